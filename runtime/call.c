@@ -1,0 +1,144 @@
+// The checks before a launch. They read only descriptions, never an array, and they do not synchronise.
+#include "internal.h"
+
+#include <inttypes.h>
+
+td_status td_call_fail(const td_kernel *kernel, td_status status, const char *reason) {
+  return td_fail(status, "%s: %s", kernel->name, reason);
+}
+
+// The view that the caller passed for an argument; NULL for a scalar.
+static const td_field *field_of(const td_argument *argument, const void *args) {
+  return argument->role == TD_SCALAR ? NULL : (const td_field *)((const char *)args + argument->offset);
+}
+
+static bool is_written(const td_argument *argument) {
+  return argument->role == TD_OUTPUT || argument->role == TD_IN_PLACE;
+}
+
+static td_status check_grid(const td_kernel *kernel, const td_grid *grid) {
+  for (int axis = 0; axis < 3; axis++) {
+    const bool periodic = grid->topology[axis] == TD_PERIODIC;
+    if (kernel->topology[axis] == (periodic ? 'b' : 'p'))
+      return td_fail(TD_ERROR_GRID, "%s: the kernel was generated for a %s %c, but the grid's is %s", kernel->name,
+                     periodic ? "bounded" : "periodic", "xyz"[axis], periodic ? "periodic" : "bounded");
+  }
+  if (kernel->domain[2] != '-' && grid->cells[2] < kernel->least_nz)
+    return td_fail(TD_ERROR_GRID, "%s: the grid has nz = %" PRId64 ", but the kernel needs at least %d levels",
+                   kernel->name, grid->cells[2], kernel->least_nz);
+  if ((kernel->uses & TD_USES_HEIGHTS) && !grid->profiles[TD_HOST])
+    return td_call_fail(kernel, TD_ERROR_GRID, "the kernel needs heights, but the grid was made without z_f");
+  if ((kernel->uses & TD_USES_HEIGHTS) && !grid->profiles[kernel->memory])
+    return td_call_fail(kernel, TD_ERROR_MEMORY_SPACE, "the kernel runs on the GPU, but the grid's memory is TD_HOST");
+  if ((kernel->uses & TD_USES_DX) && grid->dx == 0)
+    return td_call_fail(kernel, TD_ERROR_GRID, "the kernel needs dx, but the grid was made without it");
+  if ((kernel->uses & TD_USES_DY) && grid->dy == 0)
+    return td_call_fail(kernel, TD_ERROR_GRID, "the kernel needs dy, but the grid was made without it");
+  return TD_OK;
+}
+
+static td_status check_field(const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
+                             const td_field *field) {
+  const char *name = argument->name;
+  if (!field->data && td_field_is_empty(field))
+    return td_fail(TD_ERROR_ARGUMENT, "%s: the argument '%s' was not given", kernel->name, name);
+  if (field->precision != kernel->precision)
+    return td_fail(TD_ERROR_PRECISION, "%s: '%s' is %s, but the kernel is %s", kernel->name, name,
+                   td_precision_name(field->precision), td_precision_name(kernel->precision));
+  td_status status = td_field_validate(field, kernel->name, name);
+  if (status != TD_OK)
+    return status;
+  if (field->memory != kernel->memory)
+    return td_fail(TD_ERROR_MEMORY_SPACE, "%s: '%s' is in %s memory, but the kernel needs %s memory", kernel->name,
+                   name, td_memory_name(field->memory), td_memory_name(kernel->memory));
+  for (int axis = 0; axis < 3; axis++) {
+    const int64_t wanted = td_grid_points(grid, axis, argument->location[axis]);
+    if (field->extent[axis] != wanted)
+      return td_fail(TD_ERROR_SHAPE,
+                     "%s: '%s' has %" PRId64 " points along %c, but a \"%s\" field on this grid has %" PRId64,
+                     kernel->name, name, field->extent[axis], "xyz"[axis], argument->location, wanted);
+  }
+  if (field->extent[2] > 1 && field->stride[2] != 1)
+    return td_fail(TD_ERROR_LAYOUT, "%s: '%s' has a stride of %" PRId64 " along z, but the kernel's layout needs 1",
+                   kernel->name, name, field->stride[2]);
+  if (field->extent[0] > 1 && (uint64_t)field->stride[0] * td_element_size(field->precision) > UINT32_MAX)
+    return td_fail(TD_ERROR_LAYOUT, "%s: neighbouring columns of '%s' are 4 GiB or more apart", kernel->name, name);
+  if (is_written(argument) && td_overlaps_itself(field))
+    return td_fail(TD_ERROR_OVERLAP, "%s: the strides of the output '%s' make its points overlap", kernel->name, name);
+  return TD_OK;
+}
+
+static bool same_location(const char *a, const char *b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; }
+
+static td_status check_overlap(const td_kernel *kernel, const td_argument *output, const void *args) {
+  const td_field *written = field_of(output, args);
+  for (const td_argument *other = kernel->arguments; other < kernel->arguments + kernel->argument_count; other++) {
+    const td_field *field = field_of(other, args);
+    if (!field || other == output || !td_may_overlap(written, field))
+      continue;
+    if (!td_same_points(written, field) || is_written(other))
+      return td_fail(TD_ERROR_OVERLAP, "%s: the output '%s' overlaps '%s'", kernel->name, output->name, other->name);
+    if (other->role != TD_POINT_INPUT || !same_location(other->location, output->location))
+      return td_fail(TD_ERROR_OVERLAP,
+                     "%s: the output '%s' is the same array as '%s', which is read at other points than the one written",
+                     kernel->name, output->name, other->name);
+  }
+  return TD_OK;
+}
+
+// One long row keeps every tile full, however short the rows are.
+static bool rows_join(const td_kernel *kernel, const td_grid *grid, const void *args) {
+  if (kernel->domain[0] != 'c' || kernel->domain[1] != 'c' || (kernel->uses & TD_USES_COLUMN_INDEX) ||
+      grid->cells[0] * grid->cells[1] > TD_MAX_COLUMNS)
+    return false;
+  for (int n = 0; n < kernel->argument_count; n++) {
+    const td_argument *argument = &kernel->arguments[n];
+    const td_field *field = field_of(argument, args);
+    if (argument->location[0] == '-' && argument->location[1] == '-')
+      continue;
+    if (argument->location[0] != 'c' || argument->location[1] != 'c' || field->stride[0] < 0 ||
+        (uint64_t)field->stride[0] > UINT32_MAX / sizeof(double) ||
+        field->stride[1] != field->stride[0] * field->extent[0])
+      return false;
+  }
+  return true;
+}
+
+static td_status check_arguments(const td_kernel *kernel, const td_grid *grid, const void *args) {
+  td_status status = TD_OK;
+  for (int n = 0; n < kernel->argument_count && status == TD_OK; n++)
+    if (kernel->arguments[n].role != TD_SCALAR)
+      status = check_field(kernel, grid, &kernel->arguments[n], field_of(&kernel->arguments[n], args));
+  for (int n = 0; n < kernel->argument_count && status == TD_OK; n++)
+    if (is_written(&kernel->arguments[n]))
+      status = check_overlap(kernel, &kernel->arguments[n], args);
+  return status;
+}
+
+td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid *grid, const void *args) {
+  if (!grid || !args)
+    return td_call_fail(kernel, TD_ERROR_ARGUMENT, grid ? "args is NULL" : "grid is NULL");
+  *call = (td_call){.dx = grid->dx, .dy = grid->dy, .x0 = grid->x0, .y0 = grid->y0};
+  for (int axis = 0; axis < 3; axis++) {
+    call->cells[axis] = (int)grid->cells[axis];
+    call->points[axis] = (int)td_grid_points(grid, axis, kernel->domain[axis]);
+    call->empty |= kernel->domain[axis] != '-' && grid->cells[axis] == 0;
+  }
+  if (call->empty)
+    return TD_OK;
+  td_status status = check_grid(kernel, grid);
+  if (status == TD_OK)
+    status = check_arguments(kernel, grid, args);
+  if (status != TD_OK)
+    return status;
+  if (rows_join(kernel, grid, args)) {
+    call->cells[0] = call->points[0] = call->cells[0] * call->cells[1];
+    call->cells[1] = call->points[1] = 1;
+  }
+  call->inv_dx = grid->dx > 0 ? 1 / grid->dx : 0;
+  call->inv_dy = grid->dy > 0 ? 1 / grid->dy : 0;
+  if (kernel->uses & TD_USES_HEIGHTS)
+    for (int profile = 0; profile < TD_PROFILE_COUNT; profile++)
+      call->profile[profile] = td_grid_profile(grid, (td_profile)profile, kernel->precision, kernel->memory);
+  return TD_OK;
+}

@@ -1,0 +1,87 @@
+// Views of the caller's arrays, and fields that own theirs.
+#include "internal.h"
+
+#include <string.h>
+
+// No array spans more elements than this, so offsets in bytes, and sums of a few, stay far inside 64 bits.
+static const double MAX_SPAN = 0x1p52;
+
+td_status td_field_validate(const td_field *field, const char *caller, const char *name) {
+  if (field->precision != TD_F64 && field->precision != TD_F32)
+    return td_fail(TD_ERROR_ARGUMENT, "%s: '%s' has a precision that is neither TD_F64 nor TD_F32", caller, name);
+  if (field->memory != TD_DEVICE && field->memory != TD_HOST)
+    return td_fail(TD_ERROR_ARGUMENT, "%s: '%s' has a memory space that is neither TD_DEVICE nor TD_HOST", caller, name);
+  double span = 0;
+  for (int axis = 0; axis < 3; axis++) {
+    if (field->extent[axis] < 0)
+      return td_fail(TD_ERROR_SHAPE, "%s: '%s' has a negative extent along %c", caller, name, "xyz"[axis]);
+    if (field->extent[axis] < 2)
+      continue;
+    if (field->stride[axis] < 0)
+      return td_fail(TD_ERROR_LAYOUT, "%s: '%s' has a negative stride along %c", caller, name, "xyz"[axis]);
+    span += (double)field->extent[axis] * (double)field->stride[axis];
+  }
+  if (td_field_is_empty(field))
+    return TD_OK;
+  if (span > MAX_SPAN)
+    return td_fail(TD_ERROR_LAYOUT, "%s: '%s' spans more memory than can be addressed", caller, name);
+  if (!field->data)
+    return td_fail(TD_ERROR_ARGUMENT, "%s: '%s' has no data: its pointer is NULL", caller, name);
+  if ((uintptr_t)field->data & (td_element_size(field->precision) - 1))
+    return td_fail(TD_ERROR_LAYOUT, "%s: '%s' is not aligned for %s numbers", caller, name,
+                   td_precision_name(field->precision));
+  return TD_OK;
+}
+
+// Describes a dense field that has no data yet.
+static td_status describe(td_field *field, const char *caller, const td_grid *grid, const char *location,
+                          td_precision precision, td_memory memory) {
+  if (!field)
+    return td_fail(TD_ERROR_ARGUMENT, "%s: field is NULL", caller);
+  *field = (td_field){0};
+  if (!grid || !location)
+    return td_fail(TD_ERROR_ARGUMENT, "%s: %s is NULL", caller, grid ? "location" : "grid");
+  if (strlen(location) != 3 || strspn(location, "cf-") != 3)
+    return td_fail(TD_ERROR_ARGUMENT, "%s: the location \"%s\" is not three of 'c', 'f' and '-', such as \"ccf\"",
+                   caller, location);
+  td_field dense = {.precision = precision, .memory = memory};
+  td_status status = td_field_validate(&dense, caller, "field");
+  if (status != TD_OK)
+    return status;
+  for (int axis = 0; axis < 3; axis++)
+    dense.extent[axis] = td_grid_points(grid, axis, location[axis]);
+  if ((double)dense.extent[0] * (double)dense.extent[1] * (double)dense.extent[2] > MAX_SPAN)
+    return td_fail(TD_ERROR_OUT_OF_MEMORY, "%s: the field would span more memory than can be addressed", caller);
+  dense.stride[2] = 1;
+  dense.stride[0] = dense.extent[2];
+  dense.stride[1] = dense.extent[2] * dense.extent[0];
+  *field = dense;
+  return TD_OK;
+}
+
+td_status td_field_view(td_field *field, const td_grid *grid, const char *location, td_precision precision,
+                        td_memory memory, void *data) {
+  td_status status = describe(field, "td_field_view", grid, location, precision, memory);
+  if (status != TD_OK)
+    return status;
+  field->data = data;
+  return td_field_validate(field, "td_field_view", "field");
+}
+
+td_status td_field_create(td_field *field, const td_grid *grid, const char *location, td_precision precision,
+                          td_memory memory) {
+  td_status status = describe(field, "td_field_create", grid, location, precision, memory);
+  if (status != TD_OK || td_field_is_empty(field))
+    return status;
+  const size_t count = (size_t)(field->stride[1] * field->extent[1]);
+  status = td_allocate(&field->allocation, count * td_element_size(precision), memory);
+  field->data = field->allocation;
+  return status;
+}
+
+void td_field_destroy(td_field *field) {
+  if (!field)
+    return;
+  td_release(field->allocation, field->memory);
+  *field = (td_field){0};
+}

@@ -1,0 +1,168 @@
+// Runs the text of a generated .cu on the CPU: compile it as C++17 with -DTD_EMULATE, and pass host memory.
+//
+// It is built to find faults, not to be fast. Each thread is a fibre that runs from one barrier to the next. Shared
+// memory starts as NaNs. Neighbouring blocks, and successive launches, run their threads in opposite orders, so that
+// two launches show both outcomes of any race. An access outside an array, or a barrier that some threads miss, fails
+// the call.
+#ifndef TENDRIL_EMULATE_HPP
+#define TENDRIL_EMULATE_HPP
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tendril/kernel.h>
+#include <ucontext.h>
+
+#define TD_INLINE inline
+#define TD_KERNEL_MEMORY TD_HOST
+#define __global__
+#define __launch_bounds__(...)
+#define __shared__ static __attribute__((section("td_shared")))
+#define __syncthreads() td::emulator::barrier(__LINE__)
+
+// The linker marks the ends of the section. Both are null where no kernel has shared memory.
+extern "C" char __start_td_shared[] __attribute__((weak, visibility("hidden")));
+extern "C" char __stop_td_shared[] __attribute__((weak, visibility("hidden")));
+
+// Each program or shared object has an emulator of its own, as it has its own section.
+#pragma GCC visibility push(hidden)
+struct td_index {
+  unsigned x, y;
+};
+inline td_index threadIdx, blockIdx;
+#pragma GCC visibility pop
+
+inline int min(int a, int b) { return a < b ? a : b; }
+inline int max(int a, int b) { return a > b ? a : b; }
+template <class Real> Real td_min(Real a, Real b) { return a >= b || b != b ? b : a; }
+template <class Real> Real td_max(Real a, Real b) { return a <= b || b != b ? b : a; }
+template <class Real> Real td_fast_div(Real a, Real b) { return a / b; }
+
+namespace td {
+#pragma GCC visibility push(hidden)
+namespace emulator {
+
+constexpr size_t stack_bytes = 1 << 20; // only the pages that are touched cost memory
+constexpr int end_of_kernel = -1;
+
+struct fibre {
+  ucontext_t context;
+  void *stack;
+  int waits_at; // the line of a barrier, or end_of_kernel
+};
+
+// The lock guards all of this, and shared memory.
+inline pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+inline struct {
+  fibre fibres[1024];
+  ucontext_t scheduler;
+  int threads;
+  int direction; // in which threads take their turns: 1 or -1
+  unsigned launches;
+  void (*body)(const void *);
+  const void *closure;
+  const char *fault;
+} state;
+
+// Hands over to the next thread, or after the last one to the scheduler.
+inline void barrier(int line) {
+  fibre &self = state.fibres[threadIdx.x];
+  self.waits_at = line;
+  threadIdx.x += state.direction;
+  const bool last = threadIdx.x >= unsigned(state.threads);
+  swapcontext(&self.context, last ? &state.scheduler : &state.fibres[threadIdx.x].context);
+}
+
+// A fibre serves one thread of every block of every launch.
+inline void serve() {
+  for (;;) {
+    state.body(state.closure);
+    barrier(end_of_kernel);
+  }
+}
+
+inline void start_fibre(fibre &thread) {
+  thread.stack = thread.stack ? thread.stack : malloc(stack_bytes);
+  if (!thread.stack) {
+    state.fault = "the emulator cannot allocate a thread's stack";
+    return;
+  }
+  getcontext(&thread.context);
+  thread.context.uc_stack.ss_sp = thread.stack;
+  thread.context.uc_stack.ss_size = stack_bytes;
+  makecontext(&thread.context, serve, 0);
+  thread.waits_at = end_of_kernel;
+}
+
+// Ends the launch from inside a thread, which never resumes.
+inline void abandon(const char *fault) {
+  state.fault = fault;
+  state.fibres[threadIdx.x].waits_at = 0;
+  setcontext(&state.scheduler);
+}
+
+inline void run_block() {
+  char *const shared = __start_td_shared, *const shared_end = __stop_td_shared;
+  if (shared)
+    memset(shared, 0xff, shared_end - shared);
+  do {
+    threadIdx.x = state.direction > 0 ? 0 : state.threads - 1;
+    swapcontext(&state.scheduler, &state.fibres[threadIdx.x].context);
+    for (int t = 1; t < state.threads && !state.fault; t++)
+      if (state.fibres[t].waits_at != state.fibres[0].waits_at)
+        state.fault = "the threads of a block did not all reach the same barrier";
+  } while (!state.fault && state.fibres[0].waits_at != end_of_kernel);
+}
+
+inline const char *run_grid(unsigned columns, unsigned rows, int threads, void (*body)(const void *),
+                            const void *closure) {
+  pthread_mutex_lock(&lock);
+  state.threads = threads;
+  state.body = body;
+  state.closure = closure;
+  state.fault = nullptr;
+  for (int t = 0; t < threads; t++)
+    if (state.fibres[t].waits_at != end_of_kernel)
+      start_fibre(state.fibres[t]);
+  const bool backwards = state.launches++ % 2;
+  const size_t blocks = size_t(columns) * rows;
+  for (size_t turn = 0; turn < blocks && !state.fault; turn++) {
+    const size_t block = backwards ? blocks - 1 - turn : turn;
+    blockIdx = {unsigned(block % columns), unsigned(block / columns)};
+    state.direction = (block + backwards) % 2 ? -1 : 1;
+    run_block();
+  }
+  const char *fault = state.fault;
+  pthread_mutex_unlock(&lock);
+  return fault;
+}
+
+} // namespace emulator
+#pragma GCC visibility pop
+
+inline unsigned long long high_product(unsigned long long a, unsigned long long b) {
+  return __extension__(static_cast<unsigned __int128>(a) * b >> 64);
+}
+
+struct bounds {
+  const void *start;
+  size_t bytes;
+  void check(const void *address) const {
+    if (reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) >= bytes)
+      emulator::abandon("a thread reached outside an array");
+  }
+};
+
+template <class Params>
+td_status launch_blocks(const td_kernel &info, void (*kernel)(Params), unsigned columns, unsigned rows, int threads,
+                        const Params &params, td_stream) {
+  const auto thread = [&] { kernel(params); };
+  const auto body = [](const void *closure) { (*static_cast<decltype(&thread)>(closure))(); };
+  const char *fault = emulator::run_grid(columns, rows, threads, body, &thread);
+  return fault ? td_call_fail(&info, TD_ERROR_DEVICE, fault) : TD_OK;
+}
+
+} // namespace td
+
+#endif

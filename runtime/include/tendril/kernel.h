@@ -1,0 +1,68 @@
+// What generated code needs from libtendril: a description of each kernel, and the check of a call against it.
+// A host reads this only to call kernels that it does not know at compile time.
+#ifndef TENDRIL_KERNEL_H
+#define TENDRIL_KERNEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <tendril/tendril.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum td_role {
+  TD_INPUT,       // a td_field
+  TD_POINT_INPUT, // a td_field read only at the point being written, so it may be the same array as an output
+  TD_OUTPUT,      // a td_field
+  TD_IN_PLACE,    // a td_field that is both read and written
+  TD_SCALAR,      // a double
+} td_role;
+
+typedef struct td_argument {
+  const char *name;
+  const char *location;
+  td_role role;
+  size_t offset; // in the kernel's struct of arguments
+} td_argument;
+
+// The parts of a grid that a kernel may depend on, besides its size.
+enum { TD_USES_HEIGHTS = 1, TD_USES_DX = 2, TD_USES_DY = 4, TD_USES_COLUMN_INDEX = 8 };
+
+typedef struct td_kernel {
+  const char *name;
+  td_precision precision;
+  td_memory memory;
+  const char *domain;   // the location whose points the threads cover
+  const char *topology; // for each axis: 'b' bounded, 'p' periodic, '-' either
+  int least_nz;
+  unsigned uses;
+  const td_argument *arguments;
+  int argument_count;
+  size_t args_size;
+  td_status (*call)(const td_grid *grid, const void *args, td_stream stream);
+} td_kernel;
+
+// The grid's profiles.
+typedef enum td_profile { TD_Z_C, TD_Z_F, TD_DZ_C, TD_DZ_F, TD_INV_DZ_C, TD_INV_DZ_F, TD_PROFILE_COUNT } td_profile;
+
+// A call that has passed its checks. Where every field's rows along x follow one another in memory, they count as one
+// long row.
+typedef struct td_call {
+  bool empty;    // there is nothing to launch
+  int cells[3];  // along x, y and z
+  int points[3]; // of the kernel's domain
+  const void *profile[TD_PROFILE_COUNT];
+  double dx, dy, inv_dx, inv_dy, x0, y0;
+} td_call;
+
+td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid *grid, const void *args);
+
+// Records "KERNEL: reason" for td_last_error, and returns the status.
+td_status td_call_fail(const td_kernel *kernel, td_status status, const char *reason);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

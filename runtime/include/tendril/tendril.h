@@ -1,0 +1,114 @@
+// libtendril: the grids, fields and streams that generated kernels are called with.
+//
+// A function that can fail returns a status, and td_last_error() then says why. None exits or prints. A failed call
+// has written to none of the caller's arrays. The library loads the CUDA driver on first use, so a program that links
+// it also starts on a machine without one.
+#ifndef TENDRIL_TENDRIL_H
+#define TENDRIL_TENDRIL_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Status
+
+typedef enum td_status {
+  TD_OK = 0,
+  TD_ERROR_ARGUMENT,      // a null pointer, or a value out of range
+  TD_ERROR_GRID,          // the grid is too small for the kernel, has another topology, or lacks geometry
+  TD_ERROR_SHAPE,         // a field's extents do not match the grid
+  TD_ERROR_PRECISION,     // a field holds numbers of the other precision
+  TD_ERROR_LAYOUT,        // a field's strides or alignment do not suit the kernel
+  TD_ERROR_MEMORY_SPACE,  // host memory where device memory is needed, or the reverse
+  TD_ERROR_OVERLAP,       // an output overlaps another argument, or itself
+  TD_ERROR_OUT_OF_MEMORY, // on the host or on the device
+  TD_ERROR_NO_DEVICE,     // no GPU, or no usable driver
+  TD_ERROR_DEVICE,        // any other failure that CUDA reported
+} td_status;
+
+// A few words for a status, such as "wrong shape".
+const char *td_status_name(td_status status);
+
+// The message of the calling thread's latest failure. It names the kernel and the argument at fault.
+const char *td_last_error(void);
+
+// Devices and streams
+
+typedef struct td_device_info {
+  char name[128];
+  int major, minor; // compute capability
+} td_device_info;
+
+// Describes the calling thread's current GPU (the first, unless the host chose another through CUDA).
+td_status td_device_query(td_device_info *info);
+
+// The same type as cudaStream_t, so a host can pass its own. NULL is the default stream.
+typedef struct CUstream_st *td_stream;
+
+td_status td_stream_create(td_stream *stream);
+td_status td_stream_synchronize(td_stream stream);
+void td_stream_destroy(td_stream stream);
+
+// Grids
+
+typedef enum td_memory { TD_DEVICE, TD_HOST } td_memory;
+
+// A bounded axis of n cells has n + 1 faces, the outer two being walls. A periodic one has n.
+typedef enum td_topology { TD_BOUNDED, TD_PERIODIC } td_topology;
+
+#define TD_MAX_COLUMNS 2000000000 // along each of x and y
+#define TD_MAX_LEVELS 1000000
+
+// Geometry may be left out. A kernel that needs what was left out returns TD_ERROR_GRID.
+typedef struct td_grid_spec {
+  int64_t nx, ny, nz; // cells; a zero makes the domain empty
+  td_topology x, y, z;
+  const double *z_f; // nz + 1 increasing face heights in host memory, also when z is periodic; copied
+  double dx, dy;     // uniform spacing
+  double x0, y0;     // where the first x and y faces are
+  td_memory memory;  // where the kernels that use this grid run; a TD_DEVICE grid serves both places
+} td_grid_spec;
+
+typedef struct td_grid td_grid;
+
+td_status td_grid_create(td_grid **grid, const td_grid_spec *spec);
+void td_grid_destroy(td_grid *grid);
+
+// Fields
+
+typedef enum td_precision { TD_F64, TD_F32 } td_precision;
+
+// A view of an array. Point (i, j, k) is at data[i * stride[0] + j * stride[1] + k * stride[2]]. A host may fill one
+// in, or change one, to describe padding or part of a larger array.
+typedef struct td_field {
+  void *data;
+  int64_t extent[3]; // points along x, y and z; 1 where the field does not vary
+  int64_t stride[3]; // in elements, not negative
+  td_precision precision;
+  td_memory memory;
+  void *allocation; // what td_field_destroy frees; NULL in a view of the caller's memory
+} td_field;
+
+// Describes the caller's dense array, with z fastest, then x, then y. A location has a letter for each of x, y and z:
+// 'c' for centers, 'f' for faces, '-' where the field does not vary.
+td_status td_field_view(td_field *field, const td_grid *grid, const char *location, td_precision precision,
+                        td_memory memory, void *data);
+
+// Allocates such an array, filled with zeros.
+td_status td_field_create(td_field *field, const td_grid *grid, const char *location, td_precision precision,
+                          td_memory memory);
+
+// Frees what td_field_create allocated, and clears the view. The memory of any other view is left alone.
+void td_field_destroy(td_field *field);
+
+// Copies between fields of equal extents and precision, whatever their strides and memory spaces. A copy that
+// involves the device is ordered on the stream: synchronise before reading its result on the host.
+td_status td_field_copy(const td_field *to, const td_field *from, td_stream stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
