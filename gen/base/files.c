@@ -1,0 +1,112 @@
+#include "base/files.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool read_file(struct arena *arena, const char *path, size_t limit, struct file *file) {
+  FILE *stream = fopen(path, "rb");
+  if (!stream)
+    return false;
+  struct stat status;
+  const size_t expected = fstat(fileno(stream), &status) == 0 ? (size_t)status.st_size : 0;
+  struct text text = {.arena = arena, .capacity = (expected > limit ? 0 : expected) + 1};
+  text.bytes = NEW(arena, char, text.capacity);
+  char chunk[1 << 14];
+  for (size_t got; expected <= limit && text.length <= limit && (got = fread(chunk, 1, sizeof chunk, stream)) > 0;)
+    text_add_bytes(&text, chunk, got);
+  const int error = expected > limit || text.length > limit ? EFBIG : ferror(stream) ? errno : 0;
+  fclose(stream);
+  *file = (struct file){path, text.bytes, text.length};
+  errno = error;
+  return !error;
+}
+
+bool file_exists(const char *path) { return access(path, F_OK) == 0; }
+
+const char *path_join(struct arena *arena, const char *folder, const char *name) {
+  return arena_printf(arena, "%s%s%s", folder, !*folder || ends_with(folder, "/") ? "" : "/", name);
+}
+
+const char *path_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+const char *path_folder(struct arena *arena, const char *path) {
+  return arena_string(arena, path, (size_t)(path_name(path) - path));
+}
+
+bool make_folders(struct arena *arena, const char *path) {
+  for (size_t end = 1, length = strlen(path); end <= length; end++)
+    if ((end == length || path[end] == '/') && mkdir(arena_string(arena, path, end), 0777) != 0 && errno != EEXIST)
+      return false;
+  return true;
+}
+
+static bool is_unchanged(const struct file *file) {
+  struct stat status;
+  if (stat(file->path, &status) != 0 || (size_t)status.st_size != file->size)
+    return false;
+  struct arena scratch = {0};
+  struct file old;
+  const bool same = read_file(&scratch, file->path, file->size, &old) && old.size == file->size &&
+                    memcmp(old.bytes, file->bytes, old.size) == 0;
+  arena_release(&scratch);
+  return same;
+}
+
+// Renaming over a folder would fail after other files had been replaced, so that is refused here.
+static bool write_temporary(struct arena *arena, const struct file *file, const char *temporary) {
+  struct stat status;
+  if (stat(file->path, &status) == 0 && S_ISDIR(status.st_mode)) {
+    errno = EISDIR;
+    return false;
+  }
+  FILE *stream = make_folders(arena, path_folder(arena, file->path)) ? fopen(temporary, "wb") : NULL;
+  if (!stream)
+    return false;
+  const bool written = fwrite(file->bytes, 1, file->size, stream) == file->size;
+  return fclose(stream) == 0 && written;
+}
+
+// A device or a pipe, such as /dev/stdout, would be replaced by the rename, not written to.
+static bool is_special(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+bool write_files(struct context *context, const struct file *files, int count) {
+  struct arena *arena = &context->arena;
+  const char **temporaries = NEW(arena, const char *, count);
+  bool ok = true;
+  for (int n = 0; n < count && ok; n++) {
+    if (is_special(files[n].path)) {
+      ok = report_failure(context, "cannot write %s: it is not an ordinary file", files[n].path);
+    } else if (!is_unchanged(&files[n])) {
+      temporaries[n] = arena_printf(arena, "%s.%ld.tmp", files[n].path, (long)getpid());
+      if (!write_temporary(arena, &files[n], temporaries[n]))
+        ok = report_failure(context, "cannot write %s: %s", files[n].path, strerror(errno));
+    }
+  }
+  for (int n = 0; n < count; n++) {
+    if (!temporaries[n])
+      continue;
+    if (ok && rename(temporaries[n], files[n].path) != 0)
+      ok = report_failure(context, "cannot replace %s: %s", files[n].path, strerror(errno));
+    if (!ok)
+      remove(temporaries[n]);
+  }
+  return ok;
+}
+
+const struct file *embedded_file(const char *name) {
+  const struct file *file = embedded_files;
+  while (!equal(file->path, name)) {
+    file++;
+    assert(file < embedded_files + embedded_file_count);
+  }
+  return file;
+}

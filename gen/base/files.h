@@ -1,0 +1,35 @@
+// Reading whole files, and writing a set of them so that a failure leaves none changed.
+#ifndef TENDRIL_FILES_H
+#define TENDRIL_FILES_H
+
+#include "base/diag.h"
+
+struct file {
+  const char *path;
+  const char *bytes; // read_file adds a NUL after them
+  size_t size;
+};
+
+// False with errno set. EFBIG means that the file is larger than the limit.
+bool read_file(struct arena *arena, const char *path, size_t limit, struct file *file);
+
+// Creates the folders, writes every file under a temporary name, and only then renames them. A file that already has
+// the same bytes is not touched, so that builds do not repeat work.
+bool write_files(struct context *context, const struct file *files, int count);
+
+// Like mkdir -p. False with errno set.
+bool make_folders(struct arena *arena, const char *path);
+
+bool file_exists(const char *path);
+const char *path_join(struct arena *arena, const char *folder, const char *name);
+const char *path_folder(struct arena *arena, const char *path); // "" for a bare name
+const char *path_name(const char *path);
+
+// The files under gen/lua, templates and runtime/include are compiled into the program. embed.c writes this table.
+extern const struct file embedded_files[];
+extern const int embedded_file_count;
+
+// The embedded file with this name, without its folder, which must exist.
+const struct file *embedded_file(const char *name);
+
+#endif

@@ -1,0 +1,69 @@
+#include "base/map.h"
+
+#include <string.h>
+
+struct map_entry {
+  struct map_entry *next;
+  void *value;
+  uint32_t hash, size;
+  char key[];
+};
+
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+  for (size_t n = 0; n < size; n++)
+    hash = (hash ^ ((const unsigned char *)bytes)[n]) * UINT64_C(1099511628211);
+  return hash;
+}
+
+static uint32_t hash_key(const void *key, size_t size) {
+  const uint64_t hash = hash_bytes(HASH_START, key, size);
+  return (uint32_t)(hash ^ hash >> 32);
+}
+
+static struct map_entry *find(const struct map *map, const void *key, size_t size, uint32_t hash) {
+  struct map_entry *entry = map->count ? map->buckets[hash & (map->bucket_count - 1)] : NULL;
+  while (entry && (entry->hash != hash || entry->size != size || memcmp(entry->key, key, size) != 0))
+    entry = entry->next;
+  return entry;
+}
+
+static void link_entry(struct map *map, struct map_entry *entry) {
+  struct map_entry **bucket = &map->buckets[entry->hash & (map->bucket_count - 1)];
+  entry->next = *bucket;
+  *bucket = entry;
+}
+
+static void grow(struct map *map) {
+  const struct map old = *map;
+  map->bucket_count = old.bucket_count ? 2 * old.bucket_count : 32;
+  map->buckets = NEW(map->arena, struct map_entry *, map->bucket_count);
+  for (size_t n = 0; n < old.bucket_count; n++) {
+    for (struct map_entry *entry = old.buckets[n], *next; entry; entry = next) {
+      next = entry->next;
+      link_entry(map, entry);
+    }
+  }
+}
+
+void **map_at(struct map *map, const void *key, size_t size) {
+  const uint32_t hash = hash_key(key, size);
+  struct map_entry *entry = find(map, key, size, hash);
+  if (entry)
+    return &entry->value;
+  if (map->count == map->bucket_count)
+    grow(map);
+  entry = arena_alloc(map->arena, 1, sizeof *entry + size);
+  entry->hash = hash;
+  entry->size = (uint32_t)size;
+  memcpy(entry->key, key, size);
+  link_entry(map, entry);
+  map->count++;
+  return &entry->value;
+}
+
+void **map_at_name(struct map *map, const char *name) { return map_at(map, name, strlen(name)); }
+
+void *map_find_name(const struct map *map, const char *name) {
+  const struct map_entry *entry = find(map, name, strlen(name), hash_key(name, strlen(name)));
+  return entry ? entry->value : NULL;
+}

@@ -1,0 +1,27 @@
+// A hash table from strings of bytes to pointers. It cannot be walked, so no output depends on its order.
+#ifndef TENDRIL_MAP_H
+#define TENDRIL_MAP_H
+
+#include "base/arena.h"
+
+#include <stdint.h>
+
+// Start one as {.arena = arena}.
+struct map {
+  struct arena *arena;
+  struct map_entry **buckets;
+  size_t count, bucket_count;
+};
+
+// The place of a key's value, which is NULL for a new key. The key is copied, and the place never moves.
+void **map_at(struct map *map, const void *key, size_t size);
+void **map_at_name(struct map *map, const char *name);
+
+// The value, or NULL. Adds nothing.
+void *map_find_name(const struct map *map, const char *name);
+
+// FNV-1a. Start from HASH_START, or from an earlier result to continue it.
+#define HASH_START UINT64_C(14695981039346656037)
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
+
+#endif

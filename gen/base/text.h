@@ -1,0 +1,41 @@
+// Strings that grow, and small jobs on strings.
+#ifndef TENDRIL_TEXT_H
+#define TENDRIL_TEXT_H
+
+#include "base/arena.h"
+
+#include <string.h>
+
+// Start one as {.arena = arena}.
+struct text {
+  struct arena *arena;
+  char *bytes;
+  size_t length, capacity;
+};
+
+void text_add_bytes(struct text *text, const char *bytes, size_t length);
+void text_add(struct text *text, const char *string);
+void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
+
+// Adds the separator first, unless the text is empty.
+void text_add_item(struct text *text, const char *separator, const char *string);
+
+static inline const char *text_string(const struct text *text) { return text->bytes ? text->bytes : ""; }
+static inline bool equal(const char *a, const char *b) { return strcmp(a, b) == 0; }
+static inline bool starts_with(const char *string, const char *start) { return !strncmp(string, start, strlen(start)); }
+bool ends_with(const char *string, const char *end);
+
+// ASCII letters, digits and underscores, whatever the locale.
+bool is_word_character(char c);
+bool is_identifier(const char *string);
+
+// Whether a word is one of those in a list separated by spaces or newlines.
+bool has_word(const char *list, const char *word);
+
+// The candidate that the word is most likely a misspelling of, or NULL.
+const char *closest_word(const char *word, struct strings candidates);
+
+// "did you mean 'closest'?" if some candidate is close, else the fallback.
+const char *did_you_mean(struct arena *arena, const char *word, struct strings candidates, const char *fallback);
+
+#endif

@@ -1,0 +1,47 @@
+// The command line, by the file that defines each part.
+#ifndef TENDRIL_CLI_H
+#define TENDRIL_CLI_H
+
+#include "exec/device.h"
+#include "exec/problem.h"
+
+#include <stdio.h>
+
+enum exit_status { EXIT_OK, EXIT_FAULT, EXIT_USAGE };
+
+// flags.c
+
+struct invocation {
+  const struct command *command; // NULL with --help or --version alone
+  bool help, version, json, has_size;
+  struct script_request request;
+  const char *kernel, *output_folder, *input_folder, *depfile, *generated_folder;
+  enum device device;
+  long long size[AXIS_COUNT];
+  struct settings scalars;
+  uint64_t seed;
+  FILE *out;
+};
+
+struct command {
+  const char *name, *usage, *summary;
+  const char *flags, *required; // as lists of words
+  bool (*run)(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
+};
+
+bool parse_command_line(struct context *context, int argc, const char *const *argv, struct invocation *invocation);
+void print_help(FILE *out, const struct command *command);
+
+// commands.c
+
+extern const struct command commands[];
+extern const int command_count;
+
+// The whole program. Diagnostics go to `errors`.
+enum exit_status run_command_line(int argc, const char *const *argv, FILE *out, FILE *errors);
+
+// run.c
+
+bool command_run(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
+
+#endif

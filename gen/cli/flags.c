@@ -1,0 +1,177 @@
+// Reads the command line, and prints the help.
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static const struct flag {
+  const char *name, *value, *help; // a switch has no value
+} flags[] = {
+    {"-o", "DIR", "where the generated files go"},
+    {"--depfile", "FILE", "also write the scripts that were read, as a Makefile rule"},
+    {"--backend", "cuda", "the language to generate"},
+    {"--in", "DIR", "holds NAME.npy for each input, and z_f.npy if the kernel uses heights"},
+    {"--out", "DIR", "gets NAME.npy for each output"},
+    {"--scalar", "NAME=VALUE", "the value of a scalar, or of dx, dy, x0 or y0"},
+    {"--size", "NX,NY,NZ", "the cells along each axis"},
+    {"--device", "DEVICE", "auto, cuda, emulate (the .cu, on the CPU) or reference (the interpreter)"},
+    {"--generated", "DIR", "use the files that gen wrote there, as they are now"},
+    {"--seed", "N", "of the random fields"},
+    {"--json", NULL, "print JSON"},
+    {"--kernel", "NAME", "only this kernel"},
+    {"--set", "KEY=VALUE", "an option of the script, or of every kernel"},
+    {"-I", "DIR", "another folder for require to search"},
+};
+
+static bool accepts(const struct command *command, const struct flag *flag) {
+  return has_word(command->flags, flag->name) || has_word("--kernel --set -I", flag->name);
+}
+
+void print_help(FILE *out, const struct command *command) {
+  if (!command) {
+    fputs("usage: tendril COMMAND FILE.lua [FLAGS]\n\nTurns tendencies written in Lua into fused CUDA kernels.\n\n", out);
+    for (int n = 0; n < command_count; n++)
+      fprintf(out, "  %-8s%s\n", commands[n].name, commands[n].summary);
+    fputs("\n'tendril COMMAND --help' lists a command's flags, and 'tendril --version' gives the version.\n"
+          "Exit status: 0; 1 if the input is at fault or a comparison differs; 2 for bad usage.\n",
+          out);
+    return;
+  }
+  fprintf(out, "usage: tendril %s FILE.lua %s[FLAGS]\n\nIt %s.\n\n", command->name, command->usage, command->summary);
+  for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+    if (accepts(command, flag))
+      fprintf(out, "  %s %-*s%s\n", flag->name, 22 - (int)strlen(flag->name), flag->value ? flag->value : "", flag->help);
+}
+
+static bool parse_count(const char **text, long long *count) {
+  char *end;
+  errno = 0;
+  *text += strspn(*text, " ");
+  if (**text < '0' || **text > '9')
+    return false;
+  *count = strtoll(*text, &end, 10);
+  *text = end;
+  return errno == 0;
+}
+
+static bool parse_size(const char *text, long long size[AXIS_COUNT]) {
+  FOR_EACH_AXIS(axis) {
+    if (!parse_count(&text, &size[axis]) || *text++ != (axis == AXIS_Z ? '\0' : ','))
+      return false;
+  }
+  return true;
+}
+
+static bool add_setting(struct arena *arena, struct settings *settings, const char *text) {
+  const char *sign = strchr(text, '=');
+  if (sign && sign > text)
+    PUSH(arena, settings, (struct setting){arena_string(arena, text, (size_t)(sign - text)), sign + 1});
+  return sign && sign > text;
+}
+
+static bool parse_device(const char *text, enum device *device) {
+  for (*device = DEVICE_AUTO; *device < DEVICE_REFERENCE && !equal(device_name(*device), text);)
+    ++*device;
+  return equal(device_name(*device), text);
+}
+
+// False if the value does not have the flag's form.
+static bool apply_flag(struct arena *arena, struct invocation *invocation, const char *name, const char *value) {
+  long long seed = 0;
+  if (equal(name, "--size"))
+    return (invocation->has_size = parse_size(value, invocation->size));
+  if (equal(name, "--set") || equal(name, "--scalar"))
+    return add_setting(arena, equal(name, "--set") ? &invocation->request.settings : &invocation->scalars, value);
+  if (equal(name, "--device"))
+    return parse_device(value, &invocation->device);
+  if (equal(name, "--backend"))
+    return equal(value, "cuda");
+  if (equal(name, "--seed")) {
+    const bool valid = parse_count(&value, &seed) && !*value;
+    invocation->seed = (uint64_t)seed;
+    return valid;
+  }
+  if (equal(name, "-I"))
+    PUSH(arena, &invocation->request.include_folders, value);
+  else if (equal(name, "--kernel"))
+    invocation->kernel = value;
+  else if (equal(name, "--in"))
+    invocation->input_folder = value;
+  else if (equal(name, "--depfile"))
+    invocation->depfile = value;
+  else if (equal(name, "--generated"))
+    invocation->generated_folder = value;
+  else
+    invocation->output_folder = value;
+  return *value;
+}
+
+// Takes "--flag=value" and "-Ivalue" as well as two words. `joined` gets such a value.
+static const struct flag *find_flag(struct context *context, const struct command *command, const char *word, const char **joined) {
+  struct strings names = {0};
+  for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+    const size_t length = strlen(flag->name);
+    if (!accepts(command, flag))
+      continue;
+    PUSH(&context->arena, &names, flag->name);
+    if (!starts_with(word, flag->name) || (word[length] && (!flag->value || (length > 2 && word[length] != '='))))
+      continue;
+    *joined = word[length] ? word + length + (length > 2) : NULL;
+    return flag;
+  }
+  const char *see_help = arena_printf(&context->arena, "see tendril %s --help", command->name);
+  report_error(context, NULL, did_you_mean(&context->arena, word, names, see_help), "%s has no flag %s", command->name, word);
+  return NULL;
+}
+
+static bool parse_flags(struct context *context, int argc, const char *const *argv, struct invocation *invocation) {
+  const struct command *command = invocation->command;
+  const char *usage = arena_printf(&context->arena, "write: tendril %s FILE.lua %s[FLAGS]", command->name, command->usage);
+  bool given[COUNT_OF(flags)] = {0};
+  for (int n = 2; n < argc; n++) {
+    if (argv[n][0] != '-' && invocation->request.path)
+      return report_error(context, NULL, usage, "%s takes one script, but was also given '%s'", command->name, argv[n]);
+    if (argv[n][0] != '-') {
+      invocation->request.path = argv[n];
+      continue;
+    }
+    const char *value = NULL;
+    const struct flag *flag = find_flag(context, command, argv[n], &value);
+    if (!flag)
+      return false;
+    given[flag - flags] = true;
+    invocation->json |= equal(flag->name, "--json");
+    if (flag->value && !value && ++n < argc)
+      value = argv[n];
+    if (flag->value && (!value || !apply_flag(&context->arena, invocation, flag->name, value)))
+      return report_error(context, NULL, arena_printf(&context->arena, "write %s %s: %s", flag->name, flag->value, flag->help),
+                          "%s cannot be '%s'", flag->name, value ? value : "");
+  }
+  if (!invocation->request.path)
+    return report_error(context, NULL, usage, "%s needs a script", command->name);
+  for (int n = 0; n < COUNT_OF(flags); n++)
+    if (!given[n] && has_word(command->required, flags[n].name))
+      return report_error(context, NULL, usage, "%s needs %s %s", command->name, flags[n].name, flags[n].value);
+  return true;
+}
+
+bool parse_command_line(struct context *context, int argc, const char *const *argv, struct invocation *invocation) {
+  struct strings names = {0};
+  for (int n = 0; n < command_count; n++) {
+    PUSH(&context->arena, &names, commands[n].name);
+    if (argc > 1 && equal(argv[1], commands[n].name))
+      invocation->command = &commands[n];
+  }
+  for (int n = 1; n < argc; n++) {
+    invocation->help |= equal(argv[n], "--help") || equal(argv[n], "-h") || (n == 1 && equal(argv[n], "help"));
+    invocation->version |= equal(argv[n], "--version");
+  }
+  if (invocation->help || invocation->version)
+    return true;
+  if (argc < 2)
+    return report_error(context, NULL, "see tendril --help", "no command was given");
+  if (!invocation->command)
+    return report_error(context, NULL, did_you_mean(&context->arena, argv[1], names, "see tendril --help"),
+                        "there is no command '%s'", argv[1]);
+  return parse_flags(context, argc, argv, invocation);
+}

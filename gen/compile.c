@@ -1,0 +1,95 @@
+#include "compile.h"
+
+#include "base/files.h"
+#include "plan/identifiers.h"
+
+// Eight buffers at a time serve the usual kernel with the fewest barriers. A very wide stencil needs a long tile, and
+// has room for fewer.
+static bool schedule(struct context *context, struct compiled *kernel, struct values values) {
+  for (int most_buffers = 8; most_buffers > 0; most_buffers /= 2) {
+    kernel->program = schedule_steps(&context->arena, kernel, values, most_buffers);
+    if (plan_shape(&kernel->plan, &kernel->options, kernel->program.demands))
+      return true;
+  }
+  return report_error(context, kernel->site, "leave the shape to the planner, with schedule = \"tile\"",
+                      "a tile of %dx%d slots is too short for the stencils of '%s', or too long for shared memory",
+                      kernel->plan.threads, kernel->plan.slots, kernel->name);
+}
+
+static bool compile_kernel(struct context *context, const struct kernel *declared, struct compiled *kernel) {
+  *kernel = (struct compiled){.name = declared->name, .site = declared->site, .options = declared->options};
+
+  kernel->written = graph_extract(context, declared->outputs, declared->output_count, kernel->options.periodic);
+  if (!check_walls(context, &kernel->written, &kernel->walls))
+    return false;
+
+  kernel->graph = simplify(context, &kernel->written, &kernel->walls, kernel->options.arithmetic);
+  if (!describe_interface(context, &kernel->graph, &kernel->interface))
+    return false;
+
+  kernel->plan = plan_storage(&context->arena, &kernel->graph, &kernel->interface, kernel->options.schedule);
+  struct values values;
+  if (!lower_values(context, kernel, &values) || !schedule(context, kernel, values))
+    return false;
+
+  name_values(&context->arena, &kernel->program);
+  return true;
+}
+
+static void warn_if_renamed(struct context *context, const struct site *site, const char *name, const char *in_c) {
+  if (!equal(name, in_c))
+    report_warning(context, site, "choose another name, or use that spelling in the host",
+                   "C or CUDA has taken the name '%s', so generated code spells it %s", name, in_c);
+}
+
+// Each kernel declares several names at file scope, and no two kernels may share one.
+static bool check_identifiers(struct context *context, const struct compiled *kernel, struct map *owners) {
+  static const char *const suffixes[] = {"_args", "_info", "_kernel", "_params", "_tile", "_arguments"};
+  struct arena *arena = &context->arena;
+  const char *function = function_identifier(arena, kernel->name);
+  warn_if_renamed(context, kernel->site, kernel->name, function);
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const char *name = kernel->interface.arguments.items[n].name;
+    warn_if_renamed(context, kernel->site, name, member_identifier(arena, name));
+  }
+  if (starts_with(kernel->name, "td_") || starts_with(kernel->name, "TD_") || equal(kernel->name, "td"))
+    return report_error(context, kernel->site, "choose another name",
+                        "the kernel '%s' has the prefix of tendril's own runtime", kernel->name);
+  for (int n = 0; n <= COUNT_OF(suffixes); n++) {
+    const char *identifier = n ? arena_printf(arena, "%s%s", kernel->name, suffixes[n - 1]) : function;
+    void **owner = map_at_name(owners, identifier);
+    if (*owner)
+      return report_error(context, kernel->site, "rename one of them",
+                          "the kernels '%s' and '%s' would both declare %s", (char *)*owner, kernel->name, identifier);
+    *owner = (void *)kernel->name;
+  }
+  return true;
+}
+
+static bool report_no_such_kernel(struct context *context, const struct compilation *compilation, const char *name) {
+  struct text known = {.arena = &context->arena};
+  for (int n = 0; n < compilation->script.kernels.count; n++)
+    text_add_item(&known, ", ", compilation->script.kernels.items[n].name);
+  return report_error(context, NULL, arena_printf(&context->arena, "choose one of: %s", text_string(&known)),
+                      "%s has no kernel '%s'", compilation->file_name, name);
+}
+
+bool compile_script(struct context *context, const struct script_request *request, const char *only,
+                    struct compilation *compilation) {
+  const char *file_name = path_name(request->path);
+  const size_t stem_length = strlen(file_name) - (ends_with(file_name, ".lua") ? strlen(".lua") : 0);
+  *compilation = (struct compilation){.file_name = file_name, .stem = arena_string(&context->arena, file_name, stem_length)};
+  if (!script_run(context, request, &compilation->script))
+    return false;
+  struct map owners = {.arena = &context->arena};
+  for (int n = 0; n < compilation->script.kernels.count; n++) {
+    const struct kernel *declared = &compilation->script.kernels.items[n];
+    if (only && !equal(declared->name, only))
+      continue;
+    struct compiled kernel;
+    if (!compile_kernel(context, declared, &kernel) || !check_identifiers(context, &kernel, &owners))
+      return false;
+    PUSH(&context->arena, &compilation->kernels, kernel);
+  }
+  return compilation->kernels.count > 0 || report_no_such_kernel(context, compilation, only);
+}

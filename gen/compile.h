@@ -1,0 +1,19 @@
+// The generator, from a script to the text of its files.
+#ifndef TENDRIL_COMPILE_H
+#define TENDRIL_COMPILE_H
+
+#include "plan/program.h"
+#include "script/script.h"
+
+struct compilation {
+  struct script script;
+  const char *file_name; // of the script, without its folder
+  const char *stem;      // that, without .lua
+  LIST(struct compiled) kernels;
+};
+
+// Compiles the kernel of that name, or all of them if it is NULL. Reports to the context.
+bool compile_script(struct context *context, const struct script_request *request, const char *only,
+                    struct compilation *compilation);
+
+#endif

@@ -1,0 +1,162 @@
+// Prints the .cu file: for each kernel, its parameters, one __global__ function, its description and its launcher.
+#include "emit/emit.h"
+#include "plan/identifiers.h"
+
+static const char *plural(int count) { return count == 1 ? "" : "s"; }
+
+static const char *describe_kernel(struct arena *arena, const struct compiled *kernel) {
+  struct text read = {.arena = arena}, written = {.arena = arena}, out = {.arena = arena};
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    if (is_read(argument))
+      text_add_item(&read, ", ", argument->name);
+    if (is_written(argument))
+      text_add_item(&written, ", ", argument->name);
+  }
+  const struct demands *demands = &kernel->program.demands;
+  const int buffers = kernel->plan.buffer_count;
+  add_comment(&out, 0, arena_printf(arena, "%s: computes %s%s%s, in %d flop%s a point.", kernel->name, written.bytes,
+                           read.length ? " from " : "", text_string(&read), demands->flops, plural(demands->flops)));
+  if (kernel->plan.schedule == SCHEDULE_INLINE)
+    add_comment(&out, 0, "Inline schedule: each point computes all that it needs from the inputs.");
+  else if (demands->storages == 0)
+    add_comment(&out, 0, "Tile schedule, with no buffers.");
+  else
+    add_comment(&out, 0, arena_printf(arena, "Tile schedule: %d buffer%s, in %d array%s of shared memory.", buffers,
+                             plural(buffers), demands->storages, plural(demands->storages)));
+  return text_string(&out);
+}
+
+static const char *upper_case(struct arena *arena, const char *name) {
+  char *upper = arena_string(arena, name, strlen(name));
+  for (char *c = upper; *c; c++)
+    if (*c >= 'a' && *c <= 'z')
+      *c = (char)(*c - 'a' + 'A');
+  return upper;
+}
+
+// The members of the kernel's parameters, and in the same order what the launcher gives them.
+struct parameters {
+  struct text members, values;
+};
+
+static void add_parameter(struct parameters *parameters, const char *type, const char *name, const char *value) {
+  text_printf(&parameters->members, "  %s %s;\n", type, name);
+  text_printf(&parameters->values, "      %s,\n", value);
+}
+
+static struct parameters list_parameters(struct arena *arena, const struct compiled *kernel) {
+  struct parameters parameters = {.members.arena = arena, .values.arena = arena};
+  const char *real = real_type(kernel), *input = arena_printf(arena, "td::array<const %s>", real);
+  for (int n = 0; n < kernel->interface.geometry.count; n++) {
+    const struct input *part = kernel->interface.geometry.items[n];
+    if (same_location(part->location, NOWHERE))
+      add_parameter(&parameters, real, part->name, arena_printf(arena, "%s(call.%s)", real, part->name));
+    else
+      add_parameter(&parameters, input, part->name, arena_printf(arena, "{call, TD_%s}", upper_case(arena, part->name)));
+  }
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    const char *member = member_identifier(arena, argument->name);
+    if (argument->role == TD_SCALAR)
+      add_parameter(&parameters, real, member, arena_printf(arena, "%s(args->%s)", real, member));
+    else
+      add_parameter(&parameters, is_written(argument) ? arena_printf(arena, "td::array<%s>", real) : input, member,
+                    arena_printf(arena, "args->%s", member));
+  }
+  return parameters;
+}
+
+static const char *list_arguments(struct arena *arena, const struct compiled *kernel) {
+  static const char *const roles[] = {[TD_INPUT] = "TD_INPUT",
+                                      [TD_POINT_INPUT] = "TD_POINT_INPUT",
+                                      [TD_OUTPUT] = "TD_OUTPUT",
+                                      [TD_IN_PLACE] = "TD_IN_PLACE",
+                                      [TD_SCALAR] = "TD_SCALAR"};
+  struct text rows = {.arena = arena};
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    text_printf(&rows, "    {\"%s\", \"%s\", %s, offsetof(%s_args, %s)},\n", argument->name, argument->location.on,
+                roles[argument->role], kernel->name, member_identifier(arena, argument->name));
+  }
+  return text_string(&rows);
+}
+
+static const char *list_uses(struct arena *arena, unsigned uses) {
+  static const char *const names[] = {"TD_USES_HEIGHTS", "TD_USES_DX", "TD_USES_DY", "TD_USES_COLUMN_INDEX"};
+  struct text list = {.arena = arena};
+  for (int bit = 0; bit < COUNT_OF(names); bit++)
+    if (uses & 1U << bit)
+      text_add_item(&list, " | ", names[bit]);
+  return uses ? list.bytes : "0";
+}
+
+static void add_kernel(struct text *out, const struct compiled *kernel) {
+  static const char *const column_kinds[] = {"centers", "faces", "periodic", "flat"};
+  struct arena *arena = out->arena;
+  const struct plan *plan = &kernel->plan;
+  const struct parameters parameters = list_parameters(arena, kernel);
+  fill_template(out, "kernel.cu.in",
+                (struct blank[]){
+                    {"name", kernel->name},
+                    {"function", function_identifier(arena, kernel->name)},
+                    {"description", describe_kernel(arena, kernel)},
+                    {"threads", arena_printf(arena, "%d", plan->threads)},
+                    {"slots", arena_printf(arena, "%d", plan->slots)},
+                    {"below", arena_printf(arena, "%d", kernel->program.below)},
+                    {"above", arena_printf(arena, "%d", kernel->program.above)},
+                    {"columns", column_kinds[plan->columns]},
+                    {"members", parameters.members.bytes},
+                    {"values", parameters.values.bytes},
+                    {"body", emit_body(arena, kernel)},
+                    {"arguments", list_arguments(arena, kernel)},
+                    {"argument_count", arena_printf(arena, "%d", kernel->interface.arguments.count)},
+                    {"precision", kernel->options.arithmetic.single ? "TD_F32" : "TD_F64"},
+                    {"domain", kernel->interface.domain.on},
+                    {"topology", kernel->interface.topology},
+                    {"least_nz", arena_printf(arena, "%d", kernel->walls.least_cells[AXIS_Z])},
+                    {"uses", list_uses(arena, kernel->interface.uses)},
+                    {0},
+                });
+}
+
+static void undefine(struct text *out, struct map *done, const char *identifier) {
+  if (!identifier || !may_be_macro(identifier) || map_find_name(done, identifier))
+    return;
+  *map_at_name(done, identifier) = out;
+  text_printf(out, "%s#undef %s\n", out->length ? "" : "\n// The script's names, which system headers may have taken.\n", identifier);
+}
+
+static const char *list_undefines(struct arena *arena, const struct compilation *compilation) {
+  struct text out = {.arena = arena};
+  struct map done = {.arena = arena};
+  for (int k = 0; k < compilation->kernels.count; k++) {
+    const struct compiled *kernel = &compilation->kernels.items[k];
+    undefine(&out, &done, kernel->name);
+    for (int n = 0; n < kernel->interface.arguments.count; n++)
+      undefine(&out, &done, kernel->interface.arguments.items[n].name);
+    for (int n = 0; n < kernel->program.values.count; n++)
+      undefine(&out, &done, kernel->program.values.items[n]->name);
+  }
+  return text_string(&out);
+}
+
+// An #include has no way to quote some file names. Then the header's text stands in for it.
+static const char *include_header(struct arena *arena, const struct compilation *compilation) {
+  for (const char *c = compilation->stem; *c; c++)
+    if (!is_word_character(*c) && !strchr("+-. ", *c))
+      return strstr(emit_header(arena, compilation), "#include");
+  return arena_printf(arena, "#include \"%s.h\"\n", compilation->stem);
+}
+
+const char *emit_cuda(struct arena *arena, const struct compilation *compilation) {
+  struct text out = {.arena = arena};
+  fill_template(&out, "file.cu.in",
+                (struct blank[]){{"banner", banner(arena, compilation)},
+                                 {"undefines", list_undefines(arena, compilation)},
+                                 {"header", include_header(arena, compilation)},
+                                 {0}});
+  for (int n = 0; n < compilation->kernels.count; n++)
+    add_kernel(&out, &compilation->kernels.items[n]);
+  return text_string(&out);
+}

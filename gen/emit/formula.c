@@ -1,0 +1,186 @@
+// Prints values as C expressions, with the author's grouping and no more brackets than that needs.
+#include "emit/emit.h"
+#include "plan/identifiers.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *real_type(const struct compiled *kernel) { return kernel->options.arithmetic.single ? "float" : "double"; }
+
+// The shortest decimal that reads back as the same number.
+static void print_constant(struct printer *printer, double constant) {
+  const bool single = printer->kernel->options.arithmetic.single;
+  if (!isfinite(constant)) {
+    text_printf(&printer->text, "%std::%s<%s>", constant < 0 ? "-" : "", isnan(constant) ? "not_a_number" : "infinity",
+                real_type(printer->kernel));
+    return;
+  }
+  char digits[32];
+  const bool is_plain_integer = constant == floor(constant) && fabs(constant) < 1e6;
+  for (int count = is_plain_integer ? 6 : 1; count <= 17; count++) {
+    snprintf(digits, sizeof digits, "%.*g", count, constant);
+    if (single ? strtof(digits, NULL) == (float)constant : strtod(digits, NULL) == constant)
+      break;
+  }
+  text_printf(&printer->text, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", single ? "f" : "");
+}
+
+static void print_sum(struct printer *printer, const char *variable, int offset) {
+  text_add(&printer->text, variable);
+  if (offset)
+    text_printf(&printer->text, " %c %d", offset < 0 ? '-' : '+', abs(offset));
+}
+
+static void print_index(struct printer *printer, enum axis axis, int offset) {
+  static const char *const names[] = {"i", "j", "k"};
+  printer->mentioned |= 1U << axis;
+  print_sum(printer, names[axis], offset);
+}
+
+static void print_cells(struct printer *printer, enum axis axis, int offset) {
+  static const char *const names[] = {"nx", "ny", "nz"};
+  printer->mentioned |= 1U << (MENTIONS_CELLS + axis);
+  print_sum(printer, names[axis], offset);
+}
+
+// The index of a point near the slot, brought inside a field that has the given letter on the axis.
+static void print_safe_index(struct printer *printer, enum axis axis, char letter, int offset) {
+  const struct compiled *kernel = printer->kernel;
+  const bool periodic = kernel->graph.periodic[axis];
+  const bool slots_are_faces = axis == AXIS_Z ? kernel->plan.columns == COLUMN_FACES : kernel->interface.domain.on[axis] == 'f';
+  const bool may_overrun = offset + slots_are_faces > (letter == 'f');
+  if (periodic ? offset == 0 : offset >= 0 && !may_overrun) {
+    print_index(printer, axis, offset);
+    return;
+  }
+  text_add(&printer->text, periodic ? "td_wrap(" : offset < 0 ? "max(" : "min(");
+  print_index(printer, axis, offset);
+  text_add(&printer->text, ", ");
+  if (periodic || offset >= 0)
+    print_cells(printer, axis, periodic || letter == 'f' ? 0 : -1);
+  else
+    text_add(&printer->text, "0");
+  text_add(&printer->text, ")");
+}
+
+// A profile takes (k), a surface (i, j), and any other field (i, j, k).
+static void print_element(struct printer *printer, const struct value *value) {
+  const char *on = value->location.on;
+  const enum axis first = on[AXIS_X] == '-' && on[AXIS_Y] == '-' ? AXIS_Z : AXIS_X;
+  const enum axis last = first == AXIS_X && on[AXIS_Z] == '-' ? AXIS_Y : AXIS_Z;
+  text_printf(&printer->text, "args.%s(", member_identifier(printer->text.arena, value->field));
+  for (enum axis axis = first; axis <= last; axis++) {
+    if (on[axis] == '-')
+      text_add(&printer->text, "0");
+    else if (value->kind == VALUE_STORE)
+      print_index(printer, axis, 0);
+    else
+      print_safe_index(printer, axis, on[axis], axis == AXIS_Z ? value->offset : 0);
+    text_add(&printer->text, axis < last ? ", " : ")");
+  }
+}
+
+static void print_buffer_element(struct printer *printer, const struct value *put, int offset) {
+  printer->mentioned |= 1U << MENTIONS_PLACE;
+  text_printf(&printer->text, "%s[", put->name);
+  print_sum(printer, "t", offset);
+  text_add(&printer->text, "]");
+}
+
+static bool is_guarded_division(const struct value *value) {
+  return value->op == OP_DIV && !value->args[0]->is_uniform;
+}
+
+static enum precedence precedence_of(const struct value *value) {
+  if (value->name)
+    return BINDS_CALL;
+  if (value->kind == VALUE_OPERATION)
+    return is_guarded_division(value) ? BINDS_CALL : op_table[value->op].precedence;
+  if (value->kind == VALUE_PLACE)
+    return BINDS_COMPARISON;
+  return value->kind == VALUE_CONSTANT && signbit(value->constant) ? BINDS_PREFIX : BINDS_CALL;
+}
+
+static void print_operation(struct printer *printer, const struct value *value) {
+  const struct op_info *info = &op_table[value->op];
+  struct text *out = &printer->text;
+  if (info->precedence == BINDS_CALL || is_guarded_division(value)) {
+    text_printf(out, "%s(", value->op == OP_DIV ? "td_div" : info->spelling);
+    for (int n = 0; n < value->arg_count; n++) {
+      print_operand(printer, value->args[n], BINDS_CHOICE);
+      text_add(out, n + 1 < value->arg_count ? ", " : ")");
+    }
+  } else if (info->precedence == BINDS_PREFIX) {
+    text_add(out, info->spelling);
+    print_operand(printer, value->args[0], BINDS_CALL);
+  } else if (info->precedence == BINDS_CHOICE) {
+    print_operand(printer, value->args[0], BINDS_OR);
+    text_add(out, " ? ");
+    print_operand(printer, value->args[1], BINDS_OR);
+    text_add(out, " : ");
+    print_operand(printer, value->args[2], BINDS_CHOICE);
+  } else {
+    // Compilers warn of a bare && inside ||.
+    const bool is_or = value->op == OP_OR;
+    print_operand(printer, value->args[0], is_or && precedence_of(value->args[0]) == BINDS_AND ? BINDS_COMPARISON : info->precedence);
+    text_printf(out, " %s ", info->spelling);
+    print_operand(printer, value->args[1], is_or ? BINDS_COMPARISON : info->precedence + 1);
+  }
+}
+
+void print_definition(struct printer *printer, const struct value *value) {
+  struct text *out = &printer->text;
+  switch (value->kind) {
+  case VALUE_CONSTANT:
+    if (value->is_test)
+      text_add(out, value->constant != 0 ? "true" : "false");
+    else
+      print_constant(printer, value->constant);
+    break;
+  case VALUE_SCALAR:
+    text_printf(out, "args.%s", member_identifier(out->arena, value->field));
+    break;
+  case VALUE_INDEX:
+    text_printf(out, "%s(", real_type(printer->kernel));
+    if (printer->kernel->graph.periodic[value->axis])
+      print_safe_index(printer, value->axis, 'c', value->offset);
+    else
+      print_index(printer, value->axis, value->offset);
+    text_add(out, ")");
+    break;
+  case VALUE_PLACE:
+    print_index(printer, value->axis, 0);
+    text_printf(out, " %s ", op_table[value->op].spelling);
+    if (value->bound.from_cells)
+      print_cells(printer, value->axis, value->bound.offset);
+    else
+      text_printf(out, "%d", value->bound.offset);
+    break;
+  case VALUE_LOAD:
+  case VALUE_STORE:
+    print_element(printer, value);
+    break;
+  case VALUE_OPERATION:
+    print_operation(printer, value);
+    break;
+  case VALUE_PUT:
+    print_buffer_element(printer, value, 0);
+    break;
+  case VALUE_GET:
+    print_buffer_element(printer, value->args[0], value->offset);
+    text_add(out, value->is_test ? " != 0" : "");
+    break;
+  }
+}
+
+void print_operand(struct printer *printer, const struct value *value, enum precedence least) {
+  if (value->name) {
+    text_printf(&printer->text, "%s%s", value->name, is_carried(value) ? "[s]" : "");
+    return;
+  }
+  const bool brackets = precedence_of(value) < least;
+  text_add(&printer->text, brackets ? "(" : "");
+  print_definition(printer, value);
+  text_add(&printer->text, brackets ? ")" : "");
+}

@@ -1,0 +1,70 @@
+// Prints the C header: for each kernel, a struct of named arguments and a function.
+#include "emit/emit.h"
+#include "plan/identifiers.h"
+
+static const char *describe_role(td_role role) {
+  static const char *const roles[] = {[TD_INPUT] = "input",
+                                      [TD_POINT_INPUT] = "input, read only at the point written",
+                                      [TD_OUTPUT] = "output",
+                                      [TD_IN_PLACE] = "updated in place"};
+  return roles[role];
+}
+
+static const char *list_members(struct arena *arena, const struct compiled *kernel) {
+  const struct interface *interface = &kernel->interface;
+  struct text members = {.arena = arena};
+  int width = 0;
+  for (int n = 0; n < interface->arguments.count; n++)
+    width = max_int(width, (int)strlen(member_identifier(arena, interface->arguments.items[n].name)));
+  for (int n = 0; n < interface->arguments.count; n++) {
+    const struct argument *argument = &interface->arguments.items[n];
+    const char *member = member_identifier(arena, argument->name);
+    const bool interior = is_written(argument) && kernel->graph.outputs[argument->output].interior;
+    if (argument->role == TD_SCALAR)
+      text_printf(&members, "  double %s;\n", member);
+    else
+      text_printf(&members, "  td_field %s;%*s // \"%s\" %s%s\n", member, width - (int)strlen(member), "",
+                  argument->location.on, describe_role(argument->role), interior ? ", in the interior only" : "");
+  }
+  return text_string(&members);
+}
+
+static const char *describe_needs(struct arena *arena, const struct compiled *kernel) {
+  const struct interface *interface = &kernel->interface;
+  struct text needs = {.arena = arena}, comment = {.arena = arena};
+  FOR_EACH_AXIS(axis) {
+    if (interface->topology[axis] != '-')
+      text_add_item(&needs, ", ", arena_printf(arena, "a %s %c", interface->topology[axis] == 'p' ? "periodic" : "bounded", axis_letter(axis)));
+  }
+  if (kernel->walls.least_cells[AXIS_Z] > 1)
+    text_add_item(&needs, ", ", arena_printf(arena, "nz >= %d", kernel->walls.least_cells[AXIS_Z]));
+  static const struct {
+    unsigned use;
+    const char *name;
+  } parts[] = {{TD_USES_HEIGHTS, "z_f"}, {TD_USES_DX, "dx"}, {TD_USES_DY, "dy"}};
+  for (int n = 0; n < COUNT_OF(parts); n++)
+    if (interface->uses & parts[n].use)
+      text_add_item(&needs, ", ", parts[n].name);
+  add_comment(&comment, 0,
+              arena_printf(arena, "%s takes fields of %s, z fastest.%s%s%s", kernel->name, real_type(kernel),
+                           needs.length ? " Its grid needs " : "", text_string(&needs), needs.length ? "." : ""));
+  return text_string(&comment);
+}
+
+const char *emit_header(struct arena *arena, const struct compilation *compilation) {
+  struct text kernels = {.arena = arena}, out = {.arena = arena};
+  for (int n = 0; n < compilation->kernels.count; n++) {
+    const struct compiled *kernel = &compilation->kernels.items[n];
+    const char *function = function_identifier(arena, kernel->name);
+    struct text prototype = {.arena = arena};
+    add_code(&prototype, 0, arena_printf(arena, "td_status %s(const td_grid *grid, const %s_args *args, td_stream stream);", function, kernel->name));
+    fill_template(&kernels, "kernel.h.in",
+                  (struct blank[]){{"name", kernel->name},
+                                   {"needs", describe_needs(arena, kernel)},
+                                   {"members", list_members(arena, kernel)},
+                                   {"prototype", prototype.bytes},
+                                   {0}});
+  }
+  fill_template(&out, "file.h.in", (struct blank[]){{"banner", banner(arena, compilation)}, {"kernels", kernels.bytes}, {0}});
+  return text_string(&out);
+}

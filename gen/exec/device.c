@@ -1,0 +1,120 @@
+#include "exec/device.h"
+
+#include "emit/emit.h"
+#include "exec/toolchain.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+const char *device_name(enum device device) {
+  static const char *const names[] = {"auto", "cuda", "emulate", "reference"};
+  return names[device];
+}
+
+bool cuda_is_usable(struct arena *arena, const char **reason) {
+  td_device_info gpu;
+  if (td_device_query(&gpu) != TD_OK)
+    *reason = arena_printf(arena, "%s", td_last_error());
+  else
+    *reason = find_nvcc(arena).count ? NULL : "nvcc was not found; put it on the PATH, or name it in NVCC";
+  return !*reason;
+}
+
+bool choose_device(struct context *context, enum device *device) {
+  const char *reason = NULL;
+  if (*device != DEVICE_AUTO && *device != DEVICE_CUDA)
+    return true;
+  if (cuda_is_usable(&context->arena, &reason)) {
+    *device = DEVICE_CUDA;
+    return true;
+  }
+  if (*device == DEVICE_CUDA)
+    return report_error(context, NULL, "use --device emulate to run the same code on the CPU", "cannot use a GPU: %s", reason);
+  *device = find_cxx(&context->arena).count ? DEVICE_EMULATE : DEVICE_REFERENCE;
+  text_printf(&context->messages, "tendril: note: running on the CPU (--device %s), because %s\n", device_name(*device), reason);
+  return true;
+}
+
+// Fused multiply-add is off in the emulator, so that it gives the reference's very bits.
+static bool compiler_command(struct context *context, enum device device, struct strings *command) {
+  struct arena *arena = &context->arena;
+  *command = device == DEVICE_CUDA ? find_nvcc(arena) : find_cxx(arena);
+  if (!command->count)
+    return report_error(context, NULL, "install it, or name it in CXX or NVCC", "--device %s needs %s, but none was found",
+                        device_name(device), device == DEVICE_CUDA ? "nvcc" : "a C++ compiler");
+  td_device_info gpu = {0};
+  if (device == DEVICE_CUDA && td_device_query(&gpu) != TD_OK)
+    return report_failure(context, "%s", td_last_error());
+  add_words(arena, command,
+            device == DEVICE_CUDA ? arena_printf(arena, "-O3 -arch=sm_%d%d -Xcompiler -fPIC", gpu.major, gpu.minor)
+                                  : "-O1 -ffp-contract=off -fno-builtin -fPIC -pthread -DTD_EMULATE -x c++");
+  add_words(arena, command, "-std=c++17 -shared -Xlinker -Bsymbolic -Iinclude source/module.cu");
+  return true;
+}
+
+void *load_module(struct context *context, enum device device, const char *text, const struct file *header) {
+  static const char *const runtime_headers[] = {"tendril.h", "kernel.h", "device.cuh", "cuda.cuh", "emulate.hpp"};
+  struct arena *arena = &context->arena;
+  struct strings command;
+  if (!compiler_command(context, device, &command))
+    return NULL;
+  struct file files[COUNT_OF(runtime_headers) + 2] = {{"source/module.cu", text, strlen(text)}};
+  int count = 1;
+  for (int n = 0; n < COUNT_OF(runtime_headers); n++) {
+    files[count] = *embedded_file(runtime_headers[n]);
+    files[count++].path = path_join(arena, "include/tendril", runtime_headers[n]);
+  }
+  if (header)
+    files[count++] = (struct file){path_join(arena, "source", path_name(header->path)), header->bytes, header->size};
+  return build_and_load(context, command, files, count);
+}
+
+static bool read_generated(struct context *context, const char *folder, const char *stem, const char *extension,
+                           struct file *file) {
+  const char *path = path_join(&context->arena, folder, arena_printf(&context->arena, "%s%s", stem, extension));
+  return read_file(&context->arena, path, (size_t)1 << 30, file) ||
+         report_failure(context, "cannot read %s: %s", path, strerror(errno));
+}
+
+static bool matches(const td_kernel *info, const struct compiled *kernel) {
+  bool same = info && info->argument_count == kernel->interface.arguments.count &&
+              (info->precision == TD_F32) == kernel->options.arithmetic.single;
+  for (int n = 0; same && n < info->argument_count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    same = equal(info->arguments[n].name, argument->name) && info->arguments[n].role == argument->role &&
+           equal(info->arguments[n].location, argument->location.on);
+  }
+  return same;
+}
+
+static void *load_generated(struct context *context, const struct compilation *compilation, enum device device,
+                            const char *folder) {
+  struct arena *arena = &context->arena;
+  struct file source, header;
+  if (folder) {
+    const bool found = read_generated(context, folder, compilation->stem, ".cu", &source) &&
+                       read_generated(context, folder, compilation->stem, ".h", &header);
+    return found ? load_module(context, device, source.bytes, &header) : NULL;
+  }
+  const char *text = emit_header(arena, compilation);
+  header = (struct file){arena_printf(arena, "%s.h", compilation->stem), text, strlen(text)};
+  return load_module(context, device, emit_cuda(arena, compilation), &header);
+}
+
+struct loaded *load_kernels(struct context *context, const struct compilation *compilation, enum device device,
+                            const char *generated_folder) {
+  void *module = device == DEVICE_REFERENCE ? NULL : load_generated(context, compilation, device, generated_folder);
+  if (!module && device != DEVICE_REFERENCE)
+    return NULL;
+  struct loaded *loaded = NEW(&context->arena, struct loaded, compilation->kernels.count);
+  for (int n = 0; n < compilation->kernels.count; n++) {
+    const struct compiled *kernel = &compilation->kernels.items[n];
+    loaded[n] = (struct loaded){kernel, module ? dlsym(module, arena_printf(&context->arena, "%s_info", kernel->name)) : NULL};
+    if (module && !matches(loaded[n].info, kernel)) {
+      report_error(context, NULL, "run tendril gen again, with the same --set",
+                   "the generated code has no kernel '%s' with the script's arguments and precision", kernel->name);
+      return NULL;
+    }
+  }
+  return loaded;
+}

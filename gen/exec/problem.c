@@ -1,0 +1,87 @@
+#include "exec/problem.h"
+
+#include <math.h>
+
+struct array array_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT], struct location location) {
+  struct array array = {0};
+  FOR_EACH_AXIS(axis) { array.extent[axis] = graph_points(&kernel->graph, location, axis, cells[axis]); }
+  return array;
+}
+
+struct array *initial_results(struct arena *arena, const struct compiled *kernel, const struct problem *problem) {
+  struct array *results = NEW(arena, struct array, kernel->interface.arguments.count);
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    if (!is_written(argument))
+      continue;
+    results[n] = array_shape(kernel, problem->cells, argument->location);
+    results[n].values = NEW(arena, double, array_size(&results[n]));
+    for (long long at = 0; at < array_size(&results[n]); at++)
+      results[n].values[at] = is_read(argument) ? problem->arguments[n].values[at] : NAN;
+  }
+  return results;
+}
+
+bool problem_is_empty(const struct compiled *kernel, const long long cells[AXIS_COUNT]) {
+  FOR_EACH_AXIS(axis) {
+    if (kernel->interface.domain.on[axis] != '-' && cells[axis] == 0)
+      return true;
+  }
+  return false;
+}
+
+bool check_cells(struct context *context, const struct compiled *kernel, const long long cells[AXIS_COUNT]) {
+  const double most_points = 0x1p36;
+  double points = 1;
+  FOR_EACH_AXIS(axis) {
+    const int most = axis == AXIS_Z ? TD_MAX_LEVELS : TD_MAX_COLUMNS, least = kernel->walls.least_cells[axis];
+    if (cells[axis] > most)
+      return report_failure(context, "n%c is %lld, which is more than the limit of %d", axis_letter(axis), cells[axis], most);
+    if (kernel->interface.domain.on[axis] == '-')
+      continue;
+    if (cells[axis] < least && !problem_is_empty(kernel, cells))
+      return report_failure(context, "the kernel '%s' needs n%c of at least %d, but n%c is %lld", kernel->name,
+                            axis_letter(axis), least, axis_letter(axis), cells[axis]);
+    points *= (double)cells[axis] + 1;
+  }
+  return points <= most_points || report_failure(context, "%.3g points are more than the limit of %.3g", points, most_points);
+}
+
+td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *problem, td_memory memory) {
+  const bool *periodic = kernel->graph.periodic;
+  return (td_grid_spec){.nx = problem->cells[AXIS_X],
+                        .ny = problem->cells[AXIS_Y],
+                        .nz = problem->cells[AXIS_Z],
+                        .x = periodic[AXIS_X] ? TD_PERIODIC : TD_BOUNDED,
+                        .y = periodic[AXIS_Y] ? TD_PERIODIC : TD_BOUNDED,
+                        .z = periodic[AXIS_Z] ? TD_PERIODIC : TD_BOUNDED,
+                        .z_f = problem->z_f,
+                        .dx = problem->dx,
+                        .dy = problem->dy,
+                        .x0 = problem->x0,
+                        .y0 = problem->y0,
+                        .memory = memory};
+}
+
+uint64_t random_bits(uint64_t *seed) {
+  uint64_t bits = *seed += UINT64_C(0x9e3779b97f4a7c15);
+  bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+  bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
+  return bits ^ bits >> 31;
+}
+
+double random_between(uint64_t *seed, double low, double high) {
+  return low + (high - low) * (double)(random_bits(seed) >> 11) * 0x1p-53;
+}
+
+void randomise_geometry(struct arena *arena, uint64_t *seed, struct problem *problem) {
+  double *z_f = NEW(arena, double, problem->cells[AXIS_Z] + 1);
+  z_f[0] = random_between(seed, 0.5, 1.5);
+  for (long long f = 1; f <= problem->cells[AXIS_Z]; f++)
+    z_f[f] = z_f[f - 1] + random_between(seed, 0.5, 1.5);
+  problem->z_f = z_f;
+  problem->dx = random_between(seed, 0.5, 1.5);
+  problem->dy = random_between(seed, 0.5, 1.5);
+  problem->x0 = random_between(seed, 0.5, 1.5);
+  problem->y0 = random_between(seed, 0.5, 1.5);
+}

@@ -1,0 +1,176 @@
+#include "exec/reference.h"
+
+#include <assert.h>
+#include <float.h>
+#include <math.h>
+
+// A node's values. The memory goes as soon as its last reader has run.
+struct slab {
+  struct arena memory;
+  struct array array;
+  bool *undefined;
+  int readers;
+};
+
+struct interpreter {
+  const struct compiled *kernel;
+  const struct problem *problem;
+  struct slab *slabs; // by node
+  uint64_t jitter;
+};
+
+struct sample {
+  double value;
+  bool undefined;
+};
+
+// An operand that does not vary along an axis has its one point there.
+static struct sample sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
+  long long own[AXIS_COUNT];
+  FOR_EACH_AXIS(axis) { own[axis] = node->location.on[axis] == '-' ? 0 : point[axis]; }
+  const struct slab *slab = &run->slabs[node->id];
+  const long long at = array_index(&slab->array, own);
+  return (struct sample){slab->array.values[at], slab->undefined[at]};
+}
+
+static double center_height(const double *z_f, long long k) { return (z_f[k] + z_f[k + 1]) / 2; }
+
+static double spacing(const struct interpreter *run, bool at_face, long long k) {
+  const double *z_f = run->problem->z_f;
+  const long long nz = run->problem->cells[AXIS_Z];
+  if (!at_face)
+    return z_f[k + 1] - z_f[k];
+  if (k > 0 && k < nz)
+    return center_height(z_f, k) - center_height(z_f, k - 1);
+  const double lowest = z_f[1] - z_f[0], highest = z_f[nz] - z_f[nz - 1];
+  return run->kernel->written.periodic[AXIS_Z] ? (lowest + highest) / 2 : k == 0 ? lowest : highest;
+}
+
+static double geometry(const struct interpreter *run, const char *name, long long k) {
+  const struct problem *problem = run->problem;
+  if (name[0] == 'i') // inv_
+    return 1 / geometry(run, name + strlen("inv_"), k);
+  if (name[0] == 'z')
+    return !problem->z_f ? NAN : name[2] == 'f' ? problem->z_f[k] : center_height(problem->z_f, k);
+  if (name[0] == 'd' && name[1] == 'z')
+    return !problem->z_f ? NAN : spacing(run, name[3] == 'f', k);
+  if (name[0] == 'd')
+    return name[1] == 'x' ? problem->dx : problem->dy;
+  return name[0] == 'x' ? problem->x0 : problem->y0;
+}
+
+// Positions count half cells from the low wall: faces are even, and centers odd.
+static struct sample shifted(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
+  const long long length = 2 * run->problem->cells[node->axis];
+  long long position = 2 * point[node->axis] + (node->location.on[node->axis] == 'c') + node->half_cells;
+  if (run->kernel->written.periodic[node->axis])
+    position = (position % length + length) % length;
+  if (position < 0 || position > length)
+    return (struct sample){NAN, true};
+  long long source[AXIS_COUNT] = {point[AXIS_X], point[AXIS_Y], point[AXIS_Z]};
+  source[node->axis] = position / 2;
+  return sample(run, node->args[0], source);
+}
+
+static struct sample pieced(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
+  const long long from_low = point[node->axis], from_high = run->slabs[node->id].array.extent[node->axis] - 1 - from_low;
+  const bool near_low = from_low < piece_count(node, SIDE_LOW), near_high = from_high < piece_count(node, SIDE_HIGH);
+  if (near_high && (!near_low || from_high < from_low))
+    return sample(run, piece(node, SIDE_HIGH, (int)from_high), point);
+  return sample(run, near_low ? piece(node, SIDE_LOW, (int)from_low) : node->args[0], point);
+}
+
+static struct sample pointwise(struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
+  const bool single = run->kernel->options.arithmetic.single;
+  struct sample args[3] = {0}, result = {0};
+  for (int n = 0; n < node->arg_count; n++) {
+    args[n] = sample(run, node->args[n], point);
+    result.undefined |= args[n].undefined;
+  }
+  result.value = op_evaluate(node->op, single, args[0].value, args[1].value, args[2].value);
+  const bool rounds = op_table[node->op].flops && node->op != OP_MIN && node->op != OP_MAX && node->op != OP_FLOOR &&
+                      node->op != OP_CEIL;
+  if (run->jitter && rounds)
+    result.value *= 1 + random_between(&run->jitter, -2, 2) * (single ? FLT_EPSILON : DBL_EPSILON);
+  return result;
+}
+
+// `given` is an input's data. It is NULL for one that the kernel does not take, since no output depends on it.
+static struct sample evaluate(struct interpreter *run, const struct node *node, const double *given,
+                              const long long point[AXIS_COUNT]) {
+  switch (node->op) {
+  case OP_CONSTANT:
+    return (struct sample){.value = node->constant};
+  case OP_INDEX:
+    return (struct sample){.value = (double)point[node->axis]};
+  case OP_INPUT:
+    if (node->input->kind == INPUT_GEOMETRY)
+      return (struct sample){.value = geometry(run, node->input->name, point[AXIS_Z])};
+    return (struct sample){.value = given ? given[array_index(&run->slabs[node->id].array, point)] : NAN};
+  case OP_BROADCAST:
+    return sample(run, node->args[0], point);
+  case OP_SHIFT:
+    return shifted(run, node, point);
+  case OP_PIECEWISE:
+    return pieced(run, node, point);
+  default:
+    return pointwise(run, node, point);
+  }
+}
+
+static void fill_slab(struct interpreter *run, const struct node *node) {
+  const struct interface *interface = &run->kernel->interface;
+  const struct argument *argument = node->input ? find_argument(interface, node->input->name) : NULL;
+  const double *given = argument ? run->problem->arguments[argument - interface->arguments.items].values : NULL;
+  struct slab *slab = &run->slabs[node->id];
+  slab->array = array_shape(run->kernel, run->problem->cells, node->location);
+  const long long size = array_size(&slab->array);
+  slab->array.values = arena_alloc_alone(&slab->memory, (size_t)size, sizeof(double));
+  slab->undefined = arena_alloc_alone(&slab->memory, (size_t)size, sizeof(bool));
+  long long point[AXIS_COUNT] = {0};
+  for (long long at = 0; at < size; at++, array_advance(&slab->array, point)) {
+    const struct sample result = evaluate(run, node, given, point);
+    slab->array.values[at] = run->kernel->options.arithmetic.single ? (float)result.value : result.value;
+    slab->undefined[at] = result.undefined;
+  }
+}
+
+static void finish_reading(struct slab *slab) {
+  if (--slab->readers == 0)
+    arena_release(&slab->memory);
+}
+
+void reference_run(const struct compiled *kernel, const struct problem *problem, uint64_t jitter,
+                   struct array *results) {
+  if (problem_is_empty(kernel, problem->cells))
+    return;
+  const struct graph *graph = &kernel->written;
+  struct arena scratch = {0};
+  struct interpreter run = {kernel, problem, NEW(&scratch, struct slab, graph->nodes.count), jitter};
+  for (int id = 0; id < graph->nodes.count; id++)
+    for (int n = 0; n < graph->nodes.items[id]->arg_count; n++)
+      run.slabs[graph->nodes.items[id]->args[n]->id].readers++;
+  for (int n = 0; n < graph->output_count; n++)
+    run.slabs[graph->outputs[n].node->id].readers++;
+
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    fill_slab(&run, node);
+    for (int n = 0; n < node->arg_count; n++)
+      finish_reading(&run.slabs[node->args[n]->id]);
+  }
+
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    if (!is_written(argument))
+      continue;
+    struct slab *slab = &run.slabs[graph->outputs[argument->output].node->id];
+    for (long long at = 0; at < array_size(&results[n]); at++) {
+      assert(!slab->undefined[at] || graph->outputs[argument->output].interior); // check_walls promised it
+      if (!slab->undefined[at])
+        results[n].values[at] = slab->array.values[at];
+    }
+    finish_reading(slab);
+  }
+  arena_release(&scratch);
+}

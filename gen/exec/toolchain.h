@@ -1,0 +1,17 @@
+// Finds compilers, runs them, and keeps what they build. No command goes through a shell.
+#ifndef TENDRIL_TOOLCHAIN_H
+#define TENDRIL_TOOLCHAIN_H
+
+#include "base/files.h"
+
+// The start of a command line, with the program's full path, or an empty list. $NVCC and $CXX take precedence.
+struct strings find_nvcc(struct arena *arena);
+struct strings find_cxx(struct arena *arena);
+
+void add_words(struct arena *arena, struct strings *command, const char *words);
+
+// Runs the command, with "-o module.so" added, in a fresh folder that holds the files, and returns dlopen's handle of
+// the result. That is kept in $TENDRIL_CACHE, or else in tendril/ under the user's cache folder.
+void *build_and_load(struct context *context, struct strings command, const struct file *files, int count);
+
+#endif

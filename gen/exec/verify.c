@@ -1,0 +1,131 @@
+#include "exec/verify.h"
+
+#include "exec/reference.h"
+
+#include <math.h>
+
+enum { JITTERED_RUNS = 12, SPREAD_ALLOWED = 4, PADDING = 3 };
+
+struct problem random_problem(struct arena *arena, const struct compiled *kernel, const long long cells[AXIS_COUNT],
+                              bool is_signed, uint64_t *seed) {
+  struct problem problem = {.cells = {cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z]},
+                            .arguments = NEW(arena, struct array, kernel->interface.arguments.count)};
+  randomise_geometry(arena, seed, &problem);
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    struct array *array = &problem.arguments[n];
+    if (!is_read(argument))
+      continue;
+    *array = array_shape(kernel, cells, argument->location);
+    array->values = NEW(arena, double, array_size(array));
+    for (long long at = 0; at < array_size(array); at++) {
+      const uint64_t dice = is_signed && argument->role != TD_SCALAR ? random_bits(seed) % 17 : 1;
+      array->values[at] = dice == 0 ? 0 : random_between(seed, 0.5, 1.5) * (dice % 2 ? 1 : -1);
+    }
+  }
+  return problem;
+}
+
+// 0 for two NaNs or equal infinities, and infinite where only one is not finite.
+static double distance(double a, double b) {
+  if (a == b || (isnan(a) && isnan(b)))
+    return 0;
+  return isfinite(a) && isfinite(b) ? fabs(a - b) : INFINITY;
+}
+
+struct trial {
+  struct arena *arena;
+  const struct compiled *kernel;
+  struct problem problem;
+  struct array *expected;
+  struct array *jittered[JITTERED_RUNS]; // made on first need
+};
+
+static double rounding_spread(struct trial *trial, int argument, long long at) {
+  double spread = 0;
+  for (int run = 0; run < JITTERED_RUNS; run++) {
+    if (!trial->jittered[run]) {
+      trial->jittered[run] = initial_results(trial->arena, trial->kernel, &trial->problem);
+      reference_run(trial->kernel, &trial->problem, (uint64_t)run + 1, trial->jittered[run]);
+    }
+    spread = fmax(spread, distance(trial->jittered[run][argument].values[at], trial->expected[argument].values[at]));
+  }
+  return spread;
+}
+
+static bool compare(struct context *context, struct trial *trial, int argument, const struct array *found,
+                    struct verification *verification) {
+  const struct array *expected = &trial->expected[argument];
+  const double tolerance = verification->exact ? 0 : trial->kernel->options.arithmetic.single ? 1e-4 : 1e-12;
+  double scale = 0;
+  for (long long at = 0; at < array_size(expected); at++)
+    scale = isfinite(expected->values[at]) ? fmax(scale, fabs(expected->values[at])) : scale;
+  long long point[AXIS_COUNT] = {0};
+  for (long long at = 0; at < array_size(expected); at++, array_advance(expected, point)) {
+    const double error = distance(found->values[at], expected->values[at]);
+    const long long *cells = trial->problem.cells;
+    if (error <= tolerance * scale)
+      verification->worst_error = fmax(verification->worst_error, error > 0 ? error / scale : 0);
+    else if (!verification->exact && error <= SPREAD_ALLOWED * rounding_spread(trial, argument, at))
+      verification->unstable_points++;
+    else
+      return report_failure(context, "%s: '%s' differs from the reference at (%lld, %lld, %lld) of size %lld,%lld,%lld: %.17g, not %.17g",
+                            trial->kernel->name, trial->kernel->interface.arguments.items[argument].name, point[AXIS_X],
+                            point[AXIS_Y], point[AXIS_Z], cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z], found->values[at],
+                            expected->values[at]);
+  }
+  return true;
+}
+
+// Two launches on the same data, one dense and one padded, so that the emulator tries both orders of its threads.
+static bool verify_case(struct context *context, const struct loaded *loaded, const long long cells[AXIS_COUNT],
+                        bool is_signed, struct verification *verification) {
+  struct arena scratch = {0};
+  const struct compiled *kernel = loaded->kernel;
+  struct trial trial = {&scratch, kernel, random_problem(&scratch, kernel, cells, is_signed, &verification->seed), NULL, {0}};
+  trial.expected = initial_results(&scratch, kernel, &trial.problem);
+  reference_run(kernel, &trial.problem, 0, trial.expected);
+  bool same = true;
+  for (int padding = 0; padding <= PADDING && same; padding += PADDING) {
+    struct array *found = initial_results(&scratch, kernel, &trial.problem);
+    same = call_kernel(context, loaded, &trial.problem, padding, found);
+    for (int n = 0; n < kernel->interface.arguments.count && same; n++)
+      same = !found[n].values || compare(context, &trial, n, &found[n], verification);
+  }
+  arena_release(&scratch);
+  return same;
+}
+
+bool verify_kernel(struct context *context, const struct loaded *loaded, struct verification *verification) {
+  const struct compiled *kernel = loaded->kernel;
+  if (verification->cells) {
+    verification->sizes = 1;
+    return check_cells(context, kernel, verification->cells) &&
+           verify_case(context, loaded, verification->cells, false, verification) &&
+           verify_case(context, loaded, verification->cells, true, verification);
+  }
+  const struct plan *plan = &kernel->plan;
+  const int least = kernel->walls.least_cells[AXIS_Z], overlap = kernel->program.demands.overlap;
+  const int spare = plan->columns == COLUMN_FACES ? 1 : plan->columns == COLUMN_PERIODIC ? overlap : 0; // slots a column
+  const int size = plan->threads * plan->slots, one_tile = size - kernel->program.above;
+  const long long sizes[][AXIS_COUNT] = {
+      {1, 1, least},
+      {one_tile / (least + spare) + 1, 2, least}, // the last column falls across the end of a tile
+      {3, 2, least + 1},
+      {2 * size / (least + 2 + spare), 1, least + 2},
+      {9, 2, 63},
+      {5, 1, plan->threads - spare - 1}, // a thread's next slot is in the same column, or the next
+      {3, 1, plan->threads - spare},
+      {2, 2, plan->threads - spare + 1},
+      {1, 1, one_tile - spare}, // the top is the last slot that a tile owns, or just beyond
+      {1, 2, one_tile - spare + 1},
+      {2, 1, size - overlap - spare}, // every tile starts a column
+      {2, 1, 2 * size + 3},
+  };
+  for (int n = 0; n < COUNT_OF(sizes); n++, verification->sizes++) {
+    const long long cells[] = {sizes[n][AXIS_X] > 0 ? sizes[n][AXIS_X] : 1, sizes[n][AXIS_Y], max_int((int)sizes[n][AXIS_Z], least)};
+    if (!verify_case(context, loaded, cells, n % 3 != 2, verification))
+      return false;
+  }
+  return true;
+}

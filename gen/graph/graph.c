@@ -1,0 +1,136 @@
+#include "graph/graph.h"
+
+const char *side_name(enum axis axis, enum side side) {
+  static const char *const names[AXIS_COUNT][2] = {{"west", "east"}, {"south", "north"}, {"bottom", "top"}};
+  return names[axis][side];
+}
+
+bool parse_location(const char *string, struct location *location) {
+  if (strlen(string) != AXIS_COUNT || strspn(string, "cf-") != AXIS_COUNT)
+    return false;
+  memcpy(location->on, string, sizeof location->on);
+  return true;
+}
+
+struct location join_locations(struct location a, struct location b) {
+  FOR_EACH_AXIS(axis) {
+    if (a.on[axis] == '-')
+      a.on[axis] = b.on[axis];
+  }
+  return a;
+}
+
+enum axis clashing_axis(struct location a, struct location b) {
+  FOR_EACH_AXIS(axis) {
+    if (a.on[axis] != b.on[axis] && a.on[axis] != '-' && b.on[axis] != '-')
+      return axis;
+  }
+  return AXIS_COUNT;
+}
+
+int shift_offset(const struct node *shift) {
+  const int half_cells = shift->half_cells;
+  if (half_cells % 2 == 0)
+    return half_cells / 2;
+  return (shift->location.on[shift->axis] == 'f' ? half_cells - 1 : half_cells + 1) / 2;
+}
+
+int piece_count(const struct node *piecewise, enum side side) {
+  return side == SIDE_LOW ? piecewise->low_pieces : piecewise->arg_count - 1 - piecewise->low_pieces;
+}
+
+struct node *piece(const struct node *piecewise, enum side side, int distance) {
+  return piecewise->args[1 + (side == SIDE_LOW ? 0 : piecewise->low_pieces) + distance];
+}
+
+int piece_at(const struct node *piecewise, long long n, long long count) {
+  const long long from_high = count - 1 - n;
+  const bool low = n < piece_count(piecewise, SIDE_LOW), high = from_high < piece_count(piecewise, SIDE_HIGH);
+  if (low && (!high || n <= from_high))
+    return 1 + (int)n;
+  return high ? 1 + piecewise->low_pieces + (int)from_high : 0;
+}
+
+long long graph_points(const struct graph *graph, struct location location, enum axis axis, long long cells) {
+  return location.on[axis] == '-' ? 1 : cells + (location.on[axis] == 'f' && !graph->periodic[axis]);
+}
+
+struct node *graph_add(struct arena *arena, struct graph *graph, const struct node *node) {
+  struct node *copy = arena_copy(arena, node, sizeof *node);
+  copy->args = arena_copy(arena, node->args, (size_t)node->arg_count * sizeof(struct node *));
+  copy->id = graph->nodes.count;
+  PUSH(arena, &graph->nodes, copy);
+  return copy;
+}
+
+struct extraction {
+  struct context *context;
+  struct graph graph;
+  struct map copies; // by the address of the original
+};
+
+static struct node **copy_of(struct extraction *extraction, const struct node *node) {
+  const uintptr_t address = (uintptr_t)node;
+  return (struct node **)map_at(&extraction->copies, &address, sizeof address);
+}
+
+static bool has_no_walls(const struct extraction *extraction, const struct node *node) {
+  return node->op == OP_PIECEWISE && extraction->graph.periodic[node->axis];
+}
+
+static void warn_of_condition(struct context *context, const struct node *node) {
+  if (!node->site || !node->site->in_library || !node->site->op)
+    return;
+  const struct site call = site_of_call(node->site);
+  report_warning(context, &call, "remove it, unless this line also serves a bounded kernel",
+                 "the boundary condition of %s is ignored, because %c is periodic", node->site->op->name,
+                 axis_letter(node->axis));
+}
+
+// Its operands have been copied.
+static struct node *copy_node(struct extraction *extraction, const struct node *node) {
+  struct node *copy = graph_add(&extraction->context->arena, &extraction->graph, node);
+  if (has_no_walls(extraction, node)) {
+    warn_of_condition(extraction->context, node);
+    copy->op = OP_BROADCAST;
+    copy->arg_count = 1;
+  }
+  for (int n = 0; n < copy->arg_count; n++)
+    copy->args[n] = *copy_of(extraction, node->args[n]);
+  return copy;
+}
+
+struct graph graph_extract(struct context *context, const struct output *outputs, int output_count,
+                           const bool periodic[AXIS_COUNT]) {
+  struct arena *arena = &context->arena, scratch = {0};
+  struct extraction extraction = {.context = context, .copies.arena = &scratch};
+  struct graph *graph = &extraction.graph;
+  memcpy(graph->periodic, periodic, sizeof graph->periodic);
+  graph->outputs = arena_copy(arena, outputs, (size_t)output_count * sizeof *outputs);
+  graph->output_count = output_count;
+
+  // Our own stack, since a sum that a script builds in a loop is as deep as it is long.
+  struct visit {
+    const struct node *node;
+    int next_arg;
+  };
+  LIST(struct visit) stack = {0};
+  for (int n = 0; n < output_count; n++) {
+    PUSH(&scratch, &stack, (struct visit){outputs[n].node, 0});
+    while (stack.count) {
+      struct visit *top = &stack.items[stack.count - 1];
+      struct node **copy = copy_of(&extraction, top->node);
+      if (!*copy && top->next_arg < (has_no_walls(&extraction, top->node) ? 1 : top->node->arg_count)) {
+        const struct node *arg = top->node->args[top->next_arg++];
+        PUSH(&scratch, &stack, (struct visit){arg, 0});
+        continue;
+      }
+      if (!*copy)
+        *copy = copy_node(&extraction, top->node);
+      stack.count--;
+    }
+    graph->outputs[n].node = *copy_of(&extraction, outputs[n].node);
+  }
+  arena_release(&scratch);
+  return *graph;
+}

@@ -1,0 +1,110 @@
+// The expression graph.
+//
+// A script makes a node for every operation that it runs, so each of those nodes is one use, and knows its own line.
+// The checks and the reference interpreter work on them. simplify() then makes a second graph, in which equal nodes
+// are one. Nodes never change once made, but for their label.
+#ifndef TENDRIL_GRAPH_H
+#define TENDRIL_GRAPH_H
+
+#include "base/diag.h"
+#include "graph/ops.h"
+
+enum axis { AXIS_X, AXIS_Y, AXIS_Z, AXIS_COUNT };
+enum side { SIDE_LOW, SIDE_HIGH };
+
+#define FOR_EACH_AXIS(axis) for (enum axis axis = AXIS_X; (axis) < AXIS_COUNT; (axis)++)
+
+static inline char axis_letter(enum axis axis) { return "xyz"[axis]; }
+const char *side_name(enum axis axis, enum side side);
+
+// For each axis: 'c' centers, 'f' faces, or '-' where the value does not vary. Also a string.
+struct location {
+  char on[AXIS_COUNT + 1];
+};
+
+#define NOWHERE ((struct location){"---"})
+
+static inline bool same_location(struct location a, struct location b) { return equal(a.on, b.on); }
+bool parse_location(const char *string, struct location *location);
+
+// Where a pointwise result of a and b lies. They must not be a center and a face on one axis.
+struct location join_locations(struct location a, struct location b);
+
+// The first axis on which one is at centers and the other at faces, or AXIS_COUNT.
+enum axis clashing_axis(struct location a, struct location b);
+
+enum input_kind { INPUT_FIELD, INPUT_SCALAR, INPUT_GEOMETRY };
+
+struct input {
+  const char *name;
+  enum input_kind kind;
+  struct location location;
+  const struct site *site;
+};
+
+// A name for a value in generated code. The lower rank wins. A local of the user's has the depth of its call as rank;
+// then come names such as grad_q, and then the library's locals.
+enum { OPERATOR_RANK = 20, LIBRARY_RANK = 40 };
+
+struct label {
+  const char *text;
+  int rank;
+};
+
+static inline bool label_beats(struct label a, struct label b) { return a.text && (!b.text || a.rank < b.rank); }
+
+struct node {
+  int id; // its index in its graph
+  enum op op;
+  struct location location;
+  bool is_test;
+  int arg_count;
+  struct node **args;
+
+  double constant;           // OP_CONSTANT
+  const struct input *input; // OP_INPUT
+  enum axis axis;            // OP_INDEX, OP_SHIFT, OP_PIECEWISE
+  int half_cells;            // OP_SHIFT: how far toward the high side its operand is read
+  int low_pieces;            // OP_PIECEWISE: how many operands after the first are for the low wall
+
+  const struct site *site;
+  struct label label;
+};
+
+// Point n of a shift is point n + shift_offset of its operand. Face n is the low face of center n.
+int shift_offset(const struct node *shift);
+
+// The pieces of one wall, counted from it. One that keeps the first operand is that operand.
+int piece_count(const struct node *piecewise, enum side side);
+struct node *piece(const struct node *piecewise, enum side side, int distance);
+
+// Which operand of a piecewise gives point n of `count`.
+int piece_at(const struct node *piecewise, long long n, long long count);
+
+struct output {
+  const char *name;
+  struct node *node;
+  bool interior; // its undefined points are left unwritten
+  const struct site *site;
+};
+
+// One kernel's nodes, each after its operands, and its outputs in the order of their names.
+struct graph {
+  LIST(struct node *) nodes;
+  struct output *outputs;
+  int output_count;
+  bool periodic[AXIS_COUNT];
+};
+
+// Appends a copy of the node and of its list of operands.
+struct node *graph_add(struct arena *arena, struct graph *graph, const struct node *node);
+
+// Copies what the outputs depend on, in an order that depends only on the expressions. On a periodic axis a piecewise
+// becomes its first operand, and a condition draws a warning.
+struct graph graph_extract(struct context *context, const struct output *outputs, int output_count,
+                           const bool periodic[AXIS_COUNT]);
+
+// The points along an axis of n cells.
+long long graph_points(const struct graph *graph, struct location location, enum axis axis, long long cells);
+
+#endif

@@ -1,0 +1,94 @@
+// The operations of the graph. A pointwise one is a single row here: the Lua binding, the reference interpreter, the
+// cost count and the printer all read it.
+#ifndef TENDRIL_OPS_H
+#define TENDRIL_OPS_H
+
+#include <stdbool.h>
+
+// How tightly an operation binds in C, loosest first.
+enum precedence {
+  BINDS_CHOICE,
+  BINDS_OR,
+  BINDS_AND,
+  BINDS_COMPARISON,
+  BINDS_SUM,
+  BINDS_PRODUCT,
+  BINDS_PREFIX,
+  BINDS_CALL,
+};
+
+// X(enumerator, name in Lua, signature, spelling in C, precedence, flops, value of a, b and c)
+// A signature lists the operands and then the result: 'r' for a real, 't' for a test.
+#define POINTWISE_OPS(X)                                                                                               \
+  X(ADD, "+", "rr:r", "+", SUM, 1, a + b)                                                                              \
+  X(SUB, "-", "rr:r", "-", SUM, 1, a - b)                                                                              \
+  X(MUL, "*", "rr:r", "*", PRODUCT, 1, (a) * (b))                                                                      \
+  X(DIV, "/", "rr:r", "/", PRODUCT, 1, a / b)                                                                          \
+  X(POW, "^", "rr:r", "pow", CALL, 1, pow(a, b))                                                                       \
+  X(MOD, "%", "rr:r", "td_mod", CALL, 1, fmod(a, b) != 0 && (fmod(a, b) < 0) != (b < 0) ? fmod(a, b) + b : fmod(a, b)) \
+  X(NEG, "-", "r:r", "-", PREFIX, 0, -a)                                                                               \
+  X(FAST_DIV, "fast_div", "rr:r", "td_fast_div", CALL, 1, a / b)                                                       \
+  X(ABS, "abs", "r:r", "fabs", CALL, 0, fabs(a))                                                                       \
+  X(SIGN, "sign", "r:r", "td_sign", CALL, 0, a > 0 ? 1 : a < 0 ? -1 : a)                                               \
+  X(SQRT, "sqrt", "r:r", "sqrt", CALL, 1, sqrt(a))                                                                     \
+  X(CBRT, "cbrt", "r:r", "cbrt", CALL, 1, cbrt(a))                                                                     \
+  X(EXP, "exp", "r:r", "exp", CALL, 1, exp(a))                                                                         \
+  X(EXPM1, "expm1", "r:r", "expm1", CALL, 1, expm1(a))                                                                 \
+  X(LOG, "log", "r:r", "log", CALL, 1, log(a))                                                                         \
+  X(LOG10, "log10", "r:r", "log10", CALL, 1, log10(a))                                                                 \
+  X(LOG1P, "log1p", "r:r", "log1p", CALL, 1, log1p(a))                                                                 \
+  X(SIN, "sin", "r:r", "sin", CALL, 1, sin(a))                                                                         \
+  X(COS, "cos", "r:r", "cos", CALL, 1, cos(a))                                                                         \
+  X(TAN, "tan", "r:r", "tan", CALL, 1, tan(a))                                                                         \
+  X(ASIN, "asin", "r:r", "asin", CALL, 1, asin(a))                                                                     \
+  X(ACOS, "acos", "r:r", "acos", CALL, 1, acos(a))                                                                     \
+  X(ATAN2, "atan2", "rr:r", "atan2", CALL, 1, atan2(a, b))                                                             \
+  X(TANH, "tanh", "r:r", "tanh", CALL, 1, tanh(a))                                                                     \
+  X(ERF, "erf", "r:r", "erf", CALL, 1, erf(a))                                                                         \
+  X(GAMMA, "gamma", "r:r", "tgamma", CALL, 1, tgamma(a))                                                               \
+  X(FLOOR, "floor", "r:r", "floor", CALL, 1, floor(a))                                                                 \
+  X(CEIL, "ceil", "r:r", "ceil", CALL, 1, ceil(a))                                                                     \
+  X(MIN, "min", "rr:r", "td_min", CALL, 1, a >= b || isnan(b) ? b : a)                                                 \
+  X(MAX, "max", "rr:r", "td_max", CALL, 1, a <= b || isnan(b) ? b : a)                                                 \
+  X(LT, "lt", "rr:t", "<", COMPARISON, 0, a < b)                                                                       \
+  X(LE, "le", "rr:t", "<=", COMPARISON, 0, a <= b)                                                                     \
+  X(GT, "gt", "rr:t", ">", COMPARISON, 0, a > b)                                                                       \
+  X(GE, "ge", "rr:t", ">=", COMPARISON, 0, a >= b)                                                                     \
+  X(EQ, "eq", "rr:t", "==", COMPARISON, 0, a == b)                                                                     \
+  X(NE, "ne", "rr:t", "!=", COMPARISON, 0, a != b)                                                                     \
+  X(ISNAN, "isnan", "r:t", "td_isnan", CALL, 0, isnan(a) != 0)                                                         \
+  X(AND, "&", "tt:t", "&&", AND, 0, a != 0 && b != 0)                                                                  \
+  X(OR, "|", "tt:t", "||", OR, 0, a != 0 || b != 0)                                                                    \
+  X(NOT, "~", "t:t", "!", PREFIX, 0, a == 0)                                                                           \
+  X(WHERE, "where", "trr:r", "?", CHOICE, 0, a != 0 ? b : c)
+
+enum op {
+#define X(enumerator, ...) OP_##enumerator,
+  POINTWISE_OPS(X)
+#undef X
+      OP_INPUT, // a field, a scalar, or a part of the grid's geometry
+  OP_CONSTANT,  // a number, or a test between numbers
+  OP_INDEX,     // the number of the point along an axis, from 0
+  OP_BROADCAST, // its operand, repeated along more axes
+  OP_SHIFT,     // its operand, some half cells along an axis
+  OP_PIECEWISE, // its first operand, with the others at the points nearest the walls of an axis
+};
+
+enum { POINTWISE_OP_COUNT = OP_INPUT };
+
+struct op_info {
+  const char *name, *signature, *spelling;
+  enum precedence precedence;
+  int flops;
+};
+
+extern const struct op_info op_table[POINTWISE_OP_COUNT];
+
+static inline bool op_is_pointwise(enum op op) { return op < OP_INPUT; }
+int op_arity(enum op op);
+bool op_gives_test(enum op op);
+
+// A pointwise operation in single or double precision. A test is 1 or 0.
+double op_evaluate(enum op op, bool single, double first, double second, double third);
+
+#endif

@@ -1,0 +1,161 @@
+#include "graph/simplify.h"
+
+#include <math.h>
+
+struct builder {
+  struct arena *arena;
+  struct graph graph;
+  struct map nodes; // by identity
+  struct arithmetic arithmetic;
+};
+
+static bool is_commutative(enum op op) {
+  return op == OP_ADD || op == OP_MUL || op == OP_EQ || op == OP_NE || op == OP_AND || op == OP_OR;
+}
+
+// The one node that equals this one. b + a finds a + b, and keeps the order of whichever came first.
+static struct node *intern(struct builder *builder, const struct node *node) {
+  enum { FIXED = 8 };
+  uint64_t small[FIXED + 3] = {0};
+  uint64_t *key = node->arg_count <= 3 ? small : NEW(builder->arena, uint64_t, FIXED + node->arg_count);
+  key[0] = (uint64_t)node->op << 1 | node->is_test;
+  memcpy(&key[1], node->location.on, sizeof node->location.on);
+  memcpy(&key[2], &node->constant, sizeof node->constant);
+  key[3] = (uintptr_t)node->input;
+  key[4] = node->axis;
+  key[5] = (uint64_t)node->half_cells;
+  key[6] = (uint64_t)node->low_pieces;
+  const bool swap = is_commutative(node->op) && node->args[0]->id > node->args[1]->id;
+  for (int n = 0; n < node->arg_count; n++)
+    key[FIXED - 1 + n] = (uint64_t)node->args[swap ? 1 - n : n]->id;
+  void **known = map_at(&builder->nodes, key, (size_t)(FIXED - 1 + node->arg_count) * sizeof *key);
+  if (!*known)
+    *known = graph_add(builder->arena, &builder->graph, node);
+  return *known;
+}
+
+static struct node *constant(struct builder *builder, double value, bool is_test) {
+  value = builder->arithmetic.single ? (float)value : value;
+  return intern(builder, &(struct node){.op = OP_CONSTANT, .location = NOWHERE, .constant = value, .is_test = is_test});
+}
+
+// The value, at the location of the node that it replaces.
+static struct node *in_place_of(struct builder *builder, const struct node *node, struct node *value) {
+  if (!same_location(value->location, node->location) && value->op == OP_BROADCAST)
+    value = value->args[0];
+  if (same_location(value->location, node->location))
+    return value;
+  return intern(builder, &(struct node){.op = OP_BROADCAST,
+                                        .location = node->location,
+                                        .is_test = value->is_test,
+                                        .arg_count = 1,
+                                        .args = &value,
+                                        .site = node->site});
+}
+
+static bool is_constant(const struct node *node, double value) {
+  return node->op == OP_CONSTANT && node->constant == value && !signbit(node->constant) == !signbit(value);
+}
+
+// Dividing by a power of two rounds just as multiplying by its reciprocal does.
+static bool has_exact_reciprocal(const struct node *node) {
+  int exponent;
+  return node->op == OP_CONSTANT && fabs(frexp(node->constant, &exponent)) == 0.5 && exponent > -120 && exponent < 120;
+}
+
+// An operand that is the operation's result, or NULL.
+static struct node *identity(const struct node *node) {
+  struct node *const *args = node->args;
+  switch (node->op) {
+  case OP_ADD:
+  case OP_MUL: {
+    const double neutral = node->op == OP_ADD ? -0.0 : 1;
+    return is_constant(args[1], neutral) ? args[0] : is_constant(args[0], neutral) ? args[1] : NULL;
+  }
+  case OP_SUB:
+    return is_constant(args[1], 0) ? args[0] : NULL;
+  case OP_NEG:
+  case OP_NOT:
+    return args[0]->op == node->op ? args[0]->args[0] : NULL;
+  case OP_MIN:
+  case OP_MAX:
+  case OP_AND:
+  case OP_OR:
+    return args[0] == args[1] ? args[0] : NULL;
+  case OP_WHERE:
+    return args[1] == args[2] || is_constant(args[0], 1) ? args[1] : is_constant(args[0], 0) ? args[2] : NULL;
+  case OP_BROADCAST:
+    return args[0];
+  default:
+    return NULL;
+  }
+}
+
+static struct node *simplify_shift(struct builder *builder, struct node *node) {
+  const struct node *inner = node->args[0];
+  if (inner->op == OP_SHIFT && inner->axis == node->axis) {
+    node->half_cells += inner->half_cells;
+    node->args[0] = inner->args[0];
+  } else if (inner->op == OP_BROADCAST && inner->args[0]->location.on[node->axis] == '-') {
+    return in_place_of(builder, node, inner->args[0]);
+  }
+  return node->half_cells ? intern(builder, node) : node->args[0];
+}
+
+static struct node *simplify_piecewise(struct builder *builder, struct node *node, const bool *needed) {
+  bool changes_anything = false;
+  for (int n = 1; n < node->arg_count; n++) {
+    if (needed && !needed[n])
+      node->args[n] = node->args[0];
+    changes_anything |= node->args[n] != node->args[0];
+  }
+  return changes_anything ? intern(builder, node) : in_place_of(builder, node, node->args[0]);
+}
+
+// The node is a scratch copy whose operands are already in the new graph.
+static struct node *simplify_node(struct builder *builder, struct node *node, const bool *needed) {
+  if (node->op == OP_CONSTANT)
+    return constant(builder, node->constant, node->is_test);
+  if (node->op == OP_SHIFT)
+    return simplify_shift(builder, node);
+  if (node->op == OP_PIECEWISE)
+    return simplify_piecewise(builder, node, needed);
+  if (node->op == OP_DIV && has_exact_reciprocal(node->args[1])) {
+    node->op = OP_MUL;
+    node->args[1] = constant(builder, 1 / node->args[1]->constant, false);
+  }
+  if (node->op == OP_DIV && builder->arithmetic.fast_division)
+    node->op = OP_FAST_DIV;
+  struct node *same = identity(node);
+  return same ? in_place_of(builder, node, same) : intern(builder, node);
+}
+
+// `needed` is from needed_pieces, or NULL to keep every piece. Only the result's reachable nodes leave the scratch.
+static struct graph rebuild(struct context *context, const struct graph *graph, struct arithmetic arithmetic,
+                            bool **needed) {
+  struct arena scratch = {0};
+  struct builder builder = {.arena = &scratch, .nodes.arena = &scratch, .arithmetic = arithmetic};
+  struct node **rebuilt = NEW(&scratch, struct node *, graph->nodes.count);
+  for (int id = 0; id < graph->nodes.count; id++) {
+    struct node node = *graph->nodes.items[id];
+    node.args = NEW(&scratch, struct node *, node.arg_count);
+    for (int n = 0; n < node.arg_count; n++)
+      node.args[n] = rebuilt[graph->nodes.items[id]->args[n]->id];
+    rebuilt[id] = simplify_node(&builder, &node, needed ? needed[id] : NULL);
+    if (label_beats(node.label, rebuilt[id]->label))
+      rebuilt[id]->label = node.label;
+  }
+  struct output *outputs = arena_copy(&scratch, graph->outputs, (size_t)graph->output_count * sizeof *outputs);
+  for (int n = 0; n < graph->output_count; n++)
+    outputs[n].node = rebuilt[outputs[n].node->id];
+  const struct graph result = graph_extract(context, outputs, graph->output_count, graph->periodic);
+  arena_release(&scratch);
+  return result;
+}
+
+struct graph simplify(struct context *context, const struct graph *graph, const struct walls *walls,
+                      struct arithmetic arithmetic) {
+  // Sharing comes first: two copies of a node, trimmed for different readers, would no longer be equal.
+  const struct graph shared = rebuild(context, graph, arithmetic, NULL);
+  return rebuild(context, &shared, arithmetic, needed_pieces(&context->arena, &shared, walls));
+}

@@ -1,0 +1,18 @@
+// Makes a graph in which equal nodes are one, shifts are composed, and pieces that no output needs are gone.
+//
+// It assumes that the walls have been checked. Every point that an output defined keeps its bits: nothing is
+// reassociated, and x * 0, x - x and x + 0 stay, because of NaNs and the sign of zero.
+#ifndef TENDRIL_SIMPLIFY_H
+#define TENDRIL_SIMPLIFY_H
+
+#include "graph/walls.h"
+
+struct arithmetic {
+  bool single;        // f32, not f64
+  bool fast_division; // every / is fast_div
+};
+
+struct graph simplify(struct context *context, const struct graph *graph, const struct walls *walls,
+                      struct arithmetic arithmetic);
+
+#endif

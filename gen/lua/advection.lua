@@ -1,0 +1,137 @@
+-- Upwind fluxes at faces, velocity included. The formulas are ClimaCore's; see docs/operators.md.
+local core = require "tendril.core"
+local checks = require "tendril.checks"
+local conditions = require "tendril.conditions"
+
+local pointwise = core.pointwise
+local abs, sign, min, max, where = pointwise.abs, pointwise.sign, pointwise.min, pointwise.max, pointwise.where
+local eq, ge, ne = pointwise.eq, pointwise.ge, pointwise.ne
+
+-- The slopes of Lin et al. (1994), Mon. Wea. Rev. 122, 1575, from three values in rising order of position.
+---@type table<string, fun(x: Expression, y: Expression, z: Expression, mean: Expression): Expression>
+local slopes = {}
+
+function slopes.algebraic_mean(_, _, _, mean)
+  return mean
+end
+
+-- The mean slope, but no more than twice the distance from `from` to either extreme.
+---@return Expression
+local function bounded_slope(x, y, z, mean, from)
+  local lowest, highest = min(x, y, z), max(x, y, z)
+  return sign(mean) * min(abs(mean), 2 * min(from - lowest, highest - from))
+end
+
+function slopes.positive_definite(x, y, z, mean)
+  return bounded_slope(x, y, z, mean, z)
+end
+
+function slopes.monotone_local_extrema(x, y, z, mean)
+  return bounded_slope(x, y, z, mean, y)
+end
+
+function slopes.monotone_harmonic(x, y, z, mean)
+  local monotone = eq(sign(y - x), sign(z - y)) & ne(mean, 0)
+  return where(monotone, (y - x) * (z - y) / mean, 0)
+end
+
+local constraints = { "algebraic_mean", "positive_definite", "monotone_harmonic", "monotone_local_extrema" }
+
+local WALL_ADVICE = "give %s { SIDE = first_order } for the face beside the wall, and an enclosing div or "
+  .. "set_boundary { SIDE = value(0) } for the wall itself"
+
+-- Adds the operators to an axis.
+---@param axis Axis
+return function(axis)
+  local shift = axis.shift
+
+  ---@param w Expression
+  ---@param left Value what a positive w carries
+  ---@param right Value what a negative w carries
+  ---@return Expression
+  local function upwind(w, left, right)
+    local w_plus, w_minus = max(w, 0), min(w, 0)
+    return w_plus * left + w_minus * right
+  end
+
+  -- Checks a velocity and the field that it carries, and returns the velocity's staggering.
+  ---@param call Call
+  ---@return Staggering
+  local function check_staggered(call, w, q)
+    local staggering = call:column(1, w)
+    call:column(2, q, staggering == "f" and "c" or "f")
+    return staggering
+  end
+
+  axis.upwind1 = core.operator("upwind1", function(w, q, ...)
+    local call = conditions.call(axis, "upwind1")
+    call:conditions(check_staggered(call, w, q), { "value", "extrapolate" }, ...)
+    local inner = upwind(w, shift(q, -1 / 2), shift(q, 1 / 2))
+    return call:at_walls(inner, function(condition, outward)
+      if condition.kind == "extrapolate" then
+        local spacing, inverse = call:spacing(w)
+        return { shift(inner, -outward) * spacing * shift(inverse, -outward) }
+      end
+      local b = condition[1]
+      return { outward < 0 and upwind(w, b, shift(q, 1 / 2)) or upwind(w, shift(q, -1 / 2), b) }
+    end)
+  end, "give upwind1, or an enclosing div, a condition there, such as { SIDE = value(0) }")
+
+  -- The third-order values of q from each side.
+  ---@param q Expression
+  ---@return Expression, Expression
+  local function third_order_values(q)
+    local a, b, c, d = shift(q, -3 / 2), shift(q, -1 / 2), shift(q, 1 / 2), shift(q, 3 / 2)
+    local left, right = (5 * b - a + 2 * c) * (1 / 6), (2 * b + 5 * c - d) * (1 / 6)
+    return left, right
+  end
+
+  -- A four-point flux, with its conditions at the first point that has only one value of q on the wall's side.
+  ---@param call Call
+  ---@param inner Expression
+  ---@return Expression
+  local function with_one_sided_ends(call, inner, w, q)
+    local left, right = third_order_values(q)
+    return call:at_walls(inner, function(condition, outward)
+      local pieces = call.result == "f" and { false } or {}
+      if condition.kind == "third_order" then
+        table.insert(pieces, outward < 0 and w * right or w * left)
+      else
+        table.insert(pieces, outward < 0 and upwind(w, shift(q, -1 / 2), right) or upwind(w, left, shift(q, 1 / 2)))
+      end
+      return pieces
+    end)
+  end
+
+  axis.upwind3 = core.operator("upwind3", function(w, q, ...)
+    local call = conditions.call(axis, "upwind3")
+    call:conditions(check_staggered(call, w, q), { "first_order", "third_order" }, ...)
+    return with_one_sided_ends(call, upwind(w, third_order_values(q)), w, q)
+  end, WALL_ADVICE:format("upwind3"))
+
+  axis.vanleer = core.operator("vanleer", function(w, q, dt, constraint, ...)
+    local call = conditions.call(axis, "vanleer")
+    call:column(1, w, "f")
+    call:column(2, q, "c")
+    checks.value("vanleer", 3, dt)
+    if not slopes[constraint] then
+      local named = type(constraint) == "string"
+      checks.fail(core.suggest(named and constraint or "", constraints, "use " .. table.concat(constraints, ", ")),
+        "argument 4 of vanleer must name a constraint, but is %s",
+        named and "'" .. constraint .. "'" or checks.describe(constraint))
+    end
+    call:conditions("f", { "first_order", "third_order" }, ...)
+    call:check_at_result("dt", dt)
+
+    -- The upwind cell and its neighbours are chosen first, so that each face needs one slope.
+    local rising = ge(w, 0)
+    local below = where(rising, shift(q, -3 / 2), shift(q, -1 / 2))
+    local donor = where(rising, shift(q, -1 / 2), shift(q, 1 / 2))
+    local above = where(rising, shift(q, 1 / 2), shift(q, 3 / 2))
+    local mean_slope = ((donor - below) + (above - donor)) / 2
+    local slope = slopes[constraint](below, donor, above, mean_slope)
+    local _, inverse = call:spacing(w)
+    local reach = (1 - abs(w) * dt * inverse) / 2
+    return with_one_sided_ends(call, w * (donor + where(rising, reach, -reach) * slope), w, q)
+  end, WALL_ADVICE:format("vanleer"))
+end

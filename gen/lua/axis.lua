@@ -1,0 +1,80 @@
+-- An axis with its primitives. Everything here is open to scripts, and operators use nothing else of the graph.
+local core = require "tendril.core"
+local checks = require "tendril.checks"
+local geometry = require "tendril.geometry"
+
+local axes = {
+  x = { place = 1, sides = { "west", "east" } },
+  y = { place = 2, sides = { "south", "north" } },
+  z = { place = 3, sides = { "bottom", "top" } },
+}
+
+-- The expressions that piecewise was given for one wall.
+---@param pieces table
+---@param side string
+---@return (Value|false)[]
+local function list_at(pieces, side)
+  local list = pieces[side] or {}
+  local fix = ("write %s = { first, second }, with false for a point that keeps its value"):format(side)
+  if type(list) ~= "table" or getmetatable(list) then
+    checks.fail(fix, "piecewise needs a list of expressions at the %s, but was given %s", side, checks.describe(list))
+  end
+  local count = 0
+  for _ in pairs(list) do
+    count = count + 1
+  end
+  for n = 1, count do
+    if list[n] == nil then
+      checks.fail(fix, "piece %d at the %s is nil", n, side)
+    end
+  end
+  return list
+end
+
+---@param name "x"|"y"|"z"
+---@return Axis
+return function(name)
+  local place, low, high = axes[name].place, table.unpack(axes[name].sides)
+
+  ---@class Axis
+  local axis = { name = name, sides = { low, high } }
+
+  -- The letter of f's location for this axis.
+  ---@param f Value
+  ---@return Staggering
+  function axis.staggering(f)
+    return core.location(f):sub(place, place)
+  end
+
+  -- The grid's spacing at f's location, and its stored reciprocal.
+  ---@param f Expression
+  ---@return Expression, Expression
+  function axis.spacing(f)
+    if axis.staggering(f) == "-" then
+      checks.fail("pass a value at centers or faces", 'spacing needs a location along %s, but was given "%s"', name,
+        core.location(f))
+    end
+    return geometry.spacing(name, axis.staggering(f))
+  end
+
+  ---@param f Value
+  ---@param distance number in cells, whole or half
+  ---@return Value
+  function axis.shift(f, distance)
+    return (core.shift(name, f, distance))
+  end
+
+  ---@param f Value
+  ---@param pieces table<string, (Value|false)[]>
+  ---@return Expression
+  function axis.piecewise(f, pieces)
+    checks.table("piecewise", pieces)
+    checks.keys("piecewise", pieces, { low, high }, ("{ %s = { expression } }"):format(low))
+    return (core.piecewise(name, f, list_at(pieces, low), list_at(pieces, high)))
+  end
+
+  for _, key in ipairs({ "staggering", "spacing", "shift", "piecewise" }) do
+    axis[key] = core.pinned(axis[key])
+  end
+  return axis
+end

@@ -1,0 +1,79 @@
+-- Checks of arguments, worded for the user. The front end adds the user's line.
+local core = require "tendril.core"
+
+---@class Expression
+---@operator add(Value): Expression
+---@operator sub(Value): Expression
+---@operator mul(Value): Expression
+---@operator div(Value): Expression
+---@operator unm: Expression
+
+---@alias Value Expression|number
+---@alias Staggering "c"|"f"|"-"
+
+local checks = {}
+
+checks.staggerings = { c = "centers", f = "faces" }
+
+---@param fix string
+---@param message string a format for the remaining arguments
+function checks.fail(fix, message, ...)
+  error(message:format(...) .. "\nfix: " .. fix, 0)
+end
+
+---@return string
+function checks.describe(item)
+  local order, is_test = core.inspect(item)
+  if order then
+    return is_test and "a test" or "an expression"
+  end
+  local metatable = getmetatable(item)
+  return item == nil and "nil" or "a " .. (type(metatable) == "table" and metatable.__name or type(item))
+end
+
+---@return boolean
+function checks.is_value(item)
+  local order, is_test = core.inspect(item)
+  return type(item) == "number" or (order ~= nil and not is_test)
+end
+
+---@param name string of the function
+---@param position integer
+function checks.value(name, position, item)
+  if not checks.is_value(item) then
+    checks.fail("pass a field, or an expression of fields", "argument %d of %s must be an expression, but is %s",
+      position, name, checks.describe(item))
+  end
+end
+
+---@param name string of the function
+function checks.table(name, item)
+  if type(item) ~= "table" then
+    checks.fail("pass a table", "%s needs a table, but was given %s", name, checks.describe(item))
+  end
+end
+
+-- Refuses a table that has any other key than those listed.
+---@param name string of the function
+---@param given table
+---@param keys string[]
+---@param example string
+function checks.keys(name, given, keys, example)
+  local allowed, unknown = {}, {}
+  for _, key in ipairs(keys) do
+    allowed[key] = true
+  end
+  for key in pairs(given) do
+    if type(key) ~= "string" then
+      checks.fail("write " .. example, "an entry in the table of %s does not say which wall it is for", name)
+    end
+    unknown[#unknown + 1] = not allowed[key] and key or nil
+  end
+  table.sort(unknown)
+  if unknown[1] then
+    checks.fail(core.suggest(unknown[1], keys, "the keys are " .. table.concat(keys, ", ")),
+      "unknown key '%s' in the table of %s", unknown[1], name)
+  end
+end
+
+return checks

@@ -1,0 +1,171 @@
+-- Boundary conditions, and the reading of an operator's arguments and last table.
+local core = require "tendril.core"
+local checks = require "tendril.checks"
+
+-- A condition is plain data: its kind, and its arguments in order.
+---@class Condition
+---@field kind string
+---@field [integer] Value
+
+---@alias Conditions { bottom: Condition?, top: Condition?, spacing: Value? }
+
+local condition_type = { __name = "condition" }
+
+function condition_type.__call(condition)
+  checks.fail(("write %s, without brackets"):format(condition.kind), "%s takes no arguments", condition.kind)
+end
+
+local conditions = { constructors = {} }
+local kind_of_constructor = {}
+
+for _, kind in ipairs({ "extrapolate", "first_order", "third_order" }) do
+  conditions.constructors[kind] = setmetatable({ kind = kind }, condition_type)
+end
+
+for _, kind in ipairs({ "value", "gradient", "divergence", "vorticity" }) do
+  ---@param ... Value
+  ---@return Condition
+  local construct = core.pinned(function(...)
+    for n = 1, math.max(select("#", ...), 1) do
+      checks.value(kind, n, (select(n, ...)))
+    end
+    return setmetatable({ kind = kind, ... }, condition_type)
+  end)
+  conditions.constructors[kind] = construct
+  kind_of_constructor[construct] = kind
+end
+
+-- One call of an operator. Its methods word their errors with the operator's name.
+---@class Call
+---@field axis Axis
+---@field name string
+---@field result Staggering
+---@field given Conditions
+local Call = {}
+Call.__index = Call
+
+---@param axis Axis
+---@param name string
+---@return Call
+function conditions.call(axis, name)
+  return setmetatable({ axis = axis, name = name, given = {} }, Call)
+end
+
+-- Checks an argument that must vary along the axis, and returns its staggering.
+---@param position integer
+---@param f Expression
+---@param wanted? Staggering
+---@return Staggering
+function Call:column(position, f, wanted)
+  checks.value(self.name, position, f)
+  local found = self.axis.staggering(f)
+  if found == "-" then
+    checks.fail('give it a location with broadcast, as in broadcast(f, "ccc")',
+      'argument %d of %s must be at centers or faces along %s, but is at "%s"', position, self.name, self.axis.name,
+      core.location(f))
+  elseif wanted and found ~= wanted then
+    checks.fail("check the order of the arguments, or move it with interp",
+      "argument %d of %s must be at %s, but is at %s", position, self.name, checks.staggerings[wanted],
+      checks.staggerings[found])
+  end
+  return found
+end
+
+-- A value from the table must not be at centers where the result is at faces, or the reverse.
+---@param what string
+---@param item Value
+function Call:check_at_result(what, item)
+  local found = self.axis.staggering(item)
+  if found ~= "-" and found ~= self.result then
+    checks.fail("use a number, a surface field, or an expression at " .. checks.staggerings[self.result],
+      "%s is at %s, but the result of this %s is at %s", what, checks.staggerings[found], self.name,
+      checks.staggerings[self.result])
+  end
+end
+
+---@param side string
+---@param accepted string[] kinds
+---@param arity integer of the kinds that have arguments
+function Call:check_condition(side, accepted, arity)
+  local condition = self.given[side]
+  if getmetatable(condition) ~= condition_type then
+    local kind = kind_of_constructor[condition]
+    checks.fail(("write %s = %s"):format(side, kind and kind .. "(0)" or "value(...), or another condition"),
+      "the %s of %s must be a condition, but is %s", side, self.name, checks.describe(condition))
+  end
+  local list = " " .. table.concat(accepted, " ") .. " "
+  if not list:find(" " .. condition.kind .. " ", 1, true) then
+    checks.fail(#accepted > 0 and "use " .. table.concat(accepted, " or ") or "remove it: none is needed there",
+      "%s to %s does not accept %s at the %s", self.name, checks.staggerings[self.result], condition.kind, side)
+  end
+  if #condition > 0 and #condition ~= arity then
+    checks.fail(("write %s(%s)"):format(condition.kind, arity == 1 and "b" or "x_part, y_part"),
+      "%s takes %d argument%s in %s, but was given %d", condition.kind, arity, arity == 1 and "" or "s", self.name,
+      #condition)
+  end
+  for _, argument in ipairs(condition) do
+    self:check_at_result(("the argument of %s at the %s"):format(condition.kind, side), argument)
+  end
+end
+
+-- What an operator's last table may hold.
+---@class Accepts
+---@field [integer] string kinds of condition
+---@field only? integer the one side that takes them: 1 or 2
+---@field arity? integer of the kinds that have arguments; 1 by default
+
+-- Checks the last table, and returns the conditions at the low and the high wall.
+---@param result Staggering
+---@param accepts Accepts
+---@param given? Conditions
+---@return Condition?, Condition?
+function Call:conditions(result, accepts, given, ...)
+  local sides = self.axis.sides
+  local example = ("{ %s = ..., %s = ... }"):format(sides[1], sides[2])
+  if select("#", ...) > 0 then
+    checks.fail("put both conditions in one last table: " .. example, "%s was given too many arguments", self.name)
+  elseif given ~= nil and (type(given) ~= "table" or getmetatable(given) == condition_type) then
+    checks.fail("write " .. example, "the last argument of %s must be a table of conditions, but is %s", self.name,
+      checks.describe(given))
+  end
+  self.result, self.given = result, given or {}
+  checks.keys(self.name, self.given, { sides[1], sides[2], "spacing" }, example)
+  for n, side in ipairs(sides) do
+    if self.given[side] then
+      self:check_condition(side, (accepts.only or n) == n and accepts or {}, accepts.arity or 1)
+    end
+  end
+  local spacing = self.given.spacing
+  if spacing ~= nil then
+    if not checks.is_value(spacing) then
+      checks.fail("give a number or an expression", "the spacing of %s is %s", self.name, checks.describe(spacing))
+    end
+    self:check_at_result("the spacing", spacing)
+  end
+  return self.given[sides[1]] or nil, self.given[sides[2]] or nil
+end
+
+-- The spacing at the result's location and its reciprocal: the caller's if there is one, else the grid's.
+---@param at Expression any value at that location
+---@return Value, Value
+function Call:spacing(at)
+  if self.given.spacing then
+    return self.given.spacing, 1 / self.given.spacing
+  end
+  return self.axis.spacing(at)
+end
+
+-- `inside`, except near each wall that has a condition. There, rule(condition, outward) gives the pieces, with
+-- outward -1 at the low wall and 1 at the high one.
+---@param inside Expression
+---@param rule fun(condition: Condition, outward: integer): (Value|false)[]?
+---@return Expression
+function Call:at_walls(inside, rule)
+  local pieces = {}
+  for n, side in ipairs(self.axis.sides) do
+    pieces[side] = self.given[side] and rule(self.given[side], n == 1 and -1 or 1) or nil
+  end
+  return self.axis.piecewise(inside, pieces)
+end
+
+return conditions

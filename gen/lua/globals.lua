@@ -1,0 +1,110 @@
+-- The globals of a script: the language, and the parts of Lua's library that give the same result on every run.
+local core = require "tendril.core"
+local checks = require "tendril.checks"
+local geometry = require "tendril.geometry"
+local repeatable = require "tendril.repeatable"
+
+local globals = {}
+
+---@param names table<string, any>
+local function export(names)
+  for name, item in pairs(names) do
+    globals[name] = item
+  end
+end
+
+for name in ([[assert collectgarbage coroutine error getmetatable ipairs load math pcall rawequal rawget rawlen rawset
+  require select string table tonumber type utf8 xpcall _VERSION]]):gmatch("%S+") do
+  globals[name] = _G[name]
+end
+export(repeatable)
+export(core.pointwise)
+export(geometry.values)
+export(require("tendril.conditions").constructors)
+for name in ("broadcast defaults interior kernel location operator option"):gmatch("%S+") do
+  globals[name] = core[name]
+end
+globals._G = globals
+globals.pi = math.pi
+
+-- Operators are written for any axis. The plain names are those of z.
+local z = require("tendril.axis")("z")
+require("tendril.two_point")(z)
+require("tendril.advection")(z)
+require("tendril.limiters")(z)
+for name, item in pairs(z) do
+  globals[name] = name ~= "name" and item or nil
+end
+globals.z = z
+
+---@param name string
+---@param location string
+---@return Expression
+function globals.field(name, location)
+  return (core.input(name, location))
+end
+
+for declaration, location in pairs({ center = "ccc", face = "ccf", surface = "cc-", scalar = "---" }) do
+  ---@param name string
+  ---@return Expression
+  globals[declaration] = function(name, ...)
+    if select("#", ...) > 0 then
+      checks.fail("declare each field on its own; field(name, location) takes any location",
+        "%s takes only a name", declaration)
+    end
+    return (core.input(name, location))
+  end
+end
+
+---@param name string
+---@param staggering? "center"|"face"
+---@return Expression
+function globals.profile(name, staggering)
+  if staggering ~= nil and staggering ~= "center" and staggering ~= "face" then
+    checks.fail('write "center" or "face"', "a profile cannot be at '%s'", repeatable.tostring(staggering))
+  end
+  return (core.input(name, staggering == "face" and "--f" or "--c"))
+end
+
+for name in ("field center face surface scalar profile pairs next setmetatable"):gmatch("%S+") do
+  globals[name] = core.pinned(globals[name])
+end
+
+---@type fun(x: Value, low: Value, high: Value): Value
+globals.clamp = core.operator("clamp", function(x, low, high)
+  for n, argument in ipairs({ x or false, low or false, high or false }) do
+    checks.value("clamp", n, argument or nil)
+  end
+  return core.pointwise.min(core.pointwise.max(x, low), high)
+end)
+
+-- Names that the language or Lua has, but a script cannot use, with the reason.
+local absent = {}
+for reason, names in pairs({
+  ["a script cannot reach files or processes: use require for code, and option for settings"] =
+    "io os debug package dofile loadfile",
+  ["this version has no operators along x and y; if you meant a variable, declare it with local"] = "x y",
+  ["this version of tendril does not have it yet"] = [[weno scan_up scan_down at_bottom at_top column_sum column_min
+    column_max integral cumulative_integral solve_tridiagonal iterate domain_sum domain_min domain_max]],
+}) do
+  for name in names:gmatch("%S+") do
+    absent[name] = reason
+  end
+end
+
+return setmetatable(globals, {
+  __index = function(_, key)
+    local name = repeatable.tostring(key)
+    local known = core.locals()
+    for global in pairs(globals) do
+      known[#known + 1] = type(global) == "string" and global or nil
+    end
+    local declare = ('declare it first, as in: local %s = center "%s"'):format(name, name)
+    checks.fail(absent[name] or core.suggest(name, known, declare), "unknown name '%s'", name)
+  end,
+  __newindex = function(_, key)
+    local name = repeatable.tostring(key)
+    local declare = ("declare it with local: local %s = ..., or local function %s(...)"):format(name, name)
+    checks.fail(core.suggest(name, core.locals(), declare), "assignment to the unknown global '%s'", name)
+  end,
+})

@@ -1,0 +1,74 @@
+-- Flux-corrected transport: the part of an antidiffusive flux A that may be added to the low-order flux.
+local core = require "tendril.core"
+local conditions = require "tendril.conditions"
+
+local pointwise = core.pointwise
+local abs, sign, min, max, where = pointwise.abs, pointwise.sign, pointwise.min, pointwise.max, pointwise.where
+local ge, gt, lt = pointwise.ge, pointwise.gt, pointwise.lt
+
+local ADVICE = "give %s the condition { SIDE = first_order }"
+
+---@return number[]
+local function no_correction()
+  return { 0, 0 }
+end
+
+-- The fraction of a total that there is room for. Where there is no total the divisor is 1, which keeps the division
+-- on its fast path.
+---@param room Expression
+---@param total Expression
+---@return Expression
+local function fraction(room, total)
+  local flows = gt(total, 0)
+  local ratio = room / where(flows, total, 1)
+  return where(flows, min(ratio, 1), 0)
+end
+
+-- Adds the operators to an axis.
+---@param axis Axis
+return function(axis)
+  local shift = axis.shift
+
+  -- Boris and Book (1973), J. Comput. Phys. 11, 38.
+  axis.fct_boris_book = core.operator("fct_boris_book", function(A, q, ...)
+    local call = conditions.call(axis, "fct_boris_book")
+    call:column(1, A, "f")
+    call:column(2, q, "c")
+    call:conditions("f", { "first_order" }, ...)
+    local spacing, direction = call:spacing(A), sign(A)
+    local room_above = direction * (shift(q, 3 / 2) - shift(q, 1 / 2)) * spacing
+    local room_below = direction * (shift(q, -1 / 2) - shift(q, -3 / 2)) * spacing
+    return call:at_walls(direction * max(min(abs(A), room_above, room_below), 0), no_correction)
+  end, ADVICE:format("fct_boris_book"))
+
+  -- Zalesak (1979), J. Comput. Phys. 31, 335. t is the field after a low-order step.
+  axis.fct_zalesak = core.operator("fct_zalesak", function(A, q, t, ...)
+    local call = conditions.call(axis, "fct_zalesak")
+    call:column(1, A, "f")
+    call:column(2, q, "c")
+    call:column(3, t, "c")
+    call:conditions("f", { "first_order" }, ...)
+    local spacing, inverse = call:spacing(A)
+    local raw_rate = A * inverse
+
+    ---@param distance integer
+    ---@return Expression
+    local function runs_downhill(distance)
+      return lt(raw_rate * (shift(t, distance + 1 / 2) - shift(t, distance - 1 / 2)), 0)
+    end
+    local rate = where(runs_downhill(0) & (runs_downhill(1) | runs_downhill(-1)), 0, raw_rate)
+
+    local greater, lesser = max(q, t), min(q, t)
+    local headroom = max(shift(greater, -1), greater, shift(greater, 1)) - t
+    local footroom = t - min(shift(lesser, -1), lesser, shift(lesser, 1))
+
+    -- The receiving and the giving cell are chosen first, so that each face needs two divisions, not four. Along the
+    -- flux, the receiver also gains what comes back through its far face, and the giver loses what leaves by its own.
+    local rising = ge(rate, 0)
+    local inflow = abs(rate) + max(where(rising, -shift(raw_rate, 1), shift(raw_rate, -1)), 0)
+    local outflow = abs(rate) + max(where(rising, -shift(raw_rate, -1), shift(raw_rate, 1)), 0)
+    local gain = fraction(where(rising, shift(headroom, 1 / 2), shift(headroom, -1 / 2)), inflow)
+    local loss = fraction(where(rising, shift(footroom, -1 / 2), shift(footroom, 1 / 2)), outflow)
+    return call:at_walls(min(gain, loss) * rate * spacing, no_correction)
+  end, ADVICE:format("fct_zalesak"))
+end

@@ -1,0 +1,53 @@
+lua = dependency('lua5.4', 'lua-5.4', 'lua54', 'lua', version: ['>=5.4', '<5.5'])
+
+lua_library = files(
+  'lua/advection.lua',
+  'lua/axis.lua',
+  'lua/checks.lua',
+  'lua/conditions.lua',
+  'lua/geometry.lua',
+  'lua/globals.lua',
+  'lua/limiters.lua',
+  'lua/repeatable.lua',
+  'lua/two_point.lua',
+)
+templates = files(
+  '../templates/copy.cu',
+  '../templates/file.cu.in',
+  '../templates/file.h.in',
+  '../templates/kernel.cu.in',
+  '../templates/kernel.h.in',
+)
+embedded = custom_target('embedded',
+  input: lua_library + templates + runtime_headers,
+  output: 'embedded.c',
+  command: [executable('embed', 'embed.c', native: true), '@OUTPUT@', '@INPUT@'],
+)
+
+generator_library = static_library('generator',
+  'base/arena.c', 'base/diag.c', 'base/files.c', 'base/map.c', 'base/text.c',
+  'graph/graph.c', 'graph/ops.c', 'graph/points.c', 'graph/simplify.c', 'graph/walls.c',
+  'script/declare.c', 'script/errors.c', 'script/expression.c', 'script/hooks.c', 'script/instrument.c',
+  'script/modules.c', 'script/options.c', 'script/script.c', 'script/stencil.c',
+  'plan/identifiers.c', 'plan/interface.c', 'plan/lower.c', 'plan/naming.c', 'plan/plan.c', 'plan/steps.c',
+  'emit/body.c', 'emit/cuda.c', 'emit/formula.c', 'emit/header.c', 'emit/layout.c',
+  'exec/bench.c', 'exec/call.c', 'exec/device.c', 'exec/problem.c', 'exec/reference.c', 'exec/toolchain.c',
+  'exec/verify.c',
+  'cli/commands.c', 'cli/flags.c', 'cli/npy.c', 'cli/run.c',
+  'compile.c', embedded,
+  c_args: '-DTENDRIL_VERSION="@0@"'.format(meson.project_version()),
+  include_directories: runtime_include,
+  dependencies: [lua, libm],
+)
+
+# Kernels that are compiled and loaded at run time find the runtime in the program that loads them.
+generator_dep = declare_dependency(
+  link_with: generator_library,
+  link_whole: libtendril.get_static_lib(),
+  link_args: '-rdynamic',
+  include_directories: [include_directories('.'), runtime_include],
+  dependencies: runtime_needs,
+)
+
+tendril = executable('tendril', 'cli/main.c', dependencies: generator_dep, install: true)
+meson.override_find_program('tendril', tendril)

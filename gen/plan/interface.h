@@ -1,0 +1,34 @@
+// What a kernel looks like to its caller: its arguments, and what it asks of the grid.
+#ifndef TENDRIL_INTERFACE_H
+#define TENDRIL_INTERFACE_H
+
+#include "graph/walls.h"
+
+#include <tendril/kernel.h>
+
+enum { MAX_ARGUMENTS = 1000 }; // they must fit in the 32 KB that CUDA allows a kernel's parameters
+
+struct argument {
+  const char *name;
+  struct location location;
+  td_role role;
+  int output; // its index among the graph's outputs, or -1
+};
+
+static inline bool is_read(const struct argument *argument) { return argument->role != TD_OUTPUT; }
+static inline bool is_written(const struct argument *argument) { return argument->output >= 0; }
+
+struct interface {
+  LIST(struct argument) arguments;     // in the order of their names, the written ones last
+  LIST(const struct input *) geometry; // in the order of their names
+  struct location domain;              // covers the points of every output
+  char topology[AXIS_COUNT + 1];       // as in td_kernel
+  unsigned uses;                       // as in td_kernel
+};
+
+// Takes the simplified graph. Refuses an in-place field that is read away from the point being written.
+bool describe_interface(struct context *context, const struct graph *graph, struct interface *interface);
+
+const struct argument *find_argument(const struct interface *interface, const char *name);
+
+#endif

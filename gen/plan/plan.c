@@ -1,0 +1,118 @@
+#include "plan/plan.h"
+
+#include <stdlib.h>
+
+enum {
+  FARTHEST_BUFFERED = 16, // a longer shift would waste more of each tile than the buffer saves
+  DEEPEST_RECOMPUTED = 4, // nested shifts of a profile or in a wall piece; more would grow the code quadratically
+  SHARED_BYTES = 48 << 10, // what a block may declare on any architecture
+  REGISTER_BUDGET = 96,    // for carried values; the rest hold indices and temporaries
+  MOST_THREADS = 1024,
+};
+
+// The axes along which a node's value really changes, as bits.
+static unsigned *find_variation(struct arena *arena, const struct graph *graph) {
+  unsigned *varies = NEW(arena, unsigned, graph->nodes.count);
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    FOR_EACH_AXIS(axis) {
+      if ((node->arg_count == 0 && node->location.on[axis] != '-') || (node->op == OP_PIECEWISE && node->axis == axis))
+        varies[id] |= 1U << axis;
+    }
+    for (int n = 0; n < node->arg_count; n++)
+      varies[id] |= varies[node->args[n]->id];
+  }
+  return varies;
+}
+
+// The nodes that the outputs need away from the walls too.
+static bool *find_inner(struct arena *arena, const struct graph *graph) {
+  bool *inner = NEW(arena, bool, graph->nodes.count);
+  for (int n = 0; n < graph->output_count; n++)
+    inner[graph->outputs[n].node->id] = true;
+  for (int id = graph->nodes.count - 1; id >= 0; id--) {
+    const struct node *node = graph->nodes.items[id];
+    for (int n = 0; n < (node->op == OP_PIECEWISE ? 1 : node->arg_count); n++)
+      inner[node->args[n]->id] |= inner[id];
+  }
+  return inner;
+}
+
+// A stencil node is one that something reads at a shifted place. Each gets a buffer, except that a profile is in the
+// cache already, and that what only a wall piece shifts is needed too rarely.
+static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph, const unsigned *varies,
+                                 struct plan *plan) {
+  const bool *inner = find_inner(arena, graph);
+  int *recomputed = NEW(arena, int, graph->nodes.count); // nested shifts since the last buffer
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    for (int n = 0; n < node->arg_count; n++)
+      recomputed[id] = max_int(recomputed[id], recomputed[node->args[n]->id]);
+    if (node->op != OP_SHIFT || shift_offset(node) == 0 || !plan->varies_in_z[id])
+      continue;
+    const int stencil = node->args[0]->id;
+    const bool pays = inner[id] && varies[stencil] != 1U << AXIS_Z && abs(shift_offset(node)) <= FARTHEST_BUFFERED;
+    if (plan->storage[stencil] == STORAGE_INLINE && (pays || recomputed[stencil] >= DEEPEST_RECOMPUTED)) {
+      plan->storage[stencil] = STORAGE_SHARED;
+      plan->buffer_count++;
+      recomputed[stencil] = 0;
+    }
+    recomputed[id] = recomputed[stencil] + (plan->storage[stencil] == STORAGE_INLINE);
+  }
+}
+
+static enum column_kind choose_columns(const struct graph *graph, const struct interface *interface,
+                                       const struct plan *plan) {
+  if (interface->domain.on[AXIS_Z] == '-')
+    return COLUMN_FLAT;
+  if (graph->periodic[AXIS_Z])
+    return plan->buffer_count ? COLUMN_PERIODIC : COLUMN_CENTERS;
+  bool faces = interface->domain.on[AXIS_Z] == 'f';
+  for (int id = 0; id < graph->nodes.count; id++)
+    faces |= plan->storage[id] == STORAGE_SHARED && graph->nodes.items[id]->location.on[AXIS_Z] == 'f';
+  return faces ? COLUMN_FACES : COLUMN_CENTERS;
+}
+
+struct plan plan_storage(struct arena *arena, const struct graph *graph, const struct interface *interface,
+                         enum schedule schedule) {
+  struct plan plan = {.schedule = schedule == SCHEDULE_AUTO ? SCHEDULE_TILE : schedule,
+                      .storage = NEW(arena, enum storage, graph->nodes.count),
+                      .varies_in_z = NEW(arena, bool, graph->nodes.count)};
+  const unsigned *varies = find_variation(arena, graph);
+  for (int id = 0; id < graph->nodes.count; id++)
+    plan.varies_in_z[id] = varies[id] & 1U << AXIS_Z;
+  if (plan.schedule == SCHEDULE_TILE)
+    buffer_stencil_nodes(arena, graph, varies, &plan);
+  plan.columns = choose_columns(graph, interface, &plan);
+  return plan;
+}
+
+static bool fits_shared_memory(int size, struct demands demands) {
+  return demands.storages * (size + 2 * demands.margin) * demands.element_size <= SHARED_BYTES;
+}
+
+// More slots keep more loads in flight, and spread the cost of finding the tile, until registers run short.
+static int preferred_slots(struct demands demands) {
+  int slots = 4;
+  while (slots > 1 && slots * demands.carried * demands.element_size / 4 > REGISTER_BUDGET)
+    slots /= 2;
+  return slots;
+}
+
+bool plan_shape(struct plan *plan, const struct options *options, struct demands demands) {
+  plan->threads = options->threads ? options->threads : 128;
+  plan->slots = options->threads ? options->slots : preferred_slots(demands);
+  if (!options->threads) {
+    while (plan->slots > 1 && !fits_shared_memory(plan->threads * plan->slots, demands))
+      plan->slots--;
+    // A wide stencil needs a long tile, or most of it would be overlap.
+    while (plan->threads * plan->slots < 8 * demands.overlap && plan->threads < MOST_THREADS &&
+           fits_shared_memory((plan->threads + 32) * plan->slots, demands))
+      plan->threads += 32;
+    while (plan->threads * plan->slots < 2 * demands.overlap &&
+           fits_shared_memory(plan->threads * (plan->slots + 1), demands))
+      plan->slots++;
+  }
+  const int size = plan->threads * plan->slots;
+  return fits_shared_memory(size, demands) && size - demands.overlap >= size / 8;
+}

@@ -1,0 +1,229 @@
+// What a script declares: inputs, its own options, and kernels.
+#include "script/state.h"
+
+#include <stdlib.h>
+
+#define INPUTS "tendril.inputs" // in the registry: the expression of each declared name
+
+static const char *check_name(lua_State *L, int index, const char *what) {
+  if (lua_type(L, index) != LUA_TSTRING)
+    fail(L, "give the name in quotes", "the name of %s must be a string, but is %s", what, describe_value(L, index));
+  size_t length;
+  const char *name = lua_tolstring(L, index, &length);
+  if (length > MAX_NAME_LENGTH)
+    fail(L, "use a shorter one", "the name of %s is longer than the limit of %d characters", what, MAX_NAME_LENGTH);
+  if (strlen(name) != length || !is_identifier(name) || name[0] == '_')
+    fail(L, "start with a letter, and use only ASCII letters, digits and _", "'%s' cannot be the name of %s in C", name,
+         what);
+  return keep_string(state_of(L), name);
+}
+
+// Inputs
+
+// Pushes the expression already declared under a name and returns its input, or pushes nil.
+static const struct input *push_declared(lua_State *L, const char *name) {
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, INPUTS);
+  lua_getfield(L, -1, name);
+  lua_remove(L, -2);
+  return lua_isnil(L, -1) ? NULL : to_handle(L, -1)->node->input;
+}
+
+static void check_not_geometry(lua_State *L, const struct input *input) {
+  if (input && input->kind == INPUT_GEOMETRY)
+    fail(L, "use the built-in value without declaring it, or choose another name",
+         "'%s' is the name of part of the grid's geometry", input->name);
+}
+
+// input(name, location [, is_geometry])
+static int declare_input(lua_State *L) {
+  struct state *state = state_of(L);
+  struct input input = {.name = check_name(L, 1, "a field"), .location = check_location(L, 2, "field")};
+  input.kind = lua_toboolean(L, 3) ? INPUT_GEOMETRY : same_location(input.location, NOWHERE) ? INPUT_SCALAR : INPUT_FIELD;
+  const struct input *earlier = push_declared(L, input.name);
+  check_not_geometry(L, earlier);
+  if (earlier && !same_location(earlier->location, input.location))
+    fail(L, "give one of them another name", "'%s' is declared at \"%s\" here, but at \"%s\" on line %d of %s",
+         input.name, input.location.on, earlier->location.on, earlier->site->places[0].line,
+         earlier->site->count ? earlier->site->places[0].source->path : "the script");
+  if (earlier)
+    return 1;
+  if (input.kind == INPUT_SCALAR)
+    PUSH(state->arena, &state->script->scalars, input.name);
+  input.site = current_site(L);
+  lua_getfield(L, LUA_REGISTRYINDEX, INPUTS);
+  const struct input *kept = arena_copy(state->arena, &input, sizeof input);
+  push_node(L, add_node(L, (struct node){.op = OP_INPUT, .location = input.location, .input = kept}));
+  lua_pushvalue(L, -1);
+  lua_setfield(L, -3, input.name);
+  return 1;
+}
+
+// The script's own options
+
+static const char *setting_of(const struct state *state, const char *key) {
+  const struct settings *settings = &state->request->settings;
+  for (int n = settings->count - 1; n >= 0; n--)
+    if (equal(settings->items[n].key, key))
+      return settings->items[n].value;
+  return NULL;
+}
+
+static bool push_setting(lua_State *L, const char *value, int type) {
+  if (type == LUA_TNUMBER)
+    return lua_stringtonumber(L, value) != 0;
+  if (type == LUA_TSTRING)
+    return lua_pushstring(L, value) != NULL;
+  lua_pushboolean(L, equal(value, "true"));
+  return equal(value, "true") || equal(value, "false");
+}
+
+// option(name, default)
+static int declare_option(lua_State *L) {
+  struct state *state = state_of(L);
+  const int type = lua_type(L, 2);
+  if (lua_type(L, 1) != LUA_TSTRING || (type != LUA_TNUMBER && type != LUA_TSTRING && type != LUA_TBOOLEAN))
+    fail(L, "write option(\"order\", 5)", "option takes a name, and a default that is a number, a string or a boolean");
+  const char *name = keep_string(state, lua_tostring(L, 1)), *value = setting_of(state, name);
+  PUSH(state->arena, &state->script_options, name);
+  lua_settop(L, 2);
+  if (value && !push_setting(L, value, type))
+    fail(L, type == LUA_TNUMBER ? "give it a number" : "give it true or false",
+         "--set %s=%s does not suit this option, whose default is %s", name, value, describe_value(L, 2));
+  if (value && type == LUA_TNUMBER && !lua_isinteger(L, 2))
+    lua_pushnumber(L, lua_tonumber(L, -1));
+  return 1;
+}
+
+static bool is_script_option(const struct state *state, const char *name) {
+  for (int n = 0; n < state->script_options.count; n++)
+    if (equal(state->script_options.items[n], name))
+      return true;
+  return false;
+}
+
+static struct refusal apply_setting(struct state *state, struct setting setting) {
+  struct arena *arena = state->arena;
+  if (!is_option(setting.key)) {
+    struct strings known = option_names(arena);
+    for (int n = 0; n < state->script_options.count; n++)
+      PUSH(arena, &known, state->script_options.items[n]);
+    return (struct refusal){"neither kernels nor the script have that option",
+                            did_you_mean(arena, setting.key, known, "declare it in the script with option()")};
+  }
+  struct refusal refusal = {0};
+  for (int n = 0; n < state->script->kernels.count && !refusal.message; n++)
+    refusal = set_option(arena, &state->script->kernels.items[n].options, setting.key, setting.value);
+  return refusal;
+}
+
+bool apply_settings(struct state *state) {
+  for (int n = 0; n < state->request->settings.count; n++) {
+    const struct setting setting = state->request->settings.items[n];
+    const struct refusal refusal = is_script_option(state, setting.key) ? (struct refusal){0} : apply_setting(state, setting);
+    if (refusal.message) {
+      state->script->bad_setting = true;
+      return report_error(state->context, NULL, refusal.fix, "--set %s=%s: %s", setting.key, setting.value,
+                          refusal.message);
+    }
+  }
+  return true;
+}
+
+// Kernels
+
+static int compare_strings(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
+
+// The keys of a table of named things, sorted, since Lua's own order changes from run to run.
+static struct strings sorted_keys(lua_State *L, int table, const char *what, const char *example) {
+  struct state *state = state_of(L);
+  const char *fix = arena_printf(state->arena, "write them as %s", example);
+  if (!lua_istable(L, table))
+    fail(L, fix, "%s must be a table, but are %s", what, describe_value(L, table));
+  struct strings keys = {0};
+  for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
+    if (lua_type(L, -2) != LUA_TSTRING || strlen(lua_tostring(L, -2)) != lua_rawlen(L, -2))
+      fail(L, fix, "each of %s needs a name", what);
+    PUSH(state->arena, &keys, keep_string(state, lua_tostring(L, -2)));
+  }
+  if (keys.count)
+    qsort(keys.items, (size_t)keys.count, sizeof *keys.items, compare_strings);
+  return keys;
+}
+
+static void read_options(lua_State *L, int table, struct options *options) {
+  const struct strings keys = sorted_keys(L, table, "the options", "{ precision = \"f32\" }");
+  for (int n = 0; n < keys.count; n++) {
+    const int type = lua_getfield(L, table, keys.items[n]);
+    const bool is_plain = type == LUA_TSTRING || type == LUA_TBOOLEAN || type == LUA_TNUMBER;
+    const char *value = is_plain ? luaL_tolstring(L, -1, NULL) : describe_value(L, -1);
+    const struct refusal refusal = set_option(state_of(L)->arena, options, keys.items[n], value);
+    if (refusal.message)
+      fail(L, refusal.fix, "%s", refusal.message);
+    lua_settop(L, table);
+  }
+}
+
+static int declare_defaults(lua_State *L) {
+  read_options(L, 1, &state_of(L)->defaults);
+  return 0;
+}
+
+// The outputs are the table at index 1.
+static struct output read_output(lua_State *L, const char *key) {
+  lua_settop(L, 1);
+  lua_pushstring(L, key);
+  const char *name = check_name(L, 2, "an output");
+  check_not_geometry(L, push_declared(L, name));
+  lua_getfield(L, 1, name);
+  const struct handle *handle = to_handle(L, -1);
+  if (!handle && lua_type(L, -1) == LUA_TNUMBER)
+    fail(L, "give it one, as in broadcast(0, \"ccc\")", "the output '%s' is a plain number, which has no location", name);
+  if (!handle)
+    fail(L, lua_istable(L, -1) ? "choose one component, as in curl(u, v).x" : "give it an expression of fields",
+         "the output '%s' must be an expression, but is %s", name, describe_value(L, -1));
+  if (handle->node->is_test)
+    fail(L, "turn it into a number with where(test, 1, 0)", "the output '%s' is a test", name);
+  return (struct output){name, handle->node, handle->interior, current_site(L)};
+}
+
+// The call with the outputs. Its upvalue is the kernel.
+static int define_kernel(lua_State *L) {
+  struct state *state = state_of(L);
+  struct kernel kernel = *(struct kernel *)lua_touserdata(L, lua_upvalueindex(1));
+  const struct site *earlier = map_find_name(&state->kernel_sites, kernel.name);
+  if (earlier)
+    fail(L, "give one of them another name", "there is already a kernel '%s', on line %d", kernel.name,
+         earlier->places[0].line);
+  const struct strings names = sorted_keys(L, 1, "a kernel's outputs", "{ dq = expression }");
+  if (names.count == 0)
+    fail(L, "add one, as in { dq = expression }; an output that is nil does not count",
+         "the kernel '%s' has no outputs", kernel.name);
+  kernel.outputs = NEW(state->arena, struct output, names.count);
+  for (; kernel.output_count < names.count; kernel.output_count++)
+    kernel.outputs[kernel.output_count] = read_output(L, names.items[kernel.output_count]);
+  *map_at_name(&state->kernel_sites, kernel.name) = (void *)kernel.site;
+  PUSH(state->arena, &state->script->kernels, kernel);
+  return 0;
+}
+
+// kernel(name [, options])
+static int declare_kernel(lua_State *L) {
+  struct state *state = state_of(L);
+  struct kernel kernel = {.name = check_name(L, 1, "a kernel"), .site = current_site(L), .options = state->defaults};
+  if (!lua_isnoneornil(L, 2))
+    read_options(L, 2, &kernel.options);
+  struct kernel *named = arena_copy(state->arena, &kernel, sizeof kernel);
+  PUSH(state->arena, &state->named_kernels, named);
+  lua_pushlightuserdata(L, named);
+  lua_pushcclosure(L, define_kernel, 1);
+  return 1;
+}
+
+void open_declarations(lua_State *L) {
+  static const luaL_Reg functions[] = {{"input", declare_input},
+                                       {"option", declare_option},
+                                       {"defaults", declare_defaults},
+                                       {"kernel", declare_kernel},
+                                       {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+}

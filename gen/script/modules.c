@@ -1,0 +1,188 @@
+// Loads Lua text: the script, the modules that it requires, and the library.
+#include "base/files.h"
+#include "script/state.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <stdlib.h>
+
+#define MODULES "tendril.modules" // in the registry: each module's value, or &loading_mark
+#define LIBRARY_PREFIX "tendril."
+
+static char loading_mark;
+
+static const char *from_utf16(lua_State *L, const struct file *file) {
+  size_t unread = file->size, room = 2 * file->size;
+  char *text = NEW(state_of(L)->arena, char, room + 1), *in = (char *)file->bytes, *out = text;
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  const bool opened = (intptr_t)converter != -1;
+  const bool converted = opened && iconv(converter, &in, &unread, &out, &room) != (size_t)-1;
+  if (opened)
+    iconv_close(converter);
+  if (!converted)
+    fail(L, "save it as UTF-8", "%s is not valid UTF-16", file->path);
+  return text;
+}
+
+static const char *read_text(lua_State *L, const char *path) {
+  struct state *state = state_of(L);
+  struct file file;
+  if (!read_file(state->arena, path, MAX_SCRIPT_BYTES, &file)) {
+    if (errno == EFBIG)
+      fail(L, NULL, "%s is larger than the limit of %d MB", path, MAX_SCRIPT_BYTES >> 20);
+    fail(L, NULL, "cannot read %s: %s", path, strerror(errno));
+  }
+  PUSH(state->arena, &state->script->files, path);
+  if (starts_with(file.bytes, "\xff\xfe") || starts_with(file.bytes, "\xfe\xff"))
+    return from_utf16(L, &file);
+  if (strlen(file.bytes) != file.size)
+    fail(L, "give a Lua script, saved as UTF-8", "%s is not a text file", path);
+  return file.bytes;
+}
+
+static const char *syntax_fix(const char *reason) {
+  if (strstr(reason, "near '!'"))
+    return "Lua writes ~= for 'not equal'; between expressions, use ne(a, b)";
+  if (strstr(reason, "near '*'"))
+    return "Lua writes a power as a ^ b; otherwise an operand is missing before the *";
+  if (strstr(reason, "'}' expected"))
+    return "put a comma between the entries of a table, and close it with }";
+  if (strstr(reason, "too many") || strstr(reason, "overflow") || strstr(reason, "limit"))
+    return "keep the values in a table, or move part of the work to a function";
+  return "look on this line and the one before for a missing bracket, comma, operand or 'end'";
+}
+
+// Compiles the text under a name that we can find again in Lua's message, or raises that message.
+static void compile(lua_State *L, const char *text, const char *chunk_name, const char *source_key) {
+  if (luaL_loadbufferx(L, text, strlen(text), chunk_name, "t") == LUA_OK)
+    return;
+  const char *message = keep_string(state_of(L), lua_tostring(L, -1));
+  char *reason = NULL;
+  const long line = starts_with(message, "?:") ? strtol(message + 2, &reason, 10) : 0;
+  message = line > 0 ? reason + strlen(": ") : message;
+  fail(L, arena_printf(state_of(L)->arena, "%s\nat: %ld %s", syntax_fix(message), line > 0 ? line : 1, source_key),
+       "syntax error: %s", message);
+}
+
+// Replaces the table of globals on top of the stack by the function of valid Lua text.
+static void load_instrumented(lua_State *L, const char *text, const char *chunk_name) {
+  compile(L, instrument(state_of(L)->arena, text), chunk_name, chunk_name);
+  lua_insert(L, -2);
+  lua_setupvalue(L, -2, 1);
+  lua_pushcfunction(L, hook_truth);
+  lua_pushcfunction(L, hook_equal);
+  lua_pushcfunction(L, hook_name);
+  lua_call(L, 3, 1);
+}
+
+static void load_source(lua_State *L, struct source source) {
+  struct state *state = state_of(L);
+  const char *chunk_name = arena_printf(state->arena, "%c%s", source.is_library ? '=' : '@', source.path);
+  *map_at_name(&state->sources, chunk_name) = arena_copy(state->arena, &source, sizeof source);
+  compile(L, source.text, "=?", chunk_name);
+  lua_pop(L, 1);
+  if (source.is_library)
+    lua_pushglobaltable(L);
+  else
+    lua_getfield(L, LUA_REGISTRYINDEX, USER_GLOBALS);
+  load_instrumented(L, source.text, chunk_name);
+}
+
+void load_script(lua_State *L, const char *path, const char *text) {
+  text = text ? text : read_text(L, path);
+  text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+  text += *text == '#' ? strcspn(text, "\r\n") : 0; // a first line such as #!/usr/bin/env
+  load_source(L, (struct source){path, text, false});
+}
+
+// load(text [, name [, mode [, globals]]]), for text alone.
+static int load_string(lua_State *L) {
+  const char *text = luaL_checkstring(L, 1), *chunk_name = luaL_optstring(L, 2, "=(load)");
+  if (luaL_loadbufferx(L, text, strlen(text), chunk_name, "t") != LUA_OK) {
+    lua_pushnil(L);
+    lua_insert(L, -2);
+    return 2;
+  }
+  if (lua_gettop(L) > 4)
+    lua_pushvalue(L, 4);
+  else
+    lua_getfield(L, LUA_REGISTRYINDEX, USER_GLOBALS);
+  load_instrumented(L, text, chunk_name);
+  return 1;
+}
+
+// Beside the script, then beside the file that asks, then in each -I folder.
+static const char *find_module(lua_State *L, const char *name) {
+  struct state *state = state_of(L);
+  struct arena *arena = state->arena;
+  char *relative = arena_string(arena, name, strlen(name));
+  for (char *dot = relative + strspn(relative, "./"); (dot = strchr(dot, '.'));)
+    *dot = '/';
+  struct strings folders = {0};
+  const struct site *site = current_site(L);
+  PUSH(arena, &folders, path_folder(arena, state->request->path));
+  if (site->count && !equal(path_folder(arena, site->places[0].source->path), folders.items[0]))
+    PUSH(arena, &folders, path_folder(arena, site->places[0].source->path));
+  for (int n = 0; n < state->request->include_folders.count; n++)
+    PUSH(arena, &folders, state->request->include_folders.items[n]);
+
+  struct text tried = {.arena = arena};
+  for (int n = 0; n < folders.count; n++) {
+    const char *stem = path_join(arena, folders.items[n], relative);
+    const char *file = arena_printf(arena, "%s.lua", stem), *package = path_join(arena, stem, "init.lua");
+    if (file_exists(file) || file_exists(package))
+      return file_exists(file) ? file : package;
+    text_add_item(&tried, ", ", file);
+  }
+  fail(L, ends_with(name, ".lua") ? "leave out the .lua" : "put it beside the script, or name its folder with -I",
+       "the module '%s' was not found; tried %s", name, text_string(&tried));
+}
+
+static void load_module(lua_State *L, const char *name) {
+  if (starts_with(name, LIBRARY_PREFIX)) {
+    const char *file = arena_printf(state_of(L)->arena, "%s.lua", name + strlen(LIBRARY_PREFIX));
+    for (int n = 0; n < embedded_file_count; n++) {
+      if (equal(embedded_files[n].path, file)) {
+        load_source(L, (struct source){keep_string(state_of(L), name), embedded_files[n].bytes, true});
+        return;
+      }
+    }
+  }
+  load_script(L, find_module(L, name), NULL);
+}
+
+void require_module(lua_State *L, const char *name) {
+  lua_getfield(L, LUA_REGISTRYINDEX, MODULES);
+  if (lua_getfield(L, -1, name) == LUA_TNIL) {
+    lua_pop(L, 1);
+    load_module(L, name);
+    lua_pushlightuserdata(L, &loading_mark);
+    lua_setfield(L, -3, name);
+    lua_pushstring(L, name);
+    lua_call(L, 1, 1);
+    if (lua_isnil(L, -1)) {
+      lua_pop(L, 1);
+      lua_pushboolean(L, true);
+    }
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -3, name);
+  }
+  if (lua_touserdata(L, -1) == &loading_mark)
+    fail(L, "move what the modules share to a third one", "the module '%s' is required before it has finished loading",
+         name);
+  lua_remove(L, -2);
+}
+
+static int require(lua_State *L) {
+  require_module(L, luaL_checkstring(L, 1));
+  return 1;
+}
+
+void open_modules(lua_State *L) {
+  lua_newtable(L);
+  lua_pushvalue(L, -2);
+  lua_setfield(L, -2, LIBRARY_PREFIX "core");
+  lua_setfield(L, LUA_REGISTRYINDEX, MODULES);
+  lua_register(L, "require", require);
+  lua_register(L, "load", load_string);
+}

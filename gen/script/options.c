@@ -1,0 +1,83 @@
+#include "script/options.h"
+
+#include <stdlib.h>
+
+// `values` work, the default first. `reserved` belong to the language, but this version cannot generate them.
+static const struct option_info {
+  const char *name, *values, *reserved;
+} option_table[] = {
+    {"precision", "f64 f32", ""},
+    {"layout", "zxy", "zyx xyz xzy yxz yzx"},
+    {"x", "bounded periodic", "halo"},
+    {"y", "bounded periodic", "halo"},
+    {"z", "bounded periodic", "halo"},
+    {"heights", "profile", "field"},
+    {"division", "ieee fast", ""},
+    {"reproducible", "false", "true"},
+    {"debug", "false", "true"},
+    {"schedule", "auto tile inline", ""},
+    {"fuse", "auto all", "none"},
+};
+
+static const struct option_info *find_option(const char *name) {
+  for (int n = 0; n < COUNT_OF(option_table); n++)
+    if (equal(option_table[n].name, name))
+      return &option_table[n];
+  return NULL;
+}
+
+bool is_option(const char *name) { return find_option(name) != NULL; }
+
+struct strings option_names(struct arena *arena) {
+  struct strings names = {0};
+  for (int n = 0; n < COUNT_OF(option_table); n++)
+    PUSH(arena, &names, option_table[n].name);
+  return names;
+}
+
+// The "128x4" of "tile:128x4".
+static bool parse_shape(const char *shape, struct options *options) {
+  char *end;
+  const long threads = strtol(shape, &end, 10), slots = *end == 'x' ? strtol(end + 1, &end, 10) : 0;
+  if (*end || threads < 32 || threads > 1024 || threads % 32 || slots < 1 || slots > 16)
+    return false;
+  options->threads = (int)threads;
+  options->slots = (int)slots;
+  return true;
+}
+
+static struct refusal refuse_value(struct arena *arena, const struct option_info *option, const char *value) {
+  const char *format = has_word(option->reserved, value) ? "%s = %s is not available in this version of tendril"
+                                                         : "the option %s cannot be '%s'";
+  struct text fix = {.arena = arena};
+  text_add(&fix, strchr(option->values, ' ') ? "use one of: " : "use ");
+  for (const char *c = option->values; *c; c++)
+    text_add_bytes(&fix, *c == ' ' ? ", " : c, *c == ' ' ? 2 : 1);
+  return (struct refusal){arena_printf(arena, format, option->name, value), text_string(&fix)};
+}
+
+struct refusal set_option(struct arena *arena, struct options *options, const char *name, const char *value) {
+  const struct option_info *option = find_option(name);
+  if (!option)
+    return (struct refusal){arena_printf(arena, "a kernel has no option '%s'", name),
+                            did_you_mean(arena, name, option_names(arena), "see the table in docs/language.md")};
+  const char *shape = equal(name, "schedule") ? strchr(value, ':') : NULL;
+  const char *word = shape ? arena_string(arena, value, (size_t)(shape - value)) : value;
+  if (strchr(word, ' ') || !has_word(option->values, word))
+    return refuse_value(arena, option, value);
+
+  if (equal(name, "precision")) {
+    options->arithmetic.single = equal(word, "f32");
+  } else if (equal(name, "division")) {
+    options->arithmetic.fast_division = equal(word, "fast");
+  } else if (strlen(name) == 1) {
+    options->periodic[name[0] - 'x'] = equal(word, "periodic");
+  } else if (equal(name, "schedule")) {
+    options->schedule = equal(word, "tile") ? SCHEDULE_TILE : equal(word, "inline") ? SCHEDULE_INLINE : SCHEDULE_AUTO;
+    options->threads = options->slots = 0;
+    if (shape && !parse_shape(shape + 1, options))
+      return (struct refusal){arena_printf(arena, "the schedule '%s' has no valid shape", value),
+                              "write it as tile:128x4, with 32 to 1024 threads in steps of 32, and 1 to 16 slots"};
+  }
+  return (struct refusal){0};
+}

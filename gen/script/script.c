@@ -1,0 +1,114 @@
+// Sets up Lua, with its limits, and runs the script in it.
+#include "script/state.h"
+
+#include <lualib.h>
+#include <stdlib.h>
+
+enum { INSTRUCTIONS_BETWEEN_CHECKS = 10000 };
+
+static void *allocate(void *user, void *block, size_t old_size, size_t new_size) {
+  struct state *state = user;
+  const size_t others = state->lua_bytes - (block ? old_size : 0);
+  if (new_size == 0) {
+    free(block);
+    state->lua_bytes = others;
+    return NULL;
+  }
+  void *resized = new_size <= ((size_t)MAX_SCRIPT_MEGABYTES << 20) - others ? realloc(block, new_size) : NULL;
+  if (resized)
+    state->lua_bytes = others + new_size;
+  return resized;
+}
+
+// Once time is up, every instruction fails, so that pcall cannot carry on. Noting the site gives a place to errors of
+// memory, for which Lua calls no handler.
+static void check_time(lua_State *L, lua_Debug *event) {
+  (void)event;
+  current_site(L);
+  if (clock() < state_of(L)->deadline)
+    return;
+  lua_sethook(L, check_time, LUA_MASKCOUNT, 1);
+  fail(L, "look for a loop that never ends", "the script has run for more than the limit of %d seconds",
+       MAX_SCRIPT_SECONDS);
+}
+
+// To stderr, since stdout may carry JSON.
+static int write_message(lua_State *L) {
+  fputs(luaL_checkstring(L, 1), stderr);
+  return 0;
+}
+
+// Nothing that reaches files or processes: no io, os, package or debug.
+static void open_libraries(lua_State *L) {
+  static const luaL_Reg libraries[] = {{LUA_GNAME, luaopen_base},          {LUA_COLIBNAME, luaopen_coroutine},
+                                       {LUA_TABLIBNAME, luaopen_table},    {LUA_STRLIBNAME, luaopen_string},
+                                       {LUA_MATHLIBNAME, luaopen_math},    {LUA_UTF8LIBNAME, luaopen_utf8}};
+  for (int n = 0; n < COUNT_OF(libraries); n++) {
+    luaL_requiref(L, libraries[n].name, libraries[n].func, true);
+    lua_pop(L, 1);
+  }
+  lua_newtable(L);
+  open_expressions(L);
+  open_stencils(L);
+  open_suggestions(L);
+  open_declarations(L);
+  lua_pushcfunction(L, write_message);
+  lua_setfield(L, -2, "write_message");
+  open_modules(L);
+  require_module(L, "tendril.globals");
+  lua_setfield(L, LUA_REGISTRYINDEX, USER_GLOBALS);
+}
+
+static int run_protected(lua_State *L) {
+  const struct script_request *request = state_of(L)->request;
+  open_libraries(L);
+  load_script(L, request->path, request->text);
+  lua_call(L, 0, 0);
+  return 0;
+}
+
+static bool run_lua(struct state *state) {
+  lua_State *L = lua_newstate(allocate, state);
+  if (!L)
+    return report_failure(state->context, "cannot start Lua");
+  *(struct state **)lua_getextraspace(L) = state;
+  state->deadline = clock() + MAX_SCRIPT_SECONDS * CLOCKS_PER_SEC;
+  lua_sethook(L, check_time, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_CHECKS);
+  lua_pushcfunction(L, note_error);
+  lua_pushcfunction(L, run_protected);
+  const int result = lua_pcall(L, 0, 0, 1);
+  if (result == LUA_ERRMEM)
+    report_error(state->context, state->latest_site, "look for a table or a string that grows without end",
+                 "%s needs more than the limit of %d MB of memory", state->request->path, MAX_SCRIPT_MEGABYTES);
+  else if (result != LUA_OK)
+    report_lua_error(state, lua_isstring(L, -1) ? lua_tostring(L, -1) : "the script failed");
+  lua_close(L);
+  return result == LUA_OK;
+}
+
+static bool check_kernels(struct state *state) {
+  const char *fix = "follow the name with the outputs, as in: kernel \"name\" { out = expression }";
+  for (int n = 0; n < state->named_kernels.count; n++) {
+    const struct kernel *named = state->named_kernels.items[n];
+    if (!map_find_name(&state->kernel_sites, named->name))
+      return report_error(state->context, named->site, fix, "the kernel '%s' is never given outputs", named->name);
+  }
+  if (state->script->kernels.count)
+    return true;
+  const struct source *source = map_find_name(&state->sources, arena_printf(state->arena, "@%s", state->request->path));
+  return report_error(state->context, &(struct site){.places = {{source, 1}}, .count = 1},
+                      "add one, as in: kernel \"name\" { out = expression }", "the script declares no kernel");
+}
+
+bool script_run(struct context *context, const struct script_request *request, struct script *script) {
+  struct arena *arena = &context->arena;
+  *script = (struct script){0};
+  struct state state = {.context = context,
+                        .arena = arena,
+                        .request = request,
+                        .script = script,
+                        .sources.arena = arena,
+                        .names.arena = arena,
+                        .kernel_sites.arena = arena};
+  return run_lua(&state) && check_kernels(&state) && apply_settings(&state);
+}

@@ -1,0 +1,51 @@
+// The front end: runs a Lua script and returns the kernels that it declared. Lua appears nowhere outside this folder.
+#ifndef TENDRIL_SCRIPT_H
+#define TENDRIL_SCRIPT_H
+
+#include "script/options.h"
+
+// Protection from accidents, not a sandbox.
+enum {
+  MAX_SCRIPT_BYTES = 16 << 20,
+  MAX_SCRIPT_SECONDS = 5,
+  MAX_SCRIPT_MEGABYTES = 512,
+  MAX_NODES = 1000000,
+  MAX_PIECES = 64, // at one wall of one piecewise
+  MAX_NAME_LENGTH = 128,
+};
+
+// KEY=VALUE from the command line.
+struct setting {
+  const char *key, *value;
+};
+
+struct settings {
+  struct setting *items;
+  int count, capacity;
+};
+
+struct script_request {
+  const char *path;
+  const char *text; // NULL to read the file
+  struct strings include_folders;
+  struct settings settings; // a later one overrides an earlier
+};
+
+struct kernel {
+  const char *name;
+  const struct site *site;
+  struct options options;
+  struct output *outputs; // in the order of their names
+  int output_count;
+};
+
+struct script {
+  LIST(struct kernel) kernels;
+  struct strings scalars; // every declared one
+  struct strings files;   // that were read
+  bool bad_setting;       // it failed because of a --set, not because of the script
+};
+
+bool script_run(struct context *context, const struct script_request *request, struct script *script);
+
+#endif

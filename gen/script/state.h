@@ -1,0 +1,105 @@
+// What the files of the front end share, by the file that defines it.
+#ifndef TENDRIL_STATE_H
+#define TENDRIL_STATE_H
+
+#include "script/script.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <time.h>
+
+struct state {
+  struct context *context;
+  struct arena *arena;
+  const struct script_request *request;
+  struct script *script;
+
+  struct graph graph;            // every node that the script has made
+  struct map sources;            // by Lua's name for the chunk
+  struct map names;              // one copy of each string that outlives Lua
+  struct map kernel_sites;       // by name
+  struct strings script_options; // declared with option()
+  struct options defaults;
+  const struct site *latest_site;
+  const struct site *error_site;
+  LIST(struct kernel *) named_kernels; // whether or not they went on to get outputs
+
+  size_t lua_bytes;
+  clock_t deadline;
+};
+
+static inline struct state *state_of(lua_State *L) { return *(struct state **)lua_getextraspace(L); }
+
+// errors.c
+
+// The user's lines on the Lua stack.
+const struct site *current_site(lua_State *L);
+
+// Raises a Lua error. As in the library's own errors, the fix follows the message after "\nfix: ".
+_Noreturn void fail(lua_State *L, const char *fix, const char *format, ...) PRINTF_LIKE(3);
+
+// The message handler of the whole run: it notes the site while the stack still exists.
+int note_error(lua_State *L);
+void report_lua_error(struct state *state, const char *message);
+
+// A copy of the string that lasts as long as the arena.
+const char *keep_string(struct state *state, const char *string);
+
+// "a string", "nil", "a test" and so on.
+const char *describe_value(lua_State *L, int index);
+void open_suggestions(lua_State *L);
+
+// modules.c
+
+// Pushes the function of a file of the user's, with the user's globals.
+void load_script(lua_State *L, const char *path, const char *text);
+void require_module(lua_State *L, const char *name);
+void open_modules(lua_State *L); // the table on top of the stack becomes the module "tendril.core"
+
+#define USER_GLOBALS "tendril.globals" // in the registry
+
+// instrument.c
+
+// Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects three functions and returns
+// the original as a function. It passes every value that Lua tests through truth(value), evaluates == and ~= with
+// equal(a, b), and follows each assignment to a plain name with name("name", value).
+const char *instrument(struct arena *arena, const char *text);
+
+// hooks.c: those three
+
+int hook_truth(lua_State *L);
+int hook_equal(lua_State *L);
+int hook_name(lua_State *L);
+
+// expression.c
+
+struct handle {
+  struct node *node;
+  bool interior;
+};
+
+struct handle *to_handle(lua_State *L, int index); // NULL for any other value
+struct node *add_node(lua_State *L, struct node node);
+void push_node(lua_State *L, struct node *node);
+
+// An expression, or a constant for a number. `role` is such as "argument 1 of exp".
+struct node *check_node(lua_State *L, int index, const char *role);
+
+// The location of a pointwise combination, or an error that names `what` and the two operands that disagree.
+struct location check_join(lua_State *L, struct node *const *operands, int count, const char *what);
+void open_expressions(lua_State *L);
+
+// stencil.c
+
+struct location check_location(lua_State *L, int index, const char *function);
+int call_operator(lua_State *L); // its first upvalue is the struct operator_info
+void open_stencils(lua_State *L);
+
+// declare.c
+
+void open_declarations(lua_State *L);
+
+// Applies --set to the kernels, once the script's own options are known.
+bool apply_settings(struct state *state);
+
+#endif

@@ -1,0 +1,184 @@
+// The primitives that operators are written in: shift, piecewise, broadcast, location, interior and operator.
+#include "script/state.h"
+
+#include <math.h>
+
+struct location check_location(lua_State *L, int index, const char *function) {
+  struct location location;
+  const char *fix = "give a letter for each of x, y and z: c for centers, f for faces, - for neither, as in \"ccf\"";
+  if (lua_type(L, index) != LUA_TSTRING)
+    fail(L, fix, "%s needs a location, but was given %s", function, describe_value(L, index));
+  if (!parse_location(lua_tostring(L, index), &location))
+    fail(L, fix, "\"%s\" is not a location", lua_tostring(L, index));
+  return location;
+}
+
+static enum axis check_axis(lua_State *L, int index) {
+  static const char *const names[] = {"x", "y", "z", NULL};
+  return (enum axis)luaL_checkoption(L, index, NULL, names);
+}
+
+// shift(axis, f, n)
+static int shift(lua_State *L) {
+  const enum axis axis = check_axis(L, 1);
+  struct node *operand = check_node(L, 2, "argument 1 of shift");
+  const char *fix = "use a whole number to stay at centers or faces, or a half, such as 1/2, to go between them";
+  if (lua_type(L, 3) != LUA_TNUMBER)
+    fail(L, fix, "the distance of a shift must be a plain number, but is %s", describe_value(L, 3));
+  const double half_cells = 2 * lua_tonumber(L, 3);
+  if (half_cells != floor(half_cells))
+    fail(L, fix, "cannot shift by %g", half_cells / 2);
+  if (fabs(half_cells) > 2 * MAX_REACH)
+    fail(L, "use a shorter stencil", "a shift by %g is beyond the limit of %d points", half_cells / 2, MAX_REACH);
+  struct location location = operand->location;
+  if (half_cells == 0 || location.on[axis] == '-') {
+    lua_pushvalue(L, 2);
+    return 1;
+  }
+  if ((int)half_cells % 2)
+    location.on[axis] = location.on[axis] == 'c' ? 'f' : 'c';
+  push_node(L, add_node(L, (struct node){.op = OP_SHIFT,
+                                         .location = location,
+                                         .is_test = operand->is_test,
+                                         .arg_count = 1,
+                                         .args = &operand,
+                                         .axis = axis,
+                                         .half_cells = (int)half_cells}));
+  return 1;
+}
+
+// Appends the list's pieces to the operands, and returns how many there were.
+static int add_pieces(lua_State *L, int list, const char *side, struct node **args, int *count) {
+  const lua_Unsigned length = lua_rawlen(L, list);
+  if (length > MAX_PIECES)
+    fail(L, "use where() on the level number instead", "piecewise takes at most %d points at the %s", MAX_PIECES, side);
+  for (int n = 1; n <= (int)length; n++) {
+    char role[48];
+    snprintf(role, sizeof role, "piece %d at the %s", n, side);
+    const bool keeps = lua_rawgeti(L, list, n) == LUA_TBOOLEAN && !lua_toboolean(L, -1);
+    args[*count] = keeps ? args[0] : check_node(L, lua_gettop(L), role);
+    if (args[(*count)++]->is_test != args[0]->is_test)
+      fail(L, "turn the test into a number with where(test, 1, 0)", "piecewise mixes a test with a number");
+    lua_pop(L, 1);
+  }
+  return (int)length;
+}
+
+// piecewise(axis, f, low_list, high_list)
+static int piecewise(lua_State *L) {
+  struct node *args[1 + 2 * MAX_PIECES];
+  struct node node = {.op = OP_PIECEWISE, .axis = check_axis(L, 1), .args = args, .arg_count = 1};
+  luaL_checktype(L, 3, LUA_TTABLE);
+  luaL_checktype(L, 4, LUA_TTABLE);
+  args[0] = check_node(L, 2, "argument 1 of piecewise");
+  node.low_pieces = add_pieces(L, 3, side_name(node.axis, SIDE_LOW), args, &node.arg_count);
+  add_pieces(L, 4, side_name(node.axis, SIDE_HIGH), args, &node.arg_count);
+  if (node.arg_count == 1) {
+    lua_pushvalue(L, 2);
+    return 1;
+  }
+  node.is_test = args[0]->is_test;
+  node.location = check_join(L, args, node.arg_count, "piecewise");
+  if (node.location.on[node.axis] == '-')
+    fail(L, "give it one with broadcast, as in broadcast(0, \"--f\")",
+         "piecewise needs a value at centers or faces along %c, but nothing here has such a location",
+         axis_letter(node.axis));
+  push_node(L, add_node(L, node));
+  return 1;
+}
+
+static int broadcast(lua_State *L) {
+  struct node *operand = check_node(L, 1, "argument 1 of broadcast");
+  const struct location location = check_location(L, 2, "broadcast");
+  if (!same_location(join_locations(operand->location, location), location))
+    fail(L, "broadcast only fills in a '-'; use interp to go between centers and faces",
+         "cannot broadcast a value at \"%s\" to \"%s\"", operand->location.on, location.on);
+  if (same_location(operand->location, location))
+    lua_pushvalue(L, 1);
+  else
+    push_node(L, add_node(L, (struct node){.op = OP_BROADCAST,
+                                           .location = location,
+                                           .is_test = operand->is_test,
+                                           .arg_count = 1,
+                                           .args = &operand}));
+  return 1;
+}
+
+static int location(lua_State *L) {
+  const struct handle *handle = to_handle(L, 1);
+  lua_pushstring(L, (handle ? handle->node : check_node(L, 1, "the argument of location"))->location.on);
+  return 1;
+}
+
+static int interior(lua_State *L) {
+  const struct handle *handle = to_handle(L, 1);
+  push_node(L, handle ? handle->node : check_node(L, 1, "the argument of interior"));
+  to_handle(L, -1)->interior = true;
+  return 1;
+}
+
+// index(axis, location): the numbers of the points.
+static int point_index(lua_State *L) {
+  push_node(L, add_node(L, (struct node){.op = OP_INDEX, .axis = check_axis(L, 1), .location = check_location(L, 2, "index")}));
+  return 1;
+}
+
+// An operator's result is called after the operator and its last argument that is an input or that the user named.
+static struct label label_of_call(lua_State *L, const struct operator_info *op) {
+  struct label label = {op->name, OPERATOR_RANK};
+  for (int index = lua_gettop(L); index > 0; index--) {
+    const struct handle *handle = to_handle(L, index);
+    const struct node *node = handle ? handle->node : NULL;
+    if (node && (node->input || (node->label.text && node->label.rank < OPERATOR_RANK))) {
+      label.text = arena_printf(state_of(L)->arena, "%s_%s", op->name, node->input ? node->input->name : node->label.text);
+      break;
+    }
+  }
+  return label;
+}
+
+// Calls its second upvalue. In `return shift(q, 1)` Lua would drop the caller's line from the stack, unless the
+// function called is in C, as this one is.
+static int call_pinned(lua_State *L) {
+  lua_pushvalue(L, lua_upvalueindex(2));
+  lua_insert(L, 1);
+  lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+  return lua_gettop(L);
+}
+
+// For the library: pinned(function) is that function, with errors that always find the caller's line.
+static int make_pinned(lua_State *L) {
+  lua_pushnil(L);
+  lua_pushvalue(L, 1);
+  lua_pushcclosure(L, call_pinned, 2);
+  return 1;
+}
+
+int call_operator(lua_State *L) {
+  const struct label label = label_of_call(L, lua_touserdata(L, lua_upvalueindex(1)));
+  const int first_new_id = state_of(L)->graph.nodes.count;
+  const struct handle *result = call_pinned(L) ? to_handle(L, 1) : NULL;
+  if (result && result->node->id >= first_new_id && (!result->node->label.text || result->node->label.rank >= label.rank))
+    result->node->label = label;
+  return lua_gettop(L);
+}
+
+// operator(name, function [, advice])
+static int make_operator(lua_State *L) {
+  struct state *state = state_of(L);
+  if (lua_type(L, 1) != LUA_TSTRING || !lua_isfunction(L, 2))
+    fail(L, "write operator(\"name\", function(q) ... end)", "operator takes a name and a function");
+  const struct operator_info op = {keep_string(state, lua_tostring(L, 1)),
+                                   lua_isnoneornil(L, 3) ? NULL : keep_string(state, luaL_checkstring(L, 3))};
+  lua_pushlightuserdata(L, arena_copy(state->arena, &op, sizeof op));
+  lua_pushvalue(L, 2);
+  lua_pushcclosure(L, call_operator, 2);
+  return 1;
+}
+
+void open_stencils(lua_State *L) {
+  static const luaL_Reg functions[] = {{"shift", shift},       {"piecewise", piecewise},    {"broadcast", broadcast},
+                                       {"location", location}, {"interior", interior},      {"index", point_index},
+                                          {"operator", make_operator}, {"pinned", make_pinned}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+}

@@ -1,0 +1,12 @@
+project('tendril', 'c',
+  version: '0.1.0',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=debugoptimized', 'warning_level=2'],
+)
+
+# No fused multiply-add on the host: the reference and the emulator must round alike on every machine.
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-Wpedantic', '-Wshadow', language: 'c')
+libm = meson.get_compiler('c').find_library('m', required: false)
+
+subdir('runtime')
+subdir('gen')
