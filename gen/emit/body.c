@@ -1,5 +1,6 @@
 // Prints a program's steps as the body of a CUDA kernel.
 #include "emit/emit.h"
+#include "plan/identifiers.h"
 
 enum { INDENT = 2, MOST_NAMED = 6 };
 
@@ -68,23 +69,20 @@ static void declare_storage(struct body *body, struct values statements) {
     add_code(&body->out, INDENT, arena_printf(body->arena, "bool %s;", tests.bytes));
 }
 
-static void flush(struct printer *printer, struct text *out, int indent) {
-  add_code(out, indent, printer->text.bytes);
-  printer->text.length = 0;
-}
-
 static void print_statement(const struct body *body, struct printer *printer, const struct value *value,
                             struct text *out, int indent) {
   struct text *line = &printer->text;
   if (value->kind == VALUE_STORE) {
-    text_add(line, value->arg_count > 1 ? "if (tile.owns[s] && " : "if (tile.owns[s]");
+    text_printf(line, "args.%s.store_if(tile.owns[s]%s", member_identifier(body->arena, value->field),
+                value->arg_count > 1 ? " && " : "");
     if (value->arg_count > 1)
       print_operand(printer, value->args[1], BINDS_AND);
+    text_add(line, ", ");
+    print_definition(printer, value);
+    text_add(line, ", ");
+    print_operand(printer, value->args[0], BINDS_CHOICE);
     text_add(line, ")");
-    flush(printer, out, indent);
-    indent += INDENT;
-  }
-  if (value->kind == VALUE_STORE || value->kind == VALUE_PUT) {
+  } else if (value->kind == VALUE_PUT) {
     print_definition(printer, value);
     text_add(line, " = ");
     print_operand(printer, value->args[0], BINDS_CHOICE);
@@ -95,8 +93,8 @@ static void print_statement(const struct body *body, struct printer *printer, co
       text_printf(line, "const %s %s = ", type_of(body, value), value->name);
     print_definition(printer, value);
   }
-  text_add(line, ";");
-  flush(printer, out, indent);
+  add_code(out, indent, arena_printf(body->arena, "%s;", line->bytes));
+  line->length = 0;
 }
 
 // One declaration of those variables that the text mentions. Each has its definition, by MENTIONS bit.

@@ -47,7 +47,7 @@ static void add_parameter(struct parameters *parameters, const char *type, const
 
 static struct parameters list_parameters(struct arena *arena, const struct compiled *kernel) {
   struct parameters parameters = {.members.arena = arena, .values.arena = arena};
-  const char *real = real_type(kernel), *input = arena_printf(arena, "td::array<const %s>", real);
+  const char *real = real_type(kernel), *input = arena_printf(arena, "td::input<%s>", real);
   for (int n = 0; n < kernel->interface.geometry.count; n++) {
     const struct input *part = kernel->interface.geometry.items[n];
     if (same_location(part->location, NOWHERE))
@@ -61,7 +61,7 @@ static struct parameters list_parameters(struct arena *arena, const struct compi
     if (argument->role == TD_SCALAR)
       add_parameter(&parameters, real, member, arena_printf(arena, "%s(args->%s)", real, member));
     else
-      add_parameter(&parameters, is_written(argument) ? arena_printf(arena, "td::array<%s>", real) : input, member,
+      add_parameter(&parameters, is_written(argument) ? arena_printf(arena, "td::output<%s>", real) : input, member,
                     arena_printf(arena, "args->%s", member));
   }
   return parameters;

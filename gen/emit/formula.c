@@ -64,20 +64,20 @@ static void print_safe_index(struct printer *printer, enum axis axis, char lette
   text_add(&printer->text, ")");
 }
 
-// A profile takes (k), a surface (i, j), and any other field (i, j, k).
-static void print_element(struct printer *printer, const struct value *value) {
+// A profile is loaded at (k), a surface at (i, j), and any other field at (i, j, k). A store takes all three.
+static void print_indices(struct printer *printer, const struct value *value) {
   const char *on = value->location.on;
-  const enum axis first = on[AXIS_X] == '-' && on[AXIS_Y] == '-' ? AXIS_Z : AXIS_X;
-  const enum axis last = first == AXIS_X && on[AXIS_Z] == '-' ? AXIS_Y : AXIS_Z;
-  text_printf(&printer->text, "args.%s(", member_identifier(printer->text.arena, value->field));
+  const bool is_load = value->kind == VALUE_LOAD;
+  const enum axis first = is_load && on[AXIS_X] == '-' && on[AXIS_Y] == '-' ? AXIS_Z : AXIS_X;
+  const enum axis last = is_load && on[AXIS_Z] == '-' ? AXIS_Y : AXIS_Z;
   for (enum axis axis = first; axis <= last; axis++) {
+    text_add(&printer->text, axis > first ? ", " : "");
     if (on[axis] == '-')
       text_add(&printer->text, "0");
-    else if (value->kind == VALUE_STORE)
-      print_index(printer, axis, 0);
-    else
+    else if (is_load)
       print_safe_index(printer, axis, on[axis], axis == AXIS_Z ? value->offset : 0);
-    text_add(&printer->text, axis < last ? ", " : ")");
+    else
+      print_index(printer, axis, 0);
   }
 }
 
@@ -158,8 +158,12 @@ void print_definition(struct printer *printer, const struct value *value) {
       text_printf(out, "%d", value->bound.offset);
     break;
   case VALUE_LOAD:
+    text_printf(out, "args.%s(", member_identifier(out->arena, value->field));
+    print_indices(printer, value);
+    text_add(out, ")");
+    break;
   case VALUE_STORE:
-    print_element(printer, value);
+    print_indices(printer, value);
     break;
   case VALUE_OPERATION:
     print_operation(printer, value);

@@ -90,6 +90,14 @@ static int list_choices(struct lowering *lowering, const struct node *node, int 
   return count;
 }
 
+// A role gives the operation a statement of its own. The choice is then between finished values, which compiles to a
+// select; with the formulas inside it, it would be a branch that every warp with a wall takes both ways.
+static struct value *with_role(struct value *value, const char *role) {
+  if (value->kind == VALUE_OPERATION && !value->role)
+    value->role = role;
+  return value;
+}
+
 static struct value *build_piecewise(struct lowering *lowering, const struct node *node, int offset) {
   struct choice *choices = NEW(lowering->scratch, struct choice, node->arg_count);
   const int waiting = lowering->pending.count, count = list_choices(lowering, node, offset, choices);
@@ -102,7 +110,9 @@ static struct value *build_piecewise(struct lowering *lowering, const struct nod
     struct value *test = NULL;
     for (int n = first; n < end; n++)
       test = join_places(lowering, OP_OR, test, add_place(lowering, AXIS_Z, OP_EQ, choices[n].level));
-    value = add_operation(lowering, OP_WHERE, test, choices[first].value, value);
+    const char *side = side_name(AXIS_Z, choices[first].level.from_cells ? SIDE_HIGH : SIDE_LOW);
+    value = add_operation(lowering, OP_WHERE, test, with_role(choices[first].value, side),
+                          end == count ? with_role(value, "inner") : value);
   }
   return value;
 }

@@ -43,7 +43,7 @@ static bool *find_statements(struct arena *arena, struct values values, int valu
     size[value->id] = !value->is_test;
     for (int a = 0; a < value->arg_count; a++)
       size[value->id] += is_statement[value->args[a]->id] ? 0 : max_int(size[value->args[a]->id], value->is_test);
-    is_statement[value->id] |= value->kind != VALUE_OPERATION || value->label.text || value->uses > 1 ||
+    is_statement[value->id] |= value->kind != VALUE_OPERATION || value->label.text || value->role || value->uses > 1 ||
                                is_carried(value) || size[value->id] > LONGEST_EXPRESSION;
   }
   return is_statement;
@@ -84,7 +84,7 @@ static void name_the_rest(struct namer *namer, struct values values, const bool 
       continue;
     const struct value *held = value->kind == VALUE_GET ? value->args[0]->args[0] : value->args[0];
     const char *stem = value->kind == VALUE_OPERATION || !held->name ? user[value->id] : held->name;
-    const char *role = value->kind == VALUE_PUT ? "tile" : value->is_test ? "test" : value->uses > 1 ? "term" : "part";
+    const char *role = value->kind == VALUE_PUT ? "tile" : value->role ? value->role : value->is_test ? "test" : value->uses > 1 ? "term" : "part";
     value->name = claim(namer, value->kind == VALUE_GET ? at_offset(namer->arena, stem, value->offset)
                                                         : arena_printf(namer->arena, "%s_%s", stem, role));
   }

@@ -43,6 +43,7 @@ struct value {
 
   struct label label;
   int label_offset; // the value is the labelled one, this many slots up
+  const char *role; // of an operation that a piecewise chooses: "bottom", "top" or "inner"
 
   // From schedule_steps.
   int step, last_step; // where it is computed, and where it is last used

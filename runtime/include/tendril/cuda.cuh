@@ -43,11 +43,27 @@ namespace td {
 
 TD_INLINE unsigned long long high_product(unsigned long long a, unsigned long long b) { return __umul64hi(a, b); }
 
+// Hides how an address in global memory was found, so that the compiler adds offsets to it as they are written.
+TD_INLINE char *sealed(char *address) {
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+  return address;
+}
+
+// Under an `if`, the compiler would move the address and the last arithmetic into a branch, slot after slot.
+TD_INLINE void predicated_store(bool wanted, float *address, float value) {
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.f32 [%1], %2; }" ::"r"(int(wanted)), "l"(address), "f"(value) : "memory");
+}
+
+TD_INLINE void predicated_store(bool wanted, double *address, double value) {
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.f64 [%1], %2; }" ::"r"(int(wanted)), "l"(address), "d"(value) : "memory");
+}
+
 // The memory that an array may touch. Only the emulator checks it.
 struct bounds {
   bounds() = default;
   bounds(const void *, size_t) {}
-  TD_INLINE void check(const void *) const {}
+  template <class Real> TD_INLINE Real *checked(Real *address) const { return address; }
 };
 
 template <class Params>

@@ -42,7 +42,6 @@ template <class Real> constexpr Real infinity = Real(INFINITY);
 template <class Real> constexpr Real not_a_number = Real(NAN);
 
 // A field, z fastest. An address takes two wide multiply-adds, and is right however large the array is.
-// Inputs are not marked read-only: the assembler would move such loads down past the barriers.
 template <class Real> struct array : bounds {
   char *data;
   long long row_bytes;
@@ -58,14 +57,10 @@ template <class Real> struct array : bounds {
       : bounds{call.profile[profile], (call.cells[2] + 1) * sizeof(Real)},
         data(static_cast<char *>(const_cast<void *>(call.profile[profile]))), row_bytes(0), column_bytes(0) {}
 
-  TD_INLINE Real &operator()(unsigned i, unsigned j, unsigned k) const {
-    char *const column = data + j * row_bytes + size_t(i) * column_bytes;
-    Real *const point = reinterpret_cast<Real *>(column) + k;
-    check(point);
-    return *point;
+protected:
+  TD_INLINE Real *address(unsigned i, unsigned j, unsigned k) const {
+    return reinterpret_cast<Real *>(sealed(sealed(data + j * row_bytes) + size_t(i) * column_bytes)) + k;
   }
-  TD_INLINE Real &operator()(unsigned i, unsigned j) const { return (*this)(i, j, 0); }
-  TD_INLINE Real &operator()(unsigned k) const { return (*this)(0, 0, k); }
 
 private:
   static size_t span(const td_field &field) {
@@ -73,6 +68,22 @@ private:
     for (int axis = 0; axis < 3; axis++)
       elements += size_t(field.extent[axis] - 1) * size_t(field.stride[axis]);
     return elements * sizeof(Real);
+  }
+};
+
+// The loads are plain ones. The assembler would move read-only loads down past the barriers.
+template <class Real> struct input : array<Real> {
+  using array<Real>::array;
+  TD_INLINE Real operator()(int i, int j, int k) const { return *this->checked(this->address(i, j, k)); }
+  TD_INLINE Real operator()(int i, int j) const { return (*this)(i, j, 0); }
+  TD_INLINE Real operator()(int k) const { return *this->checked(reinterpret_cast<Real *>(this->data) + unsigned(k)); }
+};
+
+template <class Real> struct output : input<Real> {
+  using input<Real>::input;
+  TD_INLINE void store_if(bool wanted, int i, int j, int k, Real value) const {
+    Real *const point = this->address(i, j, k);
+    predicated_store(wanted, wanted ? this->checked(point) : point, value);
   }
 };
 

@@ -145,12 +145,20 @@ inline unsigned long long high_product(unsigned long long a, unsigned long long 
   return __extension__(static_cast<unsigned __int128>(a) * b >> 64);
 }
 
+inline char *sealed(char *address) { return address; }
+
+template <class Real> void predicated_store(bool wanted, Real *address, Real value) {
+  if (wanted)
+    *address = value;
+}
+
 struct bounds {
   const void *start;
   size_t bytes;
-  void check(const void *address) const {
+  template <class Real> Real *checked(Real *address) const {
     if (reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) >= bytes)
       emulator::abandon("a thread reached outside an array");
+    return address;
   }
 };
 
