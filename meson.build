@@ -8,5 +8,12 @@ project('tendril', 'c',
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-Wpedantic', '-Wshadow', language: 'c')
 libm = meson.get_compiler('c').find_library('m', required: false)
 
+# Only the examples are built with these. The generator and the runtime are plain C.
+has_cxx = add_languages('cpp', native: false, required: false)
+has_cuda = has_cxx and add_languages('cuda', native: false, required: get_option('cuda'))
+cuda_args = ['-arch=' + get_option('gpu_arch'), '-std=c++17']
+
 subdir('runtime')
 subdir('gen')
+subdir('examples')
+subdir('tests')

@@ -1,0 +1,14 @@
+subdir('column')
+
+example_scripts = files('column/column.lua', 'nested.lua', 'operators.lua', 'tendencies.lua', 'tracer.lua')
+regenerate = find_program('../scripts/regenerate')
+run_target('regenerate', command: [regenerate, tendril, meson.current_source_dir() / 'generated', example_scripts])
+
+# The committed code must compile as it stands.
+if has_cuda
+  static_library('examples',
+    'generated/nested.cu', 'generated/operators.cu', 'generated/tendencies.cu', 'generated/tracer.cu',
+    cuda_args: cuda_args,
+    include_directories: runtime_include,
+  )
+endif

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# What the other scripts share: installing packages, and building. Sourcing it moves to the root of the checkout.
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# install_missing 'COMMAND THAT FINDS IT:DEBIAN PACKAGE'...
+install_missing() {
+  local need missing=() as_root=()
+  for need in "$@"; do
+    ${need%:*} >/dev/null 2>&1 || missing+=("${need##*:}")
+  done
+  ((${#missing[@]})) || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "Please install these, or your system's equivalents: ${missing[*]}" >&2
+    return 1
+  fi
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# install_build_tools [MORE NEEDS]...
+install_build_tools() {
+  install_missing 'command -v cc:gcc' 'command -v c++:g++' 'command -v meson:meson' 'command -v ninja:ninja-build' \
+    'command -v pkg-config:pkg-config' 'pkg-config --exists lua5.4:liblua5.4-dev' "$@"
+}
+
+# The architecture of this machine's first GPU, such as sm_90; fails if it has none.
+gpu_architecture() {
+  local capability
+  capability=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader --id=0 2>/dev/null) || return
+  echo "sm_${capability/./}"
+}
+
+# configure FOLDER [MESON OPTION]...
+configure() {
+  local folder=$1 architecture options=("${@:2}") log
+  command -v nvcc >/dev/null || PATH=$PATH:/usr/local/cuda/bin
+  architecture=$(gpu_architecture) && options+=("-Dgpu_arch=$architecture")
+  [[ -f $folder/build.ninja ]] && options+=(--reconfigure)
+  log=$(meson setup "$folder" "${options[@]}" 2>&1) || {
+    echo "$log" >&2
+    return 1
+  }
+}
