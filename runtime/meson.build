@@ -6,7 +6,7 @@ runtime_headers = files(
   'include/tendril/kernel.h',
   'include/tendril/tendril.h',
 )
-runtime_needs = [libm, dependency('dl'), dependency('threads')]
+runtime_needs = [libm, meson.get_compiler('c').find_library('dl', required: false), dependency('threads')]
 
 libtendril = both_libraries('tendril',
   'call.c', 'copy.c', 'driver.c', 'field.c', 'grid.c', 'overlap.c', 'status.c',

@@ -1,0 +1,49 @@
+cmocka = dependency('cmocka', required: get_option('tests'))
+if not cmocka.found()
+  subdir_done()
+endif
+
+support = static_library('support', 'support.c', dependencies: [cmocka, generator_dep.partial_dependency(includes: true)])
+test_env = {
+  'TENDRIL_TEST_DATA': meson.current_source_dir() / 'data',
+  'TENDRIL_CACHE': meson.current_build_dir() / 'cache',
+}
+
+# Each suite, with the arguments of each of its runs. The first argument is a device.
+suites = {
+  'calls': ['emulate', 'cuda'],
+  'cli': ['emulate'],
+  'convergence': ['emulate'],
+  'diagnostics': ['reference'],
+  'gold': ['reference', 'emulate', 'cuda'],
+  'mutations': ['emulate'],
+  'npy': ['reference'],
+  'plan': ['reference'],
+  'random': ['emulate 1 80', 'emulate 81 80', 'emulate 161 80', 'emulate 241 80', 'cuda 1 80'],
+  'runtime': ['reference', 'cuda'],
+  'values': ['reference', 'emulate', 'cuda'],
+}
+foreach name, runs : suites
+  program = executable('test_' + name, 'test_' + name + '.c', link_with: support, dependencies: [cmocka, generator_dep])
+  foreach run : runs
+    test(run == 'reference' and runs.length() == 1 ? name : name + ' ' + run, program,
+      args: run.split(),
+      env: test_env,
+      suite: run.startswith('cuda') ? 'gpu' : 'cmocka',
+      timeout: 600,
+    )
+  endforeach
+endforeach
+
+test('examples are current', find_program('examples_are_current.sh'),
+  args: [tendril, meson.project_source_root(), example_scripts],
+  suite: 'scripts',
+)
+if has_cxx and get_option('b_sanitize') == 'none'
+  test('install works', find_program('install_works.sh'),
+    args: [meson.project_build_root(), meson.project_source_root()],
+    depends: [tendril, libtendril.get_shared_lib()],
+    suite: 'scripts',
+    timeout: 300,
+  )
+endif

@@ -61,7 +61,7 @@ static void compile(lua_State *L, const char *text, const char *chunk_name, cons
   const long line = starts_with(message, "?:") ? strtol(message + 2, &reason, 10) : 0;
   message = line > 0 ? reason + strlen(": ") : message;
   fail(L, arena_printf(state_of(L)->arena, "%s\nat: %ld %s", syntax_fix(message), line > 0 ? line : 1, source_key),
-       "syntax error: %s", message);
+       "bad syntax: %s", message);
 }
 
 // Replaces the table of globals on top of the stack by the function of valid Lua text.

@@ -1,0 +1,149 @@
+#include "support.h"
+
+#include "exec/toolchain.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { EXIT_SKIPPED = 77 };
+
+struct context context;
+static char *scratch_folder;
+
+const char PRELUDE[] = "local a, b, c, q, rho = center 'a', center 'b', center 'c', center 'q', center 'rho' "
+                       "local f, g, w, s, p, dt = face 'f', face 'g', face 'w', surface 's', profile 'p', scalar 'dt' "
+                       "local function both(x) return { bottom = x, top = x } end "
+                       "local E, G, O1, Z = both(extrapolate), both(gradient(0)), both(first_order), both(value(0)) ";
+
+int set_up(void **state) {
+  (void)state;
+  context_init(&context);
+  scratch_folder = NULL;
+  return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position) {
+  (void)status, (void)type, (void)position;
+  return remove(path);
+}
+
+int tear_down(void **state) {
+  (void)state;
+  if (scratch_folder)
+    nftw(scratch_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+  context_release(&context);
+  return 0;
+}
+
+void fail_with(const char *pattern, ...) {
+  va_list arguments;
+  va_start(arguments, pattern);
+  fprintf(stderr, "%s\n%s", arena_vprintf(ARENA, pattern, arguments), text_string(&context.messages));
+  va_end(arguments);
+  fail();
+  abort();
+}
+
+enum device device_from_arguments(int argc, char **argv) {
+  enum device device = DEVICE_CUDA;
+  while (device < DEVICE_REFERENCE && !equal(device_name(device), argc > 1 ? argv[1] : "emulate"))
+    device++;
+  struct arena scratch = {0};
+  const char *reason = device == DEVICE_EMULATE && !find_cxx(&scratch).count ? "there is no C++ compiler" : NULL;
+  if (reason || (device == DEVICE_CUDA && !cuda_is_usable(&scratch, &reason)))
+    printf("Skipped: %s\n", reason);
+  arena_release(&scratch);
+  if (reason)
+    exit(EXIT_SKIPPED);
+  return device;
+}
+
+const char *format(const char *pattern, ...) {
+  va_list arguments;
+  va_start(arguments, pattern);
+  const char *text = arena_vprintf(ARENA, pattern, arguments);
+  va_end(arguments);
+  return text;
+}
+
+void assert_contains(const char *text, const char *part) {
+  if (!strstr(text, part))
+    fail_with("'%s' is not in:\n%s", part, text);
+}
+
+int count_occurrences(const char *text, const char *part) {
+  int count = 0;
+  for (const char *at = text; (at = strstr(at, part)); at++)
+    count++;
+  return count;
+}
+
+bool try_compile(const char *text, const char *setting, struct compilation *compilation) {
+  struct script_request request = {.path = "test.lua", .text = text};
+  if (setting) {
+    const size_t length = strcspn(setting, "=");
+    PUSH(ARENA, &request.settings, (struct setting){arena_string(ARENA, setting, length), setting + length + 1});
+  }
+  return compile_script(&context, &request, NULL, compilation);
+}
+
+const struct compilation *compile(const char *text, const char *setting) {
+  struct compilation *compilation = NEW(ARENA, struct compilation, 1);
+  if (!try_compile(text, setting, compilation))
+    fail_with("this did not compile:\n%.2000s", text);
+  return compilation;
+}
+
+const struct compilation *compile_expression(const char *expression, const char *setting) {
+  return compile(format("%s kernel 'k' { out = %s }", PRELUDE, expression), setting);
+}
+
+const struct loaded *load(const struct compilation *compilation, enum device device) {
+  const struct loaded *loaded = load_kernels(&context, compilation, device, NULL);
+  if (!loaded)
+    fail_with("the kernels did not load");
+  return loaded;
+}
+
+struct problem column_problem(const struct compiled *kernel, int nz, const double *z_f) {
+  return (struct problem){
+      .cells = {1, 1, nz}, .z_f = z_f, .arguments = NEW(ARENA, struct array, kernel->interface.arguments.count)};
+}
+
+void set_input(const struct compiled *kernel, struct problem *problem, const char *name, const double *values) {
+  const struct argument *argument = find_argument(&kernel->interface, name);
+  if (!argument)
+    return; // no output depends on it
+  struct array *array = &problem->arguments[argument - kernel->interface.arguments.items];
+  *array = array_shape(kernel, problem->cells, argument->location);
+  array->values = arena_copy(ARENA, values, (size_t)array_size(array) * sizeof *values);
+}
+
+struct array run_for(const struct loaded *loaded, const struct problem *problem, const char *output) {
+  const struct compiled *kernel = loaded->kernel;
+  struct array *results = initial_results(ARENA, kernel, problem);
+  if (!check_cells(&context, kernel, problem->cells) || !call_kernel(&context, loaded, problem, 1, results))
+    fail_with("%s failed", kernel->name);
+  return results[find_argument(&kernel->interface, output) - kernel->interface.arguments.items];
+}
+
+const char *scratch_path(const char *name) {
+  if (!scratch_folder)
+    scratch_folder = mkdtemp(arena_printf(ARENA, "/tmp/tendril-test-XXXXXX"));
+  assert_non_null(scratch_folder);
+  return path_join(ARENA, scratch_folder, name);
+}
+
+const char *write_scratch(const char *name, const char *text) {
+  const struct file file = {scratch_path(name), text, strlen(text)};
+  assert_true(write_files(&context, &file, 1));
+  return file.path;
+}
+
+const char *read_whole(const char *path) {
+  struct file file;
+  if (!read_file(ARENA, path, 1 << 28, &file))
+    fail_with("cannot read %s", path);
+  return file.bytes;
+}

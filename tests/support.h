@@ -1,0 +1,58 @@
+// What the suites share: a context for each test, and short ways to compile, run and inspect a script.
+#ifndef TENDRIL_TESTS_SUPPORT_H
+#define TENDRIL_TESTS_SUPPORT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "exec/call.h"
+
+// Fresh for every test that TEST() lists.
+extern struct context context;
+#define ARENA (&context.arena)
+
+int set_up(void **state);
+int tear_down(void **state);
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+#define DEFINE_TEST(name) static void name(void **state __attribute__((unused)))
+
+// Fails the test with a message, and tells the static analyser that it does not return.
+_Noreturn void fail_with(const char *format, ...) PRINTF_LIKE(1);
+
+// The device that a suite's first argument names. Where it cannot run, the suite ends as skipped.
+enum device device_from_arguments(int argc, char **argv);
+
+const char *format(const char *pattern, ...) PRINTF_LIKE(1);
+void assert_contains(const char *text, const char *part);
+int count_occurrences(const char *text, const char *part);
+
+// Declares the fields that short scripts use, on one line: centers a, b, c, q and rho, faces f, g and w, the surface s,
+// the profile p and the scalar dt; and the tables of conditions E, G, O1 and Z.
+extern const char PRELUDE[];
+
+// The script is called test.lua. `setting` is KEY=VALUE, or NULL.
+bool try_compile(const char *text, const char *setting, struct compilation *compilation);
+const struct compilation *compile(const char *text, const char *setting);
+
+// The kernel "k" { out = EXPRESSION }, after the prelude.
+const struct compilation *compile_expression(const char *expression, const char *setting);
+
+const struct loaded *load(const struct compilation *compilation, enum device device);
+
+// A problem of one column, with heights if they are given. set_input fills it in.
+struct problem column_problem(const struct compiled *kernel, int nz, const double *z_f);
+void set_input(const struct compiled *kernel, struct problem *problem, const char *name, const double *values);
+
+// Calls the kernel, and gives one of its outputs.
+struct array run_for(const struct loaded *loaded, const struct problem *problem, const char *output);
+
+// A path in a folder that lasts as long as the test.
+const char *scratch_path(const char *name);
+const char *write_scratch(const char *name, const char *text);
+const char *read_whole(const char *path);
+
+#endif

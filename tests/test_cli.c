@@ -1,0 +1,248 @@
+// The command line, run in this process on files in a scratch folder.
+#include "support.h"
+
+#include "cli/cli.h"
+#include "cli/npy.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *out, *errors;
+
+// The words are separated by spaces, and run in the scratch folder.
+static int tendril(const char *words) {
+  struct strings argv = {0};
+  PUSH(ARENA, &argv, "tendril");
+  for (char *word = strtok(arena_printf(ARENA, "%s", words), " "); word; word = strtok(NULL, " "))
+    PUSH(ARENA, &argv, word);
+  FILE *out_file = fopen(scratch_path("stdout"), "w"), *error_file = fopen(scratch_path("stderr"), "w");
+  assert_int_equal(chdir(scratch_path("")), 0);
+  const int status = (int)run_command_line(argv.count, argv.items, out_file, error_file);
+  fclose(out_file);
+  fclose(error_file);
+  out = read_whole("stdout");
+  errors = read_whole("stderr");
+  return status;
+}
+
+static void expect(const char *words, int status, const char *message) {
+  const int found = tendril(words);
+  if (found != status || !strstr(status ? errors : out, message))
+    fail_with("tendril %s gave status %d, not %d with '%s':\n%s%s", words, found, status, message, out, errors);
+}
+
+// Counts up from 0, with the last index fastest.
+static void save(const char *name, int rank, const long long *shape) {
+  struct npy array = {.rank = rank};
+  for (int axis = 0; axis < rank; axis++)
+    array.shape[axis] = shape[axis];
+  array.values = NEW(ARENA, double, npy_size(&array));
+  for (long long n = 0; n < npy_size(&array); n++)
+    array.values[n] = (double)n;
+  const struct file file = npy_format(ARENA, scratch_path(name), &array, false);
+  assert_true(write_files(&context, &file, 1));
+}
+
+#define SAVE(name, ...) save(name, COUNT_OF(((long long[]){__VA_ARGS__})), (long long[]){__VA_ARGS__})
+
+static struct npy result(const char *name, const char *shape) {
+  struct npy array;
+  if (!npy_read(&context, scratch_path(name), &array))
+    fail_with("no result");
+  assert_string_equal(npy_shape_text(ARENA, &array), shape);
+  return array;
+}
+
+static const char SCRIPT[] = "local q, s, dt, unused = center 'q', surface 's', scalar 'dt', scalar 'unused'\n"
+                             "kernel 'k' { total = q + dt * s, slope = interior(grad(q)) }\n";
+
+DEFINE_TEST(help_version_and_usage) {
+  write_scratch("a.lua", SCRIPT);
+  expect("--help", 0, "verify");
+  expect("run --help", 0, "--scalar NAME=VALUE");
+  expect("--version", 0, "tendril 0.");
+  expect("", 2, "no command");
+  expect("gne a.lua", 2, "did you mean 'gen'?");
+  expect("gen a.lua", 2, "needs -o DIR");
+  expect("gen -o x", 2, "needs a script");
+  expect("gen a.lua b.lua -o x", 2, "takes one script");
+  expect("check a.lua --kernle k", 2, "did you mean '--kernel'?");
+  expect("check a.lua --set", 2, "--set cannot be");
+  expect("check a.lua --set precison=f32", 2, "did you mean 'precision'?");
+  expect("check a.lua --set precision=f16", 2, "f64, f32");
+  expect("verify a.lua --device gpu", 2, "--device cannot be 'gpu'");
+  expect("bench a.lua --size 1,2", 2, "NX,NY,NZ");
+  expect("bench a.lua --size 1,2,99999999999999999999", 2, "NX,NY,NZ");
+  expect("check a.lua --kernel other", 1, "choose one of: k");
+  expect("check absent.lua", 1, "cannot read absent.lua");
+  expect("check .", 1, "cannot read .");
+}
+
+DEFINE_TEST(gen_writes_everything_or_nothing) {
+  write_scratch("a.lua", SCRIPT);
+  write_scratch("bad.lua", format("%skernel 'second' { out = grad(q) }", SCRIPT));
+  expect("gen bad.lua -o made", 1, "bad.lua:3: error:");
+  assert_false(file_exists("made"));
+  expect("gen a.lua -o made/deep", 0, "");
+  assert_contains(read_whole("made/deep/a.h"), "td_status k(const td_grid *grid, const k_args *args, td_stream stream);");
+
+  struct stat before, after;
+  stat("made/deep/a.cu", &before);
+  expect(format("gen %s -o made/deep", scratch_path("a.lua")), 0, "");
+  stat("made/deep/a.cu", &after);
+  assert_int_equal(before.st_ino, after.st_ino);
+
+  assert_true(make_folders(ARENA, "blocked/a.h"));
+  expect("gen a.lua -o blocked", 1, "cannot write blocked/a.h");
+  assert_false(file_exists("blocked/a.cu"));
+}
+
+DEFINE_TEST(scripts_as_people_save_them) {
+  write_scratch("clean/a.lua", "-- one\nlocal q = center 'q'\nkernel 'k' { out = 2 * q }\n");
+  write_scratch("windows/a.lua", "\xef\xbb\xbf-- one\r\nlocal q = center 'q'\r\nkernel 'k' { out = 2 * q }");
+  struct text wide = {.arena = ARENA};
+  text_add(&wide, "\xff\xfe");
+  for (const char *c = read_whole(scratch_path("clean/a.lua")); *c; c++)
+    text_add_bytes(&wide, (char[]){*c, 0}, 2);
+  assert_true(write_files(&context, &(struct file){scratch_path("wide/a.lua"), wide.bytes, wide.length}, 1));
+  const char *const folders[] = {"clean", "windows", "wide"};
+  for (int n = 0; n < COUNT_OF(folders); n++) {
+    expect(format("gen %s/a.lua -o %s", folders[n], folders[n]), 0, "");
+    assert_string_equal(read_whole(format("%s/a.cu", folders[n])), read_whole("clean/a.cu"));
+  }
+  expect(format("check %s/ordinary.lua", getenv("TENDRIL_TEST_DATA")), 0, "");
+}
+
+DEFINE_TEST(a_file_name_stays_text) {
+  write_scratch("it's*\"$(x)\\.lua", SCRIPT);
+  expect("verify it's*\"$(x)\\.lua --device emulate --size 2,1,3", 0, "agrees");
+}
+
+DEFINE_TEST(modules_and_options) {
+  write_scratch("model/main.lua", "local order, name = option('order', 5), option('precision', 'mine')\n"
+                                  "assert(require 'near' == require 'near')\n"
+                                  "defaults { precision = 'f32' }\n"
+                                  "kernel(name .. order) { out = require 'near' * require 'pack.far' * option('c', 0.5) }");
+  write_scratch("model/near.lua", "return center 'q'");
+  write_scratch("library/near.lua", "error 'the folder of the script comes first'");
+  write_scratch("library/pack/far.lua", "return 3");
+  expect("gen model/main.lua -I library -o made --depfile made/d --set order=7 --set precision=yours --set c=2", 0, "");
+  assert_contains(read_whole("made/main.cu"), "yours7_kernel");
+  assert_contains(read_whole("made/main.cu"), "q[s] * 3.0f * 2.0f");
+  assert_string_equal(read_whole("made/d"), "made/main.cu: model/main.lua model/near.lua library/pack/far.lua\n");
+  expect("check model/main.lua -Ilibrary --set order=high", 1, "main.lua:1: error: --set order=high does not suit");
+  write_scratch("library/pack/far.lua", "\nreturn 3 +");
+  expect("check model/main.lua -I library", 1, "library/pack/far.lua:2: error: bad syntax");
+  write_scratch("library/pack/far.lua", "return require 'pack.far'");
+  expect("check model/main.lua -I library", 1, "before it has finished loading");
+}
+
+DEFINE_TEST(run_indexes_files_by_x_y_z) {
+  write_scratch("a.lua", SCRIPT);
+  SAVE("in/q.npy", 2, 3, 4);
+  SAVE("in/s.npy", 2, 3);
+  SAVE("in/z_f.npy", 5);
+  write_scratch("in/other.npy", "ignored");
+  const char *const devices[] = {"reference", "emulate"};
+  for (int d = 0; d < COUNT_OF(devices); d++) {
+    expect(format("run a.lua --in in --out %s --scalar dt=100 --scalar unused=1 --device=%s", devices[d], devices[d]), 0, "");
+    const struct npy total = result(format("%s/total.npy", devices[d]), "(2, 3, 4)");
+    const struct npy slope = result(format("%s/slope.npy", devices[d]), "(2, 3, 5)");
+    for (int n = 0; n < 24; n++)
+      assert_true(total.values[n] == n + 100 * floor(n / 4.0));
+    for (int n = 0; n < 30; n++)
+      assert_true(n % 5 == 0 || n % 5 == 4 ? isnan(slope.values[n]) : slope.values[n] == 1);
+  }
+  expect("run a.lua --in in --out single --scalar dt=1 --device reference --set precision=f32", 0, "");
+  assert_contains(read_whole("single/total.npy") + 10, "'<f4'");
+}
+
+DEFINE_TEST(run_with_axes_left_out_or_empty) {
+  write_scratch("a.lua", SCRIPT);
+  const char *run = "run a.lua --in in --out out --scalar dt=1 --device emulate";
+  SAVE("in/z_f.npy", 5);
+  SAVE("in/q.npy", 3, 4);
+  SAVE("in/s.npy", 3);
+  expect(run, 0, "");
+  assert_true(result("out/total.npy", "(3, 4)").values[11] == 13);
+  SAVE("in/q.npy", 4);
+  save("in/s.npy", 0, NULL);
+  expect(run, 0, "");
+  result("out/slope.npy", "(5,)");
+  SAVE("in/q.npy", 0, 2, 4);
+  SAVE("in/s.npy", 0, 2);
+  expect(run, 0, "");
+  result("out/slope.npy", "(0, 2, 5)");
+
+  write_scratch("b.lua", "kernel 'k' { out = x_f + 10 * k_c }");
+  expect("run b.lua --out out --device emulate --size 2,1,2", 1, "needs the scalar 'dx'");
+  expect("run b.lua --out out --device emulate --scalar dx=2", 1, "--size");
+  expect("run b.lua --out out --device emulate --scalar dx=2 --scalar x0=1 --size 2,1,2", 0, "");
+  assert_true(result("out/out.npy", "(3, 2)").values[5] == 15);
+}
+
+DEFINE_TEST(run_names_what_is_wrong_and_writes_nothing) {
+  write_scratch("a.lua", SCRIPT);
+  write_scratch("two.lua", "kernel 'a' { out = center 'q' } kernel 'b' { out = div(upwind3(face 'w', center 'q', "
+                           "{ bottom = first_order, top = first_order }), { bottom = value(0), top = value(0) }) }");
+  const char *run = "run a.lua --in in --out out --device reference --scalar dt=1";
+  SAVE("in/q.npy", 2, 3, 2);
+  expect(run, 1, "there is no in/s.npy");
+  SAVE("in/s.npy", 3, 2);
+  SAVE("in/z_f.npy", 3);
+  expect(run, 1, "in/s.npy has shape (3, 2), with 3 points along x, but 2 were expected, since in/q.npy gives nx = 2");
+  SAVE("in/s.npy", 2);
+  expect(run, 1, "in/s.npy has shape (2,), but this \"cc-\" field needs the axes (x, y)");
+  SAVE("in/s.npy", 2, 3);
+  expect(format("%s --size 2,3,9", run), 1, "since --size gives nz = 9");
+  expect(format("%s --scalar dtt=1", run), 1, "no scalar 'dtt'");
+  expect(format("%s --scalar dt=1,5", run), 1, "is not a number");
+  expect("run a.lua --in in --out out", 1, "--scalar dt=VALUE");
+  expect("run two.lua --in in --out out", 2, "--kernel a");
+  SAVE("in/w.npy", 2, 3, 3);
+  expect("run two.lua --in in --out out --kernel b", 1, "needs nz of at least 3, but nz is 2");
+  const struct file heights = npy_format(ARENA, "in/z_f.npy", &(struct npy){1, {3}, (double[]){2, 1, 0}}, false);
+  assert_true(write_files(&context, &heights, 1));
+  expect(run, 1, "in/z_f.npy: the face heights must increase");
+  assert_false(file_exists("out"));
+}
+
+DEFINE_TEST(verify_and_bench_report) {
+  write_scratch("a.lua", SCRIPT);
+  expect("verify a.lua --device emulate --seed 3", 0, "k: emulate agrees with the reference at 12 sizes");
+  expect("gen a.lua -o made", 0, "");
+  char *text = (char *)read_whole("made/a.cu");
+  strstr(text, "[t - 1]")[3] = '+';
+  write_scratch("made/a.cu", text);
+  expect("verify a.lua --device emulate --generated made", 1, "'slope' differs from the reference at");
+  expect("verify a.lua --device emulate --generated made --set precision=f32", 1, "run tendril gen again");
+
+  expect("bench a.lua --device emulate --size 2,3,4 --json", 0, "\"bytes\": 672,");
+  assert_contains(out, "\"kernels\": [\n  {\"name\": \"k\"");
+  assert_true(strtod(strstr(out, "\"fraction_of_copy\":") + strlen("\"fraction_of_copy\":"), NULL) > 0);
+  expect("bench a.lua --device reference --size 0,3,4", 1, "nothing to time");
+}
+
+DEFINE_TEST(without_a_gpu) {
+  const char *reason;
+  if (cuda_is_usable(ARENA, &reason))
+    skip();
+  write_scratch("a.lua", SCRIPT);
+  expect("verify a.lua --device cuda", 1, "cannot use a GPU");
+  expect("verify a.lua --size 1,1,2", 0, "emulate agrees");
+  assert_contains(errors, "running on the CPU");
+}
+
+int main(int argc, char **argv) {
+  device_from_arguments(argc, argv);
+  const struct CMUnitTest tests[] = {
+      TEST(help_version_and_usage),     TEST(gen_writes_everything_or_nothing),
+      TEST(scripts_as_people_save_them), TEST(a_file_name_stays_text),
+      TEST(modules_and_options),        TEST(run_indexes_files_by_x_y_z),
+      TEST(run_with_axes_left_out_or_empty), TEST(run_names_what_is_wrong_and_writes_nothing),
+      TEST(verify_and_bench_report),    TEST(without_a_gpu),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

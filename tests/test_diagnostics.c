@@ -1,0 +1,172 @@
+// Each mistake gives one error, at the user's line, with its cause and a likely fix.
+#include "support.h"
+
+// The script follows the prelude, which shares its first line.
+struct mistake {
+  const char *script;
+  int line;
+  const char *message, *fix;
+};
+
+static void check(const struct mistake *mistakes, int count) {
+  for (const struct mistake *mistake = mistakes; mistake < mistakes + count; mistake++) {
+    context.messages = (struct text){.arena = ARENA};
+    struct compilation compilation;
+    if (try_compile(format("%s%s", PRELUDE, mistake->script), NULL, &compilation))
+      fail_with("this compiled:\n%s", mistake->script);
+    const char *report = text_string(&context.messages), *fix = strstr(report, "\n  fix: ");
+    const char *heading = arena_string(ARENA, report, strcspn(report, "\n"));
+    if (!starts_with(heading, format("test.lua:%d: error: ", mistake->line)) || !strstr(heading, mistake->message) ||
+        count_occurrences(report, "error:") != 1 || !fix || !strstr(fix, mistake->fix))
+      fail_with("expected line %d, '%s' and '%s' from:\n%s", mistake->line, mistake->message, mistake->fix, mistake->script);
+  }
+}
+
+DEFINE_TEST(staggering) {
+  static const struct mistake mistakes[] = {
+      {"\nlocal e = q + w", 2, "'+' mixes a center (q, \"ccc\") with a face (w, \"ccf\") along z", "interp(q)"},
+      {"\nlocal e = where(gt(w, 0),\n 1, q)", 2, "where mixes a face", "interp"},
+      {"\nlocal e = q * field('u', 'fcc')", 2, "along x", "same location"},
+      {"\nlocal e = upwind1(q, q)", 2, "argument 2 of upwind1 must be at faces, but is at centers", "interp"},
+      {"\nlocal e = winterp(q, w)", 2, "argument 2 of winterp must be at centers", "interp"},
+      {"\nlocal e = grad(s)", 2, "argument 1 of grad must be at centers or faces along z", "broadcast"},
+      {"\nlocal e = grad(q, { bottom = value(q) })", 2, "is at centers, but the result of this grad is at faces", "surface"},
+      {"\nlocal e = div(w, { spacing = dz_f })", 2, "the spacing is at faces", "centers"},
+      {"\nlocal e = piecewise(q, { top = { w } })", 2, "piecewise mixes", "interp"},
+      {"\nlocal e = broadcast(q, 'ccf')", 2, "cannot broadcast", "interp"},
+      {"\nlocal e = shift(q, 0.25)", 2, "cannot shift by 0.25", "1/2"},
+      {"\nlocal e = face 'q'", 2, "'q' is declared at \"ccf\" here, but at \"ccc\" on line 1", "another name"},
+      {"\nlocal e = field('u', 'cf')", 2, "\"cf\" is not a location", "ccf"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
+DEFINE_TEST(missing_conditions) {
+  static const struct mistake mistakes[] = {
+      {"\nkernel 'k' {\nout = interp(q) }", 3, "interp reads beyond the bottom and top walls", "bottom = extrapolate"},
+      {"\nlocal flux = w * grad(q, { bottom = gradient(0) })\nkernel 'k' { out = div(flux) }", 2,
+       "grad reads beyond the top wall, so the output 'out' is undefined", "top = gradient(0)"},
+      {"\nlocal flux = upwind3(w, q)\nkernel 'k' { out = div(flux, Z) }", 2, "upwind3 reads beyond", "first_order"},
+      {"\nlocal flux = upwind3(w, q, O1)\nkernel 'k' { out = div(flux) }", 2, "upwind3 reads beyond", "enclosing div"},
+      {"\nlocal up = right_bias(f)\nkernel 'k' { out = left_bias(up) }", 3, "left_bias reads beyond the bottom wall", "value(0)"},
+      {"\nlocal fine = div(grad(q), Z)\nlocal bad = div(grad(q))\nkernel 'k' { out = fine + bad }", 3, "grad reads", "gradient"},
+      {"\nkernel 'k' { out = where(lt(1, 2), q, shift(q, 1)) }", 2, "shift reads beyond the top wall", "piecewise"},
+      {"\nlocal function helper(e)\nreturn grad(e)\nend\nkernel 'k' { out = helper(q) }", 3, "grad reads", "test.lua:5: note: called from here"},
+      {"\nlocal function up(e)\nreturn shift(e, 1)\nend\nkernel 'k' { out = up(q) }", 3, "shift reads", "interior()"},
+      {"\nlocal mine = operator('mine', function(e)\nreturn shift(e, -1) + e\nend, 'mend the SIDE')\nkernel 'k' { out = mine(q) }", 5,
+       "mine reads beyond the bottom wall", "mend the bottom"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
+DEFINE_TEST(wrong_conditions) {
+  static const struct mistake mistakes[] = {
+      {"\nlocal e = grad(q, { botom = value(0) })", 2, "unknown key 'botom'", "did you mean 'bottom'?"},
+      {"\nlocal e = piecewise(q, { botom = { 0 } })", 2, "unknown key 'botom'", "did you mean 'bottom'?"},
+      {"\nlocal e = grad(q, { top = extrapolate })", 2, "grad to faces does not accept extrapolate at the top", "value or gradient"},
+      {"\nlocal e = interp(w, Z)", 2, "interp to centers does not accept value", "remove it"},
+      {"\nlocal e = left_bias(q, { top = value(0) })", 2, "does not accept value at the top", "remove it"},
+      {"\nlocal e = fct_zalesak(w, q, a, { top = third_order })", 2, "does not accept third_order", "first_order"},
+      {"\nlocal e = grad(q, { top = 0 })", 2, "must be a condition, but is a number", "value("},
+      {"\nlocal e = grad(q, { top = gradient })", 2, "must be a condition, but is a function", "gradient(0)"},
+      {"\nlocal e = grad(q, value(0))", 2, "must be a table of conditions, but is a condition", "bottom ="},
+      {"\nlocal e = grad(q, { value(0) })", 2, "does not say which wall", "bottom ="},
+      {"\nlocal e = interp(q, { top = extrapolate() })", 2, "extrapolate takes no arguments", "without brackets"},
+      {"\nlocal e = curl(a, b, Z)", 2, "value takes 2 arguments in curl", "x_part, y_part"},
+      {"\nlocal e = value()", 2, "argument 1 of value must be an expression, but is nil", "pass a field"},
+      {"\nlocal e = vanleer(w, q, dt, 'monotone_harmonik')", 2, "must name a constraint", "'monotone_harmonic'?"},
+      {"\nlocal e = piecewise(q, { top = s })", 2, "needs a list of expressions at the top", "top = { first"},
+      {"\nlocal e = piecewise(q, { top = { nil, s } })", 2, "piece 1 at the top is nil", "false"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
+DEFINE_TEST(mistakes_in_lua) {
+  static const struct mistake mistakes[] = {
+      {"\nlocal e = intrep(q)", 2, "unknown name 'intrep'", "did you mean 'interp'?"},
+      {"\nlocal density = q\nlocal e = densty * 2", 3, "unknown name 'densty'", "did you mean 'density'?"},
+      {"\nflux = q", 2, "assignment to the unknown global 'flux'", "local flux"},
+      {"\nlocal e = (q + \nkernel 'k' { out = e }", 3, "bad syntax: ')' expected (to close '(' at line 2)", "missing bracket"},
+      {"\r\n\r\nlocal e = = 1", 3, "bad syntax: unexpected symbol", "missing"},
+      {"\nkernel 'k' { out = q\nother = q }", 3, "'}' expected", "comma"},
+      {"\nlocal e = math.sqrt(q)", 2, "bad argument #1 to 'sqrt'", "not math.sqrt"},
+      {"\nlocal t = {}\nlocal e = q * t.missing", 3, "operand 2 of '*' must be an expression or a number, but is nil", "spelling"},
+      {"\nlocal e = exp(q, 2)", 2, "exp takes 1 argument, but was given 2", "functions"},
+      {"\nlocal m = require 'absent'", 2, "the module 'absent' was not found", "-I"},
+      {"\nos.execute('true')", 2, "unknown name 'os'", "cannot reach files"},
+      {"\nlocal e = integral(q)", 2, "unknown name 'integral'", "does not have it yet"},
+      {"\nfor _ in pairs({ [{}] = 1, [{}] = 2 }) do end", 2, "no repeatable order", "ipairs"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
+DEFINE_TEST(tests_that_lua_would_consume) {
+  static const struct mistake mistakes[] = {
+      {"\nlocal e = q < 0", 2, "cannot compare expressions", "lt(a, b)"},
+      {"\nlocal e = 0 >= q", 2, "cannot compare expressions", "ge(a, b)"},
+      {"\nlocal e = where(q == 0, a, b)", 2, "== and ~= cannot compare", "eq(q, 0)"},
+      {"\nif 0 ~= q then end", 2, "== and ~= cannot compare", "ne(a, b)"},
+      {"\nlocal e = where(q == a, a, b)", 2, "must be a test, but is a boolean", "eq(a, b)"},
+      {"\nif gt(q, 0) then end", 2, "Lua's own if", "where(test, a, b)"},
+      {"\nlocal wet = gt(q, 0)\nlocal e = where(wet, a, b)\nif wet then end", 4, "Lua's own if", "where"},
+      {"\nlocal e = gt(q, 0) and a or b", 2, "Lua's own if", "where"},
+      {"\nlocal e = where(gt(q, 0) or gt(a, 0), a, b)", 2, "Lua's own if", "&, | and ~"},
+      {"\nlocal t = { gt(q, 0) }\nlocal e = not t[1]", 3, "Lua's own if", "~"},
+      {"\nwhile lt(q, 0) do end", 2, "Lua's own if", "where"},
+      {"\nrepeat until lt(q, 0)", 2, "Lua's own if", "where"},
+      {"\nlocal e = gt(q, 0) * a", 2, "must be a number, but is a test", "where(test, 1, 0)"},
+      {"\nlocal e = where(q, a, b)", 2, "must be a test, but is an expression", "gt(q, 0)"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
+DEFINE_TEST(kernels) {
+  static const struct mistake mistakes[] = {
+      {"", 1, "declares no kernel", "kernel \"name\""},
+      {"\nkernel 'k'", 2, "never given outputs", "out = expression"},
+      {"\nkernel 'k' {}", 2, "has no outputs", "dq = expression"},
+      {"\nkernel 'k' { q }", 2, "needs a name", "dq = expression"},
+      {"\nkernel 'k' { out = 0 }", 2, "plain number", "broadcast"},
+      {"\nkernel 'k' { out = gt(q, 0) }", 2, "is a test", "where"},
+      {"\nkernel 'k' { out = curl(a, b) }", 2, "is a table", ".x"},
+      {"\nkernel 'k' { out = 2 * interior(q) }", 2, "can only be an output", "last"},
+      {"\nkernel 'a b' { out = q }", 2, "cannot be the name of a kernel", "letters"},
+      {"\nkernel 'k' { out = q }\nkernel 'k' { out = q }", 3, "already a kernel 'k', on line 2", "another name"},
+      {"\nkernel 'k' { out = q }\nkernel 'k_args' { out = q }", 3, "would both declare k_args", "rename"},
+      {"\nkernel('k', { precison = 'f32' }) { out = q }", 2, "no option 'precison'", "'precision'?"},
+      {"\ndefaults { precision = 32 }", 2, "precision cannot be '32'", "f64, f32"},
+      {"\ndefaults { layout = 'xyz' }", 2, "not available in this version", "zxy"},
+      {"\ndefaults { schedule = 'tile:100x4' }", 2, "no valid shape", "128x4"},
+      {"\nkernel 'k' { q = interp(q, E) }", 2, "\"ccc\" as an input, but at \"ccf\" as an output", "another name"},
+      {"\nlocal e = div(grad(q, G))\nkernel 'k' { q = e }", 2, "'q' is updated in place", "another name"},
+      {"\nlocal e = q * s\nkernel 'k' { s = 2 * s, out = e }", 2, "'s' is updated in place", "another name"},
+      {"\nkernel 'k' { dt = 2 * dt }", 2, "passed by value", "another name"},
+      {"\nlocal e = scalar 'dx'", 2, "grid's geometry", "without declaring"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
+DEFINE_TEST(limits) {
+  static const struct mistake mistakes[] = {
+      {"\nwhile true do pcall(function() while true do end end) end", 2, "limit of 5 seconds", "never ends"},
+      {"\nlocal function again() return 1 + again() end again()", 2, "stack overflow", "calls itself"},
+      {"\nlocal e = q\nfor n = 1, 1001 do e = shift(e, 1) end\nkernel 'k' { out = interior(e) }", 3, "limit of 1000 points", "split"},
+      {"\nlocal e = 0 for n = 1, 1000 do e = e + center('q' .. n) end kernel 'k' { out = e }", 2, "limit of 1000", "split"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
+DEFINE_TEST(a_condition_on_a_periodic_column_draws_one_warning) {
+  compile(format("%s\nlocal e = grad(q, G)\nkernel 'k' { out = e, other = piecewise(q, { top = { 0 } }) } kernel 'm' { out = e }", PRELUDE), "z=periodic");
+  assert_contains(text_string(&context.messages), "test.lua:2: warning: the boundary condition of grad is ignored");
+  assert_int_equal(count_occurrences(text_string(&context.messages), "warning:"), 1);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      TEST(staggering),      TEST(missing_conditions),           TEST(wrong_conditions),
+      TEST(mistakes_in_lua), TEST(tests_that_lua_would_consume), TEST(kernels),
+      TEST(limits),          TEST(a_condition_on_a_periodic_column_draws_one_warning),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

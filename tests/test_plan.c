@@ -1,0 +1,161 @@
+// What the passes decide: sharing, buffers, least sizes, arguments, bytes, and the size of the result.
+#include "support.h"
+
+#include "emit/emit.h"
+#include "exec/bench.h"
+
+static const struct compiled *kernel_of(const char *expression, const char *setting) {
+  return &compile_expression(expression, setting)->kernels.items[0];
+}
+
+static const char *body_of(const char *expression, const char *setting) { return emit_body(ARENA, kernel_of(expression, setting)); }
+
+DEFINE_TEST(each_stencil_node_has_one_buffer) {
+  static const struct {
+    const char *expression;
+    int buffers, storages;
+  } cases[] = {
+      {"a * b + c", 0, 0},
+      {"div(f) + div(g) + div(w)", 3, 3},
+      {"div(f + g + w)", 1, 1},
+      {"div(f * g) + grad(g * f) * interp(f * g)", 1, 1},
+      {"interior(shift(shift(q, 1), 1) + shift(q, -1))", 1, 1},
+      {"interior(shift(shift(q, 1), -1))", 0, 0},
+      {"q * div(z_f * dz_f)", 0, 0},
+      {"interp(broadcast(p, 'ccc'), E)", 0, 0},
+      {"interp(broadcast(s, 'ccf'))", 0, 0},
+      {"piecewise(q, { bottom = { shift(a * b, 1) } })", 0, 0},
+      {"div(f, E)", 1, 1},
+      {"interior(shift(q, 100))", 0, 0},
+      {"-div(interp(rho) * upwind3(w, q, O1), Z)", 3, 3},
+      {"-div(w * grad(div(grad(q, G))), Z)", 4, 2},
+      {"fct_zalesak(w, q, a, O1)", 6, 6},
+  };
+  for (int n = 0; n < COUNT_OF(cases); n++) {
+    const struct compiled *kernel = kernel_of(cases[n].expression, NULL);
+    const int declared = count_occurrences(emit_body(ARENA, kernel), "__shared__");
+    if (kernel->plan.buffer_count != cases[n].buffers || declared != cases[n].storages)
+      fail_with("%s has %d buffers in %d arrays", cases[n].expression, kernel->plan.buffer_count, declared);
+    const char *inlined = body_of(cases[n].expression, "schedule=inline");
+    assert_int_equal(count_occurrences(inlined, "__shared__") + count_occurrences(inlined, "__syncthreads"), 0);
+  }
+}
+
+DEFINE_TEST(least_sizes_are_derived) {
+  static const struct {
+    const char *expression;
+    int least;
+  } cases[] = {
+      {"interp(q, E)", 1},
+      {"div(f, Z)", 1},
+      {"div(f, E)", 2},
+      {"div(grad(q), E)", 3},
+      {"div(upwind3(w, q, O1), Z)", 3},
+      {"fct_zalesak(w, q, a, O1)", 1},
+      {"piecewise(q, { bottom = { shift(q, 5) } })", 6},
+      {"piecewise(shift(q, -1), { bottom = { 0 }, top = { false, false, shift(q, -3) } })", 6},
+      {"interior(shift(q, 7))", 1},
+  };
+  for (int n = 0; n < COUNT_OF(cases); n++) {
+    const int least = kernel_of(cases[n].expression, NULL)->walls.least_cells[AXIS_Z];
+    if (least != cases[n].least)
+      fail_with("%s has a least nz of %d", cases[n].expression, least);
+  }
+  assert_int_equal(kernel_of("upwind3(w, q)", "z=periodic")->walls.least_cells[AXIS_Z], 1);
+}
+
+DEFINE_TEST(bench_counts_each_array_once) {
+  const long long cells[] = {5, 3, 63}, centers = 15 * 63, faces = 15 * 64;
+  const char *adv3 = "-div(interp(rho) * upwind3(w, q, O1), Z)";
+  assert_int_equal(compulsory_bytes(kernel_of(adv3, NULL), cells), 8 * (3 * centers + faces));
+  assert_int_equal(compulsory_bytes(kernel_of(adv3, "precision=f32"), cells), 4 * (3 * centers + faces));
+  assert_int_equal(compulsory_bytes(kernel_of(adv3, "z=periodic"), cells), 8 * (4 * centers));
+  assert_int_equal(compulsory_bytes(kernel_of("q * s + p * dt", NULL), cells), 8 * (2 * centers + 15 + 63));
+  const struct compilation *in_place = compile("kernel 'k' { q = center 'q' + 1, r = field('u', 'fcc') }", NULL);
+  assert_int_equal(compulsory_bytes(&in_place->kernels.items[0], cells), 8 * (2 * centers + 2LL * 6 * 3 * 63));
+}
+
+DEFINE_TEST(a_condition_that_nothing_needs_costs_nothing) {
+  const char *with = "div(interp(rho, { bottom = value(s), top = extrapolate }) * w, Z)";
+  assert_string_equal(body_of(with, NULL), body_of("div(interp(rho) * w, Z)", NULL));
+  assert_null(find_argument(&kernel_of(with, NULL)->interface, "s"));
+}
+
+DEFINE_TEST(simplification_keeps_values) {
+  assert_int_equal(kernel_of("-(-(q * 1 / 1 - 0))", NULL)->program.demands.flops, 0);
+  assert_int_equal(kernel_of("(a + b) * (b + a)", NULL)->program.demands.flops, 2);
+  static const char *const cases[][2] = {
+      {"q * 0", "q[s] * 0.0;"},
+      {"q + 0", "q[s] + 0.0;"},
+      {"q - q", "q[s] - q[s];"},
+      {"q / 4", "q[s] * 0.25;"},
+      {"q / 3", "td_div(q[s], 3.0);"},
+      {"q ^ 3", "q[s] * q[s] * q[s];"},
+      {"q ^ 0.5", "pow(q[s], 0.5);"},
+      {"a + (b + c)", "a[s] + (b[s] + c[s]);"},
+      {"a - (b - a)", "a[s] - (b[s] - a[s]);"},
+      {"12 / (a * b)", "12.0 / (a[s] * b[s]);"},
+      {"-(a * b)", "-(a[s] * b[s]);"},
+      {"q * (8 / 315)", "0.025396825396825397;"},
+      {"q + 1e-310", "1e-310;"},
+      {"q * -0.0", "* -0.0;"},
+  };
+  for (int n = 0; n < COUNT_OF(cases); n++)
+    assert_contains(body_of(cases[n][0], NULL), cases[n][1]);
+  assert_contains(body_of("q * 0.1", "precision=f32"), "q[s] * 0.1f;");
+  assert_contains(body_of("a / b", "division=fast"), "td_fast_div(a[s], b[s])");
+}
+
+static const struct compilation *chain(const char *step, int length, const char *setting) {
+  return compile(format("%s local e = q for n = 1, %d do e = %s end kernel 'k' { out = e }", PRELUDE, length, step), setting);
+}
+
+DEFINE_TEST(chains_grow_linearly) {
+  static const char *const steps[] = {
+      "e * e + e",
+      "div(grad(e, G))",
+      "interp(interp(e, E))",
+      "e - dt * div(upwind3(w, e, O1), Z)",
+      "piecewise(a, { bottom = { shift(e, 1) }, top = { shift(e, -1) } })",
+      "center('q' .. n) + e",
+  };
+  for (int n = 0; n < COUNT_OF(steps); n++) {
+    const size_t short_text = strlen(emit_cuda(ARENA, chain(steps[n], 60, NULL)));
+    const size_t long_text = strlen(emit_cuda(ARENA, chain(steps[n], 240, NULL)));
+    if (short_text > 120000 || long_text > 5 * short_text)
+      fail_with("60 of %s take %zu bytes, and 240 take %zu", steps[n], short_text, long_text);
+  }
+  assert_true(chain("div(grad(e, G))", 30, "schedule=inline")->kernels.items[0].program.values.count < 20000);
+  assert_int_equal(chain("e + 1", 100000, NULL)->kernels.items[0].program.demands.flops, 100000);
+}
+
+DEFINE_TEST(many_stencils_fit_in_shared_memory) {
+  const struct compiled *kernel = &chain("div(face('f' .. n)) + e", 200, NULL)->kernels.items[0];
+  assert_int_equal(kernel->plan.buffer_count, 200);
+  assert_true(kernel->program.demands.storages <= 8 && kernel->program.demands.carried < 24);
+}
+
+DEFINE_TEST(code_carries_the_authors_names_and_no_lines) {
+  const char *script = "local function slope(x) local inner = grad(x, G) return inner end\n"
+                       "local heat_flux = -w * slope(q)\n"
+                       "kernel 'warming' { dT = -div(heat_flux), z_part = q, a_part = a }";
+  const char *text = emit_cuda(ARENA, compile(format("%s\n%s", PRELUDE, script), NULL));
+  assert_int_equal(count_occurrences(text, "__global__"), 1);
+  assert_contains(text, "heat_flux_tile[t] = heat_flux[s];");
+  assert_contains(text, "const double inner = ");
+  assert_string_equal(text, emit_cuda(ARENA, compile(format("-- a comment\n\n%s local unused = a * b\n\n%s", PRELUDE, script), NULL)));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      TEST(each_stencil_node_has_one_buffer),
+      TEST(least_sizes_are_derived),
+      TEST(bench_counts_each_array_once),
+      TEST(a_condition_that_nothing_needs_costs_nothing),
+      TEST(simplification_keeps_values),
+      TEST(chains_grow_linearly),
+      TEST(many_stencils_fit_in_shared_memory),
+      TEST(code_carries_the_authors_names_and_no_lines),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,55 @@
+// Seeded random graphs: test_random DEVICE FIRST_SEED COUNT. The emulator must give the reference's very bits.
+#include "support.h"
+
+#include "exec/verify.h"
+
+#include <stdlib.h>
+
+static enum device device;
+static const char *first_seed, *count;
+
+static bool nests_piecewise(const struct graph *graph) {
+  bool *has_piecewise = NEW(ARENA, bool, graph->nodes.count), nests = false;
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    for (int n = 0; n < node->arg_count; n++)
+      has_piecewise[id] |= has_piecewise[node->args[n]->id];
+    nests |= node->op == OP_PIECEWISE && has_piecewise[id];
+    has_piecewise[id] |= node->op == OP_PIECEWISE;
+  }
+  return nests;
+}
+
+DEFINE_TEST(graphs_agree_with_the_reference) {
+  struct script_request request = {.path = format("%s/random_kernels.lua", getenv("TENDRIL_TEST_DATA"))};
+  PUSH(ARENA, &request.settings, (struct setting){"first", first_seed});
+  PUSH(ARENA, &request.settings, (struct setting){"count", count});
+  struct compilation compilation;
+  if (!compile_script(&context, &request, NULL, &compilation))
+    fail_with("the random kernels did not compile");
+  const int kernels = compilation.kernels.count;
+  assert_int_equal(kernels, strtol(count, NULL, 10));
+
+  const struct loaded *loaded = load(&compilation, device);
+  int nested = 0, several = 0, reusing = 0;
+  for (int n = 0; n < kernels; n++) {
+    const struct compiled *kernel = loaded[n].kernel;
+    struct verification verification = {.seed = (uint64_t)n, .exact = device == DEVICE_EMULATE};
+    if (!verify_kernel(&context, &loaded[n], &verification))
+      fail_with("%s differs", kernel->name);
+    nested += nests_piecewise(&kernel->graph);
+    several += kernel->graph.output_count > 1;
+    reusing += kernel->plan.buffer_count > kernel->program.demands.storages;
+  }
+  // The graphs must stay hard.
+  print_message("%d graphs: %d nest piecewise, %d have several outputs, %d reuse shared memory\n", kernels, nested, several, reusing);
+  assert_true(nested >= kernels / 2 && several >= kernels / 2 && reusing >= kernels / 5);
+}
+
+int main(int argc, char **argv) {
+  device = device_from_arguments(argc, argv);
+  first_seed = argc > 2 ? argv[2] : "1";
+  count = argc > 3 ? argv[3] : "50";
+  const struct CMUnitTest tests[] = {TEST(graphs_agree_with_the_reference)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,194 @@
+// The meaning of the language, against values worked out by hand, on the device that the argument names.
+#include "support.h"
+
+#include <math.h>
+
+static enum device device;
+
+// On a column with z_f = 0, 1, 3, 7 and so on, q = 1, 2, 4, 8, ..., f = 10, 20, 30, ..., s = 5 and dt = 0.5.
+struct example {
+  const char *expression;
+  int nz;
+  double expected[6];
+};
+
+static bool is_close(double found, double expected, double tolerance) {
+  if (isnan(expected) || isinf(expected))
+    return isnan(expected) ? isnan(found) : found == expected;
+  return expected == 0 ? found == 0 && !signbit(found) == !signbit(expected) : fabs(found / expected - 1) <= tolerance;
+}
+
+static void check_in(const struct example *examples, int count, const char *options, double tolerance) {
+  struct text script = {.arena = ARENA};
+  text_printf(&script, "%s defaults { %s } local nan, inf = 0 / 0, 1 / 0\n", PRELUDE, options);
+  for (int n = 0; n < count; n++)
+    text_printf(&script, "kernel 'example_%d' { out = %s }\n", n, examples[n].expression);
+  const struct loaded *loaded = load(compile(script.bytes, NULL), device);
+  for (int n = 0; n < count; n++) {
+    struct problem problem = column_problem(loaded[n].kernel, examples[n].nz, (const double[]){0, 1, 3, 7, 15, 31});
+    problem.dx = 2;
+    problem.dy = 4;
+    problem.x0 = 100;
+    set_input(loaded[n].kernel, &problem, "q", (const double[]){1, 2, 4, 8, 16});
+    set_input(loaded[n].kernel, &problem, "f", (const double[]){10, 20, 30, 40, 50, 60});
+    set_input(loaded[n].kernel, &problem, "s", (const double[]){5});
+    set_input(loaded[n].kernel, &problem, "dt", (const double[]){0.5});
+    const struct array found = run_for(&loaded[n], &problem, "out");
+    for (long long k = 0; k < array_size(&found); k++)
+      if (!is_close(found.values[k], examples[n].expected[k], tolerance))
+        fail_with("with %s, point %lld of %s is %.17g", options, k, examples[n].expression, found.values[k]);
+  }
+}
+
+static void check(const struct example *examples, int count, const char *topology) {
+  check_in(examples, count, format("z = '%s'", topology), 2e-15);
+  check_in(examples, count, format("z = '%s', schedule = 'inline', precision = 'f32'", topology), 1e-6);
+}
+
+DEFINE_TEST(functions) {
+  static const struct example examples[] = {
+      {"sqrt(q)", 3, {1, M_SQRT2, 2}},
+      {"cbrt(-q ^ 3)", 3, {-1, -2, -4}},
+      {"exp(q)", 1, {M_E}},
+      {"expm1(q * 1e-20) + log1p(q * 1e-20)", 1, {2e-20}},
+      {"log(2 * q) + log10(100 * q)", 1, {M_LN2 + 2}},
+      {"sin(q * pi / 6) + 2 * cos(q * pi / 3) + 4 * tan(q * pi / 4)", 1, {5.5}},
+      {"asin(q / 2) + 2 * acos(q / 2)", 1, {5 * M_PI / 6}},
+      {"atan2(q, -q)", 1, {3 * M_PI / 4}},
+      {"tanh(q)", 1, {0.76159415595576485}},
+      {"erf(q)", 1, {0.84270079294971487}},
+      {"gamma(q + 1)", 3, {1, 2, 24}},
+      {"floor(q / 3) + 10 * ceil(q / 3)", 3, {10, 10, 21}},
+      {"sign(q - 2) * abs(-q)", 3, {-1, 0, 4}},
+      {"(-q) % 3 + 10 * (q % -3)", 3, {-18, -9, -18}},
+      {"q ^ -2 + 2 ^ q + q ^ 1.5", 1, {4}},
+      {"(-q) ^ 2 - q ^ 0", 2, {0, 3}},
+      {"clamp(q, 2, 5)", 4, {2, 2, 4, 5}},
+      {"min(q, 3, s) + 10 * max(q, 2, 3)", 3, {31, 32, 43}},
+      {"fast_div(q, 3)", 2, {1.0 / 3, 2.0 / 3}},
+      {"q * (sqrt(16) + min(3, 1, 2) + where(lt(1, 2) & ~gt(1, 2), 10, 20))", 1, {15}},
+      {"where(lt(q, 2), 1, 0) + where(le(q, 2), 2, 0) + where(eq(q, 2), 4, 0) + where(ne(q, 2), 8, 0)", 3, {11, 6, 8}},
+      {"where(gt(q, 1) & ~ge(q, 4) | eq(q, 8), 1, 0)", 4, {0, 1, 0, 1}},
+  };
+  check(examples, COUNT_OF(examples), "bounded");
+}
+
+DEFINE_TEST(nans_infinities_and_zeros) {
+  static const struct example examples[] = {
+      {"min(sqrt(1 - q), 5)", 2, {0, NAN}},
+      {"max(-5, sqrt(1 - q))", 2, {0, NAN}},
+      {"min(q, nan)", 1, {NAN}},
+      {"sign(sqrt(-q))", 1, {NAN}},
+      {"where(gt(q, 1), s, sqrt(1 - q))", 2, {0, 5}},
+      {"where(isnan(sqrt(1 - q)), 1, 2)", 2, {2, 1}},
+      {"q * inf * 0", 1, {NAN}},
+      {"-(q - q) + 0", 1, {0}},
+      {"-(q - q)", 1, {-0.0}},
+      {"(q - q) / (q - 2)", 3, {-0.0, NAN, 0}},
+      {"-(q - q) / (q * inf)", 1, {-0.0}},
+      {"(q - q) / (q * 1e-44)", 1, {0}},
+      {"(q - q) / (q * nan)", 1, {NAN}},
+      {"q / (2 - q)", 3, {1, INFINITY, -2}},
+  };
+  check(examples, COUNT_OF(examples), "bounded");
+}
+
+DEFINE_TEST(geometry) {
+  static const struct example examples[] = {
+      {"z_c + 100 * k_c", 3, {0.5, 102, 205}},
+      {"dz_f + k_f * inv_dz_f", 2, {1, 1.5 + 1 / 1.5, 3}},
+      {"x_c + y_c * inv_dy + dx * inv_dx", 1, {102.5}},
+      {"x_f", 1, {100, 102}},
+      {"y_f + dy", 1, {4, 8}},
+      {"broadcast(dt, '--f')", 2, {0.5, 0.5, 0.5}},
+      {"dt * 3", 1, {1.5}},
+      {"spacing(f) * select(2, spacing(f))", 1, {1, 1}},
+  };
+  check(examples, COUNT_OF(examples), "bounded");
+}
+
+DEFINE_TEST(shifts_and_pieces) {
+  static const struct example examples[] = {
+      {"interior(shift(q, 1))", 3, {2, 4, NAN}},
+      {"interior(shift(q, -3 / 2))", 3, {NAN, NAN, 1, 2}},
+      {"interior(shift(f, 3 / 2))", 3, {30, 40, NAN}},
+      {"interior(shift(shift(f, 1 / 2), -1 / 2))", 2, {NAN, 20, 30}},
+      {"interior(shift(k_c, 2) + q)", 3, {3, NAN, NAN}},
+      {"interior(shift(q, 4))", 2, {NAN, NAN}},
+      {"interior(piecewise(shift(q, -2), { bottom = { 7 } }))", 4, {7, NAN, 1, 2}},
+      {"shift(s, 1) + q", 2, {6, 7}},
+      {"piecewise(q, { bottom = { s, false, 9 }, top = { dt } })", 5, {5, 2, 9, 8, 0.5}},
+      {"piecewise(q, { bottom = { 10, 11, 12 }, top = { 20, 21, 22 } })", 3, {10, 11, 20}},
+      {"piecewise(q, { bottom = { 10, 11, 12 }, top = { 20, 21, 22 } })", 4, {10, 11, 21, 20}},
+      {"piecewise(q, { bottom = { 10, 11 }, top = { false } })", 2, {10, 2}},
+      {"piecewise(q, { bottom = { false }, top = { 20 } })", 1, {1}},
+      {"piecewise(broadcast(0, '--f'), { top = { f } })", 2, {0, 0, 30}},
+      {"where(piecewise(shift(gt(q, 1), -1), { bottom = { lt(q, 9) } }), 1, 2)", 3, {1, 2, 1}},
+  };
+  check(examples, COUNT_OF(examples), "bounded");
+}
+
+DEFINE_TEST(operators_beyond_the_gold_cases) {
+  static const struct example examples[] = {
+      {"diff(f)", 2, {10, 10}},
+      {"div(f, { bottom = value(s), top = value(1) })", 1, {-4}},
+      {"div(f, { bottom = value(q * 3), top = divergence(q) })", 2, {17, 2}},
+      {"div(f, { spacing = q })", 3, {10, 5, 2.5}},
+      {"div(f, { spacing = q, top = extrapolate })", 3, {10, 5, 5}},
+      {"grad(q, { spacing = 4, bottom = value(0), top = gradient(f) })", 2, {0.5, 0.25, 30}},
+      {"interp(q, { spacing = s, bottom = gradient(2), top = gradient(2) })", 2, {-4, 1.5, 7}},
+      {"upwind1(q - 2, f)", 3, {-20, 0, 60}},
+      {"upwind3(q, f, O1)", 3, {10, 50, 140}},
+      {"fct_boris_book(f, q, O1)", 4, {0, 0, 3, 0, 0}},
+      {"fct_zalesak(f, q, q, O1)", 4, {0, 0, 3, 0, 0}},
+  };
+  check(examples, COUNT_OF(examples), "bounded");
+}
+
+DEFINE_TEST(periodic_columns_wrap) {
+  static const struct example examples[] = {
+      {"shift(q, 1)", 3, {2, 4, 1}},
+      {"shift(q, -7)", 3, {4, 1, 2}},
+      {"shift(q, 40) + shift(k_c, -1)", 3, {4, 4, 2}},
+      {"upwind3(f, q)", 1, {10}},
+      {"interp(q)", 2, {1.5, 1.5}},
+      {"dz_f", 3, {2.5, 1.5, 3}},
+      {"piecewise(q, { bottom = { 0 } })", 2, {1, 2}},
+  };
+  check(examples, COUNT_OF(examples), "periodic");
+}
+
+DEFINE_TEST(awkward_names_keep_their_values) {
+  const struct compilation *compilation = compile(
+      "local sum, weight = 0, 1\n"
+      "for name in ('int int_ new i k s nx nz threadIdx y1 NAN T t tile args exp TKE M_PI REG_RAX td_domain domain "
+      "linux cudaStreamLegacy double'):gmatch('%S+') do\n"
+      "  sum, weight = sum + weight * exp(0 * center(name)) * interp(interp(center(name), { bottom = extrapolate, top = extrapolate })), 2 * weight\n"
+      "end\n"
+      "local float = sum * 2 local __x = float + 1 local min = __x - 1 local EOF = operator('*/ \\\\', abs)(min)\n"
+      "kernel 'div' { class = EOF / 2 }",
+      NULL);
+  const struct compiled *kernel = &compilation->kernels.items[0];
+  struct problem problem = column_problem(kernel, 2, NULL);
+  for (int n = 0; n < kernel->interface.arguments.count - 1; n++) {
+    const char *name = kernel->interface.arguments.items[n].name;
+    const double value = equal(name, "T") || equal(name, "int_");
+    set_input(kernel, &problem, name, (const double[]){value, value});
+  }
+  assert_float_equal(run_for(load(compilation, device), &problem, "class").values[1], 2048 + 2, 0);
+  assert_contains(text_string(&context.messages), "spells it div_");
+}
+
+int main(int argc, char **argv) {
+  device = device_from_arguments(argc, argv);
+  const struct CMUnitTest tests[] = {
+      TEST(functions),
+      TEST(nans_infinities_and_zeros),
+      TEST(geometry),
+      TEST(shifts_and_pieces),
+      TEST(operators_beyond_the_gold_cases),
+      TEST(periodic_columns_wrap),
+      TEST(awkward_names_keep_their_values),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
