@@ -3,12 +3,16 @@
 #include "base/files.h"
 #include "plan/identifiers.h"
 
-// Eight buffers at a time serve the usual kernel with the fewest barriers. A very wide stencil needs a long tile, and
-// has room for fewer.
+// Taking all the buffers as one group needs the fewest barriers, and suits a kernel that has few of them live at once.
+// Others go in groups, which must be smaller where a very wide stencil needs a long tile.
 static bool schedule(struct context *context, struct compiled *kernel, struct values values) {
-  for (int most_buffers = 8; most_buffers > 0; most_buffers /= 2) {
+  enum { MOST_STORAGES = 8, MOST_CARRIED = 24 };
+  for (int most_buffers = max_int(kernel->plan.buffer_count, 1); most_buffers > 0;
+       most_buffers = most_buffers > MOST_STORAGES ? MOST_STORAGES : most_buffers / 2) {
     kernel->program = schedule_steps(&context->arena, kernel, values, most_buffers);
-    if (plan_shape(&kernel->plan, &kernel->options, kernel->program.demands))
+    const struct demands demands = kernel->program.demands;
+    const bool is_lean = most_buffers <= MOST_STORAGES || (demands.storages <= MOST_STORAGES && demands.carried <= MOST_CARRIED);
+    if (is_lean && plan_shape(&kernel->plan, &kernel->options, demands))
       return true;
   }
   return report_error(context, kernel->site, "leave the shape to the planner, with schedule = \"tile\"",

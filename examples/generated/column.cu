@@ -9,7 +9,7 @@
 
 // column_step: computes q_next from K, dt, q, w, in 27 flops a point.
 // Tile schedule: 2 buffers, in 2 arrays of shared memory.
-using column_step_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 2, /*above*/ 2, td::faces>;
+using column_step_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct column_step_params {
   td::domain td_domain;
@@ -27,7 +27,7 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double q[4], w[4], inv_dz_f[4], inv_dz_c[4];
+  double q[2], w[2], inv_dz_f[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     q[s] = args.q(i, j, min(k, nz - 1));
@@ -37,7 +37,7 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[516];
+  __shared__ double q_tile[260];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 2);
     q_tile[t] = q[s];
@@ -45,8 +45,8 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
   __syncthreads();
 
   // Share flux with the neighbouring slots.
-  __shared__ double flux_tile[516];
-  double flux[4];
+  __shared__ double flux_tile[260];
+  double flux[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s, 2);
     const double q_m2 = q_tile[t - 2];

@@ -9,7 +9,7 @@
 
 // adv3: computes dq from q, rho, w, in 24 flops a point.
 // Tile schedule: 3 buffers, in 3 arrays of shared memory.
-using adv3_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 2, /*above*/ 2, td::faces>;
+using adv3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct adv3_params {
   td::domain td_domain;
@@ -25,7 +25,7 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double q[4], w[4], rho[4], inv_dz_c[4];
+  double q[2], w[2], rho[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     q[s] = args.q(i, j, min(k, nz - 1));
@@ -35,8 +35,8 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
   }
 
   // Share q and rho with the neighbouring slots.
-  __shared__ double q_tile[516];
-  __shared__ double rho_tile[516];
+  __shared__ double q_tile[260];
+  __shared__ double rho_tile[260];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 2);
     q_tile[t] = q[s];
@@ -45,8 +45,8 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
   __syncthreads();
 
   // Share flux with the neighbouring slots.
-  __shared__ double flux_tile[516];
-  double flux[4];
+  __shared__ double flux_tile[260];
+  double flux[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s, 2);
     const double q_m2 = q_tile[t - 2];
@@ -109,7 +109,7 @@ const td_kernel adv3_info = {
 
 // hyper: computes dq from K, q, in 9 flops a point.
 // Tile schedule: 4 buffers, in 2 arrays of shared memory.
-using hyper_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 2, /*above*/ 2, td::faces>;
+using hyper_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct hyper_params {
   td::domain td_domain;
@@ -125,7 +125,7 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double q[4], inv_dz_f[4], inv_dz_c[4], K[4];
+  double q[2], inv_dz_f[2], inv_dz_c[2], K[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     q[s] = args.q(i, j, min(k, nz - 1));
@@ -135,7 +135,7 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[514];
+  __shared__ double q_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     q_tile[t] = q[s];
@@ -143,8 +143,8 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   __syncthreads();
 
   // Share grad_q with the neighbouring slots.
-  __shared__ double grad_q_tile[514];
-  double grad_q[4];
+  __shared__ double grad_q_tile[258];
+  double grad_q[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s, 1);
     const double q_m1 = q_tile[t - 1];
@@ -156,7 +156,7 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
 
   // Share laplacian with the neighbouring slots.
   double *const laplacian_tile = q_tile; // which is no longer read
-  double laplacian[4];
+  double laplacian[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     const double grad_q_p1 = grad_q_tile[t + 1];
@@ -167,7 +167,7 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
 
   // Share hyper_flux with the neighbouring slots.
   double *const hyper_flux_tile = grad_q_tile; // which is no longer read
-  double hyper_flux[4];
+  double hyper_flux[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     const double laplacian_m1 = laplacian_tile[t - 1];

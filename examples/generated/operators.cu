@@ -9,7 +9,7 @@
 
 // f_interp: computes out from c, in 2 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using f_interp_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 1, /*above*/ 0, td::faces>;
+using f_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 0, td::faces>;
 
 struct f_interp_params {
   td::domain td_domain;
@@ -22,14 +22,14 @@ static __global__ void __launch_bounds__(128) f_interp_kernel(const f_interp_par
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double c[4];
+  double c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     c[s] = args.c(i, j, min(k, nz - 1));
   }
 
   // Share c with the neighbouring slots.
-  __shared__ double c_tile[514];
+  __shared__ double c_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     c_tile[t] = c[s];
@@ -71,7 +71,7 @@ const td_kernel f_interp_info = {
 
 // f_winterp: computes out from c, m, in 4 flops a point.
 // Tile schedule: 2 buffers, in 2 arrays of shared memory.
-using f_winterp_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 1, /*above*/ 0, td::faces>;
+using f_winterp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 0, td::faces>;
 
 struct f_winterp_params {
   td::domain td_domain;
@@ -85,7 +85,7 @@ static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_p
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double m[4], c[4], c_m1[4];
+  double m[2], c[2], c_m1[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     m[s] = args.m(i, j, min(k, nz - 1));
@@ -94,9 +94,9 @@ static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_p
   }
 
   // Share weighted and m with the neighbouring slots.
-  __shared__ double weighted_tile[514];
-  __shared__ double m_tile[514];
-  double weighted[4];
+  __shared__ double weighted_tile[258];
+  __shared__ double m_tile[258];
+  double weighted[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     weighted[s] = m[s] * c[s];
@@ -143,7 +143,7 @@ const td_kernel f_winterp_info = {
 
 // f_grad: computes out from c, in 2 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using f_grad_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 1, /*above*/ 0, td::faces>;
+using f_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 0, td::faces>;
 
 struct f_grad_params {
   td::domain td_domain;
@@ -157,7 +157,7 @@ static __global__ void __launch_bounds__(128) f_grad_kernel(const f_grad_params 
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double c[4], inv_dz_f[4];
+  double c[2], inv_dz_f[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     c[s] = args.c(i, j, min(k, nz - 1));
@@ -165,7 +165,7 @@ static __global__ void __launch_bounds__(128) f_grad_kernel(const f_grad_params 
   }
 
   // Share c with the neighbouring slots.
-  __shared__ double c_tile[514];
+  __shared__ double c_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     c_tile[t] = c[s];
@@ -208,7 +208,7 @@ const td_kernel f_grad_info = {
 
 // f_curl: computes out_x, out_y from u, v, in 4 flops a point.
 // Tile schedule: 2 buffers, in 2 arrays of shared memory.
-using f_curl_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 1, /*above*/ 0, td::faces>;
+using f_curl_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 0, td::faces>;
 
 struct f_curl_params {
   td::domain td_domain;
@@ -224,7 +224,7 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double v[4], inv_dz_f[4], u[4];
+  double v[2], inv_dz_f[2], u[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     v[s] = args.v(i, j, min(k, nz - 1));
@@ -233,8 +233,8 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
   }
 
   // Share v and u with the neighbouring slots.
-  __shared__ double v_tile[514];
-  __shared__ double u_tile[514];
+  __shared__ double v_tile[258];
+  __shared__ double u_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     v_tile[t] = v[s];
@@ -286,7 +286,7 @@ const td_kernel f_curl_info = {
 
 // f_upwind1: computes out from q, w, in 5 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using f_upwind1_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 1, /*above*/ 0, td::faces>;
+using f_upwind1_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 0, td::faces>;
 
 struct f_upwind1_params {
   td::domain td_domain;
@@ -300,7 +300,7 @@ static __global__ void __launch_bounds__(128) f_upwind1_kernel(const f_upwind1_p
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double w[4], q[4];
+  double w[2], q[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     w[s] = args.w(i, j, k);
@@ -308,7 +308,7 @@ static __global__ void __launch_bounds__(128) f_upwind1_kernel(const f_upwind1_p
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[514];
+  __shared__ double q_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     q_tile[t] = q[s];
@@ -354,7 +354,7 @@ const td_kernel f_upwind1_info = {
 
 // f_upwind3: computes out from q, w, in 17 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using f_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 2, /*above*/ 1, td::faces>;
+using f_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
 struct f_upwind3_params {
   td::domain td_domain;
@@ -368,7 +368,7 @@ static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_p
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double q[4], w[4];
+  double q[2], w[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     q[s] = args.q(i, j, min(k, nz - 1));
@@ -376,7 +376,7 @@ static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_p
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[516];
+  __shared__ double q_tile[260];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 2);
     q_tile[t] = q[s];
@@ -429,7 +429,7 @@ const td_kernel f_upwind3_info = {
 
 // f_fct_boris_book: computes out from A, q, in 10 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using f_fct_boris_book_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 2, /*above*/ 1, td::faces>;
+using f_fct_boris_book_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
 struct f_fct_boris_book_params {
   td::domain td_domain;
@@ -444,7 +444,7 @@ static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fc
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double q[4], A[4], dz_f[4];
+  double q[2], A[2], dz_f[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     q[s] = args.q(i, j, min(k, nz - 1));
@@ -453,7 +453,7 @@ static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fc
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[516];
+  __shared__ double q_tile[260];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 2);
     q_tile[t] = q[s];
@@ -501,9 +501,9 @@ const td_kernel f_fct_boris_book_info = {
     TD_USES_HEIGHTS, f_fct_boris_book_arguments, 3, sizeof(f_fct_boris_book_args), td::call_untyped<f_fct_boris_book_args, f_fct_boris_book>,
 };
 
-// f_fct_zalesak: computes out from A, q, q_td, in 26 flops a point.
+// f_fct_zalesak: computes out from A, q, q_td, in 25 flops a point.
 // Tile schedule: 6 buffers, in 6 arrays of shared memory.
-using f_fct_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 2, /*above*/ 1, td::faces>;
+using f_fct_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
 struct f_fct_zalesak_params {
   td::domain td_domain;
@@ -520,7 +520,7 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double A[4], inv_dz_f[4], q_td[4], q[4], dz_f[4];
+  double A[2], inv_dz_f[2], q_td[2], q[2], dz_f[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     A[s] = args.A(i, j, k);
@@ -531,9 +531,9 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
   }
 
   // Share greater and lesser with the neighbouring slots.
-  __shared__ double greater_tile[516];
-  __shared__ double lesser_tile[516];
-  double greater[4], lesser[4];
+  __shared__ double greater_tile[260];
+  __shared__ double lesser_tile[260];
+  double greater[2], lesser[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 2);
     greater[s] = td_max(q[s], q_td[s]);
@@ -544,11 +544,11 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
   __syncthreads();
 
   // Share q_td, raw_rate, headroom and footroom with the neighbouring slots.
-  __shared__ double q_td_tile[516];
-  __shared__ double raw_rate_tile[516];
-  __shared__ double headroom_tile[516];
-  __shared__ double footroom_tile[516];
-  double raw_rate[4], headroom[4], footroom[4];
+  __shared__ double q_td_tile[260];
+  __shared__ double raw_rate_tile[260];
+  __shared__ double headroom_tile[260];
+  __shared__ double footroom_tile[260];
+  double raw_rate[2], headroom[2], footroom[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 2);
     raw_rate[s] = A[s] * inv_dz_f[s];
@@ -573,21 +573,17 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
     const double q_td_p1 = q_td_tile[t + 1];
     const double rate = raw_rate[s] * (q_td[s] - q_td_m1) < 0.0
         && (raw_rate[s] * (q_td_p1 - q_td[s]) < 0.0 || raw_rate[s] * (q_td_m1 - q_td_m2) < 0.0) ? 0.0 : raw_rate[s];
-    const double inflow_term = fabs(rate);
+    const double own_flow = rate == 0.0 ? 1.0 : fabs(rate);
     const bool rising = rate >= 0.0;
     const double raw_rate_m1 = raw_rate_tile[t - 1];
     const double raw_rate_p1 = raw_rate_tile[t + 1];
-    const double inflow = inflow_term + td_max(rising ? -raw_rate_p1 : raw_rate_m1, 0.0);
-    const bool flows = inflow > 0.0;
+    const double inflow = own_flow + td_max(rising ? -raw_rate_p1 : raw_rate_m1, 0.0);
     const double headroom_m1 = headroom_tile[t - 1];
-    const double ratio = td_div(rising ? headroom[s] : headroom_m1, flows ? inflow : 1.0);
-    const double gain = flows ? td_min(ratio, 1.0) : 0.0;
-    const double outflow = inflow_term + td_max(rising ? -raw_rate_m1 : raw_rate_p1, 0.0);
-    const bool flows_2 = outflow > 0.0;
+    const double gain = td_div(rising ? headroom[s] : headroom_m1, inflow);
+    const double outflow = own_flow + td_max(rising ? -raw_rate_m1 : raw_rate_p1, 0.0);
     const double footroom_m1 = footroom_tile[t - 1];
-    const double ratio_2 = td_div(rising ? footroom_m1 : footroom[s], flows_2 ? outflow : 1.0);
-    const double loss = flows_2 ? td_min(ratio_2, 1.0) : 0.0;
-    const double out_inner = td_min(gain, loss) * rate * dz_f[s];
+    const double loss = td_div(rising ? footroom_m1 : footroom[s], outflow);
+    const double out_inner = td_min(td_min(gain, loss), 1.0) * rate * dz_f[s];
     const double out = k == 0 || k == nz || k == 1 || k == nz - 1 ? 0.0 : out_inner;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
@@ -624,7 +620,7 @@ const td_kernel f_fct_zalesak_info = {
 
 // f_vanleer: computes out from dt, q, w, in 39 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using f_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 2, /*above*/ 1, td::faces>;
+using f_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
 struct f_vanleer_params {
   td::domain td_domain;
@@ -640,7 +636,7 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double w[4], q[4], inv_dz_f[4];
+  double w[2], q[2], inv_dz_f[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     w[s] = args.w(i, j, k);
@@ -649,7 +645,7 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[516];
+  __shared__ double q_tile[260];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 2);
     q_tile[t] = q[s];
@@ -714,7 +710,7 @@ const td_kernel f_vanleer_info = {
 
 // f_right_bias: computes out from c, in 0 flops a point.
 // Tile schedule, with no buffers.
-using f_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 0, /*above*/ 0, td::faces>;
+using f_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 0, td::faces>;
 
 struct f_right_bias_params {
   td::domain td_domain;
@@ -727,7 +723,7 @@ static __global__ void __launch_bounds__(128) f_right_bias_kernel(const f_right_
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double c[4];
+  double c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     c[s] = args.c(i, j, min(k, nz - 1));
@@ -766,7 +762,7 @@ const td_kernel f_right_bias_info = {
 
 // c_interp: computes out from f, in 2 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_interp_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 0, /*above*/ 1, td::faces>;
+using c_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 1, td::faces>;
 
 struct c_interp_params {
   td::domain td_domain;
@@ -779,14 +775,14 @@ static __global__ void __launch_bounds__(128) c_interp_kernel(const c_interp_par
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double f[4];
+  double f[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     f[s] = args.f(i, j, k);
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[514];
+  __shared__ double f_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     f_tile[t] = f[s];
@@ -827,7 +823,7 @@ const td_kernel c_interp_info = {
 
 // c_div: computes out from f, in 2 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_div_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 0, /*above*/ 1, td::faces>;
+using c_div_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 1, td::faces>;
 
 struct c_div_params {
   td::domain td_domain;
@@ -841,7 +837,7 @@ static __global__ void __launch_bounds__(128) c_div_kernel(const c_div_params ar
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double f[4], inv_dz_c[4];
+  double f[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     f[s] = args.f(i, j, k);
@@ -849,7 +845,7 @@ static __global__ void __launch_bounds__(128) c_div_kernel(const c_div_params ar
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[514];
+  __shared__ double f_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     f_tile[t] = f[s];
@@ -891,7 +887,7 @@ const td_kernel c_div_info = {
 
 // c_grad: computes out from f, in 2 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_grad_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 0, /*above*/ 1, td::faces>;
+using c_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 1, td::faces>;
 
 struct c_grad_params {
   td::domain td_domain;
@@ -905,7 +901,7 @@ static __global__ void __launch_bounds__(128) c_grad_kernel(const c_grad_params 
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double f[4], inv_dz_c[4];
+  double f[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     f[s] = args.f(i, j, k);
@@ -913,7 +909,7 @@ static __global__ void __launch_bounds__(128) c_grad_kernel(const c_grad_params 
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[514];
+  __shared__ double f_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     f_tile[t] = f[s];
@@ -955,7 +951,7 @@ const td_kernel c_grad_info = {
 
 // c_advdiv: computes out from f, in 2 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_advdiv_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 0, /*above*/ 1, td::faces>;
+using c_advdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 1, td::faces>;
 
 struct c_advdiv_params {
   td::domain td_domain;
@@ -969,7 +965,7 @@ static __global__ void __launch_bounds__(128) c_advdiv_kernel(const c_advdiv_par
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double f[4], inv_dz_c[4];
+  double f[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     f[s] = args.f(i, j, k);
@@ -977,7 +973,7 @@ static __global__ void __launch_bounds__(128) c_advdiv_kernel(const c_advdiv_par
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[514];
+  __shared__ double f_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     f_tile[t] = f[s];
@@ -1019,7 +1015,7 @@ const td_kernel c_advdiv_info = {
 
 // c_subdiv: computes out from f, in 4 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_subdiv_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 1, /*above*/ 1, td::faces>;
+using c_subdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 1, td::faces>;
 
 struct c_subdiv_params {
   td::domain td_domain;
@@ -1033,7 +1029,7 @@ static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_par
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double f[4], inv_dz_c_m1[4], inv_dz_c[4];
+  double f[2], inv_dz_c_m1[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     f[s] = args.f(i, j, k);
@@ -1042,7 +1038,7 @@ static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_par
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[514];
+  __shared__ double f_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     f_tile[t] = f[s];
@@ -1087,7 +1083,7 @@ const td_kernel c_subdiv_info = {
 
 // c_precipdiv: computes out from f, in 2 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_precipdiv_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 0, /*above*/ 1, td::faces>;
+using c_precipdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 1, td::faces>;
 
 struct c_precipdiv_params {
   td::domain td_domain;
@@ -1101,7 +1097,7 @@ static __global__ void __launch_bounds__(128) c_precipdiv_kernel(const c_precipd
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double f[4], inv_dz_c[4];
+  double f[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     f[s] = args.f(i, j, k);
@@ -1109,7 +1105,7 @@ static __global__ void __launch_bounds__(128) c_precipdiv_kernel(const c_precipd
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[514];
+  __shared__ double f_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     f_tile[t] = f[s];
@@ -1151,7 +1147,7 @@ const td_kernel c_precipdiv_info = {
 
 // c_left_bias: computes out from f, in 0 flops a point.
 // Tile schedule, with no buffers.
-using c_left_bias_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 0, /*above*/ 0, td::centers>;
+using c_left_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 0, td::centers>;
 
 struct c_left_bias_params {
   td::domain td_domain;
@@ -1164,7 +1160,7 @@ static __global__ void __launch_bounds__(128) c_left_bias_kernel(const c_left_bi
   const int j = tile.j;
 
   // Issue the loads together.
-  double f[4];
+  double f[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     f[s] = args.f(i, j, k);
@@ -1202,7 +1198,7 @@ const td_kernel c_left_bias_info = {
 
 // c_right_bias: computes out from f, in 0 flops a point.
 // Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 0, /*above*/ 1, td::faces>;
+using c_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 1, td::faces>;
 
 struct c_right_bias_params {
   td::domain td_domain;
@@ -1215,14 +1211,14 @@ static __global__ void __launch_bounds__(128) c_right_bias_kernel(const c_right_
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double f[4];
+  double f[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     f[s] = args.f(i, j, k);
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[514];
+  __shared__ double f_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     f_tile[t] = f[s];

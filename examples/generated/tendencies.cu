@@ -9,7 +9,7 @@
 
 // mass: computes tendency from rho, w, in 7 flops a point.
 // Tile schedule: 2 buffers, in 2 arrays of shared memory.
-using mass_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 1, /*above*/ 1, td::faces>;
+using mass_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 1, td::faces>;
 
 struct mass_params {
   td::domain td_domain;
@@ -26,7 +26,7 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double rho[4], dz_c[4], dz_f[4], w[4], inv_dz_c[4];
+  double rho[2], dz_c[2], dz_f[2], w[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     rho[s] = args.rho(i, j, min(k, nz - 1));
@@ -36,23 +36,23 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
     inv_dz_c[s] = args.inv_dz_c(min(k, nz - 1));
   }
 
-  // Share interp_term with the neighbouring slots.
-  __shared__ double interp_term_tile[514];
-  double interp_term[4];
+  // Share interp_arg with the neighbouring slots.
+  __shared__ double interp_arg_tile[258];
+  double interp_arg[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
-    interp_term[s] = rho[s] * dz_c[s];
-    interp_term_tile[t] = interp_term[s];
+    interp_arg[s] = rho[s] * dz_c[s];
+    interp_arg_tile[t] = interp_arg[s];
   }
   __syncthreads();
 
   // Share mass_flux with the neighbouring slots.
-  __shared__ double mass_flux_tile[514];
-  double mass_flux[4];
+  __shared__ double mass_flux_tile[258];
+  double mass_flux[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
-    const double interp_term_m1 = interp_term_tile[t - 1];
-    const double interp = (interp_term_m1 + interp_term[s]) * 0.5;
+    const double interp_arg_m1 = interp_arg_tile[t - 1];
+    const double interp = (interp_arg_m1 + interp_arg[s]) * 0.5;
     mass_flux[s] = td_div(interp, dz_f[s]) * w[s];
     mass_flux_tile[t] = mass_flux[s];
   }
@@ -98,7 +98,7 @@ const td_kernel mass_info = {
 
 // tracer_upwind3: computes tendency from rho, rho_q, w, in 23 flops a point.
 // Tile schedule: 3 buffers, in 3 arrays of shared memory.
-using tracer_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 2, /*above*/ 2, td::faces>;
+using tracer_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct tracer_upwind3_params {
   td::domain td_domain;
@@ -114,7 +114,7 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double rho_q[4], rho[4], w[4], inv_dz_c[4];
+  double rho_q[2], rho[2], w[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     rho_q[s] = args.rho_q(i, j, min(k, nz - 1));
@@ -124,9 +124,9 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
   }
 
   // Share specific and rho with the neighbouring slots.
-  __shared__ double specific_tile[516];
-  __shared__ double rho_tile[516];
-  double specific[4];
+  __shared__ double specific_tile[260];
+  __shared__ double rho_tile[260];
+  double specific[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 2);
     specific[s] = td_div(rho_q[s], rho[s]);
@@ -136,8 +136,8 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
   __syncthreads();
 
   // Share upwind_flux with the neighbouring slots.
-  __shared__ double upwind_flux_tile[516];
-  double upwind_flux[4];
+  __shared__ double upwind_flux_tile[260];
+  double upwind_flux[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s, 2);
     const double specific_m2 = specific_tile[t - 2];
@@ -200,7 +200,7 @@ const td_kernel tracer_upwind3_info = {
 
 // tracer_vanleer: computes tendency from dt, rho, rho_q, w, in 45 flops a point.
 // Tile schedule: 3 buffers, in 3 arrays of shared memory.
-using tracer_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 2, /*above*/ 2, td::faces>;
+using tracer_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct tracer_vanleer_params {
   td::domain td_domain;
@@ -218,7 +218,7 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double rho_q[4], rho[4], w[4], inv_dz_f[4], inv_dz_c[4];
+  double rho_q[2], rho[2], w[2], inv_dz_f[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     rho_q[s] = args.rho_q(i, j, min(k, nz - 1));
@@ -229,9 +229,9 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
   }
 
   // Share specific and rho with the neighbouring slots.
-  __shared__ double specific_tile[516];
-  __shared__ double rho_tile[516];
-  double specific[4];
+  __shared__ double specific_tile[260];
+  __shared__ double rho_tile[260];
+  double specific[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 2);
     specific[s] = td_div(rho_q[s], rho[s]);
@@ -241,8 +241,8 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
   __syncthreads();
 
   // Share limited_flux with the neighbouring slots.
-  __shared__ double limited_flux_tile[516];
-  double limited_flux[4];
+  __shared__ double limited_flux_tile[260];
+  double limited_flux[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s, 2);
     const double specific_m2 = specific_tile[t - 2];
@@ -314,9 +314,9 @@ const td_kernel tracer_vanleer_info = {
     TD_USES_HEIGHTS, tracer_vanleer_arguments, 5, sizeof(tracer_vanleer_args), td::call_untyped<tracer_vanleer_args, tracer_vanleer>,
 };
 
-// tracer_zalesak: computes tendency from dt, q, rho, w, in 59 flops a point.
-// Tile schedule: 10 buffers, in 6 arrays of shared memory.
-using tracer_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 3, /*above*/ 3, td::faces>;
+// tracer_zalesak: computes tendency from dt, q, rho, w, in 58 flops a point.
+// Tile schedule: 10 buffers, in 7 arrays of shared memory.
+using tracer_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 1, /*below*/ 3, /*above*/ 3, td::faces>;
 
 struct tracer_zalesak_params {
   td::domain td_domain;
@@ -335,7 +335,7 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double w[4], q[4], rho[4], inv_dz_c[4], inv_dz_f[4];
+  double w[1], q[1], rho[1], inv_dz_c[1], inv_dz_f[1], dz_f[1];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     w[s] = args.w(i, j, k);
@@ -343,11 +343,12 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
     rho[s] = args.rho(i, j, min(k, nz - 1));
     inv_dz_c[s] = args.inv_dz_c(min(k, nz - 1));
     inv_dz_f[s] = args.inv_dz_f(k);
+    dz_f[s] = args.dz_f(k);
   }
 
   // Share q and rho with the neighbouring slots.
-  __shared__ double q_tile[516];
-  __shared__ double rho_tile[516];
+  __shared__ double q_tile[132];
+  __shared__ double rho_tile[132];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 2);
     q_tile[t] = q[s];
@@ -355,9 +356,9 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   }
   __syncthreads();
 
-  // Share div_inner with the neighbouring slots.
-  __shared__ double div_inner_tile[516];
-  double w_plus[4], q_m1[4], w_minus[4], low_order[4], rho_f[4], div_inner[4];
+  // Share div_arg with the neighbouring slots.
+  __shared__ double div_arg_tile[132];
+  double w_plus[1], q_m1[1], w_minus[1], low_order[1], rho_f[1], div_arg[1];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 2);
     w_plus[s] = td_max(w[s], 0.0);
@@ -366,31 +367,34 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
     low_order[s] = w_plus[s] * q_m1[s] + w_minus[s] * q[s];
     const double rho_m1 = rho_tile[t - 1];
     rho_f[s] = (rho_m1 + rho[s]) * 0.5;
-    div_inner[s] = rho_f[s] * low_order[s];
-    div_inner_tile[t] = div_inner[s];
+    div_arg[s] = rho_f[s] * low_order[s];
+    div_arg_tile[t] = div_arg[s];
   }
   __syncthreads();
 
-  // Share greater with the neighbouring slots.
+  // Share greater and lesser with the neighbouring slots.
   double *const greater_tile = rho_tile; // which is no longer read
-  double transported_term[4], transported[4], greater[4];
+  __shared__ double lesser_tile[132];
+  double transported[1], greater[1], lesser[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s, 2);
-    const double div_inner_p1 = div_inner_tile[t + 1];
-    const double div = ((k == nz - 1 ? 0.0 : div_inner_p1) - (k == 0 ? 0.0 : div_inner[s])) * inv_dz_c[s];
-    transported_term[s] = td_div(q[s], args.dt);
-    transported[s] = transported_term[s] - td_div(div, rho[s]);
-    greater[s] = td_max(transported_term[s], transported[s]);
+    const double div_arg_p1 = div_arg_tile[t + 1];
+    const double div = ((k == nz - 1 ? 0.0 : div_arg_p1) - (k == 0 ? 0.0 : div_arg[s])) * inv_dz_c[s];
+    const double fct_zalesak_arg = td_div(q[s], args.dt);
+    transported[s] = fct_zalesak_arg - td_div(div, rho[s]);
+    greater[s] = td_max(fct_zalesak_arg, transported[s]);
     greater_tile[t] = greater[s];
+    lesser[s] = td_min(fct_zalesak_arg, transported[s]);
+    lesser_tile[t] = lesser[s];
   }
   __syncthreads();
 
-  // Share transported, raw_rate, headroom and lesser with the neighbouring slots.
-  double *const transported_tile = div_inner_tile; // which is no longer read
-  __shared__ double raw_rate_tile[516];
-  __shared__ double headroom_tile[516];
-  __shared__ double lesser_tile[516];
-  double raw_rate[4], headroom[4], lesser[4];
+  // Share transported, raw_rate, headroom and footroom with the neighbouring slots.
+  double *const transported_tile = div_arg_tile; // which is no longer read
+  __shared__ double raw_rate_tile[132];
+  __shared__ double headroom_tile[132];
+  __shared__ double footroom_tile[132];
+  double raw_rate[1], headroom[1], footroom[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s, 2);
     const double q_m2 = q_tile[t - 2];
@@ -401,8 +405,7 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
     const double upwind3_q_inner = w_plus[s] * left + w_minus[s] * right;
     const double upwind3_q_top = w[s] * left;
     const double upwind3_q_bottom = w[s] * right;
-    const double upwind3_q = k == 0 || k == nz ? upwind3_q_inner : k == 1 ? upwind3_q_bottom
-        : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
+    const double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
     const double antidiffusive = upwind3_q - low_order[s];
     raw_rate[s] = antidiffusive * inv_dz_f[s];
     raw_rate_tile[t] = raw_rate[s];
@@ -410,65 +413,36 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
     const double greater_p1 = greater_tile[t + 1];
     headroom[s] = td_max(td_max(greater_m1, greater[s]), greater_p1) - transported[s];
     headroom_tile[t] = headroom[s];
-    lesser[s] = td_min(transported_term[s], transported[s]);
-    lesser_tile[t] = lesser[s];
-  }
-  __syncthreads();
-
-  // Keep what later steps need.
-  double rate[4], gain[4], ratio_2_part[4], footroom[4];
-  bool rising[4], flows_2[4];
-  TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
-    const double transported_m2 = transported_tile[t - 2];
-    const double transported_m1 = transported_tile[t - 1];
-    const double transported_p1 = transported_tile[t + 1];
-    rate[s] = raw_rate[s] * (transported[s] - transported_m1) < 0.0
-        && (raw_rate[s] * (transported_p1 - transported[s]) < 0.0
-        || raw_rate[s] * (transported_m1 - transported_m2) < 0.0) ? 0.0 : raw_rate[s];
-    const double inflow_term = fabs(rate[s]);
-    rising[s] = rate[s] >= 0.0;
-    const double raw_rate_m1 = raw_rate_tile[t - 1];
-    const double raw_rate_p1 = raw_rate_tile[t + 1];
-    const double inflow = inflow_term + td_max(rising[s] ? -raw_rate_p1 : raw_rate_m1, 0.0);
-    const bool flows = inflow > 0.0;
-    const double headroom_m1 = headroom_tile[t - 1];
-    const double ratio = td_div(rising[s] ? headroom[s] : headroom_m1, flows ? inflow : 1.0);
-    gain[s] = flows ? td_min(ratio, 1.0) : 0.0;
-    const double outflow = inflow_term + td_max(rising[s] ? -raw_rate_m1 : raw_rate_p1, 0.0);
-    flows_2[s] = outflow > 0.0;
-    ratio_2_part[s] = flows_2[s] ? outflow : 1.0;
     const double lesser_m1 = lesser_tile[t - 1];
     const double lesser_p1 = lesser_tile[t + 1];
     footroom[s] = transported[s] - td_min(td_min(lesser_m1, lesser[s]), lesser_p1);
-  }
-
-  // Issue the loads together.
-  double dz_f[4];
-  TD_EACH_SLOT(s) {
-    const int k = tile.k[s];
-    dz_f[s] = args.dz_f(k);
-  }
-
-  // Share footroom with the neighbouring slots.
-  double *const footroom_tile = q_tile; // which is no longer read
-  TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
     footroom_tile[t] = footroom[s];
   }
   __syncthreads();
 
   // Share corrected_flux with the neighbouring slots.
-  double *const corrected_flux_tile = greater_tile; // which is no longer read
-  double corrected_flux[4];
+  double *const corrected_flux_tile = q_tile; // which is no longer read
+  double corrected_flux[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s, 2);
+    const double transported_m2 = transported_tile[t - 2];
+    const double transported_m1 = transported_tile[t - 1];
+    const double transported_p1 = transported_tile[t + 1];
+    const double rate = raw_rate[s] * (transported[s] - transported_m1) < 0.0
+        && (raw_rate[s] * (transported_p1 - transported[s]) < 0.0
+        || raw_rate[s] * (transported_m1 - transported_m2) < 0.0) ? 0.0 : raw_rate[s];
+    const double own_flow = rate == 0.0 ? 1.0 : fabs(rate);
+    const bool rising = rate >= 0.0;
+    const double raw_rate_m1 = raw_rate_tile[t - 1];
+    const double raw_rate_p1 = raw_rate_tile[t + 1];
+    const double inflow = own_flow + td_max(rising ? -raw_rate_p1 : raw_rate_m1, 0.0);
+    const double headroom_m1 = headroom_tile[t - 1];
+    const double gain = td_div(rising ? headroom[s] : headroom_m1, inflow);
+    const double outflow = own_flow + td_max(rising ? -raw_rate_m1 : raw_rate_p1, 0.0);
     const double footroom_m1 = footroom_tile[t - 1];
-    const double ratio_2 = td_div(rising[s] ? footroom_m1 : footroom[s], ratio_2_part[s]);
-    const double loss = flows_2[s] ? td_min(ratio_2, 1.0) : 0.0;
-    const double fct_zalesak_transported_inner = td_min(gain[s], loss) * rate[s] * dz_f[s];
-    const double fct_zalesak_transported = k == 0 || k == nz ? fct_zalesak_transported_inner
-        : k == 1 || k == nz - 1 ? 0.0 : fct_zalesak_transported_inner;
+    const double loss = td_div(rising ? footroom_m1 : footroom[s], outflow);
+    const double fct_zalesak_transported_inner = td_min(td_min(gain, loss), 1.0) * rate * dz_f[s];
+    const double fct_zalesak_transported = k == 1 || k == nz - 1 ? 0.0 : fct_zalesak_transported_inner;
     corrected_flux[s] = rho_f[s] * (low_order[s] + fct_zalesak_transported);
     corrected_flux_tile[t] = corrected_flux[s];
   }
@@ -519,7 +493,7 @@ const td_kernel tracer_zalesak_info = {
 
 // diffusion: computes tendency from K, rho, rho_q, s, in 11 flops a point.
 // Tile schedule: 4 buffers, in 4 arrays of shared memory.
-using diffusion_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 1, /*above*/ 1, td::faces>;
+using diffusion_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 1, td::faces>;
 
 struct diffusion_params {
   td::domain td_domain;
@@ -537,7 +511,7 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double rho[4], K[4], rho_q[4], inv_dz_f[4], s_[4], inv_dz_c[4];
+  double rho[2], K[2], rho_q[2], inv_dz_f[2], s_[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     rho[s] = args.rho(i, j, min(k, nz - 1));
@@ -549,10 +523,10 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
   }
 
   // Share rho, K and specific with the neighbouring slots.
-  __shared__ double rho_tile[514];
-  __shared__ double K_tile[514];
-  __shared__ double specific_tile[514];
-  double specific[4];
+  __shared__ double rho_tile[258];
+  __shared__ double K_tile[258];
+  __shared__ double specific_tile[258];
+  double specific[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     rho_tile[t] = rho[s];
@@ -563,8 +537,8 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
   __syncthreads();
 
   // Share diffusive_flux with the neighbouring slots.
-  __shared__ double diffusive_flux_tile[514];
-  double diffusive_flux[4];
+  __shared__ double diffusive_flux_tile[258];
+  double diffusive_flux[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     const double rho_m1 = rho_tile[t - 1];
@@ -622,7 +596,7 @@ const td_kernel diffusion_info = {
 
 // vertical_momentum: computes tendency from g, p, rho, u, v, w, in 18 flops a point.
 // Tile schedule: 4 buffers, in 4 arrays of shared memory.
-using vertical_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 1, /*above*/ 1, td::faces>;
+using vertical_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 1, td::faces>;
 
 struct vertical_momentum_params {
   td::domain td_domain;
@@ -642,7 +616,7 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double u[4], v[4], w[4], z_c[4], inv_dz_f[4], p[4], rho[4];
+  double u[2], v[2], w[2], z_c[2], inv_dz_f[2], p[2], rho[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     u[s] = args.u(i, j, min(k, nz - 1));
@@ -654,25 +628,25 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
     rho[s] = args.rho(i, j, min(k, nz - 1));
   }
 
-  // Share interp_term with the neighbouring slots.
-  __shared__ double interp_term_tile[514];
-  double interp_term[4];
+  // Share interp_arg with the neighbouring slots.
+  __shared__ double interp_arg_tile[258];
+  double interp_arg[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
-    interp_term[s] = w[s] * w[s];
-    interp_term_tile[t] = interp_term[s];
+    interp_arg[s] = w[s] * w[s];
+    interp_arg_tile[t] = interp_arg[s];
   }
   __syncthreads();
 
   // Share energy, p and rho with the neighbouring slots.
-  __shared__ double energy_tile[514];
-  __shared__ double p_tile[514];
-  __shared__ double rho_tile[514];
-  double energy[4];
+  __shared__ double energy_tile[258];
+  __shared__ double p_tile[258];
+  __shared__ double rho_tile[258];
+  double energy[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
-    const double interp_term_p1 = interp_term_tile[t + 1];
-    const double interp = (interp_term[s] + interp_term_p1) * 0.5;
+    const double interp_arg_p1 = interp_arg_tile[t + 1];
+    const double interp = (interp_arg[s] + interp_arg_p1) * 0.5;
     energy[s] = (u[s] * u[s] + v[s] * v[s] + interp) * 0.5 + args.g * z_c[s];
     energy_tile[t] = energy[s];
     p_tile[t] = p[s];
@@ -689,8 +663,8 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
     const double grad_p = (p[s] - p_m1) * inv_dz_f[s];
     const double rho_m1 = rho_tile[t - 1];
     const double interp_rho = (rho_m1 + rho[s]) * 0.5;
-    const double tendency_inner = td_div(-grad_p, interp_rho) - grad_energy;
-    const double tendency = k == 0 || k == nz ? 0.0 : tendency_inner;
+    const double set_boundary_arg = td_div(-grad_p, interp_rho) - grad_energy;
+    const double tendency = k == 0 || k == nz ? 0.0 : set_boundary_arg;
     args.tendency.store_if(tile.owns[s], i, j, k, tendency);
   }
 }
@@ -732,7 +706,7 @@ const td_kernel vertical_momentum_info = {
 
 // horizontal_momentum: computes tendency from rho, u, w, in 11 flops a point.
 // Tile schedule: 3 buffers, in 3 arrays of shared memory.
-using horizontal_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 1, /*above*/ 1, td::faces>;
+using horizontal_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 1, td::faces>;
 
 struct horizontal_momentum_params {
   td::domain td_domain;
@@ -749,7 +723,7 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double dz_c[4], rho[4], dz_c_m1[4], rho_m1[4], w[4], u[4], inv_dz_f[4];
+  double dz_c[2], rho[2], dz_c_m1[2], rho_m1[2], w[2], u[2], inv_dz_f[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     dz_c[s] = args.dz_c(min(k, nz - 1));
@@ -762,9 +736,9 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
   }
 
   // Share weighted and u with the neighbouring slots.
-  __shared__ double weighted_tile[514];
-  __shared__ double u_tile[514];
-  double weighted[4];
+  __shared__ double weighted_tile[258];
+  __shared__ double u_tile[258];
+  double weighted[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     weighted[s] = dz_c[s] * rho[s];
@@ -774,8 +748,8 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
   __syncthreads();
 
   // Share vortex_force with the neighbouring slots.
-  __shared__ double vortex_force_tile[514];
-  double vortex_force[4];
+  __shared__ double vortex_force_tile[258];
+  double vortex_force[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s, 1);
     const double weighted_m1 = weighted_tile[t - 1];
@@ -830,7 +804,7 @@ const td_kernel horizontal_momentum_info = {
 
 // precipitation: computes tendency from rho, rho_q, v_t, in 7 flops a point.
 // Tile schedule: 2 buffers, in 2 arrays of shared memory.
-using precipitation_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 1, /*above*/ 1, td::faces>;
+using precipitation_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 1, td::faces>;
 
 struct precipitation_params {
   td::domain td_domain;
@@ -846,7 +820,7 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double rho[4], v_t[4], rho_q[4], inv_dz_c[4];
+  double rho[2], v_t[2], rho_q[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     rho[s] = args.rho(i, j, min(k, nz - 1));
@@ -856,7 +830,7 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
   }
 
   // Share rho with the neighbouring slots.
-  __shared__ double rho_tile[514];
+  __shared__ double rho_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     rho_tile[t] = rho[s];
@@ -864,8 +838,8 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
   __syncthreads();
 
   // Share fall_flux with the neighbouring slots.
-  __shared__ double fall_flux_tile[514];
-  double fall_flux[4];
+  __shared__ double fall_flux_tile[258];
+  double fall_flux[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s, 1);
     const double rho_m1 = rho_tile[t - 1];
@@ -917,7 +891,7 @@ const td_kernel precipitation_info = {
 
 // subsidence: computes tendency from q, rho, w, in 16 flops a point.
 // Tile schedule: 3 buffers, in 3 arrays of shared memory.
-using subsidence_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 2, /*above*/ 1, td::faces>;
+using subsidence_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
 struct subsidence_params {
   td::domain td_domain;
@@ -933,7 +907,7 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double w[4], q[4], inv_dz_c_m1[4], inv_dz_c[4], rho[4];
+  double w[2], q[2], inv_dz_c_m1[2], inv_dz_c[2], rho[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     w[s] = args.w(i, j, k);
@@ -944,7 +918,7 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[514];
+  __shared__ double q_tile[258];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     q_tile[t] = q[s];
@@ -952,9 +926,9 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
   __syncthreads();
 
   // Share low_order and w with the neighbouring slots.
-  __shared__ double low_order_tile[514];
-  __shared__ double w_tile[514];
-  double low_order[4];
+  __shared__ double low_order_tile[258];
+  __shared__ double w_tile[258];
+  double low_order[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 1);
     const double w_plus = td_max(w[s], 0.0);

@@ -9,7 +9,7 @@
 
 // tracer: computes dq from K, evap, q, rho, w, in 29 flops a point.
 // Tile schedule: 3 buffers, in 3 arrays of shared memory.
-using tracer_tile = td::tile</*threads*/ 128, /*slots*/ 4, /*below*/ 2, /*above*/ 2, td::faces>;
+using tracer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct tracer_params {
   td::domain td_domain;
@@ -28,7 +28,7 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
   const int j = tile.j, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double q[4], w[4], rho[4], inv_dz_f[4], K[4], evap[4], inv_dz_c[4];
+  double q[2], w[2], rho[2], inv_dz_f[2], K[2], evap[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = tile.i[s], k = tile.k[s];
     q[s] = args.q(i, j, min(k, nz - 1));
@@ -41,8 +41,8 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
   }
 
   // Share q and rho with the neighbouring slots.
-  __shared__ double q_tile[516];
-  __shared__ double rho_tile[516];
+  __shared__ double q_tile[260];
+  __shared__ double rho_tile[260];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s, 2);
     q_tile[t] = q[s];
@@ -51,8 +51,8 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
   __syncthreads();
 
   // Share flux with the neighbouring slots.
-  __shared__ double flux_tile[516];
-  double flux[4];
+  __shared__ double flux_tile[260];
+  double flux[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s, 2);
     const double q_m2 = q_tile[t - 2];

@@ -66,6 +66,7 @@ struct node {
   enum axis axis;            // OP_INDEX, OP_SHIFT, OP_PIECEWISE
   int half_cells;            // OP_SHIFT: how far toward the high side its operand is read
   int low_pieces;            // OP_PIECEWISE: how many operands after the first are for the low wall
+  uint64_t idle_pieces[2];   // OP_PIECEWISE: by side, a bit for each piece whose point no output needs
 
   const struct site *site;
   struct label label;
@@ -73,6 +74,8 @@ struct node {
 
 // Point n of a shift is point n + shift_offset of its operand. Face n is the low face of center n.
 int shift_offset(const struct node *shift);
+
+enum { MAX_PIECES = 64 }; // at one wall
 
 // The pieces of one wall, counted from it. One that keeps the first operand is that operand.
 int piece_count(const struct node *piecewise, enum side side);

@@ -15,7 +15,7 @@ static bool is_commutative(enum op op) {
 
 // The one node that equals this one. b + a finds a + b, and keeps the order of whichever came first.
 static struct node *intern(struct builder *builder, const struct node *node) {
-  enum { FIXED = 8 };
+  enum { FIXED = 9 };
   uint64_t small[FIXED + 3] = {0};
   uint64_t *key = node->arg_count <= 3 ? small : NEW(builder->arena, uint64_t, FIXED + node->arg_count);
   key[0] = (uint64_t)node->op << 1 | node->is_test;
@@ -25,10 +25,11 @@ static struct node *intern(struct builder *builder, const struct node *node) {
   key[4] = node->axis;
   key[5] = (uint64_t)node->half_cells;
   key[6] = (uint64_t)node->low_pieces;
+  memcpy(&key[7], node->idle_pieces, sizeof node->idle_pieces);
   const bool swap = is_commutative(node->op) && node->args[0]->id > node->args[1]->id;
   for (int n = 0; n < node->arg_count; n++)
-    key[FIXED - 1 + n] = (uint64_t)node->args[swap ? 1 - n : n]->id;
-  void **known = map_at(&builder->nodes, key, (size_t)(FIXED - 1 + node->arg_count) * sizeof *key);
+    key[FIXED + n] = (uint64_t)node->args[swap ? 1 - n : n]->id;
+  void **known = map_at(&builder->nodes, key, (size_t)(FIXED + node->arg_count) * sizeof *key);
   if (!*known)
     *known = graph_add(builder->arena, &builder->graph, node);
   return *known;
@@ -105,8 +106,11 @@ static struct node *simplify_shift(struct builder *builder, struct node *node) {
 static struct node *simplify_piecewise(struct builder *builder, struct node *node, const bool *needed) {
   bool changes_anything = false;
   for (int n = 1; n < node->arg_count; n++) {
-    if (needed && !needed[n])
+    const bool is_high = n > node->low_pieces;
+    if (needed && !needed[n]) {
       node->args[n] = node->args[0];
+      node->idle_pieces[is_high] |= UINT64_C(1) << (n - 1 - (is_high ? node->low_pieces : 0));
+    }
     changes_anything |= node->args[n] != node->args[0];
   }
   return changes_anything ? intern(builder, node) : in_place_of(builder, node, node->args[0]);

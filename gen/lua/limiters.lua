@@ -4,24 +4,13 @@ local conditions = require "tendril.conditions"
 
 local pointwise = core.pointwise
 local abs, sign, min, max, where = pointwise.abs, pointwise.sign, pointwise.min, pointwise.max, pointwise.where
-local ge, gt, lt = pointwise.ge, pointwise.gt, pointwise.lt
+local eq, ge, lt = pointwise.eq, pointwise.ge, pointwise.lt
 
 local ADVICE = "give %s the condition { SIDE = first_order }"
 
 ---@return number[]
 local function no_correction()
   return { 0, 0 }
-end
-
--- The fraction of a total that there is room for. Where there is no total the divisor is 1, which keeps the division
--- on its fast path.
----@param room Expression
----@param total Expression
----@return Expression
-local function fraction(room, total)
-  local flows = gt(total, 0)
-  local ratio = room / where(flows, total, 1)
-  return where(flows, min(ratio, 1), 0)
 end
 
 -- Adds the operators to an axis.
@@ -64,11 +53,12 @@ return function(axis)
 
     -- The receiving and the giving cell are chosen first, so that each face needs two divisions, not four. Along the
     -- flux, the receiver also gains what comes back through its far face, and the giver loses what leaves by its own.
-    local rising = ge(rate, 0)
-    local inflow = abs(rate) + max(where(rising, -shift(raw_rate, 1), shift(raw_rate, -1)), 0)
-    local outflow = abs(rate) + max(where(rising, -shift(raw_rate, -1), shift(raw_rate, 1)), 0)
-    local gain = fraction(where(rising, shift(headroom, 1 / 2), shift(headroom, -1 / 2)), inflow)
-    local loss = fraction(where(rising, shift(footroom, -1 / 2), shift(footroom, 1 / 2)), outflow)
-    return call:at_walls(min(gain, loss) * rate * spacing, no_correction)
+    -- Without a flux the result is 0 whatever the fractions are, so a 1 there keeps the divisors positive.
+    local rising, own_flow = ge(rate, 0), where(eq(rate, 0), 1, abs(rate))
+    local inflow = own_flow + max(where(rising, -shift(raw_rate, 1), shift(raw_rate, -1)), 0)
+    local outflow = own_flow + max(where(rising, -shift(raw_rate, -1), shift(raw_rate, 1)), 0)
+    local gain = where(rising, shift(headroom, 1 / 2), shift(headroom, -1 / 2)) / inflow
+    local loss = where(rising, shift(footroom, -1 / 2), shift(footroom, 1 / 2)) / outflow
+    return call:at_walls(min(gain, loss, 1) * rate * spacing, no_correction)
   end, ADVICE:format("fct_zalesak"))
 end

@@ -82,7 +82,8 @@ static int list_choices(struct lowering *lowering, const struct node *node, int 
     const int distance = turn / 2, from_cells = distance + offset + (node->location.on[AXIS_Z] == 'c');
     if (distance >= piece_count(node, side) || (side == SIDE_LOW ? distance < offset : from_cells < 0))
       continue;
-    if (piece(node, side, distance) == node->args[0] && !shadows(lowering, node, side, distance))
+    const bool is_idle = node->idle_pieces[side] >> distance & 1;
+    if (is_idle || (piece(node, side, distance) == node->args[0] && !shadows(lowering, node, side, distance)))
       continue;
     const struct bound level = side == SIDE_LOW ? (struct bound){false, distance - offset} : (struct bound){true, -from_cells};
     choices[count++] = (struct choice){level, read(lowering, piece(node, side, distance), offset)};
@@ -135,6 +136,17 @@ static struct value *build_pointwise(struct lowering *lowering, const struct nod
   return lowering->pending.count > waiting ? NULL : add_operation(lowering, node->op, args[0], args[1], args[2]);
 }
 
+static struct value *build_input(struct lowering *lowering, const struct node *node, int offset) {
+  const struct argument *argument = find_argument(&lowering->kernel->interface, node->input->name);
+  return add(lowering, (struct value){.kind = same_location(node->location, NOWHERE) ? VALUE_SCALAR : VALUE_LOAD,
+                                      .field = node->input->name,
+                                      .location = node->location,
+                                      .may_be_overwritten = argument && (argument->role == TD_POINT_INPUT || argument->role == TD_IN_PLACE),
+                                      .offset = offset,
+                                      .label = {node->input->name, 0},
+                                      .label_offset = offset});
+}
+
 // NULL if an operand has to be built first.
 static struct value *build(struct lowering *lowering, const struct node *node, int offset) {
   assert((node->op != OP_SHIFT && node->op != OP_PIECEWISE) || node->axis == AXIS_Z);
@@ -144,12 +156,7 @@ static struct value *build(struct lowering *lowering, const struct node *node, i
   case OP_CONSTANT:
     return add(lowering, (struct value){.kind = VALUE_CONSTANT, .constant = node->constant, .is_test = node->is_test});
   case OP_INPUT:
-    return add(lowering, (struct value){.kind = same_location(node->location, NOWHERE) ? VALUE_SCALAR : VALUE_LOAD,
-                                        .field = node->input->name,
-                                        .location = node->location,
-                                        .offset = offset,
-                                        .label = {node->input->name, 0},
-                                        .label_offset = offset});
+    return build_input(lowering, node, offset);
   case OP_INDEX:
     return add(lowering, (struct value){.kind = VALUE_INDEX, .axis = node->axis, .offset = offset});
   case OP_BROADCAST:

@@ -6,7 +6,7 @@ enum {
   FARTHEST_BUFFERED = 16, // a longer shift would waste more of each tile than the buffer saves
   DEEPEST_RECOMPUTED = 4, // nested shifts of a profile or in a wall piece; more would grow the code quadratically
   SHARED_BYTES = 48 << 10, // what a block may declare on any architecture
-  REGISTER_BUDGET = 96,    // for carried values; the rest hold indices and temporaries
+  REGISTER_BUDGET = 48,    // for carried values; the rest hold indices and temporaries
   MOST_THREADS = 1024,
 };
 
@@ -91,11 +91,13 @@ static bool fits_shared_memory(int size, struct demands demands) {
   return demands.storages * (size + 2 * demands.margin) * demands.element_size <= SHARED_BYTES;
 }
 
-// More slots keep more loads in flight, and spread the cost of finding the tile, until registers run short.
+// Sixteen bytes of each array to a thread keep enough loads in flight on an H100, even for a kernel that reads one
+// array. More gains nothing, and a kernel that carries many values does better with fewer, as more blocks then fit.
 static int preferred_slots(struct demands demands) {
-  int slots = 4;
-  while (slots > 1 && slots * demands.carried * demands.element_size / 4 > REGISTER_BUDGET)
-    slots /= 2;
+  const int registers_per_slot = demands.carried * demands.element_size / 4;
+  int slots = 16 / demands.element_size;
+  while (slots > 1 && slots * registers_per_slot > REGISTER_BUDGET)
+    slots--;
   return slots;
 }
 

@@ -37,6 +37,7 @@ struct value {
   double constant;          // VALUE_CONSTANT
   const char *field;        // VALUE_SCALAR, VALUE_LOAD, VALUE_STORE
   struct location location; // VALUE_LOAD, VALUE_STORE
+  bool may_be_overwritten;  // VALUE_LOAD: the array may also be an output
   enum axis axis;           // VALUE_INDEX, VALUE_PLACE
   struct bound bound;       // VALUE_PLACE
   int offset;               // in slots along z

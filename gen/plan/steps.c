@@ -94,11 +94,8 @@ static void order_values(struct scheduler *scheduler, struct values values) {
   }
 }
 
-static bool is_full_size(const struct value *value) {
-  return value->location.on[AXIS_Z] != '-' && (value->location.on[AXIS_X] != '-' || value->location.on[AXIS_Y] != '-');
-}
-
-// Gives each value its group and its earliest step. A group's first step holds its loads.
+// Gives each value its group and its earliest step. A group's first step holds its loads, those of
+// profiles too: a tall column's profiles do not stay in the first-level cache.
 static void place_early(struct scheduler *scheduler) {
   int first = 1, last = 2, loads = 0, buffers = 0;
   for (int n = 0; n < scheduler->program.values.count; n++) {
@@ -123,15 +120,12 @@ static void place_early(struct scheduler *scheduler) {
 
 // The caller may pass one array as an output and as an input that is read at the same point. So no store may come
 // before the load of such an input.
-static int last_aliased_load(const struct scheduler *scheduler, const struct interface *interface) {
-  int last = 0;
-  for (int n = 0; n < scheduler->program.values.count; n++) {
-    const struct value *value = scheduler->program.values.items[n];
-    const struct argument *argument = value->kind == VALUE_LOAD ? find_argument(interface, value->field) : NULL;
-    if (argument && argument->role != TD_INPUT)
-      last = max_int(last, value->step);
-  }
-  return last;
+static int first_step_for_stores(struct values values) {
+  int first = 0;
+  for (int n = 0; n < values.count; n++)
+    if (values.items[n]->may_be_overwritten)
+      first = max_int(first, values.items[n]->step + 1);
+  return first;
 }
 
 // Moves each value to the last step that suits its users, within its group.
@@ -204,7 +198,6 @@ static void measure(struct scheduler *scheduler) {
     program->below = max_int(program->below, reach[SIDE_LOW]);
     program->above = max_int(program->above, reach[SIDE_HIGH]);
     demands->margin = max_int(demands->margin, abs(offset));
-    demands->loads += value->kind == VALUE_LOAD && value->step == 1 && value->offset == 0 && is_full_size(value);
     demands->flops += value->kind == VALUE_OPERATION && !value->is_uniform ? op_table[value->op].flops : 0;
     if (is_carried(value)) {
       change[value->step]++;
@@ -229,7 +222,7 @@ struct program schedule_steps(struct arena *arena, const struct compiled *kernel
   count_uses(&scheduler, values);
   order_values(&scheduler, values);
   place_early(&scheduler);
-  place_late(&scheduler, last_aliased_load(&scheduler, &kernel->interface) + 1);
+  place_late(&scheduler, first_step_for_stores(scheduler.program.values));
   fill_steps(&scheduler);
   place_barriers(&scheduler);
   measure(&scheduler);

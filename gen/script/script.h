@@ -10,7 +10,6 @@ enum {
   MAX_SCRIPT_SECONDS = 5,
   MAX_SCRIPT_MEGABYTES = 512,
   MAX_NODES = 1000000,
-  MAX_PIECES = 64, // at one wall of one piecewise
   MAX_NAME_LENGTH = 128,
 };
 

@@ -154,7 +154,17 @@ static int make_pinned(lua_State *L) {
   return 1;
 }
 
+// An operator usually buffers its arguments, and the buffers need names.
+static void label_arguments(lua_State *L, const struct operator_info *op) {
+  for (int index = 1; index <= lua_gettop(L); index++) {
+    const struct handle *handle = to_handle(L, index);
+    if (handle && !handle->node->label.text && !handle->node->input)
+      handle->node->label = (struct label){arena_printf(state_of(L)->arena, "%s_arg", op->name), LIBRARY_RANK - 1};
+  }
+}
+
 int call_operator(lua_State *L) {
+  label_arguments(L, lua_touserdata(L, lua_upvalueindex(1)));
   const struct label label = label_of_call(L, lua_touserdata(L, lua_upvalueindex(1)));
   const int first_new_id = state_of(L)->graph.nodes.count;
   const struct handle *result = call_pinned(L) ? to_handle(L, 1) : NULL;
