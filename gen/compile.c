@@ -11,7 +11,8 @@ static bool schedule(struct context *context, struct compiled *kernel, struct va
        most_buffers = most_buffers > MOST_STORAGES ? MOST_STORAGES : most_buffers / 2) {
     kernel->program = schedule_steps(&context->arena, kernel, values, most_buffers);
     const struct demands demands = kernel->program.demands;
-    const bool is_lean = most_buffers <= MOST_STORAGES || (demands.storages <= MOST_STORAGES && demands.carried <= MOST_CARRIED);
+    const bool is_lean =
+        most_buffers <= MOST_STORAGES || (demands.storages <= MOST_STORAGES && demands.carried <= MOST_CARRIED);
     if (is_lean && plan_shape(&kernel->plan, &kernel->options, demands))
       return true;
   }
@@ -82,7 +83,8 @@ bool compile_script(struct context *context, const struct script_request *reques
                     struct compilation *compilation) {
   const char *file_name = path_name(request->path);
   const size_t stem_length = strlen(file_name) - (ends_with(file_name, ".lua") ? strlen(".lua") : 0);
-  *compilation = (struct compilation){.file_name = file_name, .stem = arena_string(&context->arena, file_name, stem_length)};
+  *compilation =
+      (struct compilation){.file_name = file_name, .stem = arena_string(&context->arena, file_name, stem_length)};
   if (!script_run(context, request, &compilation->script))
     return false;
   struct map owners = {.arena = &context->arena};

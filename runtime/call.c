@@ -56,7 +56,7 @@ static td_status check_field(const td_kernel *kernel, const td_grid *grid, const
     if (field->extent[axis] != wanted)
       return td_fail(TD_ERROR_SHAPE,
                      "%s: '%s' has %" PRId64 " points along %c, but a \"%s\" field on this grid has %" PRId64,
-                     kernel->name, name, field->extent[axis], "xyz"[axis], argument->location, wanted);
+                     kernel->name, name, field->extent[axis], "xyz"[axis], argument -> location, wanted);
   }
   if (field->extent[2] > 1 && field->stride[2] != 1)
     return td_fail(TD_ERROR_LAYOUT, "%s: '%s' has a stride of %" PRId64 " along z, but the kernel's layout needs 1",
@@ -79,9 +79,10 @@ static td_status check_overlap(const td_kernel *kernel, const td_argument *outpu
     if (!td_same_points(written, field) || is_written(other))
       return td_fail(TD_ERROR_OVERLAP, "%s: the output '%s' overlaps '%s'", kernel->name, output->name, other->name);
     if (other->role != TD_POINT_INPUT || !same_location(other->location, output->location))
-      return td_fail(TD_ERROR_OVERLAP,
-                     "%s: the output '%s' is the same array as '%s', which is read at other points than the one written",
-                     kernel->name, output->name, other->name);
+      return td_fail(
+          TD_ERROR_OVERLAP,
+          "%s: the output '%s' is the same array as '%s', which is read at other points than the one written",
+          kernel->name, output->name, other->name);
   }
   return TD_OK;
 }

@@ -38,8 +38,9 @@ static td_status copy_directly(const td_field *to, const td_field *from, td_stre
     for (size_t middle = 0; middle < loops.count[1] && status == TD_OK; middle++) {
       char *to_start = (char *)to->data + outer * loops.to_pitch[2] + middle * loops.to_pitch[1];
       char *from_start = (char *)from->data + outer * loops.from_pitch[2] + middle * loops.from_pitch[1];
-      status = td_copy_rows((td_rows){to_start, loops.to_pitch[0], to->memory},
-                            (td_rows){from_start, loops.from_pitch[0], from->memory}, loops.run, loops.count[0], stream);
+      status =
+          td_copy_rows((td_rows){to_start, loops.to_pitch[0], to->memory},
+                       (td_rows){from_start, loops.from_pitch[0], from->memory}, loops.run, loops.count[0], stream);
     }
   }
   return status;
@@ -85,7 +86,7 @@ static td_status check_copy(const td_field *to, const td_field *from) {
   for (int axis = 0; axis < 3; axis++)
     if (to->extent[axis] != from->extent[axis])
       return td_fail(TD_ERROR_SHAPE, "td_field_copy: 'to' has %" PRId64 " points along %c, but 'from' has %" PRId64,
-                     to->extent[axis], "xyz"[axis], from->extent[axis]);
+                     to->extent[axis], "xyz"[axis], from -> extent[axis]);
   return TD_OK;
 }
 

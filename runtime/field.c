@@ -10,7 +10,8 @@ td_status td_field_validate(const td_field *field, const char *caller, const cha
   if (field->precision != TD_F64 && field->precision != TD_F32)
     return td_fail(TD_ERROR_ARGUMENT, "%s: '%s' has a precision that is neither TD_F64 nor TD_F32", caller, name);
   if (field->memory != TD_DEVICE && field->memory != TD_HOST)
-    return td_fail(TD_ERROR_ARGUMENT, "%s: '%s' has a memory space that is neither TD_DEVICE nor TD_HOST", caller, name);
+    return td_fail(TD_ERROR_ARGUMENT, "%s: '%s' has a memory space that is neither TD_DEVICE nor TD_HOST", caller,
+                   name);
   double span = 0;
   for (int axis = 0; axis < 3; axis++) {
     if (field->extent[axis] < 0)

@@ -31,12 +31,16 @@ static const double HEIGHTS[] = {0, 1, 2, 3, 4};
 
 static td_field view_at(const struct host *host, const char *location, int start) {
   td_field view;
-  assert_int_equal(td_field_view(&view, host->grid, location, TD_F64, host->kernel->memory, (double *)host->whole.data + start), TD_OK);
+  assert_int_equal(
+      td_field_view(&view, host->grid, location, TD_F64, host->kernel->memory, (double *)host->whole.data + start),
+      TD_OK);
   return view;
 }
 
 static struct host start_host(void) {
-  struct host host = {.kernel = load(compile_expression("piecewise(a, { bottom = { a + 0 * shift(dz_c, 1) } }) + div(f)", NULL), device)->info};
+  struct host host = {
+      .kernel = load(compile_expression("piecewise(a, { bottom = { a + 0 * shift(dz_c, 1) } }) + div(f)", NULL), device)
+                    ->info};
   host.grid = make_grid((td_grid_spec){.nx = NX, .ny = 1, .nz = NZ, .z_f = HEIGHTS, .memory = host.kernel->memory});
   double squares[ROOM];
   for (int n = 0; n < ROOM; n++)
@@ -60,7 +64,8 @@ static void stop_host(struct host *host) {
   td_grid_destroy(host->grid);
 }
 
-static void refuse(const struct host *host, const td_grid *grid, struct args args, td_status wanted, const char *message) {
+static void refuse(const struct host *host, const td_grid *grid, struct args args, td_status wanted,
+                   const char *message) {
   assert_int_equal(host->kernel->call(grid, &args, NULL), wanted);
   assert_contains(td_last_error(), message);
   const double *values = fetch(&host->whole);
@@ -96,9 +101,10 @@ DEFINE_TEST(a_wrong_field_is_refused_and_nothing_is_written) {
 DEFINE_TEST(a_wrong_grid_is_refused) {
   struct host host = start_host();
   const td_memory memory = host.kernel->memory;
-  td_grid *grids[] = {make_grid((td_grid_spec){.nx = NX, .ny = 1, .nz = NZ, .z = TD_PERIODIC, .z_f = HEIGHTS, .memory = memory}),
-                      make_grid((td_grid_spec){.nx = NX, .ny = 1, .nz = 1, .z_f = HEIGHTS, .memory = memory}),
-                      make_grid((td_grid_spec){.nx = NX, .ny = 1, .nz = NZ, .memory = memory})};
+  td_grid *grids[] = {
+      make_grid((td_grid_spec){.nx = NX, .ny = 1, .nz = NZ, .z = TD_PERIODIC, .z_f = HEIGHTS, .memory = memory}),
+      make_grid((td_grid_spec){.nx = NX, .ny = 1, .nz = 1, .z_f = HEIGHTS, .memory = memory}),
+      make_grid((td_grid_spec){.nx = NX, .ny = 1, .nz = NZ, .memory = memory})};
   const char *const messages[] = {"generated for a bounded z", "needs at least 2 levels", "without z_f"};
   for (int n = 0; n < COUNT_OF(grids); n++) {
     refuse(&host, grids[n], host.args, TD_ERROR_GRID, messages[n]);
@@ -134,17 +140,23 @@ DEFINE_TEST(an_output_may_be_an_input_read_at_the_same_point) {
 
 // The kernel takes its loads in several groups. Each field becomes its neighbour's old value.
 DEFINE_TEST(every_read_in_place_sees_old_values) {
-  const struct loaded *loaded = load(compile("local outputs = {} for n = 0, 39 do outputs['q' .. n] = center('q' .. (n + 1) % 40) end "
-                                             "outputs.smooth = interior(interp(center 'other')) kernel 'k' (outputs)", NULL), device);
+  const struct loaded *loaded =
+      load(compile("local outputs = {} for n = 0, 39 do outputs['q' .. n] = center('q' .. (n + 1) % 40) end "
+                   "outputs.smooth = interior(interp(center 'other')) kernel 'k' (outputs)",
+                   NULL),
+           device);
   assert_true(verify_kernel(&context, loaded, &(struct verification){.exact = true}));
 }
 
 DEFINE_TEST(long_chains_are_right) {
   const struct compilation *compilation = compile(
-      format("%s local e, m = q, tanh(q) / 100 for n = 1, 30 do e = e + div(grad(e, G)) / 32 end "
-             "for n = 1, 60 do m = m * m + m end "
-             "kernel 'chain' { out = e } kernel 'squares' { out = m } "
-             "for n = 1, 450 do e = (shift(e, -1) + shift(e, 1)) / 2 end kernel('wide', { z = 'periodic' }) { out = e }", PRELUDE), NULL);
+      format(
+          "%s local e, m = q, tanh(q) / 100 for n = 1, 30 do e = e + div(grad(e, G)) / 32 end "
+          "for n = 1, 60 do m = m * m + m end "
+          "kernel 'chain' { out = e } kernel 'squares' { out = m } "
+          "for n = 1, 450 do e = (shift(e, -1) + shift(e, 1)) / 2 end kernel('wide', { z = 'periodic' }) { out = e }",
+          PRELUDE),
+      NULL);
   const struct loaded *loaded = load(compilation, device);
   for (int n = 0; n < compilation->kernels.count; n++)
     if (!verify_kernel(&context, &loaded[n], &(struct verification){.cells = (long long[]){2, 1, 1500}}))
@@ -152,7 +164,8 @@ DEFINE_TEST(long_chains_are_right) {
 }
 
 DEFINE_TEST(tall_columns_and_many_rows) {
-  const struct loaded *loaded = load(compile_expression("div(upwind3(w, q, O1), Z) + y_c", "schedule=tile:32x1"), device);
+  const struct loaded *loaded =
+      load(compile_expression("div(upwind3(w, q, O1), Z) + y_c", "schedule=tile:32x1"), device);
   const long long sizes[][3] = {{3, 1, 5000}, {1, 1, 70001}, {1, device == DEVICE_CUDA ? 140000 : 300, 3}};
   for (int n = 0; n < COUNT_OF(sizes); n++)
     if (!verify_kernel(&context, loaded, &(struct verification){.cells = sizes[n]}))
@@ -165,7 +178,8 @@ DEFINE_TEST(offsets_past_two_to_the_31) {
   const td_kernel *kernel = load(compile_expression("interp(interp(q, E))", "precision=f32"), device)->info;
   td_field whole = flat_view(MAP_FAILED, count, TD_F32, TD_HOST);
   if (kernel->memory == TD_HOST)
-    whole.data = mmap(NULL, (size_t)count * 4, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    whole.data =
+        mmap(NULL, (size_t)count * 4, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (kernel->memory == TD_HOST ? whole.data == MAP_FAILED : create_flat(&whole, count, TD_F32, TD_DEVICE) != TD_OK)
     skip();
   for (int nx = 5; nx <= 10; nx += 5) {
@@ -174,7 +188,8 @@ DEFINE_TEST(offsets_past_two_to_the_31) {
     td_field near, far[2];
     assert_int_equal(td_field_view(&near, grid, "ccc", TD_F32, TD_HOST, values), TD_OK);
     for (int n = 0; n < 2; n++)
-      far[n] = (td_field){(float *)whole.data + 8 * n + nx, {nx, 10 / nx, 2}, {stride, nx * stride + 1, 1}, TD_F32, whole.memory, NULL};
+      far[n] = (td_field){
+          (float *)whole.data + 8 * n + nx, {nx, 10 / nx, 2}, {stride, nx * stride + 1, 1}, TD_F32, whole.memory, NULL};
     for (int column = 0; column < 10; column++) {
       values[column][0] = (float)column;
       values[column][1] = (float)column + 4;
@@ -197,8 +212,11 @@ DEFINE_TEST(slots_past_two_to_the_32) {
   const long long nx = 70000000, nz = 63;
   if (device != DEVICE_CUDA)
     skip();
-  const struct loaded *loaded = load(compile("kernel 'fill' { q = broadcast(k_c + x_c % 7, 'ccc') } "
-                                             "kernel 'k' { out = interior(diff(center 'q') + shift(center 'q', 1 / 2)) }", "precision=f32"), device);
+  const struct loaded *loaded =
+      load(compile("kernel 'fill' { q = broadcast(k_c + x_c % 7, 'ccc') } "
+                   "kernel 'k' { out = interior(diff(center 'q') + shift(center 'q', 1 / 2)) }",
+                   "precision=f32"),
+           device);
   td_grid *grid = make_grid((td_grid_spec){.nx = nx, .ny = 1, .nz = nz, .dx = 1});
   td_field fields[2] = {0};
   const bool fits = td_field_create(&fields[0], grid, "ccc", TD_F32, TD_DEVICE) == TD_OK &&

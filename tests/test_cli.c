@@ -86,7 +86,8 @@ DEFINE_TEST(gen_writes_everything_or_nothing) {
   expect("gen bad.lua -o made", 1, "bad.lua:3: error:");
   assert_false(file_exists("made"));
   expect("gen a.lua -o made/deep", 0, "");
-  assert_contains(read_whole("made/deep/a.h"), "td_status k(const td_grid *grid, const k_args *args, td_stream stream);");
+  assert_contains(read_whole("made/deep/a.h"),
+                  "td_status k(const td_grid *grid, const k_args *args, td_stream stream);");
 
   struct stat before, after;
   stat("made/deep/a.cu", &before);
@@ -121,10 +122,11 @@ DEFINE_TEST(a_file_name_stays_text) {
 }
 
 DEFINE_TEST(modules_and_options) {
-  write_scratch("model/main.lua", "local order, name = option('order', 5), option('precision', 'mine')\n"
-                                  "assert(require 'near' == require 'near')\n"
-                                  "defaults { precision = 'f32' }\n"
-                                  "kernel(name .. order) { out = require 'near' * require 'pack.far' * option('c', 0.5) }");
+  write_scratch("model/main.lua",
+                "local order, name = option('order', 5), option('precision', 'mine')\n"
+                "assert(require 'near' == require 'near')\n"
+                "defaults { precision = 'f32' }\n"
+                "kernel(name .. order) { out = require 'near' * require 'pack.far' * option('c', 0.5) }");
   write_scratch("model/near.lua", "return center 'q'");
   write_scratch("library/near.lua", "error 'the folder of the script comes first'");
   write_scratch("library/pack/far.lua", "return 3");
@@ -147,7 +149,8 @@ DEFINE_TEST(run_indexes_files_by_x_y_z) {
   write_scratch("in/other.npy", "ignored");
   const char *const devices[] = {"reference", "emulate"};
   for (int d = 0; d < COUNT_OF(devices); d++) {
-    expect(format("run a.lua --in in --out %s --scalar dt=100 --scalar unused=1 --device=%s", devices[d], devices[d]), 0, "");
+    expect(format("run a.lua --in in --out %s --scalar dt=100 --scalar unused=1 --device=%s", devices[d], devices[d]),
+           0, "");
     const struct npy total = result(format("%s/total.npy", devices[d]), "(2, 3, 4)");
     const struct npy slope = result(format("%s/slope.npy", devices[d]), "(2, 3, 5)");
     for (int n = 0; n < 24; n++)
@@ -238,11 +241,16 @@ DEFINE_TEST(without_a_gpu) {
 int main(int argc, char **argv) {
   device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {
-      TEST(help_version_and_usage),     TEST(gen_writes_everything_or_nothing),
-      TEST(scripts_as_people_save_them), TEST(a_file_name_stays_text),
-      TEST(modules_and_options),        TEST(run_indexes_files_by_x_y_z),
-      TEST(run_with_axes_left_out_or_empty), TEST(run_names_what_is_wrong_and_writes_nothing),
-      TEST(verify_and_bench_report),    TEST(without_a_gpu),
+      TEST(help_version_and_usage),
+      TEST(gen_writes_everything_or_nothing),
+      TEST(scripts_as_people_save_them),
+      TEST(a_file_name_stays_text),
+      TEST(modules_and_options),
+      TEST(run_indexes_files_by_x_y_z),
+      TEST(run_with_axes_left_out_or_empty),
+      TEST(run_names_what_is_wrong_and_writes_nothing),
+      TEST(verify_and_bench_report),
+      TEST(without_a_gpu),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

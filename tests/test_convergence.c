@@ -16,7 +16,8 @@ static const char FUNCTIONS[] =
     "local function D(at) return 2 * pi * cos(2 * pi * at + 1) end "
     "local function on_walls(kind, fn) return { bottom = kind(fn(0)), top = kind(fn(1)) } end "
     "local qc, qf, up, down = F(z_c), F(z_f), broadcast(1, '--f'), broadcast(-1, '--f') "
-    "local function interp4(x) return (9 * (shift(x, -1/2) + shift(x, 1/2)) - shift(x, -3/2) - shift(x, 3/2)) / 16 end ";
+    "local function interp4(x) return (9 * (shift(x, -1/2) + shift(x, 1/2)) - shift(x, -3/2) - shift(x, 3/2)) / 16 "
+    "end ";
 
 static double largest_error(const struct loaded *loaded, int nz, double stretch) {
   double *z_f = NEW(ARENA, double, nz + 1), error = 0;

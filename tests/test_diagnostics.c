@@ -18,7 +18,8 @@ static void check(const struct mistake *mistakes, int count) {
     const char *heading = arena_string(ARENA, report, strcspn(report, "\n"));
     if (!starts_with(heading, format("test.lua:%d: error: ", mistake->line)) || !strstr(heading, mistake->message) ||
         count_occurrences(report, "error:") != 1 || !fix || !strstr(fix, mistake->fix))
-      fail_with("expected line %d, '%s' and '%s' from:\n%s", mistake->line, mistake->message, mistake->fix, mistake->script);
+      fail_with("expected line %d, '%s' and '%s' from:\n%s", mistake->line, mistake->message, mistake->fix,
+                mistake->script);
   }
 }
 
@@ -30,7 +31,8 @@ DEFINE_TEST(staggering) {
       {"\nlocal e = upwind1(q, q)", 2, "argument 2 of upwind1 must be at faces, but is at centers", "interp"},
       {"\nlocal e = winterp(q, w)", 2, "argument 2 of winterp must be at centers", "interp"},
       {"\nlocal e = grad(s)", 2, "argument 1 of grad must be at centers or faces along z", "broadcast"},
-      {"\nlocal e = grad(q, { bottom = value(q) })", 2, "is at centers, but the result of this grad is at faces", "surface"},
+      {"\nlocal e = grad(q, { bottom = value(q) })", 2, "is at centers, but the result of this grad is at faces",
+       "surface"},
       {"\nlocal e = div(w, { spacing = dz_f })", 2, "the spacing is at faces", "centers"},
       {"\nlocal e = piecewise(q, { top = { w } })", 2, "piecewise mixes", "interp"},
       {"\nlocal e = broadcast(q, 'ccf')", 2, "cannot broadcast", "interp"},
@@ -48,13 +50,17 @@ DEFINE_TEST(missing_conditions) {
        "grad reads beyond the top wall, so the output 'out' is undefined", "top = gradient(0)"},
       {"\nlocal flux = upwind3(w, q)\nkernel 'k' { out = div(flux, Z) }", 2, "upwind3 reads beyond", "first_order"},
       {"\nlocal flux = upwind3(w, q, O1)\nkernel 'k' { out = div(flux) }", 2, "upwind3 reads beyond", "enclosing div"},
-      {"\nlocal up = right_bias(f)\nkernel 'k' { out = left_bias(up) }", 3, "left_bias reads beyond the bottom wall", "value(0)"},
-      {"\nlocal fine = div(grad(q), Z)\nlocal bad = div(grad(q))\nkernel 'k' { out = fine + bad }", 3, "grad reads", "gradient"},
+      {"\nlocal up = right_bias(f)\nkernel 'k' { out = left_bias(up) }", 3, "left_bias reads beyond the bottom wall",
+       "value(0)"},
+      {"\nlocal fine = div(grad(q), Z)\nlocal bad = div(grad(q))\nkernel 'k' { out = fine + bad }", 3, "grad reads",
+       "gradient"},
       {"\nkernel 'k' { out = where(lt(1, 2), q, shift(q, 1)) }", 2, "shift reads beyond the top wall", "piecewise"},
-      {"\nlocal function helper(e)\nreturn grad(e)\nend\nkernel 'k' { out = helper(q) }", 3, "grad reads", "test.lua:5: note: called from here"},
+      {"\nlocal function helper(e)\nreturn grad(e)\nend\nkernel 'k' { out = helper(q) }", 3, "grad reads",
+       "test.lua:5: note: called from here"},
       {"\nlocal function up(e)\nreturn shift(e, 1)\nend\nkernel 'k' { out = up(q) }", 3, "shift reads", "interior()"},
-      {"\nlocal mine = operator('mine', function(e)\nreturn shift(e, -1) + e\nend, 'mend the SIDE')\nkernel 'k' { out = mine(q) }", 5,
-       "mine reads beyond the bottom wall", "mend the bottom"},
+      {"\nlocal mine = operator('mine', function(e)\nreturn shift(e, -1) + e\nend, 'mend the SIDE')\nkernel 'k' { out "
+       "= mine(q) }",
+       5, "mine reads beyond the bottom wall", "mend the bottom"},
   };
   check(mistakes, COUNT_OF(mistakes));
 }
@@ -63,7 +69,8 @@ DEFINE_TEST(wrong_conditions) {
   static const struct mistake mistakes[] = {
       {"\nlocal e = grad(q, { botom = value(0) })", 2, "unknown key 'botom'", "did you mean 'bottom'?"},
       {"\nlocal e = piecewise(q, { botom = { 0 } })", 2, "unknown key 'botom'", "did you mean 'bottom'?"},
-      {"\nlocal e = grad(q, { top = extrapolate })", 2, "grad to faces does not accept extrapolate at the top", "value or gradient"},
+      {"\nlocal e = grad(q, { top = extrapolate })", 2, "grad to faces does not accept extrapolate at the top",
+       "value or gradient"},
       {"\nlocal e = interp(w, Z)", 2, "interp to centers does not accept value", "remove it"},
       {"\nlocal e = left_bias(q, { top = value(0) })", 2, "does not accept value at the top", "remove it"},
       {"\nlocal e = fct_zalesak(w, q, a, { top = third_order })", 2, "does not accept third_order", "first_order"},
@@ -86,11 +93,13 @@ DEFINE_TEST(mistakes_in_lua) {
       {"\nlocal e = intrep(q)", 2, "unknown name 'intrep'", "did you mean 'interp'?"},
       {"\nlocal density = q\nlocal e = densty * 2", 3, "unknown name 'densty'", "did you mean 'density'?"},
       {"\nflux = q", 2, "assignment to the unknown global 'flux'", "local flux"},
-      {"\nlocal e = (q + \nkernel 'k' { out = e }", 3, "bad syntax: ')' expected (to close '(' at line 2)", "missing bracket"},
+      {"\nlocal e = (q + \nkernel 'k' { out = e }", 3, "bad syntax: ')' expected (to close '(' at line 2)",
+       "missing bracket"},
       {"\r\n\r\nlocal e = = 1", 3, "bad syntax: unexpected symbol", "missing"},
       {"\nkernel 'k' { out = q\nother = q }", 3, "'}' expected", "comma"},
       {"\nlocal e = math.sqrt(q)", 2, "bad argument #1 to 'sqrt'", "not math.sqrt"},
-      {"\nlocal t = {}\nlocal e = q * t.missing", 3, "operand 2 of '*' must be an expression or a number, but is nil", "spelling"},
+      {"\nlocal t = {}\nlocal e = q * t.missing", 3, "operand 2 of '*' must be an expression or a number, but is nil",
+       "spelling"},
       {"\nlocal e = exp(q, 2)", 2, "exp takes 1 argument, but was given 2", "functions"},
       {"\nlocal m = require 'absent'", 2, "the module 'absent' was not found", "-I"},
       {"\nos.execute('true')", 2, "unknown name 'os'", "cannot reach files"},
@@ -150,23 +159,33 @@ DEFINE_TEST(limits) {
   static const struct mistake mistakes[] = {
       {"\nwhile true do pcall(function() while true do end end) end", 2, "limit of 5 seconds", "never ends"},
       {"\nlocal function again() return 1 + again() end again()", 2, "stack overflow", "calls itself"},
-      {"\nlocal e = q\nfor n = 1, 1001 do e = shift(e, 1) end\nkernel 'k' { out = interior(e) }", 3, "limit of 1000 points", "split"},
-      {"\nlocal e = 0 for n = 1, 1000 do e = e + center('q' .. n) end kernel 'k' { out = e }", 2, "limit of 1000", "split"},
+      {"\nlocal e = q\nfor n = 1, 1001 do e = shift(e, 1) end\nkernel 'k' { out = interior(e) }", 3,
+       "limit of 1000 points", "split"},
+      {"\nlocal e = 0 for n = 1, 1000 do e = e + center('q' .. n) end kernel 'k' { out = e }", 2, "limit of 1000",
+       "split"},
   };
   check(mistakes, COUNT_OF(mistakes));
 }
 
 DEFINE_TEST(a_condition_on_a_periodic_column_draws_one_warning) {
-  compile(format("%s\nlocal e = grad(q, G)\nkernel 'k' { out = e, other = piecewise(q, { top = { 0 } }) } kernel 'm' { out = e }", PRELUDE), "z=periodic");
+  compile(format("%s\nlocal e = grad(q, G)\nkernel 'k' { out = e, other = piecewise(q, { top = { 0 } }) } kernel 'm' { "
+                 "out = e }",
+                 PRELUDE),
+          "z=periodic");
   assert_contains(text_string(&context.messages), "test.lua:2: warning: the boundary condition of grad is ignored");
   assert_int_equal(count_occurrences(text_string(&context.messages), "warning:"), 1);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(staggering),      TEST(missing_conditions),           TEST(wrong_conditions),
-      TEST(mistakes_in_lua), TEST(tests_that_lua_would_consume), TEST(kernels),
-      TEST(limits),          TEST(a_condition_on_a_periodic_column_draws_one_warning),
+      TEST(staggering),
+      TEST(missing_conditions),
+      TEST(wrong_conditions),
+      TEST(mistakes_in_lua),
+      TEST(tests_that_lua_would_consume),
+      TEST(kernels),
+      TEST(limits),
+      TEST(a_condition_on_a_periodic_column_draws_one_warning),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

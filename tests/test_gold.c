@@ -31,7 +31,8 @@ static void add_kernel(struct text *script, int number, const char *text) {
   char name[32], kind[32];
   int length;
   text_add(script, "do\n");
-  for (const char *rest = line_after(text, "# fields:"); sscanf(rest, " %31[^=]=%31s%n", name, kind, &length) == 2; rest += length)
+  for (const char *rest = line_after(text, "# fields:"); sscanf(rest, " %31[^=]=%31s%n", name, kind, &length) == 2;
+       rest += length)
     text_printf(script, "local %s = %s '%s_%s'\n", name, kind, name, kind);
   text_printf(script, "kernel('case_%d', { z = '%s' }) { out = %s }\nend\n", number, line_after(text, "# grid: "),
               line_after(text, "# expr: "));
@@ -44,7 +45,8 @@ static double error_of_case(const struct loaded *loaded, const char *text) {
   struct problem problem = column_problem(kernel, count - 1, z_f);
   for (int n = 0; n < kernel->interface.arguments.count - 1; n++) {
     const char *name = kernel->interface.arguments.items[n].name;
-    set_input(kernel, &problem, name, read_row(text, arena_string(ARENA, name, (size_t)(strrchr(name, '_') - name)), &count));
+    set_input(kernel, &problem, name,
+              read_row(text, arena_string(ARENA, name, (size_t)(strrchr(name, '_') - name)), &count));
   }
   const struct array found = run_for(loaded, &problem, "out");
   const double *expected = read_row(text, "expect", &count);

@@ -21,7 +21,9 @@ static bool survives(const struct compilation *compilation, const char *old, int
   return verify_kernel(&context, loaded, &(struct verification){0});
 }
 
-DEFINE_TEST(an_undamaged_kernel_passes) { assert_true(survives(compile_expression(HYPER, NULL), "__syncthreads();", 0, "__syncthreads(); ")); }
+DEFINE_TEST(an_undamaged_kernel_passes) {
+  assert_true(survives(compile_expression(HYPER, NULL), "__syncthreads();", 0, "__syncthreads(); "));
+}
 
 DEFINE_TEST(every_barrier_is_needed) {
   const char *const expressions[] = {HYPER, ADV3};
@@ -36,8 +38,8 @@ DEFINE_TEST(every_barrier_is_needed) {
 
 // The second of three barriers only keeps the ninth buffer from overwriting the first while that is being read.
 DEFINE_TEST(a_barrier_before_reuse_is_needed) {
-  const struct compilation *compilation = compile(
-      "local sum = 0 for n = 1, 9 do sum = sum + div(face('f' .. n)) end kernel 'k' { out = sum }", NULL);
+  const struct compilation *compilation =
+      compile("local sum = 0 for n = 1, 9 do sum = sum + div(face('f' .. n)) end kernel 'k' { out = sum }", NULL);
   assert_int_equal(count_occurrences(emit_cuda(ARENA, compilation), "__syncthreads();"), 3);
   assert_false(survives(compilation, "__syncthreads();", 1, ""));
 }
@@ -59,15 +61,17 @@ DEFINE_TEST(stray_accesses_are_caught) {
 }
 
 DEFINE_TEST(a_barrier_that_some_threads_miss_is_caught) {
-  assert_false(survives(compile_expression(ADV3, NULL), "__syncthreads();", 0, "if (threadIdx.x > 0) __syncthreads();"));
+  assert_false(
+      survives(compile_expression(ADV3, NULL), "__syncthreads();", 0, "if (threadIdx.x > 0) __syncthreads();"));
   assert_contains(text_string(&context.messages), "did not all reach the same barrier");
 }
 
 int main(int argc, char **argv) {
   device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {
-      TEST(an_undamaged_kernel_passes), TEST(every_barrier_is_needed),   TEST(a_barrier_before_reuse_is_needed),
-      TEST(every_offset_matters),       TEST(stray_accesses_are_caught), TEST(a_barrier_that_some_threads_miss_is_caught),
+      TEST(an_undamaged_kernel_passes),       TEST(every_barrier_is_needed),
+      TEST(a_barrier_before_reuse_is_needed), TEST(every_offset_matters),
+      TEST(stray_accesses_are_caught),        TEST(a_barrier_that_some_threads_miss_is_caught),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

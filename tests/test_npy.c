@@ -3,7 +3,8 @@
 
 #include "cli/npy.h"
 
-static struct file make(int version, const char *type, const char *order, const char *shape, const char *data, size_t size) {
+static struct file make(int version, const char *type, const char *order, const char *shape, const char *data,
+                        size_t size) {
   const char *header = format("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }  \n", type, order, shape);
   struct text bytes = {.arena = ARENA};
   text_add(&bytes, "\x93NUMPY");
@@ -33,16 +34,23 @@ DEFINE_TEST(every_type_and_byte_order) {
     const char *type, *data;
     double value;
   } cases[] = {
-      {"<f8", "\0\0\0\0\0\0\x04\xc0", -2.5}, {">f8", "\xc0\x04\0\0\0\0\0\0", -2.5},
-      {"<f4", "\0\0\x20\xc0", -2.5},         {">f4", "\xc0\x20\0\0", -2.5},
-      {"<f2", "\0\xc1", -2.5},               {"<f2", "\x01\0", 0x1p-24},
-      {"|i1", "\xfe", -2},                   {"|u1", "\xfe", 254},
-      {">i2", "\xff\0", -256},               {"<u4", "\0\0\0\x80", 0x1p31},
-      {"<i8", "\0\0\0\0\0\0\0\x80", -0x1p63}, {"<i8", "\xfd\xff\xff\xff\xff\xff\xff\xff", -3},
+      {"<f8", "\0\0\0\0\0\0\x04\xc0", -2.5},
+      {">f8", "\xc0\x04\0\0\0\0\0\0", -2.5},
+      {"<f4", "\0\0\x20\xc0", -2.5},
+      {">f4", "\xc0\x20\0\0", -2.5},
+      {"<f2", "\0\xc1", -2.5},
+      {"<f2", "\x01\0", 0x1p-24},
+      {"|i1", "\xfe", -2},
+      {"|u1", "\xfe", 254},
+      {">i2", "\xff\0", -256},
+      {"<u4", "\0\0\0\x80", 0x1p31},
+      {"<i8", "\0\0\0\0\0\0\0\x80", -0x1p63},
+      {"<i8", "\xfd\xff\xff\xff\xff\xff\xff\xff", -3},
       {"|b1", "\x01", 1},
   };
   for (int n = 0; n < COUNT_OF(cases); n++)
-    assert_true(parse(make(1 + n % 3, cases[n].type, "False", "()", cases[n].data, (size_t)(cases[n].type[2] - '0'))).values[0] == cases[n].value);
+    assert_true(parse(make(1 + n % 3, cases[n].type, "False", "()", cases[n].data, (size_t)(cases[n].type[2] - '0')))
+                    .values[0] == cases[n].value);
 }
 
 DEFINE_TEST(fortran_order) {
@@ -64,7 +72,8 @@ DEFINE_TEST(damage_is_named) {
   refuse(make(4, "|u1", "False", "()", "a", 1), "format 4");
   refuse(make(1, "<c16", "False", "()", "", 0), "holds '<c16'");
   refuse(make(1, "|O", "False", "()", "", 0), "floats or integers");
-  refuse(make(1, "<f8", "False", "(2,)", "12345678", 8), "truncated: its shape (2,) needs 16 bytes of data, but it has 8");
+  refuse(make(1, "<f8", "False", "(2,)", "12345678", 8),
+         "truncated: its shape (2,) needs 16 bytes of data, but it has 8");
   refuse(make(1, "|u1", "False", "(2,)", "123", 3), "too long");
   refuse(make(1, "<f8", "False", "(-1,)", "", 0), "damaged header");
   refuse(make(1, "<f8", "False", "(4294967296, 4294967296)", "", 0), "damaged header");
@@ -74,6 +83,7 @@ DEFINE_TEST(damage_is_named) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {TEST(every_type_and_byte_order), TEST(fortran_order), TEST(what_is_written_reads_back), TEST(damage_is_named)};
+  const struct CMUnitTest tests[] = {TEST(every_type_and_byte_order), TEST(fortran_order),
+                                     TEST(what_is_written_reads_back), TEST(damage_is_named)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,7 +8,9 @@ static const struct compiled *kernel_of(const char *expression, const char *sett
   return &compile_expression(expression, setting)->kernels.items[0];
 }
 
-static const char *body_of(const char *expression, const char *setting) { return emit_body(ARENA, kernel_of(expression, setting)); }
+static const char *body_of(const char *expression, const char *setting) {
+  return emit_body(ARENA, kernel_of(expression, setting));
+}
 
 DEFINE_TEST(each_stencil_node_has_one_buffer) {
   static const struct {
@@ -107,7 +109,8 @@ DEFINE_TEST(simplification_keeps_values) {
 }
 
 static const struct compilation *chain(const char *step, int length, const char *setting) {
-  return compile(format("%s local e = q for n = 1, %d do e = %s end kernel 'k' { out = e }", PRELUDE, length, step), setting);
+  return compile(format("%s local e = q for n = 1, %d do e = %s end kernel 'k' { out = e }", PRELUDE, length, step),
+                 setting);
 }
 
 DEFINE_TEST(chains_grow_linearly) {
@@ -143,19 +146,16 @@ DEFINE_TEST(code_carries_the_authors_names_and_no_lines) {
   assert_int_equal(count_occurrences(text, "__global__"), 1);
   assert_contains(text, "heat_flux_tile[t] = heat_flux[s];");
   assert_contains(text, "const double inner = ");
-  assert_string_equal(text, emit_cuda(ARENA, compile(format("-- a comment\n\n%s local unused = a * b\n\n%s", PRELUDE, script), NULL)));
+  assert_string_equal(
+      text, emit_cuda(ARENA, compile(format("-- a comment\n\n%s local unused = a * b\n\n%s", PRELUDE, script), NULL)));
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(each_stencil_node_has_one_buffer),
-      TEST(least_sizes_are_derived),
-      TEST(bench_counts_each_array_once),
-      TEST(a_condition_that_nothing_needs_costs_nothing),
-      TEST(simplification_keeps_values),
-      TEST(chains_grow_linearly),
-      TEST(many_stencils_fit_in_shared_memory),
-      TEST(code_carries_the_authors_names_and_no_lines),
+      TEST(each_stencil_node_has_one_buffer),   TEST(least_sizes_are_derived),
+      TEST(bench_counts_each_array_once),       TEST(a_condition_that_nothing_needs_costs_nothing),
+      TEST(simplification_keeps_values),        TEST(chains_grow_linearly),
+      TEST(many_stencils_fit_in_shared_memory), TEST(code_carries_the_authors_names_and_no_lines),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,7 +42,8 @@ DEFINE_TEST(graphs_agree_with_the_reference) {
     reusing += kernel->plan.buffer_count > kernel->program.demands.storages;
   }
   // The graphs must stay hard.
-  print_message("%d graphs: %d nest piecewise, %d have several outputs, %d reuse shared memory\n", kernels, nested, several, reusing);
+  print_message("%d graphs: %d nest piecewise, %d have several outputs, %d reuse shared memory\n", kernels, nested,
+                several, reusing);
   assert_true(nested >= kernels / 2 && several >= kernels / 2 && reusing >= kernels / 5);
 }
 

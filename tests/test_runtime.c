@@ -16,7 +16,8 @@ DEFINE_TEST(a_grid_checks_its_description) {
   expect(td_grid_create(&grid, &(td_grid_spec){.nx = -1}), TD_ERROR_ARGUMENT, "nx is -1");
   expect(td_grid_create(&grid, &(td_grid_spec){.nz = TD_MAX_LEVELS + 1}), TD_ERROR_ARGUMENT, "from 0 to 1000000");
   expect(td_grid_create(&grid, &(td_grid_spec){.dx = -1}), TD_ERROR_ARGUMENT, "dx");
-  expect(td_grid_create(&grid, &(td_grid_spec){.nz = 2, .z_f = (double[]){0, 1, 1}}), TD_ERROR_ARGUMENT, "z_f[2] = 1 follows");
+  expect(td_grid_create(&grid, &(td_grid_spec){.nz = 2, .z_f = (double[]){0, 1, 1}}), TD_ERROR_ARGUMENT,
+         "z_f[2] = 1 follows");
   expect(td_grid_create(&grid, &(td_grid_spec){.nz = 1, .z_f = (double[]){0, NAN}}), TD_ERROR_ARGUMENT, "finite");
   assert_null(grid);
   td_grid_destroy(NULL);
@@ -120,7 +121,8 @@ DEFINE_TEST(overlap_is_exact_for_equal_strides) {
     for (int m = 0; m < count; m++)
       for (int n = 0; n < count; n++)
         meet |= offset_of(&a, m) == distance + offset_of(&b, n);
-    assert_int_equal(round % 2 ? td_field_copy(&a, &b, NULL) : td_field_copy(&b, &a, NULL), meet ? TD_ERROR_OVERLAP : TD_OK);
+    assert_int_equal(round % 2 ? td_field_copy(&a, &b, NULL) : td_field_copy(&b, &a, NULL),
+                     meet ? TD_ERROR_OVERLAP : TD_OK);
   }
 }
 
@@ -140,8 +142,9 @@ DEFINE_TEST(no_gpu_is_a_clear_status) {
 int main(int argc, char **argv) {
   memory = device_from_arguments(argc, argv) == DEVICE_CUDA ? TD_DEVICE : TD_HOST;
   const struct CMUnitTest tests[] = {
-      TEST(a_grid_checks_its_description), TEST(views_and_owned_fields),             TEST(copies_go_between_any_strides),
-      TEST(a_copy_checks_its_fields),      TEST(overlap_is_exact_for_equal_strides), TEST(no_gpu_is_a_clear_status),
+      TEST(a_grid_checks_its_description),      TEST(views_and_owned_fields),
+      TEST(copies_go_between_any_strides),      TEST(a_copy_checks_its_fields),
+      TEST(overlap_is_exact_for_equal_strides), TEST(no_gpu_is_a_clear_status),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

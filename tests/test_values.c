@@ -163,7 +163,8 @@ DEFINE_TEST(awkward_names_keep_their_values) {
       "local sum, weight = 0, 1\n"
       "for name in ('int int_ new i k s nx nz threadIdx y1 NAN T t tile args exp TKE M_PI REG_RAX td_domain domain "
       "linux cudaStreamLegacy double'):gmatch('%S+') do\n"
-      "  sum, weight = sum + weight * exp(0 * center(name)) * interp(interp(center(name), { bottom = extrapolate, top = extrapolate })), 2 * weight\n"
+      "  sum, weight = sum + weight * exp(0 * center(name)) * interp(interp(center(name), { bottom = extrapolate, top "
+      "= extrapolate })), 2 * weight\n"
       "end\n"
       "local float = sum * 2 local __x = float + 1 local min = __x - 1 local EOF = operator('*/ \\\\', abs)(min)\n"
       "kernel 'div' { class = EOF / 2 }",

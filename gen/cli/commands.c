@@ -24,18 +24,21 @@ static const char *dependency_rule(struct arena *arena, const char *target, stru
   return text_string(&rule);
 }
 
-static bool command_gen(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
+static bool command_gen(struct context *context, const struct invocation *invocation,
+                        const struct compilation *compilation) {
   struct arena *arena = &context->arena;
   const char *stem = path_join(arena, invocation->output_folder, compilation->stem);
   struct file files[3] = {{.path = arena_printf(arena, "%s.cu", stem), .bytes = emit_cuda(arena, compilation)},
                           {.path = arena_printf(arena, "%s.h", stem), .bytes = emit_header(arena, compilation)}};
-  files[2] = (struct file){.path = invocation->depfile, .bytes = dependency_rule(arena, files[0].path, compilation->script.files)};
+  files[2] = (struct file){.path = invocation->depfile,
+                           .bytes = dependency_rule(arena, files[0].path, compilation->script.files)};
   for (int n = 0; n < COUNT_OF(files); n++)
     files[n].size = strlen(files[n].bytes);
   return write_files(context, files, invocation->depfile ? 3 : 2);
 }
 
-static bool command_verify(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
+static bool command_verify(struct context *context, const struct invocation *invocation,
+                           const struct compilation *compilation) {
   enum device device = invocation->device;
   if (!choose_device(context, &device))
     return false;
@@ -49,8 +52,8 @@ static bool command_verify(struct context *context, const struct invocation *inv
       fprintf(invocation->out, "%s: FAILED on %s\n", name, device_name(device));
       continue;
     }
-    fprintf(invocation->out, "%s: %s agrees with the reference at %d size%s; worst error %.1e", name, device_name(device),
-            result.sizes, result.sizes == 1 ? "" : "s", result.worst_error);
+    fprintf(invocation->out, "%s: %s agrees with the reference at %d size%s; worst error %.1e", name,
+            device_name(device), result.sizes, result.sizes == 1 ? "" : "s", result.worst_error);
     if (result.unstable_points)
       fprintf(invocation->out, ", but for %lld points that rounding alone moves further", result.unstable_points);
     fputs("\n", invocation->out);
@@ -58,12 +61,14 @@ static bool command_verify(struct context *context, const struct invocation *inv
   return context->errors == 0;
 }
 
-static void add_timing(struct text *report, const struct invocation *invocation, const struct compiled *kernel, double ms, double copy_gbs) {
+static void add_timing(struct text *report, const struct invocation *invocation, const struct compiled *kernel,
+                       double ms, double copy_gbs) {
   const long long bytes = compulsory_bytes(kernel, invocation->size);
   const double gbs = (double)bytes / ms / 1e6;
   const char *precision = kernel->options.arithmetic.single ? "f32" : "f64";
-  const char *schedule = arena_printf(report->arena, "%s:%dx%d", kernel->plan.schedule == SCHEDULE_INLINE ? "inline" : "tile",
-                                      kernel->plan.threads, kernel->plan.slots);
+  const char *schedule =
+      arena_printf(report->arena, "%s:%dx%d", kernel->plan.schedule == SCHEDULE_INLINE ? "inline" : "tile",
+                   kernel->plan.threads, kernel->plan.slots);
   if (invocation->json)
     text_printf(report,
                 "%s\n  {\"name\": \"%s\", \"precision\": \"%s\", \"schedule\": \"%s\", \"ms\": %.9g, \"bytes\": %lld, "
@@ -74,7 +79,8 @@ static void add_timing(struct text *report, const struct invocation *invocation,
                 schedule, ms, gbs, 100 * gbs / copy_gbs, copy_gbs);
 }
 
-static bool command_bench(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
+static bool command_bench(struct context *context, const struct invocation *invocation,
+                          const struct compilation *compilation) {
   const long long *size = invocation->size;
   for (int n = 0; n < compilation->kernels.count; n++) {
     if (!check_cells(context, &compilation->kernels.items[n], size))
@@ -83,7 +89,8 @@ static bool command_bench(struct context *context, const struct invocation *invo
       return report_failure(context, "the domain is empty, so there is nothing to time");
   }
   enum device device = invocation->device;
-  const struct loaded *loaded = choose_device(context, &device) ? load_kernels(context, compilation, device, invocation->generated_folder) : NULL;
+  const struct loaded *loaded =
+      choose_device(context, &device) ? load_kernels(context, compilation, device, invocation->generated_folder) : NULL;
   double copy_gbs, ms;
   if (!loaded || !time_copy(context, device, &copy_gbs))
     return false;
@@ -97,7 +104,8 @@ static bool command_bench(struct context *context, const struct invocation *invo
   if (device == DEVICE_CUDA)
     td_device_query(&hardware);
   if (invocation->json)
-    fprintf(invocation->out, "{\"device\": \"%s\", \"hardware\": \"%s\", \"size\": [%lld, %lld, %lld], \"kernels\": [%s\n]}\n",
+    fprintf(invocation->out,
+            "{\"device\": \"%s\", \"hardware\": \"%s\", \"size\": [%lld, %lld, %lld], \"kernels\": [%s\n]}\n",
             device_name(device), hardware.name, size[AXIS_X], size[AXIS_Y], size[AXIS_Z], report.bytes);
   else
     fprintf(invocation->out, "%s on %s\n%s", device_name(device), hardware.name, report.bytes);
@@ -105,11 +113,15 @@ static bool command_bench(struct context *context, const struct invocation *invo
 }
 
 const struct command commands[] = {
-    {"gen", "-o DIR ", "writes FILE.cu and FILE.h, with one CUDA kernel for each of the script's", "-o --depfile --backend", "-o", command_gen},
+    {"gen", "-o DIR ", "writes FILE.cu and FILE.h, with one CUDA kernel for each of the script's",
+     "-o --depfile --backend", "-o", command_gen},
     {"check", "", "reports the script's errors and warnings, and writes nothing", "", "", NULL},
-    {"run", "--in DIR --out DIR ", "runs one kernel on .npy files", "--in --out --scalar --size --device --generated", "--out", command_run},
-    {"verify", "", "compares a device with the reference, on random fields and awkward sizes", "--device --size --seed --generated", "", command_verify},
-    {"bench", "--size NX,NY,NZ ", "times each kernel beside a copy", "--size --device --json --generated", "--size", command_bench},
+    {"run", "--in DIR --out DIR ", "runs one kernel on .npy files", "--in --out --scalar --size --device --generated",
+     "--out", command_run},
+    {"verify", "", "compares a device with the reference, on random fields and awkward sizes",
+     "--device --size --seed --generated", "", command_verify},
+    {"bench", "--size NX,NY,NZ ", "times each kernel beside a copy", "--size --device --json --generated", "--size",
+     command_bench},
 };
 const int command_count = COUNT_OF(commands);
 
@@ -127,7 +139,8 @@ static enum exit_status run(struct context *context, int argc, const char *const
   if (!compile_script(context, &invocation.request, invocation.kernel, &compilation))
     return compilation.script.bad_setting ? EXIT_USAGE : EXIT_FAULT;
   if (invocation.command->run == command_run && compilation.kernels.count > 1) {
-    report_error(context, NULL, arena_printf(&context->arena, "choose one, as in --kernel %s", compilation.kernels.items[0].name),
+    report_error(context, NULL,
+                 arena_printf(&context->arena, "choose one, as in --kernel %s", compilation.kernels.items[0].name),
                  "%s has %d kernels, and run takes one", compilation.file_name, compilation.kernels.count);
     return EXIT_USAGE;
   }

@@ -29,7 +29,8 @@ static bool accepts(const struct command *command, const struct flag *flag) {
 
 void print_help(FILE *out, const struct command *command) {
   if (!command) {
-    fputs("usage: tendril COMMAND FILE.lua [FLAGS]\n\nTurns tendencies written in Lua into fused CUDA kernels.\n\n", out);
+    fputs("usage: tendril COMMAND FILE.lua [FLAGS]\n\nTurns tendencies written in Lua into fused CUDA kernels.\n\n",
+          out);
     for (int n = 0; n < command_count; n++)
       fprintf(out, "  %-8s%s\n", commands[n].name, commands[n].summary);
     fputs("\n'tendril COMMAND --help' lists a command's flags, and 'tendril --version' gives the version.\n"
@@ -40,7 +41,8 @@ void print_help(FILE *out, const struct command *command) {
   fprintf(out, "usage: tendril %s FILE.lua %s[FLAGS]\n\nIt %s.\n\n", command->name, command->usage, command->summary);
   for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
     if (accepts(command, flag))
-      fprintf(out, "  %s %-*s%s\n", flag->name, 22 - (int)strlen(flag->name), flag->value ? flag->value : "", flag->help);
+      fprintf(out, "  %s %-*s%s\n", flag->name, 22 - (int)strlen(flag->name), flag->value ? flag->value : "",
+              flag->help);
 }
 
 static bool parse_count(const char **text, long long *count) {
@@ -55,7 +57,7 @@ static bool parse_count(const char **text, long long *count) {
 }
 
 static bool parse_size(const char *text, long long size[AXIS_COUNT]) {
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     if (!parse_count(&text, &size[axis]) || *text++ != (axis == AXIS_Z ? '\0' : ','))
       return false;
   }
@@ -107,7 +109,8 @@ static bool apply_flag(struct arena *arena, struct invocation *invocation, const
 }
 
 // Takes "--flag=value" and "-Ivalue" as well as two words. `joined` gets such a value.
-static const struct flag *find_flag(struct context *context, const struct command *command, const char *word, const char **joined) {
+static const struct flag *find_flag(struct context *context, const struct command *command, const char *word,
+                                    const char **joined) {
   struct strings names = {0};
   for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
     const size_t length = strlen(flag->name);
@@ -120,13 +123,15 @@ static const struct flag *find_flag(struct context *context, const struct comman
     return flag;
   }
   const char *see_help = arena_printf(&context->arena, "see tendril %s --help", command->name);
-  report_error(context, NULL, did_you_mean(&context->arena, word, names, see_help), "%s has no flag %s", command->name, word);
+  report_error(context, NULL, did_you_mean(&context->arena, word, names, see_help), "%s has no flag %s", command->name,
+               word);
   return NULL;
 }
 
 static bool parse_flags(struct context *context, int argc, const char *const *argv, struct invocation *invocation) {
   const struct command *command = invocation->command;
-  const char *usage = arena_printf(&context->arena, "write: tendril %s FILE.lua %s[FLAGS]", command->name, command->usage);
+  const char *usage =
+      arena_printf(&context->arena, "write: tendril %s FILE.lua %s[FLAGS]", command->name, command->usage);
   bool given[COUNT_OF(flags)] = {0};
   for (int n = 2; n < argc; n++) {
     if (argv[n][0] != '-' && invocation->request.path)
@@ -144,7 +149,8 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
     if (flag->value && !value && ++n < argc)
       value = argv[n];
     if (flag->value && (!value || !apply_flag(&context->arena, invocation, flag->name, value)))
-      return report_error(context, NULL, arena_printf(&context->arena, "write %s %s: %s", flag->name, flag->value, flag->help),
+      return report_error(context, NULL,
+                          arena_printf(&context->arena, "write %s %s: %s", flag->name, flag->value, flag->help),
                           "%s cannot be '%s'", flag->name, value ? value : "");
   }
   if (!invocation->request.path)

@@ -121,22 +121,26 @@ bool npy_parse(struct context *context, const struct file *file, struct npy *arr
   const int version = (unsigned char)bytes[MAGIC_LENGTH], length_size = version == 1 ? 2 : 4;
   if (version < 1 || version > 3)
     return report_error(context, NULL, fix, "%s has format %d; 1 to 3 are known", file->path, version);
-  const size_t start = MAGIC_LENGTH + 2 + (size_t)length_size, length = read_unsigned(bytes + MAGIC_LENGTH + 2, length_size, false);
+  const size_t start = MAGIC_LENGTH + 2 + (size_t)length_size,
+               length = read_unsigned(bytes + MAGIC_LENGTH + 2, length_size, false);
   if (length > file->size - start)
     return report_error(context, NULL, fix, "%s is truncated: it ends inside its header", file->path);
 
   const char *header = arena_string(arena, bytes + start, length);
   const char *type = find_value(header, "descr"), *order = find_value(header, "fortran_order");
   struct encoding encoding = {.fortran_order = starts_with(order, "True")};
-  if (!parse_shape(find_value(header, "shape"), array) || !*type || (!encoding.fortran_order && !starts_with(order, "False")))
+  if (!parse_shape(find_value(header, "shape"), array) || !*type ||
+      (!encoding.fortran_order && !starts_with(order, "False")))
     return report_error(context, NULL, fix, "%s has a damaged header, or more than %d axes", file->path, NPY_MOST_AXES);
   if (!parse_type(type, &encoding))
-    return report_error(context, NULL, "convert it with astype(float)", "%s holds '%.*s', but floats or integers were expected",
-                        file->path, min_int((int)strcspn(type, "'\""), 20), type);
+    return report_error(context, NULL, "convert it with astype(float)",
+                        "%s holds '%.*s', but floats or integers were expected", file->path,
+                        min_int((int)strcspn(type, "'\""), 20), type);
   const size_t found = file->size - start - length, expected = (size_t)npy_size(array) * (size_t)encoding.size;
   if (found != expected)
-    return report_error(context, NULL, fix, "%s is %s: its shape %s needs %zu bytes of data, but it has %zu", file->path,
-                        found < expected ? "truncated" : "too long", npy_shape_text(arena, array), expected, found);
+    return report_error(context, NULL, fix, "%s is %s: its shape %s needs %zu bytes of data, but it has %zu",
+                        file->path, found < expected ? "truncated" : "too long", npy_shape_text(arena, array), expected,
+                        found);
   array->values = NEW(arena, double, npy_size(array));
   decode_all(bytes + start + length, encoding, array);
   return true;
@@ -145,7 +149,8 @@ bool npy_parse(struct context *context, const struct file *file, struct npy *arr
 bool npy_read(struct context *context, const char *path, struct npy *array) {
   struct arena scratch = {0};
   struct file file;
-  const bool ok = read_file(&scratch, path, (size_t)1 << 38, &file) ? npy_parse(context, &file, array)
+  const bool ok = read_file(&scratch, path, (size_t)1 << 38, &file)
+                      ? npy_parse(context, &file, array)
                       : report_failure(context, "cannot read %s: %s", path, strerror(errno));
   arena_release(&scratch);
   return ok;
@@ -158,7 +163,8 @@ static char *write_unsigned(char *bytes, uint64_t bits, size_t size) {
 }
 
 struct file npy_format(struct arena *arena, const char *path, const struct npy *array, bool single) {
-  const size_t size = single ? sizeof(float) : sizeof(double), count = (size_t)npy_size(array), start = MAGIC_LENGTH + 4;
+  const size_t size = single ? sizeof(float) : sizeof(double), count = (size_t)npy_size(array),
+               start = MAGIC_LENGTH + 4;
   struct text header = {.arena = arena};
   text_printf(&header, "{'descr': '<f%zu', 'fortran_order': False, 'shape': %s, }", size, npy_shape_text(arena, array));
   text_printf(&header, "%*s\n", (int)(ALIGNMENT - 1 - (start + header.length) % ALIGNMENT), "");

@@ -19,17 +19,20 @@ struct job {
   const struct compiled *kernel;
   struct problem problem;
   LIST(struct input_file) files;
-  int left_out;                         // 0, 1 for y, or 2 for x and y
+  int left_out;                        // 0, 1 for y, or 2 for x and y
   const char *size_source[AXIS_COUNT]; // what fixed the cells along each axis, or NULL
 };
 
-static bool is_left_out(int left_out, enum axis axis) { return axis == AXIS_Y ? left_out >= 1 : axis == AXIS_X && left_out == 2; }
+static bool is_left_out(int left_out, enum axis axis) {
+  return axis == AXIS_Y ? left_out >= 1 : axis == AXIS_X && left_out == 2;
+}
 static bool is_in_file(int left_out, struct location location, enum axis axis) {
   return location.on[axis] != '-' && !is_left_out(left_out, axis);
 }
 
 static int rank_of(int left_out, struct location location) {
-  return is_in_file(left_out, location, AXIS_X) + is_in_file(left_out, location, AXIS_Y) + is_in_file(left_out, location, AXIS_Z);
+  return is_in_file(left_out, location, AXIS_X) + is_in_file(left_out, location, AXIS_Y) +
+         is_in_file(left_out, location, AXIS_Z);
 }
 
 static const char *path_of(struct arena *arena, const char *folder, const char *name) {
@@ -39,10 +42,12 @@ static const char *path_of(struct arena *arena, const char *folder, const char *
 static bool read_input(struct job *job, const char *name, struct location location, struct array *array) {
   struct arena *arena = &job->context->arena;
   if (!job->invocation->input_folder)
-    return report_error(job->context, NULL, "name its folder with --in DIR", "the kernel '%s' reads %s.npy", job->kernel->name, name);
+    return report_error(job->context, NULL, "name its folder with --in DIR", "the kernel '%s' reads %s.npy",
+                        job->kernel->name, name);
   struct input_file file = {path_of(arena, job->invocation->input_folder, name), location, {0}, array};
   if (!file_exists(file.path))
-    return report_error(job->context, NULL, array ? "save the field there with numpy.save" : "save the nz + 1 face heights there",
+    return report_error(job->context, NULL,
+                        array ? "save the field there with numpy.save" : "save the nz + 1 face heights there",
                         "the kernel '%s' reads '%s', but there is no %s", job->kernel->name, name, file.path);
   if (!npy_read(job->context, file.path, &file.data))
     return false;
@@ -64,8 +69,9 @@ static const char *scalar_text(const struct job *job, const char *name) {
 static bool read_scalar(struct job *job, const char *name, bool required, double *value) {
   const char *text = scalar_text(job, name);
   if (!text)
-    return !required || report_error(job->context, NULL, arena_printf(&job->context->arena, "add --scalar %s=VALUE", name),
-                                     "the kernel '%s' needs the scalar '%s'", job->kernel->name, name);
+    return !required ||
+           report_error(job->context, NULL, arena_printf(&job->context->arena, "add --scalar %s=VALUE", name),
+                        "the kernel '%s' needs the scalar '%s'", job->kernel->name, name);
   char *end;
   *value = strtod(text, &end);
   return (end > text && !*end) || report_error(job->context, NULL, "write a number such as 60 or 1.5e-3",
@@ -83,7 +89,8 @@ static bool check_scalar_names(struct job *job, const struct script *script) {
     while (found < known.count && !equal(known.items[found], name))
       found++;
     if (found == known.count)
-      return report_error(job->context, NULL, did_you_mean(arena, name, known, "declare it with scalar, or leave it out"),
+      return report_error(job->context, NULL,
+                          did_you_mean(arena, name, known, "declare it with scalar, or leave it out"),
                           "the script has no scalar '%s'", name);
   }
   return true;
@@ -123,7 +130,7 @@ static bool has_rank(const struct input_file *file, int left_out) {
 
 static const char *axes_text(struct arena *arena, int left_out, struct location location) {
   struct text axes = {.arena = arena};
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     if (is_in_file(left_out, location, axis))
       text_add_item(&axes, ", ", arena_printf(arena, "%c", axis_letter(axis)));
   }
@@ -145,7 +152,8 @@ static bool find_left_out(struct job *job) {
     if (!has_rank(file, job->left_out))
       return report_error(job->context, NULL, "index every file (x, y, z), or leave y, or x and y, out of all of them",
                           "%s has shape %s, but this \"%s\" field needs the axes %s", file->path,
-                          npy_shape_text(arena, &file->data), file->location.on, axes_text(arena, job->left_out, file->location));
+                          npy_shape_text(arena, &file->data), file->location.on,
+                          axes_text(arena, job->left_out, file->location));
   return true;
 }
 
@@ -157,38 +165,42 @@ static bool take_size(struct job *job, const struct input_file *file, enum axis 
     *cells = points - has_extra_face;
   }
   if (!job->size_source[axis])
-    return report_failure(job->context, "%s has no faces along %c, but even an empty axis has one", file->path, axis_letter(axis));
+    return report_failure(job->context, "%s has no faces along %c, but even an empty axis has one", file->path,
+                          axis_letter(axis));
   if (points == *cells + has_extra_face)
     return true;
-  return report_error(job->context, NULL, "a bounded axis of n cells has n + 1 faces, and a periodic one n; z_f always has nz + 1 heights",
-                      "%s has shape %s, with %lld points along %c, but %lld were expected, since %s gives n%c = %lld", file->path,
-                      npy_shape_text(&job->context->arena, &file->data), points, axis_letter(axis), *cells + has_extra_face,
-                      job->size_source[axis], axis_letter(axis), *cells);
+  return report_error(job->context, NULL,
+                      "a bounded axis of n cells has n + 1 faces, and a periodic one n; z_f always has nz + 1 heights",
+                      "%s has shape %s, with %lld points along %c, but %lld were expected, since %s gives n%c = %lld",
+                      file->path, npy_shape_text(&job->context->arena, &file->data), points, axis_letter(axis),
+                      *cells + has_extra_face, job->size_source[axis], axis_letter(axis), *cells);
 }
 
 static bool find_size(struct job *job) {
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     const bool given = job->invocation->has_size, left_out = is_left_out(job->left_out, axis);
     job->problem.cells[axis] = given ? job->invocation->size[axis] : 1;
     job->size_source[axis] = given ? "--size" : left_out ? "the rank of the files" : NULL;
     for (int n = 0; left_out && n < job->kernel->interface.arguments.count; n++) {
       const struct argument *argument = &job->kernel->interface.arguments.items[n];
       if (array_shape(job->kernel, job->problem.cells, argument->location).extent[axis] != 1)
-        return report_error(job->context, NULL, "index every file (x, y, z)", "the files leave out %c, but '%s' has more than one point along it",
-                            axis_letter(axis), argument->name);
+        return report_error(job->context, NULL, "index every file (x, y, z)",
+                            "the files leave out %c, but '%s' has more than one point along it", axis_letter(axis),
+                            argument->name);
     }
   }
   for (int n = 0; n < job->files.count; n++) {
     const struct input_file *file = &job->files.items[n];
     const long long *points = file->data.shape;
-    FOR_EACH_AXIS(axis) {
+    FOR_EACH_AXIS (axis) {
       if (is_in_file(job->left_out, file->location, axis) && !take_size(job, file, axis, *points++))
         return false;
     }
   }
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     if (!job->size_source[axis] && job->kernel->interface.domain.on[axis] != '-')
-      return report_error(job->context, NULL, "add --size NX,NY,NZ", "no input of '%s' gives the size along %c", job->kernel->name, axis_letter(axis));
+      return report_error(job->context, NULL, "add --size NX,NY,NZ", "no input of '%s' gives the size along %c",
+                          job->kernel->name, axis_letter(axis));
   }
   return check_cells(job->context, job->kernel, job->problem.cells);
 }
@@ -197,7 +209,8 @@ static bool find_size(struct job *job) {
 static void transpose(const struct array *array, double *file_values, bool to_file) {
   long long point[AXIS_COUNT] = {0};
   for (long long at = 0; at < array_size(array); at++, array_advance(array, point)) {
-    double *in_file = &file_values[(point[AXIS_X] * array->extent[AXIS_Y] + point[AXIS_Y]) * array->extent[AXIS_Z] + point[AXIS_Z]];
+    double *in_file =
+        &file_values[(point[AXIS_X] * array->extent[AXIS_Y] + point[AXIS_Y]) * array->extent[AXIS_Z] + point[AXIS_Z]];
     *(to_file ? in_file : &array->values[at]) = to_file ? array->values[at] : *in_file;
   }
 }
@@ -221,7 +234,8 @@ static bool fill_problem(struct job *job) {
   const td_status status = td_grid_create(&grid, &spec);
   td_grid_destroy(grid);
   const bool blames_heights = heights && strstr(td_last_error(), "z_f");
-  return status == TD_OK || report_failure(job->context, "%s: %s", blames_heights ? heights : "--scalar", td_last_error());
+  return status == TD_OK ||
+         report_failure(job->context, "%s: %s", blames_heights ? heights : "--scalar", td_last_error());
 }
 
 static bool write_outputs(struct job *job, const struct array *results) {
@@ -232,7 +246,7 @@ static bool write_outputs(struct job *job, const struct array *results) {
     if (!is_written(argument))
       continue;
     struct npy data = {.values = NEW(arena, double, array_size(&results[n]))};
-    FOR_EACH_AXIS(axis) {
+    FOR_EACH_AXIS (axis) {
       if (is_in_file(job->left_out, argument->location, axis))
         data.shape[data.rank++] = results[n].extent[axis];
     }
@@ -245,15 +259,16 @@ static bool write_outputs(struct job *job, const struct array *results) {
 
 static bool check_not_netcdf(struct context *context, const char *path) {
   return !path || !ends_with(path, ".nc") ||
-         report_error(context, NULL, "use a folder of .npy files", "%s: this version of tendril cannot read or write NetCDF", path);
+         report_error(context, NULL, "use a folder of .npy files",
+                      "%s: this version of tendril cannot read or write NetCDF", path);
 }
 
 bool command_run(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
   struct job job = {.context = context, .invocation = invocation, .kernel = &compilation->kernels.items[0]};
   enum device device = invocation->device;
   if (!check_not_netcdf(context, invocation->input_folder) || !check_not_netcdf(context, invocation->output_folder) ||
-      !check_scalar_names(&job, &compilation->script) || !read_inputs(&job) || !find_left_out(&job) || !find_size(&job) ||
-      !fill_problem(&job) || !choose_device(context, &device))
+      !check_scalar_names(&job, &compilation->script) || !read_inputs(&job) || !find_left_out(&job) ||
+      !find_size(&job) || !fill_problem(&job) || !choose_device(context, &device))
     return false;
   const struct loaded *loaded = load_kernels(context, compilation, device, invocation->generated_folder);
   struct array *results = initial_results(&context->arena, job.kernel, &job.problem);

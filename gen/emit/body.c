@@ -22,7 +22,10 @@ static const char *list_names(struct arena *arena, struct values statements, enu
   for (int n = 0; n < statements.count; n++) {
     const struct value *value = statements.items[n];
     if (value->kind == kind)
-      PUSH(arena, &names, kind == VALUE_STORE ? value->field : value->args[0]->name ? value->args[0]->name : value->name);
+      PUSH(arena, &names,
+           kind == VALUE_STORE    ? value->field
+           : value->args[0]->name ? value->args[0]->name
+                                  : value->name);
   }
   struct text list = {.arena = arena};
   for (int n = 0; n < names.count && n < MOST_NAMED; n++)
@@ -47,7 +50,8 @@ static void declare_buffer(struct body *body, const struct value *put) {
   const struct compiled *kernel = body->kernel;
   const struct value **occupant = &body->occupants[put->storage];
   if (*occupant)
-    text_printf(&body->out, "  %s *const %s = %s; // which is no longer read\n", real_type(kernel), put->name, (*occupant)->name);
+    text_printf(&body->out, "  %s *const %s = %s; // which is no longer read\n", real_type(kernel), put->name,
+                (*occupant)->name);
   else
     text_printf(&body->out, "  __shared__ %s %s[%d];\n", real_type(kernel), put->name,
                 kernel->plan.threads * kernel->plan.slots + 2 * kernel->program.demands.margin);
@@ -61,7 +65,8 @@ static void declare_storage(struct body *body, struct values statements) {
     if (value->kind == VALUE_PUT)
       declare_buffer(body, value);
     else if (is_carried(value))
-      text_add_item(value->is_test ? &tests : &reals, ", ", arena_printf(body->arena, "%s[%d]", value->name, body->kernel->plan.slots));
+      text_add_item(value->is_test ? &tests : &reals, ", ",
+                    arena_printf(body->arena, "%s[%d]", value->name, body->kernel->plan.slots));
   }
   if (reals.length)
     add_code(&body->out, INDENT, arena_printf(body->arena, "%s %s;", real_type(body->kernel), reals.bytes));
@@ -98,7 +103,8 @@ static void print_statement(const struct body *body, struct printer *printer, co
 }
 
 // One declaration of those variables that the text mentions. Each has its definition, by MENTIONS bit.
-static void declare_mentioned(struct text *out, int indent, unsigned mentioned, const char *const definitions[MENTIONS_PLACE + 1]) {
+static void declare_mentioned(struct text *out, int indent, unsigned mentioned,
+                              const char *const definitions[MENTIONS_PLACE + 1]) {
   struct text list = {.arena = out->arena};
   for (int bit = 0; bit <= MENTIONS_PLACE; bit++)
     if (definitions[bit] && (mentioned & 1U << bit))
@@ -143,10 +149,10 @@ const char *emit_body(struct arena *arena, const struct compiled *kernel) {
 
   struct text whole = {.arena = arena};
   declare_mentioned(&whole, INDENT, body.mentioned,
-                    (const char *[MENTIONS_PLACE + 1]){[AXIS_Y] = "j = tile.j",
-                                                       [MENTIONS_CELLS + AXIS_X] = "nx = args.td_domain.nx",
-                                                       [MENTIONS_CELLS + AXIS_Y] = "ny = args.td_domain.ny",
-                                                       [MENTIONS_CELLS + AXIS_Z] = "nz = args.td_domain.nz"});
+                    (const char * [MENTIONS_PLACE + 1]){[AXIS_Y] = "j = tile.j",
+                                                        [MENTIONS_CELLS + AXIS_X] = "nx = args.td_domain.nx",
+                                                        [MENTIONS_CELLS + AXIS_Y] = "ny = args.td_domain.ny",
+                                                        [MENTIONS_CELLS + AXIS_Z] = "nz = args.td_domain.nz"});
   text_add(&whole, text_string(&body.out));
   return text_string(&whole);
 }

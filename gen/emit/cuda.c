@@ -15,14 +15,16 @@ static const char *describe_kernel(struct arena *arena, const struct compiled *k
   }
   const struct demands *demands = &kernel->program.demands;
   const int buffers = kernel->plan.buffer_count;
-  add_comment(&out, 0, arena_printf(arena, "%s: computes %s%s%s, in %d flop%s a point.", kernel->name, written.bytes,
+  add_comment(&out, 0,
+              arena_printf(arena, "%s: computes %s%s%s, in %d flop%s a point.", kernel->name, written.bytes,
                            read.length ? " from " : "", text_string(&read), demands->flops, plural(demands->flops)));
   if (kernel->plan.schedule == SCHEDULE_INLINE)
     add_comment(&out, 0, "Inline schedule: each point computes all that it needs from the inputs.");
   else if (demands->storages == 0)
     add_comment(&out, 0, "Tile schedule, with no buffers.");
   else
-    add_comment(&out, 0, arena_printf(arena, "Tile schedule: %d buffer%s, in %d array%s of shared memory.", buffers,
+    add_comment(&out, 0,
+                arena_printf(arena, "Tile schedule: %d buffer%s, in %d array%s of shared memory.", buffers,
                              plural(buffers), demands->storages, plural(demands->storages)));
   return text_string(&out);
 }
@@ -53,7 +55,8 @@ static struct parameters list_parameters(struct arena *arena, const struct compi
     if (same_location(part->location, NOWHERE))
       add_parameter(&parameters, real, part->name, arena_printf(arena, "%s(call.%s)", real, part->name));
     else
-      add_parameter(&parameters, input, part->name, arena_printf(arena, "{call, TD_%s}", upper_case(arena, part->name)));
+      add_parameter(&parameters, input, part->name,
+                    arena_printf(arena, "{call, TD_%s}", upper_case(arena, part->name)));
   }
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
@@ -124,7 +127,8 @@ static void undefine(struct text *out, struct map *done, const char *identifier)
   if (!identifier || !may_be_macro(identifier) || map_find_name(done, identifier))
     return;
   *map_at_name(done, identifier) = out;
-  text_printf(out, "%s#undef %s\n", out->length ? "" : "\n// The script's names, which system headers may have taken.\n", identifier);
+  text_printf(out, "%s#undef %s\n",
+              out->length ? "" : "\n// The script's names, which system headers may have taken.\n", identifier);
 }
 
 static const char *list_undefines(struct arena *arena, const struct compilation *compilation) {

@@ -48,7 +48,8 @@ static void print_cells(struct printer *printer, enum axis axis, int offset) {
 static void print_safe_index(struct printer *printer, enum axis axis, char letter, int offset) {
   const struct compiled *kernel = printer->kernel;
   const bool periodic = kernel->graph.periodic[axis];
-  const bool slots_are_faces = axis == AXIS_Z ? kernel->plan.columns == COLUMN_FACES : kernel->interface.domain.on[axis] == 'f';
+  const bool slots_are_faces =
+      axis == AXIS_Z ? kernel->plan.columns == COLUMN_FACES : kernel->interface.domain.on[axis] == 'f';
   const bool may_overrun = offset + slots_are_faces > (letter == 'f');
   if (periodic ? offset == 0 : offset >= 0 && !may_overrun) {
     print_index(printer, axis, offset);
@@ -123,7 +124,8 @@ static void print_operation(struct printer *printer, const struct value *value) 
   } else {
     // Compilers warn of a bare && inside ||.
     const bool is_or = value->op == OP_OR;
-    print_operand(printer, value->args[0], is_or && precedence_of(value->args[0]) == BINDS_AND ? BINDS_COMPARISON : info->precedence);
+    print_operand(printer, value->args[0],
+                  is_or && precedence_of(value->args[0]) == BINDS_AND ? BINDS_COMPARISON : info->precedence);
     text_printf(out, " %s ", info->spelling);
     print_operand(printer, value->args[1], is_or ? BINDS_COMPARISON : info->precedence + 1);
   }

@@ -32,9 +32,11 @@ static const char *list_members(struct arena *arena, const struct compiled *kern
 static const char *describe_needs(struct arena *arena, const struct compiled *kernel) {
   const struct interface *interface = &kernel->interface;
   struct text needs = {.arena = arena}, comment = {.arena = arena};
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     if (interface->topology[axis] != '-')
-      text_add_item(&needs, ", ", arena_printf(arena, "a %s %c", interface->topology[axis] == 'p' ? "periodic" : "bounded", axis_letter(axis)));
+      text_add_item(
+          &needs, ", ",
+          arena_printf(arena, "a %s %c", interface->topology[axis] == 'p' ? "periodic" : "bounded", axis_letter(axis)));
   }
   if (kernel->walls.least_cells[AXIS_Z] > 1)
     text_add_item(&needs, ", ", arena_printf(arena, "nz >= %d", kernel->walls.least_cells[AXIS_Z]));
@@ -57,7 +59,9 @@ const char *emit_header(struct arena *arena, const struct compilation *compilati
     const struct compiled *kernel = &compilation->kernels.items[n];
     const char *function = function_identifier(arena, kernel->name);
     struct text prototype = {.arena = arena};
-    add_code(&prototype, 0, arena_printf(arena, "td_status %s(const td_grid *grid, const %s_args *args, td_stream stream);", function, kernel->name));
+    add_code(&prototype, 0,
+             arena_printf(arena, "td_status %s(const td_grid *grid, const %s_args *args, td_stream stream);", function,
+                          kernel->name));
     fill_template(&kernels, "kernel.h.in",
                   (struct blank[]){{"name", kernel->name},
                                    {"needs", describe_needs(arena, kernel)},
@@ -65,6 +69,7 @@ const char *emit_header(struct arena *arena, const struct compilation *compilati
                                    {"prototype", prototype.bytes},
                                    {0}});
   }
-  fill_template(&out, "file.h.in", (struct blank[]){{"banner", banner(arena, compilation)}, {"kernels", kernels.bytes}, {0}});
+  fill_template(&out, "file.h.in",
+                (struct blank[]){{"banner", banner(arena, compilation)}, {"kernels", kernels.bytes}, {0}});
   return text_string(&out);
 }

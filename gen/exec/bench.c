@@ -48,7 +48,8 @@ static int compare_doubles(const void *a, const void *b) {
 static td_status time_work(struct work work, double *ms) {
   td_status status = time_batch(work, 1, ms);
   int calls = 1;
-  while (status == TD_OK && (status = time_batch(work, calls, ms)) == TD_OK && *ms * calls < BATCH_MS && calls < 1 << 20)
+  while (status == TD_OK && (status = time_batch(work, calls, ms)) == TD_OK && *ms * calls < BATCH_MS &&
+         calls < 1 << 20)
     calls *= 2;
   double times[BATCHES] = {*ms};
   const int batches = *ms > 1000 ? 1 : BATCHES;
@@ -72,7 +73,8 @@ static td_status fill(const td_field *field, uint64_t seed, double low, double h
   td_status status = td_field_copy(&head, &pattern, NULL);
   for (; done < count && status == TD_OK; done += head.extent[AXIS_Z]) {
     head.extent[AXIS_Z] = done < count - done ? done : count - done;
-    const td_field tail = flat_view((char *)field->data + (size_t)done * size, head.extent[AXIS_Z], field->precision, field->memory);
+    const td_field tail =
+        flat_view((char *)field->data + (size_t)done * size, head.extent[AXIS_Z], field->precision, field->memory);
     status = td_field_copy(&tail, &head, NULL);
   }
   if (status == TD_OK)
@@ -100,12 +102,15 @@ static td_status make_argument(const struct kernel_job *job, int n) {
     *(double *)place = 0.3;
     return TD_OK;
   }
-  const td_status status = td_field_create(place, job->grid, argument->location, job->info->precision, job->info->memory);
+  const td_status status =
+      td_field_create(place, job->grid, argument->location, job->info->precision, job->info->memory);
   const bool is_face = strchr(argument->location, 'f');
-  return status != TD_OK || argument->role == TD_OUTPUT ? status : fill(place, (uint64_t)n, is_face ? -1 : 1, is_face ? 1 : 2);
+  return status != TD_OK || argument->role == TD_OUTPUT ? status
+                                                        : fill(place, (uint64_t)n, is_face ? -1 : 1, is_face ? 1 : 2);
 }
 
-static td_status time_compiled(struct arena *scratch, const struct loaded *loaded, const long long cells[AXIS_COUNT], double *ms) {
+static td_status time_compiled(struct arena *scratch, const struct loaded *loaded, const long long cells[AXIS_COUNT],
+                               double *ms) {
   const td_kernel *info = loaded->info;
   struct problem problem = {.cells = {cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z]}};
   randomise_geometry(scratch, &(uint64_t){0}, &problem);
@@ -135,7 +140,8 @@ static td_status start_reference(const void *job) {
   return TD_OK;
 }
 
-static td_status time_reference(struct arena *scratch, const struct compiled *kernel, const long long cells[AXIS_COUNT], double *ms) {
+static td_status time_reference(struct arena *scratch, const struct compiled *kernel, const long long cells[AXIS_COUNT],
+                                double *ms) {
   struct reference_job job = {kernel, random_problem(scratch, kernel, cells, false, &(uint64_t){0}), NULL};
   job.results = initial_results(scratch, kernel, &job.problem);
   return time_work((struct work){start_reference, &job, TD_HOST}, ms);
@@ -143,7 +149,8 @@ static td_status time_reference(struct arena *scratch, const struct compiled *ke
 
 bool time_kernel(struct context *context, const struct loaded *loaded, const long long cells[AXIS_COUNT], double *ms) {
   struct arena scratch = {0};
-  const td_status status = loaded->info ? time_compiled(&scratch, loaded, cells, ms) : time_reference(&scratch, loaded->kernel, cells, ms);
+  const td_status status =
+      loaded->info ? time_compiled(&scratch, loaded, cells, ms) : time_reference(&scratch, loaded->kernel, cells, ms);
   arena_release(&scratch);
   return check_status(context, status);
 }

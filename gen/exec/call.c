@@ -9,7 +9,8 @@ bool check_status(struct context *context, td_status status) {
 td_status finish(td_memory memory) { return memory == TD_DEVICE ? td_stream_synchronize(NULL) : TD_OK; }
 
 td_field flat_view(void *data, long long count, td_precision precision, td_memory memory) {
-  return (td_field){.data = data, .extent = {1, 1, count}, .stride = {0, 0, 1}, .precision = precision, .memory = memory};
+  return (td_field){
+      .data = data, .extent = {1, 1, count}, .stride = {0, 0, 1}, .precision = precision, .memory = memory};
 }
 
 td_status create_flat(td_field *field, long long count, td_precision precision, td_memory memory) {
@@ -66,7 +67,8 @@ static td_status send(struct arena *scratch, const td_kernel *info, const struct
 
 static td_status fetch(struct arena *scratch, struct transfer *transfer) {
   transfer->after = transfer->before;
-  transfer->after.data = arena_alloc(scratch, (size_t)transfer->before.extent[AXIS_Z], element_size(transfer->before.precision));
+  transfer->after.data =
+      arena_alloc(scratch, (size_t)transfer->before.extent[AXIS_Z], element_size(transfer->before.precision));
   const td_status status = td_field_copy(&transfer->after, &transfer->whole, NULL);
   return status != TD_OK ? status : finish(transfer->whole.memory);
 }
@@ -84,8 +86,9 @@ static bool unpack(const struct transfer *transfer, struct array *result) {
   return memcmp(transfer->before.data, transfer->after.data, (size_t)transfer->before.extent[AXIS_Z] * size) == 0;
 }
 
-static bool call_on_grid(struct context *context, struct arena *scratch, const struct loaded *loaded, const td_grid *grid,
-                         const struct problem *problem, int padding, struct transfer *transfers, struct array *results) {
+static bool call_on_grid(struct context *context, struct arena *scratch, const struct loaded *loaded,
+                         const td_grid *grid, const struct problem *problem, int padding, struct transfer *transfers,
+                         struct array *results) {
   const td_kernel *info = loaded->info;
   const struct argument *arguments = loaded->kernel->interface.arguments.items;
   char *args = NEW(scratch, char, info->args_size);
@@ -107,7 +110,8 @@ static bool call_on_grid(struct context *context, struct arena *scratch, const s
     if (!check_status(context, fetch(scratch, &transfers[n])))
       return false;
     if (!unpack(&transfers[n], written ? &results[n] : NULL))
-      return report_failure(context, "%s wrote %s '%s'", info->name, written ? "outside the points of" : "to its input", arguments[n].name);
+      return report_failure(context, "%s wrote %s '%s'", info->name, written ? "outside the points of" : "to its input",
+                            arguments[n].name);
   }
   return true;
 }

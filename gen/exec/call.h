@@ -22,7 +22,9 @@ td_field flat_view(void *data, long long count, td_precision precision, td_memor
 // A field of so many consecutive elements. td_field_destroy frees it.
 td_status create_flat(td_field *field, long long count, td_precision precision, td_memory memory);
 
-static inline size_t element_size(td_precision precision) { return precision == TD_F32 ? sizeof(float) : sizeof(double); }
+static inline size_t element_size(td_precision precision) {
+  return precision == TD_F32 ? sizeof(float) : sizeof(double);
+}
 
 static inline void put_element(const td_field *host, long long at, double value) {
   if (host->precision == TD_F32)

@@ -29,9 +29,11 @@ bool choose_device(struct context *context, enum device *device) {
     return true;
   }
   if (*device == DEVICE_CUDA)
-    return report_error(context, NULL, "use --device emulate to run the same code on the CPU", "cannot use a GPU: %s", reason);
+    return report_error(context, NULL, "use --device emulate to run the same code on the CPU", "cannot use a GPU: %s",
+                        reason);
   *device = find_cxx(&context->arena).count ? DEVICE_EMULATE : DEVICE_REFERENCE;
-  text_printf(&context->messages, "tendril: note: running on the CPU (--device %s), because %s\n", device_name(*device), reason);
+  text_printf(&context->messages, "tendril: note: running on the CPU (--device %s), because %s\n", device_name(*device),
+              reason);
   return true;
 }
 
@@ -40,8 +42,9 @@ static bool compiler_command(struct context *context, enum device device, struct
   struct arena *arena = &context->arena;
   *command = device == DEVICE_CUDA ? find_nvcc(arena) : find_cxx(arena);
   if (!command->count)
-    return report_error(context, NULL, "install it, or name it in CXX or NVCC", "--device %s needs %s, but none was found",
-                        device_name(device), device == DEVICE_CUDA ? "nvcc" : "a C++ compiler");
+    return report_error(context, NULL, "install it, or name it in CXX or NVCC",
+                        "--device %s needs %s, but none was found", device_name(device),
+                        device == DEVICE_CUDA ? "nvcc" : "a C++ compiler");
   td_device_info gpu = {0};
   if (device == DEVICE_CUDA && td_device_query(&gpu) != TD_OK)
     return report_failure(context, "%s", td_last_error());
@@ -109,7 +112,8 @@ struct loaded *load_kernels(struct context *context, const struct compilation *c
   struct loaded *loaded = NEW(&context->arena, struct loaded, compilation->kernels.count);
   for (int n = 0; n < compilation->kernels.count; n++) {
     const struct compiled *kernel = &compilation->kernels.items[n];
-    loaded[n] = (struct loaded){kernel, module ? dlsym(module, arena_printf(&context->arena, "%s_info", kernel->name)) : NULL};
+    loaded[n] =
+        (struct loaded){kernel, module ? dlsym(module, arena_printf(&context->arena, "%s_info", kernel->name)) : NULL};
     if (module && !matches(loaded[n].info, kernel)) {
       report_error(context, NULL, "run tendril gen again, with the same --set",
                    "the generated code has no kernel '%s' with the script's arguments and precision", kernel->name);

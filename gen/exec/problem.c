@@ -4,7 +4,9 @@
 
 struct array array_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT], struct location location) {
   struct array array = {0};
-  FOR_EACH_AXIS(axis) { array.extent[axis] = graph_points(&kernel->graph, location, axis, cells[axis]); }
+  FOR_EACH_AXIS (axis) {
+    array.extent[axis] = graph_points(&kernel->graph, location, axis, cells[axis]);
+  }
   return array;
 }
 
@@ -23,7 +25,7 @@ struct array *initial_results(struct arena *arena, const struct compiled *kernel
 }
 
 bool problem_is_empty(const struct compiled *kernel, const long long cells[AXIS_COUNT]) {
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     if (kernel->interface.domain.on[axis] != '-' && cells[axis] == 0)
       return true;
   }
@@ -33,10 +35,11 @@ bool problem_is_empty(const struct compiled *kernel, const long long cells[AXIS_
 bool check_cells(struct context *context, const struct compiled *kernel, const long long cells[AXIS_COUNT]) {
   const double most_points = 0x1p36;
   double points = 1;
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     const int most = axis == AXIS_Z ? TD_MAX_LEVELS : TD_MAX_COLUMNS, least = kernel->walls.least_cells[axis];
     if (cells[axis] > most)
-      return report_failure(context, "n%c is %lld, which is more than the limit of %d", axis_letter(axis), cells[axis], most);
+      return report_failure(context, "n%c is %lld, which is more than the limit of %d", axis_letter(axis), cells[axis],
+                            most);
     if (kernel->interface.domain.on[axis] == '-')
       continue;
     if (cells[axis] < least && !problem_is_empty(kernel, cells))
@@ -44,7 +47,8 @@ bool check_cells(struct context *context, const struct compiled *kernel, const l
                             axis_letter(axis), least, axis_letter(axis), cells[axis]);
     points *= (double)cells[axis] + 1;
   }
-  return points <= most_points || report_failure(context, "%.3g points are more than the limit of %.3g", points, most_points);
+  return points <= most_points ||
+         report_failure(context, "%.3g points are more than the limit of %.3g", points, most_points);
 }
 
 td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *problem, td_memory memory) {

@@ -27,7 +27,9 @@ struct sample {
 // An operand that does not vary along an axis has its one point there.
 static struct sample sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
   long long own[AXIS_COUNT];
-  FOR_EACH_AXIS(axis) { own[axis] = node->location.on[axis] == '-' ? 0 : point[axis]; }
+  FOR_EACH_AXIS (axis) {
+    own[axis] = node->location.on[axis] == '-' ? 0 : point[axis];
+  }
   const struct slab *slab = &run->slabs[node->id];
   const long long at = array_index(&slab->array, own);
   return (struct sample){slab->array.values[at], slab->undefined[at]};
@@ -60,7 +62,8 @@ static double geometry(const struct interpreter *run, const char *name, long lon
 }
 
 // Positions count half cells from the low wall: faces are even, and centers odd.
-static struct sample shifted(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
+static struct sample shifted(const struct interpreter *run, const struct node *node,
+                             const long long point[AXIS_COUNT]) {
   const long long length = 2 * run->problem->cells[node->axis];
   long long position = 2 * point[node->axis] + (node->location.on[node->axis] == 'c') + node->half_cells;
   if (run->kernel->written.periodic[node->axis])
@@ -73,7 +76,8 @@ static struct sample shifted(const struct interpreter *run, const struct node *n
 }
 
 static struct sample pieced(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
-  const long long from_low = point[node->axis], from_high = run->slabs[node->id].array.extent[node->axis] - 1 - from_low;
+  const long long from_low = point[node->axis],
+                  from_high = run->slabs[node->id].array.extent[node->axis] - 1 - from_low;
   const bool near_low = from_low < piece_count(node, SIDE_LOW), near_high = from_high < piece_count(node, SIDE_HIGH);
   if (near_high && (!near_low || from_high < from_low))
     return sample(run, piece(node, SIDE_HIGH, (int)from_high), point);

@@ -64,8 +64,12 @@ static struct strings find_compiler(struct arena *arena, const char *variable_na
   return (struct strings){0};
 }
 
-struct strings find_nvcc(struct arena *arena) { return find_compiler(arena, "NVCC", "nvcc /usr/local/cuda/bin/nvcc"); }
-struct strings find_cxx(struct arena *arena) { return find_compiler(arena, "CXX", "c++ g++ clang++"); }
+struct strings find_nvcc(struct arena *arena) {
+  return find_compiler(arena, "NVCC", "nvcc /usr/local/cuda/bin/nvcc");
+}
+struct strings find_cxx(struct arena *arena) {
+  return find_compiler(arena, "CXX", "c++ g++ clang++");
+}
 
 // NULL if there is none that we can write to.
 static const char *cache_folder(struct arena *arena) {
@@ -110,7 +114,8 @@ static bool run_in(struct context *context, const char *folder, struct strings c
     return true;
   struct file log;
   const bool has_log = read_file(arena, path_join(arena, folder, "log"), (size_t)1 << 26, &log);
-  return report_failure(context, "%s failed on the generated code:\n%.*s", command.items[0], LONGEST_LOG, has_log ? log.bytes : "");
+  return report_failure(context, "%s failed on the generated code:\n%.*s", command.items[0], LONGEST_LOG,
+                        has_log ? log.bytes : "");
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position) {
@@ -136,7 +141,8 @@ static void *build_in(struct context *context, const char *folder, struct string
 void *build_and_load(struct context *context, struct strings command, const struct file *files, int count) {
   struct arena *arena = &context->arena;
   const char *cache = cache_folder(arena);
-  const char *cached = cache ? arena_printf(arena, "%s/%016" PRIx64 ".so", cache, hash_build(command, files, count)) : NULL;
+  const char *cached =
+      cache ? arena_printf(arena, "%s/%016" PRIx64 ".so", cache, hash_build(command, files, count)) : NULL;
   void *module = cached ? dlopen(cached, RTLD_NOW | RTLD_LOCAL) : NULL;
   if (module)
     return module;

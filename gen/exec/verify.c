@@ -69,10 +69,10 @@ static bool compare(struct context *context, struct trial *trial, int argument, 
     else if (!verification->exact && error <= SPREAD_ALLOWED * rounding_spread(trial, argument, at))
       verification->unstable_points++;
     else
-      return report_failure(context, "%s: '%s' differs from the reference at (%lld, %lld, %lld) of size %lld,%lld,%lld: %.17g, not %.17g",
-                            trial->kernel->name, trial->kernel->interface.arguments.items[argument].name, point[AXIS_X],
-                            point[AXIS_Y], point[AXIS_Z], cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z], found->values[at],
-                            expected->values[at]);
+      return report_failure(
+          context, "%s: '%s' differs from the reference at (%lld, %lld, %lld) of size %lld,%lld,%lld: %.17g, not %.17g",
+          trial->kernel->name, trial->kernel->interface.arguments.items[argument].name, point[AXIS_X], point[AXIS_Y],
+          point[AXIS_Z], cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z], found->values[at], expected->values[at]);
   }
   return true;
 }
@@ -82,7 +82,8 @@ static bool verify_case(struct context *context, const struct loaded *loaded, co
                         bool is_signed, struct verification *verification) {
   struct arena scratch = {0};
   const struct compiled *kernel = loaded->kernel;
-  struct trial trial = {&scratch, kernel, random_problem(&scratch, kernel, cells, is_signed, &verification->seed), NULL, {0}};
+  struct trial trial = {
+      &scratch, kernel, random_problem(&scratch, kernel, cells, is_signed, &verification->seed), NULL, {0}};
   trial.expected = initial_results(&scratch, kernel, &trial.problem);
   reference_run(kernel, &trial.problem, 0, trial.expected);
   bool same = true;
@@ -106,7 +107,9 @@ bool verify_kernel(struct context *context, const struct loaded *loaded, struct 
   }
   const struct plan *plan = &kernel->plan;
   const int least = kernel->walls.least_cells[AXIS_Z], overlap = kernel->program.demands.overlap;
-  const int spare = plan->columns == COLUMN_FACES ? 1 : plan->columns == COLUMN_PERIODIC ? overlap : 0; // slots a column
+  const int spare = plan->columns == COLUMN_FACES      ? 1
+                    : plan->columns == COLUMN_PERIODIC ? overlap
+                                                       : 0; // slots a column
   const int size = plan->threads * plan->slots, one_tile = size - kernel->program.above;
   const long long sizes[][AXIS_COUNT] = {
       {1, 1, least},
@@ -123,7 +126,8 @@ bool verify_kernel(struct context *context, const struct loaded *loaded, struct 
       {2, 1, 2 * size + 3},
   };
   for (int n = 0; n < COUNT_OF(sizes); n++, verification->sizes++) {
-    const long long cells[] = {sizes[n][AXIS_X] > 0 ? sizes[n][AXIS_X] : 1, sizes[n][AXIS_Y], max_int((int)sizes[n][AXIS_Z], least)};
+    const long long cells[] = {sizes[n][AXIS_X] > 0 ? sizes[n][AXIS_X] : 1, sizes[n][AXIS_Y],
+                               max_int((int)sizes[n][AXIS_Z], least)};
     if (!verify_case(context, loaded, cells, n % 3 != 2, verification))
       return false;
   }

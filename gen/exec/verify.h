@@ -11,8 +11,9 @@ struct verification {
 
   // What was found.
   int sizes;
-  double worst_error;       // as a fraction of an output's largest value
-  long long unstable_points; // that differ by more than the tolerance, but where rounding alone moves the reference as far
+  double worst_error; // as a fraction of an output's largest value
+  long long
+      unstable_points; // that differ by more than the tolerance, but where rounding alone moves the reference as far
 };
 
 // Reports the first difference, and then returns false.

@@ -13,7 +13,7 @@ bool parse_location(const char *string, struct location *location) {
 }
 
 struct location join_locations(struct location a, struct location b) {
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     if (a.on[axis] == '-')
       a.on[axis] = b.on[axis];
   }
@@ -21,7 +21,7 @@ struct location join_locations(struct location a, struct location b) {
 }
 
 enum axis clashing_axis(struct location a, struct location b) {
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     if (a.on[axis] != b.on[axis] && a.on[axis] != '-' && b.on[axis] != '-')
       return axis;
   }

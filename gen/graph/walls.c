@@ -71,8 +71,8 @@ static int settled_size(const struct line *endless, const struct points *sets) {
 }
 
 // Follows an undefined point back to the shift that read beyond the wall.
-static const struct node *find_culprit(const struct line *line, const struct points *undefined,
-                                       const struct node *node, int point) {
+static const struct node *find_culprit(const struct line *line, const struct points *undefined, const struct node *node,
+                                       int point) {
   for (;;) {
     int arg = 0;
     if (is_along(line, node, OP_SHIFT)) {
@@ -188,7 +188,7 @@ static bool check_reach(struct context *context, const struct line *line) {
 bool check_walls(struct context *context, const struct graph *graph, struct walls *walls) {
   walls->unwritten = arena_alloc(&context->arena, (size_t)graph->output_count, sizeof *walls->unwritten);
   bool ok = true;
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     struct arena scratch = {0};
     const struct line endless = {&scratch, graph, axis, ENDLESS};
     walls->least_cells[axis] = 1;
@@ -238,7 +238,7 @@ bool **needed_pieces(struct arena *arena, const struct graph *graph, const struc
       needed[id][0] = true;
     }
   }
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     if (!has_pieces(graph, axis))
       continue;
     struct arena scratch = {0};

@@ -43,7 +43,7 @@ static unsigned use_of_geometry(const struct input *input) {
 
 // Topology matters wherever there are faces to count, or neighbours to find.
 static void note_grid_use(const struct graph *graph, const struct node *node, struct interface *interface) {
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     const bool crosses = (node->op == OP_SHIFT || node->op == OP_PIECEWISE) && node->axis == axis;
     if (crosses || node->location.on[axis] == 'f' || (graph->periodic[axis] && node->location.on[axis] != '-'))
       interface->topology[axis] = graph->periodic[axis] ? 'p' : 'b';
@@ -113,7 +113,7 @@ bool describe_interface(struct context *context, const struct graph *graph, stru
   for (int id = 0; id < graph->nodes.count; id++)
     note_grid_use(graph, graph->nodes.items[id], interface);
   for (int n = 0; n < graph->output_count; n++) {
-    FOR_EACH_AXIS(axis) {
+    FOR_EACH_AXIS (axis) {
       const char letter = graph->outputs[n].node->location.on[axis];
       if (letter == 'f' || interface->domain.on[axis] == '-')
         interface->domain.on[axis] = letter;

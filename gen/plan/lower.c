@@ -28,12 +28,14 @@ static struct value *add(struct lowering *lowering, struct value value) {
 static struct value *add_operation(struct lowering *lowering, enum op op, struct value *a, struct value *b,
                                    struct value *c) {
   const bool is_test = op == OP_WHERE ? b->is_test : op_gives_test(op);
-  return add(lowering, (struct value){
-                           .kind = VALUE_OPERATION, .op = op, .is_test = is_test, .arg_count = op_arity(op), .args = {a, b, c}});
+  return add(lowering,
+             (struct value){
+                 .kind = VALUE_OPERATION, .op = op, .is_test = is_test, .arg_count = op_arity(op), .args = {a, b, c}});
 }
 
 static struct value *add_place(struct lowering *lowering, enum axis axis, enum op comparison, struct bound bound) {
-  return add(lowering, (struct value){.kind = VALUE_PLACE, .is_test = true, .axis = axis, .op = comparison, .bound = bound});
+  return add(lowering,
+             (struct value){.kind = VALUE_PLACE, .is_test = true, .axis = axis, .op = comparison, .bound = bound});
 }
 
 // The first may be NULL.
@@ -85,7 +87,8 @@ static int list_choices(struct lowering *lowering, const struct node *node, int 
     const bool is_idle = node->idle_pieces[side] >> distance & 1;
     if (is_idle || (piece(node, side, distance) == node->args[0] && !shadows(lowering, node, side, distance)))
       continue;
-    const struct bound level = side == SIDE_LOW ? (struct bound){false, distance - offset} : (struct bound){true, -from_cells};
+    const struct bound level =
+        side == SIDE_LOW ? (struct bound){false, distance - offset} : (struct bound){true, -from_cells};
     choices[count++] = (struct choice){level, read(lowering, piece(node, side, distance), offset)};
   }
   return count;
@@ -124,8 +127,9 @@ static struct value *build_get(struct lowering *lowering, const struct node *nod
     return NULL;
   if (!*put)
     *put = add(lowering, (struct value){.kind = VALUE_PUT, .arg_count = 1, .args = {own}});
-  return add(lowering,
-             (struct value){.kind = VALUE_GET, .is_test = node->is_test, .arg_count = 1, .args = {*put}, .offset = offset});
+  return add(
+      lowering,
+      (struct value){.kind = VALUE_GET, .is_test = node->is_test, .arg_count = 1, .args = {*put}, .offset = offset});
 }
 
 static struct value *build_pointwise(struct lowering *lowering, const struct node *node, int offset) {
@@ -141,7 +145,8 @@ static struct value *build_input(struct lowering *lowering, const struct node *n
   return add(lowering, (struct value){.kind = same_location(node->location, NOWHERE) ? VALUE_SCALAR : VALUE_LOAD,
                                       .field = node->input->name,
                                       .location = node->location,
-                                      .may_be_overwritten = argument && (argument->role == TD_POINT_INPUT || argument->role == TD_IN_PLACE),
+                                      .may_be_overwritten = argument && (argument->role == TD_POINT_INPUT ||
+                                                                         argument->role == TD_IN_PLACE),
                                       .offset = offset,
                                       .label = {node->input->name, 0},
                                       .label_offset = offset});
@@ -196,7 +201,8 @@ static struct value *read_output(struct lowering *lowering, const struct node *o
 }
 
 static struct bound bound_of(int endless_point) {
-  return endless_point < ENDLESS / 2 ? (struct bound){false, endless_point} : (struct bound){true, endless_point - ENDLESS};
+  return endless_point < ENDLESS / 2 ? (struct bound){false, endless_point}
+                                     : (struct bound){true, endless_point - ENDLESS};
 }
 
 static struct value *test_outside(struct lowering *lowering, enum axis axis, struct run run, int last_point) {
@@ -215,7 +221,7 @@ static struct value *store_guard(struct lowering *lowering, int output) {
   const struct compiled *kernel = lowering->kernel;
   const struct location location = kernel->graph.outputs[output].node->location;
   struct value *guard = NULL;
-  FOR_EACH_AXIS(axis) {
+  FOR_EACH_AXIS (axis) {
     const bool has_faces = axis == AXIS_Z ? kernel->plan.columns == COLUMN_FACES
                                           : kernel->interface.domain.on[axis] == 'f' && !kernel->graph.periodic[axis];
     const struct points unwritten = kernel->walls.unwritten[output][axis];

@@ -84,7 +84,11 @@ static void name_the_rest(struct namer *namer, struct values values, const bool 
       continue;
     const struct value *held = value->kind == VALUE_GET ? value->args[0]->args[0] : value->args[0];
     const char *stem = value->kind == VALUE_OPERATION || !held->name ? user[value->id] : held->name;
-    const char *role = value->kind == VALUE_PUT ? "tile" : value->role ? value->role : value->is_test ? "test" : value->uses > 1 ? "term" : "part";
+    const char *role = value->kind == VALUE_PUT ? "tile"
+                       : value->role            ? value->role
+                       : value->is_test         ? "test"
+                       : value->uses > 1        ? "term"
+                                                : "part";
     value->name = claim(namer, value->kind == VALUE_GET ? at_offset(namer->arena, stem, value->offset)
                                                         : arena_printf(namer->arena, "%s_%s", stem, role));
   }

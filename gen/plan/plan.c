@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 enum {
-  FARTHEST_BUFFERED = 16, // a longer shift would waste more of each tile than the buffer saves
-  DEEPEST_RECOMPUTED = 4, // nested shifts of a profile or in a wall piece; more would grow the code quadratically
+  FARTHEST_BUFFERED = 16,  // a longer shift would waste more of each tile than the buffer saves
+  DEEPEST_RECOMPUTED = 4,  // nested shifts of a profile or in a wall piece; more would grow the code quadratically
   SHARED_BYTES = 48 << 10, // what a block may declare on any architecture
   REGISTER_BUDGET = 48,    // for carried values; the rest hold indices and temporaries
   MOST_THREADS = 1024,
@@ -15,7 +15,7 @@ static unsigned *find_variation(struct arena *arena, const struct graph *graph) 
   unsigned *varies = NEW(arena, unsigned, graph->nodes.count);
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
-    FOR_EACH_AXIS(axis) {
+    FOR_EACH_AXIS (axis) {
       if ((node->arg_count == 0 && node->location.on[axis] != '-') || (node->op == OP_PIECEWISE && node->axis == axis))
         varies[id] |= 1U << axis;
     }

@@ -38,7 +38,9 @@ static void check_not_geometry(lua_State *L, const struct input *input) {
 static int declare_input(lua_State *L) {
   struct state *state = state_of(L);
   struct input input = {.name = check_name(L, 1, "a field"), .location = check_location(L, 2, "field")};
-  input.kind = lua_toboolean(L, 3) ? INPUT_GEOMETRY : same_location(input.location, NOWHERE) ? INPUT_SCALAR : INPUT_FIELD;
+  input.kind = lua_toboolean(L, 3)                      ? INPUT_GEOMETRY
+               : same_location(input.location, NOWHERE) ? INPUT_SCALAR
+                                                        : INPUT_FIELD;
   const struct input *earlier = push_declared(L, input.name);
   check_not_geometry(L, earlier);
   if (earlier && !same_location(earlier->location, input.location))
@@ -119,7 +121,8 @@ static struct refusal apply_setting(struct state *state, struct setting setting)
 bool apply_settings(struct state *state) {
   for (int n = 0; n < state->request->settings.count; n++) {
     const struct setting setting = state->request->settings.items[n];
-    const struct refusal refusal = is_script_option(state, setting.key) ? (struct refusal){0} : apply_setting(state, setting);
+    const struct refusal refusal =
+        is_script_option(state, setting.key) ? (struct refusal){0} : apply_setting(state, setting);
     if (refusal.message) {
       state->script->bad_setting = true;
       return report_error(state->context, NULL, refusal.fix, "--set %s=%s: %s", setting.key, setting.value,
@@ -177,7 +180,8 @@ static struct output read_output(lua_State *L, const char *key) {
   lua_getfield(L, 1, name);
   const struct handle *handle = to_handle(L, -1);
   if (!handle && lua_type(L, -1) == LUA_TNUMBER)
-    fail(L, "give it one, as in broadcast(0, \"ccc\")", "the output '%s' is a plain number, which has no location", name);
+    fail(L, "give it one, as in broadcast(0, \"ccc\")", "the output '%s' is a plain number, which has no location",
+         name);
   if (!handle)
     fail(L, lua_istable(L, -1) ? "choose one component, as in curl(u, v).x" : "give it an expression of fields",
          "the output '%s' must be an expression, but is %s", name, describe_value(L, -1));

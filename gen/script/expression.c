@@ -8,7 +8,9 @@
 
 enum { GREATEST_EXPANDED_POWER = 8 };
 
-struct handle *to_handle(lua_State *L, int index) { return luaL_testudata(L, index, EXPRESSION); }
+struct handle *to_handle(lua_State *L, int index) {
+  return luaL_testudata(L, index, EXPRESSION);
+}
 
 void push_node(lua_State *L, struct node *node) {
   *(struct handle *)lua_newuserdatauv(L, sizeof(struct handle), 0) = (struct handle){node, false};
@@ -55,7 +57,8 @@ static const char *describe_operand(lua_State *L, const struct node *node, enum 
 
 static _Noreturn void fail_to_join(lua_State *L, const struct node *a, const struct node *b, const char *what) {
   const enum axis axis = clashing_axis(a->location, b->location);
-  const char *center = name_of(a->location.on[axis] == 'c' ? a : b), *face = name_of(a->location.on[axis] == 'c' ? b : a);
+  const char *center = name_of(a->location.on[axis] == 'c' ? a : b),
+             *face = name_of(a->location.on[axis] == 'c' ? b : a);
   const char *fix = axis != AXIS_Z ? "declare both at the same location"
                                    : arena_printf(state_of(L)->arena,
                                                   "move one of them: interp(%s) is at faces, and interp(%s) at centers",

@@ -7,7 +7,9 @@ int hook_truth(lua_State *L) {
   if (!handle || !handle->node->is_test)
     return 1;
   if (handle->node->op != OP_CONSTANT)
-    fail(L, "choose point by point with where(test, a, b), and combine tests with &, | and ~; to pick one of two tests by a Lua value, use if",
+    fail(L,
+         "choose point by point with where(test, a, b), and combine tests with &, | and ~; to pick one of two tests by "
+         "a Lua value, use if",
          "a test differs from point to point, so Lua's own if, while, and, or and not cannot use it");
   lua_pushboolean(L, handle->node->constant != 0);
   return 1;

@@ -6,16 +6,11 @@
 static const struct option_info {
   const char *name, *values, *reserved;
 } option_table[] = {
-    {"precision", "f64 f32", ""},
-    {"layout", "zxy", "zyx xyz xzy yxz yzx"},
-    {"x", "bounded periodic", "halo"},
-    {"y", "bounded periodic", "halo"},
-    {"z", "bounded periodic", "halo"},
-    {"heights", "profile", "field"},
-    {"division", "ieee fast", ""},
-    {"reproducible", "false", "true"},
-    {"debug", "false", "true"},
-    {"schedule", "auto tile inline", ""},
+    {"precision", "f64 f32", ""},      {"layout", "zxy", "zyx xyz xzy yxz yzx"},
+    {"x", "bounded periodic", "halo"}, {"y", "bounded periodic", "halo"},
+    {"z", "bounded periodic", "halo"}, {"heights", "profile", "field"},
+    {"division", "ieee fast", ""},     {"reproducible", "false", "true"},
+    {"debug", "false", "true"},        {"schedule", "auto tile inline", ""},
     {"fuse", "auto all", "none"},
 };
 

@@ -119,7 +119,8 @@ static int interior(lua_State *L) {
 
 // index(axis, location): the numbers of the points.
 static int point_index(lua_State *L) {
-  push_node(L, add_node(L, (struct node){.op = OP_INDEX, .axis = check_axis(L, 1), .location = check_location(L, 2, "index")}));
+  push_node(L, add_node(L, (struct node){
+                               .op = OP_INDEX, .axis = check_axis(L, 1), .location = check_location(L, 2, "index")}));
   return 1;
 }
 
@@ -130,7 +131,8 @@ static struct label label_of_call(lua_State *L, const struct operator_info *op) 
     const struct handle *handle = to_handle(L, index);
     const struct node *node = handle ? handle->node : NULL;
     if (node && (node->input || (node->label.text && node->label.rank < OPERATOR_RANK))) {
-      label.text = arena_printf(state_of(L)->arena, "%s_%s", op->name, node->input ? node->input->name : node->label.text);
+      label.text =
+          arena_printf(state_of(L)->arena, "%s_%s", op->name, node->input ? node->input->name : node->label.text);
       break;
     }
   }
@@ -168,7 +170,8 @@ int call_operator(lua_State *L) {
   const struct label label = label_of_call(L, lua_touserdata(L, lua_upvalueindex(1)));
   const int first_new_id = state_of(L)->graph.nodes.count;
   const struct handle *result = call_pinned(L) ? to_handle(L, 1) : NULL;
-  if (result && result->node->id >= first_new_id && (!result->node->label.text || result->node->label.rank >= label.rank))
+  if (result && result->node->id >= first_new_id &&
+      (!result->node->label.text || result->node->label.rank >= label.rank))
     result->node->label = label;
   return lua_gettop(L);
 }
@@ -187,8 +190,14 @@ static int make_operator(lua_State *L) {
 }
 
 void open_stencils(lua_State *L) {
-  static const luaL_Reg functions[] = {{"shift", shift},       {"piecewise", piecewise},    {"broadcast", broadcast},
-                                       {"location", location}, {"interior", interior},      {"index", point_index},
-                                          {"operator", make_operator}, {"pinned", make_pinned}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"shift", shift},
+                                       {"piecewise", piecewise},
+                                       {"broadcast", broadcast},
+                                       {"location", location},
+                                       {"interior", interior},
+                                       {"index", point_index},
+                                       {"operator", make_operator},
+                                       {"pinned", make_pinned},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

@@ -52,11 +52,15 @@ TD_INLINE char *sealed(char *address) {
 
 // Under an `if`, the compiler would move the address and the last arithmetic into a branch, slot after slot.
 TD_INLINE void predicated_store(bool wanted, float *address, float value) {
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.f32 [%1], %2; }" ::"r"(int(wanted)), "l"(address), "f"(value) : "memory");
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.f32 [%1], %2; }" ::"r"(int(wanted)), "l"(address),
+               "f"(value)
+               : "memory");
 }
 
 TD_INLINE void predicated_store(bool wanted, double *address, double value) {
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.f64 [%1], %2; }" ::"r"(int(wanted)), "l"(address), "d"(value) : "memory");
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.f64 [%1], %2; }" ::"r"(int(wanted)), "l"(address),
+               "d"(value)
+               : "memory");
 }
 
 // The memory that an array may touch. Only the emulator checks it.
@@ -70,12 +74,13 @@ template <class Params>
 td_status launch_blocks(const td_kernel &info, void (*kernel)(Params), unsigned columns, unsigned rows, int threads,
                         const Params &params, td_stream stream) {
   void *arguments[] = {const_cast<Params *>(&params)};
-  const cudaError_t error =
-      cudaLaunchKernel(reinterpret_cast<const void *>(kernel), dim3(columns, rows), dim3(threads), arguments, 0, stream);
+  const cudaError_t error = cudaLaunchKernel(reinterpret_cast<const void *>(kernel), dim3(columns, rows), dim3(threads),
+                                             arguments, 0, stream);
   if (error == cudaSuccess)
     return TD_OK;
   cudaGetLastError(); // we report it, so the host must not find it again
-  const bool absent = error == cudaErrorNoDevice || error == cudaErrorInsufficientDriver || error == cudaErrorStubLibrary;
+  const bool absent =
+      error == cudaErrorNoDevice || error == cudaErrorInsufficientDriver || error == cudaErrorStubLibrary;
   if (absent)
     return td_call_fail(&info, TD_ERROR_NO_DEVICE, "there is no GPU, or no NVIDIA driver as new as this CUDA");
   return td_call_fail(&info, TD_ERROR_DEVICE, cudaGetErrorString(error));

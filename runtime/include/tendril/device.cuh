@@ -150,8 +150,8 @@ template <int Threads, int Slots, int Below, int Above, column_kind Kind> struct
     const long long blocks = slots_in_row <= Below ? 1 : (slots_in_row - Below - 1) / advance + 1;
     if (blocks > most_blocks)
       return td_call_fail(&info, TD_ERROR_GRID, "a row of the grid has too many points for one launch");
-    params.td_domain = {call.cells[0], call.cells[1],    nz, 0, call.points[0] - 1, period, Threads / period,
-                     Threads % period, ~0ull / period};
+    params.td_domain = {call.cells[0],    call.cells[1], nz, 0, call.points[0] - 1, period, Threads / period,
+                        Threads % period, ~0ull / period};
     td_status status = TD_OK;
     for (int &row = params.td_domain.first_row; row < rows && status == TD_OK; row += most_rows)
       status = launch_blocks(info, kernel, unsigned(blocks), rows - row < most_rows ? rows - row : most_rows, Threads,
