@@ -94,7 +94,7 @@ static double decode(const char *bytes, struct encoding encoding) {
 }
 
 static void decode_all(const char *data, struct encoding encoding, struct npy *array) {
-  long long stride[NPY_MOST_AXES], index[NPY_MOST_AXES] = {0}, step = encoding.size, place = 0;
+  long long stride[NPY_MOST_AXES] = {0}, index[NPY_MOST_AXES] = {0}, step = encoding.size, place = 0;
   for (int n = 0; n < array->rank; n++) {
     const int axis = encoding.fortran_order ? n : array->rank - 1 - n;
     stride[axis] = step;

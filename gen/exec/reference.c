@@ -124,7 +124,7 @@ static struct sample evaluate(struct interpreter *run, const struct node *node, 
 
 static void fill_slab(struct interpreter *run, const struct node *node) {
   const struct interface *interface = &run->kernel->interface;
-  const struct argument *argument = node->input ? find_argument(interface, node->input->name) : NULL;
+  const struct argument *argument = node->op == OP_INPUT ? find_argument(interface, node->input->name) : NULL;
   const double *given = argument ? run->problem->arguments[argument - interface->arguments.items].values : NULL;
   struct slab *slab = &run->slabs[node->id];
   slab->array = array_shape(run->kernel, run->problem->cells, node->location);

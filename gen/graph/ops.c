@@ -1,6 +1,5 @@
 #include "graph/ops.h"
 
-#include <string.h>
 #include <tgmath.h>
 
 const struct op_info op_table[POINTWISE_OP_COUNT] = {
@@ -8,8 +7,6 @@ const struct op_info op_table[POINTWISE_OP_COUNT] = {
     POINTWISE_OPS(X)
 #undef X
 };
-
-int op_arity(enum op op) { return (int)strcspn(op_table[op].signature, ":"); }
 
 bool op_gives_test(enum op op) { return op_table[op].signature[op_arity(op) + 1] == 't'; }
 

@@ -85,7 +85,9 @@ struct op_info {
 extern const struct op_info op_table[POINTWISE_OP_COUNT];
 
 static inline bool op_is_pointwise(enum op op) { return op < OP_INPUT; }
-int op_arity(enum op op);
+static inline int op_arity(enum op op) {
+  return op_table[op].signature[1] == ':' ? 1 : op_table[op].signature[2] == ':' ? 2 : 3;
+}
 bool op_gives_test(enum op op);
 
 // A pointwise operation in single or double precision. A test is 1 or 0.

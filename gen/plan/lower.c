@@ -27,7 +27,7 @@ static struct value *add(struct lowering *lowering, struct value value) {
 
 static struct value *add_operation(struct lowering *lowering, enum op op, struct value *a, struct value *b,
                                    struct value *c) {
-  const bool is_test = op == OP_WHERE ? b->is_test : op_gives_test(op);
+  const bool is_test = op == OP_WHERE ? b && b->is_test : op_gives_test(op);
   return add(lowering,
              (struct value){
                  .kind = VALUE_OPERATION, .op = op, .is_test = is_test, .arg_count = op_arity(op), .args = {a, b, c}});

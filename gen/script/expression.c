@@ -85,12 +85,12 @@ static const char *spelled(enum op op, char buffer[16]) {
   return buffer;
 }
 
-static struct node *add_pointwise(lua_State *L, enum op op, struct node **args) {
+static struct node *add_pointwise(lua_State *L, enum op op, struct node **args, int count) {
   char name[16];
   return add_node(L, (struct node){.op = op,
-                                   .location = check_join(L, args, op_arity(op), spelled(op, name)),
+                                   .location = check_join(L, args, count, spelled(op, name)),
                                    .is_test = op_gives_test(op),
-                                   .arg_count = op_arity(op),
+                                   .arg_count = count,
                                    .args = args});
 }
 
@@ -115,9 +115,9 @@ static struct node *add_power(lua_State *L, struct node *base, int exponent) {
   if (exponent == 1)
     return base;
   if (exponent % 2)
-    return add_pointwise(L, OP_MUL, (struct node *[]){add_power(L, base, exponent - 1), base});
+    return add_pointwise(L, OP_MUL, (struct node *[]){add_power(L, base, exponent - 1), base}, 2);
   struct node *root = add_power(L, base, exponent / 2);
-  return add_pointwise(L, OP_MUL, (struct node *[]){root, root});
+  return add_pointwise(L, OP_MUL, (struct node *[]){root, root}, 2);
 }
 
 static bool is_small_integer(const struct node *node) {
@@ -126,19 +126,19 @@ static bool is_small_integer(const struct node *node) {
 }
 
 // Plain numbers give a plain number, in double precision like the rest of Lua's arithmetic.
-static struct node *apply(lua_State *L, enum op op, struct node **args) {
+static struct node *apply(lua_State *L, enum op op, struct node **args, int count) {
   double values[3] = {0};
   bool all_constant = true;
-  for (int n = 0; n < op_arity(op); n++) {
+  for (int n = 0; n < count; n++) {
     all_constant &= args[n]->op == OP_CONSTANT;
     values[n] = args[n]->constant;
   }
   if (all_constant)
     return add_constant(L, op_evaluate(op, false, values[0], values[1], values[2]), op_gives_test(op));
-  if (op != OP_POW || !is_small_integer(args[1]))
-    return add_pointwise(L, op, args);
+  if (op != OP_POW || count != 2 || !is_small_integer(args[1]))
+    return add_pointwise(L, op, args, count);
   struct node *power = add_power(L, args[0], abs((int)values[1]));
-  return values[1] > 0 ? power : add_pointwise(L, OP_DIV, (struct node *[]){add_constant(L, 1, false), power});
+  return values[1] > 0 ? power : add_pointwise(L, OP_DIV, (struct node *[]){add_constant(L, 1, false), power}, 2);
 }
 
 // floor and ceil of a number give a Lua integer, as math.floor does, and so does any choice among integers.
@@ -169,9 +169,9 @@ static int call_pointwise(lua_State *L) {
   struct node *args[3] = {0};
   for (int n = 0; n < arity; n++)
     args[n] = check_operand(L, op, n + 1, info->signature[n] == 't');
-  struct node *result = apply(L, op, args);
+  struct node *result = apply(L, op, args, arity);
   for (int n = arity; n < given; n++)
-    result = apply(L, op, (struct node *[3]){result, check_operand(L, op, n + 1, false)});
+    result = apply(L, op, (struct node *[]){result, check_operand(L, op, n + 1, false)}, 2);
   push_result(L, op, result);
   return 1;
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env tendril
 -- Scripts are rewritten before they run. This one asserts that every part of Lua's grammar still means what it did.
+-- luacheck: ignore 581 (it negates comparisons on purpose)
 local q, p = center "q", center "p"
 
 local function none() end

@@ -11,7 +11,7 @@
 #endif
 
 // Runs a statement for each of the slots that a thread carries.
-#define TD_EACH_SLOT(s) TD_UNROLL for (int s = 0; s < tile.slots; s++)
+#define TD_EACH_SLOT(s) TD_UNROLL for (int s = 0; s < tile.slots; s++) // NOLINT(bugprone-macro-parentheses)
 
 template <class Real> TD_INLINE Real td_sign(Real a) { return a > 0 ? Real(1) : a < 0 ? Real(-1) : a; }
 template <class Real> TD_INLINE bool td_isnan(Real a) { return a != a; }
@@ -26,7 +26,7 @@ template <class Real> TD_INLINE Real td_mod(Real a, Real b) {
 // are mostly zero. So we divide 2^-60 instead: that quotient has the right sign, and is infinite or NaN just when
 // 0 / b is NaN.
 template <class Real> TD_INLINE Real td_div(Real a, Real b) {
-  const Real quotient = (a == 0 ? Real(1.0 / (1ull << 60)) : a) / b;
+  const Real quotient = (a == 0 ? Real(0x1p-60) : a) / b;
   return a == 0 ? a * quotient : quotient;
 }
 
@@ -116,8 +116,8 @@ template <int Threads, int Slots, int Below, int Above, column_kind Kind> struct
   int i[Slots], j, k[Slots]; // always a valid column, so that loads need no guard
   bool owns[Slots];
 
-  TD_INLINE explicit tile(const domain &d) : j(d.first_row + blockIdx.y) {
-    const int t = threadIdx.x;
+  TD_INLINE explicit tile(const domain &d) : j(d.first_row + int(blockIdx.y)) {
+    const int t = int(threadIdx.x);
     const unsigned long long first = static_cast<unsigned long long>(blockIdx.x) * advance + t;
     int column = int(high_product(first + 1, d.reciprocal));
     int level = int(unsigned(first) - unsigned(column) * unsigned(d.period));

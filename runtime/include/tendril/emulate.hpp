@@ -16,6 +16,7 @@
 
 #define TD_INLINE inline
 #define TD_KERNEL_MEMORY TD_HOST
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's and the linker's
 #define __global__
 #define __launch_bounds__(...)
 #define __shared__ static __attribute__((section("td_shared")))
@@ -24,6 +25,7 @@
 // The linker marks the ends of the section. Both are null where no kernel has shared memory.
 extern "C" char __start_td_shared[] __attribute__((weak, visibility("hidden")));
 extern "C" char __stop_td_shared[] __attribute__((weak, visibility("hidden")));
+// NOLINTEND(bugprone-reserved-identifier)
 
 // Each program or shared object has an emulator of its own, as it has its own section.
 #pragma GCC visibility push(hidden)
