@@ -42,10 +42,10 @@ static td_status check_field(const td_kernel *kernel, const td_grid *grid, const
   const char *name = argument->name;
   if (!field->data && td_field_is_empty(field))
     return td_fail(TD_ERROR_ARGUMENT, "%s: the argument '%s' was not given", kernel->name, name);
-  if (field->precision != kernel->precision)
+  if (field->precision == (kernel->precision == TD_F32 ? TD_F64 : TD_F32))
     return td_fail(TD_ERROR_PRECISION, "%s: '%s' is %s, but the kernel is %s", kernel->name, name,
                    td_precision_name(field->precision), td_precision_name(kernel->precision));
-  td_status status = td_field_validate(field, kernel->name, name);
+  const td_status status = td_field_validate(field, kernel->name, name);
   if (status != TD_OK)
     return status;
   if (field->memory != kernel->memory)

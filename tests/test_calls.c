@@ -145,7 +145,7 @@ DEFINE_TEST(every_read_in_place_sees_old_values) {
                    "outputs.smooth = interior(interp(center 'other')) kernel 'k' (outputs)",
                    NULL),
            device);
-  assert_true(verify_kernel(&context, loaded, &(struct verification){.exact = true}));
+  assert_true(verify_kernel(&context, loaded, &(struct verification){0}));
 }
 
 DEFINE_TEST(long_chains_are_right) {

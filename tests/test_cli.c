@@ -141,6 +141,15 @@ DEFINE_TEST(modules_and_options) {
   expect("check model/main.lua -I library", 1, "before it has finished loading");
 }
 
+DEFINE_TEST(modules_of_one_name_in_two_folders_stay_apart) {
+  write_scratch("main.lua", "assert(require 'one.api' == 1 and require 'api' == 2) kernel 'k' { out = z_c }");
+  write_scratch("one/api.lua", "return require 'util'");
+  write_scratch("two/api.lua", "return require 'util'");
+  write_scratch("one/util.lua", "return 1");
+  write_scratch("two/util.lua", "return 2");
+  expect("check main.lua -I two", 0, "");
+}
+
 DEFINE_TEST(run_indexes_files_by_x_y_z) {
   write_scratch("a.lua", SCRIPT);
   SAVE("in/q.npy", 2, 3, 4);
@@ -178,6 +187,11 @@ DEFINE_TEST(run_with_axes_left_out_or_empty) {
   SAVE("in/s.npy", 0, 2);
   expect(run, 0, "");
   result("out/slope.npy", "(0, 2, 5)");
+
+  write_scratch("faces.lua", "kernel 'k' { out = 2 * face 'w' }");
+  SAVE("in/w.npy", 2, 1);
+  expect("run faces.lua --in in --out out --device emulate", 0, "");
+  assert_contains(errors, "warning: the domain of 2 x 1 x 0 cells is empty");
 
   write_scratch("b.lua", "kernel 'k' { out = x_f + 10 * k_c }");
   expect("run b.lua --out out --device emulate --size 2,1,2", 1, "needs the scalar 'dx'");
@@ -246,6 +260,7 @@ int main(int argc, char **argv) {
       TEST(scripts_as_people_save_them),
       TEST(a_file_name_stays_text),
       TEST(modules_and_options),
+      TEST(modules_of_one_name_in_two_folders_stay_apart),
       TEST(run_indexes_files_by_x_y_z),
       TEST(run_with_axes_left_out_or_empty),
       TEST(run_names_what_is_wrong_and_writes_nothing),

@@ -35,6 +35,7 @@ DEFINE_TEST(staggering) {
        "surface"},
       {"\nlocal e = div(w, { spacing = dz_f })", 2, "the spacing is at faces", "centers"},
       {"\nlocal e = piecewise(q, { top = { w } })", 2, "piecewise mixes", "interp"},
+      {"\nlocal e = interp(q, { top = value(field('u', 'fc-')) })", 2, "interp mixes", "same location"},
       {"\nlocal e = broadcast(q, 'ccf')", 2, "cannot broadcast", "interp"},
       {"\nlocal e = shift(q, 0.25)", 2, "cannot shift by 0.25", "1/2"},
       {"\nlocal e = face 'q'", 2, "'q' is declared at \"ccf\" here, but at \"ccc\" on line 1", "another name"},
@@ -104,7 +105,7 @@ DEFINE_TEST(mistakes_in_lua) {
       {"\nlocal m = require 'absent'", 2, "the module 'absent' was not found", "-I"},
       {"\nos.execute('true')", 2, "unknown name 'os'", "cannot reach files"},
       {"\nlocal e = integral(q)", 2, "unknown name 'integral'", "does not have it yet"},
-      {"\nfor _ in pairs({ [{}] = 1, [{}] = 2 }) do end", 2, "no repeatable order", "ipairs"},
+      {"\nfor _ in pairs({ [math.sin] = 1, [math.cos] = 2 }) do end", 2, "no repeatable order", "ipairs"},
   };
   check(mistakes, COUNT_OF(mistakes));
 }
@@ -116,6 +117,8 @@ DEFINE_TEST(tests_that_lua_would_consume) {
       {"\nlocal e = where(q == 0, a, b)", 2, "== and ~= cannot compare", "eq(q, 0)"},
       {"\nif 0 ~= q then end", 2, "== and ~= cannot compare", "ne(a, b)"},
       {"\nlocal e = where(q == a, a, b)", 2, "must be a test, but is a boolean", "eq(a, b)"},
+      {"\nif sign(q) == sign(a) then end", 2, "== and ~= cannot compare", "eq(a, b)"},
+      {"\nassert(gt(q, 0))", 2, "Lua's own if", "where"},
       {"\nif gt(q, 0) then end", 2, "Lua's own if", "where(test, a, b)"},
       {"\nlocal wet = gt(q, 0)\nlocal e = where(wet, a, b)\nif wet then end", 4, "Lua's own if", "where"},
       {"\nlocal e = gt(q, 0) and a or b", 2, "Lua's own if", "where"},

@@ -7,7 +7,7 @@
 static const char HYPER[] = "-div(w * grad(div(grad(q, G))), Z)";
 static const char ADV3[] = "-div(interp(rho) * upwind3(w, q, O1), Z)";
 
-// Replaces the nth occurrence, from 0, in the generated text. The comparison is the tolerant one that users run.
+// Replaces the nth occurrence, from 0, in the generated text.
 static bool survives(const struct compilation *compilation, const char *old, int nth, const char *replacement) {
   const char *text = emit_cuda(ARENA, compilation), *at = strstr(text, old);
   for (; at && nth > 0; nth--)
@@ -53,6 +53,14 @@ DEFINE_TEST(every_offset_matters) {
   assert_false(survives(compilation, "/*above*/ 2", 0, "/*above*/ 1"));
 }
 
+DEFINE_TEST(small_and_hidden_changes_are_caught) {
+  assert_false(survives(compile_expression("where(ge(k_c + 1, 3), q, 0)", NULL), ">= 3.0", 0, "> 3.0"));
+  assert_false(survives(compile_expression("q + 1e-14 * a", NULL), "1e-14", 0, "2e-14"));
+  assert_false(survives(compile_expression("log(q - 35.86)", NULL), "35.86", 0, "36.86"));
+  assert_true(survives(compile_expression("log(q - 1000)", NULL), "1000.0", 0, "2000.0"));
+  assert_contains(text_string(&context.messages), "warning: no point of 'out' was a finite number");
+}
+
 DEFINE_TEST(stray_accesses_are_caught) {
   const struct compilation *compilation = compile_expression(ADV3, NULL);
   assert_false(survives(compilation, "min(k, nz - 1)", 0, "k"));
@@ -69,9 +77,13 @@ DEFINE_TEST(a_barrier_that_some_threads_miss_is_caught) {
 int main(int argc, char **argv) {
   device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {
-      TEST(an_undamaged_kernel_passes),       TEST(every_barrier_is_needed),
-      TEST(a_barrier_before_reuse_is_needed), TEST(every_offset_matters),
-      TEST(stray_accesses_are_caught),        TEST(a_barrier_that_some_threads_miss_is_caught),
+      TEST(an_undamaged_kernel_passes),
+      TEST(every_barrier_is_needed),
+      TEST(a_barrier_before_reuse_is_needed),
+      TEST(every_offset_matters),
+      TEST(small_and_hidden_changes_are_caught),
+      TEST(stray_accesses_are_caught),
+      TEST(a_barrier_that_some_threads_miss_is_caught),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

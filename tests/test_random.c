@@ -34,7 +34,7 @@ DEFINE_TEST(graphs_agree_with_the_reference) {
   int nested = 0, several = 0, reusing = 0;
   for (int n = 0; n < kernels; n++) {
     const struct compiled *kernel = loaded[n].kernel;
-    struct verification verification = {.seed = (uint64_t)n, .exact = device == DEVICE_EMULATE};
+    struct verification verification = {.seed = (uint64_t)n};
     if (!verify_kernel(&context, &loaded[n], &verification))
       fail_with("%s differs", kernel->name);
     nested += nests_piecewise(&kernel->graph);

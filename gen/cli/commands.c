@@ -32,6 +32,11 @@ static bool command_gen(struct context *context, const struct invocation *invoca
                           {.path = arena_printf(arena, "%s.h", stem), .bytes = emit_header(arena, compilation)}};
   files[2] = (struct file){.path = invocation->depfile,
                            .bytes = dependency_rule(arena, files[0].path, compilation->script.files)};
+  if (has_word("assert complex ctype errno features float limits math pthread sched signal stddef stdint stdio stdlib "
+               "string time",
+               compilation->stem))
+    report_warning(context, NULL, "rename the script", "%s will hide <%s.h> from any build that has its folder on -I",
+                   files[1].path, compilation->stem);
   for (int n = 0; n < COUNT_OF(files); n++)
     files[n].size = strlen(files[n].bytes);
   return write_files(context, files, invocation->depfile ? 3 : 2);

@@ -252,6 +252,10 @@ static bool write_outputs(struct job *job, const struct array *results) {
     }
     transpose(&results[n], data.values, true);
     const char *path = path_of(arena, job->invocation->output_folder, argument->name);
+    if (problem_is_empty(job->kernel, job->problem.cells) && array_size(&results[n]) > 0)
+      report_warning(job->context, NULL, "remember that a bounded axis has one face more than it has cells",
+                     "the domain of %lld x %lld x %lld cells is empty, so no point of %s was computed",
+                     job->problem.cells[AXIS_X], job->problem.cells[AXIS_Y], job->problem.cells[AXIS_Z], path);
     PUSH(arena, &files, npy_format(arena, path, &data, job->kernel->options.arithmetic.single));
   }
   return write_files(job->context, files.items, files.count);

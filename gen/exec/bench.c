@@ -142,7 +142,7 @@ static td_status start_reference(const void *job) {
 
 static td_status time_reference(struct arena *scratch, const struct compiled *kernel, const long long cells[AXIS_COUNT],
                                 double *ms) {
-  struct reference_job job = {kernel, random_problem(scratch, kernel, cells, false, &(uint64_t){0}), NULL};
+  struct reference_job job = {kernel, random_problem(scratch, kernel, cells, FIELDS_POSITIVE, &(uint64_t){0}), NULL};
   job.results = initial_results(scratch, kernel, &job.problem);
   return time_work((struct work){start_reference, &job, TD_HOST}, ms);
 }

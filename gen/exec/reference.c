@@ -84,6 +84,13 @@ static struct sample pieced(const struct interpreter *run, const struct node *no
   return sample(run, near_low ? piece(node, SIDE_LOW, (int)from_low) : node->args[0], point);
 }
 
+// A result with few significant bits, such as k + 1, was exact.
+static bool looks_rounded(enum op op, double result) {
+  int exponent;
+  const double leading_bits = ldexp(frexp(result, &exponent), 16);
+  return op_table[op].flops && op != OP_MIN && op != OP_MAX && leading_bits != floor(leading_bits);
+}
+
 static struct sample pointwise(struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
   const bool single = run->kernel->options.arithmetic.single;
   struct sample args[3] = {0}, result = {0};
@@ -92,9 +99,7 @@ static struct sample pointwise(struct interpreter *run, const struct node *node,
     result.undefined |= args[n].undefined;
   }
   result.value = op_evaluate(node->op, single, args[0].value, args[1].value, args[2].value);
-  const bool rounds = op_table[node->op].flops && node->op != OP_MIN && node->op != OP_MAX && node->op != OP_FLOOR &&
-                      node->op != OP_CEIL;
-  if (run->jitter && rounds)
+  if (run->jitter && looks_rounded(node->op, result.value))
     result.value *= 1 + random_between(&run->jitter, -2, 2) * (single ? FLT_EPSILON : DBL_EPSILON);
   return result;
 }

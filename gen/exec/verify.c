@@ -7,7 +7,7 @@
 enum { JITTERED_RUNS = 12, SPREAD_ALLOWED = 4, PADDING = 3 };
 
 struct problem random_problem(struct arena *arena, const struct compiled *kernel, const long long cells[AXIS_COUNT],
-                              bool is_signed, uint64_t *seed) {
+                              enum fields fields, uint64_t *seed) {
   struct problem problem = {.cells = {cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z]},
                             .arguments = NEW(arena, struct array, kernel->interface.arguments.count)};
   randomise_geometry(arena, seed, &problem);
@@ -19,8 +19,10 @@ struct problem random_problem(struct arena *arena, const struct compiled *kernel
     *array = array_shape(kernel, cells, argument->location);
     array->values = NEW(arena, double, array_size(array));
     for (long long at = 0; at < array_size(array); at++) {
-      const uint64_t dice = is_signed && argument->role != TD_SCALAR ? random_bits(seed) % 17 : 1;
-      array->values[at] = dice == 0 ? 0 : random_between(seed, 0.5, 1.5) * (dice % 2 ? 1 : -1);
+      const uint64_t dice =
+          fields == FIELDS_SIGNED_WITH_ZEROS && argument->role != TD_SCALAR ? random_bits(seed) % 17 : 1;
+      array->values[at] =
+          dice == 0 ? 0 : random_between(seed, 0.5, 1.5) * (dice % 2 ? 1 : -1) * (fields == FIELDS_LARGE ? 200 : 1);
     }
   }
   return problem;
@@ -37,6 +39,8 @@ struct trial {
   struct arena *arena;
   const struct compiled *kernel;
   struct problem problem;
+  bool exact;
+  bool *was_finite; // by argument, in this trial or an earlier one
   struct array *expected;
   struct array *jittered[JITTERED_RUNS]; // made on first need
 };
@@ -56,17 +60,21 @@ static double rounding_spread(struct trial *trial, int argument, long long at) {
 static bool compare(struct context *context, struct trial *trial, int argument, const struct array *found,
                     struct verification *verification) {
   const struct array *expected = &trial->expected[argument];
-  const double tolerance = verification->exact ? 0 : trial->kernel->options.arithmetic.single ? 1e-4 : 1e-12;
+  const double tolerance = trial->exact ? 0 : trial->kernel->options.arithmetic.single ? 1e-4 : 1e-12;
   double scale = 0;
-  for (long long at = 0; at < array_size(expected); at++)
-    scale = isfinite(expected->values[at]) ? fmax(scale, fabs(expected->values[at])) : scale;
+  for (long long at = 0; at < array_size(expected); at++) {
+    if (isfinite(expected->values[at])) {
+      scale = fmax(scale, fabs(expected->values[at]));
+      trial->was_finite[argument] = true;
+    }
+  }
   long long point[AXIS_COUNT] = {0};
   for (long long at = 0; at < array_size(expected); at++, array_advance(expected, point)) {
     const double error = distance(found->values[at], expected->values[at]);
     const long long *cells = trial->problem.cells;
     if (error <= tolerance * scale)
       verification->worst_error = fmax(verification->worst_error, error > 0 ? error / scale : 0);
-    else if (!verification->exact && error <= SPREAD_ALLOWED * rounding_spread(trial, argument, at))
+    else if (!trial->exact && error <= SPREAD_ALLOWED * rounding_spread(trial, argument, at))
       verification->unstable_points++;
     else
       return report_failure(
@@ -79,11 +87,14 @@ static bool compare(struct context *context, struct trial *trial, int argument, 
 
 // Two launches on the same data, one dense and one padded, so that the emulator tries both orders of its threads.
 static bool verify_case(struct context *context, const struct loaded *loaded, const long long cells[AXIS_COUNT],
-                        bool is_signed, struct verification *verification) {
+                        enum fields fields, bool *was_finite, struct verification *verification) {
   struct arena scratch = {0};
   const struct compiled *kernel = loaded->kernel;
-  struct trial trial = {
-      &scratch, kernel, random_problem(&scratch, kernel, cells, is_signed, &verification->seed), NULL, {0}};
+  struct trial trial = {.arena = &scratch,
+                        .kernel = kernel,
+                        .problem = random_problem(&scratch, kernel, cells, fields, &verification->seed),
+                        .exact = !loaded->info || loaded->info->memory == TD_HOST,
+                        .was_finite = was_finite};
   trial.expected = initial_results(&scratch, kernel, &trial.problem);
   reference_run(kernel, &trial.problem, 0, trial.expected);
   bool same = true;
@@ -97,14 +108,9 @@ static bool verify_case(struct context *context, const struct loaded *loaded, co
   return same;
 }
 
-bool verify_kernel(struct context *context, const struct loaded *loaded, struct verification *verification) {
+static bool verify_awkward_sizes(struct context *context, const struct loaded *loaded, bool *was_finite,
+                                 struct verification *verification) {
   const struct compiled *kernel = loaded->kernel;
-  if (verification->cells) {
-    verification->sizes = 1;
-    return check_cells(context, kernel, verification->cells) &&
-           verify_case(context, loaded, verification->cells, false, verification) &&
-           verify_case(context, loaded, verification->cells, true, verification);
-  }
   const struct plan *plan = &kernel->plan;
   const int least = kernel->walls.least_cells[AXIS_Z], overlap = kernel->program.demands.overlap;
   const int spare = plan->columns == COLUMN_FACES      ? 1
@@ -128,8 +134,26 @@ bool verify_kernel(struct context *context, const struct loaded *loaded, struct 
   for (int n = 0; n < COUNT_OF(sizes); n++, verification->sizes++) {
     const long long cells[] = {sizes[n][AXIS_X] > 0 ? sizes[n][AXIS_X] : 1, sizes[n][AXIS_Y],
                                max_int((int)sizes[n][AXIS_Z], least)};
-    if (!verify_case(context, loaded, cells, n % 3 != 2, verification))
+    const enum fields fields = n % 3 != 2 ? FIELDS_SIGNED_WITH_ZEROS : n % 2 ? FIELDS_LARGE : FIELDS_POSITIVE;
+    if (!verify_case(context, loaded, cells, fields, was_finite, verification))
       return false;
   }
   return true;
+}
+
+bool verify_kernel(struct context *context, const struct loaded *loaded, struct verification *verification) {
+  const struct compiled *kernel = loaded->kernel;
+  bool *was_finite = NEW(&context->arena, bool, kernel->interface.arguments.count);
+  bool same = verification->cells ? check_cells(context, kernel, verification->cells)
+                                  : verify_awkward_sizes(context, loaded, was_finite, verification);
+  for (enum fields fields = 0; same && verification->cells && fields < FIELDS_KINDS; fields++) {
+    verification->sizes = 1;
+    same = verify_case(context, loaded, verification->cells, fields, was_finite, verification);
+  }
+  for (int n = 0; same && n < kernel->interface.arguments.count; n++)
+    if (is_written(&kernel->interface.arguments.items[n]) && !was_finite[n])
+      report_warning(context, kernel->site, "compare devices with tendril run, on fields of your own",
+                     "no point of '%s' was a finite number on the random fields, so this says little about it",
+                     kernel->interface.arguments.items[n].name);
+  return same;
 }

@@ -7,20 +7,22 @@
 struct verification {
   uint64_t seed;
   const long long *cells; // the one size to try; NULL for sizes on both sides of every limit of the kernel's tile
-  bool exact;             // allow no difference at all, as suits the emulator
 
   // What was found.
   int sizes;
-  double worst_error; // as a fraction of an output's largest value
-  long long
-      unstable_points; // that differ by more than the tolerance, but where rounding alone moves the reference as far
+  double worst_error;        // as a fraction of an output's largest value
+  long long unstable_points; // beyond the tolerance, but where rounding alone moves the reference as far
 };
 
-// Reports the first difference, and then returns false.
+// The emulator must give the reference's very numbers; a GPU fuses multiply-adds, and gets a tolerance. Reports the
+// first difference, and then returns false. Warns of an output that was never a finite number.
 bool verify_kernel(struct context *context, const struct loaded *loaded, struct verification *verification);
 
-// Random inputs and geometry. Signed fields have either sign and some zeros; others lie between 0.5 and 1.5.
+// No one range suits every formula. Sizes are from 0.5 to 1.5, or 200 times that, as temperatures are.
+enum fields { FIELDS_POSITIVE, FIELDS_SIGNED_WITH_ZEROS, FIELDS_LARGE, FIELDS_KINDS };
+
+// Random inputs and geometry.
 struct problem random_problem(struct arena *arena, const struct compiled *kernel, const long long cells[AXIS_COUNT],
-                              bool is_signed, uint64_t *seed);
+                              enum fields fields, uint64_t *seed);
 
 #endif

@@ -13,7 +13,7 @@ local function export(names)
   end
 end
 
-for name in ([[assert collectgarbage coroutine error getmetatable ipairs load math pcall rawequal rawget rawlen rawset
+for name in ([[collectgarbage coroutine error getmetatable ipairs load math pcall rawequal rawget rawlen rawset
   require select string table tonumber type utf8 xpcall _VERSION]]):gmatch("%S+") do
   globals[name] = _G[name]
 end
@@ -66,7 +66,16 @@ function globals.profile(name, staggering)
   return (core.input(name, staggering == "face" and "--f" or "--c"))
 end
 
-for name in ("field center face surface scalar profile pairs next setmetatable"):gmatch("%S+") do
+-- As Lua's, but through the script's own `if`, which refuses a test.
+function globals.assert(...)
+  if ... then
+    return ...
+  end
+  local _, message = ...
+  error(message == nil and "assertion failed!" or message, 0)
+end
+
+for name in ("field center face surface scalar profile assert pairs setmetatable"):gmatch("%S+") do
   globals[name] = core.pinned(globals[name])
 end
 

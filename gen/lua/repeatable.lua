@@ -13,68 +13,26 @@ function math.randomseed(x, y) -- luacheck: ignore 122
   return seed(x or 0, y or 0)
 end
 
-local type_order = { number = 1, string = 2, boolean = 3, userdata = 4 }
-
--- Numbers, strings, booleans, then expressions in the order they were made.
----@return boolean
-local function precedes(a, b)
-  local a_order, b_order = type_order[type(a)] or 5, type_order[type(b)] or 5
-  if a_order ~= b_order then
-    return a_order < b_order
-  elseif a_order <= 2 then
-    return a < b
-  elseif a_order == 3 then
-    return b and not a
-  elseif a_order == 4 then
-    return core.inspect(a) < core.inspect(b)
-  elseif not rawequal(a, b) then
-    checks.fail("keep them in a list, and use ipairs", "keys that are tables or functions have no repeatable order")
-  end
-  return false
-end
+-- For each table that is being walked: its keys in order, and the place of each.
+local walks = setmetatable({}, { __mode = "k" })
 
 ---@param t table
----@return any[]
-local function sorted_keys(t)
-  local keys = {}
+---@param previous any which counts as a key even if the walk has cleared it
+---@return { keys: any[], places: table<any, integer> }
+local function start_walk(t, previous)
+  local keys, places = {}, {}
   for key in next, t do
     keys[#keys + 1] = key
   end
-  table.sort(keys, precedes)
-  return keys
-end
-
--- The first key from the given place on that still has a value, that value, and the place.
----@param t table
----@param keys any[]
----@param first integer
-local function live_entry(t, keys, first)
-  for place = first, #keys do
-    local item = rawget(t, keys[place])
-    if item ~= nil then
-      return keys[place], item, place
-    end
+  if rawget(t, previous) == nil then
+    keys[#keys + 1] = previous
   end
-  return nil, nil, #keys
-end
-
----@param t table
-function repeatable.pairs(t)
-  local step, state, first = pairs(t)
-  if step ~= next then
-    return step, state, first
+  keys = core.sort_keys(keys)
+  for place, key in ipairs(keys) do
+    places[key] = place
   end
-  checks.table("pairs", t)
-  local keys, place = sorted_keys(state), 0
-  return function()
-    local key, item
-    key, item, place = live_entry(state, keys, place + 1)
-    return key, item
-  end, state, nil
+  return { keys = keys, places = places }
 end
-
--- For each table that next is walking: its keys, and the place of each.
-local walks = setmetatable({}, { __mode = "k" })
 
 ---@param t table
 ---@param previous any
@@ -82,28 +40,59 @@ function repeatable.next(t, previous)
   checks.table("next", t)
   if previous == nil then
     walks[t] = nil
-    local least = next(t)
-    for key in next, t do
-      if (type_order[type(key)] or type_order[type(least)]) and precedes(key, least) then
-        least = key
+    local key = core.first_key(t)
+    if key == nil then
+      return nil
+    end
+    return key, rawget(t, key)
+  end
+  if not walks[t] or not walks[t].places[previous] then
+    walks[t] = start_walk(t, previous)
+  end
+  local keys = walks[t].keys
+  for place = walks[t].places[previous] + 1, #keys do
+    if rawget(t, keys[place]) ~= nil then
+      return keys[place], rawget(t, keys[place])
+    end
+  end
+  return nil
+end
+
+---@param t table
+function repeatable.pairs(t)
+  local step, state, first = pairs(t)
+  if step == next then
+    checks.table("pairs", state)
+    step = repeatable.next
+  end
+  return step, state, first
+end
+
+-- Lua's sort takes pivots from the clock, and so shuffles equal items. This is a merge sort, which keeps their order.
+---@param list any[]
+---@param precedes? fun(a: any, b: any): boolean
+function table.sort(list, precedes) -- luacheck: ignore 122
+  checks.table("table.sort", list)
+  precedes = precedes or function(a, b)
+    return a < b
+  end
+  local count, width = #list, 1
+  while width < count do
+    for first = 1, count - width, 2 * width do
+      local lower, taken = table.move(list, first, first + width - 1, 1, {}), 0
+      local upper, last = first + width, math.min(first + 2 * width - 1, count)
+      for place = first, last do
+        if taken == width then
+          break
+        elseif upper <= last and precedes(list[upper], lower[taken + 1]) then
+          list[place], upper = list[upper], upper + 1
+        else
+          list[place], taken = lower[taken + 1], taken + 1
+        end
       end
     end
-    return least, rawget(t, least == nil and 1 or least)
+    width = 2 * width
   end
-  local walk = walks[t]
-  if not walk or not walk.places[previous] then
-    walk = { keys = sorted_keys(t), places = {} }
-    if rawget(t, previous) == nil then -- it was cleared during the walk
-      walk.keys[#walk.keys + 1] = previous
-      table.sort(walk.keys, precedes)
-    end
-    for place, key in ipairs(walk.keys) do
-      walk.places[key] = place
-    end
-    walks[t] = walk
-  end
-  local key, item = live_entry(t, walk.keys, walk.places[previous] + 1)
-  return key, item
 end
 
 -- As Lua's, without addresses.
@@ -112,6 +101,24 @@ function repeatable.tostring(item)
   local text = tostring(item)
   return type(item) == "string" and text or (text:gsub(": 0x%x+$", ""))
 end
+
+local format = string.format
+
+---@param pattern string
+---@return string
+string.format = core.pinned(function(pattern, ...) -- luacheck: ignore 122
+  if type(pattern) == "string" and pattern:gsub("%%%%", ""):find("%%[-%d]*p") then
+    checks.fail("use %s", "an address, as %%p gives, changes from run to run")
+  end
+  local items = table.pack(...)
+  for n = 1, items.n do
+    local kind = type(items[n])
+    if kind == "table" or kind == "function" or kind == "thread" then
+      items[n] = repeatable.tostring(items[n])
+    end
+  end
+  return (format(pattern, table.unpack(items, 1, items.n)))
+end)
 
 function repeatable.print(...)
   local words = table.pack(...)

@@ -12,7 +12,10 @@ static const char reserved[] =
     "static_assert static_cast struct switch template this thread_local throw true try typedef typeid typename typeof "
     "typeof_unqual union unsigned using virtual void volatile wchar_t while xor xor_eq "
     "BUFSIZ EDOM EOF ERANGE HUGE_VAL INFINITY L_ctermid L_cuserid L_tmpnam NAN NDEBUG NULL P_tmpdir errno i386 linux "
-    "math_errhandling sched_priority stderr stdin stdout unix";
+    "math_errhandling sched_priority stderr stdin stdout unix I M_E M_PI RAND_MAX alloca assert be16toh be32toh "
+    "be64toh "
+    "htobe16 htobe32 htobe64 htole16 htole32 htole64 isascii issubnormal le16toh le32toh le64toh offsetof strdupa "
+    "strndupa toascii";
 
 // What the body of a kernel refers to.
 static const char used_in_kernels[] = "args blockIdx i j k max min nx ny nz s t td threadIdx tile";
@@ -36,7 +39,13 @@ static const char library_names[] =
     "poll popen printf putc putchar puts putw qsort raise rand random read realloc recv remove rename rewind rindex "
     "sbrk scanf select send setenv signal signbit signgam sleep socket sprintf srand stat std strcat strchr "
     "strcmp strcpy strlen strstr swab sync syscall system td threadIdx time times timezone tmpfile truncate uint "
-    "ulong umax umin unlink ushort wait warpSize write";
+    "ulong umax umin unlink ushort wait warpSize write FILE cabs carg cexp cimag clog conj cpow creal csqrt drand48 "
+    "isalnum "
+    "isalpha isdigit islower isspace isupper nanosleep clock_t div_t ptrdiff_t size_t ssize_t time_t strsep tolower "
+    "toupper";
+
+// With a digit after them, CUDA's vectors.
+static const char vector_stems[] = "char double float int long longlong short uchar uint ulong ulonglong ushort";
 
 static bool is_reserved(const char *name) {
   return has_word(reserved, name) || starts_with(name, "td_") || starts_with(name, "TD_") ||
@@ -63,7 +72,11 @@ const char *function_identifier(struct arena *arena, const char *name) {
   const bool has_suffix = ends_with(name, "f") || ends_with(name, "l");
   const bool is_math = has_word(math_functions, name) ||
                        (has_suffix && has_word(math_functions, arena_string(arena, name, strlen(name) - 1)));
-  return avoiding(arena, name, is_math || is_reserved(name) || has_word(library_names, name));
+  const char *stem = arena_string(arena, name, strcspn(name, "1234"));
+  const bool is_type = has_word(vector_stems, stem) ||
+                       (ends_with(name, "_t") && (starts_with(name, "int") || starts_with(name, "uint")));
+  const bool is_cudas = starts_with(name, "cuda") && name[4] >= 'A' && name[4] <= 'Z';
+  return avoiding(arena, name, is_math || is_type || is_cudas || is_reserved(name) || has_word(library_names, name));
 }
 
 const char *local_identifier(struct arena *arena, const char *name) {

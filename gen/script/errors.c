@@ -121,10 +121,12 @@ int note_error(lua_State *L) {
 // Likely causes of Lua's own errors.
 static const char *guess_fix(const char *message) {
   static const char *const guesses[][2] = {
-      {"number expected, got expression", "Lua's math library takes only numbers: write sqrt(q), not math.sqrt(q)"},
+      {"number expected, got tendril expression",
+       "Lua's math library takes only numbers: write sqrt(q), not math.sqrt(q)"},
       {"stack overflow", "look for a function that calls itself without end"},
       {"a nil value", "check the spelling, and that the value is set before this line"},
-      {"a expression value", "an expression has no parts, and cannot be called: read a neighbour with shift(q, 1)"},
+      {"a tendril expression value",
+       "an expression has no parts, and cannot be called: read a neighbour with shift(q, 1)"},
       {"a condition value", "a condition goes in an operator's last table: { bottom = value(0) }"},
   };
   for (int n = 0; n < COUNT_OF(guesses); n++)

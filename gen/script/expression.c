@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define EXPRESSION "expression" // the metatable, and the type's name in Lua's own messages
+#define EXPRESSION "tendril expression" // the metatable, and the type's name in Lua's own messages
 
 enum { GREATEST_EXPANDED_POWER = 8 };
 
@@ -62,9 +62,11 @@ static _Noreturn void fail_to_join(lua_State *L, const struct node *a, const str
   const char *fix = axis != AXIS_Z ? "declare both at the same location"
                                    : arena_printf(state_of(L)->arena,
                                                   "move one of them: interp(%s) is at faces, and interp(%s) at centers",
-                                                  center ? center : "the center", face ? face : "the face");
-  fail(L, fix, "%s mixes %s with %s along %c", what, describe_operand(L, a, axis), describe_operand(L, b, axis),
-       axis_letter(axis));
+                                                  center ? center : "...", face ? face : "...");
+  const struct site *site = current_site(L);
+  const bool is_library_formula = site->in_library && site->op && site->op_place == 0;
+  fail(L, fix, "%s mixes %s with %s along %c", is_library_formula ? site->op->name : what, describe_operand(L, a, axis),
+       describe_operand(L, b, axis), axis_letter(axis));
 }
 
 struct location check_join(lua_State *L, struct node *const *operands, int count, const char *what) {
@@ -101,7 +103,8 @@ static struct node *check_operand(lua_State *L, enum op op, int index, bool want
   const struct handle *handle = to_handle(L, index);
   if (wants_test && (!handle || !handle->node->is_test))
     fail(L,
-         lua_isboolean(L, index) ? "Lua's == and ~= do not compare point by point: write eq(a, b) or ne(a, b)"
+         lua_isboolean(L, index) ? "Lua's == and ~= do not compare point by point: write eq(a, b) or ne(a, b); to "
+                                   "choose by a Lua value, use if"
                                  : "make a test with lt, le, gt, ge, eq, ne or isnan, as in where(gt(q, 0), a, b)",
          "%s must be a test, but is %s", role, describe_value(L, index));
   struct node *node = check_node(L, index, role);
@@ -189,7 +192,7 @@ static int refuse_exclusive_or(lua_State *L) {
 
 static int to_string(lua_State *L) {
   const struct node *node = ((struct handle *)luaL_checkudata(L, 1, EXPRESSION))->node;
-  lua_pushstring(L, name_of(node) ? name_of(node) : node->is_test ? "test" : EXPRESSION);
+  lua_pushstring(L, name_of(node) ? name_of(node) : node->is_test ? "test" : "expression");
   return 1;
 }
 

@@ -15,11 +15,20 @@ int hook_truth(lua_State *L) {
   return 1;
 }
 
+// An expression made on this very line is no other Lua value, so comparing it can only have been meant for its points.
+static bool is_just_made(lua_State *L, const struct node *node) {
+  return node->id == state_of(L)->graph.nodes.count - 1 && node->arg_count > 0 &&
+         (!node->label.text || node->label.rank >= OPERATOR_RANK) &&
+         node->site->places[0].line == current_site(L)->places[0].line;
+}
+
 int hook_equal(lua_State *L) {
   lua_settop(L, 2);
-  if ((to_handle(L, 1) && lua_type(L, 2) == LUA_TNUMBER) || (to_handle(L, 2) && lua_type(L, 1) == LUA_TNUMBER))
-    fail(L, "write eq(a, b) or ne(a, b), as in where(eq(q, 0), a, b)",
-         "Lua's == and ~= cannot compare an expression with a number point by point");
+  const struct handle *a = to_handle(L, 1), *b = to_handle(L, 2);
+  const bool with_number = (a && lua_type(L, 2) == LUA_TNUMBER) || (b && lua_type(L, 1) == LUA_TNUMBER);
+  const bool just_made = a && b && a != b && (is_just_made(L, a->node) || is_just_made(L, b->node));
+  if (with_number || just_made)
+    fail(L, "write eq(a, b) or ne(a, b), as in where(eq(q, 0), a, b)", "Lua's == and ~= cannot compare point by point");
   lua_pushboolean(L, lua_compare(L, 1, 2, LUA_OPEQ));
   return 1;
 }

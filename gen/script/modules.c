@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #define MODULES "tendril.modules" // in the registry: each module's value, or &loading_mark
@@ -138,26 +139,31 @@ static const char *find_module(lua_State *L, const char *name) {
        "the module '%s' was not found; tried %s", name, text_string(&tried));
 }
 
-static void load_module(lua_State *L, const char *name) {
-  if (starts_with(name, LIBRARY_PREFIX)) {
-    const char *file = arena_printf(state_of(L)->arena, "%s.lua", name + strlen(LIBRARY_PREFIX));
-    for (int n = 0; n < embedded_file_count; n++) {
-      if (equal(embedded_files[n].path, file)) {
-        load_source(L, (struct source){keep_string(state_of(L), name), embedded_files[n].bytes, true});
-        return;
-      }
-    }
-  }
-  load_script(L, find_module(L, name), NULL);
+// The embedded file of a module such as "tendril.axis", or NULL.
+static const struct file *find_in_library(struct arena *arena, const char *name) {
+  const char *file =
+      starts_with(name, LIBRARY_PREFIX) ? arena_printf(arena, "%s.lua", name + strlen(LIBRARY_PREFIX)) : "";
+  for (int n = 0; n < embedded_file_count; n++)
+    if (equal(embedded_files[n].path, file))
+      return &embedded_files[n];
+  return NULL;
 }
 
+// A module of the user's is known by its file, since two folders may each have one of the same name.
 void require_module(lua_State *L, const char *name) {
+  const struct file *embedded = find_in_library(state_of(L)->arena, name);
+  const char *path = embedded || equal(name, LIBRARY_PREFIX "core") ? NULL : find_module(L, name);
+  char resolved[PATH_MAX];
+  const char *key = !path ? name : realpath(path, resolved) ? resolved : path;
   lua_getfield(L, LUA_REGISTRYINDEX, MODULES);
-  if (lua_getfield(L, -1, name) == LUA_TNIL) {
+  if (lua_getfield(L, -1, key) == LUA_TNIL) {
     lua_pop(L, 1);
-    load_module(L, name);
+    if (embedded)
+      load_source(L, (struct source){keep_string(state_of(L), name), embedded->bytes, true});
+    else
+      load_script(L, path, NULL);
     lua_pushlightuserdata(L, &loading_mark);
-    lua_setfield(L, -3, name);
+    lua_setfield(L, -3, key);
     lua_pushstring(L, name);
     lua_call(L, 1, 1);
     if (lua_isnil(L, -1)) {
@@ -165,7 +171,7 @@ void require_module(lua_State *L, const char *name) {
       lua_pushboolean(L, true);
     }
     lua_pushvalue(L, -1);
-    lua_setfield(L, -3, name);
+    lua_setfield(L, -3, key);
   }
   if (lua_touserdata(L, -1) == &loading_mark)
     fail(L, "move what the modules share to a third one", "the module '%s' is required before it has finished loading",

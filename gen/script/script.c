@@ -17,6 +17,8 @@ static void *allocate(void *user, void *block, size_t old_size, size_t new_size)
   void *resized = new_size <= ((size_t)MAX_SCRIPT_MEGABYTES << 20) - others ? realloc(block, new_size) : NULL;
   if (resized)
     state->lua_bytes = others + new_size;
+  if (resized && !block) // then old_size is the type of the new object
+    note_birth(state, resized, (int)old_size);
   return resized;
 }
 
@@ -51,6 +53,7 @@ static void open_libraries(lua_State *L) {
   open_expressions(L);
   open_stencils(L);
   open_suggestions(L);
+  open_order(L);
   open_declarations(L);
   lua_pushcfunction(L, write_message);
   lua_setfield(L, -2, "write_message");
@@ -109,6 +112,7 @@ bool script_run(struct context *context, const struct script_request *request, s
                         .script = script,
                         .sources.arena = arena,
                         .names.arena = arena,
+                        .births.arena = arena,
                         .kernel_sites.arena = arena};
   return run_lua(&state) && check_kernels(&state) && apply_settings(&state);
 }

@@ -24,6 +24,8 @@ struct state {
   const struct site *error_site;
   LIST(struct kernel *) named_kernels; // whether or not they went on to get outputs
 
+  struct map births; // by address: when the table or function there was made
+  long long birth_count;
   size_t lua_bytes;
   clock_t deadline;
 };
@@ -70,6 +72,11 @@ const char *instrument(struct arena *arena, const char *text);
 int hook_truth(lua_State *L);
 int hook_equal(lua_State *L);
 int hook_name(lua_State *L);
+
+// order.c
+
+void note_birth(struct state *state, const void *address, int type);
+void open_order(lua_State *L);
 
 // expression.c
 

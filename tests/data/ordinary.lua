@@ -60,4 +60,15 @@ for key in next, mixed do walked[#walked + 1], mixed[key] = tostring(key), nil e
 assert(table.concat(keys, " ") == "1 2 a b true q p" and table.concat(walked, " ") == "1 2 a b true q p")
 assert(next(mixed) == nil and next({ 1 }, 1) == nil and tostring({}) == "table" and tostring(1.5) == "1.5")
 
+local objects = {}
+for n = 1, 300 do objects[{ rank = n % 7, n = n }] = true end
+local list = {}
+for object_key in pairs(objects) do list[#list + 1] = object_key end
+table.sort(list, function(a, b) return a.rank < b.rank end)
+for n = 2, 300 do
+  assert(list[n - 1].rank < list[n].rank or list[n - 1].rank == list[n].rank and list[n - 1].n < list[n].n)
+end
+local step, state = pairs({ a = 1, b = 2 })
+assert(step(state) == "a" and step(state) == "a" and ("%s %d%%p"):format({}, 3) == "table 3%p")
+
 kernel "passed" { out = q }

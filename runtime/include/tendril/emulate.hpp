@@ -94,6 +94,7 @@ inline void start_fibre(fibre &thread) {
   thread.context.uc_stack.ss_sp = thread.stack;
   thread.context.uc_stack.ss_size = stack_bytes;
   makecontext(&thread.context, serve, 0);
+  thread.context.uc_stack.ss_size = 0; // or AddressSanitizer would wipe its record of the stack at every switch
   thread.waits_at = end_of_kernel;
 }
 

@@ -1,0 +1,102 @@
+// An order for the keys of a table that is the same on every run, as Lua's own is not: numbers, strings, booleans,
+// expressions, and then tables and functions, the objects in the order they were made.
+#include "script/state.h"
+
+#include <stdlib.h>
+
+struct key {
+  int kind, place; // its place among the keys as Lua gave them
+  double number;
+  lua_Integer whole; // tells apart the integers that round to one double
+  const char *text;
+  size_t length;
+};
+
+static long long **birth_of(struct state *state, const void *address) {
+  const uintptr_t key = (uintptr_t)address;
+  return (long long **)map_at(&state->births, &key, sizeof key);
+}
+
+void note_birth(struct state *state, const void *address, int type) {
+  if (type != LUA_TTABLE && type != LUA_TFUNCTION)
+    return;
+  long long **birth = birth_of(state, address);
+  *birth = *birth ? *birth : NEW(state->arena, long long, 1);
+  **birth = ++state->birth_count;
+}
+
+// Coroutines and the functions of C libraries have no known birth, and tie.
+static struct key describe_key(lua_State *L, int index) {
+  struct key key = {0};
+  const int type = lua_type(L, index);
+  const struct handle *handle = type == LUA_TUSERDATA ? to_handle(L, index) : NULL;
+  if (type == LUA_TNUMBER) {
+    key.number = lua_tonumber(L, index);
+    key.whole = lua_tointeger(L, index);
+  } else if (type == LUA_TSTRING) {
+    key.kind = 1;
+    key.text = lua_tolstring(L, index, &key.length);
+  } else if (type == LUA_TBOOLEAN || handle) {
+    key.kind = handle ? 3 : 2;
+    key.number = handle ? handle->node->id : lua_toboolean(L, index);
+  } else {
+    const long long *birth = *birth_of(state_of(L), lua_topointer(L, index));
+    key.kind = 4;
+    key.whole = birth ? *birth : 0;
+  }
+  return key;
+}
+
+static int compare_keys(const void *first, const void *second) {
+  const struct key *a = first, *b = second;
+  if (a->kind != b->kind)
+    return a->kind - b->kind;
+  if (!a->text || !b->text)
+    return a->number != b->number ? (a->number > b->number ? 1 : -1) : (a->whole > b->whole) - (a->whole < b->whole);
+  const int order = memcmp(a->text, b->text, a->length < b->length ? a->length : b->length);
+  return order ? order : (a->length > b->length) - (a->length < b->length);
+}
+
+// first_key(t)
+static int first_key(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  lua_settop(L, 1);
+  lua_pushnil(L);
+  struct key least = {0};
+  for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) {
+    const struct key key = describe_key(L, 3);
+    if (lua_isnil(L, 2) || compare_keys(&key, &least) < 0) {
+      least = key;
+      lua_copy(L, 3, 2);
+    }
+  }
+  return 1;
+}
+
+// sort_keys(list) gives a new list.
+static int sort_keys(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  const int count = (int)lua_rawlen(L, 1);
+  struct key *keys = lua_newuserdatauv(L, (size_t)count * sizeof *keys, 0);
+  for (int n = 0; n < count; n++) {
+    lua_rawgeti(L, 1, n + 1);
+    keys[n] = describe_key(L, -1);
+    keys[n].place = n + 1;
+    lua_pop(L, 1);
+  }
+  qsort(keys, (size_t)count, sizeof *keys, compare_keys);
+  lua_createtable(L, count, 0);
+  for (int n = 0; n < count; n++) {
+    if (n > 0 && compare_keys(&keys[n - 1], &keys[n]) == 0)
+      fail(L, "keep them in a list, and use ipairs",
+           "keys that are coroutines or built-in functions have no repeatable order");
+    lua_rawgeti(L, 1, keys[n].place);
+    lua_rawseti(L, -2, n + 1);
+  }
+  return 1;
+}
+
+void open_order(lua_State *L) {
+  static const luaL_Reg functions[] = {{"first_key", first_key}, {"sort_keys", sort_keys}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+}
