@@ -11,8 +11,8 @@ static bool schedule(struct context *context, struct compiled *kernel, struct va
        most_buffers = most_buffers > MOST_STORAGES ? MOST_STORAGES : most_buffers / 2) {
     kernel->program = schedule_steps(&context->arena, kernel, values, most_buffers);
     const struct demands demands = kernel->program.demands;
-    const bool is_lean =
-        most_buffers <= MOST_STORAGES || (demands.storages <= MOST_STORAGES && demands.carried <= MOST_CARRIED);
+    const bool is_lean = kernel->plan.marches || most_buffers <= MOST_STORAGES ||
+                         (demands.storages <= MOST_STORAGES && demands.carried <= MOST_CARRIED);
     if (is_lean && plan_shape(&kernel->plan, &kernel->options, demands))
       return true;
   }
@@ -32,12 +32,12 @@ static bool compile_kernel(struct context *context, const struct kernel *declare
   if (!describe_interface(context, &kernel->graph, &kernel->interface))
     return false;
 
-  kernel->plan = plan_storage(&context->arena, &kernel->graph, &kernel->interface, kernel->options.schedule);
+  kernel->plan = plan_storage(&context->arena, &kernel->graph, &kernel->interface, &kernel->options);
   struct values values;
   if (!lower_values(context, kernel, &values) || !schedule(context, kernel, values))
     return false;
 
-  name_values(&context->arena, &kernel->program);
+  name_values(&context->arena, &kernel->plan, &kernel->program);
   return true;
 }
 

@@ -16,6 +16,13 @@ static bool is_written(const td_argument *argument) {
   return argument->role == TD_OUTPUT || argument->role == TD_IN_PLACE;
 }
 
+static int column_axis(const td_kernel *kernel) { return kernel->layout[kernel->layout[0] == 'z'] - 'x'; }
+
+// Whether a kernel can step from column to column by this stride.
+static bool suits_columns(const td_kernel *kernel, int64_t stride) {
+  return kernel->layout[0] == 'z' ? (uint64_t)stride <= UINT32_MAX / td_element_size(kernel->precision) : stride == 1;
+}
+
 static td_status check_grid(const td_kernel *kernel, const td_grid *grid) {
   for (int axis = 0; axis < 3; axis++) {
     const bool periodic = grid->topology[axis] == TD_PERIODIC;
@@ -58,10 +65,11 @@ static td_status check_field(const td_kernel *kernel, const td_grid *grid, const
                      "%s: '%s' has %" PRId64 " points along %c, but a \"%s\" field on this grid has %" PRId64,
                      kernel->name, name, field->extent[axis], "xyz"[axis], argument -> location, wanted);
   }
-  if (field->extent[2] > 1 && field->stride[2] != 1)
-    return td_fail(TD_ERROR_LAYOUT, "%s: '%s' has a stride of %" PRId64 " along z, but the kernel's layout needs 1",
-                   kernel->name, name, field->stride[2]);
-  if (field->extent[0] > 1 && (uint64_t)field->stride[0] * td_element_size(field->precision) > UINT32_MAX)
+  const int unit = kernel->layout[0] - 'x', across = column_axis(kernel);
+  if (field->extent[unit] > 1 && field->stride[unit] != 1)
+    return td_fail(TD_ERROR_LAYOUT, "%s: '%s' has a stride of %" PRId64 " along %c, but the layout \"%s\" needs 1",
+                   kernel->name, name, field->stride[unit], kernel->layout[0], kernel->layout);
+  if (field->extent[across] > 1 && !suits_columns(kernel, field->stride[across]))
     return td_fail(TD_ERROR_LAYOUT, "%s: neighbouring columns of '%s' are 4 GiB or more apart", kernel->name, name);
   if (is_written(argument) && td_overlaps_itself(field))
     return td_fail(TD_ERROR_OVERLAP, "%s: the strides of the output '%s' make its points overlap", kernel->name, name);
@@ -97,9 +105,9 @@ static bool rows_join(const td_kernel *kernel, const td_grid *grid, const void *
     const td_field *field = field_of(argument, args);
     if (argument->location[0] == '-' && argument->location[1] == '-')
       continue;
-    if (argument->location[0] != 'c' || argument->location[1] != 'c' || field->stride[0] < 0 ||
-        (uint64_t)field->stride[0] > UINT32_MAX / sizeof(double) ||
-        field->stride[1] != field->stride[0] * field->extent[0])
+    const int across = column_axis(kernel);
+    if (argument->location[0] != 'c' || argument->location[1] != 'c' || !suits_columns(kernel, field->stride[across]) ||
+        field->stride[1 - across] != field->stride[across] * field->extent[across])
       return false;
   }
   return true;
@@ -122,7 +130,7 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
   *call = (td_call){.dx = grid->dx, .dy = grid->dy, .x0 = grid->x0, .y0 = grid->y0};
   for (int axis = 0; axis < 3; axis++) {
     call->cells[axis] = (int)grid->cells[axis];
-    call->points[axis] = (int)td_grid_points(grid, axis, kernel->domain[axis]);
+
     call->empty |= kernel->domain[axis] != '-' && grid->cells[axis] == 0;
   }
   if (call->empty)
@@ -132,9 +140,13 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
     status = check_arguments(kernel, grid, args);
   if (status != TD_OK)
     return status;
+  const int across = call->column_axis = column_axis(kernel), along = call->row_axis = 1 - across;
+  call->columns = (int)td_grid_points(grid, across, kernel->domain[across]);
+  call->rows = (int)td_grid_points(grid, along, kernel->domain[along]);
+  call->levels = (int)td_grid_points(grid, 2, kernel->domain[2]);
   if (rows_join(kernel, grid, args)) {
-    call->cells[0] = call->points[0] = call->cells[0] * call->cells[1];
-    call->cells[1] = call->points[1] = 1;
+    call->cells[across] = call->columns *= call->rows;
+    call->cells[along] = call->rows = 1;
   }
   call->inv_dx = grid->dx > 0 ? 1 / grid->dx : 0;
   call->inv_dy = grid->dy > 0 ? 1 / grid->dy : 0;

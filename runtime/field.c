@@ -53,9 +53,11 @@ static td_status describe(td_field *field, const char *caller, const td_grid *gr
     dense.extent[axis] = td_grid_points(grid, axis, location[axis]);
   if ((double)dense.extent[0] * (double)dense.extent[1] * (double)dense.extent[2] > MAX_SPAN)
     return td_fail(TD_ERROR_OUT_OF_MEMORY, "%s: the field would span more memory than can be addressed", caller);
-  dense.stride[2] = 1;
-  dense.stride[0] = dense.extent[2];
-  dense.stride[1] = dense.extent[2] * dense.extent[0];
+  int64_t stride = 1;
+  for (int n = 0; n < 3; n++) {
+    dense.stride[grid->layout[n]] = stride;
+    stride *= dense.extent[grid->layout[n]];
+  }
   *field = dense;
   return TD_OK;
 }
@@ -74,7 +76,7 @@ td_status td_field_create(td_field *field, const td_grid *grid, const char *loca
   td_status status = describe(field, "td_field_create", grid, location, precision, memory);
   if (status != TD_OK || td_field_is_empty(field))
     return status;
-  const size_t count = (size_t)(field->stride[1] * field->extent[1]);
+  const size_t count = (size_t)(field->extent[0] * field->extent[1] * field->extent[2]);
   status = td_allocate(&field->allocation, count * td_element_size(precision), memory);
   field->data = field->allocation;
   return status;

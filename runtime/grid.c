@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // The profiles are one allocation: all of them as doubles, then all as floats, each with room for nz + 1 values.
 static size_t profile_length(const td_grid *grid) { return (size_t)grid->cells[2] + 1; }
@@ -44,6 +45,9 @@ static td_status check_spec(const td_grid_spec *spec) {
     if (topology[axis] != TD_BOUNDED && topology[axis] != TD_PERIODIC)
       return td_fail(TD_ERROR_ARGUMENT, "the topology of %c must be TD_BOUNDED or TD_PERIODIC", "xyz"[axis]);
   }
+  const char *layout = spec->layout;
+  if (layout && (strlen(layout) != 3 || !strchr(layout, 'x') || !strchr(layout, 'y') || !strchr(layout, 'z')))
+    return td_fail(TD_ERROR_ARGUMENT, "the layout \"%.16s\" is not an order of x, y and z, such as \"xyz\"", layout);
   if (spec->memory != TD_DEVICE && spec->memory != TD_HOST)
     return td_fail(TD_ERROR_ARGUMENT, "a grid's memory must be TD_DEVICE or TD_HOST");
   if (!isfinite(spec->dx) || !isfinite(spec->dy) || spec->dx < 0 || spec->dy < 0)
@@ -108,6 +112,8 @@ td_status td_grid_create(td_grid **grid, const td_grid_spec *spec) {
                     .x0 = spec->x0,
                     .y0 = spec->y0,
                     .memory = spec->memory};
+  for (int n = 0; n < 3; n++)
+    made->layout[n] = (spec->layout ? spec->layout : "zxy")[n] - 'x';
   if (spec->z_f && spec->nz > 0)
     status = create_profiles(made, spec->z_f);
   if (status != TD_OK) {

@@ -30,6 +30,7 @@ td_status td_copy_rows(td_rows to, td_rows from, size_t row_bytes, size_t rows, 
 struct td_grid {
   int64_t cells[3];
   td_topology topology[3];
+  int layout[3]; // the axes from the unit-stride one
   double dx, dy, x0, y0;
   td_memory memory;
   void *profiles[2]; // by memory space; NULL without heights

@@ -1,9 +1,11 @@
 runtime_include = include_directories('include')
 runtime_headers = files(
+  'include/tendril/array.cuh',
   'include/tendril/cuda.cuh',
   'include/tendril/device.cuh',
   'include/tendril/emulate.hpp',
   'include/tendril/kernel.h',
+  'include/tendril/schedules.cuh',
   'include/tendril/tendril.h',
 )
 runtime_needs = [libm, meson.get_compiler('c').find_library('dl', required: false), dependency('threads')]

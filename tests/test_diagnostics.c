@@ -147,7 +147,7 @@ DEFINE_TEST(kernels) {
       {"\nkernel 'k' { out = q }\nkernel 'k_args' { out = q }", 3, "would both declare k_args", "rename"},
       {"\nkernel('k', { precison = 'f32' }) { out = q }", 2, "no option 'precison'", "'precision'?"},
       {"\ndefaults { precision = 32 }", 2, "precision cannot be '32'", "f64, f32"},
-      {"\ndefaults { layout = 'xyz' }", 2, "not available in this version", "zxy"},
+      {"\ndefaults { heights = 'field' }", 2, "not available in this version", "profile"},
       {"\ndefaults { schedule = 'tile:100x4' }", 2, "no valid shape", "128x4"},
       {"\nkernel 'k' { q = interp(q, E) }", 2, "\"ccc\" as an input, but at \"ccf\" as an output", "another name"},
       {"\nlocal e = div(grad(q, G))\nkernel 'k' { q = e }", 2, "'q' is updated in place", "another name"},

@@ -87,8 +87,12 @@ DEFINE_TEST(tile_f32) { check_cases("precision = 'f32'", 1e-4); }
 DEFINE_TEST(inline_f64) { check_cases("schedule = 'inline'", 1e-12); }
 DEFINE_TEST(inline_f32) { check_cases("schedule = 'inline', precision = 'f32'", 1e-4); }
 
+DEFINE_TEST(march_f64) { check_cases("layout = 'xyz'", 1e-12); }
+DEFINE_TEST(march_f32) { check_cases("layout = 'yzx', precision = 'f32'", 1e-4); }
+
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(tile_f64), TEST(tile_f32), TEST(inline_f64), TEST(inline_f32)};
+  const struct CMUnitTest tests[] = {TEST(tile_f64),   TEST(tile_f32),  TEST(inline_f64),
+                                     TEST(inline_f32), TEST(march_f64), TEST(march_f32)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,12 +39,12 @@ DEFINE_TEST(graphs_agree_with_the_reference) {
       fail_with("%s differs", kernel->name);
     nested += nests_piecewise(&kernel->graph);
     several += kernel->graph.output_count > 1;
-    reusing += kernel->plan.buffer_count > kernel->program.demands.storages;
+    reusing += !kernel->plan.marches && kernel->plan.buffer_count > kernel->program.demands.storages;
   }
   // The graphs must stay hard.
   print_message("%d graphs: %d nest piecewise, %d have several outputs, %d reuse shared memory\n", kernels, nested,
                 several, reusing);
-  assert_true(nested >= kernels / 2 && several >= kernels / 2 && reusing >= kernels / 5);
+  assert_true(nested >= kernels / 2 && several >= kernels / 2 && reusing >= kernels / 10);
 }
 
 int main(int argc, char **argv) {

@@ -42,6 +42,7 @@ static void check_in(const struct example *examples, int count, const char *opti
 
 static void check(const struct example *examples, int count, const char *topology) {
   check_in(examples, count, format("z = '%s'", topology), 2e-15);
+  check_in(examples, count, format("z = '%s', layout = 'xyz'", topology), 2e-15);
   check_in(examples, count, format("z = '%s', schedule = 'inline', precision = 'f32'", topology), 1e-6);
 }
 

@@ -71,9 +71,8 @@ static void add_timing(struct text *report, const struct invocation *invocation,
   const long long bytes = compulsory_bytes(kernel, invocation->size);
   const double gbs = (double)bytes / ms / 1e6;
   const char *precision = kernel->options.arithmetic.single ? "f32" : "f64";
-  const char *schedule =
-      arena_printf(report->arena, "%s:%dx%d", kernel->plan.schedule == SCHEDULE_INLINE ? "inline" : "tile",
-                   kernel->plan.threads, kernel->plan.slots);
+  const char *schedule = arena_printf(report->arena, "%s:%dx%d", schedule_name(kernel->plan.schedule),
+                                      kernel->plan.threads, kernel->plan.slots);
   if (invocation->json)
     text_printf(report,
                 "%s\n  {\"name\": \"%s\", \"precision\": \"%s\", \"schedule\": \"%s\", \"ms\": %.9g, \"bytes\": %lld, "

@@ -8,6 +8,8 @@ struct body {
   struct arena *arena;
   const struct compiled *kernel;
   struct text out;
+  int indent;                  // of a step
+  struct text windows, slides; // a march declares its windows before its loop, and slides them at the end
   unsigned mentioned;
   const struct value **occupants; // of each array in shared memory: the latest buffer
 };
@@ -35,15 +37,24 @@ static const char *list_names(struct arena *arena, struct values statements, enu
   return names.count ? text_string(&list) : NULL;
 }
 
-static const char *describe_step(struct arena *arena, struct values statements) {
+static const char *describe_step(const struct body *body, struct values statements) {
+  struct arena *arena = body->arena;
+  const char *readers = body->kernel->plan.marches ? "the slots above" : "the neighbouring slots";
   const char *shared = list_names(arena, statements, VALUE_PUT), *stored = list_names(arena, statements, VALUE_STORE);
   if (statements.items[0]->kind == VALUE_LOAD)
     return "Issue the loads together.";
   if (shared && stored)
-    return arena_printf(arena, "Store %s, and share %s with the neighbouring slots.", stored, shared);
+    return arena_printf(arena, "Store %s, and share %s with %s.", stored, shared, readers);
   if (shared)
-    return arena_printf(arena, "Share %s with the neighbouring slots.", shared);
+    return arena_printf(arena, "Share %s with %s.", shared, readers);
   return stored ? arena_printf(arena, "Store %s.", stored) : "Keep what later steps need.";
+}
+
+static void declare_window(struct body *body, const struct value *put) {
+  const struct compiled *kernel = body->kernel;
+  text_printf(&body->windows, "  %s %s[%d] = {};\n", real_type(kernel), put->name,
+              kernel->program.demands.margin + kernel->plan.slots);
+  text_printf(&body->slides, "    tile.slide(%s);\n", put->name);
 }
 
 static void declare_buffer(struct body *body, const struct value *put) {
@@ -63,15 +74,15 @@ static void declare_storage(struct body *body, struct values statements) {
   for (int n = 0; n < statements.count; n++) {
     const struct value *value = statements.items[n];
     if (value->kind == VALUE_PUT)
-      declare_buffer(body, value);
+      (body->kernel->plan.marches ? declare_window : declare_buffer)(body, value);
     else if (is_carried(value))
       text_add_item(value->is_test ? &tests : &reals, ", ",
                     arena_printf(body->arena, "%s[%d]", value->name, body->kernel->plan.slots));
   }
   if (reals.length)
-    add_code(&body->out, INDENT, arena_printf(body->arena, "%s %s;", real_type(body->kernel), reals.bytes));
+    add_code(&body->out, body->indent, arena_printf(body->arena, "%s %s;", real_type(body->kernel), reals.bytes));
   if (tests.length)
-    add_code(&body->out, INDENT, arena_printf(body->arena, "bool %s;", tests.bytes));
+    add_code(&body->out, body->indent, arena_printf(body->arena, "bool %s;", tests.bytes));
 }
 
 static void print_statement(const struct body *body, struct printer *printer, const struct value *value,
@@ -113,46 +124,70 @@ static void declare_mentioned(struct text *out, int indent, unsigned mentioned,
     text_printf(out, "%*sconst int %s;\n", indent, "", list.bytes);
 }
 
+static const char *index_from(struct arena *arena, enum axis axis, const char *source) {
+  return arena_printf(arena, "%c = tile.%s", "ijk"[axis], source);
+}
+
 static void print_loop(struct body *body, struct values statements) {
-  struct printer printer = {.text.arena = body->arena, .kernel = body->kernel};
+  const struct compiled *kernel = body->kernel;
+  struct printer printer = {.text.arena = body->arena, .kernel = kernel};
   struct text inside = {.arena = body->arena};
   for (int n = 0; n < statements.count; n++)
-    print_statement(body, &printer, statements.items[n], &inside, 2 * INDENT);
+    print_statement(body, &printer, statements.items[n], &inside, body->indent + INDENT);
   body->mentioned |= printer.mentioned;
 
-  text_add(&body->out, "\n");
-  add_comment(&body->out, INDENT, describe_step(body->arena, statements));
+  const char *definitions[MENTIONS_PLACE + 1] = {
+      [AXIS_Z] = "k = tile.k[s]",
+      [MENTIONS_PLACE] = arena_printf(body->arena, "t = tile.place(s, %d)", kernel->program.demands.margin)};
+  if (!kernel->plan.marches)
+    definitions[column_axis(&kernel->options)] = index_from(body->arena, column_axis(&kernel->options), "column[s]");
+  text_add(&body->out, ends_with(text_string(&body->out), "{\n") ? "" : "\n");
+  add_comment(&body->out, body->indent, describe_step(body, statements));
   declare_storage(body, statements);
-  text_add(&body->out, "  TD_EACH_SLOT(s) {\n");
-  const char *place = arena_printf(body->arena, "t = tile.place(s, %d)", body->kernel->program.demands.margin);
-  declare_mentioned(&body->out, 2 * INDENT, printer.mentioned,
-                    (const char *[]){[AXIS_X] = "i = tile.i[s]", [AXIS_Z] = "k = tile.k[s]", [MENTIONS_PLACE] = place});
-  text_printf(&body->out, "%s  }\n", inside.bytes);
+  add_code(&body->out, body->indent, "TD_EACH_SLOT(s) {");
+  declare_mentioned(&body->out, body->indent + INDENT, printer.mentioned, definitions);
+  text_add(&body->out, inside.bytes);
+  add_code(&body->out, body->indent, "}");
+}
+
+static void print_steps(struct body *body) {
+  const struct program *program = &body->kernel->program;
+  text_add(&body->out, body->kernel->plan.marches ? "\n  do {\n" : "");
+  for (int s = 1; s < program->steps.count; s++) {
+    if (program->steps.items[s].barrier_before)
+      add_code(&body->out, body->indent, "__syncthreads();");
+    if (program->steps.items[s].statements.count)
+      print_loop(body, program->steps.items[s].statements);
+  }
+  if (body->kernel->plan.marches)
+    text_printf(&body->out, "%s%s  } while (tile.climb());\n", body->slides.length ? "\n" : "",
+                text_string(&body->slides));
 }
 
 const char *emit_body(struct arena *arena, const struct compiled *kernel) {
-  const struct program *program = &kernel->program;
   struct body body = {.arena = arena,
                       .kernel = kernel,
                       .out.arena = arena,
-                      .occupants = NEW(arena, const struct value *, program->demands.storages)};
-  struct printer printer = {.text.arena = arena, .kernel = kernel};
-  const struct values uniform = program->steps.items[0].statements;
-  for (int n = 0; n < uniform.count; n++)
-    print_statement(&body, &printer, uniform.items[n], &body.out, INDENT);
-  for (int s = 1; s < program->steps.count; s++) {
-    if (program->steps.items[s].barrier_before)
-      text_add(&body.out, "  __syncthreads();\n");
-    if (program->steps.items[s].statements.count)
-      print_loop(&body, program->steps.items[s].statements);
-  }
+                      .indent = kernel->plan.marches ? 2 * INDENT : INDENT,
+                      .windows.arena = arena,
+                      .slides.arena = arena,
+                      .occupants = NEW(arena, const struct value *, kernel->program.demands.storages)};
+  print_steps(&body);
 
+  const char *definitions[MENTIONS_PLACE + 1] = {[MENTIONS_CELLS + AXIS_X] = "nx = args.td_domain.nx",
+                                                 [MENTIONS_CELLS + AXIS_Y] = "ny = args.td_domain.ny",
+                                                 [MENTIONS_CELLS + AXIS_Z] = "nz = args.td_domain.nz"};
+  definitions[row_axis(&kernel->options)] = index_from(arena, row_axis(&kernel->options), "row");
+  if (kernel->plan.marches)
+    definitions[column_axis(&kernel->options)] = index_from(arena, column_axis(&kernel->options), "column");
   struct text whole = {.arena = arena};
-  declare_mentioned(&whole, INDENT, body.mentioned,
-                    (const char * [MENTIONS_PLACE + 1]){[AXIS_Y] = "j = tile.j",
-                                                        [MENTIONS_CELLS + AXIS_X] = "nx = args.td_domain.nx",
-                                                        [MENTIONS_CELLS + AXIS_Y] = "ny = args.td_domain.ny",
-                                                        [MENTIONS_CELLS + AXIS_Z] = "nz = args.td_domain.nz"});
-  text_add(&whole, text_string(&body.out));
+  text_printf(&whole, "  %s%s_tile tile(args.td_domain);\n", kernel->plan.marches ? "" : "const ", kernel->name);
+  declare_mentioned(&whole, INDENT, body.mentioned, definitions);
+
+  struct printer printer = {.text.arena = arena, .kernel = kernel};
+  const struct values uniform = kernel->program.steps.items[0].statements;
+  for (int n = 0; n < uniform.count; n++)
+    print_statement(&body, &printer, uniform.items[n], &whole, INDENT);
+  text_printf(&whole, "%s%s", text_string(&body.windows), text_string(&body.out));
   return text_string(&whole);
 }

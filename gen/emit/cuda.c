@@ -20,6 +20,8 @@ static const char *describe_kernel(struct arena *arena, const struct compiled *k
                            read.length ? " from " : "", text_string(&read), demands->flops, plural(demands->flops)));
   if (kernel->plan.schedule == SCHEDULE_INLINE)
     add_comment(&out, 0, "Inline schedule: each point computes all that it needs from the inputs.");
+  else if (kernel->plan.marches)
+    add_comment(&out, 0, arena_printf(arena, "March schedule: %d window%s of registers.", buffers, plural(buffers)));
   else if (demands->storages == 0)
     add_comment(&out, 0, "Tile schedule, with no buffers.");
   else
@@ -49,13 +51,13 @@ static void add_parameter(struct parameters *parameters, const char *type, const
 
 static struct parameters list_parameters(struct arena *arena, const struct compiled *kernel) {
   struct parameters parameters = {.members.arena = arena, .values.arena = arena};
-  const char *real = real_type(kernel), *input = arena_printf(arena, "td::input<%s>", real);
+  const char *real = real_type(kernel), *unit = kernel->options.layout[0] == 'z' ? "" : ", td::columns_adjacent";
   for (int n = 0; n < kernel->interface.geometry.count; n++) {
     const struct input *part = kernel->interface.geometry.items[n];
     if (same_location(part->location, NOWHERE))
       add_parameter(&parameters, real, part->name, arena_printf(arena, "%s(call.%s)", real, part->name));
     else
-      add_parameter(&parameters, input, part->name,
+      add_parameter(&parameters, arena_printf(arena, "td::input<%s>", real), part->name,
                     arena_printf(arena, "{call, TD_%s}", upper_case(arena, part->name)));
   }
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
@@ -64,8 +66,9 @@ static struct parameters list_parameters(struct arena *arena, const struct compi
     if (argument->role == TD_SCALAR)
       add_parameter(&parameters, real, member, arena_printf(arena, "%s(args->%s)", real, member));
     else
-      add_parameter(&parameters, is_written(argument) ? arena_printf(arena, "td::output<%s>", real) : input, member,
-                    arena_printf(arena, "args->%s", member));
+      add_parameter(&parameters,
+                    arena_printf(arena, "td::%s<%s%s>", is_written(argument) ? "output" : "input", real, unit), member,
+                    arena_printf(arena, "{call, args->%s}", member));
   }
   return parameters;
 }
@@ -94,21 +97,28 @@ static const char *list_uses(struct arena *arena, unsigned uses) {
   return uses ? list.bytes : "0";
 }
 
-static void add_kernel(struct text *out, const struct compiled *kernel) {
+static const char *tile_type(struct arena *arena, const struct compiled *kernel) {
   static const char *const column_kinds[] = {"centers", "faces", "periodic", "flat"};
-  struct arena *arena = out->arena;
   const struct plan *plan = &kernel->plan;
+  const char *shape = arena_printf(arena, "/*threads*/ %d, /*slots*/ %d, /*below*/ %d", plan->threads, plan->slots,
+                                   kernel->program.below);
+  if (plan->marches)
+    return arena_printf(arena, "td::march<%s>", shape);
+  return arena_printf(arena, "td::tile<%s, /*above*/ %d, td::%s>", shape, kernel->program.above,
+                      column_kinds[plan->columns]);
+}
+
+static void add_kernel(struct text *out, const struct compiled *kernel) {
+  struct arena *arena = out->arena;
   const struct parameters parameters = list_parameters(arena, kernel);
   fill_template(out, "kernel.cu.in",
                 (struct blank[]){
                     {"name", kernel->name},
                     {"function", function_identifier(arena, kernel->name)},
                     {"description", describe_kernel(arena, kernel)},
-                    {"threads", arena_printf(arena, "%d", plan->threads)},
-                    {"slots", arena_printf(arena, "%d", plan->slots)},
-                    {"below", arena_printf(arena, "%d", kernel->program.below)},
-                    {"above", arena_printf(arena, "%d", kernel->program.above)},
-                    {"columns", column_kinds[plan->columns]},
+                    {"threads", arena_printf(arena, "%d", kernel->plan.threads)},
+                    {"tile", tile_type(arena, kernel)},
+                    {"layout", kernel->options.layout},
                     {"members", parameters.members.bytes},
                     {"values", parameters.values.bytes},
                     {"body", emit_body(arena, kernel)},

@@ -50,29 +50,34 @@ static void print_safe_index(struct printer *printer, enum axis axis, char lette
   const bool periodic = kernel->graph.periodic[axis];
   const bool slots_are_faces =
       axis == AXIS_Z ? kernel->plan.columns == COLUMN_FACES : kernel->interface.domain.on[axis] == 'f';
-  const bool may_overrun = offset + slots_are_faces > (letter == 'f');
-  if (periodic ? offset == 0 : offset >= 0 && !may_overrun) {
+  const bool strays = axis == AXIS_Z && kernel->plan.marches; // a march's slots run past both ends
+  const bool may_underrun = offset < (strays ? kernel->program.below : 0);
+  const bool may_overrun = strays || offset + slots_are_faces > (letter == 'f');
+  if (periodic ? offset == 0 && !strays : !may_underrun && !may_overrun) {
     print_index(printer, axis, offset);
     return;
   }
-  text_add(&printer->text, periodic ? "td_wrap(" : offset < 0 ? "max(" : "min(");
+  text_add(&printer->text, periodic ? "td_wrap(" : !may_underrun ? "min(" : may_overrun ? "td_nearest(" : "max(");
   print_index(printer, axis, offset);
   text_add(&printer->text, ", ");
-  if (periodic || offset >= 0)
+  if (periodic || may_overrun)
     print_cells(printer, axis, periodic || letter == 'f' ? 0 : -1);
   else
     text_add(&printer->text, "0");
   text_add(&printer->text, ")");
 }
 
-// A profile is loaded at (k), a surface at (i, j), and any other field at (i, j, k). A store takes all three.
+// A profile is loaded at (level), a surface at (column, row), and any other field at (column, row, level). A store
+// takes all three.
 static void print_indices(struct printer *printer, const struct value *value) {
   const char *on = value->location.on;
   const bool is_load = value->kind == VALUE_LOAD;
-  const enum axis first = is_load && on[AXIS_X] == '-' && on[AXIS_Y] == '-' ? AXIS_Z : AXIS_X;
-  const enum axis last = is_load && on[AXIS_Z] == '-' ? AXIS_Y : AXIS_Z;
-  for (enum axis axis = first; axis <= last; axis++) {
-    text_add(&printer->text, axis > first ? ", " : "");
+  const enum axis order[] = {column_axis(&printer->kernel->options), row_axis(&printer->kernel->options), AXIS_Z};
+  const int first = is_load && on[AXIS_X] == '-' && on[AXIS_Y] == '-' ? 2 : 0,
+            last = is_load && on[AXIS_Z] == '-' ? 1 : 2;
+  for (int n = first; n <= last; n++) {
+    const enum axis axis = order[n];
+    text_add(&printer->text, n > first ? ", " : "");
     if (on[axis] == '-')
       text_add(&printer->text, "0");
     else if (is_load)

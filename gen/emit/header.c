@@ -48,8 +48,9 @@ static const char *describe_needs(struct arena *arena, const struct compiled *ke
     if (interface->uses & parts[n].use)
       text_add_item(&needs, ", ", parts[n].name);
   add_comment(&comment, 0,
-              arena_printf(arena, "%s takes fields of %s, z fastest.%s%s%s", kernel->name, real_type(kernel),
-                           needs.length ? " Its grid needs " : "", text_string(&needs), needs.length ? "." : ""));
+              arena_printf(arena, "%s takes fields of %s, %c fastest.%s%s%s", kernel->name, real_type(kernel),
+                           kernel->options.layout[0], needs.length ? " Its grid needs " : "", text_string(&needs),
+                           needs.length ? "." : ""));
   return text_string(&comment);
 }
 

@@ -38,14 +38,20 @@ struct transfer {
 
 static long long place_of(const struct transfer *transfer, const long long point[AXIS_COUNT]) {
   const int64_t *stride = transfer->view.stride;
-  return transfer->origin + point[AXIS_X] * stride[AXIS_X] + point[AXIS_Y] * stride[AXIS_Y] + point[AXIS_Z];
+  return transfer->origin + point[AXIS_X] * stride[AXIS_X] + point[AXIS_Y] * stride[AXIS_Y] +
+         point[AXIS_Z] * stride[AXIS_Z];
 }
 
 static td_status send(struct arena *scratch, const td_kernel *info, const struct array *array, int padding,
                       struct transfer *transfer) {
   const double canary = -7777.25;
-  const long long column = array->extent[AXIS_Z] + padding, row = column * array->extent[AXIS_X] + padding;
-  const long long count = row * array->extent[AXIS_Y] + 2LL * padding;
+  int64_t stride[AXIS_COUNT], count = 1;
+  for (int n = 0; n < AXIS_COUNT; n++) {
+    const int axis = info->layout[n] - 'x';
+    stride[axis] = count;
+    count = count * array->extent[axis] + padding;
+  }
+  count += padding;
   const size_t size = element_size(info->precision);
   transfer->before = flat_view(arena_alloc(scratch, (size_t)count, size), count, info->precision, TD_HOST);
   const td_status status = create_flat(&transfer->whole, count, info->precision, info->memory);
@@ -54,7 +60,7 @@ static td_status send(struct arena *scratch, const td_kernel *info, const struct
   transfer->origin = padding;
   transfer->view = (td_field){.data = (char *)transfer->whole.data + (size_t)padding * size,
                               .extent = {array->extent[AXIS_X], array->extent[AXIS_Y], array->extent[AXIS_Z]},
-                              .stride = {column, row, 1},
+                              .stride = {stride[AXIS_X], stride[AXIS_Y], stride[AXIS_Z]},
                               .precision = info->precision,
                               .memory = info->memory};
   for (long long at = 0; padding && at < count; at++)

@@ -6,7 +6,7 @@
 #include "exec/problem.h"
 
 // Writes the outputs into `results`, from initial_results. With padding, each array gets spare elements around its
-// columns and rows, and it is an error if the kernel changes one of them, or an input.
+// lines and planes, and it is an error if the kernel changes one of them, or an input.
 bool call_kernel(struct context *context, const struct loaded *loaded, const struct problem *problem, int padding,
                  struct array *results);
 

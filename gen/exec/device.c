@@ -56,7 +56,8 @@ static bool compiler_command(struct context *context, enum device device, struct
 }
 
 void *load_module(struct context *context, enum device device, const char *text, const struct file *header) {
-  static const char *const runtime_headers[] = {"tendril.h", "kernel.h", "device.cuh", "cuda.cuh", "emulate.hpp"};
+  static const char *const runtime_headers[] = {"tendril.h",     "kernel.h", "device.cuh", "array.cuh",
+                                                "schedules.cuh", "cuda.cuh", "emulate.hpp"};
   struct arena *arena = &context->arena;
   struct strings command;
   if (!compiler_command(context, device, &command))
@@ -81,6 +82,7 @@ static bool read_generated(struct context *context, const char *folder, const ch
 
 static bool matches(const td_kernel *info, const struct compiled *kernel) {
   bool same = info && info->argument_count == kernel->interface.arguments.count &&
+              equal(info->layout, kernel->options.layout) &&
               (info->precision == TD_F32) == kernel->options.arithmetic.single;
   for (int n = 0; same && n < info->argument_count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
@@ -116,7 +118,8 @@ struct loaded *load_kernels(struct context *context, const struct compilation *c
         (struct loaded){kernel, module ? dlsym(module, arena_printf(&context->arena, "%s_info", kernel->name)) : NULL};
     if (module && !matches(loaded[n].info, kernel)) {
       report_error(context, NULL, "run tendril gen again, with the same --set",
-                   "the generated code has no kernel '%s' with the script's arguments and precision", kernel->name);
+                   "the generated code has no kernel '%s' with the script's arguments, precision and layout",
+                   kernel->name);
       return NULL;
     }
   }

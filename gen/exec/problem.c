@@ -64,6 +64,7 @@ td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *p
                         .dy = problem->dy,
                         .x0 = problem->x0,
                         .y0 = problem->y0,
+                        .layout = kernel->options.layout,
                         .memory = memory};
 }
 

@@ -108,16 +108,20 @@ static bool verify_case(struct context *context, const struct loaded *loaded, co
   return same;
 }
 
-static bool verify_awkward_sizes(struct context *context, const struct loaded *loaded, bool *was_finite,
-                                 struct verification *verification) {
-  const struct compiled *kernel = loaded->kernel;
+enum { AWKWARD_SIZES = 12 };
+
+struct size {
+  int columns, rows, nz;
+};
+
+static struct size awkward_for_tile(const struct compiled *kernel, int n) {
   const struct plan *plan = &kernel->plan;
   const int least = kernel->walls.least_cells[AXIS_Z], overlap = kernel->program.demands.overlap;
   const int spare = plan->columns == COLUMN_FACES      ? 1
                     : plan->columns == COLUMN_PERIODIC ? overlap
                                                        : 0; // slots a column
   const int size = plan->threads * plan->slots, one_tile = size - kernel->program.above;
-  const long long sizes[][AXIS_COUNT] = {
+  const struct size sizes[AWKWARD_SIZES] = {
       {1, 1, least},
       {one_tile / (least + spare) + 1, 2, least}, // the last column falls across the end of a tile
       {3, 2, least + 1},
@@ -131,9 +135,37 @@ static bool verify_awkward_sizes(struct context *context, const struct loaded *l
       {2, 1, size - overlap - spare}, // every tile starts a column
       {2, 1, 2 * size + 3},
   };
-  for (int n = 0; n < COUNT_OF(sizes); n++, verification->sizes++) {
-    const long long cells[] = {sizes[n][AXIS_X] > 0 ? sizes[n][AXIS_X] : 1, sizes[n][AXIS_Y],
-                               max_int((int)sizes[n][AXIS_Z], least)};
+  return sizes[n];
+}
+
+static struct size awkward_for_march(const struct compiled *kernel, int n) {
+  const int least = kernel->walls.least_cells[AXIS_Z], threads = kernel->plan.threads, slots = kernel->plan.slots;
+  const int stretch = 32 + 8 * kernel->program.below; // the shortest that td::march cuts
+  const struct size sizes[AWKWARD_SIZES] = {
+      {1, 1, least},
+      {threads - 1, 1, least}, // a row ends just inside a block, with it, or just beyond
+      {threads, 2, least + 1},
+      {threads + 1, 2, least + 2},
+      {3, 2, least + 3}, // the top falls on each of a thread's slots
+      {2, 3, least + slots},
+      {2 * threads + 3, 1, least + slots + 1},
+      {9, 2, 63},
+      {2, 1, 2 * stretch - 2}, // one stretch, or two, or several uneven ones
+      {1, 2, 2 * stretch - 1},
+      {threads + 1, 1, 2 * stretch},
+      {2, 1, 5 * stretch + 3},
+  };
+  return sizes[n];
+}
+
+static bool verify_awkward_sizes(struct context *context, const struct loaded *loaded, bool *was_finite,
+                                 struct verification *verification) {
+  const struct compiled *kernel = loaded->kernel;
+  for (int n = 0; n < AWKWARD_SIZES; n++, verification->sizes++) {
+    const struct size size = kernel->plan.marches ? awkward_for_march(kernel, n) : awkward_for_tile(kernel, n);
+    long long cells[AXIS_COUNT] = {[AXIS_Z] = max_int(size.nz, kernel->walls.least_cells[AXIS_Z])};
+    cells[column_axis(&kernel->options)] = max_int(size.columns, 1);
+    cells[row_axis(&kernel->options)] = size.rows;
     const enum fields fields = n % 3 != 2 ? FIELDS_SIGNED_WITH_ZEROS : n % 2 ? FIELDS_LARGE : FIELDS_POSITIVE;
     if (!verify_case(context, loaded, cells, fields, was_finite, verification))
       return false;

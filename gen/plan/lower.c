@@ -82,7 +82,8 @@ static int list_choices(struct lowering *lowering, const struct node *node, int 
   for (int turn = 0; turn < 2 * node->arg_count; turn++) {
     const enum side side = turn % 2 ? SIDE_HIGH : SIDE_LOW;
     const int distance = turn / 2, from_cells = distance + offset + (node->location.on[AXIS_Z] == 'c');
-    if (distance >= piece_count(node, side) || (side == SIDE_LOW ? distance < offset : from_cells < 0))
+    const bool is_beyond_wall = side == SIDE_LOW ? distance < offset : from_cells < 0; // where only a march has slots
+    if (distance >= piece_count(node, side) || (is_beyond_wall && !lowering->kernel->plan.marches))
       continue;
     const bool is_idle = node->idle_pieces[side] >> distance & 1;
     if (is_idle || (piece(node, side, distance) == node->args[0] && !shadows(lowering, node, side, distance)))
@@ -122,14 +123,15 @@ static struct value *build_piecewise(struct lowering *lowering, const struct nod
 }
 
 static struct value *build_get(struct lowering *lowering, const struct node *node, int offset) {
-  struct value *own = read(lowering, node, 0), **put = &lowering->puts[node->id];
+  const int lead = lowering->kernel->plan.lead[node->id];
+  struct value *own = read(lowering, node, lead), **put = &lowering->puts[node->id];
   if (!own)
     return NULL;
   if (!*put)
     *put = add(lowering, (struct value){.kind = VALUE_PUT, .arg_count = 1, .args = {own}});
-  return add(
-      lowering,
-      (struct value){.kind = VALUE_GET, .is_test = node->is_test, .arg_count = 1, .args = {*put}, .offset = offset});
+  return add(lowering,
+             (struct value){
+                 .kind = VALUE_GET, .is_test = node->is_test, .arg_count = 1, .args = {*put}, .offset = offset - lead});
 }
 
 static struct value *build_pointwise(struct lowering *lowering, const struct node *node, int offset) {
@@ -155,7 +157,8 @@ static struct value *build_input(struct lowering *lowering, const struct node *n
 // NULL if an operand has to be built first.
 static struct value *build(struct lowering *lowering, const struct node *node, int offset) {
   assert((node->op != OP_SHIFT && node->op != OP_PIECEWISE) || node->axis == AXIS_Z);
-  if (offset != 0 && lowering->kernel->plan.storage[node->id] == STORAGE_SHARED)
+  const struct plan *plan = &lowering->kernel->plan;
+  if (plan->storage[node->id] != STORAGE_INLINE && offset != plan->lead[node->id])
     return build_get(lowering, node, offset);
   switch (node->op) {
   case OP_CONSTANT:

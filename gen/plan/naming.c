@@ -70,7 +70,8 @@ static void name_results(struct namer *namer, struct values values) {
 }
 
 // Buffers and neighbours are named after the value that they hold, and all else after a user.
-static void name_the_rest(struct namer *namer, struct values values, const bool *is_statement, int value_count) {
+static void name_the_rest(struct namer *namer, struct values values, const bool *is_statement, int value_count,
+                          const char *buffer_word) {
   const char **user = NEW(namer->arena, const char *, value_count);
   for (int n = values.count - 1; n >= 0; n--) {
     const struct value *value = values.items[n];
@@ -82,19 +83,23 @@ static void name_the_rest(struct namer *namer, struct values values, const bool 
     struct value *value = values.items[n];
     if (!is_statement[value->id] || value->name || value->kind == VALUE_STORE)
       continue;
-    const struct value *held = value->kind == VALUE_GET ? value->args[0]->args[0] : value->args[0];
-    const char *stem = value->kind == VALUE_OPERATION || !held->name ? user[value->id] : held->name;
-    const char *role = value->kind == VALUE_PUT ? "tile"
+    const bool is_get = value->kind == VALUE_GET;
+    const struct value *held = value->kind == VALUE_OPERATION ? NULL
+                               : is_get                       ? value->args[0]->args[0]
+                                                              : value->args[0];
+    const bool leads = held && held->label.text && held->label_offset != 0;
+    const char *stem = leads ? held->label.text : held && held->name ? held->name : user[value->id];
+    const char *role = value->kind == VALUE_PUT ? buffer_word
                        : value->role            ? value->role
                        : value->is_test         ? "test"
                        : value->uses > 1        ? "term"
                                                 : "part";
-    value->name = claim(namer, value->kind == VALUE_GET ? at_offset(namer->arena, stem, value->offset)
-                                                        : arena_printf(namer->arena, "%s_%s", stem, role));
+    value->name = claim(namer, is_get ? at_offset(namer->arena, stem, value->offset + (leads ? held->label_offset : 0))
+                                      : arena_printf(namer->arena, "%s_%s", stem, role));
   }
 }
 
-void name_values(struct arena *arena, struct program *program) {
+void name_values(struct arena *arena, const struct plan *plan, struct program *program) {
   const struct values values = program->values;
   struct namer namer = {.arena = arena, .taken.arena = arena};
   int value_count = 0;
@@ -106,7 +111,7 @@ void name_values(struct arena *arena, struct program *program) {
   name_labelled(&namer, values, is_statement, 1, OPERATOR_RANK);
   name_results(&namer, values);
   name_labelled(&namer, values, is_statement, OPERATOR_RANK, 2 * LIBRARY_RANK);
-  name_the_rest(&namer, values, is_statement, value_count);
+  name_the_rest(&namer, values, is_statement, value_count, plan->marches ? "window" : "tile");
 
   for (int s = 0; s < program->steps.count; s++) {
     struct values *statements = &program->steps.items[s].statements;

@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 enum {
@@ -61,6 +62,42 @@ static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph,
   }
 }
 
+// A march computes each node once, at the highest offset that anything reads it at. One that is also read lower down
+// gets a window, unless it is a profile, which costs less to load again.
+static void window_stencil_nodes(struct arena *arena, const struct graph *graph, const unsigned *varies,
+                                 struct plan *plan) {
+  struct run *reads = NEW(arena, struct run, graph->nodes.count);
+  for (int id = 0; id < graph->nodes.count; id++)
+    reads[id] = (struct run){INT_MAX, INT_MIN};
+  for (int n = 0; n < graph->output_count; n++)
+    reads[graph->outputs[n].node->id] = (struct run){0, 0};
+  for (int id = graph->nodes.count - 1; id >= 0; id--) {
+    const struct node *node = graph->nodes.items[id];
+    struct run computed = plan->varies_in_z[id] ? reads[id] : (struct run){0, 0};
+    const bool is_free =
+        node->op == OP_SHIFT || node->op == OP_BROADCAST || (node->arg_count == 0 && varies[id] == 1U << AXIS_Z);
+    if (!is_free && computed.first < computed.last && computed.last - computed.first <= FARTHEST_BUFFERED) {
+      plan->storage[id] = STORAGE_WINDOW;
+      plan->lead[id] = computed.first = computed.last;
+      plan->buffer_count++;
+    }
+    const int offset = node->op == OP_SHIFT ? shift_offset(node) : 0;
+    for (int n = 0; n < node->arg_count; n++) {
+      struct run *of_arg = &reads[node->args[n]->id];
+      *of_arg =
+          (struct run){min_int(of_arg->first, computed.first + offset), max_int(of_arg->last, computed.last + offset)};
+    }
+  }
+}
+
+// Neighbouring threads must read neighbouring addresses: levels in a tile, and columns in a march.
+static bool prefers_march(const struct interface *interface, const struct options *options) {
+  int fastest = 0;
+  while (fastest < AXIS_COUNT - 1 && interface->domain.on[layout_axis(options, fastest)] == '-')
+    fastest++;
+  return layout_axis(options, fastest) != AXIS_Z;
+}
+
 static enum column_kind choose_columns(const struct graph *graph, const struct interface *interface,
                                        const struct plan *plan) {
   if (interface->domain.on[AXIS_Z] == '-')
@@ -74,15 +111,24 @@ static enum column_kind choose_columns(const struct graph *graph, const struct i
 }
 
 struct plan plan_storage(struct arena *arena, const struct graph *graph, const struct interface *interface,
-                         enum schedule schedule) {
-  struct plan plan = {.schedule = schedule == SCHEDULE_AUTO ? SCHEDULE_TILE : schedule,
+                         const struct options *options) {
+  const enum schedule wish = options->schedule;
+  const bool marches = interface->domain.on[AXIS_Z] != '-' &&
+                       (wish == SCHEDULE_MARCH || (wish != SCHEDULE_TILE && prefers_march(interface, options)));
+  struct plan plan = {.schedule = wish == SCHEDULE_INLINE ? wish
+                                  : marches               ? SCHEDULE_MARCH
+                                                          : SCHEDULE_TILE,
+                      .marches = marches,
                       .storage = NEW(arena, enum storage, graph->nodes.count),
+                      .lead = NEW(arena, int, graph->nodes.count),
                       .varies_in_z = NEW(arena, bool, graph->nodes.count)};
   const unsigned *varies = find_variation(arena, graph);
   for (int id = 0; id < graph->nodes.count; id++)
     plan.varies_in_z[id] = varies[id] & 1U << AXIS_Z;
   if (plan.schedule == SCHEDULE_TILE)
     buffer_stencil_nodes(arena, graph, varies, &plan);
+  if (plan.schedule == SCHEDULE_MARCH)
+    window_stencil_nodes(arena, graph, varies, &plan);
   plan.columns = choose_columns(graph, interface, &plan);
   return plan;
 }
@@ -104,6 +150,8 @@ static int preferred_slots(struct demands demands) {
 bool plan_shape(struct plan *plan, const struct options *options, struct demands demands) {
   plan->threads = options->threads ? options->threads : 128;
   plan->slots = options->threads ? options->slots : preferred_slots(demands);
+  if (plan->marches)
+    return true;
   if (!options->threads) {
     while (plan->slots > 1 && !fits_shared_memory(plan->threads * plan->slots, demands))
       plan->slots--;

@@ -104,6 +104,6 @@ struct program schedule_steps(struct arena *arena, const struct compiled *kernel
                               int most_buffers);
 
 // naming.c: decides which values get a statement, names them, and fills in the steps.
-void name_values(struct arena *arena, struct program *program);
+void name_values(struct arena *arena, const struct plan *plan, struct program *program);
 
 #endif

@@ -224,7 +224,8 @@ struct program schedule_steps(struct arena *arena, const struct compiled *kernel
   place_early(&scheduler);
   place_late(&scheduler, first_step_for_stores(scheduler.program.values));
   fill_steps(&scheduler);
-  place_barriers(&scheduler);
+  if (!kernel->plan.marches)
+    place_barriers(&scheduler);
   measure(&scheduler);
   arena_release(&scratch);
   return scheduler.program;

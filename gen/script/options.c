@@ -6,11 +6,11 @@
 static const struct option_info {
   const char *name, *values, *reserved;
 } option_table[] = {
-    {"precision", "f64 f32", ""},      {"layout", "zxy", "zyx xyz xzy yxz yzx"},
+    {"precision", "f64 f32", ""},      {"layout", "zxy zyx xyz xzy yxz yzx", ""},
     {"x", "bounded periodic", "halo"}, {"y", "bounded periodic", "halo"},
     {"z", "bounded periodic", "halo"}, {"heights", "profile", "field"},
     {"division", "ieee fast", ""},     {"reproducible", "false", "true"},
-    {"debug", "false", "true"},        {"schedule", "auto tile inline", ""},
+    {"debug", "false", "true"},        {"schedule", "auto tile march inline", ""},
     {"fuse", "auto all", "none"},
 };
 
@@ -19,6 +19,11 @@ static const struct option_info *find_option(const char *name) {
     if (equal(option_table[n].name, name))
       return &option_table[n];
   return NULL;
+}
+
+const char *schedule_name(enum schedule schedule) {
+  static const char *const names[] = {"auto", "tile", "march", "inline"};
+  return names[schedule];
 }
 
 bool is_option(const char *name) { return find_option(name) != NULL; }
@@ -65,10 +70,13 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
     options->arithmetic.single = equal(word, "f32");
   } else if (equal(name, "division")) {
     options->arithmetic.fast_division = equal(word, "fast");
+  } else if (equal(name, "layout")) {
+    memcpy(options->layout, word, sizeof options->layout);
   } else if (strlen(name) == 1) {
     options->periodic[name[0] - 'x'] = equal(word, "periodic");
   } else if (equal(name, "schedule")) {
-    options->schedule = equal(word, "tile") ? SCHEDULE_TILE : equal(word, "inline") ? SCHEDULE_INLINE : SCHEDULE_AUTO;
+    for (options->schedule = SCHEDULE_AUTO; !equal(schedule_name(options->schedule), word);)
+      options->schedule++;
     options->threads = options->slots = 0;
     if (shape && !parse_shape(shape + 1, options))
       return (struct refusal){arena_printf(arena, "the schedule '%s' has no valid shape", value),

@@ -4,15 +4,31 @@
 
 #include "graph/simplify.h"
 
-enum schedule { SCHEDULE_AUTO, SCHEDULE_TILE, SCHEDULE_INLINE };
+enum schedule { SCHEDULE_AUTO, SCHEDULE_TILE, SCHEDULE_MARCH, SCHEDULE_INLINE };
 
-// All zeros is the default of each.
+const char *schedule_name(enum schedule schedule);
+
 struct options {
+  char layout[AXIS_COUNT + 1]; // the axes from the unit-stride one
   struct arithmetic arithmetic;
   bool periodic[AXIS_COUNT];
   enum schedule schedule;
   int threads, slots; // of a block and of a thread; 0 leaves them to the planner
 };
+
+#define DEFAULT_OPTIONS ((struct options){.layout = "zxy"})
+
+static inline enum axis layout_axis(const struct options *options, int place) {
+  return (enum axis)(options->layout[place] - 'x');
+}
+
+// Columns stand side by side along the first horizontal axis of the layout, and rows of them along the other.
+static inline enum axis column_axis(const struct options *options) {
+  return layout_axis(options, options->layout[0] == 'z');
+}
+static inline enum axis row_axis(const struct options *options) {
+  return column_axis(options) == AXIS_X ? AXIS_Y : AXIS_X;
+}
 
 // Why something was refused. Without a message, it was not.
 struct refusal {

@@ -110,6 +110,7 @@ bool script_run(struct context *context, const struct script_request *request, s
                         .arena = arena,
                         .request = request,
                         .script = script,
+                        .defaults = DEFAULT_OPTIONS,
                         .sources.arena = arena,
                         .names.arena = arena,
                         .births.arena = arena,

@@ -1,5 +1,5 @@
 -- Declares `count` random kernels, from the seed `first` on. Each is a graph of depth up to 8, with shared nodes,
--- nested piecewise and up to four outputs, in a random precision, schedule, shape and topology.
+-- nested piecewise and up to four outputs, in a random precision, layout, schedule and topology.
 local first, count = option("first", 1), option("count", 25)
 
 local function pick(list)
@@ -151,7 +151,8 @@ local function new_graph(is_periodic)
   return expression
 end
 
-local shapes = { "tile", "tile", "tile:96x1", "tile:32x3", "tile:64x2", "inline", "inline:32x2" }
+local shapes = { "auto", "auto", "auto", "tile:96x1", "tile:32x3", "march:32x1", "march:32x3", "inline", "inline:32x2" }
+local layouts = { "zxy", "zxy", "zxy", "zyx", "xyz", "xzy", "yxz", "yzx" }
 
 for seed = first, first + count - 1 do
   math.randomseed(seed)
@@ -171,5 +172,6 @@ for seed = first, first + count - 1 do
     precision = pick({ "f32", "f64" }),
     z = is_periodic and "periodic" or "bounded",
     schedule = pick(shapes),
+    layout = pick(layouts),
   })(outputs)
 end

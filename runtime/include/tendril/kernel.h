@@ -33,6 +33,7 @@ typedef struct td_kernel {
   const char *name;
   td_precision precision;
   td_memory memory;
+  const char *layout;   // the axes from the unit-stride one
   const char *domain;   // the location whose points the threads cover
   const char *topology; // for each axis: 'b' bounded, 'p' periodic, '-' either
   int least_nz;
@@ -46,12 +47,13 @@ typedef struct td_kernel {
 // The grid's profiles.
 typedef enum td_profile { TD_Z_C, TD_Z_F, TD_DZ_C, TD_DZ_F, TD_INV_DZ_C, TD_INV_DZ_F, TD_PROFILE_COUNT } td_profile;
 
-// A call that has passed its checks. Where every field's rows along x follow one another in memory, they count as one
-// long row.
+// A call that has passed its checks. Columns stand side by side along the first horizontal axis of the layout, and rows
+// of them along the other. Where every field's rows follow one another in memory, they count as one long row.
 typedef struct td_call {
-  bool empty;    // there is nothing to launch
-  int cells[3];  // along x, y and z
-  int points[3]; // of the kernel's domain
+  bool empty;   // there is nothing to launch
+  int cells[3]; // along x, y and z
+  int column_axis, row_axis;
+  int columns, rows, levels; // the points of the kernel's domain
   const void *profile[TD_PROFILE_COUNT];
   double dx, dy, inv_dx, inv_dy, x0, y0;
 } td_call;

@@ -65,10 +65,11 @@ typedef enum td_topology { TD_BOUNDED, TD_PERIODIC } td_topology;
 typedef struct td_grid_spec {
   int64_t nx, ny, nz; // cells; a zero makes the domain empty
   td_topology x, y, z;
-  const double *z_f; // nz + 1 increasing face heights in host memory, also when z is periodic; copied
-  double dx, dy;     // uniform spacing
-  double x0, y0;     // where the first x and y faces are
-  td_memory memory;  // where the kernels that use this grid run; a TD_DEVICE grid serves both places
+  const double *z_f;  // nz + 1 increasing face heights in host memory, also when z is periodic; copied
+  double dx, dy;      // uniform spacing
+  double x0, y0;      // where the first x and y faces are
+  const char *layout; // of the dense fields made for it: the axes from the unit-stride one; NULL is "zxy"
+  td_memory memory;   // where the kernels that use this grid run; a TD_DEVICE grid serves both places
 } td_grid_spec;
 
 typedef struct td_grid td_grid;
@@ -91,7 +92,7 @@ typedef struct td_field {
   void *allocation; // what td_field_destroy frees; NULL in a view of the caller's memory
 } td_field;
 
-// Describes the caller's dense array, with z fastest, then x, then y. A location has a letter for each of x, y and z:
+// Describes the caller's dense array, in the grid's layout. A location has a letter for each of x, y and z:
 // 'c' for centers, 'f' for faces, '-' where the field does not vary.
 td_status td_field_view(td_field *field, const td_grid *grid, const char *location, td_precision precision,
                         td_memory memory, void *data);

@@ -1,0 +1,147 @@
+// The two ways to lay slots over threads. Include device.cuh, not this.
+#ifndef TENDRIL_SCHEDULES_CUH
+#define TENDRIL_SCHEDULES_CUH
+
+namespace td {
+
+// What every launch tells its threads.
+struct extents {
+  int nx, ny, nz;
+  int first_row, last_column;
+};
+
+// CUDA allows fewer rows of blocks than a grid may have rows, so a call may take several launches.
+template <class Params>
+td_status launch_rows(const td_kernel &info, void (*kernel)(Params), const td_call &call, long long blocks, int threads,
+                      Params &params, td_stream stream) {
+  constexpr int most_rows = 65535, most_blocks = 2147483647;
+  if (blocks > most_blocks)
+    return td_call_fail(&info, TD_ERROR_GRID, "a row of the grid has too many points for one launch");
+  static_cast<extents &>(params.td_domain) = {call.cells[0], call.cells[1], call.cells[2], 0, call.columns - 1};
+  td_status status = TD_OK;
+  for (int &row = params.td_domain.first_row; row < call.rows && status == TD_OK; row += most_rows)
+    status = launch_blocks(info, kernel, unsigned(blocks), call.rows - row < most_rows ? call.rows - row : most_rows,
+                           threads, params, stream);
+  return status;
+}
+
+enum column_kind {
+  centers,  // a slot for each center
+  faces,    // a slot for each face, which also holds the center above it
+  periodic, // a slot for each level, and copies from the other end for stencils to read
+  flat,     // one slot: nothing varies with height
+};
+
+// A block's run of Threads * Slots consecutive slots, whatever nz is; thread t has slots t, t + Threads, and so on.
+// Results depend on Below slots beneath them and Above over them, so tiles overlap, and each slot has one owner.
+template <int Threads, int Slots, int Below, int Above, column_kind Kind> struct tile {
+  static constexpr int slots = Slots, size = Threads * Slots, advance = size - Below - Above;
+
+  // A row is cut into slots, `period` to a column.
+  struct domain : extents {
+    int period;
+    int column_step, level_step;   // from one of a thread's slots to its next
+    unsigned long long reciprocal; // (2^64 - 1) / period
+  };
+
+  int column[Slots], row, k[Slots]; // always a valid column, so that loads need no guard
+  bool owns[Slots];
+
+  TD_INLINE explicit tile(const domain &d) : row(d.first_row + int(blockIdx.y)) {
+    const int t = int(threadIdx.x);
+    const unsigned long long first = static_cast<unsigned long long>(blockIdx.x) * advance + t;
+    int across = int(high_product(first + 1, d.reciprocal));
+    int level = int(unsigned(first) - unsigned(across) * unsigned(d.period));
+    TD_UNROLL for (int s = 0; s < Slots; s++) {
+      const bool in_lower_overlap = s * Threads < Below && t < Below - s * Threads && blockIdx.x > 0;
+      const bool in_upper_overlap = (s + 1) * Threads > size - Above && t >= size - Above - s * Threads;
+      const bool is_copy = Kind == periodic && unsigned(level - Below) >= unsigned(d.nz);
+      owns[s] = across <= d.last_column && !in_lower_overlap && !in_upper_overlap && !is_copy;
+      column[s] = min(across, d.last_column);
+      k[s] = Kind == periodic ? td_wrap(level - Below, d.nz) : level;
+      across += d.column_step;
+      level += d.level_step;
+      if (level >= d.period) {
+        across++;
+        level -= d.period;
+      }
+    }
+  }
+
+  // Where slot s is in a shared buffer that has `margin` spare elements at each end.
+  TD_INLINE int place(int s, int margin) const { return margin + s * Threads + int(threadIdx.x); }
+
+  template <class Params>
+  static td_status launch(const td_kernel &info, void (*kernel)(Params), const td_call &call, Params params,
+                          td_stream stream) {
+    const int nz = call.cells[2];
+    const int period = Kind == flat ? 1 : Kind == faces ? nz + 1 : Kind == periodic ? Below + nz + Above : nz;
+    const long long slots_in_row = static_cast<long long>(call.columns) * period;
+    const long long blocks = slots_in_row <= Below ? 1 : (slots_in_row - Below - 1) / advance + 1;
+    params.td_domain = {{}, period, Threads / period, Threads % period, ~0ull / period};
+    return launch_rows(info, kernel, call, blocks, Threads, params, stream);
+  }
+};
+
+// A thread climbs one column, Slots levels at a time, with the levels just below in windows of registers. It starts
+// Below levels early, to fill them; so k may lie outside the column, where no slot is owned.
+template <int Threads, int Slots, int Below> struct march {
+  static constexpr int slots = Slots;
+
+  // Where columns are too few to fill a GPU, each is cut into stretches, which different threads climb.
+  struct domain : extents {
+    int levels, stretch;
+    unsigned blocks_across;
+  };
+
+  int column, row, k[Slots];
+  bool owns[Slots];
+
+  TD_INLINE explicit march(const domain &d) : row(d.first_row + int(blockIdx.y)) {
+    const int across = int(blockIdx.x % d.blocks_across * Threads + threadIdx.x);
+    column = min(across, d.last_column);
+    has_column = across <= d.last_column;
+    begin = int(blockIdx.x / d.blocks_across) * d.stretch;
+    end = min(begin + d.stretch, d.levels);
+    move_to(begin - Below);
+  }
+
+  // Takes the next slots, if there are any.
+  TD_INLINE bool climb() {
+    move_to(k[0] + Slots);
+    return k[0] < end;
+  }
+
+  // Where slot s is in a window that also holds `margin` levels beneath the slots.
+  TD_INLINE int place(int s, int margin) const { return margin + s; }
+
+  template <class Real, int Length> TD_INLINE void slide(Real (&window)[Length]) const {
+    TD_UNROLL for (int n = 0; n < Length - Slots; n++) window[n] = window[n + Slots];
+  }
+
+  template <class Params>
+  static td_status launch(const td_kernel &info, void (*kernel)(Params), const td_call &call, Params params,
+                          td_stream stream) {
+    constexpr long long enough_blocks = (1 << 20) / Threads, shortest = 32 + 8 * Below;
+    const long long across = (call.columns - 1) / Threads + 1;
+    const long long wanted = (enough_blocks - 1) / (across * call.rows) + 1, possible = call.levels / shortest;
+    const int stretch = int((call.levels - 1) / (possible < 1 ? 1 : wanted < possible ? wanted : possible) + 1);
+    params.td_domain = {{}, call.levels, stretch, unsigned(across)};
+    return launch_rows(info, kernel, call, across * ((call.levels - 1) / stretch + 1), Threads, params, stream);
+  }
+
+private:
+  int begin, end;
+  bool has_column;
+
+  TD_INLINE void move_to(int first) {
+    TD_UNROLL for (int s = 0; s < Slots; s++) {
+      k[s] = first + s;
+      owns[s] = has_column && k[s] >= begin && k[s] < end;
+    }
+  }
+};
+
+} // namespace td
+
+#endif
