@@ -1,6 +1,8 @@
 subdir('column')
 
-example_scripts = files('column/column.lua', 'nested.lua', 'operators.lua', 'tendencies.lua', 'tracer.lua')
+example_scripts = files(
+  'column/column.lua', 'nested.lua', 'operators.lua', 'tendencies.lua', 'tracer.lua', 'tracers.lua',
+)
 regenerate = find_program('../scripts/regenerate')
 run_target('regenerate', command: [regenerate, tendril, meson.current_source_dir() / 'generated', example_scripts])
 
@@ -8,6 +10,7 @@ run_target('regenerate', command: [regenerate, tendril, meson.current_source_dir
 if has_cuda
   static_library('examples',
     'generated/nested.cu', 'generated/operators.cu', 'generated/tendencies.cu', 'generated/tracer.cu',
+    'generated/tracers.cu',
     cuda_args: cuda_args,
     include_directories: runtime_include,
   )

@@ -98,6 +98,41 @@ DEFINE_TEST(a_wrong_field_is_refused_and_nothing_is_written) {
   stop_host(&host);
 }
 
+// As a Fortran host has them: q(0:nx+1, ny, nz), of which the kernel gets the inner columns.
+DEFINE_TEST(a_sub_view_with_x_fastest) {
+  struct host host = start_host();
+  const td_kernel *kernel = load(compile_expression("interior(shift(a, 1) - a)", "layout=xyz"), device)->info;
+  td_grid *larger = make_grid((td_grid_spec){.nx = 4, .ny = 2, .nz = 3, .layout = "xyz"});
+  td_grid *grid = make_grid((td_grid_spec){.nx = 2, .ny = 2, .nz = 3});
+  td_field fields[2];
+  for (int n = 0; n < 2; n++)
+    assert_int_equal(td_field_view(&fields[n], grid, "ccc", TD_F64, kernel->memory, (double *)host.whole.data + 32 * n),
+                     TD_OK);
+  assert_int_equal(kernel->call(grid, fields, NULL), TD_ERROR_LAYOUT);
+  assert_contains(td_last_error(), "'a' has a stride of 3 along x, but the layout \"xyz\" needs 1");
+  for (int n = 0; n < 2; n++) {
+    assert_int_equal(
+        td_field_view(&fields[n], larger, "ccc", TD_F64, kernel->memory, (double *)host.whole.data + 32 * n + 1),
+        TD_OK);
+    fields[n].extent[0] = 2;
+  }
+  assert_int_equal(kernel->call(grid, fields, NULL), TD_OK);
+  const double *values = fetch(&host.whole);
+  for (int n = 0; n < ROOM; n++) {
+    const bool written = n >= 32 && n < 48 && (n % 4 == 1 || n % 4 == 2);
+    assert_true(values[n] == (written ? (n - 24) * (n - 24) - (n - 32) * (n - 32) : n * n));
+  }
+  td_grid_destroy(larger);
+  td_grid_destroy(grid);
+  stop_host(&host);
+}
+
+DEFINE_TEST(a_sum_of_600_fields) {
+  const char *script = "local sum = 0 for n = 1, 600 do sum = sum + center('q' .. n) end kernel 'k' { out = sum }";
+  const struct loaded *loaded = load(compile(script, NULL), device);
+  assert_true(verify_kernel(&context, loaded, &(struct verification){.cells = (long long[]){3, 2, 70}}));
+}
+
 DEFINE_TEST(a_wrong_grid_is_refused) {
   struct host host = start_host();
   const td_memory memory = host.kernel->memory;
@@ -241,6 +276,8 @@ int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {
       TEST(a_wrong_field_is_refused_and_nothing_is_written),
+      TEST(a_sub_view_with_x_fastest),
+      TEST(a_sum_of_600_fields),
       TEST(a_wrong_grid_is_refused),
       TEST(an_empty_domain_needs_no_launch),
       TEST(an_output_may_be_an_input_read_at_the_same_point),

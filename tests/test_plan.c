@@ -43,6 +43,16 @@ DEFINE_TEST(each_stencil_node_has_one_buffer) {
   }
 }
 
+DEFINE_TEST(adjacent_columns_march_and_load_each_field_once) {
+  const char *adv3 = "-div(interp(rho) * upwind3(w, q, O1), Z)", *body = body_of(adv3, "layout=xyz");
+  assert_int_equal(kernel_of(adv3, "layout=xyz")->plan.schedule, SCHEDULE_MARCH);
+  assert_int_equal(kernel_of(adv3, "layout=zyx")->plan.schedule, SCHEDULE_TILE);
+  assert_int_equal(kernel_of("div(field('u', '-cf'))", "layout=xzy")->plan.schedule, SCHEDULE_TILE);
+  assert_int_equal(count_occurrences(body, "args.q("), 1);
+  assert_int_equal(count_occurrences(body, "tile.slide("), 3);
+  assert_int_equal(count_occurrences(body, "__shared__") + count_occurrences(body, "__syncthreads"), 0);
+}
+
 DEFINE_TEST(least_sizes_are_derived) {
   static const struct {
     const char *expression;
@@ -152,10 +162,15 @@ DEFINE_TEST(code_carries_the_authors_names_and_no_lines) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(each_stencil_node_has_one_buffer),   TEST(least_sizes_are_derived),
-      TEST(bench_counts_each_array_once),       TEST(a_condition_that_nothing_needs_costs_nothing),
-      TEST(simplification_keeps_values),        TEST(chains_grow_linearly),
-      TEST(many_stencils_fit_in_shared_memory), TEST(code_carries_the_authors_names_and_no_lines),
+      TEST(each_stencil_node_has_one_buffer),
+      TEST(adjacent_columns_march_and_load_each_field_once),
+      TEST(least_sizes_are_derived),
+      TEST(bench_counts_each_array_once),
+      TEST(a_condition_that_nothing_needs_costs_nothing),
+      TEST(simplification_keeps_values),
+      TEST(chains_grow_linearly),
+      TEST(many_stencils_fit_in_shared_memory),
+      TEST(code_carries_the_authors_names_and_no_lines),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -108,6 +108,12 @@ static const char *tile_type(struct arena *arena, const struct compiled *kernel)
                       column_kinds[plan->columns]);
 }
 
+// A march has no barrier to hold its loads together. Unless it is told that one block to a multiprocessor will do, the
+// assembler saves registers by issuing them one by one.
+static const char *launch_bounds(struct arena *arena, const struct plan *plan) {
+  return arena_printf(arena, "%d%s", plan->threads, plan->marches ? ", 1" : "");
+}
+
 static void add_kernel(struct text *out, const struct compiled *kernel) {
   struct arena *arena = out->arena;
   const struct parameters parameters = list_parameters(arena, kernel);
@@ -116,7 +122,7 @@ static void add_kernel(struct text *out, const struct compiled *kernel) {
                     {"name", kernel->name},
                     {"function", function_identifier(arena, kernel->name)},
                     {"description", describe_kernel(arena, kernel)},
-                    {"threads", arena_printf(arena, "%d", kernel->plan.threads)},
+                    {"bounds", launch_bounds(arena, &kernel->plan)},
                     {"tile", tile_type(arena, kernel)},
                     {"layout", kernel->options.layout},
                     {"members", parameters.members.bytes},

@@ -138,17 +138,18 @@ static bool fits_shared_memory(int size, struct demands demands) {
 }
 
 // Sixteen bytes of each array to a thread keep enough loads in flight on an H100, even for a kernel that reads one
-// array. More gains nothing, and a kernel that carries many values does better with fewer, as more blocks then fit.
+// array, and half that does for one with dozens. More gains nothing, and a kernel that carries many values does better
+// with fewer, as more blocks then fit.
 static int preferred_slots(struct demands demands) {
   const int registers_per_slot = demands.carried * demands.element_size / 4;
-  int slots = 16 / demands.element_size;
+  int slots = (demands.arguments > 16 ? 8 : 16) / demands.element_size;
   while (slots > 1 && slots * registers_per_slot > REGISTER_BUDGET)
     slots--;
   return slots;
 }
 
 bool plan_shape(struct plan *plan, const struct options *options, struct demands demands) {
-  plan->threads = options->threads ? options->threads : 128;
+  plan->threads = options->threads ? options->threads : plan->marches ? 64 : 128;
   plan->slots = options->threads ? options->slots : preferred_slots(demands);
   if (plan->marches)
     return true;

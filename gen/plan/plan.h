@@ -35,6 +35,7 @@ struct plan plan_storage(struct arena *arena, const struct graph *graph, const s
 
 // What the shape depends on, from the lowered program.
 struct demands {
+  int arguments;    // of the kernel
   int carried;      // the most values that a slot keeps in registers from one step to the next
   int flops;        // for a slot
   int storages;     // arrays in shared memory
