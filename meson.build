@@ -8,7 +8,7 @@ project('tendril', 'c',
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-Wpedantic', '-Wshadow', language: 'c')
 libm = meson.get_compiler('c').find_library('m', required: false)
 
-# Only the examples are built with these. The generator and the runtime are plain C.
+# C++ serves nvcc and the test of an install.
 has_cxx = add_languages('cpp', native: false, required: false)
 has_cuda = has_cxx and add_languages('cuda', native: false, required: get_option('cuda'))
 cuda_args = ['-arch=' + get_option('gpu_arch'), '-std=c++17']

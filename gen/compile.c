@@ -49,7 +49,7 @@ static void warn_if_renamed(struct context *context, const struct site *site, co
 
 // Each kernel declares several names at file scope, and no two kernels may share one.
 static bool check_identifiers(struct context *context, const struct compiled *kernel, struct map *owners) {
-  static const char *const suffixes[] = {"_args", "_info", "_kernel", "_params", "_tile", "_arguments"};
+  static const char *const suffixes[] = {"_args", "_info", "_kernel", "_params", "_tile", "_arguments", "_call"};
   struct arena *arena = &context->arena;
   const char *function = function_identifier(arena, kernel->name);
   warn_if_renamed(context, kernel->site, kernel->name, function);

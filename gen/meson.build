@@ -12,9 +12,13 @@ lua_library = files(
   'lua/two_point.lua',
 )
 templates = files(
+  '../templates/copy.c',
   '../templates/copy.cu',
+  '../templates/file.c.in',
   '../templates/file.cu.in',
   '../templates/file.h.in',
+  '../templates/info.in',
+  '../templates/kernel.c.in',
   '../templates/kernel.cu.in',
   '../templates/kernel.h.in',
 )
@@ -30,7 +34,8 @@ generator_library = static_library('generator',
   'script/declare.c', 'script/errors.c', 'script/expression.c', 'script/hooks.c', 'script/instrument.c',
   'script/modules.c', 'script/options.c', 'script/order.c', 'script/script.c', 'script/stencil.c',
   'plan/identifiers.c', 'plan/interface.c', 'plan/lower.c', 'plan/naming.c', 'plan/plan.c', 'plan/steps.c',
-  'emit/body.c', 'emit/cuda.c', 'emit/formula.c', 'emit/header.c', 'emit/layout.c',
+  'emit/c_body.c', 'emit/cuda_body.c', 'emit/formula.c', 'emit/header.c', 'emit/layout.c', 'emit/source.c',
+  'emit/statements.c',
   'exec/bench.c', 'exec/call.c', 'exec/device.c', 'exec/problem.c', 'exec/reference.c', 'exec/toolchain.c',
   'exec/verify.c',
   'cli/commands.c', 'cli/flags.c', 'cli/npy.c', 'cli/run.c',

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The profiles are one allocation: all of them as doubles, then all as floats, each with room for nz + 1 values.
-static size_t profile_length(const td_grid *grid) { return (size_t)grid->cells[2] + 1; }
+// The profiles are one allocation: all of them as doubles, then all as floats, each with room for nz + 1 values
+// and the slack.
+static size_t profile_length(const td_grid *grid) { return (size_t)grid->cells[2] + 1 + TD_PROFILE_SLACK; }
 static size_t profile_values(const td_grid *grid) { return TD_PROFILE_COUNT * profile_length(grid); }
 
 const void *td_grid_profile(const td_grid *grid, td_profile profile, td_precision precision, td_memory memory) {

@@ -1,6 +1,7 @@
 runtime_include = include_directories('include')
 runtime_headers = files(
   'include/tendril/array.cuh',
+  'include/tendril/cpu.h',
   'include/tendril/cuda.cuh',
   'include/tendril/device.cuh',
   'include/tendril/emulate.hpp',

@@ -21,3 +21,7 @@ cc -std=gnu11 -Wall -Wextra -Werror "${cflags[@]}" -c main.c
 c++ -std=c++17 -O1 -Wall -Wextra -Werror -DTD_EMULATE "${cflags[@]}" -x c++ -c column.cu
 c++ main.o column.o "${libs[@]}" -pthread -o host
 LD_LIBRARY_PATH=$library ./host
+
+"$tendril" gen column.lua -o . --backend cpu
+cc -std=gnu11 -O2 -fopenmp -Wall -Wextra -Werror "${cflags[@]}" main.c column.c "${libs[@]}" -lm -o host
+LD_LIBRARY_PATH=$library ./host

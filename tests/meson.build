@@ -4,24 +4,21 @@ if not cmocka.found()
 endif
 
 support = static_library('support', 'support.c', dependencies: [cmocka, generator_dep.partial_dependency(includes: true)])
-test_env = {
-  'TENDRIL_TEST_DATA': meson.current_source_dir() / 'data',
-  'TENDRIL_CACHE': meson.current_build_dir() / 'cache',
-}
+test_env = {'TENDRIL_TEST_DATA': meson.current_source_dir() / 'data'}
 
 # Each suite, with the arguments of each of its runs. The first argument is a device.
 suites = {
-  'calls': ['emulate', 'cuda'],
+  'calls': ['emulate', 'cpu', 'cuda'],
   'cli': ['emulate'],
   'convergence': ['emulate'],
   'diagnostics': ['reference'],
-  'gold': ['reference', 'emulate', 'cuda'],
+  'gold': ['reference', 'emulate', 'cpu', 'cuda'],
   'mutations': ['emulate'],
   'npy': ['reference'],
   'plan': ['reference'],
-  'random': ['emulate 1 80', 'emulate 81 80', 'emulate 161 80', 'emulate 241 80', 'cuda 1 80'],
+  'random': ['emulate 1 80', 'emulate 81 80', 'emulate 161 80', 'emulate 241 80', 'cpu 321 80', 'cuda 1 80'],
   'runtime': ['reference', 'cuda'],
-  'values': ['reference', 'emulate', 'cuda'],
+  'values': ['reference', 'emulate', 'cpu', 'cuda'],
 }
 foreach name, runs : suites
   program = executable('test_' + name, 'test_' + name + '.c', link_with: support, dependencies: [cmocka, generator_dep])

@@ -10,6 +10,7 @@ enum { EXIT_SKIPPED = 77 };
 
 struct context context;
 static char *scratch_folder;
+bool compiles_for_cpu;
 
 const char PRELUDE[] = "local a, b, c, q, rho = center 'a', center 'b', center 'c', center 'q', center 'rho' "
                        "local f, g, w, s, p, dt = face 'f', face 'g', face 'w', surface 's', profile 'p', scalar 'dt' "
@@ -49,6 +50,7 @@ enum device device_from_arguments(int argc, char **argv) {
   enum device device = DEVICE_CUDA;
   while (device < DEVICE_REFERENCE && !equal(device_name(device), argc > 1 ? argv[1] : "emulate"))
     device++;
+  compiles_for_cpu = device == DEVICE_CPU;
   struct arena scratch = {0};
   const char *reason = device == DEVICE_EMULATE && !find_cxx(&scratch).count ? "there is no C++ compiler" : NULL;
   if (reason || (device == DEVICE_CUDA && !cuda_is_usable(&scratch, &reason)))
@@ -80,7 +82,7 @@ int count_occurrences(const char *text, const char *part) {
 }
 
 bool try_compile(const char *text, const char *setting, struct compilation *compilation) {
-  struct script_request request = {.path = "test.lua", .text = text};
+  struct script_request request = {.path = "test.lua", .text = text, .for_cpu = compiles_for_cpu};
   if (setting) {
     const size_t length = strcspn(setting, "=");
     PUSH(ARENA, &request.settings, (struct setting){arena_string(ARENA, setting, length), setting + length + 1});

@@ -25,6 +25,7 @@ _Noreturn void fail_with(const char *format, ...) PRINTF_LIKE(1);
 
 // The device that a suite's first argument names. Where it cannot run, the suite ends as skipped.
 enum device device_from_arguments(int argc, char **argv);
+extern bool compiles_for_cpu; // because that is the device
 
 const char *format(const char *pattern, ...) PRINTF_LIKE(1);
 void assert_contains(const char *text, const char *part);

@@ -207,6 +207,26 @@ DEFINE_TEST(tall_columns_and_many_rows) {
       fail_with("size %d differs", n);
 }
 
+// Large enough that the CPU back end shares the work between threads, and stores past the cache.
+DEFINE_TEST(large_arrays) {
+  if (device == DEVICE_EMULATE)
+    skip();
+  const char *const layouts[] = {"layout=zxy", "layout=xyz"};
+  for (int n = 0; n < COUNT_OF(layouts); n++) {
+    const struct loaded *loaded = load(compile_expression("diff(f)", layouts[n]), device);
+    struct arena scratch = {0};
+    const struct problem problem =
+        random_problem(&scratch, loaded->kernel, (long long[]){1031, 67, 63}, FIELDS_POSITIVE, &(uint64_t){0});
+    struct array *results = initial_results(&scratch, loaded->kernel, &problem);
+    assert_true(call_kernel(&context, loaded, &problem, n, results));
+    const double *f = problem.arguments[0].values;
+    for (long long at = 0; at < array_size(&results[1]); at++)
+      if (results[1].values[at] != f[at + at / 63 + 1] - f[at + at / 63])
+        fail_with("point %lld is wrong with %s", at, layouts[n]);
+    arena_release(&scratch);
+  }
+}
+
 // Columns far apart, so that offsets pass 2^31 and 2^32 elements while few pages are touched.
 DEFINE_TEST(offsets_past_two_to_the_31) {
   const long long stride = 500000000, count = 10 * stride;
@@ -284,6 +304,7 @@ int main(int argc, char **argv) {
       TEST(every_read_in_place_sees_old_values),
       TEST(long_chains_are_right),
       TEST(tall_columns_and_many_rows),
+      TEST(large_arrays),
       TEST(offsets_past_two_to_the_31),
       TEST(slots_past_two_to_the_32),
   };

@@ -89,6 +89,10 @@ DEFINE_TEST(gen_writes_everything_or_nothing) {
   assert_contains(read_whole("made/deep/a.h"),
                   "td_status k(const td_grid *grid, const k_args *args, td_stream stream);");
 
+  expect("gen a.lua -o plain --backend cpu", 0, "");
+  assert_string_equal(read_whole("plain/a.h"), read_whole("made/deep/a.h"));
+  assert_true(file_exists("plain/a.c") && !file_exists("plain/a.cu"));
+
   struct stat before, after;
   stat("made/deep/a.cu", &before);
   expect(format("gen %s -o made/deep", scratch_path("a.lua")), 0, "");
@@ -156,7 +160,7 @@ DEFINE_TEST(run_indexes_files_by_x_y_z) {
   SAVE("in/s.npy", 2, 3);
   SAVE("in/z_f.npy", 5);
   write_scratch("in/other.npy", "ignored");
-  const char *const devices[] = {"reference", "emulate"};
+  const char *const devices[] = {"reference", "emulate", "cpu"};
   for (int d = 0; d < COUNT_OF(devices); d++) {
     expect(format("run a.lua --in in --out %s --scalar dt=100 --scalar unused=1 --device=%s", devices[d], devices[d]),
            0, "");
@@ -248,7 +252,7 @@ DEFINE_TEST(without_a_gpu) {
     skip();
   write_scratch("a.lua", SCRIPT);
   expect("verify a.lua --device cuda", 1, "cannot use a GPU");
-  expect("verify a.lua --size 1,1,2", 0, "emulate agrees");
+  expect("verify a.lua --size 1,1,2", 0, "cpu agrees");
   assert_contains(errors, "running on the CPU");
 }
 

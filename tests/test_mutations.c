@@ -9,7 +9,7 @@ static const char ADV3[] = "-div(interp(rho) * upwind3(w, q, O1), Z)";
 
 // Replaces the nth occurrence, from 0, in the generated text.
 static bool survives(const struct compilation *compilation, const char *old, int nth, const char *replacement) {
-  const char *text = emit_cuda(ARENA, compilation), *at = strstr(text, old);
+  const char *text = emit_source(ARENA, compilation), *at = strstr(text, old);
   for (; at && nth > 0; nth--)
     at = strstr(at + 1, old);
   if (!at)
@@ -29,7 +29,7 @@ DEFINE_TEST(every_barrier_is_needed) {
   const char *const expressions[] = {HYPER, ADV3};
   for (int e = 0; e < COUNT_OF(expressions); e++) {
     const struct compilation *compilation = compile_expression(expressions[e], NULL);
-    const int barriers = count_occurrences(emit_cuda(ARENA, compilation), "__syncthreads();");
+    const int barriers = count_occurrences(emit_source(ARENA, compilation), "__syncthreads();");
     assert_int_equal(barriers, e == 0 ? 4 : 2);
     for (int n = 0; n < barriers; n++)
       assert_false(survives(compilation, "__syncthreads();", n, ""));
@@ -40,7 +40,7 @@ DEFINE_TEST(every_barrier_is_needed) {
 DEFINE_TEST(a_barrier_before_reuse_is_needed) {
   const struct compilation *compilation =
       compile("local sum = 0 for n = 1, 9 do sum = sum + div(face('f' .. n)) end kernel 'k' { out = sum }", NULL);
-  assert_int_equal(count_occurrences(emit_cuda(ARENA, compilation), "__syncthreads();"), 3);
+  assert_int_equal(count_occurrences(emit_source(ARENA, compilation), "__syncthreads();"), 3);
   assert_false(survives(compilation, "__syncthreads();", 1, ""));
 }
 

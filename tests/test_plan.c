@@ -9,7 +9,7 @@ static const struct compiled *kernel_of(const char *expression, const char *sett
 }
 
 static const char *body_of(const char *expression, const char *setting) {
-  return emit_body(ARENA, kernel_of(expression, setting));
+  return emit_cuda_body(ARENA, kernel_of(expression, setting));
 }
 
 DEFINE_TEST(each_stencil_node_has_one_buffer) {
@@ -35,7 +35,7 @@ DEFINE_TEST(each_stencil_node_has_one_buffer) {
   };
   for (int n = 0; n < COUNT_OF(cases); n++) {
     const struct compiled *kernel = kernel_of(cases[n].expression, NULL);
-    const int declared = count_occurrences(emit_body(ARENA, kernel), "__shared__");
+    const int declared = count_occurrences(emit_cuda_body(ARENA, kernel), "__shared__");
     if (kernel->plan.buffer_count != cases[n].buffers || declared != cases[n].storages)
       fail_with("%s has %d buffers in %d arrays", cases[n].expression, kernel->plan.buffer_count, declared);
     const char *inlined = body_of(cases[n].expression, "schedule=inline");
@@ -133,8 +133,8 @@ DEFINE_TEST(chains_grow_linearly) {
       "center('q' .. n) + e",
   };
   for (int n = 0; n < COUNT_OF(steps); n++) {
-    const size_t short_text = strlen(emit_cuda(ARENA, chain(steps[n], 60, NULL)));
-    const size_t long_text = strlen(emit_cuda(ARENA, chain(steps[n], 240, NULL)));
+    const size_t short_text = strlen(emit_source(ARENA, chain(steps[n], 60, NULL)));
+    const size_t long_text = strlen(emit_source(ARENA, chain(steps[n], 240, NULL)));
     if (short_text > 120000 || long_text > 5 * short_text)
       fail_with("60 of %s take %zu bytes, and 240 take %zu", steps[n], short_text, long_text);
   }
@@ -152,12 +152,13 @@ DEFINE_TEST(code_carries_the_authors_names_and_no_lines) {
   const char *script = "local function slope(x) local inner = grad(x, G) return inner end\n"
                        "local heat_flux = -w * slope(q)\n"
                        "kernel 'warming' { dT = -div(heat_flux), z_part = q, a_part = a }";
-  const char *text = emit_cuda(ARENA, compile(format("%s\n%s", PRELUDE, script), NULL));
+  const char *text = emit_source(ARENA, compile(format("%s\n%s", PRELUDE, script), NULL));
   assert_int_equal(count_occurrences(text, "__global__"), 1);
   assert_contains(text, "heat_flux_tile[t] = heat_flux[s];");
   assert_contains(text, "const double inner = ");
   assert_string_equal(
-      text, emit_cuda(ARENA, compile(format("-- a comment\n\n%s local unused = a * b\n\n%s", PRELUDE, script), NULL)));
+      text,
+      emit_source(ARENA, compile(format("-- a comment\n\n%s local unused = a * b\n\n%s", PRELUDE, script), NULL)));
 }
 
 int main(void) {

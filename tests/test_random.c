@@ -21,7 +21,8 @@ static bool nests_piecewise(const struct graph *graph) {
 }
 
 DEFINE_TEST(graphs_agree_with_the_reference) {
-  struct script_request request = {.path = format("%s/random_kernels.lua", getenv("TENDRIL_TEST_DATA"))};
+  struct script_request request = {.path = format("%s/random_kernels.lua", getenv("TENDRIL_TEST_DATA")),
+                                   .for_cpu = compiles_for_cpu};
   PUSH(ARENA, &request.settings, (struct setting){"first", first_seed});
   PUSH(ARENA, &request.settings, (struct setting){"count", count});
   struct compilation compilation;

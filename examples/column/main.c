@@ -82,7 +82,7 @@ static void integrate(td_memory memory) {
 }
 
 int main(void) {
-  td_device_info device = {.name = "the CPU, which emulates the CUDA kernel"};
+  td_device_info device = {.name = "the CPU"};
   if (column_step_info.memory == TD_DEVICE)
     check(td_device_query(&device));
   printf("%d steps of %d columns of %d levels, on %s\n", STEPS, COLUMNS, LEVELS, device.name);

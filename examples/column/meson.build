@@ -1,16 +1,16 @@
-column_code = custom_target('column_code',
-  input: 'column.lua',
-  output: ['column.cu', 'column.h'],
-  depfile: 'column.d',
-  command: [tendril, 'gen', '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
-)
-
-if has_cxx
-  column_emulated = executable('column_emulated', 'main.c', 'emulated.cpp', column_code[1], dependencies: tendril_dep)
-  test('column example on the CPU', column_emulated, timeout: 120)
-endif
+generate = [tendril, 'gen', '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@']
+column_script = files('column.lua')
+column_main = files('main.c')
 
 if has_cuda
-  column = executable('column', 'main.c', column_code, cuda_args: cuda_args, dependencies: tendril_dep)
+  column_code = custom_target('column_code',
+    input: column_script,
+    output: ['column.cu', 'column.h'],
+    depfile: 'column.d',
+    command: generate,
+  )
+  column = executable('column', column_main, column_code, cuda_args: cuda_args, dependencies: tendril_dep)
   test('column example on a GPU', column, suite: 'gpu')
 endif
+
+subdir('cpu')

@@ -28,7 +28,8 @@ static bool command_gen(struct context *context, const struct invocation *invoca
                         const struct compilation *compilation) {
   struct arena *arena = &context->arena;
   const char *stem = path_join(arena, invocation->output_folder, compilation->stem);
-  struct file files[3] = {{.path = arena_printf(arena, "%s.cu", stem), .bytes = emit_cuda(arena, compilation)},
+  struct file files[3] = {{.path = arena_printf(arena, "%s%s", stem, source_extension(compilation)),
+                           .bytes = emit_source(arena, compilation)},
                           {.path = arena_printf(arena, "%s.h", stem), .bytes = emit_header(arena, compilation)}};
   files[2] = (struct file){.path = invocation->depfile,
                            .bytes = dependency_rule(arena, files[0].path, compilation->script.files)};
@@ -44,11 +45,9 @@ static bool command_gen(struct context *context, const struct invocation *invoca
 
 static bool command_verify(struct context *context, const struct invocation *invocation,
                            const struct compilation *compilation) {
-  enum device device = invocation->device;
-  if (!choose_device(context, &device))
-    return false;
+  const enum device device = invocation->device;
   if (device == DEVICE_REFERENCE)
-    report_warning(context, NULL, "use --device emulate or cuda", "the reference is being compared with itself");
+    report_warning(context, NULL, "use --device cuda, cpu or emulate", "the reference is being compared with itself");
   const struct loaded *loaded = load_kernels(context, compilation, device, invocation->generated_folder);
   for (int n = 0; loaded && n < compilation->kernels.count; n++) {
     struct verification result = {.seed = invocation->seed, .cells = invocation->has_size ? invocation->size : NULL};
@@ -92,9 +91,8 @@ static bool command_bench(struct context *context, const struct invocation *invo
     if (problem_is_empty(&compilation->kernels.items[n], size))
       return report_failure(context, "the domain is empty, so there is nothing to time");
   }
-  enum device device = invocation->device;
-  const struct loaded *loaded =
-      choose_device(context, &device) ? load_kernels(context, compilation, device, invocation->generated_folder) : NULL;
+  const enum device device = invocation->device;
+  const struct loaded *loaded = load_kernels(context, compilation, device, invocation->generated_folder);
   double copy_gbs, ms;
   if (!loaded || !time_copy(context, device, &copy_gbs))
     return false;
@@ -117,8 +115,8 @@ static bool command_bench(struct context *context, const struct invocation *invo
 }
 
 const struct command commands[] = {
-    {"gen", "-o DIR ", "writes FILE.cu and FILE.h, with one CUDA kernel for each of the script's",
-     "-o --depfile --backend", "-o", command_gen},
+    {"gen", "-o DIR ", "writes FILE.h, and FILE.cu or FILE.c with the script's kernels", "-o --depfile --backend", "-o",
+     command_gen},
     {"check", "", "reports the script's errors and warnings, and writes nothing", "", "", NULL},
     {"run", "--in DIR --out DIR ", "runs one kernel on .npy files", "--in --out --scalar --size --device --generated",
      "--out", command_run},
@@ -139,6 +137,9 @@ static enum exit_status run(struct context *context, int argc, const char *const
     fputs("tendril " TENDRIL_VERSION "\n", out);
   if (invocation.help || invocation.version)
     return EXIT_OK;
+  if (has_word(invocation.command->flags, "--device") && !choose_device(context, &invocation.device))
+    return EXIT_FAULT;
+  invocation.request.for_cpu |= invocation.device == DEVICE_CPU;
   struct compilation compilation;
   if (!compile_script(context, &invocation.request, invocation.kernel, &compilation))
     return compilation.script.bad_setting ? EXIT_USAGE : EXIT_FAULT;

@@ -9,12 +9,12 @@ static const struct flag {
 } flags[] = {
     {"-o", "DIR", "where the generated files go"},
     {"--depfile", "FILE", "also write the scripts that were read, as a Makefile rule"},
-    {"--backend", "cuda", "the language to generate"},
+    {"--backend", "NAME", "cuda, the default, or cpu for plain C with OpenMP"},
     {"--in", "DIR", "holds NAME.npy for each input, and z_f.npy if the kernel uses heights"},
     {"--out", "DIR", "gets NAME.npy for each output"},
     {"--scalar", "NAME=VALUE", "the value of a scalar, or of dx, dy, x0 or y0"},
     {"--size", "NX,NY,NZ", "the cells along each axis"},
-    {"--device", "DEVICE", "auto, cuda, emulate (the .cu, on the CPU) or reference (the interpreter)"},
+    {"--device", "DEVICE", "auto, cuda, cpu, emulate (the .cu, on the CPU) or reference (the interpreter)"},
     {"--generated", "DIR", "use the files that gen wrote there, as they are now"},
     {"--seed", "N", "of the random fields"},
     {"--json", NULL, "print JSON"},
@@ -87,7 +87,7 @@ static bool apply_flag(struct arena *arena, struct invocation *invocation, const
   if (equal(name, "--device"))
     return parse_device(value, &invocation->device);
   if (equal(name, "--backend"))
-    return equal(value, "cuda");
+    return (invocation->request.for_cpu = equal(value, "cpu")) || equal(value, "cuda");
   if (equal(name, "--seed")) {
     const bool valid = parse_count(&value, &seed) && !*value;
     invocation->seed = (uint64_t)seed;

@@ -269,12 +269,12 @@ static bool check_not_netcdf(struct context *context, const char *path) {
 
 bool command_run(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
   struct job job = {.context = context, .invocation = invocation, .kernel = &compilation->kernels.items[0]};
-  enum device device = invocation->device;
+
   if (!check_not_netcdf(context, invocation->input_folder) || !check_not_netcdf(context, invocation->output_folder) ||
       !check_scalar_names(&job, &compilation->script) || !read_inputs(&job) || !find_left_out(&job) ||
-      !find_size(&job) || !fill_problem(&job) || !choose_device(context, &device))
+      !find_size(&job) || !fill_problem(&job))
     return false;
-  const struct loaded *loaded = load_kernels(context, compilation, device, invocation->generated_folder);
+  const struct loaded *loaded = load_kernels(context, compilation, invocation->device, invocation->generated_folder);
   struct array *results = initial_results(&context->arena, job.kernel, &job.problem);
   return loaded && call_kernel(context, loaded, &job.problem, 0, results) && write_outputs(&job, results);
 }

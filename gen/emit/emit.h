@@ -4,20 +4,23 @@
 
 #include "compile.h"
 
-// header.c and cuda.c: the text of STEM.h and STEM.cu
+// header.c and source.c: the text of STEM.h, and of STEM.cu or, for the CPU, STEM.c
 const char *emit_header(struct arena *arena, const struct compilation *compilation);
-const char *emit_cuda(struct arena *arena, const struct compilation *compilation);
+const char *emit_source(struct arena *arena, const struct compilation *compilation);
+const char *source_extension(const struct compilation *compilation);
 
-// The rest serves those two.
+// The rest serves those.
 
-// body.c: the statements of a __global__ function
-const char *emit_body(struct arena *arena, const struct compiled *kernel);
+// cuda_body.c and c_body.c: the statements of a kernel. `lines` gets how many of scratch it needs.
+const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel);
+const char *emit_c_body(struct arena *arena, const struct compiled *kernel, int *lines);
 
 // formula.c
 
 struct printer {
   struct text text;
   const struct compiled *kernel;
+  bool is_inner;      // the slots are far from the walls, so no piece applies
   unsigned mentioned; // the kernel's own variables that the text uses, as MENTIONS bits
 };
 
@@ -27,6 +30,22 @@ enum { MENTIONS_CELLS = 3, MENTIONS_PLACE = 6 };
 const char *real_type(const struct compiled *kernel);
 void print_definition(struct printer *printer, const struct value *value); // what a statement binds or stores into
 void print_operand(struct printer *printer, const struct value *value, enum precedence least);
+
+// On the CPU: the axis that lines run along, and whether a load varies along it.
+enum axis line_axis(const struct compiled *kernel);
+bool is_line(const struct compiled *kernel, const struct value *load);
+
+// statements.c
+
+const char *describe_step(struct arena *arena, const struct compiled *kernel, struct values statements);
+
+// Both move the printer's text to `out`, as a line. A binding is any statement but a store.
+void end_statement(struct printer *printer, struct text *out, int indent);
+void print_binding(struct printer *printer, const struct value *value, struct text *out, int indent);
+
+// One declaration of those variables that the text mentions. Each has its definition, by MENTIONS bit.
+void declare_mentioned(struct text *out, int indent, unsigned mentioned,
+                       const char *const definitions[MENTIONS_PLACE + 1]);
 
 // layout.c
 

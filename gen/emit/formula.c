@@ -8,9 +8,24 @@
 
 const char *real_type(const struct compiled *kernel) { return kernel->options.arithmetic.single ? "float" : "double"; }
 
+enum axis line_axis(const struct compiled *kernel) {
+  return kernel->plan.marches ? column_axis(&kernel->options) : AXIS_Z;
+}
+
+bool is_line(const struct compiled *kernel, const struct value *load) {
+  return load->location.on[line_axis(kernel)] != '-';
+}
+
+static bool is_c(const struct printer *printer) { return printer->kernel->options.for_cpu; }
+
 // The shortest decimal that reads back as the same number.
 static void print_constant(struct printer *printer, double constant) {
   const bool single = printer->kernel->options.arithmetic.single;
+  if (!isfinite(constant) && is_c(printer)) {
+    text_printf(&printer->text, "%s(%s)%s", constant < 0 ? "-" : "", real_type(printer->kernel),
+                isnan(constant) ? "NAN" : "INFINITY");
+    return;
+  }
   if (!isfinite(constant)) {
     text_printf(&printer->text, "%std::%s<%s>", constant < 0 ? "-" : "", isnan(constant) ? "not_a_number" : "infinity",
                 real_type(printer->kernel));
@@ -50,7 +65,7 @@ static void print_safe_index(struct printer *printer, enum axis axis, char lette
   const bool periodic = kernel->graph.periodic[axis];
   const bool slots_are_faces =
       axis == AXIS_Z ? kernel->plan.columns == COLUMN_FACES : kernel->interface.domain.on[axis] == 'f';
-  const bool strays = axis == AXIS_Z && kernel->plan.marches; // a march's slots run past both ends
+  const bool strays = axis == AXIS_Z && (kernel->plan.marches || is_c(printer)); // slots run past both ends
   const bool may_underrun = offset < (strays ? kernel->program.below : 0);
   const bool may_overrun = strays || offset + slots_are_faces > (letter == 'f');
   if (periodic ? offset == 0 && !strays : !may_underrun && !may_overrun) {
@@ -88,21 +103,27 @@ static void print_indices(struct printer *printer, const struct value *value) {
 }
 
 static void print_buffer_element(struct printer *printer, const struct value *put, int offset) {
+  if (is_c(printer) && printer->kernel->plan.marches) {
+    text_printf(&printer->text, "%s[%d][s]", put->name, -offset);
+    return;
+  }
   printer->mentioned |= 1U << MENTIONS_PLACE;
   text_printf(&printer->text, "%s[", put->name);
-  print_sum(printer, "t", offset);
+  print_sum(printer, is_c(printer) ? "s" : "t", offset);
   text_add(&printer->text, "]");
 }
 
-static bool is_guarded_division(const struct value *value) {
-  return value->op == OP_DIV && !value->args[0]->is_uniform;
+static bool is_guarded_division(const struct printer *printer, const struct value *value) {
+  return value->op == OP_DIV && !value->args[0]->is_uniform && !is_c(printer);
 }
 
-static enum precedence precedence_of(const struct value *value) {
+static enum precedence precedence_of(const struct printer *printer, const struct value *value) {
   if (value->name)
     return BINDS_CALL;
+  if (printer->is_inner && is_wall_choice(value))
+    return precedence_of(printer, value->args[2]);
   if (value->kind == VALUE_OPERATION)
-    return is_guarded_division(value) ? BINDS_CALL : op_table[value->op].precedence;
+    return is_guarded_division(printer, value) ? BINDS_CALL : op_table[value->op].precedence;
   if (value->kind == VALUE_PLACE)
     return BINDS_COMPARISON;
   return value->kind == VALUE_CONSTANT && signbit(value->constant) ? BINDS_PREFIX : BINDS_CALL;
@@ -111,8 +132,9 @@ static enum precedence precedence_of(const struct value *value) {
 static void print_operation(struct printer *printer, const struct value *value) {
   const struct op_info *info = &op_table[value->op];
   struct text *out = &printer->text;
-  if (info->precedence == BINDS_CALL || is_guarded_division(value)) {
-    text_printf(out, "%s(", value->op == OP_DIV ? "td_div" : info->spelling);
+  if (info->precedence == BINDS_CALL || is_guarded_division(printer, value)) {
+    text_printf(out, "%s%s(", value->op == OP_DIV ? "td_div" : info->spelling,
+                is_c(printer) && printer->kernel->options.arithmetic.single ? "f" : "");
     for (int n = 0; n < value->arg_count; n++) {
       print_operand(printer, value->args[n], BINDS_CHOICE);
       text_add(out, n + 1 < value->arg_count ? ", " : ")");
@@ -130,7 +152,7 @@ static void print_operation(struct printer *printer, const struct value *value) 
     // Compilers warn of a bare && inside ||.
     const bool is_or = value->op == OP_OR;
     print_operand(printer, value->args[0],
-                  is_or && precedence_of(value->args[0]) == BINDS_AND ? BINDS_COMPARISON : info->precedence);
+                  is_or && precedence_of(printer, value->args[0]) == BINDS_AND ? BINDS_COMPARISON : info->precedence);
     text_printf(out, " %s ", info->spelling);
     print_operand(printer, value->args[1], is_or ? BINDS_COMPARISON : info->precedence + 1);
   }
@@ -138,6 +160,10 @@ static void print_operation(struct printer *printer, const struct value *value) 
 
 void print_definition(struct printer *printer, const struct value *value) {
   struct text *out = &printer->text;
+  if (printer->is_inner && is_wall_choice(value)) {
+    print_operand(printer, value->args[2], BINDS_CHOICE);
+    return;
+  }
   switch (value->kind) {
   case VALUE_CONSTANT:
     if (value->is_test)
@@ -149,7 +175,7 @@ void print_definition(struct printer *printer, const struct value *value) {
     text_printf(out, "args.%s", member_identifier(out->arena, value->field));
     break;
   case VALUE_INDEX:
-    text_printf(out, "%s(", real_type(printer->kernel));
+    text_printf(out, is_c(printer) ? "(%s)(" : "%s(", real_type(printer->kernel));
     if (printer->kernel->graph.periodic[value->axis])
       print_safe_index(printer, value->axis, 'c', value->offset);
     else
@@ -187,10 +213,11 @@ void print_definition(struct printer *printer, const struct value *value) {
 
 void print_operand(struct printer *printer, const struct value *value, enum precedence least) {
   if (value->name) {
-    text_printf(&printer->text, "%s%s", value->name, is_carried(value) ? "[s]" : "");
+    const bool is_one_number = is_c(printer) && value->kind == VALUE_LOAD && !is_line(printer->kernel, value);
+    text_printf(&printer->text, "%s%s", value->name, is_carried(value) && !is_one_number ? "[s]" : "");
     return;
   }
-  const bool brackets = precedence_of(value) < least;
+  const bool brackets = precedence_of(printer, value) < least;
   text_add(&printer->text, brackets ? "(" : "");
   print_definition(printer, value);
   text_add(&printer->text, brackets ? ")" : "");

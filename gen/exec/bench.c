@@ -174,8 +174,9 @@ bool time_copy(struct context *context, enum device device, double *gbs) {
   const td_memory memory = device == DEVICE_CUDA ? TD_DEVICE : TD_HOST;
   const long long count = device == DEVICE_CUDA ? 1 << 27 : 1 << 26; // 2 GiB of traffic, or 1 on the host
   struct copy_job job = {0};
-  if (device == DEVICE_CUDA) {
-    void *module = load_module(context, device, embedded_file("copy.cu")->bytes, NULL);
+  if (device == DEVICE_CUDA || device == DEVICE_CPU) {
+    void *module =
+        load_module(context, device, embedded_file(device == DEVICE_CPU ? "copy.c" : "copy.cu")->bytes, NULL);
     if (!module)
       return false;
     void *function = dlsym(module, "vector_copy");

@@ -7,7 +7,7 @@
 #include <errno.h>
 
 const char *device_name(enum device device) {
-  static const char *const names[] = {"auto", "cuda", "emulate", "reference"};
+  static const char *const names[] = {"auto", "cuda", "cpu", "emulate", "reference"};
   return names[device];
 }
 
@@ -29,40 +29,54 @@ bool choose_device(struct context *context, enum device *device) {
     return true;
   }
   if (*device == DEVICE_CUDA)
-    return report_error(context, NULL, "use --device emulate to run the same code on the CPU", "cannot use a GPU: %s",
-                        reason);
-  *device = find_cxx(&context->arena).count ? DEVICE_EMULATE : DEVICE_REFERENCE;
+    return report_error(context, NULL, "use --device cpu, or --device emulate to run the same CUDA on the CPU",
+                        "cannot use a GPU: %s", reason);
+  *device = find_cc(&context->arena).count ? DEVICE_CPU : DEVICE_REFERENCE;
   text_printf(&context->messages, "tendril: note: running on the CPU (--device %s), because %s\n", device_name(*device),
               reason);
   return true;
 }
 
 // Fused multiply-add is off in the emulator, so that it gives the reference's very bits.
+static const struct recipe {
+  struct strings (*find)(struct arena *);
+  const char *compiler, *flags, *source, *libraries;
+} recipes[] = {
+    [DEVICE_CUDA] = {find_nvcc, "nvcc, or NVCC", "-std=c++17 -O3 -Xcompiler -fPIC", "source/module.cu", ""},
+    [DEVICE_CPU] = {find_cc, "a C compiler, or CC",
+                    "-std=c11 -O3 -march=native -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math -fPIC",
+                    "source/module.c", "-lm"},
+    [DEVICE_EMULATE] = {find_cxx, "a C++ compiler, or CXX",
+                        "-std=c++17 -O1 -ffp-contract=off -fno-builtin -fPIC -pthread -DTD_EMULATE -x c++",
+                        "source/module.cu", ""},
+};
+
 static bool compiler_command(struct context *context, enum device device, struct strings *command) {
   struct arena *arena = &context->arena;
-  *command = device == DEVICE_CUDA ? find_nvcc(arena) : find_cxx(arena);
+  const struct recipe *recipe = &recipes[device];
+  *command = recipe->find(arena);
   if (!command->count)
-    return report_error(context, NULL, "install it, or name it in CXX or NVCC",
-                        "--device %s needs %s, but none was found", device_name(device),
-                        device == DEVICE_CUDA ? "nvcc" : "a C++ compiler");
+    return report_failure(context, "--device %s needs %s to name one, but none was found", device_name(device),
+                          recipe->compiler);
   td_device_info gpu = {0};
   if (device == DEVICE_CUDA && td_device_query(&gpu) != TD_OK)
     return report_failure(context, "%s", td_last_error());
+  if (device == DEVICE_CUDA)
+    PUSH(arena, command, arena_printf(arena, "-arch=sm_%d%d", gpu.major, gpu.minor));
   add_words(arena, command,
-            device == DEVICE_CUDA ? arena_printf(arena, "-O3 -arch=sm_%d%d -Xcompiler -fPIC", gpu.major, gpu.minor)
-                                  : "-O1 -ffp-contract=off -fno-builtin -fPIC -pthread -DTD_EMULATE -x c++");
-  add_words(arena, command, "-std=c++17 -shared -Xlinker -Bsymbolic -Iinclude source/module.cu");
+            arena_printf(arena, "%s -shared -Xlinker -Bsymbolic -Iinclude %s %s", recipe->flags, recipe->source,
+                         recipe->libraries));
   return true;
 }
 
 void *load_module(struct context *context, enum device device, const char *text, const struct file *header) {
-  static const char *const runtime_headers[] = {"tendril.h",     "kernel.h", "device.cuh", "array.cuh",
-                                                "schedules.cuh", "cuda.cuh", "emulate.hpp"};
+  static const char *const runtime_headers[] = {"tendril.h", "kernel.h",      "cpu.h",    "device.cuh",
+                                                "array.cuh", "schedules.cuh", "cuda.cuh", "emulate.hpp"};
   struct arena *arena = &context->arena;
   struct strings command;
   if (!compiler_command(context, device, &command))
     return NULL;
-  struct file files[COUNT_OF(runtime_headers) + 2] = {{"source/module.cu", text, strlen(text)}};
+  struct file files[COUNT_OF(runtime_headers) + 2] = {{recipes[device].source, text, strlen(text)}};
   int count = 1;
   for (int n = 0; n < COUNT_OF(runtime_headers); n++) {
     files[count] = *embedded_file(runtime_headers[n]);
@@ -97,13 +111,13 @@ static void *load_generated(struct context *context, const struct compilation *c
   struct arena *arena = &context->arena;
   struct file source, header;
   if (folder) {
-    const bool found = read_generated(context, folder, compilation->stem, ".cu", &source) &&
+    const bool found = read_generated(context, folder, compilation->stem, source_extension(compilation), &source) &&
                        read_generated(context, folder, compilation->stem, ".h", &header);
     return found ? load_module(context, device, source.bytes, &header) : NULL;
   }
   const char *text = emit_header(arena, compilation);
   header = (struct file){arena_printf(arena, "%s.h", compilation->stem), text, strlen(text)};
-  return load_module(context, device, emit_cuda(arena, compilation), &header);
+  return load_module(context, device, emit_source(arena, compilation), &header);
 }
 
 struct loaded *load_kernels(struct context *context, const struct compilation *compilation, enum device device,
@@ -114,8 +128,8 @@ struct loaded *load_kernels(struct context *context, const struct compilation *c
   struct loaded *loaded = NEW(&context->arena, struct loaded, compilation->kernels.count);
   for (int n = 0; n < compilation->kernels.count; n++) {
     const struct compiled *kernel = &compilation->kernels.items[n];
-    loaded[n] =
-        (struct loaded){kernel, module ? dlsym(module, arena_printf(&context->arena, "%s_info", kernel->name)) : NULL};
+    loaded[n] = (struct loaded){kernel, device,
+                                module ? dlsym(module, arena_printf(&context->arena, "%s_info", kernel->name)) : NULL};
     if (module && !matches(loaded[n].info, kernel)) {
       report_error(context, NULL, "run tendril gen again, with the same --set",
                    "the generated code has no kernel '%s' with the script's arguments, precision and layout",

@@ -5,23 +5,25 @@
 #include "base/files.h"
 #include "compile.h"
 
-enum device { DEVICE_AUTO, DEVICE_CUDA, DEVICE_EMULATE, DEVICE_REFERENCE };
+enum device { DEVICE_AUTO, DEVICE_CUDA, DEVICE_CPU, DEVICE_EMULATE, DEVICE_REFERENCE };
 
 const char *device_name(enum device device);
 
 // Whether there is a GPU, and nvcc to compile for it. If not, `reason` says which is missing.
 bool cuda_is_usable(struct arena *arena, const char **reason);
 
-// Turns DEVICE_AUTO into the GPU if that is usable, and else into the emulator, with a note.
+// Turns DEVICE_AUTO into the GPU if that is usable, and else into the CPU, with a note.
 bool choose_device(struct context *context, enum device *device);
 
-// Compiles CUDA text, with a header beside it if one is given, into a shared object, and loads it. Objects are cached
-// by the hash of everything that goes into them. They stay loaded: the CUDA runtime inside cannot be unloaded safely.
+// Compiles CUDA or C text, with a header beside it if one is given, into a shared object, and loads it. Objects are
+// cached by the hash of everything that goes into them. They stay loaded: the CUDA runtime inside cannot be unloaded
+// safely.
 void *load_module(struct context *context, enum device device, const char *text, const struct file *header);
 
 // A kernel on a device.
 struct loaded {
   const struct compiled *kernel;
+  enum device device;
   const td_kernel *info; // NULL on the reference
 };
 

@@ -84,23 +84,27 @@ static struct sample pieced(const struct interpreter *run, const struct node *no
   return sample(run, near_low ? piece(node, SIDE_LOW, (int)from_low) : node->args[0], point);
 }
 
-// A result with few significant bits, such as k + 1, was exact.
-static bool looks_rounded(enum op op, double result) {
+// A number with few significant bits, such as k + 1, was exact.
+static double jittered(struct interpreter *run, double number) {
   int exponent;
-  const double leading_bits = ldexp(frexp(result, &exponent), 16);
-  return op_table[op].flops && op != OP_MIN && op != OP_MAX && leading_bits != floor(leading_bits);
+  const double leading_bits = ldexp(frexp(number, &exponent), 16);
+  const double unit = run->kernel->options.arithmetic.single ? FLT_EPSILON : DBL_EPSILON;
+  return leading_bits == floor(leading_bits) ? number : number * (1 + random_between(&run->jitter, -2, 2) * unit);
 }
 
 static struct sample pointwise(struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
-  const bool single = run->kernel->options.arithmetic.single;
   struct sample args[3] = {0}, result = {0};
   for (int n = 0; n < node->arg_count; n++) {
     args[n] = sample(run, node->args[n], point);
     result.undefined |= args[n].undefined;
+    // A sum may fuse with one use of a product and not with another, so that even p - p need not be 0.
+    if (run->jitter && (node->op == OP_ADD || node->op == OP_SUB) && node->args[n]->arg_count > 0)
+      args[n].value = jittered(run, args[n].value);
   }
-  result.value = op_evaluate(node->op, single, args[0].value, args[1].value, args[2].value);
-  if (run->jitter && looks_rounded(node->op, result.value))
-    result.value *= 1 + random_between(&run->jitter, -2, 2) * (single ? FLT_EPSILON : DBL_EPSILON);
+  result.value =
+      op_evaluate(node->op, run->kernel->options.arithmetic.single, args[0].value, args[1].value, args[2].value);
+  if (run->jitter && op_table[node->op].flops && node->op != OP_MIN && node->op != OP_MAX)
+    result.value = jittered(run, result.value);
   return result;
 }
 

@@ -67,6 +67,9 @@ static struct strings find_compiler(struct arena *arena, const char *variable_na
 struct strings find_nvcc(struct arena *arena) {
   return find_compiler(arena, "NVCC", "nvcc /usr/local/cuda/bin/nvcc");
 }
+struct strings find_cc(struct arena *arena) {
+  return find_compiler(arena, "CC", "cc gcc clang");
+}
 struct strings find_cxx(struct arena *arena) {
   return find_compiler(arena, "CXX", "c++ g++ clang++");
 }
@@ -81,10 +84,13 @@ static const char *cache_folder(struct arena *arena) {
   return folder && make_folders(arena, folder) && access(folder, W_OK) == 0 ? absolute(arena, folder) : NULL;
 }
 
+// The machines of a cluster share a home folder, but not a processor, so the host name counts too.
 static uint64_t hash_build(struct strings command, const struct file *files, int count) {
   struct stat compiler = {0};
   stat(command.items[0], &compiler);
-  uint64_t hash = hash_bytes(HASH_START, &compiler.st_mtime, sizeof compiler.st_mtime);
+  char host[256] = {0};
+  gethostname(host, sizeof host - 1);
+  uint64_t hash = hash_bytes(hash_bytes(HASH_START, host, strlen(host)), &compiler.st_mtime, sizeof compiler.st_mtime);
   for (int n = 0; n < command.count; n++)
     hash = hash_bytes(hash, command.items[n], strlen(command.items[n]) + 1);
   for (int n = 0; n < count; n++)

@@ -4,8 +4,9 @@
 
 #include "base/files.h"
 
-// The start of a command line, with the program's full path, or an empty list. $NVCC and $CXX take precedence.
+// The start of a command line, with the program's full path, or an empty list. $NVCC, $CC and $CXX come first.
 struct strings find_nvcc(struct arena *arena);
+struct strings find_cc(struct arena *arena);
 struct strings find_cxx(struct arena *arena);
 
 void add_words(struct arena *arena, struct strings *command, const char *words);

@@ -93,7 +93,7 @@ static bool verify_case(struct context *context, const struct loaded *loaded, co
   struct trial trial = {.arena = &scratch,
                         .kernel = kernel,
                         .problem = random_problem(&scratch, kernel, cells, fields, &verification->seed),
-                        .exact = !loaded->info || loaded->info->memory == TD_HOST,
+                        .exact = loaded->device == DEVICE_EMULATE || loaded->device == DEVICE_REFERENCE,
                         .was_finite = was_finite};
   trial.expected = initial_results(&scratch, kernel, &trial.problem);
   reference_run(kernel, &trial.problem, 0, trial.expected);
@@ -139,8 +139,9 @@ static struct size awkward_for_tile(const struct compiled *kernel, int n) {
 }
 
 static struct size awkward_for_march(const struct compiled *kernel, int n) {
-  const int least = kernel->walls.least_cells[AXIS_Z], threads = kernel->plan.threads, slots = kernel->plan.slots;
-  const int stretch = 32 + 8 * kernel->program.below; // the shortest that td::march cuts
+  const int least = kernel->walls.least_cells[AXIS_Z], slots = kernel->plan.slots;
+  const int threads = kernel->plan.threads * (kernel->options.for_cpu ? slots : 1); // the columns of a block or a line
+  const int stretch = 32 + 8 * kernel->program.below;                               // the shortest that td::march cuts
   const struct size sizes[AWKWARD_SIZES] = {
       {1, 1, least},
       {threads - 1, 1, least}, // a row ends just inside a block, with it, or just beyond

@@ -14,8 +14,8 @@ struct verification {
   long long unstable_points; // beyond the tolerance, but where rounding alone moves the reference as far
 };
 
-// The emulator must give the reference's very numbers; a GPU fuses multiply-adds, and gets a tolerance. Reports the
-// first difference, and then returns false. Warns of an output that was never a finite number.
+// The emulator must give the reference's very numbers; the back ends fuse multiply-adds, and get a tolerance. Reports
+// the first difference, and then returns false. Warns of an output that was never a finite number.
 bool verify_kernel(struct context *context, const struct loaded *loaded, struct verification *verification);
 
 // No one range suits every formula. Sizes are from 0.5 to 1.5, or 200 times that, as temperatures are.

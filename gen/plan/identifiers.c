@@ -18,7 +18,7 @@ static const char reserved[] =
     "strndupa toascii";
 
 // What the body of a kernel refers to.
-static const char used_in_kernels[] = "args blockIdx i j k max min nx ny nz s t td threadIdx tile";
+static const char used_in_kernels[] = "args blockIdx i j k max min nx ny nz s shape t td threadIdx tile";
 
 // Those of <math.h> also come with the suffixes f and l.
 static const char math_functions[] =
@@ -87,8 +87,9 @@ const char *local_identifier(struct arena *arena, const char *name) {
     if (!is_word_character(*c))
       *c = '_';
   bool taken = is_reserved(clean) || has_word(used_in_kernels, clean);
+  const char *without_f = ends_with(clean, "f") ? arena_string(arena, clean, strlen(clean) - 1) : clean;
   for (int op = 0; op < POINTWISE_OP_COUNT; op++)
-    taken |= equal(op_table[op].spelling, clean);
+    taken |= equal(op_table[op].spelling, clean) || equal(op_table[op].spelling, without_f);
   return avoiding(arena, clean, taken);
 }
 

@@ -111,6 +111,9 @@ void name_values(struct arena *arena, const struct plan *plan, struct program *p
   name_labelled(&namer, values, is_statement, 1, OPERATOR_RANK);
   name_results(&namer, values);
   name_labelled(&namer, values, is_statement, OPERATOR_RANK, 2 * LIBRARY_RANK);
+  for (int n = 0; n < values.count; n++)
+    if (values.items[n]->kind == VALUE_STORE)
+      values.items[n]->name = claim(&namer, arena_printf(arena, "%s_line", values.items[n]->field));
   name_the_rest(&namer, values, is_statement, value_count, plan->marches ? "window" : "tile");
 
   for (int s = 0; s < program->steps.count; s++) {

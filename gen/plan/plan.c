@@ -52,7 +52,8 @@ static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph,
     if (node->op != OP_SHIFT || shift_offset(node) == 0 || !plan->varies_in_z[id])
       continue;
     const int stencil = node->args[0]->id;
-    const bool pays = inner[id] && varies[stencil] != 1U << AXIS_Z && abs(shift_offset(node)) <= FARTHEST_BUFFERED;
+    const bool pays = !(plan->reloads_inputs && node->args[0]->input) && inner[id] && varies[stencil] != 1U << AXIS_Z &&
+                      abs(shift_offset(node)) <= FARTHEST_BUFFERED;
     if (plan->storage[stencil] == STORAGE_INLINE && (pays || recomputed[stencil] >= DEEPEST_RECOMPUTED)) {
       plan->storage[stencil] = STORAGE_SHARED;
       plan->buffer_count++;
@@ -74,8 +75,8 @@ static void window_stencil_nodes(struct arena *arena, const struct graph *graph,
   for (int id = graph->nodes.count - 1; id >= 0; id--) {
     const struct node *node = graph->nodes.items[id];
     struct run computed = plan->varies_in_z[id] ? reads[id] : (struct run){0, 0};
-    const bool is_free =
-        node->op == OP_SHIFT || node->op == OP_BROADCAST || (node->arg_count == 0 && varies[id] == 1U << AXIS_Z);
+    const bool is_free = node->op == OP_SHIFT || node->op == OP_BROADCAST ||
+                         (node->arg_count == 0 && (plan->reloads_inputs || varies[id] == 1U << AXIS_Z));
     if (!is_free && computed.first < computed.last && computed.last - computed.first <= FARTHEST_BUFFERED) {
       plan->storage[id] = STORAGE_WINDOW;
       plan->lead[id] = computed.first = computed.last;
@@ -113,12 +114,15 @@ static enum column_kind choose_columns(const struct graph *graph, const struct i
 struct plan plan_storage(struct arena *arena, const struct graph *graph, const struct interface *interface,
                          const struct options *options) {
   const enum schedule wish = options->schedule;
-  const bool marches = interface->domain.on[AXIS_Z] != '-' &&
-                       (wish == SCHEDULE_MARCH || (wish != SCHEDULE_TILE && prefers_march(interface, options)));
+  const bool has_levels = interface->domain.on[AXIS_Z] != '-', by_layout = prefers_march(interface, options);
+  const bool marches = options->for_cpu
+                           ? !has_levels || by_layout
+                           : has_levels && (wish == SCHEDULE_MARCH || (wish != SCHEDULE_TILE && by_layout));
   struct plan plan = {.schedule = wish == SCHEDULE_INLINE ? wish
                                   : marches               ? SCHEDULE_MARCH
                                                           : SCHEDULE_TILE,
                       .marches = marches,
+                      .reloads_inputs = options->for_cpu,
                       .storage = NEW(arena, enum storage, graph->nodes.count),
                       .lead = NEW(arena, int, graph->nodes.count),
                       .varies_in_z = NEW(arena, bool, graph->nodes.count)};
@@ -148,7 +152,17 @@ static int preferred_slots(struct demands demands) {
   return slots;
 }
 
+// On the CPU, threads times slots is the length of a line. One of 4 KB leaves a dozen in the first-level cache.
+static bool plan_lines(struct plan *plan, const struct options *options, struct demands demands) {
+  const int overlap = plan->marches ? 0 : demands.overlap;
+  plan->threads = options->threads ? options->threads : 128;
+  plan->slots = options->threads ? options->slots : max_int(32 / demands.element_size, overlap / 32 + 1);
+  return plan->threads * plan->slots > overlap;
+}
+
 bool plan_shape(struct plan *plan, const struct options *options, struct demands demands) {
+  if (options->for_cpu)
+    return plan_lines(plan, options, demands);
   plan->threads = options->threads ? options->threads : plan->marches ? 64 : 128;
   plan->slots = options->threads ? options->slots : preferred_slots(demands);
   if (plan->marches)

@@ -58,6 +58,12 @@ struct value {
 // Cheap enough to write out at every use.
 static inline bool is_trivial(const struct value *value) { return value->kind <= VALUE_PLACE || value->joins_places; }
 
+// The choice between a piece and what it replaces.
+static inline bool is_wall_choice(const struct value *value) {
+  return value->kind == VALUE_OPERATION && value->op == OP_WHERE &&
+         (value->args[0]->kind == VALUE_PLACE || value->args[0]->joins_places);
+}
+
 // Kept in a register for each slot, from one step to a later one.
 static inline bool is_carried(const struct value *value) {
   return !is_trivial(value) && !value->is_uniform && value->kind != VALUE_PUT && value->last_step > value->step;

@@ -10,6 +10,7 @@ const char *schedule_name(enum schedule schedule);
 
 struct options {
   char layout[AXIS_COUNT + 1]; // the axes from the unit-stride one
+  bool for_cpu;                // from the command line, not from the script
   struct arithmetic arithmetic;
   bool periodic[AXIS_COUNT];
   enum schedule schedule;

@@ -115,5 +115,6 @@ bool script_run(struct context *context, const struct script_request *request, s
                         .names.arena = arena,
                         .births.arena = arena,
                         .kernel_sites.arena = arena};
+  state.defaults.for_cpu = request->for_cpu;
   return run_lua(&state) && check_kernels(&state) && apply_settings(&state);
 }

@@ -26,6 +26,7 @@ struct settings {
 struct script_request {
   const char *path;
   const char *text; // NULL to read the file
+  bool for_cpu;
   struct strings include_folders;
   struct settings settings; // a later one overrides an earlier
 };

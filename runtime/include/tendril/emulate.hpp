@@ -156,8 +156,8 @@ template <class Real> void predicated_store(bool wanted, Real *address, Real val
 }
 
 struct bounds {
-  const void *start;
-  size_t bytes;
+  const void *start = nullptr;
+  size_t bytes = 0;
   template <class Real> Real *checked(Real *address) const {
     if (reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) >= bytes)
       emulator::abandon("a thread reached outside an array");

@@ -47,6 +47,9 @@ typedef struct td_kernel {
 // The grid's profiles.
 typedef enum td_profile { TD_Z_C, TD_Z_F, TD_DZ_C, TD_DZ_F, TD_INV_DZ_C, TD_INV_DZ_F, TD_PROFILE_COUNT } td_profile;
 
+// A profile may be read this many numbers past its end, so that a loop over it can be whole vectors.
+enum { TD_PROFILE_SLACK = 32 };
+
 // A call that has passed its checks. Columns stand side by side along the first horizontal axis of the layout, and rows
 // of them along the other. Where every field's rows follow one another in memory, they count as one long row.
 typedef struct td_call {

@@ -2,7 +2,7 @@
 #include "emit/emit.h"
 #include "plan/identifiers.h"
 
-enum { INDENT = 2, MOST_NAMED = 6 };
+enum { INDENT = 2 };
 
 struct body {
   struct arena *arena;
@@ -13,42 +13,6 @@ struct body {
   unsigned mentioned;
   const struct value **occupants; // of each array in shared memory: the latest buffer
 };
-
-static const char *type_of(const struct body *body, const struct value *value) {
-  return value->is_test ? "bool" : real_type(body->kernel);
-}
-
-// "a, b and c": what the puts, or the stores, among the statements write. NULL if there are none.
-static const char *list_names(struct arena *arena, struct values statements, enum value_kind kind) {
-  struct strings names = {0};
-  for (int n = 0; n < statements.count; n++) {
-    const struct value *value = statements.items[n];
-    if (value->kind == kind)
-      PUSH(arena, &names,
-           kind == VALUE_STORE    ? value->field
-           : value->args[0]->name ? value->args[0]->name
-                                  : value->name);
-  }
-  struct text list = {.arena = arena};
-  for (int n = 0; n < names.count && n < MOST_NAMED; n++)
-    text_add_item(&list, n == names.count - 1 ? " and " : ", ", names.items[n]);
-  if (names.count > MOST_NAMED)
-    text_printf(&list, " and %d more", names.count - MOST_NAMED);
-  return names.count ? text_string(&list) : NULL;
-}
-
-static const char *describe_step(const struct body *body, struct values statements) {
-  struct arena *arena = body->arena;
-  const char *readers = body->kernel->plan.marches ? "the slots above" : "the neighbouring slots";
-  const char *shared = list_names(arena, statements, VALUE_PUT), *stored = list_names(arena, statements, VALUE_STORE);
-  if (statements.items[0]->kind == VALUE_LOAD)
-    return "Issue the loads together.";
-  if (shared && stored)
-    return arena_printf(arena, "Store %s, and share %s with %s.", stored, shared, readers);
-  if (shared)
-    return arena_printf(arena, "Share %s with %s.", shared, readers);
-  return stored ? arena_printf(arena, "Store %s.", stored) : "Keep what later steps need.";
-}
 
 static void declare_window(struct body *body, const struct value *put) {
   const struct compiled *kernel = body->kernel;
@@ -85,43 +49,18 @@ static void declare_storage(struct body *body, struct values statements) {
     add_code(&body->out, body->indent, arena_printf(body->arena, "bool %s;", tests.bytes));
 }
 
-static void print_statement(const struct body *body, struct printer *printer, const struct value *value,
-                            struct text *out, int indent) {
+static void print_store(struct printer *printer, const struct value *store, struct text *out, int indent) {
   struct text *line = &printer->text;
-  if (value->kind == VALUE_STORE) {
-    text_printf(line, "args.%s.store_if(tile.owns[s]%s", member_identifier(body->arena, value->field),
-                value->arg_count > 1 ? " && " : "");
-    if (value->arg_count > 1)
-      print_operand(printer, value->args[1], BINDS_AND);
-    text_add(line, ", ");
-    print_definition(printer, value);
-    text_add(line, ", ");
-    print_operand(printer, value->args[0], BINDS_CHOICE);
-    text_add(line, ")");
-  } else if (value->kind == VALUE_PUT) {
-    print_definition(printer, value);
-    text_add(line, " = ");
-    print_operand(printer, value->args[0], BINDS_CHOICE);
-  } else {
-    if (is_carried(value))
-      text_printf(line, "%s[s] = ", value->name);
-    else
-      text_printf(line, "const %s %s = ", type_of(body, value), value->name);
-    print_definition(printer, value);
-  }
-  add_code(out, indent, arena_printf(body->arena, "%s;", line->bytes));
-  line->length = 0;
-}
-
-// One declaration of those variables that the text mentions. Each has its definition, by MENTIONS bit.
-static void declare_mentioned(struct text *out, int indent, unsigned mentioned,
-                              const char *const definitions[MENTIONS_PLACE + 1]) {
-  struct text list = {.arena = out->arena};
-  for (int bit = 0; bit <= MENTIONS_PLACE; bit++)
-    if (definitions[bit] && (mentioned & 1U << bit))
-      text_add_item(&list, ", ", definitions[bit]);
-  if (list.length)
-    text_printf(out, "%*sconst int %s;\n", indent, "", list.bytes);
+  text_printf(line, "args.%s.store_if(tile.owns[s]%s", member_identifier(line->arena, store->field),
+              store->arg_count > 1 ? " && " : "");
+  if (store->arg_count > 1)
+    print_operand(printer, store->args[1], BINDS_AND);
+  text_add(line, ", ");
+  print_definition(printer, store);
+  text_add(line, ", ");
+  print_operand(printer, store->args[0], BINDS_CHOICE);
+  text_add(line, ")");
+  end_statement(printer, out, indent);
 }
 
 static const char *index_from(struct arena *arena, enum axis axis, const char *source) {
@@ -133,7 +72,8 @@ static void print_loop(struct body *body, struct values statements) {
   struct printer printer = {.text.arena = body->arena, .kernel = kernel};
   struct text inside = {.arena = body->arena};
   for (int n = 0; n < statements.count; n++)
-    print_statement(body, &printer, statements.items[n], &inside, body->indent + INDENT);
+    (statements.items[n]->kind == VALUE_STORE ? print_store : print_binding)(&printer, statements.items[n], &inside,
+                                                                             body->indent + INDENT);
   body->mentioned |= printer.mentioned;
 
   const char *definitions[MENTIONS_PLACE + 1] = {
@@ -142,7 +82,7 @@ static void print_loop(struct body *body, struct values statements) {
   if (!kernel->plan.marches)
     definitions[column_axis(&kernel->options)] = index_from(body->arena, column_axis(&kernel->options), "column[s]");
   text_add(&body->out, ends_with(text_string(&body->out), "{\n") ? "" : "\n");
-  add_comment(&body->out, body->indent, describe_step(body, statements));
+  add_comment(&body->out, body->indent, describe_step(body->arena, kernel, statements));
   declare_storage(body, statements);
   add_code(&body->out, body->indent, "TD_EACH_SLOT(s) {");
   declare_mentioned(&body->out, body->indent + INDENT, printer.mentioned, definitions);
@@ -164,7 +104,7 @@ static void print_steps(struct body *body) {
                 text_string(&body->slides));
 }
 
-const char *emit_body(struct arena *arena, const struct compiled *kernel) {
+const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel) {
   struct body body = {.arena = arena,
                       .kernel = kernel,
                       .out.arena = arena,
@@ -187,7 +127,7 @@ const char *emit_body(struct arena *arena, const struct compiled *kernel) {
   struct printer printer = {.text.arena = arena, .kernel = kernel};
   const struct values uniform = kernel->program.steps.items[0].statements;
   for (int n = 0; n < uniform.count; n++)
-    print_statement(&body, &printer, uniform.items[n], &whole, INDENT);
+    print_binding(&printer, uniform.items[n], &whole, INDENT);
   text_printf(&whole, "%s%s", text_string(&body.windows), text_string(&body.out));
   return text_string(&whole);
 }

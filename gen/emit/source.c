@@ -1,4 +1,5 @@
-// Prints the .cu file: for each kernel, its parameters, one __global__ function, its description and its launcher.
+// Prints the .cu or .c file: for each kernel, its parameters, the function that computes it, the one that a host calls,
+// and its description for the runtime.
 #include "emit/emit.h"
 #include "plan/identifiers.h"
 
@@ -20,6 +21,10 @@ static const char *describe_kernel(struct arena *arena, const struct compiled *k
                            read.length ? " from " : "", text_string(&read), demands->flops, plural(demands->flops)));
   if (kernel->plan.schedule == SCHEDULE_INLINE)
     add_comment(&out, 0, "Inline schedule: each point computes all that it needs from the inputs.");
+  else if (kernel->options.for_cpu)
+    add_comment(&out, 0,
+                arena_printf(arena, "Lines along %c, with %d buffer%s.", axis_letter(line_axis(kernel)), buffers,
+                             plural(buffers)));
   else if (kernel->plan.marches)
     add_comment(&out, 0, arena_printf(arena, "March schedule: %d window%s of registers.", buffers, plural(buffers)));
   else if (demands->storages == 0)
@@ -49,26 +54,34 @@ static void add_parameter(struct parameters *parameters, const char *type, const
   text_printf(&parameters->values, "      %s,\n", value);
 }
 
+static void add_scalar(struct parameters *parameters, const struct compiled *kernel, const char *name,
+                       const char *owner) {
+  const char *format = kernel->options.for_cpu ? "(%s)%s%s" : "%s(%s%s)";
+  add_parameter(parameters, real_type(kernel), name,
+                arena_printf(parameters->values.arena, format, real_type(kernel), owner, name));
+}
+
 static struct parameters list_parameters(struct arena *arena, const struct compiled *kernel) {
   struct parameters parameters = {.members.arena = arena, .values.arena = arena};
+  const bool cpu = kernel->options.for_cpu;
   const char *real = real_type(kernel), *unit = kernel->options.layout[0] == 'z' ? "" : ", td::columns_adjacent";
   for (int n = 0; n < kernel->interface.geometry.count; n++) {
     const struct input *part = kernel->interface.geometry.items[n];
     if (same_location(part->location, NOWHERE))
-      add_parameter(&parameters, real, part->name, arena_printf(arena, "%s(call.%s)", real, part->name));
+      add_scalar(&parameters, kernel, part->name, "call.");
     else
-      add_parameter(&parameters, arena_printf(arena, "td::input<%s>", real), part->name,
-                    arena_printf(arena, "{call, TD_%s}", upper_case(arena, part->name)));
+      add_parameter(&parameters, cpu ? "td_array" : arena_printf(arena, "td::input<%s>", real), part->name,
+                    arena_printf(arena, cpu ? "td_array_of_profile(&call, TD_%s)" : "{call, TD_%s}",
+                                 upper_case(arena, part->name)));
   }
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
-    const char *member = member_identifier(arena, argument->name);
+    const char *member = member_identifier(arena, argument->name), *kind = is_written(argument) ? "output" : "input";
     if (argument->role == TD_SCALAR)
-      add_parameter(&parameters, real, member, arena_printf(arena, "%s(args->%s)", real, member));
+      add_scalar(&parameters, kernel, member, "args->");
     else
-      add_parameter(&parameters,
-                    arena_printf(arena, "td::%s<%s%s>", is_written(argument) ? "output" : "input", real, unit), member,
-                    arena_printf(arena, "{call, args->%s}", member));
+      add_parameter(&parameters, cpu ? "td_array" : arena_printf(arena, "td::%s<%s%s>", kind, real, unit), member,
+                    arena_printf(arena, cpu ? "td_array_of(&call, &args->%s)" : "{call, args->%s}", member));
   }
   return parameters;
 }
@@ -114,27 +127,58 @@ static const char *launch_bounds(struct arena *arena, const struct plan *plan) {
   return arena_printf(arena, "%d%s", plan->threads, plan->marches ? ", 1" : "");
 }
 
+static const char *line_shape(struct arena *arena, const struct compiled *kernel, int lines) {
+  const struct program *program = &kernel->program;
+  return arena_printf(arena,
+                      "    .along = %s, .longest = %d, .below = %d, .above = %d, .margin = %d,\n"
+                      "    .lines = %d, .size = sizeof(%s), .faces = %s, .periodic = %s,\n",
+                      kernel->plan.marches ? "TD_COLUMN" : "TD_LEVEL", kernel->plan.threads * kernel->plan.slots,
+                      program->below, program->above, program->demands.margin, lines, real_type(kernel),
+                      kernel->plan.columns == COLUMN_FACES ? "true" : "false",
+                      kernel->graph.periodic[AXIS_Z] && kernel->plan.columns != COLUMN_FLAT ? "true" : "false");
+}
+
+static const char *runtime_info(struct arena *arena, const struct compiled *kernel) {
+  const bool cpu = kernel->options.for_cpu;
+  const char *name = kernel->name;
+  struct text out = {.arena = arena};
+  fill_template(
+      &out, "info.in",
+      (struct blank[]){
+          {"name", name},
+          {"arguments", list_arguments(arena, kernel)},
+          {"argument_count", arena_printf(arena, "%d", kernel->interface.arguments.count)},
+          {"precision", kernel->options.arithmetic.single ? "TD_F32" : "TD_F64"},
+          {"memory", cpu ? "TD_HOST" : "TD_KERNEL_MEMORY"},
+          {"layout", kernel->options.layout},
+          {"domain", kernel->interface.domain.on},
+          {"topology", kernel->interface.topology},
+          {"least_nz", arena_printf(arena, "%d", kernel->walls.least_cells[AXIS_Z])},
+          {"uses", list_uses(arena, kernel->interface.uses)},
+          {"call", cpu ? arena_printf(arena, "%s_call", name)
+                       : arena_printf(arena, "td::call_untyped<%s_args, %s>", name, function_identifier(arena, name))},
+          {0},
+      });
+  return text_string(&out);
+}
+
 static void add_kernel(struct text *out, const struct compiled *kernel) {
   struct arena *arena = out->arena;
+  const bool cpu = kernel->options.for_cpu;
   const struct parameters parameters = list_parameters(arena, kernel);
-  fill_template(out, "kernel.cu.in",
+  int lines = 0;
+  const char *body = cpu ? emit_c_body(arena, kernel, &lines) : emit_cuda_body(arena, kernel);
+  fill_template(out, cpu ? "kernel.c.in" : "kernel.cu.in",
                 (struct blank[]){
                     {"name", kernel->name},
                     {"function", function_identifier(arena, kernel->name)},
                     {"description", describe_kernel(arena, kernel)},
+                    {"shape", cpu ? line_shape(arena, kernel, lines) : tile_type(arena, kernel)},
                     {"bounds", launch_bounds(arena, &kernel->plan)},
-                    {"tile", tile_type(arena, kernel)},
-                    {"layout", kernel->options.layout},
                     {"members", parameters.members.bytes},
                     {"values", parameters.values.bytes},
-                    {"body", emit_body(arena, kernel)},
-                    {"arguments", list_arguments(arena, kernel)},
-                    {"argument_count", arena_printf(arena, "%d", kernel->interface.arguments.count)},
-                    {"precision", kernel->options.arithmetic.single ? "TD_F32" : "TD_F64"},
-                    {"domain", kernel->interface.domain.on},
-                    {"topology", kernel->interface.topology},
-                    {"least_nz", arena_printf(arena, "%d", kernel->walls.least_cells[AXIS_Z])},
-                    {"uses", list_uses(arena, kernel->interface.uses)},
+                    {"body", body},
+                    {"info", runtime_info(arena, kernel)},
                     {0},
                 });
 }
@@ -169,9 +213,13 @@ static const char *include_header(struct arena *arena, const struct compilation 
   return arena_printf(arena, "#include \"%s.h\"\n", compilation->stem);
 }
 
-const char *emit_cuda(struct arena *arena, const struct compilation *compilation) {
+const char *source_extension(const struct compilation *compilation) {
+  return compilation->kernels.items[0].options.for_cpu ? ".c" : ".cu";
+}
+
+const char *emit_source(struct arena *arena, const struct compilation *compilation) {
   struct text out = {.arena = arena};
-  fill_template(&out, "file.cu.in",
+  fill_template(&out, arena_printf(arena, "file%s.in", source_extension(compilation)),
                 (struct blank[]){{"banner", banner(arena, compilation)},
                                  {"undefines", list_undefines(arena, compilation)},
                                  {"header", include_header(arena, compilation)},

@@ -1,3 +1,0 @@
-// The generated CUDA, compiled for the CPU.
-#define TD_EMULATE
-#include "column.cu" // NOLINT(bugprone-suspicious-include)
