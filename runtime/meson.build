@@ -2,6 +2,8 @@ runtime_include = include_directories('include')
 runtime_headers = files(
   'include/tendril/array.cuh',
   'include/tendril/cpu.h',
+  'include/tendril/cpu_array.h',
+  'include/tendril/cpu_lines.h',
   'include/tendril/cuda.cuh',
   'include/tendril/device.cuh',
   'include/tendril/emulate.hpp',

@@ -2,7 +2,6 @@
 
 #include "exec/toolchain.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,15 +23,10 @@ int set_up(void **state) {
   return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position) {
-  (void)status, (void)type, (void)position;
-  return remove(path);
-}
-
 int tear_down(void **state) {
   (void)state;
   if (scratch_folder)
-    nftw(scratch_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_tree(scratch_folder);
   context_release(&context);
   return 0;
 }

@@ -254,6 +254,8 @@ DEFINE_TEST(without_a_gpu) {
   expect("verify a.lua --device cuda", 1, "cannot use a GPU");
   expect("verify a.lua --size 1,1,2", 0, "cpu agrees");
   assert_contains(errors, "running on the CPU");
+  expect("gen a.lua -o made", 0, "");
+  expect("verify a.lua --size 1,1,2 --generated made", 0, "emulate agrees");
 }
 
 int main(int argc, char **argv) {

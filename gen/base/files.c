@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,6 +46,13 @@ bool make_folders(struct arena *arena, const char *path) {
       return false;
   return true;
 }
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position) {
+  (void)status, (void)type, (void)position;
+  return remove(path);
+}
+
+void remove_tree(const char *folder) { nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
 
 static bool is_unchanged(const struct file *file) {
   struct stat status;

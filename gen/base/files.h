@@ -20,6 +20,9 @@ bool write_files(struct context *context, const struct file *files, int count);
 // Like mkdir -p. False with errno set.
 bool make_folders(struct arena *arena, const char *path);
 
+// Removes a folder and all that it holds, as far as it can. Links are not followed.
+void remove_tree(const char *folder);
+
 bool file_exists(const char *path);
 const char *path_join(struct arena *arena, const char *folder, const char *name);
 const char *path_folder(struct arena *arena, const char *path); // "" for a bare name

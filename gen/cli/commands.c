@@ -137,7 +137,9 @@ static enum exit_status run(struct context *context, int argc, const char *const
     fputs("tendril " TENDRIL_VERSION "\n", out);
   if (invocation.help || invocation.version)
     return EXIT_OK;
-  if (has_word(invocation.command->flags, "--device") && !choose_device(context, &invocation.device))
+  const char *note = "";
+  if (has_word(invocation.command->flags, "--device") &&
+      !choose_device(context, &invocation.device, invocation.generated_folder != NULL, &note))
     return EXIT_FAULT;
   invocation.request.for_cpu |= invocation.device == DEVICE_CPU;
   struct compilation compilation;
@@ -149,6 +151,7 @@ static enum exit_status run(struct context *context, int argc, const char *const
                  "%s has %d kernels, and run takes one", compilation.file_name, compilation.kernels.count);
     return EXIT_USAGE;
   }
+  text_add(&context->messages, note);
   return !invocation.command->run || invocation.command->run(context, &invocation, &compilation) ? EXIT_OK : EXIT_FAULT;
 }
 

@@ -57,17 +57,9 @@ static bool read_input(struct job *job, const char *name, struct location locati
 
 // Scalars
 
-static const char *scalar_text(const struct job *job, const char *name) {
-  const struct settings *scalars = &job->invocation->scalars;
-  for (int n = scalars->count - 1; n >= 0; n--)
-    if (equal(scalars->items[n].key, name))
-      return scalars->items[n].value;
-  return NULL;
-}
-
 // Leaves the value alone if the scalar is neither given nor required.
 static bool read_scalar(struct job *job, const char *name, bool required, double *value) {
-  const char *text = scalar_text(job, name);
+  const char *text = find_setting(&job->invocation->scalars, name);
   if (!text)
     return !required ||
            report_error(job->context, NULL, arena_printf(&job->context->arena, "add --scalar %s=VALUE", name),

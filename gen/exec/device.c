@@ -20,7 +20,7 @@ bool cuda_is_usable(struct arena *arena, const char **reason) {
   return !*reason;
 }
 
-bool choose_device(struct context *context, enum device *device) {
+bool choose_device(struct context *context, enum device *device, bool needs_cuda_text, const char **note) {
   const char *reason = NULL;
   if (*device != DEVICE_AUTO && *device != DEVICE_CUDA)
     return true;
@@ -31,9 +31,9 @@ bool choose_device(struct context *context, enum device *device) {
   if (*device == DEVICE_CUDA)
     return report_error(context, NULL, "use --device cpu, or --device emulate to run the same CUDA on the CPU",
                         "cannot use a GPU: %s", reason);
-  *device = find_cc(&context->arena).count ? DEVICE_CPU : DEVICE_REFERENCE;
-  text_printf(&context->messages, "tendril: note: running on the CPU (--device %s), because %s\n", device_name(*device),
-              reason);
+  *device = needs_cuda_text ? DEVICE_EMULATE : find_cc(&context->arena).count ? DEVICE_CPU : DEVICE_REFERENCE;
+  *note = arena_printf(&context->arena, "tendril: note: running on the CPU (--device %s), because %s\n",
+                       device_name(*device), reason);
   return true;
 }
 
@@ -70,18 +70,16 @@ static bool compiler_command(struct context *context, enum device device, struct
 }
 
 void *load_module(struct context *context, enum device device, const char *text, const struct file *header) {
-  static const char *const runtime_headers[] = {"tendril.h", "kernel.h",      "cpu.h",    "device.cuh",
-                                                "array.cuh", "schedules.cuh", "cuda.cuh", "emulate.hpp"};
   struct arena *arena = &context->arena;
   struct strings command;
   if (!compiler_command(context, device, &command))
     return NULL;
-  struct file files[COUNT_OF(runtime_headers) + 2] = {{recipes[device].source, text, strlen(text)}};
-  int count = 1;
-  for (int n = 0; n < COUNT_OF(runtime_headers); n++) {
-    files[count] = *embedded_file(runtime_headers[n]);
-    files[count++].path = path_join(arena, "include/tendril", runtime_headers[n]);
-  }
+  struct file *files = NEW(arena, struct file, embedded_file_count + 2);
+  int count = 0;
+  files[count++] = (struct file){recipes[device].source, text, strlen(text)};
+  for (const struct file *file = embedded_files; file < embedded_files + embedded_file_count; file++)
+    if (has_word(".h .hpp .cuh", strrchr(file->path, '.')))
+      files[count++] = (struct file){path_join(arena, "include/tendril", file->path), file->bytes, file->size};
   if (header)
     files[count++] = (struct file){path_join(arena, "source", path_name(header->path)), header->bytes, header->size};
   return build_and_load(context, command, files, count);

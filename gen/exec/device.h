@@ -12,8 +12,8 @@ const char *device_name(enum device device);
 // Whether there is a GPU, and nvcc to compile for it. If not, `reason` says which is missing.
 bool cuda_is_usable(struct arena *arena, const char **reason);
 
-// Turns DEVICE_AUTO into the GPU if that is usable, and else into the CPU, with a note.
-bool choose_device(struct context *context, enum device *device);
+// Turns DEVICE_AUTO into the GPU if that is usable. Otherwise it takes the CPU, and sets `note` to a line that says so.
+bool choose_device(struct context *context, enum device *device, bool needs_cuda_text, const char **note);
 
 // Compiles CUDA or C text, with a header beside it if one is given, into a shared object, and loads it. Objects are
 // cached by the hash of everything that goes into them. They stay loaded: the CUDA runtime inside cannot be unloaded

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -124,11 +123,6 @@ static bool run_in(struct context *context, const char *folder, struct strings c
                         has_log ? log.bytes : "");
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position) {
-  (void)status, (void)type, (void)position;
-  return remove(path);
-}
-
 static void *build_in(struct context *context, const char *folder, struct strings command, const struct file *files,
                       int count, const char *cached) {
   struct arena *arena = &context->arena;
@@ -159,6 +153,6 @@ void *build_and_load(struct context *context, struct strings command, const stru
     return NULL;
   }
   module = build_in(context, folder, command, files, count, cached);
-  nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+  remove_tree(folder);
   return module;
 }

@@ -62,8 +62,7 @@ static int declare_input(lua_State *L) {
 
 // The script's own options
 
-static const char *setting_of(const struct state *state, const char *key) {
-  const struct settings *settings = &state->request->settings;
+const char *find_setting(const struct settings *settings, const char *key) {
   for (int n = settings->count - 1; n >= 0; n--)
     if (equal(settings->items[n].key, key))
       return settings->items[n].value;
@@ -85,7 +84,7 @@ static int declare_option(lua_State *L) {
   const int type = lua_type(L, 2);
   if (lua_type(L, 1) != LUA_TSTRING || (type != LUA_TNUMBER && type != LUA_TSTRING && type != LUA_TBOOLEAN))
     fail(L, "write option(\"order\", 5)", "option takes a name, and a default that is a number, a string or a boolean");
-  const char *name = keep_string(state, lua_tostring(L, 1)), *value = setting_of(state, name);
+  const char *name = keep_string(state, lua_tostring(L, 1)), *value = find_setting(&state->request->settings, name);
   PUSH(state->arena, &state->script_options, name);
   lua_settop(L, 2);
   if (value && !push_setting(L, value, type))

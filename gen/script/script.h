@@ -23,6 +23,9 @@ struct settings {
   int count, capacity;
 };
 
+// The last value given for the key, or NULL.
+const char *find_setting(const struct settings *settings, const char *key);
+
 struct script_request {
   const char *path;
   const char *text; // NULL to read the file

@@ -7,16 +7,21 @@ namespace td {
 // What has unit stride: a column's levels, or a row's columns.
 enum unit_stride { levels_adjacent, columns_adjacent };
 
+// The distance along the other of those two. A step between columns must be a 32-bit factor, to take one instruction.
+template <unit_stride Unit> struct inner_step { using type = long long; };
+template <> struct inner_step<levels_adjacent> { using type = unsigned; };
+
 // A point is given as (column, row, level). An address takes two wide multiply-adds, and is right however large the
 // array is.
 template <class Real, unit_stride Unit> struct array : bounds {
   char *data;
   long long row_bytes;
-  long long inner_bytes; // between columns, or between levels: whichever does not have unit stride
+  typename inner_step<Unit>::type inner_bytes;
 
   array(const td_call &call, const td_field &field)
       : bounds{field.data, span(field)}, data(static_cast<char *>(field.data)), row_bytes(bytes(field, call.row_axis)),
-        inner_bytes(Unit == levels_adjacent ? field.stride[call.column_axis] * sizeof(Real) : bytes(field, 2)) {}
+        inner_bytes(decltype(inner_bytes)(Unit == levels_adjacent ? field.stride[call.column_axis] * sizeof(Real)
+                                                                  : bytes(field, 2))) {}
 
   // One of the grid's profiles.
   array(const td_call &call, td_profile profile)
@@ -27,7 +32,7 @@ protected:
   TD_INLINE Real *address(unsigned column, unsigned row, unsigned level) const {
     char *const start = sealed(data + row * row_bytes);
     if (Unit == levels_adjacent)
-      return reinterpret_cast<Real *>(sealed(start + size_t(column) * unsigned(inner_bytes))) + level;
+      return reinterpret_cast<Real *>(sealed(start + size_t(column) * inner_bytes)) + level;
     return reinterpret_cast<Real *>(sealed(start + column * sizeof(Real)) + level * inner_bytes);
   }
 
