@@ -16,9 +16,9 @@ static bool schedule(struct context *context, struct compiled *kernel, struct va
     if (is_lean && plan_shape(&kernel->plan, &kernel->options, demands))
       return true;
   }
-  return report_error(context, kernel->site, "leave the shape to the planner, with schedule = \"tile\"",
-                      "a tile of %dx%d slots is too short for the stencils of '%s', or too long for shared memory",
-                      kernel->plan.threads, kernel->plan.slots, kernel->name);
+  return report_error(context, kernel->site, "leave the shape to the planner, with schedule = \"auto\"",
+                      "%dx%d slots are too few for the stencils of '%s'%s", kernel->plan.threads, kernel->plan.slots,
+                      kernel->name, kernel->options.for_cpu ? "" : ", or too many for shared memory");
 }
 
 static bool compile_kernel(struct context *context, const struct kernel *declared, struct compiled *kernel) {

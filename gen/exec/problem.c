@@ -18,8 +18,10 @@ struct array *initial_results(struct arena *arena, const struct compiled *kernel
       continue;
     results[n] = array_shape(kernel, problem->cells, argument->location);
     results[n].values = NEW(arena, double, array_size(&results[n]));
-    for (long long at = 0; at < array_size(&results[n]); at++)
-      results[n].values[at] = is_read(argument) ? problem->arguments[n].values[at] : NAN;
+    for (long long at = 0; at < array_size(&results[n]); at++) {
+      const double old = is_read(argument) ? problem->arguments[n].values[at] : NAN;
+      results[n].values[at] = kernel->options.arithmetic.single ? (float)old : old;
+    }
   }
   return results;
 }

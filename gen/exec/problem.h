@@ -35,7 +35,7 @@ struct problem {
 // The extents of a location on the problem's grid, without values.
 struct array array_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT], struct location location);
 
-// For each written argument, what it holds before the call: its input, or NaNs.
+// For each written argument, what it holds before the call: its input in the kernel's precision, or NaNs.
 struct array *initial_results(struct arena *arena, const struct compiled *kernel, const struct problem *problem);
 
 // Whether an axis that the kernel has is of size zero.

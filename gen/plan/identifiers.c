@@ -41,7 +41,8 @@ static const char library_names[] =
     "strcmp strcpy strlen strstr swab sync syscall system td threadIdx time times timezone tmpfile truncate uint "
     "ulong umax umin unlink ushort wait warpSize write FILE cabs carg cexp cimag clog conj cpow creal csqrt drand48 "
     "isalnum "
-    "isalpha isdigit islower isspace isupper nanosleep clock_t div_t ptrdiff_t size_t ssize_t time_t strsep tolower "
+    "isalpha isdigit islower isspace isupper nanosleep clock_t div_t ptrdiff_t size_t ssize_t time_t strsep "
+    "aligned_alloc fd_set id_t key_t mode_t off_t pid_t register_t strdup strtod strtok strtol u_int valloc tolower "
     "toupper";
 
 // With a digit after them, CUDA's vectors.
@@ -75,8 +76,9 @@ const char *function_identifier(struct arena *arena, const char *name) {
   const char *stem = arena_string(arena, name, strcspn(name, "1234"));
   const bool is_type = has_word(vector_stems, stem) ||
                        (ends_with(name, "_t") && (starts_with(name, "int") || starts_with(name, "uint")));
-  const bool is_cudas = starts_with(name, "cuda") && name[4] >= 'A' && name[4] <= 'Z';
-  return avoiding(arena, name, is_math || is_type || is_cudas || is_reserved(name) || has_word(library_names, name));
+  const bool has_prefix = starts_with(name, "omp_") || starts_with(name, "pthread_") ||
+                          (starts_with(name, "cuda") && name[4] >= 'A' && name[4] <= 'Z');
+  return avoiding(arena, name, is_math || is_type || has_prefix || is_reserved(name) || has_word(library_names, name));
 }
 
 const char *local_identifier(struct arena *arena, const char *name) {

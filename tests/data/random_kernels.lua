@@ -1,5 +1,5 @@
 -- Declares `count` random kernels, from the seed `first` on. Each is a graph of depth up to 8, with shared nodes,
--- nested piecewise and up to four outputs, in a random precision, layout, schedule and topology.
+-- nested piecewise and several outputs, in a random precision, layout, schedule and topology.
 local first, count = option("first", 1), option("count", 25)
 
 local function pick(list)
@@ -167,6 +167,7 @@ for seed = first, first + count - 1 do
     outputs["out" .. n] = result
   end
   outputs.on_x_faces = chance(0.15) and field("side", "fcc") * x_f or nil
+  outputs.kept = chance(0.3) and interior(center "kept" * shift(expression("c", 3), pick({ -1, 0, 2 }))) or nil
   outputs.ground = chance(0.15) and surface "s" * y_c or nil
   kernel("random_" .. seed, {
     precision = pick({ "f32", "f64" }),

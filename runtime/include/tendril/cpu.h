@@ -18,8 +18,8 @@
 
 // The language's functions that C lacks. Those for float end in f.
 #define TD_FUNCTIONS(real, f)                                                                                          \
-  TD_INLINE real td_min##f(real a, real b) { return (a >= b) | (b != b) ? b : a; }                                     \
-  TD_INLINE real td_max##f(real a, real b) { return (a <= b) | (b != b) ? b : a; }                                     \
+  TD_INLINE real td_min##f(real a, real b) { return ((a >= b) | (b != b)) ? b : a; }                                   \
+  TD_INLINE real td_max##f(real a, real b) { return ((a <= b) | (b != b)) ? b : a; }                                   \
   TD_INLINE real td_sign##f(real a) { return a > 0 ? 1 : a < 0 ? -1 : a; }                                             \
   TD_INLINE bool td_isnan##f(real a) { return a != a; }                                                                \
   TD_INLINE real td_fast_div##f(real a, real b) { return a / b; }                                                      \
