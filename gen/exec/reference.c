@@ -9,6 +9,7 @@ struct slab {
   struct arena memory;
   struct array array;
   bool *undefined;
+  bool has_input; // it depends on one
   int readers;
 };
 
@@ -84,12 +85,10 @@ static struct sample pieced(const struct interpreter *run, const struct node *no
   return sample(run, near_low ? piece(node, SIDE_LOW, (int)from_low) : node->args[0], point);
 }
 
-// A number with few significant bits, such as k + 1, was exact.
-static double jittered(struct interpreter *run, double number) {
-  int exponent;
-  const double leading_bits = ldexp(frexp(number, &exponent), 16);
+// What comes from level numbers and constants alone, such as k + 1, is taken to be exact.
+static double jittered(struct interpreter *run, const struct node *node, double number) {
   const double unit = run->kernel->options.arithmetic.single ? FLT_EPSILON : DBL_EPSILON;
-  return leading_bits == floor(leading_bits) ? number : number * (1 + random_between(&run->jitter, -2, 2) * unit);
+  return run->slabs[node->id].has_input ? number * (1 + random_between(&run->jitter, -2, 2) * unit) : number;
 }
 
 static struct sample pointwise(struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
@@ -99,12 +98,12 @@ static struct sample pointwise(struct interpreter *run, const struct node *node,
     result.undefined |= args[n].undefined;
     // A sum may fuse with one use of a product and not with another, so that even p - p need not be 0.
     if (run->jitter && (node->op == OP_ADD || node->op == OP_SUB) && node->args[n]->arg_count > 0)
-      args[n].value = jittered(run, args[n].value);
+      args[n].value = jittered(run, node->args[n], args[n].value);
   }
   result.value =
       op_evaluate(node->op, run->kernel->options.arithmetic.single, args[0].value, args[1].value, args[2].value);
   if (run->jitter && op_table[node->op].flops && node->op != OP_MIN && node->op != OP_MAX)
-    result.value = jittered(run, result.value);
+    result.value = jittered(run, node, result.value);
   return result;
 }
 
@@ -136,6 +135,9 @@ static void fill_slab(struct interpreter *run, const struct node *node) {
   const struct argument *argument = node->op == OP_INPUT ? find_argument(interface, node->input->name) : NULL;
   const double *given = argument ? run->problem->arguments[argument - interface->arguments.items].values : NULL;
   struct slab *slab = &run->slabs[node->id];
+  slab->has_input = node->op == OP_INPUT;
+  for (int n = 0; n < node->arg_count; n++)
+    slab->has_input |= run->slabs[node->args[n]->id].has_input;
   slab->array = array_shape(run->kernel, run->problem->cells, node->location);
   const long long size = array_size(&slab->array);
   slab->array.values = arena_alloc_alone(&slab->memory, (size_t)size, sizeof(double));
