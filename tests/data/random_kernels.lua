@@ -151,7 +151,7 @@ local function new_graph(is_periodic)
   return expression
 end
 
-local shapes = { "auto", "auto", "auto", "tile:96x1", "tile:32x3", "march:32x1", "march:32x3", "inline", "inline:32x2" }
+local shapes = { "auto", "auto", "auto", "tile:96x1", "tile:32x3", "march:96x1", "march:32x3", "inline", "inline:32x2" }
 local layouts = { "zxy", "zxy", "zxy", "zyx", "xyz", "xzy", "yxz", "yzx" }
 
 for seed = first, first + count - 1 do
