@@ -156,8 +156,9 @@ template <class Real> void predicated_store(bool wanted, Real *address, Real val
 }
 
 struct bounds {
-  const void *start = nullptr;
-  size_t bytes = 0;
+  const void *start;
+  size_t bytes;
+  bounds(const void *first, size_t size) : start(first), bytes(size) {}
   template <class Real> Real *checked(Real *address) const {
     if (reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) >= bytes)
       emulator::abandon("a thread reached outside an array");
