@@ -132,7 +132,7 @@ const char *scratch_path(const char *name) {
 }
 
 const char *write_scratch(const char *name, const char *text) {
-  const struct file file = {scratch_path(name), text, strlen(text)};
+  const struct file file = text_file(scratch_path(name), text);
   assert_true(write_files(&context, &file, 1));
   return file.path;
 }

@@ -10,6 +10,10 @@ struct file {
   size_t size;
 };
 
+static inline struct file text_file(const char *path, const char *text) {
+  return (struct file){path, text, strlen(text)};
+}
+
 // False with errno set. EFBIG means that the file is larger than the limit.
 bool read_file(struct arena *arena, const char *path, size_t limit, struct file *file);
 

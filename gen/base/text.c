@@ -58,6 +58,13 @@ bool has_word(const char *list, const char *word) {
   return false;
 }
 
+bool has_string(struct strings list, const char *string) {
+  for (int n = 0; n < list.count; n++)
+    if (equal(list.items[n], string))
+      return true;
+  return false;
+}
+
 enum { LONGEST_WORD = 64 };
 
 static int fold_case(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }

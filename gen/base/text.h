@@ -32,6 +32,8 @@ bool is_identifier(const char *string);
 // Whether a word is one of those in a list separated by spaces or newlines.
 bool has_word(const char *list, const char *word);
 
+bool has_string(struct strings list, const char *string);
+
 // The candidate that the word is most likely a misspelling of, or NULL.
 const char *closest_word(const char *word, struct strings candidates);
 

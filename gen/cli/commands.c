@@ -28,18 +28,17 @@ static bool command_gen(struct context *context, const struct invocation *invoca
                         const struct compilation *compilation) {
   struct arena *arena = &context->arena;
   const char *stem = path_join(arena, invocation->output_folder, compilation->stem);
-  struct file files[3] = {{.path = arena_printf(arena, "%s%s", stem, source_extension(compilation)),
-                           .bytes = emit_source(arena, compilation)},
-                          {.path = arena_printf(arena, "%s.h", stem), .bytes = emit_header(arena, compilation)}};
-  files[2] = (struct file){.path = invocation->depfile,
-                           .bytes = dependency_rule(arena, files[0].path, compilation->script.files)};
+  const char *source = arena_printf(arena, "%s%s", stem, source_extension(compilation));
+  const char *header = arena_printf(arena, "%s.h", stem);
+  struct file files[3] = {text_file(source, emit_source(arena, compilation)),
+                          text_file(header, emit_header(arena, compilation))};
+  if (invocation->depfile)
+    files[2] = text_file(invocation->depfile, dependency_rule(arena, source, compilation->script.files));
   if (has_word("assert complex ctype errno features float limits math pthread sched signal stddef stdint stdio stdlib "
                "string time",
                compilation->stem))
     report_warning(context, NULL, "rename the script", "%s will hide <%s.h> from any build that has its folder on -I",
-                   files[1].path, compilation->stem);
-  for (int n = 0; n < COUNT_OF(files); n++)
-    files[n].size = strlen(files[n].bytes);
+                   header, compilation->stem);
   return write_files(context, files, invocation->depfile ? 3 : 2);
 }
 

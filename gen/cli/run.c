@@ -77,10 +77,7 @@ static bool check_scalar_names(struct job *job, const struct script *script) {
     PUSH(arena, &known, n < 4 ? (const char *[]){"dx", "dy", "x0", "y0"}[n] : script->scalars.items[n - 4]);
   for (int n = 0; n < job->invocation->scalars.count; n++) {
     const char *name = job->invocation->scalars.items[n].key;
-    int found = 0;
-    while (found < known.count && !equal(known.items[found], name))
-      found++;
-    if (found == known.count)
+    if (!has_string(known, name))
       return report_error(job->context, NULL,
                           did_you_mean(arena, name, known, "declare it with scalar, or leave it out"),
                           "the script has no scalar '%s'", name);

@@ -19,7 +19,7 @@ long long compulsory_bytes(const struct compiled *kernel, const long long cells[
     const struct array shape = array_shape(kernel, cells, argument->location);
     points += argument->role == TD_SCALAR ? 0 : array_size(&shape) * (is_read(argument) + is_written(argument));
   }
-  return points * (kernel->options.arithmetic.single ? 4 : 8);
+  return points * number_size(kernel->options.arithmetic);
 }
 
 struct work {

@@ -76,7 +76,7 @@ void *load_module(struct context *context, enum device device, const char *text,
     return NULL;
   struct file *files = NEW(arena, struct file, embedded_file_count + 2);
   int count = 0;
-  files[count++] = (struct file){recipes[device].source, text, strlen(text)};
+  files[count++] = text_file(recipes[device].source, text);
   for (const struct file *file = embedded_files; file < embedded_files + embedded_file_count; file++)
     if (has_word(".h .hpp .cuh", strrchr(file->path, '.')))
       files[count++] = (struct file){path_join(arena, "include/tendril", file->path), file->bytes, file->size};
@@ -113,8 +113,7 @@ static void *load_generated(struct context *context, const struct compilation *c
                        read_generated(context, folder, compilation->stem, ".h", &header);
     return found ? load_module(context, device, source.bytes, &header) : NULL;
   }
-  const char *text = emit_header(arena, compilation);
-  header = (struct file){arena_printf(arena, "%s.h", compilation->stem), text, strlen(text)};
+  header = text_file(arena_printf(arena, "%s.h", compilation->stem), emit_header(arena, compilation));
   return load_module(context, device, emit_source(arena, compilation), &header);
 }
 

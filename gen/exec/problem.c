@@ -20,7 +20,7 @@ struct array *initial_results(struct arena *arena, const struct compiled *kernel
     results[n].values = NEW(arena, double, array_size(&results[n]));
     for (long long at = 0; at < array_size(&results[n]); at++) {
       const double old = is_read(argument) ? problem->arguments[n].values[at] : NAN;
-      results[n].values[at] = kernel->options.arithmetic.single ? (float)old : old;
+      results[n].values[at] = rounded(kernel->options.arithmetic, old);
     }
   }
   return results;

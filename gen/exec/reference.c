@@ -145,7 +145,7 @@ static void fill_slab(struct interpreter *run, const struct node *node) {
   long long point[AXIS_COUNT] = {0};
   for (long long at = 0; at < size; at++, array_advance(&slab->array, point)) {
     const struct sample result = evaluate(run, node, given, point);
-    slab->array.values[at] = run->kernel->options.arithmetic.single ? (float)result.value : result.value;
+    slab->array.values[at] = rounded(run->kernel->options.arithmetic, result.value);
     slab->undefined[at] = result.undefined;
   }
 }

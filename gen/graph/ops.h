@@ -84,7 +84,6 @@ struct op_info {
 
 extern const struct op_info op_table[POINTWISE_OP_COUNT];
 
-static inline bool op_is_pointwise(enum op op) { return op < OP_INPUT; }
 static inline int op_arity(enum op op) {
   return op_table[op].signature[1] == ':' ? 1 : op_table[op].signature[2] == ':' ? 2 : 3;
 }

@@ -36,7 +36,7 @@ static struct node *intern(struct builder *builder, const struct node *node) {
 }
 
 static struct node *constant(struct builder *builder, double value, bool is_test) {
-  value = builder->arithmetic.single ? (float)value : value;
+  value = rounded(builder->arithmetic, value);
   return intern(builder, &(struct node){.op = OP_CONSTANT, .location = NOWHERE, .constant = value, .is_test = is_test});
 }
 

@@ -12,6 +12,11 @@ struct arithmetic {
   bool fast_division; // every / is fast_div
 };
 
+static inline double rounded(struct arithmetic arithmetic, double number) {
+  return arithmetic.single ? (float)number : number;
+}
+static inline int number_size(struct arithmetic arithmetic) { return arithmetic.single ? 4 : 8; }
+
 struct graph simplify(struct context *context, const struct graph *graph, const struct walls *walls,
                       struct arithmetic arithmetic);
 

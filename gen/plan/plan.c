@@ -40,8 +40,8 @@ static bool *find_inner(struct arena *arena, const struct graph *graph) {
 }
 
 // A stencil node is one that something reads at a shifted place. Each gets a buffer, except that a profile is in the
-// cache already, and that what only a wall piece shifts is needed too rarely.
-static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph, const unsigned *varies,
+// cache already, and that what only a wall piece shifts is needed too rarely. On the CPU every input is in the cache.
+static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph, const unsigned *varies, bool for_cpu,
                                  struct plan *plan) {
   const bool *inner = find_inner(arena, graph);
   int *recomputed = NEW(arena, int, graph->nodes.count); // nested shifts since the last buffer
@@ -52,7 +52,7 @@ static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph,
     if (node->op != OP_SHIFT || shift_offset(node) == 0 || !plan->varies_in_z[id])
       continue;
     const int stencil = node->args[0]->id;
-    const bool pays = !(plan->reloads_inputs && node->args[0]->input) && inner[id] && varies[stencil] != 1U << AXIS_Z &&
+    const bool pays = !(for_cpu && node->args[0]->input) && inner[id] && varies[stencil] != 1U << AXIS_Z &&
                       abs(shift_offset(node)) <= FARTHEST_BUFFERED;
     if (plan->storage[stencil] == STORAGE_INLINE && (pays || recomputed[stencil] >= DEEPEST_RECOMPUTED)) {
       plan->storage[stencil] = STORAGE_SHARED;
@@ -64,8 +64,8 @@ static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph,
 }
 
 // A march computes each node once, at the highest offset that anything reads it at. One that is also read lower down
-// gets a window, unless it is a profile, which costs less to load again.
-static void window_stencil_nodes(struct arena *arena, const struct graph *graph, const unsigned *varies,
+// gets a window, unless it is a profile or, on the CPU, any input, which costs less to load again.
+static void window_stencil_nodes(struct arena *arena, const struct graph *graph, const unsigned *varies, bool for_cpu,
                                  struct plan *plan) {
   struct run *reads = NEW(arena, struct run, graph->nodes.count);
   for (int id = 0; id < graph->nodes.count; id++)
@@ -76,7 +76,7 @@ static void window_stencil_nodes(struct arena *arena, const struct graph *graph,
     const struct node *node = graph->nodes.items[id];
     struct run computed = plan->varies_in_z[id] ? reads[id] : (struct run){0, 0};
     const bool is_free = node->op == OP_SHIFT || node->op == OP_BROADCAST ||
-                         (node->arg_count == 0 && (plan->reloads_inputs || varies[id] == 1U << AXIS_Z));
+                         (node->arg_count == 0 && (for_cpu || varies[id] == 1U << AXIS_Z));
     if (!is_free && computed.first < computed.last && computed.last - computed.first <= FARTHEST_BUFFERED) {
       plan->storage[id] = STORAGE_WINDOW;
       plan->lead[id] = computed.first = computed.last;
@@ -122,7 +122,7 @@ struct plan plan_storage(struct arena *arena, const struct graph *graph, const s
                                   : marches               ? SCHEDULE_MARCH
                                                           : SCHEDULE_TILE,
                       .marches = marches,
-                      .reloads_inputs = options->for_cpu,
+
                       .storage = NEW(arena, enum storage, graph->nodes.count),
                       .lead = NEW(arena, int, graph->nodes.count),
                       .varies_in_z = NEW(arena, bool, graph->nodes.count)};
@@ -130,9 +130,9 @@ struct plan plan_storage(struct arena *arena, const struct graph *graph, const s
   for (int id = 0; id < graph->nodes.count; id++)
     plan.varies_in_z[id] = varies[id] & 1U << AXIS_Z;
   if (plan.schedule == SCHEDULE_TILE)
-    buffer_stencil_nodes(arena, graph, varies, &plan);
+    buffer_stencil_nodes(arena, graph, varies, options->for_cpu, &plan);
   if (plan.schedule == SCHEDULE_MARCH)
-    window_stencil_nodes(arena, graph, varies, &plan);
+    window_stencil_nodes(arena, graph, varies, options->for_cpu, &plan);
   plan.columns = choose_columns(graph, interface, &plan);
   return plan;
 }

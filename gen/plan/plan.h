@@ -21,7 +21,6 @@ enum column_kind { COLUMN_CENTERS, COLUMN_FACES, COLUMN_PERIODIC, COLUMN_FLAT };
 struct plan {
   enum schedule schedule; // never SCHEDULE_AUTO
   bool marches;
-  bool reloads_inputs;   // on the CPU an input is in the cache already, and a buffer would only copy it
   enum storage *storage; // by node
   int *lead;             // by node: the offset at which a buffered one is computed
   bool *varies_in_z;     // by node; a broadcast does not, whatever its location says

@@ -217,7 +217,7 @@ struct program schedule_steps(struct arena *arena, const struct compiled *kernel
   struct scheduler scheduler = {.arena = arena,
                                 .scratch = &scratch,
                                 .notes = NEW(&scratch, struct notes, values.count),
-                                .program.demands.element_size = kernel->options.arithmetic.single ? 4 : 8,
+                                .program.demands.element_size = number_size(kernel->options.arithmetic),
                                 .program.demands.arguments = kernel->interface.arguments.count,
                                 .most_buffers = most_buffers};
   count_uses(&scheduler, values);

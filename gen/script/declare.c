@@ -95,13 +95,6 @@ static int declare_option(lua_State *L) {
   return 1;
 }
 
-static bool is_script_option(const struct state *state, const char *name) {
-  for (int n = 0; n < state->script_options.count; n++)
-    if (equal(state->script_options.items[n], name))
-      return true;
-  return false;
-}
-
 static struct refusal apply_setting(struct state *state, struct setting setting) {
   struct arena *arena = state->arena;
   if (!is_option(setting.key)) {
@@ -121,7 +114,7 @@ bool apply_settings(struct state *state) {
   for (int n = 0; n < state->request->settings.count; n++) {
     const struct setting setting = state->request->settings.items[n];
     const struct refusal refusal =
-        is_script_option(state, setting.key) ? (struct refusal){0} : apply_setting(state, setting);
+        has_string(state->script_options, setting.key) ? (struct refusal){0} : apply_setting(state, setting);
     if (refusal.message) {
       state->script->bad_setting = true;
       return report_error(state->context, NULL, refusal.fix, "--set %s=%s: %s", setting.key, setting.value,
