@@ -1,44 +1,19 @@
 #include "compile.h"
 
 #include "base/files.h"
+#include "graph/heights.h"
 #include "plan/identifiers.h"
-
-// Taking all the buffers as one group needs the fewest barriers, and suits a kernel that has few of them live at once.
-// Others go in groups, which must be smaller where a very wide stencil needs a long tile.
-static bool schedule(struct context *context, struct compiled *kernel, struct values values) {
-  enum { MOST_STORAGES = 8, MOST_CARRIED = 24 };
-  for (int most_buffers = max_int(kernel->plan.buffer_count, 1); most_buffers > 0;
-       most_buffers = most_buffers > MOST_STORAGES ? MOST_STORAGES : most_buffers / 2) {
-    kernel->program = schedule_steps(&context->arena, kernel, values, most_buffers);
-    const struct demands demands = kernel->program.demands;
-    const bool is_lean = kernel->plan.marches || most_buffers <= MOST_STORAGES ||
-                         (demands.storages <= MOST_STORAGES && demands.carried <= MOST_CARRIED);
-    if (is_lean && plan_shape(&kernel->plan, &kernel->options, demands))
-      return true;
-  }
-  return report_error(context, kernel->site, "leave the shape to the planner, with schedule = \"auto\"",
-                      "%dx%d slots are too few for the stencils of '%s'%s", kernel->plan.threads, kernel->plan.slots,
-                      kernel->name, kernel->options.for_cpu ? "" : ", or too many for shared memory");
-}
 
 static bool compile_kernel(struct context *context, const struct kernel *declared, struct compiled *kernel) {
   *kernel = (struct compiled){.name = declared->name, .site = declared->site, .options = declared->options};
 
   kernel->written = graph_extract(context, declared->outputs, declared->output_count, kernel->options.periodic);
-  if (!check_walls(context, &kernel->written, &kernel->walls))
+  if (context->errors || (kernel->options.heights_vary && !localise_heights(context, &kernel->written)) ||
+      !check_walls(context, &kernel->written, &kernel->walls))
     return false;
 
   kernel->graph = simplify(context, &kernel->written, &kernel->walls, kernel->options.arithmetic);
-  if (!describe_interface(context, &kernel->graph, &kernel->interface))
-    return false;
-
-  kernel->plan = plan_storage(&context->arena, &kernel->graph, &kernel->interface, &kernel->options);
-  struct values values;
-  if (!lower_values(context, kernel, &values) || !schedule(context, kernel, values))
-    return false;
-
-  name_values(&context->arena, &kernel->plan, &kernel->program);
-  return true;
+  return describe_interface(context, &kernel->graph, &kernel->interface) && plan_launches(context, kernel);
 }
 
 static void warn_if_renamed(struct context *context, const struct site *site, const char *name, const char *in_c) {
@@ -47,21 +22,12 @@ static void warn_if_renamed(struct context *context, const struct site *site, co
                    "C or CUDA has taken the name '%s', so generated code spells it %s", name, in_c);
 }
 
-// Each kernel declares several names at file scope, and no two kernels may share one.
-static bool check_identifiers(struct context *context, const struct compiled *kernel, struct map *owners) {
-  static const char *const suffixes[] = {"_args", "_info", "_kernel", "_params", "_tile", "_arguments", "_call"};
+// Each kernel, and each of its parts, declares several names at file scope. No two may share one.
+static bool claim_identifiers(struct context *context, const struct compiled *kernel, const char *name, struct map *owners) {
+  static const char *const suffixes[] = {"_args", "_info", "_kernel", "_params", "_tile", "_arguments", "_call", "_fields", "_parts"};
   struct arena *arena = &context->arena;
-  const char *function = function_identifier(arena, kernel->name);
-  warn_if_renamed(context, kernel->site, kernel->name, function);
-  for (int n = 0; n < kernel->interface.arguments.count; n++) {
-    const char *name = kernel->interface.arguments.items[n].name;
-    warn_if_renamed(context, kernel->site, name, member_identifier(arena, name));
-  }
-  if (starts_with(kernel->name, "td_") || starts_with(kernel->name, "TD_") || equal(kernel->name, "td"))
-    return report_error(context, kernel->site, "choose another name",
-                        "the kernel '%s' has the prefix of tendril's own runtime", kernel->name);
   for (int n = 0; n <= COUNT_OF(suffixes); n++) {
-    const char *identifier = n ? arena_printf(arena, "%s%s", kernel->name, suffixes[n - 1]) : function;
+    const char *identifier = n ? arena_printf(arena, "%s%s", name, suffixes[n - 1]) : function_identifier(arena, name);
     void **owner = map_at_name(owners, identifier);
     if (*owner)
       return report_error(context, kernel->site, "rename one of them",
@@ -69,6 +35,22 @@ static bool check_identifiers(struct context *context, const struct compiled *ke
     *owner = (void *)kernel->name;
   }
   return true;
+}
+
+static bool check_identifiers(struct context *context, const struct compiled *kernel, struct map *owners) {
+  struct arena *arena = &context->arena;
+  warn_if_renamed(context, kernel->site, kernel->name, function_identifier(arena, kernel->name));
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const char *name = kernel->interface.arguments.items[n].name;
+    warn_if_renamed(context, kernel->site, name, member_identifier(arena, name));
+  }
+  if (starts_with(kernel->name, "td_") || starts_with(kernel->name, "TD_") || equal(kernel->name, "td"))
+    return report_error(context, kernel->site, "choose another name",
+                        "the kernel '%s' has the prefix of tendril's own runtime", kernel->name);
+  bool ok = claim_identifiers(context, kernel, kernel->name, owners);
+  for (int n = 0; n < kernel->parts.count && ok; n++)
+    ok = claim_identifiers(context, kernel, kernel->parts.items[n].name, owners);
+  return ok;
 }
 
 static bool report_no_such_kernel(struct context *context, const struct compilation *compilation, const char *name) {

@@ -12,10 +12,6 @@ static const td_field *field_of(const td_argument *argument, const void *args) {
   return argument->role == TD_SCALAR ? NULL : (const td_field *)((const char *)args + argument->offset);
 }
 
-static bool is_written(const td_argument *argument) {
-  return argument->role == TD_OUTPUT || argument->role == TD_IN_PLACE;
-}
-
 static int column_axis(const td_kernel *kernel) { return kernel->layout[kernel->layout[0] == 'z'] - 'x'; }
 
 // Whether a kernel can step from column to column by this stride.
@@ -30,7 +26,7 @@ static td_status check_grid(const td_kernel *kernel, const td_grid *grid) {
       return td_fail(TD_ERROR_GRID, "%s: the kernel was generated for a %s %c, but the grid's is %s", kernel->name,
                      periodic ? "bounded" : "periodic", "xyz"[axis], periodic ? "periodic" : "bounded");
   }
-  if (kernel->domain[2] != '-' && grid->cells[2] < kernel->least_nz)
+  if (grid->cells[2] < kernel->least_nz)
     return td_fail(TD_ERROR_GRID, "%s: the grid has nz = %" PRId64 ", but the kernel needs at least %d levels",
                    kernel->name, grid->cells[2], kernel->least_nz);
   if ((kernel->uses & TD_USES_HEIGHTS) && !grid->profiles[TD_HOST])
@@ -71,7 +67,7 @@ static td_status check_field(const td_kernel *kernel, const td_grid *grid, const
                    kernel->name, name, field->stride[unit], kernel->layout[0], kernel->layout);
   if (field->extent[across] > 1 && !suits_columns(kernel, field->stride[across]))
     return td_fail(TD_ERROR_LAYOUT, "%s: neighbouring columns of '%s' are 4 GiB or more apart", kernel->name, name);
-  if (is_written(argument) && td_overlaps_itself(field))
+  if (td_is_written(argument) && td_overlaps_itself(field))
     return td_fail(TD_ERROR_OVERLAP, "%s: the strides of the output '%s' make its points overlap", kernel->name, name);
   return TD_OK;
 }
@@ -84,7 +80,7 @@ static td_status check_overlap(const td_kernel *kernel, const td_argument *outpu
     const td_field *field = field_of(other, args);
     if (!field || other == output || !td_may_overlap(written, field))
       continue;
-    if (!td_same_points(written, field) || is_written(other))
+    if (!td_same_points(written, field) || td_is_written(other))
       return td_fail(TD_ERROR_OVERLAP, "%s: the output '%s' overlaps '%s'", kernel->name, output->name, other->name);
     if (other->role != TD_POINT_INPUT || !same_location(other->location, output->location))
       return td_fail(
@@ -119,8 +115,17 @@ static td_status check_arguments(const td_kernel *kernel, const td_grid *grid, c
     if (kernel->arguments[n].role != TD_SCALAR)
       status = check_field(kernel, grid, &kernel->arguments[n], field_of(&kernel->arguments[n], args));
   for (int n = 0; n < kernel->argument_count && status == TD_OK; n++)
-    if (is_written(&kernel->arguments[n]))
+    if (td_is_written(&kernel->arguments[n]))
       status = check_overlap(kernel, &kernel->arguments[n], args);
+  return status;
+}
+
+// Even an empty domain has a sum.
+static td_status check_totals(const td_kernel *kernel, const td_grid *grid, const void *args) {
+  td_status status = TD_OK;
+  for (int n = 0; n < kernel->argument_count && status == TD_OK && (kernel->uses & TD_USES_TOTALS); n++)
+    if (td_is_written(&kernel->arguments[n]) && same_location(kernel->arguments[n].location, "---"))
+      status = check_field(kernel, grid, &kernel->arguments[n], field_of(&kernel->arguments[n], args));
   return status;
 }
 
@@ -130,11 +135,10 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
   *call = (td_call){.dx = grid->dx, .dy = grid->dy, .x0 = grid->x0, .y0 = grid->y0};
   for (int axis = 0; axis < 3; axis++) {
     call->cells[axis] = (int)grid->cells[axis];
-
     call->empty |= kernel->domain[axis] != '-' && grid->cells[axis] == 0;
   }
   if (call->empty)
-    return TD_OK;
+    return check_totals(kernel, grid, args);
   td_status status = check_grid(kernel, grid);
   if (status == TD_OK)
     status = check_arguments(kernel, grid, args);
@@ -144,10 +148,12 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
   call->columns = (int)td_grid_points(grid, across, kernel->domain[across]);
   call->rows = (int)td_grid_points(grid, along, kernel->domain[along]);
   call->levels = (int)td_grid_points(grid, 2, kernel->domain[2]);
-  if (rows_join(kernel, grid, args)) {
+  call->has_joined_rows = rows_join(kernel, grid, args);
+  if (call->has_joined_rows) {
     call->cells[across] = call->columns *= call->rows;
     call->cells[along] = call->rows = 1;
   }
+  call->is_periodic_in_z = grid->topology[2] == TD_PERIODIC;
   call->inv_dx = grid->dx > 0 ? 1 / grid->dx : 0;
   call->inv_dy = grid->dy > 0 ? 1 / grid->dy : 0;
   if (kernel->uses & TD_USES_HEIGHTS)

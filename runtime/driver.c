@@ -24,6 +24,13 @@ struct copy_2d {
   size_t row_bytes, rows;
 };
 
+enum { CU_PINNED = 1, CU_AT_DEVICE = 1, CU_RELEASE_THRESHOLD = 4, CU_CAPTURE_RELAXED = 2 };
+
+struct pool_properties {
+  int allocation_type, handle_types, location_type, device;
+  char reserved[72];
+};
+
 #define DRIVER_FUNCTIONS(X)                                                                                            \
   X(cuInit, unsigned)                                                                                                  \
   X(cuGetErrorString, int, const char **)                                                                              \
@@ -37,6 +44,12 @@ struct copy_2d {
   X(cuMemAlloc_v2, void **, size_t)                                                                                    \
   X(cuMemFree_v2, void *)                                                                                              \
   X(cuMemsetD8_v2, void *, unsigned char, size_t)                                                                      \
+  X(cuMemsetD8Async, void *, unsigned char, size_t, td_stream) \
+  X(cuMemPoolCreate, void **, const struct pool_properties *) \
+  X(cuMemPoolSetAttribute, void *, int, void *) \
+  X(cuMemAllocFromPoolAsync, void **, size_t, void *, td_stream) \
+  X(cuMemFreeAsync, void *, td_stream) \
+  X(cuThreadExchangeStreamCaptureMode, int *) \
   X(cuMemcpyAsync, void *, const void *, size_t, td_stream)                                                            \
   X(cuMemcpy2DAsync_v2, const struct copy_2d *, td_stream)                                                             \
   X(cuStreamCreate, td_stream *, unsigned)                                                                             \
@@ -168,6 +181,62 @@ void td_release(void *memory, td_memory space) {
     free(memory);
   else if (memory && enter() == TD_OK)
     driver.cuMemFree_v2(memory);
+}
+
+// Our own pool keeps what it is given back, so only a first call asks the system for memory. Making it is no work on a
+// stream, and is safe while one is being captured.
+static int find_pool(void **pool) {
+  enum { MOST_DEVICES = 64, CU_INVALID_DEVICE = 101 };
+  static void *pools[MOST_DEVICES];
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  struct pool_properties properties = {.allocation_type = CU_PINNED, .location_type = CU_AT_DEVICE};
+  int result = driver.cuCtxGetDevice(&properties.device), mode = CU_CAPTURE_RELAXED;
+  if (result || properties.device >= MOST_DEVICES)
+    return result ? result : CU_INVALID_DEVICE;
+  pthread_mutex_lock(&lock);
+  if (!pools[properties.device]) {
+    driver.cuThreadExchangeStreamCaptureMode(&mode);
+    result = driver.cuMemPoolCreate(&pools[properties.device], &properties);
+    if (!result)
+      result = driver.cuMemPoolSetAttribute(pools[properties.device], CU_RELEASE_THRESHOLD, &(uint64_t){UINT64_MAX});
+    driver.cuThreadExchangeStreamCaptureMode(&mode);
+  }
+  *pool = pools[properties.device];
+  pthread_mutex_unlock(&lock);
+  return result;
+}
+
+td_status td_scratch_take(const td_kernel *kernel, void **memory, size_t bytes, bool zeroed, td_stream stream) {
+  *memory = NULL;
+  bytes += bytes == 0;
+  int result = CU_OUT_OF_MEMORY;
+  if (kernel->memory == TD_HOST) {
+    *memory = zeroed ? calloc(bytes, 1) : malloc(bytes);
+    result = *memory ? 0 : result;
+  } else {
+    void *pool = NULL;
+    const td_status status = enter();
+    if (status != TD_OK)
+      return status;
+    result = find_pool(&pool);
+    if (!result)
+      result = driver.cuMemAllocFromPoolAsync(memory, bytes, pool, stream);
+    if (!result && zeroed && (result = driver.cuMemsetD8Async(*memory, 0, bytes, stream))) {
+      td_scratch_return(kernel, *memory, stream);
+      *memory = NULL;
+    }
+  }
+  if (result == CU_OUT_OF_MEMORY)
+    return td_fail(TD_ERROR_OUT_OF_MEMORY, "%s: cannot allocate %zu bytes of %s memory for scratch", kernel->name, bytes,
+                   td_memory_name(kernel->memory));
+  return check(result, "allocate scratch");
+}
+
+void td_scratch_return(const td_kernel *kernel, void *memory, td_stream stream) {
+  if (kernel->memory == TD_HOST)
+    free(memory);
+  else if (memory)
+    driver.cuMemFreeAsync(memory, stream);
 }
 
 static struct copy_end copy_end(td_rows rows) {

@@ -7,8 +7,8 @@
 #include <string.h>
 
 // The profiles are one allocation: all of them as doubles, then all as floats, each with room for nz + 1 values
-// and the slack.
-static size_t profile_length(const td_grid *grid) { return (size_t)grid->cells[2] + 1 + TD_PROFILE_SLACK; }
+// and the slack, and each aligned to 16 bytes.
+static size_t profile_length(const td_grid *grid) { return ((size_t)grid->cells[2] + TD_PROFILE_SLACK) / 4 * 4 + 4; }
 static size_t profile_values(const td_grid *grid) { return TD_PROFILE_COUNT * profile_length(grid); }
 
 const void *td_grid_profile(const td_grid *grid, td_profile profile, td_precision precision, td_memory memory) {
@@ -76,6 +76,9 @@ static void derive_profiles(const td_grid *grid, const double *heights) {
     all[TD_Z_F * length + f] = heights[f];
     all[TD_INV_DZ_F * length + f] = 1 / dz_f[f];
   }
+  for (int profile = 0; profile < TD_PROFILE_COUNT; profile++) // zeros would send a division down its slow path
+    for (size_t k = nz + (profile == TD_Z_F || profile == TD_DZ_F || profile == TD_INV_DZ_F); k < length; k++)
+      all[profile * length + k] = all[profile * length + k - 1];
   float *rounded = (float *)(all + profile_values(grid));
   for (size_t n = 0; n < profile_values(grid); n++)
     rounded[n] = (float)all[n];

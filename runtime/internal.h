@@ -11,6 +11,12 @@
 // Sets the thread's message and returns the status.
 td_status td_fail(td_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+// call.c
+
+static inline bool td_is_written(const td_argument *argument) {
+  return argument->role == TD_OUTPUT || argument->role == TD_IN_PLACE;
+}
+
 // driver.c
 
 // Rows of bytes at a regular pitch, in either memory space.

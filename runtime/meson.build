@@ -1,20 +1,26 @@
 runtime_include = include_directories('include')
 runtime_headers = files(
   'include/tendril/array.cuh',
+  'include/tendril/collectives.cuh',
+  'include/tendril/columns.cuh',
   'include/tendril/cpu.h',
   'include/tendril/cpu_array.h',
+  'include/tendril/cpu_columns.h',
   'include/tendril/cpu_lines.h',
+  'include/tendril/cpu_totals.h',
   'include/tendril/cuda.cuh',
   'include/tendril/device.cuh',
   'include/tendril/emulate.hpp',
+  'include/tendril/exact.h',
   'include/tendril/kernel.h',
   'include/tendril/schedules.cuh',
   'include/tendril/tendril.h',
+  'include/tendril/totals.cuh',
 )
 runtime_needs = [libm, meson.get_compiler('c').find_library('dl', required: false), dependency('threads')]
 
 libtendril = both_libraries('tendril',
-  'call.c', 'copy.c', 'driver.c', 'field.c', 'grid.c', 'overlap.c', 'status.c',
+  'call.c', 'copy.c', 'driver.c', 'field.c', 'grid.c', 'overlap.c', 'parts.c', 'status.c',
   include_directories: runtime_include,
   dependencies: runtime_needs,
   version: meson.project_version(),

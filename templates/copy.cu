@@ -19,5 +19,5 @@ extern "C" td_status vector_copy(void *to, const void *from, size_t bytes) {
   info.name = "copy";
   const copy_params params = {static_cast<float4 *>(to), static_cast<const float4 *>(from)};
   const unsigned blocks = unsigned(bytes / sizeof(float4) / copy_threads);
-  return td::launch_blocks(info, copy_kernel, blocks, 1, copy_threads, params, nullptr);
+  return td::launch_blocks(info, copy_kernel, {blocks, 1, copy_threads, 0}, params, nullptr);
 }

@@ -4,6 +4,7 @@
 #include "cli/npy.h"
 #include "exec/call.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 struct input_file {
@@ -103,7 +104,9 @@ static bool read_inputs(struct job *job) {
     if (argument->role == TD_SCALAR) {
       problem->arguments[n] = (struct array){{1, 1, 1}, NEW(&job->context->arena, double, 1)};
       ok = read_scalar(job, argument->name, true, problem->arguments[n].values);
-    } else if (is_read(argument)) {
+    } else if (is_heights(job->kernel, argument)) {
+      ok = read_input(job, argument->name, argument->location, NULL);
+    } else if (is_read(argument) && !is_top_height(job->kernel, argument)) {
       ok = read_input(job, argument->name, argument->location, &problem->arguments[n]);
     }
   }
@@ -139,7 +142,10 @@ static bool find_left_out(struct job *job) {
   struct arena *arena = &job->context->arena;
   for (const struct input_file *file = job->files.items; file && file < job->files.items + job->files.count; file++)
     if (!has_rank(file, job->left_out))
-      return report_error(job->context, NULL, "index every file (x, y, z), or leave y, or x and y, out of all of them",
+      return report_error(job->context, NULL,
+                          !file->array && file->data.rank > rank_of(job->left_out, file->location) && !job->kernel->options.heights_vary
+                              ? "for heights that differ between columns, set the option heights = \"field\""
+                              : "index every file (x, y, z), or leave y, or x and y, out of all of them",
                           "%s has shape %s, but this \"%s\" field needs the axes %s", file->path,
                           npy_shape_text(arena, &file->data), file->location.on,
                           axes_text(arena, job->left_out, file->location));
@@ -147,7 +153,7 @@ static bool find_left_out(struct job *job) {
 }
 
 static bool take_size(struct job *job, const struct input_file *file, enum axis axis, long long points) {
-  const bool has_extra_face = !file->array || (file->location.on[axis] == 'f' && !job->kernel->graph.periodic[axis]);
+  const bool has_extra_face = (!file->array && axis == AXIS_Z) || (file->location.on[axis] == 'f' && !job->kernel->graph.periodic[axis]);
   long long *cells = &job->problem.cells[axis];
   if (!job->size_source[axis] && points >= has_extra_face) {
     job->size_source[axis] = file->path;
@@ -187,7 +193,7 @@ static bool find_size(struct job *job) {
     }
   }
   FOR_EACH_AXIS (axis) {
-    if (!job->size_source[axis] && job->kernel->interface.domain.on[axis] != '-')
+    if (!job->size_source[axis] && job->kernel->interface.has_axis[axis])
       return report_error(job->context, NULL, "add --size NX,NY,NZ", "no input of '%s' gives the size along %c",
                           job->kernel->name, axis_letter(axis));
   }
@@ -204,11 +210,42 @@ static void transpose(const struct array *array, double *file_values, bool to_fi
   }
 }
 
+// The file has nz + 1 heights in every column. A periodic kernel takes the last as an argument of its own.
+static bool fill_heights(struct job *job, const struct input_file *file) {
+  const struct compiled *kernel = job->kernel;
+  const long long *cells = job->problem.cells, faces = cells[AXIS_Z] + 1;
+  for (long long at = 0; at < cells[AXIS_X] * cells[AXIS_Y] * faces; at++) {
+    const double *height = &file->data.values[at];
+    if (!isfinite(*height) || (at % faces && *height <= height[-1]))
+      return report_failure(job->context,
+                            "%s: the face heights must be finite and increase, but face %lld of column (%lld, %lld) is at %g",
+                            file->path, at % faces, at / faces / cells[AXIS_Y], at / faces % cells[AXIS_Y], *height);
+  }
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    struct array *array = &job->problem.arguments[n];
+    if (!is_heights(kernel, argument) && !is_top_height(kernel, argument))
+      continue;
+    *array = array_shape(kernel, cells, argument->location);
+    array->values = NEW(&job->context->arena, double, array_size(array));
+    long long point[AXIS_COUNT] = {0};
+    for (long long at = 0; at < array_size(array); at++, array_advance(array, point))
+      array->values[at] = file->data.values[(point[AXIS_X] * cells[AXIS_Y] + point[AXIS_Y]) * faces +
+                                            (is_top_height(kernel, argument) ? cells[AXIS_Z] : point[AXIS_Z])];
+  }
+  return true;
+}
+
 // The runtime checks the geometry, for the reference too.
 static bool fill_problem(struct job *job) {
   const char *heights = NULL;
   for (int n = 0; n < job->files.count; n++) {
     const struct input_file *file = &job->files.items[n];
+    if (!file->array && job->kernel->options.heights_vary) {
+      if (!fill_heights(job, file))
+        return false;
+      continue;
+    }
     if (!file->array) {
       job->problem.z_f = file->data.values;
       heights = file->path;
@@ -241,7 +278,8 @@ static bool write_outputs(struct job *job, const struct array *results) {
     }
     transpose(&results[n], data.values, true);
     const char *path = path_of(arena, job->invocation->output_folder, argument->name);
-    if (problem_is_empty(job->kernel, job->problem.cells) && array_size(&results[n]) > 0)
+    if (problem_is_empty(job->kernel, job->problem.cells) && array_size(&results[n]) > 0 &&
+ !job->kernel->graph.outputs[argument->output].total)
       report_warning(job->context, NULL, "remember that a bounded axis has one face more than it has cells",
                      "the domain of %lld x %lld x %lld cells is empty, so no point of %s was computed",
                      job->problem.cells[AXIS_X], job->problem.cells[AXIS_Y], job->problem.cells[AXIS_Z], path);

@@ -4,7 +4,7 @@
 #include "emit/emit.h"
 #include "plan/identifiers.h"
 
-enum { INDENT = 2, IN_LINE = 4, IN_LOOP = 6 };
+enum { IN_LINE = 4, IN_LOOP = 6 };
 
 struct body {
   struct arena *arena;
@@ -19,19 +19,27 @@ static void take_line(struct body *body, const char *type, const char *name) {
 }
 
 static void print_load(struct body *body, const struct value *load) {
-  const char *real = real_type(body->kernel), *member = member_identifier(body->arena, load->field);
+  const struct compiled *kernel = body->kernel;
+  const char *real = real_type(kernel), *member = member_identifier(body->arena, load->field);
+  const int *by = load->offset.by;
+  const char *offset = arena_printf(body->arena, "%d, %d, %s%d", by[column_axis(&kernel->options)], by[row_axis(&kernel->options)],
+                                    load->offset.anchor == ANCHOR_BOTTOM ? "td_to_bottom(&tile) + "
+                                    : load->offset.anchor == ANCHOR_TOP  ? "td_to_top(&tile) + "
+                                                                         : "",
+                                    by[AXIS_Z]);
   const char *code =
-      is_line(body->kernel, load)
-          ? arena_printf(body->arena, "const %s *const %s = td_line(&tile, shape, &args.%s, %d, %d);", real, load->name,
-                         member, load->offset, body->lines++)
-          : arena_printf(body->arena, "const %s %s = *(const %s *)td_point(&tile, *shape, &args.%s, %d);", real,
-                         load->name, real, member, load->offset);
+      is_line(kernel, load)
+          ? arena_printf(body->arena, "const %s *const %s = td_line(&tile, shape, &args.%s, %s, %d);", real, load->name,
+                         member, offset, body->lines++)
+          : arena_printf(body->arena, "const %s %s = *(const %s *)td_point(&tile, *shape, &args.%s, %s);", real,
+                         load->name, real, member, offset);
   add_code(&body->steps, IN_LINE, code);
 }
 
-// td_store keeps to the points that a field has. Only interior() leaves out more.
+// td_store keeps to the points that a field has. Only interior() leaves out more, and a total has no field.
 static bool is_masked(const struct compiled *kernel, const struct value *store) {
-  return kernel->walls.unwritten[find_argument(&kernel->interface, store->field)->output][AXIS_Z].count > 0;
+  const struct points *unwritten = kernel->walls.unwritten[find_argument(&kernel->interface, store->field)->output];
+  return store->total ? store->arg_count > 1 : unwritten[AXIS_X].count || unwritten[AXIS_Y].count || unwritten[AXIS_Z].count;
 }
 
 static const char *mask_of(const struct body *body, const struct value *store) {
@@ -43,8 +51,12 @@ static void declare_store(struct body *body, const struct value *store) {
   take_line(body, real_type(body->kernel), store->name);
   if (mask)
     take_line(body, "bool", mask);
-  text_printf(&body->stores, "    td_store(&tile, *shape, &args.%s, %s, %s);\n",
-              member_identifier(body->arena, store->field), store->name, mask ? mask : "NULL");
+  const char *member = member_identifier(body->arena, store->field);
+  if (store->total)
+    text_printf(&body->stores, "    td_add_line(&tile, *shape, args.%s, %s, ", member, total_name(store->total));
+  else
+    text_printf(&body->stores, "    td_store(&tile, *shape, &args.%s, ", member);
+  text_printf(&body->stores, "%s, %s);\n", store->name, mask ? mask : "NULL");
 }
 
 static void print_store(struct body *body, const struct value *store, struct text *loop) {
@@ -162,7 +174,7 @@ static void print_step(struct body *body, struct values statements) {
   print_loop(body, inner.has_pieces ? "TD_EACH_OUTER_SLOT" : "TD_EACH_SLOT", statements, NULL);
 }
 
-const char *emit_c_body(struct arena *arena, const struct compiled *kernel, int *lines) {
+const char *emit_c_body(struct arena *arena, const struct compiled *kernel, struct scratch_use *use) {
   const struct program *program = &kernel->program;
   struct body body = {.arena = arena,
                       .kernel = kernel,
@@ -175,6 +187,7 @@ const char *emit_c_body(struct arena *arena, const struct compiled *kernel, int 
       print_step(&body, program->steps.items[s].statements);
 
   struct text whole = {.arena = arena};
+  text_printf(&whole, "  const td_tile_shape *const shape = &%s_tile;\n", kernel->name);
   declare_mentioned(
       &whole, INDENT, body.printer.mentioned,
       (const char * [MENTIONS_PLACE + 1]){[MENTIONS_CELLS] = "nx = tile.nx", "ny = tile.ny", "nz = tile.nz"});
@@ -182,6 +195,6 @@ const char *emit_c_body(struct arena *arena, const struct compiled *kernel, int 
     print_binding(&body.printer, program->steps.items[0].statements.items[n], &whole, INDENT);
   text_printf(&whole, "%s\n  while (td_next_line(&tile, *shape)) {\n%s%s  }\n", text_string(&body.scratch),
               text_string(&body.steps), text_string(&body.stores));
-  *lines = body.lines;
+  use->arrays = body.lines;
   return text_string(&whole);
 }

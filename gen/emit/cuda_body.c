@@ -2,132 +2,291 @@
 #include "emit/emit.h"
 #include "plan/identifiers.h"
 
-enum { INDENT = 2 };
-
 struct body {
   struct arena *arena;
   const struct compiled *kernel;
+  struct printer printer;
   struct text out;
-  int indent;                  // of a step
-  struct text windows, slides; // a march declares its windows before its loop, and slides them at the end
-  unsigned mentioned;
+  int indent;                     // of a step
+  struct text before, slides;     // a march declares its windows before its loop, and slides them at the end
+  struct text after;              // the end of the kernel
+  unsigned mentioned;             // outside any loop over slots, or not defined by it
   const struct value **occupants; // of each array in shared memory: the latest buffer
 };
 
-static void declare_window(struct body *body, const struct value *put) {
-  const struct compiled *kernel = body->kernel;
-  text_printf(&body->windows, "  %s %s[%d] = {};\n", real_type(kernel), put->name,
-              kernel->program.demands.margin + kernel->plan.slots);
-  text_printf(&body->slides, "    tile.slide(%s);\n", put->name);
+static void add_line(struct body *body, const char *code) { add_code(&body->out, body->indent, code); }
+
+static void begin_paragraph(struct body *body, const char *comment) {
+  text_add(&body->out, ends_with(text_string(&body->out), "{\n") ? "" : "\n");
+  add_comment(&body->out, body->indent, comment);
 }
 
-static void declare_buffer(struct body *body, const struct value *put) {
+// Takes what the printer holds.
+static const char *printed(struct body *body) {
+  const char *text = arena_string(body->arena, text_string(&body->printer.text), body->printer.text.length);
+  body->printer.text.length = 0;
+  return text;
+}
+
+static void declare_buffer(struct body *body, const struct value *buffer) {
   const struct compiled *kernel = body->kernel;
-  const struct value **occupant = &body->occupants[put->storage];
-  if (*occupant)
-    text_printf(&body->out, "  %s *const %s = %s; // which is no longer read\n", real_type(kernel), put->name,
-                (*occupant)->name);
+  const char *real = real_type(kernel);
+  const int margin = kernel->program.demands.margin;
+  if (kernel->plan.marches) {
+    text_printf(&body->before, "  %s %s[%d] = {};\n", real, buffer->name, margin + kernel->plan.slots);
+    text_printf(&body->slides, "    tile.slide(%s);\n", buffer->name);
+    return;
+  }
+  const struct value **occupant = &body->occupants[buffer->storage];
+  if (kernel->plan.owns_columns)
+    add_line(body, arena_printf(body->arena, "%s *const %s = tile.buffer(%d);", real, buffer->name, buffer->storage));
+  else if (*occupant)
+    text_printf(&body->out, "  %s *const %s = %s; // which is no longer read\n", real, buffer->name, (*occupant)->name);
   else
-    text_printf(&body->out, "  __shared__ %s %s[%d];\n", real_type(kernel), put->name,
-                kernel->plan.threads * kernel->plan.slots + 2 * kernel->program.demands.margin);
-  *occupant = put;
+    text_printf(&body->out, "  __shared__ %s %s[%d];\n", real, buffer->name,
+                kernel->plan.threads * kernel->plan.slots + 2 * margin);
+  *occupant = buffer;
 }
 
-static void declare_storage(struct body *body, struct values statements) {
+static void declare_storage(struct body *body, struct values values) {
+  const struct plan *plan = &body->kernel->plan;
   struct text reals = {.arena = body->arena}, tests = {.arena = body->arena};
-  for (int n = 0; n < statements.count; n++) {
-    const struct value *value = statements.items[n];
-    if (value->kind == VALUE_PUT)
-      (body->kernel->plan.marches ? declare_window : declare_buffer)(body, value);
+  for (int n = 0; n < values.count; n++) {
+    const struct value *value = values.items[n];
+    if (is_buffer(value))
+      declare_buffer(body, value);
+    else if (value->total)
+      text_printf(&body->before, "  td::total<%s> %s;\n", total_name(value->total), value->name);
+    else if (is_carried(value) && plan->owns_columns)
+      text_add_item(&reals, ", ", arena_printf(body->arena, "%s(tile)", value->name));
     else if (is_carried(value))
-      text_add_item(value->is_test ? &tests : &reals, ", ",
-                    arena_printf(body->arena, "%s[%d]", value->name, body->kernel->plan.slots));
+      text_add_item(value->is_test ? &tests : &reals, ", ", arena_printf(body->arena, "%s[%d]", value->name, plan->slots));
   }
   if (reals.length)
-    add_code(&body->out, body->indent, arena_printf(body->arena, "%s %s;", real_type(body->kernel), reals.bytes));
+    add_line(body, arena_printf(body->arena, "%s %s;", plan->owns_columns ? "td::per_slot" : real_type(body->kernel),
+                                reals.bytes));
   if (tests.length)
-    add_code(&body->out, body->indent, arena_printf(body->arena, "bool %s;", tests.bytes));
+    add_line(body, arena_printf(body->arena, "bool %s;", tests.bytes));
 }
 
-static void print_store(struct printer *printer, const struct value *store, struct text *out, int indent) {
-  struct text *line = &printer->text;
-  text_printf(line, "args.%s.store_if(tile.owns[s]%s", member_identifier(line->arena, store->field),
-              store->arg_count > 1 ? " && " : "");
-  if (store->arg_count > 1)
+static void print_store(struct body *body, const struct value *store, struct text *out, int indent) {
+  struct printer *printer = &body->printer;
+  const char *member = member_identifier(body->arena, store->field);
+  const char *owns = is_staged_store(store)             ? "s.is_owned"
+                     : store->rank == RANK_COLUMN       ? "tile.leads"
+                     : body->kernel->plan.owns_columns ? "tile.owns(s)"
+                                                        : "tile.owns[s]";
+  if (store->total) {
+    text_printf(&printer->text, "%s.add_if(args.%s, %s", store->name, member, owns);
+    text_printf(&body->after, "  %s.hand_in(args.%s);\n", store->name, member);
+  } else {
+    text_printf(&printer->text, "args.%s.store_if(%s", member, owns);
+  }
+  if (store->arg_count > 1) {
+    text_add(&printer->text, " && ");
     print_operand(printer, store->args[1], BINDS_AND);
-  text_add(line, ", ");
-  print_definition(printer, store);
-  text_add(line, ", ");
+  }
+  text_add(&printer->text, ", ");
+  if (!store->total) {
+    print_indices(printer, store);
+    text_add(&printer->text, ", ");
+  }
   print_operand(printer, store->args[0], BINDS_CHOICE);
-  text_add(line, ")");
+  text_add(&printer->text, ")");
   end_statement(printer, out, indent);
 }
 
-static const char *index_from(struct arena *arena, enum axis axis, const char *source) {
-  return arena_printf(arena, "%c = tile.%s", "ijk"[axis], source);
+static void print_fetch(struct body *body, const struct value *fetch, struct text *out, int indent) {
+  text_printf(&body->printer.text, "args.%s.fetch<OnChip>(", member_identifier(body->arena, fetch->field));
+  print_indices(&body->printer, fetch);
+  text_add(&body->printer.text, ", &");
+  print_operand(&body->printer, fetch, BINDS_CALL);
+  text_add(&body->printer.text, ")");
+  end_statement(&body->printer, out, indent);
 }
 
-static void print_loop(struct body *body, struct values statements) {
-  const struct compiled *kernel = body->kernel;
-  struct printer printer = {.text.arena = body->arena, .kernel = kernel};
-  struct text inside = {.arena = body->arena};
-  for (int n = 0; n < statements.count; n++)
-    (statements.items[n]->kind == VALUE_STORE ? print_store : print_binding)(&printer, statements.items[n], &inside,
-                                                                             body->indent + INDENT);
-  body->mentioned |= printer.mentioned;
-
-  const char *definitions[MENTIONS_PLACE + 1] = {
-      [AXIS_Z] = "k = tile.k[s]",
-      [MENTIONS_PLACE] = arena_printf(body->arena, "t = tile.place(s, %d)", kernel->program.demands.margin)};
-  if (!kernel->plan.marches)
-    definitions[column_axis(&kernel->options)] = index_from(body->arena, column_axis(&kernel->options), "column[s]");
-  text_add(&body->out, ends_with(text_string(&body->out), "{\n") ? "" : "\n");
-  add_comment(&body->out, body->indent, describe_step(body->arena, kernel, statements));
-  declare_storage(body, statements);
-  add_code(&body->out, body->indent, "TD_EACH_SLOT(s) {");
-  declare_mentioned(&body->out, body->indent + INDENT, printer.mentioned, definitions);
-  text_add(&body->out, inside.bytes);
-  add_code(&body->out, body->indent, "}");
-}
-
-static void print_steps(struct body *body) {
-  const struct program *program = &body->kernel->program;
-  text_add(&body->out, body->kernel->plan.marches ? "\n  do {\n" : "");
-  for (int s = 1; s < program->steps.count; s++) {
-    if (program->steps.items[s].barrier_before)
-      add_code(&body->out, body->indent, "__syncthreads();");
-    if (program->steps.items[s].statements.count)
-      print_loop(body, program->steps.items[s].statements);
+static void print_statements(struct body *body, struct values statements, struct text *out, int indent) {
+  for (int n = 0; n < statements.count; n++) {
+    const struct value *value = statements.items[n];
+    if (value->kind == VALUE_STORE)
+      print_store(body, value, out, indent);
+    else if (value->kind == VALUE_FETCH)
+      print_fetch(body, value, out, indent);
+    else
+      print_binding(&body->printer, value, out, indent);
   }
-  if (body->kernel->plan.marches)
-    text_printf(&body->out, "%s%s  } while (tile.climb());\n", body->slides.length ? "\n" : "",
-                text_string(&body->slides));
+}
+
+static const char *index_from(struct arena *arena, enum axis axis, const char *source) {
+  return arena_printf(arena, "%c = %s", "ijk"[axis], source);
+}
+
+// Starts the text of a loop's statements, and forgets what earlier text mentioned.
+static struct text begin_loop(struct body *body) {
+  body->mentioned |= body->printer.mentioned;
+  body->printer.mentioned = 0;
+  return (struct text){.arena = body->arena};
+}
+
+static void end_loop(struct body *body, const char *heading, struct text inside, const char *ending) {
+  const struct compiled *kernel = body->kernel;
+  const enum axis across = column_axis(&kernel->options);
+  const char *definitions[MENTIONS_PLACE + 1] = {[AXIS_Z] = "k = tile.level(s)", [MENTIONS_PLACE] = "t = tile.place(s)"};
+  if (starts_with(heading, "TD_EACH_STAGED")) {
+    definitions[across] = index_from(body->arena, across, "s.column");
+    definitions[AXIS_Z] = "k = s.level";
+    definitions[MENTIONS_PLACE] = "t = s.place";
+  } else if (!kernel->plan.owns_columns) {
+    definitions[across] = kernel->plan.marches ? NULL : index_from(body->arena, across, "tile.column[s]");
+    definitions[AXIS_Z] = "k = tile.k[s]";
+    definitions[MENTIONS_PLACE] = arena_printf(body->arena, "t = tile.place(s, %d)", kernel->program.demands.margin);
+  }
+  add_line(body, heading);
+  declare_mentioned(&body->out, body->indent + INDENT, body->printer.mentioned, definitions);
+  body->printer.mentioned &= definitions[across] ? ~(1U << across) : ~0U;
+  text_add(&body->out, text_string(&inside));
+  add_line(body, ending);
+}
+
+static void print_section(struct body *body, struct values step, enum section section) {
+  const struct values statements = section_of(body->arena, step, section);
+  if (statements.count == 0)
+    return;
+  begin_paragraph(body, describe_step(body->arena, body->kernel, statements));
+  declare_storage(body, statements);
+  if (section == SECTION_COLUMN) {
+    print_statements(body, statements, &body->out, body->indent);
+    return;
+  }
+  struct text inside = begin_loop(body);
+  print_statements(body, statements, &inside, body->indent + INDENT);
+  end_loop(body, section == SECTION_SLOTS ? "TD_EACH_SLOT(s) {" : "TD_EACH_STAGED(s) {", inside, "}");
+}
+
+static void print_collective(struct body *body, struct value *value) {
+  static const char *const folds[] = {[OP_ADD] = "sum", [OP_MIN] = "min", [OP_MAX] = "max"};
+  struct text *line = &body->printer.text;
+  declare_storage(body, (struct values){&value, 1, 1});
+  if (value->op == OP_REDUCE)
+    text_printf(line, "const %s %s = td::column_%s(tile, ", real_type(body->kernel), value->name, folds[value->fold]);
+  else if (value->op == OP_PREFIX)
+    text_add(line, "td::sum_below(tile, ");
+  else
+    text_add(line, "td::solve_dominant(tile, ");
+  print_level_count(&body->printer, value->location);
+  for (int n = 0; n < value->arg_count; n++)
+    text_printf(line, ", %s", resolved(value->args[n])->name);
+  text_printf(line, value->op == OP_REDUCE ? ")" : ", /*into*/ %s)", value->name);
+  end_statement(&body->printer, &body->out, body->indent);
+}
+
+// Of each state, either the state itself or its result.
+static void declare_members(struct body *body, const struct block *block, bool results) {
+  struct values values = {0};
+  for (const struct member *member = block->members; member < block->members + block->member_count; member++)
+    if (member->donor)
+      add_line(body, arena_printf(body->arena, "auto &%s = %s; // which the scan overwrites", member->result->name, member->donor->name));
+    else if (!results || (member->result && member->result->uses))
+      PUSH(body->arena, &values, results ? member->result : member->state);
+  declare_storage(body, values);
+}
+
+static void print_scan(struct body *body, const struct block *scan) {
+  struct text parameters = {.arena = body->arena};
+  declare_members(body, scan, true);
+  text_add(&body->printer.text, "}");
+  for (int n = 0; n < scan->member_count; n++) {
+    text_printf(&parameters, ", %s &%s", real_type(body->kernel), scan->members[n].state->name);
+    text_add(&body->printer.text, n ? ", " : ", /*from*/ ");
+    print_operand(&body->printer, scan->members[n].initial, BINDS_CHOICE);
+  }
+  const char *ending = arena_printf(body->arena, "%s);", printed(body));
+  print_level_count(&body->printer, scan->location);
+  const char *heading = arena_printf(body->arena, "td::scan<td::%s>(tile, %s, [&](int s%s) {",
+                                     scan->start == SIDE_LOW ? "upward" : "downward", printed(body), parameters.bytes);
+  struct text inside = begin_loop(body);
+  print_scan_step(&body->printer, scan, &inside, body->indent + INDENT);
+  end_loop(body, heading, inside, ending);
+}
+
+static void print_loop_states(struct body *body, const struct block *loop, bool initial) {
+  struct text inside = begin_loop(body);
+  print_states(&body->printer, loop, RANK_SLOT, initial, &inside, body->indent + INDENT);
+  if (inside.length)
+    end_loop(body, "TD_EACH_SLOT(s) {", inside, "}");
+  print_states(&body->printer, loop, RANK_COLUMN, initial, &body->out, body->indent);
+}
+
+static void print_steps(struct body *body, struct steps steps);
+
+static void print_column_loop(struct body *body, const struct value *value) {
+  const struct block *loop = value->block;
+  declare_members(body, loop, false);
+  print_loop_states(body, loop, true);
+  text_printf(&body->printer.text, "%s <= ", value->name);
+  print_operand(&body->printer, loop->count, BINDS_SUM);
+  const char *is_busy = printed(body);
+  add_line(body, arena_printf(body->arena, "for (int %s = 1; __syncthreads_or(%s); %s++) {", value->name, is_busy, value->name));
+  body->indent += INDENT;
+  print_steps(body, loop->steps);
+  text_add(&body->out, "\n");
+  add_line(body, arena_printf(body->arena, "if (%s) {", is_busy));
+  body->indent += INDENT;
+  print_loop_states(body, loop, false);
+  for (int closed = 0; closed < 2; closed++) {
+    body->indent -= INDENT;
+    add_line(body, "}");
+  }
+}
+
+static void print_steps(struct body *body, struct steps steps) {
+  for (int s = 1; s < steps.count; s++) {
+    const struct values statements = steps.items[s].statements;
+    if (steps.items[s].barrier_before)
+      add_line(body, "__syncthreads();");
+    for (enum section section = 0; section < SECTION_WHOLE; section++)
+      print_section(body, statements, section);
+    if (section_of(body->arena, statements, SECTION_FETCHES).count)
+      add_line(body, "td::finish_fetches();");
+    const struct values wholes = section_of(body->arena, statements, SECTION_WHOLE);
+    for (int n = 0; n < wholes.count; n++) {
+      begin_paragraph(body, describe_whole(wholes.items[n]));
+      if (wholes.items[n]->kind == VALUE_COLLECTIVE)
+        print_collective(body, wholes.items[n]);
+      else if (wholes.items[n]->block->kind == BLOCK_SCAN)
+        print_scan(body, wholes.items[n]->block);
+      else
+        print_column_loop(body, wholes.items[n]);
+    }
+  }
 }
 
 const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel) {
+  const struct plan *plan = &kernel->plan;
   struct body body = {.arena = arena,
                       .kernel = kernel,
+                      .printer = {.text.arena = arena, .kernel = kernel},
                       .out.arena = arena,
-                      .indent = kernel->plan.marches ? 2 * INDENT : INDENT,
-                      .windows.arena = arena,
+                      .indent = plan->marches ? 2 * INDENT : INDENT,
+                      .before.arena = arena,
                       .slides.arena = arena,
+                      .after.arena = arena,
                       .occupants = NEW(arena, const struct value *, kernel->program.demands.storages)};
-  print_steps(&body);
+  print_statements(&body, kernel->program.steps.items[0].statements, &body.before, INDENT);
+  text_add(&body.out, plan->marches ? "\n  do {\n" : "");
+  print_steps(&body, kernel->program.steps);
+  if (plan->marches)
+    text_printf(&body.out, "%s%s  } while (tile.climb());\n", body.slides.length ? "\n" : "", text_string(&body.slides));
 
   const char *definitions[MENTIONS_PLACE + 1] = {[MENTIONS_CELLS + AXIS_X] = "nx = args.td_domain.nx",
                                                  [MENTIONS_CELLS + AXIS_Y] = "ny = args.td_domain.ny",
                                                  [MENTIONS_CELLS + AXIS_Z] = "nz = args.td_domain.nz"};
-  definitions[row_axis(&kernel->options)] = index_from(arena, row_axis(&kernel->options), "row");
-  if (kernel->plan.marches)
-    definitions[column_axis(&kernel->options)] = index_from(arena, column_axis(&kernel->options), "column");
+  definitions[row_axis(&kernel->options)] = index_from(arena, row_axis(&kernel->options), "tile.row");
+  definitions[column_axis(&kernel->options)] = index_from(arena, column_axis(&kernel->options), "tile.column");
   struct text whole = {.arena = arena};
-  text_printf(&whole, "  %s%s_tile tile(args.td_domain);\n", kernel->plan.marches ? "" : "const ", kernel->name);
-  declare_mentioned(&whole, INDENT, body.mentioned, definitions);
-
-  struct printer printer = {.text.arena = arena, .kernel = kernel};
-  const struct values uniform = kernel->program.steps.items[0].statements;
-  for (int n = 0; n < uniform.count; n++)
-    print_binding(&printer, uniform.items[n], &whole, INDENT);
-  text_printf(&whole, "%s%s", text_string(&body.windows), text_string(&body.out));
+  text_printf(&whole, "  %s%s_tile%s tile(args.td_domain);\n", plan->marches || plan->owns_columns ? "" : "const ",
+              kernel->name, plan->owns_columns ? "<OnChip>" : "");
+  declare_mentioned(&whole, INDENT, body.mentioned | body.printer.mentioned, definitions);
+  text_printf(&whole, "%s%s%s", text_string(&body.before), text_string(&body.out), text_string(&body.after));
   return text_string(&whole);
 }

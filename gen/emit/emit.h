@@ -11,9 +11,17 @@ const char *source_extension(const struct compilation *compilation);
 
 // The rest serves those.
 
-// cuda_body.c and c_body.c: the statements of a kernel. `lines` gets how many of scratch it needs.
+enum { INDENT = 2 };
+
+// cuda_body.c, c_body.c and c_columns.c: the statements of a kernel. On the CPU, they also count its scratch.
+
+struct scratch_use {
+  int arrays, rows; // for the slots of a line or of a chunk, and for a chunk's columns
+};
+
 const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel);
-const char *emit_c_body(struct arena *arena, const struct compiled *kernel, int *lines);
+const char *emit_c_body(struct arena *arena, const struct compiled *kernel, struct scratch_use *use);
+const char *emit_c_columns(struct arena *arena, const struct compiled *kernel, struct scratch_use *use);
 
 // formula.c
 
@@ -27,25 +35,80 @@ struct printer {
 // An axis's index is bit `axis`, and its number of cells bit MENTIONS_CELLS + axis.
 enum { MENTIONS_CELLS = 3, MENTIONS_PLACE = 6 };
 
+static inline bool is_c(const struct printer *printer) { return printer->kernel->options.for_cpu; }
+
 const char *real_type(const struct compiled *kernel);
-void print_definition(struct printer *printer, const struct value *value); // what a statement binds or stores into
+void print_definition(struct printer *printer, const struct value *value); // what a statement binds
 void print_operand(struct printer *printer, const struct value *value, enum precedence least);
+const char *subscript(const struct compiled *kernel, const struct value *value); // of a named one
 
 // On the CPU: the axis that lines run along, and whether a load varies along it.
 enum axis line_axis(const struct compiled *kernel);
 bool is_line(const struct compiled *kernel, const struct value *load);
 
+// indices.c
+
+// The index of a point near the slot. A safe one is brought inside a field that has the given letter on the axis.
+void print_index(struct printer *printer, enum axis axis, char letter, struct offset offset);
+void print_safe_index(struct printer *printer, enum axis axis, char letter, struct offset offset);
+void print_level_count(struct printer *printer, struct location location);
+void print_place_test(struct printer *printer, const struct value *place);
+
+// Of a load, a fetch or a store: its indices, and the element of its array.
+void print_indices(struct printer *printer, const struct value *value);
+void print_element(struct printer *printer, const struct value *value);
+
+// The slot's own element, unless there is a get.
+void print_buffer_element(struct printer *printer, const struct value *buffer, const struct value *get);
+
 // statements.c
 
-const char *describe_step(struct arena *arena, const struct compiled *kernel, struct values statements);
+// The parts of a step, in the order in which they run.
+enum section { SECTION_FETCHES, SECTION_COLUMN, SECTION_SLOTS, SECTION_STAGED_STORES, SECTION_WHOLE };
 
-// Both move the printer's text to `out`, as a line. A binding is any statement but a store.
+struct values section_of(struct arena *arena, struct values statements, enum section section);
+struct values block_statements(struct arena *arena, const struct block *block); // of a scan, or a loop at a point
+
+const char *describe_step(struct arena *arena, const struct compiled *kernel, struct values statements);
+const char *describe_whole(const struct value *value);
+
+// All move the printer's text to `out`, as lines. A binding is any statement but a store or one on whole columns.
 void end_statement(struct printer *printer, struct text *out, int indent);
 void print_binding(struct printer *printer, const struct value *value, struct text *out, int indent);
+void print_assignment(struct printer *printer, const struct value *to, const struct value *from, struct text *out,
+                      int indent);
+void print_scan_step(struct printer *printer, const struct block *scan, struct text *out, int indent);
+
+// Gives the states of one rank their initial values, or their next.
+void print_states(struct printer *printer, const struct block *block, enum rank rank, bool initial, struct text *out,
+                  int indent);
 
 // One declaration of those variables that the text mentions. Each has its definition, by MENTIONS bit.
 void declare_mentioned(struct text *out, int indent, unsigned mentioned,
                        const char *const definitions[MENTIONS_PLACE + 1]);
+
+static inline const char *total_name(enum total total) {
+  return total == TOTAL_SUM ? "TD_SUM" : total == TOTAL_MIN ? "TD_MIN" : "TD_MAX";
+}
+
+// launcher.c: the kernel's parameters, the type or the constant that gives its shape, and its description
+
+struct launcher {
+  const char *members, *values; // of the parameters, in the same order
+  const char *shape, *bounds, *before, *launch;
+};
+
+struct launcher describe_launcher(struct arena *arena, const struct compiled *kernel, struct scratch_use use);
+
+// info.c
+
+const char *arguments_type(struct arena *arena, const struct compiled *kernel);
+const char *emit_info(struct arena *arena, const struct compiled *kernel);
+
+// header.c
+
+// The declarations of the arguments, as members of a struct.
+const char *list_members(struct arena *arena, const struct compiled *kernel);
 
 // layout.c
 

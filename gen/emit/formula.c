@@ -2,6 +2,7 @@
 #include "emit/emit.h"
 #include "plan/identifiers.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,10 +14,10 @@ enum axis line_axis(const struct compiled *kernel) {
 }
 
 bool is_line(const struct compiled *kernel, const struct value *load) {
-  return load->location.on[line_axis(kernel)] != '-';
+  return load->location.on[line_axis(kernel)] != '-' && !(line_axis(kernel) == AXIS_Z && load->offset.anchor);
 }
 
-static bool is_c(const struct printer *printer) { return printer->kernel->options.for_cpu; }
+
 
 // The shortest decimal that reads back as the same number.
 static void print_constant(struct printer *printer, double constant) {
@@ -41,84 +42,12 @@ static void print_constant(struct printer *printer, double constant) {
   text_printf(&printer->text, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", single ? "f" : "");
 }
 
-static void print_sum(struct printer *printer, const char *variable, int offset) {
-  text_add(&printer->text, variable);
-  if (offset)
-    text_printf(&printer->text, " %c %d", offset < 0 ? '-' : '+', abs(offset));
-}
-
-static void print_index(struct printer *printer, enum axis axis, int offset) {
-  static const char *const names[] = {"i", "j", "k"};
-  printer->mentioned |= 1U << axis;
-  print_sum(printer, names[axis], offset);
-}
-
-static void print_cells(struct printer *printer, enum axis axis, int offset) {
-  static const char *const names[] = {"nx", "ny", "nz"};
-  printer->mentioned |= 1U << (MENTIONS_CELLS + axis);
-  print_sum(printer, names[axis], offset);
-}
-
-// The index of a point near the slot, brought inside a field that has the given letter on the axis.
-static void print_safe_index(struct printer *printer, enum axis axis, char letter, int offset) {
-  const struct compiled *kernel = printer->kernel;
-  const bool periodic = kernel->graph.periodic[axis];
-  const bool slots_are_faces =
-      axis == AXIS_Z ? kernel->plan.columns == COLUMN_FACES : kernel->interface.domain.on[axis] == 'f';
-  const bool strays = axis == AXIS_Z && (kernel->plan.marches || is_c(printer)); // slots run past both ends
-  const bool may_underrun = offset < (strays ? kernel->program.below : 0);
-  const bool may_overrun = strays || offset + slots_are_faces > (letter == 'f');
-  if (periodic ? offset == 0 && !strays : !may_underrun && !may_overrun) {
-    print_index(printer, axis, offset);
-    return;
-  }
-  text_add(&printer->text, periodic ? "td_wrap(" : !may_underrun ? "min(" : may_overrun ? "td_nearest(" : "max(");
-  print_index(printer, axis, offset);
-  text_add(&printer->text, ", ");
-  if (periodic || may_overrun)
-    print_cells(printer, axis, periodic || letter == 'f' ? 0 : -1);
-  else
-    text_add(&printer->text, "0");
-  text_add(&printer->text, ")");
-}
-
-// A profile is loaded at (level), a surface at (column, row), and any other field at (column, row, level). A store
-// takes all three.
-static void print_indices(struct printer *printer, const struct value *value) {
-  const char *on = value->location.on;
-  const bool is_load = value->kind == VALUE_LOAD;
-  const enum axis order[] = {column_axis(&printer->kernel->options), row_axis(&printer->kernel->options), AXIS_Z};
-  const int first = is_load && on[AXIS_X] == '-' && on[AXIS_Y] == '-' ? 2 : 0,
-            last = is_load && on[AXIS_Z] == '-' ? 1 : 2;
-  for (int n = first; n <= last; n++) {
-    const enum axis axis = order[n];
-    text_add(&printer->text, n > first ? ", " : "");
-    if (on[axis] == '-')
-      text_add(&printer->text, "0");
-    else if (is_load)
-      print_safe_index(printer, axis, on[axis], axis == AXIS_Z ? value->offset : 0);
-    else
-      print_index(printer, axis, 0);
-  }
-}
-
-static void print_buffer_element(struct printer *printer, const struct value *put, int offset) {
-  if (is_c(printer) && printer->kernel->plan.marches) {
-    text_printf(&printer->text, "%s[%d][s]", put->name, -offset);
-    return;
-  }
-  printer->mentioned |= 1U << MENTIONS_PLACE;
-  text_printf(&printer->text, "%s[", put->name);
-  print_sum(printer, is_c(printer) ? "s" : "t", offset);
-  text_add(&printer->text, "]");
-}
-
 static bool is_guarded_division(const struct printer *printer, const struct value *value) {
-  return value->op == OP_DIV && !value->args[0]->is_uniform && !is_c(printer);
+  return value->op == OP_DIV && !is_uniform(value->args[0]) && !is_c(printer);
 }
 
 static enum precedence precedence_of(const struct printer *printer, const struct value *value) {
-  if (value->name)
+  if (resolved(value)->name)
     return BINDS_CALL;
   if (printer->is_inner && is_wall_choice(value))
     return precedence_of(printer, value->args[2]);
@@ -176,49 +105,52 @@ void print_definition(struct printer *printer, const struct value *value) {
     break;
   case VALUE_INDEX:
     text_printf(out, is_c(printer) ? "(%s)(" : "%s(", real_type(printer->kernel));
-    if (printer->kernel->graph.periodic[value->axis])
-      print_safe_index(printer, value->axis, 'c', value->offset);
-    else
-      print_index(printer, value->axis, value->offset);
+    (printer->kernel->graph.periodic[value->axis] ? print_safe_index : print_index)(printer, value->axis, 'c', value->offset);
     text_add(out, ")");
     break;
   case VALUE_PLACE:
-    print_index(printer, value->axis, 0);
-    text_printf(out, " %s ", op_table[value->op].spelling);
-    if (value->bound.from_cells)
-      print_cells(printer, value->axis, value->bound.offset);
-    else
-      text_printf(out, "%d", value->bound.offset);
+    print_place_test(printer, value);
     break;
   case VALUE_LOAD:
-    text_printf(out, "args.%s(", member_identifier(out->arena, value->field));
-    print_indices(printer, value);
-    text_add(out, ")");
-    break;
-  case VALUE_STORE:
-    print_indices(printer, value);
+  case VALUE_FETCH:
+    print_element(printer, value);
     break;
   case VALUE_OPERATION:
     print_operation(printer, value);
     break;
-  case VALUE_PUT:
-    print_buffer_element(printer, value, 0);
+  case VALUE_COPY:
+    print_operand(printer, value->args[0], BINDS_CHOICE);
+    break;
+  case VALUE_RESULT:
+    print_operand(printer, value->block->members[value->member].state, BINDS_CHOICE);
     break;
   case VALUE_GET:
-    print_buffer_element(printer, value->args[0], value->offset);
+    print_buffer_element(printer, value->args[0], value);
     text_add(out, value->is_test ? " != 0" : "");
     break;
+  default:
+    assert(!"a statement of this kind has no expression");
   }
 }
 
+const char *subscript(const struct compiled *kernel, const struct value *value) {
+  const bool cpu = kernel->options.for_cpu;
+  if (cpu && !kernel->plan.owns_columns && value->kind == VALUE_LOAD && !is_line(kernel, value))
+    return "";
+  const bool is_scanned = value->kind == VALUE_STATE && value->block->kind == BLOCK_SCAN;
+  return is_carried(value) ? "[s]" : cpu && (value->rank == RANK_COLUMN || is_scanned) ? "[lane]" : "";
+}
+
 void print_operand(struct printer *printer, const struct value *value, enum precedence least) {
-  if (value->name) {
-    const bool is_one_number = is_c(printer) && value->kind == VALUE_LOAD && !is_line(printer->kernel, value);
-    text_printf(&printer->text, "%s%s", value->name, is_carried(value) && !is_one_number ? "[s]" : "");
-    return;
+  value = resolved(value);
+  if (is_buffer(value)) {
+    print_buffer_element(printer, value, NULL);
+  } else if (value->name) {
+    text_printf(&printer->text, "%s%s", value->name, subscript(printer->kernel, value));
+  } else {
+    const bool brackets = precedence_of(printer, value) < least;
+    text_add(&printer->text, brackets ? "(" : "");
+    print_definition(printer, value);
+    text_add(&printer->text, brackets ? ")" : "");
   }
-  const bool brackets = precedence_of(printer, value) < least;
-  text_add(&printer->text, brackets ? "(" : "");
-  print_definition(printer, value);
-  text_add(&printer->text, brackets ? ")" : "");
 }

@@ -10,7 +10,7 @@ static const char *describe_role(td_role role) {
   return roles[role];
 }
 
-static const char *list_members(struct arena *arena, const struct compiled *kernel) {
+const char *list_members(struct arena *arena, const struct compiled *kernel) {
   const struct interface *interface = &kernel->interface;
   struct text members = {.arena = arena};
   int width = 0;
@@ -19,12 +19,13 @@ static const char *list_members(struct arena *arena, const struct compiled *kern
   for (int n = 0; n < interface->arguments.count; n++) {
     const struct argument *argument = &interface->arguments.items[n];
     const char *member = member_identifier(arena, argument->name);
-    const bool interior = is_written(argument) && kernel->graph.outputs[argument->output].interior;
+    const struct output *output = is_written(argument) ? &kernel->graph.outputs[argument->output] : NULL;
+    static const char *const totals[] = {"", ": a sum", ": a minimum", ": a maximum"};
     if (argument->role == TD_SCALAR)
       text_printf(&members, "  double %s;\n", member);
     else
-      text_printf(&members, "  td_field %s;%*s // \"%s\" %s%s\n", member, width - (int)strlen(member), "",
-                  argument->location.on, describe_role(argument->role), interior ? ", in the interior only" : "");
+      text_printf(&members, "  td_field %s;%*s // \"%s\" %s%s%s\n", member, width - (int)strlen(member), "",
+                  argument->location.on, describe_role(argument->role), totals[output ? output->total : 0], output && output->interior ? ", in the interior only" : "");
   }
   return text_string(&members);
 }

@@ -30,8 +30,10 @@ void fill_template(struct text *out, const char *template_name, const struct bla
 static int cost_of_break(const char *at, int depth) {
   if (at[0] == ':' && at[1] == ' ')
     return 4 * depth;
-  if (at[-2] == ',' || (strchr("?|&+-", at[0]) && (at[1] == ' ' || at[1] == at[0])))
+  if (at[-2] == ',')
     return 4 * depth + 1;
+  if (strchr("?|&+-", at[0]) && (at[1] == ' ' || at[1] == at[0]))
+    return 4 * depth + 2;
   if (strchr("*/", at[0]) || (at[-2] == '=' && at[-3] == ' '))
     return 4 * depth + 3;
   return 1000;

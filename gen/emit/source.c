@@ -15,12 +15,15 @@ static const char *describe_kernel(struct arena *arena, const struct compiled *k
       text_add_item(&written, ", ", argument->name);
   }
   const struct demands *demands = &kernel->program.demands;
-  const int buffers = kernel->plan.buffer_count;
+  const int buffers = demands->buffers;
   add_comment(&out, 0,
               arena_printf(arena, "%s: computes %s%s%s, in %d flop%s a point.", kernel->name, written.bytes,
                            read.length ? " from " : "", text_string(&read), demands->flops, plural(demands->flops)));
   if (kernel->plan.schedule == SCHEDULE_INLINE)
     add_comment(&out, 0, "Inline schedule: each point computes all that it needs from the inputs.");
+  else if (kernel->plan.owns_columns)
+    add_comment(&out, 0,
+                arena_printf(arena, "Column schedule, with %d buffer%s: %s.", buffers, plural(buffers), kernel->plan.reason));
   else if (kernel->options.for_cpu)
     add_comment(&out, 0,
                 arena_printf(arena, "Lines along %c, with %d buffer%s.", axis_letter(line_axis(kernel)), buffers,
@@ -36,151 +39,62 @@ static const char *describe_kernel(struct arena *arena, const struct compiled *k
   return text_string(&out);
 }
 
-static const char *upper_case(struct arena *arena, const char *name) {
-  char *upper = arena_string(arena, name, strlen(name));
-  for (char *c = upper; *c; c++)
-    if (*c >= 'a' && *c <= 'z')
-      *c = (char)(*c - 'a' + 'A');
-  return upper;
-}
-
-// The members of the kernel's parameters, and in the same order what the launcher gives them.
-struct parameters {
-  struct text members, values;
-};
-
-static void add_parameter(struct parameters *parameters, const char *type, const char *name, const char *value) {
-  text_printf(&parameters->members, "  %s %s;\n", type, name);
-  text_printf(&parameters->values, "      %s,\n", value);
-}
-
-static void add_scalar(struct parameters *parameters, const struct compiled *kernel, const char *name,
-                       const char *owner) {
-  const char *format = kernel->options.for_cpu ? "(%s)%s%s" : "%s(%s%s)";
-  add_parameter(parameters, real_type(kernel), name,
-                arena_printf(parameters->values.arena, format, real_type(kernel), owner, name));
-}
-
-static struct parameters list_parameters(struct arena *arena, const struct compiled *kernel) {
-  struct parameters parameters = {.members.arena = arena, .values.arena = arena};
-  const bool cpu = kernel->options.for_cpu;
-  const char *real = real_type(kernel), *unit = kernel->options.layout[0] == 'z' ? "" : ", td::columns_adjacent";
-  for (int n = 0; n < kernel->interface.geometry.count; n++) {
-    const struct input *part = kernel->interface.geometry.items[n];
-    if (same_location(part->location, NOWHERE))
-      add_scalar(&parameters, kernel, part->name, "call.");
-    else
-      add_parameter(&parameters, cpu ? "td_array" : arena_printf(arena, "td::input<%s>", real), part->name,
-                    arena_printf(arena, cpu ? "td_array_of_profile(&call, TD_%s)" : "{call, TD_%s}",
-                                 upper_case(arena, part->name)));
-  }
-  for (int n = 0; n < kernel->interface.arguments.count; n++) {
-    const struct argument *argument = &kernel->interface.arguments.items[n];
-    const char *member = member_identifier(arena, argument->name), *kind = is_written(argument) ? "output" : "input";
-    if (argument->role == TD_SCALAR)
-      add_scalar(&parameters, kernel, member, "args->");
-    else
-      add_parameter(&parameters, cpu ? "td_array" : arena_printf(arena, "td::%s<%s%s>", kind, real, unit), member,
-                    arena_printf(arena, cpu ? "td_array_of(&call, &args->%s)" : "{call, args->%s}", member));
-  }
-  return parameters;
-}
-
-static const char *list_arguments(struct arena *arena, const struct compiled *kernel) {
-  static const char *const roles[] = {[TD_INPUT] = "TD_INPUT",
-                                      [TD_POINT_INPUT] = "TD_POINT_INPUT",
-                                      [TD_OUTPUT] = "TD_OUTPUT",
-                                      [TD_IN_PLACE] = "TD_IN_PLACE",
-                                      [TD_SCALAR] = "TD_SCALAR"};
-  struct text rows = {.arena = arena};
-  for (int n = 0; n < kernel->interface.arguments.count; n++) {
-    const struct argument *argument = &kernel->interface.arguments.items[n];
-    text_printf(&rows, "    {\"%s\", \"%s\", %s, offsetof(%s_args, %s)},\n", argument->name, argument->location.on,
-                roles[argument->role], kernel->name, member_identifier(arena, argument->name));
-  }
-  return text_string(&rows);
-}
-
-static const char *list_uses(struct arena *arena, unsigned uses) {
-  static const char *const names[] = {"TD_USES_HEIGHTS", "TD_USES_DX", "TD_USES_DY", "TD_USES_COLUMN_INDEX"};
-  struct text list = {.arena = arena};
-  for (int bit = 0; bit < COUNT_OF(names); bit++)
-    if (uses & 1U << bit)
-      text_add_item(&list, " | ", names[bit]);
-  return uses ? list.bytes : "0";
-}
-
-static const char *tile_type(struct arena *arena, const struct compiled *kernel) {
-  static const char *const column_kinds[] = {"centers", "faces", "periodic", "flat"};
-  const struct plan *plan = &kernel->plan;
-  const char *shape = arena_printf(arena, "/*threads*/ %d, /*slots*/ %d, /*below*/ %d", plan->threads, plan->slots,
-                                   kernel->program.below);
-  if (plan->marches)
-    return arena_printf(arena, "td::march<%s>", shape);
-  return arena_printf(arena, "td::tile<%s, /*above*/ %d, td::%s>", shape, kernel->program.above,
-                      column_kinds[plan->columns]);
-}
-
-// A march has no barrier to hold its loads together. Unless it is told that one block to a multiprocessor will do, the
-// assembler saves registers by issuing them one by one.
-static const char *launch_bounds(struct arena *arena, const struct plan *plan) {
-  return arena_printf(arena, "%d%s", plan->threads, plan->marches ? ", 1" : "");
-}
-
-static const char *line_shape(struct arena *arena, const struct compiled *kernel, int lines) {
-  const struct program *program = &kernel->program;
-  return arena_printf(arena,
-                      "    .along = %s, .longest = %d, .below = %d, .above = %d, .margin = %d,\n"
-                      "    .lines = %d, .size = sizeof(%s), .faces = %s, .periodic = %s,\n",
-                      kernel->plan.marches ? "TD_COLUMN" : "TD_LEVEL", kernel->plan.threads * kernel->plan.slots,
-                      program->below, program->above, program->demands.margin, lines, real_type(kernel),
-                      kernel->plan.columns == COLUMN_FACES ? "true" : "false",
-                      kernel->graph.periodic[AXIS_Z] && kernel->plan.columns != COLUMN_FLAT ? "true" : "false");
-}
-
-static const char *runtime_info(struct arena *arena, const struct compiled *kernel) {
-  const bool cpu = kernel->options.for_cpu;
-  const char *name = kernel->name;
-  struct text out = {.arena = arena};
-  fill_template(
-      &out, "info.in",
-      (struct blank[]){
-          {"name", name},
-          {"arguments", list_arguments(arena, kernel)},
-          {"argument_count", arena_printf(arena, "%d", kernel->interface.arguments.count)},
-          {"precision", kernel->options.arithmetic.single ? "TD_F32" : "TD_F64"},
-          {"memory", cpu ? "TD_HOST" : "TD_KERNEL_MEMORY"},
-          {"layout", kernel->options.layout},
-          {"domain", kernel->interface.domain.on},
-          {"topology", kernel->interface.topology},
-          {"least_nz", arena_printf(arena, "%d", kernel->walls.least_cells[AXIS_Z])},
-          {"uses", list_uses(arena, kernel->interface.uses)},
-          {"call", cpu ? arena_printf(arena, "%s_call", name)
-                       : arena_printf(arena, "td::call_untyped<%s_args, %s>", name, function_identifier(arena, name))},
-          {0},
-      });
-  return text_string(&out);
-}
-
-static void add_kernel(struct text *out, const struct compiled *kernel) {
+static void add_launch(struct text *out, const struct compiled *kernel) {
   struct arena *arena = out->arena;
-  const bool cpu = kernel->options.for_cpu;
-  const struct parameters parameters = list_parameters(arena, kernel);
-  int lines = 0;
-  const char *body = cpu ? emit_c_body(arena, kernel, &lines) : emit_cuda_body(arena, kernel);
+  const bool cpu = kernel->options.for_cpu, columns = kernel->plan.owns_columns;
+  struct scratch_use use = {0};
+  const char *body = !cpu ? emit_cuda_body(arena, kernel) : (columns ? emit_c_columns : emit_c_body)(arena, kernel, &use);
+  const struct launcher launcher = describe_launcher(arena, kernel, use);
   fill_template(out, cpu ? "kernel.c.in" : "kernel.cu.in",
                 (struct blank[]){
                     {"name", kernel->name},
                     {"function", function_identifier(arena, kernel->name)},
+                    {"linkage", kernel->whole_name ? "static " : ""},
+                    {"args", arguments_type(arena, kernel)},
                     {"description", describe_kernel(arena, kernel)},
-                    {"shape", cpu ? line_shape(arena, kernel, lines) : tile_type(arena, kernel)},
-                    {"bounds", launch_bounds(arena, &kernel->plan)},
-                    {"members", parameters.members.bytes},
-                    {"values", parameters.values.bytes},
+                    {"domain", columns ? "td::column_domain" : arena_printf(arena, "%s_tile::domain", kernel->name)},
+{"template", columns ? "template <bool OnChip>\n" : ""},
+                    {"tile", columns ? "chunk" : "tile"},
+                    {"shape", launcher.shape},
+                    {"bounds", launcher.bounds},
+                    {"members", launcher.members},
+                    {"values", launcher.values},
+                    {"skips", kernel->interface.totals ? "" : " || call.empty"},
+                    {"before", launcher.before},
+                    {"launch", launcher.launch},
                     {"body", body},
-                    {"info", runtime_info(arena, kernel)},
+                    {"info", emit_info(arena, kernel)},
                     {0},
                 });
+}
+
+static void add_parts(struct text *out, const struct compiled *kernel) {
+  struct arena *arena = out->arena;
+  struct text description = {.arena = arena}, temporaries = {.arena = arena}, parts = {.arena = arena}, infos = {.arena = arena};
+  for (int n = 0; n < kernel->parts.count; n++)
+    text_printf(&infos, "extern const td_kernel %s_info;\n", kernel->parts.items[n].name);
+  add_comment(&description, 0,
+              arena_printf(arena, "%s: %d launches, because %s.", kernel->name, kernel->parts.count, kernel->split_reason));
+  for (int n = 0; n < kernel->temporaries.count; n++)
+    text_printf(&temporaries, "  td_field %s; // \"%s\" temporary\n", member_identifier(arena, kernel->temporaries.items[n].name),
+                kernel->temporaries.items[n].location.on);
+  fill_template(out, "fields.in",
+                (struct blank[]){{"name", kernel->name},
+                                 {"description", description.bytes},
+{"declarations", infos.bytes},
+                                 {"members", arena_printf(arena, "%s%s", list_members(arena, kernel), text_string(&temporaries))},
+                                 {0}});
+  for (int n = 0; n < kernel->parts.count; n++) {
+    add_launch(out, &kernel->parts.items[n]);
+    text_printf(&parts, "    &%s_info,\n", kernel->parts.items[n].name);
+  }
+  fill_template(out, "parts.in",
+                (struct blank[]){{"name", kernel->name},
+                                 {"function", function_identifier(arena, kernel->name)},
+                                 {"parts", parts.bytes},
+                                 {"count", arena_printf(arena, "%d", kernel->parts.count)},
+                                 {"info", emit_info(arena, kernel)},
+                                 {0}});
 }
 
 static void undefine(struct text *out, struct map *done, const char *identifier) {
@@ -191,17 +105,21 @@ static void undefine(struct text *out, struct map *done, const char *identifier)
               out->length ? "" : "\n// The script's names, which system headers may have taken.\n", identifier);
 }
 
+static void undefine_names(struct text *out, struct map *done, const struct compiled *kernel) {
+  undefine(out, done, kernel->name);
+  for (int n = 0; n < kernel->interface.arguments.count; n++)
+    undefine(out, done, kernel->interface.arguments.items[n].name);
+  for (int n = 0; n < kernel->program.values.count; n++)
+    undefine(out, done, kernel->program.values.items[n]->name);
+  for (int n = 0; n < kernel->parts.count; n++)
+    undefine_names(out, done, &kernel->parts.items[n]);
+}
+
 static const char *list_undefines(struct arena *arena, const struct compilation *compilation) {
   struct text out = {.arena = arena};
   struct map done = {.arena = arena};
-  for (int k = 0; k < compilation->kernels.count; k++) {
-    const struct compiled *kernel = &compilation->kernels.items[k];
-    undefine(&out, &done, kernel->name);
-    for (int n = 0; n < kernel->interface.arguments.count; n++)
-      undefine(&out, &done, kernel->interface.arguments.items[n].name);
-    for (int n = 0; n < kernel->program.values.count; n++)
-      undefine(&out, &done, kernel->program.values.items[n]->name);
-  }
+  for (int n = 0; n < compilation->kernels.count; n++)
+    undefine_names(&out, &done, &compilation->kernels.items[n]);
   return text_string(&out);
 }
 
@@ -225,6 +143,6 @@ const char *emit_source(struct arena *arena, const struct compilation *compilati
                                  {"header", include_header(arena, compilation)},
                                  {0}});
   for (int n = 0; n < compilation->kernels.count; n++)
-    add_kernel(&out, &compilation->kernels.items[n]);
+    (compilation->kernels.items[n].parts.count ? add_parts : add_launch)(&out, &compilation->kernels.items[n]);
   return text_string(&out);
 }

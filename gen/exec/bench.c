@@ -83,6 +83,27 @@ static td_status fill(const td_field *field, uint64_t seed, double low, double h
   return status;
 }
 
+// Each level is one above the last, and the top of a periodic column comes after them all.
+static td_status fill_rising(const td_field *field, double start) {
+  struct arena scratch = {0};
+  td_field levels = flat_view(arena_alloc(&scratch, (size_t)field->extent[AXIS_Z], sizeof(double)), field->extent[AXIS_Z],
+                              field->precision, TD_HOST);
+  for (long long k = 0; k < field->extent[AXIS_Z]; k++)
+    put_element(&levels, k, start + (double)k);
+  td_field host = *field;
+  host.memory = TD_HOST;
+  host.data = arena_alloc(&scratch, (size_t)(field->extent[AXIS_X] * field->extent[AXIS_Y] * field->extent[AXIS_Z]),
+                          element_size(field->precision));
+  memcpy(levels.extent, field->extent, sizeof levels.extent); // with strides of 0, it repeats
+  td_status status = td_field_copy(&host, &levels, NULL);
+  if (status == TD_OK)
+    status = td_field_copy(field, &host, NULL);
+  if (status == TD_OK)
+    status = finish(field->memory);
+  arena_release(&scratch);
+  return status;
+}
+
 struct kernel_job {
   const td_kernel *info;
   td_grid *grid;
@@ -95,7 +116,7 @@ static td_status start_kernel(const void *job) {
 }
 
 // Face fields are usually velocities or fluxes, so they get both signs, which makes upwind choices diverge.
-static td_status make_argument(const struct kernel_job *job, int n) {
+static td_status make_argument(const struct kernel_job *job, const struct compiled *kernel, long long nz, int n) {
   const td_argument *argument = &job->info->arguments[n];
   void *place = job->args + argument->offset;
   if (argument->role == TD_SCALAR) {
@@ -104,9 +125,13 @@ static td_status make_argument(const struct kernel_job *job, int n) {
   }
   const td_status status =
       td_field_create(place, job->grid, argument->location, job->info->precision, job->info->memory);
+  if (status != TD_OK || argument->role == TD_OUTPUT)
+    return status;
+  const struct argument *own = &kernel->interface.arguments.items[n];
+  if (is_heights(kernel, own) || is_top_height(kernel, own) || starts_with(argument->location, "--"))
+    return fill_rising(place, is_top_height(kernel, own) ? (double)nz + 1 : 1);
   const bool is_face = strchr(argument->location, 'f');
-  return status != TD_OK || argument->role == TD_OUTPUT ? status
-                                                        : fill(place, (uint64_t)n, is_face ? -1 : 1, is_face ? 1 : 2);
+  return fill(place, (uint64_t)n, is_face ? -1 : 1, is_face ? 1 : 2);
 }
 
 static td_status time_compiled(struct arena *scratch, const struct loaded *loaded, const long long cells[AXIS_COUNT],
@@ -118,7 +143,7 @@ static td_status time_compiled(struct arena *scratch, const struct loaded *loade
   struct kernel_job job = {info, NULL, NEW(scratch, char, info->args_size)};
   td_status status = td_grid_create(&job.grid, &spec);
   for (int n = 0; n < info->argument_count && status == TD_OK; n++)
-    status = make_argument(&job, n);
+    status = make_argument(&job, loaded->kernel, cells[AXIS_Z], n);
   if (status == TD_OK)
     status = time_work((struct work){start_kernel, &job, info->memory}, ms);
   for (int n = 0; n < info->argument_count; n++)

@@ -1,5 +1,7 @@
 #include "exec/problem.h"
 
+#include "graph/heights.h"
+
 #include <math.h>
 
 struct array array_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT], struct location location) {
@@ -42,7 +44,7 @@ bool check_cells(struct context *context, const struct compiled *kernel, const l
     if (cells[axis] > most)
       return report_failure(context, "n%c is %lld, which is more than the limit of %d", axis_letter(axis), cells[axis],
                             most);
-    if (kernel->interface.domain.on[axis] == '-')
+    if (!kernel->interface.has_axis[axis])
       continue;
     if (cells[axis] < least && !problem_is_empty(kernel, cells))
       return report_failure(context, "the kernel '%s' needs n%c of at least %d, but n%c is %lld", kernel->name,
@@ -68,6 +70,14 @@ td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *p
                         .y0 = problem->y0,
                         .layout = kernel->options.layout,
                         .memory = memory};
+}
+
+bool is_heights(const struct compiled *kernel, const struct argument *argument) {
+  return kernel->options.heights_vary && equal(argument->name, HEIGHTS_NAME);
+}
+
+bool is_top_height(const struct compiled *kernel, const struct argument *argument) {
+  return kernel->options.heights_vary && kernel->graph.periodic[AXIS_Z] && equal(argument->name, TOP_HEIGHT_NAME);
 }
 
 uint64_t random_bits(uint64_t *seed) {

@@ -29,6 +29,7 @@ struct problem {
   long long cells[AXIS_COUNT];
   const double *z_f; // NULL if the kernel has no use for it
   double dx, dy, x0, y0;
+  int most_turns; // of a loop whose count depends on the data, for the reference; 0 is no limit
   struct array *arguments; // as in the kernel's interface; an output that is not read has no values
 };
 
@@ -45,6 +46,10 @@ bool problem_is_empty(const struct compiled *kernel, const long long cells[AXIS_
 bool check_cells(struct context *context, const struct compiled *kernel, const long long cells[AXIS_COUNT]);
 
 td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *problem, td_memory memory);
+
+// Whether an argument holds the face heights, or that of the top.
+bool is_heights(const struct compiled *kernel, const struct argument *argument);
+bool is_top_height(const struct compiled *kernel, const struct argument *argument);
 
 // SplitMix64: the same numbers on every machine.
 uint64_t random_bits(uint64_t *seed);

@@ -1,32 +1,12 @@
 #include "exec/reference.h"
 
+#include "exec/interpreter.h"
+
 #include <assert.h>
 #include <float.h>
 #include <math.h>
 
-// A node's values. The memory goes as soon as its last reader has run.
-struct slab {
-  struct arena memory;
-  struct array array;
-  bool *undefined;
-  bool has_input; // it depends on one
-  int readers;
-};
-
-struct interpreter {
-  const struct compiled *kernel;
-  const struct problem *problem;
-  struct slab *slabs; // by node
-  uint64_t jitter;
-};
-
-struct sample {
-  double value;
-  bool undefined;
-};
-
-// An operand that does not vary along an axis has its one point there.
-static struct sample sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
+struct sample sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
   long long own[AXIS_COUNT];
   FOR_EACH_AXIS (axis) {
     own[axis] = node->location.on[axis] == '-' ? 0 : point[axis];
@@ -34,6 +14,14 @@ static struct sample sample(const struct interpreter *run, const struct node *no
   const struct slab *slab = &run->slabs[node->id];
   const long long at = array_index(&slab->array, own);
   return (struct sample){slab->array.values[at], slab->undefined[at]};
+}
+
+void put_sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT],
+                struct sample sample) {
+  const struct slab *slab = &run->slabs[node->id];
+  const long long at = array_index(&slab->array, point);
+  slab->array.values[at] = rounded(run->kernel->options.arithmetic, sample.value);
+  slab->undefined[at] = sample.undefined;
 }
 
 static double center_height(const double *z_f, long long k) { return (z_f[k] + z_f[k + 1]) / 2; }
@@ -91,6 +79,11 @@ static double jittered(struct interpreter *run, const struct node *node, double 
   return run->slabs[node->id].has_input ? number * (1 + random_between(&run->jitter, -2, 2) * unit) : number;
 }
 
+double operate(struct interpreter *run, const struct node *node, enum op op, double a, double b) {
+  const double result = op_evaluate(op, run->kernel->options.arithmetic.single, a, b, 0);
+  return run->jitter && op != OP_MIN && op != OP_MAX ? jittered(run, node, result) : result;
+}
+
 static struct sample pointwise(struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
   struct sample args[3] = {0}, result = {0};
   for (int n = 0; n < node->arg_count; n++) {
@@ -120,7 +113,16 @@ static struct sample evaluate(struct interpreter *run, const struct node *node, 
       return (struct sample){.value = geometry(run, node->input->name, point[AXIS_Z])};
     return (struct sample){.value = given ? given[array_index(&run->slabs[node->id].array, point)] : NAN};
   case OP_BROADCAST:
+  case OP_STATE:
     return sample(run, node->args[0], point);
+  case OP_END: {
+    const long long level = node->side == SIDE_LOW ? 0 : run->slabs[node->args[0]->id].array.extent[AXIS_Z] - 1;
+    return sample(run, node->args[0], (long long[]){point[AXIS_X], point[AXIS_Y], level});
+  }
+  case OP_RESULT: {
+    const struct node *group = node->args[0];
+    return sample(run, group->op == OP_SCAN ? next_state(group, node->member) : group->args[node->member], point);
+  }
   case OP_SHIFT:
     return shifted(run, node, point);
   case OP_PIECEWISE:
@@ -130,62 +132,117 @@ static struct sample evaluate(struct interpreter *run, const struct node *node, 
   }
 }
 
-static void fill_slab(struct interpreter *run, const struct node *node) {
-  const struct interface *interface = &run->kernel->interface;
-  const struct argument *argument = node->op == OP_INPUT ? find_argument(interface, node->input->name) : NULL;
-  const double *given = argument ? run->problem->arguments[argument - interface->arguments.items].values : NULL;
+bool first_point(const struct interpreter *run, const struct node *node, long long point[AXIS_COUNT]) {
+  point[AXIS_X] = point[AXIS_Y] = 0;
+  point[AXIS_Z] = run->level == ALL_LEVELS || node->location.on[AXIS_Z] == '-' ? 0 : run->level;
+  return array_size(&run->slabs[node->id].array) > 0;
+}
+
+bool next_point(const struct interpreter *run, const struct node *node, long long point[AXIS_COUNT]) {
+  const long long *extent = run->slabs[node->id].array.extent;
+  if (run->level == ALL_LEVELS && ++point[AXIS_Z] < extent[AXIS_Z])
+    return true;
+  point[AXIS_Z] = run->level == ALL_LEVELS ? 0 : point[AXIS_Z];
+  if (++point[AXIS_X] < extent[AXIS_X])
+    return true;
+  point[AXIS_X] = 0;
+  return ++point[AXIS_Y] < extent[AXIS_Y];
+}
+
+struct slab *open_slab(struct interpreter *run, const struct node *node) {
   struct slab *slab = &run->slabs[node->id];
-  slab->has_input = node->op == OP_INPUT;
+  if (slab->undefined)
+    return slab;
+  slab->has_input = node->op == OP_INPUT || node->op == OP_STATE || node->op == OP_RESULT || node->needs_column;
   for (int n = 0; n < node->arg_count; n++)
     slab->has_input |= run->slabs[node->args[n]->id].has_input;
   slab->array = array_shape(run->kernel, run->problem->cells, node->location);
-  const long long size = array_size(&slab->array);
-  slab->array.values = arena_alloc_alone(&slab->memory, (size_t)size, sizeof(double));
-  slab->undefined = arena_alloc_alone(&slab->memory, (size_t)size, sizeof(bool));
-  long long point[AXIS_COUNT] = {0};
-  for (long long at = 0; at < size; at++, array_advance(&slab->array, point)) {
-    const struct sample result = evaluate(run, node, given, point);
-    slab->array.values[at] = rounded(run->kernel->options.arithmetic, result.value);
-    slab->undefined[at] = result.undefined;
+  slab->array.values = arena_alloc_alone(&slab->memory, (size_t)array_size(&slab->array), sizeof(double));
+  slab->undefined = arena_alloc_alone(&slab->memory, (size_t)array_size(&slab->array), sizeof(bool));
+  return slab;
+}
+
+void run_node(struct interpreter *run, const struct node *node) {
+  if (run->gave_up)
+    return;
+  if (is_group(node) || node->needs_column) {
+    (node->op == OP_SCAN ? run_scan : node->op == OP_LOOP ? run_loop : run_collective)(run, node);
+    return;
+  }
+  const struct interface *interface = &run->kernel->interface;
+  const struct argument *argument = node->op == OP_INPUT ? find_argument(interface, node->input->name) : NULL;
+  const double *given = argument ? run->problem->arguments[argument - interface->arguments.items].values : NULL;
+  open_slab(run, node);
+  FOR_EACH_POINT (run, node, point) {
+    put_sample(run, node, point, evaluate(run, node, given, point));
   }
 }
 
-static void finish_reading(struct slab *slab) {
-  if (--slab->readers == 0)
-    arena_release(&slab->memory);
+// A node belongs to the scan or the loop of the innermost state that it depends on.
+static void find_bodies(struct arena *arena, const struct graph *graph, struct interpreter *run) {
+  const struct node **groups = groups_of_states(arena, graph);
+  const struct node *(*enclosing)[MAX_SCOPE_DEPTH] = NULL;
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    if (!node->scope)
+      continue;
+    enclosing = enclosing ? enclosing : arena_alloc(arena, (size_t)graph->nodes.count, sizeof *enclosing);
+    for (int n = 0; n < node->arg_count; n++)
+      for (int depth = 0; depth < MAX_SCOPE_DEPTH; depth++)
+        if (node->args[n]->carried >> depth & 1)
+          enclosing[id][depth] = enclosing[node->args[n]->id][depth];
+    if (node->op == OP_STATE)
+      enclosing[id][node->own->depth] = groups[id];
+    PUSH(arena, &run->bodies[enclosing[id][node->scope->depth]->id], node);
+  }
 }
 
-void reference_run(const struct compiled *kernel, const struct problem *problem, uint64_t jitter,
-                   struct array *results) {
-  if (problem_is_empty(kernel, problem->cells))
+static void write_result(const struct interpreter *run, const struct output *output, struct array *result) {
+  const struct slab *slab = &run->slabs[output->node->id];
+  const struct arithmetic arithmetic = run->kernel->options.arithmetic;
+  if (output->total) {
+    result->values[0] = rounded(arithmetic, total_of(slab, output->total, arithmetic.single));
     return;
+  }
+  for (long long at = 0; at < array_size(&slab->array); at++) {
+    assert(!slab->undefined[at] || output->interior); // check_walls promised it
+    if (!slab->undefined[at])
+      result->values[at] = slab->array.values[at];
+  }
+}
+
+bool reference_run(const struct compiled *kernel, const struct problem *problem, uint64_t jitter,
+                   struct array *results) {
   const struct graph *graph = &kernel->written;
   struct arena scratch = {0};
-  struct interpreter run = {kernel, problem, NEW(&scratch, struct slab, graph->nodes.count), jitter};
+  struct interpreter run = {.kernel = kernel,
+                            .problem = problem,
+                            .slabs = NEW(&scratch, struct slab, graph->nodes.count),
+                            .bodies = NEW(&scratch, struct nodes, graph->nodes.count),
+                            .jitter = jitter,
+                            .level = ALL_LEVELS};
+  find_bodies(&scratch, graph, &run);
   for (int id = 0; id < graph->nodes.count; id++)
     for (int n = 0; n < graph->nodes.items[id]->arg_count; n++)
       run.slabs[graph->nodes.items[id]->args[n]->id].readers++;
   for (int n = 0; n < graph->output_count; n++)
     run.slabs[graph->outputs[n].node->id].readers++;
 
-  for (int id = 0; id < graph->nodes.count; id++) {
+  for (int id = 0; id < graph->nodes.count && !problem_is_empty(kernel, problem->cells); id++) {
     const struct node *node = graph->nodes.items[id];
-    fill_slab(&run, node);
-    for (int n = 0; n < node->arg_count; n++)
-      finish_reading(&run.slabs[node->args[n]->id]);
+    if (node->scope)
+      continue;
+    run_node(&run, node);
+    for (int n = 0; n < node->arg_count && !is_group(node); n++)
+      if (--run.slabs[node->args[n]->id].readers == 0)
+        arena_release(&run.slabs[node->args[n]->id].memory);
   }
 
-  for (int n = 0; n < kernel->interface.arguments.count; n++) {
-    const struct argument *argument = &kernel->interface.arguments.items[n];
-    if (!is_written(argument))
-      continue;
-    struct slab *slab = &run.slabs[graph->outputs[argument->output].node->id];
-    for (long long at = 0; at < array_size(&results[n]); at++) {
-      assert(!slab->undefined[at] || graph->outputs[argument->output].interior); // check_walls promised it
-      if (!slab->undefined[at])
-        results[n].values[at] = slab->array.values[at];
-    }
-    finish_reading(slab);
-  }
+  for (int n = 0; n < kernel->interface.arguments.count && !run.gave_up; n++)
+    if (is_written(&kernel->interface.arguments.items[n]))
+      write_result(&run, &graph->outputs[kernel->interface.arguments.items[n].output], &results[n]);
+  for (int id = 0; id < graph->nodes.count; id++)
+    arena_release(&run.slabs[id].memory);
   arena_release(&scratch);
+  return !run.gave_up;
 }

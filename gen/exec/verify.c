@@ -4,7 +4,13 @@
 
 #include <math.h>
 
-enum { JITTERED_RUNS = 12, SPREAD_ALLOWED = 4, PADDING = 3 };
+enum { JITTERED_RUNS = 12, SPREAD_ALLOWED = 4, PADDING = 3, MOST_TURNS = 24 };
+
+// Heights must rise. So do profiles among positive fields, since many are heights or the like.
+static void make_rising(struct array *array, uint64_t *seed, double start) {
+  for (long long at = 0; at < array_size(array); at++)
+    array->values[at] = (at % array->extent[AXIS_Z] ? array->values[at - 1] : start) + random_between(seed, 0.5, 1.5);
+}
 
 struct problem random_problem(struct arena *arena, const struct compiled *kernel, const long long cells[AXIS_COUNT],
                               enum fields fields, uint64_t *seed) {
@@ -24,6 +30,9 @@ struct problem random_problem(struct arena *arena, const struct compiled *kernel
       array->values[at] =
           dice == 0 ? 0 : random_between(seed, 0.5, 1.5) * (dice % 2 ? 1 : -1) * (fields == FIELDS_LARGE ? 200 : 1);
     }
+    if (is_heights(kernel, argument) || is_top_height(kernel, argument) ||
+        (fields == FIELDS_POSITIVE && starts_with(argument->location.on, "--")))
+      make_rising(array, seed, is_top_height(kernel, argument) ? 1.5 * (double)cells[AXIS_Z] : 0);
   }
   return problem;
 }
@@ -85,6 +94,35 @@ static bool compare(struct context *context, struct trial *trial, int argument, 
   return true;
 }
 
+// Sums and dominant solves may add in another order than the reference does.
+static bool reassociates(const struct compiled *kernel) {
+  for (int id = 0; id < kernel->graph.nodes.count; id++) {
+    const struct node *node = kernel->graph.nodes.items[id];
+    if (node->op == OP_PREFIX || node->op == OP_SOLVE || (node->op == OP_REDUCE && node->fold == OP_ADD))
+      return true;
+  }
+  return false;
+}
+
+// Random fields can ask a loop for thousands of turns. Smaller scalars and surfaces usually ask for fewer.
+static bool find_expected(struct trial *trial) {
+  const struct interface *interface = &trial->kernel->interface;
+  trial->problem.most_turns = MOST_TURNS;
+  for (int attempt = 0; attempt < 6; attempt++) {
+    trial->expected = initial_results(trial->arena, trial->kernel, &trial->problem);
+    if (reference_run(trial->kernel, &trial->problem, 0, trial->expected))
+      return true;
+    for (int n = 0; n < interface->arguments.count; n++) {
+      const struct argument *argument = &interface->arguments.items[n];
+      const struct array *array = &trial->problem.arguments[n];
+      const bool is_flat = argument->location.on[AXIS_Z] == '-' && !is_top_height(trial->kernel, argument);
+      for (long long at = 0; is_flat && array->values && at < array_size(array); at++)
+        array->values[at] /= 8;
+    }
+  }
+  return false;
+}
+
 // Two launches on the same data, one dense and one padded, so that the emulator tries both orders of its threads.
 static bool verify_case(struct context *context, const struct loaded *loaded, const long long cells[AXIS_COUNT],
                         enum fields fields, bool *was_finite, struct verification *verification) {
@@ -93,12 +131,12 @@ static bool verify_case(struct context *context, const struct loaded *loaded, co
   struct trial trial = {.arena = &scratch,
                         .kernel = kernel,
                         .problem = random_problem(&scratch, kernel, cells, fields, &verification->seed),
-                        .exact = loaded->device == DEVICE_EMULATE || loaded->device == DEVICE_REFERENCE,
+                        .exact = (loaded->device == DEVICE_EMULATE && !reassociates(kernel)) || loaded->device == DEVICE_REFERENCE,
                         .was_finite = was_finite};
-  trial.expected = initial_results(&scratch, kernel, &trial.problem);
-  reference_run(kernel, &trial.problem, 0, trial.expected);
+  const bool is_feasible = find_expected(&trial);
+  verification->skipped += !is_feasible;
   bool same = true;
-  for (int padding = 0; padding <= PADDING && same; padding += PADDING) {
+  for (int padding = 0; is_feasible && padding <= PADDING && same; padding += PADDING) {
     struct array *found = initial_results(&scratch, kernel, &trial.problem);
     same = call_kernel(context, loaded, &trial.problem, padding, found);
     for (int n = 0; n < kernel->interface.arguments.count && same; n++)
@@ -159,15 +197,43 @@ static struct size awkward_for_march(const struct compiled *kernel, int n) {
   return sizes[n];
 }
 
+static struct size awkward_for_columns(const struct compiled *kernel, int n) {
+  const struct plan *plan = &kernel->plan;
+  const int least = kernel->walls.least_cells[AXIS_Z], spare = plan->columns == COLUMN_FACES;
+  const int tallest = kernel->options.for_cpu ? 1000 : plan->threads * plan->slots - spare; // on the chip
+  const struct size sizes[AWKWARD_SIZES] = {
+      {1, 1, least},
+      {131, 2, least},                  // more columns than any block has
+      {plan->width + 1, 1, least + 1},
+      {3, 2, plan->slots - spare},      // the top is a thread's last slot, or its first
+      {2, 3, plan->slots - spare + 1},
+      {2 * plan->width + 1, 1, 3 * plan->slots + 1},
+      {plan->width - 1, 1, 5 * plan->slots - spare},
+      {9, 2, 63},
+      {3, 1, 137},
+      {3, 1, tallest / 2 + 1},          // a block has room for one column
+      {1, 1, tallest},
+      {1, 2, tallest + 1},
+  };
+  return sizes[n];
+}
+
 static bool verify_awkward_sizes(struct context *context, const struct loaded *loaded, bool *was_finite,
                                  struct verification *verification) {
   const struct compiled *kernel = loaded->kernel;
   for (int n = 0; n < AWKWARD_SIZES; n++, verification->sizes++) {
-    const struct size size = kernel->plan.marches ? awkward_for_march(kernel, n) : awkward_for_tile(kernel, n);
+    const struct compiled *launch = kernel->parts.count ? &kernel->parts.items[(n + 1) % kernel->parts.count] : kernel;
+    const struct size size = (launch->plan.owns_columns ? awkward_for_columns
+                              : launch->plan.marches    ? awkward_for_march
+                                                        : awkward_for_tile)(launch, n);
     long long cells[AXIS_COUNT] = {[AXIS_Z] = max_int(size.nz, kernel->walls.least_cells[AXIS_Z])};
     cells[column_axis(&kernel->options)] = max_int(size.columns, 1);
     cells[row_axis(&kernel->options)] = size.rows;
-    const enum fields fields = n % 3 != 2 ? FIELDS_SIGNED_WITH_ZEROS : n % 2 ? FIELDS_LARGE : FIELDS_POSITIVE;
+    // Column physics seldom means anything for negative fields.
+    const enum fields fields = launch->plan.owns_columns && n % 4 ? FIELDS_POSITIVE
+                               : n % 3 != 2                       ? FIELDS_SIGNED_WITH_ZEROS
+                               : n % 2                            ? FIELDS_LARGE
+                                                                  : FIELDS_POSITIVE;
     if (!verify_case(context, loaded, cells, fields, was_finite, verification))
       return false;
   }

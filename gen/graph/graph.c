@@ -55,10 +55,48 @@ long long graph_points(const struct graph *graph, struct location location, enum
   return location.on[axis] == '-' ? 1 : cells + (location.on[axis] == 'f' && !graph->periodic[axis]);
 }
 
+const struct node **groups_of_states(struct arena *arena, const struct graph *graph) {
+  const struct node **groups = NEW(arena, const struct node *, graph->nodes.count);
+  for (int id = 0; id < graph->nodes.count; id++)
+    for (int n = 0; is_group(graph->nodes.items[id]) && n < state_count(graph->nodes.items[id]); n++)
+      groups[graph->nodes.items[id]->args[n]->id] = graph->nodes.items[id];
+  return groups;
+}
+
+static bool states_differ_in_z(const struct node *loop) {
+  for (int n = 1; n < state_count(loop); n++)
+    if ((loop->args[n]->location.on[AXIS_Z] == '-') != (loop->args[0]->location.on[AXIS_Z] == '-'))
+      return true;
+  return false;
+}
+
+static void find_scope(struct node *node) {
+  const unsigned own = node->own ? 1U << node->own->depth : 0;
+  unsigned carried = 0, mixed = 0;
+  const struct scope *scope = node->own;
+  for (int n = 0; n < node->arg_count; n++) {
+    const struct node *arg = node->args[n];
+    carried |= arg->carried;
+    mixed |= arg->mixed;
+    if (arg->scope && (!scope || arg->scope->depth > scope->depth))
+      scope = arg->scope;
+  }
+  carried = node->op == OP_STATE ? carried | own : carried & ~own;
+  while (scope && !(carried >> scope->depth & 1))
+    scope = scope->parent;
+  node->scope = scope;
+  node->needs_column = node->op == OP_LOOP
+                           ? (mixed & own) || (states_differ_in_z(node) && !(scope && scope->in_scan))
+                           : node->op == OP_REDUCE || node->op == OP_PREFIX || node->op == OP_SOLVE || node->op == OP_SCAN;
+  node->carried = (unsigned char)carried;
+  node->mixed = (unsigned char)(node->needs_column || node->op == OP_SHIFT || node->op == OP_END ? carried : mixed & carried);
+}
+
 struct node *graph_add(struct arena *arena, struct graph *graph, const struct node *node) {
   struct node *copy = arena_copy(arena, node, sizeof *node);
   copy->args = arena_copy(arena, node->args, (size_t)node->arg_count * sizeof(struct node *));
   copy->id = graph->nodes.count;
+  find_scope(copy);
   PUSH(arena, &graph->nodes, copy);
   return copy;
 }
@@ -79,7 +117,7 @@ static bool has_no_walls(const struct extraction *extraction, const struct node 
 }
 
 static void warn_of_condition(struct context *context, const struct node *node) {
-  if (!node->site || !node->site->in_library || !node->site->op)
+  if (context->errors || !node->site || !node->site->in_library || !node->site->op)
     return;
   const struct site call = site_of_call(node->site);
   report_warning(context, &call, "remove it, unless this line also serves a bounded kernel",
@@ -87,17 +125,27 @@ static void warn_of_condition(struct context *context, const struct node *node) 
                  axis_letter(node->axis));
 }
 
+static void refuse_recurrence(struct context *context, const struct node *node) {
+  if (context->errors || (node->op != OP_SCAN && node->op != OP_PREFIX && node->op != OP_SOLVE))
+    return;
+  const char *scan = node->side == SIDE_LOW ? "scan_up" : "scan_down";
+  report_error(context, node->site, "use it in a kernel whose z is bounded",
+               "%s needs a wall to start from, but z is periodic",
+               node->site->op && node->site->op_place == 0 ? node->site->op->name : scan);
+}
+
 // Its operands have been copied.
 static struct node *copy_node(struct extraction *extraction, const struct node *node) {
-  struct node *copy = graph_add(&extraction->context->arena, &extraction->graph, node);
+  struct node copy = *node;
   if (has_no_walls(extraction, node)) {
     warn_of_condition(extraction->context, node);
-    copy->op = OP_BROADCAST;
-    copy->arg_count = 1;
+    copy.op = OP_BROADCAST;
+    copy.arg_count = 1;
   }
-  for (int n = 0; n < copy->arg_count; n++)
-    copy->args[n] = *copy_of(extraction, node->args[n]);
-  return copy;
+  copy.args = NEW(extraction->copies.arena, struct node *, copy.arg_count);
+  for (int n = 0; n < copy.arg_count; n++)
+    copy.args[n] = *copy_of(extraction, node->args[n]);
+  return graph_add(&extraction->context->arena, &extraction->graph, &copy);
 }
 
 struct graph graph_extract(struct context *context, const struct output *outputs, int output_count,
@@ -120,6 +168,8 @@ struct graph graph_extract(struct context *context, const struct output *outputs
     while (stack.count) {
       struct visit *top = &stack.items[stack.count - 1];
       struct node **copy = copy_of(&extraction, top->node);
+      if (periodic[AXIS_Z])
+        refuse_recurrence(context, top->node);
       if (!*copy && top->next_arg < (has_no_walls(&extraction, top->node) ? 1 : top->node->arg_count)) {
         const struct node *arg = top->node->args[top->next_arg++];
         PUSH(&scratch, &stack, (struct visit){arg, 0});

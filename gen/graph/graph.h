@@ -43,8 +43,8 @@ struct input {
 };
 
 // A name for a value in generated code. The lower rank wins. A local of the user's has the depth of its call as rank;
-// then come names such as grad_q, and then the library's locals.
-enum { OPERATOR_RANK = 20, LIBRARY_RANK = 40 };
+// then come names such as grad_q, the library's locals, and last names such as grad_arg.
+enum { OPERATOR_RANK = 20, LIBRARY_RANK = 40, LAST_RANK = 60 };
 
 struct label {
   const char *text;
@@ -52,6 +52,17 @@ struct label {
 };
 
 static inline bool label_beats(struct label a, struct label b) { return a.text && (!b.text || a.rank < b.rank); }
+
+enum { MAX_SCOPE_DEPTH = 8, MAX_STATES = 256, MAX_TURNS = 100000 };
+
+// The step of a scan, or the body of a loop. A node that depends on its states belongs to it, and any other is hoisted.
+struct scope {
+  int number; // no other in the script has it
+  int depth;  // from 0
+  const struct scope *parent;
+  bool is_scan, in_scan; // in_scan: it is one, or is inside one
+  bool is_open;          // the script is running it
+};
 
 struct node {
   int id; // its index in its graph
@@ -68,9 +79,27 @@ struct node {
   int low_pieces;            // OP_PIECEWISE: how many operands after the first are for the low wall
   uint64_t idle_pieces[2];   // OP_PIECEWISE: by side, a bit for each piece whose point no output needs
 
+  enum side side;            // OP_END: which end; OP_SCAN: where it starts
+  enum op fold;              // OP_REDUCE: OP_ADD, OP_MIN or OP_MAX
+  const struct scope *own;   // OP_STATE, OP_SCAN, OP_LOOP
+  int member;                // OP_STATE, OP_RESULT: which of the states
+
+  // From graph_add. The masks have a bit for each depth of scope.
+  const struct scope *scope; // the innermost that it belongs to, or NULL
+  unsigned char carried;     // the scopes on whose states it depends
+  unsigned char mixed;       // those on whose states it depends at other levels than its own
+  bool needs_column;         // it cannot be computed one point at a time
+
   const struct site *site;
   struct label label;
 };
+
+static inline bool is_group(const struct node *node) { return node->op == OP_SCAN || node->op == OP_LOOP; }
+static inline int state_count(const struct node *group) { return group->arg_count / 2; }
+static inline struct node *next_state(const struct node *group, int member) {
+  return group->args[state_count(group) + member];
+}
+static inline struct node *loop_count(const struct node *loop) { return loop->args[loop->arg_count - 1]; }
 
 // Point n of a shift is point n + shift_offset of its operand. Face n is the low face of center n.
 int shift_offset(const struct node *shift);
@@ -84,12 +113,20 @@ struct node *piece(const struct node *piecewise, enum side side, int distance);
 // Which operand of a piecewise gives point n of `count`.
 int piece_at(const struct node *piecewise, long long n, long long count);
 
+// An output is a field, or one number for the whole domain.
+enum total { TOTAL_NONE, TOTAL_SUM, TOTAL_MIN, TOTAL_MAX };
+
 struct output {
   const char *name;
   struct node *node;
-  bool interior; // its undefined points are left unwritten
+  bool interior; // its undefined points are left out
+  enum total total;
   const struct site *site;
 };
+
+static inline struct location output_location(const struct output *output) {
+  return output->total ? NOWHERE : output->node->location;
+}
 
 // One kernel's nodes, each after its operands, and its outputs in the order of their names.
 struct graph {
@@ -103,9 +140,12 @@ struct graph {
 struct node *graph_add(struct arena *arena, struct graph *graph, const struct node *node);
 
 // Copies what the outputs depend on, in an order that depends only on the expressions. On a periodic axis a piecewise
-// becomes its first operand, and a condition draws a warning.
+// becomes its first operand, a condition draws a warning, and a recurrence is reported as an error.
 struct graph graph_extract(struct context *context, const struct output *outputs, int output_count,
                            const bool periodic[AXIS_COUNT]);
+
+// By node: the scan or the loop that a state belongs to.
+const struct node **groups_of_states(struct arena *arena, const struct graph *graph);
 
 // The points along an axis of n cells.
 long long graph_points(const struct graph *graph, struct location location, enum axis axis, long long cells);

@@ -37,3 +37,23 @@ double op_evaluate(enum op op, bool single, double first, double second, double 
   return single ? evaluate_single(op, (float)first, (float)second, (float)third)
                 : evaluate_double(op, first, second, third);
 }
+
+int op_cost(enum op op) {
+  switch (op) {
+  case OP_DIV:
+  case OP_SQRT:
+    return 10;
+  case OP_FAST_DIV:
+    return 3;
+  case OP_POW:
+  case OP_GAMMA:
+    return 100;
+  case OP_MIN:
+  case OP_MAX:
+  case OP_FLOOR:
+  case OP_CEIL:
+    return 1;
+  default:
+    return op_table[op].precedence == BINDS_CALL && op_table[op].flops ? 30 : 1;
+  }
+}

@@ -72,6 +72,14 @@ enum op {
   OP_BROADCAST, // its operand, repeated along more axes
   OP_SHIFT,     // its operand, some half cells along an axis
   OP_PIECEWISE, // its first operand, with the others at the points nearest the walls of an axis
+  OP_END,       // the first or last level of its operand
+  OP_REDUCE,    // the sum, least or greatest of each column
+  OP_PREFIX,    // at each face, the sum of the centers below
+  OP_SOLVE,     // the solution of a diagonally dominant system; the operands are a, b, c and d
+  OP_STATE,     // a value that a scan or a loop carries; its operand is what it starts as
+  OP_SCAN,      // no value itself; the operands are its states, and then what each becomes
+  OP_LOOP,      // likewise, and last the count
+  OP_RESULT,    // what one state of its operand, a scan or a loop, comes to
 };
 
 enum { POINTWISE_OP_COUNT = OP_INPUT };
@@ -88,6 +96,9 @@ static inline int op_arity(enum op op) {
   return op_table[op].signature[1] == ':' ? 1 : op_table[op].signature[2] == ':' ? 2 : 3;
 }
 bool op_gives_test(enum op op);
+
+// Roughly how many instructions it takes.
+int op_cost(enum op op);
 
 // A pointwise operation in single or double precision. A test is 1 or 0.
 double op_evaluate(enum op op, bool single, double first, double second, double third);

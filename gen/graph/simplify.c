@@ -15,17 +15,18 @@ static bool is_commutative(enum op op) {
 
 // The one node that equals this one. b + a finds a + b, and keeps the order of whichever came first.
 static struct node *intern(struct builder *builder, const struct node *node) {
-  enum { FIXED = 9 };
+  enum { FIXED = 10 };
   uint64_t small[FIXED + 3] = {0};
   uint64_t *key = node->arg_count <= 3 ? small : NEW(builder->arena, uint64_t, FIXED + node->arg_count);
   key[0] = (uint64_t)node->op << 1 | node->is_test;
   memcpy(&key[1], node->location.on, sizeof node->location.on);
   memcpy(&key[2], &node->constant, sizeof node->constant);
   key[3] = (uintptr_t)node->input;
-  key[4] = node->axis;
+  key[4] = (uint64_t)node->fold << 8 | (uint64_t)node->side << 4 | node->axis;
   key[5] = (uint64_t)node->half_cells;
   key[6] = (uint64_t)node->low_pieces;
   memcpy(&key[7], node->idle_pieces, sizeof node->idle_pieces);
+  key[9] = (uint64_t)(node->own ? node->own->number : 0) << 32 | (uint64_t)node->member;
   const bool swap = is_commutative(node->op) && node->args[0]->id > node->args[1]->id;
   for (int n = 0; n < node->arg_count; n++)
     key[FIXED + n] = (uint64_t)node->args[swap ? 1 - n : n]->id;

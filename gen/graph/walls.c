@@ -1,62 +1,6 @@
 #include "graph/walls.h"
 
-// One axis of a graph, at one size.
-struct line {
-  struct arena *arena;
-  const struct graph *graph;
-  enum axis axis;
-  int cells;
-};
-
-static int point_count(const struct line *line, const struct node *node) {
-  return (int)graph_points(line->graph, node->location, line->axis, line->cells);
-}
-
-static bool is_along(const struct line *line, const struct node *node, enum op op) {
-  return node->op == op && node->axis == line->axis;
-}
-
-// The point that a piece is meant for. It lies outside the axis if that is short.
-static int point_of_piece(const struct node *node, int arg, int count) {
-  return arg <= node->low_pieces ? arg - 1 : count - (arg - node->low_pieces);
-}
-
-static bool piece_applies(const struct node *node, int arg, int count) {
-  const int point = point_of_piece(node, arg, count);
-  return point >= 0 && point < count && piece_at(node, point, count) == arg;
-}
-
-// The part of a set at which a piecewise takes one of its operands.
-static struct points served_by(const struct line *line, const struct node *node, int arg, struct points set) {
-  const int count = point_count(line, node), point = point_of_piece(node, arg, count);
-  if (arg == 0)
-    return points_moved(line->arena, set, 0, piece_count(node, SIDE_LOW), count - 1 - piece_count(node, SIDE_HIGH));
-  return piece_applies(node, arg, count) ? points_moved(line->arena, set, 0, point, point) : (struct points){0};
-}
-
-static struct points undefined_in(const struct line *line, const struct node *node, const struct points *undefined) {
-  struct arena *arena = line->arena;
-  if (is_along(line, node, OP_SHIFT)) {
-    const int offset = shift_offset(node), last = point_count(line, node) - 1;
-    const struct points beyond =
-        points_union(arena, points_run(arena, 0, min_int(-offset - 1, last)),
-                     points_run(arena, max_int(point_count(line, node->args[0]) - offset, 0), last));
-    return points_union(arena, beyond, points_moved(arena, undefined[node->args[0]->id], -offset, 0, last));
-  }
-  struct points set = {0};
-  for (int n = 0; n < node->arg_count; n++) {
-    const struct points in_arg = undefined[node->args[n]->id];
-    set = points_union(arena, set, is_along(line, node, OP_PIECEWISE) ? served_by(line, node, n, in_arg) : in_arg);
-  }
-  return set;
-}
-
-static struct points *undefined_points(const struct line *line) {
-  struct points *undefined = NEW(line->arena, struct points, line->graph->nodes.count);
-  for (int id = 0; id < line->graph->nodes.count; id++)
-    undefined[id] = undefined_in(line, line->graph->nodes.items[id], undefined);
-  return undefined;
-}
+#include "graph/undefined.h"
 
 // The size from which an axis behaves like the endless one on which the sets were found.
 static int settled_size(const struct line *endless, const struct points *sets) {
@@ -68,25 +12,6 @@ static int settled_size(const struct line *endless, const struct points *sets) {
       depth = max_int(depth, max_int(piece_count(node, SIDE_LOW), piece_count(node, SIDE_HIGH)));
   }
   return 2 * depth + 2;
-}
-
-// Follows an undefined point back to the shift that read beyond the wall.
-static const struct node *find_culprit(const struct line *line, const struct points *undefined, const struct node *node,
-                                       int point) {
-  for (;;) {
-    int arg = 0;
-    if (is_along(line, node, OP_SHIFT)) {
-      point += shift_offset(node);
-      if (point < 0 || point >= point_count(line, node->args[0]))
-        return node;
-    } else if (is_along(line, node, OP_PIECEWISE)) {
-      arg = piece_at(node, point, point_count(line, node));
-    } else {
-      while (!points_contain(undefined[node->args[arg]->id], point))
-        arg++;
-    }
-    node = node->args[arg];
-  }
 }
 
 static bool same_call(const struct site *a, const struct site *b) {
@@ -101,25 +26,46 @@ static const char *advice_for(struct arena *arena, const struct operator_info *o
     text_add_bytes(&fix, advice, (size_t)(mark - advice));
     text_add(&fix, side);
   }
-  text_printf(&fix, "%s; or wrap the output in interior() to leave such points unwritten", advice);
+  text_add(&fix, advice);
   return text_string(&fix);
 }
 
-static bool report_undefined(struct context *context, const struct line *line, const struct points *undefined,
-                             const struct output *output) {
-  const struct points set = undefined[output->node->id];
-  const int first = set.runs[0].first, last = set.runs[set.count - 1].last;
-  const enum side side = first < ENDLESS / 2 ? SIDE_LOW : SIDE_HIGH;
-  const struct site *site = find_culprit(line, undefined, output->node, side == SIDE_LOW ? first : last)->site;
-  const bool both = side == SIDE_LOW && last > ENDLESS / 2 &&
-                    same_call(site, find_culprit(line, undefined, output->node, last)->site);
-  const char *wall = side_name(line->axis, side);
-  const char *walls = both ? arena_printf(&context->arena, "%s and %s walls", wall, side_name(line->axis, SIDE_HIGH))
-                           : arena_printf(&context->arena, "%s wall", wall);
+// Whether a column operator has carried undefined points away from the walls.
+static bool is_pervasive(const struct line *endless, const struct node *node, struct points set) {
+  return points_contain(set, point_count(endless, node) / 2);
+}
+
+// `alternative` follows the operator's own advice.
+static bool report_undefined(struct context *context, const struct line *line, const struct undefined *undefined,
+                             const struct node *node, const char *consequence, const char *alternative) {
+  struct arena *arena = &context->arena;
+  const struct points set = undefined->sets[node->id];
+  const struct culprit first = find_culprit(line, undefined, node, set.runs[0].first);
+  const struct culprit last = find_culprit(line, undefined, node, set.runs[set.count - 1].last);
+  const struct site *site = first.shift->site;
+  const char *wall = side_name(line->axis, first.side);
+  const char *walls = first.side != last.side && same_call(site, last.shift->site)
+                          ? arena_printf(arena, "%s and %s walls", wall, side_name(line->axis, last.side))
+                          : arena_printf(arena, "%s wall", wall);
   const struct site call = site_of_call(site);
-  return report_error(context, &call, advice_for(&context->arena, site->op, wall),
-                      "%s reads beyond the %s, so the output '%s' is undefined there",
-                      site->op ? site->op->name : "shift", walls, output->name);
+  return report_error(context, &call, arena_printf(arena, "%s%s", advice_for(arena, site->op, wall), alternative),
+                      "%s reads beyond the %s, so %s", site->op ? site->op->name : "shift", walls, consequence);
+}
+
+static bool check_output(struct context *context, const struct line *endless, const struct undefined *undefined,
+                         const struct output *output) {
+  const struct points set = undefined->sets[output->node->id];
+  const bool pervades = is_pervasive(endless, output->node, set);
+  if (!pervades && (set.count == 0 || output->interior))
+    return true;
+  return report_undefined(context, endless, undefined, output->node,
+                          arena_printf(&context->arena, "the output '%s' is undefined%s", output->name,
+                                       output->total ? ""
+                                       : pervades    ? " throughout the column"
+                                                     : " there"),
+                          pervades        ? ""
+                          : output->total ? "; or reduce over the interior(), which leaves such points out"
+                                          : "; or wrap the output in interior() to leave such points unwritten");
 }
 
 // What a set on the endless axis becomes on a real one, if each part stays with its wall.
@@ -131,11 +77,11 @@ static struct points fitted(const struct line *line, struct points endless, int 
 static bool is_sound_at(const struct graph *graph, const struct walls *walls, enum axis axis, int cells) {
   struct arena scratch = {0};
   const struct line line = {&scratch, graph, axis, cells};
-  const struct points *undefined = undefined_points(&line);
-  bool sound = true;
+  const struct undefined undefined = find_undefined(&line);
+  bool sound = !undefined.spreading;
   for (int n = 0; n < graph->output_count && sound; n++) {
     const struct node *node = graph->outputs[n].node;
-    sound = points_equal(undefined[node->id], fitted(&line, walls->unwritten[n][axis], point_count(&line, node)));
+    sound = points_equal(undefined.sets[node->id], fitted(&line, walls->unwritten[n][axis], point_count(&line, node)));
   }
   arena_release(&scratch);
   return sound;
@@ -148,17 +94,28 @@ static bool has_pieces(const struct graph *graph, enum axis axis) {
   return false;
 }
 
+static bool has_ends(const struct graph *graph, enum axis axis) {
+  for (int id = 0; id < graph->nodes.count; id++)
+    if (axis == AXIS_Z && (graph->nodes.items[id]->op == OP_END || graph->nodes.items[id]->op == OP_SCAN))
+      return true;
+  return false;
+}
+
 static bool check_axis(struct context *context, const struct line *endless, struct walls *walls) {
   const struct graph *graph = endless->graph;
-  const struct points *undefined = undefined_points(endless);
+  const struct undefined undefined = find_undefined(endless);
+  if (undefined.spreading)
+    return report_undefined(context, endless, &undefined, undefined.spreading,
+                            "more of a state of iterate is undefined after every turn", "");
   for (int n = 0; n < graph->output_count; n++) {
-    const struct points set = undefined[graph->outputs[n].node->id];
-    if (set.count && !graph->outputs[n].interior)
-      return report_undefined(context, endless, undefined, &graph->outputs[n]);
-    walls->unwritten[n][endless->axis] = points_moved(&context->arena, set, 0, 0, ENDLESS);
+    if (!check_output(context, endless, &undefined, &graph->outputs[n]))
+      return false;
+    walls->unwritten[n][endless->axis] =
+        points_moved(&context->arena, undefined.sets[graph->outputs[n].node->id], 0, 0, ENDLESS);
   }
-  // Only a piece can let one wall's formula meet the other wall.
-  int least = has_pieces(graph, endless->axis) ? settled_size(endless, undefined) : 1;
+  // Only a piece, or what reads one end of a column, can let one wall's formula meet the other wall.
+  const bool walls_meet = has_pieces(graph, endless->axis) || has_ends(graph, endless->axis);
+  int least = walls_meet ? settled_size(endless, undefined.sets) : 1;
   while (least > 1 && is_sound_at(graph, walls, endless->axis, least - 1))
     least--;
   walls->least_cells[endless->axis] = least;
@@ -223,6 +180,10 @@ static struct points *needed_points(const struct line *line, const struct walls 
         set = served_by(line, node, n, set);
         needed[id][n] |= set.count > 0;
       }
+      if (is_along(line, node, OP_END))
+        set = points_run(arena, end_point(line, node->args[0], node->side), end_point(line, node->args[0], node->side));
+      if (node->needs_column || is_group(node))
+        set = all_points(line, node->args[n]);
       if (node->args[n]->location.on[line->axis] != '-')
         sets[node->args[n]->id] = points_union(arena, sets[node->args[n]->id], set);
     }

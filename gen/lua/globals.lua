@@ -36,6 +36,7 @@ for name, item in pairs(z) do
   globals[name] = name ~= "name" and item or nil
 end
 globals.z = z
+export(require("tendril.column")(z))
 
 ---@param name string
 ---@param location string
@@ -93,8 +94,7 @@ for reason, names in pairs({
   ["a script cannot reach files or processes: use require for code, and option for settings"] =
     "io os debug package dofile loadfile",
   ["this version has no operators along x and y; if you meant a variable, declare it with local"] = "x y",
-  ["this version of tendril does not have it yet"] = [[weno scan_up scan_down at_bottom at_top column_sum column_min
-    column_max integral cumulative_integral solve_tridiagonal iterate domain_sum domain_min domain_max]],
+  ["this version of tendril does not have it yet"] = "weno",
 }) do
   for name in names:gmatch("%S+") do
     absent[name] = reason

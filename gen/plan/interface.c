@@ -2,17 +2,28 @@
 
 #include <stdlib.h>
 
-// For each node, a reader that takes it to another point than its own: a shift, or a value that repeats it.
-static const struct node **find_movers(struct arena *arena, const struct graph *graph) {
-  const struct node **movers = NEW(arena, const struct node *, graph->nodes.count);
+// A reader that takes a node to other points than its own: to other levels, and to other columns.
+struct movers {
+  const struct node *up, *across;
+};
+
+static bool moves(const struct node *node, const struct node *arg, enum axis axis) {
+  return (node->op == OP_SHIFT && node->axis == axis) ||
+         (arg->location.on[axis] == '-' && node->location.on[axis] != '-') ||
+         (axis == AXIS_Z && (node->op == OP_END || node->needs_column));
+}
+
+static struct movers *find_movers(struct arena *arena, const struct graph *graph) {
+  struct movers *movers = NEW(arena, struct movers, graph->nodes.count);
   for (int id = graph->nodes.count - 1; id >= 0; id--) {
     const struct node *node = graph->nodes.items[id];
     for (int n = 0; n < node->arg_count; n++) {
       const struct node *arg = node->args[n];
-      if (node->op == OP_SHIFT || !same_location(node->location, arg->location))
-        movers[arg->id] = node;
-      else if (!movers[arg->id])
-        movers[arg->id] = movers[id];
+      struct movers *of_arg = &movers[arg->id];
+      of_arg->up = moves(node, arg, AXIS_Z) ? node : of_arg->up ? of_arg->up : movers[id].up;
+      of_arg->across = moves(node, arg, AXIS_X) || moves(node, arg, AXIS_Y) ? node
+                       : of_arg->across                                     ? of_arg->across
+                                                                            : movers[id].across;
     }
   }
   return movers;
@@ -45,11 +56,13 @@ static unsigned use_of_geometry(const struct input *input) {
 static void note_grid_use(const struct graph *graph, const struct node *node, struct interface *interface) {
   FOR_EACH_AXIS (axis) {
     const bool crosses = (node->op == OP_SHIFT || node->op == OP_PIECEWISE) && node->axis == axis;
+    interface->has_axis[axis] |= node->location.on[axis] != '-';
+    if (axis != AXIS_Z && (crosses || (node->op == OP_INDEX && node->axis == axis)))
+      interface->uses |= TD_USES_COLUMN_INDEX;
     if (crosses || node->location.on[axis] == 'f' || (graph->periodic[axis] && node->location.on[axis] != '-'))
       interface->topology[axis] = graph->periodic[axis] ? 'p' : 'b';
   }
-  if (node->op == OP_INDEX && node->axis != AXIS_Z)
-    interface->uses |= TD_USES_COLUMN_INDEX;
+  
   if (node->input && node->input->kind == INPUT_GEOMETRY)
     interface->uses |= use_of_geometry(node->input);
 }
@@ -60,24 +73,25 @@ static bool check_in_place(struct context *context, const struct output *output,
   if (input->input->kind == INPUT_SCALAR)
     return report_error(context, output->site, fix, "the scalar '%s' is passed by value, so it cannot be an output",
                         output->name);
-  if (!same_location(input->location, output->node->location))
+  if (!same_location(input->location, output_location(output)))
     return report_error(context, output->site, fix, "'%s' is at \"%s\" as an input, but at \"%s\" as an output",
-                        output->name, input->location.on, output->node->location.on);
+                        output->name, input->location.on, output_location(output).on);
   if (mover)
     return report_error(context, mover->site, fix,
-                        "'%s' is updated in place, but is read here at other points than the one written, which this "
-                        "version of tendril cannot do",
+                        "'%s' is updated in place, but is read here in other columns than the one written",
                         output->name);
   return true;
 }
 
 static bool add_arguments(struct context *context, const struct graph *graph, struct interface *interface) {
   struct arena *arena = &context->arena;
-  const struct node **movers = find_movers(arena, graph);
+  const struct movers *movers = find_movers(arena, graph);
   struct map outputs = {.arena = arena};
   for (int n = 0; n < graph->output_count; n++) {
     const struct output *output = &graph->outputs[n];
-    PUSH(arena, &interface->arguments, (struct argument){output->name, output->node->location, TD_OUTPUT, n});
+    PUSH(arena, &interface->arguments, (struct argument){output->name, output_location(output), TD_OUTPUT, n});
+    interface->totals += output->total != TOTAL_NONE;
+    interface->uses |= output->total ? TD_USES_TOTALS : 0;
     *map_at_name(&outputs, output->name) = &graph->outputs[n];
   }
   for (int id = 0; id < graph->nodes.count; id++) {
@@ -85,12 +99,15 @@ static bool add_arguments(struct context *context, const struct graph *graph, st
     if (!node->input)
       continue;
     const struct output *output = map_find_name(&outputs, node->input->name);
-    const td_role role = node->input->kind == INPUT_SCALAR ? TD_SCALAR : movers[id] ? TD_INPUT : TD_POINT_INPUT;
+    const bool is_moved = movers[id].up || movers[id].across;
+    const td_role role = node->input->kind == INPUT_SCALAR ? TD_SCALAR : is_moved ? TD_INPUT : TD_POINT_INPUT;
+    if (output && is_moved)
+      interface->moved_in_place = output->name;
     if (node->input->kind == INPUT_GEOMETRY)
       PUSH(arena, &interface->geometry, node->input);
     else if (!output)
       PUSH(arena, &interface->arguments, (struct argument){node->input->name, node->location, role, -1});
-    else if (check_in_place(context, output, node, movers[id]))
+    else if (check_in_place(context, output, node, movers[id].across))
       interface->arguments.items[output - graph->outputs].role = TD_IN_PLACE;
     else
       return false;

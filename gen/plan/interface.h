@@ -22,11 +22,14 @@ struct interface {
   LIST(struct argument) arguments;     // in the order of their names, the written ones last
   LIST(const struct input *) geometry; // in the order of their names
   struct location domain;              // covers the points of every output
+  bool has_axis[AXIS_COUNT];           // some value varies along it
+  const char *moved_in_place;          // a field that is updated in place but read at other levels, or NULL
+  int totals;                          // how many outputs are reductions over the domain
   char topology[AXIS_COUNT + 1];       // as in td_kernel
   unsigned uses;                       // as in td_kernel
 };
 
-// Takes the simplified graph. Refuses an in-place field that is read away from the point being written.
+// Takes the simplified graph. Refuses an in-place field that is read in another column than the one being written.
 bool describe_interface(struct context *context, const struct graph *graph, struct interface *interface);
 
 const struct argument *find_argument(const struct interface *interface, const char *name);

@@ -25,20 +25,43 @@ static const char *claim(struct namer *namer, const char *wish) {
   }
 }
 
-static const char *at_offset(struct arena *arena, const char *name, int offset) {
-  return offset ? arena_printf(arena, "%s_%c%d", name, offset < 0 ? 'm' : 'p', abs(offset)) : name;
+// q_m1 is one level down, q_ip2 two columns along x, and q_top1 the level below the top one.
+static const char *at_offset(struct arena *arena, const char *name, struct offset offset) {
+  static const char *const prefixes[] = {"i", "j", ""};
+  if (offset.anchor) {
+    const int level = offset.by[AXIS_Z];
+    name = offset.anchor == ANCHOR_BOTTOM ? arena_printf(arena, level ? "%s_at_%d" : "%s_bottom", name, abs(level))
+                                          : arena_printf(arena, level < -1 ? "%s_at_nz_m%d" : "%s_top", name, abs(level));
+    offset.by[AXIS_Z] = 0;
+  }
+  FOR_EACH_AXIS (axis) {
+    const int by = offset.by[axis];
+    name = by ? arena_printf(arena, "%s_%s%c%d", name, prefixes[axis], by < 0 ? 'm' : 'p', abs(by)) : name;
+  }
+  return name;
 }
+
+static void mark_statement(bool *is_statement, const struct value *value) { is_statement[value->id] = !value->is_trivial; }
 
 // The answer is by id. `size` counts the operations that a value's expression would have.
 static bool *find_statements(struct arena *arena, struct values values, int value_count) {
   bool *is_statement = NEW(arena, bool, value_count);
   int *size = NEW(arena, int, value_count);
-  for (int n = 0; n < values.count; n++)
-    if (values.items[n]->kind == VALUE_PUT || values.items[n]->kind == VALUE_STORE)
-      is_statement[values.items[n]->args[0]->id] = !is_trivial(values.items[n]->args[0]);
   for (int n = 0; n < values.count; n++) {
     const struct value *value = values.items[n];
-    if (is_trivial(value))
+    if (value->kind == VALUE_PUT || value->kind == VALUE_STORE)
+      mark_statement(is_statement, value->args[0]);
+    for (int a = 0; value->kind == VALUE_BLOCK && a < value->arg_count; a++)
+      mark_statement(is_statement, value->args[a]);
+    for (int m = 0; value->kind == VALUE_BLOCK && m < value->block->member_count; m++)
+      mark_statement(is_statement, value->block->members[m].next);
+    for (int a = 0; a < value->arg_count; a++)
+      if (value->args[a]->rank == RANK_COLUMN && value->rank == RANK_SLOT)
+        mark_statement(is_statement, value->args[a]);
+  }
+  for (int n = 0; n < values.count; n++) {
+    const struct value *value = values.items[n];
+    if (value->is_trivial)
       continue;
     size[value->id] = !value->is_test;
     for (int a = 0; a < value->arg_count; a++)
@@ -49,53 +72,119 @@ static bool *find_statements(struct arena *arena, struct values values, int valu
   return is_statement;
 }
 
+static bool is_taken(const struct namer *namer, const char *name) {
+  return map_find_name(&namer->taken, local_identifier(namer->arena, name));
+}
+
+// A state, and its next value, usually have the name of the field that they start from.
+static const char *unused_variant(const struct namer *namer, const struct value *value, const char *name) {
+  if (!is_taken(namer, name))
+    return name;
+  if (value->kind == VALUE_STATE)
+    return arena_printf(namer->arena, "%s_state", name);
+  for (int m = 0; value->within && m < value->within->member_count; m++)
+    if (value->within->members[m].next == value)
+      return arena_printf(namer->arena, "next_%s", name);
+  return name;
+}
+
 static void name_labelled(struct namer *namer, struct values values, const bool *is_statement, int least_rank,
                           int end_rank) {
   for (int n = 0; n < values.count; n++) {
     struct value *value = values.items[n];
-    if (is_statement[value->id] && !value->name && value->label.text && value->label.rank >= least_rank &&
-        value->label.rank < end_rank)
-      value->name = claim(namer, at_offset(namer->arena, value->label.text, value->label_offset));
+    if (is_statement[value->id] && !value->name && !is_alias(value) && value->label.text &&
+        value->label.rank >= least_rank && value->label.rank < end_rank)
+      value->name =
+          claim(namer, unused_variant(namer, value, at_offset(namer->arena, value->label.text, value->label_offset)));
   }
+}
+
+static void name_after(struct namer *namer, struct value *value, const char *format, const char *name) {
+  if (!value->is_trivial && !value->name && !is_alias(value))
+    value->name = claim(namer, is_taken(namer, name) ? arena_printf(namer->arena, format, name) : name);
 }
 
 static void name_results(struct namer *namer, struct values values) {
   for (int n = 0; n < values.count; n++) {
     const struct value *store = values.items[n];
-    if (store->kind != VALUE_STORE || is_trivial(store->args[0]) || store->args[0]->name)
-      continue;
-    const bool taken = map_find_name(&namer->taken, local_identifier(namer->arena, store->field));
-    store->args[0]->name = claim(namer, taken ? arena_printf(namer->arena, "new_%s", store->field) : store->field);
+    if (store->kind == VALUE_STORE)
+      name_after(namer, (is_staged_store(store) ? store->args[0] : store)->args[0], "new_%s", store->field);
   }
 }
 
-// Buffers and neighbours are named after the value that they hold, and all else after a user.
-static void name_the_rest(struct namer *namer, struct values values, const bool *is_statement, int value_count,
-                          const char *buffer_word) {
-  const char **user = NEW(namer->arena, const char *, value_count);
+static void name_blocks(struct namer *namer, struct values values) {
+  for (int n = 0; n < values.count; n++) {
+    struct value *value = values.items[n];
+    if (value->kind != VALUE_BLOCK)
+      continue;
+    value->name = value->block->count ? claim(namer, "turn") : NULL;
+    for (int m = 0; m < value->block->member_count; m++) {
+      const struct member *member = &value->block->members[m];
+      
+      const char *stem = member->state->label.text;
+      name_after(namer, member->initial, "initial_%s", stem);
+      name_after(namer, member->next, "next_%s", stem);
+      if (member->result && member->result->uses)
+        name_after(namer, member->result, "%s_result", stem);
+    }
+  }
+}
+
+// By id: the name of the nearest named value that uses each.
+static const char **find_users(struct arena *arena, struct values values, int value_count) {
+  const char **user = NEW(arena, const char *, value_count);
   for (int n = values.count - 1; n >= 0; n--) {
     const struct value *value = values.items[n];
-    const char *own = value->kind == VALUE_STORE ? value->field : value->kind == VALUE_GET ? NULL : value->name;
+    const char *own = value->kind == VALUE_STORE   ? value->field
+                      : value->kind == VALUE_GET   ? NULL
+                      : value->kind == VALUE_BLOCK ? value->block->members[0].state->name
+                                                   : value->name;
     for (int a = 0; a < value->arg_count; a++)
       user[value->args[a]->id] = own ? own : user[value->id];
   }
+  return user;
+}
+
+// A buffer, or a neighbour from it, is named after the value that it holds.
+static const char *name_from_buffer(struct arena *arena, const struct value *value, const char *user,
+                                    const char *buffer_word) {
+  const struct value *buffer = value->kind == VALUE_GET ? value->args[0] : value;
+  if (buffer->kind == VALUE_FETCH)
+    return arena_printf(arena, "%s_%s", at_offset(arena, buffer->field, buffer->offset), buffer_word);
+  const struct value *held = resolved(buffer->args[0]);
+  const bool leads = held->label.text && held->label_offset.by[AXIS_Z] != 0 && !held->label_offset.anchor;
+  const char *stem = leads ? held->label.text : held->name ? held->name : user;
+  struct offset offset = value->offset;
+  offset.by[AXIS_Z] += leads && !offset.anchor ? held->label_offset.by[AXIS_Z] : 0;
+  return value == buffer ? arena_printf(arena, "%s_%s", stem, buffer_word) : at_offset(arena, stem, offset);
+}
+
+static void name_the_rest(struct namer *namer, struct values values, const bool *is_statement, int value_count,
+                          const char *buffer_word) {
+  const char **user = find_users(namer->arena, values, value_count);
   for (int n = 0; n < values.count; n++) {
     struct value *value = values.items[n];
-    if (!is_statement[value->id] || value->name || value->kind == VALUE_STORE)
+    if (!is_statement[value->id] || value->name || value->kind == VALUE_BLOCK || is_alias(value))
       continue;
-    const bool is_get = value->kind == VALUE_GET;
-    const struct value *held = value->kind == VALUE_OPERATION ? NULL
-                               : is_get                       ? value->args[0]->args[0]
-                                                              : value->args[0];
-    const bool leads = held && held->label.text && held->label_offset != 0;
-    const char *stem = leads ? held->label.text : held && held->name ? held->name : user[value->id];
-    const char *role = value->kind == VALUE_PUT ? buffer_word
-                       : value->role            ? value->role
-                       : value->is_test         ? "test"
-                       : value->uses > 1        ? "term"
-                                                : "part";
-    value->name = claim(namer, is_get ? at_offset(namer->arena, stem, value->offset + (leads ? held->label_offset : 0))
-                                      : arena_printf(namer->arena, "%s_%s", stem, role));
+    const char *role = value->role ? value->role : value->is_test ? "test" : value->uses > 1 ? "term" : "part";
+    value->name = claim(namer, is_buffer(value) || value->kind == VALUE_GET
+                                   ? name_from_buffer(namer->arena, value, user[value->id], buffer_word)
+                                   : arena_printf(namer->arena, "%s_%s", user[value->id], role));
+  }
+}
+
+static void keep_statements(struct steps steps, const bool *is_statement) {
+  for (int s = 0; s < steps.count; s++) {
+    struct values *statements = &steps.items[s].statements;
+    int kept = 0;
+    for (int n = 0; n < statements->count; n++) {
+      struct value *value = statements->items[n];
+      if (value->kind == VALUE_BLOCK)
+        keep_statements(value->block->steps, is_statement);
+      if (is_statement[value->id])
+        statements->items[kept++] = value;
+    }
+    statements->count = kept;
   }
 }
 
@@ -110,18 +199,14 @@ void name_values(struct arena *arena, const struct plan *plan, struct program *p
   name_labelled(&namer, values, is_statement, 0, 1);
   name_labelled(&namer, values, is_statement, 1, OPERATOR_RANK);
   name_results(&namer, values);
-  name_labelled(&namer, values, is_statement, OPERATOR_RANK, 2 * LIBRARY_RANK);
-  for (int n = 0; n < values.count; n++)
-    if (values.items[n]->kind == VALUE_STORE)
-      values.items[n]->name = claim(&namer, arena_printf(arena, "%s_line", values.items[n]->field));
-  name_the_rest(&namer, values, is_statement, value_count, plan->marches ? "window" : "tile");
-
-  for (int s = 0; s < program->steps.count; s++) {
-    struct values *statements = &program->steps.items[s].statements;
-    int kept = 0;
-    for (int n = 0; n < statements->count; n++)
-      if (is_statement[statements->items[n]->id])
-        statements->items[kept++] = statements->items[n];
-    statements->count = kept;
+  name_labelled(&namer, values, is_statement, OPERATOR_RANK, LAST_RANK);
+  name_blocks(&namer, values);
+  name_labelled(&namer, values, is_statement, LAST_RANK, LAST_RANK + 1);
+  for (int n = 0; n < values.count; n++) {
+    struct value *store = values.items[n];
+    if (store->kind == VALUE_STORE)
+      store->name = claim(&namer, arena_printf(arena, store->total ? "%s_total" : "%s_line", store->field));
   }
+  name_the_rest(&namer, values, is_statement, value_count, plan->marches ? "window" : "tile");
+  keep_statements(program->steps, is_statement);
 }

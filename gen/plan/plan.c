@@ -4,11 +4,8 @@
 #include <stdlib.h>
 
 enum {
-  FARTHEST_BUFFERED = 16,  // a longer shift would waste more of each tile than the buffer saves
+  CHEAP = 8, // instructions
   DEEPEST_RECOMPUTED = 4,  // nested shifts of a profile or in a wall piece; more would grow the code quadratically
-  SHARED_BYTES = 48 << 10, // what a block may declare on any architecture
-  REGISTER_BUDGET = 48,    // for carried values; the rest hold indices and temporaries
-  MOST_THREADS = 1024,
 };
 
 // The axes along which a node's value really changes, as bits.
@@ -16,14 +13,29 @@ static unsigned *find_variation(struct arena *arena, const struct graph *graph) 
   unsigned *varies = NEW(arena, unsigned, graph->nodes.count);
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
-    FOR_EACH_AXIS (axis) {
-      if ((node->arg_count == 0 && node->location.on[axis] != '-') || (node->op == OP_PIECEWISE && node->axis == axis))
-        varies[id] |= 1U << axis;
-    }
     for (int n = 0; n < node->arg_count; n++)
       varies[id] |= varies[node->args[n]->id];
+    const bool is_source = node->arg_count == 0 || node->op == OP_STATE || node->op == OP_RESULT || node->needs_column;
+    FOR_EACH_AXIS (axis) {
+      if ((is_source && node->location.on[axis] != '-') || (node->op == OP_PIECEWISE && node->axis == axis))
+        varies[id] |= 1U << axis;
+    }
+    if (node->op == OP_STATE) // each column that reads a scan or a loop gets all of its states
+      varies[id] |= 1U << AXIS_X | 1U << AXIS_Y;
+    if (node->location.on[AXIS_Z] == '-')
+      varies[id] &= ~(1U << AXIS_Z);
   }
   return varies;
+}
+
+static bool varies_in_z(const struct plan *plan, const struct node *node) {
+  return plan->varies[node->id] & 1U << AXIS_Z;
+}
+
+static bool is_profile(const struct plan *plan, const struct node *node) { return plan->varies[node->id] == 1U << AXIS_Z; }
+
+static bool shifts_levels(const struct plan *plan, const struct node *node) {
+  return node->op == OP_SHIFT && node->axis == AXIS_Z && shift_offset(node) != 0 && varies_in_z(plan, node);
 }
 
 // The nodes that the outputs need away from the walls too.
@@ -33,7 +45,7 @@ static bool *find_inner(struct arena *arena, const struct graph *graph) {
     inner[graph->outputs[n].node->id] = true;
   for (int id = graph->nodes.count - 1; id >= 0; id--) {
     const struct node *node = graph->nodes.items[id];
-    for (int n = 0; n < (node->op == OP_PIECEWISE ? 1 : node->arg_count); n++)
+    for (int n = 0; n < (node->op == OP_END ? 0 : node->op == OP_PIECEWISE ? 1 : node->arg_count); n++)
       inner[node->args[n]->id] |= inner[id];
   }
   return inner;
@@ -41,7 +53,7 @@ static bool *find_inner(struct arena *arena, const struct graph *graph) {
 
 // A stencil node is one that something reads at a shifted place. Each gets a buffer, except that a profile is in the
 // cache already, and that what only a wall piece shifts is needed too rarely. On the CPU every input is in the cache.
-static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph, const unsigned *varies, bool for_cpu,
+static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph, bool for_cpu,
                                  struct plan *plan) {
   const bool *inner = find_inner(arena, graph);
   int *recomputed = NEW(arena, int, graph->nodes.count); // nested shifts since the last buffer
@@ -49,10 +61,10 @@ static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph,
     const struct node *node = graph->nodes.items[id];
     for (int n = 0; n < node->arg_count; n++)
       recomputed[id] = max_int(recomputed[id], recomputed[node->args[n]->id]);
-    if (node->op != OP_SHIFT || shift_offset(node) == 0 || !plan->varies_in_z[id])
+    if (!shifts_levels(plan, node))
       continue;
     const int stencil = node->args[0]->id;
-    const bool pays = !(for_cpu && node->args[0]->input) && inner[id] && varies[stencil] != 1U << AXIS_Z &&
+    const bool pays = !(for_cpu && node->args[0]->input) && inner[id] && !is_profile(plan, node->args[0]) &&
                       abs(shift_offset(node)) <= FARTHEST_BUFFERED;
     if (plan->storage[stencil] == STORAGE_INLINE && (pays || recomputed[stencil] >= DEEPEST_RECOMPUTED)) {
       plan->storage[stencil] = STORAGE_SHARED;
@@ -65,7 +77,7 @@ static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph,
 
 // A march computes each node once, at the highest offset that anything reads it at. One that is also read lower down
 // gets a window, unless it is a profile or, on the CPU, any input, which costs less to load again.
-static void window_stencil_nodes(struct arena *arena, const struct graph *graph, const unsigned *varies, bool for_cpu,
+static void window_stencil_nodes(struct arena *arena, const struct graph *graph, bool for_cpu,
                                  struct plan *plan) {
   struct run *reads = NEW(arena, struct run, graph->nodes.count);
   for (int id = 0; id < graph->nodes.count; id++)
@@ -74,15 +86,17 @@ static void window_stencil_nodes(struct arena *arena, const struct graph *graph,
     reads[graph->outputs[n].node->id] = (struct run){0, 0};
   for (int id = graph->nodes.count - 1; id >= 0; id--) {
     const struct node *node = graph->nodes.items[id];
-    struct run computed = plan->varies_in_z[id] ? reads[id] : (struct run){0, 0};
-    const bool is_free = node->op == OP_SHIFT || node->op == OP_BROADCAST ||
-                         (node->arg_count == 0 && (for_cpu || varies[id] == 1U << AXIS_Z));
+    if (reads[id].first > reads[id].last || node->op == OP_END) // what is read at an end is computed there
+      continue;
+    struct run computed = varies_in_z(plan, node) ? reads[id] : (struct run){0, 0};
+    const bool is_free = node->op == OP_SHIFT || node->op == OP_BROADCAST || node->scope || is_group(node) ||
+                         (node->arg_count == 0 && (for_cpu || is_profile(plan, node)));
     if (!is_free && computed.first < computed.last && computed.last - computed.first <= FARTHEST_BUFFERED) {
       plan->storage[id] = STORAGE_WINDOW;
       plan->lead[id] = computed.first = computed.last;
       plan->buffer_count++;
     }
-    const int offset = node->op == OP_SHIFT ? shift_offset(node) : 0;
+    const int offset = shifts_levels(plan, node) ? shift_offset(node) : 0;
     for (int n = 0; n < node->arg_count; n++) {
       struct run *of_arg = &reads[node->args[n]->id];
       *of_arg =
@@ -91,93 +105,112 @@ static void window_stencil_nodes(struct arena *arena, const struct graph *graph,
   }
 }
 
+// Whether the node has values only at a thread's own slots, and cannot be computed again elsewhere.
+static bool is_pinned(const struct node *node, const struct node *const *groups) {
+  const struct node *source = node->op == OP_RESULT ? node->args[0] : node->op == OP_STATE ? groups[node->id] : node;
+  return source->needs_column && !is_group(node) && node->location.on[AXIS_Z] != '-';
+}
+
+static bool is_constant_profile(const struct interface *interface, const struct plan *plan, const struct node *input) {
+  const struct argument *argument = find_argument(interface, input->input->name);
+  return is_profile(plan, input) && (!argument || argument->role == TD_INPUT);
+}
+
+// A thread has consecutive levels, so a cheap formula of the inputs costs less to repeat than to share.
+static void buffer_column_nodes(struct arena *arena, const struct graph *graph, const struct interface *interface, struct plan *plan) {
+  const struct node *const *groups = groups_of_states(arena, graph);
+  int *cost = NEW(arena, int, graph->nodes.count); // from the inputs
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    cost[id] = (int)node->op < POINTWISE_OP_COUNT ? op_cost(node->op) : node->op == OP_SHIFT || node->op == OP_PIECEWISE;
+    for (int n = 0; n < node->arg_count; n++)
+      cost[id] = min_int(cost[id] + (varies_in_z(plan, node->args[n]) ? cost[node->args[n]->id] : 0), CHEAP + 1);
+    if (node->op == OP_STATE || node->op == OP_RESULT || node->needs_column)
+      cost[id] = CHEAP + 1;
+    if (is_pinned(node, groups))
+      plan->storage[id] = STORAGE_SHARED;
+    if (plan->stages && node->input && varies_in_z(plan, node) && !is_constant_profile(interface, plan, node))
+      plan->storage[id] = STORAGE_STAGED;
+    const struct node *moved = shifts_levels(plan, node) || node->op == OP_END ? node->args[0] : NULL;
+    if (moved && varies_in_z(plan, moved) && cost[moved->id] > CHEAP)
+      plan->storage[moved->id] = STORAGE_SHARED;
+  }
+  for (int id = 0; id < graph->nodes.count; id++)
+    plan->buffer_count += plan->storage[id] != STORAGE_INLINE;
+}
+
+// Why a block must own whole columns, or NULL.
+static const char *need_for_columns(struct arena *arena, const struct graph *graph, const struct interface *interface) {
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    if (node->needs_column)
+      return arena_printf(arena, "a %s needs whole columns",
+                          node->op == OP_SOLVE  ? "solve"
+                          : node->op == OP_SCAN ? "scan"
+                          : node->op == OP_LOOP ? "loop"
+                                                : "reduction");
+  }
+  return interface->moved_in_place
+             ? arena_printf(arena, "%s is updated in place, and read at other levels", interface->moved_in_place)
+             : NULL;
+}
+
 // Neighbouring threads must read neighbouring addresses: levels in a tile, and columns in a march.
-static bool prefers_march(const struct interface *interface, const struct options *options) {
+static bool columns_are_adjacent(const struct interface *interface, const struct options *options) {
   int fastest = 0;
-  while (fastest < AXIS_COUNT - 1 && interface->domain.on[layout_axis(options, fastest)] == '-')
+  while (fastest < AXIS_COUNT - 1 && !interface->has_axis[layout_axis(options, fastest)])
     fastest++;
   return layout_axis(options, fastest) != AXIS_Z;
 }
 
 static enum column_kind choose_columns(const struct graph *graph, const struct interface *interface,
                                        const struct plan *plan) {
-  if (interface->domain.on[AXIS_Z] == '-')
+  if (interface->domain.on[AXIS_Z] == '-' && !plan->owns_columns)
     return COLUMN_FLAT;
   if (graph->periodic[AXIS_Z])
-    return plan->buffer_count ? COLUMN_PERIODIC : COLUMN_CENTERS;
+    return plan->buffer_count && !plan->owns_columns ? COLUMN_PERIODIC : COLUMN_CENTERS;
   bool faces = interface->domain.on[AXIS_Z] == 'f';
-  for (int id = 0; id < graph->nodes.count; id++)
-    faces |= plan->storage[id] == STORAGE_SHARED && graph->nodes.items[id]->location.on[AXIS_Z] == 'f';
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    faces |= (plan->storage[id] == STORAGE_SHARED || plan->storage[id] == STORAGE_STAGED) && node->location.on[AXIS_Z] == 'f';
+    faces |= node->op == OP_REDUCE && node->args[0]->location.on[AXIS_Z] == 'f';
+  }
   return faces ? COLUMN_FACES : COLUMN_CENTERS;
+}
+
+static void choose_schedule(struct arena *arena, const struct graph *graph, const struct interface *interface,
+                            const struct options *options, struct plan *plan) {
+  const enum schedule wish = options->schedule;
+  const bool has_levels = interface->domain.on[AXIS_Z] != '-', adjacent = columns_are_adjacent(interface, options);
+  plan->reason = need_for_columns(arena, graph, interface);
+  plan->owns_columns = plan->reason || (wish == SCHEDULE_COLUMNS && has_levels);
+  if (plan->owns_columns) {
+    plan->schedule = SCHEDULE_COLUMNS;
+    plan->stages = options->for_cpu || !adjacent;
+  } else {
+    plan->marches = options->for_cpu ? !has_levels || adjacent
+                                     : has_levels && (wish == SCHEDULE_MARCH || (wish != SCHEDULE_TILE && adjacent));
+    plan->schedule = wish == SCHEDULE_INLINE ? wish : plan->marches ? SCHEDULE_MARCH : SCHEDULE_TILE;
+  }
+  if (!plan->reason)
+    plan->reason = plan->schedule == wish ? "the schedule option asks for it"
+                   : !has_levels          ? "no output has levels"
+                   : adjacent             ? "columns are adjacent in memory"
+                                          : "levels are adjacent in memory";
 }
 
 struct plan plan_storage(struct arena *arena, const struct graph *graph, const struct interface *interface,
                          const struct options *options) {
-  const enum schedule wish = options->schedule;
-  const bool has_levels = interface->domain.on[AXIS_Z] != '-', by_layout = prefers_march(interface, options);
-  const bool marches = options->for_cpu
-                           ? !has_levels || by_layout
-                           : has_levels && (wish == SCHEDULE_MARCH || (wish != SCHEDULE_TILE && by_layout));
-  struct plan plan = {.schedule = wish == SCHEDULE_INLINE ? wish
-                                  : marches               ? SCHEDULE_MARCH
-                                                          : SCHEDULE_TILE,
-                      .marches = marches,
-
-                      .storage = NEW(arena, enum storage, graph->nodes.count),
+  struct plan plan = {.storage = NEW(arena, enum storage, graph->nodes.count),
                       .lead = NEW(arena, int, graph->nodes.count),
-                      .varies_in_z = NEW(arena, bool, graph->nodes.count)};
-  const unsigned *varies = find_variation(arena, graph);
-  for (int id = 0; id < graph->nodes.count; id++)
-    plan.varies_in_z[id] = varies[id] & 1U << AXIS_Z;
+                      .varies = find_variation(arena, graph)};
+  choose_schedule(arena, graph, interface, options, &plan);
   if (plan.schedule == SCHEDULE_TILE)
-    buffer_stencil_nodes(arena, graph, varies, options->for_cpu, &plan);
+    buffer_stencil_nodes(arena, graph, options->for_cpu, &plan);
   if (plan.schedule == SCHEDULE_MARCH)
-    window_stencil_nodes(arena, graph, varies, options->for_cpu, &plan);
+    window_stencil_nodes(arena, graph, options->for_cpu, &plan);
+  if (plan.schedule == SCHEDULE_COLUMNS)
+    buffer_column_nodes(arena, graph, interface, &plan);
   plan.columns = choose_columns(graph, interface, &plan);
   return plan;
-}
-
-static bool fits_shared_memory(int size, struct demands demands) {
-  return demands.storages * (size + 2 * demands.margin) * demands.element_size <= SHARED_BYTES;
-}
-
-// Sixteen bytes of each array to a thread keep enough loads in flight on an H100, even for a kernel that reads one
-// array, and half that does for one with dozens. More gains nothing, and a kernel that carries many values does better
-// with fewer, as more blocks then fit.
-static int preferred_slots(struct demands demands) {
-  const int registers_per_slot = demands.carried * demands.element_size / 4;
-  int slots = (demands.arguments > 16 ? 8 : 16) / demands.element_size;
-  while (slots > 1 && slots * registers_per_slot > REGISTER_BUDGET)
-    slots--;
-  return slots;
-}
-
-// On the CPU, threads times slots is the length of a line. One of 4 KB leaves a dozen in the first-level cache.
-static bool plan_lines(struct plan *plan, const struct options *options, struct demands demands) {
-  const int overlap = plan->marches ? 0 : demands.overlap;
-  plan->threads = options->threads ? options->threads : 128;
-  plan->slots = options->threads ? options->slots : max_int(32 / demands.element_size, overlap / 32 + 1);
-  return plan->threads * plan->slots > overlap;
-}
-
-bool plan_shape(struct plan *plan, const struct options *options, struct demands demands) {
-  if (options->for_cpu)
-    return plan_lines(plan, options, demands);
-  plan->threads = options->threads ? options->threads : plan->marches ? 64 : 128;
-  plan->slots = options->threads ? options->slots : preferred_slots(demands);
-  if (plan->marches)
-    return true;
-  if (!options->threads) {
-    while (plan->slots > 1 && !fits_shared_memory(plan->threads * plan->slots, demands))
-      plan->slots--;
-    // A wide stencil needs a long tile, or most of it would be overlap.
-    while (plan->threads * plan->slots < 8 * demands.overlap && plan->threads < MOST_THREADS &&
-           fits_shared_memory((plan->threads + 32) * plan->slots, demands))
-      plan->threads += 32;
-    while (plan->threads * plan->slots < 2 * demands.overlap &&
-           fits_shared_memory(plan->threads * (plan->slots + 1), demands))
-      plan->slots++;
-  }
-  const int size = plan->threads * plan->slots;
-  return fits_shared_memory(size, demands) && size - demands.overlap >= size / 8;
 }

@@ -2,7 +2,8 @@
 // knows no operator and prints no text. A plan depends on the script and its options alone.
 //
 // A slot is a column and a level k, and holds face k and center k. In a tile, a block takes a run of consecutive
-// slots. In a march, a thread climbs a column a few slots at a time.
+// slots. In a march, a thread climbs a column a few slots at a time. In the column schedule, a block owns whole
+// columns, and each of its threads a few consecutive slots of one.
 #ifndef TENDRIL_PLAN_H
 #define TENDRIL_PLAN_H
 
@@ -13,20 +14,27 @@ enum storage {
   STORAGE_INLINE, // computed again for every offset at which it is read
   STORAGE_SHARED, // computed once for each slot, and read by its neighbours from a buffer in shared memory
   STORAGE_WINDOW, // computed once for each slot, and kept in registers for the slots above
+  STORAGE_STAGED, // an input that the block copies to a buffer, so that its loads are in the order of memory
 };
+
+enum { FARTHEST_BUFFERED = 16 }; // a longer shift would waste more of each tile than the buffer saves
 
 // As td::column_kind.
 enum column_kind { COLUMN_CENTERS, COLUMN_FACES, COLUMN_PERIODIC, COLUMN_FLAT };
 
 struct plan {
   enum schedule schedule; // never SCHEDULE_AUTO
-  bool marches;
+  const char *reason;     // why that one
+  bool marches, owns_columns;
+  bool stages; // fields pass through buffers, on their way in and out
   enum storage *storage; // by node
   int *lead;             // by node: the offset at which a buffered one is computed
-  bool *varies_in_z;     // by node; a broadcast does not, whatever its location says
+  unsigned *varies; // by node, a bit for each axis; a broadcast does not, whatever its location says
   int buffer_count;      // the nodes that are not inline
   enum column_kind columns;
   int threads, slots; // of a block, and of a thread
+  bool fits; // in shared memory
+  int width; // the columns that a block owns, if there is room
 };
 
 // Everything but the shape.
@@ -36,8 +44,13 @@ struct plan plan_storage(struct arena *arena, const struct graph *graph, const s
 // What the shape depends on, from the lowered program.
 struct demands {
   int arguments;    // of the kernel
+  int totals, solves, scans;
   int carried;      // the most values that a slot keeps in registers from one step to the next
-  int flops;        // for a slot
+  int windowed; // the values that a march keeps from the levels below
+  int arrays;       // all such values, live together or not
+  int flops, cost;  // for a slot; the cost is in instructions
+  int buffers;
+  int cells;        // of shared memory that each thread needs, to work on whole columns
   int storages;     // arrays in shared memory
   int overlap;      // slots at the ends of a tile that it cannot own
   int margin;       // spare elements at each end of a buffer
@@ -46,5 +59,8 @@ struct demands {
 
 // Chooses threads and slots, unless the options pin them. False if the tile cannot fit in shared memory.
 bool plan_shape(struct plan *plan, const struct options *options, struct demands demands);
+
+// Roughly how many a thread needs.
+int estimate_registers(const struct plan *plan, struct demands demands);
 
 #endif

@@ -2,6 +2,8 @@
 //
 // A program is a list of steps, with barriers between some. A step is a loop over a thread's slots, in which each
 // statement binds a value to a name, puts one in a buffer, or stores one. Other values are written out where used.
+// Where a block owns whole columns, a step may also hold values of the whole column, before that loop, and operations
+// on whole columns, after it.
 #ifndef TENDRIL_PROGRAM_H
 #define TENDRIL_PROGRAM_H
 
@@ -10,13 +12,30 @@
 enum value_kind {
   VALUE_CONSTANT,
   VALUE_SCALAR,
-  VALUE_INDEX,     // the slot's index along an axis, plus an offset, as a real
-  VALUE_PLACE,     // a test of the slot's index along an axis
-  VALUE_LOAD,      // from an array, at an offset
-  VALUE_OPERATION, // pointwise
-  VALUE_PUT,       // its operand, into a buffer
-  VALUE_GET,       // from the buffer that its operand filled, at an offset
-  VALUE_STORE,     // its first operand into an output, where its second holds if it has one
+  VALUE_INDEX,      // the index along an axis, at an offset, as a real
+  VALUE_PLACE,      // a test of the slot's index along an axis, or of the number of cells
+  VALUE_LOAD,       // from an array, at an offset
+  VALUE_OPERATION,  // pointwise
+  VALUE_COPY,       // its operand, in a variable of its own
+  VALUE_PUT,        // its operand, into a buffer
+  VALUE_FETCH,      // an array's columns, into a buffer
+  VALUE_GET,        // from the buffer that its operand filled, at an offset
+  VALUE_STORE,      // its first operand, or that buffer, into an output, where its second holds if it has one
+  VALUE_COLLECTIVE, // an OP_REDUCE, OP_PREFIX or OP_SOLVE
+  VALUE_STATE,      // of a block
+  VALUE_BLOCK,      // a scan or a loop; its operands are all that it takes from outside
+  VALUE_RESULT,     // of one state of its operand, a block
+};
+
+// How many different values there are. Only a block that owns whole columns has any of RANK_COLUMN.
+enum rank { RANK_UNIFORM, RANK_COLUMN, RANK_SLOT };
+
+// A level is counted from the slot's own, from 0, or from the number of cells.
+enum anchor { ANCHOR_SLOT, ANCHOR_BOTTOM, ANCHOR_TOP };
+
+struct offset {
+  int by[AXIS_COUNT];
+  enum anchor anchor;
 };
 
 // An index that counts from 0, or from the number of cells along its axis.
@@ -28,46 +47,38 @@ struct bound {
 struct value {
   int id; // operands come first
   enum value_kind kind;
+  enum rank rank;
   bool is_test;
+  bool is_trivial; // cheap enough to write out at every use
   int arg_count;
-  struct value *args[3];
+  struct value **args;
+  struct block *within; // the innermost block on whose states it depends, or NULL
 
-  enum op op;               // VALUE_OPERATION, and the comparison of VALUE_PLACE
-  bool joins_places;        // VALUE_OPERATION: an && or || of nothing but tests of the slot's place
+  enum op op;               // VALUE_OPERATION, VALUE_COLLECTIVE, and the comparison of VALUE_PLACE
+  enum op fold;             // VALUE_COLLECTIVE
   double constant;          // VALUE_CONSTANT
-  const char *field;        // VALUE_SCALAR, VALUE_LOAD, VALUE_STORE
-  struct location location; // VALUE_LOAD, VALUE_STORE
-  bool may_be_overwritten;  // VALUE_LOAD: the array may also be an output
+  const char *field;        // VALUE_SCALAR, VALUE_LOAD, VALUE_FETCH, VALUE_STORE
+  struct location location; // of the array or the buffer; of a collective's operands
+  td_role access;           // VALUE_LOAD, VALUE_FETCH, VALUE_STORE: the role of the array
+  enum total total;         // VALUE_STORE
   enum axis axis;           // VALUE_INDEX, VALUE_PLACE
   struct bound bound;       // VALUE_PLACE
-  int offset;               // in slots along z
+  bool tests_cells;         // VALUE_PLACE
+  struct offset offset;     // VALUE_INDEX, VALUE_LOAD, VALUE_FETCH, VALUE_GET
+  struct block *block;      // VALUE_STATE, VALUE_BLOCK, VALUE_RESULT
+  int member;               // VALUE_STATE, VALUE_RESULT
 
   struct label label;
-  int label_offset; // the value is the labelled one, this many slots up
-  const char *role; // of an operation that a piecewise chooses: "bottom", "top" or "inner"
+  struct offset label_offset; // the value is the labelled one, this far off
+  const char *role;           // of an operation that a piecewise chooses: "bottom", "top", "inner" and so on
 
-  // From schedule_steps.
+  // From schedule_steps. Steps are those of the block that it is within.
   int step, last_step; // where it is computed, and where it is last used
   int uses;
-  bool is_uniform; // the same for every slot
-  int storage;     // VALUE_PUT: which array in shared memory
+  int storage; // of a buffer: which array in shared memory
 
   const char *name; // from name_values; NULL if it is written out where it is used
 };
-
-// Cheap enough to write out at every use.
-static inline bool is_trivial(const struct value *value) { return value->kind <= VALUE_PLACE || value->joins_places; }
-
-// The choice between a piece and what it replaces.
-static inline bool is_wall_choice(const struct value *value) {
-  return value->kind == VALUE_OPERATION && value->op == OP_WHERE &&
-         (value->args[0]->kind == VALUE_PLACE || value->args[0]->joins_places);
-}
-
-// Kept in a register for each slot, from one step to a later one.
-static inline bool is_carried(const struct value *value) {
-  return !is_trivial(value) && !value->is_uniform && value->kind != VALUE_PUT && value->last_step > value->step;
-}
 
 struct values {
   struct value **items;
@@ -79,10 +90,74 @@ struct step {
   struct values statements;
 };
 
+// The first holds what needs no computing, and at the top level the uniform values.
+struct steps {
+  struct step *items;
+  int count, capacity;
+};
+
+enum block_kind {
+  BLOCK_SCAN,        // one step, taken level by level
+  BLOCK_POINT_LOOP,  // one step, repeated at each point
+  BLOCK_COLUMN_LOOP, // any steps, repeated for whole columns
+};
+
+struct member {
+  struct value *state, *initial, *next;
+  struct value *result; // NULL if nothing reads it
+  struct value *donor;  // of a scan: an operand that nothing else needs, which the result may overwrite
+};
+
+struct block {
+  enum block_kind kind;
+  int depth;
+  enum side start;          // of a scan
+  struct location location; // of a scan
+  struct value *count;      // of a loop
+  struct member *members;
+  int member_count;
+  
+  struct steps steps;
+};
+
+static inline bool is_uniform(const struct value *value) { return value->rank == RANK_UNIFORM; }
+static inline bool is_buffer(const struct value *value) { return value->kind == VALUE_PUT || value->kind == VALUE_FETCH; }
+static inline bool is_staged_store(const struct value *value) {
+  return value->kind == VALUE_STORE && value->args[0]->kind == VALUE_PUT;
+}
+
+// It takes or gives whole columns, between the loops over slots.
+static inline bool is_whole(const struct value *value) {
+  return value->kind == VALUE_COLLECTIVE ||
+         ((value->kind == VALUE_BLOCK || value->kind == VALUE_RESULT) && value->block->kind != BLOCK_POINT_LOOP);
+}
+
+// The choice between a piece at the bottom or the top, and what it replaces.
+static inline bool is_wall_choice(const struct value *value) {
+  return value->kind == VALUE_OPERATION && value->op == OP_WHERE && value->args[0]->is_trivial &&
+         value->args[0]->axis == AXIS_Z && !value->args[0]->tests_cells;
+}
+
+// A loop over columns leaves its results in its states.
+static inline bool is_alias(const struct value *value) {
+  return value->kind == VALUE_RESULT && value->block->kind == BLOCK_COLUMN_LOOP;
+}
+
+static inline const struct value *resolved(const struct value *value) {
+  return is_alias(value) ? value->block->members[value->member].state : value;
+}
+
+// Kept for each slot, from one step to a later one.
+static inline bool is_carried(const struct value *value) {
+  if (value->rank != RANK_SLOT || value->is_trivial || is_buffer(value) || value->kind == VALUE_BLOCK || is_alias(value))
+    return false;
+  return value->kind == VALUE_STATE ? value->block->kind == BLOCK_COLUMN_LOOP : value->last_step > value->step;
+}
+
 struct program {
-  struct values values;    // after schedule_steps, just those that a store needs, in the order of their statements
-  LIST(struct step) steps; // the first holds the uniform values, and is no loop
-  int below, above;        // how many slots the stores depend on, through buffers, on each side
+  struct values values; // all that a store needs, in blocks too, in the order of their statements
+  struct steps steps;
+  int below, above; // how many slots the stores depend on, through buffers, on each side
   struct demands demands;
 };
 
@@ -95,21 +170,48 @@ struct compiled {
   struct graph graph;   // simplified
   struct walls walls;
   struct interface interface;
+
+  // One launch has a plan and a program. Several are parts, each of which is one launch.
   struct plan plan;
   struct program program;
+  LIST(struct compiled) parts;
+  LIST(struct argument) temporaries; // fields that pass from part to part
+  const char *split_reason;
+  const char *whole_name; // of a part: the kernel that it belongs to
 };
 
 enum { MAX_VALUES = 2000000 };
 
+// The launch that is all of a kernel, or its first.
+static inline const struct compiled *first_launch(const struct compiled *kernel) {
+  return kernel->parts.count ? &kernel->parts.items[0] : kernel;
+}
+
+// launches.c: runs all the passes below, on a kernel whose interface is known.
+bool plan_launches(struct context *context, struct compiled *kernel);
+
 // lower.c: the value of each output, by way of read(node, offset). Fails only on a kernel that is too large.
 bool lower_values(struct context *context, const struct compiled *kernel, struct values *values);
 
-// steps.c: orders the values, and finds the steps, the barriers and the storage of each buffer. No run of steps has
-// more than `most_buffers` buffers.
+// steps.c: orders the values, and finds the steps. No run of steps has more than `most_buffers` buffers.
 struct program schedule_steps(struct arena *arena, const struct compiled *kernel, struct values values,
                               int most_buffers);
 
-// naming.c: decides which values get a statement, names them, and fills in the steps.
+// resources.c: finds the barriers, the storage of each buffer, and the program's demands.
+void find_resources(struct arena *scratch, const struct compiled *kernel, struct program *program, int most_buffers);
+
+// Whether a read of a buffer may stray past its ends, into the margins. Otherwise its level is clamped, or wrapped.
+bool is_read_by_margin(const struct compiled *kernel, const struct value *get);
+
+// A store must follow the loads of its own field, and of any that is read only at the same point and has its location:
+// the caller may pass one array for both.
+struct hazards {
+  struct map by_field, by_location; // the last load
+};
+struct hazards find_hazards(struct arena *arena, struct values values);
+int first_safe_step(const struct hazards *hazards, const struct value *store);
+
+// naming.c: decides which values get a statement, names them, and leaves only those in the steps.
 void name_values(struct arena *arena, const struct plan *plan, struct program *program);
 
 #endif

@@ -3,7 +3,7 @@
 // Values are taken depth first, and split into groups with a bounded number of loads and buffers; an ordinary kernel
 // is a single group. A group issues all its loads, then computes in as few steps as its buffers allow, each value in
 // the last step that will do. Buffers are read only within their group, so shared memory stays bounded however large
-// the kernel is.
+// the kernel is. A block is one value to its surroundings, and its own values get steps in the same way.
 #include "plan/program.h"
 
 #include <stdlib.h>
@@ -11,126 +11,147 @@
 enum { MOST_LOADS = 16 }; // in one group
 
 struct notes {
-  int weight;         // registers needed to compute it, by Sethi and Ullman's count
-  bool ordered;       // it has its place in the program
-  int group;          // counted from 0
-  int deadline;       // the last step that suits its users
-  int reach[2];       // in slots, through buffers
-  struct values gets; // of a put
+  int weight;              // registers needed to compute it, by Sethi and Ullman's count
+  bool ordered;            // it has its place in the program
+  int group;               // counted from 0
+  int deadline;            // the last step that suits its users
+  struct values followers; // the readers of a buffer, or the results of a block
 };
 
+// Works on the values of one block, or on those of none.
 struct scheduler {
   struct arena *arena, *scratch;
   struct notes *notes; // by value
-  struct program program;
   int most_buffers;
+  const struct block *block;
+  struct values ordered;
   LIST(int) group_ends; // the last step of each
 };
 
-// Counts the uses of the values that a store needs, and collects each buffer's readers.
-static void count_uses(struct scheduler *scheduler, struct values values) {
+static void count_uses(struct values values) {
   for (int id = 0; id < values.count; id++)
     values.items[id]->uses = values.items[id]->kind == VALUE_STORE;
-  for (int id = values.count - 1; id >= 0; id--)
-    for (int n = 0; values.items[id]->uses && n < values.items[id]->arg_count; n++)
-      values.items[id]->args[n]->uses++;
-  for (int id = 0; id < values.count; id++) {
-    struct value *value = values.items[id];
-    struct notes *notes = &scheduler->notes[id];
-    value->is_uniform = value->kind <= VALUE_SCALAR || value->kind == VALUE_OPERATION;
-    notes->weight = is_trivial(value) ? 0 : 1;
-    for (int n = 0, heaviest = 0; n < value->arg_count; n++) {
-      const int weight = scheduler->notes[value->args[n]->id].weight;
-      notes->weight = max_int(notes->weight, weight + (weight == heaviest));
-      heaviest = max_int(heaviest, weight);
-      value->is_uniform &= value->args[n]->is_uniform;
-    }
-    if (value->kind == VALUE_GET && value->uses)
-      PUSH(scheduler->scratch, &scheduler->notes[value->args[0]->id].gets, value);
+  for (int id = values.count - 1; id >= 0; id--) {
+    const struct value *value = values.items[id];
+    for (int n = 0; value->uses && n < value->arg_count; n++)
+      value->args[n]->uses++;
+    for (int n = 0; value->uses && value->kind == VALUE_BLOCK && n < value->block->member_count; n++)
+      value->block->members[n].next->uses++;
   }
 }
 
-static int compare_offsets(const void *a, const void *b) {
-  return (*(struct value *const *)a)->offset - (*(struct value *const *)b)->offset;
+static void take_notes(struct arena *scratch, struct notes *all, struct values values) {
+  for (int id = 0; id < values.count; id++) {
+    struct value *value = values.items[id];
+    all[id].weight = value->is_trivial ? 0 : 1;
+    for (int n = 0, heaviest = 0; n < value->arg_count; n++) {
+      const int weight = all[value->args[n]->id].weight;
+      all[id].weight = max_int(all[id].weight, weight + (weight == heaviest));
+      heaviest = max_int(heaviest, weight);
+    }
+    if ((value->kind == VALUE_GET || value->kind == VALUE_RESULT) && value->uses)
+      PUSH(scratch, &all[value->args[0]->id].followers, value);
+  }
+}
+
+static int compare_followers(const void *a, const void *b) {
+  const struct value *first = *(struct value *const *)a, *second = *(struct value *const *)b;
+  if (first->offset.anchor != second->offset.anchor)
+    return (int)first->offset.anchor - (int)second->offset.anchor;
+  return first->offset.by[AXIS_Z] - second->offset.by[AXIS_Z] + first->member - second->member;
 }
 
 static void append(struct scheduler *scheduler, struct value *value) {
   struct notes *notes = &scheduler->notes[value->id];
   notes->ordered = true;
-  PUSH(scheduler->arena, &scheduler->program.values, value);
-  if (notes->gets.count)
-    qsort(notes->gets.items, (size_t)notes->gets.count, sizeof(struct value *), compare_offsets);
-  for (int n = 0; n < notes->gets.count; n++)
-    append(scheduler, notes->gets.items[n]);
+  PUSH(scheduler->arena, &scheduler->ordered, value);
+  if (notes->followers.count)
+    qsort(notes->followers.items, (size_t)notes->followers.count, sizeof(struct value *), compare_followers);
+  for (int n = 0; n < notes->followers.count; n++)
+    append(scheduler, notes->followers.items[n]);
+}
+
+static bool awaits_order(const struct scheduler *scheduler, const struct value *value) {
+  return value->within == scheduler->block && !scheduler->notes[value->id].ordered;
 }
 
 // The heaviest operand that is not yet ordered, the first among equals. Then a long sum keeps one term live, whichever
 // way it leans.
 static struct value *next_operand(const struct scheduler *scheduler, const struct value *value) {
   struct value *next = NULL;
-  for (int n = 0; n < value->arg_count; n++) {
-    const struct notes *notes = &scheduler->notes[value->args[n]->id];
-    if (!notes->ordered && (!next || notes->weight > scheduler->notes[next->id].weight))
+  for (int n = 0; n < value->arg_count; n++)
+    if (awaits_order(scheduler, value->args[n]) &&
+        (!next || scheduler->notes[value->args[n]->id].weight > scheduler->notes[next->id].weight))
       next = value->args[n];
-  }
   return next;
 }
 
-static void order_values(struct scheduler *scheduler, struct values values) {
+static void order_from(struct scheduler *scheduler, struct value *root) {
   struct values stack = {0};
-  for (int id = 0; id < values.count; id++) {
-    if (values.items[id]->kind == VALUE_STORE)
-      PUSH(scheduler->scratch, &stack, values.items[id]);
-    while (stack.count) {
-      struct value *top = stack.items[stack.count - 1], *operand = next_operand(scheduler, top);
-      if (operand) {
-        PUSH(scheduler->scratch, &stack, operand);
+  PUSH(scheduler->scratch, &stack, root);
+  while (stack.count) {
+    struct value *top = stack.items[stack.count - 1];
+    const bool awaits = awaits_order(scheduler, top);
+    if (awaits && top->kind == VALUE_BLOCK) { // which may have thousands of operands
+      const int before = stack.count;
+      for (int n = top->arg_count - 1; n >= 0; n--)
+        if (awaits_order(scheduler, top->args[n]))
+          PUSH(scheduler->scratch, &stack, top->args[n]);
+      if (stack.count > before)
         continue;
-      }
-      if (!scheduler->notes[top->id].ordered)
-        append(scheduler, top);
-      stack.count--;
     }
+    struct value *operand = awaits ? next_operand(scheduler, top) : NULL;
+    if (operand) {
+      PUSH(scheduler->scratch, &stack, operand);
+      continue;
+    }
+    if (awaits)
+      append(scheduler, top);
+    stack.count--;
   }
+}
+
+// How many steps must pass between an operand and its user.
+static int delay(const struct value *arg, const struct value *value) {
+  return value->kind != VALUE_RESULT && (is_buffer(arg) || is_whole(arg) || is_whole(value));
+}
+
+static bool is_load(const struct value *value) {
+  return (value->kind == VALUE_LOAD || value->kind == VALUE_FETCH) && !value->is_trivial;
+}
+
+static bool needs_no_step(const struct value *value) {
+  return value->is_trivial || is_uniform(value) || value->kind == VALUE_STATE;
 }
 
 // Gives each value its group and its earliest step. A group's first step holds its loads, those of
 // profiles too: a tall column's profiles do not stay in the first-level cache.
 static void place_early(struct scheduler *scheduler) {
   int first = 1, last = 2, loads = 0, buffers = 0;
-  for (int n = 0; n < scheduler->program.values.count; n++) {
-    struct value *value = scheduler->program.values.items[n];
-    if ((value->kind == VALUE_LOAD && loads == MOST_LOADS) ||
-        (value->kind == VALUE_PUT && buffers == scheduler->most_buffers)) {
+  for (int n = 0; n < scheduler->ordered.count; n++) {
+    struct value *value = scheduler->ordered.items[n];
+    if ((is_load(value) && loads == MOST_LOADS) || (is_buffer(value) && buffers == scheduler->most_buffers)) {
       PUSH(scheduler->scratch, &scheduler->group_ends, last);
       first = last + 1;
       last = first + 1;
       loads = buffers = 0;
     }
-    loads += value->kind == VALUE_LOAD;
-    buffers += value->kind == VALUE_PUT;
-    value->step = value->is_uniform || is_trivial(value) ? 0 : value->kind == VALUE_LOAD ? first : first + 1;
+    loads += is_load(value);
+    buffers += is_buffer(value);
+    value->step = needs_no_step(value) ? 0 : is_load(value) ? first : first + 1;
     for (int a = 0; a < value->arg_count; a++)
-      value->step = max_int(value->step, value->args[a]->step + (value->kind == VALUE_GET));
+      if (value->args[a]->within == scheduler->block)
+        value->step = max_int(value->step, value->args[a]->step + delay(value->args[a], value));
     last = max_int(last, value->step);
     scheduler->notes[value->id].group = scheduler->group_ends.count;
   }
   PUSH(scheduler->scratch, &scheduler->group_ends, last);
 }
 
-// The caller may pass one array as an output and as an input that is read at the same point. So no store may come
-// before the load of such an input.
-static int first_step_for_stores(struct values values) {
-  int first = 0;
-  for (int n = 0; n < values.count; n++)
-    if (values.items[n]->may_be_overwritten)
-      first = max_int(first, values.items[n]->step + 1);
-  return first;
-}
-
 // Moves each value to the last step that suits its users, within its group.
-static void place_late(struct scheduler *scheduler, int first_store_step) {
-  const struct values values = scheduler->program.values;
+static void place_late(struct scheduler *scheduler) {
+  const struct values values = scheduler->ordered;
+  const struct hazards hazards = find_hazards(scheduler->scratch, values);
   for (int n = 0; n < values.count; n++) {
     struct notes *notes = &scheduler->notes[values.items[n]->id];
     notes->deadline = scheduler->group_ends.items[notes->group];
@@ -138,77 +159,51 @@ static void place_late(struct scheduler *scheduler, int first_store_step) {
   }
   for (int n = values.count - 1; n >= 0; n--) {
     struct value *value = values.items[n];
-    if (value->step > 0 && value->kind != VALUE_LOAD)
-      value->step = max_int(scheduler->notes[value->id].deadline, value->kind == VALUE_STORE ? first_store_step : 0);
+    const struct notes *notes = &scheduler->notes[value->id];
+    if (value->step > 0 && !is_load(value))
+      value->step = max_int(notes->deadline, value->kind == VALUE_STORE ? first_safe_step(&hazards, value) : 0);
+    for (int r = 0; value->kind == VALUE_BLOCK && r < notes->followers.count; r++)
+      notes->followers.items[r]->step = value->step;
     for (int a = 0; a < value->arg_count; a++) {
       struct value *arg = value->args[a];
+      if (arg->within != scheduler->block)
+        continue;
       int *deadline = &scheduler->notes[arg->id].deadline;
-      *deadline = min_int(*deadline, value->step - (value->kind == VALUE_GET));
+      *deadline = min_int(*deadline, value->step - delay(arg, value));
       arg->last_step = max_int(arg->last_step, value->step);
     }
   }
 }
 
-static void fill_steps(struct scheduler *scheduler) {
-  struct program *program = &scheduler->program;
-  while (program->steps.count <= scheduler->group_ends.items[scheduler->group_ends.count - 1])
-    PUSH(scheduler->arena, &program->steps, (struct step){0});
-  for (int n = 0; n < program->values.count; n++)
-    PUSH(scheduler->arena, &program->steps.items[program->values.items[n]->step].statements, program->values.items[n]);
+static struct steps cut_into_steps(struct scheduler *scheduler) {
+  struct steps steps = {0};
+  place_early(scheduler);
+  place_late(scheduler);
+  while (steps.count <= scheduler->group_ends.items[scheduler->group_ends.count - 1])
+    PUSH(scheduler->arena, &steps, (struct step){0});
+  for (int n = 0; n < scheduler->ordered.count; n++)
+    PUSH(scheduler->arena, &steps.items[scheduler->ordered.items[n]->step].statements, scheduler->ordered.items[n]);
+  return steps;
 }
 
-// A barrier comes between the writing of a buffer and its reading, and between that and the reuse of its storage.
-static void place_barriers(struct scheduler *scheduler) {
-  struct program *program = &scheduler->program;
-  int *last_read = NEW(scheduler->scratch, int, scheduler->most_buffers), barrier = 0;
-  for (int s = 0; s < program->steps.count; s++) {
-    const struct values values = program->steps.items[s].statements;
-    for (int n = 0; n < values.count; n++)
-      if (values.items[n]->kind == VALUE_GET && values.items[n]->args[0]->step >= barrier)
-        barrier = s;
-    for (int n = 0; n < values.count; n++) {
-      struct value *put = values.items[n];
-      if (put->kind != VALUE_PUT)
-        continue;
-      for (put->storage = 0; put->storage < program->demands.storages && last_read[put->storage] >= barrier;) {
-        if (++put->storage == scheduler->most_buffers) { // then an earlier group still holds one
-          barrier = s;
-          put->storage = 0;
-        }
-      }
-      last_read[put->storage] = put->last_step;
-      program->demands.storages = max_int(program->demands.storages, put->storage + 1);
+// Adds the ordered values to the program, each block's own just before it.
+static void schedule_blocks(const struct scheduler *outer, struct program *program) {
+  for (int n = 0; n < outer->ordered.count; n++) {
+    struct block *block = outer->ordered.items[n]->block;
+    if (outer->ordered.items[n]->kind == VALUE_BLOCK) {
+      struct scheduler inner = {outer->arena, outer->scratch, outer->notes, outer->most_buffers, block, {0}, {0}};
+      for (int m = 0; m < block->member_count; m++)
+        order_from(&inner, block->members[m].state);
+      for (int m = 0; m < block->member_count; m++)
+        order_from(&inner, block->members[m].next);
+      block->steps = cut_into_steps(&inner);
+      for (int m = 0; block->kind == BLOCK_COLUMN_LOOP && m < block->member_count; m++)
+        if (block->members[m].next->within == block)
+          block->members[m].next->last_step = block->steps.count; // when the states are updated
+      schedule_blocks(&inner, program);
     }
-    program->steps.items[s].barrier_before = s > 0 && barrier == s;
+    PUSH(outer->arena, &program->values, outer->ordered.items[n]);
   }
-}
-
-static void measure(struct scheduler *scheduler) {
-  struct program *program = &scheduler->program;
-  struct demands *demands = &program->demands;
-  int *change = NEW(scheduler->scratch, int, program->steps.count);
-  for (int n = 0; n < program->values.count; n++) {
-    const struct value *value = program->values.items[n];
-    int *reach = scheduler->notes[value->id].reach;
-    const int offset = value->kind == VALUE_GET ? value->offset : 0;
-    for (int a = 0; a < value->arg_count; a++) {
-      reach[SIDE_LOW] = max_int(reach[SIDE_LOW], scheduler->notes[value->args[a]->id].reach[SIDE_LOW] - offset);
-      reach[SIDE_HIGH] = max_int(reach[SIDE_HIGH], scheduler->notes[value->args[a]->id].reach[SIDE_HIGH] + offset);
-    }
-    program->below = max_int(program->below, reach[SIDE_LOW]);
-    program->above = max_int(program->above, reach[SIDE_HIGH]);
-    demands->margin = max_int(demands->margin, abs(offset));
-    demands->flops += value->kind == VALUE_OPERATION && !value->is_uniform ? op_table[value->op].flops : 0;
-    if (is_carried(value)) {
-      change[value->step]++;
-      change[value->last_step]--;
-    }
-  }
-  for (int s = 0, live = 0; s < program->steps.count; s++) {
-    live += change[s];
-    demands->carried = max_int(demands->carried, live);
-  }
-  demands->overlap = program->below + program->above;
 }
 
 struct program schedule_steps(struct arena *arena, const struct compiled *kernel, struct values values,
@@ -217,17 +212,15 @@ struct program schedule_steps(struct arena *arena, const struct compiled *kernel
   struct scheduler scheduler = {.arena = arena,
                                 .scratch = &scratch,
                                 .notes = NEW(&scratch, struct notes, values.count),
-                                .program.demands.element_size = number_size(kernel->options.arithmetic),
-                                .program.demands.arguments = kernel->interface.arguments.count,
                                 .most_buffers = most_buffers};
-  count_uses(&scheduler, values);
-  order_values(&scheduler, values);
-  place_early(&scheduler);
-  place_late(&scheduler, first_step_for_stores(scheduler.program.values));
-  fill_steps(&scheduler);
-  if (!kernel->plan.marches)
-    place_barriers(&scheduler);
-  measure(&scheduler);
+  count_uses(values);
+  take_notes(&scratch, scheduler.notes, values);
+  for (int id = 0; id < values.count; id++)
+    if (values.items[id]->kind == VALUE_STORE)
+      order_from(&scheduler, values.items[id]);
+  struct program program = {.steps = cut_into_steps(&scheduler)};
+  schedule_blocks(&scheduler, &program);
+  find_resources(&scratch, kernel, &program, most_buffers);
   arena_release(&scratch);
-  return scheduler.program;
+  return program;
 }

@@ -179,7 +179,10 @@ static struct output read_output(lua_State *L, const char *key) {
          "the output '%s' must be an expression, but is %s", name, describe_value(L, -1));
   if (handle->node->is_test)
     fail(L, "turn it into a number with where(test, 1, 0)", "the output '%s' is a test", name);
-  return (struct output){name, handle->node, handle->interior, current_site(L)};
+  if (handle->node->scope)
+    fail(L, "use what the scan or the loop returns", "the output '%s' depends on a value that a scan or a loop carries",
+         name);
+  return (struct output){name, handle->node, handle->interior, handle->total, current_site(L)};
 }
 
 // The call with the outputs. Its upvalue is the kernel.

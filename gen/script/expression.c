@@ -13,7 +13,7 @@ struct handle *to_handle(lua_State *L, int index) {
 }
 
 void push_node(lua_State *L, struct node *node) {
-  *(struct handle *)lua_newuserdatauv(L, sizeof(struct handle), 0) = (struct handle){node, false};
+  *(struct handle *)lua_newuserdatauv(L, sizeof(struct handle), 0) = (struct handle){.node = node};
   luaL_setmetatable(L, EXPRESSION);
 }
 
@@ -44,6 +44,10 @@ struct node *check_node(lua_State *L, int index, const char *role) {
          "%s must be an expression or a number, but is %s", role, describe_value(L, index));
   if (handle->interior)
     fail(L, "apply interior() last, to the whole output", "%s is an interior(), which can only be an output", role);
+  if (handle->total)
+    fail(L, "make it an output of one kernel, and a scalar of the next",
+         "%s is a reduction over the domain, which can only be an output", role);
+  check_in_scope(L, handle->node, role);
   return handle->node;
 }
 

@@ -8,10 +8,10 @@ static const struct option_info {
 } option_table[] = {
     {"precision", "f64 f32", ""},      {"layout", "zxy zyx xyz xzy yxz yzx", ""},
     {"x", "bounded periodic", "halo"}, {"y", "bounded periodic", "halo"},
-    {"z", "bounded periodic", "halo"}, {"heights", "profile", "field"},
+    {"z", "bounded periodic", "halo"}, {"heights", "profile field", ""},
     {"division", "ieee fast", ""},     {"reproducible", "false", "true"},
-    {"debug", "false", "true"},        {"schedule", "auto tile march inline", ""},
-    {"fuse", "auto all", "none"},
+    {"debug", "false", "true"},        {"schedule", "auto tile march inline columns", ""},
+    {"fuse", "auto all none", ""},
 };
 
 static const struct option_info *find_option(const char *name) {
@@ -22,7 +22,7 @@ static const struct option_info *find_option(const char *name) {
 }
 
 const char *schedule_name(enum schedule schedule) {
-  static const char *const names[] = {"auto", "tile", "march", "inline"};
+  static const char *const names[] = {"auto", "tile", "march", "inline", "columns"};
   return names[schedule];
 }
 
@@ -35,14 +35,18 @@ struct strings option_names(struct arena *arena) {
   return names;
 }
 
-// The "128x4" of "tile:128x4".
+// The "128x4" of "tile:128x4", or the "512x8x32" of "columns:512x8x32".
 static bool parse_shape(const char *shape, struct options *options) {
   char *end;
   const long threads = strtol(shape, &end, 10), slots = *end == 'x' ? strtol(end + 1, &end, 10) : 0;
-  if (*end || threads < 32 || threads > 1024 || threads % 32 || slots < 1 || slots > 16)
+  const bool has_width = *end == 'x' && options->schedule == SCHEDULE_COLUMNS;
+  const long width = has_width ? strtol(end + 1, &end, 10) : 0;
+  if (*end || threads < 32 || threads > 1024 || threads % 32 || slots < 1 || slots > 16 ||
+      (has_width && (width < 1 || width > threads || (width & (width - 1)))))
     return false;
   options->threads = (int)threads;
   options->slots = (int)slots;
+  options->width = (int)width;
   return true;
 }
 
@@ -70,6 +74,10 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
     options->arithmetic.single = equal(word, "f32");
   } else if (equal(name, "division")) {
     options->arithmetic.fast_division = equal(word, "fast");
+  } else if (equal(name, "heights")) {
+    options->heights_vary = equal(word, "field");
+  } else if (equal(name, "fuse")) {
+    options->fuse = equal(word, "all") ? FUSE_ALL : equal(word, "none") ? FUSE_NONE : FUSE_AUTO;
   } else if (equal(name, "layout")) {
     memcpy(options->layout, word, sizeof options->layout);
   } else if (strlen(name) == 1) {
@@ -77,7 +85,7 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
   } else if (equal(name, "schedule")) {
     for (options->schedule = SCHEDULE_AUTO; !equal(schedule_name(options->schedule), word);)
       options->schedule++;
-    options->threads = options->slots = 0;
+    options->threads = options->slots = options->width = 0;
     if (shape && !parse_shape(shape + 1, options))
       return (struct refusal){arena_printf(arena, "the schedule '%s' has no valid shape", value),
                               "write it as tile:128x4, with 32 to 1024 threads in steps of 32, and 1 to 16 slots"};

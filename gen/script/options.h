@@ -4,7 +4,8 @@
 
 #include "graph/simplify.h"
 
-enum schedule { SCHEDULE_AUTO, SCHEDULE_TILE, SCHEDULE_MARCH, SCHEDULE_INLINE };
+enum schedule { SCHEDULE_AUTO, SCHEDULE_TILE, SCHEDULE_MARCH, SCHEDULE_INLINE, SCHEDULE_COLUMNS };
+enum fuse { FUSE_AUTO, FUSE_ALL, FUSE_NONE };
 
 const char *schedule_name(enum schedule schedule);
 
@@ -13,8 +14,11 @@ struct options {
   bool for_cpu;                // from the command line, not from the script
   struct arithmetic arithmetic;
   bool periodic[AXIS_COUNT];
+  bool heights_vary; // between columns
+  enum fuse fuse;
   enum schedule schedule;
   int threads, slots; // of a block and of a thread; 0 leaves them to the planner
+  int width; // the columns of a block, in that schedule
 };
 
 #define DEFAULT_OPTIONS ((struct options){.layout = "zxy"})

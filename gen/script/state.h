@@ -20,6 +20,8 @@ struct state {
   struct map kernel_sites;       // by name
   struct strings script_options; // declared with option()
   struct options defaults;
+  struct scope *scope; // the innermost that is open
+  int scope_count;
   const struct site *latest_site;
   const struct site *error_site;
   LIST(struct kernel *) named_kernels; // whether or not they went on to get outputs
@@ -83,6 +85,7 @@ void open_order(lua_State *L);
 struct handle {
   struct node *node;
   bool interior;
+  enum total total;
 };
 
 struct handle *to_handle(lua_State *L, int index); // NULL for any other value
@@ -101,6 +104,13 @@ void open_expressions(lua_State *L);
 struct location check_location(lua_State *L, int index, const char *function);
 int call_operator(lua_State *L); // its first upvalue is the struct operator_info
 void open_stencils(lua_State *L);
+
+// columns.c
+
+// Refuses a value that a scan carries, or that a loop carries if the axis is not z, as the operand of a stencil.
+void check_not_carried(lua_State *L, const struct node *operand, enum axis axis, const char *what);
+void check_in_scope(lua_State *L, const struct node *node, const char *role);
+void open_columns(lua_State *L);
 
 // declare.c
 

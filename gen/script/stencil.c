@@ -30,6 +30,8 @@ static int shift(lua_State *L) {
     fail(L, fix, "cannot shift by %g", half_cells / 2);
   if (fabs(half_cells) > 2 * MAX_REACH)
     fail(L, "use a shorter stencil", "a shift by %g is beyond the limit of %d points", half_cells / 2, MAX_REACH);
+  if (half_cells != 0)
+    check_not_carried(L, operand, axis, "shift");
   struct location location = operand->location;
   if (half_cells == 0 || location.on[axis] == '-') {
     lua_pushvalue(L, 2);
@@ -106,13 +108,14 @@ static int broadcast(lua_State *L) {
 
 static int location(lua_State *L) {
   const struct handle *handle = to_handle(L, 1);
-  lua_pushstring(L, (handle ? handle->node : check_node(L, 1, "the argument of location"))->location.on);
+  const struct node *node = handle ? handle->node : check_node(L, 1, "the argument of location");
+  lua_pushstring(L, handle && handle->total ? "---" : node->location.on);
   return 1;
 }
 
 static int interior(lua_State *L) {
   const struct handle *handle = to_handle(L, 1);
-  push_node(L, handle ? handle->node : check_node(L, 1, "the argument of interior"));
+  push_node(L, handle && !handle->total ? handle->node : check_node(L, 1, "the argument of interior"));
   to_handle(L, -1)->interior = true;
   return 1;
 }
@@ -161,7 +164,7 @@ static void label_arguments(lua_State *L, const struct operator_info *op) {
   for (int index = 1; index <= lua_gettop(L); index++) {
     const struct handle *handle = to_handle(L, index);
     if (handle && !handle->node->label.text && !handle->node->input)
-      handle->node->label = (struct label){arena_printf(state_of(L)->arena, "%s_arg", op->name), LIBRARY_RANK - 1};
+      handle->node->label = (struct label){arena_printf(state_of(L)->arena, "%s_arg", op->name), LAST_RANK};
   }
 }
 

@@ -1,5 +1,6 @@
 -- Declares `count` random kernels, from the seed `first` on. Each is a graph of depth up to 8, with shared nodes,
--- nested piecewise and several outputs, in a random precision, layout, schedule and topology.
+-- nested piecewise and several outputs, in a random precision, layout, schedule and topology. Some have scans, loops,
+-- reductions and solves, update fields in place, take their heights from a field, or are split into launches.
 local first, count = option("first", 1), option("count", 25)
 
 local function pick(list)
@@ -45,12 +46,21 @@ local binary = {
   function(a, b) return clamp(a, -2, 1 + abs(b)) end,
 }
 
-local function new_graph(is_periodic)
+-- `columns` is false, "ordered" for the operators that keep the order of their arithmetic, or "all".
+local function new_graph(is_periodic, columns)
   local made, size = { c = {}, f = {} }, pick({ 8, 16, 32 })
   local expression
 
+  local function per_column(depth)
+    local f = expression(pick({ "c", "f" }), depth)
+    if columns == "all" and chance(0.5) then
+      return sin(staggering(f) == "c" and chance(0.5) and integral(f) / 64 or column_sum(f) / 64)
+    end
+    return pick(columns and { at_bottom, at_top, column_min, column_max } or { at_bottom, at_top })(f)
+  end
+
   local function operand(at, depth)
-    return chance(0.2) and pick(flat) or expression(at, depth)
+    return chance(0.2) and pick(flat) or chance(columns and 0.15 or 0.03) and per_column(depth) or expression(at, depth)
   end
 
   -- A condition for each wall. Those with an argument take any expression at the result's location.
@@ -111,9 +121,73 @@ local function new_graph(is_periodic)
     return set_boundary(inner, conditions("f", 0, { value }))
   end
 
+  -- From none to three turns, with negative and fractional counts among them.
+  local function turns(depth)
+    return pick({ 0, 2, 3, 2 * sin(scalar "dt") + 1, 1 + 2.5 * sin(5 * surface "s") }) + (chance(0.2) and sign(at_top(
+      expression("c", depth - 2))) or 0)
+  end
+
+  local function point_loop(start, a, b, depth)
+    local results = { iterate(turns(depth), { start, pick(flat) }, function(s, t)
+      return t * 0.5 + sin(s + a), b + s * 0.25
+    end) }
+    return pick(results)
+  end
+
+  local function scan(at, depth)
+    local a, b, start = expression(at, depth), operand(at, depth - 1), operand(at, depth - 2)
+    local kind = math.random(3)
+    return pick({ pick({ scan_up, scan_down })({ start, pick(flat), 0 }, function(s, t, older)
+      local new = kind == 1 and point_loop(s, a, b, 0) * 0.25 + a
+        or kind == 2 and piecewise(0.5 * s + a, { bottom = { false, b }, top = { 0.25 * t } })
+        or where(gt(a, 1), 0.5 * s, b) + 0.25 * older
+      return new, max(0.5 * t, b), s
+    end) })
+  end
+
+  local function solve(at, depth)
+    local lower, upper = tanh(expression(at, depth)), tanh(operand(at, depth - 1))
+    if chance(0.3) then -- undefined where they are never read
+      lower, upper = shift(lower, -1), shift(lower, 1)
+    end
+    return solve_tridiagonal(lower, 2.5 + abs(operand(at, depth - 2)), upper, operand(at, depth - 1),
+      { dominant = columns == "all" })
+  end
+
+  local function column_loop(at, depth, nests)
+    local a, start, first, second = expression(at, depth - 1), expression(at, depth), turns(depth), math.random(4)
+    local E = is_periodic and {} or both(extrapolate)
+    local column, flux, ground = iterate(first, { start, 0, pick(flat) }, function(s, f, g)
+      local moved = at == "c" and interp(s, E) or interp(s)
+      local extra = second == 1 and column_max(s) or second == 2 and at_top(s * a) or g
+      if second == 3 and not is_periodic then
+        extra = scan_down(g, function(above) return 0.5 * above + s end)
+      elseif second == 4 and nests then
+        extra = iterate(2 * sin(g) + 1, { s }, function(inner) return inner - 0.5 * column_min(inner + s) end)
+      end
+      return sin(0.5 * s + extra) + a, 0.5 * f + moved, 0.5 * g + at_bottom(s)
+    end)
+    local back = at == "f" and interp(flux, E) or interp(flux)
+    return pick({ column, column + ground, back - column })
+  end
+
+  local function column_operation(at, depth)
+    local kind = math.random(is_periodic and 1 or 4)
+    if kind == 1 then
+      return column_loop(at, depth, chance(0.5))
+    elseif kind == 2 and at == "f" and columns == "all" then
+      return sin(cumulative_integral(expression("c", depth), chance(0.5) and pick(flat) or nil) / 64)
+    end
+    return (kind == 3 and solve or scan)(at, depth)
+  end
+
   local function operation(at, depth)
     local kind = math.random(10)
-    if kind <= 1 then
+    if columns and chance(0.2) then
+      return column_operation(at, depth)
+    elseif chance(0.03) then
+      return point_loop(expression(at, depth), operand(at, depth - 1), expression(at, depth - 1), depth)
+    elseif kind <= 1 then
       return pick(unary)(expression(at, depth))
     elseif kind <= 4 then
       return pick(binary)(expression(at, depth), operand(at, depth - math.random(0, 3)))
@@ -148,19 +222,21 @@ local function new_graph(is_periodic)
     return entry.value
   end
 
-  return expression
+  return expression, per_column
 end
 
 local shapes = { "auto", "auto", "auto", "tile:96x1", "tile:32x3", "march:96x1", "march:32x3", "inline", "inline:32x2" }
+local column_shapes = { "auto", "columns:32x1x4", "columns:32x2", "columns:32x5x2", "columns:64x3x8" }
 local layouts = { "zxy", "zxy", "zxy", "zyx", "xyz", "xzy", "yxz", "yzx" }
 
 for seed = first, first + count - 1 do
   math.randomseed(seed)
   local is_periodic = chance(0.25)
-  local expression = new_graph(is_periodic)
+  local columns = chance(0.4) and pick({ "ordered", "ordered", "all" })
+  local expression, per_column = new_graph(is_periodic, columns)
   local outputs = {}
   for n = 1, math.random(4) do
-    local result = expression(pick({ "c", "f" }), n == 1 and 8 or math.random(2, 8))
+    local result = expression(pick({ "c", "f" }), (n == 1 and 8 or math.random(2, 8)) // (columns and 2 or 1))
     if chance(0.2) then
       result = interior(shift(result, pick({ -2, -0.5, 1 })) + shift(pick(flat), 1))
     end
@@ -169,10 +245,19 @@ for seed = first, first + count - 1 do
   outputs.on_x_faces = chance(0.15) and field("side", "fcc") * x_f or nil
   outputs.kept = chance(0.3) and interior(center "kept" * shift(expression("c", 3), pick({ -1, 0, 2 }))) or nil
   outputs.ground = chance(0.15) and surface "s" * y_c or nil
+  outputs.per_column = chance(0.2) and per_column(3) or nil
+  outputs.total = chance(0.2) and pick({ domain_sum, domain_min, domain_max })(pick({ expression("c", 3), per_column(2),
+    interior(shift(expression("f", 2), 1)) })) or nil
+  local in_place = chance(0.2)
+  if in_place then
+    outputs.a, outputs.u = expression("c", 4) + center "a", chance(0.5) and expression("f", 3) + face "u" or nil
+  end
   kernel("random_" .. seed, {
+    heights = chance(0.15) and "field" or "profile",
+    fuse = not columns and chance(0.04) and "none" or "auto",
     precision = pick({ "f32", "f64" }),
     z = is_periodic and "periodic" or "bounded",
-    schedule = pick(shapes),
+    schedule = pick((columns or in_place or chance(0.1)) and column_shapes or shapes),
     layout = pick(layouts),
   })(outputs)
 end

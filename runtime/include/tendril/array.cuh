@@ -25,7 +25,7 @@ template <class Real, unit_stride Unit> struct array : bounds {
 
   // One of the grid's profiles.
   array(const td_call &call, td_profile profile)
-      : bounds{call.profile[profile], (call.cells[2] + 1) * sizeof(Real)},
+      : bounds{call.profile[profile], (call.cells[2] + 1 + TD_PROFILE_SLACK) * sizeof(Real)},
         data(static_cast<char *>(const_cast<void *>(call.profile[profile]))), row_bytes(0), inner_bytes(0) {}
 
 protected:
@@ -54,6 +54,13 @@ template <class Real, unit_stride Unit = levels_adjacent> struct input : array<R
   using array<Real, Unit>::array;
   TD_INLINE Real operator()(int column, int row, int level) const {
     return *this->checked(this->address(column, row, level));
+  }
+  // Starts a copy to a buffer, which finish_fetches() waits for.
+  template <bool ToShared> TD_INLINE void fetch(int column, int row, int level, Real *to) const {
+    if (ToShared)
+      copy_to_shared(to, this->checked(this->address(column, row, level)));
+    else
+      *to = (*this)(column, row, level);
   }
   TD_INLINE Real operator()(int column, int row) const { return (*this)(column, row, 0); }
   TD_INLINE Real operator()(int level) const {

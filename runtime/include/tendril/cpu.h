@@ -10,11 +10,15 @@
 #ifdef _OPENMP
 #include <omp.h>
 #define TD_VECTORISE _Pragma("omp simd")
+#define TD_IN_PARALLEL _Pragma("omp parallel for schedule(static, 1) num_threads(threads)")
 #else
 #define TD_VECTORISE
+#define TD_IN_PARALLEL
 #endif
 
 #define TD_INLINE static inline __attribute__((unused))
+#define TD_ANYWHERE TD_INLINE
+#define TD_EACH_THREAD(thread, threads) TD_IN_PARALLEL for (int thread = 0; thread < threads; thread++) // NOLINT
 
 // The language's functions that C lacks. Those for float end in f.
 #define TD_FUNCTIONS(real, f)                                                                                          \
@@ -34,24 +38,32 @@ TD_INLINE int td_least(int a, int b) { return a < b ? a : b; }
 TD_INLINE int td_nearest(int n, int last) { return n < 0 ? 0 : td_least(n, last); }
 TD_INLINE int td_wrap(int k, int nz) { return (unsigned)k < (unsigned)nz ? k : (k % nz + nz) % nz; }
 
+TD_INLINE int td_most_threads(void) {
+#ifdef _OPENMP
+  return omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
+
+TD_INLINE int td_threads_for(double points, long long tasks) {
+  const double worth_sharing = 20000;
+  return points < worth_sharing ? 1 : tasks < td_most_threads() ? (int)tasks : td_most_threads();
+}
+
 #include <tendril/cpu_array.h>
+#include <tendril/cpu_columns.h>
+#include <tendril/cpu_totals.h>
 
 // Runs the kernel on OpenMP's threads, each with scratch of its own, and returns when they have finished.
-TD_INLINE td_status td_run(const td_kernel *info, void (*kernel)(const void *, td_tile), const td_call *call,
-                           td_shape shape, const void *params) {
-  int threads = 1;
-#ifdef _OPENMP
-  const double worth_sharing = 20000; // points
-  threads = (double)call->columns * call->rows * call->levels < worth_sharing ? 1 : omp_get_max_threads();
-#endif
+TD_INLINE td_status td_run_tiles(const td_kernel *info, void (*kernel)(const void *, td_tile), const td_call *call,
+                           td_tile_shape shape, const void *params) {
+  const int threads = td_threads_for((double)call->columns * call->rows * call->levels, td_most_threads());
   const size_t bytes = (size_t)shape.lines * td_line_bytes(shape);
   char *const scratch = (char *)aligned_alloc(TD_VECTOR_BYTES, bytes * (size_t)threads);
   if (!scratch)
     return td_call_fail(info, TD_ERROR_OUT_OF_MEMORY, "cannot allocate scratch memory");
-#ifdef _OPENMP
-#pragma omp parallel for schedule(static, 1) num_threads(threads)
-#endif
-  for (int thread = 0; thread < threads; thread++) {
+  TD_EACH_THREAD(thread, threads) {
     td_tile tile = td_share(call, shape, thread, threads);
     tile.scratch = (char *)memset(scratch + bytes * (size_t)thread, 0, bytes);
     kernel(params, tile);

@@ -19,7 +19,7 @@ typedef struct td_array {
 
 TD_INLINE td_array td_array_of(const td_call *call, const td_field *field) {
   const int axes[3] = {call->column_axis, call->row_axis, 2};
-  const bool is_joined = field->extent[call->row_axis] > call->rows;
+  const bool is_joined = call->has_joined_rows && field->extent[call->row_axis] > 1;
   td_array array = {(char *)field->data, {0}, {0}, 1};
   for (int n = 0; n < 3; n++) {
     array.last[n] = !is_joined || n == TD_LEVEL ? (int)field->extent[axes[n]] - 1 : n == TD_ROW ? 0 : call->columns - 1;
@@ -30,47 +30,56 @@ TD_INLINE td_array td_array_of(const td_call *call, const td_field *field) {
 }
 
 TD_INLINE td_array td_array_of_profile(const td_call *call, td_profile profile) {
+  const int last = call->cells[2] - call->is_periodic_in_z;
   return (td_array){
-      (char *)call->profile[profile], {0, 0, call->cells[2]}, {1, 1, 1}, call->cells[2] + 1 + TD_PROFILE_SLACK};
+      (char *)call->profile[profile], {0, 0, last}, {1, 1, 1}, call->cells[2] + 1 + TD_PROFILE_SLACK};
 }
 
-// The index of the nearest point that exists, or in a periodic column of the point itself.
-TD_INLINE int64_t td_index(const td_tile *tile, td_shape shape, const td_array *array, int column, int level) {
-  level = td_nearest(shape.periodic ? td_wrap(level, tile->nz) : level, array->last[TD_LEVEL]);
-  return td_least(column, array->last[TD_COLUMN]) * array->stride[TD_COLUMN] +
-         td_least(tile->at[TD_ROW], array->last[TD_ROW]) * array->stride[TD_ROW] + level * array->stride[TD_LEVEL];
+// The offsets that lead from the line's first slot to level 0, and to level nz.
+TD_INLINE int td_to_bottom(const td_tile *tile) { return -tile->at[TD_LEVEL]; }
+TD_INLINE int td_to_top(const td_tile *tile) { return tile->nz - tile->at[TD_LEVEL]; }
+
+// Where the nearest point that exists is along one axis, or on a periodic axis the point itself.
+TD_INLINE int64_t td_step(td_tile_shape shape, const td_array *array, int axis, int index) {
+  return array->stride[axis] * (shape.periodic[axis] ? td_wrap(index, array->last[axis] + 1) : td_nearest(index, array->last[axis]));
 }
 
-// The one value of a field that does not vary along the line, `offset` levels up.
-TD_INLINE const void *td_point(const td_tile *tile, td_shape shape, const td_array *array, int offset) {
-  return array->data + td_index(tile, shape, array, tile->at[TD_COLUMN], tile->at[TD_LEVEL] + offset) * shape.size;
+TD_INLINE int64_t td_index(td_tile_shape shape, const td_array *array, const int at[3]) {
+  return td_step(shape, array, TD_COLUMN, at[TD_COLUMN]) + td_step(shape, array, TD_ROW, at[TD_ROW]) +
+         td_step(shape, array, TD_LEVEL, at[TD_LEVEL]);
 }
 
-static __attribute__((noinline, unused)) void *td_gather(td_tile tile, const td_shape *shape, const td_array *array,
-                                                         int offset, char *line) {
-  const bool climbs = shape->along == TD_LEVEL;
-  for (int s = 0; s < tile.length; s++) {
-    const int64_t index = td_index(&tile, *shape, array, tile.at[TD_COLUMN] + (climbs ? 0 : s),
-                                   tile.at[TD_LEVEL] + offset + (climbs ? s : 0));
+// The one value of a field that does not vary along the line, so many columns, rows and levels away.
+TD_INLINE const void *td_point(const td_tile *tile, td_tile_shape shape, const td_array *array, int columns, int rows, int levels) {
+  const int at[3] = {tile->at[TD_COLUMN] + columns, tile->at[TD_ROW] + rows, tile->at[TD_LEVEL] + levels};
+  return array->data + td_index(shape, array, at) * shape.size;
+}
+
+static __attribute__((noinline, unused)) void *td_gather(int length, const td_tile_shape *shape, const td_array *array,
+                                                         int column, int row, int level, char *line) {
+  int at[3] = {column, row, level};
+  for (int s = 0; s < length; s++, at[shape->along]++) {
     if (shape->size == sizeof(float))
-      ((float *)line)[s] = ((const float *)array->data)[index];
+      ((float *)line)[s] = ((const float *)array->data)[td_index(*shape, array, at)];
     else
-      ((double *)line)[s] = ((const double *)array->data)[index];
+      ((double *)line)[s] = ((const double *)array->data)[td_index(*shape, array, at)];
   }
   return line;
 }
 
-// A field along the line, `offset` levels up. Points beyond a wall are undefined, so whatever lies there in memory will
-// do, as long as it is within the array. Only at the array's ends, and where a column wraps, is the line a copy.
-TD_INLINE const void *td_line(const td_tile *tile, const td_shape *shape, const td_array *array, int offset,
-                              int spare) {
-  const bool climbs = shape->along == TD_LEVEL;
-  const int level = tile->at[TD_LEVEL] + offset;
-  const int64_t first = td_index(tile, *shape, array, tile->at[TD_COLUMN], climbs ? 0 : level) + (climbs ? level : 0);
-  const bool wraps = climbs && shape->periodic && (level < 0 || level + tile->end + shape->above > tile->nz);
-  if (array->stride[shape->along] == 1 && !wraps && first >= 0 && first + tile->length <= array->span)
+// A field along the line, so many columns, rows and levels away. Points beyond a wall are undefined, so whatever lies
+// there in memory will do, as long as it is within the array. Only at the array's ends, and where the line wraps, is it a
+// copy.
+TD_INLINE const void *td_line(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns, int rows,
+                              int levels, int spare) {
+  const int along = shape->along, at[3] = {tile->at[TD_COLUMN] + columns, tile->at[TD_ROW] + rows, tile->at[TD_LEVEL] + levels};
+  const int64_t first = td_step(*shape, array, TD_ROW, at[TD_ROW]) + at[along] +
+                        td_step(*shape, array, TD_LEVEL - along, at[TD_LEVEL - along]);
+  const int useful = along == TD_LEVEL ? tile->end + shape->above : tile->width;
+  const bool wraps = shape->periodic[along] && (at[along] < 0 || at[along] + useful > array->last[along] + 1);
+  if (array->stride[along] == 1 && !wraps && first >= 0 && first + tile->length <= array->span)
     return array->data + first * shape->size;
-  return td_gather(*tile, shape, array, offset, (char *)td_scratch(tile, *shape, spare));
+  return td_gather(tile->length, shape, array, at[TD_COLUMN], at[TD_ROW], at[TD_LEVEL], (char *)td_scratch(tile, *shape, spare));
 }
 
 // An ordinary store first reads the memory that it replaces. For an array too large for any cache, that is wasted.
@@ -98,7 +107,7 @@ TD_INLINE void td_finish_writes(void) {
 }
 
 // Writes the slots that the line owns and that the field has. `wanted`, if given, leaves out those where it is false.
-TD_INLINE void td_store(const td_tile *tile, td_shape shape, const td_array *array, const void *line,
+TD_INLINE void td_store(const td_tile *tile, td_tile_shape shape, const td_array *array, const void *line,
                         const bool *wanted) {
   int64_t first = 0;
   for (int n = 0; n < 3; n++) {

@@ -3,9 +3,10 @@
 #define TENDRIL_CUDA_CUH
 
 #include <cuda_runtime.h>
-#include <tendril/kernel.h>
 
 #define TD_INLINE __device__ __forceinline__
+#define TD_OUT_OF_LINE __device__ __noinline__
+#define TD_ANYWHERE static __host__ __device__ inline
 #define TD_KERNEL_MEMORY TD_DEVICE
 
 // Least and greatest, with a NaN in either operand propagated. Against a constant b, the general form is one test.
@@ -39,6 +40,13 @@ TD_INLINE double td_fast_div(double a, double b) {
   return a * fma(estimate, fma(error, error, error), estimate);
 }
 
+// 1 / b, refined to an ulp, for a b in the range of td_fast_div. It has no branch to keep its neighbours waiting.
+TD_INLINE double td_reciprocal(double b) { return td_fast_div(1.0, b); }
+TD_INLINE float td_reciprocal(float b) {
+  const float estimate = td_fast_div(1.0f, b);
+  return fma(estimate, fma(-b, estimate, 1.0f), estimate);
+}
+
 namespace td {
 
 TD_INLINE unsigned long long high_product(unsigned long long a, unsigned long long b) { return __umul64hi(a, b); }
@@ -63,6 +71,51 @@ TD_INLINE void predicated_store(bool wanted, double *address, double value) {
                : "memory");
 }
 
+TD_INLINE void assume(bool fact) { __builtin_assume(fact); }
+TD_INLINE double unfused_sum(double a, double b) { return __dadd_rn(a, b); }
+TD_INLINE void atomic_add(unsigned long long *word, unsigned long long value) { atomicAdd(word, value); }
+TD_INLINE void atomic_max(unsigned long long *word, unsigned long long value) { atomicMax(word, value); }
+
+constexpr int warp_size = 32;
+
+// The value of a thread further along the warp, or 0 if the warp ends first.
+template <class Value> TD_INLINE Value from_higher_lane(Value value, int distance) {
+  const unsigned lanes = min(unsigned(warp_size), blockDim.x - threadIdx.x / warp_size * warp_size);
+  value = __shfl_down_sync(~0u >> (warp_size - lanes), value, distance);
+  return threadIdx.x % warp_size + distance < lanes ? value : 0;
+}
+
+TD_INLINE void *dynamic_shared() {
+  extern __shared__ __align__(16) char td_dynamic_shared[];
+  return td_dynamic_shared;
+}
+
+// For a block, on the current GPU.
+inline size_t most_shared_bytes() {
+  int device = 0, bytes = 0;
+  if (cudaGetDevice(&device) == cudaSuccess &&
+      cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device) == cudaSuccess)
+    return size_t(bytes);
+  cudaGetLastError(); // the launch will meet it again
+  return size_t(48) << 10;
+}
+
+// Since sm_80 the copy needs no register, and the thread goes on without waiting.
+template <class Real> TD_INLINE void copy_to_shared(Real *to, const Real *from) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(unsigned(__cvta_generic_to_shared(to))), "l"(from),
+               "n"(sizeof(Real)));
+#else
+  *to = *from;
+#endif
+}
+
+TD_INLINE void finish_fetches() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
 // The memory that an array may touch. Only the emulator checks it.
 struct bounds {
   bounds() = default;
@@ -71,11 +124,15 @@ struct bounds {
 };
 
 template <class Params>
-td_status launch_blocks(const td_kernel &info, void (*kernel)(Params), unsigned columns, unsigned rows, int threads,
-                        const Params &params, td_stream stream) {
+td_status launch_blocks(const td_kernel &info, void (*kernel)(Params), launch_shape shape, const Params &params,
+                        td_stream stream) {
+  const void *const function = reinterpret_cast<const void *>(kernel);
   void *arguments[] = {const_cast<Params *>(&params)};
-  const cudaError_t error = cudaLaunchKernel(reinterpret_cast<const void *>(kernel), dim3(columns, rows), dim3(threads),
-                                             arguments, 0, stream);
+  cudaError_t error = cudaSuccess;
+  if (shape.shared_bytes > size_t(48) << 10)
+    error = cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, int(most_shared_bytes()));
+  if (error == cudaSuccess)
+    error = cudaLaunchKernel(function, dim3(shape.columns, shape.rows), dim3(shape.threads), arguments, shape.shared_bytes, stream);
   if (error == cudaSuccess)
     return TD_OK;
   cudaGetLastError(); // we report it, so the host must not find it again

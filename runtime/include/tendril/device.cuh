@@ -2,12 +2,26 @@
 #ifndef TENDRIL_DEVICE_CUH
 #define TENDRIL_DEVICE_CUH
 
+#include <math.h>
+#include <string.h>
+#include <tendril/kernel.h>
+
+namespace td {
+struct launch_shape {
+  unsigned columns, rows; // of blocks
+  int threads;
+  size_t shared_bytes;
+};
+} // namespace td
+
 #ifdef TD_EMULATE
 #include <tendril/emulate.hpp>
 #define TD_UNROLL
+#define TD_ROLLED
 #else
 #include <tendril/cuda.cuh>
 #define TD_UNROLL _Pragma("unroll")
+#define TD_ROLLED _Pragma("unroll 1")
 #endif
 
 // Runs a statement for each of the slots that a thread carries.
@@ -44,15 +58,14 @@ namespace td {
 template <class Real> constexpr Real infinity = Real(INFINITY);
 template <class Real> constexpr Real not_a_number = Real(NAN);
 
-// For td_kernel's call.
-template <class Args, td_status Function(const td_grid *, const Args *, td_stream)>
-td_status call_untyped(const td_grid *grid, const void *args, td_stream stream) {
-  return Function(grid, static_cast<const Args *>(args), stream);
-}
-
 } // namespace td
 
 #include <tendril/array.cuh>
 #include <tendril/schedules.cuh>
+#include <tendril/totals.cuh>
+
+#include <tendril/columns.cuh>
+
+#include <tendril/collectives.cuh>
 
 #endif

@@ -7,20 +7,20 @@
 #ifndef TENDRIL_EMULATE_HPP
 #define TENDRIL_EMULATE_HPP
 
-#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
-#include <tendril/kernel.h>
 #include <ucontext.h>
 
 #define TD_INLINE inline
+#define TD_OUT_OF_LINE inline
+#define TD_ANYWHERE static inline
 #define TD_KERNEL_MEMORY TD_HOST
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's and the linker's
 #define __global__
 #define __launch_bounds__(...)
 #define __shared__ static __attribute__((section("td_shared")))
 #define __syncthreads() td::emulator::barrier(__LINE__)
+#define __syncthreads_or(vote) td::emulator::any(__LINE__, vote)
 
 // The linker marks the ends of the section. Both are null where no kernel has shared memory.
 extern "C" char __start_td_shared[] __attribute__((weak, visibility("hidden")));
@@ -40,6 +40,8 @@ inline int max(int a, int b) { return a > b ? a : b; }
 template <class Real> Real td_min(Real a, Real b) { return a >= b || b != b ? b : a; }
 template <class Real> Real td_max(Real a, Real b) { return a <= b || b != b ? b : a; }
 template <class Real> Real td_fast_div(Real a, Real b) { return a / b; }
+
+template <class Real> Real td_reciprocal(Real b) { return 1 / b; }
 
 namespace td {
 #pragma GCC visibility push(hidden)
@@ -65,6 +67,9 @@ inline struct {
   void (*body)(const void *);
   const void *closure;
   const char *fault;
+  bool votes, outcome; // of the barrier that is filling, and of the last
+  signed char *dynamic_shared;
+  size_t dynamic_bytes;
 } state;
 
 // Hands over to the next thread, or after the last one to the scheduler.
@@ -74,6 +79,12 @@ inline void barrier(int line) {
   threadIdx.x += state.direction;
   const bool last = threadIdx.x >= unsigned(state.threads);
   swapcontext(&self.context, last ? &state.scheduler : &state.fibres[threadIdx.x].context);
+}
+
+inline bool any(int line, bool vote) {
+  state.votes |= vote;
+  barrier(line);
+  return state.outcome;
 }
 
 // A fibre serves one thread of every block of every launch.
@@ -109,7 +120,10 @@ inline void run_block() {
   char *const shared = __start_td_shared, *const shared_end = __stop_td_shared;
   if (shared)
     memset(shared, 0xff, shared_end - shared);
+  memset(state.dynamic_shared, 0xff, state.dynamic_bytes);
   do {
+    state.outcome = state.votes;
+    state.votes = false;
     threadIdx.x = state.direction > 0 ? 0 : state.threads - 1;
     swapcontext(&state.scheduler, &state.fibres[threadIdx.x].context);
     for (int t = 1; t < state.threads && !state.fault; t++)
@@ -118,9 +132,25 @@ inline void run_block() {
   } while (!state.fault && state.fibres[0].waits_at != end_of_kernel);
 }
 
-inline const char *run_grid(unsigned columns, unsigned rows, int threads, void (*body)(const void *),
-                            const void *closure) {
+// Dynamic shared memory lies between two fences, which no thread may write to.
+inline bool fences_stand(const signed char *memory, size_t fence_bytes) {
+  for (size_t n = 0; n < fence_bytes; n++)
+    if (memory[n] != -1 || memory[fence_bytes + state.dynamic_bytes + n] != -1)
+      return false;
+  return true;
+}
+
+inline const char *run_grid(launch_shape shape, void (*body)(const void *), const void *closure) {
+  constexpr size_t fence_bytes = 4096;
+  const unsigned columns = shape.columns, rows = shape.rows;
+  const int threads = shape.threads;
+  signed char *const memory = static_cast<signed char *>(malloc(shape.shared_bytes + 2 * fence_bytes));
+  if (!memory)
+    return "the emulator cannot allocate shared memory";
+  memset(memory, 0xff, shape.shared_bytes + 2 * fence_bytes);
   pthread_mutex_lock(&lock);
+  state.dynamic_shared = memory + fence_bytes;
+  state.dynamic_bytes = shape.shared_bytes;
   state.threads = threads;
   state.body = body;
   state.closure = closure;
@@ -136,8 +166,9 @@ inline const char *run_grid(unsigned columns, unsigned rows, int threads, void (
     state.direction = (block + backwards) % 2 ? -1 : 1;
     run_block();
   }
-  const char *fault = state.fault;
+  const char *fault = fences_stand(memory, fence_bytes) ? state.fault : "a thread wrote outside shared memory";
   pthread_mutex_unlock(&lock);
+  free(memory);
   return fault;
 }
 
@@ -155,6 +186,20 @@ template <class Real> void predicated_store(bool wanted, Real *address, Real val
     *address = value;
 }
 
+inline void assume(bool) {}
+inline double unfused_sum(double a, double b) { return a + b; }
+inline void atomic_add(unsigned long long *word, unsigned long long value) { *word += value; }
+inline void atomic_max(unsigned long long *word, unsigned long long value) { *word = value > *word ? value : *word; }
+
+// Threads meet only at barriers, so each is a warp.
+constexpr int warp_size = 1;
+template <class Value> Value from_higher_lane(Value, int) { return 0; }
+
+inline void *dynamic_shared() { return emulator::state.dynamic_shared; }
+inline size_t most_shared_bytes() { return size_t(227) << 10; } // as on an H100
+template <class Real> void copy_to_shared(Real *to, const Real *from) { *to = *from; }
+inline void finish_fetches() {}
+
 struct bounds {
   const void *start;
   size_t bytes;
@@ -167,11 +212,10 @@ struct bounds {
 };
 
 template <class Params>
-td_status launch_blocks(const td_kernel &info, void (*kernel)(Params), unsigned columns, unsigned rows, int threads,
-                        const Params &params, td_stream) {
+td_status launch_blocks(const td_kernel &info, void (*kernel)(Params), launch_shape shape, const Params &params, td_stream) {
   const auto thread = [&] { kernel(params); };
   const auto body = [](const void *closure) { (*static_cast<decltype(&thread)>(closure))(); };
-  const char *fault = emulator::run_grid(columns, rows, threads, body, &thread);
+  const char *fault = emulator::run_grid(shape, body, &thread);
   return fault ? td_call_fail(&info, TD_ERROR_DEVICE, fault) : TD_OK;
 }
 

@@ -26,8 +26,8 @@ typedef struct td_argument {
   size_t offset; // in the kernel's struct of arguments
 } td_argument;
 
-// The parts of a grid that a kernel may depend on, besides its size.
-enum { TD_USES_HEIGHTS = 1, TD_USES_DX = 2, TD_USES_DY = 4, TD_USES_COLUMN_INDEX = 8 };
+// The parts of a grid that a kernel may depend on, besides its size; and whether it reduces over the domain.
+enum { TD_USES_HEIGHTS = 1, TD_USES_DX = 2, TD_USES_DY = 4, TD_USES_COLUMN_INDEX = 8, TD_USES_TOTALS = 16 };
 
 typedef struct td_kernel {
   const char *name;
@@ -36,9 +36,9 @@ typedef struct td_kernel {
   const char *layout;   // the axes from the unit-stride one
   const char *domain;   // the location whose points the threads cover
   const char *topology; // for each axis: 'b' bounded, 'p' periodic, '-' either
-  int least_nz;
+  int least_nz; // 0 if nothing in it has levels
   unsigned uses;
-  const td_argument *arguments;
+  const td_argument *arguments; // the written ones last
   int argument_count;
   size_t args_size;
   td_status (*call)(const td_grid *grid, const void *args, td_stream stream);
@@ -55,6 +55,7 @@ enum { TD_PROFILE_SLACK = 32 };
 typedef struct td_call {
   bool empty;   // there is nothing to launch
   int cells[3]; // along x, y and z
+  bool is_periodic_in_z, has_joined_rows;
   int column_axis, row_axis;
   int columns, rows, levels; // the points of the kernel's domain
   const void *profile[TD_PROFILE_COUNT];
@@ -62,6 +63,16 @@ typedef struct td_call {
 } td_call;
 
 td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid *grid, const void *args);
+
+// Checks and runs a kernel that is several launches. They share a struct that begins as `args` does, and ends with their
+// temporary fields.
+td_status td_call_parts(const td_kernel *whole, const td_kernel *const *parts, int count, const td_grid *grid,
+                        const void *args, td_stream stream);
+
+// Memory in the kernel's space, from the runtime's pool. On a GPU it is taken, zeroed if need be, and returned in the
+// order of the stream, so nothing waits. Returning NULL does nothing.
+td_status td_scratch_take(const td_kernel *kernel, void **memory, size_t bytes, bool zeroed, td_stream stream);
+void td_scratch_return(const td_kernel *kernel, void *memory, td_stream stream);
 
 // Records "KERNEL: reason" for td_last_error, and returns the status.
 td_status td_call_fail(const td_kernel *kernel, td_status status, const char *reason);

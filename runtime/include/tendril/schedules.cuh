@@ -1,4 +1,4 @@
-// The two ways to lay slots over threads. Include device.cuh, not this.
+// The tile and the march: two ways to lay slots over threads. Include device.cuh, not this.
 #ifndef TENDRIL_SCHEDULES_CUH
 #define TENDRIL_SCHEDULES_CUH
 
@@ -10,18 +10,22 @@ struct extents {
   int first_row, last_column;
 };
 
-// CUDA allows fewer rows of blocks than a grid may have rows, so a call may take several launches.
+// CUDA allows fewer rows of blocks than a grid may have rows, so a call may take several launches. The shape's rows, if
+// not 0, are a stricter limit.
 template <class Params>
-td_status launch_rows(const td_kernel &info, void (*kernel)(Params), const td_call &call, long long blocks, int threads,
-                      Params &params, td_stream stream) {
-  constexpr int most_rows = 65535, most_blocks = 2147483647;
+td_status launch_rows(const td_kernel &info, void (*kernel)(Params), const td_call &call, long long blocks,
+                      launch_shape shape, Params &params, td_stream stream) {
+  constexpr int most_blocks = 2147483647;
+  const int most_rows = shape.rows ? int(shape.rows) : 65535;
   if (blocks > most_blocks)
     return td_call_fail(&info, TD_ERROR_GRID, "a row of the grid has too many points for one launch");
   static_cast<extents &>(params.td_domain) = {call.cells[0], call.cells[1], call.cells[2], 0, call.columns - 1};
+  shape.columns = unsigned(blocks);
   td_status status = TD_OK;
-  for (int &row = params.td_domain.first_row; row < call.rows && status == TD_OK; row += most_rows)
-    status = launch_blocks(info, kernel, unsigned(blocks), call.rows - row < most_rows ? call.rows - row : most_rows,
-                           threads, params, stream);
+  for (int &row = params.td_domain.first_row; row < call.rows && status == TD_OK; row += most_rows) {
+    shape.rows = call.rows - row < most_rows ? call.rows - row : most_rows;
+    status = launch_blocks(info, kernel, shape, params, stream);
+  }
   return status;
 }
 
@@ -79,7 +83,7 @@ template <int Threads, int Slots, int Below, int Above, column_kind Kind> struct
     const long long slots_in_row = static_cast<long long>(call.columns) * period;
     const long long blocks = slots_in_row <= Below ? 1 : (slots_in_row - Below - 1) / advance + 1;
     params.td_domain = {{}, period, Threads / period, Threads % period, ~0ull / period};
-    return launch_rows(info, kernel, call, blocks, Threads, params, stream);
+    return launch_rows(info, kernel, call, blocks, {0, 0, Threads, 0}, params, stream);
   }
 };
 
@@ -127,7 +131,7 @@ template <int Threads, int Slots, int Below> struct march {
     const long long wanted = (enough_blocks - 1) / (across * call.rows) + 1, possible = call.levels / shortest;
     const int stretch = int((call.levels - 1) / (possible < 1 ? 1 : wanted < possible ? wanted : possible) + 1);
     params.td_domain = {{}, call.levels, stretch, unsigned(across)};
-    return launch_rows(info, kernel, call, across * ((call.levels - 1) / stretch + 1), Threads, params, stream);
+    return launch_rows(info, kernel, call, across * ((call.levels - 1) / stretch + 1), {0, 0, Threads, 0}, params, stream);
   }
 
 private:

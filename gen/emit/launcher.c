@@ -1,0 +1,151 @@
+// The text around a kernel's body: its parameters, its shape, and the call that launches it.
+#include "emit/emit.h"
+#include "plan/identifiers.h"
+
+static const char *upper_case(struct arena *arena, const char *name) {
+  char *upper = arena_string(arena, name, strlen(name));
+  for (char *c = upper; *c; c++)
+    if (*c >= 'a' && *c <= 'z')
+      *c = (char)(*c - 'a' + 'A');
+  return upper;
+}
+
+static const char *truth(bool holds) { return holds ? "true" : "false"; }
+
+struct parameters {
+  struct arena *arena;
+  const struct compiled *kernel;
+  struct text members, values;
+};
+
+static void add_parameter(struct parameters *parameters, const char *type, const char *name, const char *value) {
+  text_printf(&parameters->members, "  %s%s%s;\n", type, ends_with(type, "*") ? "" : " ", name);
+  text_printf(&parameters->values, "      %s,\n", value);
+}
+
+static void add_scalar(struct parameters *parameters, const char *name, const char *owner) {
+  const char *real = real_type(parameters->kernel), *format = parameters->kernel->options.for_cpu ? "(%s)%s%s" : "%s(%s%s)";
+  add_parameter(parameters, real, name, arena_printf(parameters->arena, format, real, owner, name));
+}
+
+static void add_geometry(struct parameters *parameters, const struct input *part) {
+  struct arena *arena = parameters->arena;
+  const bool cpu = parameters->kernel->options.for_cpu;
+  if (same_location(part->location, NOWHERE))
+    add_scalar(parameters, part->name, "call.");
+  else
+    add_parameter(parameters, cpu ? "td_array" : arena_printf(arena, "td::input<%s>", real_type(parameters->kernel)),
+                  part->name,
+                  arena_printf(arena, cpu ? "td_array_of_profile(&call, TD_%s)" : "{call, TD_%s}",
+                               upper_case(arena, part->name)));
+}
+
+static void add_field(struct parameters *parameters, const struct argument *argument, const char *member) {
+  struct arena *arena = parameters->arena;
+  const struct compiled *kernel = parameters->kernel;
+  const bool cpu = kernel->options.for_cpu;
+  const char *type = arena_printf(arena, "td::%s<%s%s>", is_written(argument) ? "output" : "input", real_type(kernel),
+                                  kernel->options.layout[0] == 'z' ? "" : ", td::columns_adjacent");
+  add_parameter(parameters, cpu ? "td_array" : type, member,
+                arena_printf(arena, cpu ? "td_array_of(&call, &args->%s)" : "{call, args->%s}", member));
+}
+
+static void list_parameters(struct arena *arena, const struct compiled *kernel, struct launcher *launcher) {
+  struct parameters parameters = {arena, kernel, {.arena = arena}, {.arena = arena}};
+  const bool cpu = kernel->options.for_cpu;
+  struct text totals = {.arena = arena};
+  for (int n = 0; n < kernel->interface.geometry.count; n++)
+    add_geometry(&parameters, kernel->interface.geometry.items[n]);
+  for (int n = 0, count = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    const char *member = member_identifier(arena, argument->name);
+    const enum total total = is_written(argument) ? kernel->graph.outputs[argument->output].total : TOTAL_NONE;
+    if (total) {
+      text_printf(&totals, "      {%s, &args->%s, NULL},\n", total_name(total), member);
+      add_parameter(&parameters, "td_total *", member, arena_printf(arena, "outputs[%d].shares", count++));
+    } else if (argument->role == TD_SCALAR) {
+      add_scalar(&parameters, member, "args->");
+    } else {
+      add_field(&parameters, argument, member);
+    }
+  }
+  launcher->members = parameters.members.bytes;
+  launcher->values = parameters.values.bytes;
+  if (!totals.length)
+    return;
+  const char *info = arena_printf(arena, "%s%s_info", cpu ? "&" : "", kernel->name);
+  const char *list = arena_printf(arena, cpu ? "%s, outputs, %d" : "%s, outputs, %d, stream", info, kernel->interface.totals);
+  launcher->before = arena_printf(arena,
+                                  "  td_total_output outputs[] = {\n%s  };\n"
+                                  "  if ((status = %sopen_totals(%s)) != TD_OK)\n    return status;\n",
+                                  totals.bytes, cpu ? "td_" : "td::", list);
+  struct text launch = {.arena = arena};
+  add_code(&launch, 2 * INDENT, arena_printf(arena, "status = %s;", launcher->launch));
+  launcher->launch = arena_printf(arena, "  if (!call.empty)\n%s  return %sclose_totals(%s, status);\n", launch.bytes,
+                                  cpu ? "td_" : "td::", list);
+}
+
+static const char *column_kind_name(const struct plan *plan) {
+  static const char *const names[] = {"centers", "faces", "periodic", "flat"};
+  return names[plan->columns];
+}
+
+static const char *cuda_shape(struct arena *arena, const struct compiled *kernel) {
+  const struct plan *plan = &kernel->plan;
+  const struct program *program = &kernel->program;
+  const char *shape = arena_printf(arena, "/*threads*/ %d, /*slots*/ %d", plan->threads, plan->slots);
+  if (plan->marches)
+    return arena_printf(arena, "td::march<%s, /*below*/ %d>", shape, program->below);
+  if (!plan->owns_columns)
+    return arena_printf(arena, "td::tile<%s, /*below*/ %d, /*above*/ %d, td::%s>", shape, program->below, program->above,
+                        column_kind_name(plan));
+  return arena_printf(arena,
+                      "td::columns<OnChip, %s, td::%s, %s, /*width*/ %d,\n"
+                      "    /*buffers*/ %d, /*margin*/ %d, /*cells*/ %d, /*arrays*/ %d>",
+                      real_type(kernel), column_kind_name(plan), shape, plan->width, program->demands.storages,
+                      program->demands.margin, program->demands.cells ? program->demands.cells | 1 : 0, program->demands.arrays);
+}
+
+static const char *c_shape(struct arena *arena, const struct compiled *kernel, struct scratch_use use) {
+  const struct program *program = &kernel->program;
+  const struct options *options = &kernel->options;
+  const bool *periodic = kernel->graph.periodic;
+  const char *common = arena_printf(arena, ".margin = %d, .size = sizeof(%s), .faces = %s,", program->demands.margin,
+                                    real_type(kernel), truth(kernel->plan.columns == COLUMN_FACES));
+  if (kernel->plan.owns_columns)
+    return arena_printf(arena, "    .arrays = %d, .rows = %d, %s\n", use.arrays, use.rows, common);
+  return arena_printf(arena,
+                      "    .along = %s, .longest = %d, .below = %d, .above = %d, .lines = %d,\n"
+                      "    %s .periodic = {%s, %s, %s},\n",
+                      kernel->plan.marches ? "TD_COLUMN" : "TD_LEVEL", kernel->plan.threads * kernel->plan.slots,
+                      program->below, program->above, use.arrays, common, truth(periodic[column_axis(options)]),
+                      truth(periodic[row_axis(options)]), truth(periodic[AXIS_Z]));
+}
+
+static const char *launch_call(struct arena *arena, const struct compiled *kernel) {
+  const char *name = kernel->name;
+  if (kernel->options.for_cpu)
+    return arena_printf(arena, "td_run_%ss(&%s_info, %s_kernel, &call, %s_tile, &params)",
+                        kernel->plan.owns_columns ? "chunk" : "tile", name, name, name);
+  if (kernel->plan.owns_columns)
+    return arena_printf(arena, "%s_tile<true>::launch(%s_info, %s_kernel<true>, %s_kernel<false>, call, params, stream)",
+                        name, name, name, name);
+  return arena_printf(arena, "%s_tile::launch(%s_info, %s_kernel, call, params, stream)", name, name, name);
+}
+
+struct launcher describe_launcher(struct arena *arena, const struct compiled *kernel, struct scratch_use use) {
+  const struct plan *plan = &kernel->plan;
+  // A march has no barrier to hold its loads together. Unless it is told that one block to a multiprocessor will do,
+  // the assembler saves registers by issuing them one by one.
+  struct launcher launcher = {.shape = kernel->options.for_cpu ? c_shape(arena, kernel, use) : cuda_shape(arena, kernel),
+                              .bounds = arena_printf(arena, "%d%s", plan->threads, plan->marches ? ", 1" : ""),
+                              .before = "",
+                              .launch = launch_call(arena, kernel)};
+  list_parameters(arena, kernel, &launcher);
+  if (!kernel->interface.totals) {
+    struct text launch = {.arena = arena};
+    add_code(&launch, INDENT, arena_printf(arena, "return %s;", launcher.launch));
+    launcher.launch = launch.bytes;
+  }
+  return launcher;
+}

@@ -1,0 +1,158 @@
+// A state's undefined points depend on those of what it becomes, so the pass over the graph repeats until none grow.
+#include "graph/undefined.h"
+
+struct carried_sets {
+  struct points inherited;
+  struct culprit culprit; // of the first points that it inherited
+  int growths;
+  const struct node *group;
+};
+
+// The point that a piece is meant for. It lies outside the axis if that is short.
+static int point_of_piece(const struct node *node, int arg, int count) {
+  return arg <= node->low_pieces ? arg - 1 : count - (arg - node->low_pieces);
+}
+
+struct points served_by(const struct line *line, const struct node *node, int arg, struct points set) {
+  const int count = point_count(line, node), point = point_of_piece(node, arg, count);
+  if (arg == 0)
+    return points_moved(line->arena, set, 0, piece_count(node, SIDE_LOW), count - 1 - piece_count(node, SIDE_HIGH));
+  const bool applies = point >= 0 && point < count && piece_at(node, point, count) == arg;
+  return applies ? points_moved(line->arena, set, 0, point, point) : (struct points){0};
+}
+
+// The points of a node that lie beyond the first of a set, going away from one wall.
+static struct points downstream(const struct line *line, const struct node *node, struct points set, enum side from) {
+  if (set.count == 0)
+    return set;
+  return from == SIDE_LOW ? points_run(line->arena, set.runs[0].first + 1, point_count(line, node) - 1)
+                          : points_run(line->arena, 0, set.runs[set.count - 1].last - 1);
+}
+
+static bool climbs(const struct line *line, const struct node *group) {
+  return group->op == OP_SCAN && line->axis == AXIS_Z;
+}
+
+// Whether each point of the node depends on all of its operands' along the axis.
+static bool gathers(const struct line *line, const struct node *node) {
+  return is_along(line, node, OP_REDUCE) || is_along(line, node, OP_SOLVE);
+}
+
+// The points of a node that one operand leaves undefined.
+static struct points through(const struct line *line, const struct node *node, int arg, struct points set) {
+  struct arena *arena = line->arena;
+  const struct node *operand = node->args[arg];
+  if (is_along(line, node, OP_SHIFT)) {
+    const int offset = shift_offset(node), last = point_count(line, node) - 1;
+    const struct points beyond = points_union(arena, points_run(arena, 0, min_int(-offset - 1, last)),
+                                              points_run(arena, max_int(point_count(line, operand) - offset, 0), last));
+    return points_union(arena, beyond, points_moved(arena, set, -offset, 0, last));
+  }
+  if (set.count == 0)
+    return set;
+  if (is_along(line, node, OP_END))
+    return points_run(arena, 0, points_contain(set, end_point(line, operand, node->side)) - 1);
+  if (is_along(line, node, OP_PREFIX))
+    return downstream(line, node, set, SIDE_LOW);
+  if (gathers(line, node) || operand->location.on[line->axis] == '-')
+    set = all_points(line, node);
+  return is_along(line, node, OP_PIECEWISE) ? served_by(line, node, arg, set) : set;
+}
+
+// A scan reads its initial value at its first level only.
+static struct points from_initial(const struct line *line, const struct undefined *undefined, const struct node *state) {
+  const struct node *group = undefined->carried[state->id].group;
+  const int first = end_point(line, state, group->side);
+  const struct points set = undefined->sets[state->args[0]->id];
+  return climbs(line, group) ? points_moved(line->arena, set, 0, first, first) : set;
+}
+
+static struct points undefined_in(const struct line *line, const struct undefined *undefined, const struct node *node) {
+  struct arena *arena = line->arena;
+  const struct points *sets = undefined->sets;
+  if (node->op == OP_STATE)
+    return points_union(arena, from_initial(line, undefined, node), undefined->carried[node->id].inherited);
+  if (node->op == OP_RESULT) {
+    const struct node *group = node->args[0];
+    const struct points next = sets[next_state(group, node->member)->id];
+    return group->op == OP_SCAN ? next : points_union(arena, next, sets[group->args[node->member]->id]);
+  }
+  struct points set = {0};
+  for (int n = 0; n < node->arg_count && !is_group(node); n++)
+    set = points_union(arena, set, through(line, node, n, sets[node->args[n]->id]));
+  return set;
+}
+
+// Returns whether any state's set grew.
+static bool carry(const struct line *line, struct undefined *undefined, const struct node *group) {
+  bool grew = false;
+  for (int n = 0; n < state_count(group); n++) {
+    const struct node *state = group->args[n], *next = next_state(group, n);
+    struct carried_sets *carried = &undefined->carried[state->id];
+    const struct points set = undefined->sets[next->id], old = undefined->sets[state->id];
+    const struct points inherited = climbs(line, group) ? downstream(line, state, set, group->side) : set;
+    if (points_equal(points_union(line->arena, old, inherited), old))
+      continue;
+    if (carried->growths++ == 0)
+      carried->culprit = find_culprit(line, undefined, next, set.runs[0].first);
+    carried->inherited = points_union(line->arena, carried->inherited, inherited);
+    if (group->op == OP_LOOP && carried->growths > state_count(group) + 2 * MAX_SCOPE_DEPTH)
+      undefined->spreading = state;
+    grew = true;
+  }
+  return grew;
+}
+
+struct undefined find_undefined(const struct line *line) {
+  const struct graph *graph = line->graph;
+  struct undefined undefined = {.sets = NEW(line->arena, struct points, graph->nodes.count)};
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    if (is_group(node) && !undefined.carried)
+      undefined.carried = NEW(line->arena, struct carried_sets, graph->nodes.count);
+    for (int n = 0; is_group(node) && n < state_count(node); n++)
+      undefined.carried[node->args[n]->id].group = node;
+  }
+  for (bool grew = true; grew && !undefined.spreading;) {
+    grew = false;
+    for (int id = 0; id < graph->nodes.count; id++) {
+      undefined.sets[id] = undefined_in(line, &undefined, graph->nodes.items[id]);
+      grew |= is_group(graph->nodes.items[id]) && carry(line, &undefined, graph->nodes.items[id]);
+    }
+  }
+  return undefined;
+}
+
+// The operand that makes a point undefined. The point becomes one of that operand's.
+static const struct node *blame_operand(const struct line *line, const struct points *sets, const struct node *node,
+                                        int *point) {
+  if (node->op == OP_RESULT) {
+    const struct node *next = next_state(node->args[0], node->member);
+    return points_contain(sets[next->id], *point) ? next : node->args[0]->args[node->member];
+  }
+  int arg = 0;
+  while (!points_contain(through(line, node, arg, sets[node->args[arg]->id]), *point))
+    arg++;
+  const struct node *operand = node->args[arg];
+  if (is_along(line, node, OP_END))
+    *point = end_point(line, operand, node->side);
+  else if (gathers(line, node) || is_along(line, node, OP_PREFIX) || operand->location.on[line->axis] == '-')
+    *point = sets[operand->id].runs[0].first;
+  return operand;
+}
+
+struct culprit find_culprit(const struct line *line, const struct undefined *undefined, const struct node *node,
+                            int point) {
+  for (;;) {
+    if (is_along(line, node, OP_SHIFT)) {
+      point += shift_offset(node);
+      if (point < 0 || point >= point_count(line, node->args[0]))
+        return (struct culprit){node, point < 0 ? SIDE_LOW : SIDE_HIGH};
+      node = node->args[0];
+    } else if (node->op == OP_STATE && !points_contain(from_initial(line, undefined, node), point)) {
+      return undefined->carried[node->id].culprit;
+    } else {
+      node = blame_operand(line, undefined->sets, node, &point);
+    }
+  }
+}

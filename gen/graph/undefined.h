@@ -1,0 +1,53 @@
+// The undefined points of every node along one axis at one size, and the shift that is to blame for each.
+#ifndef TENDRIL_UNDEFINED_H
+#define TENDRIL_UNDEFINED_H
+
+#include "graph/graph.h"
+#include "graph/points.h"
+
+// One axis of a graph, at one size.
+struct line {
+  struct arena *arena;
+  const struct graph *graph;
+  enum axis axis;
+  int cells;
+};
+
+static inline int point_count(const struct line *line, const struct node *node) {
+  return (int)graph_points(line->graph, node->location, line->axis, line->cells);
+}
+
+static inline bool is_along(const struct line *line, const struct node *node, enum op op) {
+  return node->op == op && node->axis == line->axis;
+}
+
+static inline struct points all_points(const struct line *line, const struct node *node) {
+  return points_run(line->arena, 0, point_count(line, node) - 1);
+}
+
+static inline int end_point(const struct line *line, const struct node *node, enum side side) {
+  return side == SIDE_LOW ? 0 : point_count(line, node) - 1;
+}
+
+// The part of a set at which a piecewise takes one of its operands.
+struct points served_by(const struct line *line, const struct node *node, int arg, struct points set);
+
+// A shift, and the wall beyond which it read.
+struct culprit {
+  const struct node *shift;
+  enum side side;
+};
+
+struct undefined {
+  struct points *sets;          // by node
+  struct carried_sets *carried; // by node: what a state inherits from the levels or the turns before
+  const struct node *spreading; // a state of a loop whose undefined points grow with every turn, or NULL
+};
+
+struct undefined find_undefined(const struct line *line);
+
+// The point must be undefined in the node.
+struct culprit find_culprit(const struct line *line, const struct undefined *undefined, const struct node *node,
+                            int point);
+
+#endif

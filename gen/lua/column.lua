@@ -1,0 +1,105 @@
+-- The operators of whole columns, and of the whole domain.
+local core = require "tendril.core"
+local checks = require "tendril.checks"
+local conditions = require "tendril.conditions"
+local recurrence = require "tendril.recurrence"
+
+---@param z Axis
+---@return table<string, function>
+return function(z)
+  local operators = {}
+
+  ---@param name string
+  ---@param most integer arguments
+  ---@param body fun(call: Call, ...): Expression
+  local function define(name, most, body)
+    operators[name] = core.operator(name, function(...)
+      if select("#", ...) > most then
+        checks.fail("see docs/language.md", "%s takes at most %d argument%s, but was given %d", name, most,
+          most == 1 and "" or "s", select("#", ...))
+      end
+      return body(conditions.call(z, name), ...)
+    end)
+  end
+
+  -- These are not named operators, which would take the blame for a shift in the user's function.
+  for name, fn in pairs(recurrence) do
+    operators[name] = core.pinned(fn)
+  end
+
+  for _, side in ipairs(z.sides) do
+    define("at_" .. side, 1, function(call, f)
+      checks.value(call.name, 1, f)
+      return z.staggering(f) == "-" and f or core.at_end(f, side == "top")
+    end)
+  end
+
+  for _, fold in ipairs({ "sum", "min", "max" }) do
+    define("column_" .. fold, 1, function(call, f)
+      call:column(1, f)
+      return (core.reduce(f, fold))
+    end)
+    define("domain_" .. fold, 1, function(call, f)
+      checks.value(call.name, 1, f)
+      return (core.total(f, fold))
+    end)
+  end
+
+  define("integral", 1, function(call, f)
+    call:column(1, f, "c")
+    return (core.reduce(f * z.spacing(f), "sum"))
+  end)
+
+  define("cumulative_integral", 2, function(call, f, initial)
+    call:column(1, f, "c")
+    local sums = core.prefix(f * z.spacing(f))
+    if initial == nil then
+      return sums
+    end
+    checks.value(call.name, 2, initial)
+    if z.staggering(initial) ~= "-" then
+      checks.fail("use a number or a surface, such as at_bottom(f)",
+        'the initial value of cumulative_integral is at "%s", but must not vary along z', core.location(initial))
+    end
+    return initial + sums
+  end)
+
+  ---@param promises? { dominant: boolean? }
+  ---@return boolean
+  local function is_dominant(promises)
+    if promises == nil then
+      return false
+    end
+    checks.table("solve_tridiagonal", promises)
+    checks.keys("solve_tridiagonal", promises, { "dominant" }, "{ dominant = true }")
+    if promises.dominant ~= nil and type(promises.dominant) ~= "boolean" then
+      checks.fail("write { dominant = true }", "dominant must be true or false, but is %s",
+        checks.describe(promises.dominant))
+    end
+    return promises.dominant == true
+  end
+
+  -- Thomas's algorithm, unless the promise of dominance allows the planner another order.
+  define("solve_tridiagonal", 5, function(call, a, b, c, d, promises)
+    for n, item in ipairs({ a or false, b or false, c or false, d or false }) do
+      checks.value(call.name, n, item or nil)
+    end
+    local at = core.join(call.name, a, b, c, d)
+    d = core.broadcast(d, at)
+    call:column(4, d)
+    local subdiagonal, diagonal = z.piecewise(core.broadcast(a, at), { bottom = { 0 } }), b
+    local superdiagonal = z.piecewise(core.broadcast(c, at), { top = { 0 } })
+    if is_dominant(promises) then
+      return (core.solve(subdiagonal, diagonal, superdiagonal, d))
+    end
+    local factor, rest = recurrence.scan_up({ 0, 0 }, function(factor_below, rest_below)
+      local inverse_pivot = 1 / (diagonal - subdiagonal * factor_below)
+      return inverse_pivot * superdiagonal, inverse_pivot * (d - subdiagonal * rest_below)
+    end)
+    return recurrence.scan_down(0, function(solution_above)
+      return rest - factor * solution_above
+    end)
+  end)
+
+  return operators
+end

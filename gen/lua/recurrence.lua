@@ -1,0 +1,208 @@
+-- Scans and loops. A state lies wherever its function's result does, so that is called until the locations settle.
+local core = require "tendril.core"
+local checks = require "tendril.checks"
+
+local MOST_GUESSES = 100
+
+---@class Recurrence
+---@field name string
+---@field noun "step"|"body"
+---@field initial Value[]
+---@field fn function
+---@field closing Value|"bottom"|"top" the count of a loop, or the wall that a scan starts from
+
+---@param location string
+---@param letter Staggering
+---@return string
+local function with_z(location, letter)
+  return location:sub(1, 2) .. letter
+end
+
+-- Where a state must lie to hold a value as well. Nil if one is at centers and the other at faces.
+---@param location string
+---@param item Value
+---@return string?
+local function widened(location, item)
+  local letters, other = {}, core.location(item)
+  for n = 1, 3 do
+    local a, b = location:sub(n, n), other:sub(n, n)
+    if a ~= b and a ~= "-" and b ~= "-" then
+      return nil
+    end
+    letters[n] = a == "-" and b or a
+  end
+  return table.concat(letters)
+end
+
+-- All the states of a scan climb the same levels.
+---@param it Recurrence
+---@param locations string[]
+local function align_levels(it, locations)
+  local letters = table.concat(locations):gsub("..(.)", "%1")
+  local letter = letters:match("[cf]")
+  if not letter then
+    checks.fail('use a field in it, or start from a value with a location, such as broadcast(0, "--c")',
+      "the step of %s returns nothing at centers or faces, so there are no levels to scan", it.name)
+  elseif letters:find(letter == "c" and "f" or "c") then
+    checks.fail("write one scan for each, or move a value with interp",
+      "the step of %s mixes centers and faces: state %d is at centers, and state %d at faces", it.name,
+      letters:find("c"), (letters:find("f")))
+  end
+  for n, location in ipairs(locations) do
+    locations[n] = with_z(location, letter)
+  end
+end
+
+-- Where the states must lie to hold what the function returned.
+---@param it Recurrence
+---@param locations string[]
+---@param results { n: integer, [integer]: Value }
+---@return string[]
+local function locations_after(it, locations, results)
+  if results.n ~= #locations then
+    checks.fail("return the new value of each state, in order, and not in a table",
+      "the %s of %s returns %d value%s, but has %d state%s", it.noun, it.name, results.n, results.n == 1 and "" or "s",
+      #locations, #locations == 1 and "" or "s")
+  end
+  local after = {}
+  for n, location in ipairs(locations) do
+    if not checks.is_value(results[n]) then
+      checks.fail("return an expression or a number; where(test, 1, 0) turns a test into one",
+        "result %d of the %s of %s is %s", n, it.noun, it.name, checks.describe(results[n]))
+    end
+    after[n] = widened(location, results[n])
+    if not after[n] then
+      checks.fail("move one of them with interp",
+        'the %s of %s mixes centers and faces: state %d is at "%s", but becomes a value at "%s"', it.noun, it.name, n,
+        location, core.location(results[n]))
+    end
+  end
+  if it.noun == "step" then
+    align_levels(it, after)
+  end
+  return after
+end
+
+-- Calls the function with states at these locations. Returns the results, or else better locations.
+---@param it Recurrence
+---@param locations string[]
+---@return Expression[]?, string[]
+local function attempt(it, locations)
+  local values = {}
+  for n, location in ipairs(locations) do
+    values[n] = core.broadcast(it.initial[n], location)
+  end
+  local states = core.enter(it.noun == "step", values, it.fn)
+  local _ <close> = setmetatable({}, { __close = core.leave })
+  local results = table.pack(it.fn(table.unpack(states)))
+  local after = locations_after(it, locations, results)
+  if table.concat(after) ~= table.concat(locations) then
+    return nil, after
+  end
+  for n, location in ipairs(locations) do
+    values[n] = core.broadcast(results[n], location)
+  end
+  return core.finish(states, values, it.closing), after
+end
+
+-- An operator refuses a state that started as a number or a surface, before the body can say where it lies. So such
+-- states are tried at centers and at faces, as few of them as will do.
+---@param it Recurrence
+---@param locations string[]
+---@return Expression[]?, string[]
+local function attempt_with_guesses(it, locations)
+  local guesses, tried = { { locations = locations, last = 0 } }, 0
+  while tried < math.min(#guesses, MOST_GUESSES) do
+    tried = tried + 1
+    local guess = guesses[tried]
+    local worked, results, after = pcall(attempt, it, guess.locations)
+    if worked then
+      return results, after
+    elseif type(results) == "string" and results:find("at centers or faces along z", 1, true) then
+      for n = guess.last + 1, #locations do
+        for letter in (locations[n]:sub(3) == "-" and "cf" or ""):gmatch(".") do
+          local copy = { table.unpack(guess.locations) }
+          copy[n] = with_z(copy[n], letter)
+          guesses[#guesses + 1] = { locations = copy, last = n }
+        end
+      end
+    end
+  end
+  return attempt(it, locations) -- for its error, at the line that caused it
+end
+
+---@param it Recurrence
+---@return Expression ...
+local function settle(it)
+  local locations = {}
+  for n, item in ipairs(it.initial) do
+    locations[n] = core.location(item)
+  end
+  local results
+  results, locations = (it.noun == "body" and attempt_with_guesses or attempt)(it, locations)
+  while not results do
+    results, locations = attempt(it, locations)
+  end
+  return table.unpack(results)
+end
+
+---@param name string
+---@param initial Value|Value[]
+---@param fn function
+---@return Value[]
+local function checked_states(name, initial, fn, ...)
+  local example = ("write %s(%s{ 0, 0 }, function(a, b) return ..., ... end)"):format(name, name == "iterate" and "n, " or "")
+  if type(fn) ~= "function" or select("#", ...) > 0 then
+    checks.fail(example, "the last argument of %s must be a function, after the initial values", name)
+  end
+  local list = type(initial) == "table" and initial or { initial }
+  local count = 0
+  for _ in pairs(list) do
+    count = count + 1
+  end
+  for n = 1, math.max(count, 1) do
+    if not checks.is_value(list[n]) then
+      checks.fail(example, "initial value %d of %s must be an expression or a number, but is %s", n, name,
+        checks.describe(list[n]))
+    end
+  end
+  return { table.unpack(list) }
+end
+
+local recurrence = {}
+
+for name, start in pairs({ scan_up = "bottom", scan_down = "top" }) do
+  ---@param initial Value|Value[]
+  ---@param step fun(...: Expression): Value
+  ---@return Expression ...
+  recurrence[name] = function(initial, step, ...)
+    return settle({ name = name, noun = "step", initial = checked_states(name, initial, step, ...), fn = step,
+      closing = start })
+  end
+end
+
+-- A column whose count is NaN or beyond the limit does not loop, and its results are NaN.
+---@param count Value
+---@param initial Value|Value[]
+---@param body fun(...: Expression): Value
+---@return Expression ...
+function recurrence.iterate(count, initial, body, ...)
+  checks.value("iterate", 1, count)
+  initial = checked_states("iterate", initial, body, ...)
+  if core.location(count):sub(3) ~= "-" then
+    checks.fail("reduce it to one number for each column, as with column_max",
+      'the count of iterate must be a number, a scalar or a surface, but is at "%s"', core.location(count))
+  elseif type(count) ~= "number" then
+    local is_sane = core.pointwise.le(count, core.max_turns)
+    count = core.pointwise.where(is_sane, count, 0)
+    for n, item in ipairs(initial) do
+      initial[n] = core.pointwise.where(is_sane, item, 0 / 0)
+    end
+  elseif count ~= count or count > core.max_turns then
+    checks.fail("use a smaller count", "the count of iterate is %s, but the limit is %d",
+      count ~= count and "NaN" or count, core.max_turns)
+  end
+  return settle({ name = "iterate", noun = "body", initial = initial, fn = body, closing = count })
+end
+
+return recurrence

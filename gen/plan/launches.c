@@ -1,0 +1,132 @@
+// Turns a simplified graph into one launch or several, each with its plan and its program.
+#include "plan/program.h"
+#include "plan/split.h"
+
+// Estimates, for a thread. One that would spill is split until its parts leave room for enough threads.
+enum { SPILLING_REGISTERS = 230, COMFORTABLE_REGISTERS = 128 };
+
+// Taking all the buffers as one group needs the fewest barriers, and suits a kernel that has few of them live at once.
+// Others go in groups, which must be smaller where a very wide stencil needs a long tile.
+static bool find_steps(struct arena *arena, struct compiled *kernel, struct values values) {
+  enum { MOST_STORAGES = 8, MOST_CARRIED = 24 };
+  int buffers = 1;
+  for (int n = 0; n < values.count; n++)
+    buffers += is_buffer(values.items[n]);
+  for (int most_buffers = buffers; most_buffers > 0;
+       most_buffers = most_buffers > MOST_STORAGES ? MOST_STORAGES : most_buffers / 2) {
+    kernel->program = schedule_steps(arena, kernel, values, most_buffers);
+    const struct demands demands = kernel->program.demands;
+    const bool is_lean = kernel->plan.marches || most_buffers <= MOST_STORAGES ||
+                         (demands.storages <= MOST_STORAGES && demands.carried <= MOST_CARRIED);
+    if (is_lean && plan_shape(&kernel->plan, &kernel->options, demands))
+      return true;
+  }
+  return false;
+}
+
+// Fails only on a kernel that is too large. One that does not fit in shared memory is left with no threads.
+static bool plan_launch(struct context *context, struct compiled *kernel) {
+  struct values values;
+  kernel->plan = plan_storage(&context->arena, &kernel->graph, &kernel->interface, &kernel->options);
+  if (!lower_values(context, kernel, &values))
+    return false;
+  kernel->plan.fits = find_steps(&context->arena, kernel, values);
+  return true;
+}
+
+static int registers_of(const struct compiled *kernel) {
+  return kernel->plan.fits ? estimate_registers(&kernel->plan, kernel->program.demands) : ENDLESS;
+}
+
+static bool plan_part(struct context *context, const struct compiled *whole, struct graph graph, struct compiled *part) {
+  *part = (struct compiled){
+      .name = whole->name, .site = whole->site, .options = whole->options, .graph = graph, .walls = whole->walls};
+  part->walls.unwritten = arena_alloc(&context->arena, (size_t)graph.output_count, sizeof *part->walls.unwritten);
+  for (int n = 0; n < graph.output_count; n++) {
+    const struct argument *argument = find_argument(&whole->interface, graph.outputs[n].name);
+    if (argument)
+      memcpy(part->walls.unwritten[n], whole->walls.unwritten[argument->output], sizeof *part->walls.unwritten);
+  }
+  return describe_interface(context, &part->graph, &part->interface) && plan_launch(context, part);
+}
+
+// Adds the launch to the whole kernel's parts, or else halves of it that need fewer registers.
+static bool add_halves(struct splitter *splitter, struct compiled *whole, const struct compiled *launch) {
+  struct context *context = splitter->context;
+  for (int way = 0; way < 2 && registers_of(launch) > COMFORTABLE_REGISTERS; way++) {
+    const struct graphs graphs = (way == 0 ? split_outputs : split_nodes)(splitter, &launch->graph);
+    struct compiled halves[2];
+    bool helps = graphs.count == 2;
+    for (int n = 0; n < 2 && helps; n++) {
+      if (graphs.items[n].output_count + launch->interface.arguments.count > MAX_ARGUMENTS && way == 1)
+        helps = false;
+      else if (!plan_part(context, whole, graphs.items[n], &halves[n]))
+        return false;
+      else
+        helps = launch->plan.fits ? registers_of(&halves[n]) < registers_of(launch) * 0.9
+                                  : halves[n].graph.nodes.count < launch->graph.nodes.count * 0.9;
+    }
+    if (helps)
+      return add_halves(splitter, whole, &halves[0]) && add_halves(splitter, whole, &halves[1]);
+  }
+  PUSH(&context->arena, &whole->parts, *launch);
+  return true;
+}
+
+static bool split_if_large(struct splitter *splitter, struct compiled *kernel) {
+  struct arena *arena = &splitter->context->arena;
+  const bool is_pinned = kernel->options.threads && !kernel->plan.fits;
+  if (kernel->options.for_cpu || is_pinned || registers_of(kernel) <= SPILLING_REGISTERS)
+    return true;
+  kernel->split_reason = kernel->plan.fits
+                             ? arena_printf(arena, "one would need about %d registers a thread", registers_of(kernel))
+                             : "the buffers of one would not fit in shared memory";
+  const struct compiled unsplit = *kernel;
+  if (!add_halves(splitter, kernel, &unsplit))
+    return false;
+  kernel->parts.count = kernel->parts.count == 1 ? 0 : kernel->parts.count;
+  return true;
+}
+
+static bool split_everywhere(struct splitter *splitter, struct compiled *kernel) {
+  const struct graphs graphs = split_at_stencils(splitter, &kernel->graph);
+  kernel->split_reason = "fuse is \"none\"";
+  for (int n = 0; n < graphs.count; n++) {
+    struct compiled part;
+    if (!plan_part(splitter->context, kernel, graphs.items[n], &part))
+      return false;
+    PUSH(&splitter->context->arena, &kernel->parts, part);
+  }
+  return true;
+}
+
+static bool finish_launch(struct context *context, struct compiled *launch) {
+  if (!launch->plan.fits)
+    return report_error(context, launch->site, "leave it to the planner, with schedule = \"auto\" and fuse = \"auto\"",
+                        "%dx%d slots are too few for the stencils of '%s'%s", launch->plan.threads, launch->plan.slots,
+                        launch->name, launch->options.for_cpu ? "" : ", or too many for shared memory");
+  name_values(&context->arena, &launch->plan, &launch->program);
+  return true;
+}
+
+bool plan_launches(struct context *context, struct compiled *kernel) {
+  struct arena *arena = &context->arena;
+  struct splitter splitter = {context, &kernel->interface, {.arena = arena}};
+  if ((kernel->options.fuse == FUSE_NONE && !split_everywhere(&splitter, kernel)) ||
+      (!kernel->parts.count && !plan_launch(context, kernel)) ||
+      (kernel->options.fuse == FUSE_AUTO && !split_if_large(&splitter, kernel)))
+    return false;
+  for (int n = 0; n < kernel->parts.count; n++) {
+    struct compiled *part = &kernel->parts.items[n];
+    if (!finish_launch(context, part))
+      return false;
+    part->whole_name = kernel->name;
+    part->name = arena_printf(arena, "%s_part%d", kernel->name, n + 1);
+    for (int a = 0; a < part->interface.arguments.count; a++) {
+      const struct argument *argument = &part->interface.arguments.items[a];
+      if (is_written(argument) && !find_argument(&kernel->interface, argument->name))
+        PUSH(arena, &kernel->temporaries, *argument);
+    }
+  }
+  return kernel->parts.count || finish_launch(context, kernel);
+}

@@ -1,0 +1,80 @@
+// Chooses how many threads a block has, and how many slots a thread.
+#include "plan/plan.h"
+
+enum {
+  SHARED_BYTES = 48 << 10, // what a block may declare on any architecture
+  REGISTER_BUDGET = 48,    // for carried values; the rest hold indices and temporaries
+  MOST_THREADS = 1024,
+};
+
+static bool fits_shared_memory(int size, struct demands demands) {
+  return demands.storages * (size + 2 * demands.margin) * demands.element_size <= SHARED_BYTES;
+}
+
+// Sixteen bytes of each array to a thread keep enough loads in flight on an H100, even for a kernel that reads one
+// array, and half that does for one with dozens. More gains nothing, and a kernel that carries many values does better
+// with fewer, as more blocks then fit. Each thread pays once to hand in a total, so then it takes more.
+static int preferred_slots(struct demands demands) {
+  const int registers_per_slot = demands.carried * demands.element_size / 4;
+  int slots = (demands.totals ? 64 : demands.arguments > 16 ? 8 : 16) / demands.element_size;
+  while (slots > 1 && slots * registers_per_slot > REGISTER_BUDGET)
+    slots--;
+  return slots;
+}
+
+// On the CPU, threads times slots is the length of a line. One of 4 KB leaves a dozen in the first-level cache.
+static bool plan_lines(struct plan *plan, const struct options *options, struct demands demands) {
+  const int overlap = plan->marches ? 0 : demands.overlap;
+  plan->threads = options->threads ? options->threads : 128;
+  plan->slots = options->threads ? options->slots : max_int(32 / demands.element_size, overlap / 32 + 1);
+  return plan->threads * plan->slots > overlap;
+}
+
+// Here `threads` is the most that a block may have; the launch picks the number from nz. Long pieces leave little to
+// pass between threads, but a costly kernel gains nothing from them.
+static void plan_columns(struct plan *plan, const struct options *options, struct demands demands) {
+  enum { PIECE_BYTES = 64, COSTLY = 150, LINE_BYTES = 128 };
+  const bool is_pinned = options->schedule == SCHEDULE_COLUMNS && options->threads;
+  int slots = demands.cost > COSTLY ? 1 : PIECE_BYTES / demands.element_size;
+  while (slots > 1 && slots * demands.carried * demands.element_size / 4 > 2 * REGISTER_BUDGET)
+    slots /= 2;
+  // One slot fewer lets a third block of a solve in f64 fit on a multiprocessor, at up to 140 levels.
+  slots -= demands.solves && !plan->stages && slots * demands.element_size == PIECE_BYTES && demands.element_size == 8;
+  plan->slots = is_pinned ? options->slots : slots;
+  plan->threads = is_pinned ? options->threads : slots > 2 ? 512 : 256;
+  // All the columns of a block wait for the one with the most turns, so a costly kernel takes few. Where levels are
+  // adjacent, the width does not matter to memory. A scan keeps one warp of a block busy, so it wants many blocks.
+  const int bytes = slots == 1 ? (plan->stages ? 0 : 16) : plan->stages || demands.scans ? LINE_BYTES / 2 : LINE_BYTES;
+  plan->width = options->width ? options->width : max_int(bytes / demands.element_size, 1);
+}
+
+bool plan_shape(struct plan *plan, const struct options *options, struct demands demands) {
+  if (plan->owns_columns) {
+    plan_columns(plan, options, demands);
+    return true;
+  }
+  if (options->for_cpu)
+    return plan_lines(plan, options, demands);
+  plan->threads = options->threads ? options->threads : plan->marches ? 64 : 128;
+  plan->slots = options->threads ? options->slots : preferred_slots(demands);
+  if (plan->marches)
+    return true;
+  if (!options->threads) {
+    while (plan->slots > 1 && !fits_shared_memory(plan->threads * plan->slots, demands))
+      plan->slots--;
+    // A wide stencil needs a long tile, or most of it would be overlap.
+    while (plan->threads * plan->slots < 8 * demands.overlap && plan->threads < MOST_THREADS &&
+           fits_shared_memory((plan->threads + 32) * plan->slots, demands))
+      plan->threads += 32;
+    while (plan->threads * plan->slots < 2 * demands.overlap &&
+           fits_shared_memory(plan->threads * (plan->slots + 1), demands))
+      plan->slots++;
+  }
+  const int size = plan->threads * plan->slots;
+  return fits_shared_memory(size, demands) && size - demands.overlap >= size / 8;
+}
+
+int estimate_registers(const struct plan *plan, struct demands demands) {
+  const int indices_and_temporaries = 32;
+  return indices_and_temporaries + (demands.carried * plan->slots + demands.windowed) * demands.element_size / 4;
+}

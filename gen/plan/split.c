@@ -1,0 +1,107 @@
+#include "plan/split.h"
+
+#include "plan/identifiers.h"
+
+static const char *temporary_name(struct splitter *splitter, const struct node *node) {
+  struct arena *arena = &splitter->context->arena;
+  const char *stem = local_identifier(arena, node->label.text ? node->label.text : "stage");
+  void **requests = map_at_name(&splitter->names, arena_printf(arena, "%s ", stem));
+  *requests = *requests ? *requests : NEW(arena, int, 1);
+  for (int *number = *requests;;) {
+    const char *name = ++*number == 1 ? stem : arena_printf(arena, "%s_%d", stem, *number);
+    const bool is_geometry = has_word("z_c z_f dz_c dz_f inv_dz_c inv_dz_f dx dy inv_dx inv_dy x0 y0", name);
+    if (!is_geometry && !map_find_name(&splitter->names, name) && !find_argument(splitter->interface, name))
+      return *map_at_name(&splitter->names, name) = (void *)name;
+  }
+}
+
+// A field holds numbers at points, and nothing that a scan or a loop is still working on.
+static bool can_be_temporary(const struct node *node) {
+  return node->arg_count > 0 && !node->is_test && !node->scope && !is_group(node) && node->op != OP_SHIFT &&
+         node->op != OP_BROADCAST && !same_location(node->location, NOWHERE);
+}
+
+struct outputs {
+  struct output *items;
+  int count, capacity;
+};
+
+// Copies the graph, with each cut node read from a temporary. Gives the temporaries' outputs, and then the graph's own.
+static struct outputs cut_graph(struct splitter *splitter, const struct graph *graph, const bool *is_cut) {
+  struct arena *arena = &splitter->context->arena;
+  struct graph copy = {0};
+  struct outputs outputs = {0};
+  struct node **read_as = NEW(arena, struct node *, graph->nodes.count);
+  for (int id = 0; id < graph->nodes.count; id++) {
+    struct node node = *graph->nodes.items[id];
+    node.args = NEW(arena, struct node *, node.arg_count);
+    for (int n = 0; n < node.arg_count; n++)
+      node.args[n] = read_as[graph->nodes.items[id]->args[n]->id];
+    read_as[id] = graph_add(arena, &copy, &node);
+    if (!is_cut[id])
+      continue;
+    const struct input input = {temporary_name(splitter, &node), INPUT_FIELD, node.location, node.site};
+    PUSH(arena, &outputs, (struct output){.name = input.name, .node = read_as[id], .site = node.site});
+    read_as[id] = graph_add(
+        arena, &copy,
+        &(struct node){.op = OP_INPUT, .location = node.location, .input = arena_copy(arena, &input, sizeof input)});
+  }
+  for (int n = 0; n < graph->output_count; n++) {
+    PUSH(arena, &outputs, graph->outputs[n]);
+    outputs.items[outputs.count - 1].node = read_as[graph->outputs[n].node->id];
+  }
+  return outputs;
+}
+
+static void add_part(struct splitter *splitter, struct graphs *parts, const struct graph *whole,
+                     const struct output *outputs, int count) {
+  PUSH(&splitter->context->arena, parts, graph_extract(splitter->context, outputs, count, whole->periodic));
+}
+
+struct graphs split_at_stencils(struct splitter *splitter, const struct graph *graph) {
+  bool *is_cut = NEW(&splitter->context->arena, bool, graph->nodes.count);
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    if (node->op == OP_SHIFT && shift_offset(node) != 0 && can_be_temporary(node->args[0]))
+      is_cut[node->args[0]->id] = !starts_with(node->location.on, "--"); // a profile is too small to matter
+  }
+  const struct outputs outputs = cut_graph(splitter, graph, is_cut);
+  const int temporaries = outputs.count - graph->output_count;
+  struct graphs parts = {0};
+  for (int n = 0; temporaries && n <= temporaries; n++)
+    add_part(splitter, &parts, graph, &outputs.items[n], n < temporaries ? 1 : graph->output_count);
+  return parts;
+}
+
+struct graphs split_outputs(struct splitter *splitter, const struct graph *graph) {
+  struct graphs parts = {0};
+  const int half = graph->output_count / 2;
+  if (half) {
+    add_part(splitter, &parts, graph, graph->outputs, half);
+    add_part(splitter, &parts, graph, graph->outputs + half, graph->output_count - half);
+  }
+  return parts;
+}
+
+// Nodes are in depth-first order, so few of the first half are still wanted in the second. One of those that cannot be
+// a temporary is computed again, from operands that can.
+struct graphs split_nodes(struct splitter *splitter, const struct graph *graph) {
+  struct arena *arena = &splitter->context->arena;
+  bool *is_wanted = NEW(arena, bool, graph->nodes.count), *is_cut = NEW(arena, bool, graph->nodes.count);
+  for (int n = 0; n < graph->output_count; n++)
+    is_wanted[graph->outputs[n].node->id] = true;
+  for (int id = graph->nodes.count - 1; id >= 0; id--) {
+    const struct node *node = graph->nodes.items[id];
+    is_cut[id] = is_wanted[id] && id < graph->nodes.count / 2 && can_be_temporary(node);
+    for (int n = 0; is_wanted[id] && !is_cut[id] && n < node->arg_count; n++)
+      is_wanted[node->args[n]->id] = true;
+  }
+  const struct outputs outputs = cut_graph(splitter, graph, is_cut);
+  const int temporaries = outputs.count - graph->output_count;
+  struct graphs parts = {0};
+  if (temporaries) {
+    add_part(splitter, &parts, graph, outputs.items, temporaries);
+    add_part(splitter, &parts, graph, outputs.items + temporaries, graph->output_count);
+  }
+  return parts;
+}

@@ -1,0 +1,171 @@
+// The primitives of whole columns: scopes with their scans and loops, reductions, and solves. The operators in
+// column.lua and recurrence.lua check what users give them.
+#include "script/state.h"
+
+void check_not_carried(lua_State *L, const struct node *operand, enum axis axis, const char *what) {
+  if (!operand->scope)
+    return;
+  const struct site *site = current_site(L);
+  what = site->in_library && site->op && site->op_place == 0 ? site->op->name : what;
+  if (operand->scope->in_scan)
+    fail(L, "apply it to what the scan returns; to reach further back, carry the older value as another state",
+         "%s cannot take a value that a scan carries, which the step has at one level only", what);
+  if (axis != AXIS_Z)
+    fail(L, "call the kernel in a loop of the host's instead",
+         "%s cannot read a state of iterate along %c, since each column has its own loop", what, axis_letter(axis));
+}
+
+void check_in_scope(lua_State *L, const struct node *node, const char *role) {
+  if (node->scope && !node->scope->is_open)
+    fail(L, "return it as a state, or compute it again from the results; the function may be called more than once",
+         "%s depends on a value that %s carries, but is used outside it", role,
+         node->scope->is_scan ? "the step of a scan" : "the body of iterate");
+}
+
+static struct node *node_in_list(lua_State *L, int list, int n, const char *role) {
+  lua_rawgeti(L, list, n + 1);
+  struct node *node = check_node(L, lua_gettop(L), role);
+  lua_pop(L, 1);
+  return node;
+}
+
+// The names of a function's parameters are the names of the states.
+static struct label parameter_label(lua_State *L, int function, int n) {
+  lua_pushvalue(L, function);
+  const char *name = lua_isfunction(L, -1) ? lua_getlocal(L, NULL, n + 1) : NULL;
+  lua_pop(L, 1);
+  return name ? (struct label){keep_string(state_of(L), name), 1} : (struct label){"state", OPERATOR_RANK};
+}
+
+// enter(is_scan, initial_values, function) opens a scope, and returns the list of its states.
+static int enter(lua_State *L) {
+  struct state *state = state_of(L);
+  const struct scope *parent = state->scope;
+  const bool is_scan = lua_toboolean(L, 1);
+  const int count = (int)lua_rawlen(L, 2);
+  if (parent && parent->depth + 1 == MAX_SCOPE_DEPTH)
+    fail(L, "nest fewer of them", "scans and loops are nested deeper than the limit of %d", MAX_SCOPE_DEPTH);
+  if (count > MAX_STATES)
+    fail(L, "split it into several", "%d states are more than the limit of %d", count, MAX_STATES);
+  struct scope *scope = NEW(state->arena, struct scope, 1);
+  *scope = (struct scope){.number = ++state->scope_count,
+                          .depth = parent ? parent->depth + 1 : 0,
+                          .parent = parent,
+                          .is_scan = is_scan,
+                          .in_scan = is_scan || (parent && parent->in_scan),
+                          .is_open = true};
+  lua_createtable(L, count, 0);
+  for (int n = 0; n < count; n++) {
+    struct node *initial = node_in_list(L, 2, n, "an initial value");
+    push_node(L, add_node(L, (struct node){.op = OP_STATE,
+                                           .location = initial->location,
+                                           .arg_count = 1,
+                                           .args = &initial,
+                                           .own = scope,
+                                           .member = n,
+                                           .label = parameter_label(L, 3, n)}));
+    lua_rawseti(L, -2, n + 1);
+  }
+  state->scope = scope;
+  return 1;
+}
+
+static int leave(lua_State *L) {
+  struct state *state = state_of(L);
+  state->scope->is_open = false;
+  state->scope = (struct scope *)state->scope->parent;
+  return 0;
+}
+
+// finish(states, next_values, "bottom" or "top" or count) makes a scan or a loop of the open scope, and returns the list
+// of its results.
+static int finish(lua_State *L) {
+  const struct scope *scope = state_of(L)->scope;
+  const int count = (int)lua_rawlen(L, 1);
+  struct node *args[2 * MAX_STATES + 1];
+  struct node group = {.op = scope->is_scan ? OP_SCAN : OP_LOOP, .location = NOWHERE, .args = args, .own = scope};
+  for (int n = 0; n < count; n++) {
+    args[n] = node_in_list(L, 1, n, "a state");
+    args[count + n] = node_in_list(L, 2, n, "a result");
+    group.location = join_locations(group.location, args[n]->location);
+  }
+  group.arg_count = 2 * count;
+  if (scope->is_scan)
+    group.side = equal(lua_tostring(L, 3), "top") ? SIDE_HIGH : SIDE_LOW;
+  else
+    args[group.arg_count++] = check_node(L, 3, "the count of iterate");
+  struct node *made = add_node(L, group);
+  if (scope->is_scan)
+    check_not_carried(L, made, AXIS_Z, "a scan");
+  lua_createtable(L, count, 0);
+  for (int n = 0; n < count; n++) {
+    push_node(L, add_node(L, (struct node){
+                                 .op = OP_RESULT, .location = args[n]->location, .arg_count = 1, .args = &made, .member = n}));
+    lua_rawseti(L, -2, n + 1);
+  }
+  return 1;
+}
+
+// The node's operands are the arguments, which all have one location. The result differs from it along z.
+static int push_along_z(lua_State *L, struct node node, int operands, char letter) {
+  struct node *args[4];
+  for (int n = 0; n < operands; n++) {
+    args[n] = check_node(L, n + 1, "an argument");
+    check_not_carried(L, args[n], AXIS_Z, "an operator");
+  }
+  node.args = args;
+  node.arg_count = operands;
+  node.axis = AXIS_Z;
+  node.location = args[0]->location;
+  if (letter)
+    node.location.on[AXIS_Z] = letter;
+  push_node(L, add_node(L, node));
+  return 1;
+}
+
+// at_end(f, is_top)
+static int at_end(lua_State *L) {
+  return push_along_z(L, (struct node){.op = OP_END, .side = lua_toboolean(L, 2) ? SIDE_HIGH : SIDE_LOW}, 1, '-');
+}
+
+static const char *const fold_names[] = {"sum", "min", "max", NULL};
+
+// reduce(f, fold)
+static int reduce(lua_State *L) {
+  static const enum op folds[] = {OP_ADD, OP_MIN, OP_MAX};
+  return push_along_z(L, (struct node){.op = OP_REDUCE, .fold = folds[luaL_checkoption(L, 2, NULL, fold_names)]}, 1, '-');
+}
+
+static int prefix(lua_State *L) { return push_along_z(L, (struct node){.op = OP_PREFIX}, 1, 'f'); }
+static int solve(lua_State *L) { return push_along_z(L, (struct node){.op = OP_SOLVE}, 4, 0); }
+
+// total(f, fold), where f may be an interior()
+static int total(lua_State *L) {
+  const struct handle *given = to_handle(L, 1);
+  const bool interior = given && given->interior && !given->total;
+  push_node(L, interior ? given->node : check_node(L, 1, "the argument"));
+  struct handle *handle = to_handle(L, -1);
+  handle->interior = interior;
+  handle->total = (enum total)(TOTAL_SUM + luaL_checkoption(L, 2, NULL, fold_names));
+  return 1;
+}
+
+// join(what, ...): where a pointwise combination of the values would lie.
+static int join(lua_State *L) {
+  struct node *args[4];
+  const int count = min_int(lua_gettop(L) - 1, COUNT_OF(args));
+  for (int n = 0; n < count; n++)
+    args[n] = check_node(L, n + 2, "an argument");
+  const struct location location = check_join(L, args, count, luaL_checkstring(L, 1));
+  lua_pushstring(L, location.on);
+  return 1;
+}
+
+void open_columns(lua_State *L) {
+  static const luaL_Reg functions[] = {{"enter", enter},   {"leave", leave},   {"finish", finish}, {"at_end", at_end},
+                                       {"reduce", reduce}, {"prefix", prefix}, {"solve", solve},   {"total", total},
+                                       {"join", join},     {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+  lua_pushinteger(L, MAX_TURNS);
+  lua_setfield(L, -2, "max_turns");
+}

@@ -1,0 +1,185 @@
+// The column schedule: a block owns a few whole columns. Include device.cuh, not this.
+//
+// Each column is cut into pieces of consecutive slots, one for each thread, and neighbouring threads have neighbouring
+// columns. On the chip, slots are registers and buffers are shared memory. A column too tall for that gets a block to
+// itself, with longer pieces, and both in scratch from the runtime's pool.
+#ifndef TENDRIL_COLUMNS_CUH
+#define TENDRIL_COLUMNS_CUH
+
+// Runs a statement for each of a thread's share of the block's slots, when neighbouring threads take neighbouring levels.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TD_EACH_STAGED(s) \
+  TD_ROLLED for (auto s = tile.first_staged(); s.level < tile.d.pieces * tile.slots; s.level += tile.d.team) \
+  TD_UNROLL for (int td_turn = 0; td_turn < tile.chip_slots; td_turn++) if (tile.locate(s, td_turn))
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace td {
+
+struct column_domain : extents {
+  int levels, pieces, slots;   // of a column, and of a piece
+  int width_bits;              // a block has 2^this columns
+  int pitch, buffer_size;      // in elements: from column to column, and from buffer to buffer
+  int team, team_columns;      // for staging: so many threads take so many columns
+  unsigned reciprocal;         // 2^22 / team, rounded up
+  int first_column, blocks_across;
+  void *scratch;
+  size_t block_scratch; // in elements
+};
+
+template <bool OnChip, int Slots> struct slot_count {
+  static constexpr int slots = Slots;
+  TD_INLINE explicit slot_count(int) {}
+};
+
+template <int Slots> struct slot_count<false, Slots> {
+  const int slots;
+  TD_INLINE explicit slot_count(int count) : slots(count) {}
+};
+
+// A thread needs Cells of shared memory to work with the others of its column, and has Arrays of per_slot in all.
+template <bool OnChip, class Real, column_kind Kind, int Threads, int Slots, int Width, int Buffers, int Margin, int Cells,
+          int Arrays>
+struct columns : slot_count<OnChip, Slots> {
+  using real = Real;
+  static constexpr bool on_chip = OnChip;
+  static constexpr int chip_slots = Slots;
+
+  const column_domain &d;
+  int column, row; // always a valid column, so that loads need no guard
+  int piece;
+  bool leads; // it stores what the whole column has in common
+
+  TD_INLINE explicit columns(const column_domain &domain)
+      : slot_count<OnChip, Slots>(domain.slots), d(domain), row(d.first_row + int(blockIdx.y)),
+        piece(int(threadIdx.x >> d.width_bits)), lane(int(threadIdx.x) - (piece << d.width_bits)),
+        first_column((d.first_column + int(blockIdx.x)) << d.width_bits), has_column(first_column + lane <= d.last_column) {
+    assume(piece >= 0 && piece < Threads && d.pieces > 0);
+    column = min(first_column + lane, d.last_column);
+    leads = has_column && piece == 0;
+    memory = OnChip ? static_cast<Real *>(dynamic_shared())
+                    : static_cast<Real *>(d.scratch) + (size_t(blockIdx.y) * d.blocks_across + blockIdx.x) * d.block_scratch;
+    unclaimed = memory + Cells * threads() + size_t(Buffers) * d.buffer_size;
+  }
+
+  TD_INLINE int threads() const { return d.pieces << d.width_bits; }
+  TD_INLINE int level(int s) const { return piece * this->slots + s; }
+  TD_INLINE bool owns(int s) const { return has_column && level(s) < d.levels; }
+
+  TD_INLINE Real *buffer(int n) const { return memory + Cells * threads() + ptrdiff_t(n) * d.buffer_size + Margin; }
+  TD_INLINE int place_of(int level) const { return lane * d.pitch + level; }
+  TD_INLINE int place(int s) const { return place_of(level(s)); }
+
+  // The cells of one piece of this thread's column. Their number is odd, which spreads them over the banks.
+  TD_INLINE Real *cells(int of_piece) const { return memory + lane * Cells + of_piece * cell_step(); }
+  TD_INLINE int cell_step() const { return Cells << d.width_bits; }
+
+  // One of the grid's profiles, at slot s or above. They are aligned, and go on past the top as far as the slots on the
+  // chip do, so a thread's loads merge into wide ones.
+  TD_INLINE Real profile(const input<Real> &values, int s) const {
+    constexpr int bytes = Slots * sizeof(Real), alignment = bytes % 16 ? bytes & -bytes : 16;
+    if (!OnChip)
+      return values(min(level(s), d.nz));
+    const void *const first = __builtin_assume_aligned(values.data + unsigned(piece) * bytes, alignment);
+    return *values.checked(static_cast<const Real *>(first) + s);
+  }
+
+  struct staged {
+    int first_lane, level, column, place;
+    bool is_owned;
+  };
+
+  TD_INLINE staged first_staged() const {
+    const int team = int(threadIdx.x * d.reciprocal >> 22);
+    return {team * d.team_columns, int(threadIdx.x) - team * d.team, 0, 0, false};
+  }
+
+  TD_INLINE bool locate(staged &s, int turn) const {
+    const int across = first_column + s.first_lane + turn;
+    s.column = min(across, d.last_column);
+    s.place = (s.first_lane + turn) * d.pitch + s.level;
+    s.is_owned = across <= d.last_column && s.level < d.levels;
+    return turn < d.team_columns;
+  }
+
+  Real *unclaimed; // the scratch that no per_slot holds
+
+  template <class Params>
+  static td_status launch(const td_kernel &info, void (*on_chip_kernel)(Params), void (*tall_kernel)(Params),
+                          const td_call &call, Params params, td_stream stream) {
+    constexpr int fewest_threads = Slots > 1 ? 128 : 32;
+    column_domain &d = params.td_domain;
+    const int levels = call.cells[2] + (Kind == faces), pieces = (levels - 1) / Slots + 1;
+    int bits = 0;
+    while (1 << bits < Width || pieces << bits < fewest_threads)
+      bits++;
+    for (; bits >= 0; bits--) {
+      d = shaped(levels, pieces, Slots, bits);
+      const size_t bytes = (size_t(Cells) * (pieces << bits) + size_t(Buffers) * d.buffer_size) * sizeof(Real);
+      if (static_cast<long long>(pieces) << bits <= Threads && bytes <= most_shared_bytes() / (bits ? 2 : 1))
+        return launch_rows(info, on_chip_kernel, call, ((call.columns - 1) >> bits) + 1, {0, 0, pieces << bits, bytes},
+                           params, stream);
+    }
+    const int threads = pieces < Threads ? pieces : Threads;
+    d = shaped(levels, threads, (levels - 1) / threads + 1, 0);
+    return launch_tall(info, tall_kernel, call, params, stream);
+  }
+
+private:
+  int lane, first_column;
+  bool has_column;
+  Real *memory;
+
+  static column_domain shaped(int levels, int pieces, int slots, int width_bits) {
+    column_domain d = {};
+    
+    d.levels = levels, d.pieces = pieces, d.slots = slots, d.width_bits = width_bits;
+    d.pitch = pieces * slots | 1;
+    d.buffer_size = (d.pitch << width_bits) + 2 * Margin;
+    for (d.team_columns = 1 << width_bits; d.team_columns > Slots;)
+      d.team_columns /= 2;
+    d.team = pieces * d.team_columns;
+    d.reciprocal = ((1u << 22) - 1) / d.team + 1;
+    return d;
+  }
+
+  // As many blocks at a time as fill a GPU, or as a bounded scratch allows.
+  template <class Params>
+  static td_status launch_tall(const td_kernel &info, void (*kernel)(Params), const td_call &call, Params &params,
+                               td_stream stream) {
+    constexpr size_t most_blocks = 2048, most_bytes = size_t(1) << 28;
+    column_domain &d = params.td_domain;
+    d.block_scratch = size_t(Cells + Arrays * size_t(d.slots)) * d.pieces + size_t(Buffers) * d.buffer_size + 1;
+    const size_t fitting = most_bytes / sizeof(Real) / d.block_scratch + 1;
+    const int blocks = int(fitting < most_blocks ? fitting : most_blocks);
+    const int across = d.blocks_across = call.columns < blocks ? call.columns : blocks;
+    const int rows = call.rows < blocks / across ? call.rows : blocks / across;
+    td_status status = td_scratch_take(&info, &d.scratch, d.block_scratch * across * rows * sizeof(Real), false, stream);
+    for (int &first = d.first_column; first < call.columns && status == TD_OK; first += across)
+      status = launch_rows(info, kernel, call, call.columns - first < across ? call.columns - first : across,
+                           {0, unsigned(rows), d.pieces, 0}, params, stream);
+    td_scratch_return(&info, d.scratch, stream);
+    return status;
+  }
+};
+
+// A value for each of a thread's slots.
+template <class Tile, bool OnChip = Tile::on_chip> struct per_slot {
+  typename Tile::real values[Tile::chip_slots] = {};
+  TD_INLINE explicit per_slot(Tile &) {}
+  TD_INLINE typename Tile::real &operator[](int s) { return values[s]; }
+};
+
+template <class Tile> struct per_slot<Tile, false> {
+  Tile &tile;
+  typename Tile::real *const values;
+  TD_INLINE explicit per_slot(Tile &owner) : tile(owner), values(owner.unclaimed + threadIdx.x) {
+    tile.unclaimed += tile.slots * tile.threads();
+  }
+  per_slot(const per_slot &) = delete;
+  TD_INLINE ~per_slot() { tile.unclaimed -= tile.slots * tile.threads(); }
+  TD_INLINE typename Tile::real &operator[](int s) { return values[s * tile.threads()]; }
+};
+
+} // namespace td
+
+#endif

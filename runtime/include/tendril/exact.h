@@ -1,0 +1,112 @@
+// Reductions over the domain that give the same bits in any order, on the GPU and the CPU alike. Generated code
+// includes device.cuh or cpu.h, which define TD_ANYWHERE.
+//
+// A sum is a fixed-point number that spans every double. Its digits have 27 bits but are kept in 64, so 2^36 numbers
+// can be added before a carry must be. It is rounded once, at the end.
+#ifndef TENDRIL_EXACT_H
+#define TENDRIL_EXACT_H
+
+typedef enum td_fold { TD_SUM, TD_MIN, TD_MAX } td_fold;
+
+enum { TD_DIGIT_BITS = 27, TD_DIGITS = 82, TD_INFINITIES = TD_DIGITS, TD_NEGATIVE_INFINITIES, TD_NANS, TD_WORDS = 88 };
+
+// All zeros is an empty one. A minimum or a maximum is the greatest key, in the first word.
+typedef struct td_total {
+  unsigned long long words[TD_WORDS];
+} td_total;
+
+// An output of a call. Threads reduce into several shares, so that they seldom wait for each other.
+typedef struct td_total_output {
+  td_fold fold;
+  const td_field *field;
+  td_total *shares;
+} td_total_output;
+
+// What a number adds to three consecutive words, in two's complement.
+typedef struct td_addend {
+  int first;
+  unsigned long long words[3];
+} td_addend;
+
+TD_ANYWHERE unsigned long long td_bits_of(double number) {
+  unsigned long long bits;
+  memcpy(&bits, &number, sizeof bits);
+  return bits;
+}
+
+TD_ANYWHERE td_addend td_addend_of(double number) {
+  const unsigned long long bits = td_bits_of(number), fraction = bits & ((1ULL << 52) - 1);
+  const unsigned long long mask = (1ULL << TD_DIGIT_BITS) - 1, sign = bits >> 63 ? ~0ULL : 1;
+  const int exponent = (int)(bits >> 52 & 0x7ff), lowest_bit = exponent ? exponent - 1 : 0;
+  if (exponent == 0x7ff) {
+    const td_addend special = {fraction ? TD_NANS : bits >> 63 ? TD_NEGATIVE_INFINITIES : TD_INFINITIES, {1, 0, 0}};
+    return special;
+  }
+  const unsigned long long mantissa = exponent ? fraction | 1ULL << 52 : fraction;
+  const int shift = lowest_bit % TD_DIGIT_BITS;
+  const unsigned long long upper = mantissa >> (TD_DIGIT_BITS - shift);
+  const td_addend addend = {lowest_bit / TD_DIGIT_BITS,
+                            {sign * (mantissa << shift & mask), sign * (upper & mask), sign * (upper >> TD_DIGIT_BITS)}};
+  return addend;
+}
+
+// Keys rise toward the wanted extreme, with -0 below 0. A NaN beats everything.
+TD_ANYWHERE unsigned long long td_key_of(td_fold fold, double number) {
+  const unsigned long long bits = td_bits_of(fold == TD_MIN ? -number : number);
+  return number != number ? ~0ULL : bits >> 63 ? ~bits : bits | 1ULL << 63;
+}
+
+TD_ANYWHERE unsigned long long td_merge_words(td_fold fold, unsigned long long a, unsigned long long b) {
+  return fold == TD_SUM ? a + b : a > b ? a : b;
+}
+
+TD_ANYWHERE double td_extreme_of(td_fold fold, unsigned long long key) {
+  const unsigned long long bits = key >> 63 ? key ^ 1ULL << 63 : ~key;
+  double number = -(double)INFINITY;
+  if (key)
+    memcpy(&number, &bits, sizeof number);
+  return key == ~0ULL ? (double)NAN : fold == TD_MIN ? -number : number;
+}
+
+// Multiplies by the sign, and leaves each digit in range. Returns whether the result is negative.
+TD_ANYWHERE bool td_carry(td_total *total, long long sign) {
+  long long carry = 0;
+  for (int n = 0; n < TD_DIGITS; n++) {
+    const long long word = sign * (long long)total->words[n] + carry;
+    const long long digit = n == TD_DIGITS - 1 ? word : word & ((1LL << TD_DIGIT_BITS) - 1);
+    total->words[n] = (unsigned long long)digit;
+    carry = (word - digit) / (1LL << TD_DIGIT_BITS);
+  }
+  return (long long)total->words[TD_DIGITS - 1] < 0;
+}
+
+// The leading bits of the sum, with the last one set if any below it is. Converting that rounds as the whole would.
+TD_ANYWHERE double td_rounded_sum(td_total *total, bool single) {
+  const unsigned long long *words = total->words;
+  if (words[TD_NANS] || words[TD_INFINITIES] || words[TD_NEGATIVE_INFINITIES])
+    return words[TD_NANS] || (words[TD_INFINITIES] && words[TD_NEGATIVE_INFINITIES]) ? (double)NAN
+           : words[TD_INFINITIES]                                                    ? (double)INFINITY
+                                                                                     : -(double)INFINITY;
+  const bool negative = td_carry(total, 1);
+  if (negative)
+    td_carry(total, -1);
+  unsigned long long leading = 0;
+  int bit = TD_DIGITS * TD_DIGIT_BITS;
+  for (; bit > 0 && !(leading >> (single ? 40 : 62)); bit--)
+    leading = leading << 1 | (words[(bit - 1) / TD_DIGIT_BITS] >> (bit - 1) % TD_DIGIT_BITS & 1);
+  for (int n = 0; n <= bit / TD_DIGIT_BITS; n++)
+    leading |= (n < bit / TD_DIGIT_BITS ? words[n] : words[n] & ((1ULL << bit % TD_DIGIT_BITS) - 1)) != 0;
+  const double magnitude = ldexp((double)leading, bit - 1074);
+  return negative ? -magnitude : magnitude;
+}
+
+// The total is left in another form.
+TD_ANYWHERE void td_write_total(td_total *total, td_fold fold, td_precision precision, void *to) {
+  const double result = fold == TD_SUM ? td_rounded_sum(total, precision == TD_F32) : td_extreme_of(fold, total->words[0]);
+  if (precision == TD_F32)
+    *(float *)to = (float)result;
+  else
+    *(double *)to = result;
+}
+
+#endif
