@@ -197,7 +197,7 @@ const char *emit_c_columns(struct arena *arena, const struct compiled *kernel, s
                       .scratch.arena = arena,
                       .out.arena = arena,
                       .indent = 2 * INDENT,
-                      .use.arrays = kernel->program.demands.storages};
+                      .use = {.arrays = kernel->program.demands.storages, .margin = kernel->program.demands.margin}};
   const struct values uniform = kernel->program.steps.items[0].statements;
   for (int n = 0; n < uniform.count; n++)
     print_binding(&body.printer, uniform.items[n], &body.scratch, INDENT);

@@ -17,6 +17,7 @@ enum { INDENT = 2 };
 
 struct scratch_use {
   int arrays, rows; // for the slots of a line or of a chunk, and for a chunk's columns
+  int margin; // of a strip
 };
 
 const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel);
@@ -28,7 +29,9 @@ const char *emit_c_columns(struct arena *arena, const struct compiled *kernel, s
 struct printer {
   struct text text;
   const struct compiled *kernel;
-  bool is_inner;      // the slots are far from the walls, so no piece applies
+  const char **spellings; // by value, where it is not written as its name; may be NULL
+  bool is_scalar; // the loop is not meant to be vectorised
+  unsigned inner_axes; // as bits: the slots are far from their walls, so none of their pieces applies
   unsigned mentioned; // the kernel's own variables that the text uses, as MENTIONS bits
 };
 

@@ -42,17 +42,24 @@ static void print_constant(struct printer *printer, double constant) {
   text_printf(&printer->text, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", single ? "f" : "");
 }
 
-static bool is_guarded_division(const struct printer *printer, const struct value *value) {
-  return value->op == OP_DIV && !is_uniform(value->args[0]) && !is_c(printer);
+// The function that an operation is printed as, or NULL for an operator.
+static const char *function_of(const struct printer *printer, const struct value *value) {
+  const struct value *first = value->args[0];
+  if (value->op == OP_DIV && !is_uniform(first) && !is_c(printer))
+    return "td_div";
+  if (value->op == OP_WHERE && is_c(printer) && !value->is_test && !printer->is_scalar &&
+      (first->is_trivial || is_uniform(first)))
+    return "td_select";
+  return op_table[value->op].precedence == BINDS_CALL ? op_table[value->op].spelling : NULL;
 }
 
 static enum precedence precedence_of(const struct printer *printer, const struct value *value) {
   if (resolved(value)->name)
     return BINDS_CALL;
-  if (printer->is_inner && is_wall_choice(value))
+  if (is_wall_choice(value, printer->inner_axes))
     return precedence_of(printer, value->args[2]);
   if (value->kind == VALUE_OPERATION)
-    return is_guarded_division(printer, value) ? BINDS_CALL : op_table[value->op].precedence;
+    return function_of(printer, value) ? BINDS_CALL : op_table[value->op].precedence;
   if (value->kind == VALUE_PLACE)
     return BINDS_COMPARISON;
   return value->kind == VALUE_CONSTANT && signbit(value->constant) ? BINDS_PREFIX : BINDS_CALL;
@@ -61,8 +68,8 @@ static enum precedence precedence_of(const struct printer *printer, const struct
 static void print_operation(struct printer *printer, const struct value *value) {
   const struct op_info *info = &op_table[value->op];
   struct text *out = &printer->text;
-  if (info->precedence == BINDS_CALL || is_guarded_division(printer, value)) {
-    text_printf(out, "%s%s(", value->op == OP_DIV ? "td_div" : info->spelling,
+  if (function_of(printer, value)) {
+    text_printf(out, "%s%s(", function_of(printer, value),
                 is_c(printer) && printer->kernel->options.arithmetic.single ? "f" : "");
     for (int n = 0; n < value->arg_count; n++) {
       print_operand(printer, value->args[n], BINDS_CHOICE);
@@ -89,7 +96,7 @@ static void print_operation(struct printer *printer, const struct value *value) 
 
 void print_definition(struct printer *printer, const struct value *value) {
   struct text *out = &printer->text;
-  if (printer->is_inner && is_wall_choice(value)) {
+  if (is_wall_choice(value, printer->inner_axes)) {
     print_operand(printer, value->args[2], BINDS_CHOICE);
     return;
   }
@@ -135,15 +142,16 @@ void print_definition(struct printer *printer, const struct value *value) {
 
 const char *subscript(const struct compiled *kernel, const struct value *value) {
   const bool cpu = kernel->options.for_cpu;
-  if (cpu && !kernel->plan.owns_columns && value->kind == VALUE_LOAD && !is_line(kernel, value))
-    return "";
+  
   const bool is_scanned = value->kind == VALUE_STATE && value->block->kind == BLOCK_SCAN;
   return is_carried(value) ? "[s]" : cpu && (value->rank == RANK_COLUMN || is_scanned) ? "[lane]" : "";
 }
 
 void print_operand(struct printer *printer, const struct value *value, enum precedence least) {
   value = resolved(value);
-  if (is_buffer(value)) {
+  if (printer->spellings && printer->spellings[value->id]) {
+    text_add(&printer->text, printer->spellings[value->id]);
+  } else if (is_buffer(value)) {
     print_buffer_element(printer, value, NULL);
   } else if (value->name) {
     text_printf(&printer->text, "%s%s", value->name, subscript(printer->kernel, value));

@@ -110,7 +110,7 @@ static const char *c_shape(struct arena *arena, const struct compiled *kernel, s
   const struct program *program = &kernel->program;
   const struct options *options = &kernel->options;
   const bool *periodic = kernel->graph.periodic;
-  const char *common = arena_printf(arena, ".margin = %d, .size = sizeof(%s), .faces = %s,", program->demands.margin,
+  const char *common = arena_printf(arena, ".margin = %d, .size = sizeof(%s), .faces = %s,", use.margin,
                                     real_type(kernel), truth(kernel->plan.columns == COLUMN_FACES));
   if (kernel->plan.owns_columns)
     return arena_printf(arena, "    .arrays = %d, .rows = %d, %s\n", use.arrays, use.rows, common);

@@ -49,7 +49,7 @@ struct values block_statements(struct arena *arena, const struct block *block) {
 
 const char *describe_step(struct arena *arena, const struct compiled *kernel, struct values statements) {
   const char *readers = kernel->plan.marches        ? "the slots above"
-                        : kernel->plan.owns_columns ? "the rest of the block"
+                        : kernel->plan.owns_columns ? (kernel->options.for_cpu ? "later steps" : "the rest of the block")
                                                     : "the neighbouring slots";
   const char *shared = list_names(arena, statements, VALUE_PUT), *stored = list_names(arena, statements, VALUE_STORE);
   const struct value *first = statements.items[0];

@@ -191,9 +191,7 @@ static void keep_statements(struct steps steps, const bool *is_statement) {
 void name_values(struct arena *arena, const struct plan *plan, struct program *program) {
   const struct values values = program->values;
   struct namer namer = {.arena = arena, .taken.arena = arena};
-  int value_count = 0;
-  for (int n = 0; n < values.count; n++)
-    value_count = max_int(value_count, values.items[n]->id + 1);
+  const int value_count = count_ids(values);
   const bool *is_statement = find_statements(arena, values, value_count);
 
   name_labelled(&namer, values, is_statement, 0, 1);

@@ -85,6 +85,14 @@ struct values {
   int count, capacity;
 };
 
+// How long an array must be to have an element for each of their ids.
+static inline int count_ids(struct values values) {
+  int count = 0;
+  for (int n = 0; n < values.count; n++)
+    count = max_int(count, values.items[n]->id + 1);
+  return count;
+}
+
 struct step {
   bool barrier_before;
   struct values statements;
@@ -132,10 +140,10 @@ static inline bool is_whole(const struct value *value) {
          ((value->kind == VALUE_BLOCK || value->kind == VALUE_RESULT) && value->block->kind != BLOCK_POINT_LOOP);
 }
 
-// The choice between a piece at the bottom or the top, and what it replaces.
-static inline bool is_wall_choice(const struct value *value) {
-  return value->kind == VALUE_OPERATION && value->op == OP_WHERE && value->args[0]->is_trivial &&
-         value->args[0]->axis == AXIS_Z && !value->args[0]->tests_cells;
+// The choice between a piece and what it replaces, on one of the axes, which are bits.
+static inline bool is_wall_choice(const struct value *value, unsigned axes) {
+  const struct value *test = value->kind == VALUE_OPERATION && value->op == OP_WHERE ? value->args[0] : NULL;
+  return test && test->is_trivial && test->kind != VALUE_CONSTANT && !test->tests_cells && (axes >> test->axis & 1);
 }
 
 // A loop over columns leaves its results in its states.

@@ -124,11 +124,9 @@ static int most_carried(struct arena *arena, struct steps steps) {
 }
 
 static void find_reach(struct arena *arena, struct program *program, bool marches) {
-  int last_id = 0;
-  for (int n = 0; n < program->values.count; n++)
-    last_id = max_int(last_id, program->values.items[n]->id);
-  int(*reach)[2] = arena_alloc(arena, (size_t)last_id + 1, sizeof *reach);
-  int *depth = NEW(arena, int, last_id + 1); // of each window
+  const int count = count_ids(program->values);
+  int(*reach)[2] = arena_alloc(arena, (size_t)count, sizeof *reach);
+  int *depth = NEW(arena, int, count); // of each window
   for (int n = 0; n < program->values.count; n++) {
     const struct value *value = program->values.items[n];
     int *own = reach[value->id];

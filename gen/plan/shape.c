@@ -22,11 +22,11 @@ static int preferred_slots(struct demands demands) {
   return slots;
 }
 
-// On the CPU, threads times slots is the length of a line. One of 4 KB leaves a dozen in the first-level cache.
+// On the CPU, threads times slots is the length of a line. One of 8 KB is a long enough run for memory.
 static bool plan_lines(struct plan *plan, const struct options *options, struct demands demands) {
   const int overlap = plan->marches ? 0 : demands.overlap;
   plan->threads = options->threads ? options->threads : 128;
-  plan->slots = options->threads ? options->slots : max_int(32 / demands.element_size, overlap / 32 + 1);
+  plan->slots = options->threads ? options->slots : max_int(64 / demands.element_size, overlap / 32 + 1);
   return plan->threads * plan->slots > overlap;
 }
 

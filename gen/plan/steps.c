@@ -23,6 +23,7 @@ struct scheduler {
   struct arena *arena, *scratch;
   struct notes *notes; // by value
   int most_buffers;
+  bool buffers_wait; // for a step; not so a window on the CPU, which gives only levels that are finished
   const struct block *block;
   struct values ordered;
   LIST(int) group_ends; // the last step of each
@@ -112,8 +113,8 @@ static void order_from(struct scheduler *scheduler, struct value *root) {
 }
 
 // How many steps must pass between an operand and its user.
-static int delay(const struct value *arg, const struct value *value) {
-  return value->kind != VALUE_RESULT && (is_buffer(arg) || is_whole(arg) || is_whole(value));
+static int delay(const struct scheduler *scheduler, const struct value *arg, const struct value *value) {
+  return value->kind != VALUE_RESULT && ((is_buffer(arg) && scheduler->buffers_wait) || is_whole(arg) || is_whole(value));
 }
 
 static bool is_load(const struct value *value) {
@@ -141,7 +142,7 @@ static void place_early(struct scheduler *scheduler) {
     value->step = needs_no_step(value) ? 0 : is_load(value) ? first : first + 1;
     for (int a = 0; a < value->arg_count; a++)
       if (value->args[a]->within == scheduler->block)
-        value->step = max_int(value->step, value->args[a]->step + delay(value->args[a], value));
+        value->step = max_int(value->step, value->args[a]->step + delay(scheduler, value->args[a], value));
     last = max_int(last, value->step);
     scheduler->notes[value->id].group = scheduler->group_ends.count;
   }
@@ -169,7 +170,7 @@ static void place_late(struct scheduler *scheduler) {
       if (arg->within != scheduler->block)
         continue;
       int *deadline = &scheduler->notes[arg->id].deadline;
-      *deadline = min_int(*deadline, value->step - delay(arg, value));
+      *deadline = min_int(*deadline, value->step - delay(scheduler, arg, value));
       arg->last_step = max_int(arg->last_step, value->step);
     }
   }
@@ -191,7 +192,7 @@ static void schedule_blocks(const struct scheduler *outer, struct program *progr
   for (int n = 0; n < outer->ordered.count; n++) {
     struct block *block = outer->ordered.items[n]->block;
     if (outer->ordered.items[n]->kind == VALUE_BLOCK) {
-      struct scheduler inner = {outer->arena, outer->scratch, outer->notes, outer->most_buffers, block, {0}, {0}};
+      struct scheduler inner = {outer->arena, outer->scratch, outer->notes, outer->most_buffers, outer->buffers_wait, block, {0}, {0}};
       for (int m = 0; m < block->member_count; m++)
         order_from(&inner, block->members[m].state);
       for (int m = 0; m < block->member_count; m++)
@@ -212,7 +213,8 @@ struct program schedule_steps(struct arena *arena, const struct compiled *kernel
   struct scheduler scheduler = {.arena = arena,
                                 .scratch = &scratch,
                                 .notes = NEW(&scratch, struct notes, values.count),
-                                .most_buffers = most_buffers};
+                                .most_buffers = most_buffers,
+.buffers_wait = !(kernel->options.for_cpu && kernel->plan.marches)};
   count_uses(values);
   take_notes(&scratch, scheduler.notes, values);
   for (int id = 0; id < values.count; id++)

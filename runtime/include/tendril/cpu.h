@@ -17,22 +17,29 @@
 #endif
 
 #define TD_INLINE static inline __attribute__((unused))
+#define TD_UNROLL _Pragma("GCC unroll 4")
 #define TD_ANYWHERE TD_INLINE
 #define TD_EACH_THREAD(thread, threads) TD_IN_PARALLEL for (int thread = 0; thread < threads; thread++) // NOLINT
 
-// The language's functions that C lacks. Those for float end in f.
-#define TD_FUNCTIONS(real, f)                                                                                          \
+// The language's functions that C lacks. Those for float end in f. td_select is test ? a : b without a branch: GCC
+// does not vectorise a loop with a branch whose test is the same for every slot.
+#define TD_FUNCTIONS(real, bits, f)                                                                                        \
   TD_INLINE real td_min##f(real a, real b) { return ((a >= b) | (b != b)) ? b : a; }                                   \
   TD_INLINE real td_max##f(real a, real b) { return ((a <= b) | (b != b)) ? b : a; }                                   \
   TD_INLINE real td_sign##f(real a) { return a > 0 ? 1 : a < 0 ? -1 : a; }                                             \
   TD_INLINE bool td_isnan##f(real a) { return a != a; }                                                                \
   TD_INLINE real td_fast_div##f(real a, real b) { return a / b; }                                                      \
+  TD_INLINE real td_select##f(bool test, real a, real b) { \
+    const union { real number; bits word; } first = {a}, second = {b}; \
+    const union { bits word; real number; } chosen = {(first.word & -(bits)test) | (second.word & ((bits)test - 1))}; \
+    return chosen.number; \
+  } \
   TD_INLINE real td_mod##f(real a, real b) {                                                                           \
     const real rest = fmod##f(a, b);                                                                                   \
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;                                                       \
   }
-TD_FUNCTIONS(double, )
-TD_FUNCTIONS(float, f)
+TD_FUNCTIONS(double, uint64_t, )
+TD_FUNCTIONS(float, uint32_t, f)
 
 TD_INLINE int td_least(int a, int b) { return a < b ? a : b; }
 TD_INLINE int td_nearest(int n, int last) { return n < 0 ? 0 : td_least(n, last); }

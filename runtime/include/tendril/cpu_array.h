@@ -5,7 +5,7 @@
 #include <tendril/cpu_lines.h>
 
 #ifdef __SSE2__
-#include <emmintrin.h>
+#include <immintrin.h>
 #endif
 
 enum { TD_LARGE_BYTES = 32 << 20 };
@@ -49,52 +49,97 @@ TD_INLINE int64_t td_index(td_tile_shape shape, const td_array *array, const int
          td_step(shape, array, TD_LEVEL, at[TD_LEVEL]);
 }
 
-// The one value of a field that does not vary along the line, so many columns, rows and levels away.
-TD_INLINE const void *td_point(const td_tile *tile, td_tile_shape shape, const td_array *array, int columns, int rows, int levels) {
-  const int at[3] = {tile->at[TD_COLUMN] + columns, tile->at[TD_ROW] + rows, tile->at[TD_LEVEL] + levels};
-  return array->data + td_index(shape, array, at) * shape.size;
+// The strips of a line, of one input or one output.
+typedef struct td_strips {
+  char *first;
+  ptrdiff_t pitch, ahead; // in bytes: to the next strip, and to what a later line will read
+} td_strips;
+
+TD_INLINE void *td_strip(td_strips strips, int strip) { return strips.first + strip * strips.pitch; }
+
+// Bursts of loads, with arithmetic and stores between them, are too irregular for the processor's own prefetcher.
+TD_INLINE void td_prefetch(const td_tile *tile, td_tile_shape shape, td_strips strips, int strip) {
+  for (int at = 0; at < tile->length * shape.size; at += TD_VECTOR_BYTES)
+    __builtin_prefetch((const void *)((uintptr_t)td_strip(strips, strip) + (uintptr_t)(strips.ahead + at))); // NOLINT
 }
 
-static __attribute__((noinline, unused)) void *td_gather(int length, const td_tile_shape *shape, const td_array *array,
-                                                         int column, int row, int level, char *line) {
-  int at[3] = {column, row, level};
-  for (int s = 0; s < length; s++, at[shape->along]++) {
-    if (shape->size == sizeof(float))
-      ((float *)line)[s] = ((const float *)array->data)[td_index(*shape, array, at)];
-    else
-      ((double *)line)[s] = ((const double *)array->data)[td_index(*shape, array, at)];
+// Copies `count` points along the line, from `at` on.
+TD_INLINE void td_copy_run(const td_tile_shape *shape, const td_array *array, int at[3], int count, char *to) {
+  const int along = shape->along, last = array->last[along];
+  for (int run; count > 0; count -= run, at[along] += run, to += (ptrdiff_t)run * shape->size) {
+    const int index = shape->periodic[along] ? td_wrap(at[along], last + 1) : at[along];
+    run = index < 0 || index > last || array->stride[along] != 1 ? 1 : td_least(count, last + 1 - index);
+    memcpy(to, array->data + td_index(*shape, array, at) * shape->size, (size_t)run * (size_t)shape->size);
   }
-  return line;
 }
 
-// A field along the line, so many columns, rows and levels away. Points beyond a wall are undefined, so whatever lies
-// there in memory will do, as long as it is within the array. Only at the array's ends, and where the line wraps, is it a
-// copy.
-TD_INLINE const void *td_line(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns, int rows,
-                              int levels, int spare) {
+// Copies the strips, with `reach` more slots at each end. A reach of -1 takes only their first slots.
+static __attribute__((noinline, unused)) td_strips td_gather(const td_tile_shape *shape, const td_array *array, int strips,
+                                                             int length, int column, int row, int level, int reach, char *spare) {
+  const bool climbs = shape->along == TD_LEVEL;
+  const int before = reach < 0 ? 0 : reach, count = reach < 0 ? 1 : (climbs ? 1 : strips) * length + 2 * reach;
+  for (int strip = 0; strip < (climbs ? strips : 1); strip++) {
+    int at[3] = {column + strip, row, level};
+    at[shape->along] -= before;
+    td_copy_run(shape, array, at, count, spare + (ptrdiff_t)(strip * count - before) * shape->size);
+  }
+  return (td_strips){spare, (ptrdiff_t)(climbs ? count : length) * shape->size, 0};
+}
+
+// A field along the line, so many columns, rows and levels away, and `reach` slots beyond each end of every strip. Points
+// beyond a wall are undefined, so whatever lies there in memory will do, as long as it is within the array. Only at the
+// array's ends, and where the line wraps, are the strips a copy.
+TD_INLINE td_strips td_line(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns, int rows,
+                            int levels, int reach, int spare) {
+  const bool climbs = shape->along == TD_LEVEL;
   const int along = shape->along, at[3] = {tile->at[TD_COLUMN] + columns, tile->at[TD_ROW] + rows, tile->at[TD_LEVEL] + levels};
+  const int64_t pitch = !climbs ? tile->length : array->last[TD_COLUMN] ? array->stride[TD_COLUMN] : 0;
   const int64_t first = td_step(*shape, array, TD_ROW, at[TD_ROW]) + at[along] +
                         td_step(*shape, array, TD_LEVEL - along, at[TD_LEVEL - along]);
-  const int useful = along == TD_LEVEL ? tile->end + shape->above : tile->width;
-  const bool wraps = shape->periodic[along] && (at[along] < 0 || at[along] + useful > array->last[along] + 1);
-  if (array->stride[along] == 1 && !wraps && first >= 0 && first + tile->length <= array->span)
-    return array->data + first * shape->size;
-  return td_gather(tile->length, shape, array, at[TD_COLUMN], at[TD_ROW], at[TD_LEVEL], (char *)td_scratch(tile, *shape, spare));
+  const bool wraps = shape->periodic[along] && (at[along] < reach || at[along] + tile->useful + reach > array->last[along] + 1);
+  const bool strays = climbs && pitch && (at[TD_COLUMN] < 0 || at[TD_COLUMN] + tile->strips > array->last[TD_COLUMN] + 1);
+  if (array->stride[along] == 1 && !wraps && !strays && first >= reach &&
+      first + (tile->strips - 1) * pitch + tile->length + reach <= array->span)
+    return (td_strips){array->data + first * shape->size, pitch * shape->size,
+                       !climbs && array->last[TD_LEVEL] ? array->stride[TD_LEVEL] * shape->size : 2048};
+  return td_gather(shape, array, tile->strips, tile->length, at[TD_COLUMN], at[TD_ROW], at[TD_LEVEL], reach,
+                   (char *)td_scratch(tile, *shape, spare));
+}
+
+// A field that has one value for each strip.
+TD_INLINE td_strips td_points(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns, int rows,
+                              int levels, int spare) {
+  const int at[3] = {tile->at[TD_COLUMN] + columns, tile->at[TD_ROW] + rows, tile->at[TD_LEVEL] + levels};
+  const int64_t pitch = shape->along == TD_LEVEL && array->last[TD_COLUMN] ? array->stride[TD_COLUMN] : 0;
+  if (!pitch || (at[TD_COLUMN] >= 0 && at[TD_COLUMN] + tile->strips <= array->last[TD_COLUMN] + 1))
+    return (td_strips){array->data + td_index(*shape, array, at) * shape->size, pitch * shape->size, 0};
+  return td_gather(shape, array, tile->strips, tile->length, at[TD_COLUMN], at[TD_ROW], at[TD_LEVEL], -1,
+                   (char *)td_scratch(tile, *shape, spare));
+}
+
+// Where results wait until the line is finished. If the columns of `array` follow one another, so do the strips; what
+// one writes past its column's top, the next overwrites.
+TD_INLINE td_strips td_results(const td_tile *tile, td_tile_shape shape, const td_array *array, int line) {
+  const bool is_dense = array && shape.along == TD_LEVEL && tile->begin == 0 && tile->pieces == 1 &&
+                        array->stride[TD_LEVEL] == 1 && array->stride[TD_COLUMN] == array->last[TD_LEVEL] + 1;
+  return (td_strips){(char *)td_scratch(tile, shape, line), (is_dense ? array->stride[TD_COLUMN] : tile->length) * shape.size, 0};
 }
 
 // An ordinary store first reads the memory that it replaces. For an array too large for any cache, that is wasted.
 TD_INLINE void td_write(char *to, const char *from, size_t bytes, bool is_large) {
 #ifdef __SSE2__
-  for (const char *const end = is_large ? from + bytes : from; from < end;) {
-    for (; (uintptr_t)to % 16 == 0 && end - from >= 16; to += 16, from += 16)
-      _mm_stream_si128((__m128i *)to, _mm_loadu_si128((const __m128i *)from));
-    for (int word; from < end && ((uintptr_t)to % 16 || end - from < 16); to += 4, from += 4) {
-      memcpy(&word, from, sizeof word);
-      _mm_stream_si32((int *)to, word);
-    }
+  const size_t head = -(uintptr_t)to % TD_VECTOR_BYTES;
+  if (is_large && bytes > head) {
+    memcpy(to, from, head);
+    for (to += head, from += head, bytes -= head; bytes >= TD_VECTOR_BYTES; bytes -= TD_VECTOR_BYTES)
+#ifdef __AVX__
+      for (int n = 0; n < 2; n++, to += 32, from += 32)
+        _mm256_stream_si256((__m256i *)to, _mm256_loadu_si256((const __m256i *)from));
+#else
+      for (int n = 0; n < 4; n++, to += 16, from += 16)
+        _mm_stream_si128((__m128i *)to, _mm_loadu_si128((const __m128i *)from));
+#endif
   }
-  if (is_large)
-    return;
 #endif
   (void)is_large;
   memcpy(to, from, bytes);
@@ -106,26 +151,31 @@ TD_INLINE void td_finish_writes(void) {
 #endif
 }
 
-// Writes the slots that the line owns and that the field has. `wanted`, if given, leaves out those where it is false.
-TD_INLINE void td_store(const td_tile *tile, td_tile_shape shape, const td_array *array, const void *line,
-                        const bool *wanted) {
+// Writes the slots that the line owns and that the field has. `wanted`, if given, leaves out those where it is false; it
+// has whole strips.
+TD_INLINE void td_store(const td_tile *tile, td_tile_shape shape, const td_array *array, td_strips results, const bool *wanted) {
   int64_t first = 0;
   for (int n = 0; n < 3; n++) {
-    if (n != shape.along && tile->at[n] > array->last[n])
+    if (tile->at[n] > array->last[n])
       return;
     first += tile->at[n] * array->stride[n];
   }
   const int begin = tile->begin, end = td_least(tile->end, array->last[shape.along] + 1 - tile->at[shape.along]);
-  const int64_t stride = array->stride[shape.along];
-  const size_t size = (size_t)shape.size;
-  if (stride == 1 && !wanted && begin < end) {
-    td_write(array->data + (first + begin) * shape.size, (const char *)line + begin * size,
-             (size_t)(end - begin) * size, array->span * shape.size > TD_LARGE_BYTES);
+  const int runs = shape.along == TD_LEVEL ? td_least(tile->strips, array->last[TD_COLUMN] + 1 - tile->at[TD_COLUMN]) : 1;
+  const int64_t stride = array->stride[shape.along], size = shape.size;
+  const bool is_large = array->span * size > TD_LARGE_BYTES, is_whole = stride == 1 && !wanted && begin < end;
+  if (is_whole && results.pitch == end * size && array->stride[TD_COLUMN] == end && begin == 0) {
+    td_write(array->data + first * size, results.first, (size_t)(runs * results.pitch), is_large);
     return;
   }
-  for (int s = begin; s < end; s++)
-    if (!wanted || wanted[s])
-      memcpy(array->data + (first + s * stride) * shape.size, (const char *)line + s * size, size);
+  for (int run = 0; run < runs; run++, first += array->stride[TD_COLUMN]) {
+    const char *const from = (const char *)td_strip(results, run);
+    if (is_whole)
+      td_write(array->data + (first + begin) * size, from + begin * size, (size_t)((end - begin) * size), is_large);
+    for (int s = begin; s < end && !is_whole; s++)
+      if (!wanted || wanted[run * tile->length + s])
+        memcpy(array->data + (first + s * stride) * size, from + s * size, (size_t)size);
+  }
 }
 
 #endif
