@@ -16,4 +16,5 @@ cuda_args = ['-arch=' + get_option('gpu_arch'), '-std=c++17']
 subdir('runtime')
 subdir('gen')
 subdir('examples')
+subdir('benchmarks')
 subdir('tests')

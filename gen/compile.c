@@ -7,8 +7,9 @@
 static bool compile_kernel(struct context *context, const struct kernel *declared, struct compiled *kernel) {
   *kernel = (struct compiled){.name = declared->name, .site = declared->site, .options = declared->options};
 
+  const int errors = context->errors;
   kernel->written = graph_extract(context, declared->outputs, declared->output_count, kernel->options.periodic);
-  if (context->errors || (kernel->options.heights_vary && !localise_heights(context, &kernel->written)) ||
+  if (context->errors > errors || (kernel->options.heights_vary && !localise_heights(context, &kernel->written)) ||
       !check_walls(context, &kernel->written, &kernel->walls))
     return false;
 

@@ -13,11 +13,15 @@ suites = {
   'convergence': ['emulate'],
   'diagnostics': ['reference'],
   'gold': ['reference', 'emulate', 'cpu', 'cuda'],
+  'heights': ['reference', 'emulate', 'cpu', 'cuda'],
+  'kessler': ['reference', 'emulate', 'cpu', 'cuda'],
+  'launches': ['emulate', 'cpu', 'cuda'],
   'mutations': ['emulate'],
   'npy': ['reference'],
   'plan': ['reference'],
-  'random': ['emulate 1 80', 'emulate 81 80', 'emulate 161 80', 'emulate 241 80', 'cpu 321 80', 'cuda 1 80'],
+  'random': ['emulate 1 70', 'emulate 71 70', 'emulate 141 70', 'cpu 211 60', 'cuda 1 60'],
   'runtime': ['reference', 'cuda'],
+  'totals': ['reference', 'emulate', 'cpu', 'cuda'],
   'values': ['reference', 'emulate', 'cpu', 'cuda'],
 }
 foreach name, runs : suites

@@ -44,6 +44,55 @@ DEFINE_TEST(staggering) {
   check(mistakes, COUNT_OF(mistakes));
 }
 
+DEFINE_TEST(scans_and_loops) {
+  static const struct mistake mistakes[] = {
+      {"\nlocal e = scan_up(0, function(below)\nreturn below + q + w end)", 3, "'+' mixes a center", "interp"},
+      {"\nlocal e = scan_up({ 0, 0 }, function(m, n)\nreturn m + q, n + w end)", 2, "mixes centers and faces", "one scan"},
+      {"\nlocal e = scan_down(q, function() return w end)", 2, "mixes centers and faces: state 1", "interp"},
+      {"\nlocal e = scan_up(0, function(below)\nreturn q + shift(below, -1) end)", 3, "shift cannot take a value that a scan carries", "another state"},
+      {"\nlocal e = scan_up(0, function(below)\nreturn w + interp(below) end)", 3, "interp cannot take", "returns"},
+      {"\nlocal e = scan_up(0, function(below)\nreturn q + div(below * w) end)", 3, "div cannot take", "returns"},
+      {"\nlocal e = scan_up(0, function(below)\nreturn q + at_top(below * q) end)", 3, "at_top cannot take", "returns"},
+      {"\nlocal e = scan_up(0, function(below)\nreturn scan_down(0, function(m) return m + below + q end) end)", 3, "a scan cannot take", "returns"},
+      {"\nlocal e = scan_up(0, function(below) return iterate(2, { below + q }, function(m)\nreturn shift(m, 1) end) end)", 3, "shift cannot take", "returns"},
+      {"\nlocal e = scan_up(0, function(n) return n + 1 end)", 2, "no levels to scan", "broadcast"},
+      {"\nlocal e = scan_up({ 0, 0 }, function(m) return m + q end)", 2, "returns 1 value, but has 2 states", "each state"},
+      {"\nlocal e = scan_up(0, function(m) return gt(q, m) end)", 2, "result 1 of the step of scan_up is a test", "where"},
+      {"\nlocal e = scan_up({}, abs)", 2, "initial value 1 of scan_up", "function"},
+      {"\nlocal e = scan_up(0, q)", 2, "must be a function", "function(a, b)"},
+      {"local kept\nscan_up(0, function(m) kept = m + q return kept end)\nlocal e = 2 * kept", 3, "is used outside it", "state"},
+      {"local kept\niterate(1, q, function(m) kept = m return m end)\nkernel 'k' { out = kept }", 3, "a loop carries", "returns"},
+      {"\nlocal e = iterate(q, { q }, abs)", 2, "the count of iterate must be a number, a scalar or a surface", "column_max"},
+      {"\nlocal e = iterate(1e9, { q }, abs)", 2, "the limit is 100000", "smaller"},
+      {"\nlocal e = iterate(0 / 0, { q }, abs)", 2, "is NaN", "smaller"},
+      {"\nlocal e = iterate(2, { q }, function(m) return interp(m, E) end)", 2, "mixes centers and faces", "interp"},
+      {"local function nest(n, e) return n == 0 and e or\niterate(1, e, function(m) return nest(n - 1, m) end) end nest(9, q)", 2, "the limit of 8", "fewer"},
+      {"\nlocal e = iterate(3, { q }, function(m) return div(\ngrad(m)) end)\nkernel 'k' { out = interior(e) }", 3, "undefined after every turn", "gradient(0)"},
+      {"\nlocal e = scan_up(0, function(m) return m +\nshift(q, -1) end)\nkernel 'k' { out = interior(e) }", 3, "bottom wall, so the output 'out' is undefined throughout", "piecewise"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
+DEFINE_TEST(whole_columns) {
+  static const struct mistake mistakes[] = {
+      {"\nlocal e = scan_down(0, function(m) return m + q end)\nkernel('k', { z = 'periodic' }) { out = e }", 2, "scan_down needs a wall to start from, but z is periodic", "bounded"},
+      {"\nlocal e = solve_tridiagonal(a, b, c, q)\nkernel('k', { z = 'periodic' }) { out = e }", 2, "solve_tridiagonal needs a wall", "bounded"},
+      {"\nlocal e = solve_tridiagonal(a, b, c, q, { dominant = true })\nkernel('k', { z = 'periodic' }) { out = e }", 2, "solve_tridiagonal needs a wall", "bounded"},
+      {"\nlocal e = cumulative_integral(q)\nkernel('k', { z = 'periodic' }) { out = e }", 2, "cumulative_integral needs a wall", "bounded"},
+      {"\nlocal e = solve_tridiagonal(a, w, c, q)", 2, "solve_tridiagonal mixes", "interp"},
+      {"\nlocal e = solve_tridiagonal(a, b, c)", 2, "argument 4 of solve_tridiagonal", "field"},
+      {"\nlocal e = solve_tridiagonal(a, b, c, q, { dominent = true })", 2, "unknown key 'dominent'", "dominant"},
+      {"\nlocal e = integral(w)", 2, "argument 1 of integral must be at centers", "interp"},
+      {"\nlocal e = column_sum(s)", 2, "must be at centers or faces", "broadcast"},
+      {"\nlocal e = cumulative_integral(q, q)", 2, "must not vary along z", "at_bottom"},
+      {"\nlocal e = q / domain_sum(q)", 2, "a reduction over the domain, which can only be an output", "scalar"},
+      {"\nlocal e = grad(q)\nkernel 'k' { out = column_max(e) }", 2, "grad reads beyond the bottom", "gradient(0)"},
+      {"\nlocal e = shift(q, 1)\nkernel 'k' { out = at_top(e) }", 2, "shift reads beyond the top", "piecewise"},
+      {"\nlocal e = grad(q)\nkernel 'k' { out = domain_sum(e) }", 2, "grad reads beyond", "interior()"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
 DEFINE_TEST(missing_conditions) {
   static const struct mistake mistakes[] = {
       {"\nkernel 'k' {\nout = interp(q) }", 3, "interp reads beyond the bottom and top walls", "bottom = extrapolate"},
@@ -104,7 +153,7 @@ DEFINE_TEST(mistakes_in_lua) {
       {"\nlocal e = exp(q, 2)", 2, "exp takes 1 argument, but was given 2", "functions"},
       {"\nlocal m = require 'absent'", 2, "the module 'absent' was not found", "-I"},
       {"\nos.execute('true')", 2, "unknown name 'os'", "cannot reach files"},
-      {"\nlocal e = integral(q)", 2, "unknown name 'integral'", "does not have it yet"},
+      {"\nlocal e = weno(w, q)", 2, "unknown name 'weno'", "does not have it yet"},
       {"\nfor _ in pairs({ [math.sin] = 1, [math.cos] = 2 }) do end", 2, "no repeatable order", "ipairs"},
   };
   check(mistakes, COUNT_OF(mistakes));
@@ -147,11 +196,10 @@ DEFINE_TEST(kernels) {
       {"\nkernel 'k' { out = q }\nkernel 'k_args' { out = q }", 3, "would both declare k_args", "rename"},
       {"\nkernel('k', { precison = 'f32' }) { out = q }", 2, "no option 'precison'", "'precision'?"},
       {"\ndefaults { precision = 32 }", 2, "precision cannot be '32'", "f64, f32"},
-      {"\ndefaults { heights = 'field' }", 2, "not available in this version", "profile"},
+      {"\ndefaults { debug = true }", 2, "not available in this version", "false"},
       {"\ndefaults { schedule = 'tile:100x4' }", 2, "no valid shape", "128x4"},
       {"\nkernel 'k' { q = interp(q, E) }", 2, "\"ccc\" as an input, but at \"ccf\" as an output", "another name"},
-      {"\nlocal e = div(grad(q, G))\nkernel 'k' { q = e }", 2, "'q' is updated in place", "another name"},
-      {"\nlocal e = q * s\nkernel 'k' { s = 2 * s, out = e }", 2, "'s' is updated in place", "another name"},
+      {"\nlocal e = q * p\nkernel 'k' { p = 2 * p, out = e }", 2, "'p' is updated in place", "another name"},
       {"\nkernel 'k' { dt = 2 * dt }", 2, "passed by value", "another name"},
       {"\nlocal e = scalar 'dx'", 2, "grid's geometry", "without declaring"},
   };
@@ -182,7 +230,7 @@ DEFINE_TEST(a_condition_on_a_periodic_column_draws_one_warning) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(staggering),
-      TEST(missing_conditions),
+      TEST(scans_and_loops), TEST(whole_columns), TEST(missing_conditions),
       TEST(wrong_conditions),
       TEST(mistakes_in_lua),
       TEST(tests_that_lua_would_consume),

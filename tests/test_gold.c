@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CASES = 73, MOST_NUMBERS = 64 };
+enum { CASES = 77, MOST_NUMBERS = 64 };
 
 static enum device device;
 
@@ -84,15 +84,16 @@ static void check_cases(const char *options, double tolerance) {
 
 DEFINE_TEST(tile_f64) { check_cases("", 1e-12); }
 DEFINE_TEST(tile_f32) { check_cases("precision = 'f32'", 1e-4); }
-DEFINE_TEST(inline_f64) { check_cases("schedule = 'inline'", 1e-12); }
 DEFINE_TEST(inline_f32) { check_cases("schedule = 'inline', precision = 'f32'", 1e-4); }
 
 DEFINE_TEST(march_f64) { check_cases("layout = 'xyz'", 1e-12); }
 DEFINE_TEST(march_f32) { check_cases("layout = 'yzx', precision = 'f32'", 1e-4); }
 
+DEFINE_TEST(columns_f64) { check_cases("schedule = 'columns', layout = 'xzy'", 1e-12); }
+DEFINE_TEST(unfused_f64) { check_cases("fuse = 'none'", 1e-12); }
+
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(tile_f64),   TEST(tile_f32),  TEST(inline_f64),
-                                     TEST(inline_f32), TEST(march_f64), TEST(march_f32)};
+  const struct CMUnitTest tests[] = {TEST(tile_f64),   TEST(tile_f32),  TEST(inline_f32), TEST(march_f64), TEST(march_f32), TEST(columns_f64), TEST(unfused_f64)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

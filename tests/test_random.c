@@ -32,20 +32,25 @@ DEFINE_TEST(graphs_agree_with_the_reference) {
   assert_int_equal(kernels, strtol(count, NULL, 10));
 
   const struct loaded *loaded = load(&compilation, device);
-  int nested = 0, several = 0, reusing = 0;
+  int nested = 0, several = 0, reusing = 0, with_columns = 0, in_place = 0, split = 0;
   for (int n = 0; n < kernels; n++) {
     const struct compiled *kernel = loaded[n].kernel;
     struct verification verification = {.seed = (uint64_t)n};
     if (!verify_kernel(&context, &loaded[n], &verification))
       fail_with("%s differs", kernel->name);
     nested += nests_piecewise(&kernel->graph);
+    with_columns += first_launch(kernel)->plan.owns_columns;
+    in_place += kernel->interface.moved_in_place != NULL;
+    split += kernel->parts.count > 0;
     several += kernel->graph.output_count > 1;
     reusing += !kernel->plan.marches && kernel->plan.buffer_count > kernel->program.demands.storages;
   }
   // The graphs must stay hard.
-  print_message("%d graphs: %d nest piecewise, %d have several outputs, %d reuse shared memory\n", kernels, nested,
-                several, reusing);
+  print_message("%d graphs: %d nest piecewise, %d have several outputs, %d reuse shared memory, %d own columns, %d shift a "
+                "field that they update, %d are split\n",
+                kernels, nested, several, reusing, with_columns, in_place, split);
   assert_true(nested >= kernels / 2 && several >= kernels / 2 && reusing >= kernels / 10);
+  assert_true(with_columns >= kernels / 4 && in_place >= kernels / 20);
 }
 
 int main(int argc, char **argv) {

@@ -181,9 +181,77 @@ DEFINE_TEST(awkward_names_keep_their_values) {
   assert_contains(text_string(&context.messages), "spells it div_");
 }
 
+DEFINE_TEST(reductions) {
+  static const struct example examples[] = {
+      {"at_bottom(q) + 10 * at_top(q) + at_top(f)", 3, {81}},
+      {"q - at_top(shift(q, -1)) + at_bottom(grad(q, G))", 3, {-1, 0, 2}},
+      {"at_bottom(piecewise(q, { bottom = { false }, top = { 7, 9 } }))", 2, {1}},
+      {"at_bottom(shift(piecewise(q, { top = { 7 } }), 1))", 2, {7}},
+      {"at_bottom(shift(piecewise(q, { top = { 7 } }), 1))", 3, {2}},
+      {"column_sum(q) + column_sum(f)", 3, {107}},
+      {"column_sum(broadcast(1, 'ccf'))", 3, {4}},
+      {"column_max(q) - column_min(f)", 3, {-6}},
+      {"column_max(where(eq(q, 2), nan, q))", 3, {NAN}},
+      {"q / integral(q)", 3, {1.0 / 21, 2.0 / 21, 4.0 / 21}},
+      {"cumulative_integral(q, s)", 3, {5, 6, 10, 26}},
+      {"div(cumulative_integral(q))", 3, {1, 2, 4}},
+      {"domain_sum(f)", 3, {100}},
+      {"domain_min(-q) ", 3, {-4}},
+      {"domain_max(integral(q))", 3, {21}},
+      {"domain_sum(interior(diff(q)))", 3, {3}},
+  };
+  check(examples, COUNT_OF(examples), "bounded");
+  static const struct example periodic[] = {
+      {"integral(q) + column_sum(f) + at_top(f) + at_top(shift(q, 1))", 3, {112}},
+      {"iterate(2, q, function(m) return shift(m, 1) + at_bottom(m) end)", 3, {8, 5, 6}},
+  };
+  check(periodic, COUNT_OF(periodic), "periodic");
+}
+
+DEFINE_TEST(scans_and_solves) {
+  static const struct example examples[] = {
+      {"scan_up(s, function(below) return 2 * below + q end)", 3, {11, 24, 52}},
+      {"scan_down(0, function(above) return above + f end)", 3, {100, 90, 70, 40}},
+      {"scan_down(q, function(above) return above + 1 end)", 3, {7, 6, 5}},
+      {"scan_up({ 0, 1 }, function(m, n) return n + 0 * q, m + n end)", 5, {1, 1, 2, 3, 5}},
+      {"select(2, scan_up({ 3, 4 }, function(m, n) return n + 0 * q, m end))", 3, {3, 4, 3}},
+      {"interior(scan_up(0, function(below) return below + shift(q, 1) end))", 3, {2, 6, NAN}},
+      {"grad(scan_up(0, function(m) return m + q * dz_c end), G)", 3, {0, 4 / 1.5, 16.0 / 3, 0}},
+      {"scan_up(0, function(m) return iterate(2, m, function(n) return 2 * n + q end) end)", 3, {3, 18, 84}},
+      {"solve_tridiagonal(-1, 3, -1, q)", 3, {6.0 / 7, 11.0 / 7, 13.0 / 7}},
+      {"solve_tridiagonal(-1, 3, -1, q, { dominant = true })", 3, {6.0 / 7, 11.0 / 7, 13.0 / 7}},
+      {"solve_tridiagonal(where(eq(k_c, 0), nan, -1), 3, where(eq(q, 4), nan, -1), q)", 3, {6.0 / 7, 11.0 / 7, 13.0 / 7}},
+      {"solve_tridiagonal(0 * shift(q, -1) - 1, 3, 0 * shift(q, 1) - 1, q, { dominant = true })", 3, {6.0 / 7, 11.0 / 7, 13.0 / 7}},
+      {"solve_tridiagonal(nan, 4, nan, q, { dominant = true })", 1, {0.25}},
+      {"solve_tridiagonal(1, 4, 1, f, { dominant = true })", 1, {4.0 / 3, 14.0 / 3}},
+  };
+  check(examples, COUNT_OF(examples), "bounded");
+}
+
+DEFINE_TEST(loops) {
+  static const struct example examples[] = {
+      {"iterate(s, { q }, function(m) return 2 * m end)", 2, {32, 64}},
+      {"iterate(s * dt, q, function(m) return 2 * m end)", 2, {4, 8}},
+      {"iterate(0, q, function(m) return 2 * m end)", 2, {1, 2}},
+      {"iterate(-s, q, function(m) return 2 * m end)", 2, {1, 2}},
+      {"iterate(-s * inf, q, function(m) return m + at_top(m) end)", 2, {1, 2}},
+      {"iterate(s * nan, q, function(m) return 2 * m end)", 2, {NAN, NAN}},
+      {"iterate(s * inf, q, function(m) return m + at_top(m) end)", 2, {NAN, NAN}},
+      {"iterate(s * 20000 + 1, q, function(m) return m + 1 end)", 2, {NAN, NAN}},
+      {"iterate(s * 20000, s, function(m) return m + 1 end)", 1, {100005}},
+      {"iterate(3, { q, s }, function(m, n) return n, m end)", 2, {5, 5}},
+      {"select(2, iterate(2, { q, 0 }, function(m, n) return shift(left_bias(m, { bottom = value(0) }), -1 / 2), n + at_top(m) end))", 3, {6}},
+      {"iterate(2, { 0 }, function(m) return q + interp(interp(m, E)) end)", 3, {2.25, 4.25, 7.5}},
+      {"iterate(2, q, function(m) return scan_up(0, function(below) return below + m end) end)", 3, {1, 4, 11}},
+      {"iterate(2, q, function(m) return iterate(at_bottom(m), m, function(n) return n + column_max(n) end) end)", 2, {31, 32}},
+      {"diff(left_bias(iterate(2, q, function(m) return m * m end), { bottom = value(0) }))", 3, {1, 15, 240}},
+  };
+  check(examples, COUNT_OF(examples), "bounded");
+}
+
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {
+  const struct CMUnitTest tests[] = {TEST(reductions), TEST(scans_and_solves), TEST(loops), 
       TEST(functions),
       TEST(nans_infinities_and_zeros),
       TEST(geometry),

@@ -79,7 +79,7 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
 
 td_status column_step(const td_grid *grid, const column_step_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &column_step_info, grid, args);
+  td_status status = td_call_prepare(&call, &column_step_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const column_step_params params = {
@@ -95,6 +95,10 @@ td_status column_step(const td_grid *grid, const column_step_args *args, td_stre
   return column_step_tile::launch(column_step_info, column_step_kernel, call, params, stream);
 }
 
+static td_status column_step_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return column_step(td_on, (const column_step_args *)td_with, td_in);
+}
+
 static const td_argument column_step_arguments[] = {
     {"K", "---", TD_SCALAR, offsetof(column_step_args, K)},
     {"dt", "---", TD_SCALAR, offsetof(column_step_args, dt)},
@@ -106,5 +110,5 @@ static const td_argument column_step_arguments[] = {
 const td_kernel column_step_info = {
     "column_step", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
-    TD_USES_HEIGHTS, column_step_arguments, 5, sizeof(column_step_args), td::call_untyped<column_step_args, column_step>,
+    TD_USES_HEIGHTS, column_step_arguments, 5, sizeof(column_step_args), column_step_call,
 };

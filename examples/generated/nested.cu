@@ -80,7 +80,7 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
 
 td_status adv3(const td_grid *grid, const adv3_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &adv3_info, grid, args);
+  td_status status = td_call_prepare(&call, &adv3_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const adv3_params params = {
@@ -94,6 +94,10 @@ td_status adv3(const td_grid *grid, const adv3_args *args, td_stream stream) {
   return adv3_tile::launch(adv3_info, adv3_kernel, call, params, stream);
 }
 
+static td_status adv3_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return adv3(td_on, (const adv3_args *)td_with, td_in);
+}
+
 static const td_argument adv3_arguments[] = {
     {"q", "ccc", TD_INPUT, offsetof(adv3_args, q)},
     {"rho", "ccc", TD_INPUT, offsetof(adv3_args, rho)},
@@ -104,7 +108,7 @@ static const td_argument adv3_arguments[] = {
 const td_kernel adv3_info = {
     "adv3", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
-    TD_USES_HEIGHTS, adv3_arguments, 4, sizeof(adv3_args), td::call_untyped<adv3_args, adv3>,
+    TD_USES_HEIGHTS, adv3_arguments, 4, sizeof(adv3_args), adv3_call,
 };
 
 // hyper: computes dq from K, q, in 9 flops a point.
@@ -189,7 +193,7 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
 
 td_status hyper(const td_grid *grid, const hyper_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &hyper_info, grid, args);
+  td_status status = td_call_prepare(&call, &hyper_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const hyper_params params = {
@@ -203,6 +207,10 @@ td_status hyper(const td_grid *grid, const hyper_args *args, td_stream stream) {
   return hyper_tile::launch(hyper_info, hyper_kernel, call, params, stream);
 }
 
+static td_status hyper_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return hyper(td_on, (const hyper_args *)td_with, td_in);
+}
+
 static const td_argument hyper_arguments[] = {
     {"K", "ccf", TD_INPUT, offsetof(hyper_args, K)},
     {"q", "ccc", TD_INPUT, offsetof(hyper_args, q)},
@@ -212,5 +220,5 @@ static const td_argument hyper_arguments[] = {
 const td_kernel hyper_info = {
     "hyper", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, hyper_arguments, 3, sizeof(hyper_args), td::call_untyped<hyper_args, hyper>,
+    TD_USES_HEIGHTS, hyper_arguments, 3, sizeof(hyper_args), hyper_call,
 };

@@ -47,7 +47,7 @@ static __global__ void __launch_bounds__(128) f_interp_kernel(const f_interp_par
 
 td_status f_interp(const td_grid *grid, const f_interp_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &f_interp_info, grid, args);
+  td_status status = td_call_prepare(&call, &f_interp_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const f_interp_params params = {
@@ -58,6 +58,10 @@ td_status f_interp(const td_grid *grid, const f_interp_args *args, td_stream str
   return f_interp_tile::launch(f_interp_info, f_interp_kernel, call, params, stream);
 }
 
+static td_status f_interp_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return f_interp(td_on, (const f_interp_args *)td_with, td_in);
+}
+
 static const td_argument f_interp_arguments[] = {
     {"c", "ccc", TD_INPUT, offsetof(f_interp_args, c)},
     {"out", "ccf", TD_OUTPUT, offsetof(f_interp_args, out)},
@@ -66,7 +70,7 @@ static const td_argument f_interp_arguments[] = {
 const td_kernel f_interp_info = {
     "f_interp", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
-    0, f_interp_arguments, 2, sizeof(f_interp_args), td::call_untyped<f_interp_args, f_interp>,
+    0, f_interp_arguments, 2, sizeof(f_interp_args), f_interp_call,
 };
 
 // f_winterp: computes out from c, m, in 4 flops a point.
@@ -118,7 +122,7 @@ static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_p
 
 td_status f_winterp(const td_grid *grid, const f_winterp_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &f_winterp_info, grid, args);
+  td_status status = td_call_prepare(&call, &f_winterp_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const f_winterp_params params = {
@@ -130,6 +134,10 @@ td_status f_winterp(const td_grid *grid, const f_winterp_args *args, td_stream s
   return f_winterp_tile::launch(f_winterp_info, f_winterp_kernel, call, params, stream);
 }
 
+static td_status f_winterp_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return f_winterp(td_on, (const f_winterp_args *)td_with, td_in);
+}
+
 static const td_argument f_winterp_arguments[] = {
     {"c", "ccc", TD_INPUT, offsetof(f_winterp_args, c)},
     {"m", "ccc", TD_INPUT, offsetof(f_winterp_args, m)},
@@ -139,7 +147,7 @@ static const td_argument f_winterp_arguments[] = {
 const td_kernel f_winterp_info = {
     "f_winterp", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
-    0, f_winterp_arguments, 3, sizeof(f_winterp_args), td::call_untyped<f_winterp_args, f_winterp>,
+    0, f_winterp_arguments, 3, sizeof(f_winterp_args), f_winterp_call,
 };
 
 // f_grad: computes out from c, in 2 flops a point.
@@ -185,7 +193,7 @@ static __global__ void __launch_bounds__(128) f_grad_kernel(const f_grad_params 
 
 td_status f_grad(const td_grid *grid, const f_grad_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &f_grad_info, grid, args);
+  td_status status = td_call_prepare(&call, &f_grad_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const f_grad_params params = {
@@ -197,6 +205,10 @@ td_status f_grad(const td_grid *grid, const f_grad_args *args, td_stream stream)
   return f_grad_tile::launch(f_grad_info, f_grad_kernel, call, params, stream);
 }
 
+static td_status f_grad_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return f_grad(td_on, (const f_grad_args *)td_with, td_in);
+}
+
 static const td_argument f_grad_arguments[] = {
     {"c", "ccc", TD_INPUT, offsetof(f_grad_args, c)},
     {"out", "ccf", TD_OUTPUT, offsetof(f_grad_args, out)},
@@ -205,7 +217,7 @@ static const td_argument f_grad_arguments[] = {
 const td_kernel f_grad_info = {
     "f_grad", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, f_grad_arguments, 2, sizeof(f_grad_args), td::call_untyped<f_grad_args, f_grad>,
+    TD_USES_HEIGHTS, f_grad_arguments, 2, sizeof(f_grad_args), f_grad_call,
 };
 
 // f_curl: computes out_x, out_y from u, v, in 4 flops a point.
@@ -260,7 +272,7 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
 
 td_status f_curl(const td_grid *grid, const f_curl_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &f_curl_info, grid, args);
+  td_status status = td_call_prepare(&call, &f_curl_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const f_curl_params params = {
@@ -274,6 +286,10 @@ td_status f_curl(const td_grid *grid, const f_curl_args *args, td_stream stream)
   return f_curl_tile::launch(f_curl_info, f_curl_kernel, call, params, stream);
 }
 
+static td_status f_curl_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return f_curl(td_on, (const f_curl_args *)td_with, td_in);
+}
+
 static const td_argument f_curl_arguments[] = {
     {"u", "ccc", TD_INPUT, offsetof(f_curl_args, u)},
     {"v", "ccc", TD_INPUT, offsetof(f_curl_args, v)},
@@ -284,7 +300,7 @@ static const td_argument f_curl_arguments[] = {
 const td_kernel f_curl_info = {
     "f_curl", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, f_curl_arguments, 4, sizeof(f_curl_args), td::call_untyped<f_curl_args, f_curl>,
+    TD_USES_HEIGHTS, f_curl_arguments, 4, sizeof(f_curl_args), f_curl_call,
 };
 
 // f_upwind1: computes out from q, w, in 5 flops a point.
@@ -332,7 +348,7 @@ static __global__ void __launch_bounds__(128) f_upwind1_kernel(const f_upwind1_p
 
 td_status f_upwind1(const td_grid *grid, const f_upwind1_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &f_upwind1_info, grid, args);
+  td_status status = td_call_prepare(&call, &f_upwind1_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const f_upwind1_params params = {
@@ -344,6 +360,10 @@ td_status f_upwind1(const td_grid *grid, const f_upwind1_args *args, td_stream s
   return f_upwind1_tile::launch(f_upwind1_info, f_upwind1_kernel, call, params, stream);
 }
 
+static td_status f_upwind1_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return f_upwind1(td_on, (const f_upwind1_args *)td_with, td_in);
+}
+
 static const td_argument f_upwind1_arguments[] = {
     {"q", "ccc", TD_INPUT, offsetof(f_upwind1_args, q)},
     {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind1_args, w)},
@@ -353,7 +373,7 @@ static const td_argument f_upwind1_arguments[] = {
 const td_kernel f_upwind1_info = {
     "f_upwind1", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
-    0, f_upwind1_arguments, 3, sizeof(f_upwind1_args), td::call_untyped<f_upwind1_args, f_upwind1>,
+    0, f_upwind1_arguments, 3, sizeof(f_upwind1_args), f_upwind1_call,
 };
 
 // f_upwind3: computes out from q, w, in 17 flops a point.
@@ -408,7 +428,7 @@ static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_p
 
 td_status f_upwind3(const td_grid *grid, const f_upwind3_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &f_upwind3_info, grid, args);
+  td_status status = td_call_prepare(&call, &f_upwind3_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const f_upwind3_params params = {
@@ -420,6 +440,10 @@ td_status f_upwind3(const td_grid *grid, const f_upwind3_args *args, td_stream s
   return f_upwind3_tile::launch(f_upwind3_info, f_upwind3_kernel, call, params, stream);
 }
 
+static td_status f_upwind3_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return f_upwind3(td_on, (const f_upwind3_args *)td_with, td_in);
+}
+
 static const td_argument f_upwind3_arguments[] = {
     {"q", "ccc", TD_INPUT, offsetof(f_upwind3_args, q)},
     {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind3_args, w)},
@@ -429,7 +453,7 @@ static const td_argument f_upwind3_arguments[] = {
 const td_kernel f_upwind3_info = {
     "f_upwind3", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 3,
-    0, f_upwind3_arguments, 3, sizeof(f_upwind3_args), td::call_untyped<f_upwind3_args, f_upwind3>,
+    0, f_upwind3_arguments, 3, sizeof(f_upwind3_args), f_upwind3_call,
 };
 
 // f_fct_boris_book: computes out from A, q, in 10 flops a point.
@@ -482,7 +506,7 @@ static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fc
 
 td_status f_fct_boris_book(const td_grid *grid, const f_fct_boris_book_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &f_fct_boris_book_info, grid, args);
+  td_status status = td_call_prepare(&call, &f_fct_boris_book_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const f_fct_boris_book_params params = {
@@ -495,6 +519,10 @@ td_status f_fct_boris_book(const td_grid *grid, const f_fct_boris_book_args *arg
   return f_fct_boris_book_tile::launch(f_fct_boris_book_info, f_fct_boris_book_kernel, call, params, stream);
 }
 
+static td_status f_fct_boris_book_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return f_fct_boris_book(td_on, (const f_fct_boris_book_args *)td_with, td_in);
+}
+
 static const td_argument f_fct_boris_book_arguments[] = {
     {"A", "ccf", TD_POINT_INPUT, offsetof(f_fct_boris_book_args, A)},
     {"q", "ccc", TD_INPUT, offsetof(f_fct_boris_book_args, q)},
@@ -504,7 +532,7 @@ static const td_argument f_fct_boris_book_arguments[] = {
 const td_kernel f_fct_boris_book_info = {
     "f_fct_boris_book", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, f_fct_boris_book_arguments, 3, sizeof(f_fct_boris_book_args), td::call_untyped<f_fct_boris_book_args, f_fct_boris_book>,
+    TD_USES_HEIGHTS, f_fct_boris_book_arguments, 3, sizeof(f_fct_boris_book_args), f_fct_boris_book_call,
 };
 
 // f_fct_zalesak: computes out from A, q, q_td, in 25 flops a point.
@@ -597,7 +625,7 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
 
 td_status f_fct_zalesak(const td_grid *grid, const f_fct_zalesak_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &f_fct_zalesak_info, grid, args);
+  td_status status = td_call_prepare(&call, &f_fct_zalesak_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const f_fct_zalesak_params params = {
@@ -612,6 +640,10 @@ td_status f_fct_zalesak(const td_grid *grid, const f_fct_zalesak_args *args, td_
   return f_fct_zalesak_tile::launch(f_fct_zalesak_info, f_fct_zalesak_kernel, call, params, stream);
 }
 
+static td_status f_fct_zalesak_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return f_fct_zalesak(td_on, (const f_fct_zalesak_args *)td_with, td_in);
+}
+
 static const td_argument f_fct_zalesak_arguments[] = {
     {"A", "ccf", TD_INPUT, offsetof(f_fct_zalesak_args, A)},
     {"q", "ccc", TD_INPUT, offsetof(f_fct_zalesak_args, q)},
@@ -622,7 +654,7 @@ static const td_argument f_fct_zalesak_arguments[] = {
 const td_kernel f_fct_zalesak_info = {
     "f_fct_zalesak", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, f_fct_zalesak_arguments, 4, sizeof(f_fct_zalesak_args), td::call_untyped<f_fct_zalesak_args, f_fct_zalesak>,
+    TD_USES_HEIGHTS, f_fct_zalesak_arguments, 4, sizeof(f_fct_zalesak_args), f_fct_zalesak_call,
 };
 
 // f_vanleer: computes out from dt, q, w, in 39 flops a point.
@@ -689,7 +721,7 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
 
 td_status f_vanleer(const td_grid *grid, const f_vanleer_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &f_vanleer_info, grid, args);
+  td_status status = td_call_prepare(&call, &f_vanleer_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const f_vanleer_params params = {
@@ -703,6 +735,10 @@ td_status f_vanleer(const td_grid *grid, const f_vanleer_args *args, td_stream s
   return f_vanleer_tile::launch(f_vanleer_info, f_vanleer_kernel, call, params, stream);
 }
 
+static td_status f_vanleer_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return f_vanleer(td_on, (const f_vanleer_args *)td_with, td_in);
+}
+
 static const td_argument f_vanleer_arguments[] = {
     {"dt", "---", TD_SCALAR, offsetof(f_vanleer_args, dt)},
     {"q", "ccc", TD_INPUT, offsetof(f_vanleer_args, q)},
@@ -713,7 +749,7 @@ static const td_argument f_vanleer_arguments[] = {
 const td_kernel f_vanleer_info = {
     "f_vanleer", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 3,
-    TD_USES_HEIGHTS, f_vanleer_arguments, 4, sizeof(f_vanleer_args), td::call_untyped<f_vanleer_args, f_vanleer>,
+    TD_USES_HEIGHTS, f_vanleer_arguments, 4, sizeof(f_vanleer_args), f_vanleer_call,
 };
 
 // f_right_bias: computes out from c, in 0 flops a point.
@@ -747,7 +783,7 @@ static __global__ void __launch_bounds__(128) f_right_bias_kernel(const f_right_
 
 td_status f_right_bias(const td_grid *grid, const f_right_bias_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &f_right_bias_info, grid, args);
+  td_status status = td_call_prepare(&call, &f_right_bias_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const f_right_bias_params params = {
@@ -758,6 +794,10 @@ td_status f_right_bias(const td_grid *grid, const f_right_bias_args *args, td_st
   return f_right_bias_tile::launch(f_right_bias_info, f_right_bias_kernel, call, params, stream);
 }
 
+static td_status f_right_bias_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return f_right_bias(td_on, (const f_right_bias_args *)td_with, td_in);
+}
+
 static const td_argument f_right_bias_arguments[] = {
     {"c", "ccc", TD_INPUT, offsetof(f_right_bias_args, c)},
     {"out", "ccf", TD_OUTPUT, offsetof(f_right_bias_args, out)},
@@ -766,7 +806,7 @@ static const td_argument f_right_bias_arguments[] = {
 const td_kernel f_right_bias_info = {
     "f_right_bias", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
-    0, f_right_bias_arguments, 2, sizeof(f_right_bias_args), td::call_untyped<f_right_bias_args, f_right_bias>,
+    0, f_right_bias_arguments, 2, sizeof(f_right_bias_args), f_right_bias_call,
 };
 
 // c_interp: computes out from f, in 2 flops a point.
@@ -809,7 +849,7 @@ static __global__ void __launch_bounds__(128) c_interp_kernel(const c_interp_par
 
 td_status c_interp(const td_grid *grid, const c_interp_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &c_interp_info, grid, args);
+  td_status status = td_call_prepare(&call, &c_interp_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const c_interp_params params = {
@@ -820,6 +860,10 @@ td_status c_interp(const td_grid *grid, const c_interp_args *args, td_stream str
   return c_interp_tile::launch(c_interp_info, c_interp_kernel, call, params, stream);
 }
 
+static td_status c_interp_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return c_interp(td_on, (const c_interp_args *)td_with, td_in);
+}
+
 static const td_argument c_interp_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_interp_args, f)},
     {"out", "ccc", TD_OUTPUT, offsetof(c_interp_args, out)},
@@ -828,7 +872,7 @@ static const td_argument c_interp_arguments[] = {
 const td_kernel c_interp_info = {
     "c_interp", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    0, c_interp_arguments, 2, sizeof(c_interp_args), td::call_untyped<c_interp_args, c_interp>,
+    0, c_interp_arguments, 2, sizeof(c_interp_args), c_interp_call,
 };
 
 // c_div: computes out from f, in 2 flops a point.
@@ -873,7 +917,7 @@ static __global__ void __launch_bounds__(128) c_div_kernel(const c_div_params ar
 
 td_status c_div(const td_grid *grid, const c_div_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &c_div_info, grid, args);
+  td_status status = td_call_prepare(&call, &c_div_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const c_div_params params = {
@@ -885,6 +929,10 @@ td_status c_div(const td_grid *grid, const c_div_args *args, td_stream stream) {
   return c_div_tile::launch(c_div_info, c_div_kernel, call, params, stream);
 }
 
+static td_status c_div_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return c_div(td_on, (const c_div_args *)td_with, td_in);
+}
+
 static const td_argument c_div_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_div_args, f)},
     {"out", "ccc", TD_OUTPUT, offsetof(c_div_args, out)},
@@ -893,7 +941,7 @@ static const td_argument c_div_arguments[] = {
 const td_kernel c_div_info = {
     "c_div", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, c_div_arguments, 2, sizeof(c_div_args), td::call_untyped<c_div_args, c_div>,
+    TD_USES_HEIGHTS, c_div_arguments, 2, sizeof(c_div_args), c_div_call,
 };
 
 // c_grad: computes out from f, in 2 flops a point.
@@ -938,7 +986,7 @@ static __global__ void __launch_bounds__(128) c_grad_kernel(const c_grad_params 
 
 td_status c_grad(const td_grid *grid, const c_grad_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &c_grad_info, grid, args);
+  td_status status = td_call_prepare(&call, &c_grad_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const c_grad_params params = {
@@ -950,6 +998,10 @@ td_status c_grad(const td_grid *grid, const c_grad_args *args, td_stream stream)
   return c_grad_tile::launch(c_grad_info, c_grad_kernel, call, params, stream);
 }
 
+static td_status c_grad_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return c_grad(td_on, (const c_grad_args *)td_with, td_in);
+}
+
 static const td_argument c_grad_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_grad_args, f)},
     {"out", "ccc", TD_OUTPUT, offsetof(c_grad_args, out)},
@@ -958,7 +1010,7 @@ static const td_argument c_grad_arguments[] = {
 const td_kernel c_grad_info = {
     "c_grad", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, c_grad_arguments, 2, sizeof(c_grad_args), td::call_untyped<c_grad_args, c_grad>,
+    TD_USES_HEIGHTS, c_grad_arguments, 2, sizeof(c_grad_args), c_grad_call,
 };
 
 // c_advdiv: computes out from f, in 2 flops a point.
@@ -1003,7 +1055,7 @@ static __global__ void __launch_bounds__(128) c_advdiv_kernel(const c_advdiv_par
 
 td_status c_advdiv(const td_grid *grid, const c_advdiv_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &c_advdiv_info, grid, args);
+  td_status status = td_call_prepare(&call, &c_advdiv_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const c_advdiv_params params = {
@@ -1015,6 +1067,10 @@ td_status c_advdiv(const td_grid *grid, const c_advdiv_args *args, td_stream str
   return c_advdiv_tile::launch(c_advdiv_info, c_advdiv_kernel, call, params, stream);
 }
 
+static td_status c_advdiv_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return c_advdiv(td_on, (const c_advdiv_args *)td_with, td_in);
+}
+
 static const td_argument c_advdiv_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_advdiv_args, f)},
     {"out", "ccc", TD_OUTPUT, offsetof(c_advdiv_args, out)},
@@ -1023,7 +1079,7 @@ static const td_argument c_advdiv_arguments[] = {
 const td_kernel c_advdiv_info = {
     "c_advdiv", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, c_advdiv_arguments, 2, sizeof(c_advdiv_args), td::call_untyped<c_advdiv_args, c_advdiv>,
+    TD_USES_HEIGHTS, c_advdiv_arguments, 2, sizeof(c_advdiv_args), c_advdiv_call,
 };
 
 // c_subdiv: computes out from f, in 4 flops a point.
@@ -1072,7 +1128,7 @@ static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_par
 
 td_status c_subdiv(const td_grid *grid, const c_subdiv_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &c_subdiv_info, grid, args);
+  td_status status = td_call_prepare(&call, &c_subdiv_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const c_subdiv_params params = {
@@ -1084,6 +1140,10 @@ td_status c_subdiv(const td_grid *grid, const c_subdiv_args *args, td_stream str
   return c_subdiv_tile::launch(c_subdiv_info, c_subdiv_kernel, call, params, stream);
 }
 
+static td_status c_subdiv_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return c_subdiv(td_on, (const c_subdiv_args *)td_with, td_in);
+}
+
 static const td_argument c_subdiv_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_subdiv_args, f)},
     {"out", "ccc", TD_OUTPUT, offsetof(c_subdiv_args, out)},
@@ -1092,7 +1152,7 @@ static const td_argument c_subdiv_arguments[] = {
 const td_kernel c_subdiv_info = {
     "c_subdiv", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 2,
-    TD_USES_HEIGHTS, c_subdiv_arguments, 2, sizeof(c_subdiv_args), td::call_untyped<c_subdiv_args, c_subdiv>,
+    TD_USES_HEIGHTS, c_subdiv_arguments, 2, sizeof(c_subdiv_args), c_subdiv_call,
 };
 
 // c_precipdiv: computes out from f, in 2 flops a point.
@@ -1137,7 +1197,7 @@ static __global__ void __launch_bounds__(128) c_precipdiv_kernel(const c_precipd
 
 td_status c_precipdiv(const td_grid *grid, const c_precipdiv_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &c_precipdiv_info, grid, args);
+  td_status status = td_call_prepare(&call, &c_precipdiv_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const c_precipdiv_params params = {
@@ -1149,6 +1209,10 @@ td_status c_precipdiv(const td_grid *grid, const c_precipdiv_args *args, td_stre
   return c_precipdiv_tile::launch(c_precipdiv_info, c_precipdiv_kernel, call, params, stream);
 }
 
+static td_status c_precipdiv_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return c_precipdiv(td_on, (const c_precipdiv_args *)td_with, td_in);
+}
+
 static const td_argument c_precipdiv_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_precipdiv_args, f)},
     {"out", "ccc", TD_OUTPUT, offsetof(c_precipdiv_args, out)},
@@ -1157,7 +1221,7 @@ static const td_argument c_precipdiv_arguments[] = {
 const td_kernel c_precipdiv_info = {
     "c_precipdiv", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, c_precipdiv_arguments, 2, sizeof(c_precipdiv_args), td::call_untyped<c_precipdiv_args, c_precipdiv>,
+    TD_USES_HEIGHTS, c_precipdiv_arguments, 2, sizeof(c_precipdiv_args), c_precipdiv_call,
 };
 
 // c_left_bias: computes out from f, in 0 flops a point.
@@ -1190,7 +1254,7 @@ static __global__ void __launch_bounds__(128) c_left_bias_kernel(const c_left_bi
 
 td_status c_left_bias(const td_grid *grid, const c_left_bias_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &c_left_bias_info, grid, args);
+  td_status status = td_call_prepare(&call, &c_left_bias_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const c_left_bias_params params = {
@@ -1201,6 +1265,10 @@ td_status c_left_bias(const td_grid *grid, const c_left_bias_args *args, td_stre
   return c_left_bias_tile::launch(c_left_bias_info, c_left_bias_kernel, call, params, stream);
 }
 
+static td_status c_left_bias_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return c_left_bias(td_on, (const c_left_bias_args *)td_with, td_in);
+}
+
 static const td_argument c_left_bias_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_left_bias_args, f)},
     {"out", "ccc", TD_OUTPUT, offsetof(c_left_bias_args, out)},
@@ -1209,7 +1277,7 @@ static const td_argument c_left_bias_arguments[] = {
 const td_kernel c_left_bias_info = {
     "c_left_bias", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    0, c_left_bias_arguments, 2, sizeof(c_left_bias_args), td::call_untyped<c_left_bias_args, c_left_bias>,
+    0, c_left_bias_arguments, 2, sizeof(c_left_bias_args), c_left_bias_call,
 };
 
 // c_right_bias: computes out from f, in 0 flops a point.
@@ -1251,7 +1319,7 @@ static __global__ void __launch_bounds__(128) c_right_bias_kernel(const c_right_
 
 td_status c_right_bias(const td_grid *grid, const c_right_bias_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &c_right_bias_info, grid, args);
+  td_status status = td_call_prepare(&call, &c_right_bias_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const c_right_bias_params params = {
@@ -1262,6 +1330,10 @@ td_status c_right_bias(const td_grid *grid, const c_right_bias_args *args, td_st
   return c_right_bias_tile::launch(c_right_bias_info, c_right_bias_kernel, call, params, stream);
 }
 
+static td_status c_right_bias_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return c_right_bias(td_on, (const c_right_bias_args *)td_with, td_in);
+}
+
 static const td_argument c_right_bias_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_right_bias_args, f)},
     {"out", "ccc", TD_OUTPUT, offsetof(c_right_bias_args, out)},
@@ -1270,5 +1342,5 @@ static const td_argument c_right_bias_arguments[] = {
 const td_kernel c_right_bias_info = {
     "c_right_bias", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    0, c_right_bias_arguments, 2, sizeof(c_right_bias_args), td::call_untyped<c_right_bias_args, c_right_bias>,
+    0, c_right_bias_arguments, 2, sizeof(c_right_bias_args), c_right_bias_call,
 };

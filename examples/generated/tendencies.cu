@@ -69,7 +69,7 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
 
 td_status mass(const td_grid *grid, const mass_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &mass_info, grid, args);
+  td_status status = td_call_prepare(&call, &mass_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const mass_params params = {
@@ -84,6 +84,10 @@ td_status mass(const td_grid *grid, const mass_args *args, td_stream stream) {
   return mass_tile::launch(mass_info, mass_kernel, call, params, stream);
 }
 
+static td_status mass_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return mass(td_on, (const mass_args *)td_with, td_in);
+}
+
 static const td_argument mass_arguments[] = {
     {"rho", "ccc", TD_INPUT, offsetof(mass_args, rho)},
     {"w", "ccf", TD_INPUT, offsetof(mass_args, w)},
@@ -93,7 +97,7 @@ static const td_argument mass_arguments[] = {
 const td_kernel mass_info = {
     "mass", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, mass_arguments, 3, sizeof(mass_args), td::call_untyped<mass_args, mass>,
+    TD_USES_HEIGHTS, mass_arguments, 3, sizeof(mass_args), mass_call,
 };
 
 // tracer_upwind3: computes tendency from rho, rho_q, w, in 23 flops a point.
@@ -172,7 +176,7 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
 
 td_status tracer_upwind3(const td_grid *grid, const tracer_upwind3_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &tracer_upwind3_info, grid, args);
+  td_status status = td_call_prepare(&call, &tracer_upwind3_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const tracer_upwind3_params params = {
@@ -186,6 +190,10 @@ td_status tracer_upwind3(const td_grid *grid, const tracer_upwind3_args *args, t
   return tracer_upwind3_tile::launch(tracer_upwind3_info, tracer_upwind3_kernel, call, params, stream);
 }
 
+static td_status tracer_upwind3_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return tracer_upwind3(td_on, (const tracer_upwind3_args *)td_with, td_in);
+}
+
 static const td_argument tracer_upwind3_arguments[] = {
     {"rho", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho)},
     {"rho_q", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho_q)},
@@ -196,7 +204,7 @@ static const td_argument tracer_upwind3_arguments[] = {
 const td_kernel tracer_upwind3_info = {
     "tracer_upwind3", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
-    TD_USES_HEIGHTS, tracer_upwind3_arguments, 4, sizeof(tracer_upwind3_args), td::call_untyped<tracer_upwind3_args, tracer_upwind3>,
+    TD_USES_HEIGHTS, tracer_upwind3_arguments, 4, sizeof(tracer_upwind3_args), tracer_upwind3_call,
 };
 
 // tracer_vanleer: computes tendency from dt, rho, rho_q, w, in 45 flops a point.
@@ -286,7 +294,7 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
 
 td_status tracer_vanleer(const td_grid *grid, const tracer_vanleer_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &tracer_vanleer_info, grid, args);
+  td_status status = td_call_prepare(&call, &tracer_vanleer_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const tracer_vanleer_params params = {
@@ -302,6 +310,10 @@ td_status tracer_vanleer(const td_grid *grid, const tracer_vanleer_args *args, t
   return tracer_vanleer_tile::launch(tracer_vanleer_info, tracer_vanleer_kernel, call, params, stream);
 }
 
+static td_status tracer_vanleer_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return tracer_vanleer(td_on, (const tracer_vanleer_args *)td_with, td_in);
+}
+
 static const td_argument tracer_vanleer_arguments[] = {
     {"dt", "---", TD_SCALAR, offsetof(tracer_vanleer_args, dt)},
     {"rho", "ccc", TD_INPUT, offsetof(tracer_vanleer_args, rho)},
@@ -313,7 +325,7 @@ static const td_argument tracer_vanleer_arguments[] = {
 const td_kernel tracer_vanleer_info = {
     "tracer_vanleer", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
-    TD_USES_HEIGHTS, tracer_vanleer_arguments, 5, sizeof(tracer_vanleer_args), td::call_untyped<tracer_vanleer_args, tracer_vanleer>,
+    TD_USES_HEIGHTS, tracer_vanleer_arguments, 5, sizeof(tracer_vanleer_args), tracer_vanleer_call,
 };
 
 // tracer_zalesak: computes tendency from dt, q, rho, w, in 58 flops a point.
@@ -463,7 +475,7 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
 
 td_status tracer_zalesak(const td_grid *grid, const tracer_zalesak_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &tracer_zalesak_info, grid, args);
+  td_status status = td_call_prepare(&call, &tracer_zalesak_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const tracer_zalesak_params params = {
@@ -480,6 +492,10 @@ td_status tracer_zalesak(const td_grid *grid, const tracer_zalesak_args *args, t
   return tracer_zalesak_tile::launch(tracer_zalesak_info, tracer_zalesak_kernel, call, params, stream);
 }
 
+static td_status tracer_zalesak_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return tracer_zalesak(td_on, (const tracer_zalesak_args *)td_with, td_in);
+}
+
 static const td_argument tracer_zalesak_arguments[] = {
     {"dt", "---", TD_SCALAR, offsetof(tracer_zalesak_args, dt)},
     {"q", "ccc", TD_INPUT, offsetof(tracer_zalesak_args, q)},
@@ -491,7 +507,7 @@ static const td_argument tracer_zalesak_arguments[] = {
 const td_kernel tracer_zalesak_info = {
     "tracer_zalesak", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, tracer_zalesak_arguments, 5, sizeof(tracer_zalesak_args), td::call_untyped<tracer_zalesak_args, tracer_zalesak>,
+    TD_USES_HEIGHTS, tracer_zalesak_arguments, 5, sizeof(tracer_zalesak_args), tracer_zalesak_call,
 };
 
 // diffusion: computes tendency from K, rho, rho_q, s, in 11 flops a point.
@@ -568,7 +584,7 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
 
 td_status diffusion(const td_grid *grid, const diffusion_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &diffusion_info, grid, args);
+  td_status status = td_call_prepare(&call, &diffusion_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const diffusion_params params = {
@@ -584,6 +600,10 @@ td_status diffusion(const td_grid *grid, const diffusion_args *args, td_stream s
   return diffusion_tile::launch(diffusion_info, diffusion_kernel, call, params, stream);
 }
 
+static td_status diffusion_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return diffusion(td_on, (const diffusion_args *)td_with, td_in);
+}
+
 static const td_argument diffusion_arguments[] = {
     {"K", "ccc", TD_INPUT, offsetof(diffusion_args, K)},
     {"rho", "ccc", TD_INPUT, offsetof(diffusion_args, rho)},
@@ -595,7 +615,7 @@ static const td_argument diffusion_arguments[] = {
 const td_kernel diffusion_info = {
     "diffusion", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, diffusion_arguments, 5, sizeof(diffusion_args), td::call_untyped<diffusion_args, diffusion>,
+    TD_USES_HEIGHTS, diffusion_arguments, 5, sizeof(diffusion_args), diffusion_call,
 };
 
 // vertical_momentum: computes tendency from g, p, rho, u, v, w, in 18 flops a point.
@@ -675,7 +695,7 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
 
 td_status vertical_momentum(const td_grid *grid, const vertical_momentum_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &vertical_momentum_info, grid, args);
+  td_status status = td_call_prepare(&call, &vertical_momentum_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const vertical_momentum_params params = {
@@ -693,6 +713,10 @@ td_status vertical_momentum(const td_grid *grid, const vertical_momentum_args *a
   return vertical_momentum_tile::launch(vertical_momentum_info, vertical_momentum_kernel, call, params, stream);
 }
 
+static td_status vertical_momentum_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return vertical_momentum(td_on, (const vertical_momentum_args *)td_with, td_in);
+}
+
 static const td_argument vertical_momentum_arguments[] = {
     {"g", "---", TD_SCALAR, offsetof(vertical_momentum_args, g)},
     {"p", "ccc", TD_INPUT, offsetof(vertical_momentum_args, p)},
@@ -706,7 +730,7 @@ static const td_argument vertical_momentum_arguments[] = {
 const td_kernel vertical_momentum_info = {
     "vertical_momentum", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, vertical_momentum_arguments, 7, sizeof(vertical_momentum_args), td::call_untyped<vertical_momentum_args, vertical_momentum>,
+    TD_USES_HEIGHTS, vertical_momentum_arguments, 7, sizeof(vertical_momentum_args), vertical_momentum_call,
 };
 
 // horizontal_momentum: computes tendency from rho, u, w, in 11 flops a point.
@@ -780,7 +804,7 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
 
 td_status horizontal_momentum(const td_grid *grid, const horizontal_momentum_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &horizontal_momentum_info, grid, args);
+  td_status status = td_call_prepare(&call, &horizontal_momentum_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const horizontal_momentum_params params = {
@@ -795,6 +819,10 @@ td_status horizontal_momentum(const td_grid *grid, const horizontal_momentum_arg
   return horizontal_momentum_tile::launch(horizontal_momentum_info, horizontal_momentum_kernel, call, params, stream);
 }
 
+static td_status horizontal_momentum_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return horizontal_momentum(td_on, (const horizontal_momentum_args *)td_with, td_in);
+}
+
 static const td_argument horizontal_momentum_arguments[] = {
     {"rho", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, rho)},
     {"u", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, u)},
@@ -805,7 +833,7 @@ static const td_argument horizontal_momentum_arguments[] = {
 const td_kernel horizontal_momentum_info = {
     "horizontal_momentum", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, horizontal_momentum_arguments, 4, sizeof(horizontal_momentum_args), td::call_untyped<horizontal_momentum_args, horizontal_momentum>,
+    TD_USES_HEIGHTS, horizontal_momentum_arguments, 4, sizeof(horizontal_momentum_args), horizontal_momentum_call,
 };
 
 // precipitation: computes tendency from rho, rho_q, v_t, in 7 flops a point.
@@ -869,7 +897,7 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
 
 td_status precipitation(const td_grid *grid, const precipitation_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &precipitation_info, grid, args);
+  td_status status = td_call_prepare(&call, &precipitation_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const precipitation_params params = {
@@ -883,6 +911,10 @@ td_status precipitation(const td_grid *grid, const precipitation_args *args, td_
   return precipitation_tile::launch(precipitation_info, precipitation_kernel, call, params, stream);
 }
 
+static td_status precipitation_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return precipitation(td_on, (const precipitation_args *)td_with, td_in);
+}
+
 static const td_argument precipitation_arguments[] = {
     {"rho", "ccc", TD_INPUT, offsetof(precipitation_args, rho)},
     {"rho_q", "ccc", TD_INPUT, offsetof(precipitation_args, rho_q)},
@@ -893,7 +925,7 @@ static const td_argument precipitation_arguments[] = {
 const td_kernel precipitation_info = {
     "precipitation", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
-    TD_USES_HEIGHTS, precipitation_arguments, 4, sizeof(precipitation_args), td::call_untyped<precipitation_args, precipitation>,
+    TD_USES_HEIGHTS, precipitation_arguments, 4, sizeof(precipitation_args), precipitation_call,
 };
 
 // subsidence: computes tendency from q, rho, w, in 16 flops a point.
@@ -967,7 +999,7 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
 
 td_status subsidence(const td_grid *grid, const subsidence_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &subsidence_info, grid, args);
+  td_status status = td_call_prepare(&call, &subsidence_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const subsidence_params params = {
@@ -981,6 +1013,10 @@ td_status subsidence(const td_grid *grid, const subsidence_args *args, td_stream
   return subsidence_tile::launch(subsidence_info, subsidence_kernel, call, params, stream);
 }
 
+static td_status subsidence_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return subsidence(td_on, (const subsidence_args *)td_with, td_in);
+}
+
 static const td_argument subsidence_arguments[] = {
     {"q", "ccc", TD_INPUT, offsetof(subsidence_args, q)},
     {"rho", "ccc", TD_POINT_INPUT, offsetof(subsidence_args, rho)},
@@ -991,5 +1027,5 @@ static const td_argument subsidence_arguments[] = {
 const td_kernel subsidence_info = {
     "subsidence", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
-    TD_USES_HEIGHTS, subsidence_arguments, 4, sizeof(subsidence_args), td::call_untyped<subsidence_args, subsidence>,
+    TD_USES_HEIGHTS, subsidence_arguments, 4, sizeof(subsidence_args), subsidence_call,
 };

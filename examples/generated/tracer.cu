@@ -88,7 +88,7 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
 
 td_status tracer(const td_grid *grid, const tracer_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &tracer_info, grid, args);
+  td_status status = td_call_prepare(&call, &tracer_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const tracer_params params = {
@@ -105,6 +105,10 @@ td_status tracer(const td_grid *grid, const tracer_args *args, td_stream stream)
   return tracer_tile::launch(tracer_info, tracer_kernel, call, params, stream);
 }
 
+static td_status tracer_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return tracer(td_on, (const tracer_args *)td_with, td_in);
+}
+
 static const td_argument tracer_arguments[] = {
     {"K", "ccf", TD_INPUT, offsetof(tracer_args, K)},
     {"evap", "cc-", TD_INPUT, offsetof(tracer_args, evap)},
@@ -117,5 +121,5 @@ static const td_argument tracer_arguments[] = {
 const td_kernel tracer_info = {
     "tracer", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
-    TD_USES_HEIGHTS, tracer_arguments, 6, sizeof(tracer_args), td::call_untyped<tracer_args, tracer>,
+    TD_USES_HEIGHTS, tracer_arguments, 6, sizeof(tracer_args), tracer_call,
 };

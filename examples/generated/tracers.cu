@@ -925,7 +925,7 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
 
 td_status tracers(const td_grid *grid, const tracers_args *args, td_stream stream) {
   td_call call;
-  const td_status status = td_call_prepare(&call, &tracers_info, grid, args);
+  td_status status = td_call_prepare(&call, &tracers_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const tracers_params params = {
@@ -997,6 +997,10 @@ td_status tracers(const td_grid *grid, const tracers_args *args, td_stream strea
   return tracers_tile::launch(tracers_info, tracers_kernel, call, params, stream);
 }
 
+static td_status tracers_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
+  return tracers(td_on, (const tracers_args *)td_with, td_in);
+}
+
 static const td_argument tracers_arguments[] = {
     {"q01", "ccc", TD_INPUT, offsetof(tracers_args, q01)},
     {"q02", "ccc", TD_INPUT, offsetof(tracers_args, q02)},
@@ -1065,5 +1069,5 @@ static const td_argument tracers_arguments[] = {
 const td_kernel tracers_info = {
     "tracers", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
-    TD_USES_HEIGHTS, tracers_arguments, 62, sizeof(tracers_args), td::call_untyped<tracers_args, tracers>,
+    TD_USES_HEIGHTS, tracers_arguments, 62, sizeof(tracers_args), tracers_call,
 };

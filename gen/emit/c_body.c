@@ -108,14 +108,14 @@ static const char *mask_of(const struct body *body, const struct value *store) {
 static void declare_store(struct body *body, const struct value *store) {
   const char *mask = mask_of(body, store), *member = member_identifier(body->arena, store->field);
   const char *array = store->total || mask ? "NULL" : arena_printf(body->arena, "&args.%s", member);
-  text_printf(&body->line, "    const td_strips td_%s_strips = td_results(&tile, *shape, %s, %d);\n", store->name, array, body->use.arrays++);
+  text_printf(&body->line, "    const td_strips td_%s_strips = td_results(&tile, shape, %s, %d);\n", store->name, array, body->use.arrays++);
   text_printf(&body->strip, "      %s *const %s = td_strip(td_%s_strips, strip);\n", real_type(body->kernel), store->name, store->name);
   if (mask)
     take_line(body, "bool", mask);
   if (store->total)
-    text_printf(&body->stores, "    td_add_line(&tile, *shape, args.%s, %s, ", member, total_name(store->total));
+    text_printf(&body->stores, "    td_add_line(&tile, shape, args.%s, %s, ", member, total_name(store->total));
   else
-    text_printf(&body->stores, "    td_store(&tile, *shape, &args.%s, ", member);
+    text_printf(&body->stores, "    td_store(&tile, shape, &args.%s, ", member);
   text_printf(&body->stores, "td_%s_strips, %s);\n", store->name, mask ? mask : "NULL");
 }
 

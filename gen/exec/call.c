@@ -51,7 +51,7 @@ static td_status send(struct arena *scratch, const td_kernel *info, const struct
     stride[axis] = count;
     count = count * array->extent[axis] + padding;
   }
-  count += padding;
+  count += padding + (count == 0);
   const size_t size = element_size(info->precision);
   transfer->before = flat_view(arena_alloc(scratch, (size_t)count, size), count, info->precision, TD_HOST);
   const td_status status = create_flat(&transfer->whole, count, info->precision, info->memory);
@@ -124,7 +124,7 @@ static bool call_on_grid(struct context *context, struct arena *scratch, const s
 
 bool call_kernel(struct context *context, const struct loaded *loaded, const struct problem *problem, int padding,
                  struct array *results) {
-  if (!loaded->info || problem_is_empty(loaded->kernel, problem->cells)) {
+  if (!loaded->info || (problem_is_empty(loaded->kernel, problem->cells) && !loaded->kernel->interface.totals)) {
     reference_run(loaded->kernel, problem, 0, results);
     return true;
   }

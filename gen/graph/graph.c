@@ -105,6 +105,7 @@ struct extraction {
   struct context *context;
   struct graph graph;
   struct map copies; // by the address of the original
+  bool refused;
 };
 
 static struct node **copy_of(struct extraction *extraction, const struct node *node) {
@@ -117,7 +118,7 @@ static bool has_no_walls(const struct extraction *extraction, const struct node 
 }
 
 static void warn_of_condition(struct context *context, const struct node *node) {
-  if (context->errors || !node->site || !node->site->in_library || !node->site->op)
+  if (!node->site || !node->site->in_library || !node->site->op)
     return;
   const struct site call = site_of_call(node->site);
   report_warning(context, &call, "remove it, unless this line also serves a bounded kernel",
@@ -125,11 +126,11 @@ static void warn_of_condition(struct context *context, const struct node *node) 
                  axis_letter(node->axis));
 }
 
-static void refuse_recurrence(struct context *context, const struct node *node) {
-  if (context->errors || (node->op != OP_SCAN && node->op != OP_PREFIX && node->op != OP_SOLVE))
-    return;
+static bool refuse_recurrence(struct context *context, const struct node *node) {
+  if (node->op != OP_SCAN && node->op != OP_PREFIX && node->op != OP_SOLVE)
+    return false;
   const char *scan = node->side == SIDE_LOW ? "scan_up" : "scan_down";
-  report_error(context, node->site, "use it in a kernel whose z is bounded",
+  return !report_error(context, node->site, "use it in a kernel whose z is bounded",
                "%s needs a wall to start from, but z is periodic",
                node->site->op && node->site->op_place == 0 ? node->site->op->name : scan);
 }
@@ -138,7 +139,8 @@ static void refuse_recurrence(struct context *context, const struct node *node) 
 static struct node *copy_node(struct extraction *extraction, const struct node *node) {
   struct node copy = *node;
   if (has_no_walls(extraction, node)) {
-    warn_of_condition(extraction->context, node);
+    if (!extraction->refused)
+      warn_of_condition(extraction->context, node);
     copy.op = OP_BROADCAST;
     copy.arg_count = 1;
   }
@@ -168,8 +170,7 @@ struct graph graph_extract(struct context *context, const struct output *outputs
     while (stack.count) {
       struct visit *top = &stack.items[stack.count - 1];
       struct node **copy = copy_of(&extraction, top->node);
-      if (periodic[AXIS_Z])
-        refuse_recurrence(context, top->node);
+      extraction.refused = extraction.refused || (periodic[AXIS_Z] && refuse_recurrence(context, top->node));
       if (!*copy && top->next_arg < (has_no_walls(&extraction, top->node) ? 1 : top->node->arg_count)) {
         const struct node *arg = top->node->args[top->next_arg++];
         PUSH(&scratch, &stack, (struct visit){arg, 0});

@@ -5,6 +5,7 @@ enum { VARIANTS = 4 };
 
 struct copier {
   struct context *context;
+  int errors; // before it began
   struct graph graph;
   const struct site *site;
   struct node *heights, *top; // at centers
@@ -152,7 +153,7 @@ static struct node *copy_variant(struct copier *copier, const struct node *node,
     const struct location location = located(copier, node->args[n], copy.location);
     copy.args[n] = copies[node->args[n]->id][variant_of(location)];
     const bool may_move = node->op == OP_SHIFT || node->op == OP_RESULT || is_group(node);
-    if (!may_move && clashing_axis(location, copy.location) < AXIS_Z && !copier->context->errors)
+    if (!may_move && clashing_axis(location, copy.location) < AXIS_Z && copier->context->errors == copier->errors)
       report_error(copier->context, node->site, "give the state a location of its own with broadcast",
                    "a state that depends on the heights alone meets values at both centers and faces along %c",
                    axis_letter(clashing_axis(location, copy.location)));
@@ -167,6 +168,7 @@ bool localise_heights(struct context *context, struct graph *graph) {
   struct arena scratch = {0};
   const int count = graph->nodes.count;
   struct copier copier = {.context = context,
+.errors = context->errors,
                           .has_heights = NEW(&scratch, bool, count),
                           .group = groups_of_states(&scratch, graph)};
   memcpy(copier.graph.periodic, graph->periodic, sizeof graph->periodic);
@@ -191,5 +193,5 @@ bool localise_heights(struct context *context, struct graph *graph) {
     graph->outputs[n].node = copies[graph->outputs[n].node->id][variant_of(graph->outputs[n].node->location)];
   *graph = graph_extract(context, graph->outputs, graph->output_count, graph->periodic);
   arena_release(&scratch);
-  return context->errors == 0;
+  return context->errors == copier.errors;
 }

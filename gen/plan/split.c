@@ -99,6 +99,9 @@ struct graphs split_nodes(struct splitter *splitter, const struct graph *graph) 
   const struct outputs outputs = cut_graph(splitter, graph, is_cut);
   const int temporaries = outputs.count - graph->output_count;
   struct graphs parts = {0};
+  for (int id = 0, n = 0; id < graph->nodes.count; id++)
+    if (is_cut[id]) // the first part cannot read the temporaries that it writes
+      outputs.items[n++].node = graph->nodes.items[id];
   if (temporaries) {
     add_part(splitter, &parts, graph, outputs.items, temporaries);
     add_part(splitter, &parts, graph, outputs.items + temporaries, graph->output_count);

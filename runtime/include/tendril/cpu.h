@@ -17,6 +17,7 @@
 #endif
 
 #define TD_INLINE static inline __attribute__((unused))
+#define TD_OUT_OF_LINE static __attribute__((noinline, unused)) // for what runs seldom: it compiles faster
 #define TD_UNROLL _Pragma("GCC unroll 4")
 #define TD_ANYWHERE TD_INLINE
 #define TD_EACH_THREAD(thread, threads) TD_IN_PARALLEL for (int thread = 0; thread < threads; thread++) // NOLINT
@@ -63,7 +64,7 @@ TD_INLINE int td_threads_for(double points, long long tasks) {
 #include <tendril/cpu_totals.h>
 
 // Runs the kernel on OpenMP's threads, each with scratch of its own, and returns when they have finished.
-TD_INLINE td_status td_run_tiles(const td_kernel *info, void (*kernel)(const void *, td_tile), const td_call *call,
+TD_OUT_OF_LINE td_status td_run_tiles(const td_kernel *info, void (*kernel)(const void *, td_tile), const td_call *call,
                            td_tile_shape shape, const void *params) {
   const int threads = td_threads_for((double)call->columns * call->rows * call->levels, td_most_threads());
   const size_t bytes = (size_t)shape.lines * td_line_bytes(shape);

@@ -4,10 +4,6 @@
 
 #include <tendril/cpu_lines.h>
 
-#ifdef __SSE2__
-#include <immintrin.h>
-#endif
-
 enum { TD_LARGE_BYTES = 32 << 20 };
 
 // A field by column, row and level. Strides and span are in elements.
@@ -17,7 +13,7 @@ typedef struct td_array {
   int64_t stride[3], span;
 } td_array;
 
-TD_INLINE td_array td_array_of(const td_call *call, const td_field *field) {
+TD_OUT_OF_LINE td_array td_array_of(const td_call *call, const td_field *field) {
   const int axes[3] = {call->column_axis, call->row_axis, 2};
   const bool is_joined = call->has_joined_rows && field->extent[call->row_axis] > 1;
   td_array array = {(char *)field->data, {0}, {0}, 1};
@@ -74,7 +70,7 @@ TD_INLINE void td_copy_run(const td_tile_shape *shape, const td_array *array, in
 }
 
 // Copies the strips, with `reach` more slots at each end. A reach of -1 takes only their first slots.
-static __attribute__((noinline, unused)) td_strips td_gather(const td_tile_shape *shape, const td_array *array, int strips,
+TD_OUT_OF_LINE td_strips td_gather(const td_tile_shape *shape, const td_array *array, int strips,
                                                              int length, int column, int row, int level, int reach, char *spare) {
   const bool climbs = shape->along == TD_LEVEL;
   const int before = reach < 0 ? 0 : reach, count = reach < 0 ? 1 : (climbs ? 1 : strips) * length + 2 * reach;
@@ -89,7 +85,7 @@ static __attribute__((noinline, unused)) td_strips td_gather(const td_tile_shape
 // A field along the line, so many columns, rows and levels away, and `reach` slots beyond each end of every strip. Points
 // beyond a wall are undefined, so whatever lies there in memory will do, as long as it is within the array. Only at the
 // array's ends, and where the line wraps, are the strips a copy.
-TD_INLINE td_strips td_line(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns, int rows,
+TD_OUT_OF_LINE td_strips td_line(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns, int rows,
                             int levels, int reach, int spare) {
   const bool climbs = shape->along == TD_LEVEL;
   const int along = shape->along, at[3] = {tile->at[TD_COLUMN] + columns, tile->at[TD_ROW] + rows, tile->at[TD_LEVEL] + levels};
@@ -107,7 +103,7 @@ TD_INLINE td_strips td_line(const td_tile *tile, const td_tile_shape *shape, con
 }
 
 // A field that has one value for each strip.
-TD_INLINE td_strips td_points(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns, int rows,
+TD_OUT_OF_LINE td_strips td_points(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns, int rows,
                               int levels, int spare) {
   const int at[3] = {tile->at[TD_COLUMN] + columns, tile->at[TD_ROW] + rows, tile->at[TD_LEVEL] + levels};
   const int64_t pitch = shape->along == TD_LEVEL && array->last[TD_COLUMN] ? array->stride[TD_COLUMN] : 0;
@@ -119,26 +115,34 @@ TD_INLINE td_strips td_points(const td_tile *tile, const td_tile_shape *shape, c
 
 // Where results wait until the line is finished. If the columns of `array` follow one another, so do the strips; what
 // one writes past its column's top, the next overwrites.
-TD_INLINE td_strips td_results(const td_tile *tile, td_tile_shape shape, const td_array *array, int line) {
-  const bool is_dense = array && shape.along == TD_LEVEL && tile->begin == 0 && tile->pieces == 1 &&
+TD_INLINE td_strips td_results(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int line) {
+  const bool is_dense = array && shape->along == TD_LEVEL && tile->begin == 0 && tile->pieces == 1 &&
                         array->stride[TD_LEVEL] == 1 && array->stride[TD_COLUMN] == array->last[TD_LEVEL] + 1;
-  return (td_strips){(char *)td_scratch(tile, shape, line), (is_dense ? array->stride[TD_COLUMN] : tile->length) * shape.size, 0};
+  return (td_strips){(char *)td_scratch(tile, *shape, line), (is_dense ? array->stride[TD_COLUMN] : tile->length) * shape->size, 0};
 }
+
+// Stores that bypass the cache. <immintrin.h> has them too, but takes longer to compile than most kernels.
+#if defined(__AVX__)
+typedef char td_vector __attribute__((vector_size(32), may_alias));
+#define TD_STREAM "vmovntdq %1, %0"
+#elif defined(__SSE2__)
+typedef char td_vector __attribute__((vector_size(16), may_alias));
+#define TD_STREAM "movntdq %1, %0"
+#endif
 
 // An ordinary store first reads the memory that it replaces. For an array too large for any cache, that is wasted.
 TD_INLINE void td_write(char *to, const char *from, size_t bytes, bool is_large) {
-#ifdef __SSE2__
+#ifdef TD_STREAM
   const size_t head = -(uintptr_t)to % TD_VECTOR_BYTES;
   if (is_large && bytes > head) {
     memcpy(to, from, head);
-    for (to += head, from += head, bytes -= head; bytes >= TD_VECTOR_BYTES; bytes -= TD_VECTOR_BYTES)
-#ifdef __AVX__
-      for (int n = 0; n < 2; n++, to += 32, from += 32)
-        _mm256_stream_si256((__m256i *)to, _mm256_loadu_si256((const __m256i *)from));
-#else
-      for (int n = 0; n < 4; n++, to += 16, from += 16)
-        _mm_stream_si128((__m128i *)to, _mm_loadu_si128((const __m128i *)from));
-#endif
+    for (to += head, from += head, bytes -= head; bytes >= TD_VECTOR_BYTES; bytes -= TD_VECTOR_BYTES) {
+      for (size_t n = 0; n < TD_VECTOR_BYTES / sizeof(td_vector); n++, to += sizeof(td_vector), from += sizeof(td_vector)) {
+        td_vector vector;
+        memcpy(&vector, from, sizeof vector);
+        __asm__(TD_STREAM : "=m"(*(td_vector *)to) : "x"(vector));
+      }
+    }
   }
 #endif
   (void)is_large;
@@ -146,23 +150,23 @@ TD_INLINE void td_write(char *to, const char *from, size_t bytes, bool is_large)
 }
 
 TD_INLINE void td_finish_writes(void) {
-#ifdef __SSE2__
-  _mm_sfence();
+#ifdef TD_STREAM
+  __asm__ volatile("sfence" ::: "memory");
 #endif
 }
 
 // Writes the slots that the line owns and that the field has. `wanted`, if given, leaves out those where it is false; it
 // has whole strips.
-TD_INLINE void td_store(const td_tile *tile, td_tile_shape shape, const td_array *array, td_strips results, const bool *wanted) {
+TD_OUT_OF_LINE void td_store(const td_tile *tile, const td_tile_shape *shape, const td_array *array, td_strips results, const bool *wanted) {
   int64_t first = 0;
   for (int n = 0; n < 3; n++) {
     if (tile->at[n] > array->last[n])
       return;
     first += tile->at[n] * array->stride[n];
   }
-  const int begin = tile->begin, end = td_least(tile->end, array->last[shape.along] + 1 - tile->at[shape.along]);
-  const int runs = shape.along == TD_LEVEL ? td_least(tile->strips, array->last[TD_COLUMN] + 1 - tile->at[TD_COLUMN]) : 1;
-  const int64_t stride = array->stride[shape.along], size = shape.size;
+  const int begin = tile->begin, end = td_least(tile->end, array->last[shape->along] + 1 - tile->at[shape->along]);
+  const int runs = shape->along == TD_LEVEL ? td_least(tile->strips, array->last[TD_COLUMN] + 1 - tile->at[TD_COLUMN]) : 1;
+  const int64_t stride = array->stride[shape->along], size = shape->size;
   const bool is_large = array->span * size > TD_LARGE_BYTES, is_whole = stride == 1 && !wanted && begin < end;
   if (is_whole && results.pitch == end * size && array->stride[TD_COLUMN] == end && begin == 0) {
     td_write(array->data + first * size, results.first, (size_t)(runs * results.pitch), is_large);

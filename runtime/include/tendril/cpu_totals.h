@@ -15,13 +15,13 @@ TD_INLINE void td_add_to(td_total *share, td_fold fold, double number) {
 }
 
 // Adds the slots that the line owns. `wanted`, if given, leaves out those where it is false.
-TD_INLINE void td_add_line(const td_tile *tile, td_tile_shape shape, td_total *shares, td_fold fold, td_strips results,
+TD_OUT_OF_LINE void td_add_line(const td_tile *tile, const td_tile_shape *shape, td_total *shares, td_fold fold, td_strips results,
                            const bool *wanted) {
-  for (int run = 0; run < (shape.along == TD_LEVEL ? tile->strips : 1); run++) {
+  for (int run = 0; run < (shape->along == TD_LEVEL ? tile->strips : 1); run++) {
     const void *const strip = td_strip(results, run);
     for (int s = tile->begin; s < tile->end; s++)
       if (!wanted || wanted[run * tile->length + s])
-        td_add_to(&shares[tile->thread], fold, shape.size == sizeof(float) ? ((const float *)strip)[s] : ((const double *)strip)[s]);
+        td_add_to(&shares[tile->thread], fold, shape->size == sizeof(float) ? ((const float *)strip)[s] : ((const double *)strip)[s]);
   }
 }
 

@@ -1,0 +1,13 @@
+# scripts/bench builds these for each layout and precision. Here they are only compiled, so that they cannot rot.
+generated = include_directories('../examples/generated')
+openmp = dependency('openmp', required: false)
+if openmp.found()
+  static_library('loop_nests', 'loop_nests.c',
+    c_args: '-DREAL=double',
+    dependencies: openmp,
+    include_directories: [generated, runtime_include],
+  )
+endif
+if has_cuda
+  static_library('kessler_port', 'kessler.cu', cuda_args: cuda_args, include_directories: [generated, runtime_include])
+endif

@@ -1,0 +1,87 @@
+// Kernels that are several launches, or that update what they read, on the device that the argument names.
+#include "support.h"
+
+#include "exec/verify.h"
+
+static enum device device;
+
+static const struct loaded *verified(const char *script, const char *setting) {
+  const struct loaded *loaded = load(compile(format("%s %s", PRELUDE, script), setting), device);
+  if (!verify_kernel(&context, loaded, &(struct verification){0}))
+    fail_with("this differs:\n%s", script);
+  return loaded;
+}
+
+static const char TRACERS[] = "local outputs = {} for n = 1, 24 do local t = center('t' .. n) "
+                              "outputs['t' .. n] = t - div(w * upwind3(w, t / rho, O1), Z) / center('t' .. n % 24 + 1) end "
+                              "kernel('k', { layout = 'xyz' })(outputs)";
+
+DEFINE_TEST(in_place_reads_see_old_values) {
+  verified("kernel 'k' { q = q + div(grad(shift(left_bias(q, { bottom = value(0) }), -1 / 2), G)) }", NULL);
+  verified("kernel('k', { z = 'periodic' }) { q = shift(q, 2) - shift(a, -40), a = q }", "layout=xyz");
+  verified("kernel('k', { z = 'periodic' }) { q = shift(q, -1) + at_top(q) }", NULL);
+  verified("kernel 'k' { s = at_top(q) + s, q = interior(shift(q, 1) * s) }", NULL);
+}
+
+DEFINE_TEST(fuse_none_has_a_launch_for_each_stencil_node) {
+  const struct compiled *kernel =
+      verified("kernel 'k' { q = q + div(f * grad(div(grad(q, G)), G)), out = domain_sum(a * q) }", "fuse=none")->kernel;
+  assert_int_equal(kernel->parts.count, 4);
+  assert_int_equal(kernel->temporaries.count, 3);
+  assert_int_equal(compile_expression("a + shift(b, 0) * div(f)", "fuse=none")->kernels.items[0].parts.count, 0);
+}
+
+DEFINE_TEST(what_would_spill_is_split) {
+  const char *many = "local outputs = {} for n = 1, 24 do outputs['d' .. n] = div(upwind3(w, center('t' .. n) / rho, O1), Z) end "
+                     "kernel('k', { layout = 'xyz' })(outputs)";
+  const char *long_sum = "local e = 0 for n = 1, 40 do e = e + div(upwind3(w, center('t' .. n) / rho, O1), Z) end "
+                         "kernel('k', { layout = 'xyz' }) { out = e }";
+  for (int n = 0; n < 2; n++) {
+    const struct compiled *kernel = verified(n ? long_sum : many, NULL)->kernel;
+    assert_int_equal(compile(format("%s %s", PRELUDE, n ? long_sum : many), "fuse=all")->kernels.items[0].parts.count, 0);
+    assert_in_range(kernel->parts.count, 2, 16);
+    assert_int_equal(kernel->temporaries.count > 0, n);
+    assert_contains(kernel->split_reason, "registers");
+  }
+}
+
+// Each tracer reads the next, which an earlier launch may have updated.
+DEFINE_TEST(a_later_launch_sees_old_values) { verified(TRACERS, NULL); }
+
+DEFINE_TEST(an_output_may_still_be_an_input_of_a_later_launch) {
+  
+  const char *script = "local outputs = { first = 2 * a, last = a + 1 } for n = 1, 40 do "
+                       "outputs['g' .. n] = div(upwind3(w, b * n, O1), Z) end kernel('k', { layout = 'xyz' })(outputs)";
+  const struct loaded *loaded = load(compile(format("%s %s", PRELUDE, script), NULL), device);
+  const td_kernel *info = loaded->info;
+  assert_true(loaded->kernel->parts.count > 1);
+  td_grid *grid;
+  const td_grid_spec spec = {.nx = 1, .ny = 1, .nz = 3, .z_f = (const double[]){0, 1, 2, 3}, .layout = "xyz", .memory = info->memory};
+  assert_int_equal(td_grid_create(&grid, &spec), TD_OK);
+  td_field *fields = NEW(ARENA, td_field, info->argument_count), *first = NULL, *last = &fields[info->argument_count - 1];
+  for (int n = 0; n < info->argument_count; n++) {
+    first = equal(info->arguments[n].name, "first") ? &fields[n] : first;
+    assert_int_equal(td_field_create(&fields[n], grid, info->arguments[n].location, TD_F64, info->memory), TD_OK);
+  }
+  double numbers[3] = {1, 2, 3};
+  const td_field host = flat_view(numbers, 3, TD_F64, TD_HOST);
+  assert_int_equal(td_field_copy(first, &host, NULL), TD_OK);
+  td_field_destroy(&fields[0]);
+  fields[0] = flat_view(first->data, 3, TD_F64, info->memory); // a
+
+  assert_int_equal(info->call(grid, fields, NULL), TD_OK);
+  assert_true(td_field_copy(&host, first, NULL) == TD_OK && finish(info->memory) == TD_OK && numbers[2] == 6);
+  assert_true(td_field_copy(&host, last, NULL) == TD_OK && finish(info->memory) == TD_OK && numbers[2] == 4);
+  for (int n = 0; n < info->argument_count; n++)
+    td_field_destroy(&fields[n]);
+  td_grid_destroy(grid);
+}
+
+int main(int argc, char **argv) {
+  device = device_from_arguments(argc, argv);
+  const struct CMUnitTest tests[] = {TEST(in_place_reads_see_old_values), TEST(fuse_none_has_a_launch_for_each_stencil_node)};
+  const struct CMUnitTest spilling[] = {TEST(what_would_spill_is_split), TEST(a_later_launch_sees_old_values),
+                                        TEST(an_output_may_still_be_an_input_of_a_later_launch)};
+  // The CPU back end has no registers to run out of.
+  return cmocka_run_group_tests(tests, NULL, NULL) + (device == DEVICE_CPU ? 0 : cmocka_run_group_tests(spilling, NULL, NULL));
+}

@@ -1,0 +1,110 @@
+// Reductions over the domain are exact, and so the same in any order, on the device that the argument names.
+#include "support.h"
+
+#include <float.h>
+#include <math.h>
+
+static enum device device;
+
+enum { POINTS = 6000 };
+
+static const struct loaded *load_totals(const char *options) {
+  return load(compile(format("%s kernel('k', { %s }) { sum = domain_sum(q), least = domain_min(q), most = domain_max(q) }",
+                             PRELUDE, options),
+                      NULL),
+              device);
+}
+
+static double total(const struct loaded *loaded, const char *name, const double *values, int nx, int ny, int nz) {
+  struct problem problem = column_problem(loaded->kernel, nz, NULL);
+  problem.cells[AXIS_X] = nx;
+  problem.cells[AXIS_Y] = ny;
+  set_input(loaded->kernel, &problem, "q", values);
+  return run_for(loaded, &problem, name).values[0];
+}
+
+struct sum {
+  double terms[4], expected;
+};
+
+static void check_sums(const char *options, const struct sum *sums, int count) {
+  const struct loaded *loaded = load_totals(options);
+  for (int n = 0; n < count; n++) {
+    for (int nx = 1; nx <= 4; nx *= 4) {
+      const double found = total(loaded, "sum", sums[n].terms, nx, 1, 4 / nx);
+      if (isnan(sums[n].expected) ? !isnan(found) : found != sums[n].expected)
+        fail_with("sum %d is %a, not %a", n, found, sums[n].expected);
+    }
+  }
+}
+
+DEFINE_TEST(a_sum_is_rounded_once) {
+  static const struct sum doubles[] = {
+      {{1e300, 1, -1e300, 1e-300}, 1},
+      {{1, 0x1p-53}, 1}, // ties go to even
+      {{1 + 0x1p-52, 0x1p-53}, 1 + 0x1p-51},
+      {{1, 0x1p-53, 0x1p-1074}, 1 + 0x1p-52},
+      {{-1, -0x1p-53, -0x1p-600}, -1 - 0x1p-52},
+      {{1, -0x1p-54, -0x1p-600}, 1 - 0x1p-53},
+      {{0x1p-1074, 0x1p-1073, 5, -5}, 0x3p-1074},
+      {{DBL_MAX, DBL_MAX, -DBL_MAX, 0}, DBL_MAX},
+      {{DBL_MAX, DBL_MAX}, INFINITY},
+      {{1, -INFINITY, 2}, -INFINITY},
+      {{INFINITY, -INFINITY}, NAN},
+      {{1, 2, NAN}, NAN},
+  };
+  check_sums("", doubles, COUNT_OF(doubles));
+  static const struct sum floats[] = {
+      {{1, 0x1p-24, 0x1p-100}, 1 + 0x1p-23}, // by way of a double, it would be a tie
+      {{1, 0x1p-24}, 1},
+      {{0x1p-149, 0x1p100, -0x1p100}, 0x1p-149},
+      {{FLT_MAX, FLT_MAX}, INFINITY},
+  };
+  check_sums("precision = 'f32', layout = 'xyz'", floats, COUNT_OF(floats));
+}
+
+// Pairs that cancel, of every size, and one small number.
+DEFINE_TEST(order_and_shape_do_not_matter) {
+  static const char *const options[] = {"", "layout = 'xyz'", "schedule = 'columns'", "layout = 'yzx', schedule = 'columns:32x2'"};
+  static const int shapes[][3] = {{1, 1, POINTS}, {POINTS, 1, 1}, {20, 30, 10}, {3, 16, 125}};
+  double *values = NEW(ARENA, double, POINTS);
+  uint64_t seed = 1;
+  for (int n = 0; n < POINTS - 2; n += 2)
+    values[n + 1] = -(values[n] = ldexp(random_between(&seed, 0.5, 1), (int)(random_bits(&seed) % 2000) - 1000));
+  values[POINTS - 1] = 0.1;
+  values[0] = -(values[1] = DBL_MAX);
+  for (int n = 0; n < COUNT_OF(options); n++) {
+    const struct loaded *loaded = load_totals(options[n]);
+    for (int s = 0; s < COUNT_OF(shapes); s++) {
+      for (int at = POINTS - 1; at > 0; at--) {
+        double *other = &values[random_bits(&seed) % (uint64_t)(at + 1)], kept = *other;
+        *other = values[at];
+        values[at] = kept;
+      }
+      assert_true(total(loaded, "sum", values, shapes[s][0], shapes[s][1], shapes[s][2]) == 0.1);
+      assert_true(total(loaded, "least", values, shapes[s][0], shapes[s][1], shapes[s][2]) == -DBL_MAX);
+      assert_true(total(loaded, "most", values, shapes[s][0], shapes[s][1], shapes[s][2]) == DBL_MAX);
+    }
+  }
+}
+
+DEFINE_TEST(extremes_propagate_nan) {
+  const struct loaded *loaded = load_totals("");
+  assert_true(isnan(total(loaded, "least", (const double[]){1, -NAN, -INFINITY}, 3, 1, 1)));
+  assert_true(isnan(total(loaded, "most", (const double[]){1, NAN, INFINITY}, 1, 1, 3)));
+  assert_true(total(loaded, "most", (const double[]){-3, -2, -INFINITY}, 1, 3, 1) == -2);
+}
+
+DEFINE_TEST(an_empty_domain_has_totals) {
+  const struct loaded *loaded = load_totals("");
+  assert_true(total(loaded, "sum", (const double[]){0}, 0, 2, 2) == 0);
+  assert_true(total(loaded, "least", (const double[]){0}, 2, 2, 0) == INFINITY);
+  assert_true(total(loaded, "most", (const double[]){0}, 2, 0, 2) == -INFINITY);
+}
+
+int main(int argc, char **argv) {
+  device = device_from_arguments(argc, argv);
+  const struct CMUnitTest tests[] = {TEST(a_sum_is_rounded_once), TEST(order_and_shape_do_not_matter),
+                                     TEST(extremes_propagate_nan), TEST(an_empty_domain_has_totals)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
