@@ -59,14 +59,17 @@ template <class Real> __global__ void direct_port(const port_args<Real> a) {
       const size_t at = ground + k * up;
       const Real converted = qc[at] - (qc[at] - h * fmax(Real(0.001) * (qc[at] - Real(0.001)), Real(0))) /
                                           (1 + Real(2.2) * h * pow(qr[at], Real(0.875)));
-      const Real cloud = fmax(qc[at] - converted, Real(0)), rain = fmax(qr[at] + converted + a.sedimentation[at], Real(0));
+      const Real cloud = fmax(qc[at] - converted, Real(0)),
+                 rain = fmax(qr[at] + converted + a.sedimentation[at], Real(0));
       const Real T = a.exner[at] * theta[at], saturation = a.scale[at] * exp(Real(17.27) * (T - 273) / (T - 36));
-      const Real excess = (qv[at] - saturation) / (1 + saturation * Real(237.3 * 17.27 * 2.5e6 / 1003) / ((T - 36) * (T - 36)));
+      const Real excess =
+          (qv[at] - saturation) / (1 + saturation * Real(237.3 * 17.27 * 2.5e6 / 1003) / ((T - 36) * (T - 36)));
       const Real water = a.r[at] * rain;
       const Real possible = h * (Real(1.6) + Real(124.9) * pow(water, Real(0.2046))) * pow(water, Real(0.525)) /
                             (Real(2.55e6) * a.scale[at] / (Real(3.8) * saturation) + Real(5.4e5)) *
                             fmax(saturation - qv[at], Real(0)) / (a.r[at] * saturation);
-      const Real evaporated = fmin(fmin(possible, fmax(-excess - cloud, Real(0))), rain), condensed = fmax(excess, -cloud);
+      const Real evaporated = fmin(fmin(possible, fmax(-excess - cloud, Real(0))), rain),
+                 condensed = fmax(excess, -cloud);
       theta[at] += Real(2.5e6) * (condensed - evaporated) / (1003 * a.exner[at]);
       qv[at] = fmax(qv[at] - condensed + evaporated, Real(0));
       qc[at] = cloud + condensed;
@@ -119,9 +122,20 @@ public:
     const auto data = [](const td_field &field) { return static_cast<Real *>(field.data); };
     const auto scratch = [&] { return data(create("ccc")); };
     const port_args<Real> port = {{data(state[THETA]), data(state[QV]), data(state[QC]), data(state[QR])},
-                                  data(args.precip), data(args.rho), data(args.exner), data(args.z),
-                                  scratch(), scratch(), scratch(), scratch(), scratch(),
-                                  Real(time_step), columns, levels, size_t(args.rho.stride[0]), size_t(args.rho.stride[2])};
+                                  data(args.precip),
+                                  data(args.rho),
+                                  data(args.exner),
+                                  data(args.z),
+                                  scratch(),
+                                  scratch(),
+                                  scratch(),
+                                  scratch(),
+                                  scratch(),
+                                  Real(time_step),
+                                  columns,
+                                  levels,
+                                  size_t(args.rho.stride[0]),
+                                  size_t(args.rho.stride[2])};
     const float port_ms = time([&] { direct_port<<<(columns - 1) / 128 + 1, 128>>>(port); });
     const std::vector<Real> expected = downloaded(state[QR]);
     const float ms = time([&] { require(kessler(grid, &args, nullptr) == TD_OK, td_last_error()); });
@@ -161,7 +175,8 @@ private:
     std::vector<Real> values(size_t(columns) * levels);
     for (size_t column = 0; column < size_t(columns); column++)
       for (size_t k = 0; k < levels; k++)
-        values[z_first ? column * levels + k : k * columns + column] = Real(samples[k * sample_columns + column % sample_columns]);
+        values[z_first ? column * levels + k : k * columns + column] =
+            Real(samples[k * sample_columns + column % sample_columns]);
     return uploaded("ccc", values);
   }
 

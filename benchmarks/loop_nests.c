@@ -40,7 +40,9 @@ struct fields {
 };
 
 static REAL upwind(REAL w, REAL from_below, REAL from_above) { return w * (w > 0 ? from_below : from_above); }
-static REAL third_order(REAL behind, REAL near, REAL ahead) { return (5 * near - behind + 2 * ahead) * (REAL)(1.0 / 6); }
+static REAL third_order(REAL behind, REAL near, REAL ahead) {
+  return (5 * near - behind + 2 * ahead) * (REAL)(1.0 / 6);
+}
 
 static void divergence(const REAL *flux, REAL sign, REAL *out) {
   NEST(0, NZ - 1, C(out, k) = sign * (F(flux, k + 1) - F(flux, k)) * inv_dz_c[k])
@@ -54,7 +56,8 @@ static void adv3_nests(const struct fields *f) {
        F(flux, k) = F(rho_f, k) * upwind(F(w, k), third_order(C(q, k - 2), C(q, k - 1), C(q, k)),
                                          third_order(C(q, k + 1), C(q, k), C(q, k - 1))))
   NEST(1, 1, F(flux, k) = F(rho_f, k) * upwind(F(w, k), C(q, k - 1), third_order(C(q, k + 1), C(q, k), C(q, k - 1))))
-  NEST(NZ - 1, NZ - 1, F(flux, k) = F(rho_f, k) * upwind(F(w, k), third_order(C(q, k - 2), C(q, k - 1), C(q, k)), C(q, k)))
+  NEST(NZ - 1, NZ - 1,
+       F(flux, k) = F(rho_f, k) * upwind(F(w, k), third_order(C(q, k - 2), C(q, k - 1), C(q, k)), C(q, k)))
   divergence(flux, -1, f->dq.data);
 }
 
@@ -90,7 +93,9 @@ static td_field create(const char *location, double low, double high) {
   return field;
 }
 
-static int compare(const void *a, const void *b) { return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b); }
+static int compare(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
 
 // The two take turns, since a shared machine's speed drifts.
 static void report(const char *name, void (*fused)(const struct fields *), void (*nests)(const struct fields *),
@@ -104,7 +109,8 @@ static void report(const char *name, void (*fused)(const struct fields *), void 
     ms[turn % 2][turn / 2] = 1e3 * (omp_get_wtime() - start);
   }
   for (long at = 0; at < columns * NZ; at++)
-    require(fabs((double)((REAL *)fields->dq.data)[at] - ((REAL *)other_dq.data)[at]) < (sizeof(REAL) == 4 ? 1e-4 : 1e-12),
+    require(fabs((double)((REAL *)fields->dq.data)[at] - ((REAL *)other_dq.data)[at]) <
+                (sizeof(REAL) == 4 ? 1e-4 : 1e-12),
             "the two disagree");
   qsort(ms[0], REPEATS, sizeof(double), compare);
   qsort(ms[1], REPEATS, sizeof(double), compare);
@@ -113,7 +119,8 @@ static void report(const char *name, void (*fused)(const struct fields *), void 
 
 int main(int argc, char **argv) {
   columns = argc > 1 ? strtol(argv[1], NULL, 10) : 250000;
-  require(columns > 0 && (adv3_info.precision == TD_F32) == (sizeof(REAL) == 4), "usage: loop_nests [COLUMNS], built with the kernels' REAL");
+  require(columns > 0 && (adv3_info.precision == TD_F32) == (sizeof(REAL) == 4),
+          "usage: loop_nests [COLUMNS], built with the kernels' REAL");
   z_first = adv3_info.layout[0] == 'z';
   double z_f[NZ + 1];
   for (int k = 0; k <= NZ; k++)
@@ -122,7 +129,8 @@ int main(int argc, char **argv) {
     inv_dz_c[k] = (REAL)(1 / (z_f[k + 1] - z_f[k]));
     inv_dz_f[k] = k ? (REAL)(2 / (z_f[k + 1] - z_f[k - 1])) : 0;
   }
-  const td_grid_spec spec = {.nx = columns, .ny = 1, .nz = NZ, .z_f = z_f, .layout = adv3_info.layout, .memory = TD_HOST};
+  const td_grid_spec spec = {
+      .nx = columns, .ny = 1, .nz = NZ, .z_f = z_f, .layout = adv3_info.layout, .memory = TD_HOST};
   require(td_grid_create(&grid, &spec) == TD_OK, td_last_error());
   const struct fields fields = {create("ccc", 1, 2), create("ccc", 1, 2), create("ccf", -1, 1), create("ccc", 0, 0),
                                 create("ccf", 0, 0), create("ccf", 0, 0), create("ccc", 0, 0)};

@@ -43,6 +43,7 @@ local function substep(theta, qv, qc, qr, precip)
     cloud + condensed, rain - evaporated, precip + ground_rain
 end
 
-local theta, qv, qc, qr, precip = iterate(substeps, { center "theta", center "qv", center "qc", center "qr", 0 }, substep)
+local before = { center "theta", center "qv", center "qc", center "qr", 0 }
+local theta, qv, qc, qr, precip = iterate(substeps, before, substep)
 
 kernel "kessler" { theta = theta, qv = qv, qc = qc, qr = qr, precip = precip }

@@ -44,12 +44,12 @@ struct pool_properties {
   X(cuMemAlloc_v2, void **, size_t)                                                                                    \
   X(cuMemFree_v2, void *)                                                                                              \
   X(cuMemsetD8_v2, void *, unsigned char, size_t)                                                                      \
-  X(cuMemsetD8Async, void *, unsigned char, size_t, td_stream) \
-  X(cuMemPoolCreate, void **, const struct pool_properties *) \
-  X(cuMemPoolSetAttribute, void *, int, void *) \
-  X(cuMemAllocFromPoolAsync, void **, size_t, void *, td_stream) \
-  X(cuMemFreeAsync, void *, td_stream) \
-  X(cuThreadExchangeStreamCaptureMode, int *) \
+  X(cuMemsetD8Async, void *, unsigned char, size_t, td_stream)                                                         \
+  X(cuMemPoolCreate, void **, const struct pool_properties *)                                                          \
+  X(cuMemPoolSetAttribute, void *, int, void *)                                                                        \
+  X(cuMemAllocFromPoolAsync, void **, size_t, void *, td_stream)                                                       \
+  X(cuMemFreeAsync, void *, td_stream)                                                                                 \
+  X(cuThreadExchangeStreamCaptureMode, int *)                                                                          \
   X(cuMemcpyAsync, void *, const void *, size_t, td_stream)                                                            \
   X(cuMemcpy2DAsync_v2, const struct copy_2d *, td_stream)                                                             \
   X(cuStreamCreate, td_stream *, unsigned)                                                                             \
@@ -227,8 +227,8 @@ td_status td_scratch_take(const td_kernel *kernel, void **memory, size_t bytes, 
     }
   }
   if (result == CU_OUT_OF_MEMORY)
-    return td_fail(TD_ERROR_OUT_OF_MEMORY, "%s: cannot allocate %zu bytes of %s memory for scratch", kernel->name, bytes,
-                   td_memory_name(kernel->memory));
+    return td_fail(TD_ERROR_OUT_OF_MEMORY, "%s: cannot allocate %zu bytes of %s memory for scratch", kernel->name,
+                   bytes, td_memory_name(kernel->memory));
   return check(result, "allocate scratch");
 }
 

@@ -35,7 +35,8 @@ static td_status take_field(const struct job *job, const char *location, td_fiel
     field->stride[axis] = count;
     count *= field->extent[axis] = td_grid_points(job->grid, axis, location[axis]);
   }
-  return td_scratch_take(job->whole, &field->data, (size_t)count * td_element_size(field->precision), false, job->stream);
+  return td_scratch_take(job->whole, &field->data, (size_t)count * td_element_size(field->precision), false,
+                         job->stream);
 }
 
 // The first part that writes to the array at that address, or the number of parts.
@@ -111,8 +112,14 @@ td_status td_call_parts(const td_kernel *whole, const td_kernel *const *parts, i
   td_status status = td_call_prepare(&call, whole, grid, args);
   if (status != TD_OK || (call.empty && !(whole->uses & TD_USES_TOTALS)))
     return status;
-  struct job job = {whole, parts, count, grid, stream, calloc(1, parts[0]->args_size),
-                    calloc((size_t)whole->argument_count, sizeof(struct snapshot)), 0};
+  struct job job = {whole,
+                    parts,
+                    count,
+                    grid,
+                    stream,
+                    calloc(1, parts[0]->args_size),
+                    calloc((size_t)whole->argument_count, sizeof(struct snapshot)),
+                    0};
   if (job.fields && job.snapshots) {
     memcpy(job.fields, args, whole->args_size);
     status = run_parts(&job, call.empty);

@@ -94,6 +94,7 @@ DEFINE_TEST(unfused_f64) { check_cases("fuse = 'none'", 1e-12); }
 
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(tile_f64),   TEST(tile_f32),  TEST(inline_f32), TEST(march_f64), TEST(march_f32), TEST(columns_f64), TEST(unfused_f64)};
+  const struct CMUnitTest tests[] = {TEST(tile_f64),  TEST(tile_f32),    TEST(inline_f32), TEST(march_f64),
+                                     TEST(march_f32), TEST(columns_f64), TEST(unfused_f64)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,8 @@ static const double VALUES[NZ + 1] = {1, 3, 2, 7, 4};
 
 // `u` has the same values in every column.
 static struct array run(const char *expression, const char *options, enum device on, const double *z_f) {
-  const struct loaded *loaded = load(compile(format("%s kernel('k', { %s }) { out = %s }", PRELUDE, options, expression), NULL), on);
+  const struct loaded *loaded =
+      load(compile(format("%s kernel('k', { %s }) { out = %s }", PRELUDE, options, expression), NULL), on);
   const struct compiled *kernel = loaded->kernel;
   struct problem problem = column_problem(kernel, NZ, z_f);
   problem.cells[AXIS_X] = NX;
@@ -40,7 +41,8 @@ static void check(const char *expression, const char *options, int columns, cons
     const struct array expected = run(expression, options, DEVICE_REFERENCE, z_f);
     assert_int_equal(found.extent[AXIS_Z], expected.extent[AXIS_Z]);
     for (int k = 0; k < expected.extent[AXIS_Z]; k++)
-      if (!(fabs(found.values[i * found.extent[AXIS_Z] + k] - expected.values[k]) <= 1e-13 * (1 + fabs(expected.values[k]))))
+      if (!(fabs(found.values[i * found.extent[AXIS_Z] + k] - expected.values[k]) <=
+            1e-13 * (1 + fabs(expected.values[k]))))
         fail_with("with %s, %s differs at (%d, %d)", options, expression, i, k);
   }
 }

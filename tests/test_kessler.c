@@ -23,8 +23,8 @@ static const double *read_gold(const char *name, int part) {
   return values;
 }
 
-static void compare(const struct compiled *kernel, const struct array *results, const char *name, const double *expected,
-                    double tolerance) {
+static void compare(const struct compiled *kernel, const struct array *results, const char *name,
+                    const double *expected, double tolerance) {
   const struct array *found = &results[find_argument(&kernel->interface, name) - kernel->interface.arguments.items];
   double error = 0, scale = 0;
   for (long long at = 0; at < array_size(found); at++) {

@@ -12,9 +12,10 @@ static const struct loaded *verified(const char *script, const char *setting) {
   return loaded;
 }
 
-static const char TRACERS[] = "local outputs = {} for n = 1, 24 do local t = center('t' .. n) "
-                              "outputs['t' .. n] = t - div(w * upwind3(w, t / rho, O1), Z) / center('t' .. n % 24 + 1) end "
-                              "kernel('k', { layout = 'xyz' })(outputs)";
+static const char TRACERS[] =
+    "local outputs = {} for n = 1, 24 do local t = center('t' .. n) "
+    "outputs['t' .. n] = t - div(w * upwind3(w, t / rho, O1), Z) / center('t' .. n % 24 + 1) end "
+    "kernel('k', { layout = 'xyz' })(outputs)";
 
 DEFINE_TEST(in_place_reads_see_old_values) {
   verified("kernel 'k' { q = q + div(grad(shift(left_bias(q, { bottom = value(0) }), -1 / 2), G)) }", NULL);
@@ -25,20 +26,23 @@ DEFINE_TEST(in_place_reads_see_old_values) {
 
 DEFINE_TEST(fuse_none_has_a_launch_for_each_stencil_node) {
   const struct compiled *kernel =
-      verified("kernel 'k' { q = q + div(f * grad(div(grad(q, G)), G)), out = domain_sum(a * q) }", "fuse=none")->kernel;
+      verified("kernel 'k' { q = q + div(f * grad(div(grad(q, G)), G)), out = domain_sum(a * q) }", "fuse=none")
+          ->kernel;
   assert_int_equal(kernel->parts.count, 4);
   assert_int_equal(kernel->temporaries.count, 3);
   assert_int_equal(compile_expression("a + shift(b, 0) * div(f)", "fuse=none")->kernels.items[0].parts.count, 0);
 }
 
 DEFINE_TEST(what_would_spill_is_split) {
-  const char *many = "local outputs = {} for n = 1, 24 do outputs['d' .. n] = div(upwind3(w, center('t' .. n) / rho, O1), Z) end "
-                     "kernel('k', { layout = 'xyz' })(outputs)";
+  const char *many =
+      "local outputs = {} for n = 1, 24 do outputs['d' .. n] = div(upwind3(w, center('t' .. n) / rho, O1), Z) end "
+      "kernel('k', { layout = 'xyz' })(outputs)";
   const char *long_sum = "local e = 0 for n = 1, 40 do e = e + div(upwind3(w, center('t' .. n) / rho, O1), Z) end "
                          "kernel('k', { layout = 'xyz' }) { out = e }";
   for (int n = 0; n < 2; n++) {
     const struct compiled *kernel = verified(n ? long_sum : many, NULL)->kernel;
-    assert_int_equal(compile(format("%s %s", PRELUDE, n ? long_sum : many), "fuse=all")->kernels.items[0].parts.count, 0);
+    assert_int_equal(compile(format("%s %s", PRELUDE, n ? long_sum : many), "fuse=all")->kernels.items[0].parts.count,
+                     0);
     assert_in_range(kernel->parts.count, 2, 16);
     assert_int_equal(kernel->temporaries.count > 0, n);
     assert_contains(kernel->split_reason, "registers");
@@ -49,16 +53,18 @@ DEFINE_TEST(what_would_spill_is_split) {
 DEFINE_TEST(a_later_launch_sees_old_values) { verified(TRACERS, NULL); }
 
 DEFINE_TEST(an_output_may_still_be_an_input_of_a_later_launch) {
-  
+
   const char *script = "local outputs = { first = 2 * a, last = a + 1 } for n = 1, 40 do "
                        "outputs['g' .. n] = div(upwind3(w, b * n, O1), Z) end kernel('k', { layout = 'xyz' })(outputs)";
   const struct loaded *loaded = load(compile(format("%s %s", PRELUDE, script), NULL), device);
   const td_kernel *info = loaded->info;
   assert_true(loaded->kernel->parts.count > 1);
   td_grid *grid;
-  const td_grid_spec spec = {.nx = 1, .ny = 1, .nz = 3, .z_f = (const double[]){0, 1, 2, 3}, .layout = "xyz", .memory = info->memory};
+  const td_grid_spec spec = {
+      .nx = 1, .ny = 1, .nz = 3, .z_f = (const double[]){0, 1, 2, 3}, .layout = "xyz", .memory = info->memory};
   assert_int_equal(td_grid_create(&grid, &spec), TD_OK);
-  td_field *fields = NEW(ARENA, td_field, info->argument_count), *first = NULL, *last = &fields[info->argument_count - 1];
+  td_field *fields = NEW(ARENA, td_field, info->argument_count), *first = NULL,
+           *last = &fields[info->argument_count - 1];
   for (int n = 0; n < info->argument_count; n++) {
     first = equal(info->arguments[n].name, "first") ? &fields[n] : first;
     assert_int_equal(td_field_create(&fields[n], grid, info->arguments[n].location, TD_F64, info->memory), TD_OK);
@@ -79,9 +85,11 @@ DEFINE_TEST(an_output_may_still_be_an_input_of_a_later_launch) {
 
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(in_place_reads_see_old_values), TEST(fuse_none_has_a_launch_for_each_stencil_node)};
+  const struct CMUnitTest tests[] = {TEST(in_place_reads_see_old_values),
+                                     TEST(fuse_none_has_a_launch_for_each_stencil_node)};
   const struct CMUnitTest spilling[] = {TEST(what_would_spill_is_split), TEST(a_later_launch_sees_old_values),
                                         TEST(an_output_may_still_be_an_input_of_a_later_launch)};
   // The CPU back end has no registers to run out of.
-  return cmocka_run_group_tests(tests, NULL, NULL) + (device == DEVICE_CPU ? 0 : cmocka_run_group_tests(spilling, NULL, NULL));
+  return cmocka_run_group_tests(tests, NULL, NULL) +
+         (device == DEVICE_CPU ? 0 : cmocka_run_group_tests(spilling, NULL, NULL));
 }

@@ -46,9 +46,10 @@ DEFINE_TEST(graphs_agree_with_the_reference) {
     reusing += !kernel->plan.marches && kernel->plan.buffer_count > kernel->program.demands.storages;
   }
   // The graphs must stay hard.
-  print_message("%d graphs: %d nest piecewise, %d have several outputs, %d reuse shared memory, %d own columns, %d shift a "
-                "field that they update, %d are split\n",
-                kernels, nested, several, reusing, with_columns, in_place, split);
+  print_message(
+      "%d graphs: %d nest piecewise, %d have several outputs, %d reuse shared memory, %d own columns, %d shift a "
+      "field that they update, %d are split\n",
+      kernels, nested, several, reusing, with_columns, in_place, split);
   assert_true(nested >= kernels / 2 && several >= kernels / 2 && reusing >= kernels / 10);
   assert_true(with_columns >= kernels / 4 && in_place >= kernels / 20);
 }

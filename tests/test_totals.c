@@ -9,10 +9,11 @@ static enum device device;
 enum { POINTS = 6000 };
 
 static const struct loaded *load_totals(const char *options) {
-  return load(compile(format("%s kernel('k', { %s }) { sum = domain_sum(q), least = domain_min(q), most = domain_max(q) }",
-                             PRELUDE, options),
-                      NULL),
-              device);
+  return load(
+      compile(format("%s kernel('k', { %s }) { sum = domain_sum(q), least = domain_min(q), most = domain_max(q) }",
+                     PRELUDE, options),
+              NULL),
+      device);
 }
 
 static double total(const struct loaded *loaded, const char *name, const double *values, int nx, int ny, int nz) {
@@ -65,7 +66,8 @@ DEFINE_TEST(a_sum_is_rounded_once) {
 
 // Pairs that cancel, of every size, and one small number.
 DEFINE_TEST(order_and_shape_do_not_matter) {
-  static const char *const options[] = {"", "layout = 'xyz'", "schedule = 'columns'", "layout = 'yzx', schedule = 'columns:32x2'"};
+  static const char *const options[] = {"", "layout = 'xyz'", "schedule = 'columns'",
+                                        "layout = 'yzx', schedule = 'columns:32x2'"};
   static const int shapes[][3] = {{1, 1, POINTS}, {POINTS, 1, 1}, {20, 30, 10}, {3, 16, 125}};
   double *values = NEW(ARENA, double, POINTS);
   uint64_t seed = 1;

@@ -220,8 +220,12 @@ DEFINE_TEST(scans_and_solves) {
       {"scan_up(0, function(m) return iterate(2, m, function(n) return 2 * n + q end) end)", 3, {3, 18, 84}},
       {"solve_tridiagonal(-1, 3, -1, q)", 3, {6.0 / 7, 11.0 / 7, 13.0 / 7}},
       {"solve_tridiagonal(-1, 3, -1, q, { dominant = true })", 3, {6.0 / 7, 11.0 / 7, 13.0 / 7}},
-      {"solve_tridiagonal(where(eq(k_c, 0), nan, -1), 3, where(eq(q, 4), nan, -1), q)", 3, {6.0 / 7, 11.0 / 7, 13.0 / 7}},
-      {"solve_tridiagonal(0 * shift(q, -1) - 1, 3, 0 * shift(q, 1) - 1, q, { dominant = true })", 3, {6.0 / 7, 11.0 / 7, 13.0 / 7}},
+      {"solve_tridiagonal(where(eq(k_c, 0), nan, -1), 3, where(eq(q, 4), nan, -1), q)",
+       3,
+       {6.0 / 7, 11.0 / 7, 13.0 / 7}},
+      {"solve_tridiagonal(0 * shift(q, -1) - 1, 3, 0 * shift(q, 1) - 1, q, { dominant = true })",
+       3,
+       {6.0 / 7, 11.0 / 7, 13.0 / 7}},
       {"solve_tridiagonal(nan, 4, nan, q, { dominant = true })", 1, {0.25}},
       {"solve_tridiagonal(1, 4, 1, f, { dominant = true })", 1, {4.0 / 3, 14.0 / 3}},
   };
@@ -240,10 +244,15 @@ DEFINE_TEST(loops) {
       {"iterate(s * 20000 + 1, q, function(m) return m + 1 end)", 2, {NAN, NAN}},
       {"iterate(s * 20000, s, function(m) return m + 1 end)", 1, {100005}},
       {"iterate(3, { q, s }, function(m, n) return n, m end)", 2, {5, 5}},
-      {"select(2, iterate(2, { q, 0 }, function(m, n) return shift(left_bias(m, { bottom = value(0) }), -1 / 2), n + at_top(m) end))", 3, {6}},
+      {"select(2, iterate(2, { q, 0 }, function(m, n) return shift(left_bias(m, { bottom = value(0) }), -1 / 2), n + "
+       "at_top(m) end))",
+       3,
+       {6}},
       {"iterate(2, { 0 }, function(m) return q + interp(interp(m, E)) end)", 3, {2.25, 4.25, 7.5}},
       {"iterate(2, q, function(m) return scan_up(0, function(below) return below + m end) end)", 3, {1, 4, 11}},
-      {"iterate(2, q, function(m) return iterate(at_bottom(m), m, function(n) return n + column_max(n) end) end)", 2, {31, 32}},
+      {"iterate(2, q, function(m) return iterate(at_bottom(m), m, function(n) return n + column_max(n) end) end)",
+       2,
+       {31, 32}},
       {"diff(left_bias(iterate(2, q, function(m) return m * m end), { bottom = value(0) }))", 3, {1, 15, 240}},
   };
   check(examples, COUNT_OF(examples), "bounded");
@@ -251,7 +260,10 @@ DEFINE_TEST(loops) {
 
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(reductions), TEST(scans_and_solves), TEST(loops), 
+  const struct CMUnitTest tests[] = {
+      TEST(reductions),
+      TEST(scans_and_solves),
+      TEST(loops),
       TEST(functions),
       TEST(nans_infinities_and_zeros),
       TEST(geometry),

@@ -60,7 +60,8 @@ static bool command_verify(struct context *context, const struct invocation *inv
     if (result.unstable_points)
       fprintf(invocation->out, ", but for %lld points that rounding alone moves further", result.unstable_points);
     if (result.skipped)
-      fprintf(invocation->out, "; %d case%s skipped, whose loops would run too long", result.skipped, result.skipped == 1 ? "" : "s");
+      fprintf(invocation->out, "; %d case%s skipped, whose loops would run too long", result.skipped,
+              result.skipped == 1 ? "" : "s");
     fputs("\n", invocation->out);
   }
   return context->errors == 0;
@@ -76,9 +77,11 @@ static void add_timing(struct text *report, const struct invocation *invocation,
                                       schedule_name(plan->schedule), plan->threads, plan->slots, plan->width);
   if (invocation->json)
     text_printf(report,
-                "%s\n  {\"name\": \"%s\", \"precision\": \"%s\", \"schedule\": \"%s\", \"launches\": %d, \"ms\": %.9g, \"bytes\": %lld, "
+                "%s\n  {\"name\": \"%s\", \"precision\": \"%s\", \"schedule\": \"%s\", \"launches\": %d, \"ms\": %.9g, "
+                "\"bytes\": %lld, "
                 "\"gbs\": %.9g, \"copy_gbs\": %.9g, \"fraction_of_copy\": %.9g}",
-                report->length ? "," : "", kernel->name, precision, schedule, max_int(kernel->parts.count, 1), ms, bytes, gbs, copy_gbs, gbs / copy_gbs);
+                report->length ? "," : "", kernel->name, precision, schedule, max_int(kernel->parts.count, 1), ms,
+                bytes, gbs, copy_gbs, gbs / copy_gbs);
   else
     text_printf(report, "%s (%s, %s): %.4g ms, %.4g GB/s, %.1f %% of a copy at %.4g GB/s\n", kernel->name, precision,
                 schedule, ms, gbs, 100 * gbs / copy_gbs, copy_gbs);

@@ -142,18 +142,19 @@ static bool find_left_out(struct job *job) {
   struct arena *arena = &job->context->arena;
   for (const struct input_file *file = job->files.items; file && file < job->files.items + job->files.count; file++)
     if (!has_rank(file, job->left_out))
-      return report_error(job->context, NULL,
-                          !file->array && file->data.rank > rank_of(job->left_out, file->location) && !job->kernel->options.heights_vary
-                              ? "for heights that differ between columns, set the option heights = \"field\""
-                              : "index every file (x, y, z), or leave y, or x and y, out of all of them",
-                          "%s has shape %s, but this \"%s\" field needs the axes %s", file->path,
-                          npy_shape_text(arena, &file->data), file->location.on,
-                          axes_text(arena, job->left_out, file->location));
+      return report_error(
+          job->context, NULL,
+          !file->array && file->data.rank > rank_of(job->left_out, file->location) && !job->kernel->options.heights_vary
+              ? "for heights that differ between columns, set the option heights = \"field\""
+              : "index every file (x, y, z), or leave y, or x and y, out of all of them",
+          "%s has shape %s, but this \"%s\" field needs the axes %s", file->path, npy_shape_text(arena, &file->data),
+          file->location.on, axes_text(arena, job->left_out, file->location));
   return true;
 }
 
 static bool take_size(struct job *job, const struct input_file *file, enum axis axis, long long points) {
-  const bool has_extra_face = (!file->array && axis == AXIS_Z) || (file->location.on[axis] == 'f' && !job->kernel->graph.periodic[axis]);
+  const bool has_extra_face =
+      (!file->array && axis == AXIS_Z) || (file->location.on[axis] == 'f' && !job->kernel->graph.periodic[axis]);
   long long *cells = &job->problem.cells[axis];
   if (!job->size_source[axis] && points >= has_extra_face) {
     job->size_source[axis] = file->path;
@@ -217,9 +218,10 @@ static bool fill_heights(struct job *job, const struct input_file *file) {
   for (long long at = 0; at < cells[AXIS_X] * cells[AXIS_Y] * faces; at++) {
     const double *height = &file->data.values[at];
     if (!isfinite(*height) || (at % faces && *height <= height[-1]))
-      return report_failure(job->context,
-                            "%s: the face heights must be finite and increase, but face %lld of column (%lld, %lld) is at %g",
-                            file->path, at % faces, at / faces / cells[AXIS_Y], at / faces % cells[AXIS_Y], *height);
+      return report_failure(
+          job->context,
+          "%s: the face heights must be finite and increase, but face %lld of column (%lld, %lld) is at %g", file->path,
+          at % faces, at / faces / cells[AXIS_Y], at / faces % cells[AXIS_Y], *height);
   }
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
@@ -279,7 +281,7 @@ static bool write_outputs(struct job *job, const struct array *results) {
     transpose(&results[n], data.values, true);
     const char *path = path_of(arena, job->invocation->output_folder, argument->name);
     if (problem_is_empty(job->kernel, job->problem.cells) && array_size(&results[n]) > 0 &&
- !job->kernel->graph.outputs[argument->output].total)
+        !job->kernel->graph.outputs[argument->output].total)
       report_warning(job->context, NULL, "remember that a bounded axis has one face more than it has cells",
                      "the domain of %lld x %lld x %lld cells is empty, so no point of %s was computed",
                      job->problem.cells[AXIS_X], job->problem.cells[AXIS_Y], job->problem.cells[AXIS_Z], path);

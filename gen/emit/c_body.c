@@ -26,8 +26,9 @@ static struct origin **origin_of(struct body *body, struct map *origins, const s
   struct offset offset = load->offset;
   int *along = &offset.by[line_axis(body->kernel)];
   *along = is_line(body->kernel, load) && abs(*along) <= FARTHEST_BUFFERED ? 0 : *along;
-  return (struct origin **)map_at_name(origins, arena_printf(body->arena, "%s %d %d %d %d", load->field, offset.by[AXIS_X],
-                                                             offset.by[AXIS_Y], offset.by[AXIS_Z], offset.anchor));
+  return (struct origin **)map_at_name(origins,
+                                       arena_printf(body->arena, "%s %d %d %d %d", load->field, offset.by[AXIS_X],
+                                                    offset.by[AXIS_Y], offset.by[AXIS_Z], offset.anchor));
 }
 
 static void declare_origin(struct body *body, const struct origin *origin, bool is_leading) {
@@ -39,7 +40,8 @@ static void declare_origin(struct body *body, const struct origin *origin, bool 
                                                             : "";
   const char *reach = is_line(kernel, load) ? arena_printf(body->arena, "/*reach*/ %d, ", origin->reach) : "";
   add_code(&body->line, IN_LINE,
-           arena_printf(body->arena, "const td_strips td_%s_strips = td_%s(&tile, shape, &args.%s, %d, %d, %s%d, %s%d);", load->name,
+           arena_printf(body->arena,
+                        "const td_strips td_%s_strips = td_%s(&tile, shape, &args.%s, %d, %d, %s%d, %s%d);", load->name,
                         *reach ? "line" : "points", member_identifier(body->arena, load->field),
                         by[column_axis(&kernel->options)], by[row_axis(&kernel->options)], anchor, by[AXIS_Z], reach,
                         body->use.arrays++));
@@ -77,16 +79,21 @@ static void find_origins(struct body *body) {
     const struct value *load = values.items[n];
     if (load->kind != VALUE_LOAD)
       continue;
-    struct origin *origin = *origin_of(body, &origins, load), **leader = (struct origin **)map_at_name(&leaders, load->field);
+    struct origin *origin = *origin_of(body, &origins, load),
+                  **leader = (struct origin **)map_at_name(&leaders, load->field);
     const int by = load->offset.by[axis] - origin->load->offset.by[axis];
     origin->reach = max_int(origin->reach, abs(by));
-    *leader = !load->offset.anchor && (!*leader || is_ahead_of(load, (*leader)->load, &body->kernel->options)) ? origin : *leader;
+    *leader = !load->offset.anchor && (!*leader || is_ahead_of(load, (*leader)->load, &body->kernel->options))
+                  ? origin
+                  : *leader;
     body->printer.spellings[load->id] =
-        !is_line(body->kernel, load) ? load->name
-                                     : arena_printf(body->arena, by ? "%s[s %c %d]" : "%s[s]", origin->load->name, by < 0 ? '-' : '+', abs(by));
+        !is_line(body->kernel, load)
+            ? load->name
+            : arena_printf(body->arena, by ? "%s[s %c %d]" : "%s[s]", origin->load->name, by < 0 ? '-' : '+', abs(by));
   }
   for (int n = 0; n < values.count; n++) {
-    const struct origin *origin = values.items[n]->kind == VALUE_LOAD ? *origin_of(body, &origins, values.items[n]) : NULL;
+    const struct origin *origin =
+        values.items[n]->kind == VALUE_LOAD ? *origin_of(body, &origins, values.items[n]) : NULL;
     if (origin && origin->load == values.items[n])
       declare_origin(body, origin, map_find_name(&leaders, origin->load->field) == origin);
   }
@@ -100,16 +107,18 @@ static void take_line(struct body *body, const char *type, const char *name) {
 static const char *mask_of(const struct body *body, const struct value *store) {
   const struct compiled *kernel = body->kernel;
   const struct points *unwritten = kernel->walls.unwritten[find_argument(&kernel->interface, store->field)->output];
-  const bool is_masked =
-      store->total ? store->arg_count > 1 : unwritten[AXIS_X].count || unwritten[AXIS_Y].count || unwritten[AXIS_Z].count;
+  const bool is_masked = store->total ? store->arg_count > 1
+                                      : unwritten[AXIS_X].count || unwritten[AXIS_Y].count || unwritten[AXIS_Z].count;
   return is_masked ? arena_printf(body->arena, "td_wanted_%s", store->field) : NULL;
 }
 
 static void declare_store(struct body *body, const struct value *store) {
   const char *mask = mask_of(body, store), *member = member_identifier(body->arena, store->field);
   const char *array = store->total || mask ? "NULL" : arena_printf(body->arena, "&args.%s", member);
-  text_printf(&body->line, "    const td_strips td_%s_strips = td_results(&tile, shape, %s, %d);\n", store->name, array, body->use.arrays++);
-  text_printf(&body->strip, "      %s *const %s = td_strip(td_%s_strips, strip);\n", real_type(body->kernel), store->name, store->name);
+  text_printf(&body->line, "    const td_strips td_%s_strips = td_results(&tile, shape, %s, %d);\n", store->name, array,
+              body->use.arrays++);
+  text_printf(&body->strip, "      %s *const %s = td_strip(td_%s_strips, strip);\n", real_type(body->kernel),
+              store->name, store->name);
   if (mask)
     take_line(body, "bool", mask);
   if (store->total)
@@ -132,7 +141,9 @@ static void print_store(struct body *body, const struct value *store, struct tex
 static void declare_window(struct body *body, const struct value *put, int count) {
   struct text lines = {.arena = body->arena};
   for (int depth = 0; depth < count; depth++)
-    text_add_item(&lines, ", ", arena_printf(body->arena, "td_window(&tile, *shape, strip, %d, %d, %d)", body->use.arrays, count, depth));
+    text_add_item(
+        &lines, ", ",
+        arena_printf(body->arena, "td_window(&tile, *shape, strip, %d, %d, %d)", body->use.arrays, count, depth));
   add_code(&body->strip, IN_STRIP,
            arena_printf(body->arena, "%s *const %s[] = {%s};", real_type(body->kernel), put->name, lines.bytes));
   body->use.arrays += count;
@@ -148,7 +159,8 @@ static void declare_storage(struct body *body, int value_count) {
     if (value->kind == VALUE_GET)
       depth[value->args[0]->id] = max_int(depth[value->args[0]->id], -value->offset.by[AXIS_Z]);
     if (held && is_carried(held) && !held->is_test && !body->printer.spellings[held->id])
-      body->printer.spellings[held->id] = arena_printf(body->arena, kernel->plan.marches ? "%s[0][s]" : "%s[s]", value->name);
+      body->printer.spellings[held->id] =
+          arena_printf(body->arena, kernel->plan.marches ? "%s[0][s]" : "%s[s]", value->name);
   }
   for (int n = 0; n < values.count; n++) {
     const struct value *value = values.items[n];
@@ -173,9 +185,10 @@ static void note_wall_test(struct inner *inner, const struct value *test) {
   for (int n = 0; n < test->arg_count; n++)
     note_wall_test(inner, test->args[n]);
   const int offset = test->bound.offset;
-  const char *index = !test->bound.from_cells ? arena_printf(arena, "%d", offset)
-                                              : arena_printf(arena, offset ? "tile.n%c %c %d" : "tile.n%c", axis_letter(test->axis),
-                                                             offset < 0 ? '-' : '+', abs(offset));
+  const char *index = !test->bound.from_cells
+                          ? arena_printf(arena, "%d", offset)
+                          : arena_printf(arena, offset ? "tile.n%c %c %d" : "tile.n%c", axis_letter(test->axis),
+                                         offset < 0 ? '-' : '+', abs(offset));
   if (test->kind == VALUE_PLACE && !has_string(inner->walls[test->axis], index))
     PUSH(arena, &inner->walls[test->axis], index);
 }
@@ -233,12 +246,13 @@ static void print_loop(struct body *body, struct values statements, unsigned axe
   const char *definitions[MENTIONS_PLACE + 1] = {0};
   FOR_EACH_AXIS (axis) {
     if (axis != along || !walls)
-      definitions[axis] = arena_printf(body->arena, "%c = %s%s", "ijk"[axis], first_index(body, axis),
-                                       axis == along ? " + s" : "");
+      definitions[axis] =
+          arena_printf(body->arena, "%c = %s%s", "ijk"[axis], first_index(body, axis), axis == along ? " + s" : "");
   }
   if (loop.length) {
     add_code(&body->steps, indent,
-             walls ? arena_printf(body->arena, "TD_EACH_WALL_SLOT(%c, s, %s, %s) {", "ijk"[along], first_index(body, along), walls)
+             walls ? arena_printf(body->arena, "TD_EACH_WALL_SLOT(%c, s, %s, %s) {", "ijk"[along],
+                                  first_index(body, along), walls)
                    : "TD_EACH_SLOT(s) {");
     declare_mentioned(&body->steps, indent + INDENT, printer->mentioned, definitions);
     text_printf(&body->steps, "%s%*s}\n", loop.bytes, indent, "");
@@ -251,7 +265,8 @@ static void print_loop(struct body *body, struct values statements, unsigned axe
 // by one. A strip that lies along another wall has a loop of its own.
 static void print_step(struct body *body, struct values statements) {
   const unsigned all = (1U << AXIS_COUNT) - 1, own = 1U << line_axis(body->kernel);
-  const struct inner inner = find_inner(body->arena, statements, all), whole = find_inner(body->arena, statements, all & ~own);
+  const struct inner inner = find_inner(body->arena, statements, all),
+                     whole = find_inner(body->arena, statements, all & ~own);
   struct text at_wall = {.arena = body->arena}, walls = {.arena = body->arena};
   FOR_EACH_AXIS (axis) {
     const struct strings indices = (1U << axis == own ? inner : whole).walls[axis];
@@ -259,7 +274,8 @@ static void print_step(struct body *body, struct values statements) {
       if (1U << axis == own)
         text_add_item(&walls, ", ", indices.items[n]);
       else
-        text_add_item(&at_wall, " || ", arena_printf(body->arena, "%s == %s", first_index(body, axis), indices.items[n]));
+        text_add_item(&at_wall, " || ",
+                      arena_printf(body->arena, "%s == %s", first_index(body, axis), indices.items[n]));
   }
   text_add(&body->steps, "\n");
   add_comment(&body->steps, IN_STRIP, describe_step(body->arena, body->kernel, statements));
@@ -279,15 +295,16 @@ static void print_step(struct body *body, struct values statements) {
 const char *emit_c_body(struct arena *arena, const struct compiled *kernel, struct scratch_use *use) {
   const struct program *program = &kernel->program;
   const int value_count = count_ids(program->values);
-  struct body body = {.arena = arena,
-                      .kernel = kernel,
-                      .printer = {.text.arena = arena, .kernel = kernel, .spellings = NEW(arena, const char *, value_count)},
-                      .scratch.arena = arena,
-                      .line.arena = arena,
-                      .strip.arena = arena,
-                      .steps.arena = arena,
-                      .stores.arena = arena,
-                      .use.margin = kernel->plan.marches ? 0 : program->demands.margin};
+  struct body body = {
+      .arena = arena,
+      .kernel = kernel,
+      .printer = {.text.arena = arena, .kernel = kernel, .spellings = NEW(arena, const char *, value_count)},
+      .scratch.arena = arena,
+      .line.arena = arena,
+      .strip.arena = arena,
+      .steps.arena = arena,
+      .stores.arena = arena,
+      .use.margin = kernel->plan.marches ? 0 : program->demands.margin};
   find_origins(&body);
   declare_storage(&body, value_count);
   for (int s = 1; s < program->steps.count; s++) {

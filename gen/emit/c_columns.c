@@ -41,7 +41,8 @@ static void print_store(struct body *body, const struct value *store, struct tex
     indent += INDENT;
   }
   if (store->total)
-    text_printf(&printer->text, "td_add_to(&args.%s[tile.thread], %s, ", member_identifier(body->arena, store->field), total_name(store->total));
+    text_printf(&printer->text, "td_add_to(&args.%s[tile.thread], %s, ", member_identifier(body->arena, store->field),
+                total_name(store->total));
   else
     print_element(printer, store);
   text_add(&printer->text, store->total ? "" : " = ");
@@ -96,7 +97,8 @@ static void print_section(struct body *body, struct values step, enum section se
 }
 
 static void print_collective(struct body *body, const struct value *value) {
-  static const char *const folds[] = {[OP_ADD] = "td_column_sum", [OP_MIN] = "td_column_min", [OP_MAX] = "td_column_max"};
+  static const char *const folds[] = {
+      [OP_ADD] = "td_column_sum", [OP_MIN] = "td_column_min", [OP_MAX] = "td_column_max"};
   struct text *line = &body->printer.text;
   declare(body, value);
   text_printf(line, "%s%s(&tile, ",
@@ -157,13 +159,15 @@ static void print_column_loop(struct body *body, const struct value *value) {
   const char *most = arena_printf(body->arena, "td_last_%s", value->name);
   add_line(body, arena_printf(body->arena, "%s %s = 0;", real_type(body->kernel), most));
   struct text inside = begin_loop(body);
-  text_printf(&body->printer.text, "%s = td_max%s(%s, ", most, body->kernel->options.arithmetic.single ? "f" : "", most);
+  text_printf(&body->printer.text, "%s = td_max%s(%s, ", most, body->kernel->options.arithmetic.single ? "f" : "",
+              most);
   print_operand(&body->printer, loop->count, BINDS_CHOICE);
   text_add(&body->printer.text, ")");
   end_statement(&body->printer, &inside, body->indent + INDENT);
   end_loop(body, "TD_LANE_BY_LANE(lane)", inside);
 
-  add_line(body, arena_printf(body->arena, "for (int %s = 1; %s <= %s; %s++) {", value->name, value->name, most, value->name));
+  add_line(body, arena_printf(body->arena, "for (int %s = 1; %s <= %s; %s++) {", value->name, value->name, most,
+                              value->name));
   body->indent += INDENT;
   print_steps(body, loop->steps);
   text_add(&body->out, "\n");

@@ -60,7 +60,8 @@ static void declare_storage(struct body *body, struct values values) {
     else if (is_carried(value) && plan->owns_columns)
       text_add_item(&reals, ", ", arena_printf(body->arena, "%s(tile)", value->name));
     else if (is_carried(value))
-      text_add_item(value->is_test ? &tests : &reals, ", ", arena_printf(body->arena, "%s[%d]", value->name, plan->slots));
+      text_add_item(value->is_test ? &tests : &reals, ", ",
+                    arena_printf(body->arena, "%s[%d]", value->name, plan->slots));
   }
   if (reals.length)
     add_line(body, arena_printf(body->arena, "%s %s;", plan->owns_columns ? "td::per_slot" : real_type(body->kernel),
@@ -72,10 +73,10 @@ static void declare_storage(struct body *body, struct values values) {
 static void print_store(struct body *body, const struct value *store, struct text *out, int indent) {
   struct printer *printer = &body->printer;
   const char *member = member_identifier(body->arena, store->field);
-  const char *owns = is_staged_store(store)             ? "s.is_owned"
-                     : store->rank == RANK_COLUMN       ? "tile.leads"
+  const char *owns = is_staged_store(store)            ? "s.is_owned"
+                     : store->rank == RANK_COLUMN      ? "tile.leads"
                      : body->kernel->plan.owns_columns ? "tile.owns(s)"
-                                                        : "tile.owns[s]";
+                                                       : "tile.owns[s]";
   if (store->total) {
     text_printf(&printer->text, "%s.add_if(args.%s, %s", store->name, member, owns);
     text_printf(&body->after, "  %s.hand_in(args.%s);\n", store->name, member);
@@ -131,7 +132,8 @@ static struct text begin_loop(struct body *body) {
 static void end_loop(struct body *body, const char *heading, struct text inside, const char *ending) {
   const struct compiled *kernel = body->kernel;
   const enum axis across = column_axis(&kernel->options);
-  const char *definitions[MENTIONS_PLACE + 1] = {[AXIS_Z] = "k = tile.level(s)", [MENTIONS_PLACE] = "t = tile.place(s)"};
+  const char *definitions[MENTIONS_PLACE + 1] = {
+      [AXIS_Z] = "k = tile.level(s)", [MENTIONS_PLACE] = "t = tile.place(s)"};
   if (starts_with(heading, "TD_EACH_STAGED")) {
     definitions[across] = index_from(body->arena, across, "s.column");
     definitions[AXIS_Z] = "k = s.level";
@@ -185,7 +187,8 @@ static void declare_members(struct body *body, const struct block *block, bool r
   struct values values = {0};
   for (const struct member *member = block->members; member < block->members + block->member_count; member++)
     if (member->donor)
-      add_line(body, arena_printf(body->arena, "auto &%s = %s; // which the scan overwrites", member->result->name, member->donor->name));
+      add_line(body, arena_printf(body->arena, "auto &%s = %s; // which the scan overwrites", member->result->name,
+                                  member->donor->name));
     else if (!results || (member->result && member->result->uses))
       PUSH(body->arena, &values, results ? member->result : member->state);
   declare_storage(body, values);
@@ -226,7 +229,8 @@ static void print_column_loop(struct body *body, const struct value *value) {
   text_printf(&body->printer.text, "%s <= ", value->name);
   print_operand(&body->printer, loop->count, BINDS_SUM);
   const char *is_busy = printed(body);
-  add_line(body, arena_printf(body->arena, "for (int %s = 1; __syncthreads_or(%s); %s++) {", value->name, is_busy, value->name));
+  add_line(body, arena_printf(body->arena, "for (int %s = 1; __syncthreads_or(%s); %s++) {", value->name, is_busy,
+                              value->name));
   body->indent += INDENT;
   print_steps(body, loop->steps);
   text_add(&body->out, "\n");
@@ -276,7 +280,8 @@ const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel) {
   text_add(&body.out, plan->marches ? "\n  do {\n" : "");
   print_steps(&body, kernel->program.steps);
   if (plan->marches)
-    text_printf(&body.out, "%s%s  } while (tile.climb());\n", body.slides.length ? "\n" : "", text_string(&body.slides));
+    text_printf(&body.out, "%s%s  } while (tile.climb());\n", body.slides.length ? "\n" : "",
+                text_string(&body.slides));
 
   const char *definitions[MENTIONS_PLACE + 1] = {[MENTIONS_CELLS + AXIS_X] = "nx = args.td_domain.nx",
                                                  [MENTIONS_CELLS + AXIS_Y] = "ny = args.td_domain.ny",

@@ -17,7 +17,7 @@ enum { INDENT = 2 };
 
 struct scratch_use {
   int arrays, rows; // for the slots of a line or of a chunk, and for a chunk's columns
-  int margin; // of a strip
+  int margin;       // of a strip
 };
 
 const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel);
@@ -30,9 +30,9 @@ struct printer {
   struct text text;
   const struct compiled *kernel;
   const char **spellings; // by value, where it is not written as its name; may be NULL
-  bool is_scalar; // the loop is not meant to be vectorised
-  unsigned inner_axes; // as bits: the slots are far from their walls, so none of their pieces applies
-  unsigned mentioned; // the kernel's own variables that the text uses, as MENTIONS bits
+  bool is_scalar;         // the loop is not meant to be vectorised
+  unsigned inner_axes;    // as bits: the slots are far from their walls, so none of their pieces applies
+  unsigned mentioned;     // the kernel's own variables that the text uses, as MENTIONS bits
 };
 
 // An axis's index is bit `axis`, and its number of cells bit MENTIONS_CELLS + axis.

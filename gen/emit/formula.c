@@ -17,8 +17,6 @@ bool is_line(const struct compiled *kernel, const struct value *load) {
   return load->location.on[line_axis(kernel)] != '-' && !(line_axis(kernel) == AXIS_Z && load->offset.anchor);
 }
 
-
-
 // The shortest decimal that reads back as the same number.
 static void print_constant(struct printer *printer, double constant) {
   const bool single = printer->kernel->options.arithmetic.single;
@@ -112,7 +110,8 @@ void print_definition(struct printer *printer, const struct value *value) {
     break;
   case VALUE_INDEX:
     text_printf(out, is_c(printer) ? "(%s)(" : "%s(", real_type(printer->kernel));
-    (printer->kernel->graph.periodic[value->axis] ? print_safe_index : print_index)(printer, value->axis, 'c', value->offset);
+    (printer->kernel->graph.periodic[value->axis] ? print_safe_index : print_index)(printer, value->axis, 'c',
+                                                                                    value->offset);
     text_add(out, ")");
     break;
   case VALUE_PLACE:
@@ -142,7 +141,7 @@ void print_definition(struct printer *printer, const struct value *value) {
 
 const char *subscript(const struct compiled *kernel, const struct value *value) {
   const bool cpu = kernel->options.for_cpu;
-  
+
   const bool is_scanned = value->kind == VALUE_STATE && value->block->kind == BLOCK_SCAN;
   return is_carried(value) ? "[s]" : cpu && (value->rank == RANK_COLUMN || is_scanned) ? "[lane]" : "";
 }

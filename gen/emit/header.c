@@ -25,7 +25,8 @@ const char *list_members(struct arena *arena, const struct compiled *kernel) {
       text_printf(&members, "  double %s;\n", member);
     else
       text_printf(&members, "  td_field %s;%*s // \"%s\" %s%s%s\n", member, width - (int)strlen(member), "",
-                  argument->location.on, describe_role(argument->role), totals[output ? output->total : 0], output && output->interior ? ", in the interior only" : "");
+                  argument->location.on, describe_role(argument->role), totals[output ? output->total : 0],
+                  output && output->interior ? ", in the interior only" : "");
   }
   return text_string(&members);
 }

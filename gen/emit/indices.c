@@ -39,7 +39,8 @@ static struct risk risk_of(const struct printer *printer, enum axis axis, int ex
   const struct plan *plan = &kernel->plan;
   const int by = offset.by[axis], least = kernel->walls.least_cells[axis];
   if (axis != AXIS_Z)
-    return (struct risk){by < 0, by + (kernel->interface.domain.on[axis] == 'f' && !kernel->graph.periodic[axis]) > extra_face};
+    return (struct risk){
+        by<0, by + (kernel->interface.domain.on[axis] == 'f' && !kernel->graph.periodic[axis])> extra_face};
   if (offset.anchor == ANCHOR_BOTTOM)
     return (struct risk){by < 0, by >= least + extra_face};
   if (offset.anchor == ANCHOR_TOP)

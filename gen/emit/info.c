@@ -3,7 +3,8 @@
 #include "plan/identifiers.h"
 
 const char *arguments_type(struct arena *arena, const struct compiled *kernel) {
-  return kernel->whole_name ? arena_printf(arena, "%s_fields", kernel->whole_name) : arena_printf(arena, "%s_args", kernel->name);
+  return kernel->whole_name ? arena_printf(arena, "%s_fields", kernel->whole_name)
+                            : arena_printf(arena, "%s_args", kernel->name);
 }
 
 static const char *list_arguments(struct arena *arena, const struct compiled *kernel) {
@@ -22,7 +23,8 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
 }
 
 static const char *list_uses(struct arena *arena, unsigned uses) {
-  static const char *const names[] = {"TD_USES_HEIGHTS", "TD_USES_DX", "TD_USES_DY", "TD_USES_COLUMN_INDEX", "TD_USES_TOTALS"};
+  static const char *const names[] = {"TD_USES_HEIGHTS", "TD_USES_DX", "TD_USES_DY", "TD_USES_COLUMN_INDEX",
+                                      "TD_USES_TOTALS"};
   struct text list = {.arena = arena};
   for (int bit = 0; bit < COUNT_OF(names); bit++)
     if (uses & 1U << bit)
@@ -33,22 +35,23 @@ static const char *list_uses(struct arena *arena, unsigned uses) {
 const char *emit_info(struct arena *arena, const struct compiled *kernel) {
   const struct interface *interface = &kernel->interface;
   struct text out = {.arena = arena};
-  fill_template(&out, "info.in",
-                (struct blank[]){
-                    {"name", kernel->name},
-                    {"public_name", kernel->whole_name ? kernel->whole_name : kernel->name},
-                    {"function", function_identifier(arena, kernel->name)},
-                    {"args", arguments_type(arena, kernel)},
-                    {"arguments", list_arguments(arena, kernel)},
-                    {"argument_count", arena_printf(arena, "%d", interface->arguments.count)},
-                    {"precision", kernel->options.arithmetic.single ? "TD_F32" : "TD_F64"},
-                    {"memory", kernel->options.for_cpu ? "TD_HOST" : "TD_KERNEL_MEMORY"},
-                    {"layout", kernel->options.layout},
-                    {"domain", interface->domain.on},
-                    {"topology", interface->topology},
-                    {"least_nz", arena_printf(arena, "%d", interface->has_axis[AXIS_Z] ? kernel->walls.least_cells[AXIS_Z] : 0)},
-                    {"uses", list_uses(arena, interface->uses)},
-                    {0},
-                });
+  fill_template(
+      &out, "info.in",
+      (struct blank[]){
+          {"name", kernel->name},
+          {"public_name", kernel->whole_name ? kernel->whole_name : kernel->name},
+          {"function", function_identifier(arena, kernel->name)},
+          {"args", arguments_type(arena, kernel)},
+          {"arguments", list_arguments(arena, kernel)},
+          {"argument_count", arena_printf(arena, "%d", interface->arguments.count)},
+          {"precision", kernel->options.arithmetic.single ? "TD_F32" : "TD_F64"},
+          {"memory", kernel->options.for_cpu ? "TD_HOST" : "TD_KERNEL_MEMORY"},
+          {"layout", kernel->options.layout},
+          {"domain", interface->domain.on},
+          {"topology", interface->topology},
+          {"least_nz", arena_printf(arena, "%d", interface->has_axis[AXIS_Z] ? kernel->walls.least_cells[AXIS_Z] : 0)},
+          {"uses", list_uses(arena, interface->uses)},
+          {0},
+      });
   return text_string(&out);
 }

@@ -24,7 +24,8 @@ static void add_parameter(struct parameters *parameters, const char *type, const
 }
 
 static void add_scalar(struct parameters *parameters, const char *name, const char *owner) {
-  const char *real = real_type(parameters->kernel), *format = parameters->kernel->options.for_cpu ? "(%s)%s%s" : "%s(%s%s)";
+  const char *real = real_type(parameters->kernel),
+             *format = parameters->kernel->options.for_cpu ? "(%s)%s%s" : "%s(%s%s)";
   add_parameter(parameters, real, name, arena_printf(parameters->arena, format, real, owner, name));
 }
 
@@ -74,7 +75,8 @@ static void list_parameters(struct arena *arena, const struct compiled *kernel, 
   if (!totals.length)
     return;
   const char *info = arena_printf(arena, "%s%s_info", cpu ? "&" : "", kernel->name);
-  const char *list = arena_printf(arena, cpu ? "%s, outputs, %d" : "%s, outputs, %d, stream", info, kernel->interface.totals);
+  const char *list =
+      arena_printf(arena, cpu ? "%s, outputs, %d" : "%s, outputs, %d, stream", info, kernel->interface.totals);
   launcher->before = arena_printf(arena,
                                   "  td_total_output outputs[] = {\n%s  };\n"
                                   "  if ((status = %sopen_totals(%s)) != TD_OK)\n    return status;\n",
@@ -97,13 +99,14 @@ static const char *cuda_shape(struct arena *arena, const struct compiled *kernel
   if (plan->marches)
     return arena_printf(arena, "td::march<%s, /*below*/ %d>", shape, program->below);
   if (!plan->owns_columns)
-    return arena_printf(arena, "td::tile<%s, /*below*/ %d, /*above*/ %d, td::%s>", shape, program->below, program->above,
-                        column_kind_name(plan));
+    return arena_printf(arena, "td::tile<%s, /*below*/ %d, /*above*/ %d, td::%s>", shape, program->below,
+                        program->above, column_kind_name(plan));
   return arena_printf(arena,
                       "td::columns<OnChip, %s, td::%s, %s, /*width*/ %d,\n"
                       "    /*buffers*/ %d, /*margin*/ %d, /*cells*/ %d, /*arrays*/ %d>",
                       real_type(kernel), column_kind_name(plan), shape, plan->width, program->demands.storages,
-                      program->demands.margin, program->demands.cells ? program->demands.cells | 1 : 0, program->demands.arrays);
+                      program->demands.margin, program->demands.cells ? program->demands.cells | 1 : 0,
+                      program->demands.arrays);
 }
 
 static const char *c_shape(struct arena *arena, const struct compiled *kernel, struct scratch_use use) {
@@ -128,8 +131,9 @@ static const char *launch_call(struct arena *arena, const struct compiled *kerne
     return arena_printf(arena, "td_run_%ss(&%s_info, %s_kernel, &call, %s_tile, &params)",
                         kernel->plan.owns_columns ? "chunk" : "tile", name, name, name);
   if (kernel->plan.owns_columns)
-    return arena_printf(arena, "%s_tile<true>::launch(%s_info, %s_kernel<true>, %s_kernel<false>, call, params, stream)",
-                        name, name, name, name);
+    return arena_printf(arena,
+                        "%s_tile<true>::launch(%s_info, %s_kernel<true>, %s_kernel<false>, call, params, stream)", name,
+                        name, name, name);
   return arena_printf(arena, "%s_tile::launch(%s_info, %s_kernel, call, params, stream)", name, name, name);
 }
 
@@ -137,7 +141,8 @@ struct launcher describe_launcher(struct arena *arena, const struct compiled *ke
   const struct plan *plan = &kernel->plan;
   // A march has no barrier to hold its loads together. Unless it is told that one block to a multiprocessor will do,
   // the assembler saves registers by issuing them one by one.
-  struct launcher launcher = {.shape = kernel->options.for_cpu ? c_shape(arena, kernel, use) : cuda_shape(arena, kernel),
+  struct launcher launcher = {.shape =
+                                  kernel->options.for_cpu ? c_shape(arena, kernel, use) : cuda_shape(arena, kernel),
                               .bounds = arena_printf(arena, "%d%s", plan->threads, plan->marches ? ", 1" : ""),
                               .before = "",
                               .launch = launch_call(arena, kernel)};

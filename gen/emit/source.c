@@ -22,8 +22,9 @@ static const char *describe_kernel(struct arena *arena, const struct compiled *k
   if (kernel->plan.schedule == SCHEDULE_INLINE)
     add_comment(&out, 0, "Inline schedule: each point computes all that it needs from the inputs.");
   else if (kernel->plan.owns_columns)
-    add_comment(&out, 0,
-                arena_printf(arena, "Column schedule, with %d buffer%s: %s.", buffers, plural(buffers), kernel->plan.reason));
+    add_comment(
+        &out, 0,
+        arena_printf(arena, "Column schedule, with %d buffer%s: %s.", buffers, plural(buffers), kernel->plan.reason));
   else if (kernel->options.for_cpu)
     add_comment(&out, 0,
                 arena_printf(arena, "Lines along %c, with %d buffer%s.", axis_letter(line_axis(kernel)), buffers,
@@ -43,7 +44,8 @@ static void add_launch(struct text *out, const struct compiled *kernel) {
   struct arena *arena = out->arena;
   const bool cpu = kernel->options.for_cpu, columns = kernel->plan.owns_columns;
   struct scratch_use use = {0};
-  const char *body = !cpu ? emit_cuda_body(arena, kernel) : (columns ? emit_c_columns : emit_c_body)(arena, kernel, &use);
+  const char *body =
+      !cpu ? emit_cuda_body(arena, kernel) : (columns ? emit_c_columns : emit_c_body)(arena, kernel, &use);
   const struct launcher launcher = describe_launcher(arena, kernel, use);
   fill_template(out, cpu ? "kernel.c.in" : "kernel.cu.in",
                 (struct blank[]){
@@ -53,7 +55,7 @@ static void add_launch(struct text *out, const struct compiled *kernel) {
                     {"args", arguments_type(arena, kernel)},
                     {"description", describe_kernel(arena, kernel)},
                     {"domain", columns ? "td::column_domain" : arena_printf(arena, "%s_tile::domain", kernel->name)},
-{"template", columns ? "template <bool OnChip>\n" : ""},
+                    {"template", columns ? "template <bool OnChip>\n" : ""},
                     {"tile", columns ? "chunk" : "tile"},
                     {"shape", launcher.shape},
                     {"bounds", launcher.bounds},
@@ -70,20 +72,23 @@ static void add_launch(struct text *out, const struct compiled *kernel) {
 
 static void add_parts(struct text *out, const struct compiled *kernel) {
   struct arena *arena = out->arena;
-  struct text description = {.arena = arena}, temporaries = {.arena = arena}, parts = {.arena = arena}, infos = {.arena = arena};
+  struct text description = {.arena = arena}, temporaries = {.arena = arena}, parts = {.arena = arena},
+              infos = {.arena = arena};
   for (int n = 0; n < kernel->parts.count; n++)
     text_printf(&infos, "extern const td_kernel %s_info;\n", kernel->parts.items[n].name);
-  add_comment(&description, 0,
-              arena_printf(arena, "%s: %d launches, because %s.", kernel->name, kernel->parts.count, kernel->split_reason));
+  add_comment(
+      &description, 0,
+      arena_printf(arena, "%s: %d launches, because %s.", kernel->name, kernel->parts.count, kernel->split_reason));
   for (int n = 0; n < kernel->temporaries.count; n++)
-    text_printf(&temporaries, "  td_field %s; // \"%s\" temporary\n", member_identifier(arena, kernel->temporaries.items[n].name),
-                kernel->temporaries.items[n].location.on);
-  fill_template(out, "fields.in",
-                (struct blank[]){{"name", kernel->name},
-                                 {"description", description.bytes},
-{"declarations", infos.bytes},
-                                 {"members", arena_printf(arena, "%s%s", list_members(arena, kernel), text_string(&temporaries))},
-                                 {0}});
+    text_printf(&temporaries, "  td_field %s; // \"%s\" temporary\n",
+                member_identifier(arena, kernel->temporaries.items[n].name), kernel->temporaries.items[n].location.on);
+  fill_template(
+      out, "fields.in",
+      (struct blank[]){{"name", kernel->name},
+                       {"description", description.bytes},
+                       {"declarations", infos.bytes},
+                       {"members", arena_printf(arena, "%s%s", list_members(arena, kernel), text_string(&temporaries))},
+                       {0}});
   for (int n = 0; n < kernel->parts.count; n++) {
     add_launch(out, &kernel->parts.items[n]);
     text_printf(&parts, "    &%s_info,\n", kernel->parts.items[n].name);

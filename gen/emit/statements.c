@@ -34,7 +34,8 @@ static enum section section_for(const struct value *value) {
 struct values section_of(struct arena *arena, struct values statements, enum section section) {
   struct values chosen = {0};
   for (int n = 0; n < statements.count; n++)
-    if (section_for(statements.items[n]) == section && !(section == SECTION_WHOLE && statements.items[n]->kind == VALUE_RESULT))
+    if (section_for(statements.items[n]) == section &&
+        !(section == SECTION_WHOLE && statements.items[n]->kind == VALUE_RESULT))
       PUSH(arena, &chosen, statements.items[n]);
   return chosen;
 }
@@ -48,9 +49,10 @@ struct values block_statements(struct arena *arena, const struct block *block) {
 }
 
 const char *describe_step(struct arena *arena, const struct compiled *kernel, struct values statements) {
-  const char *readers = kernel->plan.marches        ? "the slots above"
-                        : kernel->plan.owns_columns ? (kernel->options.for_cpu ? "later steps" : "the rest of the block")
-                                                    : "the neighbouring slots";
+  const char *readers = kernel->plan.marches ? "the slots above"
+                        : kernel->plan.owns_columns
+                            ? (kernel->options.for_cpu ? "later steps" : "the rest of the block")
+                            : "the neighbouring slots";
   const char *shared = list_names(arena, statements, VALUE_PUT), *stored = list_names(arena, statements, VALUE_STORE);
   const struct value *first = statements.items[0];
   if (first->kind == VALUE_FETCH)
@@ -58,7 +60,8 @@ const char *describe_step(struct arena *arena, const struct compiled *kernel, st
   if (is_staged_store(first))
     return arena_printf(arena, "Store %s, in the order of memory.", stored);
   if (first->rank == RANK_COLUMN)
-    return stored ? arena_printf(arena, "Store %s, once for each column.", stored) : "What a whole column has in common.";
+    return stored ? arena_printf(arena, "Store %s, once for each column.", stored)
+                  : "What a whole column has in common.";
   if (first->kind == VALUE_LOAD)
     return "Issue the loads together.";
   if (shared && stored)
@@ -74,7 +77,8 @@ const char *describe_whole(const struct value *value) {
            : value->op == OP_PREFIX ? "At each face, add up the centers below."
                                     : "Reduce each column to one number.";
   if (value->block->kind == BLOCK_SCAN)
-    return value->block->start == SIDE_LOW ? "Scan each column from the bottom up." : "Scan each column from the top down.";
+    return value->block->start == SIDE_LOW ? "Scan each column from the bottom up."
+                                           : "Scan each column from the top down.";
   return "Iterate. A column that has had all its turns keeps its states, until the others have too.";
 }
 

@@ -86,8 +86,8 @@ static td_status fill(const td_field *field, uint64_t seed, double low, double h
 // Each level is one above the last, and the top of a periodic column comes after them all.
 static td_status fill_rising(const td_field *field, double start) {
   struct arena scratch = {0};
-  td_field levels = flat_view(arena_alloc(&scratch, (size_t)field->extent[AXIS_Z], sizeof(double)), field->extent[AXIS_Z],
-                              field->precision, TD_HOST);
+  td_field levels = flat_view(arena_alloc(&scratch, (size_t)field->extent[AXIS_Z], sizeof(double)),
+                              field->extent[AXIS_Z], field->precision, TD_HOST);
   for (long long k = 0; k < field->extent[AXIS_Z]; k++)
     put_element(&levels, k, start + (double)k);
   td_field host = *field;

@@ -21,7 +21,7 @@ struct nodes {
 struct interpreter {
   const struct compiled *kernel;
   const struct problem *problem;
-  struct slab *slabs;  // by node
+  struct slab *slabs;   // by node
   struct nodes *bodies; // by the node of a scan or a loop: those that belong to it
   uint64_t jitter;
   long long level; // the only one that is being computed, or ALL_LEVELS

@@ -29,7 +29,7 @@ struct problem {
   long long cells[AXIS_COUNT];
   const double *z_f; // NULL if the kernel has no use for it
   double dx, dy, x0, y0;
-  int most_turns; // of a loop whose count depends on the data, for the reference; 0 is no limit
+  int most_turns;          // of a loop whose count depends on the data, for the reference; 0 is no limit
   struct array *arguments; // as in the kernel's interface; an output that is not read has no values
 };
 

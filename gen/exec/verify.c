@@ -131,7 +131,8 @@ static bool verify_case(struct context *context, const struct loaded *loaded, co
   struct trial trial = {.arena = &scratch,
                         .kernel = kernel,
                         .problem = random_problem(&scratch, kernel, cells, fields, &verification->seed),
-                        .exact = (loaded->device == DEVICE_EMULATE && !reassociates(kernel)) || loaded->device == DEVICE_REFERENCE,
+                        .exact = (loaded->device == DEVICE_EMULATE && !reassociates(kernel)) ||
+                                 loaded->device == DEVICE_REFERENCE,
                         .was_finite = was_finite};
   const bool is_feasible = find_expected(&trial);
   verification->skipped += !is_feasible;
@@ -203,15 +204,15 @@ static struct size awkward_for_columns(const struct compiled *kernel, int n) {
   const int tallest = kernel->options.for_cpu ? 1000 : plan->threads * plan->slots - spare; // on the chip
   const struct size sizes[AWKWARD_SIZES] = {
       {1, 1, least},
-      {131, 2, least},                  // more columns than any block has
+      {131, 2, least}, // more columns than any block has
       {plan->width + 1, 1, least + 1},
-      {3, 2, plan->slots - spare},      // the top is a thread's last slot, or its first
+      {3, 2, plan->slots - spare}, // the top is a thread's last slot, or its first
       {2, 3, plan->slots - spare + 1},
       {2 * plan->width + 1, 1, 3 * plan->slots + 1},
       {plan->width - 1, 1, 5 * plan->slots - spare},
       {9, 2, 63},
       {3, 1, 137},
-      {3, 1, tallest / 2 + 1},          // a block has room for one column
+      {3, 1, tallest / 2 + 1}, // a block has room for one column
       {1, 1, tallest},
       {1, 2, tallest + 1},
   };

@@ -11,7 +11,7 @@ struct verification {
   // What was found.
   int sizes;
   double worst_error;        // as a fraction of an output's largest value
-  int skipped; // cases whose random fields asked a loop for too many turns
+  int skipped;               // cases whose random fields asked a loop for too many turns
   long long unstable_points; // beyond the tolerance, but where rounding alone moves the reference as far
 };
 

@@ -85,11 +85,12 @@ static void find_scope(struct node *node) {
   while (scope && !(carried >> scope->depth & 1))
     scope = scope->parent;
   node->scope = scope;
-  node->needs_column = node->op == OP_LOOP
-                           ? (mixed & own) || (states_differ_in_z(node) && !(scope && scope->in_scan))
-                           : node->op == OP_REDUCE || node->op == OP_PREFIX || node->op == OP_SOLVE || node->op == OP_SCAN;
+  node->needs_column = node->op == OP_LOOP ? (mixed & own) || (states_differ_in_z(node) && !(scope && scope->in_scan))
+                                           : node->op == OP_REDUCE || node->op == OP_PREFIX || node->op == OP_SOLVE ||
+                                                 node->op == OP_SCAN;
   node->carried = (unsigned char)carried;
-  node->mixed = (unsigned char)(node->needs_column || node->op == OP_SHIFT || node->op == OP_END ? carried : mixed & carried);
+  node->mixed =
+      (unsigned char)(node->needs_column || node->op == OP_SHIFT || node->op == OP_END ? carried : mixed & carried);
 }
 
 struct node *graph_add(struct arena *arena, struct graph *graph, const struct node *node) {
@@ -131,8 +132,8 @@ static bool refuse_recurrence(struct context *context, const struct node *node) 
     return false;
   const char *scan = node->side == SIDE_LOW ? "scan_up" : "scan_down";
   return !report_error(context, node->site, "use it in a kernel whose z is bounded",
-               "%s needs a wall to start from, but z is periodic",
-               node->site->op && node->site->op_place == 0 ? node->site->op->name : scan);
+                       "%s needs a wall to start from, but z is periodic",
+                       node->site->op && node->site->op_place == 0 ? node->site->op->name : scan);
 }
 
 // Its operands have been copied.

@@ -79,10 +79,10 @@ struct node {
   int low_pieces;            // OP_PIECEWISE: how many operands after the first are for the low wall
   uint64_t idle_pieces[2];   // OP_PIECEWISE: by side, a bit for each piece whose point no output needs
 
-  enum side side;            // OP_END: which end; OP_SCAN: where it starts
-  enum op fold;              // OP_REDUCE: OP_ADD, OP_MIN or OP_MAX
-  const struct scope *own;   // OP_STATE, OP_SCAN, OP_LOOP
-  int member;                // OP_STATE, OP_RESULT: which of the states
+  enum side side;          // OP_END: which end; OP_SCAN: where it starts
+  enum op fold;            // OP_REDUCE: OP_ADD, OP_MIN or OP_MAX
+  const struct scope *own; // OP_STATE, OP_SCAN, OP_LOOP
+  int member;              // OP_STATE, OP_RESULT: which of the states
 
   // From graph_add. The masks have a bit for each depth of scope.
   const struct scope *scope; // the innermost that it belongs to, or NULL

@@ -35,8 +35,10 @@ static struct node *shifted(struct copier *copier, struct node *f, enum axis axi
   struct location location = f->location;
   if (half_cells % 2)
     location.on[axis] = location.on[axis] == 'c' ? 'f' : 'c';
-  return add(copier, (struct node){
-                         .op = OP_SHIFT, .location = location, .arg_count = 1, .args = &f, .axis = axis, .half_cells = half_cells});
+  return add(
+      copier,
+      (struct node){
+          .op = OP_SHIFT, .location = location, .arg_count = 1, .args = &f, .axis = axis, .half_cells = half_cells});
 }
 
 static struct node *half_of(struct copier *copier, enum op op, struct node *a, struct node *b) {
@@ -48,13 +50,17 @@ static struct node *with_walls(struct copier *copier, struct node *inner, struct
   if (copier->graph.periodic[axis])
     return inner;
   struct node *args[] = {inner, shifted(copier, centers, axis, 1), shifted(copier, centers, axis, -1)};
-  return add(copier,
-             (struct node){
-                 .op = OP_PIECEWISE, .location = inner->location, .arg_count = 3, .args = args, .axis = axis, .low_pieces = 1});
+  return add(copier, (struct node){.op = OP_PIECEWISE,
+                                   .location = inner->location,
+                                   .arg_count = 3,
+                                   .args = args,
+                                   .axis = axis,
+                                   .low_pieces = 1});
 }
 
 static struct node *at_faces(struct copier *copier, struct node *f, enum axis axis) {
-  return with_walls(copier, half_of(copier, OP_ADD, shifted(copier, f, axis, -1), shifted(copier, f, axis, 1)), f, axis);
+  return with_walls(copier, half_of(copier, OP_ADD, shifted(copier, f, axis, -1), shifted(copier, f, axis, 1)), f,
+                    axis);
 }
 
 static struct node *given(struct copier *copier, struct node **input, const char *name, struct location location,
@@ -76,7 +82,8 @@ static struct node *upper_height(struct copier *copier, struct node *z_f, int va
     return above;
   struct node *k = add(copier, (struct node){.op = OP_INDEX, .location = {"--c"}, .axis = AXIS_Z});
   struct node *last = add(
-      copier, (struct node){.op = OP_END, .location = NOWHERE, .arg_count = 1, .args = &k, .axis = AXIS_Z, .side = SIDE_HIGH});
+      copier,
+      (struct node){.op = OP_END, .location = NOWHERE, .arg_count = 1, .args = &k, .axis = AXIS_Z, .side = SIDE_HIGH});
   return pointwise(copier, OP_WHERE, pointwise(copier, OP_EQ, k, last, NULL),
                    given(copier, &copier->top, TOP_HEIGHT_NAME, (struct location){"cc-"}, variant), above);
 }
@@ -116,7 +123,6 @@ static void find_dependence(struct copier *copier, const struct graph *graph) {
       for (int n = 0; is_group(node) && n < state_count(node); n++) {
         grew |= copier->has_heights[id] != copier->has_heights[node->args[n]->id];
         copier->has_heights[node->args[n]->id] = copier->has_heights[id];
-        
       }
     }
   }
@@ -168,7 +174,7 @@ bool localise_heights(struct context *context, struct graph *graph) {
   struct arena scratch = {0};
   const int count = graph->nodes.count;
   struct copier copier = {.context = context,
-.errors = context->errors,
+                          .errors = context->errors,
                           .has_heights = NEW(&scratch, bool, count),
                           .group = groups_of_states(&scratch, graph)};
   memcpy(copier.graph.periodic, graph->periodic, sizeof graph->periodic);
@@ -181,8 +187,8 @@ bool localise_heights(struct context *context, struct graph *graph) {
     const struct node *node = graph->nodes.items[id];
     for (int variant = 0; variant < VARIANTS; variant++)
       for (int n = 0; wanted[id][variant] && n < node->arg_count; n++)
-        wanted[node->args[n]->id][variant_of(located(&copier, node->args[n], variant_location(&copier, node, variant)))] =
-            true;
+        wanted[node->args[n]->id]
+              [variant_of(located(&copier, node->args[n], variant_location(&copier, node, variant)))] = true;
   }
 
   struct node *(*copies)[VARIANTS] = arena_alloc(&scratch, (size_t)count, sizeof *copies);

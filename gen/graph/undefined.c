@@ -60,7 +60,8 @@ static struct points through(const struct line *line, const struct node *node, i
 }
 
 // A scan reads its initial value at its first level only.
-static struct points from_initial(const struct line *line, const struct undefined *undefined, const struct node *state) {
+static struct points from_initial(const struct line *line, const struct undefined *undefined,
+                                  const struct node *state) {
   const struct node *group = undefined->carried[state->id].group;
   const int first = end_point(line, state, group->side);
   const struct points set = undefined->sets[state->args[0]->id];

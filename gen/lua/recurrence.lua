@@ -151,7 +151,8 @@ end
 ---@param fn function
 ---@return Value[]
 local function checked_states(name, initial, fn, ...)
-  local example = ("write %s(%s{ 0, 0 }, function(a, b) return ..., ... end)"):format(name, name == "iterate" and "n, " or "")
+  local count_first = name == "iterate" and "n, " or ""
+  local example = ("write %s(%s{ 0, 0 }, function(a, b) return ..., ... end)"):format(name, count_first)
   if type(fn) ~= "function" or select("#", ...) > 0 then
     checks.fail(example, "the last argument of %s must be a function, after the initial values", name)
   end

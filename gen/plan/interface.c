@@ -62,7 +62,7 @@ static void note_grid_use(const struct graph *graph, const struct node *node, st
     if (crosses || node->location.on[axis] == 'f' || (graph->periodic[axis] && node->location.on[axis] != '-'))
       interface->topology[axis] = graph->periodic[axis] ? 'p' : 'b';
   }
-  
+
   if (node->input && node->input->kind == INPUT_GEOMETRY)
     interface->uses |= use_of_geometry(node->input);
 }

@@ -38,7 +38,8 @@ static int registers_of(const struct compiled *kernel) {
   return kernel->plan.fits ? estimate_registers(&kernel->plan, kernel->program.demands) : ENDLESS;
 }
 
-static bool plan_part(struct context *context, const struct compiled *whole, struct graph graph, struct compiled *part) {
+static bool plan_part(struct context *context, const struct compiled *whole, struct graph graph,
+                      struct compiled *part) {
   *part = (struct compiled){
       .name = whole->name, .site = whole->site, .options = whole->options, .graph = graph, .walls = whole->walls};
   part->walls.unwritten = arena_alloc(&context->arena, (size_t)graph.output_count, sizeof *part->walls.unwritten);

@@ -134,9 +134,10 @@ static struct value *build(struct lowering *lowering, const struct node *node, s
   case OP_INPUT:
     return build_input(lowering, node, offset, VALUE_LOAD);
   case OP_INDEX:
-    return add_value(
-        lowering,
-        (struct value){.kind = VALUE_INDEX, .rank = rank_at(lowering, node, offset), .axis = node->axis, .offset = offset});
+    return add_value(lowering, (struct value){.kind = VALUE_INDEX,
+                                              .rank = rank_at(lowering, node, offset),
+                                              .axis = node->axis,
+                                              .offset = offset});
   case OP_BROADCAST:
     return read_node(lowering, node->args[0], offset);
   case OP_SHIFT:

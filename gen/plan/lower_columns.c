@@ -113,11 +113,10 @@ struct value *build_result(struct lowering *lowering, const struct node *node, s
   if (!made)
     return NULL;
   struct member *member = &made->block->members[node->member];
-  return member->result =
-             add_value(lowering, (struct value){.kind = VALUE_RESULT,
-                                                .rank = is_whole(made) ? member->state->rank : made->rank,
-                                                .block = made->block,
-                                                .member = node->member,
-                                                .arg_count = 1,
-                                                .args = &made});
+  return member->result = add_value(lowering, (struct value){.kind = VALUE_RESULT,
+                                                             .rank = is_whole(made) ? member->state->rank : made->rank,
+                                                             .block = made->block,
+                                                             .member = node->member,
+                                                             .arg_count = 1,
+                                                             .args = &made});
 }

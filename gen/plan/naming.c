@@ -30,8 +30,9 @@ static const char *at_offset(struct arena *arena, const char *name, struct offse
   static const char *const prefixes[] = {"i", "j", ""};
   if (offset.anchor) {
     const int level = offset.by[AXIS_Z];
-    name = offset.anchor == ANCHOR_BOTTOM ? arena_printf(arena, level ? "%s_at_%d" : "%s_bottom", name, abs(level))
-                                          : arena_printf(arena, level < -1 ? "%s_at_nz_m%d" : "%s_top", name, abs(level));
+    name = offset.anchor == ANCHOR_BOTTOM
+               ? arena_printf(arena, level ? "%s_at_%d" : "%s_bottom", name, abs(level))
+               : arena_printf(arena, level < -1 ? "%s_at_nz_m%d" : "%s_top", name, abs(level));
     offset.by[AXIS_Z] = 0;
   }
   FOR_EACH_AXIS (axis) {
@@ -41,7 +42,9 @@ static const char *at_offset(struct arena *arena, const char *name, struct offse
   return name;
 }
 
-static void mark_statement(bool *is_statement, const struct value *value) { is_statement[value->id] = !value->is_trivial; }
+static void mark_statement(bool *is_statement, const struct value *value) {
+  is_statement[value->id] = !value->is_trivial;
+}
 
 // The answer is by id. `size` counts the operations that a value's expression would have.
 static bool *find_statements(struct arena *arena, struct values values, int value_count) {
@@ -120,7 +123,7 @@ static void name_blocks(struct namer *namer, struct values values) {
     value->name = value->block->count ? claim(namer, "turn") : NULL;
     for (int m = 0; m < value->block->member_count; m++) {
       const struct member *member = &value->block->members[m];
-      
+
       const char *stem = member->state->label.text;
       name_after(namer, member->initial, "initial_%s", stem);
       name_after(namer, member->next, "next_%s", stem);

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 enum {
-  CHEAP = 8, // instructions
-  DEEPEST_RECOMPUTED = 4,  // nested shifts of a profile or in a wall piece; more would grow the code quadratically
+  CHEAP = 8,              // instructions
+  DEEPEST_RECOMPUTED = 4, // nested shifts of a profile or in a wall piece; more would grow the code quadratically
 };
 
 // The axes along which a node's value really changes, as bits.
@@ -32,7 +32,9 @@ static bool varies_in_z(const struct plan *plan, const struct node *node) {
   return plan->varies[node->id] & 1U << AXIS_Z;
 }
 
-static bool is_profile(const struct plan *plan, const struct node *node) { return plan->varies[node->id] == 1U << AXIS_Z; }
+static bool is_profile(const struct plan *plan, const struct node *node) {
+  return plan->varies[node->id] == 1U << AXIS_Z;
+}
 
 static bool shifts_levels(const struct plan *plan, const struct node *node) {
   return node->op == OP_SHIFT && node->axis == AXIS_Z && shift_offset(node) != 0 && varies_in_z(plan, node);
@@ -53,8 +55,7 @@ static bool *find_inner(struct arena *arena, const struct graph *graph) {
 
 // A stencil node is one that something reads at a shifted place. Each gets a buffer, except that a profile is in the
 // cache already, and that what only a wall piece shifts is needed too rarely. On the CPU every input is in the cache.
-static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph, bool for_cpu,
-                                 struct plan *plan) {
+static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph, bool for_cpu, struct plan *plan) {
   const bool *inner = find_inner(arena, graph);
   int *recomputed = NEW(arena, int, graph->nodes.count); // nested shifts since the last buffer
   for (int id = 0; id < graph->nodes.count; id++) {
@@ -77,8 +78,7 @@ static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph,
 
 // A march computes each node once, at the highest offset that anything reads it at. One that is also read lower down
 // gets a window, unless it is a profile or, on the CPU, any input, which costs less to load again.
-static void window_stencil_nodes(struct arena *arena, const struct graph *graph, bool for_cpu,
-                                 struct plan *plan) {
+static void window_stencil_nodes(struct arena *arena, const struct graph *graph, bool for_cpu, struct plan *plan) {
   struct run *reads = NEW(arena, struct run, graph->nodes.count);
   for (int id = 0; id < graph->nodes.count; id++)
     reads[id] = (struct run){INT_MAX, INT_MIN};
@@ -117,12 +117,14 @@ static bool is_constant_profile(const struct interface *interface, const struct 
 }
 
 // A thread has consecutive levels, so a cheap formula of the inputs costs less to repeat than to share.
-static void buffer_column_nodes(struct arena *arena, const struct graph *graph, const struct interface *interface, struct plan *plan) {
+static void buffer_column_nodes(struct arena *arena, const struct graph *graph, const struct interface *interface,
+                                struct plan *plan) {
   const struct node *const *groups = groups_of_states(arena, graph);
   int *cost = NEW(arena, int, graph->nodes.count); // from the inputs
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
-    cost[id] = (int)node->op < POINTWISE_OP_COUNT ? op_cost(node->op) : node->op == OP_SHIFT || node->op == OP_PIECEWISE;
+    cost[id] =
+        (int)node->op < POINTWISE_OP_COUNT ? op_cost(node->op) : node->op == OP_SHIFT || node->op == OP_PIECEWISE;
     for (int n = 0; n < node->arg_count; n++)
       cost[id] = min_int(cost[id] + (varies_in_z(plan, node->args[n]) ? cost[node->args[n]->id] : 0), CHEAP + 1);
     if (node->op == OP_STATE || node->op == OP_RESULT || node->needs_column)
@@ -172,7 +174,8 @@ static enum column_kind choose_columns(const struct graph *graph, const struct i
   bool faces = interface->domain.on[AXIS_Z] == 'f';
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
-    faces |= (plan->storage[id] == STORAGE_SHARED || plan->storage[id] == STORAGE_STAGED) && node->location.on[AXIS_Z] == 'f';
+    faces |= (plan->storage[id] == STORAGE_SHARED || plan->storage[id] == STORAGE_STAGED) &&
+             node->location.on[AXIS_Z] == 'f';
     faces |= node->op == OP_REDUCE && node->args[0]->location.on[AXIS_Z] == 'f';
   }
   return faces ? COLUMN_FACES : COLUMN_CENTERS;

@@ -26,15 +26,15 @@ struct plan {
   enum schedule schedule; // never SCHEDULE_AUTO
   const char *reason;     // why that one
   bool marches, owns_columns;
-  bool stages; // fields pass through buffers, on their way in and out
+  bool stages;           // fields pass through buffers, on their way in and out
   enum storage *storage; // by node
   int *lead;             // by node: the offset at which a buffered one is computed
-  unsigned *varies; // by node, a bit for each axis; a broadcast does not, whatever its location says
+  unsigned *varies;      // by node, a bit for each axis; a broadcast does not, whatever its location says
   int buffer_count;      // the nodes that are not inline
   enum column_kind columns;
   int threads, slots; // of a block, and of a thread
-  bool fits; // in shared memory
-  int width; // the columns that a block owns, if there is room
+  bool fits;          // in shared memory
+  int width;          // the columns that a block owns, if there is room
 };
 
 // Everything but the shape.
@@ -43,12 +43,12 @@ struct plan plan_storage(struct arena *arena, const struct graph *graph, const s
 
 // What the shape depends on, from the lowered program.
 struct demands {
-  int arguments;    // of the kernel
+  int arguments; // of the kernel
   int totals, solves, scans;
-  int carried;      // the most values that a slot keeps in registers from one step to the next
-  int windowed; // the values that a march keeps from the levels below
-  int arrays;       // all such values, live together or not
-  int flops, cost;  // for a slot; the cost is in instructions
+  int carried;     // the most values that a slot keeps in registers from one step to the next
+  int windowed;    // the values that a march keeps from the levels below
+  int arrays;      // all such values, live together or not
+  int flops, cost; // for a slot; the cost is in instructions
   int buffers;
   int cells;        // of shared memory that each thread needs, to work on whole columns
   int storages;     // arrays in shared memory

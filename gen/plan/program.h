@@ -124,12 +124,14 @@ struct block {
   struct value *count;      // of a loop
   struct member *members;
   int member_count;
-  
+
   struct steps steps;
 };
 
 static inline bool is_uniform(const struct value *value) { return value->rank == RANK_UNIFORM; }
-static inline bool is_buffer(const struct value *value) { return value->kind == VALUE_PUT || value->kind == VALUE_FETCH; }
+static inline bool is_buffer(const struct value *value) {
+  return value->kind == VALUE_PUT || value->kind == VALUE_FETCH;
+}
 static inline bool is_staged_store(const struct value *value) {
   return value->kind == VALUE_STORE && value->args[0]->kind == VALUE_PUT;
 }
@@ -157,7 +159,8 @@ static inline const struct value *resolved(const struct value *value) {
 
 // Kept for each slot, from one step to a later one.
 static inline bool is_carried(const struct value *value) {
-  if (value->rank != RANK_SLOT || value->is_trivial || is_buffer(value) || value->kind == VALUE_BLOCK || is_alias(value))
+  if (value->rank != RANK_SLOT || value->is_trivial || is_buffer(value) || value->kind == VALUE_BLOCK ||
+      is_alias(value))
     return false;
   return value->kind == VALUE_STATE ? value->block->kind == BLOCK_COLUMN_LOOP : value->last_step > value->step;
 }

@@ -61,7 +61,8 @@ static void allocate(struct allocator *allocator, struct value *buffer) {
 // The step after the last that other threads must have finished before this value, or 0.
 static int awaited_step(const struct allocator *allocator, const struct value *value) {
   if (value->kind == VALUE_GET || is_staged_store(value))
-    return max_int(value->args[0]->step + 1, value->kind == VALUE_STORE ? first_safe_step(&allocator->hazards, value) : 0);
+    return max_int(value->args[0]->step + 1,
+                   value->kind == VALUE_STORE ? first_safe_step(&allocator->hazards, value) : 0);
   return value->kind == VALUE_STORE && allocator->plan->owns_columns ? first_safe_step(&allocator->hazards, value) : 0;
 }
 
@@ -69,7 +70,8 @@ static void place_barriers(struct allocator *allocator, struct steps steps);
 
 // A loop's own buffers go above those that are still to be read around it.
 static void place_loop_barriers(const struct allocator *outer, const struct value *loop) {
-  struct allocator inner = {outer->arena, outer->plan, outer->demands, outer->hazards, outer->most_buffers, outer->base, {0}, 0};
+  struct allocator inner = {
+      outer->arena, outer->plan, outer->demands, outer->hazards, outer->most_buffers, outer->base, {0}, 0};
   for (int storage = 0; storage < outer->last_read.count; storage++)
     if (outer->last_read.items[storage] > loop->step)
       inner.base = outer->base + storage + 1;
@@ -100,7 +102,9 @@ static void place_barriers(struct allocator *allocator, struct steps steps) {
 // What an operation on whole columns keeps for each slot while it runs.
 static int most_carried(struct arena *arena, struct steps steps);
 static int carried_inside(struct arena *arena, const struct value *value) {
-  return value->kind == VALUE_BLOCK && value->block->kind == BLOCK_COLUMN_LOOP ? most_carried(arena, value->block->steps) : 0;
+  return value->kind == VALUE_BLOCK && value->block->kind == BLOCK_COLUMN_LOOP
+             ? most_carried(arena, value->block->steps)
+             : 0;
 }
 
 // A state counts for the whole loop, and stands for its result afterwards.
@@ -153,7 +157,8 @@ static bool is_operand_of(const struct value *user, const struct value *value) {
 }
 
 static bool can_donate(const struct value *scan, struct values step, const struct value *value) {
-  bool can = is_carried(value) && value->within == scan->within && value->kind != VALUE_STATE && value->last_step == scan->step;
+  bool can = is_carried(value) && value->within == scan->within && value->kind != VALUE_STATE &&
+             value->last_step == scan->step;
   for (int n = 0; can && n < step.count; n++)
     can = step.items[n] == scan || !is_whole(step.items[n]) || !is_operand_of(step.items[n], value);
   for (int m = 0; can && m < scan->block->member_count; m++)
@@ -202,7 +207,7 @@ void find_resources(struct arena *scratch, const struct compiled *kernel, struct
   *demands = (struct demands){.element_size = number_size(kernel->options.arithmetic),
                               .arguments = kernel->interface.arguments.count,
                               .totals = kernel->interface.totals,
-.carried = most_carried(scratch, program->steps)};
+                              .carried = most_carried(scratch, program->steps)};
   struct allocator allocator = {.arena = scratch,
                                 .plan = &kernel->plan,
                                 .demands = demands,

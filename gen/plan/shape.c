@@ -76,5 +76,6 @@ bool plan_shape(struct plan *plan, const struct options *options, struct demands
 
 int estimate_registers(const struct plan *plan, struct demands demands) {
   const int indices_and_temporaries = 32, addresses = plan->marches ? demands.arguments * 3 / 2 : 0;
-  return indices_and_temporaries + addresses + (demands.carried * plan->slots + demands.windowed) * demands.element_size / 4;
+  return indices_and_temporaries + addresses +
+         (demands.carried * plan->slots + demands.windowed) * demands.element_size / 4;
 }

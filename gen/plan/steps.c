@@ -114,7 +114,8 @@ static void order_from(struct scheduler *scheduler, struct value *root) {
 
 // How many steps must pass between an operand and its user.
 static int delay(const struct scheduler *scheduler, const struct value *arg, const struct value *value) {
-  return value->kind != VALUE_RESULT && ((is_buffer(arg) && scheduler->buffers_wait) || is_whole(arg) || is_whole(value));
+  return value->kind != VALUE_RESULT &&
+         ((is_buffer(arg) && scheduler->buffers_wait) || is_whole(arg) || is_whole(value));
 }
 
 static bool is_load(const struct value *value) {
@@ -192,7 +193,8 @@ static void schedule_blocks(const struct scheduler *outer, struct program *progr
   for (int n = 0; n < outer->ordered.count; n++) {
     struct block *block = outer->ordered.items[n]->block;
     if (outer->ordered.items[n]->kind == VALUE_BLOCK) {
-      struct scheduler inner = {outer->arena, outer->scratch, outer->notes, outer->most_buffers, outer->buffers_wait, block, {0}, {0}};
+      struct scheduler inner = {outer->arena,        outer->scratch, outer->notes, outer->most_buffers,
+                                outer->buffers_wait, block,          {0},          {0}};
       for (int m = 0; m < block->member_count; m++)
         order_from(&inner, block->members[m].state);
       for (int m = 0; m < block->member_count; m++)
@@ -214,7 +216,7 @@ struct program schedule_steps(struct arena *arena, const struct compiled *kernel
                                 .scratch = &scratch,
                                 .notes = NEW(&scratch, struct notes, values.count),
                                 .most_buffers = most_buffers,
-.buffers_wait = !(kernel->options.for_cpu && kernel->plan.marches)};
+                                .buffers_wait = !(kernel->options.for_cpu && kernel->plan.marches)};
   count_uses(values);
   take_notes(&scratch, scheduler.notes, values);
   for (int id = 0; id < values.count; id++)

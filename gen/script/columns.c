@@ -77,8 +77,8 @@ static int leave(lua_State *L) {
   return 0;
 }
 
-// finish(states, next_values, "bottom" or "top" or count) makes a scan or a loop of the open scope, and returns the list
-// of its results.
+// finish(states, next_values, "bottom" or "top" or count) makes a scan or a loop of the open scope, and returns the
+// list of its results.
 static int finish(lua_State *L) {
   const struct scope *scope = state_of(L)->scope;
   const int count = (int)lua_rawlen(L, 1);
@@ -99,8 +99,10 @@ static int finish(lua_State *L) {
     check_not_carried(L, made, AXIS_Z, "a scan");
   lua_createtable(L, count, 0);
   for (int n = 0; n < count; n++) {
-    push_node(L, add_node(L, (struct node){
-                                 .op = OP_RESULT, .location = args[n]->location, .arg_count = 1, .args = &made, .member = n}));
+    push_node(
+        L,
+        add_node(L, (struct node){
+                        .op = OP_RESULT, .location = args[n]->location, .arg_count = 1, .args = &made, .member = n}));
     lua_rawseti(L, -2, n + 1);
   }
   return 1;
@@ -133,7 +135,8 @@ static const char *const fold_names[] = {"sum", "min", "max", NULL};
 // reduce(f, fold)
 static int reduce(lua_State *L) {
   static const enum op folds[] = {OP_ADD, OP_MIN, OP_MAX};
-  return push_along_z(L, (struct node){.op = OP_REDUCE, .fold = folds[luaL_checkoption(L, 2, NULL, fold_names)]}, 1, '-');
+  return push_along_z(L, (struct node){.op = OP_REDUCE, .fold = folds[luaL_checkoption(L, 2, NULL, fold_names)]}, 1,
+                      '-');
 }
 
 static int prefix(lua_State *L) { return push_along_z(L, (struct node){.op = OP_PREFIX}, 1, 'f'); }

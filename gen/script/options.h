@@ -18,7 +18,7 @@ struct options {
   enum fuse fuse;
   enum schedule schedule;
   int threads, slots; // of a block and of a thread; 0 leaves them to the planner
-  int width; // the columns of a block, in that schedule
+  int width;          // the columns of a block, in that schedule
 };
 
 #define DEFAULT_OPTIONS ((struct options){.layout = "zxy"})

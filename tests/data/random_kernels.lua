@@ -155,19 +155,19 @@ local function new_graph(is_periodic, columns)
   end
 
   local function column_loop(at, depth, nests)
-    local a, start, first, second = expression(at, depth - 1), expression(at, depth), turns(depth), math.random(4)
+    local a, start, n, kind = expression(at, depth - 1), expression(at, depth), turns(depth), math.random(4)
     local E = is_periodic and {} or both(extrapolate)
-    local column, flux, ground = iterate(first, { start, 0, pick(flat) }, function(s, f, g)
+    local column, staggered, ground = iterate(n, { start, 0, pick(flat) }, function(s, f, g)
       local moved = at == "c" and interp(s, E) or interp(s)
-      local extra = second == 1 and column_max(s) or second == 2 and at_top(s * a) or g
-      if second == 3 and not is_periodic then
+      local extra = kind == 1 and column_max(s) or kind == 2 and at_top(s * a) or g
+      if kind == 3 and not is_periodic then
         extra = scan_down(g, function(above) return 0.5 * above + s end)
-      elseif second == 4 and nests then
+      elseif kind == 4 and nests then
         extra = iterate(2 * sin(g) + 1, { s }, function(inner) return inner - 0.5 * column_min(inner + s) end)
       end
       return sin(0.5 * s + extra) + a, 0.5 * f + moved, 0.5 * g + at_bottom(s)
     end)
-    local back = at == "f" and interp(flux, E) or interp(flux)
+    local back = at == "f" and interp(staggered, E) or interp(staggered)
     return pick({ column, column + ground, back - column })
   end
 

@@ -20,15 +20,18 @@ TD_INLINE Real fold_pieces(Tile &tile, int levels, per_slot<Tile> &values, int e
   return result;
 }
 
-template <class Tile, class Real = typename Tile::real> TD_INLINE Real column_sum(Tile &tile, int levels, per_slot<Tile> &values) {
+template <class Tile, class Real = typename Tile::real>
+TD_INLINE Real column_sum(Tile &tile, int levels, per_slot<Tile> &values) {
   return fold_pieces(tile, levels, values, tile.d.pieces, Real(0), [](Real a, Real b) { return a + b; });
 }
 
-template <class Tile, class Real = typename Tile::real> TD_INLINE Real column_min(Tile &tile, int levels, per_slot<Tile> &values) {
+template <class Tile, class Real = typename Tile::real>
+TD_INLINE Real column_min(Tile &tile, int levels, per_slot<Tile> &values) {
   return fold_pieces(tile, levels, values, tile.d.pieces, Real(INFINITY), [](Real a, Real b) { return td_min(a, b); });
 }
 
-template <class Tile, class Real = typename Tile::real> TD_INLINE Real column_max(Tile &tile, int levels, per_slot<Tile> &values) {
+template <class Tile, class Real = typename Tile::real>
+TD_INLINE Real column_max(Tile &tile, int levels, per_slot<Tile> &values) {
   return fold_pieces(tile, levels, values, tile.d.pieces, -Real(INFINITY), [](Real a, Real b) { return td_max(a, b); });
 }
 

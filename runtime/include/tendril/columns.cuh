@@ -6,21 +6,21 @@
 #ifndef TENDRIL_COLUMNS_CUH
 #define TENDRIL_COLUMNS_CUH
 
-// Runs a statement for each of a thread's share of the block's slots, when neighbouring threads take neighbouring levels.
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define TD_EACH_STAGED(s) \
-  TD_ROLLED for (auto s = tile.first_staged(); s.level < tile.d.pieces * tile.slots; s.level += tile.d.team) \
-  TD_UNROLL for (int td_turn = 0; td_turn < tile.chip_slots; td_turn++) if (tile.locate(s, td_turn))
+// Runs a statement for each of a thread's share of the block's slots, when neighbouring threads take neighbouring
+// levels. NOLINTBEGIN(bugprone-macro-parentheses)
+#define TD_EACH_STAGED(s)                                                                                              \
+  TD_ROLLED for (auto s = tile.first_staged(); s.level < tile.d.pieces * tile.slots; s.level += tile.d.team)           \
+      TD_UNROLL for (int td_turn = 0; td_turn < tile.chip_slots; td_turn++) if (tile.locate(s, td_turn))
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace td {
 
 struct column_domain : extents {
-  int levels, pieces, slots;   // of a column, and of a piece
-  int width_bits;              // a block has 2^this columns
-  int pitch, buffer_size;      // in elements: from column to column, and from buffer to buffer
-  int team, team_columns;      // for staging: so many threads take so many columns
-  unsigned reciprocal;         // 2^22 / team, rounded up
+  int levels, pieces, slots; // of a column, and of a piece
+  int width_bits;            // a block has 2^this columns
+  int pitch, buffer_size;    // in elements: from column to column, and from buffer to buffer
+  int team, team_columns;    // for staging: so many threads take so many columns
+  unsigned reciprocal;       // 2^22 / team, rounded up
   int first_column, blocks_across;
   void *scratch;
   size_t block_scratch; // in elements
@@ -37,8 +37,8 @@ template <int Slots> struct slot_count<false, Slots> {
 };
 
 // A thread needs Cells of shared memory to work with the others of its column, and has Arrays of per_slot in all.
-template <bool OnChip, class Real, column_kind Kind, int Threads, int Slots, int Width, int Buffers, int Margin, int Cells,
-          int Arrays>
+template <bool OnChip, class Real, column_kind Kind, int Threads, int Slots, int Width, int Buffers, int Margin,
+          int Cells, int Arrays>
 struct columns : slot_count<OnChip, Slots> {
   using real = Real;
   static constexpr bool on_chip = OnChip;
@@ -52,12 +52,14 @@ struct columns : slot_count<OnChip, Slots> {
   TD_INLINE explicit columns(const column_domain &domain)
       : slot_count<OnChip, Slots>(domain.slots), d(domain), row(d.first_row + int(blockIdx.y)),
         piece(int(threadIdx.x >> d.width_bits)), lane(int(threadIdx.x) - (piece << d.width_bits)),
-        first_column((d.first_column + int(blockIdx.x)) << d.width_bits), has_column(first_column + lane <= d.last_column) {
+        first_column((d.first_column + int(blockIdx.x)) << d.width_bits),
+        has_column(first_column + lane <= d.last_column) {
     assume(piece >= 0 && piece < Threads && d.pieces > 0);
     column = min(first_column + lane, d.last_column);
     leads = has_column && piece == 0;
-    memory = OnChip ? static_cast<Real *>(dynamic_shared())
-                    : static_cast<Real *>(d.scratch) + (size_t(blockIdx.y) * d.blocks_across + blockIdx.x) * d.block_scratch;
+    memory =
+        OnChip ? static_cast<Real *>(dynamic_shared())
+               : static_cast<Real *>(d.scratch) + (size_t(blockIdx.y) * d.blocks_across + blockIdx.x) * d.block_scratch;
     unclaimed = memory + Cells * threads() + size_t(Buffers) * d.buffer_size;
   }
 
@@ -131,7 +133,7 @@ private:
 
   static column_domain shaped(int levels, int pieces, int slots, int width_bits) {
     column_domain d = {};
-    
+
     d.levels = levels, d.pieces = pieces, d.slots = slots, d.width_bits = width_bits;
     d.pitch = pieces * slots | 1;
     d.buffer_size = (d.pitch << width_bits) + 2 * Margin;
@@ -153,7 +155,8 @@ private:
     const int blocks = int(fitting < most_blocks ? fitting : most_blocks);
     const int across = d.blocks_across = call.columns < blocks ? call.columns : blocks;
     const int rows = call.rows < blocks / across ? call.rows : blocks / across;
-    td_status status = td_scratch_take(&info, &d.scratch, d.block_scratch * across * rows * sizeof(Real), false, stream);
+    td_status status =
+        td_scratch_take(&info, &d.scratch, d.block_scratch * across * rows * sizeof(Real), false, stream);
     for (int &first = d.first_column; first < call.columns && status == TD_OK; first += across)
       status = launch_rows(info, kernel, call, call.columns - first < across ? call.columns - first : across,
                            {0, unsigned(rows), d.pieces, 0}, params, stream);

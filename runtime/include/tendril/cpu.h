@@ -24,17 +24,23 @@
 
 // The language's functions that C lacks. Those for float end in f. td_select is test ? a : b without a branch: GCC
 // does not vectorise a loop with a branch whose test is the same for every slot.
-#define TD_FUNCTIONS(real, bits, f)                                                                                        \
+#define TD_FUNCTIONS(real, bits, f)                                                                                    \
   TD_INLINE real td_min##f(real a, real b) { return ((a >= b) | (b != b)) ? b : a; }                                   \
   TD_INLINE real td_max##f(real a, real b) { return ((a <= b) | (b != b)) ? b : a; }                                   \
   TD_INLINE real td_sign##f(real a) { return a > 0 ? 1 : a < 0 ? -1 : a; }                                             \
   TD_INLINE bool td_isnan##f(real a) { return a != a; }                                                                \
   TD_INLINE real td_fast_div##f(real a, real b) { return a / b; }                                                      \
-  TD_INLINE real td_select##f(bool test, real a, real b) { \
-    const union { real number; bits word; } first = {a}, second = {b}; \
-    const union { bits word; real number; } chosen = {(first.word & -(bits)test) | (second.word & ((bits)test - 1))}; \
-    return chosen.number; \
-  } \
+  TD_INLINE real td_select##f(bool test, real a, real b) {                                                             \
+    const union {                                                                                                      \
+      real number;                                                                                                     \
+      bits word;                                                                                                       \
+    } first = {a}, second = {b};                                                                                       \
+    const union {                                                                                                      \
+      bits word;                                                                                                       \
+      real number;                                                                                                     \
+    } chosen = {(first.word & -(bits)test) | (second.word & ((bits)test - 1))};                                        \
+    return chosen.number;                                                                                              \
+  }                                                                                                                    \
   TD_INLINE real td_mod##f(real a, real b) {                                                                           \
     const real rest = fmod##f(a, b);                                                                                   \
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;                                                       \
@@ -65,7 +71,7 @@ TD_INLINE int td_threads_for(double points, long long tasks) {
 
 // Runs the kernel on OpenMP's threads, each with scratch of its own, and returns when they have finished.
 TD_OUT_OF_LINE td_status td_run_tiles(const td_kernel *info, void (*kernel)(const void *, td_tile), const td_call *call,
-                           td_tile_shape shape, const void *params) {
+                                      td_tile_shape shape, const void *params) {
   const int threads = td_threads_for((double)call->columns * call->rows * call->levels, td_most_threads());
   const size_t bytes = (size_t)shape.lines * td_line_bytes(shape);
   char *const scratch = (char *)aligned_alloc(TD_VECTOR_BYTES, bytes * (size_t)threads);

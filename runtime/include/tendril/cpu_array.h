@@ -27,8 +27,7 @@ TD_OUT_OF_LINE td_array td_array_of(const td_call *call, const td_field *field) 
 
 TD_INLINE td_array td_array_of_profile(const td_call *call, td_profile profile) {
   const int last = call->cells[2] - call->is_periodic_in_z;
-  return (td_array){
-      (char *)call->profile[profile], {0, 0, last}, {1, 1, 1}, call->cells[2] + 1 + TD_PROFILE_SLACK};
+  return (td_array){(char *)call->profile[profile], {0, 0, last}, {1, 1, 1}, call->cells[2] + 1 + TD_PROFILE_SLACK};
 }
 
 // The offsets that lead from the line's first slot to level 0, and to level nz.
@@ -37,7 +36,8 @@ TD_INLINE int td_to_top(const td_tile *tile) { return tile->nz - tile->at[TD_LEV
 
 // Where the nearest point that exists is along one axis, or on a periodic axis the point itself.
 TD_INLINE int64_t td_step(td_tile_shape shape, const td_array *array, int axis, int index) {
-  return array->stride[axis] * (shape.periodic[axis] ? td_wrap(index, array->last[axis] + 1) : td_nearest(index, array->last[axis]));
+  return array->stride[axis] *
+         (shape.periodic[axis] ? td_wrap(index, array->last[axis] + 1) : td_nearest(index, array->last[axis]));
 }
 
 TD_INLINE int64_t td_index(td_tile_shape shape, const td_array *array, const int at[3]) {
@@ -70,8 +70,8 @@ TD_INLINE void td_copy_run(const td_tile_shape *shape, const td_array *array, in
 }
 
 // Copies the strips, with `reach` more slots at each end. A reach of -1 takes only their first slots.
-TD_OUT_OF_LINE td_strips td_gather(const td_tile_shape *shape, const td_array *array, int strips,
-                                                             int length, int column, int row, int level, int reach, char *spare) {
+TD_OUT_OF_LINE td_strips td_gather(const td_tile_shape *shape, const td_array *array, int strips, int length,
+                                   int column, int row, int level, int reach, char *spare) {
   const bool climbs = shape->along == TD_LEVEL;
   const int before = reach < 0 ? 0 : reach, count = reach < 0 ? 1 : (climbs ? 1 : strips) * length + 2 * reach;
   for (int strip = 0; strip < (climbs ? strips : 1); strip++) {
@@ -82,18 +82,21 @@ TD_OUT_OF_LINE td_strips td_gather(const td_tile_shape *shape, const td_array *a
   return (td_strips){spare, (ptrdiff_t)(climbs ? count : length) * shape->size, 0};
 }
 
-// A field along the line, so many columns, rows and levels away, and `reach` slots beyond each end of every strip. Points
-// beyond a wall are undefined, so whatever lies there in memory will do, as long as it is within the array. Only at the
-// array's ends, and where the line wraps, are the strips a copy.
-TD_OUT_OF_LINE td_strips td_line(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns, int rows,
-                            int levels, int reach, int spare) {
+// A field along the line, so many columns, rows and levels away, and `reach` slots beyond each end of every strip.
+// Points beyond a wall are undefined, so whatever lies there in memory will do, as long as it is within the array. Only
+// at the array's ends, and where the line wraps, are the strips a copy.
+TD_OUT_OF_LINE td_strips td_line(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns,
+                                 int rows, int levels, int reach, int spare) {
   const bool climbs = shape->along == TD_LEVEL;
-  const int along = shape->along, at[3] = {tile->at[TD_COLUMN] + columns, tile->at[TD_ROW] + rows, tile->at[TD_LEVEL] + levels};
+  const int along = shape->along,
+            at[3] = {tile->at[TD_COLUMN] + columns, tile->at[TD_ROW] + rows, tile->at[TD_LEVEL] + levels};
   const int64_t pitch = !climbs ? tile->length : array->last[TD_COLUMN] ? array->stride[TD_COLUMN] : 0;
   const int64_t first = td_step(*shape, array, TD_ROW, at[TD_ROW]) + at[along] +
                         td_step(*shape, array, TD_LEVEL - along, at[TD_LEVEL - along]);
-  const bool wraps = shape->periodic[along] && (at[along] < reach || at[along] + tile->useful + reach > array->last[along] + 1);
-  const bool strays = climbs && pitch && (at[TD_COLUMN] < 0 || at[TD_COLUMN] + tile->strips > array->last[TD_COLUMN] + 1);
+  const bool wraps =
+      shape->periodic[along] && (at[along] < reach || at[along] + tile->useful + reach > array->last[along] + 1);
+  const bool strays =
+      climbs && pitch && (at[TD_COLUMN] < 0 || at[TD_COLUMN] + tile->strips > array->last[TD_COLUMN] + 1);
   if (array->stride[along] == 1 && !wraps && !strays && first >= reach &&
       first + (tile->strips - 1) * pitch + tile->length + reach <= array->span)
     return (td_strips){array->data + first * shape->size, pitch * shape->size,
@@ -103,8 +106,8 @@ TD_OUT_OF_LINE td_strips td_line(const td_tile *tile, const td_tile_shape *shape
 }
 
 // A field that has one value for each strip.
-TD_OUT_OF_LINE td_strips td_points(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns, int rows,
-                              int levels, int spare) {
+TD_OUT_OF_LINE td_strips td_points(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns,
+                                   int rows, int levels, int spare) {
   const int at[3] = {tile->at[TD_COLUMN] + columns, tile->at[TD_ROW] + rows, tile->at[TD_LEVEL] + levels};
   const int64_t pitch = shape->along == TD_LEVEL && array->last[TD_COLUMN] ? array->stride[TD_COLUMN] : 0;
   if (!pitch || (at[TD_COLUMN] >= 0 && at[TD_COLUMN] + tile->strips <= array->last[TD_COLUMN] + 1))
@@ -118,7 +121,8 @@ TD_OUT_OF_LINE td_strips td_points(const td_tile *tile, const td_tile_shape *sha
 TD_INLINE td_strips td_results(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int line) {
   const bool is_dense = array && shape->along == TD_LEVEL && tile->begin == 0 && tile->pieces == 1 &&
                         array->stride[TD_LEVEL] == 1 && array->stride[TD_COLUMN] == array->last[TD_LEVEL] + 1;
-  return (td_strips){(char *)td_scratch(tile, *shape, line), (is_dense ? array->stride[TD_COLUMN] : tile->length) * shape->size, 0};
+  return (td_strips){(char *)td_scratch(tile, *shape, line),
+                     (is_dense ? array->stride[TD_COLUMN] : tile->length) * shape->size, 0};
 }
 
 // Stores that bypass the cache. <immintrin.h> has them too, but takes longer to compile than most kernels.
@@ -137,7 +141,8 @@ TD_INLINE void td_write(char *to, const char *from, size_t bytes, bool is_large)
   if (is_large && bytes > head) {
     memcpy(to, from, head);
     for (to += head, from += head, bytes -= head; bytes >= TD_VECTOR_BYTES; bytes -= TD_VECTOR_BYTES) {
-      for (size_t n = 0; n < TD_VECTOR_BYTES / sizeof(td_vector); n++, to += sizeof(td_vector), from += sizeof(td_vector)) {
+      for (size_t n = 0; n < TD_VECTOR_BYTES / sizeof(td_vector);
+           n++, to += sizeof(td_vector), from += sizeof(td_vector)) {
         td_vector vector;
         memcpy(&vector, from, sizeof vector);
         __asm__(TD_STREAM : "=m"(*(td_vector *)to) : "x"(vector));
@@ -155,9 +160,10 @@ TD_INLINE void td_finish_writes(void) {
 #endif
 }
 
-// Writes the slots that the line owns and that the field has. `wanted`, if given, leaves out those where it is false; it
-// has whole strips.
-TD_OUT_OF_LINE void td_store(const td_tile *tile, const td_tile_shape *shape, const td_array *array, td_strips results, const bool *wanted) {
+// Writes the slots that the line owns and that the field has. `wanted`, if given, leaves out those where it is false;
+// it has whole strips.
+TD_OUT_OF_LINE void td_store(const td_tile *tile, const td_tile_shape *shape, const td_array *array, td_strips results,
+                             const bool *wanted) {
   int64_t first = 0;
   for (int n = 0; n < 3; n++) {
     if (tile->at[n] > array->last[n])
@@ -165,7 +171,8 @@ TD_OUT_OF_LINE void td_store(const td_tile *tile, const td_tile_shape *shape, co
     first += tile->at[n] * array->stride[n];
   }
   const int begin = tile->begin, end = td_least(tile->end, array->last[shape->along] + 1 - tile->at[shape->along]);
-  const int runs = shape->along == TD_LEVEL ? td_least(tile->strips, array->last[TD_COLUMN] + 1 - tile->at[TD_COLUMN]) : 1;
+  const int runs =
+      shape->along == TD_LEVEL ? td_least(tile->strips, array->last[TD_COLUMN] + 1 - tile->at[TD_COLUMN]) : 1;
   const int64_t stride = array->stride[shape->along], size = shape->size;
   const bool is_large = array->span * size > TD_LARGE_BYTES, is_whole = stride == 1 && !wanted && begin < end;
   if (is_whole && results.pitch == end * size && array->stride[TD_COLUMN] == end && begin == 0) {

@@ -60,8 +60,8 @@ TD_INLINE void *td_chunk_array(const td_chunk *tile, int array) {
 }
 
 // Chunks are as wide as lets their scratch stay in the second-level cache, but a whole vector if the row has one.
-TD_OUT_OF_LINE td_status td_run_chunks(const td_kernel *info, void (*kernel)(const void *, td_chunk), const td_call *call,
-                                  td_chunk_shape shape, const void *params) {
+TD_OUT_OF_LINE td_status td_run_chunks(const td_kernel *info, void (*kernel)(const void *, td_chunk),
+                                       const td_call *call, td_chunk_shape shape, const void *params) {
   const size_t cache_bytes = 256 << 10;
   td_chunk first = {.nx = call->cells[0], .ny = call->cells[1], .nz = call->cells[2], .columns = call->columns};
   first.levels = first.nz + shape.faces;

@@ -1,8 +1,8 @@
 // How a kernel for the CPU walks its domain. Include cpu.h, not this.
 //
 // It works on strips: runs of points along the unit-stride axis, short enough that all its intermediates stay in the
-// cache. Each step is one loop over a strip, which the compiler can vectorise. Inputs are found, and results written, for
-// a line of strips at a time. With z fastest, a strip is a column or a piece of one. Otherwise a line is a chunk of
+// cache. Each step is one loop over a strip, which the compiler can vectorise. Inputs are found, and results written,
+// for a line of strips at a time. With z fastest, a strip is a column or a piece of one. Otherwise a line is a chunk of
 // columns at one level, and the kernel climbs the chunk with the lines just below in windows.
 #ifndef TENDRIL_CPU_LINES_H
 #define TENDRIL_CPU_LINES_H
@@ -13,8 +13,9 @@
 
 // Runs a statement for each of the listed indices that lies in the strip, which begins at `first`.
 #define TD_EACH_WALL_SLOT(index, s, first, ...)                                                                        \
-  TD_UNROLL for (int td_n = 0, index, s; td_n < (int)(sizeof((int[]){__VA_ARGS__}) / sizeof(int)); td_n++)             \
-  if (index = (int[]){__VA_ARGS__}[td_n], s = index - (first), (unsigned)s < (unsigned)tile.length)
+  TD_UNROLL for (int td_n = 0, index, s; td_n < (int)(sizeof((int[]){__VA_ARGS__}) / sizeof(int));                     \
+                 td_n++) if (index = (int[]){__VA_ARGS__}[td_n], s = index - (first),                                  \
+                             (unsigned)s < (unsigned)tile.length)
 // NOLINTEND(bugprone-macro-parentheses)
 
 enum { TD_COLUMN, TD_ROW, TD_LEVEL };
@@ -34,7 +35,7 @@ typedef struct td_tile_shape {
 
 // One thread's share of a call, and the line that it is on.
 typedef struct td_tile {
-  int at[3];      // the line's first slot: column, row and level
+  int at[3]; // the line's first slot: column, row and level
   int strips;
   int length;     // of a strip, in whole vectors; the slots past the last useful one hold rubbish that nothing stores
   int useful;     // slots, of a column or of a chunk

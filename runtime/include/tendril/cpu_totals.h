@@ -15,13 +15,14 @@ TD_INLINE void td_add_to(td_total *share, td_fold fold, double number) {
 }
 
 // Adds the slots that the line owns. `wanted`, if given, leaves out those where it is false.
-TD_OUT_OF_LINE void td_add_line(const td_tile *tile, const td_tile_shape *shape, td_total *shares, td_fold fold, td_strips results,
-                           const bool *wanted) {
+TD_OUT_OF_LINE void td_add_line(const td_tile *tile, const td_tile_shape *shape, td_total *shares, td_fold fold,
+                                td_strips results, const bool *wanted) {
   for (int run = 0; run < (shape->along == TD_LEVEL ? tile->strips : 1); run++) {
     const void *const strip = td_strip(results, run);
     for (int s = tile->begin; s < tile->end; s++)
       if (!wanted || wanted[run * tile->length + s])
-        td_add_to(&shares[tile->thread], fold, shape->size == sizeof(float) ? ((const float *)strip)[s] : ((const double *)strip)[s]);
+        td_add_to(&shares[tile->thread], fold,
+                  shape->size == sizeof(float) ? ((const float *)strip)[s] : ((const double *)strip)[s]);
   }
 }
 
@@ -35,7 +36,8 @@ TD_INLINE td_status td_open_totals(const td_kernel *info, td_total_output *outpu
 }
 
 // Writes the outputs, unless the status says that the kernel failed.
-TD_INLINE td_status td_close_totals(const td_kernel *info, const td_total_output *outputs, int count, td_status status) {
+TD_INLINE td_status td_close_totals(const td_kernel *info, const td_total_output *outputs, int count,
+                                    td_status status) {
   for (int n = 0; n < count && status == TD_OK; n++) {
     td_total *const shares = outputs[n].shares;
     for (int share = 1; share < td_most_threads(); share++)

@@ -132,7 +132,8 @@ td_status launch_blocks(const td_kernel &info, void (*kernel)(Params), launch_sh
   if (shape.shared_bytes > size_t(48) << 10)
     error = cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, int(most_shared_bytes()));
   if (error == cudaSuccess)
-    error = cudaLaunchKernel(function, dim3(shape.columns, shape.rows), dim3(shape.threads), arguments, shape.shared_bytes, stream);
+    error = cudaLaunchKernel(function, dim3(shape.columns, shape.rows), dim3(shape.threads), arguments,
+                             shape.shared_bytes, stream);
   if (error == cudaSuccess)
     return TD_OK;
   cudaGetLastError(); // we report it, so the host must not find it again

@@ -212,7 +212,8 @@ struct bounds {
 };
 
 template <class Params>
-td_status launch_blocks(const td_kernel &info, void (*kernel)(Params), launch_shape shape, const Params &params, td_stream) {
+td_status launch_blocks(const td_kernel &info, void (*kernel)(Params), launch_shape shape, const Params &params,
+                        td_stream) {
   const auto thread = [&] { kernel(params); };
   const auto body = [](const void *closure) { (*static_cast<decltype(&thread)>(closure))(); };
   const char *fault = emulator::run_grid(shape, body, &thread);

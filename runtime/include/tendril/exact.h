@@ -45,8 +45,9 @@ TD_ANYWHERE td_addend td_addend_of(double number) {
   const unsigned long long mantissa = exponent ? fraction | 1ULL << 52 : fraction;
   const int shift = lowest_bit % TD_DIGIT_BITS;
   const unsigned long long upper = mantissa >> (TD_DIGIT_BITS - shift);
-  const td_addend addend = {lowest_bit / TD_DIGIT_BITS,
-                            {sign * (mantissa << shift & mask), sign * (upper & mask), sign * (upper >> TD_DIGIT_BITS)}};
+  const td_addend addend = {
+      lowest_bit / TD_DIGIT_BITS,
+      {sign * (mantissa << shift & mask), sign * (upper & mask), sign * (upper >> TD_DIGIT_BITS)}};
   return addend;
 }
 
@@ -102,7 +103,8 @@ TD_ANYWHERE double td_rounded_sum(td_total *total, bool single) {
 
 // The total is left in another form.
 TD_ANYWHERE void td_write_total(td_total *total, td_fold fold, td_precision precision, void *to) {
-  const double result = fold == TD_SUM ? td_rounded_sum(total, precision == TD_F32) : td_extreme_of(fold, total->words[0]);
+  const double result =
+      fold == TD_SUM ? td_rounded_sum(total, precision == TD_F32) : td_extreme_of(fold, total->words[0]);
   if (precision == TD_F32)
     *(float *)to = (float)result;
   else

@@ -36,7 +36,7 @@ typedef struct td_kernel {
   const char *layout;   // the axes from the unit-stride one
   const char *domain;   // the location whose points the threads cover
   const char *topology; // for each axis: 'b' bounded, 'p' periodic, '-' either
-  int least_nz; // 0 if nothing in it has levels
+  int least_nz;         // 0 if nothing in it has levels
   unsigned uses;
   const td_argument *arguments; // the written ones last
   int argument_count;
@@ -64,8 +64,8 @@ typedef struct td_call {
 
 td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid *grid, const void *args);
 
-// Checks and runs a kernel that is several launches. They share a struct that begins as `args` does, and ends with their
-// temporary fields.
+// Checks and runs a kernel that is several launches. They share a struct that begins as `args` does, and ends with
+// their temporary fields.
 td_status td_call_parts(const td_kernel *whole, const td_kernel *const *parts, int count, const td_grid *grid,
                         const void *args, td_stream stream);
 

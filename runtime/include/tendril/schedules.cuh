@@ -131,7 +131,8 @@ template <int Threads, int Slots, int Below> struct march {
     const long long wanted = (enough_blocks - 1) / (across * call.rows) + 1, possible = call.levels / shortest;
     const int stretch = int((call.levels - 1) / (possible < 1 ? 1 : wanted < possible ? wanted : possible) + 1);
     params.td_domain = {{}, call.levels, stretch, unsigned(across)};
-    return launch_rows(info, kernel, call, across * ((call.levels - 1) / stretch + 1), {0, 0, Threads, 0}, params, stream);
+    return launch_rows(info, kernel, call, across * ((call.levels - 1) / stretch + 1), {0, 0, Threads, 0}, params,
+                       stream);
   }
 
 private:

@@ -11,7 +11,9 @@ namespace td {
 
 constexpr int total_shares = 128;
 
-TD_INLINE unsigned long long *own_share(td_total *shares) { return shares[(blockIdx.x + blockIdx.y) % total_shares].words; }
+TD_INLINE unsigned long long *own_share(td_total *shares) {
+  return shares[(blockIdx.x + blockIdx.y) % total_shares].words;
+}
 
 template <td_fold Fold> struct total {
   unsigned long long key = 0;
@@ -101,8 +103,9 @@ template <int Shares = total_shares>
 td_status close_totals(const td_kernel &info, const td_total_output *outputs, int count, td_stream stream,
                        td_status status) {
   for (int n = 0; n < count && status == TD_OK; n++)
-    status = launch_blocks(info, merge_shares<Shares>, {1, 1, TD_WORDS, sizeof(td_total)},
-                           merge_params{outputs[n].shares, outputs[n].fold, info.precision, outputs[n].field->data}, stream);
+    status =
+        launch_blocks(info, merge_shares<Shares>, {1, 1, TD_WORDS, sizeof(td_total)},
+                      merge_params{outputs[n].shares, outputs[n].fold, info.precision, outputs[n].field->data}, stream);
   td_scratch_return(&info, outputs[0].shares, stream);
   return status;
 }
