@@ -1,17 +1,20 @@
 subdir('column')
 
-example_scripts = files(
-  'column/column.lua', 'implicit.lua', 'kessler.lua', 'nested.lua', 'operators.lua', 'radiation.lua', 'tendencies.lua',
-  'tracer.lua', 'tracers.lua',
-)
+examples = ['diffusion', 'hdiff', 'implicit', 'kessler', 'nested', 'operators', 'radiation', 'shallow_water', 'tendencies',
+  'tracer', 'tracers', 'vadv', 'weno']
+example_scripts = files('column/column.lua')
+example_code = []
+foreach name : examples
+  example_scripts += files(name + '.lua')
+  example_code += 'generated' / name + '.cu'
+endforeach
 regenerate = find_program('../scripts/regenerate')
 run_target('regenerate', command: [regenerate, tendril, meson.current_source_dir() / 'generated', example_scripts])
 
 # The committed code must compile as it stands.
 if has_cuda
   static_library('examples',
-    'generated/implicit.cu', 'generated/kessler.cu', 'generated/nested.cu', 'generated/operators.cu',
-    'generated/radiation.cu', 'generated/tendencies.cu', 'generated/tracer.cu', 'generated/tracers.cu',
+    example_code,
     cuda_args: cuda_args,
     include_directories: runtime_include,
   )

@@ -8,7 +8,10 @@ static bool compile_kernel(struct context *context, const struct kernel *declare
   *kernel = (struct compiled){.name = declared->name, .site = declared->site, .options = declared->options};
 
   const int errors = context->errors;
-  kernel->written = graph_extract(context, declared->outputs, declared->output_count, kernel->options.periodic);
+  struct graph empty = {.is_single = kernel->options.arithmetic.single};
+  memcpy(empty.periodic, kernel->options.periodic, sizeof empty.periodic);
+  memcpy(empty.has_halo, kernel->options.has_halo, sizeof empty.has_halo);
+  kernel->written = graph_extract(context, declared->outputs, declared->output_count, &empty);
   if (context->errors > errors || (kernel->options.heights_vary && !localise_heights(context, &kernel->written)) ||
       !check_walls(context, &kernel->written, &kernel->walls))
     return false;
@@ -27,7 +30,7 @@ static void warn_if_renamed(struct context *context, const struct site *site, co
 static bool claim_identifiers(struct context *context, const struct compiled *kernel, const char *name,
                               struct map *owners) {
   static const char *const suffixes[] = {"_args",      "_info", "_kernel", "_params", "_tile",
-                                         "_arguments", "_call", "_fields", "_parts"};
+                                         "_arguments", "_call", "_fields", "_parts", "_halo_x", "_halo_y", "_halo_z"};
   struct arena *arena = &context->arena;
   for (int n = 0; n <= COUNT_OF(suffixes); n++) {
     const char *identifier = n ? arena_printf(arena, "%s%s", name, suffixes[n - 1]) : function_identifier(arena, name);

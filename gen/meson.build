@@ -12,6 +12,8 @@ lua_library = files(
   'lua/recurrence.lua',
   'lua/repeatable.lua',
   'lua/two_point.lua',
+  'lua/weno.lua',
+  'lua/weno_coefficients.lua',
 )
 templates = files(
   '../templates/copy.c',
@@ -37,7 +39,7 @@ generator_library = static_library('generator',
   'graph/graph.c', 'graph/heights.c', 'graph/ops.c', 'graph/points.c', 'graph/simplify.c', 'graph/undefined.c', 'graph/walls.c',
   'script/columns.c', 'script/declare.c', 'script/errors.c', 'script/expression.c', 'script/hooks.c', 'script/instrument.c',
   'script/modules.c', 'script/options.c', 'script/order.c', 'script/script.c', 'script/stencil.c',
-  'plan/identifiers.c', 'plan/interface.c', 'plan/launches.c', 'plan/lower.c', 'plan/lower_columns.c', 'plan/lower_walls.c',
+  'plan/halos.c', 'plan/identifiers.c', 'plan/interface.c', 'plan/launches.c', 'plan/lower.c', 'plan/lower_columns.c', 'plan/lower_walls.c',
   'plan/naming.c', 'plan/plan.c', 'plan/resources.c', 'plan/shape.c', 'plan/split.c', 'plan/steps.c',
   'emit/c_body.c', 'emit/c_columns.c', 'emit/cuda_body.c', 'emit/formula.c', 'emit/header.c', 'emit/indices.c',
   'emit/info.c', 'emit/launcher.c', 'emit/layout.c', 'emit/source.c',

@@ -2,6 +2,7 @@
 #include "internal.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 td_status td_call_fail(const td_kernel *kernel, td_status status, const char *reason) {
   return td_fail(status, "%s: %s", kernel->name, reason);
@@ -20,15 +21,16 @@ static bool suits_columns(const td_kernel *kernel, int64_t stride) {
 }
 
 static td_status check_grid(const td_kernel *kernel, const td_grid *grid) {
+  static const char letters[] = "bph", *const names[] = {"bounded", "periodic", "halo"};
   for (int axis = 0; axis < 3; axis++) {
-    const bool periodic = grid->topology[axis] == TD_PERIODIC;
-    if (kernel->topology[axis] == (periodic ? 'b' : 'p'))
+    const char *wanted = strchr(letters, kernel->topology[axis]);
+    if (wanted && *wanted != letters[grid->topology[axis]])
       return td_fail(TD_ERROR_GRID, "%s: the kernel was generated for a %s %c, but the grid's is %s", kernel->name,
-                     periodic ? "bounded" : "periodic", "xyz"[axis], periodic ? "periodic" : "bounded");
+                     names[wanted - letters], "xyz"[axis], names[grid->topology[axis]]);
+    if (grid->cells[axis] < kernel->least_cells[axis])
+      return td_fail(TD_ERROR_GRID, "%s: the grid has n%c = %" PRId64 ", but the kernel needs at least %d %s", kernel->name,
+                     "xyz"[axis], grid->cells[axis], kernel->least_cells[axis], axis == 2 ? "levels" : "cells along that axis");
   }
-  if (grid->cells[2] < kernel->least_nz)
-    return td_fail(TD_ERROR_GRID, "%s: the grid has nz = %" PRId64 ", but the kernel needs at least %d levels",
-                   kernel->name, grid->cells[2], kernel->least_nz);
   if ((kernel->uses & TD_USES_HEIGHTS) && !grid->profiles[TD_HOST])
     return td_call_fail(kernel, TD_ERROR_GRID, "the kernel needs heights, but the grid was made without z_f");
   if ((kernel->uses & TD_USES_HEIGHTS) && !grid->profiles[kernel->memory])
@@ -60,7 +62,13 @@ static td_status check_field(const td_kernel *kernel, const td_grid *grid, const
       return td_fail(TD_ERROR_SHAPE,
                      "%s: '%s' has %" PRId64 " points along %c, but a \"%s\" field on this grid has %" PRId64,
                      kernel->name, name, field->extent[axis], "xyz"[axis], argument -> location, wanted);
+    const int *has = field->halo[axis], *needs = argument->halo[axis];
+    if (has[0] < needs[0] || has[1] < needs[1])
+      return td_fail(TD_ERROR_SHAPE, "%s: '%s' has a halo of %d before and %d after along %c, but the kernel needs %d and %d",
+                     kernel->name, name, has[0], has[1], "xyz"[axis], needs[0], needs[1]);
   }
+  const td_field read = td_grown(field, argument->halo);
+  field = &read;
   const int unit = kernel->layout[0] - 'x', across = column_axis(kernel);
   if (field->extent[unit] > 1 && field->stride[unit] != 1)
     return td_fail(TD_ERROR_LAYOUT, "%s: '%s' has a stride of %" PRId64 " along %c, but the layout \"%s\" needs 1",
@@ -78,7 +86,10 @@ static td_status check_overlap(const td_kernel *kernel, const td_argument *outpu
   const td_field *written = field_of(output, args);
   for (const td_argument *other = kernel->arguments; other < kernel->arguments + kernel->argument_count; other++) {
     const td_field *field = field_of(other, args);
-    if (!field || other == output || !td_may_overlap(written, field))
+    if (!field || other == output)
+      continue;
+    const td_field read = td_grown(field, other->halo);
+    if (!td_may_overlap(written, &read))
       continue;
     if (!td_same_points(written, field) || td_is_written(other))
       return td_fail(TD_ERROR_OVERLAP, "%s: the output '%s' overlaps '%s'", kernel->name, output->name, other->name);
@@ -107,6 +118,23 @@ static bool rows_join(const td_kernel *kernel, const td_grid *grid, const void *
       return false;
   }
   return true;
+}
+
+static int widest_vector(const td_kernel *kernel, const void *args) {
+  const int unit = kernel->layout[0] - 'x';
+  uint64_t multiples = 4;
+  for (int n = 0; n < kernel->argument_count; n++) {
+    const td_argument *argument = &kernel->arguments[n];
+    const td_field *field = field_of(argument, args);
+    if (argument->location[unit] == '-')
+      continue;
+    multiples |= (uintptr_t)field->data / td_element_size(kernel->precision) | (uint64_t)field->extent[unit] |
+                 (uint64_t)(argument->halo[unit][0] | argument->halo[unit][1]);
+    for (int axis = 0; axis < 3; axis++)
+      if (axis != unit && field->extent[axis] + argument->halo[axis][0] + argument->halo[axis][1] > 1)
+        multiples |= (uint64_t)field->stride[axis];
+  }
+  return (int)(multiples & -multiples);
 }
 
 static td_status check_arguments(const td_kernel *kernel, const td_grid *grid, const void *args) {
@@ -153,6 +181,7 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
     call->cells[across] = call->columns *= call->rows;
     call->cells[along] = call->rows = 1;
   }
+  call->widest = kernel->layout[0] == 'z' ? 1 : widest_vector(kernel, args);
   call->is_periodic_in_z = grid->topology[2] == TD_PERIODIC;
   call->inv_dx = grid->dx > 0 ? 1 / grid->dx : 0;
   call->inv_dy = grid->dy > 0 ? 1 / grid->dy : 0;

@@ -94,6 +94,12 @@ td_status td_field_copy(const td_field *to, const td_field *from, td_stream stre
   td_status status = check_copy(to, from);
   if (status != TD_OK || td_field_is_empty(to) || td_same_points(to, from))
     return status;
+  int common[3][2];
+  for (int n = 0; n < 6; n++)
+    common[n / 2][n % 2] = to->halo[n / 2][n % 2] < from->halo[n / 2][n % 2] ? to->halo[n / 2][n % 2] : from->halo[n / 2][n % 2];
+  const td_field whole_to = td_grown(to, (const int(*)[2])common), whole_from = td_grown(from, (const int(*)[2])common);
+  to = &whole_to;
+  from = &whole_from;
   if (td_overlaps_itself(to))
     return td_fail(TD_ERROR_OVERLAP, "td_field_copy: the strides of 'to' make its points overlap");
   if (td_may_overlap(to, from))

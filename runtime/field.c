@@ -6,6 +6,20 @@
 // No array spans more elements than this, so offsets in bytes, and sums of a few, stay far inside 64 bits.
 static const double MAX_SPAN = 0x1p52;
 
+td_field td_grown(const td_field *field, const int halo[3][2]) {
+  td_field grown = *field;
+  int64_t corner = 0;
+  for (int axis = 0; axis < 3; axis++) {
+    corner += halo[axis][0] * field->stride[axis];
+    for (int side = 0; side < 2; side++) {
+      grown.extent[axis] += halo[axis][side];
+      grown.halo[axis][side] -= halo[axis][side];
+    }
+  }
+  grown.data = corner ? (char *)field->data - corner * (int64_t)td_element_size(field->precision) : field->data;
+  return grown;
+}
+
 td_status td_field_validate(const td_field *field, const char *caller, const char *name) {
   if (field->precision != TD_F64 && field->precision != TD_F32)
     return td_fail(TD_ERROR_ARGUMENT, "%s: '%s' has a precision that is neither TD_F64 nor TD_F32", caller, name);
@@ -16,11 +30,14 @@ td_status td_field_validate(const td_field *field, const char *caller, const cha
   for (int axis = 0; axis < 3; axis++) {
     if (field->extent[axis] < 0)
       return td_fail(TD_ERROR_SHAPE, "%s: '%s' has a negative extent along %c", caller, name, "xyz"[axis]);
-    if (field->extent[axis] < 2)
+    if (field->halo[axis][0] < 0 || field->halo[axis][1] < 0)
+      return td_fail(TD_ERROR_SHAPE, "%s: '%s' has a negative halo along %c", caller, name, "xyz"[axis]);
+    const double points = (double)field->extent[axis] + field->halo[axis][0] + field->halo[axis][1];
+    if (points < 2)
       continue;
     if (field->stride[axis] < 0)
       return td_fail(TD_ERROR_LAYOUT, "%s: '%s' has a negative stride along %c", caller, name, "xyz"[axis]);
-    span += (double)field->extent[axis] * (double)field->stride[axis];
+    span += points * (double)field->stride[axis];
   }
   if (td_field_is_empty(field))
     return TD_OK;
@@ -49,17 +66,29 @@ static td_status describe(td_field *field, const char *caller, const td_grid *gr
   td_status status = td_field_validate(&dense, caller, "field");
   if (status != TD_OK)
     return status;
-  for (int axis = 0; axis < 3; axis++)
+  int64_t points[3];
+  for (int axis = 0; axis < 3; axis++) {
     dense.extent[axis] = td_grid_points(grid, axis, location[axis]);
-  if ((double)dense.extent[0] * (double)dense.extent[1] * (double)dense.extent[2] > MAX_SPAN)
+    dense.halo[axis][0] = dense.halo[axis][1] = location[axis] == '-' ? 0 : grid->halo[axis];
+    points[axis] = dense.extent[axis] + dense.halo[axis][0] + dense.halo[axis][1];
+  }
+  if ((double)points[0] * (double)points[1] * (double)points[2] > MAX_SPAN)
     return td_fail(TD_ERROR_OUT_OF_MEMORY, "%s: the field would span more memory than can be addressed", caller);
   int64_t stride = 1;
   for (int n = 0; n < 3; n++) {
     dense.stride[grid->layout[n]] = stride;
-    stride *= dense.extent[grid->layout[n]];
+    stride *= points[grid->layout[n]];
   }
   *field = dense;
   return TD_OK;
+}
+
+// Of a dense field whose halo begins at the address.
+static void *first_point(const td_field *field, void *corner) {
+  int64_t offset = 0;
+  for (int axis = 0; axis < 3; axis++)
+    offset += field->halo[axis][0] * field->stride[axis];
+  return corner ? (char *)corner + offset * (int64_t)td_element_size(field->precision) : NULL;
 }
 
 td_status td_field_view(td_field *field, const td_grid *grid, const char *location, td_precision precision,
@@ -67,7 +96,7 @@ td_status td_field_view(td_field *field, const td_grid *grid, const char *locati
   td_status status = describe(field, "td_field_view", grid, location, precision, memory);
   if (status != TD_OK)
     return status;
-  field->data = data;
+  field->data = first_point(field, data);
   return td_field_validate(field, "td_field_view", "field");
 }
 
@@ -76,9 +105,11 @@ td_status td_field_create(td_field *field, const td_grid *grid, const char *loca
   td_status status = describe(field, "td_field_create", grid, location, precision, memory);
   if (status != TD_OK || td_field_is_empty(field))
     return status;
-  const size_t count = (size_t)(field->extent[0] * field->extent[1] * field->extent[2]);
+  size_t count = 1;
+  for (int axis = 0; axis < 3; axis++)
+    count *= (size_t)(field->extent[axis] + field->halo[axis][0] + field->halo[axis][1]);
   status = td_allocate(&field->allocation, count * td_element_size(precision), memory);
-  field->data = field->allocation;
+  field->data = first_point(field, field->allocation);
   return status;
 }
 

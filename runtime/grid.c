@@ -7,21 +7,21 @@
 #include <string.h>
 
 // The profiles are one allocation: all of them as doubles, then all as floats, each with room for nz + 1 values
-// and the slack, and each aligned to 16 bytes.
-static size_t profile_length(const td_grid *grid) { return ((size_t)grid->cells[2] + TD_PROFILE_SLACK) / 4 * 4 + 4; }
+// with the halo before and the slack after, and each aligned to 16 bytes.
+static size_t profile_length(const td_grid *grid) { return TD_PROFILE_HALO + ((size_t)grid->cells[2] + TD_PROFILE_SLACK) / 4 * 4 + 4; }
 static size_t profile_values(const td_grid *grid) { return TD_PROFILE_COUNT * profile_length(grid); }
 
 const void *td_grid_profile(const td_grid *grid, td_profile profile, td_precision precision, td_memory memory) {
   const char *start = grid->profiles[memory];
   if (precision == TD_F32)
     start += profile_values(grid) * sizeof(double);
-  return start + profile * profile_length(grid) * td_element_size(precision);
+  return start + (profile * profile_length(grid) + TD_PROFILE_HALO) * td_element_size(precision);
 }
 
 int64_t td_grid_points(const td_grid *grid, int axis, char letter) {
   if (letter == '-')
     return 1;
-  return grid->cells[axis] + (letter == 'f' && grid->topology[axis] == TD_BOUNDED);
+  return grid->cells[axis] + (letter == 'f' && grid->topology[axis] != TD_PERIODIC);
 }
 
 static td_status check_heights(const double *z_f, int64_t nz) {
@@ -43,8 +43,10 @@ static td_status check_spec(const td_grid_spec *spec) {
     const int most = axis == 2 ? TD_MAX_LEVELS : TD_MAX_COLUMNS;
     if (cells[axis] < 0 || cells[axis] > most)
       return td_fail(TD_ERROR_ARGUMENT, "n%c is %" PRId64 ", but must be from 0 to %d", "xyz"[axis], cells[axis], most);
-    if (topology[axis] != TD_BOUNDED && topology[axis] != TD_PERIODIC)
-      return td_fail(TD_ERROR_ARGUMENT, "the topology of %c must be TD_BOUNDED or TD_PERIODIC", "xyz"[axis]);
+    if (topology[axis] != TD_BOUNDED && topology[axis] != TD_PERIODIC && topology[axis] != TD_HALO)
+      return td_fail(TD_ERROR_ARGUMENT, "the topology of %c must be TD_BOUNDED, TD_PERIODIC or TD_HALO", "xyz"[axis]);
+    if (spec->halo[axis] < 0 || spec->halo[axis] > (topology[axis] == TD_HALO ? TD_MAX_LEVELS : 0))
+      return td_fail(TD_ERROR_ARGUMENT, "the halo of %c is %d, but must be from 0 to %d, and 0 unless the axis is TD_HALO", "xyz"[axis], spec->halo[axis], TD_MAX_LEVELS);
   }
   const char *layout = spec->layout;
   if (layout && (strlen(layout) != 3 || !strchr(layout, 'x') || !strchr(layout, 'y') || !strchr(layout, 'z')))
@@ -61,7 +63,7 @@ static td_status check_spec(const td_grid_spec *spec) {
 // Everything is derived in double precision, so that each float is rounded once.
 static void derive_profiles(const td_grid *grid, const double *heights) {
   const size_t nz = (size_t)grid->cells[2], length = profile_length(grid);
-  double *all = grid->profiles[TD_HOST];
+  double *const start = grid->profiles[TD_HOST], *const all = start + TD_PROFILE_HALO;
   double *z_c = all + TD_Z_C * length, *dz_c = all + TD_DZ_C * length, *dz_f = all + TD_DZ_F * length;
   for (size_t k = 0; k < nz; k++) {
     z_c[k] = (heights[k] + heights[k + 1]) / 2;
@@ -76,12 +78,18 @@ static void derive_profiles(const td_grid *grid, const double *heights) {
     all[TD_Z_F * length + f] = heights[f];
     all[TD_INV_DZ_F * length + f] = 1 / dz_f[f];
   }
-  for (int profile = 0; profile < TD_PROFILE_COUNT; profile++) // zeros would send a division down its slow path
-    for (size_t k = nz + (profile == TD_Z_F || profile == TD_DZ_F || profile == TD_INV_DZ_F); k < length; k++)
-      all[profile * length + k] = all[profile * length + k - 1];
-  float *rounded = (float *)(all + profile_values(grid));
+  for (int profile = 0; profile < TD_PROFILE_COUNT; profile++) {
+    double *values = all + profile * length;
+    const bool is_height = profile == TD_Z_C || profile == TD_Z_F;
+    for (int k = -1; k >= -TD_PROFILE_HALO; k--)
+      values[k] = values[0] + (is_height ? k * dz_c[0] : 0);
+    const size_t last = nz - (profile == TD_Z_C || profile == TD_DZ_C || profile == TD_INV_DZ_C);
+    for (size_t k = last + 1; k < length - TD_PROFILE_HALO; k++)
+      values[k] = values[last] + (is_height ? (double)(k - last) * dz_c[nz - 1] : 0);
+  }
+  float *rounded = (float *)(start + profile_values(grid));
   for (size_t n = 0; n < profile_values(grid); n++)
-    rounded[n] = (float)all[n];
+    rounded[n] = (float)start[n];
 }
 
 static td_status create_profiles(td_grid *grid, const double *heights) {
@@ -111,7 +119,8 @@ td_status td_grid_create(td_grid **grid, const td_grid_spec *spec) {
     return td_fail(TD_ERROR_OUT_OF_MEMORY, "cannot allocate a grid");
   *made = (td_grid){.cells = {spec->nx, spec->ny, spec->nz},
                     .topology = {spec->x, spec->y, spec->z},
-                    .dx = spec->dx,
+                    .halo = {spec->halo[0], spec->halo[1], spec->halo[2]},
+.dx = spec->dx,
                     .dy = spec->dy,
                     .x0 = spec->x0,
                     .y0 = spec->y0,

@@ -37,6 +37,7 @@ struct td_grid {
   int64_t cells[3];
   td_topology topology[3];
   int layout[3]; // the axes from the unit-stride one
+  int halo[3];
   double dx, dy, x0, y0;
   td_memory memory;
   void *profiles[2]; // by memory space; NULL without heights
@@ -52,6 +53,9 @@ static inline size_t td_element_size(td_precision precision) { return precision 
 static inline const char *td_precision_name(td_precision precision) { return precision == TD_F32 ? "f32" : "f64"; }
 static inline const char *td_memory_name(td_memory memory) { return memory == TD_HOST ? "host" : "device"; }
 static inline bool td_field_is_empty(const td_field *f) { return !f->extent[0] || !f->extent[1] || !f->extent[2]; }
+
+// The view of a field's points and of that much of its halo.
+td_field td_grown(const td_field *field, const int halo[3][2]);
 
 // Checks what must hold of any view. Messages begin "CALLER: 'NAME'".
 td_status td_field_validate(const td_field *field, const char *caller, const char *name);

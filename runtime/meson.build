@@ -1,6 +1,7 @@
 runtime_include = include_directories('include')
 runtime_headers = files(
   'include/tendril/array.cuh',
+  'include/tendril/box.cuh',
   'include/tendril/collectives.cuh',
   'include/tendril/columns.cuh',
   'include/tendril/cpu.h',
@@ -13,6 +14,7 @@ runtime_headers = files(
   'include/tendril/emulate.hpp',
   'include/tendril/exact.h',
   'include/tendril/kernel.h',
+  'include/tendril/lanes.cuh',
   'include/tendril/schedules.cuh',
   'include/tendril/tendril.h',
   'include/tendril/totals.cuh',

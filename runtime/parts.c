@@ -27,16 +27,21 @@ struct job {
 static td_field *field_at(const struct job *job, size_t offset) { return (td_field *)(job->fields + offset); }
 
 // Dense, in the kernel's layout.
-static td_status take_field(const struct job *job, const char *location, td_field *field) {
+static td_status take_field(const struct job *job, const td_argument *argument, td_field *field) {
   *field = (td_field){.precision = job->whole->precision, .memory = job->whole->memory};
-  int64_t count = 1;
+  int64_t count = 1, corner = 0;
   for (int n = 0; n < 3; n++) {
     const int axis = job->whole->layout[n] - 'x';
     field->stride[axis] = count;
-    count *= field->extent[axis] = td_grid_points(job->grid, axis, location[axis]);
+    field->extent[axis] = td_grid_points(job->grid, axis, argument->location[axis]);
+    memcpy(field->halo[axis], argument->halo[axis], sizeof field->halo[axis]);
+    corner += count * field->halo[axis][0];
+    count *= field->extent[axis] + field->halo[axis][0] + field->halo[axis][1];
   }
-  return td_scratch_take(job->whole, &field->data, (size_t)count * td_element_size(field->precision), false,
-                         job->stream);
+  const size_t size = td_element_size(field->precision);
+  const td_status status = td_scratch_take(job->whole, &field->allocation, (size_t)count * size, false, job->stream);
+  field->data = status == TD_OK ? (char *)field->allocation + (size_t)corner * size : NULL;
+  return status;
 }
 
 // The first part that writes to the array at that address, or the number of parts.
@@ -70,7 +75,7 @@ static td_status take_snapshots(struct job *job) {
       continue;
     struct snapshot *snapshot = &job->snapshots[job->snapshot_count++];
     *snapshot = (struct snapshot){.offset = argument->offset, .writer = writer};
-    status = take_field(job, argument->location, &snapshot->copy);
+    status = take_field(job, argument, &snapshot->copy);
     if (status == TD_OK)
       status = td_field_copy(&snapshot->copy, field, job->stream);
   }
@@ -83,7 +88,7 @@ static td_status take_temporaries(const struct job *job) {
     const td_kernel *kernel = job->parts[part];
     for (int n = 0; n < kernel->argument_count && status == TD_OK; n++)
       if (kernel->arguments[n].role == TD_OUTPUT && kernel->arguments[n].offset >= job->whole->args_size)
-        status = take_field(job, kernel->arguments[n].location, field_at(job, kernel->arguments[n].offset));
+        status = take_field(job, &kernel->arguments[n], field_at(job, kernel->arguments[n].offset));
   }
   return status;
 }
@@ -100,9 +105,9 @@ static td_status run_parts(struct job *job, bool is_empty) {
         *field_at(job, job->snapshots[n].offset) = job->snapshots[n].copy;
   }
   for (int n = 0; n < job->snapshot_count; n++)
-    td_scratch_return(job->whole, job->snapshots[n].copy.data, job->stream);
+    td_scratch_return(job->whole, job->snapshots[n].copy.allocation, job->stream);
   for (size_t offset = job->whole->args_size; offset < job->parts[0]->args_size; offset += sizeof(td_field))
-    td_scratch_return(job->whole, field_at(job, offset)->data, job->stream);
+    td_scratch_return(job->whole, field_at(job, offset)->allocation, job->stream);
   return status;
 }
 

@@ -19,8 +19,10 @@ suites = {
   'mutations': ['emulate'],
   'npy': ['reference'],
   'plan': ['reference'],
-  'random': ['emulate 1 70', 'emulate 71 70', 'emulate 141 70', 'cpu 211 60', 'cuda 1 60'],
+  'random': ['emulate kernels 1 60', 'emulate kernels 61 60', 'cpu kernels 121 40', 'cuda kernels 1 60',
+    'emulate boxes 1 80', 'cpu boxes 81 40', 'cuda boxes 1 60'],
   'runtime': ['reference', 'cuda'],
+  'stencils': ['reference', 'emulate', 'cpu', 'cuda'],
   'totals': ['reference', 'emulate', 'cpu', 'cuda'],
   'values': ['reference', 'emulate', 'cpu', 'cuda'],
 }

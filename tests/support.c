@@ -112,7 +112,7 @@ void set_input(const struct compiled *kernel, struct problem *problem, const cha
   if (!argument)
     return; // no output depends on it
   struct array *array = &problem->arguments[argument - kernel->interface.arguments.items];
-  *array = array_shape(kernel, problem->cells, argument->location);
+  *array = argument_shape(kernel, problem->cells, argument);
   array->values = arena_copy(ARENA, values, (size_t)array_size(array) * sizeof *values);
 }
 

@@ -27,7 +27,7 @@ DEFINE_TEST(staggering) {
   static const struct mistake mistakes[] = {
       {"\nlocal e = q + w", 2, "'+' mixes a center (q, \"ccc\") with a face (w, \"ccf\") along z", "interp(q)"},
       {"\nlocal e = where(gt(w, 0),\n 1, q)", 2, "where mixes a face", "interp"},
-      {"\nlocal e = q * field('u', 'fcc')", 2, "along x", "same location"},
+      {"\nlocal e = q * field('u', 'fcc')", 2, "along x", "x.interp"},
       {"\nlocal e = upwind1(q, q)", 2, "argument 2 of upwind1 must be at faces, but is at centers", "interp"},
       {"\nlocal e = winterp(q, w)", 2, "argument 2 of winterp must be at centers", "interp"},
       {"\nlocal e = grad(s)", 2, "argument 1 of grad must be at centers or faces along z", "broadcast"},
@@ -35,7 +35,7 @@ DEFINE_TEST(staggering) {
        "surface"},
       {"\nlocal e = div(w, { spacing = dz_f })", 2, "the spacing is at faces", "centers"},
       {"\nlocal e = piecewise(q, { top = { w } })", 2, "piecewise mixes", "interp"},
-      {"\nlocal e = interp(q, { top = value(field('u', 'fc-')) })", 2, "interp mixes", "same location"},
+      {"\nlocal e = interp(q, { top = value(field('u', 'fc-')) })", 2, "interp mixes", "x.interp"},
       {"\nlocal e = broadcast(q, 'ccf')", 2, "cannot broadcast", "interp"},
       {"\nlocal e = shift(q, 0.25)", 2, "cannot shift by 0.25", "1/2"},
       {"\nlocal e = face 'q'", 2, "'q' is declared at \"ccf\" here, but at \"ccc\" on line 1", "another name"},
@@ -171,7 +171,6 @@ DEFINE_TEST(mistakes_in_lua) {
       {"\nlocal e = exp(q, 2)", 2, "exp takes 1 argument, but was given 2", "functions"},
       {"\nlocal m = require 'absent'", 2, "the module 'absent' was not found", "-I"},
       {"\nos.execute('true')", 2, "unknown name 'os'", "cannot reach files"},
-      {"\nlocal e = weno(w, q)", 2, "unknown name 'weno'", "does not have it yet"},
       {"\nfor _ in pairs({ [math.sin] = 1, [math.cos] = 2 }) do end", 2, "no repeatable order", "ipairs"},
   };
   check(mistakes, COUNT_OF(mistakes));

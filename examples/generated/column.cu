@@ -100,15 +100,15 @@ static td_status column_step_call(const td_grid *td_on, const void *td_with, td_
 }
 
 static const td_argument column_step_arguments[] = {
-    {"K", "---", TD_SCALAR, offsetof(column_step_args, K)},
-    {"dt", "---", TD_SCALAR, offsetof(column_step_args, dt)},
-    {"q", "ccc", TD_INPUT, offsetof(column_step_args, q)},
-    {"w", "--f", TD_INPUT, offsetof(column_step_args, w)},
-    {"q_next", "ccc", TD_OUTPUT, offsetof(column_step_args, q_next)},
+    {"K", "---", TD_SCALAR, offsetof(column_step_args, K), TD_NO_HALO},
+    {"dt", "---", TD_SCALAR, offsetof(column_step_args, dt), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(column_step_args, q), TD_NO_HALO},
+    {"w", "--f", TD_INPUT, offsetof(column_step_args, w), TD_NO_HALO},
+    {"q_next", "ccc", TD_OUTPUT, offsetof(column_step_args, q_next), TD_NO_HALO},
 };
 
 const td_kernel column_step_info = {
     "column_step", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
     TD_USES_HEIGHTS, column_step_arguments, 5, sizeof(column_step_args), column_step_call,
 };

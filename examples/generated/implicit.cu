@@ -107,14 +107,14 @@ static td_status implicit_diffusion_call(const td_grid *td_on, const void *td_wi
 }
 
 static const td_argument implicit_diffusion_arguments[] = {
-    {"K", "ccf", TD_INPUT, offsetof(implicit_diffusion_args, K)},
-    {"dt", "---", TD_SCALAR, offsetof(implicit_diffusion_args, dt)},
-    {"q", "ccc", TD_INPUT, offsetof(implicit_diffusion_args, q)},
-    {"q_new", "ccc", TD_OUTPUT, offsetof(implicit_diffusion_args, q_new)},
+    {"K", "ccf", TD_INPUT, offsetof(implicit_diffusion_args, K), TD_NO_HALO},
+    {"dt", "---", TD_SCALAR, offsetof(implicit_diffusion_args, dt), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(implicit_diffusion_args, q), TD_NO_HALO},
+    {"q_new", "ccc", TD_OUTPUT, offsetof(implicit_diffusion_args, q_new), TD_NO_HALO},
 };
 
 const td_kernel implicit_diffusion_info = {
     "implicit_diffusion", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, implicit_diffusion_arguments, 4, sizeof(implicit_diffusion_args), implicit_diffusion_call,
 };

@@ -231,19 +231,19 @@ static td_status kessler_call(const td_grid *td_on, const void *td_with, td_stre
 }
 
 static const td_argument kessler_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(kessler_args, dt)},
-    {"exner", "ccc", TD_INPUT, offsetof(kessler_args, exner)},
-    {"rho", "ccc", TD_INPUT, offsetof(kessler_args, rho)},
-    {"z", "--c", TD_INPUT, offsetof(kessler_args, z)},
-    {"precip", "cc-", TD_OUTPUT, offsetof(kessler_args, precip)},
-    {"qc", "ccc", TD_IN_PLACE, offsetof(kessler_args, qc)},
-    {"qr", "ccc", TD_IN_PLACE, offsetof(kessler_args, qr)},
-    {"qv", "ccc", TD_IN_PLACE, offsetof(kessler_args, qv)},
-    {"theta", "ccc", TD_IN_PLACE, offsetof(kessler_args, theta)},
+    {"dt", "---", TD_SCALAR, offsetof(kessler_args, dt), TD_NO_HALO},
+    {"exner", "ccc", TD_INPUT, offsetof(kessler_args, exner), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(kessler_args, rho), TD_NO_HALO},
+    {"z", "--c", TD_INPUT, offsetof(kessler_args, z), TD_NO_HALO},
+    {"precip", "cc-", TD_OUTPUT, offsetof(kessler_args, precip), TD_NO_HALO},
+    {"qc", "ccc", TD_IN_PLACE, offsetof(kessler_args, qc), TD_NO_HALO},
+    {"qr", "ccc", TD_IN_PLACE, offsetof(kessler_args, qr), TD_NO_HALO},
+    {"qv", "ccc", TD_IN_PLACE, offsetof(kessler_args, qv), TD_NO_HALO},
+    {"theta", "ccc", TD_IN_PLACE, offsetof(kessler_args, theta), TD_NO_HALO},
 };
 
 const td_kernel kessler_info = {
     "kessler", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 2,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 2},
     0, kessler_arguments, 9, sizeof(kessler_args), kessler_call,
 };

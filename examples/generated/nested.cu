@@ -99,15 +99,15 @@ static td_status adv3_call(const td_grid *td_on, const void *td_with, td_stream 
 }
 
 static const td_argument adv3_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(adv3_args, q)},
-    {"rho", "ccc", TD_INPUT, offsetof(adv3_args, rho)},
-    {"w", "ccf", TD_INPUT, offsetof(adv3_args, w)},
-    {"dq", "ccc", TD_OUTPUT, offsetof(adv3_args, dq)},
+    {"q", "ccc", TD_INPUT, offsetof(adv3_args, q), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(adv3_args, rho), TD_NO_HALO},
+    {"w", "ccf", TD_INPUT, offsetof(adv3_args, w), TD_NO_HALO},
+    {"dq", "ccc", TD_OUTPUT, offsetof(adv3_args, dq), TD_NO_HALO},
 };
 
 const td_kernel adv3_info = {
     "adv3", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
     TD_USES_HEIGHTS, adv3_arguments, 4, sizeof(adv3_args), adv3_call,
 };
 
@@ -212,13 +212,13 @@ static td_status hyper_call(const td_grid *td_on, const void *td_with, td_stream
 }
 
 static const td_argument hyper_arguments[] = {
-    {"K", "ccf", TD_INPUT, offsetof(hyper_args, K)},
-    {"q", "ccc", TD_INPUT, offsetof(hyper_args, q)},
-    {"dq", "ccc", TD_OUTPUT, offsetof(hyper_args, dq)},
+    {"K", "ccf", TD_INPUT, offsetof(hyper_args, K), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(hyper_args, q), TD_NO_HALO},
+    {"dq", "ccc", TD_OUTPUT, offsetof(hyper_args, dq), TD_NO_HALO},
 };
 
 const td_kernel hyper_info = {
     "hyper", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, hyper_arguments, 3, sizeof(hyper_args), hyper_call,
 };

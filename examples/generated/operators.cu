@@ -63,13 +63,13 @@ static td_status f_interp_call(const td_grid *td_on, const void *td_with, td_str
 }
 
 static const td_argument f_interp_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(f_interp_args, c)},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_interp_args, out)},
+    {"c", "ccc", TD_INPUT, offsetof(f_interp_args, c), TD_NO_HALO},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_interp_args, out), TD_NO_HALO},
 };
 
 const td_kernel f_interp_info = {
     "f_interp", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     0, f_interp_arguments, 2, sizeof(f_interp_args), f_interp_call,
 };
 
@@ -139,14 +139,14 @@ static td_status f_winterp_call(const td_grid *td_on, const void *td_with, td_st
 }
 
 static const td_argument f_winterp_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(f_winterp_args, c)},
-    {"m", "ccc", TD_INPUT, offsetof(f_winterp_args, m)},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_winterp_args, out)},
+    {"c", "ccc", TD_INPUT, offsetof(f_winterp_args, c), TD_NO_HALO},
+    {"m", "ccc", TD_INPUT, offsetof(f_winterp_args, m), TD_NO_HALO},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_winterp_args, out), TD_NO_HALO},
 };
 
 const td_kernel f_winterp_info = {
     "f_winterp", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     0, f_winterp_arguments, 3, sizeof(f_winterp_args), f_winterp_call,
 };
 
@@ -210,13 +210,13 @@ static td_status f_grad_call(const td_grid *td_on, const void *td_with, td_strea
 }
 
 static const td_argument f_grad_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(f_grad_args, c)},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_grad_args, out)},
+    {"c", "ccc", TD_INPUT, offsetof(f_grad_args, c), TD_NO_HALO},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_grad_args, out), TD_NO_HALO},
 };
 
 const td_kernel f_grad_info = {
     "f_grad", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, f_grad_arguments, 2, sizeof(f_grad_args), f_grad_call,
 };
 
@@ -291,15 +291,15 @@ static td_status f_curl_call(const td_grid *td_on, const void *td_with, td_strea
 }
 
 static const td_argument f_curl_arguments[] = {
-    {"u", "ccc", TD_INPUT, offsetof(f_curl_args, u)},
-    {"v", "ccc", TD_INPUT, offsetof(f_curl_args, v)},
-    {"out_x", "ccf", TD_OUTPUT, offsetof(f_curl_args, out_x)},
-    {"out_y", "ccf", TD_OUTPUT, offsetof(f_curl_args, out_y)},
+    {"u", "ccc", TD_INPUT, offsetof(f_curl_args, u), TD_NO_HALO},
+    {"v", "ccc", TD_INPUT, offsetof(f_curl_args, v), TD_NO_HALO},
+    {"out_x", "ccf", TD_OUTPUT, offsetof(f_curl_args, out_x), TD_NO_HALO},
+    {"out_y", "ccf", TD_OUTPUT, offsetof(f_curl_args, out_y), TD_NO_HALO},
 };
 
 const td_kernel f_curl_info = {
     "f_curl", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, f_curl_arguments, 4, sizeof(f_curl_args), f_curl_call,
 };
 
@@ -365,14 +365,14 @@ static td_status f_upwind1_call(const td_grid *td_on, const void *td_with, td_st
 }
 
 static const td_argument f_upwind1_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(f_upwind1_args, q)},
-    {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind1_args, w)},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_upwind1_args, out)},
+    {"q", "ccc", TD_INPUT, offsetof(f_upwind1_args, q), TD_NO_HALO},
+    {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind1_args, w), TD_NO_HALO},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_upwind1_args, out), TD_NO_HALO},
 };
 
 const td_kernel f_upwind1_info = {
     "f_upwind1", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     0, f_upwind1_arguments, 3, sizeof(f_upwind1_args), f_upwind1_call,
 };
 
@@ -445,14 +445,14 @@ static td_status f_upwind3_call(const td_grid *td_on, const void *td_with, td_st
 }
 
 static const td_argument f_upwind3_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(f_upwind3_args, q)},
-    {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind3_args, w)},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_upwind3_args, out)},
+    {"q", "ccc", TD_INPUT, offsetof(f_upwind3_args, q), TD_NO_HALO},
+    {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind3_args, w), TD_NO_HALO},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_upwind3_args, out), TD_NO_HALO},
 };
 
 const td_kernel f_upwind3_info = {
     "f_upwind3", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 3,
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
     0, f_upwind3_arguments, 3, sizeof(f_upwind3_args), f_upwind3_call,
 };
 
@@ -524,14 +524,14 @@ static td_status f_fct_boris_book_call(const td_grid *td_on, const void *td_with
 }
 
 static const td_argument f_fct_boris_book_arguments[] = {
-    {"A", "ccf", TD_POINT_INPUT, offsetof(f_fct_boris_book_args, A)},
-    {"q", "ccc", TD_INPUT, offsetof(f_fct_boris_book_args, q)},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_fct_boris_book_args, out)},
+    {"A", "ccf", TD_POINT_INPUT, offsetof(f_fct_boris_book_args, A), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(f_fct_boris_book_args, q), TD_NO_HALO},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_fct_boris_book_args, out), TD_NO_HALO},
 };
 
 const td_kernel f_fct_boris_book_info = {
     "f_fct_boris_book", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, f_fct_boris_book_arguments, 3, sizeof(f_fct_boris_book_args), f_fct_boris_book_call,
 };
 
@@ -645,15 +645,15 @@ static td_status f_fct_zalesak_call(const td_grid *td_on, const void *td_with, t
 }
 
 static const td_argument f_fct_zalesak_arguments[] = {
-    {"A", "ccf", TD_INPUT, offsetof(f_fct_zalesak_args, A)},
-    {"q", "ccc", TD_INPUT, offsetof(f_fct_zalesak_args, q)},
-    {"q_td", "ccc", TD_INPUT, offsetof(f_fct_zalesak_args, q_td)},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_fct_zalesak_args, out)},
+    {"A", "ccf", TD_INPUT, offsetof(f_fct_zalesak_args, A), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(f_fct_zalesak_args, q), TD_NO_HALO},
+    {"q_td", "ccc", TD_INPUT, offsetof(f_fct_zalesak_args, q_td), TD_NO_HALO},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_fct_zalesak_args, out), TD_NO_HALO},
 };
 
 const td_kernel f_fct_zalesak_info = {
     "f_fct_zalesak", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, f_fct_zalesak_arguments, 4, sizeof(f_fct_zalesak_args), f_fct_zalesak_call,
 };
 
@@ -740,15 +740,15 @@ static td_status f_vanleer_call(const td_grid *td_on, const void *td_with, td_st
 }
 
 static const td_argument f_vanleer_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(f_vanleer_args, dt)},
-    {"q", "ccc", TD_INPUT, offsetof(f_vanleer_args, q)},
-    {"w", "ccf", TD_POINT_INPUT, offsetof(f_vanleer_args, w)},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_vanleer_args, out)},
+    {"dt", "---", TD_SCALAR, offsetof(f_vanleer_args, dt), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(f_vanleer_args, q), TD_NO_HALO},
+    {"w", "ccf", TD_POINT_INPUT, offsetof(f_vanleer_args, w), TD_NO_HALO},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_vanleer_args, out), TD_NO_HALO},
 };
 
 const td_kernel f_vanleer_info = {
     "f_vanleer", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 3,
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
     TD_USES_HEIGHTS, f_vanleer_arguments, 4, sizeof(f_vanleer_args), f_vanleer_call,
 };
 
@@ -799,13 +799,13 @@ static td_status f_right_bias_call(const td_grid *td_on, const void *td_with, td
 }
 
 static const td_argument f_right_bias_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(f_right_bias_args, c)},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_right_bias_args, out)},
+    {"c", "ccc", TD_INPUT, offsetof(f_right_bias_args, c), TD_NO_HALO},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_right_bias_args, out), TD_NO_HALO},
 };
 
 const td_kernel f_right_bias_info = {
     "f_right_bias", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     0, f_right_bias_arguments, 2, sizeof(f_right_bias_args), f_right_bias_call,
 };
 
@@ -865,13 +865,13 @@ static td_status c_interp_call(const td_grid *td_on, const void *td_with, td_str
 }
 
 static const td_argument c_interp_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_interp_args, f)},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_interp_args, out)},
+    {"f", "ccf", TD_INPUT, offsetof(c_interp_args, f), TD_NO_HALO},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_interp_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_interp_info = {
     "c_interp", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     0, c_interp_arguments, 2, sizeof(c_interp_args), c_interp_call,
 };
 
@@ -934,13 +934,13 @@ static td_status c_div_call(const td_grid *td_on, const void *td_with, td_stream
 }
 
 static const td_argument c_div_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_div_args, f)},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_div_args, out)},
+    {"f", "ccf", TD_INPUT, offsetof(c_div_args, f), TD_NO_HALO},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_div_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_div_info = {
     "c_div", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, c_div_arguments, 2, sizeof(c_div_args), c_div_call,
 };
 
@@ -1003,13 +1003,13 @@ static td_status c_grad_call(const td_grid *td_on, const void *td_with, td_strea
 }
 
 static const td_argument c_grad_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_grad_args, f)},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_grad_args, out)},
+    {"f", "ccf", TD_INPUT, offsetof(c_grad_args, f), TD_NO_HALO},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_grad_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_grad_info = {
     "c_grad", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, c_grad_arguments, 2, sizeof(c_grad_args), c_grad_call,
 };
 
@@ -1072,13 +1072,13 @@ static td_status c_advdiv_call(const td_grid *td_on, const void *td_with, td_str
 }
 
 static const td_argument c_advdiv_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_advdiv_args, f)},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_advdiv_args, out)},
+    {"f", "ccf", TD_INPUT, offsetof(c_advdiv_args, f), TD_NO_HALO},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_advdiv_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_advdiv_info = {
     "c_advdiv", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, c_advdiv_arguments, 2, sizeof(c_advdiv_args), c_advdiv_call,
 };
 
@@ -1145,13 +1145,13 @@ static td_status c_subdiv_call(const td_grid *td_on, const void *td_with, td_str
 }
 
 static const td_argument c_subdiv_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_subdiv_args, f)},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_subdiv_args, out)},
+    {"f", "ccf", TD_INPUT, offsetof(c_subdiv_args, f), TD_NO_HALO},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_subdiv_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_subdiv_info = {
     "c_subdiv", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 2,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 2},
     TD_USES_HEIGHTS, c_subdiv_arguments, 2, sizeof(c_subdiv_args), c_subdiv_call,
 };
 
@@ -1214,13 +1214,13 @@ static td_status c_precipdiv_call(const td_grid *td_on, const void *td_with, td_
 }
 
 static const td_argument c_precipdiv_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_precipdiv_args, f)},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_precipdiv_args, out)},
+    {"f", "ccf", TD_INPUT, offsetof(c_precipdiv_args, f), TD_NO_HALO},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_precipdiv_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_precipdiv_info = {
     "c_precipdiv", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, c_precipdiv_arguments, 2, sizeof(c_precipdiv_args), c_precipdiv_call,
 };
 
@@ -1270,13 +1270,13 @@ static td_status c_left_bias_call(const td_grid *td_on, const void *td_with, td_
 }
 
 static const td_argument c_left_bias_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_left_bias_args, f)},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_left_bias_args, out)},
+    {"f", "ccf", TD_INPUT, offsetof(c_left_bias_args, f), TD_NO_HALO},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_left_bias_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_left_bias_info = {
     "c_left_bias", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     0, c_left_bias_arguments, 2, sizeof(c_left_bias_args), c_left_bias_call,
 };
 
@@ -1335,12 +1335,12 @@ static td_status c_right_bias_call(const td_grid *td_on, const void *td_with, td
 }
 
 static const td_argument c_right_bias_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_right_bias_args, f)},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_right_bias_args, out)},
+    {"f", "ccf", TD_INPUT, offsetof(c_right_bias_args, f), TD_NO_HALO},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_right_bias_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_right_bias_info = {
     "c_right_bias", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     0, c_right_bias_arguments, 2, sizeof(c_right_bias_args), c_right_bias_call,
 };

@@ -153,18 +153,18 @@ static td_status two_stream_call(const td_grid *td_on, const void *td_with, td_s
 }
 
 static const td_argument two_stream_arguments[] = {
-    {"T", "ccc", TD_INPUT, offsetof(two_stream_args, T)},
-    {"T_ground", "cc-", TD_INPUT, offsetof(two_stream_args, T_ground)},
-    {"kappa", "---", TD_SCALAR, offsetof(two_stream_args, kappa)},
-    {"q", "ccc", TD_INPUT, offsetof(two_stream_args, q)},
-    {"rho", "ccc", TD_INPUT, offsetof(two_stream_args, rho)},
-    {"heating", "ccc", TD_OUTPUT, offsetof(two_stream_args, heating)},
-    {"outgoing", "cc-", TD_OUTPUT, offsetof(two_stream_args, outgoing)},
+    {"T", "ccc", TD_INPUT, offsetof(two_stream_args, T), TD_NO_HALO},
+    {"T_ground", "cc-", TD_INPUT, offsetof(two_stream_args, T_ground), TD_NO_HALO},
+    {"kappa", "---", TD_SCALAR, offsetof(two_stream_args, kappa), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(two_stream_args, q), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(two_stream_args, rho), TD_NO_HALO},
+    {"heating", "ccc", TD_OUTPUT, offsetof(two_stream_args, heating), TD_NO_HALO},
+    {"outgoing", "cc-", TD_OUTPUT, offsetof(two_stream_args, outgoing), TD_NO_HALO},
 };
 
 const td_kernel two_stream_info = {
     "two_stream", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, two_stream_arguments, 7, sizeof(two_stream_args), two_stream_call,
 };
 
@@ -242,14 +242,14 @@ static td_status water_path_call(const td_grid *td_on, const void *td_with, td_s
 }
 
 static const td_argument water_path_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(water_path_args, q)},
-    {"rho", "ccc", TD_INPUT, offsetof(water_path_args, rho)},
-    {"path", "cc-", TD_OUTPUT, offsetof(water_path_args, path)},
+    {"q", "ccc", TD_INPUT, offsetof(water_path_args, q), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(water_path_args, rho), TD_NO_HALO},
+    {"path", "cc-", TD_OUTPUT, offsetof(water_path_args, path), TD_NO_HALO},
 };
 
 const td_kernel water_path_info = {
     "water_path", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "---", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "---", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, water_path_arguments, 3, sizeof(water_path_args), water_path_call,
 };
 
@@ -341,15 +341,15 @@ static td_status optical_depth_call(const td_grid *td_on, const void *td_with, t
 }
 
 static const td_argument optical_depth_arguments[] = {
-    {"kappa", "---", TD_SCALAR, offsetof(optical_depth_args, kappa)},
-    {"q", "ccc", TD_INPUT, offsetof(optical_depth_args, q)},
-    {"rho", "ccc", TD_INPUT, offsetof(optical_depth_args, rho)},
-    {"tau", "ccf", TD_OUTPUT, offsetof(optical_depth_args, tau)},
+    {"kappa", "---", TD_SCALAR, offsetof(optical_depth_args, kappa), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(optical_depth_args, q), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(optical_depth_args, rho), TD_NO_HALO},
+    {"tau", "ccf", TD_OUTPUT, offsetof(optical_depth_args, tau), TD_NO_HALO},
 };
 
 const td_kernel optical_depth_info = {
     "optical_depth", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, optical_depth_arguments, 4, sizeof(optical_depth_args), optical_depth_call,
 };
 
@@ -455,13 +455,13 @@ static td_status cloud_cooling_call(const td_grid *td_on, const void *td_with, t
 }
 
 static const td_argument cloud_cooling_arguments[] = {
-    {"kappa", "---", TD_SCALAR, offsetof(cloud_cooling_args, kappa)},
-    {"rho_q", "ccc", TD_INPUT, offsetof(cloud_cooling_args, rho_q)},
-    {"heating", "ccc", TD_OUTPUT, offsetof(cloud_cooling_args, heating)},
+    {"kappa", "---", TD_SCALAR, offsetof(cloud_cooling_args, kappa), TD_NO_HALO},
+    {"rho_q", "ccc", TD_INPUT, offsetof(cloud_cooling_args, rho_q), TD_NO_HALO},
+    {"heating", "ccc", TD_OUTPUT, offsetof(cloud_cooling_args, heating), TD_NO_HALO},
 };
 
 const td_kernel cloud_cooling_info = {
     "cloud_cooling", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, cloud_cooling_arguments, 3, sizeof(cloud_cooling_args), cloud_cooling_call,
 };

@@ -89,14 +89,14 @@ static td_status mass_call(const td_grid *td_on, const void *td_with, td_stream 
 }
 
 static const td_argument mass_arguments[] = {
-    {"rho", "ccc", TD_INPUT, offsetof(mass_args, rho)},
-    {"w", "ccf", TD_INPUT, offsetof(mass_args, w)},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(mass_args, tendency)},
+    {"rho", "ccc", TD_INPUT, offsetof(mass_args, rho), TD_NO_HALO},
+    {"w", "ccf", TD_INPUT, offsetof(mass_args, w), TD_NO_HALO},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(mass_args, tendency), TD_NO_HALO},
 };
 
 const td_kernel mass_info = {
     "mass", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, mass_arguments, 3, sizeof(mass_args), mass_call,
 };
 
@@ -195,15 +195,15 @@ static td_status tracer_upwind3_call(const td_grid *td_on, const void *td_with, 
 }
 
 static const td_argument tracer_upwind3_arguments[] = {
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho)},
-    {"rho_q", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho_q)},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_upwind3_args, w)},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_upwind3_args, tendency)},
+    {"rho", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho), TD_NO_HALO},
+    {"rho_q", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho_q), TD_NO_HALO},
+    {"w", "ccf", TD_INPUT, offsetof(tracer_upwind3_args, w), TD_NO_HALO},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_upwind3_args, tendency), TD_NO_HALO},
 };
 
 const td_kernel tracer_upwind3_info = {
     "tracer_upwind3", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
     TD_USES_HEIGHTS, tracer_upwind3_arguments, 4, sizeof(tracer_upwind3_args), tracer_upwind3_call,
 };
 
@@ -315,16 +315,16 @@ static td_status tracer_vanleer_call(const td_grid *td_on, const void *td_with, 
 }
 
 static const td_argument tracer_vanleer_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(tracer_vanleer_args, dt)},
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_vanleer_args, rho)},
-    {"rho_q", "ccc", TD_INPUT, offsetof(tracer_vanleer_args, rho_q)},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_vanleer_args, w)},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_vanleer_args, tendency)},
+    {"dt", "---", TD_SCALAR, offsetof(tracer_vanleer_args, dt), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(tracer_vanleer_args, rho), TD_NO_HALO},
+    {"rho_q", "ccc", TD_INPUT, offsetof(tracer_vanleer_args, rho_q), TD_NO_HALO},
+    {"w", "ccf", TD_INPUT, offsetof(tracer_vanleer_args, w), TD_NO_HALO},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_vanleer_args, tendency), TD_NO_HALO},
 };
 
 const td_kernel tracer_vanleer_info = {
     "tracer_vanleer", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
     TD_USES_HEIGHTS, tracer_vanleer_arguments, 5, sizeof(tracer_vanleer_args), tracer_vanleer_call,
 };
 
@@ -497,16 +497,16 @@ static td_status tracer_zalesak_call(const td_grid *td_on, const void *td_with, 
 }
 
 static const td_argument tracer_zalesak_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(tracer_zalesak_args, dt)},
-    {"q", "ccc", TD_INPUT, offsetof(tracer_zalesak_args, q)},
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_zalesak_args, rho)},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_zalesak_args, w)},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_zalesak_args, tendency)},
+    {"dt", "---", TD_SCALAR, offsetof(tracer_zalesak_args, dt), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(tracer_zalesak_args, q), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(tracer_zalesak_args, rho), TD_NO_HALO},
+    {"w", "ccf", TD_INPUT, offsetof(tracer_zalesak_args, w), TD_NO_HALO},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_zalesak_args, tendency), TD_NO_HALO},
 };
 
 const td_kernel tracer_zalesak_info = {
     "tracer_zalesak", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, tracer_zalesak_arguments, 5, sizeof(tracer_zalesak_args), tracer_zalesak_call,
 };
 
@@ -605,16 +605,16 @@ static td_status diffusion_call(const td_grid *td_on, const void *td_with, td_st
 }
 
 static const td_argument diffusion_arguments[] = {
-    {"K", "ccc", TD_INPUT, offsetof(diffusion_args, K)},
-    {"rho", "ccc", TD_INPUT, offsetof(diffusion_args, rho)},
-    {"rho_q", "ccc", TD_INPUT, offsetof(diffusion_args, rho_q)},
-    {"s", "cc-", TD_INPUT, offsetof(diffusion_args, s)},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(diffusion_args, tendency)},
+    {"K", "ccc", TD_INPUT, offsetof(diffusion_args, K), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(diffusion_args, rho), TD_NO_HALO},
+    {"rho_q", "ccc", TD_INPUT, offsetof(diffusion_args, rho_q), TD_NO_HALO},
+    {"s", "cc-", TD_INPUT, offsetof(diffusion_args, s), TD_NO_HALO},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(diffusion_args, tendency), TD_NO_HALO},
 };
 
 const td_kernel diffusion_info = {
     "diffusion", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, diffusion_arguments, 5, sizeof(diffusion_args), diffusion_call,
 };
 
@@ -718,18 +718,18 @@ static td_status vertical_momentum_call(const td_grid *td_on, const void *td_wit
 }
 
 static const td_argument vertical_momentum_arguments[] = {
-    {"g", "---", TD_SCALAR, offsetof(vertical_momentum_args, g)},
-    {"p", "ccc", TD_INPUT, offsetof(vertical_momentum_args, p)},
-    {"rho", "ccc", TD_INPUT, offsetof(vertical_momentum_args, rho)},
-    {"u", "ccc", TD_INPUT, offsetof(vertical_momentum_args, u)},
-    {"v", "ccc", TD_INPUT, offsetof(vertical_momentum_args, v)},
-    {"w", "ccf", TD_INPUT, offsetof(vertical_momentum_args, w)},
-    {"tendency", "ccf", TD_OUTPUT, offsetof(vertical_momentum_args, tendency)},
+    {"g", "---", TD_SCALAR, offsetof(vertical_momentum_args, g), TD_NO_HALO},
+    {"p", "ccc", TD_INPUT, offsetof(vertical_momentum_args, p), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(vertical_momentum_args, rho), TD_NO_HALO},
+    {"u", "ccc", TD_INPUT, offsetof(vertical_momentum_args, u), TD_NO_HALO},
+    {"v", "ccc", TD_INPUT, offsetof(vertical_momentum_args, v), TD_NO_HALO},
+    {"w", "ccf", TD_INPUT, offsetof(vertical_momentum_args, w), TD_NO_HALO},
+    {"tendency", "ccf", TD_OUTPUT, offsetof(vertical_momentum_args, tendency), TD_NO_HALO},
 };
 
 const td_kernel vertical_momentum_info = {
     "vertical_momentum", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, vertical_momentum_arguments, 7, sizeof(vertical_momentum_args), vertical_momentum_call,
 };
 
@@ -824,15 +824,15 @@ static td_status horizontal_momentum_call(const td_grid *td_on, const void *td_w
 }
 
 static const td_argument horizontal_momentum_arguments[] = {
-    {"rho", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, rho)},
-    {"u", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, u)},
-    {"w", "ccf", TD_INPUT, offsetof(horizontal_momentum_args, w)},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(horizontal_momentum_args, tendency)},
+    {"rho", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, rho), TD_NO_HALO},
+    {"u", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, u), TD_NO_HALO},
+    {"w", "ccf", TD_INPUT, offsetof(horizontal_momentum_args, w), TD_NO_HALO},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(horizontal_momentum_args, tendency), TD_NO_HALO},
 };
 
 const td_kernel horizontal_momentum_info = {
     "horizontal_momentum", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, horizontal_momentum_arguments, 4, sizeof(horizontal_momentum_args), horizontal_momentum_call,
 };
 
@@ -916,15 +916,15 @@ static td_status precipitation_call(const td_grid *td_on, const void *td_with, t
 }
 
 static const td_argument precipitation_arguments[] = {
-    {"rho", "ccc", TD_INPUT, offsetof(precipitation_args, rho)},
-    {"rho_q", "ccc", TD_INPUT, offsetof(precipitation_args, rho_q)},
-    {"v_t", "ccc", TD_INPUT, offsetof(precipitation_args, v_t)},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(precipitation_args, tendency)},
+    {"rho", "ccc", TD_INPUT, offsetof(precipitation_args, rho), TD_NO_HALO},
+    {"rho_q", "ccc", TD_INPUT, offsetof(precipitation_args, rho_q), TD_NO_HALO},
+    {"v_t", "ccc", TD_INPUT, offsetof(precipitation_args, v_t), TD_NO_HALO},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(precipitation_args, tendency), TD_NO_HALO},
 };
 
 const td_kernel precipitation_info = {
     "precipitation", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 1,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
     TD_USES_HEIGHTS, precipitation_arguments, 4, sizeof(precipitation_args), precipitation_call,
 };
 
@@ -1018,14 +1018,14 @@ static td_status subsidence_call(const td_grid *td_on, const void *td_with, td_s
 }
 
 static const td_argument subsidence_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(subsidence_args, q)},
-    {"rho", "ccc", TD_POINT_INPUT, offsetof(subsidence_args, rho)},
-    {"w", "ccf", TD_INPUT, offsetof(subsidence_args, w)},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(subsidence_args, tendency)},
+    {"q", "ccc", TD_INPUT, offsetof(subsidence_args, q), TD_NO_HALO},
+    {"rho", "ccc", TD_POINT_INPUT, offsetof(subsidence_args, rho), TD_NO_HALO},
+    {"w", "ccf", TD_INPUT, offsetof(subsidence_args, w), TD_NO_HALO},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(subsidence_args, tendency), TD_NO_HALO},
 };
 
 const td_kernel subsidence_info = {
     "subsidence", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
     TD_USES_HEIGHTS, subsidence_arguments, 4, sizeof(subsidence_args), subsidence_call,
 };

@@ -110,16 +110,16 @@ static td_status tracer_call(const td_grid *td_on, const void *td_with, td_strea
 }
 
 static const td_argument tracer_arguments[] = {
-    {"K", "ccf", TD_INPUT, offsetof(tracer_args, K)},
-    {"evap", "cc-", TD_INPUT, offsetof(tracer_args, evap)},
-    {"q", "ccc", TD_INPUT, offsetof(tracer_args, q)},
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_args, rho)},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_args, w)},
-    {"dq", "ccc", TD_OUTPUT, offsetof(tracer_args, dq)},
+    {"K", "ccf", TD_INPUT, offsetof(tracer_args, K), TD_NO_HALO},
+    {"evap", "cc-", TD_INPUT, offsetof(tracer_args, evap), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(tracer_args, q), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(tracer_args, rho), TD_NO_HALO},
+    {"w", "ccf", TD_INPUT, offsetof(tracer_args, w), TD_NO_HALO},
+    {"dq", "ccc", TD_OUTPUT, offsetof(tracer_args, dq), TD_NO_HALO},
 };
 
 const td_kernel tracer_info = {
     "tracer", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least nz*/ 3,
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
     TD_USES_HEIGHTS, tracer_arguments, 6, sizeof(tracer_args), tracer_call,
 };

@@ -73,8 +73,7 @@ static void add_timing(struct text *report, const struct invocation *invocation,
   const double gbs = (double)bytes / ms / 1e6;
   const char *precision = kernel->options.arithmetic.single ? "f32" : "f64";
   const struct plan *plan = &first_launch(kernel)->plan;
-  const char *schedule = arena_printf(report->arena, plan->owns_columns ? "%s:%dx%dx%d" : "%s:%dx%d",
-                                      schedule_name(plan->schedule), plan->threads, plan->slots, plan->width);
+  const char *schedule = pinning_option(report->arena, plan);
   if (invocation->json)
     text_printf(report,
                 "%s\n  {\"name\": \"%s\", \"precision\": \"%s\", \"schedule\": \"%s\", \"launches\": %d, \"ms\": %.9g, "

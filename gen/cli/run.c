@@ -11,7 +11,8 @@ struct input_file {
   const char *path;
   struct location location;
   struct npy data;
-  struct array *array; // where it goes; NULL for z_f
+  const struct argument *argument; // NULL for the grid's z_f
+  long long extent[AXIS_COUNT], skipped[AXIS_COUNT]; // its points along each axis, and those before the first that is read
 };
 
 struct job {
@@ -40,15 +41,15 @@ static const char *path_of(struct arena *arena, const char *folder, const char *
   return path_join(arena, folder, arena_printf(arena, "%s.npy", name));
 }
 
-static bool read_input(struct job *job, const char *name, struct location location, struct array *array) {
+static bool read_input(struct job *job, const char *name, struct location location, const struct argument *argument) {
   struct arena *arena = &job->context->arena;
   if (!job->invocation->input_folder)
     return report_error(job->context, NULL, "name its folder with --in DIR", "the kernel '%s' reads %s.npy",
                         job->kernel->name, name);
-  struct input_file file = {path_of(arena, job->invocation->input_folder, name), location, {0}, array};
+  struct input_file file = {path_of(arena, job->invocation->input_folder, name), location, {0}, argument, {1, 1, 1}, {0}};
   if (!file_exists(file.path))
     return report_error(job->context, NULL,
-                        array ? "save the field there with numpy.save" : "save the nz + 1 face heights there",
+                        !equal(name, "z_f") ? "save the field there with numpy.save" : "save the nz + 1 face heights there",
                         "the kernel '%s' reads '%s', but there is no %s", job->kernel->name, name, file.path);
   if (!npy_read(job->context, file.path, &file.data))
     return false;
@@ -102,12 +103,10 @@ static bool read_inputs(struct job *job) {
   for (int n = 0; n < interface->arguments.count && ok; n++) {
     const struct argument *argument = &interface->arguments.items[n];
     if (argument->role == TD_SCALAR) {
-      problem->arguments[n] = (struct array){{1, 1, 1}, NEW(&job->context->arena, double, 1)};
+      problem->arguments[n] = (struct array){.extent = {1, 1, 1}, .values = NEW(&job->context->arena, double, 1)};
       ok = read_scalar(job, argument->name, true, problem->arguments[n].values);
-    } else if (is_heights(job->kernel, argument)) {
-      ok = read_input(job, argument->name, argument->location, NULL);
     } else if (is_read(argument) && !is_top_height(job->kernel, argument)) {
-      ok = read_input(job, argument->name, argument->location, &problem->arguments[n]);
+      ok = read_input(job, argument->name, argument->location, argument);
     }
   }
   return ok && (!(interface->uses & TD_USES_HEIGHTS) || read_input(job, "z_f", (struct location){"--f"}, NULL));
@@ -144,7 +143,7 @@ static bool find_left_out(struct job *job) {
     if (!has_rank(file, job->left_out))
       return report_error(
           job->context, NULL,
-          !file->array && file->data.rank > rank_of(job->left_out, file->location) && !job->kernel->options.heights_vary
+          !file->argument && file->data.rank > rank_of(job->left_out, file->location)
               ? "for heights that differ between columns, set the option heights = \"field\""
               : "index every file (x, y, z), or leave y, or x and y, out of all of them",
           "%s has shape %s, but this \"%s\" field needs the axes %s", file->path, npy_shape_text(arena, &file->data),
@@ -152,17 +151,38 @@ static bool find_left_out(struct job *job) {
   return true;
 }
 
-static bool take_size(struct job *job, const struct input_file *file, enum axis axis, long long points) {
-  const bool has_extra_face =
-      (!file->array && axis == AXIS_Z) || (file->location.on[axis] == 'f' && !job->kernel->graph.periodic[axis]);
+static int halo_of(const struct input_file *file, enum axis axis, enum side side) {
+  return file->argument ? file->argument->halo[axis][side] : 0;
+}
+
+// A file may have just the halo that the kernel reads, or a wider one that is the same on both sides.
+static bool fit_halo(struct job *job, struct input_file *file, enum axis axis, long long inside) {
+  const int low = halo_of(file, axis, SIDE_LOW), high = halo_of(file, axis, SIDE_HIGH);
+  const long long spare = file->extent[axis] - inside;
+  if (spare != low + high && spare % 2 == 0 && spare / 2 >= max_int(low, high))
+    file->skipped[axis] = spare / 2 - low;
+  else if (spare != low + high)
+    return report_error(job->context, NULL, "save it with that halo; if every file has one, give the cells with --size NX,NY,NZ",
+                        "%s has %lld points along %c, but needs %lld: %s gives n%c = %lld, and the kernel reads a halo of %d before and %d after",
+                        file->path, file->extent[axis], axis_letter(axis), inside + low + high, job->size_source[axis],
+                        axis_letter(axis), job->problem.cells[axis], low, high);
+  return true;
+}
+
+static bool take_size(struct job *job, struct input_file *file, enum axis axis) {
+  const bool is_z_f = axis == AXIS_Z && (!file->argument || is_heights(job->kernel, file->argument));
+  const bool has_extra_face = is_z_f || (file->location.on[axis] == 'f' && !job->kernel->graph.periodic[axis]);
+  const long long points = file->extent[axis], fewest = has_extra_face + halo_of(file, axis, SIDE_LOW) + halo_of(file, axis, SIDE_HIGH);
   long long *cells = &job->problem.cells[axis];
-  if (!job->size_source[axis] && points >= has_extra_face) {
+  if (!job->size_source[axis] && points >= fewest) {
     job->size_source[axis] = file->path;
-    *cells = points - has_extra_face;
+    *cells = points - fewest;
   }
   if (!job->size_source[axis])
-    return report_failure(job->context, "%s has no faces along %c, but even an empty axis has one", file->path,
-                          axis_letter(axis));
+    return report_failure(job->context, "%s has %lld points along %c, but even an empty axis needs %lld, for its %s", file->path, points,
+                          axis_letter(axis), fewest, fewest > has_extra_face ? "halo" : "one face");
+  if (job->kernel->graph.has_halo[axis] && file->argument)
+    return fit_halo(job, file, axis, *cells + has_extra_face);
   if (points == *cells + has_extra_face)
     return true;
   return report_error(job->context, NULL,
@@ -172,6 +192,22 @@ static bool take_size(struct job *job, const struct input_file *file, enum axis 
                       *cells + has_extra_face, job->size_source[axis], axis_letter(axis), *cells);
 }
 
+// Files that need no halo go first, since they leave no doubt about the size.
+static bool take_sizes(struct job *job, bool with_halos) {
+  for (int n = 0; n < job->files.count; n++) {
+    struct input_file *file = &job->files.items[n];
+    const long long *points = file->data.shape;
+    FOR_EACH_AXIS (axis) {
+      if (!is_in_file(job->left_out, file->location, axis))
+        continue;
+      file->extent[axis] = *points++;
+      if (with_halos == (halo_of(file, axis, SIDE_LOW) || halo_of(file, axis, SIDE_HIGH)) && !take_size(job, file, axis))
+        return false;
+    }
+  }
+  return true;
+}
+
 static bool find_size(struct job *job) {
   FOR_EACH_AXIS (axis) {
     const bool given = job->invocation->has_size, left_out = is_left_out(job->left_out, axis);
@@ -179,20 +215,14 @@ static bool find_size(struct job *job) {
     job->size_source[axis] = given ? "--size" : left_out ? "the rank of the files" : NULL;
     for (int n = 0; left_out && n < job->kernel->interface.arguments.count; n++) {
       const struct argument *argument = &job->kernel->interface.arguments.items[n];
-      if (array_shape(job->kernel, job->problem.cells, argument->location).extent[axis] != 1)
+      if (argument_shape(job->kernel, job->problem.cells, argument).extent[axis] != 1)
         return report_error(job->context, NULL, "index every file (x, y, z)",
                             "the files leave out %c, but '%s' has more than one point along it", axis_letter(axis),
                             argument->name);
     }
   }
-  for (int n = 0; n < job->files.count; n++) {
-    const struct input_file *file = &job->files.items[n];
-    const long long *points = file->data.shape;
-    FOR_EACH_AXIS (axis) {
-      if (is_in_file(job->left_out, file->location, axis) && !take_size(job, file, axis, *points++))
-        return false;
-    }
-  }
+  if (!take_sizes(job, false) || !take_sizes(job, true))
+    return false;
   FOR_EACH_AXIS (axis) {
     if (!job->size_source[axis] && job->kernel->interface.has_axis[axis])
       return report_error(job->context, NULL, "add --size NX,NY,NZ", "no input of '%s' gives the size along %c",
@@ -202,60 +232,55 @@ static bool find_size(struct job *job) {
 }
 
 // Files have y between x and z, and arrays have it outermost.
-static void transpose(const struct array *array, double *file_values, bool to_file) {
-  long long point[AXIS_COUNT] = {0};
-  for (long long at = 0; at < array_size(array); at++, array_advance(array, point)) {
-    double *in_file =
-        &file_values[(point[AXIS_X] * array->extent[AXIS_Y] + point[AXIS_Y]) * array->extent[AXIS_Z] + point[AXIS_Z]];
-    *(to_file ? in_file : &array->values[at]) = to_file ? array->values[at] : *in_file;
+static long long file_index(const long long extent[AXIS_COUNT], const long long point[AXIS_COUNT], const long long skipped[AXIS_COUNT]) {
+  long long index = 0;
+  FOR_EACH_AXIS (axis) {
+    index = index * extent[axis] + point[axis] + skipped[axis];
   }
+  return index;
 }
 
-// The file has nz + 1 heights in every column. A periodic kernel takes the last as an argument of its own.
-static bool fill_heights(struct job *job, const struct input_file *file) {
-  const struct compiled *kernel = job->kernel;
-  const long long *cells = job->problem.cells, faces = cells[AXIS_Z] + 1;
-  for (long long at = 0; at < cells[AXIS_X] * cells[AXIS_Y] * faces; at++) {
+static void fill_argument(struct job *job, const struct argument *argument, const struct input_file *file, long long first_level) {
+  struct array *array = &job->problem.arguments[argument - job->kernel->interface.arguments.items];
+  *array = argument_shape(job->kernel, job->problem.cells, argument);
+  array->values = NEW(&job->context->arena, double, array_size(array));
+  long long point[AXIS_COUNT] = {0}, skipped[AXIS_COUNT] = {0, 0, first_level};
+  FOR_EACH_AXIS (axis) {
+    skipped[axis] += file->skipped[axis] + halo_of(file, axis, SIDE_LOW) - argument->halo[axis][SIDE_LOW];
+  }
+  for (long long at = 0; at < array_size(array); at++, array_advance(array, point))
+    array->values[at] = file->data.values[file_index(file->extent, point, skipped)];
+}
+
+static bool check_heights(struct job *job, const struct input_file *file) {
+  const long long faces = file->extent[AXIS_Z], rows = file->extent[AXIS_Y];
+  for (long long at = 0; at < npy_size(&file->data); at++) {
     const double *height = &file->data.values[at];
     if (!isfinite(*height) || (at % faces && *height <= height[-1]))
-      return report_failure(
-          job->context,
-          "%s: the face heights must be finite and increase, but face %lld of column (%lld, %lld) is at %g", file->path,
-          at % faces, at / faces / cells[AXIS_Y], at / faces % cells[AXIS_Y], *height);
-  }
-  for (int n = 0; n < kernel->interface.arguments.count; n++) {
-    const struct argument *argument = &kernel->interface.arguments.items[n];
-    struct array *array = &job->problem.arguments[n];
-    if (!is_heights(kernel, argument) && !is_top_height(kernel, argument))
-      continue;
-    *array = array_shape(kernel, cells, argument->location);
-    array->values = NEW(&job->context->arena, double, array_size(array));
-    long long point[AXIS_COUNT] = {0};
-    for (long long at = 0; at < array_size(array); at++, array_advance(array, point))
-      array->values[at] = file->data.values[(point[AXIS_X] * cells[AXIS_Y] + point[AXIS_Y]) * faces +
-                                            (is_top_height(kernel, argument) ? cells[AXIS_Z] : point[AXIS_Z])];
+      return report_failure(job->context,
+                            "%s: the face heights must be finite and increase, but face %lld of column (%lld, %lld) is at %g",
+                            file->path, at % faces, at / faces / rows, at / faces % rows, *height);
   }
   return true;
 }
 
-// The runtime checks the geometry, for the reference too.
+// A periodic kernel takes the last of each column's heights as an argument of its own. The runtime checks the rest of the
+// geometry, for the reference too.
 static bool fill_problem(struct job *job) {
+  const struct interface *interface = &job->kernel->interface;
   const char *heights = NULL;
-  for (int n = 0; n < job->files.count; n++) {
-    const struct input_file *file = &job->files.items[n];
-    if (!file->array && job->kernel->options.heights_vary) {
-      if (!fill_heights(job, file))
-        return false;
-      continue;
-    }
-    if (!file->array) {
+  for (const struct input_file *file = job->files.items; file && file < job->files.items + job->files.count; file++) {
+    if (!file->argument) {
       job->problem.z_f = file->data.values;
       heights = file->path;
       continue;
     }
-    *file->array = array_shape(job->kernel, job->problem.cells, file->location);
-    file->array->values = NEW(&job->context->arena, double, array_size(file->array));
-    transpose(file->array, file->data.values, false);
+    fill_argument(job, file->argument, file, 0);
+    if (is_heights(job->kernel, file->argument) && !check_heights(job, file))
+      return false;
+    for (int n = 0; is_heights(job->kernel, file->argument) && n < interface->arguments.count; n++)
+      if (is_top_height(job->kernel, &interface->arguments.items[n]))
+        fill_argument(job, &interface->arguments.items[n], file, job->problem.cells[AXIS_Z]);
   }
   td_grid *grid;
   const td_grid_spec spec = grid_spec_of(job->kernel, &job->problem, TD_HOST);
@@ -273,12 +298,17 @@ static bool write_outputs(struct job *job, const struct array *results) {
     const struct argument *argument = &job->kernel->interface.arguments.items[n];
     if (!is_written(argument))
       continue;
-    struct npy data = {.values = NEW(arena, double, array_size(&results[n]))};
+    const struct array inside = array_shape(job->kernel, job->problem.cells, argument->location);
+    struct npy data = {.values = NEW(arena, double, array_size(&inside))};
     FOR_EACH_AXIS (axis) {
       if (is_in_file(job->left_out, argument->location, axis))
-        data.shape[data.rank++] = results[n].extent[axis];
+        data.shape[data.rank++] = inside.extent[axis];
     }
-    transpose(&results[n], data.values, true);
+    long long point[AXIS_COUNT] = {0};
+    for (long long at = 0; at < array_size(&inside); at++, array_advance(&inside, point)) {
+      const long long held[] = {point[AXIS_X], point[AXIS_Y], point[AXIS_Z] + argument->halo[AXIS_Z][SIDE_LOW]};
+      data.values[file_index(inside.extent, point, (const long long[AXIS_COUNT]){0})] = results[n].values[array_index(&results[n], held)];
+    }
     const char *path = path_of(arena, job->invocation->output_folder, argument->name);
     if (problem_is_empty(job->kernel, job->problem.cells) && array_size(&results[n]) > 0 &&
         !job->kernel->graph.outputs[argument->output].total)

@@ -57,6 +57,8 @@ static void declare_storage(struct body *body, struct values values) {
       declare_buffer(body, value);
     else if (value->total)
       text_printf(&body->before, "  td::total<%s> %s;\n", total_name(value->total), value->name);
+    else if (value->kind == VALUE_STORE && plan->schedule == SCHEDULE_BOX)
+      add_line(body, arena_printf(body->arena, "td::writer %s(args.%s, tile);", value->name, member_identifier(body->arena, value->field)));
     else if (is_carried(value) && plan->owns_columns)
       text_add_item(&reals, ", ", arena_printf(body->arena, "%s(tile)", value->name));
     else if (is_carried(value))
@@ -73,15 +75,16 @@ static void declare_storage(struct body *body, struct values values) {
 static void print_store(struct body *body, const struct value *store, struct text *out, int indent) {
   struct printer *printer = &body->printer;
   const char *member = member_identifier(body->arena, store->field);
+  const bool is_box = body->kernel->plan.schedule == SCHEDULE_BOX;
   const char *owns = is_staged_store(store)            ? "s.is_owned"
                      : store->rank == RANK_COLUMN      ? "tile.leads"
-                     : body->kernel->plan.owns_columns ? "tile.owns(s)"
+                     : body->kernel->plan.owns_columns || is_box ? "tile.owns(s)"
                                                        : "tile.owns[s]";
   if (store->total) {
     text_printf(&printer->text, "%s.add_if(args.%s, %s", store->name, member, owns);
     text_printf(&body->after, "  %s.hand_in(args.%s);\n", store->name, member);
   } else {
-    text_printf(&printer->text, "args.%s.store_if(%s", member, owns);
+    text_printf(&printer->text, "%s%s.store_if(%s", is_box ? "" : "args.", is_box ? store->name : member, owns);
   }
   if (store->arg_count > 1) {
     text_add(&printer->text, " && ");
@@ -138,14 +141,18 @@ static void end_loop(struct body *body, const char *heading, struct text inside,
     definitions[across] = index_from(body->arena, across, "s.column");
     definitions[AXIS_Z] = "k = s.level";
     definitions[MENTIONS_PLACE] = "t = s.place";
+  } else if (kernel->plan.schedule == SCHEDULE_BOX) {
+    definitions[row_axis(&kernel->options)] = index_from(body->arena, row_axis(&kernel->options), "tile.row(s)");
   } else if (!kernel->plan.owns_columns) {
     definitions[across] = kernel->plan.marches ? NULL : index_from(body->arena, across, "tile.column[s]");
     definitions[AXIS_Z] = "k = tile.k[s]";
     definitions[MENTIONS_PLACE] = arena_printf(body->arena, "t = tile.place(s, %d)", kernel->program.demands.margin);
   }
   add_line(body, heading);
+  if (kernel->plan.schedule == SCHEDULE_BOX && (body->printer.mentioned & 1U << across))
+    text_printf(&body->out, "%*sconst auto %s;\n", body->indent + INDENT, "", index_from(body->arena, across, "tile.column(s)"));
   declare_mentioned(&body->out, body->indent + INDENT, body->printer.mentioned, definitions);
-  body->printer.mentioned &= definitions[across] ? ~(1U << across) : ~0U;
+  body->printer.mentioned &= kernel->plan.schedule == SCHEDULE_BOX ? ~3U : definitions[across] ? ~(1U << across) : ~0U;
   text_add(&body->out, text_string(&inside));
   add_line(body, ending);
 }
@@ -290,7 +297,7 @@ const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel) {
   definitions[column_axis(&kernel->options)] = index_from(arena, column_axis(&kernel->options), "tile.column");
   struct text whole = {.arena = arena};
   text_printf(&whole, "  %s%s_tile%s tile(args.td_domain);\n", plan->marches || plan->owns_columns ? "" : "const ",
-              kernel->name, plan->owns_columns ? "<OnChip>" : "");
+              kernel->name, plan->owns_columns ? "<OnChip>" : plan->schedule == SCHEDULE_BOX ? "<Wide>" : "");
   declare_mentioned(&whole, INDENT, body.mentioned | body.printer.mentioned, definitions);
   text_printf(&whole, "%s%s%s", text_string(&body.before), text_string(&body.out), text_string(&body.after));
   return text_string(&whole);

@@ -10,6 +10,26 @@ static const char *describe_role(td_role role) {
   return roles[role];
 }
 
+static const char *describe_halo(struct arena *arena, const struct argument *argument) {
+  struct text sides = {.arena = arena};
+  FOR_EACH_AXIS (axis) {
+    for (enum side side = SIDE_LOW; side <= SIDE_HIGH; side++)
+      if (argument->halo[axis][side])
+        text_add_item(&sides, ", ", arena_printf(arena, "%d %s", argument->halo[axis][side], side_name(axis, side)));
+  }
+  return sides.length ? arena_printf(arena, "; halo: %s", sides.bytes) : "";
+}
+
+// The widest halo along each axis, as constants that a host can size its arrays with.
+static const char *list_halos(struct arena *arena, const struct compiled *kernel) {
+  struct text list = {.arena = arena};
+  FOR_EACH_AXIS (axis) {
+    if (kernel->graph.has_halo[axis])
+      text_add_item(&list, ", ", arena_printf(arena, "%s_halo_%c = %d", kernel->name, axis_letter(axis), widest_halo(&kernel->interface, axis)));
+  }
+  return list.length ? arena_printf(arena, "enum { %s };\n", list.bytes) : "";
+}
+
 const char *list_members(struct arena *arena, const struct compiled *kernel) {
   const struct interface *interface = &kernel->interface;
   struct text members = {.arena = arena};
@@ -24,9 +44,9 @@ const char *list_members(struct arena *arena, const struct compiled *kernel) {
     if (argument->role == TD_SCALAR)
       text_printf(&members, "  double %s;\n", member);
     else
-      text_printf(&members, "  td_field %s;%*s // \"%s\" %s%s%s\n", member, width - (int)strlen(member), "",
+      text_printf(&members, "  td_field %s;%*s // \"%s\" %s%s%s%s\n", member, width - (int)strlen(member), "",
                   argument->location.on, describe_role(argument->role), totals[output ? output->total : 0],
-                  output && output->interior ? ", in the interior only" : "");
+                  output && output->interior ? ", in the interior only" : "", describe_halo(arena, argument));
   }
   return text_string(&members);
 }
@@ -38,10 +58,12 @@ static const char *describe_needs(struct arena *arena, const struct compiled *ke
     if (interface->topology[axis] != '-')
       text_add_item(
           &needs, ", ",
-          arena_printf(arena, "a %s %c", interface->topology[axis] == 'p' ? "periodic" : "bounded", axis_letter(axis)));
+          arena_printf(arena, "a %s %c", interface->topology[axis] == 'p' ? "periodic" : interface->topology[axis] == 'h' ? "halo in" : "bounded", axis_letter(axis)));
   }
-  if (kernel->walls.least_cells[AXIS_Z] > 1)
-    text_add_item(&needs, ", ", arena_printf(arena, "nz >= %d", kernel->walls.least_cells[AXIS_Z]));
+  FOR_EACH_AXIS (axis) {
+    if (kernel->walls.least_cells[axis] > 1)
+      text_add_item(&needs, ", ", arena_printf(arena, "n%c >= %d", axis_letter(axis), kernel->walls.least_cells[axis]));
+  }
   static const struct {
     unsigned use;
     const char *name;
@@ -69,7 +91,8 @@ const char *emit_header(struct arena *arena, const struct compilation *compilati
                   (struct blank[]){{"name", kernel->name},
                                    {"needs", describe_needs(arena, kernel)},
                                    {"members", list_members(arena, kernel)},
-                                   {"prototype", prototype.bytes},
+                                   {"halos", list_halos(arena, kernel)},
+{"prototype", prototype.bytes},
                                    {0}});
   }
   fill_template(&out, "file.h.in",

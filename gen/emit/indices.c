@@ -16,9 +16,9 @@ static void print_cells(struct printer *printer, enum axis axis, int offset) {
   print_sum(printer, names[axis], offset);
 }
 
-void print_index(struct printer *printer, enum axis axis, char letter, struct offset offset) {
+void print_index(struct printer *printer, enum axis axis, struct offset offset) {
   static const char *const names[] = {"i", "j", "k"};
-  (void)letter;
+  
   if (axis == AXIS_Z && offset.anchor == ANCHOR_BOTTOM) {
     text_printf(&printer->text, "%d", offset.by[axis]);
   } else if (axis == AXIS_Z && offset.anchor == ANCHOR_TOP) {
@@ -34,40 +34,47 @@ struct risk {
   bool under, over;
 };
 
-static struct risk risk_of(const struct printer *printer, enum axis axis, int extra_face, struct offset offset) {
+// The field has points from -before to the number of cells - 1 + after.
+static struct risk risk_of(const struct printer *printer, enum axis axis, int before, int after, struct offset offset) {
   const struct compiled *kernel = printer->kernel;
   const struct plan *plan = &kernel->plan;
   const int by = offset.by[axis], least = kernel->walls.least_cells[axis];
-  if (axis != AXIS_Z)
-    return (struct risk){
-        by<0, by + (kernel->interface.domain.on[axis] == 'f' && !kernel->graph.periodic[axis])> extra_face};
+  const bool is_box = plan->schedule == SCHEDULE_BOX, has_faces = kernel->interface.domain.on[axis] == 'f' && !kernel->graph.periodic[axis];
+  if (axis != AXIS_Z) {
+    const bool runs_past_end = is_box || (is_c(printer) && !plan->owns_columns && axis == line_axis(kernel));
+    return (struct risk){by < -before, runs_past_end || by + has_faces > after};
+  }
   if (offset.anchor == ANCHOR_BOTTOM)
-    return (struct risk){by < 0, by >= least + extra_face};
+    return (struct risk){by < -before, by >= least + after};
   if (offset.anchor == ANCHOR_TOP)
-    return (struct risk){least + by < 0, by >= extra_face};
-  const bool runs_past_top = plan->marches || is_c(printer) != plan->owns_columns;
+    return (struct risk){least + by < -before, by >= after};
+  const bool runs_past_top = is_box || plan->marches || is_c(printer) != plan->owns_columns;
   const bool starts_early = runs_past_top && !plan->owns_columns;
-  return (struct risk){by < (starts_early ? kernel->program.below : 0),
-                       runs_past_top || by + (plan->columns == COLUMN_FACES) > extra_face};
+  return (struct risk){by + before < (starts_early ? kernel->program.below : 0), runs_past_top || by + (plan->columns == COLUMN_FACES) > after};
+}
+
+static void print_index_within(struct printer *printer, enum axis axis, char letter, const int halo[2], struct offset offset) {
+  const bool periodic = printer->kernel->graph.periodic[axis];
+  const int before = halo[SIDE_LOW], after = halo[SIDE_HIGH] + (letter == 'f' && !periodic);
+  struct risk risk = risk_of(printer, axis, before, after, offset);
+  if (!risk.under && !risk.over) {
+    print_index(printer, axis, offset);
+    return;
+  }
+  risk = is_c(printer) ? (struct risk){true, true} : risk;
+  text_add(&printer->text, periodic ? "td_wrap(" : !risk.under ? "min(" : !risk.over ? "max(" : before ? "td_between(" : "td_nearest(");
+  print_index(printer, axis, offset);
+  if (!periodic && risk.under && (before || !risk.over))
+    text_printf(&printer->text, ", %d", -before);
+  if (periodic || risk.over) {
+    text_add(&printer->text, ", ");
+    print_cells(printer, axis, periodic ? 0 : after - 1);
+  }
+  text_add(&printer->text, ")");
 }
 
 void print_safe_index(struct printer *printer, enum axis axis, char letter, struct offset offset) {
-  const bool periodic = printer->kernel->graph.periodic[axis];
-  const int extra_face = letter == 'f' && !periodic;
-  const struct risk risk = risk_of(printer, axis, extra_face, offset);
-  if (!risk.under && !risk.over) {
-    print_index(printer, axis, letter, offset);
-    return;
-  }
-  const bool both = is_c(printer) || (risk.under && risk.over);
-  text_add(&printer->text, periodic ? "td_wrap(" : both ? "td_nearest(" : risk.over ? "min(" : "max(");
-  print_index(printer, axis, letter, offset);
-  text_add(&printer->text, ", ");
-  if (periodic || both || risk.over)
-    print_cells(printer, axis, periodic || extra_face ? 0 : -1);
-  else
-    text_add(&printer->text, "0");
-  text_add(&printer->text, ")");
+  print_index_within(printer, axis, letter, (const int[]){0, 0}, offset);
 }
 
 void print_level_count(struct printer *printer, struct location location) {
@@ -78,7 +85,7 @@ void print_place_test(struct printer *printer, const struct value *place) {
   if (place->tests_cells)
     print_cells(printer, place->axis, 0);
   else
-    print_index(printer, place->axis, 'c', (struct offset){0});
+    print_index(printer, place->axis, (struct offset){0});
   text_printf(&printer->text, " %s ", op_table[place->op].spelling);
   if (place->bound.from_cells)
     print_cells(printer, place->axis, place->bound.offset);
@@ -90,12 +97,14 @@ void print_place_test(struct printer *printer, const struct value *place) {
 static bool stays_in_slack(const struct printer *printer, const struct value *load) {
   const struct compiled *kernel = printer->kernel;
   const int by = load->offset.by[AXIS_Z];
-  return kernel->plan.owns_columns && !is_c(printer) && !kernel->graph.periodic[AXIS_Z] && !load->offset.anchor &&
+  return kernel->plan.owns_columns && !is_c(printer) && has_walls(&kernel->graph, AXIS_Z) && !load->offset.anchor &&
          by >= 0 && by + kernel->plan.slots <= TD_PROFILE_SLACK && !find_argument(&kernel->interface, load->field);
 }
 
 // On the GPU a profile is loaded at (level), and a surface at (column, row). All else takes (column, row, level).
 void print_indices(struct printer *printer, const struct value *value) {
+  const struct argument *argument = find_argument(&printer->kernel->interface, value->field);
+  const int extrapolated = printer->kernel->graph.has_halo[AXIS_Z] ? TD_PROFILE_HALO : 0, of_geometry[] = {extrapolated, extrapolated};
   const char *on = value->location.on;
   const bool is_short = value->kind == VALUE_LOAD && !is_c(printer);
   const enum axis order[] = {column_axis(&printer->kernel->options), row_axis(&printer->kernel->options), AXIS_Z};
@@ -106,8 +115,10 @@ void print_indices(struct printer *printer, const struct value *value) {
     text_add(&printer->text, n > first ? ", " : "");
     if (on[axis] == '-')
       text_add(&printer->text, "0");
+    else if (value->kind == VALUE_STORE)
+      print_index(printer, axis, value->offset);
     else
-      (value->kind == VALUE_STORE ? print_index : print_safe_index)(printer, axis, on[axis], value->offset);
+      print_index_within(printer, axis, on[axis], argument ? argument->halo[axis] : of_geometry, value->offset);
   }
 }
 
@@ -142,7 +153,10 @@ void print_buffer_element(struct printer *printer, const struct value *buffer, c
     print_sum(printer, is_c(printer) ? "s" : "t", by);
   } else {
     text_add(out, is_c(printer) ? "td_place(&tile, lane, " : "tile.place_of(");
-    (is_near ? print_index : print_safe_index)(printer, AXIS_Z, get->location.on[AXIS_Z], get->offset);
+    if (is_near)
+ print_index(printer, AXIS_Z, get->offset);
+ else
+ print_safe_index(printer, AXIS_Z, get->location.on[AXIS_Z], get->offset);
     text_add(out, ")");
   }
   text_add(out, "]");

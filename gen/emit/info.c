@@ -7,6 +7,24 @@ const char *arguments_type(struct arena *arena, const struct compiled *kernel) {
                             : arena_printf(arena, "%s_args", kernel->name);
 }
 
+static const char *list_halo(struct arena *arena, const struct argument *argument) {
+  struct text list = {.arena = arena};
+  bool has_one = false;
+  FOR_EACH_AXIS (axis) {
+    has_one |= argument->halo[axis][SIDE_LOW] || argument->halo[axis][SIDE_HIGH];
+    text_add_item(&list, ", ", arena_printf(arena, "{%d, %d}", argument->halo[axis][SIDE_LOW], argument->halo[axis][SIDE_HIGH]));
+  }
+  return has_one ? arena_printf(arena, "{%s}", list.bytes) : "TD_NO_HALO";
+}
+
+static const char *list_least(struct arena *arena, const struct compiled *kernel) {
+  struct text list = {.arena = arena};
+  FOR_EACH_AXIS (axis) {
+    text_add_item(&list, ", ", arena_printf(arena, "%d", kernel->interface.has_axis[axis] ? kernel->walls.least_cells[axis] : 0));
+  }
+  return list.bytes;
+}
+
 static const char *list_arguments(struct arena *arena, const struct compiled *kernel) {
   static const char *const roles[] = {[TD_INPUT] = "TD_INPUT",
                                       [TD_POINT_INPUT] = "TD_POINT_INPUT",
@@ -16,8 +34,8 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
   struct text rows = {.arena = arena};
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
-    text_printf(&rows, "    {\"%s\", \"%s\", %s, offsetof(%s, %s)},\n", argument->name, argument->location.on,
-                roles[argument->role], arguments_type(arena, kernel), member_identifier(arena, argument->name));
+    text_printf(&rows, "    {\"%s\", \"%s\", %s, offsetof(%s, %s), %s},\n", argument->name, argument->location.on,
+                roles[argument->role], arguments_type(arena, kernel), member_identifier(arena, argument->name), list_halo(arena, argument));
   }
   return text_string(&rows);
 }
@@ -49,7 +67,7 @@ const char *emit_info(struct arena *arena, const struct compiled *kernel) {
           {"layout", kernel->options.layout},
           {"domain", interface->domain.on},
           {"topology", interface->topology},
-          {"least_nz", arena_printf(arena, "%d", interface->has_axis[AXIS_Z] ? kernel->walls.least_cells[AXIS_Z] : 0)},
+          {"least", list_least(arena, kernel)},
           {"uses", list_uses(arena, interface->uses)},
           {0},
       });

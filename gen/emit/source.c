@@ -21,6 +21,8 @@ static const char *describe_kernel(struct arena *arena, const struct compiled *k
                            read.length ? " from " : "", text_string(&read), demands->flops, plural(demands->flops)));
   if (kernel->plan.schedule == SCHEDULE_INLINE)
     add_comment(&out, 0, "Inline schedule: each point computes all that it needs from the inputs.");
+  else if (kernel->plan.schedule == SCHEDULE_BOX)
+    add_comment(&out, 0, arena_printf(arena, "Box schedule, with %d points to a thread: %s.", kernel->plan.slots, kernel->plan.reason));
   else if (kernel->plan.owns_columns)
     add_comment(
         &out, 0,
@@ -43,6 +45,7 @@ static const char *describe_kernel(struct arena *arena, const struct compiled *k
 static void add_launch(struct text *out, const struct compiled *kernel) {
   struct arena *arena = out->arena;
   const bool cpu = kernel->options.for_cpu, columns = kernel->plan.owns_columns;
+  const bool is_box = kernel->plan.schedule == SCHEDULE_BOX;
   struct scratch_use use = {0};
   const char *body =
       !cpu ? emit_cuda_body(arena, kernel) : (columns ? emit_c_columns : emit_c_body)(arena, kernel, &use);
@@ -54,8 +57,8 @@ static void add_launch(struct text *out, const struct compiled *kernel) {
                     {"linkage", kernel->whole_name ? "static " : ""},
                     {"args", arguments_type(arena, kernel)},
                     {"description", describe_kernel(arena, kernel)},
-                    {"domain", columns ? "td::column_domain" : arena_printf(arena, "%s_tile::domain", kernel->name)},
-                    {"template", columns ? "template <bool OnChip>\n" : ""},
+                    {"domain", columns ? "td::column_domain" : is_box ? "td::box_domain" : arena_printf(arena, "%s_tile::domain", kernel->name)},
+                    {"template", columns ? "template <bool OnChip>\n" : is_box ? "template <bool Wide>\n" : ""},
                     {"tile", columns ? "chunk" : "tile"},
                     {"shape", launcher.shape},
                     {"bounds", launcher.bounds},

@@ -16,7 +16,7 @@ long long compulsory_bytes(const struct compiled *kernel, const long long cells[
   long long points = 0;
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
-    const struct array shape = array_shape(kernel, cells, argument->location);
+    const struct array shape = argument_shape(kernel, cells, argument);
     points += argument->role == TD_SCALAR ? 0 : array_size(&shape) * (is_read(argument) + is_written(argument));
   }
   return points * number_size(kernel->options.arithmetic);
@@ -127,11 +127,17 @@ static td_status make_argument(const struct kernel_job *job, const struct compil
       td_field_create(place, job->grid, argument->location, job->info->precision, job->info->memory);
   if (status != TD_OK || argument->role == TD_OUTPUT)
     return status;
+  td_field whole = *(td_field *)place; // with its halo
+  whole.data = whole.allocation;
+  FOR_EACH_AXIS (axis) {
+    whole.extent[axis] += whole.halo[axis][SIDE_LOW] + whole.halo[axis][SIDE_HIGH];
+  }
+  memset(whole.halo, 0, sizeof whole.halo);
   const struct argument *own = &kernel->interface.arguments.items[n];
   if (is_heights(kernel, own) || is_top_height(kernel, own) || starts_with(argument->location, "--"))
-    return fill_rising(place, is_top_height(kernel, own) ? (double)nz + 1 : 1);
+    return fill_rising(&whole, is_top_height(kernel, own) ? (double)nz + 1 : 1);
   const bool is_face = strchr(argument->location, 'f');
-  return fill(place, (uint64_t)n, is_face ? -1 : 1, is_face ? 1 : 2);
+  return fill(&whole, (uint64_t)n, is_face ? -1 : 1, is_face ? 1 : 2);
 }
 
 static td_status time_compiled(struct arena *scratch, const struct loaded *loaded, const long long cells[AXIS_COUNT],

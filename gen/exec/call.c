@@ -63,6 +63,11 @@ static td_status send(struct arena *scratch, const td_kernel *info, const struct
                               .stride = {stride[AXIS_X], stride[AXIS_Y], stride[AXIS_Z]},
                               .precision = info->precision,
                               .memory = info->memory};
+  FOR_EACH_AXIS (axis) {
+    memcpy(transfer->view.halo[axis], array->halo[axis], sizeof array->halo[axis]);
+    transfer->view.extent[axis] -= array->halo[axis][SIDE_LOW] + array->halo[axis][SIDE_HIGH];
+    transfer->view.data = (char *)transfer->view.data + array->halo[axis][SIDE_LOW] * stride[axis] * (int64_t)size;
+  }
   for (long long at = 0; padding && at < count; at++)
     put_element(&transfer->before, at, canary);
   long long point[AXIS_COUNT] = {0};

@@ -8,7 +8,7 @@
 struct slab {
   struct arena memory;
   struct array array;
-  bool *undefined;
+  unsigned char *undefined; // a bit for each axis whose wall is to blame
   bool has_input; // it depends on one
   int readers;
 };
@@ -23,6 +23,8 @@ struct interpreter {
   const struct problem *problem;
   struct slab *slabs;   // by node
   struct nodes *bodies; // by the node of a scan or a loop: those that belong to it
+  long long cells[AXIS_COUNT]; // an axis with a halo is computed as a longer one,
+  int margin[AXIS_COUNT];      // with this many more cells at each end
   uint64_t jitter;
   long long level; // the only one that is being computed, or ALL_LEVELS
   bool gave_up;
@@ -32,7 +34,7 @@ enum { ALL_LEVELS = -1 };
 
 struct sample {
   double value;
-  bool undefined;
+  unsigned undefined;
 };
 
 // reference.c
@@ -52,8 +54,10 @@ void run_node(struct interpreter *run, const struct node *node);
 // Steps through a node's points at the present level or at all. Start from first_point.
 bool first_point(const struct interpreter *run, const struct node *node, long long point[AXIS_COUNT]);
 bool next_point(const struct interpreter *run, const struct node *node, long long point[AXIS_COUNT]);
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_POINT(run, node, point)                                                                               \
   for (long long point[AXIS_COUNT], more = first_point(run, node, point); more; more = next_point(run, node, point))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // reference_columns.c
 
@@ -61,7 +65,7 @@ void run_collective(struct interpreter *run, const struct node *node);
 void run_scan(struct interpreter *run, const struct node *scan);
 void run_loop(struct interpreter *run, const struct node *loop);
 
-// reference_totals.c: of the defined points, rounded once
-double total_of(const struct slab *slab, enum total total, bool single);
+// reference_totals.c: rounded once
+double total_of(const double *terms, long long count, enum total total, bool single);
 
 #endif

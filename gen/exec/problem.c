@@ -12,13 +12,22 @@ struct array array_shape(const struct compiled *kernel, const long long cells[AX
   return array;
 }
 
+struct array argument_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT], const struct argument *argument) {
+  struct array array = array_shape(kernel, cells, argument->location);
+  memcpy(array.halo, argument->halo, sizeof array.halo);
+  FOR_EACH_AXIS (axis) {
+    array.extent[axis] += array.halo[axis][SIDE_LOW] + array.halo[axis][SIDE_HIGH];
+  }
+  return array;
+}
+
 struct array *initial_results(struct arena *arena, const struct compiled *kernel, const struct problem *problem) {
   struct array *results = NEW(arena, struct array, kernel->interface.arguments.count);
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
     if (!is_written(argument))
       continue;
-    results[n] = array_shape(kernel, problem->cells, argument->location);
+    results[n] = argument_shape(kernel, problem->cells, argument);
     results[n].values = NEW(arena, double, array_size(&results[n]));
     for (long long at = 0; at < array_size(&results[n]); at++) {
       const double old = is_read(argument) ? problem->arguments[n].values[at] : NAN;
@@ -56,20 +65,25 @@ bool check_cells(struct context *context, const struct compiled *kernel, const l
 }
 
 td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *problem, td_memory memory) {
-  const bool *periodic = kernel->graph.periodic;
+  td_topology topology[AXIS_COUNT];
+  FOR_EACH_AXIS (axis) {
+    topology[axis] = kernel->graph.periodic[axis] ? TD_PERIODIC : kernel->graph.has_halo[axis] ? TD_HALO : TD_BOUNDED;
+  }
+  const struct interface *interface = &kernel->interface;
   return (td_grid_spec){.nx = problem->cells[AXIS_X],
                         .ny = problem->cells[AXIS_Y],
                         .nz = problem->cells[AXIS_Z],
-                        .x = periodic[AXIS_X] ? TD_PERIODIC : TD_BOUNDED,
-                        .y = periodic[AXIS_Y] ? TD_PERIODIC : TD_BOUNDED,
-                        .z = periodic[AXIS_Z] ? TD_PERIODIC : TD_BOUNDED,
+                        .x = topology[AXIS_X],
+                        .y = topology[AXIS_Y],
+                        .z = topology[AXIS_Z],
                         .z_f = problem->z_f,
                         .dx = problem->dx,
                         .dy = problem->dy,
                         .x0 = problem->x0,
                         .y0 = problem->y0,
                         .layout = kernel->options.layout,
-                        .memory = memory};
+                        .memory = memory,
+.halo = {widest_halo(interface, AXIS_X), widest_halo(interface, AXIS_Y), widest_halo(interface, AXIS_Z)}};
 }
 
 bool is_heights(const struct compiled *kernel, const struct argument *argument) {

@@ -6,8 +6,9 @@
 
 // Doubles, whatever the kernel's precision, with z fastest, then x, then y. A scalar has one point.
 struct array {
-  long long extent[AXIS_COUNT];
+  long long extent[AXIS_COUNT]; // with the halo
   double *values;
+  int halo[AXIS_COUNT][2];
 };
 
 static inline long long array_size(const struct array *array) {
@@ -35,6 +36,9 @@ struct problem {
 
 // The extents of a location on the problem's grid, without values.
 struct array array_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT], struct location location);
+
+// The same for an argument, with the halo that the kernel reads.
+struct array argument_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT], const struct argument *argument);
 
 // For each written argument, what it holds before the call: its input in the kernel's precision, or NaNs.
 struct array *initial_results(struct arena *arena, const struct compiled *kernel, const struct problem *problem);

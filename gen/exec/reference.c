@@ -21,7 +21,7 @@ void put_sample(const struct interpreter *run, const struct node *node, const lo
   const struct slab *slab = &run->slabs[node->id];
   const long long at = array_index(&slab->array, point);
   slab->array.values[at] = rounded(run->kernel->options.arithmetic, sample.value);
-  slab->undefined[at] = sample.undefined;
+  slab->undefined[at] = (unsigned char)sample.undefined;
 }
 
 static double center_height(const double *z_f, long long k) { return (z_f[k] + z_f[k + 1]) / 2; }
@@ -39,6 +39,9 @@ static double spacing(const struct interpreter *run, bool at_face, long long k) 
 
 static double geometry(const struct interpreter *run, const char *name, long long k) {
   const struct problem *problem = run->problem;
+  const long long last = problem->cells[AXIS_Z] - !ends_with(name, "_f"), nearest = k < 0 ? 0 : k > last ? last : k;
+  if (k != nearest && problem->z_f) // the levels of a halo are as thick as the last
+    return geometry(run, name, nearest) + (name[0] == 'z' ? (double)(k - nearest) * spacing(run, false, k < 0 ? 0 : problem->cells[AXIS_Z] - 1) : 0);
   if (name[0] == 'i') // inv_
     return 1 / geometry(run, name + strlen("inv_"), k);
   if (name[0] == 'z')
@@ -53,12 +56,12 @@ static double geometry(const struct interpreter *run, const char *name, long lon
 // Positions count half cells from the low wall: faces are even, and centers odd.
 static struct sample shifted(const struct interpreter *run, const struct node *node,
                              const long long point[AXIS_COUNT]) {
-  const long long length = 2 * run->problem->cells[node->axis];
+  const long long length = 2 * run->cells[node->axis];
   long long position = 2 * point[node->axis] + (node->location.on[node->axis] == 'c') + node->half_cells;
   if (run->kernel->written.periodic[node->axis])
     position = (position % length + length) % length;
   if (position < 0 || position > length)
-    return (struct sample){NAN, true};
+    return (struct sample){NAN, 1U << node->axis};
   long long source[AXIS_COUNT] = {point[AXIS_X], point[AXIS_Y], point[AXIS_Z]};
   source[node->axis] = position / 2;
   return sample(run, node->args[0], source);
@@ -68,9 +71,11 @@ static struct sample pieced(const struct interpreter *run, const struct node *no
   const long long from_low = point[node->axis],
                   from_high = run->slabs[node->id].array.extent[node->axis] - 1 - from_low;
   const bool near_low = from_low < piece_count(node, SIDE_LOW), near_high = from_high < piece_count(node, SIDE_HIGH);
-  if (near_high && (!near_low || from_high < from_low))
-    return sample(run, piece(node, SIDE_HIGH, (int)from_high), point);
-  return sample(run, near_low ? piece(node, SIDE_LOW, (int)from_low) : node->args[0], point);
+  const bool is_high = near_high && (!near_low || from_high < from_low);
+  struct sample result = sample(run, is_high ? piece(node, SIDE_HIGH, (int)from_high) : near_low ? piece(node, SIDE_LOW, (int)from_low) : node->args[0], point);
+  for (int n = 0; n < node->arg_count; n++) // what another axis leaves undefined is always a whole plane
+    result.undefined |= sample(run, node->args[n], point).undefined & ~(1U << node->axis);
+  return result;
 }
 
 // What comes from level numbers and constants alone, such as k + 1, is taken to be exact.
@@ -100,23 +105,34 @@ static struct sample pointwise(struct interpreter *run, const struct node *node,
   return result;
 }
 
+// Where a node's point is in an array of the problem's, or -1 if that has no such point.
+static long long place_in(const struct interpreter *run, const struct node *node, const struct array *array, const long long point[AXIS_COUNT]) {
+  long long own[AXIS_COUNT];
+  FOR_EACH_AXIS (axis) {
+    own[axis] = node->location.on[axis] == '-' ? 0 : point[axis] - run->margin[axis] + array->halo[axis][SIDE_LOW];
+    if (own[axis] < 0 || own[axis] >= array->extent[axis])
+      return -1;
+  }
+  return array_index(array, own);
+}
+
 // `given` is an input's data. It is NULL for one that the kernel does not take, since no output depends on it.
-static struct sample evaluate(struct interpreter *run, const struct node *node, const double *given,
+static struct sample evaluate(struct interpreter *run, const struct node *node, const struct array *given,
                               const long long point[AXIS_COUNT]) {
   switch (node->op) {
   case OP_CONSTANT:
     return (struct sample){.value = node->constant};
   case OP_INDEX:
-    return (struct sample){.value = (double)point[node->axis]};
+    return (struct sample){.value = (double)(point[node->axis] - run->margin[node->axis])};
   case OP_INPUT:
     if (node->input->kind == INPUT_GEOMETRY)
-      return (struct sample){.value = geometry(run, node->input->name, point[AXIS_Z])};
-    return (struct sample){.value = given ? given[array_index(&run->slabs[node->id].array, point)] : NAN};
+      return (struct sample){.value = geometry(run, node->input->name, node->location.on[AXIS_Z] == '-' ? 0 : point[AXIS_Z] - run->margin[AXIS_Z])};
+    return (struct sample){.value = given && place_in(run, node, given, point) >= 0 ? given->values[place_in(run, node, given, point)] : NAN};
   case OP_BROADCAST:
   case OP_STATE:
     return sample(run, node->args[0], point);
   case OP_END: {
-    const long long level = node->side == SIDE_LOW ? 0 : run->slabs[node->args[0]->id].array.extent[AXIS_Z] - 1;
+    const long long level = node->side == SIDE_LOW ? run->margin[AXIS_Z] : run->slabs[node->args[0]->id].array.extent[AXIS_Z] - 1 - run->margin[AXIS_Z];
     return sample(run, node->args[0], (long long[]){point[AXIS_X], point[AXIS_Y], level});
   }
   case OP_RESULT: {
@@ -156,9 +172,9 @@ struct slab *open_slab(struct interpreter *run, const struct node *node) {
   slab->has_input = node->op == OP_INPUT || node->op == OP_STATE || node->op == OP_RESULT || node->needs_column;
   for (int n = 0; n < node->arg_count; n++)
     slab->has_input |= run->slabs[node->args[n]->id].has_input;
-  slab->array = array_shape(run->kernel, run->problem->cells, node->location);
+  slab->array = array_shape(run->kernel, run->cells, node->location);
   slab->array.values = arena_alloc_alone(&slab->memory, (size_t)array_size(&slab->array), sizeof(double));
-  slab->undefined = arena_alloc_alone(&slab->memory, (size_t)array_size(&slab->array), sizeof(bool));
+  slab->undefined = arena_alloc_alone(&slab->memory, (size_t)array_size(&slab->array), 1);
   return slab;
 }
 
@@ -171,7 +187,7 @@ void run_node(struct interpreter *run, const struct node *node) {
   }
   const struct interface *interface = &run->kernel->interface;
   const struct argument *argument = node->op == OP_INPUT ? find_argument(interface, node->input->name) : NULL;
-  const double *given = argument ? run->problem->arguments[argument - interface->arguments.items].values : NULL;
+  const struct array *given = argument && is_read(argument) ? &run->problem->arguments[argument - interface->arguments.items] : NULL;
   open_slab(run, node);
   FOR_EACH_POINT (run, node, point) {
     put_sample(run, node, point, evaluate(run, node, given, point));
@@ -198,17 +214,22 @@ static void find_bodies(struct arena *arena, const struct graph *graph, struct i
 }
 
 static void write_result(const struct interpreter *run, const struct output *output, struct array *result) {
-  const struct slab *slab = &run->slabs[output->node->id];
+  struct arena scratch = {0};
   const struct arithmetic arithmetic = run->kernel->options.arithmetic;
-  if (output->total) {
-    result->values[0] = rounded(arithmetic, total_of(slab, output->total, arithmetic.single));
-    return;
+  const struct array domain = array_shape(run->kernel, run->problem->cells, output->node->location);
+  double *terms = NEW(&scratch, double, output->total ? array_size(&domain) : 0);
+  long long count = 0;
+  FOR_EACH_POINT (run, output->node, point) {
+    const struct sample value = sample(run, output->node, point);
+    if (place_in(run, output->node, &domain, point) < 0)
+      continue;
+    assert(!value.undefined || output->interior); // check_walls promised it
+    if (!value.undefined)
+      *(output->total ? &terms[count++] : &result->values[place_in(run, output->node, result, point)]) = value.value;
   }
-  for (long long at = 0; at < array_size(&slab->array); at++) {
-    assert(!slab->undefined[at] || output->interior); // check_walls promised it
-    if (!slab->undefined[at])
-      result->values[at] = slab->array.values[at];
-  }
+  if (output->total)
+    result->values[0] = rounded(arithmetic, total_of(terms, count, output->total, arithmetic.single));
+  arena_release(&scratch);
 }
 
 bool reference_run(const struct compiled *kernel, const struct problem *problem, uint64_t jitter,
@@ -221,6 +242,10 @@ bool reference_run(const struct compiled *kernel, const struct problem *problem,
                             .bodies = NEW(&scratch, struct nodes, graph->nodes.count),
                             .jitter = jitter,
                             .level = ALL_LEVELS};
+  FOR_EACH_AXIS (axis) {
+    run.margin[axis] = graph->has_halo[axis] ? kernel->walls.reach[axis] + 1 : 0;
+    run.cells[axis] = problem->cells[axis] + 2LL * run.margin[axis];
+  }
   find_bodies(&scratch, graph, &run);
   for (int id = 0; id < graph->nodes.count; id++)
     for (int n = 0; n < graph->nodes.items[id]->arg_count; n++)

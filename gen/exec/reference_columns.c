@@ -28,11 +28,12 @@ static void accumulate(struct column *column) {
   const bool is_prefix = column->node->op == OP_PREFIX;
   const enum op fold = is_prefix ? OP_ADD : column->node->fold;
   struct sample total = {fold == OP_ADD ? 0 : fold == OP_MIN ? INFINITY : -INFINITY, false};
-  for (long long k = 0; k < column->levels; k++) {
+  const int margin = column->run->margin[AXIS_Z];
+  for (long long k = margin; k < column->levels - margin; k++) {
     if (is_prefix)
       put(column, k, total);
     const struct sample term = operand(column, 0, k);
-    total = (struct sample){calculate(column, fold, total.value, term.value), total.undefined || term.undefined};
+    total = (struct sample){calculate(column, fold, total.value, term.value), total.undefined | term.undefined};
   }
   put(column, is_prefix ? column->levels : 0, total);
 }
@@ -84,7 +85,7 @@ static void pass_on(struct interpreter *run, const struct node *scan, int member
   FOR_EACH_POINT (run, state, point) {
     const long long before[AXIS_COUNT] = {point[AXIS_X], point[AXIS_Y], point[AXIS_Z] - step};
     struct sample passed = sample(run, next_state(scan, member), before);
-    passed.undefined |= !is_second && sample(run, state, before).undefined;
+    passed.undefined |= sample(run, state, before).undefined & (is_second ? ~(1U << AXIS_Z) : ~0U);
     put_sample(run, state, point, passed);
   }
 }
@@ -103,7 +104,7 @@ void run_scan(struct interpreter *run, const struct node *scan) {
 // A point is undefined if it would be for any count. Returns whether that found new ones.
 static bool update_states(struct interpreter *run, const struct node *loop, int turn) {
   struct arena scratch = {0};
-  LIST(struct sample) updates = {0};
+  LIST(struct sample) updates = {.items = NEW(&scratch, struct sample, 1), .capacity = 1};
   for (int n = 0; n < state_count(loop); n++) {
     FOR_EACH_POINT (run, loop->args[n], point) {
       PUSH(&scratch, &updates, sample(run, next_state(loop, n), point));
@@ -114,9 +115,9 @@ static bool update_states(struct interpreter *run, const struct node *loop, int 
     FOR_EACH_POINT (run, loop->args[n], point) {
       const struct sample old = sample(run, loop->args[n], point), next = updates.items[at++];
       const struct sample count = sample(run, loop_count(loop), point);
-      spread |= next.undefined && !old.undefined;
+      spread |= (next.undefined & ~old.undefined) != 0;
       put_sample(run, loop->args[n], point,
-                 (struct sample){turn <= count.value ? next.value : old.value, old.undefined || next.undefined});
+                 (struct sample){turn <= count.value ? next.value : old.value, old.undefined | next.undefined});
     }
   }
   arena_release(&scratch);

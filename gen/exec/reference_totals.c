@@ -31,11 +31,11 @@ static double round_bits(const long long *bits, bool single) {
   return ldexp(kept + (bits[last - 1] && (beyond_half || bits[last])), last + LOWEST_BIT);
 }
 
-static double exact_sum(const struct slab *slab, bool single) {
+static double exact_sum(const double *terms, long long count, bool single) {
   long long bits[BITS] = {0}, copy[BITS];
   double special = 0; // the sum of what is not finite
-  for (long long at = 0; at < array_size(&slab->array); at++) {
-    const double number = slab->undefined[at] ? 0 : slab->array.values[at];
+  for (long long at = 0; at < count; at++) {
+    const double number = terms[at];
     int exponent = 0;
     const long long mantissa = isfinite(number) ? (long long)ldexp(frexp(number, &exponent), 53) : 0;
     bits[exponent - 53 - LOWEST_BIT] += mantissa % (1 << 26);
@@ -51,12 +51,11 @@ static double exact_sum(const struct slab *slab, bool single) {
   return -round_bits(bits, single);
 }
 
-double total_of(const struct slab *slab, enum total total, bool single) {
+double total_of(const double *terms, long long count, enum total total, bool single) {
   if (total == TOTAL_SUM)
-    return exact_sum(slab, single);
+    return exact_sum(terms, count, single);
   double extreme = total == TOTAL_MIN ? INFINITY : -INFINITY;
-  for (long long at = 0; at < array_size(&slab->array); at++)
-    if (!slab->undefined[at])
-      extreme = op_evaluate(total == TOTAL_MIN ? OP_MIN : OP_MAX, single, extreme, slab->array.values[at], 0);
+  for (long long at = 0; at < count; at++)
+    extreme = op_evaluate(total == TOTAL_MIN ? OP_MIN : OP_MAX, single, extreme, terms[at], 0);
   return extreme;
 }

@@ -22,7 +22,7 @@ struct problem random_problem(struct arena *arena, const struct compiled *kernel
     struct array *array = &problem.arguments[n];
     if (!is_read(argument))
       continue;
-    *array = array_shape(kernel, cells, argument->location);
+    *array = argument_shape(kernel, cells, argument);
     array->values = NEW(arena, double, array_size(array));
     for (long long at = 0; at < array_size(array); at++) {
       const uint64_t dice =
@@ -219,6 +219,14 @@ static struct size awkward_for_columns(const struct compiled *kernel, int n) {
   return sizes[n];
 }
 
+// Sizes along the axes of the layout. An even first one lets loads be wide.
+static void awkward_for_three_axes(const struct compiled *kernel, int n, long long cells[AXIS_COUNT]) {
+  static const int sizes[AWKWARD_SIZES][AXIS_COUNT] = {{1, 1, 1}, {2, 2, 2},  {4, 3, 1},  {3, 4, 5},  {8, 1, 9},   {12, 9, 4},
+                                                       {63, 5, 2}, {1, 70, 3}, {132, 9, 2}, {2, 3, 67}, {64, 20, 5}, {1030, 2, 1}};
+  for (int place = 0; place < AXIS_COUNT; place++)
+    cells[layout_axis(&kernel->options, place)] = sizes[n][place];
+}
+
 static bool verify_awkward_sizes(struct context *context, const struct loaded *loaded, bool *was_finite,
                                  struct verification *verification) {
   const struct compiled *kernel = loaded->kernel;
@@ -227,9 +235,15 @@ static bool verify_awkward_sizes(struct context *context, const struct loaded *l
     const struct size size = (launch->plan.owns_columns ? awkward_for_columns
                               : launch->plan.marches    ? awkward_for_march
                                                         : awkward_for_tile)(launch, n);
-    long long cells[AXIS_COUNT] = {[AXIS_Z] = max_int(size.nz, kernel->walls.least_cells[AXIS_Z])};
-    cells[column_axis(&kernel->options)] = max_int(size.columns, 1);
+    long long cells[AXIS_COUNT] = {[AXIS_Z] = size.nz};
+    cells[column_axis(&kernel->options)] = size.columns;
     cells[row_axis(&kernel->options)] = size.rows;
+    const bool is_horizontal = kernel->interface.is_shifted[AXIS_X] || kernel->interface.is_shifted[AXIS_Y];
+    if (launch->plan.schedule == SCHEDULE_BOX || (is_horizontal && n % 2))
+      awkward_for_three_axes(kernel, n, cells);
+    FOR_EACH_AXIS (axis) {
+      cells[axis] = cells[axis] < kernel->walls.least_cells[axis] ? kernel->walls.least_cells[axis] : cells[axis];
+    }
     // Column physics seldom means anything for negative fields.
     const enum fields fields = launch->plan.owns_columns && n % 4 ? FIELDS_POSITIVE
                                : n % 3 != 2                       ? FIELDS_SIGNED_WITH_ZEROS

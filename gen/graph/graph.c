@@ -115,48 +115,60 @@ static struct node **copy_of(struct extraction *extraction, const struct node *n
 }
 
 static bool has_no_walls(const struct extraction *extraction, const struct node *node) {
-  return node->op == OP_PIECEWISE && extraction->graph.periodic[node->axis];
+  return node->op == OP_PIECEWISE && !has_walls(&extraction->graph, node->axis);
 }
 
-static void warn_of_condition(struct context *context, const struct node *node) {
-  if (!node->site || !node->site->in_library || !node->site->op)
+// The one operand that the node comes to in this kernel, or NULL.
+static const struct node *sole_operand(const struct extraction *extraction, const struct node *node) {
+  if (node->op == OP_BY_PRECISION)
+    return node->args[!extraction->graph.is_single];
+  return has_no_walls(extraction, node) ? node->args[0] : NULL;
+}
+
+static const char *lack_of_walls(const struct graph *graph, enum axis axis) {
+  return graph->periodic[axis] ? "is periodic" : "has a halo";
+}
+
+// An operator that has no advice about walls takes no conditions: its pieces are its own.
+static void warn_of_condition(struct context *context, const struct graph *graph, const struct node *node) {
+  if (!node->site || !node->site->in_library || !node->site->op || !node->site->op->advice)
     return;
   const struct site call = site_of_call(node->site);
   report_warning(context, &call, "remove it, unless this line also serves a bounded kernel",
-                 "the boundary condition of %s is ignored, because %c is periodic", node->site->op->name,
-                 axis_letter(node->axis));
+                 "the boundary condition of %s is ignored, because %c %s", node->site->op->name, axis_letter(node->axis), lack_of_walls(graph, node->axis));
 }
 
-static bool refuse_recurrence(struct context *context, const struct node *node) {
+static bool refuse_recurrence(struct context *context, const struct graph *graph, const struct node *node) {
   if (node->op != OP_SCAN && node->op != OP_PREFIX && node->op != OP_SOLVE)
     return false;
   const char *scan = node->side == SIDE_LOW ? "scan_up" : "scan_down";
   return !report_error(context, node->site, "use it in a kernel whose z is bounded",
-                       "%s needs a wall to start from, but z is periodic",
-                       node->site->op && node->site->op_place == 0 ? node->site->op->name : scan);
+                       "%s needs a wall to start from, but z %s",
+                       node->site->op && node->site->op_place == 0 ? node->site->op->name : scan, lack_of_walls(graph, AXIS_Z));
 }
 
 // Its operands have been copied.
 static struct node *copy_node(struct extraction *extraction, const struct node *node) {
   struct node copy = *node;
-  if (has_no_walls(extraction, node)) {
-    if (!extraction->refused)
-      warn_of_condition(extraction->context, node);
+  const struct node *sole = sole_operand(extraction, node);
+  if (has_no_walls(extraction, node) && !extraction->refused)
+    warn_of_condition(extraction->context, &extraction->graph, node);
+  if (sole) {
     copy.op = OP_BROADCAST;
     copy.arg_count = 1;
   }
   copy.args = NEW(extraction->copies.arena, struct node *, copy.arg_count);
   for (int n = 0; n < copy.arg_count; n++)
-    copy.args[n] = *copy_of(extraction, node->args[n]);
+    copy.args[n] = *copy_of(extraction, sole ? sole : node->args[n]);
   return graph_add(&extraction->context->arena, &extraction->graph, &copy);
 }
 
 struct graph graph_extract(struct context *context, const struct output *outputs, int output_count,
-                           const bool periodic[AXIS_COUNT]) {
+                           const struct graph *like) {
   struct arena *arena = &context->arena, scratch = {0};
-  struct extraction extraction = {.context = context, .copies.arena = &scratch};
+  struct extraction extraction = {.context = context, .graph = graph_like(like), .copies.arena = &scratch};
   struct graph *graph = &extraction.graph;
-  memcpy(graph->periodic, periodic, sizeof graph->periodic);
+  
   graph->outputs = arena_copy(arena, outputs, (size_t)output_count * sizeof *outputs);
   graph->output_count = output_count;
 
@@ -171,9 +183,11 @@ struct graph graph_extract(struct context *context, const struct output *outputs
     while (stack.count) {
       struct visit *top = &stack.items[stack.count - 1];
       struct node **copy = copy_of(&extraction, top->node);
-      extraction.refused = extraction.refused || (periodic[AXIS_Z] && refuse_recurrence(context, top->node));
-      if (!*copy && top->next_arg < (has_no_walls(&extraction, top->node) ? 1 : top->node->arg_count)) {
-        const struct node *arg = top->node->args[top->next_arg++];
+      extraction.refused = extraction.refused || (!has_walls(graph, AXIS_Z) && refuse_recurrence(context, graph, top->node));
+      const struct node *sole = sole_operand(&extraction, top->node);
+      if (!*copy && top->next_arg < (sole ? 1 : top->node->arg_count)) {
+        const struct node *arg = sole ? sole : top->node->args[top->next_arg];
+        top->next_arg++;
         PUSH(&scratch, &stack, (struct visit){arg, 0});
         continue;
       }

@@ -133,16 +133,28 @@ struct graph {
   LIST(struct node *) nodes;
   struct output *outputs;
   int output_count;
-  bool periodic[AXIS_COUNT];
+  bool periodic[AXIS_COUNT], has_halo[AXIS_COUNT];
+  bool is_single; // in precision
 };
+
+static inline bool has_walls(const struct graph *graph, enum axis axis) {
+  return !graph->periodic[axis] && !graph->has_halo[axis];
+}
+
+// One with no nodes, for the same kernel.
+static inline struct graph graph_like(const struct graph *other) {
+  struct graph graph = *other;
+  memset(&graph.nodes, 0, sizeof graph.nodes);
+  return graph;
+}
 
 // Appends a copy of the node and of its list of operands.
 struct node *graph_add(struct arena *arena, struct graph *graph, const struct node *node);
 
-// Copies what the outputs depend on, in an order that depends only on the expressions. On a periodic axis a piecewise
+// Copies what the outputs depend on, in an order that depends only on the expressions. A choice by precision is made. On an axis without walls a piecewise
 // becomes its first operand, a condition draws a warning, and a recurrence is reported as an error.
 struct graph graph_extract(struct context *context, const struct output *outputs, int output_count,
-                           const bool periodic[AXIS_COUNT]);
+                           const struct graph *like);
 
 // By node: the scan or the loop that a state belongs to.
 const struct node **groups_of_states(struct arena *arena, const struct graph *graph);

@@ -47,7 +47,7 @@ static struct node *half_of(struct copier *copier, enum op op, struct node *a, s
 
 // `inner`, at faces, but on each wall the value of the center beside it.
 static struct node *with_walls(struct copier *copier, struct node *inner, struct node *centers, enum axis axis) {
-  if (copier->graph.periodic[axis])
+  if (!has_walls(&copier->graph, axis))
     return inner;
   struct node *args[] = {inner, shifted(copier, centers, axis, 1), shifted(copier, centers, axis, -1)};
   return add(copier, (struct node){.op = OP_PIECEWISE,
@@ -177,7 +177,7 @@ bool localise_heights(struct context *context, struct graph *graph) {
                           .errors = context->errors,
                           .has_heights = NEW(&scratch, bool, count),
                           .group = groups_of_states(&scratch, graph)};
-  memcpy(copier.graph.periodic, graph->periodic, sizeof graph->periodic);
+  copier.graph = graph_like(graph);
   find_dependence(&copier, graph);
 
   bool(*wanted)[VARIANTS] = arena_alloc(&scratch, (size_t)count, sizeof *wanted);
@@ -197,7 +197,7 @@ bool localise_heights(struct context *context, struct graph *graph) {
       copies[id][variant] = wanted[id][variant] ? copy_variant(&copier, graph->nodes.items[id], variant, copies) : NULL;
   for (int n = 0; n < graph->output_count; n++)
     graph->outputs[n].node = copies[graph->outputs[n].node->id][variant_of(graph->outputs[n].node->location)];
-  *graph = graph_extract(context, graph->outputs, graph->output_count, graph->periodic);
+  *graph = graph_extract(context, graph->outputs, graph->output_count, graph);
   arena_release(&scratch);
   return context->errors == copier.errors;
 }

@@ -72,6 +72,7 @@ enum op {
   OP_BROADCAST, // its operand, repeated along more axes
   OP_SHIFT,     // its operand, some half cells along an axis
   OP_PIECEWISE, // its first operand, with the others at the points nearest the walls of an axis
+  OP_BY_PRECISION, // its first operand in f32, and its second in f64; only a script has these
   OP_END,       // the first or last level of its operand
   OP_REDUCE,    // the sum, least or greatest of each column
   OP_PREFIX,    // at each face, the sum of the centers below

@@ -153,7 +153,7 @@ static struct graph rebuild(struct context *context, const struct graph *graph, 
   struct output *outputs = arena_copy(&scratch, graph->outputs, (size_t)graph->output_count * sizeof *outputs);
   for (int n = 0; n < graph->output_count; n++)
     outputs[n].node = rebuilt[outputs[n].node->id];
-  const struct graph result = graph_extract(context, outputs, graph->output_count, graph->periodic);
+  const struct graph result = graph_extract(context, outputs, graph->output_count, graph);
   arena_release(&scratch);
   return result;
 }

@@ -5,7 +5,6 @@ struct carried_sets {
   struct points inherited;
   struct culprit culprit; // of the first points that it inherited
   int growths;
-  const struct node *group;
 };
 
 // The point that a piece is meant for. It lies outside the axis if that is short.
@@ -62,7 +61,7 @@ static struct points through(const struct line *line, const struct node *node, i
 // A scan reads its initial value at its first level only.
 static struct points from_initial(const struct line *line, const struct undefined *undefined,
                                   const struct node *state) {
-  const struct node *group = undefined->carried[state->id].group;
+  const struct node *group = undefined->groups[state->id];
   const int first = end_point(line, state, group->side);
   const struct points set = undefined->sets[state->args[0]->id];
   return climbs(line, group) ? points_moved(line->arena, set, 0, first, first) : set;
@@ -106,14 +105,8 @@ static bool carry(const struct line *line, struct undefined *undefined, const st
 
 struct undefined find_undefined(const struct line *line) {
   const struct graph *graph = line->graph;
-  struct undefined undefined = {.sets = NEW(line->arena, struct points, graph->nodes.count)};
-  for (int id = 0; id < graph->nodes.count; id++) {
-    const struct node *node = graph->nodes.items[id];
-    if (is_group(node) && !undefined.carried)
-      undefined.carried = NEW(line->arena, struct carried_sets, graph->nodes.count);
-    for (int n = 0; is_group(node) && n < state_count(node); n++)
-      undefined.carried[node->args[n]->id].group = node;
-  }
+  struct undefined undefined = {.sets = NEW(line->arena, struct points, graph->nodes.count),
+.carried = NEW(line->arena, struct carried_sets, graph->nodes.count), .groups = groups_of_states(line->arena, graph)};
   for (bool grew = true; grew && !undefined.spreading;) {
     grew = false;
     for (int id = 0; id < graph->nodes.count; id++) {

@@ -122,7 +122,7 @@ static bool check_axis(struct context *context, const struct line *endless, stru
   return true;
 }
 
-static bool check_reach(struct context *context, const struct line *line) {
+static bool check_reach(struct context *context, const struct line *line, struct walls *walls) {
   int(*reach)[2] = arena_alloc(line->arena, (size_t)line->graph->nodes.count, sizeof *reach);
   int most[2] = {0, 0};
   for (int id = 0; id < line->graph->nodes.count; id++) {
@@ -139,6 +139,7 @@ static bool check_reach(struct context *context, const struct line *line) {
                           "nested stencils span more than the limit of %d points along %c", MAX_REACH,
                           axis_letter(line->axis));
   }
+  walls->reach[line->axis] = max_int(most[SIDE_LOW], most[SIDE_HIGH]);
   return true;
 }
 
@@ -149,7 +150,7 @@ bool check_walls(struct context *context, const struct graph *graph, struct wall
     struct arena scratch = {0};
     const struct line endless = {&scratch, graph, axis, ENDLESS};
     walls->least_cells[axis] = 1;
-    ok = ok && check_reach(context, &endless) && (graph->periodic[axis] || check_axis(context, &endless, walls));
+    ok = ok && check_reach(context, &endless, walls) && (!has_walls(graph, axis) || check_axis(context, &endless, walls));
     arena_release(&scratch);
   }
   return ok;

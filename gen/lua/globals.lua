@@ -21,21 +21,23 @@ export(repeatable)
 export(core.pointwise)
 export(geometry.values)
 export(require("tendril.conditions").constructors)
-for name in ("broadcast defaults interior kernel location operator option"):gmatch("%S+") do
+for name in ("broadcast by_precision defaults interior kernel location operator option"):gmatch("%S+") do
   globals[name] = core[name]
 end
 globals._G = globals
 globals.pi = math.pi
 
 -- Operators are written for any axis. The plain names are those of z.
-local z = require("tendril.axis")("z")
-require("tendril.two_point")(z)
-require("tendril.advection")(z)
-require("tendril.limiters")(z)
+for name in ("xyz"):gmatch(".") do
+  globals[name] = require("tendril.axis")(name)
+  for module in ("two_point advection limiters weno"):gmatch("%S+") do
+    require("tendril." .. module)(globals[name])
+  end
+end
+local z = globals.z
 for name, item in pairs(z) do
   globals[name] = name ~= "name" and item or nil
 end
-globals.z = z
 export(require("tendril.column")(z))
 
 ---@param name string
@@ -88,17 +90,10 @@ globals.clamp = core.operator("clamp", function(x, low, high)
   return core.pointwise.min(core.pointwise.max(x, low), high)
 end)
 
--- Names that the language or Lua has, but a script cannot use, with the reason.
+-- Names that Lua has, but a script cannot use.
 local absent = {}
-for reason, names in pairs({
-  ["a script cannot reach files or processes: use require for code, and option for settings"] =
-    "io os debug package dofile loadfile",
-  ["this version has no operators along x and y; if you meant a variable, declare it with local"] = "x y",
-  ["this version of tendril does not have it yet"] = "weno",
-}) do
-  for name in names:gmatch("%S+") do
-    absent[name] = reason
-  end
+for name in ("io os debug package dofile loadfile"):gmatch("%S+") do
+  absent[name] = "a script cannot reach files or processes: use require for code, and option for settings"
 end
 
 return setmetatable(globals, {

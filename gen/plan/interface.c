@@ -56,11 +56,12 @@ static unsigned use_of_geometry(const struct input *input) {
 static void note_grid_use(const struct graph *graph, const struct node *node, struct interface *interface) {
   FOR_EACH_AXIS (axis) {
     const bool crosses = (node->op == OP_SHIFT || node->op == OP_PIECEWISE) && node->axis == axis;
+    interface->is_shifted[axis] |= node->op == OP_SHIFT && node->axis == axis;
     interface->has_axis[axis] |= node->location.on[axis] != '-';
     if (axis != AXIS_Z && (crosses || (node->op == OP_INDEX && node->axis == axis)))
       interface->uses |= TD_USES_COLUMN_INDEX;
     if (crosses || node->location.on[axis] == 'f' || (graph->periodic[axis] && node->location.on[axis] != '-'))
-      interface->topology[axis] = graph->periodic[axis] ? 'p' : 'b';
+      interface->topology[axis] = graph->periodic[axis] ? 'p' : graph->has_halo[axis] ? 'h' : 'b';
   }
 
   if (node->input && node->input->kind == INPUT_GEOMETRY)
@@ -76,8 +77,9 @@ static bool check_in_place(struct context *context, const struct output *output,
   if (!same_location(input->location, output_location(output)))
     return report_error(context, output->site, fix, "'%s' is at \"%s\" as an input, but at \"%s\" as an output",
                         output->name, input->location.on, output_location(output).on);
+  const struct site call = mover && mover->site ? site_of_call(mover->site) : (struct site){0};
   if (mover)
-    return report_error(context, mover->site, fix,
+    return report_error(context, &call, fix,
                         "'%s' is updated in place, but is read here in other columns than the one written",
                         output->name);
   return true;
@@ -89,7 +91,7 @@ static bool add_arguments(struct context *context, const struct graph *graph, st
   struct map outputs = {.arena = arena};
   for (int n = 0; n < graph->output_count; n++) {
     const struct output *output = &graph->outputs[n];
-    PUSH(arena, &interface->arguments, (struct argument){output->name, output_location(output), TD_OUTPUT, n});
+    PUSH(arena, &interface->arguments, (struct argument){.name = output->name, .location = output_location(output), .role = TD_OUTPUT, .output = n});
     interface->totals += output->total != TOTAL_NONE;
     interface->uses |= output->total ? TD_USES_TOTALS : 0;
     *map_at_name(&outputs, output->name) = &graph->outputs[n];
@@ -106,7 +108,7 @@ static bool add_arguments(struct context *context, const struct graph *graph, st
     if (node->input->kind == INPUT_GEOMETRY)
       PUSH(arena, &interface->geometry, node->input);
     else if (!output)
-      PUSH(arena, &interface->arguments, (struct argument){node->input->name, node->location, role, -1});
+      PUSH(arena, &interface->arguments, (struct argument){.name = node->input->name, .location = node->location, .role = role, .output = -1});
     else if (check_in_place(context, output, node, movers[id].across))
       interface->arguments.items[output - graph->outputs].role = TD_IN_PLACE;
     else
@@ -136,5 +138,5 @@ bool describe_interface(struct context *context, const struct graph *graph, stru
         interface->domain.on[axis] = letter;
     }
   }
-  return true;
+  return find_halos(context, graph, interface);
 }

@@ -13,6 +13,7 @@ struct argument {
   struct location location;
   td_role role;
   int output; // its index among the graph's outputs, or -1
+  int halo[AXIS_COUNT][2]; // the points that are read beyond each side
 };
 
 static inline bool is_read(const struct argument *argument) { return argument->role != TD_OUTPUT; }
@@ -22,6 +23,7 @@ struct interface {
   LIST(struct argument) arguments;     // in the order of their names, the written ones last
   LIST(const struct input *) geometry; // in the order of their names
   struct location domain;              // covers the points of every output
+  bool is_shifted[AXIS_COUNT]; // something is read at another point along it
   bool has_axis[AXIS_COUNT];           // some value varies along it
   const char *moved_in_place;          // a field that is updated in place but read at other levels, or NULL
   int totals;                          // how many outputs are reductions over the domain
@@ -31,6 +33,11 @@ struct interface {
 
 // Takes the simplified graph. Refuses an in-place field that is read in another column than the one being written.
 bool describe_interface(struct context *context, const struct graph *graph, struct interface *interface);
+
+int widest_halo(const struct interface *interface, enum axis axis);
+
+// halos.c: the part of that which fills in each argument's halo.
+bool find_halos(struct context *context, const struct graph *graph, struct interface *interface);
 
 const struct argument *find_argument(const struct interface *interface, const char *name);
 

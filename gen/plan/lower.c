@@ -67,7 +67,7 @@ static struct value *build_input(struct lowering *lowering, const struct node *n
     return add_value(lowering, (struct value){.kind = VALUE_SCALAR, .field = node->input->name});
   // The CPU would copy a profile to every column of a chunk.
   const bool is_trivial = kernel->options.for_cpu && kernel->plan.owns_columns && kind == VALUE_LOAD &&
-                          rank_at(lowering, node, offset) == RANK_SLOT;
+                          rank_at(lowering, node, offset) == RANK_SLOT && (!argument || argument->role == TD_INPUT);
   return add_value(lowering, (struct value){.kind = kind,
                                             .rank = rank_at(lowering, node, offset),
                                             .is_trivial = is_trivial,

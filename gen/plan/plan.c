@@ -134,7 +134,7 @@ static void buffer_column_nodes(struct arena *arena, const struct graph *graph, 
     if (plan->stages && node->input && varies_in_z(plan, node) && !is_constant_profile(interface, plan, node))
       plan->storage[id] = STORAGE_STAGED;
     const struct node *moved = shifts_levels(plan, node) || node->op == OP_END ? node->args[0] : NULL;
-    if (moved && varies_in_z(plan, moved) && cost[moved->id] > CHEAP)
+    if (moved && varies_in_z(plan, moved) && cost[moved->id] > CHEAP && !graph->has_halo[AXIS_Z])
       plan->storage[moved->id] = STORAGE_SHARED;
   }
   for (int id = 0; id < graph->nodes.count; id++)
@@ -181,15 +181,28 @@ static enum column_kind choose_columns(const struct graph *graph, const struct i
   return faces ? COLUMN_FACES : COLUMN_CENTERS;
 }
 
+static void order_axes(const struct interface *interface, const struct options *options, struct plan *plan) {
+  const bool has_levels = interface->domain.on[AXIS_Z] != '-';
+  for (int place = 0, count = 0; place < AXIS_COUNT; place++)
+    if (has_levels || layout_axis(options, place) != AXIS_Z)
+      plan->order[count++] = layout_axis(options, place);
+  plan->order[AXIS_COUNT - 1] = has_levels ? plan->order[AXIS_COUNT - 1] : AXIS_Z;
+}
+
 static void choose_schedule(struct arena *arena, const struct graph *graph, const struct interface *interface,
                             const struct options *options, struct plan *plan) {
   const enum schedule wish = options->schedule;
   const bool has_levels = interface->domain.on[AXIS_Z] != '-', adjacent = columns_are_adjacent(interface, options);
+  const bool is_horizontal = interface->is_shifted[AXIS_X] || interface->is_shifted[AXIS_Y];
   plan->reason = need_for_columns(arena, graph, interface);
   plan->owns_columns = plan->reason || (wish == SCHEDULE_COLUMNS && has_levels);
   if (plan->owns_columns) {
     plan->schedule = SCHEDULE_COLUMNS;
-    plan->stages = options->for_cpu || !adjacent;
+    plan->stages = (options->for_cpu || !adjacent) && !graph->has_halo[AXIS_Z];
+  } else if (!options->for_cpu && (wish == SCHEDULE_BOX || (wish == SCHEDULE_AUTO && is_horizontal))) {
+    plan->schedule = SCHEDULE_BOX;
+    plan->reason = wish == SCHEDULE_AUTO ? "it has horizontal stencils" : NULL;
+    order_axes(interface, options, plan);
   } else {
     plan->marches = options->for_cpu ? !has_levels || adjacent
                                      : has_levels && (wish == SCHEDULE_MARCH || (wish != SCHEDULE_TILE && adjacent));
@@ -208,7 +221,7 @@ struct plan plan_storage(struct arena *arena, const struct graph *graph, const s
                       .lead = NEW(arena, int, graph->nodes.count),
                       .varies = find_variation(arena, graph)};
   choose_schedule(arena, graph, interface, options, &plan);
-  if (plan.schedule == SCHEDULE_TILE)
+  if (plan.schedule == SCHEDULE_TILE && !graph->has_halo[AXIS_Z]) // a buffer has no slots for a halo
     buffer_stencil_nodes(arena, graph, options->for_cpu, &plan);
   if (plan.schedule == SCHEDULE_MARCH)
     window_stencil_nodes(arena, graph, options->for_cpu, &plan);

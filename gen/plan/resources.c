@@ -196,6 +196,23 @@ static void add_demands(const struct compiled *kernel, const struct value *value
   demands->arrays += is_carried(value) + (solves ? SOLVE_ARRAYS : 0);
 }
 
+static int count_planes(struct arena *arena, const struct compiled *kernel, struct values values) {
+  struct map seen = {.arena = arena};
+  int planes = 0;
+  bool comes_back = false;
+  for (int n = 0; n < values.count; n++) {
+    const struct value *value = values.items[n];
+    const int by = value->offset.by[kernel->plan.order[2]];
+    if ((value->kind != VALUE_LOAD && value->kind != VALUE_STORE) || strchr(value->location.on, '-'))
+      continue;
+    void **plane = map_at_name(&seen, arena_printf(arena, "%s %d", value->field, by));
+    planes += !*plane;
+    comes_back |= by != 0;
+    *plane = plane;
+  }
+  return comes_back ? planes : 0;
+}
+
 bool is_read_by_margin(const struct compiled *kernel, const struct value *get) {
   const int distance = abs(get->offset.by[AXIS_Z]);
   return !kernel->plan.owns_columns ||
@@ -215,6 +232,8 @@ void find_resources(struct arena *scratch, const struct compiled *kernel, struct
                                 .most_buffers = most_buffers};
   if (!kernel->plan.marches)
     place_barriers(&allocator, program->steps);
+  if (kernel->plan.schedule == SCHEDULE_BOX)
+    demands->planes = count_planes(scratch, kernel, program->values);
   if (!kernel->plan.owns_columns)
     find_reach(scratch, program, kernel->plan.marches);
   for (int n = 0; n < program->values.count; n++) {

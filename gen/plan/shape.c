@@ -48,7 +48,34 @@ static void plan_columns(struct plan *plan, const struct options *options, struc
   plan->width = options->width ? options->width : max_int(bytes / demands.element_size, 1);
 }
 
-bool plan_shape(struct plan *plan, const struct options *options, struct demands demands) {
+// Two points along the rows make loads wide. Two along another axis share loads and fluxes, most along the last: its
+// neighbours are the farthest away in the cache. A costly kernel takes two along each, if it has the registers.
+static void plan_box(struct plan *plan, const struct options *options, const struct interface *interface, struct demands demands) {
+  enum { COSTLY = 100 };
+  const bool is_pinned = options->schedule == SCHEDULE_BOX && options->threads;
+  const bool can_be_wide = plan->order[0] == layout_axis(options, 0) && plan->order[0] != AXIS_Z;
+  plan->spread = interface->is_shifted[plan->order[2]] || !interface->has_axis[plan->order[1]] ? 2 : 1;
+  plan->box[0] = 2;
+  plan->box[plan->spread] = 2;
+  plan->box[3 - plan->spread] = demands.cost > COSTLY && demands.element_size == 4 && interface->is_shifted[plan->order[3 - plan->spread]] ? 2 : 1;
+  if (demands.carried * demands.element_size > 200)
+    plan->box[1] = plan->box[2] = 1;
+  if (is_pinned)
+    memcpy(plan->box, options->box, sizeof plan->box);
+  if (!can_be_wide || plan->box[0] * demands.element_size > 16) {
+    plan->box[plan->spread] *= plan->box[0];
+    plan->box[0] = 1;
+  }
+  plan->threads = is_pinned ? options->threads : 256;
+  plan->slots = plan->box[0] * plan->box[1] * plan->box[2];
+  plan->planes = demands.planes ? demands.planes + demands.arguments * (plan->box[2] - 1) : 0;
+}
+
+bool plan_shape(struct plan *plan, const struct options *options, const struct interface *interface, struct demands demands) {
+  if (plan->schedule == SCHEDULE_BOX) {
+    plan_box(plan, options, interface, demands);
+    return true;
+  }
   if (plan->owns_columns) {
     plan_columns(plan, options, demands);
     return true;
@@ -76,6 +103,12 @@ bool plan_shape(struct plan *plan, const struct options *options, struct demands
 
 int estimate_registers(const struct plan *plan, struct demands demands) {
   const int indices_and_temporaries = 32, addresses = plan->marches ? demands.arguments * 3 / 2 : 0;
-  return indices_and_temporaries + addresses +
-         (demands.carried * plan->slots + demands.windowed) * demands.element_size / 4;
+  const int slots = plan->schedule == SCHEDULE_BOX ? (plan->slots + 1) / 2 : plan->slots; // which share their loads
+  return indices_and_temporaries + addresses + (demands.carried * slots + demands.windowed) * demands.element_size / 4;
+}
+
+const char *pinning_option(struct arena *arena, const struct plan *plan) {
+  if (plan->schedule == SCHEDULE_BOX)
+    return arena_printf(arena, "box:%dx%dx%dx%d", plan->threads, plan->box[0], plan->box[1], plan->box[2]);
+  return arena_printf(arena, plan->owns_columns ? "%s:%dx%dx%d" : "%s:%dx%d", schedule_name(plan->schedule), plan->threads, plan->slots, plan->width);
 }

@@ -181,8 +181,8 @@ static struct steps cut_into_steps(struct scheduler *scheduler) {
   struct steps steps = {0};
   place_early(scheduler);
   place_late(scheduler);
-  while (steps.count <= scheduler->group_ends.items[scheduler->group_ends.count - 1])
-    PUSH(scheduler->arena, &steps, (struct step){0});
+  steps.count = steps.capacity = scheduler->group_ends.items[scheduler->group_ends.count - 1] + 1;
+  steps.items = NEW(scheduler->arena, struct step, steps.count);
   for (int n = 0; n < scheduler->ordered.count; n++)
     PUSH(scheduler->arena, &steps.items[scheduler->ordered.items[n]->step].statements, scheduler->ordered.items[n]);
   return steps;

@@ -7,10 +7,10 @@ static const struct option_info {
   const char *name, *values, *reserved;
 } option_table[] = {
     {"precision", "f64 f32", ""},      {"layout", "zxy zyx xyz xzy yxz yzx", ""},
-    {"x", "bounded periodic", "halo"}, {"y", "bounded periodic", "halo"},
-    {"z", "bounded periodic", "halo"}, {"heights", "profile field", ""},
+    {"x", "bounded periodic halo", ""}, {"y", "bounded periodic halo", ""},
+    {"z", "bounded periodic halo", ""}, {"heights", "profile field", ""},
     {"division", "ieee fast", ""},     {"reproducible", "false", "true"},
-    {"debug", "false", "true"},        {"schedule", "auto tile march inline columns", ""},
+    {"debug", "false", "true"},        {"schedule", "auto tile march inline columns box", ""},
     {"fuse", "auto all none", ""},
 };
 
@@ -22,7 +22,7 @@ static const struct option_info *find_option(const char *name) {
 }
 
 const char *schedule_name(enum schedule schedule) {
-  static const char *const names[] = {"auto", "tile", "march", "inline", "columns"};
+  static const char *const names[] = {"auto", "tile", "march", "inline", "columns", "box"};
   return names[schedule];
 }
 
@@ -33,6 +33,21 @@ struct strings option_names(struct arena *arena) {
   for (int n = 0; n < COUNT_OF(option_table); n++)
     PUSH(arena, &names, option_table[n].name);
   return names;
+}
+
+// The "128x2x1x2" of "box:128x2x1x2": the threads, and each thread's points along the axes of the layout.
+static bool parse_box(const char *shape, struct options *options) {
+  char *end;
+  const long threads = strtol(shape, &end, 10);
+  options->slots = 1;
+  for (int place = 0; place < AXIS_COUNT; place++) {
+    const long extent = *end == 'x' ? strtol(end + 1, &end, 10) : 0;
+    if (extent < 1 || extent > 8 || (place == 0 && extent != 1 && extent != 2 && extent != 4))
+      return false;
+    options->slots *= options->box[place] = (int)extent;
+  }
+  options->threads = (int)threads;
+  return !*end && threads >= 32 && threads <= 1024 && threads % 32 == 0 && options->slots <= 32;
 }
 
 // The "128x4" of "tile:128x4", or the "512x8x32" of "columns:512x8x32".
@@ -82,11 +97,15 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
     memcpy(options->layout, word, sizeof options->layout);
   } else if (strlen(name) == 1) {
     options->periodic[name[0] - 'x'] = equal(word, "periodic");
+    options->has_halo[name[0] - 'x'] = equal(word, "halo");
   } else if (equal(name, "schedule")) {
     for (options->schedule = SCHEDULE_AUTO; !equal(schedule_name(options->schedule), word);)
       options->schedule++;
     options->threads = options->slots = options->width = 0;
-    if (shape && !parse_shape(shape + 1, options))
+    if (shape && options->schedule == SCHEDULE_BOX && !parse_box(shape + 1, options))
+      return (struct refusal){arena_printf(arena, "the schedule '%s' has no valid shape", value),
+                              "write it as box:128x2x1x2: the threads, then 1, 2 or 4 points along the first axis, and up to 8 along the others"};
+    if (shape && options->schedule != SCHEDULE_BOX && !parse_shape(shape + 1, options))
       return (struct refusal){arena_printf(arena, "the schedule '%s' has no valid shape", value),
                               "write it as tile:128x4, with 32 to 1024 threads in steps of 32, and 1 to 16 slots"};
   }

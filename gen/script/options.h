@@ -4,7 +4,7 @@
 
 #include "graph/simplify.h"
 
-enum schedule { SCHEDULE_AUTO, SCHEDULE_TILE, SCHEDULE_MARCH, SCHEDULE_INLINE, SCHEDULE_COLUMNS };
+enum schedule { SCHEDULE_AUTO, SCHEDULE_TILE, SCHEDULE_MARCH, SCHEDULE_INLINE, SCHEDULE_COLUMNS, SCHEDULE_BOX };
 enum fuse { FUSE_AUTO, FUSE_ALL, FUSE_NONE };
 
 const char *schedule_name(enum schedule schedule);
@@ -13,12 +13,13 @@ struct options {
   char layout[AXIS_COUNT + 1]; // the axes from the unit-stride one
   bool for_cpu;                // from the command line, not from the script
   struct arithmetic arithmetic;
-  bool periodic[AXIS_COUNT];
+  bool periodic[AXIS_COUNT], has_halo[AXIS_COUNT];
   bool heights_vary; // between columns
   enum fuse fuse;
   enum schedule schedule;
   int threads, slots; // of a block and of a thread; 0 leaves them to the planner
   int width;          // the columns of a block, in that schedule
+  int box[AXIS_COUNT]; // the points of a thread, in that one
 };
 
 #define DEFAULT_OPTIONS ((struct options){.layout = "zxy"})

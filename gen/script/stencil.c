@@ -106,6 +106,25 @@ static int broadcast(lua_State *L) {
   return 1;
 }
 
+// by_precision { f32 = a, f64 = b }
+static int by_precision(lua_State *L) {
+  if (!lua_istable(L, 1))
+    fail(L, "write by_precision { f32 = 1e-6, f64 = 1e-14 }", "by_precision takes a table, but was given %s", describe_value(L, 1));
+  struct node *args[2];
+  for (int n = 0; n < 2; n++) {
+    lua_getfield(L, 1, n ? "f64" : "f32");
+    args[n] = check_node(L, lua_gettop(L), n ? "f64 in by_precision" : "f32 in by_precision");
+  }
+  if (args[0]->is_test != args[1]->is_test)
+    fail(L, "turn the test into a number with where(test, 1, 0)", "by_precision mixes a test with a number");
+  push_node(L, add_node(L, (struct node){.op = OP_BY_PRECISION,
+                                         .location = check_join(L, args, 2, "by_precision"),
+                                         .is_test = args[0]->is_test,
+                                         .arg_count = 2,
+                                         .args = args}));
+  return 1;
+}
+
 static int location(lua_State *L) {
   const struct handle *handle = to_handle(L, 1);
   const struct node *node = handle ? handle->node : check_node(L, 1, "the argument of location");
@@ -196,7 +215,8 @@ void open_stencils(lua_State *L) {
   static const luaL_Reg functions[] = {{"shift", shift},
                                        {"piecewise", piecewise},
                                        {"broadcast", broadcast},
-                                       {"location", location},
+                                       {"by_precision", by_precision},
+{"location", location},
                                        {"interior", interior},
                                        {"index", point_index},
                                        {"operator", make_operator},

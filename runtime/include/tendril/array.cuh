@@ -12,68 +12,94 @@ template <unit_stride Unit> struct inner_step { using type = long long; };
 template <> struct inner_step<levels_adjacent> { using type = unsigned; };
 
 // A point is given as (column, row, level). An address takes two wide multiply-adds, and is right however large the
-// array is.
-template <class Real, unit_stride Unit> struct array : bounds {
-  char *data;
+// array is. The kernel reads Columns, Rows and Levels of halo before the first point.
+template <class Real, unit_stride Unit, int Columns, int Rows, int Levels> struct array : bounds {
+  using real = Real;
+  char *data; // the corner of that halo
   long long row_bytes;
   typename inner_step<Unit>::type inner_bytes;
 
   array(const td_call &call, const td_field &field)
-      : bounds{field.data, span(field)}, data(static_cast<char *>(field.data)), row_bytes(bytes(field, call.row_axis)),
-        inner_bytes(decltype(inner_bytes)(Unit == levels_adjacent ? field.stride[call.column_axis] * sizeof(Real)
-                                                                  : bytes(field, 2))) {}
+      : bounds{corner(call, field), span(call, field)}, data(corner(call, field)), row_bytes(bytes(field, call.row_axis)),
+        inner_bytes(decltype(inner_bytes)(Unit == levels_adjacent ? field.stride[call.column_axis] * sizeof(Real) : bytes(field, 2))) {}
 
   // One of the grid's profiles.
   array(const td_call &call, td_profile profile)
-      : bounds{call.profile[profile], (call.cells[2] + 1 + TD_PROFILE_SLACK) * sizeof(Real)},
-        data(static_cast<char *>(const_cast<void *>(call.profile[profile]))), row_bytes(0), inner_bytes(0) {}
+      : bounds{corner(call, profile), (Levels + call.cells[2] + 1 + TD_PROFILE_SLACK) * sizeof(Real)}, data(corner(call, profile)), row_bytes(0), inner_bytes(0) {}
 
 protected:
-  TD_INLINE Real *address(unsigned column, unsigned row, unsigned level) const {
-    char *const start = sealed(data + row * row_bytes);
+  TD_INLINE Real *address(int column, int row, int level) const {
+    char *const start = sealed(data + unsigned(row + Rows) * row_bytes);
     if (Unit == levels_adjacent)
-      return reinterpret_cast<Real *>(sealed(start + size_t(column) * inner_bytes)) + level;
-    return reinterpret_cast<Real *>(sealed(start + column * sizeof(Real)) + level * inner_bytes);
+      return reinterpret_cast<Real *>(sealed(start + size_t(unsigned(column + Columns)) * inner_bytes)) + unsigned(level + Levels);
+    return reinterpret_cast<Real *>(sealed(start + unsigned(column + Columns) * sizeof(Real)) + unsigned(level + Levels) * inner_bytes);
+  }
+
+  // The same, for a thread that takes several points of each of its rows.
+  template <class Item> TD_INLINE Item *in_row(int column, int row, int level) const {
+    char *const start = sealed(data + unsigned(row + Rows) * row_bytes + unsigned(level + Levels) * inner_bytes);
+    return reinterpret_cast<Item *>(start + unsigned(column + Columns) * sizeof(Real));
   }
 
 private:
   static long long bytes(const td_field &field, int axis) {
-    return field.extent[axis] > 1 ? field.stride[axis] * static_cast<long long>(sizeof(Real)) : 0;
+    return field.extent[axis] + field.halo[axis][0] + field.halo[axis][1] > 1 ? field.stride[axis] * static_cast<long long>(sizeof(Real)) : 0;
   }
 
-  static size_t span(const td_field &field) {
-    size_t total = sizeof(Real);
+  static char *corner(const td_call &call, const td_field &field) {
+    return static_cast<char *>(field.data) - Columns * bytes(field, call.column_axis) - Rows * bytes(field, call.row_axis) - Levels * bytes(field, 2);
+  }
+
+  static char *corner(const td_call &call, td_profile profile) {
+    return static_cast<char *>(const_cast<void *>(call.profile[profile])) - Levels * sizeof(Real);
+  }
+
+  static size_t span(const td_call &call, const td_field &field) {
+    size_t total = sizeof(Real) + (static_cast<char *>(field.data) - corner(call, field));
     for (int axis = 0; axis < 3; axis++)
-      total += (field.extent[axis] - 1) * bytes(field, axis);
+      total += (field.extent[axis] + field.halo[axis][1] - 1) * bytes(field, axis);
     return total;
   }
 };
 
 // The loads are plain ones. The assembler would move read-only loads down past the barriers.
-template <class Real, unit_stride Unit = levels_adjacent> struct input : array<Real, Unit> {
-  using array<Real, Unit>::array;
-  TD_INLINE Real operator()(int column, int row, int level) const {
+template <class Real, unit_stride Unit = levels_adjacent, int Columns = 0, int Rows = 0, int Levels = 0>
+struct input : array<Real, Unit, Columns, Rows, Levels> {
+  using array<Real, Unit, Columns, Rows, Levels>::array;
+  TD_INLINE Real operator()(int column, int row, int level = 0) const {
     return *this->checked(this->address(column, row, level));
   }
+  template <int Width> TD_INLINE Real operator()(lane_index<Width> column, int row, int level = 0) const {
+    const vector<Real, Width> whole = *this->checked(this->template in_row<vector<Real, Width>>(column.first, row, level));
+    return whole.lanes[column.lane];
+  }
+  TD_INLINE Real operator()(int level) const {
+    const size_t level_bytes = Unit == levels_adjacent ? sizeof(Real) : this->inner_bytes;
+    return *this->checked(reinterpret_cast<Real *>(this->data + unsigned(level + Levels) * level_bytes));
+  }
+
   // Starts a copy to a buffer, which finish_fetches() waits for.
   template <bool ToShared> TD_INLINE void fetch(int column, int row, int level, Real *to) const {
+#ifdef TD_X
+    if (false)
+#else
     if (ToShared)
+#endif
       copy_to_shared(to, this->checked(this->address(column, row, level)));
     else
       *to = (*this)(column, row, level);
   }
-  TD_INLINE Real operator()(int column, int row) const { return (*this)(column, row, 0); }
-  TD_INLINE Real operator()(int level) const {
-    const size_t level_bytes = Unit == levels_adjacent ? sizeof(Real) : this->inner_bytes;
-    return *this->checked(reinterpret_cast<Real *>(this->data + unsigned(level) * level_bytes));
-  }
 };
 
-template <class Real, unit_stride Unit = levels_adjacent> struct output : input<Real, Unit> {
-  using input<Real, Unit>::input;
+template <class Real, unit_stride Unit = levels_adjacent, int Columns = 0, int Rows = 0, int Levels = 0>
+struct output : input<Real, Unit, Columns, Rows, Levels> {
+  using input<Real, Unit, Columns, Rows, Levels>::input;
   TD_INLINE void store_if(bool wanted, int column, int row, int level, Real value) const {
     Real *const point = this->address(column, row, level);
     predicated_store(wanted, wanted ? this->checked(point) : point, value);
+  }
+  template <class Vector> TD_INLINE void store_vector(int column, int row, int level, Vector values) const {
+    *this->checked(this->template in_row<Vector>(column, row, level)) = values;
   }
 };
 

@@ -50,6 +50,7 @@ TD_FUNCTIONS(float, uint32_t, f)
 
 TD_INLINE int td_least(int a, int b) { return a < b ? a : b; }
 TD_INLINE int td_nearest(int n, int last) { return n < 0 ? 0 : td_least(n, last); }
+TD_INLINE int td_between(int n, int first, int last) { return n < first ? first : td_least(n, last); }
 TD_INLINE int td_wrap(int k, int nz) { return (unsigned)k < (unsigned)nz ? k : (k % nz + nz) % nz; }
 
 TD_INLINE int td_most_threads(void) {

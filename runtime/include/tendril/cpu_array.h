@@ -6,28 +6,43 @@
 
 enum { TD_LARGE_BYTES = 32 << 20 };
 
-// A field by column, row and level. Strides and span are in elements.
+// A field by column, row and level. With its halo, its indices go from `first` to `last`, and its elements from `lowest`
+// to just before `span`.
 typedef struct td_array {
   char *data;
-  int last[3];
-  int64_t stride[3], span;
+  int first[3], last[3], points[3];
+  int64_t stride[3], lowest, span;
 } td_array;
 
 TD_OUT_OF_LINE td_array td_array_of(const td_call *call, const td_field *field) {
   const int axes[3] = {call->column_axis, call->row_axis, 2};
   const bool is_joined = call->has_joined_rows && field->extent[call->row_axis] > 1;
-  td_array array = {(char *)field->data, {0}, {0}, 1};
+  td_array array = {.data = (char *)field->data, .span = 1};
   for (int n = 0; n < 3; n++) {
-    array.last[n] = !is_joined || n == TD_LEVEL ? (int)field->extent[axes[n]] - 1 : n == TD_ROW ? 0 : call->columns - 1;
-    array.stride[n] = array.last[n] ? field->stride[axes[n]] : 1;
+    array.points[n] = !is_joined || n == TD_LEVEL ? (int)field->extent[axes[n]] : n == TD_ROW ? 1 : call->columns;
+    array.first[n] = -field->halo[axes[n]][0];
+    array.last[n] = array.points[n] - 1 + field->halo[axes[n]][1];
+    array.stride[n] = array.last[n] > array.first[n] ? field->stride[axes[n]] : 1;
+    array.lowest += array.first[n] * array.stride[n];
     array.span += array.last[n] * array.stride[n];
   }
   return array;
 }
 
 TD_INLINE td_array td_array_of_profile(const td_call *call, td_profile profile) {
-  const int last = call->cells[2] - call->is_periodic_in_z;
-  return (td_array){(char *)call->profile[profile], {0, 0, last}, {1, 1, 1}, call->cells[2] + 1 + TD_PROFILE_SLACK};
+  const int nz = call->cells[2], points = nz + !call->is_periodic_in_z;
+  return (td_array){(char *)call->profile[profile], {0, 0, -TD_PROFILE_HALO}, {0, 0, nz + TD_PROFILE_HALO}, {1, 1, points}, {1, 1, 1}, -TD_PROFILE_HALO, nz + 1 + TD_PROFILE_SLACK};
+}
+
+// The distance from column to column, or 0 if the field has but one.
+TD_INLINE int64_t td_column_step(const td_array *array) {
+  return array->last[TD_COLUMN] > array->first[TD_COLUMN] ? array->stride[TD_COLUMN] : 0;
+}
+
+// Whether the array has all these points of an axis, without wrapping.
+TD_INLINE bool td_has_run(const td_tile_shape *shape, const td_array *array, int axis, int first, int count) {
+  return shape->periodic[axis] ? first >= 0 && first + count <= array->points[axis]
+                               : first >= array->first[axis] && first + count <= array->last[axis] + 1;
 }
 
 // The offsets that lead from the line's first slot to level 0, and to level nz.
@@ -37,7 +52,7 @@ TD_INLINE int td_to_top(const td_tile *tile) { return tile->nz - tile->at[TD_LEV
 // Where the nearest point that exists is along one axis, or on a periodic axis the point itself.
 TD_INLINE int64_t td_step(td_tile_shape shape, const td_array *array, int axis, int index) {
   return array->stride[axis] *
-         (shape.periodic[axis] ? td_wrap(index, array->last[axis] + 1) : td_nearest(index, array->last[axis]));
+         (shape.periodic[axis] ? td_wrap(index, array->points[axis]) : td_between(index, array->first[axis], array->last[axis]));
 }
 
 TD_INLINE int64_t td_index(td_tile_shape shape, const td_array *array, const int at[3]) {
@@ -61,10 +76,10 @@ TD_INLINE void td_prefetch(const td_tile *tile, td_tile_shape shape, td_strips s
 
 // Copies `count` points along the line, from `at` on.
 TD_INLINE void td_copy_run(const td_tile_shape *shape, const td_array *array, int at[3], int count, char *to) {
-  const int along = shape->along, last = array->last[along];
+  const int along = shape->along, last = shape->periodic[along] ? array->points[along] - 1 : array->last[along];
   for (int run; count > 0; count -= run, at[along] += run, to += (ptrdiff_t)run * shape->size) {
     const int index = shape->periodic[along] ? td_wrap(at[along], last + 1) : at[along];
-    run = index < 0 || index > last || array->stride[along] != 1 ? 1 : td_least(count, last + 1 - index);
+    run = index < array->first[along] || index > last || array->stride[along] != 1 ? 1 : td_least(count, last + 1 - index);
     memcpy(to, array->data + td_index(*shape, array, at) * shape->size, (size_t)run * (size_t)shape->size);
   }
 }
@@ -90,14 +105,14 @@ TD_OUT_OF_LINE td_strips td_line(const td_tile *tile, const td_tile_shape *shape
   const bool climbs = shape->along == TD_LEVEL;
   const int along = shape->along,
             at[3] = {tile->at[TD_COLUMN] + columns, tile->at[TD_ROW] + rows, tile->at[TD_LEVEL] + levels};
-  const int64_t pitch = !climbs ? tile->length : array->last[TD_COLUMN] ? array->stride[TD_COLUMN] : 0;
+  const int64_t pitch = !climbs ? tile->length : td_column_step(array);
   const int64_t first = td_step(*shape, array, TD_ROW, at[TD_ROW]) + at[along] +
                         td_step(*shape, array, TD_LEVEL - along, at[TD_LEVEL - along]);
   const bool wraps =
-      shape->periodic[along] && (at[along] < reach || at[along] + tile->useful + reach > array->last[along] + 1);
+      shape->periodic[along] && !td_has_run(shape, array, along, at[along] - reach, tile->useful + 2 * reach);
   const bool strays =
-      climbs && pitch && (at[TD_COLUMN] < 0 || at[TD_COLUMN] + tile->strips > array->last[TD_COLUMN] + 1);
-  if (array->stride[along] == 1 && !wraps && !strays && first >= reach &&
+      climbs && pitch && !td_has_run(shape, array, TD_COLUMN, at[TD_COLUMN], tile->strips);
+  if (array->stride[along] == 1 && !wraps && !strays && first - reach >= array->lowest &&
       first + (tile->strips - 1) * pitch + tile->length + reach <= array->span)
     return (td_strips){array->data + first * shape->size, pitch * shape->size,
                        !climbs && array->last[TD_LEVEL] ? array->stride[TD_LEVEL] * shape->size : 2048};
@@ -109,8 +124,8 @@ TD_OUT_OF_LINE td_strips td_line(const td_tile *tile, const td_tile_shape *shape
 TD_OUT_OF_LINE td_strips td_points(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int columns,
                                    int rows, int levels, int spare) {
   const int at[3] = {tile->at[TD_COLUMN] + columns, tile->at[TD_ROW] + rows, tile->at[TD_LEVEL] + levels};
-  const int64_t pitch = shape->along == TD_LEVEL && array->last[TD_COLUMN] ? array->stride[TD_COLUMN] : 0;
-  if (!pitch || (at[TD_COLUMN] >= 0 && at[TD_COLUMN] + tile->strips <= array->last[TD_COLUMN] + 1))
+  const int64_t pitch = shape->along == TD_LEVEL ? td_column_step(array) : 0;
+  if (!pitch || td_has_run(shape, array, TD_COLUMN, at[TD_COLUMN], tile->strips))
     return (td_strips){array->data + td_index(*shape, array, at) * shape->size, pitch * shape->size, 0};
   return td_gather(shape, array, tile->strips, tile->length, at[TD_COLUMN], at[TD_ROW], at[TD_LEVEL], -1,
                    (char *)td_scratch(tile, *shape, spare));
@@ -120,7 +135,7 @@ TD_OUT_OF_LINE td_strips td_points(const td_tile *tile, const td_tile_shape *sha
 // one writes past its column's top, the next overwrites.
 TD_INLINE td_strips td_results(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int line) {
   const bool is_dense = array && shape->along == TD_LEVEL && tile->begin == 0 && tile->pieces == 1 &&
-                        array->stride[TD_LEVEL] == 1 && array->stride[TD_COLUMN] == array->last[TD_LEVEL] + 1;
+                        array->stride[TD_LEVEL] == 1 && array->stride[TD_COLUMN] == array->points[TD_LEVEL];
   return (td_strips){(char *)td_scratch(tile, *shape, line),
                      (is_dense ? array->stride[TD_COLUMN] : tile->length) * shape->size, 0};
 }
@@ -166,13 +181,13 @@ TD_OUT_OF_LINE void td_store(const td_tile *tile, const td_tile_shape *shape, co
                              const bool *wanted) {
   int64_t first = 0;
   for (int n = 0; n < 3; n++) {
-    if (tile->at[n] > array->last[n])
+    if (tile->at[n] >= array->points[n])
       return;
     first += tile->at[n] * array->stride[n];
   }
-  const int begin = tile->begin, end = td_least(tile->end, array->last[shape->along] + 1 - tile->at[shape->along]);
+  const int begin = tile->begin, end = td_least(tile->end, array->points[shape->along] - tile->at[shape->along]);
   const int runs =
-      shape->along == TD_LEVEL ? td_least(tile->strips, array->last[TD_COLUMN] + 1 - tile->at[TD_COLUMN]) : 1;
+      shape->along == TD_LEVEL ? td_least(tile->strips, array->points[TD_COLUMN] - tile->at[TD_COLUMN]) : 1;
   const int64_t stride = array->stride[shape->along], size = shape->size;
   const bool is_large = array->span * size > TD_LARGE_BYTES, is_whole = stride == 1 && !wanted && begin < end;
   if (is_whole && results.pitch == end * size && array->stride[TD_COLUMN] == end && begin == 0) {

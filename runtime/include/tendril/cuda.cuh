@@ -90,15 +90,17 @@ TD_INLINE void *dynamic_shared() {
   return td_dynamic_shared;
 }
 
-// For a block, on the current GPU.
-inline size_t most_shared_bytes() {
-  int device = 0, bytes = 0;
-  if (cudaGetDevice(&device) == cudaSuccess &&
-      cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device) == cudaSuccess)
-    return size_t(bytes);
+inline size_t device_attribute(cudaDeviceAttr attribute, size_t otherwise) {
+  int device = 0, value = 0;
+  if (cudaGetDevice(&device) == cudaSuccess && cudaDeviceGetAttribute(&value, attribute, device) == cudaSuccess)
+    return size_t(value);
   cudaGetLastError(); // the launch will meet it again
-  return size_t(48) << 10;
+  return otherwise;
 }
+
+// Of the current GPU: what one block may have, and the second-level cache.
+inline size_t most_shared_bytes() { return device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, 48 << 10); }
+inline double cache_bytes() { return double(device_attribute(cudaDevAttrL2CacheSize, 1 << 20)); }
 
 // Since sm_80 the copy needs no register, and the thread goes on without waiting.
 template <class Real> TD_INLINE void copy_to_shared(Real *to, const Real *from) {

@@ -44,9 +44,6 @@ template <class Real> TD_INLINE Real td_div(Real a, Real b) {
   return a == 0 ? a * quotient : quotient;
 }
 
-// The nearest level to k that exists.
-TD_INLINE int td_nearest(int k, int last) { return max(min(k, last), 0); }
-
 // Level k of a periodic column. The division is reached only where a stencil is wider than the column.
 TD_INLINE int td_wrap(int k, int nz) {
   k += k < 0 ? nz : k >= nz ? -nz : 0;
@@ -60,10 +57,13 @@ template <class Real> constexpr Real not_a_number = Real(NAN);
 
 } // namespace td
 
+#include <tendril/lanes.cuh>
+
 #include <tendril/array.cuh>
 #include <tendril/schedules.cuh>
 #include <tendril/totals.cuh>
 
+#include <tendril/box.cuh>
 #include <tendril/columns.cuh>
 
 #include <tendril/collectives.cuh>

@@ -24,7 +24,10 @@ typedef struct td_argument {
   const char *location;
   td_role role;
   size_t offset; // in the kernel's struct of arguments
+  int halo[3][2]; // the points that it reads beyond each side
 } td_argument;
+
+#define TD_NO_HALO {{0, 0}, {0, 0}, {0, 0}}
 
 // The parts of a grid that a kernel may depend on, besides its size; and whether it reduces over the domain.
 enum { TD_USES_HEIGHTS = 1, TD_USES_DX = 2, TD_USES_DY = 4, TD_USES_COLUMN_INDEX = 8, TD_USES_TOTALS = 16 };
@@ -35,8 +38,8 @@ typedef struct td_kernel {
   td_memory memory;
   const char *layout;   // the axes from the unit-stride one
   const char *domain;   // the location whose points the threads cover
-  const char *topology; // for each axis: 'b' bounded, 'p' periodic, '-' either
-  int least_nz;         // 0 if nothing in it has levels
+  const char *topology; // for each axis: 'b' bounded, 'p' periodic, 'h' halo, '-' any
+  int least_cells[3]; // 0 along an axis that nothing in it has
   unsigned uses;
   const td_argument *arguments; // the written ones last
   int argument_count;
@@ -50,6 +53,9 @@ typedef enum td_profile { TD_Z_C, TD_Z_F, TD_DZ_C, TD_DZ_F, TD_INV_DZ_C, TD_INV_
 // A profile may be read this many numbers past its end, so that a loop over it can be whole vectors.
 enum { TD_PROFILE_SLACK = 32 };
 
+// Beyond each end it goes on for this many levels, as thick as the last.
+enum { TD_PROFILE_HALO = 16 };
+
 // A call that has passed its checks. Columns stand side by side along the first horizontal axis of the layout, and rows
 // of them along the other. Where every field's rows follow one another in memory, they count as one long row.
 typedef struct td_call {
@@ -58,6 +64,7 @@ typedef struct td_call {
   bool is_periodic_in_z, has_joined_rows;
   int column_axis, row_axis;
   int columns, rows, levels; // the points of the kernel's domain
+  int widest; // 1, 2 or 4: along the unit-stride axis, every field is whole aligned vectors of so many numbers
   const void *profile[TD_PROFILE_COUNT];
   double dx, dy, inv_dx, inv_dy, x0, y0;
 } td_call;

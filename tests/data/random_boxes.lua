@@ -1,0 +1,117 @@
+-- Declares `count` random kernels, from the seed `first` on, with stencils along all three axes. Each axis is bounded,
+-- periodic or has a halo; the layout, the schedule and the precision are random too.
+local first, count = option("first", 1), option("count", 25)
+
+local function pick(list)
+  return list[math.random(#list)]
+end
+
+local function chance(probability)
+  return math.random() < probability
+end
+
+local axes, other = { x, y, z }, { c = "f", f = "c" }
+
+local function moved(at, place, letter)
+  return at:sub(1, place - 1) .. (letter or other[at:sub(place, place)]) .. at:sub(place + 1)
+end
+
+local function input(at)
+  return field(pick({ "a", "b" }) .. "_" .. at:gsub("-", "o"), at)
+end
+
+local function new_graph(topology)
+  local made, expression = {}, nil
+
+  -- Of lower rank, and so the same along some axis.
+  local function flat(at)
+    local place = math.random(3)
+    local position = ({ { c = x_c, f = x_f }, { c = y_c, f = y_f }, { c = dz_c + sin(z_c), f = sin(k_f * z_f) } })[place]
+    return pick({ 0.5, scalar "dt", input(moved(at, place, "-")), sin(position[at:sub(place, place)]) })
+  end
+
+  local function stencil(at, depth)
+    local place = math.random(3)
+    local axis, letter = axes[place], at:sub(place, place)
+    local function walls(kinds)
+      local function one()
+        local kind = pick(kinds)
+        return type(kind) == "function" and kind(chance(0.7) and flat(at) or expression(at, depth - 1)) or kind
+      end
+      return topology[place] == "bounded" and { [axis.sides[1]] = one(), [axis.sides[2]] = one() } or {}
+    end
+    local kind = math.random(8)
+    if kind == 1 then
+      local distance, pieces = pick({ -2, -1, 1, 3 }), {}
+      for n = 1, math.abs(distance) do
+        pieces[n] = chance(0.5) and flat(at) or expression(at, 0)
+      end
+      return axis.piecewise(axis.shift(expression(at, depth), distance), { [axis.sides[distance < 0 and 1 or 2]] = pieces })
+    end
+    local q = expression(moved(at, place), kind == 2 and depth - 1 or depth)
+    if kind == 2 then
+      return axis.weno(expression(at, 0), q, { order = pick({ 3, 3, 5 }) })
+    elseif letter == "c" then
+      return kind < 5 and axis.interp(q) or axis.div(q, walls({ value, divergence }))
+    end
+    return kind < 5 and axis.interp(q, walls({ value, gradient, extrapolate }))
+      or kind < 7 and axis.grad(q, walls({ value, gradient }))
+      or axis.upwind1(expression(at, 0), q, walls({ value }))
+  end
+
+  local function along_column(at, depth)
+    local a, kind = expression(at, depth), math.random(topology[3] == "bounded" and 5 or 3)
+    return kind == 1 and a - pick({ column_max, at_top, at_bottom })(a)
+      or kind == 2 and iterate(2 + sign(input(moved(at, 3, "-"))), a, function(s) return sin(s) + a end)
+      or kind == 3 and iterate(2, a, function(s) return s - 0.5 * column_min(s) end)
+      or kind == 4 and scan_down(0, function(above) return 0.5 * above + a end)
+      or solve_tridiagonal(tanh(a), 3, 0.5, expression(at, depth - 1))
+  end
+
+  function expression(at, depth)
+    if depth <= 0 then
+      return input(at)
+    elseif made[at] and made[at].depth <= depth and chance(0.3) then
+      return made[at].value
+    end
+    local value = chance(0.06) and along_column(at, depth - 1)
+      or chance(0.7) and stencil(at, depth - 1)
+      or pick({ min, function(a, b) return a - b end, function(a, b) return tanh(a) * b end })(
+        expression(at, depth - 1), chance(0.3) and flat(at) or expression(at, depth - 2))
+    made[at] = { value = value, depth = depth }
+    return value
+  end
+
+  return expression
+end
+
+local shapes = { "auto", "auto", "auto", "box:32x2x3x1", "box:96x4x1x2", "box:64x1x1x1", "tile:32x3", "march:32x2", "inline",
+  "columns:32x2" }
+local layouts = { "zxy", "zyx", "xyz", "xyz", "xzy", "yxz", "yzx" }
+local locations = { "ccc", "ccc", "ccc", "fcc", "cfc", "ccf", "ffc", "fff" }
+
+for seed = first, first + count - 1 do
+  math.randomseed(seed)
+  local topology = {}
+  for place = 1, 3 do
+    topology[place] = pick({ "bounded", "bounded", "periodic", "halo" })
+  end
+  local expression, outputs = new_graph(topology), {}
+  for n = 1, math.random(3) do
+    local result = expression(pick(locations), n == 1 and 5 or 3)
+    outputs["out" .. n] = chance(0.25) and interior(pick(axes).shift(pick(axes).shift(result, 1), -0.5)) or result
+  end
+  outputs.ground = chance(0.15) and at_bottom(expression("ccc", 2)) or nil
+  outputs.total = chance(0.15) and domain_sum(interior(pick(axes).diff(expression("ccc", 2)))) or nil
+  outputs.kept = chance(0.15) and interior(z.shift(center "kept", -1) * expression("ccc", 2)) or nil
+  kernel("random_" .. seed, {
+    precision = pick({ "f32", "f64" }),
+    x = topology[1],
+    y = topology[2],
+    z = topology[3],
+    heights = chance(0.1) and "field" or "profile",
+    fuse = chance(0.06) and "none" or "auto",
+    schedule = pick(shapes),
+    layout = pick(layouts),
+  })(outputs)
+end
