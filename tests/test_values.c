@@ -236,6 +236,9 @@ DEFINE_TEST(loops) {
   static const struct example examples[] = {
       {"iterate(s, { q }, function(m) return 2 * m end)", 2, {32, 64}},
       {"iterate(s * dt, q, function(m) return 2 * m end)", 2, {4, 8}},
+      {"iterate(2.9999999999, q, function(m) return m + 1 end)", 2, {3, 4}},
+      {"iterate(2, 0, function(m) return q + scan_up(0, function(below) return below + m end) end)", 2, {2, 5}},
+      {"scan_up(0, function(below) return below + iterate(1, q, function(m) return m + column_sum(m) end) end)", 2, {4, 9}},
       {"iterate(0, q, function(m) return 2 * m end)", 2, {1, 2}},
       {"iterate(-s, q, function(m) return 2 * m end)", 2, {1, 2}},
       {"iterate(-s * inf, q, function(m) return m + at_top(m) end)", 2, {1, 2}},

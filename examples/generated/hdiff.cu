@@ -7,9 +7,9 @@
 #include "hdiff.h"
 
 // hdiff: computes out from kappa, phi, in 42 flops a point.
-// Box schedule, with 4 points to a thread: it has horizontal stencils.
+// Box schedule, with 8 points to a thread: it has horizontal stencils.
 template <bool Wide>
-using hdiff_tile = td::box<Wide, td::column_row_level, /*threads*/ 256, /*points*/ 2, 2, 1,
+using hdiff_tile = td::box<Wide, td::column_row_level, /*threads*/ 128, /*points*/ 2, 4, 1,
     /*spread*/ 1, /*planes*/ 0, sizeof(double)>;
 
 struct hdiff_params {
@@ -20,13 +20,13 @@ struct hdiff_params {
 };
 
 template <bool Wide>
-static __global__ void __launch_bounds__(256) hdiff_kernel(const hdiff_params args) {
+static __global__ void __launch_bounds__(128) hdiff_kernel(const hdiff_params args) {
   const hdiff_tile<Wide> tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double phi_ip2[4], phi[4], phi_ip1_jp1[4], phi_ip1_jm1[4], phi_ip1[4], phi_im1[4], phi_jp1[4], phi_jm1[4], phi_im2[4],
-      phi_im1_jp1[4], phi_im1_jm1[4], phi_jp2[4], phi_jm2[4], kappa[4];
+  double phi_ip2[8], phi[8], phi_ip1_jp1[8], phi_ip1_jm1[8], phi_ip1[8], phi_im1[8], phi_jp1[8], phi_jm1[8], phi_im2[8],
+      phi_im1_jp1[8], phi_im1_jm1[8], phi_jp2[8], phi_jm2[8], kappa[8];
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s), k = tile.level(s);

@@ -9,7 +9,7 @@
 // shallow_water: computes h_new, u_new, v_new from depth, dt, f, g, h, u, v, in 109 flops a point.
 // Box schedule, with 2 points to a thread: it has horizontal stencils.
 template <bool Wide>
-using shallow_water_tile = td::box<Wide, td::column_row_level, /*threads*/ 256, /*points*/ 2, 1, 1,
+using shallow_water_tile = td::box<Wide, td::column_row_level, /*threads*/ 128, /*points*/ 2, 1, 1,
     /*spread*/ 1, /*planes*/ 0, sizeof(double)>;
 
 struct shallow_water_params {
@@ -29,7 +29,7 @@ struct shallow_water_params {
 };
 
 template <bool Wide>
-static __global__ void __launch_bounds__(256) shallow_water_kernel(const shallow_water_params args) {
+static __global__ void __launch_bounds__(128) shallow_water_kernel(const shallow_water_params args) {
   const shallow_water_tile<Wide> tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny;
   const double interp_arg_jm1_term = -args.f;

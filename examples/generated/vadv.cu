@@ -9,7 +9,7 @@
 // vadv: computes s from g, u, v, w, s, in 28 flops a point.
 // Column schedule, with 0 buffers: a scan needs whole columns.
 template <bool OnChip>
-using vadv_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 4, /*width*/ 8,
+using vadv_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
     /*buffers*/ 0, /*margin*/ 0, /*cells*/ 3, /*arrays*/ 17>;
 
 struct vadv_params {

@@ -9,8 +9,8 @@
 // weno_advection: computes G from c, u, v, w, in 408 flops a point.
 // Box schedule, with 4 points to a thread: it has horizontal stencils.
 template <bool Wide>
-using weno_advection_tile = td::box<Wide, td::column_row_level, /*threads*/ 256, /*points*/ 2, 1, 2,
-    /*spread*/ 2, /*planes*/ 17, sizeof(double)>;
+using weno_advection_tile = td::box<Wide, td::column_row_level, /*threads*/ 128, /*points*/ 2, 2, 1,
+    /*spread*/ 1, /*planes*/ 12, sizeof(double)>;
 
 struct weno_advection_params {
   td::box_domain td_domain;
@@ -25,9 +25,9 @@ struct weno_advection_params {
 };
 
 template <bool Wide>
-static __global__ void __launch_bounds__(256) weno_advection_kernel(const weno_advection_params args) {
+static __global__ void __launch_bounds__(128) weno_advection_kernel(const weno_advection_params args) {
   const weno_advection_tile<Wide> tile(args.td_domain);
-  const int nx = args.td_domain.nx, ny = args.td_domain.ny, nz = args.td_domain.nz;
+  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double u_ip1[4], c_ip1[4], c[4], c_ip2[4], c_im1[4], c_im2[4], c_ip3[4], u[4], c_im3[4], v_jp1[4], c_jp1[4], c_jp2[4],
@@ -35,22 +35,22 @@ static __global__ void __launch_bounds__(256) weno_advection_kernel(const weno_a
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s), k = tile.level(s);
-    u_ip1[s] = args.u(td_wrap(i + 1, nx), td_wrap(j, ny), min(k, nz - 1));
-    c_ip1[s] = args.c(td_wrap(i + 1, nx), td_wrap(j, ny), min(k, nz - 1));
-    c[s] = args.c(td_wrap(i, nx), td_wrap(j, ny), min(k, nz - 1));
-    c_ip2[s] = args.c(td_wrap(i + 2, nx), td_wrap(j, ny), min(k, nz - 1));
-    c_im1[s] = args.c(td_wrap(i - 1, nx), td_wrap(j, ny), min(k, nz - 1));
-    c_im2[s] = args.c(td_wrap(i - 2, nx), td_wrap(j, ny), min(k, nz - 1));
-    c_ip3[s] = args.c(td_wrap(i + 3, nx), td_wrap(j, ny), min(k, nz - 1));
-    u[s] = args.u(td_wrap(i, nx), td_wrap(j, ny), min(k, nz - 1));
-    c_im3[s] = args.c(td_wrap(i - 3, nx), td_wrap(j, ny), min(k, nz - 1));
-    v_jp1[s] = args.v(td_wrap(i, nx), td_wrap(j + 1, ny), min(k, nz - 1));
-    c_jp1[s] = args.c(td_wrap(i, nx), td_wrap(j + 1, ny), min(k, nz - 1));
-    c_jp2[s] = args.c(td_wrap(i, nx), td_wrap(j + 2, ny), min(k, nz - 1));
-    c_jm1[s] = args.c(td_wrap(i, nx), td_wrap(j - 1, ny), min(k, nz - 1));
-    c_jm2[s] = args.c(td_wrap(i, nx), td_wrap(j - 2, ny), min(k, nz - 1));
-    c_jp3[s] = args.c(td_wrap(i, nx), td_wrap(j + 3, ny), min(k, nz - 1));
-    v[s] = args.v(td_wrap(i, nx), td_wrap(j, ny), min(k, nz - 1));
+    u_ip1[s] = args.u(tile.d.x.wrap(i + 1), tile.d.y.wrap(j), min(k, nz - 1));
+    c_ip1[s] = args.c(tile.d.x.wrap(i + 1), tile.d.y.wrap(j), min(k, nz - 1));
+    c[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k, nz - 1));
+    c_ip2[s] = args.c(tile.d.x.wrap(i + 2), tile.d.y.wrap(j), min(k, nz - 1));
+    c_im1[s] = args.c(tile.d.x.wrap(i - 1), tile.d.y.wrap(j), min(k, nz - 1));
+    c_im2[s] = args.c(tile.d.x.wrap(i - 2), tile.d.y.wrap(j), min(k, nz - 1));
+    c_ip3[s] = args.c(tile.d.x.wrap(i + 3), tile.d.y.wrap(j), min(k, nz - 1));
+    u[s] = args.u(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k, nz - 1));
+    c_im3[s] = args.c(tile.d.x.wrap(i - 3), tile.d.y.wrap(j), min(k, nz - 1));
+    v_jp1[s] = args.v(tile.d.x.wrap(i), tile.d.y.wrap(j + 1), min(k, nz - 1));
+    c_jp1[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j + 1), min(k, nz - 1));
+    c_jp2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j + 2), min(k, nz - 1));
+    c_jm1[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j - 1), min(k, nz - 1));
+    c_jm2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j - 2), min(k, nz - 1));
+    c_jp3[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j + 3), min(k, nz - 1));
+    v[s] = args.v(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k, nz - 1));
   }
 
   // Keep what later steps need.
@@ -223,15 +223,15 @@ static __global__ void __launch_bounds__(256) weno_advection_kernel(const weno_a
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s), k = tile.level(s);
-    c_jm3[s] = args.c(td_wrap(i, nx), td_wrap(j - 3, ny), min(k, nz - 1));
-    w_p1[s] = args.w(td_wrap(i, nx), td_wrap(j, ny), min(k + 1, nz));
-    c_p1[s] = args.c(td_wrap(i, nx), td_wrap(j, ny), min(k + 1, nz - 1));
-    c_p2[s] = args.c(td_wrap(i, nx), td_wrap(j, ny), min(k + 2, nz - 1));
-    c_m1[s] = args.c(td_wrap(i, nx), td_wrap(j, ny), td_nearest(k - 1, nz - 1));
-    c_m2[s] = args.c(td_wrap(i, nx), td_wrap(j, ny), td_nearest(k - 2, nz - 1));
-    c_p3[s] = args.c(td_wrap(i, nx), td_wrap(j, ny), min(k + 3, nz - 1));
-    w[s] = args.w(td_wrap(i, nx), td_wrap(j, ny), min(k, nz));
-    c_m3[s] = args.c(td_wrap(i, nx), td_wrap(j, ny), td_nearest(k - 3, nz - 1));
+    c_jm3[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j - 3), min(k, nz - 1));
+    w_p1[s] = args.w(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 1, nz));
+    c_p1[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 1, nz - 1));
+    c_p2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 2, nz - 1));
+    c_m1[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), td_nearest(k - 1, nz - 1));
+    c_m2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), td_nearest(k - 2, nz - 1));
+    c_p3[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 3, nz - 1));
+    w[s] = args.w(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k, nz));
+    c_m3[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), td_nearest(k - 3, nz - 1));
     inv_dz_c[s] = args.inv_dz_c(min(k, nz - 1));
   }
 

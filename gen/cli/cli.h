@@ -13,7 +13,7 @@ enum exit_status { EXIT_OK, EXIT_FAULT, EXIT_USAGE };
 
 struct invocation {
   const struct command *command; // NULL with --help or --version alone
-  bool help, version, json, has_size;
+  bool help, version, json, tune, has_size;
   struct script_request request;
   const char *kernel, *output_folder, *input_folder, *depfile, *generated_folder;
   enum device device;
@@ -40,8 +40,9 @@ extern const int command_count;
 // The whole program. Diagnostics go to `errors`.
 enum exit_status run_command_line(int argc, const char *const *argv, FILE *out, FILE *errors);
 
-// run.c
+// run.c and timing.c
 
 bool command_run(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
+bool command_bench(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 
 #endif

@@ -1,7 +1,6 @@
 // The commands. Each starts from a compiled script.
 #include "cli/cli.h"
 #include "emit/emit.h"
-#include "exec/bench.h"
 #include "exec/verify.h"
 
 // As make and ninja read it.
@@ -67,57 +66,6 @@ static bool command_verify(struct context *context, const struct invocation *inv
   return context->errors == 0;
 }
 
-static void add_timing(struct text *report, const struct invocation *invocation, const struct compiled *kernel,
-                       double ms, double copy_gbs) {
-  const long long bytes = compulsory_bytes(kernel, invocation->size);
-  const double gbs = (double)bytes / ms / 1e6;
-  const char *precision = kernel->options.arithmetic.single ? "f32" : "f64";
-  const struct plan *plan = &first_launch(kernel)->plan;
-  const char *schedule = pinning_option(report->arena, plan);
-  if (invocation->json)
-    text_printf(report,
-                "%s\n  {\"name\": \"%s\", \"precision\": \"%s\", \"schedule\": \"%s\", \"launches\": %d, \"ms\": %.9g, "
-                "\"bytes\": %lld, "
-                "\"gbs\": %.9g, \"copy_gbs\": %.9g, \"fraction_of_copy\": %.9g}",
-                report->length ? "," : "", kernel->name, precision, schedule, max_int(kernel->parts.count, 1), ms,
-                bytes, gbs, copy_gbs, gbs / copy_gbs);
-  else
-    text_printf(report, "%s (%s, %s): %.4g ms, %.4g GB/s, %.1f %% of a copy at %.4g GB/s\n", kernel->name, precision,
-                schedule, ms, gbs, 100 * gbs / copy_gbs, copy_gbs);
-}
-
-static bool command_bench(struct context *context, const struct invocation *invocation,
-                          const struct compilation *compilation) {
-  const long long *size = invocation->size;
-  for (int n = 0; n < compilation->kernels.count; n++) {
-    if (!check_cells(context, &compilation->kernels.items[n], size))
-      return false;
-    if (problem_is_empty(&compilation->kernels.items[n], size))
-      return report_failure(context, "the domain is empty, so there is nothing to time");
-  }
-  const enum device device = invocation->device;
-  const struct loaded *loaded = load_kernels(context, compilation, device, invocation->generated_folder);
-  double copy_gbs, ms;
-  if (!loaded || !time_copy(context, device, &copy_gbs))
-    return false;
-  struct text report = {.arena = &context->arena};
-  for (int n = 0; n < compilation->kernels.count; n++) {
-    if (!time_kernel(context, &loaded[n], size, &ms))
-      return false;
-    add_timing(&report, invocation, loaded[n].kernel, ms, copy_gbs);
-  }
-  td_device_info hardware = {.name = "CPU"};
-  if (device == DEVICE_CUDA)
-    td_device_query(&hardware);
-  if (invocation->json)
-    fprintf(invocation->out,
-            "{\"device\": \"%s\", \"hardware\": \"%s\", \"size\": [%lld, %lld, %lld], \"kernels\": [%s\n]}\n",
-            device_name(device), hardware.name, size[AXIS_X], size[AXIS_Y], size[AXIS_Z], report.bytes);
-  else
-    fprintf(invocation->out, "%s on %s\n%s", device_name(device), hardware.name, report.bytes);
-  return true;
-}
-
 const struct command commands[] = {
     {"gen", "-o DIR ", "writes FILE.h, and FILE.cu or FILE.c with the script's kernels", "-o --depfile --backend", "-o",
      command_gen},
@@ -126,7 +74,7 @@ const struct command commands[] = {
      "--out", command_run},
     {"verify", "", "compares a device with the reference, on random fields and awkward sizes",
      "--device --size --seed --generated", "", command_verify},
-    {"bench", "--size NX,NY,NZ ", "times each kernel beside a copy", "--size --device --json --generated", "--size",
+    {"bench", "--size NX,NY,NZ ", "times each kernel beside a copy", "--size --device --json --tune --generated", "--size",
      command_bench},
 };
 const int command_count = COUNT_OF(commands);

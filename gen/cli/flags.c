@@ -18,6 +18,7 @@ static const struct flag {
     {"--generated", "DIR", "use the files that gen wrote there, as they are now"},
     {"--seed", "N", "of the random fields"},
     {"--json", NULL, "print JSON"},
+    {"--tune", NULL, "also time other schedules, and print the option that pins the fastest"},
     {"--kernel", "NAME", "only this kernel"},
     {"--set", "KEY=VALUE", "an option of the script, or of every kernel"},
     {"-I", "DIR", "another folder for require to search"},
@@ -145,6 +146,7 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
     if (!flag)
       return false;
     given[flag - flags] = true;
+    invocation->tune |= equal(flag->name, "--tune");
     invocation->json |= equal(flag->name, "--json");
     if (flag->value && !value && ++n < argc)
       value = argv[n];

@@ -61,6 +61,12 @@ static void print_index_within(struct printer *printer, enum axis axis, char let
     print_index(printer, axis, offset);
     return;
   }
+  if (periodic && printer->kernel->plan.schedule == SCHEDULE_BOX) {
+    text_printf(&printer->text, "tile.d.%c.wrap(", axis_letter(axis));
+    print_index(printer, axis, offset);
+    text_add(&printer->text, ")");
+    return;
+  }
   risk = is_c(printer) ? (struct risk){true, true} : risk;
   text_add(&printer->text, periodic ? "td_wrap(" : !risk.under ? "min(" : !risk.over ? "max(" : before ? "td_between(" : "td_nearest(");
   print_index(printer, axis, offset);

@@ -96,13 +96,17 @@ void print_assignment(struct printer *printer, const struct value *to, const str
   end_statement(printer, out, indent);
 }
 
+static bool is_read_state(const struct member *member) {
+  return member->state->uses > (member->next == member->state) || (member->result && member->result->uses);
+}
+
 void print_states(struct printer *printer, const struct block *block, enum rank rank, bool initial, struct text *out,
                   int indent) {
   for (const struct member *member = block->members; member < block->members + block->member_count; member++) {
     if (member->state->rank != rank || (!initial && member->next == member->state))
       continue;
     if (initial && !*subscript(printer->kernel, member->state))
-      text_printf(&printer->text, "%s ", real_type(printer->kernel));
+      text_printf(&printer->text, "%s%s ", is_read_state(member) ? "" : "TD_UNUSED ", real_type(printer->kernel));
     print_assignment(printer, member->state, initial ? member->initial : member->next, out, indent);
   }
 }

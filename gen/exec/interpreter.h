@@ -9,6 +9,7 @@ struct slab {
   struct arena memory;
   struct array array;
   unsigned char *undefined; // a bit for each axis whose wall is to blame
+  double largest; // in magnitude
   bool has_input; // it depends on one
   int readers;
 };

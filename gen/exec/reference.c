@@ -18,8 +18,9 @@ struct sample sample(const struct interpreter *run, const struct node *node, con
 
 void put_sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT],
                 struct sample sample) {
-  const struct slab *slab = &run->slabs[node->id];
+  struct slab *slab = &run->slabs[node->id];
   const long long at = array_index(&slab->array, point);
+  slab->largest = fabs(sample.value) > slab->largest ? fabs(sample.value) : slab->largest;
   slab->array.values[at] = rounded(run->kernel->options.arithmetic, sample.value);
   slab->undefined[at] = (unsigned char)sample.undefined;
 }
@@ -53,8 +54,12 @@ static double geometry(const struct interpreter *run, const char *name, long lon
   return name[0] == 'x' ? problem->x0 : problem->y0;
 }
 
+static double noise(struct interpreter *run) {
+  return random_between(&run->jitter, -2, 2) * (run->kernel->options.arithmetic.single ? FLT_EPSILON : DBL_EPSILON);
+}
+
 // Positions count half cells from the low wall: faces are even, and centers odd.
-static struct sample shifted(const struct interpreter *run, const struct node *node,
+static struct sample shifted(struct interpreter *run, const struct node *node,
                              const long long point[AXIS_COUNT]) {
   const long long length = 2 * run->cells[node->axis];
   long long position = 2 * point[node->axis] + (node->location.on[node->axis] == 'c') + node->half_cells;
@@ -64,7 +69,12 @@ static struct sample shifted(const struct interpreter *run, const struct node *n
     return (struct sample){NAN, 1U << node->axis};
   long long source[AXIS_COUNT] = {point[AXIS_X], point[AXIS_Y], point[AXIS_Z]};
   source[node->axis] = position / 2;
-  return sample(run, node->args[0], source);
+  struct sample result = sample(run, node->args[0], source);
+  // Round a narrow periodic axis, two shifts can meet at one point, which a kernel computes twice and may round twice.
+  if (run->jitter && run->kernel->written.periodic[node->axis] && length <= 4LL * run->kernel->walls.reach[node->axis] &&
+      node->args[0]->arg_count > 0)
+    result.value += noise(run) * run->slabs[node->args[0]->id].largest;
+  return result;
 }
 
 static struct sample pieced(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
@@ -80,8 +90,7 @@ static struct sample pieced(const struct interpreter *run, const struct node *no
 
 // What comes from level numbers and constants alone, such as k + 1, is taken to be exact.
 static double jittered(struct interpreter *run, const struct node *node, double number) {
-  const double unit = run->kernel->options.arithmetic.single ? FLT_EPSILON : DBL_EPSILON;
-  return run->slabs[node->id].has_input ? number * (1 + random_between(&run->jitter, -2, 2) * unit) : number;
+  return run->slabs[node->id].has_input ? number * (1 + noise(run)) : number;
 }
 
 double operate(struct interpreter *run, const struct node *node, enum op op, double a, double b) {

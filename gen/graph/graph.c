@@ -70,6 +70,13 @@ static bool states_differ_in_z(const struct node *loop) {
   return false;
 }
 
+bool is_scanned(const struct node *node) {
+  for (const struct scope *scope = node->scope; scope; scope = scope->parent)
+    if (scope->is_scan && (node->carried >> scope->depth & 1))
+      return true;
+  return false;
+}
+
 static void find_scope(struct node *node) {
   const unsigned own = node->own ? 1U << node->own->depth : 0;
   unsigned carried = 0, mixed = 0;
@@ -85,10 +92,11 @@ static void find_scope(struct node *node) {
   while (scope && !(carried >> scope->depth & 1))
     scope = scope->parent;
   node->scope = scope;
-  node->needs_column = node->op == OP_LOOP ? (mixed & own) || (states_differ_in_z(node) && !(scope && scope->in_scan))
+  node->carried = (unsigned char)carried;
+  node->needs_column = node->op == OP_LOOP ? (mixed & own) || (states_differ_in_z(node) && !is_scanned(node))
                                            : node->op == OP_REDUCE || node->op == OP_PREFIX || node->op == OP_SOLVE ||
                                                  node->op == OP_SCAN;
-  node->carried = (unsigned char)carried;
+  
   node->mixed =
       (unsigned char)(node->needs_column || node->op == OP_SHIFT || node->op == OP_END ? carried : mixed & carried);
 }

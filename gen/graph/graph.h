@@ -60,7 +60,7 @@ struct scope {
   int number; // no other in the script has it
   int depth;  // from 0
   const struct scope *parent;
-  bool is_scan, in_scan; // in_scan: it is one, or is inside one
+  bool is_scan;
   bool is_open;          // the script is running it
 };
 
@@ -93,6 +93,9 @@ struct node {
   const struct site *site;
   struct label label;
 };
+
+// Whether it depends on a state of a scan, and so exists at one level at a time.
+bool is_scanned(const struct node *node);
 
 static inline bool is_group(const struct node *node) { return node->op == OP_SCAN || node->op == OP_LOOP; }
 static inline int state_count(const struct node *group) { return group->arg_count / 2; }

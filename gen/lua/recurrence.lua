@@ -42,7 +42,7 @@ local function align_levels(it, locations)
   local letter = letters:match("[cf]")
   if not letter then
     checks.fail('use a field in it, or start from a value with a location, such as broadcast(0, "--c")',
-      "the step of %s returns nothing at centers or faces, so there are no levels to scan", it.name)
+      "the step of %s returns nothing at centers or faces along z, so there are no levels to scan", it.name)
   elseif letters:find(letter == "c" and "f" or "c") then
     checks.fail("write one scan for each, or move a value with interp",
       "the step of %s mixes centers and faces: state %d is at centers, and state %d at faces", it.name,
@@ -195,13 +195,16 @@ function recurrence.iterate(count, initial, body, ...)
       'the count of iterate must be a number, a scalar or a surface, but is at "%s"', core.location(count))
   elseif type(count) ~= "number" then
     local is_sane = core.pointwise.le(count, core.max_turns)
-    count = core.pointwise.where(is_sane, count, 0)
     for n, item in ipairs(initial) do
+      core.join("the count of iterate", count, item)
       initial[n] = core.pointwise.where(is_sane, item, 0 / 0)
     end
+    count = core.pointwise.where(is_sane, count, 0)
   elseif count ~= count or count > core.max_turns then
     checks.fail("use a smaller count", "the count of iterate is %s, but the limit is %d",
       count ~= count and "NaN" or count, core.max_turns)
+  else
+    count = math.floor(math.max(count, 0))
   end
   return settle({ name = "iterate", noun = "body", initial = initial, fn = body, closing = count })
 end

@@ -57,7 +57,7 @@ static bool check_loops(struct context *context, const struct graph *graph) {
     is_confined[id] &= node->location.on[AXIS_Z] != '-';
     if (is_confined[id] && node->op == OP_SHIFT && node->axis == AXIS_Z)
       return report_error(context, node->site, "use it in a kernel whose z is bounded or periodic",
-                          "a state of iterate is shifted here, but z has a halo, which the loop does not update");
+                          "this shifts what iterate computes for whole columns, but z has a halo, which it does not compute");
   }
   return true;
 }

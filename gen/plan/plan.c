@@ -195,7 +195,8 @@ static void choose_schedule(struct arena *arena, const struct graph *graph, cons
   const bool has_levels = interface->domain.on[AXIS_Z] != '-', adjacent = columns_are_adjacent(interface, options);
   const bool is_horizontal = interface->is_shifted[AXIS_X] || interface->is_shifted[AXIS_Y];
   plan->reason = need_for_columns(arena, graph, interface);
-  plan->owns_columns = plan->reason || (wish == SCHEDULE_COLUMNS && has_levels);
+  plan->needs_columns = plan->reason != NULL;
+  plan->owns_columns = plan->needs_columns || (wish == SCHEDULE_COLUMNS && has_levels);
   if (plan->owns_columns) {
     plan->schedule = SCHEDULE_COLUMNS;
     plan->stages = (options->for_cpu || !adjacent) && !graph->has_halo[AXIS_Z];

@@ -26,6 +26,7 @@ struct plan {
   enum schedule schedule; // never SCHEDULE_AUTO
   const char *reason;     // why that one
   bool marches, owns_columns;
+  bool needs_columns; // no other schedule would do
   bool stages;           // fields pass through buffers, on their way in and out
   enum storage *storage; // by node
   int *lead;             // by node: the offset at which a buffered one is computed

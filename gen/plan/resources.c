@@ -100,22 +100,24 @@ static void place_barriers(struct allocator *allocator, struct steps steps) {
 }
 
 // What an operation on whole columns keeps for each slot while it runs.
-static int most_carried(struct arena *arena, struct steps steps);
-static int carried_inside(struct arena *arena, const struct value *value) {
+static int most_carried(struct arena *arena, const struct plan *plan, struct steps steps);
+static int carried_inside(struct arena *arena, const struct plan *plan, const struct value *value) {
   return value->kind == VALUE_BLOCK && value->block->kind == BLOCK_COLUMN_LOOP
-             ? most_carried(arena, value->block->steps)
+             ? most_carried(arena, plan, value->block->steps)
              : 0;
 }
 
-// A state counts for the whole loop, and stands for its result afterwards.
-static int most_carried(struct arena *arena, struct steps steps) {
+// A state counts for the whole loop, and stands for its result afterwards. In a piece of a column, a load at another
+// level is mostly another slot's.
+static int most_carried(struct arena *arena, const struct plan *plan, struct steps steps) {
   int *change = NEW(arena, int, steps.count + 1), most = 0, live = 0;
   for (int s = 0; s < steps.count; s++) {
     int inside = 0;
     for (int n = 0; n < steps.items[s].statements.count; n++) {
       const struct value *value = steps.items[s].statements.items[n];
-      inside = max_int(inside, carried_inside(arena, value));
-      if (is_carried(value) || (is_alias(value) && value->rank == RANK_SLOT)) {
+      inside = max_int(inside, carried_inside(arena, plan, value));
+      const bool is_repeat = plan->owns_columns && value->kind == VALUE_LOAD && value->offset.by[AXIS_Z] != 0;
+      if ((is_carried(value) && !is_repeat) || (is_alias(value) && value->rank == RANK_SLOT)) {
         change[s]++;
         change[value->kind == VALUE_STATE ? steps.count : value->last_step]--;
       }
@@ -224,7 +226,7 @@ void find_resources(struct arena *scratch, const struct compiled *kernel, struct
   *demands = (struct demands){.element_size = number_size(kernel->options.arithmetic),
                               .arguments = kernel->interface.arguments.count,
                               .totals = kernel->interface.totals,
-                              .carried = most_carried(scratch, program->steps)};
+                              .carried = most_carried(scratch, &kernel->plan, program->steps)};
   struct allocator allocator = {.arena = scratch,
                                 .plan = &kernel->plan,
                                 .demands = demands,

@@ -48,16 +48,20 @@ static void plan_columns(struct plan *plan, const struct options *options, struc
   plan->width = options->width ? options->width : max_int(bytes / demands.element_size, 1);
 }
 
-// Two points along the rows make loads wide. Two along another axis share loads and fluxes, most along the last: its
-// neighbours are the farthest away in the cache. A costly kernel takes two along each, if it has the registers.
+// Two points along the rows make loads wide. More along another axis share loads and fluxes. A light kernel takes them
+// along the last axis that it shifts, whose neighbours are the farthest away in the cache. A costly one has registers for
+// only four points, and with all of them at one level it tests for the walls there once.
 static void plan_box(struct plan *plan, const struct options *options, const struct interface *interface, struct demands demands) {
   enum { COSTLY = 100 };
   const bool is_pinned = options->schedule == SCHEDULE_BOX && options->threads;
   const bool can_be_wide = plan->order[0] == layout_axis(options, 0) && plan->order[0] != AXIS_Z;
-  plan->spread = interface->is_shifted[plan->order[2]] || !interface->has_axis[plan->order[1]] ? 2 : 1;
-  plan->box[0] = 2;
-  plan->box[plan->spread] = 2;
-  plan->box[3 - plan->spread] = demands.cost > COSTLY && demands.element_size == 4 && interface->is_shifted[plan->order[3 - plan->spread]] ? 2 : 1;
+  const bool is_costly = demands.cost > COSTLY, shifts_second = interface->is_shifted[plan->order[1]];
+  const bool takes_third = interface->is_shifted[plan->order[2]] && !(is_costly && shifts_second);
+  plan->spread = takes_third || !interface->has_axis[plan->order[1]] ? 2 : 1;
+  plan->box[0] = plan->box[plan->spread] = 2;
+  plan->box[3 - plan->spread] = 1;
+  if (!is_costly && shifts_second && (plan->spread == 1 || demands.element_size == 4))
+    plan->box[1] *= 2;
   if (demands.carried * demands.element_size > 200)
     plan->box[1] = plan->box[2] = 1;
   if (is_pinned)
@@ -66,8 +70,8 @@ static void plan_box(struct plan *plan, const struct options *options, const str
     plan->box[plan->spread] *= plan->box[0];
     plan->box[0] = 1;
   }
-  plan->threads = is_pinned ? options->threads : 256;
   plan->slots = plan->box[0] * plan->box[1] * plan->box[2];
+  plan->threads = is_pinned ? options->threads : plan->slots > 4 || is_costly ? 128 : 256;
   plan->planes = demands.planes ? demands.planes + demands.arguments * (plan->box[2] - 1) : 0;
 }
 

@@ -7,7 +7,7 @@ void check_not_carried(lua_State *L, const struct node *operand, enum axis axis,
     return;
   const struct site *site = current_site(L);
   what = site->in_library && site->op && site->op_place == 0 ? site->op->name : what;
-  if (operand->scope->in_scan)
+  if (is_scanned(operand))
     fail(L, "apply it to what the scan returns; to reach further back, carry the older value as another state",
          "%s cannot take a value that a scan carries, which the step has at one level only", what);
   if (axis != AXIS_Z)
@@ -52,7 +52,7 @@ static int enter(lua_State *L) {
                           .depth = parent ? parent->depth + 1 : 0,
                           .parent = parent,
                           .is_scan = is_scan,
-                          .in_scan = is_scan || (parent && parent->in_scan),
+                          
                           .is_open = true};
   lua_createtable(L, count, 0);
   for (int n = 0; n < count; n++) {
@@ -95,8 +95,8 @@ static int finish(lua_State *L) {
   else
     args[group.arg_count++] = check_node(L, 3, "the count of iterate");
   struct node *made = add_node(L, group);
-  if (scope->is_scan)
-    check_not_carried(L, made, AXIS_Z, "a scan");
+  if (made->needs_column)
+    check_not_carried(L, made, AXIS_Z, scope->is_scan ? "a scan" : "a loop that couples levels");
   lua_createtable(L, count, 0);
   for (int n = 0; n < count; n++) {
     push_node(

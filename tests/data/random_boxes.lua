@@ -60,7 +60,7 @@ local function new_graph(topology)
   end
 
   local function along_column(at, depth)
-    local a, kind = expression(at, depth), math.random(topology[3] == "bounded" and 5 or 3)
+    local a, kind = expression(at, depth), math.random(({ bounded = 5, periodic = 3, halo = 2 })[topology[3]])
     return kind == 1 and a - pick({ column_max, at_top, at_bottom })(a)
       or kind == 2 and iterate(2 + sign(input(moved(at, 3, "-"))), a, function(s) return sin(s) + a end)
       or kind == 3 and iterate(2, a, function(s) return s - 0.5 * column_min(s) end)

@@ -70,7 +70,8 @@ struct input : array<Real, Unit, Columns, Rows, Levels> {
     return *this->checked(this->address(column, row, level));
   }
   template <int Width> TD_INLINE Real operator()(lane_index<Width> column, int row, int level = 0) const {
-    const vector<Real, Width> whole = *this->checked(this->template in_row<vector<Real, Width>>(column.first, row, level));
+    vector<Real, Width> whole = *this->checked(this->template in_row<vector<Real, Width>>(column.first, row, level));
+    TD_UNROLL for (int lane = 0; lane < Width; lane += 2) keep_together(whole.lanes[lane], whole.lanes[lane + 1]);
     return whole.lanes[column.lane];
   }
   TD_INLINE Real operator()(int level) const {
@@ -80,11 +81,7 @@ struct input : array<Real, Unit, Columns, Rows, Levels> {
 
   // Starts a copy to a buffer, which finish_fetches() waits for.
   template <bool ToShared> TD_INLINE void fetch(int column, int row, int level, Real *to) const {
-#ifdef TD_X
-    if (false)
-#else
     if (ToShared)
-#endif
       copy_to_shared(to, this->checked(this->address(column, row, level)));
     else
       *to = (*this)(column, row, level);
@@ -97,6 +94,12 @@ struct output : input<Real, Unit, Columns, Rows, Levels> {
   TD_INLINE void store_if(bool wanted, int column, int row, int level, Real value) const {
     Real *const point = this->address(column, row, level);
     predicated_store(wanted, wanted ? this->checked(point) : point, value);
+  }
+  template <int Width> TD_INLINE void store_lanes(const bool (&wanted)[Width], int column, int row, int level, vector<Real, Width> values) const {
+    Real *const first = this->template in_row<Real>(column, row, level);
+    TD_UNROLL for (int lane = 0; lane < Width; lane++) {
+      predicated_store(wanted[lane], wanted[lane] ? this->checked(first + lane) : first, values.lanes[lane]);
+    }
   }
   template <class Vector> TD_INLINE void store_vector(int column, int row, int level, Vector values) const {
     *this->checked(this->template in_row<Vector>(column, row, level)) = values;

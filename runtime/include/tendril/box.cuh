@@ -11,7 +11,23 @@ namespace td {
 // What lies along the first, second and third axis of a box.
 enum box_order { column_row_level, column_level_row, level_column_row };
 
+// Wraps an index without a branch or a division, so that equal ones are seen to be equal.
+struct period {
+  unsigned cells, bias, reciprocal; // the bias is a multiple of the cells, and longer than any stencil
+
+  period() = default;
+  explicit period(int count) : cells(count ? count : 1), bias((4096 / cells + 1) * cells), reciprocal(~0u / cells) {}
+
+  TD_INLINE int wrap(int index) const {
+    const unsigned biased = index + bias;
+    const unsigned rest = biased - unsigned(static_cast<unsigned long long>(biased) * reciprocal >> 32) * cells;
+    return int(rest < rest - cells ? rest : rest - cells);
+  }
+  template <int Width> TD_INLINE lane_index<Width> wrap(lane_index<Width> index) const { return {wrap(index.first), index.lane}; }
+};
+
 struct box_domain : extents {
+  period x, y, z;
   int first[3], end[3]; // the points of this launch
   int thread_bits;      // a block has 2^this threads along the first axis, and the rest along the second
   unsigned blocks_across;
@@ -25,13 +41,16 @@ struct box {
   static constexpr int width = Wide ? Along0 : 1, slots = Along0 * Along1 * Along2;
   static constexpr int height = Spread == 1 ? Along1 * Along0 / width : Along1, depth = slots / width / height;
 
+  const box_domain &d;
+
   TD_INLINE explicit box(const box_domain &domain) : d(domain) {
     const unsigned band_row = unsigned(high_product(blockIdx.x + 1ull, d.reciprocal));
     const int across = int(blockIdx.x - band_row * d.blocks_across), row = int(threadIdx.x >> d.thread_bits);
     origin[0] = ((across - row) * (1 << d.thread_bits) + int(threadIdx.x)) * width;
     origin[1] = d.first[1] + (int(band_row) * (Threads >> d.thread_bits) + row) * height;
     origin[2] = d.first[2] + int(blockIdx.y) * depth;
-    assume(origin[0] >= 0 && origin[1] >= 0 && origin[2] >= 0);
+    assume(origin[0] >= 0), assume(origin[1] >= 0), assume(origin[2] >= 0);
+    assume(d.nx > 0), assume(d.ny > 0), assume(d.nz > 0);
   }
 
   TD_INLINE auto column(int s) const {
@@ -52,7 +71,8 @@ struct box {
     const int counts[3][3] = {{call.columns, call.rows, call.levels}, {call.columns, call.levels, call.rows}, {call.levels, call.columns, call.rows}};
     const int *const count = counts[Order];
     box_domain &d = params.td_domain;
-    static_cast<extents &>(d) = {call.cells[0], call.cells[1], call.cells[2], 0, call.columns - 1};
+    static_cast<extents &>(d) = {call.cells[0] + !call.cells[0], call.cells[1] + !call.cells[1], call.cells[2] + !call.cells[2], 0, 0};
+    d.x = period(d.nx), d.y = period(d.ny), d.z = period(d.nz);
     while (Threads % (2 << d.thread_bits) == 0 && (width << d.thread_bits) < count[0] &&
            (d.thread_bits < most_thread_bits || (Threads >> d.thread_bits) / 2 * height >= count[1]))
       d.thread_bits++;
@@ -80,7 +100,6 @@ struct box {
   }
 
 private:
-  const box_domain &d;
   int origin[3];
 
   TD_INLINE int index(int axis, int s) const {
@@ -110,7 +129,8 @@ template <class Array, int Width> struct writer {
     TD_UNROLL for (int lane = 0; lane < Width; lane++) all = all && wanted[lane];
     if (all)
       array.store_vector(column.first, row, level, values);
-    TD_UNROLL for (int lane = 0; lane < Width; lane++) array.store_if(!all && wanted[lane], column.first + lane, row, level, values.lanes[lane]);
+    else
+      array.store_lanes(wanted, column.first, row, level, values);
   }
 };
 

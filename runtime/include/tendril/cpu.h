@@ -18,6 +18,7 @@
 
 #define TD_INLINE static inline __attribute__((unused))
 #define TD_OUT_OF_LINE static __attribute__((noinline, unused)) // for what runs seldom: it compiles faster
+#define TD_UNUSED __attribute__((unused))
 #define TD_UNROLL _Pragma("GCC unroll 4")
 #define TD_ANYWHERE TD_INLINE
 #define TD_EACH_THREAD(thread, threads) TD_IN_PARALLEL for (int thread = 0; thread < threads; thread++) // NOLINT

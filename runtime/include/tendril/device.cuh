@@ -24,6 +24,8 @@ struct launch_shape {
 #define TD_ROLLED _Pragma("unroll 1")
 #endif
 
+#define TD_UNUSED [[maybe_unused]]
+
 // Runs a statement for each of the slots that a thread carries.
 #define TD_EACH_SLOT(s) TD_UNROLL for (int s = 0; s < tile.slots; s++) // NOLINT(bugprone-macro-parentheses)
 

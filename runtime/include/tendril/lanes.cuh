@@ -20,15 +20,12 @@ template <int Width> struct lane_index {
 
 } // namespace td
 
-// An array is whole vectors, so these move the vector and keep the lane. What they move is rubbish anyway, unless it wraps.
+// An array is whole vectors, so these move the vector and keep the lane. What they move is rubbish anyway.
 template <int Width> TD_INLINE td::lane_index<Width> min(td::lane_index<Width> index, int last) {
   return {min(index.first, last + 1 - Width), index.lane};
 }
 template <int Width> TD_INLINE td::lane_index<Width> max(td::lane_index<Width> index, int first) {
   return {max(index.first, first), index.lane};
-}
-template <int Width> TD_INLINE td::lane_index<Width> td_wrap(td::lane_index<Width> index, int count) {
-  return {td_wrap(index.first, count), index.lane};
 }
 
 // The nearest index that exists.
