@@ -28,8 +28,9 @@ static td_status check_grid(const td_kernel *kernel, const td_grid *grid) {
       return td_fail(TD_ERROR_GRID, "%s: the kernel was generated for a %s %c, but the grid's is %s", kernel->name,
                      names[wanted - letters], "xyz"[axis], names[grid->topology[axis]]);
     if (grid->cells[axis] < kernel->least_cells[axis])
-      return td_fail(TD_ERROR_GRID, "%s: the grid has n%c = %" PRId64 ", but the kernel needs at least %d %s", kernel->name,
-                     "xyz"[axis], grid->cells[axis], kernel->least_cells[axis], axis == 2 ? "levels" : "cells along that axis");
+      return td_fail(TD_ERROR_GRID, "%s: the grid has n%c = %" PRId64 ", but the kernel needs at least %d %s",
+                     kernel->name, "xyz"[axis], grid -> cells[axis], kernel -> least_cells[axis],
+                     axis == 2 ? "levels" : "cells along that axis");
   }
   if ((kernel->uses & TD_USES_HEIGHTS) && !grid->profiles[TD_HOST])
     return td_call_fail(kernel, TD_ERROR_GRID, "the kernel needs heights, but the grid was made without z_f");
@@ -64,7 +65,8 @@ static td_status check_field(const td_kernel *kernel, const td_grid *grid, const
                      kernel->name, name, field->extent[axis], "xyz"[axis], argument -> location, wanted);
     const int *has = field->halo[axis], *needs = argument->halo[axis];
     if (has[0] < needs[0] || has[1] < needs[1])
-      return td_fail(TD_ERROR_SHAPE, "%s: '%s' has a halo of %d before and %d after along %c, but the kernel needs %d and %d",
+      return td_fail(TD_ERROR_SHAPE,
+                     "%s: '%s' has a halo of %d before and %d after along %c, but the kernel needs %d and %d",
                      kernel->name, name, has[0], has[1], "xyz"[axis], needs[0], needs[1]);
   }
   const td_field read = td_grown(field, argument->halo);

@@ -96,7 +96,8 @@ td_status td_field_copy(const td_field *to, const td_field *from, td_stream stre
     return status;
   int common[3][2];
   for (int n = 0; n < 6; n++)
-    common[n / 2][n % 2] = to->halo[n / 2][n % 2] < from->halo[n / 2][n % 2] ? to->halo[n / 2][n % 2] : from->halo[n / 2][n % 2];
+    common[n / 2][n % 2] =
+        to->halo[n / 2][n % 2] < from->halo[n / 2][n % 2] ? to->halo[n / 2][n % 2] : from->halo[n / 2][n % 2];
   const td_field whole_to = td_grown(to, (const int(*)[2])common), whole_from = td_grown(from, (const int(*)[2])common);
   to = &whole_to;
   from = &whole_from;

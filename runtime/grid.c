@@ -8,7 +8,9 @@
 
 // The profiles are one allocation: all of them as doubles, then all as floats, each with room for nz + 1 values
 // with the halo before and the slack after, and each aligned to 16 bytes.
-static size_t profile_length(const td_grid *grid) { return TD_PROFILE_HALO + ((size_t)grid->cells[2] + TD_PROFILE_SLACK) / 4 * 4 + 4; }
+static size_t profile_length(const td_grid *grid) {
+  return TD_PROFILE_HALO + ((size_t)grid->cells[2] + TD_PROFILE_SLACK) / 4 * 4 + 4;
+}
 static size_t profile_values(const td_grid *grid) { return TD_PROFILE_COUNT * profile_length(grid); }
 
 const void *td_grid_profile(const td_grid *grid, td_profile profile, td_precision precision, td_memory memory) {
@@ -46,7 +48,9 @@ static td_status check_spec(const td_grid_spec *spec) {
     if (topology[axis] != TD_BOUNDED && topology[axis] != TD_PERIODIC && topology[axis] != TD_HALO)
       return td_fail(TD_ERROR_ARGUMENT, "the topology of %c must be TD_BOUNDED, TD_PERIODIC or TD_HALO", "xyz"[axis]);
     if (spec->halo[axis] < 0 || spec->halo[axis] > (topology[axis] == TD_HALO ? TD_MAX_LEVELS : 0))
-      return td_fail(TD_ERROR_ARGUMENT, "the halo of %c is %d, but must be from 0 to %d, and 0 unless the axis is TD_HALO", "xyz"[axis], spec->halo[axis], TD_MAX_LEVELS);
+      return td_fail(TD_ERROR_ARGUMENT,
+                     "the halo of %c is %d, but must be from 0 to %d, and 0 unless the axis is TD_HALO", "xyz"[axis],
+                     spec -> halo[axis], TD_MAX_LEVELS);
   }
   const char *layout = spec->layout;
   if (layout && (strlen(layout) != 3 || !strchr(layout, 'x') || !strchr(layout, 'y') || !strchr(layout, 'z')))
@@ -120,7 +124,7 @@ td_status td_grid_create(td_grid **grid, const td_grid_spec *spec) {
   *made = (td_grid){.cells = {spec->nx, spec->ny, spec->nz},
                     .topology = {spec->x, spec->y, spec->z},
                     .halo = {spec->halo[0], spec->halo[1], spec->halo[2]},
-.dx = spec->dx,
+                    .dx = spec->dx,
                     .dy = spec->dy,
                     .x0 = spec->x0,
                     .y0 = spec->y0,

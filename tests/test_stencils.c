@@ -12,7 +12,8 @@ static const struct loaded *load_example(const char *name, const char *first, co
   struct script_request request = {.path = format("%s/../../examples/%s.lua", getenv("TENDRIL_TEST_DATA"), name),
                                    .for_cpu = compiles_for_cpu};
   for (const char *setting = first; setting; setting = setting == first ? second : NULL)
-    PUSH(ARENA, &request.settings, (struct setting){arena_string(ARENA, setting, strcspn(setting, "=")), strchr(setting, '=') + 1});
+    PUSH(ARENA, &request.settings,
+         (struct setting){arena_string(ARENA, setting, strcspn(setting, "=")), strchr(setting, '=') + 1});
   struct compilation *compilation = NEW(ARENA, struct compilation, 1);
   if (!compile_script(&context, &request, NULL, compilation))
     fail_with("%s did not compile", name);
@@ -23,7 +24,8 @@ static const struct loaded *load_example(const char *name, const char *first, co
 static struct array read_gold(const char *name) {
   struct npy data;
   assert_true(npy_read(&context, format("%s/%s.npy", getenv("TENDRIL_TEST_DATA"), name), &data));
-  struct array array = {.extent = {data.shape[2], data.shape[1], data.shape[0]}, .values = NEW(ARENA, double, npy_size(&data))};
+  struct array array = {.extent = {data.shape[2], data.shape[1], data.shape[0]},
+                        .values = NEW(ARENA, double, npy_size(&data))};
   long long point[AXIS_COUNT] = {0};
   for (long long at = 0; at < array_size(&array); at++, array_advance(&array, point))
     array.values[at] = data.values[(point[AXIS_Z] * data.shape[1] + point[AXIS_Y]) * data.shape[2] + point[AXIS_X]];
@@ -83,7 +85,8 @@ static struct array advect(const struct loaded *loaded, double scale, double mea
   problem.dx = 1;
   problem.dy = 2;
   for (long long at = 0; at < array_size(&problem.arguments[0]); at++)
-    problem.arguments[0].values[at] = (float)mean == 0 ? scale * problem.arguments[0].values[at] : (float)(scale * problem.arguments[0].values[at] + mean);
+    problem.arguments[0].values[at] = (float)mean == 0 ? scale * problem.arguments[0].values[at]
+                                                       : (float)(scale * problem.arguments[0].values[at] + mean);
   return run_for(loaded, &problem, "G");
 }
 
@@ -94,7 +97,8 @@ DEFINE_TEST(weno_of_every_order) {
 }
 
 DEFINE_TEST(weno_in_single_precision_neither_overflows_nor_cancels) {
-  const struct loaded *single = load_example("weno", "precision=f32", NULL), *exact = load_example("weno", "division=ieee", NULL);
+  const struct loaded *single = load_example("weno", "precision=f32", NULL),
+                      *exact = load_example("weno", "division=ieee", NULL);
   compare(advect(single, 1, 1e5), advect(exact, 1, 1e5), 1e-6);
   compare(advect(single, 1e12, 1e12), advect(exact, 1e12, 1e12), 1e-5);
 }
@@ -144,6 +148,7 @@ DEFINE_TEST(laplacian_and_heat) {
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {TEST(hdiff), TEST(vadv), TEST(weno_of_every_order),
-                                     TEST(weno_in_single_precision_neither_overflows_nor_cancels), TEST(laplacian_and_heat)};
+                                     TEST(weno_in_single_precision_neither_overflows_nor_cancels),
+                                     TEST(laplacian_and_heat)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -30,11 +30,10 @@ static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const im
   // Fetch K and q, in the order of memory.
   double *const K_tile = tile.buffer(0);
   double *const q_tile = tile.buffer(1);
-  TD_EACH_STAGED(s) {
-    const int i = s.column, k = s.level, t = s.place;
+  tile.in_memory_order([&](int i, int k, int t, bool) {
     args.K.fetch<OnChip>(i, j, min(k, nz), &K_tile[t]);
     args.q.fetch<OnChip>(i, j, min(k, nz - 1), &q_tile[t]);
-  }
+  });
 
   // Issue the loads together.
   td::per_slot inv_dz_c(tile), inv_dz_f(tile), inv_dz_f_p1(tile);
@@ -78,10 +77,9 @@ static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const im
   __syncthreads();
 
   // Store q_new, in the order of memory.
-  TD_EACH_STAGED(s) {
-    const int i = s.column, k = s.level, t = s.place;
-    args.q_new.store_if(s.is_owned && k < nz, i, j, k, q_new_tile[t]);
-  }
+  tile.in_memory_order([&](int i, int k, int t, bool owns) {
+    args.q_new.store_if(owns && k < nz, i, j, k, q_new_tile[t]);
+  });
 }
 
 td_status implicit_diffusion(const td_grid *grid, const implicit_diffusion_args *args, td_stream stream) {

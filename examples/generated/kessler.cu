@@ -37,15 +37,14 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
   double *const qv_tile = tile.buffer(3);
   double *const qc_tile = tile.buffer(4);
   double *const exner_tile = tile.buffer(5);
-  TD_EACH_STAGED(s) {
-    const int i = s.column, k = s.level, t = s.place;
+  tile.in_memory_order([&](int i, int k, int t, bool) {
     args.rho.fetch<OnChip>(i, j, min(k, nz - 1), &rho_tile[t]);
     args.qr.fetch<OnChip>(i, j, min(k, nz - 1), &qr_tile[t]);
     args.theta.fetch<OnChip>(i, j, min(k, nz - 1), &theta_tile[t]);
     args.qv.fetch<OnChip>(i, j, min(k, nz - 1), &qv_tile[t]);
     args.qc.fetch<OnChip>(i, j, min(k, nz - 1), &qc_tile[t]);
     args.exner.fetch<OnChip>(i, j, min(k, nz - 1), &exner_tile[t]);
-  }
+  });
 
   // What a whole column has in common.
   const double rho_ground = args.rho(i, j, 0);
@@ -197,13 +196,12 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
   args.precip.store_if(tile.leads, i, j, 0, precip);
 
   // Store qc, qr, qv and theta, in the order of memory.
-  TD_EACH_STAGED(s) {
-    const int i = s.column, k = s.level, t = s.place;
-    args.qc.store_if(s.is_owned, i, j, k, qc_state_tile[t]);
-    args.qr.store_if(s.is_owned, i, j, k, qr_state_tile[t]);
-    args.qv.store_if(s.is_owned, i, j, k, qv_state_tile[t]);
-    args.theta.store_if(s.is_owned, i, j, k, theta_state_tile[t]);
-  }
+  tile.in_memory_order([&](int i, int k, int t, bool owns) {
+    args.qc.store_if(owns, i, j, k, qc_state_tile[t]);
+    args.qr.store_if(owns, i, j, k, qr_state_tile[t]);
+    args.qv.store_if(owns, i, j, k, qv_state_tile[t]);
+    args.theta.store_if(owns, i, j, k, theta_state_tile[t]);
+  });
 }
 
 td_status kessler(const td_grid *grid, const kessler_args *args, td_stream stream) {

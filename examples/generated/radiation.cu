@@ -34,12 +34,11 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   double *const T_tile = tile.buffer(0);
   double *const rho_tile = tile.buffer(1);
   double *const q_tile = tile.buffer(2);
-  TD_EACH_STAGED(s) {
-    const int i = s.column, k = s.level, t = s.place;
+  tile.in_memory_order([&](int i, int k, int t, bool) {
     args.T.fetch<OnChip>(i, j, min(k, nz - 1), &T_tile[t]);
     args.rho.fetch<OnChip>(i, j, min(k, nz - 1), &rho_tile[t]);
     args.q.fetch<OnChip>(i, j, min(k, nz - 1), &q_tile[t]);
-  }
+  });
 
   // What a whole column has in common.
   const double T_ground = args.T_ground(i, j);
@@ -121,10 +120,9 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   args.outgoing.store_if(tile.leads, i, j, 0, outgoing);
 
   // Store heating, in the order of memory.
-  TD_EACH_STAGED(s) {
-    const int i = s.column, k = s.level, t = s.place;
-    args.heating.store_if(s.is_owned && k < nz, i, j, k, heating_tile[t]);
-  }
+  tile.in_memory_order([&](int i, int k, int t, bool owns) {
+    args.heating.store_if(owns && k < nz, i, j, k, heating_tile[t]);
+  });
 }
 
 td_status two_stream(const td_grid *grid, const two_stream_args *args, td_stream stream) {
@@ -190,11 +188,10 @@ static __global__ void __launch_bounds__(512) water_path_kernel(const water_path
   // Fetch rho and q, in the order of memory.
   double *const rho_tile = tile.buffer(0);
   double *const q_tile = tile.buffer(1);
-  TD_EACH_STAGED(s) {
-    const int i = s.column, k = s.level, t = s.place;
+  tile.in_memory_order([&](int i, int k, int t, bool) {
     args.rho.fetch<OnChip>(i, j, min(k, nz - 1), &rho_tile[t]);
     args.q.fetch<OnChip>(i, j, min(k, nz - 1), &q_tile[t]);
-  }
+  });
 
   // Issue the loads together.
   td::per_slot dz_c(tile);
@@ -276,11 +273,10 @@ static __global__ void __launch_bounds__(512) optical_depth_kernel(const optical
   // Fetch rho and q, in the order of memory.
   double *const rho_tile = tile.buffer(0);
   double *const q_tile = tile.buffer(1);
-  TD_EACH_STAGED(s) {
-    const int i = s.column, k = s.level, t = s.place;
+  tile.in_memory_order([&](int i, int k, int t, bool) {
     args.rho.fetch<OnChip>(i, j, min(k, nz - 1), &rho_tile[t]);
     args.q.fetch<OnChip>(i, j, min(k, nz - 1), &q_tile[t]);
-  }
+  });
 
   // Issue the loads together.
   td::per_slot dz_c(tile);
@@ -313,10 +309,9 @@ static __global__ void __launch_bounds__(512) optical_depth_kernel(const optical
   __syncthreads();
 
   // Store tau, in the order of memory.
-  TD_EACH_STAGED(s) {
-    const int i = s.column, k = s.level, t = s.place;
-    args.tau.store_if(s.is_owned, i, j, k, tau_tile[t]);
-  }
+  tile.in_memory_order([&](int i, int k, int t, bool owns) {
+    args.tau.store_if(owns, i, j, k, tau_tile[t]);
+  });
 }
 
 td_status optical_depth(const td_grid *grid, const optical_depth_args *args, td_stream stream) {
@@ -375,10 +370,9 @@ static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_c
 
   // Fetch rho_q, in the order of memory.
   double *const rho_q_tile = tile.buffer(0);
-  TD_EACH_STAGED(s) {
-    const int i = s.column, k = s.level, t = s.place;
+  tile.in_memory_order([&](int i, int k, int t, bool) {
     args.rho_q.fetch<OnChip>(i, j, min(k, nz - 1), &rho_q_tile[t]);
-  }
+  });
 
   // Issue the loads together.
   td::per_slot dz_c(tile), inv_dz_c(tile);
@@ -427,10 +421,9 @@ static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_c
   __syncthreads();
 
   // Store heating, in the order of memory.
-  TD_EACH_STAGED(s) {
-    const int i = s.column, k = s.level, t = s.place;
-    args.heating.store_if(s.is_owned && k < nz, i, j, k, heating_tile[t]);
-  }
+  tile.in_memory_order([&](int i, int k, int t, bool owns) {
+    args.heating.store_if(owns && k < nz, i, j, k, heating_tile[t]);
+  });
 }
 
 td_status cloud_cooling(const td_grid *grid, const cloud_cooling_args *args, td_stream stream) {

@@ -74,8 +74,8 @@ const struct command commands[] = {
      "--out", command_run},
     {"verify", "", "compares a device with the reference, on random fields and awkward sizes",
      "--device --size --seed --generated", "", command_verify},
-    {"bench", "--size NX,NY,NZ ", "times each kernel beside a copy", "--size --device --json --tune --generated", "--size",
-     command_bench},
+    {"bench", "--size NX,NY,NZ ", "times each kernel beside a copy", "--size --device --json --tune --generated",
+     "--size", command_bench},
 };
 const int command_count = COUNT_OF(commands);
 

@@ -12,7 +12,8 @@ struct input_file {
   struct location location;
   struct npy data;
   const struct argument *argument; // NULL for the grid's z_f
-  long long extent[AXIS_COUNT], skipped[AXIS_COUNT]; // its points along each axis, and those before the first that is read
+  long long extent[AXIS_COUNT],
+      skipped[AXIS_COUNT]; // its points along each axis, and those before the first that is read
 };
 
 struct job {
@@ -46,10 +47,12 @@ static bool read_input(struct job *job, const char *name, struct location locati
   if (!job->invocation->input_folder)
     return report_error(job->context, NULL, "name its folder with --in DIR", "the kernel '%s' reads %s.npy",
                         job->kernel->name, name);
-  struct input_file file = {path_of(arena, job->invocation->input_folder, name), location, {0}, argument, {1, 1, 1}, {0}};
+  struct input_file file = {
+      path_of(arena, job->invocation->input_folder, name), location, {0}, argument, {1, 1, 1}, {0}};
   if (!file_exists(file.path))
     return report_error(job->context, NULL,
-                        !equal(name, "z_f") ? "save the field there with numpy.save" : "save the nz + 1 face heights there",
+                        !equal(name, "z_f") ? "save the field there with numpy.save"
+                                            : "save the nz + 1 face heights there",
                         "the kernel '%s' reads '%s', but there is no %s", job->kernel->name, name, file.path);
   if (!npy_read(job->context, file.path, &file.data))
     return false;
@@ -141,13 +144,13 @@ static bool find_left_out(struct job *job) {
   struct arena *arena = &job->context->arena;
   for (const struct input_file *file = job->files.items; file && file < job->files.items + job->files.count; file++)
     if (!has_rank(file, job->left_out))
-      return report_error(
-          job->context, NULL,
-          !file->argument && file->data.rank > rank_of(job->left_out, file->location)
-              ? "for heights that differ between columns, set the option heights = \"field\""
-              : "index every file (x, y, z), or leave y, or x and y, out of all of them",
-          "%s has shape %s, but this \"%s\" field needs the axes %s", file->path, npy_shape_text(arena, &file->data),
-          file->location.on, axes_text(arena, job->left_out, file->location));
+      return report_error(job->context, NULL,
+                          !file->argument && file->data.rank > rank_of(job->left_out, file->location)
+                              ? "for heights that differ between columns, set the option heights = \"field\""
+                              : "index every file (x, y, z), or leave y, or x and y, out of all of them",
+                          "%s has shape %s, but this \"%s\" field needs the axes %s", file->path,
+                          npy_shape_text(arena, &file->data), file->location.on,
+                          axes_text(arena, job->left_out, file->location));
   return true;
 }
 
@@ -162,8 +165,10 @@ static bool fit_halo(struct job *job, struct input_file *file, enum axis axis, l
   if (spare != low + high && spare % 2 == 0 && spare / 2 >= max_int(low, high))
     file->skipped[axis] = spare / 2 - low;
   else if (spare != low + high)
-    return report_error(job->context, NULL, "save it with that halo; if every file has one, give the cells with --size NX,NY,NZ",
-                        "%s has %lld points along %c, but needs %lld: %s gives n%c = %lld, and the kernel reads a halo of %d before and %d after",
+    return report_error(job->context, NULL,
+                        "save it with that halo; if every file has one, give the cells with --size NX,NY,NZ",
+                        "%s has %lld points along %c, but needs %lld: %s gives n%c = %lld, and the kernel reads a halo "
+                        "of %d before and %d after",
                         file->path, file->extent[axis], axis_letter(axis), inside + low + high, job->size_source[axis],
                         axis_letter(axis), job->problem.cells[axis], low, high);
   return true;
@@ -172,15 +177,16 @@ static bool fit_halo(struct job *job, struct input_file *file, enum axis axis, l
 static bool take_size(struct job *job, struct input_file *file, enum axis axis) {
   const bool is_z_f = axis == AXIS_Z && (!file->argument || is_heights(job->kernel, file->argument));
   const bool has_extra_face = is_z_f || (file->location.on[axis] == 'f' && !job->kernel->graph.periodic[axis]);
-  const long long points = file->extent[axis], fewest = has_extra_face + halo_of(file, axis, SIDE_LOW) + halo_of(file, axis, SIDE_HIGH);
+  const long long points = file->extent[axis],
+                  fewest = has_extra_face + halo_of(file, axis, SIDE_LOW) + halo_of(file, axis, SIDE_HIGH);
   long long *cells = &job->problem.cells[axis];
   if (!job->size_source[axis] && points >= fewest) {
     job->size_source[axis] = file->path;
     *cells = points - fewest;
   }
   if (!job->size_source[axis])
-    return report_failure(job->context, "%s has %lld points along %c, but even an empty axis needs %lld, for its %s", file->path, points,
-                          axis_letter(axis), fewest, fewest > has_extra_face ? "halo" : "one face");
+    return report_failure(job->context, "%s has %lld points along %c, but even an empty axis needs %lld, for its %s",
+                          file->path, points, axis_letter(axis), fewest, fewest > has_extra_face ? "halo" : "one face");
   if (job->kernel->graph.has_halo[axis] && file->argument)
     return fit_halo(job, file, axis, *cells + has_extra_face);
   if (points == *cells + has_extra_face)
@@ -201,7 +207,8 @@ static bool take_sizes(struct job *job, bool with_halos) {
       if (!is_in_file(job->left_out, file->location, axis))
         continue;
       file->extent[axis] = *points++;
-      if (with_halos == (halo_of(file, axis, SIDE_LOW) || halo_of(file, axis, SIDE_HIGH)) && !take_size(job, file, axis))
+      if (with_halos == (halo_of(file, axis, SIDE_LOW) || halo_of(file, axis, SIDE_HIGH)) &&
+          !take_size(job, file, axis))
         return false;
     }
   }
@@ -232,7 +239,8 @@ static bool find_size(struct job *job) {
 }
 
 // Files have y between x and z, and arrays have it outermost.
-static long long file_index(const long long extent[AXIS_COUNT], const long long point[AXIS_COUNT], const long long skipped[AXIS_COUNT]) {
+static long long file_index(const long long extent[AXIS_COUNT], const long long point[AXIS_COUNT],
+                            const long long skipped[AXIS_COUNT]) {
   long long index = 0;
   FOR_EACH_AXIS (axis) {
     index = index * extent[axis] + point[axis] + skipped[axis];
@@ -240,7 +248,8 @@ static long long file_index(const long long extent[AXIS_COUNT], const long long 
   return index;
 }
 
-static void fill_argument(struct job *job, const struct argument *argument, const struct input_file *file, long long first_level) {
+static void fill_argument(struct job *job, const struct argument *argument, const struct input_file *file,
+                          long long first_level) {
   struct array *array = &job->problem.arguments[argument - job->kernel->interface.arguments.items];
   *array = argument_shape(job->kernel, job->problem.cells, argument);
   array->values = NEW(&job->context->arena, double, array_size(array));
@@ -257,15 +266,16 @@ static bool check_heights(struct job *job, const struct input_file *file) {
   for (long long at = 0; at < npy_size(&file->data); at++) {
     const double *height = &file->data.values[at];
     if (!isfinite(*height) || (at % faces && *height <= height[-1]))
-      return report_failure(job->context,
-                            "%s: the face heights must be finite and increase, but face %lld of column (%lld, %lld) is at %g",
-                            file->path, at % faces, at / faces / rows, at / faces % rows, *height);
+      return report_failure(
+          job->context,
+          "%s: the face heights must be finite and increase, but face %lld of column (%lld, %lld) is at %g", file->path,
+          at % faces, at / faces / rows, at / faces % rows, *height);
   }
   return true;
 }
 
-// A periodic kernel takes the last of each column's heights as an argument of its own. The runtime checks the rest of the
-// geometry, for the reference too.
+// A periodic kernel takes the last of each column's heights as an argument of its own. The runtime checks the rest of
+// the geometry, for the reference too.
 static bool fill_problem(struct job *job) {
   const struct interface *interface = &job->kernel->interface;
   const char *heights = NULL;
@@ -307,7 +317,8 @@ static bool write_outputs(struct job *job, const struct array *results) {
     long long point[AXIS_COUNT] = {0};
     for (long long at = 0; at < array_size(&inside); at++, array_advance(&inside, point)) {
       const long long held[] = {point[AXIS_X], point[AXIS_Y], point[AXIS_Z] + argument->halo[AXIS_Z][SIDE_LOW]};
-      data.values[file_index(inside.extent, point, (const long long[AXIS_COUNT]){0})] = results[n].values[array_index(&results[n], held)];
+      data.values[file_index(inside.extent, point, (const long long[AXIS_COUNT]){0})] =
+          results[n].values[array_index(&results[n], held)];
     }
     const char *path = path_of(arena, job->invocation->output_folder, argument->name);
     if (problem_is_empty(job->kernel, job->problem.cells) && array_size(&results[n]) > 0 &&

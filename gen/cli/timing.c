@@ -4,15 +4,16 @@
 
 // Those that come to the same plan are timed once.
 static const char *const candidates[] = {
-    "box:256x2x1x2", "box:256x2x2x1",    "box:128x2x2x2",    "box:128x2x1x4",     "box:128x2x4x1",   "box:256x4x1x2",
-    "box:128x1x2x2", "box:128x1x4x2",    "box:256x1x1x1",    "tile:128x2",        "tile:128x4",      "march:64x2",
-    "march:64x4",    "inline",           "columns:512x8x16", "columns:512x4x16",
+    "box:256x2x1x2", "box:256x2x2x1", "box:128x2x2x2",    "box:128x2x1x4",    "box:128x2x4x1", "box:256x4x1x2",
+    "box:128x1x2x2", "box:128x1x4x2", "box:256x1x1x1",    "tile:128x2",       "tile:128x4",    "march:64x2",
+    "march:64x4",    "inline",        "columns:512x8x16", "columns:512x4x16",
 };
 
 // For a kernel that needs whole columns.
 static const char *const column_candidates[] = {
-    "columns:512x16x32", "columns:512x16x16", "columns:512x8x32", "columns:512x8x16", "columns:512x8x8", "columns:512x7x16",
-    "columns:512x4x16",  "columns:512x4x8",   "columns:256x2x8",  "columns:256x1x4",  "columns:256x1x1",
+    "columns:512x16x32", "columns:512x16x16", "columns:512x8x32", "columns:512x8x16",
+    "columns:512x8x8",   "columns:512x7x16",  "columns:512x4x16", "columns:512x4x8",
+    "columns:256x2x8",   "columns:256x1x4",   "columns:256x1x1",
 };
 
 struct timing {
@@ -38,7 +39,8 @@ static bool try_candidate(struct context *context, const struct invocation *invo
   request.settings = (struct settings){0};
   for (int n = 0; n <= invocation->request.settings.count; n++)
     PUSH(&trial.arena, &request.settings,
-         n < invocation->request.settings.count ? invocation->request.settings.items[n] : (struct setting){"schedule", candidate});
+         n < invocation->request.settings.count ? invocation->request.settings.items[n]
+                                                : (struct setting){"schedule", candidate});
   struct compilation compilation;
   bool is_new = compile_script(&trial, &request, kernel, &compilation), ok = true;
   struct timing timing = {is_new ? schedule_of(&context->arena, &compilation.kernels.items[0]) : NULL, 0};
@@ -76,8 +78,10 @@ static void add_tuning(struct text *report, bool json, struct timings timings, d
   if (json)
     text_printf(report, "], \"best\": \"%s\"", best.schedule);
   else
-    text_printf(report, "  The fastest saves %.1f %%. To pin it, give the kernel schedule = \"%s\", or pass --set schedule=%s\n",
-                100 * (1 - best.ms / timings.items[0].ms), best.schedule, best.schedule);
+    text_printf(
+        report,
+        "  The fastest saves %.1f %%. To pin it, give the kernel schedule = \"%s\", or pass --set schedule=%s\n",
+        100 * (1 - best.ms / timings.items[0].ms), best.schedule, best.schedule);
 }
 
 static void add_timing(struct text *report, const struct invocation *invocation, const struct compiled *kernel,
@@ -90,8 +94,8 @@ static void add_timing(struct text *report, const struct invocation *invocation,
     text_printf(report,
                 "%s\n  {\"name\": \"%s\", \"precision\": \"%s\", \"schedule\": \"%s\", \"launches\": %d, \"ms\": %.9g, "
                 "\"bytes\": %lld, \"gbs\": %.9g, \"copy_gbs\": %.9g, \"fraction_of_copy\": %.9g",
-                report->length ? "," : "", kernel->name, precision, own.schedule, max_int(kernel->parts.count, 1), own.ms,
-                bytes, gbs, copy_gbs, gbs / copy_gbs);
+                report->length ? "," : "", kernel->name, precision, own.schedule, max_int(kernel->parts.count, 1),
+                own.ms, bytes, gbs, copy_gbs, gbs / copy_gbs);
   else
     text_printf(report, "%s (%s, %s): %.4g ms, %.4g GB/s, %.1f %% of a copy at %.4g GB/s\n", kernel->name, precision,
                 own.schedule, own.ms, gbs, 100 * gbs / copy_gbs, copy_gbs);
@@ -100,7 +104,8 @@ static void add_timing(struct text *report, const struct invocation *invocation,
   text_add(report, invocation->json ? "}" : "");
 }
 
-static bool check_timeable(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
+static bool check_timeable(struct context *context, const struct invocation *invocation,
+                           const struct compilation *compilation) {
   for (int n = 0; n < compilation->kernels.count; n++) {
     if (!check_cells(context, &compilation->kernels.items[n], invocation->size))
       return false;
@@ -111,11 +116,13 @@ static bool check_timeable(struct context *context, const struct invocation *inv
          report_failure(context, "--tune generates its own code, so it cannot be used with --generated");
 }
 
-bool command_bench(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
+bool command_bench(struct context *context, const struct invocation *invocation,
+                   const struct compilation *compilation) {
   const long long *size = invocation->size;
   const enum device device = invocation->device;
-  const struct loaded *loaded =
-      check_timeable(context, invocation, compilation) ? load_kernels(context, compilation, device, invocation->generated_folder) : NULL;
+  const struct loaded *loaded = check_timeable(context, invocation, compilation)
+                                    ? load_kernels(context, compilation, device, invocation->generated_folder)
+                                    : NULL;
   double copy_gbs;
   if (!loaded || !time_copy(context, device, &copy_gbs))
     return false;

@@ -58,7 +58,8 @@ static void declare_storage(struct body *body, struct values values) {
     else if (value->total)
       text_printf(&body->before, "  td::total<%s> %s;\n", total_name(value->total), value->name);
     else if (value->kind == VALUE_STORE && plan->schedule == SCHEDULE_BOX)
-      add_line(body, arena_printf(body->arena, "td::writer %s(args.%s, tile);", value->name, member_identifier(body->arena, value->field)));
+      add_line(body, arena_printf(body->arena, "td::writer %s(args.%s, tile);", value->name,
+                                  member_identifier(body->arena, value->field)));
     else if (is_carried(value) && plan->owns_columns)
       text_add_item(&reals, ", ", arena_printf(body->arena, "%s(tile)", value->name));
     else if (is_carried(value))
@@ -76,10 +77,10 @@ static void print_store(struct body *body, const struct value *store, struct tex
   struct printer *printer = &body->printer;
   const char *member = member_identifier(body->arena, store->field);
   const bool is_box = body->kernel->plan.schedule == SCHEDULE_BOX;
-  const char *owns = is_staged_store(store)            ? "s.is_owned"
-                     : store->rank == RANK_COLUMN      ? "tile.leads"
+  const char *owns = is_staged_store(store)                      ? "owns"
+                     : store->rank == RANK_COLUMN                ? "tile.leads"
                      : body->kernel->plan.owns_columns || is_box ? "tile.owns(s)"
-                                                       : "tile.owns[s]";
+                                                                 : "tile.owns[s]";
   if (store->total) {
     text_printf(&printer->text, "%s.add_if(args.%s, %s", store->name, member, owns);
     text_printf(&body->after, "  %s.hand_in(args.%s);\n", store->name, member);
@@ -137,10 +138,9 @@ static void end_loop(struct body *body, const char *heading, struct text inside,
   const enum axis across = column_axis(&kernel->options);
   const char *definitions[MENTIONS_PLACE + 1] = {
       [AXIS_Z] = "k = tile.level(s)", [MENTIONS_PLACE] = "t = tile.place(s)"};
-  if (starts_with(heading, "TD_EACH_STAGED")) {
-    definitions[across] = index_from(body->arena, across, "s.column");
-    definitions[AXIS_Z] = "k = s.level";
-    definitions[MENTIONS_PLACE] = "t = s.place";
+  if (starts_with(heading, "tile.in_memory_order")) { // whose parameters they are
+    definitions[AXIS_Z] = definitions[MENTIONS_PLACE] = NULL;
+    body->printer.mentioned &= ~(1U << across);
   } else if (kernel->plan.schedule == SCHEDULE_BOX) {
     definitions[row_axis(&kernel->options)] = index_from(body->arena, row_axis(&kernel->options), "tile.row(s)");
   } else if (!kernel->plan.owns_columns) {
@@ -150,7 +150,8 @@ static void end_loop(struct body *body, const char *heading, struct text inside,
   }
   add_line(body, heading);
   if (kernel->plan.schedule == SCHEDULE_BOX && (body->printer.mentioned & 1U << across))
-    text_printf(&body->out, "%*sconst auto %s;\n", body->indent + INDENT, "", index_from(body->arena, across, "tile.column(s)"));
+    text_printf(&body->out, "%*sconst auto %s;\n", body->indent + INDENT, "",
+                index_from(body->arena, across, "tile.column(s)"));
   declare_mentioned(&body->out, body->indent + INDENT, body->printer.mentioned, definitions);
   body->printer.mentioned &= kernel->plan.schedule == SCHEDULE_BOX ? ~3U : definitions[across] ? ~(1U << across) : ~0U;
   text_add(&body->out, text_string(&inside));
@@ -169,7 +170,16 @@ static void print_section(struct body *body, struct values step, enum section se
   }
   struct text inside = begin_loop(body);
   print_statements(body, statements, &inside, body->indent + INDENT);
-  end_loop(body, section == SECTION_SLOTS ? "TD_EACH_SLOT(s) {" : "TD_EACH_STAGED(s) {", inside, "}");
+  if (section == SECTION_SLOTS) {
+    end_loop(body, "TD_EACH_SLOT(s) {", inside, "}");
+    return;
+  }
+  const enum axis across = column_axis(&body->kernel->options);
+  const char *column = body->printer.mentioned & 1U << across ? (const char *[]){" i", " j"}[across] : "";
+  end_loop(body,
+           arena_printf(body->arena, "tile.in_memory_order([&](int%s, int k, int t, bool%s) {", column,
+                        section == SECTION_FETCHES ? "" : " owns"),
+           inside, "});");
 }
 
 static void print_collective(struct body *body, struct value *value) {
@@ -297,7 +307,10 @@ const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel) {
   definitions[column_axis(&kernel->options)] = index_from(arena, column_axis(&kernel->options), "tile.column");
   struct text whole = {.arena = arena};
   text_printf(&whole, "  %s%s_tile%s tile(args.td_domain);\n", plan->marches || plan->owns_columns ? "" : "const ",
-              kernel->name, plan->owns_columns ? "<OnChip>" : plan->schedule == SCHEDULE_BOX ? "<Wide>" : "");
+              kernel->name,
+              plan->owns_columns               ? "<OnChip>"
+              : plan->schedule == SCHEDULE_BOX ? "<Wide>"
+                                               : "");
   declare_mentioned(&whole, INDENT, body.mentioned | body.printer.mentioned, definitions);
   text_printf(&whole, "%s%s%s", text_string(&body.before), text_string(&body.out), text_string(&body.after));
   return text_string(&whole);

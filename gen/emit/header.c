@@ -25,7 +25,9 @@ static const char *list_halos(struct arena *arena, const struct compiled *kernel
   struct text list = {.arena = arena};
   FOR_EACH_AXIS (axis) {
     if (kernel->graph.has_halo[axis])
-      text_add_item(&list, ", ", arena_printf(arena, "%s_halo_%c = %d", kernel->name, axis_letter(axis), widest_halo(&kernel->interface, axis)));
+      text_add_item(&list, ", ",
+                    arena_printf(arena, "%s_halo_%c = %d", kernel->name, axis_letter(axis),
+                                 widest_halo(&kernel->interface, axis)));
   }
   return list.length ? arena_printf(arena, "enum { %s };\n", list.bytes) : "";
 }
@@ -56,9 +58,12 @@ static const char *describe_needs(struct arena *arena, const struct compiled *ke
   struct text needs = {.arena = arena}, comment = {.arena = arena};
   FOR_EACH_AXIS (axis) {
     if (interface->topology[axis] != '-')
-      text_add_item(
-          &needs, ", ",
-          arena_printf(arena, "a %s %c", interface->topology[axis] == 'p' ? "periodic" : interface->topology[axis] == 'h' ? "halo in" : "bounded", axis_letter(axis)));
+      text_add_item(&needs, ", ",
+                    arena_printf(arena, "a %s %c",
+                                 interface->topology[axis] == 'p'   ? "periodic"
+                                 : interface->topology[axis] == 'h' ? "halo in"
+                                                                    : "bounded",
+                                 axis_letter(axis)));
   }
   FOR_EACH_AXIS (axis) {
     if (kernel->walls.least_cells[axis] > 1)
@@ -92,7 +97,7 @@ const char *emit_header(struct arena *arena, const struct compilation *compilati
                                    {"needs", describe_needs(arena, kernel)},
                                    {"members", list_members(arena, kernel)},
                                    {"halos", list_halos(arena, kernel)},
-{"prototype", prototype.bytes},
+                                   {"prototype", prototype.bytes},
                                    {0}});
   }
   fill_template(&out, "file.h.in",

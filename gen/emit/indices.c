@@ -18,7 +18,7 @@ static void print_cells(struct printer *printer, enum axis axis, int offset) {
 
 void print_index(struct printer *printer, enum axis axis, struct offset offset) {
   static const char *const names[] = {"i", "j", "k"};
-  
+
   if (axis == AXIS_Z && offset.anchor == ANCHOR_BOTTOM) {
     text_printf(&printer->text, "%d", offset.by[axis]);
   } else if (axis == AXIS_Z && offset.anchor == ANCHOR_TOP) {
@@ -39,7 +39,8 @@ static struct risk risk_of(const struct printer *printer, enum axis axis, int be
   const struct compiled *kernel = printer->kernel;
   const struct plan *plan = &kernel->plan;
   const int by = offset.by[axis], least = kernel->walls.least_cells[axis];
-  const bool is_box = plan->schedule == SCHEDULE_BOX, has_faces = kernel->interface.domain.on[axis] == 'f' && !kernel->graph.periodic[axis];
+  const bool is_box = plan->schedule == SCHEDULE_BOX,
+             has_faces = kernel->interface.domain.on[axis] == 'f' && !kernel->graph.periodic[axis];
   if (axis != AXIS_Z) {
     const bool runs_past_end = is_box || (is_c(printer) && !plan->owns_columns && axis == line_axis(kernel));
     return (struct risk){by < -before, runs_past_end || by + has_faces > after};
@@ -50,10 +51,12 @@ static struct risk risk_of(const struct printer *printer, enum axis axis, int be
     return (struct risk){least + by < -before, by >= after};
   const bool runs_past_top = is_box || plan->marches || is_c(printer) != plan->owns_columns;
   const bool starts_early = runs_past_top && !plan->owns_columns;
-  return (struct risk){by + before < (starts_early ? kernel->program.below : 0), runs_past_top || by + (plan->columns == COLUMN_FACES) > after};
+  return (struct risk){by + before < (starts_early ? kernel->program.below : 0),
+                       runs_past_top || by + (plan->columns == COLUMN_FACES) > after};
 }
 
-static void print_index_within(struct printer *printer, enum axis axis, char letter, const int halo[2], struct offset offset) {
+static void print_index_within(struct printer *printer, enum axis axis, char letter, const int halo[2],
+                               struct offset offset) {
   const bool periodic = printer->kernel->graph.periodic[axis];
   const int before = halo[SIDE_LOW], after = halo[SIDE_HIGH] + (letter == 'f' && !periodic);
   struct risk risk = risk_of(printer, axis, before, after, offset);
@@ -68,7 +71,11 @@ static void print_index_within(struct printer *printer, enum axis axis, char let
     return;
   }
   risk = is_c(printer) ? (struct risk){true, true} : risk;
-  text_add(&printer->text, periodic ? "td_wrap(" : !risk.under ? "min(" : !risk.over ? "max(" : before ? "td_between(" : "td_nearest(");
+  text_add(&printer->text, periodic      ? "td_wrap("
+                           : !risk.under ? "min("
+                           : !risk.over  ? "max("
+                           : before      ? "td_between("
+                                         : "td_nearest(");
   print_index(printer, axis, offset);
   if (!periodic && risk.under && (before || !risk.over))
     text_printf(&printer->text, ", %d", -before);
@@ -110,7 +117,8 @@ static bool stays_in_slack(const struct printer *printer, const struct value *lo
 // On the GPU a profile is loaded at (level), and a surface at (column, row). All else takes (column, row, level).
 void print_indices(struct printer *printer, const struct value *value) {
   const struct argument *argument = find_argument(&printer->kernel->interface, value->field);
-  const int extrapolated = printer->kernel->graph.has_halo[AXIS_Z] ? TD_PROFILE_HALO : 0, of_geometry[] = {extrapolated, extrapolated};
+  const int extrapolated = printer->kernel->graph.has_halo[AXIS_Z] ? TD_PROFILE_HALO : 0,
+            of_geometry[] = {extrapolated, extrapolated};
   const char *on = value->location.on;
   const bool is_short = value->kind == VALUE_LOAD && !is_c(printer);
   const enum axis order[] = {column_axis(&printer->kernel->options), row_axis(&printer->kernel->options), AXIS_Z};
@@ -160,9 +168,9 @@ void print_buffer_element(struct printer *printer, const struct value *buffer, c
   } else {
     text_add(out, is_c(printer) ? "td_place(&tile, lane, " : "tile.place_of(");
     if (is_near)
- print_index(printer, AXIS_Z, get->offset);
- else
- print_safe_index(printer, AXIS_Z, get->location.on[AXIS_Z], get->offset);
+      print_index(printer, AXIS_Z, get->offset);
+    else
+      print_safe_index(printer, AXIS_Z, get->location.on[AXIS_Z], get->offset);
     text_add(out, ")");
   }
   text_add(out, "]");

@@ -12,7 +12,8 @@ static const char *list_halo(struct arena *arena, const struct argument *argumen
   bool has_one = false;
   FOR_EACH_AXIS (axis) {
     has_one |= argument->halo[axis][SIDE_LOW] || argument->halo[axis][SIDE_HIGH];
-    text_add_item(&list, ", ", arena_printf(arena, "{%d, %d}", argument->halo[axis][SIDE_LOW], argument->halo[axis][SIDE_HIGH]));
+    text_add_item(&list, ", ",
+                  arena_printf(arena, "{%d, %d}", argument->halo[axis][SIDE_LOW], argument->halo[axis][SIDE_HIGH]));
   }
   return has_one ? arena_printf(arena, "{%s}", list.bytes) : "TD_NO_HALO";
 }
@@ -20,7 +21,8 @@ static const char *list_halo(struct arena *arena, const struct argument *argumen
 static const char *list_least(struct arena *arena, const struct compiled *kernel) {
   struct text list = {.arena = arena};
   FOR_EACH_AXIS (axis) {
-    text_add_item(&list, ", ", arena_printf(arena, "%d", kernel->interface.has_axis[axis] ? kernel->walls.least_cells[axis] : 0));
+    text_add_item(&list, ", ",
+                  arena_printf(arena, "%d", kernel->interface.has_axis[axis] ? kernel->walls.least_cells[axis] : 0));
   }
   return list.bytes;
 }
@@ -35,7 +37,8 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
     text_printf(&rows, "    {\"%s\", \"%s\", %s, offsetof(%s, %s), %s},\n", argument->name, argument->location.on,
-                roles[argument->role], arguments_type(arena, kernel), member_identifier(arena, argument->name), list_halo(arena, argument));
+                roles[argument->role], arguments_type(arena, kernel), member_identifier(arena, argument->name),
+                list_halo(arena, argument));
   }
   return text_string(&rows);
 }
@@ -53,23 +56,22 @@ static const char *list_uses(struct arena *arena, unsigned uses) {
 const char *emit_info(struct arena *arena, const struct compiled *kernel) {
   const struct interface *interface = &kernel->interface;
   struct text out = {.arena = arena};
-  fill_template(
-      &out, "info.in",
-      (struct blank[]){
-          {"name", kernel->name},
-          {"public_name", kernel->whole_name ? kernel->whole_name : kernel->name},
-          {"function", function_identifier(arena, kernel->name)},
-          {"args", arguments_type(arena, kernel)},
-          {"arguments", list_arguments(arena, kernel)},
-          {"argument_count", arena_printf(arena, "%d", interface->arguments.count)},
-          {"precision", kernel->options.arithmetic.single ? "TD_F32" : "TD_F64"},
-          {"memory", kernel->options.for_cpu ? "TD_HOST" : "TD_KERNEL_MEMORY"},
-          {"layout", kernel->options.layout},
-          {"domain", interface->domain.on},
-          {"topology", interface->topology},
-          {"least", list_least(arena, kernel)},
-          {"uses", list_uses(arena, interface->uses)},
-          {0},
-      });
+  fill_template(&out, "info.in",
+                (struct blank[]){
+                    {"name", kernel->name},
+                    {"public_name", kernel->whole_name ? kernel->whole_name : kernel->name},
+                    {"function", function_identifier(arena, kernel->name)},
+                    {"args", arguments_type(arena, kernel)},
+                    {"arguments", list_arguments(arena, kernel)},
+                    {"argument_count", arena_printf(arena, "%d", interface->arguments.count)},
+                    {"precision", kernel->options.arithmetic.single ? "TD_F32" : "TD_F64"},
+                    {"memory", kernel->options.for_cpu ? "TD_HOST" : "TD_KERNEL_MEMORY"},
+                    {"layout", kernel->options.layout},
+                    {"domain", interface->domain.on},
+                    {"topology", interface->topology},
+                    {"least", list_least(arena, kernel)},
+                    {"uses", list_uses(arena, interface->uses)},
+                    {0},
+                });
   return text_string(&out);
 }

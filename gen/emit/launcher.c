@@ -35,7 +35,12 @@ static void add_geometry(struct parameters *parameters, const struct input *part
   if (same_location(part->location, NOWHERE))
     add_scalar(parameters, part->name, "call.");
   else
-    add_parameter(parameters, cpu ? "td_array" : arena_printf(arena, "td::input<%s%s>", real_type(parameters->kernel), parameters->kernel->graph.has_halo[AXIS_Z] ? ", td::levels_adjacent, 0, 0, TD_PROFILE_HALO" : ""),
+    add_parameter(parameters,
+                  cpu ? "td_array"
+                      : arena_printf(arena, "td::input<%s%s>", real_type(parameters->kernel),
+                                     parameters->kernel->graph.has_halo[AXIS_Z]
+                                         ? ", td::levels_adjacent, 0, 0, TD_PROFILE_HALO"
+                                         : ""),
                   part->name,
                   arena_printf(arena, cpu ? "td_array_of_profile(&call, TD_%s)" : "{call, TD_%s}",
                                upper_case(arena, part->name)));
@@ -45,10 +50,14 @@ static void add_field(struct parameters *parameters, const struct argument *argu
   struct arena *arena = parameters->arena;
   const struct compiled *kernel = parameters->kernel;
   const bool cpu = kernel->options.for_cpu;
-  const int before[] = {argument->halo[column_axis(&kernel->options)][SIDE_LOW], argument->halo[row_axis(&kernel->options)][SIDE_LOW], argument->halo[AXIS_Z][SIDE_LOW]};
-  const char *halo = before[0] || before[1] || before[2] ? arena_printf(arena, ", /*before*/ %d, %d, %d", before[0], before[1], before[2]) : "";
+  const int before[] = {argument->halo[column_axis(&kernel->options)][SIDE_LOW],
+                        argument->halo[row_axis(&kernel->options)][SIDE_LOW], argument->halo[AXIS_Z][SIDE_LOW]};
+  const char *halo = before[0] || before[1] || before[2]
+                         ? arena_printf(arena, ", /*before*/ %d, %d, %d", before[0], before[1], before[2])
+                         : "";
   const char *unit = kernel->options.layout[0] != 'z' ? ", td::columns_adjacent" : *halo ? ", td::levels_adjacent" : "";
-  const char *type = arena_printf(arena, "td::%s<%s%s%s>", is_written(argument) ? "output" : "input", real_type(kernel), unit, halo);
+  const char *type =
+      arena_printf(arena, "td::%s<%s%s%s>", is_written(argument) ? "output" : "input", real_type(kernel), unit, halo);
   add_parameter(parameters, cpu ? "td_array" : type, member,
                 arena_printf(arena, cpu ? "td_array_of(&call, &args->%s)" : "{call, args->%s}", member));
 }
@@ -99,9 +108,13 @@ static const char *cuda_shape(struct arena *arena, const struct compiled *kernel
   const struct program *program = &kernel->program;
   const char *shape = arena_printf(arena, "/*threads*/ %d, /*slots*/ %d", plan->threads, plan->slots);
   if (plan->schedule == SCHEDULE_BOX)
-    return arena_printf(arena, "td::box<Wide, td::%s, /*threads*/ %d, /*points*/ %d, %d, %d,\n    /*spread*/ %d, /*planes*/ %d, sizeof(%s)>",
-                        plan->order[0] == AXIS_Z ? "level_column_row" : plan->order[1] == AXIS_Z ? "column_level_row" : "column_row_level",
-                        plan->threads, plan->box[0], plan->box[1], plan->box[2], plan->spread, plan->planes, real_type(kernel));
+    return arena_printf(
+        arena,
+        "td::box<Wide, td::%s, /*threads*/ %d, /*points*/ %d, %d, %d,\n    /*spread*/ %d, /*planes*/ %d, sizeof(%s)>",
+        plan->order[0] == AXIS_Z   ? "level_column_row"
+        : plan->order[1] == AXIS_Z ? "column_level_row"
+                                   : "column_row_level",
+        plan->threads, plan->box[0], plan->box[1], plan->box[2], plan->spread, plan->planes, real_type(kernel));
   if (plan->marches)
     return arena_printf(arena, "td::march<%s, /*below*/ %d>", shape, program->below);
   if (!plan->owns_columns)
@@ -143,7 +156,10 @@ static const char *launch_call(struct arena *arena, const struct compiled *kerne
   if (kernel->plan.schedule == SCHEDULE_BOX) {
     const char *format = "%s_tile<%s>::launch(%s_info, %s_kernel<%s>, call, params, stream)";
     const char *narrow = arena_printf(arena, format, name, "false", name, name, "false");
-    return kernel->plan.box[0] == 1 ? narrow : arena_printf(arena, "call.widest >= %d ? %s : %s", kernel->plan.box[0], arena_printf(arena, format, name, "true", name, name, "true"), narrow);
+    return kernel->plan.box[0] == 1
+               ? narrow
+               : arena_printf(arena, "call.widest >= %d ? %s : %s", kernel->plan.box[0],
+                              arena_printf(arena, format, name, "true", name, name, "true"), narrow);
   }
   return arena_printf(arena, "%s_tile::launch(%s_info, %s_kernel, call, params, stream)", name, name, name);
 }

@@ -22,7 +22,9 @@ static const char *describe_kernel(struct arena *arena, const struct compiled *k
   if (kernel->plan.schedule == SCHEDULE_INLINE)
     add_comment(&out, 0, "Inline schedule: each point computes all that it needs from the inputs.");
   else if (kernel->plan.schedule == SCHEDULE_BOX)
-    add_comment(&out, 0, arena_printf(arena, "Box schedule, with %d points to a thread: %s.", kernel->plan.slots, kernel->plan.reason));
+    add_comment(
+        &out, 0,
+        arena_printf(arena, "Box schedule, with %d points to a thread: %s.", kernel->plan.slots, kernel->plan.reason));
   else if (kernel->plan.owns_columns)
     add_comment(
         &out, 0,
@@ -57,8 +59,12 @@ static void add_launch(struct text *out, const struct compiled *kernel) {
                     {"linkage", kernel->whole_name ? "static " : ""},
                     {"args", arguments_type(arena, kernel)},
                     {"description", describe_kernel(arena, kernel)},
-                    {"domain", columns ? "td::column_domain" : is_box ? "td::box_domain" : arena_printf(arena, "%s_tile::domain", kernel->name)},
-                    {"template", columns ? "template <bool OnChip>\n" : is_box ? "template <bool Wide>\n" : ""},
+                    {"domain", columns  ? "td::column_domain"
+                               : is_box ? "td::box_domain"
+                                        : arena_printf(arena, "%s_tile::domain", kernel->name)},
+                    {"template", columns  ? "template <bool OnChip>\n"
+                                 : is_box ? "template <bool Wide>\n"
+                                          : ""},
                     {"tile", columns ? "chunk" : "tile"},
                     {"shape", launcher.shape},
                     {"bounds", launcher.bounds},

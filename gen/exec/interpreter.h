@@ -9,8 +9,8 @@ struct slab {
   struct arena memory;
   struct array array;
   unsigned char *undefined; // a bit for each axis whose wall is to blame
-  double largest; // in magnitude
-  bool has_input; // it depends on one
+  double largest;           // in magnitude
+  bool has_input;           // it depends on one
   int readers;
 };
 
@@ -22,8 +22,8 @@ struct nodes {
 struct interpreter {
   const struct compiled *kernel;
   const struct problem *problem;
-  struct slab *slabs;   // by node
-  struct nodes *bodies; // by the node of a scan or a loop: those that belong to it
+  struct slab *slabs;          // by node
+  struct nodes *bodies;        // by the node of a scan or a loop: those that belong to it
   long long cells[AXIS_COUNT]; // an axis with a halo is computed as a longer one,
   int margin[AXIS_COUNT];      // with this many more cells at each end
   uint64_t jitter;

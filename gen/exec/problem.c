@@ -12,7 +12,8 @@ struct array array_shape(const struct compiled *kernel, const long long cells[AX
   return array;
 }
 
-struct array argument_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT], const struct argument *argument) {
+struct array argument_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT],
+                            const struct argument *argument) {
   struct array array = array_shape(kernel, cells, argument->location);
   memcpy(array.halo, argument->halo, sizeof array.halo);
   FOR_EACH_AXIS (axis) {
@@ -70,20 +71,21 @@ td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *p
     topology[axis] = kernel->graph.periodic[axis] ? TD_PERIODIC : kernel->graph.has_halo[axis] ? TD_HALO : TD_BOUNDED;
   }
   const struct interface *interface = &kernel->interface;
-  return (td_grid_spec){.nx = problem->cells[AXIS_X],
-                        .ny = problem->cells[AXIS_Y],
-                        .nz = problem->cells[AXIS_Z],
-                        .x = topology[AXIS_X],
-                        .y = topology[AXIS_Y],
-                        .z = topology[AXIS_Z],
-                        .z_f = problem->z_f,
-                        .dx = problem->dx,
-                        .dy = problem->dy,
-                        .x0 = problem->x0,
-                        .y0 = problem->y0,
-                        .layout = kernel->options.layout,
-                        .memory = memory,
-.halo = {widest_halo(interface, AXIS_X), widest_halo(interface, AXIS_Y), widest_halo(interface, AXIS_Z)}};
+  return (td_grid_spec){
+      .nx = problem->cells[AXIS_X],
+      .ny = problem->cells[AXIS_Y],
+      .nz = problem->cells[AXIS_Z],
+      .x = topology[AXIS_X],
+      .y = topology[AXIS_Y],
+      .z = topology[AXIS_Z],
+      .z_f = problem->z_f,
+      .dx = problem->dx,
+      .dy = problem->dy,
+      .x0 = problem->x0,
+      .y0 = problem->y0,
+      .layout = kernel->options.layout,
+      .memory = memory,
+      .halo = {widest_halo(interface, AXIS_X), widest_halo(interface, AXIS_Y), widest_halo(interface, AXIS_Z)}};
 }
 
 bool is_heights(const struct compiled *kernel, const struct argument *argument) {

@@ -38,7 +38,8 @@ struct problem {
 struct array array_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT], struct location location);
 
 // The same for an argument, with the halo that the kernel reads.
-struct array argument_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT], const struct argument *argument);
+struct array argument_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT],
+                            const struct argument *argument);
 
 // For each written argument, what it holds before the call: its input in the kernel's precision, or NaNs.
 struct array *initial_results(struct arena *arena, const struct compiled *kernel, const struct problem *problem);

@@ -42,7 +42,8 @@ static double geometry(const struct interpreter *run, const char *name, long lon
   const struct problem *problem = run->problem;
   const long long last = problem->cells[AXIS_Z] - !ends_with(name, "_f"), nearest = k < 0 ? 0 : k > last ? last : k;
   if (k != nearest && problem->z_f) // the levels of a halo are as thick as the last
-    return geometry(run, name, nearest) + (name[0] == 'z' ? (double)(k - nearest) * spacing(run, false, k < 0 ? 0 : problem->cells[AXIS_Z] - 1) : 0);
+    return geometry(run, name, nearest) +
+           (name[0] == 'z' ? (double)(k - nearest) * spacing(run, false, k < 0 ? 0 : problem->cells[AXIS_Z] - 1) : 0);
   if (name[0] == 'i') // inv_
     return 1 / geometry(run, name + strlen("inv_"), k);
   if (name[0] == 'z')
@@ -59,8 +60,7 @@ static double noise(struct interpreter *run) {
 }
 
 // Positions count half cells from the low wall: faces are even, and centers odd.
-static struct sample shifted(struct interpreter *run, const struct node *node,
-                             const long long point[AXIS_COUNT]) {
+static struct sample shifted(struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
   const long long length = 2 * run->cells[node->axis];
   long long position = 2 * point[node->axis] + (node->location.on[node->axis] == 'c') + node->half_cells;
   if (run->kernel->written.periodic[node->axis])
@@ -71,8 +71,8 @@ static struct sample shifted(struct interpreter *run, const struct node *node,
   source[node->axis] = position / 2;
   struct sample result = sample(run, node->args[0], source);
   // Round a narrow periodic axis, two shifts can meet at one point, which a kernel computes twice and may round twice.
-  if (run->jitter && run->kernel->written.periodic[node->axis] && length <= 4LL * run->kernel->walls.reach[node->axis] &&
-      node->args[0]->arg_count > 0)
+  if (run->jitter && run->kernel->written.periodic[node->axis] &&
+      length <= 4LL * run->kernel->walls.reach[node->axis] && node->args[0]->arg_count > 0)
     result.value += noise(run) * run->slabs[node->args[0]->id].largest;
   return result;
 }
@@ -82,7 +82,11 @@ static struct sample pieced(const struct interpreter *run, const struct node *no
                   from_high = run->slabs[node->id].array.extent[node->axis] - 1 - from_low;
   const bool near_low = from_low < piece_count(node, SIDE_LOW), near_high = from_high < piece_count(node, SIDE_HIGH);
   const bool is_high = near_high && (!near_low || from_high < from_low);
-  struct sample result = sample(run, is_high ? piece(node, SIDE_HIGH, (int)from_high) : near_low ? piece(node, SIDE_LOW, (int)from_low) : node->args[0], point);
+  struct sample result = sample(run,
+                                is_high    ? piece(node, SIDE_HIGH, (int)from_high)
+                                : near_low ? piece(node, SIDE_LOW, (int)from_low)
+                                           : node->args[0],
+                                point);
   for (int n = 0; n < node->arg_count; n++) // what another axis leaves undefined is always a whole plane
     result.undefined |= sample(run, node->args[n], point).undefined & ~(1U << node->axis);
   return result;
@@ -115,7 +119,8 @@ static struct sample pointwise(struct interpreter *run, const struct node *node,
 }
 
 // Where a node's point is in an array of the problem's, or -1 if that has no such point.
-static long long place_in(const struct interpreter *run, const struct node *node, const struct array *array, const long long point[AXIS_COUNT]) {
+static long long place_in(const struct interpreter *run, const struct node *node, const struct array *array,
+                          const long long point[AXIS_COUNT]) {
   long long own[AXIS_COUNT];
   FOR_EACH_AXIS (axis) {
     own[axis] = node->location.on[axis] == '-' ? 0 : point[axis] - run->margin[axis] + array->halo[axis][SIDE_LOW];
@@ -135,13 +140,19 @@ static struct sample evaluate(struct interpreter *run, const struct node *node, 
     return (struct sample){.value = (double)(point[node->axis] - run->margin[node->axis])};
   case OP_INPUT:
     if (node->input->kind == INPUT_GEOMETRY)
-      return (struct sample){.value = geometry(run, node->input->name, node->location.on[AXIS_Z] == '-' ? 0 : point[AXIS_Z] - run->margin[AXIS_Z])};
-    return (struct sample){.value = given && place_in(run, node, given, point) >= 0 ? given->values[place_in(run, node, given, point)] : NAN};
+      return (struct sample){.value =
+                                 geometry(run, node->input->name,
+                                          node->location.on[AXIS_Z] == '-' ? 0 : point[AXIS_Z] - run->margin[AXIS_Z])};
+    return (struct sample){.value = given && place_in(run, node, given, point) >= 0
+                                        ? given->values[place_in(run, node, given, point)]
+                                        : NAN};
   case OP_BROADCAST:
   case OP_STATE:
     return sample(run, node->args[0], point);
   case OP_END: {
-    const long long level = node->side == SIDE_LOW ? run->margin[AXIS_Z] : run->slabs[node->args[0]->id].array.extent[AXIS_Z] - 1 - run->margin[AXIS_Z];
+    const long long level = node->side == SIDE_LOW
+                                ? run->margin[AXIS_Z]
+                                : run->slabs[node->args[0]->id].array.extent[AXIS_Z] - 1 - run->margin[AXIS_Z];
     return sample(run, node->args[0], (long long[]){point[AXIS_X], point[AXIS_Y], level});
   }
   case OP_RESULT: {
@@ -196,7 +207,8 @@ void run_node(struct interpreter *run, const struct node *node) {
   }
   const struct interface *interface = &run->kernel->interface;
   const struct argument *argument = node->op == OP_INPUT ? find_argument(interface, node->input->name) : NULL;
-  const struct array *given = argument && is_read(argument) ? &run->problem->arguments[argument - interface->arguments.items] : NULL;
+  const struct array *given =
+      argument && is_read(argument) ? &run->problem->arguments[argument - interface->arguments.items] : NULL;
   open_slab(run, node);
   FOR_EACH_POINT (run, node, point) {
     put_sample(run, node, point, evaluate(run, node, given, point));

@@ -221,8 +221,9 @@ static struct size awkward_for_columns(const struct compiled *kernel, int n) {
 
 // Sizes along the axes of the layout. An even first one lets loads be wide.
 static void awkward_for_three_axes(const struct compiled *kernel, int n, long long cells[AXIS_COUNT]) {
-  static const int sizes[AWKWARD_SIZES][AXIS_COUNT] = {{1, 1, 1}, {2, 2, 2},  {4, 3, 1},  {3, 4, 5},  {8, 1, 9},   {12, 9, 4},
-                                                       {63, 5, 2}, {1, 70, 3}, {132, 9, 2}, {2, 3, 67}, {64, 20, 5}, {1030, 2, 1}};
+  static const int sizes[AWKWARD_SIZES][AXIS_COUNT] = {{1, 1, 1},   {2, 2, 2},  {4, 3, 1},   {3, 4, 5},
+                                                       {8, 1, 9},   {12, 9, 4}, {63, 5, 2},  {1, 70, 3},
+                                                       {132, 9, 2}, {2, 3, 67}, {64, 20, 5}, {1030, 2, 1}};
   for (int place = 0; place < AXIS_COUNT; place++)
     cells[layout_axis(&kernel->options, place)] = sizes[n][place];
 }

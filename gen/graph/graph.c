@@ -96,7 +96,7 @@ static void find_scope(struct node *node) {
   node->needs_column = node->op == OP_LOOP ? (mixed & own) || (states_differ_in_z(node) && !is_scanned(node))
                                            : node->op == OP_REDUCE || node->op == OP_PREFIX || node->op == OP_SOLVE ||
                                                  node->op == OP_SCAN;
-  
+
   node->mixed =
       (unsigned char)(node->needs_column || node->op == OP_SHIFT || node->op == OP_END ? carried : mixed & carried);
 }
@@ -143,16 +143,17 @@ static void warn_of_condition(struct context *context, const struct graph *graph
     return;
   const struct site call = site_of_call(node->site);
   report_warning(context, &call, "remove it, unless this line also serves a bounded kernel",
-                 "the boundary condition of %s is ignored, because %c %s", node->site->op->name, axis_letter(node->axis), lack_of_walls(graph, node->axis));
+                 "the boundary condition of %s is ignored, because %c %s", node->site->op->name,
+                 axis_letter(node->axis), lack_of_walls(graph, node->axis));
 }
 
 static bool refuse_recurrence(struct context *context, const struct graph *graph, const struct node *node) {
   if (node->op != OP_SCAN && node->op != OP_PREFIX && node->op != OP_SOLVE)
     return false;
   const char *scan = node->side == SIDE_LOW ? "scan_up" : "scan_down";
-  return !report_error(context, node->site, "use it in a kernel whose z is bounded",
-                       "%s needs a wall to start from, but z %s",
-                       node->site->op && node->site->op_place == 0 ? node->site->op->name : scan, lack_of_walls(graph, AXIS_Z));
+  return !report_error(
+      context, node->site, "use it in a kernel whose z is bounded", "%s needs a wall to start from, but z %s",
+      node->site->op && node->site->op_place == 0 ? node->site->op->name : scan, lack_of_walls(graph, AXIS_Z));
 }
 
 // Its operands have been copied.
@@ -176,7 +177,7 @@ struct graph graph_extract(struct context *context, const struct output *outputs
   struct arena *arena = &context->arena, scratch = {0};
   struct extraction extraction = {.context = context, .graph = graph_like(like), .copies.arena = &scratch};
   struct graph *graph = &extraction.graph;
-  
+
   graph->outputs = arena_copy(arena, outputs, (size_t)output_count * sizeof *outputs);
   graph->output_count = output_count;
 
@@ -191,7 +192,8 @@ struct graph graph_extract(struct context *context, const struct output *outputs
     while (stack.count) {
       struct visit *top = &stack.items[stack.count - 1];
       struct node **copy = copy_of(&extraction, top->node);
-      extraction.refused = extraction.refused || (!has_walls(graph, AXIS_Z) && refuse_recurrence(context, graph, top->node));
+      extraction.refused =
+          extraction.refused || (!has_walls(graph, AXIS_Z) && refuse_recurrence(context, graph, top->node));
       const struct node *sole = sole_operand(&extraction, top->node);
       if (!*copy && top->next_arg < (sole ? 1 : top->node->arg_count)) {
         const struct node *arg = sole ? sole : top->node->args[top->next_arg];

@@ -61,7 +61,7 @@ struct scope {
   int depth;  // from 0
   const struct scope *parent;
   bool is_scan;
-  bool is_open;          // the script is running it
+  bool is_open; // the script is running it
 };
 
 struct node {
@@ -154,8 +154,9 @@ static inline struct graph graph_like(const struct graph *other) {
 // Appends a copy of the node and of its list of operands.
 struct node *graph_add(struct arena *arena, struct graph *graph, const struct node *node);
 
-// Copies what the outputs depend on, in an order that depends only on the expressions. A choice by precision is made. On an axis without walls a piecewise
-// becomes its first operand, a condition draws a warning, and a recurrence is reported as an error.
+// Copies what the outputs depend on, in an order that depends only on the expressions. A choice by precision is made.
+// On an axis without walls a piecewise becomes its first operand, a condition draws a warning, and a recurrence is
+// reported as an error.
 struct graph graph_extract(struct context *context, const struct output *outputs, int output_count,
                            const struct graph *like);
 

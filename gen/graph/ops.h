@@ -66,21 +66,21 @@ enum op {
 #define X(enumerator, ...) OP_##enumerator,
   POINTWISE_OPS(X)
 #undef X
-      OP_INPUT, // a field, a scalar, or a part of the grid's geometry
-  OP_CONSTANT,  // a number, or a test between numbers
-  OP_INDEX,     // the number of the point along an axis, from 0
-  OP_BROADCAST, // its operand, repeated along more axes
-  OP_SHIFT,     // its operand, some half cells along an axis
-  OP_PIECEWISE, // its first operand, with the others at the points nearest the walls of an axis
+      OP_INPUT,    // a field, a scalar, or a part of the grid's geometry
+  OP_CONSTANT,     // a number, or a test between numbers
+  OP_INDEX,        // the number of the point along an axis, from 0
+  OP_BROADCAST,    // its operand, repeated along more axes
+  OP_SHIFT,        // its operand, some half cells along an axis
+  OP_PIECEWISE,    // its first operand, with the others at the points nearest the walls of an axis
   OP_BY_PRECISION, // its first operand in f32, and its second in f64; only a script has these
-  OP_END,       // the first or last level of its operand
-  OP_REDUCE,    // the sum, least or greatest of each column
-  OP_PREFIX,    // at each face, the sum of the centers below
-  OP_SOLVE,     // the solution of a diagonally dominant system; the operands are a, b, c and d
-  OP_STATE,     // a value that a scan or a loop carries; its operand is what it starts as
-  OP_SCAN,      // no value itself; the operands are its states, and then what each becomes
-  OP_LOOP,      // likewise, and last the count
-  OP_RESULT,    // what one state of its operand, a scan or a loop, comes to
+  OP_END,          // the first or last level of its operand
+  OP_REDUCE,       // the sum, least or greatest of each column
+  OP_PREFIX,       // at each face, the sum of the centers below
+  OP_SOLVE,        // the solution of a diagonally dominant system; the operands are a, b, c and d
+  OP_STATE,        // a value that a scan or a loop carries; its operand is what it starts as
+  OP_SCAN,         // no value itself; the operands are its states, and then what each becomes
+  OP_LOOP,         // likewise, and last the count
+  OP_RESULT,       // what one state of its operand, a scan or a loop, comes to
 };
 
 enum { POINTWISE_OP_COUNT = OP_INPUT };

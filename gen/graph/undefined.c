@@ -106,7 +106,8 @@ static bool carry(const struct line *line, struct undefined *undefined, const st
 struct undefined find_undefined(const struct line *line) {
   const struct graph *graph = line->graph;
   struct undefined undefined = {.sets = NEW(line->arena, struct points, graph->nodes.count),
-.carried = NEW(line->arena, struct carried_sets, graph->nodes.count), .groups = groups_of_states(line->arena, graph)};
+                                .carried = NEW(line->arena, struct carried_sets, graph->nodes.count),
+                                .groups = groups_of_states(line->arena, graph)};
   for (bool grew = true; grew && !undefined.spreading;) {
     grew = false;
     for (int id = 0; id < graph->nodes.count; id++) {

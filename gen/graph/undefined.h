@@ -41,7 +41,7 @@ struct culprit {
 struct undefined {
   struct points *sets;          // by node
   struct carried_sets *carried; // by node: what a state inherits from the levels or the turns before
-  const struct node **groups; // by node, of a state
+  const struct node **groups;   // by node, of a state
   const struct node *spreading; // a state of a loop whose undefined points grow with every turn, or NULL
 };
 

@@ -150,7 +150,8 @@ bool check_walls(struct context *context, const struct graph *graph, struct wall
     struct arena scratch = {0};
     const struct line endless = {&scratch, graph, axis, ENDLESS};
     walls->least_cells[axis] = 1;
-    ok = ok && check_reach(context, &endless, walls) && (!has_walls(graph, axis) || check_axis(context, &endless, walls));
+    ok = ok && check_reach(context, &endless, walls) &&
+         (!has_walls(graph, axis) || check_axis(context, &endless, walls));
     arena_release(&scratch);
   }
   return ok;

@@ -14,7 +14,7 @@ enum { MAX_REACH = 1000 };
 
 struct walls {
   int least_cells[AXIS_COUNT];            // from this size on, every output is defined
-  int reach[AXIS_COUNT]; // the farthest that nested shifts go, one way
+  int reach[AXIS_COUNT];                  // the farthest that nested shifts go, one way
   struct points (*unwritten)[AXIS_COUNT]; // for each output, on an endless axis; empty unless it is an interior()
 };
 

@@ -24,7 +24,8 @@ static bool note_input(struct context *context, const struct node *node, enum ax
   return true;
 }
 
-static bool find_along(struct context *context, const struct graph *graph, enum axis axis, struct interface *interface) {
+static bool find_along(struct context *context, const struct graph *graph, enum axis axis,
+                       struct interface *interface) {
   struct span *spans = NEW(&context->arena, struct span, graph->nodes.count);
   for (int id = 0; id < graph->nodes.count; id++)
     spans[id] = (struct span){ENDLESS, -ENDLESS};
@@ -56,8 +57,9 @@ static bool check_loops(struct context *context, const struct graph *graph) {
       is_confined[id] |= is_confined[node->args[n]->id];
     is_confined[id] &= node->location.on[AXIS_Z] != '-';
     if (is_confined[id] && node->op == OP_SHIFT && node->axis == AXIS_Z)
-      return report_error(context, node->site, "use it in a kernel whose z is bounded or periodic",
-                          "this shifts what iterate computes for whole columns, but z has a halo, which it does not compute");
+      return report_error(
+          context, node->site, "use it in a kernel whose z is bounded or periodic",
+          "this shifts what iterate computes for whole columns, but z has a halo, which it does not compute");
   }
   return true;
 }

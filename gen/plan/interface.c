@@ -91,7 +91,8 @@ static bool add_arguments(struct context *context, const struct graph *graph, st
   struct map outputs = {.arena = arena};
   for (int n = 0; n < graph->output_count; n++) {
     const struct output *output = &graph->outputs[n];
-    PUSH(arena, &interface->arguments, (struct argument){.name = output->name, .location = output_location(output), .role = TD_OUTPUT, .output = n});
+    PUSH(arena, &interface->arguments,
+         (struct argument){.name = output->name, .location = output_location(output), .role = TD_OUTPUT, .output = n});
     interface->totals += output->total != TOTAL_NONE;
     interface->uses |= output->total ? TD_USES_TOTALS : 0;
     *map_at_name(&outputs, output->name) = &graph->outputs[n];
@@ -108,7 +109,8 @@ static bool add_arguments(struct context *context, const struct graph *graph, st
     if (node->input->kind == INPUT_GEOMETRY)
       PUSH(arena, &interface->geometry, node->input);
     else if (!output)
-      PUSH(arena, &interface->arguments, (struct argument){.name = node->input->name, .location = node->location, .role = role, .output = -1});
+      PUSH(arena, &interface->arguments,
+           (struct argument){.name = node->input->name, .location = node->location, .role = role, .output = -1});
     else if (check_in_place(context, output, node, movers[id].across))
       interface->arguments.items[output - graph->outputs].role = TD_IN_PLACE;
     else

@@ -12,7 +12,7 @@ struct argument {
   const char *name;
   struct location location;
   td_role role;
-  int output; // its index among the graph's outputs, or -1
+  int output;              // its index among the graph's outputs, or -1
   int halo[AXIS_COUNT][2]; // the points that are read beyond each side
 };
 
@@ -23,7 +23,7 @@ struct interface {
   LIST(struct argument) arguments;     // in the order of their names, the written ones last
   LIST(const struct input *) geometry; // in the order of their names
   struct location domain;              // covers the points of every output
-  bool is_shifted[AXIS_COUNT]; // something is read at another point along it
+  bool is_shifted[AXIS_COUNT];         // something is read at another point along it
   bool has_axis[AXIS_COUNT];           // some value varies along it
   const char *moved_in_place;          // a field that is updated in place but read at other levels, or NULL
   int totals;                          // how many outputs are reductions over the domain

@@ -16,7 +16,8 @@ static bool find_steps(struct arena *arena, struct compiled *kernel, struct valu
        most_buffers = most_buffers > MOST_STORAGES ? MOST_STORAGES : most_buffers / 2) {
     kernel->program = schedule_steps(arena, kernel, values, most_buffers);
     const struct demands demands = kernel->program.demands;
-    const bool is_lean = kernel->plan.marches || kernel->plan.schedule == SCHEDULE_BOX || most_buffers <= MOST_STORAGES ||
+    const bool is_lean = kernel->plan.marches || kernel->plan.schedule == SCHEDULE_BOX ||
+                         most_buffers <= MOST_STORAGES ||
                          (demands.storages <= MOST_STORAGES && demands.carried <= MOST_CARRIED);
     if (is_lean && plan_shape(&kernel->plan, &kernel->options, &kernel->interface, demands))
       return true;

@@ -26,20 +26,20 @@ struct plan {
   enum schedule schedule; // never SCHEDULE_AUTO
   const char *reason;     // why that one
   bool marches, owns_columns;
-  bool needs_columns; // no other schedule would do
+  bool needs_columns;    // no other schedule would do
   bool stages;           // fields pass through buffers, on their way in and out
   enum storage *storage; // by node
   int *lead;             // by node: the offset at which a buffered one is computed
   unsigned *varies;      // by node, a bit for each axis; a broadcast does not, whatever its location says
   int buffer_count;      // the nodes that are not inline
   enum column_kind columns;
-  int threads, slots; // of a block, and of a thread
+  int threads, slots;          // of a block, and of a thread
   enum axis order[AXIS_COUNT]; // of a box: the layout's, but first an axis that the kernel has
-  int box[AXIS_COUNT]; // the points of a thread along those
-  int spread;          // which of them gets more points where loads cannot be wide
-  int planes;          // of the first two, over all fields, that the stencils come back to
-  bool fits;          // in shared memory
-  int width;          // the columns that a block owns, if there is room
+  int box[AXIS_COUNT];         // the points of a thread along those
+  int spread;                  // which of them gets more points where loads cannot be wide
+  int planes;                  // of the first two, over all fields, that the stencils come back to
+  bool fits;                   // in shared memory
+  int width;                   // the columns that a block owns, if there is room
 };
 
 // Everything but the shape.
@@ -51,7 +51,7 @@ struct demands {
   int arguments; // of the kernel
   int totals, solves, scans;
   int carried;     // the most values that a slot keeps in registers from one step to the next
-  int planes; // that the loads span along the last axis of a box, over all fields; 0 if each spans one
+  int planes;      // that the loads span along the last axis of a box, over all fields; 0 if each spans one
   int windowed;    // the values that a march keeps from the levels below
   int arrays;      // all such values, live together or not
   int flops, cost; // for a slot; the cost is in instructions
@@ -64,7 +64,8 @@ struct demands {
 };
 
 // Chooses threads and slots, unless the options pin them. False if the tile cannot fit in shared memory.
-bool plan_shape(struct plan *plan, const struct options *options, const struct interface *interface, struct demands demands);
+bool plan_shape(struct plan *plan, const struct options *options, const struct interface *interface,
+                struct demands demands);
 
 // The value of the schedule option that gives this plan.
 const char *pinning_option(struct arena *arena, const struct plan *plan);

@@ -49,9 +49,10 @@ static void plan_columns(struct plan *plan, const struct options *options, struc
 }
 
 // Two points along the rows make loads wide. More along another axis share loads and fluxes. A light kernel takes them
-// along the last axis that it shifts, whose neighbours are the farthest away in the cache. A costly one has registers for
-// only four points, and with all of them at one level it tests for the walls there once.
-static void plan_box(struct plan *plan, const struct options *options, const struct interface *interface, struct demands demands) {
+// along the last axis that it shifts, whose neighbours are the farthest away in the cache. A costly one has registers
+// for only four points, and with all of them at one level it tests for the walls there once.
+static void plan_box(struct plan *plan, const struct options *options, const struct interface *interface,
+                     struct demands demands) {
   enum { COSTLY = 100 };
   const bool is_pinned = options->schedule == SCHEDULE_BOX && options->threads;
   const bool can_be_wide = plan->order[0] == layout_axis(options, 0) && plan->order[0] != AXIS_Z;
@@ -75,7 +76,8 @@ static void plan_box(struct plan *plan, const struct options *options, const str
   plan->planes = demands.planes ? demands.planes + demands.arguments * (plan->box[2] - 1) : 0;
 }
 
-bool plan_shape(struct plan *plan, const struct options *options, const struct interface *interface, struct demands demands) {
+bool plan_shape(struct plan *plan, const struct options *options, const struct interface *interface,
+                struct demands demands) {
   if (plan->schedule == SCHEDULE_BOX) {
     plan_box(plan, options, interface, demands);
     return true;
@@ -114,5 +116,6 @@ int estimate_registers(const struct plan *plan, struct demands demands) {
 const char *pinning_option(struct arena *arena, const struct plan *plan) {
   if (plan->schedule == SCHEDULE_BOX)
     return arena_printf(arena, "box:%dx%dx%dx%d", plan->threads, plan->box[0], plan->box[1], plan->box[2]);
-  return arena_printf(arena, plan->owns_columns ? "%s:%dx%dx%d" : "%s:%dx%d", schedule_name(plan->schedule), plan->threads, plan->slots, plan->width);
+  return arena_printf(arena, plan->owns_columns ? "%s:%dx%dx%d" : "%s:%dx%d", schedule_name(plan->schedule),
+                      plan->threads, plan->slots, plan->width);
 }

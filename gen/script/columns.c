@@ -52,7 +52,7 @@ static int enter(lua_State *L) {
                           .depth = parent ? parent->depth + 1 : 0,
                           .parent = parent,
                           .is_scan = is_scan,
-                          
+
                           .is_open = true};
   lua_createtable(L, count, 0);
   for (int n = 0; n < count; n++) {

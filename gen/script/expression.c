@@ -64,8 +64,9 @@ static _Noreturn void fail_to_join(lua_State *L, const struct node *a, const str
   const char *center = name_of(a->location.on[axis] == 'c' ? a : b),
              *face = name_of(a->location.on[axis] == 'c' ? b : a);
   const char *prefix = axis == AXIS_X ? "x." : axis == AXIS_Y ? "y." : "";
-  const char *fix = arena_printf(state_of(L)->arena, "move one of them: %sinterp(%s) is at faces, and %sinterp(%s) at centers", prefix,
-                   center ? center : "...", prefix, face ? face : "...");
+  const char *fix =
+      arena_printf(state_of(L)->arena, "move one of them: %sinterp(%s) is at faces, and %sinterp(%s) at centers",
+                   prefix, center ? center : "...", prefix, face ? face : "...");
   const struct site *site = current_site(L);
   const bool is_library_formula = site->in_library && site->op && site->op_place == 0;
   fail(L, fix, "%s mixes %s with %s along %c", is_library_formula ? site->op->name : what, describe_operand(L, a, axis),

@@ -6,11 +6,11 @@
 static const struct option_info {
   const char *name, *values, *reserved;
 } option_table[] = {
-    {"precision", "f64 f32", ""},      {"layout", "zxy zyx xyz xzy yxz yzx", ""},
+    {"precision", "f64 f32", ""},       {"layout", "zxy zyx xyz xzy yxz yzx", ""},
     {"x", "bounded periodic halo", ""}, {"y", "bounded periodic halo", ""},
     {"z", "bounded periodic halo", ""}, {"heights", "profile field", ""},
-    {"division", "ieee fast", ""},     {"reproducible", "false", "true"},
-    {"debug", "false", "true"},        {"schedule", "auto tile march inline columns box", ""},
+    {"division", "ieee fast", ""},      {"reproducible", "false", "true"},
+    {"debug", "false", "true"},         {"schedule", "auto tile march inline columns box", ""},
     {"fuse", "auto all none", ""},
 };
 
@@ -104,7 +104,8 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
     options->threads = options->slots = options->width = 0;
     if (shape && options->schedule == SCHEDULE_BOX && !parse_box(shape + 1, options))
       return (struct refusal){arena_printf(arena, "the schedule '%s' has no valid shape", value),
-                              "write it as box:128x2x1x2: the threads, then 1, 2 or 4 points along the first axis, and up to 8 along the others"};
+                              "write it as box:128x2x1x2: the threads, then 1, 2 or 4 points along the first axis, and "
+                              "up to 8 along the others"};
     if (shape && options->schedule != SCHEDULE_BOX && !parse_shape(shape + 1, options))
       return (struct refusal){arena_printf(arena, "the schedule '%s' has no valid shape", value),
                               "write it as tile:128x4, with 32 to 1024 threads in steps of 32, and 1 to 16 slots"};

@@ -17,8 +17,8 @@ struct options {
   bool heights_vary; // between columns
   enum fuse fuse;
   enum schedule schedule;
-  int threads, slots; // of a block and of a thread; 0 leaves them to the planner
-  int width;          // the columns of a block, in that schedule
+  int threads, slots;  // of a block and of a thread; 0 leaves them to the planner
+  int width;           // the columns of a block, in that schedule
   int box[AXIS_COUNT]; // the points of a thread, in that one
 };
 

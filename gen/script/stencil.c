@@ -109,7 +109,8 @@ static int broadcast(lua_State *L) {
 // by_precision { f32 = a, f64 = b }
 static int by_precision(lua_State *L) {
   if (!lua_istable(L, 1))
-    fail(L, "write by_precision { f32 = 1e-6, f64 = 1e-14 }", "by_precision takes a table, but was given %s", describe_value(L, 1));
+    fail(L, "write by_precision { f32 = 1e-6, f64 = 1e-14 }", "by_precision takes a table, but was given %s",
+         describe_value(L, 1));
   struct node *args[2];
   for (int n = 0; n < 2; n++) {
     lua_getfield(L, 1, n ? "f64" : "f32");
@@ -212,15 +213,10 @@ static int make_operator(lua_State *L) {
 }
 
 void open_stencils(lua_State *L) {
-  static const luaL_Reg functions[] = {{"shift", shift},
-                                       {"piecewise", piecewise},
-                                       {"broadcast", broadcast},
-                                       {"by_precision", by_precision},
-{"location", location},
-                                       {"interior", interior},
-                                       {"index", point_index},
-                                       {"operator", make_operator},
-                                       {"pinned", make_pinned},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"shift", shift},         {"piecewise", piecewise},
+                                       {"broadcast", broadcast}, {"by_precision", by_precision},
+                                       {"location", location},   {"interior", interior},
+                                       {"index", point_index},   {"operator", make_operator},
+                                       {"pinned", make_pinned},  {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

@@ -20,19 +20,32 @@ template <class Real, unit_stride Unit, int Columns, int Rows, int Levels> struc
   typename inner_step<Unit>::type inner_bytes;
 
   array(const td_call &call, const td_field &field)
-      : bounds{corner(call, field), span(call, field)}, data(corner(call, field)), row_bytes(bytes(field, call.row_axis)),
-        inner_bytes(decltype(inner_bytes)(Unit == levels_adjacent ? field.stride[call.column_axis] * sizeof(Real) : bytes(field, 2))) {}
+      : bounds{corner(call, field), span(call, field)}, data(corner(call, field)),
+        row_bytes(bytes(field, call.row_axis)),
+        inner_bytes(decltype(inner_bytes)(Unit == levels_adjacent ? field.stride[call.column_axis] * sizeof(Real)
+                                                                  : bytes(field, 2))) {}
 
   // One of the grid's profiles.
   array(const td_call &call, td_profile profile)
-      : bounds{corner(call, profile), (Levels + call.cells[2] + 1 + TD_PROFILE_SLACK) * sizeof(Real)}, data(corner(call, profile)), row_bytes(0), inner_bytes(0) {}
+      : bounds{corner(call, profile), (Levels + call.cells[2] + 1 + TD_PROFILE_SLACK) * sizeof(Real)},
+        data(corner(call, profile)), row_bytes(0), inner_bytes(0) {}
 
 protected:
   TD_INLINE Real *address(int column, int row, int level) const {
     char *const start = sealed(data + unsigned(row + Rows) * row_bytes);
     if (Unit == levels_adjacent)
-      return reinterpret_cast<Real *>(sealed(start + size_t(unsigned(column + Columns)) * inner_bytes)) + unsigned(level + Levels);
-    return reinterpret_cast<Real *>(sealed(start + unsigned(column + Columns) * sizeof(Real)) + unsigned(level + Levels) * inner_bytes);
+      return reinterpret_cast<Real *>(sealed(start + size_t(unsigned(column + Columns)) * inner_bytes)) +
+             unsigned(level + Levels);
+    return reinterpret_cast<Real *>(sealed(start + unsigned(column + Columns) * sizeof(Real)) +
+                                    unsigned(level + Levels) * inner_bytes);
+  }
+
+  // The same, for a thread that takes one level of several columns.
+  TD_INLINE Real *in_level(int column, int row, int level) const {
+    if (Unit != levels_adjacent)
+      return address(column, row, level);
+    char *const start = sealed(data + unsigned(row + Rows) * row_bytes + unsigned(level + Levels) * sizeof(Real));
+    return reinterpret_cast<Real *>(start + size_t(unsigned(column + Columns)) * inner_bytes);
   }
 
   // The same, for a thread that takes several points of each of its rows.
@@ -43,11 +56,14 @@ protected:
 
 private:
   static long long bytes(const td_field &field, int axis) {
-    return field.extent[axis] + field.halo[axis][0] + field.halo[axis][1] > 1 ? field.stride[axis] * static_cast<long long>(sizeof(Real)) : 0;
+    return field.extent[axis] + field.halo[axis][0] + field.halo[axis][1] > 1
+               ? field.stride[axis] * static_cast<long long>(sizeof(Real))
+               : 0;
   }
 
   static char *corner(const td_call &call, const td_field &field) {
-    return static_cast<char *>(field.data) - Columns * bytes(field, call.column_axis) - Rows * bytes(field, call.row_axis) - Levels * bytes(field, 2);
+    return static_cast<char *>(field.data) - Columns * bytes(field, call.column_axis) -
+           Rows * bytes(field, call.row_axis) - Levels * bytes(field, 2);
   }
 
   static char *corner(const td_call &call, td_profile profile) {
@@ -81,10 +97,11 @@ struct input : array<Real, Unit, Columns, Rows, Levels> {
 
   // Starts a copy to a buffer, which finish_fetches() waits for.
   template <bool ToShared> TD_INLINE void fetch(int column, int row, int level, Real *to) const {
+    const Real *const from = this->checked(this->in_level(column, row, level));
     if (ToShared)
-      copy_to_shared(to, this->checked(this->address(column, row, level)));
+      copy_to_shared(to, from);
     else
-      *to = (*this)(column, row, level);
+      *to = *from;
   }
 };
 
@@ -95,7 +112,9 @@ struct output : input<Real, Unit, Columns, Rows, Levels> {
     Real *const point = this->address(column, row, level);
     predicated_store(wanted, wanted ? this->checked(point) : point, value);
   }
-  template <int Width> TD_INLINE void store_lanes(const bool (&wanted)[Width], int column, int row, int level, vector<Real, Width> values) const {
+  template <int Width>
+  TD_INLINE void store_lanes(const bool (&wanted)[Width], int column, int row, int level,
+                             vector<Real, Width> values) const {
     Real *const first = this->template in_row<Real>(column, row, level);
     TD_UNROLL for (int lane = 0; lane < Width; lane++) {
       predicated_store(wanted[lane], wanted[lane] ? this->checked(first + lane) : first, values.lanes[lane]);

@@ -23,7 +23,9 @@ struct period {
     const unsigned rest = biased - unsigned(static_cast<unsigned long long>(biased) * reciprocal >> 32) * cells;
     return int(rest < rest - cells ? rest : rest - cells);
   }
-  template <int Width> TD_INLINE lane_index<Width> wrap(lane_index<Width> index) const { return {wrap(index.first), index.lane}; }
+  template <int Width> TD_INLINE lane_index<Width> wrap(lane_index<Width> index) const {
+    return {wrap(index.first), index.lane};
+  }
 };
 
 struct box_domain : extents {
@@ -36,7 +38,8 @@ struct box_domain : extents {
 
 // Spread is the axis, 1 or 2, that gets a narrow kernel's extra points. The stencils come back to Planes planes of the
 // first two axes, each of one number of Bytes.
-template <bool Wide, box_order Order, int Threads, int Along0, int Along1, int Along2, int Spread, int Planes, int Bytes>
+template <bool Wide, box_order Order, int Threads, int Along0, int Along1, int Along2, int Spread, int Planes,
+          int Bytes>
 struct box {
   static constexpr int width = Wide ? Along0 : 1, slots = Along0 * Along1 * Along2;
   static constexpr int height = Spread == 1 ? Along1 * Along0 / width : Along1, depth = slots / width / height;
@@ -63,15 +66,19 @@ struct box {
   TD_INLINE int level(int s) const { return index(Order == column_row_level ? 2 : Order == column_level_row, s); }
   TD_INLINE bool owns(int s) const { return origin[0] < d.end[0] && index(1, s) < d.end[1] && index(2, s) < d.end[2]; }
 
-  // Blocks run along the first axis, then the second, then the third. If the planes that a stencil comes back to would not
-  // stay in the cache, the second axis is cut into bands, each a launch.
+  // Blocks run along the first axis, then the second, then the third. If the planes that a stencil comes back to would
+  // not stay in the cache, the second axis is cut into bands, each a launch.
   template <class Params>
-  static td_status launch(const td_kernel &info, void (*kernel)(Params), const td_call &call, Params params, td_stream stream) {
+  static td_status launch(const td_kernel &info, void (*kernel)(Params), const td_call &call, Params params,
+                          td_stream stream) {
     constexpr int most_planes = 65535 * depth, most_thread_bits = 6;
-    const int counts[3][3] = {{call.columns, call.rows, call.levels}, {call.columns, call.levels, call.rows}, {call.levels, call.columns, call.rows}};
+    const int counts[3][3] = {{call.columns, call.rows, call.levels},
+                              {call.columns, call.levels, call.rows},
+                              {call.levels, call.columns, call.rows}};
     const int *const count = counts[Order];
     box_domain &d = params.td_domain;
-    static_cast<extents &>(d) = {call.cells[0] + !call.cells[0], call.cells[1] + !call.cells[1], call.cells[2] + !call.cells[2], 0, 0};
+    static_cast<extents &>(d) = {call.cells[0] + !call.cells[0], call.cells[1] + !call.cells[1],
+                                 call.cells[2] + !call.cells[2], 0, 0};
     d.x = period(d.nx), d.y = period(d.ny), d.z = period(d.nz);
     while (Threads % (2 << d.thread_bits) == 0 && (width << d.thread_bits) < count[0] &&
            (d.thread_bits < most_thread_bits || (Threads >> d.thread_bits) / 2 * height >= count[1]))
@@ -84,7 +91,8 @@ struct box {
     const long long rows_of_blocks = (count[1] - 1) / block_rows + 1, most_rows = 2147483647 / d.blocks_across;
     const double revisited = count[2] > depth ? double(count[0]) * count[1] * Planes * Bytes : 0;
     const long long bands = static_cast<long long>(revisited / (0.4 * cache_bytes())) + 1;
-    const long long wanted = (rows_of_blocks - 1) / bands + 1, band = (wanted < most_rows ? wanted : most_rows) * block_rows;
+    const long long wanted = (rows_of_blocks - 1) / bands + 1,
+                    band = (wanted < most_rows ? wanted : most_rows) * block_rows;
     td_status status = TD_OK;
     for (long long row = 0; row < count[1]; row += band) {
       for (long long plane = 0; plane < count[2] && status == TD_OK; plane += most_planes) {

@@ -14,8 +14,7 @@ TD_INLINE Real fold_pieces(Tile &tile, int levels, per_slot<Tile> &values, int e
   tile.cells(tile.piece)[0] = result;
   __syncthreads();
   result = neutral;
-  for (int piece = 0; piece < end; piece++)
-    result = fold(result, tile.cells(piece)[0]);
+  TD_ROLLED for (int piece = 0; piece < end; piece++) result = fold(result, tile.cells(piece)[0]);
   __syncthreads();
   return result;
 }

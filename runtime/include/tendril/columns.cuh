@@ -6,13 +6,6 @@
 #ifndef TENDRIL_COLUMNS_CUH
 #define TENDRIL_COLUMNS_CUH
 
-// Runs a statement for each of a thread's share of the block's slots, when neighbouring threads take neighbouring
-// levels. NOLINTBEGIN(bugprone-macro-parentheses)
-#define TD_EACH_STAGED(s)                                                                                              \
-  TD_ROLLED for (auto s = tile.first_staged(); s.level < tile.d.pieces * tile.slots; s.level += tile.d.team)           \
-      TD_UNROLL for (int td_turn = 0; td_turn < tile.chip_slots; td_turn++) if (tile.locate(s, td_turn))
-// NOLINTEND(bugprone-macro-parentheses)
-
 namespace td {
 
 struct column_domain : extents {
@@ -85,22 +78,22 @@ struct columns : slot_count<OnChip, Slots> {
     return *values.checked(static_cast<const Real *>(first) + s);
   }
 
-  struct staged {
-    int first_lane, level, column, place;
-    bool is_owned;
-  };
-
-  TD_INLINE staged first_staged() const {
-    const int team = int(threadIdx.x * d.reciprocal >> 22);
-    return {team * d.team_columns, int(threadIdx.x) - team * d.team, 0, 0, false};
-  }
-
-  TD_INLINE bool locate(staged &s, int turn) const {
-    const int across = first_column + s.first_lane + turn;
-    s.column = min(across, d.last_column);
-    s.place = (s.first_lane + turn) * d.pitch + s.level;
-    s.is_owned = across <= d.last_column && s.level < d.levels;
-    return turn < d.team_columns;
+  // Calls body(column, level, place, is_owned) for a thread's share of the block's slots, when neighbouring threads
+  // take neighbouring levels. Unless the block is narrow, that is one level of a few columns, with no branch between
+  // them.
+  template <class Body> TD_INLINE void in_memory_order(Body body) const {
+    const int team = int(threadIdx.x * d.reciprocal >> 22), first_level = int(threadIdx.x) - team * d.team;
+    const auto visit = [&](int lane_of_block, int k) {
+      const int across = first_column + lane_of_block;
+      body(min(across, d.last_column), k, lane_of_block * d.pitch + k, across <= d.last_column && k < d.levels);
+    };
+    if (OnChip && d.team_columns == Slots) {
+      TD_UNROLL for (int n = 0; n < Slots; n++) visit(team * Slots + n, first_level);
+      return;
+    }
+    TD_ROLLED for (int n = 0; n < d.team_columns; n++) {
+      TD_ROLLED for (int k = first_level; k < d.pieces * this->slots; k += d.team) visit(team * d.team_columns + n, k);
+    }
   }
 
   Real *unclaimed; // the scratch that no per_slot holds

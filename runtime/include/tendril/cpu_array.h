@@ -6,8 +6,8 @@
 
 enum { TD_LARGE_BYTES = 32 << 20 };
 
-// A field by column, row and level. With its halo, its indices go from `first` to `last`, and its elements from `lowest`
-// to just before `span`.
+// A field by column, row and level. With its halo, its indices go from `first` to `last`, and its elements from
+// `lowest` to just before `span`.
 typedef struct td_array {
   char *data;
   int first[3], last[3], points[3];
@@ -31,7 +31,13 @@ TD_OUT_OF_LINE td_array td_array_of(const td_call *call, const td_field *field) 
 
 TD_INLINE td_array td_array_of_profile(const td_call *call, td_profile profile) {
   const int nz = call->cells[2], points = nz + !call->is_periodic_in_z;
-  return (td_array){(char *)call->profile[profile], {0, 0, -TD_PROFILE_HALO}, {0, 0, nz + TD_PROFILE_HALO}, {1, 1, points}, {1, 1, 1}, -TD_PROFILE_HALO, nz + 1 + TD_PROFILE_SLACK};
+  return (td_array){(char *)call->profile[profile],
+                    {0, 0, -TD_PROFILE_HALO},
+                    {0, 0, nz + TD_PROFILE_HALO},
+                    {1, 1, points},
+                    {1, 1, 1},
+                    -TD_PROFILE_HALO,
+                    nz + 1 + TD_PROFILE_SLACK};
 }
 
 // The distance from column to column, or 0 if the field has but one.
@@ -51,8 +57,8 @@ TD_INLINE int td_to_top(const td_tile *tile) { return tile->nz - tile->at[TD_LEV
 
 // Where the nearest point that exists is along one axis, or on a periodic axis the point itself.
 TD_INLINE int64_t td_step(td_tile_shape shape, const td_array *array, int axis, int index) {
-  return array->stride[axis] *
-         (shape.periodic[axis] ? td_wrap(index, array->points[axis]) : td_between(index, array->first[axis], array->last[axis]));
+  return array->stride[axis] * (shape.periodic[axis] ? td_wrap(index, array->points[axis])
+                                                     : td_between(index, array->first[axis], array->last[axis]));
 }
 
 TD_INLINE int64_t td_index(td_tile_shape shape, const td_array *array, const int at[3]) {
@@ -79,7 +85,8 @@ TD_INLINE void td_copy_run(const td_tile_shape *shape, const td_array *array, in
   const int along = shape->along, last = shape->periodic[along] ? array->points[along] - 1 : array->last[along];
   for (int run; count > 0; count -= run, at[along] += run, to += (ptrdiff_t)run * shape->size) {
     const int index = shape->periodic[along] ? td_wrap(at[along], last + 1) : at[along];
-    run = index < array->first[along] || index > last || array->stride[along] != 1 ? 1 : td_least(count, last + 1 - index);
+    run = index < array->first[along] || index > last || array->stride[along] != 1 ? 1
+                                                                                   : td_least(count, last + 1 - index);
     memcpy(to, array->data + td_index(*shape, array, at) * shape->size, (size_t)run * (size_t)shape->size);
   }
 }
@@ -110,8 +117,7 @@ TD_OUT_OF_LINE td_strips td_line(const td_tile *tile, const td_tile_shape *shape
                         td_step(*shape, array, TD_LEVEL - along, at[TD_LEVEL - along]);
   const bool wraps =
       shape->periodic[along] && !td_has_run(shape, array, along, at[along] - reach, tile->useful + 2 * reach);
-  const bool strays =
-      climbs && pitch && !td_has_run(shape, array, TD_COLUMN, at[TD_COLUMN], tile->strips);
+  const bool strays = climbs && pitch && !td_has_run(shape, array, TD_COLUMN, at[TD_COLUMN], tile->strips);
   if (array->stride[along] == 1 && !wraps && !strays && first - reach >= array->lowest &&
       first + (tile->strips - 1) * pitch + tile->length + reach <= array->span)
     return (td_strips){array->data + first * shape->size, pitch * shape->size,

@@ -198,7 +198,7 @@ template <class Value> Value from_higher_lane(Value, int) { return 0; }
 
 inline void *dynamic_shared() { return emulator::state.dynamic_shared; }
 inline size_t most_shared_bytes() { return size_t(227) << 10; } // as on an H100
-inline double cache_bytes() { return 64 << 10; } // so small that tests have bands
+inline double cache_bytes() { return 64 << 10; }                // so small that tests have bands
 template <class Real> void copy_to_shared(Real *to, const Real *from) { *to = *from; }
 inline void finish_fetches() {}
 
@@ -207,7 +207,8 @@ struct bounds {
   size_t bytes;
   bounds(const void *first, size_t size) : start(first), bytes(size) {}
   template <class Real> Real *checked(Real *address) const {
-    if (reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) > bytes - sizeof(Real) || bytes < sizeof(Real))
+    if (reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) > bytes - sizeof(Real) ||
+        bytes < sizeof(Real))
       emulator::abandon("a thread reached outside an array");
     if (reinterpret_cast<uintptr_t>(address) % sizeof(Real))
       emulator::abandon("a thread's address was misaligned");

@@ -23,11 +23,14 @@ typedef struct td_argument {
   const char *name;
   const char *location;
   td_role role;
-  size_t offset; // in the kernel's struct of arguments
+  size_t offset;  // in the kernel's struct of arguments
   int halo[3][2]; // the points that it reads beyond each side
 } td_argument;
 
-#define TD_NO_HALO {{0, 0}, {0, 0}, {0, 0}}
+#define TD_NO_HALO                                                                                                     \
+  {                                                                                                                    \
+    {0, 0}, {0, 0}, { 0, 0 }                                                                                           \
+  }
 
 // The parts of a grid that a kernel may depend on, besides its size; and whether it reduces over the domain.
 enum { TD_USES_HEIGHTS = 1, TD_USES_DX = 2, TD_USES_DY = 4, TD_USES_COLUMN_INDEX = 8, TD_USES_TOTALS = 16 };
@@ -39,7 +42,7 @@ typedef struct td_kernel {
   const char *layout;   // the axes from the unit-stride one
   const char *domain;   // the location whose points the threads cover
   const char *topology; // for each axis: 'b' bounded, 'p' periodic, 'h' halo, '-' any
-  int least_cells[3]; // 0 along an axis that nothing in it has
+  int least_cells[3];   // 0 along an axis that nothing in it has
   unsigned uses;
   const td_argument *arguments; // the written ones last
   int argument_count;

@@ -29,7 +29,9 @@ template <int Width> TD_INLINE td::lane_index<Width> max(td::lane_index<Width> i
 }
 
 // The nearest index that exists.
-template <class Index> TD_INLINE Index td_between(Index index, int first, int last) { return max(min(index, last), first); }
+template <class Index> TD_INLINE Index td_between(Index index, int first, int last) {
+  return max(min(index, last), first);
+}
 template <class Index> TD_INLINE Index td_nearest(Index index, int last) { return td_between(index, 0, last); }
 
 #endif

@@ -71,7 +71,7 @@ typedef struct td_grid_spec {
   double x0, y0;      // where the first x and y faces are
   const char *layout; // of the dense fields made for it: the axes from the unit-stride one; NULL is "zxy"
   td_memory memory;   // where the kernels that use this grid run; a TD_DEVICE grid serves both places
-  int halo[3]; // of the dense fields made for it: their extra points at each end of a TD_HALO axis
+  int halo[3];        // of the dense fields made for it: their extra points at each end of a TD_HALO axis
 } td_grid_spec;
 
 typedef struct td_grid td_grid;
@@ -84,8 +84,8 @@ void td_grid_destroy(td_grid *grid);
 typedef enum td_precision { TD_F64, TD_F32 } td_precision;
 
 // A view of an array. Point (i, j, k) is at data[i * stride[0] + j * stride[1] + k * stride[2]]. A host may fill one
-// in, or change one, to describe padding or part of a larger array. A halo is outside the extents, so its indices are negative or
-// past them.
+// in, or change one, to describe padding or part of a larger array. A halo is outside the extents, so its indices are
+// negative or past them.
 typedef struct td_field {
   void *data;
   int64_t extent[3]; // points along x, y and z; 1 where the field does not vary
@@ -93,7 +93,7 @@ typedef struct td_field {
   td_precision precision;
   td_memory memory;
   void *allocation; // what td_field_destroy frees; NULL in a view of the caller's memory
-  int halo[3][2]; // the points before and after the extents, along each axis
+  int halo[3][2];   // the points before and after the extents, along each axis
 } td_field;
 
 // Describes the caller's dense array, which starts at `data` and has the grid's layout and halos.
@@ -109,9 +109,9 @@ td_status td_field_create(td_field *field, const td_grid *grid, const char *loca
 // Frees what td_field_create allocated, and clears the view. The memory of any other view is left alone.
 void td_field_destroy(td_field *field);
 
-// Copies between fields of equal extents and precision, whatever their strides and memory spaces, with as much halo as both have.
-// A copy that
-// involves the device is ordered on the stream: synchronise before reading its result on the host.
+// Copies between fields of equal extents and precision, whatever their strides and memory spaces, with as much halo as
+// both have. A copy that involves the device is ordered on the stream: synchronise before reading its result on the
+// host.
 td_status td_field_copy(const td_field *to, const td_field *from, td_stream stream);
 
 #ifdef __cplusplus
