@@ -1,4 +1,4 @@
-# scripts/bench builds these for each layout and precision. Here they are only compiled, so that they cannot rot.
+# Scripts build these as they need them. Here they are only compiled, so that they cannot rot.
 generated = include_directories('../examples/generated')
 openmp = dependency('openmp', required: false)
 if openmp.found()
@@ -9,5 +9,8 @@ if openmp.found()
   )
 endif
 if has_cuda
-  static_library('kessler_port', 'kessler.cu', cuda_args: cuda_args, include_directories: [generated, runtime_include])
+  static_library('gpu_benchmarks', 'fast_div.cu', 'kessler.cu',
+    cuda_args: cuda_args,
+    include_directories: [generated, runtime_include],
+  )
 endif

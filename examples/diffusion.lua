@@ -1,4 +1,4 @@
--- The seven-point Laplacian, and a step of heat diffusion. The points are the cells of a box whose outer layer is fixed.
+-- The seven-point Laplacian, and a step of heat diffusion. The outer layer of cells is fixed.
 defaults { layout = "xyz" }
 
 local inverse_h = { x = scalar "inv_hx2", y = scalar "inv_hy2", z = scalar "inv_hz2" } -- one over each spacing, squared

@@ -133,6 +133,36 @@ DEFINE_TEST(a_sum_of_600_fields) {
   assert_true(verify_kernel(&context, loaded, &(struct verification){.cells = (long long[]){3, 2, 70}}));
 }
 
+DEFINE_TEST(halos_and_least_sizes_are_checked) {
+  const char *script = "kernel('k', { y = 'halo' }) { out = y.shift(center 'q', 2) + x.interp(x.interp(center 'q', { "
+                       "west = value(0), east = value(0) })) "
+                       "+ x.piecewise(center 'q', { west = { x.shift(center 'q', 2) } }) }";
+  const td_kernel *kernel = load(compile(script, NULL), device)->info;
+  for (int halo = 1; halo <= 2; halo++) {
+    td_grid *grid =
+        make_grid((td_grid_spec){.nx = 3, .ny = 2, .nz = 1, .y = TD_HALO, .halo = {0, halo, 0}, .memory = TD_HOST});
+    td_field fields[2];
+    for (int n = 0; n < 2; n++)
+      assert_int_equal(td_field_create(&fields[n], grid, "ccc", TD_F64, kernel->memory), TD_OK);
+    assert_int_equal(kernel->call(grid, fields, NULL), halo == 2 ? TD_OK : TD_ERROR_SHAPE);
+    assert_int_equal(finish(kernel->memory), TD_OK);
+    if (halo == 1)
+      assert_contains(td_last_error(), "'q' has a halo of 1 before and 1 after along y, but the kernel needs 0 and 2");
+
+    td_field in_halo[2] = {fields[0], fields[0]};
+    in_halo[1].data = (double *)fields[0].data + 2 * fields[0].stride[1];
+    assert_int_equal(kernel->call(grid, in_halo, NULL), halo == 2 ? TD_ERROR_OVERLAP : TD_ERROR_SHAPE);
+
+    td_grid *narrow = make_grid((td_grid_spec){.nx = 2, .ny = 2, .nz = 1, .y = TD_HALO, .memory = TD_HOST});
+    assert_int_equal(kernel->call(narrow, fields, NULL), TD_ERROR_GRID);
+    assert_contains(td_last_error(), "nx = 2, but the kernel needs at least 3");
+    td_grid_destroy(narrow);
+    td_grid_destroy(grid);
+    td_field_destroy(&fields[0]);
+    td_field_destroy(&fields[1]);
+  }
+}
+
 DEFINE_TEST(a_wrong_grid_is_refused) {
   struct host host = start_host();
   const td_memory memory = host.kernel->memory;
@@ -299,6 +329,7 @@ int main(int argc, char **argv) {
       TEST(a_sub_view_with_x_fastest),
       TEST(a_sum_of_600_fields),
       TEST(a_wrong_grid_is_refused),
+      TEST(halos_and_least_sizes_are_checked),
       TEST(an_empty_domain_needs_no_launch),
       TEST(an_output_may_be_an_input_read_at_the_same_point),
       TEST(every_read_in_place_sees_old_values),

@@ -230,6 +230,52 @@ DEFINE_TEST(run_names_what_is_wrong_and_writes_nothing) {
   assert_false(file_exists("out"));
 }
 
+DEFINE_TEST(run_with_halos) {
+  write_scratch("a.lua",
+                "kernel('k', { x = 'halo' }) { out = x.shift(center 'q', -2) + x.shift(center 'q', 1) + center 'p' }");
+  const char *run = "run a.lua --in in --out out --device reference";
+  SAVE("in/p.npy", 2, 1, 1);
+  SAVE("in/q.npy", 5, 1, 1);
+  expect(run, 0, "");
+  assert_true(result("out/out.npy", "(2, 1, 1)").values[1] == 1 + 4 + 1);
+  SAVE("in/q.npy", 8, 1, 1); // three on each side
+  expect(run, 0, "");
+  assert_true(result("out/out.npy", "(2, 1, 1)").values[1] == 2 + 5 + 1);
+  SAVE("in/q.npy", 4, 1, 1);
+  expect(run, 1, "in/q.npy has 4 points along x, but needs 5");
+  expect("gen a.lua -o made", 0, "");
+  assert_contains(read_whole("made/a.h"), "halo: 2 west, 1 east");
+  assert_contains(read_whole("made/a.h"), "enum { k_halo_x = 2 };");
+}
+
+DEFINE_TEST(run_with_heights_for_each_column) {
+  write_scratch("a.lua", "kernel 'k' { depth = column_sum(dz_c) + at_bottom(z_f), total = domain_sum(z_c) }");
+  SAVE("in/z_f.npy", 2, 1, 3);
+  expect("run a.lua --in in --out out --device reference", 1, "heights = \"field\"");
+  for (int periodic = 0; periodic < 2; periodic++) {
+    expect(format("run a.lua --in in --out out --device reference --set heights=field --set z=%s",
+                  periodic ? "periodic" : "bounded"),
+           0, "");
+    assert_true(result("out/depth.npy", "(2, 1)").values[1] == 5);
+    assert_true(result("out/total.npy", "()").values[0] == 0.5 + 1.5 + 3.5 + 4.5);
+  }
+  const struct file sinking =
+      npy_format(ARENA, "in/z_f.npy", &(struct npy){3, {2, 1, 2}, (double[]){0, 1, 3, 2}}, false);
+  assert_true(write_files(&context, &sinking, 1));
+  expect("run a.lua --in in --out out --device reference --set heights=field", 1, "face 1 of column (1, 0) is at 2");
+}
+
+DEFINE_TEST(tune_names_an_option_that_works) {
+  write_scratch("a.lua", "kernel 'k' { out = interior(x.diff(center 'q')) }");
+  expect("bench a.lua --device reference --size 4,2,3 --tune --json", 0, "\"best\": \"");
+  assert_true(count_occurrences(out, "{\"schedule\"") >= 8);
+  for (int n = 0; n < 5; n++)
+    assert_contains(out, (const char *[]){"box:", "tile:", "march:", "columns:", "inline:"}[n]);
+  const char *best = strstr(out, "\"best\": \"") + strlen("\"best\": \"");
+  best = arena_string(ARENA, best, strcspn(best, "\""));
+  expect(format("bench a.lua --device reference --size 4,2,3 --set schedule=%s", best), 0, best);
+}
+
 DEFINE_TEST(verify_and_bench_report) {
   write_scratch("a.lua", SCRIPT);
   expect("verify a.lua --device emulate --seed 3", 0, "k: emulate agrees with the reference at 12 sizes");
@@ -270,6 +316,9 @@ int main(int argc, char **argv) {
       TEST(run_indexes_files_by_x_y_z),
       TEST(run_with_axes_left_out_or_empty),
       TEST(run_names_what_is_wrong_and_writes_nothing),
+      TEST(run_with_halos),
+      TEST(run_with_heights_for_each_column),
+      TEST(tune_names_an_option_that_works),
       TEST(verify_and_bench_report),
       TEST(without_a_gpu),
   };

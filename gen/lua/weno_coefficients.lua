@@ -4,8 +4,8 @@
 -- polynomial whose means over cells -r to K - 1 - r are the field's. Everything is a combination of the differences
 -- between neighbouring cells, so a large mean cancels nothing.
 
--- Chosen, not derived: the scale of the roughness, the ideal weights, and the combination that gives tau. They are those
--- of Oceananigans.jl, after Balsara and Shu (2000) and Don and Borges (2013).
+-- Chosen, not derived: the scale of the roughness, the ideal weights, and the combination that gives tau. They are
+-- those of Oceananigans.jl, after Balsara and Shu (2000) and Don and Borges (2013).
 local schemes = {
   [2] = { scale = 1, ideal = { 2, 1 }, tau = { 1, -1 } },
   [3] = { scale = 3, ideal = { 3, 6, 1 }, tau = { 1, 0, -1 } },

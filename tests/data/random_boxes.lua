@@ -26,7 +26,8 @@ local function new_graph(topology)
   -- Of lower rank, and so the same along some axis.
   local function flat(at)
     local place = math.random(3)
-    local position = ({ { c = x_c, f = x_f }, { c = y_c, f = y_f }, { c = dz_c + sin(z_c), f = sin(k_f * z_f) } })[place]
+    local height = { c = dz_c + sin(z_c), f = sin(k_f * z_f) }
+    local position = ({ { c = x_c, f = x_f }, { c = y_c, f = y_f }, height })[place]
     return pick({ 0.5, scalar "dt", input(moved(at, place, "-")), sin(position[at:sub(place, place)]) })
   end
 
@@ -46,7 +47,8 @@ local function new_graph(topology)
       for n = 1, math.abs(distance) do
         pieces[n] = chance(0.5) and flat(at) or expression(at, 0)
       end
-      return axis.piecewise(axis.shift(expression(at, depth), distance), { [axis.sides[distance < 0 and 1 or 2]] = pieces })
+      local side = axis.sides[distance < 0 and 1 or 2]
+      return axis.piecewise(axis.shift(expression(at, depth), distance), { [side] = pieces })
     end
     local q = expression(moved(at, place), kind == 2 and depth - 1 or depth)
     if kind == 2 then
@@ -85,8 +87,8 @@ local function new_graph(topology)
   return expression
 end
 
-local shapes = { "auto", "auto", "auto", "box:32x2x3x1", "box:96x4x1x2", "box:64x1x1x1", "tile:32x3", "march:32x2", "inline",
-  "columns:32x2" }
+local shapes = { "auto", "auto", "auto", "box:32x2x3x1", "box:96x4x1x2", "box:64x1x1x1", "tile:32x3",
+  "march:32x2", "inline", "columns:32x2" }
 local layouts = { "zxy", "zyx", "xyz", "xyz", "xzy", "yxz", "yzx" }
 local locations = { "ccc", "ccc", "ccc", "fcc", "cfc", "ccf", "ffc", "fff" }
 

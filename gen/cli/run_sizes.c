@@ -1,0 +1,126 @@
+// Finds the size of the domain from the shapes of the files, and names the file that does not fit.
+#include "cli/run.h"
+
+static int rank_of(int left_out, struct location location) {
+  return is_in_file(left_out, location, AXIS_X) + is_in_file(left_out, location, AXIS_Y) +
+         is_in_file(left_out, location, AXIS_Z);
+}
+
+static bool has_rank(const struct input_file *file, int left_out) {
+  const int rank = rank_of(left_out, file->location);
+  return file->data.rank == rank || (rank == 0 && file->data.rank == 1 && file->data.shape[0] == 1);
+}
+
+static const char *axes_text(struct arena *arena, int left_out, struct location location) {
+  struct text axes = {.arena = arena};
+  FOR_EACH_AXIS (axis) {
+    if (is_in_file(left_out, location, axis))
+      text_add_item(&axes, ", ", arena_printf(arena, "%c", axis_letter(axis)));
+  }
+  return arena_printf(arena, "(%s)", text_string(&axes));
+}
+
+// The fewest axes whose absence explains the rank of every file. If none do, blames a file that the best guess misses.
+static bool find_left_out(struct job *job) {
+  int most = -1;
+  for (int left_out = 0; left_out <= 2; left_out++) {
+    int explained = 0;
+    for (int n = 0; n < job->files.count; n++)
+      explained += has_rank(&job->files.items[n], left_out);
+    job->left_out = explained > most ? left_out : job->left_out;
+    most = max_int(most, explained);
+  }
+  struct arena *arena = &job->context->arena;
+  for (const struct input_file *file = job->files.items; file && file < job->files.items + job->files.count; file++)
+    if (!has_rank(file, job->left_out))
+      return report_error(job->context, NULL,
+                          !file->argument && file->data.rank > rank_of(job->left_out, file->location)
+                              ? "for heights that differ between columns, set the option heights = \"field\""
+                              : "index every file (x, y, z), or leave y, or x and y, out of all of them",
+                          "%s has shape %s, but this \"%s\" field needs the axes %s", file->path,
+                          npy_shape_text(arena, &file->data), file->location.on,
+                          axes_text(arena, job->left_out, file->location));
+  return true;
+}
+
+// A file may have just the halo that the kernel reads, or a wider one that is the same on both sides.
+static bool fit_halo(struct job *job, struct input_file *file, enum axis axis, long long inside) {
+  const int low = halo_of(file, axis, SIDE_LOW), high = halo_of(file, axis, SIDE_HIGH);
+  const long long spare = file->extent[axis] - inside;
+  if (spare != low + high && spare % 2 == 0 && spare / 2 >= max_int(low, high))
+    file->skipped[axis] = spare / 2 - low;
+  else if (spare != low + high)
+    return report_error(job->context, NULL,
+                        "save it with that halo; if every file has one, give the cells with --size NX,NY,NZ",
+                        "%s has %lld points along %c, but needs %lld: %s gives n%c = %lld, and the kernel reads a halo "
+                        "of %d before and %d after",
+                        file->path, file->extent[axis], axis_letter(axis), inside + low + high, job->size_source[axis],
+                        axis_letter(axis), job->problem.cells[axis], low, high);
+  return true;
+}
+
+static bool take_size(struct job *job, struct input_file *file, enum axis axis) {
+  const bool is_z_f = axis == AXIS_Z && (!file->argument || is_heights(job->kernel, file->argument));
+  const bool has_extra_face = is_z_f || (file->location.on[axis] == 'f' && !job->kernel->graph.periodic[axis]);
+  const long long points = file->extent[axis],
+                  fewest = has_extra_face + halo_of(file, axis, SIDE_LOW) + halo_of(file, axis, SIDE_HIGH);
+  long long *cells = &job->problem.cells[axis];
+  if (!job->size_source[axis] && points >= fewest) {
+    job->size_source[axis] = file->path;
+    *cells = points - fewest;
+  }
+  if (!job->size_source[axis])
+    return report_failure(job->context, "%s has %lld points along %c, but even an empty axis needs %lld, for its %s",
+                          file->path, points, axis_letter(axis), fewest, fewest > has_extra_face ? "halo" : "one face");
+  if (job->kernel->graph.has_halo[axis] && file->argument)
+    return fit_halo(job, file, axis, *cells + has_extra_face);
+  if (points == *cells + has_extra_face)
+    return true;
+  return report_error(job->context, NULL,
+                      "a bounded axis of n cells has n + 1 faces, and a periodic one n; z_f always has nz + 1 heights",
+                      "%s has shape %s, with %lld points along %c, but %lld were expected, since %s gives n%c = %lld",
+                      file->path, npy_shape_text(&job->context->arena, &file->data), points, axis_letter(axis),
+                      *cells + has_extra_face, job->size_source[axis], axis_letter(axis), *cells);
+}
+
+// Files that need no halo go first, since they leave no doubt about the size.
+static bool take_sizes(struct job *job, bool with_halos) {
+  for (int n = 0; n < job->files.count; n++) {
+    struct input_file *file = &job->files.items[n];
+    const long long *points = file->data.shape;
+    FOR_EACH_AXIS (axis) {
+      if (!is_in_file(job->left_out, file->location, axis))
+        continue;
+      file->extent[axis] = *points++;
+      if (with_halos == (halo_of(file, axis, SIDE_LOW) || halo_of(file, axis, SIDE_HIGH)) &&
+          !take_size(job, file, axis))
+        return false;
+    }
+  }
+  return true;
+}
+
+static bool find_size(struct job *job) {
+  FOR_EACH_AXIS (axis) {
+    const bool given = job->invocation->has_size, left_out = is_left_out(job->left_out, axis);
+    job->problem.cells[axis] = given ? job->invocation->size[axis] : 1;
+    job->size_source[axis] = given ? "--size" : left_out ? "the rank of the files" : NULL;
+    for (int n = 0; left_out && n < job->kernel->interface.arguments.count; n++) {
+      const struct argument *argument = &job->kernel->interface.arguments.items[n];
+      if (argument_shape(job->kernel, job->problem.cells, argument).extent[axis] != 1)
+        return report_error(job->context, NULL, "index every file (x, y, z)",
+                            "the files leave out %c, but '%s' has more than one point along it", axis_letter(axis),
+                            argument->name);
+    }
+  }
+  if (!take_sizes(job, false) || !take_sizes(job, true))
+    return false;
+  FOR_EACH_AXIS (axis) {
+    if (!job->size_source[axis] && job->kernel->interface.has_axis[axis])
+      return report_error(job->context, NULL, "add --size NX,NY,NZ", "no input of '%s' gives the size along %c",
+                          job->kernel->name, axis_letter(axis));
+  }
+  return check_cells(job->context, job->kernel, job->problem.cells);
+}
+
+bool find_sizes(struct job *job) { return find_left_out(job) && find_size(job); }
