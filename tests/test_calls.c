@@ -273,8 +273,11 @@ DEFINE_TEST(offsets_past_two_to_the_31) {
     td_field near, far[2];
     assert_int_equal(td_field_view(&near, grid, "ccc", TD_F32, TD_HOST, values), TD_OK);
     for (int n = 0; n < 2; n++)
-      far[n] = (td_field){
-          (float *)whole.data + 8 * n + nx, {nx, 10 / nx, 2}, {stride, nx * stride + 1, 1}, TD_F32, whole.memory, NULL};
+      far[n] = (td_field){.data = (float *)whole.data + 8 * n + nx,
+                          .extent = {nx, 10 / nx, 2},
+                          .stride = {stride, nx * stride + 1, 1},
+                          .precision = TD_F32,
+                          .memory = whole.memory};
     for (int column = 0; column < 10; column++) {
       values[column][0] = (float)column;
       values[column][1] = (float)column + 4;
