@@ -1,5 +1,6 @@
-// Measures the error of fast_div on the GPU, in units in the last place, for divisors of every exponent. It fails if
-// that is above 2 anywhere in the valid range, and shows what happens outside it.
+// Measures the error of fast_div on the GPU, in units in the last place, for divisors of every exponent: from the
+// correctly rounded quotient, as NVIDIA's manuals count it, and from the true one. It fails if the first is above 2
+// anywhere in the valid range, and shows what happens outside that.
 #include <cstdio>
 #include <limits>
 #include <tendril/device.cuh>
@@ -19,16 +20,18 @@ template <class Real> __device__ Real draw(unsigned long long &seed) {
 template <class Real> __global__ void measure(int exponent, unsigned *worst) {
   unsigned long long seed = (static_cast<unsigned long long>(exponent) << 32) + blockIdx.x * threads + threadIdx.x;
   seed *= 0xd1342543de82ef95;
-  float error = 0;
+  float errors[2] = {};
   for (int n = 0; n < draws; n++) {
     const Real a = draw<Real>(seed), b = draw<Real>(seed), sign = n % 2 ? -1 : 1;
     const Real quotient =
         ldexp(td_fast_div(ldexp(a, exponent / 2), sign * ldexp(b, exponent)), exponent - exponent / 2) * sign;
     const Real unit = ldexp(Real(1), (a < b ? -1 : 0) - (sizeof(Real) == 4 ? 23 : 52));
-    const float ulps = float(fabs(fma(-quotient, b, a) / b / unit));
-    error = ulps == ulps ? fmaxf(error, ulps) : INFINITY;
+    const float ulps[2] = {float(fabs(quotient - a / b) / unit), float(fabs(fma(-quotient, b, a) / b / unit))};
+    for (int kind = 0; kind < 2; kind++)
+      errors[kind] = ulps[kind] == ulps[kind] ? fmaxf(errors[kind], ulps[kind]) : INFINITY;
   }
-  atomicMax(worst, __float_as_uint(error));
+  for (int kind = 0; kind < 2; kind++)
+    atomicMax(&worst[kind], __float_as_uint(errors[kind]));
 }
 
 template <class Real> __global__ void divide_one(Real b, double *quotient) { *quotient = td_fast_div(Real(1), b); }
@@ -36,21 +39,21 @@ template <class Real> __global__ void divide_one(Real b, double *quotient) { *qu
 template <class Real> bool report(const char *name, void *scratch) {
   using limits = std::numeric_limits<Real>;
   const int lowest = limits::min_exponent - 1, highest = limits::max_exponent - 3;
-  *static_cast<unsigned *>(scratch) = 0;
+  float worst[2] = {};
+  memcpy(scratch, worst, sizeof worst);
   for (int exponent = lowest; exponent <= highest; exponent++)
     measure<Real><<<blocks, threads>>>(exponent, static_cast<unsigned *>(scratch));
   const bool ran = cudaDeviceSynchronize() == cudaSuccess && cudaGetLastError() == cudaSuccess;
-  float worst = INFINITY;
-  if (ran)
-    memcpy(&worst, scratch, sizeof worst);
-  std::printf("%s: at most %.3f ULP, for 2^%d <= |b| < 2^%d, in %d draws at each exponent\n", name, worst, lowest,
-              highest + 1, blocks * threads * draws);
+  memcpy(worst, scratch, sizeof worst);
+  std::printf("%s, 2^%d <= |b| < 2^%d, %d draws at each exponent: at most %g ULP from the rounded quotient, and %.3f "
+              "from the true one\n",
+              name, lowest, highest + 1, blocks * threads * draws, worst[0], worst[1]);
   for (const Real b : {Real(0), limits::min() / 2, limits::max() / 2, limits::infinity()}) {
     divide_one<<<1, 1>>>(b, static_cast<double *>(scratch));
     cudaDeviceSynchronize();
     std::printf("  fast_div(1, %g) = %g\n", double(b), *static_cast<double *>(scratch));
   }
-  return worst <= 2;
+  return ran && worst[0] <= 2;
 }
 
 int main() {

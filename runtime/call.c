@@ -139,6 +139,19 @@ static int widest_vector(const td_kernel *kernel, const void *args) {
   return (int)(multiples & -multiples);
 }
 
+static int64_t widest_level(const td_kernel *kernel, const void *args) {
+  int64_t widest = 0;
+  for (int n = 0; n < kernel->argument_count; n++) {
+    const td_argument *argument = &kernel->arguments[n];
+    const td_field *field = field_of(argument, args);
+    int64_t span = 0;
+    for (int axis = 0; field && axis < 2; axis++)
+      span += (field->extent[axis] + argument->halo[axis][0] + argument->halo[axis][1] - 1) * field->stride[axis];
+    widest = span > widest ? span : widest;
+  }
+  return widest;
+}
+
 static td_status check_arguments(const td_kernel *kernel, const td_grid *grid, const void *args) {
   td_status status = TD_OK;
   for (int n = 0; n < kernel->argument_count && status == TD_OK; n++)
@@ -184,6 +197,7 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
     call->cells[along] = call->rows = 1;
   }
   call->widest = kernel->layout[0] == 'z' ? 1 : widest_vector(kernel, args);
+  call->level_span = widest_level(kernel, args);
   call->is_periodic_in_z = grid->topology[2] == TD_PERIODIC;
   call->inv_dx = grid->dx > 0 ? 1 / grid->dx : 0;
   call->inv_dy = grid->dy > 0 ? 1 / grid->dy : 0;

@@ -2,6 +2,7 @@ runtime_include = include_directories('include')
 runtime_headers = files(
   'include/tendril/array.cuh',
   'include/tendril/box.cuh',
+  'include/tendril/climb.cuh',
   'include/tendril/collectives.cuh',
   'include/tendril/columns.cuh',
   'include/tendril/cpu.h',

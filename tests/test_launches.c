@@ -63,12 +63,13 @@ DEFINE_TEST(an_output_may_still_be_an_input_of_a_later_launch) {
   const td_grid_spec spec = {
       .nx = 1, .ny = 1, .nz = 3, .z_f = (const double[]){0, 1, 2, 3}, .layout = "xyz", .memory = info->memory};
   assert_int_equal(td_grid_create(&grid, &spec), TD_OK);
-  td_field *fields = NEW(ARENA, td_field, info->argument_count), *first = NULL,
+  td_field *fields = NEW(ARENA, td_field, info->argument_count), *first = fields,
            *last = &fields[info->argument_count - 1];
   for (int n = 0; n < info->argument_count; n++) {
     first = equal(info->arguments[n].name, "first") ? &fields[n] : first;
     assert_int_equal(td_field_create(&fields[n], grid, info->arguments[n].location, TD_F64, info->memory), TD_OK);
   }
+  assert_ptr_not_equal(first, fields);
   double numbers[3] = {1, 2, 3};
   const td_field host = flat_view(numbers, 3, TD_F64, TD_HOST);
   assert_int_equal(td_field_copy(first, &host, NULL), TD_OK);

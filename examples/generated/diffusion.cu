@@ -7,10 +7,10 @@
 #include "diffusion.h"
 
 // laplacian: computes f from inv_hx2, inv_hy2, inv_hz2, u, in 10 flops a point.
-// Box schedule, with 4 points to a thread: it has horizontal stencils.
-template <bool Wide>
-using laplacian_tile = td::box<Wide, td::column_row_level, /*threads*/ 256, /*points*/ 2, 1, 2,
-    /*spread*/ 2, /*planes*/ 9, sizeof(double)>;
+// Box schedule, with 8 points to a thread: it has horizontal stencils.
+template <int Width>
+using laplacian_tile = td::box<Width, td::column_row_level, /*threads*/ 128, /*points*/ 2, 2, 2,
+    /*spread*/ 0, /*planes*/ 9, sizeof(double)>;
 
 struct laplacian_params {
   td::box_domain td_domain;
@@ -21,13 +21,13 @@ struct laplacian_params {
   td::output<double, td::columns_adjacent> f;
 };
 
-template <bool Wide>
-static __global__ void __launch_bounds__(256) laplacian_kernel(const laplacian_params args) {
-  const laplacian_tile<Wide> tile(args.td_domain);
+template <int Width>
+static __global__ void __launch_bounds__(128, Width == 2 ? 1 : 0) laplacian_kernel(const laplacian_params args) {
+  const laplacian_tile<Width> tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double u_im1[4], u_ip1[4], u_jm1[4], u_jp1[4], u_m1[4], u_p1[4], u[4];
+  double u_im1[8], u_ip1[8], u_jm1[8], u_jp1[8], u_m1[8], u_p1[8], u[8];
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s), k = tile.level(s);
@@ -65,8 +65,8 @@ td_status laplacian(const td_grid *grid, const laplacian_args *args, td_stream s
       {call, args->u},
       {call, args->f},
   };
-  return call.widest >= 2 ? laplacian_tile<true>::launch(laplacian_info, laplacian_kernel<true>, call, params, stream)
-      : laplacian_tile<false>::launch(laplacian_info, laplacian_kernel<false>, call, params, stream);
+  return call.widest >= 2 ? laplacian_tile<2>::launch(laplacian_info, laplacian_kernel<2>, call, params, stream)
+      : laplacian_tile<1>::launch(laplacian_info, laplacian_kernel<1>, call, params, stream);
 }
 
 static td_status laplacian_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
@@ -88,10 +88,10 @@ const td_kernel laplacian_info = {
 };
 
 // heat: computes T_new from C, T, dt, inv_hx2, inv_hy2, inv_hz2, lambda, in 13 flops a point.
-// Box schedule, with 4 points to a thread: it has horizontal stencils.
-template <bool Wide>
-using heat_tile = td::box<Wide, td::column_row_level, /*threads*/ 256, /*points*/ 2, 1, 2,
-    /*spread*/ 2, /*planes*/ 13, sizeof(double)>;
+// Box schedule, with 8 points to a thread: it has horizontal stencils.
+template <int Width>
+using heat_tile = td::box<Width, td::column_row_level, /*threads*/ 128, /*points*/ 2, 2, 2,
+    /*spread*/ 0, /*planes*/ 13, sizeof(double)>;
 
 struct heat_params {
   td::box_domain td_domain;
@@ -105,13 +105,13 @@ struct heat_params {
   td::output<double, td::columns_adjacent> T_new;
 };
 
-template <bool Wide>
-static __global__ void __launch_bounds__(256) heat_kernel(const heat_params args) {
-  const heat_tile<Wide> tile(args.td_domain);
+template <int Width>
+static __global__ void __launch_bounds__(128, Width == 2 ? 1 : 0) heat_kernel(const heat_params args) {
+  const heat_tile<Width> tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double T_im1[4], T_ip1[4], T_jm1[4], T_jp1[4], T_m1[4], T_p1[4], T[4], C[4];
+  double T_im1[8], T_ip1[8], T_jm1[8], T_jp1[8], T_m1[8], T_p1[8], T[8], C[8];
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s), k = tile.level(s);
@@ -155,8 +155,8 @@ td_status heat(const td_grid *grid, const heat_args *args, td_stream stream) {
       double(args->lambda),
       {call, args->T_new},
   };
-  return call.widest >= 2 ? heat_tile<true>::launch(heat_info, heat_kernel<true>, call, params, stream)
-      : heat_tile<false>::launch(heat_info, heat_kernel<false>, call, params, stream);
+  return call.widest >= 2 ? heat_tile<2>::launch(heat_info, heat_kernel<2>, call, params, stream)
+      : heat_tile<1>::launch(heat_info, heat_kernel<1>, call, params, stream);
 }
 
 static td_status heat_call(const td_grid *td_on, const void *td_with, td_stream td_in) {

@@ -8,8 +8,8 @@
 
 // hdiff: computes out from kappa, phi, in 42 flops a point.
 // Box schedule, with 8 points to a thread: it has horizontal stencils.
-template <bool Wide>
-using hdiff_tile = td::box<Wide, td::column_row_level, /*threads*/ 128, /*points*/ 2, 4, 1,
+template <int Width>
+using hdiff_tile = td::box<Width, td::column_row_level, /*threads*/ 128, /*points*/ 2, 4, 1,
     /*spread*/ 1, /*planes*/ 0, sizeof(double)>;
 
 struct hdiff_params {
@@ -19,9 +19,9 @@ struct hdiff_params {
   td::output<double, td::columns_adjacent> out;
 };
 
-template <bool Wide>
+template <int Width>
 static __global__ void __launch_bounds__(128) hdiff_kernel(const hdiff_params args) {
-  const hdiff_tile<Wide> tile(args.td_domain);
+  const hdiff_tile<Width> tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny, nz = args.td_domain.nz;
 
   // Issue the loads together.
@@ -86,8 +86,8 @@ td_status hdiff(const td_grid *grid, const hdiff_args *args, td_stream stream) {
       {call, args->phi},
       {call, args->out},
   };
-  return call.widest >= 2 ? hdiff_tile<true>::launch(hdiff_info, hdiff_kernel<true>, call, params, stream)
-      : hdiff_tile<false>::launch(hdiff_info, hdiff_kernel<false>, call, params, stream);
+  return call.widest >= 2 ? hdiff_tile<2>::launch(hdiff_info, hdiff_kernel<2>, call, params, stream)
+      : hdiff_tile<1>::launch(hdiff_info, hdiff_kernel<1>, call, params, stream);
 }
 
 static td_status hdiff_call(const td_grid *td_on, const void *td_with, td_stream td_in) {

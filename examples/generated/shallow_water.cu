@@ -8,8 +8,8 @@
 
 // shallow_water: computes h_new, u_new, v_new from depth, dt, f, g, h, u, v, in 109 flops a point.
 // Box schedule, with 2 points to a thread: it has horizontal stencils.
-template <bool Wide>
-using shallow_water_tile = td::box<Wide, td::column_row_level, /*threads*/ 128, /*points*/ 2, 1, 1,
+template <int Width>
+using shallow_water_tile = td::box<Width, td::column_row_level, /*threads*/ 128, /*points*/ 1, 2, 1,
     /*spread*/ 1, /*planes*/ 0, sizeof(double)>;
 
 struct shallow_water_params {
@@ -28,9 +28,9 @@ struct shallow_water_params {
   td::output<double, td::columns_adjacent> v_new;
 };
 
-template <bool Wide>
+template <int Width>
 static __global__ void __launch_bounds__(128) shallow_water_kernel(const shallow_water_params args) {
-  const shallow_water_tile<Wide> tile(args.td_domain);
+  const shallow_water_tile<Width> tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny;
   const double interp_arg_jm1_term = -args.f;
 
@@ -190,9 +190,7 @@ td_status shallow_water(const td_grid *grid, const shallow_water_args *args, td_
       {call, args->u_new},
       {call, args->v_new},
   };
-  return call.widest >= 2 ? shallow_water_tile<true>::launch(shallow_water_info, shallow_water_kernel<true>, call,
-      params, stream) : shallow_water_tile<false>::launch(shallow_water_info, shallow_water_kernel<false>, call, params,
-      stream);
+  return shallow_water_tile<1>::launch(shallow_water_info, shallow_water_kernel<1>, call, params, stream);
 }
 
 static td_status shallow_water_call(const td_grid *td_on, const void *td_with, td_stream td_in) {

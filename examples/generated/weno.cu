@@ -6,14 +6,13 @@
 
 #include "weno.h"
 
-// weno_advection: computes G from c, u, v, w, in 408 flops a point.
-// Box schedule, with 4 points to a thread: it has horizontal stencils.
-template <bool Wide>
-using weno_advection_tile = td::box<Wide, td::column_row_level, /*threads*/ 128, /*points*/ 2, 2, 1,
-    /*spread*/ 1, /*planes*/ 12, sizeof(double)>;
+// weno_advection: computes G from c, u, v, w, in 199 flops a point.
+// Sheet schedule, with 3 buffers and windows: neighbouring columns need the same costly values.
+using weno_advection_tile = td::sheet</*threads*/ 256, /*slots*/ 2, /*below*/ 1, /*width*/ 32,
+    /*edge columns*/ 0, 1, /*edge rows*/ 0, 1>;
 
 struct weno_advection_params {
-  td::box_domain td_domain;
+  weno_advection_tile::domain td_domain;
   double inv_dx;
   double inv_dy;
   td::input<double> inv_dz_c;
@@ -24,394 +23,263 @@ struct weno_advection_params {
   td::output<double, td::columns_adjacent> G;
 };
 
-template <bool Wide>
-static __global__ void __launch_bounds__(128) weno_advection_kernel(const weno_advection_params args) {
-  const weno_advection_tile<Wide> tile(args.td_domain);
+static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const weno_advection_params args) {
+  weno_advection_tile tile(args.td_domain);
   const int nz = args.td_domain.nz;
+  __shared__ double flux_x_sheet[weno_advection_tile::size];
+  __shared__ double flux_y_sheet[weno_advection_tile::size];
+  double flux_z_window[2][2] = {};
 
-  // Issue the loads together.
-  double u_ip1[4], c_ip1[4], c[4], c_ip2[4], c_im1[4], c_im2[4], c_ip3[4], u[4], c_im3[4], v_jp1[4], c_jp1[4], c_jp2[4],
-      c_jm1[4], c_jm2[4], c_jp3[4], v[4];
-  TD_EACH_SLOT(s) {
-    const auto i = tile.column(s);
-    const int j = tile.row(s), k = tile.level(s);
-    u_ip1[s] = args.u(tile.d.x.wrap(i + 1), tile.d.y.wrap(j), min(k, nz - 1));
-    c_ip1[s] = args.c(tile.d.x.wrap(i + 1), tile.d.y.wrap(j), min(k, nz - 1));
-    c[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k, nz - 1));
-    c_ip2[s] = args.c(tile.d.x.wrap(i + 2), tile.d.y.wrap(j), min(k, nz - 1));
-    c_im1[s] = args.c(tile.d.x.wrap(i - 1), tile.d.y.wrap(j), min(k, nz - 1));
-    c_im2[s] = args.c(tile.d.x.wrap(i - 2), tile.d.y.wrap(j), min(k, nz - 1));
-    c_ip3[s] = args.c(tile.d.x.wrap(i + 3), tile.d.y.wrap(j), min(k, nz - 1));
-    u[s] = args.u(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k, nz - 1));
-    c_im3[s] = args.c(tile.d.x.wrap(i - 3), tile.d.y.wrap(j), min(k, nz - 1));
-    v_jp1[s] = args.v(tile.d.x.wrap(i), tile.d.y.wrap(j + 1), min(k, nz - 1));
-    c_jp1[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j + 1), min(k, nz - 1));
-    c_jp2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j + 2), min(k, nz - 1));
-    c_jm1[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j - 1), min(k, nz - 1));
-    c_jm2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j - 2), min(k, nz - 1));
-    c_jp3[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j + 3), min(k, nz - 1));
-    v[s] = args.v(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k, nz - 1));
-  }
+  do {
+    // Ask for the next level. Neighbouring threads ask for different rows.
+    TD_SOME_SLOT(s) {
+      const auto i = tile.column;
+      const int j = tile.row(s), k = tile.level(s);
+      args.u.prefetch(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 1, nz - 1));
+      args.c.prefetch(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 4, nz - 1));
+      args.v.prefetch(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 1, nz - 1));
+      args.w.prefetch(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 2, nz));
+    }
 
-  // Keep what later steps need.
-  double G_part[4], flux_y_jp1[4], upwind_value_7[4], rise_8[4], rise_9[4], roughness_8[4], upwind_value_9[4];
-  bool is_forward_2[4];
-  TD_EACH_SLOT(s) {
-    const bool is_forward_ip1 = u_ip1[s] > 0.0;
-    const double upwind_value_ip1 = is_forward_ip1 ? c_ip1[s] : c[s];
-    const double upwind_value_ip1_2 = is_forward_ip1 ? c[s] : c_ip1[s];
-    const double rise_ip1 = upwind_value_ip1 - upwind_value_ip1_2;
-    const double sum_ip1 = 3.0 * rise_ip1;
-    const double upwind_value_ip1_3 = is_forward_ip1 ? c_ip2[s] : c_im1[s];
-    const double rise_ip1_2 = upwind_value_ip1_3 - upwind_value_ip1;
-    const double bend_ip1 = sum_ip1 - rise_ip1_2;
-    const double roughness_ip1 = 9.99999993922529e-09 + 0.75 * bend_ip1 * bend_ip1;
-    const double sum_ip1_2 = -rise_ip1;
-    const double bend_ip1_2 = sum_ip1_2 + rise_ip1_2;
-    const double roughness_ip1_2 = roughness_ip1 + 3.25 * bend_ip1_2 * bend_ip1_2;
-    const double upwind_value_ip1_4 = is_forward_ip1 ? c_im1[s] : c_ip2[s];
-    const double upwind_value_ip1_5 = is_forward_ip1 ? c_im2[s] : c_ip3[s];
-    const double rise_ip1_3 = upwind_value_ip1_4 - upwind_value_ip1_5;
-    const double sum_ip1_3 = -rise_ip1_3;
-    const double rise_ip1_4 = upwind_value_ip1_2 - upwind_value_ip1_4;
-    const double bend_ip1_3 = sum_ip1_3 + 3.0 * rise_ip1_4;
-    const double roughness_ip1_3 = 9.99999993922529e-09 + 0.75 * bend_ip1_3 * bend_ip1_3;
-    const double bend_ip1_4 = sum_ip1_3 + rise_ip1_4;
-    const double roughness_ip1_4 = roughness_ip1_3 + 3.25 * bend_ip1_4 * bend_ip1_4;
-    const double sum_ip1_4 = roughness_ip1_2 - roughness_ip1_4;
-    const double tau_ip1 = fabs(sum_ip1_4);
-    const double exact_ratio_ip1 = td_fast_div(tau_ip1, roughness_ip1_2);
-    const double weight_ip1 = 1.0 + exact_ratio_ip1 * exact_ratio_ip1;
-    const double sum_ip1_5 = 2.0 * rise_ip1;
-    const double sum_ip1_6 = sum_ip1_5 - 0.5 * rise_ip1_2;
-    const double rise_ip1_5 = weight_ip1 * sum_ip1_6;
-    const double bend_ip1_5 = rise_ip1_4 + rise_ip1;
-    const double roughness_ip1_5 = 9.99999993922529e-09 + 0.75 * bend_ip1_5 * bend_ip1_5;
-    const double sum_ip1_7 = -rise_ip1_4;
-    const double bend_ip1_6 = sum_ip1_7 + rise_ip1;
-    const double roughness_ip1_6 = roughness_ip1_5 + 3.25 * bend_ip1_6 * bend_ip1_6;
-    const double exact_ratio_ip1_2 = td_fast_div(tau_ip1, roughness_ip1_6);
-    const double weight_ip1_2 = 1.0 + exact_ratio_ip1_2 * exact_ratio_ip1_2;
-    const double sum_ip1_8 = rise_ip1_4 + sum_ip1_5;
-    const double rise_ip1_6 = weight_ip1_2 * sum_ip1_8;
-    const double weighted_rise_ip1 = rise_ip1_5 + rise_ip1_6;
-    const double exact_ratio_ip1_3 = td_fast_div(tau_ip1, roughness_ip1_4);
-    const double weight_ip1_3 = 1.0 + exact_ratio_ip1_3 * exact_ratio_ip1_3;
-    const double sum_ip1_9 = -0.3333333333333333 * rise_ip1_3;
-    const double sum_ip1_10 = sum_ip1_9 + 0.8333333333333334 * rise_ip1_4;
-    const double rise_ip1_7 = weight_ip1_3 * sum_ip1_10;
-    const double weighted_rise_ip1_2 = weighted_rise_ip1 + rise_ip1_7;
-    const double weights_ip1 = 3.0 * weight_ip1;
-    const double weights_ip1_2 = weights_ip1 + 6.0 * weight_ip1_2;
-    const double weights_ip1_3 = weights_ip1_2 + weight_ip1_3;
-    const double flux_x_ip1 = u_ip1[s] * (upwind_value_ip1_2 + td_fast_div(weighted_rise_ip1_2, weights_ip1_3));
-    const bool is_forward = u[s] > 0.0;
-    const double upwind_value = is_forward ? c[s] : c_im1[s];
-    const double upwind_value_2 = is_forward ? c_im1[s] : c[s];
-    const double rise = upwind_value - upwind_value_2;
-    const double sum = 3.0 * rise;
-    const double upwind_value_3 = is_forward ? c_ip1[s] : c_im2[s];
-    const double rise_2 = upwind_value_3 - upwind_value;
-    const double bend = sum - rise_2;
-    const double roughness = 9.99999993922529e-09 + 0.75 * bend * bend;
-    const double sum_2 = -rise;
-    const double bend_2 = sum_2 + rise_2;
-    const double roughness_2 = roughness + 3.25 * bend_2 * bend_2;
-    const double upwind_value_4 = is_forward ? c_im2[s] : c_ip1[s];
-    const double upwind_value_5 = is_forward ? c_im3[s] : c_ip2[s];
-    const double rise_3 = upwind_value_4 - upwind_value_5;
-    const double sum_3 = -rise_3;
-    const double rise_4 = upwind_value_2 - upwind_value_4;
-    const double bend_3 = sum_3 + 3.0 * rise_4;
-    const double roughness_3 = 9.99999993922529e-09 + 0.75 * bend_3 * bend_3;
-    const double bend_4 = sum_3 + rise_4;
-    const double roughness_4 = roughness_3 + 3.25 * bend_4 * bend_4;
-    const double sum_4 = roughness_2 - roughness_4;
-    const double tau = fabs(sum_4);
-    const double exact_ratio = td_fast_div(tau, roughness_2);
-    const double weight = 1.0 + exact_ratio * exact_ratio;
-    const double sum_5 = 2.0 * rise;
-    const double sum_6 = sum_5 - 0.5 * rise_2;
-    const double rise_5 = weight * sum_6;
-    const double bend_5 = rise_4 + rise;
-    const double roughness_5 = 9.99999993922529e-09 + 0.75 * bend_5 * bend_5;
-    const double sum_7 = -rise_4;
-    const double bend_6 = sum_7 + rise;
-    const double roughness_6 = roughness_5 + 3.25 * bend_6 * bend_6;
-    const double exact_ratio_2 = td_fast_div(tau, roughness_6);
-    const double weight_2 = 1.0 + exact_ratio_2 * exact_ratio_2;
-    const double sum_8 = rise_4 + sum_5;
-    const double rise_6 = weight_2 * sum_8;
-    const double weighted_rise = rise_5 + rise_6;
-    const double exact_ratio_3 = td_fast_div(tau, roughness_4);
-    const double weight_3 = 1.0 + exact_ratio_3 * exact_ratio_3;
-    const double sum_9 = -0.3333333333333333 * rise_3;
-    const double sum_10 = sum_9 + 0.8333333333333334 * rise_4;
-    const double rise_7 = weight_3 * sum_10;
-    const double weighted_rise_2 = weighted_rise + rise_7;
-    const double weights = 3.0 * weight;
-    const double weights_2 = weights + 6.0 * weight_2;
-    const double weights_3 = weights_2 + weight_3;
-    const double flux_x = u[s] * (upwind_value_2 + td_fast_div(weighted_rise_2, weights_3));
-    const double div_flux_x = (flux_x_ip1 - flux_x) * args.inv_dx;
-    G_part[s] = -div_flux_x;
-    const bool is_forward_jp1 = v_jp1[s] > 0.0;
-    const double upwind_value_jp1 = is_forward_jp1 ? c_jp1[s] : c[s];
-    const double upwind_value_jp1_2 = is_forward_jp1 ? c[s] : c_jp1[s];
-    const double rise_jp1 = upwind_value_jp1 - upwind_value_jp1_2;
-    const double sum_jp1 = 3.0 * rise_jp1;
-    const double upwind_value_jp1_3 = is_forward_jp1 ? c_jp2[s] : c_jm1[s];
-    const double rise_jp1_2 = upwind_value_jp1_3 - upwind_value_jp1;
-    const double bend_jp1 = sum_jp1 - rise_jp1_2;
-    const double roughness_jp1 = 9.99999993922529e-09 + 0.75 * bend_jp1 * bend_jp1;
-    const double sum_jp1_2 = -rise_jp1;
-    const double bend_jp1_2 = sum_jp1_2 + rise_jp1_2;
-    const double roughness_jp1_2 = roughness_jp1 + 3.25 * bend_jp1_2 * bend_jp1_2;
-    const double upwind_value_jp1_4 = is_forward_jp1 ? c_jm1[s] : c_jp2[s];
-    const double upwind_value_jp1_5 = is_forward_jp1 ? c_jm2[s] : c_jp3[s];
-    const double rise_jp1_3 = upwind_value_jp1_4 - upwind_value_jp1_5;
-    const double sum_jp1_3 = -rise_jp1_3;
-    const double rise_jp1_4 = upwind_value_jp1_2 - upwind_value_jp1_4;
-    const double bend_jp1_3 = sum_jp1_3 + 3.0 * rise_jp1_4;
-    const double roughness_jp1_3 = 9.99999993922529e-09 + 0.75 * bend_jp1_3 * bend_jp1_3;
-    const double bend_jp1_4 = sum_jp1_3 + rise_jp1_4;
-    const double roughness_jp1_4 = roughness_jp1_3 + 3.25 * bend_jp1_4 * bend_jp1_4;
-    const double sum_jp1_4 = roughness_jp1_2 - roughness_jp1_4;
-    const double tau_jp1 = fabs(sum_jp1_4);
-    const double exact_ratio_jp1 = td_fast_div(tau_jp1, roughness_jp1_2);
-    const double weight_jp1 = 1.0 + exact_ratio_jp1 * exact_ratio_jp1;
-    const double sum_jp1_5 = 2.0 * rise_jp1;
-    const double sum_jp1_6 = sum_jp1_5 - 0.5 * rise_jp1_2;
-    const double rise_jp1_5 = weight_jp1 * sum_jp1_6;
-    const double bend_jp1_5 = rise_jp1_4 + rise_jp1;
-    const double roughness_jp1_5 = 9.99999993922529e-09 + 0.75 * bend_jp1_5 * bend_jp1_5;
-    const double sum_jp1_7 = -rise_jp1_4;
-    const double bend_jp1_6 = sum_jp1_7 + rise_jp1;
-    const double roughness_jp1_6 = roughness_jp1_5 + 3.25 * bend_jp1_6 * bend_jp1_6;
-    const double exact_ratio_jp1_2 = td_fast_div(tau_jp1, roughness_jp1_6);
-    const double weight_jp1_2 = 1.0 + exact_ratio_jp1_2 * exact_ratio_jp1_2;
-    const double sum_jp1_8 = rise_jp1_4 + sum_jp1_5;
-    const double rise_jp1_6 = weight_jp1_2 * sum_jp1_8;
-    const double weighted_rise_jp1 = rise_jp1_5 + rise_jp1_6;
-    const double exact_ratio_jp1_3 = td_fast_div(tau_jp1, roughness_jp1_4);
-    const double weight_jp1_3 = 1.0 + exact_ratio_jp1_3 * exact_ratio_jp1_3;
-    const double sum_jp1_9 = -0.3333333333333333 * rise_jp1_3;
-    const double sum_jp1_10 = sum_jp1_9 + 0.8333333333333334 * rise_jp1_4;
-    const double rise_jp1_7 = weight_jp1_3 * sum_jp1_10;
-    const double weighted_rise_jp1_2 = weighted_rise_jp1 + rise_jp1_7;
-    const double weights_jp1 = 3.0 * weight_jp1;
-    const double weights_jp1_2 = weights_jp1 + 6.0 * weight_jp1_2;
-    const double weights_jp1_3 = weights_jp1_2 + weight_jp1_3;
-    flux_y_jp1[s] = v_jp1[s] * (upwind_value_jp1_2 + td_fast_div(weighted_rise_jp1_2, weights_jp1_3));
-    is_forward_2[s] = v[s] > 0.0;
-    const double upwind_value_6 = is_forward_2[s] ? c[s] : c_jm1[s];
-    upwind_value_7[s] = is_forward_2[s] ? c_jm1[s] : c[s];
-    rise_8[s] = upwind_value_6 - upwind_value_7[s];
-    const double sum_11 = 3.0 * rise_8[s];
-    const double upwind_value_8 = is_forward_2[s] ? c_jp1[s] : c_jm2[s];
-    rise_9[s] = upwind_value_8 - upwind_value_6;
-    const double bend_7 = sum_11 - rise_9[s];
-    const double roughness_7 = 9.99999993922529e-09 + 0.75 * bend_7 * bend_7;
-    const double sum_12 = -rise_8[s];
-    const double bend_8 = sum_12 + rise_9[s];
-    roughness_8[s] = roughness_7 + 3.25 * bend_8 * bend_8;
-    upwind_value_9[s] = is_forward_2[s] ? c_jm2[s] : c_jp1[s];
-  }
+    // Issue the loads together.
+    double u[2], c[2], c_im1[2], c_ip1[2], c_im2[2], c_im3[2], c_ip2[2], v[2], c_jm1[2], c_jp1[2], c_jm2[2], c_jm3[2],
+        c_jp2[2], w_p1[2], c_p1[2], c_p2[2];
+    TD_EACH_SLOT(s) {
+      const auto i = tile.column;
+      const int j = tile.row(s), k = tile.level(s);
+      u[s] = args.u(tile.d.x.wrap(i), tile.d.y.wrap(j), td_nearest(k, nz - 1));
+      c[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), td_nearest(k, nz - 1));
+      c_im1[s] = args.c(tile.d.x.wrap(i - 1), tile.d.y.wrap(j), td_nearest(k, nz - 1));
+      c_ip1[s] = args.c(tile.d.x.wrap(i + 1), tile.d.y.wrap(j), td_nearest(k, nz - 1));
+      c_im2[s] = args.c(tile.d.x.wrap(i - 2), tile.d.y.wrap(j), td_nearest(k, nz - 1));
+      c_im3[s] = args.c(tile.d.x.wrap(i - 3), tile.d.y.wrap(j), td_nearest(k, nz - 1));
+      c_ip2[s] = args.c(tile.d.x.wrap(i + 2), tile.d.y.wrap(j), td_nearest(k, nz - 1));
+      v[s] = args.v(tile.d.x.wrap(i), tile.d.y.wrap(j), td_nearest(k, nz - 1));
+      c_jm1[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j - 1), td_nearest(k, nz - 1));
+      c_jp1[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j + 1), td_nearest(k, nz - 1));
+      c_jm2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j - 2), td_nearest(k, nz - 1));
+      c_jm3[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j - 3), td_nearest(k, nz - 1));
+      c_jp2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j + 2), td_nearest(k, nz - 1));
+      w_p1[s] = args.w(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 1, nz));
+      c_p1[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 1, nz - 1));
+      c_p2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 2, nz - 1));
+    }
 
-  // Issue the loads together.
-  double c_jm3[4], w_p1[4], c_p1[4], c_p2[4], c_m1[4], c_m2[4], c_p3[4], w[4], c_m3[4], inv_dz_c[4];
-  TD_EACH_SLOT(s) {
-    const auto i = tile.column(s);
-    const int j = tile.row(s), k = tile.level(s);
-    c_jm3[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j - 3), min(k, nz - 1));
-    w_p1[s] = args.w(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 1, nz));
-    c_p1[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 1, nz - 1));
-    c_p2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 2, nz - 1));
-    c_m1[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), td_nearest(k - 1, nz - 1));
-    c_m2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), td_nearest(k - 2, nz - 1));
-    c_p3[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 3, nz - 1));
-    w[s] = args.w(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k, nz));
-    c_m3[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), td_nearest(k - 3, nz - 1));
-    inv_dz_c[s] = args.inv_dz_c(min(k, nz - 1));
-  }
+    // Share flux_x and flux_y with the slots beside and above.
+    double flux_x[2], flux_y[2];
+    TD_EACH_SLOT(s) {
+      const bool is_forward = u[s] > 0.0;
+      const double upwind_value = is_forward ? c[s] : c_im1[s];
+      const double upwind_value_2 = is_forward ? c_im1[s] : c[s];
+      const double rise = upwind_value - upwind_value_2;
+      const double sum = 3.0 * rise;
+      const double upwind_value_3 = is_forward ? c_ip1[s] : c_im2[s];
+      const double rise_2 = upwind_value_3 - upwind_value;
+      const double bend = sum - rise_2;
+      const double roughness = 1.3333333252300387e-08 + bend * bend;
+      const double sum_2 = -rise;
+      const double bend_2 = sum_2 + rise_2;
+      const double roughness_2 = roughness + 4.333333333333333 * bend_2 * bend_2;
+      const double upwind_value_4 = is_forward ? c_im2[s] : c_ip1[s];
+      const double upwind_value_5 = is_forward ? c_im3[s] : c_ip2[s];
+      const double rise_3 = upwind_value_4 - upwind_value_5;
+      const double sum_3 = -rise_3;
+      const double rise_4 = upwind_value_2 - upwind_value_4;
+      const double bend_3 = sum_3 + 3.0 * rise_4;
+      const double roughness_3 = 1.3333333252300387e-08 + bend_3 * bend_3;
+      const double bend_4 = sum_3 + rise_4;
+      const double roughness_4 = roughness_3 + 4.333333333333333 * bend_4 * bend_4;
+      const double sum_4 = roughness_2 - roughness_4;
+      const double tau = fabs(sum_4);
+      const double exact_ratio = td_fast_div(tau, roughness_2);
+      const double weight = 1.0 + exact_ratio * exact_ratio;
+      const double sum_5 = 2.0 * rise;
+      const double sum_6 = sum_5 - 0.5 * rise_2;
+      const double rise_5 = weight * sum_6;
+      const double bend_5 = rise_4 + rise;
+      const double roughness_5 = 1.3333333252300387e-08 + bend_5 * bend_5;
+      const double sum_7 = -rise_4;
+      const double bend_6 = sum_7 + rise;
+      const double roughness_6 = roughness_5 + 4.333333333333333 * bend_6 * bend_6;
+      const double exact_ratio_2 = td_fast_div(tau, roughness_6);
+      const double weight_2 = 1.0 + exact_ratio_2 * exact_ratio_2;
+      const double sum_8 = rise_4 + sum_5;
+      const double rise_6 = weight_2 * sum_8;
+      const double weighted_rise = rise_5 + rise_6;
+      const double exact_ratio_3 = td_fast_div(tau, roughness_4);
+      const double weight_3 = 1.0 + exact_ratio_3 * exact_ratio_3;
+      const double sum_9 = -0.3333333333333333 * rise_3;
+      const double sum_10 = sum_9 + 0.8333333333333334 * rise_4;
+      const double rise_7 = weight_3 * sum_10;
+      const double weighted_rise_2 = weighted_rise + rise_7;
+      const double weights = 3.0 * weight;
+      const double weights_2 = weights + 6.0 * weight_2;
+      const double weights_3 = weights_2 + weight_3;
+      flux_x[s] = u[s] * (upwind_value_2 + td_fast_div(weighted_rise_2, weights_3));
+      flux_x_sheet[tile.beside(s, 0, 0)] = flux_x[s];
+      const bool is_forward_2 = v[s] > 0.0;
+      const double upwind_value_6 = is_forward_2 ? c[s] : c_jm1[s];
+      const double upwind_value_7 = is_forward_2 ? c_jm1[s] : c[s];
+      const double rise_8 = upwind_value_6 - upwind_value_7;
+      const double sum_11 = 3.0 * rise_8;
+      const double upwind_value_8 = is_forward_2 ? c_jp1[s] : c_jm2[s];
+      const double rise_9 = upwind_value_8 - upwind_value_6;
+      const double bend_7 = sum_11 - rise_9;
+      const double roughness_7 = 1.3333333252300387e-08 + bend_7 * bend_7;
+      const double sum_12 = -rise_8;
+      const double bend_8 = sum_12 + rise_9;
+      const double roughness_8 = roughness_7 + 4.333333333333333 * bend_8 * bend_8;
+      const double upwind_value_9 = is_forward_2 ? c_jm2[s] : c_jp1[s];
+      const double upwind_value_10 = is_forward_2 ? c_jm3[s] : c_jp2[s];
+      const double rise_10 = upwind_value_9 - upwind_value_10;
+      const double sum_13 = -rise_10;
+      const double rise_11 = upwind_value_7 - upwind_value_9;
+      const double bend_9 = sum_13 + 3.0 * rise_11;
+      const double roughness_9 = 1.3333333252300387e-08 + bend_9 * bend_9;
+      const double bend_10 = sum_13 + rise_11;
+      const double roughness_10 = roughness_9 + 4.333333333333333 * bend_10 * bend_10;
+      const double sum_14 = roughness_8 - roughness_10;
+      const double tau_2 = fabs(sum_14);
+      const double exact_ratio_4 = td_fast_div(tau_2, roughness_8);
+      const double weight_4 = 1.0 + exact_ratio_4 * exact_ratio_4;
+      const double sum_15 = 2.0 * rise_8;
+      const double sum_16 = sum_15 - 0.5 * rise_9;
+      const double rise_12 = weight_4 * sum_16;
+      const double bend_11 = rise_11 + rise_8;
+      const double roughness_11 = 1.3333333252300387e-08 + bend_11 * bend_11;
+      const double sum_17 = -rise_11;
+      const double bend_12 = sum_17 + rise_8;
+      const double roughness_12 = roughness_11 + 4.333333333333333 * bend_12 * bend_12;
+      const double exact_ratio_5 = td_fast_div(tau_2, roughness_12);
+      const double weight_5 = 1.0 + exact_ratio_5 * exact_ratio_5;
+      const double sum_18 = rise_11 + sum_15;
+      const double rise_13 = weight_5 * sum_18;
+      const double weighted_rise_3 = rise_12 + rise_13;
+      const double exact_ratio_6 = td_fast_div(tau_2, roughness_10);
+      const double weight_6 = 1.0 + exact_ratio_6 * exact_ratio_6;
+      const double sum_19 = -0.3333333333333333 * rise_10;
+      const double sum_20 = sum_19 + 0.8333333333333334 * rise_11;
+      const double rise_14 = weight_6 * sum_20;
+      const double weighted_rise_4 = weighted_rise_3 + rise_14;
+      const double weights_4 = 3.0 * weight_4;
+      const double weights_5 = weights_4 + 6.0 * weight_5;
+      const double weights_6 = weights_5 + weight_6;
+      flux_y[s] = v[s] * (upwind_value_7 + td_fast_div(weighted_rise_4, weights_6));
+      flux_y_sheet[tile.beside(s, 0, 0)] = flux_y[s];
+    }
+    __syncthreads();
 
-  // Store G.
-  td::writer G_line(args.G, tile);
-  TD_EACH_SLOT(s) {
-    const auto i = tile.column(s);
-    const int j = tile.row(s), k = tile.level(s);
-    const double upwind_value_10 = is_forward_2[s] ? c_jm3[s] : c_jp2[s];
-    const double rise_10 = upwind_value_9[s] - upwind_value_10;
-    const double sum_13 = -rise_10;
-    const double rise_11 = upwind_value_7[s] - upwind_value_9[s];
-    const double bend_9 = sum_13 + 3.0 * rise_11;
-    const double roughness_9 = 9.99999993922529e-09 + 0.75 * bend_9 * bend_9;
-    const double bend_10 = sum_13 + rise_11;
-    const double roughness_10 = roughness_9 + 3.25 * bend_10 * bend_10;
-    const double sum_14 = roughness_8[s] - roughness_10;
-    const double tau_2 = fabs(sum_14);
-    const double exact_ratio_4 = td_fast_div(tau_2, roughness_8[s]);
-    const double weight_4 = 1.0 + exact_ratio_4 * exact_ratio_4;
-    const double sum_15 = 2.0 * rise_8[s];
-    const double sum_16 = sum_15 - 0.5 * rise_9[s];
-    const double rise_12 = weight_4 * sum_16;
-    const double bend_11 = rise_11 + rise_8[s];
-    const double roughness_11 = 9.99999993922529e-09 + 0.75 * bend_11 * bend_11;
-    const double sum_17 = -rise_11;
-    const double bend_12 = sum_17 + rise_8[s];
-    const double roughness_12 = roughness_11 + 3.25 * bend_12 * bend_12;
-    const double exact_ratio_5 = td_fast_div(tau_2, roughness_12);
-    const double weight_5 = 1.0 + exact_ratio_5 * exact_ratio_5;
-    const double sum_18 = rise_11 + sum_15;
-    const double rise_13 = weight_5 * sum_18;
-    const double weighted_rise_3 = rise_12 + rise_13;
-    const double exact_ratio_6 = td_fast_div(tau_2, roughness_10);
-    const double weight_6 = 1.0 + exact_ratio_6 * exact_ratio_6;
-    const double sum_19 = -0.3333333333333333 * rise_10;
-    const double sum_20 = sum_19 + 0.8333333333333334 * rise_11;
-    const double rise_14 = weight_6 * sum_20;
-    const double weighted_rise_4 = weighted_rise_3 + rise_14;
-    const double weights_4 = 3.0 * weight_4;
-    const double weights_5 = weights_4 + 6.0 * weight_5;
-    const double weights_6 = weights_5 + weight_6;
-    const double flux_y = v[s] * (upwind_value_7[s] + td_fast_div(weighted_rise_4, weights_6));
-    const double div_flux_y = (flux_y_jp1[s] - flux_y) * args.inv_dy;
-    const bool is_forward_p1 = w_p1[s] > 0.0;
-    const double upwind_value_p1 = is_forward_p1 ? c_p1[s] : c[s];
-    const double upwind_value_p1_2 = is_forward_p1 ? c[s] : c_p1[s];
-    const double rise_p1 = upwind_value_p1 - upwind_value_p1_2;
-    const double sum_p1 = 3.0 * rise_p1;
-    const double upwind_value_p1_3 = is_forward_p1 ? c_p2[s] : c_m1[s];
-    const double rise_p1_2 = upwind_value_p1_3 - upwind_value_p1;
-    const double bend_p1 = sum_p1 - rise_p1_2;
-    const double roughness_p1 = 9.99999993922529e-09 + 0.75 * bend_p1 * bend_p1;
-    const double sum_p1_2 = -rise_p1;
-    const double bend_p1_2 = sum_p1_2 + rise_p1_2;
-    const double roughness_p1_2 = roughness_p1 + 3.25 * bend_p1_2 * bend_p1_2;
-    const double upwind_value_p1_4 = is_forward_p1 ? c_m1[s] : c_p2[s];
-    const double upwind_value_p1_5 = is_forward_p1 ? c_m2[s] : c_p3[s];
-    const double rise_p1_3 = upwind_value_p1_4 - upwind_value_p1_5;
-    const double sum_p1_3 = -rise_p1_3;
-    const double rise_p1_4 = upwind_value_p1_2 - upwind_value_p1_4;
-    const double bend_p1_3 = sum_p1_3 + 3.0 * rise_p1_4;
-    const double roughness_p1_3 = 9.99999993922529e-09 + 0.75 * bend_p1_3 * bend_p1_3;
-    const double bend_p1_4 = sum_p1_3 + rise_p1_4;
-    const double roughness_p1_4 = roughness_p1_3 + 3.25 * bend_p1_4 * bend_p1_4;
-    const double sum_p1_4 = roughness_p1_2 - roughness_p1_4;
-    const double tau_p1 = fabs(sum_p1_4);
-    const double exact_ratio_p1 = td_fast_div(tau_p1, roughness_p1_2);
-    const double weight_p1 = 1.0 + exact_ratio_p1 * exact_ratio_p1;
-    const double sum_p1_5 = 2.0 * rise_p1;
-    const double sum_p1_6 = sum_p1_5 - 0.5 * rise_p1_2;
-    const double rise_p1_5 = weight_p1 * sum_p1_6;
-    const double bend_p1_5 = rise_p1_4 + rise_p1;
-    const double roughness_p1_5 = 9.99999993922529e-09 + 0.75 * bend_p1_5 * bend_p1_5;
-    const double sum_p1_7 = -rise_p1_4;
-    const double bend_p1_6 = sum_p1_7 + rise_p1;
-    const double roughness_p1_6 = roughness_p1_5 + 3.25 * bend_p1_6 * bend_p1_6;
-    const double exact_ratio_p1_2 = td_fast_div(tau_p1, roughness_p1_6);
-    const double weight_p1_2 = 1.0 + exact_ratio_p1_2 * exact_ratio_p1_2;
-    const double sum_p1_8 = rise_p1_4 + sum_p1_5;
-    const double rise_p1_6 = weight_p1_2 * sum_p1_8;
-    const double weighted_rise_p1 = rise_p1_5 + rise_p1_6;
-    const double exact_ratio_p1_3 = td_fast_div(tau_p1, roughness_p1_4);
-    const double weight_p1_3 = 1.0 + exact_ratio_p1_3 * exact_ratio_p1_3;
-    const double sum_p1_9 = -0.3333333333333333 * rise_p1_3;
-    const double sum_p1_10 = sum_p1_9 + 0.8333333333333334 * rise_p1_4;
-    const double rise_p1_7 = weight_p1_3 * sum_p1_10;
-    const double weighted_rise_p1_2 = weighted_rise_p1 + rise_p1_7;
-    const double weights_p1 = 3.0 * weight_p1;
-    const double weights_p1_2 = weights_p1 + 6.0 * weight_p1_2;
-    const double weights_p1_3 = weights_p1_2 + weight_p1_3;
-    const double flux_z_p1_inner = w_p1[s] * (upwind_value_p1_2 + td_fast_div(weighted_rise_p1_2, weights_p1_3));
-    const double roughness_p1_7 = 9.99999993922529e-09 + rise_p1 * rise_p1;
-    const double roughness_p1_8 = 9.99999993922529e-09 + rise_p1_4 * rise_p1_4;
-    const double sum_p1_11 = roughness_p1_7 - roughness_p1_8;
-    const double tau_p1_2 = fabs(sum_p1_11);
-    const double exact_ratio_p1_4 = td_fast_div(tau_p1_2, roughness_p1_7);
-    const double weight_p1_4 = 1.0 + exact_ratio_p1_4 * exact_ratio_p1_4;
-    const double rise_p1_8 = weight_p1_4 * rise_p1;
-    const double exact_ratio_p1_5 = td_fast_div(tau_p1_2, roughness_p1_8);
-    const double weight_p1_5 = 1.0 + exact_ratio_p1_5 * exact_ratio_p1_5;
-    const double sum_p1_12 = 0.5 * rise_p1_4;
-    const double rise_p1_9 = weight_p1_5 * sum_p1_12;
-    const double weighted_rise_p1_3 = rise_p1_8 + rise_p1_9;
-    const double weights_p1_4 = 2.0 * weight_p1_4;
-    const double weights_p1_5 = weights_p1_4 + weight_p1_5;
-    const double flux_z_p1_bottom = w_p1[s] * (upwind_value_p1_2 + td_fast_div(weighted_rise_p1_3, weights_p1_5));
-    const double flux_z_p1_bottom_2 = w_p1[s] * ((c[s] + c_p1[s]) * 0.5);
-    const double flux_z_p1 = k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? flux_z_p1_bottom_2
-        : k == 1 || k == nz - 3 ? flux_z_p1_bottom : flux_z_p1_inner;
-    const bool is_forward_3 = w[s] > 0.0;
-    const double upwind_value_11 = is_forward_3 ? c[s] : c_m1[s];
-    const double upwind_value_12 = is_forward_3 ? c_m1[s] : c[s];
-    const double rise_15 = upwind_value_11 - upwind_value_12;
-    const double sum_21 = 3.0 * rise_15;
-    const double upwind_value_13 = is_forward_3 ? c_p1[s] : c_m2[s];
-    const double rise_16 = upwind_value_13 - upwind_value_11;
-    const double bend_13 = sum_21 - rise_16;
-    const double roughness_13 = 9.99999993922529e-09 + 0.75 * bend_13 * bend_13;
-    const double sum_22 = -rise_15;
-    const double bend_14 = sum_22 + rise_16;
-    const double roughness_14 = roughness_13 + 3.25 * bend_14 * bend_14;
-    const double upwind_value_14 = is_forward_3 ? c_m2[s] : c_p1[s];
-    const double upwind_value_15 = is_forward_3 ? c_m3[s] : c_p2[s];
-    const double rise_17 = upwind_value_14 - upwind_value_15;
-    const double sum_23 = -rise_17;
-    const double rise_18 = upwind_value_12 - upwind_value_14;
-    const double bend_15 = sum_23 + 3.0 * rise_18;
-    const double roughness_15 = 9.99999993922529e-09 + 0.75 * bend_15 * bend_15;
-    const double bend_16 = sum_23 + rise_18;
-    const double roughness_16 = roughness_15 + 3.25 * bend_16 * bend_16;
-    const double sum_24 = roughness_14 - roughness_16;
-    const double tau_3 = fabs(sum_24);
-    const double exact_ratio_7 = td_fast_div(tau_3, roughness_14);
-    const double weight_7 = 1.0 + exact_ratio_7 * exact_ratio_7;
-    const double sum_25 = 2.0 * rise_15;
-    const double sum_26 = sum_25 - 0.5 * rise_16;
-    const double rise_19 = weight_7 * sum_26;
-    const double bend_17 = rise_18 + rise_15;
-    const double roughness_17 = 9.99999993922529e-09 + 0.75 * bend_17 * bend_17;
-    const double sum_27 = -rise_18;
-    const double bend_18 = sum_27 + rise_15;
-    const double roughness_18 = roughness_17 + 3.25 * bend_18 * bend_18;
-    const double exact_ratio_8 = td_fast_div(tau_3, roughness_18);
-    const double weight_8 = 1.0 + exact_ratio_8 * exact_ratio_8;
-    const double sum_28 = rise_18 + sum_25;
-    const double rise_20 = weight_8 * sum_28;
-    const double weighted_rise_5 = rise_19 + rise_20;
-    const double exact_ratio_9 = td_fast_div(tau_3, roughness_16);
-    const double weight_9 = 1.0 + exact_ratio_9 * exact_ratio_9;
-    const double sum_29 = -0.3333333333333333 * rise_17;
-    const double sum_30 = sum_29 + 0.8333333333333334 * rise_18;
-    const double rise_21 = weight_9 * sum_30;
-    const double weighted_rise_6 = weighted_rise_5 + rise_21;
-    const double weights_7 = 3.0 * weight_7;
-    const double weights_8 = weights_7 + 6.0 * weight_8;
-    const double weights_9 = weights_8 + weight_9;
-    const double flux_z_inner = w[s] * (upwind_value_12 + td_fast_div(weighted_rise_6, weights_9));
-    const double roughness_19 = 9.99999993922529e-09 + rise_15 * rise_15;
-    const double roughness_20 = 9.99999993922529e-09 + rise_18 * rise_18;
-    const double sum_31 = roughness_19 - roughness_20;
-    const double tau_4 = fabs(sum_31);
-    const double exact_ratio_10 = td_fast_div(tau_4, roughness_19);
-    const double weight_10 = 1.0 + exact_ratio_10 * exact_ratio_10;
-    const double rise_22 = weight_10 * rise_15;
-    const double exact_ratio_11 = td_fast_div(tau_4, roughness_20);
-    const double weight_11 = 1.0 + exact_ratio_11 * exact_ratio_11;
-    const double sum_32 = 0.5 * rise_18;
-    const double rise_23 = weight_11 * sum_32;
-    const double weighted_rise_7 = rise_22 + rise_23;
-    const double weights_10 = 2.0 * weight_10;
-    const double weights_11 = weights_10 + weight_11;
-    const double flux_z_bottom = w[s] * (upwind_value_12 + td_fast_div(weighted_rise_7, weights_11));
-    const double flux_z_bottom_2 = w[s] * ((c_m1[s] + c[s]) * 0.5);
-    const double flux_z = k == 0 || k == nz ? 0.0 : k == 1 || k == nz - 1 ? flux_z_bottom_2
-        : k == 2 || k == nz - 2 ? flux_z_bottom : flux_z_inner;
-    const double div_flux_z = (flux_z_p1 - flux_z) * inv_dz_c[s];
-    const double G = G_part[s] - div_flux_y - div_flux_z;
-    G_line.store_if(tile.owns(s), i, j, k, G);
-  }
+    // Keep what later steps need.
+    double G_part[2], upwind_value_p1[2], upwind_value_p1_2[2], rise_p1[2], sum_p1[2];
+    bool is_forward_p1[2];
+    TD_EACH_SLOT(s) {
+      const double flux_x_ip1 = flux_x_sheet[tile.beside(s, 1, 0)];
+      const double div_flux_x = (flux_x_ip1 - flux_x[s]) * args.inv_dx;
+      const double flux_y_jp1 = flux_y_sheet[tile.beside(s, 0, 1)];
+      const double div_flux_y = (flux_y_jp1 - flux_y[s]) * args.inv_dy;
+      G_part[s] = -div_flux_x - div_flux_y;
+      is_forward_p1[s] = w_p1[s] > 0.0;
+      upwind_value_p1[s] = is_forward_p1[s] ? c_p1[s] : c[s];
+      upwind_value_p1_2[s] = is_forward_p1[s] ? c[s] : c_p1[s];
+      rise_p1[s] = upwind_value_p1[s] - upwind_value_p1_2[s];
+      sum_p1[s] = 3.0 * rise_p1[s];
+    }
+
+    // Issue the loads together.
+    double c_m1[2], c_m2[2], c_p3[2], inv_dz_c[2];
+    TD_EACH_SLOT(s) {
+      const auto i = tile.column;
+      const int j = tile.row(s), k = tile.level(s);
+      c_m1[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), td_nearest(k - 1, nz - 1));
+      c_m2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), td_nearest(k - 2, nz - 1));
+      c_p3[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 3, nz - 1));
+      inv_dz_c[s] = args.inv_dz_c(td_nearest(k, nz - 1));
+    }
+
+    // Share flux_z_p1 with the slots beside and above.
+    double flux_z_p1[2];
+    TD_EACH_SLOT(s) {
+      const int k = tile.level(s), t = tile.place(s, 1);
+      const double upwind_value_p1_3 = is_forward_p1[s] ? c_p2[s] : c_m1[s];
+      const double rise_p1_2 = upwind_value_p1_3 - upwind_value_p1[s];
+      const double bend_p1 = sum_p1[s] - rise_p1_2;
+      const double roughness_p1 = 1.3333333252300387e-08 + bend_p1 * bend_p1;
+      const double sum_p1_2 = -rise_p1[s];
+      const double bend_p1_2 = sum_p1_2 + rise_p1_2;
+      const double roughness_p1_2 = roughness_p1 + 4.333333333333333 * bend_p1_2 * bend_p1_2;
+      const double upwind_value_p1_4 = is_forward_p1[s] ? c_m1[s] : c_p2[s];
+      const double upwind_value_p1_5 = is_forward_p1[s] ? c_m2[s] : c_p3[s];
+      const double rise_p1_3 = upwind_value_p1_4 - upwind_value_p1_5;
+      const double sum_p1_3 = -rise_p1_3;
+      const double rise_p1_4 = upwind_value_p1_2[s] - upwind_value_p1_4;
+      const double bend_p1_3 = sum_p1_3 + 3.0 * rise_p1_4;
+      const double roughness_p1_3 = 1.3333333252300387e-08 + bend_p1_3 * bend_p1_3;
+      const double bend_p1_4 = sum_p1_3 + rise_p1_4;
+      const double roughness_p1_4 = roughness_p1_3 + 4.333333333333333 * bend_p1_4 * bend_p1_4;
+      const double sum_p1_4 = roughness_p1_2 - roughness_p1_4;
+      const double tau_p1 = fabs(sum_p1_4);
+      const double exact_ratio_p1 = td_fast_div(tau_p1, roughness_p1_2);
+      const double weight_p1 = 1.0 + exact_ratio_p1 * exact_ratio_p1;
+      const double sum_p1_5 = 2.0 * rise_p1[s];
+      const double sum_p1_6 = sum_p1_5 - 0.5 * rise_p1_2;
+      const double rise_p1_5 = weight_p1 * sum_p1_6;
+      const double bend_p1_5 = rise_p1_4 + rise_p1[s];
+      const double roughness_p1_5 = 1.3333333252300387e-08 + bend_p1_5 * bend_p1_5;
+      const double sum_p1_7 = -rise_p1_4;
+      const double bend_p1_6 = sum_p1_7 + rise_p1[s];
+      const double roughness_p1_6 = roughness_p1_5 + 4.333333333333333 * bend_p1_6 * bend_p1_6;
+      const double exact_ratio_p1_2 = td_fast_div(tau_p1, roughness_p1_6);
+      const double weight_p1_2 = 1.0 + exact_ratio_p1_2 * exact_ratio_p1_2;
+      const double sum_p1_8 = rise_p1_4 + sum_p1_5;
+      const double rise_p1_6 = weight_p1_2 * sum_p1_8;
+      const double weighted_rise_p1 = rise_p1_5 + rise_p1_6;
+      const double exact_ratio_p1_3 = td_fast_div(tau_p1, roughness_p1_4);
+      const double weight_p1_3 = 1.0 + exact_ratio_p1_3 * exact_ratio_p1_3;
+      const double sum_p1_9 = -0.3333333333333333 * rise_p1_3;
+      const double sum_p1_10 = sum_p1_9 + 0.8333333333333334 * rise_p1_4;
+      const double rise_p1_7 = weight_p1_3 * sum_p1_10;
+      const double weighted_rise_p1_2 = weighted_rise_p1 + rise_p1_7;
+      const double weights_p1 = 3.0 * weight_p1;
+      const double weights_p1_2 = weights_p1 + 6.0 * weight_p1_2;
+      const double weights_p1_3 = weights_p1_2 + weight_p1_3;
+      const double flux_z_p1_inner = w_p1[s] * (upwind_value_p1_2[s] + td_fast_div(weighted_rise_p1_2, weights_p1_3));
+      flux_z_p1[s] = flux_z_p1_inner;
+      if (k <= 1 || k >= nz - 3) {
+        const double roughness_p1_7 = 9.99999993922529e-09 + rise_p1[s] * rise_p1[s];
+        const double roughness_p1_8 = 9.99999993922529e-09 + rise_p1_4 * rise_p1_4;
+        const double sum_p1_11 = roughness_p1_7 - roughness_p1_8;
+        const double tau_p1_2 = fabs(sum_p1_11);
+        const double exact_ratio_p1_4 = td_fast_div(tau_p1_2, roughness_p1_7);
+        const double weight_p1_4 = 1.0 + exact_ratio_p1_4 * exact_ratio_p1_4;
+        const double rise_p1_8 = weight_p1_4 * rise_p1[s];
+        const double exact_ratio_p1_5 = td_fast_div(tau_p1_2, roughness_p1_8);
+        const double weight_p1_5 = 1.0 + exact_ratio_p1_5 * exact_ratio_p1_5;
+        const double sum_p1_12 = 0.5 * rise_p1_4;
+        const double rise_p1_9 = weight_p1_5 * sum_p1_12;
+        const double weighted_rise_p1_3 = rise_p1_8 + rise_p1_9;
+        const double weights_p1_4 = 2.0 * weight_p1_4;
+        const double weights_p1_5 = weights_p1_4 + weight_p1_5;
+        const double flux_z_p1_bottom = w_p1[s]
+            * (upwind_value_p1_2[s] + td_fast_div(weighted_rise_p1_3, weights_p1_5));
+        const double flux_z_p1_bottom_2 = w_p1[s] * ((c[s] + c_p1[s]) * 0.5);
+        flux_z_p1[s] = k == -1 || k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? flux_z_p1_bottom_2
+            : k == 1 || k == nz - 3 ? flux_z_p1_bottom : flux_z_p1_inner;
+      }
+      flux_z_window[s][t] = flux_z_p1[s];
+    }
+
+    // Store G.
+    TD_EACH_SLOT(s) {
+      const auto i = tile.column;
+      const int j = tile.row(s), k = tile.level(s), t = tile.place(s, 1);
+      const double flux_z = flux_z_window[s][t - 1];
+      const double div_flux_z = (flux_z_p1[s] - flux_z) * inv_dz_c[s];
+      const double G = G_part[s] - div_flux_z;
+      args.G.store_if(tile.owns(s), i, j, k, G);
+    }
+
+    tile.slide(flux_z_window);
+  } while (tile.climb());
 }
 
 td_status weno_advection(const td_grid *grid, const weno_advection_args *args, td_stream stream) {
@@ -430,9 +298,7 @@ td_status weno_advection(const td_grid *grid, const weno_advection_args *args, t
       {call, args->w},
       {call, args->G},
   };
-  return call.widest >= 2 ? weno_advection_tile<true>::launch(weno_advection_info, weno_advection_kernel<true>, call,
-      params, stream) : weno_advection_tile<false>::launch(weno_advection_info, weno_advection_kernel<false>, call,
-      params, stream);
+  return weno_advection_tile::launch(weno_advection_info, weno_advection_kernel, call, params, stream);
 }
 
 static td_status weno_advection_call(const td_grid *td_on, const void *td_with, td_stream td_in) {

@@ -173,49 +173,11 @@ static void declare_storage(struct body *body, int value_count) {
   }
 }
 
-// What a step's statements need away from some walls, and the indices at which those walls have pieces.
-struct inner {
-  unsigned axes;     // of the walls
-  struct map needed; // by name
-  struct strings walls[AXIS_COUNT];
-};
-
-static void note_wall_test(struct inner *inner, const struct value *test) {
-  struct arena *arena = inner->needed.arena;
-  for (int n = 0; n < test->arg_count; n++)
-    note_wall_test(inner, test->args[n]);
+static const char *wall_index(struct arena *arena, const struct value *test) {
   const int offset = test->bound.offset;
-  const char *index = !test->bound.from_cells
-                          ? arena_printf(arena, "%d", offset)
-                          : arena_printf(arena, offset ? "tile.n%c %c %d" : "tile.n%c", axis_letter(test->axis),
-                                         offset < 0 ? '-' : '+', abs(offset));
-  if (test->kind == VALUE_PLACE && !has_string(inner->walls[test->axis], index))
-    PUSH(arena, &inner->walls[test->axis], index);
-}
-
-static void note_operands(struct inner *inner, const struct value *value) {
-  const bool skips = is_wall_choice(value, inner->axes);
-  if (skips)
-    note_wall_test(inner, value->args[0]);
-  for (int n = skips ? 2 : 0; n < value->arg_count; n++) {
-    if (value->args[n]->name)
-      *map_at_name(&inner->needed, value->args[n]->name) = value->args[n];
-    else
-      note_operands(inner, value->args[n]);
-  }
-}
-
-static bool is_needed(const struct inner *inner, const struct value *statement) {
-  return statement->kind == VALUE_PUT || statement->kind == VALUE_STORE || is_carried(statement) ||
-         map_find_name(&inner->needed, statement->name);
-}
-
-static struct inner find_inner(struct arena *arena, struct values statements, unsigned axes) {
-  struct inner inner = {.axes = axes, .needed.arena = arena};
-  for (int n = statements.count - 1; n >= 0; n--)
-    if (is_needed(&inner, statements.items[n]))
-      note_operands(&inner, statements.items[n]);
-  return inner;
+  return !test->bound.from_cells ? arena_printf(arena, "%d", offset)
+                                 : arena_printf(arena, offset ? "tile.n%c %c %d" : "tile.n%c", axis_letter(test->axis),
+                                                offset < 0 ? '-' : '+', abs(offset));
 }
 
 // The index of a strip's first slot.
@@ -264,18 +226,19 @@ static void print_loop(struct body *body, struct values statements, unsigned axe
 // Most slots skip both the pieces and the choices between them. Those at the strip's own walls are then done again, one
 // by one. A strip that lies along another wall has a loop of its own.
 static void print_step(struct body *body, struct values statements) {
-  const unsigned all = (1U << AXIS_COUNT) - 1, own = 1U << line_axis(body->kernel);
+  const unsigned all = ALL_AXES, own = 1U << line_axis(body->kernel);
   const struct inner inner = find_inner(body->arena, statements, all),
                      whole = find_inner(body->arena, statements, all & ~own);
   struct text at_wall = {.arena = body->arena}, walls = {.arena = body->arena};
   FOR_EACH_AXIS (axis) {
-    const struct strings indices = (1U << axis == own ? inner : whole).walls[axis];
+    const struct values indices = (1U << axis == own ? inner : whole).walls[axis];
     for (int n = 0; n < indices.count; n++)
       if (1U << axis == own)
-        text_add_item(&walls, ", ", indices.items[n]);
+        text_add_item(&walls, ", ", wall_index(body->arena, indices.items[n]));
       else
-        text_add_item(&at_wall, " || ",
-                      arena_printf(body->arena, "%s == %s", first_index(body, axis), indices.items[n]));
+        text_add_item(
+            &at_wall, " || ",
+            arena_printf(body->arena, "%s == %s", first_index(body, axis), wall_index(body->arena, indices.items[n])));
   }
   text_add(&body->steps, "\n");
   add_comment(&body->steps, IN_STRIP, describe_step(body->arena, body->kernel, statements));

@@ -16,6 +16,11 @@ struct body {
 
 static void add_line(struct body *body, const char *code) { add_code(&body->out, body->indent, code); }
 
+// Whether a thread's slots are in several rows.
+static bool has_rows(const struct body *body) {
+  return body->kernel->plan.schedule == SCHEDULE_BOX || body->kernel->plan.schedule == SCHEDULE_SHEET;
+}
+
 static void begin_paragraph(struct body *body, const char *comment) {
   text_add(&body->out, ends_with(text_string(&body->out), "{\n") ? "" : "\n");
   add_comment(&body->out, body->indent, comment);
@@ -32,14 +37,22 @@ static void declare_buffer(struct body *body, const struct value *buffer) {
   const struct compiled *kernel = body->kernel;
   const char *real = real_type(kernel);
   const int margin = kernel->program.demands.margin;
-  if (kernel->plan.marches) {
-    text_printf(&body->before, "  %s %s[%d] = {};\n", real, buffer->name, margin + kernel->plan.slots);
+  if (kernel->plan.marches && !buffer->in_sheet) {
+    if (kernel->plan.schedule == SCHEDULE_SHEET)
+      text_printf(&body->before, "  %s %s[%d][%d] = {};\n", real, buffer->name, kernel->plan.slots, margin + 1);
+    else
+      text_printf(&body->before, "  %s %s[%d] = {};\n", real, buffer->name, margin + kernel->plan.slots);
     text_printf(&body->slides, "    tile.slide(%s);\n", buffer->name);
     return;
   }
   const struct value **occupant = &body->occupants[buffer->storage];
   if (kernel->plan.owns_columns)
     add_line(body, arena_printf(body->arena, "%s *const %s = tile.buffer(%d);", real, buffer->name, buffer->storage));
+  else if (buffer->in_sheet && *occupant)
+    text_printf(&body->before, "  auto &%s = %s; // which is no longer read by then\n", buffer->name,
+                (*occupant)->name);
+  else if (buffer->in_sheet)
+    text_printf(&body->before, "  __shared__ %s %s[%s_tile::size];\n", real, buffer->name, kernel->name);
   else if (*occupant)
     text_printf(&body->out, "  %s *const %s = %s; // which is no longer read\n", real, buffer->name, (*occupant)->name);
   else
@@ -77,10 +90,10 @@ static void print_store(struct body *body, const struct value *store, struct tex
   struct printer *printer = &body->printer;
   const char *member = member_identifier(body->arena, store->field);
   const bool is_box = body->kernel->plan.schedule == SCHEDULE_BOX;
-  const char *owns = is_staged_store(store)                      ? "owns"
-                     : store->rank == RANK_COLUMN                ? "tile.leads"
-                     : body->kernel->plan.owns_columns || is_box ? "tile.owns(s)"
-                                                                 : "tile.owns[s]";
+  const char *owns = is_staged_store(store)                              ? "owns"
+                     : store->rank == RANK_COLUMN                        ? "tile.leads"
+                     : body->kernel->plan.owns_columns || has_rows(body) ? "tile.owns(s)"
+                                                                         : "tile.owns[s]";
   if (store->total) {
     text_printf(&printer->text, "%s.add_if(args.%s, %s", store->name, member, owns);
     text_printf(&body->after, "  %s.hand_in(args.%s);\n", store->name, member);
@@ -141,21 +154,71 @@ static void end_loop(struct body *body, const char *heading, struct text inside,
   if (starts_with(heading, "tile.in_memory_order")) { // whose parameters they are
     definitions[AXIS_Z] = definitions[MENTIONS_PLACE] = NULL;
     body->printer.mentioned &= ~(1U << across);
-  } else if (kernel->plan.schedule == SCHEDULE_BOX) {
+  } else if (has_rows(body)) {
     definitions[row_axis(&kernel->options)] = index_from(body->arena, row_axis(&kernel->options), "tile.row(s)");
   } else if (!kernel->plan.owns_columns) {
     definitions[across] = kernel->plan.marches ? NULL : index_from(body->arena, across, "tile.column[s]");
     definitions[AXIS_Z] = "k = tile.k[s]";
-    definitions[MENTIONS_PLACE] = arena_printf(body->arena, "t = tile.place(s, %d)", kernel->program.demands.margin);
   }
+  if (!kernel->plan.owns_columns)
+    definitions[MENTIONS_PLACE] = arena_printf(body->arena, "t = tile.place(s, %d)", kernel->program.demands.margin);
   add_line(body, heading);
-  if (kernel->plan.schedule == SCHEDULE_BOX && (body->printer.mentioned & 1U << across))
+  if (has_rows(body) && (body->printer.mentioned & 1U << across))
     text_printf(&body->out, "%*sconst auto %s;\n", body->indent + INDENT, "",
-                index_from(body->arena, across, "tile.column(s)"));
+                index_from(body->arena, across, kernel->plan.marches ? "tile.column" : "tile.column(s)"));
   declare_mentioned(&body->out, body->indent + INDENT, body->printer.mentioned, definitions);
-  body->printer.mentioned &= kernel->plan.schedule == SCHEDULE_BOX ? ~3U : definitions[across] ? ~(1U << across) : ~0U;
+  body->printer.mentioned &= has_rows(body) ? ~3U : definitions[across] ? ~(1U << across) : ~0U;
   text_add(&body->out, text_string(&inside));
   add_line(body, ending);
+}
+
+// Of the tests for each side's pieces, those that lie deepest in the domain.
+static void find_deepest(const struct value *test, const struct value *deepest[2]) {
+  for (int n = 0; n < test->arg_count; n++)
+    find_deepest(test->args[n], deepest);
+  const bool is_high = test->bound.from_cells;
+  if (test->kind == VALUE_PLACE &&
+      (!deepest[is_high] || (test->bound.offset < deepest[is_high]->bound.offset) == is_high))
+    deepest[is_high] = test;
+}
+
+// The choice starts as what its pieces replace. Only a slot near a wall goes on to compute them.
+static void print_wall_branch(struct body *body, const struct value *choice, struct values pieces, struct text *out,
+                              int indent) {
+  struct printer *printer = &body->printer;
+  const struct value *inner = choice, *deepest[2] = {0};
+  struct text tests = {.arena = body->arena};
+  for (; inner == choice || is_further_choice(inner, choice); inner = inner->args[2])
+    find_deepest(inner->args[0], deepest);
+  for (enum side side = SIDE_LOW; side <= SIDE_HIGH; side++) {
+    if (!deepest[side])
+      continue;
+    struct value is_near = *deepest[side];
+    is_near.op = side == SIDE_LOW ? OP_LE : OP_GE;
+    print_place_test(printer, &is_near);
+    text_add_item(&tests, " || ", printed(body));
+  }
+  if (!is_carried(choice))
+    text_printf(&printer->text, "%s ", real_type(body->kernel));
+  print_assignment(printer, choice, inner, out, indent);
+  add_code(out, indent, arena_printf(body->arena, "if (%s) {", tests.bytes));
+  print_statements(body, pieces, out, indent + INDENT);
+  print_operand(printer, choice, BINDS_CALL);
+  text_add(&printer->text, " = ");
+  print_definition(printer, choice);
+  end_statement(printer, out, indent + INDENT);
+  add_code(out, indent, "}");
+}
+
+// The threads of a warp that climbs are at one level, so few warps meet a wall.
+static void print_climbing(struct body *body, struct values statements, struct text *out, int indent) {
+  const struct branches branches = find_branches(body->arena, statements);
+  for (int n = 0; n < statements.count; n++) {
+    if (branches.pieces[n].count)
+      print_wall_branch(body, statements.items[n], branches.pieces[n], out, indent);
+    else if (!branches.is_piece[n])
+      print_statements(body, (struct values){&statements.items[n], 1, 1}, out, indent);
+  }
 }
 
 static void print_section(struct body *body, struct values step, enum section section) {
@@ -169,7 +232,7 @@ static void print_section(struct body *body, struct values step, enum section se
     return;
   }
   struct text inside = begin_loop(body);
-  print_statements(body, statements, &inside, body->indent + INDENT);
+  (body->kernel->plan.marches ? print_climbing : print_statements)(body, statements, &inside, body->indent + INDENT);
   if (section == SECTION_SLOTS) {
     end_loop(body, "TD_EACH_SLOT(s) {", inside, "}");
     return;
@@ -180,6 +243,36 @@ static void print_section(struct body *body, struct values step, enum section se
            arena_printf(body->arena, "tile.in_memory_order([&](int%s, int k, int t, bool%s) {", column,
                         section == SECTION_FETCHES ? "" : " owns"),
            inside, "});");
+}
+
+// A sheet has too few threads to hide the wait for memory, so each level asks for the next one's new points.
+static void print_prefetches(struct body *body) {
+  const struct values values = body->kernel->program.values;
+  struct map places = {.arena = body->arena};
+  LIST(struct value *) highest = {0};
+  for (int n = 0; n < values.count; n++) {
+    const struct value *load = values.items[n];
+    if (load->kind != VALUE_LOAD || strchr(load->location.on, '-') || load->offset.anchor)
+      continue;
+    struct value **next = (struct value **)map_at_name(&places, load->field);
+    if (!*next) {
+      *next = arena_copy(body->arena, load, sizeof *load);
+      PUSH(body->arena, &highest, *next);
+    }
+    (*next)->offset =
+        (struct offset){{0, 0, max_int((*next)->offset.by[AXIS_Z], load->offset.by[AXIS_Z] + 1)}, ANCHOR_SLOT};
+  }
+  struct text inside = begin_loop(body);
+  for (int n = 0; n < highest.count; n++) {
+    text_printf(&body->printer.text, "args.%s.prefetch(", member_identifier(body->arena, highest.items[n]->field));
+    print_indices(&body->printer, highest.items[n]);
+    text_add(&body->printer.text, ")");
+    end_statement(&body->printer, &inside, body->indent + INDENT);
+  }
+  if (!inside.length)
+    return;
+  begin_paragraph(body, "Ask for the next level. Neighbouring threads ask for different rows.");
+  end_loop(body, "TD_SOME_SLOT(s) {", inside, "}");
 }
 
 static void print_collective(struct body *body, struct value *value) {
@@ -295,7 +388,10 @@ const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel) {
                       .occupants = NEW(arena, const struct value *, kernel->program.demands.storages)};
   print_statements(&body, kernel->program.steps.items[0].statements, &body.before, INDENT);
   text_add(&body.out, plan->marches ? "\n  do {\n" : "");
+  if (plan->schedule == SCHEDULE_SHEET)
+    print_prefetches(&body);
   print_steps(&body, kernel->program.steps);
+
   if (plan->marches)
     text_printf(&body.out, "%s%s  } while (tile.climb());\n", body.slides.length ? "\n" : "",
                 text_string(&body.slides));
@@ -309,7 +405,7 @@ const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel) {
   text_printf(&whole, "  %s%s_tile%s tile(args.td_domain);\n", plan->marches || plan->owns_columns ? "" : "const ",
               kernel->name,
               plan->owns_columns               ? "<OnChip>"
-              : plan->schedule == SCHEDULE_BOX ? "<Wide>"
+              : plan->schedule == SCHEDULE_BOX ? "<Width>"
                                                : "");
   declare_mentioned(&whole, INDENT, body.mentioned | body.printer.mentioned, definitions);
   text_printf(&whole, "%s%s%s", text_string(&body.before), text_string(&body.out), text_string(&body.after));

@@ -64,6 +64,32 @@ void print_element(struct printer *printer, const struct value *value);
 // The slot's own element, unless there is a get.
 void print_buffer_element(struct printer *printer, const struct value *buffer, const struct value *get);
 
+// inner.c
+
+enum { ALL_AXES = (1 << AXIS_COUNT) - 1 };
+
+struct inner {
+  unsigned axes;                   // of the walls, as bits
+  struct map needed;               // by name
+  struct values walls[AXIS_COUNT]; // the tests for the indices that have pieces
+};
+
+struct inner find_inner(struct arena *arena, struct values statements, unsigned axes);
+bool is_needed(const struct inner *inner, const struct value *statement);
+
+// Costly statements that only the pieces of one choice need. Both arrays are by place among the statements.
+struct branches {
+  struct values *pieces; // of a choice
+  bool *is_piece;
+};
+
+struct branches find_branches(struct arena *arena, struct values statements);
+
+// Whether the value goes on with a choice, for other indices of the same axis.
+static inline bool is_further_choice(const struct value *value, const struct value *choice) {
+  return !value->name && is_wall_choice(value, 1U << choice->args[0]->axis);
+}
+
 // statements.c
 
 // The parts of a step, in the order in which they run.

@@ -42,8 +42,10 @@ static struct risk risk_of(const struct printer *printer, enum axis axis, int be
   const bool is_box = plan->schedule == SCHEDULE_BOX,
              has_faces = kernel->interface.domain.on[axis] == 'f' && !kernel->graph.periodic[axis];
   if (axis != AXIS_Z) {
-    const bool runs_past_end = is_box || (is_c(printer) && !plan->owns_columns && axis == line_axis(kernel));
-    return (struct risk){by < -before, runs_past_end || by + has_faces > after};
+    const bool runs_past_end = is_box || plan->schedule == SCHEDULE_SHEET ||
+                               (is_c(printer) && !plan->owns_columns && axis == line_axis(kernel));
+    return (struct risk){by + before < kernel->program.demands.beside[axis][SIDE_LOW],
+                         runs_past_end || by + has_faces > after};
   }
   if (offset.anchor == ANCHOR_BOTTOM)
     return (struct risk){by < -before, by >= least + after};
@@ -64,7 +66,8 @@ static void print_index_within(struct printer *printer, enum axis axis, char let
     print_index(printer, axis, offset);
     return;
   }
-  if (periodic && printer->kernel->plan.schedule == SCHEDULE_BOX) {
+  const struct plan *plan = &printer->kernel->plan;
+  if (periodic && (plan->schedule == SCHEDULE_BOX || (plan->marches && axis != AXIS_Z && !is_c(printer)))) {
     text_printf(&printer->text, "tile.d.%c.wrap(", axis_letter(axis));
     print_index(printer, axis, offset);
     text_add(&printer->text, ")");
@@ -160,11 +163,14 @@ void print_buffer_element(struct printer *printer, const struct value *buffer, c
   const int by = get ? get->offset.by[AXIS_Z] : 0;
   const bool is_near = !get || is_read_by_margin(kernel, get);
   text_printf(out, "%s[", buffer->name);
-  if (is_c(printer) && kernel->plan.marches) {
+  if (buffer->in_sheet) {
+    text_printf(out, "tile.beside(s, %d, %d)", get ? get->offset.by[column_axis(&kernel->options)] : 0,
+                get ? get->offset.by[row_axis(&kernel->options)] : 0);
+  } else if (is_c(printer) && kernel->plan.marches) {
     text_printf(out, "%d][s", -by);
   } else if (is_near && !(is_c(printer) && kernel->plan.owns_columns && by)) {
     printer->mentioned |= 1U << MENTIONS_PLACE;
-    print_sum(printer, is_c(printer) ? "s" : "t", by);
+    print_sum(printer, is_c(printer) ? "s" : kernel->plan.schedule == SCHEDULE_SHEET ? "s][t" : "t", by);
   } else {
     text_add(out, is_c(printer) ? "td_place(&tile, lane, " : "tile.place_of(");
     if (is_near)

@@ -110,11 +110,17 @@ static const char *cuda_shape(struct arena *arena, const struct compiled *kernel
   if (plan->schedule == SCHEDULE_BOX)
     return arena_printf(
         arena,
-        "td::box<Wide, td::%s, /*threads*/ %d, /*points*/ %d, %d, %d,\n    /*spread*/ %d, /*planes*/ %d, sizeof(%s)>",
+        "td::box<Width, td::%s, /*threads*/ %d, /*points*/ %d, %d, %d,\n    /*spread*/ %d, /*planes*/ %d, sizeof(%s)>",
         plan->order[0] == AXIS_Z   ? "level_column_row"
         : plan->order[1] == AXIS_Z ? "column_level_row"
                                    : "column_row_level",
         plan->threads, plan->box[0], plan->box[1], plan->box[2], plan->spread, plan->planes, real_type(kernel));
+  const int *across = program->demands.beside[column_axis(&kernel->options)],
+            *along = program->demands.beside[row_axis(&kernel->options)];
+  if (plan->schedule == SCHEDULE_SHEET)
+    return arena_printf(
+        arena, "td::sheet<%s, /*below*/ %d, /*width*/ %d,\n    /*edge columns*/ %d, %d, /*edge rows*/ %d, %d>", shape,
+        program->below, plan->width, across[SIDE_LOW], across[SIDE_HIGH], along[SIDE_LOW], along[SIDE_HIGH]);
   if (plan->marches)
     return arena_printf(arena, "td::march<%s, /*below*/ %d>", shape, program->below);
   if (!plan->owns_columns)
@@ -154,23 +160,29 @@ static const char *launch_call(struct arena *arena, const struct compiled *kerne
                         "%s_tile<true>::launch(%s_info, %s_kernel<true>, %s_kernel<false>, call, params, stream)", name,
                         name, name, name);
   if (kernel->plan.schedule == SCHEDULE_BOX) {
-    const char *format = "%s_tile<%s>::launch(%s_info, %s_kernel<%s>, call, params, stream)";
-    const char *narrow = arena_printf(arena, format, name, "false", name, name, "false");
-    return kernel->plan.box[0] == 1
-               ? narrow
-               : arena_printf(arena, "call.widest >= %d ? %s : %s", kernel->plan.box[0],
-                              arena_printf(arena, format, name, "true", name, name, "true"), narrow);
+    struct text choice = {.arena = arena};
+    for (int width = kernel->plan.box[0]; width > 0; width /= 2) {
+      text_printf(&choice, width > 1 ? "call.widest >= %d ? " : "", width);
+      text_printf(&choice, "%s_tile<%d>::launch(%s_info, %s_kernel<%d>, call, params, stream)%s", name, width, name,
+                  name, width, width > 1 ? " : " : "");
+    }
+    return choice.bytes;
   }
   return arena_printf(arena, "%s_tile::launch(%s_info, %s_kernel, call, params, stream)", name, name, name);
 }
 
+// A narrower box does better without a least number of blocks.
+static const char *launch_bounds(struct arena *arena, const struct plan *plan) {
+  if (plan->schedule == SCHEDULE_BOX && plan->least_blocks)
+    return arena_printf(arena, "%d, Width == %d ? %d : 0", plan->threads, plan->box[0], plan->least_blocks);
+  return arena_printf(arena, plan->least_blocks ? "%d, %d" : "%d", plan->threads, plan->least_blocks);
+}
+
 struct launcher describe_launcher(struct arena *arena, const struct compiled *kernel, struct scratch_use use) {
   const struct plan *plan = &kernel->plan;
-  // A march has no barrier to hold its loads together. Unless it is told that one block to a multiprocessor will do,
-  // the assembler saves registers by issuing them one by one.
   struct launcher launcher = {.shape =
                                   kernel->options.for_cpu ? c_shape(arena, kernel, use) : cuda_shape(arena, kernel),
-                              .bounds = arena_printf(arena, "%d%s", plan->threads, plan->marches ? ", 1" : ""),
+                              .bounds = launch_bounds(arena, plan),
                               .before = "",
                               .launch = launch_call(arena, kernel)};
   list_parameters(arena, kernel, &launcher);

@@ -25,6 +25,10 @@ static const char *describe_kernel(struct arena *arena, const struct compiled *k
     add_comment(
         &out, 0,
         arena_printf(arena, "Box schedule, with %d points to a thread: %s.", kernel->plan.slots, kernel->plan.reason));
+  else if (kernel->plan.schedule == SCHEDULE_SHEET)
+    add_comment(&out, 0,
+                arena_printf(arena, "Sheet schedule, with %d buffer%s and windows: %s.", buffers, plural(buffers),
+                             kernel->plan.reason));
   else if (kernel->plan.owns_columns)
     add_comment(
         &out, 0,
@@ -63,7 +67,7 @@ static void add_launch(struct text *out, const struct compiled *kernel) {
                                : is_box ? "td::box_domain"
                                         : arena_printf(arena, "%s_tile::domain", kernel->name)},
                     {"template", columns  ? "template <bool OnChip>\n"
-                                 : is_box ? "template <bool Wide>\n"
+                                 : is_box ? "template <int Width>\n"
                                           : ""},
                     {"tile", columns ? "chunk" : "tile"},
                     {"shape", launcher.shape},

@@ -49,7 +49,8 @@ struct values block_statements(struct arena *arena, const struct block *block) {
 }
 
 const char *describe_step(struct arena *arena, const struct compiled *kernel, struct values statements) {
-  const char *readers = kernel->plan.marches ? "the slots above"
+  const char *readers = kernel->plan.schedule == SCHEDULE_SHEET ? "the slots beside and above"
+                        : kernel->plan.marches                  ? "the slots above"
                         : kernel->plan.owns_columns
                             ? (kernel->options.for_cpu ? "later steps" : "the rest of the block")
                             : "the neighbouring slots";

@@ -180,7 +180,9 @@ static struct size awkward_for_tile(const struct compiled *kernel, int n) {
 static struct size awkward_for_march(const struct compiled *kernel, int n) {
   const int least = kernel->walls.least_cells[AXIS_Z], slots = kernel->plan.slots;
   const int threads = kernel->plan.threads * (kernel->options.for_cpu ? slots : 1); // the columns of a block or a line
-  const int stretch = 32 + 8 * kernel->program.below;                               // the shortest that td::march cuts
+  // The shortest that the launch cuts.
+  const int stretch =
+      kernel->plan.schedule == SCHEDULE_SHEET ? 8 + 4 * kernel->program.below : 32 + 8 * kernel->program.below;
   const struct size sizes[AWKWARD_SIZES] = {
       {1, 1, least},
       {threads - 1, 1, least}, // a row ends just inside a block, with it, or just beyond
@@ -240,7 +242,8 @@ static bool verify_awkward_sizes(struct context *context, const struct loaded *l
     cells[column_axis(&kernel->options)] = size.columns;
     cells[row_axis(&kernel->options)] = size.rows;
     const bool is_horizontal = kernel->interface.is_shifted[AXIS_X] || kernel->interface.is_shifted[AXIS_Y];
-    if (launch->plan.schedule == SCHEDULE_BOX || (is_horizontal && n % 2))
+    if (launch->plan.schedule == SCHEDULE_BOX || (launch->plan.schedule == SCHEDULE_SHEET && n < 9) ||
+        (is_horizontal && n % 2))
       awkward_for_three_axes(kernel, n, cells);
     FOR_EACH_AXIS (axis) {
       cells[axis] = cells[axis] < kernel->walls.least_cells[axis] ? kernel->walls.least_cells[axis] : cells[axis];

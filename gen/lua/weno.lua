@@ -43,11 +43,12 @@ local function reconstruct(K, upwind)
     local rise = upwind(cell + 1) - upwind(cell)
     rises[#rises + 1] = rise
   end
+  local unit = derived[K][1].squares[1].weight -- only ratios of roughness matter, and this saves products
   for r, candidate in ipairs(derived[K]) do
-    local roughness = EPSILON -- which cancels in tau
+    local roughness = EPSILON / unit -- which cancels in tau
     for _, square in ipairs(candidate.squares) do
       local bend = combine(square.form, rises, K - r)
-      roughness = roughness + square.weight * bend * bend
+      roughness = roughness + square.weight / unit * bend * bend
     end
     roughnesses[r], tau_factors[r] = roughness, candidate.tau
   end

@@ -61,7 +61,7 @@ static void note_grid_use(const struct graph *graph, const struct node *node, st
     if (axis != AXIS_Z && (crosses || (node->op == OP_INDEX && node->axis == axis)))
       interface->uses |= TD_USES_COLUMN_INDEX;
     if (crosses || node->location.on[axis] == 'f' || (graph->periodic[axis] && node->location.on[axis] != '-'))
-      interface->topology[axis] = graph->periodic[axis] ? 'p' : graph->has_halo[axis] ? 'h' : 'b';
+      interface->topology[axis] = (char)(graph->periodic[axis] ? 'p' : graph->has_halo[axis] ? 'h' : 'b');
   }
 
   if (node->input && node->input->kind == INPUT_GEOMETRY)

@@ -1,9 +1,10 @@
 // Turns a simplified graph into one launch or several, each with its plan and its program.
+#include "plan/architecture.h"
 #include "plan/program.h"
 #include "plan/split.h"
 
-// Estimates, for a thread. One that would spill is split until its parts leave room for enough threads.
-enum { SPILLING_REGISTERS = 230, COMFORTABLE_REGISTERS = 128 };
+// As estimated, for a thread. A kernel that would spill is split until its parts leave room for enough threads.
+enum { SPILLING_REGISTERS = MOST_REGISTERS - 25 };
 
 // Taking all the buffers as one group needs the fewest barriers, and suits a kernel that has few of them live at once.
 // Others go in groups, which must be smaller where a very wide stencil needs a long tile.
@@ -16,8 +17,8 @@ static bool find_steps(struct arena *arena, struct compiled *kernel, struct valu
        most_buffers = most_buffers > MOST_STORAGES ? MOST_STORAGES : most_buffers / 2) {
     kernel->program = schedule_steps(arena, kernel, values, most_buffers);
     const struct demands demands = kernel->program.demands;
-    const bool is_lean = kernel->plan.marches || kernel->plan.schedule == SCHEDULE_BOX ||
-                         most_buffers <= MOST_STORAGES ||
+    const bool is_lean = kernel->plan.schedule == SCHEDULE_MARCH || (kernel->plan.marches && !demands.storages) ||
+                         kernel->plan.schedule == SCHEDULE_BOX || most_buffers <= MOST_STORAGES ||
                          (demands.storages <= MOST_STORAGES && demands.carried <= MOST_CARRIED);
     if (is_lean && plan_shape(&kernel->plan, &kernel->options, &kernel->interface, demands))
       return true;
@@ -32,7 +33,13 @@ static bool plan_launch(struct context *context, struct compiled *kernel) {
   if (!lower_values(context, kernel, &values))
     return false;
   kernel->plan.fits = find_steps(&context->arena, kernel, values);
-  return true;
+  if (kernel->plan.fits || kernel->plan.schedule != SCHEDULE_SHEET)
+    return true;
+  kernel->options.schedule = SCHEDULE_BOX;
+  kernel->options.threads = 0;
+  const bool ok = plan_launch(context, kernel);
+  kernel->plan.reason = "its stencils nest too deep for a sheet";
+  return ok;
 }
 
 static int registers_of(const struct compiled *kernel) {

@@ -107,9 +107,32 @@ static struct value *build_get(struct lowering *lowering, const struct node *nod
                                             .label_offset = offset});
 }
 
+// A sheet holds one level of a node, so each vertical offset has its own.
+static struct value *build_sheet_get(struct lowering *lowering, const struct node *node, struct offset offset) {
+  const struct offset home = {{0, 0, offset.by[AXIS_Z]}, ANCHOR_SLOT};
+  struct value *own = read_node(lowering, node, home);
+  struct value **buffer = entry(&lowering->buffers, (struct request){-1 - node->id, home}); // apart from its window
+  if (!own)
+    return NULL;
+  if (!*buffer) {
+    *buffer = add_put(lowering, own);
+    (*buffer)->in_sheet = true;
+  }
+  return add_value(lowering, (struct value){.kind = VALUE_GET,
+                                            .rank = RANK_SLOT,
+                                            .is_test = node->is_test,
+                                            .arg_count = 1,
+                                            .args = buffer,
+                                            .offset = {{offset.by[AXIS_X], offset.by[AXIS_Y], 0}, ANCHOR_SLOT}});
+}
+
+static bool is_beside(struct offset offset) { return offset.by[AXIS_X] || offset.by[AXIS_Y]; }
+
 // Only a block that owns whole columns has their ends in its buffers. An input's are as quickly loaded.
 static bool comes_from_buffer(const struct plan *plan, const struct node *node, struct offset offset) {
   const enum storage storage = plan->storage[node->id];
+  if (plan->schedule == SCHEDULE_SHEET && is_beside(offset))
+    return false;
   if (storage == STORAGE_INLINE || offset.anchor)
     return storage == STORAGE_SHARED && plan->owns_columns;
   return storage == STORAGE_STAGED || offset.by[AXIS_Z] != plan->lead[node->id];
@@ -125,6 +148,8 @@ static struct value *build_pointwise(struct lowering *lowering, const struct nod
 
 // NULL if an operand has to be built first.
 static struct value *build(struct lowering *lowering, const struct node *node, struct offset offset) {
+  if (lowering->kernel->plan.in_sheet[node->id] && is_beside(offset) && !offset.anchor)
+    return build_sheet_get(lowering, node, offset);
   if (comes_from_buffer(&lowering->kernel->plan, node, offset))
     return build_get(lowering, node, offset);
   switch (node->op) {

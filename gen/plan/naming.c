@@ -159,7 +159,8 @@ static const char *name_from_buffer(struct arena *arena, const struct value *val
   const char *stem = leads ? held->label.text : held->name ? held->name : user;
   struct offset offset = value->offset;
   offset.by[AXIS_Z] += leads && !offset.anchor ? held->label_offset.by[AXIS_Z] : 0;
-  return value == buffer ? arena_printf(arena, "%s_%s", stem, buffer_word) : at_offset(arena, stem, offset);
+  return value == buffer ? arena_printf(arena, "%s_%s", stem, buffer->in_sheet ? "sheet" : buffer_word)
+                         : at_offset(arena, stem, offset);
 }
 
 static void name_the_rest(struct namer *namer, struct values values, const bool *is_statement, int value_count,

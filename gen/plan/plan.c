@@ -77,8 +77,8 @@ static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph,
 }
 
 // A march computes each node once, at the highest offset that anything reads it at. One that is also read lower down
-// gets a window, unless it is a profile or, on the CPU, any input, which costs less to load again.
-static void window_stencil_nodes(struct arena *arena, const struct graph *graph, bool for_cpu, struct plan *plan) {
+// gets a window, unless it is a profile or, on the CPU and in a sheet, any input, which costs less to load again.
+static void window_stencil_nodes(struct arena *arena, const struct graph *graph, bool reloads, struct plan *plan) {
   struct run *reads = NEW(arena, struct run, graph->nodes.count);
   for (int id = 0; id < graph->nodes.count; id++)
     reads[id] = (struct run){INT_MAX, INT_MIN};
@@ -90,7 +90,7 @@ static void window_stencil_nodes(struct arena *arena, const struct graph *graph,
       continue;
     struct run computed = varies_in_z(plan, node) ? reads[id] : (struct run){0, 0};
     const bool is_free = node->op == OP_SHIFT || node->op == OP_BROADCAST || node->scope || is_group(node) ||
-                         (node->arg_count == 0 && (for_cpu || is_profile(plan, node)));
+                         (node->arg_count == 0 && (reloads || is_profile(plan, node)));
     if (!is_free && computed.first < computed.last && computed.last - computed.first <= FARTHEST_BUFFERED) {
       plan->storage[id] = STORAGE_WINDOW;
       plan->lead[id] = computed.first = computed.last;
@@ -139,6 +139,25 @@ static void buffer_column_nodes(struct arena *arena, const struct graph *graph, 
   }
   for (int id = 0; id < graph->nodes.count; id++)
     plan->buffer_count += plan->storage[id] != STORAGE_INLINE;
+}
+
+// A costly value that other columns read is worth a buffer and a barrier. Returns how many there are.
+static int find_sheet_nodes(struct arena *arena, const struct graph *graph, struct plan *plan) {
+  enum { COSTLY = 40, FARTHEST = 2 };
+  int *cost = NEW(arena, int, graph->nodes.count), count = 0; // since the inputs, or the last such value
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    const struct node *moved = node->op == OP_SHIFT && node->axis != AXIS_Z ? node->args[0] : NULL;
+    if (moved && shift_offset(node) != 0 && abs(shift_offset(node)) <= FARTHEST && cost[moved->id] > COSTLY &&
+        varies_in_z(plan, moved) && !plan->in_sheet[moved->id]) {
+      plan->in_sheet[moved->id] = true;
+      count++;
+    }
+    cost[id] = (int)node->op < POINTWISE_OP_COUNT ? op_cost(node->op) : 0;
+    for (int n = 0; n < (node->op == OP_PIECEWISE ? 1 : node->arg_count); n++)
+      cost[id] = min_int(cost[id] + (plan->in_sheet[node->args[n]->id] ? 0 : cost[node->args[n]->id]), COSTLY + 1);
+  }
+  return count;
 }
 
 // Why a block must own whole columns, or NULL.
@@ -200,6 +219,11 @@ static void choose_schedule(struct arena *arena, const struct graph *graph, cons
   if (plan->owns_columns) {
     plan->schedule = SCHEDULE_COLUMNS;
     plan->stages = (options->for_cpu || !adjacent) && !graph->has_halo[AXIS_Z];
+  } else if (!options->for_cpu && has_levels && (wish == SCHEDULE_SHEET || (wish == SCHEDULE_AUTO && adjacent)) &&
+             (find_sheet_nodes(arena, graph, plan) > 0 || wish == SCHEDULE_SHEET)) {
+    plan->schedule = SCHEDULE_SHEET;
+    plan->reason = wish == SCHEDULE_AUTO ? "neighbouring columns need the same costly values" : NULL;
+    plan->marches = true;
   } else if (!options->for_cpu && (wish == SCHEDULE_BOX || (wish == SCHEDULE_AUTO && is_horizontal))) {
     plan->schedule = SCHEDULE_BOX;
     plan->reason = wish == SCHEDULE_AUTO ? "it has horizontal stencils" : NULL;
@@ -219,13 +243,14 @@ static void choose_schedule(struct arena *arena, const struct graph *graph, cons
 struct plan plan_storage(struct arena *arena, const struct graph *graph, const struct interface *interface,
                          const struct options *options) {
   struct plan plan = {.storage = NEW(arena, enum storage, graph->nodes.count),
+                      .in_sheet = NEW(arena, bool, graph->nodes.count),
                       .lead = NEW(arena, int, graph->nodes.count),
                       .varies = find_variation(arena, graph)};
   choose_schedule(arena, graph, interface, options, &plan);
   if (plan.schedule == SCHEDULE_TILE && !graph->has_halo[AXIS_Z]) // a buffer has no slots for a halo
     buffer_stencil_nodes(arena, graph, options->for_cpu, &plan);
-  if (plan.schedule == SCHEDULE_MARCH)
-    window_stencil_nodes(arena, graph, options->for_cpu, &plan);
+  if (plan.schedule == SCHEDULE_MARCH || plan.schedule == SCHEDULE_SHEET)
+    window_stencil_nodes(arena, graph, options->for_cpu || plan.schedule == SCHEDULE_SHEET, &plan);
   if (plan.schedule == SCHEDULE_COLUMNS)
     buffer_column_nodes(arena, graph, interface, &plan);
   plan.columns = choose_columns(graph, interface, &plan);

@@ -2,8 +2,9 @@
 // knows no operator and prints no text. A plan depends on the script and its options alone.
 //
 // A slot is a column and a level k, and holds face k and center k. In a tile, a block takes a run of consecutive
-// slots. In a march, a thread climbs a column a few slots at a time. In the column schedule, a block owns whole
-// columns, and each of its threads a few consecutive slots of one.
+// slots. In a march, a thread climbs a column a few slots at a time. In a sheet, a block climbs a rectangle of columns,
+// and a thread has a slot in each of a few rows. In a box, it has a few along each axis. In the column schedule, a
+// block owns whole columns, and each of its threads a few consecutive slots of one.
 #ifndef TENDRIL_PLAN_H
 #define TENDRIL_PLAN_H
 
@@ -29,17 +30,19 @@ struct plan {
   bool needs_columns;    // no other schedule would do
   bool stages;           // fields pass through buffers, on their way in and out
   enum storage *storage; // by node
+  bool *in_sheet;        // by node: computed once for each column of a block, and read by the others from shared memory
   int *lead;             // by node: the offset at which a buffered one is computed
   unsigned *varies;      // by node, a bit for each axis; a broadcast does not, whatever its location says
   int buffer_count;      // the nodes that are not inline
   enum column_kind columns;
   int threads, slots;          // of a block, and of a thread
+  int least_blocks;            // that the assembler must leave room for on a multiprocessor; 0 leaves it free
   enum axis order[AXIS_COUNT]; // of a box: the layout's, but first an axis that the kernel has
   int box[AXIS_COUNT];         // the points of a thread along those
-  int spread;                  // which of them gets more points where loads cannot be wide
+  int spread;                  // which of them gets more points where loads cannot be wide; 0 for the one with fewer
   int planes;                  // of the first two, over all fields, that the stencils come back to
   bool fits;                   // in shared memory
-  int width;                   // the columns that a block owns, if there is room
+  int width;                   // the columns that a block owns, if there is room; or those across a sheet
 };
 
 // Everything but the shape.
@@ -59,6 +62,7 @@ struct demands {
   int cells;        // of shared memory that each thread needs, to work on whole columns
   int storages;     // arrays in shared memory
   int overlap;      // slots at the ends of a tile that it cannot own
+  int beside[2][2]; // by horizontal axis and side: the columns at the edges of a sheet that it cannot own
   int margin;       // spare elements at each end of a buffer
   int element_size; // bytes
 };

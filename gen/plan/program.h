@@ -60,6 +60,7 @@ struct value {
   const char *field;        // VALUE_SCALAR, VALUE_LOAD, VALUE_FETCH, VALUE_STORE
   struct location location; // of the array or the buffer; of a collective's operands
   td_role access;           // VALUE_LOAD, VALUE_FETCH, VALUE_STORE: the role of the array
+  bool in_sheet;            // VALUE_PUT: the buffer holds a level of all the columns of a block
   enum total total;         // VALUE_STORE
   enum axis axis;           // VALUE_INDEX, VALUE_PLACE
   struct bound bound;       // VALUE_PLACE

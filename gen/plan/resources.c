@@ -60,6 +60,8 @@ static void allocate(struct allocator *allocator, struct value *buffer) {
 
 // The step after the last that other threads must have finished before this value, or 0.
 static int awaited_step(const struct allocator *allocator, const struct value *value) {
+  if (allocator->plan->marches)
+    return value->kind == VALUE_GET && value->args[0]->in_sheet ? value->args[0]->step + 1 : 0;
   if (value->kind == VALUE_GET || is_staged_store(value))
     return max_int(value->args[0]->step + 1,
                    value->kind == VALUE_STORE ? first_safe_step(&allocator->hazards, value) : 0);
@@ -87,7 +89,7 @@ static void place_barriers(struct allocator *allocator, struct steps steps) {
       if (awaited_step(allocator, values.items[n]) > allocator->barrier)
         allocator->barrier = s;
     for (int n = 0; n < values.count; n++)
-      if (is_buffer(values.items[n]))
+      if (is_buffer(values.items[n]) && (!allocator->plan->marches || values.items[n]->in_sheet))
         allocate(allocator, values.items[n]);
     steps.items[s].barrier_before = allocator->barrier != earlier;
     for (int n = 0; n < values.count; n++) {
@@ -131,24 +133,31 @@ static int most_carried(struct arena *arena, const struct plan *plan, struct ste
 
 static void find_reach(struct arena *arena, struct program *program, bool marches) {
   const int count = count_ids(program->values);
-  int(*reach)[2] = arena_alloc(arena, (size_t)count, sizeof *reach);
+  int(*reach)[AXIS_COUNT][2] = arena_alloc(arena, (size_t)count, sizeof *reach), most[AXIS_COUNT][2] = {{0}};
   int *depth = NEW(arena, int, count); // of each window
   for (int n = 0; n < program->values.count; n++) {
     const struct value *value = program->values.items[n];
-    int *own = reach[value->id];
-    const int offset = value->kind == VALUE_GET ? value->offset.by[AXIS_Z] : 0;
-    for (int a = 0; a < value->arg_count; a++) {
-      own[SIDE_LOW] = max_int(own[SIDE_LOW], reach[value->args[a]->id][SIDE_LOW] - offset);
-      own[SIDE_HIGH] = max_int(own[SIDE_HIGH], reach[value->args[a]->id][SIDE_HIGH] + offset);
+    FOR_EACH_AXIS (axis) {
+      for (enum side side = SIDE_LOW; side <= SIDE_HIGH; side++) {
+        const int toward = value->kind != VALUE_GET ? 0
+                           : side == SIDE_LOW       ? -value->offset.by[axis]
+                                                    : value->offset.by[axis];
+        int *own = &reach[value->id][axis][side];
+        for (int a = 0; a < value->arg_count; a++)
+          *own = max_int(*own, reach[value->args[a]->id][axis][side] + toward);
+        most[axis][side] = max_int(most[axis][side], *own);
+      }
     }
-    if (marches && value->kind == VALUE_GET && -offset > depth[value->args[0]->id]) {
-      program->demands.windowed += -offset - depth[value->args[0]->id];
-      depth[value->args[0]->id] = -offset;
+    const int down = marches && value->kind == VALUE_GET ? -value->offset.by[AXIS_Z] : 0;
+    if (down > 0 && down > depth[value->args[0]->id]) {
+      program->demands.windowed += down - depth[value->args[0]->id];
+      depth[value->args[0]->id] = down;
     }
-    program->below = max_int(program->below, own[SIDE_LOW]);
-    program->above = max_int(program->above, own[SIDE_HIGH]);
   }
+  program->below = most[AXIS_Z][SIDE_LOW];
+  program->above = most[AXIS_Z][SIDE_HIGH];
   program->demands.overlap = program->below + program->above;
+  memcpy(program->demands.beside, most, sizeof program->demands.beside);
 }
 
 static bool is_operand_of(const struct value *user, const struct value *value) {
@@ -232,8 +241,7 @@ void find_resources(struct arena *scratch, const struct compiled *kernel, struct
                                 .demands = demands,
                                 .hazards = find_hazards(scratch, program->values),
                                 .most_buffers = most_buffers};
-  if (!kernel->plan.marches)
-    place_barriers(&allocator, program->steps);
+  place_barriers(&allocator, program->steps);
   if (kernel->plan.schedule == SCHEDULE_BOX)
     demands->planes = count_planes(scratch, kernel, program->values);
   if (!kernel->plan.owns_columns)

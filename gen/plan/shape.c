@@ -1,14 +1,11 @@
 // Chooses how many threads a block has, and how many slots a thread.
+#include "plan/architecture.h"
 #include "plan/plan.h"
 
-enum {
-  SHARED_BYTES = 48 << 10, // what a block may declare on any architecture
-  REGISTER_BUDGET = 48,    // for carried values; the rest hold indices and temporaries
-  MOST_THREADS = 1024,
-};
+enum { REGISTER_BUDGET = 48 }; // for carried values; the rest hold indices and temporaries
 
 static bool fits_shared_memory(int size, struct demands demands) {
-  return demands.storages * (size + 2 * demands.margin) * demands.element_size <= SHARED_BYTES;
+  return demands.storages * (size + 2 * demands.margin) * demands.element_size <= STATIC_SHARED_BYTES;
 }
 
 // Sixteen bytes of each array to a thread keep enough loads in flight on an H100, even for a kernel that reads one
@@ -33,7 +30,7 @@ static bool plan_lines(struct plan *plan, const struct options *options, struct 
 // Here `threads` is the most that a block may have; the launch picks the number from nz. Long pieces leave little to
 // pass between threads, but a costly kernel gains nothing from them.
 static void plan_columns(struct plan *plan, const struct options *options, struct demands demands) {
-  enum { PIECE_BYTES = 64, COSTLY = 150, LINE_BYTES = 128 };
+  enum { PIECE_BYTES = 64, COSTLY = 150 };
   const bool is_pinned = options->schedule == SCHEDULE_COLUMNS && options->threads;
   int slots = demands.cost > COSTLY ? 1 : PIECE_BYTES / demands.element_size;
   while (slots > 1 && slots * demands.carried * demands.element_size / 4 > 2 * REGISTER_BUDGET)
@@ -48,36 +45,68 @@ static void plan_columns(struct plan *plan, const struct options *options, struc
   plan->width = options->width ? options->width : max_int(bytes / demands.element_size, 1);
 }
 
-// Two points along the rows make loads wide. More along another axis share loads and fluxes. A light kernel takes them
-// along the last axis that it shifts, whose neighbours are the farthest away in the cache. A costly one has registers
-// for only four points, and with all of them at one level it tests for the walls there once.
-static void plan_box(struct plan *plan, const struct options *options, const struct interface *interface,
-                     struct demands demands) {
-  enum { COSTLY = 100 };
-  const bool is_pinned = options->schedule == SCHEDULE_BOX && options->threads;
-  const bool can_be_wide = plan->order[0] == layout_axis(options, 0) && plan->order[0] != AXIS_Z;
+// Several points along the rows make loads wide, and more along the axes that are shifted share loads and fluxes. A
+// costly kernel has registers for only four points, and with all of them at one level it tests for the walls there
+// once. One that is mostly loads has registers for two, and gains most from their being in different rows.
+static void choose_box(struct plan *plan, const struct interface *interface, struct demands demands) {
+  enum { COSTLY = 100, MANY_LOADS = 25 };
   const bool is_costly = demands.cost > COSTLY, shifts_second = interface->is_shifted[plan->order[1]];
   const bool takes_third = interface->is_shifted[plan->order[2]] && !(is_costly && shifts_second);
   plan->spread = takes_third || !interface->has_axis[plan->order[1]] ? 2 : 1;
   plan->box[0] = plan->box[plan->spread] = 2;
   plan->box[3 - plan->spread] = 1;
-  if (!is_costly && shifts_second && (plan->spread == 1 || demands.element_size == 4))
-    plan->box[1] *= 2;
-  if (demands.carried * demands.element_size > 200)
-    plan->box[1] = plan->box[2] = 1;
-  if (is_pinned)
-    memcpy(plan->box, options->box, sizeof plan->box);
-  if (!can_be_wide || plan->box[0] * demands.element_size > 16) {
-    plan->box[plan->spread] *= plan->box[0];
+  if (demands.carried > MANY_LOADS && demands.cost < 6 * demands.carried) {
     plan->box[0] = 1;
+  } else if (demands.carried * demands.element_size > 200) {
+    plan->box[plan->spread] = 1;
+  } else if (!is_costly && shifts_second) {
+    plan->box[1] *= 2;
+    plan->box[0] = takes_third && demands.carried <= MANY_LOADS / 2 ? WIDEST_LOAD_BYTES / demands.element_size : 2;
+    plan->spread = takes_third ? 0 : 1;
   }
+  plan->threads =
+      plan->box[0] * plan->box[1] * plan->box[2] > 4 || demands.carried > MANY_LOADS || is_costly ? 128 : 256;
+}
+
+static void plan_box(struct plan *plan, const struct options *options, const struct interface *interface,
+                     struct demands demands) {
+  choose_box(plan, interface, demands);
+  if (options->schedule == SCHEDULE_BOX && options->threads) {
+    memcpy(plan->box, options->box, sizeof plan->box);
+    plan->threads = options->threads;
+  }
+  const bool can_be_wide = plan->order[0] == layout_axis(options, 0) && plan->order[0] != AXIS_Z;
+  for (; plan->box[0] > (can_be_wide ? WIDEST_LOAD_BYTES / demands.element_size : 1); plan->box[0] /= 2)
+    plan->box[plan->spread ? plan->spread : 1 + (plan->box[1] > plan->box[2])] *= 2;
   plan->slots = plan->box[0] * plan->box[1] * plan->box[2];
-  plan->threads = is_pinned ? options->threads : plan->slots > 4 || is_costly ? 128 : 256;
+  plan->least_blocks =
+      plan->spread == 0 && plan->box[0] * demands.element_size == WIDEST_LOAD_BYTES; // as in a march, below
   plan->planes = demands.planes ? demands.planes + demands.arguments * (plan->box[2] - 1) : 0;
+}
+
+// A warp across, so that loads are whole lines; and enough rows that the edges are a small part.
+static bool plan_sheet(struct plan *plan, const struct options *options, struct demands demands) {
+  const bool is_pinned = options->schedule == SCHEDULE_SHEET && options->threads;
+  const int *across = demands.beside[column_axis(options)], *along = demands.beside[row_axis(options)];
+  const int lost_columns = across[SIDE_LOW] + across[SIDE_HIGH], lost_rows = along[SIDE_LOW] + along[SIDE_HIGH];
+  plan->threads = is_pinned ? options->threads : 256;
+  plan->slots = is_pinned ? options->slots : WIDEST_LOAD_BYTES / demands.element_size;
+  while (!is_pinned && plan->slots > 1 && estimate_registers(plan, demands) > COMFORTABLE_REGISTERS)
+    plan->slots /= 2;
+  plan->least_blocks = estimate_registers(plan, demands) > COMFORTABLE_REGISTERS
+                           ? 1
+                           : max_int(MULTIPROCESSOR_REGISTERS / COMFORTABLE_REGISTERS / plan->threads, 1);
+  plan->width = options->width ? options->width : lost_rows ? WARP_THREADS : plan->threads;
+  const int rows = plan->threads / plan->width * plan->slots, margin = lost_rows * plan->width + lost_columns;
+  return lost_columns * (is_pinned ? 1 : 4) < plan->width && lost_rows * (is_pinned ? 1 : 2) < rows &&
+         2 * demands.storages * (plan->slots * plan->threads + 2 * margin) * demands.element_size <=
+             STATIC_SHARED_BYTES;
 }
 
 bool plan_shape(struct plan *plan, const struct options *options, const struct interface *interface,
                 struct demands demands) {
+  if (plan->schedule == SCHEDULE_SHEET)
+    return plan_sheet(plan, options, demands);
   if (plan->schedule == SCHEDULE_BOX) {
     plan_box(plan, options, interface, demands);
     return true;
@@ -90,6 +119,9 @@ bool plan_shape(struct plan *plan, const struct options *options, const struct i
     return plan_lines(plan, options, demands);
   plan->threads = options->threads ? options->threads : plan->marches ? 64 : 128;
   plan->slots = options->threads ? options->slots : preferred_slots(demands);
+  // A march has no barrier to hold its loads together. Unless it is told that one block to a multiprocessor will do,
+  // the assembler saves registers by issuing them one by one.
+  plan->least_blocks = plan->marches;
   if (plan->marches)
     return true;
   if (!options->threads) {
@@ -97,8 +129,8 @@ bool plan_shape(struct plan *plan, const struct options *options, const struct i
       plan->slots--;
     // A wide stencil needs a long tile, or most of it would be overlap.
     while (plan->threads * plan->slots < 8 * demands.overlap && plan->threads < MOST_THREADS &&
-           fits_shared_memory((plan->threads + 32) * plan->slots, demands))
-      plan->threads += 32;
+           fits_shared_memory((plan->threads + WARP_THREADS) * plan->slots, demands))
+      plan->threads += WARP_THREADS;
     while (plan->threads * plan->slots < 2 * demands.overlap &&
            fits_shared_memory(plan->threads * (plan->slots + 1), demands))
       plan->slots++;
@@ -108,14 +140,15 @@ bool plan_shape(struct plan *plan, const struct options *options, const struct i
 }
 
 int estimate_registers(const struct plan *plan, struct demands demands) {
-  const int indices_and_temporaries = 32, addresses = plan->marches ? demands.arguments * 3 / 2 : 0;
+  const int indices_and_temporaries = 32, addresses = plan->schedule == SCHEDULE_MARCH ? demands.arguments * 3 / 2 : 0;
   const int slots = plan->schedule == SCHEDULE_BOX ? (plan->slots + 1) / 2 : plan->slots; // which share their loads
-  return indices_and_temporaries + addresses + (demands.carried * slots + demands.windowed) * demands.element_size / 4;
+  const int windowed = demands.windowed * (plan->schedule == SCHEDULE_SHEET ? plan->slots : 1);
+  return indices_and_temporaries + addresses + (demands.carried * slots + windowed) * demands.element_size / 4;
 }
 
 const char *pinning_option(struct arena *arena, const struct plan *plan) {
   if (plan->schedule == SCHEDULE_BOX)
     return arena_printf(arena, "box:%dx%dx%dx%d", plan->threads, plan->box[0], plan->box[1], plan->box[2]);
-  return arena_printf(arena, plan->owns_columns ? "%s:%dx%dx%d" : "%s:%dx%d", schedule_name(plan->schedule),
-                      plan->threads, plan->slots, plan->width);
+  return arena_printf(arena, plan->owns_columns || plan->schedule == SCHEDULE_SHEET ? "%s:%dx%dx%d" : "%s:%dx%d",
+                      schedule_name(plan->schedule), plan->threads, plan->slots, plan->width);
 }

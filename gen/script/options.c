@@ -10,7 +10,7 @@ static const struct option_info {
     {"x", "bounded periodic halo", ""}, {"y", "bounded periodic halo", ""},
     {"z", "bounded periodic halo", ""}, {"heights", "profile field", ""},
     {"division", "ieee fast", ""},      {"reproducible", "false", "true"},
-    {"debug", "false", "true"},         {"schedule", "auto tile march inline columns box", ""},
+    {"debug", "false", "true"},         {"schedule", "auto tile march inline columns box sheet", ""},
     {"fuse", "auto all none", ""},
 };
 
@@ -22,7 +22,7 @@ static const struct option_info *find_option(const char *name) {
 }
 
 const char *schedule_name(enum schedule schedule) {
-  static const char *const names[] = {"auto", "tile", "march", "inline", "columns", "box"};
+  static const char *const names[] = {"auto", "tile", "march", "inline", "columns", "box", "sheet"};
   return names[schedule];
 }
 
@@ -54,10 +54,11 @@ static bool parse_box(const char *shape, struct options *options) {
 static bool parse_shape(const char *shape, struct options *options) {
   char *end;
   const long threads = strtol(shape, &end, 10), slots = *end == 'x' ? strtol(end + 1, &end, 10) : 0;
-  const bool has_width = *end == 'x' && options->schedule == SCHEDULE_COLUMNS;
+  const bool has_width = *end == 'x' && (options->schedule == SCHEDULE_COLUMNS || options->schedule == SCHEDULE_SHEET);
   const long width = has_width ? strtol(end + 1, &end, 10) : 0;
   if (*end || threads < 32 || threads > 1024 || threads % 32 || slots < 1 || slots > 16 ||
-      (has_width && (width < 1 || width > threads || (width & (width - 1)))))
+      (has_width && (width < 1 || width > threads || (width & (width - 1)) ||
+                     (options->schedule == SCHEDULE_SHEET && threads % width))))
     return false;
   options->threads = (int)threads;
   options->slots = (int)slots;

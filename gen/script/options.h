@@ -4,7 +4,15 @@
 
 #include "graph/simplify.h"
 
-enum schedule { SCHEDULE_AUTO, SCHEDULE_TILE, SCHEDULE_MARCH, SCHEDULE_INLINE, SCHEDULE_COLUMNS, SCHEDULE_BOX };
+enum schedule {
+  SCHEDULE_AUTO,
+  SCHEDULE_TILE,
+  SCHEDULE_MARCH,
+  SCHEDULE_INLINE,
+  SCHEDULE_COLUMNS,
+  SCHEDULE_BOX,
+  SCHEDULE_SHEET
+};
 enum fuse { FUSE_AUTO, FUSE_ALL, FUSE_NONE };
 
 const char *schedule_name(enum schedule schedule);
@@ -18,7 +26,7 @@ struct options {
   enum fuse fuse;
   enum schedule schedule;
   int threads, slots;  // of a block and of a thread; 0 leaves them to the planner
-  int width;           // the columns of a block, in that schedule
+  int width;           // the columns across a block, in that schedule and in a sheet
   int box[AXIS_COUNT]; // the points of a thread, in that one
 };
 

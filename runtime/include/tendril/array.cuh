@@ -18,6 +18,7 @@ template <class Real, unit_stride Unit, int Columns, int Rows, int Levels> struc
   char *data; // the corner of that halo
   long long row_bytes;
   typename inner_step<Unit>::type inner_bytes;
+  unsigned number_bytes = sizeof(Real); // were it a constant, a product would take two instructions
 
   array(const td_call &call, const td_field &field)
       : bounds{corner(call, field), span(call, field)}, data(corner(call, field)),
@@ -52,6 +53,17 @@ protected:
   template <class Item> TD_INLINE Item *in_row(int column, int row, int level) const {
     char *const start = sealed(data + unsigned(row + Rows) * row_bytes + unsigned(level + Levels) * inner_bytes);
     return reinterpret_cast<Item *>(start + unsigned(column + Columns) * sizeof(Real));
+  }
+
+  // The same, for a thread that climbs many columns. Each then costs one register, and each load one multiply-add. A
+  // level must span fewer than 2^32 numbers.
+  TD_INLINE Real *in_sheet(int column, int row, int level) const {
+    const unsigned column_bytes = Unit == levels_adjacent ? unsigned(inner_bytes) : sizeof(Real);
+    const size_t level_bytes = Unit == levels_adjacent ? sizeof(Real) : inner_bytes;
+    const unsigned place = unsigned(column + Columns) * (column_bytes / sizeof(Real)) +
+                           unsigned(row + Rows) * unsigned(size_t(row_bytes) / sizeof(Real));
+    return reinterpret_cast<Real *>(sealed(data + unsigned(level + Levels) * level_bytes) +
+                                    size_t(place) * number_bytes);
   }
 
 private:
@@ -90,9 +102,16 @@ struct input : array<Real, Unit, Columns, Rows, Levels> {
     TD_UNROLL for (int lane = 0; lane < Width; lane += 2) keep_together(whole.lanes[lane], whole.lanes[lane + 1]);
     return whole.lanes[column.lane];
   }
+  TD_INLINE Real operator()(lane_index<1> column, int row, int level = 0) const {
+    return *this->checked(this->in_sheet(column, row, level));
+  }
   TD_INLINE Real operator()(int level) const {
     const size_t level_bytes = Unit == levels_adjacent ? sizeof(Real) : this->inner_bytes;
     return *this->checked(reinterpret_cast<Real *>(this->data + unsigned(level + Levels) * level_bytes));
+  }
+
+  TD_INLINE void prefetch(int column, int row, int level) const {
+    td::prefetch(this->checked(this->in_sheet(column, row, level)));
   }
 
   // Starts a copy to a buffer, which finish_fetches() waits for.
@@ -112,6 +131,10 @@ struct output : input<Real, Unit, Columns, Rows, Levels> {
     Real *const point = this->address(column, row, level);
     predicated_store(wanted, wanted ? this->checked(point) : point, value);
   }
+  TD_INLINE void store_if(bool wanted, lane_index<1> column, int row, int level, Real value) const {
+    Real *const point = this->in_sheet(column, row, level);
+    predicated_store(wanted, wanted ? this->checked(point) : point, value);
+  }
   template <int Width>
   TD_INLINE void store_lanes(const bool (&wanted)[Width], int column, int row, int level,
                              vector<Real, Width> values) const {
@@ -121,6 +144,7 @@ struct output : input<Real, Unit, Columns, Rows, Levels> {
     }
   }
   template <class Vector> TD_INLINE void store_vector(int column, int row, int level, Vector values) const {
+
     *this->checked(this->template in_row<Vector>(column, row, level)) = values;
   }
 };

@@ -11,23 +11,6 @@ namespace td {
 // What lies along the first, second and third axis of a box.
 enum box_order { column_row_level, column_level_row, level_column_row };
 
-// Wraps an index without a branch or a division, so that equal ones are seen to be equal.
-struct period {
-  unsigned cells, bias, reciprocal; // the bias is a multiple of the cells, and longer than any stencil
-
-  period() = default;
-  explicit period(int count) : cells(count ? count : 1), bias((4096 / cells + 1) * cells), reciprocal(~0u / cells) {}
-
-  TD_INLINE int wrap(int index) const {
-    const unsigned biased = index + bias;
-    const unsigned rest = biased - unsigned(static_cast<unsigned long long>(biased) * reciprocal >> 32) * cells;
-    return int(rest < rest - cells ? rest : rest - cells);
-  }
-  template <int Width> TD_INLINE lane_index<Width> wrap(lane_index<Width> index) const {
-    return {wrap(index.first), index.lane};
-  }
-};
-
 struct box_domain : extents {
   period x, y, z;
   int first[3], end[3]; // the points of this launch
@@ -36,13 +19,26 @@ struct box_domain : extents {
   unsigned long long reciprocal; // (2^64 - 1) / blocks_across
 };
 
-// Spread is the axis, 1 or 2, that gets a narrow kernel's extra points. The stencils come back to Planes planes of the
-// first two axes, each of one number of Bytes.
-template <bool Wide, box_order Order, int Threads, int Along0, int Along1, int Along2, int Spread, int Planes,
+// The points of a thread along the second and third axes.
+struct box_side {
+  int height, depth;
+};
+
+// A kernel that cannot be as wide as was planned has as many points, but more of them along the axis Spread: 1, 2, or 0
+// for whichever has fewer.
+constexpr box_side narrowed(box_side side, int factor, int spread) {
+  for (; factor > 1; factor /= 2)
+    (spread == 1 || (spread == 0 && side.height <= side.depth) ? side.height : side.depth) *= 2;
+  return side;
+}
+
+// The stencils come back to Planes planes of the first two axes, each of one number of Bytes.
+template <int Width, box_order Order, int Threads, int Along0, int Along1, int Along2, int Spread, int Planes,
           int Bytes>
 struct box {
-  static constexpr int width = Wide ? Along0 : 1, slots = Along0 * Along1 * Along2;
-  static constexpr int height = Spread == 1 ? Along1 * Along0 / width : Along1, depth = slots / width / height;
+  static constexpr int width = Width, slots = Along0 * Along1 * Along2;
+  static constexpr int height = narrowed({Along1, Along2}, Along0 / Width, Spread).height,
+                       depth = slots / width / height;
 
   const box_domain &d;
 
@@ -71,7 +67,7 @@ struct box {
   template <class Params>
   static td_status launch(const td_kernel &info, void (*kernel)(Params), const td_call &call, Params params,
                           td_stream stream) {
-    constexpr int most_planes = 65535 * depth, most_thread_bits = 6;
+    constexpr int most_planes = 65535 * depth, row_bytes = 512;
     const int counts[3][3] = {{call.columns, call.rows, call.levels},
                               {call.columns, call.levels, call.rows},
                               {call.levels, call.columns, call.rows}};
@@ -81,7 +77,7 @@ struct box {
                                  call.cells[2] + !call.cells[2], 0, 0};
     d.x = period(d.nx), d.y = period(d.ny), d.z = period(d.nz);
     while (Threads % (2 << d.thread_bits) == 0 && (width << d.thread_bits) < count[0] &&
-           (d.thread_bits < most_thread_bits || (Threads >> d.thread_bits) / 2 * height >= count[1]))
+           ((width << d.thread_bits) * Bytes < row_bytes || (Threads >> d.thread_bits) / 2 * height >= count[1]))
       d.thread_bits++;
     d.end[0] = count[0];
     d.blocks_across = (count[0] - 1) / (width << d.thread_bits) + 1;

@@ -75,6 +75,7 @@ TD_INLINE void predicated_store(bool wanted, double *address, double value) {
 TD_INLINE void keep_together(float &a, float &b) { asm("" : "+f"(a), "+f"(b)); }
 TD_INLINE void keep_together(double &a, double &b) { asm("" : "+d"(a), "+d"(b)); }
 
+TD_INLINE void prefetch(const void *address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 TD_INLINE void assume(bool fact) { __builtin_assume(fact); }
 TD_INLINE double unfused_sum(double a, double b) { return __dadd_rn(a, b); }
 TD_INLINE void atomic_add(unsigned long long *word, unsigned long long value) { atomicAdd(word, value); }

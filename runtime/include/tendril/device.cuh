@@ -29,6 +29,9 @@ struct launch_shape {
 // Runs a statement for each of the slots that a thread carries.
 #define TD_EACH_SLOT(s) TD_UNROLL for (int s = 0; s < tile.slots; s++) // NOLINT(bugprone-macro-parentheses)
 
+// Runs it for one of them, which differs from thread to thread.
+#define TD_SOME_SLOT(s) if (const int s = int(threadIdx.x % tile.slots); true) // NOLINT(bugprone-macro-parentheses)
+
 template <class Real> TD_INLINE Real td_sign(Real a) { return a > 0 ? Real(1) : a < 0 ? Real(-1) : a; }
 template <class Real> TD_INLINE bool td_isnan(Real a) { return a != a; }
 
@@ -66,6 +69,7 @@ template <class Real> constexpr Real not_a_number = Real(NAN);
 #include <tendril/totals.cuh>
 
 #include <tendril/box.cuh>
+#include <tendril/climb.cuh>
 #include <tendril/columns.cuh>
 
 #include <tendril/collectives.cuh>

@@ -187,6 +187,7 @@ template <class Real> void predicated_store(bool wanted, Real *address, Real val
 }
 
 template <class Real> void keep_together(Real &, Real &) {}
+inline void prefetch(const void *) {}
 inline void assume(bool) {}
 inline double unfused_sum(double a, double b) { return a + b; }
 inline void atomic_add(unsigned long long *word, unsigned long long value) { *word += value; }

@@ -67,7 +67,8 @@ typedef struct td_call {
   bool is_periodic_in_z, has_joined_rows;
   int column_axis, row_axis;
   int columns, rows, levels; // the points of the kernel's domain
-  int widest; // 1, 2 or 4: along the unit-stride axis, every field is whole aligned vectors of so many numbers
+  int widest;         // 1, 2 or 4: along the unit-stride axis, every field is whole aligned vectors of so many numbers
+  int64_t level_span; // the greatest distance, in numbers, between two points of one level of a field
   const void *profile[TD_PROFILE_COUNT];
   double dx, dy, inv_dx, inv_dy, x0, y0;
 } td_call;

@@ -1,8 +1,25 @@
-// The tile and the march: two ways to lay slots over threads. Include device.cuh, not this.
+// What all schedules share, and the tile. Include device.cuh, not this.
 #ifndef TENDRIL_SCHEDULES_CUH
 #define TENDRIL_SCHEDULES_CUH
 
 namespace td {
+
+// Wraps an index without a branch or a division, so that equal ones are seen to be equal.
+struct period {
+  unsigned cells, bias, reciprocal; // the bias is a multiple of the cells, and longer than any stencil
+
+  period() = default;
+  explicit period(int count) : cells(count ? count : 1), bias((4096 / cells + 1) * cells), reciprocal(~0u / cells) {}
+
+  TD_INLINE int wrap(int index) const {
+    const unsigned biased = index + bias;
+    const unsigned rest = biased - unsigned(static_cast<unsigned long long>(biased) * reciprocal >> 32) * cells;
+    return int(rest < rest - cells ? rest : rest - cells);
+  }
+  template <int Width> TD_INLINE lane_index<Width> wrap(lane_index<Width> index) const {
+    return {wrap(index.first), index.lane};
+  }
+};
 
 // What every launch tells its threads.
 struct extents {
@@ -84,66 +101,6 @@ template <int Threads, int Slots, int Below, int Above, column_kind Kind> struct
     const long long blocks = slots_in_row <= Below ? 1 : (slots_in_row - Below - 1) / advance + 1;
     params.td_domain = {{}, period, Threads / period, Threads % period, ~0ull / period};
     return launch_rows(info, kernel, call, blocks, {0, 0, Threads, 0}, params, stream);
-  }
-};
-
-// A thread climbs one column, Slots levels at a time, with the levels just below in windows of registers. It starts
-// Below levels early, to fill them; so k may lie outside the column, where no slot is owned.
-template <int Threads, int Slots, int Below> struct march {
-  static constexpr int slots = Slots;
-
-  // Where columns are too few to fill a GPU, each is cut into stretches, which different threads climb.
-  struct domain : extents {
-    int levels, stretch;
-    unsigned blocks_across;
-  };
-
-  int column, row, k[Slots];
-  bool owns[Slots];
-
-  TD_INLINE explicit march(const domain &d) : row(d.first_row + int(blockIdx.y)) {
-    const int across = int(blockIdx.x % d.blocks_across * Threads + threadIdx.x);
-    column = min(across, d.last_column);
-    has_column = across <= d.last_column;
-    begin = int(blockIdx.x / d.blocks_across) * d.stretch;
-    end = min(begin + d.stretch, d.levels);
-    move_to(begin - Below);
-  }
-
-  // Takes the next slots, if there are any.
-  TD_INLINE bool climb() {
-    move_to(k[0] + Slots);
-    return k[0] < end;
-  }
-
-  // Where slot s is in a window that also holds `margin` levels beneath the slots.
-  TD_INLINE int place(int s, int margin) const { return margin + s; }
-
-  template <class Real, int Length> TD_INLINE void slide(Real (&window)[Length]) const {
-    TD_UNROLL for (int n = 0; n < Length - Slots; n++) window[n] = window[n + Slots];
-  }
-
-  template <class Params>
-  static td_status launch(const td_kernel &info, void (*kernel)(Params), const td_call &call, Params params,
-                          td_stream stream) {
-    constexpr long long enough_blocks = (1 << 20) / Threads, shortest = 32 + 8 * Below;
-    const long long across = (call.columns - 1) / Threads + 1;
-    const long long wanted = (enough_blocks - 1) / (across * call.rows) + 1, possible = call.levels / shortest;
-    const int stretch = int((call.levels - 1) / (possible < 1 ? 1 : wanted < possible ? wanted : possible) + 1);
-    params.td_domain = {{}, call.levels, stretch, unsigned(across)};
-    return launch_rows(info, kernel, call, across * ((call.levels - 1) / stretch + 1), {0, 0, Threads, 0}, params,
-                       stream);
-  }
-
-private:
-  int begin, end;
-  bool has_column;
-
-  TD_INLINE void move_to(int first) {
-    TD_UNROLL for (int s = 0; s < Slots; s++) {
-      k[s] = first + s;
-      owns[s] = has_column && k[s] >= begin && k[s] < end;
-    }
   }
 };
 
