@@ -3,21 +3,65 @@
 #include "base/files.h"
 #include "graph/heights.h"
 #include "plan/identifiers.h"
+#include "script/outline.h"
+
+static bool check_portable(struct context *context, const struct graph *graph) {
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    if ((int)node->op < POINTWISE_OP_COUNT && op_portability(node->op) == NOT_PORTABLE)
+      return report_error(context, node->site,
+                          "compute it beforehand, and pass it in as a field; sqrt, cbrt, ^, exp, expm1, log, log10, "
+                          "log1p and tanh are reproducible",
+                          "%s does not give the same bits on every device, so a reproducible kernel cannot use it",
+                          op_table[node->op].name);
+  }
+  return true;
+}
+
+// The kernel's own work goes to a runner, which a checker precedes.
+static bool plan_checked(struct context *context, struct compiled *kernel) {
+  struct arena *arena = &context->arena;
+  struct compiled *runner = arena_copy(arena, kernel, sizeof *kernel), *checker = NEW(arena, struct compiled, 1);
+  struct causes causes = {0};
+  const struct graph traced = trace_causes(arena, &kernel->graph, &causes);
+  *checker = (struct compiled){.name = arena_printf(arena, "%s_checker", kernel->name),
+                               .site = kernel->site,
+                               .options = kernel->options,
+                               .walls = kernel->walls};
+  checker->written = checker->graph = graph_extract(context, traced.outputs, traced.output_count, &traced);
+  checker->options.fuse = FUSE_AUTO;
+  checker->options.schedule = SCHEDULE_AUTO;
+  checker->options.threads = checker->options.width = 0;
+  runner->name = arena_printf(arena, "%s_runner", kernel->name);
+  runner->public_name = checker->public_name = kernel->name;
+  if (!plan_launches(context, runner) || !describe_interface(context, &checker->graph, &checker->interface) ||
+      !plan_launches(context, checker))
+    return false;
+  *kernel = *runner;
+  kernel->name = runner->public_name;
+  kernel->public_name = NULL;
+  kernel->runner = runner, kernel->checker = checker, kernel->causes = causes;
+  return true;
+}
 
 static bool compile_kernel(struct context *context, const struct kernel *declared, struct compiled *kernel) {
   *kernel = (struct compiled){.name = declared->name, .site = declared->site, .options = declared->options};
+  const struct options *options = &kernel->options;
 
   const int errors = context->errors;
-  struct graph empty = {.is_single = kernel->options.arithmetic.single};
-  memcpy(empty.periodic, kernel->options.periodic, sizeof empty.periodic);
-  memcpy(empty.has_halo, kernel->options.has_halo, sizeof empty.has_halo);
+  struct graph empty = {.is_single = options->arithmetic.single, .is_reproducible = options->arithmetic.reproducible};
+  memcpy(empty.periodic, options->periodic, sizeof empty.periodic);
+  memcpy(empty.has_halo, options->has_halo, sizeof empty.has_halo);
   kernel->written = graph_extract(context, declared->outputs, declared->output_count, &empty);
-  if (context->errors > errors || (kernel->options.heights_vary && !localise_heights(context, &kernel->written)) ||
+  kernel->formula = quote_formula(&context->arena, &kernel->written);
+  if (context->errors > errors || (options->heights_vary && !localise_heights(context, &kernel->written)) ||
       !check_walls(context, &kernel->written, &kernel->walls))
     return false;
 
-  kernel->graph = simplify(context, &kernel->written, &kernel->walls, kernel->options.arithmetic);
-  return describe_interface(context, &kernel->graph, &kernel->interface) && plan_launches(context, kernel);
+  kernel->graph = simplify(context, &kernel->written, &kernel->walls, options->arithmetic);
+  return (!options->arithmetic.reproducible || check_portable(context, &kernel->graph)) &&
+         describe_interface(context, &kernel->graph, &kernel->interface) &&
+         (options->debug ? plan_checked : plan_launches)(context, kernel);
 }
 
 static void warn_if_renamed(struct context *context, const struct site *site, const char *name, const char *in_c) {
@@ -29,8 +73,8 @@ static void warn_if_renamed(struct context *context, const struct site *site, co
 // Each kernel, and each of its parts, declares several names at file scope. No two may share one.
 static bool claim_identifiers(struct context *context, const struct compiled *kernel, const char *name,
                               struct map *owners) {
-  static const char *const suffixes[] = {"_args", "_info",   "_kernel", "_params", "_tile",   "_arguments",
-                                         "_call", "_fields", "_parts",  "_halo_x", "_halo_y", "_halo_z"};
+  static const char *const suffixes[] = {"_args",   "_info",  "_kernel", "_params", "_tile",   "_arguments", "_call",
+                                         "_fields", "_parts", "_halo_x", "_halo_y", "_halo_z", "_causes"};
   struct arena *arena = &context->arena;
   for (int n = 0; n <= COUNT_OF(suffixes); n++) {
     const char *identifier = n ? arena_printf(arena, "%s%s", name, suffixes[n - 1]) : function_identifier(arena, name);
@@ -43,6 +87,17 @@ static bool claim_identifiers(struct context *context, const struct compiled *ke
   return true;
 }
 
+static bool claim_with_parts(struct context *context, const struct compiled *kernel, const struct compiled *own,
+                             struct map *owners) {
+  bool ok = claim_identifiers(context, kernel, own->name, owners);
+  if (own->checker)
+    return ok && claim_with_parts(context, kernel, own->checker, owners) &&
+           claim_with_parts(context, kernel, own->runner, owners);
+  for (int n = 0; n < own->parts.count && ok; n++)
+    ok = claim_identifiers(context, kernel, own->parts.items[n].name, owners);
+  return ok;
+}
+
 static bool check_identifiers(struct context *context, const struct compiled *kernel, struct map *owners) {
   struct arena *arena = &context->arena;
   warn_if_renamed(context, kernel->site, kernel->name, function_identifier(arena, kernel->name));
@@ -53,10 +108,7 @@ static bool check_identifiers(struct context *context, const struct compiled *ke
   if (starts_with(kernel->name, "td_") || starts_with(kernel->name, "TD_") || equal(kernel->name, "td"))
     return report_error(context, kernel->site, "choose another name",
                         "the kernel '%s' has the prefix of tendril's own runtime", kernel->name);
-  bool ok = claim_identifiers(context, kernel, kernel->name, owners);
-  for (int n = 0; n < kernel->parts.count && ok; n++)
-    ok = claim_identifiers(context, kernel, kernel->parts.items[n].name, owners);
-  return ok;
+  return claim_with_parts(context, kernel, kernel, owners);
 }
 
 static bool report_no_such_kernel(struct context *context, const struct compilation *compilation, const char *name) {

@@ -29,6 +29,8 @@ const char *td_status_name(td_status status) {
       [TD_ERROR_OUT_OF_MEMORY] = "out of memory",
       [TD_ERROR_NO_DEVICE] = "no GPU",
       [TD_ERROR_DEVICE] = "GPU failure",
+      [TD_ERROR_CHECK] = "failed check",
+      [TD_ERROR_ARITHMETIC] = "inexact arithmetic",
   };
   return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

@@ -3,7 +3,9 @@ if not cmocka.found()
   subdir_done()
 endif
 
-support = static_library('support', 'support.c', dependencies: [cmocka, generator_dep.partial_dependency(includes: true)])
+support = static_library('support', 'command_line.c', 'support.c',
+  dependencies: [cmocka, generator_dep.partial_dependency(includes: true)],
+)
 test_env = {'TENDRIL_TEST_DATA': meson.current_source_dir() / 'data'}
 
 # Each suite, with the arguments of each of its runs. The first argument is a device.
@@ -11,7 +13,9 @@ suites = {
   'calls': ['emulate', 'cpu', 'cuda'],
   'cli': ['emulate'],
   'convergence': ['emulate'],
+  'debug': ['reference', 'emulate', 'cpu', 'cuda'],
   'diagnostics': ['reference'],
+  'fuzz': ['reference'],
   'gold': ['reference', 'emulate', 'cpu', 'cuda'],
   'heights': ['reference', 'emulate', 'cpu', 'cuda'],
   'kessler': ['reference', 'emulate', 'cpu', 'cuda'],
@@ -19,8 +23,12 @@ suites = {
   'mutations': ['emulate'],
   'npy': ['reference'],
   'plan': ['reference'],
+  'portable': ['reference'],
   'random': ['emulate kernels 1 60', 'emulate kernels 61 60', 'cpu kernels 121 40', 'cuda kernels 1 60',
     'emulate boxes 1 80', 'cpu boxes 81 40', 'cuda boxes 1 60'],
+  'reports': ['reference'],
+  'reproducible': ['emulate', 'cpu', 'cuda'],
+  'review': ['reference'],
   'runtime': ['reference', 'cuda'],
   'stencils': ['reference', 'emulate', 'cpu', 'cuda'],
   'totals': ['reference', 'emulate', 'cpu', 'cuda'],
@@ -42,6 +50,7 @@ test('examples are current', find_program('examples_are_current.sh'),
   args: [tendril, meson.project_source_root(), example_scripts],
   suite: 'scripts',
 )
+test('output is stable', find_program('output_is_stable.sh'), args: tendril, suite: 'scripts')
 if has_cxx and get_option('b_sanitize') == 'none'
   test('install works', find_program('install_works.sh'),
     args: [meson.project_build_root(), meson.project_source_root()],

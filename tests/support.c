@@ -75,6 +75,13 @@ int count_occurrences(const char *text, const char *part) {
   return count;
 }
 
+const char *replaced(const char *text, const char *old, const char *replacement) {
+  const char *at = strstr(text, old);
+  if (!at)
+    fail_with("no '%s' in the text", old);
+  return format("%.*s%s%s", (int)(at - text), text, replacement, at + strlen(old));
+}
+
 bool try_compile(const char *text, const char *setting, struct compilation *compilation) {
   struct script_request request = {.path = "test.lua", .text = text, .for_cpu = compiles_for_cpu};
   if (setting) {

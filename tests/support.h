@@ -30,6 +30,7 @@ extern bool compiles_for_cpu; // because that is the device
 const char *format(const char *pattern, ...) PRINTF_LIKE(1);
 void assert_contains(const char *text, const char *part);
 int count_occurrences(const char *text, const char *part);
+const char *replaced(const char *text, const char *old, const char *replacement); // the first, which must be there
 
 // Declares the fields that short scripts use, on one line: centers a, b, c, q and rho, faces f, g and w, the surface s,
 // the profile p and the scalar dt; and the tables of conditions E, G, O1 and Z.

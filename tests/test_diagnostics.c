@@ -223,7 +223,11 @@ DEFINE_TEST(kernels) {
       {"\nkernel 'k' { out = q }\nkernel 'k_args' { out = q }", 3, "would both declare k_args", "rename"},
       {"\nkernel('k', { precison = 'f32' }) { out = q }", 2, "no option 'precison'", "'precision'?"},
       {"\ndefaults { precision = 32 }", 2, "precision cannot be '32'", "f64, f32"},
-      {"\ndefaults { debug = true }", 2, "not available in this version", "false"},
+      {"\ndefaults { budget = 64 }", 2, "a budget must be a table", "registers = 64"},
+      {"\ndefaults { budget = { register = 64 } }", 2, "no option 'budget.register'", "budget.registers"},
+      {"\ndefaults { budget = { bytes = -1 } }", 2, "budget.bytes cannot be '-1'", "a number"},
+      {"\nlocal e = sin(q)\nkernel('k', { reproducible = true }) { out = e }", 2, "sin does not give the same bits",
+       "pass it in as a field"},
       {"\ndefaults { schedule = 'tile:100x4' }", 2, "no valid shape", "128x4"},
       {"\nkernel 'k' { q = interp(q, E) }", 2, "\"ccc\" as an input, but at \"ccf\" as an output", "another name"},
       {"\nlocal e = q * p\nkernel 'k' { p = 2 * p, out = e }", 2, "'p' is updated in place", "another name"},
@@ -236,6 +240,7 @@ DEFINE_TEST(kernels) {
 DEFINE_TEST(limits) {
   static const struct mistake mistakes[] = {
       {"\nwhile true do pcall(function() while true do end end) end", 2, "limit of 5 seconds", "never ends"},
+      {"\n\nlocal found = ('a'):rep(99):find(('a*'):rep(30) .. 'b')", 3, "limit of 5 seconds", "backtracks"},
       {"\nlocal function again() return 1 + again() end again()", 2, "stack overflow", "calls itself"},
       {"\nlocal e = q\nfor n = 1, 1001 do e = shift(e, 1) end\nkernel 'k' { out = interior(e) }", 3,
        "limit of 1000 points", "split"},

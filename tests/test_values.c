@@ -94,6 +94,14 @@ DEFINE_TEST(nans_infinities_and_zeros) {
   check(examples, COUNT_OF(examples), "bounded");
 }
 
+DEFINE_TEST(constants_keep_every_bit) {
+  static const struct example twice[] = {
+      {"q * (8 / 315)", 1, {8.0 / 315}}, {"q * 1e-310", 1, {1e-310}}, {"q * -0.0", 1, {-0.0}}};
+  static const struct example single[] = {{"(q + 8) * 0.1", 1, {0x1.cccccep-1}}, {"q * (9 * 0.1)", 1, {0x1.ccccccp-1}}};
+  check_in(twice, COUNT_OF(twice), "precision = 'f64'", 0);
+  check_in(single, COUNT_OF(single), "precision = 'f32'", 0);
+}
+
 DEFINE_TEST(geometry) {
   static const struct example examples[] = {
       {"z_c + 100 * k_c", 3, {0.5, 102, 205}},
@@ -271,6 +279,7 @@ int main(int argc, char **argv) {
       TEST(loops),
       TEST(functions),
       TEST(nans_infinities_and_zeros),
+      TEST(constants_keep_every_bit),
       TEST(geometry),
       TEST(shifts_and_pieces),
       TEST(operators_beyond_the_gold_cases),

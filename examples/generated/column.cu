@@ -6,9 +6,18 @@
 
 #include "column.h"
 
-// column_step: computes q_next from K, dt, q, w, in 27 flops a point.
-// Tile schedule: 2 buffers, in 2 arrays of shared memory.
-using column_step_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
+// column_step
+//
+//   local flux = upwind3(w, q, { bottom = first_order, top = first_order }) - K * grad(q)
+//   kernel "column_step" {
+//     q_next = q - dt * div(flux, { bottom = value(0), top = value(0) }),
+//   }
+//
+// Reads     K, dt, q (ccc), w (--f)
+// Writes    q_next (ccc)
+// Cost      1 load, 1 store, 16 bytes, 27 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using column_step_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct column_step_params {
   column_step_tile::domain td_domain;
@@ -36,30 +45,30 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[260];
+  __shared__ double q_tile[column_step_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q_tile[t] = q[s];
   }
   __syncthreads();
 
   // Share flux with the neighbouring slots.
-  __shared__ double flux_tile[260];
+  __shared__ double flux_tile[column_step_tile::buffer_size];
   double flux[2];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
+    const int k = tile.k[s], t = tile.place(s);
     const double q_m2 = q_tile[t - 2];
     const double q_m1 = q_tile[t - 1];
     const double q_p1 = q_tile[t + 1];
-    const double left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * 0.16666666666666666;
-    const double w_plus = td_max(w[s], 0.0);
-    const double upwind3_q_term = w_plus * left;
-    const double w_minus = td_min(w[s], 0.0);
-    const double upwind3_q_top = upwind3_q_term + w_minus * q[s];
-    const double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * 0.16666666666666666;
-    const double upwind3_q_term_2 = w_minus * right;
+    const double upwind3_q_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    const double upwind3_q_w_plus = td_max(w[s], 0.0);
+    const double upwind3_q_term = upwind3_q_w_plus * upwind3_q_left;
+    const double upwind3_q_w_minus = td_min(w[s], 0.0);
+    const double upwind3_q_top = upwind3_q_term + upwind3_q_w_minus * q[s];
+    const double upwind3_q_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    const double upwind3_q_term_2 = upwind3_q_w_minus * upwind3_q_right;
     const double upwind3_q_inner = upwind3_q_term + upwind3_q_term_2;
-    const double upwind3_q_bottom = w_plus * q_m1 + upwind3_q_term_2;
+    const double upwind3_q_bottom = upwind3_q_w_plus * q_m1 + upwind3_q_term_2;
     const double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
     const double grad_q = (q[s] - q_m1) * inv_dz_f[s];
     flux[s] = upwind3_q - args.K * grad_q;
@@ -69,7 +78,7 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
 
   // Store q_next.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double flux_p1 = flux_tile[t + 1];
     const double div_flux = ((k == nz - 1 ? 0.0 : flux_p1) - (k == 0 ? 0.0 : flux[s])) * inv_dz_c[s];
     const double q_next = q[s] - args.dt * div_flux;

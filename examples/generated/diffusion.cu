@@ -6,8 +6,20 @@
 
 #include "diffusion.h"
 
-// laplacian: computes f from inv_hx2, inv_hy2, inv_hz2, u, in 10 flops a point.
-// Box schedule, with 8 points to a thread: it has horizontal stencils.
+// laplacian
+//
+//   local function laplacian(u)
+//     local neighbours = (x.shift(u, -1) + x.shift(u, 1)) * inverse_h.x + (y.shift(u, -1) + y.shift(u, 1)) *
+//     inverse_h.y
+//       + (z.shift(u, -1) + z.shift(u, 1)) * inverse_h.z
+//     return neighbours - u * (2 * (inverse_h.x + inverse_h.y + inverse_h.z))
+//   end
+//   kernel "laplacian" { f = interior(laplacian(center "u")) }
+//
+// Reads     inv_hx2, inv_hy2, inv_hz2, u (ccc)
+// Writes    f (ccc)
+// Cost      1 load, 1 store, 16 bytes, 10 flops and 0 divisions a point
+// Schedule  box, because it has horizontal stencils
 template <int Width>
 using laplacian_tile = td::box<Width, td::column_row_level, /*threads*/ 128, /*points*/ 2, 2, 2,
     /*spread*/ 0, /*planes*/ 9, sizeof(double)>;
@@ -87,8 +99,20 @@ const td_kernel laplacian_info = {
     TD_USES_COLUMN_INDEX, laplacian_arguments, 5, sizeof(laplacian_args), laplacian_call,
 };
 
-// heat: computes T_new from C, T, dt, inv_hx2, inv_hy2, inv_hz2, lambda, in 13 flops a point.
-// Box schedule, with 8 points to a thread: it has horizontal stencils.
+// heat
+//
+//   local function laplacian(u)
+//     local neighbours = (x.shift(u, -1) + x.shift(u, 1)) * inverse_h.x + (y.shift(u, -1) + y.shift(u, 1)) *
+//     inverse_h.y
+//       + (z.shift(u, -1) + z.shift(u, 1)) * inverse_h.z
+//     return neighbours - u * (2 * (inverse_h.x + inverse_h.y + inverse_h.z))
+//   end
+//   kernel "heat" { T_new = interior(T + scalar "dt" * scalar "lambda" * C * laplacian(T)) }
+//
+// Reads     C (ccc), T (ccc), dt, inv_hx2, inv_hy2, inv_hz2, lambda
+// Writes    T_new (ccc)
+// Cost      2 loads, 1 store, 24 bytes, 13 flops and 0 divisions a point
+// Schedule  box, because it has horizontal stencils
 template <int Width>
 using heat_tile = td::box<Width, td::column_row_level, /*threads*/ 128, /*points*/ 2, 2, 2,
     /*spread*/ 0, /*planes*/ 13, sizeof(double)>;
@@ -135,7 +159,7 @@ static __global__ void __launch_bounds__(128, Width == 2 ? 1 : 0) heat_kernel(co
     const double T_new = T[s]
         + args.dt * args.lambda * C[s] * (neighbours - T[s] * (2.0 * (args.inv_hx2 + args.inv_hy2 + args.inv_hz2)));
     T_new_line.store_if(tile.owns(s) && i > 0 && i < nx - 1 && j > 0 && j < ny - 1 && k > 0 && k < nz - 1, i, j, k,
-        T_new);
+            T_new);
   }
 }
 

@@ -6,8 +6,22 @@
 
 #include "hdiff.h"
 
-// hdiff: computes out from kappa, phi, in 42 flops a point.
-// Box schedule, with 8 points to a thread: it has horizontal stencils.
+// hdiff
+//
+//   local laplacian = 4 * phi - (x.shift(phi, 1) + x.shift(phi, -1) + y.shift(phi, 1) + y.shift(phi, -1))
+//   local function limited_flux(axis)
+//     local flux = axis.diff(laplacian)
+//     return where(gt(flux * axis.diff(phi), 0), 0, flux)
+//   end
+//   local flux_x, flux_y = limited_flux(x), limited_flux(y)
+//   kernel("hdiff", { layout = "xyz", x = "halo", y = "halo" }) {
+//     out = phi - kappa * (x.diff(flux_x) + y.diff(flux_y)),
+//   }
+//
+// Reads     kappa (ccc), phi (ccc; halo: 2 west, 2 east, 2 south, 2 north)
+// Writes    out (ccc)
+// Cost      2 loads, 1 store, 24 bytes, 42 flops and 0 divisions a point
+// Schedule  box, because it has horizontal stencils
 template <int Width>
 using hdiff_tile = td::box<Width, td::column_row_level, /*threads*/ 128, /*points*/ 2, 4, 1,
     /*spread*/ 1, /*planes*/ 0, sizeof(double)>;
@@ -67,8 +81,8 @@ static __global__ void __launch_bounds__(128) hdiff_kernel(const hdiff_params ar
     const double flux_y_jp1 = flux_jp1 * diff_phi_jp1 > 0.0 ? 0.0 : flux_jp1;
     const double laplacian_jm1 = 4.0 * phi_jm1[s] - (phi_ip1_jm1[s] + phi_im1_jm1[s] + phi[s] + phi_jm2[s]);
     const double flux_2 = laplacian - laplacian_jm1;
-    const double diff_phi_2 = phi[s] - phi_jm1[s];
-    const double flux_y = flux_2 * diff_phi_2 > 0.0 ? 0.0 : flux_2;
+    const double flux_y_diff_phi = phi[s] - phi_jm1[s];
+    const double flux_y = flux_2 * flux_y_diff_phi > 0.0 ? 0.0 : flux_2;
     const double diff_flux_y = flux_y_jp1 - flux_y;
     const double out = phi[s] - kappa[s] * (diff_flux_x + diff_flux_y);
     out_line.store_if(tile.owns(s), i, j, k, out);

@@ -6,8 +6,19 @@
 
 #include "implicit.h"
 
-// implicit_diffusion: computes q_new from K, dt, q, in 24 flops a point.
-// Column schedule, with 3 buffers: a solve needs whole columns.
+// implicit_diffusion
+//
+//   local conductance = set_boundary(K * inv_dz_f, { bottom = value(0), top = value(0) })
+//   local scale = -dt * inv_dz_c
+//   local lower, upper = scale * left_bias(conductance), scale * right_bias(conductance)
+//   kernel "implicit_diffusion" {
+//     q_new = solve_tridiagonal(lower, 1 - lower - upper, upper, q, { dominant = true }),
+//   }
+//
+// Reads     K (ccf), dt, q (ccc)
+// Writes    q_new (ccc)
+// Cost      2 loads, 1 store, 24 bytes, 24 flops and 1 division a point
+// Schedule  columns, because a solve needs whole columns
 template <bool OnChip>
 using implicit_diffusion_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
     /*buffers*/ 2, /*margin*/ 1, /*cells*/ 7, /*arrays*/ 10>;
@@ -45,8 +56,8 @@ static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const im
   td::finish_fetches();
   __syncthreads();
 
-  // Keep what later steps need.
-  td::per_slot diagonal(tile), subdiagonal(tile), superdiagonal(tile), q(tile);
+  // Compute q_new_diagonal, q_new_subdiagonal and q_new_superdiagonal.
+  td::per_slot q_new_diagonal(tile), q_new_subdiagonal(tile), q_new_superdiagonal(tile), q(tile);
   TD_EACH_SLOT(s) {
     const int k = tile.level(s), t = tile.place(s);
     const double scale = -args.dt * inv_dz_c[s];
@@ -58,15 +69,15 @@ static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const im
     const double set_boundary_arg_p1 = K_p1 * inv_dz_f_p1[s];
     const double conductance_p1 = k == nz - 1 ? 0.0 : set_boundary_arg_p1;
     const double upper = scale * conductance_p1;
-    diagonal[s] = 1.0 - lower - upper;
-    subdiagonal[s] = k == 0 ? 0.0 : lower;
-    superdiagonal[s] = k == nz - 1 ? 0.0 : upper;
+    q_new_diagonal[s] = 1.0 - lower - upper;
+    q_new_subdiagonal[s] = k == 0 ? 0.0 : lower;
+    q_new_superdiagonal[s] = k == nz - 1 ? 0.0 : upper;
     q[s] = q_tile[t];
   }
 
   // Solve each column's dominant system.
   td::per_slot q_new(tile);
-  td::solve_dominant(tile, nz, subdiagonal, diagonal, superdiagonal, q, /*into*/ q_new);
+  td::solve_dominant(tile, nz, q_new_subdiagonal, q_new_diagonal, q_new_superdiagonal, q, /*into*/ q_new);
 
   // Share q_new with the rest of the block.
   double *const q_new_tile = tile.buffer(0);
@@ -97,7 +108,7 @@ td_status implicit_diffusion(const td_grid *grid, const implicit_diffusion_args 
       {call, args->q_new},
   };
   return implicit_diffusion_tile<true>::launch(implicit_diffusion_info, implicit_diffusion_kernel<true>,
-      implicit_diffusion_kernel<false>, call, params, stream);
+          implicit_diffusion_kernel<false>, call, params, stream);
 }
 
 static td_status implicit_diffusion_call(const td_grid *td_on, const void *td_with, td_stream td_in) {

@@ -6,8 +6,50 @@
 
 #include "kessler.h"
 
-// kessler: computes precip, qc, qr, qv, theta from dt, exner, rho, z, qc, qr, qv, theta, in 98 flops a point.
-// Column schedule, with 12 buffers: a reduction needs whole columns.
+// kessler
+//
+//   local r = rho / 1000
+//   local saturation_scale = 3.8 / (1000 * exner ^ (1 / 0.2875))
+//   local rho_ground = at_bottom(rho)
+//   local thinness = sqrt(rho_ground / rho)
+//   local gap = shift(height, 1) - height
+//   local function fall_speed(qr)
+//     return 36.34 * (r * qr) ^ 0.1364 * thinness
+//   end
+//   local first_speed = fall_speed(center "qr")
+//   local crossing_time = piecewise(where(ne(first_speed, 0), 0.8 * gap / first_speed, dt), { top = { dt } })
+//   local substeps = ceil(dt / min(dt, column_min(crossing_time)))
+//   local h = dt / substeps
+//   local function substep(theta, qv, qc, qr, precip)
+//     local speed = fall_speed(qr)
+//     local flux = r * qr * speed
+//     local sedimentation = piecewise(h * (shift(flux, 1) - flux) / (r * gap), {
+//       top = { -2 * h * qr * speed / shift(gap, -1) },
+//     })
+//     local ground_rain = rho_ground * at_bottom(qr * speed) / (1000 * substeps)
+//     local converted = qc - (qc - h * max(0.001 * (qc - 0.001), 0)) / (1 + 2.2 * h * qr ^ 0.875)
+//     local cloud = max(qc - converted, 0)
+//     local rain = max(qr + converted + sedimentation, 0)
+//     local T = exner * theta
+//     local saturation = saturation_scale * exp(17.27 * (T - 273) / (T - 36))
+//     local excess = (qv - saturation) / (1 + saturation * (237.3 * 17.27 * 2.5e6 / 1003) / (T - 36) ^ 2)
+//     local water = r * rain
+//     local ventilation = (1.6 + 124.9 * water ^ 0.2046) * water ^ 0.525
+//     local possible = h * ventilation / (2.55e6 * saturation_scale / (3.8 * saturation) + 5.4e5)
+//       * max(saturation - qv, 0) / (r * saturation)
+//     local evaporated = min(possible, max(-excess - cloud, 0), rain)
+//     local condensed = max(excess, -cloud)
+//     return theta + 2.5e6 * (condensed - evaporated) / (1003 * exner), max(qv - condensed + evaporated, 0),
+//       cloud + condensed, rain - evaporated, precip + ground_rain
+//   end
+//   local theta, qv, qc, qr, precip = iterate(substeps, before, substep)
+//   kernel "kessler" { theta = theta, qv = qv, qc = qc, qr = qr, precip = precip }
+//
+// Reads     dt, exner (ccc), rho (ccc), z (--c)
+// Updates   qc (ccc), qr (ccc), qv (ccc), theta (ccc)
+// Writes    precip (cc-)
+// Cost      6 loads, 4 stores, 80 bytes, 98 flops and 17 divisions a point
+// Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
 using kessler_tile = td::columns<OnChip, double, td::centers, /*threads*/ 256, /*slots*/ 1, /*width*/ 1,
     /*buffers*/ 6, /*margin*/ 1, /*cells*/ 1, /*arrays*/ 28>;
@@ -60,7 +102,7 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
   td::finish_fetches();
   __syncthreads();
 
-  // Keep what later steps need.
+  // Compute r, thinness, gap and crossing_time.
   td::per_slot r(tile), qr(tile), thinness(tile), gap(tile), crossing_time(tile);
   TD_EACH_SLOT(s) {
     const int k = tile.level(s), t = tile.place(s);
@@ -79,32 +121,32 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
 
   // What a whole column has in common.
   const double substeps = ceil(args.dt / td_min(args.dt, column_min_crossing_time));
-  const bool is_sane = substeps <= 100000.0;
-  const double count = is_sane ? substeps : 0.0;
-  const double initial_precip = is_sane ? 0.0 : td::not_a_number<double>;
+  const bool initial_theta_is_sane = substeps <= 100000.0;
+  const double theta_state_count = initial_theta_is_sane ? substeps : 0.0;
+  const double initial_precip = initial_theta_is_sane ? 0.0 : td::not_a_number<double>;
   const double ground_rain_term = 1000.0 * substeps;
   const double h = args.dt / substeps;
   const double converted_term = 2.2 * h;
   const double sedimentation_term_2 = -2.0 * h;
 
-  // Keep what later steps need.
+  // Compute initial_theta, initial_qv, initial_qc, initial_qr, next_theta_term, saturation_scale and 3 more.
   td::per_slot initial_theta(tile), initial_qv(tile), initial_qc(tile), initial_qr(tile), exner(tile),
       next_theta_term(tile), saturation_scale(tile), gap_m1(tile), sedimentation_term(tile), possible_term(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
     const double theta = theta_tile[t];
-    initial_theta[s] = is_sane ? theta : td::not_a_number<double>;
+    initial_theta[s] = initial_theta_is_sane ? theta : td::not_a_number<double>;
     const double qv = qv_tile[t];
-    initial_qv[s] = is_sane ? qv : td::not_a_number<double>;
+    initial_qv[s] = initial_theta_is_sane ? qv : td::not_a_number<double>;
     const double qc = qc_tile[t];
-    initial_qc[s] = is_sane ? qc : td::not_a_number<double>;
-    initial_qr[s] = is_sane ? qr[s] : td::not_a_number<double>;
+    initial_qc[s] = initial_theta_is_sane ? qc : td::not_a_number<double>;
+    initial_qr[s] = initial_theta_is_sane ? qr[s] : td::not_a_number<double>;
     exner[s] = exner_tile[t];
     next_theta_term[s] = 1003.0 * exner[s];
-    saturation_scale[s] = 3.8 / (1000.0 * pow(exner[s], 3.4782608695652177));
+    saturation_scale[s] = 3.8 / (1000.0 * pow(exner[s], 1.0 / 0.2875));
     gap_m1[s] = z[s] - z_m1[s];
     sedimentation_term[s] = r[s] * gap[s];
-    possible_term[s] = 2.55e+06 * saturation_scale[s];
+    possible_term[s] = 2.55e6 * saturation_scale[s];
   }
 
   // Iterate. A column that has had all its turns keeps its states, until the others have too.
@@ -116,7 +158,7 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
     qr_state[s] = initial_qr[s];
   }
   double precip = initial_precip;
-  for (int turn = 1; __syncthreads_or(turn <= count); turn++) {
+  for (int turn = 1; __syncthreads_or(turn <= theta_state_count); turn++) {
     // Share flux and at_bottom_arg with the rest of the block.
     double *const flux_tile = tile.buffer(0);
     double *const at_bottom_arg_tile = tile.buffer(1);
@@ -137,13 +179,13 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
     const double ground_rain = td_div(rho_ground * at_bottom_arg_bottom, ground_rain_term);
     const double next_precip = precip + ground_rain;
 
-    // Keep what later steps need.
+    // Compute next_theta, next_qv, next_qc and next_qr.
     td::per_slot next_theta(tile), next_qv(tile), next_qc(tile), next_qr(tile);
     TD_EACH_SLOT(s) {
       const int k = tile.level(s), t = tile.place(s);
       const double converted = qc_state[s]
           - td_div(qc_state[s] - h * td_max(0.001 * (qc_state[s] - 0.001), 0.0),
-          1.0 + converted_term * pow(qr_state[s], 0.875));
+              1.0 + converted_term * pow(qr_state[s], 0.875));
       const double flux_p1 = flux_tile[t + 1];
       const double sedimentation_inner = td_div(h * (flux_p1 - flux[s]), sedimentation_term[s]);
       const double sedimentation_top = td_div(sedimentation_term_2 * qr_state[s] * speed[s], gap_m1[s]);
@@ -154,20 +196,20 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
       const double T = exner[s] * theta_state[s];
       const double saturation_term = T - 36.0;
       const double saturation = saturation_scale[s] * exp(td_div(17.27 * (T - 273.0), saturation_term));
-      const double possible = td_div(td_div(h * ventilation, td_div(possible_term[s], 3.8 * saturation) + 540000.0)
-          * td_max(saturation - qv_state[s], 0.0), r[s] * saturation);
+      const double possible = td_div(td_div(h * ventilation, td_div(possible_term[s], 3.8 * saturation) + 5.4e5)
+              * td_max(saturation - qv_state[s], 0.0), r[s] * saturation);
       const double cloud = td_max(qc_state[s] - converted, 0.0);
       const double excess = td_div(qv_state[s] - saturation,
-          1.0 + td_div(saturation * 10214783.150548356, saturation_term * saturation_term));
+              1.0 + td_div(saturation * (237.3 * 17.27 * 2.5e6 / 1003.0), saturation_term * saturation_term));
       const double evaporated = td_min(td_min(possible, td_max(-excess - cloud, 0.0)), rain);
       const double condensed = td_max(excess, -cloud);
-      next_theta[s] = theta_state[s] + td_div(2.5e+06 * (condensed - evaporated), next_theta_term[s]);
+      next_theta[s] = theta_state[s] + td_div(2.5e6 * (condensed - evaporated), next_theta_term[s]);
       next_qv[s] = td_max(qv_state[s] - condensed + evaporated, 0.0);
       next_qc[s] = cloud + condensed;
       next_qr[s] = rain - evaporated;
     }
 
-    if (turn <= count) {
+    if (turn <= theta_state_count) {
       TD_EACH_SLOT(s) {
         theta_state[s] = next_theta[s];
         qv_state[s] = next_qv[s];

@@ -6,9 +6,16 @@
 
 #include "nested.h"
 
-// adv3: computes dq from q, rho, w, in 24 flops a point.
-// Tile schedule: 3 buffers, in 3 arrays of shared memory.
-using adv3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
+// adv3
+//
+//   local flux = interp(rho) * upwind3(w, q, walls.O1)
+//   kernel "adv3" { dq = -div(flux, walls.Z) }
+//
+// Reads     q (ccc), rho (ccc), w (ccf)
+// Writes    dq (ccc)
+// Cost      3 loads, 1 store, 32 bytes, 24 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using adv3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct adv3_params {
   adv3_tile::domain td_domain;
@@ -34,35 +41,35 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
   }
 
   // Share q and rho with the neighbouring slots.
-  __shared__ double q_tile[260];
-  __shared__ double rho_tile[260];
+  __shared__ double q_tile[adv3_tile::buffer_size];
+  __shared__ double rho_tile[adv3_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q_tile[t] = q[s];
     rho_tile[t] = rho[s];
   }
   __syncthreads();
 
   // Share flux with the neighbouring slots.
-  __shared__ double flux_tile[260];
+  __shared__ double flux_tile[adv3_tile::buffer_size];
   double flux[2];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
+    const int k = tile.k[s], t = tile.place(s);
     const double q_m2 = q_tile[t - 2];
     const double q_m1 = q_tile[t - 1];
     const double q_p1 = q_tile[t + 1];
-    const double left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * 0.16666666666666666;
-    const double w_plus = td_max(w[s], 0.0);
-    const double upwind3_q_term = w_plus * left;
-    const double w_minus = td_min(w[s], 0.0);
-    const double upwind3_q_top = upwind3_q_term + w_minus * q[s];
-    const double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * 0.16666666666666666;
-    const double upwind3_q_term_2 = w_minus * right;
+    const double upwind3_q_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    const double upwind3_q_w_plus = td_max(w[s], 0.0);
+    const double upwind3_q_term = upwind3_q_w_plus * upwind3_q_left;
+    const double upwind3_q_w_minus = td_min(w[s], 0.0);
+    const double upwind3_q_top = upwind3_q_term + upwind3_q_w_minus * q[s];
+    const double upwind3_q_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    const double upwind3_q_term_2 = upwind3_q_w_minus * upwind3_q_right;
     const double upwind3_q_inner = upwind3_q_term + upwind3_q_term_2;
-    const double upwind3_q_bottom = w_plus * q_m1 + upwind3_q_term_2;
+    const double upwind3_q_bottom = upwind3_q_w_plus * q_m1 + upwind3_q_term_2;
     const double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
     const double rho_m1 = rho_tile[t - 1];
-    const double interp_rho = (rho_m1 + rho[s]) * 0.5;
+    const double interp_rho = (rho_m1 + rho[s]) / 2.0;
     flux[s] = interp_rho * upwind3_q;
     flux_tile[t] = flux[s];
   }
@@ -70,7 +77,7 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
 
   // Store dq.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double flux_p1 = flux_tile[t + 1];
     const double div_flux = ((k == nz - 1 ? 0.0 : flux_p1) - (k == 0 ? 0.0 : flux[s])) * inv_dz_c[s];
     const double dq = -div_flux;
@@ -111,9 +118,17 @@ const td_kernel adv3_info = {
     TD_USES_HEIGHTS, adv3_arguments, 4, sizeof(adv3_args), adv3_call,
 };
 
-// hyper: computes dq from K, q, in 9 flops a point.
-// Tile schedule: 4 buffers, in 2 arrays of shared memory.
-using hyper_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
+// hyper
+//
+//   local laplacian = div(grad(q, walls.G))
+//   local hyper_flux = K * grad(laplacian)
+//   kernel "hyper" { dq = -div(hyper_flux, walls.Z) }
+//
+// Reads     K (ccf), q (ccc)
+// Writes    dq (ccc)
+// Cost      2 loads, 1 store, 24 bytes, 9 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using hyper_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct hyper_params {
   hyper_tile::domain td_domain;
@@ -139,18 +154,18 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[258];
+  __shared__ double q_tile[hyper_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     q_tile[t] = q[s];
   }
   __syncthreads();
 
   // Share grad_q with the neighbouring slots.
-  __shared__ double grad_q_tile[258];
+  __shared__ double grad_q_tile[hyper_tile::buffer_size];
   double grad_q[2];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 1);
+    const int k = tile.k[s], t = tile.place(s);
     const double q_m1 = q_tile[t - 1];
     const double grad_q_inner = (q[s] - q_m1) * inv_dz_f[s];
     grad_q[s] = k == 0 || k == nz ? 0.0 : grad_q_inner;
@@ -162,7 +177,7 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   double *const laplacian_tile = q_tile; // which is no longer read
   double laplacian[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     const double grad_q_p1 = grad_q_tile[t + 1];
     laplacian[s] = (grad_q_p1 - grad_q[s]) * inv_dz_c[s];
     laplacian_tile[t] = laplacian[s];
@@ -173,7 +188,7 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   double *const hyper_flux_tile = grad_q_tile; // which is no longer read
   double hyper_flux[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     const double laplacian_m1 = laplacian_tile[t - 1];
     const double grad_laplacian = (laplacian[s] - laplacian_m1) * inv_dz_f[s];
     hyper_flux[s] = K[s] * grad_laplacian;
@@ -183,7 +198,7 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
 
   // Store dq.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double hyper_flux_p1 = hyper_flux_tile[t + 1];
     const double div_hyper_flux = ((k == nz - 1 ? 0.0 : hyper_flux_p1) - (k == 0 ? 0.0 : hyper_flux[s])) * inv_dz_c[s];
     const double dq = -div_hyper_flux;

@@ -6,9 +6,15 @@
 
 #include "operators.h"
 
-// f_interp: computes out from c, in 2 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using f_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 0, td::faces>;
+// f_interp
+//
+//   kernel "f_interp" { out = interp(c, E) }
+//
+// Reads     c (ccc)
+// Writes    out (ccf)
+// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using f_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
 
 struct f_interp_params {
   f_interp_tile::domain td_domain;
@@ -28,18 +34,18 @@ static __global__ void __launch_bounds__(128) f_interp_kernel(const f_interp_par
   }
 
   // Share c with the neighbouring slots.
-  __shared__ double c_tile[258];
+  __shared__ double c_tile[f_interp_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     c_tile[t] = c[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double c_m1 = c_tile[t - 1];
-    const double out_inner = (c_m1 + c[s]) * 0.5;
+    const double out_inner = (c_m1 + c[s]) / 2.0;
     const double out = k == 0 ? c[s] : k == nz ? c_m1 : out_inner;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
@@ -73,9 +79,15 @@ const td_kernel f_interp_info = {
     0, f_interp_arguments, 2, sizeof(f_interp_args), f_interp_call,
 };
 
-// f_winterp: computes out from c, m, in 4 flops a point.
-// Tile schedule: 2 buffers, in 2 arrays of shared memory.
-using f_winterp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 0, td::faces>;
+// f_winterp
+//
+//   kernel "f_winterp" { out = winterp(m, c, E) }
+//
+// Reads     c (ccc), m (ccc)
+// Writes    out (ccf)
+// Cost      2 loads, 1 store, 24 bytes, 4 flops and 1 division a point
+// Schedule  tile, because levels are adjacent in memory
+using f_winterp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
 
 struct f_winterp_params {
   f_winterp_tile::domain td_domain;
@@ -97,25 +109,25 @@ static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_p
     c_m1[s] = args.c(i, j, max(k - 1, 0));
   }
 
-  // Share weighted and m with the neighbouring slots.
-  __shared__ double weighted_tile[258];
-  __shared__ double m_tile[258];
-  double weighted[2];
+  // Share out_weighted and m with the neighbouring slots.
+  __shared__ double out_weighted_tile[f_winterp_tile::buffer_size];
+  __shared__ double m_tile[f_winterp_tile::buffer_size];
+  double out_weighted[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
-    weighted[s] = m[s] * c[s];
-    weighted_tile[t] = weighted[s];
+    const int t = tile.place(s);
+    out_weighted[s] = m[s] * c[s];
+    out_weighted_tile[t] = out_weighted[s];
     m_tile[t] = m[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
-    const double weighted_m1 = weighted_tile[t - 1];
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
+    const double out_weighted_m1 = out_weighted_tile[t - 1];
     const double m_m1 = m_tile[t - 1];
-    const double mean = td_div(weighted_m1 + weighted[s], m_m1 + m[s]);
-    const double out = k == 0 ? c[s] : k == nz ? c_m1[s] : mean;
+    const double out_mean = td_div(out_weighted_m1 + out_weighted[s], m_m1 + m[s]);
+    const double out = k == 0 ? c[s] : k == nz ? c_m1[s] : out_mean;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -150,9 +162,15 @@ const td_kernel f_winterp_info = {
     0, f_winterp_arguments, 3, sizeof(f_winterp_args), f_winterp_call,
 };
 
-// f_grad: computes out from c, in 2 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using f_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 0, td::faces>;
+// f_grad
+//
+//   kernel "f_grad" { out = grad(c, G) }
+//
+// Reads     c (ccc)
+// Writes    out (ccf)
+// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using f_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
 
 struct f_grad_params {
   f_grad_tile::domain td_domain;
@@ -174,16 +192,16 @@ static __global__ void __launch_bounds__(128) f_grad_kernel(const f_grad_params 
   }
 
   // Share c with the neighbouring slots.
-  __shared__ double c_tile[258];
+  __shared__ double c_tile[f_grad_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     c_tile[t] = c[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double c_m1 = c_tile[t - 1];
     const double out_inner = (c[s] - c_m1) * inv_dz_f[s];
     const double out = k == 0 || k == nz ? 0.0 : out_inner;
@@ -220,9 +238,15 @@ const td_kernel f_grad_info = {
     TD_USES_HEIGHTS, f_grad_arguments, 2, sizeof(f_grad_args), f_grad_call,
 };
 
-// f_curl: computes out_x, out_y from u, v, in 4 flops a point.
-// Tile schedule: 2 buffers, in 2 arrays of shared memory.
-using f_curl_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 0, td::faces>;
+// f_curl
+//
+//   kernel "f_curl" { out_x = curl(u, v, V).x, out_y = curl(u, v, V).y }
+//
+// Reads     u (ccc), v (ccc)
+// Writes    out_x (ccf), out_y (ccf)
+// Cost      2 loads, 2 stores, 32 bytes, 4 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using f_curl_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
 
 struct f_curl_params {
   f_curl_tile::domain td_domain;
@@ -247,10 +271,10 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
   }
 
   // Share v and u with the neighbouring slots.
-  __shared__ double v_tile[258];
-  __shared__ double u_tile[258];
+  __shared__ double v_tile[f_curl_tile::buffer_size];
+  __shared__ double u_tile[f_curl_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     v_tile[t] = v[s];
     u_tile[t] = u[s];
   }
@@ -258,7 +282,7 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
 
   // Store out_x and out_y.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double v_m1 = v_tile[t - 1];
     const double out_x_inner = (v[s] - v_m1) * inv_dz_f[s];
     const double out_x = -(k == 0 || k == nz ? -0.0 : out_x_inner);
@@ -303,9 +327,15 @@ const td_kernel f_curl_info = {
     TD_USES_HEIGHTS, f_curl_arguments, 4, sizeof(f_curl_args), f_curl_call,
 };
 
-// f_upwind1: computes out from q, w, in 5 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using f_upwind1_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 0, td::faces>;
+// f_upwind1
+//
+//   kernel "f_upwind1" { out = set_boundary(upwind1(w, q), Z) }
+//
+// Reads     q (ccc), w (ccf)
+// Writes    out (ccf)
+// Cost      2 loads, 1 store, 24 bytes, 5 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using f_upwind1_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
 
 struct f_upwind1_params {
   f_upwind1_tile::domain td_domain;
@@ -327,20 +357,20 @@ static __global__ void __launch_bounds__(128) f_upwind1_kernel(const f_upwind1_p
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[258];
+  __shared__ double q_tile[f_upwind1_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     q_tile[t] = q[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
-    const double w_plus = td_max(w[s], 0.0);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
+    const double upwind1_q_w_plus = td_max(w[s], 0.0);
     const double q_m1 = q_tile[t - 1];
-    const double w_minus = td_min(w[s], 0.0);
-    const double upwind1_q = w_plus * q_m1 + w_minus * q[s];
+    const double upwind1_q_w_minus = td_min(w[s], 0.0);
+    const double upwind1_q = upwind1_q_w_plus * q_m1 + upwind1_q_w_minus * q[s];
     const double out = k == 0 || k == nz ? 0.0 : upwind1_q;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
@@ -376,9 +406,15 @@ const td_kernel f_upwind1_info = {
     0, f_upwind1_arguments, 3, sizeof(f_upwind1_args), f_upwind1_call,
 };
 
-// f_upwind3: computes out from q, w, in 17 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using f_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
+// f_upwind3
+//
+//   kernel "f_upwind3" { out = set_boundary(upwind3(w, q, O3), Z) }
+//
+// Reads     q (ccc), w (ccf)
+// Writes    out (ccf)
+// Cost      2 loads, 1 store, 24 bytes, 17 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using f_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
 struct f_upwind3_params {
   f_upwind3_tile::domain td_domain;
@@ -400,26 +436,26 @@ static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_p
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[260];
+  __shared__ double q_tile[f_upwind3_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q_tile[t] = q[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double q_m2 = q_tile[t - 2];
     const double q_m1 = q_tile[t - 1];
     const double q_p1 = q_tile[t + 1];
-    const double left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * 0.16666666666666666;
-    const double w_plus = td_max(w[s], 0.0);
-    const double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * 0.16666666666666666;
-    const double w_minus = td_min(w[s], 0.0);
-    const double upwind3_q_inner = w_plus * left + w_minus * right;
-    const double upwind3_q_top = w[s] * left;
-    const double upwind3_q_bottom = w[s] * right;
+    const double upwind3_q_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    const double upwind3_q_w_plus = td_max(w[s], 0.0);
+    const double upwind3_q_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    const double upwind3_q_w_minus = td_min(w[s], 0.0);
+    const double upwind3_q_inner = upwind3_q_w_plus * upwind3_q_left + upwind3_q_w_minus * upwind3_q_right;
+    const double upwind3_q_top = w[s] * upwind3_q_left;
+    const double upwind3_q_bottom = w[s] * upwind3_q_right;
     const double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
     const double out = k == 0 || k == nz ? 0.0 : upwind3_q;
     args.out.store_if(tile.owns[s], i, j, k, out);
@@ -456,9 +492,15 @@ const td_kernel f_upwind3_info = {
     0, f_upwind3_arguments, 3, sizeof(f_upwind3_args), f_upwind3_call,
 };
 
-// f_fct_boris_book: computes out from A, q, in 10 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using f_fct_boris_book_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
+// f_fct_boris_book
+//
+//   kernel "f_fct_boris_book" { out = fct_boris_book(A, q, O1) }
+//
+// Reads     A (ccf), q (ccc)
+// Writes    out (ccf)
+// Cost      2 loads, 1 store, 24 bytes, 10 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using f_fct_boris_book_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
 struct f_fct_boris_book_params {
   f_fct_boris_book_tile::domain td_domain;
@@ -482,23 +524,23 @@ static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fc
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[260];
+  __shared__ double q_tile[f_fct_boris_book_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q_tile[t] = q[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double q_m2 = q_tile[t - 2];
     const double q_m1 = q_tile[t - 1];
     const double q_p1 = q_tile[t + 1];
-    const double direction = td_sign(A[s]);
-    const double room_above = direction * (q_p1 - q[s]) * dz_f[s];
-    const double room_below = direction * (q_m1 - q_m2) * dz_f[s];
-    const double out_inner = direction * td_max(td_min(td_min(fabs(A[s]), room_above), room_below), 0.0);
+    const double out_direction = td_sign(A[s]);
+    const double out_room_above = out_direction * (q_p1 - q[s]) * dz_f[s];
+    const double out_room_below = out_direction * (q_m1 - q_m2) * dz_f[s];
+    const double out_inner = out_direction * td_max(td_min(td_min(fabs(A[s]), out_room_above), out_room_below), 0.0);
     const double out = k == 0 || k == nz || k == 1 || k == nz - 1 ? 0.0 : out_inner;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
@@ -535,9 +577,15 @@ const td_kernel f_fct_boris_book_info = {
     TD_USES_HEIGHTS, f_fct_boris_book_arguments, 3, sizeof(f_fct_boris_book_args), f_fct_boris_book_call,
 };
 
-// f_fct_zalesak: computes out from A, q, q_td, in 25 flops a point.
-// Tile schedule: 6 buffers, in 6 arrays of shared memory.
-using f_fct_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
+// f_fct_zalesak
+//
+//   kernel "f_fct_zalesak" { out = fct_zalesak(A, q, q_td, O1) }
+//
+// Reads     A (ccf), q (ccc), q_td (ccc)
+// Writes    out (ccf)
+// Cost      3 loads, 1 store, 32 bytes, 25 flops and 2 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using f_fct_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
 struct f_fct_zalesak_params {
   f_fct_zalesak_tile::domain td_domain;
@@ -564,60 +612,61 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
     dz_f[s] = args.dz_f(k);
   }
 
-  // Share greater and lesser with the neighbouring slots.
-  __shared__ double greater_tile[260];
-  __shared__ double lesser_tile[260];
-  double greater[2], lesser[2];
+  // Share out_greater and out_lesser with the neighbouring slots.
+  __shared__ double out_greater_tile[f_fct_zalesak_tile::buffer_size];
+  __shared__ double out_lesser_tile[f_fct_zalesak_tile::buffer_size];
+  double out_greater[2], out_lesser[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
-    greater[s] = td_max(q[s], q_td[s]);
-    greater_tile[t] = greater[s];
-    lesser[s] = td_min(q[s], q_td[s]);
-    lesser_tile[t] = lesser[s];
+    const int t = tile.place(s);
+    out_greater[s] = td_max(q[s], q_td[s]);
+    out_greater_tile[t] = out_greater[s];
+    out_lesser[s] = td_min(q[s], q_td[s]);
+    out_lesser_tile[t] = out_lesser[s];
   }
   __syncthreads();
 
-  // Share q_td, raw_rate, headroom and footroom with the neighbouring slots.
-  __shared__ double q_td_tile[260];
-  __shared__ double raw_rate_tile[260];
-  __shared__ double headroom_tile[260];
-  __shared__ double footroom_tile[260];
-  double raw_rate[2], headroom[2], footroom[2];
+  // Share q_td, out_raw_rate, out_headroom and out_footroom with the neighbouring slots.
+  __shared__ double q_td_tile[f_fct_zalesak_tile::buffer_size];
+  __shared__ double out_raw_rate_tile[f_fct_zalesak_tile::buffer_size];
+  __shared__ double out_headroom_tile[f_fct_zalesak_tile::buffer_size];
+  __shared__ double out_footroom_tile[f_fct_zalesak_tile::buffer_size];
+  double out_raw_rate[2], out_headroom[2], out_footroom[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
-    raw_rate[s] = A[s] * inv_dz_f[s];
+    const int t = tile.place(s);
+    out_raw_rate[s] = A[s] * inv_dz_f[s];
     q_td_tile[t] = q_td[s];
-    raw_rate_tile[t] = raw_rate[s];
-    const double greater_m1 = greater_tile[t - 1];
-    const double greater_p1 = greater_tile[t + 1];
-    headroom[s] = td_max(td_max(greater_m1, greater[s]), greater_p1) - q_td[s];
-    headroom_tile[t] = headroom[s];
-    const double lesser_m1 = lesser_tile[t - 1];
-    const double lesser_p1 = lesser_tile[t + 1];
-    footroom[s] = q_td[s] - td_min(td_min(lesser_m1, lesser[s]), lesser_p1);
-    footroom_tile[t] = footroom[s];
+    out_raw_rate_tile[t] = out_raw_rate[s];
+    const double out_greater_m1 = out_greater_tile[t - 1];
+    const double out_greater_p1 = out_greater_tile[t + 1];
+    out_headroom[s] = td_max(td_max(out_greater_m1, out_greater[s]), out_greater_p1) - q_td[s];
+    out_headroom_tile[t] = out_headroom[s];
+    const double out_lesser_m1 = out_lesser_tile[t - 1];
+    const double out_lesser_p1 = out_lesser_tile[t + 1];
+    out_footroom[s] = q_td[s] - td_min(td_min(out_lesser_m1, out_lesser[s]), out_lesser_p1);
+    out_footroom_tile[t] = out_footroom[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double q_td_m2 = q_td_tile[t - 2];
     const double q_td_m1 = q_td_tile[t - 1];
     const double q_td_p1 = q_td_tile[t + 1];
-    const double rate = raw_rate[s] * (q_td[s] - q_td_m1) < 0.0
-        && (raw_rate[s] * (q_td_p1 - q_td[s]) < 0.0 || raw_rate[s] * (q_td_m1 - q_td_m2) < 0.0) ? 0.0 : raw_rate[s];
-    const double own_flow = rate == 0.0 ? 1.0 : fabs(rate);
-    const bool rising = rate >= 0.0;
-    const double raw_rate_m1 = raw_rate_tile[t - 1];
-    const double raw_rate_p1 = raw_rate_tile[t + 1];
-    const double inflow = own_flow + td_max(rising ? -raw_rate_p1 : raw_rate_m1, 0.0);
-    const double headroom_m1 = headroom_tile[t - 1];
-    const double gain = td_div(rising ? headroom[s] : headroom_m1, inflow);
-    const double outflow = own_flow + td_max(rising ? -raw_rate_m1 : raw_rate_p1, 0.0);
-    const double footroom_m1 = footroom_tile[t - 1];
-    const double loss = td_div(rising ? footroom_m1 : footroom[s], outflow);
-    const double out_inner = td_min(td_min(gain, loss), 1.0) * rate * dz_f[s];
+    const double out_rate = out_raw_rate[s] * (q_td[s] - q_td_m1) < 0.0
+        && (out_raw_rate[s] * (q_td_p1 - q_td[s]) < 0.0 || out_raw_rate[s] * (q_td_m1 - q_td_m2) < 0.0) ? 0.0
+        : out_raw_rate[s];
+    const double out_own_flow = out_rate == 0.0 ? 1.0 : fabs(out_rate);
+    const bool out_rising = out_rate >= 0.0;
+    const double out_raw_rate_m1 = out_raw_rate_tile[t - 1];
+    const double out_raw_rate_p1 = out_raw_rate_tile[t + 1];
+    const double out_inflow = out_own_flow + td_max(out_rising ? -out_raw_rate_p1 : out_raw_rate_m1, 0.0);
+    const double out_headroom_m1 = out_headroom_tile[t - 1];
+    const double out_gain = td_div(out_rising ? out_headroom[s] : out_headroom_m1, out_inflow);
+    const double out_outflow = out_own_flow + td_max(out_rising ? -out_raw_rate_m1 : out_raw_rate_p1, 0.0);
+    const double out_footroom_m1 = out_footroom_tile[t - 1];
+    const double out_loss = td_div(out_rising ? out_footroom_m1 : out_footroom[s], out_outflow);
+    const double out_inner = td_min(td_min(out_gain, out_loss), 1.0) * out_rate * dz_f[s];
     const double out = k == 0 || k == nz || k == 1 || k == nz - 1 ? 0.0 : out_inner;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
@@ -657,9 +706,15 @@ const td_kernel f_fct_zalesak_info = {
     TD_USES_HEIGHTS, f_fct_zalesak_arguments, 4, sizeof(f_fct_zalesak_args), f_fct_zalesak_call,
 };
 
-// f_vanleer: computes out from dt, q, w, in 39 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using f_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
+// f_vanleer
+//
+//   kernel "f_vanleer" { out = set_boundary(vanleer(w, q, dt, "monotone_local_extrema", O1), Z) }
+//
+// Reads     dt, q (ccc), w (ccf)
+// Writes    out (ccf)
+// Cost      2 loads, 1 store, 24 bytes, 39 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using f_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
 struct f_vanleer_params {
   f_vanleer_tile::domain td_domain;
@@ -684,35 +739,39 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[260];
+  __shared__ double q_tile[f_vanleer_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q_tile[t] = q[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
-    const bool rising = w[s] >= 0.0;
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
+    const bool vanleer_dt_rising = w[s] >= 0.0;
     const double q_m2 = q_tile[t - 2];
     const double q_m1 = q_tile[t - 1];
     const double q_p1 = q_tile[t + 1];
-    const double donor = rising ? q_m1 : q[s];
-    const double below = rising ? q_m2 : q_m1;
-    const double above = rising ? q[s] : q_p1;
-    const double mean_slope = (donor - below + (above - donor)) * 0.5;
-    const double lowest = td_min(td_min(below, donor), above);
-    const double highest = td_max(td_max(below, donor), above);
-    const double slope = td_sign(mean_slope) * td_min(fabs(mean_slope), 2.0 * td_min(donor - lowest, highest - donor));
-    const double reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) * 0.5;
-    const double vanleer_dt_inner = w[s] * (donor + (rising ? reach : -reach) * slope);
-    const double left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * 0.16666666666666666;
-    const double w_plus = td_max(w[s], 0.0);
-    const double w_minus = td_min(w[s], 0.0);
-    const double vanleer_dt_top = w_plus * left + w_minus * q[s];
-    const double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * 0.16666666666666666;
-    const double vanleer_dt_bottom = w_plus * q_m1 + w_minus * right;
+    const double vanleer_dt_donor = vanleer_dt_rising ? q_m1 : q[s];
+    const double vanleer_dt_below = vanleer_dt_rising ? q_m2 : q_m1;
+    const double vanleer_dt_above = vanleer_dt_rising ? q[s] : q_p1;
+    const double vanleer_dt_mean_slope = (vanleer_dt_donor - vanleer_dt_below + (vanleer_dt_above - vanleer_dt_donor))
+        / 2.0;
+    const double vanleer_dt_lowest = td_min(td_min(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
+    const double vanleer_dt_highest = td_max(td_max(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
+    const double vanleer_dt_slope = td_sign(vanleer_dt_mean_slope)
+        * td_min(fabs(vanleer_dt_mean_slope),
+            2.0 * td_min(vanleer_dt_donor - vanleer_dt_lowest, vanleer_dt_highest - vanleer_dt_donor));
+    const double vanleer_dt_reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) / 2.0;
+    const double vanleer_dt_inner = w[s]
+        * (vanleer_dt_donor + (vanleer_dt_rising ? vanleer_dt_reach : -vanleer_dt_reach) * vanleer_dt_slope);
+    const double vanleer_dt_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    const double vanleer_dt_w_plus = td_max(w[s], 0.0);
+    const double vanleer_dt_w_minus = td_min(w[s], 0.0);
+    const double vanleer_dt_top = vanleer_dt_w_plus * vanleer_dt_left + vanleer_dt_w_minus * q[s];
+    const double vanleer_dt_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    const double vanleer_dt_bottom = vanleer_dt_w_plus * q_m1 + vanleer_dt_w_minus * vanleer_dt_right;
     const double vanleer_dt = k == 1 ? vanleer_dt_bottom : k == nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
     const double out = k == 0 || k == nz ? 0.0 : vanleer_dt;
     args.out.store_if(tile.owns[s], i, j, k, out);
@@ -752,9 +811,15 @@ const td_kernel f_vanleer_info = {
     TD_USES_HEIGHTS, f_vanleer_arguments, 4, sizeof(f_vanleer_args), f_vanleer_call,
 };
 
-// f_right_bias: computes out from c, in 0 flops a point.
-// Tile schedule, with no buffers.
-using f_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 0, td::faces>;
+// f_right_bias
+//
+//   kernel "f_right_bias" { out = set_boundary(right_bias(c), Z) }
+//
+// Reads     c (ccc)
+// Writes    out (ccf)
+// Cost      1 load, 1 store, 16 bytes, 0 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using f_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 0, /*below*/ 0, /*above*/ 0, td::faces>;
 
 struct f_right_bias_params {
   f_right_bias_tile::domain td_domain;
@@ -809,9 +874,15 @@ const td_kernel f_right_bias_info = {
     0, f_right_bias_arguments, 2, sizeof(f_right_bias_args), f_right_bias_call,
 };
 
-// c_interp: computes out from f, in 2 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 1, td::faces>;
+// c_interp
+//
+//   kernel "c_interp" { out = interp(f) }
+//
+// Reads     f (ccf)
+// Writes    out (ccc)
+// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using c_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
 
 struct c_interp_params {
   c_interp_tile::domain td_domain;
@@ -831,18 +902,18 @@ static __global__ void __launch_bounds__(128) c_interp_kernel(const c_interp_par
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[258];
+  __shared__ double f_tile[c_interp_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     f_tile[t] = f[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double f_p1 = f_tile[t + 1];
-    const double out = (f[s] + f_p1) * 0.5;
+    const double out = (f[s] + f_p1) / 2.0;
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
   }
 }
@@ -875,9 +946,15 @@ const td_kernel c_interp_info = {
     0, c_interp_arguments, 2, sizeof(c_interp_args), c_interp_call,
 };
 
-// c_div: computes out from f, in 2 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_div_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 1, td::faces>;
+// c_div
+//
+//   kernel "c_div" { out = div(f) }
+//
+// Reads     f (ccf)
+// Writes    out (ccc)
+// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using c_div_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
 
 struct c_div_params {
   c_div_tile::domain td_domain;
@@ -899,16 +976,16 @@ static __global__ void __launch_bounds__(128) c_div_kernel(const c_div_params ar
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[258];
+  __shared__ double f_tile[c_div_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     f_tile[t] = f[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double f_p1 = f_tile[t + 1];
     const double out = (f_p1 - f[s]) * inv_dz_c[s];
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
@@ -944,9 +1021,15 @@ const td_kernel c_div_info = {
     TD_USES_HEIGHTS, c_div_arguments, 2, sizeof(c_div_args), c_div_call,
 };
 
-// c_grad: computes out from f, in 2 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 1, td::faces>;
+// c_grad
+//
+//   kernel "c_grad" { out = grad(f) }
+//
+// Reads     f (ccf)
+// Writes    out (ccc)
+// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using c_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
 
 struct c_grad_params {
   c_grad_tile::domain td_domain;
@@ -968,16 +1051,16 @@ static __global__ void __launch_bounds__(128) c_grad_kernel(const c_grad_params 
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[258];
+  __shared__ double f_tile[c_grad_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     f_tile[t] = f[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double f_p1 = f_tile[t + 1];
     const double out = (f_p1 - f[s]) * inv_dz_c[s];
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
@@ -1013,9 +1096,15 @@ const td_kernel c_grad_info = {
     TD_USES_HEIGHTS, c_grad_arguments, 2, sizeof(c_grad_args), c_grad_call,
 };
 
-// c_advdiv: computes out from f, in 2 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_advdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 1, td::faces>;
+// c_advdiv
+//
+//   kernel "c_advdiv" { out = div(f, Z) }
+//
+// Reads     f (ccf)
+// Writes    out (ccc)
+// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using c_advdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
 
 struct c_advdiv_params {
   c_advdiv_tile::domain td_domain;
@@ -1037,16 +1126,16 @@ static __global__ void __launch_bounds__(128) c_advdiv_kernel(const c_advdiv_par
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[258];
+  __shared__ double f_tile[c_advdiv_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     f_tile[t] = f[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double f_p1 = f_tile[t + 1];
     const double out = ((k == nz - 1 ? 0.0 : f_p1) - (k == 0 ? 0.0 : f[s])) * inv_dz_c[s];
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
@@ -1082,9 +1171,15 @@ const td_kernel c_advdiv_info = {
     TD_USES_HEIGHTS, c_advdiv_arguments, 2, sizeof(c_advdiv_args), c_advdiv_call,
 };
 
-// c_subdiv: computes out from f, in 4 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_subdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 1, td::faces>;
+// c_subdiv
+//
+//   kernel "c_subdiv" { out = div(f, S) }
+//
+// Reads     f (ccf)
+// Writes    out (ccc)
+// Cost      1 load, 1 store, 16 bytes, 4 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using c_subdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
 
 struct c_subdiv_params {
   c_subdiv_tile::domain td_domain;
@@ -1107,16 +1202,16 @@ static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_par
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[258];
+  __shared__ double f_tile[c_subdiv_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     f_tile[t] = f[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double f_m1 = f_tile[t - 1];
     const double f_p1 = f_tile[t + 1];
     const double out_top = (f[s] - f_m1) * inv_dz_c_m1[s];
@@ -1155,9 +1250,15 @@ const td_kernel c_subdiv_info = {
     TD_USES_HEIGHTS, c_subdiv_arguments, 2, sizeof(c_subdiv_args), c_subdiv_call,
 };
 
-// c_precipdiv: computes out from f, in 2 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_precipdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 1, td::faces>;
+// c_precipdiv
+//
+//   kernel "c_precipdiv" { out = div(f, { top = value(0) }) }
+//
+// Reads     f (ccf)
+// Writes    out (ccc)
+// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using c_precipdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
 
 struct c_precipdiv_params {
   c_precipdiv_tile::domain td_domain;
@@ -1179,16 +1280,16 @@ static __global__ void __launch_bounds__(128) c_precipdiv_kernel(const c_precipd
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[258];
+  __shared__ double f_tile[c_precipdiv_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     f_tile[t] = f[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double f_p1 = f_tile[t + 1];
     const double out = ((k == nz - 1 ? 0.0 : f_p1) - f[s]) * inv_dz_c[s];
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
@@ -1224,9 +1325,15 @@ const td_kernel c_precipdiv_info = {
     TD_USES_HEIGHTS, c_precipdiv_arguments, 2, sizeof(c_precipdiv_args), c_precipdiv_call,
 };
 
-// c_left_bias: computes out from f, in 0 flops a point.
-// Tile schedule, with no buffers.
-using c_left_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 0, td::centers>;
+// c_left_bias
+//
+//   kernel "c_left_bias" { out = left_bias(f) }
+//
+// Reads     f (ccf)
+// Writes    out (ccc)
+// Cost      1 load, 1 store, 16 bytes, 0 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using c_left_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 0, /*below*/ 0, /*above*/ 0, td::centers>;
 
 struct c_left_bias_params {
   c_left_bias_tile::domain td_domain;
@@ -1280,9 +1387,15 @@ const td_kernel c_left_bias_info = {
     0, c_left_bias_arguments, 2, sizeof(c_left_bias_args), c_left_bias_call,
 };
 
-// c_right_bias: computes out from f, in 0 flops a point.
-// Tile schedule: 1 buffer, in 1 array of shared memory.
-using c_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 0, /*above*/ 1, td::faces>;
+// c_right_bias
+//
+//   kernel "c_right_bias" { out = right_bias(f) }
+//
+// Reads     f (ccf)
+// Writes    out (ccc)
+// Cost      1 load, 1 store, 16 bytes, 0 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using c_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
 
 struct c_right_bias_params {
   c_right_bias_tile::domain td_domain;
@@ -1302,16 +1415,16 @@ static __global__ void __launch_bounds__(128) c_right_bias_kernel(const c_right_
   }
 
   // Share f with the neighbouring slots.
-  __shared__ double f_tile[258];
+  __shared__ double f_tile[c_right_bias_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     f_tile[t] = f[s];
   }
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double out = f_tile[t + 1];
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
   }

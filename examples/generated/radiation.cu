@@ -6,8 +6,23 @@
 
 #include "radiation.h"
 
-// two_stream: computes heating, outgoing from T, T_ground, kappa, q, rho, in 21 flops a point.
-// Column schedule, with 6 buffers: a scan needs whole columns.
+// two_stream
+//
+//   local transmitted = exp(-diffusivity * kappa * rho * q * dz_c)
+//   local emitted = (1 - transmitted) * sigma * T ^ 4
+//   local function cross_layer(entering)
+//     return entering * transmitted + emitted
+//   end
+//   local leaving_down = scan_down(0, cross_layer)
+//   local from_ground = sigma * ground ^ 4
+//   local leaving_up = scan_up(from_ground, cross_layer)
+//   local net = left_bias(leaving_up, { bottom = value(from_ground) }) - right_bias(leaving_down, { top = value(0) })
+//   kernel "two_stream" { heating = -div(net) / (rho * c_p), outgoing = at_top(leaving_up) }
+//
+// Reads     T (ccc), T_ground (cc-), kappa, q (ccc), rho (ccc)
+// Writes    heating (ccc), outgoing (cc-)
+// Cost      3 loads, 1 store, 32 bytes, 21 flops and 1 division a point
+// Schedule  columns, because a scan needs whole columns
 template <bool OnChip>
 using two_stream_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
     /*buffers*/ 3, /*margin*/ 1, /*cells*/ 1, /*arrays*/ 8>;
@@ -29,6 +44,8 @@ template <bool OnChip>
 static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream_params args) {
   two_stream_tile<OnChip> tile(args.td_domain);
   const int i = tile.column, j = tile.row, nz = args.td_domain.nz;
+  const double sigma = 5.670374419e-8;
+  const double c_p = 1004.0;
 
   // Fetch T, rho and q, in the order of memory.
   double *const T_tile = tile.buffer(0);
@@ -54,9 +71,9 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
 
   // What a whole column has in common.
   const double from_ground_term = T_ground * T_ground;
-  const double from_ground = 5.670374419e-08 * (from_ground_term * from_ground_term);
+  const double from_ground = sigma * (from_ground_term * from_ground_term);
 
-  // Keep what later steps need.
+  // Compute transmitted and emitted.
   td::per_slot rho(tile), transmitted(tile), emitted(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
@@ -65,15 +82,15 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
     rho[s] = rho_tile[t];
     const double q = q_tile[t];
     transmitted[s] = exp(-1.66 * args.kappa * rho[s] * q * dz_c[s]);
-    emitted[s] = (1.0 - transmitted[s]) * 5.670374419e-08 * (emitted_term * emitted_term);
+    emitted[s] = (1.0 - transmitted[s]) * sigma * (emitted_term * emitted_term);
   }
 
   // Scan each column from the bottom up.
   td::per_slot leaving_up(tile);
-  td::scan<td::upward>(tile, nz, [&](int s, double &entering) {
-    const double next_entering = entering * transmitted[s] + emitted[s];
+  td::scan<td::upward>(tile, nz, [&](int s, double &entering_state) {
+    const double next_entering = entering_state * transmitted[s] + emitted[s];
     leaving_up[s] = next_entering;
-    entering = next_entering;
+    entering_state = next_entering;
   }, /*from*/ from_ground);
 
   // Share leaving_up with the rest of the block.
@@ -85,10 +102,10 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
 
   // Scan each column from the top down.
   auto &leaving_down = emitted; // which the scan overwrites
-  td::scan<td::downward>(tile, nz, [&](int s, double &entering_state) {
-    const double next_entering_2 = entering_state * transmitted[s] + emitted[s];
+  td::scan<td::downward>(tile, nz, [&](int s, double &entering) {
+    const double next_entering_2 = entering * transmitted[s] + emitted[s];
     leaving_down[s] = next_entering_2;
-    entering_state = next_entering_2;
+    entering = next_entering_2;
   }, /*from*/ 0.0);
 
   // Share net with the rest of the block.
@@ -110,7 +127,7 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
     const int t = tile.place(s);
     const double net_p1 = net_tile[t + 1];
     const double div_net = (net_p1 - net[s]) * inv_dz_c[s];
-    const double heating = td_div(-div_net, rho[s] * 1004.0);
+    const double heating = td_div(-div_net, rho[s] * c_p);
     heating_tile[t] = heating;
   }
   __syncthreads();
@@ -143,7 +160,7 @@ td_status two_stream(const td_grid *grid, const two_stream_args *args, td_stream
       {call, args->outgoing},
   };
   return two_stream_tile<true>::launch(two_stream_info, two_stream_kernel<true>, two_stream_kernel<false>, call, params,
-      stream);
+          stream);
 }
 
 static td_status two_stream_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
@@ -166,8 +183,14 @@ const td_kernel two_stream_info = {
     TD_USES_HEIGHTS, two_stream_arguments, 7, sizeof(two_stream_args), two_stream_call,
 };
 
-// water_path: computes path from q, rho, in 3 flops a point.
-// Column schedule, with 2 buffers: a reduction needs whole columns.
+// water_path
+//
+//   kernel "water_path" { path = integral(rho * q) }
+//
+// Reads     q (ccc), rho (ccc)
+// Writes    path (cc-)
+// Cost      2 loads, 0 stores, 16 bytes, 3 flops and 0 divisions a point
+// Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
 using water_path_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
     /*buffers*/ 2, /*margin*/ 0, /*cells*/ 1, /*arrays*/ 2>;
@@ -201,7 +224,7 @@ static __global__ void __launch_bounds__(512) water_path_kernel(const water_path
   td::finish_fetches();
   __syncthreads();
 
-  // Keep what later steps need.
+  // Compute path_part.
   td::per_slot path_part(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
@@ -231,7 +254,7 @@ td_status water_path(const td_grid *grid, const water_path_args *args, td_stream
       {call, args->path},
   };
   return water_path_tile<true>::launch(water_path_info, water_path_kernel<true>, water_path_kernel<false>, call, params,
-      stream);
+          stream);
 }
 
 static td_status water_path_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
@@ -250,8 +273,14 @@ const td_kernel water_path_info = {
     TD_USES_HEIGHTS, water_path_arguments, 3, sizeof(water_path_args), water_path_call,
 };
 
-// optical_depth: computes tau from kappa, q, rho, in 5 flops a point.
-// Column schedule, with 3 buffers: a reduction needs whole columns.
+// optical_depth
+//
+//   kernel "optical_depth" { tau = cumulative_integral(kappa * rho * q) }
+//
+// Reads     kappa, q (ccc), rho (ccc)
+// Writes    tau (ccf)
+// Cost      2 loads, 1 store, 24 bytes, 5 flops and 0 divisions a point
+// Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
 using optical_depth_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
     /*buffers*/ 2, /*margin*/ 0, /*cells*/ 1, /*arrays*/ 3>;
@@ -286,7 +315,7 @@ static __global__ void __launch_bounds__(512) optical_depth_kernel(const optical
   td::finish_fetches();
   __syncthreads();
 
-  // Keep what later steps need.
+  // Compute tau_part.
   td::per_slot tau_part(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
@@ -328,7 +357,7 @@ td_status optical_depth(const td_grid *grid, const optical_depth_args *args, td_
       {call, args->tau},
   };
   return optical_depth_tile<true>::launch(optical_depth_info, optical_depth_kernel<true>, optical_depth_kernel<false>,
-      call, params, stream);
+          call, params, stream);
 }
 
 static td_status optical_depth_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
@@ -348,8 +377,16 @@ const td_kernel optical_depth_info = {
     TD_USES_HEIGHTS, optical_depth_arguments, 4, sizeof(optical_depth_args), optical_depth_call,
 };
 
-// cloud_cooling: computes heating from kappa, rho_q, in 13 flops a point.
-// Column schedule, with 3 buffers: a reduction needs whole columns.
+// cloud_cooling
+//
+//   local absorption = kappa * center "rho_q"
+//   local below = cumulative_integral(absorption)
+//   kernel "cloud_cooling" { heating = -div(70 * exp(below - integral(absorption)) + 22 * exp(-below)) }
+//
+// Reads     kappa, rho_q (ccc)
+// Writes    heating (ccc)
+// Cost      1 load, 1 store, 16 bytes, 13 flops and 0 divisions a point
+// Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
 using cloud_cooling_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
     /*buffers*/ 2, /*margin*/ 1, /*cells*/ 1, /*arrays*/ 5>;
@@ -383,7 +420,7 @@ static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_c
   td::finish_fetches();
   __syncthreads();
 
-  // Keep what later steps need.
+  // Compute below_term.
   td::per_slot below_term(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
@@ -440,7 +477,7 @@ td_status cloud_cooling(const td_grid *grid, const cloud_cooling_args *args, td_
       {call, args->heating},
   };
   return cloud_cooling_tile<true>::launch(cloud_cooling_info, cloud_cooling_kernel<true>, cloud_cooling_kernel<false>,
-      call, params, stream);
+          call, params, stream);
 }
 
 static td_status cloud_cooling_call(const td_grid *td_on, const void *td_with, td_stream td_in) {

@@ -6,8 +6,23 @@
 
 #include "shallow_water.h"
 
-// shallow_water: computes h_new, u_new, v_new from depth, dt, f, g, h, u, v, in 109 flops a point.
-// Box schedule, with 2 points to a thread: it has horizontal stencils.
+// shallow_water
+//
+//   local thickness = depth + h
+//   local h_new = h - dt * (x.div(x.upwind1(u, thickness), walls[x]) + y.div(y.upwind1(v, thickness), walls[y]))
+//   local function accelerated(axis, velocity, coriolis)
+//     return axis.set_boundary(velocity + dt * (axis.interp(coriolis) - g * axis.grad(h_new)), walls[axis])
+//   end
+//   kernel("shallow_water", { layout = "xyz" }) {
+//     h_new = h_new,
+//     u_new = accelerated(x, u, f * y.interp(v)),
+//     v_new = accelerated(y, v, -f * x.interp(u)),
+//   }
+//
+// Reads     depth (cc-), dt, f, g, h (cc-), u (fc-), v (cf-)
+// Writes    h_new (cc-), u_new (fc-), v_new (cf-)
+// Cost      4 loads, 3 stores, 56 bytes, 109 flops and 0 divisions a point
+// Schedule  box, because it has horizontal stencils
 template <int Width>
 using shallow_water_tile = td::box<Width, td::column_row_level, /*threads*/ 128, /*points*/ 1, 2, 1,
     /*spread*/ 1, /*planes*/ 0, sizeof(double)>;
@@ -32,7 +47,6 @@ template <int Width>
 static __global__ void __launch_bounds__(128) shallow_water_kernel(const shallow_water_params args) {
   const shallow_water_tile<Width> tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny;
-  const double interp_arg_jm1_term = -args.f;
 
   // Issue the loads together.
   double depth[2], h[2], u_ip1[2], depth_ip1[2], h_ip1[2], depth_im1[2], h_im1[2], u[2], v_jp1[2], depth_jp1[2],
@@ -60,31 +74,34 @@ static __global__ void __launch_bounds__(128) shallow_water_kernel(const shallow
 
   // Store h_new.
   td::writer h_new_line(args.h_new, tile);
-  double thickness_im1[2], thickness_jm1[2], upwind1_thickness_2[2], h_new[2], div_im1_part[2], thickness_im2[2];
+  double thickness_im1[2], thickness_jm1[2], h_new_upwind1_thickness[2], h_new[2], div_im1_part[2], thickness_im2[2];
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s);
     const double thickness = depth[s] + h[s];
-    const double w_plus_ip1 = td_max(u_ip1[s], 0.0);
+    const double upwind1_thickness_ip1_w_plus = td_max(u_ip1[s], 0.0);
     const double thickness_ip1 = depth_ip1[s] + h_ip1[s];
-    const double w_minus_ip1 = td_min(u_ip1[s], 0.0);
-    const double upwind1_thickness_ip1 = w_plus_ip1 * thickness + w_minus_ip1 * thickness_ip1;
+    const double upwind1_thickness_ip1_w_minus = td_min(u_ip1[s], 0.0);
+    const double upwind1_thickness_ip1 = upwind1_thickness_ip1_w_plus * thickness
+        + upwind1_thickness_ip1_w_minus * thickness_ip1;
     thickness_im1[s] = depth_im1[s] + h_im1[s];
-    const double w_plus = td_max(u[s], 0.0);
-    const double w_minus = td_min(u[s], 0.0);
-    const double upwind1_thickness = w_plus * thickness_im1[s] + w_minus * thickness;
+    const double upwind1_thickness_w_plus = td_max(u[s], 0.0);
+    const double upwind1_thickness_w_minus = td_min(u[s], 0.0);
+    const double upwind1_thickness = upwind1_thickness_w_plus * thickness_im1[s]
+        + upwind1_thickness_w_minus * thickness;
     const double div = ((i == nx - 1 ? 0.0 : upwind1_thickness_ip1) - (i == 0 ? 0.0 : upwind1_thickness)) * args.inv_dx;
-    const double w_plus_jp1 = td_max(v_jp1[s], 0.0);
+    const double upwind1_thickness_jp1_w_plus = td_max(v_jp1[s], 0.0);
     const double thickness_jp1 = depth_jp1[s] + h_jp1[s];
-    const double w_minus_jp1 = td_min(v_jp1[s], 0.0);
-    const double upwind1_thickness_jp1 = w_plus_jp1 * thickness + w_minus_jp1 * thickness_jp1;
+    const double upwind1_thickness_jp1_w_minus = td_min(v_jp1[s], 0.0);
+    const double upwind1_thickness_jp1 = upwind1_thickness_jp1_w_plus * thickness
+        + upwind1_thickness_jp1_w_minus * thickness_jp1;
     thickness_jm1[s] = depth_jm1[s] + h_jm1[s];
-    const double w_plus_2 = td_max(v[s], 0.0);
-    const double w_minus_2 = td_min(v[s], 0.0);
-    upwind1_thickness_2[s] = w_plus_2 * thickness_jm1[s] + w_minus_2 * thickness;
-    const double div_2 = ((j == ny - 1 ? 0.0 : upwind1_thickness_jp1) - (j == 0 ? 0.0 : upwind1_thickness_2[s]))
+    const double h_new_w_plus = td_max(v[s], 0.0);
+    const double h_new_w_minus = td_min(v[s], 0.0);
+    h_new_upwind1_thickness[s] = h_new_w_plus * thickness_jm1[s] + h_new_w_minus * thickness;
+    const double h_new_div = ((j == ny - 1 ? 0.0 : upwind1_thickness_jp1) - (j == 0 ? 0.0 : h_new_upwind1_thickness[s]))
         * args.inv_dy;
-    h_new[s] = h[s] - args.dt * (div + div_2);
+    h_new[s] = h[s] - args.dt * (div + h_new_div);
     h_new_line.store_if(tile.owns(s) && i < nx && j < ny, i, j, 0, h_new[s]);
     div_im1_part[s] = i == nx ? 0.0 : upwind1_thickness;
     thickness_im2[s] = depth_im2[s] + h_im2[s];
@@ -118,54 +135,59 @@ static __global__ void __launch_bounds__(128) shallow_water_kernel(const shallow
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s);
-    const double w_plus_im1 = td_max(u_im1[s], 0.0);
-    const double w_minus_im1 = td_min(u_im1[s], 0.0);
-    const double upwind1_thickness_im1 = w_plus_im1 * thickness_im2[s] + w_minus_im1 * thickness_im1[s];
+    const double upwind1_thickness_im1_w_plus = td_max(u_im1[s], 0.0);
+    const double upwind1_thickness_im1_w_minus = td_min(u_im1[s], 0.0);
+    const double upwind1_thickness_im1 = upwind1_thickness_im1_w_plus * thickness_im2[s]
+        + upwind1_thickness_im1_w_minus * thickness_im1[s];
     const double div_im1 = (div_im1_part[s] - (i == 1 ? 0.0 : upwind1_thickness_im1)) * args.inv_dx;
-    const double w_plus_im1_jp1 = td_max(v_im1_jp1[s], 0.0);
+    const double upwind1_thickness_im1_jp1_w_plus = td_max(v_im1_jp1[s], 0.0);
     const double thickness_im1_jp1 = depth_im1_jp1[s] + h_im1_jp1[s];
-    const double w_minus_im1_jp1 = td_min(v_im1_jp1[s], 0.0);
-    const double upwind1_thickness_im1_jp1 = w_plus_im1_jp1 * thickness_im1[s] + w_minus_im1_jp1 * thickness_im1_jp1;
+    const double upwind1_thickness_im1_jp1_w_minus = td_min(v_im1_jp1[s], 0.0);
+    const double upwind1_thickness_im1_jp1 = upwind1_thickness_im1_jp1_w_plus * thickness_im1[s]
+        + upwind1_thickness_im1_jp1_w_minus * thickness_im1_jp1;
     const double thickness_im1_jm1 = depth_im1_jm1[s] + h_im1_jm1[s];
-    const double w_plus_im1_2 = td_max(v_im1[s], 0.0);
-    const double w_minus_im1_2 = td_min(v_im1[s], 0.0);
-    const double upwind1_thickness_im1_2 = w_plus_im1_2 * thickness_im1_jm1 + w_minus_im1_2 * thickness_im1[s];
-    const double div_im1_2 = ((j == ny - 1 ? 0.0 : upwind1_thickness_im1_jp1)
-        - (j == 0 ? 0.0 : upwind1_thickness_im1_2)) * args.inv_dy;
-    const double h_new_im1 = h_im1[s] - args.dt * (div_im1 + div_im1_2);
+    const double h_new_im1_w_plus = td_max(v_im1[s], 0.0);
+    const double h_new_im1_w_minus = td_min(v_im1[s], 0.0);
+    const double h_new_im1_upwind1_thickness = h_new_im1_w_plus * thickness_im1_jm1
+        + h_new_im1_w_minus * thickness_im1[s];
+    const double h_new_im1_div =
+        ((j == ny - 1 ? 0.0 : upwind1_thickness_im1_jp1) - (j == 0 ? 0.0 : h_new_im1_upwind1_thickness)) * args.inv_dy;
+    const double h_new_im1 = h_im1[s] - args.dt * (div_im1 + h_new_im1_div);
     const double grad_h_new = (h_new[s] - h_new_im1) * args.inv_dx;
-    const double interp_v_im1 = (v_im1[s] + v_im1_jp1[s]) * 0.5;
+    const double interp_v_im1 = (v_im1[s] + v_im1_jp1[s]) / 2.0;
     const double interp_arg_im1 = args.f * interp_v_im1;
-    const double interp_v = (v[s] + v_jp1[s]) * 0.5;
+    const double interp_v = (v[s] + v_jp1[s]) / 2.0;
     const double interp_arg = args.f * interp_v;
-    const double interp = (interp_arg_im1 + interp_arg) * 0.5;
+    const double interp = (interp_arg_im1 + interp_arg) / 2.0;
     const double set_boundary_arg = u[s] + args.dt * (interp - args.g * grad_h_new);
     const double u_new = i == 0 || i == nx ? 0.0 : set_boundary_arg;
     u_new_line.store_if(tile.owns(s) && j < ny, i, j, 0, u_new);
-    const double w_plus_ip1_jm1 = td_max(u_ip1_jm1[s], 0.0);
+    const double upwind1_thickness_ip1_jm1_w_plus = td_max(u_ip1_jm1[s], 0.0);
     const double thickness_ip1_jm1 = depth_ip1_jm1[s] + h_ip1_jm1[s];
-    const double w_minus_ip1_jm1 = td_min(u_ip1_jm1[s], 0.0);
-    const double upwind1_thickness_ip1_jm1 = w_plus_ip1_jm1 * thickness_jm1[s] + w_minus_ip1_jm1 * thickness_ip1_jm1;
-    const double w_plus_jm1 = td_max(u_jm1[s], 0.0);
-    const double w_minus_jm1 = td_min(u_jm1[s], 0.0);
-    const double upwind1_thickness_jm1 = w_plus_jm1 * thickness_im1_jm1 + w_minus_jm1 * thickness_jm1[s];
+    const double upwind1_thickness_ip1_jm1_w_minus = td_min(u_ip1_jm1[s], 0.0);
+    const double upwind1_thickness_ip1_jm1 = upwind1_thickness_ip1_jm1_w_plus * thickness_jm1[s]
+        + upwind1_thickness_ip1_jm1_w_minus * thickness_ip1_jm1;
+    const double upwind1_thickness_jm1_w_plus = td_max(u_jm1[s], 0.0);
+    const double upwind1_thickness_jm1_w_minus = td_min(u_jm1[s], 0.0);
+    const double upwind1_thickness_jm1 = upwind1_thickness_jm1_w_plus * thickness_im1_jm1
+        + upwind1_thickness_jm1_w_minus * thickness_jm1[s];
     const double div_jm1 = ((i == nx - 1 ? 0.0 : upwind1_thickness_ip1_jm1) - (i == 0 ? 0.0 : upwind1_thickness_jm1))
         * args.inv_dx;
     const double thickness_jm2 = depth_jm2[s] + h_jm2[s];
-    const double w_plus_jm1_2 = td_max(v_jm1[s], 0.0);
-    const double w_minus_jm1_2 = td_min(v_jm1[s], 0.0);
-    const double upwind1_thickness_jm1_2 = w_plus_jm1_2 * thickness_jm2 + w_minus_jm1_2 * thickness_jm1[s];
-    const double div_jm1_2 = ((j == ny ? 0.0 : upwind1_thickness_2[s]) - (j == 1 ? 0.0 : upwind1_thickness_jm1_2))
-        * args.inv_dy;
-    const double h_new_jm1 = h_jm1[s] - args.dt * (div_jm1 + div_jm1_2);
-    const double grad_h_new_2 = (h_new[s] - h_new_jm1) * args.inv_dy;
-    const double interp_u_jm1 = (u_jm1[s] + u_ip1_jm1[s]) * 0.5;
-    const double interp_arg_jm1 = interp_arg_jm1_term * interp_u_jm1;
-    const double interp_u = (u[s] + u_ip1[s]) * 0.5;
-    const double interp_arg_2 = interp_arg_jm1_term * interp_u;
-    const double interp_2 = (interp_arg_jm1 + interp_arg_2) * 0.5;
-    const double set_boundary_arg_2 = v[s] + args.dt * (interp_2 - args.g * grad_h_new_2);
-    const double v_new = j == 0 || j == ny ? 0.0 : set_boundary_arg_2;
+    const double h_new_jm1_w_plus = td_max(v_jm1[s], 0.0);
+    const double h_new_jm1_w_minus = td_min(v_jm1[s], 0.0);
+    const double h_new_jm1_upwind1_thickness = h_new_jm1_w_plus * thickness_jm2 + h_new_jm1_w_minus * thickness_jm1[s];
+    const double h_new_jm1_div =
+        ((j == ny ? 0.0 : h_new_upwind1_thickness[s]) - (j == 1 ? 0.0 : h_new_jm1_upwind1_thickness)) * args.inv_dy;
+    const double h_new_jm1 = h_jm1[s] - args.dt * (div_jm1 + h_new_jm1_div);
+    const double v_new_grad_h_new = (h_new[s] - h_new_jm1) * args.inv_dy;
+    const double interp_u_jm1 = (u_jm1[s] + u_ip1_jm1[s]) / 2.0;
+    const double interp_arg_jm1 = -args.f * interp_u_jm1;
+    const double interp_u = (u[s] + u_ip1[s]) / 2.0;
+    const double v_new_interp_arg = -args.f * interp_u;
+    const double v_new_interp = (interp_arg_jm1 + v_new_interp_arg) / 2.0;
+    const double v_new_set_boundary_arg = v[s] + args.dt * (v_new_interp - args.g * v_new_grad_h_new);
+    const double v_new = j == 0 || j == ny ? 0.0 : v_new_set_boundary_arg;
     v_new_line.store_if(tile.owns(s) && i < nx, i, j, 0, v_new);
   }
 }

@@ -6,9 +6,16 @@
 
 #include "tendencies.h"
 
-// mass: computes tendency from rho, w, in 7 flops a point.
-// Tile schedule: 2 buffers, in 2 arrays of shared memory.
-using mass_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 1, td::faces>;
+// mass
+//
+//   local mass_flux = interp(rho * dz_c, E) / dz_f * w
+//   kernel "mass" { tendency = -div(mass_flux, Z) }
+//
+// Reads     rho (ccc), w (ccf)
+// Writes    tendency (ccc)
+// Cost      2 loads, 1 store, 24 bytes, 7 flops and 1 division a point
+// Schedule  tile, because levels are adjacent in memory
+using mass_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
 
 struct mass_params {
   mass_tile::domain td_domain;
@@ -36,22 +43,22 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
   }
 
   // Share interp_arg with the neighbouring slots.
-  __shared__ double interp_arg_tile[258];
+  __shared__ double interp_arg_tile[mass_tile::buffer_size];
   double interp_arg[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     interp_arg[s] = rho[s] * dz_c[s];
     interp_arg_tile[t] = interp_arg[s];
   }
   __syncthreads();
 
   // Share mass_flux with the neighbouring slots.
-  __shared__ double mass_flux_tile[258];
+  __shared__ double mass_flux_tile[mass_tile::buffer_size];
   double mass_flux[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     const double interp_arg_m1 = interp_arg_tile[t - 1];
-    const double interp = (interp_arg_m1 + interp_arg[s]) * 0.5;
+    const double interp = (interp_arg_m1 + interp_arg[s]) / 2.0;
     mass_flux[s] = td_div(interp, dz_f[s]) * w[s];
     mass_flux_tile[t] = mass_flux[s];
   }
@@ -59,7 +66,7 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
 
   // Store tendency.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double mass_flux_p1 = mass_flux_tile[t + 1];
     const double div_mass_flux = ((k == nz - 1 ? 0.0 : mass_flux_p1) - (k == 0 ? 0.0 : mass_flux[s])) * inv_dz_c[s];
     const double tendency = -div_mass_flux;
@@ -100,9 +107,18 @@ const td_kernel mass_info = {
     TD_USES_HEIGHTS, mass_arguments, 3, sizeof(mass_args), mass_call,
 };
 
-// tracer_upwind3: computes tendency from rho, rho_q, w, in 23 flops a point.
-// Tile schedule: 3 buffers, in 3 arrays of shared memory.
-using tracer_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
+// tracer_upwind3
+//
+//   local rho_f = interp(rho, E)
+//   local specific = rho_q / rho
+//   local upwind_flux = rho_f * upwind3(w, specific, O3)
+//   kernel "tracer_upwind3" { tendency = -div(upwind_flux, Z) }
+//
+// Reads     rho (ccc), rho_q (ccc), w (ccf)
+// Writes    tendency (ccc)
+// Cost      3 loads, 1 store, 32 bytes, 23 flops and 1 division a point
+// Schedule  tile, because levels are adjacent in memory
+using tracer_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct tracer_upwind3_params {
   tracer_upwind3_tile::domain td_domain;
@@ -128,11 +144,11 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
   }
 
   // Share specific and rho with the neighbouring slots.
-  __shared__ double specific_tile[260];
-  __shared__ double rho_tile[260];
+  __shared__ double specific_tile[tracer_upwind3_tile::buffer_size];
+  __shared__ double rho_tile[tracer_upwind3_tile::buffer_size];
   double specific[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     specific[s] = td_div(rho_q[s], rho[s]);
     specific_tile[t] = specific[s];
     rho_tile[t] = rho[s];
@@ -140,24 +156,25 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
   __syncthreads();
 
   // Share upwind_flux with the neighbouring slots.
-  __shared__ double upwind_flux_tile[260];
+  __shared__ double upwind_flux_tile[tracer_upwind3_tile::buffer_size];
   double upwind_flux[2];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
+    const int k = tile.k[s], t = tile.place(s);
     const double specific_m2 = specific_tile[t - 2];
     const double specific_m1 = specific_tile[t - 1];
     const double specific_p1 = specific_tile[t + 1];
-    const double left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * 0.16666666666666666;
-    const double w_plus = td_max(w[s], 0.0);
-    const double right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * 0.16666666666666666;
-    const double w_minus = td_min(w[s], 0.0);
-    const double upwind3_specific_inner = w_plus * left + w_minus * right;
-    const double upwind3_specific_top = w[s] * left;
-    const double upwind3_specific_bottom = w[s] * right;
+    const double upwind3_specific_left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * (1.0 / 6.0);
+    const double upwind3_specific_w_plus = td_max(w[s], 0.0);
+    const double upwind3_specific_right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * (1.0 / 6.0);
+    const double upwind3_specific_w_minus = td_min(w[s], 0.0);
+    const double upwind3_specific_inner = upwind3_specific_w_plus * upwind3_specific_left
+        + upwind3_specific_w_minus * upwind3_specific_right;
+    const double upwind3_specific_top = w[s] * upwind3_specific_left;
+    const double upwind3_specific_bottom = w[s] * upwind3_specific_right;
     const double upwind3_specific = k == 1 ? upwind3_specific_bottom : k == nz - 1 ? upwind3_specific_top
         : upwind3_specific_inner;
     const double rho_m1 = rho_tile[t - 1];
-    const double rho_f = (rho_m1 + rho[s]) * 0.5;
+    const double rho_f = (rho_m1 + rho[s]) / 2.0;
     upwind_flux[s] = rho_f * upwind3_specific;
     upwind_flux_tile[t] = upwind_flux[s];
   }
@@ -165,7 +182,7 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
 
   // Store tendency.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double upwind_flux_p1 = upwind_flux_tile[t + 1];
     const double div_upwind_flux = ((k == nz - 1 ? 0.0 : upwind_flux_p1) - (k == 0 ? 0.0 : upwind_flux[s]))
         * inv_dz_c[s];
@@ -207,9 +224,18 @@ const td_kernel tracer_upwind3_info = {
     TD_USES_HEIGHTS, tracer_upwind3_arguments, 4, sizeof(tracer_upwind3_args), tracer_upwind3_call,
 };
 
-// tracer_vanleer: computes tendency from dt, rho, rho_q, w, in 45 flops a point.
-// Tile schedule: 3 buffers, in 3 arrays of shared memory.
-using tracer_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
+// tracer_vanleer
+//
+//   local rho_f = interp(rho, E)
+//   local specific = rho_q / rho
+//   local limited_flux = rho_f * vanleer(w, specific, dt, "monotone_local_extrema", O1)
+//   kernel "tracer_vanleer" { tendency = -div(limited_flux, Z) }
+//
+// Reads     dt, rho (ccc), rho_q (ccc), w (ccf)
+// Writes    tendency (ccc)
+// Cost      3 loads, 1 store, 32 bytes, 45 flops and 1 division a point
+// Schedule  tile, because levels are adjacent in memory
+using tracer_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct tracer_vanleer_params {
   tracer_vanleer_tile::domain td_domain;
@@ -238,11 +264,11 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
   }
 
   // Share specific and rho with the neighbouring slots.
-  __shared__ double specific_tile[260];
-  __shared__ double rho_tile[260];
+  __shared__ double specific_tile[tracer_vanleer_tile::buffer_size];
+  __shared__ double rho_tile[tracer_vanleer_tile::buffer_size];
   double specific[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     specific[s] = td_div(rho_q[s], rho[s]);
     specific_tile[t] = specific[s];
     rho_tile[t] = rho[s];
@@ -250,32 +276,36 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
   __syncthreads();
 
   // Share limited_flux with the neighbouring slots.
-  __shared__ double limited_flux_tile[260];
+  __shared__ double limited_flux_tile[tracer_vanleer_tile::buffer_size];
   double limited_flux[2];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
+    const int k = tile.k[s], t = tile.place(s);
     const double specific_m2 = specific_tile[t - 2];
     const double specific_m1 = specific_tile[t - 1];
     const double specific_p1 = specific_tile[t + 1];
-    const bool rising = w[s] >= 0.0;
-    const double donor = rising ? specific_m1 : specific[s];
-    const double below = rising ? specific_m2 : specific_m1;
-    const double above = rising ? specific[s] : specific_p1;
-    const double mean_slope = (donor - below + (above - donor)) * 0.5;
-    const double lowest = td_min(td_min(below, donor), above);
-    const double highest = td_max(td_max(below, donor), above);
-    const double slope = td_sign(mean_slope) * td_min(fabs(mean_slope), 2.0 * td_min(donor - lowest, highest - donor));
-    const double reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) * 0.5;
-    const double vanleer_dt_inner = w[s] * (donor + (rising ? reach : -reach) * slope);
-    const double left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * 0.16666666666666666;
-    const double w_plus = td_max(w[s], 0.0);
-    const double w_minus = td_min(w[s], 0.0);
-    const double vanleer_dt_top = w_plus * left + w_minus * specific[s];
-    const double right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * 0.16666666666666666;
-    const double vanleer_dt_bottom = w_plus * specific_m1 + w_minus * right;
+    const bool vanleer_dt_rising = w[s] >= 0.0;
+    const double vanleer_dt_donor = vanleer_dt_rising ? specific_m1 : specific[s];
+    const double vanleer_dt_below = vanleer_dt_rising ? specific_m2 : specific_m1;
+    const double vanleer_dt_above = vanleer_dt_rising ? specific[s] : specific_p1;
+    const double vanleer_dt_mean_slope = (vanleer_dt_donor - vanleer_dt_below + (vanleer_dt_above - vanleer_dt_donor))
+        / 2.0;
+    const double vanleer_dt_lowest = td_min(td_min(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
+    const double vanleer_dt_highest = td_max(td_max(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
+    const double vanleer_dt_slope = td_sign(vanleer_dt_mean_slope)
+        * td_min(fabs(vanleer_dt_mean_slope),
+            2.0 * td_min(vanleer_dt_donor - vanleer_dt_lowest, vanleer_dt_highest - vanleer_dt_donor));
+    const double vanleer_dt_reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) / 2.0;
+    const double vanleer_dt_inner = w[s]
+        * (vanleer_dt_donor + (vanleer_dt_rising ? vanleer_dt_reach : -vanleer_dt_reach) * vanleer_dt_slope);
+    const double vanleer_dt_left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * (1.0 / 6.0);
+    const double vanleer_dt_w_plus = td_max(w[s], 0.0);
+    const double vanleer_dt_w_minus = td_min(w[s], 0.0);
+    const double vanleer_dt_top = vanleer_dt_w_plus * vanleer_dt_left + vanleer_dt_w_minus * specific[s];
+    const double vanleer_dt_right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * (1.0 / 6.0);
+    const double vanleer_dt_bottom = vanleer_dt_w_plus * specific_m1 + vanleer_dt_w_minus * vanleer_dt_right;
     const double vanleer_dt = k == 1 ? vanleer_dt_bottom : k == nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
     const double rho_m1 = rho_tile[t - 1];
-    const double rho_f = (rho_m1 + rho[s]) * 0.5;
+    const double rho_f = (rho_m1 + rho[s]) / 2.0;
     limited_flux[s] = rho_f * vanleer_dt;
     limited_flux_tile[t] = limited_flux[s];
   }
@@ -283,7 +313,7 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
 
   // Store tendency.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double limited_flux_p1 = limited_flux_tile[t + 1];
     const double div_limited_flux = ((k == nz - 1 ? 0.0 : limited_flux_p1) - (k == 0 ? 0.0 : limited_flux[s]))
         * inv_dz_c[s];
@@ -328,9 +358,20 @@ const td_kernel tracer_vanleer_info = {
     TD_USES_HEIGHTS, tracer_vanleer_arguments, 5, sizeof(tracer_vanleer_args), tracer_vanleer_call,
 };
 
-// tracer_zalesak: computes tendency from dt, q, rho, w, in 58 flops a point.
-// Tile schedule: 10 buffers, in 7 arrays of shared memory.
-using tracer_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 1, /*below*/ 3, /*above*/ 3, td::faces>;
+// tracer_zalesak
+//
+//   local rho_f = interp(rho, E)
+//   local low_order = upwind1(w, q)
+//   local antidiffusive = upwind3(w, q, O3) - low_order
+//   local transported = q / dt - div(rho_f * low_order, Z) / rho
+//   local corrected_flux = rho_f * (low_order + fct_zalesak(antidiffusive, q / dt, transported, O1))
+//   kernel "tracer_zalesak" { tendency = -div(corrected_flux, Z) }
+//
+// Reads     dt, q (ccc), rho (ccc), w (ccf)
+// Writes    tendency (ccc)
+// Cost      3 loads, 1 store, 32 bytes, 58 flops and 4 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using tracer_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 1, /*margin*/ 2, /*below*/ 3, /*above*/ 3, td::faces>;
 
 struct tracer_zalesak_params {
   tracer_zalesak_tile::domain td_domain;
@@ -361,76 +402,81 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   }
 
   // Share q and rho with the neighbouring slots.
-  __shared__ double q_tile[132];
-  __shared__ double rho_tile[132];
+  __shared__ double q_tile[tracer_zalesak_tile::buffer_size];
+  __shared__ double rho_tile[tracer_zalesak_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q_tile[t] = q[s];
     rho_tile[t] = rho[s];
   }
   __syncthreads();
 
   // Share div_arg with the neighbouring slots.
-  __shared__ double div_arg_tile[132];
-  double w_plus[1], q_m1[1], w_minus[1], low_order[1], rho_f[1], div_arg[1];
+  __shared__ double div_arg_tile[tracer_zalesak_tile::buffer_size];
+  double low_order_w_plus[1], q_m1[1], low_order_w_minus[1], low_order[1], rho_f[1], div_arg[1];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
-    w_plus[s] = td_max(w[s], 0.0);
+    const int t = tile.place(s);
+    low_order_w_plus[s] = td_max(w[s], 0.0);
     q_m1[s] = q_tile[t - 1];
-    w_minus[s] = td_min(w[s], 0.0);
-    low_order[s] = w_plus[s] * q_m1[s] + w_minus[s] * q[s];
+    low_order_w_minus[s] = td_min(w[s], 0.0);
+    low_order[s] = low_order_w_plus[s] * q_m1[s] + low_order_w_minus[s] * q[s];
     const double rho_m1 = rho_tile[t - 1];
-    rho_f[s] = (rho_m1 + rho[s]) * 0.5;
+    rho_f[s] = (rho_m1 + rho[s]) / 2.0;
     div_arg[s] = rho_f[s] * low_order[s];
     div_arg_tile[t] = div_arg[s];
   }
   __syncthreads();
 
-  // Share greater and lesser with the neighbouring slots.
-  double *const greater_tile = rho_tile; // which is no longer read
-  __shared__ double lesser_tile[132];
-  double transported[1], greater[1], lesser[1];
+  // Share fct_zalesak_transported_greater and fct_zalesak_transported_lesser with the neighbouring slots.
+  double *const fct_zalesak_transported_greater_tile = rho_tile; // which is no longer read
+  __shared__ double fct_zalesak_transported_lesser_tile[tracer_zalesak_tile::buffer_size];
+  double transported[1], fct_zalesak_transported_greater[1], fct_zalesak_transported_lesser[1];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
+    const int k = tile.k[s], t = tile.place(s);
     const double div_arg_p1 = div_arg_tile[t + 1];
     const double div = ((k == nz - 1 ? 0.0 : div_arg_p1) - (k == 0 ? 0.0 : div_arg[s])) * inv_dz_c[s];
     const double fct_zalesak_arg = td_div(q[s], args.dt);
     transported[s] = fct_zalesak_arg - td_div(div, rho[s]);
-    greater[s] = td_max(fct_zalesak_arg, transported[s]);
-    greater_tile[t] = greater[s];
-    lesser[s] = td_min(fct_zalesak_arg, transported[s]);
-    lesser_tile[t] = lesser[s];
+    fct_zalesak_transported_greater[s] = td_max(fct_zalesak_arg, transported[s]);
+    fct_zalesak_transported_greater_tile[t] = fct_zalesak_transported_greater[s];
+    fct_zalesak_transported_lesser[s] = td_min(fct_zalesak_arg, transported[s]);
+    fct_zalesak_transported_lesser_tile[t] = fct_zalesak_transported_lesser[s];
   }
   __syncthreads();
 
-  // Share transported, raw_rate, headroom and footroom with the neighbouring slots.
+  // Share transported, fct_zalesak_transported_raw_rate, fct_zalesak_transported_headroom and
+  // fct_zalesak_transported_footroom with the neighbouring slots.
   double *const transported_tile = div_arg_tile; // which is no longer read
-  __shared__ double raw_rate_tile[132];
-  __shared__ double headroom_tile[132];
-  __shared__ double footroom_tile[132];
-  double raw_rate[1], headroom[1], footroom[1];
+  __shared__ double fct_zalesak_transported_raw_rate_tile[tracer_zalesak_tile::buffer_size];
+  __shared__ double fct_zalesak_transported_headroom_tile[tracer_zalesak_tile::buffer_size];
+  __shared__ double fct_zalesak_transported_footroom_tile[tracer_zalesak_tile::buffer_size];
+  double fct_zalesak_transported_raw_rate[1], fct_zalesak_transported_headroom[1], fct_zalesak_transported_footroom[1];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
+    const int k = tile.k[s], t = tile.place(s);
     const double q_m2 = q_tile[t - 2];
     const double q_p1 = q_tile[t + 1];
     transported_tile[t] = transported[s];
-    const double left = (5.0 * q_m1[s] - q_m2 + 2.0 * q[s]) * 0.16666666666666666;
-    const double right = (2.0 * q_m1[s] + 5.0 * q[s] - q_p1) * 0.16666666666666666;
-    const double upwind3_q_inner = w_plus[s] * left + w_minus[s] * right;
-    const double upwind3_q_top = w[s] * left;
-    const double upwind3_q_bottom = w[s] * right;
+    const double upwind3_q_left = (5.0 * q_m1[s] - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    const double upwind3_q_right = (2.0 * q_m1[s] + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    const double upwind3_q_inner = low_order_w_plus[s] * upwind3_q_left + low_order_w_minus[s] * upwind3_q_right;
+    const double upwind3_q_top = w[s] * upwind3_q_left;
+    const double upwind3_q_bottom = w[s] * upwind3_q_right;
     const double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
     const double antidiffusive = upwind3_q - low_order[s];
-    raw_rate[s] = antidiffusive * inv_dz_f[s];
-    raw_rate_tile[t] = raw_rate[s];
-    const double greater_m1 = greater_tile[t - 1];
-    const double greater_p1 = greater_tile[t + 1];
-    headroom[s] = td_max(td_max(greater_m1, greater[s]), greater_p1) - transported[s];
-    headroom_tile[t] = headroom[s];
-    const double lesser_m1 = lesser_tile[t - 1];
-    const double lesser_p1 = lesser_tile[t + 1];
-    footroom[s] = transported[s] - td_min(td_min(lesser_m1, lesser[s]), lesser_p1);
-    footroom_tile[t] = footroom[s];
+    fct_zalesak_transported_raw_rate[s] = antidiffusive * inv_dz_f[s];
+    fct_zalesak_transported_raw_rate_tile[t] = fct_zalesak_transported_raw_rate[s];
+    const double fct_zalesak_transported_greater_m1 = fct_zalesak_transported_greater_tile[t - 1];
+    const double fct_zalesak_transported_greater_p1 = fct_zalesak_transported_greater_tile[t + 1];
+    fct_zalesak_transported_headroom[s] =
+        td_max(td_max(fct_zalesak_transported_greater_m1, fct_zalesak_transported_greater[s]),
+            fct_zalesak_transported_greater_p1) - transported[s];
+    fct_zalesak_transported_headroom_tile[t] = fct_zalesak_transported_headroom[s];
+    const double fct_zalesak_transported_lesser_m1 = fct_zalesak_transported_lesser_tile[t - 1];
+    const double fct_zalesak_transported_lesser_p1 = fct_zalesak_transported_lesser_tile[t + 1];
+    fct_zalesak_transported_footroom[s] = transported[s]
+        - td_min(td_min(fct_zalesak_transported_lesser_m1, fct_zalesak_transported_lesser[s]),
+            fct_zalesak_transported_lesser_p1);
+    fct_zalesak_transported_footroom_tile[t] = fct_zalesak_transported_footroom[s];
   }
   __syncthreads();
 
@@ -438,24 +484,37 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   double *const corrected_flux_tile = q_tile; // which is no longer read
   double corrected_flux[1];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
+    const int k = tile.k[s], t = tile.place(s);
     const double transported_m2 = transported_tile[t - 2];
     const double transported_m1 = transported_tile[t - 1];
     const double transported_p1 = transported_tile[t + 1];
-    const double rate = raw_rate[s] * (transported[s] - transported_m1) < 0.0
-        && (raw_rate[s] * (transported_p1 - transported[s]) < 0.0
-        || raw_rate[s] * (transported_m1 - transported_m2) < 0.0) ? 0.0 : raw_rate[s];
-    const double own_flow = rate == 0.0 ? 1.0 : fabs(rate);
-    const bool rising = rate >= 0.0;
-    const double raw_rate_m1 = raw_rate_tile[t - 1];
-    const double raw_rate_p1 = raw_rate_tile[t + 1];
-    const double inflow = own_flow + td_max(rising ? -raw_rate_p1 : raw_rate_m1, 0.0);
-    const double headroom_m1 = headroom_tile[t - 1];
-    const double gain = td_div(rising ? headroom[s] : headroom_m1, inflow);
-    const double outflow = own_flow + td_max(rising ? -raw_rate_m1 : raw_rate_p1, 0.0);
-    const double footroom_m1 = footroom_tile[t - 1];
-    const double loss = td_div(rising ? footroom_m1 : footroom[s], outflow);
-    const double fct_zalesak_transported_inner = td_min(td_min(gain, loss), 1.0) * rate * dz_f[s];
+    const double fct_zalesak_transported_rate = fct_zalesak_transported_raw_rate[s]
+        * (transported[s] - transported_m1) < 0.0
+        && (fct_zalesak_transported_raw_rate[s] * (transported_p1 - transported[s]) < 0.0
+            || fct_zalesak_transported_raw_rate[s] * (transported_m1 - transported_m2) < 0.0) ? 0.0
+        : fct_zalesak_transported_raw_rate[s];
+    const double fct_zalesak_transported_own_flow = fct_zalesak_transported_rate == 0.0 ? 1.0
+        : fabs(fct_zalesak_transported_rate);
+    const bool fct_zalesak_transported_rising = fct_zalesak_transported_rate >= 0.0;
+    const double fct_zalesak_transported_raw_rate_m1 = fct_zalesak_transported_raw_rate_tile[t - 1];
+    const double fct_zalesak_transported_raw_rate_p1 = fct_zalesak_transported_raw_rate_tile[t + 1];
+    const double fct_zalesak_transported_inflow = fct_zalesak_transported_own_flow
+        + td_max(fct_zalesak_transported_rising ? -fct_zalesak_transported_raw_rate_p1
+            : fct_zalesak_transported_raw_rate_m1, 0.0);
+    const double fct_zalesak_transported_headroom_m1 = fct_zalesak_transported_headroom_tile[t - 1];
+    const double fct_zalesak_transported_gain =
+        td_div(fct_zalesak_transported_rising ? fct_zalesak_transported_headroom[s]
+            : fct_zalesak_transported_headroom_m1, fct_zalesak_transported_inflow);
+    const double fct_zalesak_transported_outflow = fct_zalesak_transported_own_flow
+        + td_max(fct_zalesak_transported_rising ? -fct_zalesak_transported_raw_rate_m1
+            : fct_zalesak_transported_raw_rate_p1, 0.0);
+    const double fct_zalesak_transported_footroom_m1 = fct_zalesak_transported_footroom_tile[t - 1];
+    const double fct_zalesak_transported_loss =
+        td_div(fct_zalesak_transported_rising ? fct_zalesak_transported_footroom_m1
+            : fct_zalesak_transported_footroom[s], fct_zalesak_transported_outflow);
+    const double fct_zalesak_transported_inner =
+        td_min(td_min(fct_zalesak_transported_gain, fct_zalesak_transported_loss), 1.0) * fct_zalesak_transported_rate
+        * dz_f[s];
     const double fct_zalesak_transported = k == 1 || k == nz - 1 ? 0.0 : fct_zalesak_transported_inner;
     corrected_flux[s] = rho_f[s] * (low_order[s] + fct_zalesak_transported);
     corrected_flux_tile[t] = corrected_flux[s];
@@ -464,7 +523,7 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
 
   // Store tendency.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double corrected_flux_p1 = corrected_flux_tile[t + 1];
     const double div_corrected_flux = ((k == nz - 1 ? 0.0 : corrected_flux_p1) - (k == 0 ? 0.0 : corrected_flux[s]))
         * inv_dz_c[s];
@@ -510,9 +569,18 @@ const td_kernel tracer_zalesak_info = {
     TD_USES_HEIGHTS, tracer_zalesak_arguments, 5, sizeof(tracer_zalesak_args), tracer_zalesak_call,
 };
 
-// diffusion: computes tendency from K, rho, rho_q, s, in 11 flops a point.
-// Tile schedule: 4 buffers, in 4 arrays of shared memory.
-using diffusion_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 1, td::faces>;
+// diffusion
+//
+//   local rho_f = interp(rho, E)
+//   local specific = rho_q / rho
+//   local diffusive_flux = -rho_f * interp(K, E) * grad(specific, G)
+//   kernel "diffusion" { tendency = -div(diffusive_flux, { bottom = value(s), top = value(0) }) }
+//
+// Reads     K (ccc), rho (ccc), rho_q (ccc), s (cc-)
+// Writes    tendency (ccc)
+// Cost      3 loads, 1 store, 32 bytes, 11 flops and 1 division a point
+// Schedule  tile, because levels are adjacent in memory
+using diffusion_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
 
 struct diffusion_params {
   diffusion_tile::domain td_domain;
@@ -542,12 +610,12 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
   }
 
   // Share rho, K and specific with the neighbouring slots.
-  __shared__ double rho_tile[258];
-  __shared__ double K_tile[258];
-  __shared__ double specific_tile[258];
+  __shared__ double rho_tile[diffusion_tile::buffer_size];
+  __shared__ double K_tile[diffusion_tile::buffer_size];
+  __shared__ double specific_tile[diffusion_tile::buffer_size];
   double specific[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     rho_tile[t] = rho[s];
     K_tile[t] = K[s];
     specific[s] = td_div(rho_q[s], rho[s]);
@@ -556,14 +624,14 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
   __syncthreads();
 
   // Share diffusive_flux with the neighbouring slots.
-  __shared__ double diffusive_flux_tile[258];
+  __shared__ double diffusive_flux_tile[diffusion_tile::buffer_size];
   double diffusive_flux[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     const double rho_m1 = rho_tile[t - 1];
-    const double rho_f = (rho_m1 + rho[s]) * 0.5;
+    const double rho_f = (rho_m1 + rho[s]) / 2.0;
     const double K_m1 = K_tile[t - 1];
-    const double interp_K = (K_m1 + K[s]) * 0.5;
+    const double interp_K = (K_m1 + K[s]) / 2.0;
     const double specific_m1 = specific_tile[t - 1];
     const double grad_specific = (specific[s] - specific_m1) * inv_dz_f[s];
     diffusive_flux[s] = -rho_f * interp_K * grad_specific;
@@ -573,7 +641,7 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
 
   // Store tendency.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double diffusive_flux_p1 = diffusive_flux_tile[t + 1];
     const double div_diffusive_flux = ((k == nz - 1 ? 0.0 : diffusive_flux_p1) - (k == 0 ? s_[s] : diffusive_flux[s]))
         * inv_dz_c[s];
@@ -618,9 +686,16 @@ const td_kernel diffusion_info = {
     TD_USES_HEIGHTS, diffusion_arguments, 5, sizeof(diffusion_args), diffusion_call,
 };
 
-// vertical_momentum: computes tendency from g, p, rho, u, v, w, in 18 flops a point.
-// Tile schedule: 4 buffers, in 4 arrays of shared memory.
-using vertical_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 1, td::faces>;
+// vertical_momentum
+//
+//   local energy = (u ^ 2 + v ^ 2 + interp(w ^ 2)) / 2 + g * z_c
+//   kernel "vertical_momentum" { tendency = set_boundary(-grad(p) / interp(rho) - grad(energy), Z) }
+//
+// Reads     g, p (ccc), rho (ccc), u (ccc), v (ccc), w (ccf)
+// Writes    tendency (ccf)
+// Cost      5 loads, 1 store, 48 bytes, 18 flops and 1 division a point
+// Schedule  tile, because levels are adjacent in memory
+using vertical_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
 
 struct vertical_momentum_params {
   vertical_momentum_tile::domain td_domain;
@@ -653,25 +728,25 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
   }
 
   // Share interp_arg with the neighbouring slots.
-  __shared__ double interp_arg_tile[258];
+  __shared__ double interp_arg_tile[vertical_momentum_tile::buffer_size];
   double interp_arg[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     interp_arg[s] = w[s] * w[s];
     interp_arg_tile[t] = interp_arg[s];
   }
   __syncthreads();
 
   // Share energy, p and rho with the neighbouring slots.
-  __shared__ double energy_tile[258];
-  __shared__ double p_tile[258];
-  __shared__ double rho_tile[258];
+  __shared__ double energy_tile[vertical_momentum_tile::buffer_size];
+  __shared__ double p_tile[vertical_momentum_tile::buffer_size];
+  __shared__ double rho_tile[vertical_momentum_tile::buffer_size];
   double energy[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     const double interp_arg_p1 = interp_arg_tile[t + 1];
-    const double interp = (interp_arg[s] + interp_arg_p1) * 0.5;
-    energy[s] = (u[s] * u[s] + v[s] * v[s] + interp) * 0.5 + args.g * z_c[s];
+    const double interp = (interp_arg[s] + interp_arg_p1) / 2.0;
+    energy[s] = (u[s] * u[s] + v[s] * v[s] + interp) / 2.0 + args.g * z_c[s];
     energy_tile[t] = energy[s];
     p_tile[t] = p[s];
     rho_tile[t] = rho[s];
@@ -680,13 +755,13 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
 
   // Store tendency.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double energy_m1 = energy_tile[t - 1];
     const double grad_energy = (energy[s] - energy_m1) * inv_dz_f[s];
     const double p_m1 = p_tile[t - 1];
     const double grad_p = (p[s] - p_m1) * inv_dz_f[s];
     const double rho_m1 = rho_tile[t - 1];
-    const double interp_rho = (rho_m1 + rho[s]) * 0.5;
+    const double interp_rho = (rho_m1 + rho[s]) / 2.0;
     const double set_boundary_arg = td_div(-grad_p, interp_rho) - grad_energy;
     const double tendency = k == 0 || k == nz ? 0.0 : set_boundary_arg;
     args.tendency.store_if(tile.owns[s], i, j, k, tendency);
@@ -733,9 +808,16 @@ const td_kernel vertical_momentum_info = {
     TD_USES_HEIGHTS, vertical_momentum_arguments, 7, sizeof(vertical_momentum_args), vertical_momentum_call,
 };
 
-// horizontal_momentum: computes tendency from rho, u, w, in 11 flops a point.
-// Tile schedule: 3 buffers, in 3 arrays of shared memory.
-using horizontal_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 1, td::faces>;
+// horizontal_momentum
+//
+//   local vortex_force = winterp(dz_c, rho, E) * w * curl(u, v, V).y
+//   kernel "horizontal_momentum" { tendency = -interp(vortex_force) / rho }
+//
+// Reads     rho (ccc), u (ccc), w (ccf)
+// Writes    tendency (ccc)
+// Cost      3 loads, 1 store, 32 bytes, 11 flops and 2 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using horizontal_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
 
 struct horizontal_momentum_params {
   horizontal_momentum_tile::domain td_domain;
@@ -764,39 +846,39 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
     inv_dz_f[s] = args.inv_dz_f(k);
   }
 
-  // Share weighted and u with the neighbouring slots.
-  __shared__ double weighted_tile[258];
-  __shared__ double u_tile[258];
-  double weighted[2];
+  // Share winterp_rho_weighted and u with the neighbouring slots.
+  __shared__ double winterp_rho_weighted_tile[horizontal_momentum_tile::buffer_size];
+  __shared__ double u_tile[horizontal_momentum_tile::buffer_size];
+  double winterp_rho_weighted[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
-    weighted[s] = dz_c[s] * rho[s];
-    weighted_tile[t] = weighted[s];
+    const int t = tile.place(s);
+    winterp_rho_weighted[s] = dz_c[s] * rho[s];
+    winterp_rho_weighted_tile[t] = winterp_rho_weighted[s];
     u_tile[t] = u[s];
   }
   __syncthreads();
 
   // Share vortex_force with the neighbouring slots.
-  __shared__ double vortex_force_tile[258];
+  __shared__ double vortex_force_tile[horizontal_momentum_tile::buffer_size];
   double vortex_force[2];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 1);
-    const double weighted_m1 = weighted_tile[t - 1];
-    const double mean = td_div(weighted_m1 + weighted[s], dz_c_m1[s] + dz_c[s]);
-    const double winterp_rho = k == 0 ? rho[s] : k == nz ? rho_m1[s] : mean;
+    const int k = tile.k[s], t = tile.place(s);
+    const double winterp_rho_weighted_m1 = winterp_rho_weighted_tile[t - 1];
+    const double winterp_rho_mean = td_div(winterp_rho_weighted_m1 + winterp_rho_weighted[s], dz_c_m1[s] + dz_c[s]);
+    const double winterp_rho = k == 0 ? rho[s] : k == nz ? rho_m1[s] : winterp_rho_mean;
     const double u_m1 = u_tile[t - 1];
-    const double curl_y_inner = (u[s] - u_m1) * inv_dz_f[s];
-    const double curl_y = k == 0 || k == nz ? 0.0 : curl_y_inner;
-    vortex_force[s] = winterp_rho * w[s] * curl_y;
+    const double vortex_force_curl_y_inner = (u[s] - u_m1) * inv_dz_f[s];
+    const double vortex_force_curl_y = k == 0 || k == nz ? 0.0 : vortex_force_curl_y_inner;
+    vortex_force[s] = winterp_rho * w[s] * vortex_force_curl_y;
     vortex_force_tile[t] = vortex_force[s];
   }
   __syncthreads();
 
   // Store tendency.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double vortex_force_p1 = vortex_force_tile[t + 1];
-    const double interp_vortex_force = (vortex_force[s] + vortex_force_p1) * 0.5;
+    const double interp_vortex_force = (vortex_force[s] + vortex_force_p1) / 2.0;
     const double tendency = td_div(-interp_vortex_force, rho[s]);
     args.tendency.store_if(tile.owns[s] && k < nz, i, j, k, tendency);
   }
@@ -836,9 +918,17 @@ const td_kernel horizontal_momentum_info = {
     TD_USES_HEIGHTS, horizontal_momentum_arguments, 4, sizeof(horizontal_momentum_args), horizontal_momentum_call,
 };
 
-// precipitation: computes tendency from rho, rho_q, v_t, in 7 flops a point.
-// Tile schedule: 2 buffers, in 2 arrays of shared memory.
-using precipitation_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 1, /*above*/ 1, td::faces>;
+// precipitation
+//
+//   local rho_f = interp(rho, E)
+//   local fall_flux = rho_f * right_bias(-v_t * rho_q / rho)
+//   kernel "precipitation" { tendency = -div(fall_flux, { top = value(0) }) }
+//
+// Reads     rho (ccc), rho_q (ccc), v_t (ccc)
+// Writes    tendency (ccc)
+// Cost      3 loads, 1 store, 32 bytes, 7 flops and 1 division a point
+// Schedule  tile, because levels are adjacent in memory
+using precipitation_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
 
 struct precipitation_params {
   precipitation_tile::domain td_domain;
@@ -864,20 +954,20 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
   }
 
   // Share rho with the neighbouring slots.
-  __shared__ double rho_tile[258];
+  __shared__ double rho_tile[precipitation_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     rho_tile[t] = rho[s];
   }
   __syncthreads();
 
   // Share fall_flux with the neighbouring slots.
-  __shared__ double fall_flux_tile[258];
+  __shared__ double fall_flux_tile[precipitation_tile::buffer_size];
   double fall_flux[2];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 1);
+    const int k = tile.k[s], t = tile.place(s);
     const double rho_m1 = rho_tile[t - 1];
-    const double rho_f_inner = (rho_m1 + rho[s]) * 0.5;
+    const double rho_f_inner = (rho_m1 + rho[s]) / 2.0;
     const double rho_f = k == 0 ? rho[s] : rho_f_inner;
     const double right_bias = td_div(-v_t[s] * rho_q[s], rho[s]);
     fall_flux[s] = rho_f * right_bias;
@@ -887,7 +977,7 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
 
   // Store tendency.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double fall_flux_p1 = fall_flux_tile[t + 1];
     const double div_fall_flux = ((k == nz - 1 ? 0.0 : fall_flux_p1) - fall_flux[s]) * inv_dz_c[s];
     const double tendency = -div_fall_flux;
@@ -928,9 +1018,16 @@ const td_kernel precipitation_info = {
     TD_USES_HEIGHTS, precipitation_arguments, 4, sizeof(precipitation_args), precipitation_call,
 };
 
-// subsidence: computes tendency from q, rho, w, in 16 flops a point.
-// Tile schedule: 3 buffers, in 3 arrays of shared memory.
-using subsidence_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
+// subsidence
+//
+//   local low_order = upwind1(w, q)
+//   kernel "subsidence" { tendency = -rho * (div(low_order, S) - q * div(w, S)) }
+//
+// Reads     q (ccc), rho (ccc), w (ccf)
+// Writes    tendency (ccc)
+// Cost      3 loads, 1 store, 32 bytes, 16 flops and 0 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using subsidence_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 2, /*above*/ 1, td::faces>;
 
 struct subsidence_params {
   subsidence_tile::domain td_domain;
@@ -957,23 +1054,23 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
   }
 
   // Share q with the neighbouring slots.
-  __shared__ double q_tile[258];
+  __shared__ double q_tile[subsidence_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
+    const int t = tile.place(s);
     q_tile[t] = q[s];
   }
   __syncthreads();
 
   // Share low_order and w with the neighbouring slots.
-  __shared__ double low_order_tile[258];
-  __shared__ double w_tile[258];
+  __shared__ double low_order_tile[subsidence_tile::buffer_size];
+  __shared__ double w_tile[subsidence_tile::buffer_size];
   double low_order[2];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 1);
-    const double w_plus = td_max(w[s], 0.0);
+    const int t = tile.place(s);
+    const double low_order_w_plus = td_max(w[s], 0.0);
     const double q_m1 = q_tile[t - 1];
-    const double w_minus = td_min(w[s], 0.0);
-    low_order[s] = w_plus * q_m1 + w_minus * q[s];
+    const double low_order_w_minus = td_min(w[s], 0.0);
+    low_order[s] = low_order_w_plus * q_m1 + low_order_w_minus * q[s];
     low_order_tile[t] = low_order[s];
     w_tile[t] = w[s];
   }
@@ -981,7 +1078,7 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
 
   // Store tendency.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 1);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double low_order_m1 = low_order_tile[t - 1];
     const double low_order_p1 = low_order_tile[t + 1];
     const double div_low_order_top = (low_order[s] - low_order_m1) * inv_dz_c_m1[s];

@@ -6,9 +6,19 @@
 
 #include "tracer.h"
 
-// tracer: computes dq from K, evap, q, rho, w, in 29 flops a point.
-// Tile schedule: 3 buffers, in 3 arrays of shared memory.
-using tracer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
+// tracer
+//
+//   local advective = interp(rho) * upwind3(w, q, { bottom = first_order, top = first_order })
+//   local flux = advective - K * grad(q)
+//   kernel "tracer" {
+//     dq = -div(flux, { bottom = value(evap), top = value(0) }) / rho,
+//   }
+//
+// Reads     K (ccf), evap (cc-), q (ccc), rho (ccc), w (ccf)
+// Writes    dq (ccc)
+// Cost      4 loads, 1 store, 40 bytes, 29 flops and 1 division a point
+// Schedule  tile, because levels are adjacent in memory
+using tracer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct tracer_params {
   tracer_tile::domain td_domain;
@@ -40,35 +50,35 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
   }
 
   // Share q and rho with the neighbouring slots.
-  __shared__ double q_tile[260];
-  __shared__ double rho_tile[260];
+  __shared__ double q_tile[tracer_tile::buffer_size];
+  __shared__ double rho_tile[tracer_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q_tile[t] = q[s];
     rho_tile[t] = rho[s];
   }
   __syncthreads();
 
   // Share flux with the neighbouring slots.
-  __shared__ double flux_tile[260];
+  __shared__ double flux_tile[tracer_tile::buffer_size];
   double flux[2];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
+    const int k = tile.k[s], t = tile.place(s);
     const double q_m2 = q_tile[t - 2];
     const double q_m1 = q_tile[t - 1];
     const double q_p1 = q_tile[t + 1];
-    const double left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * 0.16666666666666666;
-    const double w_plus = td_max(w[s], 0.0);
-    const double upwind3_q_term = w_plus * left;
-    const double w_minus = td_min(w[s], 0.0);
-    const double upwind3_q_top = upwind3_q_term + w_minus * q[s];
-    const double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * 0.16666666666666666;
-    const double upwind3_q_term_2 = w_minus * right;
+    const double upwind3_q_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    const double upwind3_q_w_plus = td_max(w[s], 0.0);
+    const double upwind3_q_term = upwind3_q_w_plus * upwind3_q_left;
+    const double upwind3_q_w_minus = td_min(w[s], 0.0);
+    const double upwind3_q_top = upwind3_q_term + upwind3_q_w_minus * q[s];
+    const double upwind3_q_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    const double upwind3_q_term_2 = upwind3_q_w_minus * upwind3_q_right;
     const double upwind3_q_inner = upwind3_q_term + upwind3_q_term_2;
-    const double upwind3_q_bottom = w_plus * q_m1 + upwind3_q_term_2;
+    const double upwind3_q_bottom = upwind3_q_w_plus * q_m1 + upwind3_q_term_2;
     const double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
     const double rho_m1 = rho_tile[t - 1];
-    const double interp_rho = (rho_m1 + rho[s]) * 0.5;
+    const double interp_rho = (rho_m1 + rho[s]) / 2.0;
     const double advective = interp_rho * upwind3_q;
     const double grad_q = (q[s] - q_m1) * inv_dz_f[s];
     flux[s] = advective - K[s] * grad_q;
@@ -78,7 +88,7 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
 
   // Store dq.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double flux_p1 = flux_tile[t + 1];
     const double div_flux = ((k == nz - 1 ? 0.0 : flux_p1) - (k == 0 ? evap[s] : flux[s])) * inv_dz_c[s];
     const double dq = td_div(-div_flux, rho[s]);

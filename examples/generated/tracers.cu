@@ -6,12 +6,26 @@
 
 #include "tracers.h"
 
-// tracers: computes dq01, dq02, dq03, dq04, dq05, dq06, dq07, dq08, dq09, dq10, dq11, dq12, dq13, dq14, dq15, dq16,
-// dq17, dq18, dq19, dq20, dq21, dq22, dq23, dq24, dq25, dq26, dq27, dq28, dq29, dq30 from q01, q02, q03, q04, q05, q06,
-// q07, q08, q09, q10, q11, q12, q13, q14, q15, q16, q17, q18, q19, q20, q21, q22, q23, q24, q25, q26, q27, q28, q29,
-// q30, rho, w, in 634 flops a point.
-// Tile schedule: 61 buffers, in 8 arrays of shared memory.
-using tracers_tile = td::tile</*threads*/ 128, /*slots*/ 1, /*below*/ 2, /*above*/ 2, td::faces>;
+// tracers
+//
+//   local rho_f = interp(rho)
+//   for n = 1, option("tracers", 30) do
+//     local flux = rho_f * upwind3(w, center(name), walls.O1)
+//     tendencies["d" .. name] = -div(flux, walls.Z) / rho
+//   end
+//   kernel "tracers" (tendencies)
+//
+// Reads     q01 (ccc), q02 (ccc), q03 (ccc), q04 (ccc), q05 (ccc), q06 (ccc), q07 (ccc), q08 (ccc), q09 (ccc), q10
+//           (ccc), q11 (ccc), q12 (ccc), q13 (ccc), q14 (ccc), q15 (ccc), q16 (ccc), q17 (ccc), q18 (ccc), q19 (ccc),
+//           q20 (ccc), q21 (ccc), q22 (ccc), q23 (ccc), q24 (ccc), q25 (ccc), q26 (ccc), q27 (ccc), q28 (ccc), q29
+//           (ccc), q30 (ccc), rho (ccc), w (ccf)
+// Writes    dq01 (ccc), dq02 (ccc), dq03 (ccc), dq04 (ccc), dq05 (ccc), dq06 (ccc), dq07 (ccc), dq08 (ccc), dq09 (ccc),
+//           dq10 (ccc), dq11 (ccc), dq12 (ccc), dq13 (ccc), dq14 (ccc), dq15 (ccc), dq16 (ccc), dq17 (ccc), dq18 (ccc),
+//           dq19 (ccc), dq20 (ccc), dq21 (ccc), dq22 (ccc), dq23 (ccc), dq24 (ccc), dq25 (ccc), dq26 (ccc), dq27 (ccc),
+//           dq28 (ccc), dq29 (ccc), dq30 (ccc)
+// Cost      32 loads, 30 stores, 496 bytes, 634 flops and 30 divisions a point
+// Schedule  tile, because levels are adjacent in memory
+using tracers_tile = td::tile</*threads*/ 128, /*slots*/ 1, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
 struct tracers_params {
   tracers_tile::domain td_domain;
@@ -98,12 +112,12 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   }
 
   // Share q01, rho, q02 and q03 with the neighbouring slots.
-  __shared__ double q01_tile[132];
-  __shared__ double rho_tile[132];
-  __shared__ double q02_tile[132];
-  __shared__ double q03_tile[132];
+  __shared__ double q01_tile[tracers_tile::buffer_size];
+  __shared__ double rho_tile[tracers_tile::buffer_size];
+  __shared__ double q02_tile[tracers_tile::buffer_size];
+  __shared__ double q03_tile[tracers_tile::buffer_size];
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q01_tile[t] = q01[s];
     rho_tile[t] = rho[s];
     q02_tile[t] = q02[s];
@@ -111,89 +125,89 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   }
   __syncthreads();
 
-  // Share flux, flux_2, flux_3 and q04 with the neighbouring slots.
-  __shared__ double flux_tile[132];
-  __shared__ double flux_2_tile[132];
-  __shared__ double flux_3_tile[132];
-  __shared__ double q04_tile[132];
-  double w_plus[1], w_minus[1], rho_f[1], flux[1], flux_2[1], flux_3[1];
+  // Share flux, dq02_flux, dq03_flux and q04 with the neighbouring slots.
+  __shared__ double flux_tile[tracers_tile::buffer_size];
+  __shared__ double dq02_flux_tile[tracers_tile::buffer_size];
+  __shared__ double dq03_flux_tile[tracers_tile::buffer_size];
+  __shared__ double q04_tile[tracers_tile::buffer_size];
+  double upwind3_q01_w_plus[1], upwind3_q01_w_minus[1], rho_f[1], flux[1], dq02_flux[1], dq03_flux[1];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
+    const int k = tile.k[s], t = tile.place(s);
     const double q01_m2 = q01_tile[t - 2];
     const double q01_m1 = q01_tile[t - 1];
     const double q01_p1 = q01_tile[t + 1];
-    const double left = (5.0 * q01_m1 - q01_m2 + 2.0 * q01[s]) * 0.16666666666666666;
-    w_plus[s] = td_max(w[s], 0.0);
-    const double upwind3_q01_term = w_plus[s] * left;
-    w_minus[s] = td_min(w[s], 0.0);
-    const double upwind3_q01_top = upwind3_q01_term + w_minus[s] * q01[s];
-    const double right = (2.0 * q01_m1 + 5.0 * q01[s] - q01_p1) * 0.16666666666666666;
-    const double upwind3_q01_term_2 = w_minus[s] * right;
+    const double upwind3_q01_left = (5.0 * q01_m1 - q01_m2 + 2.0 * q01[s]) * (1.0 / 6.0);
+    upwind3_q01_w_plus[s] = td_max(w[s], 0.0);
+    const double upwind3_q01_term = upwind3_q01_w_plus[s] * upwind3_q01_left;
+    upwind3_q01_w_minus[s] = td_min(w[s], 0.0);
+    const double upwind3_q01_top = upwind3_q01_term + upwind3_q01_w_minus[s] * q01[s];
+    const double upwind3_q01_right = (2.0 * q01_m1 + 5.0 * q01[s] - q01_p1) * (1.0 / 6.0);
+    const double upwind3_q01_term_2 = upwind3_q01_w_minus[s] * upwind3_q01_right;
     const double upwind3_q01_inner = upwind3_q01_term + upwind3_q01_term_2;
-    const double upwind3_q01_bottom = w_plus[s] * q01_m1 + upwind3_q01_term_2;
+    const double upwind3_q01_bottom = upwind3_q01_w_plus[s] * q01_m1 + upwind3_q01_term_2;
     const double upwind3_q01 = k == 1 ? upwind3_q01_bottom : k == nz - 1 ? upwind3_q01_top : upwind3_q01_inner;
     const double rho_m1 = rho_tile[t - 1];
-    rho_f[s] = (rho_m1 + rho[s]) * 0.5;
+    rho_f[s] = (rho_m1 + rho[s]) / 2.0;
     flux[s] = rho_f[s] * upwind3_q01;
     flux_tile[t] = flux[s];
     const double q02_m2 = q02_tile[t - 2];
     const double q02_m1 = q02_tile[t - 1];
     const double q02_p1 = q02_tile[t + 1];
-    const double left_2 = (5.0 * q02_m1 - q02_m2 + 2.0 * q02[s]) * 0.16666666666666666;
-    const double upwind3_q02_term = w_plus[s] * left_2;
-    const double upwind3_q02_top = upwind3_q02_term + w_minus[s] * q02[s];
-    const double right_2 = (2.0 * q02_m1 + 5.0 * q02[s] - q02_p1) * 0.16666666666666666;
-    const double upwind3_q02_term_2 = w_minus[s] * right_2;
+    const double upwind3_q02_left = (5.0 * q02_m1 - q02_m2 + 2.0 * q02[s]) * (1.0 / 6.0);
+    const double upwind3_q02_term = upwind3_q01_w_plus[s] * upwind3_q02_left;
+    const double upwind3_q02_top = upwind3_q02_term + upwind3_q01_w_minus[s] * q02[s];
+    const double upwind3_q02_right = (2.0 * q02_m1 + 5.0 * q02[s] - q02_p1) * (1.0 / 6.0);
+    const double upwind3_q02_term_2 = upwind3_q01_w_minus[s] * upwind3_q02_right;
     const double upwind3_q02_inner = upwind3_q02_term + upwind3_q02_term_2;
-    const double upwind3_q02_bottom = w_plus[s] * q02_m1 + upwind3_q02_term_2;
+    const double upwind3_q02_bottom = upwind3_q01_w_plus[s] * q02_m1 + upwind3_q02_term_2;
     const double upwind3_q02 = k == 1 ? upwind3_q02_bottom : k == nz - 1 ? upwind3_q02_top : upwind3_q02_inner;
-    flux_2[s] = rho_f[s] * upwind3_q02;
-    flux_2_tile[t] = flux_2[s];
+    dq02_flux[s] = rho_f[s] * upwind3_q02;
+    dq02_flux_tile[t] = dq02_flux[s];
     const double q03_m2 = q03_tile[t - 2];
     const double q03_m1 = q03_tile[t - 1];
     const double q03_p1 = q03_tile[t + 1];
-    const double left_3 = (5.0 * q03_m1 - q03_m2 + 2.0 * q03[s]) * 0.16666666666666666;
-    const double upwind3_q03_term = w_plus[s] * left_3;
-    const double upwind3_q03_top = upwind3_q03_term + w_minus[s] * q03[s];
-    const double right_3 = (2.0 * q03_m1 + 5.0 * q03[s] - q03_p1) * 0.16666666666666666;
-    const double upwind3_q03_term_2 = w_minus[s] * right_3;
+    const double upwind3_q03_left = (5.0 * q03_m1 - q03_m2 + 2.0 * q03[s]) * (1.0 / 6.0);
+    const double upwind3_q03_term = upwind3_q01_w_plus[s] * upwind3_q03_left;
+    const double upwind3_q03_top = upwind3_q03_term + upwind3_q01_w_minus[s] * q03[s];
+    const double upwind3_q03_right = (2.0 * q03_m1 + 5.0 * q03[s] - q03_p1) * (1.0 / 6.0);
+    const double upwind3_q03_term_2 = upwind3_q01_w_minus[s] * upwind3_q03_right;
     const double upwind3_q03_inner = upwind3_q03_term + upwind3_q03_term_2;
-    const double upwind3_q03_bottom = w_plus[s] * q03_m1 + upwind3_q03_term_2;
+    const double upwind3_q03_bottom = upwind3_q01_w_plus[s] * q03_m1 + upwind3_q03_term_2;
     const double upwind3_q03 = k == 1 ? upwind3_q03_bottom : k == nz - 1 ? upwind3_q03_top : upwind3_q03_inner;
-    flux_3[s] = rho_f[s] * upwind3_q03;
-    flux_3_tile[t] = flux_3[s];
+    dq03_flux[s] = rho_f[s] * upwind3_q03;
+    dq03_flux_tile[t] = dq03_flux[s];
     q04_tile[t] = q04[s];
   }
   __syncthreads();
 
   // Store dq01, dq02 and dq03.
-  double flux_4[1];
+  double dq04_flux[1];
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     const double flux_p1 = flux_tile[t + 1];
     const double div_flux = ((k == nz - 1 ? 0.0 : flux_p1) - (k == 0 ? 0.0 : flux[s])) * inv_dz_c[s];
     const double dq01 = td_div(-div_flux, rho[s]);
     args.dq01.store_if(tile.owns[s] && k < nz, i, j, k, dq01);
-    const double flux_2_p1 = flux_2_tile[t + 1];
-    const double div_flux_2 = ((k == nz - 1 ? 0.0 : flux_2_p1) - (k == 0 ? 0.0 : flux_2[s])) * inv_dz_c[s];
-    const double dq02 = td_div(-div_flux_2, rho[s]);
+    const double dq02_flux_p1 = dq02_flux_tile[t + 1];
+    const double dq02_div_flux = ((k == nz - 1 ? 0.0 : dq02_flux_p1) - (k == 0 ? 0.0 : dq02_flux[s])) * inv_dz_c[s];
+    const double dq02 = td_div(-dq02_div_flux, rho[s]);
     args.dq02.store_if(tile.owns[s] && k < nz, i, j, k, dq02);
-    const double flux_3_p1 = flux_3_tile[t + 1];
-    const double div_flux_3 = ((k == nz - 1 ? 0.0 : flux_3_p1) - (k == 0 ? 0.0 : flux_3[s])) * inv_dz_c[s];
-    const double dq03 = td_div(-div_flux_3, rho[s]);
+    const double dq03_flux_p1 = dq03_flux_tile[t + 1];
+    const double dq03_div_flux = ((k == nz - 1 ? 0.0 : dq03_flux_p1) - (k == 0 ? 0.0 : dq03_flux[s])) * inv_dz_c[s];
+    const double dq03 = td_div(-dq03_div_flux, rho[s]);
     args.dq03.store_if(tile.owns[s] && k < nz, i, j, k, dq03);
     const double q04_m2 = q04_tile[t - 2];
     const double q04_m1 = q04_tile[t - 1];
     const double q04_p1 = q04_tile[t + 1];
-    const double left_4 = (5.0 * q04_m1 - q04_m2 + 2.0 * q04[s]) * 0.16666666666666666;
-    const double upwind3_q04_term = w_plus[s] * left_4;
-    const double upwind3_q04_top = upwind3_q04_term + w_minus[s] * q04[s];
-    const double right_4 = (2.0 * q04_m1 + 5.0 * q04[s] - q04_p1) * 0.16666666666666666;
-    const double upwind3_q04_term_2 = w_minus[s] * right_4;
+    const double upwind3_q04_left = (5.0 * q04_m1 - q04_m2 + 2.0 * q04[s]) * (1.0 / 6.0);
+    const double upwind3_q04_term = upwind3_q01_w_plus[s] * upwind3_q04_left;
+    const double upwind3_q04_top = upwind3_q04_term + upwind3_q01_w_minus[s] * q04[s];
+    const double upwind3_q04_right = (2.0 * q04_m1 + 5.0 * q04[s] - q04_p1) * (1.0 / 6.0);
+    const double upwind3_q04_term_2 = upwind3_q01_w_minus[s] * upwind3_q04_right;
     const double upwind3_q04_inner = upwind3_q04_term + upwind3_q04_term_2;
-    const double upwind3_q04_bottom = w_plus[s] * q04_m1 + upwind3_q04_term_2;
+    const double upwind3_q04_bottom = upwind3_q01_w_plus[s] * q04_m1 + upwind3_q04_term_2;
     const double upwind3_q04 = k == 1 ? upwind3_q04_bottom : k == nz - 1 ? upwind3_q04_top : upwind3_q04_inner;
-    flux_4[s] = rho_f[s] * upwind3_q04;
+    dq04_flux[s] = rho_f[s] * upwind3_q04;
   }
 
   // Issue the loads together.
@@ -211,98 +225,98 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   double *const q06_tile = rho_tile; // which is no longer read
   double *const q07_tile = q02_tile; // which is no longer read
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q05_tile[t] = q05[s];
     q06_tile[t] = q06[s];
     q07_tile[t] = q07[s];
   }
   __syncthreads();
 
-  // Share flux_4, flux_5, flux_6, flux_7 and q08 with the neighbouring slots.
-  double *const flux_4_tile = q03_tile; // which is no longer read
-  double *const flux_5_tile = flux_tile; // which is no longer read
-  double *const flux_6_tile = flux_2_tile; // which is no longer read
-  double *const flux_7_tile = flux_3_tile; // which is no longer read
+  // Share dq04_flux, dq05_flux, dq06_flux, dq07_flux and q08 with the neighbouring slots.
+  double *const dq04_flux_tile = q03_tile; // which is no longer read
+  double *const dq05_flux_tile = flux_tile; // which is no longer read
+  double *const dq06_flux_tile = dq02_flux_tile; // which is no longer read
+  double *const dq07_flux_tile = dq03_flux_tile; // which is no longer read
   double *const q08_tile = q04_tile; // which is no longer read
-  double flux_5[1], flux_6[1], flux_7[1];
+  double dq05_flux[1], dq06_flux[1], dq07_flux[1];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
-    flux_4_tile[t] = flux_4[s];
+    const int k = tile.k[s], t = tile.place(s);
+    dq04_flux_tile[t] = dq04_flux[s];
     const double q05_m2 = q05_tile[t - 2];
     const double q05_m1 = q05_tile[t - 1];
     const double q05_p1 = q05_tile[t + 1];
-    const double left_5 = (5.0 * q05_m1 - q05_m2 + 2.0 * q05[s]) * 0.16666666666666666;
-    const double upwind3_q05_term = w_plus[s] * left_5;
-    const double upwind3_q05_top = upwind3_q05_term + w_minus[s] * q05[s];
-    const double right_5 = (2.0 * q05_m1 + 5.0 * q05[s] - q05_p1) * 0.16666666666666666;
-    const double upwind3_q05_term_2 = w_minus[s] * right_5;
+    const double upwind3_q05_left = (5.0 * q05_m1 - q05_m2 + 2.0 * q05[s]) * (1.0 / 6.0);
+    const double upwind3_q05_term = upwind3_q01_w_plus[s] * upwind3_q05_left;
+    const double upwind3_q05_top = upwind3_q05_term + upwind3_q01_w_minus[s] * q05[s];
+    const double upwind3_q05_right = (2.0 * q05_m1 + 5.0 * q05[s] - q05_p1) * (1.0 / 6.0);
+    const double upwind3_q05_term_2 = upwind3_q01_w_minus[s] * upwind3_q05_right;
     const double upwind3_q05_inner = upwind3_q05_term + upwind3_q05_term_2;
-    const double upwind3_q05_bottom = w_plus[s] * q05_m1 + upwind3_q05_term_2;
+    const double upwind3_q05_bottom = upwind3_q01_w_plus[s] * q05_m1 + upwind3_q05_term_2;
     const double upwind3_q05 = k == 1 ? upwind3_q05_bottom : k == nz - 1 ? upwind3_q05_top : upwind3_q05_inner;
-    flux_5[s] = rho_f[s] * upwind3_q05;
-    flux_5_tile[t] = flux_5[s];
+    dq05_flux[s] = rho_f[s] * upwind3_q05;
+    dq05_flux_tile[t] = dq05_flux[s];
     const double q06_m2 = q06_tile[t - 2];
     const double q06_m1 = q06_tile[t - 1];
     const double q06_p1 = q06_tile[t + 1];
-    const double left_6 = (5.0 * q06_m1 - q06_m2 + 2.0 * q06[s]) * 0.16666666666666666;
-    const double upwind3_q06_term = w_plus[s] * left_6;
-    const double upwind3_q06_top = upwind3_q06_term + w_minus[s] * q06[s];
-    const double right_6 = (2.0 * q06_m1 + 5.0 * q06[s] - q06_p1) * 0.16666666666666666;
-    const double upwind3_q06_term_2 = w_minus[s] * right_6;
+    const double upwind3_q06_left = (5.0 * q06_m1 - q06_m2 + 2.0 * q06[s]) * (1.0 / 6.0);
+    const double upwind3_q06_term = upwind3_q01_w_plus[s] * upwind3_q06_left;
+    const double upwind3_q06_top = upwind3_q06_term + upwind3_q01_w_minus[s] * q06[s];
+    const double upwind3_q06_right = (2.0 * q06_m1 + 5.0 * q06[s] - q06_p1) * (1.0 / 6.0);
+    const double upwind3_q06_term_2 = upwind3_q01_w_minus[s] * upwind3_q06_right;
     const double upwind3_q06_inner = upwind3_q06_term + upwind3_q06_term_2;
-    const double upwind3_q06_bottom = w_plus[s] * q06_m1 + upwind3_q06_term_2;
+    const double upwind3_q06_bottom = upwind3_q01_w_plus[s] * q06_m1 + upwind3_q06_term_2;
     const double upwind3_q06 = k == 1 ? upwind3_q06_bottom : k == nz - 1 ? upwind3_q06_top : upwind3_q06_inner;
-    flux_6[s] = rho_f[s] * upwind3_q06;
-    flux_6_tile[t] = flux_6[s];
+    dq06_flux[s] = rho_f[s] * upwind3_q06;
+    dq06_flux_tile[t] = dq06_flux[s];
     const double q07_m2 = q07_tile[t - 2];
     const double q07_m1 = q07_tile[t - 1];
     const double q07_p1 = q07_tile[t + 1];
-    const double left_7 = (5.0 * q07_m1 - q07_m2 + 2.0 * q07[s]) * 0.16666666666666666;
-    const double upwind3_q07_term = w_plus[s] * left_7;
-    const double upwind3_q07_top = upwind3_q07_term + w_minus[s] * q07[s];
-    const double right_7 = (2.0 * q07_m1 + 5.0 * q07[s] - q07_p1) * 0.16666666666666666;
-    const double upwind3_q07_term_2 = w_minus[s] * right_7;
+    const double upwind3_q07_left = (5.0 * q07_m1 - q07_m2 + 2.0 * q07[s]) * (1.0 / 6.0);
+    const double upwind3_q07_term = upwind3_q01_w_plus[s] * upwind3_q07_left;
+    const double upwind3_q07_top = upwind3_q07_term + upwind3_q01_w_minus[s] * q07[s];
+    const double upwind3_q07_right = (2.0 * q07_m1 + 5.0 * q07[s] - q07_p1) * (1.0 / 6.0);
+    const double upwind3_q07_term_2 = upwind3_q01_w_minus[s] * upwind3_q07_right;
     const double upwind3_q07_inner = upwind3_q07_term + upwind3_q07_term_2;
-    const double upwind3_q07_bottom = w_plus[s] * q07_m1 + upwind3_q07_term_2;
+    const double upwind3_q07_bottom = upwind3_q01_w_plus[s] * q07_m1 + upwind3_q07_term_2;
     const double upwind3_q07 = k == 1 ? upwind3_q07_bottom : k == nz - 1 ? upwind3_q07_top : upwind3_q07_inner;
-    flux_7[s] = rho_f[s] * upwind3_q07;
-    flux_7_tile[t] = flux_7[s];
+    dq07_flux[s] = rho_f[s] * upwind3_q07;
+    dq07_flux_tile[t] = dq07_flux[s];
     q08_tile[t] = q08[s];
   }
   __syncthreads();
 
   // Store dq04, dq05, dq06 and dq07.
-  double flux_8[1];
+  double dq08_flux[1];
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
-    const double flux_4_p1 = flux_4_tile[t + 1];
-    const double div_flux_4 = ((k == nz - 1 ? 0.0 : flux_4_p1) - (k == 0 ? 0.0 : flux_4[s])) * inv_dz_c[s];
-    const double dq04 = td_div(-div_flux_4, rho[s]);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
+    const double dq04_flux_p1 = dq04_flux_tile[t + 1];
+    const double dq04_div_flux = ((k == nz - 1 ? 0.0 : dq04_flux_p1) - (k == 0 ? 0.0 : dq04_flux[s])) * inv_dz_c[s];
+    const double dq04 = td_div(-dq04_div_flux, rho[s]);
     args.dq04.store_if(tile.owns[s] && k < nz, i, j, k, dq04);
-    const double flux_5_p1 = flux_5_tile[t + 1];
-    const double div_flux_5 = ((k == nz - 1 ? 0.0 : flux_5_p1) - (k == 0 ? 0.0 : flux_5[s])) * inv_dz_c[s];
-    const double dq05 = td_div(-div_flux_5, rho[s]);
+    const double dq05_flux_p1 = dq05_flux_tile[t + 1];
+    const double dq05_div_flux = ((k == nz - 1 ? 0.0 : dq05_flux_p1) - (k == 0 ? 0.0 : dq05_flux[s])) * inv_dz_c[s];
+    const double dq05 = td_div(-dq05_div_flux, rho[s]);
     args.dq05.store_if(tile.owns[s] && k < nz, i, j, k, dq05);
-    const double flux_6_p1 = flux_6_tile[t + 1];
-    const double div_flux_6 = ((k == nz - 1 ? 0.0 : flux_6_p1) - (k == 0 ? 0.0 : flux_6[s])) * inv_dz_c[s];
-    const double dq06 = td_div(-div_flux_6, rho[s]);
+    const double dq06_flux_p1 = dq06_flux_tile[t + 1];
+    const double dq06_div_flux = ((k == nz - 1 ? 0.0 : dq06_flux_p1) - (k == 0 ? 0.0 : dq06_flux[s])) * inv_dz_c[s];
+    const double dq06 = td_div(-dq06_div_flux, rho[s]);
     args.dq06.store_if(tile.owns[s] && k < nz, i, j, k, dq06);
-    const double flux_7_p1 = flux_7_tile[t + 1];
-    const double div_flux_7 = ((k == nz - 1 ? 0.0 : flux_7_p1) - (k == 0 ? 0.0 : flux_7[s])) * inv_dz_c[s];
-    const double dq07 = td_div(-div_flux_7, rho[s]);
+    const double dq07_flux_p1 = dq07_flux_tile[t + 1];
+    const double dq07_div_flux = ((k == nz - 1 ? 0.0 : dq07_flux_p1) - (k == 0 ? 0.0 : dq07_flux[s])) * inv_dz_c[s];
+    const double dq07 = td_div(-dq07_div_flux, rho[s]);
     args.dq07.store_if(tile.owns[s] && k < nz, i, j, k, dq07);
     const double q08_m2 = q08_tile[t - 2];
     const double q08_m1 = q08_tile[t - 1];
     const double q08_p1 = q08_tile[t + 1];
-    const double left_8 = (5.0 * q08_m1 - q08_m2 + 2.0 * q08[s]) * 0.16666666666666666;
-    const double upwind3_q08_term = w_plus[s] * left_8;
-    const double upwind3_q08_top = upwind3_q08_term + w_minus[s] * q08[s];
-    const double right_8 = (2.0 * q08_m1 + 5.0 * q08[s] - q08_p1) * 0.16666666666666666;
-    const double upwind3_q08_term_2 = w_minus[s] * right_8;
+    const double upwind3_q08_left = (5.0 * q08_m1 - q08_m2 + 2.0 * q08[s]) * (1.0 / 6.0);
+    const double upwind3_q08_term = upwind3_q01_w_plus[s] * upwind3_q08_left;
+    const double upwind3_q08_top = upwind3_q08_term + upwind3_q01_w_minus[s] * q08[s];
+    const double upwind3_q08_right = (2.0 * q08_m1 + 5.0 * q08[s] - q08_p1) * (1.0 / 6.0);
+    const double upwind3_q08_term_2 = upwind3_q01_w_minus[s] * upwind3_q08_right;
     const double upwind3_q08_inner = upwind3_q08_term + upwind3_q08_term_2;
-    const double upwind3_q08_bottom = w_plus[s] * q08_m1 + upwind3_q08_term_2;
+    const double upwind3_q08_bottom = upwind3_q01_w_plus[s] * q08_m1 + upwind3_q08_term_2;
     const double upwind3_q08 = k == 1 ? upwind3_q08_bottom : k == nz - 1 ? upwind3_q08_top : upwind3_q08_inner;
-    flux_8[s] = rho_f[s] * upwind3_q08;
+    dq08_flux[s] = rho_f[s] * upwind3_q08;
   }
 
   // Issue the loads together.
@@ -320,98 +334,98 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   double *const q10_tile = q06_tile; // which is no longer read
   double *const q11_tile = q07_tile; // which is no longer read
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q09_tile[t] = q09[s];
     q10_tile[t] = q10[s];
     q11_tile[t] = q11[s];
   }
   __syncthreads();
 
-  // Share flux_8, flux_9, flux_10, flux_11 and q12 with the neighbouring slots.
-  double *const flux_8_tile = flux_4_tile; // which is no longer read
-  double *const flux_9_tile = flux_5_tile; // which is no longer read
-  double *const flux_10_tile = flux_6_tile; // which is no longer read
-  double *const flux_11_tile = flux_7_tile; // which is no longer read
+  // Share dq08_flux, dq09_flux, dq10_flux, dq11_flux and q12 with the neighbouring slots.
+  double *const dq08_flux_tile = dq04_flux_tile; // which is no longer read
+  double *const dq09_flux_tile = dq05_flux_tile; // which is no longer read
+  double *const dq10_flux_tile = dq06_flux_tile; // which is no longer read
+  double *const dq11_flux_tile = dq07_flux_tile; // which is no longer read
   double *const q12_tile = q08_tile; // which is no longer read
-  double flux_9[1], flux_10[1], flux_11[1];
+  double dq09_flux[1], dq10_flux[1], dq11_flux[1];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
-    flux_8_tile[t] = flux_8[s];
+    const int k = tile.k[s], t = tile.place(s);
+    dq08_flux_tile[t] = dq08_flux[s];
     const double q09_m2 = q09_tile[t - 2];
     const double q09_m1 = q09_tile[t - 1];
     const double q09_p1 = q09_tile[t + 1];
-    const double left_9 = (5.0 * q09_m1 - q09_m2 + 2.0 * q09[s]) * 0.16666666666666666;
-    const double upwind3_q09_term = w_plus[s] * left_9;
-    const double upwind3_q09_top = upwind3_q09_term + w_minus[s] * q09[s];
-    const double right_9 = (2.0 * q09_m1 + 5.0 * q09[s] - q09_p1) * 0.16666666666666666;
-    const double upwind3_q09_term_2 = w_minus[s] * right_9;
+    const double upwind3_q09_left = (5.0 * q09_m1 - q09_m2 + 2.0 * q09[s]) * (1.0 / 6.0);
+    const double upwind3_q09_term = upwind3_q01_w_plus[s] * upwind3_q09_left;
+    const double upwind3_q09_top = upwind3_q09_term + upwind3_q01_w_minus[s] * q09[s];
+    const double upwind3_q09_right = (2.0 * q09_m1 + 5.0 * q09[s] - q09_p1) * (1.0 / 6.0);
+    const double upwind3_q09_term_2 = upwind3_q01_w_minus[s] * upwind3_q09_right;
     const double upwind3_q09_inner = upwind3_q09_term + upwind3_q09_term_2;
-    const double upwind3_q09_bottom = w_plus[s] * q09_m1 + upwind3_q09_term_2;
+    const double upwind3_q09_bottom = upwind3_q01_w_plus[s] * q09_m1 + upwind3_q09_term_2;
     const double upwind3_q09 = k == 1 ? upwind3_q09_bottom : k == nz - 1 ? upwind3_q09_top : upwind3_q09_inner;
-    flux_9[s] = rho_f[s] * upwind3_q09;
-    flux_9_tile[t] = flux_9[s];
+    dq09_flux[s] = rho_f[s] * upwind3_q09;
+    dq09_flux_tile[t] = dq09_flux[s];
     const double q10_m2 = q10_tile[t - 2];
     const double q10_m1 = q10_tile[t - 1];
     const double q10_p1 = q10_tile[t + 1];
-    const double left_10 = (5.0 * q10_m1 - q10_m2 + 2.0 * q10[s]) * 0.16666666666666666;
-    const double upwind3_q10_term = w_plus[s] * left_10;
-    const double upwind3_q10_top = upwind3_q10_term + w_minus[s] * q10[s];
-    const double right_10 = (2.0 * q10_m1 + 5.0 * q10[s] - q10_p1) * 0.16666666666666666;
-    const double upwind3_q10_term_2 = w_minus[s] * right_10;
+    const double upwind3_q10_left = (5.0 * q10_m1 - q10_m2 + 2.0 * q10[s]) * (1.0 / 6.0);
+    const double upwind3_q10_term = upwind3_q01_w_plus[s] * upwind3_q10_left;
+    const double upwind3_q10_top = upwind3_q10_term + upwind3_q01_w_minus[s] * q10[s];
+    const double upwind3_q10_right = (2.0 * q10_m1 + 5.0 * q10[s] - q10_p1) * (1.0 / 6.0);
+    const double upwind3_q10_term_2 = upwind3_q01_w_minus[s] * upwind3_q10_right;
     const double upwind3_q10_inner = upwind3_q10_term + upwind3_q10_term_2;
-    const double upwind3_q10_bottom = w_plus[s] * q10_m1 + upwind3_q10_term_2;
+    const double upwind3_q10_bottom = upwind3_q01_w_plus[s] * q10_m1 + upwind3_q10_term_2;
     const double upwind3_q10 = k == 1 ? upwind3_q10_bottom : k == nz - 1 ? upwind3_q10_top : upwind3_q10_inner;
-    flux_10[s] = rho_f[s] * upwind3_q10;
-    flux_10_tile[t] = flux_10[s];
+    dq10_flux[s] = rho_f[s] * upwind3_q10;
+    dq10_flux_tile[t] = dq10_flux[s];
     const double q11_m2 = q11_tile[t - 2];
     const double q11_m1 = q11_tile[t - 1];
     const double q11_p1 = q11_tile[t + 1];
-    const double left_11 = (5.0 * q11_m1 - q11_m2 + 2.0 * q11[s]) * 0.16666666666666666;
-    const double upwind3_q11_term = w_plus[s] * left_11;
-    const double upwind3_q11_top = upwind3_q11_term + w_minus[s] * q11[s];
-    const double right_11 = (2.0 * q11_m1 + 5.0 * q11[s] - q11_p1) * 0.16666666666666666;
-    const double upwind3_q11_term_2 = w_minus[s] * right_11;
+    const double upwind3_q11_left = (5.0 * q11_m1 - q11_m2 + 2.0 * q11[s]) * (1.0 / 6.0);
+    const double upwind3_q11_term = upwind3_q01_w_plus[s] * upwind3_q11_left;
+    const double upwind3_q11_top = upwind3_q11_term + upwind3_q01_w_minus[s] * q11[s];
+    const double upwind3_q11_right = (2.0 * q11_m1 + 5.0 * q11[s] - q11_p1) * (1.0 / 6.0);
+    const double upwind3_q11_term_2 = upwind3_q01_w_minus[s] * upwind3_q11_right;
     const double upwind3_q11_inner = upwind3_q11_term + upwind3_q11_term_2;
-    const double upwind3_q11_bottom = w_plus[s] * q11_m1 + upwind3_q11_term_2;
+    const double upwind3_q11_bottom = upwind3_q01_w_plus[s] * q11_m1 + upwind3_q11_term_2;
     const double upwind3_q11 = k == 1 ? upwind3_q11_bottom : k == nz - 1 ? upwind3_q11_top : upwind3_q11_inner;
-    flux_11[s] = rho_f[s] * upwind3_q11;
-    flux_11_tile[t] = flux_11[s];
+    dq11_flux[s] = rho_f[s] * upwind3_q11;
+    dq11_flux_tile[t] = dq11_flux[s];
     q12_tile[t] = q12[s];
   }
   __syncthreads();
 
   // Store dq08, dq09, dq10 and dq11.
-  double flux_12[1];
+  double dq12_flux[1];
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
-    const double flux_8_p1 = flux_8_tile[t + 1];
-    const double div_flux_8 = ((k == nz - 1 ? 0.0 : flux_8_p1) - (k == 0 ? 0.0 : flux_8[s])) * inv_dz_c[s];
-    const double dq08 = td_div(-div_flux_8, rho[s]);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
+    const double dq08_flux_p1 = dq08_flux_tile[t + 1];
+    const double dq08_div_flux = ((k == nz - 1 ? 0.0 : dq08_flux_p1) - (k == 0 ? 0.0 : dq08_flux[s])) * inv_dz_c[s];
+    const double dq08 = td_div(-dq08_div_flux, rho[s]);
     args.dq08.store_if(tile.owns[s] && k < nz, i, j, k, dq08);
-    const double flux_9_p1 = flux_9_tile[t + 1];
-    const double div_flux_9 = ((k == nz - 1 ? 0.0 : flux_9_p1) - (k == 0 ? 0.0 : flux_9[s])) * inv_dz_c[s];
-    const double dq09 = td_div(-div_flux_9, rho[s]);
+    const double dq09_flux_p1 = dq09_flux_tile[t + 1];
+    const double dq09_div_flux = ((k == nz - 1 ? 0.0 : dq09_flux_p1) - (k == 0 ? 0.0 : dq09_flux[s])) * inv_dz_c[s];
+    const double dq09 = td_div(-dq09_div_flux, rho[s]);
     args.dq09.store_if(tile.owns[s] && k < nz, i, j, k, dq09);
-    const double flux_10_p1 = flux_10_tile[t + 1];
-    const double div_flux_10 = ((k == nz - 1 ? 0.0 : flux_10_p1) - (k == 0 ? 0.0 : flux_10[s])) * inv_dz_c[s];
-    const double dq10 = td_div(-div_flux_10, rho[s]);
+    const double dq10_flux_p1 = dq10_flux_tile[t + 1];
+    const double dq10_div_flux = ((k == nz - 1 ? 0.0 : dq10_flux_p1) - (k == 0 ? 0.0 : dq10_flux[s])) * inv_dz_c[s];
+    const double dq10 = td_div(-dq10_div_flux, rho[s]);
     args.dq10.store_if(tile.owns[s] && k < nz, i, j, k, dq10);
-    const double flux_11_p1 = flux_11_tile[t + 1];
-    const double div_flux_11 = ((k == nz - 1 ? 0.0 : flux_11_p1) - (k == 0 ? 0.0 : flux_11[s])) * inv_dz_c[s];
-    const double dq11 = td_div(-div_flux_11, rho[s]);
+    const double dq11_flux_p1 = dq11_flux_tile[t + 1];
+    const double dq11_div_flux = ((k == nz - 1 ? 0.0 : dq11_flux_p1) - (k == 0 ? 0.0 : dq11_flux[s])) * inv_dz_c[s];
+    const double dq11 = td_div(-dq11_div_flux, rho[s]);
     args.dq11.store_if(tile.owns[s] && k < nz, i, j, k, dq11);
     const double q12_m2 = q12_tile[t - 2];
     const double q12_m1 = q12_tile[t - 1];
     const double q12_p1 = q12_tile[t + 1];
-    const double left_12 = (5.0 * q12_m1 - q12_m2 + 2.0 * q12[s]) * 0.16666666666666666;
-    const double upwind3_q12_term = w_plus[s] * left_12;
-    const double upwind3_q12_top = upwind3_q12_term + w_minus[s] * q12[s];
-    const double right_12 = (2.0 * q12_m1 + 5.0 * q12[s] - q12_p1) * 0.16666666666666666;
-    const double upwind3_q12_term_2 = w_minus[s] * right_12;
+    const double upwind3_q12_left = (5.0 * q12_m1 - q12_m2 + 2.0 * q12[s]) * (1.0 / 6.0);
+    const double upwind3_q12_term = upwind3_q01_w_plus[s] * upwind3_q12_left;
+    const double upwind3_q12_top = upwind3_q12_term + upwind3_q01_w_minus[s] * q12[s];
+    const double upwind3_q12_right = (2.0 * q12_m1 + 5.0 * q12[s] - q12_p1) * (1.0 / 6.0);
+    const double upwind3_q12_term_2 = upwind3_q01_w_minus[s] * upwind3_q12_right;
     const double upwind3_q12_inner = upwind3_q12_term + upwind3_q12_term_2;
-    const double upwind3_q12_bottom = w_plus[s] * q12_m1 + upwind3_q12_term_2;
+    const double upwind3_q12_bottom = upwind3_q01_w_plus[s] * q12_m1 + upwind3_q12_term_2;
     const double upwind3_q12 = k == 1 ? upwind3_q12_bottom : k == nz - 1 ? upwind3_q12_top : upwind3_q12_inner;
-    flux_12[s] = rho_f[s] * upwind3_q12;
+    dq12_flux[s] = rho_f[s] * upwind3_q12;
   }
 
   // Issue the loads together.
@@ -429,98 +443,98 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   double *const q14_tile = q10_tile; // which is no longer read
   double *const q15_tile = q11_tile; // which is no longer read
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q13_tile[t] = q13[s];
     q14_tile[t] = q14[s];
     q15_tile[t] = q15[s];
   }
   __syncthreads();
 
-  // Share flux_12, flux_13, flux_14, flux_15 and q16 with the neighbouring slots.
-  double *const flux_12_tile = flux_8_tile; // which is no longer read
-  double *const flux_13_tile = flux_9_tile; // which is no longer read
-  double *const flux_14_tile = flux_10_tile; // which is no longer read
-  double *const flux_15_tile = flux_11_tile; // which is no longer read
+  // Share dq12_flux, dq13_flux, dq14_flux, dq15_flux and q16 with the neighbouring slots.
+  double *const dq12_flux_tile = dq08_flux_tile; // which is no longer read
+  double *const dq13_flux_tile = dq09_flux_tile; // which is no longer read
+  double *const dq14_flux_tile = dq10_flux_tile; // which is no longer read
+  double *const dq15_flux_tile = dq11_flux_tile; // which is no longer read
   double *const q16_tile = q12_tile; // which is no longer read
-  double flux_13[1], flux_14[1], flux_15[1];
+  double dq13_flux[1], dq14_flux[1], dq15_flux[1];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
-    flux_12_tile[t] = flux_12[s];
+    const int k = tile.k[s], t = tile.place(s);
+    dq12_flux_tile[t] = dq12_flux[s];
     const double q13_m2 = q13_tile[t - 2];
     const double q13_m1 = q13_tile[t - 1];
     const double q13_p1 = q13_tile[t + 1];
-    const double left_13 = (5.0 * q13_m1 - q13_m2 + 2.0 * q13[s]) * 0.16666666666666666;
-    const double upwind3_q13_term = w_plus[s] * left_13;
-    const double upwind3_q13_top = upwind3_q13_term + w_minus[s] * q13[s];
-    const double right_13 = (2.0 * q13_m1 + 5.0 * q13[s] - q13_p1) * 0.16666666666666666;
-    const double upwind3_q13_term_2 = w_minus[s] * right_13;
+    const double upwind3_q13_left = (5.0 * q13_m1 - q13_m2 + 2.0 * q13[s]) * (1.0 / 6.0);
+    const double upwind3_q13_term = upwind3_q01_w_plus[s] * upwind3_q13_left;
+    const double upwind3_q13_top = upwind3_q13_term + upwind3_q01_w_minus[s] * q13[s];
+    const double upwind3_q13_right = (2.0 * q13_m1 + 5.0 * q13[s] - q13_p1) * (1.0 / 6.0);
+    const double upwind3_q13_term_2 = upwind3_q01_w_minus[s] * upwind3_q13_right;
     const double upwind3_q13_inner = upwind3_q13_term + upwind3_q13_term_2;
-    const double upwind3_q13_bottom = w_plus[s] * q13_m1 + upwind3_q13_term_2;
+    const double upwind3_q13_bottom = upwind3_q01_w_plus[s] * q13_m1 + upwind3_q13_term_2;
     const double upwind3_q13 = k == 1 ? upwind3_q13_bottom : k == nz - 1 ? upwind3_q13_top : upwind3_q13_inner;
-    flux_13[s] = rho_f[s] * upwind3_q13;
-    flux_13_tile[t] = flux_13[s];
+    dq13_flux[s] = rho_f[s] * upwind3_q13;
+    dq13_flux_tile[t] = dq13_flux[s];
     const double q14_m2 = q14_tile[t - 2];
     const double q14_m1 = q14_tile[t - 1];
     const double q14_p1 = q14_tile[t + 1];
-    const double left_14 = (5.0 * q14_m1 - q14_m2 + 2.0 * q14[s]) * 0.16666666666666666;
-    const double upwind3_q14_term = w_plus[s] * left_14;
-    const double upwind3_q14_top = upwind3_q14_term + w_minus[s] * q14[s];
-    const double right_14 = (2.0 * q14_m1 + 5.0 * q14[s] - q14_p1) * 0.16666666666666666;
-    const double upwind3_q14_term_2 = w_minus[s] * right_14;
+    const double upwind3_q14_left = (5.0 * q14_m1 - q14_m2 + 2.0 * q14[s]) * (1.0 / 6.0);
+    const double upwind3_q14_term = upwind3_q01_w_plus[s] * upwind3_q14_left;
+    const double upwind3_q14_top = upwind3_q14_term + upwind3_q01_w_minus[s] * q14[s];
+    const double upwind3_q14_right = (2.0 * q14_m1 + 5.0 * q14[s] - q14_p1) * (1.0 / 6.0);
+    const double upwind3_q14_term_2 = upwind3_q01_w_minus[s] * upwind3_q14_right;
     const double upwind3_q14_inner = upwind3_q14_term + upwind3_q14_term_2;
-    const double upwind3_q14_bottom = w_plus[s] * q14_m1 + upwind3_q14_term_2;
+    const double upwind3_q14_bottom = upwind3_q01_w_plus[s] * q14_m1 + upwind3_q14_term_2;
     const double upwind3_q14 = k == 1 ? upwind3_q14_bottom : k == nz - 1 ? upwind3_q14_top : upwind3_q14_inner;
-    flux_14[s] = rho_f[s] * upwind3_q14;
-    flux_14_tile[t] = flux_14[s];
+    dq14_flux[s] = rho_f[s] * upwind3_q14;
+    dq14_flux_tile[t] = dq14_flux[s];
     const double q15_m2 = q15_tile[t - 2];
     const double q15_m1 = q15_tile[t - 1];
     const double q15_p1 = q15_tile[t + 1];
-    const double left_15 = (5.0 * q15_m1 - q15_m2 + 2.0 * q15[s]) * 0.16666666666666666;
-    const double upwind3_q15_term = w_plus[s] * left_15;
-    const double upwind3_q15_top = upwind3_q15_term + w_minus[s] * q15[s];
-    const double right_15 = (2.0 * q15_m1 + 5.0 * q15[s] - q15_p1) * 0.16666666666666666;
-    const double upwind3_q15_term_2 = w_minus[s] * right_15;
+    const double upwind3_q15_left = (5.0 * q15_m1 - q15_m2 + 2.0 * q15[s]) * (1.0 / 6.0);
+    const double upwind3_q15_term = upwind3_q01_w_plus[s] * upwind3_q15_left;
+    const double upwind3_q15_top = upwind3_q15_term + upwind3_q01_w_minus[s] * q15[s];
+    const double upwind3_q15_right = (2.0 * q15_m1 + 5.0 * q15[s] - q15_p1) * (1.0 / 6.0);
+    const double upwind3_q15_term_2 = upwind3_q01_w_minus[s] * upwind3_q15_right;
     const double upwind3_q15_inner = upwind3_q15_term + upwind3_q15_term_2;
-    const double upwind3_q15_bottom = w_plus[s] * q15_m1 + upwind3_q15_term_2;
+    const double upwind3_q15_bottom = upwind3_q01_w_plus[s] * q15_m1 + upwind3_q15_term_2;
     const double upwind3_q15 = k == 1 ? upwind3_q15_bottom : k == nz - 1 ? upwind3_q15_top : upwind3_q15_inner;
-    flux_15[s] = rho_f[s] * upwind3_q15;
-    flux_15_tile[t] = flux_15[s];
+    dq15_flux[s] = rho_f[s] * upwind3_q15;
+    dq15_flux_tile[t] = dq15_flux[s];
     q16_tile[t] = q16[s];
   }
   __syncthreads();
 
   // Store dq12, dq13, dq14 and dq15.
-  double flux_16[1];
+  double dq16_flux[1];
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
-    const double flux_12_p1 = flux_12_tile[t + 1];
-    const double div_flux_12 = ((k == nz - 1 ? 0.0 : flux_12_p1) - (k == 0 ? 0.0 : flux_12[s])) * inv_dz_c[s];
-    const double dq12 = td_div(-div_flux_12, rho[s]);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
+    const double dq12_flux_p1 = dq12_flux_tile[t + 1];
+    const double dq12_div_flux = ((k == nz - 1 ? 0.0 : dq12_flux_p1) - (k == 0 ? 0.0 : dq12_flux[s])) * inv_dz_c[s];
+    const double dq12 = td_div(-dq12_div_flux, rho[s]);
     args.dq12.store_if(tile.owns[s] && k < nz, i, j, k, dq12);
-    const double flux_13_p1 = flux_13_tile[t + 1];
-    const double div_flux_13 = ((k == nz - 1 ? 0.0 : flux_13_p1) - (k == 0 ? 0.0 : flux_13[s])) * inv_dz_c[s];
-    const double dq13 = td_div(-div_flux_13, rho[s]);
+    const double dq13_flux_p1 = dq13_flux_tile[t + 1];
+    const double dq13_div_flux = ((k == nz - 1 ? 0.0 : dq13_flux_p1) - (k == 0 ? 0.0 : dq13_flux[s])) * inv_dz_c[s];
+    const double dq13 = td_div(-dq13_div_flux, rho[s]);
     args.dq13.store_if(tile.owns[s] && k < nz, i, j, k, dq13);
-    const double flux_14_p1 = flux_14_tile[t + 1];
-    const double div_flux_14 = ((k == nz - 1 ? 0.0 : flux_14_p1) - (k == 0 ? 0.0 : flux_14[s])) * inv_dz_c[s];
-    const double dq14 = td_div(-div_flux_14, rho[s]);
+    const double dq14_flux_p1 = dq14_flux_tile[t + 1];
+    const double dq14_div_flux = ((k == nz - 1 ? 0.0 : dq14_flux_p1) - (k == 0 ? 0.0 : dq14_flux[s])) * inv_dz_c[s];
+    const double dq14 = td_div(-dq14_div_flux, rho[s]);
     args.dq14.store_if(tile.owns[s] && k < nz, i, j, k, dq14);
-    const double flux_15_p1 = flux_15_tile[t + 1];
-    const double div_flux_15 = ((k == nz - 1 ? 0.0 : flux_15_p1) - (k == 0 ? 0.0 : flux_15[s])) * inv_dz_c[s];
-    const double dq15 = td_div(-div_flux_15, rho[s]);
+    const double dq15_flux_p1 = dq15_flux_tile[t + 1];
+    const double dq15_div_flux = ((k == nz - 1 ? 0.0 : dq15_flux_p1) - (k == 0 ? 0.0 : dq15_flux[s])) * inv_dz_c[s];
+    const double dq15 = td_div(-dq15_div_flux, rho[s]);
     args.dq15.store_if(tile.owns[s] && k < nz, i, j, k, dq15);
     const double q16_m2 = q16_tile[t - 2];
     const double q16_m1 = q16_tile[t - 1];
     const double q16_p1 = q16_tile[t + 1];
-    const double left_16 = (5.0 * q16_m1 - q16_m2 + 2.0 * q16[s]) * 0.16666666666666666;
-    const double upwind3_q16_term = w_plus[s] * left_16;
-    const double upwind3_q16_top = upwind3_q16_term + w_minus[s] * q16[s];
-    const double right_16 = (2.0 * q16_m1 + 5.0 * q16[s] - q16_p1) * 0.16666666666666666;
-    const double upwind3_q16_term_2 = w_minus[s] * right_16;
+    const double upwind3_q16_left = (5.0 * q16_m1 - q16_m2 + 2.0 * q16[s]) * (1.0 / 6.0);
+    const double upwind3_q16_term = upwind3_q01_w_plus[s] * upwind3_q16_left;
+    const double upwind3_q16_top = upwind3_q16_term + upwind3_q01_w_minus[s] * q16[s];
+    const double upwind3_q16_right = (2.0 * q16_m1 + 5.0 * q16[s] - q16_p1) * (1.0 / 6.0);
+    const double upwind3_q16_term_2 = upwind3_q01_w_minus[s] * upwind3_q16_right;
     const double upwind3_q16_inner = upwind3_q16_term + upwind3_q16_term_2;
-    const double upwind3_q16_bottom = w_plus[s] * q16_m1 + upwind3_q16_term_2;
+    const double upwind3_q16_bottom = upwind3_q01_w_plus[s] * q16_m1 + upwind3_q16_term_2;
     const double upwind3_q16 = k == 1 ? upwind3_q16_bottom : k == nz - 1 ? upwind3_q16_top : upwind3_q16_inner;
-    flux_16[s] = rho_f[s] * upwind3_q16;
+    dq16_flux[s] = rho_f[s] * upwind3_q16;
   }
 
   // Issue the loads together.
@@ -538,98 +552,98 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   double *const q18_tile = q14_tile; // which is no longer read
   double *const q19_tile = q15_tile; // which is no longer read
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q17_tile[t] = q17[s];
     q18_tile[t] = q18[s];
     q19_tile[t] = q19[s];
   }
   __syncthreads();
 
-  // Share flux_16, flux_17, flux_18, flux_19 and q20 with the neighbouring slots.
-  double *const flux_16_tile = flux_12_tile; // which is no longer read
-  double *const flux_17_tile = flux_13_tile; // which is no longer read
-  double *const flux_18_tile = flux_14_tile; // which is no longer read
-  double *const flux_19_tile = flux_15_tile; // which is no longer read
+  // Share dq16_flux, dq17_flux, dq18_flux, dq19_flux and q20 with the neighbouring slots.
+  double *const dq16_flux_tile = dq12_flux_tile; // which is no longer read
+  double *const dq17_flux_tile = dq13_flux_tile; // which is no longer read
+  double *const dq18_flux_tile = dq14_flux_tile; // which is no longer read
+  double *const dq19_flux_tile = dq15_flux_tile; // which is no longer read
   double *const q20_tile = q16_tile; // which is no longer read
-  double flux_17[1], flux_18[1], flux_19[1];
+  double dq17_flux[1], dq18_flux[1], dq19_flux[1];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
-    flux_16_tile[t] = flux_16[s];
+    const int k = tile.k[s], t = tile.place(s);
+    dq16_flux_tile[t] = dq16_flux[s];
     const double q17_m2 = q17_tile[t - 2];
     const double q17_m1 = q17_tile[t - 1];
     const double q17_p1 = q17_tile[t + 1];
-    const double left_17 = (5.0 * q17_m1 - q17_m2 + 2.0 * q17[s]) * 0.16666666666666666;
-    const double upwind3_q17_term = w_plus[s] * left_17;
-    const double upwind3_q17_top = upwind3_q17_term + w_minus[s] * q17[s];
-    const double right_17 = (2.0 * q17_m1 + 5.0 * q17[s] - q17_p1) * 0.16666666666666666;
-    const double upwind3_q17_term_2 = w_minus[s] * right_17;
+    const double upwind3_q17_left = (5.0 * q17_m1 - q17_m2 + 2.0 * q17[s]) * (1.0 / 6.0);
+    const double upwind3_q17_term = upwind3_q01_w_plus[s] * upwind3_q17_left;
+    const double upwind3_q17_top = upwind3_q17_term + upwind3_q01_w_minus[s] * q17[s];
+    const double upwind3_q17_right = (2.0 * q17_m1 + 5.0 * q17[s] - q17_p1) * (1.0 / 6.0);
+    const double upwind3_q17_term_2 = upwind3_q01_w_minus[s] * upwind3_q17_right;
     const double upwind3_q17_inner = upwind3_q17_term + upwind3_q17_term_2;
-    const double upwind3_q17_bottom = w_plus[s] * q17_m1 + upwind3_q17_term_2;
+    const double upwind3_q17_bottom = upwind3_q01_w_plus[s] * q17_m1 + upwind3_q17_term_2;
     const double upwind3_q17 = k == 1 ? upwind3_q17_bottom : k == nz - 1 ? upwind3_q17_top : upwind3_q17_inner;
-    flux_17[s] = rho_f[s] * upwind3_q17;
-    flux_17_tile[t] = flux_17[s];
+    dq17_flux[s] = rho_f[s] * upwind3_q17;
+    dq17_flux_tile[t] = dq17_flux[s];
     const double q18_m2 = q18_tile[t - 2];
     const double q18_m1 = q18_tile[t - 1];
     const double q18_p1 = q18_tile[t + 1];
-    const double left_18 = (5.0 * q18_m1 - q18_m2 + 2.0 * q18[s]) * 0.16666666666666666;
-    const double upwind3_q18_term = w_plus[s] * left_18;
-    const double upwind3_q18_top = upwind3_q18_term + w_minus[s] * q18[s];
-    const double right_18 = (2.0 * q18_m1 + 5.0 * q18[s] - q18_p1) * 0.16666666666666666;
-    const double upwind3_q18_term_2 = w_minus[s] * right_18;
+    const double upwind3_q18_left = (5.0 * q18_m1 - q18_m2 + 2.0 * q18[s]) * (1.0 / 6.0);
+    const double upwind3_q18_term = upwind3_q01_w_plus[s] * upwind3_q18_left;
+    const double upwind3_q18_top = upwind3_q18_term + upwind3_q01_w_minus[s] * q18[s];
+    const double upwind3_q18_right = (2.0 * q18_m1 + 5.0 * q18[s] - q18_p1) * (1.0 / 6.0);
+    const double upwind3_q18_term_2 = upwind3_q01_w_minus[s] * upwind3_q18_right;
     const double upwind3_q18_inner = upwind3_q18_term + upwind3_q18_term_2;
-    const double upwind3_q18_bottom = w_plus[s] * q18_m1 + upwind3_q18_term_2;
+    const double upwind3_q18_bottom = upwind3_q01_w_plus[s] * q18_m1 + upwind3_q18_term_2;
     const double upwind3_q18 = k == 1 ? upwind3_q18_bottom : k == nz - 1 ? upwind3_q18_top : upwind3_q18_inner;
-    flux_18[s] = rho_f[s] * upwind3_q18;
-    flux_18_tile[t] = flux_18[s];
+    dq18_flux[s] = rho_f[s] * upwind3_q18;
+    dq18_flux_tile[t] = dq18_flux[s];
     const double q19_m2 = q19_tile[t - 2];
     const double q19_m1 = q19_tile[t - 1];
     const double q19_p1 = q19_tile[t + 1];
-    const double left_19 = (5.0 * q19_m1 - q19_m2 + 2.0 * q19[s]) * 0.16666666666666666;
-    const double upwind3_q19_term = w_plus[s] * left_19;
-    const double upwind3_q19_top = upwind3_q19_term + w_minus[s] * q19[s];
-    const double right_19 = (2.0 * q19_m1 + 5.0 * q19[s] - q19_p1) * 0.16666666666666666;
-    const double upwind3_q19_term_2 = w_minus[s] * right_19;
+    const double upwind3_q19_left = (5.0 * q19_m1 - q19_m2 + 2.0 * q19[s]) * (1.0 / 6.0);
+    const double upwind3_q19_term = upwind3_q01_w_plus[s] * upwind3_q19_left;
+    const double upwind3_q19_top = upwind3_q19_term + upwind3_q01_w_minus[s] * q19[s];
+    const double upwind3_q19_right = (2.0 * q19_m1 + 5.0 * q19[s] - q19_p1) * (1.0 / 6.0);
+    const double upwind3_q19_term_2 = upwind3_q01_w_minus[s] * upwind3_q19_right;
     const double upwind3_q19_inner = upwind3_q19_term + upwind3_q19_term_2;
-    const double upwind3_q19_bottom = w_plus[s] * q19_m1 + upwind3_q19_term_2;
+    const double upwind3_q19_bottom = upwind3_q01_w_plus[s] * q19_m1 + upwind3_q19_term_2;
     const double upwind3_q19 = k == 1 ? upwind3_q19_bottom : k == nz - 1 ? upwind3_q19_top : upwind3_q19_inner;
-    flux_19[s] = rho_f[s] * upwind3_q19;
-    flux_19_tile[t] = flux_19[s];
+    dq19_flux[s] = rho_f[s] * upwind3_q19;
+    dq19_flux_tile[t] = dq19_flux[s];
     q20_tile[t] = q20[s];
   }
   __syncthreads();
 
   // Store dq16, dq17, dq18 and dq19.
-  double flux_20[1];
+  double dq20_flux[1];
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
-    const double flux_16_p1 = flux_16_tile[t + 1];
-    const double div_flux_16 = ((k == nz - 1 ? 0.0 : flux_16_p1) - (k == 0 ? 0.0 : flux_16[s])) * inv_dz_c[s];
-    const double dq16 = td_div(-div_flux_16, rho[s]);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
+    const double dq16_flux_p1 = dq16_flux_tile[t + 1];
+    const double dq16_div_flux = ((k == nz - 1 ? 0.0 : dq16_flux_p1) - (k == 0 ? 0.0 : dq16_flux[s])) * inv_dz_c[s];
+    const double dq16 = td_div(-dq16_div_flux, rho[s]);
     args.dq16.store_if(tile.owns[s] && k < nz, i, j, k, dq16);
-    const double flux_17_p1 = flux_17_tile[t + 1];
-    const double div_flux_17 = ((k == nz - 1 ? 0.0 : flux_17_p1) - (k == 0 ? 0.0 : flux_17[s])) * inv_dz_c[s];
-    const double dq17 = td_div(-div_flux_17, rho[s]);
+    const double dq17_flux_p1 = dq17_flux_tile[t + 1];
+    const double dq17_div_flux = ((k == nz - 1 ? 0.0 : dq17_flux_p1) - (k == 0 ? 0.0 : dq17_flux[s])) * inv_dz_c[s];
+    const double dq17 = td_div(-dq17_div_flux, rho[s]);
     args.dq17.store_if(tile.owns[s] && k < nz, i, j, k, dq17);
-    const double flux_18_p1 = flux_18_tile[t + 1];
-    const double div_flux_18 = ((k == nz - 1 ? 0.0 : flux_18_p1) - (k == 0 ? 0.0 : flux_18[s])) * inv_dz_c[s];
-    const double dq18 = td_div(-div_flux_18, rho[s]);
+    const double dq18_flux_p1 = dq18_flux_tile[t + 1];
+    const double dq18_div_flux = ((k == nz - 1 ? 0.0 : dq18_flux_p1) - (k == 0 ? 0.0 : dq18_flux[s])) * inv_dz_c[s];
+    const double dq18 = td_div(-dq18_div_flux, rho[s]);
     args.dq18.store_if(tile.owns[s] && k < nz, i, j, k, dq18);
-    const double flux_19_p1 = flux_19_tile[t + 1];
-    const double div_flux_19 = ((k == nz - 1 ? 0.0 : flux_19_p1) - (k == 0 ? 0.0 : flux_19[s])) * inv_dz_c[s];
-    const double dq19 = td_div(-div_flux_19, rho[s]);
+    const double dq19_flux_p1 = dq19_flux_tile[t + 1];
+    const double dq19_div_flux = ((k == nz - 1 ? 0.0 : dq19_flux_p1) - (k == 0 ? 0.0 : dq19_flux[s])) * inv_dz_c[s];
+    const double dq19 = td_div(-dq19_div_flux, rho[s]);
     args.dq19.store_if(tile.owns[s] && k < nz, i, j, k, dq19);
     const double q20_m2 = q20_tile[t - 2];
     const double q20_m1 = q20_tile[t - 1];
     const double q20_p1 = q20_tile[t + 1];
-    const double left_20 = (5.0 * q20_m1 - q20_m2 + 2.0 * q20[s]) * 0.16666666666666666;
-    const double upwind3_q20_term = w_plus[s] * left_20;
-    const double upwind3_q20_top = upwind3_q20_term + w_minus[s] * q20[s];
-    const double right_20 = (2.0 * q20_m1 + 5.0 * q20[s] - q20_p1) * 0.16666666666666666;
-    const double upwind3_q20_term_2 = w_minus[s] * right_20;
+    const double upwind3_q20_left = (5.0 * q20_m1 - q20_m2 + 2.0 * q20[s]) * (1.0 / 6.0);
+    const double upwind3_q20_term = upwind3_q01_w_plus[s] * upwind3_q20_left;
+    const double upwind3_q20_top = upwind3_q20_term + upwind3_q01_w_minus[s] * q20[s];
+    const double upwind3_q20_right = (2.0 * q20_m1 + 5.0 * q20[s] - q20_p1) * (1.0 / 6.0);
+    const double upwind3_q20_term_2 = upwind3_q01_w_minus[s] * upwind3_q20_right;
     const double upwind3_q20_inner = upwind3_q20_term + upwind3_q20_term_2;
-    const double upwind3_q20_bottom = w_plus[s] * q20_m1 + upwind3_q20_term_2;
+    const double upwind3_q20_bottom = upwind3_q01_w_plus[s] * q20_m1 + upwind3_q20_term_2;
     const double upwind3_q20 = k == 1 ? upwind3_q20_bottom : k == nz - 1 ? upwind3_q20_top : upwind3_q20_inner;
-    flux_20[s] = rho_f[s] * upwind3_q20;
+    dq20_flux[s] = rho_f[s] * upwind3_q20;
   }
 
   // Issue the loads together.
@@ -647,98 +661,98 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   double *const q22_tile = q18_tile; // which is no longer read
   double *const q23_tile = q19_tile; // which is no longer read
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q21_tile[t] = q21[s];
     q22_tile[t] = q22[s];
     q23_tile[t] = q23[s];
   }
   __syncthreads();
 
-  // Share flux_20, flux_21, flux_22, flux_23 and q24 with the neighbouring slots.
-  double *const flux_20_tile = flux_16_tile; // which is no longer read
-  double *const flux_21_tile = flux_17_tile; // which is no longer read
-  double *const flux_22_tile = flux_18_tile; // which is no longer read
-  double *const flux_23_tile = flux_19_tile; // which is no longer read
+  // Share dq20_flux, dq21_flux, dq22_flux, dq23_flux and q24 with the neighbouring slots.
+  double *const dq20_flux_tile = dq16_flux_tile; // which is no longer read
+  double *const dq21_flux_tile = dq17_flux_tile; // which is no longer read
+  double *const dq22_flux_tile = dq18_flux_tile; // which is no longer read
+  double *const dq23_flux_tile = dq19_flux_tile; // which is no longer read
   double *const q24_tile = q20_tile; // which is no longer read
-  double flux_21[1], flux_22[1], flux_23[1];
+  double dq21_flux[1], dq22_flux[1], dq23_flux[1];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
-    flux_20_tile[t] = flux_20[s];
+    const int k = tile.k[s], t = tile.place(s);
+    dq20_flux_tile[t] = dq20_flux[s];
     const double q21_m2 = q21_tile[t - 2];
     const double q21_m1 = q21_tile[t - 1];
     const double q21_p1 = q21_tile[t + 1];
-    const double left_21 = (5.0 * q21_m1 - q21_m2 + 2.0 * q21[s]) * 0.16666666666666666;
-    const double upwind3_q21_term = w_plus[s] * left_21;
-    const double upwind3_q21_top = upwind3_q21_term + w_minus[s] * q21[s];
-    const double right_21 = (2.0 * q21_m1 + 5.0 * q21[s] - q21_p1) * 0.16666666666666666;
-    const double upwind3_q21_term_2 = w_minus[s] * right_21;
+    const double upwind3_q21_left = (5.0 * q21_m1 - q21_m2 + 2.0 * q21[s]) * (1.0 / 6.0);
+    const double upwind3_q21_term = upwind3_q01_w_plus[s] * upwind3_q21_left;
+    const double upwind3_q21_top = upwind3_q21_term + upwind3_q01_w_minus[s] * q21[s];
+    const double upwind3_q21_right = (2.0 * q21_m1 + 5.0 * q21[s] - q21_p1) * (1.0 / 6.0);
+    const double upwind3_q21_term_2 = upwind3_q01_w_minus[s] * upwind3_q21_right;
     const double upwind3_q21_inner = upwind3_q21_term + upwind3_q21_term_2;
-    const double upwind3_q21_bottom = w_plus[s] * q21_m1 + upwind3_q21_term_2;
+    const double upwind3_q21_bottom = upwind3_q01_w_plus[s] * q21_m1 + upwind3_q21_term_2;
     const double upwind3_q21 = k == 1 ? upwind3_q21_bottom : k == nz - 1 ? upwind3_q21_top : upwind3_q21_inner;
-    flux_21[s] = rho_f[s] * upwind3_q21;
-    flux_21_tile[t] = flux_21[s];
+    dq21_flux[s] = rho_f[s] * upwind3_q21;
+    dq21_flux_tile[t] = dq21_flux[s];
     const double q22_m2 = q22_tile[t - 2];
     const double q22_m1 = q22_tile[t - 1];
     const double q22_p1 = q22_tile[t + 1];
-    const double left_22 = (5.0 * q22_m1 - q22_m2 + 2.0 * q22[s]) * 0.16666666666666666;
-    const double upwind3_q22_term = w_plus[s] * left_22;
-    const double upwind3_q22_top = upwind3_q22_term + w_minus[s] * q22[s];
-    const double right_22 = (2.0 * q22_m1 + 5.0 * q22[s] - q22_p1) * 0.16666666666666666;
-    const double upwind3_q22_term_2 = w_minus[s] * right_22;
+    const double upwind3_q22_left = (5.0 * q22_m1 - q22_m2 + 2.0 * q22[s]) * (1.0 / 6.0);
+    const double upwind3_q22_term = upwind3_q01_w_plus[s] * upwind3_q22_left;
+    const double upwind3_q22_top = upwind3_q22_term + upwind3_q01_w_minus[s] * q22[s];
+    const double upwind3_q22_right = (2.0 * q22_m1 + 5.0 * q22[s] - q22_p1) * (1.0 / 6.0);
+    const double upwind3_q22_term_2 = upwind3_q01_w_minus[s] * upwind3_q22_right;
     const double upwind3_q22_inner = upwind3_q22_term + upwind3_q22_term_2;
-    const double upwind3_q22_bottom = w_plus[s] * q22_m1 + upwind3_q22_term_2;
+    const double upwind3_q22_bottom = upwind3_q01_w_plus[s] * q22_m1 + upwind3_q22_term_2;
     const double upwind3_q22 = k == 1 ? upwind3_q22_bottom : k == nz - 1 ? upwind3_q22_top : upwind3_q22_inner;
-    flux_22[s] = rho_f[s] * upwind3_q22;
-    flux_22_tile[t] = flux_22[s];
+    dq22_flux[s] = rho_f[s] * upwind3_q22;
+    dq22_flux_tile[t] = dq22_flux[s];
     const double q23_m2 = q23_tile[t - 2];
     const double q23_m1 = q23_tile[t - 1];
     const double q23_p1 = q23_tile[t + 1];
-    const double left_23 = (5.0 * q23_m1 - q23_m2 + 2.0 * q23[s]) * 0.16666666666666666;
-    const double upwind3_q23_term = w_plus[s] * left_23;
-    const double upwind3_q23_top = upwind3_q23_term + w_minus[s] * q23[s];
-    const double right_23 = (2.0 * q23_m1 + 5.0 * q23[s] - q23_p1) * 0.16666666666666666;
-    const double upwind3_q23_term_2 = w_minus[s] * right_23;
+    const double upwind3_q23_left = (5.0 * q23_m1 - q23_m2 + 2.0 * q23[s]) * (1.0 / 6.0);
+    const double upwind3_q23_term = upwind3_q01_w_plus[s] * upwind3_q23_left;
+    const double upwind3_q23_top = upwind3_q23_term + upwind3_q01_w_minus[s] * q23[s];
+    const double upwind3_q23_right = (2.0 * q23_m1 + 5.0 * q23[s] - q23_p1) * (1.0 / 6.0);
+    const double upwind3_q23_term_2 = upwind3_q01_w_minus[s] * upwind3_q23_right;
     const double upwind3_q23_inner = upwind3_q23_term + upwind3_q23_term_2;
-    const double upwind3_q23_bottom = w_plus[s] * q23_m1 + upwind3_q23_term_2;
+    const double upwind3_q23_bottom = upwind3_q01_w_plus[s] * q23_m1 + upwind3_q23_term_2;
     const double upwind3_q23 = k == 1 ? upwind3_q23_bottom : k == nz - 1 ? upwind3_q23_top : upwind3_q23_inner;
-    flux_23[s] = rho_f[s] * upwind3_q23;
-    flux_23_tile[t] = flux_23[s];
+    dq23_flux[s] = rho_f[s] * upwind3_q23;
+    dq23_flux_tile[t] = dq23_flux[s];
     q24_tile[t] = q24[s];
   }
   __syncthreads();
 
   // Store dq20, dq21, dq22 and dq23.
-  double flux_24[1];
+  double dq24_flux[1];
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
-    const double flux_20_p1 = flux_20_tile[t + 1];
-    const double div_flux_20 = ((k == nz - 1 ? 0.0 : flux_20_p1) - (k == 0 ? 0.0 : flux_20[s])) * inv_dz_c[s];
-    const double dq20 = td_div(-div_flux_20, rho[s]);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
+    const double dq20_flux_p1 = dq20_flux_tile[t + 1];
+    const double dq20_div_flux = ((k == nz - 1 ? 0.0 : dq20_flux_p1) - (k == 0 ? 0.0 : dq20_flux[s])) * inv_dz_c[s];
+    const double dq20 = td_div(-dq20_div_flux, rho[s]);
     args.dq20.store_if(tile.owns[s] && k < nz, i, j, k, dq20);
-    const double flux_21_p1 = flux_21_tile[t + 1];
-    const double div_flux_21 = ((k == nz - 1 ? 0.0 : flux_21_p1) - (k == 0 ? 0.0 : flux_21[s])) * inv_dz_c[s];
-    const double dq21 = td_div(-div_flux_21, rho[s]);
+    const double dq21_flux_p1 = dq21_flux_tile[t + 1];
+    const double dq21_div_flux = ((k == nz - 1 ? 0.0 : dq21_flux_p1) - (k == 0 ? 0.0 : dq21_flux[s])) * inv_dz_c[s];
+    const double dq21 = td_div(-dq21_div_flux, rho[s]);
     args.dq21.store_if(tile.owns[s] && k < nz, i, j, k, dq21);
-    const double flux_22_p1 = flux_22_tile[t + 1];
-    const double div_flux_22 = ((k == nz - 1 ? 0.0 : flux_22_p1) - (k == 0 ? 0.0 : flux_22[s])) * inv_dz_c[s];
-    const double dq22 = td_div(-div_flux_22, rho[s]);
+    const double dq22_flux_p1 = dq22_flux_tile[t + 1];
+    const double dq22_div_flux = ((k == nz - 1 ? 0.0 : dq22_flux_p1) - (k == 0 ? 0.0 : dq22_flux[s])) * inv_dz_c[s];
+    const double dq22 = td_div(-dq22_div_flux, rho[s]);
     args.dq22.store_if(tile.owns[s] && k < nz, i, j, k, dq22);
-    const double flux_23_p1 = flux_23_tile[t + 1];
-    const double div_flux_23 = ((k == nz - 1 ? 0.0 : flux_23_p1) - (k == 0 ? 0.0 : flux_23[s])) * inv_dz_c[s];
-    const double dq23 = td_div(-div_flux_23, rho[s]);
+    const double dq23_flux_p1 = dq23_flux_tile[t + 1];
+    const double dq23_div_flux = ((k == nz - 1 ? 0.0 : dq23_flux_p1) - (k == 0 ? 0.0 : dq23_flux[s])) * inv_dz_c[s];
+    const double dq23 = td_div(-dq23_div_flux, rho[s]);
     args.dq23.store_if(tile.owns[s] && k < nz, i, j, k, dq23);
     const double q24_m2 = q24_tile[t - 2];
     const double q24_m1 = q24_tile[t - 1];
     const double q24_p1 = q24_tile[t + 1];
-    const double left_24 = (5.0 * q24_m1 - q24_m2 + 2.0 * q24[s]) * 0.16666666666666666;
-    const double upwind3_q24_term = w_plus[s] * left_24;
-    const double upwind3_q24_top = upwind3_q24_term + w_minus[s] * q24[s];
-    const double right_24 = (2.0 * q24_m1 + 5.0 * q24[s] - q24_p1) * 0.16666666666666666;
-    const double upwind3_q24_term_2 = w_minus[s] * right_24;
+    const double upwind3_q24_left = (5.0 * q24_m1 - q24_m2 + 2.0 * q24[s]) * (1.0 / 6.0);
+    const double upwind3_q24_term = upwind3_q01_w_plus[s] * upwind3_q24_left;
+    const double upwind3_q24_top = upwind3_q24_term + upwind3_q01_w_minus[s] * q24[s];
+    const double upwind3_q24_right = (2.0 * q24_m1 + 5.0 * q24[s] - q24_p1) * (1.0 / 6.0);
+    const double upwind3_q24_term_2 = upwind3_q01_w_minus[s] * upwind3_q24_right;
     const double upwind3_q24_inner = upwind3_q24_term + upwind3_q24_term_2;
-    const double upwind3_q24_bottom = w_plus[s] * q24_m1 + upwind3_q24_term_2;
+    const double upwind3_q24_bottom = upwind3_q01_w_plus[s] * q24_m1 + upwind3_q24_term_2;
     const double upwind3_q24 = k == 1 ? upwind3_q24_bottom : k == nz - 1 ? upwind3_q24_top : upwind3_q24_inner;
-    flux_24[s] = rho_f[s] * upwind3_q24;
+    dq24_flux[s] = rho_f[s] * upwind3_q24;
   }
 
   // Issue the loads together.
@@ -756,98 +770,98 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   double *const q26_tile = q22_tile; // which is no longer read
   double *const q27_tile = q23_tile; // which is no longer read
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q25_tile[t] = q25[s];
     q26_tile[t] = q26[s];
     q27_tile[t] = q27[s];
   }
   __syncthreads();
 
-  // Share flux_24, flux_25, flux_26, flux_27 and q28 with the neighbouring slots.
-  double *const flux_24_tile = flux_20_tile; // which is no longer read
-  double *const flux_25_tile = flux_21_tile; // which is no longer read
-  double *const flux_26_tile = flux_22_tile; // which is no longer read
-  double *const flux_27_tile = flux_23_tile; // which is no longer read
+  // Share dq24_flux, dq25_flux, dq26_flux, dq27_flux and q28 with the neighbouring slots.
+  double *const dq24_flux_tile = dq20_flux_tile; // which is no longer read
+  double *const dq25_flux_tile = dq21_flux_tile; // which is no longer read
+  double *const dq26_flux_tile = dq22_flux_tile; // which is no longer read
+  double *const dq27_flux_tile = dq23_flux_tile; // which is no longer read
   double *const q28_tile = q24_tile; // which is no longer read
-  double flux_25[1], flux_26[1], flux_27[1];
+  double dq25_flux[1], dq26_flux[1], dq27_flux[1];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
-    flux_24_tile[t] = flux_24[s];
+    const int k = tile.k[s], t = tile.place(s);
+    dq24_flux_tile[t] = dq24_flux[s];
     const double q25_m2 = q25_tile[t - 2];
     const double q25_m1 = q25_tile[t - 1];
     const double q25_p1 = q25_tile[t + 1];
-    const double left_25 = (5.0 * q25_m1 - q25_m2 + 2.0 * q25[s]) * 0.16666666666666666;
-    const double upwind3_q25_term = w_plus[s] * left_25;
-    const double upwind3_q25_top = upwind3_q25_term + w_minus[s] * q25[s];
-    const double right_25 = (2.0 * q25_m1 + 5.0 * q25[s] - q25_p1) * 0.16666666666666666;
-    const double upwind3_q25_term_2 = w_minus[s] * right_25;
+    const double upwind3_q25_left = (5.0 * q25_m1 - q25_m2 + 2.0 * q25[s]) * (1.0 / 6.0);
+    const double upwind3_q25_term = upwind3_q01_w_plus[s] * upwind3_q25_left;
+    const double upwind3_q25_top = upwind3_q25_term + upwind3_q01_w_minus[s] * q25[s];
+    const double upwind3_q25_right = (2.0 * q25_m1 + 5.0 * q25[s] - q25_p1) * (1.0 / 6.0);
+    const double upwind3_q25_term_2 = upwind3_q01_w_minus[s] * upwind3_q25_right;
     const double upwind3_q25_inner = upwind3_q25_term + upwind3_q25_term_2;
-    const double upwind3_q25_bottom = w_plus[s] * q25_m1 + upwind3_q25_term_2;
+    const double upwind3_q25_bottom = upwind3_q01_w_plus[s] * q25_m1 + upwind3_q25_term_2;
     const double upwind3_q25 = k == 1 ? upwind3_q25_bottom : k == nz - 1 ? upwind3_q25_top : upwind3_q25_inner;
-    flux_25[s] = rho_f[s] * upwind3_q25;
-    flux_25_tile[t] = flux_25[s];
+    dq25_flux[s] = rho_f[s] * upwind3_q25;
+    dq25_flux_tile[t] = dq25_flux[s];
     const double q26_m2 = q26_tile[t - 2];
     const double q26_m1 = q26_tile[t - 1];
     const double q26_p1 = q26_tile[t + 1];
-    const double left_26 = (5.0 * q26_m1 - q26_m2 + 2.0 * q26[s]) * 0.16666666666666666;
-    const double upwind3_q26_term = w_plus[s] * left_26;
-    const double upwind3_q26_top = upwind3_q26_term + w_minus[s] * q26[s];
-    const double right_26 = (2.0 * q26_m1 + 5.0 * q26[s] - q26_p1) * 0.16666666666666666;
-    const double upwind3_q26_term_2 = w_minus[s] * right_26;
+    const double upwind3_q26_left = (5.0 * q26_m1 - q26_m2 + 2.0 * q26[s]) * (1.0 / 6.0);
+    const double upwind3_q26_term = upwind3_q01_w_plus[s] * upwind3_q26_left;
+    const double upwind3_q26_top = upwind3_q26_term + upwind3_q01_w_minus[s] * q26[s];
+    const double upwind3_q26_right = (2.0 * q26_m1 + 5.0 * q26[s] - q26_p1) * (1.0 / 6.0);
+    const double upwind3_q26_term_2 = upwind3_q01_w_minus[s] * upwind3_q26_right;
     const double upwind3_q26_inner = upwind3_q26_term + upwind3_q26_term_2;
-    const double upwind3_q26_bottom = w_plus[s] * q26_m1 + upwind3_q26_term_2;
+    const double upwind3_q26_bottom = upwind3_q01_w_plus[s] * q26_m1 + upwind3_q26_term_2;
     const double upwind3_q26 = k == 1 ? upwind3_q26_bottom : k == nz - 1 ? upwind3_q26_top : upwind3_q26_inner;
-    flux_26[s] = rho_f[s] * upwind3_q26;
-    flux_26_tile[t] = flux_26[s];
+    dq26_flux[s] = rho_f[s] * upwind3_q26;
+    dq26_flux_tile[t] = dq26_flux[s];
     const double q27_m2 = q27_tile[t - 2];
     const double q27_m1 = q27_tile[t - 1];
     const double q27_p1 = q27_tile[t + 1];
-    const double left_27 = (5.0 * q27_m1 - q27_m2 + 2.0 * q27[s]) * 0.16666666666666666;
-    const double upwind3_q27_term = w_plus[s] * left_27;
-    const double upwind3_q27_top = upwind3_q27_term + w_minus[s] * q27[s];
-    const double right_27 = (2.0 * q27_m1 + 5.0 * q27[s] - q27_p1) * 0.16666666666666666;
-    const double upwind3_q27_term_2 = w_minus[s] * right_27;
+    const double upwind3_q27_left = (5.0 * q27_m1 - q27_m2 + 2.0 * q27[s]) * (1.0 / 6.0);
+    const double upwind3_q27_term = upwind3_q01_w_plus[s] * upwind3_q27_left;
+    const double upwind3_q27_top = upwind3_q27_term + upwind3_q01_w_minus[s] * q27[s];
+    const double upwind3_q27_right = (2.0 * q27_m1 + 5.0 * q27[s] - q27_p1) * (1.0 / 6.0);
+    const double upwind3_q27_term_2 = upwind3_q01_w_minus[s] * upwind3_q27_right;
     const double upwind3_q27_inner = upwind3_q27_term + upwind3_q27_term_2;
-    const double upwind3_q27_bottom = w_plus[s] * q27_m1 + upwind3_q27_term_2;
+    const double upwind3_q27_bottom = upwind3_q01_w_plus[s] * q27_m1 + upwind3_q27_term_2;
     const double upwind3_q27 = k == 1 ? upwind3_q27_bottom : k == nz - 1 ? upwind3_q27_top : upwind3_q27_inner;
-    flux_27[s] = rho_f[s] * upwind3_q27;
-    flux_27_tile[t] = flux_27[s];
+    dq27_flux[s] = rho_f[s] * upwind3_q27;
+    dq27_flux_tile[t] = dq27_flux[s];
     q28_tile[t] = q28[s];
   }
   __syncthreads();
 
   // Store dq24, dq25, dq26 and dq27.
-  double flux_28[1];
+  double dq28_flux[1];
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
-    const double flux_24_p1 = flux_24_tile[t + 1];
-    const double div_flux_24 = ((k == nz - 1 ? 0.0 : flux_24_p1) - (k == 0 ? 0.0 : flux_24[s])) * inv_dz_c[s];
-    const double dq24 = td_div(-div_flux_24, rho[s]);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
+    const double dq24_flux_p1 = dq24_flux_tile[t + 1];
+    const double dq24_div_flux = ((k == nz - 1 ? 0.0 : dq24_flux_p1) - (k == 0 ? 0.0 : dq24_flux[s])) * inv_dz_c[s];
+    const double dq24 = td_div(-dq24_div_flux, rho[s]);
     args.dq24.store_if(tile.owns[s] && k < nz, i, j, k, dq24);
-    const double flux_25_p1 = flux_25_tile[t + 1];
-    const double div_flux_25 = ((k == nz - 1 ? 0.0 : flux_25_p1) - (k == 0 ? 0.0 : flux_25[s])) * inv_dz_c[s];
-    const double dq25 = td_div(-div_flux_25, rho[s]);
+    const double dq25_flux_p1 = dq25_flux_tile[t + 1];
+    const double dq25_div_flux = ((k == nz - 1 ? 0.0 : dq25_flux_p1) - (k == 0 ? 0.0 : dq25_flux[s])) * inv_dz_c[s];
+    const double dq25 = td_div(-dq25_div_flux, rho[s]);
     args.dq25.store_if(tile.owns[s] && k < nz, i, j, k, dq25);
-    const double flux_26_p1 = flux_26_tile[t + 1];
-    const double div_flux_26 = ((k == nz - 1 ? 0.0 : flux_26_p1) - (k == 0 ? 0.0 : flux_26[s])) * inv_dz_c[s];
-    const double dq26 = td_div(-div_flux_26, rho[s]);
+    const double dq26_flux_p1 = dq26_flux_tile[t + 1];
+    const double dq26_div_flux = ((k == nz - 1 ? 0.0 : dq26_flux_p1) - (k == 0 ? 0.0 : dq26_flux[s])) * inv_dz_c[s];
+    const double dq26 = td_div(-dq26_div_flux, rho[s]);
     args.dq26.store_if(tile.owns[s] && k < nz, i, j, k, dq26);
-    const double flux_27_p1 = flux_27_tile[t + 1];
-    const double div_flux_27 = ((k == nz - 1 ? 0.0 : flux_27_p1) - (k == 0 ? 0.0 : flux_27[s])) * inv_dz_c[s];
-    const double dq27 = td_div(-div_flux_27, rho[s]);
+    const double dq27_flux_p1 = dq27_flux_tile[t + 1];
+    const double dq27_div_flux = ((k == nz - 1 ? 0.0 : dq27_flux_p1) - (k == 0 ? 0.0 : dq27_flux[s])) * inv_dz_c[s];
+    const double dq27 = td_div(-dq27_div_flux, rho[s]);
     args.dq27.store_if(tile.owns[s] && k < nz, i, j, k, dq27);
     const double q28_m2 = q28_tile[t - 2];
     const double q28_m1 = q28_tile[t - 1];
     const double q28_p1 = q28_tile[t + 1];
-    const double left_28 = (5.0 * q28_m1 - q28_m2 + 2.0 * q28[s]) * 0.16666666666666666;
-    const double upwind3_q28_term = w_plus[s] * left_28;
-    const double upwind3_q28_top = upwind3_q28_term + w_minus[s] * q28[s];
-    const double right_28 = (2.0 * q28_m1 + 5.0 * q28[s] - q28_p1) * 0.16666666666666666;
-    const double upwind3_q28_term_2 = w_minus[s] * right_28;
+    const double upwind3_q28_left = (5.0 * q28_m1 - q28_m2 + 2.0 * q28[s]) * (1.0 / 6.0);
+    const double upwind3_q28_term = upwind3_q01_w_plus[s] * upwind3_q28_left;
+    const double upwind3_q28_top = upwind3_q28_term + upwind3_q01_w_minus[s] * q28[s];
+    const double upwind3_q28_right = (2.0 * q28_m1 + 5.0 * q28[s] - q28_p1) * (1.0 / 6.0);
+    const double upwind3_q28_term_2 = upwind3_q01_w_minus[s] * upwind3_q28_right;
     const double upwind3_q28_inner = upwind3_q28_term + upwind3_q28_term_2;
-    const double upwind3_q28_bottom = w_plus[s] * q28_m1 + upwind3_q28_term_2;
+    const double upwind3_q28_bottom = upwind3_q01_w_plus[s] * q28_m1 + upwind3_q28_term_2;
     const double upwind3_q28 = k == 1 ? upwind3_q28_bottom : k == nz - 1 ? upwind3_q28_top : upwind3_q28_inner;
-    flux_28[s] = rho_f[s] * upwind3_q28;
+    dq28_flux[s] = rho_f[s] * upwind3_q28;
   }
 
   // Issue the loads together.
@@ -862,63 +876,63 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   double *const q29_tile = q25_tile; // which is no longer read
   double *const q30_tile = q26_tile; // which is no longer read
   TD_EACH_SLOT(s) {
-    const int t = tile.place(s, 2);
+    const int t = tile.place(s);
     q29_tile[t] = q29[s];
     q30_tile[t] = q30[s];
   }
   __syncthreads();
 
-  // Share flux_28, flux_29 and flux_30 with the neighbouring slots.
-  double *const flux_28_tile = q27_tile; // which is no longer read
-  double *const flux_29_tile = flux_24_tile; // which is no longer read
-  double *const flux_30_tile = flux_25_tile; // which is no longer read
-  double flux_29[1], flux_30[1];
+  // Share dq28_flux, dq29_flux and dq30_flux with the neighbouring slots.
+  double *const dq28_flux_tile = q27_tile; // which is no longer read
+  double *const dq29_flux_tile = dq24_flux_tile; // which is no longer read
+  double *const dq30_flux_tile = dq25_flux_tile; // which is no longer read
+  double dq29_flux[1], dq30_flux[1];
   TD_EACH_SLOT(s) {
-    const int k = tile.k[s], t = tile.place(s, 2);
-    flux_28_tile[t] = flux_28[s];
+    const int k = tile.k[s], t = tile.place(s);
+    dq28_flux_tile[t] = dq28_flux[s];
     const double q29_m2 = q29_tile[t - 2];
     const double q29_m1 = q29_tile[t - 1];
     const double q29_p1 = q29_tile[t + 1];
-    const double left_29 = (5.0 * q29_m1 - q29_m2 + 2.0 * q29[s]) * 0.16666666666666666;
-    const double upwind3_q29_term = w_plus[s] * left_29;
-    const double upwind3_q29_top = upwind3_q29_term + w_minus[s] * q29[s];
-    const double right_29 = (2.0 * q29_m1 + 5.0 * q29[s] - q29_p1) * 0.16666666666666666;
-    const double upwind3_q29_term_2 = w_minus[s] * right_29;
+    const double upwind3_q29_left = (5.0 * q29_m1 - q29_m2 + 2.0 * q29[s]) * (1.0 / 6.0);
+    const double upwind3_q29_term = upwind3_q01_w_plus[s] * upwind3_q29_left;
+    const double upwind3_q29_top = upwind3_q29_term + upwind3_q01_w_minus[s] * q29[s];
+    const double upwind3_q29_right = (2.0 * q29_m1 + 5.0 * q29[s] - q29_p1) * (1.0 / 6.0);
+    const double upwind3_q29_term_2 = upwind3_q01_w_minus[s] * upwind3_q29_right;
     const double upwind3_q29_inner = upwind3_q29_term + upwind3_q29_term_2;
-    const double upwind3_q29_bottom = w_plus[s] * q29_m1 + upwind3_q29_term_2;
+    const double upwind3_q29_bottom = upwind3_q01_w_plus[s] * q29_m1 + upwind3_q29_term_2;
     const double upwind3_q29 = k == 1 ? upwind3_q29_bottom : k == nz - 1 ? upwind3_q29_top : upwind3_q29_inner;
-    flux_29[s] = rho_f[s] * upwind3_q29;
-    flux_29_tile[t] = flux_29[s];
+    dq29_flux[s] = rho_f[s] * upwind3_q29;
+    dq29_flux_tile[t] = dq29_flux[s];
     const double q30_m2 = q30_tile[t - 2];
     const double q30_m1 = q30_tile[t - 1];
     const double q30_p1 = q30_tile[t + 1];
-    const double left_30 = (5.0 * q30_m1 - q30_m2 + 2.0 * q30[s]) * 0.16666666666666666;
-    const double upwind3_q30_term = w_plus[s] * left_30;
-    const double upwind3_q30_top = upwind3_q30_term + w_minus[s] * q30[s];
-    const double right_30 = (2.0 * q30_m1 + 5.0 * q30[s] - q30_p1) * 0.16666666666666666;
-    const double upwind3_q30_term_2 = w_minus[s] * right_30;
+    const double upwind3_q30_left = (5.0 * q30_m1 - q30_m2 + 2.0 * q30[s]) * (1.0 / 6.0);
+    const double upwind3_q30_term = upwind3_q01_w_plus[s] * upwind3_q30_left;
+    const double upwind3_q30_top = upwind3_q30_term + upwind3_q01_w_minus[s] * q30[s];
+    const double upwind3_q30_right = (2.0 * q30_m1 + 5.0 * q30[s] - q30_p1) * (1.0 / 6.0);
+    const double upwind3_q30_term_2 = upwind3_q01_w_minus[s] * upwind3_q30_right;
     const double upwind3_q30_inner = upwind3_q30_term + upwind3_q30_term_2;
-    const double upwind3_q30_bottom = w_plus[s] * q30_m1 + upwind3_q30_term_2;
+    const double upwind3_q30_bottom = upwind3_q01_w_plus[s] * q30_m1 + upwind3_q30_term_2;
     const double upwind3_q30 = k == 1 ? upwind3_q30_bottom : k == nz - 1 ? upwind3_q30_top : upwind3_q30_inner;
-    flux_30[s] = rho_f[s] * upwind3_q30;
-    flux_30_tile[t] = flux_30[s];
+    dq30_flux[s] = rho_f[s] * upwind3_q30;
+    dq30_flux_tile[t] = dq30_flux[s];
   }
   __syncthreads();
 
   // Store dq28, dq29 and dq30.
   TD_EACH_SLOT(s) {
-    const int i = tile.column[s], k = tile.k[s], t = tile.place(s, 2);
-    const double flux_28_p1 = flux_28_tile[t + 1];
-    const double div_flux_28 = ((k == nz - 1 ? 0.0 : flux_28_p1) - (k == 0 ? 0.0 : flux_28[s])) * inv_dz_c[s];
-    const double dq28 = td_div(-div_flux_28, rho[s]);
+    const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
+    const double dq28_flux_p1 = dq28_flux_tile[t + 1];
+    const double dq28_div_flux = ((k == nz - 1 ? 0.0 : dq28_flux_p1) - (k == 0 ? 0.0 : dq28_flux[s])) * inv_dz_c[s];
+    const double dq28 = td_div(-dq28_div_flux, rho[s]);
     args.dq28.store_if(tile.owns[s] && k < nz, i, j, k, dq28);
-    const double flux_29_p1 = flux_29_tile[t + 1];
-    const double div_flux_29 = ((k == nz - 1 ? 0.0 : flux_29_p1) - (k == 0 ? 0.0 : flux_29[s])) * inv_dz_c[s];
-    const double dq29 = td_div(-div_flux_29, rho[s]);
+    const double dq29_flux_p1 = dq29_flux_tile[t + 1];
+    const double dq29_div_flux = ((k == nz - 1 ? 0.0 : dq29_flux_p1) - (k == 0 ? 0.0 : dq29_flux[s])) * inv_dz_c[s];
+    const double dq29 = td_div(-dq29_div_flux, rho[s]);
     args.dq29.store_if(tile.owns[s] && k < nz, i, j, k, dq29);
-    const double flux_30_p1 = flux_30_tile[t + 1];
-    const double div_flux_30 = ((k == nz - 1 ? 0.0 : flux_30_p1) - (k == 0 ? 0.0 : flux_30[s])) * inv_dz_c[s];
-    const double dq30 = td_div(-div_flux_30, rho[s]);
+    const double dq30_flux_p1 = dq30_flux_tile[t + 1];
+    const double dq30_div_flux = ((k == nz - 1 ? 0.0 : dq30_flux_p1) - (k == 0 ? 0.0 : dq30_flux[s])) * inv_dz_c[s];
+    const double dq30 = td_div(-dq30_div_flux, rho[s]);
     args.dq30.store_if(tile.owns[s] && k < nz, i, j, k, dq30);
   }
 }

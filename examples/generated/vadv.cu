@@ -6,8 +6,20 @@
 
 #include "vadv.h"
 
-// vadv: computes s from g, u, v, w, s, in 28 flops a point.
-// Column schedule, with 0 buffers: a scan needs whole columns.
+// vadv
+//
+//   local mixing = set_boundary(right_bias(x.interp(w) / 4), closed)
+//   local lower, upper = -left_bias(mixing), right_bias(mixing)
+//   local rise = set_boundary(diff(v), closed)
+//   local explicit = r * u + g + s + lower * left_bias(rise) - upper * right_bias(rise)
+//   local solution = solve_tridiagonal(lower, r - lower - upper, upper, explicit, { dominant = option("dominant",
+//   false) })
+//   kernel("vadv", { layout = "xyz" }) { s = r * (solution - u) }
+//
+// Reads     g (ccc), u (ccc), v (ccc), w (fcc)
+// Updates   s (ccc)
+// Cost      5 loads, 1 store, 48 bytes, 28 flops and 1 division a point
+// Schedule  columns, because a scan needs whole columns
 template <bool OnChip>
 using vadv_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
     /*buffers*/ 0, /*margin*/ 0, /*cells*/ 3, /*arrays*/ 17>;
@@ -25,6 +37,7 @@ template <bool OnChip>
 static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args) {
   vadv_tile<OnChip> tile(args.td_domain);
   const int i = tile.column, j = tile.row, nz = args.td_domain.nz;
+  const double r = 3.0 / 20.0;
 
   // Issue the loads together.
   td::per_slot w_p1(tile), w_ip1_p1(tile), w(tile), w_ip1(tile), v(tile), v_m1(tile), u(tile), g(tile), s_(tile),
@@ -43,44 +56,47 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
     v_p1[s] = args.v(i, j, min(k + 1, nz - 1));
   }
 
-  // Keep what later steps need.
-  td::per_slot superdiagonal(tile), explicit_(tile), diagonal(tile), subdiagonal(tile);
+  // Compute next_factor_below_superdiagonal, explicit_, next_factor_below_diagonal and next_factor_below_subdiagonal.
+  td::per_slot next_factor_below_superdiagonal(tile), explicit_(tile), next_factor_below_diagonal(tile),
+      next_factor_below_subdiagonal(tile);
   TD_EACH_SLOT(s) {
     const int k = tile.level(s);
-    const double interp_w_p1 = (w_p1[s] + w_ip1_p1[s]) * 0.5;
-    const double right_bias_p1 = interp_w_p1 * 0.25;
+    const double interp_w_p1 = (w_p1[s] + w_ip1_p1[s]) / 2.0;
+    const double right_bias_p1 = interp_w_p1 / 4.0;
     const double mixing_p1 = k == nz - 1 ? 0.0 : right_bias_p1;
-    superdiagonal[s] = k == nz - 1 ? 0.0 : mixing_p1;
-    const double interp_w = (w[s] + w_ip1[s]) * 0.5;
-    const double right_bias = interp_w * 0.25;
+    next_factor_below_superdiagonal[s] = k == nz - 1 ? 0.0 : mixing_p1;
+    const double interp_w = (w[s] + w_ip1[s]) / 2.0;
+    const double right_bias = interp_w / 4.0;
     const double mixing = k == 0 || k == nz ? 0.0 : right_bias;
     const double lower = -mixing;
     const double diff_v = v[s] - v_m1[s];
     const double rise = k == 0 || k == nz ? 0.0 : diff_v;
     const double diff_v_p1 = v_p1[s] - v[s];
     const double rise_p1 = k == nz - 1 ? 0.0 : diff_v_p1;
-    explicit_[s] = 0.15 * u[s] + g[s] + s_[s] + lower * rise - mixing_p1 * rise_p1;
-    diagonal[s] = 0.15 - lower - mixing_p1;
-    subdiagonal[s] = k == 0 ? 0.0 : lower;
+    explicit_[s] = r * u[s] + g[s] + s_[s] + lower * rise - mixing_p1 * rise_p1;
+    next_factor_below_diagonal[s] = r - lower - mixing_p1;
+    next_factor_below_subdiagonal[s] = k == 0 ? 0.0 : lower;
   }
 
   // Scan each column from the bottom up.
-  auto &factor = superdiagonal; // which the scan overwrites
-  auto &rest = explicit_; // which the scan overwrites
+  auto &factor_below_result = next_factor_below_superdiagonal; // which the scan overwrites
+  auto &rest_below_result = explicit_; // which the scan overwrites
   td::scan<td::upward>(tile, nz, [&](int s, double &factor_below, double &rest_below) {
-    const double inverse_pivot = 1.0 / (diagonal[s] - subdiagonal[s] * factor_below);
-    const double next_factor_below = inverse_pivot * superdiagonal[s];
-    const double next_rest_below = inverse_pivot * (explicit_[s] - subdiagonal[s] * rest_below);
-    factor[s] = next_factor_below;
-    rest[s] = next_rest_below;
+    const double next_factor_below_inverse_pivot = 1.0
+        / (next_factor_below_diagonal[s] - next_factor_below_subdiagonal[s] * factor_below);
+    const double next_factor_below = next_factor_below_inverse_pivot * next_factor_below_superdiagonal[s];
+    const double next_rest_below = next_factor_below_inverse_pivot
+        * (explicit_[s] - next_factor_below_subdiagonal[s] * rest_below);
+    factor_below_result[s] = next_factor_below;
+    rest_below_result[s] = next_rest_below;
     factor_below = next_factor_below;
     rest_below = next_rest_below;
   }, /*from*/ 0.0, 0.0);
 
   // Scan each column from the top down.
-  auto &solution = rest; // which the scan overwrites
+  auto &solution = rest_below_result; // which the scan overwrites
   td::scan<td::downward>(tile, nz, [&](int s, double &solution_above) {
-    const double next_solution_above = rest[s] - factor[s] * solution_above;
+    const double next_solution_above = rest_below_result[s] - factor_below_result[s] * solution_above;
     solution[s] = next_solution_above;
     solution_above = next_solution_above;
   }, /*from*/ 0.0);
@@ -88,7 +104,7 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
   // Store s.
   TD_EACH_SLOT(s) {
     const int k = tile.level(s);
-    const double new_s = 0.15 * (solution[s] - u[s]);
+    const double new_s = r * (solution[s] - u[s]);
     args.s.store_if(tile.owns(s), i, j, k, new_s);
   }
 }

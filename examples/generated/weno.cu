@@ -6,9 +6,18 @@
 
 #include "weno.h"
 
-// weno_advection: computes G from c, u, v, w, in 199 flops a point.
-// Sheet schedule, with 3 buffers and windows: neighbouring columns need the same costly values.
-using weno_advection_tile = td::sheet</*threads*/ 256, /*slots*/ 2, /*below*/ 1, /*width*/ 32,
+// weno_advection
+//
+//   local flux_x, flux_y, flux_z = x.weno(u, c, scheme), y.weno(v, c, scheme), z.weno(w, c, scheme)
+//   kernel("weno_advection", { layout = "xyz", x = "periodic", y = "periodic", division = "fast" }) {
+//     G = -x.div(flux_x) - y.div(flux_y) - z.div(flux_z),
+//   }
+//
+// Reads     c (ccc), u (fcc), v (cfc), w (ccf)
+// Writes    G (ccc)
+// Cost      4 loads, 1 store, 40 bytes, 199 flops and 15 divisions a point
+// Schedule  sheet, because neighbouring columns need the same costly values
+using weno_advection_tile = td::sheet</*threads*/ 256, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*width*/ 32,
     /*edge columns*/ 0, 1, /*edge rows*/ 0, 1>;
 
 struct weno_advection_params {
@@ -26,9 +35,9 @@ struct weno_advection_params {
 static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const weno_advection_params args) {
   weno_advection_tile tile(args.td_domain);
   const int nz = args.td_domain.nz;
-  __shared__ double flux_x_sheet[weno_advection_tile::size];
-  __shared__ double flux_y_sheet[weno_advection_tile::size];
-  double flux_z_window[2][2] = {};
+  __shared__ double flux_x_sheet[weno_advection_tile::buffer_size];
+  __shared__ double flux_y_sheet[weno_advection_tile::buffer_size];
+  weno_advection_tile::window<double> flux_z_window = {};
 
   do {
     // Ask for the next level. Neighbouring threads ask for different rows.
@@ -65,124 +74,97 @@ static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const wen
       c_p2[s] = args.c(tile.d.x.wrap(i), tile.d.y.wrap(j), min(k + 2, nz - 1));
     }
 
-    // Share flux_x and flux_y with the slots beside and above.
+    // Share flux_x and flux_y with the neighbouring columns.
     double flux_x[2], flux_y[2];
     TD_EACH_SLOT(s) {
-      const bool is_forward = u[s] > 0.0;
-      const double upwind_value = is_forward ? c[s] : c_im1[s];
-      const double upwind_value_2 = is_forward ? c_im1[s] : c[s];
-      const double rise = upwind_value - upwind_value_2;
-      const double sum = 3.0 * rise;
-      const double upwind_value_3 = is_forward ? c_ip1[s] : c_im2[s];
-      const double rise_2 = upwind_value_3 - upwind_value;
-      const double bend = sum - rise_2;
-      const double roughness = 1.3333333252300387e-08 + bend * bend;
-      const double sum_2 = -rise;
-      const double bend_2 = sum_2 + rise_2;
-      const double roughness_2 = roughness + 4.333333333333333 * bend_2 * bend_2;
-      const double upwind_value_4 = is_forward ? c_im2[s] : c_ip1[s];
-      const double upwind_value_5 = is_forward ? c_im3[s] : c_ip2[s];
-      const double rise_3 = upwind_value_4 - upwind_value_5;
-      const double sum_3 = -rise_3;
-      const double rise_4 = upwind_value_2 - upwind_value_4;
-      const double bend_3 = sum_3 + 3.0 * rise_4;
-      const double roughness_3 = 1.3333333252300387e-08 + bend_3 * bend_3;
-      const double bend_4 = sum_3 + rise_4;
-      const double roughness_4 = roughness_3 + 4.333333333333333 * bend_4 * bend_4;
-      const double sum_4 = roughness_2 - roughness_4;
-      const double tau = fabs(sum_4);
-      const double exact_ratio = td_fast_div(tau, roughness_2);
-      const double weight = 1.0 + exact_ratio * exact_ratio;
-      const double sum_5 = 2.0 * rise;
-      const double sum_6 = sum_5 - 0.5 * rise_2;
-      const double rise_5 = weight * sum_6;
-      const double bend_5 = rise_4 + rise;
-      const double roughness_5 = 1.3333333252300387e-08 + bend_5 * bend_5;
-      const double sum_7 = -rise_4;
-      const double bend_6 = sum_7 + rise;
-      const double roughness_6 = roughness_5 + 4.333333333333333 * bend_6 * bend_6;
-      const double exact_ratio_2 = td_fast_div(tau, roughness_6);
-      const double weight_2 = 1.0 + exact_ratio_2 * exact_ratio_2;
-      const double sum_8 = rise_4 + sum_5;
-      const double rise_6 = weight_2 * sum_8;
-      const double weighted_rise = rise_5 + rise_6;
-      const double exact_ratio_3 = td_fast_div(tau, roughness_4);
-      const double weight_3 = 1.0 + exact_ratio_3 * exact_ratio_3;
-      const double sum_9 = -0.3333333333333333 * rise_3;
-      const double sum_10 = sum_9 + 0.8333333333333334 * rise_4;
-      const double rise_7 = weight_3 * sum_10;
-      const double weighted_rise_2 = weighted_rise + rise_7;
-      const double weights = 3.0 * weight;
-      const double weights_2 = weights + 6.0 * weight_2;
-      const double weights_3 = weights_2 + weight_3;
-      flux_x[s] = u[s] * (upwind_value_2 + td_fast_div(weighted_rise_2, weights_3));
+      const bool flux_x_is_forward = u[s] > 0.0;
+      const double flux_x_cell_p1 = flux_x_is_forward ? c[s] : c_im1[s];
+      const double flux_x_cell_0 = flux_x_is_forward ? c_im1[s] : c[s];
+      const double flux_x_rise_0 = flux_x_cell_p1 - flux_x_cell_0;
+      const double flux_x_cell_p2 = flux_x_is_forward ? c_ip1[s] : c_im2[s];
+      const double flux_x_rise_p1 = flux_x_cell_p2 - flux_x_cell_p1;
+      const double flux_x_bend0a = 3.0 * flux_x_rise_0 - flux_x_rise_p1;
+      const double flux_x_bend0b = -flux_x_rise_0 + flux_x_rise_p1;
+      const double flux_x_beta0 = 1.3333333252300387e-08 + flux_x_bend0a * flux_x_bend0a
+          + 13.0 / 3.0 * flux_x_bend0b * flux_x_bend0b;
+      const double flux_x_cell_m1 = flux_x_is_forward ? c_im2[s] : c_ip1[s];
+      const double flux_x_cell_m2 = flux_x_is_forward ? c_im3[s] : c_ip2[s];
+      const double flux_x_rise_m2 = flux_x_cell_m1 - flux_x_cell_m2;
+      const double flux_x_rise_m1 = flux_x_cell_0 - flux_x_cell_m1;
+      const double flux_x_bend2a = -flux_x_rise_m2 + 3.0 * flux_x_rise_m1;
+      const double flux_x_bend2b = -flux_x_rise_m2 + flux_x_rise_m1;
+      const double flux_x_beta2 = 1.3333333252300387e-08 + flux_x_bend2a * flux_x_bend2a
+          + 13.0 / 3.0 * flux_x_bend2b * flux_x_bend2b;
+      const double flux_x_tau = fabs(flux_x_beta0 - flux_x_beta2);
+      const double flux_x_ratio0 = td_fast_div(flux_x_tau, flux_x_beta0);
+      const double flux_x_weight0 = 1.0 + flux_x_ratio0 * flux_x_ratio0;
+      const double flux_x_bend1a = flux_x_rise_m1 + flux_x_rise_0;
+      const double flux_x_bend1b = -flux_x_rise_m1 + flux_x_rise_0;
+      const double flux_x_beta1 = 1.3333333252300387e-08 + flux_x_bend1a * flux_x_bend1a
+          + 13.0 / 3.0 * flux_x_bend1b * flux_x_bend1b;
+      const double flux_x_ratio1 = td_fast_div(flux_x_tau, flux_x_beta1);
+      const double flux_x_weight1 = 1.0 + flux_x_ratio1 * flux_x_ratio1;
+      const double flux_x_ratio2 = td_fast_div(flux_x_tau, flux_x_beta2);
+      const double flux_x_weight2 = 1.0 + flux_x_ratio2 * flux_x_ratio2;
+      const double flux_x_rises = flux_x_weight0 * (2.0 * flux_x_rise_0 - 0.5 * flux_x_rise_p1)
+          + flux_x_weight1 * (flux_x_rise_m1 + 2.0 * flux_x_rise_0)
+          + flux_x_weight2 * (-1.0 / 3.0 * flux_x_rise_m2 + 5.0 / 6.0 * flux_x_rise_m1);
+      const double flux_x_weights = 3.0 * flux_x_weight0 + 6.0 * flux_x_weight1 + flux_x_weight2;
+      flux_x[s] = u[s] * (flux_x_cell_0 + td_fast_div(flux_x_rises, flux_x_weights));
       flux_x_sheet[tile.beside(s, 0, 0)] = flux_x[s];
-      const bool is_forward_2 = v[s] > 0.0;
-      const double upwind_value_6 = is_forward_2 ? c[s] : c_jm1[s];
-      const double upwind_value_7 = is_forward_2 ? c_jm1[s] : c[s];
-      const double rise_8 = upwind_value_6 - upwind_value_7;
-      const double sum_11 = 3.0 * rise_8;
-      const double upwind_value_8 = is_forward_2 ? c_jp1[s] : c_jm2[s];
-      const double rise_9 = upwind_value_8 - upwind_value_6;
-      const double bend_7 = sum_11 - rise_9;
-      const double roughness_7 = 1.3333333252300387e-08 + bend_7 * bend_7;
-      const double sum_12 = -rise_8;
-      const double bend_8 = sum_12 + rise_9;
-      const double roughness_8 = roughness_7 + 4.333333333333333 * bend_8 * bend_8;
-      const double upwind_value_9 = is_forward_2 ? c_jm2[s] : c_jp1[s];
-      const double upwind_value_10 = is_forward_2 ? c_jm3[s] : c_jp2[s];
-      const double rise_10 = upwind_value_9 - upwind_value_10;
-      const double sum_13 = -rise_10;
-      const double rise_11 = upwind_value_7 - upwind_value_9;
-      const double bend_9 = sum_13 + 3.0 * rise_11;
-      const double roughness_9 = 1.3333333252300387e-08 + bend_9 * bend_9;
-      const double bend_10 = sum_13 + rise_11;
-      const double roughness_10 = roughness_9 + 4.333333333333333 * bend_10 * bend_10;
-      const double sum_14 = roughness_8 - roughness_10;
-      const double tau_2 = fabs(sum_14);
-      const double exact_ratio_4 = td_fast_div(tau_2, roughness_8);
-      const double weight_4 = 1.0 + exact_ratio_4 * exact_ratio_4;
-      const double sum_15 = 2.0 * rise_8;
-      const double sum_16 = sum_15 - 0.5 * rise_9;
-      const double rise_12 = weight_4 * sum_16;
-      const double bend_11 = rise_11 + rise_8;
-      const double roughness_11 = 1.3333333252300387e-08 + bend_11 * bend_11;
-      const double sum_17 = -rise_11;
-      const double bend_12 = sum_17 + rise_8;
-      const double roughness_12 = roughness_11 + 4.333333333333333 * bend_12 * bend_12;
-      const double exact_ratio_5 = td_fast_div(tau_2, roughness_12);
-      const double weight_5 = 1.0 + exact_ratio_5 * exact_ratio_5;
-      const double sum_18 = rise_11 + sum_15;
-      const double rise_13 = weight_5 * sum_18;
-      const double weighted_rise_3 = rise_12 + rise_13;
-      const double exact_ratio_6 = td_fast_div(tau_2, roughness_10);
-      const double weight_6 = 1.0 + exact_ratio_6 * exact_ratio_6;
-      const double sum_19 = -0.3333333333333333 * rise_10;
-      const double sum_20 = sum_19 + 0.8333333333333334 * rise_11;
-      const double rise_14 = weight_6 * sum_20;
-      const double weighted_rise_4 = weighted_rise_3 + rise_14;
-      const double weights_4 = 3.0 * weight_4;
-      const double weights_5 = weights_4 + 6.0 * weight_5;
-      const double weights_6 = weights_5 + weight_6;
-      flux_y[s] = v[s] * (upwind_value_7 + td_fast_div(weighted_rise_4, weights_6));
+      const bool flux_y_is_forward = v[s] > 0.0;
+      const double flux_y_cell_p1 = flux_y_is_forward ? c[s] : c_jm1[s];
+      const double flux_y_cell_0 = flux_y_is_forward ? c_jm1[s] : c[s];
+      const double flux_y_rise_0 = flux_y_cell_p1 - flux_y_cell_0;
+      const double flux_y_cell_p2 = flux_y_is_forward ? c_jp1[s] : c_jm2[s];
+      const double flux_y_rise_p1 = flux_y_cell_p2 - flux_y_cell_p1;
+      const double flux_y_bend0a = 3.0 * flux_y_rise_0 - flux_y_rise_p1;
+      const double flux_y_bend0b = -flux_y_rise_0 + flux_y_rise_p1;
+      const double flux_y_beta0 = 1.3333333252300387e-08 + flux_y_bend0a * flux_y_bend0a
+          + 13.0 / 3.0 * flux_y_bend0b * flux_y_bend0b;
+      const double flux_y_cell_m1 = flux_y_is_forward ? c_jm2[s] : c_jp1[s];
+      const double flux_y_cell_m2 = flux_y_is_forward ? c_jm3[s] : c_jp2[s];
+      const double flux_y_rise_m2 = flux_y_cell_m1 - flux_y_cell_m2;
+      const double flux_y_rise_m1 = flux_y_cell_0 - flux_y_cell_m1;
+      const double flux_y_bend2a = -flux_y_rise_m2 + 3.0 * flux_y_rise_m1;
+      const double flux_y_bend2b = -flux_y_rise_m2 + flux_y_rise_m1;
+      const double flux_y_beta2 = 1.3333333252300387e-08 + flux_y_bend2a * flux_y_bend2a
+          + 13.0 / 3.0 * flux_y_bend2b * flux_y_bend2b;
+      const double flux_y_tau = fabs(flux_y_beta0 - flux_y_beta2);
+      const double flux_y_ratio0 = td_fast_div(flux_y_tau, flux_y_beta0);
+      const double flux_y_weight0 = 1.0 + flux_y_ratio0 * flux_y_ratio0;
+      const double flux_y_bend1a = flux_y_rise_m1 + flux_y_rise_0;
+      const double flux_y_bend1b = -flux_y_rise_m1 + flux_y_rise_0;
+      const double flux_y_beta1 = 1.3333333252300387e-08 + flux_y_bend1a * flux_y_bend1a
+          + 13.0 / 3.0 * flux_y_bend1b * flux_y_bend1b;
+      const double flux_y_ratio1 = td_fast_div(flux_y_tau, flux_y_beta1);
+      const double flux_y_weight1 = 1.0 + flux_y_ratio1 * flux_y_ratio1;
+      const double flux_y_ratio2 = td_fast_div(flux_y_tau, flux_y_beta2);
+      const double flux_y_weight2 = 1.0 + flux_y_ratio2 * flux_y_ratio2;
+      const double flux_y_rises = flux_y_weight0 * (2.0 * flux_y_rise_0 - 0.5 * flux_y_rise_p1)
+          + flux_y_weight1 * (flux_y_rise_m1 + 2.0 * flux_y_rise_0)
+          + flux_y_weight2 * (-1.0 / 3.0 * flux_y_rise_m2 + 5.0 / 6.0 * flux_y_rise_m1);
+      const double flux_y_weights = 3.0 * flux_y_weight0 + 6.0 * flux_y_weight1 + flux_y_weight2;
+      flux_y[s] = v[s] * (flux_y_cell_0 + td_fast_div(flux_y_rises, flux_y_weights));
       flux_y_sheet[tile.beside(s, 0, 0)] = flux_y[s];
     }
     __syncthreads();
 
-    // Keep what later steps need.
-    double G_part[2], upwind_value_p1[2], upwind_value_p1_2[2], rise_p1[2], sum_p1[2];
-    bool is_forward_p1[2];
+    // Compute G_part, flux_z_p1_is_forward, flux_z_p1_cell_p1, flux_z_p1_cell_0, flux_z_p1_rise_0 and
+    // flux_z_p1_bend0a_part.
+    double G_part[2], flux_z_p1_cell_p1[2], flux_z_p1_cell_0[2], flux_z_p1_rise_0[2], flux_z_p1_bend0a_part[2];
+    bool flux_z_p1_is_forward[2];
     TD_EACH_SLOT(s) {
       const double flux_x_ip1 = flux_x_sheet[tile.beside(s, 1, 0)];
       const double div_flux_x = (flux_x_ip1 - flux_x[s]) * args.inv_dx;
       const double flux_y_jp1 = flux_y_sheet[tile.beside(s, 0, 1)];
       const double div_flux_y = (flux_y_jp1 - flux_y[s]) * args.inv_dy;
       G_part[s] = -div_flux_x - div_flux_y;
-      is_forward_p1[s] = w_p1[s] > 0.0;
-      upwind_value_p1[s] = is_forward_p1[s] ? c_p1[s] : c[s];
-      upwind_value_p1_2[s] = is_forward_p1[s] ? c[s] : c_p1[s];
-      rise_p1[s] = upwind_value_p1[s] - upwind_value_p1_2[s];
-      sum_p1[s] = 3.0 * rise_p1[s];
+      flux_z_p1_is_forward[s] = w_p1[s] > 0.0;
+      flux_z_p1_cell_p1[s] = flux_z_p1_is_forward[s] ? c_p1[s] : c[s];
+      flux_z_p1_cell_0[s] = flux_z_p1_is_forward[s] ? c[s] : c_p1[s];
+      flux_z_p1_rise_0[s] = flux_z_p1_cell_p1[s] - flux_z_p1_cell_0[s];
+      flux_z_p1_bend0a_part[s] = 3.0 * flux_z_p1_rise_0[s];
     }
 
     // Issue the loads together.
@@ -196,74 +178,57 @@ static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const wen
       inv_dz_c[s] = args.inv_dz_c(td_nearest(k, nz - 1));
     }
 
-    // Share flux_z_p1 with the slots beside and above.
+    // Share flux_z_p1 with the slots above.
     double flux_z_p1[2];
     TD_EACH_SLOT(s) {
-      const int k = tile.level(s), t = tile.place(s, 1);
-      const double upwind_value_p1_3 = is_forward_p1[s] ? c_p2[s] : c_m1[s];
-      const double rise_p1_2 = upwind_value_p1_3 - upwind_value_p1[s];
-      const double bend_p1 = sum_p1[s] - rise_p1_2;
-      const double roughness_p1 = 1.3333333252300387e-08 + bend_p1 * bend_p1;
-      const double sum_p1_2 = -rise_p1[s];
-      const double bend_p1_2 = sum_p1_2 + rise_p1_2;
-      const double roughness_p1_2 = roughness_p1 + 4.333333333333333 * bend_p1_2 * bend_p1_2;
-      const double upwind_value_p1_4 = is_forward_p1[s] ? c_m1[s] : c_p2[s];
-      const double upwind_value_p1_5 = is_forward_p1[s] ? c_m2[s] : c_p3[s];
-      const double rise_p1_3 = upwind_value_p1_4 - upwind_value_p1_5;
-      const double sum_p1_3 = -rise_p1_3;
-      const double rise_p1_4 = upwind_value_p1_2[s] - upwind_value_p1_4;
-      const double bend_p1_3 = sum_p1_3 + 3.0 * rise_p1_4;
-      const double roughness_p1_3 = 1.3333333252300387e-08 + bend_p1_3 * bend_p1_3;
-      const double bend_p1_4 = sum_p1_3 + rise_p1_4;
-      const double roughness_p1_4 = roughness_p1_3 + 4.333333333333333 * bend_p1_4 * bend_p1_4;
-      const double sum_p1_4 = roughness_p1_2 - roughness_p1_4;
-      const double tau_p1 = fabs(sum_p1_4);
-      const double exact_ratio_p1 = td_fast_div(tau_p1, roughness_p1_2);
-      const double weight_p1 = 1.0 + exact_ratio_p1 * exact_ratio_p1;
-      const double sum_p1_5 = 2.0 * rise_p1[s];
-      const double sum_p1_6 = sum_p1_5 - 0.5 * rise_p1_2;
-      const double rise_p1_5 = weight_p1 * sum_p1_6;
-      const double bend_p1_5 = rise_p1_4 + rise_p1[s];
-      const double roughness_p1_5 = 1.3333333252300387e-08 + bend_p1_5 * bend_p1_5;
-      const double sum_p1_7 = -rise_p1_4;
-      const double bend_p1_6 = sum_p1_7 + rise_p1[s];
-      const double roughness_p1_6 = roughness_p1_5 + 4.333333333333333 * bend_p1_6 * bend_p1_6;
-      const double exact_ratio_p1_2 = td_fast_div(tau_p1, roughness_p1_6);
-      const double weight_p1_2 = 1.0 + exact_ratio_p1_2 * exact_ratio_p1_2;
-      const double sum_p1_8 = rise_p1_4 + sum_p1_5;
-      const double rise_p1_6 = weight_p1_2 * sum_p1_8;
-      const double weighted_rise_p1 = rise_p1_5 + rise_p1_6;
-      const double exact_ratio_p1_3 = td_fast_div(tau_p1, roughness_p1_4);
-      const double weight_p1_3 = 1.0 + exact_ratio_p1_3 * exact_ratio_p1_3;
-      const double sum_p1_9 = -0.3333333333333333 * rise_p1_3;
-      const double sum_p1_10 = sum_p1_9 + 0.8333333333333334 * rise_p1_4;
-      const double rise_p1_7 = weight_p1_3 * sum_p1_10;
-      const double weighted_rise_p1_2 = weighted_rise_p1 + rise_p1_7;
-      const double weights_p1 = 3.0 * weight_p1;
-      const double weights_p1_2 = weights_p1 + 6.0 * weight_p1_2;
-      const double weights_p1_3 = weights_p1_2 + weight_p1_3;
-      const double flux_z_p1_inner = w_p1[s] * (upwind_value_p1_2[s] + td_fast_div(weighted_rise_p1_2, weights_p1_3));
+      const int k = tile.level(s), t = tile.place(s);
+      const double flux_z_p1_cell_p2 = flux_z_p1_is_forward[s] ? c_p2[s] : c_m1[s];
+      const double flux_z_p1_rise_p1 = flux_z_p1_cell_p2 - flux_z_p1_cell_p1[s];
+      const double flux_z_p1_bend0a = flux_z_p1_bend0a_part[s] - flux_z_p1_rise_p1;
+      const double flux_z_p1_bend0b = -flux_z_p1_rise_0[s] + flux_z_p1_rise_p1;
+      const double flux_z_p1_beta0 = 1.3333333252300387e-08 + flux_z_p1_bend0a * flux_z_p1_bend0a
+          + 13.0 / 3.0 * flux_z_p1_bend0b * flux_z_p1_bend0b;
+      const double flux_z_p1_cell_m1 = flux_z_p1_is_forward[s] ? c_m1[s] : c_p2[s];
+      const double flux_z_p1_cell_m2 = flux_z_p1_is_forward[s] ? c_m2[s] : c_p3[s];
+      const double flux_z_p1_rise_m2 = flux_z_p1_cell_m1 - flux_z_p1_cell_m2;
+      const double flux_z_p1_rise_m1 = flux_z_p1_cell_0[s] - flux_z_p1_cell_m1;
+      const double flux_z_p1_bend2a = -flux_z_p1_rise_m2 + 3.0 * flux_z_p1_rise_m1;
+      const double flux_z_p1_bend2b = -flux_z_p1_rise_m2 + flux_z_p1_rise_m1;
+      const double flux_z_p1_beta2 = 1.3333333252300387e-08 + flux_z_p1_bend2a * flux_z_p1_bend2a
+          + 13.0 / 3.0 * flux_z_p1_bend2b * flux_z_p1_bend2b;
+      const double flux_z_p1_tau = fabs(flux_z_p1_beta0 - flux_z_p1_beta2);
+      const double flux_z_p1_ratio0 = td_fast_div(flux_z_p1_tau, flux_z_p1_beta0);
+      const double flux_z_p1_weight0 = 1.0 + flux_z_p1_ratio0 * flux_z_p1_ratio0;
+      const double flux_z_p1_bend1a = flux_z_p1_rise_m1 + flux_z_p1_rise_0[s];
+      const double flux_z_p1_bend1b = -flux_z_p1_rise_m1 + flux_z_p1_rise_0[s];
+      const double flux_z_p1_beta1 = 1.3333333252300387e-08 + flux_z_p1_bend1a * flux_z_p1_bend1a
+          + 13.0 / 3.0 * flux_z_p1_bend1b * flux_z_p1_bend1b;
+      const double flux_z_p1_ratio1 = td_fast_div(flux_z_p1_tau, flux_z_p1_beta1);
+      const double flux_z_p1_weight1 = 1.0 + flux_z_p1_ratio1 * flux_z_p1_ratio1;
+      const double flux_z_p1_ratio2 = td_fast_div(flux_z_p1_tau, flux_z_p1_beta2);
+      const double flux_z_p1_weight2 = 1.0 + flux_z_p1_ratio2 * flux_z_p1_ratio2;
+      const double flux_z_p1_rises = flux_z_p1_weight0 * (2.0 * flux_z_p1_rise_0[s] - 0.5 * flux_z_p1_rise_p1)
+          + flux_z_p1_weight1 * (flux_z_p1_rise_m1 + 2.0 * flux_z_p1_rise_0[s])
+          + flux_z_p1_weight2 * (-1.0 / 3.0 * flux_z_p1_rise_m2 + 5.0 / 6.0 * flux_z_p1_rise_m1);
+      const double flux_z_p1_weights = 3.0 * flux_z_p1_weight0 + 6.0 * flux_z_p1_weight1 + flux_z_p1_weight2;
+      const double flux_z_p1_inner = w_p1[s] * (flux_z_p1_cell_0[s] + td_fast_div(flux_z_p1_rises, flux_z_p1_weights));
       flux_z_p1[s] = flux_z_p1_inner;
       if (k <= 1 || k >= nz - 3) {
-        const double roughness_p1_7 = 9.99999993922529e-09 + rise_p1[s] * rise_p1[s];
-        const double roughness_p1_8 = 9.99999993922529e-09 + rise_p1_4 * rise_p1_4;
-        const double sum_p1_11 = roughness_p1_7 - roughness_p1_8;
-        const double tau_p1_2 = fabs(sum_p1_11);
-        const double exact_ratio_p1_4 = td_fast_div(tau_p1_2, roughness_p1_7);
-        const double weight_p1_4 = 1.0 + exact_ratio_p1_4 * exact_ratio_p1_4;
-        const double rise_p1_8 = weight_p1_4 * rise_p1[s];
-        const double exact_ratio_p1_5 = td_fast_div(tau_p1_2, roughness_p1_8);
-        const double weight_p1_5 = 1.0 + exact_ratio_p1_5 * exact_ratio_p1_5;
-        const double sum_p1_12 = 0.5 * rise_p1_4;
-        const double rise_p1_9 = weight_p1_5 * sum_p1_12;
-        const double weighted_rise_p1_3 = rise_p1_8 + rise_p1_9;
-        const double weights_p1_4 = 2.0 * weight_p1_4;
-        const double weights_p1_5 = weights_p1_4 + weight_p1_5;
-        const double flux_z_p1_bottom = w_p1[s]
-            * (upwind_value_p1_2[s] + td_fast_div(weighted_rise_p1_3, weights_p1_5));
-        const double flux_z_p1_bottom_2 = w_p1[s] * ((c[s] + c_p1[s]) * 0.5);
-        flux_z_p1[s] = k == -1 || k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? flux_z_p1_bottom_2
-            : k == 1 || k == nz - 3 ? flux_z_p1_bottom : flux_z_p1_inner;
+        const double flux_z_p1_order3_beta0 = 9.99999993922529e-09 + flux_z_p1_rise_0[s] * flux_z_p1_rise_0[s];
+        const double flux_z_p1_order3_beta1 = 9.99999993922529e-09 + flux_z_p1_rise_m1 * flux_z_p1_rise_m1;
+        const double flux_z_p1_order3_tau = fabs(flux_z_p1_order3_beta0 - flux_z_p1_order3_beta1);
+        const double flux_z_p1_order3_ratio0 = td_fast_div(flux_z_p1_order3_tau, flux_z_p1_order3_beta0);
+        const double flux_z_p1_order3_weight0 = 1.0 + flux_z_p1_order3_ratio0 * flux_z_p1_order3_ratio0;
+        const double flux_z_p1_order3_ratio1 = td_fast_div(flux_z_p1_order3_tau, flux_z_p1_order3_beta1);
+        const double flux_z_p1_order3_weight1 = 1.0 + flux_z_p1_order3_ratio1 * flux_z_p1_order3_ratio1;
+        const double flux_z_p1_order3_rises = flux_z_p1_order3_weight0 * flux_z_p1_rise_0[s]
+            + flux_z_p1_order3_weight1 * (0.5 * flux_z_p1_rise_m1);
+        const double flux_z_p1_order3_weights = 2.0 * flux_z_p1_order3_weight0 + flux_z_p1_order3_weight1;
+        const double flux_z_p1_bottom_2 = w_p1[s]
+            * (flux_z_p1_cell_0[s] + td_fast_div(flux_z_p1_order3_rises, flux_z_p1_order3_weights));
+        const double flux_z_p1_bottom = w_p1[s] * ((c[s] + c_p1[s]) / 2.0);
+        flux_z_p1[s] = k == -1 || k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? flux_z_p1_bottom
+            : k == 1 || k == nz - 3 ? flux_z_p1_bottom_2 : flux_z_p1_inner;
       }
       flux_z_window[s][t] = flux_z_p1[s];
     }
@@ -271,7 +236,7 @@ static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const wen
     // Store G.
     TD_EACH_SLOT(s) {
       const auto i = tile.column;
-      const int j = tile.row(s), k = tile.level(s), t = tile.place(s, 1);
+      const int j = tile.row(s), k = tile.level(s), t = tile.place(s);
       const double flux_z = flux_z_window[s][t - 1];
       const double div_flux_z = (flux_z_p1[s] - flux_z) * inv_dz_c[s];
       const double G = G_part[s] - div_flux_z;

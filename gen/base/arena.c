@@ -27,6 +27,7 @@ void *arena_alloc_alone(struct arena *arena, size_t count, size_t size) {
   }
   block->previous = arena->blocks;
   arena->blocks = block;
+  arena->bytes += count * size;
   return block->data;
 }
 

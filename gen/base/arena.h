@@ -14,6 +14,7 @@
 struct arena {
   struct arena_block *blocks;
   char *next, *end;
+  size_t bytes; // of all its blocks
 };
 
 // Returns zeroed memory. Running out ends the process, with a message.

@@ -8,8 +8,7 @@ void context_init(struct context *context) {
 
 void context_release(struct context *context) { arena_release(&context->arena); }
 
-// Lua ends a line at LF, CR, CRLF or LFCR.
-static const char *next_line(const char *at) {
+const char *next_line(const char *at) {
   at += strcspn(at, "\r\n");
   if (!*at)
     return at;

@@ -9,7 +9,11 @@ struct source {
   const char *path; // as the user would type it
   const char *text;
   bool is_library;
+  const struct outline *outline;
 };
+
+// The start of the next line, or the end of the text. Lua ends a line at LF, CR, CRLF or LFCR.
+const char *next_line(const char *at);
 
 struct place {
   const struct source *source;

@@ -52,7 +52,10 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
   return remove(path);
 }
 
-void remove_tree(const char *folder) { nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
+void remove_tree(const char *folder) {
+  if (folder)
+    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
 
 static bool is_unchanged(const struct file *file) {
   struct stat status;

@@ -10,6 +10,11 @@ struct file {
   size_t size;
 };
 
+struct files {
+  struct file *items;
+  int count, capacity;
+};
+
 static inline struct file text_file(const char *path, const char *text) {
   return (struct file){path, text, strlen(text)};
 }
@@ -24,7 +29,7 @@ bool write_files(struct context *context, const struct file *files, int count);
 // Like mkdir -p. False with errno set.
 bool make_folders(struct arena *arena, const char *path);
 
-// Removes a folder and all that it holds, as far as it can. Links are not followed.
+// Removes a folder and all that it holds, as far as it can. Links are not followed, and NULL does nothing.
 void remove_tree(const char *folder);
 
 bool file_exists(const char *path);

@@ -63,7 +63,9 @@ void **map_at(struct map *map, const void *key, size_t size) {
 
 void **map_at_name(struct map *map, const char *name) { return map_at(map, name, strlen(name)); }
 
-void *map_find_name(const struct map *map, const char *name) {
-  const struct map_entry *entry = find(map, name, strlen(name), hash_key(name, strlen(name)));
+void *map_find(const struct map *map, const void *key, size_t size) {
+  const struct map_entry *entry = find(map, key, size, hash_key(key, size));
   return entry ? entry->value : NULL;
 }
+
+void *map_find_name(const struct map *map, const char *name) { return map_find(map, name, strlen(name)); }

@@ -18,6 +18,7 @@ void **map_at(struct map *map, const void *key, size_t size);
 void **map_at_name(struct map *map, const char *name);
 
 // The value, or NULL. Adds nothing.
+void *map_find(const struct map *map, const void *key, size_t size);
 void *map_find_name(const struct map *map, const char *name);
 
 // FNV-1a. Start from HASH_START, or from an earlier result to continue it.

@@ -13,9 +13,10 @@ enum exit_status { EXIT_OK, EXIT_FAULT, EXIT_USAGE };
 
 struct invocation {
   const struct command *command; // NULL with --help or --version alone
-  bool help, version, json, tune, has_size;
+  bool help, version, json, markdown, dot, check, tune, has_size;
   struct script_request request;
   const char *kernel, *output_folder, *input_folder, *depfile, *generated_folder;
+  const char *second_script, *drawing, *architecture;
   enum device device;
   long long size[AXIS_COUNT];
   struct settings scalars;
@@ -40,8 +41,14 @@ extern const int command_count;
 // The whole program. Diagnostics go to `errors`.
 enum exit_status run_command_line(int argc, const char *const *argv, FILE *out, FILE *errors);
 
-// run.c and timing.c
+bool command_check(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 
+// generate.c, explain.c, diff.c, run.c and timing.c
+
+bool command_gen(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
+bool command_explain(struct context *context, const struct invocation *invocation,
+                     const struct compilation *compilation);
+bool command_diff(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 bool command_run(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 bool command_bench(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 

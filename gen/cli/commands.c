@@ -1,44 +1,11 @@
 // The commands. Each starts from a compiled script.
 #include "cli/cli.h"
-#include "emit/emit.h"
+#include "exec/usage.h"
 #include "exec/verify.h"
 
-// As make and ninja read it.
-static void add_escaped_path(struct text *rule, const char *path) {
-  for (const char *c = path; *c; c++) {
-    text_add(rule, *c == '$' ? "$" : *c == ' ' || *c == '#' ? "\\" : "");
-    text_add_bytes(rule, c, 1);
-  }
-}
-
-static const char *dependency_rule(struct arena *arena, const char *target, struct strings files) {
-  struct text rule = {.arena = arena};
-  add_escaped_path(&rule, target);
-  text_add(&rule, ":");
-  for (int n = 0; n < files.count; n++) {
-    text_add(&rule, " ");
-    add_escaped_path(&rule, files.items[n]);
-  }
-  text_add(&rule, "\n");
-  return text_string(&rule);
-}
-
-static bool command_gen(struct context *context, const struct invocation *invocation,
-                        const struct compilation *compilation) {
-  struct arena *arena = &context->arena;
-  const char *stem = path_join(arena, invocation->output_folder, compilation->stem);
-  const char *source = arena_printf(arena, "%s%s", stem, source_extension(compilation));
-  const char *header = arena_printf(arena, "%s.h", stem);
-  struct file files[3] = {text_file(source, emit_source(arena, compilation)),
-                          text_file(header, emit_header(arena, compilation))};
-  if (invocation->depfile)
-    files[2] = text_file(invocation->depfile, dependency_rule(arena, source, compilation->script.files));
-  if (has_word("assert complex ctype errno features float limits math pthread sched signal stddef stdint stdio stdlib "
-               "string time",
-               compilation->stem))
-    report_warning(context, NULL, "rename the script", "%s will hide <%s.h> from any build that has its folder on -I",
-                   header, compilation->stem);
-  return write_files(context, files, invocation->depfile ? 3 : 2);
+bool command_check(struct context *context, const struct invocation *invocation,
+                   const struct compilation *compilation) {
+  return check_budgets(context, compilation, invocation->architecture);
 }
 
 static bool command_verify(struct context *context, const struct invocation *invocation,
@@ -61,26 +28,33 @@ static bool command_verify(struct context *context, const struct invocation *inv
     if (result.skipped)
       fprintf(invocation->out, "; %d case%s skipped, whose loops would run too long", result.skipped,
               result.skipped == 1 ? "" : "s");
+    if (result.refused)
+      fprintf(invocation->out, "; the debug checks refused the random fields of %d", result.refused);
     fputs("\n", invocation->out);
   }
   return context->errors == 0;
 }
 
 const struct command commands[] = {
-    {"gen", "-o DIR ", "writes FILE.h, and FILE.cu or FILE.c with the script's kernels", "-o --depfile --backend", "-o",
-     command_gen},
-    {"check", "", "reports the script's errors and warnings, and writes nothing", "", "", NULL},
-    {"run", "--in DIR --out DIR ", "runs one kernel on .npy files", "--in --out --scalar --size --device --generated",
-     "--out", command_run},
-    {"verify", "", "compares a device with the reference, on random fields and awkward sizes",
+    {"gen", "FILE.lua -o DIR", "writes FILE.h, and FILE.cu or FILE.c with the script's kernels",
+     "-o --depfile --backend --check --arch", "-o", command_gen},
+    {"check", "FILE.lua", "reports the script's errors and warnings, and writes nothing", "--backend --arch", "",
+     command_check},
+    {"explain", "FILE.lua", "gives each kernel's interface, cost and plan, with the reasons",
+     "--json --dot --size --backend --arch", "", command_explain},
+    {"diff", "OLD.lua NEW.lua", "says what changed in each kernel's interface and cost",
+     "--markdown --json --backend --arch", "", command_diff},
+    {"run", "FILE.lua --in DIR --out DIR", "runs one kernel on .npy files",
+     "--in --out --scalar --size --device --generated", "--out", command_run},
+    {"verify", "FILE.lua", "compares a device with the reference, on random fields and awkward sizes",
      "--device --size --seed --generated", "", command_verify},
-    {"bench", "--size NX,NY,NZ ", "times each kernel beside a copy", "--size --device --json --tune --generated",
-     "--size", command_bench},
+    {"bench", "FILE.lua --size NX,NY,NZ", "times each kernel beside a copy",
+     "--size --device --json --tune --generated", "--size", command_bench},
 };
 const int command_count = COUNT_OF(commands);
 
 static enum exit_status run(struct context *context, int argc, const char *const *argv, FILE *out) {
-  struct invocation invocation = {.out = out};
+  struct invocation invocation = {.out = out, .architecture = "sm_90"};
   if (!parse_command_line(context, argc, argv, &invocation))
     return EXIT_USAGE;
   if (invocation.help)
@@ -95,7 +69,7 @@ static enum exit_status run(struct context *context, int argc, const char *const
     return EXIT_FAULT;
   invocation.request.for_cpu |= invocation.device == DEVICE_CPU;
   struct compilation compilation;
-  if (!compile_script(context, &invocation.request, invocation.kernel, &compilation))
+  if (!compile_script(context, &invocation.request, invocation.second_script ? NULL : invocation.kernel, &compilation))
     return compilation.script.bad_setting ? EXIT_USAGE : EXIT_FAULT;
   if (invocation.command->run == command_run && compilation.kernels.count > 1) {
     report_error(context, NULL,
@@ -104,7 +78,7 @@ static enum exit_status run(struct context *context, int argc, const char *const
     return EXIT_USAGE;
   }
   text_add(&context->messages, note);
-  return !invocation.command->run || invocation.command->run(context, &invocation, &compilation) ? EXIT_OK : EXIT_FAULT;
+  return invocation.command->run(context, &invocation, &compilation) ? EXIT_OK : EXIT_FAULT;
 }
 
 enum exit_status run_command_line(int argc, const char *const *argv, FILE *out, FILE *errors) {

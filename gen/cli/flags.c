@@ -10,6 +10,8 @@ static const struct flag {
     {"-o", "DIR", "where the generated files go"},
     {"--depfile", "FILE", "also write the scripts that were read, as a Makefile rule"},
     {"--backend", "NAME", "cuda, the default, or cpu for plain C with OpenMP"},
+    {"--check", NULL, "write nothing; if DIR is stale, print a diff and fail"},
+    {"--arch", "sm_NN", "the GPU for which nvcc counts registers and spills; sm_90 by default"},
     {"--in", "DIR", "holds NAME.npy for each input, and z_f.npy if the kernel uses heights"},
     {"--out", "DIR", "gets NAME.npy for each output"},
     {"--scalar", "NAME=VALUE", "the value of a scalar, or of dx, dy, x0 or y0"},
@@ -18,6 +20,8 @@ static const struct flag {
     {"--generated", "DIR", "use the files that gen wrote there, as they are now"},
     {"--seed", "N", "of the random fields"},
     {"--json", NULL, "print JSON"},
+    {"--markdown", NULL, "print Markdown, for a pull request"},
+    {"--dot", NULL, "print the graph for Graphviz; or draw it, if a .svg, .png, .pdf or .dot file follows"},
     {"--tune", NULL, "also time other schedules, and print the option that pins the fastest"},
     {"--kernel", "NAME", "only this kernel"},
     {"--set", "KEY=VALUE", "an option of the script, or of every kernel"},
@@ -33,13 +37,13 @@ void print_help(FILE *out, const struct command *command) {
     fputs("usage: tendril COMMAND FILE.lua [FLAGS]\n\nTurns tendencies written in Lua into fused CUDA kernels.\n\n",
           out);
     for (int n = 0; n < command_count; n++)
-      fprintf(out, "  %-8s%s\n", commands[n].name, commands[n].summary);
+      fprintf(out, "  %-9s%s\n", commands[n].name, commands[n].summary);
     fputs("\n'tendril COMMAND --help' lists a command's flags, and 'tendril --version' gives the version.\n"
           "Exit status: 0; 1 if the input is at fault or a comparison differs; 2 for bad usage.\n",
           out);
     return;
   }
-  fprintf(out, "usage: tendril %s FILE.lua %s[FLAGS]\n\nIt %s.\n\n", command->name, command->usage, command->summary);
+  fprintf(out, "usage: tendril %s %s [FLAGS]\n\nIt %s.\n\n", command->name, command->usage, command->summary);
   for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
     if (accepts(command, flag))
       fprintf(out, "  %s %-*s%s\n", flag->name, 22 - (int)strlen(flag->name), flag->value ? flag->value : "",
@@ -89,6 +93,8 @@ static bool apply_flag(struct arena *arena, struct invocation *invocation, const
     return parse_device(value, &invocation->device);
   if (equal(name, "--backend"))
     return (invocation->request.for_cpu = equal(value, "cpu")) || equal(value, "cuda");
+  if (equal(name, "--arch"))
+    return starts_with(invocation->architecture = value, "sm_") && is_identifier(value);
   if (equal(name, "--seed")) {
     const bool valid = parse_count(&value, &seed) && !*value;
     invocation->seed = (uint64_t)seed;
@@ -129,16 +135,28 @@ static const struct flag *find_flag(struct context *context, const struct comman
   return NULL;
 }
 
+static bool take_path(struct invocation *invocation, const char *word_before, const char *path) {
+  const bool is_drawing =
+      equal(word_before, "--dot") && strchr(path, '.') && has_word(".svg .png .pdf .dot .gv", strrchr(path, '.'));
+  const char **place = is_drawing ? &invocation->drawing
+                       : invocation->request.path && invocation->command->run == command_diff
+                           ? &invocation->second_script
+                           : &invocation->request.path;
+  const bool is_free = !*place;
+  *place = path;
+  return is_free;
+}
+
 static bool parse_flags(struct context *context, int argc, const char *const *argv, struct invocation *invocation) {
   const struct command *command = invocation->command;
-  const char *usage =
-      arena_printf(&context->arena, "write: tendril %s FILE.lua %s[FLAGS]", command->name, command->usage);
+  const char *usage = arena_printf(&context->arena, "write: tendril %s %s [FLAGS]", command->name, command->usage);
+  const bool takes_two = command->run == command_diff;
   bool given[COUNT_OF(flags)] = {0};
   for (int n = 2; n < argc; n++) {
-    if (argv[n][0] != '-' && invocation->request.path)
-      return report_error(context, NULL, usage, "%s takes one script, but was also given '%s'", command->name, argv[n]);
     if (argv[n][0] != '-') {
-      invocation->request.path = argv[n];
+      if (!take_path(invocation, argv[n - 1], argv[n]))
+        return report_error(context, NULL, usage, "%s takes %s, but was also given '%s'", command->name,
+                            takes_two ? "two scripts" : "one script", argv[n]);
       continue;
     }
     const char *value = NULL;
@@ -148,6 +166,9 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
     given[flag - flags] = true;
     invocation->tune |= equal(flag->name, "--tune");
     invocation->json |= equal(flag->name, "--json");
+    invocation->check |= equal(flag->name, "--check");
+    invocation->dot |= equal(flag->name, "--dot");
+    invocation->markdown |= equal(flag->name, "--markdown");
     if (flag->value && !value && ++n < argc)
       value = argv[n];
     if (flag->value && (!value || !apply_flag(&context->arena, invocation, flag->name, value)))
@@ -155,8 +176,11 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
                           arena_printf(&context->arena, "write %s %s: %s", flag->name, flag->value, flag->help),
                           "%s cannot be '%s'", flag->name, value ? value : "");
   }
-  if (!invocation->request.path)
-    return report_error(context, NULL, usage, "%s needs a script", command->name);
+  if (!invocation->request.path || (takes_two && !invocation->second_script))
+    return report_error(context, NULL, usage, "%s needs %s", command->name, takes_two ? "two scripts" : "a script");
+  if (invocation->json && (invocation->dot || invocation->markdown))
+    return report_error(context, NULL, "leave one out", "--json cannot go with %s",
+                        invocation->dot ? "--dot" : "--markdown");
   for (int n = 0; n < COUNT_OF(flags); n++)
     if (!given[n] && has_word(command->required, flags[n].name))
       return report_error(context, NULL, usage, "%s needs %s %s", command->name, flags[n].name, flags[n].value);

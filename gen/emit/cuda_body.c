@@ -36,12 +36,8 @@ static const char *printed(struct body *body) {
 static void declare_buffer(struct body *body, const struct value *buffer) {
   const struct compiled *kernel = body->kernel;
   const char *real = real_type(kernel);
-  const int margin = kernel->program.demands.margin;
   if (kernel->plan.marches && !buffer->in_sheet) {
-    if (kernel->plan.schedule == SCHEDULE_SHEET)
-      text_printf(&body->before, "  %s %s[%d][%d] = {};\n", real, buffer->name, kernel->plan.slots, margin + 1);
-    else
-      text_printf(&body->before, "  %s %s[%d] = {};\n", real, buffer->name, margin + kernel->plan.slots);
+    text_printf(&body->before, "  %s_tile::window<%s> %s = {};\n", kernel->name, real, buffer->name);
     text_printf(&body->slides, "    tile.slide(%s);\n", buffer->name);
     return;
   }
@@ -52,12 +48,11 @@ static void declare_buffer(struct body *body, const struct value *buffer) {
     text_printf(&body->before, "  auto &%s = %s; // which is no longer read by then\n", buffer->name,
                 (*occupant)->name);
   else if (buffer->in_sheet)
-    text_printf(&body->before, "  __shared__ %s %s[%s_tile::size];\n", real, buffer->name, kernel->name);
+    text_printf(&body->before, "  __shared__ %s %s[%s_tile::buffer_size];\n", real, buffer->name, kernel->name);
   else if (*occupant)
     text_printf(&body->out, "  %s *const %s = %s; // which is no longer read\n", real, buffer->name, (*occupant)->name);
   else
-    text_printf(&body->out, "  __shared__ %s %s[%d];\n", real, buffer->name,
-                kernel->plan.threads * kernel->plan.slots + 2 * margin);
+    text_printf(&body->out, "  __shared__ %s %s[%s_tile::buffer_size];\n", real, buffer->name, kernel->name);
   *occupant = buffer;
 }
 
@@ -126,12 +121,15 @@ static void print_fetch(struct body *body, const struct value *fetch, struct tex
 static void print_statements(struct body *body, struct values statements, struct text *out, int indent) {
   for (int n = 0; n < statements.count; n++) {
     const struct value *value = statements.items[n];
+    const size_t start = out->length;
     if (value->kind == VALUE_STORE)
       print_store(body, value, out, indent);
     else if (value->kind == VALUE_FETCH)
       print_fetch(body, value, out, indent);
     else
       print_binding(&body->printer, value, out, indent);
+    if (value->kind == VALUE_STORE || value->kind == VALUE_FETCH)
+      mark_lines(body->kernel, value, out, start);
   }
 }
 
@@ -160,8 +158,7 @@ static void end_loop(struct body *body, const char *heading, struct text inside,
     definitions[across] = kernel->plan.marches ? NULL : index_from(body->arena, across, "tile.column[s]");
     definitions[AXIS_Z] = "k = tile.k[s]";
   }
-  if (!kernel->plan.owns_columns)
-    definitions[MENTIONS_PLACE] = arena_printf(body->arena, "t = tile.place(s, %d)", kernel->program.demands.margin);
+
   add_line(body, heading);
   if (has_rows(body) && (body->printer.mentioned & 1U << across))
     text_printf(&body->out, "%*sconst auto %s;\n", body->indent + INDENT, "",
@@ -277,12 +274,14 @@ static void print_prefetches(struct body *body) {
 
 static void print_collective(struct body *body, struct value *value) {
   static const char *const folds[] = {[OP_ADD] = "sum", [OP_MIN] = "min", [OP_MAX] = "max"};
+  const char *order = body->kernel->options.arithmetic.reproducible ? "_in_order" : "";
   struct text *line = &body->printer.text;
   declare_storage(body, (struct values){&value, 1, 1});
   if (value->op == OP_REDUCE)
-    text_printf(line, "const %s %s = td::column_%s(tile, ", real_type(body->kernel), value->name, folds[value->fold]);
+    text_printf(line, "const %s %s = td::column_%s%s(tile, ", real_type(body->kernel), value->name, folds[value->fold],
+                order);
   else if (value->op == OP_PREFIX)
-    text_add(line, "td::sum_below(tile, ");
+    text_printf(line, "td::sum_below%s(tile, ", order);
   else
     text_add(line, "td::solve_dominant(tile, ");
   print_level_count(&body->printer, value->location);
@@ -402,6 +401,7 @@ const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel) {
   definitions[row_axis(&kernel->options)] = index_from(arena, row_axis(&kernel->options), "tile.row");
   definitions[column_axis(&kernel->options)] = index_from(arena, column_axis(&kernel->options), "tile.column");
   struct text whole = {.arena = arena};
+  text_add(&whole, kernel->options.arithmetic.reproducible ? "  td::refuse_fast_math();\n" : "");
   text_printf(&whole, "  %s%s_tile%s tile(args.td_domain);\n", plan->marches || plan->owns_columns ? "" : "const ",
               kernel->name,
               plan->owns_columns               ? "<OnChip>"

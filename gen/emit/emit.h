@@ -7,7 +7,11 @@
 // header.c and source.c: the text of STEM.h, and of STEM.cu or, for the CPU, STEM.c
 const char *emit_header(struct arena *arena, const struct compilation *compilation);
 const char *emit_source(struct arena *arena, const struct compilation *compilation);
+const char *emit_kernel(struct arena *arena, const struct compiled *kernel); // its part of that
 const char *source_extension(const struct compilation *compilation);
+
+// dot.c
+const char *emit_dot(struct arena *arena, const struct compilation *compilation);
 
 // The rest serves those.
 
@@ -129,12 +133,33 @@ struct launcher {
 
 struct launcher describe_launcher(struct arena *arena, const struct compiled *kernel, struct scratch_use use);
 
+// preamble.c
+
+const char *emit_preamble(struct arena *arena, const struct compiled *kernel);
+
+// lines.c: the #line directives of a kernel that is traced
+
+const char *c_string(struct arena *arena, const char *text); // in quotes
+
+// Marks the lines that `out` has gained since `start` as those of the value's place in the script.
+void mark_lines(const struct compiled *kernel, const struct value *value, struct text *out, size_t start);
+
+// Gives the lines after those their own numbers again.
+const char *number_lines(struct arena *arena, const char *text, const char *file_name);
+
 // info.c
 
 const char *arguments_type(struct arena *arena, const struct compiled *kernel);
 const char *emit_info(struct arena *arena, const struct compiled *kernel);
 
 // header.c
+
+// Such as "; halo: 2 west, 1 east", or nothing.
+const char *describe_halo(struct arena *arena, const struct argument *argument);
+
+// A field's location, role and halo; and what the grid needs, which may be nothing.
+const char *describe_argument(struct arena *arena, const struct compiled *kernel, const struct argument *argument);
+const char *describe_grid(struct arena *arena, const struct compiled *kernel);
 
 // The declarations of the arguments, as members of a struct.
 const char *list_members(struct arena *arena, const struct compiled *kernel);
@@ -153,6 +178,9 @@ void add_code(struct text *out, int indent, const char *code);
 
 // Adds a sentence as // lines. The text may be the user's: nothing in it can end the comment.
 void add_comment(struct text *out, int indent, const char *comment);
+
+// The same after a heading, with later lines set in as far as that is long.
+void add_hanging_comment(struct text *out, int indent, const char *heading, const char *comment);
 
 // The first lines of every generated file.
 const char *banner(struct arena *arena, const struct compilation *compilation);

@@ -40,9 +40,36 @@ static void print_constant(struct printer *printer, double constant) {
   text_printf(&printer->text, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", single ? "f" : "");
 }
 
+// The author's own digits, if they give the number in the kernel's precision too.
+static const char *digits_of(const struct printer *printer, const struct value *constant) {
+  const struct spelling *spelling = constant->spelling;
+  return spelling && (!printer->kernel->options.arithmetic.single || spelling->single == constant->constant)
+             ? spelling->digits
+             : NULL;
+}
+
+static void print_digits(struct printer *printer, const char *digits) {
+  for (const char *c = digits; *c; c++)
+    text_add_bytes(&printer->text, *c == '@' ? "f" : c, *c != '@' || printer->kernel->options.arithmetic.single);
+}
+
+// What a reproducible kernel calls instead of the usual operator or function, or NULL.
+static const char *portable_function(const struct printer *printer, enum op op) {
+  if (op == OP_MUL)
+    return "td_mul";
+  if (op == OP_NEG && is_c(printer))
+    return "td_neg";
+  if ((op == OP_MIN || op == OP_MAX) && !is_c(printer)) // the template, since the GPU's own orders 0 and -0
+    return arena_printf(printer->text.arena, "%s<>", op_table[op].spelling);
+  return op_portability(op) == PORTABLE_BY_FUNCTION ? arena_printf(printer->text.arena, "td_%s", op_table[op].spelling)
+                                                    : NULL;
+}
+
 // The function that an operation is printed as, or NULL for an operator.
 static const char *function_of(const struct printer *printer, const struct value *value) {
   const struct value *first = value->args[0];
+  if (printer->kernel->options.arithmetic.reproducible && portable_function(printer, value->op))
+    return portable_function(printer, value->op);
   if (value->op == OP_DIV && !is_uniform(first) && !is_c(printer))
     return "td_div";
   if (value->op == OP_WHERE && is_c(printer) && !value->is_test && !printer->is_scalar &&
@@ -60,6 +87,8 @@ static enum precedence precedence_of(const struct printer *printer, const struct
     return function_of(printer, value) ? BINDS_CALL : op_table[value->op].precedence;
   if (value->kind == VALUE_PLACE)
     return BINDS_COMPARISON;
+  if (value->kind == VALUE_CONSTANT && digits_of(printer, value) && strchr(digits_of(printer, value), ' '))
+    return BINDS_PRODUCT;
   return value->kind == VALUE_CONSTANT && signbit(value->constant) ? BINDS_PREFIX : BINDS_CALL;
 }
 
@@ -67,8 +96,10 @@ static void print_operation(struct printer *printer, const struct value *value) 
   const struct op_info *info = &op_table[value->op];
   struct text *out = &printer->text;
   if (function_of(printer, value)) {
-    text_printf(out, "%s%s(", function_of(printer, value),
-                is_c(printer) && printer->kernel->options.arithmetic.single ? "f" : "");
+    const struct arithmetic arithmetic = printer->kernel->options.arithmetic;
+    const bool is_plain_c = is_c(printer) || value->op == OP_ONE_NAN ||
+                            (arithmetic.reproducible && op_portability(value->op) == PORTABLE_BY_FUNCTION);
+    text_printf(out, "%s%s(", function_of(printer, value), is_plain_c && arithmetic.single ? "f" : "");
     for (int n = 0; n < value->arg_count; n++) {
       print_operand(printer, value->args[n], BINDS_CHOICE);
       text_add(out, n + 1 < value->arg_count ? ", " : ")");
@@ -102,6 +133,8 @@ void print_definition(struct printer *printer, const struct value *value) {
   case VALUE_CONSTANT:
     if (value->is_test)
       text_add(out, value->constant != 0 ? "true" : "false");
+    else if (digits_of(printer, value))
+      print_digits(printer, digits_of(printer, value));
     else
       print_constant(printer, value->constant);
     break;

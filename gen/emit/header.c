@@ -10,7 +10,7 @@ static const char *describe_role(td_role role) {
   return roles[role];
 }
 
-static const char *describe_halo(struct arena *arena, const struct argument *argument) {
+const char *describe_halo(struct arena *arena, const struct argument *argument) {
   struct text sides = {.arena = arena};
   FOR_EACH_AXIS (axis) {
     for (enum side side = SIDE_LOW; side <= SIDE_HIGH; side++)
@@ -32,6 +32,14 @@ static const char *list_halos(struct arena *arena, const struct compiled *kernel
   return list.length ? arena_printf(arena, "enum { %s };\n", list.bytes) : "";
 }
 
+const char *describe_argument(struct arena *arena, const struct compiled *kernel, const struct argument *argument) {
+  static const char *const totals[] = {"", ": a sum", ": a minimum", ": a maximum"};
+  const struct output *output = is_written(argument) ? &kernel->graph.outputs[argument->output] : NULL;
+  return arena_printf(arena, "\"%s\" %s%s%s%s", argument->location.on, describe_role(argument->role),
+                      totals[output ? output->total : 0], output && output->interior ? ", in the interior only" : "",
+                      describe_halo(arena, argument));
+}
+
 const char *list_members(struct arena *arena, const struct compiled *kernel) {
   const struct interface *interface = &kernel->interface;
   struct text members = {.arena = arena};
@@ -41,21 +49,18 @@ const char *list_members(struct arena *arena, const struct compiled *kernel) {
   for (int n = 0; n < interface->arguments.count; n++) {
     const struct argument *argument = &interface->arguments.items[n];
     const char *member = member_identifier(arena, argument->name);
-    const struct output *output = is_written(argument) ? &kernel->graph.outputs[argument->output] : NULL;
-    static const char *const totals[] = {"", ": a sum", ": a minimum", ": a maximum"};
     if (argument->role == TD_SCALAR)
       text_printf(&members, "  double %s;\n", member);
     else
-      text_printf(&members, "  td_field %s;%*s // \"%s\" %s%s%s%s\n", member, width - (int)strlen(member), "",
-                  argument->location.on, describe_role(argument->role), totals[output ? output->total : 0],
-                  output && output->interior ? ", in the interior only" : "", describe_halo(arena, argument));
+      text_printf(&members, "  td_field %s;%*s // %s\n", member, width - (int)strlen(member), "",
+                  describe_argument(arena, kernel, argument));
   }
   return text_string(&members);
 }
 
-static const char *describe_needs(struct arena *arena, const struct compiled *kernel) {
+const char *describe_grid(struct arena *arena, const struct compiled *kernel) {
   const struct interface *interface = &kernel->interface;
-  struct text needs = {.arena = arena}, comment = {.arena = arena};
+  struct text needs = {.arena = arena};
   FOR_EACH_AXIS (axis) {
     if (interface->topology[axis] != '-')
       text_add_item(&needs, ", ",
@@ -76,10 +81,15 @@ static const char *describe_needs(struct arena *arena, const struct compiled *ke
   for (int n = 0; n < COUNT_OF(parts); n++)
     if (interface->uses & parts[n].use)
       text_add_item(&needs, ", ", parts[n].name);
+  return text_string(&needs);
+}
+
+static const char *describe_needs(struct arena *arena, const struct compiled *kernel) {
+  struct text comment = {.arena = arena};
+  const char *grid = describe_grid(arena, kernel);
   add_comment(&comment, 0,
               arena_printf(arena, "%s takes fields of %s, %c fastest.%s%s%s", kernel->name, real_type(kernel),
-                           kernel->options.layout[0], needs.length ? " Its grid needs " : "", text_string(&needs),
-                           needs.length ? "." : ""));
+                           kernel->options.layout[0], *grid ? " Its grid needs " : "", grid, *grid ? "." : ""));
   return text_string(&comment);
 }
 

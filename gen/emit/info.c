@@ -59,7 +59,7 @@ const char *emit_info(struct arena *arena, const struct compiled *kernel) {
   fill_template(&out, "info.in",
                 (struct blank[]){
                     {"name", kernel->name},
-                    {"public_name", kernel->whole_name ? kernel->whole_name : kernel->name},
+                    {"public_name", kernel->public_name ? kernel->public_name : kernel->name},
                     {"function", function_identifier(arena, kernel->name)},
                     {"args", arguments_type(arena, kernel)},
                     {"arguments", list_arguments(arena, kernel)},

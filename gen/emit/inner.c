@@ -39,7 +39,7 @@ struct inner find_inner(struct arena *arena, struct values statements, unsigned 
 }
 
 // All that is known of a statement's uses so far.
-struct usage {
+struct uses {
   int choice; // the place of the one whose pieces have them all, or -1
 };
 
@@ -51,9 +51,9 @@ static int note_uses(struct map *usages, const struct value *value, int choice) 
       cost += note_uses(usages, value->args[n], choice);
     return cost;
   }
-  struct usage **usage = (struct usage **)map_at_name(usages, value->name);
+  struct uses **usage = (struct uses **)map_at_name(usages, value->name);
   if (!*usage)
-    *usage = arena_copy(usages->arena, &(struct usage){choice}, sizeof **usage);
+    *usage = arena_copy(usages->arena, &(struct uses){choice}, sizeof **usage);
   (*usage)->choice = (*usage)->choice == choice ? choice : -1;
   return 0;
 }
@@ -64,7 +64,7 @@ struct branches find_branches(struct arena *arena, struct values statements) {
   int *choices = NEW(arena, int, statements.count), *costs = NEW(arena, int, statements.count);
   for (int n = statements.count - 1; n >= 0; n--) {
     const struct value *value = statements.items[n], *rest = value;
-    const struct usage *usage = value->name ? map_find_name(&usages, value->name) : NULL;
+    const struct uses *usage = value->name ? map_find_name(&usages, value->name) : NULL;
     const bool can_move = (value->kind == VALUE_OPERATION || value->kind == VALUE_GET) && !is_carried(value);
     const int choice = choices[n] = usage && can_move ? usage->choice : -1;
     if (choice < 0 && !value->is_test && is_wall_choice(value, ALL_AXES)) {

@@ -58,8 +58,13 @@ static void add_field(struct parameters *parameters, const struct argument *argu
   const char *unit = kernel->options.layout[0] != 'z' ? ", td::columns_adjacent" : *halo ? ", td::levels_adjacent" : "";
   const char *type =
       arena_printf(arena, "td::%s<%s%s%s>", is_written(argument) ? "output" : "input", real_type(kernel), unit, halo);
-  add_parameter(parameters, cpu ? "td_array" : type, member,
-                arena_printf(arena, cpu ? "td_array_of(&call, &args->%s)" : "{call, args->%s}", member));
+  if (cpu)
+    add_parameter(parameters, "td_array", member, arena_printf(arena, "td_array_of(&call, &args->%s)", member));
+  else if (kernel->options.debug)
+    add_parameter(parameters, arena_printf(arena, "td::guarded<%s>", type), member,
+                  arena_printf(arena, "{call, args->%s, \"%s\"}", member, argument->name));
+  else
+    add_parameter(parameters, type, member, arena_printf(arena, "{call, args->%s}", member));
 }
 
 static void list_parameters(struct arena *arena, const struct compiled *kernel, struct launcher *launcher) {
@@ -107,6 +112,8 @@ static const char *cuda_shape(struct arena *arena, const struct compiled *kernel
   const struct plan *plan = &kernel->plan;
   const struct program *program = &kernel->program;
   const char *shape = arena_printf(arena, "/*threads*/ %d, /*slots*/ %d", plan->threads, plan->slots);
+  const char *reach =
+      arena_printf(arena, "%s, /*margin*/ %d, /*below*/ %d", shape, program->demands.margin, program->below);
   if (plan->schedule == SCHEDULE_BOX)
     return arena_printf(
         arena,
@@ -118,14 +125,12 @@ static const char *cuda_shape(struct arena *arena, const struct compiled *kernel
   const int *across = program->demands.beside[column_axis(&kernel->options)],
             *along = program->demands.beside[row_axis(&kernel->options)];
   if (plan->schedule == SCHEDULE_SHEET)
-    return arena_printf(
-        arena, "td::sheet<%s, /*below*/ %d, /*width*/ %d,\n    /*edge columns*/ %d, %d, /*edge rows*/ %d, %d>", shape,
-        program->below, plan->width, across[SIDE_LOW], across[SIDE_HIGH], along[SIDE_LOW], along[SIDE_HIGH]);
+    return arena_printf(arena, "td::sheet<%s, /*width*/ %d,\n    /*edge columns*/ %d, %d, /*edge rows*/ %d, %d>", reach,
+                        plan->width, across[SIDE_LOW], across[SIDE_HIGH], along[SIDE_LOW], along[SIDE_HIGH]);
   if (plan->marches)
-    return arena_printf(arena, "td::march<%s, /*below*/ %d>", shape, program->below);
+    return arena_printf(arena, "td::march<%s>", reach);
   if (!plan->owns_columns)
-    return arena_printf(arena, "td::tile<%s, /*below*/ %d, /*above*/ %d, td::%s>", shape, program->below,
-                        program->above, column_kind_name(plan));
+    return arena_printf(arena, "td::tile<%s, /*above*/ %d, td::%s>", reach, program->above, column_kind_name(plan));
   return arena_printf(arena,
                       "td::columns<OnChip, %s, td::%s, %s, /*width*/ %d,\n"
                       "    /*buffers*/ %d, /*margin*/ %d, /*cells*/ %d, /*arrays*/ %d>",
@@ -186,6 +191,10 @@ struct launcher describe_launcher(struct arena *arena, const struct compiled *ke
                               .before = "",
                               .launch = launch_call(arena, kernel)};
   list_parameters(arena, kernel, &launcher);
+  if (kernel->options.for_cpu && kernel->options.arithmetic.reproducible)
+    launcher.before =
+        arena_printf(arena, "  if ((status = td_check_arithmetic(&%s_info)) != TD_OK)\n    return status;\n%s",
+                     kernel->name, launcher.before);
   if (!kernel->interface.totals) {
     struct text launch = {.arena = arena};
     add_code(&launch, INDENT, arena_printf(arena, "return %s;", launcher.launch));

@@ -39,16 +39,18 @@ static int cost_of_break(const char *at, int depth) {
   return 1000;
 }
 
+// A line that goes on inside brackets is set in further.
 void add_code(struct text *out, int indent, const char *code) {
   const char *end = code + strlen(code);
-  for (int margin = indent; code < end; margin = indent + CONTINUATION) {
+  for (int margin = indent, open = 0; code < end; margin = indent + CONTINUATION * (open > 0 ? 2 : 1)) {
     const char *cut = end;
-    int depth = 0, best = 1000;
+    int depth = open, best = 1000;
     for (int n = 0; end - code > WIDTH - margin && code[n] && (n <= WIDTH - margin || cut == end); n++) {
       depth += (code[n] == '(' || code[n] == '[') - (code[n] == ')' || code[n] == ']');
       if (code[n] == ' ' && n > WIDTH / 5 && cost_of_break(code + n + 1, depth) <= best) {
         best = cost_of_break(code + n + 1, depth);
         cut = code + n;
+        open = depth;
       }
     }
     text_printf(out, "%*s%.*s\n", margin, "", (int)(cut - code), code);
@@ -56,20 +58,23 @@ void add_code(struct text *out, int indent, const char *code) {
   }
 }
 
-void add_comment(struct text *out, int indent, const char *comment) {
+void add_comment(struct text *out, int indent, const char *comment) { add_hanging_comment(out, indent, "", comment); }
+
+void add_hanging_comment(struct text *out, int indent, const char *heading, const char *comment) {
   // A backslash, or the trigraph for one, would join the next line to the comment.
   char *safe = arena_string(out->arena, comment, strlen(comment));
   for (char *c = safe; *c; c++)
     if ((unsigned char)*c < ' ' || *c == '\\' || *c == '?')
       *c = '_';
-  const size_t room = (size_t)(WIDTH - indent) - strlen("// ");
+  const size_t room = (size_t)(WIDTH - indent) - strlen("// ") - strlen(heading);
   for (const char *rest = safe; *rest;) {
     size_t length = strnlen(rest, room + 1);
     if (length > room)
       for (length = room; length > 0 && rest[length] != ' ';)
         length--;
     length = length ? length : strcspn(rest, " ");
-    text_printf(out, "%*s// %.*s\n", indent, "", (int)length, rest);
+    text_printf(out, "%*s// %*s%.*s\n", indent, "", (int)strlen(heading), rest == safe ? heading : "", (int)length,
+                rest);
     rest += length + (rest[length] == ' ');
   }
 }

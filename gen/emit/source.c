@@ -3,49 +3,10 @@
 #include "emit/emit.h"
 #include "plan/identifiers.h"
 
-static const char *plural(int count) { return count == 1 ? "" : "s"; }
-
-static const char *describe_kernel(struct arena *arena, const struct compiled *kernel) {
-  struct text read = {.arena = arena}, written = {.arena = arena}, out = {.arena = arena};
-  for (int n = 0; n < kernel->interface.arguments.count; n++) {
-    const struct argument *argument = &kernel->interface.arguments.items[n];
-    if (is_read(argument))
-      text_add_item(&read, ", ", argument->name);
-    if (is_written(argument))
-      text_add_item(&written, ", ", argument->name);
-  }
-  const struct demands *demands = &kernel->program.demands;
-  const int buffers = demands->buffers;
-  add_comment(&out, 0,
-              arena_printf(arena, "%s: computes %s%s%s, in %d flop%s a point.", kernel->name, written.bytes,
-                           read.length ? " from " : "", text_string(&read), demands->flops, plural(demands->flops)));
-  if (kernel->plan.schedule == SCHEDULE_INLINE)
-    add_comment(&out, 0, "Inline schedule: each point computes all that it needs from the inputs.");
-  else if (kernel->plan.schedule == SCHEDULE_BOX)
-    add_comment(
-        &out, 0,
-        arena_printf(arena, "Box schedule, with %d points to a thread: %s.", kernel->plan.slots, kernel->plan.reason));
-  else if (kernel->plan.schedule == SCHEDULE_SHEET)
-    add_comment(&out, 0,
-                arena_printf(arena, "Sheet schedule, with %d buffer%s and windows: %s.", buffers, plural(buffers),
-                             kernel->plan.reason));
-  else if (kernel->plan.owns_columns)
-    add_comment(
-        &out, 0,
-        arena_printf(arena, "Column schedule, with %d buffer%s: %s.", buffers, plural(buffers), kernel->plan.reason));
-  else if (kernel->options.for_cpu)
-    add_comment(&out, 0,
-                arena_printf(arena, "Lines along %c, with %d buffer%s.", axis_letter(line_axis(kernel)), buffers,
-                             plural(buffers)));
-  else if (kernel->plan.marches)
-    add_comment(&out, 0, arena_printf(arena, "March schedule: %d window%s of registers.", buffers, plural(buffers)));
-  else if (demands->storages == 0)
-    add_comment(&out, 0, "Tile schedule, with no buffers.");
-  else
-    add_comment(&out, 0,
-                arena_printf(arena, "Tile schedule: %d buffer%s, in %d array%s of shared memory.", buffers,
-                             plural(buffers), demands->storages, plural(demands->storages)));
-  return text_string(&out);
+static const char *range_of(struct arena *arena, const struct compiled *kernel) {
+  return is_traced(&kernel->options) && !kernel->options.for_cpu
+             ? arena_printf(arena, "  TD_NVTX_RANGE(\"%s\");\n", kernel->name)
+             : "";
 }
 
 static void add_launch(struct text *out, const struct compiled *kernel) {
@@ -60,9 +21,13 @@ static void add_launch(struct text *out, const struct compiled *kernel) {
                 (struct blank[]){
                     {"name", kernel->name},
                     {"function", function_identifier(arena, kernel->name)},
-                    {"linkage", kernel->whole_name ? "static " : ""},
+                    {"linkage", kernel->public_name ? "static " : ""},
+                    {"range", range_of(arena, kernel)},
+                    {"unfused", kernel->options.arithmetic.reproducible
+                                    ? arena_printf(arena, "  TD_UNFUSED(%s);\n", real_type(kernel))
+                                    : ""},
                     {"args", arguments_type(arena, kernel)},
-                    {"description", describe_kernel(arena, kernel)},
+                    {"description", emit_preamble(arena, kernel)},
                     {"domain", columns  ? "td::column_domain"
                                : is_box ? "td::box_domain"
                                         : arena_printf(arena, "%s_tile::domain", kernel->name)},
@@ -85,20 +50,16 @@ static void add_launch(struct text *out, const struct compiled *kernel) {
 
 static void add_parts(struct text *out, const struct compiled *kernel) {
   struct arena *arena = out->arena;
-  struct text description = {.arena = arena}, temporaries = {.arena = arena}, parts = {.arena = arena},
-              infos = {.arena = arena};
+  struct text temporaries = {.arena = arena}, parts = {.arena = arena}, infos = {.arena = arena};
   for (int n = 0; n < kernel->parts.count; n++)
     text_printf(&infos, "extern const td_kernel %s_info;\n", kernel->parts.items[n].name);
-  add_comment(
-      &description, 0,
-      arena_printf(arena, "%s: %d launches, because %s.", kernel->name, kernel->parts.count, kernel->split_reason));
   for (int n = 0; n < kernel->temporaries.count; n++)
     text_printf(&temporaries, "  td_field %s; // \"%s\" temporary\n",
                 member_identifier(arena, kernel->temporaries.items[n].name), kernel->temporaries.items[n].location.on);
   fill_template(
       out, "fields.in",
       (struct blank[]){{"name", kernel->name},
-                       {"description", description.bytes},
+                       {"description", emit_preamble(arena, kernel)},
                        {"declarations", infos.bytes},
                        {"members", arena_printf(arena, "%s%s", list_members(arena, kernel), text_string(&temporaries))},
                        {0}});
@@ -109,10 +70,73 @@ static void add_parts(struct text *out, const struct compiled *kernel) {
   fill_template(out, "parts.in",
                 (struct blank[]){{"name", kernel->name},
                                  {"function", function_identifier(arena, kernel->name)},
+                                 {"linkage", kernel->public_name ? "static " : ""},
+                                 {"range", range_of(arena, kernel)},
                                  {"parts", parts.bytes},
                                  {"count", arena_printf(arena, "%d", kernel->parts.count)},
                                  {"info", emit_info(arena, kernel)},
                                  {0}});
+}
+
+static void add_kernel(struct text *out, const struct compiled *kernel);
+
+static void add_checked(struct text *out, const struct compiled *kernel) {
+  struct arena *arena = out->arena;
+  struct text description = {.arena = arena}, causes = {.arena = arena}, call = {.arena = arena};
+  const struct compiled *const stages[] = {kernel->runner, kernel->checker};
+  for (int n = 0; n < COUNT_OF(stages); n++) {
+    fill_template(out, "args.in",
+                  (struct blank[]){{"name", stages[n]->name}, {"members", list_members(arena, stages[n])}, {0}});
+    add_kernel(out, stages[n]);
+  }
+  add_comment(&description, 0,
+              arena_printf(arena, "%s runs %s, which may blame one of these. If it finds no fault, %s does the work.",
+                           kernel->name, kernel->checker->name, kernel->runner->name));
+  for (const td_cause *cause = kernel->causes.items; cause < kernel->causes.items + kernel->causes.count; cause++)
+    text_printf(&causes, "    {%s, %d, \"%s\", %s},\n", c_string(arena, cause->file), cause->line, cause->location,
+                c_string(arena, cause->what));
+  const char *checked = arena_printf(arena, "td_call_checked(&%s_info, &%s_info, %s_causes, grid, args, stream)",
+                                     kernel->checker->name, kernel->runner->name, kernel->name);
+  text_add(&call, range_of(arena, kernel));
+  add_code(&call, INDENT,
+           kernel->options.for_cpu
+               ? arena_printf(arena, "return %s;", checked)
+               : arena_printf(arena, "return td::report_strays(%s_info, %s);", kernel->name, checked));
+  fill_template(out, "checked.in",
+                (struct blank[]){{"name", kernel->name},
+                                 {"function", function_identifier(arena, kernel->name)},
+                                 {"description", description.bytes},
+                                 {"causes", causes.bytes},
+                                 {"call", call.bytes},
+                                 {"info", emit_info(arena, kernel)},
+                                 {0}});
+}
+
+static void add_kernel(struct text *out, const struct compiled *kernel) {
+  (kernel->checker ? add_checked : kernel->parts.count ? add_parts : add_launch)(out, kernel);
+}
+
+const char *emit_kernel(struct arena *arena, const struct compiled *kernel) {
+  struct text out = {.arena = arena};
+  add_kernel(&out, kernel);
+  return text_string(&out);
+}
+
+// The headers that only some options need.
+static const char *list_includes(struct arena *arena, const struct compilation *compilation) {
+  struct options any = {0};
+  for (int n = 0; n < compilation->kernels.count; n++) {
+    const struct options *options = &compilation->kernels.items[n].options;
+    any.debug |= options->debug && !options->for_cpu;
+    any.profile |= is_traced(options) && !options->for_cpu;
+    any.arithmetic.reproducible |= options->arithmetic.reproducible;
+    any.for_cpu = options->for_cpu;
+  }
+  return arena_printf(arena, "%s%s%s", any.debug ? "#include <tendril/debug.cuh>\n" : "",
+                      any.profile ? "#include <tendril/nvtx.cuh>\n" : "",
+                      !any.arithmetic.reproducible ? ""
+                      : any.for_cpu                ? "#include <tendril/reproducible.h>\n"
+                                                   : "#include <tendril/reproducible.cuh>\n");
 }
 
 static void undefine(struct text *out, struct map *done, const char *identifier) {
@@ -131,6 +155,8 @@ static void undefine_names(struct text *out, struct map *done, const struct comp
     undefine(out, done, kernel->program.values.items[n]->name);
   for (int n = 0; n < kernel->parts.count; n++)
     undefine_names(out, done, &kernel->parts.items[n]);
+  if (kernel->checker)
+    undefine_names(out, done, kernel->checker);
 }
 
 static const char *list_undefines(struct arena *arena, const struct compilation *compilation) {
@@ -157,10 +183,12 @@ const char *emit_source(struct arena *arena, const struct compilation *compilati
   struct text out = {.arena = arena};
   fill_template(&out, arena_printf(arena, "file%s.in", source_extension(compilation)),
                 (struct blank[]){{"banner", banner(arena, compilation)},
+                                 {"includes", list_includes(arena, compilation)},
                                  {"undefines", list_undefines(arena, compilation)},
                                  {"header", include_header(arena, compilation)},
                                  {0}});
   for (int n = 0; n < compilation->kernels.count; n++)
-    (compilation->kernels.items[n].parts.count ? add_parts : add_launch)(&out, &compilation->kernels.items[n]);
-  return text_string(&out);
+    add_kernel(&out, &compilation->kernels.items[n]);
+  return number_lines(arena, text_string(&out),
+                      arena_printf(arena, "%s%s", compilation->stem, source_extension(compilation)));
 }

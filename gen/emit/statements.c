@@ -3,14 +3,15 @@
 
 enum { MOST_NAMED = 6 };
 
-// "a, b and c": what the statements of one kind fetch, put or store. NULL if there are none.
+// "a, b and c": what the statements of one kind fetch, put, store, or compute for later steps. NULL if there are none.
 static const char *list_names(struct arena *arena, struct values statements, enum value_kind kind) {
   struct strings names = {0};
   for (int n = 0; n < statements.count; n++) {
     const struct value *value = statements.items[n];
-    if (value->kind == kind)
+    if (value->kind == kind && (kind != VALUE_OPERATION || is_carried(value)))
       PUSH(arena, &names,
-           kind != VALUE_PUT                ? value->field
+           kind == VALUE_OPERATION          ? value->name
+           : kind != VALUE_PUT              ? value->field
            : resolved(value->args[0])->name ? resolved(value->args[0])->name
                                             : value->name);
   }
@@ -49,8 +50,11 @@ struct values block_statements(struct arena *arena, const struct block *block) {
 }
 
 const char *describe_step(struct arena *arena, const struct compiled *kernel, struct values statements) {
-  const char *readers = kernel->plan.schedule == SCHEDULE_SHEET ? "the slots beside and above"
-                        : kernel->plan.marches                  ? "the slots above"
+  bool is_across = false;
+  for (int n = 0; n < statements.count; n++)
+    is_across |= statements.items[n]->in_sheet;
+  const char *readers = is_across              ? "the neighbouring columns"
+                        : kernel->plan.marches ? "the slots above"
                         : kernel->plan.owns_columns
                             ? (kernel->options.for_cpu ? "later steps" : "the rest of the block")
                             : "the neighbouring slots";
@@ -69,7 +73,10 @@ const char *describe_step(struct arena *arena, const struct compiled *kernel, st
     return arena_printf(arena, "Store %s, and share %s with %s.", stored, shared, readers);
   if (shared)
     return arena_printf(arena, "Share %s with %s.", shared, readers);
-  return stored ? arena_printf(arena, "Store %s.", stored) : "Keep what later steps need.";
+  if (stored)
+    return arena_printf(arena, "Store %s.", stored);
+  const char *kept = list_names(arena, statements, VALUE_OPERATION);
+  return kept ? arena_printf(arena, "Compute %s.", kept) : "Keep what later steps need.";
 }
 
 const char *describe_whole(const struct value *value) {
@@ -138,6 +145,7 @@ static void print_point_loop(struct printer *printer, const struct value *loop, 
 }
 
 void print_binding(struct printer *printer, const struct value *value, struct text *out, int indent) {
+  const size_t start = out->length;
   if (value->kind == VALUE_BLOCK) {
     print_point_loop(printer, value, out, indent);
   } else if (value->kind == VALUE_PUT) {
@@ -150,6 +158,7 @@ void print_binding(struct printer *printer, const struct value *value, struct te
     print_definition(printer, value);
     end_statement(printer, out, indent);
   }
+  mark_lines(printer->kernel, value, out, start);
 }
 
 void declare_mentioned(struct text *out, int indent, unsigned mentioned,

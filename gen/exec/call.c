@@ -131,7 +131,7 @@ bool call_kernel(struct context *context, const struct loaded *loaded, const str
                  struct array *results) {
   if (!loaded->info || (problem_is_empty(loaded->kernel, problem->cells) && !loaded->kernel->interface.totals)) {
     reference_run(loaded->kernel, problem, 0, results);
-    return true;
+    return check_status(context, reference_check(loaded->kernel, problem));
   }
   td_grid *grid;
   const td_grid_spec spec = grid_spec_of(loaded->kernel, problem, loaded->info->memory);

@@ -69,20 +69,24 @@ static bool compiler_command(struct context *context, enum device device, struct
   return true;
 }
 
+struct files module_files(struct arena *arena, struct file source, const struct file *header) {
+  struct files files = {0};
+  PUSH(arena, &files, source);
+  for (const struct file *file = embedded_files; file < embedded_files + embedded_file_count; file++)
+    if (has_word(".h .hpp .cuh", strrchr(file->path, '.')))
+      PUSH(arena, &files, (struct file){path_join(arena, "include/tendril", file->path), file->bytes, file->size});
+  if (header)
+    PUSH(arena, &files,
+         (struct file){path_join(arena, "source", path_name(header->path)), header->bytes, header->size});
+  return files;
+}
+
 void *load_module(struct context *context, enum device device, const char *text, const struct file *header) {
-  struct arena *arena = &context->arena;
   struct strings command;
   if (!compiler_command(context, device, &command))
     return NULL;
-  struct file *files = NEW(arena, struct file, embedded_file_count + 2);
-  int count = 0;
-  files[count++] = text_file(recipes[device].source, text);
-  for (const struct file *file = embedded_files; file < embedded_files + embedded_file_count; file++)
-    if (has_word(".h .hpp .cuh", strrchr(file->path, '.')))
-      files[count++] = (struct file){path_join(arena, "include/tendril", file->path), file->bytes, file->size};
-  if (header)
-    files[count++] = (struct file){path_join(arena, "source", path_name(header->path)), header->bytes, header->size};
-  return build_and_load(context, command, files, count);
+  const struct files files = module_files(&context->arena, text_file(recipes[device].source, text), header);
+  return build_and_load(context, command, files.items, files.count);
 }
 
 static bool read_generated(struct context *context, const char *folder, const char *stem, const char *extension,

@@ -15,6 +15,9 @@ bool cuda_is_usable(struct arena *arena, const char **reason);
 // Turns DEVICE_AUTO into the GPU if that is usable. Otherwise it takes the CPU, and sets `note` to a line that says so.
 bool choose_device(struct context *context, enum device *device, bool needs_cuda_text, const char **note);
 
+// All that a compiler needs: the source, the runtime's headers under include/, and the header, if any, under source/.
+struct files module_files(struct arena *arena, struct file source, const struct file *header);
+
 // Compiles CUDA or C text, with a header beside it if one is given, into a shared object, and loads it. Objects are
 // cached by the hash of everything that goes into them. They stay loaded: the CUDA runtime inside cannot be unloaded
 // safely.

@@ -111,8 +111,10 @@ static struct sample pointwise(struct interpreter *run, const struct node *node,
     if (run->jitter && (node->op == OP_ADD || node->op == OP_SUB) && node->args[n]->arg_count > 0)
       args[n].value = jittered(run, node->args[n], args[n].value);
   }
-  result.value =
-      op_evaluate(node->op, run->kernel->options.arithmetic.single, args[0].value, args[1].value, args[2].value);
+  const struct arithmetic arithmetic = run->kernel->options.arithmetic;
+  result.value = arithmetic.reproducible && op_portability(node->op) == PORTABLE_BY_FUNCTION
+                     ? op_evaluate_portably(node->op, arithmetic.single, args[0].value, args[1].value)
+                     : op_evaluate(node->op, arithmetic.single, args[0].value, args[1].value, args[2].value);
   if (run->jitter && op_table[node->op].flops && node->op != OP_MIN && node->op != OP_MAX)
     result.value = jittered(run, node, result.value);
   return result;
@@ -246,7 +248,8 @@ static void write_result(const struct interpreter *run, const struct output *out
       continue;
     assert(!value.undefined || output->interior); // check_walls promised it
     if (!value.undefined)
-      *(output->total ? &terms[count++] : &result->values[place_in(run, output->node, result, point)]) = value.value;
+      *(output->total ? &terms[count++] : &result->values[place_in(run, output->node, result, point)]) =
+          isnan(value.value) ? NAN : value.value;
   }
   if (output->total)
     result->values[0] = rounded(arithmetic, total_of(terms, count, output->total, arithmetic.single));

@@ -16,4 +16,7 @@
 bool reference_run(const struct compiled *kernel, const struct problem *problem, uint64_t jitter,
                    struct array *results);
 
+// What the checks of the debug option find, as a call would report it. TD_OK without that option.
+td_status reference_check(const struct compiled *kernel, const struct problem *problem);
+
 #endif

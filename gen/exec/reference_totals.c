@@ -43,7 +43,7 @@ static double exact_sum(const double *terms, long long count, bool single) {
     special += isfinite(number) ? 0 : number;
   }
   if (special != 0)
-    return special;
+    return isnan(special) ? NAN : special;
   memcpy(copy, bits, sizeof bits);
   if (carry(copy, 1))
     return round_bits(copy, single);
@@ -56,6 +56,7 @@ double total_of(const double *terms, long long count, enum total total, bool sin
     return exact_sum(terms, count, single);
   double extreme = total == TOTAL_MIN ? INFINITY : -INFINITY;
   for (long long at = 0; at < count; at++)
-    extreme = op_evaluate(total == TOTAL_MIN ? OP_MIN : OP_MAX, single, extreme, terms[at], 0);
+    if (terms[at] != extreme || !signbit(terms[at]) == (total == TOTAL_MAX)) // -0 is below 0
+      extreme = op_evaluate(total == TOTAL_MIN ? OP_MIN : OP_MAX, single, extreme, terms[at], 0);
   return extreme;
 }

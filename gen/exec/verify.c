@@ -81,7 +81,10 @@ static bool compare(struct context *context, struct trial *trial, int argument, 
   for (long long at = 0; at < array_size(expected); at++, array_advance(expected, point)) {
     const double error = distance(found->values[at], expected->values[at]);
     const long long *cells = trial->problem.cells;
-    if (error <= tolerance * scale)
+    const bool has_other_bits = trial->kernel->options.arithmetic.reproducible &&
+                                memcmp(&found->values[at], &expected->values[at], sizeof(double)) !=
+                                    0; // NOLINT(bugprone-suspicious-memory-comparison)
+    if (error <= tolerance * scale && !has_other_bits)
       verification->worst_error = fmax(verification->worst_error, error > 0 ? error / scale : 0);
     else if (!trial->exact && error <= SPREAD_ALLOWED * rounding_spread(trial, argument, at))
       verification->unstable_points++;
@@ -123,6 +126,19 @@ static bool find_expected(struct trial *trial) {
   return false;
 }
 
+// With the debug option, the device must refuse fields that the reference does, and if it is exact, in the same words.
+static bool refuses_too(struct context *context, const struct loaded *loaded, struct trial *trial) {
+  const char *expected = arena_printf(trial->arena, "%s", td_last_error());
+  struct context quiet;
+  context_init(&quiet);
+  const bool ran =
+      call_kernel(&quiet, loaded, &trial->problem, 0, initial_results(trial->arena, trial->kernel, &trial->problem));
+  context_release(&quiet);
+  return !trial->exact || (!ran && equal(td_last_error(), expected)) ||
+         report_failure(context, "%s: the reference says \"%s\", but the device \"%s\"", trial->kernel->name, expected,
+                        ran ? "nothing" : td_last_error());
+}
+
 // Two launches on the same data, one dense and one padded, so that the emulator tries both orders of its threads.
 static bool verify_case(struct context *context, const struct loaded *loaded, const long long cells[AXIS_COUNT],
                         enum fields fields, bool *was_finite, struct verification *verification) {
@@ -131,13 +147,16 @@ static bool verify_case(struct context *context, const struct loaded *loaded, co
   struct trial trial = {.arena = &scratch,
                         .kernel = kernel,
                         .problem = random_problem(&scratch, kernel, cells, fields, &verification->seed),
-                        .exact = (loaded->device == DEVICE_EMULATE && !reassociates(kernel)) ||
+                        .exact = kernel->options.arithmetic.reproducible ||
+                                 (loaded->device == DEVICE_EMULATE && !reassociates(kernel)) ||
                                  loaded->device == DEVICE_REFERENCE,
                         .was_finite = was_finite};
   const bool is_feasible = find_expected(&trial);
   verification->skipped += !is_feasible;
-  bool same = true;
-  for (int padding = 0; is_feasible && padding <= PADDING && same; padding += PADDING) {
+  const bool is_refused = is_feasible && reference_check(kernel, &trial.problem) != TD_OK;
+  verification->refused += is_refused;
+  bool same = !is_refused || refuses_too(context, loaded, &trial);
+  for (int padding = 0; is_feasible && !is_refused && padding <= PADDING && same; padding += PADDING) {
     struct array *found = initial_results(&scratch, kernel, &trial.problem);
     same = call_kernel(context, loaded, &trial.problem, padding, found);
     for (int n = 0; n < kernel->interface.arguments.count && same; n++)

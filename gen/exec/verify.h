@@ -12,6 +12,7 @@ struct verification {
   int sizes;
   double worst_error;        // as a fraction of an output's largest value
   int skipped;               // cases whose random fields asked a loop for too many turns
+  int refused;               // cases in which the checks of the debug option found a fault
   long long unstable_points; // beyond the tolerance, but where rounding alone moves the reference as far
 };
 

@@ -128,8 +128,8 @@ static bool has_no_walls(const struct extraction *extraction, const struct node 
 
 // The one operand that the node comes to in this kernel, or NULL.
 static const struct node *sole_operand(const struct extraction *extraction, const struct node *node) {
-  if (node->op == OP_BY_PRECISION)
-    return node->args[!extraction->graph.is_single];
+  if (node->op == OP_BY_OPTION)
+    return node->args[!(node->by_reproducible ? extraction->graph.is_reproducible : extraction->graph.is_single)];
   return has_no_walls(extraction, node) ? node->args[0] : NULL;
 }
 

@@ -53,6 +53,13 @@ struct label {
 
 static inline bool label_beats(struct label a, struct label b) { return a.text && (!b.text || a.rank < b.rank); }
 
+// How the author wrote a number.
+struct spelling {
+  const char *name;   // of the local that holds it, or NULL
+  const char *digits; // such as "8.0@ / 315.0@", with an @ for the suffix of each number; or NULL
+  float single;       // what those come to in f32
+};
+
 enum { MAX_SCOPE_DEPTH = 8, MAX_STATES = 256, MAX_TURNS = 100000 };
 
 // The step of a scan, or the body of a loop. A node that depends on its states belongs to it, and any other is hoisted.
@@ -72,17 +79,19 @@ struct node {
   int arg_count;
   struct node **args;
 
-  double constant;           // OP_CONSTANT
-  const struct input *input; // OP_INPUT
-  enum axis axis;            // OP_INDEX, OP_SHIFT, OP_PIECEWISE
-  int half_cells;            // OP_SHIFT: how far toward the high side its operand is read
-  int low_pieces;            // OP_PIECEWISE: how many operands after the first are for the low wall
-  uint64_t idle_pieces[2];   // OP_PIECEWISE: by side, a bit for each piece whose point no output needs
+  double constant;                 // OP_CONSTANT
+  const struct spelling *spelling; // OP_CONSTANT; may be NULL
+  const struct input *input;       // OP_INPUT
+  enum axis axis;                  // OP_INDEX, OP_SHIFT, OP_PIECEWISE
+  int half_cells;                  // OP_SHIFT: how far toward the high side its operand is read
+  int low_pieces;                  // OP_PIECEWISE: how many operands after the first are for the low wall
+  uint64_t idle_pieces[2];         // OP_PIECEWISE: by side, a bit for each piece whose point no output needs
 
   enum side side;          // OP_END: which end; OP_SCAN: where it starts
   enum op fold;            // OP_REDUCE: OP_ADD, OP_MIN or OP_MAX
   const struct scope *own; // OP_STATE, OP_SCAN, OP_LOOP
   int member;              // OP_STATE, OP_RESULT: which of the states
+  bool by_reproducible;    // OP_BY_OPTION
 
   // From graph_add. The masks have a bit for each depth of scope.
   const struct scope *scope; // the innermost that it belongs to, or NULL
@@ -92,6 +101,7 @@ struct node {
 
   const struct site *site;
   struct label label;
+  int birth; // less for one that the script made earlier
 };
 
 // Whether it depends on a state of a scan, and so exists at one level at a time.
@@ -137,7 +147,7 @@ struct graph {
   struct output *outputs;
   int output_count;
   bool periodic[AXIS_COUNT], has_halo[AXIS_COUNT];
-  bool is_single; // in precision
+  bool is_single, is_reproducible;
 };
 
 static inline bool has_walls(const struct graph *graph, enum axis axis) {
@@ -154,7 +164,7 @@ static inline struct graph graph_like(const struct graph *other) {
 // Appends a copy of the node and of its list of operands.
 struct node *graph_add(struct arena *arena, struct graph *graph, const struct node *node);
 
-// Copies what the outputs depend on, in an order that depends only on the expressions. A choice by precision is made.
+// Copies what the outputs depend on, in an order that depends only on the expressions. Choices by option are made.
 // On an axis without walls a piecewise becomes its first operand, a condition draws a warning, and a recurrence is
 // reported as an error.
 struct graph graph_extract(struct context *context, const struct output *outputs, int output_count,

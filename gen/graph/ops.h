@@ -24,6 +24,8 @@ enum precedence {
   X(SUB, "-", "rr:r", "-", SUM, 1, a - b)                                                                              \
   X(MUL, "*", "rr:r", "*", PRODUCT, 1, (a) * (b))                                                                      \
   X(DIV, "/", "rr:r", "/", PRODUCT, 1, a / b)                                                                          \
+  X(SCALE, "/", "rr:r", "/", PRODUCT, 1, a / b) /* by a power of two, so it costs a product */                         \
+  X(ONE_NAN, "one NaN", "r:r", "td_one_nan", CALL, 0, isnan(a) ? NAN : a)                                              \
   X(POW, "^", "rr:r", "pow", CALL, 1, pow(a, b))                                                                       \
   X(MOD, "%", "rr:r", "td_mod", CALL, 1, fmod(a, b) != 0 && (fmod(a, b) < 0) != (b < 0) ? fmod(a, b) + b : fmod(a, b)) \
   X(NEG, "-", "r:r", "-", PREFIX, 0, -a)                                                                               \
@@ -66,21 +68,21 @@ enum op {
 #define X(enumerator, ...) OP_##enumerator,
   POINTWISE_OPS(X)
 #undef X
-      OP_INPUT,    // a field, a scalar, or a part of the grid's geometry
-  OP_CONSTANT,     // a number, or a test between numbers
-  OP_INDEX,        // the number of the point along an axis, from 0
-  OP_BROADCAST,    // its operand, repeated along more axes
-  OP_SHIFT,        // its operand, some half cells along an axis
-  OP_PIECEWISE,    // its first operand, with the others at the points nearest the walls of an axis
-  OP_BY_PRECISION, // its first operand in f32, and its second in f64; only a script has these
-  OP_END,          // the first or last level of its operand
-  OP_REDUCE,       // the sum, least or greatest of each column
-  OP_PREFIX,       // at each face, the sum of the centers below
-  OP_SOLVE,        // the solution of a diagonally dominant system; the operands are a, b, c and d
-  OP_STATE,        // a value that a scan or a loop carries; its operand is what it starts as
-  OP_SCAN,         // no value itself; the operands are its states, and then what each becomes
-  OP_LOOP,         // likewise, and last the count
-  OP_RESULT,       // what one state of its operand, a scan or a loop, comes to
+      OP_INPUT, // a field, a scalar, or a part of the grid's geometry
+  OP_CONSTANT,  // a number, or a test between numbers
+  OP_INDEX,     // the number of the point along an axis, from 0
+  OP_BROADCAST, // its operand, repeated along more axes
+  OP_SHIFT,     // its operand, some half cells along an axis
+  OP_PIECEWISE, // its first operand, with the others at the points nearest the walls of an axis
+  OP_BY_OPTION, // its first operand in f32, or if reproducible, and else its second; only a script has these
+  OP_END,       // the first or last level of its operand
+  OP_REDUCE,    // the sum, least or greatest of each column
+  OP_PREFIX,    // at each face, the sum of the centers below
+  OP_SOLVE,     // the solution of a diagonally dominant system; the operands are a, b, c and d
+  OP_STATE,     // a value that a scan or a loop carries; its operand is what it starts as
+  OP_SCAN,      // no value itself; the operands are its states, and then what each becomes
+  OP_LOOP,      // likewise, and last the count
+  OP_RESULT,    // what one state of its operand, a scan or a loop, comes to
 };
 
 enum { POINTWISE_OP_COUNT = OP_INPUT };
@@ -100,6 +102,11 @@ bool op_gives_test(enum op op);
 
 // Roughly how many instructions it takes.
 int op_cost(enum op op);
+
+// How a reproducible kernel computes it: as any other does, by a function of tendril/portable.h, or not at all.
+enum portability { PORTABLE_AS_IT_IS, PORTABLE_BY_FUNCTION, NOT_PORTABLE };
+enum portability op_portability(enum op op);
+double op_evaluate_portably(enum op op, bool single, double first, double second);
 
 // A pointwise operation in single or double precision. A test is 1 or 0.
 double op_evaluate(enum op op, bool single, double first, double second, double third);

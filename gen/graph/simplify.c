@@ -21,7 +21,7 @@ static struct node *intern(struct builder *builder, const struct node *node) {
   key[0] = (uint64_t)node->op << 1 | node->is_test;
   memcpy(&key[1], node->location.on, sizeof node->location.on);
   memcpy(&key[2], &node->constant, sizeof node->constant);
-  key[3] = (uintptr_t)node->input;
+  key[3] = node->spelling ? (uintptr_t)node->spelling->name : (uintptr_t)node->input;
   key[4] = (uint64_t)node->fold << 8 | (uint64_t)node->side << 4 | node->axis;
   key[5] = (uint64_t)node->half_cells;
   key[6] = (uint64_t)node->low_pieces;
@@ -33,12 +33,17 @@ static struct node *intern(struct builder *builder, const struct node *node) {
   void **known = map_at(&builder->nodes, key, (size_t)(FIXED + node->arg_count) * sizeof *key);
   if (!*known)
     *known = graph_add(builder->arena, &builder->graph, node);
-  return *known;
+  struct node *same = *known;
+  if (node->birth < same->birth && node->site) {
+    same->birth = node->birth;
+    same->site = node->site;
+  }
+  return same;
 }
 
-static struct node *constant(struct builder *builder, double value, bool is_test) {
-  value = rounded(builder->arithmetic, value);
-  return intern(builder, &(struct node){.op = OP_CONSTANT, .location = NOWHERE, .constant = value, .is_test = is_test});
+static struct node *constant(struct builder *builder, struct node node) {
+  node.constant = rounded(builder->arithmetic, node.constant);
+  return intern(builder, &node);
 }
 
 // The value, at the location of the node that it replaces.
@@ -52,7 +57,8 @@ static struct node *in_place_of(struct builder *builder, const struct node *node
                                         .is_test = value->is_test,
                                         .arg_count = 1,
                                         .args = &value,
-                                        .site = node->site});
+                                        .site = node->site,
+                                        .birth = node->birth});
 }
 
 static bool is_constant(const struct node *node, double value) {
@@ -60,9 +66,24 @@ static bool is_constant(const struct node *node, double value) {
 }
 
 // Dividing by a power of two rounds just as multiplying by its reciprocal does.
-static bool has_exact_reciprocal(const struct node *node) {
+static bool has_exact_reciprocal(const struct builder *builder, const struct node *node) {
   int exponent;
-  return node->op == OP_CONSTANT && fabs(frexp(node->constant, &exponent)) == 0.5 && exponent > -120 && exponent < 120;
+  return node->op == OP_CONSTANT && fabs(frexp(node->constant, &exponent)) == 0.5 &&
+         isfinite(rounded(builder->arithmetic, 1 / node->constant));
+}
+
+// A compiler would make that a product, and might fuse it; a reproducible kernel has to be the one that does.
+static void choose_division(struct builder *builder, struct node *node) {
+  const struct arithmetic arithmetic = builder->arithmetic;
+  if (!has_exact_reciprocal(builder, node->args[1])) {
+    node->op = arithmetic.reproducible ? OP_DIV : arithmetic.fast_division ? OP_FAST_DIV : node->op;
+  } else if (arithmetic.reproducible) {
+    node->op = OP_MUL;
+    node->args[1] = constant(
+        builder, (struct node){.op = OP_CONSTANT, .location = NOWHERE, .constant = 1 / node->args[1]->constant});
+  } else {
+    node->op = OP_SCALE;
+  }
 }
 
 // An operand that is the operation's result, or NULL.
@@ -75,7 +96,8 @@ static struct node *identity(const struct node *node) {
     return is_constant(args[1], neutral) ? args[0] : is_constant(args[0], neutral) ? args[1] : NULL;
   }
   case OP_SUB:
-    return is_constant(args[1], 0) ? args[0] : NULL;
+  case OP_SCALE:
+    return is_constant(args[1], node->op == OP_SCALE) ? args[0] : NULL;
   case OP_NEG:
   case OP_NOT:
     return args[0]->op == node->op ? args[0]->args[0] : NULL;
@@ -120,17 +142,13 @@ static struct node *simplify_piecewise(struct builder *builder, struct node *nod
 // The node is a scratch copy whose operands are already in the new graph.
 static struct node *simplify_node(struct builder *builder, struct node *node, const bool *needed) {
   if (node->op == OP_CONSTANT)
-    return constant(builder, node->constant, node->is_test);
+    return constant(builder, *node);
   if (node->op == OP_SHIFT)
     return simplify_shift(builder, node);
   if (node->op == OP_PIECEWISE)
     return simplify_piecewise(builder, node, needed);
-  if (node->op == OP_DIV && has_exact_reciprocal(node->args[1])) {
-    node->op = OP_MUL;
-    node->args[1] = constant(builder, 1 / node->args[1]->constant, false);
-  }
-  if (node->op == OP_DIV && builder->arithmetic.fast_division)
-    node->op = OP_FAST_DIV;
+  if (node->op == OP_DIV || node->op == OP_FAST_DIV)
+    choose_division(builder, node);
   struct node *same = identity(node);
   return same ? in_place_of(builder, node, same) : intern(builder, node);
 }
@@ -151,8 +169,16 @@ static struct graph rebuild(struct context *context, const struct graph *graph, 
       rebuilt[id]->label = node.label;
   }
   struct output *outputs = arena_copy(&scratch, graph->outputs, (size_t)graph->output_count * sizeof *outputs);
-  for (int n = 0; n < graph->output_count; n++)
-    outputs[n].node = rebuilt[outputs[n].node->id];
+  for (struct output *output = outputs; output < outputs + graph->output_count; output++) {
+    struct node *result = output->node = rebuilt[output->node->id];
+    if (needed && arithmetic.reproducible && !output->total)
+      output->node = intern(&builder, &(struct node){.op = OP_ONE_NAN,
+                                                     .location = result->location,
+                                                     .arg_count = 1,
+                                                     .args = &result,
+                                                     .site = output->site,
+                                                     .birth = result->birth});
+  }
   const struct graph result = graph_extract(context, outputs, graph->output_count, graph);
   arena_release(&scratch);
   return result;

@@ -10,6 +10,7 @@
 struct arithmetic {
   bool single;        // f32, not f64
   bool fast_division; // every / is fast_div
+  bool reproducible;
 };
 
 static inline double rounded(struct arithmetic arithmetic, double number) {

@@ -89,16 +89,16 @@ return function(z)
     call:column(4, d)
     local subdiagonal, diagonal = z.piecewise(core.broadcast(a, at), { bottom = { 0 } }), b
     local superdiagonal = z.piecewise(core.broadcast(c, at), { top = { 0 } })
-    if is_dominant(promises) then
-      return (core.solve(subdiagonal, diagonal, superdiagonal, d))
-    end
+    local may_reorder = is_dominant(promises)
     local factor, rest = recurrence.scan_up({ 0, 0 }, function(factor_below, rest_below)
       local inverse_pivot = 1 / (diagonal - subdiagonal * factor_below)
       return inverse_pivot * superdiagonal, inverse_pivot * (d - subdiagonal * rest_below)
     end)
-    return recurrence.scan_down(0, function(solution_above)
+    local solution = recurrence.scan_down(0, function(solution_above)
       return rest - factor * solution_above
     end)
+    return may_reorder and core.if_reproducible(solution, core.solve(subdiagonal, diagonal, superdiagonal, d))
+      or solution
   end)
 
   return operators

@@ -4,7 +4,7 @@ local checks = require "tendril.checks"
 local conditions = require "tendril.conditions"
 local derive = require "tendril.weno_coefficients"
 
-local pointwise = core.pointwise
+local pointwise, named = core.pointwise, core.named
 local abs, gt, min, where = pointwise.abs, pointwise.gt, pointwise.min, pointwise.where
 
 local EPSILON = 9.99999993922529e-9 -- 1e-8, as f32 has it
@@ -15,57 +15,73 @@ local GREATEST_SINGLE_RATIO = 1e12
 ---@type table<integer, Candidate[]>
 local derived = {}
 
--- The sum of factors[n] * terms[skipped + n].
+-- Partial sums stay in a list, since generated code would give a statement to each value of a local.
+---@param terms Value[]
+---@return Expression
+local function sum(terms)
+  local sums = { terms[1] }
+  for n = 2, #terms do
+    sums[n] = sums[n - 1] + terms[n]
+  end
+  return sums[#sums]
+end
+
+-- The sum of scale * factors[n] * terms[skipped + n].
 ---@param factors number[]
 ---@param terms Expression[]
 ---@param skipped integer
+---@param scale number
 ---@return Expression
-local function combine(factors, terms, skipped)
-  local sum
+local function combine(factors, terms, skipped, scale)
+  local sums = {}
   for n, factor in ipairs(factors) do
-    if factor ~= 0 and sum then
-      sum = factor > 0 and sum + factor * terms[skipped + n] or sum - -factor * terms[skipped + n]
-    elseif factor ~= 0 then
-      sum = factor == -1 and -terms[skipped + n] or factor * terms[skipped + n]
+    local last, term, size = #sums, terms[skipped + n], math.abs(scale * factor)
+    if factor > 0 then
+      sums[last + 1] = last > 0 and sums[last] + size * term or size * term
+    elseif factor < 0 then
+      sums[last + 1] = last > 0 and sums[last] - size * term or size == 1 and -term or -size * term
     end
   end
-  return sum
+  return sums[#sums]
+end
+
+-- "cell_m1" is the one before the upwind cell, in the direction of the flow.
+---@param stem string
+---@param cell integer
+---@return string
+local function at_cell(stem, cell)
+  return ("%s_%s%d"):format(stem, cell < 0 and "m" or cell > 0 and "p" or "", math.abs(cell))
 end
 
 -- The value at the face, of order 2K - 1.
 ---@param K integer
 ---@param upwind fun(cell: integer): Expression
+---@param prefix string of the names of its values
 ---@return Expression
-local function reconstruct(K, upwind)
+local function reconstruct(K, upwind, prefix)
   derived[K] = derived[K] or derive(K)
-  local rises, roughnesses, tau_factors = {}, {}, {}
+  local rises, roughnesses, tau_factors, weighted_rises, weights = {}, {}, {}, {}, {}
   for cell = 1 - K, K - 2 do
-    local rise = upwind(cell + 1) - upwind(cell)
-    rises[#rises + 1] = rise
+    rises[#rises + 1] = named(at_cell("rise", cell), upwind(cell + 1) - upwind(cell))
   end
   local unit = derived[K][1].squares[1].weight -- only ratios of roughness matter, and this saves products
   for r, candidate in ipairs(derived[K]) do
-    local roughness = EPSILON / unit -- which cancels in tau
-    for _, square in ipairs(candidate.squares) do
-      local bend = combine(square.form, rises, K - r)
-      roughness = roughness + square.weight / unit * bend * bend
+    local terms = { EPSILON / unit } -- which cancels in tau
+    for n, square in ipairs(candidate.squares) do
+      local bend = named(("%sbend%d%c"):format(prefix, r - 1, 96 + n), combine(square.form, rises, K - r, 1))
+      terms[n + 1] = square.weight / unit * bend * bend
     end
-    roughnesses[r], tau_factors[r] = roughness, candidate.tau
+    roughnesses[r], tau_factors[r] = named(prefix .. "beta" .. r - 1, sum(terms)), candidate.tau
   end
-  local tau = abs(combine(tau_factors, roughnesses, 0))
-  local weighted_rise, weights
+  local tau = named(prefix .. "tau", abs(combine(tau_factors, roughnesses, 0, 1)))
   for r, candidate in ipairs(derived[K]) do
-    local exact_ratio = tau / roughnesses[r]
-    local ratio = core.by_precision({ f32 = min(exact_ratio, GREATEST_SINGLE_RATIO), f64 = exact_ratio })
-    local weight, factors = 1 + ratio * ratio, {}
-    for n, factor in ipairs(candidate.rise) do
-      factors[n] = candidate.ideal * factor
-    end
-    local rise = weight * combine(factors, rises, K - r)
-    weighted_rise = weighted_rise and weighted_rise + rise or rise
-    weights = weights and weights + candidate.ideal * weight or candidate.ideal * weight
+    local ratio = named(prefix .. "ratio" .. r - 1,
+      core.by_precision({ f32 = min(tau / roughnesses[r], GREATEST_SINGLE_RATIO), f64 = tau / roughnesses[r] }))
+    local weight = named(prefix .. "weight" .. r - 1, 1 + ratio * ratio)
+    weighted_rises[r] = weight * combine(candidate.rise, rises, K - r, candidate.ideal)
+    weights[r] = candidate.ideal * weight
   end
-  return upwind(0) + weighted_rise / weights
+  return upwind(0) + named(prefix .. "rises", sum(weighted_rises)) / named(prefix .. "weights", sum(weights))
 end
 
 ---@param given? { order: integer? }
@@ -98,16 +114,15 @@ return function(axis)
     -- The cells are chosen first, so that each face needs one reconstruction.
     local is_forward = gt(w, 0)
     local function upwind(cell)
-      local upwind_value = where(is_forward, shift(q, cell - 1 / 2), shift(q, 1 / 2 - cell))
-      return upwind_value
+      return named(at_cell("cell", cell), where(is_forward, shift(q, cell - 1 / 2), shift(q, 1 / 2 - cell)))
     end
 
     -- Toward a wall the order falls, so that no cell beyond it is read. Nothing crosses the wall itself.
     local pieces = at == "f" and { 0 } or {}
     table.insert(pieces, w * ((shift(q, -1 / 2) + shift(q, 1 / 2)) / 2))
     for narrower = 2, K - 1 do
-      table.insert(pieces, w * reconstruct(narrower, upwind))
+      table.insert(pieces, w * reconstruct(narrower, upwind, ("order%d_"):format(2 * narrower - 1)))
     end
-    return axis.piecewise(w * reconstruct(K, upwind), { [axis.sides[1]] = pieces, [axis.sides[2]] = pieces })
+    return axis.piecewise(w * reconstruct(K, upwind, ""), { [axis.sides[1]] = pieces, [axis.sides[2]] = pieces })
   end)
 end

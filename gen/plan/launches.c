@@ -130,6 +130,7 @@ bool plan_launches(struct context *context, struct compiled *kernel) {
     if (!finish_launch(context, part))
       return false;
     part->whole_name = kernel->name;
+    part->public_name = kernel->public_name ? kernel->public_name : kernel->name;
     part->name = arena_printf(arena, "%s_part%d", kernel->name, n + 1);
     for (int a = 0; a < part->interface.arguments.count; a++) {
       const struct argument *argument = &part->interface.arguments.items[a];

@@ -154,8 +154,10 @@ static struct value *build(struct lowering *lowering, const struct node *node, s
     return build_get(lowering, node, offset);
   switch (node->op) {
   case OP_CONSTANT:
-    return add_value(lowering,
-                     (struct value){.kind = VALUE_CONSTANT, .constant = node->constant, .is_test = node->is_test});
+    return add_value(lowering, (struct value){.kind = VALUE_CONSTANT,
+                                              .constant = node->constant,
+                                              .spelling = node->spelling,
+                                              .is_test = node->is_test});
   case OP_INPUT:
     return build_input(lowering, node, offset, VALUE_LOAD);
   case OP_INDEX:
@@ -204,14 +206,26 @@ static void pass_label(const struct node *node, struct offset offset, struct val
   }
 }
 
+// A load or a neighbour belongs to the line that first uses it.
+static void pass_origin(const struct node *node, struct value *value) {
+  if (value->site || node->input || !node->site)
+    return;
+  value->site = node->site;
+  value->birth = node->birth;
+  for (int n = 0; n < value->arg_count; n++)
+    pass_origin(node, value->args[n]);
+}
+
 static struct value *read_output(struct lowering *lowering, const struct node *output) {
   read_node(lowering, output, (struct offset){0});
   while (lowering->pending.count && lowering->values.count <= MAX_VALUES) {
     const struct request request = lowering->pending.items[lowering->pending.count - 1];
     const struct node *node = lowering->kernel->graph.nodes.items[request.node];
     struct value **place = entry(&lowering->built, request);
-    if (!*place && (*place = build(lowering, node, request.offset)))
+    if (!*place && (*place = build(lowering, node, request.offset))) {
       pass_label(node, request.offset, *place);
+      pass_origin(node, *place);
+    }
     if (*place)
       lowering->pending.count--;
   }
@@ -232,6 +246,7 @@ static bool add_store(struct lowering *lowering, int n) {
                                      .location = output->node->location,
                                      .access = find_argument(&kernel->interface, output->name)->role,
                                      .total = output->total,
+                                     .site = output->site,
                                      .arg_count = guard ? 2 : 1,
                                      .args = (struct value *[]){result, guard}});
   return true;

@@ -1,5 +1,6 @@
 // Decides which values get a statement, and what they are called. The author's names come first. A temporary is named
-// after the nearest named value that uses it, never by a number from the graph, so an edit renames little.
+// after the nearest named value that uses it, never by a number from the graph. Of two that want one name, that which
+// the script made first gets it. So an edit renames little.
 #include "plan/identifiers.h"
 #include "plan/program.h"
 
@@ -43,7 +44,29 @@ static const char *at_offset(struct arena *arena, const char *name, struct offse
 }
 
 static void mark_statement(bool *is_statement, const struct value *value) {
-  is_statement[value->id] = !value->is_trivial;
+  is_statement[value->id] |= !value->is_trivial;
+}
+
+// A constant goes by its own name, or by none. In `sum = sum + term`, only the last value needs the name.
+static void tidy_labels(struct values values) {
+  for (int n = 0; n < values.count; n++) {
+    struct value *value = values.items[n];
+    if (value->kind == VALUE_CONSTANT) {
+      value->label = (struct label){value->spelling ? value->spelling->name : NULL, 1};
+      value->label_offset = (struct offset){0};
+    }
+    for (int a = 0; value->kind == VALUE_OPERATION && value->label.text && a < value->arg_count; a++) {
+      struct value *arg = value->args[a];
+      if (arg->kind == VALUE_OPERATION && arg->uses == 1 && arg->label.text &&
+          equal(arg->label.text, value->label.text))
+        arg->label.text = NULL;
+    }
+  }
+}
+
+// Such as -q or 2 * q, which are plainer written twice than named.
+static bool is_brief(const struct value *value, int size) {
+  return size == 1 && (value->op == OP_NEG || (value->op == OP_MUL && value->args[0]->kind == VALUE_CONSTANT));
 }
 
 // The answer is by id. `size` counts the operations that a value's expression would have.
@@ -52,6 +75,7 @@ static bool *find_statements(struct arena *arena, struct values values, int valu
   int *size = NEW(arena, int, value_count);
   for (int n = 0; n < values.count; n++) {
     const struct value *value = values.items[n];
+    is_statement[value->id] = value->kind == VALUE_CONSTANT && value->label.text;
     if (value->kind == VALUE_PUT || value->kind == VALUE_STORE)
       mark_statement(is_statement, value->args[0]);
     for (int a = 0; value->kind == VALUE_BLOCK && a < value->arg_count; a++)
@@ -69,8 +93,9 @@ static bool *find_statements(struct arena *arena, struct values values, int valu
     size[value->id] = !value->is_test;
     for (int a = 0; a < value->arg_count; a++)
       size[value->id] += is_statement[value->args[a]->id] ? 0 : max_int(size[value->args[a]->id], value->is_test);
-    is_statement[value->id] |= value->kind != VALUE_OPERATION || value->label.text || value->role || value->uses > 1 ||
-                               is_carried(value) || size[value->id] > LONGEST_EXPRESSION;
+    is_statement[value->id] |= value->kind != VALUE_OPERATION || value->label.text || value->role ||
+                               (value->uses > 1 && !is_brief(value, size[value->id])) || is_carried(value) ||
+                               size[value->id] > LONGEST_EXPRESSION;
   }
   return is_statement;
 }
@@ -91,14 +116,22 @@ static const char *unused_variant(const struct namer *namer, const struct value 
   return name;
 }
 
-static void name_labelled(struct namer *namer, struct values values, const bool *is_statement, int least_rank,
+static const char *labelled_name(struct namer *namer, const struct value *value) {
+  return unused_variant(namer, value, at_offset(namer->arena, value->label.text, value->label_offset));
+}
+
+static bool wants_label(const struct value *value, const bool *is_statement) {
+  return is_statement[value->id] && !value->name && !is_alias(value) && value->label.text;
+}
+
+// Gives each label of those ranks to the first value that has it.
+static void name_labelled(struct namer *namer, struct values by_birth, const bool *is_statement, int least_rank,
                           int end_rank) {
-  for (int n = 0; n < values.count; n++) {
-    struct value *value = values.items[n];
-    if (is_statement[value->id] && !value->name && !is_alias(value) && value->label.text &&
-        value->label.rank >= least_rank && value->label.rank < end_rank)
-      value->name =
-          claim(namer, unused_variant(namer, value, at_offset(namer->arena, value->label.text, value->label_offset)));
+  for (int n = 0; n < by_birth.count; n++) {
+    struct value *value = by_birth.items[n];
+    if (wants_label(value, is_statement) && value->label.rank >= least_rank && value->label.rank < end_rank &&
+        (value->kind == VALUE_CONSTANT || !is_taken(namer, labelled_name(namer, value))))
+      value->name = claim(namer, labelled_name(namer, value));
   }
 }
 
@@ -125,6 +158,8 @@ static void name_blocks(struct namer *namer, struct values values) {
       const struct member *member = &value->block->members[m];
 
       const char *stem = member->state->label.text;
+      if (!member->state->name)
+        member->state->name = claim(namer, labelled_name(namer, member->state));
       name_after(namer, member->initial, "initial_%s", stem);
       name_after(namer, member->next, "next_%s", stem);
       if (member->result && member->result->uses)
@@ -133,19 +168,45 @@ static void name_blocks(struct namer *namer, struct values values) {
   }
 }
 
-// By id: the name of the nearest named value that uses each.
-static const char **find_users(struct arena *arena, struct values values, int value_count) {
-  const char **user = NEW(arena, const char *, value_count);
+// By id: the nearest named value, or the store, that uses each; of several, the first that the script made.
+static const struct value **find_users(struct arena *arena, struct values values, int value_count) {
+  const struct value **user = NEW(arena, const struct value *, value_count);
   for (int n = values.count - 1; n >= 0; n--) {
     const struct value *value = values.items[n];
-    const char *own = value->kind == VALUE_STORE   ? value->field
-                      : value->kind == VALUE_GET   ? NULL
-                      : value->kind == VALUE_BLOCK ? value->block->members[0].state->name
-                                                   : value->name;
-    for (int a = 0; a < value->arg_count; a++)
-      user[value->args[a]->id] = own ? own : user[value->id];
+    const struct value *own = value->kind == VALUE_BLOCK ? value->block->members[0].state
+                              : value->kind == VALUE_STORE || (value->name && value->kind != VALUE_GET)
+                                  ? value
+                                  : user[value->id];
+    for (int a = 0; own && a < value->arg_count; a++)
+      if (!user[value->args[a]->id] || user[value->args[a]->id]->kind == VALUE_STATE ||
+          own->birth <= user[value->args[a]->id]->birth)
+        user[value->args[a]->id] = own;
   }
   return user;
+}
+
+static const char *name_of_user(const struct value *user) {
+  return user->kind == VALUE_STORE ? user->field : user->name;
+}
+
+// The library's locals, and those of a helper's later calls, go after the name of what they serve.
+static void name_qualified(struct namer *namer, struct values values, struct values by_birth, const bool *is_statement,
+                           int value_count) {
+  const struct value **users = find_users(namer->arena, values, value_count);
+  for (int n = 0; n < by_birth.count; n++) {
+    struct value *value = by_birth.items[n];
+    if (!wants_label(value, is_statement))
+      continue;
+    const struct value *user = users[value->id];
+    struct offset offset = value->label_offset;
+    FOR_EACH_AXIS (axis) {
+      offset.by[axis] -= user && user->label_offset.anchor == offset.anchor ? user->label_offset.by[axis] : 0;
+    }
+    const bool is_qualified = user && value->label.rank > 0 && !starts_with(name_of_user(user), value->label.text);
+    value->name = claim(namer, is_qualified ? arena_printf(namer->arena, "%s_%s", name_of_user(user),
+                                                           at_offset(namer->arena, value->label.text, offset))
+                                            : labelled_name(namer, value));
+  }
 }
 
 // A buffer, or a neighbour from it, is named after the value that it holds.
@@ -163,18 +224,26 @@ static const char *name_from_buffer(struct arena *arena, const struct value *val
                          : at_offset(arena, stem, offset);
 }
 
-static void name_the_rest(struct namer *namer, struct values values, const bool *is_statement, int value_count,
-                          const char *buffer_word) {
-  const char **user = find_users(namer->arena, values, value_count);
-  for (int n = 0; n < values.count; n++) {
-    struct value *value = values.items[n];
-    if (!is_statement[value->id] || value->name || value->kind == VALUE_BLOCK || is_alias(value))
+// Buffers come last, as they need the names of what they hold.
+static void name_the_rest(struct namer *namer, struct values values, struct values by_birth, const bool *is_statement,
+                          int value_count, const char *buffer_word) {
+  const struct value **users = find_users(namer->arena, values, value_count);
+  for (int n = 0; n < 2 * by_birth.count; n++) {
+    struct value *value = by_birth.items[n % by_birth.count];
+    const bool is_buffered = is_buffer(value) || value->kind == VALUE_GET;
+    if (!is_statement[value->id] || value->name || value->kind == VALUE_BLOCK || is_alias(value) ||
+        is_buffered != (n >= by_birth.count))
       continue;
+    const char *user = users[value->id] ? name_of_user(users[value->id]) : "next";
     const char *role = value->role ? value->role : value->is_test ? "test" : value->uses > 1 ? "term" : "part";
-    value->name = claim(namer, is_buffer(value) || value->kind == VALUE_GET
-                                   ? name_from_buffer(namer->arena, value, user[value->id], buffer_word)
-                                   : arena_printf(namer->arena, "%s_%s", user[value->id], role));
+    value->name = claim(namer, is_buffered ? name_from_buffer(namer->arena, value, user, buffer_word)
+                                           : arena_printf(namer->arena, "%s_%s", user, role));
   }
+}
+
+static int compare_births(const void *a, const void *b) {
+  const struct value *first = *(struct value *const *)a, *second = *(struct value *const *)b;
+  return first->birth != second->birth ? first->birth - second->birth : first->id - second->id;
 }
 
 static void keep_statements(struct steps steps, const bool *is_statement) {
@@ -196,19 +265,24 @@ void name_values(struct arena *arena, const struct plan *plan, struct program *p
   const struct values values = program->values;
   struct namer namer = {.arena = arena, .taken.arena = arena};
   const int value_count = count_ids(values);
+  tidy_labels(values);
   const bool *is_statement = find_statements(arena, values, value_count);
+  struct values by_birth = values;
+  by_birth.items = arena_copy(arena, values.items, (size_t)values.count * sizeof(struct value *));
+  qsort(by_birth.items, (size_t)values.count, sizeof(struct value *), compare_births);
 
-  name_labelled(&namer, values, is_statement, 0, 1);
-  name_labelled(&namer, values, is_statement, 1, OPERATOR_RANK);
+  name_labelled(&namer, by_birth, is_statement, 0, 1);
+  name_labelled(&namer, by_birth, is_statement, 1, OPERATOR_RANK);
   name_results(&namer, values);
-  name_labelled(&namer, values, is_statement, OPERATOR_RANK, LAST_RANK);
+  name_labelled(&namer, by_birth, is_statement, OPERATOR_RANK, LIBRARY_RANK);
   name_blocks(&namer, values);
-  name_labelled(&namer, values, is_statement, LAST_RANK, LAST_RANK + 1);
+  name_labelled(&namer, by_birth, is_statement, LAST_RANK, LAST_RANK + 1);
+  name_qualified(&namer, values, by_birth, is_statement, value_count);
   for (int n = 0; n < values.count; n++) {
     struct value *store = values.items[n];
     if (store->kind == VALUE_STORE)
       store->name = claim(&namer, arena_printf(arena, store->total ? "%s_total" : "%s_line", store->field));
   }
-  name_the_rest(&namer, values, is_statement, value_count, plan->marches ? "window" : "tile");
+  name_the_rest(&namer, values, by_birth, is_statement, value_count, plan->marches ? "window" : "tile");
   keep_statements(program->steps, is_statement);
 }

@@ -24,8 +24,8 @@ enum { FARTHEST_BUFFERED = 16 }; // a longer shift would waste more of each tile
 enum column_kind { COLUMN_CENTERS, COLUMN_FACES, COLUMN_PERIODIC, COLUMN_FLAT };
 
 struct plan {
-  enum schedule schedule; // never SCHEDULE_AUTO
-  const char *reason;     // why that one
+  enum schedule schedule;            // never SCHEDULE_AUTO
+  const char *reason, *shape_reason; // why that one, and why with those threads and slots
   bool marches, owns_columns;
   bool needs_columns;    // no other schedule would do
   bool stages;           // fields pass through buffers, on their way in and out

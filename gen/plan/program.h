@@ -7,6 +7,7 @@
 #ifndef TENDRIL_PROGRAM_H
 #define TENDRIL_PROGRAM_H
 
+#include "graph/causes.h"
 #include "plan/plan.h"
 
 enum value_kind {
@@ -54,21 +55,24 @@ struct value {
   struct value **args;
   struct block *within; // the innermost block on whose states it depends, or NULL
 
-  enum op op;               // VALUE_OPERATION, VALUE_COLLECTIVE, and the comparison of VALUE_PLACE
-  enum op fold;             // VALUE_COLLECTIVE
-  double constant;          // VALUE_CONSTANT
-  const char *field;        // VALUE_SCALAR, VALUE_LOAD, VALUE_FETCH, VALUE_STORE
-  struct location location; // of the array or the buffer; of a collective's operands
-  td_role access;           // VALUE_LOAD, VALUE_FETCH, VALUE_STORE: the role of the array
-  bool in_sheet;            // VALUE_PUT: the buffer holds a level of all the columns of a block
-  enum total total;         // VALUE_STORE
-  enum axis axis;           // VALUE_INDEX, VALUE_PLACE
-  struct bound bound;       // VALUE_PLACE
-  bool tests_cells;         // VALUE_PLACE
-  struct offset offset;     // VALUE_INDEX, VALUE_LOAD, VALUE_FETCH, VALUE_GET
-  struct block *block;      // VALUE_STATE, VALUE_BLOCK, VALUE_RESULT
-  int member;               // VALUE_STATE, VALUE_RESULT
+  enum op op;                      // VALUE_OPERATION, VALUE_COLLECTIVE, and the comparison of VALUE_PLACE
+  enum op fold;                    // VALUE_COLLECTIVE
+  double constant;                 // VALUE_CONSTANT
+  const struct spelling *spelling; // VALUE_CONSTANT; may be NULL
+  const char *field;               // VALUE_SCALAR, VALUE_LOAD, VALUE_FETCH, VALUE_STORE
+  struct location location;        // of the array or the buffer; of a collective's operands
+  td_role access;                  // VALUE_LOAD, VALUE_FETCH, VALUE_STORE: the role of the array
+  bool in_sheet;                   // VALUE_PUT: the buffer holds a level of all the columns of a block
+  enum total total;                // VALUE_STORE
+  enum axis axis;                  // VALUE_INDEX, VALUE_PLACE
+  struct bound bound;              // VALUE_PLACE
+  bool tests_cells;                // VALUE_PLACE
+  struct offset offset;            // VALUE_INDEX, VALUE_LOAD, VALUE_FETCH, VALUE_GET
+  struct block *block;             // VALUE_STATE, VALUE_BLOCK, VALUE_RESULT
+  int member;                      // VALUE_STATE, VALUE_RESULT
 
+  const struct site *site; // NULL if no line of the user's made it
+  int birth;               // of its node
   struct label label;
   struct offset label_offset; // the value is the labelled one, this far off
   const char *role;           // of an operation that a piecewise chooses: "bottom", "top", "inner" and so on
@@ -189,7 +193,13 @@ struct compiled {
   LIST(struct compiled) parts;
   LIST(struct argument) temporaries; // fields that pass from part to part
   const char *split_reason;
-  const char *whole_name; // of a part: the kernel that it belongs to
+  const char *whole_name;  // of a part: the kernel that it belongs to
+  const char *public_name; // of one that no host calls: the kernel that it serves
+  struct strings formula;  // the script's lines
+
+  // With the debug option, a call runs these two. The rest of this struct then describes the second.
+  struct compiled *checker, *runner;
+  struct causes causes;
 };
 
 enum { MAX_VALUES = 2000000 };

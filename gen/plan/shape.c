@@ -19,11 +19,12 @@ static int preferred_slots(struct demands demands) {
   return slots;
 }
 
-// On the CPU, threads times slots is the length of a line. One of 8 KB is a long enough run for memory.
+// On the CPU, threads times slots is the length of a line.
 static bool plan_lines(struct plan *plan, const struct options *options, struct demands demands) {
   const int overlap = plan->marches ? 0 : demands.overlap;
   plan->threads = options->threads ? options->threads : 128;
   plan->slots = options->threads ? options->slots : max_int(64 / demands.element_size, overlap / 32 + 1);
+  plan->shape_reason = "a line of 8 KB is a long enough run for memory";
   return plan->threads * plan->slots > overlap;
 }
 
@@ -39,6 +40,9 @@ static void plan_columns(struct plan *plan, const struct options *options, struc
   slots -= demands.solves && !plan->stages && slots * demands.element_size == PIECE_BYTES && demands.element_size == 8;
   plan->slots = is_pinned ? options->slots : slots;
   plan->threads = is_pinned ? options->threads : slots > 2 ? 512 : 256;
+  plan->shape_reason = demands.cost > COSTLY
+                           ? "a costly kernel needs many threads, not long pieces"
+                           : "long pieces leave little to pass between threads, as far as registers allow";
   // All the columns of a block wait for the one with the most turns, so a costly kernel takes few. Where levels are
   // adjacent, the width does not matter to memory. A scan keeps one warp of a block busy, so it wants many blocks.
   const int bytes = slots == 1 ? (plan->stages ? 0 : 16) : plan->stages || demands.scans ? LINE_BYTES / 2 : LINE_BYTES;
@@ -55,10 +59,14 @@ static void choose_box(struct plan *plan, const struct interface *interface, str
   plan->spread = takes_third || !interface->has_axis[plan->order[1]] ? 2 : 1;
   plan->box[0] = plan->box[plan->spread] = 2;
   plan->box[3 - plan->spread] = 1;
+  plan->shape_reason = is_costly ? "a costly kernel has registers for four points"
+                                 : "neighbouring points share their loads, and make them wide";
   if (demands.carried > MANY_LOADS && demands.cost < 6 * demands.carried) {
     plan->box[0] = 1;
+    plan->shape_reason = "its many loads leave registers for two points, which share most if they are in two rows";
   } else if (demands.carried * demands.element_size > 200) {
     plan->box[plan->spread] = 1;
+    plan->shape_reason = "its many values leave registers for two points";
   } else if (!is_costly && shifts_second) {
     plan->box[1] *= 2;
     plan->box[0] = takes_third && demands.carried <= MANY_LOADS / 2 ? WIDEST_LOAD_BYTES / demands.element_size : 2;
@@ -75,7 +83,7 @@ static void plan_box(struct plan *plan, const struct options *options, const str
     memcpy(plan->box, options->box, sizeof plan->box);
     plan->threads = options->threads;
   }
-  const bool can_be_wide = plan->order[0] == layout_axis(options, 0) && plan->order[0] != AXIS_Z;
+  const bool can_be_wide = !options->debug && plan->order[0] == layout_axis(options, 0) && plan->order[0] != AXIS_Z;
   for (; plan->box[0] > (can_be_wide ? WIDEST_LOAD_BYTES / demands.element_size : 1); plan->box[0] /= 2)
     plan->box[plan->spread ? plan->spread : 1 + (plan->box[1] > plan->box[2])] *= 2;
   plan->slots = plan->box[0] * plan->box[1] * plan->box[2];
@@ -96,6 +104,7 @@ static bool plan_sheet(struct plan *plan, const struct options *options, struct 
   plan->least_blocks = estimate_registers(plan, demands) > COMFORTABLE_REGISTERS
                            ? 1
                            : max_int(MULTIPROCESSOR_REGISTERS / COMFORTABLE_REGISTERS / plan->threads, 1);
+  plan->shape_reason = "the more rows that registers allow, the smaller a part the overlap is";
   plan->width = options->width ? options->width : lost_rows ? WARP_THREADS : plan->threads;
   const int rows = plan->threads / plan->width * plan->slots, margin = lost_rows * plan->width + lost_columns;
   return lost_columns * (is_pinned ? 1 : 4) < plan->width && lost_rows * (is_pinned ? 1 : 2) < rows &&
@@ -103,8 +112,8 @@ static bool plan_sheet(struct plan *plan, const struct options *options, struct 
              STATIC_SHARED_BYTES;
 }
 
-bool plan_shape(struct plan *plan, const struct options *options, const struct interface *interface,
-                struct demands demands) {
+static bool choose_shape(struct plan *plan, const struct options *options, const struct interface *interface,
+                         struct demands demands) {
   if (plan->schedule == SCHEDULE_SHEET)
     return plan_sheet(plan, options, demands);
   if (plan->schedule == SCHEDULE_BOX) {
@@ -119,6 +128,10 @@ bool plan_shape(struct plan *plan, const struct options *options, const struct i
     return plan_lines(plan, options, demands);
   plan->threads = options->threads ? options->threads : plan->marches ? 64 : 128;
   plan->slots = options->threads ? options->slots : preferred_slots(demands);
+  plan->shape_reason = plan->slots * demands.element_size == WIDEST_LOAD_BYTES
+                           ? "16 bytes of each array to a thread keep enough loads in flight"
+                       : demands.totals ? "each thread pays once to hand in its total"
+                                        : "its many values or arrays leave room for no more slots";
   // A march has no barrier to hold its loads together. Unless it is told that one block to a multiprocessor will do,
   // the assembler saves registers by issuing them one by one.
   plan->least_blocks = plan->marches;
@@ -137,6 +150,14 @@ bool plan_shape(struct plan *plan, const struct options *options, const struct i
   }
   const int size = plan->threads * plan->slots;
   return fits_shared_memory(size, demands) && size - demands.overlap >= size / 8;
+}
+
+bool plan_shape(struct plan *plan, const struct options *options, const struct interface *interface,
+                struct demands demands) {
+  const bool fits = choose_shape(plan, options, interface, demands);
+  if (options->threads == plan->threads && options->schedule == plan->schedule)
+    plan->shape_reason = "the schedule option pins it";
+  return fits;
 }
 
 int estimate_registers(const struct plan *plan, struct demands demands) {

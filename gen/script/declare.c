@@ -145,13 +145,20 @@ static struct strings sorted_keys(lua_State *L, int table, const char *what, con
   return keys;
 }
 
-static void read_options(lua_State *L, int table, struct options *options) {
+// Those of an inner table, such as the budget, have its name as a prefix.
+static void read_options(lua_State *L, int table, const char *prefix, struct options *options) {
   const struct strings keys = sorted_keys(L, table, "the options", "{ precision = \"f32\" }");
   for (int n = 0; n < keys.count; n++) {
     const int type = lua_getfield(L, table, keys.items[n]);
+    if (type == LUA_TTABLE && !*prefix && equal(keys.items[n], "budget")) {
+      read_options(L, lua_gettop(L), "budget.", options);
+      lua_settop(L, table);
+      continue;
+    }
     const bool is_plain = type == LUA_TSTRING || type == LUA_TBOOLEAN || type == LUA_TNUMBER;
     const char *value = is_plain ? luaL_tolstring(L, -1, NULL) : describe_value(L, -1);
-    const struct refusal refusal = set_option(state_of(L)->arena, options, keys.items[n], value);
+    const struct refusal refusal =
+        set_option(state_of(L)->arena, options, arena_printf(state_of(L)->arena, "%s%s", prefix, keys.items[n]), value);
     if (refusal.message)
       fail(L, refusal.fix, "%s", refusal.message);
     lua_settop(L, table);
@@ -159,7 +166,7 @@ static void read_options(lua_State *L, int table, struct options *options) {
 }
 
 static int declare_defaults(lua_State *L) {
-  read_options(L, 1, &state_of(L)->defaults);
+  read_options(L, 1, "", &state_of(L)->defaults);
   return 0;
 }
 
@@ -210,7 +217,7 @@ static int declare_kernel(lua_State *L) {
   struct state *state = state_of(L);
   struct kernel kernel = {.name = check_name(L, 1, "a kernel"), .site = current_site(L), .options = state->defaults};
   if (!lua_isnoneornil(L, 2))
-    read_options(L, 2, &kernel.options);
+    read_options(L, 2, "", &kernel.options);
   struct kernel *named = arena_copy(state->arena, &kernel, sizeof kernel);
   PUSH(state->arena, &state->named_kernels, named);
   lua_pushlightuserdata(L, named);

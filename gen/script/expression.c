@@ -22,6 +22,7 @@ struct node *add_node(lua_State *L, struct node node) {
   if (state->graph.nodes.count >= MAX_NODES)
     fail(L, "look for a loop without end, or keep a repeated expression in a local",
          "the script has built more than the limit of %d operations", MAX_NODES);
+  node.birth = state->graph.nodes.count;
   node.site = node.op == OP_CONSTANT ? NULL : current_site(L);
   return graph_add(state->arena, &state->graph, &node);
 }
@@ -34,7 +35,10 @@ static bool is_number(lua_State *L, int index) { return lua_type(L, index) == LU
 
 struct node *check_node(lua_State *L, int index, const char *role) {
   if (is_number(L, index))
-    return add_constant(L, lua_tonumber(L, index), false);
+    return add_node(L, (struct node){.op = OP_CONSTANT,
+                                     .location = NOWHERE,
+                                     .constant = lua_tonumber(L, index),
+                                     .spelling = find_spelling(L, lua_tonumber(L, index))});
   const struct handle *handle = to_handle(L, index);
   if (!handle)
     fail(L,

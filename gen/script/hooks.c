@@ -37,10 +37,15 @@ int hook_equal(lua_State *L) {
 int hook_name(lua_State *L) {
   const struct handle *handle = to_handle(L, 2);
   lua_Debug frame;
-  if (!handle || !lua_getstack(L, 1, &frame) || !lua_getinfo(L, "S", &frame))
+  if ((!handle && lua_type(L, 2) != LUA_TNUMBER) || !lua_getstack(L, 1, &frame) || !lua_getinfo(L, "S", &frame))
     return 0;
   struct state *state = state_of(L);
   const struct source *source = map_find_name(&state->sources, frame.source);
+  if (!handle) {
+    if (source && !source->is_library)
+      note_named_number(L, source, luaL_checkstring(L, 1), lua_tonumber(L, 2));
+    return 0;
+  }
   int depth = 2;
   while (depth < OPERATOR_RANK - 1 && lua_getstack(L, depth, &frame))
     depth++;

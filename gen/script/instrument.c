@@ -1,105 +1,31 @@
 // Lua has no metamethod for `if x`, `x and y`, `not x` or `x == 0`, so a script that applies them to an expression
 // would silently get one branch everywhere. Nor does it tell us the names of locals cheaply. So we add calls to the
 // script's text. This needs only Lua's published grammar, and no error handling: Lua has already accepted the text.
+#include "script/outline.h"
 #include "script/state.h"
-
-enum token_kind { TOKEN_WORD, TOKEN_LITERAL, TOKEN_SYMBOL, TOKEN_END };
-
-struct token {
-  enum token_kind kind;
-  int start, length;
-  struct insertion *before, *after; // each with the outermost first
-  bool becomes_comma;
-};
 
 struct insertion {
   const char *text;
   struct insertion *next;
 };
 
-struct parser {
-  struct arena *arena;
-  const char *text;
-  LIST(struct token) tokens;
-  int at;
+// What happens to one token.
+struct change {
+  struct insertion *before, *after; // each with the outermost first
+  bool becomes_comma;
 };
 
-// Tokens
+struct parser {
+  struct arena *arena, *outline_arena;
+  struct outline *outline;
+  struct token *tokens;
+  struct change *changes;
+  int at;
+  int statement, marked; // the one that is open, and how many tokens know theirs
+  bool splits_tables;    // whether an entry that starts a line counts as a statement
+};
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-// The end of [==[ ... ]==], or NULL if none starts here.
-static const char *skip_long_bracket(const char *at) {
-  const size_t level = *at == '[' ? strspn(at + 1, "=") : 0;
-  if (*at != '[' || at[level + 1] != '[')
-    return NULL;
-  for (at += level + 2; *at != ']' || strspn(at + 1, "=") != level || at[level + 1] != ']';)
-    at++;
-  return at + level + 2;
-}
-
-static const char *skip_space(const char *at) {
-  for (at += strspn(at, " \t\r\n\f\v"); starts_with(at, "--"); at += strspn(at, " \t\r\n\f\v")) {
-    const char *end = skip_long_bracket(at + 2);
-    at = end ? end : at + strcspn(at, "\r\n");
-  }
-  return at;
-}
-
-static const char *skip_number(const char *at) {
-  const char *exponent = at[0] == '0' && (at[1] == 'x' || at[1] == 'X') ? "pP" : "eE";
-  while (is_word_character(*at) || *at == '.')
-    at += strchr(exponent, *at) && (at[1] == '+' || at[1] == '-') ? 2 : 1;
-  return at;
-}
-
-static const char *skip_token(const char *at, enum token_kind *kind) {
-  const char *end = skip_long_bracket(at);
-  *kind = TOKEN_LITERAL;
-  if (end)
-    return end;
-  if (is_digit(at[0]) || (at[0] == '.' && is_digit(at[1])))
-    return skip_number(at);
-  if (*at == '"' || *at == '\'') {
-    for (end = at + 1; *end != *at;)
-      end += *end == '\\' ? 2 : 1;
-    return end + 1;
-  }
-  *kind = !*at ? TOKEN_END : is_word_character(*at) ? TOKEN_WORD : TOKEN_SYMBOL;
-  if (*kind != TOKEN_SYMBOL) {
-    while (is_word_character(*at))
-      at++;
-    return at;
-  }
-  static const char *const long_symbols[] = {"...", "..", "==", "~=", "<=", ">=", "<<", ">>", "//", "::"};
-  for (int n = 0; n < COUNT_OF(long_symbols); n++)
-    if (starts_with(at, long_symbols[n]))
-      return at + strlen(long_symbols[n]);
-  return at + 1;
-}
-
-static void read_tokens(struct parser *parser) {
-  struct token token = {0};
-  for (const char *at = parser->text; token.kind != TOKEN_END;) {
-    const char *start = skip_space(at);
-    at = skip_token(start, &token.kind);
-    token.start = (int)(start - parser->text);
-    token.length = (int)(at - start);
-    PUSH(parser->arena, &parser->tokens, token);
-  }
-}
-
-// Whether a token is one of the words or symbols in a list.
-static bool token_is(const struct parser *parser, int index, const char *list) {
-  const struct token *token = &parser->tokens.items[index];
-  char word[16] = {0};
-  if (token->kind == TOKEN_LITERAL || token->length >= (int)sizeof word)
-    return false;
-  memcpy(word, parser->text + token->start, (size_t)token->length);
-  return has_word(list, word);
-}
-
-static bool sees(const struct parser *parser, const char *list) { return token_is(parser, parser->at, list); }
+static bool sees(const struct parser *parser, const char *list) { return token_is(&parser->tokens[parser->at], list); }
 
 static bool takes(struct parser *parser, const char *list) {
   const bool seen = sees(parser, list);
@@ -112,6 +38,23 @@ static void skip_past(struct parser *parser, const char *list) {
     parser->at++;
 }
 
+// Statements, for the outline
+
+static void switch_statement(struct parser *parser, int statement) {
+  for (; parser->marked < parser->at; parser->marked++)
+    parser->tokens[parser->marked].statement = parser->statement;
+  parser->statement = statement;
+}
+
+static void begin_statement(struct parser *parser) {
+  PUSH(parser->outline_arena, &parser->outline->statements, (struct statement){.parent = parser->statement});
+  switch_statement(parser, parser->outline->statements.count - 1);
+}
+
+static void end_statement(struct parser *parser) {
+  switch_statement(parser, parser->outline->statements.items[parser->statement].parent);
+}
+
 // Insertions
 
 static void insert(struct parser *parser, struct insertion **list, const char *text) {
@@ -120,20 +63,20 @@ static void insert(struct parser *parser, struct insertion **list, const char *t
 }
 
 static void append(struct parser *parser, const char *text) {
-  insert(parser, &parser->tokens.items[parser->at - 1].after, text);
+  insert(parser, &parser->changes[parser->at - 1].after, text);
 }
 
 // Makes a call of everything from the first token to the last one taken.
 static void wrap(struct parser *parser, int first, const char *opening) {
-  insert(parser, &parser->tokens.items[first].before, opening);
+  insert(parser, &parser->changes[first].before, opening);
   append(parser, ")");
 }
 
 static void wrap_in_truth(struct parser *parser, int first) { wrap(parser, first, " __tendril_truth("); }
 
 static const char *naming_call(struct parser *parser, int index) {
-  const struct token *token = &parser->tokens.items[index];
-  const char *name = arena_string(parser->arena, parser->text + token->start, (size_t)token->length);
+  const struct token *token = &parser->tokens[index];
+  const char *name = arena_string(parser->arena, token->start, (size_t)token->length);
   return arena_printf(parser->arena, ";__tendril_name(\"%s\",%s)", name, name);
 }
 
@@ -156,17 +99,29 @@ static void function_body(struct parser *parser) {
 
 // What follows an opening bracket of any kind. In a table, `name =` and `[key] =` parse as an expression and a sign.
 static void bracketed(struct parser *parser) {
+  const bool splits_tables = parser->splits_tables;
+  parser->splits_tables &= token_is(&parser->tokens[parser->at - 1], "{");
   while (!takes(parser, ") ] }")) {
-    if (takes(parser, "["))
+    const struct token *token = &parser->tokens[parser->at];
+    if (takes(parser, "[")) {
       bracketed(parser);
-    else if (!takes(parser, ", ; ="))
+    } else if (parser->splits_tables && token->line > token[-1].line && token->kind == TOKEN_WORD &&
+               token_is(token + 1, "=")) {
+      begin_statement(parser);
+      parser->at += 2;
       expression(parser);
+      takes(parser, ", ;");
+      end_statement(parser);
+    } else if (!takes(parser, ", ; =")) {
+      expression(parser);
+    }
   }
+  parser->splits_tables = splits_tables;
 }
 
 static bool sees_string(const struct parser *parser) {
-  const struct token *token = &parser->tokens.items[parser->at];
-  return token->kind == TOKEN_LITERAL && strchr("\"'[", parser->text[token->start]);
+  const struct token *token = &parser->tokens[parser->at];
+  return token->kind == TOKEN_LITERAL && strchr("\"'[", *token->start);
 }
 
 static void suffixed(struct parser *parser) {
@@ -195,7 +150,7 @@ static void operand(struct parser *parser) {
     function_body(parser);
   else if (takes(parser, "{"))
     bracketed(parser);
-  else if (parser->tokens.items[parser->at].kind == TOKEN_LITERAL || sees(parser, "nil true false ..."))
+  else if (parser->tokens[parser->at].kind == TOKEN_LITERAL || sees(parser, "nil true false ..."))
     parser->at++;
   else
     suffixed(parser);
@@ -214,9 +169,9 @@ static void comparison(struct parser *parser) {
   arithmetic(parser);
   for (int sign = parser->at; takes(parser, "< > <= >= == ~="); sign = parser->at) {
     arithmetic(parser);
-    if (token_is(parser, sign, "== ~=")) {
-      parser->tokens.items[sign].becomes_comma = true;
-      wrap(parser, first, token_is(parser, sign, "==") ? " __tendril_equal(" : " not __tendril_equal(");
+    if (token_is(&parser->tokens[sign], "== ~=")) {
+      parser->changes[sign].becomes_comma = true;
+      wrap(parser, first, token_is(&parser->tokens[sign], "==") ? " __tendril_equal(" : " not __tendril_equal(");
     }
   }
 }
@@ -300,15 +255,22 @@ static void statement(struct parser *parser) {
 }
 
 static bool sees_block_end(const struct parser *parser) {
-  return parser->tokens.items[parser->at].kind == TOKEN_END || sees(parser, "end else elseif until");
+  return parser->tokens[parser->at].kind == TOKEN_END || sees(parser, "end else elseif until");
 }
 
 static void block(struct parser *parser) {
-  while (!sees_block_end(parser) && !sees(parser, "return"))
-    statement(parser);
-  if (takes(parser, "return") && !sees_block_end(parser) && !sees(parser, ";"))
-    expression_list(parser);
-  takes(parser, ";");
+  const bool splits_tables = parser->splits_tables;
+  while (!sees_block_end(parser)) {
+    begin_statement(parser);
+    parser->splits_tables = !sees(parser, "kernel"); // all of whose outputs belong together
+    if (!takes(parser, "return"))
+      statement(parser);
+    else if (!sees_block_end(parser) && !sees(parser, ";"))
+      expression_list(parser);
+    takes(parser, ";");
+    end_statement(parser);
+  }
+  parser->splits_tables = splits_tables;
 }
 
 static void add_reversed(struct text *out, const struct insertion *insertion) {
@@ -318,22 +280,28 @@ static void add_reversed(struct text *out, const struct insertion *insertion) {
   text_add(out, insertion->text);
 }
 
-const char *instrument(struct arena *arena, const char *text) {
+const char *instrument(struct arena *arena, const char *text, struct outline *outline) {
   struct arena scratch = {0};
-  struct parser parser = {.arena = &scratch, .text = text};
-  read_tokens(&parser);
+  *outline = (struct outline){.tokens = read_tokens(arena, text)};
+  const struct tokens tokens = outline->tokens;
+  struct parser parser = {.arena = &scratch,
+                          .outline_arena = arena,
+                          .outline = outline,
+                          .tokens = tokens.items,
+                          .changes = NEW(&scratch, struct change, tokens.count),
+                          .statement = -1};
   block(&parser);
 
   struct text out = {.arena = arena};
   text_add(&out, "local __tendril_truth, __tendril_equal, __tendril_name = ...; return function(...) ");
-  int copied = 0;
-  for (const struct token *token = parser.tokens.items; token < parser.tokens.items + parser.tokens.count; token++) {
-    text_add_bytes(&out, text + copied, (size_t)(token->start - copied));
-    for (const struct insertion *before = token->before; before; before = before->next)
+  for (int n = 0; n < tokens.count; n++) {
+    const struct token *token = &tokens.items[n];
+    text_add_bytes(&out, text, (size_t)(token->start - text));
+    for (const struct insertion *before = parser.changes[n].before; before; before = before->next)
       text_add(&out, before->text);
-    text_add_bytes(&out, token->becomes_comma ? ", " : text + token->start, (size_t)token->length);
-    add_reversed(&out, token->after);
-    copied = token->start + token->length;
+    text_add_bytes(&out, parser.changes[n].becomes_comma ? ", " : token->start, (size_t)token->length);
+    add_reversed(&out, parser.changes[n].after);
+    text = token->start + token->length;
   }
   text_add(&out, "\nend");
   arena_release(&scratch);

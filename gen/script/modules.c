@@ -65,9 +65,9 @@ static void compile(lua_State *L, const char *text, const char *chunk_name, cons
        "bad syntax: %s", message);
 }
 
-// Replaces the table of globals on top of the stack by the function of valid Lua text.
+// Replaces the table of globals on top of the stack by the function of instrumented text.
 static void load_instrumented(lua_State *L, const char *text, const char *chunk_name) {
-  compile(L, instrument(state_of(L)->arena, text), chunk_name, chunk_name);
+  compile(L, text, chunk_name, chunk_name);
   lua_insert(L, -2);
   lua_setupvalue(L, -2, 1);
   lua_pushcfunction(L, hook_truth);
@@ -79,26 +79,33 @@ static void load_instrumented(lua_State *L, const char *text, const char *chunk_
 static void load_source(lua_State *L, struct source source) {
   struct state *state = state_of(L);
   const char *chunk_name = arena_printf(state->arena, "%c%s", source.is_library ? '=' : '@', source.path);
-  *map_at_name(&state->sources, chunk_name) = arena_copy(state->arena, &source, sizeof source);
+  struct source *kept = *map_at_name(&state->sources, chunk_name) = arena_copy(state->arena, &source, sizeof source);
   compile(L, source.text, "=?", chunk_name);
   lua_pop(L, 1);
   if (source.is_library)
     lua_pushglobaltable(L);
   else
     lua_getfield(L, LUA_REGISTRYINDEX, USER_GLOBALS);
-  load_instrumented(L, source.text, chunk_name);
+  struct outline *outline = NEW(state->arena, struct outline, 1);
+  const char *instrumented = instrument(state->arena, source.text, outline);
+  index_outline(state->arena, outline);
+  kept->outline = outline;
+  note_numbers(state, kept);
+  load_instrumented(L, instrumented, chunk_name);
 }
 
 void load_script(lua_State *L, const char *path, const char *text) {
   text = text ? text : read_text(L, path);
   text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
   text += *text == '#' ? strcspn(text, "\r\n") : 0; // a first line such as #!/usr/bin/env
-  load_source(L, (struct source){path, text, false});
+  load_source(L, (struct source){.path = path, .text = text});
 }
 
 // load(text [, name [, mode [, globals]]]), for text alone.
 static int load_string(lua_State *L) {
   const char *text = luaL_checkstring(L, 1), *chunk_name = luaL_optstring(L, 2, "=(load)");
+  if (strlen(text) > MAX_SCRIPT_BYTES)
+    fail(L, NULL, "the text given to load is larger than the limit of %d MB", MAX_SCRIPT_BYTES >> 20);
   if (luaL_loadbufferx(L, text, strlen(text), chunk_name, "t") != LUA_OK) {
     lua_pushnil(L);
     lua_insert(L, -2);
@@ -108,7 +115,11 @@ static int load_string(lua_State *L) {
     lua_pushvalue(L, 4);
   else
     lua_getfield(L, LUA_REGISTRYINDEX, USER_GLOBALS);
-  load_instrumented(L, text, chunk_name);
+  struct arena scratch = {0};
+  const char *instrumented = instrument(&scratch, text, &(struct outline){0});
+  instrumented = arena_string(state_of(L)->arena, instrumented, strlen(instrumented));
+  arena_release(&scratch);
+  load_instrumented(L, instrumented, chunk_name);
   return 1;
 }
 
@@ -159,7 +170,8 @@ void require_module(lua_State *L, const char *name) {
   if (lua_getfield(L, -1, key) == LUA_TNIL) {
     lua_pop(L, 1);
     if (embedded)
-      load_source(L, (struct source){keep_string(state_of(L), name), embedded->bytes, true});
+      load_source(L,
+                  (struct source){.path = keep_string(state_of(L), name), .text = embedded->bytes, .is_library = true});
     else
       load_script(L, path, NULL);
     lua_pushlightuserdata(L, &loading_mark);

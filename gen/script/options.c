@@ -2,16 +2,25 @@
 
 #include <stdlib.h>
 
-// `values` work, the default first. `reserved` belong to the language, but this version cannot generate them.
+// The default is first. A budget takes a number.
 static const struct option_info {
-  const char *name, *values, *reserved;
+  const char *name, *values;
 } option_table[] = {
-    {"precision", "f64 f32", ""},       {"layout", "zxy zyx xyz xzy yxz yzx", ""},
-    {"x", "bounded periodic halo", ""}, {"y", "bounded periodic halo", ""},
-    {"z", "bounded periodic halo", ""}, {"heights", "profile field", ""},
-    {"division", "ieee fast", ""},      {"reproducible", "false", "true"},
-    {"debug", "false", "true"},         {"schedule", "auto tile march inline columns box sheet", ""},
-    {"fuse", "auto all none", ""},
+    {"precision", "f64 f32"},
+    {"layout", "zxy zyx xyz xzy yxz yzx"},
+    {"x", "bounded periodic halo"},
+    {"y", "bounded periodic halo"},
+    {"z", "bounded periodic halo"},
+    {"heights", "profile field"},
+    {"division", "ieee fast"},
+    {"reproducible", "false true"},
+    {"debug", "false true"},
+    {"profile", "false true"},
+    {"schedule", "auto tile march inline columns box sheet"},
+    {"fuse", "auto all none"},
+    {"budget.registers", NULL},
+    {"budget.spills", NULL},
+    {"budget.bytes", NULL},
 };
 
 static const struct option_info *find_option(const char *name) {
@@ -67,17 +76,30 @@ static bool parse_shape(const char *shape, struct options *options) {
 }
 
 static struct refusal refuse_value(struct arena *arena, const struct option_info *option, const char *value) {
-  const char *format = has_word(option->reserved, value) ? "%s = %s is not available in this version of tendril"
-                                                         : "the option %s cannot be '%s'";
   struct text fix = {.arena = arena};
   text_add(&fix, strchr(option->values, ' ') ? "use one of: " : "use ");
   for (const char *c = option->values; *c; c++)
     text_add_bytes(&fix, *c == ' ' ? ", " : c, *c == ' ' ? 2 : 1);
-  return (struct refusal){arena_printf(arena, format, option->name, value), text_string(&fix)};
+  return (struct refusal){arena_printf(arena, "the option %s cannot be '%s'", option->name, value), text_string(&fix)};
+}
+
+static struct refusal set_budget(struct arena *arena, struct options *options, const char *name, const char *value) {
+  char *end;
+  const double limit = strtod(value, &end);
+  if (end == value || *end || !(limit >= 0 && limit <= 1e9))
+    return (struct refusal){arena_printf(arena, "%s cannot be '%s'", name, value), "give it a number, such as 64"};
+  options->budget[ends_with(name, "registers") ? BUDGET_REGISTERS
+                  : ends_with(name, "spills")  ? BUDGET_SPILLS
+                                               : BUDGET_BYTES] = (int)limit;
+  return (struct refusal){0};
 }
 
 struct refusal set_option(struct arena *arena, struct options *options, const char *name, const char *value) {
   const struct option_info *option = find_option(name);
+  if (equal(name, "budget"))
+    return (struct refusal){"a budget must be a table", "write budget = { registers = 64, spills = 0, bytes = 40 }"};
+  if (option && !option->values)
+    return set_budget(arena, options, name, value);
   if (!option)
     return (struct refusal){arena_printf(arena, "a kernel has no option '%s'", name),
                             did_you_mean(arena, name, option_names(arena), "see the table in docs/language.md")};
@@ -90,6 +112,12 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
     options->arithmetic.single = equal(word, "f32");
   } else if (equal(name, "division")) {
     options->arithmetic.fast_division = equal(word, "fast");
+  } else if (equal(name, "reproducible")) {
+    options->arithmetic.reproducible = equal(word, "true");
+  } else if (equal(name, "debug")) {
+    options->debug = equal(word, "true");
+  } else if (equal(name, "profile")) {
+    options->profile = equal(word, "true");
   } else if (equal(name, "heights")) {
     options->heights_vary = equal(word, "field");
   } else if (equal(name, "fuse")) {

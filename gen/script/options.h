@@ -15,6 +15,9 @@ enum schedule {
 };
 enum fuse { FUSE_AUTO, FUSE_ALL, FUSE_NONE };
 
+enum budget { BUDGET_REGISTERS, BUDGET_SPILLS, BUDGET_BYTES, BUDGET_COUNT };
+enum { NO_BUDGET = -1 };
+
 const char *schedule_name(enum schedule schedule);
 
 struct options {
@@ -23,6 +26,8 @@ struct options {
   struct arithmetic arithmetic;
   bool periodic[AXIS_COUNT], has_halo[AXIS_COUNT];
   bool heights_vary; // between columns
+  bool debug, profile;
+  int budget[BUDGET_COUNT];
   enum fuse fuse;
   enum schedule schedule;
   int threads, slots;  // of a block and of a thread; 0 leaves them to the planner
@@ -30,7 +35,10 @@ struct options {
   int box[AXIS_COUNT]; // the points of a thread, in that one
 };
 
-#define DEFAULT_OPTIONS ((struct options){.layout = "zxy"})
+#define DEFAULT_OPTIONS ((struct options){.layout = "zxy", .budget = {NO_BUDGET, NO_BUDGET, NO_BUDGET}})
+
+// Whether generated code maps its lines to the script's, and marks its calls for profilers.
+static inline bool is_traced(const struct options *options) { return options->debug || options->profile; }
 
 static inline enum axis layout_axis(const struct options *options, int place) {
   return (enum axis)(options->layout[place] - 'x');

@@ -6,8 +6,7 @@
 
 enum { INSTRUCTIONS_BETWEEN_CHECKS = 10000 };
 
-static void *allocate(void *user, void *block, size_t old_size, size_t new_size) {
-  struct state *state = user;
+static void *resize(struct state *state, void *block, size_t old_size, size_t new_size) {
   const size_t others = state->lua_bytes - (block ? old_size : 0);
   if (new_size == 0) {
     free(block);
@@ -19,6 +18,13 @@ static void *allocate(void *user, void *block, size_t old_size, size_t new_size)
     state->lua_bytes = others + new_size;
   if (resized && !block) // then old_size is the type of the new object
     note_birth(state, resized, (int)old_size);
+  return resized;
+}
+
+static void *allocate(void *user, void *block, size_t old_size, size_t new_size) {
+  hold_watchdog(true);
+  void *resized = resize(user, block, old_size, new_size);
+  hold_watchdog(false);
   return resized;
 }
 
@@ -80,8 +86,12 @@ static bool run_lua(struct state *state) {
   lua_sethook(L, check_time, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_CHECKS);
   lua_pushcfunction(L, note_error);
   lua_pushcfunction(L, run_protected);
-  const int result = lua_pcall(L, 0, 0, 1);
-  if (result == LUA_ERRMEM)
+  const int result = watched_pcall(L, MAX_SCRIPT_SECONDS + 1);
+  if (result == CALL_HUNG)
+    report_error(state->context, current_site(L),
+                 "look for a pattern that backtracks, or a count that is far too large",
+                 "the script has run for more than the limit of %d seconds", MAX_SCRIPT_SECONDS);
+  else if (result == LUA_ERRMEM)
     report_error(state->context, state->latest_site, "look for a table or a string that grows without end",
                  "%s needs more than the limit of %d MB of memory", state->request->path, MAX_SCRIPT_MEGABYTES);
   else if (result != LUA_OK)
@@ -114,6 +124,7 @@ bool script_run(struct context *context, const struct script_request *request, s
                         .defaults = DEFAULT_OPTIONS,
                         .sources.arena = arena,
                         .names.arena = arena,
+                        .numbers.arena = arena,
                         .births.arena = arena,
                         .kernel_sites.arena = arena};
   state.defaults.for_cpu = request->for_cpu;

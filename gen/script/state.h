@@ -2,6 +2,7 @@
 #ifndef TENDRIL_STATE_H
 #define TENDRIL_STATE_H
 
+#include "script/outline.h"
 #include "script/script.h"
 
 #include <lauxlib.h>
@@ -17,6 +18,7 @@ struct state {
   struct graph graph;            // every node that the script has made
   struct map sources;            // by Lua's name for the chunk
   struct map names;              // one copy of each string that outlives Lua
+  struct map numbers;            // what numbers.c knows
   struct map kernel_sites;       // by name
   struct strings script_options; // declared with option()
   struct options defaults;
@@ -67,13 +69,32 @@ void open_modules(lua_State *L); // the table on top of the stack becomes the mo
 // Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects three functions and returns
 // the original as a function. It passes every value that Lua tests through truth(value), evaluates == and ~= with
 // equal(a, b), and follows each assignment to a plain name with name("name", value).
-const char *instrument(struct arena *arena, const char *text);
+// It also fills in the outline's tokens and statements.
+const char *instrument(struct arena *arena, const char *text, struct outline *outline);
 
 // hooks.c: those three
 
 int hook_truth(lua_State *L);
 int hook_equal(lua_State *L);
 int hook_name(lua_State *L);
+
+// numbers.c
+
+void note_numbers(struct state *state, const struct source *source); // once it has an outline
+void note_named_number(lua_State *L, const struct source *source, const char *name, double value);
+
+// How the running line wrote the number; NULL if its shortest decimal will do.
+const struct spelling *find_spelling(lua_State *L, double value);
+
+// watchdog.c
+
+enum { CALL_HUNG = -1 };
+
+// As lua_pcall(L, 0, 0, 1), but it gives up, with the stack as it was, once the thread has worked for that long.
+int watched_pcall(lua_State *L, int seconds);
+
+// While it is held, it waits.
+void hold_watchdog(bool holds);
 
 // order.c
 

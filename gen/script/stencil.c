@@ -118,11 +118,30 @@ static int by_precision(lua_State *L) {
   }
   if (args[0]->is_test != args[1]->is_test)
     fail(L, "turn the test into a number with where(test, 1, 0)", "by_precision mixes a test with a number");
-  push_node(L, add_node(L, (struct node){.op = OP_BY_PRECISION,
+  push_node(L, add_node(L, (struct node){.op = OP_BY_OPTION,
                                          .location = check_join(L, args, 2, "by_precision"),
                                          .is_test = args[0]->is_test,
                                          .arg_count = 2,
                                          .args = args}));
+  return 1;
+}
+
+// For the library: if_reproducible(a, b), of two expressions at one location.
+static int if_reproducible(lua_State *L) {
+  struct node *args[] = {check_node(L, 1, "a choice"), check_node(L, 2, "a choice")};
+  push_node(L, add_node(L, (struct node){.op = OP_BY_OPTION,
+                                         .by_reproducible = true,
+                                         .location = args[0]->location,
+                                         .arg_count = 2,
+                                         .args = args}));
+  return 1;
+}
+
+// For the library: named(name, f) is f, with a name that no local of the library's replaces.
+static int named(lua_State *L) {
+  struct node *node = check_node(L, 2, "what is named");
+  const struct label label = {keep_string(state_of(L), luaL_checkstring(L, 1)), LIBRARY_RANK};
+  node->label = label_beats(label, node->label) ? label : node->label;
   return 1;
 }
 
@@ -217,6 +236,7 @@ void open_stencils(lua_State *L) {
                                        {"broadcast", broadcast}, {"by_precision", by_precision},
                                        {"location", location},   {"interior", interior},
                                        {"index", point_index},   {"operator", make_operator},
-                                       {"pinned", make_pinned},  {NULL, NULL}};
+                                       {"pinned", make_pinned},  {"if_reproducible", if_reproducible},
+                                       {"named", named},         {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

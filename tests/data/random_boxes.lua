@@ -1,6 +1,8 @@
 -- Declares `count` random kernels, from the seed `first` on, with stencils along all three axes. Each axis is bounded,
 -- periodic or has a halo; the layout, the schedule and the precision are random too.
 local first, count = option("first", 1), option("count", 25)
+local modes = require "random_modes"
+local sin = modes.sin
 
 local function pick(list)
   return list[math.random(#list)]
@@ -94,6 +96,7 @@ local locations = { "ccc", "ccc", "ccc", "fcc", "cfc", "ccf", "ffc", "fff" }
 
 for seed = first, first + count - 1 do
   math.randomseed(seed)
+  defaults(modes.start(seed))
   local topology = {}
   for place = 1, 3 do
     topology[place] = pick({ "bounded", "bounded", "periodic", "halo" })

@@ -2,6 +2,8 @@
 -- nested piecewise and several outputs, in a random precision, layout, schedule and topology. Some have scans, loops,
 -- reductions and solves, update fields in place, take their heights from a field, or are split into launches.
 local first, count = option("first", 1), option("count", 25)
+local modes = require "random_modes"
+local sin, cos, erf, atan2 = modes.sin, modes.cos, modes.erf, modes.atan2
 
 local function pick(list)
   return list[math.random(#list)]
@@ -231,6 +233,7 @@ local layouts = { "zxy", "zxy", "zxy", "zyx", "xyz", "xzy", "yxz", "yzx" }
 
 for seed = first, first + count - 1 do
   math.randomseed(seed)
+  defaults(modes.start(seed))
   local is_periodic = chance(0.25)
   local columns = chance(0.4) and pick({ "ordered", "ordered", "all" })
   local expression, per_column = new_graph(is_periodic, columns)

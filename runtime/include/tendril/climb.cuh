@@ -32,8 +32,9 @@ td_status launch_climb(const td_kernel &info, void (*kernel)(Params), td_call ca
 
 // A thread climbs one column, Slots levels at a time, with the levels just below in windows of registers. It starts
 // Below levels early, to fill them; so k may lie outside the column, where no slot is owned.
-template <int Threads, int Slots, int Below> struct march {
+template <int Threads, int Slots, int Margin, int Below> struct march {
   static constexpr int slots = Slots;
+  template <class Real> using window = Real[Margin + Slots];
   using domain = climb_domain;
 
   const domain &d;
@@ -54,11 +55,11 @@ template <int Threads, int Slots, int Below> struct march {
     return k[0] < end;
   }
 
-  // Where slot s is in a window that also holds `margin` levels beneath the slots.
-  TD_INLINE int place(int s, int margin) const { return margin + s; }
+  // Where slot s is in a window, which also holds Margin levels beneath the slots.
+  TD_INLINE int place(int s) const { return Margin + s; }
 
-  template <class Real, int Length> TD_INLINE void slide(Real (&window)[Length]) const {
-    TD_UNROLL for (int n = 0; n < Length - Slots; n++) window[n] = window[n + Slots];
+  template <class Real> TD_INLINE void slide(window<Real> &values) const {
+    TD_UNROLL for (int n = 0; n < Margin; n++) values[n] = values[n + Slots];
   }
 
   template <class Params>
@@ -82,14 +83,15 @@ private:
 // A block climbs a rectangle of columns a level at a time, and shares values within the level. A thread has a slot in
 // each of Slots neighbouring rows. The columns at the edges only compute for their neighbours, and may lie outside the
 // domain. As in a march, the climb starts Below levels early.
-template <int Threads, int Slots, int Below, int Width, int ColumnsBefore, int ColumnsAfter, int RowsBefore,
+template <int Threads, int Slots, int Margin, int Below, int Width, int ColumnsBefore, int ColumnsAfter, int RowsBefore,
           int RowsAfter>
 struct sheet {
   static constexpr int slots = Slots;
   static constexpr int columns = Width - ColumnsBefore - ColumnsAfter,
                        rows = Threads / Width * Slots - RowsBefore - RowsAfter;
-  static constexpr int margin = (RowsBefore + RowsAfter) * Width + ColumnsBefore + ColumnsAfter;
-  static constexpr int half = Threads * Slots + 2 * margin, size = 2 * half; // of a shared buffer
+  static constexpr int rim = (RowsBefore + RowsAfter) * Width + ColumnsBefore + ColumnsAfter;
+  static constexpr int half = Threads * Slots + 2 * rim, buffer_size = 2 * half;
+  template <class Real> using window = Real[Slots][Margin + 1];
   using domain = climb_domain;
 
   const domain &d;
@@ -101,7 +103,7 @@ struct sheet {
     along = int(threadIdx.x / Width) * Slots - RowsBefore;
     column = {int(blockIdx.x % d.blocks_across) * columns + across, 0};
     first_row = (d.first_row + int(blockIdx.y)) * rows + along;
-    first_place = margin + (along + RowsBefore) * Width + across + ColumnsBefore;
+    first_place = rim + (along + RowsBefore) * Width + across + ColumnsBefore;
     has_column = unsigned(across) < columns && column <= d.last_column;
   }
 
@@ -116,11 +118,11 @@ struct sheet {
     return first_place + by_columns + (s + by_rows) * Width;
   }
 
-  TD_INLINE int place(int, int margin_below) const { return margin_below; }
+  TD_INLINE int place(int) const { return Margin; }
 
-  template <class Real, int Length> TD_INLINE void slide(Real (&windows)[Slots][Length]) const {
-    TD_UNROLL for (int s = 0; s < Slots; s++) TD_UNROLL for (int n = 0; n < Length - 1; n++) windows[s][n] =
-        windows[s][n + 1];
+  template <class Real> TD_INLINE void slide(window<Real> &values) const {
+    TD_UNROLL for (int s = 0; s < Slots; s++) TD_UNROLL for (int n = 0; n < Margin; n++) values[s][n] =
+        values[s][n + 1];
   }
 
   // Levels take the two halves of each buffer in turn, so that none has to end with a barrier.

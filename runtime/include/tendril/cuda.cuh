@@ -7,6 +7,7 @@
 #define TD_INLINE __device__ __forceinline__
 #define TD_OUT_OF_LINE __device__ __noinline__
 #define TD_ANYWHERE static __host__ __device__ inline
+#define TD_DEVICE_VARIABLE __device__
 #define TD_KERNEL_MEMORY TD_DEVICE
 
 // Least and greatest, with a NaN in either operand propagated. Against a constant b, the general form is one test.
@@ -24,6 +25,12 @@ TD_INLINE float td_max(float a, float b) {
   return a;
 }
 #endif
+
+// A product that is never fused with a sum.
+TD_INLINE float td_mul(float a, float b) { return __fmul_rn(a, b); }
+TD_INLINE double td_mul(double a, double b) { return __dmul_rn(a, b); }
+
+extern "C" __device__ int __nvvm_reflect(const char *); // NOLINT(bugprone-reserved-identifier)
 
 // a / b through the hardware's approximate reciprocal, for a normal b whose reciprocal is normal too.
 TD_INLINE float td_fast_div(float a, float b) {
@@ -78,8 +85,28 @@ TD_INLINE void keep_together(double &a, double &b) { asm("" : "+d"(a), "+d"(b));
 TD_INLINE void prefetch(const void *address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 TD_INLINE void assume(bool fact) { __builtin_assume(fact); }
 TD_INLINE double unfused_sum(double a, double b) { return __dadd_rn(a, b); }
-TD_INLINE void atomic_add(unsigned long long *word, unsigned long long value) { atomicAdd(word, value); }
+TD_INLINE unsigned long long atomic_add(unsigned long long *word, unsigned long long value) {
+  return atomicAdd(word, value);
+}
 TD_INLINE void atomic_max(unsigned long long *word, unsigned long long value) { atomicMax(word, value); }
+
+// nvcc has no macro for these flags. It does tell the optimiser, which then leaves the assembler a word to refuse.
+TD_INLINE void refuse_fast_math() {
+#ifdef __CUDACC_DEBUG__
+  const bool is_precise = true; // it does not tell it this much
+#else
+  const bool is_precise = __nvvm_reflect("__CUDA_PREC_DIV") && __nvvm_reflect("__CUDA_PREC_SQRT");
+#endif
+  if (__nvvm_reflect("__CUDA_FTZ") || !is_precise)
+    asm volatile("a_reproducible_kernel_cannot_be_compiled_with_fast_math;");
+}
+
+// Reads a TD_DEVICE_VARIABLE, and clears it.
+template <class Value> bool take_variable(Value &variable, Value &into) {
+  const Value zeros = {};
+  return cudaMemcpyFromSymbol(&into, variable, sizeof into) == cudaSuccess &&
+         cudaMemcpyToSymbol(variable, &zeros, sizeof zeros) == cudaSuccess;
+}
 
 constexpr int warp_size = 32;
 

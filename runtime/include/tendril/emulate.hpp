@@ -14,6 +14,7 @@
 #define TD_INLINE inline
 #define TD_OUT_OF_LINE inline
 #define TD_ANYWHERE static inline
+#define TD_DEVICE_VARIABLE
 #define TD_KERNEL_MEMORY TD_HOST
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's and the linker's
 #define __global__
@@ -41,6 +42,10 @@ template <class Real> Real td_min(Real a, Real b) { return a >= b || b != b ? b 
 template <class Real> Real td_max(Real a, Real b) { return a <= b || b != b ? b : a; }
 template <class Real> Real td_fast_div(Real a, Real b) { return a / b; }
 
+template <class Real> Real td_mul(Real a, Real b) {
+  const volatile Real product = a * b;
+  return product;
+}
 template <class Real> Real td_reciprocal(Real b) { return 1 / b; }
 
 namespace td {
@@ -190,7 +195,14 @@ template <class Real> void keep_together(Real &, Real &) {}
 inline void prefetch(const void *) {}
 inline void assume(bool) {}
 inline double unfused_sum(double a, double b) { return a + b; }
-inline void atomic_add(unsigned long long *word, unsigned long long value) { *word += value; }
+inline void refuse_fast_math() {} // portable.h does
+template <class Value> bool take_variable(Value &variable, Value &into) {
+  into = variable, variable = {};
+  return true;
+}
+inline unsigned long long atomic_add(unsigned long long *word, unsigned long long value) {
+  return (*word += value) - value;
+}
 inline void atomic_max(unsigned long long *word, unsigned long long value) { *word = value > *word ? value : *word; }
 
 // Threads meet only at barriers, so each is a warp.

@@ -80,6 +80,27 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
 td_status td_call_parts(const td_kernel *whole, const td_kernel *const *parts, int count, const td_grid *grid,
                         const void *args, td_stream stream);
 
+// An operation at which a kernel with the debug option may find a fault.
+typedef struct td_cause {
+  const char *file;
+  int line;
+  const char *location, *what;
+} td_cause;
+
+// Runs the checker, and then, unless that finds a fault, the kernel. It returns when they have finished.
+td_status td_call_checked(const td_kernel *checker, const td_kernel *runner, const td_cause *causes,
+                          const td_grid *grid, const void *args, td_stream stream);
+
+// The search that it makes, for whoever runs a checker in another way. A probe gives the least of the checker's
+// outputs. It sets each scalar whose name begins with _ to that part of the question.
+#define TD_OTHER_CAUSE 0x1p40
+typedef struct td_question {
+  double cause, others, axis, i, j;
+} td_question;
+typedef td_status (*td_probe)(void *context, const td_question *question, double *answer);
+td_status td_find_cause(const char *kernel, const td_cause *causes, td_probe probe, void *context);
+double td_question_part(const td_question *question, const char *name);
+
 // Memory in the kernel's space, from the runtime's pool. On a GPU it is taken, zeroed if need be, and returned in the
 // order of the stream, so nothing waits. Returning NULL does nothing.
 td_status td_scratch_take(const td_kernel *kernel, void **memory, size_t bytes, bool zeroed, td_stream stream);

@@ -55,8 +55,9 @@ enum column_kind {
 
 // A block's run of Threads * Slots consecutive slots, whatever nz is; thread t has slots t, t + Threads, and so on.
 // Results depend on Below slots beneath them and Above over them, so tiles overlap, and each slot has one owner.
-template <int Threads, int Slots, int Below, int Above, column_kind Kind> struct tile {
+template <int Threads, int Slots, int Margin, int Below, int Above, column_kind Kind> struct tile {
   static constexpr int slots = Slots, size = Threads * Slots, advance = size - Below - Above;
+  static constexpr int buffer_size = size + 2 * Margin; // with spare elements at each end, for reads that stray
 
   // A row is cut into slots, `period` to a column.
   struct domain : extents {
@@ -89,8 +90,8 @@ template <int Threads, int Slots, int Below, int Above, column_kind Kind> struct
     }
   }
 
-  // Where slot s is in a shared buffer that has `margin` spare elements at each end.
-  TD_INLINE int place(int s, int margin) const { return margin + s * Threads + int(threadIdx.x); }
+  // Where slot s is in a shared buffer.
+  TD_INLINE int place(int s) const { return Margin + s * Threads + int(threadIdx.x); }
 
   template <class Params>
   static td_status launch(const td_kernel &info, void (*kernel)(Params), const td_call &call, Params params,

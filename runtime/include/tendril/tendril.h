@@ -26,6 +26,8 @@ typedef enum td_status {
   TD_ERROR_OUT_OF_MEMORY, // on the host or on the device
   TD_ERROR_NO_DEVICE,     // no GPU, or no usable driver
   TD_ERROR_DEVICE,        // any other failure that CUDA reported
+  TD_ERROR_CHECK,         // a kernel with the debug option found a fault
+  TD_ERROR_ARITHMETIC,    // a reproducible kernel is in a program that does not keep to IEEE 754
 } td_status;
 
 // A few words for a status, such as "wrong shape".

@@ -1,0 +1,104 @@
+// tendril explain: each kernel's interface, cost and plan, with the reasons.
+#include "cli/cli.h"
+#include "cli/facts.h"
+#include "emit/emit.h"
+#include "exec/bench.h"
+#include "exec/process.h"
+
+static void add_rows(struct text *out, const char *title, struct facts facts) {
+  text_printf(out, "  %s\n", title);
+  for (int n = 0; n < facts.count; n++)
+    text_printf(out, "    %-26s %s\n", facts.items[n].heading, facts.items[n].value);
+}
+
+static void add_members(struct text *out, struct facts facts) {
+  for (int n = 0; n < facts.count; n++)
+    text_printf(out, ",\n   \"%s\": %s", facts.items[n].key, json_value(out->arena, facts.items[n]));
+}
+
+static void add_json_arguments(struct text *out, const struct interface *interface) {
+  static const char *const roles[] = {[TD_INPUT] = "input",
+                                      [TD_POINT_INPUT] = "input",
+                                      [TD_OUTPUT] = "output",
+                                      [TD_IN_PLACE] = "in place",
+                                      [TD_SCALAR] = "scalar"};
+  text_add(out, ",\n   \"arguments\": [");
+  for (int n = 0; n < interface->arguments.count; n++) {
+    const struct argument *argument = &interface->arguments.items[n];
+    text_printf(out, "%s\n    {\"name\": \"%s\", \"location\": \"%s\", \"role\": \"%s\", \"halo\": [", n ? "," : "",
+                argument->name, argument->location.on, roles[argument->role]);
+    FOR_EACH_AXIS (axis) {
+      text_printf(out, "[%d, %d]%s", argument->halo[axis][SIDE_LOW], argument->halo[axis][SIDE_HIGH],
+                  axis == AXIS_Z ? "]}" : ", ");
+    }
+  }
+  text_add(out, "]");
+}
+
+static void add_kernel(struct text *out, const struct invocation *invocation, const struct compiled *kernel,
+                       struct usage usage) {
+  struct arena *arena = out->arena;
+  struct facts costs = list_cost_facts(arena, kernel, usage);
+  if (invocation->has_size)
+    PUSH(arena, &costs,
+         (struct fact){"bytes", "compulsory bytes in all",
+                       arena_printf(arena, "%lld", compulsory_bytes(kernel, invocation->size)), true});
+  if (invocation->json) {
+    text_printf(out, "%s\n  {\"name\": \"%s\"", out->length ? "," : "", kernel->name);
+    add_members(out, list_interface_facts(arena, kernel));
+    add_members(out, costs);
+    add_json_arguments(out, &kernel->interface);
+    text_add(out, "}");
+    return;
+  }
+  text_printf(out, "%s%s\n", out->length ? "\n" : "", kernel->name);
+  add_rows(out, "Arguments, with their halos", list_argument_facts(arena, kernel));
+  add_rows(out, "Interface", list_interface_facts(arena, kernel));
+  add_rows(out, "Cost and plan", costs);
+  if (!kernel->options.for_cpu)
+    text_printf(out,
+                usage.is_known ? "  Registers and spills are nvcc's, for %s.\n"
+                               : "  Registers and spills for %s need nvcc, which was not found.\n",
+                invocation->architecture);
+}
+
+// Graphviz picks the format by the file's extension.
+static bool draw(struct context *context, const char *graph, const char *path) {
+  struct arena *arena = &context->arena;
+  struct file drawing = text_file(path, graph);
+  if (ends_with(path, ".dot") || ends_with(path, ".gv"))
+    return write_files(context, &drawing, 1);
+  struct strings command = {0};
+  PUSH(arena, &command, find_program(arena, "dot"));
+  if (!command.items[0])
+    return report_error(context, NULL, "install Graphviz, or ask for a .dot file",
+                        "drawing %s needs the program dot, which was not found", path);
+  add_words(arena, &command, arena_printf(arena, "-T%s graph.dot -o drawing", strrchr(path, '.') + 1));
+  struct outcome outcome;
+  bool ok = run_with_files(context, NULL, command, &(struct file){"graph.dot", graph, strlen(graph)}, 1, &outcome);
+  if (ok && (outcome.status != 0 ||
+             !read_file(arena, path_join(arena, outcome.folder, "drawing"), (size_t)1 << 30, &drawing)))
+    ok = report_failure(context, "dot could not draw %s:\n%.1000s", path, outcome.log);
+  remove_tree(outcome.folder);
+  drawing.path = path;
+  return ok && write_files(context, &drawing, 1);
+}
+
+bool command_explain(struct context *context, const struct invocation *invocation,
+                     const struct compilation *compilation) {
+  struct text out = {.arena = &context->arena};
+  if (invocation->dot) {
+    const char *graph = emit_dot(out.arena, compilation);
+    return invocation->drawing ? draw(context, graph, invocation->drawing) : fputs(graph, invocation->out) >= 0;
+  }
+  for (int n = 0; invocation->has_size && n < compilation->kernels.count; n++)
+    if (!check_cells(context, &compilation->kernels.items[n], invocation->size))
+      return false;
+  const struct usage *usages = measure_usage(context, compilation, invocation->architecture);
+  if (!usages)
+    return false;
+  for (int n = 0; n < compilation->kernels.count; n++)
+    add_kernel(&out, invocation, &compilation->kernels.items[n], usages[n]);
+  fprintf(invocation->out, invocation->json ? "{\"kernels\": [%s\n]}\n" : "%s", out.bytes);
+  return true;
+}

@@ -1,0 +1,121 @@
+#include "cli/facts.h"
+
+#include "emit/emit.h"
+#include "plan/cost.h"
+
+static void add_text(struct arena *arena, struct facts *facts, const char *key, const char *heading,
+                     const char *value) {
+  PUSH(arena, facts, (struct fact){key, heading, value, false});
+}
+
+static void add_number(struct arena *arena, struct facts *facts, const char *key, const char *heading, int value) {
+  PUSH(arena, facts, (struct fact){key, heading, arena_printf(arena, "%d", value), true});
+}
+
+struct facts list_argument_facts(struct arena *arena, const struct compiled *kernel) {
+  struct facts facts = {0};
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    add_text(arena, &facts, argument->name, argument->name,
+             argument->role == TD_SCALAR ? "scalar" : describe_argument(arena, kernel, argument));
+  }
+  return facts;
+}
+
+struct facts list_interface_facts(struct arena *arena, const struct compiled *kernel) {
+  const struct options *options = &kernel->options;
+  struct facts facts = {0};
+  struct text modes = {.arena = arena};
+  const char *const names[] = {options->arithmetic.reproducible ? "reproducible" : NULL,
+                               options->arithmetic.fast_division && !options->arithmetic.reproducible ? "fast division"
+                                                                                                      : NULL,
+                               options->debug ? "debug" : NULL, options->profile ? "profile" : NULL};
+  for (int n = 0; n < COUNT_OF(names); n++)
+    if (names[n])
+      text_add_item(&modes, ", ", names[n]);
+  add_text(arena, &facts, "precision", "precision", options->arithmetic.single ? "f32" : "f64");
+  add_text(arena, &facts, "layout", "layout", options->layout);
+  add_text(arena, &facts, "modes", "modes", modes.length ? modes.bytes : "none");
+  add_text(arena, &facts, "grid", "the grid needs",
+           *describe_grid(arena, kernel) ? describe_grid(arena, kernel) : "nothing special");
+  FOR_EACH_AXIS (axis) {
+    add_number(arena, &facts, arena_printf(arena, "min_n%c", axis_letter(axis)),
+               arena_printf(arena, "least n%c", axis_letter(axis)), kernel->walls.least_cells[axis]);
+  }
+  return facts;
+}
+
+// What the launches have to say, without saying the same twice running.
+static const char *of_launches(struct arena *arena, const struct compiled *kernel,
+                               const char *(*say)(struct arena *, const struct compiled *)) {
+  struct text all = {.arena = arena};
+  const char *latest = "";
+  for (int n = 0; n < max_int(kernel->parts.count, 1); n++) {
+    const char *words = say(arena, first_launch(kernel) + n);
+    if (!equal(words, latest))
+      text_add_item(&all, "; ", latest = words);
+  }
+  return text_string(&all);
+}
+
+static const char *say_schedule(struct arena *arena, const struct compiled *launch) {
+  return (void)arena, schedule_word(launch);
+}
+static const char *say_reason(struct arena *arena, const struct compiled *launch) {
+  return (void)arena, launch->plan.reason;
+}
+static const char *say_shape(struct arena *arena, const struct compiled *launch) {
+  return pinning_option(arena, &launch->plan);
+}
+static const char *say_shape_reason(struct arena *arena, const struct compiled *launch) {
+  return (void)arena, launch->plan.shape_reason;
+}
+
+static const char *say_shared(struct arena *arena, const struct compiled *launch) {
+  struct text names = {.arena = arena};
+  for (int n = 0; n < launch->program.values.count; n++)
+    if (is_buffer(launch->program.values.items[n]))
+      text_add_item(&names, ", ", launch->program.values.items[n]->name);
+  return text_string(&names);
+}
+
+struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel, struct usage usage) {
+  const struct cost cost = cost_of(kernel);
+  const char *reason = of_launches(arena, kernel, say_reason), *shared = of_launches(arena, kernel, say_shared);
+  struct facts facts = {0};
+  add_number(arena, &facts, "loads", "full-size loads", cost.loads);
+  add_number(arena, &facts, "stores", "full-size stores", cost.stores);
+  add_number(arena, &facts, "bytes_per_point", "compulsory bytes a point", cost.bytes);
+  add_number(arena, &facts, "flops", "flops a point", cost.flops);
+  add_number(arena, &facts, "divisions", "divisions a point", cost.divisions);
+  add_number(arena, &facts, "launches", "launches", cost.launches);
+  add_number(arena, &facts, "temporaries", "temporary fields", cost.temporaries);
+  add_number(arena, &facts, "buffers", "shared buffers", cost.buffers);
+  add_number(arena, &facts, "windows", "register windows", cost.windows);
+  add_text(arena, &facts, "buffer_names", "  which are", *shared ? shared : "none");
+  add_text(arena, &facts, "schedule", "schedule", of_launches(arena, kernel, say_schedule));
+  add_text(arena, &facts, "reason", "  because",
+           kernel->parts.count ? arena_printf(arena, "%s; it is split because %s", reason, kernel->split_reason)
+                               : reason);
+  add_text(arena, &facts, "shape", "shape", of_launches(arena, kernel, say_shape));
+  add_text(arena, &facts, "shape_reason", "  because", of_launches(arena, kernel, say_shape_reason));
+  if (usage.is_known) {
+    add_number(arena, &facts, "registers", "registers a thread", usage.registers);
+    add_number(arena, &facts, "spills", "spills, in bytes a thread", usage.spills);
+    add_number(arena, &facts, "static_shared_bytes", "static shared bytes", usage.shared_bytes);
+  }
+  return facts;
+}
+
+const char *json_string(struct arena *arena, const char *text) {
+  struct text out = {.arena = arena};
+  text_add(&out, "\"");
+  for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+    text_printf(&out, *c < ' ' ? "\\u%04x" : *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+  text_add(&out, "\"");
+  return out.bytes;
+}
+
+const char *json_value(struct arena *arena, struct fact fact) {
+  return fact.is_number ? fact.value : json_string(arena, fact.value);
+}

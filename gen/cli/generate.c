@@ -1,0 +1,85 @@
+// tendril gen: writes a script's files, or with --check compares them with those in the folder.
+#include "cli/cli.h"
+#include "emit/emit.h"
+#include "exec/process.h"
+
+#include <errno.h>
+
+// As make and ninja read it.
+static void add_escaped_path(struct text *rule, const char *path) {
+  for (const char *c = path; *c; c++) {
+    text_add(rule, *c == '$' ? "$" : *c == ' ' || *c == '#' ? "\\" : "");
+    text_add_bytes(rule, c, 1);
+  }
+}
+
+static const char *dependency_rule(struct arena *arena, const char *target, struct strings files) {
+  struct text rule = {.arena = arena};
+  add_escaped_path(&rule, target);
+  text_add(&rule, ":");
+  for (int n = 0; n < files.count; n++) {
+    text_add(&rule, " ");
+    add_escaped_path(&rule, files.items[n]);
+  }
+  text_add(&rule, "\n");
+  return text_string(&rule);
+}
+
+// As gen wrote it, before git or an editor gave it a BOM or CRLF.
+static const char *as_written(struct arena *arena, const char *text) {
+  struct text plain = {.arena = arena};
+  for (text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0; *text; text++)
+    text_add_bytes(&plain, text, text[0] != '\r' || text[1] != '\n');
+  return text_string(&plain);
+}
+
+static void print_difference(struct context *context, FILE *out, const char *old, const struct file *fresh) {
+  struct arena *arena = &context->arena;
+  const char *const words[] = {
+      find_program(arena, "diff"), "-u", "-a", "-L", fresh->path, "-L", fresh->path, "old", "new"};
+  const struct file files[] = {text_file("old", old), {"new", fresh->bytes, fresh->size}};
+  struct strings command = {0};
+  for (int n = 0; n < COUNT_OF(words); n++)
+    PUSH(arena, &command, words[n]);
+  struct outcome outcome = {0};
+  if (!words[0])
+    report_warning(context, NULL, "install diffutils",
+                   "showing what differs needs the program diff, which was not found");
+  else if (run_with_files(context, NULL, command, files, COUNT_OF(files), &outcome))
+    fputs(outcome.log, out);
+  remove_tree(outcome.folder);
+}
+
+static bool is_current(struct context *context, FILE *out, const struct file *fresh) {
+  struct file old;
+  const bool exists = read_file(&context->arena, fresh->path, (size_t)1 << 30, &old);
+  if (!exists && errno != ENOENT)
+    return report_failure(context, "cannot read %s: %s", fresh->path, strerror(errno));
+  const char *text = exists ? as_written(&context->arena, old.bytes) : "";
+  if (equal(text, fresh->bytes) && strlen(old.bytes) == old.size)
+    return true;
+  print_difference(context, out, text, fresh);
+  return report_error(context, NULL, "run the same command without --check", "%s is %s", fresh->path,
+                      exists ? "stale" : "missing");
+}
+
+bool command_gen(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
+  struct arena *arena = &context->arena;
+  const char *stem = path_join(arena, invocation->output_folder, compilation->stem);
+  const char *source = arena_printf(arena, "%s%s", stem, source_extension(compilation));
+  const char *header = arena_printf(arena, "%s.h", stem);
+  struct files files = {0};
+  PUSH(arena, &files, text_file(source, emit_source(arena, compilation)));
+  PUSH(arena, &files, text_file(header, emit_header(arena, compilation)));
+  if (has_word("assert complex ctype errno features float limits math pthread sched signal stddef stdint stdio stdlib "
+               "string time",
+               compilation->stem))
+    report_warning(context, NULL, "rename the script", "%s will hide <%s.h> from any build that has its folder on -I",
+                   header, compilation->stem);
+  bool ok = command_check(context, invocation, compilation);
+  for (int n = 0; invocation->check && n < files.count; n++)
+    ok &= is_current(context, invocation->out, &files.items[n]);
+  if (invocation->depfile)
+    PUSH(arena, &files, text_file(invocation->depfile, dependency_rule(arena, source, compilation->script.files)));
+  return ok && (invocation->check || write_files(context, files.items, files.count));
+}

@@ -1,0 +1,79 @@
+// Prints each kernel's statements as a graph for Graphviz, with a frame around each stage.
+#include "emit/emit.h"
+
+struct drawer {
+  struct text out, edges;
+  const struct compiled *launch;
+};
+
+// Goes through what is written out in place, to the statements behind it.
+static void add_edges(struct drawer *drawer, const struct value *from, const struct value *to, const char *style) {
+  from = resolved(from);
+  if (from->name && from->kind != VALUE_BLOCK)
+    text_printf(&drawer->edges, "  \"%s %d\" -> \"%s %d\"%s;\n", drawer->launch->name, from->id, drawer->launch->name,
+                to->id, style);
+  for (int n = 0; !from->name && n < from->arg_count; n++)
+    add_edges(drawer, from->args[n], to, style);
+}
+
+static void add_node(struct drawer *drawer, const struct value *value, int indent) {
+  const char *look = is_buffer(value)             ? "shape=box3d, fillcolor=gold"
+                     : value->kind == VALUE_STORE ? "shape=house, fillcolor=lightpink"
+                     : value->kind == VALUE_LOAD  ? "shape=invhouse, fillcolor=lightblue"
+                                                  : "shape=box, fillcolor=white";
+  text_printf(&drawer->out, "%*s\"%s %d\" [label=\"%s\", %s];\n", indent, "", drawer->launch->name, value->id,
+              value->kind == VALUE_STORE ? value->field : value->name, look);
+  if (value->kind == VALUE_RESULT)
+    add_edges(drawer, value->block->members[value->member].next, value, "");
+  for (int n = 0; value->kind != VALUE_RESULT && n < value->arg_count; n++)
+    add_edges(drawer, value->args[n], value, "");
+}
+
+static void add_stages(struct drawer *drawer, struct steps steps, int indent);
+
+static void add_block(struct drawer *drawer, const struct value *value, int indent) {
+  const struct block *block = value->block;
+  text_printf(&drawer->out, "%*ssubgraph \"cluster %s block %d\" {\n%*s  label=\"%s\";\n", indent, "",
+              drawer->launch->name, value->id, indent, "", block->kind == BLOCK_SCAN ? "scan" : "loop");
+  for (const struct member *member = block->members; member < block->members + block->member_count; member++) {
+    add_node(drawer, member->state, indent + INDENT);
+    add_edges(drawer, member->initial, member->state, "");
+    add_edges(drawer, member->next, member->state, " [style=dashed, constraint=false]");
+  }
+  add_stages(drawer, block->steps, indent + INDENT);
+  text_printf(&drawer->out, "%*s}\n", indent, "");
+}
+
+static void add_stages(struct drawer *drawer, struct steps steps, int indent) {
+  for (int s = 0, stage = 0; s < steps.count; s++) {
+    const struct values statements = steps.items[s].statements;
+    if (statements.count == 0 || statements.items[0]->kind == VALUE_STATE)
+      continue;
+    text_printf(&drawer->out, "%*ssubgraph \"cluster %s %d\" {\n%*s  label=\"%s%s\";\n", indent, "",
+                drawer->launch->name, statements.items[0]->id, indent, "",
+                s ? arena_printf(drawer->out.arena, "stage %d", ++stage) : "the same for all points",
+                steps.items[s].barrier_before ? ", after a barrier" : "");
+    for (int n = 0; n < statements.count; n++)
+      if (!is_alias(statements.items[n]))
+        (statements.items[n]->kind == VALUE_BLOCK ? add_block : add_node)(drawer, statements.items[n], indent + INDENT);
+    text_printf(&drawer->out, "%*s}\n", indent, "");
+  }
+}
+
+const char *emit_dot(struct arena *arena, const struct compilation *compilation) {
+  struct drawer drawer = {.out.arena = arena, .edges.arena = arena};
+  for (int k = 0; k < compilation->kernels.count; k++) {
+    const struct compiled *kernel = &compilation->kernels.items[k];
+    for (int n = 0; n < max_int(kernel->parts.count, 1); n++) {
+      drawer.launch = first_launch(kernel) + n;
+      text_printf(&drawer.out, "  subgraph \"cluster %s\" {\n    label=\"%s (%s)\";\n", drawer.launch->name,
+                  drawer.launch->name, pinning_option(arena, &drawer.launch->plan));
+      add_stages(&drawer, drawer.launch->program.steps, 2 * INDENT);
+      text_add(&drawer.out, "  }\n");
+    }
+  }
+  return arena_printf(arena,
+                      "strict digraph kernels {\n  graph [fontname=Helvetica, labeljust=l, style=rounded, "
+                      "color=gray60];\n  node [fontname=Helvetica, style=filled];\n%s%s}\n",
+                      drawer.out.bytes, text_string(&drawer.edges));
+}

@@ -1,0 +1,48 @@
+// The comment that opens a kernel: its formula, its fields, its cost, and its schedule.
+#include "emit/emit.h"
+#include "plan/cost.h"
+
+static const char *plural(int count) { return count == 1 ? "" : "s"; }
+
+static void add_row(struct text *out, const char *heading, const char *text) {
+  if (*text)
+    add_hanging_comment(out, 0, arena_printf(out->arena, "%-10s", heading), text);
+}
+
+// "K (ccf), q (ccc; halo: 2 west), dt"
+static const char *list_arguments(struct arena *arena, const struct compiled *kernel, bool read, bool written) {
+  struct text list = {.arena = arena};
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    if (is_read(argument) == read && is_written(argument) == written)
+      text_add_item(&list, ", ",
+                    argument->role == TD_SCALAR ? argument->name
+                                                : arena_printf(arena, "%s (%s%s)", argument->name,
+                                                               argument->location.on, describe_halo(arena, argument)));
+  }
+  return text_string(&list);
+}
+
+const char *emit_preamble(struct arena *arena, const struct compiled *kernel) {
+  struct text out = {.arena = arena};
+  const struct cost cost = cost_of(kernel);
+  add_comment(&out, 0, kernel->name);
+  text_add(&out, kernel->formula.count ? "//\n" : "");
+  for (int n = 0; n < kernel->formula.count; n++) {
+    const char *line = kernel->formula.items[n];
+    add_hanging_comment(&out, 0, arena_printf(arena, "  %.*s", (int)strspn(line, " "), line), line + strspn(line, " "));
+  }
+  text_add(&out, "//\n");
+  add_row(&out, "Reads", list_arguments(arena, kernel, true, false));
+  add_row(&out, "Updates", list_arguments(arena, kernel, true, true));
+  add_row(&out, "Writes", list_arguments(arena, kernel, false, true));
+  add_row(&out, "Cost",
+          arena_printf(arena, "%d load%s, %d store%s, %d bytes, %d flop%s and %d division%s a point", cost.loads,
+                       plural(cost.loads), cost.stores, plural(cost.stores), cost.bytes, cost.flops, plural(cost.flops),
+                       cost.divisions, plural(cost.divisions)));
+  add_row(&out, "Schedule",
+          kernel->parts.count
+              ? arena_printf(arena, "%d launches, because %s", kernel->parts.count, kernel->split_reason)
+              : arena_printf(arena, "%s, because %s", schedule_word(kernel), kernel->plan.reason));
+  return text_string(&out);
+}

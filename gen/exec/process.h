@@ -1,0 +1,29 @@
+// Runs other programs. No command goes through a shell.
+#ifndef TENDRIL_PROCESS_H
+#define TENDRIL_PROCESS_H
+
+#include "base/files.h"
+
+// NULL if it is not set, or is empty.
+const char *environment_variable(const char *name);
+
+const char *absolute_path(struct arena *arena, const char *path);
+
+// The full path of a program on the PATH, or NULL.
+const char *find_program(struct arena *arena, const char *name);
+
+void add_words(struct arena *arena, struct strings *command, const char *words);
+
+struct outcome {
+  int status;         // as the program's exit gave it, or -1
+  const char *log;    // its output and its errors
+  const char *folder; // which the caller removes, with remove_tree; NULL if none was made
+};
+
+// Runs the command in a fresh folder that holds the files, under `parent` or else in the temporary one. The command
+// then needs none of the user's paths, which matters because nvcc passes its arguments on through a shell. False if it
+// could not start.
+bool run_with_files(struct context *context, const char *parent, struct strings command, const struct file *files,
+                    int count, struct outcome *outcome);
+
+#endif

@@ -1,0 +1,35 @@
+// Which operations a reproducible kernel may have, and the values of those that libm would not give alike everywhere.
+#include "graph/ops.h"
+
+#define TD_ANYWHERE static inline
+#include <tendril/portable.h>
+
+#define PORTABLE_FUNCTIONS(X)                                                                                          \
+  X(CBRT, cbrt) X(EXP, exp) X(EXPM1, expm1) X(LOG, log) X(LOG10, log10) X(LOG1P, log1p) X(TANH, tanh)
+
+enum portability op_portability(enum op op) {
+  switch (op) {
+#define X(enumerator, function) case OP_##enumerator:
+    PORTABLE_FUNCTIONS(X)
+#undef X
+  case OP_POW:
+    return PORTABLE_BY_FUNCTION;
+  case OP_MOD:
+  case OP_SQRT:
+    return PORTABLE_AS_IT_IS;
+  default:
+    return op_cost(op) > op_cost(OP_DIV) ? NOT_PORTABLE : PORTABLE_AS_IT_IS; // the costly ones come from libm
+  }
+}
+
+double op_evaluate_portably(enum op op, bool single, double first, double second) {
+  switch (op) {
+#define X(enumerator, function)                                                                                        \
+  case OP_##enumerator:                                                                                                \
+    return single ? td_##function##f((float)first) : td_##function(first);
+    PORTABLE_FUNCTIONS(X)
+#undef X
+  default:
+    return single ? td_powf((float)first, (float)second) : td_pow(first, second);
+  }
+}

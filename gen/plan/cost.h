@@ -1,0 +1,22 @@
+// What a kernel costs for each point, by its plan alone.
+#ifndef TENDRIL_COST_H
+#define TENDRIL_COST_H
+
+#include "plan/program.h"
+
+struct cost {
+  int loads, stores; // of full-size arrays: those that have every axis which any argument has
+  int bytes;         // of those, which no schedule can avoid
+  int temporaries;   // fields that pass between launches
+  int flops, divisions;
+  int buffers, windows; // in shared memory or the CPU's scratch, and in registers
+  int launches;
+};
+
+// The body of a loop counts once, and every wall piece counts.
+struct cost cost_of(const struct compiled *kernel);
+
+// The name of a launch's schedule. On the CPU that is "lines" or "chunks".
+const char *schedule_word(const struct compiled *launch);
+
+#endif

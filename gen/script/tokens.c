@@ -1,0 +1,80 @@
+#include "script/tokens.h"
+
+#include "base/diag.h"
+
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+// The end of [==[ ... ]==], or NULL if none starts here.
+static const char *skip_long_bracket(const char *at) {
+  const size_t level = *at == '[' ? strspn(at + 1, "=") : 0;
+  if (*at != '[' || at[level + 1] != '[')
+    return NULL;
+  for (at += level + 2; *at != ']' || strspn(at + 1, "=") != level || at[level + 1] != ']';)
+    at++;
+  return at + level + 2;
+}
+
+static const char *skip_space(const char *at) {
+  for (at += strspn(at, " \t\r\n\f\v"); starts_with(at, "--"); at += strspn(at, " \t\r\n\f\v")) {
+    const char *end = skip_long_bracket(at + 2);
+    at = end ? end : at + strcspn(at, "\r\n");
+  }
+  return at;
+}
+
+static const char *skip_number(const char *at) {
+  const char *exponent = at[0] == '0' && (at[1] == 'x' || at[1] == 'X') ? "pP" : "eE";
+  while (is_word_character(*at) || *at == '.')
+    at += strchr(exponent, *at) && (at[1] == '+' || at[1] == '-') ? 2 : 1;
+  return at;
+}
+
+static const char *skip_token(const char *at, enum token_kind *kind) {
+  const char *end = skip_long_bracket(at);
+  *kind = TOKEN_LITERAL;
+  if (end)
+    return end;
+  if (is_digit(at[0]) || (at[0] == '.' && is_digit(at[1])))
+    return skip_number(at);
+  if (*at == '"' || *at == '\'') {
+    for (end = at + 1; *end != *at;)
+      end += *end == '\\' ? 2 : 1;
+    return end + 1;
+  }
+  *kind = !*at ? TOKEN_END : is_word_character(*at) ? TOKEN_WORD : TOKEN_SYMBOL;
+  if (*kind != TOKEN_SYMBOL) {
+    while (is_word_character(*at))
+      at++;
+    return at;
+  }
+  static const char *const long_symbols[] = {"...", "..", "==", "~=", "<=", ">=", "<<", ">>", "//", "::"};
+  for (int n = 0; n < COUNT_OF(long_symbols); n++)
+    if (starts_with(at, long_symbols[n]))
+      return at + strlen(long_symbols[n]);
+  return at + 1;
+}
+
+struct tokens read_tokens(struct arena *arena, const char *text) {
+  struct tokens tokens = {0};
+  struct token token = {.line = 1};
+  const char *line_end = text + strcspn(text, "\r\n");
+  for (const char *at = text; token.kind != TOKEN_END;) {
+    token.start = skip_space(at);
+    at = skip_token(token.start, &token.kind);
+    token.length = (int)(at - token.start);
+    for (; line_end < token.start; token.line++) {
+      line_end = next_line(line_end);
+      line_end += strcspn(line_end, "\r\n");
+    }
+    PUSH(arena, &tokens, token);
+  }
+  return tokens;
+}
+
+bool token_is(const struct token *token, const char *list) {
+  char word[16] = {0};
+  if (token->kind == TOKEN_LITERAL || token->length >= (int)sizeof word)
+    return false;
+  memcpy(word, token->start, (size_t)token->length);
+  return has_word(list, word);
+}

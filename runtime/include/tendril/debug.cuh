@@ -1,0 +1,83 @@
+// What CUDA kernels with the debug option need besides device.cuh: arrays that check each index.
+#ifndef TENDRIL_DEBUG_CUH
+#define TENDRIL_DEBUG_CUH
+
+#include <stdio.h>
+#include <tendril/device.cuh>
+
+namespace td {
+namespace { // each generated file has its own record
+
+// The first access outside a field.
+struct stray {
+  unsigned long long count;
+  const char *field; // in the host's memory
+  int line, index[3];
+};
+
+TD_DEVICE_VARIABLE stray first_stray;
+
+// Generated code maps its lines to the script's.
+struct caller {
+  int line;
+};
+
+// A stray load gives 0, and a stray store does nothing.
+template <class Array> struct guarded : Array {
+  using Real = typename Array::real;
+  const char *name;
+  int axes[3], first[3], end[3]; // of columns, rows and levels
+
+  guarded(const td_call &call, const td_field &field, const char *field_name)
+      : Array(call, field), name(field_name), axes{call.column_axis, call.row_axis, 2} {
+    for (int n = 0; n < 3; n++) {
+      first[n] = -field.halo[axes[n]][0];
+      end[n] = int(field.extent[axes[n]]) + field.halo[axes[n]][1];
+    }
+    if (call.has_joined_rows)
+      end[0] *= end[1];
+  }
+
+  TD_INLINE Real operator()(int column, int row, int level = 0, caller from = {__builtin_LINE()}) const {
+    return holds(column, row, level, from) ? Array::operator()(column, row, level) : 0;
+  }
+  TD_INLINE Real operator()(int level, caller from = {__builtin_LINE()}) const { return (*this)(0, 0, level, from); }
+
+  template <bool ToShared>
+  TD_INLINE void fetch(int column, int row, int level, Real *to, caller from = {__builtin_LINE()}) const {
+    *to = (*this)(column, row, level, from);
+  }
+
+  TD_INLINE void store_if(bool wanted, int column, int row, int level, Real value,
+                          caller from = {__builtin_LINE()}) const {
+    Array::store_if(wanted && holds(column, row, level, from), column, row, level, value);
+  }
+
+private:
+  TD_INLINE bool holds(int column, int row, int level, caller from) const {
+    const int index[] = {column, row, level};
+    bool is_inside = true;
+    TD_UNROLL for (int n = 0; n < 3; n++) is_inside = is_inside && index[n] >= first[n] && index[n] < end[n];
+    if (!is_inside && atomic_add(&first_stray.count, 1) == 0) {
+      first_stray.field = name, first_stray.line = from.line;
+      TD_UNROLL for (int n = 0; n < 3; n++) first_stray.index[axes[n]] = index[n];
+    }
+    return is_inside;
+  }
+};
+
+// Takes the status of a call that has finished. A stray access explains any other fault, so it comes first.
+inline td_status report_strays(const td_kernel &info, td_status status) {
+  stray found = {};
+  if ((status != TD_OK && status != TD_ERROR_CHECK) || !take_variable(first_stray, found) || !found.count)
+    return status;
+  char reason[256];
+  snprintf(reason, sizeof reason, "line %d reaches outside '%s', at (%d, %d, %d)", found.line, found.field,
+           found.index[0], found.index[1], found.index[2]);
+  return td_call_fail(&info, TD_ERROR_CHECK, reason);
+}
+
+} // namespace
+} // namespace td
+
+#endif

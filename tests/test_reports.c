@@ -1,0 +1,129 @@
+// gen --check, explain, diff and budgets.
+#include "command_line.h"
+
+#include "exec/toolchain.h"
+
+#include <stdlib.h>
+
+static const char OLD[] = "local q, w = center 'q', face 'w'\n"
+                          "kernel 'k' { out = div(w * interp(q), { bottom = value(0), top = value(0) }) * 3 }\n"
+                          "kernel 'gone' { out = q }\n";
+
+static void without_nvcc(void) { setenv("NVCC", "/absent/nvcc", true); }
+
+DEFINE_TEST(check_shows_what_is_stale_and_writes_nothing) {
+  write_scratch("a.lua", OLD);
+  expect("gen a.lua -o made --check --depfile d", 1, "made/a.cu is missing");
+  assert_false(file_exists("made") || file_exists("d"));
+  expect("gen a.lua -o made", 0, "");
+  expect("gen a.lua -o made --check", 0, "");
+  assert_string_equal(out, "");
+
+  struct text windows = {.arena = ARENA};
+  text_add(&windows, "\xef\xbb\xbf");
+  for (const char *c = read_whole("made/a.cu"); *c; c++)
+    text_printf(&windows, *c == '\n' ? "\r%c" : "%c", *c);
+  write_scratch("made/a.cu", windows.bytes);
+  expect("gen a.lua -o made --check", 0, "");
+
+  write_scratch("a.lua", replaced(OLD, "* 3", "* 5"));
+  expect("gen a.lua -o made --check", 1, "made/a.cu is stale");
+  assert_true(starts_with(out, "--- made/a.cu\n+++ made/a.cu\n@@ -"));
+  assert_int_equal(count_occurrences(out, "\n-"), 2);
+  assert_contains(out, "* 5.0;");
+  assert_string_equal(read_whole("made/a.cu"), windows.bytes);
+}
+
+DEFINE_TEST(explain_gives_the_cost_and_the_reasons) {
+  without_nvcc();
+  write_scratch("a.lua",
+                "local q = center 'q' kernel 'k' { q = q + div(face 'f') / surface 's', r = q / 4 * profile 'p' }");
+  expect("explain a.lua --json --size 2,3,4", 0, "{\"kernels\": [\n  {\"name\": \"k\"");
+  static const char *const facts[] = {"\"loads\": 2,",
+                                      "\"stores\": 2,",
+                                      "\"flops\": 6,",
+                                      "\"divisions\": 1,",
+                                      "\"buffers\": 1,",
+                                      "\"launches\": 1,",
+                                      "\"min_nz\": 1,",
+                                      "\"bytes_per_point\": 32,",
+                                      "\"bytes\": 896,",
+                                      "\"schedule\": \"tile\",",
+                                      "\"reason\": \"levels are adjacent"};
+  for (int n = 0; n < COUNT_OF(facts); n++)
+    assert_contains(out, facts[n]);
+  assert_null(strstr(out, "\"registers\""));
+  expect("explain a.lua --set layout=xyz", 0, "columns are adjacent in memory");
+  assert_contains(out, "need nvcc");
+  expect("explain a.lua --dot", 0, "label=\"f_tile\", shape=box3d");
+  assert_contains(out, "after a barrier");
+  expect("explain a.lua --dot --json", 2, "cannot go with");
+}
+
+DEFINE_TEST(graphviz_draws_the_graph) {
+  if (!find_program(ARENA, "dot"))
+    skip();
+  expect(format("explain %s/../../examples/kessler.lua --dot it's.svg", getenv("TENDRIL_TEST_DATA")), 0, "");
+  assert_contains(read_whole("it's.svg"), ">evaporated</text>");
+}
+
+DEFINE_TEST(diff_tells_interface_from_cost) {
+  without_nvcc();
+  write_scratch("old.lua", OLD);
+  write_scratch("same.lua", format("-- a comment\n%s", replaced(OLD, "w * interp", "w*interp")));
+  expect("diff old.lua same.lua", 0, "k: unchanged");
+  write_scratch("new.lua", replaced(OLD, "* 3", "* 5"));
+  expect("diff old.lua new.lua", 1, "");
+  assert_string_equal(out, "k: its code changed, but not its interface or its cost\ngone: unchanged\n");
+  write_scratch("new.lua", replaced(replaced(OLD, "* 3", "* 3 / center 'rho'"), "gone", "fresh"));
+  expect("diff old.lua new.lua --markdown", 1, "");
+  static const char *const parts[] = {"### `k`: its interface changed",
+                                      "| `rho` | - | \"ccc\" input",
+                                      "| divisions a point | 0 | 1 | +1 |",
+                                      "| compulsory bytes a point | 24 | 32 | +8 (+33 %) |",
+                                      "### `fresh`: added",
+                                      "### `gone`: removed"};
+  for (int n = 0; n < COUNT_OF(parts); n++)
+    assert_contains(out, parts[n]);
+  expect("diff old.lua new.lua --json --kernel k", 1, "");
+  assert_contains(out, "{\"kind\": \"cost\", \"key\": \"loads\", \"old\": 2, \"new\": 3}");
+  expect("diff old.lua", 2, "needs two scripts");
+  expect("diff old.lua new.lua --kernel other", 1, "neither script has a kernel 'other'");
+}
+
+DEFINE_TEST(a_budget_of_bytes_fails_the_build) {
+  without_nvcc();
+  write_scratch("a.lua", "\nkernel('k', { budget = { bytes = 16, registers = 1 } }) { out = center 'q' + center 'r' }");
+  expect("gen a.lua -o made", 1,
+         "a.lua:2: error: the kernel 'k' moves 24 bytes a point, which is over its budget of 16");
+  assert_false(file_exists("made"));
+  expect("gen a.lua -o made --set budget.bytes=24", 0, "");
+  assert_contains(errors, "warning: without nvcc");
+}
+
+DEFINE_TEST(nvcc_counts_registers_and_spills) {
+  unsetenv("NVCC");
+  if (!find_nvcc(ARENA).count)
+    skip();
+  write_scratch("a.lua",
+                "local terms, sum = {}, 0 for n = 1, 40 do terms[n] = center('q' .. n) sum = sum + terms[n] end\n"
+                "local out = 0 for n = 1, 40 do out = out * sum + terms[n] end\n"
+                "kernel('big', { schedule = 'tile:1024x2', fuse = 'all', budget = { spills = 0 } }) { out = out }\n"
+                "kernel('small', { budget = { registers = 8, spills = 0 } }) { out = sum * 0 + 1 }\n"
+                "kernel('fine', { budget = { registers = 64, spills = 0 } }) { out = 2 * terms[1] }");
+  expect("check a.lua", 1, "a.lua:3: error: the kernel 'big' spills");
+  assert_contains(errors, "a.lua:4: error: the kernel 'small' needs");
+  assert_int_equal(count_occurrences(errors, "error:"), 2);
+  expect("explain a.lua --json", 0, "\"spills\": 0,");
+  assert_in_range(strtol(strstr(out, "\"registers\": ") + strlen("\"registers\": "), NULL, 10), 33, 64);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {TEST(check_shows_what_is_stale_and_writes_nothing),
+                                     TEST(explain_gives_the_cost_and_the_reasons),
+                                     TEST(graphviz_draws_the_graph),
+                                     TEST(diff_tells_interface_from_cost),
+                                     TEST(a_budget_of_bytes_fails_the_build),
+                                     TEST(nvcc_counts_registers_and_spills)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

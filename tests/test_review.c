@@ -1,0 +1,133 @@
+// Generated code as a reviewer meets it: what it says, and how little of it an edit changes.
+#include "support.h"
+
+#include "emit/emit.h"
+
+static const char MODEL[] =
+    "local rho, q, r, w, K = center 'rho', center 'q', center 'r', face 'w', face 'K'\n"
+    "local O1, Z = { bottom = first_order, top = first_order }, { bottom = value(0), top = value(0) }\n"
+    "local nu, g = 0.125, 9.81 -- a comment\n"
+    "local function flux_of(c)\n"
+    "  local carried = interp(rho) * upwind3(w, c, O1) -- upwind\n"
+    "\n"
+    "  return carried - nu * K * grad(c)\n"
+    "end\n"
+    "local decay = q * (8 / 315) + 2.5e-6 * rho\n"
+    "kernel 'k' {\n"
+    "  dq = -div(flux_of(q), Z) / rho - decay * g,\n"
+    "}\n";
+
+static const char *source_of(const char *script) { return emit_source(ARENA, compile(script, NULL)); }
+
+// The lines of one text that the other lacks.
+static const char *lost_lines(const char *before, const char *after) {
+  struct text lost = {.arena = ARENA};
+  for (const char *line = before; *line; line = next_line(line)) {
+    const char *whole = arena_string(ARENA, line, (size_t)(next_line(line) - line));
+    text_add(&lost, strstr(after, whole) ? "" : whole);
+  }
+  return text_string(&lost);
+}
+
+DEFINE_TEST(a_kernel_opens_with_its_formula_fields_and_cost) {
+  assert_contains(source_of(MODEL), "// k\n"
+                                    "//\n"
+                                    "//   local function flux_of(c)\n"
+                                    "//     local carried = interp(rho) * upwind3(w, c, O1)\n"
+                                    "//     return carried - nu * K * grad(c)\n"
+                                    "//   end\n"
+                                    "//   local decay = q * (8 / 315) + 2.5e-6 * rho\n"
+                                    "//   kernel 'k' {\n"
+                                    "//     dq = -div(flux_of(q), Z) / rho - decay * g,\n"
+                                    "//   }\n"
+                                    "//\n"
+                                    "// Reads     K (ccf), q (ccc), rho (ccc), w (ccf)\n"
+                                    "// Writes    dq (ccc)\n"
+                                    "// Cost      4 loads, 1 store, 40 bytes, ");
+  assert_contains(source_of("kernel('k', { x = 'halo' }) { out = x.shift(center 'q', -2) }"), "q (ccc; halo: 2 west)");
+}
+
+DEFINE_TEST(constants_read_as_written) {
+  const char *text = source_of(MODEL);
+  assert_contains(text, "const double g = 9.81;");
+  assert_contains(text, "const double decay = q[s] * (8.0 / 315.0) + 2.5e-6 * rho[s];");
+  assert_contains(emit_source(ARENA, compile(MODEL, "precision=f32")), "q[s] * (8.0f / 315.0f) + 2.5e-6f * rho[s];");
+  // In f32 these digits would round twice, or overflow.
+  text = source_of("defaults { precision = 'f32' } kernel 'k' { out = center 'q' * (0.1 * 9) + 1e50 / 1e49 }");
+  assert_contains(text, "q[s] * 0.9f + 10.0f;");
+  // A local that has held other values is no name for this one.
+  assert_null(
+      strstr(source_of("local e, c = center 'q', 1 for _ = 1, 2 do c = c + 1\ne = e * c end kernel 'k' { out = e }"),
+             "double c"));
+}
+
+DEFINE_TEST(a_coefficient_changes_only_its_own_lines) {
+  const char *before = source_of(MODEL);
+  assert_string_equal(lost_lines(before, source_of(replaced(MODEL, "0.125", "9.81"))), "  const double nu = 0.125;\n");
+  assert_int_equal(count_occurrences(lost_lines(before, source_of(replaced(MODEL, "2.5e-6", "3e-6"))), "\n"), 2);
+}
+
+// Only the formula, the cost, the lists of names, and the statement that gains the term may change.
+DEFINE_TEST(a_new_term_renames_nothing) {
+  static const char *const terms[] = {"sqrt(r)", "div(K * grad(r), Z)", "div(flux_of(r), Z)", "div(flux_of(q * r), Z)"};
+  for (int n = 0; n < COUNT_OF(terms); n++) {
+    const char *lost =
+        lost_lines(source_of(MODEL), source_of(replaced(MODEL, "decay * g", format("decay * g + %s", terms[n]))));
+    if (count_occurrences(lost, "const double") != 1 || !strstr(lost, "const double dq =") ||
+        count_occurrences(lost, "\n") > 10)
+      fail_with("adding %s loses:\n%s", terms[n], lost);
+  }
+}
+
+DEFINE_TEST(comments_and_other_kernels_change_nothing) {
+  const char *before = source_of(MODEL), *own = strstr(before, "// k\n");
+  assert_string_equal(before, source_of(replaced(replaced(MODEL, "local decay", "\n--[[ new\n]]\nlocal decay"),
+                                                 "{\n  dq", "{ -- why\n\n  dq")));
+  assert_contains(
+      source_of(replaced(MODEL, "local decay",
+                         "local more = flux_of(q)\nkernel 'first' { out = div(more, Z) * g }\nlocal decay")),
+      own);
+  assert_contains(source_of(format("%skernel 'last' { out = decay + div(flux_of(r), Z) }", MODEL)), own);
+  const char *listed =
+      "local q = center 'q'\nlocal all = {\n  a = 2 * q,\n}\nfor name, e in pairs(all) do kernel(name) { out = e } end";
+  assert_contains(source_of(replaced(listed, "2 * q,\n", "2 * q,\n  b = 3 * q,\n")),
+                  strstr(source_of(listed), "// a\n"));
+}
+
+DEFINE_TEST(quoted_text_stays_a_comment) {
+  const struct compilation *compilation = compile("local q = center 'q'\nkernel 'k' { out = q * #'*/ ?"
+                                                  "?/' * #[[\n#error\n]] * #\"\\\n\" }",
+                                                  NULL);
+  assert_null(strstr(emit_source(ARENA, compilation), "#error"));
+  assert_null(strchr(emit_source(ARENA, compilation), '\\'));
+}
+
+static size_t bytes_to_generate(const char *step, int length) {
+  struct context own;
+  struct compilation compilation;
+  context_init(&own);
+  const char *script = format("%s local e = q for n = 1, %d do %s end kernel 'k' { out = e }", PRELUDE, length, step);
+  assert_true(compile_script(&own, &(struct script_request){.path = "test.lua", .text = script}, NULL, &compilation));
+  emit_source(&own.arena, &compilation);
+  const size_t bytes = own.arena.bytes;
+  context_release(&own);
+  return bytes;
+}
+
+DEFINE_TEST(memory_grows_with_the_job) {
+  static const char *const steps[] = {"e = e * n + a", "local t = exp(e) e = t * t + div(f * n)",
+                                      "e = where(gt(e, n), e, a)"};
+  for (int n = 0; n < COUNT_OF(steps); n++)
+    assert_in_range(bytes_to_generate(steps[n], 5000), 0, 15 * bytes_to_generate(steps[n], 500));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {TEST(a_kernel_opens_with_its_formula_fields_and_cost),
+                                     TEST(constants_read_as_written),
+                                     TEST(a_coefficient_changes_only_its_own_lines),
+                                     TEST(a_new_term_renames_nothing),
+                                     TEST(comments_and_other_kernels_change_nothing),
+                                     TEST(quoted_text_stays_a_comment),
+                                     TEST(memory_grows_with_the_job)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
