@@ -92,7 +92,7 @@ struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel,
   add_number(arena, &facts, "temporaries", "temporary fields", cost.temporaries);
   add_number(arena, &facts, "buffers", "shared buffers", cost.buffers);
   add_number(arena, &facts, "windows", "register windows", cost.windows);
-  add_text(arena, &facts, "buffer_names", "  which are", *shared ? shared : "none");
+  add_text(arena, &facts, "buffer_names", "  all of which are", *shared ? shared : "none");
   add_text(arena, &facts, "schedule", "schedule", of_launches(arena, kernel, say_schedule));
   add_text(arena, &facts, "reason", "  because",
            kernel->parts.count ? arena_printf(arena, "%s; it is split because %s", reason, kernel->split_reason)

@@ -59,6 +59,31 @@ static bool plan_part(struct context *context, const struct compiled *whole, str
   return describe_interface(context, &part->graph, &part->interface) && plan_launch(context, part);
 }
 
+static bool add_halves(struct splitter *splitter, struct compiled *whole, const struct compiled *launch);
+
+// Where halving a graph has halved its registers, it goes on without planning each half, until they should be near to
+// enough. Planning them all would cost more than in proportion to the kernel.
+static bool add_pieces(struct splitter *splitter, struct compiled *whole, int way, struct graph graph, int registers,
+                       int arguments) {
+  const struct graphs halves = registers > 2 * COMFORTABLE_REGISTERS
+                                   ? (way == 0 ? split_outputs : split_nodes)(splitter, &graph)
+                                   : (struct graphs){0};
+  arguments += halves.count && way == 1 ? halves.items[0].output_count : 0;
+  struct compiled piece;
+  if (halves.count == 2 && arguments <= MAX_ARGUMENTS)
+    return add_pieces(splitter, whole, way, halves.items[0], registers / 2, arguments) &&
+           add_pieces(splitter, whole, way, halves.items[1], registers / 2, arguments);
+  return plan_part(splitter->context, whole, graph, &piece) && add_halves(splitter, whole, &piece);
+}
+
+static bool add_half(struct splitter *splitter, struct compiled *whole, int way, const struct compiled *launch,
+                     const struct compiled *half) {
+  const int registers = registers_of(half);
+  if (launch->plan.fits && registers > 4 * COMFORTABLE_REGISTERS && registers < registers_of(launch) * 0.6)
+    return add_pieces(splitter, whole, way, half->graph, registers, half->interface.arguments.count);
+  return add_halves(splitter, whole, half);
+}
+
 // Adds the launch to the whole kernel's parts, or else halves of it that need fewer registers.
 static bool add_halves(struct splitter *splitter, struct compiled *whole, const struct compiled *launch) {
   struct context *context = splitter->context;
@@ -76,7 +101,7 @@ static bool add_halves(struct splitter *splitter, struct compiled *whole, const 
                                   : halves[n].graph.nodes.count < launch->graph.nodes.count * 0.9;
     }
     if (helps)
-      return add_halves(splitter, whole, &halves[0]) && add_halves(splitter, whole, &halves[1]);
+      return add_half(splitter, whole, way, launch, &halves[0]) && add_half(splitter, whole, way, launch, &halves[1]);
   }
   PUSH(&context->arena, &whole->parts, *launch);
   return true;
