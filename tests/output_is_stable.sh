@@ -7,13 +7,13 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 mkdir -p locales model/deep
-cat >comma <<'END'
+cat >comma <<'EOF'
 LC_NUMERIC
 decimal_point ","
 thousands_sep "."
 grouping 3;3
 END LC_NUMERIC
-END
+EOF
 localedef -c -i ./comma locales/comma 2>/dev/null || true # it complains of the other categories
 export LOCPATH=$work/locales
 [[ $(LC_NUMERIC=comma env printf %.1f 1) == 1,0 ]] || exit 77

@@ -118,12 +118,23 @@ DEFINE_TEST(nvcc_counts_registers_and_spills) {
   assert_in_range(strtol(strstr(out, "\"registers\": ") + strlen("\"registers\": "), NULL, 10), 33, 64);
 }
 
+DEFINE_TEST(nvcc_compiles_every_option) {
+  if (!find_nvcc(ARENA).count)
+    skip();
+  write_scratch(
+      "a.lua",
+      "local q = center 'q' defaults { reproducible = true, debug = true }\n"
+      "kernel 'k' { out = q ^ q + tanh(q) + log1p(q) * log10(q) + cbrt(q) + column_min(q) + integral(q) * x_c }");
+  expect("explain a.lua --json", 0, "\"registers\": ");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {TEST(check_shows_what_is_stale_and_writes_nothing),
                                      TEST(explain_gives_the_cost_and_the_reasons),
                                      TEST(graphviz_draws_the_graph),
                                      TEST(diff_tells_interface_from_cost),
                                      TEST(a_budget_of_bytes_fails_the_build),
-                                     TEST(nvcc_counts_registers_and_spills)};
+                                     TEST(nvcc_counts_registers_and_spills),
+                                     TEST(nvcc_compiles_every_option)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -167,7 +167,8 @@ static const char *launch_call(struct arena *arena, const struct compiled *kerne
   if (kernel->plan.schedule == SCHEDULE_BOX) {
     struct text choice = {.arena = arena};
     for (int width = kernel->plan.box[0]; width > 0; width /= 2) {
-      text_printf(&choice, width > 1 ? "call.widest >= %d ? " : "", width);
+      if (width > 1)
+        text_printf(&choice, "call.widest >= %d ? ", width);
       text_printf(&choice, "%s_tile<%d>::launch(%s_info, %s_kernel<%d>, call, params, stream)%s", name, width, name,
                   name, width, width > 1 ? " : " : "");
     }

@@ -37,6 +37,12 @@ struct problem random_problem(struct arena *arena, const struct compiled *kernel
   return problem;
 }
 
+static uint64_t bits_of(double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
 // 0 for two NaNs or equal infinities, and infinite where only one is not finite.
 static double distance(double a, double b) {
   if (a == b || (isnan(a) && isnan(b)))
@@ -81,9 +87,8 @@ static bool compare(struct context *context, struct trial *trial, int argument, 
   for (long long at = 0; at < array_size(expected); at++, array_advance(expected, point)) {
     const double error = distance(found->values[at], expected->values[at]);
     const long long *cells = trial->problem.cells;
-    const bool has_other_bits = trial->kernel->options.arithmetic.reproducible &&
-                                memcmp(&found->values[at], &expected->values[at], sizeof(double)) !=
-                                    0; // NOLINT(bugprone-suspicious-memory-comparison)
+    const bool has_other_bits =
+        trial->kernel->options.arithmetic.reproducible && bits_of(found->values[at]) != bits_of(expected->values[at]);
     if (error <= tolerance * scale && !has_other_bits)
       verification->worst_error = fmax(verification->worst_error, error > 0 ? error / scale : 0);
     else if (!trial->exact && error <= SPREAD_ALLOWED * rounding_spread(trial, argument, at))

@@ -4,6 +4,11 @@
 
 #include <cuda_runtime.h>
 
+// nvcc only warns of these calls of host functions, and then drops all the code around them.
+#ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
+#pragma nv_diag_error 20011, 20013, 20014, 20015
+#endif
+
 #define TD_INLINE __device__ __forceinline__
 #define TD_OUT_OF_LINE __device__ __noinline__
 #define TD_ANYWHERE static __host__ __device__ inline

@@ -5,7 +5,7 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define TD_PAIR TD_F(td_pair)
-#define TD_FMA TD_F(fma)
+#define TD_FMA(a, b, c) TD_F(fma)(a, b, (TD_REAL)(c))
 #define TD_FRACTION_BITS TD_BY_PRECISION(23, 52)
 #define TD_BIAS TD_BY_PRECISION(127, 1023)
 // NOLINTEND(bugprone-macro-parentheses)
