@@ -7,9 +7,9 @@
 static const char HYPER[] = "-div(w * grad(div(grad(q, G))), Z)";
 static const char ADV3[] = "-div(interp(rho) * upwind3(w, q, O1), Z)";
 
-// Replaces the nth occurrence, from 0, in the generated text.
+// Replaces the nth occurrence, from 0, in the generated code, past the comment that quotes the formula.
 static bool survives(const struct compilation *compilation, const char *old, int nth, const char *replacement) {
-  const char *text = emit_source(ARENA, compilation), *at = strstr(text, old);
+  const char *text = emit_source(ARENA, compilation), *at = strstr(strstr(text, "using k_tile"), old);
   for (; at && nth > 0; nth--)
     at = strstr(at + 1, old);
   if (!at)

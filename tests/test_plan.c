@@ -155,7 +155,7 @@ DEFINE_TEST(code_carries_the_authors_names_and_no_lines) {
   const char *text = emit_source(ARENA, compile(format("%s\n%s", PRELUDE, script), NULL));
   assert_int_equal(count_occurrences(text, "__global__"), 1);
   assert_contains(text, "heat_flux_tile[t] = heat_flux[s];");
-  assert_contains(text, "const double inner = ");
+  assert_contains(text, " double inner = ");
   assert_string_equal(
       text,
       emit_source(ARENA, compile(format("-- a comment\n\n%s local unused = a * b\n\n%s", PRELUDE, script), NULL)));

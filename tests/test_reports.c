@@ -128,6 +128,15 @@ DEFINE_TEST(nvcc_compiles_every_option) {
   expect("explain a.lua --json", 0, "\"registers\": ");
 }
 
+// With each value declared const, nvcc would not finish this.
+DEFINE_TEST(nvcc_compiles_a_long_chain) {
+  if (!find_nvcc(ARENA).count)
+    skip();
+  write_scratch("a.lua", "local e = center 'q' for n = 1, 80 do e = e * e + e end\n"
+                         "kernel('box', { x = 'periodic' }) { out = x.grad(e) } kernel 'column' { out = integral(e) }");
+  expect("explain a.lua --json", 0, "\"registers\": ");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {TEST(check_shows_what_is_stale_and_writes_nothing),
                                      TEST(explain_gives_the_cost_and_the_reasons),
@@ -135,6 +144,7 @@ int main(void) {
                                      TEST(diff_tells_interface_from_cost),
                                      TEST(a_budget_of_bytes_fails_the_build),
                                      TEST(nvcc_counts_registers_and_spills),
-                                     TEST(nvcc_compiles_every_option)};
+                                     TEST(nvcc_compiles_every_option),
+                                     TEST(nvcc_compiles_a_long_chain)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

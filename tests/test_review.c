@@ -50,7 +50,7 @@ DEFINE_TEST(a_kernel_opens_with_its_formula_fields_and_cost) {
 DEFINE_TEST(constants_read_as_written) {
   const char *text = source_of(MODEL);
   assert_contains(text, "const double g = 9.81;");
-  assert_contains(text, "const double decay = q[s] * (8.0 / 315.0) + 2.5e-6 * rho[s];");
+  assert_contains(text, " double decay = q[s] * (8.0 / 315.0) + 2.5e-6 * rho[s];");
   assert_contains(emit_source(ARENA, compile(MODEL, "precision=f32")), "q[s] * (8.0f / 315.0f) + 2.5e-6f * rho[s];");
   // In f32 these digits would round twice, or overflow.
   text = source_of("defaults { precision = 'f32' } kernel 'k' { out = center 'q' * (0.1 * 9) + 1e50 / 1e49 }");
@@ -73,8 +73,7 @@ DEFINE_TEST(a_new_term_renames_nothing) {
   for (int n = 0; n < COUNT_OF(terms); n++) {
     const char *lost =
         lost_lines(source_of(MODEL), source_of(replaced(MODEL, "decay * g", format("decay * g + %s", terms[n]))));
-    if (count_occurrences(lost, "const double") != 1 || !strstr(lost, "const double dq =") ||
-        count_occurrences(lost, "\n") > 10)
+    if (count_occurrences(lost, "    double ") != 1 || !strstr(lost, "double dq =") || count_occurrences(lost, "\n") > 10)
       fail_with("adding %s loses:\n%s", terms[n], lost);
   }
 }

@@ -57,9 +57,9 @@ static __global__ void __launch_bounds__(128, Width == 2 ? 1 : 0) laplacian_kern
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s), k = tile.level(s);
-    const double neighbours = (u_im1[s] + u_ip1[s]) * args.inv_hx2 + (u_jm1[s] + u_jp1[s]) * args.inv_hy2
+    double neighbours = (u_im1[s] + u_ip1[s]) * args.inv_hx2 + (u_jm1[s] + u_jp1[s]) * args.inv_hy2
         + (u_m1[s] + u_p1[s]) * args.inv_hz2;
-    const double f = neighbours - u[s] * (2.0 * (args.inv_hx2 + args.inv_hy2 + args.inv_hz2));
+    double f = neighbours - u[s] * (2.0 * (args.inv_hx2 + args.inv_hy2 + args.inv_hz2));
     f_line.store_if(tile.owns(s) && i > 0 && i < nx - 1 && j > 0 && j < ny - 1 && k > 0 && k < nz - 1, i, j, k, f);
   }
 }
@@ -154,10 +154,10 @@ static __global__ void __launch_bounds__(128, Width == 2 ? 1 : 0) heat_kernel(co
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s), k = tile.level(s);
-    const double neighbours = (T_im1[s] + T_ip1[s]) * args.inv_hx2 + (T_jm1[s] + T_jp1[s]) * args.inv_hy2
+    double neighbours = (T_im1[s] + T_ip1[s]) * args.inv_hx2 + (T_jm1[s] + T_jp1[s]) * args.inv_hy2
         + (T_m1[s] + T_p1[s]) * args.inv_hz2;
-    const double T_new = T[s]
-        + args.dt * args.lambda * C[s] * (neighbours - T[s] * (2.0 * (args.inv_hx2 + args.inv_hy2 + args.inv_hz2)));
+    double T_new = T[s] + args.dt * args.lambda * C[s]
+        * (neighbours - T[s] * (2.0 * (args.inv_hx2 + args.inv_hy2 + args.inv_hz2)));
     T_new_line.store_if(tile.owns(s) && i > 0 && i < nx - 1 && j > 0 && j < ny - 1 && k > 0 && k < nz - 1, i, j, k,
             T_new);
   }

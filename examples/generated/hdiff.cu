@@ -65,26 +65,26 @@ static __global__ void __launch_bounds__(128) hdiff_kernel(const hdiff_params ar
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s), k = tile.level(s);
-    const double laplacian_ip1 = 4.0 * phi_ip1[s] - (phi_ip2[s] + phi[s] + phi_ip1_jp1[s] + phi_ip1_jm1[s]);
-    const double laplacian = 4.0 * phi[s] - (phi_ip1[s] + phi_im1[s] + phi_jp1[s] + phi_jm1[s]);
-    const double flux_ip1 = laplacian_ip1 - laplacian;
-    const double diff_phi_ip1 = phi_ip1[s] - phi[s];
-    const double flux_x_ip1 = flux_ip1 * diff_phi_ip1 > 0.0 ? 0.0 : flux_ip1;
-    const double laplacian_im1 = 4.0 * phi_im1[s] - (phi[s] + phi_im2[s] + phi_im1_jp1[s] + phi_im1_jm1[s]);
-    const double flux = laplacian - laplacian_im1;
-    const double diff_phi = phi[s] - phi_im1[s];
-    const double flux_x = flux * diff_phi > 0.0 ? 0.0 : flux;
-    const double diff_flux_x = flux_x_ip1 - flux_x;
-    const double laplacian_jp1 = 4.0 * phi_jp1[s] - (phi_ip1_jp1[s] + phi_im1_jp1[s] + phi_jp2[s] + phi[s]);
-    const double flux_jp1 = laplacian_jp1 - laplacian;
-    const double diff_phi_jp1 = phi_jp1[s] - phi[s];
-    const double flux_y_jp1 = flux_jp1 * diff_phi_jp1 > 0.0 ? 0.0 : flux_jp1;
-    const double laplacian_jm1 = 4.0 * phi_jm1[s] - (phi_ip1_jm1[s] + phi_im1_jm1[s] + phi[s] + phi_jm2[s]);
-    const double flux_2 = laplacian - laplacian_jm1;
-    const double flux_y_diff_phi = phi[s] - phi_jm1[s];
-    const double flux_y = flux_2 * flux_y_diff_phi > 0.0 ? 0.0 : flux_2;
-    const double diff_flux_y = flux_y_jp1 - flux_y;
-    const double out = phi[s] - kappa[s] * (diff_flux_x + diff_flux_y);
+    double laplacian_ip1 = 4.0 * phi_ip1[s] - (phi_ip2[s] + phi[s] + phi_ip1_jp1[s] + phi_ip1_jm1[s]);
+    double laplacian = 4.0 * phi[s] - (phi_ip1[s] + phi_im1[s] + phi_jp1[s] + phi_jm1[s]);
+    double flux_ip1 = laplacian_ip1 - laplacian;
+    double diff_phi_ip1 = phi_ip1[s] - phi[s];
+    double flux_x_ip1 = flux_ip1 * diff_phi_ip1 > 0.0 ? 0.0 : flux_ip1;
+    double laplacian_im1 = 4.0 * phi_im1[s] - (phi[s] + phi_im2[s] + phi_im1_jp1[s] + phi_im1_jm1[s]);
+    double flux = laplacian - laplacian_im1;
+    double diff_phi = phi[s] - phi_im1[s];
+    double flux_x = flux * diff_phi > 0.0 ? 0.0 : flux;
+    double diff_flux_x = flux_x_ip1 - flux_x;
+    double laplacian_jp1 = 4.0 * phi_jp1[s] - (phi_ip1_jp1[s] + phi_im1_jp1[s] + phi_jp2[s] + phi[s]);
+    double flux_jp1 = laplacian_jp1 - laplacian;
+    double diff_phi_jp1 = phi_jp1[s] - phi[s];
+    double flux_y_jp1 = flux_jp1 * diff_phi_jp1 > 0.0 ? 0.0 : flux_jp1;
+    double laplacian_jm1 = 4.0 * phi_jm1[s] - (phi_ip1_jm1[s] + phi_im1_jm1[s] + phi[s] + phi_jm2[s]);
+    double flux_2 = laplacian - laplacian_jm1;
+    double flux_y_diff_phi = phi[s] - phi_jm1[s];
+    double flux_y = flux_2 * flux_y_diff_phi > 0.0 ? 0.0 : flux_2;
+    double diff_flux_y = flux_y_jp1 - flux_y;
+    double out = phi[s] - kappa[s] * (diff_flux_x + diff_flux_y);
     out_line.store_if(tile.owns(s), i, j, k, out);
   }
 }

@@ -60,15 +60,15 @@ static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const im
   td::per_slot q_new_diagonal(tile), q_new_subdiagonal(tile), q_new_superdiagonal(tile), q(tile);
   TD_EACH_SLOT(s) {
     const int k = tile.level(s), t = tile.place(s);
-    const double scale = -args.dt * inv_dz_c[s];
-    const double K = K_tile[t];
-    const double K_p1 = K_tile[t + 1];
-    const double set_boundary_arg = K * inv_dz_f[s];
-    const double conductance = k == 0 || k == nz ? 0.0 : set_boundary_arg;
-    const double lower = scale * conductance;
-    const double set_boundary_arg_p1 = K_p1 * inv_dz_f_p1[s];
-    const double conductance_p1 = k == nz - 1 ? 0.0 : set_boundary_arg_p1;
-    const double upper = scale * conductance_p1;
+    double scale = -args.dt * inv_dz_c[s];
+    double K = K_tile[t];
+    double K_p1 = K_tile[t + 1];
+    double set_boundary_arg = K * inv_dz_f[s];
+    double conductance = k == 0 || k == nz ? 0.0 : set_boundary_arg;
+    double lower = scale * conductance;
+    double set_boundary_arg_p1 = K_p1 * inv_dz_f_p1[s];
+    double conductance_p1 = k == nz - 1 ? 0.0 : set_boundary_arg_p1;
+    double upper = scale * conductance_p1;
     q_new_diagonal[s] = 1.0 - lower - upper;
     q_new_subdiagonal[s] = k == 0 ? 0.0 : lower;
     q_new_superdiagonal[s] = k == nz - 1 ? 0.0 : upper;

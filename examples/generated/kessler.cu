@@ -89,7 +89,7 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
   });
 
   // What a whole column has in common.
-  const double rho_ground = args.rho(i, j, 0);
+  double rho_ground = args.rho(i, j, 0);
 
   // Issue the loads together.
   td::per_slot z_p1(tile), z(tile), z_m1(tile);
@@ -106,13 +106,13 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
   td::per_slot r(tile), qr(tile), thinness(tile), gap(tile), crossing_time(tile);
   TD_EACH_SLOT(s) {
     const int k = tile.level(s), t = tile.place(s);
-    const double rho = rho_tile[t];
+    double rho = rho_tile[t];
     r[s] = td_div(rho, 1000.0);
     qr[s] = qr_tile[t];
     thinness[s] = sqrt(td_div(rho_ground, rho));
-    const double first_speed = 36.34 * pow(r[s] * qr[s], 0.1364) * thinness[s];
+    double first_speed = 36.34 * pow(r[s] * qr[s], 0.1364) * thinness[s];
     gap[s] = z_p1[s] - z[s];
-    const double crossing_time_inner = first_speed != 0.0 ? td_div(0.8 * gap[s], first_speed) : args.dt;
+    double crossing_time_inner = first_speed != 0.0 ? td_div(0.8 * gap[s], first_speed) : args.dt;
     crossing_time[s] = k == nz - 1 ? args.dt : crossing_time_inner;
   }
 
@@ -120,25 +120,25 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
   const double column_min_crossing_time = td::column_min(tile, nz, crossing_time);
 
   // What a whole column has in common.
-  const double substeps = ceil(args.dt / td_min(args.dt, column_min_crossing_time));
-  const bool initial_theta_is_sane = substeps <= 100000.0;
-  const double theta_state_count = initial_theta_is_sane ? substeps : 0.0;
-  const double initial_precip = initial_theta_is_sane ? 0.0 : td::not_a_number<double>;
-  const double ground_rain_term = 1000.0 * substeps;
-  const double h = args.dt / substeps;
-  const double converted_term = 2.2 * h;
-  const double sedimentation_term_2 = -2.0 * h;
+  double substeps = ceil(args.dt / td_min(args.dt, column_min_crossing_time));
+  bool initial_theta_is_sane = substeps <= 100000.0;
+  double theta_state_count = initial_theta_is_sane ? substeps : 0.0;
+  double initial_precip = initial_theta_is_sane ? 0.0 : td::not_a_number<double>;
+  double ground_rain_term = 1000.0 * substeps;
+  double h = args.dt / substeps;
+  double converted_term = 2.2 * h;
+  double sedimentation_term_2 = -2.0 * h;
 
   // Compute initial_theta, initial_qv, initial_qc, initial_qr, next_theta_term, saturation_scale and 3 more.
   td::per_slot initial_theta(tile), initial_qv(tile), initial_qc(tile), initial_qr(tile), exner(tile),
       next_theta_term(tile), saturation_scale(tile), gap_m1(tile), sedimentation_term(tile), possible_term(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double theta = theta_tile[t];
+    double theta = theta_tile[t];
     initial_theta[s] = initial_theta_is_sane ? theta : td::not_a_number<double>;
-    const double qv = qv_tile[t];
+    double qv = qv_tile[t];
     initial_qv[s] = initial_theta_is_sane ? qv : td::not_a_number<double>;
-    const double qc = qc_tile[t];
+    double qc = qc_tile[t];
     initial_qc[s] = initial_theta_is_sane ? qc : td::not_a_number<double>;
     initial_qr[s] = initial_theta_is_sane ? qr[s] : td::not_a_number<double>;
     exner[s] = exner_tile[t];
@@ -165,44 +165,44 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
     td::per_slot speed(tile), flux(tile);
     TD_EACH_SLOT(s) {
       const int t = tile.place(s);
-      const double speed_term = r[s] * qr_state[s];
+      double speed_term = r[s] * qr_state[s];
       speed[s] = 36.34 * pow(speed_term, 0.1364) * thinness[s];
       flux[s] = speed_term * speed[s];
       flux_tile[t] = flux[s];
-      const double at_bottom_arg = qr_state[s] * speed[s];
+      double at_bottom_arg = qr_state[s] * speed[s];
       at_bottom_arg_tile[t] = at_bottom_arg;
     }
     __syncthreads();
 
     // What a whole column has in common.
-    const double at_bottom_arg_bottom = at_bottom_arg_tile[tile.place_of(0)];
-    const double ground_rain = td_div(rho_ground * at_bottom_arg_bottom, ground_rain_term);
-    const double next_precip = precip + ground_rain;
+    double at_bottom_arg_bottom = at_bottom_arg_tile[tile.place_of(0)];
+    double ground_rain = td_div(rho_ground * at_bottom_arg_bottom, ground_rain_term);
+    double next_precip = precip + ground_rain;
 
     // Compute next_theta, next_qv, next_qc and next_qr.
     td::per_slot next_theta(tile), next_qv(tile), next_qc(tile), next_qr(tile);
     TD_EACH_SLOT(s) {
       const int k = tile.level(s), t = tile.place(s);
-      const double converted = qc_state[s]
+      double converted = qc_state[s]
           - td_div(qc_state[s] - h * td_max(0.001 * (qc_state[s] - 0.001), 0.0),
               1.0 + converted_term * pow(qr_state[s], 0.875));
-      const double flux_p1 = flux_tile[t + 1];
-      const double sedimentation_inner = td_div(h * (flux_p1 - flux[s]), sedimentation_term[s]);
-      const double sedimentation_top = td_div(sedimentation_term_2 * qr_state[s] * speed[s], gap_m1[s]);
-      const double sedimentation = k == nz - 1 ? sedimentation_top : sedimentation_inner;
-      const double rain = td_max(qr_state[s] + converted + sedimentation, 0.0);
-      const double water = r[s] * rain;
-      const double ventilation = (1.6 + 124.9 * pow(water, 0.2046)) * pow(water, 0.525);
-      const double T = exner[s] * theta_state[s];
-      const double saturation_term = T - 36.0;
-      const double saturation = saturation_scale[s] * exp(td_div(17.27 * (T - 273.0), saturation_term));
-      const double possible = td_div(td_div(h * ventilation, td_div(possible_term[s], 3.8 * saturation) + 5.4e5)
+      double flux_p1 = flux_tile[t + 1];
+      double sedimentation_inner = td_div(h * (flux_p1 - flux[s]), sedimentation_term[s]);
+      double sedimentation_top = td_div(sedimentation_term_2 * qr_state[s] * speed[s], gap_m1[s]);
+      double sedimentation = k == nz - 1 ? sedimentation_top : sedimentation_inner;
+      double rain = td_max(qr_state[s] + converted + sedimentation, 0.0);
+      double water = r[s] * rain;
+      double ventilation = (1.6 + 124.9 * pow(water, 0.2046)) * pow(water, 0.525);
+      double T = exner[s] * theta_state[s];
+      double saturation_term = T - 36.0;
+      double saturation = saturation_scale[s] * exp(td_div(17.27 * (T - 273.0), saturation_term));
+      double possible = td_div(td_div(h * ventilation, td_div(possible_term[s], 3.8 * saturation) + 5.4e5)
               * td_max(saturation - qv_state[s], 0.0), r[s] * saturation);
-      const double cloud = td_max(qc_state[s] - converted, 0.0);
-      const double excess = td_div(qv_state[s] - saturation,
+      double cloud = td_max(qc_state[s] - converted, 0.0);
+      double excess = td_div(qv_state[s] - saturation,
               1.0 + td_div(saturation * (237.3 * 17.27 * 2.5e6 / 1003.0), saturation_term * saturation_term));
-      const double evaporated = td_min(td_min(possible, td_max(-excess - cloud, 0.0)), rain);
-      const double condensed = td_max(excess, -cloud);
+      double evaporated = td_min(td_min(possible, td_max(-excess - cloud, 0.0)), rain);
+      double condensed = td_max(excess, -cloud);
       next_theta[s] = theta_state[s] + td_div(2.5e6 * (condensed - evaporated), next_theta_term[s]);
       next_qv[s] = td_max(qv_state[s] - condensed + evaporated, 0.0);
       next_qc[s] = cloud + condensed;

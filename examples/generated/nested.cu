@@ -55,21 +55,21 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
   double flux[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    const double q_m2 = q_tile[t - 2];
-    const double q_m1 = q_tile[t - 1];
-    const double q_p1 = q_tile[t + 1];
-    const double upwind3_q_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
-    const double upwind3_q_w_plus = td_max(w[s], 0.0);
-    const double upwind3_q_term = upwind3_q_w_plus * upwind3_q_left;
-    const double upwind3_q_w_minus = td_min(w[s], 0.0);
-    const double upwind3_q_top = upwind3_q_term + upwind3_q_w_minus * q[s];
-    const double upwind3_q_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
-    const double upwind3_q_term_2 = upwind3_q_w_minus * upwind3_q_right;
-    const double upwind3_q_inner = upwind3_q_term + upwind3_q_term_2;
-    const double upwind3_q_bottom = upwind3_q_w_plus * q_m1 + upwind3_q_term_2;
-    const double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
-    const double rho_m1 = rho_tile[t - 1];
-    const double interp_rho = (rho_m1 + rho[s]) / 2.0;
+    double q_m2 = q_tile[t - 2];
+    double q_m1 = q_tile[t - 1];
+    double q_p1 = q_tile[t + 1];
+    double upwind3_q_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    double upwind3_q_w_plus = td_max(w[s], 0.0);
+    double upwind3_q_term = upwind3_q_w_plus * upwind3_q_left;
+    double upwind3_q_w_minus = td_min(w[s], 0.0);
+    double upwind3_q_top = upwind3_q_term + upwind3_q_w_minus * q[s];
+    double upwind3_q_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    double upwind3_q_term_2 = upwind3_q_w_minus * upwind3_q_right;
+    double upwind3_q_inner = upwind3_q_term + upwind3_q_term_2;
+    double upwind3_q_bottom = upwind3_q_w_plus * q_m1 + upwind3_q_term_2;
+    double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
+    double rho_m1 = rho_tile[t - 1];
+    double interp_rho = (rho_m1 + rho[s]) / 2.0;
     flux[s] = interp_rho * upwind3_q;
     flux_tile[t] = flux[s];
   }
@@ -78,9 +78,9 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
   // Store dq.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double flux_p1 = flux_tile[t + 1];
-    const double div_flux = ((k == nz - 1 ? 0.0 : flux_p1) - (k == 0 ? 0.0 : flux[s])) * inv_dz_c[s];
-    const double dq = -div_flux;
+    double flux_p1 = flux_tile[t + 1];
+    double div_flux = ((k == nz - 1 ? 0.0 : flux_p1) - (k == 0 ? 0.0 : flux[s])) * inv_dz_c[s];
+    double dq = -div_flux;
     args.dq.store_if(tile.owns[s] && k < nz, i, j, k, dq);
   }
 }
@@ -166,8 +166,8 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   double grad_q[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    const double q_m1 = q_tile[t - 1];
-    const double grad_q_inner = (q[s] - q_m1) * inv_dz_f[s];
+    double q_m1 = q_tile[t - 1];
+    double grad_q_inner = (q[s] - q_m1) * inv_dz_f[s];
     grad_q[s] = k == 0 || k == nz ? 0.0 : grad_q_inner;
     grad_q_tile[t] = grad_q[s];
   }
@@ -178,7 +178,7 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   double laplacian[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double grad_q_p1 = grad_q_tile[t + 1];
+    double grad_q_p1 = grad_q_tile[t + 1];
     laplacian[s] = (grad_q_p1 - grad_q[s]) * inv_dz_c[s];
     laplacian_tile[t] = laplacian[s];
   }
@@ -189,8 +189,8 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   double hyper_flux[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double laplacian_m1 = laplacian_tile[t - 1];
-    const double grad_laplacian = (laplacian[s] - laplacian_m1) * inv_dz_f[s];
+    double laplacian_m1 = laplacian_tile[t - 1];
+    double grad_laplacian = (laplacian[s] - laplacian_m1) * inv_dz_f[s];
     hyper_flux[s] = K[s] * grad_laplacian;
     hyper_flux_tile[t] = hyper_flux[s];
   }
@@ -199,9 +199,9 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   // Store dq.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double hyper_flux_p1 = hyper_flux_tile[t + 1];
-    const double div_hyper_flux = ((k == nz - 1 ? 0.0 : hyper_flux_p1) - (k == 0 ? 0.0 : hyper_flux[s])) * inv_dz_c[s];
-    const double dq = -div_hyper_flux;
+    double hyper_flux_p1 = hyper_flux_tile[t + 1];
+    double div_hyper_flux = ((k == nz - 1 ? 0.0 : hyper_flux_p1) - (k == 0 ? 0.0 : hyper_flux[s])) * inv_dz_c[s];
+    double dq = -div_hyper_flux;
     args.dq.store_if(tile.owns[s] && k < nz, i, j, k, dq);
   }
 }

@@ -44,9 +44,9 @@ static __global__ void __launch_bounds__(128) f_interp_kernel(const f_interp_par
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double c_m1 = c_tile[t - 1];
-    const double out_inner = (c_m1 + c[s]) / 2.0;
-    const double out = k == 0 ? c[s] : k == nz ? c_m1 : out_inner;
+    double c_m1 = c_tile[t - 1];
+    double out_inner = (c_m1 + c[s]) / 2.0;
+    double out = k == 0 ? c[s] : k == nz ? c_m1 : out_inner;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -124,10 +124,10 @@ static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_p
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double out_weighted_m1 = out_weighted_tile[t - 1];
-    const double m_m1 = m_tile[t - 1];
-    const double out_mean = td_div(out_weighted_m1 + out_weighted[s], m_m1 + m[s]);
-    const double out = k == 0 ? c[s] : k == nz ? c_m1[s] : out_mean;
+    double out_weighted_m1 = out_weighted_tile[t - 1];
+    double m_m1 = m_tile[t - 1];
+    double out_mean = td_div(out_weighted_m1 + out_weighted[s], m_m1 + m[s]);
+    double out = k == 0 ? c[s] : k == nz ? c_m1[s] : out_mean;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -202,9 +202,9 @@ static __global__ void __launch_bounds__(128) f_grad_kernel(const f_grad_params 
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double c_m1 = c_tile[t - 1];
-    const double out_inner = (c[s] - c_m1) * inv_dz_f[s];
-    const double out = k == 0 || k == nz ? 0.0 : out_inner;
+    double c_m1 = c_tile[t - 1];
+    double out_inner = (c[s] - c_m1) * inv_dz_f[s];
+    double out = k == 0 || k == nz ? 0.0 : out_inner;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -283,13 +283,13 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
   // Store out_x and out_y.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double v_m1 = v_tile[t - 1];
-    const double out_x_inner = (v[s] - v_m1) * inv_dz_f[s];
-    const double out_x = -(k == 0 || k == nz ? -0.0 : out_x_inner);
+    double v_m1 = v_tile[t - 1];
+    double out_x_inner = (v[s] - v_m1) * inv_dz_f[s];
+    double out_x = -(k == 0 || k == nz ? -0.0 : out_x_inner);
     args.out_x.store_if(tile.owns[s], i, j, k, out_x);
-    const double u_m1 = u_tile[t - 1];
-    const double out_y_inner = (u[s] - u_m1) * inv_dz_f[s];
-    const double out_y = k == 0 || k == nz ? 0.0 : out_y_inner;
+    double u_m1 = u_tile[t - 1];
+    double out_y_inner = (u[s] - u_m1) * inv_dz_f[s];
+    double out_y = k == 0 || k == nz ? 0.0 : out_y_inner;
     args.out_y.store_if(tile.owns[s], i, j, k, out_y);
   }
 }
@@ -367,11 +367,11 @@ static __global__ void __launch_bounds__(128) f_upwind1_kernel(const f_upwind1_p
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double upwind1_q_w_plus = td_max(w[s], 0.0);
-    const double q_m1 = q_tile[t - 1];
-    const double upwind1_q_w_minus = td_min(w[s], 0.0);
-    const double upwind1_q = upwind1_q_w_plus * q_m1 + upwind1_q_w_minus * q[s];
-    const double out = k == 0 || k == nz ? 0.0 : upwind1_q;
+    double upwind1_q_w_plus = td_max(w[s], 0.0);
+    double q_m1 = q_tile[t - 1];
+    double upwind1_q_w_minus = td_min(w[s], 0.0);
+    double upwind1_q = upwind1_q_w_plus * q_m1 + upwind1_q_w_minus * q[s];
+    double out = k == 0 || k == nz ? 0.0 : upwind1_q;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -446,18 +446,18 @@ static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_p
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double q_m2 = q_tile[t - 2];
-    const double q_m1 = q_tile[t - 1];
-    const double q_p1 = q_tile[t + 1];
-    const double upwind3_q_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
-    const double upwind3_q_w_plus = td_max(w[s], 0.0);
-    const double upwind3_q_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
-    const double upwind3_q_w_minus = td_min(w[s], 0.0);
-    const double upwind3_q_inner = upwind3_q_w_plus * upwind3_q_left + upwind3_q_w_minus * upwind3_q_right;
-    const double upwind3_q_top = w[s] * upwind3_q_left;
-    const double upwind3_q_bottom = w[s] * upwind3_q_right;
-    const double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
-    const double out = k == 0 || k == nz ? 0.0 : upwind3_q;
+    double q_m2 = q_tile[t - 2];
+    double q_m1 = q_tile[t - 1];
+    double q_p1 = q_tile[t + 1];
+    double upwind3_q_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    double upwind3_q_w_plus = td_max(w[s], 0.0);
+    double upwind3_q_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    double upwind3_q_w_minus = td_min(w[s], 0.0);
+    double upwind3_q_inner = upwind3_q_w_plus * upwind3_q_left + upwind3_q_w_minus * upwind3_q_right;
+    double upwind3_q_top = w[s] * upwind3_q_left;
+    double upwind3_q_bottom = w[s] * upwind3_q_right;
+    double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
+    double out = k == 0 || k == nz ? 0.0 : upwind3_q;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -534,14 +534,14 @@ static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fc
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double q_m2 = q_tile[t - 2];
-    const double q_m1 = q_tile[t - 1];
-    const double q_p1 = q_tile[t + 1];
-    const double out_direction = td_sign(A[s]);
-    const double out_room_above = out_direction * (q_p1 - q[s]) * dz_f[s];
-    const double out_room_below = out_direction * (q_m1 - q_m2) * dz_f[s];
-    const double out_inner = out_direction * td_max(td_min(td_min(fabs(A[s]), out_room_above), out_room_below), 0.0);
-    const double out = k == 0 || k == nz || k == 1 || k == nz - 1 ? 0.0 : out_inner;
+    double q_m2 = q_tile[t - 2];
+    double q_m1 = q_tile[t - 1];
+    double q_p1 = q_tile[t + 1];
+    double out_direction = td_sign(A[s]);
+    double out_room_above = out_direction * (q_p1 - q[s]) * dz_f[s];
+    double out_room_below = out_direction * (q_m1 - q_m2) * dz_f[s];
+    double out_inner = out_direction * td_max(td_min(td_min(fabs(A[s]), out_room_above), out_room_below), 0.0);
+    double out = k == 0 || k == nz || k == 1 || k == nz - 1 ? 0.0 : out_inner;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -636,12 +636,12 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
     out_raw_rate[s] = A[s] * inv_dz_f[s];
     q_td_tile[t] = q_td[s];
     out_raw_rate_tile[t] = out_raw_rate[s];
-    const double out_greater_m1 = out_greater_tile[t - 1];
-    const double out_greater_p1 = out_greater_tile[t + 1];
+    double out_greater_m1 = out_greater_tile[t - 1];
+    double out_greater_p1 = out_greater_tile[t + 1];
     out_headroom[s] = td_max(td_max(out_greater_m1, out_greater[s]), out_greater_p1) - q_td[s];
     out_headroom_tile[t] = out_headroom[s];
-    const double out_lesser_m1 = out_lesser_tile[t - 1];
-    const double out_lesser_p1 = out_lesser_tile[t + 1];
+    double out_lesser_m1 = out_lesser_tile[t - 1];
+    double out_lesser_p1 = out_lesser_tile[t + 1];
     out_footroom[s] = q_td[s] - td_min(td_min(out_lesser_m1, out_lesser[s]), out_lesser_p1);
     out_footroom_tile[t] = out_footroom[s];
   }
@@ -650,24 +650,24 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double q_td_m2 = q_td_tile[t - 2];
-    const double q_td_m1 = q_td_tile[t - 1];
-    const double q_td_p1 = q_td_tile[t + 1];
-    const double out_rate = out_raw_rate[s] * (q_td[s] - q_td_m1) < 0.0
+    double q_td_m2 = q_td_tile[t - 2];
+    double q_td_m1 = q_td_tile[t - 1];
+    double q_td_p1 = q_td_tile[t + 1];
+    double out_rate = out_raw_rate[s] * (q_td[s] - q_td_m1) < 0.0
         && (out_raw_rate[s] * (q_td_p1 - q_td[s]) < 0.0 || out_raw_rate[s] * (q_td_m1 - q_td_m2) < 0.0) ? 0.0
         : out_raw_rate[s];
-    const double out_own_flow = out_rate == 0.0 ? 1.0 : fabs(out_rate);
-    const bool out_rising = out_rate >= 0.0;
-    const double out_raw_rate_m1 = out_raw_rate_tile[t - 1];
-    const double out_raw_rate_p1 = out_raw_rate_tile[t + 1];
-    const double out_inflow = out_own_flow + td_max(out_rising ? -out_raw_rate_p1 : out_raw_rate_m1, 0.0);
-    const double out_headroom_m1 = out_headroom_tile[t - 1];
-    const double out_gain = td_div(out_rising ? out_headroom[s] : out_headroom_m1, out_inflow);
-    const double out_outflow = out_own_flow + td_max(out_rising ? -out_raw_rate_m1 : out_raw_rate_p1, 0.0);
-    const double out_footroom_m1 = out_footroom_tile[t - 1];
-    const double out_loss = td_div(out_rising ? out_footroom_m1 : out_footroom[s], out_outflow);
-    const double out_inner = td_min(td_min(out_gain, out_loss), 1.0) * out_rate * dz_f[s];
-    const double out = k == 0 || k == nz || k == 1 || k == nz - 1 ? 0.0 : out_inner;
+    double out_own_flow = out_rate == 0.0 ? 1.0 : fabs(out_rate);
+    bool out_rising = out_rate >= 0.0;
+    double out_raw_rate_m1 = out_raw_rate_tile[t - 1];
+    double out_raw_rate_p1 = out_raw_rate_tile[t + 1];
+    double out_inflow = out_own_flow + td_max(out_rising ? -out_raw_rate_p1 : out_raw_rate_m1, 0.0);
+    double out_headroom_m1 = out_headroom_tile[t - 1];
+    double out_gain = td_div(out_rising ? out_headroom[s] : out_headroom_m1, out_inflow);
+    double out_outflow = out_own_flow + td_max(out_rising ? -out_raw_rate_m1 : out_raw_rate_p1, 0.0);
+    double out_footroom_m1 = out_footroom_tile[t - 1];
+    double out_loss = td_div(out_rising ? out_footroom_m1 : out_footroom[s], out_outflow);
+    double out_inner = td_min(td_min(out_gain, out_loss), 1.0) * out_rate * dz_f[s];
+    double out = k == 0 || k == nz || k == 1 || k == nz - 1 ? 0.0 : out_inner;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -749,31 +749,30 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const bool vanleer_dt_rising = w[s] >= 0.0;
-    const double q_m2 = q_tile[t - 2];
-    const double q_m1 = q_tile[t - 1];
-    const double q_p1 = q_tile[t + 1];
-    const double vanleer_dt_donor = vanleer_dt_rising ? q_m1 : q[s];
-    const double vanleer_dt_below = vanleer_dt_rising ? q_m2 : q_m1;
-    const double vanleer_dt_above = vanleer_dt_rising ? q[s] : q_p1;
-    const double vanleer_dt_mean_slope = (vanleer_dt_donor - vanleer_dt_below + (vanleer_dt_above - vanleer_dt_donor))
-        / 2.0;
-    const double vanleer_dt_lowest = td_min(td_min(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
-    const double vanleer_dt_highest = td_max(td_max(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
-    const double vanleer_dt_slope = td_sign(vanleer_dt_mean_slope)
+    bool vanleer_dt_rising = w[s] >= 0.0;
+    double q_m2 = q_tile[t - 2];
+    double q_m1 = q_tile[t - 1];
+    double q_p1 = q_tile[t + 1];
+    double vanleer_dt_donor = vanleer_dt_rising ? q_m1 : q[s];
+    double vanleer_dt_below = vanleer_dt_rising ? q_m2 : q_m1;
+    double vanleer_dt_above = vanleer_dt_rising ? q[s] : q_p1;
+    double vanleer_dt_mean_slope = (vanleer_dt_donor - vanleer_dt_below + (vanleer_dt_above - vanleer_dt_donor)) / 2.0;
+    double vanleer_dt_lowest = td_min(td_min(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
+    double vanleer_dt_highest = td_max(td_max(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
+    double vanleer_dt_slope = td_sign(vanleer_dt_mean_slope)
         * td_min(fabs(vanleer_dt_mean_slope),
             2.0 * td_min(vanleer_dt_donor - vanleer_dt_lowest, vanleer_dt_highest - vanleer_dt_donor));
-    const double vanleer_dt_reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) / 2.0;
-    const double vanleer_dt_inner = w[s]
+    double vanleer_dt_reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) / 2.0;
+    double vanleer_dt_inner = w[s]
         * (vanleer_dt_donor + (vanleer_dt_rising ? vanleer_dt_reach : -vanleer_dt_reach) * vanleer_dt_slope);
-    const double vanleer_dt_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
-    const double vanleer_dt_w_plus = td_max(w[s], 0.0);
-    const double vanleer_dt_w_minus = td_min(w[s], 0.0);
-    const double vanleer_dt_top = vanleer_dt_w_plus * vanleer_dt_left + vanleer_dt_w_minus * q[s];
-    const double vanleer_dt_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
-    const double vanleer_dt_bottom = vanleer_dt_w_plus * q_m1 + vanleer_dt_w_minus * vanleer_dt_right;
-    const double vanleer_dt = k == 1 ? vanleer_dt_bottom : k == nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
-    const double out = k == 0 || k == nz ? 0.0 : vanleer_dt;
+    double vanleer_dt_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    double vanleer_dt_w_plus = td_max(w[s], 0.0);
+    double vanleer_dt_w_minus = td_min(w[s], 0.0);
+    double vanleer_dt_top = vanleer_dt_w_plus * vanleer_dt_left + vanleer_dt_w_minus * q[s];
+    double vanleer_dt_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    double vanleer_dt_bottom = vanleer_dt_w_plus * q_m1 + vanleer_dt_w_minus * vanleer_dt_right;
+    double vanleer_dt = k == 1 ? vanleer_dt_bottom : k == nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
+    double out = k == 0 || k == nz ? 0.0 : vanleer_dt;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -841,7 +840,7 @@ static __global__ void __launch_bounds__(128) f_right_bias_kernel(const f_right_
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s];
-    const double out = k == 0 || k == nz ? 0.0 : c[s];
+    double out = k == 0 || k == nz ? 0.0 : c[s];
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -912,8 +911,8 @@ static __global__ void __launch_bounds__(128) c_interp_kernel(const c_interp_par
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double f_p1 = f_tile[t + 1];
-    const double out = (f[s] + f_p1) / 2.0;
+    double f_p1 = f_tile[t + 1];
+    double out = (f[s] + f_p1) / 2.0;
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
   }
 }
@@ -986,8 +985,8 @@ static __global__ void __launch_bounds__(128) c_div_kernel(const c_div_params ar
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double f_p1 = f_tile[t + 1];
-    const double out = (f_p1 - f[s]) * inv_dz_c[s];
+    double f_p1 = f_tile[t + 1];
+    double out = (f_p1 - f[s]) * inv_dz_c[s];
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
   }
 }
@@ -1061,8 +1060,8 @@ static __global__ void __launch_bounds__(128) c_grad_kernel(const c_grad_params 
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double f_p1 = f_tile[t + 1];
-    const double out = (f_p1 - f[s]) * inv_dz_c[s];
+    double f_p1 = f_tile[t + 1];
+    double out = (f_p1 - f[s]) * inv_dz_c[s];
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
   }
 }
@@ -1136,8 +1135,8 @@ static __global__ void __launch_bounds__(128) c_advdiv_kernel(const c_advdiv_par
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double f_p1 = f_tile[t + 1];
-    const double out = ((k == nz - 1 ? 0.0 : f_p1) - (k == 0 ? 0.0 : f[s])) * inv_dz_c[s];
+    double f_p1 = f_tile[t + 1];
+    double out = ((k == nz - 1 ? 0.0 : f_p1) - (k == 0 ? 0.0 : f[s])) * inv_dz_c[s];
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
   }
 }
@@ -1212,11 +1211,11 @@ static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_par
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double f_m1 = f_tile[t - 1];
-    const double f_p1 = f_tile[t + 1];
-    const double out_top = (f[s] - f_m1) * inv_dz_c_m1[s];
-    const double out_inner = (f_p1 - (k == 0 ? 0.0 : f[s])) * inv_dz_c[s];
-    const double out = k == nz - 1 ? out_top : out_inner;
+    double f_m1 = f_tile[t - 1];
+    double f_p1 = f_tile[t + 1];
+    double out_top = (f[s] - f_m1) * inv_dz_c_m1[s];
+    double out_inner = (f_p1 - (k == 0 ? 0.0 : f[s])) * inv_dz_c[s];
+    double out = k == nz - 1 ? out_top : out_inner;
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
   }
 }
@@ -1290,8 +1289,8 @@ static __global__ void __launch_bounds__(128) c_precipdiv_kernel(const c_precipd
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double f_p1 = f_tile[t + 1];
-    const double out = ((k == nz - 1 ? 0.0 : f_p1) - f[s]) * inv_dz_c[s];
+    double f_p1 = f_tile[t + 1];
+    double out = ((k == nz - 1 ? 0.0 : f_p1) - f[s]) * inv_dz_c[s];
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
   }
 }
@@ -1425,7 +1424,7 @@ static __global__ void __launch_bounds__(128) c_right_bias_kernel(const c_right_
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double out = f_tile[t + 1];
+    double out = f_tile[t + 1];
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
   }
 }

@@ -58,7 +58,7 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   });
 
   // What a whole column has in common.
-  const double T_ground = args.T_ground(i, j);
+  double T_ground = args.T_ground(i, j);
 
   // Issue the loads together.
   td::per_slot dz_c(tile), inv_dz_c(tile);
@@ -70,17 +70,17 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   __syncthreads();
 
   // What a whole column has in common.
-  const double from_ground_term = T_ground * T_ground;
-  const double from_ground = sigma * (from_ground_term * from_ground_term);
+  double from_ground_term = T_ground * T_ground;
+  double from_ground = sigma * (from_ground_term * from_ground_term);
 
   // Compute transmitted and emitted.
   td::per_slot rho(tile), transmitted(tile), emitted(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double T = T_tile[t];
-    const double emitted_term = T * T;
+    double T = T_tile[t];
+    double emitted_term = T * T;
     rho[s] = rho_tile[t];
-    const double q = q_tile[t];
+    double q = q_tile[t];
     transmitted[s] = exp(-1.66 * args.kappa * rho[s] * q * dz_c[s]);
     emitted[s] = (1.0 - transmitted[s]) * sigma * (emitted_term * emitted_term);
   }
@@ -88,7 +88,7 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   // Scan each column from the bottom up.
   td::per_slot leaving_up(tile);
   td::scan<td::upward>(tile, nz, [&](int s, double &entering_state) {
-    const double next_entering = entering_state * transmitted[s] + emitted[s];
+    double next_entering = entering_state * transmitted[s] + emitted[s];
     leaving_up[s] = next_entering;
     entering_state = next_entering;
   }, /*from*/ from_ground);
@@ -103,7 +103,7 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   // Scan each column from the top down.
   auto &leaving_down = emitted; // which the scan overwrites
   td::scan<td::downward>(tile, nz, [&](int s, double &entering) {
-    const double next_entering_2 = entering * transmitted[s] + emitted[s];
+    double next_entering_2 = entering * transmitted[s] + emitted[s];
     leaving_down[s] = next_entering_2;
     entering = next_entering_2;
   }, /*from*/ 0.0);
@@ -113,9 +113,9 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   td::per_slot net(tile);
   TD_EACH_SLOT(s) {
     const int k = tile.level(s), t = tile.place(s);
-    const double leaving_up_m1 = leaving_up_tile[t - 1];
-    const double left_bias_leaving_up = k == 0 ? from_ground : leaving_up_m1;
-    const double right_bias_leaving_down = k == nz ? 0.0 : leaving_down[s];
+    double leaving_up_m1 = leaving_up_tile[t - 1];
+    double left_bias_leaving_up = k == 0 ? from_ground : leaving_up_m1;
+    double right_bias_leaving_down = k == nz ? 0.0 : leaving_down[s];
     net[s] = left_bias_leaving_up - right_bias_leaving_down;
     net_tile[t] = net[s];
   }
@@ -125,15 +125,15 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   double *const heating_tile = tile.buffer(2);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double net_p1 = net_tile[t + 1];
-    const double div_net = (net_p1 - net[s]) * inv_dz_c[s];
-    const double heating = td_div(-div_net, rho[s] * c_p);
+    double net_p1 = net_tile[t + 1];
+    double div_net = (net_p1 - net[s]) * inv_dz_c[s];
+    double heating = td_div(-div_net, rho[s] * c_p);
     heating_tile[t] = heating;
   }
   __syncthreads();
 
   // Store outgoing, once for each column.
-  const double outgoing = leaving_up_tile[tile.place_of(nz - 1)];
+  double outgoing = leaving_up_tile[tile.place_of(nz - 1)];
   args.outgoing.store_if(tile.leads, i, j, 0, outgoing);
 
   // Store heating, in the order of memory.
@@ -228,9 +228,9 @@ static __global__ void __launch_bounds__(512) water_path_kernel(const water_path
   td::per_slot path_part(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double rho = rho_tile[t];
-    const double q = q_tile[t];
-    const double integral_arg = rho * q;
+    double rho = rho_tile[t];
+    double q = q_tile[t];
+    double integral_arg = rho * q;
     path_part[s] = integral_arg * dz_c[s];
   }
 
@@ -319,9 +319,9 @@ static __global__ void __launch_bounds__(512) optical_depth_kernel(const optical
   td::per_slot tau_part(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double rho = rho_tile[t];
-    const double q = q_tile[t];
-    const double cumulative_integral_arg = args.kappa * rho * q;
+    double rho = rho_tile[t];
+    double q = q_tile[t];
+    double cumulative_integral_arg = args.kappa * rho * q;
     tau_part[s] = cumulative_integral_arg * dz_c[s];
   }
 
@@ -424,8 +424,8 @@ static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_c
   td::per_slot below_term(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double rho_q = rho_q_tile[t];
-    const double absorption = args.kappa * rho_q;
+    double rho_q = rho_q_tile[t];
+    double absorption = args.kappa * rho_q;
     below_term[s] = absorption * dz_c[s];
   }
 
@@ -450,9 +450,9 @@ static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_c
   double *const heating_tile = tile.buffer(1);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double div_arg_p1 = div_arg_tile[t + 1];
-    const double div = (div_arg_p1 - div_arg[s]) * inv_dz_c[s];
-    const double heating = -div;
+    double div_arg_p1 = div_arg_tile[t + 1];
+    double div = (div_arg_p1 - div_arg[s]) * inv_dz_c[s];
+    double heating = -div;
     heating_tile[t] = heating;
   }
   __syncthreads();

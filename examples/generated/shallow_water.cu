@@ -78,28 +78,27 @@ static __global__ void __launch_bounds__(128) shallow_water_kernel(const shallow
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s);
-    const double thickness = depth[s] + h[s];
-    const double upwind1_thickness_ip1_w_plus = td_max(u_ip1[s], 0.0);
-    const double thickness_ip1 = depth_ip1[s] + h_ip1[s];
-    const double upwind1_thickness_ip1_w_minus = td_min(u_ip1[s], 0.0);
-    const double upwind1_thickness_ip1 = upwind1_thickness_ip1_w_plus * thickness
+    double thickness = depth[s] + h[s];
+    double upwind1_thickness_ip1_w_plus = td_max(u_ip1[s], 0.0);
+    double thickness_ip1 = depth_ip1[s] + h_ip1[s];
+    double upwind1_thickness_ip1_w_minus = td_min(u_ip1[s], 0.0);
+    double upwind1_thickness_ip1 = upwind1_thickness_ip1_w_plus * thickness
         + upwind1_thickness_ip1_w_minus * thickness_ip1;
     thickness_im1[s] = depth_im1[s] + h_im1[s];
-    const double upwind1_thickness_w_plus = td_max(u[s], 0.0);
-    const double upwind1_thickness_w_minus = td_min(u[s], 0.0);
-    const double upwind1_thickness = upwind1_thickness_w_plus * thickness_im1[s]
-        + upwind1_thickness_w_minus * thickness;
-    const double div = ((i == nx - 1 ? 0.0 : upwind1_thickness_ip1) - (i == 0 ? 0.0 : upwind1_thickness)) * args.inv_dx;
-    const double upwind1_thickness_jp1_w_plus = td_max(v_jp1[s], 0.0);
-    const double thickness_jp1 = depth_jp1[s] + h_jp1[s];
-    const double upwind1_thickness_jp1_w_minus = td_min(v_jp1[s], 0.0);
-    const double upwind1_thickness_jp1 = upwind1_thickness_jp1_w_plus * thickness
+    double upwind1_thickness_w_plus = td_max(u[s], 0.0);
+    double upwind1_thickness_w_minus = td_min(u[s], 0.0);
+    double upwind1_thickness = upwind1_thickness_w_plus * thickness_im1[s] + upwind1_thickness_w_minus * thickness;
+    double div = ((i == nx - 1 ? 0.0 : upwind1_thickness_ip1) - (i == 0 ? 0.0 : upwind1_thickness)) * args.inv_dx;
+    double upwind1_thickness_jp1_w_plus = td_max(v_jp1[s], 0.0);
+    double thickness_jp1 = depth_jp1[s] + h_jp1[s];
+    double upwind1_thickness_jp1_w_minus = td_min(v_jp1[s], 0.0);
+    double upwind1_thickness_jp1 = upwind1_thickness_jp1_w_plus * thickness
         + upwind1_thickness_jp1_w_minus * thickness_jp1;
     thickness_jm1[s] = depth_jm1[s] + h_jm1[s];
-    const double h_new_w_plus = td_max(v[s], 0.0);
-    const double h_new_w_minus = td_min(v[s], 0.0);
+    double h_new_w_plus = td_max(v[s], 0.0);
+    double h_new_w_minus = td_min(v[s], 0.0);
     h_new_upwind1_thickness[s] = h_new_w_plus * thickness_jm1[s] + h_new_w_minus * thickness;
-    const double h_new_div = ((j == ny - 1 ? 0.0 : upwind1_thickness_jp1) - (j == 0 ? 0.0 : h_new_upwind1_thickness[s]))
+    double h_new_div = ((j == ny - 1 ? 0.0 : upwind1_thickness_jp1) - (j == 0 ? 0.0 : h_new_upwind1_thickness[s]))
         * args.inv_dy;
     h_new[s] = h[s] - args.dt * (div + h_new_div);
     h_new_line.store_if(tile.owns(s) && i < nx && j < ny, i, j, 0, h_new[s]);
@@ -135,59 +134,58 @@ static __global__ void __launch_bounds__(128) shallow_water_kernel(const shallow
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s);
-    const double upwind1_thickness_im1_w_plus = td_max(u_im1[s], 0.0);
-    const double upwind1_thickness_im1_w_minus = td_min(u_im1[s], 0.0);
-    const double upwind1_thickness_im1 = upwind1_thickness_im1_w_plus * thickness_im2[s]
+    double upwind1_thickness_im1_w_plus = td_max(u_im1[s], 0.0);
+    double upwind1_thickness_im1_w_minus = td_min(u_im1[s], 0.0);
+    double upwind1_thickness_im1 = upwind1_thickness_im1_w_plus * thickness_im2[s]
         + upwind1_thickness_im1_w_minus * thickness_im1[s];
-    const double div_im1 = (div_im1_part[s] - (i == 1 ? 0.0 : upwind1_thickness_im1)) * args.inv_dx;
-    const double upwind1_thickness_im1_jp1_w_plus = td_max(v_im1_jp1[s], 0.0);
-    const double thickness_im1_jp1 = depth_im1_jp1[s] + h_im1_jp1[s];
-    const double upwind1_thickness_im1_jp1_w_minus = td_min(v_im1_jp1[s], 0.0);
-    const double upwind1_thickness_im1_jp1 = upwind1_thickness_im1_jp1_w_plus * thickness_im1[s]
+    double div_im1 = (div_im1_part[s] - (i == 1 ? 0.0 : upwind1_thickness_im1)) * args.inv_dx;
+    double upwind1_thickness_im1_jp1_w_plus = td_max(v_im1_jp1[s], 0.0);
+    double thickness_im1_jp1 = depth_im1_jp1[s] + h_im1_jp1[s];
+    double upwind1_thickness_im1_jp1_w_minus = td_min(v_im1_jp1[s], 0.0);
+    double upwind1_thickness_im1_jp1 = upwind1_thickness_im1_jp1_w_plus * thickness_im1[s]
         + upwind1_thickness_im1_jp1_w_minus * thickness_im1_jp1;
-    const double thickness_im1_jm1 = depth_im1_jm1[s] + h_im1_jm1[s];
-    const double h_new_im1_w_plus = td_max(v_im1[s], 0.0);
-    const double h_new_im1_w_minus = td_min(v_im1[s], 0.0);
-    const double h_new_im1_upwind1_thickness = h_new_im1_w_plus * thickness_im1_jm1
-        + h_new_im1_w_minus * thickness_im1[s];
-    const double h_new_im1_div =
-        ((j == ny - 1 ? 0.0 : upwind1_thickness_im1_jp1) - (j == 0 ? 0.0 : h_new_im1_upwind1_thickness)) * args.inv_dy;
-    const double h_new_im1 = h_im1[s] - args.dt * (div_im1 + h_new_im1_div);
-    const double grad_h_new = (h_new[s] - h_new_im1) * args.inv_dx;
-    const double interp_v_im1 = (v_im1[s] + v_im1_jp1[s]) / 2.0;
-    const double interp_arg_im1 = args.f * interp_v_im1;
-    const double interp_v = (v[s] + v_jp1[s]) / 2.0;
-    const double interp_arg = args.f * interp_v;
-    const double interp = (interp_arg_im1 + interp_arg) / 2.0;
-    const double set_boundary_arg = u[s] + args.dt * (interp - args.g * grad_h_new);
-    const double u_new = i == 0 || i == nx ? 0.0 : set_boundary_arg;
+    double thickness_im1_jm1 = depth_im1_jm1[s] + h_im1_jm1[s];
+    double h_new_im1_w_plus = td_max(v_im1[s], 0.0);
+    double h_new_im1_w_minus = td_min(v_im1[s], 0.0);
+    double h_new_im1_upwind1_thickness = h_new_im1_w_plus * thickness_im1_jm1 + h_new_im1_w_minus * thickness_im1[s];
+    double h_new_im1_div = ((j == ny - 1 ? 0.0 : upwind1_thickness_im1_jp1)
+            - (j == 0 ? 0.0 : h_new_im1_upwind1_thickness)) * args.inv_dy;
+    double h_new_im1 = h_im1[s] - args.dt * (div_im1 + h_new_im1_div);
+    double grad_h_new = (h_new[s] - h_new_im1) * args.inv_dx;
+    double interp_v_im1 = (v_im1[s] + v_im1_jp1[s]) / 2.0;
+    double interp_arg_im1 = args.f * interp_v_im1;
+    double interp_v = (v[s] + v_jp1[s]) / 2.0;
+    double interp_arg = args.f * interp_v;
+    double interp = (interp_arg_im1 + interp_arg) / 2.0;
+    double set_boundary_arg = u[s] + args.dt * (interp - args.g * grad_h_new);
+    double u_new = i == 0 || i == nx ? 0.0 : set_boundary_arg;
     u_new_line.store_if(tile.owns(s) && j < ny, i, j, 0, u_new);
-    const double upwind1_thickness_ip1_jm1_w_plus = td_max(u_ip1_jm1[s], 0.0);
-    const double thickness_ip1_jm1 = depth_ip1_jm1[s] + h_ip1_jm1[s];
-    const double upwind1_thickness_ip1_jm1_w_minus = td_min(u_ip1_jm1[s], 0.0);
-    const double upwind1_thickness_ip1_jm1 = upwind1_thickness_ip1_jm1_w_plus * thickness_jm1[s]
+    double upwind1_thickness_ip1_jm1_w_plus = td_max(u_ip1_jm1[s], 0.0);
+    double thickness_ip1_jm1 = depth_ip1_jm1[s] + h_ip1_jm1[s];
+    double upwind1_thickness_ip1_jm1_w_minus = td_min(u_ip1_jm1[s], 0.0);
+    double upwind1_thickness_ip1_jm1 = upwind1_thickness_ip1_jm1_w_plus * thickness_jm1[s]
         + upwind1_thickness_ip1_jm1_w_minus * thickness_ip1_jm1;
-    const double upwind1_thickness_jm1_w_plus = td_max(u_jm1[s], 0.0);
-    const double upwind1_thickness_jm1_w_minus = td_min(u_jm1[s], 0.0);
-    const double upwind1_thickness_jm1 = upwind1_thickness_jm1_w_plus * thickness_im1_jm1
+    double upwind1_thickness_jm1_w_plus = td_max(u_jm1[s], 0.0);
+    double upwind1_thickness_jm1_w_minus = td_min(u_jm1[s], 0.0);
+    double upwind1_thickness_jm1 = upwind1_thickness_jm1_w_plus * thickness_im1_jm1
         + upwind1_thickness_jm1_w_minus * thickness_jm1[s];
-    const double div_jm1 = ((i == nx - 1 ? 0.0 : upwind1_thickness_ip1_jm1) - (i == 0 ? 0.0 : upwind1_thickness_jm1))
+    double div_jm1 = ((i == nx - 1 ? 0.0 : upwind1_thickness_ip1_jm1) - (i == 0 ? 0.0 : upwind1_thickness_jm1))
         * args.inv_dx;
-    const double thickness_jm2 = depth_jm2[s] + h_jm2[s];
-    const double h_new_jm1_w_plus = td_max(v_jm1[s], 0.0);
-    const double h_new_jm1_w_minus = td_min(v_jm1[s], 0.0);
-    const double h_new_jm1_upwind1_thickness = h_new_jm1_w_plus * thickness_jm2 + h_new_jm1_w_minus * thickness_jm1[s];
-    const double h_new_jm1_div =
-        ((j == ny ? 0.0 : h_new_upwind1_thickness[s]) - (j == 1 ? 0.0 : h_new_jm1_upwind1_thickness)) * args.inv_dy;
-    const double h_new_jm1 = h_jm1[s] - args.dt * (div_jm1 + h_new_jm1_div);
-    const double v_new_grad_h_new = (h_new[s] - h_new_jm1) * args.inv_dy;
-    const double interp_u_jm1 = (u_jm1[s] + u_ip1_jm1[s]) / 2.0;
-    const double interp_arg_jm1 = -args.f * interp_u_jm1;
-    const double interp_u = (u[s] + u_ip1[s]) / 2.0;
-    const double v_new_interp_arg = -args.f * interp_u;
-    const double v_new_interp = (interp_arg_jm1 + v_new_interp_arg) / 2.0;
-    const double v_new_set_boundary_arg = v[s] + args.dt * (v_new_interp - args.g * v_new_grad_h_new);
-    const double v_new = j == 0 || j == ny ? 0.0 : v_new_set_boundary_arg;
+    double thickness_jm2 = depth_jm2[s] + h_jm2[s];
+    double h_new_jm1_w_plus = td_max(v_jm1[s], 0.0);
+    double h_new_jm1_w_minus = td_min(v_jm1[s], 0.0);
+    double h_new_jm1_upwind1_thickness = h_new_jm1_w_plus * thickness_jm2 + h_new_jm1_w_minus * thickness_jm1[s];
+    double h_new_jm1_div = ((j == ny ? 0.0 : h_new_upwind1_thickness[s]) - (j == 1 ? 0.0 : h_new_jm1_upwind1_thickness))
+        * args.inv_dy;
+    double h_new_jm1 = h_jm1[s] - args.dt * (div_jm1 + h_new_jm1_div);
+    double v_new_grad_h_new = (h_new[s] - h_new_jm1) * args.inv_dy;
+    double interp_u_jm1 = (u_jm1[s] + u_ip1_jm1[s]) / 2.0;
+    double interp_arg_jm1 = -args.f * interp_u_jm1;
+    double interp_u = (u[s] + u_ip1[s]) / 2.0;
+    double v_new_interp_arg = -args.f * interp_u;
+    double v_new_interp = (interp_arg_jm1 + v_new_interp_arg) / 2.0;
+    double v_new_set_boundary_arg = v[s] + args.dt * (v_new_interp - args.g * v_new_grad_h_new);
+    double v_new = j == 0 || j == ny ? 0.0 : v_new_set_boundary_arg;
     v_new_line.store_if(tile.owns(s) && i < nx, i, j, 0, v_new);
   }
 }

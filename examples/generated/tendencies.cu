@@ -57,8 +57,8 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
   double mass_flux[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double interp_arg_m1 = interp_arg_tile[t - 1];
-    const double interp = (interp_arg_m1 + interp_arg[s]) / 2.0;
+    double interp_arg_m1 = interp_arg_tile[t - 1];
+    double interp = (interp_arg_m1 + interp_arg[s]) / 2.0;
     mass_flux[s] = td_div(interp, dz_f[s]) * w[s];
     mass_flux_tile[t] = mass_flux[s];
   }
@@ -67,9 +67,9 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
   // Store tendency.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double mass_flux_p1 = mass_flux_tile[t + 1];
-    const double div_mass_flux = ((k == nz - 1 ? 0.0 : mass_flux_p1) - (k == 0 ? 0.0 : mass_flux[s])) * inv_dz_c[s];
-    const double tendency = -div_mass_flux;
+    double mass_flux_p1 = mass_flux_tile[t + 1];
+    double div_mass_flux = ((k == nz - 1 ? 0.0 : mass_flux_p1) - (k == 0 ? 0.0 : mass_flux[s])) * inv_dz_c[s];
+    double tendency = -div_mass_flux;
     args.tendency.store_if(tile.owns[s] && k < nz, i, j, k, tendency);
   }
 }
@@ -160,21 +160,21 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
   double upwind_flux[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    const double specific_m2 = specific_tile[t - 2];
-    const double specific_m1 = specific_tile[t - 1];
-    const double specific_p1 = specific_tile[t + 1];
-    const double upwind3_specific_left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * (1.0 / 6.0);
-    const double upwind3_specific_w_plus = td_max(w[s], 0.0);
-    const double upwind3_specific_right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * (1.0 / 6.0);
-    const double upwind3_specific_w_minus = td_min(w[s], 0.0);
-    const double upwind3_specific_inner = upwind3_specific_w_plus * upwind3_specific_left
+    double specific_m2 = specific_tile[t - 2];
+    double specific_m1 = specific_tile[t - 1];
+    double specific_p1 = specific_tile[t + 1];
+    double upwind3_specific_left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * (1.0 / 6.0);
+    double upwind3_specific_w_plus = td_max(w[s], 0.0);
+    double upwind3_specific_right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * (1.0 / 6.0);
+    double upwind3_specific_w_minus = td_min(w[s], 0.0);
+    double upwind3_specific_inner = upwind3_specific_w_plus * upwind3_specific_left
         + upwind3_specific_w_minus * upwind3_specific_right;
-    const double upwind3_specific_top = w[s] * upwind3_specific_left;
-    const double upwind3_specific_bottom = w[s] * upwind3_specific_right;
-    const double upwind3_specific = k == 1 ? upwind3_specific_bottom : k == nz - 1 ? upwind3_specific_top
+    double upwind3_specific_top = w[s] * upwind3_specific_left;
+    double upwind3_specific_bottom = w[s] * upwind3_specific_right;
+    double upwind3_specific = k == 1 ? upwind3_specific_bottom : k == nz - 1 ? upwind3_specific_top
         : upwind3_specific_inner;
-    const double rho_m1 = rho_tile[t - 1];
-    const double rho_f = (rho_m1 + rho[s]) / 2.0;
+    double rho_m1 = rho_tile[t - 1];
+    double rho_f = (rho_m1 + rho[s]) / 2.0;
     upwind_flux[s] = rho_f * upwind3_specific;
     upwind_flux_tile[t] = upwind_flux[s];
   }
@@ -183,10 +183,9 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
   // Store tendency.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double upwind_flux_p1 = upwind_flux_tile[t + 1];
-    const double div_upwind_flux = ((k == nz - 1 ? 0.0 : upwind_flux_p1) - (k == 0 ? 0.0 : upwind_flux[s]))
-        * inv_dz_c[s];
-    const double tendency = -div_upwind_flux;
+    double upwind_flux_p1 = upwind_flux_tile[t + 1];
+    double div_upwind_flux = ((k == nz - 1 ? 0.0 : upwind_flux_p1) - (k == 0 ? 0.0 : upwind_flux[s])) * inv_dz_c[s];
+    double tendency = -div_upwind_flux;
     args.tendency.store_if(tile.owns[s] && k < nz, i, j, k, tendency);
   }
 }
@@ -280,32 +279,31 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
   double limited_flux[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    const double specific_m2 = specific_tile[t - 2];
-    const double specific_m1 = specific_tile[t - 1];
-    const double specific_p1 = specific_tile[t + 1];
-    const bool vanleer_dt_rising = w[s] >= 0.0;
-    const double vanleer_dt_donor = vanleer_dt_rising ? specific_m1 : specific[s];
-    const double vanleer_dt_below = vanleer_dt_rising ? specific_m2 : specific_m1;
-    const double vanleer_dt_above = vanleer_dt_rising ? specific[s] : specific_p1;
-    const double vanleer_dt_mean_slope = (vanleer_dt_donor - vanleer_dt_below + (vanleer_dt_above - vanleer_dt_donor))
-        / 2.0;
-    const double vanleer_dt_lowest = td_min(td_min(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
-    const double vanleer_dt_highest = td_max(td_max(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
-    const double vanleer_dt_slope = td_sign(vanleer_dt_mean_slope)
+    double specific_m2 = specific_tile[t - 2];
+    double specific_m1 = specific_tile[t - 1];
+    double specific_p1 = specific_tile[t + 1];
+    bool vanleer_dt_rising = w[s] >= 0.0;
+    double vanleer_dt_donor = vanleer_dt_rising ? specific_m1 : specific[s];
+    double vanleer_dt_below = vanleer_dt_rising ? specific_m2 : specific_m1;
+    double vanleer_dt_above = vanleer_dt_rising ? specific[s] : specific_p1;
+    double vanleer_dt_mean_slope = (vanleer_dt_donor - vanleer_dt_below + (vanleer_dt_above - vanleer_dt_donor)) / 2.0;
+    double vanleer_dt_lowest = td_min(td_min(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
+    double vanleer_dt_highest = td_max(td_max(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
+    double vanleer_dt_slope = td_sign(vanleer_dt_mean_slope)
         * td_min(fabs(vanleer_dt_mean_slope),
             2.0 * td_min(vanleer_dt_donor - vanleer_dt_lowest, vanleer_dt_highest - vanleer_dt_donor));
-    const double vanleer_dt_reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) / 2.0;
-    const double vanleer_dt_inner = w[s]
+    double vanleer_dt_reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) / 2.0;
+    double vanleer_dt_inner = w[s]
         * (vanleer_dt_donor + (vanleer_dt_rising ? vanleer_dt_reach : -vanleer_dt_reach) * vanleer_dt_slope);
-    const double vanleer_dt_left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * (1.0 / 6.0);
-    const double vanleer_dt_w_plus = td_max(w[s], 0.0);
-    const double vanleer_dt_w_minus = td_min(w[s], 0.0);
-    const double vanleer_dt_top = vanleer_dt_w_plus * vanleer_dt_left + vanleer_dt_w_minus * specific[s];
-    const double vanleer_dt_right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * (1.0 / 6.0);
-    const double vanleer_dt_bottom = vanleer_dt_w_plus * specific_m1 + vanleer_dt_w_minus * vanleer_dt_right;
-    const double vanleer_dt = k == 1 ? vanleer_dt_bottom : k == nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
-    const double rho_m1 = rho_tile[t - 1];
-    const double rho_f = (rho_m1 + rho[s]) / 2.0;
+    double vanleer_dt_left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * (1.0 / 6.0);
+    double vanleer_dt_w_plus = td_max(w[s], 0.0);
+    double vanleer_dt_w_minus = td_min(w[s], 0.0);
+    double vanleer_dt_top = vanleer_dt_w_plus * vanleer_dt_left + vanleer_dt_w_minus * specific[s];
+    double vanleer_dt_right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * (1.0 / 6.0);
+    double vanleer_dt_bottom = vanleer_dt_w_plus * specific_m1 + vanleer_dt_w_minus * vanleer_dt_right;
+    double vanleer_dt = k == 1 ? vanleer_dt_bottom : k == nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
+    double rho_m1 = rho_tile[t - 1];
+    double rho_f = (rho_m1 + rho[s]) / 2.0;
     limited_flux[s] = rho_f * vanleer_dt;
     limited_flux_tile[t] = limited_flux[s];
   }
@@ -314,10 +312,9 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
   // Store tendency.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double limited_flux_p1 = limited_flux_tile[t + 1];
-    const double div_limited_flux = ((k == nz - 1 ? 0.0 : limited_flux_p1) - (k == 0 ? 0.0 : limited_flux[s]))
-        * inv_dz_c[s];
-    const double tendency = -div_limited_flux;
+    double limited_flux_p1 = limited_flux_tile[t + 1];
+    double div_limited_flux = ((k == nz - 1 ? 0.0 : limited_flux_p1) - (k == 0 ? 0.0 : limited_flux[s])) * inv_dz_c[s];
+    double tendency = -div_limited_flux;
     args.tendency.store_if(tile.owns[s] && k < nz, i, j, k, tendency);
   }
 }
@@ -420,7 +417,7 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
     q_m1[s] = q_tile[t - 1];
     low_order_w_minus[s] = td_min(w[s], 0.0);
     low_order[s] = low_order_w_plus[s] * q_m1[s] + low_order_w_minus[s] * q[s];
-    const double rho_m1 = rho_tile[t - 1];
+    double rho_m1 = rho_tile[t - 1];
     rho_f[s] = (rho_m1 + rho[s]) / 2.0;
     div_arg[s] = rho_f[s] * low_order[s];
     div_arg_tile[t] = div_arg[s];
@@ -433,9 +430,9 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   double transported[1], fct_zalesak_transported_greater[1], fct_zalesak_transported_lesser[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    const double div_arg_p1 = div_arg_tile[t + 1];
-    const double div = ((k == nz - 1 ? 0.0 : div_arg_p1) - (k == 0 ? 0.0 : div_arg[s])) * inv_dz_c[s];
-    const double fct_zalesak_arg = td_div(q[s], args.dt);
+    double div_arg_p1 = div_arg_tile[t + 1];
+    double div = ((k == nz - 1 ? 0.0 : div_arg_p1) - (k == 0 ? 0.0 : div_arg[s])) * inv_dz_c[s];
+    double fct_zalesak_arg = td_div(q[s], args.dt);
     transported[s] = fct_zalesak_arg - td_div(div, rho[s]);
     fct_zalesak_transported_greater[s] = td_max(fct_zalesak_arg, transported[s]);
     fct_zalesak_transported_greater_tile[t] = fct_zalesak_transported_greater[s];
@@ -453,26 +450,26 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   double fct_zalesak_transported_raw_rate[1], fct_zalesak_transported_headroom[1], fct_zalesak_transported_footroom[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    const double q_m2 = q_tile[t - 2];
-    const double q_p1 = q_tile[t + 1];
+    double q_m2 = q_tile[t - 2];
+    double q_p1 = q_tile[t + 1];
     transported_tile[t] = transported[s];
-    const double upwind3_q_left = (5.0 * q_m1[s] - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
-    const double upwind3_q_right = (2.0 * q_m1[s] + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
-    const double upwind3_q_inner = low_order_w_plus[s] * upwind3_q_left + low_order_w_minus[s] * upwind3_q_right;
-    const double upwind3_q_top = w[s] * upwind3_q_left;
-    const double upwind3_q_bottom = w[s] * upwind3_q_right;
-    const double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
-    const double antidiffusive = upwind3_q - low_order[s];
+    double upwind3_q_left = (5.0 * q_m1[s] - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    double upwind3_q_right = (2.0 * q_m1[s] + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    double upwind3_q_inner = low_order_w_plus[s] * upwind3_q_left + low_order_w_minus[s] * upwind3_q_right;
+    double upwind3_q_top = w[s] * upwind3_q_left;
+    double upwind3_q_bottom = w[s] * upwind3_q_right;
+    double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
+    double antidiffusive = upwind3_q - low_order[s];
     fct_zalesak_transported_raw_rate[s] = antidiffusive * inv_dz_f[s];
     fct_zalesak_transported_raw_rate_tile[t] = fct_zalesak_transported_raw_rate[s];
-    const double fct_zalesak_transported_greater_m1 = fct_zalesak_transported_greater_tile[t - 1];
-    const double fct_zalesak_transported_greater_p1 = fct_zalesak_transported_greater_tile[t + 1];
+    double fct_zalesak_transported_greater_m1 = fct_zalesak_transported_greater_tile[t - 1];
+    double fct_zalesak_transported_greater_p1 = fct_zalesak_transported_greater_tile[t + 1];
     fct_zalesak_transported_headroom[s] =
         td_max(td_max(fct_zalesak_transported_greater_m1, fct_zalesak_transported_greater[s]),
             fct_zalesak_transported_greater_p1) - transported[s];
     fct_zalesak_transported_headroom_tile[t] = fct_zalesak_transported_headroom[s];
-    const double fct_zalesak_transported_lesser_m1 = fct_zalesak_transported_lesser_tile[t - 1];
-    const double fct_zalesak_transported_lesser_p1 = fct_zalesak_transported_lesser_tile[t + 1];
+    double fct_zalesak_transported_lesser_m1 = fct_zalesak_transported_lesser_tile[t - 1];
+    double fct_zalesak_transported_lesser_p1 = fct_zalesak_transported_lesser_tile[t + 1];
     fct_zalesak_transported_footroom[s] = transported[s]
         - td_min(td_min(fct_zalesak_transported_lesser_m1, fct_zalesak_transported_lesser[s]),
             fct_zalesak_transported_lesser_p1);
@@ -485,37 +482,36 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   double corrected_flux[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    const double transported_m2 = transported_tile[t - 2];
-    const double transported_m1 = transported_tile[t - 1];
-    const double transported_p1 = transported_tile[t + 1];
-    const double fct_zalesak_transported_rate = fct_zalesak_transported_raw_rate[s]
-        * (transported[s] - transported_m1) < 0.0
+    double transported_m2 = transported_tile[t - 2];
+    double transported_m1 = transported_tile[t - 1];
+    double transported_p1 = transported_tile[t + 1];
+    double fct_zalesak_transported_rate = fct_zalesak_transported_raw_rate[s] * (transported[s] - transported_m1) < 0.0
         && (fct_zalesak_transported_raw_rate[s] * (transported_p1 - transported[s]) < 0.0
             || fct_zalesak_transported_raw_rate[s] * (transported_m1 - transported_m2) < 0.0) ? 0.0
         : fct_zalesak_transported_raw_rate[s];
-    const double fct_zalesak_transported_own_flow = fct_zalesak_transported_rate == 0.0 ? 1.0
+    double fct_zalesak_transported_own_flow = fct_zalesak_transported_rate == 0.0 ? 1.0
         : fabs(fct_zalesak_transported_rate);
-    const bool fct_zalesak_transported_rising = fct_zalesak_transported_rate >= 0.0;
-    const double fct_zalesak_transported_raw_rate_m1 = fct_zalesak_transported_raw_rate_tile[t - 1];
-    const double fct_zalesak_transported_raw_rate_p1 = fct_zalesak_transported_raw_rate_tile[t + 1];
-    const double fct_zalesak_transported_inflow = fct_zalesak_transported_own_flow
+    bool fct_zalesak_transported_rising = fct_zalesak_transported_rate >= 0.0;
+    double fct_zalesak_transported_raw_rate_m1 = fct_zalesak_transported_raw_rate_tile[t - 1];
+    double fct_zalesak_transported_raw_rate_p1 = fct_zalesak_transported_raw_rate_tile[t + 1];
+    double fct_zalesak_transported_inflow = fct_zalesak_transported_own_flow
         + td_max(fct_zalesak_transported_rising ? -fct_zalesak_transported_raw_rate_p1
             : fct_zalesak_transported_raw_rate_m1, 0.0);
-    const double fct_zalesak_transported_headroom_m1 = fct_zalesak_transported_headroom_tile[t - 1];
-    const double fct_zalesak_transported_gain =
+    double fct_zalesak_transported_headroom_m1 = fct_zalesak_transported_headroom_tile[t - 1];
+    double fct_zalesak_transported_gain =
         td_div(fct_zalesak_transported_rising ? fct_zalesak_transported_headroom[s]
             : fct_zalesak_transported_headroom_m1, fct_zalesak_transported_inflow);
-    const double fct_zalesak_transported_outflow = fct_zalesak_transported_own_flow
+    double fct_zalesak_transported_outflow = fct_zalesak_transported_own_flow
         + td_max(fct_zalesak_transported_rising ? -fct_zalesak_transported_raw_rate_m1
             : fct_zalesak_transported_raw_rate_p1, 0.0);
-    const double fct_zalesak_transported_footroom_m1 = fct_zalesak_transported_footroom_tile[t - 1];
-    const double fct_zalesak_transported_loss =
+    double fct_zalesak_transported_footroom_m1 = fct_zalesak_transported_footroom_tile[t - 1];
+    double fct_zalesak_transported_loss =
         td_div(fct_zalesak_transported_rising ? fct_zalesak_transported_footroom_m1
             : fct_zalesak_transported_footroom[s], fct_zalesak_transported_outflow);
-    const double fct_zalesak_transported_inner =
+    double fct_zalesak_transported_inner =
         td_min(td_min(fct_zalesak_transported_gain, fct_zalesak_transported_loss), 1.0) * fct_zalesak_transported_rate
         * dz_f[s];
-    const double fct_zalesak_transported = k == 1 || k == nz - 1 ? 0.0 : fct_zalesak_transported_inner;
+    double fct_zalesak_transported = k == 1 || k == nz - 1 ? 0.0 : fct_zalesak_transported_inner;
     corrected_flux[s] = rho_f[s] * (low_order[s] + fct_zalesak_transported);
     corrected_flux_tile[t] = corrected_flux[s];
   }
@@ -524,10 +520,10 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   // Store tendency.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double corrected_flux_p1 = corrected_flux_tile[t + 1];
-    const double div_corrected_flux = ((k == nz - 1 ? 0.0 : corrected_flux_p1) - (k == 0 ? 0.0 : corrected_flux[s]))
+    double corrected_flux_p1 = corrected_flux_tile[t + 1];
+    double div_corrected_flux = ((k == nz - 1 ? 0.0 : corrected_flux_p1) - (k == 0 ? 0.0 : corrected_flux[s]))
         * inv_dz_c[s];
-    const double tendency = -div_corrected_flux;
+    double tendency = -div_corrected_flux;
     args.tendency.store_if(tile.owns[s] && k < nz, i, j, k, tendency);
   }
 }
@@ -628,12 +624,12 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
   double diffusive_flux[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double rho_m1 = rho_tile[t - 1];
-    const double rho_f = (rho_m1 + rho[s]) / 2.0;
-    const double K_m1 = K_tile[t - 1];
-    const double interp_K = (K_m1 + K[s]) / 2.0;
-    const double specific_m1 = specific_tile[t - 1];
-    const double grad_specific = (specific[s] - specific_m1) * inv_dz_f[s];
+    double rho_m1 = rho_tile[t - 1];
+    double rho_f = (rho_m1 + rho[s]) / 2.0;
+    double K_m1 = K_tile[t - 1];
+    double interp_K = (K_m1 + K[s]) / 2.0;
+    double specific_m1 = specific_tile[t - 1];
+    double grad_specific = (specific[s] - specific_m1) * inv_dz_f[s];
     diffusive_flux[s] = -rho_f * interp_K * grad_specific;
     diffusive_flux_tile[t] = diffusive_flux[s];
   }
@@ -642,10 +638,10 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
   // Store tendency.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double diffusive_flux_p1 = diffusive_flux_tile[t + 1];
-    const double div_diffusive_flux = ((k == nz - 1 ? 0.0 : diffusive_flux_p1) - (k == 0 ? s_[s] : diffusive_flux[s]))
+    double diffusive_flux_p1 = diffusive_flux_tile[t + 1];
+    double div_diffusive_flux = ((k == nz - 1 ? 0.0 : diffusive_flux_p1) - (k == 0 ? s_[s] : diffusive_flux[s]))
         * inv_dz_c[s];
-    const double tendency = -div_diffusive_flux;
+    double tendency = -div_diffusive_flux;
     args.tendency.store_if(tile.owns[s] && k < nz, i, j, k, tendency);
   }
 }
@@ -744,8 +740,8 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
   double energy[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double interp_arg_p1 = interp_arg_tile[t + 1];
-    const double interp = (interp_arg[s] + interp_arg_p1) / 2.0;
+    double interp_arg_p1 = interp_arg_tile[t + 1];
+    double interp = (interp_arg[s] + interp_arg_p1) / 2.0;
     energy[s] = (u[s] * u[s] + v[s] * v[s] + interp) / 2.0 + args.g * z_c[s];
     energy_tile[t] = energy[s];
     p_tile[t] = p[s];
@@ -756,14 +752,14 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
   // Store tendency.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double energy_m1 = energy_tile[t - 1];
-    const double grad_energy = (energy[s] - energy_m1) * inv_dz_f[s];
-    const double p_m1 = p_tile[t - 1];
-    const double grad_p = (p[s] - p_m1) * inv_dz_f[s];
-    const double rho_m1 = rho_tile[t - 1];
-    const double interp_rho = (rho_m1 + rho[s]) / 2.0;
-    const double set_boundary_arg = td_div(-grad_p, interp_rho) - grad_energy;
-    const double tendency = k == 0 || k == nz ? 0.0 : set_boundary_arg;
+    double energy_m1 = energy_tile[t - 1];
+    double grad_energy = (energy[s] - energy_m1) * inv_dz_f[s];
+    double p_m1 = p_tile[t - 1];
+    double grad_p = (p[s] - p_m1) * inv_dz_f[s];
+    double rho_m1 = rho_tile[t - 1];
+    double interp_rho = (rho_m1 + rho[s]) / 2.0;
+    double set_boundary_arg = td_div(-grad_p, interp_rho) - grad_energy;
+    double tendency = k == 0 || k == nz ? 0.0 : set_boundary_arg;
     args.tendency.store_if(tile.owns[s], i, j, k, tendency);
   }
 }
@@ -863,12 +859,12 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
   double vortex_force[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    const double winterp_rho_weighted_m1 = winterp_rho_weighted_tile[t - 1];
-    const double winterp_rho_mean = td_div(winterp_rho_weighted_m1 + winterp_rho_weighted[s], dz_c_m1[s] + dz_c[s]);
-    const double winterp_rho = k == 0 ? rho[s] : k == nz ? rho_m1[s] : winterp_rho_mean;
-    const double u_m1 = u_tile[t - 1];
-    const double vortex_force_curl_y_inner = (u[s] - u_m1) * inv_dz_f[s];
-    const double vortex_force_curl_y = k == 0 || k == nz ? 0.0 : vortex_force_curl_y_inner;
+    double winterp_rho_weighted_m1 = winterp_rho_weighted_tile[t - 1];
+    double winterp_rho_mean = td_div(winterp_rho_weighted_m1 + winterp_rho_weighted[s], dz_c_m1[s] + dz_c[s]);
+    double winterp_rho = k == 0 ? rho[s] : k == nz ? rho_m1[s] : winterp_rho_mean;
+    double u_m1 = u_tile[t - 1];
+    double vortex_force_curl_y_inner = (u[s] - u_m1) * inv_dz_f[s];
+    double vortex_force_curl_y = k == 0 || k == nz ? 0.0 : vortex_force_curl_y_inner;
     vortex_force[s] = winterp_rho * w[s] * vortex_force_curl_y;
     vortex_force_tile[t] = vortex_force[s];
   }
@@ -877,9 +873,9 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
   // Store tendency.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double vortex_force_p1 = vortex_force_tile[t + 1];
-    const double interp_vortex_force = (vortex_force[s] + vortex_force_p1) / 2.0;
-    const double tendency = td_div(-interp_vortex_force, rho[s]);
+    double vortex_force_p1 = vortex_force_tile[t + 1];
+    double interp_vortex_force = (vortex_force[s] + vortex_force_p1) / 2.0;
+    double tendency = td_div(-interp_vortex_force, rho[s]);
     args.tendency.store_if(tile.owns[s] && k < nz, i, j, k, tendency);
   }
 }
@@ -966,10 +962,10 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
   double fall_flux[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    const double rho_m1 = rho_tile[t - 1];
-    const double rho_f_inner = (rho_m1 + rho[s]) / 2.0;
-    const double rho_f = k == 0 ? rho[s] : rho_f_inner;
-    const double right_bias = td_div(-v_t[s] * rho_q[s], rho[s]);
+    double rho_m1 = rho_tile[t - 1];
+    double rho_f_inner = (rho_m1 + rho[s]) / 2.0;
+    double rho_f = k == 0 ? rho[s] : rho_f_inner;
+    double right_bias = td_div(-v_t[s] * rho_q[s], rho[s]);
     fall_flux[s] = rho_f * right_bias;
     fall_flux_tile[t] = fall_flux[s];
   }
@@ -978,9 +974,9 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
   // Store tendency.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double fall_flux_p1 = fall_flux_tile[t + 1];
-    const double div_fall_flux = ((k == nz - 1 ? 0.0 : fall_flux_p1) - fall_flux[s]) * inv_dz_c[s];
-    const double tendency = -div_fall_flux;
+    double fall_flux_p1 = fall_flux_tile[t + 1];
+    double div_fall_flux = ((k == nz - 1 ? 0.0 : fall_flux_p1) - fall_flux[s]) * inv_dz_c[s];
+    double tendency = -div_fall_flux;
     args.tendency.store_if(tile.owns[s] && k < nz, i, j, k, tendency);
   }
 }
@@ -1067,9 +1063,9 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
   double low_order[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    const double low_order_w_plus = td_max(w[s], 0.0);
-    const double q_m1 = q_tile[t - 1];
-    const double low_order_w_minus = td_min(w[s], 0.0);
+    double low_order_w_plus = td_max(w[s], 0.0);
+    double q_m1 = q_tile[t - 1];
+    double low_order_w_minus = td_min(w[s], 0.0);
     low_order[s] = low_order_w_plus * q_m1 + low_order_w_minus * q[s];
     low_order_tile[t] = low_order[s];
     w_tile[t] = w[s];
@@ -1079,17 +1075,17 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
   // Store tendency.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double low_order_m1 = low_order_tile[t - 1];
-    const double low_order_p1 = low_order_tile[t + 1];
-    const double div_low_order_top = (low_order[s] - low_order_m1) * inv_dz_c_m1[s];
-    const double div_low_order_inner = (low_order_p1 - (k == 0 ? 0.0 : low_order[s])) * inv_dz_c[s];
-    const double div_low_order = k == nz - 1 ? div_low_order_top : div_low_order_inner;
-    const double w_m1 = w_tile[t - 1];
-    const double w_p1 = w_tile[t + 1];
-    const double div_w_top = (w[s] - w_m1) * inv_dz_c_m1[s];
-    const double div_w_inner = (w_p1 - (k == 0 ? 0.0 : w[s])) * inv_dz_c[s];
-    const double div_w = k == nz - 1 ? div_w_top : div_w_inner;
-    const double tendency = -rho[s] * (div_low_order - q[s] * div_w);
+    double low_order_m1 = low_order_tile[t - 1];
+    double low_order_p1 = low_order_tile[t + 1];
+    double div_low_order_top = (low_order[s] - low_order_m1) * inv_dz_c_m1[s];
+    double div_low_order_inner = (low_order_p1 - (k == 0 ? 0.0 : low_order[s])) * inv_dz_c[s];
+    double div_low_order = k == nz - 1 ? div_low_order_top : div_low_order_inner;
+    double w_m1 = w_tile[t - 1];
+    double w_p1 = w_tile[t + 1];
+    double div_w_top = (w[s] - w_m1) * inv_dz_c_m1[s];
+    double div_w_inner = (w_p1 - (k == 0 ? 0.0 : w[s])) * inv_dz_c[s];
+    double div_w = k == nz - 1 ? div_w_top : div_w_inner;
+    double tendency = -rho[s] * (div_low_order - q[s] * div_w);
     args.tendency.store_if(tile.owns[s] && k < nz, i, j, k, tendency);
   }
 }

@@ -64,23 +64,23 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
   double flux[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    const double q_m2 = q_tile[t - 2];
-    const double q_m1 = q_tile[t - 1];
-    const double q_p1 = q_tile[t + 1];
-    const double upwind3_q_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
-    const double upwind3_q_w_plus = td_max(w[s], 0.0);
-    const double upwind3_q_term = upwind3_q_w_plus * upwind3_q_left;
-    const double upwind3_q_w_minus = td_min(w[s], 0.0);
-    const double upwind3_q_top = upwind3_q_term + upwind3_q_w_minus * q[s];
-    const double upwind3_q_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
-    const double upwind3_q_term_2 = upwind3_q_w_minus * upwind3_q_right;
-    const double upwind3_q_inner = upwind3_q_term + upwind3_q_term_2;
-    const double upwind3_q_bottom = upwind3_q_w_plus * q_m1 + upwind3_q_term_2;
-    const double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
-    const double rho_m1 = rho_tile[t - 1];
-    const double interp_rho = (rho_m1 + rho[s]) / 2.0;
-    const double advective = interp_rho * upwind3_q;
-    const double grad_q = (q[s] - q_m1) * inv_dz_f[s];
+    double q_m2 = q_tile[t - 2];
+    double q_m1 = q_tile[t - 1];
+    double q_p1 = q_tile[t + 1];
+    double upwind3_q_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    double upwind3_q_w_plus = td_max(w[s], 0.0);
+    double upwind3_q_term = upwind3_q_w_plus * upwind3_q_left;
+    double upwind3_q_w_minus = td_min(w[s], 0.0);
+    double upwind3_q_top = upwind3_q_term + upwind3_q_w_minus * q[s];
+    double upwind3_q_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    double upwind3_q_term_2 = upwind3_q_w_minus * upwind3_q_right;
+    double upwind3_q_inner = upwind3_q_term + upwind3_q_term_2;
+    double upwind3_q_bottom = upwind3_q_w_plus * q_m1 + upwind3_q_term_2;
+    double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
+    double rho_m1 = rho_tile[t - 1];
+    double interp_rho = (rho_m1 + rho[s]) / 2.0;
+    double advective = interp_rho * upwind3_q;
+    double grad_q = (q[s] - q_m1) * inv_dz_f[s];
     flux[s] = advective - K[s] * grad_q;
     flux_tile[t] = flux[s];
   }
@@ -89,9 +89,9 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
   // Store dq.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    const double flux_p1 = flux_tile[t + 1];
-    const double div_flux = ((k == nz - 1 ? 0.0 : flux_p1) - (k == 0 ? evap[s] : flux[s])) * inv_dz_c[s];
-    const double dq = td_div(-div_flux, rho[s]);
+    double flux_p1 = flux_tile[t + 1];
+    double div_flux = ((k == nz - 1 ? 0.0 : flux_p1) - (k == 0 ? evap[s] : flux[s])) * inv_dz_c[s];
+    double dq = td_div(-div_flux, rho[s]);
     args.dq.store_if(tile.owns[s] && k < nz, i, j, k, dq);
   }
 }

@@ -61,18 +61,18 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
       next_factor_below_subdiagonal(tile);
   TD_EACH_SLOT(s) {
     const int k = tile.level(s);
-    const double interp_w_p1 = (w_p1[s] + w_ip1_p1[s]) / 2.0;
-    const double right_bias_p1 = interp_w_p1 / 4.0;
-    const double mixing_p1 = k == nz - 1 ? 0.0 : right_bias_p1;
+    double interp_w_p1 = (w_p1[s] + w_ip1_p1[s]) / 2.0;
+    double right_bias_p1 = interp_w_p1 / 4.0;
+    double mixing_p1 = k == nz - 1 ? 0.0 : right_bias_p1;
     next_factor_below_superdiagonal[s] = k == nz - 1 ? 0.0 : mixing_p1;
-    const double interp_w = (w[s] + w_ip1[s]) / 2.0;
-    const double right_bias = interp_w / 4.0;
-    const double mixing = k == 0 || k == nz ? 0.0 : right_bias;
-    const double lower = -mixing;
-    const double diff_v = v[s] - v_m1[s];
-    const double rise = k == 0 || k == nz ? 0.0 : diff_v;
-    const double diff_v_p1 = v_p1[s] - v[s];
-    const double rise_p1 = k == nz - 1 ? 0.0 : diff_v_p1;
+    double interp_w = (w[s] + w_ip1[s]) / 2.0;
+    double right_bias = interp_w / 4.0;
+    double mixing = k == 0 || k == nz ? 0.0 : right_bias;
+    double lower = -mixing;
+    double diff_v = v[s] - v_m1[s];
+    double rise = k == 0 || k == nz ? 0.0 : diff_v;
+    double diff_v_p1 = v_p1[s] - v[s];
+    double rise_p1 = k == nz - 1 ? 0.0 : diff_v_p1;
     explicit_[s] = r * u[s] + g[s] + s_[s] + lower * rise - mixing_p1 * rise_p1;
     next_factor_below_diagonal[s] = r - lower - mixing_p1;
     next_factor_below_subdiagonal[s] = k == 0 ? 0.0 : lower;
@@ -82,10 +82,10 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
   auto &factor_below_result = next_factor_below_superdiagonal; // which the scan overwrites
   auto &rest_below_result = explicit_; // which the scan overwrites
   td::scan<td::upward>(tile, nz, [&](int s, double &factor_below, double &rest_below) {
-    const double next_factor_below_inverse_pivot = 1.0
+    double next_factor_below_inverse_pivot = 1.0
         / (next_factor_below_diagonal[s] - next_factor_below_subdiagonal[s] * factor_below);
-    const double next_factor_below = next_factor_below_inverse_pivot * next_factor_below_superdiagonal[s];
-    const double next_rest_below = next_factor_below_inverse_pivot
+    double next_factor_below = next_factor_below_inverse_pivot * next_factor_below_superdiagonal[s];
+    double next_rest_below = next_factor_below_inverse_pivot
         * (explicit_[s] - next_factor_below_subdiagonal[s] * rest_below);
     factor_below_result[s] = next_factor_below;
     rest_below_result[s] = next_rest_below;
@@ -96,7 +96,7 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
   // Scan each column from the top down.
   auto &solution = rest_below_result; // which the scan overwrites
   td::scan<td::downward>(tile, nz, [&](int s, double &solution_above) {
-    const double next_solution_above = rest_below_result[s] - factor_below_result[s] * solution_above;
+    double next_solution_above = rest_below_result[s] - factor_below_result[s] * solution_above;
     solution[s] = next_solution_above;
     solution_above = next_solution_above;
   }, /*from*/ 0.0);
@@ -104,7 +104,7 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
   // Store s.
   TD_EACH_SLOT(s) {
     const int k = tile.level(s);
-    const double new_s = r * (solution[s] - u[s]);
+    double new_s = r * (solution[s] - u[s]);
     args.s.store_if(tile.owns(s), i, j, k, new_s);
   }
 }

@@ -77,74 +77,74 @@ static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const wen
     // Share flux_x and flux_y with the neighbouring columns.
     double flux_x[2], flux_y[2];
     TD_EACH_SLOT(s) {
-      const bool flux_x_is_forward = u[s] > 0.0;
-      const double flux_x_cell_p1 = flux_x_is_forward ? c[s] : c_im1[s];
-      const double flux_x_cell_0 = flux_x_is_forward ? c_im1[s] : c[s];
-      const double flux_x_rise_0 = flux_x_cell_p1 - flux_x_cell_0;
-      const double flux_x_cell_p2 = flux_x_is_forward ? c_ip1[s] : c_im2[s];
-      const double flux_x_rise_p1 = flux_x_cell_p2 - flux_x_cell_p1;
-      const double flux_x_bend0a = 3.0 * flux_x_rise_0 - flux_x_rise_p1;
-      const double flux_x_bend0b = -flux_x_rise_0 + flux_x_rise_p1;
-      const double flux_x_beta0 = 1.3333333252300387e-08 + flux_x_bend0a * flux_x_bend0a
+      bool flux_x_is_forward = u[s] > 0.0;
+      double flux_x_cell_p1 = flux_x_is_forward ? c[s] : c_im1[s];
+      double flux_x_cell_0 = flux_x_is_forward ? c_im1[s] : c[s];
+      double flux_x_rise_0 = flux_x_cell_p1 - flux_x_cell_0;
+      double flux_x_cell_p2 = flux_x_is_forward ? c_ip1[s] : c_im2[s];
+      double flux_x_rise_p1 = flux_x_cell_p2 - flux_x_cell_p1;
+      double flux_x_bend0a = 3.0 * flux_x_rise_0 - flux_x_rise_p1;
+      double flux_x_bend0b = -flux_x_rise_0 + flux_x_rise_p1;
+      double flux_x_beta0 = 1.3333333252300387e-08 + flux_x_bend0a * flux_x_bend0a
           + 13.0 / 3.0 * flux_x_bend0b * flux_x_bend0b;
-      const double flux_x_cell_m1 = flux_x_is_forward ? c_im2[s] : c_ip1[s];
-      const double flux_x_cell_m2 = flux_x_is_forward ? c_im3[s] : c_ip2[s];
-      const double flux_x_rise_m2 = flux_x_cell_m1 - flux_x_cell_m2;
-      const double flux_x_rise_m1 = flux_x_cell_0 - flux_x_cell_m1;
-      const double flux_x_bend2a = -flux_x_rise_m2 + 3.0 * flux_x_rise_m1;
-      const double flux_x_bend2b = -flux_x_rise_m2 + flux_x_rise_m1;
-      const double flux_x_beta2 = 1.3333333252300387e-08 + flux_x_bend2a * flux_x_bend2a
+      double flux_x_cell_m1 = flux_x_is_forward ? c_im2[s] : c_ip1[s];
+      double flux_x_cell_m2 = flux_x_is_forward ? c_im3[s] : c_ip2[s];
+      double flux_x_rise_m2 = flux_x_cell_m1 - flux_x_cell_m2;
+      double flux_x_rise_m1 = flux_x_cell_0 - flux_x_cell_m1;
+      double flux_x_bend2a = -flux_x_rise_m2 + 3.0 * flux_x_rise_m1;
+      double flux_x_bend2b = -flux_x_rise_m2 + flux_x_rise_m1;
+      double flux_x_beta2 = 1.3333333252300387e-08 + flux_x_bend2a * flux_x_bend2a
           + 13.0 / 3.0 * flux_x_bend2b * flux_x_bend2b;
-      const double flux_x_tau = fabs(flux_x_beta0 - flux_x_beta2);
-      const double flux_x_ratio0 = td_fast_div(flux_x_tau, flux_x_beta0);
-      const double flux_x_weight0 = 1.0 + flux_x_ratio0 * flux_x_ratio0;
-      const double flux_x_bend1a = flux_x_rise_m1 + flux_x_rise_0;
-      const double flux_x_bend1b = -flux_x_rise_m1 + flux_x_rise_0;
-      const double flux_x_beta1 = 1.3333333252300387e-08 + flux_x_bend1a * flux_x_bend1a
+      double flux_x_tau = fabs(flux_x_beta0 - flux_x_beta2);
+      double flux_x_ratio0 = td_fast_div(flux_x_tau, flux_x_beta0);
+      double flux_x_weight0 = 1.0 + flux_x_ratio0 * flux_x_ratio0;
+      double flux_x_bend1a = flux_x_rise_m1 + flux_x_rise_0;
+      double flux_x_bend1b = -flux_x_rise_m1 + flux_x_rise_0;
+      double flux_x_beta1 = 1.3333333252300387e-08 + flux_x_bend1a * flux_x_bend1a
           + 13.0 / 3.0 * flux_x_bend1b * flux_x_bend1b;
-      const double flux_x_ratio1 = td_fast_div(flux_x_tau, flux_x_beta1);
-      const double flux_x_weight1 = 1.0 + flux_x_ratio1 * flux_x_ratio1;
-      const double flux_x_ratio2 = td_fast_div(flux_x_tau, flux_x_beta2);
-      const double flux_x_weight2 = 1.0 + flux_x_ratio2 * flux_x_ratio2;
-      const double flux_x_rises = flux_x_weight0 * (2.0 * flux_x_rise_0 - 0.5 * flux_x_rise_p1)
+      double flux_x_ratio1 = td_fast_div(flux_x_tau, flux_x_beta1);
+      double flux_x_weight1 = 1.0 + flux_x_ratio1 * flux_x_ratio1;
+      double flux_x_ratio2 = td_fast_div(flux_x_tau, flux_x_beta2);
+      double flux_x_weight2 = 1.0 + flux_x_ratio2 * flux_x_ratio2;
+      double flux_x_rises = flux_x_weight0 * (2.0 * flux_x_rise_0 - 0.5 * flux_x_rise_p1)
           + flux_x_weight1 * (flux_x_rise_m1 + 2.0 * flux_x_rise_0)
           + flux_x_weight2 * (-1.0 / 3.0 * flux_x_rise_m2 + 5.0 / 6.0 * flux_x_rise_m1);
-      const double flux_x_weights = 3.0 * flux_x_weight0 + 6.0 * flux_x_weight1 + flux_x_weight2;
+      double flux_x_weights = 3.0 * flux_x_weight0 + 6.0 * flux_x_weight1 + flux_x_weight2;
       flux_x[s] = u[s] * (flux_x_cell_0 + td_fast_div(flux_x_rises, flux_x_weights));
       flux_x_sheet[tile.beside(s, 0, 0)] = flux_x[s];
-      const bool flux_y_is_forward = v[s] > 0.0;
-      const double flux_y_cell_p1 = flux_y_is_forward ? c[s] : c_jm1[s];
-      const double flux_y_cell_0 = flux_y_is_forward ? c_jm1[s] : c[s];
-      const double flux_y_rise_0 = flux_y_cell_p1 - flux_y_cell_0;
-      const double flux_y_cell_p2 = flux_y_is_forward ? c_jp1[s] : c_jm2[s];
-      const double flux_y_rise_p1 = flux_y_cell_p2 - flux_y_cell_p1;
-      const double flux_y_bend0a = 3.0 * flux_y_rise_0 - flux_y_rise_p1;
-      const double flux_y_bend0b = -flux_y_rise_0 + flux_y_rise_p1;
-      const double flux_y_beta0 = 1.3333333252300387e-08 + flux_y_bend0a * flux_y_bend0a
+      bool flux_y_is_forward = v[s] > 0.0;
+      double flux_y_cell_p1 = flux_y_is_forward ? c[s] : c_jm1[s];
+      double flux_y_cell_0 = flux_y_is_forward ? c_jm1[s] : c[s];
+      double flux_y_rise_0 = flux_y_cell_p1 - flux_y_cell_0;
+      double flux_y_cell_p2 = flux_y_is_forward ? c_jp1[s] : c_jm2[s];
+      double flux_y_rise_p1 = flux_y_cell_p2 - flux_y_cell_p1;
+      double flux_y_bend0a = 3.0 * flux_y_rise_0 - flux_y_rise_p1;
+      double flux_y_bend0b = -flux_y_rise_0 + flux_y_rise_p1;
+      double flux_y_beta0 = 1.3333333252300387e-08 + flux_y_bend0a * flux_y_bend0a
           + 13.0 / 3.0 * flux_y_bend0b * flux_y_bend0b;
-      const double flux_y_cell_m1 = flux_y_is_forward ? c_jm2[s] : c_jp1[s];
-      const double flux_y_cell_m2 = flux_y_is_forward ? c_jm3[s] : c_jp2[s];
-      const double flux_y_rise_m2 = flux_y_cell_m1 - flux_y_cell_m2;
-      const double flux_y_rise_m1 = flux_y_cell_0 - flux_y_cell_m1;
-      const double flux_y_bend2a = -flux_y_rise_m2 + 3.0 * flux_y_rise_m1;
-      const double flux_y_bend2b = -flux_y_rise_m2 + flux_y_rise_m1;
-      const double flux_y_beta2 = 1.3333333252300387e-08 + flux_y_bend2a * flux_y_bend2a
+      double flux_y_cell_m1 = flux_y_is_forward ? c_jm2[s] : c_jp1[s];
+      double flux_y_cell_m2 = flux_y_is_forward ? c_jm3[s] : c_jp2[s];
+      double flux_y_rise_m2 = flux_y_cell_m1 - flux_y_cell_m2;
+      double flux_y_rise_m1 = flux_y_cell_0 - flux_y_cell_m1;
+      double flux_y_bend2a = -flux_y_rise_m2 + 3.0 * flux_y_rise_m1;
+      double flux_y_bend2b = -flux_y_rise_m2 + flux_y_rise_m1;
+      double flux_y_beta2 = 1.3333333252300387e-08 + flux_y_bend2a * flux_y_bend2a
           + 13.0 / 3.0 * flux_y_bend2b * flux_y_bend2b;
-      const double flux_y_tau = fabs(flux_y_beta0 - flux_y_beta2);
-      const double flux_y_ratio0 = td_fast_div(flux_y_tau, flux_y_beta0);
-      const double flux_y_weight0 = 1.0 + flux_y_ratio0 * flux_y_ratio0;
-      const double flux_y_bend1a = flux_y_rise_m1 + flux_y_rise_0;
-      const double flux_y_bend1b = -flux_y_rise_m1 + flux_y_rise_0;
-      const double flux_y_beta1 = 1.3333333252300387e-08 + flux_y_bend1a * flux_y_bend1a
+      double flux_y_tau = fabs(flux_y_beta0 - flux_y_beta2);
+      double flux_y_ratio0 = td_fast_div(flux_y_tau, flux_y_beta0);
+      double flux_y_weight0 = 1.0 + flux_y_ratio0 * flux_y_ratio0;
+      double flux_y_bend1a = flux_y_rise_m1 + flux_y_rise_0;
+      double flux_y_bend1b = -flux_y_rise_m1 + flux_y_rise_0;
+      double flux_y_beta1 = 1.3333333252300387e-08 + flux_y_bend1a * flux_y_bend1a
           + 13.0 / 3.0 * flux_y_bend1b * flux_y_bend1b;
-      const double flux_y_ratio1 = td_fast_div(flux_y_tau, flux_y_beta1);
-      const double flux_y_weight1 = 1.0 + flux_y_ratio1 * flux_y_ratio1;
-      const double flux_y_ratio2 = td_fast_div(flux_y_tau, flux_y_beta2);
-      const double flux_y_weight2 = 1.0 + flux_y_ratio2 * flux_y_ratio2;
-      const double flux_y_rises = flux_y_weight0 * (2.0 * flux_y_rise_0 - 0.5 * flux_y_rise_p1)
+      double flux_y_ratio1 = td_fast_div(flux_y_tau, flux_y_beta1);
+      double flux_y_weight1 = 1.0 + flux_y_ratio1 * flux_y_ratio1;
+      double flux_y_ratio2 = td_fast_div(flux_y_tau, flux_y_beta2);
+      double flux_y_weight2 = 1.0 + flux_y_ratio2 * flux_y_ratio2;
+      double flux_y_rises = flux_y_weight0 * (2.0 * flux_y_rise_0 - 0.5 * flux_y_rise_p1)
           + flux_y_weight1 * (flux_y_rise_m1 + 2.0 * flux_y_rise_0)
           + flux_y_weight2 * (-1.0 / 3.0 * flux_y_rise_m2 + 5.0 / 6.0 * flux_y_rise_m1);
-      const double flux_y_weights = 3.0 * flux_y_weight0 + 6.0 * flux_y_weight1 + flux_y_weight2;
+      double flux_y_weights = 3.0 * flux_y_weight0 + 6.0 * flux_y_weight1 + flux_y_weight2;
       flux_y[s] = v[s] * (flux_y_cell_0 + td_fast_div(flux_y_rises, flux_y_weights));
       flux_y_sheet[tile.beside(s, 0, 0)] = flux_y[s];
     }
@@ -155,10 +155,10 @@ static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const wen
     double G_part[2], flux_z_p1_cell_p1[2], flux_z_p1_cell_0[2], flux_z_p1_rise_0[2], flux_z_p1_bend0a_part[2];
     bool flux_z_p1_is_forward[2];
     TD_EACH_SLOT(s) {
-      const double flux_x_ip1 = flux_x_sheet[tile.beside(s, 1, 0)];
-      const double div_flux_x = (flux_x_ip1 - flux_x[s]) * args.inv_dx;
-      const double flux_y_jp1 = flux_y_sheet[tile.beside(s, 0, 1)];
-      const double div_flux_y = (flux_y_jp1 - flux_y[s]) * args.inv_dy;
+      double flux_x_ip1 = flux_x_sheet[tile.beside(s, 1, 0)];
+      double div_flux_x = (flux_x_ip1 - flux_x[s]) * args.inv_dx;
+      double flux_y_jp1 = flux_y_sheet[tile.beside(s, 0, 1)];
+      double div_flux_y = (flux_y_jp1 - flux_y[s]) * args.inv_dy;
       G_part[s] = -div_flux_x - div_flux_y;
       flux_z_p1_is_forward[s] = w_p1[s] > 0.0;
       flux_z_p1_cell_p1[s] = flux_z_p1_is_forward[s] ? c_p1[s] : c[s];
@@ -182,51 +182,51 @@ static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const wen
     double flux_z_p1[2];
     TD_EACH_SLOT(s) {
       const int k = tile.level(s), t = tile.place(s);
-      const double flux_z_p1_cell_p2 = flux_z_p1_is_forward[s] ? c_p2[s] : c_m1[s];
-      const double flux_z_p1_rise_p1 = flux_z_p1_cell_p2 - flux_z_p1_cell_p1[s];
-      const double flux_z_p1_bend0a = flux_z_p1_bend0a_part[s] - flux_z_p1_rise_p1;
-      const double flux_z_p1_bend0b = -flux_z_p1_rise_0[s] + flux_z_p1_rise_p1;
-      const double flux_z_p1_beta0 = 1.3333333252300387e-08 + flux_z_p1_bend0a * flux_z_p1_bend0a
+      double flux_z_p1_cell_p2 = flux_z_p1_is_forward[s] ? c_p2[s] : c_m1[s];
+      double flux_z_p1_rise_p1 = flux_z_p1_cell_p2 - flux_z_p1_cell_p1[s];
+      double flux_z_p1_bend0a = flux_z_p1_bend0a_part[s] - flux_z_p1_rise_p1;
+      double flux_z_p1_bend0b = -flux_z_p1_rise_0[s] + flux_z_p1_rise_p1;
+      double flux_z_p1_beta0 = 1.3333333252300387e-08 + flux_z_p1_bend0a * flux_z_p1_bend0a
           + 13.0 / 3.0 * flux_z_p1_bend0b * flux_z_p1_bend0b;
-      const double flux_z_p1_cell_m1 = flux_z_p1_is_forward[s] ? c_m1[s] : c_p2[s];
-      const double flux_z_p1_cell_m2 = flux_z_p1_is_forward[s] ? c_m2[s] : c_p3[s];
-      const double flux_z_p1_rise_m2 = flux_z_p1_cell_m1 - flux_z_p1_cell_m2;
-      const double flux_z_p1_rise_m1 = flux_z_p1_cell_0[s] - flux_z_p1_cell_m1;
-      const double flux_z_p1_bend2a = -flux_z_p1_rise_m2 + 3.0 * flux_z_p1_rise_m1;
-      const double flux_z_p1_bend2b = -flux_z_p1_rise_m2 + flux_z_p1_rise_m1;
-      const double flux_z_p1_beta2 = 1.3333333252300387e-08 + flux_z_p1_bend2a * flux_z_p1_bend2a
+      double flux_z_p1_cell_m1 = flux_z_p1_is_forward[s] ? c_m1[s] : c_p2[s];
+      double flux_z_p1_cell_m2 = flux_z_p1_is_forward[s] ? c_m2[s] : c_p3[s];
+      double flux_z_p1_rise_m2 = flux_z_p1_cell_m1 - flux_z_p1_cell_m2;
+      double flux_z_p1_rise_m1 = flux_z_p1_cell_0[s] - flux_z_p1_cell_m1;
+      double flux_z_p1_bend2a = -flux_z_p1_rise_m2 + 3.0 * flux_z_p1_rise_m1;
+      double flux_z_p1_bend2b = -flux_z_p1_rise_m2 + flux_z_p1_rise_m1;
+      double flux_z_p1_beta2 = 1.3333333252300387e-08 + flux_z_p1_bend2a * flux_z_p1_bend2a
           + 13.0 / 3.0 * flux_z_p1_bend2b * flux_z_p1_bend2b;
-      const double flux_z_p1_tau = fabs(flux_z_p1_beta0 - flux_z_p1_beta2);
-      const double flux_z_p1_ratio0 = td_fast_div(flux_z_p1_tau, flux_z_p1_beta0);
-      const double flux_z_p1_weight0 = 1.0 + flux_z_p1_ratio0 * flux_z_p1_ratio0;
-      const double flux_z_p1_bend1a = flux_z_p1_rise_m1 + flux_z_p1_rise_0[s];
-      const double flux_z_p1_bend1b = -flux_z_p1_rise_m1 + flux_z_p1_rise_0[s];
-      const double flux_z_p1_beta1 = 1.3333333252300387e-08 + flux_z_p1_bend1a * flux_z_p1_bend1a
+      double flux_z_p1_tau = fabs(flux_z_p1_beta0 - flux_z_p1_beta2);
+      double flux_z_p1_ratio0 = td_fast_div(flux_z_p1_tau, flux_z_p1_beta0);
+      double flux_z_p1_weight0 = 1.0 + flux_z_p1_ratio0 * flux_z_p1_ratio0;
+      double flux_z_p1_bend1a = flux_z_p1_rise_m1 + flux_z_p1_rise_0[s];
+      double flux_z_p1_bend1b = -flux_z_p1_rise_m1 + flux_z_p1_rise_0[s];
+      double flux_z_p1_beta1 = 1.3333333252300387e-08 + flux_z_p1_bend1a * flux_z_p1_bend1a
           + 13.0 / 3.0 * flux_z_p1_bend1b * flux_z_p1_bend1b;
-      const double flux_z_p1_ratio1 = td_fast_div(flux_z_p1_tau, flux_z_p1_beta1);
-      const double flux_z_p1_weight1 = 1.0 + flux_z_p1_ratio1 * flux_z_p1_ratio1;
-      const double flux_z_p1_ratio2 = td_fast_div(flux_z_p1_tau, flux_z_p1_beta2);
-      const double flux_z_p1_weight2 = 1.0 + flux_z_p1_ratio2 * flux_z_p1_ratio2;
-      const double flux_z_p1_rises = flux_z_p1_weight0 * (2.0 * flux_z_p1_rise_0[s] - 0.5 * flux_z_p1_rise_p1)
+      double flux_z_p1_ratio1 = td_fast_div(flux_z_p1_tau, flux_z_p1_beta1);
+      double flux_z_p1_weight1 = 1.0 + flux_z_p1_ratio1 * flux_z_p1_ratio1;
+      double flux_z_p1_ratio2 = td_fast_div(flux_z_p1_tau, flux_z_p1_beta2);
+      double flux_z_p1_weight2 = 1.0 + flux_z_p1_ratio2 * flux_z_p1_ratio2;
+      double flux_z_p1_rises = flux_z_p1_weight0 * (2.0 * flux_z_p1_rise_0[s] - 0.5 * flux_z_p1_rise_p1)
           + flux_z_p1_weight1 * (flux_z_p1_rise_m1 + 2.0 * flux_z_p1_rise_0[s])
           + flux_z_p1_weight2 * (-1.0 / 3.0 * flux_z_p1_rise_m2 + 5.0 / 6.0 * flux_z_p1_rise_m1);
-      const double flux_z_p1_weights = 3.0 * flux_z_p1_weight0 + 6.0 * flux_z_p1_weight1 + flux_z_p1_weight2;
-      const double flux_z_p1_inner = w_p1[s] * (flux_z_p1_cell_0[s] + td_fast_div(flux_z_p1_rises, flux_z_p1_weights));
+      double flux_z_p1_weights = 3.0 * flux_z_p1_weight0 + 6.0 * flux_z_p1_weight1 + flux_z_p1_weight2;
+      double flux_z_p1_inner = w_p1[s] * (flux_z_p1_cell_0[s] + td_fast_div(flux_z_p1_rises, flux_z_p1_weights));
       flux_z_p1[s] = flux_z_p1_inner;
       if (k <= 1 || k >= nz - 3) {
-        const double flux_z_p1_order3_beta0 = 9.99999993922529e-09 + flux_z_p1_rise_0[s] * flux_z_p1_rise_0[s];
-        const double flux_z_p1_order3_beta1 = 9.99999993922529e-09 + flux_z_p1_rise_m1 * flux_z_p1_rise_m1;
-        const double flux_z_p1_order3_tau = fabs(flux_z_p1_order3_beta0 - flux_z_p1_order3_beta1);
-        const double flux_z_p1_order3_ratio0 = td_fast_div(flux_z_p1_order3_tau, flux_z_p1_order3_beta0);
-        const double flux_z_p1_order3_weight0 = 1.0 + flux_z_p1_order3_ratio0 * flux_z_p1_order3_ratio0;
-        const double flux_z_p1_order3_ratio1 = td_fast_div(flux_z_p1_order3_tau, flux_z_p1_order3_beta1);
-        const double flux_z_p1_order3_weight1 = 1.0 + flux_z_p1_order3_ratio1 * flux_z_p1_order3_ratio1;
-        const double flux_z_p1_order3_rises = flux_z_p1_order3_weight0 * flux_z_p1_rise_0[s]
+        double flux_z_p1_order3_beta0 = 9.99999993922529e-09 + flux_z_p1_rise_0[s] * flux_z_p1_rise_0[s];
+        double flux_z_p1_order3_beta1 = 9.99999993922529e-09 + flux_z_p1_rise_m1 * flux_z_p1_rise_m1;
+        double flux_z_p1_order3_tau = fabs(flux_z_p1_order3_beta0 - flux_z_p1_order3_beta1);
+        double flux_z_p1_order3_ratio0 = td_fast_div(flux_z_p1_order3_tau, flux_z_p1_order3_beta0);
+        double flux_z_p1_order3_weight0 = 1.0 + flux_z_p1_order3_ratio0 * flux_z_p1_order3_ratio0;
+        double flux_z_p1_order3_ratio1 = td_fast_div(flux_z_p1_order3_tau, flux_z_p1_order3_beta1);
+        double flux_z_p1_order3_weight1 = 1.0 + flux_z_p1_order3_ratio1 * flux_z_p1_order3_ratio1;
+        double flux_z_p1_order3_rises = flux_z_p1_order3_weight0 * flux_z_p1_rise_0[s]
             + flux_z_p1_order3_weight1 * (0.5 * flux_z_p1_rise_m1);
-        const double flux_z_p1_order3_weights = 2.0 * flux_z_p1_order3_weight0 + flux_z_p1_order3_weight1;
-        const double flux_z_p1_bottom_2 = w_p1[s]
+        double flux_z_p1_order3_weights = 2.0 * flux_z_p1_order3_weight0 + flux_z_p1_order3_weight1;
+        double flux_z_p1_bottom_2 = w_p1[s]
             * (flux_z_p1_cell_0[s] + td_fast_div(flux_z_p1_order3_rises, flux_z_p1_order3_weights));
-        const double flux_z_p1_bottom = w_p1[s] * ((c[s] + c_p1[s]) / 2.0);
+        double flux_z_p1_bottom = w_p1[s] * ((c[s] + c_p1[s]) / 2.0);
         flux_z_p1[s] = k == -1 || k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? flux_z_p1_bottom
             : k == 1 || k == nz - 3 ? flux_z_p1_bottom_2 : flux_z_p1_inner;
       }
@@ -237,9 +237,9 @@ static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const wen
     TD_EACH_SLOT(s) {
       const auto i = tile.column;
       const int j = tile.row(s), k = tile.level(s), t = tile.place(s);
-      const double flux_z = flux_z_window[s][t - 1];
-      const double div_flux_z = (flux_z_p1[s] - flux_z) * inv_dz_c[s];
-      const double G = G_part[s] - div_flux_z;
+      double flux_z = flux_z_window[s][t - 1];
+      double div_flux_z = (flux_z_p1[s] - flux_z) * inv_dz_c[s];
+      double G = G_part[s] - div_flux_z;
       args.G.store_if(tile.owns(s), i, j, k, G);
     }
 

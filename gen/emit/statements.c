@@ -151,8 +151,10 @@ void print_binding(struct printer *printer, const struct value *value, struct te
   } else if (value->kind == VALUE_PUT) {
     print_assignment(printer, value, value->args[0], out, indent);
   } else {
+    // nvcc looks through every const that an initialiser names, in a time that can double with each of a chain.
     if (!is_buffer(value) && !*subscript(printer->kernel, value))
-      text_printf(&printer->text, "const %s ", value->is_test ? "bool" : real_type(printer->kernel));
+      text_printf(&printer->text, "%s%s ", value->kind == VALUE_CONSTANT ? "const " : "",
+                  value->is_test ? "bool" : real_type(printer->kernel));
     print_operand(printer, value, BINDS_CALL);
     text_add(&printer->text, " = ");
     print_definition(printer, value);
