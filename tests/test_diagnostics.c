@@ -44,6 +44,24 @@ DEFINE_TEST(staggering) {
   check(mistakes, COUNT_OF(mistakes));
 }
 
+DEFINE_TEST(slips) {
+  static const struct mistake mistakes[] = {
+      {"\nlocal e = x.gard(q)", 2, "gard", "did you mean 'grad'?"},
+      {"local P = { air = { gravity = 9.81 } }\nlocal e = 2 * P.air.gravty", 2, "gravty", "did you mean 'gravity'?"},
+      {"kernel 'k' { out = q,\nout = a }", 2, "'out' is given twice", "rename"},
+      {"\nlocal e = grad(q, { top = value(0), top = value(1) })", 2, "'top' is given twice", "rename"},
+      {"\nfor n = 1, dt do end", 2, "'for' limit", "iterate"},
+      {"\nlocal e = q * collectgarbage('count')", 2, "changes from run to run", "remove"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+  context.messages = (struct text){.arena = ARENA};
+  compile("local q, none = center 'q' local function forgets() end\n"
+          "kernel 'k' { a = q, b = none, c = none and q,\nd = forgets() }",
+          NULL);
+  assert_true(starts_with(text_string(&context.messages), "test.lua:3: warning: the output 'd' is nil"));
+  assert_int_equal(count_occurrences(text_string(&context.messages), "warning"), 1);
+}
+
 DEFINE_TEST(scans_and_loops) {
   static const struct mistake mistakes[] = {
       {"\nlocal e = scan_up(0, function(below)\nreturn below + q + w end)", 3, "'+' mixes a center", "interp"},
@@ -262,6 +280,7 @@ DEFINE_TEST(a_condition_on_a_periodic_column_draws_one_warning) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(staggering),
+      TEST(slips),
       TEST(scans_and_loops),
       TEST(whole_columns),
       TEST(missing_conditions),

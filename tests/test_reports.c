@@ -4,6 +4,8 @@
 #include "exec/toolchain.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const char OLD[] = "local q, w = center 'q', face 'w'\n"
                           "kernel 'k' { out = div(w * interp(q), { bottom = value(0), top = value(0) }) * 3 }\n"
@@ -32,6 +34,18 @@ DEFINE_TEST(check_shows_what_is_stale_and_writes_nothing) {
   assert_int_equal(count_occurrences(out, "\n-"), 2);
   assert_contains(out, "* 5.0;");
   assert_string_equal(read_whole("made/a.cu"), windows.bytes);
+}
+
+DEFINE_TEST(gen_keeps_scripts_links_and_modes) {
+  write_scratch("a.lua", OLD);
+  expect("gen a.lua -o . --depfile ./a.lua", 1, "would replace a script");
+  assert_string_equal(read_whole("a.lua"), OLD);
+  write_scratch("kept.h", "old");
+  assert_true(chmod("kept.h", 0640) == 0 && symlink("kept.h", "a.h") == 0);
+  expect("gen a.lua -o .", 0, "");
+  struct stat status;
+  assert_true(stat("kept.h", &status) == 0 && (status.st_mode & 0777) == 0640);
+  assert_contains(read_whole("kept.h"), "k_args");
 }
 
 DEFINE_TEST(explain_gives_the_cost_and_the_reasons) {
@@ -87,6 +101,10 @@ DEFINE_TEST(diff_tells_interface_from_cost) {
     assert_contains(out, parts[n]);
   expect("diff old.lua new.lua --json --kernel k", 1, "");
   assert_contains(out, "{\"kind\": \"cost\", \"key\": \"loads\", \"old\": 2, \"new\": 3}");
+  write_scratch("new.lua", format("defaults { debug = option('checks', false) } %s", OLD));
+  expect("diff old.lua new.lua --set checks=true", 1, "");
+  assert_contains(out, "k: its modes changed, but not its interface");
+  expect("diff old.lua new.lua --set check=true", 1, "did you mean 'checks'?");
   expect("diff old.lua", 2, "needs two scripts");
   expect("diff old.lua new.lua --kernel other", 1, "neither script has a kernel 'other'");
 }
@@ -139,6 +157,7 @@ DEFINE_TEST(nvcc_compiles_a_long_chain) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {TEST(check_shows_what_is_stale_and_writes_nothing),
+                                     TEST(gen_keeps_scripts_links_and_modes),
                                      TEST(explain_gives_the_cost_and_the_reasons),
                                      TEST(graphviz_draws_the_graph),
                                      TEST(diff_tells_interface_from_cost),

@@ -55,16 +55,34 @@ DEFINE_TEST(constants_read_as_written) {
   // In f32 these digits would round twice, or overflow.
   text = source_of("defaults { precision = 'f32' } kernel 'k' { out = center 'q' * (0.1 * 9) + 1e50 / 1e49 }");
   assert_contains(text, "q[s] * 0.9f + 10.0f;");
-  // A local that has held other values is no name for this one.
-  assert_null(
-      strstr(source_of("local e, c = center 'q', 1 for _ = 1, 2 do c = c + 1\ne = e * c end kernel 'k' { out = e }"),
-             "double c"));
+}
+
+DEFINE_TEST(constants_keep_their_own_names) {
+  static const char *const cases[][2] = {
+      {"local g = 9.81\nkernel 'k' { out = q * g }", "q[s] * g;"},
+      {"local g <const> = 9.81 local function f(v) return v * g end kernel 'k' { out = f(q) }", "q[s] * g;"},
+      {"local g = 9.81 do local g = 2 end kernel 'k' { out = max(q,\n\ng) }", "td_max(q[s], g);"},
+      {"local T0, P = 273.15, { melt = 273.15 } kernel 'k' { out = (q - T0) * (a - P.melt) }",
+       "(q[s] - T0) * (a[s] - P_melt);"},
+      {"local Pr, Sc = 0.7, 0.7 kernel 'k' { out = q / Pr + a / Sc }", "td_div(q[s], Pr) + td_div(a[s], Sc);"},
+      {"local Pr, Sc = 0.7, 0.7 kernel 'k' { out = exp(q) * Pr + exp(a) * Sc }", "exp(q[s]) * 0.7 + exp(a[s]) * 0.7;"},
+      {"local Rd, Rv = 287, 461.5 kernel 'k' { out = q * (Rv / Rd - 1) }", "q[s] * 0.60801393728223 /*Rv/Rd-1*/;"},
+      {"local g = 9.81 local weight = 2 * g kernel 'k' { out = q * weight * pi }", "weight = 19.62 /*2*g*/;"},
+      {"local third = 1 / 3 kernel 'k' { out = q * third }", "const double third = 1.0 / 3.0;"},
+      {"local flux = 2.5 kernel 'k' { out = div(f, both(value(flux))) }", "const double flux = 2.5;"},
+  };
+  for (int n = 0; n < COUNT_OF(cases); n++)
+    assert_contains(source_of(format("%s\n%s", PRELUDE, cases[n][0])), cases[n][1]);
 }
 
 DEFINE_TEST(a_coefficient_changes_only_its_own_lines) {
   const char *before = source_of(MODEL);
   assert_string_equal(lost_lines(before, source_of(replaced(MODEL, "0.125", "9.81"))), "  const double nu = 0.125;\n");
   assert_int_equal(count_occurrences(lost_lines(before, source_of(replaced(MODEL, "2.5e-6", "3e-6"))), "\n"), 2);
+  // The formula, the cost and the statement change, but not the plan.
+  const char *solve = format("%s\nkernel 'k' { out = integral(div(f * g / 4 + w)) }", PRELUDE);
+  assert_in_range(count_occurrences(lost_lines(source_of(solve), source_of(replaced(solve, "/ 4", "/ 4.4"))), "\n"), 2,
+                  4);
 }
 
 // Only the formula, the cost, the lists of names, and the statement that gains the term may change.
@@ -73,9 +91,17 @@ DEFINE_TEST(a_new_term_renames_nothing) {
   for (int n = 0; n < COUNT_OF(terms); n++) {
     const char *lost =
         lost_lines(source_of(MODEL), source_of(replaced(MODEL, "decay * g", format("decay * g + %s", terms[n]))));
-    if (count_occurrences(lost, "    double ") != 1 || !strstr(lost, "double dq =") || count_occurrences(lost, "\n") > 10)
+    if (count_occurrences(lost, "    double ") != 1 || !strstr(lost, "double dq =") ||
+        count_occurrences(lost, "\n") > 10)
       fail_with("adding %s loses:\n%s", terms[n], lost);
   }
+}
+
+DEFINE_TEST(namesakes_differ_by_their_fields) {
+  const char *script = replaced(MODEL, "decay * g", "div(flux_of(r), Z) - div(flux_of(center 'ice'), Z)");
+  const char *longer = replaced(script, "div(flux_of(r)", "div(flux_of(center 'snow'), Z) - div(flux_of(r)");
+  assert_contains(source_of(script), "carried_ice = ");
+  assert_contains(source_of(longer), "carried_ice = ");
 }
 
 DEFINE_TEST(comments_and_other_kernels_change_nothing) {
@@ -123,6 +149,8 @@ DEFINE_TEST(memory_grows_with_the_job) {
 int main(void) {
   const struct CMUnitTest tests[] = {TEST(a_kernel_opens_with_its_formula_fields_and_cost),
                                      TEST(constants_read_as_written),
+                                     TEST(constants_keep_their_own_names),
+                                     TEST(namesakes_differ_by_their_fields),
                                      TEST(a_coefficient_changes_only_its_own_lines),
                                      TEST(a_new_term_renames_nothing),
                                      TEST(comments_and_other_kernels_change_nothing),

@@ -81,7 +81,7 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
     double emitted_term = T * T;
     rho[s] = rho_tile[t];
     double q = q_tile[t];
-    transmitted[s] = exp(-1.66 * args.kappa * rho[s] * q * dz_c[s]);
+    transmitted[s] = exp(-1.66 /*-diffusivity*/ * args.kappa * rho[s] * q * dz_c[s]);
     emitted[s] = (1.0 - transmitted[s]) * sigma * (emitted_term * emitted_term);
   }
 

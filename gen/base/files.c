@@ -3,7 +3,9 @@
 #include <assert.h>
 #include <errno.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -72,13 +74,16 @@ static bool is_unchanged(const struct file *file) {
 // Renaming over a folder would fail after other files had been replaced, so that is refused here.
 static bool write_temporary(struct arena *arena, const struct file *file, const char *temporary) {
   struct stat status;
-  if (stat(file->path, &status) == 0 && S_ISDIR(status.st_mode)) {
+  const bool exists = stat(file->path, &status) == 0;
+  if (exists && S_ISDIR(status.st_mode)) {
     errno = EISDIR;
     return false;
   }
   FILE *stream = make_folders(arena, path_folder(arena, file->path)) ? fopen(temporary, "wb") : NULL;
   if (!stream)
     return false;
+  if (exists)
+    fchmod(fileno(stream), status.st_mode & 0777); // some file systems have no modes
   const bool written = fwrite(file->bytes, 1, file->size, stream) == file->size;
   return fclose(stream) == 0 && written;
 }
@@ -89,6 +94,21 @@ static bool is_special(const char *path) {
   return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+bool is_same_file(const char *a, const char *b) {
+  struct stat first, second;
+  return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+// A link stays, and what it points to is replaced.
+static const char *past_links(struct arena *arena, const char *path) {
+  char target[PATH_MAX];
+  struct stat status;
+  return lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && realpath(path, target)
+             ? arena_printf(arena, "%s", target)
+             : path;
+}
+
 bool write_files(struct context *context, const struct file *files, int count) {
   struct arena *arena = &context->arena;
   const char **temporaries = NEW(arena, const char *, count);
@@ -97,7 +117,7 @@ bool write_files(struct context *context, const struct file *files, int count) {
     if (is_special(files[n].path)) {
       ok = report_failure(context, "cannot write %s: it is not an ordinary file", files[n].path);
     } else if (!is_unchanged(&files[n])) {
-      temporaries[n] = arena_printf(arena, "%s.%ld.tmp", files[n].path, (long)getpid());
+      temporaries[n] = arena_printf(arena, "%s.%ld.%d.tmp", past_links(arena, files[n].path), (long)getpid(), n);
       if (!write_temporary(arena, &files[n], temporaries[n]))
         ok = report_failure(context, "cannot write %s: %s", files[n].path, strerror(errno));
     }
@@ -105,7 +125,7 @@ bool write_files(struct context *context, const struct file *files, int count) {
   for (int n = 0; n < count; n++) {
     if (!temporaries[n])
       continue;
-    if (ok && rename(temporaries[n], files[n].path) != 0)
+    if (ok && rename(temporaries[n], past_links(arena, files[n].path)) != 0)
       ok = report_failure(context, "cannot replace %s: %s", files[n].path, strerror(errno));
     if (!ok)
       remove(temporaries[n]);

@@ -33,6 +33,7 @@ bool make_folders(struct arena *arena, const char *path);
 void remove_tree(const char *folder);
 
 bool file_exists(const char *path);
+bool is_same_file(const char *a, const char *b);
 const char *path_join(struct arena *arena, const char *folder, const char *name);
 const char *path_folder(struct arena *arena, const char *path); // "" for a bare name
 const char *path_name(const char *path);

@@ -68,6 +68,7 @@ static enum exit_status run(struct context *context, int argc, const char *const
       !choose_device(context, &invocation.device, invocation.generated_folder != NULL, &note))
     return EXIT_FAULT;
   invocation.request.for_cpu |= invocation.device == DEVICE_CPU;
+  invocation.request.is_compared = invocation.second_script != NULL;
   struct compilation compilation;
   if (!compile_script(context, &invocation.request, invocation.second_script ? NULL : invocation.kernel, &compilation))
     return compilation.script.bad_setting ? EXIT_USAGE : EXIT_FAULT;

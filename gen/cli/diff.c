@@ -67,7 +67,9 @@ static struct comparison compare(struct arena *arena, const char *name, const st
   if (kernels[1]) {
     compare_facts(arena, "argument", arguments[0], arguments[1], &comparison);
     compare_facts(arena, "interface", interfaces[0], interfaces[1], &comparison);
-    comparison.breaks_hosts = kernels[0] && comparison.changes.count > 0;
+    for (int n = 0; kernels[0] && n < comparison.changes.count; n++)
+      comparison.breaks_hosts |= !equal(comparison.changes.items[n].group, "interface") ||
+                                 !equal(comparison.changes.items[n].after.key, "modes");
     compare_facts(arena, "cost", costs[0], costs[1], &comparison);
   }
   comparison.verdict = !kernels[0]   ? "added"
@@ -81,8 +83,10 @@ static struct comparison compare(struct arena *arena, const char *name, const st
 static const char *summary_of(const struct comparison *comparison) {
   return !equal(comparison->verdict, "changed") ? comparison->verdict
          : comparison->breaks_hosts             ? "its interface changed, so check the code that calls it"
-         : comparison->changes.count            ? "its cost changed, but not its interface"
-                                                : "its code changed, but not its interface or its cost";
+         : comparison->changes.count && equal(comparison->changes.items[0].group, "interface")
+             ? "its modes changed, but not its interface"
+         : comparison->changes.count ? "its cost changed, but not its interface"
+                                     : "its code changed, but not its interface or its cost";
 }
 
 static const char *shown(struct fact fact) { return fact.value ? fact.value : "-"; }
@@ -155,6 +159,8 @@ bool command_diff(struct context *context, const struct invocation *invocation, 
   if (!compile_script(context, &request, NULL, &versions[1].compilation) ||
       !read_version(context, invocation, &versions[1], &versions[0], &names) ||
       !read_version(context, invocation, &versions[0], &versions[1], &names))
+    return false;
+  if (!check_settings(context, &request, &compilation->script, &versions[1].compilation.script))
     return false;
   if (names.count == 0)
     return report_failure(context, "neither script has a kernel '%s'", invocation->kernel);

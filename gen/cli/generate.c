@@ -81,5 +81,10 @@ bool command_gen(struct context *context, const struct invocation *invocation, c
     ok &= is_current(context, invocation->out, &files.items[n]);
   if (invocation->depfile)
     PUSH(arena, &files, text_file(invocation->depfile, dependency_rule(arena, source, compilation->script.files)));
+  for (int n = 0; n < files.count; n++)
+    for (int read = 0; read < compilation->script.files.count; read++)
+      if (is_same_file(files.items[n].path, compilation->script.files.items[read]))
+        return report_error(context, NULL, "choose another path", "writing %s would replace a script",
+                            files.items[n].path);
   return ok && (invocation->check || write_files(context, files.items, files.count));
 }

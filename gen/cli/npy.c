@@ -134,8 +134,9 @@ bool npy_parse(struct context *context, const struct file *file, struct npy *arr
     return report_error(context, NULL, fix, "%s has a damaged header, or more than %d axes", file->path, NPY_MOST_AXES);
   if (!parse_type(type, &encoding))
     return report_error(context, NULL, "convert it with astype(float)",
-                        "%s holds '%.*s', but floats or integers were expected", file->path,
-                        min_int((int)strcspn(type, "'\""), 20), type);
+                        "%s holds %s, but floats or integers of up to 64 bits were expected", file->path,
+                        *type == '[' ? "records"
+                                     : arena_printf(arena, "'%.*s'", min_int((int)strcspn(type, "'\""), 20), type));
   const size_t found = file->size - start - length, expected = (size_t)npy_size(array) * (size_t)encoding.size;
   if (found != expected)
     return report_error(context, NULL, fix, "%s is %s: its shape %s needs %zu bytes of data, but it has %zu",

@@ -137,6 +137,8 @@ void print_definition(struct printer *printer, const struct value *value) {
       print_digits(printer, digits_of(printer, value));
     else
       print_constant(printer, value->constant);
+    if (value->spelling && value->spelling->origin)
+      text_printf(out, " /*%s*/", value->spelling->origin);
     break;
   case VALUE_SCALAR:
     text_printf(out, "args.%s", member_identifier(out->arena, value->field));

@@ -46,7 +46,7 @@ struct uses {
 // Notes the uses of statements that a value's text makes, and returns the cost of the rest of it.
 static int note_uses(struct map *usages, const struct value *value, int choice) {
   if (!value->name) {
-    int cost = value->kind == VALUE_OPERATION ? op_cost(value->op) : 0;
+    int cost = value_cost(value);
     for (int n = 0; n < value->arg_count; n++)
       cost += note_uses(usages, value->args[n], choice);
     return cost;
@@ -73,7 +73,7 @@ struct branches find_branches(struct arena *arena, struct values statements) {
       note_uses(&usages, rest, -1);
       continue;
     }
-    int cost = value->kind == VALUE_OPERATION ? op_cost(value->op) : 0;
+    int cost = value_cost(value);
     for (int a = 0; a < value->arg_count; a++)
       cost += note_uses(&usages, value->args[a], choice);
     if (choice >= 0)

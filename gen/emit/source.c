@@ -17,6 +17,7 @@ static void add_launch(struct text *out, const struct compiled *kernel) {
   const char *body =
       !cpu ? emit_cuda_body(arena, kernel) : (columns ? emit_c_columns : emit_c_body)(arena, kernel, &use);
   const struct launcher launcher = describe_launcher(arena, kernel, use);
+  const char *tile = arena_printf(arena, "%s_tile", kernel->name);
   fill_template(out, cpu ? "kernel.c.in" : "kernel.cu.in",
                 (struct blank[]){
                     {"name", kernel->name},
@@ -30,7 +31,8 @@ static void add_launch(struct text *out, const struct compiled *kernel) {
                     {"description", emit_preamble(arena, kernel)},
                     {"domain", columns  ? "td::column_domain"
                                : is_box ? "td::box_domain"
-                                        : arena_printf(arena, "%s_tile::domain", kernel->name)},
+                                        : arena_printf(arena, "%s%s::domain",
+                                                       find_argument(&kernel->interface, tile) ? "::" : "", tile)},
                     {"template", columns  ? "template <bool OnChip>\n"
                                  : is_box ? "template <int Width>\n"
                                           : ""},

@@ -58,6 +58,7 @@ struct spelling {
   const char *name;   // of the local that holds it, or NULL
   const char *digits; // such as "8.0@ / 315.0@", with an @ for the suffix of each number; or NULL
   float single;       // what those come to in f32
+  const char *origin; // a formula that Lua worked out, such as "Rv/Rd-1"; or NULL
 };
 
 enum { MAX_SCOPE_DEPTH = 8, MAX_STATES = 256, MAX_TURNS = 100000 };

@@ -103,6 +103,11 @@ bool op_gives_test(enum op op);
 // Roughly how many instructions it takes.
 int op_cost(enum op op);
 
+// For plans, which must not turn on a coefficient: a division by any constant counts as one by a power of two.
+static inline int planned_cost(enum op op, bool ends_in_constant) {
+  return op_cost(ends_in_constant && (op == OP_DIV || op == OP_FAST_DIV) ? OP_SCALE : op);
+}
+
 // How a reproducible kernel computes it: as any other does, by a function of tendril/portable.h, or not at all.
 enum portability { PORTABLE_AS_IT_IS, PORTABLE_BY_FUNCTION, NOT_PORTABLE };
 enum portability op_portability(enum op op);

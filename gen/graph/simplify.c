@@ -21,7 +21,8 @@ static struct node *intern(struct builder *builder, const struct node *node) {
   key[0] = (uint64_t)node->op << 1 | node->is_test;
   memcpy(&key[1], node->location.on, sizeof node->location.on);
   memcpy(&key[2], &node->constant, sizeof node->constant);
-  key[3] = node->spelling ? (uintptr_t)node->spelling->name : (uintptr_t)node->input;
+  const struct spelling *spelling = node->spelling;
+  key[3] = spelling ? (uintptr_t)(spelling->name ? spelling->name : spelling->origin) : (uintptr_t)node->input;
   key[4] = (uint64_t)node->fold << 8 | (uint64_t)node->side << 4 | node->axis;
   key[5] = (uint64_t)node->half_cells;
   key[6] = (uint64_t)node->low_pieces;

@@ -13,7 +13,7 @@ local function export(names)
   end
 end
 
-for name in ([[collectgarbage coroutine error getmetatable ipairs load math pcall rawequal rawget rawlen rawset
+for name in ([[coroutine error getmetatable ipairs load math pcall rawequal rawget rawlen rawset
   require select string table tonumber type utf8 xpcall _VERSION]]):gmatch("%S+") do
   globals[name] = _G[name]
 end

@@ -128,6 +128,14 @@ function repeatable.print(...)
   core.write_message(table.concat(words, "\t") .. "\n")
 end
 
+---@param action? string
+function repeatable.collectgarbage(action, ...)
+  if action == "count" then
+    checks.fail("remove it", "the memory in use changes from run to run")
+  end
+  return collectgarbage(action, ...)
+end
+
 -- A finaliser runs at an unknown time, and beyond the reach of the limit on time.
 ---@param t table
 ---@param metatable? table

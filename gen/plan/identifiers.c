@@ -15,7 +15,7 @@ static const char reserved[] =
     "math_errhandling sched_priority stderr stdin stdout unix I M_E M_PI RAND_MAX alloca assert be16toh be32toh "
     "be64toh "
     "htobe16 htobe32 htobe64 htole16 htole32 htole64 isascii issubnormal le16toh le32toh le64toh offsetof strdupa "
-    "strndupa toascii";
+    "strndupa toascii CUDARTAPI CUDART_CB";
 
 // What the body of a kernel refers to.
 static const char used_in_kernels[] =

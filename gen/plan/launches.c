@@ -139,7 +139,7 @@ static bool finish_launch(struct context *context, struct compiled *launch) {
     return report_error(context, launch->site, "leave it to the planner, with schedule = \"auto\" and fuse = \"auto\"",
                         "%dx%d slots are too few for the stencils of '%s'%s", launch->plan.threads, launch->plan.slots,
                         launch->name, launch->options.for_cpu ? "" : ", or too many for shared memory");
-  name_values(&context->arena, &launch->plan, &launch->program);
+  name_values(&context->arena, &launch->interface, &launch->plan, &launch->program);
   return true;
 }
 

@@ -6,11 +6,19 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_EXPRESSION = 12 }; // operations in one statement
+enum {
+  LONGEST_EXPRESSION = 12, // operations in one statement
+  MOST_FIELDS = 64,
+};
 
 struct namer {
   struct arena *arena;
-  struct map taken; // for each name, how many have asked for it
+  struct map taken;   // for each name, how many have asked for it
+  struct map holders; // for each name of a local, the value that has it
+
+  // The first fields of the interface; and by id, a bit for each that a value depends on.
+  const char *fields[MOST_FIELDS];
+  uint64_t *reads;
 };
 
 static const char *claim(struct namer *namer, const char *wish) {
@@ -24,6 +32,32 @@ static const char *claim(struct namer *namer, const char *wish) {
     int *requests = map_find_name(&namer->taken, stem);
     name = arena_printf(namer->arena, "%s%s%d", stem, ends_with(stem, "_") ? "" : "_", ++*requests + 1);
   }
+}
+
+static void find_reads(struct namer *namer, const struct interface *interface, struct values values, int value_count) {
+  namer->reads = NEW(namer->arena, uint64_t, value_count);
+  for (int n = 0; n < values.count; n++) {
+    const struct value *value = values.items[n];
+    const struct argument *argument = value->field ? find_argument(interface, value->field) : NULL;
+    const ptrdiff_t place = argument ? argument - interface->arguments.items : MOST_FIELDS;
+    if (place < MOST_FIELDS) {
+      namer->fields[place] = argument->name;
+      namer->reads[value->id] = UINT64_C(1) << place;
+    }
+    for (int a = 0; a < value->arg_count; a++)
+      namer->reads[value->id] |= namer->reads[value->args[a]->id];
+  }
+}
+
+// A field that sets a value apart from its namesake is a steadier suffix than a number.
+static const char *claim_for(struct namer *namer, const struct value *value, const char *wish) {
+  const struct value **holder = (const struct value **)map_at_name(&namer->holders, wish);
+  *holder = *holder ? *holder : value;
+  const uint64_t own = namer->reads[value->id] & ~namer->reads[(*holder)->id];
+  for (int place = 0; place < MOST_FIELDS; place++)
+    if (own >> place & 1)
+      return claim(namer, arena_printf(namer->arena, "%s_%s", wish, namer->fields[place]));
+  return claim(namer, wish);
 }
 
 // q_m1 is one level down, q_ip2 two columns along x, and q_top1 the level below the top one.
@@ -131,7 +165,7 @@ static void name_labelled(struct namer *namer, struct values by_birth, const boo
     struct value *value = by_birth.items[n];
     if (wants_label(value, is_statement) && value->label.rank >= least_rank && value->label.rank < end_rank &&
         (value->kind == VALUE_CONSTANT || !is_taken(namer, labelled_name(namer, value))))
-      value->name = claim(namer, labelled_name(namer, value));
+      value->name = claim_for(namer, value, labelled_name(namer, value));
   }
 }
 
@@ -203,9 +237,10 @@ static void name_qualified(struct namer *namer, struct values values, struct val
       offset.by[axis] -= user && user->label_offset.anchor == offset.anchor ? user->label_offset.by[axis] : 0;
     }
     const bool is_qualified = user && value->label.rank > 0 && !starts_with(name_of_user(user), value->label.text);
-    value->name = claim(namer, is_qualified ? arena_printf(namer->arena, "%s_%s", name_of_user(user),
-                                                           at_offset(namer->arena, value->label.text, offset))
-                                            : labelled_name(namer, value));
+    value->name = claim_for(namer, value,
+                            is_qualified ? arena_printf(namer->arena, "%s_%s", name_of_user(user),
+                                                        at_offset(namer->arena, value->label.text, offset))
+                                         : labelled_name(namer, value));
   }
 }
 
@@ -261,11 +296,13 @@ static void keep_statements(struct steps steps, const bool *is_statement) {
   }
 }
 
-void name_values(struct arena *arena, const struct plan *plan, struct program *program) {
+void name_values(struct arena *arena, const struct interface *interface, const struct plan *plan,
+                 struct program *program) {
   const struct values values = program->values;
-  struct namer namer = {.arena = arena, .taken.arena = arena};
+  struct namer namer = {.arena = arena, .taken.arena = arena, .holders.arena = arena};
   const int value_count = count_ids(values);
   tidy_labels(values);
+  find_reads(&namer, interface, values, value_count);
   const bool *is_statement = find_statements(arena, values, value_count);
   struct values by_birth = values;
   by_birth.items = arena_copy(arena, values.items, (size_t)values.count * sizeof(struct value *));

@@ -105,6 +105,11 @@ static void window_stencil_nodes(struct arena *arena, const struct graph *graph,
   }
 }
 
+static int node_cost(const struct node *node) {
+  return (int)node->op < POINTWISE_OP_COUNT ? planned_cost(node->op, node->args[node->arg_count - 1]->op == OP_CONSTANT)
+                                            : 0;
+}
+
 // Whether the node has values only at a thread's own slots, and cannot be computed again elsewhere.
 static bool is_pinned(const struct node *node, const struct node *const *groups) {
   const struct node *source = node->op == OP_RESULT ? node->args[0] : node->op == OP_STATE ? groups[node->id] : node;
@@ -123,8 +128,7 @@ static void buffer_column_nodes(struct arena *arena, const struct graph *graph, 
   int *cost = NEW(arena, int, graph->nodes.count); // from the inputs
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
-    cost[id] =
-        (int)node->op < POINTWISE_OP_COUNT ? op_cost(node->op) : node->op == OP_SHIFT || node->op == OP_PIECEWISE;
+    cost[id] = node_cost(node) + (node->op == OP_SHIFT || node->op == OP_PIECEWISE);
     for (int n = 0; n < node->arg_count; n++)
       cost[id] = min_int(cost[id] + (varies_in_z(plan, node->args[n]) ? cost[node->args[n]->id] : 0), CHEAP + 1);
     if (node->op == OP_STATE || node->op == OP_RESULT || node->needs_column)
@@ -153,7 +157,7 @@ static int find_sheet_nodes(struct arena *arena, const struct graph *graph, stru
       plan->in_sheet[moved->id] = true;
       count++;
     }
-    cost[id] = (int)node->op < POINTWISE_OP_COUNT ? op_cost(node->op) : 0;
+    cost[id] = node_cost(node);
     for (int n = 0; n < (node->op == OP_PIECEWISE ? 1 : node->arg_count); n++)
       cost[id] = min_int(cost[id] + (plan->in_sheet[node->args[n]->id] ? 0 : cost[node->args[n]->id]), COSTLY + 1);
   }

@@ -85,6 +85,12 @@ struct value {
   const char *name; // from name_values; NULL if it is written out where it is used
 };
 
+static inline int value_cost(const struct value *value) {
+  return value->kind == VALUE_OPERATION
+             ? planned_cost(value->op, value->args[value->arg_count - 1]->kind == VALUE_CONSTANT)
+             : 0;
+}
+
 struct values {
   struct value **items;
   int count, capacity;
@@ -234,6 +240,7 @@ struct hazards find_hazards(struct arena *arena, struct values values);
 int first_safe_step(const struct hazards *hazards, const struct value *store);
 
 // naming.c: decides which values get a statement, names them, and leaves only those in the steps.
-void name_values(struct arena *arena, const struct plan *plan, struct program *program);
+void name_values(struct arena *arena, const struct interface *interface, const struct plan *plan,
+                 struct program *program);
 
 #endif

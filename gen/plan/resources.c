@@ -192,7 +192,7 @@ static void add_demands(const struct compiled *kernel, const struct value *value
     demands->margin = max_int(demands->margin, abs(value->offset.by[AXIS_Z]));
   if (value->kind == VALUE_OPERATION && !is_uniform(value)) {
     demands->flops += op_table[value->op].flops;
-    demands->cost += op_cost(value->op);
+    demands->cost += value_cost(value);
   }
   const bool solves = value->kind == VALUE_COLLECTIVE && value->op == OP_SOLVE;
   if (value->kind == VALUE_COLLECTIVE) {

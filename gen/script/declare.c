@@ -85,7 +85,7 @@ static int declare_option(lua_State *L) {
   if (lua_type(L, 1) != LUA_TSTRING || (type != LUA_TNUMBER && type != LUA_TSTRING && type != LUA_TBOOLEAN))
     fail(L, "write option(\"order\", 5)", "option takes a name, and a default that is a number, a string or a boolean");
   const char *name = keep_string(state, lua_tostring(L, 1)), *value = find_setting(&state->request->settings, name);
-  PUSH(state->arena, &state->script_options, name);
+  PUSH(state->arena, &state->script->options, name);
   lua_settop(L, 2);
   if (value && !push_setting(L, value, type))
     fail(L, type == LUA_TNUMBER ? "give it a number" : "give it true or false",
@@ -95,33 +95,43 @@ static int declare_option(lua_State *L) {
   return 1;
 }
 
-static struct refusal apply_setting(struct state *state, struct setting setting) {
-  struct arena *arena = state->arena;
-  if (!is_option(setting.key)) {
-    struct strings known = option_names(arena);
-    for (int n = 0; n < state->script_options.count; n++)
-      PUSH(arena, &known, state->script_options.items[n]);
-    return (struct refusal){"neither kernels nor the script have that option",
-                            did_you_mean(arena, setting.key, known, "declare it in the script with option()")};
+static bool refuse_setting(struct context *context, struct setting setting, struct refusal refusal) {
+  return report_error(context, NULL, refusal.fix, "--set %s=%s: %s", setting.key, setting.value, refusal.message);
+}
+
+bool check_settings(struct context *context, const struct script_request *request, const struct script *script,
+                    const struct script *other) {
+  struct strings known = option_names(&context->arena);
+  for (int n = 0; n < script->options.count + other->options.count; n++)
+    PUSH(&context->arena, &known,
+         n < script->options.count ? script->options.items[n] : other->options.items[n - script->options.count]);
+  for (int n = 0; n < request->settings.count; n++) {
+    const struct setting setting = request->settings.items[n];
+    if (!is_option(setting.key) && !has_string(known, setting.key))
+      return refuse_setting(context, setting,
+                            (struct refusal){"neither kernels nor the script have that option",
+                                             did_you_mean(&context->arena, setting.key, known,
+                                                          "declare it in the script with option()")});
   }
-  struct refusal refusal = {0};
-  for (int n = 0; n < state->script->kernels.count && !refusal.message; n++)
-    refusal = set_option(arena, &state->script->kernels.items[n].options, setting.key, setting.value);
-  return refusal;
+  return true;
 }
 
 bool apply_settings(struct state *state) {
-  for (int n = 0; n < state->request->settings.count; n++) {
-    const struct setting setting = state->request->settings.items[n];
-    const struct refusal refusal =
-        has_string(state->script_options, setting.key) ? (struct refusal){0} : apply_setting(state, setting);
-    if (refusal.message) {
-      state->script->bad_setting = true;
-      return report_error(state->context, NULL, refusal.fix, "--set %s=%s: %s", setting.key, setting.value,
-                          refusal.message);
+  struct script *script = state->script;
+  const struct script_request *request = state->request;
+  bool ok = request->is_compared || check_settings(state->context, request, script, script);
+  for (int n = 0; ok && n < request->settings.count; n++) {
+    const struct setting setting = request->settings.items[n];
+    if (!is_option(setting.key) || has_string(script->options, setting.key))
+      continue;
+    for (int kernel = 0; ok && kernel < script->kernels.count; kernel++) {
+      const struct refusal refusal =
+          set_option(state->arena, &script->kernels.items[kernel].options, setting.key, setting.value);
+      ok = !refusal.message || refuse_setting(state->context, setting, refusal);
     }
   }
-  return true;
+  script->bad_setting = !ok;
+  return ok;
 }
 
 // Kernels

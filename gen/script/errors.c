@@ -5,7 +5,7 @@
 
 enum { FRAMES_SEARCHED = 40 };
 
-static const char FIX_MARK[] = "\nfix: ";
+static const char FIX_MARK[] = "\nfix: ", NIL_MEMBER[] = "a nil value (field '";
 
 const char *keep_string(struct state *state, const char *string) {
   void **kept = map_at_name(&state->names, string);
@@ -113,7 +113,13 @@ int note_error(lua_State *L) {
   if (!message)
     message = arena_printf(state->arena, "the script raised %s as an error", describe_value(L, 1));
   struct site site = *current_site(L);
-  lua_pushstring(L, take_position(L, message, &site));
+  message = take_position(L, message, &site);
+  const char *member = strstr(message, NIL_MEMBER), *fix = NULL;
+  if (member && site.count) {
+    member += strlen(NIL_MEMBER);
+    fix = suggest_member(L, site.places[0], arena_string(state->arena, member, strcspn(member, "'")));
+  }
+  lua_pushfstring(L, "%s%s%s", message, fix ? FIX_MARK : "", fix ? fix : "");
   state->error_site = arena_copy(state->arena, &site, sizeof site);
   return 1;
 }
@@ -121,6 +127,7 @@ int note_error(lua_State *L) {
 // Likely causes of Lua's own errors.
 static const char *guess_fix(const char *message) {
   static const char *const guesses[][2] = {
+      {"bad 'for'", "Lua's loops run while the kernel is generated: for a count that is known later, use iterate"},
       {"number expected, got tendril expression",
        "Lua's math library takes only numbers: write sqrt(q), not math.sqrt(q)"},
       {"stack overflow", "look for a function that calls itself without end"},

@@ -37,15 +37,14 @@ int hook_equal(lua_State *L) {
 int hook_name(lua_State *L) {
   const struct handle *handle = to_handle(L, 2);
   lua_Debug frame;
-  if ((!handle && lua_type(L, 2) != LUA_TNUMBER) || !lua_getstack(L, 1, &frame) || !lua_getinfo(L, "S", &frame))
+  if (!lua_getstack(L, 1, &frame) || !lua_getinfo(L, "S", &frame))
     return 0;
   struct state *state = state_of(L);
   const struct source *source = map_find_name(&state->sources, frame.source);
-  if (!handle) {
-    if (source && !source->is_library)
-      note_named_number(L, source, luaL_checkstring(L, 1), lua_tonumber(L, 2));
+  if (source && !source->is_library)
+    note_local(L, source, luaL_checkinteger(L, 3), 2);
+  if (!handle)
     return 0;
-  }
   int depth = 2;
   while (depth < OPERATOR_RANK - 1 && lua_getstack(L, depth, &frame))
     depth++;
@@ -55,4 +54,12 @@ int hook_name(lua_State *L) {
     handle->node->label = label;
   }
   return 0;
+}
+
+int hook_output(lua_State *L) {
+  lua_settop(L, 2);
+  if (lua_isnil(L, 2))
+    report_warning(state_of(L)->context, current_site(L), "check the spelling, and that a helper returns its result",
+                   "the output '%s' is nil, so the kernel leaves it out", luaL_checkstring(L, 1));
+  return 1;
 }

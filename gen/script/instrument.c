@@ -1,6 +1,7 @@
 // Lua has no metamethod for `if x`, `x and y`, `not x` or `x == 0`, so a script that applies them to an expression
 // would silently get one branch everywhere. Nor does it tell us the names of locals cheaply. So we add calls to the
 // script's text. This needs only Lua's published grammar, and no error handling: Lua has already accepted the text.
+#include "base/map.h"
 #include "script/outline.h"
 #include "script/state.h"
 
@@ -23,6 +24,9 @@ struct parser {
   int at;
   int statement, marked; // the one that is open, and how many tokens know theirs
   bool splits_tables;    // whether an entry that starts a line counts as a statement
+  int call;              // the first token of the innermost call that is open
+  LIST(int) locals;      // the tokens that declare those in scope
+  struct map keys;       // of each table
 };
 
 static bool sees(const struct parser *parser, const char *list) { return token_is(&parser->tokens[parser->at], list); }
@@ -55,6 +59,41 @@ static void end_statement(struct parser *parser) {
   switch_statement(parser, parser->outline->statements.items[parser->statement].parent);
 }
 
+// Terms and locals, for the outline
+
+// It ends at the last token taken.
+static int add_term(struct parser *parser, int first, struct term term) {
+  term.tokens = (struct run){first, parser->at - 1};
+  term.call = parser->call;
+  PUSH(parser->outline_arena, &parser->outline->terms, term);
+  struct term *terms = parser->outline->terms.items;
+  return terms[term.left].parent = terms[term.right].parent = parser->outline->terms.count - 1;
+}
+
+static void declare(struct parser *parser, int first, int end) {
+  for (int n = first; n < end; n++) {
+    if (parser->tokens[n].kind == TOKEN_WORD && !token_is(&parser->tokens[n - 1], "<")) {
+      parser->tokens[n].declaration = n;
+      PUSH(parser->arena, &parser->locals, n);
+    }
+  }
+}
+
+static void find_declaration(const struct parser *parser, struct token *name) {
+  for (int n = parser->locals.count - 1; n >= 0 && !name->declaration; n--) {
+    const struct token *local = &parser->tokens[parser->locals.items[n]];
+    if (local->length == name->length && memcmp(local->start, name->start, (size_t)name->length) == 0)
+      name->declaration = local->declaration;
+  }
+}
+
+static void note_key(struct parser *parser, int table, const struct token *key) {
+  void **seen = map_at_name(&parser->keys, arena_printf(parser->arena, "%d %.*s", table, key->length, key->start));
+  if (*seen && !parser->outline->repeated_key)
+    parser->outline->repeated_key = key;
+  *seen = parser;
+}
+
 // Insertions
 
 static void insert(struct parser *parser, struct insertion **list, const char *text) {
@@ -77,13 +116,13 @@ static void wrap_in_truth(struct parser *parser, int first) { wrap(parser, first
 static const char *naming_call(struct parser *parser, int index) {
   const struct token *token = &parser->tokens[index];
   const char *name = arena_string(parser->arena, token->start, (size_t)token->length);
-  return arena_printf(parser->arena, ";__tendril_name(\"%s\",%s)", name, name);
+  return arena_printf(parser->arena, ";__tendril_name(\"%s\",%s,%d)", name, name, token->declaration);
 }
 
 // The grammar. Lua limits nesting to 200 levels, which bounds this recursion.
 
 static void block(struct parser *parser);
-static void expression(struct parser *parser);
+static int expression(struct parser *parser); // gives its term, or 0 if it is more than arithmetic
 
 static void expression_list(struct parser *parser) {
   do
@@ -92,29 +131,45 @@ static void expression_list(struct parser *parser) {
 }
 
 static void function_body(struct parser *parser) {
+  const int outer_locals = parser->locals.count;
+  skip_past(parser, "(");
+  const int first = parser->at;
   skip_past(parser, ")");
+  declare(parser, first, parser->at);
   block(parser);
   parser->at++;
+  parser->locals.count = outer_locals;
 }
 
-// What follows an opening bracket of any kind. In a table, `name =` and `[key] =` parse as an expression and a sign.
-static void bracketed(struct parser *parser) {
+// `name = value` in a table. An output may be nil by choice, if it is a local or has an `and` or an `or`.
+static void named_entry(struct parser *parser, int table, bool is_output) {
+  const struct token *key = &parser->tokens[parser->at];
+  const bool is_statement = parser->splits_tables && key->line > key[-1].line;
+  note_key(parser, table, key);
+  if (is_statement)
+    begin_statement(parser);
+  const int first = parser->at += 2;
+  if (expression(parser) && is_output && parser->at > first + 1 &&
+      parser->outline->terms.items[parser->outline->terms.count - 1].kind != TERM_OPERATION)
+    wrap(parser, first, arena_printf(parser->arena, " __tendril_output(\"%.*s\",", key->length, key->start));
+  takes(parser, ", ;");
+  if (is_statement)
+    end_statement(parser);
+}
+
+// What follows an opening bracket of any kind. In a table, `[key] =` parses as an expression and a sign.
+static void bracketed(struct parser *parser, bool are_outputs) {
+  const int opening = parser->at - 1;
   const bool splits_tables = parser->splits_tables;
-  parser->splits_tables &= token_is(&parser->tokens[parser->at - 1], "{");
+  parser->splits_tables &= token_is(&parser->tokens[opening], "{");
   while (!takes(parser, ") ] }")) {
     const struct token *token = &parser->tokens[parser->at];
-    if (takes(parser, "[")) {
-      bracketed(parser);
-    } else if (parser->splits_tables && token->line > token[-1].line && token->kind == TOKEN_WORD &&
-               token_is(token + 1, "=")) {
-      begin_statement(parser);
-      parser->at += 2;
+    if (takes(parser, "["))
+      bracketed(parser, false);
+    else if (token->kind == TOKEN_WORD && token_is(token + 1, "="))
+      named_entry(parser, opening, are_outputs);
+    else if (!takes(parser, ", ; ="))
       expression(parser);
-      takes(parser, ", ;");
-      end_statement(parser);
-    } else if (!takes(parser, ", ; =")) {
-      expression(parser);
-    }
   }
   parser->splits_tables = splits_tables;
 }
@@ -124,64 +179,84 @@ static bool sees_string(const struct parser *parser) {
   return token->kind == TOKEN_LITERAL && strchr("\"'[", *token->start);
 }
 
-static void suffixed(struct parser *parser) {
-  if (!sees(parser, "("))
+static int suffixed(struct parser *parser) {
+  const int first = parser->at++, outer_call = parser->call;
+  struct term term = {.kind = TERM_PATH};
+  if (token_is(&parser->tokens[first], "(")) {
+    term = (struct term){.kind = TERM_BRACKETS, .right = expression(parser)};
     parser->at++;
-  for (;;) {
-    if (takes(parser, "( [ {"))
-      bracketed(parser);
-    else if (takes(parser, ". :") || sees_string(parser))
-      parser->at++;
-    else
-      return;
+  } else {
+    find_declaration(parser, &parser->tokens[first]);
   }
+  for (parser->call = first; sees(parser, "( [ { . :") || sees_string(parser);) {
+    const bool are_outputs = sees(parser, "{") && token_is(&parser->tokens[first], "kernel");
+    term.kind = term.kind == TERM_PATH && sees(parser, ".") ? TERM_PATH : TERM_OTHER;
+    if (takes(parser, "( [ {"))
+      bracketed(parser, are_outputs);
+    else
+      parser->at += sees_string(parser) ? 1 : 2;
+  }
+  parser->call = outer_call;
+  return add_term(parser, first, term);
 }
 
-static void operand(struct parser *parser) {
-  const bool negates = sees(parser, "not");
-  if (takes(parser, "not - # ~")) {
-    const int first = parser->at;
-    operand(parser);
-    if (negates)
-      wrap_in_truth(parser, first);
-    return;
-  }
+static int primary(struct parser *parser) {
+  const int first = parser->at;
   if (takes(parser, "function"))
     function_body(parser);
   else if (takes(parser, "{"))
-    bracketed(parser);
-  else if (parser->tokens[parser->at].kind == TOKEN_LITERAL || sees(parser, "nil true false ..."))
+    bracketed(parser, false);
+  else if (parser->tokens[first].kind == TOKEN_LITERAL || sees(parser, "nil true false ..."))
     parser->at++;
   else
-    suffixed(parser);
-  if (takes(parser, "^"))
-    operand(parser);
+    return suffixed(parser);
+  const struct token *token = &parser->tokens[first];
+  const bool is_decimal = token->kind == TOKEN_LITERAL && (int)strspn(token->start, "0123456789.eE+-") >= token->length;
+  return add_term(parser, first, (struct term){.kind = is_decimal ? TERM_NUMBER : TERM_OTHER});
 }
 
-static void arithmetic(struct parser *parser) {
-  do
-    operand(parser);
-  while (takes(parser, "+ - * / // % .. << >> & | ~"));
+static int operand(struct parser *parser) {
+  const int first = parser->at, left = sees(parser, "not - # ~") ? 0 : primary(parser), sign = parser->at;
+  if (!takes(parser, left ? "^" : "not - # ~"))
+    return left;
+  const int right = operand(parser);
+  if (token_is(&parser->tokens[sign], "not"))
+    wrap_in_truth(parser, sign + 1);
+  return add_term(parser, first, (struct term){.kind = TERM_OPERATION, .sign = sign, .left = left, .right = right});
 }
 
-static void comparison(struct parser *parser) {
+// The operators of the first level do not bind alike, but we evaluate none of them.
+static int arithmetic(struct parser *parser, int level) {
+  static const char *const levels[] = {".. << >> & | ~", "+ -", "* / // %"};
+  if (level == COUNT_OF(levels))
+    return operand(parser);
   const int first = parser->at;
-  arithmetic(parser);
-  for (int sign = parser->at; takes(parser, "< > <= >= == ~="); sign = parser->at) {
-    arithmetic(parser);
+  int left = arithmetic(parser, level + 1);
+  for (int sign = parser->at; takes(parser, levels[level]); sign = parser->at) {
+    const int right = arithmetic(parser, level + 1);
+    left = add_term(parser, first, (struct term){.kind = TERM_OPERATION, .sign = sign, .left = left, .right = right});
+  }
+  return left;
+}
+
+static int comparison(struct parser *parser) {
+  const int first = parser->at;
+  int term = arithmetic(parser, 0);
+  for (int sign = parser->at; takes(parser, "< > <= >= == ~="); sign = parser->at, term = 0) {
+    arithmetic(parser, 0);
     if (token_is(&parser->tokens[sign], "== ~=")) {
       parser->changes[sign].becomes_comma = true;
       wrap(parser, first, token_is(&parser->tokens[sign], "==") ? " __tendril_equal(" : " not __tendril_equal(");
     }
   }
+  return term;
 }
 
-static void expression(struct parser *parser) {
-  for (;; parser->at++) {
-    const int first = parser->at;
-    comparison(parser);
+static int expression(struct parser *parser) {
+  for (const int start = parser->at;; parser->at++) {
+    const int first = parser->at, term = comparison(parser);
     if (!sees(parser, "and or"))
-      return;
+      return first == start ? term : 0;
     wrap_in_truth(parser, first);
   }
 }
@@ -194,7 +269,8 @@ static void condition(struct parser *parser) {
 
 // An assignment, a declaration of locals, or a call.
 static void assignment(struct parser *parser, bool is_local) {
-  struct strings calls = {0};
+  LIST(int) names = {0};
+  const int start = parser->at;
   do {
     const int first = parser->at;
     if (is_local)
@@ -202,15 +278,20 @@ static void assignment(struct parser *parser, bool is_local) {
     else
       suffixed(parser);
     if (parser->at == first + 1)
-      PUSH(parser->arena, &calls, naming_call(parser, first));
+      PUSH(parser->arena, &names, first);
     if (is_local && takes(parser, "<"))
       parser->at += 2;
   } while (takes(parser, ","));
-  if (!takes(parser, "="))
-    return;
-  expression_list(parser);
-  for (int n = 0; n < calls.count; n++)
-    append(parser, calls.items[n]);
+  const int end = parser->at;
+  for (int n = 0; takes(parser, n ? "," : "="); n++) {
+    const int term = expression(parser);
+    if (is_local && n < names.count)
+      parser->tokens[names.items[n]].initial = term;
+  }
+  if (is_local)
+    declare(parser, start, end);
+  for (int n = 0; n < names.count && parser->at > end; n++)
+    append(parser, naming_call(parser, names.items[n]));
 }
 
 static void rest_of_block(struct parser *parser) {
@@ -228,14 +309,18 @@ static void statement(struct parser *parser) {
       block(parser);
     parser->at++;
   } else if (sees(parser, "while for do")) {
+    const int outer_locals = parser->locals.count, first = parser->at + 1;
     if (takes(parser, "while")) {
       condition(parser);
     } else if (takes(parser, "for")) {
       skip_past(parser, "= in");
+      const int end = parser->at - 1;
       expression_list(parser);
+      declare(parser, first, end);
     }
     rest_of_block(parser);
     parser->at++;
+    parser->locals.count = outer_locals;
   } else if (takes(parser, "repeat")) {
     block(parser);
     parser->at++;
@@ -260,6 +345,7 @@ static bool sees_block_end(const struct parser *parser) {
 
 static void block(struct parser *parser) {
   const bool splits_tables = parser->splits_tables;
+  const int outer_locals = parser->locals.count;
   while (!sees_block_end(parser)) {
     begin_statement(parser);
     parser->splits_tables = !sees(parser, "kernel"); // all of whose outputs belong together
@@ -271,6 +357,7 @@ static void block(struct parser *parser) {
     end_statement(parser);
   }
   parser->splits_tables = splits_tables;
+  parser->locals.count = outer_locals;
 }
 
 static void add_reversed(struct text *out, const struct insertion *insertion) {
@@ -289,11 +376,14 @@ const char *instrument(struct arena *arena, const char *text, struct outline *ou
                           .outline = outline,
                           .tokens = tokens.items,
                           .changes = NEW(&scratch, struct change, tokens.count),
-                          .statement = -1};
+                          .statement = -1,
+                          .keys.arena = &scratch};
+  PUSH(arena, &outline->terms, (struct term){0});
   block(&parser);
 
   struct text out = {.arena = arena};
-  text_add(&out, "local __tendril_truth, __tendril_equal, __tendril_name = ...; return function(...) ");
+  text_add(&out,
+           "local __tendril_truth, __tendril_equal, __tendril_name, __tendril_output = ...; return function(...) ");
   for (int n = 0; n < tokens.count; n++) {
     const struct token *token = &tokens.items[n];
     text_add_bytes(&out, text, (size_t)(token->start - text));

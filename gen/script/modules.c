@@ -73,7 +73,8 @@ static void load_instrumented(lua_State *L, const char *text, const char *chunk_
   lua_pushcfunction(L, hook_truth);
   lua_pushcfunction(L, hook_equal);
   lua_pushcfunction(L, hook_name);
-  lua_call(L, 3, 1);
+  lua_pushcfunction(L, hook_output);
+  lua_call(L, 4, 1);
 }
 
 static void load_source(lua_State *L, struct source source) {
@@ -88,6 +89,10 @@ static void load_source(lua_State *L, struct source source) {
     lua_getfield(L, LUA_REGISTRYINDEX, USER_GLOBALS);
   struct outline *outline = NEW(state->arena, struct outline, 1);
   const char *instrumented = instrument(state->arena, source.text, outline);
+  const struct token *key = outline->repeated_key;
+  if (key)
+    fail(L, arena_printf(state->arena, "rename one of them, or remove it\nat: %d %s", key->line, chunk_name),
+         "'%.*s' is given twice in this table", key->length, key->start);
   index_outline(state->arena, outline);
   kept->outline = outline;
   note_numbers(state, kept);

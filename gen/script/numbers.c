@@ -1,90 +1,175 @@
-// Finds how the author wrote a number. Lua folds 8 / 315 before we see it, so this goes by value: it is a literal, or a
-// product of literals, on the running line, or else a local on that line which has only ever held that value.
+// Finds how the author wrote a number. Lua works out 8 / 315 or 2 * g before we see it, so we work out the arithmetic
+// of the running line again, and look for the term that has that value.
 #include "script/state.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_FACTORS = 6, MOST_NAMESAKES = 8, LONGEST_LITERAL = 40, FRAMES_SEARCHED = 8 };
+enum { MOST_TOKENS = 24, MOST_ON_A_LINE = 64, LONGEST_TEXT = 80, FRAMES_SEARCHED = 8 };
 
-// The keys of state->numbers.
-enum fact { LITERAL_ON_LINE, WORD_ON_LINE, VALUE_OF_NAME, NAMES_OF_VALUE };
-
-struct key {
-  uint64_t words[4];
+struct uses {
+  int *items; // the terms that a line may turn into nodes
+  int count, capacity;
 };
 
-static struct key key_of(enum fact fact, const struct source *source, int line, double value, const char *kept_name) {
-  struct key key = {{(uint64_t)line << 8 | fact, (uintptr_t)source, (uintptr_t)kept_name}};
-  memcpy(&key.words[3], &value, sizeof value);
-  return key;
+// Reading one file's terms.
+struct reader {
+  lua_State *L;
+  const struct source *source;
+  const struct term *terms;
+  const struct token *tokens;
+};
+
+static void note_use(struct state *state, const struct source *source, int line, int term) {
+  const uintptr_t key[] = {(uintptr_t)source, (uintptr_t)line};
+  struct uses **uses = (struct uses **)map_at(&state->numbers, key, sizeof key);
+  *uses = *uses ? *uses : NEW(state->arena, struct uses, 1);
+  if ((*uses)->count < MOST_ON_A_LINE)
+    PUSH(state->arena, *uses, term);
 }
 
-static void **fact_at(struct state *state, struct key key) { return map_at(&state->numbers, &key, sizeof key); }
-static void *find_fact(const struct state *state, struct key key) {
-  return map_find(&state->numbers, &key, sizeof key);
-}
-
-static bool is_decimal(const struct token *token) {
-  return token->kind == TOKEN_LITERAL && token->length <= LONGEST_LITERAL &&
-         (int)strspn(token->start, "0123456789.eE+-") >= token->length;
-}
-
-// Lua gives an operation the line of its operator, which may be beside either end.
-static void note_literal(struct state *state, const struct source *source, const int lines[3], double value,
-                         struct spelling spelling) {
-  void *kept = arena_copy(state->arena, &spelling, sizeof spelling);
-  for (int n = 0; n < 3; n++) {
-    void **slot = fact_at(state, key_of(LITERAL_ON_LINE, source, lines[n], value, NULL));
-    *slot = *slot && strchr(spelling.digits, ' ') ? *slot : kept; // a plain literal beats a product
-  }
-}
-
-static void note_product(struct state *state, const struct source *source, const struct token *first) {
-  const struct token *before = first - (first > source->outline->tokens.items);
-  const int factors = token_is(before, "* / // % ^") ? 1 : MOST_FACTORS;
-  struct spelling spelling = {.digits = "", .single = 1};
-  double value = 1;
-  for (const struct token *token = first;; token += 2) {
-    const char *literal = arena_string(state->arena, token->start, (size_t)token->length);
-    const bool divides = token > first && token_is(token - 1, "/");
-    const float single = strtof(literal, NULL);
-    value = divides ? value / strtod(literal, NULL) : value * strtod(literal, NULL);
-    spelling.single = !isnormal(single) ? NAN : divides ? spelling.single / single : spelling.single * single;
-    spelling.digits = arena_printf(state->arena, "%s%s%s%s@", spelling.digits,
-                                   token == first ? ""
-                                   : divides      ? " / "
-                                                  : " * ",
-                                   literal, strpbrk(literal, ".eE") ? "" : ".0");
-    const int lines[] = {token->line, before->line, token[1].line};
-    if (!isnormal(value))
-      return;
-    note_literal(state, source, lines, value, spelling);
-    if (token_is(before, "-"))
-      note_literal(state, source, lines, -value,
-                   (struct spelling){NULL, arena_printf(state->arena, "-%s", spelling.digits), -spelling.single});
-    if ((token - first) / 2 + 1 == factors || !token_is(token + 1, "* /") || !is_decimal(token + 2) ||
-        token_is(token + 3, "^"))
-      return;
-  }
-}
-
+// Lua gives an operation the line of its operator, and a call the line that it starts on.
 void note_numbers(struct state *state, const struct source *source) {
-  for (const struct token *token = source->outline->tokens.items; token->kind != TOKEN_END; token++) {
-    char word[MAX_NAME_LENGTH + 1] = {0};
-    if (is_decimal(token)) {
-      note_product(state, source, token);
-    } else if (token->kind == TOKEN_WORD && token->length <= MAX_NAME_LENGTH && !source->is_library) {
-      memcpy(word, token->start, (size_t)token->length);
-      *fact_at(state, key_of(WORD_ON_LINE, source, token->line, 0, keep_string(state, word))) = state;
-    }
+  const struct term *terms = source->outline->terms.items;
+  const struct token *tokens = source->outline->tokens.items;
+  bool *is_plain = NEW(state->arena, bool, source->outline->terms.count);
+  bool *is_stored = NEW(state->arena, bool, source->outline->terms.count); // in a local, and so not yet used
+  for (int n = 0; n < source->outline->tokens.count; n++)
+    is_stored[tokens[n].initial] = true;
+  for (int n = 1; n < source->outline->terms.count; n++) {
+    const struct term *term = &terms[n], *parent = &terms[term->parent];
+    is_plain[n] = term->kind == TERM_NUMBER || (term->kind == TERM_PATH && !source->is_library) ||
+                  (term->kind != TERM_OTHER && is_plain[term->right] && (!term->left || is_plain[term->left]));
+    is_plain[n] &= !is_stored[n] && term->tokens.last - term->tokens.first < MOST_TOKENS;
+    const int line = tokens[parent->kind == TERM_OPERATION ? parent->sign : term->tokens.first].line;
+    if (is_plain[n])
+      note_use(state, source, line, n);
+    if (is_plain[n] && !term->parent && term->call && tokens[term->call].line != line)
+      note_use(state, source, tokens[term->call].line, n);
   }
+}
+
+// NaN unless it is arithmetic on numbers.
+static double evaluate(const struct reader *reader, int index) {
+  const struct term *term = &reader->terms[index];
+  if (term->kind == TERM_OTHER || term->tokens.last - term->tokens.first >= MOST_TOKENS)
+    return NAN;
+  if (term->kind == TERM_NUMBER)
+    return strtod(reader->tokens[term->tokens.first].start, NULL);
+  if (term->kind == TERM_PATH) {
+    const double value =
+        push_path(reader->L, reader->source, term->tokens) == LUA_TNUMBER ? lua_tonumber(reader->L, -1) : NAN;
+    lua_pop(reader->L, 1);
+    return value;
+  }
+  const double right = evaluate(reader, term->right);
+  const struct token *sign = &reader->tokens[term->sign];
+  if (term->kind == TERM_BRACKETS || isnan(right))
+    return right;
+  if (!term->left)
+    return *sign->start == '-' ? -right : NAN;
+  const double left = evaluate(reader, term->left);
+  const double results[] = {left + right, left - right, left * right, left / right, pow(left, right)};
+  const char *const signs = "+-*/^", *found = strchr(signs, *sign->start);
+  return found && sign->length == 1 && !isnan(left) ? results[found - signs] : NAN;
+}
+
+// Without spaces. NULL if it is too long to help.
+static const char *text_of(const struct reader *reader, struct run tokens) {
+  char text[LONGEST_TEXT + 1] = "";
+  for (const struct token *token = reader->tokens + tokens.first; token <= reader->tokens + tokens.last; token++) {
+    if (strlen(text) + (size_t)token->length > LONGEST_TEXT)
+      return NULL;
+    strncat(text, token->start, (size_t)token->length);
+  }
+  return keep_string(state_of(reader->L), text);
+}
+
+static int without_brackets(const struct reader *reader, int index) {
+  while (reader->terms[index].kind == TERM_BRACKETS)
+    index = reader->terms[index].right;
+  return index;
+}
+
+// Of a literal, or a product of literals, which every compiler works out as Lua does. Otherwise it has no digits.
+static struct spelling digits_of(const struct reader *reader, int index) {
+  struct arena *arena = state_of(reader->L)->arena;
+  const struct term *term = &reader->terms[index];
+  if (term->kind == TERM_NUMBER && text_of(reader, term->tokens) && isnormal(evaluate(reader, index))) {
+    const char *literal = text_of(reader, term->tokens);
+    const float single = strtof(literal, NULL);
+    return (struct spelling){.digits = arena_printf(arena, "%s%s@", literal, strpbrk(literal, ".eE") ? "" : ".0"),
+                             .single = isnormal(single) ? single : NAN};
+  }
+  const char sign = *reader->tokens[term->sign].start;
+  if (term->kind != TERM_OPERATION || reader->terms[term->right].kind != TERM_NUMBER ||
+      !strchr(term->left ? "*/" : "-", sign) || !isnormal(evaluate(reader, index)))
+    return (struct spelling){0};
+  const struct spelling left = digits_of(reader, term->left), right = digits_of(reader, term->right);
+  if (!right.digits || (term->left && !left.digits))
+    return (struct spelling){0};
+  if (!term->left)
+    return (struct spelling){.digits = arena_printf(arena, "-%s", right.digits), .single = -right.single};
+  return (struct spelling){.digits = arena_printf(arena, "%s %c %s", left.digits, sign, right.digits),
+                           .single = sign == '*' ? left.single * right.single : left.single / right.single};
+}
+
+static struct spelling spell_formula(const struct reader *reader, int index) {
+  const struct term *term = &reader->terms[without_brackets(reader, index)];
+  struct spelling spelling = digits_of(reader, without_brackets(reader, index));
+  const bool is_literal = reader->terms[term->right].kind == TERM_NUMBER && !term->left;
+  if (!spelling.digits && term->kind == TERM_OPERATION && !is_literal && !reader->source->is_library)
+    spelling.origin = text_of(reader, term->tokens);
+  return spelling;
+}
+
+static struct spelling spell(const struct reader *reader, int index, double value) {
+  const struct term *term = &reader->terms[without_brackets(reader, index)];
+  if (term->kind != TERM_PATH)
+    return spell_formula(reader, index);
+  const int declaration = reader->tokens[term->tokens.first].declaration;
+  const int initial = declaration && term->tokens.first == term->tokens.last ? reader->tokens[declaration].initial : 0;
+  struct spelling spelling = evaluate(reader, initial) == value ? spell_formula(reader, initial) : (struct spelling){0};
+  spelling.name = text_of(reader, term->tokens);
+  return spelling;
+}
+
+// Whether the other operand of its operation may be one of the running function's arguments.
+static bool has_right_partner(const struct reader *reader, int index) {
+  const struct term *parent = &reader->terms[reader->terms[index].parent];
+  const struct term *partner = &reader->terms[parent->left == index ? parent->right : parent->left];
+  if (partner->kind != TERM_PATH)
+    return true;
+  push_path(reader->L, reader->source, partner->tokens);
+  const bool fits = !to_handle(reader->L, -1) || lua_rawequal(reader->L, -1, parent->left == index ? 2 : 1);
+  lua_pop(reader->L, 1);
+  return fits;
+}
+
+// Where terms that read differently have the value, we cannot tell which it was, and give it no name.
+static const struct spelling *find_on_line(lua_State *L, const struct source *source, int line, double value,
+                                           bool is_operand) {
+  const uintptr_t key[] = {(uintptr_t)source, (uintptr_t)line};
+  const struct uses *uses = map_find(&state_of(L)->numbers, key, sizeof key);
+  const struct reader reader = {L, source, source->outline->terms.items, source->outline->tokens.items};
+  struct spelling *found = NULL;
+  for (int n = 0; uses && n < uses->count; n++) {
+    const int index = uses->items[n], parent = reader.terms[index].parent;
+    if (is_operand != (parent != 0) || evaluate(&reader, index) != value || !isnan(evaluate(&reader, parent)) ||
+        !has_right_partner(&reader, index))
+      continue;
+    const struct spelling spelling = spell(&reader, index, value);
+    if (found && (found->name != spelling.name || found->origin != spelling.origin))
+      found->name = found->origin = NULL;
+    found = found ? found : arena_copy(state_of(L)->arena, &spelling, sizeof spelling);
+  }
+  return found;
 }
 
 // A number that is a small fraction but has no finite decimal, by its continued fraction.
-static const struct spelling *as_fraction(struct arena *arena, double value) {
+static const struct spelling *as_fraction(struct arena *arena, double value, double most_parts) {
   double rest = fabs(value), numerators[] = {0, 1}, denominators[] = {1, 0};
-  while (rest < 1e6 && denominators[1] <= 1000 && numerators[1] / denominators[1] != fabs(value)) {
+  while (rest < 1e6 && denominators[1] <= most_parts && numerators[1] / denominators[1] != fabs(value)) {
     const double whole = floor(rest + 1e-9);
     const double numerator = whole * numerators[1] + numerators[0],
                  denominator = whole * denominators[1] + denominators[0];
@@ -92,57 +177,31 @@ static const struct spelling *as_fraction(struct arena *arena, double value) {
     denominators[0] = denominators[1], denominators[1] = denominator;
     rest = 1 / fabs(rest - whole);
   }
-  if (!(denominators[1] >= 1 && denominators[1] <= 1000) || numerators[1] / denominators[1] != fabs(value) ||
+  if (!(denominators[1] >= 1 && denominators[1] <= most_parts) || numerators[1] / denominators[1] != fabs(value) ||
       fmod(1e9, denominators[1]) == 0)
     return NULL;
   const double numerator = copysign(numerators[1], value);
-  const struct spelling spelling = {NULL, arena_printf(arena, "%.1f@ / %.1f@", numerator, denominators[1]),
-                                    (float)numerator / (float)denominators[1]};
+  const struct spelling spelling = {.digits = arena_printf(arena, "%.1f@ / %.1f@", numerator, denominators[1]),
+                                    .single = (float)numerator / (float)denominators[1]};
   return arena_copy(arena, &spelling, sizeof spelling);
 }
 
-struct named {
-  struct spelling spelling;
-  double value;
-  bool varies;
-  struct named *next; // with the same value, and declared earlier
-};
-
-void note_named_number(lua_State *L, const struct source *source, const char *name, double value) {
-  struct state *state = state_of(L);
-  name = keep_string(state, name);
-  struct named **named = (struct named **)fact_at(state, key_of(VALUE_OF_NAME, source, 0, 0, name));
-  if (*named) {
-    (*named)->varies |= (*named)->value != value;
-    return;
-  }
-  const struct spelling *digits = find_spelling(L, value);
-  struct named **latest = (struct named **)fact_at(state, key_of(NAMES_OF_VALUE, source, 0, value, NULL));
-  *named = NEW(state->arena, struct named, 1);
-  **named = (struct named){{name, digits ? digits->digits : NULL, digits ? digits->single : 0}, value, false, *latest};
-  *latest = *named;
-}
-
-static const struct spelling *find_name(struct state *state, const struct source *source, int line, double value) {
-  const struct named *named = find_fact(state, key_of(NAMES_OF_VALUE, source, 0, value, NULL));
-  for (int n = 0; named && n < MOST_NAMESAKES; n++, named = named->next)
-    if (!named->varies && find_fact(state, key_of(WORD_ON_LINE, source, line, 0, named->spelling.name)))
-      return &named->spelling;
-  return NULL;
-}
-
-// A literal may also have come down from a caller, as the argument of an operator.
+// It may also have come down from a caller, as an argument. The library's tables are fractions; a user's number that
+// equals one of many parts does so by chance.
 const struct spelling *find_spelling(lua_State *L, double value) {
   struct state *state = state_of(L);
   lua_Debug frame;
+  const bool is_operand =
+      lua_getstack(L, 0, &frame) && lua_getinfo(L, "n", &frame) && equal(frame.namewhat, "metamethod");
+  bool in_library = false;
   for (int level = 1; level <= FRAMES_SEARCHED && lua_getstack(L, level, &frame); level++) {
     lua_getinfo(L, "Sl", &frame);
     const struct source *source = map_find_name(&state->sources, frame.source);
     const struct spelling *found =
-        source ? find_fact(state, key_of(LITERAL_ON_LINE, source, frame.currentline, value, NULL)) : NULL;
-    found = found || !source || level > 1 ? found : find_name(state, source, frame.currentline, value);
+        source && source->outline ? find_on_line(L, source, frame.currentline, value, is_operand && level == 1) : NULL;
     if (found)
       return found;
+    in_library |= level == 1 && source && source->is_library;
   }
-  return as_fraction(state->arena, value);
+  return as_fraction(state->arena, value, in_library ? 1000 : 60);
 }

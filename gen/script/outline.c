@@ -35,18 +35,6 @@ static bool is_new(struct map *seen, int number) {
   return !was_seen;
 }
 
-static const struct token *first_on_line(struct tokens tokens, int line) {
-  int low = 0, high = tokens.count - 1;
-  while (low < high) {
-    const int middle = (low + high) / 2;
-    if (tokens.items[middle].line < line)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return &tokens.items[low];
-}
-
 // Takes each statement that has a token on the line, and those around it.
 static void add_place(struct arena *arena, struct extracts *extracts, struct place place) {
   int file = 0;

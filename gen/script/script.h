@@ -30,6 +30,7 @@ struct script_request {
   const char *path;
   const char *text; // NULL to read the file
   bool for_cpu;
+  bool is_compared; // with another script, which may be the one that has an option
   struct strings include_folders;
   struct settings settings; // a later one overrides an earlier
 };
@@ -45,10 +46,15 @@ struct kernel {
 struct script {
   LIST(struct kernel) kernels;
   struct strings scalars; // every declared one
+  struct strings options; // declared with option()
   struct strings files;   // that were read
   bool bad_setting;       // it failed because of a --set, not because of the script
 };
 
 bool script_run(struct context *context, const struct script_request *request, struct script *script);
+
+// Refuses a --set that is an option of neither script, nor of kernels.
+bool check_settings(struct context *context, const struct script_request *request, const struct script *script,
+                    const struct script *other);
 
 #endif

@@ -15,12 +15,11 @@ struct state {
   const struct script_request *request;
   struct script *script;
 
-  struct graph graph;            // every node that the script has made
-  struct map sources;            // by Lua's name for the chunk
-  struct map names;              // one copy of each string that outlives Lua
-  struct map numbers;            // what numbers.c knows
-  struct map kernel_sites;       // by name
-  struct strings script_options; // declared with option()
+  struct graph graph;      // every node that the script has made
+  struct map sources;      // by Lua's name for the chunk
+  struct map names;        // one copy of each string that outlives Lua
+  struct map numbers;      // what numbers.c knows
+  struct map kernel_sites; // by name
   struct options defaults;
   struct scope *scope; // the innermost that is open
   int scope_count;
@@ -66,22 +65,32 @@ void open_modules(lua_State *L); // the table on top of the stack becomes the mo
 
 // instrument.c
 
-// Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects three functions and returns
+// Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects four functions and returns
 // the original as a function. It passes every value that Lua tests through truth(value), evaluates == and ~= with
-// equal(a, b), and follows each assignment to a plain name with name("name", value).
-// It also fills in the outline's tokens and statements.
+// equal(a, b), follows each assignment to a plain name with name("name", value, declaration), and passes a kernel's
+// outputs through output("name", value). It also fills in the outline.
 const char *instrument(struct arena *arena, const char *text, struct outline *outline);
 
-// hooks.c: those three
+// hooks.c: those four
 
 int hook_truth(lua_State *L);
 int hook_equal(lua_State *L);
 int hook_name(lua_State *L);
+int hook_output(lua_State *L);
+
+// variables.c
+
+void note_local(lua_State *L, const struct source *source, lua_Integer declaration, int index);
+
+// Pushes what a name and its members held when last seen, or nil. Gives its type.
+int push_path(lua_State *L, const struct source *source, struct run tokens);
+
+// "did you mean ...?" if the line reads that member of a table which has a similar one; otherwise NULL.
+const char *suggest_member(lua_State *L, struct place place, const char *member);
 
 // numbers.c
 
 void note_numbers(struct state *state, const struct source *source); // once it has an outline
-void note_named_number(lua_State *L, const struct source *source, const char *name, double value);
 
 // How the running line wrote the number; NULL if its shortest decimal will do.
 const struct spelling *find_spelling(lua_State *L, double value);

@@ -78,3 +78,15 @@ bool token_is(const struct token *token, const char *list) {
   memcpy(word, token->start, (size_t)token->length);
   return has_word(list, word);
 }
+
+const struct token *first_on_line(struct tokens tokens, int line) {
+  int low = 0, high = tokens.count - 1;
+  while (low < high) {
+    const int middle = (low + high) / 2;
+    if (tokens.items[middle].line < line)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return &tokens.items[low];
+}

@@ -10,7 +10,10 @@ struct token {
   const char *start;
   int length, line;
   enum token_kind kind;
-  int statement; // the innermost that it is part of, which instrument() finds
+  // From instrument().
+  int statement;   // the innermost that it is part of
+  int declaration; // of the name of a local: the token that declares it; otherwise 0, which is never a name of one
+  int initial;     // of a declaration: the term that it starts as, or 0
 };
 
 struct tokens {
@@ -19,6 +22,9 @@ struct tokens {
 };
 
 struct tokens read_tokens(struct arena *arena, const char *text);
+
+// Or else the first after it.
+const struct token *first_on_line(struct tokens tokens, int line);
 
 // Whether it is one of the words or symbols in a list.
 bool token_is(const struct token *token, const char *list);

@@ -20,10 +20,14 @@
 
 // Not every compiler has a macro for each part of fast-math, and linking with it makes the whole program flush.
 TD_INLINE td_status td_check_arithmetic(const td_kernel *info) {
-  static const volatile double numbers[] = {1, 0x1p-60, 0x1p-1074, -0.0, 49};
+  static const volatile double numbers[] = {1, 0x1p-60, 0x1p-1074, -0.0, 49, NAN, INFINITY};
   const double one = numbers[0], tiny = numbers[1], least = numbers[2], zero = numbers[3], many = numbers[4];
   const volatile double results[] = {(one + tiny) - one, least + least, zero + 0.0, many / 49};
-  if (results[0] == 0 && td_to_word(results[1]) == 2 && td_to_word(results[2]) == 0 && results[3] == 1)
+  const double not_a_number = numbers[5], infinity = numbers[6];
+  const volatile bool has_specials = not_a_number != not_a_number && isinf(infinity) && infinity + one == INFINITY;
+  const volatile double differences[] = {not_a_number - not_a_number, infinity - infinity};
+  if (has_specials && td_to_word(differences[0]) && td_to_word(differences[1]) && results[0] == 0 &&
+      td_to_word(results[1]) == 2 && td_to_word(results[2]) == 0 && results[3] == 1)
     return TD_OK;
   return td_call_fail(info, TD_ERROR_ARITHMETIC,
                       "it is reproducible, but the program was built with fast-math, flushes subnormal numbers, or has "
