@@ -34,7 +34,8 @@ static bool plan_checked(struct context *context, struct compiled *kernel) {
   checker->options.threads = checker->options.width = 0;
   runner->name = arena_printf(arena, "%s_runner", kernel->name);
   runner->public_name = checker->public_name = kernel->name;
-  if (!plan_launches(context, runner) || !describe_interface(context, &checker->graph, &checker->interface) ||
+  if (!plan_launches(context, runner) ||
+      !describe_interface(context, &checker->graph, &checker->walls, &checker->interface) ||
       !plan_launches(context, checker))
     return false;
   *kernel = *runner;
@@ -49,7 +50,9 @@ static bool compile_kernel(struct context *context, const struct kernel *declare
   const struct options *options = &kernel->options;
 
   const int errors = context->errors;
-  struct graph empty = {.is_single = options->arithmetic.single, .is_reproducible = options->arithmetic.reproducible};
+  struct graph empty = {.is_single = options->arithmetic.single,
+                        .is_reproducible = options->arithmetic.reproducible,
+                        .heights_vary = options->heights_vary};
   memcpy(empty.periodic, options->periodic, sizeof empty.periodic);
   memcpy(empty.has_halo, options->has_halo, sizeof empty.has_halo);
   kernel->written = graph_extract(context, declared->outputs, declared->output_count, &empty);
@@ -60,7 +63,7 @@ static bool compile_kernel(struct context *context, const struct kernel *declare
 
   kernel->graph = simplify(context, &kernel->written, &kernel->walls, options->arithmetic);
   return (!options->arithmetic.reproducible || check_portable(context, &kernel->graph)) &&
-         describe_interface(context, &kernel->graph, &kernel->interface) &&
+         describe_interface(context, &kernel->graph, &kernel->walls, &kernel->interface) &&
          (options->debug ? plan_checked : plan_launches)(context, kernel);
 }
 

@@ -28,9 +28,11 @@ static td_status check_grid(const td_kernel *kernel, const td_grid *grid) {
       return td_fail(TD_ERROR_GRID, "%s: the kernel was generated for a %s %c, but the grid's is %s", kernel->name,
                      names[wanted - letters], "xyz"[axis], names[grid->topology[axis]]);
     if (grid->cells[axis] < kernel->least_cells[axis])
-      return td_fail(TD_ERROR_GRID, "%s: the grid has n%c = %" PRId64 ", but the kernel needs at least %d %s",
+      return td_fail(TD_ERROR_GRID, "%s: the grid has n%c = %" PRId64 ", but the kernel needs at least %d %s for '%s'",
                      kernel->name, "xyz"[axis], grid -> cells[axis], kernel -> least_cells[axis],
-                     axis == 2 ? "levels" : "cells along that axis");
+                     axis == 2 ? "levels" : "cells along that axis",
+                     kernel->least_for[axis] ? kernel->least_for[axis]
+                                             : kernel->arguments[kernel->argument_count - 1].name);
   }
   if ((kernel->uses & TD_USES_HEIGHTS) && !grid->profiles[TD_HOST])
     return td_call_fail(kernel, TD_ERROR_GRID, "the kernel needs heights, but the grid was made without z_f");

@@ -170,7 +170,7 @@ DEFINE_TEST(a_wrong_grid_is_refused) {
       make_grid((td_grid_spec){.nx = NX, .ny = 1, .nz = NZ, .z = TD_PERIODIC, .z_f = HEIGHTS, .memory = memory}),
       make_grid((td_grid_spec){.nx = NX, .ny = 1, .nz = 1, .z_f = HEIGHTS, .memory = memory}),
       make_grid((td_grid_spec){.nx = NX, .ny = 1, .nz = NZ, .memory = memory})};
-  const char *const messages[] = {"generated for a bounded z", "needs at least 2 levels", "without z_f"};
+  const char *const messages[] = {"generated for a bounded z", "needs at least 2 levels for 'out'", "without z_f"};
   for (int n = 0; n < COUNT_OF(grids); n++) {
     refuse(&host, grids[n], host.args, TD_ERROR_GRID, messages[n]);
     td_grid_destroy(grids[n]);

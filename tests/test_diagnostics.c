@@ -50,6 +50,11 @@ DEFINE_TEST(slips) {
       {"local P = { air = { gravity = 9.81 } }\nlocal e = 2 * P.air.gravty", 2, "gravty", "did you mean 'gravity'?"},
       {"kernel 'k' { out = q,\nout = a }", 2, "'out' is given twice", "rename"},
       {"\nlocal e = grad(q, { top = value(0), top = value(1) })", 2, "'top' is given twice", "rename"},
+      {"iterate(1e4, q, function(m)\nreturn iterate(1e4, m, abs) end)", 2, "make 100000000 turns", "smaller"},
+      {"local e = shift(z_c, 17)\nkernel('k', { z = 'halo' }) { out = e }", 1, "17 levels beyond", "profile"},
+      {"\nlocal e = x.grad(q, { west = value(s) })", 2, "is at centers", "\"-cc\""},
+      {"\nlocal e = x.shift(z_c, 1) * q kernel('k', { heights = 'field' }) { out = e }", 2, "beyond the east wall",
+       "interior"},
       {"\nfor n = 1, dt do end", 2, "'for' limit", "iterate"},
       {"\nlocal e = q * collectgarbage('count')", 2, "changes from run to run", "remove"},
   };

@@ -66,8 +66,23 @@ DEFINE_TEST(a_face_has_the_mean_of_its_columns) {
         (const int[]){0, 1, 2, 2});
 }
 
+DEFINE_TEST(a_shift_reaches_the_heights_of_other_columns) {
+  static const char periodic[] = "heights = 'field', x = 'periodic'";
+  const struct array next = run("x.shift(z_f, 1)", periodic, device, NULL);
+  const struct array rise = run("broadcast(0, 'fcf') + x.shift(z_f, 0.5) - x.shift(z_f, -0.5)", periodic, device, NULL);
+  const struct array level = run("x.shift(z_f, 0.5)", "", device, HEIGHTS[0]);
+  for (int i = 0; i < NX; i++) {
+    for (int k = 0; k <= NZ; k++) {
+      assert_true(next.values[i * (NZ + 1) + k] == HEIGHTS[(i + 1) % NX][k]);
+      assert_true(rise.values[i * (NZ + 1) + k] == HEIGHTS[i][k] - HEIGHTS[(i + NX - 1) % NX][k]);
+      assert_true(level.values[k] == HEIGHTS[0][k]);
+    }
+  }
+}
+
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(each_column_has_its_own), TEST(a_face_has_the_mean_of_its_columns)};
+  const struct CMUnitTest tests[] = {TEST(each_column_has_its_own), TEST(a_shift_reaches_the_heights_of_other_columns),
+                                     TEST(a_face_has_the_mean_of_its_columns)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

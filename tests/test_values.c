@@ -256,6 +256,10 @@ DEFINE_TEST(loops) {
       {"iterate(s * inf, q, function(m) return m + at_top(m) end)", 2, {NAN, NAN}},
       {"iterate(s * 20000 + 1, q, function(m) return m + 1 end)", 2, {NAN, NAN}},
       {"iterate(s * 20000, s, function(m) return m + 1 end)", 1, {100005}},
+      {"iterate(s * 20000, q, function(m) return iterate(s * 20000, m, abs) end)", 2, {NAN, NAN}},
+      {"iterate(s * 20000, q, function(m) return iterate(101, m, abs) end)", 2, {NAN, NAN}},
+      {"iterate(s, q, function(m) return iterate(101, m, function(n) return n + 1 end) end)", 2, {506, 507}},
+      {"upwind1(-dt, q, Z) + weno(2, q)", 2, {-0.5, 2, 0}},
       {"iterate(3, { q, s }, function(m, n) return n, m end)", 2, {5, 5}},
       {"select(2, iterate(2, { q, 0 }, function(m, n) return shift(left_bias(m, { bottom = value(0) }), -1 / 2), n + "
        "at_top(m) end))",

@@ -118,6 +118,7 @@ static const td_argument column_step_arguments[] = {
 
 const td_kernel column_step_info = {
     "column_step", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "q_next"},
     TD_USES_HEIGHTS, column_step_arguments, 5, sizeof(column_step_args), column_step_call,
 };

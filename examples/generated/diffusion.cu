@@ -95,7 +95,8 @@ static const td_argument laplacian_arguments[] = {
 
 const td_kernel laplacian_info = {
     "laplacian", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb", /*least cells*/ {1, 1, 1},
+    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_COLUMN_INDEX, laplacian_arguments, 5, sizeof(laplacian_args), laplacian_call,
 };
 
@@ -200,6 +201,7 @@ static const td_argument heat_arguments[] = {
 
 const td_kernel heat_info = {
     "heat", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb", /*least cells*/ {1, 1, 1},
+    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_COLUMN_INDEX, heat_arguments, 8, sizeof(heat_args), heat_call,
 };

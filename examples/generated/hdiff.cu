@@ -116,6 +116,7 @@ static const td_argument hdiff_arguments[] = {
 
 const td_kernel hdiff_info = {
     "hdiff", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "hh-", /*least cells*/ {1, 1, 1},
+    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "hh-",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_COLUMN_INDEX, hdiff_arguments, 3, sizeof(hdiff_args), hdiff_call,
 };

@@ -124,6 +124,7 @@ static const td_argument implicit_diffusion_arguments[] = {
 
 const td_kernel implicit_diffusion_info = {
     "implicit_diffusion", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, implicit_diffusion_arguments, 4, sizeof(implicit_diffusion_args), implicit_diffusion_call,
 };

@@ -284,6 +284,7 @@ static const td_argument kessler_arguments[] = {
 
 const td_kernel kessler_info = {
     "kessler", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 2},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "precip"},
     0, kessler_arguments, 9, sizeof(kessler_args), kessler_call,
 };

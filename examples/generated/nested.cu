@@ -114,7 +114,8 @@ static const td_argument adv3_arguments[] = {
 
 const td_kernel adv3_info = {
     "adv3", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"},
     TD_USES_HEIGHTS, adv3_arguments, 4, sizeof(adv3_args), adv3_call,
 };
 
@@ -234,6 +235,7 @@ static const td_argument hyper_arguments[] = {
 
 const td_kernel hyper_info = {
     "hyper", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, hyper_arguments, 3, sizeof(hyper_args), hyper_call,
 };

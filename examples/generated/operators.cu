@@ -75,7 +75,8 @@ static const td_argument f_interp_arguments[] = {
 
 const td_kernel f_interp_info = {
     "f_interp", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, f_interp_arguments, 2, sizeof(f_interp_args), f_interp_call,
 };
 
@@ -158,7 +159,8 @@ static const td_argument f_winterp_arguments[] = {
 
 const td_kernel f_winterp_info = {
     "f_winterp", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, f_winterp_arguments, 3, sizeof(f_winterp_args), f_winterp_call,
 };
 
@@ -234,7 +236,8 @@ static const td_argument f_grad_arguments[] = {
 
 const td_kernel f_grad_info = {
     "f_grad", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, f_grad_arguments, 2, sizeof(f_grad_args), f_grad_call,
 };
 
@@ -323,7 +326,8 @@ static const td_argument f_curl_arguments[] = {
 
 const td_kernel f_curl_info = {
     "f_curl", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, f_curl_arguments, 4, sizeof(f_curl_args), f_curl_call,
 };
 
@@ -402,7 +406,8 @@ static const td_argument f_upwind1_arguments[] = {
 
 const td_kernel f_upwind1_info = {
     "f_upwind1", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, f_upwind1_arguments, 3, sizeof(f_upwind1_args), f_upwind1_call,
 };
 
@@ -488,7 +493,8 @@ static const td_argument f_upwind3_arguments[] = {
 
 const td_kernel f_upwind3_info = {
     "f_upwind3", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"},
     0, f_upwind3_arguments, 3, sizeof(f_upwind3_args), f_upwind3_call,
 };
 
@@ -573,7 +579,8 @@ static const td_argument f_fct_boris_book_arguments[] = {
 
 const td_kernel f_fct_boris_book_info = {
     "f_fct_boris_book", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, f_fct_boris_book_arguments, 3, sizeof(f_fct_boris_book_args), f_fct_boris_book_call,
 };
 
@@ -702,7 +709,8 @@ static const td_argument f_fct_zalesak_arguments[] = {
 
 const td_kernel f_fct_zalesak_info = {
     "f_fct_zalesak", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, f_fct_zalesak_arguments, 4, sizeof(f_fct_zalesak_args), f_fct_zalesak_call,
 };
 
@@ -806,7 +814,8 @@ static const td_argument f_vanleer_arguments[] = {
 
 const td_kernel f_vanleer_info = {
     "f_vanleer", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"},
     TD_USES_HEIGHTS, f_vanleer_arguments, 4, sizeof(f_vanleer_args), f_vanleer_call,
 };
 
@@ -869,7 +878,8 @@ static const td_argument f_right_bias_arguments[] = {
 
 const td_kernel f_right_bias_info = {
     "f_right_bias", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, f_right_bias_arguments, 2, sizeof(f_right_bias_args), f_right_bias_call,
 };
 
@@ -941,7 +951,8 @@ static const td_argument c_interp_arguments[] = {
 
 const td_kernel c_interp_info = {
     "c_interp", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, c_interp_arguments, 2, sizeof(c_interp_args), c_interp_call,
 };
 
@@ -1016,7 +1027,8 @@ static const td_argument c_div_arguments[] = {
 
 const td_kernel c_div_info = {
     "c_div", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, c_div_arguments, 2, sizeof(c_div_args), c_div_call,
 };
 
@@ -1091,7 +1103,8 @@ static const td_argument c_grad_arguments[] = {
 
 const td_kernel c_grad_info = {
     "c_grad", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, c_grad_arguments, 2, sizeof(c_grad_args), c_grad_call,
 };
 
@@ -1166,7 +1179,8 @@ static const td_argument c_advdiv_arguments[] = {
 
 const td_kernel c_advdiv_info = {
     "c_advdiv", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, c_advdiv_arguments, 2, sizeof(c_advdiv_args), c_advdiv_call,
 };
 
@@ -1245,7 +1259,8 @@ static const td_argument c_subdiv_arguments[] = {
 
 const td_kernel c_subdiv_info = {
     "c_subdiv", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 2},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "out"},
     TD_USES_HEIGHTS, c_subdiv_arguments, 2, sizeof(c_subdiv_args), c_subdiv_call,
 };
 
@@ -1320,7 +1335,8 @@ static const td_argument c_precipdiv_arguments[] = {
 
 const td_kernel c_precipdiv_info = {
     "c_precipdiv", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, c_precipdiv_arguments, 2, sizeof(c_precipdiv_args), c_precipdiv_call,
 };
 
@@ -1382,7 +1398,8 @@ static const td_argument c_left_bias_arguments[] = {
 
 const td_kernel c_left_bias_info = {
     "c_left_bias", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, c_left_bias_arguments, 2, sizeof(c_left_bias_args), c_left_bias_call,
 };
 
@@ -1453,6 +1470,7 @@ static const td_argument c_right_bias_arguments[] = {
 
 const td_kernel c_right_bias_info = {
     "c_right_bias", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, c_right_bias_arguments, 2, sizeof(c_right_bias_args), c_right_bias_call,
 };

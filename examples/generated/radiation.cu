@@ -179,7 +179,8 @@ static const td_argument two_stream_arguments[] = {
 
 const td_kernel two_stream_info = {
     "two_stream", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, two_stream_arguments, 7, sizeof(two_stream_args), two_stream_call,
 };
 
@@ -269,7 +270,8 @@ static const td_argument water_path_arguments[] = {
 
 const td_kernel water_path_info = {
     "water_path", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "---", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "---",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, water_path_arguments, 3, sizeof(water_path_args), water_path_call,
 };
 
@@ -373,7 +375,8 @@ static const td_argument optical_depth_arguments[] = {
 
 const td_kernel optical_depth_info = {
     "optical_depth", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, optical_depth_arguments, 4, sizeof(optical_depth_args), optical_depth_call,
 };
 
@@ -492,6 +495,7 @@ static const td_argument cloud_cooling_arguments[] = {
 
 const td_kernel cloud_cooling_info = {
     "cloud_cooling", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, cloud_cooling_arguments, 3, sizeof(cloud_cooling_args), cloud_cooling_call,
 };

@@ -232,6 +232,7 @@ static const td_argument shallow_water_arguments[] = {
 
 const td_kernel shallow_water_info = {
     "shallow_water", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ff-", /*topology*/ "bb-", /*least cells*/ {1, 1, 0},
+    /*layout*/ "xyz", /*domain*/ "ff-", /*topology*/ "bb-",
+    /*least cells*/ {1, 1, 0}, /*for*/ {NULL, NULL, NULL},
     TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, shallow_water_arguments, 10, sizeof(shallow_water_args), shallow_water_call,
 };

@@ -103,7 +103,8 @@ static const td_argument mass_arguments[] = {
 
 const td_kernel mass_info = {
     "mass", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, mass_arguments, 3, sizeof(mass_args), mass_call,
 };
 
@@ -219,7 +220,8 @@ static const td_argument tracer_upwind3_arguments[] = {
 
 const td_kernel tracer_upwind3_info = {
     "tracer_upwind3", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
     TD_USES_HEIGHTS, tracer_upwind3_arguments, 4, sizeof(tracer_upwind3_args), tracer_upwind3_call,
 };
 
@@ -351,7 +353,8 @@ static const td_argument tracer_vanleer_arguments[] = {
 
 const td_kernel tracer_vanleer_info = {
     "tracer_vanleer", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
     TD_USES_HEIGHTS, tracer_vanleer_arguments, 5, sizeof(tracer_vanleer_args), tracer_vanleer_call,
 };
 
@@ -561,7 +564,8 @@ static const td_argument tracer_zalesak_arguments[] = {
 
 const td_kernel tracer_zalesak_info = {
     "tracer_zalesak", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, tracer_zalesak_arguments, 5, sizeof(tracer_zalesak_args), tracer_zalesak_call,
 };
 
@@ -678,7 +682,8 @@ static const td_argument diffusion_arguments[] = {
 
 const td_kernel diffusion_info = {
     "diffusion", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, diffusion_arguments, 5, sizeof(diffusion_args), diffusion_call,
 };
 
@@ -800,7 +805,8 @@ static const td_argument vertical_momentum_arguments[] = {
 
 const td_kernel vertical_momentum_info = {
     "vertical_momentum", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, vertical_momentum_arguments, 7, sizeof(vertical_momentum_args), vertical_momentum_call,
 };
 
@@ -910,7 +916,8 @@ static const td_argument horizontal_momentum_arguments[] = {
 
 const td_kernel horizontal_momentum_info = {
     "horizontal_momentum", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, horizontal_momentum_arguments, 4, sizeof(horizontal_momentum_args), horizontal_momentum_call,
 };
 
@@ -1010,7 +1017,8 @@ static const td_argument precipitation_arguments[] = {
 
 const td_kernel precipitation_info = {
     "precipitation", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, precipitation_arguments, 4, sizeof(precipitation_args), precipitation_call,
 };
 
@@ -1119,6 +1127,7 @@ static const td_argument subsidence_arguments[] = {
 
 const td_kernel subsidence_info = {
     "subsidence", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
     TD_USES_HEIGHTS, subsidence_arguments, 4, sizeof(subsidence_args), subsidence_call,
 };

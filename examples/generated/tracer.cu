@@ -130,6 +130,7 @@ static const td_argument tracer_arguments[] = {
 
 const td_kernel tracer_info = {
     "tracer", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"},
     TD_USES_HEIGHTS, tracer_arguments, 6, sizeof(tracer_args), tracer_call,
 };

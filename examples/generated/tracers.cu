@@ -1082,6 +1082,7 @@ static const td_argument tracers_arguments[] = {
 
 const td_kernel tracers_info = {
     "tracers", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", /*least cells*/ {1, 1, 3},
+    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq01"},
     TD_USES_HEIGHTS, tracers_arguments, 62, sizeof(tracers_args), tracers_call,
 };

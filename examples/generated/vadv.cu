@@ -139,6 +139,7 @@ static const td_argument vadv_arguments[] = {
 
 const td_kernel vadv_info = {
     "vadv", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "b-b", /*least cells*/ {1, 1, 1},
+    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "b-b",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_COLUMN_INDEX, vadv_arguments, 5, sizeof(vadv_args), vadv_call,
 };

@@ -280,6 +280,7 @@ static const td_argument weno_advection_arguments[] = {
 
 const td_kernel weno_advection_info = {
     "weno_advection", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "ppb", /*least cells*/ {1, 1, 1},
+    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "ppb",
+    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS | TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, weno_advection_arguments, 5, sizeof(weno_advection_args), weno_advection_call,
 };

@@ -27,6 +27,14 @@ static const char *list_least(struct arena *arena, const struct compiled *kernel
   return list.bytes;
 }
 
+static const char *list_least_for(struct arena *arena, const struct walls *walls) {
+  struct text list = {.arena = arena};
+  FOR_EACH_AXIS (axis) {
+    text_add_item(&list, ", ", walls->least_for[axis] ? c_string(arena, walls->least_for[axis]) : "NULL");
+  }
+  return list.bytes;
+}
+
 static const char *list_arguments(struct arena *arena, const struct compiled *kernel) {
   static const char *const roles[] = {[TD_INPUT] = "TD_INPUT",
                                       [TD_POINT_INPUT] = "TD_POINT_INPUT",
@@ -70,6 +78,7 @@ const char *emit_info(struct arena *arena, const struct compiled *kernel) {
                     {"domain", interface->domain.on},
                     {"topology", interface->topology},
                     {"least", list_least(arena, kernel)},
+                    {"least_for", list_least_for(arena, &kernel->walls)},
                     {"uses", list_uses(arena, interface->uses)},
                     {0},
                 });

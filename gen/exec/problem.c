@@ -57,8 +57,10 @@ bool check_cells(struct context *context, const struct compiled *kernel, const l
     if (!kernel->interface.has_axis[axis])
       continue;
     if (cells[axis] < least && !problem_is_empty(kernel, cells))
-      return report_failure(context, "the kernel '%s' needs n%c of at least %d, but n%c is %lld", kernel->name,
-                            axis_letter(axis), least, axis_letter(axis), cells[axis]);
+      return report_failure(
+          context, "the kernel '%s' needs n%c of at least %d, but n%c is %lld, which leaves '%s' undefined",
+          kernel->name, axis_letter(axis), least, axis_letter(axis), cells[axis],
+          kernel->walls.least_for[axis] ? kernel->walls.least_for[axis] : kernel->graph.outputs[0].name);
     points *= (double)cells[axis] + 1;
   }
   return points <= most_points ||

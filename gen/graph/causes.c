@@ -106,7 +106,7 @@ static struct node *key_of(struct tracer *tracer, struct node *value, struct nod
 static const char *describe(struct arena *arena, const struct node *node) {
   const struct site *site = node->site;
   if (node->op == OP_WHERE && site && site->in_library && isnan(node->args[2]->constant)) // the library has no other
-    return arena_printf(arena, "the count of iterate is a NaN or above the limit of %d", MAX_TURNS);
+    return "the count of iterate is a NaN or above its limit";
   const char *name = node->input ? arena_printf(arena, "the input '%s' is", node->input->name)
                      : site && site->in_library && site->op ? arena_printf(arena, "%s gives", site->op->name)
                      : (int)node->op >= POINTWISE_OP_COUNT  ? "an operation on the column gives"

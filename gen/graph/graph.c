@@ -106,6 +106,9 @@ struct node *graph_add(struct arena *arena, struct graph *graph, const struct no
   copy->args = arena_copy(arena, node->args, (size_t)node->arg_count * sizeof(struct node *));
   copy->id = graph->nodes.count;
   find_scope(copy);
+  copy->has_heights = is_vertical_geometry(node);
+  for (int n = 0; n < node->arg_count; n++)
+    copy->has_heights |= node->args[n]->has_heights;
   PUSH(arena, &graph->nodes, copy);
   return copy;
 }
@@ -162,8 +165,12 @@ static struct node *copy_node(struct extraction *extraction, const struct node *
   const struct node *sole = sole_operand(extraction, node);
   if (has_no_walls(extraction, node) && !extraction->refused)
     warn_of_condition(extraction->context, &extraction->graph, node);
-  if (sole) {
+  // A shift along an axis that its operand lacks moves only heights that differ between columns.
+  const bool is_idle = node->op == OP_SHIFT && node->location.on[node->axis] == '-' &&
+                       !(extraction->graph.heights_vary && (*copy_of(extraction, node->args[0]))->has_heights);
+  if (sole || is_idle) {
     copy.op = OP_BROADCAST;
+    copy.half_cells = 0;
     copy.arg_count = 1;
   }
   copy.args = NEW(extraction->copies.arena, struct node *, copy.arg_count);

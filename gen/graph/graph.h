@@ -98,12 +98,17 @@ struct node {
   const struct scope *scope; // the innermost that it belongs to, or NULL
   unsigned char carried;     // the scopes on whose states it depends
   unsigned char mixed;       // those on whose states it depends at other levels than its own
+  bool has_heights;          // it depends on the vertical geometry
   bool needs_column;         // it cannot be computed one point at a time
 
   const struct site *site;
   struct label label;
   int birth; // less for one that the script made earlier
 };
+
+static inline bool is_vertical_geometry(const struct node *node) {
+  return node->input && node->input->kind == INPUT_GEOMETRY && node->location.on[AXIS_Z] != '-';
+}
 
 // Whether it depends on a state of a scan, and so exists at one level at a time.
 bool is_scanned(const struct node *node);
@@ -148,7 +153,7 @@ struct graph {
   struct output *outputs;
   int output_count;
   bool periodic[AXIS_COUNT], has_halo[AXIS_COUNT];
-  bool is_single, is_reproducible;
+  bool is_single, is_reproducible, heights_vary;
 };
 
 static inline bool has_walls(const struct graph *graph, enum axis axis) {

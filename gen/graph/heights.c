@@ -107,10 +107,6 @@ static struct node *derive(struct copier *copier, const char *name, int variant)
   return with_walls(copier, inner, dz_c, AXIS_Z);
 }
 
-static bool is_vertical_geometry(const struct node *node) {
-  return node->input && node->input->kind == INPUT_GEOMETRY && node->location.on[AXIS_Z] != '-';
-}
-
 // All the states of a scan or a loop depend on the heights if any does.
 static void find_dependence(struct copier *copier, const struct graph *graph) {
   for (bool grew = true; grew;) {
@@ -144,6 +140,13 @@ static struct location variant_location(const struct copier *copier, const struc
   return located(copier, node, (struct location){{"cf"[variant >> AXIS_X & 1], "cf"[variant >> AXIS_Y & 1], '-'}});
 }
 
+static struct location operand_location(const struct copier *copier, const struct node *node, int variant, int n) {
+  struct location meets = variant_location(copier, node, variant);
+  if (node->op == OP_SHIFT && node->half_cells % 2 && node->location.on[node->axis] == '-')
+    meets.on[node->axis] = meets.on[node->axis] == 'c' ? 'f' : 'c';
+  return located(copier, node->args[n], meets);
+}
+
 static struct node *copy_variant(struct copier *copier, const struct node *node, int variant,
                                  struct node *(*copies)[VARIANTS]) {
   copier->site = node->site;
@@ -156,7 +159,7 @@ static struct node *copy_variant(struct copier *copier, const struct node *node,
   copy.location = variant_location(copier, node, variant);
   copy.args = NEW(&copier->context->arena, struct node *, node->arg_count);
   for (int n = 0; n < node->arg_count; n++) {
-    const struct location location = located(copier, node->args[n], copy.location);
+    const struct location location = operand_location(copier, node, variant, n);
     copy.args[n] = copies[node->args[n]->id][variant_of(location)];
     const bool may_move = node->op == OP_SHIFT || node->op == OP_RESULT || is_group(node);
     if (!may_move && clashing_axis(location, copy.location) < AXIS_Z && copier->context->errors == copier->errors)
@@ -187,8 +190,7 @@ bool localise_heights(struct context *context, struct graph *graph) {
     const struct node *node = graph->nodes.items[id];
     for (int variant = 0; variant < VARIANTS; variant++)
       for (int n = 0; wanted[id][variant] && n < node->arg_count; n++)
-        wanted[node->args[n]->id]
-              [variant_of(located(&copier, node->args[n], variant_location(&copier, node, variant)))] = true;
+        wanted[node->args[n]->id][variant_of(operand_location(&copier, node, variant, n))] = true;
   }
 
   struct node *(*copies)[VARIANTS] = arena_alloc(&scratch, (size_t)count, sizeof *copies);

@@ -74,17 +74,20 @@ static struct points fitted(const struct line *line, struct points endless, int 
                       points_moved(line->arena, endless, line->cells - ENDLESS, 0, count - 1));
 }
 
-static bool is_sound_at(const struct graph *graph, const struct walls *walls, enum axis axis, int cells) {
+// The name of an output that is undefined at that size where it is not on the endless axis, or NULL.
+static const char *unsound_at(const struct graph *graph, const struct walls *walls, enum axis axis, int cells) {
   struct arena scratch = {0};
   const struct line line = {&scratch, graph, axis, cells};
   const struct undefined undefined = find_undefined(&line);
-  bool sound = !undefined.spreading;
-  for (int n = 0; n < graph->output_count && sound; n++) {
+  const char *unsound = NULL;
+  for (int n = 0; n < graph->output_count && !unsound; n++) {
     const struct node *node = graph->outputs[n].node;
-    sound = points_equal(undefined.sets[node->id], fitted(&line, walls->unwritten[n][axis], point_count(&line, node)));
+    if (undefined.spreading ||
+        !points_equal(undefined.sets[node->id], fitted(&line, walls->unwritten[n][axis], point_count(&line, node))))
+      unsound = graph->outputs[n].name;
   }
   arena_release(&scratch);
-  return sound;
+  return unsound;
 }
 
 static bool has_pieces(const struct graph *graph, enum axis axis) {
@@ -116,7 +119,7 @@ static bool check_axis(struct context *context, const struct line *endless, stru
   // Only a piece, or what reads one end of a column, can let one wall's formula meet the other wall.
   const bool walls_meet = has_pieces(graph, endless->axis) || has_ends(graph, endless->axis);
   int least = walls_meet ? settled_size(endless, undefined.sets) : 1;
-  while (least > 1 && is_sound_at(graph, walls, endless->axis, least - 1))
+  while (least > 1 && !(walls->least_for[endless->axis] = unsound_at(graph, walls, endless->axis, least - 1)))
     least--;
   walls->least_cells[endless->axis] = least;
   return true;

@@ -14,6 +14,7 @@ enum { MAX_REACH = 1000 };
 
 struct walls {
   int least_cells[AXIS_COUNT];            // from this size on, every output is defined
+  const char *least_for[AXIS_COUNT];      // an output that is not defined one cell below that, or NULL
   int reach[AXIS_COUNT];                  // the farthest that nested shifts go, one way
   struct points (*unwritten)[AXIS_COUNT]; // for each output, on an endless axis; empty unless it is an interior()
 };

@@ -54,18 +54,10 @@ return function(axis)
     return w_plus * left + w_minus * right
   end
 
-  -- Checks a velocity and the field that it carries, and returns the velocity's staggering.
-  ---@param call Call
-  ---@return Staggering
-  local function check_staggered(call, w, q)
-    local staggering = call:column(1, w)
-    call:column(2, q, staggering == "f" and "c" or "f")
-    return staggering
-  end
-
-  axis.upwind1 = core.operator("upwind1", function(w, q, ...)
+  axis.upwind1 = core.operator("upwind1", function(velocity, q, ...)
     local call = conditions.call(axis, "upwind1")
-    call:conditions(check_staggered(call, w, q), { "value", "extrapolate" }, ...)
+    local w, staggering = call:velocity(velocity, q)
+    call:conditions(staggering, { "value", "extrapolate" }, ...)
     local inner = upwind(w, shift(q, -1 / 2), shift(q, 1 / 2))
     return call:at_walls(inner, function(condition, outward)
       if condition.kind == "extrapolate" then
@@ -103,16 +95,17 @@ return function(axis)
     end)
   end
 
-  axis.upwind3 = core.operator("upwind3", function(w, q, ...)
+  axis.upwind3 = core.operator("upwind3", function(velocity, q, ...)
     local call = conditions.call(axis, "upwind3")
-    call:conditions(check_staggered(call, w, q), { "first_order", "third_order" }, ...)
+    local w, staggering = call:velocity(velocity, q)
+    call:conditions(staggering, { "first_order", "third_order" }, ...)
     return with_one_sided_ends(call, upwind(w, third_order_values(q)), w, q)
   end, WALL_ADVICE:format("upwind3"))
 
-  axis.vanleer = core.operator("vanleer", function(w, q, dt, constraint, ...)
+  axis.vanleer = core.operator("vanleer", function(velocity, q, dt, constraint, ...)
     local call = conditions.call(axis, "vanleer")
+    local w = call:velocity(velocity, q)
     call:column(1, w, "f")
-    call:column(2, q, "c")
     checks.value("vanleer", 3, dt)
     if not slopes[constraint] then
       local named = type(constraint) == "string"

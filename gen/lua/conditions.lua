@@ -72,13 +72,30 @@ function Call:column(position, f, wanted)
   return found
 end
 
+-- Checks a velocity and the field that it carries. A velocity that is the same all along the axis goes between them.
+---@param w Value
+---@param q Expression
+---@return Expression, Staggering
+function Call:velocity(w, q)
+  checks.value(self.name, 1, w)
+  if self.axis.staggering(w) == "-" then
+    local letter = self:column(2, q) == "c" and "f" or "c"
+    local place, location = ("xyz"):find(self.axis.name), core.location(w)
+    w = core.broadcast(w, location:sub(1, place - 1) .. letter .. location:sub(place + 1))
+  end
+  local staggering = self:column(1, w)
+  self:column(2, q, staggering == "f" and "c" or "f")
+  return w, staggering
+end
+
 -- A value from the table must not be at centers where the result is at faces, or the reverse.
 ---@param what string
 ---@param item Value
 function Call:check_at_result(what, item)
   local found = self.axis.staggering(item)
   if found ~= "-" and found ~= self.result then
-    checks.fail("use a number, a surface field, or an expression at " .. checks.staggerings[self.result],
+    local wall = ({ x = 'a field at "-cc"', y = 'a field at "c-c"', z = "a surface field" })[self.axis.name]
+    checks.fail(("use a number, %s, or an expression at %s"):format(wall, checks.staggerings[self.result]),
       "%s is at %s, but the result of this %s is at %s", what, checks.staggerings[found], self.name,
       checks.staggerings[self.result])
   end

@@ -3,6 +3,7 @@ local core = require "tendril.core"
 local checks = require "tendril.checks"
 
 local MOST_GUESSES = 100
+local MOST_NESTED_TURNS = 10000000
 
 ---@class Recurrence
 ---@field name string
@@ -182,7 +183,11 @@ for name, start in pairs({ scan_up = "bottom", scan_down = "top" }) do
   end
 end
 
--- A column whose count is NaN or beyond the limit does not loop, and its results are NaN.
+-- The turns of the loops that are open, multiplied: those that they make, and the most that they may.
+---@type { turns: Value, most: number }
+local nest = { turns = 1, most = 1 }
+
+-- A column whose count is NaN or beyond a limit does not loop, and its results are NaN.
 ---@param count Value
 ---@param initial Value|Value[]
 ---@param body fun(...: Expression): Value
@@ -190,22 +195,39 @@ end
 function recurrence.iterate(count, initial, body, ...)
   checks.value("iterate", 1, count)
   initial = checked_states("iterate", initial, body, ...)
+  local outer, le, is_sane = nest, core.pointwise.le, nil
   if core.location(count):sub(3) ~= "-" then
     checks.fail("reduce it to one number for each column, as with column_max",
       'the count of iterate must be a number, a scalar or a surface, but is at "%s"', core.location(count))
   elseif type(count) ~= "number" then
-    local is_sane = core.pointwise.le(count, core.max_turns)
-    for n, item in ipairs(initial) do
-      core.join("the count of iterate", count, item)
-      initial[n] = core.pointwise.where(is_sane, item, 0 / 0)
-    end
-    count = core.pointwise.where(is_sane, count, 0)
+    is_sane = le(count, core.max_turns)
   elseif count ~= count or count > core.max_turns then
     checks.fail("use a smaller count", "the count of iterate is %s, but the limit is %d",
       count ~= count and "NaN" or count, core.max_turns)
   else
     count = math.floor(math.max(count, 0))
   end
+  local most = outer.most * (type(count) == "number" and count or core.max_turns) + 0.0
+  -- Loops at centers and at faces share no state, so the inner one is taken out of the other.
+  local around = widened(core.location(count), outer.turns) and outer.turns or 1
+  if most > MOST_NESTED_TURNS then
+    local turns = around * count
+    if type(turns) ~= "number" then
+      is_sane = le(count, core.max_turns) & le(turns, MOST_NESTED_TURNS)
+    elseif turns > MOST_NESTED_TURNS then
+      checks.fail("use smaller counts", "these nested loops make %.0f turns, but the limit is %d", turns,
+        MOST_NESTED_TURNS)
+    end
+  end
+  if is_sane ~= nil then
+    for n, item in ipairs(initial) do
+      core.join("the count of iterate", count, item)
+      initial[n] = core.pointwise.where(is_sane, item, 0 / 0)
+    end
+    count = core.pointwise.where(is_sane, count, 0)
+  end
+  nest = { turns = around * count, most = most }
+  local _ <close> = setmetatable({}, { __close = function() nest = outer end })
   return settle({ name = "iterate", noun = "body", initial = initial, fn = body, closing = count })
 end
 

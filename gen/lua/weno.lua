@@ -105,10 +105,9 @@ end
 return function(axis)
   local shift = axis.shift
 
-  axis.weno = core.operator("weno", function(w, q, ...)
+  axis.weno = core.operator("weno", function(velocity, q, ...)
     local call = conditions.call(axis, "weno")
-    local at = call:column(1, w)
-    call:column(2, q, at == "f" and "c" or "f")
+    local w, at = call:velocity(velocity, q)
     local K = half_width(...)
 
     -- The cells are chosen first, so that each face needs one reconstruction.

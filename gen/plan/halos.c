@@ -10,13 +10,21 @@ static struct span own_points(const struct node *node, enum axis axis) {
   return (struct span){0, node->location.on[axis] == 'f' ? 0 : -1};
 }
 
-static bool note_input(struct context *context, const struct node *node, enum axis axis, struct span span,
-                       struct interface *interface) {
+static const struct node *first_reader(const struct graph *graph, const struct node *node) {
+  for (int id = node->id; id < graph->nodes.count; id++)
+    for (int n = 0; n < graph->nodes.items[id]->arg_count; n++)
+      if (graph->nodes.items[id]->args[n] == node)
+        return graph->nodes.items[id];
+  return node;
+}
+
+static bool note_input(struct context *context, const struct graph *graph, const struct node *node, enum axis axis,
+                       struct span span, struct interface *interface) {
   const int low = max_int(-span.low, 0), high = max_int(span.high - own_points(node, axis).high, 0);
   struct argument *argument = (struct argument *)find_argument(interface, node->input->name);
   if (!argument)
     return max_int(low, high) <= TD_PROFILE_HALO ||
-           report_error(context, NULL, "pass it as a profile of your own, with its halo",
+           report_error(context, first_reader(graph, node)->site, "pass it as a profile of your own, with its halo",
                         "%s is read %d levels beyond the domain, but the grid's geometry goes on for only %d",
                         node->input->name, max_int(low, high), TD_PROFILE_HALO);
   argument->halo[axis][SIDE_LOW] = low;
@@ -33,7 +41,7 @@ static bool find_along(struct context *context, const struct graph *graph, enum 
     spans[graph->outputs[n].node->id] = own_points(graph->outputs[n].node, axis);
   for (int id = graph->nodes.count - 1; id >= 0; id--) {
     const struct node *node = graph->nodes.items[id];
-    if (node->input && node->location.on[axis] != '-' && !note_input(context, node, axis, spans[id], interface))
+    if (node->input && node->location.on[axis] != '-' && !note_input(context, graph, node, axis, spans[id], interface))
       return false;
     const int offset = node->op == OP_SHIFT && node->axis == axis ? shift_offset(node) : 0;
     const bool takes_all = axis == AXIS_Z && (node->op == OP_END || node->op == OP_REDUCE || node->needs_column);

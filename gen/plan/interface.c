@@ -119,7 +119,8 @@ static bool add_arguments(struct context *context, const struct graph *graph, st
   return true;
 }
 
-bool describe_interface(struct context *context, const struct graph *graph, struct interface *interface) {
+bool describe_interface(struct context *context, const struct graph *graph, const struct walls *walls,
+                        struct interface *interface) {
   *interface = (struct interface){.domain = NOWHERE, .topology = "---"};
   if (!add_arguments(context, graph, interface))
     return false;
@@ -138,6 +139,10 @@ bool describe_interface(struct context *context, const struct graph *graph, stru
       const char letter = graph->outputs[n].node->location.on[axis];
       if (letter == 'f' || interface->domain.on[axis] == '-')
         interface->domain.on[axis] = letter;
+      if (walls->unwritten[n][axis].count) { // even if the shift that left them so has been simplified away
+        interface->topology[axis] = 'b';
+        interface->uses |= axis == AXIS_Z ? 0 : TD_USES_COLUMN_INDEX;
+      }
     }
   }
   return find_halos(context, graph, interface);

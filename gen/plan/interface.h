@@ -32,7 +32,8 @@ struct interface {
 };
 
 // Takes the simplified graph. Refuses an in-place field that is read in another column than the one being written.
-bool describe_interface(struct context *context, const struct graph *graph, struct interface *interface);
+bool describe_interface(struct context *context, const struct graph *graph, const struct walls *walls,
+                        struct interface *interface);
 
 int widest_halo(const struct interface *interface, enum axis axis);
 

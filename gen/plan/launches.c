@@ -35,15 +35,22 @@ static bool plan_launch(struct context *context, struct compiled *kernel) {
   kernel->plan.fits = find_steps(&context->arena, kernel, values);
   if (kernel->plan.fits || kernel->plan.schedule != SCHEDULE_SHEET)
     return true;
+  const enum schedule asked = kernel->options.schedule; // which its parts may be able to follow
   kernel->options.schedule = SCHEDULE_BOX;
   kernel->options.threads = 0;
   const bool ok = plan_launch(context, kernel);
+  kernel->options.schedule = asked;
   kernel->plan.reason = "its stencils nest too deep for a sheet";
   return ok;
 }
 
+// The CPU has no registers to run out of, but computes a value again for each column that reads it. Where nested
+// stencils multiply that, four of the surplus values count as a register.
 static int registers_of(const struct compiled *kernel) {
-  return kernel->plan.fits ? estimate_registers(&kernel->plan, kernel->program.demands) : ENDLESS;
+  if (!kernel->plan.fits)
+    return ENDLESS;
+  return kernel->options.for_cpu ? max_int(kernel->program.values.count - 3 * kernel->graph.nodes.count, 0) / 4
+                                 : estimate_registers(&kernel->plan, kernel->program.demands);
 }
 
 static bool plan_part(struct context *context, const struct compiled *whole, struct graph graph,
@@ -56,7 +63,7 @@ static bool plan_part(struct context *context, const struct compiled *whole, str
     if (argument)
       memcpy(part->walls.unwritten[n], whole->walls.unwritten[argument->output], sizeof *part->walls.unwritten);
   }
-  return describe_interface(context, &part->graph, &part->interface) && plan_launch(context, part);
+  return describe_interface(context, &part->graph, &part->walls, &part->interface) && plan_launch(context, part);
 }
 
 static bool add_halves(struct splitter *splitter, struct compiled *whole, const struct compiled *launch);
@@ -110,9 +117,10 @@ static bool add_halves(struct splitter *splitter, struct compiled *whole, const 
 static bool split_if_large(struct splitter *splitter, struct compiled *kernel) {
   struct arena *arena = &splitter->context->arena;
   const bool is_pinned = kernel->options.threads && !kernel->plan.fits;
-  if (kernel->options.for_cpu || is_pinned || registers_of(kernel) <= SPILLING_REGISTERS)
+  if ((kernel->options.for_cpu && !kernel->plan.fits) || is_pinned || registers_of(kernel) <= SPILLING_REGISTERS)
     return true;
-  kernel->split_reason = kernel->plan.fits
+  kernel->split_reason = kernel->options.for_cpu ? "one would compute the same values for many columns"
+                         : kernel->plan.fits
                              ? arena_printf(arena, "one would need about %d registers a thread", registers_of(kernel))
                              : "the buffers of one would not fit in shared memory";
   const struct compiled unsplit = *kernel;

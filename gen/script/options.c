@@ -136,8 +136,12 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
                               "write it as box:128x2x1x2: the threads, then 1, 2 or 4 points along the first axis, and "
                               "up to 8 along the others"};
     if (shape && options->schedule != SCHEDULE_BOX && !parse_shape(shape + 1, options))
-      return (struct refusal){arena_printf(arena, "the schedule '%s' has no valid shape", value),
-                              "write it as tile:128x4, with 32 to 1024 threads in steps of 32, and 1 to 16 slots"};
+      return (struct refusal){
+          arena_printf(arena, "the schedule '%s' has no valid shape", value),
+          arena_printf(arena, "write it as %s:128x4, with 32 to 1024 threads in steps of 32, and 1 to 16 slots%s", word,
+                       has_word("columns sheet", word)
+                           ? "; a third number, the width, is a power of two that divides the threads"
+                           : "")};
   }
   return (struct refusal){0};
 }

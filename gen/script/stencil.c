@@ -33,11 +33,11 @@ static int shift(lua_State *L) {
   if (half_cells != 0)
     check_not_carried(L, operand, axis, "shift");
   struct location location = operand->location;
-  if (half_cells == 0 || location.on[axis] == '-') {
+  if (half_cells == 0 || (location.on[axis] == '-' && (axis == AXIS_Z || !operand->has_heights))) {
     lua_pushvalue(L, 2);
     return 1;
   }
-  if ((int)half_cells % 2)
+  if ((int)half_cells % 2 && location.on[axis] != '-')
     location.on[axis] = location.on[axis] == 'c' ? 'f' : 'c';
   push_node(L, add_node(L, (struct node){.op = OP_SHIFT,
                                          .location = location,

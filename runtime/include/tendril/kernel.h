@@ -39,10 +39,11 @@ typedef struct td_kernel {
   const char *name;
   td_precision precision;
   td_memory memory;
-  const char *layout;   // the axes from the unit-stride one
-  const char *domain;   // the location whose points the threads cover
-  const char *topology; // for each axis: 'b' bounded, 'p' periodic, 'h' halo, '-' any
-  int least_cells[3];   // 0 along an axis that nothing in it has
+  const char *layout;       // the axes from the unit-stride one
+  const char *domain;       // the location whose points the threads cover
+  const char *topology;     // for each axis: 'b' bounded, 'p' periodic, 'h' halo, '-' any
+  int least_cells[3];       // 0 along an axis that nothing in it has
+  const char *least_for[3]; // an output that needs them, where they are more than 1
   unsigned uses;
   const td_argument *arguments; // the written ones last
   int argument_count;
