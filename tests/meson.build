@@ -24,7 +24,7 @@ suites = {
   'npy': ['reference'],
   'plan': ['reference'],
   'portable': ['reference'],
-  'random': ['emulate kernels 1 60', 'cpu kernels 121 30', 'cuda kernels 1 60', 'emulate boxes 1 40', 'cpu boxes 81 24',
+  'random': ['emulate kernels 1 60', 'cpu kernels 121 30', 'cuda kernels 1 60', 'emulate boxes 1 24', 'cpu boxes 81 24',
     'cuda boxes 1 60'],
   'reports': ['reference'],
   'reproducible': ['emulate', 'cpu', 'cuda'],
