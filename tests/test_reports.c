@@ -104,7 +104,8 @@ DEFINE_TEST(diff_tells_interface_from_cost) {
   write_scratch("new.lua", format("defaults { debug = option('checks', false) } %s", OLD));
   expect("diff old.lua new.lua --set checks=true", 1, "");
   assert_contains(out, "k: its modes changed, but not its interface");
-  expect("diff old.lua new.lua --set check=true", 1, "did you mean 'checks'?");
+  expect("diff old.lua new.lua --set check=true", 2, "did you mean 'checks'?");
+  expect("diff old.lua new.lua --set layout=up", 2, "--set layout=up");
   expect("diff old.lua", 2, "needs two scripts");
   expect("diff old.lua new.lua --kernel other", 1, "neither script has a kernel 'other'");
 }

@@ -42,6 +42,7 @@ struct context {
   struct text messages;
   struct map warned;
   int errors;
+  bool is_bad_usage; // the command line is at fault, not a file that it names
 };
 
 void context_init(struct context *context);

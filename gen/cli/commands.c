@@ -53,6 +53,10 @@ const struct command commands[] = {
 };
 const int command_count = COUNT_OF(commands);
 
+static enum exit_status failure_of(const struct context *context) {
+  return context->is_bad_usage ? EXIT_USAGE : EXIT_FAULT;
+}
+
 static enum exit_status run(struct context *context, int argc, const char *const *argv, FILE *out) {
   struct invocation invocation = {.out = out, .architecture = "sm_90"};
   if (!parse_command_line(context, argc, argv, &invocation))
@@ -71,7 +75,7 @@ static enum exit_status run(struct context *context, int argc, const char *const
   invocation.request.is_compared = invocation.second_script != NULL;
   struct compilation compilation;
   if (!compile_script(context, &invocation.request, invocation.second_script ? NULL : invocation.kernel, &compilation))
-    return compilation.script.bad_setting ? EXIT_USAGE : EXIT_FAULT;
+    return failure_of(context);
   if (invocation.command->run == command_run && compilation.kernels.count > 1) {
     report_error(context, NULL,
                  arena_printf(&context->arena, "choose one, as in --kernel %s", compilation.kernels.items[0].name),
@@ -79,7 +83,7 @@ static enum exit_status run(struct context *context, int argc, const char *const
     return EXIT_USAGE;
   }
   text_add(&context->messages, note);
-  return invocation.command->run(context, &invocation, &compilation) ? EXIT_OK : EXIT_FAULT;
+  return invocation.command->run(context, &invocation, &compilation) ? EXIT_OK : failure_of(context);
 }
 
 enum exit_status run_command_line(int argc, const char *const *argv, FILE *out, FILE *errors) {

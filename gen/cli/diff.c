@@ -157,10 +157,9 @@ bool command_diff(struct context *context, const struct invocation *invocation, 
   struct strings names = {0};
   request.path = invocation->second_script;
   if (!compile_script(context, &request, NULL, &versions[1].compilation) ||
+      !check_settings(context, &request, &compilation->script, &versions[1].compilation.script) ||
       !read_version(context, invocation, &versions[1], &versions[0], &names) ||
       !read_version(context, invocation, &versions[0], &versions[1], &names))
-    return false;
-  if (!check_settings(context, &request, &compilation->script, &versions[1].compilation.script))
     return false;
   if (names.count == 0)
     return report_failure(context, "neither script has a kernel '%s'", invocation->kernel);

@@ -96,6 +96,7 @@ static int declare_option(lua_State *L) {
 }
 
 static bool refuse_setting(struct context *context, struct setting setting, struct refusal refusal) {
+  context->is_bad_usage = true;
   return report_error(context, NULL, refusal.fix, "--set %s=%s: %s", setting.key, setting.value, refusal.message);
 }
 
@@ -130,7 +131,6 @@ bool apply_settings(struct state *state) {
       ok = !refusal.message || refuse_setting(state->context, setting, refusal);
     }
   }
-  script->bad_setting = !ok;
   return ok;
 }
 

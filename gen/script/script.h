@@ -48,7 +48,6 @@ struct script {
   struct strings scalars; // every declared one
   struct strings options; // declared with option()
   struct strings files;   // that were read
-  bool bad_setting;       // it failed because of a --set, not because of the script
 };
 
 bool script_run(struct context *context, const struct script_request *request, struct script *script);
