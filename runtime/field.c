@@ -83,8 +83,7 @@ static td_status describe(td_field *field, const char *caller, const td_grid *gr
   return TD_OK;
 }
 
-// Of a dense field whose halo begins at the address.
-static void *first_point(const td_field *field, void *corner) {
+void *td_first_point(const td_field *field, void *corner) {
   int64_t offset = 0;
   for (int axis = 0; axis < 3; axis++)
     offset += field->halo[axis][0] * field->stride[axis];
@@ -96,7 +95,7 @@ td_status td_field_view(td_field *field, const td_grid *grid, const char *locati
   td_status status = describe(field, "td_field_view", grid, location, precision, memory);
   if (status != TD_OK)
     return status;
-  field->data = first_point(field, data);
+  field->data = td_first_point(field, data);
   return td_field_validate(field, "td_field_view", "field");
 }
 
@@ -109,7 +108,7 @@ td_status td_field_create(td_field *field, const td_grid *grid, const char *loca
   for (int axis = 0; axis < 3; axis++)
     count *= (size_t)(field->extent[axis] + field->halo[axis][0] + field->halo[axis][1]);
   status = td_allocate(&field->allocation, count * td_element_size(precision), memory);
-  field->data = first_point(field, field->allocation);
+  field->data = td_first_point(field, field->allocation);
   return status;
 }
 

@@ -57,6 +57,9 @@ static inline bool td_field_is_empty(const td_field *f) { return !f->extent[0] |
 // The view of a field's points and of that much of its halo.
 td_field td_grown(const td_field *field, const int halo[3][2]);
 
+// Of a dense field whose halo begins at the address. NULL gives NULL.
+void *td_first_point(const td_field *field, void *corner);
+
 // Checks what must hold of any view. Messages begin "CALLER: 'NAME'".
 td_status td_field_validate(const td_field *field, const char *caller, const char *name);
 

@@ -29,18 +29,17 @@ static td_field *field_at(const struct job *job, size_t offset) { return (td_fie
 // Dense, in the kernel's layout.
 static td_status take_field(const struct job *job, const td_argument *argument, td_field *field) {
   *field = (td_field){.precision = job->whole->precision, .memory = job->whole->memory};
-  int64_t count = 1, corner = 0;
+  int64_t count = 1;
   for (int n = 0; n < 3; n++) {
     const int axis = job->whole->layout[n] - 'x';
     field->stride[axis] = count;
     field->extent[axis] = td_grid_points(job->grid, axis, argument->location[axis]);
     memcpy(field->halo[axis], argument->halo[axis], sizeof field->halo[axis]);
-    corner += count * field->halo[axis][0];
     count *= field->extent[axis] + field->halo[axis][0] + field->halo[axis][1];
   }
   const size_t size = td_element_size(field->precision);
   const td_status status = td_scratch_take(job->whole, &field->allocation, (size_t)count * size, false, job->stream);
-  field->data = status == TD_OK ? (char *)field->allocation + (size_t)corner * size : NULL;
+  field->data = td_first_point(field, field->allocation);
   return status;
 }
 

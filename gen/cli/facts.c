@@ -50,7 +50,7 @@ static const char *of_launches(struct arena *arena, const struct compiled *kerne
                                const char *(*say)(struct arena *, const struct compiled *)) {
   struct text all = {.arena = arena};
   const char *latest = "";
-  for (int n = 0; n < max_int(kernel->parts.count, 1); n++) {
+  for (int n = 0; n < launch_count(kernel); n++) {
     const char *words = say(arena, first_launch(kernel) + n);
     if (!equal(words, latest))
       text_add_item(&all, "; ", latest = words);
@@ -107,7 +107,7 @@ struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel,
   return facts;
 }
 
-const char *json_string(struct arena *arena, const char *text) {
+static const char *json_string(struct arena *arena, const char *text) {
   struct text out = {.arena = arena};
   text_add(&out, "\"");
   for (const unsigned char *c = (const unsigned char *)text; *c; c++)

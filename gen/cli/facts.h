@@ -22,8 +22,7 @@ struct facts list_argument_facts(struct arena *arena, const struct compiled *ker
 struct facts list_interface_facts(struct arena *arena, const struct compiled *kernel);
 struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel, struct usage usage);
 
-// In quotes.
-const char *json_string(struct arena *arena, const char *text);
+// A number, or a string in quotes.
 const char *json_value(struct arena *arena, struct fact fact);
 
 #endif

@@ -95,8 +95,8 @@ static void add_timing(struct text *report, const struct invocation *invocation,
     text_printf(report,
                 "%s\n  {\"name\": \"%s\", \"precision\": \"%s\", \"schedule\": \"%s\", \"launches\": %d, \"ms\": %.9g, "
                 "\"bytes\": %lld, \"gbs\": %.9g, \"copy_gbs\": %.9g, \"fraction_of_copy\": %.9g",
-                report->length ? "," : "", kernel->name, precision, own.schedule, max_int(kernel->parts.count, 1),
-                own.ms, bytes, gbs, copy_gbs, gbs / copy_gbs);
+                report->length ? "," : "", kernel->name, precision, own.schedule, launch_count(kernel), own.ms, bytes,
+                gbs, copy_gbs, gbs / copy_gbs);
   else
     text_printf(report, "%s (%s, %s): %.4g ms, %.4g GB/s, %.1f %% of a copy at %.4g GB/s\n", kernel->name, precision,
                 own.schedule, own.ms, gbs, 100 * gbs / copy_gbs, copy_gbs);

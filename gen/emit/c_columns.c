@@ -36,8 +36,7 @@ static void print_store(struct body *body, const struct value *store, struct tex
   if (store->arg_count > 1) {
     text_add(&printer->text, "if (");
     print_operand(printer, store->args[1], BINDS_CHOICE);
-    add_code(out, indent, arena_printf(body->arena, "%s)", printer->text.bytes));
-    printer->text.length = 0;
+    add_code(out, indent, arena_printf(body->arena, "%s)", take_printed(printer)));
     indent += INDENT;
   }
   if (store->total)
@@ -124,8 +123,7 @@ static void print_states_in(struct body *body, const char *heading, const char *
   if (assignments.length) {
     text_printf(&body->printer.text, "if (%s <= ", test);
     print_operand(&body->printer, block->count, BINDS_SUM);
-    add_code(&inside, indent, arena_printf(body->arena, "%s) {", body->printer.text.bytes));
-    body->printer.text.length = 0;
+    add_code(&inside, indent, arena_printf(body->arena, "%s) {", take_printed(&body->printer)));
     text_printf(&inside, "%s%*s}\n", assignments.bytes, indent, "");
   }
   end_loop(body, heading, inside);
@@ -142,8 +140,7 @@ static void print_scan(struct body *body, const struct block *scan) {
   print_scan_step(&body->printer, scan, &inside, body->indent + INDENT);
   print_level_count(&body->printer, scan->location);
   const char *heading = arena_printf(body->arena, "%s(k, %s) %s", scan->start == SIDE_LOW ? "TD_UPWARD" : "TD_DOWNWARD",
-                                     body->printer.text.bytes, EACH_COLUMN);
-  body->printer.text.length = 0;
+                                     take_printed(&body->printer), EACH_COLUMN);
   end_loop(body, heading, inside);
 }
 

@@ -26,13 +26,6 @@ static void begin_paragraph(struct body *body, const char *comment) {
   add_comment(&body->out, body->indent, comment);
 }
 
-// Takes what the printer holds.
-static const char *printed(struct body *body) {
-  const char *text = arena_string(body->arena, text_string(&body->printer.text), body->printer.text.length);
-  body->printer.text.length = 0;
-  return text;
-}
-
 static void declare_buffer(struct body *body, const struct value *buffer) {
   const struct compiled *kernel = body->kernel;
   const char *real = real_type(kernel);
@@ -193,7 +186,7 @@ static void print_wall_branch(struct body *body, const struct value *choice, str
     struct value is_near = *deepest[side];
     is_near.op = side == SIDE_LOW ? OP_LE : OP_GE;
     print_place_test(printer, &is_near);
-    text_add_item(&tests, " || ", printed(body));
+    text_add_item(&tests, " || ", take_printed(&body->printer));
   }
   if (!is_carried(choice))
     text_printf(&printer->text, "%s ", real_type(body->kernel));
@@ -312,10 +305,11 @@ static void print_scan(struct body *body, const struct block *scan) {
     text_add(&body->printer.text, n ? ", " : ", /*from*/ ");
     print_operand(&body->printer, scan->members[n].initial, BINDS_CHOICE);
   }
-  const char *ending = arena_printf(body->arena, "%s);", printed(body));
+  const char *ending = arena_printf(body->arena, "%s);", take_printed(&body->printer));
   print_level_count(&body->printer, scan->location);
-  const char *heading = arena_printf(body->arena, "td::scan<td::%s>(tile, %s, [&](int s%s) {",
-                                     scan->start == SIDE_LOW ? "upward" : "downward", printed(body), parameters.bytes);
+  const char *heading =
+      arena_printf(body->arena, "td::scan<td::%s>(tile, %s, [&](int s%s) {",
+                   scan->start == SIDE_LOW ? "upward" : "downward", take_printed(&body->printer), parameters.bytes);
   struct text inside = begin_loop(body);
   print_scan_step(&body->printer, scan, &inside, body->indent + INDENT);
   end_loop(body, heading, inside, ending);
@@ -337,7 +331,7 @@ static void print_column_loop(struct body *body, const struct value *value) {
   print_loop_states(body, loop, true);
   text_printf(&body->printer.text, "%s <= ", value->name);
   print_operand(&body->printer, loop->count, BINDS_SUM);
-  const char *is_busy = printed(body);
+  const char *is_busy = take_printed(&body->printer);
   add_line(body, arena_printf(body->arena, "for (int %s = 1; __syncthreads_or(%s); %s++) {", value->name, is_busy,
                               value->name));
   body->indent += INDENT;

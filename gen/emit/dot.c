@@ -64,7 +64,7 @@ const char *emit_dot(struct arena *arena, const struct compilation *compilation)
   struct drawer drawer = {.out.arena = arena, .edges.arena = arena};
   for (int k = 0; k < compilation->kernels.count; k++) {
     const struct compiled *kernel = &compilation->kernels.items[k];
-    for (int n = 0; n < max_int(kernel->parts.count, 1); n++) {
+    for (int n = 0; n < launch_count(kernel); n++) {
       drawer.launch = first_launch(kernel) + n;
       text_printf(&drawer.out, "  subgraph \"cluster %s\" {\n    label=\"%s (%s)\";\n", drawer.launch->name,
                   drawer.launch->name, pinning_option(arena, &drawer.launch->plan));

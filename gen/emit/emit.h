@@ -100,10 +100,11 @@ static inline bool is_further_choice(const struct value *value, const struct val
 enum section { SECTION_FETCHES, SECTION_COLUMN, SECTION_SLOTS, SECTION_STAGED_STORES, SECTION_WHOLE };
 
 struct values section_of(struct arena *arena, struct values statements, enum section section);
-struct values block_statements(struct arena *arena, const struct block *block); // of a scan, or a loop at a point
 
 const char *describe_step(struct arena *arena, const struct compiled *kernel, struct values statements);
 const char *describe_whole(const struct value *value);
+
+const char *take_printed(struct printer *printer); // which leaves it empty
 
 // All move the printer's text to `out`, as lines. A binding is any statement but a store or one on whole columns.
 void end_statement(struct printer *printer, struct text *out, int indent);

@@ -41,7 +41,8 @@ struct values section_of(struct arena *arena, struct values statements, enum sec
   return chosen;
 }
 
-struct values block_statements(struct arena *arena, const struct block *block) {
+// Of a scan, or a loop at a point.
+static struct values block_statements(struct arena *arena, const struct block *block) {
   struct values all = {0};
   for (int s = 1; s < block->steps.count; s++)
     for (int n = 0; n < block->steps.items[s].statements.count; n++)
@@ -88,6 +89,12 @@ const char *describe_whole(const struct value *value) {
     return value->block->start == SIDE_LOW ? "Scan each column from the bottom up."
                                            : "Scan each column from the top down.";
   return "Iterate. A column that has had all its turns keeps its states, until the others have too.";
+}
+
+const char *take_printed(struct printer *printer) {
+  const char *text = arena_string(printer->text.arena, text_string(&printer->text), printer->text.length);
+  printer->text.length = 0;
+  return text;
 }
 
 void end_statement(struct printer *printer, struct text *out, int indent) {
@@ -137,8 +144,7 @@ static void print_point_loop(struct printer *printer, const struct value *loop, 
   print_states(printer, loop->block, RANK_SLOT, true, out, indent);
   text_printf(&printer->text, "for (int %s = 1; %s <= ", loop->name, loop->name);
   print_operand(printer, loop->block->count, BINDS_SUM);
-  add_code(out, indent, arena_printf(out->arena, "%s; %s++) {", printer->text.bytes, loop->name));
-  printer->text.length = 0;
+  add_code(out, indent, arena_printf(out->arena, "%s; %s++) {", take_printed(printer), loop->name));
   print_body(printer, loop->block, out, indent + INDENT);
   print_states(printer, loop->block, RANK_SLOT, false, out, indent + INDENT);
   add_code(out, indent, "}");

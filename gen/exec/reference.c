@@ -132,6 +132,12 @@ static long long place_in(const struct interpreter *run, const struct node *node
   return array_index(array, own);
 }
 
+static double given_at(const struct interpreter *run, const struct node *node, const struct array *given,
+                       const long long point[AXIS_COUNT]) {
+  const long long at = given ? place_in(run, node, given, point) : -1;
+  return at >= 0 ? given->values[at] : NAN;
+}
+
 // `given` is an input's data. It is NULL for one that the kernel does not take, since no output depends on it.
 static struct sample evaluate(struct interpreter *run, const struct node *node, const struct array *given,
                               const long long point[AXIS_COUNT]) {
@@ -145,9 +151,7 @@ static struct sample evaluate(struct interpreter *run, const struct node *node, 
       return (struct sample){.value =
                                  geometry(run, node->input->name,
                                           node->location.on[AXIS_Z] == '-' ? 0 : point[AXIS_Z] - run->margin[AXIS_Z])};
-    return (struct sample){.value = given && place_in(run, node, given, point) >= 0
-                                        ? given->values[place_in(run, node, given, point)]
-                                        : NAN};
+    return (struct sample){.value = given_at(run, node, given, point)};
   case OP_BROADCAST:
   case OP_STATE:
     return sample(run, node->args[0], point);

@@ -29,12 +29,7 @@ static struct node *number(struct tracer *tracer, double value) {
 }
 
 static struct node *apply(struct tracer *tracer, enum op op, struct node *a, struct node *b, struct node *c) {
-  struct node *args[] = {a, b, c},
-              node = {
-                  .op = op, .location = NOWHERE, .is_test = op_gives_test(op), .arg_count = op_arity(op), .args = args};
-  for (int n = 0; n < COUNT_OF(args) && args[n]; n++)
-    node.location = join_locations(node.location, args[n]->location);
-  return add(tracer, node);
+  return graph_add_operation(tracer->arena, &tracer->graph, NULL, op, a, b, c);
 }
 
 static struct node *spread(struct tracer *tracer, struct node *node, struct location location) {

@@ -170,6 +170,10 @@ static inline struct graph graph_like(const struct graph *other) {
 // Appends a copy of the node and of its list of operands.
 struct node *graph_add(struct arena *arena, struct graph *graph, const struct node *node);
 
+// Appends a pointwise operation, whose operands agree in location. Those that it does not take are NULL.
+struct node *graph_add_operation(struct arena *arena, struct graph *graph, const struct site *site, enum op op,
+                                 struct node *a, struct node *b, struct node *c);
+
 // Copies what the outputs depend on, in an order that depends only on the expressions. Choices by option are made.
 // On an axis without walls a piecewise becomes its first operand, a condition draws a warning, and a recurrence is
 // reported as an error.

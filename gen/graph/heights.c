@@ -23,12 +23,7 @@ static struct node *number(struct copier *copier, double value) {
 }
 
 static struct node *pointwise(struct copier *copier, enum op op, struct node *a, struct node *b, struct node *c) {
-  const struct location location = join_locations(join_locations(a->location, b->location), c ? c->location : NOWHERE);
-  return add(copier, (struct node){.op = op,
-                                   .location = location,
-                                   .is_test = op_gives_test(op),
-                                   .arg_count = op_arity(op),
-                                   .args = (struct node *[]){a, b, c}});
+  return graph_add_operation(&copier->context->arena, &copier->graph, copier->site, op, a, b, c);
 }
 
 static struct node *shifted(struct copier *copier, struct node *f, enum axis axis, int half_cells) {

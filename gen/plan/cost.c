@@ -10,7 +10,6 @@ static void add_launch(const struct compiled *launch, struct cost *cost) {
     cost->divisions += !is_uniform(value) && (value->op == OP_DIV || value->op == OP_FAST_DIV || value->op == OP_SOLVE);
   }
   cost->flops += launch->program.demands.flops;
-  cost->launches++;
 }
 
 static int rank_of(struct location location) {
@@ -18,7 +17,7 @@ static int rank_of(struct location location) {
 }
 
 struct cost cost_of(const struct compiled *kernel) {
-  struct cost cost = {.temporaries = kernel->temporaries.count};
+  struct cost cost = {.temporaries = kernel->temporaries.count, .launches = launch_count(kernel)};
   const struct argument *first = kernel->interface.arguments.items, *end = first + kernel->interface.arguments.count;
   int full_rank = 1;
   for (const struct argument *argument = first; argument < end; argument++)
@@ -28,7 +27,7 @@ struct cost cost_of(const struct compiled *kernel) {
     cost.stores += rank_of(argument->location) == full_rank && is_written(argument);
   }
   cost.bytes = (cost.loads + cost.stores) * number_size(kernel->options.arithmetic);
-  for (int n = 0; n < max_int(kernel->parts.count, 1); n++)
+  for (int n = 0; n < launch_count(kernel); n++)
     add_launch(first_launch(kernel) + n, &cost);
   return cost;
 }

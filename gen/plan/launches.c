@@ -26,7 +26,7 @@ static bool find_steps(struct arena *arena, struct compiled *kernel, struct valu
   return false;
 }
 
-// Fails only on a kernel that is too large. One that does not fit in shared memory is left with no threads.
+// Fails only on a kernel that is too large. Its plan says whether it fits in shared memory.
 static bool plan_launch(struct context *context, struct compiled *kernel) {
   struct values values;
   kernel->plan = plan_storage(&context->arena, &kernel->graph, &kernel->interface, &kernel->options);

@@ -53,7 +53,6 @@ struct value *build_state(struct lowering *lowering, const struct node *node, st
 }
 
 struct search {
-  struct lowering *lowering;
   const struct block *block;
   struct map seen;
   struct values inside, outside;
@@ -70,7 +69,7 @@ static void meet(struct search *search, struct value *value) {
 // What a block takes from outside becomes its operands.
 static struct value *add_block(struct lowering *lowering, struct block *block) {
   struct arena scratch = {0};
-  struct search search = {lowering, block, {.arena = &scratch}, {0}, {0}};
+  struct search search = {block, {.arena = &scratch}, {0}, {0}};
   if (block->count)
     meet(&search, block->count);
   for (int n = 0; n < block->member_count; n++) {

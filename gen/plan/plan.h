@@ -53,12 +53,11 @@ struct plan plan_storage(struct arena *arena, const struct graph *graph, const s
 struct demands {
   int arguments; // of the kernel
   int totals, solves, scans;
-  int carried;     // the most values that a slot keeps in registers from one step to the next
-  int planes;      // that the loads span along the last axis of a box, over all fields; 0 if each spans one
-  int windowed;    // the values that a march keeps from the levels below
-  int arrays;      // all such values, live together or not
-  int flops, cost; // for a slot; the cost is in instructions
-  int buffers;
+  int carried;      // the most values that a slot keeps in registers from one step to the next
+  int planes;       // that the loads span along the last axis of a box, over all fields; 0 if each spans one
+  int windowed;     // the values that a march keeps from the levels below
+  int arrays;       // all such values, live together or not
+  int flops, cost;  // for a slot; the cost is in instructions
   int cells;        // of shared memory that each thread needs, to work on whole columns
   int storages;     // arrays in shared memory
   int overlap;      // slots at the ends of a tile that it cannot own

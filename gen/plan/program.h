@@ -215,6 +215,8 @@ static inline const struct compiled *first_launch(const struct compiled *kernel)
   return kernel->parts.count ? &kernel->parts.items[0] : kernel;
 }
 
+static inline int launch_count(const struct compiled *kernel) { return max_int(kernel->parts.count, 1); }
+
 // launches.c: runs all the passes below, on a kernel whose interface is known.
 bool plan_launches(struct context *context, struct compiled *kernel);
 

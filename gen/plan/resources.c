@@ -203,7 +203,6 @@ static void add_demands(const struct compiled *kernel, const struct value *value
     demands->cells = max_int(demands->cells, value->block->member_count);
   demands->solves += solves;
   demands->scans += value->kind == VALUE_BLOCK && value->block->kind == BLOCK_SCAN;
-  demands->buffers += is_buffer(value);
   demands->arrays += is_carried(value) + (solves ? SOLVE_ARRAYS : 0);
 }
 

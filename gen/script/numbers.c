@@ -69,9 +69,22 @@ static double evaluate(const struct reader *reader, int index) {
   if (!term->left)
     return *sign->start == '-' ? -right : NAN;
   const double left = evaluate(reader, term->left);
-  const double results[] = {left + right, left - right, left * right, left / right, pow(left, right)};
-  const char *const signs = "+-*/^", *found = strchr(signs, *sign->start);
-  return found && sign->length == 1 && !isnan(left) ? results[found - signs] : NAN;
+  if (isnan(left) || sign->length != 1)
+    return NAN;
+  switch (*sign->start) {
+  case '+':
+    return left + right;
+  case '-':
+    return left - right;
+  case '*':
+    return left * right;
+  case '/':
+    return left / right;
+  case '^':
+    return pow(left, right);
+  default:
+    return NAN;
+  }
 }
 
 // Without spaces. NULL if it is too long to help.
@@ -95,8 +108,8 @@ static int without_brackets(const struct reader *reader, int index) {
 static struct spelling digits_of(const struct reader *reader, int index) {
   struct arena *arena = state_of(reader->L)->arena;
   const struct term *term = &reader->terms[index];
-  if (term->kind == TERM_NUMBER && text_of(reader, term->tokens) && isnormal(evaluate(reader, index))) {
-    const char *literal = text_of(reader, term->tokens);
+  const char *literal = term->kind == TERM_NUMBER ? text_of(reader, term->tokens) : NULL;
+  if (literal && isnormal(evaluate(reader, index))) {
     const float single = strtof(literal, NULL);
     return (struct spelling){.digits = arena_printf(arena, "%s%s@", literal, strpbrk(literal, ".eE") ? "" : ".0"),
                              .single = isnormal(single) ? single : NAN};

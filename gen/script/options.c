@@ -44,6 +44,8 @@ struct strings option_names(struct arena *arena) {
   return names;
 }
 
+static bool is_block_size(long threads) { return threads >= 32 && threads <= 1024 && threads % 32 == 0; }
+
 // The "128x2x1x2" of "box:128x2x1x2": the threads, and each thread's points along the axes of the layout.
 static bool parse_box(const char *shape, struct options *options) {
   char *end;
@@ -56,7 +58,7 @@ static bool parse_box(const char *shape, struct options *options) {
     options->slots *= options->box[place] = (int)extent;
   }
   options->threads = (int)threads;
-  return !*end && threads >= 32 && threads <= 1024 && threads % 32 == 0 && options->slots <= 32;
+  return !*end && is_block_size(threads) && options->slots <= 32;
 }
 
 // The "128x4" of "tile:128x4", or the "512x8x32" of "columns:512x8x32".
@@ -65,7 +67,7 @@ static bool parse_shape(const char *shape, struct options *options) {
   const long threads = strtol(shape, &end, 10), slots = *end == 'x' ? strtol(end + 1, &end, 10) : 0;
   const bool has_width = *end == 'x' && (options->schedule == SCHEDULE_COLUMNS || options->schedule == SCHEDULE_SHEET);
   const long width = has_width ? strtol(end + 1, &end, 10) : 0;
-  if (*end || threads < 32 || threads > 1024 || threads % 32 || slots < 1 || slots > 16 ||
+  if (*end || !is_block_size(threads) || slots < 1 || slots > 16 ||
       (has_width && (width < 1 || width > threads || (width & (width - 1)) ||
                      (options->schedule == SCHEDULE_SHEET && threads % width))))
     return false;
