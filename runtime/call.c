@@ -141,7 +141,7 @@ static int widest_vector(const td_kernel *kernel, const void *args) {
   return (int)(multiples & -multiples);
 }
 
-static int64_t widest_level(const td_kernel *kernel, const void *args) {
+int64_t td_level_span(const td_kernel *kernel, const void *args) {
   int64_t widest = 0;
   for (int n = 0; n < kernel->argument_count; n++) {
     const td_argument *argument = &kernel->arguments[n];
@@ -177,7 +177,7 @@ static td_status check_totals(const td_kernel *kernel, const td_grid *grid, cons
 td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid *grid, const void *args) {
   if (!grid || !args)
     return td_call_fail(kernel, TD_ERROR_ARGUMENT, grid ? "args is NULL" : "grid is NULL");
-  *call = (td_call){.dx = grid->dx, .dy = grid->dy, .x0 = grid->x0, .y0 = grid->y0};
+  *call = (td_call){.args = args, .dx = grid->dx, .dy = grid->dy, .x0 = grid->x0, .y0 = grid->y0};
   for (int axis = 0; axis < 3; axis++) {
     call->cells[axis] = (int)grid->cells[axis];
     call->empty |= kernel->domain[axis] != '-' && grid->cells[axis] == 0;
@@ -199,7 +199,6 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
     call->cells[along] = call->rows = 1;
   }
   call->widest = kernel->layout[0] == 'z' ? 1 : widest_vector(kernel, args);
-  call->level_span = widest_level(kernel, args);
   call->is_periodic_in_z = grid->topology[2] == TD_PERIODIC;
   call->inv_dx = grid->dx > 0 ? 1 / grid->dx : 0;
   call->inv_dy = grid->dy > 0 ? 1 / grid->dy : 0;

@@ -134,7 +134,7 @@ struct sheet {
   template <class Params>
   static td_status launch(const td_kernel &info, void (*kernel)(Params), const td_call &call, Params params,
                           td_stream stream) {
-    if (call.level_span >> 32)
+    if (td_level_span(&info, call.args) >> 32)
       return td_call_fail(
           &info, TD_ERROR_LAYOUT,
           "one level of a field spans 2^32 numbers or more, which is too many for a sheet: use schedule = \"box\"");

@@ -68,13 +68,16 @@ typedef struct td_call {
   bool is_periodic_in_z, has_joined_rows;
   int column_axis, row_axis;
   int columns, rows, levels; // the points of the kernel's domain
-  int widest;         // 1, 2 or 4: along the unit-stride axis, every field is whole aligned vectors of so many numbers
-  int64_t level_span; // the greatest distance, in numbers, between two points of one level of a field
+  int widest; // 1, 2 or 4: along the unit-stride axis, every field is whole aligned vectors of so many numbers
+  const void *args;
   const void *profile[TD_PROFILE_COUNT];
   double dx, dy, inv_dx, inv_dy, x0, y0;
 } td_call;
 
 td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid *grid, const void *args);
+
+// The greatest distance, in numbers, between two points of one level of a field.
+int64_t td_level_span(const td_kernel *kernel, const void *args);
 
 // Checks and runs a kernel that is several launches. They share a struct that begins as `args` does, and ends with
 // their temporary fields.
