@@ -150,3 +150,7 @@ const char *read_whole(const char *path) {
     fail_with("cannot read %s", path);
   return file.bytes;
 }
+
+const char *example_path(const char *name) {
+  return format("%s/../../examples/%s.lua", getenv("TENDRIL_TEST_DATA"), name);
+}

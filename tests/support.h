@@ -57,4 +57,6 @@ const char *scratch_path(const char *name);
 const char *write_scratch(const char *name, const char *text);
 const char *read_whole(const char *path);
 
+const char *example_path(const char *name); // of examples/NAME.lua
+
 #endif

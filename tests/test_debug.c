@@ -85,8 +85,7 @@ DEFINE_TEST(a_stray_index_is_named) {
   if (device != DEVICE_CUDA && device != DEVICE_EMULATE)
     skip();
   const struct compilation *compilation = compile(format("%s\n\nkernel 'k' { out = 2 * q }", PRELUDE), "debug=true");
-  const char *text = emit_source(ARENA, compilation), *at = strstr(text, "args.q(i, j, k)") + strlen("args.q(i, j, k");
-  write_scratch("test.cu", format("%.*s + 1%s", (int)(at - text), text, at));
+  write_scratch("test.cu", replaced(emit_source(ARENA, compilation), "args.q(i, j, k)", "args.q(i, j, k + 1)"));
   write_scratch("test.h", emit_header(ARENA, compilation));
   const struct loaded *loaded = load_kernels(&context, compilation, device, scratch_path(""));
   assert_non_null(loaded);

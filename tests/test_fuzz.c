@@ -137,7 +137,7 @@ DEFINE_TEST(scripts) {
   for (int round = 0; round < 3 * rounds; round++) {
     struct context own;
     context_init(&own);
-    const char *original = read_whole(format("%s/../../examples/%s.lua", getenv("TENDRIL_TEST_DATA"), PICK(examples)));
+    const char *original = read_whole(example_path(PICK(examples)));
     struct script_request request = {
         .path = "test.lua", .text = mutated(&own.arena, read_tokens(&own.arena, original)), .for_cpu = below(2)};
     PUSH(&own.arena, &request.settings, PICK(settings));

@@ -36,7 +36,7 @@ static void compare(const struct compiled *kernel, const struct array *results, 
 }
 
 static void check(const char *options, double after_one, double after_ten) {
-  const char *script = read_whole(format("%s/../../examples/kessler.lua", getenv("TENDRIL_TEST_DATA")));
+  const char *script = read_whole(example_path("kessler"));
   const struct loaded *loaded = load(compile(format("defaults { %s } %s", options, script), NULL), device);
   const struct compiled *kernel = loaded->kernel;
   struct problem problem = column_problem(kernel, LEVELS, NULL);

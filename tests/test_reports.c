@@ -77,7 +77,7 @@ DEFINE_TEST(explain_gives_the_cost_and_the_reasons) {
 DEFINE_TEST(graphviz_draws_the_graph) {
   if (!find_program(ARENA, "dot"))
     skip();
-  expect(format("explain %s/../../examples/kessler.lua --dot it's.svg", getenv("TENDRIL_TEST_DATA")), 0, "");
+  expect(format("explain %s --dot it's.svg", example_path("kessler")), 0, "");
   assert_contains(read_whole("it's.svg"), ">evaporated</text>");
 }
 

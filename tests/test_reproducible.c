@@ -29,18 +29,15 @@ static void check(const char *options, const char *script) {
   }
 }
 
-static const char *example(const char *name) {
-  return read_whole(format("%s/../../examples/%s.lua", getenv("TENDRIL_TEST_DATA"), name));
-}
-
 DEFINE_TEST(functions_sums_and_solves) {
   check("precision = 'f64'", MIXTURE);
   check("precision = 'f32', layout = 'xyz', division = 'fast'", MIXTURE);
 }
 
 DEFINE_TEST(kessler_and_weno) {
-  check("precision = 'f64'", format("do %s end %s", example("kessler"), example("weno")));
-  check("precision = 'f32', schedule = 'box'", format("do %s end %s", example("kessler"), example("weno")));
+  const char *both = format("do %s end %s", read_whole(example_path("kessler")), read_whole(example_path("weno")));
+  check("precision = 'f64'", both);
+  check("precision = 'f32', schedule = 'box'", both);
 }
 
 // The compiler's own flags come before tendril's.

@@ -9,8 +9,7 @@
 static enum device device;
 
 static const struct loaded *load_example(const char *name, const char *first, const char *second) {
-  struct script_request request = {.path = format("%s/../../examples/%s.lua", getenv("TENDRIL_TEST_DATA"), name),
-                                   .for_cpu = compiles_for_cpu};
+  struct script_request request = {.path = example_path(name), .for_cpu = compiles_for_cpu};
   for (const char *setting = first; setting; setting = setting == first ? second : NULL)
     PUSH(ARENA, &request.settings,
          (struct setting){arena_string(ARENA, setting, strcspn(setting, "=")), strchr(setting, '=') + 1});

@@ -36,8 +36,8 @@ struct facts list_interface_facts(struct arena *arena, const struct compiled *ke
   add_text(arena, &facts, "precision", "precision", options->arithmetic.single ? "f32" : "f64");
   add_text(arena, &facts, "layout", "layout", options->layout);
   add_text(arena, &facts, "modes", "modes", modes.length ? modes.bytes : "none");
-  add_text(arena, &facts, "grid", "the grid needs",
-           *describe_grid(arena, kernel) ? describe_grid(arena, kernel) : "nothing special");
+  const char *grid = describe_grid(arena, kernel);
+  add_text(arena, &facts, "grid", "the grid needs", *grid ? grid : "nothing special");
   FOR_EACH_AXIS (axis) {
     add_number(arena, &facts, arena_printf(arena, "min_n%c", axis_letter(axis)),
                arena_printf(arena, "least n%c", axis_letter(axis)), kernel->walls.least_cells[axis]);

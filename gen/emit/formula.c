@@ -68,8 +68,10 @@ static const char *portable_function(const struct printer *printer, enum op op) 
 // The function that an operation is printed as, or NULL for an operator.
 static const char *function_of(const struct printer *printer, const struct value *value) {
   const struct value *first = value->args[0];
-  if (printer->kernel->options.arithmetic.reproducible && portable_function(printer, value->op))
-    return portable_function(printer, value->op);
+  const char *portable =
+      printer->kernel->options.arithmetic.reproducible ? portable_function(printer, value->op) : NULL;
+  if (portable)
+    return portable;
   if (value->op == OP_DIV && !is_uniform(first) && !is_c(printer))
     return "td_div";
   if (value->op == OP_WHERE && is_c(printer) && !value->is_test && !printer->is_scalar &&

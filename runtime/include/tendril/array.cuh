@@ -144,7 +144,6 @@ struct output : input<Real, Unit, Columns, Rows, Levels> {
     }
   }
   template <class Vector> TD_INLINE void store_vector(int column, int row, int level, Vector values) const {
-
     *this->checked(this->template in_row<Vector>(column, row, level)) = values;
   }
 };
