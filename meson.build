@@ -14,7 +14,10 @@ has_cuda = has_cxx and add_languages('cuda', native: false, required: get_option
 cuda_args = ['-arch=' + get_option('gpu_arch'), '-std=c++17']
 
 subdir('runtime')
+subdir('templates')
 subdir('gen')
+subdir('fortran')
+subdir('packaging')
 subdir('examples')
 subdir('benchmarks')
 subdir('tests')

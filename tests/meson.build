@@ -51,11 +51,6 @@ test('examples are current', find_program('examples_are_current.sh'),
   suite: 'scripts',
 )
 test('output is stable', find_program('output_is_stable.sh'), args: tendril, suite: 'scripts')
-if has_cxx and get_option('b_sanitize') == 'none'
-  test('install works', find_program('install_works.sh'),
-    args: [meson.project_build_root(), meson.project_source_root()],
-    depends: [tendril, libtendril.get_shared_lib()],
-    suite: 'scripts',
-    timeout: 300,
-  )
-endif
+subdir('fortran')
+subdir('netcdf')
+subdir('packaging')

@@ -13,7 +13,7 @@ enum exit_status { EXIT_OK, EXIT_FAULT, EXIT_USAGE };
 
 struct invocation {
   const struct command *command; // NULL with --help or --version alone
-  bool help, version, json, markdown, dot, check, tune, has_size;
+  bool help, version, json, markdown, dot, check, fortran, tune, has_size;
   struct script_request request;
   const char *kernel, *output_folder, *input_folder, *depfile, *generated_folder;
   const char *second_script, *drawing, *architecture;

@@ -37,7 +37,7 @@ static bool command_verify(struct context *context, const struct invocation *inv
 
 const struct command commands[] = {
     {"gen", "FILE.lua -o DIR", "writes FILE.h, and FILE.cu or FILE.c with the script's kernels",
-     "-o --depfile --backend --check --arch", "-o", command_gen},
+     "-o --depfile --backend --fortran --check --arch", "-o", command_gen},
     {"check", "FILE.lua", "reports the script's errors and warnings, and writes nothing", "--backend --arch", "",
      command_check},
     {"explain", "FILE.lua", "gives each kernel's interface, cost and plan, with the reasons",

@@ -10,6 +10,7 @@ static const struct flag {
     {"-o", "DIR", "where the generated files go"},
     {"--depfile", "FILE", "also write the scripts that were read, as a Makefile rule"},
     {"--backend", "NAME", "cuda, the default, or cpu for plain C with OpenMP"},
+    {"--fortran", NULL, "also write FILE.f90, a module that calls the kernels"},
     {"--check", NULL, "write nothing; if DIR is stale, print a diff and fail"},
     {"--arch", "sm_NN", "the GPU for which nvcc counts registers and spills; sm_90 by default"},
     {"--in", "DIR", "holds NAME.npy for each input, and z_f.npy if the kernel uses heights"},
@@ -167,6 +168,7 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
     invocation->tune |= equal(flag->name, "--tune");
     invocation->json |= equal(flag->name, "--json");
     invocation->check |= equal(flag->name, "--check");
+    invocation->fortran |= equal(flag->name, "--fortran");
     invocation->dot |= equal(flag->name, "--dot");
     invocation->markdown |= equal(flag->name, "--markdown");
     if (flag->value && !value && ++n < argc)

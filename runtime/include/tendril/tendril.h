@@ -2,11 +2,14 @@
 //
 // A function that can fail returns a status, and td_last_error() then says why. None exits or prints. A failed call
 // has written to none of the caller's arrays. The library loads the CUDA driver on first use, so a program that links
-// it also starts on a machine without one.
+// it also starts on a machine without one. Threads may call it at once, and may share grids.
 #ifndef TENDRIL_TENDRIL_H
 #define TENDRIL_TENDRIL_H
 
 #include <stdint.h>
+
+// Generated code needs the headers and the library that have its own number.
+#define TD_INTERFACE 1
 
 #ifdef __cplusplus
 extern "C" {
@@ -28,6 +31,8 @@ typedef enum td_status {
   TD_ERROR_DEVICE,        // any other failure that CUDA reported
   TD_ERROR_CHECK,         // a kernel with the debug option found a fault
   TD_ERROR_ARITHMETIC,    // a reproducible kernel is in a program that does not keep to IEEE 754
+  TD_ERROR_VERSION,       // a kernel was compiled for another release of the library
+  TD_ERROR_RANKS,         // MPI failed, or the ranks do not agree
 } td_status;
 
 // A few words for a status, such as "wrong shape".
@@ -35,6 +40,9 @@ const char *td_status_name(td_status status);
 
 // The message of the calling thread's latest failure. It names the kernel and the argument at fault.
 const char *td_last_error(void);
+
+// The library's release, such as "0.1.0".
+const char *td_version(void);
 
 // Devices and streams
 
@@ -45,6 +53,10 @@ typedef struct td_device_info {
 
 // Describes the calling thread's current GPU (the first, unless the host chose another through CUDA).
 td_status td_device_query(td_device_info *info);
+
+// Makes a GPU the calling thread's current one, as cudaSetDevice does. They are numbered from 0.
+td_status td_device_count(int *count);
+td_status td_device_select(int number);
 
 // The same type as cudaStream_t, so a host can pass its own. NULL is the default stream.
 typedef struct CUstream_st *td_stream;
@@ -73,7 +85,7 @@ typedef struct td_grid_spec {
   double x0, y0;      // where the first x and y faces are
   const char *layout; // of the dense fields made for it: the axes from the unit-stride one; NULL is "zxy"
   td_memory memory;   // where the kernels that use this grid run; a TD_DEVICE grid serves both places
-  int halo[3];        // of the dense fields made for it: their extra points at each end of a TD_HALO axis
+  int halo[3];        // of the dense fields made for it: their extra points at each end of an axis
 } td_grid_spec;
 
 typedef struct td_grid td_grid;
@@ -115,6 +127,79 @@ void td_field_destroy(td_field *field);
 // both have. A copy that involves the device is ordered on the stream: synchronise before reading its result on the
 // host.
 td_status td_field_copy(const td_field *to, const td_field *from, td_stream stream);
+
+// The pool. Device memory is taken and returned in the order of a stream, so nothing waits, and is kept for reuse.
+
+// As td_field_create, but the values are not set.
+td_status td_pool_take(td_field *field, const td_grid *grid, const char *location, td_precision precision,
+                       td_memory memory, td_stream stream);
+
+// Work that is already on the stream may still use the field. Clears the view.
+void td_pool_return(td_field *field, td_stream stream);
+
+// The bytes of the current GPU that are taken, and those that the pool holds, taken or not.
+td_status td_pool_query(int64_t *taken, int64_t *held);
+
+// Gives the system what is not taken. Synchronise first, or memory that was returned on a stream may stay.
+td_status td_pool_trim(void);
+
+// Graphs: a step that is recorded once, and launched as a whole.
+
+typedef struct td_graph td_graph;
+
+td_status td_graph_create(td_graph **graph);
+void td_graph_destroy(td_graph *graph);
+
+// Between these, the thread's kernel calls and td_field_copy are checked and recorded, but not run. If one of them
+// fails, so does td_graph_end, and the graph stays as it was. Their grids and arrays must last as long as the record.
+td_status td_graph_begin(td_graph *graph);
+td_status td_graph_end(td_graph *graph);
+
+// Changes every recorded scalar of that name. They must have been recorded with one value.
+td_status td_graph_set_scalar(td_graph *graph, const char *name, double value);
+
+td_status td_graph_launch(td_graph *graph, td_stream stream);
+
+// Timers: while they are on, the calls of every thread are timed.
+
+typedef struct td_timer {
+  const char *kernel;
+  int64_t calls;
+  double seconds;
+  double bytes; // compulsory: each input and output once, an in-place field twice
+} td_timer;
+
+// Starting them forgets earlier times.
+void td_timers_start(void);
+void td_timers_stop(void);
+
+// Waits for the timed calls, counts the kernels, and gives up to `room` of them, the slowest first.
+td_status td_timers_read(td_timer *timers, int room, int *count);
+
+// The same as a table, with effective bandwidths. The text lasts until the thread asks again.
+td_status td_timers_summary(const char **text);
+
+// Grids that are split over ranks; tendril/mpi.h makes them. Any other grid is one part, on rank 0 of 1.
+
+typedef struct td_part {
+  int rank, size;
+  int ranks[2];               // along x and y; rank r is at (r % ranks[0], r / ranks[0])
+  int64_t first[3], cells[3]; // this rank's cells, in the whole grid
+} td_part;
+
+td_status td_grid_part(const td_grid *grid, td_part *part);
+
+// Every rank must make each of these three calls.
+
+// Returns TD_OK if every rank passed that. Otherwise all get the status and the message of the first that did not.
+td_status td_grid_agree(const td_grid *grid, td_status status);
+
+// Copy between each rank's part of a field and the whole of it on rank 0, without halos. The other ranks may pass NULL
+// for `whole`. They return when the copy has finished.
+td_status td_field_gather(const td_field *whole, const td_field *part, const td_grid *grid, const char *location,
+                          td_stream stream);
+td_status td_field_scatter(const td_field *part, const td_field *whole, const td_grid *grid, const char *location,
+                           td_stream stream);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,3 @@
+generator_sources += files(
+  'arena.c', 'diag.c', 'files.c', 'map.c', 'text.c',
+)

@@ -1,0 +1,4 @@
+generator_sources += files(
+  'c_body.c', 'c_columns.c', 'cuda_body.c', 'dot.c', 'formula.c', 'header.c', 'indices.c', 'info.c', 'inner.c',
+  'launcher.c', 'layout.c', 'lines.c', 'preamble.c', 'source.c', 'statements.c',
+)

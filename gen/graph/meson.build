@@ -1,0 +1,3 @@
+generator_sources += files(
+  'causes.c', 'graph.c', 'heights.c', 'ops.c', 'points.c', 'portable.c', 'simplify.c', 'undefined.c', 'walls.c',
+)

@@ -1,0 +1,15 @@
+templates = files(
+  'args.in',
+  'checked.in',
+  'copy.c',
+  'copy.cu',
+  'fields.in',
+  'file.c.in',
+  'file.cu.in',
+  'file.h.in',
+  'info.in',
+  'kernel.c.in',
+  'kernel.cu.in',
+  'kernel.h.in',
+  'parts.in',
+)
