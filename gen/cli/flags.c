@@ -1,5 +1,6 @@
 // Reads the command line, and prints the help.
 #include "cli/cli.h"
+#include "cli/dataset.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -13,9 +14,13 @@ static const struct flag {
     {"--fortran", NULL, "also write FILE.f90, a module that calls the kernels"},
     {"--check", NULL, "write nothing; if DIR is stale, print a diff and fail"},
     {"--arch", "sm_NN", "the GPU for which nvcc counts registers and spills; sm_90 by default"},
-    {"--in", "DIR", "holds NAME.npy for each input, and z_f.npy if the kernel uses heights"},
-    {"--out", "DIR", "gets NAME.npy for each output"},
+    {"--in", "DIR", "holds NAME.npy for each input, and z_f.npy if the kernel uses heights; or a FILE.nc"},
+    {"--out", "DIR", "gets NAME.npy for each output; or a FILE.nc"},
     {"--scalar", "NAME=VALUE", "the value of a scalar, or of dx, dy, x0 or y0"},
+    {"--var", "NAME=VARIABLE", "the NetCDF variable that holds an input"},
+    {"--dim", "NAME=AXIS", "what a NetCDF dimension is: x, y, z or time"},
+    {"--levels", "ORDER", "how the NetCDF file stores its levels: top-down or bottom-up"},
+    {"--time", "N", "only this record of the NetCDF file, counting from 0"},
     {"--size", "NX,NY,NZ", "the cells along each axis"},
     {"--device", "DEVICE", "auto, cuda, cpu, emulate (the .cu, on the CPU) or reference (the interpreter)"},
     {"--generated", "DIR", "use the files that gen wrote there, as they are now"},
@@ -83,9 +88,23 @@ static bool parse_device(const char *text, enum device *device) {
   return equal(device_name(*device), text);
 }
 
+static const char NETCDF_FLAGS[] = "--var --dim --levels --time";
+
+static bool apply_netcdf_flag(struct arena *arena, struct invocation *invocation, const char *name, const char *value) {
+  if (equal(name, "--time"))
+    return (invocation->has_time = parse_count(&value, &invocation->time) && !*value);
+  if (equal(name, "--levels"))
+    return (invocation->level_direction = equal(value, "bottom-up") - equal(value, "top-down"));
+  struct settings *settings = equal(name, "--dim") ? &invocation->dimensions : &invocation->variables;
+  return add_setting(arena, settings, value) &&
+         (equal(name, "--var") || role_named(settings->items[settings->count - 1].value) != ROLE_UNKNOWN);
+}
+
 // False if the value does not have the flag's form.
 static bool apply_flag(struct arena *arena, struct invocation *invocation, const char *name, const char *value) {
   long long seed = 0;
+  if (has_word(NETCDF_FLAGS, name))
+    return apply_netcdf_flag(arena, invocation, name, value);
   if (equal(name, "--size"))
     return (invocation->has_size = parse_size(value, invocation->size));
   if (equal(name, "--set") || equal(name, "--scalar"))
@@ -183,9 +202,12 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
   if (invocation->json && (invocation->dot || invocation->markdown))
     return report_error(context, NULL, "leave one out", "--json cannot go with %s",
                         invocation->dot ? "--dot" : "--markdown");
-  for (int n = 0; n < COUNT_OF(flags); n++)
+  for (int n = 0; n < COUNT_OF(flags); n++) {
+    if (given[n] && has_word(NETCDF_FLAGS, flags[n].name) && !is_netcdf_path(invocation->input_folder))
+      return report_error(context, NULL, "leave it out", "%s goes only with --in FILE.nc", flags[n].name);
     if (!given[n] && has_word(command->required, flags[n].name))
       return report_error(context, NULL, usage, "%s needs %s %s", command->name, flags[n].name, flags[n].value);
+  }
   return true;
 }
 

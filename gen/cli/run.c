@@ -1,4 +1,4 @@
-// tendril run: a kernel on a folder of .npy files.
+// tendril run: a kernel on a folder of .npy files, or on each record of a NetCDF file.
 #include "cli/run.h"
 
 #include "exec/call.h"
@@ -10,31 +10,35 @@ static const char *path_of(struct arena *arena, const char *folder, const char *
   return path_join(arena, folder, arena_printf(arena, "%s.npy", name));
 }
 
-static bool read_input(struct job *job, const char *name, struct location location, const struct argument *argument) {
+static bool read_npy_input(struct job *job, const char *name, struct input_file *file) {
   struct arena *arena = &job->context->arena;
   if (!job->invocation->input_folder)
     return report_error(job->context, NULL, "name its folder with --in DIR", "the kernel '%s' reads %s.npy",
                         job->kernel->name, name);
-  struct input_file file = {
-      path_of(arena, job->invocation->input_folder, name), location, {0}, argument, {1, 1, 1}, {0}};
-  if (!file_exists(file.path))
+  file->path = path_of(arena, job->invocation->input_folder, name);
+  if (!file_exists(file->path))
     return report_error(job->context, NULL,
                         !equal(name, "z_f") ? "save the field there with numpy.save"
                                             : "save the nz + 1 face heights there",
-                        "the kernel '%s' reads '%s', but there is no %s", job->kernel->name, name, file.path);
-  if (!npy_read(job->context, file.path, &file.data))
+                        "the kernel '%s' reads '%s', but there is no %s", job->kernel->name, name, file->path);
+  return npy_read(job->context, file->path, &file->data);
+}
+
+static bool read_input(struct job *job, const char *name, struct location location, const struct argument *argument) {
+  struct input_file file = {.location = location, .argument = argument, .extent = {1, 1, 1}};
+  if (!(job->netcdf ? bind_field(job, name, &file) : read_npy_input(job, name, &file)))
     return false;
-  PUSH(arena, &job->files, file);
+  PUSH(&job->context->arena, &job->files, file);
   return true;
 }
 
 // Scalars
 
-// Leaves the value alone if the scalar is neither given nor required.
+// A flag comes before a variable. Leaves the value alone if the scalar is neither given nor required.
 static bool read_scalar(struct job *job, const char *name, bool required, double *value) {
   const char *text = find_setting(&job->invocation->scalars, name);
   if (!text)
-    return !required ||
+    return bind_scalar(job, name, value) || !required ||
            report_error(job->context, NULL, arena_printf(&job->context->arena, "add --scalar %s=VALUE", name),
                         "the kernel '%s' needs the scalar '%s'", job->kernel->name, name);
   char *end;
@@ -58,19 +62,24 @@ static bool check_scalar_names(struct job *job, const struct script *script) {
   return true;
 }
 
-static bool read_spacing(struct job *job, const char *name, unsigned use, double *spacing) {
-  if (!(job->kernel->interface.uses & use))
-    return true;
-  return read_scalar(job, name, true, spacing) &&
-         (*spacing > 0 || report_failure(job->context, "--scalar %s=%g: a spacing must be positive", name, *spacing));
+// A NetCDF file's coordinates may yet give what is missing.
+static bool read_geometry(struct job *job, enum axis axis, double *spacing, double *origin) {
+  const char *spacing_name = axis == AXIS_X ? "dx" : "dy", *origin_name = axis == AXIS_X ? "x0" : "y0";
+  const char *text = find_setting(&job->invocation->scalars, spacing_name);
+  if (!(job->kernel->interface.uses & (axis == AXIS_X ? TD_USES_DX : TD_USES_DY)))
+    return !find_setting(&job->invocation->scalars, origin_name) || read_scalar(job, origin_name, false, origin);
+  return read_scalar(job, spacing_name, !job->netcdf, spacing) &&
+         (!text || *spacing > 0 ||
+          report_failure(job->context, "--scalar %s=%g: a spacing must be positive", spacing_name, *spacing)) &&
+         read_scalar(job, origin_name, false, origin);
 }
 
 static bool read_inputs(struct job *job) {
   const struct interface *interface = &job->kernel->interface;
   struct problem *problem = &job->problem;
   problem->arguments = NEW(&job->context->arena, struct array, interface->arguments.count);
-  bool ok = read_spacing(job, "dx", TD_USES_DX, &problem->dx) && read_spacing(job, "dy", TD_USES_DY, &problem->dy) &&
-            read_scalar(job, "x0", false, &problem->x0) && read_scalar(job, "y0", false, &problem->y0);
+  bool ok =
+      read_geometry(job, AXIS_X, &problem->dx, &problem->x0) && read_geometry(job, AXIS_Y, &problem->dy, &problem->y0);
   for (int n = 0; n < interface->arguments.count && ok; n++) {
     const struct argument *argument = &interface->arguments.items[n];
     if (argument->role == TD_SCALAR) {
@@ -97,7 +106,7 @@ static void fill_argument(struct job *job, const struct argument *argument, cons
                           long long first_level) {
   struct array *array = &job->problem.arguments[argument - job->kernel->interface.arguments.items];
   *array = argument_shape(job->kernel, job->problem.cells, argument);
-  array->values = NEW(&job->context->arena, double, array_size(array));
+  array->values = NEW(&job->record, double, array_size(array));
   long long point[AXIS_COUNT] = {0}, skipped[AXIS_COUNT] = {0, 0, first_level};
   FOR_EACH_AXIS (axis) {
     skipped[axis] += file->skipped[axis] + halo_of(file, axis, SIDE_LOW) - argument->halo[axis][SIDE_LOW];
@@ -146,7 +155,20 @@ static bool fill_problem(struct job *job) {
          report_failure(job->context, "%s: %s", blames_heights ? heights : "--scalar", td_last_error());
 }
 
-static bool write_outputs(struct job *job, const struct array *results) {
+static void warn_if_empty(struct job *job, const struct array *results) {
+  const char *folder = job->invocation->output_folder;
+  for (int n = 0; n < job->kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &job->kernel->interface.arguments.items[n];
+    if (is_written(argument) && problem_is_empty(job->kernel, job->problem.cells) && array_size(&results[n]) > 0 &&
+        !job->kernel->graph.outputs[argument->output].total)
+      report_warning(job->context, NULL, "remember that a bounded axis has one face more than it has cells",
+                     "the domain of %lld x %lld x %lld cells is empty, so no point of %s was computed",
+                     job->problem.cells[AXIS_X], job->problem.cells[AXIS_Y], job->problem.cells[AXIS_Z],
+                     is_netcdf_path(folder) ? argument->name : path_of(&job->context->arena, folder, argument->name));
+  }
+}
+
+static bool write_npy_outputs(struct job *job, const struct array *results) {
   struct arena *arena = &job->context->arena;
   LIST(struct file) files = {0};
   for (int n = 0; n < job->kernel->interface.arguments.count; n++) {
@@ -160,35 +182,56 @@ static bool write_outputs(struct job *job, const struct array *results) {
         data.shape[data.rank++] = inside.extent[axis];
     }
     long long point[AXIS_COUNT] = {0};
-    for (long long at = 0; at < array_size(&inside); at++, array_advance(&inside, point)) {
-      const long long held[] = {point[AXIS_X], point[AXIS_Y], point[AXIS_Z] + argument->halo[AXIS_Z][SIDE_LOW]};
+    for (long long at = 0; at < array_size(&inside); at++, array_advance(&inside, point))
       data.values[file_index(inside.extent, point, (const long long[AXIS_COUNT]){0})] =
-          results[n].values[array_index(&results[n], held)];
-    }
+          result_at(argument, &results[n], point);
     const char *path = path_of(arena, job->invocation->output_folder, argument->name);
-    if (problem_is_empty(job->kernel, job->problem.cells) && array_size(&results[n]) > 0 &&
-        !job->kernel->graph.outputs[argument->output].total)
-      report_warning(job->context, NULL, "remember that a bounded axis has one face more than it has cells",
-                     "the domain of %lld x %lld x %lld cells is empty, so no point of %s was computed",
-                     job->problem.cells[AXIS_X], job->problem.cells[AXIS_Y], job->problem.cells[AXIS_Z], path);
     PUSH(arena, &files, npy_format(arena, path, &data, job->kernel->options.arithmetic.single));
   }
   return write_files(job->context, files.items, files.count);
 }
 
-static bool check_not_netcdf(struct context *context, const char *path) {
-  return !path || !ends_with(path, ".nc") ||
-         report_error(context, NULL, "use a folder of .npy files",
-                      "%s: this version of tendril cannot read or write NetCDF", path);
+static bool check_local(struct context *context, const char *path) {
+  return !is_netcdf_path(path) || !strstr(path, "://") ||
+         report_error(context, NULL, "give the path of a local file", "%s is a URL", path);
+}
+
+static bool prepare(struct job *job, const struct script *script) {
+  const char *input = job->invocation->input_folder, *output = job->invocation->output_folder;
+  return check_local(job->context, input) && check_local(job->context, output) && check_scalar_names(job, script) &&
+         (!is_netcdf_path(output) || check_netcdf_output(job)) &&
+         (!is_netcdf_path(input) || open_netcdf_input(job, script)) && read_inputs(job) &&
+         (!job->netcdf || arrange_variables(job)) && find_sizes(job) && (!job->netcdf || measure_grid(job));
+}
+
+// The kernel is compiled only once the first record has been found sound.
+static bool run_record(struct job *job, const struct compilation *compilation, const struct loaded **loaded,
+                       long long record) {
+  const struct invocation *invocation = job->invocation;
+  if ((job->netcdf && !read_record(job, record)) || !fill_problem(job))
+    return false;
+  if (!*loaded)
+    *loaded = load_kernels(job->context, compilation, invocation->device, invocation->generated_folder);
+  struct array *results = initial_results(&job->record, job->kernel, &job->problem);
+  if (!*loaded || !call_kernel(job->context, *loaded, &job->problem, 0, results))
+    return false;
+  warn_if_empty(job, results);
+  return is_netcdf_path(invocation->output_folder) ? write_record(job, results, record)
+                                                   : write_npy_outputs(job, results);
 }
 
 bool command_run(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
-  struct job job = {.context = context, .invocation = invocation, .kernel = &compilation->kernels.items[0]};
-
-  if (!check_not_netcdf(context, invocation->input_folder) || !check_not_netcdf(context, invocation->output_folder) ||
-      !check_scalar_names(&job, &compilation->script) || !read_inputs(&job) || !find_sizes(&job) || !fill_problem(&job))
-    return false;
-  const struct loaded *loaded = load_kernels(context, compilation, invocation->device, invocation->generated_folder);
-  struct array *results = initial_results(&context->arena, job.kernel, &job.problem);
-  return loaded && call_kernel(context, loaded, &job.problem, 0, results) && write_outputs(&job, results);
+  struct job job = {
+      .context = context, .invocation = invocation, .kernel = &compilation->kernels.items[0], .record_count = 1};
+  const struct loaded *loaded = NULL;
+  bool ok = prepare(&job, &compilation->script);
+  for (long long record = job.first_record; ok && record < job.first_record + job.record_count; record++) {
+    ok = run_record(&job, compilation, &loaded, record);
+    if (!ok && job.record_count > 1)
+      text_printf(&context->messages, "tendril: note: that was in record %lld of %s\n", record,
+                  invocation->input_folder);
+    arena_release(&job.record);
+  }
+  close_netcdf_input(&job);
+  return finish_netcdf_output(&job, ok);
 }

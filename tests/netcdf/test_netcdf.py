@@ -1,0 +1,396 @@
+"""Usage: test_netcdf.py TENDRIL [TEST]...
+
+xarray writes the same fields in each form that models use. Every form must give the bits that .npy files give, laid
+out like its input, or else an error that names what is in doubt.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+import warnings
+from pathlib import Path
+
+try:
+    import netCDF4
+    import numpy as np
+    import xarray as xr
+    from numpy.testing import assert_array_equal
+except ImportError as missing:
+    print(f"skipped: {missing}")
+    sys.exit(77)
+
+TENDRIL = os.path.abspath(sys.argv.pop(1))
+
+# No output is symmetric along any axis, so each would show a reversal or an exchange.
+COLUMN = """
+local q, w, s = center "q", face "w", surface "s"
+local flux = interp(q, { bottom = value(s), top = extrapolate }) * w
+kernel "k" { dq = div(flux) + z_c, flux = flux, low = at_bottom(q) }
+"""
+PLANE = """
+local q = center "q"
+kernel "k" { gx = interior(x.grad(q) + x_f), gy = interior(y.grad(q) + y_f) }
+"""
+LEVELS = "kernel 'k' { step = interior(diff(center 'q')) }"
+COPY = "kernel 'k' { out = center 'q' }"
+UP, REVERSED = {"units": "m", "positive": "up"}, slice(None, None, -1)
+
+
+def fields(nx=3, ny=2, nz=4, seed=0):
+    random = np.random.default_rng(seed)
+    return xr.Dataset(
+        {
+            "q": (("x", "y", "z"), random.uniform(1, 2, (nx, ny, nz))),
+            "w": (("x", "y", "zw"), random.uniform(-1, 1, (nx, ny, nz + 1))),
+            "s": (("x", "y"), random.uniform(1, 2, (nx, ny))),
+            "z_f": ("zw", 10 * np.cumsum(random.uniform(1, 2, nz + 1))),
+        }
+    )
+
+
+def centers(data):
+    return (data.z_f.values[1:] + data.z_f.values[:-1]) / 2
+
+
+def top_down(data):
+    return data.isel({name: REVERSED for name in ("z", "zw") if name in data.dims})
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def tendril(self, script, flags):
+        (self.folder / "k.lua").write_text(script)
+        command = [TENDRIL, "run", "k.lua", "--device", "reference", *flags.split()]
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=60, check=False)
+
+    def succeed(self, script, flags, warning=None):
+        result = self.tendril(script, flags)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertRegex(result.stderr, warning or r"\A\Z")
+
+    def write(self, data, **options):
+        if data is not None:
+            data.to_netcdf(self.folder / "a.nc", engine="netcdf4", **options)
+
+    def load_npy(self, name):
+        return {path.stem: np.load(path) for path in (self.folder / name).iterdir()}
+
+    def on_npy(self, script, data, flags=""):
+        source = Path(tempfile.mkdtemp(dir=self.folder))
+        for name, variable in data.variables.items():
+            np.save(source / f"{name}.npy", variable.values)
+        self.succeed(script, f"--in {source.name} --out {source.name}/out {flags}")
+        return self.load_npy(source / "out")
+
+    def on_netcdf(self, script, data, flags="", warning=None, **options):
+        self.write(data, **options)
+        self.succeed(script, f"--in a.nc --out b.nc {flags}", warning)
+        return xr.load_dataset(self.folder / "b.nc", engine="netcdf4")
+
+    def assert_same(self, output, expected, order="x y z zw z_f"):
+        for name, values in expected.items():
+            dimensions = [dimension for dimension in order.split() if dimension in output[name].dims]
+            assert_array_equal(output[name].transpose(*dimensions).values, values, err_msg=name)
+
+    def refuse(self, script, data, message, flags="--in a.nc --out new/b.nc", status=1):
+        self.write(data)
+        before = {*self.folder.iterdir(), self.folder / "k.lua"}
+        result = self.tendril(script, flags)
+        self.assertRegex(result.stderr, f"(?s){message}")
+        self.assertEqual(result.returncode, status)
+        self.assertEqual(set(self.folder.iterdir()), before)
+
+
+class Dimensions(Case):
+    def test_any_order_and_the_usual_names(self):
+        data = fields(3, 3, 3)
+        expected = self.on_npy(COLUMN, data)
+        for names, order in (
+            ("x y z zw", (0, 1, 2, 3)),
+            ("lon lat lev ilev", (2, 3, 1, 0)),
+            ("west_east south_north bottom_top bottom_top_stag", (1, 2, 3, 0)),
+            ("x_caa y_aca zC zF", (2, 3, 0, 1)),
+        ):
+            with self.subTest(names):
+                stored = data.rename(dict(zip(("x", "y", "z", "zw"), names.split())))
+                stored = stored.transpose(*(names.split()[n] for n in order))
+                output = self.on_netcdf(COLUMN, stored)
+                self.assert_same(output, expected, names)
+                self.assertEqual([output.dq.dims, output.flux.dims], [stored.q.dims, stored.w.dims])
+
+    def test_attributes_come_before_names(self):
+        data, scalars = fields(3, 3, 3), "--scalar dx=2 --scalar dy=3"
+        stored = data.rename(x="y", y="a", z="b").assign_coords(
+            y=("y", [0, 1, 2], {"axis": "X"}), a=("a", [0, 1, 2], {"units": "degrees_north"}), b=("b", [1, 2, 3], UP)
+        )
+        output = self.on_netcdf(PLANE, stored.transpose("b", "a", ...), scalars)
+        self.assert_same(output, self.on_npy(PLANE, data, scalars), "y x_f a y_f b")
+
+    def test_unknown_names(self):
+        data = fields()
+        stored = data.rename(x="a", y="b", z="c", zw="d").transpose("b", "c", "d", "a")
+        self.assert_same(self.on_netcdf(COLUMN, stored), self.on_npy(COLUMN, data), "a b c d")
+        scalars = "--scalar dx=2 --scalar dy=3"
+        self.refuse(PLANE, stored, r"q\(b = 2, c = 4, a = 3\).*ambiguous.*--dim b=x\|y\|z\|time")
+        output = self.on_netcdf(PLANE, None, f"{scalars} --dim a=x --dim b=y")
+        self.assert_same(output, self.on_npy(PLANE, data, scalars), "a x_f b y_f c")
+
+    def test_axes_left_out(self):
+        for data in (fields().isel(y=0), fields().isel(x=0, y=0)):
+            expected = self.on_npy(COLUMN, data)
+            self.assert_same(self.on_netcdf(COLUMN, data.transpose()), expected)
+        section = fields().isel(x=0)
+        self.assert_same(self.on_netcdf(COLUMN, section), self.on_npy(COLUMN, section))
+
+    def test_shapes_that_do_not_fit(self):
+        data = fields()
+        self.refuse(COLUMN, data.assign(s=data.q), "'z' looks like z, but the \"cc-\" field 's'")
+        self.refuse(COLUMN, data.assign(q=data.s), "no dimension that is z")
+        self.refuse(COLUMN, data.assign(s=data.s[0]), "no dimension that is x")
+        self.refuse(COLUMN, data.assign(w=data.q), r"w\(x = 3, y = 2, z = 4\) in a.nc .* 5 were expected")
+        self.refuse(COLUMN, data.expand_dims(member=2), "ambiguous which axis the dimension 'member'")
+
+    def test_decreasing_coordinates(self):
+        data, scalars = fields(), "--scalar dx=2 --scalar dy=3"
+        stored = data.assign_coords(x=("x", [355, 0, 5], {"units": "degrees_east"}), y=[-10, 10]).isel(y=REVERSED)
+        output = self.on_netcdf(PLANE, stored, scalars)
+        self.assert_same(output.sortby(["y", "y_f"]), self.on_npy(PLANE, data, scalars), "x x_f y y_f z")
+        assert_array_equal(output.y, [10, -10])
+        self.refuse(PLANE, data.assign_coords(x=[0, 2, 1]), "'x' must increase or decrease")
+
+    def test_periodic_faces(self):
+        script = "kernel('k', { x = 'periodic' }) { out = x.diff(field('u', 'fcc')) + center 'q' }"
+        data = fields().assign(u=lambda data: (data.q * 3).rename(x="xq"))
+        stored = data.assign_coords(x=[0.5, 1.5, 2.5], xq=[0.0, 1.0, 2.0])
+        output = self.on_netcdf(script, stored.isel(x=REVERSED, xq=REVERSED))
+        self.assert_same(output.sortby("x"), self.on_npy(script, data))
+        self.refuse(script, stored.assign_coords(xq=[1.0, 2.0, 3.0]), "each face of 'xq' is east")
+
+    def test_halo_is_trimmed_from_coordinates(self):
+        script = "kernel('k', { x = 'halo' }) { out = x.shift(center 'q', -2) * x.shift(center 'q', 1) + x_c }"
+        data = fields(nx=6)
+        expected = self.on_npy(script, data, "--scalar dx=2 --scalar x0=3")
+        stored = data.assign_coords(x=("x", 2.0 * np.arange(6), {"units": "m"})).isel(x=REVERSED)
+        output = self.on_netcdf(script, stored)
+        assert_array_equal(output.x, [8, 6, 4])
+        self.assert_same(output.sortby("x"), expected)
+
+
+class Levels(Case):
+    def test_top_down(self):
+        data = fields()
+        expected, z_c = self.on_npy(COLUMN, data), centers(data)
+        for name, stored in {
+            "z_f alone": data,
+            "heights": data.assign_coords(z=("z", z_c, UP)),
+            "pressure": data.assign_coords(z=("z", 1000 - z_c, {"units": "hPa"})),
+            "numbers": data.assign_coords(z=[3, 2, 1, 0]),
+            "depths": data.assign(z_f=("zw", -data.z_f.values, {"positive": "down"})),
+        }.items():
+            with self.subTest(name):
+                output = self.on_netcdf(COLUMN, top_down(stored), warning="negative" if name == "depths" else None)
+                self.assert_same(top_down(output), expected)
+
+    def test_without_heights(self):
+        data = fields()[["q"]]
+        expected = self.on_npy(LEVELS, data)
+        for name, attributes in (
+            ("depth", {}),
+            ("z", {"long_name": "Depth of the cells"}),
+            ("k", {"positive": "down"}),
+            ("level", {"units": "millibars"}),
+        ):
+            with self.subTest(name):
+                stored = top_down(data).rename(z=name).assign_coords({name: (name, [5, 15, 30, 60], attributes)})
+                self.assert_same(self.on_netcdf(LEVELS, stored).sortby("z_f"), expected)
+
+    def test_each_dimension_has_its_own_order(self):
+        data = fields()
+        stored = data.assign_coords(z=centers(data)).isel(z=REVERSED).rename(z="lev")
+        self.assert_same(self.on_netcdf(COLUMN, stored).sortby("lev"), self.on_npy(COLUMN, data), "x y lev zw")
+
+    def test_doubt(self):
+        data = fields()
+        numbered = top_down(data[["q"]]).rename(z="lev").assign_coords(lev=[1, 2, 3, 4])
+        self.refuse(LEVELS, numbered, "ambiguous whether the levels of 'lev'.*--levels top-down")
+        output = self.on_netcdf(LEVELS, None, "--levels top-down")
+        self.assert_same(output.sortby("z_f"), self.on_npy(LEVELS, data))
+        assert_array_equal(self.on_netcdf(COPY, None).out, numbered.q)
+        self.on_netcdf(LEVELS, numbered.drop_vars("lev"), warning="'lev'.*taken as bottom-up")
+        eta = data[["q"]].rename(z="bottom_top").assign_coords(bottom_top=[0.9, 0.7, 0.4, 0.1])
+        self.refuse(LEVELS, eta, "ambiguous whether the levels of 'bottom_top'")
+        mislabelled = data[["q"]].assign_coords(z=("z", [-5, -15, -30, -60], {"positive": "down"}))
+        self.refuse(LEVELS, mislabelled, "ambiguous whether the levels of 'z'")
+        depths = data.assign_coords(z=("z", centers(data), {"positive": "down"}))
+        self.refuse(COLUMN, depths, "'z_f' is bottom-up, but 'z' is top-down")
+        self.refuse(COLUMN, None, "--levels says top-down", "--in a.nc --out b.nc --levels top-down")
+        self.refuse(COLUMN, data.assign(z_f=data.z_f.assign_attrs(units="Pa")), "'z_f' is a pressure")
+
+    def test_heights_from_bounds_of_depths(self):
+        data = fields()
+        data["z_f"] -= data.z_f[-1]
+        faces = -data.z_f.values[::-1]
+        stored = top_down(data).drop_vars("z_f").assign(edges=(("z", "nv"), np.stack([faces[:-1], faces[1:]], 1)))
+        stored["z"] = ("z", -centers(data)[::-1], {"units": "m", "positive": "down", "bounds": "edges"})
+        output = self.on_netcdf(COLUMN, stored)
+        self.assert_same(top_down(output), self.on_npy(COLUMN, data))
+        assert_array_equal(output.edges, stored.edges)
+        stored.edges.values[1, 0] += 1
+        self.refuse(COLUMN, stored, "'edges' leave a gap")
+        self.refuse(COLUMN, data.drop_vars("z_f"), "--var z_f=VARIABLE")
+
+    def test_heights_of_each_column(self):
+        data = fields()
+        data["z_f"] = (data.s + data.z_f).transpose("x", "y", "zw")
+        output = self.on_netcdf(COLUMN, top_down(data).transpose(), "--set heights=field")
+        self.assert_same(top_down(output), self.on_npy(COLUMN, data, "--set heights=field"))
+        self.refuse(COLUMN, None, 'heights = "field"')
+
+
+class Time(Case):
+    def setUp(self):
+        super().setUp()
+        self.records = [fields().assign(q=fields(seed=seed).q) for seed in range(3)]
+        dates = np.datetime64("2001-02-03", "ns") + np.arange(3) * np.timedelta64(6, "h")
+        q = xr.concat([record.q for record in self.records], "when").transpose("z", "when", ...)
+        self.data = fields().assign(q=q).assign_coords(when=dates)
+
+    def test_every_record_or_one(self):
+        output = self.on_netcdf(COLUMN, self.data, unlimited_dims=["when"])
+        assert_array_equal(output.when, self.data.when)
+        self.assertEqual(output.dq.dims, self.data.q.dims)
+        for n, record in enumerate(self.records):
+            expected = self.on_npy(COLUMN, record)
+            self.assert_same(output.isel(when=n), expected)
+        self.assertTrue(self.on_netcdf(COLUMN, None, "--time 2").identical(output.isel(when=[2])))
+        self.succeed(COLUMN, "--in a.nc --out folder --time 2")
+        np.testing.assert_equal(self.load_npy("folder"), expected)
+        self.refuse(COLUMN, None, "numbered from 0 to 2", "--in a.nc --out c.nc --time 3")
+        self.refuse(COLUMN, None, "3 records along the time axis 'when'.*--time N", "--in a.nc --out other")
+
+    def test_unlimited_with_scalars_and_totals(self):
+        script = "kernel 'k' { most = domain_max(center 'q' * scalar 'dt') }"
+        data = self.data.transpose("when", ...).drop_vars("when").assign(dt=("when", [1.0, 2.0, 4.0]))
+        output = self.on_netcdf(script, data, unlimited_dims=["when"], format="NETCDF3_CLASSIC")
+        assert_array_equal(output.most, (data.q * data["dt"]).max(["x", "y", "z"]))
+        self.assertEqual(output.encoding["unlimited_dims"], {"when"})
+
+    def test_a_late_failure_keeps_the_old_output(self):
+        data = self.data.assign(z_f=self.data.z_f.expand_dims(when=3).copy())
+        data.z_f.values[2, 1] = 0
+        (self.folder / "b.nc").write_text("old")
+        self.refuse(COLUMN, data, "must increase.*record 2", "--in a.nc --out b.nc")
+        self.assertEqual((self.folder / "b.nc").read_text(), "old")
+        self.refuse(COLUMN, None, "record 2")
+
+
+class Values(Case):
+    def test_decoded_as_xarray_does(self):
+        q = fields().q
+        holed, f4 = q.where(q > 1.2), np.float32
+        encodings = [
+            {"dtype": "i2", "scale_factor": 1e-4, "add_offset": 1.5, "_FillValue": -32767, "zlib": True},
+            {"dtype": "i2", "scale_factor": f4(1e-4), "add_offset": f4(1.1), "_FillValue": 7},
+            {"dtype": "i2", "scale_factor": f4(1e-3), "missing_value": -1},
+            {"dtype": "i4", "scale_factor": f4(1e-8), "add_offset": f4(1.1), "_FillValue": -9},
+            {"dtype": "i1", "scale_factor": 0.01, "_Unsigned": "true", "_FillValue": -1},
+            {"dtype": "u2", "scale_factor": 4e-5, "_FillValue": 65535},
+            {"dtype": "i8", "scale_factor": 1e-12, "_FillValue": -1},
+            {"dtype": "f4", "_FillValue": 1e20},
+            {"dtype": "f8", "_FillValue": None, "missing_value": -999.0},
+        ]
+        names = [f"v{n}" for n in range(len(encodings))]
+        script = "kernel 'k' {" + "".join(f"o{name} = center '{name}', " for name in names) + "}"
+        data = xr.Dataset({name: holed for name in names})
+        output = self.on_netcdf(script, data, encoding=dict(zip(names, encodings)))
+        for name, decoded in xr.load_dataset(self.folder / "a.nc").items():
+            with self.subTest(encodings[names.index(name)]):
+                assert_array_equal(decoded.isnull(), holed.isnull())
+                assert_array_equal(output[f"o{name}"], decoded)
+
+    def test_unwritten_points(self):
+        for form in ("NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA", "NETCDF4_CLASSIC", "NETCDF4"):
+            with self.subTest(form):
+                with netCDF4.Dataset(self.folder / "a.nc", "w", format=form) as file:
+                    file.createDimension("time", None)
+                    file.createDimension("z", 3)
+                    file.createVariable("q", "i2", ("time", "z"))[0:2, 0:2] = [[1, 2], [3, 4]]
+                assert_array_equal(self.on_netcdf(COPY, None).out, [[1, 2, np.nan], [3, 4, np.nan]])
+                whole = (self.folder / "a.nc").read_bytes()
+                (self.folder / "a.nc").write_bytes(whole[:-3])
+                self.refuse(COPY, None, "a.nc is truncated")
+
+    def test_scalars_and_spacings(self):
+        data = fields()
+        expected = self.on_npy(PLANE, data, "--scalar dx=2 --scalar x0=10 --scalar dy=3")
+        stored = data.assign_coords(x=("x", [11.0, 13.0, 15.0], {"units": "m"})).assign(step=3)
+        self.assert_same(self.on_netcdf(PLANE, stored, "--var dy=step"), expected, "x x_f y y_f z")
+        self.on_netcdf(PLANE, None, "--scalar dx=2 --scalar dy=3", warning="--scalar x0=10")
+        self.refuse(PLANE, stored.assign_coords(x=[0, 1, 2]), "'x' does not have the units m.*--scalar dx=")
+        self.refuse(PLANE, stored.assign_coords(x=("x", [0, 1, 3], {"units": "m"})), "not evenly spaced")
+        script = "kernel 'k' { out = center 'q' * scalar 'dt' }"
+        assert_array_equal(self.on_netcdf(script, data.assign(dt=2), "--scalar dt=4").out, data.q * 4)
+        self.refuse(script, data.assign(dt=((), 2, {"units": "minutes"})), "'dt' is in minutes")
+
+
+class Files(Case):
+    def test_coordinates_are_kept(self):
+        data = fields().assign_coords(
+            x=("x", np.float32([1, 2, 3]), {"long_name": "easting"}),
+            area=(("x", "y"), np.ones((3, 2)), {"units": "m2"}),
+            site=("y", ["north", "pole"]),
+            run=7,
+        )
+        data.q.attrs["units"], data.attrs["title"] = "K", "a test"
+        script = "kernel 'k' { q = 2 * center 'q', step = interior(grad(center 'q')) }"
+        output = self.on_netcdf(script, data, "--set precision=f32")
+        self.assertTrue(output.coords.to_dataset().identical(data.coords.to_dataset()))
+        self.assertEqual((output.attrs, output.q.attrs), (data.attrs, data.q.attrs))
+        self.assertEqual((output.step.dims, output.step.dtype), (("x", "y", "zw"), np.float32))
+        self.assert_same(output, self.on_npy(script, fields(), "--set precision=f32"))
+
+    def test_faces_take_the_dimension_that_the_file_has_for_them(self):
+        data = fields().drop_vars("z_f")
+        for levels, faces, name in (
+            ([1, 2, 3, 4], [1, 2, 3, 4, 5], "zw"),
+            ([5, 15, 25, 35], [0, 10, 20, 30, 40], "zw"),
+            ([5, 15, 25, 35], [0, 1, 2, 3, 4], "z_f"),
+        ):
+            self.assertEqual(self.on_netcdf(LEVELS, data.assign_coords(z=levels, zw=faces)).step.dims[2], name)
+
+    def test_from_npy_and_back(self):
+        data = fields()
+        for name in data:
+            np.save(self.folder / f"{name}.npy", data[name].values)
+        self.succeed(COLUMN, "--in . --out new/b.nc")
+        output, expected = xr.load_dataset(self.folder / "new/b.nc"), self.on_npy(COLUMN, data)
+        self.assert_same(output, expected, "x_c y_c z_c z_f")
+        assert_array_equal(output.z_f, data.z_f)
+        self.succeed(COPY, "--in new/b.nc --out back --var q=dq")
+        assert_array_equal(self.load_npy("back")["out"], expected["dq"])
+
+    def test_bad_files_and_flags(self):
+        self.refuse(COPY, None, "cannot read a.nc")
+        self.refuse(COPY, fields().rename(q="Q"), "--var q=VARIABLE, with one of: Q, w")
+        self.refuse(COPY, fields().assign(q=("z", list("abcd"))), "'q' does not hold numbers")
+        self.refuse(COPY, fields(), "the same file", "--in a.nc --out ./a.nc")
+        self.refuse(COPY, None, "is a URL", "--in file:///a.nc --out b.nc")
+        self.refuse(COPY, None, "cannot write k.lua/b.nc", "--in a.nc --out k.lua/b.nc")
+        self.refuse(COPY, None, "no such dimension", "--in a.nc --out b.nc --dim lev=z")
+        self.refuse(COPY, None, "reads no 'p'", "--in a.nc --out b.nc --var p=q")
+        self.refuse(COPY, None, "--dim cannot be 'z=up'", "--in a.nc --out b.nc --dim z=up", status=2)
+        self.refuse(COPY, None, "only with --in FILE.nc", "--in . --out b.nc --time 0", status=2)
+        for text, message in ((b"", "not a NetCDF file"), (b"CDF\1\0\0", "header cannot be read")):
+            (self.folder / "a.nc").write_bytes(text)
+            self.refuse(COPY, None, message)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    unittest.main()
