@@ -20,7 +20,16 @@ static const struct function {
 };
 _Static_assert(COUNT_OF(functions) * sizeof(void *) == sizeof(struct netcdf), "each function needs a row");
 
-// The library stays loaded, since HDF5 has handlers that run at exit.
+// HDF5's handler would crash at exit on a file that could not be closed, as on a full disk. No other is left open.
+static void forgo_exit_handler(void *library) {
+  int (*dont_atexit)(void) = NULL;
+  void *address = dlsym(library, "H5dont_atexit");
+  memcpy(&dont_atexit, &address, sizeof address);
+  if (dont_atexit)
+    dont_atexit();
+}
+
+// The library stays loaded.
 const struct netcdf *load_netcdf(struct context *context, const char *path) {
   struct arena *arena = &context->arena;
   const char *fix = "install it (libnetcdf-dev on Debian and Ubuntu), or add its folder to LD_LIBRARY_PATH";
@@ -32,6 +41,7 @@ const struct netcdf *load_netcdf(struct context *context, const char *path) {
     report_error(context, NULL, fix, "%s: NetCDF files need libnetcdf, which cannot be loaded: %s", path, reason);
     return NULL;
   }
+  forgo_exit_handler(library);
   struct netcdf *netcdf = NEW(arena, struct netcdf, 1);
   for (const struct function *function = functions; function < functions + COUNT_OF(functions); function++) {
     void *address = dlsym(library, function->symbol);

@@ -5,6 +5,7 @@ out like its input, or else an error that names what is in doubt.
 """
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -67,7 +68,10 @@ class Case(unittest.TestCase):
     def tendril(self, script, flags):
         (self.folder / "k.lua").write_text(script)
         command = [TENDRIL, "run", "k.lua", "--device", "reference", *flags.split()]
-        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=60, check=False)
+        # SIGXFSZ stays ignored, so that a limit on the size of files acts as a full disk.
+        return subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, timeout=60, check=False, restore_signals=False
+        )
 
     def succeed(self, script, flags, warning=None):
         result = self.tendril(script, flags)
@@ -374,6 +378,15 @@ class Files(Case):
         assert_array_equal(output.z_f, data.z_f)
         self.succeed(COPY, "--in new/b.nc --out back --var q=dq")
         assert_array_equal(self.load_npy("back")["out"], expected["dq"])
+
+    def test_a_full_disk(self):
+        self.write(fields(40, 40, 40))
+        limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+        try:
+            self.refuse(COPY, None, "cannot write new/b.nc")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
     def test_bad_files_and_flags(self):
         self.refuse(COPY, None, "cannot read a.nc")
