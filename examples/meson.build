@@ -1,8 +1,28 @@
-subdir('column')
+# meson-c is a project of its own, which the tests build against an install. Here its host is built for the demo.
+column_script = files('meson-c/column.lua')
+generate = ['gen', '@INPUT@', '-o', '@BUILD_DIR@', '--depfile', '@DEPFILE@']
+to_c = generator(tendril,
+  arguments: generate + ['--backend', 'cpu'],
+  output: ['@BASENAME@.c', '@BASENAME@.h'],
+  depfile: '@BASENAME@.d',
+)
+column_cpu = executable('column_cpu', 'meson-c/main.c', to_c.process(column_script),
+  c_args: ['-fno-math-errno', '-fno-trapping-math'],
+  dependencies: [tendril_dep, dependency('openmp', required: false)],
+)
+test('column example on the CPU', column_cpu)
+if has_cuda
+  to_cuda = generator(tendril, arguments: generate, output: ['@BASENAME@.cu', '@BASENAME@.h'], depfile: '@BASENAME@.d')
+  column_gpu = executable('column_gpu', 'meson-c/main.c', to_cuda.process(column_script),
+    cuda_args: cuda_args,
+    dependencies: tendril_dep,
+  )
+  test('column example on a GPU', column_gpu, suite: 'gpu')
+endif
 
 examples = ['diffusion', 'hdiff', 'implicit', 'kessler', 'nested', 'operators', 'radiation', 'shallow_water', 'tendencies',
   'tracer', 'tracers', 'vadv', 'weno']
-example_scripts = files('column/column.lua')
+example_scripts = column_script
 example_code = []
 foreach name : examples
   example_scripts += files(name + '.lua')

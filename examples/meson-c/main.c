@@ -12,6 +12,7 @@ static const double TOP = 3000;      // m
 static const double VELOCITY = 0.8;  // m/s
 static const double DIFFUSIVITY = 8; // m^2/s
 static const double DT = 1;          // s
+static const double PI = 3.14159265358979323846;
 
 static double z_f[LEVELS + 1], w[LEVELS + 1], q[COLUMNS][LEVELS];
 
@@ -26,7 +27,7 @@ static void check(td_status status) {
 static double exact(int column, int k, double time) {
   const double variance = 150 * 150 + 2 * DIFFUSIVITY * time;
   const double distance = (z_f[k] + z_f[k + 1]) / 2 - (900 + 40 * column + VELOCITY * time);
-  return exp(-distance * distance / (2 * variance)) / sqrt(2 * M_PI * variance);
+  return exp(-distance * distance / (2 * variance)) / sqrt(2 * PI * variance);
 }
 
 static double total_mass(void) {
