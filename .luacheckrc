@@ -15,3 +15,6 @@ end
 
 files["examples"] = { read_globals = language }
 files["tests"] = { read_globals = language }
+
+-- The definitions for editors declare those globals, as functions with no bodies.
+files["packaging/luals"] = { globals = language, unused = false }

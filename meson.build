@@ -8,8 +8,8 @@ project('tendril', 'c',
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-Wpedantic', '-Wshadow', language: 'c')
 libm = meson.get_compiler('c').find_library('m', required: false)
 
-# C++ serves nvcc and the test of an install.
-has_cxx = add_languages('cpp', native: false, required: false)
+# C++ serves nvcc and the tests of an install. Another project's build needs neither.
+has_cxx = not meson.is_subproject() and add_languages('cpp', native: false, required: false)
 has_cuda = has_cxx and add_languages('cuda', native: false, required: get_option('cuda'))
 cuda_args = ['-arch=' + get_option('gpu_arch'), '-std=c++17']
 
@@ -18,6 +18,8 @@ subdir('templates')
 subdir('gen')
 subdir('fortran')
 subdir('packaging')
-subdir('examples')
-subdir('benchmarks')
-subdir('tests')
+if not meson.is_subproject()
+  subdir('examples')
+  subdir('benchmarks')
+  subdir('tests')
+endif

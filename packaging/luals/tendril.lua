@@ -1,0 +1,626 @@
+---@meta
+-- tendril's language, for the Lua language server. Nothing runs this file.
+
+-- Types
+
+---A value at every point of a location. It is a node of the graph: nothing is computed while the script runs.
+---@class tendril.Expression
+---@operator add(tendril.Value): tendril.Expression
+---@operator sub(tendril.Value): tendril.Expression
+---@operator mul(tendril.Value): tendril.Expression
+---@operator div(tendril.Value): tendril.Expression
+---@operator mod(tendril.Value): tendril.Expression
+---@operator pow(tendril.Value): tendril.Expression
+---@operator unm: tendril.Expression
+
+---A comparison at every point. Combine tests with `&`, `|` and `~`, and use them in `where`, never in Lua's `if`.
+---@class tendril.Test
+---@operator band(tendril.Test|boolean): tendril.Test
+---@operator bor(tendril.Test|boolean): tendril.Test
+---@operator bnot: tendril.Test
+
+---@alias tendril.Value tendril.Expression|number
+
+---A letter for each of x, y and z: `c` (center), `f` (face) or `-` (does not vary along that axis).
+---@alias tendril.Location "ccc"|"ccf"|"fcc"|"cfc"|"cc-"|"--c"|"--f"|"---"|string
+
+---@class tendril.Condition
+---@field kind "value"|"gradient"|"divergence"|"vorticity"|"extrapolate"|"first_order"|"third_order"
+---@field [integer] tendril.Value Its arguments.
+
+---An operator's last table. Either wall may be left out.
+---@class tendril.Conditions
+---@field bottom? tendril.Condition At the low wall of z.
+---@field top? tendril.Condition At the high wall of z.
+---@field west? tendril.Condition At the low wall of x.
+---@field east? tendril.Condition At the high wall of x.
+---@field south? tendril.Condition At the low wall of y.
+---@field north? tendril.Condition At the high wall of y.
+---@field spacing? tendril.Value Replaces the grid's spacing at the result's location.
+
+---The points nearest each wall, counted from the wall. `false` keeps a point as it is.
+---@class tendril.Pieces
+---@field bottom? (tendril.Value|false)[]
+---@field top? (tendril.Value|false)[]
+---@field west? (tendril.Value|false)[]
+---@field east? (tendril.Value|false)[]
+---@field south? (tendril.Value|false)[]
+---@field north? (tendril.Value|false)[]
+
+---@alias tendril.Topology
+---| "bounded" # n centers and n + 1 faces, the outer two being walls
+---| "periodic" # n of each
+---| "halo" # no walls: the caller's arrays go on past the ends
+
+---@class tendril.Options
+---@field precision? "f64"|"f32" Of the fields and the arithmetic; "f64" by default.
+---@field layout? "zxy"|"zyx"|"xyz"|"xzy"|"yxz"|"yzx" The axes from the unit-stride one; "zxy" by default.
+---@field x? tendril.Topology The ends of x; "bounded" by default.
+---@field y? tendril.Topology The ends of y; "bounded" by default.
+---@field z? tendril.Topology The ends of z; "bounded" by default.
+---@field heights? "profile"|"field" With "field", z_f differs between columns, and is an argument.
+---@field division? "ieee"|"fast" With "fast", every `/` is `fast_div`.
+---@field reproducible? boolean The same bits from every back end, schedule and split of the domain.
+---@field debug? boolean Checks of bounds and NaNs that name the script's line.
+---@field profile? boolean Shows the kernel's name and the script's lines to profilers.
+---@field schedule? "auto"|"tile"|"march"|"inline"|"columns"|"box"|"sheet"|string "tile:128x4" also fixes its shape.
+---@field fuse? "auto"|"all"|"none" Split only what would spill; always one launch; or a launch for each stencil node.
+---@field budget? tendril.Budget `gen` and `check` fail when the kernel outgrows it.
+
+---@class tendril.Budget
+---@field registers? integer For each thread, as nvcc counts them.
+---@field spills? integer As nvcc counts them.
+---@field bytes? number Of memory traffic for each point.
+
+---@alias tendril.Declaration fun(name: string): tendril.Expression
+---@alias tendril.Unary fun(f: tendril.Value): tendril.Expression
+---@alias tendril.Binary fun(a: tendril.Value, b: tendril.Value): tendril.Expression
+---@alias tendril.Comparison fun(a: tendril.Value, b: tendril.Value): tendril.Test
+---@alias tendril.Stencil fun(f: tendril.Expression, conditions?: tendril.Conditions): tendril.Expression
+---@alias tendril.Flux fun(w: tendril.Value, q: tendril.Expression, conditions?: tendril.Conditions): tendril.Expression
+---@alias tendril.Step fun(...: tendril.Expression): ...: tendril.Value
+
+-- Fields and kernels
+
+---An input at any location, as in `field("u", "fcc")`.
+---@param name string
+---@param location tendril.Location
+---@return tendril.Expression
+function field(name, location) end
+
+---An input at cell centers, "ccc".
+---@type tendril.Declaration
+center = nil
+
+---An input at the faces between levels, "ccf".
+---@type tendril.Declaration
+face = nil
+
+---An input with one value for each column, "cc-".
+---@type tendril.Declaration
+surface = nil
+
+---An input that is the same in every column: "--c", or "--f" with "face".
+---@param name string
+---@param staggering? "center"|"face"
+---@return tendril.Expression
+function profile(name, staggering) end
+
+---One number, passed by value at run time.
+---@type tendril.Declaration
+scalar = nil
+
+---A Lua value of the default's type, which `--set name=value` replaces when the code is generated.
+---@generic T: number|string|boolean
+---@param name string
+---@param default T
+---@return T
+function option(name, default) end
+
+---Declares a kernel: `kernel "name" { out = expression }`. An output with the name of an input is updated in place.
+---@param name string
+---@param options? tendril.Options
+---@return fun(outputs: table<string, tendril.Value>)
+function kernel(name, options) end
+
+---Sets options for the kernels after it.
+---@param options tendril.Options
+function defaults(options) end
+
+---Where an expression lies, such as "ccf".
+---@param f tendril.Value|tendril.Test
+---@return tendril.Location
+function location(f) end
+
+---Gives a location to a number or a lower-rank field.
+---@param f tendril.Value
+---@param location tendril.Location
+---@return tendril.Expression
+function broadcast(f, location) end
+
+---As an output, leaves the points that would read beyond a wall unwritten.
+---@type tendril.Unary
+interior = nil
+
+---`fn`, with a name for diagnostics and generated code.
+---@generic F: function
+---@param name string
+---@param fn F
+---@param advice? string The fix shown when it leaves a wall undefined. SIDE in it becomes the wall's name.
+---@return F
+function operator(name, fn, advice) end
+
+-- Geometry
+
+---The heights of the centers.
+---@type tendril.Expression
+z_c = nil
+
+---The heights of the faces.
+---@type tendril.Expression
+z_f = nil
+
+---The thickness of each cell.
+---@type tendril.Expression
+dz_c = nil
+
+---The distance between the centers beside each face; on a wall, the thickness of the cell beside it.
+---@type tendril.Expression
+dz_f = nil
+
+---The stored reciprocal of `dz_c`.
+---@type tendril.Expression
+inv_dz_c = nil
+
+---The stored reciprocal of `dz_f`.
+---@type tendril.Expression
+inv_dz_f = nil
+
+---The level numbers of the centers, from 0.
+---@type tendril.Expression
+k_c = nil
+
+---The level numbers of the faces, from 0.
+---@type tendril.Expression
+k_f = nil
+
+---The positions of the centers along x.
+---@type tendril.Expression
+x_c = nil
+
+---The positions of the faces along x.
+---@type tendril.Expression
+x_f = nil
+
+---The positions of the centers along y.
+---@type tendril.Expression
+y_c = nil
+
+---The positions of the faces along y.
+---@type tendril.Expression
+y_f = nil
+
+---The uniform spacing along x.
+---@type tendril.Expression
+dx = nil
+
+---The uniform spacing along y.
+---@type tendril.Expression
+dy = nil
+
+---The stored reciprocal of `dx`.
+---@type tendril.Expression
+inv_dx = nil
+
+---The stored reciprocal of `dy`.
+---@type tendril.Expression
+inv_dy = nil
+
+-- Pointwise. These take plain numbers too.
+
+---The number π.
+---@type number
+pi = nil
+
+---The absolute value.
+---@type tendril.Unary
+abs = nil
+
+----1, 0 or 1.
+---@type tendril.Unary
+sign = nil
+
+---The square root.
+---@type tendril.Unary
+sqrt = nil
+
+---The cube root.
+---@type tendril.Unary
+cbrt = nil
+
+---e to the power f.
+---@type tendril.Unary
+exp = nil
+
+---exp(f) - 1, accurate near 0.
+---@type tendril.Unary
+expm1 = nil
+
+---The natural logarithm.
+---@type tendril.Unary
+log = nil
+
+---The logarithm to base 10.
+---@type tendril.Unary
+log10 = nil
+
+---log(1 + f), accurate near 0.
+---@type tendril.Unary
+log1p = nil
+
+---The sine of an angle in radians.
+---@type tendril.Unary
+sin = nil
+
+---The cosine of an angle in radians.
+---@type tendril.Unary
+cos = nil
+
+---The tangent of an angle in radians.
+---@type tendril.Unary
+tan = nil
+
+---The arc sine, in radians.
+---@type tendril.Unary
+asin = nil
+
+---The arc cosine, in radians.
+---@type tendril.Unary
+acos = nil
+
+---The angle of the point (b, a), in radians.
+---@type tendril.Binary
+atan2 = nil
+
+---The hyperbolic tangent.
+---@type tendril.Unary
+tanh = nil
+
+---The error function.
+---@type tendril.Unary
+erf = nil
+
+---The gamma function.
+---@type tendril.Unary
+gamma = nil
+
+---Rounds down to a whole number.
+---@type tendril.Unary
+floor = nil
+
+---Rounds up to a whole number.
+---@type tendril.Unary
+ceil = nil
+
+---The least of two or more. A NaN propagates.
+---@param a tendril.Value
+---@param b tendril.Value
+---@param ... tendril.Value
+---@return tendril.Expression
+function min(a, b, ...) end
+
+---The greatest of two or more. A NaN propagates.
+---@param a tendril.Value
+---@param b tendril.Value
+---@param ... tendril.Value
+---@return tendril.Expression
+function max(a, b, ...) end
+
+---min(max(f, low), high).
+---@param f tendril.Value
+---@param low tendril.Value
+---@param high tendril.Value
+---@return tendril.Expression
+function clamp(f, low, high) end
+
+---a / b. On a GPU it multiplies by an approximate reciprocal, and is within 2 ULP.
+---@type tendril.Binary
+fast_div = nil
+
+---One value or the other, by the kernel's precision.
+---@param choices { f32: tendril.Value, f64: tendril.Value }
+---@return tendril.Expression
+function by_precision(choices) end
+
+---a where the test holds, and b elsewhere. A NaN on the other side does not leak.
+---@param test tendril.Test|boolean
+---@param a tendril.Value
+---@param b tendril.Value
+---@return tendril.Expression
+function where(test, a, b) end
+
+---The test `a < b`.
+---@type tendril.Comparison
+lt = nil
+
+---The test `a <= b`.
+---@type tendril.Comparison
+le = nil
+
+---The test `a > b`.
+---@type tendril.Comparison
+gt = nil
+
+---The test `a >= b`.
+---@type tendril.Comparison
+ge = nil
+
+---The test `a == b`.
+---@type tendril.Comparison
+eq = nil
+
+---The test `a ~= b`.
+---@type tendril.Comparison
+ne = nil
+
+---The test for NaN.
+---@param f tendril.Value
+---@return tendril.Test
+function isnan(f) end
+
+-- Conditions
+
+---The operand's value on the wall.
+---@param b tendril.Value
+---@param b_y? tendril.Value Only for `curl`, which takes the values of u and v.
+---@return tendril.Condition
+function value(b, b_y) end
+
+---The operand's gradient on the wall, for `interp`, `winterp` and `grad` to faces.
+---@param b tendril.Value
+---@return tendril.Condition
+function gradient(b) end
+
+---The result of `div` at the wall.
+---@param b tendril.Value
+---@return tendril.Condition
+function divergence(b) end
+
+---The result of `curl` on the wall.
+---@param c_x tendril.Value
+---@param c_y tendril.Value
+---@return tendril.Condition
+function vorticity(c_x, c_y) end
+
+---Takes the result at the wall from the nearest point inside.
+---@type tendril.Condition
+extrapolate = nil
+
+---Beside the wall, first order for `upwind3` and `vanleer`, and no correction for flux-corrected transport.
+---@type tendril.Condition
+first_order = nil
+
+---Beside the wall, the one-sided third-order value, for `upwind3` and `vanleer`.
+---@type tendril.Condition
+third_order = nil
+
+-- Stencils. The plain names work along z.
+
+---f, n cells on. A whole n keeps the location; a half turns centers into faces and back.
+---@param f tendril.Value
+---@param n number
+---@return tendril.Expression
+function shift(f, n) end
+
+---f, except at the points nearest each wall, which take the listed expressions.
+---@param f tendril.Value
+---@param pieces tendril.Pieces
+---@return tendril.Expression
+function piecewise(f, pieces) end
+
+---The letter of f's location along the axis.
+---@param f tendril.Value
+---@return "c"|"f"|"-"
+function staggering(f) end
+
+---The grid's spacing along the axis at f's location.
+---@param f tendril.Expression
+---@return tendril.Expression spacing
+---@return tendril.Expression reciprocal
+function spacing(f) end
+
+---The names of the axis's walls, the low one first.
+---@type string[]
+sides = nil
+
+---shift(f, 1/2) - shift(f, -1/2). It takes no conditions.
+---@type tendril.Stencil
+diff = nil
+
+---The mean of the two neighbours. To faces it takes `value`, `gradient` or `extrapolate`.
+---@type tendril.Stencil
+interp = nil
+
+---The mean of the two neighbours of f, weighted by m. Its conditions are those of `interp`.
+---@param m tendril.Expression
+---@param f tendril.Expression
+---@param conditions? tendril.Conditions
+---@return tendril.Expression
+function winterp(m, f, conditions) end
+
+---The derivative. To faces it takes `value` or `gradient`; to centers, `value` or `extrapolate`.
+---@type tendril.Stencil
+grad = nil
+
+---The divergence of a flux. It takes `value` or `divergence`, and to centers also `extrapolate`.
+---@type tendril.Stencil
+div = nil
+
+---At faces, `.x` is -grad(v) and `.y` is grad(u). It takes `value(u0, v0)` or `vorticity`. Only along z.
+---@param u tendril.Expression
+---@param v tendril.Expression
+---@param conditions? tendril.Conditions
+---@return { x: tendril.Expression, y: tendril.Expression }
+function curl(u, v, conditions) end
+
+---The neighbour on the low side. It takes `value` at the low wall.
+---@type tendril.Stencil
+left_bias = nil
+
+---The neighbour on the high side. It takes `value` at the high wall.
+---@type tendril.Stencil
+right_bias = nil
+
+---The face field f, except that a wall with `value(b)` is b.
+---@type tendril.Stencil
+set_boundary = nil
+
+---The first-order upwind flux of q, velocity included. It takes `value` or `extrapolate`.
+---@type tendril.Flux
+upwind1 = nil
+
+---The third-order upwind flux of q, velocity included. `first_order` or `third_order` defines the face next to
+---the wall. The wall stays undefined, so give the enclosing `div` a `value`.
+---@type tendril.Flux
+upwind3 = nil
+
+---Van Leer's slope-limited flux of q, velocity included. Its conditions are those of `upwind3`.
+---@param w tendril.Value
+---@param q tendril.Expression
+---@param dt tendril.Value
+---@param constraint "algebraic_mean"|"positive_definite"|"monotone_harmonic"|"monotone_local_extrema"
+---@param conditions? tendril.Conditions
+---@return tendril.Expression
+function vanleer(w, q, dt, constraint, conditions) end
+
+---w times the WENO-Z value of q from upwind. It takes no conditions: the order falls towards a wall, whose flux is 0.
+---@param w tendril.Value
+---@param q tendril.Expression
+---@param options? { order: 3|5|7|9 } The order is 5 by default.
+---@return tendril.Expression
+function weno(w, q, options) end
+
+---The part of the antidiffusive flux A that Boris and Book's limiter allows. It takes `first_order`.
+---@param A tendril.Expression
+---@param q tendril.Expression The field, divided by dt.
+---@param conditions? tendril.Conditions
+---@return tendril.Expression
+function fct_boris_book(A, q, conditions) end
+
+---The part of the antidiffusive flux A that Zalesak's limiter allows. It takes `first_order`.
+---@param A tendril.Expression
+---@param q tendril.Expression The field, divided by dt.
+---@param t tendril.Expression The same after a low-order step.
+---@param conditions? tendril.Conditions
+---@return tendril.Expression
+function fct_zalesak(A, q, t, conditions) end
+
+---@class tendril.Axis
+---@field name "x"|"y"|"z"
+local _Axis = {
+  sides = sides,
+  staggering = staggering,
+  spacing = spacing,
+  shift = shift,
+  piecewise = piecewise,
+  diff = diff,
+  interp = interp,
+  winterp = winterp,
+  grad = grad,
+  div = div,
+  left_bias = left_bias,
+  right_bias = right_bias,
+  set_boundary = set_boundary,
+  upwind1 = upwind1,
+  upwind3 = upwind3,
+  vanleer = vanleer,
+  weno = weno,
+  fct_boris_book = fct_boris_book,
+  fct_zalesak = fct_zalesak,
+}
+
+---The stencils along x, whose walls are `west` and `east`.
+---@type tendril.Axis
+x = nil
+
+---The stencils along y, whose walls are `south` and `north`.
+---@type tendril.Axis
+y = nil
+
+---The stencils along z, whose walls are `bottom` and `top`.
+---@class tendril.Vertical: tendril.Axis
+z = {
+  curl = curl,
+}
+
+-- Along a column
+
+---`step` gets its own results from the level below, or `init` at the bottom, and returns this level's.
+---@param init tendril.Value|tendril.Value[]
+---@param step tendril.Step
+---@return tendril.Expression ...
+function scan_up(init, step) end
+
+---`step` gets its own results from the level above, or `init` at the top, and returns this level's.
+---@param init tendril.Value|tendril.Value[]
+---@param step tendril.Step
+---@return tendril.Expression ...
+function scan_down(init, step) end
+
+---The first level, as a surface.
+---@type tendril.Unary
+at_bottom = nil
+
+---The last level, as a surface.
+---@type tendril.Unary
+at_top = nil
+
+---The sum of each column, as a surface.
+---@type tendril.Unary
+column_sum = nil
+
+---The least value of each column, as a surface.
+---@type tendril.Unary
+column_min = nil
+
+---The greatest value of each column, as a surface.
+---@type tendril.Unary
+column_max = nil
+
+---The sum of f `dz_c` over each column, for f at centers.
+---@type tendril.Unary
+integral = nil
+
+---At each face, `init` plus the integral of f below it.
+---@param f tendril.Expression
+---@param init? tendril.Value
+---@return tendril.Expression
+function cumulative_integral(f, init) end
+
+---Solves `a x[k-1] + b x[k] + c x[k+1] = d` without pivoting. It never reads a at the bottom or c at the top.
+---@param a tendril.Value
+---@param b tendril.Value
+---@param c tendril.Value
+---@param d tendril.Value
+---@param promises? { dominant: boolean } Promising |b| >= |a| + |c| allows a faster solve.
+---@return tendril.Expression
+function solve_tridiagonal(a, b, c, d, promises) end
+
+---Applies `body`, which takes the states and returns the new ones, n times, and returns the last.
+---@param n tendril.Value A number, a scalar or a surface.
+---@param init tendril.Value|tendril.Value[]
+---@param body tendril.Step
+---@return tendril.Expression ...
+function iterate(n, init, body) end
+
+---The sum over the whole domain. It can only be an output.
+---@type tendril.Unary
+domain_sum = nil
+
+---The least value over the whole domain. It can only be an output.
+---@type tendril.Unary
+domain_min = nil
+
+---The greatest value over the whole domain. It can only be an output.
+---@type tendril.Unary
+domain_max = nil
