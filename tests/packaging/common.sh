@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# What the tests of packaging share. Sourcing it moves to an empty folder, with a space in its path, outside the checkout.
+# meson.build puts SOURCE_ROOT, BUILD_ROOT, INSTALL_PREFIX and TENDRIL in the environment.
+set -euo pipefail
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+work="$scratch/a space"
+prefix=$work/prefix
+mkdir "$work"
+cd "$work" || exit
+unset LD_LIBRARY_PATH DESTDIR MAKEFLAGS "${!GIT_@}"
+export TENDRIL_CACHE=$work/cache PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+skip() {
+  echo "Skipped: $*" >&2
+  exit 77
+}
+
+need() {
+  local program
+  for program in "$@"; do
+    command -v "$program" >/dev/null || skip "$program was not found"
+  done
+}
+
+# Installs the build under test, and then moves it to $prefix.
+install_and_move() {
+  local file
+  meson install -C "$BUILD_ROOT" --no-rebuild --quiet --destdir "$work/staged"
+  mv "$work/staged$INSTALL_PREFIX" "$prefix"
+  file=$(find "$prefix" -name tendril.pc)
+  PKG_CONFIG_PATH=${file%/*}
+  sed -i "s|^prefix=.*|prefix=${prefix// /\\\\ }|" "$PKG_CONFIG_PATH"/*.pc
+}
+
+# Commits the working tree as it stands, edits included, to a new repository in the folder $1.
+commit_working_tree() {
+  export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+  git init --quiet "$1"
+  git --git-dir "$1/.git" --work-tree "$SOURCE_ROOT" add --all
+  git -C "$1" -c user.name=test -c user.email= commit --quiet --message 'The working tree'
+  git -C "$1" reset --quiet --hard
+}
+
+# A program for the GPU that finds none exits with 77, having at least started.
+run_on() {
+  local backend=$1 status=0
+  "${@:2}" || status=$?
+  [[ $status == 0 || ($status == 77 && $backend == cuda) ]] || fail "$2 exited with $status"
+}
+
+# expect_error TEXT COMMAND...
+expect_error() {
+  local log
+  log=$("${@:2}" 2>&1) && fail "this should have failed: ${*:2}"
+  [[ $(tr -s ' \n' ' ' <<<"$log") == *"$1"* ]] || fail "expected '$1' in: $log"
+}
+
+# These two take a command that builds, and prints what it does.
+
+expect_no_work() {
+  local log
+  log=$("$@")
+  if grep -E 'Generating|Building|Compiling|Linking| gen | -o ' <<<"$log"; then
+    fail "a second build did work"
+  fi
+}
+
+# expect_generation_after FILE COMMAND... The file keeps its text, so gen leaves its outputs untouched.
+expect_generation_after() {
+  local log
+  sleep 0.05 # longer than a tick of the file system's clock
+  touch "$1"
+  log=$("${@:2}")
+  grep -qE 'Generating| gen ' <<<"$log" || fail "nothing was generated after $1 changed"
+  expect_no_work "${@:2}"
+}
