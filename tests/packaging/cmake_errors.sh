@@ -18,7 +18,7 @@ find_package(tendril $2)
 add_executable(host host.cpp)
 tendril_add_kernels($3)
 END
-  cmake -S model -B build -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
+  configure_with_cmake ninja model
 }
 
 configure 'C CXX' "$major.$minor REQUIRED" 'host a.lua'

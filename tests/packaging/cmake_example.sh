@@ -5,8 +5,8 @@
 source "$(dirname "$0")/common.sh"
 backend=$1 tool=$2
 need cmake c++ "$tool"
-options=(-DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_{C,CXX}_FLAGS='-Wall -Wextra -pedantic -Werror')
-[[ $tool == ninja ]] && options+=(-G Ninja) || options+=(-G 'Unix Makefiles' -DBUILD_SHARED_LIBS=ON)
+options=(-DCMAKE_{C,CXX}_FLAGS='-Wall -Wextra -pedantic -Werror')
+[[ $tool == ninja ]] || options+=(-DBUILD_SHARED_LIBS=ON) # so that each kind of library is tried
 if [[ $backend == cuda ]]; then
   need nvcc
   options+=(-DUSE_CUDA=ON)
@@ -14,7 +14,7 @@ fi
 
 install_and_move
 cp -r "$SOURCE_ROOT/examples/cmake-cpp" model
-cmake -S model -B build "${options[@]}"
+configure_with_cmake "$tool" model "${options[@]}"
 cmake --build build
 run_on "$backend" build/heat
 expect_no_work cmake --build build

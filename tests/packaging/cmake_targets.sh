@@ -5,11 +5,10 @@
 source "$(dirname "$0")/common.sh"
 tool=$1
 need cmake "$tool"
-[[ $tool == ninja ]] && generator=Ninja || generator='Unix Makefiles'
 
 install_and_move
 cp -r "$SOURCE_ROOT/tests/packaging/targets" model
-cmake -S model -B build -G "$generator" -DCMAKE_PREFIX_PATH="$prefix"
+configure_with_cmake "$tool" model
 cmake --build build
 [[ $(build/twice) == 6 && $(build/scaled) == 15 ]] || fail "the targets did not get their own settings"
 expect_no_work cmake --build build

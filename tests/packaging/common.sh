@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What the tests of packaging share. Sourcing it moves to an empty folder, with a space in its path, outside the checkout.
-# meson.build puts SOURCE_ROOT, BUILD_ROOT, INSTALL_PREFIX and TENDRIL in the environment.
+# meson.build puts SOURCE_ROOT, BUILD_ROOT, INSTALL_PREFIX, HAS_MPI and TENDRIL in the environment.
 set -euo pipefail
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -45,6 +45,13 @@ commit_working_tree() {
   git --git-dir "$1/.git" --work-tree "$SOURCE_ROOT" add --all
   git -C "$1" -c user.name=test -c user.email= commit --quiet --message 'The working tree'
   git -C "$1" reset --quiet --hard
+}
+
+# configure_with_cmake ninja|make PROJECT [OPTION]...
+configure_with_cmake() {
+  local generator=Ninja
+  [[ $1 == ninja ]] || generator='Unix Makefiles'
+  cmake -S "$2" -B build -G "$generator" -DCMAKE_PREFIX_PATH="$prefix" "${@:3}"
 }
 
 # A program for the GPU that finds none exits with 77, having at least started.

@@ -16,10 +16,14 @@ runs = {
   'cmake_example': [['cpu', 'ninja'], ['cpu', 'make'], ['cuda', 'ninja']],
   'cmake_targets': [['ninja'], ['make']],
   'cmake_errors': [[]],
+  'mpi': [[]],
   'headers': [[]],
   'definitions': [[]],
   'man_page': [[]],
 }
+if is_variable('fortran_module')
+  runs += {'cmake_fortran_example': [[]], 'cmake_fortran_targets': [['ninja'], ['make']]}
+endif
 foreach name, argument_lists : runs
   script = find_program(name + '.sh')
   foreach arguments : argument_lists
@@ -29,6 +33,7 @@ foreach name, argument_lists : runs
         'SOURCE_ROOT': meson.project_source_root(),
         'BUILD_ROOT': meson.project_build_root(),
         'INSTALL_PREFIX': get_option('prefix'),
+        'HAS_MPI': with_mpi.to_string(),
         'TENDRIL': tendril.full_path(),
       },
       depends: installed,

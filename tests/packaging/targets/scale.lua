@@ -1,4 +1,4 @@
 local text = option("text", "")
 assert(text == "" or text == [[a; 'b' "c" $d > `e` #f]], "the setting arrived as " .. text)
 
-kernel "scale" { scaled = option("factor", 2) * center "q" }
+kernel "multiply" { scaled = option("factor", 2) * center "q" }
