@@ -11,7 +11,7 @@ if [[ $HAS_MPI == false ]]; then
   exit
 fi
 
-need mpicc
+need mpicc c++
 export OMPI_MCA_ess_singleton_isolated=1 # so that Open MPI runs one rank with no daemon
 configure_with_cmake ninja model
 cmake --build build
@@ -19,3 +19,6 @@ cmake --build build
 
 pkg-config --cflags --libs tendril-mpi | xargs mpicc model/host.c -o host
 [[ $(./host) == 4 ]] || fail "the one rank did not get the whole grid"
+
+# Its header is standard C++ too.
+pkg-config --cflags tendril-mpi | xargs mpicc -x c++ -pedantic -Wall -Werror -fsyntax-only -include tendril/mpi.h /dev/null
