@@ -40,9 +40,11 @@ install_and_move() {
 
 # Commits the working tree as it stands, edits included, to a new repository in the folder $1.
 commit_working_tree() {
+  local ignored # what only this checkout ignores; an unpacked archive has no such list
+  ignored=$(git -C "$SOURCE_ROOT" rev-parse --path-format=absolute --git-path info/exclude 2>/dev/null) || ignored=/dev/null
   export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
   git init --quiet "$1"
-  git --git-dir "$1/.git" --work-tree "$SOURCE_ROOT" add --all
+  git -c core.excludesFile="$ignored" --git-dir "$1/.git" --work-tree "$SOURCE_ROOT" add --all
   git -C "$1" -c user.name=test -c user.email= commit --quiet --message 'The working tree'
   git -C "$1" reset --quiet --hard
 }
