@@ -6,10 +6,13 @@ templates = files(
   'fields.in',
   'file.c.in',
   'file.cu.in',
+  'file.f90.in',
   'file.h.in',
+  'function.f90.in',
   'info.in',
   'kernel.c.in',
   'kernel.cu.in',
+  'kernel.f90.in',
   'kernel.h.in',
   'parts.in',
 )

@@ -1,6 +1,7 @@
 // tendril gen: writes a script's files, or with --check compares them with those in the folder.
 #include "cli/cli.h"
 #include "emit/emit.h"
+#include "emit/fortran.h"
 #include "exec/process.h"
 
 #include <errno.h>
@@ -71,6 +72,12 @@ bool command_gen(struct context *context, const struct invocation *invocation, c
   struct files files = {0};
   PUSH(arena, &files, text_file(source, emit_source(arena, compilation)));
   PUSH(arena, &files, text_file(header, emit_header(arena, compilation)));
+  if (invocation->fortran) {
+    const char *module = emit_fortran(context, compilation);
+    if (!module)
+      return false;
+    PUSH(arena, &files, text_file(arena_printf(arena, "%s.f90", stem), module));
+  }
   if (has_word("assert complex ctype errno features float limits math pthread sched signal stddef stdint stdio stdlib "
                "string time",
                compilation->stem))

@@ -1,0 +1,193 @@
+// Prints the Fortran module: for each kernel, a generic function over arrays and over td_fields. The text depends only
+// on the kernels' interfaces, so it is the same for every back end, and a change of formula leaves it alone.
+#include "emit/fortran.h"
+
+#include "emit/emit.h"
+#include "plan/identifiers.h"
+
+static const char *kind_of(const struct compiled *kernel) {
+  return kernel->options.arithmetic.single ? "c_float" : "c_double";
+}
+
+// The axes of an array's dimensions, such as "xz".
+static const char *axes_of(struct arena *arena, const struct compiled *kernel, const struct argument *argument,
+                           enum form form) {
+  struct text axes = {.arena = arena};
+  for (int place = 0; place < AXIS_COUNT; place++) {
+    const enum axis axis = layout_axis(&kernel->options, place);
+    if (argument->location.on[axis] != '-' && (axis != AXIS_Y || form != FORM_SLICES))
+      text_printf(&axes, "%c", axis_letter(axis));
+  }
+  return text_string(&axes);
+}
+
+// Such as "(x, z)" or "(:, :)", or nothing for a single number.
+static const char *dimensions(struct arena *arena, const char *axes, bool are_named) {
+  struct text list = {.arena = arena};
+  for (; *axes; axes++)
+    text_add_item(&list, ", ", are_named ? arena_string(arena, axes, 1) : ":");
+  return list.length ? arena_printf(arena, "(%s)", list.bytes) : "";
+}
+
+// Slices serve a kernel whose arrays vary along y, but can all be one point wide there.
+static bool has_form(const struct compiled *kernel, enum form form) {
+  if (form != FORM_SLICES)
+    return true;
+  bool varies = false;
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct location location = kernel->interface.arguments.items[n].location;
+    if (graph_points(&kernel->graph, location, AXIS_Y, 1) > 1)
+      return false;
+    varies |= location.on[AXIS_Y] != '-';
+  }
+  const bool needs_halo = kernel->graph.has_halo[AXIS_Y] && widest_halo(&kernel->interface, AXIS_Y);
+  return varies && !needs_halo && kernel->walls.least_cells[AXIS_Y] <= 1;
+}
+
+// The module's declarations
+
+static const char *declared_as(struct arena *arena, const struct compiled *kernel, const struct argument *argument) {
+  return arena_printf(arena, "%s%s", argument->name,
+                      dimensions(arena, axes_of(arena, kernel, argument, FORM_ARRAYS), true));
+}
+
+static const char *describe_kernel(struct arena *arena, const struct compiled *kernel) {
+  const struct interface *interface = &kernel->interface;
+  struct text comment = {.arena = arena};
+  const char *grid = describe_grid(arena, kernel);
+  add_fortran_comment(&comment, INDENT, "",
+                      arena_printf(arena, "%s takes arrays of real(%s), or td_fields.%s%s%s%s", kernel->name,
+                                   kind_of(kernel), *grid ? " Its grid needs " : "", grid, *grid ? "." : "",
+                                   has_form(kernel, FORM_SLICES) ? " If ny = 1, the arrays may all leave out y." : ""));
+  int width = 0;
+  for (int n = 0; n < interface->arguments.count; n++)
+    width = max_int(width, (int)strlen(declared_as(arena, kernel, &interface->arguments.items[n])));
+  for (int n = 0; n < interface->arguments.count; n++) {
+    const struct argument *argument = &interface->arguments.items[n];
+    add_fortran_comment(&comment, INDENT, arena_printf(arena, "  %-*s  ", width, declared_as(arena, kernel, argument)),
+                        argument->role == TD_SCALAR ? "scalar" : describe_argument(arena, kernel, argument));
+  }
+  return text_string(&comment);
+}
+
+static const char *list_specifics(struct arena *arena, const struct fortran_kernel *names) {
+  struct text list = {.arena = arena}, out = {.arena = arena};
+  for (enum form form = 0; form < FORM_COUNT; form++)
+    if (has_form(names->kernel, form))
+      text_add_item(&list, ", ", names->specifics[form]);
+  add_fortran(&out, 2 * INDENT, "module procedure %s", list.bytes);
+  return out.bytes;
+}
+
+static const char *list_entities(struct arena *arena, const struct fortran_kernel *names) {
+  const struct compiled *kernel = names->kernel;
+  struct text out = {.arena = arena};
+  FOR_EACH_AXIS (axis) {
+    if (kernel->graph.has_halo[axis])
+      add_fortran(&out, INDENT, "integer, parameter, public :: %s_halo_%c = %d", kernel->name, axis_letter(axis),
+                  widest_halo(&kernel->interface, axis));
+  }
+  add_fortran(&out, INDENT, "procedure(td_kernel), bind(c, name=\"%s\"), public :: %s", names->info, names->info);
+  add_fortran(&out, INDENT, "procedure(td_kernel_function), bind(c, name=\"%s\") :: %s",
+              function_identifier(arena, kernel->name), names->in_c);
+  return out.bytes;
+}
+
+static void declare_kernel(struct text *out, const struct fortran_kernel *names) {
+  fill_template(out, "kernel.f90.in",
+                (struct blank[]){{"name", names->kernel->name},
+                                 {"comment", describe_kernel(out->arena, names->kernel)},
+                                 {"specifics", list_specifics(out->arena, names)},
+                                 {"entities", list_entities(out->arena, names)},
+                                 {0}});
+}
+
+// The functions
+
+// An output is inout: its halo keeps its values, and after a failure so does all of it.
+static void declare_dummy(struct text *out, const struct compiled *kernel, const struct argument *argument,
+                          enum form form) {
+  if (argument->role == TD_SCALAR)
+    add_fortran(out, 2 * INDENT, "real(%s), intent(in) :: %s", kind_of(kernel), argument->name);
+  else if (form == FORM_FIELDS)
+    add_fortran(out, 2 * INDENT, "type(td_field), intent(in) :: %s", argument->name);
+  else
+    add_fortran(out, 2 * INDENT, "real(%s), intent(%s), target :: %s%s", kind_of(kernel),
+                is_written(argument) ? "inout" : "in", argument->name,
+                dimensions(out->arena, axes_of(out->arena, kernel, argument, form), false));
+}
+
+static void add_argument(struct text *out, const struct fortran_kernel *names, const struct argument *argument,
+                         enum form form) {
+  const char *name = argument->name, *axes = axes_of(out->arena, names->kernel, argument, form);
+  if (argument->role == TD_SCALAR || form == FORM_FIELDS)
+    add_fortran(out, 2 * INDENT, "call %s%%add_%s(\"%s\", %s)", names->args,
+                argument->role == TD_SCALAR ? "scalar" : "field", name, name);
+  else
+    add_fortran(out, 2 * INDENT, "call %s%%add_array(\"%s\", td_field(%s%s))", names->args, name, name,
+                *axes ? arena_printf(out->arena, ", \"%s\"", axes) : "");
+}
+
+static bool define_specific(struct context *context, struct text *out, const struct fortran_kernel *names,
+                            enum form form) {
+  struct arena *arena = &context->arena;
+  const struct compiled *kernel = names->kernel;
+  struct text list = {.arena = arena}, heading = list, dummies = list, additions = list;
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    text_add_item(&list, ", ", argument->name);
+    declare_dummy(&dummies, kernel, argument, form);
+    add_argument(&additions, names, argument, form);
+  }
+  if (add_fortran(&heading, INDENT, "integer function %s(%s, %s, %s) result(%s)", names->specifics[form], names->grid,
+                  list.bytes, names->stream, names->status) > MAX_CONTINUATIONS)
+    return report_error(context, kernel->site, "shorten their names, or split the work between several kernels",
+                        "the %d arguments of '%s' need more than the %d lines that a Fortran statement may have",
+                        kernel->interface.arguments.count, kernel->name, MAX_CONTINUATIONS + 1);
+  fill_template(out, "function.f90.in",
+                (struct blank[]){{"name", names->specifics[form]},
+                                 {"heading", heading.bytes},
+                                 {"dummies", dummies.bytes},
+                                 {"additions", additions.bytes},
+                                 {"info", names->info},
+                                 {"in_c", names->in_c},
+                                 {"grid", names->grid},
+                                 {"stream", names->stream},
+                                 {"args", names->args},
+                                 {"status", names->status},
+                                 {0}});
+  return true;
+}
+
+static const char *list_kinds(const struct compilation *compilation) {
+  int singles = 0;
+  for (int n = 0; n < compilation->kernels.count; n++)
+    singles += compilation->kernels.items[n].options.arithmetic.single;
+  return !singles ? "c_double" : singles == compilation->kernels.count ? "c_float" : "c_double, c_float";
+}
+
+const char *emit_fortran(struct context *context, const struct compilation *compilation) {
+  struct arena *arena = &context->arena;
+  struct fortran_module module;
+  if (!name_fortran(context, compilation, &module))
+    return NULL;
+  struct text out = {.arena = arena}, first_lines = out, declarations = out, functions = out;
+  for (int n = 0; n < module.kernels.count; n++) {
+    const struct fortran_kernel *names = &module.kernels.items[n];
+    declare_kernel(&declarations, names);
+    for (enum form form = 0; form < FORM_COUNT; form++)
+      if (has_form(names->kernel, form) && !define_specific(context, &functions, names, form))
+        return NULL;
+  }
+  add_fortran_comment(
+      &first_lines, 0, "",
+      arena_printf(arena, "Generated by tendril from %s. Edit the script, not this file.", compilation->file_name));
+  fill_template(&out, "file.f90.in",
+                (struct blank[]){{"banner", first_lines.bytes},
+                                 {"module", module.name},
+                                 {"kinds", list_kinds(compilation)},
+                                 {"declarations", declarations.bytes},
+                                 {"functions", functions.bytes},
+                                 {0}});
+  return text_string(&out);
+}
