@@ -29,7 +29,7 @@ runtime_headers = files(
 runtime_needs = [libm, meson.get_compiler('c').find_library('dl', required: false), dependency('threads')]
 
 libtendril = both_libraries('tendril',
-  'call.c', 'copy.c', 'debug.c', 'driver.c', 'field.c', 'grid.c', 'overlap.c', 'parts.c', 'status.c',
+  'call.c', 'copy.c', 'debug.c', 'driver.c', 'field.c', 'fortran.c', 'grid.c', 'overlap.c', 'parts.c', 'status.c',
   include_directories: runtime_include,
   dependencies: runtime_needs,
   version: meson.project_version(),
