@@ -52,6 +52,7 @@ struct pool_properties {
   X(cuThreadExchangeStreamCaptureMode, int *)                                                                          \
   X(cuMemcpyAsync, void *, const void *, size_t, td_stream)                                                            \
   X(cuMemcpy2DAsync_v2, const struct copy_2d *, td_stream)                                                             \
+  X(cuPointerGetAttribute, void *, int, const void *)                                                                  \
   X(cuStreamCreate, td_stream *, unsigned)                                                                             \
   X(cuStreamSynchronize, td_stream)                                                                                    \
   X(cuStreamDestroy_v2, td_stream)
@@ -101,8 +102,8 @@ static td_status check(int result, const char *action) {
 }
 
 // Makes sure that the driver is open and that this thread has a context.
+static pthread_once_t once = PTHREAD_ONCE_INIT;
 static td_status enter(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, open_driver);
   if (driver.failure[0])
     return td_fail(TD_ERROR_NO_DEVICE, "%s", driver.failure);
@@ -133,6 +134,14 @@ td_status td_device_query(td_device_info *info) {
   if (!result)
     result = driver.cuDeviceGetAttribute(&info->minor, CU_CAPABILITY_MINOR, device);
   return check(result, "describe the GPU");
+}
+
+td_status td_locate(const void *address, td_memory *memory) {
+  int type = CU_HOST;
+  pthread_once(&once, open_driver);
+  *memory =
+      !driver.failure[0] && !driver.cuPointerGetAttribute(&type, 2, address) && type != CU_HOST ? TD_DEVICE : TD_HOST;
+  return TD_OK;
 }
 
 td_status td_stream_create(td_stream *stream) {

@@ -20,10 +20,9 @@ runs = {
   'headers': [[]],
   'definitions': [[]],
   'man_page': [[]],
+  'cmake_fortran_example': [[]],
+  'cmake_fortran_targets': [['ninja'], ['make']],
 }
-if is_variable('fortran_module')
-  runs += {'cmake_fortran_example': [[]], 'cmake_fortran_targets': [['ninja'], ['make']]}
-endif
 foreach name, argument_lists : runs
   script = find_program(name + '.sh')
   foreach arguments : argument_lists

@@ -110,6 +110,9 @@ double td_question_part(const td_question *question, const char *name);
 td_status td_scratch_take(const td_kernel *kernel, void **memory, size_t bytes, bool zeroed, td_stream stream);
 void td_scratch_return(const td_kernel *kernel, void *memory, td_stream stream);
 
+// Which memory an address is in. Managed memory counts as the device's; without a GPU, all is the host's.
+td_status td_locate(const void *address, td_memory *memory);
+
 // Records "KERNEL: reason" for td_last_error, and returns the status.
 td_status td_call_fail(const td_kernel *kernel, td_status status, const char *reason);
 
