@@ -1,6 +1,5 @@
 # What an install has besides the program, the libraries and the headers.
 prefix = get_option('prefix')
-with_mpi = get_variable('has_mpi', false)
 
 # With the library's folder in their run path, programs start from any prefix. The loader already looks in /usr.
 pkgconfig = import('pkgconfig')
@@ -9,7 +8,7 @@ pkgconfig.generate(libtendril,
   libraries: [prefix == '/usr' ? [] : '-Wl,-rpath,${libdir}', '-lm'],
   variables: ['tendril=${prefix}' / get_option('bindir') / 'tendril'],
 )
-if with_mpi
+if has_mpi
   # Open MPI and MPICH name their own files differently, so MPI's flags are left to mpicc.
   pkgconfig.generate(
     name: 'tendril-mpi',
@@ -27,7 +26,7 @@ foreach name : ['tendrilConfig.cmake', 'tendrilConfigVersion.cmake']
     format: 'cmake@',
     configuration: {
       'VERSION': meson.project_version(),
-      'HAS_MPI': with_mpi.to_string(),
+      'HAS_MPI': has_mpi.to_string(),
       'CMAKEDIR': prefix / cmake_folder,
       'BINDIR': prefix / get_option('bindir'),
       'INCLUDEDIR': prefix / get_option('includedir'),

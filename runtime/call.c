@@ -8,11 +8,6 @@ td_status td_call_fail(const td_kernel *kernel, td_status status, const char *re
   return td_fail(status, "%s: %s", kernel->name, reason);
 }
 
-// The view that the caller passed for an argument; NULL for a scalar.
-static const td_field *field_of(const td_argument *argument, const void *args) {
-  return argument->role == TD_SCALAR ? NULL : (const td_field *)((const char *)args + argument->offset);
-}
-
 static int column_axis(const td_kernel *kernel) { return kernel->layout[kernel->layout[0] == 'z'] - 'x'; }
 
 // Whether a kernel can step from column to column by this stride.
@@ -27,12 +22,12 @@ static td_status check_grid(const td_kernel *kernel, const td_grid *grid) {
     if (wanted && *wanted != letters[grid->topology[axis]])
       return td_fail(TD_ERROR_GRID, "%s: the kernel was generated for a %s %c, but the grid's is %s", kernel->name,
                      names[wanted - letters], "xyz"[axis], names[grid->topology[axis]]);
-    if (grid->cells[axis] < kernel->least_cells[axis])
-      return td_fail(TD_ERROR_GRID, "%s: the grid has n%c = %" PRId64 ", but the kernel needs at least %d %s for '%s'",
-                     kernel->name, "xyz"[axis], grid -> cells[axis], kernel -> least_cells[axis],
-                     axis == 2 ? "levels" : "cells along that axis",
-                     kernel->least_for[axis] ? kernel->least_for[axis]
-                                             : kernel->arguments[kernel->argument_count - 1].name);
+    const int64_t cells = axis < 2 ? grid->window.whole[axis] : grid->cells[axis];
+    if (cells < kernel->least_cells[axis])
+      return td_fail(
+          TD_ERROR_GRID, "%s: the grid has n%c = %" PRId64 ", but the kernel needs at least %d %s for '%s'",
+          kernel->name, "xyz"[axis], cells, kernel -> least_cells[axis], axis == 2 ? "levels" : "cells along that axis",
+          kernel->least_for[axis] ? kernel->least_for[axis] : kernel->arguments[kernel->argument_count - 1].name);
   }
   if ((kernel->uses & TD_USES_HEIGHTS) && !grid->profiles[TD_HOST])
     return td_call_fail(kernel, TD_ERROR_GRID, "the kernel needs heights, but the grid was made without z_f");
@@ -45,8 +40,8 @@ static td_status check_grid(const td_kernel *kernel, const td_grid *grid) {
   return TD_OK;
 }
 
-static td_status check_field(const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
-                             const td_field *field) {
+td_status td_check_field(const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
+                         const td_field *field) {
   const char *name = argument->name;
   if (!field->data && td_field_is_empty(field))
     return td_fail(TD_ERROR_ARGUMENT, "%s: the argument '%s' was not given", kernel->name, name);
@@ -87,9 +82,9 @@ static td_status check_field(const td_kernel *kernel, const td_grid *grid, const
 static bool same_location(const char *a, const char *b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; }
 
 static td_status check_overlap(const td_kernel *kernel, const td_argument *output, const void *args) {
-  const td_field *written = field_of(output, args);
+  const td_field *written = td_field_of(output, args);
   for (const td_argument *other = kernel->arguments; other < kernel->arguments + kernel->argument_count; other++) {
-    const td_field *field = field_of(other, args);
+    const td_field *field = td_field_of(other, args);
     if (!field || other == output)
       continue;
     const td_field read = td_grown(field, other->halo);
@@ -108,12 +103,12 @@ static td_status check_overlap(const td_kernel *kernel, const td_argument *outpu
 
 // One long row keeps every tile full, however short the rows are.
 static bool rows_join(const td_kernel *kernel, const td_grid *grid, const void *args) {
-  if (kernel->domain[0] != 'c' || kernel->domain[1] != 'c' || (kernel->uses & TD_USES_COLUMN_INDEX) ||
-      grid->cells[0] * grid->cells[1] > TD_MAX_COLUMNS)
+  if (grid->is_window || kernel->domain[0] != 'c' || kernel->domain[1] != 'c' ||
+      (kernel->uses & TD_USES_COLUMN_INDEX) || grid->cells[0] * grid->cells[1] > TD_MAX_COLUMNS)
     return false;
   for (int n = 0; n < kernel->argument_count; n++) {
     const td_argument *argument = &kernel->arguments[n];
-    const td_field *field = field_of(argument, args);
+    const td_field *field = td_field_of(argument, args);
     if (argument->location[0] == '-' && argument->location[1] == '-')
       continue;
     const int across = column_axis(kernel);
@@ -129,7 +124,7 @@ static int widest_vector(const td_kernel *kernel, const void *args) {
   uint64_t multiples = 4;
   for (int n = 0; n < kernel->argument_count; n++) {
     const td_argument *argument = &kernel->arguments[n];
-    const td_field *field = field_of(argument, args);
+    const td_field *field = td_field_of(argument, args);
     if (argument->location[unit] == '-')
       continue;
     multiples |= (uintptr_t)field->data / td_element_size(kernel->precision) | (uint64_t)field->extent[unit] |
@@ -145,7 +140,7 @@ int64_t td_level_span(const td_kernel *kernel, const void *args) {
   int64_t widest = 0;
   for (int n = 0; n < kernel->argument_count; n++) {
     const td_argument *argument = &kernel->arguments[n];
-    const td_field *field = field_of(argument, args);
+    const td_field *field = td_field_of(argument, args);
     int64_t span = 0;
     for (int axis = 0; field && axis < 2; axis++)
       span += (field->extent[axis] + argument->halo[axis][0] + argument->halo[axis][1] - 1) * field->stride[axis];
@@ -158,7 +153,7 @@ static td_status check_arguments(const td_kernel *kernel, const td_grid *grid, c
   td_status status = TD_OK;
   for (int n = 0; n < kernel->argument_count && status == TD_OK; n++)
     if (kernel->arguments[n].role != TD_SCALAR)
-      status = check_field(kernel, grid, &kernel->arguments[n], field_of(&kernel->arguments[n], args));
+      status = td_check_field(kernel, grid, &kernel->arguments[n], td_field_of(&kernel->arguments[n], args));
   for (int n = 0; n < kernel->argument_count && status == TD_OK; n++)
     if (td_is_written(&kernel->arguments[n]))
       status = check_overlap(kernel, &kernel->arguments[n], args);
@@ -170,18 +165,26 @@ static td_status check_totals(const td_kernel *kernel, const td_grid *grid, cons
   td_status status = TD_OK;
   for (int n = 0; n < kernel->argument_count && status == TD_OK && (kernel->uses & TD_USES_TOTALS); n++)
     if (td_is_written(&kernel->arguments[n]) && same_location(kernel->arguments[n].location, "---"))
-      status = check_field(kernel, grid, &kernel->arguments[n], field_of(&kernel->arguments[n], args));
+      status = td_check_field(kernel, grid, &kernel->arguments[n], td_field_of(&kernel->arguments[n], args));
   return status;
+}
+
+bool td_domain_is_empty(const td_kernel *kernel, const td_grid *grid) {
+  for (int axis = 0; axis < 3; axis++)
+    if (kernel->domain[axis] != '-' && grid->cells[axis] == 0)
+      return true;
+  return false;
 }
 
 td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid *grid, const void *args) {
   if (!grid || !args)
     return td_call_fail(kernel, TD_ERROR_ARGUMENT, grid ? "args is NULL" : "grid is NULL");
   *call = (td_call){.args = args, .dx = grid->dx, .dy = grid->dy, .x0 = grid->x0, .y0 = grid->y0};
-  for (int axis = 0; axis < 3; axis++) {
+  call->window = grid->window;
+  call->is_partial = grid->is_window;
+  call->empty = td_domain_is_empty(kernel, grid);
+  for (int axis = 0; axis < 3; axis++)
     call->cells[axis] = (int)grid->cells[axis];
-    call->empty |= kernel->domain[axis] != '-' && grid->cells[axis] == 0;
-  }
   if (call->empty)
     return check_totals(kernel, grid, args);
   td_status status = check_grid(kernel, grid);

@@ -90,23 +90,45 @@ static td_status check_copy(const td_field *to, const td_field *from) {
   return TD_OK;
 }
 
-td_status td_field_copy(const td_field *to, const td_field *from, td_stream stream) {
-  td_status status = check_copy(to, from);
-  if (status != TD_OK || td_field_is_empty(to) || td_same_points(to, from))
+static bool is_idle(const td_field *to, const td_field *from) {
+  return td_field_is_empty(to) || td_same_points(to, from);
+}
+
+// Gives the views of all that is to be copied.
+static td_status prepare(const td_field *to, const td_field *from, td_field *whole_to, td_field *whole_from) {
+  const td_status status = check_copy(to, from);
+  if (status != TD_OK)
     return status;
+  *whole_to = *to;
+  *whole_from = *from;
+  if (is_idle(to, from))
+    return TD_OK;
   int common[3][2];
   for (int n = 0; n < 6; n++)
     common[n / 2][n % 2] =
         to->halo[n / 2][n % 2] < from->halo[n / 2][n % 2] ? to->halo[n / 2][n % 2] : from->halo[n / 2][n % 2];
-  const td_field whole_to = td_grown(to, (const int(*)[2])common), whole_from = td_grown(from, (const int(*)[2])common);
-  to = &whole_to;
-  from = &whole_from;
-  if (td_overlaps_itself(to))
+  *whole_to = td_grown(to, (const int(*)[2])common);
+  *whole_from = td_grown(from, (const int(*)[2])common);
+  if (td_overlaps_itself(whole_to))
     return td_fail(TD_ERROR_OVERLAP, "td_field_copy: the strides of 'to' make its points overlap");
-  if (td_may_overlap(to, from))
+  if (td_may_overlap(whole_to, whole_from))
     return td_fail(TD_ERROR_OVERLAP, "td_field_copy: 'to' overlaps 'from'");
-  const struct loops loops = plan_loops(to, from);
-  if (to->memory != from->memory && loops.run == td_element_size(to->precision) && loops.count[1] > 1)
-    return copy_transposing(to, from, stream);
-  return copy_directly(to, from, stream);
+  return TD_OK;
+}
+
+td_status td_copy_now(const td_field *to, const td_field *from, td_stream stream) {
+  td_field whole_to = {0}, whole_from = {0};
+  const td_status status = prepare(to, from, &whole_to, &whole_from);
+  if (status != TD_OK || is_idle(to, from))
+    return status;
+  const struct loops loops = plan_loops(&whole_to, &whole_from);
+  const bool transposes =
+      to->memory != from->memory && loops.run == td_element_size(to->precision) && loops.count[1] > 1;
+  return (transposes ? copy_transposing : copy_directly)(&whole_to, &whole_from, stream);
+}
+
+td_status td_field_copy(const td_field *to, const td_field *from, td_stream stream) {
+  td_field whole_to, whole_from;
+  return td_is_recording() ? td_record_copy(prepare(to, from, &whole_to, &whole_from), to, from)
+                           : td_copy_now(to, from, stream);
 }

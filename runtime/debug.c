@@ -57,9 +57,9 @@ static td_status ask(void *context, const td_question *question, double *answer)
        argument++)
     if (argument->role == TD_SCALAR && argument->name[0] == '_')
       *(double *)(check->args + argument->offset) = td_question_part(question, argument->name);
-  td_status status = checker->call(check->grid, check->args, check->stream);
+  td_status status = td_dispatch(checker, check->grid, check->args, check->stream);
   if (status == TD_OK)
-    status = td_field_copy(&check->fetched, &check->answers, check->stream);
+    status = td_copy_now(&check->fetched, &check->answers, check->stream);
   if (status == TD_OK && checker->memory == TD_DEVICE)
     status = td_stream_synchronize(check->stream);
   *answer = INFINITY;
@@ -89,19 +89,19 @@ static void pass_arguments(struct check *check, const td_kernel *kernel, const c
 
 td_status td_call_checked(const td_kernel *checker, const td_kernel *runner, const td_cause *causes,
                           const td_grid *grid, const void *args, td_stream stream) {
-  td_call call;
-  td_status status = td_call_prepare(&call, runner, grid, args);
-  if (status != TD_OK || call.empty)
-    return status != TD_OK ? status : runner->call(grid, args, stream);
+  td_status status = td_check_call(runner, grid, args);
+  if (status != TD_OK || td_domain_is_empty(runner, grid))
+    return status != TD_OK ? status : td_dispatch(runner, grid, args, stream);
   const size_t bytes = (size_t)checker->argument_count * sizeof(double);
   const td_field row = {
       .extent = {1, 1, 0}, .stride = {1, 1, 1}, .precision = checker->precision, .memory = checker->memory};
   struct check check = {checker, grid, stream, calloc(1, checker->args_size + bytes), row, row};
   if (!check.args)
-    return td_call_fail(runner, TD_ERROR_OUT_OF_MEMORY, "cannot allocate the arguments of its checks");
+    return td_grid_agree(grid,
+                         td_call_fail(runner, TD_ERROR_OUT_OF_MEMORY, "cannot allocate the arguments of its checks"));
   check.fetched.data = check.args + checker->args_size;
   check.fetched.memory = TD_HOST;
-  status = td_scratch_take(checker, &check.answers.data, bytes, false, stream);
+  status = td_grid_agree(grid, td_scratch_take(checker, &check.answers.data, bytes, false, stream));
   if (status == TD_OK) {
     pass_arguments(&check, runner, args);
     status = td_find_cause(runner->name, causes, ask, &check);
@@ -109,6 +109,6 @@ td_status td_call_checked(const td_kernel *checker, const td_kernel *runner, con
   td_scratch_return(checker, check.answers.data, stream);
   free(check.args);
   if (status == TD_OK)
-    status = runner->call(grid, args, stream);
+    status = td_dispatch(runner, grid, args, stream);
   return status == TD_OK && runner->memory == TD_DEVICE ? td_stream_synchronize(stream) : status;
 }

@@ -1,6 +1,7 @@
 // Views of the caller's arrays, and fields that own theirs.
 #include "internal.h"
 
+#include <limits.h>
 #include <string.h>
 
 // No array spans more elements than this, so offsets in bytes, and sums of a few, stay far inside 64 bits.
@@ -18,6 +19,31 @@ td_field td_grown(const td_field *field, const int halo[3][2]) {
   }
   grown.data = corner ? (char *)field->data - corner * (int64_t)td_element_size(field->precision) : field->data;
   return grown;
+}
+
+static int at_most_int(int64_t count) { return count < INT_MAX ? (int)count : INT_MAX; }
+
+void td_narrow(td_field *field, int axis, int64_t first, int64_t count) {
+  field->data = (char *)field->data + first * field->stride[axis] * (int64_t)td_element_size(field->precision);
+  field->halo[axis][0] = at_most_int(field->halo[axis][0] + first);
+  field->halo[axis][1] = at_most_int(field->halo[axis][1] + field->extent[axis] - first - count);
+  field->extent[axis] = count;
+}
+
+static int64_t with_halo(const td_field *field, int axis) {
+  return field->extent[axis] + field->halo[axis][0] + field->halo[axis][1];
+}
+
+void td_make_dense(td_field *field, const char *layout) {
+  int64_t stride = 1;
+  for (int n = 0; n < 3; n++) {
+    field->stride[layout[n] - 'x'] = stride;
+    stride *= with_halo(field, layout[n] - 'x');
+  }
+}
+
+size_t td_dense_bytes(const td_field *field) {
+  return (size_t)(with_halo(field, 0) * with_halo(field, 1) * with_halo(field, 2)) * td_element_size(field->precision);
 }
 
 td_status td_field_validate(const td_field *field, const char *caller, const char *name) {
@@ -51,9 +77,8 @@ td_status td_field_validate(const td_field *field, const char *caller, const cha
   return TD_OK;
 }
 
-// Describes a dense field that has no data yet.
-static td_status describe(td_field *field, const char *caller, const td_grid *grid, const char *location,
-                          td_precision precision, td_memory memory) {
+td_status td_field_describe(td_field *field, const char *caller, const td_grid *grid, const char *location,
+                            td_precision precision, td_memory memory) {
   if (!field)
     return td_fail(TD_ERROR_ARGUMENT, "%s: field is NULL", caller);
   *field = (td_field){0};
@@ -66,19 +91,16 @@ static td_status describe(td_field *field, const char *caller, const td_grid *gr
   td_status status = td_field_validate(&dense, caller, "field");
   if (status != TD_OK)
     return status;
-  int64_t points[3];
+  double points = 1;
   for (int axis = 0; axis < 3; axis++) {
     dense.extent[axis] = td_grid_points(grid, axis, location[axis]);
     dense.halo[axis][0] = dense.halo[axis][1] = location[axis] == '-' ? 0 : grid->halo[axis];
-    points[axis] = dense.extent[axis] + dense.halo[axis][0] + dense.halo[axis][1];
+    dense.halo[axis][1] += location[axis] == 'f' && grid->lacks_last_face[axis];
+    points *= (double)with_halo(&dense, axis);
   }
-  if ((double)points[0] * (double)points[1] * (double)points[2] > MAX_SPAN)
+  if (points > MAX_SPAN)
     return td_fail(TD_ERROR_OUT_OF_MEMORY, "%s: the field would span more memory than can be addressed", caller);
-  int64_t stride = 1;
-  for (int n = 0; n < 3; n++) {
-    dense.stride[grid->layout[n]] = stride;
-    stride *= points[grid->layout[n]];
-  }
+  td_make_dense(&dense, grid->layout);
   *field = dense;
   return TD_OK;
 }
@@ -92,7 +114,7 @@ void *td_first_point(const td_field *field, void *corner) {
 
 td_status td_field_view(td_field *field, const td_grid *grid, const char *location, td_precision precision,
                         td_memory memory, void *data) {
-  td_status status = describe(field, "td_field_view", grid, location, precision, memory);
+  td_status status = td_field_describe(field, "td_field_view", grid, location, precision, memory);
   if (status != TD_OK)
     return status;
   field->data = td_first_point(field, data);
@@ -101,13 +123,10 @@ td_status td_field_view(td_field *field, const td_grid *grid, const char *locati
 
 td_status td_field_create(td_field *field, const td_grid *grid, const char *location, td_precision precision,
                           td_memory memory) {
-  td_status status = describe(field, "td_field_create", grid, location, precision, memory);
+  td_status status = td_field_describe(field, "td_field_create", grid, location, precision, memory);
   if (status != TD_OK || td_field_is_empty(field))
     return status;
-  size_t count = 1;
-  for (int axis = 0; axis < 3; axis++)
-    count *= (size_t)(field->extent[axis] + field->halo[axis][0] + field->halo[axis][1]);
-  status = td_allocate(&field->allocation, count * td_element_size(precision), memory);
+  status = td_allocate(&field->allocation, td_dense_bytes(field), memory);
   field->data = td_first_point(field, field->allocation);
   return status;
 }

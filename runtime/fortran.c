@@ -266,6 +266,9 @@ td_status td_fortran_finish(td_fortran_call *call, td_fortran_function function,
     status = fail_stale(call->kernel);
   if (status == TD_OK)
     status = function(call->grid, call->args, stream);
+  else if (call->grid) // as the call would have
+    status = td_is_recording() ? td_record_call(td_grid_agree(call->grid, status), NULL, NULL, NULL)
+                               : td_grid_agree(call->grid, status);
   free(call);
   return status;
 }

@@ -1,7 +1,8 @@
 // Grids: sizes, topology, and the vertical geometry in both precisions.
-#include "internal.h"
+#include "ranks.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +24,7 @@ const void *td_grid_profile(const td_grid *grid, td_profile profile, td_precisio
 int64_t td_grid_points(const td_grid *grid, int axis, char letter) {
   if (letter == '-')
     return 1;
-  return grid->cells[axis] + (letter == 'f' && grid->topology[axis] != TD_PERIODIC);
+  return grid->cells[axis] + (letter == 'f' && grid->topology[axis] != TD_PERIODIC && !grid->lacks_last_face[axis]);
 }
 
 static td_status check_heights(const double *z_f, int64_t nz) {
@@ -47,9 +48,8 @@ static td_status check_spec(const td_grid_spec *spec) {
       return td_fail(TD_ERROR_ARGUMENT, "n%c is %" PRId64 ", but must be from 0 to %d", "xyz"[axis], cells[axis], most);
     if (topology[axis] != TD_BOUNDED && topology[axis] != TD_PERIODIC && topology[axis] != TD_HALO)
       return td_fail(TD_ERROR_ARGUMENT, "the topology of %c must be TD_BOUNDED, TD_PERIODIC or TD_HALO", "xyz"[axis]);
-    if (spec->halo[axis] < 0 || spec->halo[axis] > (topology[axis] == TD_HALO ? TD_MAX_LEVELS : 0))
-      return td_fail(TD_ERROR_ARGUMENT,
-                     "the halo of %c is %d, but must be from 0 to %d, and 0 unless the axis is TD_HALO", "xyz"[axis],
+    if (spec->halo[axis] < 0 || spec->halo[axis] > TD_MAX_LEVELS)
+      return td_fail(TD_ERROR_ARGUMENT, "the halo of %c is %d, but must be from 0 to %d", "xyz"[axis],
                      spec -> halo[axis], TD_MAX_LEVELS);
   }
   const char *layout = spec->layout;
@@ -128,9 +128,9 @@ td_status td_grid_create(td_grid **grid, const td_grid_spec *spec) {
                     .dy = spec->dy,
                     .x0 = spec->x0,
                     .y0 = spec->y0,
-                    .memory = spec->memory};
-  for (int n = 0; n < 3; n++)
-    made->layout[n] = (spec->layout ? spec->layout : "zxy")[n] - 'x';
+                    .memory = spec->memory,
+                    .window = {.end = {INT_MAX, INT_MAX}, .whole = {(int)spec->nx, (int)spec->ny}}};
+  memcpy(made->layout, spec->layout ? spec->layout : "zxy", sizeof made->layout);
   if (spec->z_f && spec->nz > 0)
     status = create_profiles(made, spec->z_f);
   if (status != TD_OK) {
@@ -144,6 +144,7 @@ td_status td_grid_create(td_grid **grid, const td_grid_spec *spec) {
 void td_grid_destroy(td_grid *grid) {
   if (!grid)
     return;
+  td_ranks_destroy(grid->ranks);
   td_release(grid->profiles[TD_DEVICE], TD_DEVICE);
   td_release(grid->profiles[TD_HOST], TD_HOST);
   free(grid);

@@ -8,6 +8,8 @@
 
 // status.c
 
+enum { TD_MESSAGE_SIZE = 512 };
+
 // Sets the thread's message and returns the status.
 td_status td_fail(td_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
@@ -17,7 +19,47 @@ static inline bool td_is_written(const td_argument *argument) {
   return argument->role == TD_OUTPUT || argument->role == TD_IN_PLACE;
 }
 
-// driver.c
+static inline td_field *td_field_of(const td_argument *argument, const void *args) {
+  return argument->role == TD_SCALAR ? NULL : (td_field *)((const char *)args + argument->offset);
+}
+
+// The checks of td_call_prepare that concern one field alone.
+td_status td_check_field(const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
+                         const td_field *field);
+bool td_domain_is_empty(const td_kernel *kernel, const td_grid *grid);
+
+// invoke.c; both take any grid
+
+td_status td_check_call(const td_kernel *kernel, const td_grid *grid, const void *args);
+
+// Runs a call, without recording or timing it.
+td_status td_dispatch(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream);
+
+// graph.c
+
+bool td_is_recording(void);
+
+// Each takes the status of the checks, and returns it or a failure of its own.
+td_status td_record_call(td_status status, const td_kernel *kernel, const td_grid *grid, const void *args);
+td_status td_record_copy(td_status status, const td_field *to, const td_field *from);
+
+// timers.c
+
+bool td_is_timing(void);
+td_status td_dispatch_timed(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream);
+
+// copy.c: td_field_copy, which is never recorded
+
+td_status td_copy_now(const td_field *to, const td_field *from, td_stream stream);
+
+// device.c
+
+// Creates the event if it is NULL. Waiting for NULL, or destroying it, does nothing.
+td_status td_event_record(void **event, td_stream stream);
+td_status td_event_wait(void *event);
+void td_event_destroy(void *event);
+
+// memory.c
 
 // Rows of bytes at a regular pitch, in either memory space.
 typedef struct td_rows {
@@ -29,6 +71,11 @@ typedef struct td_rows {
 // Allocates zeroed memory. The zeros are there, for every stream, on return.
 td_status td_allocate(void **memory, size_t bytes, td_memory space);
 void td_release(void *memory, td_memory space);
+
+// Host memory that kernels on the GPU can use too.
+td_status td_allocate_pinned(void **memory, size_t bytes);
+void td_release_pinned(void *memory);
+
 td_status td_copy_rows(td_rows to, td_rows from, size_t row_bytes, size_t rows, td_stream stream);
 
 // grid.c
@@ -36,11 +83,15 @@ td_status td_copy_rows(td_rows to, td_rows from, size_t row_bytes, size_t rows, 
 struct td_grid {
   int64_t cells[3];
   td_topology topology[3];
-  int layout[3]; // the axes from the unit-stride one
+  char layout[4]; // the axes from the unit-stride one
   int halo[3];
   double dx, dy, x0, y0;
   td_memory memory;
-  void *profiles[2]; // by memory space; NULL without heights
+  void *profiles[2];       // by memory space; NULL without heights
+  struct td_ranks *ranks;  // NULL unless it is one part of several
+  bool lacks_last_face[3]; // the next rank has it
+  bool is_window;          // of a part
+  td_window window;
 };
 
 // The points along an axis of a field with the given letter there.
@@ -56,6 +107,17 @@ static inline bool td_field_is_empty(const td_field *f) { return !f->extent[0] |
 
 // The view of a field's points and of that much of its halo.
 td_field td_grown(const td_field *field, const int halo[3][2]);
+
+// Describes a dense field that has no data yet, and counts its bytes, with the halo.
+td_status td_field_describe(td_field *field, const char *caller, const td_grid *grid, const char *location,
+                            td_precision precision, td_memory memory);
+size_t td_dense_bytes(const td_field *field);
+
+// Gives a field the strides of an array of its extents and halos, with the axes of `layout`, such as "xyz".
+void td_make_dense(td_field *field, const char *layout);
+
+// Along one axis, the view of `count` points from `first` on. What is left of the field becomes halo.
+void td_narrow(td_field *field, int axis, int64_t first, int64_t count);
 
 // Of a dense field whose halo begins at the address. NULL gives NULL.
 void *td_first_point(const td_field *field, void *corner);

@@ -1,6 +1,7 @@
 runtime_include = include_directories('include')
 runtime_headers = files(
   'include/tendril/array.cuh',
+  'include/tendril/borders.cuh',
   'include/tendril/box.cuh',
   'include/tendril/climb.cuh',
   'include/tendril/collectives.cuh',
@@ -29,7 +30,10 @@ runtime_headers = files(
 runtime_needs = [libm, meson.get_compiler('c').find_library('dl', required: false), dependency('threads')]
 
 libtendril = both_libraries('tendril',
-  'call.c', 'copy.c', 'debug.c', 'driver.c', 'field.c', 'fortran.c', 'grid.c', 'overlap.c', 'parts.c', 'status.c',
+  'agree.c', 'call.c', 'capture.c', 'copy.c', 'debug.c', 'device.c', 'driver.c', 'exchange.c', 'field.c', 'fortran.c',
+  'gather.c', 'graph.c', 'grid.c', 'invoke.c', 'memory.c', 'overlap.c', 'partition.c', 'parts.c', 'pool.c', 'reduce.c',
+  'status.c', 'timers.c', 'windows.c',
+  c_args: '-DTENDRIL_VERSION="@0@"'.format(meson.project_version()),
   include_directories: runtime_include,
   dependencies: runtime_needs,
   version: meson.project_version(),
@@ -43,3 +47,27 @@ tendril_dep = declare_dependency(
   dependencies: runtime_needs,
 )
 meson.override_dependency('tendril', tendril_dep)
+
+mpi = dependency('mpi', language: 'c', required: get_option('mpi'))
+has_mpi = mpi.found()
+if has_mpi
+  libtendril_mpi = both_libraries('tendril-mpi', 'mpi.c',
+    include_directories: runtime_include,
+    link_with: libtendril.get_shared_lib(),
+    dependencies: mpi,
+    version: meson.project_version(),
+    install: true,
+    install_rpath: '$ORIGIN',
+  )
+  install_headers('include/tendril/mpi.h', subdir: 'tendril')
+
+  # Linking the static library above would bring the shared libtendril with it.
+  tendril_mpi_dep = declare_dependency(
+    link_with: static_library('tendril-mpi-objects',
+      objects: libtendril_mpi.extract_all_objects(recursive: true),
+      link_with: libtendril.get_static_lib(),
+    ),
+    dependencies: [tendril_dep, mpi],
+  )
+  meson.override_dependency('tendril-mpi', tendril_mpi_dep)
+endif

@@ -29,16 +29,11 @@ static td_field *field_at(const struct job *job, size_t offset) { return (td_fie
 // Dense, in the kernel's layout.
 static td_status take_field(const struct job *job, const td_argument *argument, td_field *field) {
   *field = (td_field){.precision = job->whole->precision, .memory = job->whole->memory};
-  int64_t count = 1;
-  for (int n = 0; n < 3; n++) {
-    const int axis = job->whole->layout[n] - 'x';
-    field->stride[axis] = count;
+  for (int axis = 0; axis < 3; axis++)
     field->extent[axis] = td_grid_points(job->grid, axis, argument->location[axis]);
-    memcpy(field->halo[axis], argument->halo[axis], sizeof field->halo[axis]);
-    count *= field->extent[axis] + field->halo[axis][0] + field->halo[axis][1];
-  }
-  const size_t size = td_element_size(field->precision);
-  const td_status status = td_scratch_take(job->whole, &field->allocation, (size_t)count * size, false, job->stream);
+  memcpy(field->halo, argument->halo, sizeof field->halo);
+  td_make_dense(field, job->whole->layout);
+  const td_status status = td_scratch_take(job->whole, &field->allocation, td_dense_bytes(field), false, job->stream);
   field->data = td_first_point(field, field->allocation);
   return status;
 }
@@ -76,7 +71,7 @@ static td_status take_snapshots(struct job *job) {
     *snapshot = (struct snapshot){.offset = argument->offset, .writer = writer};
     status = take_field(job, argument, &snapshot->copy);
     if (status == TD_OK)
-      status = td_field_copy(&snapshot->copy, field, job->stream);
+      status = td_copy_now(&snapshot->copy, field, job->stream);
   }
   return status;
 }
@@ -98,7 +93,7 @@ static td_status run_parts(struct job *job, bool is_empty) {
   if (status == TD_OK && !is_empty)
     status = take_snapshots(job);
   for (int part = 0; part < job->part_count && status == TD_OK; part++) {
-    status = job->parts[part]->call(job->grid, job->fields, job->stream);
+    status = job->parts[part]->launch(job->grid, job->fields, job->stream);
     for (int n = 0; n < job->snapshot_count; n++)
       if (job->snapshots[n].writer == part)
         *field_at(job, job->snapshots[n].offset) = job->snapshots[n].copy;

@@ -1,10 +1,10 @@
-// Status codes and the message of each thread's latest failure.
+// Status codes, the release, and the message of each thread's latest failure.
 #include "internal.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-static _Thread_local char message[512];
+static _Thread_local char message[TD_MESSAGE_SIZE];
 
 td_status td_fail(td_status status, const char *format, ...) {
   va_list arguments;
@@ -15,6 +15,8 @@ td_status td_fail(td_status status, const char *format, ...) {
 }
 
 const char *td_last_error(void) { return message; }
+
+const char *td_version(void) { return TENDRIL_VERSION; }
 
 const char *td_status_name(td_status status) {
   static const char *const names[] = {
@@ -31,6 +33,8 @@ const char *td_status_name(td_status status) {
       [TD_ERROR_DEVICE] = "GPU failure",
       [TD_ERROR_CHECK] = "failed check",
       [TD_ERROR_ARITHMETIC] = "inexact arithmetic",
+      [TD_ERROR_VERSION] = "wrong release",
+      [TD_ERROR_RANKS] = "failure between ranks",
   };
   return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

@@ -9,6 +9,7 @@ templates = files(
   'file.f90.in',
   'file.h.in',
   'function.f90.in',
+  'function.in',
   'info.in',
   'kernel.c.in',
   'kernel.cu.in',

@@ -30,6 +30,7 @@ suites = {
   'reproducible': ['emulate', 'cpu', 'cuda'],
   'review': ['reference'],
   'runtime': ['reference', 'cuda'],
+  'steps': ['emulate', 'cpu', 'cuda'],
   'stencils': ['reference', 'emulate', 'cpu', 'cuda'],
   'totals': ['reference', 'emulate', 'cpu', 'cuda'],
   'values': ['reference', 'emulate', 'cpu', 'cuda'],
@@ -54,3 +55,4 @@ test('output is stable', find_program('output_is_stable.sh'), args: tendril, sui
 subdir('fortran')
 subdir('netcdf')
 subdir('packaging')
+subdir('ranks')

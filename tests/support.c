@@ -68,6 +68,13 @@ void assert_contains(const char *text, const char *part) {
     fail_with("'%s' is not in:\n%s", part, text);
 }
 
+void expect_status(td_status found, td_status wanted, const char *message) {
+  if (found != wanted || !strstr(td_last_error(), message))
+    fail_with("got '%s' (%s), not '%s' (%s)", td_status_name(found), td_last_error(), td_status_name(wanted), message);
+}
+
+void succeed(td_status status) { expect_status(status, TD_OK, ""); }
+
 int count_occurrences(const char *text, const char *part) {
   int count = 0;
   for (const char *at = text; (at = strstr(at, part)); at++)

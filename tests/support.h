@@ -29,6 +29,8 @@ extern bool compiles_for_cpu; // because that is the device
 
 const char *format(const char *pattern, ...) PRINTF_LIKE(1);
 void assert_contains(const char *text, const char *part);
+void expect_status(td_status found, td_status wanted, const char *message); // which the latest error must contain
+void succeed(td_status status);
 int count_occurrences(const char *text, const char *part);
 const char *replaced(const char *text, const char *old, const char *replacement); // the first, which must be there
 

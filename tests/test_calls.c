@@ -66,7 +66,7 @@ static void stop_host(struct host *host) {
 
 static void refuse(const struct host *host, const td_grid *grid, struct args args, td_status wanted,
                    const char *message) {
-  assert_int_equal(host->kernel->call(grid, &args, NULL), wanted);
+  assert_int_equal(td_invoke(host->kernel, grid, &args, NULL), wanted);
   assert_contains(td_last_error(), message);
   const double *values = fetch(&host->whole);
   for (int n = 0; n < ROOM; n++)
@@ -108,7 +108,7 @@ DEFINE_TEST(a_sub_view_with_x_fastest) {
   for (int n = 0; n < 2; n++)
     assert_int_equal(td_field_view(&fields[n], grid, "ccc", TD_F64, kernel->memory, (double *)host.whole.data + 32 * n),
                      TD_OK);
-  assert_int_equal(kernel->call(grid, fields, NULL), TD_ERROR_LAYOUT);
+  assert_int_equal(td_invoke(kernel, grid, fields, NULL), TD_ERROR_LAYOUT);
   assert_contains(td_last_error(), "'a' has a stride of 3 along x, but the layout \"xyz\" needs 1");
   for (int n = 0; n < 2; n++) {
     assert_int_equal(
@@ -116,7 +116,7 @@ DEFINE_TEST(a_sub_view_with_x_fastest) {
         TD_OK);
     fields[n].extent[0] = 2;
   }
-  assert_int_equal(kernel->call(grid, fields, NULL), TD_OK);
+  assert_int_equal(td_invoke(kernel, grid, fields, NULL), TD_OK);
   const double *values = fetch(&host.whole);
   for (int n = 0; n < ROOM; n++) {
     const bool written = n >= 32 && n < 48 && (n % 4 == 1 || n % 4 == 2);
@@ -144,17 +144,17 @@ DEFINE_TEST(halos_and_least_sizes_are_checked) {
     td_field fields[2];
     for (int n = 0; n < 2; n++)
       assert_int_equal(td_field_create(&fields[n], grid, "ccc", TD_F64, kernel->memory), TD_OK);
-    assert_int_equal(kernel->call(grid, fields, NULL), halo == 2 ? TD_OK : TD_ERROR_SHAPE);
+    assert_int_equal(td_invoke(kernel, grid, fields, NULL), halo == 2 ? TD_OK : TD_ERROR_SHAPE);
     assert_int_equal(finish(kernel->memory), TD_OK);
     if (halo == 1)
       assert_contains(td_last_error(), "'q' has a halo of 1 before and 1 after along y, but the kernel needs 0 and 2");
 
     td_field in_halo[2] = {fields[0], fields[0]};
     in_halo[1].data = (double *)fields[0].data + 2 * fields[0].stride[1];
-    assert_int_equal(kernel->call(grid, in_halo, NULL), halo == 2 ? TD_ERROR_OVERLAP : TD_ERROR_SHAPE);
+    assert_int_equal(td_invoke(kernel, grid, in_halo, NULL), halo == 2 ? TD_ERROR_OVERLAP : TD_ERROR_SHAPE);
 
     td_grid *narrow = make_grid((td_grid_spec){.nx = 2, .ny = 2, .nz = 1, .y = TD_HALO, .memory = TD_HOST});
-    assert_int_equal(kernel->call(narrow, fields, NULL), TD_ERROR_GRID);
+    assert_int_equal(td_invoke(kernel, narrow, fields, NULL), TD_ERROR_GRID);
     assert_contains(td_last_error(), "nx = 2, but the kernel needs at least 3");
     td_grid_destroy(narrow);
     td_grid_destroy(grid);
@@ -189,10 +189,10 @@ DEFINE_TEST(a_level_too_wide_for_a_sheet_is_refused) {
   struct host host = {.kernel = kernel, .grid = grid};
   assert_int_equal(create_flat(&host.whole, ROOM, TD_F64, kernel->memory), TD_OK);
   td_field fields[] = {view_at(&host, "ccc", 16), view_at(&host, "ccc", 0)}; // so that q can grow without meeting out
-  assert_int_equal(kernel->call(grid, fields, NULL), TD_OK);
+  assert_int_equal(td_invoke(kernel, grid, fields, NULL), TD_OK);
   assert_int_equal(finish(kernel->memory), TD_OK);
   fields[0].stride[AXIS_Y] = INT64_C(1) << 32;
-  assert_int_equal(kernel->call(grid, fields, NULL), TD_ERROR_LAYOUT);
+  assert_int_equal(td_invoke(kernel, grid, fields, NULL), TD_ERROR_LAYOUT);
   assert_contains(td_last_error(), "too many for a sheet");
   stop_host(&host);
 }
@@ -201,7 +201,7 @@ DEFINE_TEST(an_empty_domain_needs_no_launch) {
   struct host host = start_host();
   for (int axis = 0; axis < 3; axis++) {
     td_grid *grid = make_grid((td_grid_spec){.nx = axis != 0, .ny = axis != 1, .nz = axis != 2 ? NZ : 0});
-    assert_int_equal(host.kernel->call(grid, &(struct args){0}, NULL), TD_OK);
+    assert_int_equal(td_invoke(host.kernel, grid, &(struct args){0}, NULL), TD_OK);
     td_grid_destroy(grid);
   }
   stop_host(&host);
@@ -210,14 +210,14 @@ DEFINE_TEST(an_empty_domain_needs_no_launch) {
 DEFINE_TEST(an_output_may_be_an_input_read_at_the_same_point) {
   struct host host = start_host();
   host.args.out = host.args.a;
-  assert_int_equal(host.kernel->call(host.grid, &host.args, NULL), TD_OK);
+  assert_int_equal(td_invoke(host.kernel, host.grid, &host.args, NULL), TD_OK);
   const double *values = fetch(&host.whole);
   for (int n = 0; n < CENTERS; n++) {
     const int face = 16 + n + n / NZ;
     assert_true(values[n] == n * n + 2 * face + 1);
   }
   const td_kernel *stencil = load(compile_expression("interior(shift(a, 1))", NULL), device)->info;
-  assert_int_equal(stencil->call(host.grid, (td_field[]){host.args.a, host.args.a}, NULL), TD_ERROR_OVERLAP);
+  assert_int_equal(td_invoke(stencil, host.grid, (td_field[]){host.args.a, host.args.a}, NULL), TD_ERROR_OVERLAP);
   assert_contains(td_last_error(), "read at other points");
   stop_host(&host);
 }
@@ -302,7 +302,7 @@ DEFINE_TEST(offsets_past_two_to_the_31) {
       values[column][1] = (float)column + 4;
     }
     assert_int_equal(td_field_copy(&far[0], &near, NULL), TD_OK);
-    assert_int_equal(kernel->call(grid, far, NULL), TD_OK);
+    assert_int_equal(td_invoke(kernel, grid, far, NULL), TD_OK);
     assert_int_equal(td_field_copy(&near, &far[1], NULL), TD_OK);
     assert_int_equal(finish(whole.memory), TD_OK);
     for (int column = 0; column < 10; column++)
@@ -329,7 +329,7 @@ DEFINE_TEST(slots_past_two_to_the_32) {
   const bool fits = td_field_create(&fields[0], grid, "ccc", TD_F32, TD_DEVICE) == TD_OK &&
                     td_field_create(&fields[1], grid, "ccf", TD_F32, TD_DEVICE) == TD_OK;
   for (int n = 0; n < 2 && fits; n++)
-    assert_int_equal(loaded[n].info->call(grid, fields, NULL), TD_OK);
+    assert_int_equal(td_invoke(loaded[n].info, grid, fields, NULL), TD_OK);
   for (long long column = nx - 1; fits && column >= 0; column -= 999983) {
     const td_field q = flat_view((float *)fields[0].data + column * nz, nz, TD_F32, TD_DEVICE);
     const td_field out = flat_view((float *)fields[1].data + column * (nz + 1), nz, TD_F32, TD_DEVICE);

@@ -98,7 +98,7 @@ DEFINE_TEST(an_output_may_still_be_an_input_of_a_later_launch) {
   td_field_destroy(&fields[0]);
   fields[0] = flat_view(first->data, 3, TD_F64, info->memory); // a
 
-  assert_int_equal(info->call(grid, fields, NULL), TD_OK);
+  assert_int_equal(td_invoke(info, grid, fields, NULL), TD_OK);
   assert_true(td_field_copy(&host, first, NULL) == TD_OK && finish(info->memory) == TD_OK && numbers[2] == 6);
   assert_true(td_field_copy(&host, last, NULL) == TD_OK && finish(info->memory) == TD_OK && numbers[2] == 4);
   for (int n = 0; n < info->argument_count; n++)

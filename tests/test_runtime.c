@@ -5,20 +5,17 @@
 
 static td_memory memory;
 
-static void expect(td_status found, td_status wanted, const char *message) {
-  if (found != wanted || !strstr(td_last_error(), message))
-    fail_with("got '%s' (%s), not '%s' (%s)", td_status_name(found), td_last_error(), td_status_name(wanted), message);
-}
-
 DEFINE_TEST(a_grid_checks_its_description) {
   td_grid *grid = NULL;
-  expect(td_grid_create(&grid, NULL), TD_ERROR_ARGUMENT, "spec is NULL");
-  expect(td_grid_create(&grid, &(td_grid_spec){.nx = -1}), TD_ERROR_ARGUMENT, "nx is -1");
-  expect(td_grid_create(&grid, &(td_grid_spec){.nz = TD_MAX_LEVELS + 1}), TD_ERROR_ARGUMENT, "from 0 to 1000000");
-  expect(td_grid_create(&grid, &(td_grid_spec){.dx = -1}), TD_ERROR_ARGUMENT, "dx");
-  expect(td_grid_create(&grid, &(td_grid_spec){.nz = 2, .z_f = (double[]){0, 1, 1}}), TD_ERROR_ARGUMENT,
-         "z_f[2] = 1 follows");
-  expect(td_grid_create(&grid, &(td_grid_spec){.nz = 1, .z_f = (double[]){0, NAN}}), TD_ERROR_ARGUMENT, "finite");
+  expect_status(td_grid_create(&grid, NULL), TD_ERROR_ARGUMENT, "spec is NULL");
+  expect_status(td_grid_create(&grid, &(td_grid_spec){.nx = -1}), TD_ERROR_ARGUMENT, "nx is -1");
+  expect_status(td_grid_create(&grid, &(td_grid_spec){.nz = TD_MAX_LEVELS + 1}), TD_ERROR_ARGUMENT,
+                "from 0 to 1000000");
+  expect_status(td_grid_create(&grid, &(td_grid_spec){.dx = -1}), TD_ERROR_ARGUMENT, "dx");
+  expect_status(td_grid_create(&grid, &(td_grid_spec){.nz = 2, .z_f = (double[]){0, 1, 1}}), TD_ERROR_ARGUMENT,
+                "z_f[2] = 1 follows");
+  expect_status(td_grid_create(&grid, &(td_grid_spec){.nz = 1, .z_f = (double[]){0, NAN}}), TD_ERROR_ARGUMENT,
+                "finite");
   assert_null(grid);
   td_grid_destroy(NULL);
 }
@@ -28,9 +25,9 @@ DEFINE_TEST(views_and_owned_fields) {
   assert_int_equal(td_grid_create(&grid, &(td_grid_spec){.nx = 2, .ny = 3, .nz = 4, .y = TD_PERIODIC}), TD_OK);
   float mine[3 * 3 * 5] = {1};
   td_field view, owned;
-  expect(td_field_view(&view, grid, "cc", TD_F32, TD_HOST, mine), TD_ERROR_ARGUMENT, "location");
-  expect(td_field_view(&view, grid, "ccc", TD_F32, TD_HOST, NULL), TD_ERROR_ARGUMENT, "no data");
-  expect(td_field_view(&view, grid, "ccc", TD_F32, TD_HOST, (char *)mine + 1), TD_ERROR_LAYOUT, "aligned");
+  expect_status(td_field_view(&view, grid, "cc", TD_F32, TD_HOST, mine), TD_ERROR_ARGUMENT, "location");
+  expect_status(td_field_view(&view, grid, "ccc", TD_F32, TD_HOST, NULL), TD_ERROR_ARGUMENT, "no data");
+  expect_status(td_field_view(&view, grid, "ccc", TD_F32, TD_HOST, (char *)mine + 1), TD_ERROR_LAYOUT, "aligned");
   assert_int_equal(td_field_view(&view, grid, "fff", TD_F32, TD_HOST, mine), TD_OK);
   assert_memory_equal(view.extent, ((int64_t[]){3, 3, 5}), sizeof view.extent);
   assert_memory_equal(view.stride, ((int64_t[]){5, 15, 1}), sizeof view.stride);
@@ -45,7 +42,7 @@ DEFINE_TEST(views_and_owned_fields) {
   td_grid_destroy(grid);
 
   assert_int_equal(td_grid_create(&grid, &(td_grid_spec){.nx = TD_MAX_COLUMNS, .ny = TD_MAX_COLUMNS, .nz = 9}), TD_OK);
-  expect(td_field_create(&owned, grid, "ccc", TD_F64, memory), TD_ERROR_OUT_OF_MEMORY, "more memory");
+  expect_status(td_field_create(&owned, grid, "ccc", TD_F64, memory), TD_ERROR_OUT_OF_MEMORY, "more memory");
   td_grid_destroy(grid);
 }
 
@@ -102,10 +99,10 @@ DEFINE_TEST(a_copy_checks_its_fields) {
   double data[8] = {0};
   const td_field four = flat_view(data, 4, TD_F64, TD_HOST), three = flat_view(data + 4, 3, TD_F64, TD_HOST);
   const td_field single = flat_view(data + 4, 4, TD_F32, TD_HOST), shifted = flat_view(data + 3, 4, TD_F64, TD_HOST);
-  expect(td_field_copy(&four, &three, NULL), TD_ERROR_SHAPE, "4 points along z");
-  expect(td_field_copy(&four, &single, NULL), TD_ERROR_PRECISION, "'from' is f32");
-  expect(td_field_copy(&four, &shifted, NULL), TD_ERROR_OVERLAP, "overlaps");
-  expect(td_field_copy(&four, NULL, NULL), TD_ERROR_ARGUMENT, "'from' is NULL");
+  expect_status(td_field_copy(&four, &three, NULL), TD_ERROR_SHAPE, "4 points along z");
+  expect_status(td_field_copy(&four, &single, NULL), TD_ERROR_PRECISION, "'from' is f32");
+  expect_status(td_field_copy(&four, &shifted, NULL), TD_ERROR_OVERLAP, "overlaps");
+  expect_status(td_field_copy(&four, NULL, NULL), TD_ERROR_ARGUMENT, "'from' is NULL");
 }
 
 DEFINE_TEST(overlap_is_exact_for_equal_strides) {
@@ -133,9 +130,10 @@ DEFINE_TEST(no_gpu_is_a_clear_status) {
   td_grid *grid;
   td_stream stream;
   td_field field;
-  expect(td_stream_create(&stream), TD_ERROR_NO_DEVICE, "NVIDIA driver");
-  expect(td_grid_create(&grid, &(td_grid_spec){.nz = 1, .z_f = (double[]){0, 1}}), TD_ERROR_NO_DEVICE, "NVIDIA driver");
-  expect(create_flat(&field, 1, TD_F64, TD_DEVICE), TD_ERROR_NO_DEVICE, "NVIDIA driver");
+  expect_status(td_stream_create(&stream), TD_ERROR_NO_DEVICE, "NVIDIA driver");
+  expect_status(td_grid_create(&grid, &(td_grid_spec){.nz = 1, .z_f = (double[]){0, 1}}), TD_ERROR_NO_DEVICE,
+                "NVIDIA driver");
+  expect_status(create_flat(&field, 1, TD_F64, TD_DEVICE), TD_ERROR_NO_DEVICE, "NVIDIA driver");
   assert_string_equal(td_status_name(TD_ERROR_NO_DEVICE), "no GPU");
 }
 

@@ -8,9 +8,9 @@
 
 // column_step
 //
-//   local flux = upwind3(w, q, { bottom = first_order, top = first_order }) - K * grad(q)
+//   local flux = upwind3(w, q, walls.one_sided) - K * grad(q)
 //   kernel "column_step" {
-//     q_next = q - dt * div(flux, { bottom = value(0), top = value(0) }),
+//     q_next = q - dt * div(flux, walls.closed),
 //   }
 //
 // Reads     K, dt, q (ccc), w (--f)
@@ -86,7 +86,8 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
   }
 }
 
-td_status column_step(const td_grid *grid, const column_step_args *args, td_stream stream) {
+static td_status column_step_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const column_step_args *args = static_cast<const column_step_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &column_step_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -104,10 +105,6 @@ td_status column_step(const td_grid *grid, const column_step_args *args, td_stre
   return column_step_tile::launch(column_step_info, column_step_kernel, call, params, stream);
 }
 
-static td_status column_step_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return column_step(td_on, (const column_step_args *)td_with, td_in);
-}
-
 static const td_argument column_step_arguments[] = {
     {"K", "---", TD_SCALAR, offsetof(column_step_args, K), TD_NO_HALO},
     {"dt", "---", TD_SCALAR, offsetof(column_step_args, dt), TD_NO_HALO},
@@ -117,8 +114,12 @@ static const td_argument column_step_arguments[] = {
 };
 
 const td_kernel column_step_info = {
-    "column_step", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "column_step", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "q_next"},
-    TD_USES_HEIGHTS, column_step_arguments, 5, sizeof(column_step_args), column_step_call,
+    TD_USES_HEIGHTS, column_step_arguments, 5, sizeof(column_step_args), column_step_launch, NULL,
 };
+
+td_status column_step(const td_grid *grid, const column_step_args *args, td_stream stream) {
+  return td_invoke(&column_step_info, grid, args, stream);
+}

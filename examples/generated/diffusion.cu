@@ -64,7 +64,8 @@ static __global__ void __launch_bounds__(128, Width == 2 ? 1 : 0) laplacian_kern
   }
 }
 
-td_status laplacian(const td_grid *grid, const laplacian_args *args, td_stream stream) {
+static td_status laplacian_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const laplacian_args *args = static_cast<const laplacian_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &laplacian_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -81,10 +82,6 @@ td_status laplacian(const td_grid *grid, const laplacian_args *args, td_stream s
       : laplacian_tile<1>::launch(laplacian_info, laplacian_kernel<1>, call, params, stream);
 }
 
-static td_status laplacian_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return laplacian(td_on, (const laplacian_args *)td_with, td_in);
-}
-
 static const td_argument laplacian_arguments[] = {
     {"inv_hx2", "---", TD_SCALAR, offsetof(laplacian_args, inv_hx2), TD_NO_HALO},
     {"inv_hy2", "---", TD_SCALAR, offsetof(laplacian_args, inv_hy2), TD_NO_HALO},
@@ -94,11 +91,15 @@ static const td_argument laplacian_arguments[] = {
 };
 
 const td_kernel laplacian_info = {
-    "laplacian", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "laplacian", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_COLUMN_INDEX, laplacian_arguments, 5, sizeof(laplacian_args), laplacian_call,
+    TD_USES_COLUMN_INDEX, laplacian_arguments, 5, sizeof(laplacian_args), laplacian_launch, NULL,
 };
+
+td_status laplacian(const td_grid *grid, const laplacian_args *args, td_stream stream) {
+  return td_invoke(&laplacian_info, grid, args, stream);
+}
 
 // heat
 //
@@ -164,7 +165,8 @@ static __global__ void __launch_bounds__(128, Width == 2 ? 1 : 0) heat_kernel(co
   }
 }
 
-td_status heat(const td_grid *grid, const heat_args *args, td_stream stream) {
+static td_status heat_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const heat_args *args = static_cast<const heat_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &heat_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -184,10 +186,6 @@ td_status heat(const td_grid *grid, const heat_args *args, td_stream stream) {
       : heat_tile<1>::launch(heat_info, heat_kernel<1>, call, params, stream);
 }
 
-static td_status heat_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return heat(td_on, (const heat_args *)td_with, td_in);
-}
-
 static const td_argument heat_arguments[] = {
     {"C", "ccc", TD_POINT_INPUT, offsetof(heat_args, C), TD_NO_HALO},
     {"T", "ccc", TD_INPUT, offsetof(heat_args, T), TD_NO_HALO},
@@ -200,8 +198,12 @@ static const td_argument heat_arguments[] = {
 };
 
 const td_kernel heat_info = {
-    "heat", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "heat", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_COLUMN_INDEX, heat_arguments, 8, sizeof(heat_args), heat_call,
+    TD_USES_COLUMN_INDEX, heat_arguments, 8, sizeof(heat_args), heat_launch, NULL,
 };
+
+td_status heat(const td_grid *grid, const heat_args *args, td_stream stream) {
+  return td_invoke(&heat_info, grid, args, stream);
+}

@@ -89,7 +89,8 @@ static __global__ void __launch_bounds__(128) hdiff_kernel(const hdiff_params ar
   }
 }
 
-td_status hdiff(const td_grid *grid, const hdiff_args *args, td_stream stream) {
+static td_status hdiff_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const hdiff_args *args = static_cast<const hdiff_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &hdiff_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -104,10 +105,6 @@ td_status hdiff(const td_grid *grid, const hdiff_args *args, td_stream stream) {
       : hdiff_tile<1>::launch(hdiff_info, hdiff_kernel<1>, call, params, stream);
 }
 
-static td_status hdiff_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return hdiff(td_on, (const hdiff_args *)td_with, td_in);
-}
-
 static const td_argument hdiff_arguments[] = {
     {"kappa", "ccc", TD_POINT_INPUT, offsetof(hdiff_args, kappa), TD_NO_HALO},
     {"phi", "ccc", TD_INPUT, offsetof(hdiff_args, phi), {{2, 2}, {2, 2}, {0, 0}}},
@@ -115,8 +112,12 @@ static const td_argument hdiff_arguments[] = {
 };
 
 const td_kernel hdiff_info = {
-    "hdiff", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "hdiff", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "hh-",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_COLUMN_INDEX, hdiff_arguments, 3, sizeof(hdiff_args), hdiff_call,
+    TD_USES_COLUMN_INDEX, hdiff_arguments, 3, sizeof(hdiff_args), hdiff_launch, NULL,
 };
+
+td_status hdiff(const td_grid *grid, const hdiff_args *args, td_stream stream) {
+  return td_invoke(&hdiff_info, grid, args, stream);
+}

@@ -3,6 +3,10 @@
 
 #include <tendril/kernel.h>
 
+#if TD_INTERFACE != 1
+#error "This file was generated for another release of tendril's runtime. Run tendril gen again."
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif

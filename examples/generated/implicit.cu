@@ -93,7 +93,8 @@ static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const im
   });
 }
 
-td_status implicit_diffusion(const td_grid *grid, const implicit_diffusion_args *args, td_stream stream) {
+static td_status implicit_diffusion_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const implicit_diffusion_args *args = static_cast<const implicit_diffusion_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &implicit_diffusion_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -111,10 +112,6 @@ td_status implicit_diffusion(const td_grid *grid, const implicit_diffusion_args 
           implicit_diffusion_kernel<false>, call, params, stream);
 }
 
-static td_status implicit_diffusion_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return implicit_diffusion(td_on, (const implicit_diffusion_args *)td_with, td_in);
-}
-
 static const td_argument implicit_diffusion_arguments[] = {
     {"K", "ccf", TD_INPUT, offsetof(implicit_diffusion_args, K), TD_NO_HALO},
     {"dt", "---", TD_SCALAR, offsetof(implicit_diffusion_args, dt), TD_NO_HALO},
@@ -123,8 +120,12 @@ static const td_argument implicit_diffusion_arguments[] = {
 };
 
 const td_kernel implicit_diffusion_info = {
-    "implicit_diffusion", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "implicit_diffusion", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, implicit_diffusion_arguments, 4, sizeof(implicit_diffusion_args), implicit_diffusion_call,
+    TD_USES_HEIGHTS, implicit_diffusion_arguments, 4, sizeof(implicit_diffusion_args), implicit_diffusion_launch, NULL,
 };
+
+td_status implicit_diffusion(const td_grid *grid, const implicit_diffusion_args *args, td_stream stream) {
+  return td_invoke(&implicit_diffusion_info, grid, args, stream);
+}

@@ -246,7 +246,8 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
   });
 }
 
-td_status kessler(const td_grid *grid, const kessler_args *args, td_stream stream) {
+static td_status kessler_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const kessler_args *args = static_cast<const kessler_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &kessler_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -266,10 +267,6 @@ td_status kessler(const td_grid *grid, const kessler_args *args, td_stream strea
   return kessler_tile<true>::launch(kessler_info, kessler_kernel<true>, kessler_kernel<false>, call, params, stream);
 }
 
-static td_status kessler_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return kessler(td_on, (const kessler_args *)td_with, td_in);
-}
-
 static const td_argument kessler_arguments[] = {
     {"dt", "---", TD_SCALAR, offsetof(kessler_args, dt), TD_NO_HALO},
     {"exner", "ccc", TD_INPUT, offsetof(kessler_args, exner), TD_NO_HALO},
@@ -283,8 +280,12 @@ static const td_argument kessler_arguments[] = {
 };
 
 const td_kernel kessler_info = {
-    "kessler", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "kessler", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "precip"},
-    0, kessler_arguments, 9, sizeof(kessler_args), kessler_call,
+    0, kessler_arguments, 9, sizeof(kessler_args), kessler_launch, NULL,
 };
+
+td_status kessler(const td_grid *grid, const kessler_args *args, td_stream stream) {
+  return td_invoke(&kessler_info, grid, args, stream);
+}

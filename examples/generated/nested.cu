@@ -85,7 +85,8 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
   }
 }
 
-td_status adv3(const td_grid *grid, const adv3_args *args, td_stream stream) {
+static td_status adv3_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const adv3_args *args = static_cast<const adv3_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &adv3_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -101,10 +102,6 @@ td_status adv3(const td_grid *grid, const adv3_args *args, td_stream stream) {
   return adv3_tile::launch(adv3_info, adv3_kernel, call, params, stream);
 }
 
-static td_status adv3_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return adv3(td_on, (const adv3_args *)td_with, td_in);
-}
-
 static const td_argument adv3_arguments[] = {
     {"q", "ccc", TD_INPUT, offsetof(adv3_args, q), TD_NO_HALO},
     {"rho", "ccc", TD_INPUT, offsetof(adv3_args, rho), TD_NO_HALO},
@@ -113,11 +110,15 @@ static const td_argument adv3_arguments[] = {
 };
 
 const td_kernel adv3_info = {
-    "adv3", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "adv3", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"},
-    TD_USES_HEIGHTS, adv3_arguments, 4, sizeof(adv3_args), adv3_call,
+    TD_USES_HEIGHTS, adv3_arguments, 4, sizeof(adv3_args), adv3_launch, NULL,
 };
+
+td_status adv3(const td_grid *grid, const adv3_args *args, td_stream stream) {
+  return td_invoke(&adv3_info, grid, args, stream);
+}
 
 // hyper
 //
@@ -207,7 +208,8 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   }
 }
 
-td_status hyper(const td_grid *grid, const hyper_args *args, td_stream stream) {
+static td_status hyper_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const hyper_args *args = static_cast<const hyper_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &hyper_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -223,10 +225,6 @@ td_status hyper(const td_grid *grid, const hyper_args *args, td_stream stream) {
   return hyper_tile::launch(hyper_info, hyper_kernel, call, params, stream);
 }
 
-static td_status hyper_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return hyper(td_on, (const hyper_args *)td_with, td_in);
-}
-
 static const td_argument hyper_arguments[] = {
     {"K", "ccf", TD_INPUT, offsetof(hyper_args, K), TD_NO_HALO},
     {"q", "ccc", TD_INPUT, offsetof(hyper_args, q), TD_NO_HALO},
@@ -234,8 +232,12 @@ static const td_argument hyper_arguments[] = {
 };
 
 const td_kernel hyper_info = {
-    "hyper", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "hyper", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, hyper_arguments, 3, sizeof(hyper_args), hyper_call,
+    TD_USES_HEIGHTS, hyper_arguments, 3, sizeof(hyper_args), hyper_launch, NULL,
 };
+
+td_status hyper(const td_grid *grid, const hyper_args *args, td_stream stream) {
+  return td_invoke(&hyper_info, grid, args, stream);
+}

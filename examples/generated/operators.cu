@@ -51,7 +51,8 @@ static __global__ void __launch_bounds__(128) f_interp_kernel(const f_interp_par
   }
 }
 
-td_status f_interp(const td_grid *grid, const f_interp_args *args, td_stream stream) {
+static td_status f_interp_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const f_interp_args *args = static_cast<const f_interp_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &f_interp_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -64,21 +65,21 @@ td_status f_interp(const td_grid *grid, const f_interp_args *args, td_stream str
   return f_interp_tile::launch(f_interp_info, f_interp_kernel, call, params, stream);
 }
 
-static td_status f_interp_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return f_interp(td_on, (const f_interp_args *)td_with, td_in);
-}
-
 static const td_argument f_interp_arguments[] = {
     {"c", "ccc", TD_INPUT, offsetof(f_interp_args, c), TD_NO_HALO},
     {"out", "ccf", TD_OUTPUT, offsetof(f_interp_args, out), TD_NO_HALO},
 };
 
 const td_kernel f_interp_info = {
-    "f_interp", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "f_interp", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, f_interp_arguments, 2, sizeof(f_interp_args), f_interp_call,
+    0, f_interp_arguments, 2, sizeof(f_interp_args), f_interp_launch, NULL,
 };
+
+td_status f_interp(const td_grid *grid, const f_interp_args *args, td_stream stream) {
+  return td_invoke(&f_interp_info, grid, args, stream);
+}
 
 // f_winterp
 //
@@ -133,7 +134,8 @@ static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_p
   }
 }
 
-td_status f_winterp(const td_grid *grid, const f_winterp_args *args, td_stream stream) {
+static td_status f_winterp_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const f_winterp_args *args = static_cast<const f_winterp_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &f_winterp_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -147,10 +149,6 @@ td_status f_winterp(const td_grid *grid, const f_winterp_args *args, td_stream s
   return f_winterp_tile::launch(f_winterp_info, f_winterp_kernel, call, params, stream);
 }
 
-static td_status f_winterp_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return f_winterp(td_on, (const f_winterp_args *)td_with, td_in);
-}
-
 static const td_argument f_winterp_arguments[] = {
     {"c", "ccc", TD_INPUT, offsetof(f_winterp_args, c), TD_NO_HALO},
     {"m", "ccc", TD_INPUT, offsetof(f_winterp_args, m), TD_NO_HALO},
@@ -158,11 +156,15 @@ static const td_argument f_winterp_arguments[] = {
 };
 
 const td_kernel f_winterp_info = {
-    "f_winterp", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "f_winterp", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, f_winterp_arguments, 3, sizeof(f_winterp_args), f_winterp_call,
+    0, f_winterp_arguments, 3, sizeof(f_winterp_args), f_winterp_launch, NULL,
 };
+
+td_status f_winterp(const td_grid *grid, const f_winterp_args *args, td_stream stream) {
+  return td_invoke(&f_winterp_info, grid, args, stream);
+}
 
 // f_grad
 //
@@ -211,7 +213,8 @@ static __global__ void __launch_bounds__(128) f_grad_kernel(const f_grad_params 
   }
 }
 
-td_status f_grad(const td_grid *grid, const f_grad_args *args, td_stream stream) {
+static td_status f_grad_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const f_grad_args *args = static_cast<const f_grad_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &f_grad_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -225,21 +228,21 @@ td_status f_grad(const td_grid *grid, const f_grad_args *args, td_stream stream)
   return f_grad_tile::launch(f_grad_info, f_grad_kernel, call, params, stream);
 }
 
-static td_status f_grad_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return f_grad(td_on, (const f_grad_args *)td_with, td_in);
-}
-
 static const td_argument f_grad_arguments[] = {
     {"c", "ccc", TD_INPUT, offsetof(f_grad_args, c), TD_NO_HALO},
     {"out", "ccf", TD_OUTPUT, offsetof(f_grad_args, out), TD_NO_HALO},
 };
 
 const td_kernel f_grad_info = {
-    "f_grad", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "f_grad", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, f_grad_arguments, 2, sizeof(f_grad_args), f_grad_call,
+    TD_USES_HEIGHTS, f_grad_arguments, 2, sizeof(f_grad_args), f_grad_launch, NULL,
 };
+
+td_status f_grad(const td_grid *grid, const f_grad_args *args, td_stream stream) {
+  return td_invoke(&f_grad_info, grid, args, stream);
+}
 
 // f_curl
 //
@@ -297,7 +300,8 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
   }
 }
 
-td_status f_curl(const td_grid *grid, const f_curl_args *args, td_stream stream) {
+static td_status f_curl_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const f_curl_args *args = static_cast<const f_curl_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &f_curl_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -313,10 +317,6 @@ td_status f_curl(const td_grid *grid, const f_curl_args *args, td_stream stream)
   return f_curl_tile::launch(f_curl_info, f_curl_kernel, call, params, stream);
 }
 
-static td_status f_curl_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return f_curl(td_on, (const f_curl_args *)td_with, td_in);
-}
-
 static const td_argument f_curl_arguments[] = {
     {"u", "ccc", TD_INPUT, offsetof(f_curl_args, u), TD_NO_HALO},
     {"v", "ccc", TD_INPUT, offsetof(f_curl_args, v), TD_NO_HALO},
@@ -325,11 +325,15 @@ static const td_argument f_curl_arguments[] = {
 };
 
 const td_kernel f_curl_info = {
-    "f_curl", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "f_curl", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, f_curl_arguments, 4, sizeof(f_curl_args), f_curl_call,
+    TD_USES_HEIGHTS, f_curl_arguments, 4, sizeof(f_curl_args), f_curl_launch, NULL,
 };
+
+td_status f_curl(const td_grid *grid, const f_curl_args *args, td_stream stream) {
+  return td_invoke(&f_curl_info, grid, args, stream);
+}
 
 // f_upwind1
 //
@@ -380,7 +384,8 @@ static __global__ void __launch_bounds__(128) f_upwind1_kernel(const f_upwind1_p
   }
 }
 
-td_status f_upwind1(const td_grid *grid, const f_upwind1_args *args, td_stream stream) {
+static td_status f_upwind1_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const f_upwind1_args *args = static_cast<const f_upwind1_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &f_upwind1_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -394,10 +399,6 @@ td_status f_upwind1(const td_grid *grid, const f_upwind1_args *args, td_stream s
   return f_upwind1_tile::launch(f_upwind1_info, f_upwind1_kernel, call, params, stream);
 }
 
-static td_status f_upwind1_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return f_upwind1(td_on, (const f_upwind1_args *)td_with, td_in);
-}
-
 static const td_argument f_upwind1_arguments[] = {
     {"q", "ccc", TD_INPUT, offsetof(f_upwind1_args, q), TD_NO_HALO},
     {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind1_args, w), TD_NO_HALO},
@@ -405,11 +406,15 @@ static const td_argument f_upwind1_arguments[] = {
 };
 
 const td_kernel f_upwind1_info = {
-    "f_upwind1", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "f_upwind1", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, f_upwind1_arguments, 3, sizeof(f_upwind1_args), f_upwind1_call,
+    0, f_upwind1_arguments, 3, sizeof(f_upwind1_args), f_upwind1_launch, NULL,
 };
+
+td_status f_upwind1(const td_grid *grid, const f_upwind1_args *args, td_stream stream) {
+  return td_invoke(&f_upwind1_info, grid, args, stream);
+}
 
 // f_upwind3
 //
@@ -467,7 +472,8 @@ static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_p
   }
 }
 
-td_status f_upwind3(const td_grid *grid, const f_upwind3_args *args, td_stream stream) {
+static td_status f_upwind3_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const f_upwind3_args *args = static_cast<const f_upwind3_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &f_upwind3_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -481,10 +487,6 @@ td_status f_upwind3(const td_grid *grid, const f_upwind3_args *args, td_stream s
   return f_upwind3_tile::launch(f_upwind3_info, f_upwind3_kernel, call, params, stream);
 }
 
-static td_status f_upwind3_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return f_upwind3(td_on, (const f_upwind3_args *)td_with, td_in);
-}
-
 static const td_argument f_upwind3_arguments[] = {
     {"q", "ccc", TD_INPUT, offsetof(f_upwind3_args, q), TD_NO_HALO},
     {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind3_args, w), TD_NO_HALO},
@@ -492,11 +494,15 @@ static const td_argument f_upwind3_arguments[] = {
 };
 
 const td_kernel f_upwind3_info = {
-    "f_upwind3", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "f_upwind3", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"},
-    0, f_upwind3_arguments, 3, sizeof(f_upwind3_args), f_upwind3_call,
+    0, f_upwind3_arguments, 3, sizeof(f_upwind3_args), f_upwind3_launch, NULL,
 };
+
+td_status f_upwind3(const td_grid *grid, const f_upwind3_args *args, td_stream stream) {
+  return td_invoke(&f_upwind3_info, grid, args, stream);
+}
 
 // f_fct_boris_book
 //
@@ -552,7 +558,8 @@ static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fc
   }
 }
 
-td_status f_fct_boris_book(const td_grid *grid, const f_fct_boris_book_args *args, td_stream stream) {
+static td_status f_fct_boris_book_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const f_fct_boris_book_args *args = static_cast<const f_fct_boris_book_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &f_fct_boris_book_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -567,10 +574,6 @@ td_status f_fct_boris_book(const td_grid *grid, const f_fct_boris_book_args *arg
   return f_fct_boris_book_tile::launch(f_fct_boris_book_info, f_fct_boris_book_kernel, call, params, stream);
 }
 
-static td_status f_fct_boris_book_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return f_fct_boris_book(td_on, (const f_fct_boris_book_args *)td_with, td_in);
-}
-
 static const td_argument f_fct_boris_book_arguments[] = {
     {"A", "ccf", TD_POINT_INPUT, offsetof(f_fct_boris_book_args, A), TD_NO_HALO},
     {"q", "ccc", TD_INPUT, offsetof(f_fct_boris_book_args, q), TD_NO_HALO},
@@ -578,11 +581,15 @@ static const td_argument f_fct_boris_book_arguments[] = {
 };
 
 const td_kernel f_fct_boris_book_info = {
-    "f_fct_boris_book", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "f_fct_boris_book", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, f_fct_boris_book_arguments, 3, sizeof(f_fct_boris_book_args), f_fct_boris_book_call,
+    TD_USES_HEIGHTS, f_fct_boris_book_arguments, 3, sizeof(f_fct_boris_book_args), f_fct_boris_book_launch, NULL,
 };
+
+td_status f_fct_boris_book(const td_grid *grid, const f_fct_boris_book_args *args, td_stream stream) {
+  return td_invoke(&f_fct_boris_book_info, grid, args, stream);
+}
 
 // f_fct_zalesak
 //
@@ -679,7 +686,8 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
   }
 }
 
-td_status f_fct_zalesak(const td_grid *grid, const f_fct_zalesak_args *args, td_stream stream) {
+static td_status f_fct_zalesak_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const f_fct_zalesak_args *args = static_cast<const f_fct_zalesak_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &f_fct_zalesak_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -696,10 +704,6 @@ td_status f_fct_zalesak(const td_grid *grid, const f_fct_zalesak_args *args, td_
   return f_fct_zalesak_tile::launch(f_fct_zalesak_info, f_fct_zalesak_kernel, call, params, stream);
 }
 
-static td_status f_fct_zalesak_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return f_fct_zalesak(td_on, (const f_fct_zalesak_args *)td_with, td_in);
-}
-
 static const td_argument f_fct_zalesak_arguments[] = {
     {"A", "ccf", TD_INPUT, offsetof(f_fct_zalesak_args, A), TD_NO_HALO},
     {"q", "ccc", TD_INPUT, offsetof(f_fct_zalesak_args, q), TD_NO_HALO},
@@ -708,11 +712,15 @@ static const td_argument f_fct_zalesak_arguments[] = {
 };
 
 const td_kernel f_fct_zalesak_info = {
-    "f_fct_zalesak", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "f_fct_zalesak", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, f_fct_zalesak_arguments, 4, sizeof(f_fct_zalesak_args), f_fct_zalesak_call,
+    TD_USES_HEIGHTS, f_fct_zalesak_arguments, 4, sizeof(f_fct_zalesak_args), f_fct_zalesak_launch, NULL,
 };
+
+td_status f_fct_zalesak(const td_grid *grid, const f_fct_zalesak_args *args, td_stream stream) {
+  return td_invoke(&f_fct_zalesak_info, grid, args, stream);
+}
 
 // f_vanleer
 //
@@ -785,7 +793,8 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
   }
 }
 
-td_status f_vanleer(const td_grid *grid, const f_vanleer_args *args, td_stream stream) {
+static td_status f_vanleer_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const f_vanleer_args *args = static_cast<const f_vanleer_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &f_vanleer_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -801,10 +810,6 @@ td_status f_vanleer(const td_grid *grid, const f_vanleer_args *args, td_stream s
   return f_vanleer_tile::launch(f_vanleer_info, f_vanleer_kernel, call, params, stream);
 }
 
-static td_status f_vanleer_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return f_vanleer(td_on, (const f_vanleer_args *)td_with, td_in);
-}
-
 static const td_argument f_vanleer_arguments[] = {
     {"dt", "---", TD_SCALAR, offsetof(f_vanleer_args, dt), TD_NO_HALO},
     {"q", "ccc", TD_INPUT, offsetof(f_vanleer_args, q), TD_NO_HALO},
@@ -813,11 +818,15 @@ static const td_argument f_vanleer_arguments[] = {
 };
 
 const td_kernel f_vanleer_info = {
-    "f_vanleer", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "f_vanleer", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"},
-    TD_USES_HEIGHTS, f_vanleer_arguments, 4, sizeof(f_vanleer_args), f_vanleer_call,
+    TD_USES_HEIGHTS, f_vanleer_arguments, 4, sizeof(f_vanleer_args), f_vanleer_launch, NULL,
 };
+
+td_status f_vanleer(const td_grid *grid, const f_vanleer_args *args, td_stream stream) {
+  return td_invoke(&f_vanleer_info, grid, args, stream);
+}
 
 // f_right_bias
 //
@@ -854,7 +863,8 @@ static __global__ void __launch_bounds__(128) f_right_bias_kernel(const f_right_
   }
 }
 
-td_status f_right_bias(const td_grid *grid, const f_right_bias_args *args, td_stream stream) {
+static td_status f_right_bias_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const f_right_bias_args *args = static_cast<const f_right_bias_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &f_right_bias_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -867,21 +877,21 @@ td_status f_right_bias(const td_grid *grid, const f_right_bias_args *args, td_st
   return f_right_bias_tile::launch(f_right_bias_info, f_right_bias_kernel, call, params, stream);
 }
 
-static td_status f_right_bias_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return f_right_bias(td_on, (const f_right_bias_args *)td_with, td_in);
-}
-
 static const td_argument f_right_bias_arguments[] = {
     {"c", "ccc", TD_INPUT, offsetof(f_right_bias_args, c), TD_NO_HALO},
     {"out", "ccf", TD_OUTPUT, offsetof(f_right_bias_args, out), TD_NO_HALO},
 };
 
 const td_kernel f_right_bias_info = {
-    "f_right_bias", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "f_right_bias", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, f_right_bias_arguments, 2, sizeof(f_right_bias_args), f_right_bias_call,
+    0, f_right_bias_arguments, 2, sizeof(f_right_bias_args), f_right_bias_launch, NULL,
 };
+
+td_status f_right_bias(const td_grid *grid, const f_right_bias_args *args, td_stream stream) {
+  return td_invoke(&f_right_bias_info, grid, args, stream);
+}
 
 // c_interp
 //
@@ -927,7 +937,8 @@ static __global__ void __launch_bounds__(128) c_interp_kernel(const c_interp_par
   }
 }
 
-td_status c_interp(const td_grid *grid, const c_interp_args *args, td_stream stream) {
+static td_status c_interp_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const c_interp_args *args = static_cast<const c_interp_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &c_interp_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -940,21 +951,21 @@ td_status c_interp(const td_grid *grid, const c_interp_args *args, td_stream str
   return c_interp_tile::launch(c_interp_info, c_interp_kernel, call, params, stream);
 }
 
-static td_status c_interp_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return c_interp(td_on, (const c_interp_args *)td_with, td_in);
-}
-
 static const td_argument c_interp_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_interp_args, f), TD_NO_HALO},
     {"out", "ccc", TD_OUTPUT, offsetof(c_interp_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_interp_info = {
-    "c_interp", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "c_interp", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, c_interp_arguments, 2, sizeof(c_interp_args), c_interp_call,
+    0, c_interp_arguments, 2, sizeof(c_interp_args), c_interp_launch, NULL,
 };
+
+td_status c_interp(const td_grid *grid, const c_interp_args *args, td_stream stream) {
+  return td_invoke(&c_interp_info, grid, args, stream);
+}
 
 // c_div
 //
@@ -1002,7 +1013,8 @@ static __global__ void __launch_bounds__(128) c_div_kernel(const c_div_params ar
   }
 }
 
-td_status c_div(const td_grid *grid, const c_div_args *args, td_stream stream) {
+static td_status c_div_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const c_div_args *args = static_cast<const c_div_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &c_div_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -1016,21 +1028,21 @@ td_status c_div(const td_grid *grid, const c_div_args *args, td_stream stream) {
   return c_div_tile::launch(c_div_info, c_div_kernel, call, params, stream);
 }
 
-static td_status c_div_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return c_div(td_on, (const c_div_args *)td_with, td_in);
-}
-
 static const td_argument c_div_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_div_args, f), TD_NO_HALO},
     {"out", "ccc", TD_OUTPUT, offsetof(c_div_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_div_info = {
-    "c_div", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "c_div", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, c_div_arguments, 2, sizeof(c_div_args), c_div_call,
+    TD_USES_HEIGHTS, c_div_arguments, 2, sizeof(c_div_args), c_div_launch, NULL,
 };
+
+td_status c_div(const td_grid *grid, const c_div_args *args, td_stream stream) {
+  return td_invoke(&c_div_info, grid, args, stream);
+}
 
 // c_grad
 //
@@ -1078,7 +1090,8 @@ static __global__ void __launch_bounds__(128) c_grad_kernel(const c_grad_params 
   }
 }
 
-td_status c_grad(const td_grid *grid, const c_grad_args *args, td_stream stream) {
+static td_status c_grad_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const c_grad_args *args = static_cast<const c_grad_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &c_grad_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -1092,21 +1105,21 @@ td_status c_grad(const td_grid *grid, const c_grad_args *args, td_stream stream)
   return c_grad_tile::launch(c_grad_info, c_grad_kernel, call, params, stream);
 }
 
-static td_status c_grad_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return c_grad(td_on, (const c_grad_args *)td_with, td_in);
-}
-
 static const td_argument c_grad_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_grad_args, f), TD_NO_HALO},
     {"out", "ccc", TD_OUTPUT, offsetof(c_grad_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_grad_info = {
-    "c_grad", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "c_grad", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, c_grad_arguments, 2, sizeof(c_grad_args), c_grad_call,
+    TD_USES_HEIGHTS, c_grad_arguments, 2, sizeof(c_grad_args), c_grad_launch, NULL,
 };
+
+td_status c_grad(const td_grid *grid, const c_grad_args *args, td_stream stream) {
+  return td_invoke(&c_grad_info, grid, args, stream);
+}
 
 // c_advdiv
 //
@@ -1154,7 +1167,8 @@ static __global__ void __launch_bounds__(128) c_advdiv_kernel(const c_advdiv_par
   }
 }
 
-td_status c_advdiv(const td_grid *grid, const c_advdiv_args *args, td_stream stream) {
+static td_status c_advdiv_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const c_advdiv_args *args = static_cast<const c_advdiv_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &c_advdiv_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -1168,21 +1182,21 @@ td_status c_advdiv(const td_grid *grid, const c_advdiv_args *args, td_stream str
   return c_advdiv_tile::launch(c_advdiv_info, c_advdiv_kernel, call, params, stream);
 }
 
-static td_status c_advdiv_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return c_advdiv(td_on, (const c_advdiv_args *)td_with, td_in);
-}
-
 static const td_argument c_advdiv_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_advdiv_args, f), TD_NO_HALO},
     {"out", "ccc", TD_OUTPUT, offsetof(c_advdiv_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_advdiv_info = {
-    "c_advdiv", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "c_advdiv", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, c_advdiv_arguments, 2, sizeof(c_advdiv_args), c_advdiv_call,
+    TD_USES_HEIGHTS, c_advdiv_arguments, 2, sizeof(c_advdiv_args), c_advdiv_launch, NULL,
 };
+
+td_status c_advdiv(const td_grid *grid, const c_advdiv_args *args, td_stream stream) {
+  return td_invoke(&c_advdiv_info, grid, args, stream);
+}
 
 // c_subdiv
 //
@@ -1234,7 +1248,8 @@ static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_par
   }
 }
 
-td_status c_subdiv(const td_grid *grid, const c_subdiv_args *args, td_stream stream) {
+static td_status c_subdiv_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const c_subdiv_args *args = static_cast<const c_subdiv_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &c_subdiv_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -1248,21 +1263,21 @@ td_status c_subdiv(const td_grid *grid, const c_subdiv_args *args, td_stream str
   return c_subdiv_tile::launch(c_subdiv_info, c_subdiv_kernel, call, params, stream);
 }
 
-static td_status c_subdiv_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return c_subdiv(td_on, (const c_subdiv_args *)td_with, td_in);
-}
-
 static const td_argument c_subdiv_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_subdiv_args, f), TD_NO_HALO},
     {"out", "ccc", TD_OUTPUT, offsetof(c_subdiv_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_subdiv_info = {
-    "c_subdiv", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "c_subdiv", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "out"},
-    TD_USES_HEIGHTS, c_subdiv_arguments, 2, sizeof(c_subdiv_args), c_subdiv_call,
+    TD_USES_HEIGHTS, c_subdiv_arguments, 2, sizeof(c_subdiv_args), c_subdiv_launch, NULL,
 };
+
+td_status c_subdiv(const td_grid *grid, const c_subdiv_args *args, td_stream stream) {
+  return td_invoke(&c_subdiv_info, grid, args, stream);
+}
 
 // c_precipdiv
 //
@@ -1310,7 +1325,8 @@ static __global__ void __launch_bounds__(128) c_precipdiv_kernel(const c_precipd
   }
 }
 
-td_status c_precipdiv(const td_grid *grid, const c_precipdiv_args *args, td_stream stream) {
+static td_status c_precipdiv_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const c_precipdiv_args *args = static_cast<const c_precipdiv_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &c_precipdiv_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -1324,21 +1340,21 @@ td_status c_precipdiv(const td_grid *grid, const c_precipdiv_args *args, td_stre
   return c_precipdiv_tile::launch(c_precipdiv_info, c_precipdiv_kernel, call, params, stream);
 }
 
-static td_status c_precipdiv_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return c_precipdiv(td_on, (const c_precipdiv_args *)td_with, td_in);
-}
-
 static const td_argument c_precipdiv_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_precipdiv_args, f), TD_NO_HALO},
     {"out", "ccc", TD_OUTPUT, offsetof(c_precipdiv_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_precipdiv_info = {
-    "c_precipdiv", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "c_precipdiv", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, c_precipdiv_arguments, 2, sizeof(c_precipdiv_args), c_precipdiv_call,
+    TD_USES_HEIGHTS, c_precipdiv_arguments, 2, sizeof(c_precipdiv_args), c_precipdiv_launch, NULL,
 };
+
+td_status c_precipdiv(const td_grid *grid, const c_precipdiv_args *args, td_stream stream) {
+  return td_invoke(&c_precipdiv_info, grid, args, stream);
+}
 
 // c_left_bias
 //
@@ -1374,7 +1390,8 @@ static __global__ void __launch_bounds__(128) c_left_bias_kernel(const c_left_bi
   }
 }
 
-td_status c_left_bias(const td_grid *grid, const c_left_bias_args *args, td_stream stream) {
+static td_status c_left_bias_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const c_left_bias_args *args = static_cast<const c_left_bias_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &c_left_bias_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -1387,21 +1404,21 @@ td_status c_left_bias(const td_grid *grid, const c_left_bias_args *args, td_stre
   return c_left_bias_tile::launch(c_left_bias_info, c_left_bias_kernel, call, params, stream);
 }
 
-static td_status c_left_bias_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return c_left_bias(td_on, (const c_left_bias_args *)td_with, td_in);
-}
-
 static const td_argument c_left_bias_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_left_bias_args, f), TD_NO_HALO},
     {"out", "ccc", TD_OUTPUT, offsetof(c_left_bias_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_left_bias_info = {
-    "c_left_bias", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "c_left_bias", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, c_left_bias_arguments, 2, sizeof(c_left_bias_args), c_left_bias_call,
+    0, c_left_bias_arguments, 2, sizeof(c_left_bias_args), c_left_bias_launch, NULL,
 };
+
+td_status c_left_bias(const td_grid *grid, const c_left_bias_args *args, td_stream stream) {
+  return td_invoke(&c_left_bias_info, grid, args, stream);
+}
 
 // c_right_bias
 //
@@ -1446,7 +1463,8 @@ static __global__ void __launch_bounds__(128) c_right_bias_kernel(const c_right_
   }
 }
 
-td_status c_right_bias(const td_grid *grid, const c_right_bias_args *args, td_stream stream) {
+static td_status c_right_bias_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const c_right_bias_args *args = static_cast<const c_right_bias_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &c_right_bias_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -1459,18 +1477,18 @@ td_status c_right_bias(const td_grid *grid, const c_right_bias_args *args, td_st
   return c_right_bias_tile::launch(c_right_bias_info, c_right_bias_kernel, call, params, stream);
 }
 
-static td_status c_right_bias_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return c_right_bias(td_on, (const c_right_bias_args *)td_with, td_in);
-}
-
 static const td_argument c_right_bias_arguments[] = {
     {"f", "ccf", TD_INPUT, offsetof(c_right_bias_args, f), TD_NO_HALO},
     {"out", "ccc", TD_OUTPUT, offsetof(c_right_bias_args, out), TD_NO_HALO},
 };
 
 const td_kernel c_right_bias_info = {
-    "c_right_bias", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "c_right_bias", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, c_right_bias_arguments, 2, sizeof(c_right_bias_args), c_right_bias_call,
+    0, c_right_bias_arguments, 2, sizeof(c_right_bias_args), c_right_bias_launch, NULL,
 };
+
+td_status c_right_bias(const td_grid *grid, const c_right_bias_args *args, td_stream stream) {
+  return td_invoke(&c_right_bias_info, grid, args, stream);
+}

@@ -142,7 +142,8 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   });
 }
 
-td_status two_stream(const td_grid *grid, const two_stream_args *args, td_stream stream) {
+static td_status two_stream_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const two_stream_args *args = static_cast<const two_stream_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &two_stream_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -163,10 +164,6 @@ td_status two_stream(const td_grid *grid, const two_stream_args *args, td_stream
           stream);
 }
 
-static td_status two_stream_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return two_stream(td_on, (const two_stream_args *)td_with, td_in);
-}
-
 static const td_argument two_stream_arguments[] = {
     {"T", "ccc", TD_INPUT, offsetof(two_stream_args, T), TD_NO_HALO},
     {"T_ground", "cc-", TD_INPUT, offsetof(two_stream_args, T_ground), TD_NO_HALO},
@@ -178,11 +175,15 @@ static const td_argument two_stream_arguments[] = {
 };
 
 const td_kernel two_stream_info = {
-    "two_stream", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "two_stream", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, two_stream_arguments, 7, sizeof(two_stream_args), two_stream_call,
+    TD_USES_HEIGHTS, two_stream_arguments, 7, sizeof(two_stream_args), two_stream_launch, NULL,
 };
+
+td_status two_stream(const td_grid *grid, const two_stream_args *args, td_stream stream) {
+  return td_invoke(&two_stream_info, grid, args, stream);
+}
 
 // water_path
 //
@@ -242,7 +243,8 @@ static __global__ void __launch_bounds__(512) water_path_kernel(const water_path
   args.path.store_if(tile.leads, i, j, 0, path);
 }
 
-td_status water_path(const td_grid *grid, const water_path_args *args, td_stream stream) {
+static td_status water_path_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const water_path_args *args = static_cast<const water_path_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &water_path_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -258,10 +260,6 @@ td_status water_path(const td_grid *grid, const water_path_args *args, td_stream
           stream);
 }
 
-static td_status water_path_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return water_path(td_on, (const water_path_args *)td_with, td_in);
-}
-
 static const td_argument water_path_arguments[] = {
     {"q", "ccc", TD_INPUT, offsetof(water_path_args, q), TD_NO_HALO},
     {"rho", "ccc", TD_INPUT, offsetof(water_path_args, rho), TD_NO_HALO},
@@ -269,11 +267,15 @@ static const td_argument water_path_arguments[] = {
 };
 
 const td_kernel water_path_info = {
-    "water_path", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "water_path", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "---",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, water_path_arguments, 3, sizeof(water_path_args), water_path_call,
+    TD_USES_HEIGHTS, water_path_arguments, 3, sizeof(water_path_args), water_path_launch, NULL,
 };
+
+td_status water_path(const td_grid *grid, const water_path_args *args, td_stream stream) {
+  return td_invoke(&water_path_info, grid, args, stream);
+}
 
 // optical_depth
 //
@@ -345,7 +347,8 @@ static __global__ void __launch_bounds__(512) optical_depth_kernel(const optical
   });
 }
 
-td_status optical_depth(const td_grid *grid, const optical_depth_args *args, td_stream stream) {
+static td_status optical_depth_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const optical_depth_args *args = static_cast<const optical_depth_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &optical_depth_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -362,10 +365,6 @@ td_status optical_depth(const td_grid *grid, const optical_depth_args *args, td_
           call, params, stream);
 }
 
-static td_status optical_depth_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return optical_depth(td_on, (const optical_depth_args *)td_with, td_in);
-}
-
 static const td_argument optical_depth_arguments[] = {
     {"kappa", "---", TD_SCALAR, offsetof(optical_depth_args, kappa), TD_NO_HALO},
     {"q", "ccc", TD_INPUT, offsetof(optical_depth_args, q), TD_NO_HALO},
@@ -374,11 +373,15 @@ static const td_argument optical_depth_arguments[] = {
 };
 
 const td_kernel optical_depth_info = {
-    "optical_depth", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "optical_depth", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, optical_depth_arguments, 4, sizeof(optical_depth_args), optical_depth_call,
+    TD_USES_HEIGHTS, optical_depth_arguments, 4, sizeof(optical_depth_args), optical_depth_launch, NULL,
 };
+
+td_status optical_depth(const td_grid *grid, const optical_depth_args *args, td_stream stream) {
+  return td_invoke(&optical_depth_info, grid, args, stream);
+}
 
 // cloud_cooling
 //
@@ -466,7 +469,8 @@ static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_c
   });
 }
 
-td_status cloud_cooling(const td_grid *grid, const cloud_cooling_args *args, td_stream stream) {
+static td_status cloud_cooling_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const cloud_cooling_args *args = static_cast<const cloud_cooling_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &cloud_cooling_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -483,10 +487,6 @@ td_status cloud_cooling(const td_grid *grid, const cloud_cooling_args *args, td_
           call, params, stream);
 }
 
-static td_status cloud_cooling_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return cloud_cooling(td_on, (const cloud_cooling_args *)td_with, td_in);
-}
-
 static const td_argument cloud_cooling_arguments[] = {
     {"kappa", "---", TD_SCALAR, offsetof(cloud_cooling_args, kappa), TD_NO_HALO},
     {"rho_q", "ccc", TD_INPUT, offsetof(cloud_cooling_args, rho_q), TD_NO_HALO},
@@ -494,8 +494,12 @@ static const td_argument cloud_cooling_arguments[] = {
 };
 
 const td_kernel cloud_cooling_info = {
-    "cloud_cooling", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "cloud_cooling", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, cloud_cooling_arguments, 3, sizeof(cloud_cooling_args), cloud_cooling_call,
+    TD_USES_HEIGHTS, cloud_cooling_arguments, 3, sizeof(cloud_cooling_args), cloud_cooling_launch, NULL,
 };
+
+td_status cloud_cooling(const td_grid *grid, const cloud_cooling_args *args, td_stream stream) {
+  return td_invoke(&cloud_cooling_info, grid, args, stream);
+}

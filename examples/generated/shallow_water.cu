@@ -190,7 +190,8 @@ static __global__ void __launch_bounds__(128) shallow_water_kernel(const shallow
   }
 }
 
-td_status shallow_water(const td_grid *grid, const shallow_water_args *args, td_stream stream) {
+static td_status shallow_water_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const shallow_water_args *args = static_cast<const shallow_water_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &shallow_water_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -213,10 +214,6 @@ td_status shallow_water(const td_grid *grid, const shallow_water_args *args, td_
   return shallow_water_tile<1>::launch(shallow_water_info, shallow_water_kernel<1>, call, params, stream);
 }
 
-static td_status shallow_water_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return shallow_water(td_on, (const shallow_water_args *)td_with, td_in);
-}
-
 static const td_argument shallow_water_arguments[] = {
     {"depth", "cc-", TD_INPUT, offsetof(shallow_water_args, depth), TD_NO_HALO},
     {"dt", "---", TD_SCALAR, offsetof(shallow_water_args, dt), TD_NO_HALO},
@@ -231,8 +228,12 @@ static const td_argument shallow_water_arguments[] = {
 };
 
 const td_kernel shallow_water_info = {
-    "shallow_water", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "shallow_water", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ff-", /*topology*/ "bb-",
     /*least cells*/ {1, 1, 0}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, shallow_water_arguments, 10, sizeof(shallow_water_args), shallow_water_call,
+    TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, shallow_water_arguments, 10, sizeof(shallow_water_args), shallow_water_launch, NULL,
 };
+
+td_status shallow_water(const td_grid *grid, const shallow_water_args *args, td_stream stream) {
+  return td_invoke(&shallow_water_info, grid, args, stream);
+}

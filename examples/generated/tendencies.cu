@@ -74,7 +74,8 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
   }
 }
 
-td_status mass(const td_grid *grid, const mass_args *args, td_stream stream) {
+static td_status mass_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const mass_args *args = static_cast<const mass_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &mass_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -91,10 +92,6 @@ td_status mass(const td_grid *grid, const mass_args *args, td_stream stream) {
   return mass_tile::launch(mass_info, mass_kernel, call, params, stream);
 }
 
-static td_status mass_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return mass(td_on, (const mass_args *)td_with, td_in);
-}
-
 static const td_argument mass_arguments[] = {
     {"rho", "ccc", TD_INPUT, offsetof(mass_args, rho), TD_NO_HALO},
     {"w", "ccf", TD_INPUT, offsetof(mass_args, w), TD_NO_HALO},
@@ -102,11 +99,15 @@ static const td_argument mass_arguments[] = {
 };
 
 const td_kernel mass_info = {
-    "mass", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "mass", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, mass_arguments, 3, sizeof(mass_args), mass_call,
+    TD_USES_HEIGHTS, mass_arguments, 3, sizeof(mass_args), mass_launch, NULL,
 };
+
+td_status mass(const td_grid *grid, const mass_args *args, td_stream stream) {
+  return td_invoke(&mass_info, grid, args, stream);
+}
 
 // tracer_upwind3
 //
@@ -191,7 +192,8 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
   }
 }
 
-td_status tracer_upwind3(const td_grid *grid, const tracer_upwind3_args *args, td_stream stream) {
+static td_status tracer_upwind3_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const tracer_upwind3_args *args = static_cast<const tracer_upwind3_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &tracer_upwind3_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -207,10 +209,6 @@ td_status tracer_upwind3(const td_grid *grid, const tracer_upwind3_args *args, t
   return tracer_upwind3_tile::launch(tracer_upwind3_info, tracer_upwind3_kernel, call, params, stream);
 }
 
-static td_status tracer_upwind3_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return tracer_upwind3(td_on, (const tracer_upwind3_args *)td_with, td_in);
-}
-
 static const td_argument tracer_upwind3_arguments[] = {
     {"rho", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho), TD_NO_HALO},
     {"rho_q", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho_q), TD_NO_HALO},
@@ -219,11 +217,15 @@ static const td_argument tracer_upwind3_arguments[] = {
 };
 
 const td_kernel tracer_upwind3_info = {
-    "tracer_upwind3", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "tracer_upwind3", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
-    TD_USES_HEIGHTS, tracer_upwind3_arguments, 4, sizeof(tracer_upwind3_args), tracer_upwind3_call,
+    TD_USES_HEIGHTS, tracer_upwind3_arguments, 4, sizeof(tracer_upwind3_args), tracer_upwind3_launch, NULL,
 };
+
+td_status tracer_upwind3(const td_grid *grid, const tracer_upwind3_args *args, td_stream stream) {
+  return td_invoke(&tracer_upwind3_info, grid, args, stream);
+}
 
 // tracer_vanleer
 //
@@ -321,7 +323,8 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
   }
 }
 
-td_status tracer_vanleer(const td_grid *grid, const tracer_vanleer_args *args, td_stream stream) {
+static td_status tracer_vanleer_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const tracer_vanleer_args *args = static_cast<const tracer_vanleer_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &tracer_vanleer_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -339,10 +342,6 @@ td_status tracer_vanleer(const td_grid *grid, const tracer_vanleer_args *args, t
   return tracer_vanleer_tile::launch(tracer_vanleer_info, tracer_vanleer_kernel, call, params, stream);
 }
 
-static td_status tracer_vanleer_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return tracer_vanleer(td_on, (const tracer_vanleer_args *)td_with, td_in);
-}
-
 static const td_argument tracer_vanleer_arguments[] = {
     {"dt", "---", TD_SCALAR, offsetof(tracer_vanleer_args, dt), TD_NO_HALO},
     {"rho", "ccc", TD_INPUT, offsetof(tracer_vanleer_args, rho), TD_NO_HALO},
@@ -352,11 +351,15 @@ static const td_argument tracer_vanleer_arguments[] = {
 };
 
 const td_kernel tracer_vanleer_info = {
-    "tracer_vanleer", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "tracer_vanleer", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
-    TD_USES_HEIGHTS, tracer_vanleer_arguments, 5, sizeof(tracer_vanleer_args), tracer_vanleer_call,
+    TD_USES_HEIGHTS, tracer_vanleer_arguments, 5, sizeof(tracer_vanleer_args), tracer_vanleer_launch, NULL,
 };
+
+td_status tracer_vanleer(const td_grid *grid, const tracer_vanleer_args *args, td_stream stream) {
+  return td_invoke(&tracer_vanleer_info, grid, args, stream);
+}
 
 // tracer_zalesak
 //
@@ -531,7 +534,8 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   }
 }
 
-td_status tracer_zalesak(const td_grid *grid, const tracer_zalesak_args *args, td_stream stream) {
+static td_status tracer_zalesak_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const tracer_zalesak_args *args = static_cast<const tracer_zalesak_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &tracer_zalesak_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -550,10 +554,6 @@ td_status tracer_zalesak(const td_grid *grid, const tracer_zalesak_args *args, t
   return tracer_zalesak_tile::launch(tracer_zalesak_info, tracer_zalesak_kernel, call, params, stream);
 }
 
-static td_status tracer_zalesak_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return tracer_zalesak(td_on, (const tracer_zalesak_args *)td_with, td_in);
-}
-
 static const td_argument tracer_zalesak_arguments[] = {
     {"dt", "---", TD_SCALAR, offsetof(tracer_zalesak_args, dt), TD_NO_HALO},
     {"q", "ccc", TD_INPUT, offsetof(tracer_zalesak_args, q), TD_NO_HALO},
@@ -563,11 +563,15 @@ static const td_argument tracer_zalesak_arguments[] = {
 };
 
 const td_kernel tracer_zalesak_info = {
-    "tracer_zalesak", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "tracer_zalesak", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, tracer_zalesak_arguments, 5, sizeof(tracer_zalesak_args), tracer_zalesak_call,
+    TD_USES_HEIGHTS, tracer_zalesak_arguments, 5, sizeof(tracer_zalesak_args), tracer_zalesak_launch, NULL,
 };
+
+td_status tracer_zalesak(const td_grid *grid, const tracer_zalesak_args *args, td_stream stream) {
+  return td_invoke(&tracer_zalesak_info, grid, args, stream);
+}
 
 // diffusion
 //
@@ -650,7 +654,8 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
   }
 }
 
-td_status diffusion(const td_grid *grid, const diffusion_args *args, td_stream stream) {
+static td_status diffusion_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const diffusion_args *args = static_cast<const diffusion_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &diffusion_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -668,10 +673,6 @@ td_status diffusion(const td_grid *grid, const diffusion_args *args, td_stream s
   return diffusion_tile::launch(diffusion_info, diffusion_kernel, call, params, stream);
 }
 
-static td_status diffusion_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return diffusion(td_on, (const diffusion_args *)td_with, td_in);
-}
-
 static const td_argument diffusion_arguments[] = {
     {"K", "ccc", TD_INPUT, offsetof(diffusion_args, K), TD_NO_HALO},
     {"rho", "ccc", TD_INPUT, offsetof(diffusion_args, rho), TD_NO_HALO},
@@ -681,11 +682,15 @@ static const td_argument diffusion_arguments[] = {
 };
 
 const td_kernel diffusion_info = {
-    "diffusion", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "diffusion", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, diffusion_arguments, 5, sizeof(diffusion_args), diffusion_call,
+    TD_USES_HEIGHTS, diffusion_arguments, 5, sizeof(diffusion_args), diffusion_launch, NULL,
 };
+
+td_status diffusion(const td_grid *grid, const diffusion_args *args, td_stream stream) {
+  return td_invoke(&diffusion_info, grid, args, stream);
+}
 
 // vertical_momentum
 //
@@ -769,7 +774,8 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
   }
 }
 
-td_status vertical_momentum(const td_grid *grid, const vertical_momentum_args *args, td_stream stream) {
+static td_status vertical_momentum_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const vertical_momentum_args *args = static_cast<const vertical_momentum_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &vertical_momentum_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -789,10 +795,6 @@ td_status vertical_momentum(const td_grid *grid, const vertical_momentum_args *a
   return vertical_momentum_tile::launch(vertical_momentum_info, vertical_momentum_kernel, call, params, stream);
 }
 
-static td_status vertical_momentum_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return vertical_momentum(td_on, (const vertical_momentum_args *)td_with, td_in);
-}
-
 static const td_argument vertical_momentum_arguments[] = {
     {"g", "---", TD_SCALAR, offsetof(vertical_momentum_args, g), TD_NO_HALO},
     {"p", "ccc", TD_INPUT, offsetof(vertical_momentum_args, p), TD_NO_HALO},
@@ -804,11 +806,15 @@ static const td_argument vertical_momentum_arguments[] = {
 };
 
 const td_kernel vertical_momentum_info = {
-    "vertical_momentum", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "vertical_momentum", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, vertical_momentum_arguments, 7, sizeof(vertical_momentum_args), vertical_momentum_call,
+    TD_USES_HEIGHTS, vertical_momentum_arguments, 7, sizeof(vertical_momentum_args), vertical_momentum_launch, NULL,
 };
+
+td_status vertical_momentum(const td_grid *grid, const vertical_momentum_args *args, td_stream stream) {
+  return td_invoke(&vertical_momentum_info, grid, args, stream);
+}
 
 // horizontal_momentum
 //
@@ -886,7 +892,8 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
   }
 }
 
-td_status horizontal_momentum(const td_grid *grid, const horizontal_momentum_args *args, td_stream stream) {
+static td_status horizontal_momentum_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const horizontal_momentum_args *args = static_cast<const horizontal_momentum_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &horizontal_momentum_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -903,10 +910,6 @@ td_status horizontal_momentum(const td_grid *grid, const horizontal_momentum_arg
   return horizontal_momentum_tile::launch(horizontal_momentum_info, horizontal_momentum_kernel, call, params, stream);
 }
 
-static td_status horizontal_momentum_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return horizontal_momentum(td_on, (const horizontal_momentum_args *)td_with, td_in);
-}
-
 static const td_argument horizontal_momentum_arguments[] = {
     {"rho", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, rho), TD_NO_HALO},
     {"u", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, u), TD_NO_HALO},
@@ -915,11 +918,15 @@ static const td_argument horizontal_momentum_arguments[] = {
 };
 
 const td_kernel horizontal_momentum_info = {
-    "horizontal_momentum", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "horizontal_momentum", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, horizontal_momentum_arguments, 4, sizeof(horizontal_momentum_args), horizontal_momentum_call,
+    TD_USES_HEIGHTS, horizontal_momentum_arguments, 4, sizeof(horizontal_momentum_args), horizontal_momentum_launch, NULL,
 };
+
+td_status horizontal_momentum(const td_grid *grid, const horizontal_momentum_args *args, td_stream stream) {
+  return td_invoke(&horizontal_momentum_info, grid, args, stream);
+}
 
 // precipitation
 //
@@ -988,7 +995,8 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
   }
 }
 
-td_status precipitation(const td_grid *grid, const precipitation_args *args, td_stream stream) {
+static td_status precipitation_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const precipitation_args *args = static_cast<const precipitation_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &precipitation_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -1004,10 +1012,6 @@ td_status precipitation(const td_grid *grid, const precipitation_args *args, td_
   return precipitation_tile::launch(precipitation_info, precipitation_kernel, call, params, stream);
 }
 
-static td_status precipitation_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return precipitation(td_on, (const precipitation_args *)td_with, td_in);
-}
-
 static const td_argument precipitation_arguments[] = {
     {"rho", "ccc", TD_INPUT, offsetof(precipitation_args, rho), TD_NO_HALO},
     {"rho_q", "ccc", TD_INPUT, offsetof(precipitation_args, rho_q), TD_NO_HALO},
@@ -1016,11 +1020,15 @@ static const td_argument precipitation_arguments[] = {
 };
 
 const td_kernel precipitation_info = {
-    "precipitation", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "precipitation", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, precipitation_arguments, 4, sizeof(precipitation_args), precipitation_call,
+    TD_USES_HEIGHTS, precipitation_arguments, 4, sizeof(precipitation_args), precipitation_launch, NULL,
 };
+
+td_status precipitation(const td_grid *grid, const precipitation_args *args, td_stream stream) {
+  return td_invoke(&precipitation_info, grid, args, stream);
+}
 
 // subsidence
 //
@@ -1098,7 +1106,8 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
   }
 }
 
-td_status subsidence(const td_grid *grid, const subsidence_args *args, td_stream stream) {
+static td_status subsidence_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const subsidence_args *args = static_cast<const subsidence_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &subsidence_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -1114,10 +1123,6 @@ td_status subsidence(const td_grid *grid, const subsidence_args *args, td_stream
   return subsidence_tile::launch(subsidence_info, subsidence_kernel, call, params, stream);
 }
 
-static td_status subsidence_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return subsidence(td_on, (const subsidence_args *)td_with, td_in);
-}
-
 static const td_argument subsidence_arguments[] = {
     {"q", "ccc", TD_INPUT, offsetof(subsidence_args, q), TD_NO_HALO},
     {"rho", "ccc", TD_POINT_INPUT, offsetof(subsidence_args, rho), TD_NO_HALO},
@@ -1126,8 +1131,12 @@ static const td_argument subsidence_arguments[] = {
 };
 
 const td_kernel subsidence_info = {
-    "subsidence", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "subsidence", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
-    TD_USES_HEIGHTS, subsidence_arguments, 4, sizeof(subsidence_args), subsidence_call,
+    TD_USES_HEIGHTS, subsidence_arguments, 4, sizeof(subsidence_args), subsidence_launch, NULL,
 };
+
+td_status subsidence(const td_grid *grid, const subsidence_args *args, td_stream stream) {
+  return td_invoke(&subsidence_info, grid, args, stream);
+}

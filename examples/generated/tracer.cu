@@ -96,7 +96,8 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
   }
 }
 
-td_status tracer(const td_grid *grid, const tracer_args *args, td_stream stream) {
+static td_status tracer_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const tracer_args *args = static_cast<const tracer_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &tracer_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -115,10 +116,6 @@ td_status tracer(const td_grid *grid, const tracer_args *args, td_stream stream)
   return tracer_tile::launch(tracer_info, tracer_kernel, call, params, stream);
 }
 
-static td_status tracer_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return tracer(td_on, (const tracer_args *)td_with, td_in);
-}
-
 static const td_argument tracer_arguments[] = {
     {"K", "ccf", TD_INPUT, offsetof(tracer_args, K), TD_NO_HALO},
     {"evap", "cc-", TD_INPUT, offsetof(tracer_args, evap), TD_NO_HALO},
@@ -129,8 +126,12 @@ static const td_argument tracer_arguments[] = {
 };
 
 const td_kernel tracer_info = {
-    "tracer", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "tracer", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"},
-    TD_USES_HEIGHTS, tracer_arguments, 6, sizeof(tracer_args), tracer_call,
+    TD_USES_HEIGHTS, tracer_arguments, 6, sizeof(tracer_args), tracer_launch, NULL,
 };
+
+td_status tracer(const td_grid *grid, const tracer_args *args, td_stream stream) {
+  return td_invoke(&tracer_info, grid, args, stream);
+}

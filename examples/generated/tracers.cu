@@ -937,7 +937,8 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   }
 }
 
-td_status tracers(const td_grid *grid, const tracers_args *args, td_stream stream) {
+static td_status tracers_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const tracers_args *args = static_cast<const tracers_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &tracers_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -1011,10 +1012,6 @@ td_status tracers(const td_grid *grid, const tracers_args *args, td_stream strea
   return tracers_tile::launch(tracers_info, tracers_kernel, call, params, stream);
 }
 
-static td_status tracers_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return tracers(td_on, (const tracers_args *)td_with, td_in);
-}
-
 static const td_argument tracers_arguments[] = {
     {"q01", "ccc", TD_INPUT, offsetof(tracers_args, q01), TD_NO_HALO},
     {"q02", "ccc", TD_INPUT, offsetof(tracers_args, q02), TD_NO_HALO},
@@ -1081,8 +1078,12 @@ static const td_argument tracers_arguments[] = {
 };
 
 const td_kernel tracers_info = {
-    "tracers", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "tracers", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq01"},
-    TD_USES_HEIGHTS, tracers_arguments, 62, sizeof(tracers_args), tracers_call,
+    TD_USES_HEIGHTS, tracers_arguments, 62, sizeof(tracers_args), tracers_launch, NULL,
 };
+
+td_status tracers(const td_grid *grid, const tracers_args *args, td_stream stream) {
+  return td_invoke(&tracers_info, grid, args, stream);
+}

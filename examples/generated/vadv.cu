@@ -109,7 +109,8 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
   }
 }
 
-td_status vadv(const td_grid *grid, const vadv_args *args, td_stream stream) {
+static td_status vadv_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const vadv_args *args = static_cast<const vadv_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &vadv_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -125,10 +126,6 @@ td_status vadv(const td_grid *grid, const vadv_args *args, td_stream stream) {
   return vadv_tile<true>::launch(vadv_info, vadv_kernel<true>, vadv_kernel<false>, call, params, stream);
 }
 
-static td_status vadv_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return vadv(td_on, (const vadv_args *)td_with, td_in);
-}
-
 static const td_argument vadv_arguments[] = {
     {"g", "ccc", TD_INPUT, offsetof(vadv_args, g), TD_NO_HALO},
     {"u", "ccc", TD_INPUT, offsetof(vadv_args, u), TD_NO_HALO},
@@ -138,8 +135,12 @@ static const td_argument vadv_arguments[] = {
 };
 
 const td_kernel vadv_info = {
-    "vadv", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "vadv", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "b-b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_COLUMN_INDEX, vadv_arguments, 5, sizeof(vadv_args), vadv_call,
+    TD_USES_COLUMN_INDEX, vadv_arguments, 5, sizeof(vadv_args), vadv_launch, NULL,
 };
+
+td_status vadv(const td_grid *grid, const vadv_args *args, td_stream stream) {
+  return td_invoke(&vadv_info, grid, args, stream);
+}

@@ -247,7 +247,8 @@ static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const wen
   } while (tile.climb());
 }
 
-td_status weno_advection(const td_grid *grid, const weno_advection_args *args, td_stream stream) {
+static td_status weno_advection_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const weno_advection_args *args = static_cast<const weno_advection_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &weno_advection_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -266,10 +267,6 @@ td_status weno_advection(const td_grid *grid, const weno_advection_args *args, t
   return weno_advection_tile::launch(weno_advection_info, weno_advection_kernel, call, params, stream);
 }
 
-static td_status weno_advection_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return weno_advection(td_on, (const weno_advection_args *)td_with, td_in);
-}
-
 static const td_argument weno_advection_arguments[] = {
     {"c", "ccc", TD_INPUT, offsetof(weno_advection_args, c), TD_NO_HALO},
     {"u", "fcc", TD_INPUT, offsetof(weno_advection_args, u), TD_NO_HALO},
@@ -279,8 +276,12 @@ static const td_argument weno_advection_arguments[] = {
 };
 
 const td_kernel weno_advection_info = {
-    "weno_advection", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "weno_advection", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "ppb",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, weno_advection_arguments, 5, sizeof(weno_advection_args), weno_advection_call,
+    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, weno_advection_arguments, 5, sizeof(weno_advection_args), weno_advection_launch, NULL,
 };
+
+td_status weno_advection(const td_grid *grid, const weno_advection_args *args, td_stream stream) {
+  return td_invoke(&weno_advection_info, grid, args, stream);
+}

@@ -103,13 +103,15 @@ static void take_line(struct body *body, const char *type, const char *name) {
   text_printf(&body->scratch, "  %s *const %s = td_scratch(&tile, *shape, %d);\n", type, name, body->use.arrays++);
 }
 
-// td_store keeps to the points that a field has. Only interior() leaves out more, and a total has no field.
+// td_store keeps to the points that a field has. Only interior() and a window leave out more, and a total has no field.
 static const char *mask_of(const struct body *body, const struct value *store) {
   const struct compiled *kernel = body->kernel;
-  const struct points *unwritten = kernel->walls.unwritten[find_argument(&kernel->interface, store->field)->output];
-  const bool is_masked = store->total ? store->arg_count > 1
-                                      : unwritten[AXIS_X].count || unwritten[AXIS_Y].count || unwritten[AXIS_Z].count;
-  return is_masked ? arena_printf(body->arena, "td_wanted_%s", store->field) : NULL;
+  const int output = find_argument(&kernel->interface, store->field)->output;
+  bool has_mask = store->total && store->arg_count > 1;
+  FOR_EACH_AXIS (axis) {
+    has_mask |= kernel->walls.unwritten[output][axis].count || is_masked(kernel, &kernel->graph.outputs[output], axis);
+  }
+  return has_mask ? arena_printf(body->arena, "td_wanted_%s", store->field) : NULL;
 }
 
 static void declare_store(struct body *body, const struct value *store) {
@@ -143,7 +145,7 @@ static void declare_window(struct body *body, const struct value *put, int count
   for (int depth = 0; depth < count; depth++)
     text_add_item(
         &lines, ", ",
-        arena_printf(body->arena, "td_window(&tile, *shape, strip, %d, %d, %d)", body->use.arrays, count, depth));
+        arena_printf(body->arena, "td_window_strip(&tile, *shape, strip, %d, %d, %d)", body->use.arrays, count, depth));
   add_code(&body->strip, IN_STRIP,
            arena_printf(body->arena, "%s *const %s[] = {%s};", real_type(body->kernel), put->name, lines.bytes));
   body->use.arrays += count;

@@ -58,6 +58,7 @@ bool is_line(const struct compiled *kernel, const struct value *load);
 // The index of a point near the slot. A safe one is brought inside a field that has the given letter on the axis.
 void print_index(struct printer *printer, enum axis axis, struct offset offset);
 void print_safe_index(struct printer *printer, enum axis axis, char letter, struct offset offset);
+void print_whole_index(struct printer *printer, enum axis axis, struct offset offset); // in the whole grid
 void print_level_count(struct printer *printer, struct location location);
 void print_place_test(struct printer *printer, const struct value *place);
 

@@ -147,10 +147,7 @@ void print_definition(struct printer *printer, const struct value *value) {
     break;
   case VALUE_INDEX:
     text_printf(out, is_c(printer) ? "(%s)(" : "%s(", real_type(printer->kernel));
-    if (printer->kernel->graph.periodic[value->axis])
-      print_safe_index(printer, value->axis, 'c', value->offset);
-    else
-      print_index(printer, value->axis, value->offset);
+    print_whole_index(printer, value->axis, value->offset);
     text_add(out, ")");
     break;
   case VALUE_PLACE:

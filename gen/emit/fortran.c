@@ -83,9 +83,9 @@ static const char *list_entities(struct arena *arena, const struct fortran_kerne
   const struct compiled *kernel = names->kernel;
   struct text out = {.arena = arena};
   FOR_EACH_AXIS (axis) {
-    if (kernel->graph.has_halo[axis])
+    if (needed_halo(kernel, axis) >= 0)
       add_fortran(&out, INDENT, "integer, parameter, public :: %s_halo_%c = %d", kernel->name, axis_letter(axis),
-                  widest_halo(&kernel->interface, axis));
+                  needed_halo(kernel, axis));
   }
   add_fortran(&out, INDENT, "procedure(td_kernel), bind(c, name=\"%s\"), public :: %s", names->info, names->info);
   add_fortran(&out, INDENT, "procedure(td_kernel_function), bind(c, name=\"%s\") :: %s",

@@ -24,10 +24,9 @@ const char *describe_halo(struct arena *arena, const struct argument *argument) 
 static const char *list_halos(struct arena *arena, const struct compiled *kernel) {
   struct text list = {.arena = arena};
   FOR_EACH_AXIS (axis) {
-    if (kernel->graph.has_halo[axis])
+    if (needed_halo(kernel, axis) >= 0)
       text_add_item(&list, ", ",
-                    arena_printf(arena, "%s_halo_%c = %d", kernel->name, axis_letter(axis),
-                                 widest_halo(&kernel->interface, axis)));
+                    arena_printf(arena, "%s_halo_%c = %d", kernel->name, axis_letter(axis), needed_halo(kernel, axis)));
   }
   return list.length ? arena_printf(arena, "enum { %s };\n", list.bytes) : "";
 }
@@ -111,6 +110,9 @@ const char *emit_header(struct arena *arena, const struct compilation *compilati
                                    {0}});
   }
   fill_template(&out, "file.h.in",
-                (struct blank[]){{"banner", banner(arena, compilation)}, {"kernels", kernels.bytes}, {0}});
+                (struct blank[]){{"banner", banner(arena, compilation)},
+                                 {"interface", arena_printf(arena, "%d", TD_INTERFACE)},
+                                 {"kernels", kernels.bytes},
+                                 {0}});
   return text_string(&out);
 }

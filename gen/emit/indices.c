@@ -93,6 +93,19 @@ void print_safe_index(struct printer *printer, enum axis axis, char letter, stru
   print_index_within(printer, axis, letter, (const int[]){0, 0}, offset);
 }
 
+void print_whole_index(struct printer *printer, enum axis axis, struct offset offset) {
+  const bool periodic = printer->kernel->graph.periodic[axis],
+             in_window = printer->kernel->distribution && axis != AXIS_Z;
+  if (in_window)
+    text_printf(&printer->text, "%sargs.td_own.first[%d] + ", periodic ? "td_wrap(" : "", axis);
+  if (periodic)
+    print_safe_index(printer, axis, 'c', offset);
+  else
+    print_index(printer, axis, offset);
+  if (in_window && periodic)
+    text_printf(&printer->text, ", args.td_own.whole[%d])", axis);
+}
+
 void print_level_count(struct printer *printer, struct location location) {
   print_cells(printer, AXIS_Z, (int)graph_points(&printer->kernel->graph, location, AXIS_Z, 0));
 }
@@ -103,7 +116,9 @@ void print_place_test(struct printer *printer, const struct value *place) {
   else
     print_index(printer, place->axis, (struct offset){0});
   text_printf(&printer->text, " %s ", op_table[place->op].spelling);
-  if (place->bound.from_cells)
+  if (place->tests_window)
+    text_printf(&printer->text, "args.td_own.%s[%d]", place->bound.from_cells ? "end" : "begin", place->axis);
+  else if (place->bound.from_cells)
     print_cells(printer, place->axis, place->bound.offset);
   else
     text_printf(&printer->text, "%d", place->bound.offset);

@@ -1,4 +1,4 @@
-// Prints a kernel's td_kernel, which tells the runtime what to check.
+// Prints a kernel's td_kernel, which tells the runtime what to check, and the function that a host calls.
 #include "emit/emit.h"
 #include "plan/identifiers.h"
 
@@ -52,8 +52,8 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
 }
 
 static const char *list_uses(struct arena *arena, unsigned uses) {
-  static const char *const names[] = {"TD_USES_HEIGHTS", "TD_USES_DX", "TD_USES_DY", "TD_USES_COLUMN_INDEX",
-                                      "TD_USES_TOTALS"};
+  static const char *const names[] = {"TD_USES_HEIGHTS",      "TD_USES_DX",     "TD_USES_DY",
+                                      "TD_USES_COLUMN_INDEX", "TD_USES_TOTALS", "TD_USES_CHECKS"};
   struct text list = {.arena = arena};
   for (int bit = 0; bit < COUNT_OF(names); bit++)
     if (uses & 1U << bit)
@@ -61,14 +61,58 @@ static const char *list_uses(struct arena *arena, unsigned uses) {
   return uses ? list.bytes : "0";
 }
 
+static void add_borders(struct text *out, const struct compiled *kernel) {
+  text_printf(
+      out,
+      "// What it reads of other ranks' parts, by the width along x and y.\nstatic const td_border %s_borders[] = {",
+      kernel->name);
+  for (int n = 0; n < kernel->distribution->borders.count; n++) {
+    const td_border *border = &kernel->distribution->borders.items[n];
+    text_printf(out, "\n    {/*%s*/ %d, {%d, %d}},", kernel->interface.arguments.items[border->argument].name,
+                border->argument, border->width[AXIS_X], border->width[AXIS_Y]);
+  }
+  text_add(out, "\n};\n\n");
+}
+
+static void add_reductions(struct text *out, const struct compiled *kernel) {
+  text_printf(out, "static const td_reduction %s_reductions[] = {", kernel->name);
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    const struct output *output = is_written(argument) ? &kernel->graph.outputs[argument->output] : NULL;
+    if (output && output->total)
+      text_printf(out, "\n    {/*%s*/ %d, %s, \"%s\"},", argument->name, n, total_name(output->total),
+                  output->node->location.on);
+  }
+  text_add(out, "\n};\n\n");
+}
+
+static const char *emit_distribution(struct arena *arena, const struct compiled *kernel) {
+  const struct distribution *distribution = kernel->distribution;
+  const int borders = distribution->borders.count, totals = kernel->interface.totals;
+  struct text out = {.arena = arena};
+  if (borders)
+    add_borders(&out, kernel);
+  if (totals)
+    add_reductions(&out, kernel);
+  text_printf(
+      &out, "static const td_distribution %s_distribution = {\n    /*margin*/ {%d, %d}, %s, %d, %s, %d, %s,\n};\n\n",
+      kernel->name, distribution->margin[AXIS_X], distribution->margin[AXIS_Y],
+      borders ? arena_printf(arena, "%s_borders", kernel->name) : "NULL", borders,
+      totals ? arena_printf(arena, "%s_reductions", kernel->name) : "NULL", totals,
+      borders && !kernel->options.for_cpu ? arena_printf(arena, "td::copy_border<%s>", real_type(kernel)) : "NULL");
+  return text_string(&out);
+}
+
 const char *emit_info(struct arena *arena, const struct compiled *kernel) {
   const struct interface *interface = &kernel->interface;
+  const bool is_distributed = kernel->distribution && !kernel->whole_name;
   struct text out = {.arena = arena};
   fill_template(&out, "info.in",
                 (struct blank[]){
                     {"name", kernel->name},
                     {"public_name", kernel->public_name ? kernel->public_name : kernel->name},
-                    {"function", function_identifier(arena, kernel->name)},
+                    {"tables", is_distributed ? emit_distribution(arena, kernel) : ""},
+                    {"distribution", is_distributed ? arena_printf(arena, "&%s_distribution", kernel->name) : "NULL"},
                     {"args", arguments_type(arena, kernel)},
                     {"arguments", list_arguments(arena, kernel)},
                     {"argument_count", arena_printf(arena, "%d", interface->arguments.count)},
@@ -79,8 +123,12 @@ const char *emit_info(struct arena *arena, const struct compiled *kernel) {
                     {"topology", interface->topology},
                     {"least", list_least(arena, kernel)},
                     {"least_for", list_least_for(arena, &kernel->walls)},
-                    {"uses", list_uses(arena, interface->uses)},
+                    {"uses", list_uses(arena, interface->uses | (kernel->checker ? TD_USES_CHECKS : 0))},
                     {0},
                 });
+  if (!kernel->public_name)
+    fill_template(
+        &out, "function.in",
+        (struct blank[]){{"name", kernel->name}, {"function", function_identifier(arena, kernel->name)}, {0}});
   return text_string(&out);
 }

@@ -71,6 +71,9 @@ static void list_parameters(struct arena *arena, const struct compiled *kernel, 
   struct parameters parameters = {arena, kernel, {.arena = arena}, {.arena = arena}};
   const bool cpu = kernel->options.for_cpu;
   struct text totals = {.arena = arena};
+  const struct distribution *distribution = kernel->distribution;
+  if (distribution && (distribution->has_index || distribution->is_masked[AXIS_X] || distribution->is_masked[AXIS_Y]))
+    add_parameter(&parameters, "td_window", "td_own", "call.window");
   for (int n = 0; n < kernel->interface.geometry.count; n++)
     add_geometry(&parameters, kernel->interface.geometry.items[n]);
   for (int n = 0, count = 0; n < kernel->interface.arguments.count; n++) {
@@ -99,8 +102,8 @@ static void list_parameters(struct arena *arena, const struct compiled *kernel, 
                                   totals.bytes, cpu ? "td_" : "td::", list);
   struct text launch = {.arena = arena};
   add_code(&launch, 2 * INDENT, arena_printf(arena, "status = %s;", launcher->launch));
-  launcher->launch = arena_printf(arena, "  if (!call.empty)\n%s  return %sclose_totals(%s, status);\n", launch.bytes,
-                                  cpu ? "td_" : "td::", list);
+  launcher->launch = arena_printf(arena, "  if (!call.empty)\n%s  return %sclose_totals(%s, %scall, status);\n",
+                                  launch.bytes, cpu ? "td_" : "td::", list, cpu ? "&" : "");
 }
 
 static const char *column_kind_name(const struct plan *plan) {

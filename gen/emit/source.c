@@ -1,5 +1,5 @@
-// Prints the .cu or .c file: for each kernel, its parameters, the function that computes it, the one that a host calls,
-// and its description for the runtime.
+// Prints the .cu or .c file: for each kernel, its parameters, the function that computes it, the one that launches
+// that, and its description for the runtime.
 #include "emit/emit.h"
 #include "plan/identifiers.h"
 
@@ -21,8 +21,6 @@ static void add_launch(struct text *out, const struct compiled *kernel) {
   fill_template(out, cpu ? "kernel.c.in" : "kernel.cu.in",
                 (struct blank[]){
                     {"name", kernel->name},
-                    {"function", function_identifier(arena, kernel->name)},
-                    {"linkage", kernel->public_name ? "static " : ""},
                     {"range", range_of(arena, kernel)},
                     {"unfused", kernel->options.arithmetic.reproducible
                                     ? arena_printf(arena, "  TD_UNFUSED(%s);\n", real_type(kernel))
@@ -71,8 +69,6 @@ static void add_parts(struct text *out, const struct compiled *kernel) {
   }
   fill_template(out, "parts.in",
                 (struct blank[]){{"name", kernel->name},
-                                 {"function", function_identifier(arena, kernel->name)},
-                                 {"linkage", kernel->public_name ? "static " : ""},
                                  {"range", range_of(arena, kernel)},
                                  {"parts", parts.bytes},
                                  {"count", arena_printf(arena, "%d", kernel->parts.count)},
@@ -106,7 +102,6 @@ static void add_checked(struct text *out, const struct compiled *kernel) {
                : arena_printf(arena, "return td::report_strays(%s_info, %s);", kernel->name, checked));
   fill_template(out, "checked.in",
                 (struct blank[]){{"name", kernel->name},
-                                 {"function", function_identifier(arena, kernel->name)},
                                  {"description", description.bytes},
                                  {"causes", causes.bytes},
                                  {"call", call.bytes},
@@ -132,9 +127,11 @@ static const char *list_includes(struct arena *arena, const struct compilation *
     any.debug |= options->debug && !options->for_cpu;
     any.profile |= is_traced(options) && !options->for_cpu;
     any.arithmetic.reproducible |= options->arithmetic.reproducible;
+    any.distributed |= options->distributed && !options->for_cpu;
     any.for_cpu = options->for_cpu;
   }
-  return arena_printf(arena, "%s%s%s", any.debug ? "#include <tendril/debug.cuh>\n" : "",
+  return arena_printf(arena, "%s%s%s%s", any.distributed ? "#include <tendril/borders.cuh>\n" : "",
+                      any.debug ? "#include <tendril/debug.cuh>\n" : "",
                       any.profile ? "#include <tendril/nvtx.cuh>\n" : "",
                       !any.arithmetic.reproducible ? ""
                       : any.for_cpu                ? "#include <tendril/reproducible.h>\n"

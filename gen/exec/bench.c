@@ -112,7 +112,7 @@ struct kernel_job {
 
 static td_status start_kernel(const void *job) {
   const struct kernel_job *call = job;
-  return call->info->call(call->grid, call->args, NULL);
+  return td_invoke(call->info, call->grid, call->args, NULL);
 }
 
 // Face fields are usually velocities or fluxes, so they get both signs, which makes upwind choices diverge.

@@ -112,7 +112,7 @@ static bool call_on_grid(struct context *context, struct arena *scratch, const s
     else
       return false;
   }
-  if (!check_status(context, info->call(grid, args, NULL)))
+  if (!check_status(context, td_invoke(info, grid, args, NULL)))
     return false;
   for (int n = 0; n < info->argument_count; n++) {
     const bool written = is_written(&arguments[n]);

@@ -42,7 +42,7 @@ static const struct recipe {
   struct strings (*find)(struct arena *);
   const char *compiler, *flags, *source, *libraries;
 } recipes[] = {
-    [DEVICE_CUDA] = {find_nvcc, "nvcc, or NVCC", "-std=c++17 -O3 -Xcompiler -fPIC", "source/module.cu", ""},
+    [DEVICE_CUDA] = {find_nvcc, "nvcc, or NVCC", "-std=c++17 -O3 -lineinfo -Xcompiler -fPIC", "source/module.cu", ""},
     [DEVICE_CPU] = {find_cc, "a C compiler, or CC",
                     "-std=c11 -O3 -march=native -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math -fPIC",
                     "source/module.c", "-lm"},

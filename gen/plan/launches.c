@@ -55,8 +55,12 @@ static int registers_of(const struct compiled *kernel) {
 
 static bool plan_part(struct context *context, const struct compiled *whole, struct graph graph,
                       struct compiled *part) {
-  *part = (struct compiled){
-      .name = whole->name, .site = whole->site, .options = whole->options, .graph = graph, .walls = whole->walls};
+  *part = (struct compiled){.name = whole->name,
+                            .site = whole->site,
+                            .options = whole->options,
+                            .graph = graph,
+                            .walls = whole->walls,
+                            .distribution = whole->distribution};
   part->walls.unwritten = arena_alloc(&context->arena, (size_t)graph.output_count, sizeof *part->walls.unwritten);
   for (int n = 0; n < graph.output_count; n++) {
     const struct argument *argument = find_argument(&whole->interface, graph.outputs[n].name);
@@ -154,6 +158,8 @@ static bool finish_launch(struct context *context, struct compiled *launch) {
 bool plan_launches(struct context *context, struct compiled *kernel) {
   struct arena *arena = &context->arena;
   struct splitter splitter = {context, &kernel->interface, {.arena = arena}};
+  if (kernel->options.distributed)
+    kernel->distribution = plan_distribution(arena, &kernel->graph, &kernel->walls, &kernel->interface);
   if ((kernel->options.fuse == FUSE_NONE && !split_everywhere(&splitter, kernel)) ||
       (!kernel->parts.count && !plan_launch(context, kernel)) ||
       (kernel->options.fuse == FUSE_AUTO && !split_if_large(&splitter, kernel)))

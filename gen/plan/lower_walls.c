@@ -140,6 +140,13 @@ static struct value *test_outside(struct lowering *lowering, enum axis axis, str
   return join_places(lowering, OP_OR, before, add_place(lowering, axis, OP_GT, bound_of(run.last)));
 }
 
+static struct value *test_window(struct lowering *lowering, enum axis axis, enum side side) {
+  struct value *test =
+      add_place(lowering, axis, side == SIDE_LOW ? OP_GE : OP_LT, (struct bound){side == SIDE_HIGH, 0});
+  test->tests_window = true;
+  return test;
+}
+
 struct value *store_guard(struct lowering *lowering, int output) {
   const struct compiled *kernel = lowering->kernel;
   const struct location location = kernel->graph.outputs[output].node->location;
@@ -156,6 +163,9 @@ struct value *store_guard(struct lowering *lowering, int output) {
       guard = join_places(lowering, OP_AND, guard, add_place(lowering, axis, OP_EQ, (struct bound){false, 0}));
     else if (location.on[axis] == 'c' && has_faces && !points_contain(unwritten, last_point))
       guard = join_places(lowering, OP_AND, guard, add_place(lowering, axis, OP_LT, (struct bound){true, 0}));
+    for (enum side side = SIDE_LOW; side <= SIDE_HIGH && is_masked(kernel, &kernel->graph.outputs[output], axis);
+         side++)
+      guard = join_places(lowering, OP_AND, guard, test_window(lowering, axis, side));
   }
   return guard;
 }

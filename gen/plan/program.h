@@ -8,6 +8,7 @@
 #define TENDRIL_PROGRAM_H
 
 #include "graph/causes.h"
+#include "plan/distribution.h"
 #include "plan/plan.h"
 
 enum value_kind {
@@ -67,6 +68,7 @@ struct value {
   enum axis axis;                  // VALUE_INDEX, VALUE_PLACE
   struct bound bound;              // VALUE_PLACE
   bool tests_cells;                // VALUE_PLACE
+  bool tests_window;               // VALUE_PLACE: the bound is the first point to store, or the end of those
   struct offset offset;            // VALUE_INDEX, VALUE_LOAD, VALUE_FETCH, VALUE_GET
   struct block *block;             // VALUE_STATE, VALUE_BLOCK, VALUE_RESULT
   int member;                      // VALUE_STATE, VALUE_RESULT
@@ -192,6 +194,7 @@ struct compiled {
   struct graph graph;   // simplified
   struct walls walls;
   struct interface interface;
+  const struct distribution *distribution; // NULL without that option
 
   // One launch has a plan and a program. Several are parts, each of which is one launch.
   struct plan plan;
@@ -216,6 +219,19 @@ static inline const struct compiled *first_launch(const struct compiled *kernel)
 }
 
 static inline int launch_count(const struct compiled *kernel) { return max_int(kernel->parts.count, 1); }
+
+// Whether its stores along an axis keep to the window's own points. A temporary fills the whole window.
+static inline bool is_masked(const struct compiled *kernel, const struct output *output, enum axis axis) {
+  return kernel->distribution && axis != AXIS_Z && kernel->distribution->is_masked[axis] &&
+         output->node->location.on[axis] != '-' && find_argument(&kernel->distribution->whole, output->name);
+}
+
+// The halo that is enough for all its fields, or -1 if no grid calls for one along that axis.
+static inline int needed_halo(const struct compiled *kernel, enum axis axis) {
+  return kernel->graph.has_halo[axis]             ? widest_halo(&kernel->interface, axis)
+         : kernel->distribution && axis != AXIS_Z ? kernel->distribution->margin[axis]
+                                                  : -1;
+}
 
 // launches.c: runs all the passes below, on a kernel whose interface is known.
 bool plan_launches(struct context *context, struct compiled *kernel);

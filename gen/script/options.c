@@ -6,21 +6,14 @@
 static const struct option_info {
   const char *name, *values;
 } option_table[] = {
-    {"precision", "f64 f32"},
-    {"layout", "zxy zyx xyz xzy yxz yzx"},
-    {"x", "bounded periodic halo"},
-    {"y", "bounded periodic halo"},
-    {"z", "bounded periodic halo"},
-    {"heights", "profile field"},
-    {"division", "ieee fast"},
-    {"reproducible", "false true"},
-    {"debug", "false true"},
-    {"profile", "false true"},
-    {"schedule", "auto tile march inline columns box sheet"},
-    {"fuse", "auto all none"},
-    {"budget.registers", NULL},
-    {"budget.spills", NULL},
-    {"budget.bytes", NULL},
+    {"precision", "f64 f32"},       {"layout", "zxy zyx xyz xzy yxz yzx"},
+    {"x", "bounded periodic halo"}, {"y", "bounded periodic halo"},
+    {"z", "bounded periodic halo"}, {"heights", "profile field"},
+    {"division", "ieee fast"},      {"reproducible", "false true"},
+    {"debug", "false true"},        {"profile", "false true"},
+    {"distributed", "false true"},  {"schedule", "auto tile march inline columns box sheet"},
+    {"fuse", "auto all none"},      {"budget.registers", NULL},
+    {"budget.spills", NULL},        {"budget.bytes", NULL},
 };
 
 static const struct option_info *find_option(const char *name) {
@@ -120,6 +113,8 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
     options->debug = equal(word, "true");
   } else if (equal(name, "profile")) {
     options->profile = equal(word, "true");
+  } else if (equal(name, "distributed")) {
+    options->distributed = equal(word, "true");
   } else if (equal(name, "heights")) {
     options->heights_vary = equal(word, "field");
   } else if (equal(name, "fuse")) {

@@ -26,7 +26,7 @@ struct options {
   struct arithmetic arithmetic;
   bool periodic[AXIS_COUNT], has_halo[AXIS_COUNT];
   bool heights_vary; // between columns
-  bool debug, profile;
+  bool debug, profile, distributed;
   int budget[BUDGET_COUNT];
   enum fuse fuse;
   enum schedule schedule;

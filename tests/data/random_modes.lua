@@ -1,8 +1,9 @@
--- Makes every fourth random kernel reproducible, and gives every tenth the debug option and a chance of NaNs.
+-- Makes every fourth random kernel reproducible, or all, and gives every tenth the debug option and a chance of NaNs.
 local modes, current = {}, {}
+local all_reproducible = option("all_reproducible", false)
 
 function modes.start(seed)
-  current = { reproducible = seed % 4 == 0, debug = seed % 10 == 1 }
+  current = { reproducible = all_reproducible or seed % 4 == 0, debug = seed % 10 == 1 }
   return current
 end
 

@@ -4,7 +4,7 @@ if get_option('b_sanitize') != 'none' or get_option('b_coverage') or meson.is_cr
 endif
 
 installed = [tendril, man_page]
-foreach library : with_mpi ? [libtendril, libtendril_mpi] : [libtendril]
+foreach library : has_mpi ? [libtendril, libtendril_mpi] : [libtendril]
   installed += [library.get_shared_lib(), library.get_static_lib()]
 endforeach
 
@@ -32,7 +32,7 @@ foreach name, argument_lists : runs
         'SOURCE_ROOT': meson.project_source_root(),
         'BUILD_ROOT': meson.project_build_root(),
         'INSTALL_PREFIX': get_option('prefix'),
-        'HAS_MPI': with_mpi.to_string(),
+        'HAS_MPI': has_mpi.to_string(),
         'TENDRIL': tendril.full_path(),
       },
       depends: installed,

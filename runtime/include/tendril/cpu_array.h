@@ -204,9 +204,13 @@ TD_OUT_OF_LINE void td_store(const td_tile *tile, const td_tile_shape *shape, co
     const char *const from = (const char *)td_strip(results, run);
     if (is_whole)
       td_write(array->data + (first + begin) * size, from + begin * size, (size_t)((end - begin) * size), is_large);
-    for (int s = begin; s < end && !is_whole; s++)
-      if (!wanted || wanted[run * tile->length + s])
-        memcpy(array->data + (first + s * stride) * size, from + s * size, (size_t)size);
+    for (int s = begin, count; s < end && !is_whole; s += count ? count : 1) {
+      const bool *const mask = wanted ? wanted + (ptrdiff_t)run * tile->length + s : NULL;
+      const size_t most = stride == 1 ? (size_t)(end - s) : 1;
+      const bool *const gap = mask ? (const bool *)memchr(mask, false, most) : NULL;
+      count = gap ? (int)(gap - mask) : (int)most;
+      memcpy(array->data + (first + s * stride) * size, from + s * size, (size_t)(count * size));
+    }
   }
 }
 

@@ -142,7 +142,8 @@ TD_INLINE void *td_scratch(const td_tile *tile, td_tile_shape shape, int line) {
 }
 
 // A window is `count` lines from `first` on, which take turns. This gives a strip of the one `depth` levels down.
-TD_INLINE void *td_window(const td_tile *tile, td_tile_shape shape, int strip, int first, unsigned count, int depth) {
+TD_INLINE void *td_window_strip(const td_tile *tile, td_tile_shape shape, int strip, int first, unsigned count,
+                                int depth) {
   const unsigned turn = ((unsigned)(tile->at[TD_LEVEL] + shape.below - depth) + count) % count;
   return (char *)td_scratch(tile, shape, first + (int)turn) + (ptrdiff_t)strip * tile->length * shape.size;
 }

@@ -37,13 +37,16 @@ TD_INLINE td_status td_open_totals(const td_kernel *info, td_total_output *outpu
 
 // Writes the outputs, unless the status says that the kernel failed.
 TD_INLINE td_status td_close_totals(const td_kernel *info, const td_total_output *outputs, int count,
-                                    td_status status) {
+                                    const td_call *call, td_status status) {
   for (int n = 0; n < count && status == TD_OK; n++) {
     td_total *const shares = outputs[n].shares;
     for (int share = 1; share < td_most_threads(); share++)
       for (int word = 0; word < TD_WORDS; word++)
         shares->words[word] = td_merge_words(outputs[n].fold, shares->words[word], shares[share].words[word]);
-    td_write_total(shares, outputs[n].fold, info->precision, outputs[n].field->data);
+    if (call->is_partial)
+      memcpy(outputs[n].field->data, shares, sizeof *shares);
+    else
+      td_write_total(shares, outputs[n].fold, info->precision, outputs[n].field->data);
   }
   td_scratch_return(info, outputs[0].shares, NULL);
   return status;

@@ -165,6 +165,8 @@ struct bounds {
 template <class Params>
 td_status launch_blocks(const td_kernel &info, void (*kernel)(Params), launch_shape shape, const Params &params,
                         td_stream stream) {
+  if (td_graph_takes(&params))
+    return TD_OK;
   const void *const function = reinterpret_cast<const void *>(kernel);
   void *arguments[] = {const_cast<Params *>(&params)};
   cudaError_t error = cudaSuccess;

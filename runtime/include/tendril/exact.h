@@ -6,8 +6,6 @@
 #ifndef TENDRIL_EXACT_H
 #define TENDRIL_EXACT_H
 
-typedef enum td_fold { TD_SUM, TD_MIN, TD_MAX } td_fold;
-
 enum { TD_DIGIT_BITS = 27, TD_DIGITS = 82, TD_INFINITIES = TD_DIGITS, TD_NEGATIVE_INFINITIES, TD_NANS, TD_WORDS = 88 };
 
 // All zeros is an empty one. A minimum or a maximum is the greatest key, in the first word.

@@ -32,10 +32,47 @@ typedef struct td_argument {
     {0, 0}, {0, 0}, { 0, 0 }                                                                                           \
   }
 
-// The parts of a grid that a kernel may depend on, besides its size; and whether it reduces over the domain.
-enum { TD_USES_HEIGHTS = 1, TD_USES_DX = 2, TD_USES_DY = 4, TD_USES_COLUMN_INDEX = 8, TD_USES_TOTALS = 16 };
+// The parts of a grid that a kernel may depend on, besides its size; whether it reduces over the domain; and whether it
+// has the debug option.
+enum {
+  TD_USES_HEIGHTS = 1,
+  TD_USES_DX = 2,
+  TD_USES_DY = 4,
+  TD_USES_COLUMN_INDEX = 8,
+  TD_USES_TOTALS = 16,
+  TD_USES_CHECKS = 32
+};
+
+typedef enum td_fold { TD_SUM, TD_MIN, TD_MAX } td_fold;
+
+// Points of a field that are read in a neighbouring rank's part. The widths along x and y are negative toward the west
+// and the south, and 0 along a side.
+typedef struct td_border {
+  int argument;
+  int width[2];
+} td_border;
+
+typedef struct td_reduction {
+  int argument;
+  td_fold fold;
+  const char *over; // the location of what it reduces
+} td_reduction;
+
+struct td_kernel;
+
+// What a kernel with the distributed option needs on a grid that is split over ranks.
+typedef struct td_distribution {
+  int margin[2]; // of its windows
+  const td_border *borders;
+  int border_count;
+  const td_reduction *reductions;
+  int reduction_count;
+  // Packs or unpacks a border on the GPU. NULL on the CPU.
+  td_status (*copy)(const struct td_kernel *kernel, const td_field *to, const td_field *from, td_stream stream);
+} td_distribution;
 
 typedef struct td_kernel {
+  int interface; // the TD_INTERFACE that it was generated for; the first two members stay so in every release
   const char *name;
   td_precision precision;
   td_memory memory;
@@ -48,8 +85,20 @@ typedef struct td_kernel {
   const td_argument *arguments; // the written ones last
   int argument_count;
   size_t args_size;
-  td_status (*call)(const td_grid *grid, const void *args, td_stream stream);
+  td_status (*launch)(const td_grid *grid, const void *args, td_stream stream); // on a grid that is not split
+  const td_distribution *distribution;                                          // may be NULL
 } td_kernel;
+
+// Calls a kernel, as its own function does.
+td_status td_invoke(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream);
+
+// On a split grid, a kernel runs on windows: boxes of the rank's points, with a margin. It takes each for the whole
+// domain, whose walls then spoil only the margin, and stores nothing there. Any other grid is one window.
+typedef struct td_window {
+  int begin[2], end[2]; // the points to store, along x and y
+  int first[2];         // the index of its first cell in the whole grid
+  int whole[2];         // the cells of that
+} td_window;
 
 // The grid's profiles.
 typedef enum td_profile { TD_Z_C, TD_Z_F, TD_DZ_C, TD_DZ_F, TD_INV_DZ_C, TD_INV_DZ_F, TD_PROFILE_COUNT } td_profile;
@@ -69,6 +118,8 @@ typedef struct td_call {
   int column_axis, row_axis;
   int columns, rows, levels; // the points of the kernel's domain
   int widest; // 1, 2 or 4: along the unit-stride axis, every field is whole aligned vectors of so many numbers
+  td_window window;
+  bool is_partial; // a reduction gives all of its td_total, for the ranks to merge
   const void *args;
   const void *profile[TD_PROFILE_COUNT];
   double dx, dy, inv_dx, inv_dy, x0, y0;
@@ -109,6 +160,10 @@ double td_question_part(const td_question *question, const char *name);
 // order of the stream, so nothing waits. Returning NULL does nothing.
 td_status td_scratch_take(const td_kernel *kernel, void **memory, size_t bytes, bool zeroed, td_stream stream);
 void td_scratch_return(const td_kernel *kernel, void *memory, td_stream stream);
+
+// While a graph gives one of its launches other scalars, this takes the new parameters, and returns true. The kernel
+// must then not be launched.
+bool td_graph_takes(const void *parameters);
 
 // Which memory an address is in. Managed memory counts as the device's; without a GPU, all is the host's.
 td_status td_locate(const void *address, td_memory *memory);

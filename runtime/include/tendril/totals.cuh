@@ -77,6 +77,7 @@ struct merge_params {
   td_fold fold;
   td_precision precision;
   void *result;
+  bool is_partial;
 };
 
 template <int Shares> __global__ void merge_shares(const merge_params args) {
@@ -84,9 +85,9 @@ template <int Shares> __global__ void merge_shares(const merge_params args) {
   unsigned long long word = 0;
   for (int share = 0; share < Shares; share++)
     word = td_merge_words(args.fold, word, args.shares[share].words[threadIdx.x]);
-  merged->words[threadIdx.x] = word;
+  (args.is_partial ? static_cast<td_total *>(args.result) : merged)->words[threadIdx.x] = word;
   __syncthreads();
-  if (threadIdx.x == 0)
+  if (threadIdx.x == 0 && !args.is_partial)
     td_write_total(merged, args.fold, args.precision, args.result);
 }
 
@@ -101,11 +102,12 @@ inline td_status open_totals(const td_kernel &info, td_total_output *outputs, in
 // Writes the outputs, unless the status says that the launch failed.
 template <int Shares = total_shares>
 td_status close_totals(const td_kernel &info, const td_total_output *outputs, int count, td_stream stream,
-                       td_status status) {
+                       const td_call &call, td_status status) {
   for (int n = 0; n < count && status == TD_OK; n++)
-    status =
-        launch_blocks(info, merge_shares<Shares>, {1, 1, TD_WORDS, sizeof(td_total)},
-                      merge_params{outputs[n].shares, outputs[n].fold, info.precision, outputs[n].field->data}, stream);
+    status = launch_blocks(
+        info, merge_shares<Shares>, {1, 1, TD_WORDS, sizeof(td_total)},
+        merge_params{outputs[n].shares, outputs[n].fold, info.precision, outputs[n].field->data, call.is_partial},
+        stream);
   td_scratch_return(&info, outputs[0].shares, stream);
   return status;
 }

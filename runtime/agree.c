@@ -1,0 +1,49 @@
+// Makes all the ranks fail if one does, so that none is left waiting.
+#include "ranks.h"
+
+#include <stdio.h>
+
+td_status td_transport_check(const char *failure) {
+  return failure ? td_fail(TD_ERROR_RANKS, "MPI failed: %s", failure) : TD_OK;
+}
+
+td_status td_transport_fail(td_status status, const char *reason) {
+  return td_fail(status, "td_grid_create_mpi: %s", reason);
+}
+
+// FNV-1a
+static unsigned long long hash_of(const char *text) {
+  unsigned long long hash = 0xcbf29ce484222325;
+  for (; *text; text++)
+    hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+  return hash;
+}
+
+td_status td_agree(td_transport *transport, td_status status, const char *task) {
+  const unsigned long long hash = hash_of(task);
+  unsigned long long words[] = {status == TD_OK ? 0 : (unsigned)(transport->size - transport->rank), hash, ~hash};
+  const char *failure = transport->merge(transport, words, 3, false);
+  if (failure)
+    return td_transport_check(failure);
+  if (!words[0])
+    return words[1] == ~words[2] ? TD_OK : td_fail(TD_ERROR_RANKS, "%s: another rank made a different call", task);
+  const int first = transport->size - (int)words[0];
+  struct {
+    td_status status;
+    char message[TD_MESSAGE_SIZE];
+  } report = {status, ""};
+  const bool is_silent = !*td_last_error();
+  snprintf(report.message, sizeof report.message, "%s", is_silent ? td_status_name(status) : td_last_error());
+  failure = transport->broadcast(transport, first, &report, sizeof report);
+  int named = 0;
+  sscanf(report.message, "rank %*d:%n", &named); // it has been agreed on before
+  return failure ? td_transport_check(failure)
+         : named ? td_fail(report.status, "%s", report.message)
+                 : td_fail(report.status, "rank %d: %s", first, report.message);
+}
+
+td_status td_grid_agree(const td_grid *grid, td_status status) {
+  if (!grid)
+    return status != TD_OK ? status : td_fail(TD_ERROR_ARGUMENT, "td_grid_agree: grid is NULL");
+  return grid->ranks ? td_agree(grid->ranks->transport, status, "td_grid_agree") : status;
+}

@@ -1,0 +1,303 @@
+// Grids that are split over ranks: mpirun -n 4 test_ranks DEVICE FIRST_SEED COUNT, for that many random kernels.
+#include "share.h"
+
+#include "exec/verify.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { RANKS = 4 };
+
+static enum device device;
+static const char *first_seed, *count;
+static int rank;
+
+// MPI's own barrier spins, and takes a core from the compiler.
+static void wait_idly(void) {
+  MPI_Request request;
+  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+  for (int is_done = 0; MPI_Test(&request, &is_done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !is_done;)
+    usleep(2000);
+} // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test has completed the request
+
+// Rank 0 fills the cache.
+static const struct loaded *load_once(const struct compilation *compilation) {
+  const struct loaded *loaded = rank == 0 ? load(compilation, device) : NULL;
+  wait_idly();
+  return loaded ? loaded : load(compilation, device);
+}
+
+static struct problem make_problem(const struct compiled *kernel, long long nx, long long ny, long long nz) {
+  uint64_t seed = 1;
+  return random_problem(ARENA, kernel, (long long[]){nx, ny, nz}, FIELDS_SIGNED_WITH_ZEROS, &seed);
+}
+
+static const struct array *run_unsplit(const struct loaded *loaded, const struct problem *problem) {
+  struct array *results = initial_results(ARENA, loaded->kernel, problem);
+  if (!call_kernel(&context, loaded, problem, 0, results))
+    fail_with("%s failed on one grid", loaded->kernel->name);
+  return results;
+}
+
+// On the first `size` ranks, as a communicator of their own.
+static void check_split(const struct loaded *loaded, const struct problem *problem, const struct array *expected,
+                        int size, td_split split) {
+  MPI_Comm communicator;
+  MPI_Comm_split(MPI_COMM_WORLD, rank < size ? 0 : MPI_UNDEFINED, rank, &communicator);
+  if (communicator == MPI_COMM_NULL)
+    return;
+  struct share share = open_share(loaded, problem, communicator, &split);
+  MPI_Comm_free(&communicator);
+  assert_int_equal(share.part.size, size);
+  succeed(td_invoke(loaded->info, share.grid, share.args, NULL));
+  assert_results(&share, expected);
+  close_share(&share);
+}
+
+static const char WENO[] =
+    "local c, u, v, w = center 'c', field('u', 'fcc'), field('v', 'cfc'), face 'w'\n"
+    "local G = -x.div(x.weno(u, c)) - y.div(y.weno(v, c)) - z.div(z.weno(w, c))\n"
+    "defaults { distributed = true, reproducible = true, layout = 'xyz' }\n"
+    "kernel 'bounded' { G = G }\n"
+    "kernel('periodic', { x = 'periodic', y = 'periodic', precision = 'f32' }) { G = G }\n"
+    "kernel('channel', { x = 'periodic', layout = 'zxy' }) { G = G, sum = domain_sum(G * c), least = domain_min(G) }\n";
+
+DEFINE_TEST(weno_has_the_bits_of_one_rank) {
+  const struct compilation *compilation = compile(WENO, NULL);
+  const struct loaded *loaded = load_once(compilation);
+  const int64_t two[] = {26, 3}, three[] = {3, 20, 6}, four[] = {4, 3, 13, 3};
+  const struct {
+    int size;
+    td_split split;
+  } cases[] = {{1, {{0}, {0}}},        {2, {{0}, {0}}}, {2, {{2, 0}, {two}}},        {3, {{0}, {0}}},
+               {3, {{3, 1}, {three}}}, {4, {{0}, {0}}}, {4, {{1, 4}, {NULL, four}}}, {4, {{2, 2}, {two}}}};
+  for (int n = 0; n < compilation->kernels.count; n++) {
+    assert_int_equal(needed_halo(loaded[n].kernel, AXIS_X), 3);
+    const struct problem problem = make_problem(loaded[n].kernel, 29, 23, 4);
+    const struct array *expected = run_unsplit(&loaded[n], &problem);
+    for (int c = 0; c < COUNT_OF(cases); c++)
+      check_split(&loaded[n], &problem, expected, cases[c].size, cases[c].split);
+  }
+}
+
+DEFINE_TEST(random_kernels_have_the_bits_of_one_rank) {
+  struct script_request request = {.path = format("%s/random_boxes.lua", getenv("TENDRIL_TEST_DATA")),
+                                   .for_cpu = compiles_for_cpu};
+  const struct setting settings[] = {
+      {"first", first_seed}, {"count", count}, {"all_reproducible", "true"}, {"distributed", "true"}};
+  for (int n = 0; n < COUNT_OF(settings); n++)
+    PUSH(ARENA, &request.settings, settings[n]);
+  struct compilation compilation;
+  if (!compile_script(&context, &request, NULL, &compilation))
+    fail_with("the random kernels did not compile");
+  const struct loaded *loaded = load_once(&compilation);
+  for (int n = 0; n < compilation.kernels.count; n++) {
+    const struct compiled *kernel = loaded[n].kernel;
+    int64_t cells[2][2]; // a part that is as narrow as is allowed, and one that has an interior
+    for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
+      int reach = max_int(kernel->distribution->margin[axis], 1);
+      for (int b = 0; b < kernel->distribution->borders.count; b++)
+        reach = max_int(reach, abs(kernel->distribution->borders.items[b].width[axis]));
+      cells[axis][(n >> axis) % 2] = reach;
+      cells[axis][1 - (n >> axis) % 2] = max_int(4 * reach + 1, kernel->walls.least_cells[axis]);
+    }
+    const struct problem problem = make_problem(kernel, cells[0][0] + cells[0][1], cells[1][0] + cells[1][1],
+                                                max_int(kernel->walls.least_cells[AXIS_Z], 2));
+    const struct array *expected = run_unsplit(&loaded[n], &problem);
+    check_split(&loaded[n], &problem, expected, RANKS, (td_split){{2, 2}, {cells[0], cells[1]}});
+    check_split(&loaded[n], &problem, expected, RANKS, (td_split){{n % 2 ? 1 : RANKS, 0}, {0}});
+  }
+}
+
+static const char SMALL[] =
+    "local a, b, u = center 'a', center 'b', field('u', 'fcc')\n"
+    "local function cross(q) return x.shift(q, 1) + x.shift(q, -1) + y.shift(q, 1) + y.shift(q, -1) end\n"
+    "defaults { x = 'periodic', y = 'periodic', reproducible = true }\n"
+    "kernel('diamond', { distributed = true }) { out = cross(cross(a)) + x.shift(b, -1) + center 'c' }\n"
+    "kernel 'undistributed' { out = cross(a) }\n"
+    "kernel('pointwise', { x = 'bounded' }) { u = 2 * u }\n"
+    "kernel('checked', { distributed = true, debug = true }) { out = cross(a) +\n"
+    "  log(where(gt(x_c, scalar 'east') & gt(y_c, scalar 'north'), -1, 1)) }\n"
+    "kernel('sums', { distributed = true, x = 'bounded' }) {\n"
+    "  faces = domain_sum(u), levels = domain_sum(profile 'p'), rows = domain_max(field('r', '-c-') * y_c) }\n";
+enum { DIAMOND, UNDISTRIBUTED, POINTWISE, CHECKED, SUMS };
+
+// Each rank has 6 by 5 columns of 2 levels.
+static struct share open_small(int kernel, struct problem *problem) {
+  const struct loaded *loaded = &load_once(compile(SMALL, NULL))[kernel];
+  *problem = make_problem(loaded->kernel, 12, 10, 2);
+  return open_share(loaded, problem, MPI_COMM_WORLD, &(td_split){{2, 2}, {0}});
+}
+
+static td_status call(const struct share *share) {
+  return td_invoke(share->loaded->info, share->grid, share->args, NULL);
+}
+
+DEFINE_TEST(only_what_is_read_is_exchanged) {
+  struct problem problem;
+  struct share share = open_small(DIAMOND, &problem);
+  succeed(call(&share));
+  assert_results(&share, run_unsplit(share.loaded, &problem));
+  assert_int_equal(count_filled_halo(&share, "a"), 2 * (2 * 2 * 6 + 2 * 2 * 5 + 4));
+  assert_int_equal(count_filled_halo(&share, "b"), 2 * 5);
+  assert_int_equal(count_filled_halo(&share, "c"), 0);
+  close_share(&share);
+}
+
+DEFINE_TEST(what_does_not_vary_along_an_axis_counts_once) {
+  struct problem problem;
+  struct share share = open_small(SUMS, &problem);
+  succeed(call(&share));
+  assert_results(&share, run_unsplit(share.loaded, &problem));
+  close_share(&share);
+}
+
+DEFINE_TEST(only_kernels_that_cross_columns_need_the_option) {
+  struct problem problem;
+  struct share stencil = open_small(UNDISTRIBUTED, &problem), pointwise = open_small(POINTWISE, &problem);
+  expect_status(call(&stencil), TD_ERROR_GRID, "needs the option distributed = true");
+  succeed(call(&pointwise));
+  assert_results(&pointwise, run_unsplit(pointwise.loaded, &problem));
+  close_share(&stencil);
+  close_share(&pointwise);
+}
+
+DEFINE_TEST(an_error_on_one_rank_reaches_all) {
+  struct problem problem;
+  struct share share = open_small(DIAMOND, &problem);
+  td_field *a = field_named(&share, "a");
+  a->halo[AXIS_Y][1] -= rank == 2;
+  expect_status(call(&share), TD_ERROR_SHAPE, "rank 2: diamond: 'a' has a halo of 2 before and 1 after along y");
+  expect_status(td_grid_agree(share.grid, TD_ERROR_SHAPE), TD_ERROR_SHAPE, "rank 2: diamond");
+  assert_null(strstr(td_last_error(), "rank 0"));
+  a->halo[AXIS_Y][1] += rank == 2;
+  assert_int_equal(count_filled_halo(&share, "out"), -6 * 5 * 2); // none of it was written
+
+  // The host's own failure, while the other ranks go on.
+  expect_status(rank == 3 ? td_grid_agree(share.grid, td_field_copy(a, NULL, NULL)) : call(&share), TD_ERROR_ARGUMENT,
+                "rank 3: td_field_copy: 'from' is NULL");
+  expect_status(rank == 1 ? td_grid_agree(share.grid, TD_OK) : call(&share), TD_ERROR_RANKS,
+                "another rank made a different call");
+
+  td_graph *graph;
+  succeed(td_graph_create(&graph));
+  succeed(td_graph_begin(graph));
+  expect_status(td_invoke(share.loaded->info, share.grid, rank == 1 ? NULL : share.args, NULL), TD_ERROR_ARGUMENT,
+                "rank 1");
+  expect_status(td_graph_end(graph), TD_ERROR_ARGUMENT, "rank 1: diamond: args is NULL");
+  succeed(td_graph_begin(graph));
+  succeed(call(&share));
+  succeed(td_graph_end(graph));
+  succeed(td_graph_launch(graph, NULL));
+  assert_results(&share, run_unsplit(share.loaded, &problem));
+  td_graph_destroy(graph);
+  close_share(&share);
+
+  share = open_share(share.loaded, &problem, MPI_COMM_WORLD, &(td_split){{2, 2}, {(int64_t[]){11, 1}}});
+  expect_status(call(&share), TD_ERROR_GRID,
+                "rank 1: diamond: this rank has 1 cells along x, but the kernel needs at least 2");
+  close_share(&share);
+}
+
+DEFINE_TEST(debug_names_a_point_of_the_whole_grid) {
+  struct problem problem;
+  struct share share = open_small(CHECKED, &problem);
+  *(double *)field_named(&share, "east") = problem.x0 + 8 * problem.dx;
+  *(double *)field_named(&share, "north") = problem.y0 + 7 * problem.dy;
+  expect_status(call(&share), TD_ERROR_CHECK, "test.lua:8: checked: ");
+  assert_contains(td_last_error(), "(i, j) = (8, 7)");
+  *(double *)field_named(&share, "east") = INFINITY;
+  succeed(call(&share));
+  close_share(&share);
+}
+
+DEFINE_TEST(a_split_checks_its_description) {
+  td_grid *grid;
+  const td_grid_spec spec = {.nx = 7, .ny = 3, .nz = 1, .memory = TD_HOST};
+  td_grid_spec odd = spec;
+  odd.nx += rank == 3;
+  expect_status(td_grid_create_mpi(&grid, &odd, MPI_COMM_WORLD, NULL), TD_ERROR_RANKS, "different sizes");
+  odd.dx = -(rank == 1);
+  expect_status(td_grid_create_mpi(&grid, &odd, MPI_COMM_WORLD, NULL), TD_ERROR_ARGUMENT, "rank 1: dx and dy");
+  expect_status(td_grid_create_mpi(&grid, &spec, MPI_COMM_WORLD, &(td_split){{3, 0}, {0}}), TD_ERROR_ARGUMENT,
+                "{3, 0}");
+  expect_status(td_grid_create_mpi(&grid, &spec, MPI_COMM_WORLD, &(td_split){{2, 2}, {(int64_t[]){3, 3}}}),
+                TD_ERROR_ARGUMENT, "the parts along x have 6 cells, but nx is 7");
+  expect_status(td_grid_create_mpi(&grid, &(td_grid_spec){.nx = 3, .ny = 1}, MPI_COMM_WORLD, NULL), TD_ERROR_GRID,
+                "cannot be cut into 4");
+  expect_status(td_grid_create_mpi(&grid, &spec, MPI_COMM_NULL, NULL), TD_ERROR_ARGUMENT, "MPI_COMM_NULL");
+  assert_null(grid);
+
+  td_part part;
+  succeed(td_grid_create_mpi_f(&grid, &spec, MPI_Comm_c2f(MPI_COMM_WORLD), NULL));
+  succeed(td_grid_part(grid, &part));
+  assert_true(part.ranks[0] == 4 && part.first[0] == 2 * (int64_t)rank && part.cells[0] == (rank == 3 ? 1 : 2));
+  td_grid_destroy(grid);
+}
+
+DEFINE_TEST(fields_are_scattered_and_gathered) {
+  enum { ROOM = 8 * 6 * 3 };
+  const td_memory memory = device == DEVICE_CUDA ? TD_DEVICE : TD_HOST;
+  td_grid *grid, *unsplit;
+  td_grid_spec spec = {.nx = 7, .ny = 5, .nz = 2, .y = TD_PERIODIC, .memory = memory};
+  succeed(td_grid_create(&unsplit, &spec));
+  spec.layout = "xyz", spec.halo[0] = 2;
+  succeed(td_grid_create_mpi(&grid, &spec, MPI_COMM_WORLD, &(td_split){{2, 2}, {0}}));
+  const char *const locations[] = {"ccc", "fff", "-c-", "f--", "---"};
+  for (int n = 0; n < COUNT_OF(locations); n++) {
+    double sent[ROOM], back[ROOM] = {0};
+    for (int at = 0; at < ROOM; at++)
+      sent[at] = at + 1;
+    td_field whole, part;
+    succeed(td_field_create(&part, grid, locations[n], TD_F64, memory));
+    succeed(td_field_view(&whole, unsplit, locations[n], TD_F64, TD_HOST, sent));
+    succeed(td_field_scatter(&part, rank ? NULL : &whole, grid, locations[n], NULL));
+    td_part own;
+    double corner = 0;
+    td_field first = part;
+    first.extent[0] = first.extent[1] = first.extent[2] = 1;
+    const td_field fetched = flat_view(&corner, 1, TD_F64, TD_HOST);
+    succeed(td_field_copy(&fetched, &first, NULL));
+    succeed(finish(memory));
+    succeed(td_grid_part(grid, &own));
+    assert_true(corner == sent[(locations[n][0] != '-') * own.first[0] * whole.stride[0] +
+                               (locations[n][1] != '-') * own.first[1] * whole.stride[1]]);
+    whole.data = back;
+    succeed(td_field_gather(rank ? NULL : &whole, &part, grid, locations[n], NULL));
+    if (rank == 0)
+      assert_memory_equal(back, sent, (size_t)(whole.extent[0] * whole.extent[1] * whole.extent[2]) * sizeof *back);
+    whole.extent[2]++;
+    expect_status(td_field_gather(&whole, &part, grid, locations[n], NULL), TD_ERROR_SHAPE,
+                  "rank 0: td_field_gather: 'whole' has");
+    td_field_destroy(&part);
+  }
+  td_grid_destroy(grid);
+  td_grid_destroy(unsplit);
+}
+
+int main(int argc, char **argv) {
+  device = device_from_arguments(argc, argv);
+  first_seed = argc > 2 ? argv[2] : "1";
+  count = argc > 3 ? argv[3] : "10";
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  setenv("CMOCKA_TEST_ABORT", "1", 1); // or the other ranks would wait for the one that failed
+  if (rank && !freopen("/dev/null", "w", stdout))
+    return 1;
+  const struct CMUnitTest tests[] = {
+      TEST(a_split_checks_its_description),
+      TEST(fields_are_scattered_and_gathered),
+      TEST(only_what_is_read_is_exchanged),
+      TEST(what_does_not_vary_along_an_axis_counts_once),
+      TEST(only_kernels_that_cross_columns_need_the_option),
+      TEST(an_error_on_one_rank_reaches_all),
+      TEST(debug_names_a_point_of_the_whole_grid),
+      TEST(weno_has_the_bits_of_one_rank),
+      TEST(random_kernels_have_the_bits_of_one_rank),
+  };
+  const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+  MPI_Finalize();
+  return failures;
+}

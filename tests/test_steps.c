@@ -1,0 +1,296 @@
+// What a host steps with: graphs, timers, the pool, and several threads; on the device that the argument names.
+#include "support.h"
+
+#include <pthread.h>
+
+enum { NX = 40, NZ = 5, POINTS = NX * NZ, THREADS = 4, STEPS = 25 };
+
+static enum device device;
+
+static const char SCRIPT[] = "local q, dt = center 'q', scalar 'dt'\n"
+                             "kernel 'add' { q = q + dt }\n"
+                             "kernel('twice', { fuse = 'none' }) { q = interp(interp(2 * q + dt, "
+                             "{ bottom = extrapolate, top = extrapolate })) }\n"
+                             "kernel 'weigh' { sum = domain_sum(q * dt) }\n"
+                             "kernel('root', { debug = true }) { q = sqrt(q + dt) }\n";
+enum { ADD, TWICE, WEIGH, ROOT };
+
+// Every kernel's arguments begin so.
+struct args {
+  double dt;
+  td_field q, sum;
+};
+
+struct model {
+  const struct loaded *kernels;
+  td_memory memory;
+  td_grid *grid;
+  td_stream stream;
+  td_field q, sum;
+};
+
+// With fields and a stream of its own.
+static struct model sibling_of(struct model model) {
+  succeed(model.memory == TD_DEVICE ? td_stream_create(&model.stream) : TD_OK);
+  succeed(td_field_create(&model.q, model.grid, "ccc", TD_F64, model.memory));
+  succeed(td_field_create(&model.sum, model.grid, "---", TD_F64, model.memory));
+  return model;
+}
+
+static struct model open_model(void) {
+  struct model model = {.kernels = load(compile(SCRIPT, NULL), device)};
+  model.memory = model.kernels->info->memory;
+  succeed(td_grid_create(&model.grid, &(td_grid_spec){.nx = NX, .ny = 1, .nz = NZ, .memory = model.memory}));
+  return sibling_of(model);
+}
+
+static void close_sibling(struct model *model) {
+  td_field_destroy(&model->q);
+  td_field_destroy(&model->sum);
+  td_stream_destroy(model->stream);
+}
+
+static void close_model(struct model *model) {
+  close_sibling(model);
+  td_grid_destroy(model->grid);
+}
+
+static td_status call(const struct model *model, int kernel, double dt) {
+  return td_invoke(model->kernels[kernel].info, model->grid, &(struct args){dt, model->q, model->sum}, model->stream);
+}
+
+static double first_of(const struct model *model, td_field field) {
+  double number = -1;
+  const td_field host = flat_view(&number, 1, TD_F64, TD_HOST);
+  field.extent[0] = field.extent[2] = 1;
+  succeed(td_field_copy(&host, &field, model->stream));
+  succeed(model->stream ? td_stream_synchronize(model->stream) : TD_OK);
+  return number;
+}
+
+static td_graph *begin_graph(void) {
+  td_graph *graph;
+  succeed(td_graph_create(&graph));
+  succeed(td_graph_begin(graph));
+  return graph;
+}
+
+DEFINE_TEST(a_graph_replays_with_another_dt) {
+  struct model model = open_model();
+  td_graph *graph = begin_graph();
+  for (int n = 0; n < 20; n++)
+    succeed(call(&model, ADD, 1));
+  succeed(td_graph_end(graph));
+  assert_true(first_of(&model, model.q) == 0);
+  double expected = 0;
+  for (int step = 0; step < 6; step++) {
+    const int dt = 1 + step / 2;
+    succeed(td_graph_set_scalar(graph, "dt", dt));
+    succeed(td_graph_launch(graph, model.stream));
+    expected += 20 * dt;
+  }
+  assert_true(first_of(&model, model.q) == expected);
+  td_graph_destroy(graph);
+  close_model(&model);
+}
+
+DEFINE_TEST(a_graph_holds_copies_sums_and_split_kernels) {
+  struct model model = open_model(), other = sibling_of(model);
+  td_graph *graph = begin_graph();
+  succeed(call(&model, ADD, 1));
+  succeed(call(&model, TWICE, 1));
+  succeed(call(&model, WEIGH, 1));
+  succeed(td_field_copy(&other.q, &model.q, NULL));
+  succeed(td_graph_end(graph));
+  double q = 0;
+  for (int dt = 1; dt < 5; dt++) {
+    succeed(td_graph_set_scalar(graph, "dt", dt));
+    succeed(td_graph_launch(graph, model.stream));
+    q = 2 * (q + dt) + dt;
+    assert_true(first_of(&model, model.sum) == POINTS * q * dt);
+    assert_true(first_of(&model, other.q) == q);
+  }
+  succeed(td_graph_begin(graph));
+  succeed(call(&model, ADD, -q));
+  succeed(call(&model, ROOT, 4));
+  succeed(td_graph_end(graph));
+  expect_status(td_graph_set_scalar(graph, "dt", 1), TD_ERROR_ARGUMENT, "and in root as 4");
+  succeed(td_graph_launch(graph, model.stream));
+  assert_true(first_of(&model, model.q) == 2);
+  expect_status(td_graph_launch(graph, model.stream), TD_ERROR_CHECK, "test.lua:5: root");
+  td_graph_destroy(graph);
+  close_sibling(&other);
+  close_model(&model);
+}
+
+DEFINE_TEST(a_failed_record_leaves_the_graph_as_it_was) {
+  struct model model = open_model(), wrong = model;
+  wrong.q.extent[2]--;
+  td_graph *graph;
+  succeed(td_graph_create(&graph));
+  expect_status(td_graph_launch(graph, NULL), TD_ERROR_ARGUMENT, "has not been recorded");
+  expect_status(td_graph_end(graph), TD_ERROR_ARGUMENT, "not recording");
+  succeed(td_graph_begin(graph));
+  expect_status(td_graph_begin(graph), TD_ERROR_ARGUMENT, "already being recorded");
+  succeed(call(&model, ADD, 3));
+  succeed(td_graph_end(graph));
+  expect_status(td_graph_set_scalar(graph, "tau", 1), TD_ERROR_ARGUMENT, "no recorded kernel has a scalar 'tau'");
+
+  succeed(td_graph_begin(graph));
+  expect_status(call(&wrong, ADD, 1), TD_ERROR_SHAPE, "add: 'q' has 4 points along z");
+  succeed(call(&model, ADD, 100));
+  expect_status(td_graph_launch(graph, NULL), TD_ERROR_ARGUMENT, "call td_graph_end first");
+  expect_status(td_graph_end(graph), TD_ERROR_SHAPE, "add: 'q' has 4 points along z");
+  succeed(td_graph_launch(graph, model.stream));
+  assert_true(first_of(&model, model.q) == 3);
+  td_graph_destroy(graph);
+  close_model(&model);
+}
+
+DEFINE_TEST(timers_count_calls_and_bytes) {
+  struct model model = open_model();
+  td_graph *graph = begin_graph();
+  succeed(call(&model, ADD, 1));
+  succeed(td_graph_end(graph));
+  td_timers_start();
+  succeed(call(&model, TWICE, 1));
+  td_timers_start();
+  succeed(call(&model, ADD, 1));
+  succeed(td_graph_launch(graph, model.stream));
+  succeed(call(&model, WEIGH, 1));
+  td_timers_stop();
+  succeed(call(&model, ADD, 1));
+
+  td_timer timers[3], slowest;
+  int count = 0;
+  succeed(td_timers_read(timers, 3, &count));
+  assert_int_equal(count, 2);
+  assert_true(timers[0].seconds >= timers[1].seconds && timers[1].seconds > 0);
+  const td_timer *add = &timers[!equal(timers[0].kernel, "add")], *weigh = &timers[equal(timers[0].kernel, "add")];
+  assert_true(add->calls == 2 && add->bytes == 2 * 2 * 8 * POINTS && weigh->calls == 1 &&
+              weigh->bytes == 8 * (POINTS + 1));
+  succeed(td_timers_read(&slowest, 1, &count));
+  assert_string_equal(slowest.kernel, timers[0].kernel);
+  const char *summary;
+  succeed(td_timers_summary(&summary));
+  assert_contains(summary, "GB/s\n");
+  assert_contains(summary, "\nadd             2 ");
+  td_graph_destroy(graph);
+  close_model(&model);
+}
+
+DEFINE_TEST(the_pool_reuses_memory) {
+  struct model model = open_model(), borrowed = model;
+  int64_t taken = 0, held = 0, first_held = 0;
+  for (int round = 1; round <= 50; round++) {
+    succeed(td_pool_take(&borrowed.q, model.grid, "ccc", TD_F64, model.memory, model.stream));
+    succeed(td_field_copy(&borrowed.q, &model.q, model.stream));
+    succeed(call(&borrowed, ADD, 1));
+    succeed(td_field_copy(&model.q, &borrowed.q, model.stream));
+    succeed(model.memory == TD_DEVICE && round == 1 ? td_pool_query(&taken, &first_held) : TD_OK);
+    td_pool_return(&borrowed.q, model.stream);
+    assert_null(borrowed.q.data);
+  }
+  assert_true(first_of(&model, model.q) == 50);
+  expect_status(td_pool_take(&borrowed.q, model.grid, "cc", TD_F64, model.memory, NULL), TD_ERROR_ARGUMENT,
+                "td_pool_take: the location");
+  if (model.memory == TD_DEVICE) {
+    assert_true(taken >= POINTS * (int64_t)sizeof(double));
+    succeed(td_pool_query(&taken, &held));
+    assert_true(taken == 0 && held == first_held);
+    succeed(td_pool_trim());
+    succeed(td_pool_query(&taken, &held));
+    assert_int_equal(held, 0);
+  }
+  close_model(&model);
+}
+
+struct worker {
+  struct model model;
+  double dt;
+  td_status status;
+};
+
+// Every other thread records and replays, while the rest call.
+static void *work(void *argument) {
+  struct worker *worker = argument;
+  const bool records = (int)worker->dt % 2;
+  td_graph *graph = NULL;
+  td_status status = td_graph_create(&graph);
+  for (int step = 0; step < STEPS && status == TD_OK; step++) {
+    status = records ? td_graph_begin(graph) : TD_OK;
+    status = status != TD_OK ? status : call(&worker->model, ADD, worker->dt);
+    status = status != TD_OK ? status : call(&worker->model, WEIGH, 1);
+    status = status != TD_OK || !records ? status : td_graph_end(graph);
+    status = status != TD_OK || !records ? status : td_graph_launch(graph, worker->model.stream);
+  }
+  td_graph_destroy(graph);
+  worker->status = status;
+  return NULL;
+}
+
+DEFINE_TEST(threads_call_at_once_on_their_own_streams) {
+  struct model model = open_model();
+  for (int timed = 0; timed < 2; timed++) {
+    struct worker workers[THREADS];
+    pthread_t threads[THREADS];
+    for (int n = 0; n < THREADS; n++)
+      workers[n] = (struct worker){sibling_of(model), n + 1, TD_OK};
+    (timed ? td_timers_start : td_timers_stop)();
+    for (int n = 0; n < THREADS; n++)
+      assert_int_equal(pthread_create(&threads[n], NULL, work, &workers[n]), 0);
+    for (int n = 0; n < THREADS; n++) {
+      pthread_join(threads[n], NULL);
+      assert_int_equal(workers[n].status, TD_OK);
+      assert_true(first_of(&workers[n].model, workers[n].model.sum) == POINTS * STEPS * workers[n].dt);
+    }
+    for (int n = 0; n < THREADS; n++)
+      close_sibling(&workers[n].model);
+  }
+  td_timers_stop();
+  td_timer timers[2];
+  int count = 0;
+  succeed(td_timers_read(timers, 2, &count));
+  assert_true(count == 2 && timers[0].calls == (int64_t)THREADS * STEPS && timers[1].calls == timers[0].calls);
+  close_model(&model);
+}
+
+DEFINE_TEST(a_kernel_of_another_release_is_refused) {
+  struct model model = open_model();
+  td_kernel old = *model.kernels[ADD].info;
+  old.interface--;
+  expect_status(td_invoke(&old, model.grid, &(struct args){1, model.q, model.sum}, NULL), TD_ERROR_VERSION,
+                format("add: it was generated for interface %d, but libtendril %s has", old.interface, td_version()));
+  close_model(&model);
+}
+
+DEFINE_TEST(an_address_is_on_the_host_or_the_device) {
+  struct model model = open_model();
+  td_memory memory;
+  succeed(td_locate(model.q.data, &memory));
+  assert_int_equal(memory, model.memory);
+  succeed(td_locate(&memory, &memory));
+  assert_int_equal(memory, TD_HOST);
+  if (model.memory == TD_DEVICE) {
+    int count = 0;
+    succeed(td_device_count(&count));
+    expect_status(td_device_select(count), TD_ERROR_ARGUMENT, "there is no GPU");
+    succeed(td_device_select(0));
+  }
+  close_model(&model);
+}
+
+int main(int argc, char **argv) {
+  device = device_from_arguments(argc, argv);
+  const struct CMUnitTest tests[] = {
+      TEST(a_graph_replays_with_another_dt),
+      TEST(a_graph_holds_copies_sums_and_split_kernels),
+      TEST(a_failed_record_leaves_the_graph_as_it_was),
+      TEST(timers_count_calls_and_bytes),
+      TEST(the_pool_reuses_memory),
+      TEST(threads_call_at_once_on_their_own_streams),
+      TEST(a_kernel_of_another_release_is_refused),
+      TEST(an_address_is_on_the_host_or_the_device),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
