@@ -1,0 +1,6 @@
+python = find_program('python3', required: false)
+if python.found()
+  build = [tendril, libtendril.get_static_lib(), get_option('b_sanitize')]
+  test('manual', python, args: [files('test_manual.py'), build], suite: 'scripts', timeout: 120)
+  test('manual with mistakes', python, args: [files('test_mistakes.py'), build], suite: 'scripts', timeout: 120)
+endif
