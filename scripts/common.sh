@@ -25,6 +25,23 @@ install_build_tools() {
     'command -v pkg-config:pkg-config' 'pkg-config --exists lua5.4:liblua5.4-dev' "$@"
 }
 
+# The optional libraries, so that all of the tree is built.
+install_libraries() {
+  install_build_tools 'pkg-config --exists cmocka:libcmocka-dev' 'pkg-config --exists netcdf:libnetcdf-dev' \
+    'pkg-config --exists libpng:libpng-dev' 'command -v mpicc:libopenmpi-dev' 'python3 -m ensurepip --version:python3-venv' "$@"
+}
+
+# use_python FOLDER PACKAGE... puts a virtual environment with those packages first on the PATH.
+use_python() {
+  local folder=$PWD/$1 packages=${*:2}
+  if [[ $(cat "$folder/packages" 2>/dev/null) != "$packages" ]]; then
+    python3 -m venv "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check --no-compile "${@:2}"
+    echo "$packages" >"$folder/packages"
+  fi
+  PATH=$folder/bin:$PATH
+}
+
 # The architecture of this machine's first GPU, such as sm_90; fails if it has none.
 gpu_architecture() {
   local capability

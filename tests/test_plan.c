@@ -53,6 +53,33 @@ DEFINE_TEST(adjacent_columns_march_and_load_each_field_once) {
   assert_int_equal(count_occurrences(body, "__shared__") + count_occurrences(body, "__syncthreads"), 0);
 }
 
+DEFINE_TEST(many_loads_leave_room_for_few_points) {
+  const char *script = read_whole(example_path("shallow_water"));
+  assert_int_equal(compile(script, "precision=f32")->kernels.items[0].plan.slots, 2);
+  assert_int_equal(compile(script, "precision=f64")->kernels.items[0].plan.slots, 1);
+}
+
+DEFINE_TEST(margins_cover_the_reach_and_the_walls) {
+  static const struct {
+    const char *expression;
+    int x, y, borders;
+  } cases[] = {
+      {"a * b + x_c", 0, 0, 0},
+      {"x.div(field('u', 'fcc'))", 0, 0, 1},
+      {"interior(x.shift(a, 2) + y.shift(a, -1))", 2, 1, 2},
+      {"interior(x.shift(y.shift(a * field('r', '-c-'), 1), 1))", 1, 1, 4},
+      {"y.piecewise(a, { north = { b, b, b } })", 0, 3, 0},
+      {"interior(iterate(s, a, function(v) return v * v end) + x.shift(b, 1))", 1, 0, 6},
+  };
+  for (int n = 0; n < COUNT_OF(cases); n++) {
+    const struct distribution *found = kernel_of(cases[n].expression, "distributed=true")->distribution;
+    if (found->margin[AXIS_X] != cases[n].x || found->margin[AXIS_Y] != cases[n].y ||
+        found->borders.count != cases[n].borders)
+      fail_with("%s has a margin of %d by %d, and %d borders", cases[n].expression, found->margin[AXIS_X],
+                found->margin[AXIS_Y], found->borders.count);
+  }
+}
+
 DEFINE_TEST(least_sizes_are_derived) {
   static const struct {
     const char *expression;
@@ -166,6 +193,8 @@ int main(void) {
       TEST(each_stencil_node_has_one_buffer),
       TEST(adjacent_columns_march_and_load_each_field_once),
       TEST(least_sizes_are_derived),
+      TEST(many_loads_leave_room_for_few_points),
+      TEST(margins_cover_the_reach_and_the_walls),
       TEST(bench_counts_each_array_once),
       TEST(a_condition_that_nothing_needs_costs_nothing),
       TEST(simplification_keeps_values),

@@ -24,7 +24,7 @@
 // Cost      4 loads, 3 stores, 56 bytes, 109 flops and 0 divisions a point
 // Schedule  box, because it has horizontal stencils
 template <int Width>
-using shallow_water_tile = td::box<Width, td::column_row_level, /*threads*/ 128, /*points*/ 1, 2, 1,
+using shallow_water_tile = td::box<Width, td::column_row_level, /*threads*/ 128, /*points*/ 1, 1, 1,
     /*spread*/ 1, /*planes*/ 0, sizeof(double)>;
 
 struct shallow_water_params {
@@ -49,8 +49,8 @@ static __global__ void __launch_bounds__(128) shallow_water_kernel(const shallow
   const int nx = args.td_domain.nx, ny = args.td_domain.ny;
 
   // Issue the loads together.
-  double depth[2], h[2], u_ip1[2], depth_ip1[2], h_ip1[2], depth_im1[2], h_im1[2], u[2], v_jp1[2], depth_jp1[2],
-      h_jp1[2], depth_jm1[2], h_jm1[2], v[2], depth_im2[2], h_im2[2];
+  double depth[1], h[1], u_ip1[1], depth_ip1[1], h_ip1[1], depth_im1[1], h_im1[1], u[1], v_jp1[1], depth_jp1[1],
+      h_jp1[1], depth_jm1[1], h_jm1[1], v[1], depth_im2[1], h_im2[1];
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s);
@@ -74,7 +74,7 @@ static __global__ void __launch_bounds__(128) shallow_water_kernel(const shallow
 
   // Store h_new.
   td::writer h_new_line(args.h_new, tile);
-  double thickness_im1[2], thickness_jm1[2], h_new_upwind1_thickness[2], h_new[2], div_im1_part[2], thickness_im2[2];
+  double thickness_im1[1], thickness_jm1[1], h_new_upwind1_thickness[1], h_new[1], div_im1_part[1], thickness_im2[1];
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s);
@@ -107,8 +107,8 @@ static __global__ void __launch_bounds__(128) shallow_water_kernel(const shallow
   }
 
   // Issue the loads together.
-  double u_im1[2], v_im1_jp1[2], depth_im1_jp1[2], h_im1_jp1[2], depth_im1_jm1[2], h_im1_jm1[2], v_im1[2], u_ip1_jm1[2],
-      depth_ip1_jm1[2], h_ip1_jm1[2], u_jm1[2], depth_jm2[2], h_jm2[2], v_jm1[2];
+  double u_im1[1], v_im1_jp1[1], depth_im1_jp1[1], h_im1_jp1[1], depth_im1_jm1[1], h_im1_jm1[1], v_im1[1], u_ip1_jm1[1],
+      depth_ip1_jm1[1], h_ip1_jm1[1], u_jm1[1], depth_jm2[1], h_jm2[1], v_jm1[1];
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s);

@@ -10,6 +10,7 @@ struct slab {
   struct array array;
   unsigned char *undefined; // a bit for each axis whose wall is to blame
   double largest;           // in magnitude
+  double terms;             // the same of what was added up to give it, which may have cancelled; only with jitter
   bool has_input;           // it depends on one
   int readers;
 };

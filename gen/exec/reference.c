@@ -16,11 +16,22 @@ struct sample sample(const struct interpreter *run, const struct node *node, con
   return (struct sample){slab->array.values[at], slab->undefined[at]};
 }
 
+static double largest_term(const struct interpreter *run, const struct node *node) {
+  const bool passes_on = node->op == OP_ADD || node->op == OP_SUB || node->op == OP_NEG || node->op == OP_MIN ||
+                         node->op == OP_MAX || node->op == OP_WHERE || node->op == OP_SHIFT || node->op == OP_PIECEWISE;
+  double term = run->slabs[node->id].largest;
+  for (int n = 0; n < node->arg_count && (passes_on || node->op == OP_MUL); n++)
+    term =
+        fmax(term, run->slabs[node->args[n]->id].terms * (passes_on ? 1 : run->slabs[node->args[1 - n]->id].largest));
+  return term;
+}
+
 void put_sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT],
                 struct sample sample) {
   struct slab *slab = &run->slabs[node->id];
   const long long at = array_index(&slab->array, point);
   slab->largest = fabs(sample.value) > slab->largest ? fabs(sample.value) : slab->largest;
+  slab->terms = run->jitter ? largest_term(run, node) : 0;
   slab->array.values[at] = rounded(run->kernel->options.arithmetic, sample.value);
   slab->undefined[at] = (unsigned char)sample.undefined;
 }
@@ -73,7 +84,7 @@ static struct sample shifted(struct interpreter *run, const struct node *node, c
   // Round a narrow periodic axis, two shifts can meet at one point, which a kernel computes twice and may round twice.
   if (run->jitter && run->kernel->written.periodic[node->axis] &&
       length <= 4LL * run->kernel->walls.reach[node->axis] && node->args[0]->arg_count > 0)
-    result.value += noise(run) * run->slabs[node->args[0]->id].largest;
+    result.value += noise(run) * run->slabs[node->args[0]->id].terms;
   return result;
 }
 

@@ -51,7 +51,7 @@ static void plan_columns(struct plan *plan, const struct options *options, struc
 
 // Several points along the rows make loads wide, and more along the axes that are shifted share loads and fluxes. A
 // costly kernel has registers for only four points, and with all of them at one level it tests for the walls there
-// once. One that is mostly loads has registers for two, and gains most from their being in different rows.
+// once. One that is mostly loads has registers for one or two, and gains most from their being in different rows.
 static void choose_box(struct plan *plan, const struct interface *interface, struct demands demands) {
   enum { COSTLY = 100, MANY_LOADS = 25 };
   const bool is_costly = demands.cost > COSTLY, shifts_second = interface->is_shifted[plan->order[1]];
@@ -61,10 +61,14 @@ static void choose_box(struct plan *plan, const struct interface *interface, str
   plan->box[3 - plan->spread] = 1;
   plan->shape_reason = is_costly ? "a costly kernel has registers for four points"
                                  : "neighbouring points share their loads, and make them wide";
+  const bool has_many_values = demands.carried * demands.element_size > 200;
   if (demands.carried > MANY_LOADS && demands.cost < 6 * demands.carried) {
     plan->box[0] = 1;
-    plan->shape_reason = "its many loads leave registers for two points, which share most if they are in two rows";
-  } else if (demands.carried * demands.element_size > 200) {
+    plan->box[plan->spread] = has_many_values ? 1 : 2;
+    plan->shape_reason =
+        has_many_values ? "its many loads leave registers for one point"
+                        : "its many loads leave registers for two points, which share most if they are in two rows";
+  } else if (has_many_values) {
     plan->box[plan->spread] = 1;
     plan->shape_reason = "its many values leave registers for two points";
   } else if (!is_costly && shifts_second) {
