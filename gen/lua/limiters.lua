@@ -1,5 +1,6 @@
 -- Flux-corrected transport: the part of an antidiffusive flux A that may be added to the low-order flux.
 local core = require "tendril.core"
+local checks = require "tendril.checks"
 local conditions = require "tendril.conditions"
 
 local pointwise = core.pointwise
@@ -11,6 +12,26 @@ local ADVICE = "give %s the condition { SIDE = first_order }"
 ---@return number[]
 local function no_correction()
   return { 0, 0 }
+end
+
+-- Checks what follows the three fields of fct_zalesak: a capacity if there is one, and then the last table.
+---@param call Call
+---@return Value? capacity
+local function read_capacity(call, ...)
+  local capacity = ...
+  if not checks.is_value(capacity) then
+    call:conditions("f", { "first_order" }, ...)
+    return nil
+  end
+  if call.axis.staggering(capacity) ~= "-" then
+    call:column(4, capacity, "c")
+  end
+  call:conditions("f", { "first_order" }, select(2, ...))
+  if call.given.spacing then
+    checks.fail("remove the spacing: a cell's thickness is part of its capacity",
+      "fct_zalesak was given both a capacity and a spacing")
+  end
+  return capacity
 end
 
 -- Adds the operators to an axis.
@@ -30,14 +51,18 @@ return function(axis)
     return call:at_walls(direction * max(min(abs(A), room_above, room_below), 0), no_correction)
   end, ADVICE:format("fct_boris_book"))
 
-  -- Zalesak (1979), J. Comput. Phys. 31, 335. t is the field after a low-order step.
+  -- Zalesak (1979), J. Comput. Phys. 31, 335. t is the field after a low-order step. A cell's capacity is the net
+  -- flux that would raise it by 1 in that step. Without one, the spacing of each face stands in, as in ClimaCore.
   axis.fct_zalesak = core.operator("fct_zalesak", function(A, q, t, ...)
     local call = conditions.call(axis, "fct_zalesak")
     call:column(1, A, "f")
     call:column(2, q, "c")
     call:column(3, t, "c")
-    call:conditions("f", { "first_order" }, ...)
-    local spacing, inverse = call:spacing(A)
+    local capacity = read_capacity(call, ...)
+    local spacing, inverse = 1, 1
+    if not capacity then
+      spacing, inverse = call:spacing(A)
+    end
     local raw_rate = A * inverse
 
     ---@param distance integer
@@ -50,6 +75,9 @@ return function(axis)
     local greater, lesser = max(q, t), min(q, t)
     local headroom = max(shift(greater, -1), greater, shift(greater, 1)) - t
     local footroom = t - min(shift(lesser, -1), lesser, shift(lesser, 1))
+    if capacity then
+      headroom, footroom = capacity * headroom, capacity * footroom
+    end
 
     -- The receiving and the giving cell are chosen first, so that each face needs two divisions, not four. Along the
     -- flux, the receiver also gains what comes back through its far face, and the giver loses what leaves by its own.
