@@ -20,6 +20,7 @@ subdir('fortran')
 subdir('packaging')
 if not meson.is_subproject()
   subdir('examples')
+  subdir('examples/moist')
   subdir('benchmarks')
   subdir('tests')
 endif

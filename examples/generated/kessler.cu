@@ -9,6 +9,9 @@
 // kessler
 //
 //   -- warm_rain.lua
+//   local function exact_power(base, exponent)
+//     return base ^ exponent
+//   end
 //   function warm_rain.pressure(exner)
 //     return 1000 * exner ^ (1 / 0.2875)
 //   end
@@ -16,20 +19,20 @@
 //     local saturation_scale = 3.8 / pressure
 //     return saturation_scale * exp(17.27 * (T - 273) / (T - 36))
 //   end
-//   function warm_rain.fall_speed(rho, qr)
+//   function warm_rain.fall_speed(rho, qr, power)
 //     local r, rho_ground = rho / 1000, at_bottom(rho)
 //     local thinness = sqrt(rho_ground / rho)
-//     return 36.34 * (r * qr) ^ 0.1364 * thinness
+//     return 36.34 * power(r * qr, 0.1364) * thinness
 //   end
-//   function warm_rain.convert(air, h, theta, qv, qc, qr, sedimentation)
-//     local converted = qc - (qc - h * max(0.001 * (qc - 0.001), 0)) / (1 + 2.2 * h * qr ^ 0.875)
+//   function warm_rain.convert(air, h, theta, qv, qc, qr, sedimentation, power)
+//     local converted = qc - (qc - h * max(0.001 * (qc - 0.001), 0)) / (1 + 2.2 * h * power(qr, 0.875))
 //     local cloud = max(qc - converted, 0)
 //     local rain = max(qr + converted + sedimentation, 0)
 //     local r, T = air.rho / 1000, air.exner * theta
 //     local saturation = warm_rain.saturation(T, air.pressure)
 //     local excess = (qv - saturation) / (1 + saturation * (237.3 * 17.27 * 2.5e6 / 1003) / (T - 36) ^ 2)
 //     local water = r * rain
-//     local ventilation = (1.6 + 124.9 * water ^ 0.2046) * water ^ 0.525
+//     local ventilation = (1.6 + 124.9 * power(water, 0.2046)) * power(water, 0.525)
 //     local possible = h * ventilation / (2.55e6 * (3.8 / air.pressure) / (3.8 * saturation) + 5.4e5)
 //       * max(saturation - qv, 0) / (r * saturation)
 //     local evaporated = min(possible, max(-excess - cloud, 0), rain)

@@ -21,7 +21,7 @@ kernel "set_environment" {
   outer_theta = theta,
   outer_qv = min(humidity * warm_rain.saturation(exner * theta, pressure), 0.014),
   sponge_rate = sin(pi / 2 * max(z_c - sponge_base, 0) / (top - sponge_base)) ^ 2 / 300,
-  sinking = 4 * z_f * (top - z_f) / top ^ 2,
+  sinking = 4 * z_c * (top - z_c) / top ^ 2 / right_bias(dz_f), -- levels a second, for each m/s of subsidence
 }
 
 -- Multiples of the roots of different primes fill a range evenly, and independently of each other.
@@ -36,9 +36,9 @@ kernel "set_weather" {
   sea_theta = sea_theta,
   sea_qv = 0.98 * warm_rain.saturation(sea_theta, 1000),
   wind = wind,
-  mixed_depth = between(500, 1500, 5),
+  per_mixed_depth = 1 / between(500, 1500, 5),
   updraft_peak = between(0.1, 2, 7),
-  updraft_depth = between(3000, 11000, 11),
+  per_updraft_depth = 1 / between(3000, 11000, 11),
   updraft_period = between(2400, 5400, 13),
   subsidence = between(0.002, 0.02, 17),
 }
