@@ -14,7 +14,8 @@ static const double TOP = 18000; // m
 
 static const td_kernel *const SET_UP[] = {&set_environment_info, &set_weather_info, &set_state_info, &stability_info,
                                           NULL};
-static const td_kernel *const STEP[] = {&pulse_info, &advect_info, &force_info, &diffuse_info, &fall_info, &convert_info, NULL};
+static const td_kernel *const STEP[] = {&pulse_info, &advect_info,  &force_info, &diffuse_info,
+                                        &fall_info,  &convert_info, NULL};
 
 // The top cell is five times as thick as the lowest.
 static double *stretched_heights(int levels) {
