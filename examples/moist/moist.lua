@@ -126,7 +126,7 @@ local function power(base, exponent)
 end
 
 -- What leaves a cell enters the one below, in as many sub-steps as keep each cell from giving more than it has.
--- DCMIP's own sedimentation, in ../kessler.lua, does not conserve water.
+-- DCMIP's own sedimentation, in ../kessler.lua, has other thicknesses than the grid's, and clips.
 do
   local cells_crossed = dt * warm_rain.fall_speed(rho, qr, power) * inv_dz_c
   local substeps = floor(column_max(cells_crossed)) + 1
