@@ -8,7 +8,7 @@ moist_code = custom_target('moist_code',
 
 # The header is the same for every back end, fused or not, so one host serves them all.
 moist_host = declare_dependency(
-  link_whole: static_library('moist_host', 'main.c', 'model.c', 'options.c', 'report.c', moist_code[1],
+  link_with: static_library('moist_host', 'main.c', 'model.c', 'options.c', 'report.c', moist_code[1],
     dependencies: tendril_dep.partial_dependency(includes: true),
   ),
   dependencies: tendril_dep,
