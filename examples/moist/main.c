@@ -30,8 +30,13 @@ static double *stretched_heights(int levels) {
 }
 
 static void set_up(struct model *model, const struct options *options, const double *z_f) {
-  const td_grid_spec spec = {
-      .nx = options->columns, .ny = 1, .nz = options->levels, .z_f = z_f, .dx = 1, .memory = advect_info.memory};
+  const td_grid_spec spec = {.nx = options->columns,
+                             .ny = 1,
+                             .nz = options->levels,
+                             .z_f = z_f,
+                             .dx = 1,
+                             .layout = advect_info.layout,
+                             .memory = advect_info.memory};
   model_open(model, &spec);
   model->dt = options->dt;
   for (const td_kernel *const *kernel = SET_UP; *kernel; kernel++) {
