@@ -24,7 +24,8 @@ class Host(unittest.TestCase):
     def test_report(self):
         done = run("--steps", "25", "--dt", "6", "--levels", "20")
         self.expect(done, 0, "25 steps of 6 s, in 2 columns of 20 levels")
-        self.assertRegex(done.stdout, r"\n +2\.5 .*\n\n +mass +water\n(.*\n){7}= relative error.*\n\n[\d.]+ ms a step\n$")
+        ending = r"\n +2\.5 .*\n\n +mass +water\n(.*\n){7}= relative error.*\n\n[\d.]+ ms a step\n$"
+        self.assertRegex(done.stdout, ending)
         self.expect(run("--steps", "1"), 0, "ms a step")
         self.expect(run("--help"), 0, "--columns N")
 
