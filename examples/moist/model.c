@@ -81,7 +81,7 @@ void model_call(struct model *model, const td_kernel *kernel) {
     else
       *(td_field *)(args + argument->offset) = existing(model, argument->name)->field;
   }
-  check(kernel->call(model->grid, args, model->stream));
+  check(td_invoke(kernel, model->grid, args, model->stream));
   free(args);
 }
 

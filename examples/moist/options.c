@@ -19,7 +19,7 @@ static void print_help(void) {
          "  --csv FILE    write the last state, with a line for each cell\n"
          "  --json        print one JSON object instead of the report\n"
          "  --no-graph    call each kernel, instead of replaying a recorded step\n"
-         "  --timers      print the time of each kernel to stderr; implies --no-graph\n",
+         "  --timers      print the time of each kernel to stderr\n",
          DEFAULTS.columns, DEFAULTS.levels, DEFAULTS.steps, DEFAULTS.dt);
 }
 
@@ -74,7 +74,7 @@ struct options read_options(int argc, char **argv) {
     else if (strcmp(*flag, "--no-graph") == 0)
       options.no_graph = true;
     else if (strcmp(*flag, "--timers") == 0)
-      options.timers = options.no_graph = true;
+      options.timers = true;
     else if (strcmp(*flag, "--help") == 0) {
       print_help();
       exit(0);
