@@ -91,6 +91,7 @@ const char *replaced(const char *text, const char *old, const char *replacement)
 
 bool try_compile(const char *text, const char *setting, struct compilation *compilation) {
   struct script_request request = {.path = "test.lua", .text = text, .for_cpu = compiles_for_cpu};
+  PUSH(ARENA, &request.include_folders, path_folder(ARENA, example_path("any"))); // for the examples' modules
   if (setting) {
     const size_t length = strcspn(setting, "=");
     PUSH(ARENA, &request.settings, (struct setting){arena_string(ARENA, setting, length), setting + length + 1});

@@ -141,6 +141,7 @@ DEFINE_TEST(scripts) {
     struct script_request request = {
         .path = "test.lua", .text = mutated(&own.arena, read_tokens(&own.arena, original)), .for_cpu = below(2)};
     PUSH(&own.arena, &request.settings, PICK(settings));
+    PUSH(&own.arena, &request.include_folders, path_folder(&own.arena, example_path("any")));
     struct compilation compilation;
     if (compile_script(&own, &request, NULL, &compilation))
       compiled += *emit_source(&own.arena, &compilation) && *emit_header(&own.arena, &compilation) &&

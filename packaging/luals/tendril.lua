@@ -512,9 +512,10 @@ function fct_boris_book(A, q, conditions) end
 ---@param A tendril.Expression
 ---@param q tendril.Expression The field, divided by dt.
 ---@param t tendril.Expression The same after a low-order step.
----@param conditions? tendril.Conditions
+---@param capacity? tendril.Value|tendril.Conditions The net flux that raises a cell by 1; then q is not divided by dt.
+---@param conditions? tendril.Conditions They may also stand in place of the capacity.
 ---@return tendril.Expression
-function fct_zalesak(A, q, t, conditions) end
+function fct_zalesak(A, q, t, capacity, conditions) end
 
 ---@class tendril.Axis
 ---@field name "x"|"y"|"z"
