@@ -22,7 +22,7 @@ embedded = custom_target('embedded',
 )
 
 generator_sources = files('compile.c')
-foreach part : ['base', 'graph', 'script', 'plan', 'emit', 'exec', 'cli']
+foreach part : ['base', 'graph', 'script', 'plan', 'emit', 'exec', 'netcdf', 'cli']
   subdir(part)
 endforeach
 

@@ -32,7 +32,7 @@ runtime_needs = [libm, meson.get_compiler('c').find_library('dl', required: fals
 libtendril = both_libraries('tendril',
   'agree.c', 'call.c', 'capture.c', 'copy.c', 'debug.c', 'device.c', 'driver.c', 'exchange.c', 'field.c', 'fortran.c',
   'gather.c', 'graph.c', 'grid.c', 'invoke.c', 'memory.c', 'overlap.c', 'partition.c', 'parts.c', 'pool.c', 'reduce.c',
-  'status.c', 'timers.c', 'windows.c',
+  'status.c', 'summary.c', 'timers.c', 'windows.c',
   c_args: '-DTENDRIL_VERSION="@0@"'.format(meson.project_version()),
   include_directories: runtime_include,
   dependencies: runtime_needs,

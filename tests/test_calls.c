@@ -234,12 +234,11 @@ DEFINE_TEST(every_read_in_place_sees_old_values) {
 
 DEFINE_TEST(long_chains_are_right) {
   const struct compilation *compilation = compile(
-      format(
-          "%s local e, m = q, tanh(q) / 100 for n = 1, 30 do e = e + div(grad(e, G)) / 32 end "
-          "for n = 1, 60 do m = m * m + m end "
-          "kernel 'chain' { out = e } kernel 'squares' { out = m } "
-          "for n = 1, 450 do e = (shift(e, -1) + shift(e, 1)) / 2 end kernel('wide', { z = 'periodic' }) { out = e }",
-          PRELUDE),
+      format("%s local e, m = q, tanh(q) / 100 for n = 1, 30 do e = e + div(grad(e, G)) / 32 end "
+             "for n = 1, 60 do m = m * m + m end "
+             "kernel 'chain' { out = e } kernel 'squares' { out = m } "
+             "for n = 1, %d do e = (shift(e, -1) + shift(e, 1)) / 2 end kernel('wide', { z = 'periodic' }) { out = e }",
+             PRELUDE, device == DEVICE_CPU ? 100 : 450), // GCC takes a minute over the longer one
       NULL);
   const struct loaded *loaded = load(compilation, device);
   for (int n = 0; n < compilation->kernels.count; n++)

@@ -1,5 +1,5 @@
 // The inputs of tendril run, from the variables of a NetCDF file, one record at a time.
-#include "cli/netcdf_input.h"
+#include "netcdf/input.h"
 
 #include "graph/heights.h"
 

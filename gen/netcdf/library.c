@@ -1,4 +1,4 @@
-#include "cli/netcdf_library.h"
+#include "netcdf/library.h"
 
 #include <dlfcn.h>
 

@@ -2,7 +2,7 @@
 #ifndef TENDRIL_DATASET_H
 #define TENDRIL_DATASET_H
 
-#include "cli/netcdf_library.h"
+#include "netcdf/library.h"
 
 // The first three are those of enum axis.
 enum role { ROLE_X, ROLE_Y, ROLE_Z, ROLE_TIME, ROLE_UNKNOWN };

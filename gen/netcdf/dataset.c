@@ -1,6 +1,6 @@
 // Opens a NetCDF file, and lists its dimensions, variables and attributes. The static functions return libnetcdf's
 // status.
-#include "cli/dataset.h"
+#include "netcdf/dataset.h"
 
 #include <errno.h>
 #include <limits.h>

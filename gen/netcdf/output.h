@@ -2,7 +2,7 @@
 #ifndef TENDRIL_NETCDF_OUTPUT_H
 #define TENDRIL_NETCDF_OUTPUT_H
 
-#include "cli/netcdf_input.h"
+#include "netcdf/input.h"
 
 // A dimension of the output file: a stretch of one of the input's, or a new one.
 struct window {
@@ -42,10 +42,10 @@ static inline struct window *window_of(const struct job *job, const struct dimen
   return &job->output->kept[dimension - job->netcdf->dataset.dimensions];
 }
 
-// netcdf_layout.c: gives each output its dimensions.
+// layout.c: gives each output its dimensions.
 bool lay_out_outputs(struct job *job);
 
-// netcdf_coordinates.c: these return libnetcdf's status.
+// coordinates.c: these return libnetcdf's status.
 
 // Defines the variable, and those of its dimensions that are not yet.
 int define_variable(const struct job *job, const char *name, int type, int rank, struct window *const *windows,

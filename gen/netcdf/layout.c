@@ -1,5 +1,5 @@
 // Gives each output the dimensions of the input that is most like it, in the same order and direction.
-#include "cli/netcdf_output.h"
+#include "netcdf/output.h"
 
 static const struct binding *find_model(const struct job *job, const struct argument *argument) {
   const struct binding *best = NULL;

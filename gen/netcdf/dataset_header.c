@@ -1,6 +1,6 @@
 // Looks at a file before libnetcdf does, which would read the missing part of a classic file as zeros. The grammar is
 // that of the NetCDF Classic Format Specification, and of CDF-5. HDF5 checks the length of a NetCDF-4 file itself.
-#include "cli/dataset.h"
+#include "netcdf/dataset.h"
 
 #include <errno.h>
 #include <math.h>

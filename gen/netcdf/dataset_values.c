@@ -1,5 +1,5 @@
 // Reads a variable's values, and decodes them as xarray does: missing values, then _Unsigned, then packing.
-#include "cli/dataset.h"
+#include "netcdf/dataset.h"
 
 #include <math.h>
 

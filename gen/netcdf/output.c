@@ -1,5 +1,5 @@
 // Writes the outputs of tendril run to a NetCDF-4 file, one record at a time, under a temporary name until the last.
-#include "cli/netcdf_output.h"
+#include "netcdf/output.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 // Finds which dimension is which axis: from --dim, then attributes and names, and last by ruling out all but one
 // choice.
-#include "cli/netcdf_input.h"
+#include "netcdf/input.h"
 
 bool is_directed(const struct compiled *kernel, enum axis axis) {
   const unsigned geometry[] = {TD_USES_DX, TD_USES_DY, TD_USES_HEIGHTS};

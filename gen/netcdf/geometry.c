@@ -1,6 +1,6 @@
 // Takes the geometry from a NetCDF file's coordinates, where no flag or variable gives it. They must be in metres,
 // since degrees, or the numbers of the points, would make a plausible spacing and a wrong answer.
-#include "cli/netcdf_input.h"
+#include "netcdf/input.h"
 
 #include <float.h>
 #include <math.h>

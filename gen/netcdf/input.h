@@ -3,8 +3,8 @@
 #ifndef TENDRIL_NETCDF_INPUT_H
 #define TENDRIL_NETCDF_INPUT_H
 
-#include "cli/dataset.h"
 #include "cli/run.h"
+#include "netcdf/dataset.h"
 
 // An input, and the variable that holds it.
 struct binding {
@@ -51,7 +51,7 @@ static inline void place_axis(struct placement *placement, enum axis axis, int d
   placement->origin += direction < 0 ? (length - 1) * size : 0;
 }
 
-// netcdf_axes.c
+// axes.c
 
 // Whether the kernel would notice if the axis were reversed, or were exchanged for another.
 bool is_directed(const struct compiled *kernel, enum axis axis);
@@ -59,7 +59,7 @@ bool is_directed(const struct compiled *kernel, enum axis axis);
 // Gives each dimension its role, and each binding its dimensions.
 bool find_axes(struct job *job);
 
-// netcdf_order.c
+// order.c
 
 // Gives each dimension along x, y or z that an input has its direction.
 bool find_directions(struct job *job);
@@ -70,7 +70,7 @@ int order_of(const double *values, long long count);
 // Whether each of `count` centers is strictly between the face of the same number and the next.
 bool lie_between(const double *centers, const double *faces, long long count);
 
-// netcdf_geometry.c
+// geometry.c
 
 // The nz + 1 face heights, from the bounds of the levels' coordinate.
 bool heights_from_bounds(struct job *job, struct input_file *file);

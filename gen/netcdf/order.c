@@ -1,6 +1,6 @@
 // Finds which way each dimension is stored. Coordinates, and z_f, are clues; a dimension without one follows the others
 // of its axis. Doubt is an error, unless it cannot change the output.
-#include "cli/netcdf_input.h"
+#include "netcdf/input.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // What the CF conventions, and the names that models use, say about a dimension. Attributes come before names.
-#include "cli/dataset.h"
+#include "netcdf/dataset.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,5 +1,5 @@
 // All that an output file holds besides the outputs. The input's coordinates are copied as they are stored.
-#include "cli/netcdf_output.h"
+#include "netcdf/output.h"
 
 int define_variable(const struct job *job, const char *name, int type, int rank, struct window *const *windows,
                     int *id) {
