@@ -7,7 +7,8 @@ Checks the links and fenced blocks of README.md and docs/*.md. A page's blocks g
   runs of spaces do not count. The command must fail if those lines have "error:", and otherwise succeed.
 - A lua, c or fortran block goes through `tendril check` or the compiler, and may draw no warning. A saved one is left
   to the later commands, if they name it. The others are fragments, but for Lua that declares a field, and stand at the
-  "..." of fragment.*.in. They may include the header, or use the module, of a saved script or of an example.
+  "..." of fragment.*.in. They may include the header, or use the module, of a saved script or of an example. C
+  that includes no such header gets that of the page's latest unsaved script, or else of advect.lua.
 
 A comment on the lines just before a block changes that:
 
@@ -152,6 +153,8 @@ def complete(block: Block) -> str:
         text = place(text, block.argument)
     if block.file_name or (block.language == "lua" and DECLARES_FIELD.search(text)):
         return text
+    if block.language == "c" and '#include "' not in text:
+        text = '#include "block.h"\n' + text
     outer = (HERE / f"fragment.{EXTENSIONS[block.language]}.in").read_text()
     return "".join(IMPORT.findall(text)) + place(IMPORT.sub("", text), outer)
 
@@ -200,6 +203,7 @@ def check_block(block: Block, later_commands: str, folder: Path) -> None:
 
 
 def check_blocks(page: Path, folder: Path, missing: set[str]) -> Iterator[tuple[int, str]]:
+    shutil.copy(HERE / "advect.lua", folder / "block.lua")
     blocks = read_blocks(page.read_text())
     for n, block in enumerate(blocks):
         later_commands = "".join(b.text for b in blocks[n + 1 :] if b.language == "console" and b.marker != "unchecked")
