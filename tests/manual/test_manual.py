@@ -2,7 +2,7 @@
 
 Checks the links and fenced blocks of README.md and docs/*.md. A page's blocks go in order, in a folder of its own.
 
-- A block whose first line is a comment that holds only a file's name is saved under that name.
+- Lua, C or Fortran whose first line is a comment that holds only a file's name is saved under that name.
 - In a console block, each command after "$ " is run, and must print the lines below it. "..." stands for any lines, and
   runs of spaces do not count. The command must fail if those lines have "error:", and otherwise succeed.
 - A lua, c or fortran block goes through `tendril check` or the compiler, and may draw no warning. A saved one is left
@@ -35,7 +35,7 @@ OPTIONAL_PROGRAMS = ["gfortran", "mpicc", "nvcc", "mpirun"]
 SKIPPED = 77
 
 MARKER = r"<!-- (?P<marker>context|unchecked):(?P<argument>(?:(?!-->).)*)-->"
-FENCE = r"^(?P<indent> *)```(?P<language>\w*)\n(?P<text>.*?)^ *```$"
+FENCE = r"^(?P<indent> *)```(?P<language>\S*)\n(?P<text>.*?)^ *```$"
 BLOCK = re.compile(rf"(?:{MARKER}\s*?)?{FENCE}", re.MULTILINE | re.DOTALL)
 ELLIPSIS = re.compile(r"^ *\.\.\.\n", re.MULTILINE)
 DECLARES_FIELD = re.compile(r"\b(field|center|face|surface|profile|scalar)\b *[(\"']")
