@@ -1,4 +1,4 @@
--- Upwind fluxes at faces, velocity included. The formulas are ClimaCore's; see docs/operators.md.
+-- Upwind fluxes at faces, whose formulas are ClimaCore's, and the parts of a centered one; see docs/operators.md.
 local core = require "tendril.core"
 local checks = require "tendril.checks"
 local conditions = require "tendril.conditions"
@@ -127,4 +127,42 @@ return function(axis)
     local reach = (1 - abs(w) * dt * inverse) / 2
     return with_one_sided_ends(call, w * (donor + where(rising, reach, -reach) * slope), w, q)
   end, WALL_ADVICE:format("vanleer"))
+
+  -- The far and the near cell on one side of each face. Ghost cells stand in for those beyond that side's wall.
+  ---@param q Expression
+  ---@param condition? Condition
+  ---@param side integer 1 or 2
+  ---@return Expression, Expression
+  local function cells_beside(q, condition, side)
+    local half = side - 3 / 2
+    local far, near = shift(q, 3 * half), shift(q, half)
+    if not condition then
+      return far, near
+    end
+    local wall, first, second = axis.sides[side], condition[1] or q, condition[2] or q
+    return axis.piecewise(far, { [wall] = { shift(second, -half), shift(first, half) } }),
+      axis.piecewise(near, { [wall] = { shift(first, -half) } })
+  end
+
+  -- An operator that is a formula of the four cells around a face.
+  ---@param name string
+  ---@param formula fun(a: Value, b: Value, c: Value, d: Value): Expression
+  local function define_centered(name, formula)
+    axis[name] = core.operator(name, function(q, ...)
+      local call = conditions.call(axis, name)
+      call:column(1, q, "c")
+      local low, high = call:conditions("f", { "extrapolate", "ghosts" }, ...)
+      local a, b = cells_beside(q, low, 1)
+      local d, c = cells_beside(q, high, 2)
+      return formula(a, b, c, d)
+    end, ("give %s ghost cells there, such as { SIDE = extrapolate }"):format(name))
+  end
+
+  define_centered("interp4", function(a, b, c, d)
+    return (7 * (b + c) - (a + d)) * (1 / 12)
+  end)
+
+  define_centered("diff3", function(a, b, c, d)
+    return (d - a) - 3 * (c - b)
+  end)
 end

@@ -22,7 +22,7 @@ for _, kind in ipairs({ "extrapolate", "first_order", "third_order" }) do
   conditions.constructors[kind] = setmetatable({ kind = kind }, condition_type)
 end
 
-for _, kind in ipairs({ "value", "gradient", "divergence", "vorticity" }) do
+for _, kind in ipairs({ "value", "gradient", "divergence", "vorticity", "ghosts" }) do
   ---@param ... Value
   ---@return Condition
   local construct = core.pinned(function(...)
@@ -101,6 +101,22 @@ function Call:check_at_result(what, item)
   end
 end
 
+-- Ghost cells are made from the cell beside the wall, so unlike other conditions they are at centers.
+---@param side string
+---@param condition Condition
+function Call:check_ghosts(side, condition)
+  if #condition ~= 2 then
+    checks.fail("write ghosts(first, second), counting from the wall", "ghosts takes 2 arguments, but was given %d",
+      #condition)
+  end
+  for n, ghost in ipairs(condition) do
+    if self.axis.staggering(ghost) == "f" then
+      checks.fail("use a number, or an expression at centers", "ghost %d at the %s of %s is at faces", n, side,
+        self.name)
+    end
+  end
+end
+
 ---@param side string
 ---@param accepted string[] kinds
 ---@param arity integer of the kinds that have arguments
@@ -116,7 +132,9 @@ function Call:check_condition(side, accepted, arity)
     checks.fail(#accepted > 0 and "use " .. table.concat(accepted, " or ") or "remove it: none is needed there",
       "%s to %s does not accept %s at the %s", self.name, checks.staggerings[self.result], condition.kind, side)
   end
-  if #condition > 0 and #condition ~= arity then
+  if condition.kind == "ghosts" then
+    return self:check_ghosts(side, condition)
+  elseif #condition > 0 and #condition ~= arity then
     checks.fail(("write %s(%s)"):format(condition.kind, arity == 1 and "b" or "x_part, y_part"),
       "%s takes %d argument%s in %s, but was given %d", condition.kind, arity, arity == 1 and "" or "s", self.name,
       #condition)

@@ -392,6 +392,12 @@ function divergence(b) end
 ---@return tendril.Condition
 function vorticity(c_x, c_y) end
 
+---The two cells beyond the wall, for `interp4` and `diff3`. Each is taken in the cell beside the wall.
+---@param first tendril.Value
+---@param second tendril.Value
+---@return tendril.Condition
+function ghosts(first, second) end
+
 ---Takes the result at the wall from the nearest point inside.
 ---@type tendril.Condition
 extrapolate = nil
@@ -475,6 +481,14 @@ right_bias = nil
 ---@type tendril.Stencil
 set_boundary = nil
 
+---The fourth-order value at faces, from the means of four cells. It takes `ghosts` or `extrapolate`.
+---@type tendril.Stencil
+interp4 = nil
+
+---The third difference at faces, from four cells. It takes `ghosts` or `extrapolate`.
+---@type tendril.Stencil
+diff3 = nil
+
 ---The first-order upwind flux of q, velocity included. It takes `value` or `extrapolate`.
 ---@type tendril.Flux
 upwind1 = nil
@@ -531,6 +545,8 @@ local _Axis = {
   left_bias = left_bias,
   right_bias = right_bias,
   set_boundary = set_boundary,
+  interp4 = interp4,
+  diff3 = diff3,
   upwind1 = upwind1,
   upwind3 = upwind3,
   vanleer = vanleer,
