@@ -20,9 +20,11 @@ if has_cuda
   test('column example on a GPU', column_gpu, suite: 'gpu')
 endif
 
+subdir('miniweather')
+
 examples = ['diffusion', 'hdiff', 'implicit', 'kessler', 'nested', 'operators', 'radiation', 'shallow_water', 'tendencies',
   'tracer', 'tracers', 'vadv', 'weno']
-example_scripts = column_script
+example_scripts = column_script + miniweather_script
 example_code = []
 foreach name : examples
   example_scripts += files(name + '.lua')

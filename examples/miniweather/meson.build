@@ -1,0 +1,52 @@
+# One host, linked with the kernels for each device, and with or without MPI.
+miniweather_script = files('miniweather.lua')
+miniweather_formats = files('frames.c', 'picture.c')
+
+format_args = []
+format_libraries = []
+foreach name, macro : {'netcdf': '-DHAVE_NETCDF', 'libpng': '-DHAVE_PNG'}
+  library = dependency(name, required: false)
+  if library.found()
+    format_args += macro
+    format_libraries += library
+  endif
+endforeach
+
+miniweather_main = static_library('miniweather_main', 'drafts.c', 'main.c', 'npy.c', 'options.c', dependencies: tendril_dep)
+formats = static_library('miniweather_formats', miniweather_formats,
+  c_args: format_args,
+  dependencies: [tendril_dep, format_libraries],
+)
+
+# By the suffix of a program's name.
+miniweather_ranks = {'': static_library('miniweather_alone', 'ranks.c', dependencies: tendril_dep)}
+if is_variable('has_mpi') and has_mpi
+  miniweather_ranks += {
+    '_mpi': static_library('miniweather_mpi', 'ranks.c', c_args: '-DHAVE_MPI', dependencies: tendril_mpi_dep),
+  }
+endif
+
+miniweather_models = {
+  'cpu': static_library('miniweather_cpu_model', 'model.c', to_c.process(miniweather_script),
+    c_args: ['-fno-math-errno', '-fno-trapping-math'],
+    override_options: 'optimization=3',
+    dependencies: [tendril_dep, dependency('openmp', required: false)],
+  ),
+}
+if has_cuda
+  miniweather_models += {
+    'gpu': static_library('miniweather_gpu_model', 'model.c', to_cuda.process(miniweather_script),
+      cuda_args: cuda_args,
+      dependencies: tendril_dep,
+    ),
+  }
+endif
+
+miniweather = {}
+foreach device, model : miniweather_models
+  foreach suffix, ranks : miniweather_ranks
+    miniweather += {
+      device + suffix: executable('miniweather_' + device + suffix, link_whole: miniweather_main, link_with: [model, formats, ranks]),
+    }
+  endforeach
+endforeach
