@@ -52,5 +52,6 @@ test('examples are current', find_program('examples_are_current.sh'),
 )
 test('output is stable', find_program('output_is_stable.sh'), args: tendril, suite: 'scripts')
 subdir('fortran')
+subdir('miniweather')
 subdir('netcdf')
 subdir('packaging')

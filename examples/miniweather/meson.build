@@ -29,7 +29,6 @@ endif
 miniweather_models = {
   'cpu': static_library('miniweather_cpu_model', 'model.c', to_c.process(miniweather_script),
     c_args: ['-fno-math-errno', '-fno-trapping-math'],
-    override_options: 'optimization=3',
     dependencies: [tendril_dep, dependency('openmp', required: false)],
   ),
 }

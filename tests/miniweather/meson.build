@@ -1,0 +1,62 @@
+python = find_program('python3', required: false)
+if not python.found()
+  subdir_done()
+endif
+gold = files('test_gold.py')
+environment = {'OMP_NUM_THREADS': '1', 'PYTHONDONTWRITEBYTECODE': '1'}
+
+# The hosts that are built here have neither libnetcdf nor libpng, so they can be copied to any machine with a GPU.
+no_formats = static_library('no_formats', miniweather_formats, dependencies: tendril_dep, build_by_default: false)
+bare = {'link_whole': miniweather_main, 'build_by_default': false}
+
+test('miniweather operators', python, args: [files('test_operators.py'), tendril], env: environment, suite: 'scripts')
+test('miniweather cpu', python, args: [gold, '0,1,2,600', miniweather['cpu']], env: environment, suite: 'scripts',
+  timeout: 120,
+)
+
+bare_cpu = executable('bare_cpu', link_with: [miniweather_models['cpu'], no_formats, miniweather_ranks['']], kwargs: bare)
+test('miniweather host', python, args: [files('test_host.py'), miniweather['cpu'], bare_cpu], env: environment,
+  suite: 'scripts',
+  timeout: 120,
+)
+
+if has_cxx
+  emulated = executable('emulated', 'emulated.cpp', '../../examples/miniweather/model.c',
+    include_directories: '../../examples/generated',
+    override_options: ['optimization=0', 'debug=false'],
+    dependencies: tendril_dep,
+    link_with: [no_formats, miniweather_ranks['']],
+    kwargs: bare,
+  )
+  test('miniweather emulate', python, args: [gold, '2', emulated], env: environment, suite: 'scripts', timeout: 120)
+endif
+
+bare_gpu = {}
+if has_cuda
+  foreach suffix, ranks : miniweather_ranks
+    bare_gpu += {
+      suffix: executable('bare_gpu' + suffix, link_with: [miniweather_models['gpu'], no_formats, ranks], kwargs: bare),
+    }
+  endforeach
+  test('miniweather cuda', python, args: [gold, '0,1,2,600', bare_gpu['']], env: environment, suite: 'gpu', timeout: 120)
+endif
+
+mpirun = find_program('mpirun', required: false)
+if '_mpi' in miniweather_ranks and mpirun.found()
+  launch = [mpirun.full_path(), '--allow-run-as-root', '--oversubscribe', '-np']
+  foreach ranks, steps : {'1': '2', '2': '1,2', '3': '600'}
+    test('miniweather cpu, ranks: ' + ranks, python,
+      args: [gold, steps, launch, ranks, miniweather['cpu_mpi']],
+      env: environment,
+      suite: 'scripts',
+      is_parallel: ranks != '3',
+      timeout: 300,
+    )
+  endforeach
+  if has_cuda
+    test('miniweather cuda, ranks: 2', python, args: [gold, '2,600', launch, '2', bare_gpu['_mpi']], env: environment,
+      suite: 'gpu',
+      timeout: 300,
+    )
+  endif
+endif
