@@ -133,7 +133,8 @@ class Host(unittest.TestCase):
             self.assertLess(abs(float(report.split("dM/M = ")[1].split(",")[0])), 1e-13)
 
     def test_the_clock(self) -> None:
-        self.assertIn(" 6 steps of ", self.succeeds("--size", "4,100", "--time", "2"))  # 2 / dt rounds to above 6
+        # 100 / dt rounds to a little over 12.
+        self.assertIn(" 12 steps of ", self.succeeds("--size", "4,4", "--time", "100"))
         # From rest, the wind grows in proportion to the time.
         winds = []
         for time in ("0.1", "0.2"):

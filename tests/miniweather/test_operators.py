@@ -9,12 +9,13 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from collections.abc import Callable
 from pathlib import Path
 
 from arrays import load, save
 
 TENDRIL = os.path.abspath(sys.argv.pop(1))
-FORMULAS = {
+FORMULAS: dict[str, Callable[..., float]] = {
     "interp4": lambda a, b, c, d: (-a + 7 * b + 7 * c - d) / 12,
     "diff3": lambda a, b, c, d: -a + 3 * b - 3 * c + d,
 }
