@@ -30,6 +30,7 @@ suites = {
   'reproducible': ['emulate', 'cpu', 'cuda'],
   'review': ['reference'],
   'runtime': ['reference', 'cuda'],
+  'steps': ['emulate', 'cpu', 'cuda'],
   'stencils': ['reference', 'emulate', 'cpu', 'cuda'],
   'totals': ['reference', 'emulate', 'cpu', 'cuda'],
   'values': ['reference', 'emulate', 'cpu', 'cuda'],
@@ -55,3 +56,4 @@ subdir('fortran')
 subdir('miniweather')
 subdir('netcdf')
 subdir('packaging')
+subdir('ranks')
