@@ -3,6 +3,7 @@
 // A slot is one level k of one column (i, j). It holds face k, and center k just above that face. Each thread carries a
 // few slots. A name that ends in _m1 or _p1 is the same value one slot down or up.
 #include <tendril/device.cuh>
+#include <tendril/borders.cuh>
 
 #include "miniweather.h"
 
@@ -75,7 +76,8 @@ static __global__ void __launch_bounds__(128) background_kernel(const background
   }
 }
 
-td_status background(const td_grid *grid, const background_args *args, td_stream stream) {
+static td_status background_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const background_args *args = static_cast<const background_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &background_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -94,10 +96,6 @@ td_status background(const td_grid *grid, const background_args *args, td_stream
   return background_tile::launch(background_info, background_kernel, call, params, stream);
 }
 
-static td_status background_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return background(td_on, (const background_args *)td_with, td_in);
-}
-
 static const td_argument background_arguments[] = {
     {"D_c", "--c", TD_OUTPUT, offsetof(background_args, D_c), TD_NO_HALO},
     {"D_f", "--f", TD_OUTPUT, offsetof(background_args, D_f), TD_NO_HALO},
@@ -106,12 +104,20 @@ static const td_argument background_arguments[] = {
     {"beyond2", "--c", TD_OUTPUT, offsetof(background_args, beyond2), TD_NO_HALO},
 };
 
+static const td_distribution background_distribution = {
+    /*margin*/ {0, 0}, NULL, 0, NULL, 0, NULL,
+};
+
 const td_kernel background_info = {
-    "background", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "background", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "--f", /*topology*/ "--b",
     /*least cells*/ {0, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, background_arguments, 5, sizeof(background_args), background_call,
+    TD_USES_HEIGHTS, background_arguments, 5, sizeof(background_args), background_launch, &background_distribution,
 };
+
+td_status background(const td_grid *grid, const background_args *args, td_stream stream) {
+  return td_invoke(&background_info, grid, args, stream);
+}
 
 // add_bubble
 //
@@ -133,6 +139,7 @@ using add_bubble_tile = td::march</*threads*/ 64, /*slots*/ 2, /*margin*/ 0, /*b
 
 struct add_bubble_params {
   add_bubble_tile::domain td_domain;
+  td_window td_own;
   double dx;
   td::input<double> dz_c;
   double x0;
@@ -164,7 +171,7 @@ static __global__ void __launch_bounds__(64, 1) add_bubble_kernel(const add_bubb
     // Store rho_theta.
     TD_EACH_SLOT(s) {
       const int k = tile.k[s];
-      double east_x_c = args.x0 + (double(i) + 0.5) * args.dx;
+      double east_x_c = args.x0 + (double(td_wrap(args.td_own.first[0] + i, args.td_own.whole[0])) + 0.5) * args.dx;
       double east = east_x_c + -0.3872983346207417 * args.dx;
       double r_term = td_div(east - args.x, args.x_radius);
       double r_term_2 = r_term * r_term;
@@ -234,13 +241,15 @@ static __global__ void __launch_bounds__(64, 1) add_bubble_kernel(const add_bubb
   } while (tile.climb());
 }
 
-td_status add_bubble(const td_grid *grid, const add_bubble_args *args, td_stream stream) {
+static td_status add_bubble_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const add_bubble_args *args = static_cast<const add_bubble_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &add_bubble_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const add_bubble_params params = {
       {},
+      call.window,
       double(call.dx),
       {call, TD_DZ_C},
       double(call.x0),
@@ -255,10 +264,6 @@ td_status add_bubble(const td_grid *grid, const add_bubble_args *args, td_stream
   return add_bubble_tile::launch(add_bubble_info, add_bubble_kernel, call, params, stream);
 }
 
-static td_status add_bubble_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return add_bubble(td_on, (const add_bubble_args *)td_with, td_in);
-}
-
 static const td_argument add_bubble_arguments[] = {
     {"amplitude", "---", TD_SCALAR, offsetof(add_bubble_args, amplitude), TD_NO_HALO},
     {"x", "---", TD_SCALAR, offsetof(add_bubble_args, x), TD_NO_HALO},
@@ -268,12 +273,20 @@ static const td_argument add_bubble_arguments[] = {
     {"rho_theta", "c-c", TD_IN_PLACE, offsetof(add_bubble_args, rho_theta), TD_NO_HALO},
 };
 
+static const td_distribution add_bubble_distribution = {
+    /*margin*/ {0, 0}, NULL, 0, NULL, 0, NULL,
+};
+
 const td_kernel add_bubble_info = {
-    "add_bubble", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "add_bubble", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX, add_bubble_arguments, 6, sizeof(add_bubble_args), add_bubble_call,
+    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX, add_bubble_arguments, 6, sizeof(add_bubble_args), add_bubble_launch, &add_bubble_distribution,
 };
+
+td_status add_bubble(const td_grid *grid, const add_bubble_args *args, td_stream stream) {
+  return td_invoke(&add_bubble_info, grid, args, stream);
+}
 
 // stage_x
 //
@@ -306,6 +319,7 @@ using stage_x_tile = td::sheet</*threads*/ 256, /*slots*/ 2, /*margin*/ 0, /*bel
 
 struct stage_x_params {
   stage_x_tile::domain td_domain;
+  td_window td_own;
   double dx;
   double inv_dx;
   td::input<double, td::columns_adjacent> D_c;
@@ -405,7 +419,7 @@ static __global__ void __launch_bounds__(256, 2) stage_x_kernel(const stage_x_pa
     TD_EACH_SLOT(s) {
       const auto i = tile.column;
       const int k = tile.level(s);
-      args.rho_new.store_if(tile.owns(s), i, 0, k, rho_new[s]);
+      args.rho_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k, rho_new[s]);
       double interp4_rho_theta = (interp4_rho_theta_part[s] - (rho_theta_im2[s] + rho_theta_ip1[s])) * (1.0 / 12.0);
       rho_theta_D_c[s] = rho_theta_ip1_D_c_term[s] + interp4_rho_theta;
       double diff3_rho_u = rho_u_ip1[s] - rho_u_im2[s] - 3.0 * (rho_u[s] - rho_u_im1[s]);
@@ -424,11 +438,12 @@ static __global__ void __launch_bounds__(256, 2) stage_x_kernel(const stage_x_pa
       double rho_theta_new_moved = args.h * (speed[s] * rho_theta_D_c[s]) + smoothing * args.dx * diff3_rho_theta;
       double rho_theta_new_div_moved = (rho_theta_new_moved_ip1[s] - rho_theta_new_moved) * args.inv_dx;
       double rho_theta_new = rho_theta_start[s] - rho_theta_new_div_moved;
-      args.rho_theta_new.store_if(tile.owns(s), i, 0, k, rho_theta_new);
+      args.rho_theta_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k,
+              rho_theta_new);
       double rho_u_new_moved_ip1 = rho_u_new_moved_sheet[tile.beside(s, 1, 0)];
       double rho_u_new_div_moved = (rho_u_new_moved_ip1 - rho_u_new_moved[s]) * args.inv_dx;
       double rho_u_new = rho_u_start[s] - rho_u_new_div_moved;
-      args.rho_u_new.store_if(tile.owns(s), i, 0, k, rho_u_new);
+      args.rho_u_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k, rho_u_new);
       double interp4_rho_w_ip1 = (7.0 * (rho_w[s] + rho_w_ip1[s]) - (rho_w_im1[s] + rho_w_ip2[s])) * (1.0 / 12.0);
       double diff3_rho_w_ip1 = rho_w_ip2[s] - rho_w_im1[s] - 3.0 * (rho_w_ip1[s] - rho_w[s]);
       double rho_w_new_moved_ip1 = args.h * (speed_ip1[s] * interp4_rho_w_ip1) + smoothing * args.dx * diff3_rho_w_ip1;
@@ -437,18 +452,20 @@ static __global__ void __launch_bounds__(256, 2) stage_x_kernel(const stage_x_pa
       double rho_w_new_moved = args.h * (speed[s] * interp4_rho_w) + smoothing * args.dx * diff3_rho_w;
       double rho_w_new_div_moved = (rho_w_new_moved_ip1 - rho_w_new_moved) * args.inv_dx;
       double rho_w_new = rho_w_start[s] - rho_w_new_div_moved;
-      args.rho_w_new.store_if(tile.owns(s), i, 0, k, rho_w_new);
+      args.rho_w_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k, rho_w_new);
     }
   } while (tile.climb());
 }
 
-td_status stage_x(const td_grid *grid, const stage_x_args *args, td_stream stream) {
+static td_status stage_x_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const stage_x_args *args = static_cast<const stage_x_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &stage_x_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
   const stage_x_params params = {
       {},
+      call.window,
       double(call.dx),
       double(call.inv_dx),
       {call, args->D_c},
@@ -469,10 +486,6 @@ td_status stage_x(const td_grid *grid, const stage_x_args *args, td_stream strea
   return stage_x_tile::launch(stage_x_info, stage_x_kernel, call, params, stream);
 }
 
-static td_status stage_x_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return stage_x(td_on, (const stage_x_args *)td_with, td_in);
-}
-
 static const td_argument stage_x_arguments[] = {
     {"D_c", "--c", TD_INPUT, offsetof(stage_x_args, D_c), TD_NO_HALO},
     {"h", "---", TD_SCALAR, offsetof(stage_x_args, h), TD_NO_HALO},
@@ -490,12 +503,32 @@ static const td_argument stage_x_arguments[] = {
     {"rho_w_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_w_new), TD_NO_HALO},
 };
 
+// What it reads of other ranks' parts, by the width along x and y.
+static const td_border stage_x_borders[] = {
+    {/*rho*/ 2, {-2, 0}},
+    {/*rho*/ 2, {2, 0}},
+    {/*rho_theta*/ 4, {-2, 0}},
+    {/*rho_theta*/ 4, {2, 0}},
+    {/*rho_u*/ 6, {-2, 0}},
+    {/*rho_u*/ 6, {2, 0}},
+    {/*rho_w*/ 8, {-2, 0}},
+    {/*rho_w*/ 8, {2, 0}},
+};
+
+static const td_distribution stage_x_distribution = {
+    /*margin*/ {2, 0}, stage_x_borders, 8, NULL, 0, td::copy_border<double>,
+};
+
 const td_kernel stage_x_info = {
-    "stage_x", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "stage_x", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_DX | TD_USES_COLUMN_INDEX, stage_x_arguments, 14, sizeof(stage_x_args), stage_x_call,
+    TD_USES_DX | TD_USES_COLUMN_INDEX, stage_x_arguments, 14, sizeof(stage_x_args), stage_x_launch, &stage_x_distribution,
 };
+
+td_status stage_x(const td_grid *grid, const stage_x_args *args, td_stream stream) {
+  return td_invoke(&stage_x_info, grid, args, stream);
+}
 
 // stage_z
 //
@@ -714,7 +747,8 @@ static __global__ void __launch_bounds__(64, 1) stage_z_kernel(const stage_z_par
   } while (tile.climb());
 }
 
-td_status stage_z(const td_grid *grid, const stage_z_args *args, td_stream stream) {
+static td_status stage_z_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const stage_z_args *args = static_cast<const stage_z_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &stage_z_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -744,10 +778,6 @@ td_status stage_z(const td_grid *grid, const stage_z_args *args, td_stream strea
   return stage_z_tile::launch(stage_z_info, stage_z_kernel, call, params, stream);
 }
 
-static td_status stage_z_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return stage_z(td_on, (const stage_z_args *)td_with, td_in);
-}
-
 static const td_argument stage_z_arguments[] = {
     {"D_f", "--f", TD_INPUT, offsetof(stage_z_args, D_f), TD_NO_HALO},
     {"P_f", "--f", TD_INPUT, offsetof(stage_z_args, P_f), TD_NO_HALO},
@@ -768,12 +798,20 @@ static const td_argument stage_z_arguments[] = {
     {"rho_w_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_w_new), TD_NO_HALO},
 };
 
+static const td_distribution stage_z_distribution = {
+    /*margin*/ {0, 0}, NULL, 0, NULL, 0, NULL,
+};
+
 const td_kernel stage_z_info = {
-    "stage_z", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "stage_z", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p-b",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, stage_z_arguments, 17, sizeof(stage_z_args), stage_z_call,
+    TD_USES_HEIGHTS, stage_z_arguments, 17, sizeof(stage_z_args), stage_z_launch, &stage_z_distribution,
 };
+
+td_status stage_z(const td_grid *grid, const stage_z_args *args, td_stream stream) {
+  return td_invoke(&stage_z_info, grid, args, stream);
+}
 
 // diagnose
 //
@@ -831,7 +869,8 @@ static __global__ void __launch_bounds__(64, 1) diagnose_kernel(const diagnose_p
   } while (tile.climb());
 }
 
-td_status diagnose(const td_grid *grid, const diagnose_args *args, td_stream stream) {
+static td_status diagnose_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const diagnose_args *args = static_cast<const diagnose_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &diagnose_info, grid, args);
   if (status != TD_OK || call.empty)
@@ -850,10 +889,6 @@ td_status diagnose(const td_grid *grid, const diagnose_args *args, td_stream str
   return diagnose_tile::launch(diagnose_info, diagnose_kernel, call, params, stream);
 }
 
-static td_status diagnose_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return diagnose(td_on, (const diagnose_args *)td_with, td_in);
-}
-
 static const td_argument diagnose_arguments[] = {
     {"D_c", "--c", TD_INPUT, offsetof(diagnose_args, D_c), TD_NO_HALO},
     {"rho", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho), TD_NO_HALO},
@@ -865,12 +900,20 @@ static const td_argument diagnose_arguments[] = {
     {"w", "c-c", TD_OUTPUT, offsetof(diagnose_args, w), TD_NO_HALO},
 };
 
+static const td_distribution diagnose_distribution = {
+    /*margin*/ {0, 0}, NULL, 0, NULL, 0, NULL,
+};
+
 const td_kernel diagnose_info = {
-    "diagnose", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "diagnose", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    0, diagnose_arguments, 8, sizeof(diagnose_args), diagnose_call,
+    0, diagnose_arguments, 8, sizeof(diagnose_args), diagnose_launch, &diagnose_distribution,
 };
+
+td_status diagnose(const td_grid *grid, const diagnose_args *args, td_stream stream) {
+  return td_invoke(&diagnose_info, grid, args, stream);
+}
 
 // totals
 //
@@ -941,7 +984,8 @@ static __global__ void __launch_bounds__(64, 1) totals_kernel(const totals_param
   mass_total.hand_in(args.mass);
 }
 
-td_status totals(const td_grid *grid, const totals_args *args, td_stream stream) {
+static td_status totals_launch(const td_grid *grid, const void *td_args, td_stream stream) {
+  const totals_args *args = static_cast<const totals_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &totals_info, grid, args);
   if (status != TD_OK)
@@ -966,11 +1010,7 @@ td_status totals(const td_grid *grid, const totals_args *args, td_stream stream)
   };
   if (!call.empty)
     status = totals_tile::launch(totals_info, totals_kernel, call, params, stream);
-  return td::close_totals(totals_info, outputs, 2, stream, status);
-}
-
-static td_status totals_call(const td_grid *td_on, const void *td_with, td_stream td_in) {
-  return totals(td_on, (const totals_args *)td_with, td_in);
+  return td::close_totals(totals_info, outputs, 2, stream, call, status);
 }
 
 static const td_argument totals_arguments[] = {
@@ -983,9 +1023,22 @@ static const td_argument totals_arguments[] = {
     {"mass", "---", TD_OUTPUT, offsetof(totals_args, mass), TD_NO_HALO},
 };
 
+static const td_reduction totals_reductions[] = {
+    {/*energy*/ 5, TD_SUM, "c-c"},
+    {/*mass*/ 6, TD_SUM, "c-c"},
+};
+
+static const td_distribution totals_distribution = {
+    /*margin*/ {0, 0}, NULL, 0, totals_reductions, 2, NULL,
+};
+
 const td_kernel totals_info = {
-    "totals", TD_F64, TD_KERNEL_MEMORY,
+    TD_INTERFACE, "totals", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS, totals_arguments, 7, sizeof(totals_args), totals_call,
+    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS, totals_arguments, 7, sizeof(totals_args), totals_launch, &totals_distribution,
 };
+
+td_status totals(const td_grid *grid, const totals_args *args, td_stream stream) {
+  return td_invoke(&totals_info, grid, args, stream);
+}

@@ -3,6 +3,10 @@
 
 #include <tendril/kernel.h>
 
+#if TD_INTERFACE != 1
+#error "This file was generated for another release of tendril's runtime. Run tendril gen again."
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -16,6 +20,7 @@ typedef struct background_args {
   td_field beyond2; // "--c" output
 } background_args;
 
+enum { background_halo_x = 0, background_halo_y = 0 };
 td_status background(const td_grid *grid, const background_args *args, td_stream stream);
 extern const td_kernel background_info;
 
@@ -29,6 +34,7 @@ typedef struct add_bubble_args {
   td_field rho_theta; // "c-c" updated in place
 } add_bubble_args;
 
+enum { add_bubble_halo_x = 0, add_bubble_halo_y = 0 };
 td_status add_bubble(const td_grid *grid, const add_bubble_args *args, td_stream stream);
 extern const td_kernel add_bubble_info;
 
@@ -50,6 +56,7 @@ typedef struct stage_x_args {
   td_field rho_w_new;       // "c-c" output
 } stage_x_args;
 
+enum { stage_x_halo_x = 2, stage_x_halo_y = 0 };
 td_status stage_x(const td_grid *grid, const stage_x_args *args, td_stream stream);
 extern const td_kernel stage_x_info;
 
@@ -74,6 +81,7 @@ typedef struct stage_z_args {
   td_field rho_w_new;       // "c-c" output
 } stage_z_args;
 
+enum { stage_z_halo_x = 0, stage_z_halo_y = 0 };
 td_status stage_z(const td_grid *grid, const stage_z_args *args, td_stream stream);
 extern const td_kernel stage_z_info;
 
@@ -89,6 +97,7 @@ typedef struct diagnose_args {
   td_field w;         // "c-c" output
 } diagnose_args;
 
+enum { diagnose_halo_x = 0, diagnose_halo_y = 0 };
 td_status diagnose(const td_grid *grid, const diagnose_args *args, td_stream stream);
 extern const td_kernel diagnose_info;
 
@@ -103,6 +112,7 @@ typedef struct totals_args {
   td_field mass;      // "---" output: a sum
 } totals_args;
 
+enum { totals_halo_x = 0, totals_halo_y = 0 };
 td_status totals(const td_grid *grid, const totals_args *args, td_stream stream);
 extern const td_kernel totals_info;
 

@@ -59,11 +59,13 @@ struct totals {
 
 struct model {
   int nx, nz, steps;
+  double dt;
   td_device_info device;
   td_grid *grid;
   td_stream stream;
   td_field states[STAGE_COUNT][COMPONENT_COUNT]; // what each stage reads; the first is the state between sweeps
   td_field others[OTHER_COUNT];
+  td_graph *whole_steps[2]; // of dt: x first, and z first
 };
 
 // Destroy the model even if creating it failed.

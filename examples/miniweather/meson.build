@@ -20,7 +20,7 @@ formats = static_library('miniweather_formats', miniweather_formats,
 
 # By the suffix of a program's name.
 miniweather_ranks = {'': static_library('miniweather_alone', 'ranks.c', dependencies: tendril_dep)}
-if is_variable('has_mpi') and has_mpi
+if has_mpi
   miniweather_ranks += {
     '_mpi': static_library('miniweather_mpi', 'ranks.c', c_args: '-DHAVE_MPI', dependencies: tendril_mpi_dep),
   }

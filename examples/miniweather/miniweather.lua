@@ -1,5 +1,5 @@
 -- M. Norman's miniWeather: dry, compressible air in a vertical slice, periodic in x, between a floor and a lid.
-defaults { layout = "xyz", x = "periodic" }
+defaults { layout = "xyz", x = "periodic", distributed = true }
 
 local g, cp, cv, R, p0, theta0 = 9.8, 1004, 717, 287, 1e5, 300
 local C0, smoothing = R ^ (cp / cv) * p0 ^ (-R / cv), 0.05 / 16

@@ -31,7 +31,8 @@ static td_status create_grid(struct model *model) {
                               .z_f = z_f,
                               .dx = (double)WIDTH / model->nx,
                               .layout = stage_x_info.layout,
-                              .memory = stage_x_info.memory};
+                              .memory = stage_x_info.memory,
+                              .halo = {stage_x_halo_x}};
   return ranks_create_grid(&model->grid, &whole);
 }
 
@@ -67,23 +68,6 @@ static td_status set_up(struct model *model, const struct scenario *scenario) {
   return TD_OK;
 }
 
-td_status model_create(struct model *model, const struct options *options) {
-  *model = (struct model){.nx = options->nx, .nz = options->nz, .device = {.name = "the CPU"}};
-  TRY(create_grid(model));
-  TRY(td_grid_agree(model->grid, create_fields(model)));
-  return set_up(model, options->scenario);
-}
-
-void model_destroy(struct model *model) {
-  for (int stage = 0; stage < STAGE_COUNT; stage++)
-    for (int n = 0; n < COMPONENT_COUNT; n++)
-      td_field_destroy(&model->states[stage][n]);
-  for (int n = 0; n < OTHER_COUNT; n++)
-    td_field_destroy(&model->others[n]);
-  td_stream_destroy(model->stream);
-  td_grid_destroy(model->grid);
-}
-
 // Three stages, of dt/3, dt/2 and dt, and a launch for each. The last writes over the state that they start from.
 static td_status sweep(const struct model *model, bool along_z, double dt) {
   const td_field *start = model->states[0], *other = model->others;
@@ -103,11 +87,46 @@ static td_status sweep(const struct model *model, bool along_z, double dt) {
   return TD_OK;
 }
 
+static td_status sweep_both(const struct model *model, bool z_first, double dt) {
+  TRY(sweep(model, z_first, dt));
+  return sweep(model, !z_first, dt);
+}
+
+// On a small grid, launching the kernels one by one would take longer than running them.
+static td_status record_steps(struct model *model) {
+  for (int z_first = 0; z_first < 2; z_first++) {
+    TRY(td_graph_create(&model->whole_steps[z_first]));
+    TRY(td_graph_begin(model->whole_steps[z_first]));
+    sweep_both(model, z_first, model->dt); // if this fails, so does the end
+    TRY(td_graph_end(model->whole_steps[z_first]));
+  }
+  return TD_OK;
+}
+
+td_status model_create(struct model *model, const struct options *options) {
+  *model = (struct model){.nx = options->nx, .nz = options->nz, .dt = options->dt, .device = {.name = "the CPU"}};
+  TRY(create_grid(model));
+  TRY(td_grid_agree(model->grid, create_fields(model)));
+  TRY(record_steps(model));
+  return set_up(model, options->scenario);
+}
+
+void model_destroy(struct model *model) {
+  td_graph_destroy(model->whole_steps[0]);
+  td_graph_destroy(model->whole_steps[1]);
+  for (int stage = 0; stage < STAGE_COUNT; stage++)
+    for (int n = 0; n < COMPONENT_COUNT; n++)
+      td_field_destroy(&model->states[stage][n]);
+  for (int n = 0; n < OTHER_COUNT; n++)
+    td_field_destroy(&model->others[n]);
+  td_stream_destroy(model->stream);
+  td_grid_destroy(model->grid);
+}
+
 // Steps take the axes in alternate orders, which makes the splitting second-order.
 td_status model_step(struct model *model, double dt) {
   const bool z_first = model->steps++ % 2;
-  TRY(sweep(model, z_first, dt));
-  return sweep(model, !z_first, dt);
+  return dt == model->dt ? td_graph_launch(model->whole_steps[z_first], model->stream) : sweep_both(model, z_first, dt);
 }
 
 td_status model_wait(const struct model *model) {
