@@ -253,19 +253,17 @@ public:
     td_grid_spec spec = {};
     spec.nx = m.nx, spec.ny = 1, spec.nz = m.nz, spec.x = TD_PERIODIC, spec.z_f = z_f.data(), spec.dx = m.dx;
     spec.layout = kernels.stage_x->layout, spec.memory = kernels.stage_x->memory;
-    for (int n = 0; n < kernels.stage_x->argument_count; n++)
-      spec.halo[0] = std::max(spec.halo[0], kernels.stage_x->arguments[n].halo[0][0]);
     check(td_grid_create(&grid, &spec));
     for (auto &fields : states)
       for (td_field &field : fields)
         field = create("c-c");
     rest.D_c = create("--c"), rest.beyond1 = create("--c"), rest.beyond2 = create("--c");
     rest.D_f = create("--f"), rest.P_f = create("--f");
-    check(kernels.background->call(grid, &rest, nullptr));
+    check(td_invoke(kernels.background, grid, &rest, nullptr));
     add_bubble_args bubble = {};
     bubble.amplitude = 3, bubble.x = width / 2, bubble.z = bubble.x_radius = bubble.z_radius = 2000;
     bubble.rho_theta = states[0][RHO_THETA];
-    check(kernels.add_bubble->call(grid, &bubble, nullptr));
+    check(td_invoke(kernels.add_bubble, grid, &bubble, nullptr));
   }
 
   fused(const fused &) = delete;
@@ -282,11 +280,11 @@ public:
       if (along == X) {
         stage_x_args args = arguments<stage_x_args>(stage);
         args.D_c = rest.D_c;
-        check(kernels.stage_x->call(grid, &args, nullptr));
+        check(td_invoke(kernels.stage_x, grid, &args, nullptr));
       } else {
         stage_z_args args = arguments<stage_z_args>(stage);
         args.D_f = rest.D_f, args.P_f = rest.P_f, args.beyond1 = rest.beyond1, args.beyond2 = rest.beyond2;
-        check(kernels.stage_z->call(grid, &args, nullptr));
+        check(td_invoke(kernels.stage_z, grid, &args, nullptr));
       }
     }
   }

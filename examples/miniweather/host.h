@@ -46,7 +46,7 @@ td_status ranks_create_grid(td_grid **grid, const td_grid_spec *whole);
 // On the first rank, which speaks for all, prints a line to stderr. Returns false.
 bool fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-// model.c: the fields and the calls of the kernels. Every rank makes each call.
+// model.c: the fields and the calls of the kernels. Every rank makes each call, and all get the same status.
 
 enum { RHO, RHO_U, RHO_W, RHO_THETA, COMPONENT_COUNT }; // the state
 enum { DENSITY, U, W, THETA, DIAGNOSTIC_COUNT };        // the first and last are departures from the background

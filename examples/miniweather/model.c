@@ -95,7 +95,7 @@ static td_status sweep_both(const struct model *model, bool z_first, double dt) 
 // On a small grid, launching the kernels one by one would take longer than running them.
 static td_status record_steps(struct model *model) {
   for (int z_first = 0; z_first < 2; z_first++) {
-    TRY(td_graph_create(&model->whole_steps[z_first]));
+    TRY(td_grid_agree(model->grid, td_graph_create(&model->whole_steps[z_first])));
     TRY(td_graph_begin(model->whole_steps[z_first]));
     sweep_both(model, z_first, model->dt); // if this fails, so does the end
     TRY(td_graph_end(model->whole_steps[z_first]));
@@ -141,8 +141,8 @@ td_status model_totals(const struct model *model, struct totals *sums) {
   const td_field *other = model->others, mass = host_view(&sums->mass, 1, 1), energy = host_view(&sums->energy, 1, 1);
   const totals_args args = {STATE(, model->states[0]), .D_c = other[D_C], .mass = other[MASS], .energy = other[ENERGY]};
   TRY(totals(model->grid, &args, model->stream));
-  TRY(td_field_copy(&mass, &other[MASS], model->stream));
-  TRY(td_field_copy(&energy, &other[ENERGY], model->stream));
+  TRY(td_grid_agree(model->grid, td_field_copy(&mass, &other[MASS], model->stream)));
+  TRY(td_grid_agree(model->grid, td_field_copy(&energy, &other[ENERGY], model->stream)));
   return model_wait(model);
 }
 

@@ -41,7 +41,13 @@ td_status ranks_create_grid(td_grid **grid, const td_grid_spec *whole) {
 void ranks_start(void) {}
 void ranks_stop(void) {}
 bool ranks_agree(bool ok) { return ok; }
-td_status ranks_create_grid(td_grid **grid, const td_grid_spec *whole) { return td_grid_create(grid, whole); }
+
+// A grid that is not split needs no halo, and without one its rows are better aligned.
+td_status ranks_create_grid(td_grid **grid, const td_grid_spec *whole) {
+  td_grid_spec spec = *whole;
+  spec.halo[0] = 0;
+  return td_grid_create(grid, &spec);
+}
 #endif
 
 int ranks_count(void) { return count; }

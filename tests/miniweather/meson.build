@@ -3,7 +3,13 @@ if not python.found()
   subdir_done()
 endif
 gold = files('test_gold.py')
-environment = {'OMP_NUM_THREADS': '1', 'PYTHONDONTWRITEBYTECODE': '1'}
+environment = {
+  'OMP_NUM_THREADS': '1',
+  'PYTHONDONTWRITEBYTECODE': '1',
+  # Other tests share the cores, so a rank that waits must give its own up.
+  'OMPI_MCA_mpi_yield_when_idle': '1',
+  'OMPI_MCA_hwloc_base_binding_policy': 'none',
+}
 
 # The hosts that are built here have neither libnetcdf nor libpng, so they can be copied to any machine with a GPU.
 no_formats = static_library('no_formats', miniweather_formats, dependencies: tendril_dep, build_by_default: false)
@@ -44,17 +50,19 @@ endif
 mpirun = find_program('mpirun', required: false)
 if '_mpi' in miniweather_ranks and mpirun.found()
   launch = [mpirun.full_path(), '--allow-run-as-root', '--oversubscribe', '-np']
-  foreach ranks, steps : {'1': '2', '2': '1,2', '3': '600'}
-    test('miniweather cpu, ranks: ' + ranks, python,
-      args: [gold, steps, launch, ranks, miniweather['cpu_mpi']],
-      env: environment,
-      suite: 'scripts',
-      is_parallel: ranks != '3',
-      timeout: 300,
-    )
-  endforeach
+  test('miniweather ranks', python,
+    args: [files('test_ranks.py'), miniweather['cpu'], miniweather['cpu_mpi'], launch],
+    env: environment,
+    suite: 'scripts',
+    timeout: 300,
+  )
+  test('miniweather cpu on 2 ranks', python, args: [gold, '600', launch, '2', miniweather['cpu_mpi']], env: environment,
+    suite: 'scripts',
+    is_parallel: false,
+    timeout: 300,
+  )
   if has_cuda
-    test('miniweather cuda, ranks: 2', python, args: [gold, '2,600', launch, '2', bare_gpu['_mpi']], env: environment,
+    test('miniweather cuda on 2 ranks', python, args: [gold, '2,600', launch, '2', bare_gpu['_mpi']], env: environment,
       suite: 'gpu',
       timeout: 300,
     )
