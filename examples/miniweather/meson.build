@@ -12,7 +12,9 @@ foreach name, macro : {'netcdf': '-DHAVE_NETCDF', 'libpng': '-DHAVE_PNG'}
   endif
 endforeach
 
-miniweather_main = static_library('miniweather_main', 'drafts.c', 'main.c', 'npy.c', 'options.c', dependencies: tendril_dep)
+miniweather_main = static_library('miniweather_main', 'drafts.c', 'main.c', 'npy.c', 'options.c',
+  dependencies: tendril_dep,
+).extract_all_objects(recursive: false)
 formats = static_library('miniweather_formats', miniweather_formats,
   c_args: format_args,
   dependencies: [tendril_dep, format_libraries],
@@ -44,8 +46,7 @@ endif
 miniweather = {}
 foreach device, model : miniweather_models
   foreach suffix, ranks : miniweather_ranks
-    miniweather += {
-      device + suffix: executable('miniweather_' + device + suffix, link_whole: miniweather_main, link_with: [model, formats, ranks]),
-    }
+    program = executable('miniweather_' + device + suffix, objects: miniweather_main, link_with: [model, formats, ranks])
+    miniweather += {device + suffix: program}
   endforeach
 endforeach

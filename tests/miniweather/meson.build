@@ -13,7 +13,7 @@ environment = {
 
 # The hosts that are built here have neither libnetcdf nor libpng, so they can be copied to any machine with a GPU.
 no_formats = static_library('no_formats', miniweather_formats, dependencies: tendril_dep, build_by_default: false)
-bare = {'link_whole': miniweather_main, 'build_by_default': false}
+bare = {'objects': miniweather_main, 'build_by_default': false}
 
 test('miniweather operators', python, args: [files('test_operators.py'), tendril], env: environment, suite: 'scripts')
 test('miniweather cpu', python, args: [gold, '0,1,2,600', miniweather['cpu']], env: environment, suite: 'scripts',
