@@ -164,7 +164,7 @@ def generate(stem: str, folder: Path) -> None:
     scripts = [*folder.glob(f"{stem}.lua"), *sorted(ROOT.glob(f"examples/**/{stem}.lua"))]
     if not scripts:
         raise Wrong(f"neither this page nor examples/ has {stem}.lua")
-    run(f"tendril gen {shlex.quote(str(scripts[0]))} -o . --backend cpu --fortran", folder)
+    run(f"tendril gen {shlex.quote(str(scripts[0]))} -o generated --backend cpu --fortran", folder)
 
 
 def compile_c(name: str, folder: Path) -> None:
@@ -172,7 +172,7 @@ def compile_c(name: str, folder: Path) -> None:
     for stem in re.findall(r'#include "(.*)\.h"', text):
         generate(stem, folder)
     compiler = "mpicc" if "mpi.h>" in text else "cc"
-    run(f"{compiler} -std=c11 -fsyntax-only -Wall -Wno-unused $(pkg-config --cflags tendril) {name}", folder)
+    run(f"{compiler} -std=c11 -fsyntax-only -Wall -Wno-unused -Igenerated $(pkg-config --cflags tendril) {name}", folder)
 
 
 def compile_fortran(name: str, folder: Path) -> None:
@@ -180,7 +180,7 @@ def compile_fortran(name: str, folder: Path) -> None:
     modules = [] if (folder / "tendril.mod").exists() else modules
     for stem in re.findall(r"use (\w+)_kernels", (folder / name).read_text()):
         generate(stem, folder)
-        modules.append(f"{stem}.f90")
+        modules.append(f"generated/{stem}.f90")
     run(f"gfortran -fsyntax-only -fopenacc -fopenmp {' '.join(modules)} {name}", folder)
 
 
