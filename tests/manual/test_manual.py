@@ -172,7 +172,9 @@ def compile_c(name: str, folder: Path) -> None:
     for stem in re.findall(r'#include "(.*)\.h"', text):
         generate(stem, folder)
     compiler = "mpicc" if "mpi.h>" in text else "cc"
-    run(f"{compiler} -std=c11 -fsyntax-only -Wall -Wno-unused -Igenerated $(pkg-config --cflags tendril) {name}", folder)
+    run(
+        f"{compiler} -std=c11 -fsyntax-only -Wall -Wno-unused -Igenerated $(pkg-config --cflags tendril) {name}", folder
+    )
 
 
 def compile_fortran(name: str, folder: Path) -> None:
