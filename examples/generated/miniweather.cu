@@ -312,9 +312,9 @@ td_status add_bubble(const td_grid *grid, const add_bubble_args *args, td_stream
 // Reads     D_c (--c), h, rho (c-c), rho_start (c-c), rho_theta (c-c), rho_theta_start (c-c), rho_u (c-c), rho_u_start
 //           (c-c), rho_w (c-c), rho_w_start (c-c)
 // Writes    rho_new (c-c), rho_theta_new (c-c), rho_u_new (c-c), rho_w_new (c-c)
-// Cost      8 loads, 4 stores, 96 bytes, 116 flops and 2 divisions a point
+// Cost      8 loads, 4 stores, 96 bytes, 70 flops and 1 division a point
 // Schedule  sheet, because neighbouring columns need the same costly values
-using stage_x_tile = td::sheet</*threads*/ 256, /*slots*/ 2, /*margin*/ 0, /*below*/ 0, /*width*/ 256,
+using stage_x_tile = td::sheet</*threads*/ 256, /*slots*/ 1, /*margin*/ 0, /*below*/ 0, /*width*/ 256,
     /*edge columns*/ 0, 1, /*edge rows*/ 0, 0>;
 
 struct stage_x_params {
@@ -344,113 +344,121 @@ static __global__ void __launch_bounds__(256, 2) stage_x_kernel(const stage_x_pa
   const double smoothing = 0.05 / 16.0;
   const double theta0 = 300.0;
   const double C0 = 27.56294109297261 /*R^(cp/cv)*p0^(-R/cv)*/;
+  __shared__ double moved_sheet[stage_x_tile::buffer_size];
+  __shared__ double rho_theta_new_moved_sheet[stage_x_tile::buffer_size];
   __shared__ double rho_u_new_moved_sheet[stage_x_tile::buffer_size];
+  __shared__ double rho_w_new_moved_sheet[stage_x_tile::buffer_size];
 
   do {
+    // Ask for the next level. Neighbouring threads ask for different rows.
+    TD_SOME_SLOT(s) {
+      const auto i = tile.column;
+      const int k = tile.level(s);
+      args.rho_u.prefetch(tile.d.x.wrap(i), 0, min(k + 1, nz - 1));
+      args.rho.prefetch(tile.d.x.wrap(i), 0, min(k + 1, nz - 1));
+      args.rho_start.prefetch(tile.d.x.wrap(i), 0, min(k + 1, nz - 1));
+      args.rho_theta.prefetch(tile.d.x.wrap(i), 0, min(k + 1, nz - 1));
+      args.rho_theta_start.prefetch(tile.d.x.wrap(i), 0, min(k + 1, nz - 1));
+      args.rho_u_start.prefetch(tile.d.x.wrap(i), 0, min(k + 1, nz - 1));
+      args.rho_w.prefetch(tile.d.x.wrap(i), 0, min(k + 1, nz - 1));
+      args.rho_w_start.prefetch(tile.d.x.wrap(i), 0, min(k + 1, nz - 1));
+    }
+
     // Issue the loads together.
-    double rho_u[2], rho_u_ip1[2], rho_u_im1[2], rho_u_ip2[2], rho_ip2[2], rho_im1[2], rho_ip1[2], rho[2], rho_u_im2[2],
-        rho_im2[2], rho_start[2], D_c[2], rho_theta[2], rho_theta_ip1[2], rho_theta_im1[2], rho_theta_ip2[2];
+    double rho_u_im1[1], rho_u[1], rho_u_im2[1], rho_u_ip1[1], rho_ip1[1], rho_im2[1], rho[1], rho_im1[1], rho_start[1],
+        D_c[1], rho_theta_im1[1], rho_theta[1], rho_theta_im2[1], rho_theta_ip1[1], rho_theta_start[1], rho_u_start[1];
     TD_EACH_SLOT(s) {
       const auto i = tile.column;
       const int k = tile.level(s);
-      rho_u[s] = args.rho_u(tile.d.x.wrap(i), 0, min(k, nz - 1));
-      rho_u_ip1[s] = args.rho_u(tile.d.x.wrap(i + 1), 0, min(k, nz - 1));
       rho_u_im1[s] = args.rho_u(tile.d.x.wrap(i - 1), 0, min(k, nz - 1));
-      rho_u_ip2[s] = args.rho_u(tile.d.x.wrap(i + 2), 0, min(k, nz - 1));
-      rho_ip2[s] = args.rho(tile.d.x.wrap(i + 2), 0, min(k, nz - 1));
-      rho_im1[s] = args.rho(tile.d.x.wrap(i - 1), 0, min(k, nz - 1));
-      rho_ip1[s] = args.rho(tile.d.x.wrap(i + 1), 0, min(k, nz - 1));
-      rho[s] = args.rho(tile.d.x.wrap(i), 0, min(k, nz - 1));
+      rho_u[s] = args.rho_u(tile.d.x.wrap(i), 0, min(k, nz - 1));
       rho_u_im2[s] = args.rho_u(tile.d.x.wrap(i - 2), 0, min(k, nz - 1));
+      rho_u_ip1[s] = args.rho_u(tile.d.x.wrap(i + 1), 0, min(k, nz - 1));
+      rho_ip1[s] = args.rho(tile.d.x.wrap(i + 1), 0, min(k, nz - 1));
       rho_im2[s] = args.rho(tile.d.x.wrap(i - 2), 0, min(k, nz - 1));
+      rho[s] = args.rho(tile.d.x.wrap(i), 0, min(k, nz - 1));
+      rho_im1[s] = args.rho(tile.d.x.wrap(i - 1), 0, min(k, nz - 1));
       rho_start[s] = args.rho_start(tile.d.x.wrap(i), 0, min(k, nz - 1));
       D_c[s] = args.D_c(min(k, nz - 1));
-      rho_theta[s] = args.rho_theta(tile.d.x.wrap(i), 0, min(k, nz - 1));
-      rho_theta_ip1[s] = args.rho_theta(tile.d.x.wrap(i + 1), 0, min(k, nz - 1));
       rho_theta_im1[s] = args.rho_theta(tile.d.x.wrap(i - 1), 0, min(k, nz - 1));
-      rho_theta_ip2[s] = args.rho_theta(tile.d.x.wrap(i + 2), 0, min(k, nz - 1));
-    }
-
-    // Compute interp4_rho_u, rho_new, speed_ip1, rho_theta_ip1_D_c_term, rho_theta_new_moved_ip1, speed and 1 more.
-    double interp4_rho_u[2], rho_new[2], speed_ip1[2], rho_theta_ip1_D_c_term[2], rho_theta_new_moved_ip1[2], speed[2],
-        interp4_rho_theta_part[2];
-    TD_EACH_SLOT(s) {
-      double interp4_rho_u_ip1 = (7.0 * (rho_u[s] + rho_u_ip1[s]) - (rho_u_im1[s] + rho_u_ip2[s])) * (1.0 / 12.0);
-      double diff3_rho_ip1 = rho_ip2[s] - rho_im1[s] - 3.0 * (rho_ip1[s] - rho[s]);
-      double moved_ip1 = args.h * interp4_rho_u_ip1 + smoothing * args.dx * diff3_rho_ip1;
-      interp4_rho_u[s] = (7.0 * (rho_u_im1[s] + rho_u[s]) - (rho_u_im2[s] + rho_u_ip1[s])) * (1.0 / 12.0);
-      double diff3_rho = rho_ip1[s] - rho_im2[s] - 3.0 * (rho[s] - rho_im1[s]);
-      double moved = args.h * interp4_rho_u[s] + smoothing * args.dx * diff3_rho;
-      double div_moved = (moved_ip1 - moved) * args.inv_dx;
-      rho_new[s] = rho_start[s] - div_moved;
-      double interp4_rho_ip1 = (7.0 * (rho[s] + rho_ip1[s]) - (rho_im1[s] + rho_ip2[s])) * (1.0 / 12.0);
-      speed_ip1[s] = td_div(interp4_rho_u_ip1, D_c[s] + interp4_rho_ip1);
-      double interp4_rho_theta_ip1 = (7.0 * (rho_theta[s] + rho_theta_ip1[s]) - (rho_theta_im1[s] + rho_theta_ip2[s]))
-          * (1.0 / 12.0);
-      rho_theta_ip1_D_c_term[s] = theta0 * D_c[s];
-      double rho_theta_ip1_D_c = rho_theta_ip1_D_c_term[s] + interp4_rho_theta_ip1;
-      double diff3_rho_theta_ip1 = rho_theta_ip2[s] - rho_theta_im1[s] - 3.0 * (rho_theta_ip1[s] - rho_theta[s]);
-      rho_theta_new_moved_ip1[s] = args.h * (speed_ip1[s] * rho_theta_ip1_D_c)
-          + smoothing * args.dx * diff3_rho_theta_ip1;
-      double interp4_rho = (7.0 * (rho_im1[s] + rho[s]) - (rho_im2[s] + rho_ip1[s])) * (1.0 / 12.0);
-      speed[s] = td_div(interp4_rho_u[s], D_c[s] + interp4_rho);
-      interp4_rho_theta_part[s] = 7.0 * (rho_theta_im1[s] + rho_theta[s]);
-    }
-
-    // Issue the loads together.
-    double rho_theta_im2[2], rho_theta_start[2], rho_u_start[2], rho_w[2], rho_w_ip1[2], rho_w_im1[2], rho_w_ip2[2],
-        rho_w_im2[2], rho_w_start[2];
-    TD_EACH_SLOT(s) {
-      const auto i = tile.column;
-      const int k = tile.level(s);
+      rho_theta[s] = args.rho_theta(tile.d.x.wrap(i), 0, min(k, nz - 1));
       rho_theta_im2[s] = args.rho_theta(tile.d.x.wrap(i - 2), 0, min(k, nz - 1));
+      rho_theta_ip1[s] = args.rho_theta(tile.d.x.wrap(i + 1), 0, min(k, nz - 1));
       rho_theta_start[s] = args.rho_theta_start(tile.d.x.wrap(i), 0, min(k, nz - 1));
       rho_u_start[s] = args.rho_u_start(tile.d.x.wrap(i), 0, min(k, nz - 1));
-      rho_w[s] = args.rho_w(tile.d.x.wrap(i), 0, min(k, nz - 1));
-      rho_w_ip1[s] = args.rho_w(tile.d.x.wrap(i + 1), 0, min(k, nz - 1));
-      rho_w_im1[s] = args.rho_w(tile.d.x.wrap(i - 1), 0, min(k, nz - 1));
-      rho_w_ip2[s] = args.rho_w(tile.d.x.wrap(i + 2), 0, min(k, nz - 1));
-      rho_w_im2[s] = args.rho_w(tile.d.x.wrap(i - 2), 0, min(k, nz - 1));
-      rho_w_start[s] = args.rho_w_start(tile.d.x.wrap(i), 0, min(k, nz - 1));
     }
 
-    // Store rho_new, and share rho_u_new_moved with the neighbouring columns.
-    double rho_theta_D_c[2], rho_u_new_moved[2];
+    // Share moved, rho_theta_new_moved and rho_u_new_moved with the neighbouring columns.
+    double moved[1], speed[1], rho_theta_new_moved[1], rho_u_new_moved[1];
     TD_EACH_SLOT(s) {
-      const auto i = tile.column;
-      const int k = tile.level(s);
-      args.rho_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k, rho_new[s]);
-      double interp4_rho_theta = (interp4_rho_theta_part[s] - (rho_theta_im2[s] + rho_theta_ip1[s])) * (1.0 / 12.0);
-      rho_theta_D_c[s] = rho_theta_ip1_D_c_term[s] + interp4_rho_theta;
+      double interp4_rho_u = (7.0 * (rho_u_im1[s] + rho_u[s]) - (rho_u_im2[s] + rho_u_ip1[s])) * (1.0 / 12.0);
+      double diff3_rho = rho_ip1[s] - rho_im2[s] - 3.0 * (rho[s] - rho_im1[s]);
+      moved[s] = args.h * interp4_rho_u + smoothing * args.dx * diff3_rho;
+      moved_sheet[tile.beside(s, 0, 0)] = moved[s];
+      double interp4_rho = (7.0 * (rho_im1[s] + rho[s]) - (rho_im2[s] + rho_ip1[s])) * (1.0 / 12.0);
+      speed[s] = td_div(interp4_rho_u, D_c[s] + interp4_rho);
+      double interp4_rho_theta = (7.0 * (rho_theta_im1[s] + rho_theta[s]) - (rho_theta_im2[s] + rho_theta_ip1[s]))
+          * (1.0 / 12.0);
+      double rho_theta_D_c = theta0 * D_c[s] + interp4_rho_theta;
+      double diff3_rho_theta = rho_theta_ip1[s] - rho_theta_im2[s] - 3.0 * (rho_theta[s] - rho_theta_im1[s]);
+      rho_theta_new_moved[s] = args.h * (speed[s] * rho_theta_D_c) + smoothing * args.dx * diff3_rho_theta;
+      rho_theta_new_moved_sheet[tile.beside(s, 0, 0)] = rho_theta_new_moved[s];
       double diff3_rho_u = rho_u_ip1[s] - rho_u_im2[s] - 3.0 * (rho_u[s] - rho_u_im1[s]);
-      rho_u_new_moved[s] = args.h
-          * (speed[s] * interp4_rho_u[s] + C0 * pow(rho_theta_D_c[s], 1.400278940027894 /*cp/cv*/))
+      rho_u_new_moved[s] = args.h * (speed[s] * interp4_rho_u + C0 * pow(rho_theta_D_c, 1.400278940027894 /*cp/cv*/))
           + smoothing * args.dx * diff3_rho_u;
       rho_u_new_moved_sheet[tile.beside(s, 0, 0)] = rho_u_new_moved[s];
     }
     __syncthreads();
 
-    // Store rho_theta_new, rho_u_new and rho_w_new.
+    // Compute rho_new, rho_theta_new and rho_u_new.
+    double rho_new[1], rho_theta_new[1], rho_u_new[1];
+    TD_EACH_SLOT(s) {
+      double moved_ip1 = moved_sheet[tile.beside(s, 1, 0)];
+      double div_moved = (moved_ip1 - moved[s]) * args.inv_dx;
+      rho_new[s] = rho_start[s] - div_moved;
+      double rho_theta_new_moved_ip1 = rho_theta_new_moved_sheet[tile.beside(s, 1, 0)];
+      double rho_theta_new_div_moved = (rho_theta_new_moved_ip1 - rho_theta_new_moved[s]) * args.inv_dx;
+      rho_theta_new[s] = rho_theta_start[s] - rho_theta_new_div_moved;
+      double rho_u_new_moved_ip1 = rho_u_new_moved_sheet[tile.beside(s, 1, 0)];
+      double rho_u_new_div_moved = (rho_u_new_moved_ip1 - rho_u_new_moved[s]) * args.inv_dx;
+      rho_u_new[s] = rho_u_start[s] - rho_u_new_div_moved;
+    }
+
+    // Issue the loads together.
+    double rho_w_im1[1], rho_w[1], rho_w_im2[1], rho_w_ip1[1], rho_w_start[1];
     TD_EACH_SLOT(s) {
       const auto i = tile.column;
       const int k = tile.level(s);
-      double diff3_rho_theta = rho_theta_ip1[s] - rho_theta_im2[s] - 3.0 * (rho_theta[s] - rho_theta_im1[s]);
-      double rho_theta_new_moved = args.h * (speed[s] * rho_theta_D_c[s]) + smoothing * args.dx * diff3_rho_theta;
-      double rho_theta_new_div_moved = (rho_theta_new_moved_ip1[s] - rho_theta_new_moved) * args.inv_dx;
-      double rho_theta_new = rho_theta_start[s] - rho_theta_new_div_moved;
+      rho_w_im1[s] = args.rho_w(tile.d.x.wrap(i - 1), 0, min(k, nz - 1));
+      rho_w[s] = args.rho_w(tile.d.x.wrap(i), 0, min(k, nz - 1));
+      rho_w_im2[s] = args.rho_w(tile.d.x.wrap(i - 2), 0, min(k, nz - 1));
+      rho_w_ip1[s] = args.rho_w(tile.d.x.wrap(i + 1), 0, min(k, nz - 1));
+      rho_w_start[s] = args.rho_w_start(tile.d.x.wrap(i), 0, min(k, nz - 1));
+    }
+
+    // Store rho_new, rho_theta_new and rho_u_new, and share rho_w_new_moved with the neighbouring columns.
+    double rho_w_new_moved[1];
+    TD_EACH_SLOT(s) {
+      const auto i = tile.column;
+      const int k = tile.level(s);
+      args.rho_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k, rho_new[s]);
       args.rho_theta_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k,
-              rho_theta_new);
-      double rho_u_new_moved_ip1 = rho_u_new_moved_sheet[tile.beside(s, 1, 0)];
-      double rho_u_new_div_moved = (rho_u_new_moved_ip1 - rho_u_new_moved[s]) * args.inv_dx;
-      double rho_u_new = rho_u_start[s] - rho_u_new_div_moved;
-      args.rho_u_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k, rho_u_new);
-      double interp4_rho_w_ip1 = (7.0 * (rho_w[s] + rho_w_ip1[s]) - (rho_w_im1[s] + rho_w_ip2[s])) * (1.0 / 12.0);
-      double diff3_rho_w_ip1 = rho_w_ip2[s] - rho_w_im1[s] - 3.0 * (rho_w_ip1[s] - rho_w[s]);
-      double rho_w_new_moved_ip1 = args.h * (speed_ip1[s] * interp4_rho_w_ip1) + smoothing * args.dx * diff3_rho_w_ip1;
+              rho_theta_new[s]);
+      args.rho_u_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k,
+              rho_u_new[s]);
       double interp4_rho_w = (7.0 * (rho_w_im1[s] + rho_w[s]) - (rho_w_im2[s] + rho_w_ip1[s])) * (1.0 / 12.0);
       double diff3_rho_w = rho_w_ip1[s] - rho_w_im2[s] - 3.0 * (rho_w[s] - rho_w_im1[s]);
-      double rho_w_new_moved = args.h * (speed[s] * interp4_rho_w) + smoothing * args.dx * diff3_rho_w;
-      double rho_w_new_div_moved = (rho_w_new_moved_ip1 - rho_w_new_moved) * args.inv_dx;
+      rho_w_new_moved[s] = args.h * (speed[s] * interp4_rho_w) + smoothing * args.dx * diff3_rho_w;
+      rho_w_new_moved_sheet[tile.beside(s, 0, 0)] = rho_w_new_moved[s];
+    }
+    __syncthreads();
+
+    // Store rho_w_new.
+    TD_EACH_SLOT(s) {
+      const auto i = tile.column;
+      const int k = tile.level(s);
+      double rho_w_new_moved_ip1 = rho_w_new_moved_sheet[tile.beside(s, 1, 0)];
+      double rho_w_new_div_moved = (rho_w_new_moved_ip1 - rho_w_new_moved[s]) * args.inv_dx;
       double rho_w_new = rho_w_start[s] - rho_w_new_div_moved;
       args.rho_w_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k, rho_w_new);
     }

@@ -228,7 +228,8 @@ static void print_prefetches(struct body *body) {
   LIST(struct value *) highest = {0};
   for (int n = 0; n < values.count; n++) {
     const struct value *load = values.items[n];
-    if (load->kind != VALUE_LOAD || strchr(load->location.on, '-') || load->offset.anchor)
+    if (load->kind != VALUE_LOAD || load->location.on[AXIS_Z] == '-' || starts_with(load->location.on, "--") ||
+        load->offset.anchor)
       continue;
     struct value **next = (struct value **)map_at_name(&places, load->field);
     if (!*next) {

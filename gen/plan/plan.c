@@ -145,23 +145,50 @@ static void buffer_column_nodes(struct arena *arena, const struct graph *graph, 
     plan->buffer_count += plan->storage[id] != STORAGE_INLINE;
 }
 
-// A costly value that other columns read is worth a buffer and a barrier. Returns how many there are.
-static int find_sheet_nodes(struct arena *arena, const struct graph *graph, struct plan *plan) {
-  enum { COSTLY = 40, FARTHEST = 2 };
-  int *cost = NEW(arena, int, graph->nodes.count), count = 0; // since the inputs, or the last such value
-  for (int id = 0; id < graph->nodes.count; id++) {
-    const struct node *node = graph->nodes.items[id];
-    const struct node *moved = node->op == OP_SHIFT && node->axis != AXIS_Z ? node->args[0] : NULL;
-    if (moved && shift_offset(node) != 0 && abs(shift_offset(node)) <= FARTHEST && cost[moved->id] > COSTLY &&
-        varies_in_z(plan, moved) && !plan->in_sheet[moved->id]) {
-      plan->in_sheet[moved->id] = true;
-      count++;
+// What a node reads in a nearby column, if a sheet could hold that; or NULL.
+static const struct node *read_beside(const struct plan *plan, const struct node *node) {
+  enum { FARTHEST = 2 };
+  const bool is_near =
+      node->op == OP_SHIFT && node->axis != AXIS_Z && shift_offset(node) != 0 && abs(shift_offset(node)) <= FARTHEST;
+  return is_near && varies_in_z(plan, node->args[0]) ? node->args[0] : NULL;
+}
+
+// Once there is a barrier, cheaper values are worth passing it too. Those that feed a shared value, or are fed by one,
+// would need a second, and those along another axis a wider overlap.
+static void share_cheaper_nodes(struct arena *arena, const struct graph *graph, const int *cost, const bool *axes,
+                                struct plan *plan) {
+  bool *is_fed = NEW(arena, bool, graph->nodes.count), *feeds = NEW(arena, bool, graph->nodes.count),
+       *is_wanted = NEW(arena, bool, graph->nodes.count);
+  for (int id = 0; id < graph->nodes.count; id++)
+    for (int n = 0; n < graph->nodes.items[id]->arg_count; n++) {
+      const struct node *arg = graph->nodes.items[id]->args[n];
+      is_fed[id] |= is_fed[arg->id] || plan->in_sheet[arg->id];
     }
+  for (int id = graph->nodes.count - 1; id >= 0; id--) {
+    const struct node *node = graph->nodes.items[id], *moved = read_beside(plan, node);
+    plan->in_sheet[id] |= is_wanted[id] && cost[id] > CHEAP && !is_fed[id] && !feeds[id];
+    if (moved && axes[node->axis])
+      is_wanted[moved->id] = true;
+    for (int n = 0; n < node->arg_count; n++)
+      feeds[node->args[n]->id] |= feeds[id] || plan->in_sheet[id];
+  }
+}
+
+// A costly value that other columns read is worth a buffer and a barrier. Returns whether there is one.
+static bool find_sheet_nodes(struct arena *arena, const struct graph *graph, struct plan *plan) {
+  enum { COSTLY = 40 };
+  int *cost = NEW(arena, int, graph->nodes.count); // since the inputs, or the last such value
+  bool axes[AXIS_COUNT] = {0};
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id], *moved = read_beside(plan, node);
+    if (moved && cost[moved->id] > COSTLY)
+      plan->in_sheet[moved->id] = axes[node->axis] = true;
     cost[id] = node_cost(node);
     for (int n = 0; n < (node->op == OP_PIECEWISE ? 1 : node->arg_count); n++)
       cost[id] = min_int(cost[id] + (plan->in_sheet[node->args[n]->id] ? 0 : cost[node->args[n]->id]), COSTLY + 1);
   }
-  return count;
+  share_cheaper_nodes(arena, graph, cost, axes, plan);
+  return axes[AXIS_X] || axes[AXIS_Y];
 }
 
 // Why a block must own whole columns, or NULL.
@@ -224,7 +251,7 @@ static void choose_schedule(struct arena *arena, const struct graph *graph, cons
     plan->schedule = SCHEDULE_COLUMNS;
     plan->stages = (options->for_cpu || !adjacent) && !graph->has_halo[AXIS_Z];
   } else if (!options->for_cpu && has_levels && (wish == SCHEDULE_SHEET || (wish == SCHEDULE_AUTO && adjacent)) &&
-             (find_sheet_nodes(arena, graph, plan) > 0 || wish == SCHEDULE_SHEET)) {
+             (find_sheet_nodes(arena, graph, plan) || wish == SCHEDULE_SHEET)) {
     plan->schedule = SCHEDULE_SHEET;
     plan->reason = wish == SCHEDULE_AUTO ? "neighbouring columns need the same costly values" : NULL;
     plan->marches = true;

@@ -97,18 +97,21 @@ static void plan_box(struct plan *plan, const struct options *options, const str
 }
 
 // A warp across, so that loads are whole lines; and enough rows that the edges are a small part.
-static bool plan_sheet(struct plan *plan, const struct options *options, struct demands demands) {
+static bool plan_sheet(struct plan *plan, const struct options *options, const struct interface *interface,
+                       struct demands demands) {
   const bool is_pinned = options->schedule == SCHEDULE_SHEET && options->threads;
   const int *across = demands.beside[column_axis(options)], *along = demands.beside[row_axis(options)];
   const int lost_columns = across[SIDE_LOW] + across[SIDE_HIGH], lost_rows = along[SIDE_LOW] + along[SIDE_HIGH];
   plan->threads = is_pinned ? options->threads : 256;
-  plan->slots = is_pinned ? options->slots : WIDEST_LOAD_BYTES / demands.element_size;
+  const bool has_rows = interface->has_axis[row_axis(options)];
+  plan->slots = is_pinned ? options->slots : has_rows ? WIDEST_LOAD_BYTES / demands.element_size : 1;
   while (!is_pinned && plan->slots > 1 && estimate_registers(plan, demands) > COMFORTABLE_REGISTERS)
     plan->slots /= 2;
   plan->least_blocks = estimate_registers(plan, demands) > COMFORTABLE_REGISTERS
                            ? 1
                            : max_int(MULTIPROCESSOR_REGISTERS / COMFORTABLE_REGISTERS / plan->threads, 1);
-  plan->shape_reason = "the more rows that registers allow, the smaller a part the overlap is";
+  plan->shape_reason = has_rows ? "the more rows that registers allow, the smaller a part the overlap is"
+                                : "its fields have only one row";
   plan->width = options->width ? options->width : lost_rows ? WARP_THREADS : plan->threads;
   const int rows = plan->threads / plan->width * plan->slots, margin = lost_rows * plan->width + lost_columns;
   return lost_columns * (is_pinned ? 1 : 4) < plan->width && lost_rows * (is_pinned ? 1 : 2) < rows &&
@@ -119,7 +122,7 @@ static bool plan_sheet(struct plan *plan, const struct options *options, struct 
 static bool choose_shape(struct plan *plan, const struct options *options, const struct interface *interface,
                          struct demands demands) {
   if (plan->schedule == SCHEDULE_SHEET)
-    return plan_sheet(plan, options, demands);
+    return plan_sheet(plan, options, interface, demands);
   if (plan->schedule == SCHEDULE_BOX) {
     plan_box(plan, options, interface, demands);
     return true;
