@@ -255,6 +255,16 @@ DEFINE_TEST(tall_columns_and_many_rows) {
       fail_with("size %d differs", n);
 }
 
+// On the CPU, threads share the levels of a slice.
+DEFINE_TEST(a_slice_is_cut_into_stretches) {
+  const char *script = format("%s kernel('k', { layout = 'xyz' }) { out = div(upwind3(w, q, O1), Z), "
+                              "ground = 2 * s, sum = domain_sum(grad(a, G)), b = b + 1 }",
+                              PRELUDE);
+  if (!verify_kernel(&context, load(compile(script, NULL), device),
+                     &(struct verification){.cells = (long long[]){210, 1, 101}}))
+    fail_with("the slice differs");
+}
+
 // Large enough that the CPU back end shares the work between threads, and stores past the cache.
 DEFINE_TEST(large_arrays) {
   if (device == DEVICE_EMULATE)
@@ -357,6 +367,7 @@ int main(int argc, char **argv) {
       TEST(every_read_in_place_sees_old_values),
       TEST(long_chains_are_right),
       TEST(tall_columns_and_many_rows),
+      TEST(a_slice_is_cut_into_stretches),
       TEST(large_arrays),
       TEST(offsets_past_two_to_the_31),
       TEST(slots_past_two_to_the_32),

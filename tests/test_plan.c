@@ -59,6 +59,16 @@ DEFINE_TEST(many_loads_leave_room_for_few_points) {
   assert_int_equal(compile(script, "precision=f64")->kernels.items[0].plan.slots, 1);
 }
 
+DEFINE_TEST(a_slice_shares_all_its_fluxes_at_one_barrier) {
+  const struct compilation *model = compile(read_whole(example_path("miniweather/miniweather")), NULL);
+  const char *along_x = emit_cuda_body(ARENA, &model->kernels.items[2]),
+             *along_z = emit_cuda_body(ARENA, &model->kernels.items[3]);
+  assert_int_equal(count_occurrences(along_x, "__shared__"), 4);
+  assert_int_equal(count_occurrences(along_x, "__syncthreads"), 1);
+  assert_int_equal(count_occurrences(along_x, "td_div(") + count_occurrences(along_x, "pow("), 2);
+  assert_int_equal(count_occurrences(along_x, ".prefetch(") + count_occurrences(along_z, ".prefetch("), 16);
+}
+
 DEFINE_TEST(margins_cover_the_reach_and_the_walls) {
   static const struct {
     const char *expression;
@@ -194,6 +204,7 @@ int main(void) {
       TEST(adjacent_columns_march_and_load_each_field_once),
       TEST(least_sizes_are_derived),
       TEST(many_loads_leave_room_for_few_points),
+      TEST(a_slice_shares_all_its_fluxes_at_one_barrier),
       TEST(margins_cover_the_reach_and_the_walls),
       TEST(bench_counts_each_array_once),
       TEST(a_condition_that_nothing_needs_costs_nothing),

@@ -314,7 +314,7 @@ td_status add_bubble(const td_grid *grid, const add_bubble_args *args, td_stream
 // Writes    rho_new (c-c), rho_theta_new (c-c), rho_u_new (c-c), rho_w_new (c-c)
 // Cost      8 loads, 4 stores, 96 bytes, 70 flops and 1 division a point
 // Schedule  sheet, because neighbouring columns need the same costly values
-using stage_x_tile = td::sheet</*threads*/ 256, /*slots*/ 1, /*margin*/ 0, /*below*/ 0, /*width*/ 256,
+using stage_x_tile = td::sheet</*threads*/ 128, /*slots*/ 1, /*margin*/ 0, /*below*/ 0, /*width*/ 128,
     /*edge columns*/ 0, 1, /*edge rows*/ 0, 0>;
 
 struct stage_x_params {
@@ -338,7 +338,7 @@ struct stage_x_params {
   td::output<double, td::columns_adjacent> rho_w_new;
 };
 
-static __global__ void __launch_bounds__(256, 2) stage_x_kernel(const stage_x_params args) {
+static __global__ void __launch_bounds__(128, 4) stage_x_kernel(const stage_x_params args) {
   stage_x_tile tile(args.td_domain);
   const int nz = args.td_domain.nz;
   const double smoothing = 0.05 / 16.0;
@@ -350,7 +350,7 @@ static __global__ void __launch_bounds__(256, 2) stage_x_kernel(const stage_x_pa
   __shared__ double rho_w_new_moved_sheet[stage_x_tile::buffer_size];
 
   do {
-    // Ask for the next level. Neighbouring threads ask for different rows.
+    // Ask for the next level.
     TD_SOME_SLOT(s) {
       const auto i = tile.column;
       const int k = tile.level(s);
@@ -366,7 +366,8 @@ static __global__ void __launch_bounds__(256, 2) stage_x_kernel(const stage_x_pa
 
     // Issue the loads together.
     double rho_u_im1[1], rho_u[1], rho_u_im2[1], rho_u_ip1[1], rho_ip1[1], rho_im2[1], rho[1], rho_im1[1], rho_start[1],
-        D_c[1], rho_theta_im1[1], rho_theta[1], rho_theta_im2[1], rho_theta_ip1[1], rho_theta_start[1], rho_u_start[1];
+        D_c[1], rho_theta_im1[1], rho_theta[1], rho_theta_im2[1], rho_theta_ip1[1], rho_theta_start[1], rho_u_start[1],
+        rho_w_im1[1], rho_w[1], rho_w_im2[1], rho_w_ip1[1], rho_w_start[1];
     TD_EACH_SLOT(s) {
       const auto i = tile.column;
       const int k = tile.level(s);
@@ -386,49 +387,6 @@ static __global__ void __launch_bounds__(256, 2) stage_x_kernel(const stage_x_pa
       rho_theta_ip1[s] = args.rho_theta(tile.d.x.wrap(i + 1), 0, min(k, nz - 1));
       rho_theta_start[s] = args.rho_theta_start(tile.d.x.wrap(i), 0, min(k, nz - 1));
       rho_u_start[s] = args.rho_u_start(tile.d.x.wrap(i), 0, min(k, nz - 1));
-    }
-
-    // Share moved, rho_theta_new_moved and rho_u_new_moved with the neighbouring columns.
-    double moved[1], speed[1], rho_theta_new_moved[1], rho_u_new_moved[1];
-    TD_EACH_SLOT(s) {
-      double interp4_rho_u = (7.0 * (rho_u_im1[s] + rho_u[s]) - (rho_u_im2[s] + rho_u_ip1[s])) * (1.0 / 12.0);
-      double diff3_rho = rho_ip1[s] - rho_im2[s] - 3.0 * (rho[s] - rho_im1[s]);
-      moved[s] = args.h * interp4_rho_u + smoothing * args.dx * diff3_rho;
-      moved_sheet[tile.beside(s, 0, 0)] = moved[s];
-      double interp4_rho = (7.0 * (rho_im1[s] + rho[s]) - (rho_im2[s] + rho_ip1[s])) * (1.0 / 12.0);
-      speed[s] = td_div(interp4_rho_u, D_c[s] + interp4_rho);
-      double interp4_rho_theta = (7.0 * (rho_theta_im1[s] + rho_theta[s]) - (rho_theta_im2[s] + rho_theta_ip1[s]))
-          * (1.0 / 12.0);
-      double rho_theta_D_c = theta0 * D_c[s] + interp4_rho_theta;
-      double diff3_rho_theta = rho_theta_ip1[s] - rho_theta_im2[s] - 3.0 * (rho_theta[s] - rho_theta_im1[s]);
-      rho_theta_new_moved[s] = args.h * (speed[s] * rho_theta_D_c) + smoothing * args.dx * diff3_rho_theta;
-      rho_theta_new_moved_sheet[tile.beside(s, 0, 0)] = rho_theta_new_moved[s];
-      double diff3_rho_u = rho_u_ip1[s] - rho_u_im2[s] - 3.0 * (rho_u[s] - rho_u_im1[s]);
-      rho_u_new_moved[s] = args.h * (speed[s] * interp4_rho_u + C0 * pow(rho_theta_D_c, 1.400278940027894 /*cp/cv*/))
-          + smoothing * args.dx * diff3_rho_u;
-      rho_u_new_moved_sheet[tile.beside(s, 0, 0)] = rho_u_new_moved[s];
-    }
-    __syncthreads();
-
-    // Compute rho_new, rho_theta_new and rho_u_new.
-    double rho_new[1], rho_theta_new[1], rho_u_new[1];
-    TD_EACH_SLOT(s) {
-      double moved_ip1 = moved_sheet[tile.beside(s, 1, 0)];
-      double div_moved = (moved_ip1 - moved[s]) * args.inv_dx;
-      rho_new[s] = rho_start[s] - div_moved;
-      double rho_theta_new_moved_ip1 = rho_theta_new_moved_sheet[tile.beside(s, 1, 0)];
-      double rho_theta_new_div_moved = (rho_theta_new_moved_ip1 - rho_theta_new_moved[s]) * args.inv_dx;
-      rho_theta_new[s] = rho_theta_start[s] - rho_theta_new_div_moved;
-      double rho_u_new_moved_ip1 = rho_u_new_moved_sheet[tile.beside(s, 1, 0)];
-      double rho_u_new_div_moved = (rho_u_new_moved_ip1 - rho_u_new_moved[s]) * args.inv_dx;
-      rho_u_new[s] = rho_u_start[s] - rho_u_new_div_moved;
-    }
-
-    // Issue the loads together.
-    double rho_w_im1[1], rho_w[1], rho_w_im2[1], rho_w_ip1[1], rho_w_start[1];
-    TD_EACH_SLOT(s) {
-      const auto i = tile.column;
-      const int k = tile.level(s);
       rho_w_im1[s] = args.rho_w(tile.d.x.wrap(i - 1), 0, min(k, nz - 1));
       rho_w[s] = args.rho_w(tile.d.x.wrap(i), 0, min(k, nz - 1));
       rho_w_im2[s] = args.rho_w(tile.d.x.wrap(i - 2), 0, min(k, nz - 1));
@@ -436,27 +394,49 @@ static __global__ void __launch_bounds__(256, 2) stage_x_kernel(const stage_x_pa
       rho_w_start[s] = args.rho_w_start(tile.d.x.wrap(i), 0, min(k, nz - 1));
     }
 
-    // Store rho_new, rho_theta_new and rho_u_new, and share rho_w_new_moved with the neighbouring columns.
-    double rho_w_new_moved[1];
+    // Share moved, rho_theta_new_moved, rho_u_new_moved and rho_w_new_moved with the neighbouring columns.
+    double moved[1], rho_theta_new_moved[1], rho_u_new_moved[1], rho_w_new_moved[1];
     TD_EACH_SLOT(s) {
-      const auto i = tile.column;
-      const int k = tile.level(s);
-      args.rho_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k, rho_new[s]);
-      args.rho_theta_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k,
-              rho_theta_new[s]);
-      args.rho_u_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k,
-              rho_u_new[s]);
+      double interp4_rho_u = (7.0 * (rho_u_im1[s] + rho_u[s]) - (rho_u_im2[s] + rho_u_ip1[s])) * (1.0 / 12.0);
+      double diff3_rho = rho_ip1[s] - rho_im2[s] - 3.0 * (rho[s] - rho_im1[s]);
+      moved[s] = args.h * interp4_rho_u + smoothing * args.dx * diff3_rho;
+      moved_sheet[tile.beside(s, 0, 0)] = moved[s];
+      double interp4_rho = (7.0 * (rho_im1[s] + rho[s]) - (rho_im2[s] + rho_ip1[s])) * (1.0 / 12.0);
+      double speed = td_div(interp4_rho_u, D_c[s] + interp4_rho);
+      double interp4_rho_theta = (7.0 * (rho_theta_im1[s] + rho_theta[s]) - (rho_theta_im2[s] + rho_theta_ip1[s]))
+          * (1.0 / 12.0);
+      double rho_theta_D_c = theta0 * D_c[s] + interp4_rho_theta;
+      double diff3_rho_theta = rho_theta_ip1[s] - rho_theta_im2[s] - 3.0 * (rho_theta[s] - rho_theta_im1[s]);
+      rho_theta_new_moved[s] = args.h * (speed * rho_theta_D_c) + smoothing * args.dx * diff3_rho_theta;
+      rho_theta_new_moved_sheet[tile.beside(s, 0, 0)] = rho_theta_new_moved[s];
+      double diff3_rho_u = rho_u_ip1[s] - rho_u_im2[s] - 3.0 * (rho_u[s] - rho_u_im1[s]);
+      rho_u_new_moved[s] = args.h * (speed * interp4_rho_u + C0 * pow(rho_theta_D_c, 1.400278940027894 /*cp/cv*/))
+          + smoothing * args.dx * diff3_rho_u;
+      rho_u_new_moved_sheet[tile.beside(s, 0, 0)] = rho_u_new_moved[s];
       double interp4_rho_w = (7.0 * (rho_w_im1[s] + rho_w[s]) - (rho_w_im2[s] + rho_w_ip1[s])) * (1.0 / 12.0);
       double diff3_rho_w = rho_w_ip1[s] - rho_w_im2[s] - 3.0 * (rho_w[s] - rho_w_im1[s]);
-      rho_w_new_moved[s] = args.h * (speed[s] * interp4_rho_w) + smoothing * args.dx * diff3_rho_w;
+      rho_w_new_moved[s] = args.h * (speed * interp4_rho_w) + smoothing * args.dx * diff3_rho_w;
       rho_w_new_moved_sheet[tile.beside(s, 0, 0)] = rho_w_new_moved[s];
     }
     __syncthreads();
 
-    // Store rho_w_new.
+    // Store rho_new, rho_theta_new, rho_u_new and rho_w_new.
     TD_EACH_SLOT(s) {
       const auto i = tile.column;
       const int k = tile.level(s);
+      double moved_ip1 = moved_sheet[tile.beside(s, 1, 0)];
+      double div_moved = (moved_ip1 - moved[s]) * args.inv_dx;
+      double rho_new = rho_start[s] - div_moved;
+      args.rho_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k, rho_new);
+      double rho_theta_new_moved_ip1 = rho_theta_new_moved_sheet[tile.beside(s, 1, 0)];
+      double rho_theta_new_div_moved = (rho_theta_new_moved_ip1 - rho_theta_new_moved[s]) * args.inv_dx;
+      double rho_theta_new = rho_theta_start[s] - rho_theta_new_div_moved;
+      args.rho_theta_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k,
+              rho_theta_new);
+      double rho_u_new_moved_ip1 = rho_u_new_moved_sheet[tile.beside(s, 1, 0)];
+      double rho_u_new_div_moved = (rho_u_new_moved_ip1 - rho_u_new_moved[s]) * args.inv_dx;
+      double rho_u_new = rho_u_start[s] - rho_u_new_div_moved;
+      args.rho_u_new.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], i, 0, k, rho_u_new);
       double rho_w_new_moved_ip1 = rho_w_new_moved_sheet[tile.beside(s, 1, 0)];
       double rho_w_new_div_moved = (rho_w_new_moved_ip1 - rho_w_new_moved[s]) * args.inv_dx;
       double rho_w_new = rho_w_start[s] - rho_w_new_div_moved;
@@ -598,7 +578,7 @@ struct stage_z_params {
   td::output<double, td::columns_adjacent> rho_w_new;
 };
 
-static __global__ void __launch_bounds__(64, 1) stage_z_kernel(const stage_z_params args) {
+static __global__ void __launch_bounds__(64, 8) stage_z_kernel(const stage_z_params args) {
   stage_z_tile tile(args.td_domain);
   const int i = tile.column, nz = args.td_domain.nz;
   const double smoothing = 0.05 / 16.0;
@@ -617,6 +597,19 @@ static __global__ void __launch_bounds__(64, 1) stage_z_kernel(const stage_z_par
   stage_z_tile::window<double> moved_window_4 = {};
 
   do {
+    // Ask for the next level.
+    TD_SOME_SLOT(s) {
+      const int k = tile.k[s];
+      args.rho.prefetch(i, 0, td_nearest(k + 3, nz - 1));
+      args.rho_w.prefetch(i, 0, td_nearest(k + 3, nz - 1));
+      args.rho_start.prefetch(i, 0, td_nearest(k + 1, nz - 1));
+      args.rho_theta.prefetch(i, 0, td_nearest(k + 3, nz - 1));
+      args.rho_theta_start.prefetch(i, 0, td_nearest(k + 1, nz - 1));
+      args.rho_u.prefetch(i, 0, td_nearest(k + 3, nz - 1));
+      args.rho_u_start.prefetch(i, 0, td_nearest(k + 1, nz - 1));
+      args.rho_w_start.prefetch(i, 0, td_nearest(k + 1, nz - 1));
+    }
+
     // Issue the loads together.
     double rho_p2[1], dz_f_p1[1], rho_w_p2[1], inv_dz_c[1], rho_start[1], D_f_p1[1], rho_theta_p2[1],
         rho_theta_start[1], rho_u_p2[1], beyond2_p1[1], beyond1_p1[1], rho_u_start[1], P_f_p1[1], rho_w_start[1];

@@ -221,7 +221,7 @@ static void print_section(struct body *body, struct values step, enum section se
            inside, "});");
 }
 
-// A sheet has too few threads to hide the wait for memory, so each level asks for the next one's new points.
+// Where threads are too few to hide the wait for memory, each level asks for the next one's new points.
 static void print_prefetches(struct body *body) {
   const struct values values = body->kernel->program.values;
   struct map places = {.arena = body->arena};
@@ -248,7 +248,9 @@ static void print_prefetches(struct body *body) {
   }
   if (!inside.length)
     return;
-  begin_paragraph(body, "Ask for the next level. Neighbouring threads ask for different rows.");
+  begin_paragraph(body, body->kernel->plan.slots == 1
+                            ? "Ask for the next level."
+                            : "Ask for the next level. Neighbouring threads ask for different rows.");
   end_loop(body, "TD_SOME_SLOT(s) {", inside, "}");
 }
 
@@ -282,7 +284,7 @@ const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel) {
                       .occupants = NEW(arena, const struct value *, kernel->program.demands.storages)};
   print_statements(&body, kernel->program.steps.items[0].statements, &body.before, INDENT);
   text_add(&body.out, plan->marches ? "\n  do {\n" : "");
-  if (plan->schedule == SCHEDULE_SHEET)
+  if (plan->prefetches)
     print_prefetches(&body);
   print_steps(&body, kernel->program.steps);
 

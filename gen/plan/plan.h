@@ -27,6 +27,7 @@ struct plan {
   enum schedule schedule;            // never SCHEDULE_AUTO
   const char *reason, *shape_reason; // why that one, and why with those threads and slots
   bool marches, owns_columns;
+  bool prefetches;       // each level of a climb asks for the next one's loads
   bool needs_columns;    // no other schedule would do
   bool stages;           // fields pass through buffers, on their way in and out
   enum storage *storage; // by node

@@ -96,20 +96,23 @@ static void plan_box(struct plan *plan, const struct options *options, const str
   plan->planes = demands.planes ? demands.planes + demands.arguments * (plan->box[2] - 1) : 0;
 }
 
+static int comfortable_blocks(const struct plan *plan) {
+  return max_int(MULTIPROCESSOR_REGISTERS / COMFORTABLE_REGISTERS / plan->threads, 1);
+}
+
 // A warp across, so that loads are whole lines; and enough rows that the edges are a small part.
 static bool plan_sheet(struct plan *plan, const struct options *options, const struct interface *interface,
                        struct demands demands) {
   const bool is_pinned = options->schedule == SCHEDULE_SHEET && options->threads;
   const int *across = demands.beside[column_axis(options)], *along = demands.beside[row_axis(options)];
   const int lost_columns = across[SIDE_LOW] + across[SIDE_HIGH], lost_rows = along[SIDE_LOW] + along[SIDE_HIGH];
-  plan->threads = is_pinned ? options->threads : 256;
   const bool has_rows = interface->has_axis[row_axis(options)];
+  plan->threads = is_pinned ? options->threads : has_rows ? 256 : 128;
+  plan->prefetches = true;
   plan->slots = is_pinned ? options->slots : has_rows ? WIDEST_LOAD_BYTES / demands.element_size : 1;
   while (!is_pinned && plan->slots > 1 && estimate_registers(plan, demands) > COMFORTABLE_REGISTERS)
     plan->slots /= 2;
-  plan->least_blocks = estimate_registers(plan, demands) > COMFORTABLE_REGISTERS
-                           ? 1
-                           : max_int(MULTIPROCESSOR_REGISTERS / COMFORTABLE_REGISTERS / plan->threads, 1);
+  plan->least_blocks = estimate_registers(plan, demands) > COMFORTABLE_REGISTERS ? 1 : comfortable_blocks(plan);
   plan->shape_reason = has_rows ? "the more rows that registers allow, the smaller a part the overlap is"
                                 : "its fields have only one row";
   plan->width = options->width ? options->width : lost_rows ? WARP_THREADS : plan->threads;
@@ -142,6 +145,11 @@ static bool choose_shape(struct plan *plan, const struct options *options, const
   // A march has no barrier to hold its loads together. Unless it is told that one block to a multiprocessor will do,
   // the assembler saves registers by issuing them one by one.
   plan->least_blocks = plan->marches;
+  // One level's loads are too few to hide the wait for memory. So it asks for the next level's, and keeps to its
+  // registers, which leaves room for more threads.
+  plan->prefetches = plan->marches && plan->slots == 1 && estimate_registers(plan, demands) <= COMFORTABLE_REGISTERS;
+  if (plan->prefetches)
+    plan->least_blocks = comfortable_blocks(plan);
   if (plan->marches)
     return true;
   if (!options->threads) {

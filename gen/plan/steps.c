@@ -8,7 +8,10 @@
 
 #include <stdlib.h>
 
-enum { MOST_LOADS = 16 }; // in one group
+// In one group. In a sheet another group costs a barrier, and one that has no rows has a single slot to load for.
+static int most_loads(const struct compiled *kernel) {
+  return kernel->plan.schedule == SCHEDULE_SHEET && !kernel->interface.has_axis[row_axis(&kernel->options)] ? 24 : 16;
+}
 
 struct notes {
   int weight;              // registers needed to compute it, by Sethi and Ullman's count
@@ -22,7 +25,7 @@ struct notes {
 struct scheduler {
   struct arena *arena, *scratch;
   struct notes *notes; // by value
-  int most_buffers;
+  int most_loads, most_buffers;
   bool buffers_wait; // for a step; not so a window on the CPU, which gives only levels that are finished
   const struct block *block;
   struct values ordered;
@@ -132,7 +135,8 @@ static void place_early(struct scheduler *scheduler) {
   int first = 1, last = 2, loads = 0, buffers = 0;
   for (int n = 0; n < scheduler->ordered.count; n++) {
     struct value *value = scheduler->ordered.items[n];
-    if ((is_load(value) && loads == MOST_LOADS) || (is_buffer(value) && buffers == scheduler->most_buffers)) {
+    if ((is_load(value) && loads == scheduler->most_loads) ||
+        (is_buffer(value) && buffers == scheduler->most_buffers)) {
       PUSH(scheduler->scratch, &scheduler->group_ends, last);
       first = last + 1;
       last = first + 1;
@@ -193,8 +197,15 @@ static void schedule_blocks(const struct scheduler *outer, struct program *progr
   for (int n = 0; n < outer->ordered.count; n++) {
     struct block *block = outer->ordered.items[n]->block;
     if (outer->ordered.items[n]->kind == VALUE_BLOCK) {
-      struct scheduler inner = {outer->arena,        outer->scratch, outer->notes, outer->most_buffers,
-                                outer->buffers_wait, block,          {0},          {0}};
+      struct scheduler inner = {outer->arena,
+                                outer->scratch,
+                                outer->notes,
+                                outer->most_loads,
+                                outer->most_buffers,
+                                outer->buffers_wait,
+                                block,
+                                {0},
+                                {0}};
       for (int m = 0; m < block->member_count; m++)
         order_from(&inner, block->members[m].state);
       for (int m = 0; m < block->member_count; m++)
@@ -215,6 +226,7 @@ struct program schedule_steps(struct arena *arena, const struct compiled *kernel
   struct scheduler scheduler = {.arena = arena,
                                 .scratch = &scratch,
                                 .notes = NEW(&scratch, struct notes, values.count),
+                                .most_loads = most_loads(kernel),
                                 .most_buffers = most_buffers,
                                 .buffers_wait = !(kernel->options.for_cpu && kernel->plan.marches)};
   count_uses(values);

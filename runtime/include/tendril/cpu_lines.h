@@ -42,8 +42,10 @@ typedef struct td_tile {
   int begin, end; // those that the line owns
   int nx, ny, nz;
   int columns, levels;
-  int piece, pieces; // of a column, or of a row
-  long long tasks;   // pieces still to start
+  int piece, pieces;          // of a column, or of a row
+  int stretches;              // into which a row's chunks are cut, each of which is a piece
+  int first_level, end_level; // of the stretch
+  long long tasks;            // pieces still to start
   int thread;
   char *scratch;
 } td_tile;
@@ -83,20 +85,23 @@ TD_INLINE bool td_next_of_column(td_tile *tile, td_tile_shape shape) {
 
 // A chunk starts some levels early, to fill its windows, and owns nothing there.
 TD_INLINE bool td_next_of_chunk(td_tile *tile, td_tile_shape shape) {
-  if (++tile->at[TD_LEVEL] >= tile->levels) {
+  if (++tile->at[TD_LEVEL] >= tile->end_level) {
     if (tile->tasks-- <= 0)
       return false;
     if (++tile->piece == tile->pieces) {
       tile->piece = 0;
       tile->at[TD_ROW]++;
     }
-    tile->at[TD_COLUMN] = tile->piece * shape.longest;
-    tile->at[TD_LEVEL] = -shape.below;
+    const long long stretch = tile->piece % tile->stretches;
+    tile->first_level = (int)(tile->levels * stretch / tile->stretches);
+    tile->end_level = (int)(tile->levels * (stretch + 1) / tile->stretches);
+    tile->at[TD_COLUMN] = tile->piece / tile->stretches * shape.longest;
+    tile->at[TD_LEVEL] = tile->first_level - shape.below;
     tile->useful = td_least(shape.longest, tile->columns - tile->at[TD_COLUMN]);
     tile->strips = (tile->useful * shape.size - 1) / TD_STRIP_BYTES + 1;
     tile->length = tile->strips > 1 ? TD_STRIP_BYTES / shape.size : td_whole_vectors(shape, tile->useful);
   }
-  tile->end = tile->at[TD_LEVEL] < 0 ? 0 : tile->useful;
+  tile->end = tile->at[TD_LEVEL] < tile->first_level ? 0 : tile->useful;
   return true;
 }
 
@@ -116,6 +121,9 @@ TD_INLINE td_tile td_share(const td_call *call, td_tile_shape shape, int thread,
   tile.thread = thread;
   tile.levels = climbs && shape.faces ? call->cells[2] + 1 : call->levels;
   tile.pieces = ((climbs ? tile.levels : call->columns) - 1) / td_advance(shape) + 1;
+  const bool has_few_chunks = !climbs && (long long)tile.pieces * call->rows < 4LL * threads;
+  tile.stretches = has_few_chunks ? td_least(threads, tile.levels / (8 + 4 * shape.below) + 1) : 1;
+  tile.pieces *= tile.stretches;
   const long long in_row = (long long)tile.pieces * (climbs ? call->columns : 1), tasks = in_row * call->rows;
   const long long first = tasks / threads * thread + (thread < tasks % threads ? thread : tasks % threads);
   tile.tasks = tasks / threads + (thread < tasks % threads);

@@ -91,6 +91,8 @@ TD_ANYWHERE double td_rounded_sum(td_total *total, bool single) {
     td_carry(total, -1);
   unsigned long long leading = 0;
   int bit = TD_DIGITS * TD_DIGIT_BITS;
+  while (bit > 0 && !words[bit / TD_DIGIT_BITS - 1])
+    bit -= TD_DIGIT_BITS;
   for (; bit > 0 && !(leading >> (single ? 40 : 62)); bit--)
     leading = leading << 1 | (words[(bit - 1) / TD_DIGIT_BITS] >> (bit - 1) % TD_DIGIT_BITS & 1);
   for (int n = 0; n <= bit / TD_DIGIT_BITS; n++)
