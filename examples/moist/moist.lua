@@ -86,8 +86,7 @@ do
     forced["water_from_" .. source] = surface("water_from_" .. source) + integral(gain)
   end
 
-  -- An integral takes time for each piece of a column, and the planner would cut twice as many.
-  kernel("force", { schedule = "columns:128x4x8" })(forced)
+  kernel "force" (forced)
 end
 
 -- Diffusion, by backward Euler. Rain falls much faster than it mixes, and is left out.

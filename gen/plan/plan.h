@@ -54,6 +54,7 @@ struct plan plan_storage(struct arena *arena, const struct graph *graph, const s
 struct demands {
   int arguments; // of the kernel
   int totals, solves, scans;
+  int collectives;  // solves, and sums or extremes of a column
   int carried;      // the most values that a slot keeps in registers from one step to the next
   int planes;       // that the loads span along the last axis of a box, over all fields; 0 if each spans one
   int windowed;     // the values that a march keeps from the levels below

@@ -196,6 +196,7 @@ static void add_demands(const struct compiled *kernel, const struct value *value
   }
   const bool solves = value->kind == VALUE_COLLECTIVE && value->op == OP_SOLVE;
   if (value->kind == VALUE_COLLECTIVE) {
+    demands->collectives++;
     demands->flops += solves ? 17 : value->op == OP_PREFIX ? 2 : 1;
     demands->cells = max_int(demands->cells, solves ? SOLVE_CELLS : 1);
   }

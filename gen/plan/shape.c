@@ -34,12 +34,15 @@ static void plan_columns(struct plan *plan, const struct options *options, struc
   enum { PIECE_BYTES = 64, COSTLY = 150 };
   const bool is_pinned = options->schedule == SCHEDULE_COLUMNS && options->threads;
   int slots = demands.cost > COSTLY ? 1 : PIECE_BYTES / demands.element_size;
-  while (slots > 1 && slots * demands.carried * demands.element_size / 4 > 2 * REGISTER_BUDGET)
+  // Each collective takes time for every piece, so with several, long pieces are worth more than threads.
+  const bool has_several = demands.collectives > 2;
+  const int budget = (has_several ? 4 : 2) * REGISTER_BUDGET;
+  while (slots > 1 && slots * demands.carried * demands.element_size / 4 > budget)
     slots /= 2;
   // One slot fewer lets a third block of a solve in f64 fit on a multiprocessor, at up to 140 levels.
   slots -= demands.solves && !plan->stages && slots * demands.element_size == PIECE_BYTES && demands.element_size == 8;
   plan->slots = is_pinned ? options->slots : slots;
-  plan->threads = is_pinned ? options->threads : slots > 2 ? 512 : 256;
+  plan->threads = is_pinned ? options->threads : slots > 2 && !has_several ? 512 : 256;
   plan->shape_reason = demands.cost > COSTLY
                            ? "a costly kernel needs many threads, not long pieces"
                            : "long pieces leave little to pass between threads, as far as registers allow";
