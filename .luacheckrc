@@ -15,6 +15,7 @@ for name in ([[field center face surface profile scalar option kernel defaults l
 end
 
 files["examples"] = { read_globals = language }
+files["benchmarks"] = { read_globals = language }
 files["tests"] = { read_globals = language }
 
 -- The definitions for editors declare those globals, as functions with no bodies.

@@ -39,7 +39,9 @@ class Capacity(unittest.TestCase):
             ("capacity_at_faces", 24, "argument 4 of fct_zalesak must be at centers"),
             ("both", 25, "fct_zalesak was given both a capacity and a spacing"),
         ]:
-            done = subprocess.run([TENDRIL, "check", SCRIPT, "--set", f"form={form}"], capture_output=True, text=True)
+            done = subprocess.run(
+                [TENDRIL, "check", SCRIPT, "--set", f"form={form}"], capture_output=True, text=True, check=False
+            )
             self.assertEqual(done.returncode, 1)
             self.assertIn(f"capacity.lua:{line}: error: {message}", done.stderr)
 

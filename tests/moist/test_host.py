@@ -13,7 +13,9 @@ del sys.argv[1:3]
 
 
 def run(*flags, program=PROGRAM):
-    return subprocess.run([program, "--columns", "2", "--steps", "5", *flags], capture_output=True, text=True)
+    return subprocess.run(
+        [program, "--columns", "2", "--steps", "5", *flags], capture_output=True, text=True, check=False
+    )
 
 
 class Host(unittest.TestCase):
