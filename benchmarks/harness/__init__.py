@@ -1,0 +1,1 @@
+"""What scripts/bench runs. It starts in command.py."""

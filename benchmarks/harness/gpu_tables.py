@@ -1,0 +1,132 @@
+"""The tables of tendril's kernels on a GPU."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from .results import Section, Table
+from .tendril_bench import BUILDS, LAYOUTS, REPRODUCIBLE, Bench, Case, Timing
+from .tools import COLUMNS, CUBE, LEVELS, PLANE, PRECISIONS, SLAB
+
+USUAL = (COLUMNS, 1, LEVELS)
+VARIANTS: dict[str, tuple[str, ...]] = {"": (), "inline ": ("schedule=inline",), "xyz ": ("layout=xyz",)}
+OTHER_LEVELS = (10, 137, 1000, 5000)
+STENCILS = (
+    ("Nested stencils", "nested"),
+    ("The 18 operators", "operators"),
+    ("Compound tendencies", "tendencies"),
+    ("The README's tracer", "tracer"),
+    ("30 tracers in one kernel", "tracers"),
+)
+TUNED = (("diffusion", CUBE), ("hdiff", SLAB), ("vadv", SLAB), ("weno", CUBE), ("shallow_water", PLANE))
+UNTUNED = (("diffusion", (511, 511, 511)), ("diffusion", (1024, 1024, 1024)), ("hdiff", (1023, 1023, 79)))
+MS, PERCENT = [f"{p} ms" for p in PRECISIONS], [f"{p} %" for p in PRECISIONS]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Of a table. A row has a cell or more from each of its cases. A case with several kernels makes a row for each."""
+
+    title: str
+    header: list[str]
+    rows: list[tuple[str, list[Case]]]  # with what follows the kernel's name
+    cells: Callable[[list[Timing]], list[str]]
+
+
+def both(example: str, size: tuple[int, int, int], *options: str, tunes: bool = False) -> list[Case]:
+    return [Case(example, size, precision, options, tunes) for precision in PRECISIONS]
+
+
+def boxes(examples: Iterable[tuple[str, tuple[int, int, int]]], tunes: bool = False) -> list[tuple[str, list[Case]]]:
+    return [(f", {' × '.join(map(str, size))}", both(example, size, tunes=tunes)) for example, size in examples]
+
+
+def percents(timings: list[Timing]) -> list[str]:
+    return [f"{timing.percent:.1f}" for timing in timings]
+
+
+def times(timings: list[Timing]) -> list[str]:
+    return [f"{timing.ms:.3f}" for timing in timings]
+
+
+def against_the_best(timings: list[Timing]) -> list[str]:
+    return [
+        f"`{t.schedule}`, +{100 * (t.ms / t.best_ms - 1):.1f} % on `{t.best_schedule}`"
+        if t.ms > t.best_ms
+        else f"`{t.schedule}`, the best"
+        for t in timings
+    ]
+
+
+def measured(bench: Bench, *plans: Plan) -> Section:
+    cases = list(dict.fromkeys(case for plan in plans for _, row in plan.rows for case in row))
+    bench.compile(cases)
+    timings = {case: bench.time(case) for case in cases}
+
+    def table(plan: Plan) -> Table:
+        rows = [
+            [f"`{name}`{suffix}", *plan.cells([timings[case][name] for case in row])]
+            for suffix, row in plan.rows
+            for name in timings[row[0]]
+        ]
+        return Table(plan.title, ["kernel", *plan.header], rows)
+
+    every = [timing for kernels in timings.values() for timing in kernels.values()]
+    copies = [timing.copy_gbs for timing in every]
+    note = f"{every[0].hardware}; the copy ran at {min(copies):,.0f} to {max(copies):,.0f} GB/s."
+    return Section(note, [table(plan) for plan in plans])
+
+
+def operators(bench: Bench) -> Section:
+    stencils = [
+        Plan(
+            title,
+            MS + [variant + heading for variant in VARIANTS for heading in PERCENT],
+            [("", [case for options in VARIANTS.values() for case in both(example, USUAL, *options)])],
+            lambda timings: times(timings[:2]) + percents(timings),
+        )
+        for title, example in STENCILS
+    ]
+    heights = [(f", {nz:,} levels", both("nested", (COLUMNS * LEVELS // nz, 1, nz))) for nz in OTHER_LEVELS]
+    return measured(bench, *stencils, Plan("The same number of points, at other heights", PERCENT, heights, percents))
+
+
+def schedules(bench: Bench) -> Section:
+    columns = [
+        (f", {size[2]} levels", both(example, size) + both(example, size, "layout=xyz"))
+        for size in (USUAL, (655_360, 1, 137))
+        for example in ("implicit", "radiation")
+    ]
+    return measured(
+        bench,
+        Plan("Whole columns", [f"{layout} {heading}" for layout in LAYOUTS for heading in PERCENT], columns, percents),
+        Plan("Three dimensions, x fastest", MS + PERCENT, boxes(TUNED + UNTUNED), lambda t: times(t) + percents(t)),
+    )
+
+
+def tuning(bench: Bench) -> Section:
+    title = "The planner's choice, beside the best that --tune finds"
+    return measured(bench, Plan(title, list(PRECISIONS), boxes(TUNED, tunes=True), against_the_best))
+
+
+def reproducible(bench: Bench) -> Section:
+    plan = Plan(
+        "The cost of reproducible",
+        [f"{heading}, reproducible" for heading in MS] + [f"{p}, times as long" for p in PRECISIONS],
+        [("", both(example, size, "reproducible=true") + both(example, size)) for example, size in REPRODUCIBLE],
+        lambda t: times(t[:2]) + [f"{exact.ms / usual.ms:.2f}" for exact, usual in zip(t[:2], t[2:])],
+    )
+    return measured(bench, plan)
+
+
+def port(bench: Bench) -> Section:
+    builds = BUILDS + [("zxy", precision, "reproducible=true") for precision in PRECISIONS]
+    rows = [
+        [", ".join(case), f"{t['ms']:.2f}", f"{t['port_ms']:.2f}", f"{t['port_ms'] / t['ms']:.1f}"]
+        for case, t in bench.against_baseline("kessler", "kessler.cu", "tests/data/kessler", builds).items()
+    ]
+    return Section("", [Table("Kessler", ["", "ms", "direct port, ms", "times as fast"], rows)])
+
+
+SECTIONS: dict[str, Callable[[Bench], Section]] = {
+    section.__name__: section for section in (operators, schedules, tuning, reproducible, port)
+}

@@ -1,0 +1,112 @@
+"""The process of a job. Every peer is timed by the same code."""
+
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from .job import Job, Outcome
+from .native import Plain, Tendril
+from .peer import Peer, Setting
+from .turns import Use
+
+BATCHES, BATCH_MS = 7, 10
+
+
+def peer_class(name: str) -> type[Peer]:
+    if name == "jax":
+        from .with_jax import Jax
+
+        return Jax
+    if name == "torch":
+        from .with_torch import Torch
+
+        return Torch
+    return Tendril if name == "tendril" else Plain
+
+
+def batch_ms(call: Callable[[], None], wait: Callable[[], None], calls: int) -> float:
+    """For each call."""
+    wait()
+    began = time.perf_counter()
+    for _ in range(calls):
+        call()
+    wait()
+    return (time.perf_counter() - began) * 1e3 / calls
+
+
+def time_back_to_back(call: Callable[[], None], wait: Callable[[], None]) -> list[float]:
+    """Finding how many calls make a batch is also the warm-up."""
+    batch_ms(call, wait, 2)
+    calls = 2
+    while batch_ms(call, wait, calls) * calls < BATCH_MS:
+        calls *= 2
+    return [batch_ms(call, wait, calls) for _ in range(BATCHES)]
+
+
+def time_afresh(peer: Peer) -> list[float]:
+    times = []
+    for _ in range(1 + BATCHES):
+        peer.load()
+        times.append(batch_ms(peer.call, peer.wait, 1))
+    return times[1:]
+
+
+def measure(job: Job, setting: Setting, folder: Path, use: Callable[[Use], None], outcome: Outcome) -> None:
+    @contextmanager
+    def phase(name: str) -> Iterator[None]:
+        print(f"phase: {name}", flush=True)
+        began = time.perf_counter()
+        yield
+        outcome.seconds[name] = round(time.perf_counter() - began, 3)
+
+    problem = job.problem()
+    with phase("import"):
+        peer = peer_class(job.peer)(problem, setting, folder)
+    use(Use.SHARED)
+    with phase("start"):
+        peer.start()
+    if not peer.compiles_on_device:
+        use(Use.NONE)
+    with phase("compile"):
+        peer.compile()
+    with phase("prepare"):
+        peer.prepare()
+    use(Use.ALONE)
+    with phase("load"):
+        peer.load()
+        peer.wait()
+    with phase("first call"):
+        peer.call()
+        peer.wait()
+    with phase("sample"):
+        outcome.samples = [problem.in_xyz_order(sample) for sample in peer.samples()]
+    with phase("time"):
+        restarts = problem.workload.restarts
+        outcome.batches_ms = time_afresh(peer) if restarts else time_back_to_back(peer.call, peer.wait)
+        if isinstance(peer, Tendril):
+            outcome.copy_batches_ms = time_back_to_back(peer.copier(), peer.wait)
+
+
+def main() -> None:
+    parent = Connection(int(sys.argv[1]))
+
+    def use(wanted: Use) -> None:
+        parent.send(wanted)
+        parent.recv()
+
+    outcome = Outcome()
+    job, setting, folder = parent.recv()
+    try:
+        measure(job, setting, folder, use, outcome)
+    except Exception as error:  # noqa: BLE001 - whatever a peer raises belongs in its cell
+        traceback.print_exc()
+        outcome.failure = f"{type(error).__name__}: {error}".splitlines()[0][:200]
+    parent.send(outcome)
+
+
+if __name__ == "__main__":
+    main()

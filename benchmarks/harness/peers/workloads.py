@@ -1,0 +1,186 @@
+"""The workloads. To add one, list it here, with its formulas in formulas/ and its kernel in benchmarks/plain/."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..tools import COLUMNS, CUBE, LEVELS, ROOT, SLAB
+from .formulas import boxes, columns, kessler, solves, weno
+from .problem import Field, Form, Numbers, Size, Workload, face_heights
+
+JAX, BOTH = ("jax",), ("jax", "torch")
+EITHER_SIGN = (-1, 1)
+
+
+def native(tendril_layout: str, cuda_layout: str, scratch: int = 0) -> tuple[Form, Form]:
+    return Form("generated", ("tendril",), tendril_layout), Form("plain", ("cuda",), cuda_layout, scratch=scratch)
+
+
+def inv_dz_c(nz: int) -> Numbers:
+    return 1 / np.diff(face_heights(nz)).reshape(1, 1, -1)
+
+
+def inv_dz_f(nz: int) -> Numbers:
+    dz_c = np.pad(np.diff(face_heights(nz)), 1, mode="edge")
+    return 2 / (dz_c[:-1] + dz_c[1:]).reshape(1, 1, -1)
+
+
+def kessler_data(name: str, *index: int) -> Callable[[int], Numbers]:
+    return lambda nz: np.load(ROOT / f"tests/data/kessler/{name}.npy")[index].T.reshape(-1, 1, nz)
+
+
+def small(size: Size) -> Size:
+    """A size for trying things out. Kessler's data fix its levels."""
+    return (300, 1, size[2] if size[2] < LEVELS else 9) if size[1] == 1 else (22, 17, 9)
+
+
+INV_DZ_C, INV_DZ_F = Field("inv_dz_c", "--c", inv_dz_c), Field("inv_dz_f", "--f", inv_dz_f)
+INV_H2 = {"inv_hx2": 1.1, "inv_hy2": 0.9, "inv_hz2": 0.7}
+MOISTURE = tuple(Field(name, values=kessler_data("state_in", n)) for n, name in enumerate(("theta", "qv", "qc", "qr")))
+
+EVERY = (
+    Workload(
+        "tracer",
+        script="tracer",
+        kernel="tracer",
+        size=(COLUMNS, 1, LEVELS),
+        inputs=(
+            Field("rho"),
+            Field("q"),
+            Field("w", "ccf", EITHER_SIGN),
+            Field("K", "ccf"),
+            Field("evap", "cc-"),
+            INV_DZ_C,
+            INV_DZ_F,
+        ),
+        outputs=(Field("dq"),),
+        forms=(
+            *native("zxy", "zxy"),
+            Form("staged", BOTH, "zxy", columns.tracer_staged),
+            Form("recomputed", BOTH, "zxy", columns.tracer_recomputed),
+        ),
+    ),
+    Workload(
+        "hyper",
+        script="nested",
+        kernel="hyper",
+        size=(COLUMNS, 1, LEVELS),
+        inputs=(Field("q"), Field("K", "ccf"), INV_DZ_C, INV_DZ_F),
+        outputs=(Field("dq"),),
+        forms=(
+            *native("zxy", "zxy"),
+            Form("staged", BOTH, "zxy", columns.hyper_staged),
+            Form("recomputed", BOTH, "zxy", columns.hyper_recomputed),
+        ),
+    ),
+    Workload(
+        "implicit",
+        script="implicit",
+        kernel="implicit_diffusion",
+        size=(COLUMNS, 1, LEVELS),
+        inputs=(Field("q"), Field("K", "ccf"), INV_DZ_C, INV_DZ_F),
+        outputs=(Field("q_new"),),
+        scalars={"dt": 0.3},
+        forms=(
+            *native("zxy", "xyz", scratch=1),
+            Form("unrolled", BOTH, "xyz", solves.implicit_unrolled, compiles_slowly=True),
+            Form("scanned", JAX, "xyz", solves.implicit_scanned),
+            Form("primitive", JAX, "zxy", solves.implicit_primitive),
+        ),
+    ),
+    Workload(
+        "laplacian",
+        script="diffusion",
+        kernel="laplacian",
+        size=CUBE,
+        inputs=(Field("u"),),
+        outputs=(Field("f", margin=1),),
+        scalars=INV_H2,
+        forms=(
+            *native("xyz", "xyz"),
+            Form("interior", BOTH, "xyz", boxes.laplacian_interior),
+            Form("whole", BOTH, "xyz", boxes.laplacian_whole),
+        ),
+    ),
+    Workload(
+        "heat",
+        script="diffusion",
+        kernel="heat",
+        size=CUBE,
+        inputs=(Field("T"), Field("C")),
+        outputs=(Field("T_new", margin=1),),
+        scalars={"dt": 0.1, "lambda": 0.8, **INV_H2},
+        forms=(
+            *native("xyz", "xyz"),
+            Form("interior", BOTH, "xyz", boxes.heat_interior),
+            Form("whole", BOTH, "xyz", boxes.heat_whole),
+        ),
+    ),
+    Workload(
+        "hdiff",
+        script="hdiff",
+        kernel="hdiff",
+        size=SLAB,
+        topology="hhb",
+        inputs=(Field("phi", halo=2), Field("kappa")),
+        outputs=(Field("out"),),
+        forms=(
+            *native("xyz", "xyz"),
+            Form("staged", BOTH, "xyz", boxes.hdiff_staged),
+            Form("recomputed", BOTH, "xyz", boxes.hdiff_recomputed),
+        ),
+    ),
+    Workload(
+        "vadv",
+        script="vadv",
+        kernel="vadv",
+        size=SLAB,
+        # A small w keeps the pivots away from 0, so that answers in f32 can be compared.
+        inputs=(Field("v"), Field("u"), Field("g"), Field("s"), Field("w", "fcc", (-0.15, 0.15))),
+        outputs=(Field("s"),),
+        forms=(
+            *native("xyz", "xyz", scratch=1),
+            Form("unrolled", BOTH, "xyz", solves.vadv_unrolled, compiles_slowly=True),
+            Form("scanned", JAX, "xyz", solves.vadv_scanned),
+        ),
+    ),
+    Workload(
+        "weno",
+        script="weno",
+        kernel="weno_advection",
+        size=CUBE,
+        topology="ppb",
+        inputs=(
+            Field("c"),
+            Field("u", "fcc", EITHER_SIGN),
+            Field("v", "cfc", EITHER_SIGN),
+            Field("w", "ccf", EITHER_SIGN),
+            INV_DZ_C,
+        ),
+        outputs=(Field("G"),),
+        scalars={"dx": 1.2, "dy": 0.8},
+        options={"f32": "division=fast", "f64": "division=ieee"},  # as XLA and Triton divide
+        forms=(
+            *native("xyz", "xyz"),
+            Form("rolled", BOTH, "xyz", weno.rolled),
+            Form("with halos", BOTH, "xyz", weno.with_halos, wrapped=dict.fromkeys("cuv", weno.HALO)),
+        ),
+    ),
+    Workload(
+        "kessler",
+        script="kessler",
+        kernel="kessler",
+        size=(COLUMNS, 1, 30),
+        inputs=(
+            *MOISTURE,
+            Field("rho", values=kessler_data("rho")),
+            Field("exner", values=kessler_data("exner")),
+            Field("z", "--c", kessler_data("z")),
+        ),
+        outputs=(*MOISTURE, Field("precip", "cc-")),
+        scalars={"dt": 60},
+        restarts=True,
+        forms=(*native("zxy", "xyz", scratch=5), Form("masked", BOTH, "xyz", kessler.masked, compiles_slowly=True)),
+    ),
+)
+WORKLOADS = {workload.name: workload for workload in EVERY}

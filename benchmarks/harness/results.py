@@ -1,0 +1,114 @@
+"""What was measured, and its JSON. The tables and the chart are made from this alone."""
+
+import json
+import statistics
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from .tools import Failure
+
+PEERS = {"tendril": "tendril", "cuda": "plain CUDA", "jax": "JAX", "torch": "torch.compile"}
+
+
+@dataclass
+class Run:
+    began: str
+    device: str
+    hardware: str
+    versions: dict[str, str | None]  # of the peers that were asked for; None if one is missing
+    jobs: int  # at a time
+    is_small: bool
+
+
+@dataclass
+class Cell:
+    """One form of one peer. It counts only if it has no failure."""
+
+    peer: str
+    form: str
+    batches_ms: list[float] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)  # of each phase of its job
+    error: float | None = None  # against tendril
+    failure: str = ""
+    log: str = ""  # the end of what a failed job printed
+
+    @property
+    def ms(self) -> float:
+        return statistics.median(self.batches_ms)
+
+    @property
+    def first_result_s(self) -> float:
+        return self.seconds["compile"] + self.seconds["first call"]
+
+
+@dataclass
+class Row:
+    """A workload in one precision. All of it comes from one run."""
+
+    workload: str
+    precision: str
+    size: list[int]
+    bytes: int
+    copy_ms: float | None
+    cells: list[Cell]
+    run: Run
+
+    def best(self, *peers: str) -> Cell | None:
+        cells = [cell for cell in self.cells if cell.peer in peers and not cell.failure]
+        return min(cells, key=lambda cell: cell.ms, default=None)
+
+    def speed_up(self) -> float | None:
+        ours, theirs = self.best("tendril"), self.best("jax", "torch")
+        return theirs.ms / ours.ms if ours and theirs else None
+
+
+@dataclass
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+@dataclass
+class Section:
+    """Tables of tendril alone."""
+
+    note: str
+    tables: list[Table]
+
+
+@dataclass
+class Results:
+    peers: list[Row] = field(default_factory=list)
+    sections: dict[str, Section] = field(default_factory=dict)
+
+    def save(self, path: Path) -> None:
+        """Replaces the file whole, so a run that is killed leaves what it had."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f"{path.name}.partial")
+        partial.write_text(json.dumps(asdict(self), indent=1) + "\n")
+        partial.replace(path)
+
+    def merge(self, later: "Results") -> None:
+        """Later rows and sections replace earlier ones whole, so no comparison spans two runs."""
+        rows = self.peers + later.peers
+        if len({(row.run.hardware, row.run.is_small) for row in rows}) > 1:
+            raise Failure("these results are from different hardware or sizes, so they cannot share a table")
+        self.peers = list({(row.workload, row.precision): row for row in rows}.values())
+        self.sections |= later.sections
+
+
+def load(path: Path) -> Results:
+    try:
+        saved = json.loads(path.read_text())
+        rows = [
+            Row(**row | {"cells": [Cell(**cell) for cell in row["cells"]], "run": Run(**row["run"])})
+            for row in saved["peers"]
+        ]
+        sections = {
+            name: Section(section["note"], [Table(**table) for table in section["tables"]])
+            for name, section in saved["sections"].items()
+        }
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise Failure(f"cannot read results from {path}: {error}") from None
+    return Results(rows, sections)

@@ -1,0 +1,42 @@
+"""The sizes, compilers and commands that all the measurements share."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PRECISIONS = ("f32", "f64")
+COLUMNS, LEVELS = 1_382_400, 63
+CUBE, SLAB, PLANE = (512, 512, 512), (1024, 1024, 80), (8192, 8192, 1)
+CC = ["cc", "-D_GNU_SOURCE", "-O3", "-march=native", "-fopenmp", "-fno-math-errno", "-fno-trapping-math"]
+REAL = {"f32": "-DREAL=float", "f64": "-DREAL=double"}
+
+
+class Failure(Exception):
+    """Its message is for the user."""
+
+
+def nvcc(architecture: str = "native") -> list[str]:
+    program = os.environ.get("NVCC") or shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
+    return [*shlex.split(program), "-O3", "-std=c++17", f"-arch={architecture}"]
+
+
+def output_of(command: list[str]) -> str:
+    try:
+        result = subprocess.run(command, capture_output=True, text=True, check=False, cwd=ROOT)
+    except OSError as error:
+        raise Failure(f"cannot run {command[0]}: {error.strerror}") from None
+    if result.returncode:
+        raise Failure((result.stderr or result.stdout).strip() or f"{command[0]} ended with {result.returncode}")
+    return result.stdout
+
+
+def settings(*options: str) -> list[str]:
+    return [word for option in options for word in ("--set", option)]
+
+
+def runtime_library(tendril: Path) -> str:
+    """It is where Meson builds it."""
+    return str(tendril.parent.parent / "runtime/libtendril.a")
