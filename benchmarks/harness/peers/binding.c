@@ -58,10 +58,6 @@ td_status binding_set_scalar(const char *name, double value) {
   return TD_OK;
 }
 
-td_status binding_call(void) {
-  return KERNEL(grid, &args, NULL);
-}
+td_status binding_call(void) { return KERNEL(grid, &args, NULL); }
 
-const char *binding_error(void) {
-  return td_last_error();
-}
+const char *binding_error(void) { return td_last_error(); }
