@@ -22,7 +22,7 @@ from .problem import Numbers, Problem, Size
 from .turns import Turns, Use
 from .workloads import WORKLOADS
 
-LONGEST_TURN = 30  # seconds; everyone else is waiting
+LONGEST_TURN = 40  # seconds; everyone else is waiting
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,10 @@ class Job:
         workload = WORKLOADS[self.workload]
         form = next(form for form in workload.forms if form.name == self.form)
         return Problem(workload, form, self.size, self.precision)
+
+    def tunes_as_it_compiles(self) -> bool:
+        """XLA does, at full size, and keeps the memory that it took. Inductor tunes in the first call."""
+        return self.peer == "jax" and not self.problem().form.compiles_slowly
 
 
 @dataclass
@@ -86,7 +90,7 @@ def supervise(job: Job, setting: Setting, turns: Turns, limit: float, is_over: C
         while not is_over():
             if time.monotonic() - began > limit:
                 return Outcome(f"it took more than {limit:g} s")
-            if held == Use.ALONE and time.monotonic() - granted > LONGEST_TURN:
+            if held != Use.NONE and time.monotonic() - granted > LONGEST_TURN:
                 return Outcome(f"it held the device for more than {LONGEST_TURN} s")
             if not ours.poll(0.1):
                 continue

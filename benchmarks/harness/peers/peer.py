@@ -20,8 +20,6 @@ class Setting:
 class Peer(ABC):
     """The methods are called in this order. None before `load` may keep a large array."""
 
-    compiles_on_device = False
-
     def __init__(self, problem: Problem, setting: Setting, folder: Path) -> None:
         """The folder is empty, and is for what it compiles and caches."""
         self.problem, self.setting, self.folder = problem, setting, folder

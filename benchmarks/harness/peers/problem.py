@@ -43,7 +43,7 @@ class Form:
     function: Callable[..., Arrays] | None = None  # for JAX and torch
     wrapped: Mapping[str, int] = field(default_factory=dict)  # inputs that get a periodic halo along x and y
     scratch: int = 0  # the spare fields that plain CUDA takes
-    compiles_slowly: bool = False
+    compiles_slowly: bool = False  # so it starts first, and XLA does not hold the device to tune it
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from .turns import Turns
 from .workloads import WORKLOADS, small
 
 TOLERANCES = {"f32": 1e-3, "f64": 1e-10}
-ORDER = ("jax", "torch", "cuda", "tendril")  # JAX's jobs stay together, since nothing is timed while they compile
+MOST_TUNING = 4  # jobs at a time; it bounds the memory that they take
 
 
 @dataclass(frozen=True)
@@ -108,6 +108,11 @@ def jobs_of(request: Request, peers: list[str]) -> list[Job]:
     ]
 
 
+def urgency(job: Job) -> tuple[bool, bool, int]:
+    """Long jobs start first, so that none runs alone at the end. The later workloads are the larger programs."""
+    return not job.problem().form.compiles_slowly, job.peer != "torch", -list(WORKLOADS).index(job.workload)
+
+
 def progress(job: Job, outcome: Outcome) -> str:
     phases = ", ".join(f"{name} {seconds:.1f}" for name, seconds in outcome.seconds.items() if seconds >= 0.05)
     result = outcome.failure or f"{statistics.median(outcome.batches_ms):.3f} ms"
@@ -122,18 +127,26 @@ def measure(request: Request, tendril: Path, device: str, save: Callable[[list[R
     run = Run(f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC", device, name, versions, request.jobs, request.is_small)
     jobs = jobs_of(request, ["tendril", *(peer for peer in versions if versions[peer])])
     outcomes = {job: Outcome("the run ended before it did") for job in jobs}
-    jobs.sort(key=lambda job: (not job.problem().form.compiles_slowly, ORDER.index(job.peer)))
+    jobs.sort(key=urgency)
+    tuning_jobs = min(MOST_TUNING, request.jobs // 2)
     turns, is_stopped = Turns(), False
 
     def is_over() -> bool:
         return is_stopped or time.monotonic() - began > request.deadline
 
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, ThreadPoolExecutor(request.jobs) as pool:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        ThreadPoolExecutor(request.jobs - tuning_jobs) as usual_pool,
+        ThreadPoolExecutor(tuning_jobs) if tuning_jobs else usual_pool as tuning_pool,
+    ):
         setting = Setting(device, tendril, Path(folder), architecture)
         if device == "cuda":
             build_device_library(setting)
         try:
-            futures = {pool.submit(supervise, job, setting, turns, request.limit, is_over): job for job in jobs}
+            futures = {}
+            for job in jobs:
+                pool = tuning_pool if job.tunes_as_it_compiles() else usual_pool
+                futures[pool.submit(supervise, job, setting, turns, request.limit, is_over)] = job
             for future in as_completed(futures):
                 job = futures[future]
                 outcomes[job] = future.result()

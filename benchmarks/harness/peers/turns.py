@@ -3,8 +3,6 @@
 import threading
 from enum import Enum
 
-MOST_SHARING = 8  # bounds the memory that tuning takes
-
 
 class Use(Enum):
     NONE = "none"
@@ -13,7 +11,7 @@ class Use(Enum):
 
 
 class Turns:
-    """Those who want it alone go first, so sharers gather and then go together."""
+    """When it is free, those who want it alone go first. So sharers gather, and then go together."""
 
     def __init__(self) -> None:
         self.changed = threading.Condition()
@@ -21,7 +19,7 @@ class Turns:
         self.waiting_alone = 0
 
     def may_share(self) -> bool:
-        return not self.waiting_alone and Use.ALONE not in self.users and len(self.users) < MOST_SHARING
+        return Use.SHARED in self.users or not (self.users or self.waiting_alone)
 
     def change(self, held: Use, wanted: Use) -> None:
         """Gives up one use, and waits for the other."""

@@ -24,6 +24,7 @@ def while_loop(condition: Callable[..., Array], body: Callable[..., Arrays], sta
 
 
 LIBRARY = Library(jnp, pad, indices, while_loop)
+UNTUNED = {"xla_gpu_autotune_level": 0}
 
 
 def take_each(pairs: list[tuple[Array, Indices]]) -> list[Array]:
@@ -36,8 +37,6 @@ def take_each(pairs: list[tuple[Array, Indices]]) -> list[Array]:
 
 
 class Jax(Peer):
-    compiles_on_device = True  # XLA tunes some fusions
-
     def start(self) -> None:
         jax.config.update("jax_enable_x64", True)
         jax.config.update("jax_enable_compilation_cache", False)
@@ -49,13 +48,14 @@ class Jax(Peer):
         assert function
         shapes = [jax.ShapeDtypeStruct(problem.shape(of), problem.dtype) for of in problem.workload.inputs]
         scalars = problem.workload.scalars.values()
-        self.program = jax.jit(lambda *inputs: function(LIBRARY, *inputs, *scalars)).lower(*shapes).compile()
+        lowered = jax.jit(lambda *inputs: function(LIBRARY, *inputs, *scalars)).lower(*shapes)
+        self.program = lowered.compile(UNTUNED if problem.form.compiles_slowly else None)
 
     def prepare(self) -> None:
         shapes = [jax.ShapeDtypeStruct(output.shape, output.dtype) for output in self.program.out_info]
         self.sampled = [self.problem.sampled(of, at.shape) for of, at in zip(self.problem.workload.outputs, shapes)]
-        self.spread = jax.jit(take_each).lower(self.tiles).compile()
-        self.sample = jax.jit(take_each).lower(list(zip(shapes, self.sampled))).compile()
+        self.spread = jax.jit(take_each).lower(self.tiles).compile(UNTUNED)
+        self.sample = jax.jit(take_each).lower(list(zip(shapes, self.sampled))).compile(UNTUNED)
 
     def load(self) -> None:
         self.inputs = self.outputs = self.spread(self.tiles)

@@ -69,10 +69,11 @@ def measure(job: Job, setting: Setting, folder: Path, use: Callable[[Use], None]
     use(Use.SHARED)
     with phase("start"):
         peer.start()
-    if not peer.compiles_on_device:
+    if not job.tunes_as_it_compiles():
         use(Use.NONE)
     with phase("compile"):
         peer.compile()
+    use(Use.NONE)
     with phase("prepare"):
         peer.prepare()
     use(Use.ALONE)

@@ -84,7 +84,7 @@ EVERY = (
         forms=(
             *native("zxy", "xyz", scratch=1),
             Form("unrolled", BOTH, "xyz", solves.implicit_unrolled, compiles_slowly=True),
-            Form("scanned", JAX, "xyz", solves.implicit_scanned),
+            Form("scanned", JAX, "xyz", solves.implicit_scanned, compiles_slowly=True),
             Form("primitive", JAX, "zxy", solves.implicit_primitive),
         ),
     ),
@@ -141,7 +141,7 @@ EVERY = (
         forms=(
             *native("xyz", "xyz", scratch=1),
             Form("unrolled", BOTH, "xyz", solves.vadv_unrolled, compiles_slowly=True),
-            Form("scanned", JAX, "xyz", solves.vadv_scanned),
+            Form("scanned", JAX, "xyz", solves.vadv_scanned, compiles_slowly=True),
         ),
     ),
     Workload(
@@ -180,7 +180,7 @@ EVERY = (
         outputs=(*MOISTURE, Field("precip", "cc-")),
         scalars={"dt": 60},
         restarts=True,
-        forms=(*native("zxy", "xyz", scratch=5), Form("masked", BOTH, "xyz", kessler.masked, compiles_slowly=True)),
+        forms=(*native("zxy", "xyz", scratch=5), Form("masked", BOTH, "xyz", kessler.masked)),
     ),
 )
 WORKLOADS = {workload.name: workload for workload in EVERY}

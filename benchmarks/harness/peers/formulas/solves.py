@@ -37,16 +37,18 @@ def implicit_unrolled(xp: Library, q: Array, K: Array, inv_dz_c: Array, inv_dz_f
     return (xp.np.stack(sweep_unrolled(rows)),)
 
 
-def vadv_row(explicit: Array, below: Array, above: Array, rise_below: Array, rise_above: Array) -> Arrays:
-    return -below, VADV_RATE + below - above, above, explicit - below * rise_below - above * rise_above
+def vadv_row(tendency: Array, below: Array, above: Array, rise_below: Array, rise_above: Array) -> Arrays:
+    """The unknown is the new tendency itself, which spares a pass after the solve. The rises are those of v + u."""
+    return -below, VADV_RATE + below - above, above, VADV_RATE * (tendency - below * rise_below - above * rise_above)
 
 
 def vadv_unrolled(xp: Library, v: Array, u: Array, g: Array, s: Array, w: Array) -> Arrays:
     nz = v.shape[0]
     mixing = [0.0, *((w[k, :, :-1] + w[k, :, 1:]) * 0.125 for k in range(1, nz)), 0.0]
-    rise = [0.0, *(v[k] - v[k - 1] for k in range(1, nz)), 0.0]
-    rows = [vadv_row(VADV_RATE * u[k] + g[k] + s[k], mixing[k], mixing[k + 1], rise[k], rise[k + 1]) for k in range(nz)]
-    return (xp.np.stack([VADV_RATE * (level - u[k]) for k, level in enumerate(sweep_unrolled(rows))]),)
+    both = [v[k] + u[k] for k in range(nz)]
+    rise = [0.0, *(both[k] - both[k - 1] for k in range(1, nz)), 0.0]
+    rows = [vadv_row(g[k] + s[k], mixing[k], mixing[k + 1], rise[k], rise[k + 1]) for k in range(nz)]
+    return (xp.np.stack(sweep_unrolled(rows)),)
 
 
 # The rest is for JAX alone.
@@ -93,6 +95,7 @@ def vadv_scanned(xp: Library, v: Array, u: Array, g: Array, s: Array, w: Array) 
         under, over = xp.np.maximum(k - 1, 0), xp.np.minimum(k + 1, top)
         below = xp.np.where(k > 0, (w[k][:, :-1] + w[k][:, 1:]) * 0.125, 0.0)
         above = xp.np.where(k < top, (w[over][:, :-1] + w[over][:, 1:]) * 0.125, 0.0)
-        return vadv_row(VADV_RATE * u[k] + g[k] + s[k], below, above, v[k] - v[under], v[over] - v[k])
+        here = v[k] + u[k]
+        return vadv_row(g[k] + s[k], below, above, here - (v[under] + u[under]), v[over] + u[over] - here)
 
-    return (VADV_RATE * (sweep_scanned(row_at, v) - u),)
+    return (sweep_scanned(row_at, v),)

@@ -38,8 +38,8 @@ def flux5(xp: Library, velocity: Array, cells: list[Array]) -> Array:
     return velocity * (c + rise / (6 * (w0 + w1 + w2)))
 
 
-def vertical_flux(xp: Library, c: Array, w: Array) -> Array:
-    """The order falls toward the walls, so the faces near them are computed apart."""
+def vertical_outflow(xp: Library, c: Array, w: Array) -> Array:
+    """The order falls toward the walls, so the faces near them are computed apart. Joining them would be a copy."""
     nz = c.shape[Z]
 
     def around(first: int, last: int, reach: int) -> list[Array]:
@@ -52,7 +52,9 @@ def vertical_flux(xp: Library, c: Array, w: Array) -> Array:
         return flux3(xp, w[f : f + 1], around(f, f, 2))
 
     wall, inner = xp.np.zeros_like(w[:1]), flux5(xp, w[3 : nz - 2], around(3, nz - 3, 3))
-    return xp.np.concatenate([wall, centred(1), third(2), inner, third(nz - 2), centred(nz - 1), wall], Z)
+    low = diff(xp.np.concatenate([wall, centred(1), third(2), wall], Z), Z)
+    high = diff(xp.np.concatenate([wall, third(nz - 2), centred(nz - 1), wall], Z), Z)
+    return xp.pad(inner, Z, 2, 3) - xp.pad(inner, Z, 3, 2) + xp.pad(low, Z, 0, nz - 3) + xp.pad(high, Z, nz - 3, 0)
 
 
 def rolled(xp: Library, c: Array, u: Array, v: Array, w: Array, inv_dz_c: Array, dx: float, dy: float) -> Arrays:
@@ -60,7 +62,7 @@ def rolled(xp: Library, c: Array, u: Array, v: Array, w: Array, inv_dz_c: Array,
         flux = flux5(xp, velocity, [xp.np.roll(c, -n, axis) for n in range(-3, 3)])
         return xp.np.roll(flux, -1, axis) - flux
 
-    return (outflow(u, X) * (-1 / dx) - outflow(v, Y) * (1 / dy) - diff(vertical_flux(xp, c, w), Z) * inv_dz_c,)
+    return (outflow(u, X) * (-1 / dx) - outflow(v, Y) * (1 / dy) - vertical_outflow(xp, c, w) * inv_dz_c,)
 
 
 def with_halos(xp: Library, c: Array, u: Array, v: Array, w: Array, inv_dz_c: Array, dx: float, dy: float) -> Arrays:
@@ -71,5 +73,5 @@ def with_halos(xp: Library, c: Array, u: Array, v: Array, w: Array, inv_dz_c: Ar
         velocity = cut(cut(velocity, other, HALO, -HALO), axis, HALO, HALO + faces)
         return diff(flux5(xp, velocity, [cut(lines, axis, n, n + faces) for n in range(6)]), axis)
 
-    vertical = diff(vertical_flux(xp, c[:, HALO:-HALO, HALO:-HALO], w), Z) * inv_dz_c
+    vertical = vertical_outflow(xp, c[:, HALO:-HALO, HALO:-HALO], w) * inv_dz_c
     return (outflow(u, X, Y) * (-1 / dx) - outflow(v, Y, X) * (1 / dy) - vertical,)
