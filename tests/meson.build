@@ -53,4 +53,5 @@ test('examples are current', find_program('examples_are_current.sh'),
 test('output is stable', find_program('output_is_stable.sh'), args: tendril, suite: 'scripts')
 subdir('fortran')
 subdir('netcdf')
+subdir('bench')
 subdir('packaging')

@@ -1,0 +1,10 @@
+# It skips unless python3 has NumPy and matplotlib.
+python = find_program('python3', required: false)
+if python.found()
+  test('bench', python,
+    args: [files('test_bench.py'), tendril],
+    depends: libtendril.get_static_lib(),
+    suite: 'scripts',
+    timeout: 120,
+  )
+endif

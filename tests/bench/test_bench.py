@@ -1,0 +1,160 @@
+"""Usage: test_bench.py TENDRIL [TEST]...
+
+The harness of scripts/bench on the CPU, and the page that it writes from JSON. No test depends on a measured time.
+"""
+
+import importlib.util
+import subprocess
+import sys
+import tempfile
+import unittest
+from dataclasses import replace
+from pathlib import Path
+
+if sys.version_info < (3, 11) or not all(map(importlib.util.find_spec, ("numpy", "matplotlib"))):
+    print("skipped: it needs Python 3.11, NumPy and matplotlib")
+    sys.exit(77)
+
+ROOT = Path(__file__).resolve().parents[2]
+TENDRIL = Path(sys.argv.pop(1)).resolve()
+sys.path.insert(0, str(ROOT / "benchmarks"))
+
+import numpy as np
+from harness import command, report
+from harness.peers.formulas.library import Array, Library
+from harness.peers.job import Job, Outcome, supervise
+from harness.peers.peer import Setting
+from harness.peers.run import cell_of, difference
+from harness.peers.turns import Turns
+from harness.peers.workloads import WORKLOADS, small
+from harness.results import Cell, Results, Row, Run, Section, Table, load
+from harness.tools import Failure
+
+NUMPY = Library(
+    np,
+    lambda array, axis, before, after: np.pad(array, [(before, after) if n == axis else (0, 0) for n in range(3)]),
+    lambda array, axis: np.indices(array.shape, sparse=True)[axis],
+    lambda condition, body, state: NUMPY.while_loop(condition, body, body(*state)) if condition(*state) else state,
+)
+RUN = Run("2000-01-01 00:00 UTC", "cuda", "A card", {"cuda": None, "jax": "1.0", "torch": "2.0"}, 4, is_small=False)
+
+
+def job_of(workload: str, peer: str = "tendril", form: str = "generated") -> Job:
+    return Job(workload, "f64", small(WORKLOADS[workload].size), peer, form)
+
+
+def in_numpy(job: Job) -> list[Array]:
+    """The samples that JAX or torch would give."""
+    problem = job.problem()
+    assert problem.form.function
+    inputs = [tile[np.ix_(*along)] for tile, along in map(problem.tile, problem.workload.inputs)]
+    outputs = zip(problem.workload.outputs, problem.form.function(NUMPY, *inputs, *problem.workload.scalars.values()))
+    return [problem.in_xyz_order(array[np.ix_(*problem.sampled(of, array.shape))]) for of, array in outputs]
+
+
+def row(workload: str, *cells: Cell, run: Run = RUN) -> Row:
+    return Row(workload, "f32", [8, 8, 8], 4096, 0.5, list(cells), run)
+
+
+def cell(peer: str, ms: float, form: str = "one", failure: str = "") -> Cell:
+    return Cell(peer, form, [9 * ms, ms, ms / 2], {"compile": 2 * ms, "first call": 1, "import": 9}, failure=failure)
+
+
+class InFolder(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.page, self.original = self.folder / "page.md", (ROOT / "docs/performance.md").read_text()
+        self.page.write_text(self.original)
+
+    def bench(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
+        words = [sys.executable, ROOT / "scripts/bench", "--page", self.page, *arguments]
+        return subprocess.run(words, capture_output=True, text=True, check=False)
+
+
+class Harness(InFolder):
+    def supervised(self, job: Job, limit: float = 100) -> Outcome:
+        turns = Turns()
+        outcome = supervise(job, Setting("cpu", TENDRIL, self.folder, ""), turns, limit, lambda: False)
+        self.assertEqual(turns.users, [])
+        return outcome
+
+    def test_a_run_saves_its_row_and_shows_a_missing_peer(self) -> None:
+        saved = self.folder / "results.json"
+        flags = ["--device", "cpu", "--only", "hdiff", "--precisions", "f32", "--peers", "cuda"]
+        result = self.bench("--tendril", TENDRIL, "--json", saved, *flags)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertRegex(result.stdout, r"\| `hdiff` f32 \| [\d.]+ \| [\d.]+ \| missing \| not run \| not run \|")
+        (measured,) = load(saved).peers
+        self.assertEqual(measured.bytes, 4 * 9 * (26 * 21 + 2 * 22 * 17))
+        self.assertEqual([(c.peer, len(c.batches_ms), c.failure) for c in measured.cells], [("tendril", 7, "")])
+        self.assertEqual(self.page.read_text(), self.original)
+
+    def test_a_formula_in_another_layout_agrees_with_tendril_and_a_wrong_answer_does_not_count(self) -> None:
+        ours, theirs = self.supervised(job_of("implicit")), job_of("implicit", "jax", "unrolled")
+        self.assertEqual(ours.failure, "", ours.log)
+        samples = in_numpy(theirs)
+        self.assertEqual(cell_of(theirs, Outcome(samples=samples), ours).failure, "")
+        for factor, reason in ((1 + 1e-8, "differs from tendril"), (np.nan, "not finite")):
+            samples[0][-1, 0, -1] *= factor
+            self.assertIn(reason, cell_of(theirs, Outcome(samples=samples), ours).failure)
+
+    def test_the_forms_of_a_workload_agree(self) -> None:
+        for name in ("tracer", "hyper", "laplacian", "heat", "hdiff", "weno"):
+            one, other = (in_numpy(job_of(name, "jax", form.name)) for form in WORKLOADS[name].forms if form.function)
+            self.assertLess(difference(one, other), 1e-13, name)
+
+    def test_kessler_gives_the_published_answer(self) -> None:
+        job = replace(job_of("kessler", "jax", "masked"), size=(12, 1, 30))  # so few that every column is sampled
+        data = ROOT / "tests/data/kessler"
+        _, _, columns = job.problem().sampled(WORKLOADS["kessler"].outputs[-1], (1, 1, 12))
+        fields = [*np.load(data / "state_out.npy"), np.load(data / "precip.npy")[None]]
+        expected = [field.T[columns, None] for field in fields]
+        self.assertLess(difference(in_numpy(job), expected), 1e-12)
+
+    def test_a_job_that_fails_gives_its_reason(self) -> None:
+        self.assertIn("it took more than", self.supervised(job_of("hdiff"), limit=0).failure)
+        outcome = self.supervised(replace(job_of("hdiff"), precision="f16"))
+        self.assertIn("f16", outcome.failure)
+        self.assertIn("Traceback", outcome.log)
+
+
+class Page(InFolder):
+    def test_the_table_and_the_chart_come_from_json_alone(self) -> None:
+        ahead = [cell("tendril", 1), cell("jax", 9), cell("jax", 8, "two"), cell("torch", 0.1, failure="it is wrong")]
+        level = row("level", cell("tendril", 1.02), cell("jax", 3), cell("torch", 1))
+        first = Results([row("ahead", *ahead), level, row("behind", cell("tendril", 1, failure="it died"))])
+        first.sections["tuning"] = Section("A note.", [Table("A title", ["a", "b"], [["c", "d"]])])
+        first.save(self.folder / "first.json")
+        again = replace(RUN, began="2000-01-02 00:00 UTC")
+        later = Results([row("behind", cell("tendril", 2), cell("jax", 1), cell("torch", 4), run=again)])
+        later.save(self.folder / "later.json")
+
+        result = self.bench("--from", self.folder / "first.json", self.folder / "later.json")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        text = self.page.read_text()
+        for expected in (
+            "| `ahead` f32 | 0.500 | 1.000 | missing | 8.000 | failed | **8.00** | 3.0 | – | 17.0 | – |",
+            f"is **{(8 / 1.02 / 2) ** (1 / 3):.2f}**",
+            "more than 3 % behind: `behind` f32 (100 % longer).",
+            "only one of the two: `ahead` f32.",
+            "2000-01-02 00:00 UTC; JAX 1.0; torch.compile 2.0; 4 jobs at a time: `behind` f32.",
+            "- `ahead` f32, torch.compile, one: it is wrong",
+            f"{report.BEGIN.format('tuning')}\n\n### A title\n\n| a | b |\n| --- | --: |\n| c | d |\n\nA note.\n\n<!--",
+        ):
+            self.assertIn(expected, text)
+        self.assertNotIn("it died", text)
+        untouched = report.BEGIN.format("reproducible")
+        self.assertEqual(text.split(untouched)[1], self.original.split(untouched)[1])
+        self.assertIn("behind f32", (self.folder / report.CHART).read_text())
+
+    def test_results_of_different_hardware_do_not_merge(self) -> None:
+        with self.assertRaisesRegex(Failure, "different hardware"):
+            Results([row("one")]).merge(Results([row("two", run=replace(RUN, hardware="Another card"))]))
+
+    def test_the_page_has_a_place_for_every_section(self) -> None:
+        for name in ("peers", *command.SECTIONS["cuda"], *command.SECTIONS["cpu"]):
+            self.assertEqual(self.original.count(report.BEGIN.format(name)), 1, name)
+
+
+if __name__ == "__main__":
+    unittest.main()
