@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,7 +31,7 @@ from harness.peers.workloads import WORKLOADS, small
 from harness.results import Cell, Results, Row, Run, Section, Table, load
 from harness.tools import Failure
 
-NUMPY = Library(
+NUMPY: Library = Library(
     np,
     lambda array, axis, before, after: np.pad(array, [(before, after) if n == axis else (0, 0) for n in range(3)]),
     lambda array, axis: np.indices(array.shape, sparse=True)[axis],
@@ -43,13 +44,18 @@ def job_of(workload: str, peer: str = "tendril", form: str = "generated") -> Job
     return Job(workload, "f64", small(WORKLOADS[workload].size), peer, form)
 
 
+def sampled(job: Job, outputs: Iterable[Array]) -> list[Array]:
+    problem = job.problem()
+    pairs = zip(problem.workload.outputs, outputs)
+    return [problem.in_xyz_order(array[np.ix_(*problem.sampled(of, array.shape))]) for of, array in pairs]
+
+
 def in_numpy(job: Job) -> list[Array]:
     """The samples that JAX or torch would give."""
     problem = job.problem()
     assert problem.form.function
     inputs = [tile[np.ix_(*along)] for tile, along in map(problem.tile, problem.workload.inputs)]
-    outputs = zip(problem.workload.outputs, problem.form.function(NUMPY, *inputs, *problem.workload.scalars.values()))
-    return [problem.in_xyz_order(array[np.ix_(*problem.sampled(of, array.shape))]) for of, array in outputs]
+    return sampled(job, problem.form.function(NUMPY, *inputs, *problem.workload.scalars.values()))
 
 
 def row(workload: str, *cells: Cell, run: Run = RUN) -> Row:
@@ -104,12 +110,10 @@ class Harness(InFolder):
             self.assertLess(difference(one, other), 1e-13, name)
 
     def test_kessler_gives_the_published_answer(self) -> None:
-        job = replace(job_of("kessler", "jax", "masked"), size=(12, 1, 30))  # so few that every column is sampled
+        job = replace(job_of("kessler", "jax", "masked"), size=(64, 1, 30))
         data = ROOT / "tests/data/kessler"
-        _, _, columns = job.problem().sampled(WORKLOADS["kessler"].outputs[-1], (1, 1, 12))
         fields = [*np.load(data / "state_out.npy"), np.load(data / "precip.npy")[None]]
-        expected = [field.T[columns, None] for field in fields]
-        self.assertLess(difference(in_numpy(job), expected), 1e-12)
+        self.assertLess(difference(in_numpy(job), sampled(job, [field[:, None] for field in fields])), 1e-12)
 
     def test_a_job_that_fails_gives_its_reason(self) -> None:
         self.assertIn("it took more than", self.supervised(job_of("hdiff"), limit=0).failure)

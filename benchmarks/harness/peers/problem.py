@@ -70,7 +70,7 @@ def arranged(along_xyz: Sequence[T], layout: str) -> list[T]:
 
 def face_heights(nz: int) -> Numbers:
     levels = np.arange(nz + 1.0)
-    return levels * (1 + levels / (2 * nz))
+    return np.asarray(levels * (1 + levels / (2 * nz)))
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def inv_dz_c(nz: int) -> Numbers:
 
 def inv_dz_f(nz: int) -> Numbers:
     dz_c = np.pad(np.diff(face_heights(nz)), 1, mode="edge")
-    return 2 / (dz_c[:-1] + dz_c[1:]).reshape(1, 1, -1)
+    return np.reshape(2 / (dz_c[:-1] + dz_c[1:]), (1, 1, -1))
 
 
 def kessler_data(name: str, *index: int) -> Callable[[int], Numbers]:
