@@ -30,6 +30,7 @@ suites = {
   'reproducible': ['emulate', 'cpu', 'cuda'],
   'review': ['reference'],
   'runtime': ['reference', 'cuda'],
+  'steps': ['emulate', 'cpu', 'cuda'],
   'stencils': ['reference', 'emulate', 'cpu', 'cuda'],
   'totals': ['reference', 'emulate', 'cpu', 'cuda'],
   'values': ['reference', 'emulate', 'cpu', 'cuda'],
@@ -51,7 +52,9 @@ test('examples are current', find_program('examples_are_current.sh'),
   suite: 'scripts',
 )
 test('output is stable', find_program('output_is_stable.sh'), args: tendril, suite: 'scripts')
+subdir('moist')
 subdir('fortran')
 subdir('netcdf')
 subdir('bench')
 subdir('packaging')
+subdir('ranks')

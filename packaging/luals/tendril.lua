@@ -63,6 +63,7 @@
 ---@field reproducible? boolean The same bits from every back end, schedule and split of the domain.
 ---@field debug? boolean Checks of bounds and NaNs that name the script's line.
 ---@field profile? boolean Shows the kernel's name and the script's lines to profilers.
+---@field distributed? boolean On a grid that is split over ranks, calls exchange halos and reduce over all.
 ---@field schedule? "auto"|"tile"|"march"|"inline"|"columns"|"box"|"sheet"|string "tile:128x4" also fixes its shape.
 ---@field fuse? "auto"|"all"|"none" Split only what would spill; always one launch; or a launch for each stencil node.
 ---@field budget? tendril.Budget `gen` and `check` fail when the kernel outgrows it.
@@ -511,9 +512,10 @@ function fct_boris_book(A, q, conditions) end
 ---@param A tendril.Expression
 ---@param q tendril.Expression The field, divided by dt.
 ---@param t tendril.Expression The same after a low-order step.
----@param conditions? tendril.Conditions
+---@param capacity? tendril.Value|tendril.Conditions The net flux that raises a cell by 1; then q is not divided by dt.
+---@param conditions? tendril.Conditions They may also stand in place of the capacity.
 ---@return tendril.Expression
-function fct_zalesak(A, q, t, conditions) end
+function fct_zalesak(A, q, t, capacity, conditions) end
 
 ---@class tendril.Axis
 ---@field name "x"|"y"|"z"
