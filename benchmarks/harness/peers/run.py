@@ -108,9 +108,13 @@ def jobs_of(request: Request, peers: list[str]) -> list[Job]:
     ]
 
 
-def urgency(job: Job) -> tuple[bool, bool, int]:
-    """Long jobs start first, so that none runs alone at the end. The later workloads are the larger programs."""
-    return not job.problem().form.compiles_slowly, job.peer != "torch", -list(WORKLOADS).index(job.workload)
+def urgency(job: Job) -> tuple[bool, int, int]:
+    """Long jobs start first, so that none runs alone at the end. Then come tendril's, without which no other counts.
+
+    The later workloads are the larger programs.
+    """
+    rank = ("tendril", "torch", "jax", "cuda").index(job.peer)
+    return not job.problem().form.compiles_slowly, rank, -list(WORKLOADS).index(job.workload)
 
 
 def progress(job: Job, outcome: Outcome) -> str:

@@ -1,5 +1,6 @@
 """The process of a job. Every peer is timed by the same code."""
 
+import math
 import sys
 import time
 import traceback
@@ -13,7 +14,7 @@ from .native import Plain, Tendril
 from .peer import Peer, Setting
 from .turns import Use
 
-BATCHES, BATCH_MS = 7, 10
+BATCHES, BATCH_MS = 7, 20
 
 
 def peer_class(name: str) -> type[Peer]:
@@ -39,12 +40,8 @@ def batch_ms(call: Callable[[], None], wait: Callable[[], None], calls: int) -> 
 
 
 def time_back_to_back(call: Callable[[], None], wait: Callable[[], None]) -> list[float]:
-    """Finding how many calls make a batch is also the warm-up."""
-    batch_ms(call, wait, 2)
-    calls = 2
-    while batch_ms(call, wait, calls) * calls < BATCH_MS:
-        calls *= 2
-    return [batch_ms(call, wait, calls) for _ in range(BATCHES)]
+    calls = math.ceil(BATCH_MS / min(batch_ms(call, wait, 3) for _ in range(2)))
+    return [batch_ms(call, wait, calls) for _ in range(1 + BATCHES)][1:]  # the first is a warm-up
 
 
 def time_afresh(peer: Peer) -> list[float]:
