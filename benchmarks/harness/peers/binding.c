@@ -59,5 +59,3 @@ td_status binding_set_scalar(const char *name, double value) {
 }
 
 td_status binding_call(void) { return KERNEL(grid, &args, NULL); }
-
-const char *binding_error(void) { return td_last_error(); }

@@ -24,8 +24,19 @@ class Native(Peer):
         self.library = ctypes.CDLL(str(self.folder / "kernel.so"))
 
     @abstractmethod
+    def check(self, status: int) -> None:
+        """Raises unless a call succeeded."""
+
     def bind(self) -> None:
-        """Makes the arguments of a call from the buffers."""
+        """Makes the arguments of `launch`, in the order that benchmarks/plain/plain.cuh gives."""
+        problem, workload = self.problem, self.problem.workload
+        shape = problem.shape(workload.outputs[0])
+        scratch = [self.memory.allocate(shape, problem.dtype) for _ in range(problem.form.scratch)]
+        addresses = [c_void_p(buffer.address) for buffer in [*self.buffers.values(), *scratch]]
+        self.arguments = [*problem.size, *addresses, *(c_double(value) for value in workload.scalars.values())]
+
+    def call(self) -> None:
+        self.check(self.library.launch(*self.arguments))
 
     def load(self) -> None:
         problem, workload = self.problem, self.problem.workload
@@ -53,25 +64,48 @@ class Native(Peer):
         return lambda: self.memory.copy(to, source)
 
 
-class Tendril(Native):
+class Plain(Native):
     def compile(self) -> None:
+        source = f"benchmarks/plain/{self.problem.workload.name}.cu"
+        self.link([*nvcc(self.setting.architecture), *SHARED_LIBRARY, REAL[self.problem.precision], source])
+
+    def check(self, status: int) -> None:
+        assert isinstance(self.memory, Device)
+        self.memory.check(status)
+
+
+class Tendril(Native):
+    """A step of several kernels, which a C file calls."""
+
+    def compile(self) -> None:
+        self.build([], [str(Path(__file__).with_name(self.problem.workload.kernel))])
+
+    def build(self, generator_flags: list[str], host: list[str]) -> None:
         problem, workload, setting = self.problem, self.problem.workload, self.setting
         options = [f"precision={problem.precision}", f"layout={problem.form.layout}"]
         options += [workload.options[problem.precision]] if workload.options else []
-        flags = ["--kernel", workload.kernel, "--backend", setting.device, "-o", str(self.folder), *settings(*options)]
+        flags = [*generator_flags, "--backend", setting.device, "-o", str(self.folder), *settings(*options)]
         output_of([str(setting.tendril), "gen", f"examples/{workload.script}.lua", *flags])
+        stem = self.folder / Path(workload.script).name
         if setting.device == "cuda":
-            command = [*nvcc(setting.architecture), *SHARED_LIBRARY, f"{self.folder}/{workload.script}.cu"]
+            command = [*nvcc(setting.architecture), *SHARED_LIBRARY, f"{stem}.cu"]
         else:
-            command = [*CC, "-shared", "-fPIC", f"{self.folder}/{workload.script}.c"]
-        command += ["-Iruntime/include", f"-I{self.folder}", str(Path(__file__).with_name("binding.c"))]
-        command += [f"-DKERNEL={workload.kernel}", f'-DHEADER="{workload.script}.h"']
-        self.link([*command, runtime_library(setting.tendril), "-lm"])
-        self.library.binding_error.restype = ctypes.c_char_p
+            command = [*CC, "-shared", "-fPIC", f"{stem}.c"]
+        self.link([*command, "-Iruntime/include", f"-I{self.folder}", *host, runtime_library(setting.tendril), "-lm"])
+        self.library.td_last_error.restype = ctypes.c_char_p
 
     def check(self, status: int) -> None:
         if status:
-            raise RuntimeError(self.library.binding_error().decode())
+            raise RuntimeError(self.library.td_last_error().decode())
+
+
+class TendrilKernel(Tendril):
+    """One kernel, whose arguments binding.c finds by name."""
+
+    def compile(self) -> None:
+        workload, binding = self.problem.workload, str(Path(__file__).with_name("binding.c"))
+        header = f'-DHEADER="{Path(workload.script).name}.h"'
+        self.build(["--kernel", workload.kernel], [binding, f"-DKERNEL={workload.kernel}", header])
 
     def bind(self) -> None:
         workload, size = self.problem.workload, self.problem.size
@@ -86,22 +120,3 @@ class Tendril(Native):
 
     def call(self) -> None:
         self.check(self.library.binding_call())
-
-
-class Plain(Native):
-    """benchmarks/plain/plain.cuh gives the order of the arguments."""
-
-    def compile(self) -> None:
-        source = f"benchmarks/plain/{self.problem.workload.name}.cu"
-        self.link([*nvcc(self.setting.architecture), *SHARED_LIBRARY, REAL[self.problem.precision], source])
-
-    def bind(self) -> None:
-        problem, workload = self.problem, self.problem.workload
-        shape = problem.shape(workload.outputs[0])
-        scratch = [self.memory.allocate(shape, problem.dtype) for _ in range(problem.form.scratch)]
-        addresses = [c_void_p(buffer.address) for buffer in [*self.buffers.values(), *scratch]]
-        self.arguments = [*problem.size, *addresses, *(c_double(value) for value in workload.scalars.values())]
-
-    def call(self) -> None:
-        assert isinstance(self.memory, Device)
-        self.memory.check(self.library.launch(*self.arguments))

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..tools import PRECISIONS
 from .formulas.library import Arrays
 
 Size: TypeAlias = tuple[int, int, int]
@@ -42,7 +43,7 @@ class Form:
     layout: str
     function: Callable[..., Arrays] | None = None  # for JAX and torch
     wrapped: Mapping[str, int] = field(default_factory=dict)  # inputs that get a periodic halo along x and y
-    scratch: int = 0  # the spare fields that plain CUDA takes
+    scratch: int = 0  # the spare fields that its `launch` takes
     compiles_slowly: bool = False  # so it starts first, and XLA does not hold the device to tune it
 
 
@@ -51,8 +52,8 @@ class Workload:
     """Plain CUDA is in benchmarks/plain/NAME.cu. An output with the name of an input is updated in place."""
 
     name: str
-    script: str  # in examples/
-    kernel: str
+    script: str  # in examples/, without .lua
+    kernel: str  # or, for a step of several, the .c file beside this one that calls them
     size: Size
     inputs: tuple[Field, ...]
     outputs: tuple[Field, ...]
@@ -60,6 +61,8 @@ class Workload:
     scalars: Mapping[str, float] = field(default_factory=dict)
     topology: str = "bbb"  # bounded, periodic or halo
     options: Mapping[str, str] = field(default_factory=dict)  # one for tendril, by precision
+    precisions: tuple[str, ...] = PRECISIONS
+    passes: int = 1  # how many times its traffic is that of its inputs and outputs
     restarts: bool = False  # whether its work depends on its state, so that each timed call must start afresh
 
 
@@ -124,6 +127,6 @@ class Problem:
         return sample.transpose(np.argsort(arranged(range(3), self.form.layout)))
 
     def compulsory_bytes(self) -> int:
-        """Each input and output once, without profiles."""
+        """Profiles do not count."""
         fields = [of for of in self.workload.inputs + self.workload.outputs if not of.location.startswith("--")]
-        return sum(int(np.prod(self.extents(of))) for of in fields) * self.dtype.itemsize
+        return sum(int(np.prod(self.extents(of))) for of in fields) * self.dtype.itemsize * self.workload.passes

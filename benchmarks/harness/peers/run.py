@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from ..results import Cell, Row, Run
-from ..tools import nvcc, output_of
+from ..tools import Failure, nvcc, output_of
 from .job import Job, Outcome, supervise
 from .memory import build_device_library
 from .peer import Setting
@@ -102,6 +102,7 @@ def jobs_of(request: Request, peers: list[str]) -> list[Job]:
         Job(workload.name, precision, small(workload.size) if request.is_small else workload.size, peer, form.name)
         for workload in (WORKLOADS[name] for name in request.workloads)
         for precision in request.precisions
+        if precision in workload.precisions
         for form in workload.forms
         for peer in form.peers
         if peer in peers
@@ -120,7 +121,7 @@ def urgency(job: Job) -> tuple[bool, int, int]:
 def progress(job: Job, outcome: Outcome) -> str:
     phases = ", ".join(f"{name} {seconds:.1f}" for name, seconds in outcome.seconds.items() if seconds >= 0.05)
     result = outcome.failure or f"{statistics.median(outcome.batches_ms):.3f} ms"
-    return f"{job.workload} {job.precision} {job.peer} {job.form}: {result} ({phases})"
+    return f"{job.workload} {job.precision} {job.peer} {job.form}: {result}" + (f" ({phases})" if phases else "")
 
 
 def measure(request: Request, tendril: Path, device: str, save: Callable[[list[Row]], None]) -> None:
@@ -130,6 +131,8 @@ def measure(request: Request, tendril: Path, device: str, save: Callable[[list[R
     versions = {peer: installed(peer, device) for peer in request.peers}
     run = Run(f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC", device, name, versions, request.jobs, request.is_small)
     jobs = jobs_of(request, ["tendril", *(peer for peer in versions if versions[peer])])
+    if not jobs:
+        raise Failure("none of these workloads is measured in that precision")
     outcomes = {job: Outcome("the run ended before it did") for job in jobs}
     jobs.sort(key=urgency)
     tuning_jobs = min(MOST_TUNING, request.jobs // 2)

@@ -10,23 +10,25 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from .job import Job, Outcome
-from .native import Plain, Tendril
+from .native import Plain, Tendril, TendrilKernel
 from .peer import Peer, Setting
 from .turns import Use
 
 BATCHES, BATCH_MS = 7, 20
 
 
-def peer_class(name: str) -> type[Peer]:
-    if name == "jax":
+def peer_class(job: Job) -> type[Peer]:
+    if job.peer == "jax":
         from .with_jax import Jax
 
         return Jax
-    if name == "torch":
+    if job.peer == "torch":
         from .with_torch import Torch
 
         return Torch
-    return Tendril if name == "tendril" else Plain
+    if job.peer == "cuda":
+        return Plain
+    return Tendril if job.problem().workload.kernel.endswith(".c") else TendrilKernel
 
 
 def batch_ms(call: Callable[[], None], wait: Callable[[], None], calls: int) -> float:
@@ -62,7 +64,7 @@ def measure(job: Job, setting: Setting, folder: Path, use: Callable[[Use], None]
 
     problem = job.problem()
     with phase("import"):
-        peer = peer_class(job.peer)(problem, setting, folder)
+        peer = peer_class(job)(problem, setting, folder)
     use(Use.SHARED)
     with phase("start"):
         peer.start()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..tools import COLUMNS, CUBE, LEVELS, ROOT, SLAB
-from .formulas import boxes, columns, kessler, solves, weno
+from .formulas import boxes, columns, kessler, miniweather, solves, weno
 from .problem import Field, Form, Numbers, Size, Workload, face_heights
 
 JAX, BOTH = ("jax",), ("jax", "torch")
@@ -27,6 +27,10 @@ def inv_dz_f(nz: int) -> Numbers:
 
 def kessler_data(name: str, *index: int) -> Callable[[int], Numbers]:
     return lambda nz: np.load(ROOT / f"tests/data/kessler/{name}.npy")[index].T.reshape(-1, 1, nz)
+
+
+def background(name: str, location: str) -> Field:
+    return Field(name, location, lambda nz: miniweather.backgrounds(nz)[name].reshape(1, 1, -1))
 
 
 def small(size: Size) -> Size:
@@ -181,6 +185,25 @@ EVERY = (
         scalars={"dt": 60},
         restarts=True,
         forms=(*native("zxy", "xyz", scratch=5), Form("masked", BOTH, "xyz", kessler.masked)),
+    ),
+    Workload(
+        "miniweather",
+        script="miniweather/miniweather",
+        kernel="miniweather.c",
+        size=(4096, 1, 2048),
+        topology="pbb",
+        inputs=(
+            Field("rho", "c-c", (-0.01, 0.01)),
+            *(Field(name, "c-c", EITHER_SIGN) for name in ("rho_u", "rho_w", "rho_theta")),
+            *map(background, ("D_c", "D_f", "P_f", "beyond1", "beyond2"), ("--c", "--f", "--f", "--c", "--c")),
+        ),
+        outputs=tuple(Field(f"{name}_new", "c-c") for name in ("rho", "rho_u", "rho_w", "rho_theta")),
+        precisions=("f64",),
+        passes=8,  # stage by stage, 64 numbers a cell
+        forms=(
+            Form("generated", ("tendril",), "xyz", scratch=8),
+            Form("staged", BOTH, "xyz", miniweather.step, compiles_slowly=True),
+        ),
     ),
 )
 WORKLOADS = {workload.name: workload for workload in EVERY}
