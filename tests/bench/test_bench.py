@@ -7,8 +7,10 @@ import importlib.util
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,7 +28,7 @@ from harness.peers.formulas.library import Array, Library
 from harness.peers.job import Job, Outcome, supervise
 from harness.peers.peer import Setting
 from harness.peers.run import cell_of, difference
-from harness.peers.turns import Turns
+from harness.peers.turns import Turns, Use
 from harness.peers.workloads import WORKLOADS, small
 from harness.results import Cell, Results, Row, Run, Section, Table, load
 from harness.tools import Failure
@@ -120,6 +122,22 @@ class Harness(InFolder):
         outcome = self.supervised(replace(job_of("hdiff"), precision="f16"))
         self.assertIn("f16", outcome.failure)
         self.assertIn("Traceback", outcome.log)
+
+    def test_whoever_has_the_device_alone_meets_nobody(self) -> None:
+        turns, present = Turns(), list[Use]()
+
+        def visit(_: int) -> list[Use]:
+            for held, use in ((Use.NONE, Use.SHARED), (Use.SHARED, Use.ALONE)):
+                turns.change(held, use)
+                present.append(use)
+                time.sleep(0.001)  # lets the others run
+                met = list(present)
+                present.remove(use)
+            turns.change(Use.ALONE, Use.NONE)
+            return met
+
+        with ThreadPoolExecutor(8) as pool:
+            self.assertEqual(list(pool.map(visit, range(40))), [[Use.ALONE]] * 40)
 
 
 class Page(InFolder):
