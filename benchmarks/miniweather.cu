@@ -3,7 +3,8 @@
 //
 // Usage: miniweather [NX,NZ] LIBRARY...
 // Each library is the script's generated code, with any settings, as a shared object. The program must export the
-// runtime to them: docs/miniweather.md has the commands. The exit status is 1 if one of them disagrees with the port.
+// runtime to them, as in harness/model_tables.py. The exit status is 1 if one of them is more than 1e-9 from the port:
+// after 10 steps at that size from a state with waves in every cell, or after the 600 steps of the tests' thermal.
 //
 // A difference is the largest in any component of the state, over that component's largest value.
 #include "miniweather.h"

@@ -9,14 +9,14 @@ import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from . import cpu_tables, gpu_tables, report
+from . import cpu_tables, gpu_tables, model_tables, report
 from .peers import run
 from .peers.workloads import WORKLOADS
 from .results import PEERS, Results, Row, load
 from .tendril_bench import Bench
 from .tools import PRECISIONS, ROOT, Failure
 
-SECTIONS = {"cuda": gpu_tables.SECTIONS, "cpu": cpu_tables.SECTIONS}
+SECTIONS = {"cuda": model_tables.SECTIONS | gpu_tables.SECTIONS, "cpu": cpu_tables.SECTIONS}
 OTHERS = [peer for peer in PEERS if peer != "tendril"]
 
 
