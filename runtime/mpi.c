@@ -47,7 +47,7 @@ static const char *wait_for_all(td_transport *transport) {
   MPI_Status statuses[MOST_REQUESTS];
   const int count = channel->request_count;
   channel->request_count = 0;
-  return describe(MPI_Waitall(count, channel->requests, statuses)); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+  return describe(MPI_Waitall(count, channel->requests, statuses));
 }
 
 // Some MPIs compare unsigned numbers as signed ones, so maxima are taken of signed numbers in the same order.

@@ -1,6 +1,7 @@
 // Cuts a grid along x and y into a part for each rank.
 #include "ranks.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -33,6 +34,7 @@ static td_status choose_counts(struct td_ranks *ranks, const td_grid *whole, con
   if (isinf(least))
     return td_fail(TD_ERROR_GRID, CALLER ": %" PRId64 " by %" PRId64 " columns cannot be cut into %d parts",
                    whole->cells[0], whole->cells[1], size);
+  assert(ranks->count[0] > 0);
   ranks->place[0] = ranks->transport->rank % ranks->count[0];
   ranks->place[1] = ranks->transport->rank / ranks->count[0];
   return TD_OK;
@@ -110,6 +112,7 @@ td_status td_grid_create_split(td_grid **grid, const td_grid_spec *whole, td_tra
   ranks->transport = transport;
   td_status status = td_grid_create(&made, whole);
   status = td_agree(transport, status != TD_OK ? status : cut(ranks, made, wanted, cells), CALLER);
+  assert(status != TD_OK || (ranks->starts[0] && ranks->starts[1]));
   if (status == TD_OK)
     status = check_same(ranks, made);
   if (status == TD_OK && transport->size > 1)

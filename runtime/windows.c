@@ -2,6 +2,7 @@
 // and then the strips around it.
 #include "ranks.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,6 +73,7 @@ static td_grid open_window(const struct job *job, struct box box) {
   td_grid view = *grid;
   view.ranks = NULL;
   view.is_window = true;
+  assert(job->window_args);
   memcpy(job->window_args, job->own_args, kernel->args_size);
   for (int axis = 0; axis < 2 && !td_domain_is_empty(kernel, grid); axis++) {
     const int cells = (int)grid->cells[axis];

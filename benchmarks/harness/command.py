@@ -51,7 +51,7 @@ def parse() -> argparse.Namespace:
     add("--precisions", type=some_of(PRECISIONS), default=PRECISIONS, metavar="f32,f64")
     add("--small", action="store_true", help="tiny sizes, as always on the CPU; they do not go in the page")
     add("--jobs", type=positive, default=len(os.sched_getaffinity(0)), help="how many compile at a time")
-    add("--limit", type=positive, default=180, metavar="SECONDS", help="for each job; 180 by default")
+    add("--limit", type=positive, default=900, metavar="SECONDS", help="for each job; 900 by default")
     add("--deadline", type=positive, default=math.inf, metavar="SECONDS", help="for them all")
     arguments = parser.parse_args()
     own = ["peers", *WORKLOADS, *SECTIONS[arguments.device]]

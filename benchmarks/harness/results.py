@@ -1,7 +1,6 @@
 """What was measured, and its JSON. The tables and the chart are made from this alone."""
 
 import json
-import statistics
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -34,7 +33,7 @@ class Cell:
 
     @property
     def ms(self) -> float:
-        return statistics.median(self.batches_ms)
+        return min(self.batches_ms)
 
     @property
     def first_result_s(self) -> float:

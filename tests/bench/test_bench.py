@@ -65,7 +65,7 @@ def row(workload: str, *cells: Cell, run: Run = RUN) -> Row:
 
 
 def cell(peer: str, ms: float, form: str = "one", failure: str = "") -> Cell:
-    return Cell(peer, form, [9 * ms, ms, ms / 2], {"compile": 2 * ms, "first call": 1, "import": 9}, failure=failure)
+    return Cell(peer, form, [9 * ms, ms, 2 * ms], {"compile": 2 * ms, "first call": 1, "import": 9}, failure=failure)
 
 
 class InFolder(unittest.TestCase):

@@ -3,7 +3,6 @@
 import importlib.metadata
 import re
 import shutil
-import statistics
 import sys
 import tempfile
 import time
@@ -91,7 +90,7 @@ def rows_of(outcomes: dict[Job, Outcome], run: Run) -> list[Row]:
         jobs = [job for job in outcomes if (job.workload, job.precision) == (ours.workload, ours.precision)]
         cells = [cell_of(job, outcomes[job], outcomes[ours]) for job in jobs]
         copies = outcomes[ours].copy_batches_ms
-        copy_ms = round(statistics.median(copies), 6) if copies else None
+        copy_ms = round(min(copies), 6) if copies else None
         traffic = ours.problem().compulsory_bytes()
         rows.append(Row(ours.workload, ours.precision, list(ours.size), traffic, copy_ms, cells, run))
     return rows
@@ -120,7 +119,7 @@ def urgency(job: Job) -> tuple[bool, int, int]:
 
 def progress(job: Job, outcome: Outcome) -> str:
     phases = ", ".join(f"{name} {seconds:.1f}" for name, seconds in outcome.seconds.items() if seconds >= 0.05)
-    result = outcome.failure or f"{statistics.median(outcome.batches_ms):.3f} ms"
+    result = outcome.failure or f"{min(outcome.batches_ms):.3f} ms"
     return f"{job.workload} {job.precision} {job.peer} {job.form}: {result}" + (f" ({phases})" if phases else "")
 
 
