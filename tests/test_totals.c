@@ -104,9 +104,19 @@ DEFINE_TEST(an_empty_domain_has_totals) {
   assert_true(total(loaded, "most", (const double[]){0}, 2, 0, 2) == -INFINITY);
 }
 
+DEFINE_TEST(a_kernel_may_have_many_totals) {
+  const char *script =
+      "local all = {} for n = 1, 19 do all['t' .. n] = (n % 2 == 0 and domain_sum or domain_max)(n * q) "
+      "end kernel 'k' (all)";
+  const struct loaded *loaded = load(compile(format("%s %s", PRELUDE, script), NULL), device);
+  for (int n = 1; n <= 19; n++)
+    assert_true(total(loaded, format("t%d", n), (const double[]){1, 4, 2}, 3, 1, 1) == (n % 2 ? 4 : 7) * n);
+}
+
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {TEST(a_sum_is_rounded_once), TEST(order_and_shape_do_not_matter),
-                                     TEST(extremes_propagate_nan), TEST(an_empty_domain_has_totals)};
+                                     TEST(extremes_propagate_nan), TEST(an_empty_domain_has_totals),
+                                     TEST(a_kernel_may_have_many_totals)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

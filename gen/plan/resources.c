@@ -51,9 +51,10 @@ static void allocate(struct allocator *allocator, struct value *buffer) {
     allocator->barrier = buffer->step;
     storage = first_read_before(allocator, buffer->step);
   }
-  if (storage == count)
-    PUSH(allocator->arena, &allocator->last_read, 0);
-  allocator->last_read.items[storage] = buffer->last_step;
+  if (storage < count)
+    allocator->last_read.items[storage] = buffer->last_step;
+  else
+    PUSH(allocator->arena, &allocator->last_read, buffer->last_step);
   buffer->storage = allocator->base + storage;
   allocator->demands->storages = max_int(allocator->demands->storages, buffer->storage + 1);
 }

@@ -72,23 +72,29 @@ private:
   }
 };
 
+// A block for each output.
 struct merge_params {
-  td_total *shares;
-  td_fold fold;
+  static constexpr int most_outputs = 16;
+  td_total *shares; // of the first output; those of the others follow
   td_precision precision;
-  void *result;
   bool is_partial;
+  td_fold folds[most_outputs];
+  void *results[most_outputs];
 };
 
 template <int Shares> __global__ void merge_shares(const merge_params args) {
   td_total *const merged = static_cast<td_total *>(dynamic_shared());
+  const td_total *const shares = args.shares + blockIdx.x * Shares;
+  const td_fold fold = args.folds[blockIdx.x];
+  void *const result = args.results[blockIdx.x];
   unsigned long long word = 0;
-  for (int share = 0; share < Shares; share++)
-    word = td_merge_words(args.fold, word, args.shares[share].words[threadIdx.x]);
-  (args.is_partial ? static_cast<td_total *>(args.result) : merged)->words[threadIdx.x] = word;
+  TD_UNROLL for (int share = 0; share < Shares; share++) {
+    word = td_merge_words(fold, word, shares[share].words[threadIdx.x]);
+  }
+  (args.is_partial ? static_cast<td_total *>(result) : merged)->words[threadIdx.x] = word;
   __syncthreads();
   if (threadIdx.x == 0 && !args.is_partial)
-    td_write_total(merged, args.fold, args.precision, args.result);
+    td_write_total(merged, fold, args.precision, result);
 }
 
 inline td_status open_totals(const td_kernel &info, td_total_output *outputs, int count, td_stream stream) {
@@ -103,11 +109,15 @@ inline td_status open_totals(const td_kernel &info, td_total_output *outputs, in
 template <int Shares = total_shares>
 td_status close_totals(const td_kernel &info, const td_total_output *outputs, int count, td_stream stream,
                        const td_call &call, td_status status) {
-  for (int n = 0; n < count && status == TD_OK; n++)
-    status = launch_blocks(
-        info, merge_shares<Shares>, {1, 1, TD_WORDS, sizeof(td_total)},
-        merge_params{outputs[n].shares, outputs[n].fold, info.precision, outputs[n].field->data, call.is_partial},
-        stream);
+  for (int first = 0; first < count && status == TD_OK; first += merge_params::most_outputs) {
+    merge_params params = {outputs[first].shares, info.precision, call.is_partial, {}, {}};
+    unsigned blocks = 0;
+    for (; blocks < merge_params::most_outputs && first + int(blocks) < count; blocks++) {
+      params.folds[blocks] = outputs[first + blocks].fold;
+      params.results[blocks] = outputs[first + blocks].field->data;
+    }
+    status = launch_blocks(info, merge_shares<Shares>, {blocks, 1, TD_WORDS, sizeof(td_total)}, params, stream);
+  }
   td_scratch_return(&info, outputs[0].shares, stream);
   return status;
 }
