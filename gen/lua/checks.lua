@@ -44,6 +44,7 @@ function checks.value(name, position, item)
     checks.fail("pass a field, or an expression of fields", "argument %d of %s must be an expression, but is %s",
       position, name, checks.describe(item))
   end
+  core.check_usable(item, ("argument %d of %s"):format(position, name))
 end
 
 ---@param name string of the function

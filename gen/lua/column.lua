@@ -15,7 +15,7 @@ return function(z)
   local function define(name, most, body)
     operators[name] = core.operator(name, function(...)
       if select("#", ...) > most then
-        checks.fail("see docs/language.md", "%s takes at most %d argument%s, but was given %d", name, most,
+        checks.fail("see docs/columns.md", "%s takes at most %d argument%s, but was given %d", name, most,
           most == 1 and "" or "s", select("#", ...))
       end
       return body(conditions.call(z, name), ...)
@@ -40,7 +40,9 @@ return function(z)
       return (core.reduce(f, fold))
     end)
     define("domain_" .. fold, 1, function(call, f)
-      checks.value(call.name, 1, f)
+      if not checks.is_value(f) then -- an interior() is allowed here
+        checks.value(call.name, 1, f)
+      end
       return (core.total(f, fold))
     end)
   end

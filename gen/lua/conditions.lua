@@ -176,6 +176,7 @@ function Call:conditions(result, accepts, given, ...)
     if not checks.is_value(spacing) then
       checks.fail("give a number or an expression", "the spacing of %s is %s", self.name, checks.describe(spacing))
     end
+    core.check_usable(spacing, "the spacing of " .. self.name)
     self:check_at_result("the spacing", spacing)
   end
   return self.given[sides[1]] or nil, self.given[sides[2]] or nil

@@ -23,6 +23,7 @@ local function read_capacity(call, ...)
     call:conditions("f", { "first_order" }, ...)
     return nil
   end
+  checks.value(call.name, 4, capacity)
   if call.axis.staggering(capacity) ~= "-" then
     call:column(4, capacity, "c")
   end

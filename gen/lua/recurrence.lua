@@ -67,10 +67,12 @@ local function locations_after(it, locations, results)
   end
   local after = {}
   for n, location in ipairs(locations) do
+    local role = ("result %d of the %s of %s"):format(n, it.noun, it.name)
     if not checks.is_value(results[n]) then
-      checks.fail("return an expression or a number; where(test, 1, 0) turns a test into one",
-        "result %d of the %s of %s is %s", n, it.noun, it.name, checks.describe(results[n]))
+      checks.fail("return an expression or a number; where(test, 1, 0) turns a test into one", "%s is %s", role,
+        checks.describe(results[n]))
     end
+    core.check_usable(results[n], role)
     after[n] = widened(location, results[n])
     if not after[n] then
       checks.fail("move one of them with interp",
@@ -163,10 +165,11 @@ local function checked_states(name, initial, fn, ...)
     count = count + 1
   end
   for n = 1, math.max(count, 1) do
+    local role = ("initial value %d of %s"):format(n, name)
     if not checks.is_value(list[n]) then
-      checks.fail(example, "initial value %d of %s must be an expression or a number, but is %s", n, name,
-        checks.describe(list[n]))
+      checks.fail(example, "%s must be an expression or a number, but is %s", role, checks.describe(list[n]))
     end
+    core.check_usable(list[n], role)
   end
   return { table.unpack(list) }
 end

@@ -52,7 +52,6 @@ static int enter(lua_State *L) {
                           .depth = parent ? parent->depth + 1 : 0,
                           .parent = parent,
                           .is_scan = is_scan,
-
                           .is_open = true};
   lua_createtable(L, count, 0);
   for (int n = 0; n < count; n++) {
@@ -146,10 +145,12 @@ static int solve(lua_State *L) { return push_along_z(L, (struct node){.op = OP_S
 static int total(lua_State *L) {
   const struct handle *given = to_handle(L, 1);
   const bool interior = given && given->interior && !given->total;
-  push_node(L, interior ? given->node : check_node(L, 1, "the argument"));
+  const int fold = luaL_checkoption(L, 2, NULL, fold_names);
+  const char *role = arena_printf(state_of(L)->arena, "argument 1 of domain_%s", fold_names[fold]);
+  push_node(L, interior ? given->node : check_node(L, 1, role));
   struct handle *handle = to_handle(L, -1);
   handle->interior = interior;
-  handle->total = (enum total)(TOTAL_SUM + luaL_checkoption(L, 2, NULL, fold_names));
+  handle->total = (enum total)(TOTAL_SUM + fold);
   return 1;
 }
 

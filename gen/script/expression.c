@@ -214,6 +214,13 @@ static int inspect(lua_State *L) {
   return 2;
 }
 
+// For the library: check_usable(value, role) refuses what can only be an output, and what has left its loop or scan.
+static int check_usable(lua_State *L) {
+  if (to_handle(L, 1))
+    check_node(L, 1, luaL_checkstring(L, 2));
+  return 0;
+}
+
 static void set_pointwise(lua_State *L, const char *key, enum op op) {
   lua_pushinteger(L, op);
   lua_pushcclosure(L, call_pointwise, 1);
@@ -244,4 +251,6 @@ void open_expressions(lua_State *L) {
   lua_setfield(L, -2, "pointwise");
   lua_pushcfunction(L, inspect);
   lua_setfield(L, -2, "inspect");
+  lua_pushcfunction(L, check_usable);
+  lua_setfield(L, -2, "check_usable");
 }
