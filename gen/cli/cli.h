@@ -15,7 +15,8 @@ struct invocation {
   const struct command *command; // NULL with --help or --version alone
   bool help, version, json, markdown, dot, check, fortran, tune, has_size, has_time;
   struct script_request request;
-  const char *kernel, *output_folder, *input_folder, *depfile, *generated_folder;
+  const char *kernel, *output_path, *input_path, *depfile, *generated_folder;
+  bool reads_netcdf, writes_netcdf; // or else those paths are folders
   const char *second_script, *drawing, *architecture;
   enum device device;
   long long size[AXIS_COUNT];
@@ -31,9 +32,6 @@ struct command {
   const char *flags, *required; // as lists of words
   bool (*run)(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 };
-
-// --in and --out name a folder, or such a file.
-static inline bool is_netcdf_path(const char *path) { return path && ends_with(path, ".nc"); }
 
 bool parse_command_line(struct context *context, int argc, const char *const *argv, struct invocation *invocation);
 void print_help(FILE *out, const struct command *command);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static const struct flag {
   const char *name, *value, *help; // a switch has no value
@@ -125,13 +126,13 @@ static bool apply_flag(struct arena *arena, struct invocation *invocation, const
   else if (equal(name, "--kernel"))
     invocation->kernel = value;
   else if (equal(name, "--in"))
-    invocation->input_folder = value;
+    invocation->input_path = value;
   else if (equal(name, "--depfile"))
     invocation->depfile = value;
   else if (equal(name, "--generated"))
     invocation->generated_folder = value;
   else
-    invocation->output_folder = value;
+    invocation->output_path = value;
   return *value;
 }
 
@@ -167,6 +168,17 @@ static bool take_path(struct invocation *invocation, const char *word_before, co
   return is_free;
 }
 
+static bool has_netcdf_suffix(const char *path) { return path && (ends_with(path, ".nc") || ends_with(path, ".nc4")); }
+
+// Models also write NetCDF files with other suffixes, or with none, as WRF does.
+static void find_formats(struct invocation *invocation) {
+  const char *input = invocation->input_path;
+  struct stat status;
+  invocation->reads_netcdf =
+      has_netcdf_suffix(input) || (input && stat(input, &status) == 0 && S_ISREG(status.st_mode));
+  invocation->writes_netcdf = has_netcdf_suffix(invocation->output_path);
+}
+
 static bool parse_flags(struct context *context, int argc, const char *const *argv, struct invocation *invocation) {
   const struct command *command = invocation->command;
   const char *usage = arena_printf(&context->arena, "write: tendril %s %s [FLAGS]", command->name, command->usage);
@@ -183,6 +195,9 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
     const struct flag *flag = find_flag(context, command, argv[n], &value);
     if (!flag)
       return false;
+    if (given[flag - flags] && equal(flag->name, "--in"))
+      return report_error(context, NULL, "put the inputs in one folder or file, as with xarray.merge",
+                          "run takes only one --in");
     given[flag - flags] = true;
     invocation->tune |= equal(flag->name, "--tune");
     invocation->json |= equal(flag->name, "--json");
@@ -202,8 +217,9 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
   if (invocation->json && (invocation->dot || invocation->markdown))
     return report_error(context, NULL, "leave one out", "--json cannot go with %s",
                         invocation->dot ? "--dot" : "--markdown");
+  find_formats(invocation);
   for (int n = 0; n < COUNT_OF(flags); n++) {
-    if (given[n] && has_word(NETCDF_FLAGS, flags[n].name) && !is_netcdf_path(invocation->input_folder))
+    if (given[n] && has_word(NETCDF_FLAGS, flags[n].name) && !invocation->reads_netcdf)
       return report_error(context, NULL, "leave it out", "%s goes only with --in FILE.nc", flags[n].name);
     if (!given[n] && has_word(command->required, flags[n].name))
       return report_error(context, NULL, usage, "%s needs %s %s", command->name, flags[n].name, flags[n].value);

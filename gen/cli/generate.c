@@ -66,7 +66,7 @@ static bool is_current(struct context *context, FILE *out, const struct file *fr
 
 bool command_gen(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
   struct arena *arena = &context->arena;
-  const char *stem = path_join(arena, invocation->output_folder, compilation->stem);
+  const char *stem = path_join(arena, invocation->output_path, compilation->stem);
   const char *source = arena_printf(arena, "%s%s", stem, source_extension(compilation));
   const char *header = arena_printf(arena, "%s.h", stem);
   struct files files = {0};

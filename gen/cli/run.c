@@ -12,10 +12,10 @@ static const char *path_of(struct arena *arena, const char *folder, const char *
 
 static bool read_npy_input(struct job *job, const char *name, struct input_file *file) {
   struct arena *arena = &job->context->arena;
-  if (!job->invocation->input_folder)
+  if (!job->invocation->input_path)
     return report_error(job->context, NULL, "name its folder with --in DIR", "the kernel '%s' reads %s.npy",
                         job->kernel->name, name);
-  file->path = path_of(arena, job->invocation->input_folder, name);
+  file->path = path_of(arena, job->invocation->input_path, name);
   if (!file_exists(file->path))
     return report_error(job->context, NULL,
                         !equal(name, "z_f") ? "save the field there with numpy.save"
@@ -156,7 +156,7 @@ static bool fill_problem(struct job *job) {
 }
 
 static void warn_if_empty(struct job *job, const struct array *results) {
-  const char *folder = job->invocation->output_folder;
+  const char *folder = job->invocation->output_path;
   for (int n = 0; n < job->kernel->interface.arguments.count; n++) {
     const struct argument *argument = &job->kernel->interface.arguments.items[n];
     if (is_written(argument) && problem_is_empty(job->kernel, job->problem.cells) && array_size(&results[n]) > 0 &&
@@ -164,7 +164,8 @@ static void warn_if_empty(struct job *job, const struct array *results) {
       report_warning(job->context, NULL, "remember that a bounded axis has one face more than it has cells",
                      "the domain of %lld x %lld x %lld cells is empty, so no point of %s was computed",
                      job->problem.cells[AXIS_X], job->problem.cells[AXIS_Y], job->problem.cells[AXIS_Z],
-                     is_netcdf_path(folder) ? argument->name : path_of(&job->context->arena, folder, argument->name));
+                     job->invocation->writes_netcdf ? argument->name
+                                                    : path_of(&job->context->arena, folder, argument->name));
   }
 }
 
@@ -185,23 +186,26 @@ static bool write_npy_outputs(struct job *job, const struct array *results) {
     for (long long at = 0; at < array_size(&inside); at++, array_advance(&inside, point))
       data.values[file_index(inside.extent, point, (const long long[AXIS_COUNT]){0})] =
           result_at(argument, &results[n], point);
-    const char *path = path_of(arena, job->invocation->output_folder, argument->name);
+    const char *path = path_of(arena, job->invocation->output_path, argument->name);
     PUSH(arena, &files, npy_format(arena, path, &data, job->kernel->options.arithmetic.single));
   }
   return write_files(job->context, files.items, files.count);
 }
 
 static bool check_local(struct context *context, const char *path) {
-  return !is_netcdf_path(path) || !strstr(path, "://") ||
-         report_error(context, NULL, "give the path of a local file", "%s is a URL", path);
+  return !strstr(path, "://") || report_error(context, NULL, "give the path of a local file", "%s is a URL", path);
 }
 
 static bool prepare(struct job *job, const struct script *script) {
-  const char *input = job->invocation->input_folder, *output = job->invocation->output_folder;
-  return check_local(job->context, input) && check_local(job->context, output) && check_scalar_names(job, script) &&
-         (!is_netcdf_path(output) || check_netcdf_output(job)) &&
-         (!is_netcdf_path(input) || open_netcdf_input(job, script)) && read_inputs(job) &&
-         (!job->netcdf || arrange_variables(job)) && find_sizes(job) && (!job->netcdf || measure_grid(job));
+  const struct invocation *invocation = job->invocation;
+  if (!check_scalar_names(job, script) ||
+      (invocation->writes_netcdf &&
+       !(check_local(job->context, invocation->output_path) && check_netcdf_output(job))) ||
+      (invocation->reads_netcdf &&
+       !(check_local(job->context, invocation->input_path) && open_netcdf_input(job, script))))
+    return false;
+  return read_inputs(job) && (!job->netcdf || arrange_variables(job)) && find_sizes(job) &&
+         (!job->netcdf || measure_grid(job));
 }
 
 // The kernel is compiled only once the first record has been found sound.
@@ -216,8 +220,7 @@ static bool run_record(struct job *job, const struct compilation *compilation, c
   if (!*loaded || !call_kernel(job->context, *loaded, &job->problem, 0, results))
     return false;
   warn_if_empty(job, results);
-  return is_netcdf_path(invocation->output_folder) ? write_record(job, results, record)
-                                                   : write_npy_outputs(job, results);
+  return invocation->writes_netcdf ? write_record(job, results, record) : write_npy_outputs(job, results);
 }
 
 bool command_run(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
@@ -228,8 +231,7 @@ bool command_run(struct context *context, const struct invocation *invocation, c
   for (long long record = job.first_record; ok && record < job.first_record + job.record_count; record++) {
     ok = run_record(&job, compilation, &loaded, record);
     if (!ok && job.record_count > 1)
-      text_printf(&context->messages, "tendril: note: that was in record %lld of %s\n", record,
-                  invocation->input_folder);
+      text_printf(&context->messages, "tendril: note: that was in record %lld of %s\n", record, invocation->input_path);
     arena_release(&job.record);
   }
   close_netcdf_input(&job);

@@ -12,8 +12,8 @@ struct input_file {
   struct location location;
   struct npy data;
   const struct argument *argument; // NULL for the grid's z_f
-  long long extent[AXIS_COUNT],
-      skipped[AXIS_COUNT]; // its points along each axis, and those before the first that is read
+  long long extent[AXIS_COUNT];
+  long long skipped[AXIS_COUNT]; // the points before the first that is read
 };
 
 struct job {
@@ -52,7 +52,7 @@ static inline double result_at(const struct argument *argument, const struct arr
 // run_sizes.c: finds the axes that the files leave out, the cells along each axis, and each file's extents.
 bool find_sizes(struct job *job);
 
-// netcdf_input.c, in the order of their calls
+// netcdf/input.c, in the order of their calls
 
 bool open_netcdf_input(struct job *job, const struct script *script);
 
@@ -69,10 +69,10 @@ bool arrange_variables(struct job *job);
 bool read_record(struct job *job, long long record);
 void close_netcdf_input(struct job *job);
 
-// netcdf_geometry.c: takes dx, dy, x0 and y0 from the coordinates, unless they are given. It needs the sizes.
+// netcdf/geometry.c: takes dx, dy, x0 and y0 from the coordinates, unless they are given. It needs the sizes.
 bool measure_grid(struct job *job);
 
-// netcdf_output.c
+// netcdf/output.c
 
 bool check_netcdf_output(const struct job *job);
 bool write_record(struct job *job, const struct array *results, long long record);

@@ -164,7 +164,7 @@ static bool settle_one(const struct job *job, bool may_choose_x) {
 static bool is_symmetric(const struct job *job) {
   const struct compiled *kernel = job->kernel;
   bool same = !is_directed(kernel, AXIS_X) && !is_directed(kernel, AXIS_Y) && !job->invocation->has_size &&
-              is_netcdf_path(job->invocation->output_folder);
+              job->invocation->writes_netcdf;
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const char *on = kernel->interface.arguments.items[n].location.on;
     same &= on[AXIS_X] == on[AXIS_Y];

@@ -21,10 +21,10 @@ static const struct meaning {
          "z zc zf zh zt zu zw zm zl zi zp nz height heights altitude alt bottom_top bottom_top_stag s_rho s_w"},
         {ROLE_Z, -1,
          "depth depths deptht depthu depthv depthw plev pres pressure pfull phalf isobaric isobaricinhpa st_ocean "
-         "sw_ocean"},
+         "sw_ocean nav_lev"},
         {ROLE_Z, 0,
          "lev levs ilev mlev nlev level levels layer layers model_level model_level_number hybrid sigma nvertlevels "
-         "nvertlevelsp1 nav_lev"},
+         "nvertlevelsp1"},
         {ROLE_TIME, 0, "time times t valid_time ocean_time"},
 },
   standard_names[] =
@@ -74,7 +74,7 @@ static struct meaning meaning_of_standard_name(const struct variable *variable) 
   return look_up(standard_names, COUNT_OF(standard_names), attribute_text(variable, "standard_name"), "");
 }
 
-static int positive_of(const struct variable *variable) {
+int positive_of(const struct variable *variable) {
   const char *positive = attribute_text(variable, "positive");
   return !strcasecmp(positive, "up") - !strcasecmp(positive, "down");
 }
@@ -86,12 +86,22 @@ bool is_in_metres(const struct variable *variable) {
   return *text && has_word("m meter meters metre metres", text);
 }
 
+// Also in "hours since 2001-02-03".
+bool is_time_not_in_seconds(const struct variable *variable) {
+  static const struct meaning others = {
+      ROLE_TIME, 0,
+      "year years yr month months day days d hour hours hr hrs h minute minutes min mins millisecond milliseconds ms "
+      "microsecond microseconds us nanosecond nanoseconds ns"};
+  const char *text = attribute_text(variable, "units");
+  return look_up(&others, 1, text, strstr(text, " since ") ? " " : "").role == ROLE_TIME;
+}
+
 int named_sense(const char *name) { return meaning_of_name(name).sense; }
 
+int standard_sense(const struct variable *variable) { return meaning_of_standard_name(variable).sense; }
+
 int stated_sense(const struct variable *variable) {
-  return is_pressure(variable)   ? -1
-         : positive_of(variable) ? positive_of(variable)
-                                 : meaning_of_standard_name(variable).sense;
+  return is_pressure(variable) ? -1 : positive_of(variable) ? positive_of(variable) : standard_sense(variable);
 }
 
 enum role role_named(const char *word) {
@@ -127,7 +137,7 @@ bool is_coordinate(const struct dataset *dataset, const struct variable *variabl
   return found;
 }
 
-static bool is_line_along(const struct variable *variable, const struct dimension *dimension) {
+bool is_line_along(const struct variable *variable, const struct dimension *dimension) {
   return variable && variable->rank == 1 && variable->dimensions[0] == dimension && is_numeric_type(variable->type);
 }
 

@@ -164,7 +164,7 @@ static int define_added(const struct job *job, struct window *window, int *id) {
   int status = define_variable(job, window->name, NC_DOUBLE, 1, &window, id);
   status = status ? status : put_text(job, *id, "axis", (const char *[]){"X", "Y", "Z"}[window->role]);
   status = status ? status : put_text(job, *id, "positive", window->role == ROLE_Z ? "up" : "");
-  return status ? status : put_text(job, *id, "long_name", is_placed ? "" : "number of the point");
+  return status ? status : put_text(job, *id, "long_name", is_placed ? "" : POINT_NUMBERS);
 }
 
 static int write_added(const struct job *job, const struct window *window, int id) {

@@ -78,6 +78,9 @@ double *read_line(const struct dataset *dataset, const struct variable *variable
 enum role role_named(const char *word); // as --dim spells it
 enum role role_of_dimension(const struct dataset *dataset, const struct dimension *dimension);
 
+// Whether there is a variable, and it holds numbers along this dimension alone.
+bool is_line_along(const struct variable *variable, const struct dimension *dimension);
+
 // The variable that gives the places along a dimension whose role is known, or NULL.
 const struct variable *coordinate_of(const struct dataset *dataset, const struct dimension *dimension);
 
@@ -85,10 +88,13 @@ const struct variable *coordinate_of(const struct dataset *dataset, const struct
 bool is_coordinate(const struct dataset *dataset, const struct variable *variable);
 
 // 1 if greater values are higher, -1 if they are lower, and 0 if that is not said.
-int stated_sense(const struct variable *variable);
+int positive_of(const struct variable *variable);    // by the attribute of that name
+int standard_sense(const struct variable *variable); // by its standard_name
+int stated_sense(const struct variable *variable);   // by its units, or else by those
 int named_sense(const char *name);
 
 bool is_pressure(const struct variable *variable);
 bool is_in_metres(const struct variable *variable);
+bool is_time_not_in_seconds(const struct variable *variable);
 
 #endif

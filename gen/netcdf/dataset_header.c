@@ -118,7 +118,8 @@ static bool check_stream(struct context *context, const char *path, struct heade
   char magic[4];
   if (!fread(magic, sizeof magic, 1, header->stream) || memcmp(magic, "CDF", 3) != 0 ||
       (magic[3] != 1 && magic[3] != 2 && magic[3] != 5))
-    return is_hdf5(header->stream) || report_failure(context, "%s is not a NetCDF file", path);
+    return is_hdf5(header->stream) || report_error(context, NULL, "give --in a NetCDF file, or a folder of .npy files",
+                                                   "%s is not a NetCDF file", path);
   header->version = (unsigned char)magic[3];
   const double end = find_end(&context->arena, header);
   if (header->is_damaged)

@@ -57,10 +57,11 @@ bool heights_from_bounds(struct job *job, struct input_file *file) {
     if (bounds)
       return read_bounds(job, coordinate, bounds, file);
   }
-  return report_error(job->context, NULL,
-                      "add the nz + 1 face heights as z_f, or name the variable that has them, with --var z_f=VARIABLE",
-                      "the kernel '%s' reads 'z_f', but %s has no such variable, and no levels with bounds in metres",
-                      job->kernel->name, dataset->path);
+  return report_error(
+      job->context, NULL,
+      "add the nz + 1 face heights as z_f, or name the variable that has them, with --var z_f=VARIABLE",
+      "the kernel '%s' reads 'z_f', but %s has no face heights of that name, and no levels with bounds in metres",
+      job->kernel->name, dataset->path);
 }
 
 // A coordinate along x or y, as a spacing and the place of the first face.

@@ -38,9 +38,11 @@ static bool check_var_flags(const struct job *job, const struct script *script) 
 
 bool open_netcdf_input(struct job *job, const struct script *script) {
   struct netcdf_input *input = job->netcdf = NEW(&job->context->arena, struct netcdf_input, 1);
-  if (!open_dataset(job->context, job->invocation->input_folder, &input->dataset) || !check_var_flags(job, script))
+  if (!open_dataset(job->context, job->invocation->input_path, &input->dataset) || !check_var_flags(job, script))
     return false;
   input->heights = find_variable(&input->dataset, variable_name(job, HEIGHTS_NAME));
+  if (input->heights && equal(attribute_text(input->heights, "long_name"), POINT_NUMBERS))
+    input->heights = NULL;
   input->height_sense = 1;
   input->bounded_file = -1;
   return true;
@@ -62,7 +64,8 @@ bool bind_scalar(struct job *job, const char *name, double *value) {
 bool bind_field(struct job *job, const char *name, struct input_file *file) {
   struct netcdf_input *input = job->netcdf;
   struct arena *arena = &job->context->arena;
-  const struct variable *variable = find_variable(&input->dataset, variable_name(job, name));
+  const struct variable *variable =
+      equal(name, HEIGHTS_NAME) ? input->heights : find_variable(&input->dataset, variable_name(job, name));
   if (!variable && !file->argument) {
     input->bounded_file = job->files.count;
     return true;
@@ -113,7 +116,7 @@ static bool choose_records(struct job *job) {
                           invocation->time, time->name, path, time->length - 1);
   job->first_record = invocation->time;
   job->record_count = invocation->has_time ? 1 : time->length;
-  return job->record_count == 1 || is_netcdf_path(invocation->output_folder) ||
+  return job->record_count == 1 || invocation->writes_netcdf ||
          report_error(
              job->context, NULL, "pick one with --time N, counting from 0, or write them all, with --out FILE.nc",
              "%s has %lld records along the time axis '%s', but .npy files hold one", path, time->length, time->name);
@@ -168,7 +171,7 @@ static bool take_scalar(const struct job *job, const struct binding *binding, do
   if (has_word("dx dy", binding->name) && value <= 0)
     return report_error(job->context, NULL, fix, "%s: '%s' is %g, but a spacing must be positive", path,
                         binding->variable->name, value);
-  return !has_word("days hours minutes milliseconds microseconds nanoseconds", units) ||
+  return !is_time_not_in_seconds(binding->variable) ||
          report_error(job->context, NULL, fix, "%s: the scalar '%s' is in %s, and no units are converted", path,
                       binding->variable->name, units);
 }

@@ -6,6 +6,9 @@
 #include "cli/run.h"
 #include "netcdf/dataset.h"
 
+// The long_name of a coordinate that an output file has only to show its direction.
+#define POINT_NUMBERS "number of the point"
+
 // An input, and the variable that holds it.
 struct binding {
   const char *name;

@@ -73,7 +73,22 @@ static void doubt_depths(const struct job *job, struct clue *clue) {
                    job->netcdf->dataset.path, clue->variable->name);
 }
 
+// ICON numbers its levels from the top, and gives the numbers the standard_name "height". GEOS-Chem says positive =
+// "up" of the order of its levels, whose sigma falls. A depth that is positive up is credible if it is below zero.
+static bool is_mislabelled(const struct clue *clue) {
+  const struct variable *variable = clue->variable;
+  const long long length = clue->dimension->length;
+  if (length < 2 || is_pressure(variable) || is_in_metres(variable))
+    return false;
+  if (only_counts(clue))
+    return !positive_of(variable) && standard_sense(variable) > 0;
+  return positive_of(variable) > 0 && standard_sense(variable) < 0 && clue->values[0] > 0 &&
+         clue->values[length - 1] > 0;
+}
+
 static void find_vertical_sense(const struct job *job, struct clue *clue) {
+  if (clue->variable != job->netcdf->heights && is_mislabelled(clue))
+    return;
   clue->is_certain = stated_sense(clue->variable) != 0;
   clue->sense = clue->is_certain ? stated_sense(clue->variable) : suggested_sense(clue);
   if (clue->variable == job->netcdf->heights)
@@ -189,13 +204,32 @@ static bool check_agreement(const struct job *job, struct clues clues, const str
   return !other || all_certain || report_conflict(job, first, other);
 }
 
-// With no clue at all, levels are bottom-up, as in .npy files, if their name allows it.
+// Whether a variable that is neither a coordinate nor an input, such as NEMO's nav_lev, suggests top-down levels.
+static bool has_top_down_hint(const struct job *job, const struct dimension *levels) {
+  const struct dataset *dataset = &job->netcdf->dataset;
+  for (const struct variable *other = dataset->variables; other < dataset->variables + dataset->variable_count;
+       other++) {
+    const int sense = stated_sense(other) ? stated_sense(other) : named_sense(other->name);
+    bool is_hint = sense && is_line_along(other, levels);
+    for (struct binding *binding = first_binding(job->netcdf); binding; binding = next_binding(job->netcdf, binding)) {
+      is_hint &= binding->variable != other;
+    }
+    const double *values = is_hint ? read_line(dataset, other, levels) : NULL;
+    if (values && sense * order_of(values, levels->length) < 0)
+      return true;
+  }
+  return false;
+}
+
+// With no clue at all, levels are bottom-up, as in .npy files, if their name allows it. ICON's "height" does not.
 static bool check_default(const struct job *job, const struct clue *clue) {
   const char *path = job->netcdf->dataset.path, *name = clue->dimension->name;
-  const int named = named_sense(name);
-  if (clue->values ? named <= 0 || !only_counts(clue) : named < 0)
+  const int named = starts_with(name, "height") ? 0 : named_sense(name);
+  if ((clue->values ? named <= 0 || !only_counts(clue) : named < 0) || has_top_down_hint(job, clue->dimension))
     return report_error(job->context, NULL, LEVELS_FIX,
                         "%s: it is ambiguous whether the levels of '%s' are stored top-down or bottom-up", path, name);
+  if (job->context->errors)
+    return false;
   if (!named)
     report_warning(job->context, NULL, LEVELS_FIX, "%s: nothing says which way '%s' goes; it is taken as bottom-up",
                    path, name);
@@ -218,8 +252,7 @@ static int weigh_clues(const struct job *job, enum axis axis, struct clues clues
     return check_agreement(job, clues, first) ? direction_of(first) : 0;
   for (const struct clue *clue = clues.items; axis == AXIS_Z && clue < clues.items + clues.count; clue++)
     if (clue->is_used && clue->dimension->length > 1 &&
-        (is_directed(job->kernel, axis) || !is_netcdf_path(job->invocation->output_folder)) &&
-        !check_default(job, clue))
+        (is_directed(job->kernel, axis) || !job->invocation->writes_netcdf) && !check_default(job, clue))
       return 0;
   return 1;
 }
@@ -264,6 +297,40 @@ static bool check_face_side(const struct job *job, enum axis axis, const struct 
                       (const char *[]){"east", "north", "on top"}[axis], centers->variable->name);
 }
 
+static const struct clue *clue_of(struct clues clues, const struct job *job, const struct dimension *dimension) {
+  for (const struct clue *clue = clues.items; clue < clues.items + clues.count; clue++)
+    if (clue->dimension == dimension && clue->values && clue->variable != job->netcdf->heights)
+      return clue;
+  return NULL;
+}
+
+static bool have_same_places(const struct clue *a, const struct clue *b) {
+  const long long last = a->dimension->length - 1;
+  const double tolerance = 1e-5 * fmax(fabs(a->values[0]), fabs(a->values[last])); // one may be in single precision
+  for (long long n = 0; n <= last; n++) {
+    const double other = b->values[a->dimension->direction == b->dimension->direction ? n : last - n];
+    if (fabs(a->values[n] * (a->sense * b->sense < 0 ? -1 : 1) - other) > tolerance)
+      return false;
+  }
+  return true;
+}
+
+// Fields that the script puts at the same points may have dimensions of the same length at other places.
+static void compare_places(const struct job *job, enum axis axis, struct clues clues) {
+  const struct netcdf_input *input = job->netcdf;
+  for (struct binding *a = first_binding(input); a; a = next_binding(input, a)) {
+    for (struct binding *b = next_binding(input, a); b; b = next_binding(input, b)) {
+      const struct clue *first = clue_of(clues, job, a->along[axis]), *second = clue_of(clues, job, b->along[axis]);
+      if (first && second && a->location.on[axis] == b->location.on[axis] && first->dimension->length > 1 &&
+          first->dimension->length == second->dimension->length && !have_same_places(first, second))
+        report_warning(
+            job->context, NULL, "declare one at another location, or interpolate it first",
+            "%s: the coordinates '%s' and '%s' differ, but the kernel takes them as the same points along %c",
+            input->dataset.path, first->variable->name, second->variable->name, axis_letter(axis));
+    }
+  }
+}
+
 static bool find_direction(const struct job *job, enum axis axis) {
   struct netcdf_input *input = job->netcdf;
   struct clues clues = {0};
@@ -286,6 +353,7 @@ static bool find_direction(const struct job *job, enum axis axis) {
       if (!check_face_side(job, axis, clue, &clues.items[n]))
         return false;
   }
+  compare_places(job, axis, clues);
   if (heights && order_of_clue(heights))
     input->height_sense = heights->dimension->direction * order_of_clue(heights);
   return true;

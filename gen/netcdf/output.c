@@ -9,19 +9,19 @@
 #include <unistd.h>
 
 static bool check_write(const struct job *job, int status) {
-  return !status || report_failure(job->context, "cannot write %s: %s", job->invocation->output_folder,
+  return !status || report_failure(job->context, "cannot write %s: %s", job->invocation->output_path,
                                    job->output->netcdf->strerror(status));
 }
 
 static bool report_errno(const struct job *job) {
-  return report_failure(job->context, "cannot write %s: %s", job->invocation->output_folder, strerror(errno));
+  return report_failure(job->context, "cannot write %s: %s", job->invocation->output_path, strerror(errno));
 }
 
 // It is in the nearest folder that exists, so a failure leaves no new ones. Its path is real, and so is not a URL.
 static bool create_temporary(const struct job *job) {
   struct netcdf_output *output = job->output;
   struct arena *arena = &job->context->arena;
-  const char *path = job->invocation->output_folder;
+  const char *path = job->invocation->output_path;
   char real[PATH_MAX];
   output->target = realpath(path, real) ? arena_printf(arena, "%s", real) : path;
   const char *folder = path_folder(arena, output->target);
@@ -42,7 +42,7 @@ static bool create_temporary(const struct job *job) {
 }
 
 bool check_netcdf_output(const struct job *job) {
-  const char *path = job->invocation->output_folder, *input = job->invocation->input_folder;
+  const char *path = job->invocation->output_path, *input = job->invocation->input_path;
   struct stat status;
   if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
     return report_failure(job->context, "cannot write %s: it is not an ordinary file", path);
@@ -66,7 +66,7 @@ static int define_output(const struct job *job, struct output_variable *variable
 // A NetCDF-4 file goes between defining and writing by itself.
 static bool start_file(struct job *job) {
   struct netcdf_output *output = job->output = NEW(&job->context->arena, struct netcdf_output, 1);
-  output->netcdf = load_netcdf(job->context, job->invocation->output_folder);
+  output->netcdf = load_netcdf(job->context, job->invocation->output_path);
   if (!output->netcdf || !lay_out_outputs(job) || !create_temporary(job))
     return false;
   int status = 0;

@@ -176,6 +176,12 @@ class Dimensions(Case):
         self.assert_same(output.sortby("x"), self.on_npy(script, data))
         self.refuse(script, stored.assign_coords(xq=[1.0, 2.0, 3.0]), "each face of 'xq' is east")
 
+    def test_fields_on_different_grids(self):
+        script, q = "kernel 'k' { out = center 'q' - center 'u' }", fields().q
+        data = xr.Dataset({"q": q, "u": q.rename(x="xq").isel(xq=REVERSED)}, {"x": [0.5, 1.5, 2.5]})
+        assert_array_equal(self.on_netcdf(script, data.assign_coords(xq=[2.5, 1.5, 0.5])).out, 0)
+        self.on_netcdf(script, data.assign_coords(xq=[3, 2, 1]), warning="'x' and 'xq' differ")
+
     def test_halo_is_trimmed_from_coordinates(self):
         script = "kernel('k', { x = 'halo' }) { out = x.shift(center 'q', -2) * x.shift(center 'q', 1) + x_c }"
         data = fields(nx=6)
@@ -235,6 +241,23 @@ class Levels(Case):
         self.refuse(COLUMN, depths, "'z_f' is bottom-up, but 'z' is top-down")
         self.refuse(COLUMN, None, "--levels says top-down", "--in a.nc --out b.nc --levels top-down")
         self.refuse(COLUMN, data.assign(z_f=data.z_f.assign_attrs(units="Pa")), "'z_f' is a pressure")
+
+    def test_misleading_labels(self):
+        data = fields()[["q"]]
+        expected, stored = self.on_npy(LEVELS, data), top_down(data)
+        icon = stored.rename(z="height").assign_coords(height=("height", [1, 2, 3, 4], {"standard_name": "height"}))
+        nemo = stored.assign(nav_lev=("z", [5, 15, 30, 60]))
+        sigma = {"positive": "up", "standard_name": "atmosphere_hybrid_sigma_pressure_coordinate"}
+        geos_chem = data.rename(z="lev").assign_coords(lev=("lev", [0.99, 0.8, 0.5, 0.1], sigma))
+        for file, order in ((icon, "top-down"), (nemo, "top-down"), (geos_chem, "bottom-up")):
+            self.refuse(LEVELS, file, "ambiguous whether the levels")
+            self.succeed(LEVELS, f"--in a.nc --out folder --levels {order}")
+            np.testing.assert_equal(self.load_npy("folder"), expected)
+        self.on_netcdf(LEVELS, icon.drop_vars("height"), warning="'height'.*taken as bottom-up")
+
+    def test_numbers_in_an_output_are_not_heights(self):
+        output = self.on_netcdf(LEVELS, top_down(fields()[["q"]]), "--levels top-down")
+        self.refuse("kernel 'k' { out = face 'step' * z_f }", output, "no face heights")
 
     def test_heights_from_bounds_of_depths(self):
         data = fields()
@@ -340,7 +363,8 @@ class Values(Case):
         self.refuse(PLANE, stored.assign_coords(x=("x", [0, 1, 3], {"units": "m"})), "not evenly spaced")
         script = "kernel 'k' { out = center 'q' * scalar 'dt' }"
         assert_array_equal(self.on_netcdf(script, data.assign(dt=2), "--scalar dt=4").out, data.q * 4)
-        self.refuse(script, data.assign(dt=((), 2, {"units": "minutes"})), "'dt' is in minutes")
+        for units in ("minutes", "h", "days since 2001-02-03"):
+            self.refuse(script, data.assign(dt=((), 2, {"units": units})), f"'dt' is in {units}")
 
 
 class Files(Case):
@@ -379,6 +403,12 @@ class Files(Case):
         self.succeed(COPY, "--in new/b.nc --out back --var q=dq")
         assert_array_equal(self.load_npy("back")["out"], expected["dq"])
 
+    def test_other_suffixes(self):
+        data = fields()
+        data.to_netcdf(self.folder / "wrfout_d01")
+        self.succeed(COPY, "--in wrfout_d01 --out b.nc4 --var q=q")
+        assert_array_equal(xr.load_dataset(self.folder / "b.nc4").out, data.q)
+
     def test_a_full_disk(self):
         self.write(fields(40, 40, 40))
         limits = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -398,6 +428,7 @@ class Files(Case):
         self.refuse(COPY, None, "no such dimension", "--in a.nc --out b.nc --dim lev=z")
         self.refuse(COPY, None, "reads no 'p'", "--in a.nc --out b.nc --var p=q")
         self.refuse(COPY, None, "--dim cannot be 'z=up'", "--in a.nc --out b.nc --dim z=up", status=2)
+        self.refuse(COPY, None, "only one --in", "--in c.nc --in a.nc --out b.nc", status=2)
         self.refuse(COPY, None, "only with --in FILE.nc", "--in . --out b.nc --time 0", status=2)
         for text, message in ((b"", "not a NetCDF file"), (b"CDF\1\0\0", "header cannot be read")):
             (self.folder / "a.nc").write_bytes(text)
