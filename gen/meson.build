@@ -21,7 +21,7 @@ embedded = custom_target('embedded',
   command: [executable('embed', 'embed.c', native: true), '@OUTPUT@', '@INPUT@'],
 )
 
-generator_sources = files('compile.c')
+generator_sources = files('c_names.c', 'compile.c')
 foreach part : ['base', 'graph', 'script', 'plan', 'emit', 'exec', 'netcdf', 'cli']
   subdir(part)
 endforeach

@@ -67,6 +67,8 @@ bool find_axes(struct job *job);
 // Gives each dimension along x, y or z that an input has its direction.
 bool find_directions(struct job *job);
 
+// clues.c
+
 // 1 if the values increase, -1 if they decrease, and else 0.
 int order_of(const double *values, long long count);
 

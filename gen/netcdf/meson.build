@@ -1,4 +1,4 @@
 generator_sources += files(
-  'axes.c', 'conventions.c', 'coordinates.c', 'dataset.c', 'dataset_header.c', 'dataset_values.c', 'geometry.c',
-  'input.c', 'layout.c', 'library.c', 'order.c', 'output.c',
+  'axes.c', 'clues.c', 'conventions.c', 'coordinates.c', 'dataset.c', 'dataset_header.c', 'dataset_values.c',
+  'geometry.c', 'input.c', 'layout.c', 'library.c', 'order.c', 'output.c', 'places.c',
 )

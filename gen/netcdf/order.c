@@ -1,158 +1,6 @@
 // Finds which way each dimension is stored. Coordinates, and z_f, are clues; a dimension without one follows the others
 // of its axis. Doubt is an error, unless it cannot change the output.
-#include "netcdf/input.h"
-
-#include <math.h>
-#include <stdlib.h>
-#include <strings.h>
-
-struct clue {
-  struct dimension *dimension;
-  const struct variable *variable; // NULL if the dimension has no coordinate
-  double *values;
-  int sense;       // 1 if greater values are further east, north or up; -1 for the reverse; 0 if that is not known
-  bool is_certain; // the sense comes from more than a name
-  bool is_used;    // an input has the dimension, or this is z_f
-};
-
-struct clues {
-  struct clue *items;
-  int count, capacity;
-};
-
-static const char LEVELS_FIX[] = "add --levels top-down or --levels bottom-up";
-
-int order_of(const double *values, long long count) {
-  const int order = count < 2 ? 0 : (values[1] > values[0]) - (values[1] < values[0]);
-  for (long long n = 1; n < count; n++)
-    if (!((values[n] - values[n - 1]) * order > 0))
-      return 0;
-  return order;
-}
-
-bool lie_between(const double *centers, const double *faces, long long count) {
-  for (long long n = 0; n < count; n++)
-    if (!((centers[n] - faces[n]) * (faces[n + 1] - centers[n]) > 0))
-      return false;
-  return true;
-}
-
-static int order_of_clue(const struct clue *clue) {
-  return clue->values ? order_of(clue->values, clue->dimension->length) : 0;
-}
-
-static int direction_of(const struct clue *clue) { return clue->sense * order_of_clue(clue); }
-
-// 0, 1, 2, ... or 1, 2, 3, ...
-static bool only_counts(const struct clue *clue) {
-  for (long long n = 0; n < clue->dimension->length; n++)
-    if (clue->values[n] != (double)n + (clue->values[0] == 1))
-      return false;
-  return true;
-}
-
-// What a variable's name suggests. WRF's levels go up by name, while its usual coordinate for them falls.
-static int suggested_sense(const struct clue *clue) {
-  const long long length = clue->dimension->length;
-  if (length > 1 && clue->values[0] >= 0 && clue->values[length - 1] >= 0 &&
-      !strncasecmp(attribute_text(clue->variable, "long_name"), "depth", strlen("depth")))
-    return -1;
-  return starts_with(clue->variable->name, "bottom_top") && order_of_clue(clue) < 0 ? 0
-                                                                                    : named_sense(clue->variable->name);
-}
-
-// Some ocean models call their heights, which are below zero, depths. Only an attribute on increasing ones is believed.
-static void doubt_depths(const struct job *job, struct clue *clue) {
-  const long long length = clue->dimension->length;
-  if (clue->sense >= 0 || length < 2 || clue->values[0] > 0 || clue->values[length - 1] > 0)
-    return;
-  if (order_of_clue(clue) < 0 || !clue->is_certain)
-    clue->sense = 0;
-  else if (!job->invocation->level_direction && clue->is_used)
-    report_warning(job->context, NULL, LEVELS_FIX, "%s: '%s' is positive down, but negative; it is taken as top-down",
-                   job->netcdf->dataset.path, clue->variable->name);
-}
-
-// ICON numbers its levels from the top, and gives the numbers the standard_name "height". GEOS-Chem says positive =
-// "up" of the order of its levels, whose sigma falls. A depth that is positive up is credible if it is below zero.
-static bool is_mislabelled(const struct clue *clue) {
-  const struct variable *variable = clue->variable;
-  const long long length = clue->dimension->length;
-  if (length < 2 || is_pressure(variable) || is_in_metres(variable))
-    return false;
-  if (only_counts(clue))
-    return !positive_of(variable) && standard_sense(variable) > 0;
-  return positive_of(variable) > 0 && standard_sense(variable) < 0 && clue->values[0] > 0 &&
-         clue->values[length - 1] > 0;
-}
-
-static void find_vertical_sense(const struct job *job, struct clue *clue) {
-  if (clue->variable != job->netcdf->heights && is_mislabelled(clue))
-    return;
-  clue->is_certain = stated_sense(clue->variable) != 0;
-  clue->sense = clue->is_certain ? stated_sense(clue->variable) : suggested_sense(clue);
-  if (clue->variable == job->netcdf->heights)
-    clue->sense = clue->sense ? clue->sense : 1;
-  else if (!clue->is_certain && only_counts(clue) && !is_in_metres(clue->variable))
-    clue->sense = 0;
-  doubt_depths(job, clue);
-}
-
-static void unwrap_longitudes(struct clue *clue) {
-  const bool is_degrees =
-      starts_with(attribute_text(clue->variable, "units"), "degree") || starts_with(clue->variable->name, "lon");
-  for (long long n = 1; is_degrees && n < clue->dimension->length; n++)
-    clue->values[n] = clue->values[n - 1] + remainder(clue->values[n] - clue->values[n - 1], 360);
-}
-
-static bool add_clue(const struct job *job, struct clues *clues, struct clue clue) {
-  if (clue.variable) {
-    clue.values = read_line(&job->netcdf->dataset, clue.variable, clue.dimension);
-    if (!clue.values)
-      return false;
-    if (clue.dimension->role == ROLE_Z)
-      find_vertical_sense(job, &clue);
-    else
-      clue.sense = clue.is_certain = true;
-    if (clue.dimension->role == ROLE_X && !order_of_clue(&clue))
-      unwrap_longitudes(&clue);
-  }
-  PUSH(&job->context->arena, clues, clue);
-  return true;
-}
-
-// Whether an input has a dimension along the axis that is this one, or with `staggered`, one point longer or shorter.
-static bool is_bound(const struct job *job, const struct dimension *dimension, bool staggered) {
-  for (struct binding *binding = first_binding(job->netcdf); binding; binding = next_binding(job->netcdf, binding)) {
-    const struct dimension *along = binding->along[dimension->role];
-    if (along && (staggered ? llabs(along->length - dimension->length) == 1 : along == dimension))
-      return true;
-  }
-  return false;
-}
-
-// z_f comes first, if it can belong to the inputs' levels.
-static bool list_clues(const struct job *job, enum axis axis, struct clues *clues) {
-  const struct dataset *dataset = &job->netcdf->dataset;
-  const struct variable *heights = axis == AXIS_Z ? job->netcdf->heights : NULL;
-  for (int n = 0; heights && is_numeric_type(heights->type) && n < heights->rank && !clues->count; n++) {
-    struct dimension *faces = heights->dimensions[n];
-    if (faces->role == ROLE_Z &&
-        (is_bound(job, faces, false) || is_bound(job, faces, true) || job->kernel->graph.has_halo[axis]) &&
-        !add_clue(job, clues, (struct clue){faces, heights, .is_used = true}))
-      return false;
-  }
-  for (int n = 0; n < dataset->dimension_count; n++) {
-    struct dimension *dimension = &dataset->dimensions[n];
-    if (dimension->role != (enum role)axis)
-      continue;
-    const struct clue clue = {dimension, coordinate_of(dataset, dimension), .is_used = is_bound(job, dimension, false)};
-    if ((clue.is_used || is_bound(job, dimension, true)) && (!heights || clue.variable != heights) &&
-        !add_clue(job, clues, clue))
-      return false;
-  }
-  return true;
-}
+#include "netcdf/clues.h"
 
 // A coordinate whose values lie between those of z_f, in either order, measures the same thing.
 static void compare_with_heights(const struct job *job, struct clue *heights, struct clue *clue) {
@@ -276,61 +124,6 @@ static int obey_levels(const struct job *job, const struct clue *heights) {
   return direction;
 }
 
-// A periodic axis has as many faces as centers, so only coordinates can tell that each face is after its center.
-static bool check_face_side(const struct job *job, enum axis axis, const struct clue *centers,
-                            const struct clue *faces) {
-  const long long count = centers->dimension->length;
-  bool is_center = false, is_face = false;
-  for (struct binding *binding = first_binding(job->netcdf); binding; binding = next_binding(job->netcdf, binding)) {
-    is_center |= binding->along[axis] == centers->dimension && binding->location.on[axis] == 'c';
-    is_face |= binding->along[axis] == faces->dimension && binding->location.on[axis] == 'f';
-  }
-  if (!is_center || !is_face || faces->dimension->length != count || !direction_of(centers) || !direction_of(faces) ||
-      centers->sense != faces->sense)
-    return true;
-  const double *low = &centers->values[direction_of(centers) > 0 ? 0 : count - 1];
-  const double face = faces->values[direction_of(faces) > 0 ? 0 : count - 1];
-  return (face - *low) * (low[direction_of(centers)] - face) <= 0 ||
-         report_error(job->context, NULL, "roll the faces by one point, so that each is before its center",
-                      "%s: each face of '%s' is %s of its center in '%s', but a periodic axis starts with a face",
-                      job->netcdf->dataset.path, faces->variable->name,
-                      (const char *[]){"east", "north", "on top"}[axis], centers->variable->name);
-}
-
-static const struct clue *clue_of(struct clues clues, const struct job *job, const struct dimension *dimension) {
-  for (const struct clue *clue = clues.items; clue < clues.items + clues.count; clue++)
-    if (clue->dimension == dimension && clue->values && clue->variable != job->netcdf->heights)
-      return clue;
-  return NULL;
-}
-
-static bool have_same_places(const struct clue *a, const struct clue *b) {
-  const long long last = a->dimension->length - 1;
-  const double tolerance = 1e-5 * fmax(fabs(a->values[0]), fabs(a->values[last])); // one may be in single precision
-  for (long long n = 0; n <= last; n++) {
-    const double other = b->values[a->dimension->direction == b->dimension->direction ? n : last - n];
-    if (fabs(a->values[n] * (a->sense * b->sense < 0 ? -1 : 1) - other) > tolerance)
-      return false;
-  }
-  return true;
-}
-
-// Fields that the script puts at the same points may have dimensions of the same length at other places.
-static void compare_places(const struct job *job, enum axis axis, struct clues clues) {
-  const struct netcdf_input *input = job->netcdf;
-  for (struct binding *a = first_binding(input); a; a = next_binding(input, a)) {
-    for (struct binding *b = next_binding(input, a); b; b = next_binding(input, b)) {
-      const struct clue *first = clue_of(clues, job, a->along[axis]), *second = clue_of(clues, job, b->along[axis]);
-      if (first && second && a->location.on[axis] == b->location.on[axis] && first->dimension->length > 1 &&
-          first->dimension->length == second->dimension->length && !have_same_places(first, second))
-        report_warning(
-            job->context, NULL, "declare one at another location, or interpolate it first",
-            "%s: the coordinates '%s' and '%s' differ, but the kernel takes them as the same points along %c",
-            input->dataset.path, first->variable->name, second->variable->name, axis_letter(axis));
-    }
-  }
-}
-
 static bool find_direction(const struct job *job, enum axis axis) {
   struct netcdf_input *input = job->netcdf;
   struct clues clues = {0};
@@ -347,16 +140,11 @@ static bool find_direction(const struct job *job, enum axis axis) {
   if (!direction)
     return false;
   input->direction[axis] = direction;
-  for (const struct clue *clue = clues.items; clue < clues.items + clues.count; clue++) {
+  for (const struct clue *clue = clues.items; clue < clues.items + clues.count; clue++)
     clue->dimension->direction = clue->dimension->direction ? clue->dimension->direction : direction;
-    for (int n = 0; job->kernel->graph.periodic[axis] && is_directed(job->kernel, axis) && n < clues.count; n++)
-      if (!check_face_side(job, axis, clue, &clues.items[n]))
-        return false;
-  }
-  compare_places(job, axis, clues);
   if (heights && order_of_clue(heights))
     input->height_sense = heights->dimension->direction * order_of_clue(heights);
-  return true;
+  return check_places(job, axis, clues);
 }
 
 bool find_directions(struct job *job) {

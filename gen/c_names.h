@@ -1,0 +1,10 @@
+// Checks that the names in a script can stand in the generated file.
+#ifndef TENDRIL_C_NAMES_H
+#define TENDRIL_C_NAMES_H
+
+#include "compile.h"
+
+// `owners` maps each identifier at file scope to the name of the kernel that declares it, and gains this kernel's.
+bool check_c_names(struct context *context, const struct compiled *kernel, struct map *owners);
+
+#endif
