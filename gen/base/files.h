@@ -19,6 +19,8 @@ static inline struct file text_file(const char *path, const char *text) {
   return (struct file){path, text, strlen(text)};
 }
 
+enum { LARGEST_BUILD_FILE = 1 << 30 }; // bytes of generated code, or of what a tool makes from it
+
 // False with errno set. EFBIG means that the file is larger than the limit.
 bool read_file(struct arena *arena, const char *path, size_t limit, struct file *file);
 

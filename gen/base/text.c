@@ -88,7 +88,8 @@ static int edit_distance(const char *a, const char *b) {
   return cost[a_length][b_length];
 }
 
-const char *closest_word(const char *word, struct strings candidates) {
+// The candidate that the word is most likely a misspelling of, or NULL.
+static const char *closest_word(const char *word, struct strings candidates) {
   const int length = (int)strnlen(word, LONGEST_WORD);
   const char *best = NULL;
   int best_distance = length < 3 ? 0 : length < 6 ? 1 : 2;

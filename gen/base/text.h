@@ -34,9 +34,6 @@ bool has_word(const char *list, const char *word);
 
 bool has_string(struct strings list, const char *string);
 
-// The candidate that the word is most likely a misspelling of, or NULL.
-const char *closest_word(const char *word, struct strings candidates);
-
 // "did you mean 'closest'?" if some candidate is close, else the fallback.
 const char *did_you_mean(struct arena *arena, const char *word, struct strings candidates, const char *fallback);
 

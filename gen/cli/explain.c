@@ -77,7 +77,7 @@ static bool draw(struct context *context, const char *graph, const char *path) {
   struct outcome outcome;
   bool ok = run_with_files(context, NULL, command, &(struct file){"graph.dot", graph, strlen(graph)}, 1, &outcome);
   if (ok && (outcome.status != 0 ||
-             !read_file(arena, path_join(arena, outcome.folder, "drawing"), (size_t)1 << 30, &drawing)))
+             !read_file(arena, path_join(arena, outcome.folder, "drawing"), LARGEST_BUILD_FILE, &drawing)))
     ok = report_failure(context, "dot could not draw %s:\n%.1000s", path, outcome.log);
   remove_tree(outcome.folder);
   drawing.path = path;

@@ -179,9 +179,32 @@ static void find_formats(struct invocation *invocation) {
   invocation->writes_netcdf = has_netcdf_suffix(invocation->output_path);
 }
 
+static const char *usage_of(struct arena *arena, const struct command *command) {
+  return arena_printf(arena, "write: tendril %s %s [FLAGS]", command->name, command->usage);
+}
+
+// What is missing, and what does not go together. `given` is by row of the table.
+static bool check_flags(struct context *context, const struct invocation *invocation, const bool *given) {
+  const struct command *command = invocation->command;
+  const char *usage = usage_of(&context->arena, command);
+  const bool takes_two = command->run == command_diff;
+  if (!invocation->request.path || (takes_two && !invocation->second_script))
+    return report_error(context, NULL, usage, "%s needs %s", command->name, takes_two ? "two scripts" : "a script");
+  if (invocation->json && (invocation->dot || invocation->markdown))
+    return report_error(context, NULL, "leave one out", "--json cannot go with %s",
+                        invocation->dot ? "--dot" : "--markdown");
+  for (int n = 0; n < COUNT_OF(flags); n++) {
+    if (given[n] && has_word(NETCDF_FLAGS, flags[n].name) && !invocation->reads_netcdf)
+      return report_error(context, NULL, "leave it out", "%s goes only with --in FILE.nc", flags[n].name);
+    if (!given[n] && has_word(command->required, flags[n].name))
+      return report_error(context, NULL, usage, "%s needs %s %s", command->name, flags[n].name, flags[n].value);
+  }
+  return true;
+}
+
 static bool parse_flags(struct context *context, int argc, const char *const *argv, struct invocation *invocation) {
   const struct command *command = invocation->command;
-  const char *usage = arena_printf(&context->arena, "write: tendril %s %s [FLAGS]", command->name, command->usage);
+  const char *usage = usage_of(&context->arena, command);
   const bool takes_two = command->run == command_diff;
   bool given[COUNT_OF(flags)] = {0};
   for (int n = 2; n < argc; n++) {
@@ -212,19 +235,8 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
                           arena_printf(&context->arena, "write %s %s: %s", flag->name, flag->value, flag->help),
                           "%s cannot be '%s'", flag->name, value ? value : "");
   }
-  if (!invocation->request.path || (takes_two && !invocation->second_script))
-    return report_error(context, NULL, usage, "%s needs %s", command->name, takes_two ? "two scripts" : "a script");
-  if (invocation->json && (invocation->dot || invocation->markdown))
-    return report_error(context, NULL, "leave one out", "--json cannot go with %s",
-                        invocation->dot ? "--dot" : "--markdown");
   find_formats(invocation);
-  for (int n = 0; n < COUNT_OF(flags); n++) {
-    if (given[n] && has_word(NETCDF_FLAGS, flags[n].name) && !invocation->reads_netcdf)
-      return report_error(context, NULL, "leave it out", "%s goes only with --in FILE.nc", flags[n].name);
-    if (!given[n] && has_word(command->required, flags[n].name))
-      return report_error(context, NULL, usage, "%s needs %s %s", command->name, flags[n].name, flags[n].value);
-  }
-  return true;
+  return check_flags(context, invocation, given);
 }
 
 bool parse_command_line(struct context *context, int argc, const char *const *argv, struct invocation *invocation) {

@@ -53,7 +53,7 @@ static void print_difference(struct context *context, FILE *out, const char *old
 
 static bool is_current(struct context *context, FILE *out, const struct file *fresh) {
   struct file old;
-  const bool exists = read_file(&context->arena, fresh->path, (size_t)1 << 30, &old);
+  const bool exists = read_file(&context->arena, fresh->path, LARGEST_BUILD_FILE, &old);
   if (!exists && errno != ENOENT)
     return report_failure(context, "cannot read %s: %s", fresh->path, strerror(errno));
   const char *text = exists ? as_written(&context->arena, old.bytes) : "";

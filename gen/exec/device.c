@@ -92,7 +92,7 @@ void *load_module(struct context *context, enum device device, const char *text,
 static bool read_generated(struct context *context, const char *folder, const char *stem, const char *extension,
                            struct file *file) {
   const char *path = path_join(&context->arena, folder, arena_printf(&context->arena, "%s%s", stem, extension));
-  return read_file(&context->arena, path, (size_t)1 << 30, file) ||
+  return read_file(&context->arena, path, LARGEST_BUILD_FILE, file) ||
          report_failure(context, "cannot read %s: %s", path, strerror(errno));
 }
 

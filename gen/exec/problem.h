@@ -56,6 +56,8 @@ td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *p
 bool is_heights(const struct compiled *kernel, const struct argument *argument);
 bool is_top_height(const struct compiled *kernel, const struct argument *argument);
 
+// random.c
+
 // SplitMix64: the same numbers on every machine.
 uint64_t random_bits(uint64_t *seed);
 double random_between(uint64_t *seed, double low, double high);

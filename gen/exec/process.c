@@ -57,7 +57,7 @@ static bool run_in(struct context *context, struct strings command, struct outco
     continue;
   struct file log;
   outcome->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  outcome->log = read_file(arena, path_join(arena, outcome->folder, "log"), (size_t)1 << 30, &log) ? log.bytes : "";
+  outcome->log = read_file(arena, path_join(arena, outcome->folder, "log"), LARGEST_BUILD_FILE, &log) ? log.bytes : "";
   return true;
 }
 

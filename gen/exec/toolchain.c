@@ -94,7 +94,7 @@ const char *build_for_log(struct context *context, struct strings command, const
   const char *cache = cache_folder(arena),
              *cached = cached_path(arena, cache, hash_build(command, files, count), ".log");
   struct file log;
-  if (cached && read_file(arena, cached, (size_t)1 << 30, &log))
+  if (cached && read_file(arena, cached, LARGEST_BUILD_FILE, &log))
     return log.bytes;
   struct outcome outcome;
   const bool ok = build(context, cache, command, files, count, &outcome);

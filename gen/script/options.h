@@ -31,8 +31,8 @@ struct options {
   enum fuse fuse;
   enum schedule schedule;
   int threads, slots;  // of a block and of a thread; 0 leaves them to the planner
-  int width;           // the columns across a block, in that schedule and in a sheet
-  int box[AXIS_COUNT]; // the points of a thread, in that one
+  int width;           // the columns across a block, in the schedules columns and sheet
+  int box[AXIS_COUNT]; // the points of a thread, in the schedule box
 };
 
 #define DEFAULT_OPTIONS ((struct options){.layout = "zxy", .budget = {NO_BUDGET, NO_BUDGET, NO_BUDGET}})
