@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +16,26 @@ static bool check_write(const struct job *job, int status) {
 
 static bool report_errno(const struct job *job) {
   return report_failure(job->context, "cannot write %s: %s", job->invocation->output_path, strerror(errno));
+}
+
+// A run over many records is long, and may well be interrupted. Only a global can tell the handler what to remove.
+static const char *volatile unfinished;
+
+static void abandon(int number) {
+  unlink(unfinished);
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+// NULL ends it. A signal that is ignored, as under nohup, stays so.
+static void remove_if_interrupted(const char *path) {
+  const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
+  unfinished = path ? path : unfinished;
+  for (int n = 0; n < COUNT_OF(numbers); n++) {
+    struct sigaction old;
+    if (sigaction(numbers[n], NULL, &old) == 0 && old.sa_handler == (path ? SIG_DFL : abandon))
+      signal(numbers[n], path ? abandon : SIG_DFL);
+  }
 }
 
 // It is in the nearest folder that exists, so a failure leaves no new ones. Its path is real, and so is not a URL.
@@ -32,11 +53,12 @@ static bool create_temporary(const struct job *job) {
   }
   const char *temporary =
       path_join(arena, real, arena_printf(arena, "%.200s.%ld.tmp", path_name(path), (long)getpid()));
+  output->temporary = temporary;
+  remove_if_interrupted(temporary);
   FILE *stream = fopen(temporary, "wb"); // libnetcdf would call any failure a lack of permission
   if (!stream)
     return report_errno(job);
   fclose(stream);
-  output->temporary = temporary;
   output->is_open = check_write(job, output->netcdf->create(temporary, NC_NETCDF4, &output->id));
   return output->is_open;
 }
@@ -131,5 +153,6 @@ bool finish_netcdf_output(const struct job *job, bool keep) {
   keep = keep && check_write(job, status) && replace_target(job);
   if (!keep)
     remove(output->temporary);
+  remove_if_interrupted(NULL);
   return keep;
 }

@@ -28,7 +28,7 @@ enum { MOST_ADDED = 2 * AXIS_COUNT };
 
 struct netcdf_output {
   const struct netcdf *netcdf;
-  const char *temporary; // NULL unless it exists
+  const char *temporary; // NULL until the file is started
   const char *target;    // the path, past any link
   int id;
   bool is_open;

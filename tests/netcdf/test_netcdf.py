@@ -6,9 +6,11 @@ out like its input, or else an error that names what is in doubt.
 
 import os
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 import warnings
 from pathlib import Path
@@ -315,6 +317,17 @@ class Time(Case):
         self.refuse(COLUMN, data, "must increase.*record 2", "--in a.nc --out b.nc")
         self.assertEqual((self.folder / "b.nc").read_text(), "old")
         self.refuse(COLUMN, None, "record 2")
+
+    def test_an_interruption_leaves_no_file(self):
+        (self.folder / "k.lua").write_text("kernel 'k' { out = iterate(scalar 'n', { center 'q' }, cos) }")
+        self.write(fields(40, 40, 40).assign(n=("time", [0, 100_000])))  # the second record would take minutes
+        command = [TENDRIL, "run", "k.lua", "--device", "reference", "--in", "a.nc", "--out", "b.nc"]
+        with subprocess.Popen(command, cwd=self.folder) as process:
+            while process.poll() is None and not any(path.stat().st_size for path in self.folder.glob("b.nc*")):
+                time.sleep(0.01)
+            process.terminate()
+        self.assertEqual(process.returncode, -signal.SIGTERM)
+        self.assertEqual({path.name for path in self.folder.iterdir()}, {"k.lua", "a.nc"})
 
 
 class Values(Case):
