@@ -25,7 +25,7 @@ static bool report_conflict(const struct job *job, const struct clue *a, const s
   const enum role role = a->dimension->role;
   return report_error(job->context, NULL,
                       role != ROLE_Z ? "store them in the same order"
-                      : a->variable != job->netcdf->heights
+                      : !job->netcdf->heights || a->variable != job->netcdf->heights
                           ? LEVELS_FIX
                           : arena_printf(&job->context->arena,
                                          "give '%s' the attribute positive = \"up\" or \"down\"; or %s",
