@@ -370,13 +370,6 @@ module tendril
       integer(c_int64_t), intent(in) :: margins(2, *)
     end subroutine c_fortran_describe
 
-    integer(c_int) function c_fortran_explain(status, caller, name, field) bind(c, name="td_fortran_explain")
-      import
-      integer(c_int), value :: status
-      character(kind=c_char), intent(in) :: caller(*), name(*)
-      type(td_field), intent(in) :: field
-    end function c_fortran_explain
-
     integer(c_int) function c_fortran_fail(status, message) bind(c, name="td_fortran_fail")
       import
       integer(c_int), value :: status
@@ -753,16 +746,6 @@ contains
     field = field_of(found, axes, memory, halo, lower, first, last)
   end function field_f32_3
 
-  ! If the failure came from a mistake in td_field(array, ...), says which.
-  subroutine explain(status, caller, name, field)
-    integer, intent(inout) :: status
-    character(*), intent(in) :: caller, name
-    type(td_field), intent(in), optional :: field
-
-    if (status == TD_OK .or. .not. present(field)) return
-    status = c_fortran_explain(int(status, c_int), to_c(caller), to_c(name), field)
-  end subroutine explain
-
   ! Fields
 
   ! For dense memory that is known only by its address. An array goes to td_field instead.
@@ -796,8 +779,6 @@ contains
     type(td_stream), intent(in), optional :: stream
 
     status = c_field_copy(to, from, handle_of(stream))
-    call explain(status, "td_field_copy", "from", from)
-    call explain(status, "td_field_copy", "to", to)
   end function td_field_copy
 
   type(c_ptr) function address_of(field)
@@ -816,8 +797,6 @@ contains
     type(td_stream), intent(in), optional :: stream
 
     status = c_field_gather(address_of(whole), part, grid%handle, to_c(location), handle_of(stream))
-    call explain(status, "td_field_gather", "part", part)
-    call explain(status, "td_field_gather", "whole", whole)
   end function td_field_gather
 
   integer function td_field_scatter(part, whole, grid, location, stream) result(status)
@@ -828,8 +807,6 @@ contains
     type(td_stream), intent(in), optional :: stream
 
     status = c_field_scatter(part, address_of(whole), grid%handle, to_c(location), handle_of(stream))
-    call explain(status, "td_field_scatter", "whole", whole)
-    call explain(status, "td_field_scatter", "part", part)
   end function td_field_scatter
 
   ! The pool

@@ -21,11 +21,12 @@ module tendril_mpi
   end type c_split
 
   interface
-    integer(c_int) function c_grid_create_mpi(grid, whole, communicator, split) bind(c, name="td_grid_create_mpi_f")
+    integer(c_int) function c_grid_create_mpi(grid, whole, communicator, split, status) &
+        bind(c, name="td_fortran_create_mpi")
       import
       type(c_ptr), intent(inout) :: grid
       type(td_c_grid_spec), intent(in) :: whole
-      integer(c_int), value :: communicator
+      integer(c_int), value :: communicator, status
       type(c_split), intent(in) :: split
     end function c_grid_create_mpi
   end interface
@@ -48,7 +49,8 @@ contains
     status = td_c_describe_grid(described, whole, z_f)
     if (status == TD_OK .and. present(cells_x)) status = set_cells(split, 1, cells_x, along_x)
     if (status == TD_OK .and. present(cells_y)) status = set_cells(split, 2, cells_y, along_y)
-    if (status == TD_OK) status = c_grid_create_mpi(grid%handle, described%spec, int(communicator, c_int), split)
+    ! Also after a failure: the other ranks are waiting to hear of it.
+    status = c_grid_create_mpi(grid%handle, described%spec, int(communicator, c_int), split, int(status, c_int))
   end function create_f64
 
   integer function create_f32(grid, whole, communicator, z_f, ranks, cells_x, cells_y) result(status)

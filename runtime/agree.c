@@ -23,17 +23,17 @@ td_status td_agree(td_transport *transport, td_status status, const char *task) 
   const unsigned long long hash = hash_of(task);
   unsigned long long words[] = {status == TD_OK ? 0 : (unsigned)(transport->size - transport->rank), hash, ~hash};
   const char *failure = transport->merge(transport, words, 3, false);
-  if (failure)
+  transport->all_have_failed = failure || words[0] || words[1] != ~words[2];
+  if (failure || !transport->all_have_failed)
     return td_transport_check(failure);
   if (!words[0])
-    return words[1] == ~words[2] ? TD_OK : td_fail(TD_ERROR_RANKS, "%s: another rank made a different call", task);
+    return td_fail(TD_ERROR_RANKS, "%s: another rank made a different call", task);
   const int first = transport->size - (int)words[0];
   struct {
     td_status status;
     char message[TD_MESSAGE_SIZE];
   } report = {status, ""};
-  const bool is_silent = !*td_last_error();
-  snprintf(report.message, sizeof report.message, "%s", is_silent ? td_status_name(status) : td_last_error());
+  snprintf(report.message, sizeof report.message, "%s", td_last_error());
   failure = transport->broadcast(transport, first, &report, sizeof report);
   int named = 0;
   sscanf(report.message, "rank %*d:%n", &named); // it has been agreed on before
@@ -43,6 +43,8 @@ td_status td_agree(td_transport *transport, td_status status, const char *task) 
 }
 
 td_status td_grid_agree(const td_grid *grid, td_status status) {
+  if (status != TD_OK && status != td_last_status()) // the latest message is about something else
+    td_fail(status, "the host failed with status %d", (int)status);
   if (!grid)
     return status != TD_OK ? status : td_fail(TD_ERROR_ARGUMENT, "td_grid_agree: grid is NULL");
   return grid->ranks ? td_agree(grid->ranks->transport, status, "td_grid_agree") : status;

@@ -54,8 +54,12 @@ td_status td_field_validate(const td_field *field, const char *caller, const cha
                    name);
   double span = 0;
   for (int axis = 0; axis < 3; axis++) {
-    if (field->extent[axis] < 0)
-      return td_fail(TD_ERROR_SHAPE, "%s: '%s' has a negative extent along %c", caller, name, "xyz"[axis]);
+    if (field->extent[axis] < 0) {
+      const td_status status = td_explain_mistake(field, caller, name);
+      return status != TD_OK
+                 ? status
+                 : td_fail(TD_ERROR_SHAPE, "%s: '%s' has a negative extent along %c", caller, name, "xyz"[axis]);
+    }
     if (field->halo[axis][0] < 0 || field->halo[axis][1] < 0)
       return td_fail(TD_ERROR_SHAPE, "%s: '%s' has a negative halo along %c", caller, name, "xyz"[axis]);
     const double points = (double)field->extent[axis] + field->halo[axis][0] + field->halo[axis][1];

@@ -1,7 +1,7 @@
 // Turns Fortran's arrays into fields, and gathers them into a kernel's struct of arguments.
 #include "fortran.h"
 
-#include "internal.h"
+#include "ranks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,7 +10,7 @@
 
 // Views
 
-// A view that could not be made has minus one of these for its first extent, and no data.
+// A view that could not be made has INT64_MIN plus one of these for its first extent, and no data.
 enum mistake { NO_MISTAKE, BAD_AXES, BAD_MARGINS, OUTSIDE, RAGGED, MISTAKE_COUNT };
 
 static bool are_axes(const char *axes, int rank) {
@@ -63,10 +63,10 @@ void td_fortran_describe(td_field *field, const td_fortran_array *array, const c
   if (!mistake)
     mistake = pairs == array->rank ? set_margins(field, axes, margins) : BAD_MARGINS;
   if (mistake)
-    *field = (td_field){.extent = {-(int)mistake, 1, 1}, .precision = array->precision, .memory = memory};
+    *field = (td_field){.extent = {INT64_MIN + mistake, 1, 1}, .precision = array->precision, .memory = memory};
 }
 
-td_status td_fortran_explain(td_status status, const char *caller, const char *name, const td_field *field) {
+td_status td_explain_mistake(const td_field *field, const char *caller, const char *name) {
   static const struct {
     td_status status;
     const char *reason;
@@ -77,10 +77,10 @@ td_status td_fortran_explain(td_status status, const char *caller, const char *n
       [OUTSIDE] = {TD_ERROR_SHAPE, "a domain that does not lie within the array"},
       [RAGGED] = {TD_ERROR_LAYOUT, "an array whose elements are not a whole number of elements apart"},
   };
-  if (!field || field->data || field->extent[0] >= 0 || field->extent[0] <= -MISTAKE_COUNT)
-    return status;
-  return td_fail(mistakes[-field->extent[0]].status, "%s: '%s' was made from %s", caller, name,
-                 mistakes[-field->extent[0]].reason);
+  if (field->data || field->extent[0] == INT64_MIN || field->extent[0] >= INT64_MIN + MISTAKE_COUNT)
+    return TD_OK;
+  const int64_t mistake = field->extent[0] - INT64_MIN;
+  return td_fail(mistakes[mistake].status, "%s: '%s' was made from %s", caller, name, mistakes[mistake].reason);
 }
 
 td_status td_fortran_fail(td_status status, const char *message) { return td_fail(status, "%s", message); }
@@ -102,23 +102,27 @@ static shape_text spell_shape(const int64_t points[3], const char *axes) {
   return shape;
 }
 
-static bool reads_halo(const td_argument *argument, int axis) {
-  return argument->halo[axis][0] || argument->halo[axis][1];
+// The face on a rank's far cut is halo in a dense field, and yet every array has it. So a host declares n + 1 faces on
+// all ranks alike.
+static int borrowed_faces(const td_field *dense, int axis) { return dense->halo[axis][1] - dense->halo[axis][0]; }
+
+static bool needs_halo(const td_argument *argument, const td_field *dense, int axis) {
+  return argument->halo[axis][0] || argument->halo[axis][1] > borrowed_faces(dense, axis);
 }
 
-static td_status fail_shape(const td_kernel *kernel, const td_argument *argument, const td_field *whole,
-                            const td_field *dense, const char *axes) {
+static td_status fail_shape(const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
+                            const td_field *whole, const td_field *dense, const char *axes) {
   int64_t full[3], least[3];
   for (int axis = 0; axis < 3; axis++) {
     full[axis] = dense->extent[axis] + dense->halo[axis][0] + dense->halo[axis][1];
-    least[axis] = reads_halo(argument, axis) ? full[axis] : dense->extent[axis];
+    least[axis] = needs_halo(argument, dense, axis) ? full[axis] : dense->extent[axis] + borrowed_faces(dense, axis);
   }
   const shape_text with = spell_shape(full, axes), without = spell_shape(least, axes);
   const bool has_choice = strcmp(with.text, without.text) != 0;
-  return td_fail(TD_ERROR_SHAPE,
-                 "%s: '%s' has the shape %s, but a \"%s\" array on this grid, indexed \"%s\", has %s%s%s", kernel->name,
-                 argument->name, spell_shape(whole->extent, axes).text, argument->location, axes, with.text,
-                 has_choice ? ", or without halos " : "", has_choice ? without.text : "");
+  return td_fail(TD_ERROR_SHAPE, "%s: '%s' has the shape %s, but a \"%s\" array on this %s, indexed \"%s\", has %s%s%s",
+                 kernel->name, argument->name, spell_shape(whole->extent, axes).text, argument->location,
+                 grid->ranks ? "rank" : "grid", axes, with.text, has_choice ? ", or without halos " : "",
+                 has_choice ? without.text : "");
 }
 
 static td_status check_axis(const td_kernel *kernel, const td_argument *argument, const td_field *dense,
@@ -130,7 +134,7 @@ static td_status check_axis(const td_kernel *kernel, const td_argument *argument
                    kernel->name, argument->name, "xyz"[axis], argument -> location, dense -> extent[axis]);
   if (has[0] < needs[0] || has[1] < needs[1])
     return td_fail(TD_ERROR_GRID, "%s: '%s' needs a halo of %d before and %d after along %c, but the grid's halo is %d",
-                   kernel->name, argument->name, needs[0], needs[1], "xyz"[axis], has[0]);
+                   kernel->name, argument->name, needs[0], needs[1] - borrowed_faces(dense, axis), "xyz"[axis], has[0]);
   return TD_OK;
 }
 
@@ -144,9 +148,10 @@ static void list_axes(char *axes, const td_kernel *kernel, const td_argument *ar
   }
 }
 
-// Along each axis, an array has the grid's halo or, if the kernel reads none of it, may have none.
-static td_status fit_array(td_field *field, const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
+// Along each axis, an array has the grid's halo or, if the kernel needs none of it, may have none.
+static td_status fit_array(td_field *field, const td_kernel *kernel, const td_grid *grid, const td_argument *declared,
                            const td_field *whole) {
+  const td_argument needs = td_needs_on_rank(kernel, grid, declared), *argument = &needs;
   char axes[4] = {0};
   list_axes(axes, kernel, argument, whole);
   static double anywhere; // only the extents and the halos of the dense field are used
@@ -162,8 +167,11 @@ static td_status fit_array(td_field *field, const td_kernel *kernel, const td_gr
     const int axis = *letter - 'x', *halo = dense.halo[axis];
     if (whole->extent[axis] == dense.extent[axis] + halo[0] + halo[1])
       set_halo(field, axis, halo[0], halo[1]);
-    else if (whole->extent[axis] != dense.extent[axis] || reads_halo(argument, axis))
-      return fail_shape(kernel, argument, whole, &dense, axes);
+    else if (whole->extent[axis] == dense.extent[axis] + borrowed_faces(&dense, axis) &&
+             !needs_halo(argument, &dense, axis))
+      set_halo(field, axis, 0, borrowed_faces(&dense, axis));
+    else
+      return fail_shape(kernel, grid, argument, whole, &dense, axes);
   }
   return TD_OK;
 }
@@ -241,9 +249,7 @@ void td_fortran_add_field(td_fortran_call *call, const char *name, const td_fiel
   if (!argument)
     return;
   *(td_field *)member(call, argument) = *field;
-  call->status = td_fortran_explain(TD_OK, call->kernel->name, name, field);
-  if (call->status == TD_OK)
-    call->status = check_place(call->kernel, name, field);
+  call->status = check_place(call->kernel, name, field);
 }
 
 void td_fortran_add_array(td_fortran_call *call, const char *name, const td_field *whole) {
@@ -251,7 +257,7 @@ void td_fortran_add_array(td_fortran_call *call, const char *name, const td_fiel
   if (!argument)
     return;
   td_field *field = member(call, argument);
-  call->status = td_fortran_explain(TD_OK, call->kernel->name, name, whole);
+  call->status = td_explain_mistake(whole, call->kernel->name, name);
   if (call->status == TD_OK)
     call->status = fit_array(field, call->kernel, call->grid, argument, whole);
   if (call->status == TD_OK)

@@ -1,4 +1,4 @@
-// What fortran/tendril.f90 needs from libtendril besides tendril.h. Only that file calls these.
+// What the modules in fortran/ need besides the public headers. Only they call these.
 #ifndef TENDRIL_RUNTIME_FORTRAN_H
 #define TENDRIL_RUNTIME_FORTRAN_H
 
@@ -18,9 +18,6 @@ typedef struct td_fortran_array {
 void td_fortran_describe(td_field *field, const td_fortran_array *array, const char *axes, td_memory memory,
                          const int64_t *margins, int pairs);
 
-// Returns `status`, unless the view is one of those: then it says what the mistake was.
-td_status td_fortran_explain(td_status status, const char *caller, const char *name, const td_field *field);
-
 td_status td_fortran_fail(td_status status, const char *message);
 td_memory td_fortran_memory(const td_kernel *kernel);
 
@@ -38,5 +35,10 @@ void td_fortran_add_field(td_fortran_call *call, const char *name, const td_fiel
 void td_fortran_add_array(td_fortran_call *call, const char *name, const td_field *whole);
 
 td_status td_fortran_finish(td_fortran_call *call, td_fortran_function function, td_stream stream);
+
+// In libtendril-mpi, for tendril_mpi.f90: td_grid_create_mpi_f, where `status` is that of the module's own checks.
+struct td_split;
+td_status td_fortran_create_mpi(td_grid **grid, const td_grid_spec *whole, int communicator,
+                                const struct td_split *split, td_status status);
 
 #endif

@@ -2,6 +2,7 @@
 #include "ranks.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { TAG = 100 }; // apart from those of borders
@@ -115,6 +116,15 @@ static td_status take_buffer(const struct transfer *transfer, const td_transport
   return td_allocate(buffer, most, TD_HOST);
 }
 
+// Ranks that differ in the location or the precision would pass messages of the wrong size.
+static td_status agree_to_start(const struct transfer *transfer, td_status status) {
+  char task[64] = "";
+  if (status == TD_OK)
+    snprintf(task, sizeof task, "%s of a \"%s\" field in %s", transfer->caller, transfer->location,
+             td_precision_name(transfer->part->precision));
+  return td_agree(transfer->grid->ranks->transport, status, task);
+}
+
 static td_status run(const struct transfer *transfer) {
   if (!transfer->grid)
     return td_fail(TD_ERROR_ARGUMENT, "%s: grid is NULL", transfer->caller);
@@ -124,7 +134,7 @@ static td_status run(const struct transfer *transfer) {
     return status != TD_OK ? status : copy_own_part(transfer);
   void *buffer = NULL;
   const bool is_ready = status == TD_OK && (status = take_buffer(transfer, transport, &buffer)) == TD_OK;
-  status = td_agree(transport, status, transfer->caller);
+  status = agree_to_start(transfer, status);
   if (is_ready && status == TD_OK) {
     const td_field part = without_halo(transfer->part);
     if (transport->rank == 0)

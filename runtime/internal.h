@@ -13,6 +13,9 @@ enum { TD_MESSAGE_SIZE = 512 };
 // Sets the thread's message and returns the status.
 td_status td_fail(td_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+// The status that td_last_error explains.
+td_status td_last_status(void);
+
 // call.c
 
 static inline bool td_is_written(const td_argument *argument) {
@@ -124,6 +127,11 @@ void *td_first_point(const td_field *field, void *corner);
 
 // Checks what must hold of any view. Messages begin "CALLER: 'NAME'".
 td_status td_field_validate(const td_field *field, const char *caller, const char *name);
+
+// fortran.c
+
+// Fails, with the reason, if the view is one that a Fortran constructor could not make.
+td_status td_explain_mistake(const td_field *field, const char *caller, const char *name);
 
 // overlap.c; all take valid views that are not empty
 

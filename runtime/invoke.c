@@ -13,9 +13,11 @@ td_status td_dispatch(const td_kernel *kernel, const td_grid *grid, const void *
     return kernel->launch(grid, args, stream);
   if (!(kernel->uses & TD_USES_CHECKS))
     return td_call_on_ranks(kernel, grid, args, stream);
-  // It dispatches its checker and its runner. What they find is known to all; a stray access, to one rank.
+  // It dispatches its checker and its runner. A failure of those is known to all; a stray access, to one rank.
+  td_transport *transport = grid->ranks->transport;
+  transport->all_have_failed = false;
   const td_status status = kernel->launch(grid, args, stream);
-  return status == TD_OK || status == TD_ERROR_CHECK ? td_grid_agree(grid, status) : status;
+  return transport->all_have_failed ? status : td_grid_agree(grid, status);
 }
 
 td_status td_invoke(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream) {

@@ -1,4 +1,5 @@
 // libtendril-mpi: the transport of split grids, on a duplicate of the host's communicator.
+#include "fortran.h"
 #include "transport.h"
 
 #include <stdlib.h>
@@ -98,11 +99,14 @@ static td_status refuse(td_grid **grid, td_status status, const char *reason) {
 
 static const char NOT_RUNNING[] = "MPI is not running; call MPI_Init first";
 
-td_status td_grid_create_mpi(td_grid **grid, const td_grid_spec *whole, MPI_Comm communicator, const td_split *split) {
-  if (!is_running())
-    return refuse(grid, TD_ERROR_RANKS, NOT_RUNNING);
+static td_status create(td_grid **grid, const td_grid_spec *whole, MPI_Comm communicator, const td_split *split,
+                        td_status status) {
   if (communicator == MPI_COMM_NULL)
     return refuse(grid, TD_ERROR_ARGUMENT, "the communicator is MPI_COMM_NULL");
+  int joins_two_groups = 0;
+  MPI_Comm_test_inter(communicator, &joins_two_groups);
+  if (joins_two_groups)
+    return refuse(grid, TD_ERROR_ARGUMENT, "the communicator is an intercommunicator; use that of one group");
   struct channel *channel = calloc(1, sizeof *channel);
   if (!channel)
     return refuse(grid, TD_ERROR_OUT_OF_MEMORY, "cannot allocate a grid");
@@ -120,10 +124,19 @@ td_status td_grid_create_mpi(td_grid **grid, const td_grid_spec *whole, MPI_Comm
   MPI_Comm_rank(channel->communicator, &channel->transport.rank);
   MPI_Comm_size(channel->communicator, &channel->transport.size);
   const td_split chosen = split ? *split : (td_split){0};
-  return td_grid_create_split(grid, whole, &channel->transport, chosen.ranks, chosen.cells);
+  return td_grid_create_split(grid, whole, &channel->transport, chosen.ranks, chosen.cells, status);
+}
+
+td_status td_grid_create_mpi(td_grid **grid, const td_grid_spec *whole, MPI_Comm communicator, const td_split *split) {
+  return is_running() ? create(grid, whole, communicator, split, TD_OK) : refuse(grid, TD_ERROR_RANKS, NOT_RUNNING);
+}
+
+td_status td_fortran_create_mpi(td_grid **grid, const td_grid_spec *whole, int communicator, const td_split *split,
+                                td_status status) {
+  return is_running() ? create(grid, whole, MPI_Comm_f2c(communicator), split, status)
+                      : refuse(grid, TD_ERROR_RANKS, NOT_RUNNING);
 }
 
 td_status td_grid_create_mpi_f(td_grid **grid, const td_grid_spec *whole, int communicator, const td_split *split) {
-  return is_running() ? td_grid_create_mpi(grid, whole, MPI_Comm_f2c(communicator), split)
-                      : refuse(grid, TD_ERROR_RANKS, NOT_RUNNING);
+  return td_fortran_create_mpi(grid, whole, communicator, split, TD_OK);
 }

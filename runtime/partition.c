@@ -9,20 +9,27 @@
 
 #define CALLER "td_grid_create_mpi"
 
-// The fewest points on the cuts. Of equals, the one that cuts y more, which is seldom the unit-stride axis.
+// The fewest points on the cuts, if possible with no part narrower than the halo. Of equals, the one that cuts y more,
+// which is seldom the unit-stride axis.
 static td_status choose_counts(struct td_ranks *ranks, const td_grid *whole, const int wanted[2]) {
   const int size = ranks->transport->size;
   double least = INFINITY;
+  bool best_is_narrow = true;
   for (int x = 1; x <= size; x++) {
     const int count[] = {x, size / x};
-    bool fits = size % x == 0;
+    bool fits = size % x == 0, is_narrow = false;
     double cuts = 0;
     for (int axis = 0; axis < 2; axis++) {
-      fits &= (!wanted[axis] || wanted[axis] == count[axis]) && (count[axis] == 1 || count[axis] <= whole->cells[axis]);
-      cuts += (count[axis] - 1) * (double)whole->cells[1 - axis];
+      fits &= !wanted[axis] || wanted[axis] == count[axis];
+      if (count[axis] == 1)
+        continue;
+      fits &= count[axis] <= whole->cells[axis];
+      is_narrow |= whole->cells[axis] / count[axis] < whole->halo[axis];
+      cuts += (count[axis] - (whole->topology[axis] != TD_PERIODIC)) * (double)whole->cells[1 - axis];
     }
-    if (fits && cuts < least) {
+    if (fits && (is_narrow == best_is_narrow ? cuts < least : best_is_narrow)) {
       least = cuts;
+      best_is_narrow = is_narrow;
       memcpy(ranks->count, count, sizeof count);
     }
   }
@@ -69,22 +76,34 @@ static td_status cut(struct td_ranks *ranks, const td_grid *whole, const int wan
 }
 
 static unsigned long long mixed(unsigned long long hash, int64_t number) {
-  return (hash ^ (unsigned long long)number) * 0x100000001b3;
+  hash = (hash ^ (unsigned long long)number) * 0x100000001b3;
+  return hash ^ hash >> 32; // or two changes of sign would cancel
 }
 
-// Ranks that disagree on these would pass messages of the wrong size.
-static td_status check_same(const struct td_ranks *ranks, const td_grid *whole) {
-  unsigned long long hash = mixed(1, whole->cells[2]);
-  for (int axis = 0; axis < 3; axis++)
-    hash = mixed(hash, whole->topology[axis]);
+static unsigned long long mixed_real(unsigned long long hash, double number) {
+  int64_t bits = 0;
+  if (number != 0)
+    memcpy(&bits, &number, sizeof bits);
+  return mixed(hash, bits);
+}
+
+// Ranks that disagree on the shape would pass messages of the wrong size. Those that disagree on the geometry, as by
+// giving the origins of their own parts, would compute wrong numbers.
+static td_status check_same(const struct td_ranks *ranks, const td_grid_spec *whole) {
+  unsigned long long shape = mixed(mixed(mixed(mixed(1, whole->nz), whole->x), whole->y), whole->z);
   for (int axis = 0; axis < 2; axis++)
     for (int n = 0; n <= ranks->count[axis]; n++)
-      hash = mixed(hash, ranks->starts[axis][n]);
-  unsigned long long words[] = {hash, ~hash};
-  const td_status status = td_transport_check(ranks->transport->merge(ranks->transport, words, 2, false));
-  return status != TD_OK || words[0] == ~words[1]
-             ? status
-             : td_fail(TD_ERROR_RANKS, CALLER ": the ranks gave different sizes, topologies or splits");
+      shape = mixed(shape, ranks->starts[axis][n]);
+  unsigned long long geometry =
+      mixed_real(mixed_real(mixed_real(mixed_real(1, whole->dx), whole->dy), whole->x0), whole->y0);
+  for (int64_t f = 0; whole->z_f && f <= whole->nz; f++)
+    geometry = mixed_real(geometry, whole->z_f[f]);
+  unsigned long long words[] = {shape, ~shape, geometry, ~geometry};
+  const td_status status = td_transport_check(ranks->transport->merge(ranks->transport, words, 4, false));
+  if (status != TD_OK || (words[0] == ~words[1] && words[2] == ~words[3]))
+    return status;
+  return td_fail(TD_ERROR_RANKS, CALLER ": the ranks gave different %s; each must describe the whole grid",
+                 words[0] != ~words[1] ? "sizes, topologies or splits" : "dx, dy, x0, y0 or z_f");
 }
 
 static void keep_own_part(td_grid *grid, struct td_ranks *ranks) {
@@ -98,23 +117,26 @@ static void keep_own_part(td_grid *grid, struct td_ranks *ranks) {
 }
 
 td_status td_grid_create_split(td_grid **grid, const td_grid_spec *whole, td_transport *transport, const int wanted[2],
-                               const int64_t *const cells[2]) {
+                               const int64_t *const cells[2], td_status status) {
   td_grid *made = NULL;
   struct td_ranks *ranks = calloc(1, sizeof *ranks);
+  if (grid)
+    *grid = NULL;
   if (!grid || !whole || !ranks) {
-    const td_status status = ranks ? td_fail(TD_ERROR_ARGUMENT, CALLER ": %s is NULL", grid ? "whole" : "grid")
-                                   : td_fail(TD_ERROR_OUT_OF_MEMORY, "cannot allocate a grid");
+    status = ranks ? td_fail(TD_ERROR_ARGUMENT, CALLER ": %s is NULL", grid ? "whole" : "grid")
+                   : td_fail(TD_ERROR_OUT_OF_MEMORY, "cannot allocate a grid");
     const td_status agreed = td_agree(transport, status, CALLER);
     transport->destroy(transport);
     free(ranks);
     return agreed;
   }
   ranks->transport = transport;
-  td_status status = td_grid_create(&made, whole);
+  if (status == TD_OK)
+    status = td_grid_create(&made, whole);
   status = td_agree(transport, status != TD_OK ? status : cut(ranks, made, wanted, cells), CALLER);
   assert(status != TD_OK || (ranks->starts[0] && ranks->starts[1]));
   if (status == TD_OK)
-    status = check_same(ranks, made);
+    status = check_same(ranks, whole);
   if (status == TD_OK && transport->size > 1)
     keep_own_part(made, ranks);
   else

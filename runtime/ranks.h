@@ -64,8 +64,12 @@ td_status td_partials_open(const td_kernel *kernel, void *args, void **partials,
 td_status td_partials_close(const td_kernel *kernel, const td_grid *grid, const void *args, void *partials,
                             td_stream stream, td_status status);
 
-// windows.c; every rank gets the same status
+// windows.c
 
+// The argument, with all the halo that a field needs for it on this rank. Takes any grid.
+td_argument td_needs_on_rank(const td_kernel *kernel, const td_grid *grid, const td_argument *argument);
+
+// Every rank gets the same status.
 td_status td_check_on_ranks(const td_kernel *kernel, const td_grid *grid, const void *args);
 td_status td_call_on_ranks(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream);
 

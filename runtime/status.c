@@ -5,14 +5,17 @@
 #include <stdio.h>
 
 static _Thread_local char message[TD_MESSAGE_SIZE];
+static _Thread_local td_status latest;
 
 td_status td_fail(td_status status, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
-  return status;
+  return latest = status;
 }
+
+td_status td_last_status(void) { return latest; }
 
 const char *td_last_error(void) { return message; }
 

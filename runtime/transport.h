@@ -10,6 +10,7 @@
 typedef struct td_transport {
   int rank, size;
   bool takes_device_memory; // in messages
+  bool all_have_failed;     // in the latest agreement
 
   // Starts to send or to receive. Messages between two ranks with one tag keep their order.
   const char *(*post)(struct td_transport *transport, bool sends, int peer, int tag, void *bytes, size_t size);
@@ -22,9 +23,9 @@ typedef struct td_transport {
   void (*destroy)(struct td_transport *transport);
 } td_transport;
 
-// Takes the transport, even if it fails. `ranks` and `cells` are as in a td_split.
+// Takes the transport, even if it fails. `ranks` and `cells` are as in a td_split. `status` is this rank's so far.
 td_status td_grid_create_split(td_grid **grid, const td_grid_spec *whole, td_transport *transport, const int ranks[2],
-                               const int64_t *const cells[2]);
+                               const int64_t *const cells[2], td_status status);
 
 // Records "td_grid_create_mpi: reason" for td_last_error, and returns the status.
 td_status td_transport_fail(td_status status, const char *reason);

@@ -49,17 +49,22 @@ static td_status measure(struct job *job) {
 }
 
 // Every field must cover the largest window.
+td_argument td_needs_on_rank(const td_kernel *kernel, const td_grid *grid, const td_argument *argument) {
+  td_argument needs = *argument;
+  for (int axis = 0; axis < 2 && grid->ranks; axis++) {
+    for (int side = 0; side < 2 && needs.location[axis] != '-' && kernel->distribution; side++)
+      needs.halo[axis][side] += td_has_neighbour(grid, axis, side) ? kernel->distribution->margin[axis] : 0;
+    needs.halo[axis][1] += needs.location[axis] == 'f' && grid->lacks_last_face[axis];
+  }
+  return needs;
+}
+
 static td_status check_halos(const struct job *job) {
   const td_kernel *kernel = job->call.kernel;
   const td_grid *grid = job->call.grid;
   td_status status = TD_OK;
   for (int n = 0; n < kernel->argument_count && status == TD_OK && !td_domain_is_empty(kernel, grid); n++) {
-    td_argument needs = kernel->arguments[n];
-    for (int axis = 0; axis < 2; axis++) {
-      for (int side = 0; side < 2 && needs.location[axis] != '-'; side++)
-        needs.halo[axis][side] += td_has_neighbour(grid, axis, side) ? job->margin[axis] : 0;
-      needs.halo[axis][1] += needs.location[axis] == 'f' && grid->lacks_last_face[axis];
-    }
+    const td_argument needs = td_needs_on_rank(kernel, grid, &kernel->arguments[n]);
     if (needs.role != TD_SCALAR)
       status = td_check_field(kernel, grid, &needs, td_field_of(&needs, job->call.args));
   }

@@ -104,7 +104,17 @@ static void declare_kernel(struct text *out, const struct fortran_kernel *names)
 
 // The functions
 
-// An output is inout: its halo keeps its values, and after a failure so does all of it.
+// An output is inout: its halo keeps its values, and after a failure so does all of it. An input whose halo other ranks
+// fill has no intent, since it is written, but may be an expression.
+static const char *intent_of(const struct compiled *kernel, const struct argument *argument) {
+  if (is_written(argument))
+    return "intent(inout), ";
+  for (int n = 0; kernel->distribution && n < kernel->distribution->borders.count; n++)
+    if (&kernel->interface.arguments.items[kernel->distribution->borders.items[n].argument] == argument)
+      return "";
+  return "intent(in), ";
+}
+
 static void declare_dummy(struct text *out, const struct compiled *kernel, const struct argument *argument,
                           enum form form) {
   if (argument->role == TD_SCALAR)
@@ -112,9 +122,8 @@ static void declare_dummy(struct text *out, const struct compiled *kernel, const
   else if (form == FORM_FIELDS)
     add_fortran(out, 2 * INDENT, "type(td_field), intent(in) :: %s", argument->name);
   else
-    add_fortran(out, 2 * INDENT, "real(%s), intent(%s), target :: %s%s", kind_of(kernel),
-                is_written(argument) ? "inout" : "in", argument->name,
-                dimensions(out->arena, axes_of(out->arena, kernel, argument, form), false));
+    add_fortran(out, 2 * INDENT, "real(%s), %starget :: %s%s", kind_of(kernel), intent_of(kernel, argument),
+                argument->name, dimensions(out->arena, axes_of(out->arena, kernel, argument, form), false));
 }
 
 static void add_argument(struct text *out, const struct fortran_kernel *names, const struct argument *argument,

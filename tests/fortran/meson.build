@@ -4,10 +4,15 @@ fortran_env = {
   'TENDRIL_LIBRARY': libtendril.get_static_lib().full_path(),
   'TENDRIL_SANITIZE': get_option('b_sanitize'),
 }
-foreach name : ['calls', 'example', 'header', 'names', 'runtime']
+fortran_needs = [tendril, libtendril.get_static_lib()]
+if has_mpi
+  fortran_env += {'TENDRIL_MPI_LIBRARY': libtendril_mpi.get_static_lib().full_path()}
+  fortran_needs += libtendril_mpi.get_static_lib()
+endif
+foreach name : ['calls', 'example', 'header', 'names', 'ranks', 'runtime']
   test('fortran ' + name, find_program(name + '.sh'),
     env: fortran_env,
-    depends: [tendril, libtendril.get_static_lib()],
+    depends: fortran_needs,
     suite: 'scripts',
     timeout: 120,
   )

@@ -210,7 +210,30 @@ DEFINE_TEST(debug_names_a_point_of_the_whole_grid) {
   assert_contains(td_last_error(), "(i, j) = (8, 7)");
   *(double *)field_named(&share, "east") = INFINITY;
   succeed(call(&share));
+
+  // The host's own failure has the status of a fault, but the ranks in the call must not wait to agree on it again.
+  expect_status(td_field_copy(NULL, NULL, NULL), TD_ERROR_ARGUMENT, "'to' is NULL");
+  expect_status(rank == 3 ? td_grid_agree(share.grid, TD_ERROR_CHECK) : call(&share), TD_ERROR_CHECK,
+                "rank 3: the host failed with status 11");
+  succeed(call(&share));
   close_share(&share);
+}
+
+static void expect_split(td_grid_spec spec, int along_x) {
+  td_grid *grid;
+  td_part part;
+  succeed(td_grid_create_mpi(&grid, &spec, MPI_COMM_WORLD, NULL));
+  succeed(td_grid_part(grid, &part));
+  assert_int_equal(part.ranks[0], along_x);
+  td_grid_destroy(grid);
+}
+
+DEFINE_TEST(the_chosen_split_has_short_cuts_and_room_for_halos) {
+  expect_split((td_grid_spec){.nx = 10, .ny = 4}, 4);
+  expect_split((td_grid_spec){.nx = 10, .ny = 4, .halo = {3, 2}}, 2);
+  expect_split((td_grid_spec){.nx = 10, .ny = 4, .halo = {3, 3}}, 4); // none has room
+  expect_split((td_grid_spec){.nx = 10, .ny = 14}, 2);
+  expect_split((td_grid_spec){.nx = 10, .ny = 14, .x = TD_PERIODIC}, 1);
 }
 
 DEFINE_TEST(a_split_checks_its_description) {
@@ -219,6 +242,14 @@ DEFINE_TEST(a_split_checks_its_description) {
   td_grid_spec odd = spec;
   odd.nx += rank == 3;
   expect_status(td_grid_create_mpi(&grid, &odd, MPI_COMM_WORLD, NULL), TD_ERROR_RANKS, "different sizes");
+  odd = spec;
+  odd.x0 = odd.y0 = rank == 2 ? -1 : 1;
+  expect_status(td_grid_create_mpi(&grid, &odd, MPI_COMM_WORLD, NULL), TD_ERROR_RANKS,
+                "different dx, dy, x0, y0 or z_f");
+  odd = spec;
+  odd.z_f = (double[]){0, 1 + rank};
+  expect_status(td_grid_create_mpi(&grid, &odd, MPI_COMM_WORLD, NULL), TD_ERROR_RANKS,
+                "different dx, dy, x0, y0 or z_f");
   odd.dx = -(rank == 1);
   expect_status(td_grid_create_mpi(&grid, &odd, MPI_COMM_WORLD, NULL), TD_ERROR_ARGUMENT, "rank 1: dx and dy");
   expect_status(td_grid_create_mpi(&grid, &spec, MPI_COMM_WORLD, &(td_split){{3, 0}, {0}}), TD_ERROR_ARGUMENT,
@@ -228,6 +259,12 @@ DEFINE_TEST(a_split_checks_its_description) {
   expect_status(td_grid_create_mpi(&grid, &(td_grid_spec){.nx = 3, .ny = 1}, MPI_COMM_WORLD, NULL), TD_ERROR_GRID,
                 "cannot be cut into 4");
   expect_status(td_grid_create_mpi(&grid, &spec, MPI_COMM_NULL, NULL), TD_ERROR_ARGUMENT, "MPI_COMM_NULL");
+  MPI_Comm half, bridge;
+  MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
+  MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - rank % 2, 0, &bridge);
+  expect_status(td_grid_create_mpi(&grid, &spec, bridge, NULL), TD_ERROR_ARGUMENT, "intercommunicator");
+  MPI_Comm_free(&bridge);
+  MPI_Comm_free(&half);
   assert_null(grid);
 
   td_part part;
@@ -273,6 +310,17 @@ DEFINE_TEST(fields_are_scattered_and_gathered) {
                   "rank 0: td_field_gather: 'whole' has");
     td_field_destroy(&part);
   }
+  td_field whole, part;
+  succeed(td_field_create(&whole, unsplit, "ccc", TD_F64, TD_HOST));
+  succeed(td_field_create(&part, grid, "ccc", rank == 2 ? TD_F32 : TD_F64, memory));
+  expect_status(td_field_gather(&whole, &part, grid, "ccc", NULL), TD_ERROR_RANKS,
+                "another rank made a different call");
+  td_field_destroy(&part);
+  succeed(td_field_create(&part, grid, rank == 2 ? "cc-" : "ccc", TD_F64, memory));
+  expect_status(td_field_scatter(&part, &whole, grid, rank == 2 ? "cc-" : "ccc", NULL), TD_ERROR_RANKS,
+                rank == 2 ? "td_field_scatter of a \"cc-\" field in f64: another rank" : "another rank");
+  td_field_destroy(&part);
+  td_field_destroy(&whole);
   td_grid_destroy(grid);
   td_grid_destroy(unsplit);
 }
@@ -288,6 +336,7 @@ int main(int argc, char **argv) {
     return 1;
   const struct CMUnitTest tests[] = {
       TEST(a_split_checks_its_description),
+      TEST(the_chosen_split_has_short_cuts_and_room_for_halos),
       TEST(fields_are_scattered_and_gathered),
       TEST(only_what_is_read_is_exchanged),
       TEST(what_does_not_vary_along_an_axis_counts_once),
