@@ -55,6 +55,8 @@ td_status td_stream_create(td_stream *stream) {
 }
 
 td_status td_stream_synchronize(td_stream stream) {
+  if (!stream && td_driver_open()) // without a GPU, all work has finished by the time that its call returns
+    return TD_OK;
   td_status status = td_driver_enter();
   return status != TD_OK ? status : td_driver_check(td_driver.cuStreamSynchronize(stream), "finish the stream's work");
 }

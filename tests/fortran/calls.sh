@@ -44,7 +44,7 @@ integer :: status = -1, n = 2
 q = reshape(numbers(size(q)), shape(q))
 call ok(td_grid_create(grid, td_grid_spec(2, 2, 1, memory=TD_HOST), z_f=[0.0, 1.0]))
 !\$$2 $3 $4(q, mass)
-$(grep -A2 "^..$2 .*use_device" "$root/docs/fortran.md")
+$(grep -A3 "^..$2 .*use_device" "$root/docs/fortran.md")
 !\$$2 end $3
 call ok(status)
 call expect(same(mass(n), sum(q(:, :, :, n))), "the sum")
