@@ -21,6 +21,12 @@ static void clear(struct td_record *record) {
   for (int n = 0; n < record->count; n++)
     free(record->entries[n].args);
   free(record->entries);
+  td_event_wait(record->event);
+  td_event_destroy(record->event);
+  for (struct td_kept *kept; (kept = record->kept); free(kept)) {
+    record->kept = kept->next;
+    td_release(kept->allocation, kept->memory);
+  }
   *record = (struct td_record){0};
 }
 
@@ -62,6 +68,20 @@ td_status td_record_call(td_status status, const td_kernel *kernel, const td_gri
 td_status td_record_copy(td_status status, const td_field *to, const td_field *from) {
   return status != TD_OK ? note_failure(status)
                          : add_entry((struct td_entry){0}, (td_field[]){*to, *from}, 2 * sizeof(td_field));
+}
+
+bool td_record_keeps(const td_field *field) {
+  if (!recording || !field->allocation)
+    return false;
+  struct td_kept *kept = malloc(sizeof *kept);
+  if (!kept) {
+    note_failure(td_fail(TD_ERROR_OUT_OF_MEMORY, "cannot allocate a graph's record of a field"));
+    return false;
+  }
+  *kept = (struct td_kept){recording->draft.kept, field->allocation, field->memory};
+  recording->draft.kept = kept;
+  recording->draft.keeps_device_memory |= field->memory == TD_DEVICE;
+  return true;
 }
 
 td_status td_entry_run(const struct td_entry *entry, td_stream stream) {
@@ -166,10 +186,8 @@ td_status td_graph_set_scalar(td_graph *graph, const char *name, double value) {
   return TD_OK;
 }
 
-td_status td_graph_launch(td_graph *graph, td_stream stream) {
-  td_status status = check_ready(graph, "td_graph_launch");
-  if (status != TD_OK)
-    return status;
+static td_status launch(td_graph *graph, td_stream stream) {
+  td_status status = TD_OK;
   if (!td_is_timing() && td_can_capture(&graph->record))
     return td_capture_launch(&graph->capture, &graph->record, stream);
   for (int n = 0; n < graph->record.count && status == TD_OK; n++) {
@@ -177,4 +195,13 @@ td_status td_graph_launch(td_graph *graph, td_stream stream) {
     status = entry->kernel ? td_invoke(entry->kernel, entry->grid, entry->args, stream) : td_entry_run(entry, stream);
   }
   return status;
+}
+
+td_status td_graph_launch(td_graph *graph, td_stream stream) {
+  td_status status = check_ready(graph, "td_graph_launch");
+  if (status != TD_OK)
+    return status;
+  status = launch(graph, stream);
+  const td_status marked = graph->record.keeps_device_memory ? td_event_record(&graph->record.event, stream) : TD_OK;
+  return status != TD_OK ? status : marked;
 }

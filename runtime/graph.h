@@ -14,9 +14,19 @@ struct td_entry {
   void *node;      // in the CUDA graph, if it is just one launch
 };
 
+// Memory that the host gave back during the recording, but that the entries may still use.
+struct td_kept {
+  struct td_kept *next;
+  void *allocation;
+  td_memory memory;
+};
+
 struct td_record {
   struct td_entry *entries;
   int count, capacity;
+  struct td_kept *kept;
+  bool keeps_device_memory;
+  void *event; // after its latest launch, if it does
 };
 
 struct td_capture {

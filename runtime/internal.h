@@ -46,6 +46,9 @@ bool td_is_recording(void);
 td_status td_record_call(td_status status, const td_kernel *kernel, const td_grid *grid, const void *args);
 td_status td_record_copy(td_status status, const td_field *to, const td_field *from);
 
+// Whether the record being made has taken over the field's memory, to free it when it is itself discarded.
+bool td_record_keeps(const td_field *field);
+
 // timers.c
 
 bool td_is_timing(void);

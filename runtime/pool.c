@@ -85,7 +85,10 @@ td_status td_pool_take(td_field *field, const td_grid *grid, const char *locatio
 void td_pool_return(td_field *field, td_stream stream) {
   if (!field)
     return;
-  give_back(field->allocation, field->memory, stream);
+  if (!td_record_keeps(field))
+    give_back(field->allocation, field->memory, stream);
+  else if (field->memory == TD_DEVICE) // the graph may use it, and free it, out of this stream's order
+    td_stream_synchronize(stream);
   *field = (td_field){0};
 }
 

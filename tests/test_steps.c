@@ -123,6 +123,36 @@ DEFINE_TEST(a_graph_holds_copies_sums_and_split_kernels) {
   close_model(&model);
 }
 
+// Later fields would take the place of any that had been freed.
+DEFINE_TEST(a_graph_keeps_what_is_given_back_while_it_is_recorded) {
+  struct model model = open_model(), borrowed = model;
+  td_field owned, later[4];
+  td_graph *graph = begin_graph();
+  succeed(td_pool_take(&borrowed.q, model.grid, "ccc", TD_F64, model.memory, model.stream));
+  succeed(td_field_create(&owned, model.grid, "ccc", TD_F64, model.memory));
+  succeed(td_field_copy(&borrowed.q, &model.q, model.stream));
+  succeed(call(&borrowed, ADD, 1));
+  succeed(td_field_copy(&owned, &borrowed.q, model.stream));
+  succeed(td_field_copy(&model.q, &owned, model.stream));
+  const void *const recorded[] = {borrowed.q.data, owned.data};
+  td_pool_return(&borrowed.q, model.stream);
+  td_field_destroy(&owned);
+  succeed(td_graph_end(graph));
+  for (int n = 0; n < COUNT_OF(later); n++) {
+    succeed(n % 2 ? td_field_create(&later[n], model.grid, "ccc", TD_F64, model.memory)
+                  : td_pool_take(&later[n], model.grid, "ccc", TD_F64, model.memory, model.stream));
+    assert_true(later[n].data != recorded[0] && later[n].data != recorded[1]);
+    succeed(td_graph_launch(graph, model.stream));
+  }
+  td_graph_destroy(graph);
+  assert_true(first_of(&model, model.q) == COUNT_OF(later));
+  for (int n = 0; n < COUNT_OF(later); n += 2) {
+    td_pool_return(&later[n], model.stream);
+    td_field_destroy(&later[n + 1]);
+  }
+  close_model(&model);
+}
+
 DEFINE_TEST(a_failed_record_leaves_the_graph_as_it_was) {
   struct model model = open_model(), wrong = model;
   wrong.q.extent[2]--;
@@ -285,6 +315,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       TEST(a_graph_replays_with_another_dt),
       TEST(a_graph_holds_copies_sums_and_split_kernels),
+      TEST(a_graph_keeps_what_is_given_back_while_it_is_recorded),
       TEST(a_failed_record_leaves_the_graph_as_it_was),
       TEST(timers_count_calls_and_bytes),
       TEST(the_pool_reuses_memory),
