@@ -208,6 +208,7 @@ DEFINE_TEST(debug_names_a_point_of_the_whole_grid) {
   *(double *)field_named(&share, "north") = problem.y0 + 7 * problem.dy;
   expect_status(call(&share), TD_ERROR_CHECK, "test.lua:8: checked: ");
   assert_contains(td_last_error(), "(i, j) = (8, 7)");
+  assert_null(strstr(td_last_error(), "rank 0")); // the point is on rank 3
   *(double *)field_named(&share, "east") = INFINITY;
   succeed(call(&share));
 
