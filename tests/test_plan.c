@@ -59,6 +59,20 @@ DEFINE_TEST(many_loads_leave_room_for_few_points) {
   assert_int_equal(compile(script, "precision=f64")->kernels.items[0].plan.slots, 1);
 }
 
+DEFINE_TEST(a_ribbon_is_taken_where_it_wastes_little) {
+  const char *script = read_whole(example_path("weno"));
+  const struct compiled *single = &compile(script, "precision=f32")->kernels.items[0];
+  assert_string_equal(pinning_option(ARENA, &single->plan), "ribbon:128x5");
+  assert_int_equal(count_occurrences(emit_cuda_body(ARENA, single), "__syncthreads"), 0);
+  assert_int_equal(compile(script, "precision=f64")->kernels.items[0].plan.schedule, SCHEDULE_SHEET);
+
+  const char *nested = "local function mean(q) return x.interp(x.interp(exp(sin(q)) * cos(q))) end "
+                       "kernel('k', { x = 'periodic', layout = 'xyz' }) { out = mean(mean(center 'q')) }";
+  const struct plan *refused = &compile(nested, "schedule=ribbon")->kernels.items[0].plan;
+  assert_int_equal(refused->schedule, SCHEDULE_SHEET);
+  assert_contains(refused->reason, "does not fit in a ribbon");
+}
+
 DEFINE_TEST(a_slice_shares_all_its_fluxes_at_one_barrier) {
   const struct compilation *model = compile(read_whole(example_path("miniweather/miniweather")), NULL);
   const char *along_x = emit_cuda_body(ARENA, &model->kernels.items[2]),
@@ -204,6 +218,7 @@ int main(void) {
       TEST(adjacent_columns_march_and_load_each_field_once),
       TEST(least_sizes_are_derived),
       TEST(many_loads_leave_room_for_few_points),
+      TEST(a_ribbon_is_taken_where_it_wastes_little),
       TEST(a_slice_shares_all_its_fluxes_at_one_barrier),
       TEST(margins_cover_the_reach_and_the_walls),
       TEST(bench_counts_each_array_once),

@@ -4,6 +4,7 @@
 #include "exec/toolchain.h"
 
 #include <stdlib.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,6 +47,18 @@ DEFINE_TEST(gen_keeps_scripts_links_and_modes) {
   struct stat status;
   assert_true(stat("kept.h", &status) == 0 && (status.st_mode & 0777) == 0640);
   assert_contains(read_whole("kept.h"), "k_args");
+}
+
+DEFINE_TEST(gen_keeps_a_host_that_has_the_name_of_the_script) {
+  static const char *const host = "program model\nend program\n";
+  write_scratch("model.lua", OLD);
+  write_scratch("model.f90", host);
+  expect("gen model.lua -o . --fortran", 1, "did not generate ./model.f90");
+  assert_string_equal(read_whole("model.f90"), host);
+  assert_int_equal(access("model.h", F_OK), -1);
+  assert_int_equal(remove("model.f90"), 0);
+  for (int run = 0; run < 2; run++)
+    expect("gen model.lua -o . --fortran", 0, "");
 }
 
 DEFINE_TEST(explain_gives_the_cost_and_the_reasons) {
@@ -159,6 +172,7 @@ DEFINE_TEST(nvcc_compiles_a_long_chain) {
 int main(void) {
   const struct CMUnitTest tests[] = {TEST(check_shows_what_is_stale_and_writes_nothing),
                                      TEST(gen_keeps_scripts_links_and_modes),
+                                     TEST(gen_keeps_a_host_that_has_the_name_of_the_script),
                                      TEST(explain_gives_the_cost_and_the_reasons),
                                      TEST(graphviz_draws_the_graph),
                                      TEST(diff_tells_interface_from_cost),

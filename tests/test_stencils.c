@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "cli/npy.h"
+#include "exec/verify.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -102,6 +103,16 @@ DEFINE_TEST(weno_in_single_precision_neither_overflows_nor_cancels) {
   compare(advect(single, 1e12, 1e12), advect(exact, 1e12, 1e12), 1e-5);
 }
 
+DEFINE_TEST(ribbons_agree_with_the_reference) {
+  const struct compilation *compilation =
+      compile(read_whole(format("%s/ribbons.lua", getenv("TENDRIL_TEST_DATA"))), NULL);
+  const struct loaded *loaded = load(compilation, device);
+  for (int n = 0; n < compilation->kernels.count; n++) {
+    assert_true(compiles_for_cpu || loaded[n].kernel->plan.schedule == SCHEDULE_RIBBON);
+    assert_true(verify_kernel(&context, &loaded[n], &(struct verification){0}));
+  }
+}
+
 enum { NX = 12, NY = 9, NZ = 7 };
 
 // u is a sum, or a product, of one function of each index; the boundary of the result is unwritten.
@@ -146,8 +157,11 @@ DEFINE_TEST(laplacian_and_heat) {
 
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(hdiff), TEST(vadv), TEST(weno_of_every_order),
+  const struct CMUnitTest tests[] = {TEST(hdiff),
+                                     TEST(vadv),
+                                     TEST(weno_of_every_order),
                                      TEST(weno_in_single_precision_neither_overflows_nor_cancels),
+                                     TEST(ribbons_agree_with_the_reference),
                                      TEST(laplacian_and_heat)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

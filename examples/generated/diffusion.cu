@@ -21,8 +21,8 @@
 // Cost      1 load, 1 store, 16 bytes, 10 flops and 0 divisions a point
 // Schedule  box, because it has horizontal stencils
 template <int Width>
-using laplacian_tile = td::box<Width, td::column_row_level, /*threads*/ 128, /*points*/ 2, 2, 2,
-    /*spread*/ 0, /*planes*/ 9, sizeof(double)>;
+using laplacian_tile = td::box<Width, td::column_row_level, /*threads*/ 256, /*points*/ 2, 2, 1,
+    /*spread*/ 0, /*planes*/ 4, sizeof(double)>;
 
 struct laplacian_params {
   td::box_domain td_domain;
@@ -34,12 +34,12 @@ struct laplacian_params {
 };
 
 template <int Width>
-static __global__ void __launch_bounds__(128, Width == 2 ? 1 : 0) laplacian_kernel(const laplacian_params args) {
+static __global__ void __launch_bounds__(256, Width == 2 ? 1 : 0) laplacian_kernel(const laplacian_params args) {
   const laplacian_tile<Width> tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double u_im1[8], u_ip1[8], u_jm1[8], u_jp1[8], u_m1[8], u_p1[8], u[8];
+  double u_im1[4], u_ip1[4], u_jm1[4], u_jp1[4], u_m1[4], u_p1[4], u[4];
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s), k = tile.level(s);
@@ -116,8 +116,8 @@ td_status laplacian(const td_grid *grid, const laplacian_args *args, td_stream s
 // Cost      2 loads, 1 store, 24 bytes, 13 flops and 0 divisions a point
 // Schedule  box, because it has horizontal stencils
 template <int Width>
-using heat_tile = td::box<Width, td::column_row_level, /*threads*/ 128, /*points*/ 2, 2, 2,
-    /*spread*/ 0, /*planes*/ 13, sizeof(double)>;
+using heat_tile = td::box<Width, td::column_row_level, /*threads*/ 256, /*points*/ 2, 2, 1,
+    /*spread*/ 0, /*planes*/ 5, sizeof(double)>;
 
 struct heat_params {
   td::box_domain td_domain;
@@ -132,12 +132,12 @@ struct heat_params {
 };
 
 template <int Width>
-static __global__ void __launch_bounds__(128, Width == 2 ? 1 : 0) heat_kernel(const heat_params args) {
+static __global__ void __launch_bounds__(256, Width == 2 ? 1 : 0) heat_kernel(const heat_params args) {
   const heat_tile<Width> tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny, nz = args.td_domain.nz;
 
   // Issue the loads together.
-  double T_im1[8], T_ip1[8], T_jm1[8], T_jp1[8], T_m1[8], T_p1[8], T[8], C[8];
+  double T_im1[4], T_ip1[4], T_jm1[4], T_jp1[4], T_m1[4], T_p1[4], T[4], C[4];
   TD_EACH_SLOT(s) {
     const auto i = tile.column(s);
     const int j = tile.row(s), k = tile.level(s);

@@ -64,6 +64,17 @@ static bool is_current(struct context *context, FILE *out, const struct file *fr
                       exists ? "stale" : "missing");
 }
 
+// A host often has the name of its script. A placeholder of one line is nothing to lose.
+static bool may_replace(struct context *context, const char *path) {
+  struct file old;
+  if (!read_file(&context->arena, path, LARGEST_BUILD_FILE, &old) || strstr(old.bytes, BANNER_START))
+    return true;
+  const char *line_end = strchr(old.bytes, '\n');
+  return !line_end || !line_end[1] ||
+         report_error(context, NULL, "write to another folder, rename the script, or delete that file",
+                      "tendril did not generate %s, so it will not replace it", path);
+}
+
 bool command_gen(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
   struct arena *arena = &context->arena;
   const char *stem = path_join(arena, invocation->output_path, compilation->stem);
@@ -84,8 +95,9 @@ bool command_gen(struct context *context, const struct invocation *invocation, c
     report_warning(context, NULL, "rename the script", "%s will hide <%s.h> from any build that has its folder on -I",
                    header, compilation->stem);
   bool ok = command_check(context, invocation, compilation);
-  for (int n = 0; invocation->check && n < files.count; n++)
-    ok &= is_current(context, invocation->out, &files.items[n]);
+  for (int n = 0; n < files.count; n++)
+    ok &= invocation->check ? is_current(context, invocation->out, &files.items[n])
+                            : may_replace(context, files.items[n].path);
   if (invocation->depfile)
     PUSH(arena, &files, text_file(invocation->depfile, dependency_rule(arena, source, compilation->script.files)));
   for (int n = 0; n < files.count; n++)

@@ -3,9 +3,11 @@
 
 #include "plan/identifiers.h"
 
+#include <stdlib.h>
+
 // Whether a thread's slots are in several rows.
 static bool has_rows(const struct body *body) {
-  return body->kernel->plan.schedule == SCHEDULE_BOX || body->kernel->plan.schedule == SCHEDULE_SHEET;
+  return body->kernel->plan.schedule == SCHEDULE_BOX || is_sheet_or_ribbon(&body->kernel->plan);
 }
 
 static void begin_paragraph(struct body *body, const char *comment) {
@@ -19,6 +21,10 @@ static void declare_buffer(struct body *body, const struct value *buffer) {
   if (kernel->plan.marches && !buffer->in_sheet) {
     text_printf(&body->before, "  %s_tile::window<%s> %s = {};\n", kernel->name, real, buffer->name);
     text_printf(&body->slides, "    tile.slide(%s);\n", buffer->name);
+    return;
+  }
+  if (kernel->plan.schedule == SCHEDULE_RIBBON) {
+    add_line(body, arena_printf(body->arena, "%s %s[%d];", real, buffer->name, kernel->plan.slots));
     return;
   }
   const struct value **occupant = &body->occupants[buffer->storage];
@@ -69,6 +75,10 @@ static void print_store(struct body *body, const struct value *store, struct tex
                      : store->rank == RANK_COLUMN                        ? "tile.leads"
                      : body->kernel->plan.owns_columns || has_rows(body) ? "tile.owns(s)"
                                                                          : "tile.owns[s]";
+  if (body->kernel->plan.schedule == SCHEDULE_RIBBON) { // so that the compiler drops the rest of an edge's work
+    add_code(out, indent, "if (tile.is_own_row(s))");
+    indent += INDENT;
+  }
   if (store->total) {
     text_printf(&printer->text, "%s.add_if(args.%s, %s", store->name, member, owns);
     text_printf(&body->after, "  %s.hand_in(args.%s);\n", store->name, member);
@@ -254,6 +264,40 @@ static void print_prefetches(struct body *body) {
   end_loop(body, "TD_SOME_SLOT(s) {", inside, "}");
 }
 
+static int compare_levels(const void *a, const void *b) {
+  const struct value *first = *(struct value *const *)a, *second = *(struct value *const *)b;
+  const int order = strcmp(first->field, second->field);
+  return order ? order : first->offset.by[AXIS_Z] - second->offset.by[AXIS_Z];
+}
+
+// Prints what needs no step. Of that, it returns the loads that are handed down, each before the one above it.
+static struct values print_first_step(struct body *body) {
+  const struct values statements = body->kernel->program.steps.items[0].statements;
+  struct values uniform = {0}, handed = {0};
+  for (int n = 0; n < statements.count; n++)
+    PUSH(body->arena, statements.items[n]->above ? &handed : &uniform, statements.items[n]);
+  print_statements(body, uniform, &body->before, INDENT);
+  if (!handed.count)
+    return handed;
+  qsort(handed.items, (size_t)handed.count, sizeof(struct value *), compare_levels);
+  body->indent -= INDENT;
+  begin_paragraph(body, "The first levels. Later ones are handed down.");
+  declare_storage(body, handed);
+  struct text inside = begin_loop(body);
+  print_statements(body, handed, &inside, body->indent + INDENT);
+  end_loop(body, "TD_EACH_SLOT(s) {", inside, "}");
+  body->indent += INDENT;
+  return handed;
+}
+
+static void print_handing_down(struct body *body, struct values handed) {
+  begin_paragraph(body, "Hand the levels down.");
+  struct text inside = begin_loop(body);
+  for (int n = 0; n < handed.count; n++)
+    print_assignment(&body->printer, handed.items[n], handed.items[n]->above, &inside, body->indent + INDENT);
+  end_loop(body, "TD_EACH_SLOT(s) {", inside, "}");
+}
+
 void print_steps(struct body *body, struct steps steps) {
   for (int s = 1; s < steps.count; s++) {
     const struct values statements = steps.items[s].statements;
@@ -282,11 +326,13 @@ const char *emit_cuda_body(struct arena *arena, const struct compiled *kernel) {
                       .slides.arena = arena,
                       .after.arena = arena,
                       .occupants = NEW(arena, const struct value *, kernel->program.demands.storages)};
-  print_statements(&body, kernel->program.steps.items[0].statements, &body.before, INDENT);
+  const struct values handed = print_first_step(&body);
   text_add(&body.out, plan->marches ? "\n  do {\n" : "");
   if (plan->prefetches)
     print_prefetches(&body);
   print_steps(&body, kernel->program.steps);
+  if (handed.count)
+    print_handing_down(&body, handed);
 
   if (plan->marches)
     text_printf(&body.out, "%s%s  } while (tile.climb());\n", body.slides.length ? "\n" : "",

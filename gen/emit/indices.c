@@ -16,7 +16,7 @@ static void print_cells(struct printer *printer, enum axis axis, int offset) {
   print_sum(printer, names[axis], offset);
 }
 
-void print_index(struct printer *printer, enum axis axis, struct offset offset) {
+static void print_index(struct printer *printer, enum axis axis, struct offset offset) {
   static const char *const names[] = {"i", "j", "k"};
 
   if (axis == AXIS_Z && offset.anchor == ANCHOR_BOTTOM) {
@@ -42,8 +42,8 @@ static struct risk risk_of(const struct printer *printer, enum axis axis, int be
   const bool is_box = plan->schedule == SCHEDULE_BOX,
              has_faces = kernel->interface.domain.on[axis] == 'f' && !kernel->graph.periodic[axis];
   if (axis != AXIS_Z) {
-    const bool runs_past_end = is_box || plan->schedule == SCHEDULE_SHEET ||
-                               (is_c(printer) && !plan->owns_columns && axis == line_axis(kernel));
+    const bool runs_past_end =
+        is_box || is_sheet_or_ribbon(plan) || (is_c(printer) && !plan->owns_columns && axis == line_axis(kernel));
     return (struct risk){by + before < kernel->program.demands.beside[axis][SIDE_LOW],
                          runs_past_end || by + has_faces > after};
   }
@@ -89,7 +89,8 @@ static void print_index_within(struct printer *printer, enum axis axis, char let
   text_add(&printer->text, ")");
 }
 
-void print_safe_index(struct printer *printer, enum axis axis, char letter, struct offset offset) {
+// Brought inside a field that has the given letter on the axis.
+static void print_safe_index(struct printer *printer, enum axis axis, char letter, struct offset offset) {
   print_index_within(printer, axis, letter, (const int[]){0, 0}, offset);
 }
 
@@ -163,13 +164,28 @@ void print_element(struct printer *printer, const struct value *value) {
     text_add(&printer->text, ")");
     return;
   }
+  if (value->own_row) {
+    text_printf(&printer->text, "tile.own_or(%s, ", value->own_row->name);
+    print_sum(printer, "s", value->offset.by[row_axis(&kernel->options)]);
+    text_add(&printer->text, ", ");
+  }
   if (is_c(printer))
     text_printf(&printer->text, "%s(%s, args.%s, ", kernel->options.layout[0] == 'z' ? "TD_BY_LEVELS" : "TD_BY_COLUMNS",
                 real_type(kernel), member);
   else
     text_printf(&printer->text, "args.%s(", member);
   print_indices(printer, value);
-  text_add(&printer->text, ")");
+  text_add(&printer->text, value->own_row ? "))" : ")");
+}
+
+static void print_sheet_element(struct printer *printer, const struct value *buffer, struct offset offset) {
+  const struct compiled *kernel = printer->kernel;
+  const int columns = offset.by[column_axis(&kernel->options)], rows = offset.by[row_axis(&kernel->options)];
+  text_printf(&printer->text,
+              kernel->plan.schedule == SCHEDULE_SHEET ? "%s[tile.beside(s, %d, %d)]"
+              : columns || rows                       ? "tile.beside(%s, s, %d, %d)"
+                                                      : "%s[s]",
+              buffer->name, columns, rows);
 }
 
 void print_buffer_element(struct printer *printer, const struct value *buffer, const struct value *get) {
@@ -177,15 +193,16 @@ void print_buffer_element(struct printer *printer, const struct value *buffer, c
   struct text *out = &printer->text;
   const int by = get ? get->offset.by[AXIS_Z] : 0;
   const bool is_near = !get || is_read_by_margin(kernel, get);
-  text_printf(out, "%s[", buffer->name);
   if (buffer->in_sheet) {
-    text_printf(out, "tile.beside(s, %d, %d)", get ? get->offset.by[column_axis(&kernel->options)] : 0,
-                get ? get->offset.by[row_axis(&kernel->options)] : 0);
-  } else if (is_c(printer) && kernel->plan.marches) {
+    print_sheet_element(printer, buffer, get ? get->offset : (struct offset){0});
+    return;
+  }
+  text_printf(out, "%s[", buffer->name);
+  if (is_c(printer) && kernel->plan.marches) {
     text_printf(out, "%d][s", -by);
   } else if (is_near && !(is_c(printer) && kernel->plan.owns_columns && by)) {
     printer->mentioned |= 1U << MENTIONS_PLACE;
-    print_sum(printer, is_c(printer) ? "s" : kernel->plan.schedule == SCHEDULE_SHEET ? "s][t" : "t", by);
+    print_sum(printer, is_c(printer) ? "s" : is_sheet_or_ribbon(&kernel->plan) ? "s][t" : "t", by);
   } else {
     text_add(out, is_c(printer) ? "td_place(&tile, lane, " : "tile.place_of(");
     if (is_near)

@@ -65,7 +65,9 @@ struct branches find_branches(struct arena *arena, struct values statements) {
   for (int n = statements.count - 1; n >= 0; n--) {
     const struct value *value = statements.items[n], *rest = value;
     const struct uses *usage = value->name ? map_find_name(&usages, value->name) : NULL;
-    const bool can_move = (value->kind == VALUE_OPERATION || value->kind == VALUE_GET) && !is_carried(value);
+    // All the threads of a ribbon must read it together.
+    const bool is_own_get = value->kind == VALUE_GET && !value->args[0]->in_sheet;
+    const bool can_move = (value->kind == VALUE_OPERATION || is_own_get) && !is_carried(value);
     const int choice = choices[n] = usage && can_move ? usage->choice : -1;
     if (choice < 0 && !value->is_test && is_wall_choice(value, ALL_AXES)) {
       for (; rest == value || is_further_choice(rest, value); rest = rest->args[2])

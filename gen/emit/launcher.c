@@ -67,9 +67,9 @@ static void add_field(struct parameters *parameters, const struct argument *argu
     add_parameter(parameters, type, member, arena_printf(arena, "{call, args->%s}", member));
 }
 
-static void list_parameters(struct arena *arena, const struct compiled *kernel, struct launcher *launcher) {
+// Returns the rows of the table of totals.
+static const char *list_parameters(struct arena *arena, const struct compiled *kernel, struct launcher *launcher) {
   struct parameters parameters = {arena, kernel, {.arena = arena}, {.arena = arena}};
-  const bool cpu = kernel->options.for_cpu;
   struct text totals = {.arena = arena};
   const struct distribution *distribution = kernel->distribution;
   if (distribution && (distribution->has_index || distribution->is_masked[AXIS_X] || distribution->is_masked[AXIS_Y]))
@@ -91,15 +91,19 @@ static void list_parameters(struct arena *arena, const struct compiled *kernel, 
   }
   launcher->members = parameters.members.bytes;
   launcher->values = parameters.values.bytes;
-  if (!totals.length)
-    return;
+  return text_string(&totals);
+}
+
+static void surround_with_totals(struct arena *arena, const struct compiled *kernel, const char *table,
+                                 struct launcher *launcher) {
+  const bool cpu = kernel->options.for_cpu;
   const char *info = arena_printf(arena, "%s%s_info", cpu ? "&" : "", kernel->name);
   const char *list =
       arena_printf(arena, cpu ? "%s, outputs, %d" : "%s, outputs, %d, stream", info, kernel->interface.totals);
   launcher->before = arena_printf(arena,
                                   "  td_total_output outputs[] = {\n%s  };\n"
                                   "  if ((status = %sopen_totals(%s)) != TD_OK)\n    return status;\n",
-                                  totals.bytes, cpu ? "td_" : "td::", list);
+                                  table, cpu ? "td_" : "td::", list);
   struct text launch = {.arena = arena};
   add_code(&launch, 2 * INDENT, arena_printf(arena, "status = %s;", launcher->launch));
   launcher->launch = arena_printf(arena, "  if (!call.empty)\n%s  return %sclose_totals(%s, %scall, status);\n",
@@ -130,6 +134,9 @@ static const char *cuda_shape(struct arena *arena, const struct compiled *kernel
   if (plan->schedule == SCHEDULE_SHEET)
     return arena_printf(arena, "td::sheet<%s, /*width*/ %d,\n    /*edge columns*/ %d, %d, /*edge rows*/ %d, %d>", reach,
                         plan->width, across[SIDE_LOW], across[SIDE_HIGH], along[SIDE_LOW], along[SIDE_HIGH]);
+  if (plan->schedule == SCHEDULE_RIBBON)
+    return arena_printf(arena, "td::ribbon<%s,\n    /*edge columns*/ %d, %d, /*edge rows*/ %d, %d>", reach,
+                        across[SIDE_LOW], across[SIDE_HIGH], along[SIDE_LOW], along[SIDE_HIGH]);
   if (plan->marches)
     return arena_printf(arena, "td::march<%s>", reach);
   if (!plan->owns_columns)
@@ -161,8 +168,8 @@ static const char *c_shape(struct arena *arena, const struct compiled *kernel, s
 static const char *launch_call(struct arena *arena, const struct compiled *kernel) {
   const char *name = kernel->name;
   if (kernel->options.for_cpu)
-    return arena_printf(arena, "td_run_%ss(&%s_info, %s_kernel, &call, %s_tile, &params)",
-                        kernel->plan.owns_columns ? "chunk" : "tile", name, name, name);
+    return arena_printf(arena, "%s(&%s_info, %s_kernel, &call, %s_tile, &params)",
+                        kernel->plan.owns_columns ? "td_run_chunks" : "td_run_tiles", name, name, name);
   if (kernel->plan.owns_columns)
     return arena_printf(arena,
                         "%s_tile<true>::launch(%s_info, %s_kernel<true>, %s_kernel<false>, call, params, stream)", name,
@@ -194,7 +201,9 @@ struct launcher describe_launcher(struct arena *arena, const struct compiled *ke
                               .bounds = launch_bounds(arena, plan),
                               .before = "",
                               .launch = launch_call(arena, kernel)};
-  list_parameters(arena, kernel, &launcher);
+  const char *totals = list_parameters(arena, kernel, &launcher);
+  if (*totals)
+    surround_with_totals(arena, kernel, totals, &launcher);
   if (kernel->options.for_cpu && kernel->options.arithmetic.reproducible)
     launcher.before =
         arena_printf(arena, "  if ((status = td_check_arithmetic(&%s_info)) != TD_OK)\n    return status;\n%s",

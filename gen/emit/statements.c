@@ -51,10 +51,12 @@ static struct values block_statements(struct arena *arena, const struct block *b
 }
 
 const char *describe_step(struct arena *arena, const struct compiled *kernel, struct values statements) {
-  bool is_across = false;
-  for (int n = 0; n < statements.count; n++)
+  bool is_across = false, is_upward = false;
+  for (int n = 0; n < statements.count; n++) {
     is_across |= statements.items[n]->in_sheet;
-  const char *readers = is_across              ? "the neighbouring columns"
+    is_upward |= statements.items[n]->kind == VALUE_PUT && !statements.items[n]->in_sheet;
+  }
+  const char *readers = is_across              ? (is_upward ? "the slots beside and above" : "the neighbouring columns")
                         : kernel->plan.marches ? "the slots above"
                         : kernel->plan.owns_columns
                             ? (kernel->options.for_cpu ? "later steps" : "the rest of the block")

@@ -76,11 +76,12 @@ static struct sample shifted(struct interpreter *run, const struct node *node, c
   long long position = 2 * point[node->axis] + (node->location.on[node->axis] == 'c') + node->half_cells;
   if (run->kernel->written.periodic[node->axis])
     position = (position % length + length) % length;
-  if (position < 0 || position > length)
-    return (struct sample){NAN, 1U << node->axis};
+  const bool is_beyond = position < 0 || position > length;
   long long source[AXIS_COUNT] = {point[AXIS_X], point[AXIS_Y], point[AXIS_Z]};
-  source[node->axis] = position / 2;
+  source[node->axis] = is_beyond ? 0 : position / 2;
   struct sample result = sample(run, node->args[0], source);
+  if (is_beyond) // the planes that other axes leave undefined go on past the wall
+    return (struct sample){NAN, result.undefined | 1U << node->axis};
   // Round a narrow periodic axis, two shifts can meet at one point, which a kernel computes twice and may round twice.
   if (run->jitter && run->kernel->written.periodic[node->axis] &&
       length <= 4LL * run->kernel->walls.reach[node->axis] && node->args[0]->arg_count > 0)

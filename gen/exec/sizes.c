@@ -33,7 +33,7 @@ static struct size awkward_for_march(const struct compiled *kernel, int n) {
   const int threads = kernel->plan.threads * (kernel->options.for_cpu ? slots : 1); // the columns of a block or a line
   // The shortest that the launch cuts.
   const int stretch =
-      kernel->plan.schedule == SCHEDULE_SHEET ? 8 + 4 * kernel->program.below : 32 + 8 * kernel->program.below;
+      is_sheet_or_ribbon(&kernel->plan) ? 8 + 4 * kernel->program.below : 32 + 8 * kernel->program.below;
   const struct size sizes[AWKWARD_SIZES] = {
       {1, 1, least},
       {threads - 1, 1, least}, // a row ends just inside a block, with it, or just beyond
@@ -89,8 +89,7 @@ void awkward_size(const struct compiled *kernel, const struct compiled *launch, 
   cells[column_axis(&kernel->options)] = size.columns;
   cells[row_axis(&kernel->options)] = size.rows;
   const bool is_horizontal = kernel->interface.is_shifted[AXIS_X] || kernel->interface.is_shifted[AXIS_Y];
-  if (launch->plan.schedule == SCHEDULE_BOX || (launch->plan.schedule == SCHEDULE_SHEET && n < 9) ||
-      (is_horizontal && n % 2))
+  if (launch->plan.schedule == SCHEDULE_BOX || (is_sheet_or_ribbon(&launch->plan) && n < 9) || (is_horizontal && n % 2))
     awkward_for_three_axes(kernel, n, cells);
   FOR_EACH_AXIS (axis) {
     cells[axis] = cells[axis] < kernel->walls.least_cells[axis] ? kernel->walls.least_cells[axis] : cells[axis];

@@ -33,14 +33,15 @@ static bool plan_launch(struct context *context, struct compiled *kernel) {
   if (!lower_values(context, kernel, &values))
     return false;
   kernel->plan.fits = find_steps(&context->arena, kernel, values);
-  if (kernel->plan.fits || kernel->plan.schedule != SCHEDULE_SHEET)
+  if (kernel->plan.fits || !is_sheet_or_ribbon(&kernel->plan))
     return true;
   const enum schedule asked = kernel->options.schedule; // which its parts may be able to follow
-  kernel->options.schedule = SCHEDULE_BOX;
+  const char *reason = asked == SCHEDULE_AUTO ? kernel->plan.reason : "what it shares does not fit in a ribbon";
+  kernel->options.schedule = kernel->plan.schedule == SCHEDULE_RIBBON ? SCHEDULE_SHEET : SCHEDULE_BOX;
   kernel->options.threads = 0;
   const bool ok = plan_launch(context, kernel);
   kernel->options.schedule = asked;
-  kernel->plan.reason = "its stencils nest too deep for a sheet";
+  kernel->plan.reason = kernel->plan.schedule == SCHEDULE_SHEET ? reason : "its stencils nest too deep for a sheet";
   return ok;
 }
 

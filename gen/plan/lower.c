@@ -131,7 +131,7 @@ static bool is_beside(struct offset offset) { return offset.by[AXIS_X] || offset
 // Only a block that owns whole columns has their ends in its buffers. An input's are as quickly loaded.
 static bool comes_from_buffer(const struct plan *plan, const struct node *node, struct offset offset) {
   const enum storage storage = plan->storage[node->id];
-  if (plan->schedule == SCHEDULE_SHEET && is_beside(offset))
+  if (is_sheet_or_ribbon(plan) && is_beside(offset))
     return false;
   if (storage == STORAGE_INLINE || offset.anchor)
     return storage == STORAGE_SHARED && plan->owns_columns;

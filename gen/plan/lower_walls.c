@@ -40,9 +40,8 @@ static enum chance chance_of(const struct lowering *lowering, enum axis axis, en
   const struct compiled *kernel = lowering->kernel;
   if (!anchor) {
     const bool is_beyond_wall = bound.from_cells ? bound.offset > 0 : bound.offset < 0;
-    return is_beyond_wall && !(axis == AXIS_Z ? kernel->plan.marches : kernel->plan.schedule == SCHEDULE_SHEET)
-               ? NEVER
-               : SOMETIMES;
+    return is_beyond_wall && !(axis == AXIS_Z ? kernel->plan.marches : is_sheet_or_ribbon(&kernel->plan)) ? NEVER
+                                                                                                          : SOMETIMES;
   }
   if (bound.from_cells == (anchor == ANCHOR_TOP))
     return bound.offset == 0 ? ALWAYS : NEVER;

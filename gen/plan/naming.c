@@ -246,8 +246,9 @@ static void name_qualified(struct namer *namer, struct values values, struct val
 
 // A buffer, or a neighbour from it, is named after the value that it holds.
 static const char *name_from_buffer(struct arena *arena, const struct value *value, const char *user,
-                                    const char *buffer_word) {
+                                    const struct plan *plan) {
   const struct value *buffer = value->kind == VALUE_GET ? value->args[0] : value;
+  const char *buffer_word = buffer->in_sheet ? schedule_name(plan->schedule) : plan->marches ? "window" : "tile";
   if (buffer->kind == VALUE_FETCH)
     return arena_printf(arena, "%s_%s", at_offset(arena, buffer->field, buffer->offset), buffer_word);
   const struct value *held = resolved(buffer->args[0]);
@@ -255,13 +256,12 @@ static const char *name_from_buffer(struct arena *arena, const struct value *val
   const char *stem = leads ? held->label.text : held->name ? held->name : user;
   struct offset offset = value->offset;
   offset.by[AXIS_Z] += leads && !offset.anchor ? held->label_offset.by[AXIS_Z] : 0;
-  return value == buffer ? arena_printf(arena, "%s_%s", stem, buffer->in_sheet ? "sheet" : buffer_word)
-                         : at_offset(arena, stem, offset);
+  return value == buffer ? arena_printf(arena, "%s_%s", stem, buffer_word) : at_offset(arena, stem, offset);
 }
 
 // Buffers come last, as they need the names of what they hold.
 static void name_the_rest(struct namer *namer, struct values values, struct values by_birth, const bool *is_statement,
-                          int value_count, const char *buffer_word) {
+                          int value_count, const struct plan *plan) {
   const struct value **users = find_users(namer->arena, values, value_count);
   for (int n = 0; n < 2 * by_birth.count; n++) {
     struct value *value = by_birth.items[n % by_birth.count];
@@ -271,7 +271,7 @@ static void name_the_rest(struct namer *namer, struct values values, struct valu
       continue;
     const char *user = users[value->id] ? name_of_user(users[value->id]) : "next";
     const char *role = value->role ? value->role : value->is_test ? "test" : value->uses > 1 ? "term" : "part";
-    value->name = claim(namer, is_buffered ? name_from_buffer(namer->arena, value, user, buffer_word)
+    value->name = claim(namer, is_buffered ? name_from_buffer(namer->arena, value, user, plan)
                                            : arena_printf(namer->arena, "%s_%s", user, role));
   }
 }
@@ -320,6 +320,6 @@ void name_values(struct arena *arena, const struct interface *interface, const s
     if (store->kind == VALUE_STORE)
       store->name = claim(&namer, arena_printf(arena, store->total ? "%s_total" : "%s_line", store->field));
   }
-  name_the_rest(&namer, values, by_birth, is_statement, value_count, plan->marches ? "window" : "tile");
+  name_the_rest(&namer, values, by_birth, is_statement, value_count, plan);
   keep_statements(program->steps, is_statement);
 }

@@ -41,7 +41,7 @@ static bool shifts_levels(const struct plan *plan, const struct node *node) {
 }
 
 // The nodes that the outputs need away from the walls too.
-static bool *find_inner(struct arena *arena, const struct graph *graph) {
+static bool *find_inner_nodes(struct arena *arena, const struct graph *graph) {
   bool *inner = NEW(arena, bool, graph->nodes.count);
   for (int n = 0; n < graph->output_count; n++)
     inner[graph->outputs[n].node->id] = true;
@@ -56,7 +56,7 @@ static bool *find_inner(struct arena *arena, const struct graph *graph) {
 // A stencil node is one that something reads at a shifted place. Each gets a buffer, except that a profile is in the
 // cache already, and that what only a wall piece shifts is needed too rarely. On the CPU every input is in the cache.
 static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph, bool for_cpu, struct plan *plan) {
-  const bool *inner = find_inner(arena, graph);
+  const bool *inner = find_inner_nodes(arena, graph);
   int *recomputed = NEW(arena, int, graph->nodes.count); // nested shifts since the last buffer
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
@@ -239,20 +239,27 @@ static void order_axes(const struct interface *interface, const struct options *
   plan->order[AXIS_COUNT - 1] = has_levels ? plan->order[AXIS_COUNT - 1] : AXIS_Z;
 }
 
+// Only in f32 has a thread registers for enough rows, and only for a small graph. Its shape decides the rest.
+static bool may_suit_a_ribbon(const struct graph *graph, const struct options *options) {
+  enum { MOST_NODES = 2000 };
+  return options->arithmetic.single && graph->nodes.count <= MOST_NODES;
+}
+
 static void choose_schedule(struct arena *arena, const struct graph *graph, const struct interface *interface,
                             const struct options *options, struct plan *plan) {
   const enum schedule wish = options->schedule;
   const bool has_levels = interface->domain.on[AXIS_Z] != '-', adjacent = columns_are_adjacent(interface, options);
   const bool is_horizontal = interface->is_shifted[AXIS_X] || interface->is_shifted[AXIS_Y];
+  const bool wants_sheet = wish == SCHEDULE_SHEET || wish == SCHEDULE_RIBBON;
   plan->reason = need_for_columns(arena, graph, interface);
   plan->needs_columns = plan->reason != NULL;
   plan->owns_columns = plan->needs_columns || (wish == SCHEDULE_COLUMNS && has_levels);
   if (plan->owns_columns) {
     plan->schedule = SCHEDULE_COLUMNS;
     plan->stages = (options->for_cpu || !adjacent) && !graph->has_halo[AXIS_Z];
-  } else if (!options->for_cpu && has_levels && (wish == SCHEDULE_SHEET || (wish == SCHEDULE_AUTO && adjacent)) &&
-             (find_sheet_nodes(arena, graph, plan) || wish == SCHEDULE_SHEET)) {
-    plan->schedule = SCHEDULE_SHEET;
+  } else if (!options->for_cpu && has_levels && (wants_sheet || (wish == SCHEDULE_AUTO && adjacent)) &&
+             (find_sheet_nodes(arena, graph, plan) || wants_sheet)) {
+    plan->schedule = wants_sheet ? wish : may_suit_a_ribbon(graph, options) ? SCHEDULE_RIBBON : SCHEDULE_SHEET;
     plan->reason = wish == SCHEDULE_AUTO ? "neighbouring columns need the same costly values" : NULL;
     plan->marches = true;
   } else if (!options->for_cpu && (wish == SCHEDULE_BOX || (wish == SCHEDULE_AUTO && is_horizontal))) {
@@ -280,8 +287,8 @@ struct plan plan_storage(struct arena *arena, const struct graph *graph, const s
   choose_schedule(arena, graph, interface, options, &plan);
   if (plan.schedule == SCHEDULE_TILE && !graph->has_halo[AXIS_Z]) // a buffer has no slots for a halo
     buffer_stencil_nodes(arena, graph, options->for_cpu, &plan);
-  if (plan.schedule == SCHEDULE_MARCH || plan.schedule == SCHEDULE_SHEET)
-    window_stencil_nodes(arena, graph, options->for_cpu || plan.schedule == SCHEDULE_SHEET, &plan);
+  if (plan.schedule == SCHEDULE_MARCH || is_sheet_or_ribbon(&plan))
+    window_stencil_nodes(arena, graph, options->for_cpu || is_sheet_or_ribbon(&plan), &plan);
   if (plan.schedule == SCHEDULE_COLUMNS)
     buffer_column_nodes(arena, graph, interface, &plan);
   plan.columns = choose_columns(graph, interface, &plan);

@@ -63,7 +63,7 @@ struct value {
   const char *field;               // VALUE_SCALAR, VALUE_LOAD, VALUE_FETCH, VALUE_STORE
   struct location location;        // of the array or the buffer; of a collective's operands
   td_role access;                  // VALUE_LOAD, VALUE_FETCH, VALUE_STORE: the role of the array
-  bool in_sheet;                   // VALUE_PUT: the buffer holds a level of all the columns of a block
+  bool in_sheet;                   // VALUE_PUT: the buffer holds a level of all the columns of a sheet or a ribbon
   enum total total;                // VALUE_STORE
   enum axis axis;                  // VALUE_INDEX, VALUE_PLACE
   struct bound bound;              // VALUE_PLACE
@@ -83,6 +83,10 @@ struct value {
   int step, last_step; // where it is computed, and where it is last used
   int uses;
   int storage; // of a buffer: which array in shared memory
+
+  // Of a load in a ribbon, from link_loads.
+  struct value *above;   // the load of the next level, from which this one takes over as the thread climbs
+  struct value *own_row; // such a load, of which this is the same in another row
 
   const char *name; // from name_values; NULL if it is written out where it is used
 };
@@ -242,6 +246,9 @@ bool lower_values(struct context *context, const struct compiled *kernel, struct
 // steps.c: orders the values, and finds the steps. No run of steps has more than `most_buffers` buffers.
 struct program schedule_steps(struct arena *arena, const struct compiled *kernel, struct values values,
                               int most_buffers);
+
+// links.c: finds the loads of a ribbon that its threads already have in registers. Uses must have been counted.
+void link_loads(struct arena *scratch, const struct compiled *kernel, struct values values);
 
 // resources.c: finds the barriers, the storage of each buffer, and the program's demands.
 void find_resources(struct arena *scratch, const struct compiled *kernel, struct program *program, int most_buffers);

@@ -147,6 +147,7 @@ static void find_reach(struct arena *arena, struct program *program, bool marche
         for (int a = 0; a < value->arg_count; a++)
           *own = max_int(*own, reach[value->args[a]->id][axis][side] + toward);
         most[axis][side] = max_int(most[axis][side], *own);
+        program->demands.nests |= value->in_sheet && axis != AXIS_Z && *own > 0;
       }
     }
     const int down = marches && value->kind == VALUE_GET ? -value->offset.by[AXIS_Z] : 0;
@@ -242,7 +243,8 @@ void find_resources(struct arena *scratch, const struct compiled *kernel, struct
                                 .demands = demands,
                                 .hazards = find_hazards(scratch, program->values),
                                 .most_buffers = most_buffers};
-  place_barriers(&allocator, program->steps);
+  if (kernel->plan.schedule != SCHEDULE_RIBBON) // whose buffers are registers
+    place_barriers(&allocator, program->steps);
   if (kernel->plan.schedule == SCHEDULE_BOX)
     demands->planes = count_planes(scratch, kernel, program->values);
   if (!kernel->plan.owns_columns)

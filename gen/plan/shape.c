@@ -78,6 +78,9 @@ static void choose_box(struct plan *plan, const struct interface *interface, str
     plan->box[1] *= 2;
     plan->box[0] = takes_third && demands.carried <= MANY_LOADS / 2 ? WIDEST_LOAD_BYTES / demands.element_size : 2;
     plan->spread = takes_third ? 0 : 1;
+    // A light stencil in f64 waits for memory alone, and gains more from twice the threads than from a second plane.
+    if (takes_third && demands.carried <= MANY_LOADS / 2 && demands.element_size == 8)
+      plan->box[2] = 1;
   }
   plan->threads =
       plan->box[0] * plan->box[1] * plan->box[2] > 4 || demands.carried > MANY_LOADS || is_costly ? 128 : 256;
@@ -125,10 +128,29 @@ static bool plan_sheet(struct plan *plan, const struct options *options, const s
              STATIC_SHARED_BYTES;
 }
 
+// A thread computes the rows at the edges too, and needs four of its own for them to be a small part. Unless it is
+// asked for, a ribbon must leave room for as many threads as a sheet would.
+static bool plan_ribbon(struct plan *plan, const struct options *options, struct demands demands) {
+  enum { OWN_ROWS = 4 };
+  const bool is_asked = options->schedule == SCHEDULE_RIBBON, is_pinned = is_asked && options->threads;
+  const int *across = demands.beside[column_axis(options)], *along = demands.beside[row_axis(options)];
+  const int lost_columns = across[SIDE_LOW] + across[SIDE_HIGH], lost_rows = along[SIDE_LOW] + along[SIDE_HIGH];
+  plan->threads = is_pinned ? options->threads : 128;
+  plan->slots = is_pinned ? options->slots : OWN_ROWS + lost_rows;
+  plan->prefetches = true;
+  plan->shape_reason = "with four rows to a thread, a warp needs no barrier and computes little twice";
+  const bool is_comfortable = lost_rows < plan->slots && estimate_registers(plan, demands) <= COMFORTABLE_REGISTERS;
+  plan->least_blocks = is_comfortable ? comfortable_blocks(plan) : 1;
+  return !demands.nests && lost_rows < plan->slots &&
+         (is_asked || (is_comfortable && lost_rows == 1 && lost_columns <= 1));
+}
+
 static bool choose_shape(struct plan *plan, const struct options *options, const struct interface *interface,
                          struct demands demands) {
   if (plan->schedule == SCHEDULE_SHEET)
     return plan_sheet(plan, options, interface, demands);
+  if (plan->schedule == SCHEDULE_RIBBON)
+    return plan_ribbon(plan, options, demands);
   if (plan->schedule == SCHEDULE_BOX) {
     plan_box(plan, options, interface, demands);
     return true;
@@ -180,8 +202,10 @@ bool plan_shape(struct plan *plan, const struct options *options, const struct i
 
 int estimate_registers(const struct plan *plan, struct demands demands) {
   const int indices_and_temporaries = 32, addresses = plan->schedule == SCHEDULE_MARCH ? demands.arguments * 3 / 2 : 0;
-  const int slots = plan->schedule == SCHEDULE_BOX ? (plan->slots + 1) / 2 : plan->slots; // which share their loads
-  const int windowed = demands.windowed * (plan->schedule == SCHEDULE_SHEET ? plan->slots : 1);
+  const int slots = plan->schedule == SCHEDULE_BOX      ? (plan->slots + 1) / 2       // which share their loads
+                    : plan->schedule == SCHEDULE_RIBBON ? max_int(plan->slots - 1, 1) // an edge needs few values
+                                                        : plan->slots;
+  const int windowed = demands.windowed * (is_sheet_or_ribbon(plan) ? slots : 1);
   return indices_and_temporaries + addresses + (demands.carried * slots + windowed) * demands.element_size / 4;
 }
 

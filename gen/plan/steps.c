@@ -8,9 +8,11 @@
 
 #include <stdlib.h>
 
-// In one group. In a sheet another group costs a barrier, and one that has no rows has a single slot to load for.
+// In one group. In a sheet another group costs a barrier, and one that has no rows has a single slot to load for. The
+// slots of a ribbon have many of their loads in common.
 static int most_loads(const struct compiled *kernel) {
-  return kernel->plan.schedule == SCHEDULE_SHEET && !kernel->interface.has_axis[row_axis(&kernel->options)] ? 24 : 16;
+  const bool has_rows = kernel->interface.has_axis[row_axis(&kernel->options)];
+  return kernel->plan.schedule == SCHEDULE_RIBBON || (kernel->plan.schedule == SCHEDULE_SHEET && !has_rows) ? 24 : 16;
 }
 
 struct notes {
@@ -122,11 +124,11 @@ static int delay(const struct scheduler *scheduler, const struct value *arg, con
 }
 
 static bool is_load(const struct value *value) {
-  return (value->kind == VALUE_LOAD || value->kind == VALUE_FETCH) && !value->is_trivial;
+  return (value->kind == VALUE_LOAD || value->kind == VALUE_FETCH) && !value->is_trivial && !value->above;
 }
 
 static bool needs_no_step(const struct value *value) {
-  return value->is_trivial || is_uniform(value) || value->kind == VALUE_STATE;
+  return value->is_trivial || is_uniform(value) || value->kind == VALUE_STATE || value->above;
 }
 
 // Gives each value its group and its earliest step. A group's first step holds its loads, those of
@@ -230,6 +232,8 @@ struct program schedule_steps(struct arena *arena, const struct compiled *kernel
                                 .most_buffers = most_buffers,
                                 .buffers_wait = !(kernel->options.for_cpu && kernel->plan.marches)};
   count_uses(values);
+  if (kernel->plan.schedule == SCHEDULE_RIBBON)
+    link_loads(&scratch, kernel, values);
   take_notes(&scratch, scheduler.notes, values);
   for (int id = 0; id < values.count; id++)
     if (values.items[id]->kind == VALUE_STORE)

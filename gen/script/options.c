@@ -11,7 +11,7 @@ static const struct option_info {
     {"z", "bounded periodic halo"}, {"heights", "profile field"},
     {"division", "ieee fast"},      {"reproducible", "false true"},
     {"debug", "false true"},        {"profile", "false true"},
-    {"distributed", "false true"},  {"schedule", "auto tile march inline columns box sheet"},
+    {"distributed", "false true"},  {"schedule", "auto tile march inline columns box sheet ribbon"},
     {"fuse", "auto all none"},      {"budget.registers", NULL},
     {"budget.spills", NULL},        {"budget.bytes", NULL},
 };
@@ -24,7 +24,7 @@ static const struct option_info *find_option(const char *name) {
 }
 
 const char *schedule_name(enum schedule schedule) {
-  static const char *const names[] = {"auto", "tile", "march", "inline", "columns", "box", "sheet"};
+  static const char *const names[] = {"auto", "tile", "march", "inline", "columns", "box", "sheet", "ribbon"};
   return names[schedule];
 }
 

@@ -64,7 +64,7 @@
 ---@field debug? boolean Checks of bounds and NaNs that name the script's line.
 ---@field profile? boolean Shows the kernel's name and the script's lines to profilers.
 ---@field distributed? boolean On a grid that is split over ranks, calls exchange halos and reduce over all.
----@field schedule? "auto"|"tile"|"march"|"inline"|"columns"|"box"|"sheet"|string "tile:128x4" also fixes its shape.
+---@field schedule? "auto"|"tile"|"march"|"inline"|"columns"|"box"|"sheet"|"ribbon"|string "tile:128x4" fixes a shape.
 ---@field fuse? "auto"|"all"|"none" Split only what would spill; always one launch; or a launch for each stencil node.
 ---@field budget? tendril.Budget `gen` and `check` fail when the kernel outgrows it.
 

@@ -90,7 +90,8 @@ local function new_graph(topology)
 end
 
 local shapes = { "auto", "auto", "auto", "box:32x2x3x1", "box:96x4x1x2", "box:64x1x1x1", "tile:32x3",
-  "march:32x2", "inline", "columns:32x2", "sheet", "sheet:64x2x8", "sheet:96x3x16" }
+  "march:32x2", "inline", "columns:32x2", "sheet", "sheet:64x2x8", "sheet:96x3x16",
+  "ribbon", "ribbon:64x3" }
 local layouts = { "zxy", "zyx", "xyz", "xyz", "xzy", "yxz", "yzx" }
 local locations = { "ccc", "ccc", "ccc", "fcc", "cfc", "ccf", "ffc", "fff" }
 

@@ -122,6 +122,11 @@ template <class Value> TD_INLINE Value from_higher_lane(Value value, int distanc
   return threadIdx.x % warp_size + distance < lanes ? value : 0;
 }
 
+// The same in a ribbon, in either direction. The distance wraps around.
+template <class Real> TD_INLINE Real from_lane(Real value, int distance) {
+  return __shfl_sync(~0u, value, int(threadIdx.x) + distance);
+}
+
 TD_INLINE void *dynamic_shared() {
   extern __shared__ __align__(16) char td_dynamic_shared[];
   return td_dynamic_shared;

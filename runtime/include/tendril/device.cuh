@@ -12,6 +12,7 @@ struct launch_shape {
   int threads;
   size_t shared_bytes;
 };
+constexpr int ribbon_width = 32;
 } // namespace td
 
 #ifdef TD_EMULATE

@@ -58,7 +58,8 @@ constexpr int end_of_kernel = -1;
 struct fibre {
   ucontext_t context;
   void *stack;
-  int waits_at; // the line of a barrier, or end_of_kernel
+  int waits_at;   // the line of a barrier, or end_of_kernel
+  double offered; // to the other threads of its ribbon
 };
 
 // The lock guards all of this, and shared memory.
@@ -208,6 +209,15 @@ inline void atomic_max(unsigned long long *word, unsigned long long value) { *wo
 // Threads meet only at barriers, so each is a warp.
 constexpr int warp_size = 1;
 template <class Value> Value from_higher_lane(Value, int) { return 0; }
+
+template <class Real> Real from_lane(Real value, int distance) {
+  emulator::state.fibres[threadIdx.x].offered = value;
+  emulator::barrier(__LINE__);
+  const unsigned lane = (threadIdx.x + distance) % ribbon_width;
+  value = Real(emulator::state.fibres[threadIdx.x - threadIdx.x % ribbon_width + lane].offered);
+  emulator::barrier(__LINE__);
+  return value;
+}
 
 inline void *dynamic_shared() { return emulator::state.dynamic_shared; }
 inline size_t most_shared_bytes() { return size_t(227) << 10; } // as on an H100

@@ -62,7 +62,7 @@ td_status td_device_select(int number);
 typedef struct CUstream_st *td_stream;
 
 td_status td_stream_create(td_stream *stream);
-td_status td_stream_synchronize(td_stream stream);
+td_status td_stream_synchronize(td_stream stream); // of NULL, it succeeds without a GPU too
 void td_stream_destroy(td_stream stream);
 
 // Grids
@@ -120,7 +120,8 @@ td_status td_field_view(td_field *field, const td_grid *grid, const char *locati
 td_status td_field_create(td_field *field, const td_grid *grid, const char *location, td_precision precision,
                           td_memory memory);
 
-// Frees what td_field_create allocated, and clears the view. The memory of any other view is left alone.
+// Frees what td_field_create allocated, and clears the view. The memory of any other view is left alone. While a graph
+// is being recorded, the graph takes the memory over instead.
 void td_field_destroy(td_field *field);
 
 // Copies between fields of equal extents and precision, whatever their strides and memory spaces, with as much halo as
@@ -134,7 +135,7 @@ td_status td_field_copy(const td_field *to, const td_field *from, td_stream stre
 td_status td_pool_take(td_field *field, const td_grid *grid, const char *location, td_precision precision,
                        td_memory memory, td_stream stream);
 
-// Work that is already on the stream may still use the field. Clears the view.
+// Work that is already on the stream may still use the field, as may a graph being recorded. Clears the view.
 void td_pool_return(td_field *field, td_stream stream);
 
 // The bytes of the current GPU that are taken, and those that the pool holds, taken or not.
@@ -192,6 +193,7 @@ td_status td_grid_part(const td_grid *grid, td_part *part);
 // Every rank must make each of these three calls.
 
 // Returns TD_OK if every rank passed that. Otherwise all get the status and the message of the first that did not.
+// A host may pass a status of its own.
 td_status td_grid_agree(const td_grid *grid, td_status status);
 
 // Copy between each rank's part of a field and the whole of it on rank 0, without halos. The other ranks may pass NULL

@@ -37,9 +37,9 @@ template <> struct total<TD_SUM> {
   TD_INLINE void add_if(td_total *shares, bool wanted, double number) {
     number = wanted ? number : 0;
     const bool is_modest = fabs(number) < 0x1p990; // so that no sum overflows
-    number = is_modest ? absorb(high, number) : number;
-    if (number != 0 && (!is_modest || (number = absorb(low, number)) != 0))
-      deposit(shares, number);
+    const double rest = absorb(low, absorb(high, is_modest ? number : 0));
+    if (!is_modest || rest != 0) // seldom, so the threads of a warp stay together
+      deposit(shares, is_modest ? rest : number);
   }
 
   TD_INLINE void hand_in(td_total *shares) {
