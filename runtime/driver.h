@@ -66,6 +66,7 @@ struct cu_update_result {
   X(cuMemAllocFromPoolAsync, void **, size_t, void *, td_stream)                                                       \
   X(cuMemFreeAsync, void *, td_stream)                                                                                 \
   X(cuStreamCreate, td_stream *, unsigned)                                                                             \
+  X(cuCtxSynchronize, void)                                                                                            \
   X(cuStreamSynchronize, td_stream)                                                                                    \
   X(cuStreamDestroy_v2, td_stream)                                                                                     \
   X(cuEventCreate, void **, unsigned)                                                                                  \

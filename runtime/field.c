@@ -138,7 +138,7 @@ td_status td_field_create(td_field *field, const td_grid *grid, const char *loca
 void td_field_destroy(td_field *field) {
   if (!field)
     return;
-  if (!td_record_keeps(field))
+  if (!td_record_keeps(field, td_release))
     td_release(field->allocation, field->memory);
   *field = (td_field){0};
 }

@@ -25,7 +25,7 @@ static void clear(struct td_record *record) {
   td_event_destroy(record->event);
   for (struct td_kept *kept; (kept = record->kept); free(kept)) {
     record->kept = kept->next;
-    td_release(kept->allocation, kept->memory);
+    kept->release(kept->allocation, kept->memory);
   }
   *record = (struct td_record){0};
 }
@@ -70,7 +70,7 @@ td_status td_record_copy(td_status status, const td_field *to, const td_field *f
                          : add_entry((struct td_entry){0}, (td_field[]){*to, *from}, 2 * sizeof(td_field));
 }
 
-bool td_record_keeps(const td_field *field) {
+bool td_record_keeps(const td_field *field, td_releaser *release) {
   if (!recording || !field->allocation)
     return false;
   struct td_kept *kept = malloc(sizeof *kept);
@@ -78,7 +78,7 @@ bool td_record_keeps(const td_field *field) {
     note_failure(td_fail(TD_ERROR_OUT_OF_MEMORY, "cannot allocate a graph's record of a field"));
     return false;
   }
-  *kept = (struct td_kept){recording->draft.kept, field->allocation, field->memory};
+  *kept = (struct td_kept){recording->draft.kept, field->allocation, field->memory, release};
   recording->draft.kept = kept;
   recording->draft.keeps_device_memory |= field->memory == TD_DEVICE;
   return true;

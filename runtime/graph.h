@@ -19,6 +19,7 @@ struct td_kept {
   struct td_kept *next;
   void *allocation;
   td_memory memory;
+  td_releaser *release;
 };
 
 struct td_record {

@@ -47,7 +47,8 @@ td_status td_record_call(td_status status, const td_kernel *kernel, const td_gri
 td_status td_record_copy(td_status status, const td_field *to, const td_field *from);
 
 // Whether the record being made has taken over the field's memory, to free it when it is itself discarded.
-bool td_record_keeps(const td_field *field);
+typedef void td_releaser(void *memory, td_memory space);
+bool td_record_keeps(const td_field *field, td_releaser *release);
 
 // timers.c
 

@@ -40,6 +40,8 @@ static void give_back(void *memory, td_memory space, td_stream stream) {
     td_driver.cuMemFreeAsync(memory, stream);
 }
 
+static void give_back_unused(void *memory, td_memory space) { give_back(memory, space, NULL); }
+
 static td_status take(const char *caller, void **memory, size_t bytes, td_memory space, bool zeroed, td_stream stream) {
   *memory = NULL;
   bytes += bytes == 0;
@@ -85,7 +87,7 @@ td_status td_pool_take(td_field *field, const td_grid *grid, const char *locatio
 void td_pool_return(td_field *field, td_stream stream) {
   if (!field)
     return;
-  if (!td_record_keeps(field))
+  if (!td_record_keeps(field, give_back_unused))
     give_back(field->allocation, field->memory, stream);
   else if (field->memory == TD_DEVICE) // the graph may use it, and free it, out of this stream's order
     td_stream_synchronize(stream);
@@ -108,5 +110,8 @@ td_status td_pool_query(int64_t *taken, int64_t *held) {
 td_status td_pool_trim(void) {
   void *pool = NULL;
   const td_status status = find_pool(&pool);
-  return status != TD_OK ? status : td_driver_check(td_driver.cuMemPoolTrimTo(pool, 0), "trim the pool");
+  if (status != TD_OK)
+    return status;
+  const int result = td_driver.cuCtxSynchronize(); // CUDA keeps what it has not seen a stream return
+  return td_driver_check(result ? result : td_driver.cuMemPoolTrimTo(pool, 0), "trim the pool");
 }

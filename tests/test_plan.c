@@ -62,7 +62,7 @@ DEFINE_TEST(many_loads_leave_room_for_few_points) {
 DEFINE_TEST(a_ribbon_is_taken_where_it_wastes_little) {
   const char *script = read_whole(example_path("weno"));
   const struct compiled *single = &compile(script, "precision=f32")->kernels.items[0];
-  assert_string_equal(pinning_option(ARENA, &single->plan), "ribbon:128x5");
+  assert_string_equal(pinning_option(ARENA, &single->plan), "ribbon:256x5");
   assert_int_equal(count_occurrences(emit_cuda_body(ARENA, single), "__syncthreads"), 0);
   assert_int_equal(compile(script, "precision=f64")->kernels.items[0].plan.schedule, SCHEDULE_SHEET);
 

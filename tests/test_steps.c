@@ -227,7 +227,8 @@ DEFINE_TEST(the_pool_reuses_memory) {
   if (model.memory == TD_DEVICE) {
     assert_true(taken >= POINTS * (int64_t)sizeof(double));
     succeed(td_pool_query(&taken, &held));
-    assert_true(taken == 0 && held == first_held);
+    assert_int_equal(taken, 0);
+    assert_int_equal(held, first_held);
     succeed(td_pool_trim());
     succeed(td_pool_query(&taken, &held));
     assert_int_equal(held, 0);

@@ -109,7 +109,7 @@ static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const wen
       double flux_x_rises = flux_x_weight0 * (2.0 * flux_x_rise_0 - 0.5 * flux_x_rise_p1)
           + flux_x_weight1 * (flux_x_rise_m1 + 2.0 * flux_x_rise_0)
           + flux_x_weight2 * (-1.0 / 3.0 * flux_x_rise_m2 + 5.0 / 6.0 * flux_x_rise_m1);
-      double flux_x_weights = 3.0 * flux_x_weight0 + 6.0 * flux_x_weight1 + flux_x_weight2;
+      double flux_x_weights = flux_x_weight2 + 6.0 * flux_x_weight1 + 3.0 * flux_x_weight0;
       flux_x[s] = u[s] * (flux_x_cell_0 + td_fast_div(flux_x_rises, flux_x_weights));
       flux_x_sheet[tile.beside(s, 0, 0)] = flux_x[s];
       bool flux_y_is_forward = v[s] > 0.0;
@@ -144,7 +144,7 @@ static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const wen
       double flux_y_rises = flux_y_weight0 * (2.0 * flux_y_rise_0 - 0.5 * flux_y_rise_p1)
           + flux_y_weight1 * (flux_y_rise_m1 + 2.0 * flux_y_rise_0)
           + flux_y_weight2 * (-1.0 / 3.0 * flux_y_rise_m2 + 5.0 / 6.0 * flux_y_rise_m1);
-      double flux_y_weights = 3.0 * flux_y_weight0 + 6.0 * flux_y_weight1 + flux_y_weight2;
+      double flux_y_weights = flux_y_weight2 + 6.0 * flux_y_weight1 + 3.0 * flux_y_weight0;
       flux_y[s] = v[s] * (flux_y_cell_0 + td_fast_div(flux_y_rises, flux_y_weights));
       flux_y_sheet[tile.beside(s, 0, 0)] = flux_y[s];
     }
@@ -210,7 +210,7 @@ static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const wen
       double flux_z_p1_rises = flux_z_p1_weight0 * (2.0 * flux_z_p1_rise_0[s] - 0.5 * flux_z_p1_rise_p1)
           + flux_z_p1_weight1 * (flux_z_p1_rise_m1 + 2.0 * flux_z_p1_rise_0[s])
           + flux_z_p1_weight2 * (-1.0 / 3.0 * flux_z_p1_rise_m2 + 5.0 / 6.0 * flux_z_p1_rise_m1);
-      double flux_z_p1_weights = 3.0 * flux_z_p1_weight0 + 6.0 * flux_z_p1_weight1 + flux_z_p1_weight2;
+      double flux_z_p1_weights = flux_z_p1_weight2 + 6.0 * flux_z_p1_weight1 + 3.0 * flux_z_p1_weight0;
       double flux_z_p1_inner = w_p1[s] * (flux_z_p1_cell_0[s] + td_fast_div(flux_z_p1_rises, flux_z_p1_weights));
       flux_z_p1[s] = flux_z_p1_inner;
       if (k <= 1 || k >= nz - 3) {
@@ -223,7 +223,7 @@ static __global__ void __launch_bounds__(256, 2) weno_advection_kernel(const wen
         double flux_z_p1_order3_weight1 = 1.0 + flux_z_p1_order3_ratio1 * flux_z_p1_order3_ratio1;
         double flux_z_p1_order3_rises = flux_z_p1_order3_weight0 * flux_z_p1_rise_0[s]
             + flux_z_p1_order3_weight1 * (0.5 * flux_z_p1_rise_m1);
-        double flux_z_p1_order3_weights = 2.0 * flux_z_p1_order3_weight0 + flux_z_p1_order3_weight1;
+        double flux_z_p1_order3_weights = flux_z_p1_order3_weight1 + 2.0 * flux_z_p1_order3_weight0;
         double flux_z_p1_bottom_2 = w_p1[s]
             * (flux_z_p1_cell_0[s] + td_fast_div(flux_z_p1_order3_rises, flux_z_p1_order3_weights));
         double flux_z_p1_bottom = w_p1[s] * ((c[s] + c_p1[s]) / 2.0);

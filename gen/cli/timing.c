@@ -4,10 +4,10 @@
 
 // Those that come to the same plan are timed once.
 static const char *const candidates[] = {
-    "box:256x2x1x2",  "box:256x2x2x1",    "box:128x2x2x2",    "box:128x2x1x4", "box:128x2x4x1",  "box:128x4x2x2",
-    "box:128x1x2x1",  "box:128x1x4x2",    "box:256x1x1x1",    "box:128x1x1x1", "sheet:256x4x32", "sheet:256x2x32",
-    "sheet:128x4x32", "ribbon",           "tile:128x2",       "tile:128x4",    "march:64x2",     "march:64x4",
-    "inline",         "columns:512x8x16", "columns:512x4x16",
+    "box:256x2x1x2",  "box:256x2x2x1", "box:128x2x2x2",    "box:128x2x1x4",    "box:128x2x4x1",  "box:128x4x2x2",
+    "box:128x1x2x1",  "box:128x1x4x2", "box:256x1x1x1",    "box:128x1x1x1",    "sheet:256x4x32", "sheet:256x2x32",
+    "sheet:128x4x32", "ribbon",        "ribbon:128x5",     "tile:128x2",       "tile:128x4",     "march:64x2",
+    "march:64x4",     "inline",        "columns:512x8x16", "columns:512x4x16",
 };
 
 // For a kernel that needs whole columns.

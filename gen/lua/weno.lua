@@ -79,7 +79,7 @@ local function reconstruct(K, upwind, prefix)
       core.by_precision({ f32 = min(tau / roughnesses[r], GREATEST_SINGLE_RATIO), f64 = tau / roughnesses[r] }))
     local weight = named(prefix .. "weight" .. r - 1, 1 + ratio * ratio)
     weighted_rises[r] = weight * combine(candidate.rise, rises, K - r, candidate.ideal)
-    weights[r] = candidate.ideal * weight
+    table.insert(weights, 1, candidate.ideal * weight) -- the last has no factor, so each other fuses with its sum
   end
   return upwind(0) + named(prefix .. "rises", sum(weighted_rises)) / named(prefix .. "weights", sum(weights))
 end

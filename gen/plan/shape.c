@@ -135,7 +135,7 @@ static bool plan_ribbon(struct plan *plan, const struct options *options, struct
   const bool is_asked = options->schedule == SCHEDULE_RIBBON, is_pinned = is_asked && options->threads;
   const int *across = demands.beside[column_axis(options)], *along = demands.beside[row_axis(options)];
   const int lost_columns = across[SIDE_LOW] + across[SIDE_HIGH], lost_rows = along[SIDE_LOW] + along[SIDE_HIGH];
-  plan->threads = is_pinned ? options->threads : 128;
+  plan->threads = is_pinned ? options->threads : 256;
   plan->slots = is_pinned ? options->slots : OWN_ROWS + lost_rows;
   plan->prefetches = true;
   plan->shape_reason = "with four rows to a thread, a warp needs no barrier and computes little twice";

@@ -141,7 +141,7 @@ void td_pool_return(td_field *field, td_stream stream);
 // The bytes of the current GPU that are taken, and those that the pool holds, taken or not.
 td_status td_pool_query(int64_t *taken, int64_t *held);
 
-// Gives the system what is not taken. Synchronise first, or memory that was returned on a stream may stay.
+// Waits for the GPU's work, and gives the system what is not taken.
 td_status td_pool_trim(void);
 
 // Graphs: a step that is recorded once, and launched as a whole.
