@@ -3,8 +3,8 @@
 
 #include "exec/toolchain.h"
 
-#include <stdlib.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
