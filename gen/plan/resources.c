@@ -1,6 +1,7 @@
 // What a program in steps needs: barriers, shared memory and registers.
 #include "plan/program.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { SOLVE_CELLS = 7, SOLVE_ARRAYS = 2 }; // as td::solve_dominant takes
@@ -51,6 +52,7 @@ static void allocate(struct allocator *allocator, struct value *buffer) {
     allocator->barrier = buffer->step;
     storage = first_read_before(allocator, buffer->step);
   }
+  assert(storage >= 0 && storage <= count);
   if (storage < count)
     allocator->last_read.items[storage] = buffer->last_step;
   else
