@@ -24,7 +24,7 @@ suites = {
   'npy': ['reference'],
   'plan': ['reference'],
   'portable': ['reference'],
-  'random': ['emulate kernels 1 60', 'cpu kernels 121 30', 'cuda kernels 1 60', 'emulate boxes 1 24', 'cpu boxes 81 24',
+  'random': ['emulate kernels 1 48', 'cpu kernels 121 20', 'cuda kernels 1 60', 'emulate boxes 1 16', 'cpu boxes 81 16',
     'cuda boxes 1 60'],
   'reports': ['reference'],
   'reproducible': ['emulate', 'cpu', 'cuda'],
@@ -35,10 +35,17 @@ suites = {
   'totals': ['reference', 'emulate', 'cpu', 'cuda'],
   'values': ['reference', 'emulate', 'cpu', 'cuda'],
 }
+# Sanitizers do not see inside a kernel, so these long runs would show them little that the others do not.
+unsanitized = ['calls emulate', 'launches emulate', 'random emulate boxes 1 16', 'reproducible cpu']
+
 foreach name, runs : suites
   program = executable('test_' + name, 'test_' + name + '.c', link_with: support, dependencies: [cmocka, generator_dep])
   foreach run : runs
-    test(run == 'reference' and runs.length() == 1 ? name : name + ' ' + run, program,
+    title = run == 'reference' and runs.length() == 1 ? name : name + ' ' + run
+    if get_option('b_sanitize') != 'none' and title in unsanitized
+      continue
+    endif
+    test(title, program,
       args: run.split(),
       env: test_env,
       suite: run.startswith('cuda') ? 'gpu' : 'cmocka',

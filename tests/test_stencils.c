@@ -104,11 +104,13 @@ DEFINE_TEST(weno_in_single_precision_neither_overflows_nor_cancels) {
 }
 
 DEFINE_TEST(ribbons_agree_with_the_reference) {
+  if (device != DEVICE_CUDA && device != DEVICE_EMULATE)
+    skip(); // only CUDA has schedules
   const struct compilation *compilation =
       compile(read_whole(format("%s/ribbons.lua", getenv("TENDRIL_TEST_DATA"))), NULL);
   const struct loaded *loaded = load(compilation, device);
   for (int n = 0; n < compilation->kernels.count; n++) {
-    assert_true(compiles_for_cpu || loaded[n].kernel->plan.schedule == SCHEDULE_RIBBON);
+    assert_int_equal(loaded[n].kernel->plan.schedule, SCHEDULE_RIBBON);
     assert_true(verify_kernel(&context, &loaded[n], &(struct verification){0}));
   }
 }

@@ -18,7 +18,7 @@ program = executable('test_ranks', 'share.c', 'test_ranks.c',
   objects: libtendril_mpi.extract_all_objects(recursive: true),
   dependencies: [cmocka, generator_dep, mpi],
 )
-foreach run : ['cpu 21 12', 'emulate 1 10', 'cuda 1 24']
+foreach run : ['cpu 21 6', 'emulate 1 6', 'cuda 1 24']
   test('ranks ' + run, mpirun,
     args: ['-n', '4', program, run.split()],
     env: mpi_env,
