@@ -37,7 +37,8 @@ bool choose_device(struct context *context, enum device *device, bool needs_cuda
   return true;
 }
 
-// Fused multiply-add is off in the emulator, so that it gives the reference's very bits.
+// Fused multiply-add is off in the emulator, so that it gives the reference's very bits. It runs small problems,
+// so optimising it would take longer than it saves.
 static const struct recipe {
   struct strings (*find)(struct arena *);
   const char *compiler, *flags, *source, *libraries;
@@ -47,7 +48,7 @@ static const struct recipe {
                     "-std=c11 -O3 -march=native -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math -fPIC",
                     "source/module.c", "-lm"},
     [DEVICE_EMULATE] = {find_cxx, "a C++ compiler, or CXX",
-                        "-std=c++17 -O1 -ffp-contract=off -fno-builtin -fPIC -pthread -DTD_EMULATE -x c++",
+                        "-std=c++17 -O0 -ffp-contract=off -fno-builtin -fPIC -pthread -DTD_EMULATE -x c++",
                         "source/module.cu", ""},
 };
 
