@@ -1,27 +1,19 @@
 """The tables of whole time steps on a GPU. Each comes from a program that prints JSON."""
 
 import json
-import os
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from .results import Section, Table
 from .tendril_bench import Bench
-from .tools import ROOT, nvcc, output_of, runtime_library, settings
+from .tools import ROOT, SHARED_LIBRARY, generate, nvcc, on_all_cores, output_of, runtime_library, settings
 
 
-def generate(bench: Bench, script: str, folder: Path, *options: str) -> list[str]:
-    """Gives the start of a command that compiles the code."""
-    output_of([str(bench.tendril), "gen", script, "-o", str(folder), *settings(*options)])
-    return [*nvcc(), "-Iruntime/include", f"-I{folder}", str(folder / f"{Path(script).stem}.cu")]
-
-
-def side_by_side(commands: list[list[str]]) -> None:
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(output_of, commands))
+def nvcc_for(bench: Bench, script: str, folder: Path, *options: str) -> list[str]:
+    """Generates the code, and gives the start of a command that compiles it."""
+    return [*nvcc(), *generate(bench.tendril, script, folder, "cuda", settings(*options))]
 
 
 def weather(bench: Bench) -> Section:
@@ -29,14 +21,14 @@ def weather(bench: Bench) -> Section:
     with tempfile.TemporaryDirectory() as folder:
         script, program = "examples/miniweather/miniweather.lua", f"{folder}/weather"
         libraries = [f"{folder}/{division}.so" for division in divisions]
-        shared = ["-shared", "-Xcompiler", "-fPIC", "-Xlinker", "-Bsymbolic"]
+        shared = [*SHARED_LIBRARY, "-Xlinker", "-Bsymbolic"]
         commands = [
-            [*generate(bench, script, Path(folder, division), f"division={division}"), *shared, "-o", library]
+            [*nvcc_for(bench, script, Path(folder, division), f"division={division}"), *shared, "-o", library]
             for division, library in zip(divisions, libraries)
         ]
         exported = ["-Xlinker", f"-E,--whole-archive,{runtime_library(bench.tendril)},--no-whole-archive"]
         host = ["-Iruntime/include", f"-I{folder}/ieee", "benchmarks/miniweather.cu"]
-        side_by_side([*commands, [*nvcc(), *host, *exported, "-o", program]])
+        on_all_cores(output_of, [*commands, [*nvcc(), *host, *exported, "-o", program]])
         report = json.loads(output_of([program, *libraries]))
 
     def times(of: dict[str, Any]) -> list[str]:
@@ -60,11 +52,12 @@ def moist(bench: Bench) -> Section:
     host = [*sorted(map(str, (ROOT / "examples/moist").glob("*.c"))), runtime_library(bench.tendril)]
     with tempfile.TemporaryDirectory() as folder:
         programs = [Path(folder, str(n), "moist") for n in range(len(variants))]
-        side_by_side(
+        on_all_cores(
+            output_of,
             [
-                [*generate(bench, "examples/moist/moist.lua", program.parent, *options), *host, "-o", str(program)]
+                [*nvcc_for(bench, "examples/moist/moist.lua", program.parent, *options), *host, "-o", str(program)]
                 for program, options in zip(programs, variants.values())
-            ]
+            ],
         )
         reports = [json.loads(output_of([str(program), "--json"])) for program in programs]
     rows = [
@@ -82,7 +75,7 @@ def moist(bench: Bench) -> Section:
 
 def launches(bench: Bench) -> Section:
     with tempfile.TemporaryDirectory() as folder:
-        command = generate(bench, "benchmarks/launches.lua", Path(folder))
+        command = nvcc_for(bench, "benchmarks/launches.lua", Path(folder))
         output_of([*command, "benchmarks/launches.cu", runtime_library(bench.tendril), "-o", f"{folder}/launches"])
         report = json.loads(output_of([f"{folder}/launches"]))
     labels = {

@@ -1,15 +1,26 @@
 """Runs tendril's own bench command, and the programs that time an example beside a baseline."""
 
 import json
-import os
 import tempfile
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from .tools import CC, COLUMNS, CUBE, LEVELS, PRECISIONS, REAL, nvcc, output_of, runtime_library, settings
+from .tools import (
+    CC,
+    COLUMNS,
+    CUBE,
+    LEVELS,
+    PRECISIONS,
+    REAL,
+    generate,
+    nvcc,
+    on_all_cores,
+    output_of,
+    runtime_library,
+    settings,
+)
 
 LAYOUTS = ("zxy", "xyz")
 Build = tuple[str, ...]  # a layout, a precision, and other options
@@ -68,25 +79,21 @@ class Bench:
     def compile(self, cases: Iterable[Case]) -> None:
         """Fills the cache of compiled kernels, on all cores. The times are not used."""
         tiny = dict.fromkeys(replace(case, size=(8, 8, 8)) for case in cases)
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(self.time, tiny))
+        on_all_cores(self.time, tiny)
 
     def against_baseline(self, example: str, baseline: str, argument: str, cases: list[Build]) -> dict[Build, Any]:
         """Builds a program of benchmarks/ with an example's code, and gives what it prints in each case."""
-        extension = Path(baseline).suffix
         with tempfile.TemporaryDirectory() as temporary:
 
             def build(case: Build) -> str:
                 layout, precision, *options = case
-                folder = f"{temporary}/{'_'.join(case)}"
-                flags = ["--backend", self.device, "-o", folder]
-                flags += settings(f"layout={layout}", f"precision={precision}", *options)
-                output_of([str(self.tendril), "gen", f"examples/{example}.lua", *flags])
-                compiler = [*CC, REAL[precision]] if extension == ".c" else nvcc()
-                sources = [f"{folder}/{example}{extension}", f"benchmarks/{baseline}", runtime_library(self.tendril)]
-                output_of([*compiler, "-Iruntime/include", f"-I{folder}", *sources, "-lm", "-o", f"{folder}/baseline"])
+                folder = Path(temporary, "_".join(case))
+                flags = settings(f"layout={layout}", f"precision={precision}", *options)
+                code = generate(self.tendril, f"examples/{example}.lua", folder, self.device, flags)
+                compiler = nvcc() if self.device == "cuda" else [*CC, REAL[precision]]
+                host = [f"benchmarks/{baseline}", runtime_library(self.tendril)]
+                output_of([*compiler, *code, *host, "-lm", "-o", f"{folder}/baseline"])
                 return f"{folder}/baseline"
 
-            with ThreadPoolExecutor(os.cpu_count()) as pool:
-                programs = list(pool.map(build, cases))
+            programs = on_all_cores(build, cases)
             return {case: json.loads(output_of([program, argument])) for case, program in zip(cases, programs)}

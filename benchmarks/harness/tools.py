@@ -4,7 +4,10 @@ import os
 import shlex
 import shutil
 import subprocess
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 PRECISIONS = ("f32", "f64")
@@ -12,6 +15,9 @@ COLUMNS, LEVELS = 1_382_400, 63
 CUBE, SLAB, PLANE = (512, 512, 512), (1024, 1024, 80), (8192, 8192, 1)
 CC = ["cc", "-D_GNU_SOURCE", "-O3", "-march=native", "-fopenmp", "-fno-math-errno", "-fno-trapping-math"]
 REAL = {"f32": "-DREAL=float", "f64": "-DREAL=double"}
+SHARED_LIBRARY = ["-shared", "-Xcompiler", "-fPIC"]  # for nvcc
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Failure(Exception):
@@ -35,6 +41,18 @@ def output_of(command: list[str]) -> str:
 
 def settings(*options: str) -> list[str]:
     return [word for option in options for word in ("--set", option)]
+
+
+def generate(tendril: Path, script: str, folder: Path, device: str, flags: Iterable[str]) -> list[str]:
+    """Gives the words that compile the code: its source, and the folders of its headers."""
+    output_of([str(tendril), "gen", script, "--backend", device, "-o", str(folder), *flags])
+    source = folder / Path(script).with_suffix(".cu" if device == "cuda" else ".c").name
+    return ["-Iruntime/include", f"-I{folder}", str(source)]
+
+
+def on_all_cores(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(work, items))
 
 
 def runtime_library(tendril: Path) -> str:

@@ -8,11 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..tools import nvcc, output_of
+from ..tools import SHARED_LIBRARY, nvcc, output_of
 from .peer import Setting
 from .problem import Indices, Numbers
-
-SHARED_LIBRARY = ["-shared", "-Xcompiler", "-fPIC"]
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..tools import CC, REAL, nvcc, output_of, runtime_library, settings
-from .memory import SHARED_LIBRARY, Buffer, Device, Host
+from ..tools import CC, REAL, SHARED_LIBRARY, generate, nvcc, output_of, runtime_library, settings
+from .memory import Buffer, Device, Host
 from .peer import Peer
 from .problem import Numbers, face_heights
 
@@ -84,14 +84,11 @@ class Tendril(Native):
         problem, workload, setting = self.problem, self.problem.workload, self.setting
         options = [f"precision={problem.precision}", f"layout={problem.form.layout}"]
         options += [workload.options[problem.precision]] if workload.options else []
-        flags = [*generator_flags, "--backend", setting.device, "-o", str(self.folder), *settings(*options)]
-        output_of([str(setting.tendril), "gen", f"examples/{workload.script}.lua", *flags])
-        stem = self.folder / Path(workload.script).name
-        if setting.device == "cuda":
-            command = [*nvcc(setting.architecture), *SHARED_LIBRARY, f"{stem}.cu"]
-        else:
-            command = [*CC, "-shared", "-fPIC", f"{stem}.c"]
-        self.link([*command, "-Iruntime/include", f"-I{self.folder}", *host, runtime_library(setting.tendril), "-lm"])
+        script, flags = f"examples/{workload.script}.lua", [*generator_flags, *settings(*options)]
+        code = generate(setting.tendril, script, self.folder, setting.device, flags)
+        on_gpu = setting.device == "cuda"
+        compiler = [*nvcc(setting.architecture), *SHARED_LIBRARY] if on_gpu else [*CC, "-shared", "-fPIC"]
+        self.link([*compiler, *code, *host, runtime_library(setting.tendril), "-lm"])
         self.library.td_last_error.restype = ctypes.c_char_p
 
     def check(self, status: int) -> None:
