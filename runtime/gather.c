@@ -60,16 +60,12 @@ static td_status copy_and_wait(const td_field *to, const td_field *from, td_stre
                                                                                    : status;
 }
 
-static int place_of(const struct td_ranks *ranks, int rank, int axis) {
-  return axis ? rank / ranks->count[0] : rank % ranks->count[0];
-}
-
 // The last rank along an axis has its last face.
 static td_field piece_of_whole(const struct transfer *transfer, int rank) {
   const struct td_ranks *ranks = transfer->grid->ranks;
   td_field piece = *transfer->whole;
   for (int axis = 0; ranks && axis < 2 && !td_field_is_empty(&piece); axis++) {
-    const int place = place_of(ranks, rank, axis);
+    const int place = td_place_of_rank(ranks, rank, axis);
     const int64_t *start = &ranks->starts[axis][place];
     if (transfer->location[axis] != '-')
       td_narrow(&piece, axis, start[0], (place + 1 < ranks->count[axis] ? start[1] : piece.extent[axis]) - start[0]);
@@ -80,7 +76,7 @@ static td_field piece_of_whole(const struct transfer *transfer, int rank) {
 // Where a field does not vary along an axis, the first rank along it has all that there is to gather.
 static bool takes_part(const struct transfer *transfer, int rank) {
   for (int axis = 0; axis < 2; axis++)
-    if (transfer->gathers && transfer->location[axis] == '-' && place_of(transfer->grid->ranks, rank, axis))
+    if (transfer->gathers && transfer->location[axis] == '-' && td_place_of_rank(transfer->grid->ranks, rank, axis))
       return false;
   return !td_field_is_empty(transfer->part);
 }

@@ -42,8 +42,8 @@ static td_status choose_counts(struct td_ranks *ranks, const td_grid *whole, con
     return td_fail(TD_ERROR_GRID, CALLER ": %" PRId64 " by %" PRId64 " columns cannot be cut into %d parts",
                    whole->cells[0], whole->cells[1], size);
   assert(ranks->count[0] > 0);
-  ranks->place[0] = ranks->transport->rank % ranks->count[0];
-  ranks->place[1] = ranks->transport->rank / ranks->count[0];
+  for (int axis = 0; axis < 2; axis++)
+    ranks->place[axis] = td_place_of_rank(ranks, ranks->transport->rank, axis);
   return TD_OK;
 }
 

@@ -21,6 +21,11 @@ struct td_ranks {
   void *event;                    // after the GPU's latest use of its mailbox
 };
 
+// Ranks count along x first.
+static inline int td_place_of_rank(const struct td_ranks *ranks, int rank, int axis) {
+  return axis ? rank / ranks->count[0] : rank % ranks->count[0];
+}
+
 // partition.c
 
 void td_ranks_destroy(struct td_ranks *ranks);

@@ -185,5 +185,6 @@ void add_hanging_comment(struct text *out, int indent, const char *heading, cons
 
 // The first lines of every generated file.
 const char *banner(struct arena *arena, const struct compilation *compilation);
+const char *banner_words(struct arena *arena, const struct compilation *compilation); // not yet a comment
 
 #endif

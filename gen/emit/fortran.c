@@ -188,9 +188,7 @@ const char *emit_fortran(struct context *context, const struct compilation *comp
       if (has_form(names->kernel, form) && !define_specific(context, &functions, names, form))
         return NULL;
   }
-  add_fortran_comment(
-      &first_lines, 0, "",
-      arena_printf(arena, BANNER_START " from %s. Edit the script, not this file.", compilation->file_name));
+  add_fortran_comment(&first_lines, 0, "", banner_words(arena, compilation));
   fill_template(&out, "file.f90.in",
                 (struct blank[]){{"banner", first_lines.bytes},
                                  {"module", module.name},

@@ -79,9 +79,12 @@ void add_hanging_comment(struct text *out, int indent, const char *heading, cons
   }
 }
 
+const char *banner_words(struct arena *arena, const struct compilation *compilation) {
+  return arena_printf(arena, BANNER_START " from %s. Edit the script, not this file.", compilation->file_name);
+}
+
 const char *banner(struct arena *arena, const struct compilation *compilation) {
   struct text out = {.arena = arena};
-  add_comment(&out, 0,
-              arena_printf(arena, BANNER_START " from %s. Edit the script, not this file.", compilation->file_name));
+  add_comment(&out, 0, banner_words(arena, compilation));
   return text_string(&out);
 }

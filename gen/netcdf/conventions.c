@@ -104,6 +104,11 @@ int stated_sense(const struct variable *variable) {
   return is_pressure(variable) ? -1 : positive_of(variable) ? positive_of(variable) : standard_sense(variable);
 }
 
+int likely_sense(const struct variable *variable) {
+  const int stated = stated_sense(variable);
+  return stated ? stated : named_sense(variable->name);
+}
+
 enum role role_named(const char *word) {
   enum role role = ROLE_X;
   while (role < ROLE_UNKNOWN && !equal(word, (const char *[]){"x", "y", "z", "time"}[role]))

@@ -91,6 +91,7 @@ bool is_coordinate(const struct dataset *dataset, const struct variable *variabl
 int positive_of(const struct variable *variable);    // by the attribute of that name
 int standard_sense(const struct variable *variable); // by its standard_name
 int stated_sense(const struct variable *variable);   // by its units, or else by those
+int likely_sense(const struct variable *variable);   // by all those, or else by its name
 int named_sense(const char *name);
 
 bool is_pressure(const struct variable *variable);

@@ -30,7 +30,7 @@ static bool read_bounds(struct job *job, const struct variable *coordinate, cons
   const double *centers = read_line(dataset, coordinate, levels);
   if (!centers || !read_values(dataset, bounds, (const size_t[]){0, 0}, (const size_t[]){(size_t)count, 2}, pairs))
     return false;
-  const int stated = stated_sense(coordinate) ? stated_sense(coordinate) : named_sense(coordinate->name);
+  const int stated = likely_sense(coordinate);
   const int sense = count > 1 ? levels->direction * order_of(centers, count) : stated < 0 ? -1 : 1;
   for (long long k = 0; k < count; k++) {
     const long long level = levels->direction > 0 ? k : count - 1 - k;

@@ -57,7 +57,7 @@ static bool has_top_down_hint(const struct job *job, const struct dimension *lev
   const struct dataset *dataset = &job->netcdf->dataset;
   for (const struct variable *other = dataset->variables; other < dataset->variables + dataset->variable_count;
        other++) {
-    const int sense = stated_sense(other) ? stated_sense(other) : named_sense(other->name);
+    const int sense = likely_sense(other);
     bool is_hint = sense && is_line_along(other, levels);
     for (struct binding *binding = first_binding(job->netcdf); binding; binding = next_binding(job->netcdf, binding)) {
       is_hint &= binding->variable != other;

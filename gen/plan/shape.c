@@ -75,11 +75,12 @@ static void choose_box(struct plan *plan, const struct interface *interface, str
     plan->box[plan->spread] = 1;
     plan->shape_reason = "its many values leave registers for two points";
   } else if (!is_costly && shifts_second) {
+    const bool is_light = takes_third && demands.carried <= MANY_LOADS / 2;
     plan->box[1] *= 2;
-    plan->box[0] = takes_third && demands.carried <= MANY_LOADS / 2 ? WIDEST_LOAD_BYTES / demands.element_size : 2;
+    plan->box[0] = is_light ? WIDEST_LOAD_BYTES / demands.element_size : 2;
     plan->spread = takes_third ? 0 : 1;
     // A light stencil in f64 waits for memory alone, and gains more from twice the threads than from a second plane.
-    if (takes_third && demands.carried <= MANY_LOADS / 2 && demands.element_size == 8)
+    if (is_light && demands.element_size == 8)
       plan->box[2] = 1;
   }
   plan->threads =
@@ -102,6 +103,11 @@ static void plan_box(struct plan *plan, const struct options *options, const str
   plan->planes = demands.planes ? demands.planes + demands.arguments * (plan->box[2] - 1) : 0;
 }
 
+// The columns at both edges of a sheet or a ribbon, which it computes but does not own.
+static int lost_along(struct demands demands, enum axis axis) {
+  return demands.beside[axis][SIDE_LOW] + demands.beside[axis][SIDE_HIGH];
+}
+
 static int comfortable_blocks(const struct plan *plan) {
   return max_int(MULTIPROCESSOR_REGISTERS / COMFORTABLE_REGISTERS / plan->threads, 1);
 }
@@ -110,8 +116,8 @@ static int comfortable_blocks(const struct plan *plan) {
 static bool plan_sheet(struct plan *plan, const struct options *options, const struct interface *interface,
                        struct demands demands) {
   const bool is_pinned = options->schedule == SCHEDULE_SHEET && options->threads;
-  const int *across = demands.beside[column_axis(options)], *along = demands.beside[row_axis(options)];
-  const int lost_columns = across[SIDE_LOW] + across[SIDE_HIGH], lost_rows = along[SIDE_LOW] + along[SIDE_HIGH];
+  const int lost_columns = lost_along(demands, column_axis(options)),
+            lost_rows = lost_along(demands, row_axis(options));
   const bool has_rows = interface->has_axis[row_axis(options)];
   plan->threads = is_pinned ? options->threads : has_rows ? 256 : 128;
   plan->prefetches = true;
@@ -133,8 +139,8 @@ static bool plan_sheet(struct plan *plan, const struct options *options, const s
 static bool plan_ribbon(struct plan *plan, const struct options *options, struct demands demands) {
   enum { OWN_ROWS = 4 };
   const bool is_asked = options->schedule == SCHEDULE_RIBBON, is_pinned = is_asked && options->threads;
-  const int *across = demands.beside[column_axis(options)], *along = demands.beside[row_axis(options)];
-  const int lost_columns = across[SIDE_LOW] + across[SIDE_HIGH], lost_rows = along[SIDE_LOW] + along[SIDE_HIGH];
+  const int lost_columns = lost_along(demands, column_axis(options)),
+            lost_rows = lost_along(demands, row_axis(options));
   plan->threads = is_pinned ? options->threads : 256;
   plan->slots = is_pinned ? options->slots : OWN_ROWS + lost_rows;
   plan->prefetches = true;

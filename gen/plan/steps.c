@@ -23,12 +23,17 @@ struct notes {
   struct values followers; // the readers of a buffer, or the results of a block
 };
 
+// The same for every block of a kernel.
+struct limits {
+  int most_loads, most_buffers; // in one group
+  bool buffers_wait;            // for a step; not so a window on the CPU, which gives only levels that are finished
+};
+
 // Works on the values of one block, or on those of none.
 struct scheduler {
   struct arena *arena, *scratch;
   struct notes *notes; // by value
-  int most_loads, most_buffers;
-  bool buffers_wait; // for a step; not so a window on the CPU, which gives only levels that are finished
+  struct limits limits;
   const struct block *block;
   struct values ordered;
   LIST(int) group_ends; // the last step of each
@@ -120,7 +125,7 @@ static void order_from(struct scheduler *scheduler, struct value *root) {
 // How many steps must pass between an operand and its user.
 static int delay(const struct scheduler *scheduler, const struct value *arg, const struct value *value) {
   return value->kind != VALUE_RESULT &&
-         ((is_buffer(arg) && scheduler->buffers_wait) || is_whole(arg) || is_whole(value));
+         ((is_buffer(arg) && scheduler->limits.buffers_wait) || is_whole(arg) || is_whole(value));
 }
 
 static bool is_load(const struct value *value) {
@@ -137,8 +142,8 @@ static void place_early(struct scheduler *scheduler) {
   int first = 1, last = 2, loads = 0, buffers = 0;
   for (int n = 0; n < scheduler->ordered.count; n++) {
     struct value *value = scheduler->ordered.items[n];
-    if ((is_load(value) && loads == scheduler->most_loads) ||
-        (is_buffer(value) && buffers == scheduler->most_buffers)) {
+    if ((is_load(value) && loads == scheduler->limits.most_loads) ||
+        (is_buffer(value) && buffers == scheduler->limits.most_buffers)) {
       PUSH(scheduler->scratch, &scheduler->group_ends, last);
       first = last + 1;
       last = first + 1;
@@ -199,15 +204,11 @@ static void schedule_blocks(const struct scheduler *outer, struct program *progr
   for (int n = 0; n < outer->ordered.count; n++) {
     struct block *block = outer->ordered.items[n]->block;
     if (outer->ordered.items[n]->kind == VALUE_BLOCK) {
-      struct scheduler inner = {outer->arena,
-                                outer->scratch,
-                                outer->notes,
-                                outer->most_loads,
-                                outer->most_buffers,
-                                outer->buffers_wait,
-                                block,
-                                {0},
-                                {0}};
+      struct scheduler inner = {.arena = outer->arena,
+                                .scratch = outer->scratch,
+                                .notes = outer->notes,
+                                .limits = outer->limits,
+                                .block = block};
       for (int m = 0; m < block->member_count; m++)
         order_from(&inner, block->members[m].state);
       for (int m = 0; m < block->member_count; m++)
@@ -228,9 +229,9 @@ struct program schedule_steps(struct arena *arena, const struct compiled *kernel
   struct scheduler scheduler = {.arena = arena,
                                 .scratch = &scratch,
                                 .notes = NEW(&scratch, struct notes, values.count),
-                                .most_loads = most_loads(kernel),
-                                .most_buffers = most_buffers,
-                                .buffers_wait = !(kernel->options.for_cpu && kernel->plan.marches)};
+                                .limits = {.most_loads = most_loads(kernel),
+                                           .most_buffers = most_buffers,
+                                           .buffers_wait = !(kernel->options.for_cpu && kernel->plan.marches)}};
   count_uses(values);
   if (kernel->plan.schedule == SCHEDULE_RIBBON)
     link_loads(&scratch, kernel, values);
