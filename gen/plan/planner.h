@@ -3,9 +3,16 @@
 #define TENDRIL_PLANNER_H
 
 #include "kernel/kernel.h"
+#include "plan/split.h"
 
 // launches.c: plans and lowers a kernel whose interface is known, as one launch or several.
 bool plan_launches(struct context *context, struct compiled *kernel);
+
+// Gives a part of the kernel's graph its interface and its plan.
+bool plan_part(struct context *context, const struct compiled *whole, struct graph graph, struct compiled *part);
+
+// cuts.c: takes a kernel that is planned as one launch, and gives it parts if those are better.
+bool choose_cuts(struct splitter *splitter, struct compiled *kernel);
 
 // choose.c: gives one launch the best plan that its pin allows, and the program of that. It fails only on a kernel that
 // is too large. The plan says whether it fits.
