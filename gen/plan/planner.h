@@ -29,6 +29,21 @@ struct plans {
 struct plans list_plans(struct arena *arena, const struct compiled *kernel, const struct pin *pin,
                         const char **refusal);
 
+// Whether neighbouring columns are neighbours in memory, and whether the outputs have an axis.
+bool columns_are_adjacent(const struct compiled *kernel);
+bool is_present(const struct compiled *kernel, enum axis axis);
+
+// Plans to start from.
+void order_axes(const struct compiled *kernel, enum axis last, struct plan *plan);
+struct plan new_plan(const struct compiled *kernel, enum axis first, enum axis second, enum axis third);
+struct plan whole_columns(const struct compiled *kernel, enum mapping columns, enum mapping levels);
+struct plan runs_of_levels(const struct compiled *kernel, enum mapping mapping);
+
+// cpu.c: the CPU's part of list_plans, and of plan_shape. `need` says why columns must be whole, or is NULL.
+struct plans list_cpu_plans(struct arena *arena, const struct compiled *kernel, const struct pin *pin,
+                            const char *need);
+bool shape_for_cpu(struct compiled *kernel, const struct pin *pin);
+
 // storage.c
 
 unsigned *find_variation(struct arena *arena, const struct graph *graph);

@@ -51,19 +51,17 @@ static const char *need_for_columns(struct arena *arena, const struct compiled *
 }
 
 // Whether neighbouring columns are neighbours in memory, among the axes that the kernel has.
-static bool columns_are_adjacent(const struct compiled *kernel) {
+bool columns_are_adjacent(const struct compiled *kernel) {
   int fastest = 0;
   while (fastest < AXIS_COUNT - 1 && !kernel->interface.has_axis[layout_axis(&kernel->options, fastest)])
     fastest++;
   return layout_axis(&kernel->options, fastest) != AXIS_Z;
 }
 
-static bool is_present(const struct compiled *kernel, enum axis axis) {
-  return kernel->interface.domain.on[axis] != '-';
-}
+bool is_present(const struct compiled *kernel, enum axis axis) { return kernel->interface.domain.on[axis] != '-'; }
 
 // In the order of the layout, but with the axes that the kernel lacks after the others, and `last` after those.
-static void order_axes(const struct compiled *kernel, enum axis last, struct plan *plan) {
+void order_axes(const struct compiled *kernel, enum axis last, struct plan *plan) {
   for (int turn = 0, count = 0; turn < 2 * AXIS_COUNT; turn++) {
     const enum axis axis = layout_axis(&kernel->options, turn % AXIS_COUNT);
     if (axis != last && is_present(kernel, axis) == (turn < AXIS_COUNT))
@@ -84,7 +82,7 @@ static enum axis slowest_axis(const struct compiled *kernel) {
   return is_present(kernel, other) ? other : AXIS_COUNT;
 }
 
-static struct plan new_plan(const struct compiled *kernel, enum axis first, enum axis second, enum axis third) {
+struct plan new_plan(const struct compiled *kernel, enum axis first, enum axis second, enum axis third) {
   struct plan plan = {.graph = kernel->graph, .order = {first, second, third}, .width = 1};
   FOR_EACH_AXIS (axis) {
     plan.along[axis] = (struct axis_plan){.unroll = 1, .narrow_unroll = 1, .has_rare_walls = axis != AXIS_Z};
@@ -92,7 +90,7 @@ static struct plan new_plan(const struct compiled *kernel, enum axis first, enum
   return plan;
 }
 
-static struct plan whole_columns(const struct compiled *kernel, enum mapping columns, enum mapping levels) {
+struct plan whole_columns(const struct compiled *kernel, enum mapping columns, enum mapping levels) {
   const struct options *options = &kernel->options;
   struct plan plan = new_plan(kernel, column_axis(options), row_axis(options), AXIS_Z);
   plan.along[column_axis(options)].mapping = columns;
@@ -102,38 +100,10 @@ static struct plan whole_columns(const struct compiled *kernel, enum mapping col
   return plan;
 }
 
-static struct plan runs_of_levels(const struct compiled *kernel, enum mapping mapping) {
+struct plan runs_of_levels(const struct compiled *kernel, enum mapping mapping) {
   struct plan plan = new_plan(kernel, AXIS_Z, column_axis(&kernel->options), row_axis(&kernel->options));
   plan.along[AXIS_Z].mapping = mapping;
   plan.along[plan.order[1]].mapping = mapping == MAP_FLAT ? MAP_FLAT : MAP_OUTER;
-  return plan;
-}
-
-// The CPU's loops follow from the layout. Of the names, only two make a difference to them.
-static struct plan plan_loops(const struct compiled *kernel, const struct pin *pin, const char *need) {
-  const struct options *options = &kernel->options;
-  const bool has_levels = is_present(kernel, AXIS_Z), adjacent = columns_are_adjacent(kernel);
-  struct plan plan = runs_of_levels(kernel, MAP_VECTOR);
-  if (need || (pin->schedule == SCHEDULE_COLUMNS && has_levels)) {
-    plan = whole_columns(kernel, MAP_VECTOR, MAP_LOOPS);
-    plan.reason = need ? need : "the schedule option asks for it";
-    plan.pin.schedule = SCHEDULE_COLUMNS;
-    return plan;
-  }
-  if (!has_levels || adjacent) {
-    plan = new_plan(kernel, column_axis(options), row_axis(options), AXIS_Z);
-    plan.along[plan.order[0]].mapping = MAP_VECTOR;
-    plan.along[AXIS_Z].mapping = MAP_SERIAL;
-  }
-  FOR_EACH_AXIS (axis) {
-    plan.along[axis].has_rare_walls = false; // they are peeled
-  }
-  plan.reloads = true;
-  plan.recomputes = pin->schedule == SCHEDULE_INLINE;
-  plan.pin.schedule = plan.recomputes ? SCHEDULE_INLINE : plan.order[0] == AXIS_Z ? SCHEDULE_TILE : SCHEDULE_MARCH;
-  plan.reason = !has_levels ? "no output has levels"
-                : adjacent  ? "columns are adjacent in memory"
-                            : "levels are adjacent in memory";
   return plan;
 }
 
@@ -214,11 +184,9 @@ static bool is_worth_trying(const struct compiled *kernel, const struct preset *
 struct plans list_plans(struct arena *arena, const struct compiled *kernel, const struct pin *pin,
                         const char **refusal) {
   const char *need = need_for_columns(arena, kernel);
+  if (!kernel->options.target->has_blocks)
+    return list_cpu_plans(arena, kernel, pin, need);
   struct plans plans = {0};
-  if (!kernel->options.target->has_blocks) {
-    PUSH(arena, &plans, plan_loops(kernel, pin, need));
-    return plans;
-  }
   for (const struct preset *preset = presets; preset < presets + COUNT_OF(presets) && !(pin->threads && plans.count);
        preset++) {
     struct plan plan;

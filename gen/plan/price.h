@@ -17,6 +17,9 @@ struct price price_of(const struct compiled *kernel);
 // The same for a plan with patches, whose tally is known. That depends only on the points of a thread.
 struct price price_of_patches(const struct compiled *kernel, const struct tally *tally);
 
+// price_cpu.c: the time of one thread of a CPU, in picoseconds for each point that is stored.
+double cpu_picoseconds(const struct compiled *launch);
+
 // How many planes back the windows of a sweep's last pass reach.
 static inline int pass_depth(const struct compiled *kernel) {
   return kernel->program.depths[kernel->plan.stages.count - 1];

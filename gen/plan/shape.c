@@ -18,17 +18,6 @@ static int preferred_slots(const struct demands *demands) {
   return slots;
 }
 
-// On the CPU, threads times slots is the length of a line.
-static bool shape_lines(struct plan *plan, const struct pin *pin, const struct demands *demands) {
-  const int overlap = overlap_along(demands, AXIS_Z);
-  const int pinned = pin->slots ? pin->slots : pin->points[0] * pin->points[1] * pin->points[2];
-  const int slots = pinned ? pinned : max_int(64 / demands->element_size, overlap / 32 + 1);
-  plan->threads = pin->threads ? pin->threads : 128;
-  plan->along[plan->order[0]].unroll = plan->pin.slots = slots;
-  plan->shape_reason = "a line of 8 KB is a long enough run for memory";
-  return plan->threads * slots > overlap;
-}
-
 // Here `threads` is the most that a block may have; the launch picks the number from nz. Long pieces leave little to
 // pass between threads, but a costly kernel gains nothing from them.
 static void shape_pieces(struct plan *plan, const struct target *target, const struct pin *pin,
@@ -89,12 +78,14 @@ void plan_shape(struct compiled *kernel, const struct pin *pin) {
   const struct target *target = kernel->options.target;
   const struct demands *demands = &kernel->program.demands;
   plan->fits = true;
-  if (has_patches(plan))
+  if (!target->has_blocks)
+    plan->fits = shape_for_cpu(kernel, pin);
+  else if (has_patches(plan))
     plan->fits = shape_patches(kernel, pin);
   else if (shares_columns(plan))
     shape_pieces(plan, target, pin, demands);
   else
-    plan->fits = target->has_blocks ? shape_flat(plan, target, pin, demands) : shape_lines(plan, pin, demands);
+    plan->fits = shape_flat(plan, target, pin, demands);
   plan->pin.threads = plan->threads;
   if (!plan->fits && !has_patches(plan))
     plan->shape_reason = "its slots are too few for the stencils, or too many for shared memory";
