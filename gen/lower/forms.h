@@ -33,6 +33,7 @@
   X(POINTER, "$ *const")                                                                                               \
   X(TURNS, "for (int $ = 1; $; $++) {")                                                                                \
   X(EACH_SLOT, "TD_EACH_SLOT($) {")                                                                                    \
+  X(WRAP_ONCE, "td_wrap_once($, $)")                                                                                   \
   X(WRAP, "td_wrap($, $)")                                                                                             \
   X(AT_MOST, "min($, $)")                                                                                              \
   X(AT_LEAST, "max($, #)")                                                                                             \

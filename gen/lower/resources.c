@@ -171,6 +171,31 @@ static void find_donors(const struct program *program, const struct value *scan)
   }
 }
 
+// The pieces of a column take turns once for all the scans of a step that go the same way, as far as their states fit
+// in the cells that a solve would take.
+static void join_scans(struct steps steps, struct demands *demands) {
+  for (int s = 0; s < steps.count; s++) {
+    const struct block *previous = NULL;
+    for (int n = 0, states = 0; n < steps.items[s].values.count; n++) {
+      const struct value *value = steps.items[s].values.items[n];
+      if (!is_whole(value) || value->kind == VALUE_RESULT)
+        continue;
+      struct block *scan = value->kind == VALUE_BLOCK && value->block->kind == BLOCK_SCAN ? value->block : NULL;
+      if (scan) {
+        scan->joins_previous = previous && previous->start == scan->start &&
+                               previous->location.on[AXIS_Z] == scan->location.on[AXIS_Z] &&
+                               states + scan->member_count <= SOLVE_CELLS;
+        states = scan->joins_previous * states + scan->member_count;
+        demands->cells = max_int(demands->cells, states);
+        demands->scans += !scan->joins_previous;
+      } else if (value->kind == VALUE_BLOCK) {
+        join_scans(value->block->steps, demands);
+      }
+      previous = scan;
+    }
+  }
+}
+
 static void add_demands(const struct compiled *kernel, const struct value *value, struct demands *demands) {
   if (value->kind == VALUE_GET && is_read_by_margin(kernel, value))
     demands->margin = max_int(demands->margin, abs(value->offset.by[AXIS_Z]));
@@ -187,11 +212,8 @@ static void add_demands(const struct compiled *kernel, const struct value *value
     demands->flops += solves ? 17 : value->op == OP_PREFIX ? 2 : 1;
     demands->cells = max_int(demands->cells, solves ? SOLVE_CELLS : 1);
   }
-  if (value->kind == VALUE_BLOCK && value->block->kind == BLOCK_SCAN)
-    demands->cells = max_int(demands->cells, value->block->member_count);
   demands->solves += solves;
   demands->columns += value->kind == VALUE_COLUMN;
-  demands->scans += value->kind == VALUE_BLOCK && value->block->kind == BLOCK_SCAN;
   demands->arrays += is_carried(value) + (solves ? SOLVE_ARRAYS : 0);
 }
 
@@ -215,6 +237,7 @@ void find_resources(struct arena *scratch, const struct compiled *kernel, struct
                                 .most_buffers = most_buffers};
   for (int stage = 0; stage < plan->stages.count; stage++) {
     demands->carried = max_int(demands->carried, most_carried(scratch, plan, program->stages[stage]));
+    join_scans(program->stages[stage], demands);
     if (!has_patches(plan))
       place_barriers(&allocator, program->stages[stage]);
     else if (plan->along[plan->order[0]].mapping != MAP_LANES)

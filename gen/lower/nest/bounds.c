@@ -1,6 +1,8 @@
 // Indices near a slot, with the clamps or wraps that keep them inside an array, and tests of a slot's place.
 #include "lower/nest/nest.h"
 
+#include <stdlib.h>
+
 static const struct expression *cells_plus(struct nest *nest, enum axis axis, int offset) {
   return make_plus(nest->arena, nest->cells[axis], offset);
 }
@@ -42,9 +44,12 @@ static const struct expression *index_within(struct nest *nest, enum axis axis, 
   const struct risk risk = risk_of(nest, axis, before, after, offset);
   if (!risk.under && !risk.over)
     return index;
+  const bool is_cuda = nest->kernel->options.target->language == LANGUAGE_CUDA;
+  if (periodic && is_cuda && axis != AXIS_Z && !runs_past_end(nest->plan, axis) && abs(offset.by[axis]) == 1)
+    return FORM(WRAP_ONCE, index, nest->cells[axis]); // it has no branch to part one load from the next
   if (periodic)
     return FORM(WRAP, index, nest->cells[axis]);
-  if (risk.under != risk.over && nest->kernel->options.target->language == LANGUAGE_CUDA) // C has no min
+  if (risk.under != risk.over && is_cuda) // C has no min
     return risk.over ? FORM(AT_MOST, index, last) : FORM(AT_LEAST, index, -before);
   return before ? FORM(BETWEEN, index, -before, last) : FORM(NEAREST, index, last);
 }

@@ -123,8 +123,7 @@ static void bind_collective(struct nest *nest, const struct value *value, struct
              value->op == OP_PREFIX ? FORM(SUM_BELOW, order, operands, result) : FORM(SOLVE, operands, result));
 }
 
-static void bind_scan(struct nest *nest, const struct block *scan, struct statements *out) {
-  struct expressions states = {0}, initials = {0};
+static void declare_results(struct nest *nest, const struct block *scan, struct statements *out) {
   for (const struct member *member = scan->members; member < scan->members + scan->member_count; member++) {
     if (member->donor) {
       add_let(nest, out, FORM(WORD, "auto"), FORM(ALIAS, variable_of(nest, member->result)),
@@ -133,13 +132,31 @@ static void bind_scan(struct nest *nest, const struct block *scan, struct statem
     } else if (member->result && member->result->uses) {
       declare_array(nest, member->result, out);
     }
-    PUSH(nest->arena, &states, FORM(SCAN_STATE, binding_of(nest, FORM_BINDING, variable_of(nest, member->state))));
-    PUSH(nest->arena, &initials, use_of(nest, member->initial));
   }
+}
+
+static bool joins_previous(const struct value *value) {
+  return value->kind == VALUE_RESULT || (value->kind == VALUE_BLOCK && value->block->joins_previous);
+}
+
+// The first of the values is a scan. It takes along those that join it.
+static void bind_scans(struct nest *nest, struct values values, struct statements *out) {
+  const struct block *first = values.items[0]->block;
+  struct expressions states = {0}, initials = {0};
   struct statements body = begin_loop(nest);
-  bind_scan_step(nest, scan, &body);
+  for (int n = 0; n < values.count && (n == 0 || joins_previous(values.items[n])); n++) {
+    const struct block *scan = values.items[n]->block;
+    if (values.items[n]->kind == VALUE_RESULT)
+      continue;
+    declare_results(nest, scan, out);
+    for (const struct member *member = scan->members; member < scan->members + scan->member_count; member++) {
+      PUSH(nest->arena, &states, FORM(SCAN_STATE, binding_of(nest, FORM_BINDING, variable_of(nest, member->state))));
+      PUSH(nest->arena, &initials, use_of(nest, member->initial));
+    }
+    bind_scan_step(nest, scan, &body);
+  }
   add_loop(nest, out,
-           FORM(SCAN, scan->start == SIDE_LOW ? "upward" : "downward", level_count(nest, scan->location),
+           FORM(SCAN, first->start == SIDE_LOW ? "upward" : "downward", level_count(nest, first->location),
                 binding_of(nest, FORM_BINDING, nest->slot), make_list(nest->arena, states.items, states.count)),
            body, FORM(END_OF_SCAN, make_list(nest->arena, initials.items, initials.count)));
 }
@@ -168,14 +185,16 @@ static void bind_column_loop(struct nest *nest, const struct value *value, struc
            body, NULL);
 }
 
-static void bind_whole(struct nest *nest, const struct value *value, struct statements *out) {
-  if (value->kind == VALUE_RESULT) // which goes with its block
+// Binds the first of the values, unless it has gone with a block before it.
+static void bind_whole(struct nest *nest, struct values values, struct statements *out) {
+  const struct value *value = values.items[0];
+  if (joins_previous(value))
     return;
   add_note(nest, out, describe_whole(value));
   if (value->kind == VALUE_COLLECTIVE)
     bind_collective(nest, value, out);
   else if (value->block->kind == BLOCK_SCAN)
-    bind_scan(nest, value->block, out);
+    bind_scans(nest, values, out);
   else
     bind_column_loop(nest, value, out);
 }
@@ -190,7 +209,7 @@ static void bind_steps(struct nest *nest, struct steps steps, struct statements 
     if (first < end && first->section == SECTION_FETCHES)
       add_call(nest, out, FORM(FINISH_FETCHES));
     for (int n = 0; loop < end && n < loop->values.count; n++)
-      bind_whole(nest, loop->values.items[n], out);
+      bind_whole(nest, (struct values){loop->values.items + n, loop->values.count - n, 0}, out);
   }
 }
 

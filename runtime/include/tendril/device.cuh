@@ -74,9 +74,12 @@ template <class Real> TD_INLINE Real td_div_by(Real a, Real b) {
 TD_INLINE int td_between(int index, int first, int last) { return max(min(index, last), first); }
 TD_INLINE int td_nearest(int index, int last) { return td_between(index, 0, last); }
 
-// Level k of a periodic column. The division is reached only where a stencil is wider than the column.
+// An index on a periodic axis of n points, from one that is at most n beyond an end.
+TD_INLINE int td_wrap_once(int index, int n) { return index + (index < 0 ? n : index >= n ? -n : 0); }
+
+// The same from any index. The division is reached only where a stencil is wider than the axis.
 TD_INLINE int td_wrap(int k, int nz) {
-  k += k < 0 ? nz : k >= nz ? -nz : 0;
+  k = td_wrap_once(k, nz);
   return unsigned(k) < unsigned(nz) ? k : (k % nz + nz) % nz;
 }
 
