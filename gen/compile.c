@@ -6,6 +6,7 @@
 #include "graph/heights.h"
 #include "graph/powers.h"
 #include "kernel/c_names.h"
+#include "kernel/halos.h"
 #include "plan/planner.h"
 #include "script/outline.h"
 
@@ -84,7 +85,7 @@ static bool compile_kernel(struct context *context, const struct kernel *declare
   return check_graph(context, &kernel->graph, kernel->name, "simplifying") &&
          (!options->arithmetic.reproducible || check_portable(context, &kernel->graph)) &&
          describe_interface(context, &kernel->graph, &kernel->walls, &kernel->interface) &&
-         (options->debug ? plan_checked : plan_launches)(context, kernel);
+         check_halos(context, &kernel->graph) && (options->debug ? plan_checked : plan_launches)(context, kernel);
 }
 
 static bool report_no_such_kernel(struct context *context, const struct compilation *compilation, const char *name) {

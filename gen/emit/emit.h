@@ -51,6 +51,7 @@ const char *number_lines(struct arena *arena, const char *text, const char *file
 // info.c
 
 const char *arguments_type(struct arena *arena, const struct compiled *kernel);
+const char *list_halo(struct arena *arena, const int halo[AXIS_COUNT][2]); // as an initialiser
 const char *emit_info(struct arena *arena, const struct compiled *kernel);
 
 // header.c

@@ -7,13 +7,12 @@ const char *arguments_type(struct arena *arena, const struct compiled *kernel) {
                             : arena_printf(arena, "%s_args", kernel->name);
 }
 
-static const char *list_halo(struct arena *arena, const struct argument *argument) {
+const char *list_halo(struct arena *arena, const int halo[AXIS_COUNT][2]) {
   struct text list = {.arena = arena};
   bool has_one = false;
   FOR_EACH_AXIS (axis) {
-    has_one |= argument->halo[axis][SIDE_LOW] || argument->halo[axis][SIDE_HIGH];
-    text_add_item(&list, ", ",
-                  arena_printf(arena, "{%d, %d}", argument->halo[axis][SIDE_LOW], argument->halo[axis][SIDE_HIGH]));
+    has_one |= halo[axis][SIDE_LOW] || halo[axis][SIDE_HIGH];
+    text_add_item(&list, ", ", arena_printf(arena, "{%d, %d}", halo[axis][SIDE_LOW], halo[axis][SIDE_HIGH]));
   }
   return has_one ? arena_printf(arena, "{%s}", list.bytes) : "TD_NO_HALO";
 }
@@ -46,7 +45,7 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
     const struct argument *argument = &kernel->interface.arguments.items[n];
     text_printf(&rows, "    {\"%s\", \"%s\", %s, offsetof(%s, %s), %s},\n", argument->name, argument->location.on,
                 roles[argument->role], arguments_type(arena, kernel), member_identifier(arena, argument->name),
-                list_halo(arena, argument));
+                list_halo(arena, argument->halo));
   }
   return text_string(&rows);
 }

@@ -9,11 +9,20 @@ static void add_row(struct text *out, const char *heading, const char *text) {
     add_hanging_comment(out, 0, arena_printf(out->arena, "%-10s", heading), text);
 }
 
+// A temporary is written over all of a part's grid.
+static struct argument in_whole_grid(const struct compiled *kernel, struct argument argument) {
+  FOR_EACH_AXIS (axis) {
+    for (enum side side = SIDE_LOW; side <= SIDE_HIGH && argument.location.on[axis] != '-'; side++)
+      argument.halo[axis][side] += kernel->growth[axis][side];
+  }
+  return argument;
+}
+
 // "K (ccf), q (ccc; halo: 2 west), dt"
 static const char *list_arguments(struct arena *arena, const struct compiled *kernel, bool read, bool written) {
   struct text list = {.arena = arena};
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
-    const struct argument *argument = &kernel->interface.arguments.items[n];
+    const struct argument own = in_whole_grid(kernel, kernel->interface.arguments.items[n]), *argument = &own;
     if (is_read(argument) == read && is_written(argument) == written)
       text_add_item(&list, ", ",
                     argument->role == TD_SCALAR ? argument->name

@@ -5,12 +5,16 @@
 
 static void add_parts(struct text *out, const struct compiled *kernel) {
   struct arena *arena = out->arena;
-  struct text temporaries = {.arena = arena}, parts = {.arena = arena}, infos = {.arena = arena};
+  struct text temporaries = {.arena = arena}, parts = {.arena = arena}, infos = {.arena = arena},
+              table = {.arena = arena};
   for (int n = 0; n < kernel->parts.count; n++)
     text_printf(&infos, "extern const td_kernel %s_info;\n", kernel->parts.items[n].name);
-  for (int n = 0; n < kernel->temporaries.count; n++)
-    text_printf(&temporaries, "  td_field %s; // \"%s\" temporary\n",
-                member_identifier(arena, kernel->temporaries.items[n].name), kernel->temporaries.items[n].location.on);
+  for (int n = 0; n < kernel->temporaries.count; n++) {
+    const struct temporary *temporary = &kernel->temporaries.items[n];
+    text_printf(&temporaries, "  td_field %s; // \"%s\" temporary\n", member_identifier(arena, temporary->name),
+                temporary->location.on);
+    text_printf(&table, "    {/*%s*/ \"%s\", %d},\n", temporary->name, temporary->location.on, temporary->array);
+  }
   fill_template(
       out, "fields.in",
       (struct blank[]){{"name", kernel->name},
@@ -19,16 +23,23 @@ static void add_parts(struct text *out, const struct compiled *kernel) {
                        {"members", arena_printf(arena, "%s%s", list_members(arena, kernel), text_string(&temporaries))},
                        {0}});
   for (int n = 0; n < kernel->parts.count; n++) {
-    add_launch(out, &kernel->parts.items[n]);
-    text_printf(&parts, "    &%s_info,\n", kernel->parts.items[n].name);
+    const struct compiled *part = &kernel->parts.items[n];
+    add_launch(out, part);
+    text_printf(&parts, "    {&%s_info, %s},\n", part->name, list_halo(arena, part->growth));
   }
-  fill_template(out, "parts.in",
-                (struct blank[]){{"name", kernel->name},
-                                 {"range", range_of(arena, kernel)},
-                                 {"parts", parts.bytes},
-                                 {"count", arena_printf(arena, "%d", kernel->parts.count)},
-                                 {"info", emit_info(arena, kernel)},
-                                 {0}});
+  fill_template(
+      out, "parts.in",
+      (struct blank[]){{"name", kernel->name},
+                       {"range", range_of(arena, kernel)},
+                       {"parts", parts.bytes},
+                       {"table", table.length
+                                     ? arena_printf(arena, "static const td_temporary td_%s_temporaries[] = {\n%s};\n",
+                                                    kernel->name, table.bytes)
+                                     : ""},
+                       {"temporaries", table.length ? arena_printf(arena, "td_%s_temporaries", kernel->name) : "NULL"},
+                       {"count", arena_printf(arena, "%d", kernel->parts.count)},
+                       {"info", emit_info(arena, kernel)},
+                       {0}});
 }
 
 static void add_kernel(struct text *out, const struct compiled *kernel);

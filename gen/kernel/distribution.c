@@ -115,8 +115,8 @@ static struct footprint whole_margin(struct arena *arena, const int margin[2]) {
   return (struct footprint){-margin[AXIS_Y], 2 * margin[AXIS_Y] + 1, 0, spans};
 }
 
-static void add_borders(struct arena *arena, struct distribution *distribution, int argument, struct footprint print) {
-  const char *on = distribution->whole.arguments.items[argument].location.on;
+static void add_borders(struct arena *arena, struct distribution *distribution, int argument, const char *on,
+                        struct footprint print) {
   for (int y = -1; y <= 1; y++) {
     for (int x = -1; x <= 1; x++) {
       td_border border = border_toward(print, x, y);
@@ -132,7 +132,6 @@ const struct distribution *plan_distribution(struct arena *arena, const struct g
   struct distribution *distribution = NEW(arena, struct distribution, 1);
   struct arena scratch = {0};
   const struct footprint *prints = find_footprints(&scratch, graph);
-  distribution->whole = *interface;
   for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
     distribution->margin[axis] = graph->has_halo[axis] ? 0 : find_margin(graph, walls, prints, axis);
     distribution->is_masked[axis] =
@@ -149,7 +148,7 @@ const struct distribution *plan_distribution(struct arena *arena, const struct g
       of_arguments[argument - interface->arguments.items] = merged(&scratch, prints[id], least);
   }
   for (int n = 0; n < interface->arguments.count; n++)
-    add_borders(arena, distribution, n, of_arguments[n]);
+    add_borders(arena, distribution, n, interface->arguments.items[n].location.on, of_arguments[n]);
   arena_release(&scratch);
   return distribution;
 }

@@ -5,10 +5,9 @@
 #include "kernel/interface.h"
 
 struct distribution {
-  struct interface whole; // of the kernel, whose launches may have other outputs
-  int margin[2];          // along x and y: how far from a stored point a window's false walls must be
-  bool is_masked[2];      // a window may have points that it must not store
-  bool has_index;         // it computes with the index of a column
+  int margin[2];     // along x and y: how far from a stored point a window's false walls must be
+  bool is_masked[2]; // a window may have points that it must not store
+  bool has_index;    // it computes with the index of a column
   LIST(td_border) borders;
 };
 

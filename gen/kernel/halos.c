@@ -1,13 +1,45 @@
-// Finds how far beyond the domain a kernel reads each of its fields, on the axes that have halos.
-#include "kernel/interface.h"
+#include "kernel/halos.h"
 
-// The points that are read run from `low` to the number of cells plus `high`.
-struct span {
-  int low, high;
-};
+static int is_at_faces(const struct node *node, enum axis axis) { return node->location.on[axis] == 'f'; }
 
-static struct span own_points(const struct node *node, enum axis axis) {
-  return (struct span){0, node->location.on[axis] == 'f' ? 0 : -1};
+static struct span span_of_operand(const struct node *node, int n, enum axis axis, struct span span) {
+  if (reads_from_end(node, axis))
+    return (struct span){{0, 0}};
+  const int offset = offset_along(node, axis);
+  return (struct span){{span.beyond[SIDE_LOW] - offset,
+                        span.beyond[SIDE_HIGH] + offset + is_at_faces(node, axis) - is_at_faces(node->args[n], axis)}};
+}
+
+struct span *find_spans(struct arena *arena, const struct graph *graph, enum axis axis, const struct span *of_outputs) {
+  struct span *spans = NEW(arena, struct span, graph->nodes.count);
+  for (int id = 0; id < graph->nodes.count; id++)
+    spans[id] = NO_SPAN;
+  for (int n = 0; n < graph->output_count; n++) {
+    struct span *span = &spans[graph->outputs[n].node->id];
+    *span = joined_spans(*span, of_outputs ? of_outputs[n] : (struct span){{0, 0}});
+  }
+  for (int id = graph->nodes.count - 1; id >= 0; id--) {
+    const struct node *node = graph->nodes.items[id];
+    for (int n = 0; n < node->arg_count; n++)
+      spans[node->args[n]->id] = joined_spans(spans[node->args[n]->id], span_of_operand(node, n, axis, spans[id]));
+  }
+  return spans;
+}
+
+void find_halos(const struct graph *graph, struct interface *interface) {
+  struct arena scratch = {0};
+  FOR_EACH_AXIS (axis) {
+    const struct span *spans = graph->has_halo[axis] ? find_spans(&scratch, graph, axis, NULL) : NULL;
+    for (int id = 0; spans && id < graph->nodes.count; id++) {
+      const struct node *node = graph->nodes.items[id];
+      if (!node->input || is_geometry(node) || node->location.on[axis] == '-')
+        continue;
+      struct argument *argument = (struct argument *)find_argument(interface, node->input->name);
+      for (enum side side = SIDE_LOW; side <= SIDE_HIGH; side++)
+        argument->halo[axis][side] = max_int(spans[id].beyond[side], 0);
+    }
+  }
+  arena_release(&scratch);
 }
 
 static const struct node *first_reader(const struct graph *graph, const struct node *node) {
@@ -18,37 +50,15 @@ static const struct node *first_reader(const struct graph *graph, const struct n
   return node;
 }
 
-static bool note_input(struct context *context, const struct graph *graph, const struct node *node, enum axis axis,
-                       struct span span, struct interface *interface) {
-  const int low = max_int(-span.low, 0), high = max_int(span.high - own_points(node, axis).high, 0);
-  struct argument *argument = (struct argument *)find_argument(interface, node->input->name);
-  if (!argument)
-    return max_int(low, high) <= TD_PROFILE_HALO ||
-           report_error(context, first_reader(graph, node)->site, "pass it as a profile of your own, with its halo",
-                        "%s is read %d levels beyond the domain, but the grid's geometry goes on for only %d",
-                        node->input->name, max_int(low, high), TD_PROFILE_HALO);
-  argument->halo[axis][SIDE_LOW] = low;
-  argument->halo[axis][SIDE_HIGH] = high;
-  return true;
-}
-
-static bool find_along(struct context *context, const struct graph *graph, enum axis axis,
-                       struct interface *interface) {
-  struct span *spans = NEW(&context->arena, struct span, graph->nodes.count);
-  for (int id = 0; id < graph->nodes.count; id++)
-    spans[id] = (struct span){ENDLESS, -ENDLESS};
-  for (int n = 0; n < graph->output_count; n++)
-    spans[graph->outputs[n].node->id] = own_points(graph->outputs[n].node, axis);
-  for (int id = graph->nodes.count - 1; id >= 0; id--) {
+static bool check_geometry(struct context *context, const struct graph *graph) {
+  const struct span *spans = find_spans(&context->arena, graph, AXIS_Z, NULL);
+  for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
-    if (node->input && node->location.on[axis] != '-' && !note_input(context, graph, node, axis, spans[id], interface))
-      return false;
-    const int offset = offset_along(node, axis);
-    for (int n = 0; n < node->arg_count; n++) {
-      const struct span read = reads_from_end(node, axis) ? own_points(node->args[n], axis) : spans[id];
-      struct span *span = &spans[node->args[n]->id];
-      *span = (struct span){min_int(span->low, read.low + offset), max_int(span->high, read.high + offset)};
-    }
+    const int farthest = max_int(spans[id].beyond[SIDE_LOW], spans[id].beyond[SIDE_HIGH]);
+    if (is_vertical_geometry(node) && farthest > TD_PROFILE_HALO)
+      return report_error(context, first_reader(graph, node)->site, "pass it as a profile of your own, with its halo",
+                          "%s is read %d levels beyond the domain, but the grid's geometry goes on for only %d",
+                          node->input->name, farthest, TD_PROFILE_HALO);
   }
   return true;
 }
@@ -71,12 +81,8 @@ static bool check_loops(struct context *context, const struct graph *graph) {
   return true;
 }
 
-bool find_halos(struct context *context, const struct graph *graph, struct interface *interface) {
-  FOR_EACH_AXIS (axis) {
-    if (graph->has_halo[axis] && !find_along(context, graph, axis, interface))
-      return false;
-  }
-  return !graph->has_halo[AXIS_Z] || check_loops(context, graph);
+bool check_halos(struct context *context, const struct graph *graph) {
+  return !graph->has_halo[AXIS_Z] || (check_geometry(context, graph) && check_loops(context, graph));
 }
 
 int widest_halo(const struct interface *interface, enum axis axis) {

@@ -1,5 +1,7 @@
 #include "kernel/interface.h"
 
+#include "kernel/halos.h"
+
 #include <stdlib.h>
 
 // A reader that takes a node to other points than its own: to other levels, and to other columns.
@@ -143,5 +145,6 @@ bool describe_interface(struct context *context, const struct graph *graph, cons
       }
     }
   }
-  return find_halos(context, graph, interface);
+  find_halos(graph, interface);
+  return true;
 }

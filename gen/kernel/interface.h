@@ -13,7 +13,7 @@ struct argument {
   struct location location;
   td_role role;
   int output;              // its index among the graph's outputs, or -1
-  int halo[AXIS_COUNT][2]; // the points that are read beyond each side
+  int halo[AXIS_COUNT][2]; // the points that are read beyond each side; see `growth` for why it may be negative
 };
 
 static inline bool is_read(const struct argument *argument) { return argument->role != TD_OUTPUT; }
@@ -36,9 +36,6 @@ bool describe_interface(struct context *context, const struct graph *graph, cons
                         struct interface *interface);
 
 int widest_halo(const struct interface *interface, enum axis axis);
-
-// halos.c: the part of that which fills in each argument's halo.
-bool find_halos(struct context *context, const struct graph *graph, struct interface *interface);
 
 const struct argument *find_argument(const struct interface *interface, const char *name);
 

@@ -7,6 +7,13 @@
 #include "lower/program.h"
 #include "lower/statements.h"
 
+// A field that passes from one part to later ones.
+struct temporary {
+  const char *name;
+  struct location location;
+  int array; // the first temporary that has the same memory
+};
+
 struct compiled {
   const char *name;
   const struct site *site;
@@ -22,11 +29,16 @@ struct compiled {
   struct program program;
   struct code code;
   LIST(struct compiled) parts;
-  LIST(struct argument) temporaries; // fields that pass from part to part
+  LIST(struct temporary) temporaries;
   const char *split_reason;
   const char *whole_name;  // of a part: the kernel that it belongs to
   const char *public_name; // of one that no host calls: the kernel that it serves
   struct strings formula;  // the script's lines
+
+  // Of a part. Along an axis with a halo, its grid is so many cells larger on each side than the kernel's. The halos of
+  // its arguments count from there, so one is negative where a field stops short, and loads must keep within that.
+  const struct interface *whole; // the kernel's
+  int growth[AXIS_COUNT][2];
 
   // With the debug option, a call runs these two. The rest of this struct then describes the second.
   struct compiled *checker, *runner;
@@ -40,15 +52,19 @@ static inline const struct compiled *first_launch(const struct compiled *kernel)
 
 static inline int launch_count(const struct compiled *kernel) { return max_int(kernel->parts.count, 1); }
 
+static inline bool is_temporary(const struct compiled *launch, const char *field) {
+  return launch->whole && !find_argument(launch->whole, field);
+}
+
 // Whether its stores along an axis keep to the window's own points. A temporary fills the whole window.
 static inline bool is_masked(const struct compiled *kernel, const struct output *output, enum axis axis) {
   return kernel->distribution && axis != AXIS_Z && kernel->distribution->is_masked[axis] &&
-         output->node->location.on[axis] != '-' && find_argument(&kernel->distribution->whole, output->name);
+         output->node->location.on[axis] != '-' && !is_temporary(kernel, output->name);
 }
 
 // The halo that is enough for all its fields, or -1 if no grid calls for one along that axis.
 static inline int needed_halo(const struct compiled *kernel, enum axis axis) {
-  return kernel->graph.has_halo[axis]             ? widest_halo(&kernel->interface, axis)
+  return kernel->graph.has_halo[axis] ? widest_halo(kernel->whole ? kernel->whole : &kernel->interface, axis)
          : kernel->distribution && axis != AXIS_Z ? kernel->distribution->margin[axis]
                                                   : -1;
 }

@@ -7,12 +7,14 @@
 #include "plan/split.h"
 
 bool plan_part(struct context *context, const struct compiled *whole, struct graph graph, struct compiled *part) {
-  *part = (struct compiled){.name = whole->name,
-                            .site = whole->site,
-                            .options = whole->options,
-                            .graph = graph,
-                            .walls = whole->walls,
-                            .distribution = whole->distribution};
+  *part = (struct compiled){
+      .name = whole->name,
+      .site = whole->site,
+      .options = whole->options,
+      .graph = graph,
+      .walls = whole->walls,
+      .distribution = whole->distribution,
+      .whole = whole->whole ? whole->whole : arena_copy(&context->arena, &whole->interface, sizeof whole->interface)};
   part->walls.unwritten = arena_alloc(&context->arena, (size_t)graph.output_count, sizeof *part->walls.unwritten);
   for (int n = 0; n < graph.output_count; n++) {
     const struct argument *argument = find_argument(&whole->interface, graph.outputs[n].name);
@@ -66,7 +68,7 @@ bool plan_launches(struct context *context, struct compiled *kernel) {
     kernel->distribution = plan_distribution(arena, &kernel->graph, &kernel->walls, &kernel->interface);
   if ((kernel->options.fuse == FUSE_NONE && !split_everywhere(&splitter, kernel)) ||
       (!kernel->parts.count && !choose_plan(context, kernel)) ||
-      (kernel->options.fuse == FUSE_AUTO && !choose_cuts(&splitter, kernel)))
+      (kernel->options.fuse == FUSE_AUTO && !choose_cuts(&splitter, kernel)) || !grow_parts(context, kernel))
     return false;
   for (int n = 0; n < kernel->parts.count; n++) {
     struct compiled *part = &kernel->parts.items[n];
@@ -75,11 +77,7 @@ bool plan_launches(struct context *context, struct compiled *kernel) {
     part->whole_name = kernel->name;
     part->public_name = kernel->public_name ? kernel->public_name : kernel->name;
     part->name = arena_printf(arena, "%s_part%d", kernel->name, n + 1);
-    for (int a = 0; a < part->interface.arguments.count; a++) {
-      const struct argument *argument = &part->interface.arguments.items[a];
-      if (is_written(argument) && !find_argument(&kernel->interface, argument->name))
-        PUSH(arena, &kernel->temporaries, *argument);
-    }
   }
+  list_temporaries(arena, kernel);
   return kernel->parts.count || finish_launch(context, kernel);
 }

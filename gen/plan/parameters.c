@@ -4,14 +4,15 @@
 
 #include <limits.h>
 
-static int count_kinds(const struct interface *interface) {
+static int count_kinds(const struct compiled *launch) {
+  const struct interface *interface = &launch->interface;
   struct arena scratch = {0};
   struct map halos = {.arena = &scratch};
   for (int n = 0; n < interface->arguments.count; n++) {
     const struct argument *argument = &interface->arguments.items[n];
     int key[AXIS_COUNT][3];
     FOR_EACH_AXIS (axis) {
-      key[axis][0] = (unsigned char)argument->location.on[axis];
+      key[axis][0] = (unsigned char)argument->location.on[axis] << 1 | is_temporary(launch, argument->name);
       memcpy(&key[axis][1], argument->halo[axis], sizeof argument->halo[axis]);
     }
     map_at(&halos, key, sizeof key);
@@ -26,7 +27,7 @@ int spare_parameters(const struct compiled *launch) {
     return INT_MAX;
   const bool is_swept = has_patches(&launch->plan);
   const int array = is_swept ? SWEPT_FIELD_BYTES : ARRAY_BYTES;
-  int bytes = DOMAIN_BYTES + (is_swept ? KIND_BYTES * count_kinds(interface) : 0) + array * interface->geometry.count;
+  int bytes = DOMAIN_BYTES + (is_swept ? KIND_BYTES * count_kinds(launch) : 0) + array * interface->geometry.count;
   for (int n = 0; n < interface->arguments.count; n++)
     bytes += same_location(interface->arguments.items[n].location, NOWHERE)
                  ? NUMBER_BYTES

@@ -11,6 +11,12 @@ bool plan_launches(struct context *context, struct compiled *kernel);
 // Gives a part of the kernel's graph its interface and its plan.
 bool plan_part(struct context *context, const struct compiled *whole, struct graph graph, struct compiled *part);
 
+// growth.c: makes each part compute its temporaries wherever later ones read them, in the halos too.
+bool grow_parts(struct context *context, struct compiled *kernel);
+
+// temporaries.c: lists them, and lets each have the memory of one that is no longer needed.
+void list_temporaries(struct arena *arena, struct compiled *kernel);
+
 // cuts.c: takes a kernel that is planned as one launch, and gives it parts if those are better.
 bool choose_cuts(struct splitter *splitter, struct compiled *kernel);
 

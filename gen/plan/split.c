@@ -16,11 +16,7 @@ static const char *temporary_name(struct splitter *splitter, const struct node *
 }
 
 // A field holds numbers at points, and nothing that a scan or a loop is still working on.
-static bool can_be_temporary(const struct graph *graph, const struct node *node) {
-  FOR_EACH_AXIS (axis) {
-    if (graph->has_halo[axis] && node->location.on[axis] != '-') // a launch writes no halo
-      return false;
-  }
+static bool can_be_temporary(const struct node *node) {
   return node->arg_count > 0 && !is_test(node) && !node->scope && !is_group(node) && node->op != OP_SHIFT &&
          node->op != OP_BROADCAST && !same_location(node->location, NOWHERE);
 }
@@ -69,7 +65,7 @@ struct graphs split_at_stencils(struct splitter *splitter, const struct graph *g
   bool *is_cut = NEW(&splitter->context->arena, bool, graph->nodes.count);
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
-    if (node->op == OP_SHIFT && shift_offset(node) != 0 && can_be_temporary(graph, node->args[0]))
+    if (node->op == OP_SHIFT && shift_offset(node) != 0 && can_be_temporary(node->args[0]))
       is_cut[node->args[0]->id] = !starts_with(node->location.on, "--"); // a profile is too small to matter
   }
   const struct outputs outputs = cut_graph(splitter, graph, is_cut);
@@ -99,7 +95,7 @@ struct graphs split_nodes(struct splitter *splitter, const struct graph *graph) 
     is_wanted[graph->outputs[n].node->id] = true;
   for (int id = graph->nodes.count - 1; id >= 0; id--) {
     const struct node *node = graph->nodes.items[id];
-    is_cut[id] = is_wanted[id] && id < graph->nodes.count / 2 && can_be_temporary(graph, node);
+    is_cut[id] = is_wanted[id] && id < graph->nodes.count / 2 && can_be_temporary(node);
     for (int n = 0; is_wanted[id] && !is_cut[id] && n < node->arg_count; n++)
       is_wanted[node->args[n]->id] = true;
   }

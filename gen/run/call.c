@@ -43,6 +43,7 @@ struct transfer {
 // One call, and the memory that lasts as long as it does.
 struct host_call {
   struct context *context;
+  const struct compiled *kernel;
   const td_kernel *info;
   struct array_placement placement;
   int row_halo; // the least that a field gets along the unit-stride axis
@@ -75,13 +76,21 @@ static bool allocate_whole(struct host_call *call, int argument, long long count
   return whole->data;
 }
 
-// Each gets all that a kernel may read of it: its halo and its slack.
+static int most_growth(const struct compiled *kernel, enum side side) {
+  int most = kernel->checker ? most_growth(kernel->checker, side) : 0;
+  for (int n = 0; n < kernel->parts.count; n++)
+    most = max_int(most, kernel->parts.items[n].growth[AXIS_Z][side]);
+  return most;
+}
+
+// Each gets all that a kernel may read of it: its halo and its slack, counted from the largest grid of its parts.
 static bool fence_profiles(struct host_call *call, td_grid *grid) {
   static const char *const names[TD_PROFILE_COUNT] = {
       [TD_Z_C] = "z_c",   [TD_Z_F] = "z_f",           [TD_DZ_C] = "dz_c",
       [TD_DZ_F] = "dz_f", [TD_INV_DZ_C] = "inv_dz_c", [TD_INV_DZ_F] = "inv_dz_f"};
-  const long long count = TD_PROFILE_HALO + grid->cells[AXIS_Z] + 1 + TD_PROFILE_SLACK;
-  const size_t size = element_size(call->info->precision), halo_bytes = TD_PROFILE_HALO * size;
+  const int below = TD_PROFILE_HALO + most_growth(call->kernel, SIDE_LOW);
+  const long long count = below + grid->cells[AXIS_Z] + 1 + most_growth(call->kernel, SIDE_HIGH) + TD_PROFILE_SLACK;
+  const size_t size = element_size(call->info->precision), halo_bytes = (size_t)below * size;
   const void **profiles = grid->profile[TD_HOST][call->info->precision];
   for (int n = 0; n < TD_PROFILE_COUNT && profiles[n]; n++) {
     char *copy = fenced_array(call, arena_printf(&call->scratch, "the grid's %s", names[n]), count);
@@ -257,7 +266,7 @@ bool call_placed(struct context *context, const struct loaded *loaded, const str
   td_grid *grid = create_grid(context, loaded, problem);
   if (!grid)
     return false;
-  struct host_call call = {.context = context, .info = loaded->info, .placement = placement};
+  struct host_call call = {.context = context, .kernel = loaded->kernel, .info = loaded->info, .placement = placement};
   // Dense fields have the widest halo, as a host's do, so that their rows line up for wide loads.
   call.row_halo = placement.padding || placement.fenced ? 0 : grid->halo[layout_axis(&loaded->kernel->options, 0)];
   call.transfers = NEW(&call.scratch, struct transfer, call.info->argument_count);

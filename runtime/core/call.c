@@ -152,13 +152,13 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
   *call = (td_call){.args = args, .dx = grid->dx, .dy = grid->dy, .x0 = grid->x0, .y0 = grid->y0};
   call->window = grid->window;
   call->is_partial = grid->is_window;
-  call->empty = td_domain_is_empty(kernel, grid);
+  call->empty = grid->whole_call ? grid->whole_call->empty : td_domain_is_empty(kernel, grid);
   for (int axis = 0; axis < 3; axis++)
     call->cells[axis] = (int)grid->cells[axis];
   if (call->empty)
     return check_totals(kernel, grid, args);
-  td_status status = check_grid(kernel, grid);
-  if (status == TD_OK)
+  td_status status = grid->whole_call ? TD_OK : check_grid(kernel, grid);
+  if (status == TD_OK && !grid->whole_call)
     status = check_arguments(kernel, grid, args);
   if (status != TD_OK)
     return status;

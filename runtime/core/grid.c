@@ -8,16 +8,23 @@
 #include <string.h>
 
 // The profiles are one allocation: all of them as doubles, then all as floats, each with room for nz + 1 values
-// with the halo before and the slack after, and each aligned to 16 bytes.
+// with the halo before and the slack after, and each aligned to 16 bytes. A part with a grown grid may load, and not
+// use, what lies farther out, so there is a margin at each end of it all.
+enum { MARGIN = TD_MOST_GROWTH };
+
 static size_t profile_length(const td_grid *grid) {
   return TD_PROFILE_HALO + ((size_t)grid->cells[2] + TD_PROFILE_SLACK) / 4 * 4 + 4;
 }
 static size_t profile_values(const td_grid *grid) { return TD_PROFILE_COUNT * profile_length(grid); }
 
+static double *first_profile(const td_grid *grid, td_memory memory) {
+  return (double *)grid->profiles[memory] + MARGIN;
+}
+
 static td_status allocate_profiles(td_grid *grid, size_t bytes, td_memory memory) {
   const td_status status = td_allocate(&grid->profiles[memory], bytes, memory);
   for (size_t profile = 0; profile < TD_PROFILE_COUNT && status == TD_OK; profile++) {
-    const double *doubles = grid->profiles[memory];
+    const double *doubles = first_profile(grid, memory);
     const float *floats = (const float *)(doubles + profile_values(grid));
     const size_t first = profile * profile_length(grid) + TD_PROFILE_HALO;
     grid->profile[memory][TD_F64][profile] = doubles + first;
@@ -30,6 +37,22 @@ int64_t td_grid_points(const td_grid *grid, int axis, char letter) {
   if (letter == '-')
     return 1;
   return grid->cells[axis] + (letter == 'f' && grid->topology[axis] != TD_PERIODIC && !grid->lacks_last_face[axis]);
+}
+
+td_grid td_grid_grown(const td_grid *grid, const int growth[3][2]) {
+  td_grid grown = *grid;
+  for (int axis = 0; axis < 3; axis++)
+    grown.cells[axis] += growth[axis][0] + growth[axis][1];
+  for (int axis = 0; axis < 2; axis++) {
+    grown.window.begin[axis] += growth[axis][0];
+    grown.window.end[axis] += grid->is_window ? growth[axis][0] : 0;
+  }
+  for (td_memory memory = 0; memory < 2 && growth[2][0]; memory++)
+    for (td_precision precision = 0; precision < 2 && grid->profiles[memory]; precision++)
+      for (int n = 0; n < TD_PROFILE_COUNT; n++)
+        grown.profile[memory][precision][n] =
+            (const char *)grid->profile[memory][precision][n] - (size_t)growth[2][0] * td_element_size(precision);
+  return grown;
 }
 
 static td_status check_heights(const double *z_f, int64_t nz) {
@@ -72,7 +95,7 @@ static td_status check_spec(const td_grid_spec *spec) {
 // Everything is derived in double precision, so that each float is rounded once.
 static void derive_profiles(const td_grid *grid, const double *heights) {
   const size_t nz = (size_t)grid->cells[2], length = profile_length(grid);
-  double *const start = grid->profiles[TD_HOST], *const all = start + TD_PROFILE_HALO;
+  double *const start = first_profile(grid, TD_HOST), *const all = start + TD_PROFILE_HALO;
   double *z_c = all + TD_Z_C * length, *dz_c = all + TD_DZ_C * length, *dz_f = all + TD_DZ_F * length;
   for (size_t k = 0; k < nz; k++) {
     z_c[k] = (heights[k] + heights[k + 1]) / 2;
@@ -102,7 +125,7 @@ static void derive_profiles(const td_grid *grid, const double *heights) {
 }
 
 static td_status create_profiles(td_grid *grid, const double *heights) {
-  const size_t bytes = profile_values(grid) * (sizeof(double) + sizeof(float));
+  const size_t bytes = profile_values(grid) * (sizeof(double) + sizeof(float)) + 2 * sizeof(double) * MARGIN;
   td_status status = allocate_profiles(grid, bytes, TD_HOST);
   if (status != TD_OK)
     return status;

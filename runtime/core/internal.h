@@ -101,10 +101,21 @@ struct td_grid {
   bool lacks_last_face[3]; // the next rank has it
   bool is_window;          // of a part
   td_window window;
+  const td_call *whole_call; // in the grid of a td_launch: the call that it belongs to, which has passed the checks
 };
 
 // The points along an axis of a field with the given letter there.
 int64_t td_grid_points(const td_grid *grid, int axis, char letter);
+
+// The view that a td_launch has.
+td_grid td_grid_grown(const td_grid *grid, const int growth[3][2]);
+
+// temporaries.c
+
+// Gives each of the fields its shape and its memory, which is one block of scratch. `args` are the whole kernel's.
+td_status td_take_temporaries(const td_kernel *whole, const td_grid *grid, const void *args, const int halo[3][2],
+                              const td_temporary *temporaries, int count, td_field *fields, void **block,
+                              td_stream stream);
 
 // field.c
 

@@ -60,6 +60,7 @@ const struct expression *safe_index(struct nest *nest, enum axis axis, char lett
 
 const struct expression *whole_index(struct nest *nest, enum axis axis, struct offset offset) {
   const bool periodic = nest->plan->graph.periodic[axis];
+  offset.by[axis] -= nest->kernel->growth[axis][SIDE_LOW];
   const struct expression *index = periodic ? safe_index(nest, axis, 'c', offset) : index_at(nest, axis, offset);
   if (!nest->kernel->distribution || axis == AXIS_Z)
     return index;

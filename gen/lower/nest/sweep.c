@@ -317,14 +317,17 @@ static const struct expression *range_of(struct nest *nest, enum axis axis, char
                                             : FORM(RANGE, type, -halo[SIDE_LOW], halo[SIDE_HIGH] - (letter == 'c'));
 }
 
-// Fields with the same location and halo are of one kind, which gets a name for its type.
+// Fields with the same location and halo are of one kind, which gets a name for its type. Temporaries have other
+// strides than the host's fields, and so kinds of their own.
 static const struct expression *array_type(struct nest *nest, const struct argument *argument, struct location location,
                                            struct code *code) {
   struct sweep *own = nest->own;
   struct {
-    int halo[AXIS_COUNT][2], is_geometry;
+    int halo[AXIS_COUNT][2], is_geometry, is_temporary;
     struct location location;
-  } key = {.is_geometry = !argument, .location = location};
+  } key = {.is_geometry = !argument,
+           .is_temporary = argument && is_temporary(nest->kernel, argument->name),
+           .location = location};
   if (argument)
     memcpy(key.halo, argument->halo, sizeof key.halo);
   else if (nest->plan->graph.has_halo[AXIS_Z])

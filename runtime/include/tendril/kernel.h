@@ -134,10 +134,24 @@ bool td_use_default_arithmetic(bool wanted);
 // Runs the work with the default arithmetic. The compiler cannot move any of it out.
 void td_with_default_arithmetic(void (*work)(void *), void *data);
 
+// One of a kernel's launches. Its grid is so many cells larger on each side than the call's, so that it can fill the
+// halos of temporaries. It sees every field from the corner of that grid, with a negative halo where one stops short.
+typedef struct td_launch {
+  const td_kernel *kernel;
+  int growth[3][2];
+} td_launch;
+
+enum { TD_MOST_GROWTH = 1000 };
+
+typedef struct td_temporary {
+  const char *location;
+  int array; // the first temporary that has the same memory
+} td_temporary;
+
 // Checks and runs a kernel that is several launches. They share a struct that begins as `args` does, and ends with
-// their temporary fields.
-td_status td_call_parts(const td_kernel *whole, const td_kernel *const *parts, int count, const td_grid *grid,
-                        const void *args, td_stream stream);
+// a td_field for each of the temporaries.
+td_status td_call_parts(const td_kernel *whole, const td_launch *parts, int count, const td_temporary *temporaries,
+                        const td_grid *grid, const void *args, td_stream stream);
 
 // An operation at which a kernel with the debug option may find a fault.
 typedef struct td_cause {

@@ -50,7 +50,7 @@ protected:
 
 private:
   static long long bytes(const td_field &field, int axis) {
-    return field.extent[axis] + field.halo[axis][0] + field.halo[axis][1] > 1
+    return field.extent[axis] + field.halo[axis][0] + field.halo[axis][1] > 1 || field.halo[axis][0] < 0
                ? field.stride[axis] * static_cast<long long>(sizeof(Real))
                : 0;
   }

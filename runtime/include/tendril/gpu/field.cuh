@@ -67,7 +67,7 @@ template <class Real, int Kind, int Unit, class X, class Y, class Z> struct fiel
     for (int axis = 0; axis < 3; axis++) {
       const bool is_joined = setup.call.has_joined_rows && !X::is_absent && axis != 2;
       const long long last = (is_joined ? setup.call.cells[axis] : given.extent[axis] + given.halo[axis][1]) - 1;
-      stride[axis] = last + before[axis] > 0 ? given.stride[axis] : 0;
+      stride[axis] = last + before[axis] > 0 || before[axis] < 0 ? given.stride[axis] : 0;
       lowest -= before[axis] * stride[axis];
       highest += last * stride[axis];
       setup.are_aligned &= !has_vectors<Call::axis> || axis == Unit || stride[axis] % Call::width == 0;

@@ -1,0 +1,42 @@
+// Lists the fields that pass between a kernel's parts. One takes over the memory of another at the same location, once
+// the last part that reads that has run.
+#include "plan/planner.h"
+
+// By name: the last part that has the field as an argument.
+static struct map find_last_parts(struct arena *arena, struct compiled *kernel) {
+  struct map last = {.arena = arena};
+  for (struct compiled *part = kernel->parts.items; part < kernel->parts.items + kernel->parts.count; part++)
+    for (int n = 0; n < part->interface.arguments.count; n++)
+      *map_at_name(&last, part->interface.arguments.items[n].name) = part;
+  return last;
+}
+
+struct array {
+  int first;                   // of its temporaries
+  const struct compiled *last; // part that needs what it now holds
+};
+
+void list_temporaries(struct arena *arena, struct compiled *kernel) {
+  if (!kernel->parts.count)
+    return;
+  struct arena scratch = {0};
+  struct map last = find_last_parts(&scratch, kernel);
+  LIST(struct array) arrays = {0};
+  for (const struct compiled *part = kernel->parts.items; part < kernel->parts.items + kernel->parts.count; part++) {
+    for (int n = 0; n < part->interface.arguments.count; n++) {
+      const struct argument *argument = &part->interface.arguments.items[n];
+      if (!is_written(argument) || !is_temporary(part, argument->name))
+        continue;
+      int a = 0;
+      while (a < arrays.count &&
+             (arrays.items[a].last >= part ||
+              !same_location(kernel->temporaries.items[arrays.items[a].first].location, argument->location)))
+        a++;
+      if (a == arrays.count)
+        PUSH(&scratch, &arrays, (struct array){.first = kernel->temporaries.count});
+      arrays.items[a].last = map_find_name(&last, argument->name);
+      PUSH(arena, &kernel->temporaries, (struct temporary){argument->name, argument->location, arrays.items[a].first});
+    }
+  }
+  arena_release(&scratch);
+}
