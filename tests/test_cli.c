@@ -272,7 +272,7 @@ DEFINE_TEST(run_with_heights_for_each_column) {
 }
 
 DEFINE_TEST(tune_names_an_option_that_works) {
-  static const char *const cases[][5] = {{"interior(x.diff(center 'q'))", "box:", "sweep:", "tile:", "inline:"},
+  static const char *const cases[][4] = {{"interior(x.diff(center 'q'))", "box:", "sweep:", "tile:"},
                                          {"column_max(center 'q')", "columns:", "sweep:"}};
   for (int c = 0; c < COUNT_OF(cases); c++) {
     write_scratch("a.lua", format("kernel 'k' { out = %s }", cases[c][0]));

@@ -17,16 +17,18 @@
 static const int fatal_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
                                     SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
 
+enum kind { MARK_PATH, MARK_TREE, MARK_GROUP, MARK_LAST_WORDS };
+
 struct mark {
   struct mark *older;
-  struct arena arena; // which holds the mark and its path
-  const char *path;
-  bool is_tree;
+  struct arena arena; // which holds the mark and its text
+  enum kind kind;
+  const char *text; // a path, or the last words
+  int number;       // a process group, or the descriptor for the last words
 };
 
 // A handler takes no argument of ours, so these are global. They change only while interruptions are held.
 static struct mark *newest_mark;
-static pid_t running_group;
 static pthread_t owner;
 static int holds;
 
@@ -56,28 +58,50 @@ static void remove_at(int parent, const char *name) {
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 
+static void signal_groups(int number) {
+  for (const struct mark *mark = newest_mark; mark; mark = mark->older)
+    if (mark->kind == MARK_GROUP)
+      kill(-mark->number, number);
+}
+
+// Whether any process is left.
+static bool reap_groups(int flags) {
+  bool is_any_left = false;
+  for (const struct mark *mark = newest_mark; mark; mark = mark->older) {
+    pid_t ended = -1;
+    while (mark->kind == MARK_GROUP && (ended = waitpid(-mark->number, NULL, flags)) > 0)
+      continue;
+    is_any_left |= ended == 0;
+  }
+  return is_any_left;
+}
+
 // A compiler's driver dies before its passes do. Adopting those lets us wait until none can still write a file. They
 // get a second to remove what they keep elsewhere, as ccache does.
-static void stop_group(pid_t group) {
+static void stop_groups(void) {
   prctl(PR_SET_CHILD_SUBREAPER, 1UL);
-  kill(-group, SIGTERM);
-  pid_t ended = 0;
-  for (int tick = 0; tick < 100 && (ended = waitpid(-group, NULL, WNOHANG)) >= 0; tick++)
-    if (!ended)
-      nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
-  kill(-group, SIGKILL);
-  while (waitpid(-group, NULL, 0) > 0)
-    continue;
+  signal_groups(SIGTERM);
+  for (int tick = 0; tick < 100 && reap_groups(WNOHANG); tick++)
+    nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+  signal_groups(SIGKILL);
+  reap_groups(0);
+}
+
+static void write_all(int descriptor, const char *text) {
+  for (ssize_t written; *text && (written = write(descriptor, text, strlen(text))) > 0;)
+    text += written;
 }
 
 static void clean_up(void) {
-  if (running_group)
-    stop_group(running_group);
+  stop_groups();
   for (const struct mark *mark = newest_mark; mark; mark = mark->older)
-    if (mark->is_tree)
-      remove_at(AT_FDCWD, mark->path);
-    else if (unlink(mark->path) != 0)
-      rmdir(mark->path);
+    if (mark->kind == MARK_TREE)
+      remove_at(AT_FDCWD, mark->text);
+    else if (mark->kind == MARK_PATH && unlink(mark->text) != 0)
+      rmdir(mark->text);
+  for (const struct mark *mark = newest_mark; mark; mark = mark->older)
+    if (mark->kind == MARK_LAST_WORDS)
+      write_all(mark->number, mark->text);
 }
 
 // A thread of OpenMP or CUDA passes the signal on, so that the owner makes no more files while they are being removed.
@@ -117,24 +141,22 @@ void allow_interruptions(const sigset_t *earlier) {
   pthread_sigmask(SIG_SETMASK, earlier, NULL);
 }
 
-static void add_mark(const char *path, bool is_tree) {
+static void add_mark(enum kind kind, const char *text, int number) {
   static bool cleans_at_exit;
   cleans_at_exit = cleans_at_exit || atexit(clean_up) == 0;
   struct arena arena = {0};
   struct mark *mark = arena_alloc_alone(&arena, 1, sizeof *mark);
-  const char *copy = memcpy(arena_alloc_alone(&arena, strlen(path) + 1, 1), path, strlen(path) + 1);
-  *mark = (struct mark){newest_mark, arena, copy, is_tree};
+  const char *copy = memcpy(arena_alloc_alone(&arena, strlen(text) + 1, 1), text, strlen(text) + 1);
+  *mark = (struct mark){newest_mark, arena, kind, copy, number};
   const sigset_t earlier = hold_interruptions();
   newest_mark = mark;
   allow_interruptions(&earlier);
 }
 
-void mark_temporary(const char *path) { add_mark(path, false); }
-void mark_temporary_tree(const char *path) { add_mark(path, true); }
-
-void unmark_temporary(const char *path) {
+// The newest of that kind with the number, and with the text unless that is NULL.
+static void remove_mark(enum kind kind, const char *text, int number) {
   struct mark **link = &newest_mark;
-  while (*link && !equal((*link)->path, path))
+  while (*link && ((*link)->kind != kind || (*link)->number != number || (text && !equal((*link)->text, text))))
     link = &(*link)->older;
   if (!*link)
     return;
@@ -145,9 +167,22 @@ void unmark_temporary(const char *path) {
   arena_release(&arena);
 }
 
-void mark_running_group(pid_t group) {
+void mark_temporary(const char *path) { add_mark(MARK_PATH, path, 0); }
+void mark_temporary_tree(const char *path) { add_mark(MARK_TREE, path, 0); }
+
+void unmark_temporary(const char *path) {
+  remove_mark(MARK_PATH, path, 0);
+  remove_mark(MARK_TREE, path, 0);
+}
+
+void mark_running_group(pid_t group) { add_mark(MARK_GROUP, "", group); }
+void unmark_running_group(pid_t group) { remove_mark(MARK_GROUP, NULL, group); }
+
+void set_last_words(int descriptor, const char *text) {
   const sigset_t earlier = hold_interruptions();
-  running_group = group;
+  remove_mark(MARK_LAST_WORDS, NULL, descriptor);
+  if (text)
+    add_mark(MARK_LAST_WORDS, text, descriptor);
   allow_interruptions(&earlier);
 }
 

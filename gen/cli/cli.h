@@ -35,7 +35,7 @@ struct invocation {
   int level_direction; // 1 for bottom-up, -1 for top-down, or 0 if not given
   enum faces faces[AXIS_COUNT];
   uint64_t seed;
-  FILE *out;
+  FILE *out, *errors; // the second is for progress; diagnostics wait in the context
 };
 
 struct command {
@@ -61,7 +61,7 @@ bool command_check(struct context *context, const struct invocation *invocation,
 
 enum exit_status run_batch(int flag_count, const char *const *flags, FILE *requests, FILE *replies, FILE *errors);
 
-// generate.c, explain.c, diff.c, run.c and timing.c
+// generate.c, explain.c, diff.c, run.c and bench/timing.c
 
 bool command_gen(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 bool command_explain(struct context *context, const struct invocation *invocation,

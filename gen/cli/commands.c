@@ -67,8 +67,8 @@ static enum exit_status failure_of(const struct context *context) {
   return context->found_bug ? EXIT_BUG : context->is_bad_usage ? EXIT_USAGE : EXIT_FAULT;
 }
 
-static enum exit_status run(struct context *context, int argc, const char *const *argv, FILE *out) {
-  struct invocation invocation = {.out = out, .architecture = "sm_90"};
+static enum exit_status run(struct context *context, int argc, const char *const *argv, FILE *out, FILE *errors) {
+  struct invocation invocation = {.out = out, .errors = errors, .architecture = "sm_90"};
   if (!parse_command_line(context, argc, argv, &invocation))
     return EXIT_USAGE;
   if (invocation.help)
@@ -99,7 +99,7 @@ static enum exit_status run(struct context *context, int argc, const char *const
 enum exit_status run_command_line(int argc, const char *const *argv, FILE *out, FILE *errors) {
   struct context context;
   context_init(&context);
-  enum exit_status status = run(&context, argc, argv, out);
+  enum exit_status status = run(&context, argc, argv, out, errors);
   if (fflush(out) != 0 && status == EXIT_OK) {
     report_failure(&context, "cannot write the output");
     status = EXIT_FAULT;

@@ -32,7 +32,7 @@ static const struct flag {
     {"--markdown", NULL, "print Markdown, for a pull request"},
     {"--dot", NULL, "print the graph for Graphviz; or draw it, if a .svg, .png, .pdf or .dot file follows"},
     {"--dump", NULL, "print each stage of the generator: the graph, the plan, the values and the statements"},
-    {"--tune", NULL, "also time other schedules, and print the option that pins the fastest"},
+    {"--tune", NULL, "also time other plans, and print the option that pins the fastest"},
     {"--kernel", "NAME", "only this kernel"},
     {"--set", "KEY=VALUE", "an option of the script, or of every kernel"},
     {"-I", "DIR", "another folder for require to search"},

@@ -112,59 +112,84 @@ static td_status fill_rising(const td_field *field, double start) {
   return status;
 }
 
-struct kernel_job {
-  const td_kernel *info;
-  td_grid *grid;
-  char *args;
-};
-
 static td_status start_kernel(const void *job) {
-  const struct kernel_job *call = job;
-  return td_invoke(call->info, call->grid, call->args, NULL);
+  const struct bench_fields *fields = job;
+  return td_invoke(fields->info, fields->grid, fields->args, NULL);
+}
+
+static void *argument_at(const struct bench_fields *fields, int n) {
+  return fields->args + fields->info->arguments[n].offset;
 }
 
 // Face fields are usually velocities or fluxes, so they get both signs, which makes upwind choices diverge.
-static td_status make_argument(const struct kernel_job *job, const struct compiled *kernel, long long nz, int n) {
-  const td_argument *argument = &job->info->arguments[n];
-  void *place = job->args + argument->offset;
-  if (argument->role == TD_SCALAR) {
-    *(double *)place = 0.3;
-    return TD_OK;
-  }
-  const td_status status =
-      td_field_create(place, job->grid, argument->location, job->info->precision, job->info->memory);
-  if (status != TD_OK || argument->role == TD_OUTPUT)
-    return status;
-  td_field whole = *(td_field *)place; // with its halo
+static td_status fill_argument(const struct bench_fields *fields, long long nz, int n) {
+  td_field whole = *(td_field *)argument_at(fields, n); // with its halo
   whole.data = whole.allocation;
   FOR_EACH_AXIS (axis) {
     whole.extent[axis] += whole.halo[axis][SIDE_LOW] + whole.halo[axis][SIDE_HIGH];
   }
   memset(whole.halo, 0, sizeof whole.halo);
-  const struct argument *own = &kernel->interface.arguments.items[n];
-  if (is_heights(kernel, own) || is_top_height(kernel, own) || starts_with(argument->location, "--"))
-    return fill_rising(&whole, is_top_height(kernel, own) ? (double)nz + 1 : 1);
-  const bool is_face = strchr(argument->location, 'f');
+  const struct compiled *kernel = fields->kernel;
+  const struct argument *argument = &kernel->interface.arguments.items[n];
+  if (is_heights(kernel, argument) || is_top_height(kernel, argument) || starts_with(argument->location.on, "--"))
+    return fill_rising(&whole, is_top_height(kernel, argument) ? (double)nz + 1 : 1);
+  const bool is_face = strchr(argument->location.on, 'f');
   return fill(&whole, (uint64_t)n, is_face ? -1 : 1, is_face ? 1 : 2);
 }
 
-static td_status time_compiled(struct arena *scratch, const struct loaded *loaded, const long long cells[AXIS_COUNT],
-                               double *ms) {
+static td_status make_argument(const struct bench_fields *fields, long long nz, int n) {
+  const td_kernel *info = fields->info;
+  const td_argument *argument = &info->arguments[n];
+  if (argument->role == TD_SCALAR) {
+    *(double *)argument_at(fields, n) = 0.3;
+    return TD_OK;
+  }
+  const td_status status =
+      td_field_create(argument_at(fields, n), fields->grid, argument->location, info->precision, info->memory);
+  return status != TD_OK || argument->role == TD_OUTPUT ? status : fill_argument(fields, nz, n);
+}
+
+void release_fields(struct bench_fields *fields) {
+  for (int n = 0; fields->info && n < fields->info->argument_count; n++)
+    if (fields->info->arguments[n].role != TD_SCALAR)
+      td_field_destroy(argument_at(fields, n));
+  td_grid_destroy(fields->grid);
+  arena_release(&fields->arena);
+  *fields = (struct bench_fields){0};
+}
+
+static td_status make_fields(const struct loaded *loaded, const long long cells[AXIS_COUNT],
+                             struct bench_fields *fields) {
+  release_fields(fields);
   const td_kernel *info = loaded->info;
+  *fields = (struct bench_fields){.kernel = loaded->kernel, .info = info};
+  fields->args = NEW(&fields->arena, char, info->args_size);
   struct problem problem = {.cells = {cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z]}};
-  randomise_geometry(scratch, &(uint64_t){0}, &problem);
+  randomise_geometry(&fields->arena, &(uint64_t){0}, &problem);
   const td_grid_spec spec = grid_spec_of(loaded->kernel, &problem, info->memory);
-  struct kernel_job job = {info, NULL, NEW(scratch, char, info->args_size)};
-  td_status status = td_grid_create(&job.grid, &spec);
+  td_status status = td_grid_create(&fields->grid, &spec);
   for (int n = 0; n < info->argument_count && status == TD_OK; n++)
-    status = make_argument(&job, loaded->kernel, cells[AXIS_Z], n);
-  if (status == TD_OK)
-    status = time_work((struct work){start_kernel, &job, info->memory}, ms);
-  for (int n = 0; n < info->argument_count; n++)
-    if (info->arguments[n].role != TD_SCALAR)
-      td_field_destroy((td_field *)(job.args + info->arguments[n].offset));
-  td_grid_destroy(job.grid);
+    status = make_argument(fields, cells[AXIS_Z], n);
+  fields->kernel = status == TD_OK ? fields->kernel : NULL;
   return status;
+}
+
+static td_status reuse_fields(const struct loaded *loaded, long long nz, struct bench_fields *fields) {
+  fields->info = loaded->info;
+  td_status status = TD_OK;
+  for (int n = 0; n < fields->info->argument_count && status == TD_OK; n++) {
+    const struct argument *argument = &loaded->kernel->interface.arguments.items[n];
+    if (is_read(argument) && is_written(argument))
+      status = fill_argument(fields, nz, n);
+  }
+  return status;
+}
+
+static td_status time_compiled(const struct loaded *loaded, const long long cells[AXIS_COUNT],
+                               struct bench_fields *fields, double *ms) {
+  const td_status status = fields->kernel == loaded->kernel ? reuse_fields(loaded, cells[AXIS_Z], fields)
+                                                            : make_fields(loaded, cells, fields);
+  return status != TD_OK ? status : time_work((struct work){start_kernel, fields, loaded->info->memory}, ms);
 }
 
 struct reference_job {
@@ -179,22 +204,21 @@ static td_status start_reference(const void *job) {
   return TD_OK;
 }
 
-static td_status time_reference(struct arena *scratch, const struct compiled *kernel, const long long cells[AXIS_COUNT],
-                                double *ms) {
-  struct reference_job job = {kernel, random_problem(scratch, kernel, cells, FIELDS_POSITIVE, &(uint64_t){0}), NULL};
-  job.results = initial_results(scratch, kernel, &job.problem);
-  return time_work((struct work){start_reference, &job, TD_HOST}, ms);
+static td_status time_reference(const struct compiled *kernel, const long long cells[AXIS_COUNT], double *ms) {
+  struct arena scratch = {0};
+  struct reference_job job = {kernel, random_problem(&scratch, kernel, cells, FIELDS_POSITIVE, &(uint64_t){0}), NULL};
+  job.results = initial_results(&scratch, kernel, &job.problem);
+  const td_status status = time_work((struct work){start_reference, &job, TD_HOST}, ms);
+  arena_release(&scratch);
+  return status;
 }
 
-bool time_kernel(struct context *context, const struct loaded *loaded, const long long cells[AXIS_COUNT], double *ms) {
+bool time_kernel(struct context *context, const struct loaded *loaded, const long long cells[AXIS_COUNT],
+                 struct bench_fields *fields, double *ms) {
   *ms = NAN;
-  if (process.mode == TIMING_NOTHING)
-    return true;
-  struct arena scratch = {0};
-  const td_status status =
-      loaded->info ? time_compiled(&scratch, loaded, cells, ms) : time_reference(&scratch, loaded->kernel, cells, ms);
-  arena_release(&scratch);
-  return check_status(context, status);
+  return process.mode == TIMING_NOTHING ||
+         check_status(context, loaded->info ? time_compiled(loaded, cells, fields, ms)
+                                            : time_reference(loaded->kernel, cells, ms));
 }
 
 struct copy_job {

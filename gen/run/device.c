@@ -1,7 +1,6 @@
 #include "run/device.h"
 
 #include "emit/emit.h"
-#include "run/toolchain.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -81,16 +80,17 @@ struct files module_files(struct arena *arena, struct file source, const struct 
   return files;
 }
 
-void *load_module(struct context *context, enum device device, const char *text, const struct file *header) {
+struct build start_module(struct context *context, enum device device, const char *text, const struct file *header) {
   struct strings command;
   if (!compiler_command(context, device, &command))
-    return NULL;
+    return (struct build){0};
   const struct files files = module_files(&context->arena, text_file(recipes[device].source, text), header);
-  // Loading a module that was linked with fast-math switches on flushing, which the reference must not have.
-  const bool was_default = td_use_default_arithmetic(true);
-  void *module = build_and_load(context, command, files.items, files.count);
-  td_use_default_arithmetic(was_default);
-  return module;
+  return start_build(context, command, files.items, files.count);
+}
+
+void *load_module(struct context *context, enum device device, const char *text, const struct file *header) {
+  struct build build = start_module(context, device, text, header);
+  return finish_build(context, &build);
 }
 
 static bool read_generated(struct context *context, const char *folder, const char *stem, const char *extension,
@@ -125,6 +125,15 @@ static void *load_generated(struct context *context, const struct compilation *c
   return load_module(context, device, emit_source(arena, compilation), &header);
 }
 
+bool find_kernel(struct context *context, void *module, struct loaded *loaded) {
+  const struct compiled *kernel = loaded->kernel;
+  loaded->info = dlsym(module, arena_printf(&context->arena, "%s_info", kernel->name));
+  return matches(loaded->info, kernel) ||
+         report_error(context, NULL, "run tendril gen again, with the same --set",
+                      "the generated code has no kernel '%s' with the script's arguments, precision and layout",
+                      kernel->name);
+}
+
 struct loaded *load_kernels(struct context *context, const struct compilation *compilation, enum device device,
                             const char *generated_folder) {
   void *module = device == DEVICE_REFERENCE ? NULL : load_generated(context, compilation, device, generated_folder);
@@ -132,15 +141,9 @@ struct loaded *load_kernels(struct context *context, const struct compilation *c
     return NULL;
   struct loaded *loaded = NEW(&context->arena, struct loaded, compilation->kernels.count);
   for (int n = 0; n < compilation->kernels.count; n++) {
-    const struct compiled *kernel = &compilation->kernels.items[n];
-    loaded[n] = (struct loaded){kernel, device,
-                                module ? dlsym(module, arena_printf(&context->arena, "%s_info", kernel->name)) : NULL};
-    if (module && !matches(loaded[n].info, kernel)) {
-      report_error(context, NULL, "run tendril gen again, with the same --set",
-                   "the generated code has no kernel '%s' with the script's arguments, precision and layout",
-                   kernel->name);
+    loaded[n] = (struct loaded){&compilation->kernels.items[n], device, NULL};
+    if (module && !find_kernel(context, module, &loaded[n]))
       return NULL;
-    }
   }
   return loaded;
 }

@@ -2,8 +2,8 @@
 #ifndef TENDRIL_DEVICE_H
 #define TENDRIL_DEVICE_H
 
-#include "base/files.h"
 #include "compile.h"
+#include "run/toolchain.h"
 
 enum device { DEVICE_AUTO, DEVICE_CUDA, DEVICE_CPU, DEVICE_EMULATE, DEVICE_REFERENCE };
 
@@ -23,12 +23,18 @@ struct files module_files(struct arena *arena, struct file source, const struct 
 // safely.
 void *load_module(struct context *context, enum device device, const char *text, const struct file *header);
 
+// The first half of that; finish_build is the second.
+struct build start_module(struct context *context, enum device device, const char *text, const struct file *header);
+
 // A kernel on a device.
 struct loaded {
   const struct compiled *kernel;
   enum device device;
   const td_kernel *info; // NULL on the reference
 };
+
+// Sets the info, from a module that was compiled for that device.
+bool find_kernel(struct context *context, void *module, struct loaded *loaded);
 
 // One for each kernel of the compilation. The text is what `gen` writes, or else what it wrote in `generated_folder`.
 struct loaded *load_kernels(struct context *context, const struct compilation *compilation, enum device device,

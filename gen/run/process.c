@@ -61,38 +61,22 @@ static int start_in(struct arena *arena, const char *folder, struct strings comm
   const sigset_t earlier = hold_interruptions();
   posix_spawnattr_setsigmask(&attributes, &earlier);
   const int error = posix_spawn(child, words[0], &actions, &attributes, (char *const *)words, environ);
-  mark_running_group(error ? 0 : *child);
+  if (!error)
+    mark_running_group(*child);
   allow_interruptions(&earlier);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return error;
 }
 
-static bool run_in(struct context *context, struct strings command, struct outcome *outcome) {
-  struct arena *arena = &context->arena;
-  pid_t child;
-  const int error = start_in(arena, outcome->folder, command, &child);
-  if (error)
-    return report_failure(context, "cannot run %s: %s", command.items[0], strerror(error));
-  int status = -1;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-    continue;
-  mark_running_group(0);
-  struct file log;
-  outcome->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  outcome->log = read_file(arena, path_join(arena, outcome->folder, "log"), LARGEST_BUILD_FILE, &log) ? log.bytes : "";
-  return (outcome->status != NOT_EXECUTABLE && outcome->status != NOT_FOUND) ||
-         report_failure(context, "cannot run %s:\n%.1000s", command.items[0], outcome->log);
-}
-
-bool run_with_files(struct context *context, const char *parent, struct strings command, const struct file *files,
-                    int count, struct outcome *outcome) {
+bool start_with_files(struct context *context, const char *parent, struct strings command, const struct file *files,
+                      int count, struct outcome *outcome) {
   struct arena *arena = &context->arena;
   parent = parent                           ? parent
            : environment_variable("TMPDIR") ? absolute_path(arena, environment_variable("TMPDIR"))
                                             : "/tmp";
   const sigset_t earlier = hold_interruptions();
-  *outcome = (struct outcome){-1, "", mkdtemp(arena_printf(arena, "%s/tendril-XXXXXX", parent))};
+  *outcome = (struct outcome){-1, "", mkdtemp(arena_printf(arena, "%s/tendril-XXXXXX", parent)), command.items[0], 0};
   if (outcome->folder)
     mark_temporary_tree(outcome->folder);
   allow_interruptions(&earlier);
@@ -101,5 +85,31 @@ bool run_with_files(struct context *context, const char *parent, struct strings 
   struct file *placed = arena_copy(arena, files, (size_t)count * sizeof *files);
   for (int n = 0; n < count; n++)
     placed[n].path = path_join(arena, outcome->folder, files[n].path);
-  return write_files(context, placed, count) && run_in(context, command, outcome);
+  if (!write_files(context, placed, count))
+    return false;
+  const int error = start_in(arena, outcome->folder, command, &outcome->process);
+  return !error || report_failure(context, "cannot run %s: %s", outcome->program, strerror(error));
+}
+
+bool has_ended(const struct outcome *outcome) {
+  siginfo_t ended = {0};
+  return waitid(P_PID, (id_t)outcome->process, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0;
+}
+
+bool wait_for_program(struct context *context, struct outcome *outcome) {
+  struct arena *arena = &context->arena;
+  int status = -1;
+  while (waitpid(outcome->process, &status, 0) < 0 && errno == EINTR)
+    continue;
+  unmark_running_group(outcome->process);
+  struct file log;
+  outcome->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  outcome->log = read_file(arena, path_join(arena, outcome->folder, "log"), LARGEST_BUILD_FILE, &log) ? log.bytes : "";
+  return (outcome->status != NOT_EXECUTABLE && outcome->status != NOT_FOUND) ||
+         report_failure(context, "cannot run %s:\n%.1000s", outcome->program, outcome->log);
+}
+
+bool run_with_files(struct context *context, const char *parent, struct strings command, const struct file *files,
+                    int count, struct outcome *outcome) {
+  return start_with_files(context, parent, command, files, count, outcome) && wait_for_program(context, outcome);
 }

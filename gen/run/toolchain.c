@@ -1,8 +1,7 @@
 #include "run/toolchain.h"
 
-#include "run/cache.h"
-
 #include <dlfcn.h>
+#include <tendril/kernel.h>
 
 enum { LONGEST_LOG = 4000 };
 
@@ -34,30 +33,49 @@ struct strings find_cxx(struct arena *arena) {
   return find_compiler(arena, "CXX", "c++ g++ clang++");
 }
 
-static bool build(struct context *context, const char *cache, struct strings command, const struct file *files,
-                  int count, struct outcome *outcome) {
+static bool start_compiler(struct context *context, const char *cache, struct strings command, const struct file *files,
+                           int count, struct outcome *outcome) {
   add_words(&context->arena, &command, "-o module");
-  return run_with_files(context, cache, command, files, count, outcome) &&
-         (outcome->status == 0 || report_failure(context, "%s failed on the generated code:\n%.*s", command.items[0],
+  return start_with_files(context, cache, command, files, count, outcome);
+}
+
+static bool wait_for_compiler(struct context *context, struct outcome *outcome) {
+  return wait_for_program(context, outcome) &&
+         (outcome->status == 0 || report_failure(context, "%s failed on the generated code:\n%.*s", outcome->program,
                                                  LONGEST_LOG, outcome->log));
 }
 
+// Loading a module that was linked with fast-math switches on flushing, which the reference must not have.
+static void *open_module(const char *path) {
+  const bool was_default = td_use_default_arithmetic(true);
+  void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  td_use_default_arithmetic(was_default);
+  return module;
+}
+
 // The loader maps a library without reading it, and one that is damaged kills the process. So an entry is read first.
-void *build_and_load(struct context *context, struct strings command, const struct file *files, int count) {
-  struct arena *arena = &context->arena, scratch = {0};
-  const struct cache_entry entry = cache_entry_for(arena, command, files, count, ".so");
-  void *module =
-      read_cache_entry(&scratch, &entry, &(struct file){0}) ? dlopen(entry.path, RTLD_NOW | RTLD_LOCAL) : NULL;
-  struct outcome outcome = {0};
-  if (!module && build(context, entry.folder, command, files, count, &outcome)) {
-    const char *built = path_join(arena, outcome.folder, "module");
-    module = dlopen(move_to_cache(&scratch, built, &entry) ? entry.path : built, RTLD_NOW | RTLD_LOCAL);
-    if (!module)
+struct build start_build(struct context *context, struct strings command, const struct file *files, int count) {
+  struct arena scratch = {0};
+  struct build build = {.entry = cache_entry_for(&context->arena, command, files, count, ".so")};
+  build.module = read_cache_entry(&scratch, &build.entry, &(struct file){0}) ? open_module(build.entry.path) : NULL;
+  build.is_compiling =
+      !build.module && start_compiler(context, build.entry.folder, command, files, count, &build.compiler);
+  arena_release(&scratch);
+  return build;
+}
+
+void *finish_build(struct context *context, struct build *build) {
+  struct arena scratch = {0};
+  if (build->is_compiling && wait_for_compiler(context, &build->compiler)) {
+    const char *built = path_join(&scratch, build->compiler.folder, "module");
+    build->module = open_module(move_to_cache(&scratch, built, &build->entry) ? build->entry.path : built);
+    if (!build->module)
       report_failure(context, "cannot load the compiled kernels: %s", dlerror());
   }
-  remove_tree(outcome.folder);
+  build->is_compiling = false;
+  remove_tree(build->compiler.folder);
   arena_release(&scratch);
-  return module;
+  return build->module;
 }
 
 const char *build_for_log(struct context *context, struct strings command, const struct file *files, int count) {
@@ -67,7 +85,8 @@ const char *build_for_log(struct context *context, struct strings command, const
   if (read_cache_entry(arena, &entry, &log))
     return log.bytes;
   struct outcome outcome;
-  const bool ok = build(context, entry.folder, command, files, count, &outcome);
+  const bool ok =
+      start_compiler(context, entry.folder, command, files, count, &outcome) && wait_for_compiler(context, &outcome);
   if (ok)
     move_to_cache(arena, path_join(arena, outcome.folder, "log"), &entry);
   remove_tree(outcome.folder);

@@ -2,6 +2,7 @@
 #ifndef TENDRIL_TOOLCHAIN_H
 #define TENDRIL_TOOLCHAIN_H
 
+#include "run/cache.h"
 #include "run/process.h"
 
 // The start of a command line, with the program's full path, or an empty list. $NVCC, $CC and $CXX come first.
@@ -9,11 +10,22 @@ struct strings find_nvcc(struct arena *arena);
 struct strings find_cc(struct arena *arena);
 struct strings find_cxx(struct arena *arena);
 
-// Runs the command, with "-o module" added, in a fresh folder that holds the files, and returns dlopen's handle of
-// the result. That is kept in the cache.
-void *build_and_load(struct context *context, struct strings command, const struct file *files, int count);
+// A shared library on its way from a compiler or the cache.
+struct build {
+  struct cache_entry entry;
+  struct outcome compiler;
+  bool is_compiling;
+  void *module; // dlopen's handle
+};
 
-// The same, but it returns what the compiler said, or NULL if that failed.
+// Starts the command, with "-o module" added, in a fresh folder that holds the files, unless the cache has its result.
+// finish_build must follow, even if the compiler could not start.
+struct build start_build(struct context *context, struct strings command, const struct file *files, int count);
+
+// Waits for the compiler, keeps what it built in the cache, and loads that. NULL after an error.
+void *finish_build(struct context *context, struct build *build);
+
+// Runs such a command, and returns what the compiler said, or NULL if that failed.
 const char *build_for_log(struct context *context, struct strings command, const struct file *files, int count);
 
 #endif

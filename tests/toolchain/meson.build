@@ -1,6 +1,6 @@
 python = find_program('python3', required: false)
 if python.found()
-  foreach name : ['cache', 'interruptions']
+  foreach name : ['cache', 'interruptions', 'tuning']
     test(name, python,
       args: [files('test_' + name + '.py'), tendril],
       env: {'PYTHONDONTWRITEBYTECODE': '1'},

@@ -13,7 +13,7 @@ import unittest
 from collections.abc import Callable
 from pathlib import Path
 
-from sandbox import TENDRIL, Sandbox
+from sandbox import TENDRIL, Sandbox, is_running
 
 # As a compiler's driver, it has a temporary file and a child, and leaves both if it is killed.
 ENDLESS = """
@@ -23,13 +23,6 @@ exit 1
 """
 VERIFY = "verify k.lua --device cpu --size 2,2,2"
 SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-
-
-def is_running(process: int) -> bool:
-    try:
-        return Path(f"/proc/{process}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 class Interruptions(Sandbox):

@@ -1,0 +1,131 @@
+// The options that --tune tries, and the code that each gives.
+#include "cli/bench/timing.h"
+#include "emit/emit.h"
+
+// The first two make a difference only to a kernel with such an option of its own.
+static const struct setting general_options[] = {{"schedule", "auto"}, {"fuse", "auto"}, {"fuse", "all"}};
+
+// For a launch that does not need whole columns. A name alone gets the planner's best shape.
+static const char *const schedules[] = {
+    "box",
+    "box:256x2x2x1",
+    "box:128x2x4x1",
+    "box:128x4x2x2",
+    "sweep",
+    "sweep:128x1x4x1,ahead=1",
+    "sweep:128x2x1x1,ahead=1",
+    "sweep:128x4x1x1,ahead=1",
+    "sweep:128x2x1x2,blocks=1",
+    "sweep:128x4x1x2,blocks=1",
+    "sweep:128x2x1x1,share=12,lanes=1,ahead=1",
+    "sweep:512x2x1x1,share=12,ahead=1",
+    "sheet:256x2x32",
+    "tile:128x2",
+    "tile:128x4",
+    "inline",
+};
+
+// For one that does.
+static const char *const column_schedules[] = {
+    "columns:512x16x32",
+    "columns:512x16x16",
+    "columns:512x8x32",
+    "columns:512x8x16",
+    "columns:512x8x8",
+    "columns:512x7x16",
+    "columns:512x4x16",
+    "columns:512x4x8",
+    "columns:256x2x8",
+    "columns:256x1x4",
+    "columns:256x1x1",
+    "sweep:128x1x1x1",
+    "sweep:128x1x1x1,ahead=1,blocks=1",
+};
+
+static const struct compiled *launch_of(const struct compiled *kernel, int n) {
+  return kernel->parts.count ? &kernel->parts.items[n] : kernel;
+}
+
+static struct strings schedules_of(struct arena *arena, const struct compiled *kernel) {
+  struct strings pins = {0};
+  for (int n = 0; n < launch_count(kernel); n++)
+    PUSH(arena, &pins, pin_text(arena, &launch_of(kernel, n)->plan.pin));
+  return pins;
+}
+
+// A schedule goes to every launch that it suits, and the planner chooses for the rest.
+static struct settings options_to_try(struct arena *arena, const struct compiled *kernel) {
+  int with_columns = 0;
+  for (int n = 0; n < launch_count(kernel); n++)
+    with_columns += launch_of(kernel, n)->plan.along[AXIS_Z].is_whole;
+  struct settings options = {0};
+  for (int n = 0; n < COUNT_OF(general_options); n++)
+    PUSH(arena, &options, general_options[n]);
+  for (int n = 0; with_columns < launch_count(kernel) && n < COUNT_OF(schedules); n++)
+    PUSH(arena, &options, (struct setting){"schedule", schedules[n]});
+  for (int n = 0; with_columns && n < COUNT_OF(column_schedules); n++)
+    PUSH(arena, &options, (struct setting){"schedule", column_schedules[n]});
+  return options;
+}
+
+void propose_candidates(struct arena *arena, const struct compilation *compilation, struct timings *timings) {
+  for (int k = 0; k < compilation->kernels.count; k++) {
+    const struct compiled *kernel = &compilation->kernels.items[k];
+    const struct loaded loaded = {kernel, timings->invocation->device, NULL};
+    PUSH(arena, timings, (struct candidate){.loaded = loaded, .schedules = schedules_of(arena, kernel)});
+    const struct settings options = timings->invocation->tune ? options_to_try(arena, kernel) : (struct settings){0};
+    for (int n = 0; n < options.count; n++)
+      PUSH(arena, timings, (struct candidate){.loaded = loaded, .option = options.items[n]});
+  }
+  for (struct candidate *candidate = timings->items; candidate < timings->items + timings->count; candidate++)
+    candidate->own = candidate->option.key ? candidate[-1].own : candidate;
+}
+
+// Without its comments, which say why a plan was chosen.
+static uint64_t hash_code(const char *text) {
+  uint64_t hash = HASH_START;
+  for (; *text; text = next_line(text))
+    if (!starts_with(text + strspn(text, " "), "//"))
+      hash = hash_bytes(hash, text, (size_t)(next_line(text) - text));
+  return hash;
+}
+
+static bool is_repeat(const struct candidate *candidate) {
+  for (const struct candidate *earlier = candidate->own; earlier < candidate; earlier++)
+    if (earlier->source && earlier->code_hash == candidate->code_hash)
+      return true;
+  return false;
+}
+
+static void keep_code(struct arena *scratch, const struct compilation *compilation, struct candidate *candidate) {
+  struct arena *arena = &candidate->context->arena;
+  const char *source = emit_source(scratch, compilation);
+  candidate->code_hash = hash_code(source);
+  if (is_repeat(candidate))
+    return;
+  candidate->source = arena_printf(arena, "%s", source);
+  candidate->header = text_file(arena_printf(arena, "%s.h", compilation->stem), emit_header(arena, compilation));
+  candidate->schedules = schedules_of(arena, &compilation->kernels.items[0]);
+  candidate->stage = CANDIDATE_PLANNED;
+}
+
+// What the planner says of an option that does not suit the kernel is of no interest.
+void plan_candidate(const struct invocation *invocation, struct candidate *candidate) {
+  struct context trial;
+  context_init(&trial);
+  struct script_request request = invocation->request;
+  request.settings = (struct settings){0};
+  for (int n = 0; n < invocation->request.settings.count; n++)
+    PUSH(&trial.arena, &request.settings, invocation->request.settings.items[n]);
+  if (candidate->option.key)
+    PUSH(&trial.arena, &request.settings, candidate->option);
+  struct compilation compilation;
+  candidate->stage = CANDIDATE_DROPPED;
+  if (compile_script(&trial, &request, candidate->loaded.kernel->name, &compilation)) {
+    keep_code(&trial.arena, &compilation, candidate);
+  } else if (trial.found_bug || candidate == candidate->own) {
+    text_add(&candidate->context->messages, text_string(&trial.messages));
+    candidate->stage = CANDIDATE_FAILED;
+  }
+  context_release(&trial);
+}

@@ -1,0 +1,44 @@
+// tendril bench: times each kernel beside a copy.
+#include "cli/bench/timing.h"
+
+#include "run/bench.h"
+
+static bool check_timeable(struct context *context, const struct invocation *invocation,
+                           const struct compilation *compilation) {
+  for (int n = 0; n < compilation->kernels.count; n++) {
+    if (!check_cells(context, &compilation->kernels.items[n], invocation->size))
+      return false;
+    if (problem_is_empty(&compilation->kernels.items[n], invocation->size))
+      return report_failure(context, "the domain is empty, so there is nothing to time");
+  }
+  return !invocation->tune || !invocation->generated_folder ||
+         report_failure(context, "--tune generates its own code, so it cannot be used with --generated");
+}
+
+// All the kernels are in one module, as gen would write them.
+static bool time_as_they_stand(struct context *context, const struct compilation *compilation,
+                               struct timings *timings) {
+  const struct invocation *invocation = timings->invocation;
+  const struct loaded *loaded = load_kernels(context, compilation, invocation->device, invocation->generated_folder);
+  bool ok = loaded && time_copy(context, invocation->device, &timings->copy_gbs);
+  struct bench_fields fields = {0};
+  for (int n = 0; ok && n < timings->count; n++) {
+    ok = time_kernel(context, &loaded[n], invocation->size, &fields, &timings->items[n].ms);
+    timings->items[n].stage = CANDIDATE_TIMED;
+  }
+  release_fields(&fields);
+  if (ok)
+    fputs(timing_report(&context->arena, timings, true), invocation->out);
+  return ok;
+}
+
+bool command_bench(struct context *context, const struct invocation *invocation,
+                   const struct compilation *compilation) {
+  if (!check_timeable(context, invocation, compilation))
+    return false;
+  struct timings timings = {.invocation = invocation, .hardware.name = "CPU"};
+  if (invocation->device == DEVICE_CUDA)
+    td_device_query(&timings.hardware);
+  propose_candidates(&context->arena, compilation, &timings);
+  return invocation->tune ? tune(context, &timings) : time_as_they_stand(context, compilation, &timings);
+}
