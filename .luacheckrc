@@ -23,6 +23,7 @@ files["tests"] = { read_globals = language }
 -- These keep their authors' long formulas on one line.
 files["examples/cloud"] = { max_line_length = 136 }
 files["examples/ordinary"] = { max_line_length = 128 }
+files["examples/real"] = { max_line_length = 136 }
 
 -- The definitions for editors declare those globals, as functions with no bodies.
 files["packaging/luals"] = { globals = language, unused = false }

@@ -36,6 +36,18 @@ foreach name : ['advection', 'continuity', 'diagnostics', 'diffusion', 'filter',
   )
 endforeach
 
+# Each script's whole kernel has all of its formulas. The ocean's is too large to try at many sizes.
+real = {'acoustic': ['acoustic'], 'hydro': ['hydro'], 'ocean': ['ocean_all', '--size', '35,9,8'], 'ppm': ['ppm']}
+foreach name, choice : real
+  foreach device : ['emulate', 'cpu']
+    test('verify real @0@ @1@'.format(name, device), tendril,
+      args: ['verify', files('real' / name + '.lua'), '--device', device, '--kernel', choice],
+      suite: 'scripts',
+      timeout: 300,
+    )
+  endforeach
+endforeach
+
 examples = ['diffusion', 'hdiff', 'implicit', 'kessler', 'nested', 'operators', 'radiation', 'shallow_water', 'tendencies',
   'tracer', 'tracers', 'vadv', 'weno']
 example_scripts = column_script + miniweather_script

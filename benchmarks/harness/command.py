@@ -14,8 +14,9 @@ from pathlib import Path
 
 from . import cpu_tables, everyday_tables, gpu_tables, model_tables, report
 from .cloud_table import cloud
+from .estimates import JUDGED, overall_accuracy
 from .peers import run
-from .peers.workloads import WORKLOADS
+from .peers.workloads import TABLES, WORKLOADS
 from .results import PEERS, Results, Row, load
 from .tendril_bench import Bench, Measure
 from .tools import PRECISIONS, ROOT, Failure
@@ -42,7 +43,7 @@ def positive(text: str) -> int:
 
 
 def parse() -> argparse.Namespace:
-    parts = ["peers", *WORKLOADS, "alone", *SECTIONS["cuda"], *SECTIONS["cpu"]]
+    parts = [*TABLES, *WORKLOADS, "alone", *SECTIONS["cuda"], *SECTIONS["cpu"]]
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--tendril", type=Path, default=ROOT / "build/gen/tendril", help="the program, in its build folder")
@@ -60,7 +61,7 @@ def parse() -> argparse.Namespace:
     add("--limit", type=positive, default=900, metavar="SECONDS", help="for each job; 900 by default")
     add("--deadline", type=positive, default=math.inf, metavar="SECONDS", help="for them all")
     arguments = parser.parse_args()
-    own = ["peers", *WORKLOADS, *SECTIONS[arguments.device]]
+    own = [*TABLES, *WORKLOADS, *SECTIONS[arguments.device]]
     arguments.only = arguments.only or own
     if "alone" in arguments.only:
         arguments.only += SECTIONS[arguments.device]
@@ -107,7 +108,7 @@ def measure(arguments: argparse.Namespace) -> tuple[Results, list[str]]:
         results.peers = rows
         results.save(arguments.json)
 
-    workloads = [name for name in WORKLOADS if name in only or "peers" in only]
+    workloads = [name for table, names in TABLES.items() for name in names if name in only or table in only]
     if workloads:
         peers, is_small = [peer for peer in arguments.peers if peer in OTHERS], arguments.small
         limits = arguments.jobs, arguments.limit, arguments.deadline
@@ -117,10 +118,16 @@ def measure(arguments: argparse.Namespace) -> tuple[Results, list[str]]:
 
 
 def publish(results: Results, page: Path) -> None:
-    texts = {name: report.section_text(section) for name, section in results.sections.items()}
-    rows = results.peers
-    print("\n\n".join([*([report.peers_text(rows, has_chart=False)] if rows else []), *texts.values()]))
-    texts = {name: text for name, text in texts.items() if not results.sections[name].is_small}
+    rows = [row for row in results.peers if row.workload not in TABLES["everyday_peers"]]
+    everyday_rows = [row for row in results.peers if row.workload in TABLES["everyday_peers"]]
+    texts = {"everyday_peers": report.everyday_peers_text(everyday_rows)}
+    texts |= {name: report.section_text(section) for name, section in results.sections.items()}
+    texts["estimates"] = overall_accuracy(results.sections)
+    print("\n\n".join(filter(None, [report.peers_text(rows, has_chart=False) if rows else "", *texts.values()])))
+    small = {name for name, section in results.sections.items() if section.is_small}
+    small |= {"estimates"} if small.intersection(JUDGED) else set()
+    small |= {"everyday_peers" for row in everyday_rows if row.run.is_small}
+    texts = {name: text for name, text in texts.items() if text and name not in small}
     if any(row.copy_ms for row in rows) and not rows[0].run.is_small:
         has_chart = importlib.util.find_spec("matplotlib") is not None
         if has_chart:

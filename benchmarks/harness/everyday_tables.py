@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from statistics import geometric_mean
 
+from .estimates import accuracy, ratios_of
+from .real_table import real
 from .results import Section, Table
 from .tendril_bench import BUILDS, Bench, Build, Case, Measure, Timing, note_on_copy
-from .tools import PRECISIONS, ROOT
+from .tools import EVERYDAY_SIZE, PRECISIONS, ROOT, SMALL_SIZE
 
-SIZE, SMALL_SIZE = (1024, 768, 80), (24, 16, 10)
 EVERY_BUILD: list[Build] = [(layout, precision) for layout in ("zxy", "xyz", "xzy") for precision in PRECISIONS]
 Grid = dict[str, dict[Build, Timing]]  # by kernel
 
@@ -40,7 +41,7 @@ def spread_table(title: str, grid: Grid) -> Table:
 
 def timed(bench: Bench, scripts: list[str], builds: list[Build]) -> Callable[[], tuple[list[Grid], str]]:
     """The function gives a grid for each script, and a note on the machine."""
-    size = SMALL_SIZE if bench.is_small else SIZE
+    size = SMALL_SIZE if bench.is_small else EVERYDAY_SIZE
     cases = [{build: Case(script, size, build[1], (f"layout={build[0]}",)) for build in builds} for script in scripts]
     every = [case for row in cases for case in row.values()]
     bench.compile(every)
@@ -66,7 +67,8 @@ def whole_folder(bench: Bench, title: str, folder: str) -> Measure:
     def section() -> Section:
         grids, note = measure()
         table, summary = percent_table(title, {name: row for grid in grids for name, row in grid.items()})
-        return Section(f"{summary}\n{note}", [table], bench.is_small)
+        ratios = ratios_of(timing for grid in grids for row in grid.values() for timing in row.values())
+        return Section(f"{summary}\n{accuracy(ratios)}\n{note}", [table], bench.is_small, estimate_ratios=ratios)
 
     return section
 
@@ -90,4 +92,4 @@ def spellings(bench: Bench) -> Measure:
     return section
 
 
-SECTIONS: dict[str, Callable[[Bench], Measure]] = {part.__name__: part for part in (ordinary, further, spellings)}
+SECTIONS: dict[str, Callable[[Bench], Measure]] = {part.__name__: part for part in (ordinary, further, spellings, real)}

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from .results import Section, Table
-from .tendril_bench import BUILDS, LAYOUTS, REPRODUCIBLE, Bench, Case, Measure, Timing, Timings, example, note_on_copy
-from .tools import BARE_SOLVE, COLUMNS, CUBE, LEVELS, PLANE, PRECISIONS, SLAB
+from .tendril_bench import BUILDS, REPRODUCIBLE, Bench, Case, Measure, Timing, Timings, example, note_on_copy
+from .tools import BARE_SOLVE, COLUMNS, CUBE, LAYOUTS, LEVELS, PLANE, PRECISIONS, SLAB
 
 USUAL = (COLUMNS, 1, LEVELS)
 VARIANTS: dict[str, tuple[str, ...]] = {"": (), "inline ": ("schedule=inline",), "xyz ": ("layout=xyz",)}

@@ -31,9 +31,9 @@ def absence(row: Row, peer: str) -> str:
     return "missing" if row.run.versions.get(peer, "") is None else "not run"
 
 
-def peers_table(rows: list[Row]) -> Table:
+def peers_table(rows: list[Row], peers: dict[str, str]) -> Table:
     def cells(row: Row) -> list[str]:
-        best, speed_up = {peer: row.best(peer) for peer in PEERS}, row.speed_up()
+        best, speed_up = {peer: row.best(peer) for peer in peers}, row.speed_up()
         return [
             label(row),
             f"{row.copy_ms:.3f}" if row.copy_ms else "–",
@@ -42,8 +42,8 @@ def peers_table(rows: list[Row]) -> Table:
             *(f"{cell.first_result_s:.1f}" if cell else "–" for cell in best.values()),
         ]
 
-    run_times = [f"{name}, ms" for name in ("copy", *PEERS.values())]
-    first_results = [f"{name}, s to first result" for name in PEERS.values()]
+    run_times = [f"{name}, ms" for name in ("copy", *peers.values())]
+    first_results = [f"{name}, s to first result" for name in peers.values()]
     return Table("", ["", *run_times, "speed-up", *first_results], [cells(row) for row in rows])
 
 
@@ -85,11 +85,21 @@ def failures(rows: list[Row]) -> str:
     )
 
 
-def peers_text(rows: list[Row], has_chart: bool) -> str:
+def peers_text(rows: list[Row], has_chart: bool, peers: dict[str, str] = PEERS) -> str:
     chart = f"![Run time and time to first result of each workload]({CHART})" if has_chart else ""
     failed = failures(rows)
-    parts = [summary(rows), chart, markdown(peers_table(rows)), provenance(rows)]
+    parts = [summary(rows), chart, markdown(peers_table(rows, peers)), provenance(rows)]
     return "\n\n".join(filter(None, [*parts, failed and f"These forms have no time:\n\n{failed}"]))
+
+
+def everyday_peers_text(rows: list[Row]) -> str:
+    """Of the finished rows. These workloads have no plain CUDA."""
+    finished = [row for row in rows if row.is_finished()]
+    if not finished:
+        return ""
+    text = peers_text(finished, False, {peer: name for peer, name in PEERS.items() if peer != "cuda"})
+    left = len(rows) - len(finished)
+    return text + (f"\n\nThe run ended before {left} more of its rows were finished." if left else "")
 
 
 def rewrite(page: Path, texts: dict[str, str]) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from .tools import Failure
 
 PEERS = {"tendril": "tendril", "cuda": "plain CUDA", "jax": "JAX", "torch": "torch.compile"}
+CUT_OFF = "the run ended before it did"  # the failure of such a job
 
 
 @dataclass
@@ -56,6 +57,9 @@ class Row:
         cells = [cell for cell in self.cells if cell.peer in peers and not cell.failure]
         return min(cells, key=lambda cell: cell.ms, default=None)
 
+    def is_finished(self) -> bool:
+        return all(cell.failure != CUT_OFF for cell in self.cells)
+
     def speed_up(self) -> float | None:
         ours, theirs = self.best("tendril"), self.best("jax", "torch")
         return theirs.ms / ours.ms if ours and theirs else None
@@ -76,6 +80,7 @@ class Section:
     tables: list[Table]
     is_small: bool = False  # so it does not go in the page
     failures: list[str] = field(default_factory=list)  # of rows that are shown all the same
+    estimate_ratios: list[float] = field(default_factory=list)  # the planner's estimate of each time, over that time
 
 
 @dataclass
@@ -91,11 +96,19 @@ class Results:
         partial.replace(path)
 
     def merge(self, later: "Results") -> None:
-        """Later rows and sections replace earlier ones whole, so no comparison spans two runs."""
+        """Later rows and sections replace earlier ones whole, so no comparison spans two runs.
+
+        A row that was cut off does not replace a finished one.
+        """
         rows = self.peers + later.peers
         if len({(row.run.hardware, row.run.is_small) for row in rows}) > 1:
             raise Failure("these results are from different hardware or sizes, so they cannot share a table")
-        self.peers = list({(row.workload, row.precision): row for row in rows}.values())
+        kept: dict[tuple[str, str], Row] = {}
+        for row in rows:
+            earlier = kept.setdefault((row.workload, row.precision), row)
+            if row.is_finished() or not earlier.is_finished():
+                kept[row.workload, row.precision] = row
+        self.peers = list(kept.values())
         self.sections |= later.sections
 
 

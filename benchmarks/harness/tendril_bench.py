@@ -23,6 +23,7 @@ from .tools import (
     CC,
     COLUMNS,
     CUBE,
+    LAYOUTS,
     LEVELS,
     PRECISIONS,
     REAL,
@@ -34,11 +35,11 @@ from .tools import (
     settings,
 )
 
-LAYOUTS = ("zxy", "xyz")
 Build = tuple[str, ...]  # a layout, a precision, and other options
 BUILDS: list[Build] = [(layout, precision) for layout in LAYOUTS for precision in PRECISIONS]
 REPRODUCIBLE = (("tracer", (COLUMNS, 1, LEVELS)), (BARE_SOLVE, (COLUMNS, 1, LEVELS)), ("weno", CUBE))
 MODULES_WHEN_TUNING = 20
+TUNINGS_AT_A_TIME = 2  # each compiles on all cores; the second fills those that the first leaves idle at its end
 Measure = Callable[[], Section]
 
 
@@ -55,6 +56,7 @@ class Case:
     precision: str
     options: tuple[str, ...] = ()
     tunes: bool = False
+    kernel: str = ""  # or else all of the script's
 
     def __str__(self) -> str:
         return " ".join([self.script, "×".join(map(str, self.size)), self.precision, *self.options])
@@ -69,9 +71,21 @@ class Timing:
     best_schedule: str
     copy_gbs: float
     hardware: str
+    launches: int = 1
+    estimated_ms: float | None = None  # an earlier release gives none
+
+    def __str__(self) -> str:
+        launches = f" (the first of {self.launches} launches)" if self.launches > 1 else ""
+        estimate = f"; estimated at {self.estimated_ms:.4g} ms" if self.estimated_ms else ""
+        return f"{self.schedule}{launches}, {self.ms:.4g} ms, {self.percent:.1f} %{estimate}"
 
 
 Timings = dict[str, Timing]
+
+
+def best_of(kernel: dict[str, Any]) -> str:
+    fuse = kernel.get("best_options", {}).get("fuse")
+    return f"fuse={fuse}" if fuse else str(kernel.get("best", kernel["schedule"]))
 
 
 def timings_in(report: dict[str, Any]) -> Timings:
@@ -81,9 +95,11 @@ def timings_in(report: dict[str, Any]) -> Timings:
             100 * kernel["fraction_of_copy"],
             min(candidate["ms"] for candidate in kernel.get("candidates", [kernel])),
             kernel["schedule"],
-            kernel.get("best", kernel["schedule"]),
+            best_of(kernel),
             kernel["copy_gbs"],
             report["hardware"],
+            kernel["launches"],
+            kernel.get("estimated_ms"),
         )
         for kernel in report["kernels"]
     }
@@ -98,7 +114,7 @@ def note_on_copy(timings: Iterable[Timings]) -> str:
 class Bench:
     def __init__(self, tendril: Path, device: str, folder: Path, is_small: bool = False) -> None:
         self.tendril, self.device, self.folder, self.is_small = tendril, device, folder, is_small
-        self.builds = Builds()
+        self.builds, self.tunings = Builds(), Builds()
         self.compiled: set[Case] = set()
         self.idle_compilers: list[Batch] = []
 
@@ -108,6 +124,7 @@ class Bench:
     def run_case(self, batch: Batch, case: Case) -> str:
         flags = ["--device", self.device, "--json", "--size", ",".join(map(str, case.size))]
         flags += settings(f"precision={case.precision}", *case.options) + (["--tune"] if case.tunes else [])
+        flags += ["--kernel", case.kernel] if case.kernel else []
         return batch.output_of(["bench", case.script, *flags], MODULES_WHEN_TUNING if case.tunes else 1)
 
     def compile_now(self, case: Case) -> None:
@@ -120,17 +137,18 @@ class Bench:
         finally:
             self.idle_compilers.append(batch)
 
-    def compile(self, cases: Iterable[Case]) -> None:
+    def compile(self, cases: Iterable[Case], are_long: bool = False) -> None:
         """Adds builds that fill the cache of compiled kernels. One that fails does so again when it is timed."""
         for case in cases:
             code = replace(case, size=(0, 0, 0))
             if code not in self.compiled:
                 self.compiled.add(code)
-                self.builds.add(partial(self.compile_now, case), is_long=case.tunes)
+                (self.tunings if case.tunes else self.builds).add(partial(self.compile_now, case), are_long)
 
     def run_builds(self, jobs: int) -> None:
         try:
             self.builds.run(jobs)
+            self.tunings.run(min(jobs, TUNINGS_AT_A_TIME))
         finally:
             while self.idle_compilers:
                 self.idle_compilers.pop().close()
@@ -145,7 +163,7 @@ class Bench:
                 except Failure as failure:
                     failures.append(f"{case}: {failure}")
                 for name, t in timings.get(case, {}).items():
-                    print(f"{case}: {name}, {t.schedule}, {t.ms:.4g} ms, {t.percent:.1f} %", file=sys.stderr)
+                    print(f"{case}: {name}, {t}", file=sys.stderr)
         if failures:
             raise Failure("\n".join(failures))
         return timings

@@ -9,8 +9,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PRECISIONS = ("f32", "f64")
+LAYOUTS = ("zxy", "xyz")
 COLUMNS, LEVELS = 1_382_400, 63
 CUBE, SLAB, PLANE = (512, 512, 512), (1024, 1024, 80), (8192, 8192, 1)
+EVERYDAY_SIZE, SMALL_SIZE = (1024, 768, 80), (24, 16, 10)
+REAL_SIZES = {"ocean": (1440, 720, 50), "ppm": (768, 768, 80), "acoustic": (512, 512, 80), "hydro": (1440, 720, 50)}
 BARE_SOLVE = "../benchmarks/implicit"  # named as the examples are, from their folder
 CC = ["cc", "-D_GNU_SOURCE", "-O3", "-march=native", "-fopenmp", "-fno-math-errno", "-fno-trapping-math"]
 REAL = {"f32": "-DREAL=float", "f64": "-DREAL=double"}

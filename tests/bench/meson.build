@@ -5,7 +5,7 @@ if python.found()
     args: [files('test_bench.py'), tendril],
     depends: libtendril.get_static_lib(),
     suite: 'scripts',
-    timeout: 120,
+    timeout: 300,
   )
   test('bench sections', python,
     args: [files('test_sections.py'), tendril],

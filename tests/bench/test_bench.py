@@ -24,13 +24,14 @@ sys.path.insert(0, str(ROOT / "benchmarks"))
 
 import numpy as np
 from harness import command, report
+from harness.peers.everyday import EVERYDAY
 from harness.peers.formulas.library import Array, Library
 from harness.peers.job import Job, Outcome, supervise
 from harness.peers.peer import Setting
 from harness.peers.run import cell_of, difference
 from harness.peers.turns import Turns, Use
 from harness.peers.workloads import WORKLOADS, small
-from harness.results import Cell, Results, Row, Run, Section, Table, load
+from harness.results import CUT_OFF, Cell, Results, Row, Run, Section, Table, load
 from harness.tools import Failure
 
 NUMPY: Library = Library(
@@ -111,6 +112,17 @@ class Harness(InFolder):
             one, other = (in_numpy(job_of(name, "jax", form.name)) for form in WORKLOADS[name].forms if form.function)
             self.assertLess(difference(one, other), 1e-13, name)
 
+    def test_the_everyday_formulas_agree_with_tendril_in_both_layouts(self) -> None:
+        names = [name.removesuffix("_xyz") for name in EVERYDAY if name.endswith("_xyz")]
+        ordinary = [path.stem for path in (ROOT / "examples/ordinary").glob("*.lua")]
+        self.assertCountEqual(names, [*ordinary, "ppm"])
+        for name in names:
+            ours = self.supervised(job_of(f"{name}_xyz"))
+            self.assertEqual(ours.failure, "", ours.log)
+            for layout in ("zxy", "xyz"):
+                theirs = in_numpy(job_of(f"{name}_{layout}", "jax", "staged"))
+                self.assertLess(difference(theirs, ours.samples), 1e-12, f"{name} in {layout}")
+
     def test_kessler_gives_the_published_answer(self) -> None:
         job = replace(job_of("kessler", "jax", "masked"), size=(64, 1, 30))
         data = ROOT / "tests/data/kessler"
@@ -169,12 +181,29 @@ class Page(InFolder):
         self.assertEqual(text.split(untouched)[1], self.original.split(untouched)[1])
         self.assertIn("behind f32", (self.folder / report.CHART).read_text())
 
+    def test_everyday_peers_have_a_table_of_their_finished_rows(self) -> None:
+        done, cut = (
+            [cell("tendril", 1), cell("jax", 4), cell("torch", 3)],
+            [cell("tendril", 2), cell("jax", 1, failure=CUT_OFF)],
+        )
+        Results([row("ppm_xyz", *done), row("ppm_zxy", *cut), row("sponge_zxy", *cut)]).save(self.folder / "first.json")
+        Results([row("ppm_xyz", *cut), row("ppm_zxy", *done)]).save(self.folder / "later.json")
+        result = self.bench("--from", self.folder / "first.json", self.folder / "later.json")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        before, text = self.page.read_text().split(report.BEGIN.format("everyday_peers"))
+        self.assertTrue(self.original.startswith(before))
+        text = text.split(report.END)[0]
+        for name in "ppm_xyz", "ppm_zxy":
+            self.assertIn(f"| `{name}` f32 | 0.500 | 1.000 | 4.000 | 3.000 | **3.00** |", text)
+        self.assertNotIn("sponge", text)
+        self.assertIn("before 1 more of its rows", text)
+
     def test_results_of_different_hardware_do_not_merge(self) -> None:
         with self.assertRaisesRegex(Failure, "different hardware"):
             Results([row("one")]).merge(Results([row("two", run=replace(RUN, hardware="Another card"))]))
 
     def test_the_page_has_a_place_for_every_section(self) -> None:
-        for name in ("peers", *command.SECTIONS["cuda"], *command.SECTIONS["cpu"]):
+        for name in (*command.TABLES, "estimates", *command.SECTIONS["cuda"], *command.SECTIONS["cpu"]):
             self.assertEqual(self.original.count(report.BEGIN.format(name)), 1, name)
 
 

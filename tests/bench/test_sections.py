@@ -4,6 +4,7 @@ The parts of scripts/bench that time tendril alone, on the CPU at small sizes. N
 """
 
 import importlib.util
+import re
 import subprocess
 import sys
 import tempfile
@@ -21,13 +22,14 @@ TENDRIL = Path(sys.argv.pop(1)).resolve()
 sys.path.insert(0, str(ROOT / "benchmarks"))
 
 import numpy as np
-from harness import cloud_table, command, everyday_tables, tendril_bench
+from harness import cloud_table, command, everyday_tables, real_table, tendril_bench
 from harness.batch import Batch
 from harness.builds import Builds
+from harness.estimates import overall_accuracy
 from harness.everyday_tables import Grid, percent_table, scripts_in, spread_table
 from harness.results import Section, load
-from harness.tendril_bench import Bench, Case, Measure, Timing
-from harness.tools import CC, Failure, output_of
+from harness.tendril_bench import BUILDS, Bench, Case, Measure, Timing
+from harness.tools import CC, REAL_SIZES, Failure, output_of
 
 LAPLACIAN = "examples/ordinary/laplacian.lua"
 
@@ -62,6 +64,27 @@ class Tables(unittest.TestCase):
     def test_the_spreads(self) -> None:
         grid = grid_of([("zxy", "f32")], a_interior=[2.1], b_interior=[2], a_halos=[2.5], b_halos=[3])
         self.assertEqual([row[1] for row in spread_table("", grid).rows[4:]], ["5.0", "20.0", "50.0"])
+
+    def test_real_kernels_beside_their_splits(self) -> None:
+        ms = {"ocean_uv": 6, "ocean_u": 1, "ocean_v": 4, "ocean_TS": 3, "ocean_T": 2, "ocean_all": 18}
+        names = {
+            name for splits in real_table.SPLITS.values() for item in splits.items() for name in (item[0], *item[1])
+        }
+        timings = {
+            (name, build): Timing(ms.get(name, 4), 25, 0, "", "", 1, "", launches=3, estimated_ms=4)
+            for name in names
+            for build in BUILDS
+        }
+        section = real_table.real_section(timings)
+        rows = section.tables[0].rows
+        self.assertEqual(rows[0], ["`ocean_uv`, zxy f32", "6.000", "25.0", "3", "4.000", "5.000", "1.20"])
+        self.assertEqual([row[5] for row in rows[::4]], ["5.000", "4.000", "9.000", "8.000", "8.000", "8.000"])
+        self.assertRegex(section.note, "all 24 is ..25.0 %.*`ocean_all`, .* 2.00 times as long")
+        self.assertIn("in 20 of 24 cases (**83 %**), and is from 0.22 to 1.33 times it", section.note)
+
+        others = {"ordinary": Section("", [], estimate_ratios=[1.6]), "further": Section("", [], estimate_ratios=[1.5])}
+        self.assertEqual(overall_accuracy(others), "")
+        self.assertIn("in 21 of 26 cases", overall_accuracy(others | {"real": section}))
 
 
 class Processes(InFolder):
@@ -125,6 +148,23 @@ class Scripts(InFolder):
                 words = [str(TENDRIL), "check", script, "--set", f"layout={layout}"]
                 result = subprocess.run(words, capture_output=True, text=True, check=False, cwd=ROOT)
                 self.assertEqual((result.returncode, result.stderr), (0, ""), script)
+
+    def test_the_real_table_names_the_kernels_and_sizes_of_its_scripts(self) -> None:
+        self.assertEqual(scripts_in("examples/real"), sorted(f"examples/real/{name}.lua" for name in real_table.SPLITS))
+        for name, splits in real_table.SPLITS.items():
+            text = (ROOT / f"examples/real/{name}.lua").read_text()
+            self.assertIn(f"--size {','.join(map(str, REAL_SIZES[name]))}.", text)
+            self.assertEqual(
+                set(re.findall(r'^kernel "(\w+)"', text, re.MULTILINE)), set(splits).union(*splits.values())
+            )
+
+    def test_a_real_kernel_is_timed_beside_its_split(self) -> None:
+        few = {"SPLITS": {"hydro": real_table.SPLITS["hydro"]}, "BUILDS": [("xyz", "f32")]}
+        self.enterContext(mock.patch.multiple(real_table, **few))
+        section = self.finish(real_table.real(self.bench))
+        ((label, *figures),) = section.tables[0].rows
+        self.assertEqual((label, section.is_small), ("`hydro`, xyz f32", True))
+        self.assertGreater(float(figures[-1]), 0)
 
     def spelled(self, script: str, spacings: str, edges: str) -> np.ndarray:
         scalars = {

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from multiprocessing import Pipe
 from pathlib import Path
 
+from ..results import CUT_OFF
 from ..tools import ROOT
 from .peer import Setting
 from .problem import Numbers, Problem, Size
@@ -68,7 +69,7 @@ def environment(folder: str) -> dict[str, str]:
 def supervise(job: Job, setting: Setting, turns: Turns, limit: float, is_over: Callable[[], bool]) -> Outcome:
     """Runs a job. Its limit, in seconds, leaves out the time that it waits for the device."""
     if is_over():
-        return Outcome("the run ended before it began")
+        return Outcome(CUT_OFF)
     folder = tempfile.mkdtemp(dir=setting.folder)
     log, held = Path(folder, "log"), Use.NONE
     ours, theirs = Pipe()
@@ -102,7 +103,7 @@ def supervise(job: Job, setting: Setting, turns: Turns, limit: float, is_over: C
             held, granted = message, time.monotonic()
             began += granted - asked
             ours.send(message)
-        return Outcome("the run ended before it did")
+        return Outcome(CUT_OFF)
 
     try:
         outcome = converse()

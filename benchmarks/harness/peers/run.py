@@ -14,8 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..results import Cell, Row, Run
+from ..results import CUT_OFF, Cell, Row, Run
 from ..tools import Failure, nvcc, output_of
+from .everyday import EVERYDAY
 from .job import Job, Outcome, supervise
 from .memory import build_device_library
 from .peer import Setting
@@ -25,6 +26,7 @@ from .workloads import WORKLOADS, small
 
 TOLERANCES = {"f32": 1e-3, "f64": 1e-10}
 MOST_TUNING = 4  # jobs at a time; it bounds the memory that they take
+WAVES = (("zxy", "f64"), ("xyz", "f32"), ("xyz", "f64"), ("zxy", "f32"))  # the first two have one of each
 
 
 @dataclass(frozen=True)
@@ -108,13 +110,16 @@ def jobs_of(request: Request, peers: list[str]) -> list[Job]:
     ]
 
 
-def urgency(job: Job) -> tuple[bool, int, int]:
+def urgency(job: Job) -> tuple[int, bool, int, int]:
     """Long jobs start first, so that none runs alone at the end. Then come tendril's, without which no other counts.
 
-    The later workloads are the larger programs.
+    The later workloads are the larger programs. The everyday ones go last, one layout and precision after another, so
+    that a run that is cut off has whole sets of them.
     """
+    form = job.problem().form
+    wave = 1 + WAVES.index((form.layout, job.precision)) if job.workload in EVERYDAY else 0
     rank = ("tendril", "torch", "jax", "cuda").index(job.peer)
-    return not job.problem().form.compiles_slowly, rank, -list(WORKLOADS).index(job.workload)
+    return wave, not form.compiles_slowly, rank, -list(WORKLOADS).index(job.workload)
 
 
 def progress(job: Job, outcome: Outcome) -> str:
@@ -132,7 +137,7 @@ def measure(request: Request, tendril: Path, device: str, save: Callable[[list[R
     jobs = jobs_of(request, ["tendril", *(peer for peer in versions if versions[peer])])
     if not jobs:
         raise Failure("none of these workloads is measured in that precision")
-    outcomes = {job: Outcome("the run ended before it did") for job in jobs}
+    outcomes = {job: Outcome(CUT_OFF) for job in jobs}
     jobs.sort(key=urgency)
     tuning_jobs = min(MOST_TUNING, request.jobs // 2)
     turns, is_stopped = Turns(), False

@@ -5,24 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from ..tools import BARE_SOLVE, COLUMNS, CUBE, LEVELS, ROOT, SLAB
+from .everyday import EVERYDAY
+from .fields import EITHER_SIGN, INV_DZ_C, INV_DZ_F
 from .formulas import boxes, columns, kessler, miniweather, solves, weno
-from .problem import Field, Form, Numbers, Size, Workload, face_heights
+from .problem import Field, Form, Numbers, Size, Workload
 
 JAX, BOTH = ("jax",), ("jax", "torch")
-EITHER_SIGN = (-1, 1)
 
 
 def native(tendril_layout: str, cuda_layout: str, scratch: int = 0) -> tuple[Form, Form]:
     return Form("generated", ("tendril",), tendril_layout), Form("plain", ("cuda",), cuda_layout, scratch=scratch)
-
-
-def inv_dz_c(nz: int) -> Numbers:
-    return 1 / np.diff(face_heights(nz)).reshape(1, 1, -1)
-
-
-def inv_dz_f(nz: int) -> Numbers:
-    dz_c = np.pad(np.diff(face_heights(nz)), 1, mode="edge")
-    return np.reshape(2 / (dz_c[:-1] + dz_c[1:]), (1, 1, -1))
 
 
 def kessler_data(name: str, *index: int) -> Callable[[int], Numbers]:
@@ -38,11 +30,10 @@ def small(size: Size) -> Size:
     return (300, 1, size[2] if size[2] < LEVELS else 9) if size[1] == 1 else (22, 17, 9)
 
 
-INV_DZ_C, INV_DZ_F = Field("inv_dz_c", "--c", inv_dz_c), Field("inv_dz_f", "--f", inv_dz_f)
 INV_H2 = {"inv_hx2": 1.1, "inv_hy2": 0.9, "inv_hz2": 0.7}
 MOISTURE = tuple(Field(name, values=kessler_data("state_in", n)) for n, name in enumerate(("theta", "qv", "qc", "qr")))
 
-EVERY = (
+EXAMPLES = (
     Workload(
         "tracer",
         script="tracer",
@@ -206,4 +197,5 @@ EVERY = (
         ),
     ),
 )
-WORKLOADS = {workload.name: workload for workload in EVERY}
+TABLES = {"peers": [workload.name for workload in EXAMPLES], "everyday_peers": list(EVERYDAY)}
+WORKLOADS = {workload.name: workload for workload in EXAMPLES} | EVERYDAY

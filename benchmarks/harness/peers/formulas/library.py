@@ -24,6 +24,15 @@ def diff(array: Array, axis: int) -> Array:
     return cut(array, axis, 1, None) - cut(array, axis, 0, -1)
 
 
+def mean(array: Array, axis: int) -> Array:
+    """Of each two neighbours."""
+    return 0.5 * (cut(array, axis, 0, -1) + cut(array, axis, 1, None))
+
+
+def trim(array: Array, axis: int, width: int) -> Array:
+    return cut(array, axis, width, -width)
+
+
 def window(xp: Library, array: Array, axis: int, start: int, length: int) -> Array:
     """Part of an array, with zeros where it reaches past an end."""
     before, after = max(-start, 0), max(start + length - array.shape[axis], 0)
