@@ -23,6 +23,10 @@ static const struct {
     [FEATURE_WIDE_LOAD] = {"wide-loads", ON_GPU},
     [FEATURE_WALL_IN_LOOP] = {"walls-in-loops", ON_BOTH},
     [FEATURE_WALL_IN_SCAN] = {"walls-in-scans", ON_BOTH},
+    [FEATURE_GROWTH + AXIS_X] = {"growth-x", ON_BOTH},
+    [FEATURE_GROWTH + AXIS_Y] = {"growth-y", ON_BOTH},
+    [FEATURE_GROWTH + AXIS_Z] = {"growth-z", ON_BOTH},
+    [FEATURE_CHECKED_GROWTH] = {"checked-growth", ON_BOTH},
 };
 
 static void find_features(const struct plan *plan, bool has[FEATURE_COUNT]) {
@@ -42,7 +46,18 @@ static void find_features(const struct plan *plan, bool has[FEATURE_COUNT]) {
   }
 }
 
+static int count_grown(const struct compiled *kernel, enum axis axis) {
+  int count = 0;
+  for (int n = 0; n < kernel->parts.count; n++)
+    count += kernel->parts.items[n].growth[axis][SIDE_LOW] || kernel->parts.items[n].growth[axis][SIDE_HIGH];
+  return count;
+}
+
 void add_coverage(struct coverage *coverage, const struct compiled *kernel) {
+  FOR_EACH_AXIS (axis) {
+    coverage->launches[FEATURE_GROWTH + axis] += count_grown(kernel, axis);
+    coverage->launches[FEATURE_CHECKED_GROWTH] += kernel->checker ? count_grown(kernel->checker, axis) : 0;
+  }
   for (int n = 0; n < launch_count(kernel); n++) {
     const struct compiled *launch = first_launch(kernel) + n;
     if (launch->options.target->has_blocks && (!launch->options.pin.threads || launch->plan.refusal))

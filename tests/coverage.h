@@ -13,6 +13,8 @@ enum {
   FEATURE_WIDE_LOAD,
   FEATURE_WALL_IN_LOOP,
   FEATURE_WALL_IN_SCAN,
+  FEATURE_GROWTH,                                       // plus the axis: it fills the halo of a temporary
+  FEATURE_CHECKED_GROWTH = FEATURE_GROWTH + AXIS_COUNT, // likewise, in the checker of debug
   FEATURE_COUNT
 };
 
@@ -20,7 +22,8 @@ struct coverage {
   int launches[FEATURE_COUNT]; // that have each feature
 };
 
-// On a GPU only a launch whose shape is pinned counts, since the planner's own choices follow its prices.
+// For the features of plans, on a GPU only a launch whose shape is pinned counts, since the planner's own choices
+// follow its prices.
 void add_coverage(struct coverage *coverage, const struct compiled *kernel);
 
 // Prints the counts. Fails if the target can have a feature that no launch has, unless `excused` names it.

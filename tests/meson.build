@@ -41,6 +41,7 @@ suites = {
   'steps': ['emulate', 'cpu', 'cuda'],
   'stencils': ['reference', 'emulate', 'cpu', 'cuda'],
   'sweeps': ['emulate', 'cuda'],
+  'temporaries': ['emulate', 'cpu', 'cuda'],
   'totals': ['reference', 'emulate', 'cpu', 'cuda'],
   'values': ['reference', 'emulate', 'cpu', 'cuda'],
   'verify': ['emulate', 'cpu'],

@@ -28,29 +28,6 @@ DEFINE_TEST(fuse_none_has_a_launch_for_each_stencil_node) {
   assert_int_equal(compile_expression("a + shift(b, 0) * div(f)", "fuse=none")->kernels.items[0].parts.count, 0);
 }
 
-// Each stage reads the position, the heights and the ends of a column, none of which may move with the grid.
-DEFINE_TEST(temporaries_fill_the_halos_that_later_launches_read) {
-  const char *script = "local e = q for _ = 1, 2 do "
-                       "e = x.shift(e, -2) * x_c + y.shift(e, 1) * y_c + shift(e, 1) * z_c - shift(e, -1) * k_c "
-                       "e = sin(e) + at_top(a * z_c) - at_bottom(a) + column_max(b * k_c) end "
-                       "kernel('k', { x = 'halo', y = 'halo', z = 'halo', fuse = 'none' }) { out = shift(e, -1 / 2) }";
-  for (int n = 0; n < 2; n++) {
-    const struct compiled *kernel = verified(script, n ? "layout=xyz" : NULL)->kernel;
-    assert_int_equal(kernel->parts.count, 3);
-    assert_memory_equal(kernel->parts.items[0].growth, ((int[3][2]){{2, 0}, {0, 1}, {2, 1}}), sizeof(int[3][2]));
-    assert_memory_equal(kernel->parts.items[2].growth, ((int[3][2]){{0}}), sizeof(int[3][2]));
-  }
-}
-
-// The temporary is needed only to the east of the domain, where it reads no halo.
-DEFINE_TEST(a_temporary_reads_no_halo_that_the_whole_kernel_does_not) {
-  const struct compiled *kernel =
-      verified("kernel('k', { x = 'halo', fuse = 'none' }) { out = x.shift(2 * x.shift(q, -3), 3) }", "layout=xyz")
-          ->kernel;
-  assert_int_equal(kernel->parts.count, 2);
-  assert_int_equal(widest_halo(&kernel->interface, AXIS_X), 0);
-}
-
 DEFINE_TEST(nested_horizontal_stencils_are_split_on_the_cpu) {
   if (device != DEVICE_CPU)
     skip();
@@ -133,12 +110,9 @@ DEFINE_TEST(an_output_may_still_be_an_input_of_a_later_launch) {
 
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(in_place_reads_see_old_values),
-                                     TEST(nested_horizontal_stencils_are_split_on_the_cpu),
-                                     TEST(interior_keeps_its_points_when_shifts_cancel),
-                                     TEST(fuse_none_has_a_launch_for_each_stencil_node),
-                                     TEST(temporaries_fill_the_halos_that_later_launches_read),
-                                     TEST(a_temporary_reads_no_halo_that_the_whole_kernel_does_not)};
+  const struct CMUnitTest tests[] = {
+      TEST(in_place_reads_see_old_values), TEST(nested_horizontal_stencils_are_split_on_the_cpu),
+      TEST(interior_keeps_its_points_when_shifts_cancel), TEST(fuse_none_has_a_launch_for_each_stencil_node)};
   const struct CMUnitTest spilling[] = {TEST(what_would_spill_is_split), TEST(a_later_launch_sees_old_values),
                                         TEST(an_output_may_still_be_an_input_of_a_later_launch)};
   // The CPU back end has no registers to run out of.

@@ -23,6 +23,13 @@ static bool nests_piecewise(const struct graph *graph) {
   return nests;
 }
 
+static bool owns_columns(const struct compiled *kernel) {
+  bool owns = false;
+  for (int n = 0; n < launch_count(kernel); n++)
+    owns |= first_launch(kernel)[n].plan.along[AXIS_Z].is_whole;
+  return owns;
+}
+
 static struct compilation compile_family(struct context *own, bool for_cpu, int first, int kernels) {
   struct script_request request = {.path = format("%s/random_%s.lua", getenv("TENDRIL_TEST_DATA"), family),
                                    .for_cpu = for_cpu};
@@ -38,7 +45,7 @@ static struct compilation compile_family(struct context *own, bool for_cpu, int 
 // Each family leaves to the other what its own graphs have no use for, so the two cover everything.
 static const char *left_to_the_other_family(void) {
   return equal(family, "boxes") ? "outer flat pieces shared kept staged walls-in-loops walls-in-scans"
-                                : "lanes exchanged";
+                                : "lanes exchanged growth-x growth-y growth-z checked-growth";
 }
 
 DEFINE_TEST(graphs_generate_for_both_targets) {
@@ -77,7 +84,7 @@ DEFINE_TEST(graphs_agree_with_the_reference) {
     if (!verify_kernel(&context, &loaded[n], &verification))
       fail_with("%s differs", kernel->name);
     nested += nests_piecewise(&kernel->graph);
-    with_columns += first_launch(kernel)->plan.along[AXIS_Z].is_whole;
+    with_columns += owns_columns(kernel);
     in_place += kernel->interface.moved_in_place != NULL;
     three_axes += !memchr(kernel->interface.is_shifted, false, AXIS_COUNT);
     split += kernel->parts.count > 0;

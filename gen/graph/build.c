@@ -169,3 +169,12 @@ struct node *offer_label(struct node *node, struct label label) {
     node->label = label;
   return node;
 }
+
+struct node *offer_mark(struct node *node, const struct site *site) {
+  struct node *value = node;
+  while (site && (value->op == OP_SHIFT || value->op == OP_BROADCAST))
+    value = value->args[0];
+  if (!value->mark && value->arg_count && !same_location(value->location, NOWHERE))
+    value->mark = site;
+  return node;
+}

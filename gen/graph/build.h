@@ -61,4 +61,8 @@ struct node *make_result(struct builder *builder, struct node *group, int member
 // Gives the node the label, unless it has a better one. Returns the node.
 struct node *offer_label(struct node *node, struct label label);
 
+// Marks the node to be materialized, if the site is not NULL. A shift or a broadcast hands the mark to its operand.
+// What is a field already, or is the same everywhere, takes none. Returns the node.
+struct node *offer_mark(struct node *node, const struct site *site);
+
 #endif

@@ -159,6 +159,17 @@ static bool is_input_of_heights(const struct graph *graph, const struct node *no
          (graph->periodic[AXIS_Z] || equal(name, HEIGHTS_NAME));
 }
 
+// The value's key does not read this node, so one launch computes the two of them.
+static struct node *marked_apart(struct tracer *tracer, struct node *value, const struct site *mark) {
+  const struct node same = {.op = OP_BROADCAST,
+                            .location = value->location,
+                            .arg_count = 1,
+                            .args = &value,
+                            .mark = mark,
+                            .label = value->label};
+  return add_copy(&tracer->builder, &same);
+}
+
 static struct node *trace_node(void *pass, struct original original, struct node *copy) {
   struct tracer *tracer = pass;
   const struct node *node = original.node;
@@ -171,6 +182,7 @@ static struct node *trace_node(void *pass, struct original original, struct node
     keys[n] = tracer->keys[node->args[n]->id];
   if (node->op == OP_FAST_DIV)
     keys[1] = check_divisor(tracer, node, &copy->args[1], keys[1]);
+  copy->mark = NULL;
   struct node *value = add_copy(&tracer->builder, copy);
   if (is_input_of_heights(&tracer->builder.graph, node, HEIGHTS_NAME))
     tracer->heights = value;
@@ -188,7 +200,8 @@ static struct node *trace_node(void *pass, struct original original, struct node
     *key = key_of(tracer, value, inherited_key(tracer, value, keys),
                   own_key(tracer, node->input || !has_line(node->site) ? tracer->first_use[node->id] : node->site,
                           node->location, describe(tracer->builder.arena, node)));
-  return value;
+  offer_mark(*key, node->mark);
+  return node->mark ? marked_apart(tracer, value, node->mark) : value;
 }
 
 static void find_first_uses(struct tracer *tracer, const struct graph *graph) {

@@ -78,6 +78,8 @@ static void add_node(struct text *out, const struct node *node) {
     text_printf(out, ", closes scope %d", node->own->number);
   if (node->scope)
     text_printf(out, ", in scope %d", node->scope->number);
+  if (node->mark)
+    text_add(out, ", materialized");
   if (node->label.text)
     text_printf(out, "  # %s", node->label.text);
   if (node->site && node->site->count)

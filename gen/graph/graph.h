@@ -2,7 +2,7 @@
 //
 // A script makes a node for every operation that it runs, so each of those nodes is one use, and knows its own line.
 // The checks and the reference interpreter work on them. simplify() then makes a second graph, in which equal nodes
-// are one. Nodes never change once made, but for their label.
+// are one. Nodes never change once made, but for their label and their mark.
 #ifndef TENDRIL_GRAPH_H
 #define TENDRIL_GRAPH_H
 
@@ -123,6 +123,7 @@ struct node {
   bool needs_column;         // it cannot be computed one point at a time
 
   const struct site *site;
+  const struct site *mark; // where the script gave it to materialize, or NULL
   struct label label;
   int birth; // less for one that the script made earlier
 };

@@ -105,10 +105,11 @@ static struct node *simplify_node(void *pass, struct original original, struct n
   struct simplifier *simplifier = pass;
   struct builder *builder = &simplifier->builder;
   const bool *needed = simplifier->needed ? simplifier->needed[original.node->id] : NULL;
+  node->mark = NULL;
   struct node *image = node->op == OP_SHIFT       ? simplify_shift(builder, node)
                        : node->op == OP_PIECEWISE ? simplify_piecewise(builder, node, needed)
                                                   : simplify_operation(builder, simplifier->arithmetic, node);
-  return offer_label(image, node->label);
+  return offer_mark(offer_label(image, node->label), original.node->mark);
 }
 
 // A reproducible kernel stores every NaN as the same one.

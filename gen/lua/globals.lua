@@ -69,6 +69,17 @@ function globals.profile(name, staggering)
   return (core.input(name, staggering == "face" and "--f" or "--c"))
 end
 
+-- A field holds a test as 1 or 0.
+---@param e Value
+---@return Value
+function globals.materialize(e)
+  local _, is_test = core.inspect(e)
+  if is_test then
+    return core.pointwise.ne(core.materialize(core.pointwise.where(e, 1, 0)), 0)
+  end
+  return type(e) == "number" and e or core.materialize(e)
+end
+
 -- As Lua's, but through the script's own `if`, which refuses a test.
 function globals.assert(...)
   if ... then
@@ -78,7 +89,7 @@ function globals.assert(...)
   error(message == nil and "assertion failed!" or message, 0)
 end
 
-for name in ("field center face surface scalar profile"):gmatch("%S+") do
+for name in ("field center face surface scalar profile materialize"):gmatch("%S+") do
   globals[name] = core.pinned(globals[name], name)
 end
 for name in ("assert pairs setmetatable"):gmatch("%S+") do

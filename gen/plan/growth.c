@@ -106,6 +106,10 @@ static bool use_copies(struct grower *grower, struct compiled *part) {
 
 // Growing
 
+static bool grows(const struct compiled *part, enum axis axis) {
+  return part->growth[axis][SIDE_LOW] || part->growth[axis][SIDE_HIGH];
+}
+
 static void find_growth(struct grower *grower, struct compiled *part) {
   for (int n = 0; n < part->graph.output_count; n++) {
     const char *name = part->graph.outputs[n].name;
@@ -114,8 +118,9 @@ static void find_growth(struct grower *grower, struct compiled *part) {
         part->growth[axis][side] = max_int(part->growth[axis][side], wanted_of(grower, name)->along[axis].beyond[side]);
     }
   }
-  if (memcmp(part->growth, (const int[2][2]){{0}}, sizeof(int[2][2]))) // so that its rows are never joined
-    part->interface.uses |= TD_USES_COLUMN_INDEX;
+  for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++)
+    if (grows(part, axis)) // its rows must not be joined
+      part->interface.uses |= TD_USES_COLUMN_INDEX;
 }
 
 static void set_halo(const struct compiled *part, struct argument *argument, struct spans spans) {
@@ -149,8 +154,7 @@ static bool mask_outputs(struct arena *arena, struct compiled *part) {
     const struct output *output = &part->graph.outputs[n];
     FOR_EACH_AXIS (axis) {
       const int *growth = part->growth[axis];
-      if (is_temporary(part, output->name) || output->node->location.on[axis] == '-' ||
-          !(growth[SIDE_LOW] || growth[SIDE_HIGH]))
+      if (is_temporary(part, output->name) || output->node->location.on[axis] == '-' || !grows(part, axis))
         continue;
       const int end = (int)graph_points(&part->graph, output->node->location, axis, ENDLESS);
       part->walls.unwritten[n][axis] = points_union(arena, points_run(arena, 0, growth[SIDE_LOW] - 1),
@@ -165,11 +169,10 @@ static bool grow_part(struct grower *grower, struct compiled *part) {
   struct context *context = grower->context;
   find_growth(grower, part);
   set_halos(grower, part);
-  const int *levels = part->growth[AXIS_Z];
   const bool has_mask = mask_outputs(&context->arena, part),
-             moves_ends = (levels[SIDE_LOW] || levels[SIDE_HIGH]) && reads_ends_of_columns(&part->graph);
+             moves_ends = grows(part, AXIS_Z) && reads_ends_of_columns(&part->graph);
   if (moves_ends) {
-    part->graph = keep_to_own_levels(&context->arena, &part->graph, levels);
+    part->graph = keep_to_own_levels(&context->arena, &part->graph, part->growth[AXIS_Z]);
     part->interface.is_shifted[AXIS_Z] = true;
     if (!check_graph(context, &part->graph, part->name, "growing"))
       return false;

@@ -25,16 +25,56 @@ bool plan_part(struct context *context, const struct compiled *whole, struct gra
          describe_interface(context, &part->graph, &part->walls, &part->interface) && choose_plan(context, part);
 }
 
-static bool split_everywhere(struct splitter *splitter, struct compiled *kernel) {
-  const struct graphs graphs = split_at_stencils(splitter, &kernel->graph);
-  kernel->split_reason = "fuse is \"none\"";
+static bool add_parts(struct context *context, struct compiled *kernel, struct graphs graphs) {
   for (int n = 0; n < graphs.count; n++) {
     struct compiled part;
-    if (!plan_part(splitter->context, kernel, graphs.items[n], &part))
+    if (!plan_part(context, kernel, graphs.items[n], &part))
       return false;
-    PUSH(&splitter->context->arena, &kernel->parts, part);
+    PUSH(&context->arena, &kernel->parts, part);
   }
   return true;
+}
+
+static bool split_everywhere(struct splitter *splitter, struct compiled *kernel) {
+  const struct graphs marked = split_at_marks(splitter, &kernel->graph);
+  kernel->split_reason = "fuse is \"none\"";
+  for (int n = 0; n < marked.count; n++) {
+    const struct graphs graphs = split_at_stencils(splitter, &marked.items[n]);
+    if (!graphs.count && marked.count == 1)
+      return choose_plan(splitter->context, kernel);
+    if (!add_parts(splitter->context, kernel, graphs.count ? graphs : (struct graphs){&marked.items[n], 1, 1}))
+      return false;
+  }
+  return true;
+}
+
+// The planner may cut each of the script's own parts further.
+static bool split_where_best(struct splitter *splitter, struct compiled *kernel) {
+  struct context *context = splitter->context;
+  const struct graphs marked =
+      first_mark(&kernel->graph) ? split_at_marks(splitter, &kernel->graph) : (struct graphs){0};
+  if (marked.count < 2)
+    return choose_plan(context, kernel) && choose_cuts(splitter, kernel);
+  kernel->split_reason = "the script has materialize";
+  for (int n = 0; n < marked.count; n++) {
+    struct compiled part;
+    if (!plan_part(context, kernel, marked.items[n], &part) || !choose_cuts(splitter, &part))
+      return false;
+    for (int launch = 0; launch < launch_count(&part); launch++)
+      PUSH(&context->arena, &kernel->parts, first_launch(&part)[launch]);
+    if (part.parts.count)
+      kernel->split_reason = "the script has materialize, and the planner cuts further";
+  }
+  return true;
+}
+
+static bool keep_whole(struct splitter *splitter, struct compiled *kernel) {
+  const struct site *mark = first_mark(&kernel->graph);
+  if (mark)
+    report_warning(splitter->context, mark, "use fuse = \"auto\", or remove it",
+                   "materialize is ignored, because '%s' has fuse = \"all\"",
+                   kernel->public_name ? kernel->public_name : kernel->name);
+  return choose_plan(splitter->context, kernel);
 }
 
 static bool finish_launch(struct context *context, struct compiled *launch) {
@@ -66,9 +106,11 @@ bool plan_launches(struct context *context, struct compiled *kernel) {
   struct splitter splitter = {context, &kernel->interface, {.arena = arena}};
   if (kernel->options.distributed)
     kernel->distribution = plan_distribution(arena, &kernel->graph, &kernel->walls, &kernel->interface);
-  if ((kernel->options.fuse == FUSE_NONE && !split_everywhere(&splitter, kernel)) ||
-      (!kernel->parts.count && !choose_plan(context, kernel)) ||
-      (kernel->options.fuse == FUSE_AUTO && !choose_cuts(&splitter, kernel)) || !grow_parts(context, kernel))
+  const enum fuse fuse = kernel->options.fuse;
+  if (!(fuse == FUSE_NONE  ? split_everywhere
+        : fuse == FUSE_ALL ? keep_whole
+                           : split_where_best)(&splitter, kernel) ||
+      !grow_parts(context, kernel))
     return false;
   for (int n = 0; n < kernel->parts.count; n++) {
     struct compiled *part = &kernel->parts.items[n];

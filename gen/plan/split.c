@@ -3,7 +3,7 @@
 #include "graph/rewrite.h"
 #include "kernel/identifiers.h"
 
-static const char *temporary_name(struct splitter *splitter, const struct node *node) {
+const char *temporary_name(struct splitter *splitter, const struct node *node) {
   struct arena *arena = &splitter->context->arena;
   const char *stem = local_identifier(arena, node->label.text ? node->label.text : "stage");
   void **requests = map_at_name(&splitter->names, arena_printf(arena, "%s ", stem));

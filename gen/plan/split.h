@@ -16,6 +16,9 @@ struct splitter {
   struct map names; // of the temporaries so far
 };
 
+// After the node's label, and unlike any other name in the kernel.
+const char *temporary_name(struct splitter *splitter, const struct node *node);
+
 // Each gives no graphs if it cannot divide this one.
 
 // One for each stencil node, and a last one for the outputs.

@@ -1,4 +1,5 @@
-// The primitives that operators are written in: shift, piecewise, broadcast, location, interior and operator.
+// The primitives that operators are written in: shift, piecewise, broadcast, location, interior, materialize and
+// operator.
 #include "graph/build.h"
 #include "script/state.h"
 
@@ -164,6 +165,20 @@ static int interior(lua_State *L) {
   return 1;
 }
 
+// For the library. The mark is on a node of its own, which changes no value.
+static int materialize(lua_State *L) {
+  struct node *value = check_node(L, 1, "the argument of materialize");
+  const char *group = value->scope && value->scope->is_scan ? "a scan" : "iterate";
+  if (value->scope)
+    fail(L, arena_printf(state_of(L)->arena, "materialize what %s takes, or what it returns", group),
+         "materialize cannot store a value that depends on the state of %s", group);
+  struct node *marked =
+      add_node(L, (struct node){.op = OP_BROADCAST, .location = value->location, .arg_count = 1, .args = &value});
+  marked->mark = marked->site;
+  push_node(L, marked);
+  return 1;
+}
+
 // index(axis, location): the numbers of the points.
 static int point_index(lua_State *L) {
   push_node(L, add_node(L, (struct node){
@@ -251,9 +266,18 @@ static int make_operator(lua_State *L) {
 }
 
 void open_stencils(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"shift", shift},        {"piecewise", piecewise}, {"broadcast", broadcast}, {"by_precision", by_precision},
-      {"location", location},  {"interior", interior},   {"index", point_index},   {"operator", make_operator},
-      {"pinned", make_pinned}, {"if_option", if_option}, {"named", named},         {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"shift", shift},
+                                       {"piecewise", piecewise},
+                                       {"broadcast", broadcast},
+                                       {"by_precision", by_precision},
+                                       {"location", location},
+                                       {"interior", interior},
+                                       {"index", point_index},
+                                       {"operator", make_operator},
+                                       {"pinned", make_pinned},
+                                       {"if_option", if_option},
+                                       {"named", named},
+                                       {"materialize", materialize},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

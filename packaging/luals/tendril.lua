@@ -151,6 +151,12 @@ function location(f) end
 ---@return tendril.Expression
 function broadcast(f, location) end
 
+---The same value, which an earlier launch stores in a temporary field.
+---@generic T
+---@param e T
+---@return T
+function materialize(e) end
+
 ---As an output, leaves the points that would read beyond a wall unwritten.
 ---@type tendril.Unary
 interior = nil

@@ -85,6 +85,12 @@ void td_release_pinned(void *memory);
 
 td_status td_copy_rows(td_rows to, td_rows from, size_t row_bytes, size_t rows, td_stream stream);
 
+// spares.c: scratch in the host's memory, aligned for any vector
+
+void *td_spare_take(size_t bytes); // NULL if there is no memory
+void td_spare_return(void *memory);
+void td_spares_free(void); // those of the calling thread
+
 // grid.c
 
 struct td_grid {

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_DEVICES = 64 };
 
@@ -98,12 +99,18 @@ static void give_back(void *memory, td_memory space, td_stream stream) {
 
 static void give_back_unused(void *memory, td_memory space) { give_back(memory, space, NULL); }
 
+static td_status lack_of_memory(const char *caller, size_t bytes, td_memory space) {
+  return td_fail(TD_ERROR_OUT_OF_MEMORY, "%s: cannot allocate %zu bytes of %s memory for scratch", caller, bytes,
+                 td_memory_name(space));
+}
+
+// Only a GPU's memory can be zeroed.
 static td_status take(const char *caller, void **memory, size_t bytes, td_memory space, bool zeroed, td_stream stream) {
   *memory = NULL;
   bytes += bytes == 0;
   int result = CU_OUT_OF_MEMORY;
   if (space == TD_HOST) {
-    *memory = zeroed ? calloc(bytes, 1) : malloc(bytes);
+    *memory = malloc(bytes);
     result = *memory ? 0 : result;
   } else {
     void *pool = NULL;
@@ -121,18 +128,25 @@ static td_status take(const char *caller, void **memory, size_t bytes, td_memory
       *memory = NULL;
     }
   }
-  if (result == CU_OUT_OF_MEMORY)
-    return td_fail(TD_ERROR_OUT_OF_MEMORY, "%s: cannot allocate %zu bytes of %s memory for scratch", caller, bytes,
-                   td_memory_name(space));
-  return td_driver_check(result, "allocate scratch");
+  return result == CU_OUT_OF_MEMORY ? lack_of_memory(caller, bytes, space)
+                                    : td_driver_check(result, "allocate scratch");
 }
 
 td_status td_scratch_take(const td_kernel *kernel, void **memory, size_t bytes, bool zeroed, td_stream stream) {
-  return take(kernel->name, memory, bytes, kernel->memory, zeroed, stream);
+  if (kernel->memory == TD_DEVICE)
+    return take(kernel->name, memory, bytes, TD_DEVICE, zeroed, stream);
+  if (!(*memory = td_spare_take(bytes)))
+    return lack_of_memory(kernel->name, bytes, TD_HOST);
+  if (zeroed)
+    memset(*memory, 0, bytes);
+  return TD_OK;
 }
 
 void td_scratch_return(const td_kernel *kernel, void *memory, td_stream stream) {
-  give_back(memory, kernel->memory, stream);
+  if (kernel->memory == TD_DEVICE)
+    give_back(memory, TD_DEVICE, stream);
+  else
+    td_spare_return(memory);
 }
 
 td_status td_pool_take(td_field *field, const td_grid *grid, const char *location, td_precision precision,
@@ -182,6 +196,7 @@ td_status td_pool_query(int64_t *taken, int64_t *held) {
 }
 
 td_status td_pool_trim(void) {
+  td_spares_free();
   int device = 0;
   void *pool = NULL;
   const td_status status = find_open_pool(&device, &pool);

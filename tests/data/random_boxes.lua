@@ -82,8 +82,8 @@ local function new_graph(topology)
       or chance(0.7) and stencil(at, depth - 1)
       or pick({ min, function(a, b) return a - b end, function(a, b) return tanh(a) * b end })(
         expression(at, depth - 1), chance(0.3) and flat(at) or expression(at, depth - 2))
-    made[at] = { value = value, depth = depth }
-    return value
+    made[at] = { value = modes.mark(value), depth = depth }
+    return made[at].value
   end
 
   return expression
@@ -104,6 +104,16 @@ end
 -- Chance alone would seldom have threads pass values, so one seed in eight aims at each way to do that.
 local exchanging_shapes = { [2] = "sweep:64x2x2x1,share=1,lanes=1", [6] = "sweep:256x2x2x1,share=1,across=16" }
 
+-- Reads two temporaries beyond the domain along each axis. One is also an output, and the other needs whole columns.
+local function around(value, outputs)
+  local stored, whole, sum = materialize(sin(value)), materialize(value * column_max(value)), 0
+  outputs.stored = stored
+  for _, axis in ipairs(axes) do
+    sum = sum + axis.shift(stored, pick({ -2, 1 })) * axis.shift(whole, pick({ -1, 3 }))
+  end
+  return sum
+end
+
 local layouts = { "zxy", "zyx", "xyz", "xyz", "xzy", "yxz", "yzx" }
 local locations = { "ccc", "ccc", "ccc", "fcc", "cfc", "ccf", "ffc", "fff" }
 
@@ -113,6 +123,7 @@ for seed = first, first + count - 1 do
   local topology = {}
   for place = 1, 3 do
     topology[place] = pick({ "bounded", "bounded", "periodic", "halo" })
+    topology[place] = modes.wants_halos(seed) and "halo" or topology[place]
   end
   local expression, outputs = new_graph(topology), {}
   for n = 1, math.random(3) do
@@ -122,6 +133,7 @@ for seed = first, first + count - 1 do
   outputs.ground = chance(0.15) and at_bottom(expression("ccc", 2)) or nil
   outputs.total = chance(0.15) and domain_sum(interior(pick(axes).diff(expression("ccc", 2)))) or nil
   outputs.kept = chance(0.15) and interior(z.shift(center "kept", -1) * expression("ccc", 2)) or nil
+  outputs.around = modes.wants_halos(seed) and around(expression(pick(locations), 2), outputs) or nil
   kernel("random_" .. seed, {
     precision = pick({ "f32", "f64" }),
     x = topology[1],

@@ -222,7 +222,7 @@ local function new_graph(is_periodic, columns)
     end
     local entry = { value = pick(inputs[at]), depth = 0 }
     table.insert(made[at], entry)
-    entry.value, entry.depth = operation(at, depth - 1), depth
+    entry.value, entry.depth = modes.mark(operation(at, depth - 1)), depth
     return entry.value
   end
 

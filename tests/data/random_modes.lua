@@ -1,10 +1,24 @@
 -- Makes every fourth random kernel reproducible, or all, and gives every tenth the debug option and a chance of NaNs.
+-- Some get marks of materialize, by a sequence of their own, which leaves the graph of each seed as it is.
 local modes, current = {}, {}
 local all_reproducible = option("all_reproducible", false)
+local all_marked = option("all_marked", false)
+local sequence, has_marks
+
+-- Chance alone would seldom give debug a temporary with a halo on every side, so one seed in twenty aims at that.
+function modes.wants_halos(seed)
+  return seed % 20 == 1
+end
 
 function modes.start(seed)
+  sequence, has_marks = seed, all_marked or seed % 7 == 4 or modes.wants_halos(seed)
   current = { reproducible = all_reproducible or seed % 4 == 0, debug = seed % 10 == 1 }
   return current
+end
+
+function modes.mark(value)
+  sequence = (sequence * 1103515245 + 12345) % (1 << 31)
+  return has_marks and (sequence >> 16) % 5 == 0 and materialize(value) or value
 end
 
 local function bounded(fn)

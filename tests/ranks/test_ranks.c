@@ -1,4 +1,5 @@
 // Grids that are split over ranks: mpirun -n 4 test_ranks DEVICE FIRST_SEED COUNT, for that many random kernels.
+#include "coverage.h"
 #include "share.h"
 
 #include "check/verify.h"
@@ -105,6 +106,8 @@ DEFINE_TEST(a_part_may_be_narrower_than_a_stencil) {
               "kernel('halos', { x = 'halo', y = 'halo' }) {\n"
               "  out = x.shift(y.shift(a, 3), -3) + y.shift(a, -2) + x.shift(u, 2.5), faces = x.shift(a, -1.5) }\n"
               "kernel('checked', { x = 'halo', heights = 'field', debug = true }) { out = x.shift(z_c * a, -2) }\n"
+              "local m = materialize(a * x_c) local uses = { m = m, out = x.shift(m, -1) + y.shift(m, 2) + m }\n"
+              "kernel('parts', { x = 'halo', y = 'periodic' })(uses)\n"
               "kernel('laps', { x = 'periodic', y = 'periodic' }) { out = x.shift(a * x_c, 9) + y.shift(x.shift(a, "
               "-5), -6) }\n",
               NULL);
@@ -127,6 +130,11 @@ DEFINE_TEST(random_kernels_have_the_bits_of_one_rank) {
   if (!compile_script(&context, &request, NULL, &compilation))
     fail_with("the random kernels did not compile");
   const struct loaded *loaded = load_once(&compilation);
+  struct coverage coverage = {0};
+  for (int n = 0; n < compilation.kernels.count; n++)
+    add_coverage(&coverage, loaded[n].kernel);
+  for (int feature = FEATURE_GROWTH; feature <= FEATURE_CHECKED_GROWTH; feature++)
+    assert_true(coverage.launches[feature] > 0);
   for (int n = 0; n < compilation.kernels.count; n++) {
     const struct compiled *kernel = loaded[n].kernel;
     int64_t cells[2][2]; // a part that is as narrow as the borders, and one that has an interior
