@@ -59,10 +59,10 @@ DEFINE_TEST(prices_choose_what_is_clearly_faster) {
   const struct plan *light = &kernel_of("interior(x.shift(q, 1) + y.shift(q, 1) + shift(q, 1))", "layout=xyz")->plan;
   assert_int_equal(light->width, 2);
   assert_int_equal(light->least_exchanged, 0);
-  assert_true(kernel_of("interior(y.shift(exp(q) / a, 1) + y.shift(exp(q) / a, -1) + x.shift(exp(q) / a, 1) + "
-                        "x.shift(exp(q) / a, -1) + exp(q) / a)",
-                        NULL)
-                  ->plan.least_exchanged > 0);
+  assert_true(
+      kernel_of("interior(y.shift(q ^ a, 1) + y.shift(q ^ a, -1) + x.shift(q ^ a, 2) + x.shift(q ^ a, -2) + q ^ a)",
+                NULL)
+          ->plan.least_exchanged > 0);
   // A tile would take the sine again at each point.
   assert_true(has_patches(&kernel_of("(q - sin(y_c) * log(a / s)) * (a / dt) ^ 0.3 * cos(y_c)", NULL)->plan));
   const char *continuity = "div(cumulative_integral(x.div(field('u', 'fcc')) + y.div(field('v', 'cfc'))))";

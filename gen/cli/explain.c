@@ -38,6 +38,21 @@ static void add_json_arguments(struct text *out, const struct interface *interfa
   text_add(out, "]");
 }
 
+static void add_json_losers(struct text *out, struct losers losers) {
+  text_add(out, ",\n   \"losers\": [");
+  for (int n = 0; n < losers.count; n++)
+    text_printf(out, "%s\n    {\"plan\": \"%s\", \"launch\": %d, \"times_as_long\": %.3g}", n ? "," : "",
+                losers.items[n].plan, losers.items[n].launch, losers.items[n].ratio);
+  text_add(out, "]");
+}
+
+static void add_losers(struct text *out, struct losers losers) {
+  text_add(out, losers.count ? "  Plans that lost, and how many times as long they should take\n" : "");
+  for (const struct loser *loser = losers.items; loser < losers.items + losers.count; loser++)
+    text_printf(out, "    %-7.2f%s%s\n", loser->ratio, loser->plan,
+                loser->launch ? arena_printf(out->arena, ", for launch %d", loser->launch) : "");
+}
+
 static void add_kernel(struct text *out, const struct invocation *invocation, const struct compiled *kernel,
                        struct usage usage) {
   struct arena *arena = out->arena;
@@ -46,10 +61,13 @@ static void add_kernel(struct text *out, const struct invocation *invocation, co
     PUSH(arena, &costs,
          (struct fact){"bytes", "compulsory bytes in all",
                        arena_printf(arena, "%lld", compulsory_bytes(kernel, invocation->size)), true});
+  const struct facts estimate = list_estimate_facts(arena, kernel, invocation->has_size ? invocation->size : NULL);
   if (invocation->json) {
     text_printf(out, "%s\n  {\"name\": \"%s\"", out->length ? "," : "", kernel->name);
     add_members(out, list_interface_facts(arena, kernel));
     add_members(out, costs);
+    add_members(out, estimate);
+    add_json_losers(out, list_losers(arena, kernel));
     add_json_arguments(out, &kernel->interface);
     text_add(out, "}");
     return;
@@ -63,6 +81,8 @@ static void add_kernel(struct text *out, const struct invocation *invocation, co
                 usage.is_known ? "  Registers and spills are nvcc's, for %s.\n"
                                : "  Registers and spills for %s need nvcc, which was not found.\n",
                 invocation->architecture);
+  add_rows(out, "Estimated time", estimate);
+  add_losers(out, list_losers(arena, kernel));
 }
 
 static const char *dump_kernel(struct arena *arena, const struct compiled *kernel) {

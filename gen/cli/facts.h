@@ -22,6 +22,22 @@ struct facts list_argument_facts(struct arena *arena, const struct compiled *ker
 struct facts list_interface_facts(struct arena *arena, const struct compiled *kernel);
 struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel, struct usage usage);
 
+// estimate.c: how long it should take on a grid of that size, or on a usual one if that is NULL.
+struct facts list_estimate_facts(struct arena *arena, const struct compiled *kernel, const long long *size);
+
+struct loser {
+  const char *plan;
+  int launch;   // that it was for, from 1; or 0 for the whole kernel
+  double ratio; // of its estimate to the winner's
+};
+
+struct losers {
+  struct loser *items;
+  int count, capacity;
+};
+
+struct losers list_losers(struct arena *arena, const struct compiled *kernel);
+
 // A number, or a string in quotes.
 const char *json_value(struct arena *arena, struct fact fact);
 

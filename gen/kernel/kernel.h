@@ -14,6 +14,17 @@ struct temporary {
   int array; // the first temporary that has the same memory
 };
 
+// A plan that was priced, but not taken.
+struct rival {
+  struct pin pin;
+  double time; // as a price's
+};
+
+struct rivals {
+  struct rival *items;
+  int count, capacity;
+};
+
 struct compiled {
   const char *name;
   const struct site *site;
@@ -28,9 +39,11 @@ struct compiled {
   struct plan plan;
   struct program program;
   struct code code;
+  struct rivals rivals; // the best of each other mapping, from the cheapest
   LIST(struct compiled) parts;
   LIST(struct temporary) temporaries;
   const char *split_reason;
+  double rival_ratio;      // how much longer one launch would take, or the best cut if it is one; 0 if none was priced
   const char *whole_name;  // of a part: the kernel that it belongs to
   const char *public_name; // of one that no host calls: the kernel that it serves
   struct strings formula;  // the script's lines

@@ -34,13 +34,20 @@ static bool exchanges_nothing_new(const struct plan *plan, const struct plan *ea
           !memcmp(earlier->storage, plan->storage, (size_t)count * sizeof *plan->storage));
 }
 
+// They stay in the order of their times, the earlier first among equals.
+static void add_rival(struct arena *arena, struct rivals *rivals, struct rival rival) {
+  PUSH(arena, rivals, rival);
+  for (int n = rivals->count - 1; n > 0 && rivals->items[n - 1].time > rival.time; n--)
+    rivals->items[n] = rivals->items[n - 1], rivals->items[n - 1] = rival;
+}
+
 enum outcome { REFUSED, TOO_LARGE, PLANNED };
 
 static enum outcome try_pin(struct arena *arena, struct compiled *kernel, const struct pin *pin, const char **refusal) {
   const struct plans plans = list_plans(arena, kernel, pin, refusal);
   struct compiled trial = *kernel;
   enum outcome outcome = REFUSED;
-  double least = 0;
+  struct rivals rivals = {0};
   for (int n = 0; n < plans.count; n++) {
     struct plan *plan = &plans.items[n];
     const bool is_extra = outcome == PLANNED && kernel->plan.fits;
@@ -61,12 +68,13 @@ static enum outcome try_pin(struct arena *arena, struct compiled *kernel, const 
     find_regions(arena, &trial.plan, values, &trial.program);
     find_steps(arena, &trial, pin, values);
     const double time = trial.plan.fits && plans.count > 1 ? price_of(&trial).time : 0;
-    if (outcome != PLANNED || (trial.plan.fits && (!is_extra || time < least))) {
+    if (outcome != PLANNED || (trial.plan.fits && (!is_extra || time < rivals.items[0].time)))
       *kernel = trial;
-      least = time;
-    }
+    if (trial.plan.fits)
+      add_rival(arena, &rivals, (struct rival){trial.plan.pin, time});
     outcome = PLANNED;
   }
+  kernel->rivals = rivals.count ? (struct rivals){rivals.items + 1, rivals.count - 1, 0} : rivals;
   return outcome;
 }
 

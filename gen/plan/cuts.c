@@ -1,111 +1,203 @@
 // Decides where to cut a kernel into several launches.
+//
+// It prices the halves that each proposed cut would leave, takes the cheapest pair, and goes on with each of those. The
+// parts replace the whole only if together they are clearly faster.
+#include "plan/cost.h"
+#include "plan/divisions.h"
 #include "plan/parameters.h"
 #include "plan/planner.h"
 #include "plan/price.h"
 
-static bool can_launch(const struct compiled *launch) { return launch->plan.fits && spare_parameters(launch) >= 0; }
+#include <math.h>
 
-// A CPU has no registers to run out of, but computes a value again for each column that reads it. Where nested stencils
-// multiply that, four of the surplus values count as a register.
-static int registers_of(const struct compiled *kernel) {
-  if (!can_launch(kernel))
-    return ENDLESS;
-  if (kernel->plan.least_registers)
-    return kernel->plan.least_registers;
-  return kernel->options.target->has_blocks
-             ? price_of(kernel).registers
-             : max_int(kernel->program.values.count - 3 * kernel->graph.nodes.count, 0) / 4;
+// A cut must save these shares of the time. One that needs temporaries also takes memory.
+static const double CLEAR_GAIN = 0.03, GAIN_FOR_TEMPORARIES = 0.08;
+
+// Halves that take this much longer than the whole are not worth cutting further.
+static const double HOPELESS = 1.15;
+
+// A larger kernel gets fewer proposals for each cut, so that planning takes about as long for all.
+enum { MOST_PROPOSALS = 10, PROPOSED_NODES = 10000 };
+
+struct cutter {
+  struct splitter *splitter;
+  const struct compiled *kernel;
+  int proposals;
+};
+
+// A graph, and its time as one launch, in milliseconds on the usual grid.
+struct piece {
+  struct graph graph;
+  double time; // INFINITY if it cannot be one
+  bool spills;
+};
+
+struct pieces {
+  struct piece *items;
+  int count, capacity;
+};
+
+static struct piece piece_of(const struct compiled *launch) {
+  if (!launch->plan.fits || spare_parameters(launch) < 0)
+    return (struct piece){launch->graph, INFINITY, true};
+  return (struct piece){launch->graph, estimated_ms(launch, USUAL_GRID),
+                        price_of(launch).registers > launch->options.target->registers};
 }
 
-// A kernel that would spill is split until its parts leave room for enough threads. The parts of one that streams would
-// each repeat its scans, so that is split only if it would spill more than it holds.
-static int spilling_registers(const struct compiled *kernel) {
-  return streams(&kernel->plan) ? 2 * kernel->options.target->registers : kernel->options.target->registers - 25;
+static struct piece try_piece(const struct cutter *cutter, struct graph graph) {
+  struct piece piece = {graph, INFINITY, true};
+  struct context trial;
+  struct compiled launch;
+  context_init(&trial);
+  if (!nests_deeply(&graph) && plan_part(&trial, cutter->kernel, graph, &launch))
+    piece = piece_of(&launch);
+  context_release(&trial);
+  return piece;
 }
 
-static int enough_registers(const struct compiled *kernel) {
-  return streams(&kernel->plan) ? spilling_registers(kernel) : comfortable_registers(kernel->options.target);
-}
-
-static bool add_halves(struct splitter *splitter, struct compiled *whole, const struct compiled *launch);
-
-// Where halving a graph has halved its registers, it goes on without planning each half, until they should be near to
-// enough. Planning them all would cost more than in proportion to the kernel.
-static bool add_pieces(struct splitter *splitter, struct compiled *whole, int way, struct graph graph, int registers,
-                       int arguments) {
-  const struct graphs halves = registers > 2 * enough_registers(whole)
-                                   ? (way == 0 ? split_outputs : split_nodes)(splitter, &graph)
-                                   : (struct graphs){0};
-  arguments += halves.count && way == 1 ? halves.items[0].output_count : 0;
-  struct compiled piece;
-  if (halves.count == 2 && arguments <= MAX_ARGUMENTS)
-    return add_pieces(splitter, whole, way, halves.items[0], registers / 2, arguments) &&
-           add_pieces(splitter, whole, way, halves.items[1], registers / 2, arguments);
-  return plan_part(splitter->context, whole, graph, &piece) && add_halves(splitter, whole, &piece);
-}
-
-static bool add_half(struct splitter *splitter, struct compiled *whole, int way, const struct compiled *launch,
-                     const struct compiled *half) {
-  const int registers = registers_of(half);
-  if (can_launch(launch) && registers > 4 * enough_registers(half) && registers < registers_of(launch) * 0.6)
-    return add_pieces(splitter, whole, way, half->graph, registers, half->interface.arguments.count);
-  return add_halves(splitter, whole, half);
-}
-
-// Adds the launch to the whole kernel's parts, or else halves of it that need fewer registers.
-static bool add_halves(struct splitter *splitter, struct compiled *whole, const struct compiled *launch) {
-  struct context *context = splitter->context;
-  for (int way = 0; way < 2 && registers_of(launch) > enough_registers(launch); way++) {
-    const struct graphs graphs = (way == 0 ? split_outputs : split_nodes)(splitter, &launch->graph);
-    struct compiled halves[2];
-    bool helps = graphs.count == 2;
-    for (int n = 0; n < 2 && helps; n++) {
-      if (graphs.items[n].output_count + launch->interface.arguments.count > MAX_ARGUMENTS && way == 1)
-        helps = false;
-      else if (!plan_part(context, whole, graphs.items[n], &halves[n]))
-        return false;
-      else
-        helps = can_launch(launch) ? registers_of(&halves[n]) < registers_of(launch) * 0.9
-                                   : halves[n].graph.nodes.count < launch->graph.nodes.count * 0.9;
-    }
-    if (helps)
-      return add_half(splitter, whole, way, launch, &halves[0]) && add_half(splitter, whole, way, launch, &halves[1]);
+// In milliseconds on the usual grid.
+static double least_ms(const struct cutter *cutter, struct location location, double fields, double instructions) {
+  double points = 1;
+  FOR_EACH_AXIS (axis) {
+    points *= location.on[axis] == '-' ? 1 : (double)USUAL_GRID[axis];
   }
-  PUSH(&context->arena, &whole->parts, *launch);
-  return true;
+  return points * least_picoseconds(&cutter->kernel->options, fields, instructions) / 1e9;
 }
 
-// Outputs that have little in common may run faster in two launches, each with more threads on a multiprocessor.
-static bool is_faster_in_halves(struct splitter *splitter, const struct compiled *kernel, bool *is_faster) {
+// No plan beats loading each field once, and computing each node once.
+static double least_time(const struct cutter *cutter, const struct graph *graph, int more_fields) {
+  const int rank = graph_rank(graph);
+  struct location full = NOWHERE;
+  double fields = more_fields, instructions = 0;
+  for (int n = 0; n < graph->output_count; n++)
+    fields += rank_of(output_location(&graph->outputs[n])) == rank;
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    if (rank_of(node->location) < rank)
+      continue;
+    full = node->location;
+    fields += node->input != NULL;
+    instructions += node_cost(node);
+  }
+  return least_ms(cutter, full, fields, instructions);
+}
 
-  const bool is_crowded = has_patches(&kernel->plan) && registers_of(kernel) > enough_registers(kernel);
-  const struct graphs graphs = is_crowded ? split_outputs(splitter, &kernel->graph) : (struct graphs){0};
+// The runtime first copies a field that one launch updates in place, if a later one reads it.
+static double copying_time(const struct cutter *cutter, struct graphs graphs) {
+  struct arena scratch = {0};
+  struct map stored = {.arena = &scratch};
   double time = 0;
-  for (int n = 0; n < graphs.count; n++) {
-    struct compiled half;
-    if (!plan_part(splitter->context, kernel, graphs.items[n], &half))
-      return false;
-    time += can_launch(&half) ? price_of(&half).time : ENDLESS;
+  for (int n = 0; n < graphs.items[0].output_count; n++)
+    *map_at_name(&stored, graphs.items[0].outputs[n].name) = &stored;
+  for (int id = 0; id < graphs.items[1].nodes.count; id++) {
+    const struct node *node = graphs.items[1].nodes.items[id];
+    const struct argument *argument = node->input && map_find_name(&stored, node->input->name)
+                                          ? find_argument(cutter->splitter->interface, node->input->name)
+                                          : NULL;
+    time += argument && argument->role == TD_IN_PLACE ? least_ms(cutter, node->location, 2, 0) : 0;
   }
-  *is_faster = graphs.count == 2 && time < price_of(kernel).time;
-  return true;
+  arena_release(&scratch);
+  return time;
+}
+
+// A pin on the GPU is for the kernel as it is written, so that is cut only if it must be.
+static bool may_gain(const struct cutter *cutter, const struct piece *piece) {
+  const struct options *options = &cutter->kernel->options;
+  const bool is_pinned = options->pin.schedule == SCHEDULE_INLINE ||
+                         (options->pin.schedule != SCHEDULE_AUTO && options->target->has_blocks);
+  return (piece->spills || !is_pinned) && least_time(cutter, &piece->graph, 1) < (1 - CLEAR_GAIN) * piece->time;
+}
+
+struct halves {
+  struct cut cut;
+  struct piece pieces[2];
+  double time;
+};
+
+// Gives false if no cut is likely to pay. Where none leaves halves that can be launched, it takes the first that leaves
+// smaller ones.
+static bool find_halves(const struct cutter *cutter, const struct piece *whole, struct arena *scratch,
+                        struct halves *best) {
+  const struct cuts cuts =
+      propose_cuts(scratch, cutter->splitter, &whole->graph, nests_deeply(&whole->graph) ? 1 : cutter->proposals);
+  *best = (struct halves){.time = HOPELESS * whole->time};
+  for (const struct cut *cut = cuts.items; cut < cuts.items + cuts.count; cut++) {
+    struct context trial;
+    context_init(&trial);
+    const struct graphs graphs = split_in_two(&(struct splitter){&trial, cutter->splitter->interface, .is_trial = true},
+                                              &whole->graph, cut->is_passed, cut->is_late);
+    const double least[] = {least_time(cutter, &graphs.items[0], 0), least_time(cutter, &graphs.items[1], 0)};
+    const bool shrinks = max_int(graphs.items[0].nodes.count, graphs.items[1].nodes.count) < whole->graph.nodes.count;
+    struct halves halves = {*cut, .time = least[0] + least[1] + copying_time(cutter, graphs)};
+    for (int n = 0; n < 2 && shrinks && (halves.time < best->time || isinf(best->time)); n++) {
+      halves.pieces[n] = try_piece(cutter, graphs.items[n]);
+      halves.time += halves.pieces[n].time - least[n];
+    }
+    if (shrinks && (halves.time < best->time || (isinf(best->time) && !best->cut.is_late)))
+      *best = halves;
+    context_release(&trial);
+  }
+  return best->cut.is_late != NULL;
+}
+
+// Adds the piece, or parts of it that are faster. Gives their time, and sets `rival` to that of the loser, if any.
+static double add_fastest(const struct cutter *cutter, const struct piece *whole, struct pieces *pieces,
+                          double *rival) {
+  struct arena scratch = {0}, *arena = &cutter->splitter->context->arena;
+  const int before = pieces->count;
+  struct halves halves;
+  double time = 0, ignored;
+  bool is_cut = may_gain(cutter, whole) && find_halves(cutter, whole, &scratch, &halves);
+  *rival = INFINITY;
+  if (is_cut) {
+    const struct graphs graphs =
+        split_in_two(cutter->splitter, &whole->graph, halves.cut.is_passed, halves.cut.is_late);
+    time = copying_time(cutter, graphs);
+    for (int n = 0; n < 2; n++) {
+      halves.pieces[n].graph = graphs.items[n];
+      time += add_fastest(cutter, &halves.pieces[n], pieces, &ignored);
+    }
+    const bool has_temporaries =
+        graphs.items[0].output_count + graphs.items[1].output_count > whole->graph.output_count;
+    is_cut = time < (1 - (has_temporaries ? GAIN_FOR_TEMPORARIES : CLEAR_GAIN)) * whole->time;
+    *rival = is_cut ? whole->time : time;
+  }
+  arena_release(&scratch);
+  if (is_cut)
+    return time;
+  pieces->count = before;
+  PUSH(arena, pieces, *whole);
+  return whole->time;
+}
+
+static const char *reason_for(const struct compiled *kernel, bool is_planned, const struct piece *whole) {
+  return !is_planned                    ? "its stencils nest too deep for one"
+         : spare_parameters(kernel) < 0 ? "one would have more parameters than CUDA allows"
+         : !kernel->plan.fits           ? "the buffers of one would not fit in shared memory"
+         : whole->spills                ? "one would need more registers than a thread can have"
+                                        : "one is estimated to be slower";
 }
 
 bool choose_cuts(struct splitter *splitter, struct compiled *kernel) {
-  struct arena *arena = &splitter->context->arena;
-  bool splits = registers_of(kernel) > spilling_registers(kernel);
-  if (!splits && !is_faster_in_halves(splitter, kernel, &splits))
+  struct context *context = splitter->context;
+  const struct cutter cutter = {splitter, kernel,
+                                max_int(min_int(PROPOSED_NODES / kernel->graph.nodes.count, MOST_PROPOSALS), 1)};
+  const bool is_planned = !nests_deeply(&kernel->graph);
+  if (is_planned && !choose_plan(context, kernel))
     return false;
-  if (!splits)
-    return true;
-  kernel->split_reason = !kernel->options.target->has_blocks ? "one would compute the same values for many columns"
-                         : spare_parameters(kernel) < 0      ? "one would have more parameters than CUDA allows"
-                         : kernel->plan.fits
-                             ? arena_printf(arena, "one would need about %d registers a thread", registers_of(kernel))
-                             : "the buffers of one would not fit in shared memory";
-  const struct compiled unsplit = *kernel;
-  if (!add_halves(splitter, kernel, &unsplit))
-    return false;
-  kernel->parts.count = kernel->parts.count == 1 ? 0 : kernel->parts.count;
+  const struct piece whole = is_planned ? piece_of(kernel) : (struct piece){kernel->graph, INFINITY, true};
+  struct pieces pieces = {0};
+  double rival;
+  const double time = add_fastest(&cutter, &whole, &pieces, &rival);
+  kernel->rival_ratio = isfinite(rival) ? rival / time : 0;
+  if (pieces.count == 1)
+    return is_planned || choose_plan(context, kernel);
+  kernel->split_reason = reason_for(kernel, is_planned, &whole);
+  for (int n = 0; n < pieces.count; n++) {
+    struct compiled part;
+    if (!plan_part(context, kernel, pieces.items[n].graph, &part))
+      return false;
+    PUSH(&context->arena, &kernel->parts, part);
+  }
   return true;
 }

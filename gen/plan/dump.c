@@ -11,8 +11,8 @@ const char *mapping_name(enum mapping mapping) {
 static void dump_price(struct text *out, const struct compiled *launch) {
   const struct price price = price_of(launch);
   const struct demands *demands = &launch->program.demands;
-  text_printf(out, "  price: time %.1f, instructions %.1f, registers %d\n", price.time, price.instructions,
-              price.registers);
+  text_printf(out, "  price: time %.2f, memory %.2f, instructions %.2f, waiting %.2f, registers %d\n", price.time,
+              price.memory, price.instructions, price.waiting, price.registers);
   text_printf(out,
               "  demands: bytes %d, cost %d, serial %d, carried %d, storages %d, barriers %d, columns %d, collectives "
               "%d, totals %d, depth %d",
@@ -21,8 +21,6 @@ static void dump_price(struct text *out, const struct compiled *launch) {
   for (int place = 0; place < AXIS_COUNT; place++)
     text_printf(out, ", overlap%d %d", place + 1, overlap_along(demands, launch->plan.order[place]));
   text_add(out, "\n");
-  if (!has_patches(&launch->plan))
-    return;
   const struct tally tally = tally_of(launch);
   text_printf(out,
               "  tally: work %.1f, once %.1f, accesses %.1f, branches %.1f, exchanges %.1f, moves %.1f, streamed %.1f, "

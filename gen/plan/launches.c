@@ -6,7 +6,8 @@
 #include "plan/planner.h"
 #include "plan/split.h"
 
-bool plan_part(struct context *context, const struct compiled *whole, struct graph graph, struct compiled *part) {
+static bool describe_part(struct context *context, const struct compiled *whole, struct graph graph,
+                          struct compiled *part) {
   *part = (struct compiled){
       .name = whole->name,
       .site = whole->site,
@@ -22,7 +23,11 @@ bool plan_part(struct context *context, const struct compiled *whole, struct gra
       memcpy(part->walls.unwritten[n], whole->walls.unwritten[argument->output], sizeof *part->walls.unwritten);
   }
   return check_graph(context, &part->graph, whole->name, "splitting") &&
-         describe_interface(context, &part->graph, &part->walls, &part->interface) && choose_plan(context, part);
+         describe_interface(context, &part->graph, &part->walls, &part->interface);
+}
+
+bool plan_part(struct context *context, const struct compiled *whole, struct graph graph, struct compiled *part) {
+  return describe_part(context, whole, graph, part) && choose_plan(context, part);
 }
 
 static bool add_parts(struct context *context, struct compiled *kernel, struct graphs graphs) {
@@ -54,11 +59,11 @@ static bool split_where_best(struct splitter *splitter, struct compiled *kernel)
   const struct graphs marked =
       first_mark(&kernel->graph) ? split_at_marks(splitter, &kernel->graph) : (struct graphs){0};
   if (marked.count < 2)
-    return choose_plan(context, kernel) && choose_cuts(splitter, kernel);
+    return choose_cuts(splitter, kernel);
   kernel->split_reason = "the script has materialize";
   for (int n = 0; n < marked.count; n++) {
     struct compiled part;
-    if (!plan_part(context, kernel, marked.items[n], &part) || !choose_cuts(splitter, &part))
+    if (!describe_part(context, kernel, marked.items[n], &part) || !choose_cuts(splitter, &part))
       return false;
     for (int launch = 0; launch < launch_count(&part); launch++)
       PUSH(&context->arena, &kernel->parts, first_launch(&part)[launch]);
@@ -103,7 +108,7 @@ static bool finish_launch(struct context *context, struct compiled *launch) {
 
 bool plan_launches(struct context *context, struct compiled *kernel) {
   struct arena *arena = &context->arena;
-  struct splitter splitter = {context, &kernel->interface, {.arena = arena}};
+  struct splitter splitter = {context, &kernel->interface, .names.arena = arena};
   if (kernel->options.distributed)
     kernel->distribution = plan_distribution(arena, &kernel->graph, &kernel->walls, &kernel->interface);
   const enum fuse fuse = kernel->options.fuse;

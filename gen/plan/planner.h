@@ -21,7 +21,7 @@ bool grow_parts(struct context *context, struct compiled *kernel);
 // temporaries.c: lists them, and lets each have the memory of one that is no longer needed.
 void list_temporaries(struct arena *arena, struct compiled *kernel);
 
-// cuts.c: takes a kernel that is planned as one launch, and gives it parts if those are better.
+// cuts.c: gives a kernel whose interface is known a plan, or parts with plans if those are clearly faster.
 bool choose_cuts(struct splitter *splitter, struct compiled *kernel);
 
 // choose.c: gives one launch the best plan that its pin allows, and the program of that. It fails only on a kernel that

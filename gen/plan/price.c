@@ -1,138 +1,231 @@
-// Estimates the registers and the time of a plan. Times are in issue slots of one lane, for each point that is stored.
+// Estimates the registers and the time of a plan for a GPU. Times are first found in issue slots of one lane.
 //
 // A kernel is bound by memory, by instructions, or by waiting where too few threads are resident to hide that. The
 // three overlap, but not wholly, so a time is a little more than the greatest. docs/performance.md says how well it
 // fits.
 #include "plan/price.h"
 
-#include "plan/cost.h"
-
 #include <math.h>
 
-// A plan does not know the size of the grid.
-enum { USUAL_LEVELS = 80, USUAL_ROW = 512 };
+// What a thread does for its own points, and how many threads share a multiprocessor.
+struct thread {
+  double needed, wanted, resident;
+  double points, issued, waits;
+  double bytes; // for each point, weighted by how well memory serves them
+};
+
+static const struct costs *costs_of(const struct compiled *launch) { return &launch->options.target->costs; }
+static double words_of(const struct compiled *launch) { return launch->program.demands.element_size / 4.0; }
+
+// The instructions that planned_cost counts, in issue slots.
+static double arithmetic(const struct options *options, double cost) {
+  return cost *
+         (options->arithmetic.single ? options->target->costs.operation : options->target->costs.double_operation);
+}
 
 static double overlapped(double memory, double instructions, double waiting) {
   return cbrt(memory * memory * memory + instructions * instructions * instructions + waiting * waiting * waiting);
 }
 
-static double words_of(const struct compiled *kernel) { return kernel->program.demands.element_size / 4.0; }
-
-// The instructions that planned_cost counts, in issue slots.
-static double arithmetic(const struct compiled *kernel, double cost) {
-  const struct target *target = kernel->options.target;
-  return cost * target->costs.operation * (kernel->options.arithmetic.single ? 1 : target->costs.double_operation);
+double least_picoseconds(const struct options *options, double numbers, double instructions) {
+  const struct target *target = options->target;
+  return target->slot_picoseconds * overlapped(numbers * number_size(options->arithmetic) * target->costs.byte,
+                                               arithmetic(options, instructions), 0);
 }
 
-// Each slot loads what it reads in other columns by itself, the pieces of a column take turns in a scan, and a piece of
-// one slot is mostly barriers.
-static struct price price_of_slots(const struct compiled *kernel) {
-  const struct demands *demands = &kernel->program.demands;
-  const struct costs *costs = &kernel->options.target->costs;
-  const struct values values = kernel->program.values;
-  const int slots = slot_count(&kernel->plan);
-  const bool is_crumbled = shares_columns(&kernel->plan) && slots == 1;
-  double bytes = traffic_of(kernel).bytes;
-  for (int n = 0; n < values.count; n++)
-    if (values.items[n]->kind == VALUE_LOAD &&
-        (values.items[n]->offset.by[AXIS_X] || values.items[n]->offset.by[AXIS_Y]))
-      bytes += demands->element_size;
-  struct price price = {.registers = 32 + (int)(demands->carried * slots * words_of(kernel))};
-  price.instructions = arithmetic(kernel, demands->cost) * (is_crumbled ? costs->crumbled : 1) +
-                       arithmetic(kernel, demands->serial_cost) * USUAL_LEVELS / slots +
-                       (shares_columns(&kernel->plan) ? 0 : demands->branches * costs->branch) +
-                       demands->solves * costs->solve / (slots * slots) +
-                       demands->totals * (costs->addend + costs->total / slots);
-  price.time = overlapped(bytes * costs->byte, price.instructions, 0);
-  return price;
+static double computing(const struct compiled *launch, const struct tally *tally) {
+  const struct costs *costs = costs_of(launch);
+  return arithmetic(&launch->options, tally->work) + tally->branches * costs->branch +
+         tally->selects * (words_of(launch) - 1) * costs->double_select;
 }
 
-// Told how many blocks to leave room for, the assembler issues the loads of a step together, unless barriers part them.
-// Otherwise it spreads them out, to save registers.
-static bool has_loads_together(const struct compiled *kernel) {
-  return kernel->plan.least_blocks && !kernel->program.demands.storages;
+static double registers_by(const struct register_costs *costs, const struct compiled *launch,
+                           const struct tally *tally) {
+  const double words = words_of(launch);
+  return costs->thread + costs->offset * tally->offsets + costs->access * tally->accesses +
+         (costs->held * tally->held + costs->live * tally->live + costs->branch * tally->branches) * words +
+         costs->work * sqrt(tally->work * words);
 }
 
-// Fitted to the counts of ptxas, which it misses by 10 % on average.
-static double registers_of(const struct compiled *kernel, const struct tally *tally, bool is_together) {
-  const double words = words_of(kernel);
-  const double kept =
-      serial_axis(&kernel->plan) == AXIS_COUNT ? 0 : tally->held * words + tally->offsets * (is_together ? 1.9 : 0.45);
-  return 15 + kept + (tally->live * (is_together ? 0.58 : 0.28) + tally->branches * 0.39) * words +
-         1.25 * sqrt(tally->work * words) + 0.3 * tally->accesses;
+static double room_for_registers(const struct compiled *launch) {
+  const struct target *target = launch->options.target;
+  return min_int(target->multiprocessor_registers / (launch->plan.threads * max_int(launch->plan.least_blocks, 1)),
+                 target->registers);
+}
+
+// What does not fit in a thread's registers goes to the first-level cache, and much of it beyond that.
+static double spilling(const struct compiled *launch, double needed) {
+  const double spilled = fmax(needed - room_for_registers(launch), 0);
+  return spilled * (costs_of(launch)->spill + spilled * costs_of(launch)->deep_spill);
 }
 
 // The threads on a multiprocessor. Where only a few blocks fit, the assembler squeezes in one that nearly does.
-static double resident_threads(const struct compiled *kernel, double registers) {
-  const struct target *target = kernel->options.target;
-  const double blocks = target->multiprocessor_registers / (fmax(registers, 32) * kernel->plan.threads);
-  return kernel->plan.threads * fmax(blocks < 4 ? floor(blocks + 0.15) : blocks - 0.3, 1);
+static double resident_threads(const struct compiled *launch, double wanted, int threads, double shared_bytes) {
+  const struct target *target = launch->options.target;
+  const double registers = fmax(fmin(wanted, room_for_registers(launch)), 32);
+  const double blocks =
+      fmin(target->multiprocessor_registers / (registers * threads), target->most_shared_bytes / fmax(shared_bytes, 1));
+  return threads * fmax(blocks < 4 ? floor(blocks + 0.15) : blocks - 0.3, max_int(launch->plan.least_blocks, 1));
+}
+
+// A flat tile has threads enough to hide its waiting.
+static struct thread thread_of_tile(const struct compiled *launch, const struct tally *tally) {
+  const struct demands *demands = &launch->program.demands;
+  const struct costs *costs = costs_of(launch);
+  const int slots = slot_count(&launch->plan);
+  struct thread thread = {.needed = 32 + tally->live * words_of(launch), .resident = INFINITY, .points = slots};
+  thread.wanted = thread.needed;
+  thread.issued = computing(launch, tally) + spilling(launch, thread.needed) +
+                  demands->totals * (slots * costs->addend + costs->total);
+  thread.bytes = (tally->streamed + tally->beside) * demands->element_size;
+  return thread;
+}
+
+// The pieces of a column take turns in a scan, and one thread of a column joins those of a solve or a sum.
+static struct thread thread_of_pieces(const struct compiled *launch, const struct tally *tally) {
+  const struct plan *plan = &launch->plan;
+  const struct demands *demands = &launch->program.demands;
+  const struct piece_costs *costs = &costs_of(launch)->pieces;
+  const int slots = slot_count(plan), sums = demands->collectives - demands->solves;
+  const double pieces = (double)USUAL_LEVELS / slots, words = words_of(launch);
+  const int threads = min_int((int)fmax(pieces * plan->along[plan->order[0]].extent, 128), plan->threads);
+  struct thread thread = {.points = slots};
+  thread.wanted =
+      registers_by(&costs->registers, launch, tally) + (demands->solves > 0) * slots * words * costs->solver;
+  thread.needed = thread.wanted * costs->needed;
+  thread.resident = resident_threads(launch, thread.wanted, threads,
+                                     threads * (demands->storages * slots + demands->cells) * demands->element_size);
+
+  const double turn = arithmetic(&launch->options, demands->serial_cost * slots);
+  thread.issued = computing(launch, tally) + spilling(launch, thread.needed) + costs->thread +
+                  tally->accesses * (plan->is_staged ? costs->fetch : costs->access) +
+                  tally->exchanges * costs->buffer + demands->solves * slots * words * costs->solve +
+                  demands->totals * (slots * costs_of(launch)->addend + costs_of(launch)->total) +
+                  pieces * (sums * costs->sum + demands->scans * costs->turn) +
+                  turn * fmin(pieces, costs->turns_in_warp);
+  thread.waits = tally->waits * costs->memory_wait + thread.issued * costs->issue_wait +
+                 pieces * (demands->solves * sqrt(words) * costs->solve_wait + sums * costs->sum_wait +
+                           demands->scans * costs->turn_wait + turn * costs->scan_wait);
+  thread.bytes = (tally->streamed + tally->beside * costs->beside) * demands->element_size *
+                 (1 + (plan->is_staged ? costs->staged : costs->strided));
+  return thread;
 }
 
 // The share of a block's points that are its own: not overlap, nor past the end of a row, as half of its last block is
 // on average. As td::deal_rectangles deals them.
-static double owned_share(const struct compiled *kernel) {
-  const struct plan *plan = &kernel->plan;
-  const struct demands *demands = &kernel->program.demands;
+static double owned_share(const struct compiled *launch) {
+  const struct plan *plan = &launch->plan;
+  const struct demands *demands = &launch->program.demands;
   const struct axis_plan *first = &plan->along[plan->order[0]];
-  if (!demands->barriers)
+  if (!demands->barriers && first->mapping != MAP_LANES)
     return 1;
   const int column = USUAL_LEVELS / first->unroll, rows = plan->along[plan->order[1]].unroll;
   const int lost_across = lost_points(demands, plan), lost_rows = overlap_along(demands, plan->order[1]);
   const bool is_whole_column = plan->order[0] == AXIS_Z && first->mapping != MAP_LANES && !lost_across &&
                                column < 3 * first->extent && plan->threads / (column + 1) * rows > 3 * lost_rows;
   const int across = is_whole_column ? column : first->extent, down = plan->threads / across;
-  const bool is_ragged = plan->order[0] == AXIS_Z && plan->width * words_of(kernel) == 1;
+  const bool is_ragged = plan->order[0] == AXIS_Z && plan->width * words_of(launch) == 1;
   const double beyond_row = plan->order[0] == AXIS_Z || !lost_across ? 0 : across * first->unroll / 2.0 / USUAL_ROW;
   return (double)(across * first->unroll - lost_across) * (down * rows - lost_rows) /
-         (plan->threads * first->unroll * rows) / (1 + beyond_row + is_ragged * kernel->options.target->costs.ragged);
+         (plan->threads * first->unroll * rows) / (1 + beyond_row + is_ragged * costs_of(launch)->ragged);
 }
 
-struct price price_of_patches(const struct compiled *kernel, const struct tally *tally) {
-  const struct plan *plan = &kernel->plan;
-  const struct demands *demands = &kernel->program.demands;
-  const struct target *target = kernel->options.target;
-  const struct costs *costs = &target->costs;
+// As td::stretch_of cuts the serial axis of a usual grid.
+static double stretch_of(const struct plan *plan) {
+  const int longest = plan->along[plan->order[2]].extent;
+  return !longest                   ? USUAL_LEVELS
+         : plan->order[2] == AXIS_Z ? USUAL_LEVELS / ceil((double)USUAL_LEVELS / longest)
+                                    : min_int(longest, USUAL_LEVELS);
+}
+
+// Bytes that are on their way crowd the second-level cache, and prefetched ones most. A stretch loads again the planes
+// that the one before it ends with. If those hold whole columns they are still in the cache, unless it is long.
+static double bytes_of_patches(const struct compiled *launch, const struct tally *tally, const struct thread *thread) {
+  const struct plan *plan = &launch->plan;
+  const struct costs *costs = costs_of(launch);
+  const struct axis_plan *third = &plan->along[plan->order[2]];
+  const int size = launch->program.demands.element_size;
+  const double in_flight =
+      thread->resident * thread->points * tally->compulsory * size / launch->options.target->cache_share;
+  double waste = in_flight * (costs->in_flight + plan->ahead * costs->prefetched);
+  if (third->mapping == MAP_SERIAL)
+    waste += costs->sweep + costs->step / third->unroll +
+             (plan->width * size < launch->options.target->widest_load) * costs->narrow;
+  if (third->mapping == MAP_SERIAL && !third->is_whole)
+    waste += plan->order[2] == AXIS_Z ? costs->refill * tally->depth / stretch_of(plan)
+                                      : costs->drift * stretch_of(plan) / USUAL_LEVELS;
+  return tally->streamed * size * (1 + waste + plan->is_staged * costs->turntable);
+}
+
+static struct thread thread_of_patches(const struct compiled *launch, const struct tally *tally) {
+  const struct plan *plan = &launch->plan;
+  const struct demands *demands = &launch->program.demands;
+  const struct costs *costs = costs_of(launch);
   const struct axis_plan *third = &plan->along[plan->order[2]];
   const bool is_serial = third->mapping == MAP_SERIAL;
-  const double points = slot_count(plan) * owned_share(kernel), bytes = tally->streamed * demands->element_size;
-  const double steps = !is_serial ? 1 : third->is_whole ? USUAL_LEVELS : (double)third->extent / third->unroll;
-  const double early = is_serial && !third->is_whole ? (double)pass_depth(kernel) / third->extent : 0;
+  const double steps = !is_serial ? 1 : stretch_of(plan) / third->unroll;
+  const double early = is_serial && !third->is_whole ? tally->depth / stretch_of(plan) : 0;
 
-  const double wanted = registers_of(kernel, tally, has_loads_together(kernel)),
-               needed = registers_of(kernel, tally, false);
-  const int room = target->multiprocessor_registers / (plan->threads * max_int(plan->least_blocks, 1));
-  const double registers = fmin(wanted, min_int(room, target->registers)),
-               resident = resident_threads(kernel, registers);
+  // Told how many blocks to leave room for, the assembler issues the loads of a step together, unless barriers part
+  // them. Otherwise it spreads them out, to save registers.
+  const bool is_together = plan->least_blocks && !demands->storages;
+  struct thread thread = {.points = slot_count(plan) * owned_share(launch)};
+  thread.wanted = registers_by(is_together ? &costs->together : &costs->spread, launch, tally);
+  thread.needed = registers_by(&costs->needed, launch, tally);
+  thread.resident = resident_threads(launch, thread.wanted, plan->threads, 0);
+  const double squeezed = fmax(1 - room_for_registers(launch) / thread.wanted, 0);
 
-  const int prefetches = plan->ahead ? traffic_of(kernel).loads : 0;
-  const double step = arithmetic(kernel, tally->work) + tally->branches * costs->branch +
-                      (tally->accesses + prefetches) * costs->access +
-                      tally->exchanges * (demands->storages ? costs->exchange : costs->shuffle) +
-                      is_serial * tally->moves * words_of(kernel) * costs->move +
-                      fmax(needed - registers, 0) * costs->spill + demands->totals * slot_count(plan) * costs->addend;
-  const double once = costs->thread + tally->once * words_of(kernel) * costs->once + demands->totals * costs->total;
-  const double issued = step * (1 + early * costs->early) + once / steps;
+  const double step =
+      computing(launch, tally) + spilling(launch, thread.needed) + costs->loop +
+      tally->accesses * (costs->access + squeezed * costs->squeezed_access) +
+      (plan->ahead ? tally->fields * costs->prefetch : 0) +
+      tally->exchanges * (demands->storages ? costs->exchange : costs->shuffle) * sqrt(words_of(launch)) +
+      tally->moves * words_of(launch) * costs->move + demands->totals * slot_count(plan) * costs->addend;
+  const double once = costs->thread + tally->once * words_of(launch) * costs->once +
+                      arithmetic(&launch->options, tally->early) * costs->early + demands->totals * costs->total;
+  const bool is_seldom_wide = plan->order[0] == AXIS_Z && plan->width > 2; // few models' columns are whole vectors
+  thread.issued = (step + once / steps) * (1 + is_seldom_wide * costs->uneven);
 
-  // Bytes that are on their way crowd the second-level cache, and prefetched ones most.
-  const double in_flight = resident * points * traffic_of(kernel).bytes / target->cache_share;
-  const bool is_narrow = plan->width * demands->element_size < target->widest_load;
-  const double memory = bytes * costs->byte *
-                        (1 + in_flight * (costs->in_flight + plan->ahead * costs->prefetched) +
-                         is_serial * (costs->sweep + costs->step / third->unroll + is_narrow * costs->narrow));
-
-  const double each_load = has_loads_together(kernel) ? 0 : is_serial ? costs->load_wait : costs->box_load_wait;
-  const double waits = (plan->ahead ? 0 : costs->memory_wait) + tally->accesses * each_load +
+  const double each_load = is_together ? squeezed * costs->load_wait
+                           : is_serial ? costs->load_wait
+                                       : costs->box_load_wait;
+  const double waits = (plan->ahead ? costs->cache_wait : costs->memory_wait) + tally->accesses * each_load +
                        (demands->storages ? demands->barriers * costs->barrier_wait * plan->threads : 0);
-  const double waiting = (waits * (1 + early) + issued * costs->issue_wait + costs->start_wait / steps) /
-                         (points * resident / target->schedulers_lanes);
-  return (struct price){(int)needed, (int)wanted, wanted > 1.2 * registers, issued / points,
-                        overlapped(memory, issued / points, waiting)};
+  thread.waits = waits * (1 + early) + costs->start_wait / steps +
+                 thread.issued * (costs->issue_wait + costs->lone_wait / slot_count(plan));
+  thread.bytes = bytes_of_patches(launch, tally, &thread);
+  return thread;
 }
 
-struct price price_of(const struct compiled *kernel) {
-  if (!has_patches(&kernel->plan))
-    return price_of_slots(kernel);
-  const struct tally tally = tally_of(kernel);
-  return price_of_patches(kernel, &tally);
+struct price price_of_tally(const struct compiled *launch, const struct tally *tally) {
+  const struct target *target = launch->options.target;
+  const struct thread thread = has_patches(&launch->plan)      ? thread_of_patches(launch, tally)
+                               : shares_columns(&launch->plan) ? thread_of_pieces(launch, tally)
+                                                               : thread_of_tile(launch, tally);
+  const double slot = target->slot_picoseconds;
+  const double memory = slot * thread.bytes * target->costs.byte, instructions = slot * thread.issued / thread.points,
+               waiting = slot * thread.waits * target->schedulers_lanes / (thread.points * thread.resident);
+  const double time = overlapped(memory, instructions, waiting);
+  return (struct price){
+      (int)fmin(thread.needed, ENDLESS), (int)fmin(thread.wanted, ENDLESS), memory, instructions, waiting, time};
+}
+
+struct price price_of(const struct compiled *launch) {
+  if (!launch->options.target->has_blocks)
+    return (struct price){.time = cpu_picoseconds(launch)};
+  const struct tally tally = tally_of(launch);
+  return price_of_tally(launch, &tally);
+}
+
+double estimated_ms(const struct compiled *kernel, const long long cells[AXIS_COUNT]) {
+  double picoseconds = 0;
+  for (int n = 0; n < launch_count(kernel); n++) {
+    const struct compiled *launch = first_launch(kernel) + n;
+    double points = 1;
+    FOR_EACH_AXIS (axis) {
+      points *= launch->interface.has_axis[axis] ? (double)cells[axis] : 1;
+    }
+    picoseconds += kernel->options.target->launch_picoseconds + points * price_of(launch).time;
+  }
+  return picoseconds / 1e9;
 }

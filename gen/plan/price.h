@@ -1,29 +1,33 @@
-// What a plan for a GPU is expected to cost.
+// What a plan is expected to cost.
 #ifndef TENDRIL_PRICE_H
 #define TENDRIL_PRICE_H
 
 #include "plan/tally.h"
 
+// Times are in picoseconds for each point: of a whole H100, or of one thread of a CPU.
 struct price {
-  int registers;       // that a thread needs
-  int wanted;          // that it takes, if there is room to issue its loads together
-  bool spills;         // many of them
-  double instructions; // in issue slots, for each point that is stored
-  double time;         // likewise, with the memory and the waiting
+  int registers;                        // that a GPU's thread needs; beyond its room, it spills
+  int wanted;                           // that it takes if it has room
+  double memory, instructions, waiting; // each of which overlaps with the others, but not wholly; 0 on a CPU
+  double time;
 };
 
-struct price price_of(const struct compiled *kernel);
+struct price price_of(const struct compiled *launch);
 
-// The same for a plan with patches, whose tally is known. That depends only on the points of a thread.
-struct price price_of_patches(const struct compiled *kernel, const struct tally *tally);
+// The same for a GPU, where the tally is known. That depends only on the points of a thread.
+struct price price_of_tally(const struct compiled *launch, const struct tally *tally);
 
-// price_cpu.c: the time of one thread of a CPU, in picoseconds for each point that is stored.
+// price_cpu.c
 double cpu_picoseconds(const struct compiled *launch);
 
-// How many planes back the windows of a sweep's last pass reach.
-static inline int pass_depth(const struct compiled *kernel) {
-  return kernel->program.depths[kernel->plan.stages.count - 1];
-}
+// The least that so many numbers and instructions for each point can take.
+double least_picoseconds(const struct options *options, double numbers, double instructions);
+
+// Of all a kernel's launches, on a grid of that size.
+double estimated_ms(const struct compiled *kernel, const long long cells[AXIS_COUNT]);
+
+// The size by which launches with different axes are compared.
+#define USUAL_GRID ((const long long[]){USUAL_ROW, USUAL_ROW, USUAL_LEVELS})
 
 // The points of a block along its first axis that only compute for their neighbours. They are whole vectors.
 static inline int lost_points(const struct demands *demands, const struct plan *plan) {

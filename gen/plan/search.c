@@ -70,12 +70,11 @@ static void try_points(struct compiled *kernel, const int points[AXIS_COUNT], st
       continue;
     tally = is_counted ? tally : tally_of(kernel);
     is_counted = true;
-    const struct price price = price_of_patches(kernel, &tally);
+    const struct price price = price_of_tally(kernel, &tally);
     search->least_registers = min_int(search->least_registers, price.registers);
     // More points are no use if they spill. Without prefetches, a third block must fit to hide the loads.
-    const bool is_crowded =
-        price.spills || (!manner->ahead && manner->blocks &&
-                         3 * manner->threads * price.wanted > kernel->options.target->multiprocessor_registers);
+    const bool is_crowded = (!manner->ahead && manner->blocks &&
+                             3 * manner->threads * price.wanted > kernel->options.target->multiprocessor_registers);
     if ((search->time == 0 || price.time < search->time) && !(is_crowded && slot_count(&kernel->plan) > 1))
       *search = (struct search){shape, price.time, search->least_registers};
   }

@@ -15,8 +15,7 @@ const char *temporary_name(struct splitter *splitter, const struct node *node) {
   }
 }
 
-// A field holds numbers at points, and nothing that a scan or a loop is still working on.
-static bool can_be_temporary(const struct node *node) {
+bool can_be_temporary(const struct node *node) {
   return node->arg_count > 0 && !is_test(node) && !node->scope && !is_group(node) && node->op != OP_SHIFT &&
          node->op != OP_BROADCAST && !same_location(node->location, NOWHERE);
 }
@@ -76,38 +75,55 @@ struct graphs split_at_stencils(struct splitter *splitter, const struct graph *g
   return parts;
 }
 
-struct graphs split_outputs(struct splitter *splitter, const struct graph *graph) {
-  struct graphs parts = {0};
-  const int half = graph->output_count / 2;
-  if (half) {
-    add_part(splitter, &parts, graph, graph->outputs, half);
-    add_part(splitter, &parts, graph, graph->outputs + half, graph->output_count - half);
+// A field that is updated in place goes by the same name as its old values, and an interior() lacks some points.
+const struct output **readable_outputs(struct arena *arena, const struct splitter *splitter,
+                                       const struct graph *graph) {
+  const struct output **outputs = NEW(arena, const struct output *, graph->nodes.count);
+  for (const struct output *output = graph->outputs; output < graph->outputs + graph->output_count; output++) {
+    const struct argument *argument = find_argument(splitter->interface, output->name);
+    if (!output->total && !output->interior && (!argument || argument->role == TD_OUTPUT))
+      outputs[output->node->id] = output;
   }
-  return parts;
+  return outputs;
 }
 
-// Nodes are in depth-first order, so few of the first half are still wanted in the second. One of those that cannot be
-// a temporary is computed again, from operands that can.
-struct graphs split_nodes(struct splitter *splitter, const struct graph *graph) {
+struct reader {
+  struct builder builder;
+  const char **fields; // by node: that it is loaded from, or NULL
+};
+
+static int skip_passed(void *pass, struct original original, int n) {
+  return (void)n, ((struct reader *)pass)->fields[original.node->id] ? LEFT_OUT : 0;
+}
+
+static struct node *load_passed(void *pass, struct original original, struct node *copy) {
+  struct reader *reader = pass;
+  const char *field = reader->fields[original.node->id];
+  return field ? make_input(&reader->builder, field, copy->location) : add_copy(&reader->builder, copy);
+}
+
+struct graphs split_in_two(struct splitter *splitter, const struct graph *graph, const bool *is_passed,
+                           const bool *is_late) {
   struct arena *arena = &splitter->context->arena;
-  bool *is_wanted = NEW(arena, bool, graph->nodes.count), *is_cut = NEW(arena, bool, graph->nodes.count);
+  const struct output **readable = readable_outputs(arena, splitter, graph);
+  struct reader reader = {start_graph(arena, graph), NEW(arena, const char *, graph->nodes.count)};
+  struct outputs first = {0}, second = {0};
   for (int n = 0; n < graph->output_count; n++)
-    is_wanted[graph->outputs[n].node->id] = true;
-  for (int id = graph->nodes.count - 1; id >= 0; id--) {
-    const struct node *node = graph->nodes.items[id];
-    is_cut[id] = is_wanted[id] && id < graph->nodes.count / 2 && can_be_temporary(node);
-    for (int n = 0; is_wanted[id] && !is_cut[id] && n < node->arg_count; n++)
-      is_wanted[node->args[n]->id] = true;
+    PUSH(arena, is_late[graph->outputs[n].node->id] ? &second : &first, graph->outputs[n]);
+  for (int id = 0; id < graph->nodes.count; id++) {
+    struct node *node = graph->nodes.items[id];
+    if (!is_passed[id])
+      continue;
+    reader.fields[id] = readable[id]         ? readable[id]->name
+                        : splitter->is_trial ? arena_printf(arena, "_trial_%d", id)
+                                             : temporary_name(splitter, node);
+    if (!readable[id])
+      PUSH(arena, &first, (struct output){.name = reader.fields[id], .node = node, .site = node->site});
   }
-  const struct outputs outputs = cut_graph(splitter, graph, is_cut);
-  const int temporaries = outputs.count - graph->output_count;
   struct graphs parts = {0};
-  for (int id = 0, n = 0; id < graph->nodes.count && n < temporaries && outputs.items; id++)
-    if (is_cut[id]) // the first part cannot read the temporaries that it writes
-      outputs.items[n++].node = graph->nodes.items[id];
-  if (temporaries) {
-    add_part(splitter, &parts, graph, outputs.items, temporaries);
-    add_part(splitter, &parts, graph, outputs.items + temporaries, graph->output_count);
-  }
+  const struct graph rest = with_outputs(graph, second.items, second.count);
+  add_part(splitter, &parts, graph, first.items, first.count);
+  rewrite_graph(&reader.builder, &rest, (struct rewrite){&reader, load_passed, skip_passed});
+  PUSH(arena, &parts, reader.builder.graph);
   return parts;
 }

@@ -14,20 +14,23 @@ struct splitter {
   struct context *context;
   const struct interface *interface;
   struct map names; // of the temporaries so far
+  bool is_trial;    // its parts are only to be priced, so it takes no names
 };
 
 // After the node's label, and unlike any other name in the kernel.
 const char *temporary_name(struct splitter *splitter, const struct node *node);
 
-// Each gives no graphs if it cannot divide this one.
+// A field holds numbers at points, and nothing that a scan or a loop is still working on.
+bool can_be_temporary(const struct node *node);
 
-// One for each stencil node, and a last one for the outputs.
+// By node: an output from which a later launch can load it, or NULL.
+const struct output **readable_outputs(struct arena *arena, const struct splitter *splitter, const struct graph *graph);
+
+// One for each stencil node, and a last one for the outputs. None if it has no stencil node.
 struct graphs split_at_stencils(struct splitter *splitter, const struct graph *graph);
 
-// Two, each with half the outputs. Both compute what the halves have in common.
-struct graphs split_outputs(struct splitter *splitter, const struct graph *graph);
-
-// Two, each with about half the nodes.
-struct graphs split_nodes(struct splitter *splitter, const struct graph *graph);
+// The second has the outputs whose nodes are late, and loads the nodes that are passed. Both arrays are by node.
+struct graphs split_in_two(struct splitter *splitter, const struct graph *graph, const bool *is_passed,
+                           const bool *is_late);
 
 #endif

@@ -1,11 +1,10 @@
-// Counts what one step of a thread with patches computes, loads and holds.
+// Counts what one step of a thread computes, loads and holds.
 #include "plan/tally.h"
 
 #include "lower/passes.h"
 #include "plan/cost.h"
 
 enum { MOST_CELLS = 4096, UNREAD = -ENDLESS };
-enum { USUAL_TURNS = 5 }; // of a loop over whole columns, whose count a plan does not know
 
 // Of one value.
 struct count {
@@ -119,12 +118,28 @@ static int count_streamed(struct counter *counter, const struct value *value) {
 static void add_access(struct counter *counter, const struct value *value, struct count count, double share) {
   struct tally *tally = &counter->tally;
   tally->accesses += count.loads * share;
-  if (share < 1 || !value->field)
+  if (share < 1 || !value->field || serial_axis(&counter->kernel->plan) == AXIS_COUNT)
     return;
   int **most = (int **)map_at_name(&counter->kinds, value->location.on);
   *most = *most ? *most : NEW(counter->kinds.arena, int, 1);
   tally->offsets += max_int(count.offsets - **most, 0);
   **most = max_int(count.offsets, **most);
+}
+
+static void add_work(const struct value *value, double points, struct tally *tally) {
+  const bool is_operation = value->kind == VALUE_OPERATION && !value->is_gate;
+  tally->work += points * (value->total ? op_cost(OP_DIV) : value_cost(value));
+  tally->branches += points * (value_cost(value) >= op_cost(OP_DIV));
+  tally->selects += points * is_operation * (value->op == OP_MIN || value->op == OP_MAX ? 2 : value->op == OP_WHERE);
+}
+
+// The steps before its stretch that compute a value. Those that are not unrolled are all alike.
+static double early_steps(const struct compiled *kernel, const struct value *value) {
+  const struct plan *plan = &kernel->plan;
+  const struct axis_plan *third = &plan->along[plan->order[2]];
+  if (third->is_whole || plan->stages.items[value->stage].kind != STAGE_PASS || value->depth <= 0)
+    return 0;
+  return ((plan->unrolls_start ? value->depth : pass_depth(kernel)) + third->unroll - 1) / third->unroll;
 }
 
 // What a stage leaves to a pass is held throughout.
@@ -136,11 +151,11 @@ static int add_value(struct counter *counter, const struct value *value, bool ou
   const bool is_once = serial_axis(plan) != AXIS_COUNT && plan->stages.items[value->stage].kind != STAGE_PASS;
   const double share = !is_once;
   tally->once += is_once * (count.points * value_cost(value) + (is_access ? count.loads : 0));
-  tally->work += share * count.points * (value->total ? op_cost(OP_DIV) : value_cost(value));
-  tally->branches += share * count.points * (value_cost(value) >= op_cost(OP_DIV));
+  tally->early += early_steps(counter->kernel, value) * (count.points * value_cost(value) + is_access * count.loads);
+  add_work(value, share * count.points, tally);
   tally->moves += count.held;
   tally->held += count.held + (outlasts_stage || (value->kind == VALUE_STATE && !value->within) ? count.points : 0) +
-                 (value->total ? 3 : 0);
+                 (value->total && serial_axis(plan) != AXIS_COUNT ? 3 : 0);
   if (value->kind == VALUE_EXCHANGE)
     tally->exchanges += share * max_int(count.points - slot_count(plan), 1);
   if (is_access || value->kind == VALUE_RECALL || value->kind == VALUE_KEEP)
@@ -149,7 +164,7 @@ static int add_value(struct counter *counter, const struct value *value, bool ou
   return outlasts_stage || value->kind == VALUE_STATE || is_effect(value) ? 0 : count.points;
 }
 
-struct tally tally_of(const struct compiled *kernel) {
+static struct tally tally_of_patches(const struct compiled *kernel) {
   const struct values values = kernel->program.values;
   struct arena scratch = {0};
   struct counter counter = {kernel, .kinds.arena = &scratch, .passed.arena = &scratch,
@@ -184,4 +199,34 @@ struct tally tally_of(const struct compiled *kernel) {
     counter.tally.live = max_int(counter.tally.live, live += counter.change[n]);
   arena_release(&scratch);
   return counter.tally;
+}
+
+// In a piece of a column, all but one of the loads at another level are other slots'.
+static struct tally tally_of_slots(const struct compiled *kernel) {
+  const struct plan *plan = &kernel->plan;
+  const struct values values = kernel->program.values;
+  struct tally tally = {.live = kernel->program.demands.carried * slot_count(plan)};
+  for (int n = 0, latest_load = 0; n < values.count; n++) {
+    const struct value *value = values.items[n];
+    const bool is_repeat = shares_columns(plan) && value->offset.by[AXIS_Z];
+    const int points = is_uniform(value) ? 0 : value->rank == RANK_COLUMN || is_repeat ? 1 : slot_count(plan);
+    add_work(value, points, &tally);
+    tally.accesses += points * (is_load(value) || value->kind == VALUE_STORE);
+    tally.exchanges += points * (value->kind == VALUE_PUT || value->kind == VALUE_GET);
+    if (!is_load(value))
+      continue;
+    tally.beside += !is_repeat && (value->offset.by[AXIS_X] || value->offset.by[AXIS_Y]);
+    tally.waits += value->step > latest_load;
+    latest_load = max_int(latest_load, value->step);
+  }
+  return tally;
+}
+
+struct tally tally_of(const struct compiled *kernel) {
+  const struct cost traffic = traffic_of(kernel);
+  struct tally tally = has_patches(&kernel->plan) ? tally_of_patches(kernel) : tally_of_slots(kernel);
+  tally.fields = traffic.loads, tally.compulsory = traffic.loads + traffic.stores;
+  tally.streamed = has_patches(&kernel->plan) ? tally.streamed : tally.compulsory;
+  tally.depth = pass_depth(kernel);
+  return tally;
 }

@@ -1,26 +1,43 @@
-// What one step of a thread with patches takes, for its plan's shape.
+// What one step of a GPU's thread takes, for its plan's shape. A thread that does not sweep has one step.
 #ifndef TENDRIL_TALLY_H
 #define TENDRIL_TALLY_H
 
 #include "kernel/kernel.h"
 
+// A plan does not know the size of the grid, nor the count of a loop over whole columns.
+enum { USUAL_LEVELS = 80, USUAL_ROW = 512, USUAL_TURNS = 5 };
+
 struct tally {
   // In instructions.
   double work;      // of arithmetic
   double once;      // of arithmetic and loads, before or after the steps
+  double early;     // of arithmetic and loads, in all the steps that only fill windows
   double accesses;  // loads and stores
   double branches;  // divisions, roots and functions, each of which branches to a slow path
-  double exchanges; // points that come from other threads
+  double selects;   // choices, least and greatest, which take several instructions in f64
+  double exchanges; // points that come from other threads, or pass through a buffer
   double moves;     // that slide the windows
 
-  double streamed; // the numbers that pass to or from memory for each point, in all passes and in kept columns
+  // In numbers for each point.
+  double streamed; // that pass to or from memory, in all passes and in kept columns
+  double beside;   // that a slot loads from other columns by itself
+  int compulsory;  // that the arguments have
+  int fields;      // those of them that are read
 
   // In numbers, but for the offsets, which are ints.
   int held;    // from one step to the next
   int live;    // the most others at a time
   int offsets; // in the plane
+
+  int depth; // how many planes back the windows of a sweep's last pass reach
+  int waits; // the times that a thread with slots waits for loads
 };
 
 struct tally tally_of(const struct compiled *kernel);
+
+// How many planes back the windows of a sweep's last pass reach.
+static inline int pass_depth(const struct compiled *kernel) {
+  return kernel->program.depths[kernel->plan.stages.count - 1];
+}
 
 #endif

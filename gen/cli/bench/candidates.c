@@ -61,6 +61,8 @@ static struct settings options_to_try(struct arena *arena, const struct compiled
   struct settings options = {0};
   for (int n = 0; n < COUNT_OF(general_options); n++)
     PUSH(arena, &options, general_options[n]);
+  for (int n = 0; !kernel->parts.count && n < kernel->rivals.count; n++)
+    PUSH(arena, &options, (struct setting){"schedule", pin_text(arena, &kernel->rivals.items[n].pin)});
   for (int n = 0; with_columns < launch_count(kernel) && n < COUNT_OF(schedules); n++)
     PUSH(arena, &options, (struct setting){"schedule", schedules[n]});
   for (int n = 0; with_columns && n < COUNT_OF(column_schedules); n++)

@@ -1,5 +1,6 @@
 // What tendril bench prints, for people or as JSON.
 #include "cli/bench/timing.h"
+#include "plan/price.h"
 #include "run/bench.h"
 
 // The candidates of one kernel.
@@ -7,14 +8,18 @@ struct contest {
   const struct candidate *own, *end;
   const struct candidate *best; // NULL if none has a time
   long long bytes;
-  double copy_gbs;
+  double copy_gbs, estimated_ms;
 };
 
 static bool is_timed(const struct candidate *candidate) { return candidate->stage == CANDIDATE_TIMED; }
 
 static struct contest contest_from(const struct timings *timings, const struct candidate *own) {
-  struct contest contest = {own, own, NULL, compulsory_bytes(own->loaded.kernel, timings->invocation->size),
-                            timings->copy_gbs};
+  struct contest contest = {own,
+                            own,
+                            NULL,
+                            compulsory_bytes(own->loaded.kernel, timings->invocation->size),
+                            timings->copy_gbs,
+                            estimated_ms(own->loaded.kernel, timings->invocation->size)};
   for (; contest.end < timings->items + timings->count && contest.end->own == own; contest.end++)
     if (is_timed(contest.end) && (!contest.best || contest.end->ms < contest.best->ms))
       contest.best = contest.end;
@@ -137,6 +142,7 @@ static void add_json(struct text *out, const struct contest *contest, bool tunes
   else
     text_printf(out, "\"ms\": null, \"bytes\": %lld, \"gbs\": null, \"copy_gbs\": %.9g, \"fraction_of_copy\": null",
                 contest->bytes, contest->copy_gbs);
+  text_printf(out, ", \"estimated_ms\": %.9g", contest->estimated_ms);
   if (tunes)
     add_json_tuning(out, contest);
   text_add(out, "}");

@@ -3,7 +3,8 @@
 //
 // Loads are clamped or wrapped, never guarded, so a point outside the domain holds rubbish that no store selects. An
 // offset in the plane does not change during the sweep, so the compiler finds it once, before the loop, and once for
-// all the fields of a kind.
+// all the fields of a kind. A load that cannot leave its field, because that has a halo, is not clamped by itself. The
+// loads of a row then share one address, and take no registers for their offsets.
 #ifndef TENDRIL_SWEEP_CUH
 #define TENDRIL_SWEEP_CUH
 
@@ -49,6 +50,8 @@ struct sweep {
     end = min(begin + d.stretch, d.count[2]);
     assume(origin.a >= -A::before - A::is_padded * width), assume(origin.b >= -B::before), assume(begin >= 0);
     assume(d.nx > 0), assume(d.ny > 0), assume(d.nz > 0);
+    source_a = min(origin.a, vector_start<width>(last_origin<A>(), phase()));
+    source_b = min(origin.b, last_origin<B>());
   }
 
   // The indices of a point, which may lie outside the domain.
@@ -66,7 +69,8 @@ struct sweep {
   }
 
   // Takes a step for each plane of the stretch, after enough others to fill windows that reach Depth planes back. If
-  // those are Unrolled, the compiler keeps only their work for the windows.
+  // those have code of their own, the compiler keeps only their work for the windows. If they are Unrolled, it keeps
+  // just what each of them must do.
   template <int Direction, int Depth, bool Unrolled, class Step> TD_INLINE void run(Step step) {
     constexpr int steps = (Depth + C::points - 1) / C::points, stride = Direction * C::points;
     const int start = Direction > 0 ? begin : end - 1;
@@ -75,12 +79,19 @@ struct sweep {
       early = n, origin.c = start - n * stride;
       step();
     }
-    early = Unrolled ? 0 : steps;
+    constexpr bool start_apart = is_tuned && C::map != whole;
+    if constexpr (start_apart && !Unrolled) {
+      TD_ROLLED for (early = steps; early > 0; early--) {
+        origin.c = start - early * stride;
+        step();
+      }
+    }
+    early = start_apart ? 0 : steps;
     TD_ROLLED for (origin.c = start - early * stride; Direction > 0 ? origin.c < end : origin.c >= begin;
                    origin.c += stride) {
-      assume(!Unrolled || origin.c >= 0);
+      assume(!start_apart || origin.c >= 0);
       step();
-      early = Unrolled || steps == 0 ? 0 : max(early - 1, 0);
+      early = start_apart || steps == 0 ? 0 : max(early - 1, 0);
     }
     early = 0, origin.c = begin;
   }
@@ -99,7 +110,7 @@ struct sweep {
   // A field's value so many points from the thread's only one.
   template <class Field, class Level = int>
   TD_INLINE Real at(const Field &field, int x = 0, int y = 0, Level z = 0, int line = __builtin_LINE()) const {
-    return read<1>(field, moved({}, x, y, z), line).lanes[0];
+    return read(field, readable<1, Field>({}, x, y, z), line);
   }
 
   // Fills a patch, or a part of it, from so many points away.
@@ -124,12 +135,12 @@ struct sweep {
         last = is_beside && s.a < Hole::A::first ? Hole::A::first : last;
       }
       if constexpr (width > 1 && Field::template has_vectors<A::axis>) {
-        if (is_aligned && (read_vector<width>(to, field, s, first, last, moved(s, x, y, z)) ||
-                           read_vector<2>(to, field, s, first, last, moved(s, x, y, z))))
+        if (is_aligned && (read_vector<width>(to, field, s, first, last, readable<width, Field>(s, x, y, z)) ||
+                           read_vector<2>(to, field, s, first, last, readable<2, Field>(s, x, y, z))))
           continue;
       }
       if (s.a >= first)
-        to[s] = read<1>(field, moved(s, x, y, z), line).lanes[0];
+        to[s] = read(field, readable<1, Field>(s, x, y, z), line);
     }
   }
 
@@ -165,7 +176,7 @@ struct sweep {
   }
 
   template <int Count, class Field> TD_INLINE vector<Real, Count> *vector_at(const Field &field, slot at) const {
-    return field.checked(reinterpret_cast<vector<Real, Count> *>(address(field, nearest<Count, Field>(at))));
+    return vector_within<Count>(field, nearest<Count, Field>(at));
   }
 
   TD_INLINE slot indices(slot s) const {
@@ -217,8 +228,9 @@ private:
   static constexpr int warp_points = warp_width * A::points - A::lost; // that a warp owns, along an axis of lanes
 
   const int (*strides)[3];
-  slot origin; // the indices of the thread's first point
-  slot place;  // its distance from the first that the block owns
+  slot origin;            // the indices of the thread's first point
+  slot place;             // its distance from the first that the block owns
+  int source_a, source_b; // the origin of its loads, which stays near the domain in a thread that nothing needs
 
   TD_INLINE int phase() const { return A::is_padded ? d.phase : 0; }
 
@@ -252,6 +264,33 @@ private:
             nearest_index<C::axis, 1, Field>(at.c)};
   }
 
+  // The last index along an axis of the plane at which a point is stored, or computed for a neighbour.
+  template <class Along> TD_INLINE int last_origin() const {
+    return pick<Along::axis>(d.nx, d.ny, d.nz) - 1 + Along::faces + Along::after;
+  }
+
+  // The nearest index from which the field has Count points, to one that is so far from the source.
+  template <class Along, int Count, class Field> TD_INLINE int index_beside(int source, int distance) const {
+    using Range = typename Field::template along<Along::axis>;
+    constexpr int lowest = -Along::before - (Along::is_padded ? width - 1 : 0);
+    constexpr int highest = Along::faces + Along::after - 1; // from the number of cells
+    const bool is_inside = !Range::is_absent && !Range::wraps &&
+                           lowest + distance + (Range::is_padded ? Count - 1 : 0) >= Range::first &&
+                           highest + distance + (Range::is_padded ? 0 : Count - 1) <= Range::last;
+    return is_inside ? source + distance : nearest_index<Along::axis, Count, Field>(source + distance);
+  }
+
+  // The same as nearest(moved()), in every thread that is needed.
+  template <int Count, class Field, class Level> TD_INLINE slot readable(slot s, int x, int y, Level z) const {
+    slot at = nearest<Count, Field>(moved(s, x, y, z));
+    if constexpr (std::is_same_v<Level, int>) {
+      if constexpr (A::map != apart)
+        at.a = index_beside<A, Count, Field>(source_a, s.a + pick<A::axis>(x, y, z));
+      at.b = index_beside<B, 1, Field>(source_b, s.b + pick<B::axis>(x, y, z));
+    }
+    return at;
+  }
+
   template <int Axis, class Field> TD_INLINE offset step(const Field &field, int index) const {
     if constexpr (Axis == Field::unit)
       return index;
@@ -270,8 +309,12 @@ private:
     return field.holds(along(0), along(1), along(2), line);
   }
 
-  template <int Count, class Field> TD_INLINE vector<Real, Count> read(const Field &field, slot at, int line) const {
-    return holds(field, nearest<Count, Field>(at), line) ? *vector_at<Count>(field, at) : vector<Real, Count>{};
+  template <class Field> TD_INLINE Real read(const Field &field, slot at, int line) const {
+    return holds(field, at, line) ? vector_within<1>(field, at)->lanes[0] : 0;
+  }
+
+  template <int Count, class Field> TD_INLINE vector<Real, Count> *vector_within(const Field &field, slot at) const {
+    return field.checked(reinterpret_cast<vector<Real, Count> *>(address(field, at)));
   }
 
   // Whether the aligned Count points around s lie in the run. The first of them then loads them all.
@@ -281,7 +324,7 @@ private:
     if (start < first || start + Count > last)
       return false;
     if (start == s.a) {
-      vector<Real, Count> values = *vector_at<Count>(field, at);
+      vector<Real, Count> values = *vector_within<Count>(field, at);
       TD_UNROLL for (int n = 0; n < Count; n += 2) keep_together(values.lanes[n], values.lanes[n + 1]);
       TD_UNROLL for (int n = 0; n < Count; n++) to[{s.a + n, s.b, s.c}] = values.lanes[n];
     }
