@@ -139,8 +139,16 @@ DEFINE_TEST(debug_names_a_point_of_the_halo) {
   assert_contains(td_last_error(), "log gives a NaN or an infinity, at (i, j, k) = (-1, 2, 3)");
 }
 
-// Each stage adds the number of its variant, in millions, to a small result. With three stages the host's rows start in
-// the middle of a pair.
+// Of a kernel whose launches add the numbers of their variants, in millions, to a small result.
+static bool is_wide(const struct loaded *marked, long long nx) {
+  const struct problem problem =
+      random_problem(ARENA, marked->kernel, (long long[]){nx, 3, 5}, FIELDS_POSITIVE, &(uint64_t){0});
+  struct array *results = initial_results(ARENA, marked->kernel, &problem);
+  assert_true(call_kernel(&context, marked, &problem, 0, results));
+  return results[marked->kernel->interface.arguments.count - 1].values[0] < 1000;
+}
+
+// With three stages the host's rows start in the middle of a pair.
 DEFINE_TEST(launches_with_temporaries_load_whole_vectors) {
   if (device == DEVICE_CPU)
     skip();
@@ -153,14 +161,23 @@ DEFINE_TEST(launches_with_temporaries_load_whole_vectors) {
     for (int n = 0; n < stages; n++)
       source = replaced(source, " = 0.25", " = 1e6f * Variant + 0.25");
     const struct loaded *marked = load_text(compilation, device, source);
-    for (int nx = 7; nx <= 8; nx++) {
-      const struct problem problem =
-          random_problem(ARENA, marked->kernel, (long long[]){nx, 3, 5}, FIELDS_POSITIVE, &(uint64_t){0});
-      struct array *results = initial_results(ARENA, marked->kernel, &problem);
-      assert_true(call_kernel(&context, marked, &problem, 0, results));
-      assert_int_equal(results[2].values[0] < 1000, nx == 8);
-    }
+    assert_true(is_wide(marked, 8) && !is_wide(marked, 7));
   }
+}
+
+// A row of the host's faces has one point too many for that.
+DEFINE_TEST(a_temporary_at_faces_has_vectors_too) {
+  const char *script = "local flux = materialize(x.grad(q) * x.interp(a)) "
+                       "kernel('k', { x = 'halo', layout = 'xyz', schedule = 'sweep:32x2x1x1' }) { out = "
+                       "x.div(x.shift(flux, 1) + flux) }";
+  verified(script, NULL);
+  if (device == DEVICE_CPU)
+    return;
+  const struct compilation *compilation = compiled(script, NULL);
+  const char *source = emit_source(ARENA, compilation);
+  assert_contains(source, "td::padded<0, 1>");
+  assert_true(
+      is_wide(load_text(compilation, device, replaced(source, "double out = ", "double out = 1e6 * Variant + ")), 8));
 }
 
 static long page_faults(void) {
@@ -202,6 +219,7 @@ int main(int argc, char **argv) {
                                      TEST(a_temporary_takes_the_memory_of_one_that_is_done_with),
                                      TEST(debug_names_a_point_of_the_halo),
                                      TEST(launches_with_temporaries_load_whole_vectors),
+                                     TEST(a_temporary_at_faces_has_vectors_too),
                                      TEST(the_cpu_keeps_its_scratch_between_calls)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,12 +27,9 @@ struct job {
 
 static td_field *field_at(const struct job *job, size_t offset) { return (td_field *)(job->fields + offset); }
 
-// Dense, in the kernel's layout.
-static td_status take_field(const struct job *job, const td_argument *argument, td_field *field) {
-  *field = (td_field){.precision = job->whole->precision, .memory = job->whole->memory};
-  for (int axis = 0; axis < 3; axis++)
-    field->extent[axis] = td_grid_points(job->grid, axis, argument->location[axis]);
-  memcpy(field->halo, argument->halo, sizeof field->halo);
+// It has all the halo of the original, and so the strides of a dense one.
+static td_status take_field(const struct job *job, const td_field *original, td_field *field) {
+  *field = *original;
   td_make_dense(field, job->whole->layout);
   const td_status status = td_scratch_take(job->whole, &field->allocation, td_dense_bytes(field), false, job->stream);
   field->data = td_first_point(field, field->allocation);
@@ -70,7 +67,7 @@ static td_status take_snapshots(struct job *job) {
       continue;
     struct snapshot *snapshot = &job->snapshots[job->snapshot_count++];
     *snapshot = (struct snapshot){.offset = argument->offset, .writer = writer};
-    status = take_field(job, argument, &snapshot->copy);
+    status = take_field(job, field, &snapshot->copy);
     if (status == TD_OK) {
       const td_field to = td_grown(&snapshot->copy, argument->halo), from = td_grown(field, argument->halo);
       status = td_copy_now(&to, &from, job->stream);

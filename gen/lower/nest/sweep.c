@@ -310,8 +310,8 @@ static void build(struct nest *nest, struct code *code) {
 }
 
 static const struct expression *range_of(struct nest *nest, enum axis axis, char letter, const int halo[2],
-                                         bool is_geometry) {
-  const char *type = letter == 'c' && !is_geometry && is_padded(nest, axis) ? "padded" : "range";
+                                         bool may_have_vectors) {
+  const char *type = may_have_vectors && is_padded(nest, axis) ? "padded" : "range";
   return letter == '-'                      ? FORM(WORD, "td::absent")
          : nest->plan->graph.periodic[axis] ? FORM(WORD, "td::circle")
                                             : FORM(RANGE, type, -halo[SIDE_LOW], halo[SIDE_HIGH] - (letter == 'c'));
@@ -337,7 +337,8 @@ static const struct expression *array_type(struct nest *nest, const struct argum
     return *type;
   const struct expression *ranges[AXIS_COUNT];
   FOR_EACH_AXIS (axis) {
-    ranges[axis] = range_of(nest, axis, location.on[axis], key.halo[axis], !argument);
+    ranges[axis] = range_of(nest, axis, location.on[axis], key.halo[axis],
+                            key.is_temporary || (argument && location.on[axis] == 'c'));
     location.on[axis] = (char)(location.on[axis] == '-' ? 'o' : location.on[axis]);
   }
   const char *name = arena_printf(nest->arena, "td_%s_%d", location.on, own->kind_count);

@@ -17,7 +17,7 @@ template <int First, int Last> struct range {
   static constexpr bool is_absent = false, wraps = false, is_padded = false;
   static constexpr bool has_vectors = First == 0 && Last == -1; // whether a dense row is whole vectors
 };
-// Centers along an axis with a halo, whose vectors may start in that.
+// Along an axis with a halo, in which vectors may start: centers, or the faces of a temporary, whose rows are padded.
 template <int First, int Last> struct padded : range<First, Last> {
   static constexpr bool is_padded = true, has_vectors = true;
 };
@@ -86,7 +86,7 @@ template <class Real, int Kind, int Unit, class X, class Y, class Z> struct fiel
     constexpr int width = Call::width;
     const int phase = int(reinterpret_cast<uintptr_t>(data) / sizeof(Real) % width);
     const int before = -vector_start<width>(Range::first, phase), cells = setup.call.cells[Unit];
-    const int after = vector_start<width>(cells + Range::last, phase) + width - cells;
+    const int after = vector_start<width>(cells + Range::last, phase) + width - cells - (given.extent[Unit] > cells);
     const bool has_room =
         Range::is_padded ? before <= given.halo[Unit][0] && after <= given.halo[Unit][1] : !before && !after;
     setup.are_aligned &= has_room && (setup.phase < 0 || setup.phase == phase);
