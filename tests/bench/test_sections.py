@@ -165,6 +165,8 @@ class Scripts(InFolder):
         ((label, *figures),) = section.tables[0].rows
         self.assertEqual((label, section.is_small), ("`hydro`, xyz f32", True))
         self.assertGreater(float(figures[-1]), 0)
+        (ratio,) = section.estimate_ratios
+        self.assertGreater(ratio, 0)
 
     def spelled(self, script: str, spacings: str, edges: str) -> np.ndarray:
         scalars = {

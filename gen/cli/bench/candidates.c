@@ -53,7 +53,7 @@ static struct strings schedules_of(struct arena *arena, const struct compiled *k
   return pins;
 }
 
-// A schedule goes to every launch that it suits, and the planner chooses for the rest.
+// A kernel whose launches differ in their need for whole columns gets the schedules of both kinds.
 static struct settings options_to_try(struct arena *arena, const struct compiled *kernel) {
   int with_columns = 0;
   for (int n = 0; n < launch_count(kernel); n++)
