@@ -17,7 +17,7 @@ static const struct {
     [FEATURE_STORAGE + STORAGE_INLINE] = {"inline", ON_BOTH},
     [FEATURE_STORAGE + STORAGE_SHARED] = {"shared", ON_BOTH},
     [FEATURE_STORAGE + STORAGE_EXCHANGED] = {"exchanged", ON_GPU},
-    [FEATURE_STORAGE + STORAGE_KEPT] = {"kept", ON_GPU},
+    [FEATURE_STORAGE + STORAGE_KEPT] = {"kept", ON_BOTH},
     [FEATURE_STORAGE + STORAGE_STAGED] = {"staged", ON_BOTH},
     [FEATURE_WINDOW] = {"windows", ON_BOTH},
     [FEATURE_WIDE_LOAD] = {"wide-loads", ON_GPU},
@@ -27,6 +27,10 @@ static const struct {
     [FEATURE_GROWTH + AXIS_Y] = {"growth-y", ON_BOTH},
     [FEATURE_GROWTH + AXIS_Z] = {"growth-z", ON_BOTH},
     [FEATURE_CHECKED_GROWTH] = {"checked-growth", ON_BOTH},
+    [FEATURE_PLANE] = {"planes", ON_CPU},
+    [FEATURE_TRANSPOSED] = {"transposed", ON_CPU},
+    [FEATURE_ROW_MARGINS] = {"row-margins", ON_CPU},
+    [FEATURE_VECTOR_BRANCH] = {"vector-branches", ON_CPU},
 };
 
 static void find_features(const struct plan *plan, bool has[FEATURE_COUNT]) {
@@ -53,6 +57,16 @@ static int count_grown(const struct compiled *kernel, enum axis axis) {
   return count;
 }
 
+static void find_line_features(const struct compiled *launch, bool has[FEATURE_COUNT]) {
+  const struct program *program = &launch->program;
+  has[FEATURE_TRANSPOSED] = program->fills.count > 0;
+  has[FEATURE_ROW_MARGINS] = overlap_along(&program->demands, launch->plan.order[1]) > 0;
+  for (int id = 0; id < launch->plan.graph.nodes.count; id++)
+    has[FEATURE_PLANE] |= launch->plan.has_plane[id];
+  for (int n = 0; n < program->values.count; n++)
+    has[FEATURE_VECTOR_BRANCH] |= program->values.items[n]->branch && program->values.items[n]->branch->test->is_vector;
+}
+
 void add_coverage(struct coverage *coverage, const struct compiled *kernel) {
   FOR_EACH_AXIS (axis) {
     coverage->launches[FEATURE_GROWTH + axis] += count_grown(kernel, axis);
@@ -64,6 +78,8 @@ void add_coverage(struct coverage *coverage, const struct compiled *kernel) {
       continue;
     bool has[FEATURE_COUNT] = {0};
     find_features(&launch->plan, has);
+    if (has_lines(&launch->plan))
+      find_line_features(launch, has);
     for (int feature = 0; feature < FEATURE_COUNT; feature++)
       coverage->launches[feature] += has[feature];
   }

@@ -15,6 +15,10 @@ enum {
   FEATURE_WALL_IN_SCAN,
   FEATURE_GROWTH,                                       // plus the axis: it fills the halo of a temporary
   FEATURE_CHECKED_GROWTH = FEATURE_GROWTH + AXIS_COUNT, // likewise, in the checker of debug
+  FEATURE_PLANE,
+  FEATURE_TRANSPOSED,
+  FEATURE_ROW_MARGINS,
+  FEATURE_VECTOR_BRANCH,
   FEATURE_COUNT
 };
 

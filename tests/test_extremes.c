@@ -79,9 +79,10 @@ DEFINE_TEST(operators_keep_their_divisors_in_the_fast_range) {
 // The CPU divides exactly, so here it is made to treat 0 as a GPU does in f64.
 static const struct loaded *load_with_a_gpus_division(const struct compilation *compilation, const char *quotient) {
   const char *header = "#include \"test.h\"\n";
-  return load_text(compilation, device,
-                   replaced(emit_source(ARENA, compilation), header,
-                            format("%s#define td_fast_div(a, b) ((b) == 0 ? NAN : %s)\n", header, quotient)));
+  return load_text(
+      compilation, device,
+      replaced(emit_source(ARENA, compilation), header,
+               format("%s#define td_vfast_div(a, b) td_vwhere((b) == 0, td_spread(NAN), %s)\n", header, quotient)));
 }
 
 DEFINE_TEST(verify_allows_for_its_own_divisors_of_zero) {

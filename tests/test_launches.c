@@ -28,16 +28,6 @@ DEFINE_TEST(fuse_none_has_a_launch_for_each_stencil_node) {
   assert_int_equal(compile_expression("a + shift(b, 0) * div(f)", "fuse=none")->kernels.items[0].parts.count, 0);
 }
 
-DEFINE_TEST(nested_horizontal_stencils_are_split_on_the_cpu) {
-  if (device != DEVICE_CPU)
-    skip();
-  const struct loaded *loaded = verified("local e = q for _ = 1, 10 do e = 0.3 * (x.shift(e, 1) + x.shift(e, -1)) + "
-                                         "0.2 * (y.shift(e, 1) + y.shift(e, -1)) end "
-                                         "kernel('k', { x = 'periodic', y = 'periodic' }) { out = e }",
-                                         NULL);
-  assert_true(loaded->kernel->parts.count > 1);
-}
-
 DEFINE_TEST(interior_keeps_its_points_when_shifts_cancel) {
   verified("kernel 'k' { out = interior(y.shift(y.shift(q, 1), -1)), n = domain_sum(interior(x.shift(broadcast(1, "
            "'ccc'), 1))) }",
@@ -110,9 +100,9 @@ DEFINE_TEST(an_output_may_still_be_an_input_of_a_later_launch) {
 
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {
-      TEST(in_place_reads_see_old_values), TEST(nested_horizontal_stencils_are_split_on_the_cpu),
-      TEST(interior_keeps_its_points_when_shifts_cancel), TEST(fuse_none_has_a_launch_for_each_stencil_node)};
+  const struct CMUnitTest tests[] = {TEST(in_place_reads_see_old_values),
+                                     TEST(interior_keeps_its_points_when_shifts_cancel),
+                                     TEST(fuse_none_has_a_launch_for_each_stencil_node)};
   const struct CMUnitTest spilling[] = {TEST(what_would_spill_is_split), TEST(a_later_launch_sees_old_values),
                                         TEST(an_output_may_still_be_an_input_of_a_later_launch)};
   // The CPU back end has no registers to run out of.

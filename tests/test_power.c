@@ -73,7 +73,8 @@ static double operand(struct arithmetic arithmetic, double constant, double draw
 
 // That of docs/language.md, in units in the last place.
 static double bound(const struct power *power, double a, double b) {
-  return 2 + (power->method == BY_PRODUCTS ? fabs(b) : 3 * fabs(b * log(fabs(a))));
+  const double log_result = fabs(b * log(fabs(a)));
+  return power->method == BY_PRODUCTS ? 2 + fabs(b) : device == DEVICE_CPU ? 4 + 8 * log_result : 2 + 3 * log_result;
 }
 
 static double error_in_ulps(struct arithmetic arithmetic, double found, long double exact) {

@@ -44,8 +44,8 @@ static struct compilation compile_family(struct context *own, bool for_cpu, int 
 
 // Each family leaves to the other what its own graphs have no use for, so the two cover everything.
 static const char *left_to_the_other_family(void) {
-  return equal(family, "boxes") ? "outer flat pieces shared kept staged walls-in-loops walls-in-scans"
-                                : "lanes exchanged growth-x growth-y growth-z checked-growth";
+  return equal(family, "boxes") ? "outer flat pieces shared kept staged walls-in-loops walls-in-scans vector-branches"
+                                : "lanes exchanged row-margins growth-x growth-y growth-z checked-growth";
 }
 
 DEFINE_TEST(graphs_generate_for_both_targets) {

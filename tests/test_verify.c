@@ -185,12 +185,12 @@ DEFINE_TEST(an_access_beyond_either_end_is_named) {
 DEFINE_TEST(a_removed_clamp_is_caught) {
   if (device != DEVICE_CPU)
     skip();
-  write_kernel("", "out = column_sum(x.interp(x.grad(q, { west = gradient(0), east = gradient(0) })))");
+  write_kernel("layout = 'xyz'", "out = column_sum(x.interp(x.grad(q, { west = gradient(0), east = gradient(0) })))");
   expect("gen k.lua -o made --backend cpu", 0, "");
   expect_verify("--generated made", 0, "agrees");
   const char *header = "#include <tendril/cpu.h>\n";
-  const char *unclamped = "#define td_nearest(n, last) (n)\n#define td_between(n, first, last) (n)\n"
-                          "#define td_least(n, last) (n)\n";
+  const char *unclamped =
+      "#define td_enter_row(walk, ...) td_enter_row(&(td_walk){.rows = (walk)->rows}, __VA_ARGS__)\n";
   write_scratch("made/k.c", replaced(read_whole("made/k.c"), header, format("%s%s", header, unclamped)));
   expect_verify("--generated made", 1, "k reads or writes outside 'q'");
   assert_string_equal(out, "k: FAILED on cpu\n");

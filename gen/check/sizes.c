@@ -98,6 +98,16 @@ static void awkward_for_patches(const struct compiled *launch, int n, long long 
     cells[plan->order[place]] = sizes[n % COUNT_OF(sizes)][place];
 }
 
+// For a CPU's lines: one ends inside a vector, or with it; and the domain is several tiles along either of their axes.
+static void awkward_for_lines(const struct plan *plan, int n, long long cells[AXIS_COUNT]) {
+  const int longest = plan->along[plan->order[0]].extent, rows = plan->along[plan->order[1]].extent;
+  const int sizes[AWKWARD_SIZES][AXIS_COUNT] = {{1, 1, 1},  {2, 2, 2},   {3, 4, 5},        {8, 1, 9},
+                                                {12, 9, 4}, {63, 5, 2},  {9, 2, 63},       {3, 1, 137},
+                                                {33, 3, 7}, {16, 20, 3}, {5, rows + 2, 3}, {longest + 3, 2, 2}};
+  for (int place = 0; place < AXIS_COUNT; place++)
+    cells[plan->order[place]] = sizes[n][place];
+}
+
 void awkward_size(const struct compiled *kernel, const struct compiled *launch, int n, long long cells[AXIS_COUNT]) {
   const struct plan *plan = &launch->plan;
   const struct size size = (shares_columns(plan)          ? awkward_for_columns
@@ -107,7 +117,9 @@ void awkward_size(const struct compiled *kernel, const struct compiled *launch, 
   cells[column_axis(&kernel->options)] = size.columns;
   cells[row_axis(&kernel->options)] = size.rows;
   const bool is_horizontal = kernel->interface.is_shifted[AXIS_X] || kernel->interface.is_shifted[AXIS_Y];
-  if (has_patches(plan) && (is_horizontal || serial_axis(plan) != AXIS_Z) && n % 3 == 2)
+  if (has_lines(plan))
+    awkward_for_lines(plan, n, cells);
+  else if (has_patches(plan) && (is_horizontal || serial_axis(plan) != AXIS_Z) && n % 3 == 2)
     awkward_for_patches(launch, n / 3, cells);
   else if ((has_patches(plan) && serial_axis(plan) != AXIS_Z) || (is_horizontal && n % 2))
     awkward_for_three_axes(kernel, n, cells);

@@ -145,28 +145,52 @@
   X(ARRAY_OF_PROFILE, "td_array_of_profile(&call, TD_~)")                                                              \
   X(RUN, "td_run_~(&`_info, `_kernel, &call, `_tile, &params)")                                                        \
   /* Lines */                                                                                                          \
-  X(LINE_SHAPE, "    .along = ~, .longest = #, .below = #, .above = #, .lines = #,\n"                                  \
-                "    .margin = #, .size = sizeof(@), .faces = ~, .periodic = {~, ~, ~},\n")                            \
+  X(LINE_SHAPE, "    .axes = {~, ~, ~}, .ends = {'~', '~', '~'}, .whole = ~, .faces = ~,\n$\n"                         \
+                "    .size = sizeof(@), .planes = #, .columns = #, .spares = #, .cached = #,\n")                       \
+  X(TILE_BOUNDS, "    .longest = #, .least_rows = #, .most_rows = #, .margins = {{#, #}, {#, #}}, .depth = #,")        \
   X(OWN_SHAPE, "const td_tile_shape *const shape = &`_tile")                                                           \
-  X(EACH_LINE, "while (td_next_line(&tile, *shape)) {")                                                                \
-  X(EACH_STRIP, "TD_EACH_STRIP(strip) {")                                                                              \
-  X(EACH_WALL_SLOT, "TD_EACH_WALL_SLOT($, $, $, $) {")                                                                 \
-  X(FIRST_COLUMN, "td_column(&tile, *shape, strip)")                                                                   \
-  X(STRIPS, "const td_strips")                                                                                         \
-  X(LINE, "td_line(&tile, shape, &args.~, #, #, $, /*reach*/ #, #)")                                                   \
-  X(POINTS, "td_points(&tile, shape, &args.~, #, #, $, #)")                                                            \
-  X(TO_END, "td_to_~(&tile) + #")                                                                                      \
-  X(STRIP, "td_strip($, strip)")                                                                                       \
-  X(STRIP_VALUE, "*(const @ *)td_strip($, strip)")                                                                     \
-  X(PREFETCH_STRIP, "td_prefetch(&tile, *shape, $, strip)")                                                            \
-  X(SCRATCH, "td_scratch(&tile, *shape, #)")                                                                           \
-  X(WINDOW_STRIP, "td_window_strip(&tile, *shape, strip, #, #, #)")                                                    \
-  X(BRACES, "{$}")                                                                                                     \
-  X(ADDRESS, "&args.~")                                                                                                \
-  X(RESULTS, "td_results(&tile, shape, $, #)")                                                                         \
-  X(IN_LINE, "strip * tile.length + $")                                                                                \
-  X(STORE_LINE, "td_store(&tile, shape, &args.~, $, $)")                                                               \
-  X(ADD_LINE, "td_add_line(&tile, shape, args.~, ~, $, $)")                                                            \
+  X(EACH_TILE, "while (td_next_tile(&tile)) {")                                                                        \
+  X(STEPS, "TD_STEPS_~($, /*depth*/ #) {")                                                                             \
+  X(OWN_FIELDS, "TD_UNUSED const struct `_params *const td_fields = td_params")                                        \
+  X(SLOTS, "td_slots(&tile, shape, #, #)")                                                                             \
+  X(ROWS, "td_grow(&tile, shape, 1, #, #)")                                                                            \
+  X(CURSORS, "TD_CURSORS_FOR(~, #)")                                                                                   \
+  X(START_WALK, "td_start_walk(tile, shape, ~, $, $, /*depth*/ #, #)")                                                 \
+  X(FOLLOW, "td_follow(&$, (td_access){&td_fields->~, TD_~, {$}, #, #, ~})")                                           \
+  X(ENTER_ROW, "td_enter_row(&$, shape, ~, #, $, $)")                                                                  \
+  X(CURSOR, "td_cursor(~, #)")                                                                                         \
+  X(NUMBER_AT, "*(const @ *)$")                                                                                        \
+  X(EACH_ROW, "TD_EACH_ROW($, $) {")                                                                                   \
+  X(EACH_VECTOR, "TD_EACH_VECTOR($, $) {")                                                                             \
+  X(PLANE, "td_plane(&tile, shape, #, $)")                                                                             \
+  X(WINDOW_PLANE, "td_in_window(&tile, shape, #, #, $, $)")                                                            \
+  X(LEVEL_PLANE, "td_level(&tile, shape, $, $, $)")                                                                    \
+  X(PREFETCH_SLOT, "td_prefetch(shape, $, $)")                                                                         \
+  X(LEAST, "td_least($, $)")                                                                                           \
+  X(GREATEST, "td_greatest($, $)")                                                                                     \
+  X(STRIDE, "args.~.stride[shape->axes[0]]")                                                                           \
+  X(TARGET, "td_target_of(&tile, shape, $, $, $)")                                                                     \
+  X(FILL_TILE, "td_fill(tile, shape, &td_fields->~, #, /*margins*/ #, #, #, #)")                                       \
+  X(DRAIN_TILE, "td_drain(tile, shape, &td_fields->~, #)")                                                             \
+  X(SWAP_COLUMNS, "td_swap_columns(&$, &$)")                                                                           \
+  /* Vectors */                                                                                                        \
+  X(VECTOR, "td_vec^")                                                                                                 \
+  X(UNUSED_VECTOR, "TD_UNUSED td_vec^")                                                                                \
+  X(MASK, "td_mask^")                                                                                                  \
+  X(BRACKETS, "($)")                                                                                                   \
+  X(SPREAD, "td_spread~^($)")                                                                                          \
+  X(VECTOR_CALL, "td_v~^($)")                                                                                          \
+  X(LANES, "td_lanes^()")                                                                                              \
+  X(LANE_OF, "td_lane_of^($, $)")                                                                                      \
+  X(MEETS, "td_~^($, $)")                                                                                              \
+  X(ANY_LANE, "td_any^($)")                                                                                            \
+  X(WITHIN, "td_within^($, $)")                                                                                        \
+  X(LOAD_VECTOR, "td_load~^($)")                                                                                       \
+  X(PUT_VECTOR, "td_put~^($, $)")                                                                                      \
+  X(STORE_VECTOR, "td_store~^($)")                                                                                     \
+  X(ADD_LANES, "td_add_lanes^(&args.~[tile.thread], ~, $.span, $, $, $, $)")                                           \
+  X(MOST_TURNS, "td_most_turns^($, $, $)")                                                                             \
+  X(UNDO_TURN, "td_undo_turn^(&tile, shape, $, $, $, $, $)")                                                           \
   /* Chunks of whole columns */                                                                                        \
   X(CHUNK_SHAPE, "    .arrays = #, .rows = #, .margin = #, .size = sizeof(@), .faces = ~,\n")                          \
   X(EACH_CHUNK, "while (td_next_chunk(&tile)) {")                                                                      \

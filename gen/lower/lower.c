@@ -70,12 +70,13 @@ static struct code build_code(struct arena *arena, const struct compiled *kernel
 
 const char *lower_launch(struct arena *arena, struct compiled *kernel, int most_launcher_values) {
   struct program *program = &kernel->program;
-  find_loops(arena, &kernel->plan, program);
+  if (!has_lines(&kernel->plan))
+    find_loops(arena, &kernel->plan, program);
   const char *fault = values_fault(arena, program);
   if (fault)
     return fault;
   find_launcher_values(arena, kernel, most_launcher_values);
-  if (kernel->options.target->has_blocks)
+  if (kernel->options.target->has_blocks || has_lines(&kernel->plan))
     find_branches(arena, &kernel->plan, program);
   name_values(arena, &kernel->interface, &kernel->plan, program);
   kernel->code = build_code(arena, kernel);

@@ -62,7 +62,7 @@ static const char *claim_for(struct namer *namer, const struct value *value, con
 }
 
 // q_m1 is one level down, q_ip2 two columns along x, and q_top1 the level below the top one.
-static const char *at_offset(struct arena *arena, const char *name, struct offset offset) {
+const char *at_offset(struct arena *arena, const char *name, struct offset offset) {
   static const char *const prefixes[] = {"i", "j", ""};
   if (offset.anchor) {
     const int level = offset.by[AXIS_Z];

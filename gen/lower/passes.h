@@ -26,6 +26,14 @@ void schedule_steps(struct arena *arena, const struct compiled *kernel, struct v
 // resources.c: finds the barriers, the storage of each buffer, and the program's demands.
 void find_resources(struct arena *scratch, const struct compiled *kernel, struct program *program, int most_buffers);
 
+// planes.c: for a CPU's lines, deals the values to loops in place of find_loops, and gives them planes of scratch.
+void find_planes(struct arena *arena, const struct compiled *kernel, struct program *program);
+int planes_of(const struct plan *plan, const struct value *value);
+
+// Whether a load or a store has every axis that the kernel has; and whether it goes through a column of scratch.
+bool is_full_size(const struct compiled *kernel, const struct value *value);
+bool is_transposed(const struct compiled *kernel, const struct value *value);
+
 // Whether a read of a buffer may stray past its ends, into the margins. Otherwise its level is clamped, or wrapped.
 bool is_read_by_margin(const struct compiled *kernel, const struct value *get);
 
@@ -55,6 +63,9 @@ struct value *arm_of(const struct value *choice, bool holds); // where the test 
 // naming.c: decides which values get a statement, and names them.
 void name_values(struct arena *arena, const struct interface *interface, const struct plan *plan,
                  struct program *program);
+
+// The name of a value that is so far from the one with this name.
+const char *at_offset(struct arena *arena, const char *name, struct offset offset);
 
 // dump.c
 const char *dump_values(struct arena *arena, const struct program *program);

@@ -93,7 +93,7 @@ struct value {
   bool is_gate;                    // OP_WHERE: away from the walls its second operand equals its third
   struct offset offset;            // of an index, a neighbour, and whatever reads memory
   struct block *block;             // VALUE_STATE, VALUE_BLOCK, VALUE_CARRY, VALUE_RESULT
-  int member;                      // VALUE_STATE, VALUE_RESULT; the number of a VALUE_COLUMN
+  int member;                      // VALUE_STATE, VALUE_RESULT; the number of a column, or of a fill's
 
   const struct site *site; // NULL if no line of the user's made it
   int birth;               // of its node
@@ -108,11 +108,12 @@ struct value {
   // From schedule_steps. Steps are those of the block that it is within, or else of its stage.
   int step, last_step; // where it is computed, and where it is last used
   int uses;
-  int storage; // of a buffer: which array in shared memory
+  int storage; // of a buffer: which array in shared memory; in a CPU's lines, its first plane
 
   // From find_loops, and the passes after it.
   int loop;              // no two loops have the same number
   bool is_array;         // it has an element for each slot, which outlasts its loop
+  bool is_vector;        // in a CPU's lines: it is not a scalar, which is the same all along one
   bool is_statement;     // it is not written out where it is used
   bool in_launcher;      // it depends on scalars alone, and the host computes it
   bool is_exported;      // it is declared before the branch that computes it
@@ -140,6 +141,7 @@ enum section { SECTION_FETCHES, SECTION_COLUMN, SECTION_SLOTS, SECTION_STAGED_ST
 struct loop {
   enum section section;
   struct values values;
+  struct box box; // in a CPU's lines: how far it runs beyond the tile
 };
 
 struct step {
@@ -210,12 +212,6 @@ static inline bool is_place_test(const struct value *value) {
   return value->kind == VALUE_PLACE || (value->kind == VALUE_OPERATION && value->is_trivial);
 }
 
-// The choice between a piece and what it replaces, on one of the axes, which are bits.
-static inline bool is_wall_choice(const struct value *value, unsigned axes) {
-  const struct value *test = value->kind == VALUE_OPERATION && value->op == OP_WHERE ? value->args[0] : NULL;
-  return test && is_place_test(test) && !test->tests_cells && (axes >> test->axis & 1);
-}
-
 // A loop over columns leaves its results in its states.
 static inline bool is_alias(const struct value *value) {
   return value->kind == VALUE_RESULT && value->block->kind == BLOCK_COLUMN_LOOP;
@@ -256,10 +252,17 @@ static inline int overlap_along(const struct demands *demands, enum axis axis) {
   return demands->reach[axis][SIDE_LOW] + demands->reach[axis][SIDE_HIGH];
 }
 
+// A load or a store whose field passes through a column of scratch, and the points around the tile that do.
+struct fill {
+  const struct value *value;
+  struct box box;
+};
+
 struct program {
   struct values values; // all that an effect needs, in blocks too, each after its operands
   struct steps *stages; // as in the plan
   int *depths;          // by stage: how many planes before its stretch a pass begins
+  LIST(struct fill *) fills;
   struct demands demands;
 };
 

@@ -20,7 +20,7 @@ struct expression {
   int number;                // FORM_INTEGER, FORM_PLUS
   const char *word;          // FORM_WORD
   enum op op;                // FORM_OPERATION
-  const struct value *value; // FORM_CONSTANT; and a choice between a wall's piece and what that replaces
+  const struct value *value; // FORM_CONSTANT
 };
 
 struct expressions {
@@ -89,13 +89,6 @@ struct symbol *declared_by(const struct expression *declarator);
 
 // prune.c: drops the declarations and the loops whose results nothing reads.
 void prune(struct arena *arena, struct statements *statements);
-
-// peel.c
-
-// A copy for slots that are far from the walls of the axes, which are bits: none of their pieces applies. Adds the
-// tests for the indices that have pieces to `walls`, by axis. Unless it `vectorises`, it selects with branches.
-struct statements peel(struct arena *arena, struct statements statements, unsigned axes, bool vectorises,
-                       struct values walls[AXIS_COUNT]);
 
 // dump.c
 const char *dump_code(struct arena *arena, const struct code *code);

@@ -244,5 +244,7 @@ void schedule_steps(struct arena *arena, const struct compiled *kernel, struct v
     schedule_blocks(&scheduler, program);
   }
   find_resources(&scratch, kernel, program, most_buffers);
+  if (has_lines(plan))
+    find_planes(arena, kernel, program);
   arena_release(&scratch);
 }

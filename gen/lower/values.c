@@ -218,6 +218,20 @@ static int lead_of(const struct plan *plan, const struct node *node, struct poin
   return pass->kind == STAGE_PASS && pass->has_window[source] ? pass->lead[source] : at.offset.by[axis];
 }
 
+// Whether a CPU's tile has the node in a plane, at a point near enough.
+static bool is_in_plane(const struct plan *plan, const struct node *node, struct offset offset) {
+  const int farthest = max_int(abs(offset.by[plan->order[0]]), abs(offset.by[plan->order[1]]));
+  return plan->has_plane && plan->has_plane[node->id] && !offset.anchor && farthest && farthest <= FARTHEST_BUFFERED;
+}
+
+static struct value *read_plane(struct lowering *lowering, const struct node *node, struct point at) {
+  const enum axis along = lowering->plan->order[0], rows = lowering->plan->order[1];
+  const struct offset offset = at.offset;
+  at.offset.by[along] = at.offset.by[rows] = 0;
+  return add_neighbour(lowering, add_neighbour(lowering, read_node(lowering, node, at), along, offset.by[along]), rows,
+                       offset.by[rows]);
+}
+
 // NULL if an operand has to be built first.
 static struct value *build(struct lowering *lowering, const struct node *node, struct point at) {
   const struct plan *plan = lowering->plan;
@@ -229,6 +243,8 @@ static struct value *build(struct lowering *lowering, const struct node *node, s
     struct value *own = read_node(lowering, node, at);
     return own && (own->varies & exchanged_axes(plan)) ? add_of(lowering, VALUE_EXCHANGE, own, RANK_SLOT) : own;
   }
+  if (is_in_plane(plan, node, at.offset))
+    return read_plane(lowering, node, at);
   const int lead = lead_of(plan, node, at);
   if (serial != AXIS_COUNT && at.offset.by[serial] != lead && !(serial == AXIS_Z && at.offset.anchor)) {
     const int by = at.offset.by[serial] - lead;

@@ -1,57 +1,103 @@
-// Maps a kernel's axes onto the loops of a CPU, and chooses their lengths.
+// Maps a kernel's axes onto the loops of a CPU, and bounds its tiles. Vectors lie along the unit-stride axis, or across
+// the columns if those must be whole. One of the other two axes is serial, and the last has the rows of a tile.
 #include "plan/planner.h"
 
-// The CPU's loops follow from the layout. Of the names, only two make a difference to them.
-static struct plan plan_loops(const struct compiled *kernel, const struct pin *pin, const char *need) {
-  const struct options *options = &kernel->options;
-  const bool has_levels = is_present(kernel, AXIS_Z), adjacent = columns_are_adjacent(kernel);
-  struct plan plan = runs_of_levels(kernel, MAP_VECTOR);
-  if (need || (pin->schedule == SCHEDULE_COLUMNS && has_levels)) {
-    plan = whole_columns(kernel, MAP_VECTOR, MAP_LOOPS);
-    plan.reason = need ? need : "the schedule option asks for it";
-    plan.pin.schedule = SCHEDULE_COLUMNS;
-    return plan;
-  }
-  if (!has_levels || adjacent) {
-    plan = new_plan(kernel, column_axis(options), row_axis(options), AXIS_Z);
-    plan.along[plan.order[0]].mapping = MAP_VECTOR;
-    plan.along[AXIS_Z].mapping = MAP_SERIAL;
-  }
-  FOR_EACH_AXIS (axis) {
-    plan.along[axis].has_rare_walls = false; // they are peeled
-  }
+#include "graph/scans.h"
+
+enum { LONGEST_LINE_BYTES = 8 << 10, MOST_ROWS = 64 };
+
+static int place_in_layout(const struct compiled *kernel, enum axis axis) {
+  return (int)(strchr(kernel->options.layout, axis_letter(axis)) - kernel->options.layout);
+}
+
+static bool is_crossed(const struct compiled *kernel, enum axis axis) {
+  return is_present(kernel, axis) && kernel->interface.is_shifted[axis];
+}
+
+static struct plan plan_lines(const struct compiled *kernel, enum axis vectors, enum axis serial) {
+  struct plan plan = new_plan(kernel, vectors, AXIS_X + AXIS_Y + AXIS_Z - vectors - serial, serial);
+  plan.along[vectors].mapping = MAP_VECTOR;
+  plan.along[serial].mapping = MAP_SERIAL;
+  plan.along[AXIS_Z].has_rare_walls = true;
   plan.reloads = true;
-  plan.recomputes = pin->schedule == SCHEDULE_INLINE;
-  plan.pin.schedule = plan.recomputes ? SCHEDULE_INLINE : plan.order[0] == AXIS_Z ? SCHEDULE_TILE : SCHEDULE_MARCH;
-  plan.reason = !has_levels ? "no output has levels"
-                : adjacent  ? "columns are adjacent in memory"
-                            : "levels are adjacent in memory";
+  plan.pin.schedule = vectors == AXIS_Z ? SCHEDULE_TILE : SCHEDULE_MARCH;
   return plan;
 }
 
+// Chunks take the scans and loops that lines cannot.
+static struct plan plan_columns(struct arena *arena, const struct compiled *kernel, const struct pin *pin,
+                                const char *need) {
+  if (pin->schedule != SCHEDULE_COLUMNS && has_walls(&kernel->graph, AXIS_Z)) {
+    struct plan plan = plan_lines(kernel, column_axis(&kernel->options), AXIS_Z);
+    plan.along[AXIS_Z].is_whole = true;
+    plan.is_transposed = kernel->options.layout[0] == 'z';
+    plan.graph = collectives_as_scans(arena, &kernel->graph);
+    plan.reason = need;
+    struct arena scratch = {0};
+    struct plan trial = plan;
+    const bool can = plan_storage(&scratch, kernel, &trial);
+    arena_release(&scratch);
+    if (can)
+      return plan;
+  }
+  struct plan plan = whole_columns(kernel, MAP_VECTOR, MAP_LOOPS);
+  plan.reason = need ? need : "the schedule option asks for it";
+  plan.pin.schedule = SCHEDULE_COLUMNS;
+  return plan;
+}
+
+// Windows gain nothing along an axis that no stencil crosses. Where they cross both, the price decides.
 struct plans list_cpu_plans(struct arena *arena, const struct compiled *kernel, const struct pin *pin,
                             const char *need) {
+  const struct options *options = &kernel->options;
+  const bool has_levels = is_present(kernel, AXIS_Z), adjacent = columns_are_adjacent(kernel);
   struct plans plans = {0};
-  PUSH(arena, &plans, plan_loops(kernel, pin, need));
+  if (need || (pin->schedule == SCHEDULE_COLUMNS && has_levels)) {
+    PUSH(arena, &plans, plan_columns(arena, kernel, pin, need));
+    return plans;
+  }
+  const enum axis vectors = !has_levels || adjacent ? column_axis(options) : AXIS_Z;
+  const enum axis first = row_axis(options), second = vectors == AXIS_Z ? column_axis(options) : AXIS_Z;
+  const enum axis slower = place_in_layout(kernel, first) > place_in_layout(kernel, second) ? first : second,
+                  faster = slower == first ? second : first;
+  const bool prefers_slower = is_crossed(kernel, slower) || !is_present(kernel, faster);
+  if (prefers_slower)
+    PUSH(arena, &plans, plan_lines(kernel, vectors, slower));
+  if (!prefers_slower || is_crossed(kernel, faster))
+    PUSH(arena, &plans, plan_lines(kernel, vectors, faster));
+  for (struct plan *plan = plans.items; plan < plans.items + plans.count; plan++) {
+    plan->recomputes = pin->schedule == SCHEDULE_INLINE;
+    plan->pin.schedule = plan->recomputes ? SCHEDULE_INLINE : plan->pin.schedule;
+    plan->reason = !has_levels ? "no output has levels"
+                   : adjacent  ? "columns are adjacent in memory"
+                               : "levels are adjacent in memory";
+  }
   return plans;
 }
 
-// On the CPU, threads times slots is the length of a line.
-static bool shape_lines(struct plan *plan, const struct pin *pin, const struct demands *demands) {
-  const int overlap = overlap_along(demands, AXIS_Z);
-  const int pinned = pin->slots ? pin->slots : pin->points[0] * pin->points[1] * pin->points[2];
-  const int slots = pinned ? pinned : max_int(64 / demands->element_size, overlap / 32 + 1);
-  plan->threads = pin->threads ? pin->threads : 128;
-  plan->along[plan->order[0]].unroll = plan->pin.slots = slots;
-  plan->shape_reason = "a line of 8 KB is a long enough run for memory";
-  return plan->threads * slots > overlap;
+// Rows that follow one another in memory make a longer run. Others are only worth taking together for what they share.
+static void bound_rows(struct compiled *kernel) {
+  struct plan *plan = &kernel->plan;
+  const enum axis rows = plan->order[1];
+  const int margin = overlap_along(&kernel->program.demands, rows);
+  const bool are_near = place_in_layout(kernel, rows) < place_in_layout(kernel, plan->order[2]) && !streams(plan);
+  plan->least_rows = margin ? 4 * margin : are_near && is_crossed(kernel, rows) ? 4 : 1;
+  plan->along[rows].extent = are_near || margin ? max_int(MOST_ROWS, plan->least_rows) : 1;
 }
 
+// Threads times slots is the longest line.
 bool shape_for_cpu(struct compiled *kernel, const struct pin *pin) {
   struct plan *plan = &kernel->plan;
-  if (!shares_columns(plan))
-    return shape_lines(plan, pin, &kernel->program.demands);
-  plan->threads = plan->pin.slots = plan->pin.width = 1;
-  plan->shape_reason = "a chunk is as wide as lets its scratch stay in the cache";
+  if (shares_columns(plan)) {
+    plan->threads = plan->pin.slots = plan->pin.width = 1;
+    plan->shape_reason = "a chunk is as wide as lets its scratch stay in the cache";
+    return true;
+  }
+  const int pinned = pin->slots ? pin->slots : pin->points[0] * pin->points[1] * pin->points[2];
+  plan->threads = pin->threads ? pin->threads : 128;
+  plan->pin.slots = min_int(pinned ? pinned : LONGEST_LINE_BYTES / 128 / kernel->program.demands.element_size, 16);
+  plan->along[plan->order[0]].extent = plan->threads * plan->pin.slots;
+  plan->shape_reason = "a line of 8 KB is a long enough run for memory";
+  bound_rows(kernel);
   return true;
 }

@@ -190,7 +190,8 @@ static int keeper_of(const struct dealer *dealer, const struct node *node, int c
   const int earliest = __builtin_ctzll(wanted), first = first_pass(dealer, node);
   const bool is_repeated = loop_depth(dealer->plan, earliest) > loop_depth(dealer->plan, first);
   const int keeper = dealer->timings[node->id].is_streamed || is_repeated ? first : earliest;
-  const double cost_of_keeping = 2 * sizeof(float) * options->target->costs.byte; // doubles cost twice, both ways
+  // Doubles cost twice, both ways. A CPU's columns stay in its cache.
+  const double cost_of_keeping = has_lines(dealer->plan) ? 8 : 2 * sizeof(float) * options->target->costs.byte;
   return (dealer->timings[node->id].is_streamed || cost > cost_of_keeping) && wanted >> keeper > 1 ? keeper : 0;
 }
 

@@ -74,6 +74,8 @@ struct plan {
   int least_registers; // of all the shapes that were tried; 0 if there was only one
   int ahead;           // the steps that prefetches run ahead; 0 for none
   int least_exchanged; // the cost from which a value is exchanged; 0 if none is
+  int least_rows;      // of a CPU's tile, unless scratch would be huge
+  bool is_transposed;  // a CPU's fields pass through columns of scratch, as its vectors do not lie along memory
   bool unrolls_start;  // the steps that fill the windows are unrolled
   bool reloads;        // inputs get no windows
   bool recomputes;     // nothing gets storage: the baseline
@@ -84,6 +86,8 @@ struct plan {
   enum storage *storage;
   unsigned *varies; // a bit for each axis; a broadcast does not, whatever its location says
   int *home;        // the pass that computes a scan, a kept node, or an end that is taken in passing; else 0
+  bool *is_costly;  // in a CPU's lines: it is worth a window, where it is read at several steps; else NULL
+  bool *has_plane;  // likewise: it is computed once for each point of a tile, and read beside that from scratch
   int buffer_count; // the nodes that are shared or staged
 
   LIST(struct stage) stages;
@@ -105,6 +109,11 @@ static inline bool shares_columns(const struct plan *plan) {
   return plan->along[AXIS_Z].mapping == MAP_PIECES || plan->along[AXIS_Z].mapping == MAP_LOOPS;
 }
 
+// Whether a CPU sweeps tiles of lines.
+static inline bool has_lines(const struct plan *plan) {
+  return plan->along[plan->order[0]].mapping == MAP_VECTOR && !shares_columns(plan);
+}
+
 // Whether a thread takes whole columns through its scans.
 static inline bool streams(const struct plan *plan) {
   return plan->along[AXIS_Z].mapping == MAP_SERIAL && plan->along[AXIS_Z].is_whole;
@@ -123,6 +132,11 @@ static inline int direction_of(const struct stage *pass) { return pass->start ==
 
 static inline bool varies_along(const struct plan *plan, const struct node *node, enum axis axis) {
   return plan->varies[node->id] >> axis & 1;
+}
+
+// How far a node reads its operands along an axis.
+static inline int moves_by(const struct plan *plan, const struct node *node, enum axis axis) {
+  return varies_along(plan, node, axis) ? offset_along(node, axis) : 0;
 }
 
 #endif

@@ -54,6 +54,9 @@ struct plans list_cpu_plans(struct arena *arena, const struct compiled *kernel, 
                             const char *need);
 bool shape_for_cpu(struct compiled *kernel, const struct pin *pin);
 
+// sharing.c: the part of plan_storage for a CPU's lines.
+void plan_sharing(struct arena *arena, struct plan *plan);
+
 // storage.c
 
 unsigned *find_variation(struct arena *arena, const struct graph *graph);

@@ -44,11 +44,6 @@ static bool is_profile(const struct plan *plan, const struct node *node) {
   return plan->varies[node->id] == 1U << AXIS_Z;
 }
 
-// How far a node reads its operands along an axis.
-static int moves_by(const struct plan *plan, const struct node *node, enum axis axis) {
-  return varies_along(plan, node, axis) ? offset_along(node, axis) : 0;
-}
-
 static bool shifts_levels(const struct plan *plan, const struct node *node) {
   return moves_by(plan, node, AXIS_Z) != 0;
 }
@@ -67,9 +62,8 @@ static bool *find_inner_nodes(struct arena *arena, const struct graph *graph) {
 }
 
 // A stencil node is one that something reads at a shifted place. Each gets a buffer, except that a profile is in the
-// cache already, and that what only a wall piece shifts is needed too rarely. On the CPU every input is in the cache.
-static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph, bool caches_inputs,
-                                 struct plan *plan) {
+// cache already, and that what only a wall piece shifts is needed too rarely.
+static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph, struct plan *plan) {
   const bool *inner = find_inner_nodes(arena, graph);
   int *recomputed = NEW(arena, int, graph->nodes.count); // nested shifts since the last buffer
   for (int id = 0; id < graph->nodes.count; id++) {
@@ -79,8 +73,7 @@ static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph,
     if (!shifts_levels(plan, node))
       continue;
     const int stencil = node->args[0]->id;
-    const bool pays = !(caches_inputs && node->args[0]->input) && inner[id] && !is_profile(plan, node->args[0]) &&
-                      abs(shift_offset(node)) <= FARTHEST_BUFFERED;
+    const bool pays = inner[id] && !is_profile(plan, node->args[0]) && abs(shift_offset(node)) <= FARTHEST_BUFFERED;
     if (plan->storage[stencil] == STORAGE_INLINE && (pays || recomputed[stencil] >= DEEPEST_RECOMPUTED)) {
       plan->storage[stencil] = STORAGE_SHARED;
       recomputed[stencil] = 0;
@@ -188,6 +181,8 @@ static bool needs_window(const struct compiled *kernel, const struct plan *plan,
 
 // An index costs nothing to make again, and a profile little to load again.
 static bool gains_from_window(const struct plan *plan, const struct node *node) {
+  if (plan->is_costly && !plan->is_costly[node->id])
+    return false;
   if (node->arg_count == 0)
     return node->input && !plan->reloads && !is_profile(plan, node);
   return node->op != OP_SHIFT && node->op != OP_BROADCAST && !is_group(node) &&
@@ -228,10 +223,9 @@ static void find_windows(struct arena *arena, const struct compiled *kernel, str
   }
 }
 
-// What does not change along the serial axis is computed before the pass, where a thread has registers to hold it.
+// What does not change along the serial axis is computed before the pass.
 static void plan_one_pass(struct arena *arena, struct plan *plan) {
-  if (serial_axis(plan) == AXIS_COUNT || has_patches(plan))
-    PUSH(arena, &plan->stages, (struct stage){.kind = STAGE_ONCE});
+  PUSH(arena, &plan->stages, (struct stage){.kind = STAGE_ONCE});
   if (serial_axis(plan) != AXIS_COUNT)
     PUSH(arena, &plan->stages, (struct stage){.kind = STAGE_PASS});
   for (int n = 0; n < plan->graph.output_count; n++) {
@@ -276,8 +270,10 @@ bool plan_storage(struct arena *arena, const struct compiled *kernel, struct pla
     return false;
   if (shares_columns(plan))
     buffer_column_nodes(&scratch, graph, &kernel->interface, plan);
-  else if ((levels == MAP_FLAT || levels == MAP_VECTOR) && !plan->recomputes && !graph->has_halo[AXIS_Z])
-    buffer_stencil_nodes(&scratch, graph, levels == MAP_VECTOR, plan); // a buffer has no slots for a halo
+  else if (has_lines(plan))
+    plan_sharing(arena, plan);
+  else if (levels == MAP_FLAT && !plan->recomputes && !graph->has_halo[AXIS_Z])
+    buffer_stencil_nodes(&scratch, graph, plan); // a buffer has no slots for a halo
   else if (plan->least_exchanged && plan->along[plan->order[0]].in_registers)
     exchange_costly_nodes(&scratch, plan);
   for (int stage = 0; stage < plan->stages.count; stage++) {

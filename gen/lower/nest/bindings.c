@@ -48,24 +48,32 @@ static void bind_to(struct nest *nest, const struct value *value, const struct e
     add_assignment(nest, out, use_of(nest, value), from);
 }
 
+static const struct expression *arm_for(struct nest *nest, const struct value *choice, bool holds) {
+  return (choice->is_vector ? vector_of : use_of)(nest, arm_of(choice, holds));
+}
+
 // The choices start as an arm that needs no work. An export starts as 0: were it left undefined, the assembler would
 // give it a register all round the loop.
 static void bind_branch(struct nest *nest, const struct branch *branch, struct statements *out) {
   for (int n = 0; n < branch->exports.count; n++) {
     const struct value *value = branch->exports.items[n];
-    add_let(nest, out, type_of(nest, value), variable_of(nest, value), FORM(WORD, value->is_test ? "false" : "0"));
+    add_let(nest, out, type_of(nest, value), variable_of(nest, value), zero_of(nest, value));
+  }
+  if (branch->test->is_vector) {
+    bind_vector_arms(nest, branch, out);
+    return;
   }
   const bool has_both = branch->has_arm[false] && branch->has_arm[true];
   for (int n = 0; n < branch->choices.count; n++) {
     const struct value *choice = branch->choices.items[n];
-    bind_to(nest, choice, has_both ? NULL : use_of(nest, arm_of(choice, !branch->has_arm[true])), out);
+    bind_to(nest, choice, has_both ? NULL : arm_for(nest, choice, !branch->has_arm[true]), out);
   }
   struct statements arms[2] = {0};
   for (int holds = 0; holds < 2; holds++) {
     bind_values(nest, branch->arms[holds], &arms[holds]);
     for (int n = 0; branch->has_arm[holds] && n < branch->choices.count; n++) {
       const struct value *choice = branch->choices.items[n];
-      add_assignment(nest, &arms[holds], use_of(nest, choice), use_of(nest, arm_of(choice, holds)));
+      add_assignment(nest, &arms[holds], use_of(nest, choice), arm_for(nest, choice, holds));
       arms[holds].items[arms[holds].count - 1].site = choice->site;
     }
   }
@@ -93,7 +101,7 @@ void bind_states(struct nest *nest, const struct block *block, enum rank rank, b
   }
 }
 
-static void bind_body(struct nest *nest, const struct block *block, struct statements *out) {
+void bind_body(struct nest *nest, const struct block *block, struct statements *out) {
   for (int s = 1; s < block->steps.count; s++)
     for (int n = 0; n < block->steps.items[s].loops.count; n++)
       bind_values(nest, block->steps.items[s].loops.items[n].values, out);
@@ -141,7 +149,7 @@ void bind_values(struct nest *nest, struct values values, struct statements *out
       continue;
     if (value->branch)
       bind_branch(nest, value->branch, out);
-    else if (value->kind == VALUE_BLOCK)
+    else if (value->kind == VALUE_BLOCK && !value->is_vector)
       bind_point_loop(nest, value, out);
     else if (!nest->frame->bind(nest, value, out))
       bind_to(nest, value, definition_of(nest, value), out);

@@ -17,8 +17,7 @@ const struct expression *index_at(struct nest *nest, enum axis axis, struct offs
 // Whether slots may lie beyond the end of the axis, to fill a thread or a vector.
 static bool runs_past_end(const struct plan *plan, enum axis axis) {
   const enum mapping mapping = plan->along[axis].mapping;
-  return has_patches(plan) || mapping == MAP_SERIAL || mapping == MAP_PIECES ||
-         (mapping == MAP_VECTOR && !shares_columns(plan));
+  return has_patches(plan) || has_lines(plan) || mapping == MAP_SERIAL || mapping == MAP_PIECES;
 }
 
 // Whether an index can fall before the first point of a field, and past its last.
@@ -33,7 +32,8 @@ static struct risk risk_of(const struct nest *nest, enum axis axis, int before, 
     return (struct risk){by < -before, by >= least + after};
   if (axis == AXIS_Z && offset.anchor == ANCHOR_TOP)
     return (struct risk){least + by < -before, by >= after};
-  return (struct risk){by < -before, runs_past_end(nest->plan, axis) || by + nest->plan->along[axis].has_faces > after};
+  return (struct risk){by < -before || has_lines(nest->plan),
+                       runs_past_end(nest->plan, axis) || by + nest->plan->along[axis].has_faces > after};
 }
 
 static const struct expression *index_within(struct nest *nest, enum axis axis, char letter, const int halo[2],
@@ -72,13 +72,15 @@ const struct expression *level_count(struct nest *nest, struct location location
   return cells_plus(nest, AXIS_Z, (int)graph_points(&nest->plan->graph, location, AXIS_Z, 0));
 }
 
+const struct expression *place_bound(struct nest *nest, const struct value *place) {
+  return place->tests_window       ? FORM(WINDOW_PART, place->bound.from_cells ? "end" : "begin", place->axis)
+         : place->bound.from_cells ? cells_plus(nest, place->axis, place->bound.offset)
+                                   : FORM(INTEGER, place->bound.offset);
+}
+
 const struct expression *place_test(struct nest *nest, const struct value *place) {
-  const struct expression *bound = place->tests_window
-                                       ? FORM(WINDOW_PART, place->bound.from_cells ? "end" : "begin", place->axis)
-                                   : place->bound.from_cells ? cells_plus(nest, place->axis, place->bound.offset)
-                                                             : FORM(INTEGER, place->bound.offset);
-  return make_operation(nest->arena, place->op, (place->tests_cells ? nest->cells : nest->index)[place->axis], bound,
-                        NULL);
+  return make_operation(nest->arena, place->op, (place->tests_cells ? nest->cells : nest->index)[place->axis],
+                        place_bound(nest, place), NULL);
 }
 
 const struct expression *indices_of(struct nest *nest, const struct value *value, bool is_short) {

@@ -24,7 +24,14 @@ const char *member_of(struct nest *nest, const struct value *value) {
 }
 
 const struct expression *type_of(struct nest *nest, const struct value *value) {
+  if (value->is_vector)
+    return value->is_test ? FORM(MASK) : FORM(VECTOR);
   return value->is_test ? FORM(TEST) : value->kind == VALUE_CONSTANT ? FORM(FIXED_REAL) : FORM(REAL);
+}
+
+const struct expression *zero_of(struct nest *nest, const struct value *value) {
+  const struct expression *zero = FORM(WORD, value->is_test ? "false" : "0");
+  return value->is_vector ? FORM(SPREAD, value->is_test ? "_test" : "", zero) : zero;
 }
 
 const struct expression *to_real(struct nest *nest, const struct expression *number) {
@@ -73,18 +80,17 @@ static const struct expression *operation_of(struct nest *nest, const struct val
   if (value->op == OP_DIV && has_blocks && !is_uniform(value->args[0]))
     return make_form(nest->arena, sharers_of(nest, value) > 1 ? FORM_DIVISION_BY : FORM_DIVISION, operands[0],
                      operands[1]);
-  // A vector loop cannot have a branch whose test is the same for every slot.
-  const bool selects = value->op == OP_WHERE && !has_blocks && !value->is_test && !is_uniform(value) &&
-                       (value->args[0]->is_trivial || is_uniform(value->args[0]));
-  struct expression operation =
-      *(selects ? FORM(SELECT, operands[0], operands[1], operands[2])
-                : make_operation(nest->arena, nest->on_host && value->op == OP_FAST_DIV ? OP_DIV : value->op,
-                                 operands[0], operands[1], operands[2]));
-  operation.value = is_wall_choice(value, ALL_AXES) ? value : NULL;
-  return arena_copy(nest->arena, &operation, sizeof operation);
+  // A loop over a chunk's lanes is not vectorised if it has a branch whose test is the same for all.
+  if (value->op == OP_WHERE && nest->plan->along[AXIS_Z].mapping == MAP_LOOPS && !value->is_test &&
+      !is_uniform(value) && (value->args[0]->is_trivial || is_uniform(value->args[0])))
+    return FORM(SELECT, operands[0], operands[1], operands[2]);
+  return make_operation(nest->arena, nest->on_host && value->op == OP_FAST_DIV ? OP_DIV : value->op, operands[0],
+                        operands[1], operands[2]);
 }
 
 const struct expression *definition_of(struct nest *nest, const struct value *value) {
+  if (value->is_vector)
+    return vector_definition(nest, value);
   switch (value->kind) {
   case VALUE_CONSTANT:
     return arena_copy(nest->arena, &(struct expression){FORM_CONSTANT, .value = value}, sizeof(struct expression));

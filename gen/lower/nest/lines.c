@@ -1,314 +1,250 @@
-// The frame in which the CPU works on lines. A load is an element of a strip of the array, a value that outlasts its
-// step is a strip of scratch, and a step is one loop. Results wait in scratch until the line is finished, since an
-// output may be the same array as an input.
-#include "lower/nest/nest.h"
+// The frame in which the CPU sweeps tiles of lines, a vector at a time. planes.c has dealt the values to its loops, and
+// rows.c gives each loop its pointers.
+#include "lower/nest/lines.h"
 
-#include <stdlib.h>
-
-struct lines {
-  const struct expression **elements; // by value, where it is not a plain variable
-  const struct expression **partners; // by value: the mask of a store, or the lines of a window
-  struct statements scratch, line, strip, stores;
-  int count, margin; // of the lines in scratch, and of a strip
-};
-
-static enum axis line_axis(const struct nest *nest) { return nest->plan->order[0]; }
-
-// Whether a load varies along the line.
-static bool is_line(const struct nest *nest, const struct value *load) {
-  return load->location.on[line_axis(nest)] != '-' && !(line_axis(nest) == AXIS_Z && load->offset.anchor);
+// Each lane has its own count, but those past the end of the line must not prolong the loop.
+static const struct expression *has_turns(struct nest *nest, const struct value *loop) {
+  const struct value *count = is_effect(loop) ? loop->args[loop->arg_count - 1] : loop->block->count;
+  return vector_call(nest, "and",
+                     LIST_OF(FORM(WITHIN, ((struct lines *)nest->own)->row.slots, nest->slot),
+                             make_operation(nest->arena, OP_LE, to_real(nest, variable_of(nest, loop)),
+                                            vector_of(nest, count), NULL)));
 }
 
-static const struct expression *in_strip(struct nest *nest, const struct expression *strip, int by) {
-  return FORM(ELEMENT, strip, make_plus(nest->arena, nest->slot, by));
+static const struct expression *after_turn(struct nest *nest, const struct value *loop, const struct value *state,
+                                           const struct value *next) {
+  return vector_choice(nest, has_turns(nest, loop), false, vector_of(nest, next), use_of(nest, state));
 }
 
-// Loads that differ only a little along the line read one strip, which is named after the most central of them.
-struct origin {
-  const struct value *load;
-  int reach;
-};
-
-static struct origin **origin_of(struct nest *nest, struct map *origins, const struct value *load) {
-  struct offset offset = load->offset;
-  int *along = &offset.by[line_axis(nest)];
-  *along = is_line(nest, load) && abs(*along) <= FARTHEST_BUFFERED ? 0 : *along;
-  return (struct origin **)map_at_name(origins,
-                                       arena_printf(nest->arena, "%s %d %d %d %d", load->field, offset.by[AXIS_X],
-                                                    offset.by[AXIS_Y], offset.by[AXIS_Z], offset.anchor));
-}
-
-static const struct expression *add_strips(struct nest *nest, const struct value *value,
-                                           const struct expression *from) {
-  const struct expression *strips = new_variable(nest, arena_printf(nest->arena, "td_%s_strips", value->name));
-  add_let(nest, &((struct lines *)nest->own)->line, FORM(STRIPS), strips, from);
-  return strips;
-}
-
-static void declare_origin(struct nest *nest, const struct origin *origin, bool is_leading) {
-  struct lines *own = nest->own;
-  const struct options *options = &nest->kernel->options;
-  const struct value *load = origin->load;
-  const int *by = load->offset.by, columns = by[column_axis(options)], rows = by[row_axis(options)];
-  const struct expression *levels =
-      load->offset.anchor ? FORM(TO_END, load->offset.anchor == ANCHOR_BOTTOM ? "bottom" : "top", by[AXIS_Z])
-                          : FORM(INTEGER, by[AXIS_Z]);
-  const char *member = member_of(nest, load);
-  own->margin = max_int(own->margin, origin->reach);
-  if (!is_line(nest, load)) {
-    const struct expression *strips = add_strips(nest, load, FORM(POINTS, member, columns, rows, levels, own->count++));
-    add_let(nest, &own->strip, FORM(FIXED_REAL), variable_of(nest, load), FORM(STRIP_VALUE, strips));
-    return;
-  }
-  const struct expression *strips =
-      add_strips(nest, load, FORM(LINE, member, columns, rows, levels, origin->reach, own->count++));
-  add_let(nest, &own->strip, FORM(POINTER, FORM(FIXED_REAL)), variable_of(nest, load), FORM(STRIP, strips));
-  if (is_leading && !starts_with(load->location.on, "--"))
-    add_call(nest, &own->strip, FORM(PREFETCH_STRIP, strips));
-}
-
-// Of a field's loads, the one that is the first to meet each point.
-static bool is_ahead_of(const struct value *load, const struct value *other, const struct options *options) {
-  const enum axis order[] = {row_axis(options), options->layout[0] == 'z' ? column_axis(options) : AXIS_Z};
-  for (int n = 0; n < COUNT_OF(order); n++)
-    if (load->offset.by[order[n]] != other->offset.by[order[n]])
-      return load->offset.by[order[n]] > other->offset.by[order[n]];
-  return false;
-}
-
-static void find_origins(struct nest *nest) {
-  const struct values values = nest->kernel->program.values;
-  const enum axis axis = line_axis(nest);
-  struct map origins = {.arena = nest->arena}, leaders = {.arena = nest->arena};
-  struct values loads = {0};
-  for (int n = 0; n < values.count; n++) {
-    struct value *load = values.items[n];
-    if (load->kind != VALUE_LOAD)
-      continue;
-    struct origin **origin = origin_of(nest, &origins, load);
-    PUSH(nest->arena, &loads, load);
-    *origin = *origin ? *origin : NEW(nest->arena, struct origin, 1);
-    if (!(*origin)->load || abs(load->offset.by[axis]) < abs((*origin)->load->offset.by[axis]))
-      (*origin)->load = load;
-  }
-  for (int n = 0; n < loads.count; n++) {
-    const struct value *load = loads.items[n];
-    struct origin *origin = *origin_of(nest, &origins, load),
-                  **leader = (struct origin **)map_at_name(&leaders, load->field);
-    const int by = load->offset.by[axis] - origin->load->offset.by[axis];
-    origin->reach = max_int(origin->reach, abs(by));
-    if (!load->offset.anchor && (!*leader || is_ahead_of(load, (*leader)->load, &nest->kernel->options)))
-      *leader = origin;
-    const struct expression *strip = variable_of(nest, origin->load);
-    ((struct lines *)nest->own)->elements[load->id] = is_line(nest, load) ? in_strip(nest, strip, by) : strip;
-  }
-  for (int n = 0; n < loads.count; n++) {
-    const struct origin *origin = *origin_of(nest, &origins, loads.items[n]);
-    if (origin->load == loads.items[n])
-      declare_origin(nest, origin, map_find_name(&leaders, origin->load->field) == origin);
-  }
-}
-
-static const struct expression *take_line(struct nest *nest, const struct expression *type,
-                                          const struct expression *name) {
-  struct lines *own = nest->own;
-  add_let(nest, &own->scratch, FORM(POINTER, type), name, FORM(SCRATCH, own->count++));
-  return name;
-}
-
-// td_store keeps to the points that a field has. Only interior() and a window leave out more, and a total has no field.
-static bool has_mask(const struct compiled *kernel, const struct value *store) {
-  const int output = find_argument(&kernel->interface, store->field)->output;
-  bool has = store->total && store->arg_count > 1;
-  FOR_EACH_AXIS (axis) {
-    has |= kernel->walls.unwritten[output][axis].count || is_masked(kernel, &kernel->graph.outputs[output], axis);
-  }
-  return has;
-}
-
-static void declare_store(struct nest *nest, const struct value *store) {
-  struct lines *own = nest->own;
-  const char *member = member_of(nest, store);
-  const bool is_partial = has_mask(nest->kernel, store);
-  const struct expression *none = FORM(WORD, "NULL"), *mask = none;
-  const struct expression *strips =
-      add_strips(nest, store, FORM(RESULTS, store->total || is_partial ? none : FORM(ADDRESS, member), own->count++));
-  add_let(nest, &own->strip, FORM(POINTER, FORM(REAL)), variable_of(nest, store), FORM(STRIP, strips));
-  if (is_partial)
-    mask = own->partners[store->id] =
-        take_line(nest, FORM(TEST), new_variable(nest, arena_printf(nest->arena, "td_wanted_%s", store->field)));
-  add_call(nest, &own->stores,
-           store->total ? FORM(ADD_LINE, member, total_name(store->total), strips, mask)
-                        : FORM(STORE_LINE, member, strips, mask));
-}
-
-// A window's lines take turns, so the pointers to them change from level to level.
-static void declare_window(struct nest *nest, const struct value *value) {
-  struct lines *own = nest->own;
-  const int count = 1 - value->reads->box.low[AXIS_Z];
-  const struct expression **lines = NEW(nest->arena, const struct expression *, count),
-                          *window = new_variable(nest, arena_printf(nest->arena, "td_%s_window", value->name));
-  for (int depth = 0; depth < count; depth++)
-    lines[depth] = FORM(WINDOW_STRIP, own->count, count, depth);
-  own->count += count;
-  add_let(nest, &own->strip, FORM(POINTER, type_of(nest, value)), FORM(ELEMENT, window, FORM(NOTHING)),
-          FORM(BRACES, make_list(nest->arena, lines, count)));
-  own->partners[value->id] = window;
-}
-
-static const struct expression *in_window(struct nest *nest, const struct value *value, int depth) {
-  return in_strip(nest, FORM(ELEMENT, ((struct lines *)nest->own)->partners[value->id], FORM(INTEGER, depth)), 0);
-}
-
-// A value that outlasts its step, and goes into a buffer or a window, lives there.
-static void declare_storage(struct nest *nest) {
-  struct lines *own = nest->own;
-  const struct values values = nest->kernel->program.values;
-  for (int n = 0; n < values.count; n++) {
-    const struct value *value = values.items[n], *held = value->kind == VALUE_PUT ? value->args[0] : NULL;
-    if (held && held->is_array && !held->is_test && !own->elements[held->id])
-      own->elements[value->id] = own->elements[held->id] = in_strip(nest, variable_of(nest, value), 0);
-  }
-  for (int n = 0; n < values.count; n++) {
-    const struct value *value = values.items[n];
-    const struct expression **element = &own->elements[value->id];
-    if (value->kind == VALUE_STORE) {
-      declare_store(nest, value);
-    } else if (!value->is_trivial && has_window(nest->plan, value)) {
-      declare_window(nest, value);
-      *element = value->kind != VALUE_LOAD && is_carried(value) ? in_window(nest, value, 0) : *element;
-    } else if (value->kind == VALUE_PUT || (value->is_array && !*element)) {
-      take_line(nest, value->kind == VALUE_PUT ? FORM(REAL) : type_of(nest, value), variable_of(nest, value));
-      *element = *element ? *element : in_strip(nest, variable_of(nest, value), 0);
-    }
-  }
-}
-
-static const struct expression *element(struct nest *nest, const struct value *value) {
-  return ((struct lines *)nest->own)->elements[value->id];
-}
-
-static const struct expression *read(struct nest *nest, const struct value *value) {
-  const int by = value->offset.by[AXIS_Z];
-  return value->kind == VALUE_GET ? in_strip(nest, variable_of(nest, value->args[0]), by)
-         : by                     ? in_window(nest, value->args[0], -by)
-                                  : use_of(nest, value->args[0]);
-}
-
-static bool bind(struct nest *nest, const struct value *value, struct statements *out) {
-  const struct lines *own = nest->own;
-  if (value->kind == VALUE_STORE) {
-    add_assignment(nest, out, in_strip(nest, variable_of(nest, value), 0), use_of(nest, value->args[0]));
-    if (own->partners[value->id])
-      add_assignment(nest, out, FORM(ELEMENT, own->partners[value->id], FORM(IN_LINE, nest->slot)),
-                     use_of(nest, value->args[1]));
-    return true;
-  }
-  if (own->partners[value->id] && (value->kind == VALUE_LOAD || !element(nest, value))) {
-    if (value->kind != VALUE_LOAD)
-      add_let(nest, out, type_of(nest, value), variable_of(nest, value), definition_of(nest, value));
-    add_assignment(nest, out, in_window(nest, value, 0), use_of(nest, value));
-    return true;
-  }
-  return value->kind == VALUE_LOAD ||
-         (value->kind == VALUE_PUT && element(nest, value) == element(nest, value->args[0]));
-}
-
-static const struct expression *wall_index(struct nest *nest, const struct value *test) {
-  return test->bound.from_cells ? make_plus(nest->arena, nest->cells[test->axis], test->bound.offset)
-                                : FORM(INTEGER, test->bound.offset);
-}
-
-// The index of a strip's first slot.
-static const struct expression *first_index(struct nest *nest, enum axis axis) {
-  return axis == column_axis(&nest->kernel->options) ? FORM(FIRST_COLUMN)
-                                                     : FORM(TILE_PART, axis == AXIS_Z ? "at[TD_LEVEL]" : "at[TD_ROW]");
-}
-
-// With `walls`, the loop takes only the slots of the strip that they list.
-static void add_slot_loop(struct nest *nest, struct statements statements, const struct expression *walls,
-                          struct statements *out) {
-  const enum axis along = line_axis(nest);
-  const struct expression *slot = binding_of(nest, FORM_BINDING, nest->slot);
+static void bind_point_loop(struct nest *nest, const struct value *loop, struct statements *out) {
+  const struct block *block = loop->block;
+  const struct expression *turn = variable_of(nest, loop);
+  const bool varies = block->count->is_vector;
   struct statements body = {0};
-  FOR_EACH_AXIS (axis) {
-    const struct expression *first = first_index(nest, axis);
-    if (axis != along || !walls)
-      add_let(nest, &body, FORM(INDEX), nest->index[axis],
-              axis == along ? make_operation(nest->arena, OP_ADD, first, nest->slot, NULL) : first);
-  }
-  add_all(nest, &body, statements);
+  for (const struct member *member = block->members; member < block->members + block->member_count; member++)
+    add_let(nest, out, FORM(UNUSED_VECTOR), variable_of(nest, member->state), vector_of(nest, member->initial));
+  bind_body(nest, block, &body);
+  for (const struct member *member = block->members; member < block->members + block->member_count; member++)
+    if (member->next != member->state)
+      add_assignment(nest, &body, variable_of(nest, member->state),
+                     varies ? after_turn(nest, loop, member->state, member->next) : vector_of(nest, member->next));
   add_loop(nest, out,
-           walls ? FORM(EACH_WALL_SLOT, binding_of(nest, FORM_BINDING, nest->index[along]), slot,
-                        first_index(nest, along), walls)
-                 : FORM(EACH_SLOT, slot),
+           FORM(TURNS, binding_of(nest, FORM_BINDING, turn),
+                varies ? FORM(ANY_LANE, has_turns(nest, loop)) : has_turn(nest, loop), turn),
            body, NULL);
 }
 
-// Most slots skip both the pieces and the choices between them. Those at the strip's own walls are then done again, one
-// by one. A strip that lies along another wall has a loop of its own.
-static void bind_step(struct nest *nest, struct values values, struct statements *out) {
-  const enum axis along = line_axis(nest);
-  struct statements whole = {0}, usual = {0};
-  struct values walls[AXIS_COUNT] = {0};
-  bind_values(nest, values, &whole);
-  if (!whole.count)
+static bool is_live(const struct value *state) { return state && state->kind == VALUE_STATE && state->uses; }
+
+static bool bind(struct nest *nest, const struct value *value, struct statements *out) {
+  if (value->kind == VALUE_STORE)
+    bind_line_store(nest, value, out);
+  else if (value->kind == VALUE_KEEP)
+    add_put(nest, in_column(nest, value->args[1]), value->args[0], out);
+  else if (value->kind == VALUE_COLUMN) // a loop swaps its own
+    add_let(nest, out, value->block ? FORM(WORD, "int") : FORM(INDEX), variable_of(nest, value),
+            definition_of(nest, value));
+  else if (value->kind == VALUE_BLOCK)
+    bind_point_loop(nest, value, out);
+  else if (value->kind != VALUE_CARRY)
+    return false;
+  for (int n = 0; value->kind == VALUE_CARRY && n < value->arg_count; n++)
+    if (is_live(value->block->members[n].state))
+      add_put(nest, in_plane(nest, value->block->members[n].state), value->args[n], out);
+  return true;
+}
+
+static const struct loop own_points = {0};
+
+static const struct step *loops_of(const struct nest *nest, int stage) {
+  const struct steps steps = nest->kernel->program.stages[stage];
+  return &steps.items[steps.count - 1];
+}
+
+// The first pass spreads the prefetches for the next tile's transposed fields over its steps.
+static void prefetch_fills(struct nest *nest, int stage) {
+  const struct program *program = &nest->kernel->program;
+  struct lines *own = nest->own;
+  if (nest->plan->stages.items[stage].kind != STAGE_PASS || own->has_prefetched_fills)
     return;
-  add_slot_loop(nest, peel(nest->arena, whole, ALL_AXES, true, walls), NULL, &usual);
-  struct expressions ends = {0};
-  for (int n = 0; n < walls[along].count; n++)
-    PUSH(nest->arena, &ends, wall_index(nest, walls[along].items[n]));
-  if (ends.count)
-    add_slot_loop(nest, peel(nest->arena, whole, ALL_AXES & ~(1U << along), false, walls),
-                  make_list(nest->arena, ends.items, ends.count), &usual);
-  const struct expression *at_wall = NULL;
-  FOR_EACH_AXIS (axis) {
-    for (int n = 0; axis != along && n < walls[axis].count; n++) {
-      const struct expression *test =
-          make_operation(nest->arena, OP_EQ, first_index(nest, axis), wall_index(nest, walls[axis].items[n]), NULL);
-      at_wall = at_wall ? make_operation(nest->arena, OP_OR, at_wall, test, NULL) : test;
+  own->has_prefetched_fills = true;
+  for (int n = 0; n < program->fills.count; n++)
+    prefetch_next_tile(nest, program->fills.items[n]->value);
+}
+
+static void bind_loop(struct nest *nest, const struct loop *loop, int stage, struct statements *setup,
+                      struct statements *out) {
+  struct statements body = {0};
+  start_row(nest, loop, stage);
+  prefetch_fills(nest, stage);
+  for (int n = 0; n < loop->values.count; n++) {
+    const struct values one = {&loop->values.items[n], 1, 1}, bound = all_of(nest->arena, one);
+    bind_values(nest, one, &body);
+    for (int b = 0; b < bound.count; b++)
+      if (bound.items[b]->is_array)
+        add_put(nest, in_plane(nest, bound.items[b]), bound.items[b], &body);
+  }
+  add_note(nest, out, describe_step(nest, all_of(nest->arena, loop->values)));
+  finish_row(nest, body, setup, out);
+}
+
+static void bind_loops(struct nest *nest, int stage, struct statements *setup, struct statements *out) {
+  const struct step *step = loops_of(nest, stage);
+  for (int n = 0; n < step->loops.count; n++)
+    if (step->loops.items[n].values.count)
+      bind_loop(nest, &step->loops.items[n], stage, setup, out);
+}
+
+static void bind_pass(struct nest *nest, int stage, struct statements *out) {
+  const bool is_upward = nest->plan->stages.items[stage].start == SIDE_LOW;
+  const enum axis axis = serial_axis(nest->plan);
+  struct statements body = {0};
+  add_note(nest, out,
+           arena_printf(nest->arena, "Sweep from the %s to the %s.", side_name(axis, !is_upward),
+                        side_name(axis, is_upward)));
+  bind_loops(nest, stage, out, &body);
+  add_loop(nest, out,
+           FORM(STEPS, is_upward ? "UPWARD" : "DOWNWARD", binding_of(nest, FORM_BINDING, nest->index[axis]),
+                nest->kernel->program.depths[stage]),
+           body, NULL);
+}
+
+// The one value of a stage that opens or closes a loop over whole columns.
+static const struct value *value_of_stage(const struct nest *nest, int stage) {
+  return loops_of(nest, stage)->loops.items[0].values.items[0];
+}
+
+// Gives the states their initial values, and finds how many turns the tile needs.
+static void open_loop(struct nest *nest, const struct value *loop, const struct expression *most,
+                      struct statements *out) {
+  struct statements body = {0};
+  start_row(nest, &own_points, loop->stage);
+  for (int n = 0; n < loop->block->member_count; n++)
+    if (is_live(loop->block->members[n].state))
+      add_put(nest, in_plane(nest, loop->block->members[n].state), loop->args[n], &body);
+  add_assignment(nest, &body, most,
+                 FORM(MOST_TURNS, most, FORM(WITHIN, ((struct lines *)nest->own)->row.slots, nest->slot),
+                      vector_of(nest, loop->args[loop->arg_count - 1])));
+  add_note(nest, out, "Iterate. A column that has had all its turns keeps its states, until the others have too.");
+  add_let(nest, out, FORM(REAL), most, FORM(INTEGER, 0));
+  finish_row(nest, body, out, out);
+}
+
+static void close_loop(struct nest *nest, const struct value *loop, const struct value *carry, struct statements *out) {
+  struct statements body = {0};
+  start_row(nest, &own_points, carry->stage);
+  add_note(nest, out, "Go on to the next turn.");
+  for (int n = 0; n < carry->arg_count; n++) {
+    const struct value *state = carry->block->members[n].state, *next = carry->args[n];
+    if (state->kind == VALUE_COLUMN) {
+      add_call(nest, out, FORM(SWAP_COLUMNS, variable_of(nest, state), variable_of(nest, next)));
+      add_call(nest, &body,
+               FORM(UNDO_TURN, variable_of(nest, state), variable_of(nest, next), nest->index[nest->plan->order[1]],
+                    nest->slot, has_turns(nest, loop)));
+    } else if (is_live(state) && state != next) {
+      add_call(nest, &body, FORM(PUT_VECTOR, "", in_plane(nest, state), after_turn(nest, loop, state, next)));
     }
   }
-  add_note(nest, out, describe_step(nest, values));
-  if (!at_wall) {
-    add_all(nest, out, usual);
-    return;
+  finish_row(nest, body, out, out);
+}
+
+// Binds stages until one closes a loop, and returns that one.
+static int bind_stages(struct nest *nest, int stage, struct statements *out) {
+  const struct plan *plan = nest->plan;
+  for (; stage < plan->stages.count && plan->stages.items[stage].kind != STAGE_CLOSE; stage++) {
+    if (plan->stages.items[stage].kind == STAGE_PASS) {
+      bind_pass(nest, stage, out);
+    } else if (plan->stages.items[stage].kind == STAGE_ONCE) {
+      bind_loops(nest, stage, out, out);
+    } else {
+      const struct value *loop = value_of_stage(nest, stage);
+      const struct expression *turn = variable_of(nest, loop),
+                              *most = new_variable(nest, arena_printf(nest->arena, "td_last_%s", loop->name));
+      struct statements body = {0};
+      open_loop(nest, loop, most, out);
+      stage = bind_stages(nest, stage + 1, &body);
+      close_loop(nest, loop, value_of_stage(nest, stage), &body);
+      add_loop(
+          nest, out,
+          FORM(TURNS, binding_of(nest, FORM_BINDING, turn), make_operation(nest->arena, OP_LE, turn, most, NULL), turn),
+          body, NULL);
+    }
   }
-  struct statements beside_wall = {0};
-  add_slot_loop(nest, whole, NULL, &beside_wall);
-  add_if(nest, out, at_wall, beside_wall, usual);
+  return stage;
+}
+
+static void bind_fills(struct nest *nest, enum value_kind kind, struct statements *out) {
+  const struct program *program = &nest->kernel->program;
+  const enum axis *order = nest->plan->order;
+  add_note(nest, out, kind == VALUE_LOAD ? "Turn the inputs, so that columns are adjacent." : "Turn the outputs back.");
+  for (int n = 0; n < program->fills.count; n++) {
+    const struct value *value = program->fills.items[n]->value;
+    const struct box box = program->fills.items[n]->box;
+    if (value->kind == kind)
+      add_call(nest, out,
+               kind == VALUE_STORE ? FORM(DRAIN_TILE, member_of(nest, value), value->member)
+                                   : FORM(FILL_TILE, member_of(nest, value), value->member, -box.low[order[0]],
+                                          box.high[order[0]], -box.low[order[1]], box.high[order[1]]));
+  }
+}
+
+static const char *role_of(const struct nest *nest, int place) {
+  const enum axis axis = nest->plan->order[place];
+  return axis == AXIS_Z ? "TD_LEVEL" : axis == column_axis(&nest->kernel->options) ? "TD_COLUMN" : "TD_ROW";
+}
+
+static const char *ends_of(const struct nest *nest, int place) {
+  const enum axis axis = nest->plan->order[place];
+  return nest->plan->graph.periodic[axis] ? "p" : nest->plan->graph.has_halo[axis] ? "h" : "b";
+}
+
+// The planes of fields that a later step reads again.
+static int count_cached(const struct nest *nest) {
+  const struct values values = nest->kernel->program.values;
+  struct map planes = {.arena = nest->arena};
+  int count = 0;
+  for (int n = 0; n < values.count && !nest->plan->is_transposed; n++) {
+    struct value *load = values.items[n];
+    if (load->kind != VALUE_LOAD || !(load->varies >> nest->plan->order[0] & 1))
+      continue;
+    void **plane =
+        map_at_name(&planes, arena_printf(nest->arena, "%s %d", load->field, load->offset.by[serial_axis(nest->plan)]));
+    count += !*plane;
+    *plane = load;
+  }
+  return count;
+}
+
+static const struct expression *shape_of(struct nest *nest) {
+  const struct plan *plan = nest->plan;
+  const struct program *program = &nest->kernel->program;
+  const int *across = program->demands.reach[plan->order[0]], *rows = program->demands.reach[plan->order[1]];
+  return FORM(
+      LINE_SHAPE, role_of(nest, 0), role_of(nest, 1), role_of(nest, 2), ends_of(nest, 0), ends_of(nest, 1),
+      ends_of(nest, 2), truth(streams(plan)), truth(plan->along[AXIS_Z].has_faces),
+      FORM(TILE_BOUNDS, plan->along[plan->order[0]].extent, plan->least_rows, plan->along[plan->order[1]].extent,
+           across[SIDE_LOW], across[SIDE_HIGH], rows[SIDE_LOW], rows[SIDE_HIGH], program->depths[1]),
+      program->demands.storages, program->demands.columns, ((struct lines *)nest->own)->spares, count_cached(nest));
 }
 
 static void build(struct nest *nest, struct code *code) {
-  const struct compiled *kernel = nest->kernel;
-  const struct program *program = &kernel->program;
-  const int count = count_ids(program->values);
   struct lines *own = nest->own = NEW(nest->arena, struct lines, 1);
-  *own = (struct lines){NEW(nest->arena, const struct expression *, count),
-                        NEW(nest->arena, const struct expression *, count), .margin = program->demands.margin};
-  find_origins(nest);
-  declare_storage(nest);
-  for (int s = 1; s < program->stages[0].count; s++)
-    for (int n = 0; n < program->stages[0].items[s].loops.count; n++)
-      bind_step(nest, program->stages[0].items[s].loops.items[n].values, &own->strip);
-  add_loop(nest, &own->line, FORM(EACH_STRIP), own->strip, NULL);
-  add_all(nest, &own->line, own->stores);
-
+  struct statements tile = {0};
+  *own = (struct lines){.wanted_by = NEW(nest->arena, int, count_ids(nest->kernel->program.values)),
+                        .leaders.arena = nest->arena};
+  find_leaders(nest);
   add_call(nest, &code->body, FORM(OWN_SHAPE));
+  add_call(nest, &code->body, FORM(OWN_FIELDS));
   bind_cpu_start(nest, code);
-  add_all(nest, &code->body, own->scratch);
-  add_note(nest, &code->body, "Take the lines of this thread in turn.");
-  add_loop(nest, &code->body, FORM(EACH_LINE), own->line, NULL);
-
-  const bool *periodic = nest->plan->graph.periodic, climbs = line_axis(nest) != AXIS_Z;
-  const int *reach = program->demands.reach[AXIS_Z];
+  bind_fills(nest, VALUE_LOAD, &tile);
+  bind_stages(nest, 0, &tile);
+  bind_fills(nest, VALUE_STORE, &tile);
+  add_note(nest, &code->body, "Take the tiles of this thread in turn.");
+  add_loop(nest, &code->body, FORM(EACH_TILE), tile, NULL);
   code->tile_type = "tile";
-  code->tile = FORM(LINE_SHAPE, climbs ? "TD_COLUMN" : "TD_LEVEL", nest->plan->threads * slot_count(nest->plan),
-                    climbs ? program->depths[0] : reach[SIDE_LOW], reach[SIDE_HIGH], own->count, own->margin,
-                    truth(nest->plan->along[AXIS_Z].has_faces), truth(periodic[column_axis(&kernel->options)]),
-                    truth(periodic[row_axis(&kernel->options)]), truth(periodic[AXIS_Z]));
+  code->tile = shape_of(nest);
   code->launch = FORM(RUN, "tiles");
   list_parameters(nest, code);
 }
 
-const struct frame lines_frame = {build, element, read, bind, NULL, NULL};
+const struct frame lines_frame = {build, line_element, line_read, bind, NULL, NULL};

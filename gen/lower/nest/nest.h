@@ -61,6 +61,7 @@ const char *member_of(struct nest *nest, const struct value *value); // of the p
 const struct expression *use_of(struct nest *nest, const struct value *value);
 const struct expression *definition_of(struct nest *nest, const struct value *value); // what its statement binds
 const struct expression *type_of(struct nest *nest, const struct value *value);
+const struct expression *zero_of(struct nest *nest, const struct value *value); // of its type
 
 const struct expression *to_real(struct nest *nest, const struct expression *number);
 
@@ -75,6 +76,7 @@ const struct expression *guard_of(struct nest *nest, const struct value *store, 
 const struct expression *index_at(struct nest *nest, enum axis axis, struct offset offset);
 const struct expression *whole_index(struct nest *nest, enum axis axis, struct offset offset); // in the whole grid
 const struct expression *level_count(struct nest *nest, struct location location);
+const struct expression *place_bound(struct nest *nest, const struct value *place);
 const struct expression *place_test(struct nest *nest, const struct value *place);
 
 // Brought inside a buffer that has the letter on the axis.
@@ -113,6 +115,7 @@ void bind_cpu_start(struct nest *nest, struct code *code);
 
 // Gives the states of one rank their initial values, or their next.
 void bind_states(struct nest *nest, const struct block *block, enum rank rank, bool initial, struct statements *out);
+void bind_body(struct nest *nest, const struct block *block, struct statements *out);
 void bind_scan_step(struct nest *nest, const struct block *scan, struct statements *out);
 
 // `turn <= count`, for the value of a loop.
@@ -120,6 +123,17 @@ const struct expression *has_turn(struct nest *nest, const struct value *loop);
 
 // A GPU thread's share of a total.
 void bind_total(struct nest *nest, const struct value *store, const struct expression *owns, struct statements *out);
+
+// vectors.c
+
+const struct expression *vector_definition(struct nest *nest, const struct value *value);
+const struct expression *vector_of(struct nest *nest, const struct value *value); // which may be a scalar
+const struct expression *vector_call(struct nest *nest, const char *name, const struct expression *operands);
+const struct expression *vector_choice(struct nest *nest, const struct expression *mask, bool is_test,
+                                       const struct expression *chosen, const struct expression *otherwise);
+
+// A branch whose test differs from lane to lane.
+void bind_vector_arms(struct nest *nest, const struct branch *branch, struct statements *out);
 
 // notes.c
 

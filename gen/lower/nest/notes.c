@@ -45,7 +45,7 @@ const char *describe_step(struct nest *nest, struct values values) {
   if (first->rank == RANK_COLUMN)
     return stored ? arena_printf(arena, "Store %s, once for each column.", stored)
                   : "What a whole column has in common.";
-  if (is_load(first))
+  if (is_load(first) && !has_lines(nest->plan))
     return "Issue the loads together.";
   if (shared && stored)
     return arena_printf(arena, "Store %s, and share %s with %s.", stored, shared, readers);

@@ -4,6 +4,7 @@
 
 #include <tendril/math/ieee.h>
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tendril/kernel.h>
@@ -20,9 +21,9 @@
 #endif
 
 #define TD_INLINE static inline __attribute__((unused))
-#define TD_OUT_OF_LINE static __attribute__((noinline, unused)) // for what runs seldom: it compiles faster
+#define TD_OUT_OF_LINE static __attribute__((noinline, unused))        // for what runs seldom: it compiles faster
+#define TD_ALWAYS static inline __attribute__((always_inline, unused)) // however large the kernel has grown
 #define TD_UNUSED __attribute__((unused))
-#define TD_UNROLL _Pragma("GCC unroll 4")
 #define TD_ANYWHERE TD_INLINE
 
 // The language's functions that C lacks. Those for float end in f. td_select is test ? a : b without a branch: GCC
@@ -51,37 +52,52 @@
 TD_FUNCTIONS(double, uint64_t, )
 TD_FUNCTIONS(float, uint32_t, f)
 
-TD_INLINE int td_least(int a, int b) { return a < b ? a : b; }
-TD_INLINE int td_nearest(int n, int last) { return n < 0 ? 0 : td_least(n, last); }
-TD_INLINE int td_between(int n, int first, int last) { return n < first ? first : td_least(n, last); }
-TD_INLINE int td_wrap(int k, int nz) { return (unsigned)k < (unsigned)nz ? k : (k % nz + nz) % nz; }
+TD_ALWAYS int td_least(int a, int b) { return a < b ? a : b; }
+TD_ALWAYS int td_greatest(int a, int b) { return a > b ? a : b; }
+TD_ALWAYS int td_nearest(int n, int last) { return n < 0 ? 0 : td_least(n, last); }
+TD_ALWAYS int td_between(int n, int first, int last) { return n < first ? first : td_least(n, last); }
+TD_ALWAYS int td_wrap(int k, int nz) { return (unsigned)k < (unsigned)nz ? k : (k % nz + nz) % nz; }
+
+#ifdef __AVX2__
+#define TD_VECTOR_BYTES 32
+#else
+#define TD_VECTOR_BYTES 16
+#endif
 
 #include <tendril/cpu/array.h>
 #include <tendril/cpu/threads.h>
 
 #include <tendril/cpu/columns.h>
 #include <tendril/cpu/totals.h>
+#include <tendril/cpu/transpose.h>
+
+#include <tendril/cpu/vectors.h>
+
+#include <tendril/cpu/walk.h>
 
 typedef struct td_tile_job {
   void (*kernel)(const void *, td_tile);
   const void *params;
-  const td_call *call;
-  td_tile_shape shape;
+  const td_tile_shape *shape;
+  td_tile first;
 } td_tile_job;
 
 TD_INLINE void td_work_on_tiles(const void *data, int thread, int threads, char *scratch) {
   const td_tile_job *const job = (const td_tile_job *)data;
-  td_tile tile = td_share(job->call, job->shape, thread, threads);
-  tile.scratch = scratch;
+  td_tile tile = job->first;
+  tile.thread = thread;
+  tile.next = td_count_tiles(&tile) * thread / threads;
+  tile.last = td_count_tiles(&tile) * (thread + 1) / threads;
+  td_give_scratch(&tile, job->shape, scratch);
   job->kernel(job->params, tile);
-  td_finish_writes();
 }
 
 TD_OUT_OF_LINE td_status td_run_tiles(const td_kernel *info, void (*kernel)(const void *, td_tile), const td_call *call,
                                       td_tile_shape shape, const void *params) {
-  const td_tile_job job = {kernel, params, call, shape};
-  const int threads = td_threads_for((double)call->columns * call->rows * call->levels, td_most_threads());
-  return td_run_on_threads(info, threads, (size_t)shape.lines * td_line_bytes(shape), td_work_on_tiles, &job);
+  const double points = (double)call->columns * call->rows * (shape.whole ? call->cells[2] : call->levels);
+  const td_tile_job job = {kernel, params, &shape, td_cut_domain(call, &shape, td_threads_for(points, INT_MAX))};
+  return td_run_on_threads(info, td_threads_for(points, td_count_tiles(&job.first)),
+                           td_scratch_bytes(&job.first, &shape), td_work_on_tiles, &job);
 }
 
 #endif

@@ -36,6 +36,33 @@
 #define td_neg(a) (td_minus_zero - (a))
 #define td_negf td_neg
 
+// The same for vectors. The portable functions have no branches, so a loop over the lanes may be vectorised.
+#define td_vmul(a, b) ((a) * (b) + td_minus_zero)
+#define td_vmulf td_vmul
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TD_PORTABLE_VECTOR(real, f, name, parameters, ...)                                                             \
+  TD_OUT_OF_LINE td_vec##f td_vportable_##name##f parameters {                                                         \
+    real results[td_vector_length##f];                                                                                 \
+    TD_VECTORISE for (int n = 0; n < td_vector_length##f; n++) results[n] = td_##name##f(__VA_ARGS__);                 \
+    return td_load##f(results);                                                                                        \
+  }
+#define TD_PORTABLE_VECTORS(real, f)                                                                                   \
+  TD_PORTABLE_VECTOR(real, f, cbrt, (td_vec##f a), a[n])                                                               \
+  TD_PORTABLE_VECTOR(real, f, exp, (td_vec##f a), a[n])                                                                \
+  TD_PORTABLE_VECTOR(real, f, expm1, (td_vec##f a), a[n])                                                              \
+  TD_PORTABLE_VECTOR(real, f, log, (td_vec##f a), a[n])                                                                \
+  TD_PORTABLE_VECTOR(real, f, log10, (td_vec##f a), a[n])                                                              \
+  TD_PORTABLE_VECTOR(real, f, log1p, (td_vec##f a), a[n])                                                              \
+  TD_PORTABLE_VECTOR(real, f, tanh, (td_vec##f a), a[n])                                                               \
+  TD_PORTABLE_VECTOR(real, f, pow, (td_vec##f a, td_vec##f b), a[n], b[n])                                             \
+  TD_ALWAYS td_vec##f td_vone_nan##f(td_vec##f a) {                                                                    \
+    return td_vwhere##f(a != a, td_spread##f(td_one_nan##f((real)NAN)), a);                                            \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+TD_PORTABLE_VECTORS(double, )
+TD_PORTABLE_VECTORS(float, f)
+
 #define TD_UNFUSED(real)                                                                                               \
   const volatile real td_stored_zero = -(real)0;                                                                       \
   TD_UNUSED const real td_minus_zero = td_stored_zero

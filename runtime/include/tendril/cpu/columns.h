@@ -84,7 +84,7 @@ TD_OUT_OF_LINE td_status td_run_chunks(const td_kernel *info, void (*kernel)(con
   first.levels = first.nz + shape.faces;
   first.shape = shape;
   const size_t lane_bytes = td_rows_before(&first, shape.arrays) * (size_t)shape.size;
-  for (first.width = 256 / shape.size; first.width * shape.size > TD_VECTOR_BYTES;) {
+  for (first.width = 256 / shape.size; first.width * shape.size > TD_CACHE_LINE;) {
     if (lane_bytes * (size_t)first.width <= cache_bytes)
       break;
     first.width /= 2;
@@ -92,7 +92,7 @@ TD_OUT_OF_LINE td_status td_run_chunks(const td_kernel *info, void (*kernel)(con
   first.width = td_least(first.width, call->columns);
   const long long chunks = (long long)((call->columns - 1) / first.width + 1) * call->rows;
   const int threads = td_threads_for((double)chunks * first.width * first.levels, chunks);
-  const size_t bytes = (lane_bytes * (size_t)first.width / TD_VECTOR_BYTES + 1) * TD_VECTOR_BYTES;
+  const size_t bytes = (lane_bytes * (size_t)first.width / TD_CACHE_LINE + 1) * TD_CACHE_LINE;
   const td_chunk_job job = {kernel, params, first, chunks};
   return td_run_on_threads(info, threads, bytes, td_work_on_chunks, &job);
 }

@@ -1,159 +1,205 @@
 // How a kernel for the CPU walks its domain. Include cpu.h, not this.
 //
-// It works on strips: runs of points along the unit-stride axis, short enough that all its intermediates stay in the
-// cache. Each step is one loop over a strip, which the compiler can vectorise. Inputs are found, and results written,
-// for a line of strips at a time. With z fastest, a strip is a column or a piece of one. Otherwise a line is a chunk of
-// columns at one level, and the kernel climbs the chunk with the lines just below in windows.
+// Its three axes are that of the vectors, that of the rows, and the serial one. A tile is a few rows of one line each,
+// and it sweeps a stretch of the serial axis. At each step a few loops run over the tile, or a little beyond it, and
+// leave what others need in planes of scratch. A window is several planes that take turns, and a column has a plane for
+// each level.
 #ifndef TENDRIL_CPU_LINES_H
 #define TENDRIL_CPU_LINES_H
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define TD_EACH_STRIP(strip) for (int strip = 0; strip < tile.strips; strip++)
-#define TD_EACH_SLOT(s) TD_VECTORISE for (int s = 0; s < tile.length; s++)
-
-// Runs a statement for each of the listed indices that lies in the strip, which begins at `first`.
-#define TD_EACH_WALL_SLOT(index, s, first, ...)                                                                        \
-  TD_UNROLL for (int td_n = 0, index, s; td_n < (int)(sizeof((int[]){__VA_ARGS__}) / sizeof(int));                     \
-                 td_n++) if (index = (int[]){__VA_ARGS__}[td_n], s = index - (first),                                  \
-                             (unsigned)s < (unsigned)tile.length)
+#define TD_STEPS_UPWARD(index, depth) for (int index = tile.first[2] - (depth); index < tile.end[2]; index++)
+#define TD_STEPS_DOWNWARD(index, depth) for (int index = tile.end[2] - 1 + (depth); index >= tile.first[2]; index--)
+#define TD_EACH_ROW(index, rows) for (int index = rows.first; index < rows.end; index++)
+#define TD_EACH_VECTOR(s, slots) for (int s = slots.first; s < slots.end; s += TD_VECTOR_BYTES / shape->size)
 // NOLINTEND(bugprone-macro-parentheses)
 
 enum { TD_COLUMN, TD_ROW, TD_LEVEL };
-enum { TD_VECTOR_BYTES = 64, TD_STRIP_BYTES = 512 };
+
+// A line of the cache. A loop reads no further than TD_FARTHEST from its own points, through a plane or one pointer.
+enum { TD_CACHE_LINE = 64, TD_FARTHEST = 16 };
 
 // What the generator decided. It is a constant of each kernel, so every test of it compiles away.
 typedef struct td_tile_shape {
-  int along;        // TD_LEVEL or TD_COLUMN
-  int longest;      // line, a multiple of 16
-  int below, above; // the levels that a result depends on, through buffers
-  int lines;        // of scratch
-  int margin;       // how far past either end of a strip anything is read
-  int size;         // of a number, in bytes
-  bool faces;       // a column has a slot for its top face
-  bool periodic[3];
+  int axes[3];                 // TD_COLUMN, TD_ROW and TD_LEVEL, in the order above
+  int size;                    // of a number, in bytes
+  int longest;                 // line, in slots
+  int least_rows, most_rows;   // of a tile
+  int margins[2][2];           // of a plane: before and after the line, and the rows
+  int depth;                   // the most steps that fill windows before a stretch
+  int planes, columns, spares; // of scratch; a spare takes a copy of a field's line
+  int cached;                  // the planes of fields that should stay in the cache besides
+  bool whole, faces;           // the serial axis is z, and is not cut; it has a step for the top face
+  char ends[3];                // of each axis: 'b' bounded, 'p' periodic, 'h' halo
 } td_tile_shape;
 
-// One thread's share of a call, and the line that it is on.
+typedef struct td_span {
+  int first, end;
+} td_span;
+
+// One thread's share of a call, and the tile that it is on.
 typedef struct td_tile {
-  int at[3]; // the line's first slot: column, row and level
-  int strips;
-  int length;     // of a strip, in whole vectors; the slots past the last useful one hold rubbish that nothing stores
-  int useful;     // slots, of a column or of a chunk
-  int begin, end; // those that the line owns
+  int first[3], end[3];
+  int points[3], cells[3], extent[3]; // of the domain; and of any tile but the last along its axis
   int nx, ny, nz;
-  int columns, levels;
-  int piece, pieces;          // of a column, or of a row
-  int stretches;              // into which a row's chunks are cut, each of which is a piece
-  int first_level, end_level; // of the stretch
-  long long tasks;            // pieces still to start
+  ptrdiff_t pitch, plane; // of scratch, in slots
+  int ahead;              // the steps to what should be prefetched
+  long long next, last;   // tiles, counted along the first axis first
   int thread;
-  char *scratch;
+  char *scratch; // the first slot of the first plane
 } td_tile;
 
-TD_INLINE int td_advance(td_tile_shape shape) {
-  return shape.along == TD_LEVEL ? shape.longest - shape.below - shape.above : shape.longest;
+TD_INLINE int td_parts(int whole, int part) { return (whole - 1) / part + 1; }
+TD_INLINE int td_round_up(int count, int unit) { return (count + unit - 1) / unit * unit; }
+TD_ALWAYS int td_tiles_along(const td_tile *tile, int axis) { return td_parts(tile->points[axis], tile->extent[axis]); }
+
+TD_INLINE long long td_count_tiles(const td_tile *tile) {
+  return (long long)td_tiles_along(tile, 0) * td_tiles_along(tile, 1) * td_tiles_along(tile, 2);
 }
 
-TD_INLINE int td_whole_vectors(td_tile_shape shape, int slots) {
-  const int vector = TD_VECTOR_BYTES / shape.size;
-  return (slots + vector - 1) / vector * vector;
-}
-
-// Short columns go several to a line.
-TD_INLINE bool td_next_of_column(td_tile *tile, td_tile_shape shape) {
-  if (tile->tasks <= 0)
-    return false;
-  if (++tile->piece == tile->pieces) {
-    tile->piece = 0;
-    if ((tile->at[TD_COLUMN] += tile->strips) == tile->columns) {
-      tile->at[TD_COLUMN] = 0;
-      tile->at[TD_ROW]++;
-    }
+TD_ALWAYS bool td_next_tile(td_tile *tile) {
+  long long place = tile->next;
+  for (int axis = 0; axis < 3 && tile->next < tile->last; axis++) {
+    const int tiles = td_tiles_along(tile, axis);
+    tile->first[axis] = (int)(place % tiles) * tile->extent[axis];
+    tile->end[axis] = tile->first[axis] + td_least(tile->extent[axis], tile->points[axis] - tile->first[axis]);
+    place /= tiles;
   }
-  const bool periodic = shape.periodic[TD_LEVEL];
-  const int begin = tile->piece * td_advance(shape), end = td_least(begin + td_advance(shape), tile->levels);
-  const int first = tile->at[TD_LEVEL] = begin - (periodic ? shape.below : td_least(shape.below, begin));
-  tile->begin = begin - first;
-  tile->end = end - first;
-  tile->useful = (periodic ? end + shape.above : td_least(end + shape.above, tile->levels)) - first;
-  tile->length = td_whole_vectors(shape, tile->useful);
-  const int room = tile->pieces > 1 ? 1 : (shape.longest + 2 * shape.margin) / (tile->length + 2 * shape.margin);
-  tile->strips = td_least(tile->tasks < room ? (int)tile->tasks : room, tile->columns - tile->at[TD_COLUMN]);
-  tile->tasks -= tile->strips;
-  return true;
+  return tile->next++ < tile->last;
 }
 
-// A chunk starts some levels early, to fill its windows, and owns nothing there.
-TD_INLINE bool td_next_of_chunk(td_tile *tile, td_tile_shape shape) {
-  if (++tile->at[TD_LEVEL] >= tile->end_level) {
-    if (tile->tasks-- <= 0)
-      return false;
-    if (++tile->piece == tile->pieces) {
-      tile->piece = 0;
-      tile->at[TD_ROW]++;
-    }
-    const long long stretch = tile->piece % tile->stretches;
-    tile->first_level = (int)(tile->levels * stretch / tile->stretches);
-    tile->end_level = (int)(tile->levels * (stretch + 1) / tile->stretches);
-    tile->at[TD_COLUMN] = tile->piece / tile->stretches * shape.longest;
-    tile->at[TD_LEVEL] = tile->first_level - shape.below;
-    tile->useful = td_least(shape.longest, tile->columns - tile->at[TD_COLUMN]);
-    tile->strips = (tile->useful * shape.size - 1) / TD_STRIP_BYTES + 1;
-    tile->length = tile->strips > 1 ? TD_STRIP_BYTES / shape.size : td_whole_vectors(shape, tile->useful);
-  }
-  tile->end = tile->at[TD_LEVEL] < tile->first_level ? 0 : tile->useful;
-  return true;
+// The tile's indices along one of its first two axes, with more on each side. Nothing beyond a wall is needed.
+TD_ALWAYS td_span td_grow(const td_tile *tile, const td_tile_shape *shape, int axis, int before, int after) {
+  const td_span span = {tile->first[axis] - before, tile->end[axis] + after};
+  return shape->ends[axis] != 'b' ? span
+                                  : (td_span){before && span.first < 0 ? 0 : span.first,
+                                              after ? td_least(span.end, tile->cells[axis] + 1) : span.end};
 }
 
-TD_INLINE bool td_next_line(td_tile *tile, td_tile_shape shape) {
-  return shape.along == TD_LEVEL ? td_next_of_column(tile, shape) : td_next_of_chunk(tile, shape);
+// The same along the line, counted from the tile's first slot.
+TD_ALWAYS td_span td_slots(const td_tile *tile, const td_tile_shape *shape, int before, int after) {
+  const td_span span = td_grow(tile, shape, 0, before, after);
+  return (td_span){span.first - tile->first[0], span.end - tile->first[0]};
 }
 
-// The column of a strip's first slot.
-TD_INLINE int td_column(const td_tile *tile, td_tile_shape shape, int strip) {
-  return tile->at[TD_COLUMN] + strip * (shape.along == TD_LEVEL ? 1 : tile->length);
-}
+// The slots of a line that are to be written. A vector is written whole if it begins at one of the first `whole`.
+typedef struct td_target {
+  td_span span;
+  unsigned whole;
+  int64_t stride;
+} td_target;
 
-// The tile of one thread among several, just before its first line.
-TD_INLINE td_tile td_share(const td_call *call, td_tile_shape shape, int thread, int threads) {
-  const bool climbs = shape.along == TD_LEVEL;
-  td_tile tile = {.nx = call->cells[0], .ny = call->cells[1], .nz = call->cells[2], .columns = call->columns};
-  tile.thread = thread;
-  tile.levels = climbs && shape.faces ? call->cells[2] + 1 : call->levels;
-  tile.pieces = ((climbs ? tile.levels : call->columns) - 1) / td_advance(shape) + 1;
-  const bool has_few_chunks = !climbs && (long long)tile.pieces * call->rows < 4LL * threads;
-  tile.stretches = has_few_chunks ? td_least(threads, tile.levels / (8 + 4 * shape.below) + 1) : 1;
-  tile.pieces *= tile.stretches;
-  const long long in_row = (long long)tile.pieces * (climbs ? call->columns : 1), tasks = in_row * call->rows;
-  const long long first = tasks / threads * thread + (thread < tasks % threads ? thread : tasks % threads);
-  tile.tasks = tasks / threads + (thread < tasks % threads);
-  tile.piece = (int)(first % tile.pieces) - 1;
-  tile.at[TD_COLUMN] = (int)(first % in_row / tile.pieces);
-  tile.at[TD_ROW] = (int)(first / in_row);
-  tile.at[TD_LEVEL] = tile.levels;
-  return tile;
+// Those that the tile owns between two indices.
+TD_ALWAYS td_target td_target_of(const td_tile *tile, const td_tile_shape *shape, int64_t stride, int first, int end) {
+  const td_span span = {first ? td_greatest(first - tile->first[0], 0) : 0,
+                        td_least(end, tile->end[0]) - tile->first[0]};
+  const int whole = span.end - span.first - TD_VECTOR_BYTES / shape->size + 1;
+  return (td_target){span, stride == 1 && whole > 0 ? (unsigned)whole : 0, stride};
 }
 
 // Scratch
 
-TD_INLINE size_t td_margin_bytes(td_tile_shape shape) {
-  return (size_t)(shape.margin * shape.size / TD_VECTOR_BYTES + 1) * TD_VECTOR_BYTES;
+TD_ALWAYS void *td_plane(const td_tile *tile, const td_tile_shape *shape, ptrdiff_t plane, int row) {
+  return tile->scratch + (plane * tile->plane + (row - tile->first[1]) * tile->pitch) * shape->size;
 }
 
-// With room for a last strip that is longer than it need be.
-TD_INLINE size_t td_line_bytes(td_tile_shape shape) {
-  return (size_t)shape.longest * (size_t)shape.size + TD_STRIP_BYTES + 3 * td_margin_bytes(shape);
+// A row of the plane that has this step, of a window that is `count` planes from `first` on.
+TD_ALWAYS void *td_in_window(const td_tile *tile, const td_tile_shape *shape, int first, unsigned count, int step,
+                             int row) {
+  return td_plane(tile, shape, first + (int)(((unsigned)step + (1U << 30)) % count), row);
 }
 
-TD_INLINE void *td_scratch(const td_tile *tile, td_tile_shape shape, int line) {
-  return tile->scratch + (size_t)line * td_line_bytes(shape) + td_margin_bytes(shape);
+// A column has one more plane than there are faces, which stands for any level beyond the walls.
+TD_ALWAYS ptrdiff_t td_planes_before(const td_tile *tile, const td_tile_shape *shape, int column) {
+  return shape->planes + column * ((ptrdiff_t)tile->nz + 2);
 }
 
-// A window is `count` lines from `first` on, which take turns. This gives a strip of the one `depth` levels down.
-TD_INLINE void *td_window_strip(const td_tile *tile, td_tile_shape shape, int strip, int first, unsigned count,
-                                int depth) {
-  const unsigned turn = ((unsigned)(tile->at[TD_LEVEL] + shape.below - depth) + count) % count;
-  return (char *)td_scratch(tile, shape, first + (int)turn) + (ptrdiff_t)strip * tile->length * shape.size;
+TD_ALWAYS void *td_level(const td_tile *tile, const td_tile_shape *shape, int column, int level, int row) {
+  const int kept = (unsigned)level <= (unsigned)tile->nz ? level : tile->nz + 1;
+  return td_plane(tile, shape, td_planes_before(tile, shape, column) + kept, row);
+}
+
+TD_INLINE void td_swap_columns(int *a, int *b) {
+  const int first = *a;
+  *a = *b;
+  *b = first;
+}
+
+TD_INLINE ptrdiff_t td_spare_slots(const td_tile *tile) { return tile->pitch + (ptrdiff_t)2 * TD_FARTHEST; }
+
+// Where a spare has the tile's first slot.
+TD_INLINE char *td_spare(const td_tile *tile, const td_tile_shape *shape, int spare) {
+  return (char *)td_plane(tile, shape, td_planes_before(tile, shape, shape->columns), tile->first[1]) +
+         (spare * td_spare_slots(tile) + TD_FARTHEST) * shape->size;
+}
+
+// Gives planes their size. It is an odd number of the cache's lines, so that their slots do not all meet in one set.
+TD_INLINE void td_lay_out(td_tile *tile, const td_tile_shape *shape) {
+  const int line = TD_CACHE_LINE / shape->size, before = shape->margins[0][0], after = shape->margins[0][1];
+  const int overrun = before ? TD_VECTOR_BYTES / shape->size - 1 : 0; // of a loop that starts between two vectors
+  tile->pitch = td_round_up(td_round_up(before, line) + tile->extent[0] + after + overrun, line);
+  tile->plane = (tile->pitch / line * (shape->margins[1][0] + tile->extent[1] + shape->margins[1][1]) | 1) * line;
+}
+
+// What a loop reads at points that nothing needs may lie this far before the first plane, or after the last.
+TD_INLINE size_t td_slack_bytes(const td_tile *tile, const td_tile_shape *shape) {
+  const int rows = shape->margins[1][0] + shape->margins[1][1];
+  return (size_t)((rows * tile->pitch + TD_FARTHEST) * shape->size);
+}
+
+TD_INLINE size_t td_scratch_bytes(const td_tile *tile, const td_tile_shape *shape) {
+  const ptrdiff_t slots =
+      td_planes_before(tile, shape, shape->columns) * tile->plane + shape->spares * td_spare_slots(tile);
+  return (size_t)(slots * shape->size) + 2 * td_slack_bytes(tile, shape);
+}
+
+TD_INLINE void td_give_scratch(td_tile *tile, const td_tile_shape *shape, char *scratch) {
+  const int before = td_round_up(shape->margins[0][0], TD_CACHE_LINE / shape->size);
+  tile->scratch = scratch + td_slack_bytes(tile, shape) + (shape->margins[1][0] * tile->pitch + before) * shape->size;
+}
+
+// The size of tiles
+
+// Gives tiles equal extents along an axis, of at most about so many points.
+TD_INLINE void td_cut_axis(td_tile *tile, const td_tile_shape *shape, int axis, int most) {
+  const int extent = td_parts(tile->points[axis], td_parts(tile->points[axis], most));
+  tile->extent[axis] = axis ? extent : td_round_up(extent, TD_CACHE_LINE / shape->size);
+  td_lay_out(tile, shape);
+}
+
+// Takes rows away, and then shortens the line, until the tile's planes fit in so many bytes.
+TD_INLINE void td_fit_tile(td_tile *tile, const td_tile_shape *shape, ptrdiff_t bytes, int least_rows, int shortest) {
+  const ptrdiff_t planes = td_planes_before(tile, shape, shape->columns) + shape->cached;
+  while (planes * tile->plane * shape->size > bytes && tile->extent[1] > least_rows)
+    td_cut_axis(tile, shape, 1, tile->extent[1] * 3 / 4 > least_rows ? tile->extent[1] * 3 / 4 : least_rows);
+  while (planes * tile->plane * shape->size > bytes && tile->extent[0] >= 2 * shortest)
+    td_cut_axis(tile, shape, 0, tile->extent[0] / 2);
+}
+
+// Tiles that stay in the second-level cache, unless that would leave them mostly margin, and enough for the threads.
+TD_INLINE td_tile td_cut_domain(const td_call *call, const td_tile_shape *shape, int threads) {
+  enum { CACHE_BYTES = 256 << 10, MOST_BYTES = 16 << 20, SHORTEST_BYTES = 256, AHEAD_BYTES = 1024 };
+  const int points[] = {call->columns, call->rows, shape->whole ? call->cells[2] + shape->faces : call->levels};
+  const int cells[] = {call->cells[call->column_axis], call->cells[call->row_axis], call->cells[2]};
+  const int line = TD_CACHE_LINE / shape->size;
+  td_tile tile = {.nx = call->cells[0], .ny = call->cells[1], .nz = call->cells[2]};
+  for (int axis = 0; axis < 3; axis++) {
+    tile.extent[axis] = tile.points[axis] = points[shape->axes[axis]];
+    tile.cells[axis] = cells[shape->axes[axis]];
+  }
+  td_cut_axis(&tile, shape, 0, shape->longest);
+  td_cut_axis(&tile, shape, 1, shape->most_rows);
+  td_fit_tile(&tile, shape, CACHE_BYTES, shape->least_rows,
+              SHORTEST_BYTES / shape->size + 4 * (shape->margins[0][0] + shape->margins[0][1]));
+  td_fit_tile(&tile, shape, MOST_BYTES, 1, line);
+  if (threads > 1 && !shape->whole && td_count_tiles(&tile) < 8LL * threads)
+    td_cut_axis(&tile, shape, 2,
+                td_parts(tile.points[2], td_least(threads, tile.points[2] / (8 + 4 * shape->depth) + 1)));
+  for (int axis = 1; axis >= 0 && threads > 1; axis--)
+    while (td_count_tiles(&tile) < 4LL * threads && tile.extent[axis] >= 2 * (axis ? shape->least_rows : 2 * line))
+      td_cut_axis(&tile, shape, axis, tile.extent[axis] / 2);
+  tile.ahead = td_parts(AHEAD_BYTES, tile.extent[0] * tile.extent[1] * shape->size);
+  return tile;
 }
 
 #endif

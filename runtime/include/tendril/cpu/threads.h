@@ -35,7 +35,7 @@ TD_INLINE void td_do_share(td_work *work, const void *job, int thread, int threa
 // when they have finished.
 TD_OUT_OF_LINE td_status td_run_on_threads(const td_kernel *info, int threads, size_t bytes, td_work *work,
                                            const void *job) {
-  char *const scratch = (char *)aligned_alloc(TD_VECTOR_BYTES, bytes * (size_t)threads);
+  char *const scratch = (char *)aligned_alloc(TD_CACHE_LINE, bytes * (size_t)threads);
   if (!scratch)
     return td_call_fail(info, TD_ERROR_OUT_OF_MEMORY, "cannot allocate scratch memory");
   if (threads == 1)

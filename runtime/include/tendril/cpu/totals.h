@@ -14,18 +14,6 @@ TD_INLINE void td_add_to(td_total *share, td_fold fold, double number) {
     share->words[addend.first + n] += addend.words[n];
 }
 
-// Adds the slots that the line owns. `wanted`, if given, leaves out those where it is false.
-TD_OUT_OF_LINE void td_add_line(const td_tile *tile, const td_tile_shape *shape, td_total *shares, td_fold fold,
-                                td_strips results, const bool *wanted) {
-  for (int run = 0; run < (shape->along == TD_LEVEL ? tile->strips : 1); run++) {
-    const void *const strip = td_strip(results, run);
-    for (int s = tile->begin; s < tile->end; s++)
-      if (!wanted || wanted[run * tile->length + s])
-        td_add_to(&shares[tile->thread], fold,
-                  shape->size == sizeof(float) ? ((const float *)strip)[s] : ((const double *)strip)[s]);
-  }
-}
-
 TD_INLINE td_status td_open_totals(const td_kernel *info, td_total_output *outputs, int count) {
   const size_t shares = (size_t)td_most_threads();
   void *memory = NULL;

@@ -1,0 +1,339 @@
+// The head of a row of a CPU's tile: the pointers through which its vectors reach fields and scratch, and the scalars
+// that they share. Each is added when a statement of the loop first asks for it.
+#include "lower/nest/lines.h"
+
+#include <stdlib.h>
+
+// What a cursor follows. Loads that differ only a little along the line share one.
+struct access {
+  const struct value *value;
+  const char *use;
+  struct offset offset;
+  int before, after; // the slots that are read beside each one
+};
+
+struct pointer {
+  const struct expression *variable;
+  struct access *access; // NULL in scratch
+};
+
+static struct row *row_of(const struct nest *nest) { return &((struct lines *)nest->own)->row; }
+
+static int margin_of(const struct nest *nest, int place, enum side side) {
+  const struct box box = row_of(nest)->loop->box;
+  return side == SIDE_LOW ? -box.low[nest->plan->order[place]] : box.high[nest->plan->order[place]];
+}
+
+// Its variable is NULL if it is new.
+static struct pointer *pointer_called(struct nest *nest, const char *name) {
+  void **known = map_at_name(&row_of(nest)->pointers, name);
+  return *known = *known ? *known : NEW(nest->arena, struct pointer, 1);
+}
+
+static const char *name_of(struct nest *nest, const char *stem, const char *kind, struct offset offset) {
+  return at_offset(nest->arena, arena_printf(nest->arena, "td_%s_%s", stem, kind), offset);
+}
+
+static const struct expression *at_slot(struct nest *nest, const struct expression *line, int by) {
+  return make_plus(nest->arena, make_operation(nest->arena, OP_ADD, line, nest->slot, NULL), by);
+}
+
+static const struct expression *in_scratch(struct nest *nest, const char *stem, const char *kind, struct offset offset,
+                                           const struct expression *line) {
+  const int by = offset.by[nest->plan->order[0]];
+  offset.by[nest->plan->order[0]] = 0;
+  const char *name = name_of(nest, stem, kind, offset);
+  struct pointer *pointer = pointer_called(nest, name);
+  if (!pointer->variable) {
+    pointer->variable = new_variable(nest, name);
+    add_let(nest, &row_of(nest)->head, FORM(POINTER, FORM(REAL)), pointer->variable, line);
+  }
+  return at_slot(nest, pointer->variable, by);
+}
+
+// A value that is the same in every row has just the first.
+static const struct expression *in_plane_at(struct nest *nest, const struct value *value, struct offset offset) {
+  const enum axis rows = nest->plan->order[1], serial = nest->plan->order[2];
+  const struct expression *row = value->varies >> rows & 1 ? index_at(nest, rows, offset) : FORM(TILE_PART, "first[1]");
+  return in_scratch(nest, value->name, "plane", offset,
+                    has_window(nest->plan, value) ? FORM(WINDOW_PLANE, value->storage, planes_of(nest->plan, value),
+                                                         index_at(nest, serial, offset), row)
+                                                  : FORM(PLANE, value->storage, row));
+}
+
+const struct expression *in_plane(struct nest *nest, const struct value *value) {
+  return in_plane_at(nest, value, (struct offset){0});
+}
+
+static const struct expression *at_level(struct nest *nest, const char *stem, const char *kind,
+                                         const struct expression *column, struct offset offset) {
+  return in_scratch(
+      nest, stem, kind, offset,
+      FORM(LEVEL_PLANE, column, index_at(nest, AXIS_Z, offset), index_at(nest, nest->plan->order[1], offset)));
+}
+
+const struct expression *in_column(struct nest *nest, const struct value *column) {
+  return at_level(nest, column->name, "kept", variable_of(nest, column), (struct offset){0});
+}
+
+static const struct expression *add_cursor(struct nest *nest, struct access access) {
+  struct row *row = row_of(nest);
+  PUSH(nest->arena, &row->accesses, arena_copy(nest->arena, &access, sizeof access));
+  return FORM(CURSOR, row->cursors, row->accesses.count - 1);
+}
+
+static const struct expression *follow(struct nest *nest, const struct access *access) {
+  const struct options *options = &nest->kernel->options;
+  const struct offset offset = access->offset;
+  return FORM(FOLLOW, row_of(nest)->walk, member_of(nest, access->value), access->use,
+              LIST_OF(FORM(INTEGER, offset.by[column_axis(options)]), FORM(INTEGER, offset.by[row_axis(options)]),
+                      offset.anchor ? index_at(nest, AXIS_Z, offset) : FORM(INTEGER, offset.by[AXIS_Z])),
+              access->before, access->after, truth(offset.anchor));
+}
+
+static void **leader_of(struct nest *nest, const struct value *load) {
+  return map_at_name(&((struct lines *)nest->own)->leaders,
+                     arena_printf(nest->arena, "%d %s", load->stage, load->field));
+}
+
+static bool is_ahead_of(const struct nest *nest, const struct value *load, const struct value *other) {
+  for (int place = AXIS_COUNT - 1; place >= 0; place--) {
+    const enum axis axis = layout_axis(&nest->kernel->options, place);
+    const int direction = axis == nest->plan->order[2] ? direction_of(&nest->plan->stages.items[load->stage]) : 1;
+    if (load->offset.by[axis] != other->offset.by[axis])
+      return (load->offset.by[axis] - other->offset.by[axis]) * direction > 0;
+  }
+  return false;
+}
+
+// A field that lacks an axis stays in the cache by itself.
+static bool is_streamed_in(const struct nest *nest, const struct value *value) {
+  return is_full_size(nest->kernel, value) && !value->offset.anchor && !value->total &&
+         nest->plan->stages.items[value->stage].kind == STAGE_PASS && !nest->plan->is_transposed;
+}
+
+void find_leaders(struct nest *nest) {
+  const struct values values = nest->kernel->program.values;
+  for (int n = 0; n < values.count; n++) {
+    struct value *load = values.items[n];
+    if (load->kind != VALUE_LOAD || !is_streamed_in(nest, load))
+      continue;
+    void **leader = leader_of(nest, load);
+    *leader = *leader && !is_ahead_of(nest, load, *leader) ? *leader : load;
+  }
+}
+
+static void add_prefetch(struct nest *nest, struct access access) {
+  const struct expression *ahead = new_variable(nest, arena_printf(nest->arena, "td_%s_later%s", access.value->field,
+                                                                   access.value->kind == VALUE_STORE ? "_out" : ""));
+  add_let(nest, &row_of(nest)->head, FORM(POINTER, FORM(FIXED_REAL)), ahead, add_cursor(nest, access));
+  add_call(nest, &row_of(nest)->prefetches, FORM(PREFETCH_SLOT, ahead, nest->slot));
+}
+
+void prefetch_next_tile(struct nest *nest, const struct value *value) {
+  if (value->kind == VALUE_LOAD || value->access != TD_IN_PLACE)
+    add_prefetch(nest, (struct access){value, .use = "PREFETCH_TILE"});
+}
+
+static const struct expression *in_field(struct nest *nest, const struct value *load) {
+  struct offset offset = load->offset;
+  int *along = &offset.by[nest->plan->order[0]];
+  const int by = abs(*along) <= FARTHEST_BUFFERED ? *along : 0;
+  *along -= by;
+  const char *name =
+      offset.anchor ? arena_printf(nest->arena, "td_%s_end", load->name) : name_of(nest, load->field, "line", offset);
+  struct pointer *pointer = pointer_called(nest, name);
+  if (!pointer->variable) {
+    struct row *row = row_of(nest);
+    pointer->variable = new_variable(nest, name);
+    add_let(nest, &row->head, FORM(POINTER, FORM(FIXED_REAL)), pointer->variable,
+            add_cursor(nest, (struct access){load, "READ_LINE", offset, 0, 0}));
+    pointer->access = row->accesses.items[row->accesses.count - 1];
+  }
+  pointer->access->before = max_int(pointer->access->before, -by);
+  pointer->access->after = max_int(pointer->access->after, by);
+  if (*leader_of(nest, load) == load) {
+    *leader_of(nest, load) = NULL;
+    add_prefetch(nest, (struct access){load, "PREFETCH_LINE", offset, 0, 0});
+  }
+  return at_slot(nest, pointer->variable, by);
+}
+
+static const struct expression *vector_at(struct nest *nest, const struct value *value,
+                                          const struct expression *place) {
+  return FORM(LOAD_VECTOR, value->is_test ? "_test" : "", place);
+}
+
+static const struct expression *read_field(struct nest *nest, const struct value *load) {
+  if (is_transposed(nest->kernel, load))
+    return vector_at(nest, load, at_level(nest, load->field, "line", FORM(INTEGER, load->member), load->offset));
+  if (load->varies >> nest->plan->order[0] & 1)
+    return vector_at(nest, load, in_field(nest, load));
+  const struct expression *number =
+      FORM(NUMBER_AT, add_cursor(nest, (struct access){load, "READ_POINT", load->offset, 0, 0}));
+  return load->is_vector ? FORM(SPREAD, "", number) : number;
+}
+
+const struct expression *line_read(struct nest *nest, const struct value *value) {
+  if (value->kind == VALUE_LOAD)
+    return read_field(nest, value);
+  const struct value *source = value->kind == VALUE_NEIGHBOUR ? value->args[0] : value;
+  if (source != value && source->is_array)
+    return vector_at(nest, source, in_plane_at(nest, source, value->offset));
+  struct offset offset = value->offset;
+  offset.by[AXIS_Z] = source->offset.by[AXIS_Z];
+  const struct value *column = source->args[0];
+  return vector_at(nest, source, at_level(nest, column->name, "kept", variable_of(nest, column), offset));
+}
+
+static void want_scalar(struct nest *nest, const struct value *value) {
+  struct lines *own = nest->own;
+  if (own->wanted_by[value->id] != own->rows && !is_uniform(value))
+    PUSH(nest->arena, &own->row.scalars, (struct value *)value);
+  own->wanted_by[value->id] = own->rows;
+}
+
+const struct expression *line_element(struct nest *nest, const struct value *value) {
+  if (!value->is_vector)
+    want_scalar(nest, value);
+  if (!value->is_vector || value->is_trivial || value->within || (value->loop && value->loop == row_of(nest)->number))
+    return NULL;
+  return value->is_array ? vector_at(nest, value, in_plane(nest, value)) : line_read(nest, value);
+}
+
+void add_put(struct nest *nest, const struct expression *place, const struct value *value, struct statements *out) {
+  add_call(nest, out, FORM(PUT_VECTOR, value->is_test ? "_test" : "", place, vector_of(nest, value)));
+}
+
+// What a store's guard asks: of the row, of the indices along the line, and of each lane.
+struct guard {
+  const struct expression *wanted, *first, *end, *mask;
+};
+
+static void add_clause(struct nest *nest, const struct value *test, struct guard *guard) {
+  struct arena *arena = nest->arena;
+  if (test->kind == VALUE_OPERATION && test->op == OP_AND) {
+    add_clause(nest, test->args[0], guard);
+    add_clause(nest, test->args[1], guard);
+  } else if (!test->is_vector) {
+    const struct expression *holds = use_of(nest, test);
+    guard->wanted = guard->wanted ? make_operation(arena, OP_AND, guard->wanted, holds, NULL) : holds;
+  } else if (test->kind != VALUE_PLACE || test->op == OP_NE) {
+    const struct expression *holds = use_of(nest, test);
+    guard->mask = guard->mask ? vector_call(nest, "and", LIST_OF(guard->mask, holds)) : holds;
+  } else {
+    const struct expression *bound = place_bound(nest, test);
+    const struct expression *first = make_plus(arena, bound, test->op == OP_GT),
+                            *end = make_plus(arena, bound, test->op != OP_LT);
+    if (test->op != OP_LT && test->op != OP_LE)
+      guard->first = guard->first ? FORM(GREATEST, guard->first, first) : first;
+    if (test->op != OP_GT && test->op != OP_GE)
+      guard->end = guard->end ? FORM(LEAST, guard->end, end) : end;
+  }
+}
+
+void bind_line_store(struct nest *nest, const struct value *store, struct statements *out) {
+  const struct offset here = {0};
+  if (is_transposed(nest->kernel, store)) {
+    add_put(nest, at_level(nest, store->field, "result", FORM(INTEGER, store->member), here), store->args[0], out);
+    return;
+  }
+  struct guard guard = {0};
+  if (store->arg_count > 1)
+    add_clause(nest, store->args[1], &guard);
+  struct row *row = row_of(nest);
+  const struct expression *step = nest->index[nest->plan->order[2]], *wanted = guard.wanted;
+  if (nest->kernel->program.depths[store->stage]) { // the first steps only fill windows
+    const bool is_upward = nest->plan->stages.items[store->stage].start == SIDE_LOW;
+    const struct expression *owns = make_operation(nest->arena, is_upward ? OP_GE : OP_LT, step,
+                                                   FORM(TILE_PART, is_upward ? "first[2]" : "end[2]"), NULL);
+    wanted = wanted ? make_operation(nest->arena, OP_AND, owns, wanted, NULL) : owns;
+  }
+  wanted = wanted ? wanted : FORM(WORD, "true");
+  const struct expression *target = new_variable(nest, name_of(nest, store->field, "target", here)),
+                          *value = vector_of(nest, store->args[0]);
+  add_let(nest, &row->targets, FORM(WORD, "const td_target"), target,
+          FORM(TARGET, store->total ? FORM(INTEGER, 1) : FORM(STRIDE, member_of(nest, store)),
+               guard.first ? guard.first : FORM(INTEGER, 0), guard.end ? guard.end : FORM(WORD, "INT_MAX")));
+  if (store->total) {
+    add_call(nest, out,
+             FORM(ADD_LANES, member_of(nest, store), total_name(store->total), target, wanted, nest->slot,
+                  guard.mask ? guard.mask : FORM(SPREAD, "_test", FORM(WORD, "true")), value));
+    return;
+  }
+  add_let(nest, &row->head, FORM(POINTER, FORM(REAL)), variable_of(nest, store),
+          add_cursor(nest, (struct access){store, .use = "WRITE_LINE"}));
+  if (is_streamed_in(nest, store) && store->access != TD_IN_PLACE)
+    add_prefetch(nest, (struct access){store, .use = "PREFETCH_LINE"});
+  add_call(nest, out,
+           FORM(STORE_VECTOR, guard.mask ? "_if" : "",
+                LIST_OF(variable_of(nest, store), target, wanted, nest->slot, guard.mask, value)));
+}
+
+static const char *numbered(struct nest *nest, const char *stem) {
+  return arena_printf(nest->arena, "td_%s_%d", stem, ((struct lines *)nest->own)->rows);
+}
+
+void start_row(struct nest *nest, const struct loop *loop, int stage) {
+  struct lines *own = nest->own;
+  own->rows++;
+  own->row = (struct row){loop,
+                          loop->values.count ? loop->values.items[0]->loop : 0,
+                          stage,
+                          numbered(nest, "cursors"),
+                          new_variable(nest, numbered(nest, "walk")),
+                          new_variable(nest, numbered(nest, "slots")),
+                          .pointers.arena = nest->arena};
+}
+
+static int compare_ids(const void *a, const void *b) {
+  return (*(struct value *const *)a)->id - (*(struct value *const *)b)->id;
+}
+
+static void bind_scalars(struct nest *nest, struct statements *out) {
+  struct values *scalars = &row_of(nest)->scalars;
+  for (int n = 0; n < scalars->count; n++)
+    for (int a = 0; a < scalars->items[n]->arg_count; a++)
+      want_scalar(nest, scalars->items[n]->args[a]);
+  if (scalars->count)
+    qsort(scalars->items, (size_t)scalars->count, sizeof(struct value *), compare_ids);
+  bind_values(nest, *scalars, out);
+}
+
+static void start_walk(struct nest *nest, const struct expression *rows, struct statements *setup,
+                       struct statements *head) {
+  const struct row *row = row_of(nest);
+  const struct stage *stage = &nest->plan->stages.items[row->stage];
+  add_call(nest, setup, FORM(CURSORS, row->cursors, row->accesses.count));
+  add_let(
+      nest, setup, FORM(WORD, "td_walk"), row->walk,
+      FORM(START_WALK, row->cursors, row->slots, rows, nest->kernel->program.depths[row->stage], direction_of(stage)));
+  for (int n = 0; n < row->accesses.count; n++)
+    add_call(nest, setup, follow(nest, row->accesses.items[n]));
+  add_call(nest, head,
+           FORM(ENTER_ROW, row->walk, row->cursors, row->accesses.count, nest->index[nest->plan->order[1]],
+                stage->kind == STAGE_PASS ? nest->index[nest->plan->order[2]] : FORM(TILE_PART, "first[2]")));
+}
+
+void finish_row(struct nest *nest, struct statements statements, struct statements *setup, struct statements *out) {
+  struct lines *own = nest->own;
+  const struct row *row = &own->row;
+  const struct expression *span = FORM(WORD, "const td_span"), *rows = new_variable(nest, numbered(nest, "rows"));
+  struct statements scalars = {0}, head = {0}, body = {0};
+  bind_scalars(nest, &scalars);
+  add_let(nest, setup, span, row->slots, FORM(SLOTS, margin_of(nest, 0, SIDE_LOW), margin_of(nest, 0, SIDE_HIGH)));
+  add_let(nest, setup, span, rows, FORM(ROWS, margin_of(nest, 1, SIDE_LOW), margin_of(nest, 1, SIDE_HIGH)));
+  add_all(nest, setup, row->targets);
+  if (row->accesses.count)
+    start_walk(nest, rows, setup, &head);
+  own->spares = max_int(own->spares, row->accesses.count);
+  add_all(nest, &head, scalars);
+  add_all(nest, &head, row->head);
+  add_let(nest, &body, FORM(INDEX), nest->index[nest->plan->order[0]],
+          make_operation(nest->arena, OP_ADD, FORM(TILE_PART, "first[0]"), nest->slot, NULL));
+  add_all(nest, &body, row->prefetches);
+  add_all(nest, &body, statements);
+  add_loop(nest, &head, FORM(EACH_VECTOR, binding_of(nest, FORM_BINDING, nest->slot), row->slots), body, NULL);
+  add_loop(nest, out, FORM(EACH_ROW, binding_of(nest, FORM_BINDING, nest->index[nest->plan->order[1]]), rows), head,
+           NULL);
+}

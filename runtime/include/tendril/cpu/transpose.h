@@ -1,0 +1,91 @@
+// Where levels are adjacent in memory, but vectors lie across the columns, a tile's fields pass through columns of
+// scratch. These copy them in and out, in squares of four columns and four levels. Include cpu.h, not this.
+#ifndef TENDRIL_CPU_TRANSPOSE_H
+#define TENDRIL_CPU_TRANSPOSE_H
+
+enum { TD_SQUARE = 4 };
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TD_TRANSPOSE(name, real, low, high, first, second)                                                             \
+  TD_ALWAYS void name(char *const to[TD_SQUARE], char *const from[TD_SQUARE]) {                                        \
+    typedef real row __attribute__((vector_size(TD_SQUARE * sizeof(real)), aligned(sizeof(real))));                    \
+    const row a = *(row *)from[0], b = *(row *)from[1], c = *(row *)from[2], d = *(row *)from[3];                      \
+    const row ab_low = low(a, b), ab_high = high(a, b), cd_low = low(c, d), cd_high = high(c, d);                      \
+    *(row *)to[0] = (row){ab_low[0], ab_low[1], cd_low[0], cd_low[1]};                                                 \
+    *(row *)to[first] = (row){ab_low[2], ab_low[3], cd_low[2], cd_low[3]};                                             \
+    *(row *)to[second] = (row){ab_high[0], ab_high[1], cd_high[0], cd_high[1]};                                        \
+    *(row *)to[3] = (row){ab_high[2], ab_high[3], cd_high[2], cd_high[3]};                                             \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+// Each precision pairs two rows in the way that is one instruction for it.
+#define TD_EVENS(a, b) ((row){(a)[0], (b)[0], (a)[2], (b)[2]})
+#define TD_ODDS(a, b) ((row){(a)[1], (b)[1], (a)[3], (b)[3]})
+#define TD_FRONTS(a, b) ((row){(a)[0], (b)[0], (a)[1], (b)[1]})
+#define TD_BACKS(a, b) ((row){(a)[2], (b)[2], (a)[3], (b)[3]})
+TD_TRANSPOSE(td_transpose, double, TD_EVENS, TD_ODDS, 2, 1)
+TD_TRANSPOSE(td_transposef, float, TD_FRONTS, TD_BACKS, 1, 2)
+
+// Between `count` columns of a field, and the slots of a column of scratch from `slots` on.
+TD_ALWAYS void td_turn_columns(char *const columns[TD_SQUARE], int count, int levels, char *slots, ptrdiff_t plane,
+                               ptrdiff_t size, bool fills) {
+  for (int next = 0; next < levels && levels >= TD_SQUARE && count == TD_SQUARE; next += TD_SQUARE) {
+    const int level = td_least(next, levels - TD_SQUARE);
+    char *field[TD_SQUARE], *scratch[TD_SQUARE];
+    for (int n = 0; n < TD_SQUARE; n++) {
+      field[n] = columns[n] + level * size;
+      scratch[n] = slots + (level + n) * plane * size;
+    }
+    if (size == sizeof(float))
+      td_transposef(fills ? scratch : field, fills ? field : scratch);
+    else
+      td_transpose(fills ? scratch : field, fills ? field : scratch);
+  }
+  for (int n = 0; n < count && (levels < TD_SQUARE || count < TD_SQUARE); n++)
+    for (int level = 0; level < levels; level++) {
+      char *const field = columns[n] + level * size, *const scratch = slots + (level * plane + n) * size;
+      memcpy(fills ? scratch : field, fills ? field : scratch, (size_t)size);
+    }
+}
+
+TD_ALWAYS void td_turn_tile(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int column,
+                            td_span across, td_span rows, ptrdiff_t size, bool fills) {
+  for (int row = rows.first; row < rows.end; row++) {
+    const int from_row = shape->ends[1] == 'p' ? td_wrap(row, array->points[TD_ROW]) : td_inside(array, TD_ROW, row);
+    char *const slots = (char *)td_level(tile, shape, column, 0, row);
+    for (int next = across.first; next < across.end; next += TD_SQUARE) {
+      const int count = td_least(TD_SQUARE, across.end - across.first), first = td_least(next, across.end - count);
+      char *columns[TD_SQUARE];
+      for (int n = 0; n < TD_SQUARE; n++) {
+        const int from = shape->ends[0] == 'p' ? td_wrap(first + n, array->points[TD_COLUMN])
+                                               : td_inside(array, TD_COLUMN, first + n);
+        columns[n] = array->data + td_offset(array, (const int[]){from, from_row, 0}) * size;
+      }
+      td_turn_columns(columns, count, array->points[TD_LEVEL], slots + (first - tile->first[0]) * size, tile->plane,
+                      size, fills);
+    }
+  }
+}
+
+// Copies the tile's columns of a field to scratch, with so many more before and after its line, and its rows.
+TD_OUT_OF_LINE void td_fill(td_tile tile, const td_tile_shape *shape, const td_array *array, int column, int before,
+                            int after, int rows_before, int rows_after) {
+  const td_span across = td_grow(&tile, shape, 0, before, after),
+                rows = td_grow(&tile, shape, 1, rows_before, rows_after);
+  if (shape->size == sizeof(float))
+    td_turn_tile(&tile, shape, array, column, across, rows, sizeof(float), true);
+  else
+    td_turn_tile(&tile, shape, array, column, across, rows, sizeof(double), true);
+}
+
+// Copies back those of the tile's columns that the field has.
+TD_OUT_OF_LINE void td_drain(td_tile tile, const td_tile_shape *shape, const td_array *array, int column) {
+  const td_span across = {tile.first[0], td_least(tile.end[0], array->points[TD_COLUMN])},
+                rows = {tile.first[1], td_least(tile.end[1], array->points[TD_ROW])};
+  if (shape->size == sizeof(float))
+    td_turn_tile(&tile, shape, array, column, across, rows, sizeof(float), false);
+  else
+    td_turn_tile(&tile, shape, array, column, across, rows, sizeof(double), false);
+}
+
+#endif

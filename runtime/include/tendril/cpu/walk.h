@@ -1,0 +1,192 @@
+// How a loop over a tile finds its lines of fields. Include cpu.h, not this.
+//
+// Lines may be as short as one vector, so there is no time to work out each address for each row. A walk has a cursor
+// for each, and moves and checks all of those together, as vectors.
+//
+// Points beyond a wall are undefined, so whatever lies there in memory will do, as long as it is within the array. Only
+// at the array's ends, and where an axis wraps, must a cursor be led elsewhere, or to a copy of its line.
+#ifndef TENDRIL_CPU_WALK_H
+#define TENDRIL_CPU_WALK_H
+
+typedef enum td_use {
+  TD_READ_LINE,
+  TD_READ_POINT, // which is the same all along the line
+  TD_WRITE_LINE,
+  TD_PREFETCH_LINE, // of a later step
+  TD_PREFETCH_TILE, // the next, whose columns follow this one's in memory
+} td_use;
+
+typedef struct td_access {
+  const td_array *array;
+  td_use use;
+  int by[3];         // the columns, rows and levels from the loop's own point
+  int before, after; // the slots that are read beside each one
+  bool is_at_end;    // its level is by[TD_LEVEL] itself
+} td_access;
+
+enum { TD_CURSORS = TD_VECTOR_BYTES / sizeof(int64_t) };
+typedef int64_t td_addresses __attribute__((vector_size(TD_VECTOR_BYTES)));
+
+typedef struct td_cursors {
+  td_addresses line;            // for this row
+  td_addresses next;            // for the next, unless it must be led elsewhere
+  td_addresses to_row, to_step; // from a row to the next, and from the last to the first of the next step
+  td_addresses lowest, highest; // that need no leading
+  td_access accesses[TD_CURSORS];
+} td_cursors;
+
+typedef struct td_walk {
+  td_tile tile;
+  const td_tile_shape *shape;
+  td_cursors *cursors;
+  td_span slots, rows;
+  int step, direction;  // the first step, and 1 or -1
+  int count;            // of cursors
+  td_span unwrapped[2]; // the rows and the steps at which no cursor wraps
+} td_walk;
+
+#define TD_CURSORS_FOR(name, count) td_cursors name[((count) + TD_CURSORS - 1) / TD_CURSORS] = {0}
+
+TD_ALWAYS td_walk td_start_walk(td_tile tile, const td_tile_shape *shape, td_cursors *cursors, td_span slots,
+                                td_span rows, int depth, int direction) {
+  const int step = direction > 0 ? tile.first[2] - depth : tile.end[2] - 1 + depth;
+  return (td_walk){tile, shape, cursors, slots, rows, step, direction, 0, {{INT_MIN, INT_MAX}, {INT_MIN, INT_MAX}}};
+}
+
+// Whether the access goes with the tile along one of the tile's axes.
+TD_INLINE bool td_moves(const td_tile_shape *shape, const td_access *access, int place) {
+  const int axis = shape->axes[place];
+  return place == 0
+             ? access->use != TD_READ_POINT
+             : !(axis == TD_LEVEL && access->is_at_end) && access->array->first[axis] < access->array->last[axis];
+}
+
+// Its column, row and level, for the tile's first slot.
+TD_INLINE void td_locate_access(const td_walk *walk, const td_access *access, int row, int step, int at[3]) {
+  const int own[] = {walk->tile.first[0], row, step};
+  for (int place = 0; place < 3; place++) {
+    const int axis = walk->shape->axes[place];
+    at[axis] = td_moves(walk->shape, access, place)    ? own[place] + access->by[axis]
+               : axis == TD_LEVEL && access->is_at_end ? access->by[axis]
+                                                       : access->array->first[axis];
+  }
+}
+
+// The offsets in the array at which the access can read in place. There may be none.
+TD_INLINE void td_find_room(const td_walk *walk, const td_access *access, int64_t room[2]) {
+  const td_array *const array = access->array;
+  room[0] = array->lowest;
+  room[1] = array->span - 1;
+  if (access->use == TD_READ_POINT)
+    return;
+  const int along = walk->shape->axes[0], first = walk->tile.first[0] + access->by[along];
+  const td_span read = {walk->slots.first - access->before, walk->slots.end + access->after};
+  const int overrun = (walk->slots.first - walk->slots.end) & (TD_VECTOR_BYTES / walk->shape->size - 1);
+  const bool wraps = walk->shape->ends[0] == 'p' && (first + read.first < 0 || first + read.end > array->points[along]);
+  room[0] -= read.first;
+  room[1] = wraps || array->stride[along] != 1 ? room[0] - 1 : array->span - read.end - overrun;
+}
+
+// Gives the walk its next cursor.
+TD_OUT_OF_LINE void td_follow(td_walk *walk, td_access access) {
+  const td_tile_shape *const shape = walk->shape;
+  const td_array *const array = access.array;
+  const bool reads = access.use == TD_READ_LINE || access.use == TD_READ_POINT;
+  int at[3];
+  int64_t strides[2], room[2];
+  td_locate_access(walk, &access, walk->rows.first, walk->step, at);
+  for (int n = 0; n < 2; n++) {
+    const int axis = shape->axes[n + 1];
+    strides[n] = td_moves(shape, &access, n + 1) ? array->stride[axis] : 0;
+    if (reads && shape->ends[n + 1] == 'p' && strides[n])
+      walk->unwrapped[n] = (td_span){td_greatest(walk->unwrapped[n].first, -access.by[axis]),
+                                     td_least(walk->unwrapped[n].end, array->points[axis] - access.by[axis])};
+  }
+  strides[1] *= walk->direction;
+  if (access.use == TD_PREFETCH_TILE) {
+    at[TD_COLUMN] += walk->tile.extent[0];
+    at[TD_LEVEL] = 0;
+    strides[1] = walk->tile.extent[0];
+  }
+  const int64_t offset = td_offset(array, at) + (access.use == TD_PREFETCH_LINE ? walk->tile.ahead * strides[1] : 0);
+  const int64_t data = (int64_t)(uintptr_t)array->data, anywhere = INT64_C(1) << 62;
+  td_find_room(walk, &access, room);
+  td_cursors *const cursors = &walk->cursors[walk->count / TD_CURSORS];
+  const int n = walk->count++ % TD_CURSORS;
+  cursors->accesses[n] = access;
+  cursors->next[n] = data + offset * shape->size;
+  cursors->to_row[n] = strides[0] * shape->size;
+  cursors->to_step[n] = (strides[1] - (walk->rows.end - 1 - walk->rows.first) * strides[0]) * shape->size;
+  cursors->lowest[n] = data + (reads ? room[0] * shape->size : -anywhere);
+  cursors->highest[n] = data + (reads ? room[1] * shape->size : anywhere);
+}
+
+// Copies the slots that an access reads, from the nearest points that exist, or round a periodic axis.
+TD_INLINE char *td_copy_slots(const td_walk *walk, const td_access *access, int at[3], char *to) {
+  const td_array *const array = access->array;
+  const int along = walk->shape->axes[0], first = at[along], end = walk->slots.end + access->after;
+  const bool wraps = walk->shape->ends[0] == 'p';
+  const int last = wraps ? array->points[along] - 1 : array->last[along];
+  const ptrdiff_t size = walk->shape->size;
+  for (int s = walk->slots.first - access->before, run; s < end; s += run) {
+    const int index = wraps ? td_wrap(first + s, last + 1) : first + s;
+    at[along] = td_inside(array, along, index);
+    run = index == at[along] && array->stride[along] == 1 ? td_least(end - s, last + 1 - index) : 1;
+    memcpy(to + s * size, array->data + td_offset(array, at) * size, (size_t)(run * size));
+  }
+  return to;
+}
+
+TD_INLINE char *td_lead(const td_walk *walk, const td_access *access, int row, int step, int spare) {
+  const td_tile_shape *const shape = walk->shape;
+  const td_array *const array = access->array;
+  int at[3];
+  int64_t room[2];
+  td_locate_access(walk, access, row, step, at);
+  for (int place = access->use == TD_READ_LINE; place < 3; place++) {
+    const int axis = shape->axes[place];
+    at[axis] = shape->ends[place] == 'p' ? td_wrap(at[axis], array->points[axis]) : td_inside(array, axis, at[axis]);
+  }
+  td_find_room(walk, access, room);
+  const int64_t offset = td_offset(array, at);
+  return offset >= room[0] && offset <= room[1] ? array->data + offset * shape->size
+                                                : td_copy_slots(walk, access, at, td_spare(&walk->tile, shape, spare));
+}
+
+TD_OUT_OF_LINE void td_lead_strays(const td_walk *walk, int row, int step, bool wraps) {
+  for (int cursor = 0; cursor < walk->count; cursor++) {
+    td_cursors *const cursors = &walk->cursors[cursor / TD_CURSORS];
+    const int n = cursor % TD_CURSORS;
+    const td_access *const access = &cursors->accesses[n];
+    if (cursors->line[n] < cursors->lowest[n] || cursors->line[n] > cursors->highest[n] ||
+        (wraps && (access->use == TD_READ_LINE || access->use == TD_READ_POINT)))
+      cursors->line[n] = (int64_t)(uintptr_t)td_lead(walk, access, row, step, cursor);
+  }
+}
+
+// Moves `count` cursors to the row. Rows must come in order, and so must steps.
+TD_ALWAYS void td_enter_row(const td_walk *walk, const td_tile_shape *shape, td_cursors *all, int count, int row,
+                            int step) {
+  const bool is_last = row == walk->rows.end - 1;
+  td_addresses strays = {0};
+  for (td_cursors *cursors = all; (cursors - all) * TD_CURSORS < count; cursors++) {
+    const td_addresses line = cursors->line = cursors->next;
+    cursors->next = line + *(is_last ? &cursors->to_step : &cursors->to_row);
+    strays |= (line - cursors->lowest) | (cursors->highest - line);
+  }
+  const bool wraps = (shape->ends[1] == 'p' && (row < walk->unwrapped[0].first || row >= walk->unwrapped[0].end)) ||
+                     (shape->ends[2] == 'p' && (step < walk->unwrapped[1].first || step >= walk->unwrapped[1].end));
+  if (__builtin_expect(wraps || td_any((td_mask)(strays >> 63)), 0))
+    td_lead_strays(walk, row, step, wraps);
+}
+
+TD_ALWAYS void *td_cursor(const td_cursors *cursors, int n) {
+  return (void *)(uintptr_t)cursors[n / TD_CURSORS].line[n % TD_CURSORS]; // NOLINT(performance-no-int-to-ptr)
+}
+
+// Short lines of many fields are too irregular for the processor's own prefetcher.
+TD_ALWAYS void td_prefetch(const td_tile_shape *shape, const void *line, int s) {
+  __builtin_prefetch((const char *)line + (ptrdiff_t)s * shape->size);
+}
+
+#endif
