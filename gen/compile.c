@@ -35,6 +35,7 @@ static bool plan_checked(struct context *context, struct compiled *kernel) {
   const struct argument *heights = find_argument(&kernel->interface, HEIGHTS_NAME);
   checker->written = checker->graph =
       trace_causes(arena, &kernel->graph, heights ? heights->halo : NULL, &checker->walls, &causes);
+  checker->options.is_checker = true;
   checker->options.fuse = FUSE_AUTO;
   checker->options.pin = (struct pin){0};
   runner->name = arena_printf(arena, "%s_runner", kernel->name);

@@ -36,6 +36,10 @@ static const struct fault faults[] = {
      "test.lua:2: k: '/' gives a NaN or an infinity, at (i, j) = (2, 1)"},
     {"local e = log(q)\nlocal out = solve_tridiagonal(1, 3, 1, e, { dominant = true })", -1,
      "test.lua:1: k: log gives a NaN or an infinity, at (i, j, k) = (2, 1, 3)"},
+    {"local e = log(q)\nlocal out = weno(w, e)", 0,
+     "test.lua:1: k: log gives a NaN or an infinity, at (i, j, k) = (2, 1, 3)"},
+    {"local e = q * by_precision { f32 = 1, f64 = 1e150 }\nlocal out = weno(w, e)", 1e30,
+     "test.lua:2: k: weno gives a NaN or an infinity"},
     {"\nlocal out = domain_sum(q * log(dt - 2))", 1, "test.lua:2: k: log gives a NaN or an infinity\n"},
     {"\nlocal out = fast_div(1e-9, q * by_precision { f32 = 1e-37, f64 = 1e-307 })", 0.01,
      "test.lua:2: k: a divisor is outside the range of fast_div, at (i, j, k) = (2, 1, 3)"},
@@ -162,9 +166,17 @@ DEFINE_TEST(only_a_traced_kernel_has_lines_and_ranges) {
   assert_true(resumptions > 0);
 }
 
+DEFINE_TEST(the_checker_grows_only_as_the_kernel_does) {
+  const char *script =
+      format("%s local e = q for _ = 1, 2 do e = q - dt * div(weno(w, e)) end kernel 'k' { out = e }", PRELUDE);
+  const struct compiled *kernel = compile(script, "debug=true")->kernels.items;
+  assert_in_range(kernel->checker->graph.nodes.count, kernel->graph.nodes.count, 2 * kernel->graph.nodes.count);
+}
+
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {TEST(the_first_cause_is_named), TEST(heights_that_decrease_are_named),
-                                     TEST(a_stray_index_is_named), TEST(only_a_traced_kernel_has_lines_and_ranges)};
+                                     TEST(a_stray_index_is_named), TEST(only_a_traced_kernel_has_lines_and_ranges),
+                                     TEST(the_checker_grows_only_as_the_kernel_does)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -49,7 +49,7 @@ DEFINE_TEST(a_loop_over_columns_keeps_to_the_levels_of_the_domain) {
   const struct compiled *kernel =
       verified("local e = iterate(2, a, function(m) return 0.5 * m + at_top(m) - at_bottom(m * b) + column_min(m) end) "
                "local t = materialize(q * column_sum(e)) "
-               "kernel('k', { z = 'halo', reproducible = true }) { out = shift(t, 2) - shift(t, -1) }",
+               "kernel('k', { z = 'halo', reproducible = true, fuse = 'none' }) { out = shift(t, 2) - shift(t, -1) }",
                NULL);
   assert_int_equal(kernel->parts.count, 2);
   assert_true(shares_columns(&kernel->parts.items[0].plan) && kernel->parts.items[0].growth[AXIS_Z][SIDE_HIGH] == 2);
@@ -83,7 +83,7 @@ DEFINE_TEST(a_field_that_is_updated_in_place_keeps_its_old_values) {
 DEFINE_TEST(materialize_stores_tests_profiles_and_surfaces) {
   const struct compiled *kernel = verified(
       "local wet, up, flat = materialize(gt(q, 1)), materialize(broadcast(exp(p), 'ccc')), materialize(integral(a)) "
-      "kernel('k', { x = 'halo' }) { out = x.shift(where(wet, up, flat), 1) }",
+      "kernel('k', { x = 'halo', fuse = 'none' }) { out = where(x.shift(wet, 1), up, x.shift(flat, -1)) }",
       NULL);
   assert_true(kernel->parts.count == 2 && kernel->temporaries.count == 3);
   struct text locations = {.arena = ARENA};

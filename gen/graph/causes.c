@@ -4,7 +4,20 @@
 #include "graph/heights.h"
 #include "graph/rewrite.h"
 
+#include <limits.h>
 #include <math.h>
+
+// What a pointwise value's key is made from.
+struct origin {
+  struct node *given, *own;
+};
+
+// Some keys, in the order of their ids.
+enum { MOST_KEYS = 16 };
+struct key_set {
+  int count;
+  int ids[MOST_KEYS];
+};
 
 struct tracer {
   struct builder builder;
@@ -14,6 +27,9 @@ struct tracer {
   const struct node **groups;
   const struct site **first_use; // by node
   struct node **keys;            // by node of the kernel's graph
+  struct origin *origins;        // likewise
+  struct map sets;               // by the id of a minimum of keys: those keys
+  struct map minima;             // the reverse
   struct node *heights, *top;    // the images of those inputs, where the heights are a field
 };
 
@@ -27,25 +43,20 @@ static struct node *asked(struct tracer *tracer, const char *name) {
   return *node = *node ? *node : make_input(&tracer->builder, name, NOWHERE);
 }
 
-static struct node *is_asked(struct tracer *tracer, const char *name, struct node *value) {
-  return make_pointwise(&tracer->builder, OP_EQ, asked(tracer, name), value, NULL);
-}
-
-// The index along the axis that is asked for, at the points whose earlier indices are those already found.
+// The first index that is not yet known, at the points that have those which are.
 static struct node *point_key(struct tracer *tracer, struct location location) {
   struct builder *builder = &tracer->builder;
-  struct node **key = made(tracer, location.on), *later = NULL;
-  for (int axis = AXIS_Z; axis >= AXIS_X && !*key; axis--) {
-    struct node *index =
-        location.on[axis] == '-' ? make_number(builder, 0) : make_index(builder, (enum axis)axis, location.on[axis]);
-    if (later) {
-      later = make_pointwise(builder, OP_WHERE, is_asked(tracer, axis == AXIS_X ? "_i" : "_j", index), later,
-                             make_number(builder, TD_OTHER_CAUSE));
-      index = make_pointwise(builder, OP_WHERE, is_asked(tracer, "_axis", make_number(builder, axis)), index, later);
-    }
-    later = index;
+  struct node **key = made(tracer, location.on);
+  if (*key)
+    return *key;
+  *key = location.on[AXIS_Z] == '-' ? make_number(builder, 0) : make_index(builder, AXIS_Z, location.on[AXIS_Z]);
+  for (int axis = AXIS_Y; axis >= AXIS_X; axis--) {
+    if (location.on[axis] == '-')
+      continue;
+    struct node *index = make_index(builder, (enum axis)axis, location.on[axis]);
+    *key = make_pointwise(builder, OP_ANSWER, index, asked(tracer, axis == AXIS_X ? "_i" : "_j"), *key);
   }
-  return *key = *key ? *key : later;
+  return *key;
 }
 
 // What is derived from the heights has no line of its own.
@@ -61,27 +72,50 @@ static struct node *own_key(struct tracer *tracer, const struct site *site, stru
   struct node **key =
       made(tracer, arena_printf(tracer->made.arena, "%s:%d %s %s", cause.file, cause.line, cause.location, what));
   if (!*key) {
-    struct node *own = make_number(builder, tracer->causes->count), *point = point_key(tracer, location);
-    struct node *otherwise = make_pointwise(builder, OP_ADD, own, asked(tracer, "_others"), NULL);
-    *key = make_pointwise(builder, OP_WHERE, is_asked(tracer, "_cause", own), point, otherwise);
+    struct node *number = make_number(builder, tracer->causes->count), *point = point_key(tracer, location);
+    *key = make_pointwise(builder, OP_ANSWER, number, asked(tracer, "_cause"), point);
     PUSH(builder->arena, tracer->causes, cause);
   }
   return *key;
 }
 
-static struct node *least(struct tracer *tracer, struct node *a, struct node *b) {
-  return a == tracer->none || a == b ? b : b == tracer->none ? a : make_pointwise(&tracer->builder, OP_MIN, a, b, NULL);
+static struct key_set keys_in(struct tracer *tracer, const struct node *key) {
+  const struct key_set *set = *map_at(&tracer->sets, &key->id, sizeof key->id);
+  return set ? *set : (struct key_set){1, {key->id}};
 }
 
-// The key of a value whose operands have the key `inherited`.
-static struct node *key_of(struct tracer *tracer, struct node *value, struct node *inherited, struct node *own) {
-  struct builder *builder = &tracer->builder;
-  struct node *is_finite =
-      make_pointwise(builder, OP_LT, make_pointwise(builder, OP_ABS, value, NULL, NULL), tracer->none, NULL);
-  if (inherited != tracer->none)
-    own = make_pointwise(builder, OP_WHERE, make_pointwise(builder, OP_LT, inherited, tracer->none, NULL), inherited,
-                         own);
-  return make_pointwise(builder, OP_WHERE, is_finite, tracer->none, own);
+// Empty if they are too many.
+static struct key_set joined_keys(struct key_set a, struct key_set b) {
+  struct key_set both = {0};
+  for (int m = 0, n = 0; m < a.count || n < b.count;) {
+    if (both.count == MOST_KEYS)
+      return (struct key_set){0};
+    const int id = min_int(m < a.count ? a.ids[m] : INT_MAX, n < b.count ? b.ids[n] : INT_MAX);
+    m += m < a.count && a.ids[m] == id;
+    n += n < b.count && b.ids[n] == id;
+    both.ids[both.count++] = id;
+  }
+  return both;
+}
+
+// A formula meets the same few keys in many orders, and needs only one minimum for each set of them.
+static struct node *least(struct tracer *tracer, struct node *a, struct node *b) {
+  if (a == tracer->none || b == tracer->none || a == b)
+    return a == tracer->none ? b : a;
+  const struct key_set both = joined_keys(keys_in(tracer, a), keys_in(tracer, b));
+  if (!both.count)
+    return make_pointwise(&tracer->builder, OP_MIN, a, b, NULL);
+  struct node **minimum = (struct node **)map_at(&tracer->minima, &both, sizeof both);
+  if (!*minimum) {
+    *minimum = make_pointwise(&tracer->builder, OP_MIN, a, b, NULL);
+    *map_at(&tracer->sets, &(*minimum)->id, sizeof(int)) = arena_copy(tracer->sets.arena, &both, sizeof both);
+  }
+  return *minimum;
+}
+
+// The key of a value whose operands have the key `given`.
+static struct node *key_of(struct tracer *tracer, struct node *value, struct node *given, struct node *own) {
+  return make_pointwise(&tracer->builder, OP_KEY, value, given == tracer->none ? own : given, own);
 }
 
 static const char *describe(struct arena *arena, const struct node *node) {
@@ -134,7 +168,7 @@ static struct node *trace_group(struct tracer *tracer, const struct node *group,
 static struct node *mirror(struct tracer *tracer, const struct node *node, const struct node *value, int more_members) {
   struct node copy = *value;
   copy.member += more_members;
-  copy.label.text = node->label.text ? arena_printf(tracer->builder.arena, "%s_key", node->label.text) : NULL;
+  copy.label.text = NULL;
   copy.args = NEW(tracer->made.arena, struct node *, node->arg_count);
   for (int n = 0; n < node->arg_count; n++)
     copy.args[n] = node->op == OP_RESULT ? value->args[n] : key_at_own_location(tracer, node->args[n]);
@@ -152,6 +186,52 @@ static struct node *inherited_key(struct tracer *tracer, const struct node *valu
     return key;
   key = make_broadcast(builder, key, join_locations(key->location, value->args[0]->location));
   return make_reduction(builder, key, OP_MIN);
+}
+
+// Whether it cannot hide a NaN or an infinity that it takes from its nth operand.
+static bool passes_fault_on(const struct node *node, int n) {
+  switch (node->op) {
+  case OP_ADD:
+  case OP_SUB:
+  case OP_MUL:
+  case OP_NEG:
+  case OP_ABS:
+  case OP_SQRT:
+  case OP_WHERE:
+    return true;
+  default:
+    return n == 0 && (node->op == OP_DIV || node->op == OP_FAST_DIV || node->op == OP_SCALE);
+  }
+}
+
+// The operand of a node that is finite just where that is, and so has the same key; or NULL.
+static const struct node *sole_origin(const struct node *node) {
+  for (int n = 0; n < node->arg_count; n++) {
+    const struct node *operand = node->args[n], *other = node->args[node->arg_count - 1 - n];
+    const bool shrinks = node->op == OP_MUL && other->op == OP_CONSTANT && fabs(other->constant) <= 1;
+    if ((shrinks || node->op == OP_NEG || node->op == OP_ABS) &&
+        (is_pointwise(operand->op) || (operand->input && !is_geometry(operand))))
+      return operand;
+  }
+  return NULL;
+}
+
+// The steps of an operator's formula all have one cause, so only those that could hide a fault need to look for one.
+static struct node *trace_operation(struct tracer *tracer, const struct node *node, struct node *value,
+                                    struct node **keys) {
+  const struct node *sole = sole_origin(node);
+  if (sole) {
+    tracer->origins[node->id] = sole->mark ? (struct origin){0} : tracer->origins[sole->id];
+    return tracer->keys[sole->id];
+  }
+  struct node *own = own_key(tracer, node->input || !has_line(node->site) ? tracer->first_use[node->id] : node->site,
+                             node->location, describe(tracer->builder.arena, node));
+  for (int n = 0; n < node->arg_count; n++) {
+    const struct origin origin = tracer->origins[node->args[n]->id];
+    keys[n] = origin.own == own && !node->args[n]->mark && passes_fault_on(node, n) ? origin.given : keys[n];
+  }
+  tracer->origins[node->id] = (struct origin){inherited_key(tracer, value, keys), own};
+  return key_of(tracer, value, tracer->origins[node->id].given, own);
 }
 
 static bool is_input_of_heights(const struct graph *graph, const struct node *node, const char *name) {
@@ -197,9 +277,7 @@ static struct node *trace_node(void *pass, struct original original, struct node
   else if (op_hands_on(node->op))
     *key = mirror(tracer, node, value, 0);
   else
-    *key = key_of(tracer, value, inherited_key(tracer, value, keys),
-                  own_key(tracer, node->input || !has_line(node->site) ? tracer->first_use[node->id] : node->site,
-                          node->location, describe(tracer->builder.arena, node)));
+    *key = trace_operation(tracer, node, value, keys);
   offer_mark(*key, node->mark);
   return node->mark ? marked_apart(tracer, value, node->mark) : value;
 }
@@ -261,6 +339,9 @@ struct graph trace_causes(struct arena *arena, const struct graph *graph, const 
   struct tracer tracer = {.builder = start_graph(arena, graph),
                           .causes = causes,
                           .made.arena = &scratch,
+                          .sets.arena = &scratch,
+                          .minima.arena = &scratch,
+                          .origins = NEW(&scratch, struct origin, count),
                           .groups = groups_of_states(&scratch, graph),
                           .first_use = NEW(&scratch, const struct site *, count),
                           .keys = NEW(&scratch, struct node *, count)};
@@ -277,7 +358,7 @@ struct graph trace_causes(struct arena *arena, const struct graph *graph, const 
     const char *what = arena_printf(arena, "the output '%s' is a NaN or an infinity", output->name);
     output->node = key_of(&tracer, output->node, tracer.keys[graph->outputs[n].node->id],
                           own_key(&tracer, output->site, output->node->location, what));
-    output->name = arena_printf(arena, "_key_of_%s", output->name);
+    output->name = arena_printf(arena, "_key%d", n + 1);
     output->total = TOTAL_MIN;
   }
   if (fall)

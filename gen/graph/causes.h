@@ -3,6 +3,10 @@
 // Beside each value it carries a key: infinite where the value is finite, and otherwise the least key of the operations
 // that made it not so. Keys move as their values do. So a NaN that `where` or a wall piece discards is no fault, and
 // every schedule and back end finds the same one.
+//
+// OP_KEY takes a value, the key that its operands give, and the key of its own cause. That is the answer to a
+// td_question. OP_ANSWER gives its first operand if its second, a part of the question, is still unknown; and its third
+// if those two are equal.
 #ifndef TENDRIL_CAUSES_H
 #define TENDRIL_CAUSES_H
 

@@ -1,6 +1,7 @@
 #include "graph/ops.h"
 
 #include <string.h>
+#include <tendril/kernel.h>
 #include <tgmath.h>
 
 const struct op_info op_table[POINTWISE_OP_COUNT] = {
@@ -71,6 +72,8 @@ int op_cost(enum op op) {
   case OP_SQRT:
     return 10;
   case OP_FAST_DIV:
+  case OP_KEY:
+  case OP_ANSWER:
     return 3;
   case OP_POW:
   case OP_GAMMA:

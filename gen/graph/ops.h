@@ -67,6 +67,8 @@ enum precedence {
   X(AND, "&", "tt:t", "&&", AND, 0, a != 0 && b != 0)                                                                  \
   X(OR, "|", "tt:t", "||", OR, 0, a != 0 || b != 0)                                                                    \
   X(NOT, "~", "t:t", "!", PREFIX, 0, a == 0)                                                                           \
+  X(KEY, "key of", "rrr:r", "td_key", CALL, 0, isfinite(a) ? INFINITY : isfinite(b) ? b : c) /* see causes.h */        \
+  X(ANSWER, "answer to", "rrr:r", "td_answer", CALL, 0, a == b ? c : isinf(b) ? a : TD_OTHER_CAUSE)                    \
   X(WHERE, "where", "trr:r", "?", CHOICE, 0, a != 0 ? b : c)
 
 // Which points of its operands a point of a node depends on, along the node's axis. Along the others it is its own.

@@ -18,6 +18,7 @@ struct options {
   bool periodic[AXIS_COUNT], has_halo[AXIS_COUNT];
   bool heights_vary; // between columns
   bool debug, profile, distributed;
+  bool is_checker; // this is the checker that debug adds, and not the script's own kernel
   int budget[BUDGET_COUNT];
   enum fuse fuse;
   struct pin pin;

@@ -100,6 +100,7 @@
   X(SWEEP_CALL, "td::sweep_call</*kinds*/ #, /*axis*/ #, /*width*/ #> setup(call)")                                    \
   X(LAUNCH_SWEEP, "td::launch_sweep<`_tile>(`_info, $, `_kernel<td::narrow>, `_kernel<td::general>, setup, params, "   \
                   "stream)")                                                                                           \
+  X(LAUNCH_GENERAL, "`_tile<td::general>::launch(`_info, `_kernel<td::general>, setup, params, stream)")               \
   X(WIDE_KERNEL, "`_kernel<td::~>")                                                                                    \
   X(SWEEP_TYPE, "using Tile = `_tile<Variant>")                                                                        \
   X(SWEEP, "Tile tile(args.td_domain)")                                                                                \

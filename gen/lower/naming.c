@@ -283,8 +283,10 @@ static void name_the_rest(struct namer *namer, struct values values, struct valu
       continue;
     const char *user = users[value->id] ? name_of_user(users[value->id]) : "next";
     const char *role = value->role ? value->role : value->is_test ? "test" : value->uses > 1 ? "term" : "part";
-    value->name = claim(namer, is_buffered ? name_from_buffer(namer->arena, value, user)
-                                           : arena_printf(namer->arena, "%s_%s", user, role));
+    value->name =
+        claim(namer, is_buffered                                     ? name_from_buffer(namer->arena, value, user)
+                     : value->op == OP_KEY || value->op == OP_ANSWER ? "key"
+                                                                     : arena_printf(namer->arena, "%s_%s", user, role));
   }
 }
 

@@ -11,20 +11,22 @@
 #include <string.h>
 
 td_status td_find_cause(const char *kernel, const td_cause *causes, td_probe probe, void *context) {
-  td_question question = {.cause = -1};
-  double answer = INFINITY, point[3] = {0};
+  td_question question = {INFINITY, INFINITY, INFINITY};
+  double answer = INFINITY;
   td_status status = probe(context, &question, &answer);
   if (status != TD_OK || isinf(answer))
     return status;
   const td_cause *cause = &causes[(int)answer];
   char names[16] = "", indices[64] = "";
+  question.cause = answer;
   for (int axis = 0; axis < 3 && status == TD_OK; axis++) {
-    question = (td_question){answer, TD_OTHER_CAUSE, axis, point[0], point[1]};
-    status = probe(context, &question, &point[axis]);
-    if (cause->location[axis] != '-') {
-      snprintf(names + strlen(names), sizeof names - strlen(names), ", %c", "ijk"[axis]);
-      snprintf(indices + strlen(indices), sizeof indices - strlen(indices), ", %.0f", point[axis]);
-    }
+    if (cause->location[axis] == '-')
+      continue;
+    status = probe(context, &question, &answer);
+    question.i = axis == 0 ? answer : question.i;
+    question.j = axis == 1 ? answer : question.j;
+    snprintf(names + strlen(names), sizeof names - strlen(names), ", %c", "ijk"[axis]);
+    snprintf(indices + strlen(indices), sizeof indices - strlen(indices), ", %.0f", answer);
   }
   if (status != TD_OK)
     return status;
@@ -34,8 +36,8 @@ td_status td_find_cause(const char *kernel, const td_cause *causes, td_probe pro
 }
 
 double td_question_part(const td_question *question, const char *name) {
-  static const char *const names[] = {"_cause", "_others", "_axis", "_i", "_j"};
-  const double parts[] = {question->cause, question->others, question->axis, question->i, question->j};
+  static const char *const names[] = {"_cause", "_i", "_j"};
+  const double parts[] = {question->cause, question->i, question->j};
   for (size_t n = 0; n < sizeof names / sizeof *names; n++)
     if (strcmp(name, names[n]) == 0)
       return parts[n];

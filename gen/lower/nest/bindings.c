@@ -153,7 +153,9 @@ void bind_values(struct nest *nest, struct values values, struct statements *out
       bind_point_loop(nest, value, out);
     else if (!nest->frame->bind(nest, value, out))
       bind_to(nest, value, definition_of(nest, value), out);
-    for (int added = first; added < out->count && value->kind != VALUE_BLOCK; added++)
+    // A checker needs the script's lines only to report a stray access.
+    const bool has_line = value->kind != VALUE_BLOCK && (value->field || !nest->kernel->options.is_checker);
+    for (int added = first; added < out->count && has_line; added++)
       out->items[added].site = out->items[added].kind == STATEMENT_IF ? NULL : value->site;
   }
 }

@@ -306,7 +306,10 @@ static void build(struct nest *nest, struct code *code) {
   code->bounds = plan->least_blocks > 1 ? FORM(SWEEP_BOUNDS, plan->threads, plan->least_blocks)
                  : plan->least_blocks   ? FORM(BOUNDS, plan->threads, 1)
                                         : FORM(INTEGER, plan->threads);
-  code->launch = FORM(LAUNCH_SWEEP, FORM(WIDE_KERNEL, plan->width > 1 ? "wide" : "narrow"));
+  // A checker is large, and need not be fast, so it has only the variant that is quick to compile.
+  code->launch = nest->kernel->options.is_checker
+                     ? FORM(LAUNCH_GENERAL)
+                     : FORM(LAUNCH_SWEEP, FORM(WIDE_KERNEL, plan->width > 1 ? "wide" : "narrow"));
 }
 
 static const struct expression *range_of(struct nest *nest, enum axis axis, char letter, const int halo[2],

@@ -62,12 +62,12 @@ static const struct expression *operation_of(struct nest *nest, const struct val
   if (value->op == OP_WHERE)
     return choice_of(nest, value);
   const char *function = function_for(nest, value->op);
-  const struct expression *operands[2] = {0};
+  const struct expression *operands[3] = {0};
   for (int n = 0; n < value->arg_count; n++) {
     const bool needs_vector = function || !value->args[value->arg_count - 1 - n]->is_vector;
     operands[n] = needs_vector ? vector_of(nest, value->args[n]) : use_of(nest, value->args[n]);
   }
-  return function ? vector_call(nest, function, LIST_OF(operands[0], operands[1]))
+  return function ? vector_call(nest, function, LIST_OF(operands[0], operands[1], operands[2]))
                   : make_operation(nest->arena, value->op, operands[0], operands[1], NULL);
 }
 

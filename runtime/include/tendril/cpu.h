@@ -32,6 +32,12 @@
   TD_INLINE real td_min##f(real a, real b) { return ((a >= b) | (b != b)) ? b : a; }                                   \
   TD_INLINE real td_max##f(real a, real b) { return ((a <= b) | (b != b)) ? b : a; }                                   \
   TD_INLINE real td_sign##f(real a) { return a > 0 ? 1 : a < 0 ? -1 : a; }                                             \
+  TD_INLINE real td_key##f(real value, real given, real own) {                                                         \
+    return fabs##f(value) < INFINITY ? INFINITY : given < INFINITY ? given : own;                                      \
+  }                                                                                                                    \
+  TD_INLINE real td_answer##f(real own, real known, real next) {                                                       \
+    return own == known ? next : known == INFINITY ? own : (real)TD_OTHER_CAUSE;                                       \
+  }                                                                                                                    \
   TD_INLINE bool td_isnan##f(real a) { return a != a; }                                                                \
   TD_INLINE real td_fast_div##f(real a, real b) { return a / b; }                                                      \
   TD_INLINE real td_select##f(bool test, real a, real b) {                                                             \

@@ -1,9 +1,20 @@
-// What CUDA kernels with the debug option need besides device.cuh: arrays that check each index.
+// What CUDA kernels with the debug option need besides device.cuh: the keys of its checker, and arrays that check each
+// index.
 #ifndef TENDRIL_DEBUG_CUH
 #define TENDRIL_DEBUG_CUH
 
 #include <stdio.h>
 #include <tendril/device.cuh>
+
+// Infinite where the value is finite. Otherwise the key that its operands give, or else its own.
+template <class Real> TD_EITHER Real td_key(Real value, Real given, Real own) {
+  return fabs(value) < td::infinity<Real> ? td::infinity<Real> : given < td::infinity<Real> ? given : own;
+}
+
+// The number of a cause, or an index, if that part of the td_question is not yet known; the next part if it is this.
+template <class Real> TD_EITHER Real td_answer(Real own, Real known, Real next) {
+  return own == known ? next : known == td::infinity<Real> ? own : Real(TD_OTHER_CAUSE);
+}
 
 namespace td {
 namespace { // each generated file has its own record

@@ -168,7 +168,7 @@ td_status td_call_checked(const td_kernel *checker, const td_kernel *runner, con
 // outputs. It sets each scalar whose name begins with _ to that part of the question.
 #define TD_OTHER_CAUSE 0x1p40
 typedef struct td_question {
-  double cause, others, axis, i, j;
+  double cause, i, j; // infinite until they are known
 } td_question;
 typedef td_status (*td_probe)(void *context, const td_question *question, double *answer);
 td_status td_find_cause(const char *kernel, const td_cause *causes, td_probe probe, void *context);

@@ -66,6 +66,16 @@ TD_ALWAYS TD_VEC TD_F(td_vsign)(TD_VEC a) {
   return TD_F(td_vwhere)(a > 0, TD_F(td_spread)(1), TD_F(td_vwhere)(a < 0, TD_F(td_spread)(-1), a));
 }
 
+// For the checker of debug, as in debug.cuh.
+TD_ALWAYS TD_VEC TD_F(td_vkey)(TD_VEC value, TD_VEC given, TD_VEC own) {
+  const TD_VEC none = TD_F(td_spread)(INFINITY);
+  return TD_F(td_vwhere)(TD_F(td_vfabs)(value) < none, none, TD_F(td_vwhere)(given < none, given, own));
+}
+TD_ALWAYS TD_VEC TD_F(td_vanswer)(TD_VEC own, TD_VEC known, TD_VEC next) {
+  const TD_VEC otherwise = TD_F(td_vwhere)(known == (TD_REAL)INFINITY, own, TD_F(td_spread)(TD_OTHER_CAUSE));
+  return TD_F(td_vwhere)(own == known, next, otherwise);
+}
+
 #ifdef TD_X86
 TD_ALWAYS bool TD_F(td_any)(TD_MASK test) {
   int signs;
