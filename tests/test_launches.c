@@ -40,6 +40,16 @@ DEFINE_TEST(interior_keeps_its_points_when_shifts_cancel) {
       NULL);
 }
 
+// The first output has no last face to store, so its loads stand under a guard that is the same in every column.
+DEFINE_TEST(a_launch_on_whole_columns_stores_centers_and_faces) {
+  verified("local e = grad(field('e', 'cfc')) local u = field('u', 'ffc') "
+           "kernel('k', { y = 'halo', z = 'halo', layout = 'yxz', precision = 'f32', fuse = 'all' }) { "
+           "o1 = y.grad(field('t', 'fcc')), o3 = y.div(e - column_max(e)), "
+           "o2 = x.upwind1(u, field('v', 'cfc') - field('e', 'cfc'), { west = value(0.5), east = value(field('r', "
+           "'ffc')) }) }",
+           NULL);
+}
+
 DEFINE_TEST(what_would_spill_is_split) {
   const char *many =
       "local outputs = {} for n = 1, 24 do outputs['d' .. n] = div(upwind3(w, center('t' .. n) / rho, O1), Z) end "
@@ -100,9 +110,9 @@ DEFINE_TEST(an_output_may_still_be_an_input_of_a_later_launch) {
 
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(in_place_reads_see_old_values),
-                                     TEST(interior_keeps_its_points_when_shifts_cancel),
-                                     TEST(fuse_none_has_a_launch_for_each_stencil_node)};
+  const struct CMUnitTest tests[] = {
+      TEST(in_place_reads_see_old_values), TEST(a_launch_on_whole_columns_stores_centers_and_faces),
+      TEST(interior_keeps_its_points_when_shifts_cancel), TEST(fuse_none_has_a_launch_for_each_stencil_node)};
   const struct CMUnitTest spilling[] = {TEST(what_would_spill_is_split), TEST(a_later_launch_sees_old_values),
                                         TEST(an_output_may_still_be_an_input_of_a_later_launch)};
   // The CPU back end has no registers to run out of.

@@ -40,6 +40,8 @@ static const struct expression *read(struct nest *nest, const struct value *valu
               is_near && !value->offset.by[AXIS_Z] ? nest->slot : FORM(CHUNK_PLACE, nest->lane, level));
 }
 
+// GCC 12 may give a gather the wrong mask under a guard that is the same in every lane. So each guard also tests the
+// lane, in a way that always holds.
 static bool bind(struct nest *nest, const struct value *store, struct statements *out) {
   if (store->kind != VALUE_STORE)
     return false;
@@ -49,8 +51,9 @@ static bool bind(struct nest *nest, const struct value *store, struct statements
              FORM(ADD_TO_SHARE, member_of(nest, store), total_name(store->total), use_of(nest, store->args[0])));
   else
     add_assignment(nest, body, read(nest, store), use_of(nest, store->args[0]));
+  const struct expression *in_chunk = make_operation(nest->arena, OP_LT, nest->lane, FORM(TILE_PART, "width"), NULL);
   if (store->arg_count > 1)
-    add_if(nest, out, use_of(nest, store->args[1]), guarded, (struct statements){0});
+    add_if(nest, out, guard_of(nest, store, in_chunk), guarded, (struct statements){0});
   return true;
 }
 
