@@ -2,7 +2,7 @@
 generated = include_directories('../examples/generated')
 openmp = dependency('openmp', required: false)
 if openmp.found()
-  static_library('loop_nests', 'loop_nests.c',
+  static_library('fused_loops', 'fused_loops.c',
     c_args: '-DREAL=double',
     dependencies: openmp,
     include_directories: [generated, runtime_include],

@@ -425,7 +425,8 @@ contains
     character(*), intent(in) :: text
     character(len_trim(text) + 1, c_char) :: to_c
 
-    to_c = trim(text) // c_null_char
+    to_c = text
+    to_c(len(to_c):) = c_null_char
   end function to_c
 
   subroutine from_c(address, text)
@@ -616,7 +617,7 @@ contains
     type(c_array), intent(in) :: array
     character(*), intent(in) :: axes
     integer, intent(in), optional :: memory, halo(:), lower(:), first(:), last(:)
-    integer(c_int64_t) :: margins(2, array%rank)
+    integer(c_int64_t) :: margins(2, 3)
     integer(c_int) :: space, pairs
     logical :: bounds(3)
 
@@ -627,12 +628,12 @@ contains
     pairs = -1
     if (present(halo) .and. .not. any(bounds)) then
       pairs = size(halo, kind=c_int)
-      if (pairs == array%rank) margins = spread(halo, 1, 2)
+      if (pairs == array%rank) margins(:, :pairs) = spread(halo, 1, 2)
     else if (all(bounds) .and. .not. present(halo)) then
       if (all([size(lower), size(first), size(last)] == array%rank)) then
         pairs = array%rank
-        margins(1, :) = int(first, c_int64_t) - lower
-        margins(2, :) = lower + array%size(:pairs) - 1 - last
+        margins(1, :pairs) = int(first, c_int64_t) - lower
+        margins(2, :pairs) = lower + array%size(:pairs) - 1 - last
       end if
     else if (.not. any(bounds)) then
       pairs = array%rank

@@ -4,8 +4,8 @@ runtime_include = include_directories('include')
 header_folders = {
   '': ['borders.cuh', 'cpu.h', 'debug.cuh', 'device.cuh', 'kernel.h', 'nvtx.cuh', 'reproducible.cuh', 'reproducible.h',
     'tendril.h'],
-  'cpu': ['array.h', 'columns.h', 'lines.h', 'threads.h', 'totals.h', 'transpose.h', 'vector_functions.h',
-    'vectors.h', 'walk.h'],
+  'cpu': ['array.h', 'columns.h', 'lines.h', 'outputs.h', 'threads.h', 'totals.h', 'transpose.h', 'vector_functions.h',
+    'vector_totals.h', 'vectors.h', 'walk.h'],
   'emulate': ['emulate.hpp'],
   'gpu': ['array.cuh', 'collectives.cuh', 'columns.cuh', 'cuda.cuh', 'deal.cuh', 'exchange.cuh', 'field.cuh',
     'kept.cuh', 'patch.cuh', 'sweep.cuh', 'tile.cuh', 'totals.cuh'],

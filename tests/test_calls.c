@@ -246,7 +246,7 @@ DEFINE_TEST(a_slice_is_cut_into_stretches) {
     fail_with("the slice differs");
 }
 
-// Large enough that the CPU back end shares the work between threads, and stores past the cache.
+// Large enough that the CPU back end shares the work between threads, and prefetches its inputs.
 DEFINE_TEST(large_arrays) {
   if (device == DEVICE_EMULATE)
     skip();

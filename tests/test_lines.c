@@ -22,14 +22,20 @@ static const struct compiled *verified(const char *options, const char *outputs,
   return loaded->kernel;
 }
 
-static int calls_of(const struct compiled *kernel, const char *function) {
-  return count_occurrences(body_text(kernel), function);
+// How many times a vector goes through the operation.
+static int calls_of(const struct compiled *kernel, enum op op) {
+  int count = 0;
+  for (int n = 0; n < kernel->program.values.count; n++) {
+    const struct value *value = kernel->program.values.items[n];
+    count += value->kind == VALUE_OPERATION && value->op == op && value->is_vector;
+  }
+  return count;
 }
 
 DEFINE_TEST(a_costly_value_is_computed_once_for_all_its_neighbours) {
   const char *outputs = "out = x.div(x.grad(exp(q))) + y.div(y.grad(exp(q))) + div(grad(exp(q)), Z)";
   for (int n = 0; n < COUNT_OF(layouts); n++)
-    assert_int_equal(calls_of(verified("x = 'periodic', y = 'halo'", outputs, layouts[n]), "td_vexp("), 1);
+    assert_int_equal(calls_of(verified("x = 'periodic', y = 'halo'", outputs, layouts[n]), OP_EXP), 1);
 }
 
 DEFINE_TEST(a_cheap_value_needs_no_scratch) {
@@ -57,7 +63,7 @@ DEFINE_TEST(a_scan_is_run_once_for_the_columns_that_read_it) {
                                 PRELUDE, scans[n / 2], outputs);
     const struct loaded *loaded = load(compile(script, layouts[n % 2 * 2]), DEVICE_CPU);
     assert_true(verify_kernel(&context, loaded, &(struct verification){0}));
-    assert_int_equal(calls_of(loaded->kernel, "td_vsin("), 1);
+    assert_int_equal(calls_of(loaded->kernel, OP_SIN), 1);
   }
 }
 
@@ -66,7 +72,7 @@ DEFINE_TEST(kept_columns_have_margins) {
   const char *outputs = "out = scan_down(0, function(above) return above / 2 + "
                         "x.diff(x.diff(scan_up(0, function(below) return sin(below + q) end))) end)";
   for (int n = 0; n < COUNT_OF(layouts); n++)
-    assert_int_equal(calls_of(verified("x = 'halo'", outputs, layouts[n]), "td_vsin("), 1);
+    assert_int_equal(calls_of(verified("x = 'halo'", outputs, layouts[n]), OP_SIN), 1);
 }
 
 DEFINE_TEST(only_columns_that_are_not_adjacent_are_copied) {
@@ -82,10 +88,32 @@ DEFINE_TEST(an_arm_that_no_lane_needs_is_skipped) {
 }
 
 DEFINE_TEST(what_is_the_same_along_a_line_is_a_scalar) {
-  assert_int_equal(calls_of(verified("", "out = q * sin(z_c)", "layout=xyz"), "td_vsin("), 0);
+  assert_int_equal(calls_of(verified("", "out = q * sin(z_c)", "layout=xyz"), OP_SIN), 0);
 }
 
 DEFINE_TEST(outputs_may_swap_their_arrays) { verified("", "a = b, b = a, c = 2 * a", NULL); }
+
+// The rows at walls have a loop of their own. The others take pairs of vectors, and then what is left.
+DEFINE_TEST(a_light_loop_is_peeled_and_paired) {
+  const char *text = body_text(verified("", "out = div(f * grad(q), Z)", "layout=xzy"));
+  const char *pairs = strstr(text, "TD_EACH_PAIR(");
+  assert_non_null(pairs);
+  assert_true(strstr(text, "k == 0 ?") < pairs);
+  assert_null(strstr(pairs, "k == 0"));
+  assert_contains(pairs, "TD_VECTORS_BETWEEN(");
+}
+
+// Each output is updated in place, and other groups read it.
+DEFINE_TEST(many_outputs_go_in_groups_that_see_old_values) {
+  const char *script = "local out, count = {}, 12 local function q(n) return center('q' .. (n - 1) % count + 1) end "
+                       "for n = 1, count do out['q' .. n] = q(n + 5) + 2 * q(n - 1) + q(n) "
+                       "out['s' .. n] = surface('s' .. n % count + 1) * 3 end kernel('k', { fuse = 'all' })(out)";
+  for (int n = 0; n < COUNT_OF(layouts); n++) {
+    const struct loaded *loaded = load(compile(script, layouts[n]), DEVICE_CPU);
+    assert_true(verify_kernel(&context, loaded, &(struct verification){0}));
+    assert_true(count_occurrences(body_text(loaded->kernel), "TD_EACH_ROW(") > 1);
+  }
+}
 
 static const double *run_on(const struct loaded *loaded, const double *a, const double *b, int count) {
   struct problem problem = column_problem(loaded->kernel, count, NULL);
@@ -152,6 +180,8 @@ int main(int argc, char **argv) {
                                      TEST(an_arm_that_no_lane_needs_is_skipped),
                                      TEST(what_is_the_same_along_a_line_is_a_scalar),
                                      TEST(outputs_may_swap_their_arrays),
+                                     TEST(a_light_loop_is_peeled_and_paired),
+                                     TEST(many_outputs_go_in_groups_that_see_old_values),
                                      TEST(a_result_does_not_depend_on_its_lane),
                                      TEST(vector_functions_are_within_four_ulps)};
   return cmocka_run_group_tests(tests, NULL, NULL);

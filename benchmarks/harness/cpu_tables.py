@@ -1,26 +1,31 @@
 """The tables of the CPU back end."""
 
+import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .results import Section, Table
 from .tendril_bench import BUILDS, REPRODUCIBLE, Bench, Build, Case, Measure, example
-from .tools import LEVELS, PRECISIONS
+from .tools import CC, LEVELS, PRECISIONS, generate, output_of, runtime_library
 
 COLUMNS = 250_000
+FC = ["gfortran", "-O3", "-march=native", "-fopenmp"]
+HOSTS = {"blocks": ("IFS, blocks of {} columns", (16, 32, 128)), "tiles": ("WRF, tiles of {} rows", (24,))}
+HOST_RUNS = 5
 
 
-def against_loop_nests(bench: Bench, nests: dict[Build, Any]) -> Table:
+def against_fused_loops(bench: Bench, loops: dict[Build, Any]) -> Table:
     rows = []
-    for (layout, precision), kernels in nests.items():
+    for (layout, precision), kernels in loops.items():
         case = Case(example("nested"), (COLUMNS, 1, LEVELS), precision, (f"layout={layout}",))
         runs = [bench.time(case) for _ in range(5)]
         for name, times in kernels.items():
             percents = sorted(run[name].percent for run in runs)
             spread = f"{percents[2]:.0f} ({percents[0]:.0f} to {percents[-1]:.0f})"
-            rows.append([f"`{name}`, `{layout}`, {precision}", spread, f"{times['nests_ms'] / times['ms']:.1f}"])
-    return Table("", ["", "% of copy: median of 5 (range)", "times as fast as loop nests"], sorted(rows))
+            rows.append([f"`{name}`, `{layout}`, {precision}", spread, f"{times['loops_ms'] / times['ms']:.2f}"])
+    return Table("", ["", "% of copy: median of 5 (range)", "times as fast as fused loops"], sorted(rows))
 
 
 def cost_of_reproducible(bench: Bench) -> Table:
@@ -36,8 +41,36 @@ def cost_of_reproducible(bench: Bench) -> Table:
 
 def cpu(bench: Bench) -> Measure:
     """The speed of a CPU's copy wanders, so each run has its own."""
-    nests = bench.against_baseline("nested", "loop_nests.c", str(COLUMNS), BUILDS)
-    return lambda: Section("", [against_loop_nests(bench, nests()), cost_of_reproducible(bench)])
+    loops = bench.against_baseline("nested", "fused_loops.c", str(COLUMNS), BUILDS)
+    return lambda: Section("", [against_fused_loops(bench, loops()), cost_of_reproducible(bench)])
 
 
-SECTIONS: dict[str, Callable[[Bench], Measure]] = {"cpu": cpu}
+def build_host(bench: Bench, name: str) -> str:
+    """Gives the program of benchmarks/hosts/NAME.f90."""
+    folder = bench.new_folder()
+    code = generate(bench.tendril, f"benchmarks/hosts/{name}.lua", folder, "cpu", ["--fortran"])
+    output_of([*CC, *code, "-c", "-o", f"{folder}/kernels.o"])
+    sources = ["fortran/tendril.f90", f"{folder}/{name}.f90", f"benchmarks/hosts/{name}.f90", f"{folder}/kernels.o"]
+    output_of([*FC, f"-J{folder}", *sources, runtime_library(bench.tendril), "-ldl", "-o", f"{folder}/program"])
+    return f"{folder}/program"
+
+
+def hosts(bench: Bench) -> Measure:
+    programs = {name: bench.builds.add(partial(build_host, bench, name)) for name in HOSTS}
+
+    def section() -> Section:
+        rows = []
+        for name, (label, sizes) in HOSTS.items():
+            for size in sizes:
+                runs = [json.loads(output_of([programs[name].result(), str(size)])) for _ in range(HOST_RUNS)]
+                runs.sort(key=lambda run: run["loops_ms"] / run["ms"])
+                ratios, middle = [run["loops_ms"] / run["ms"] for run in runs], runs[HOST_RUNS // 2]
+                spread = f"{ratios[HOST_RUNS // 2]:.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+                rows.append([label.format(size), f"{middle['loops_ms']:.2f}", f"{middle['ms']:.2f}", spread])
+        header = ["", "loops, ms", "kernel, ms", f"times as fast: median of {HOST_RUNS} (range)"]
+        return Section("", [Table("", header, rows)])
+
+    return section
+
+
+SECTIONS: dict[str, Callable[[Bench], Measure]] = {"cpu": cpu, "hosts": hosts}

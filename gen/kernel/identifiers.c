@@ -19,7 +19,7 @@ static const char reserved[] =
 
 // What the body of a kernel refers to.
 static const char used_in_kernels[] =
-    "OnChip Tile Variant args blockIdx i j k lane max min nx ny nz owns s shape strip t td threadIdx tile";
+    "OnChip Tile Variant args blockIdx i j k lane max min nx ny nz owns s shape t td threadIdx tile";
 
 // Those of <math.h> also come with the suffixes f and l.
 static const char math_functions[] =

@@ -148,29 +148,39 @@
   /* Lines */                                                                                                          \
   X(LINE_SHAPE, "    .axes = {~, ~, ~}, .ends = {'~', '~', '~'}, .whole = ~, .faces = ~,\n$\n"                         \
                 "    .size = sizeof(@), .planes = #, .columns = #, .spares = #, .cached = #,\n")                       \
-  X(TILE_BOUNDS, "    .longest = #, .least_rows = #, .most_rows = #, .margins = {{#, #}, {#, #}}, .depth = #,")        \
+  X(TILE_BOUNDS,                                                                                                       \
+    "    .shortest = #, .longest = #, .least_rows = #, .most_rows = #, .margins = {{#, #}, {#, #}}, .depth = #,")      \
   X(OWN_SHAPE, "const td_tile_shape *const shape = &`_tile")                                                           \
   X(EACH_TILE, "while (td_next_tile(&tile)) {")                                                                        \
   X(STEPS, "TD_STEPS_~($, /*depth*/ #) {")                                                                             \
   X(OWN_FIELDS, "TD_UNUSED const struct `_params *const td_fields = td_params")                                        \
   X(SLOTS, "td_slots(&tile, shape, #, #)")                                                                             \
   X(ROWS, "td_grow(&tile, shape, 1, #, #)")                                                                            \
-  X(CURSORS, "TD_CURSORS_FOR(~, #)")                                                                                   \
-  X(START_WALK, "td_start_walk(tile, shape, ~, $, $, /*depth*/ #, #)")                                                 \
-  X(FOLLOW, "td_follow(&$, (td_access){&td_fields->~, TD_~, {$}, #, #, ~})")                                           \
-  X(ENTER_ROW, "td_enter_row(&$, shape, ~, #, $, $)")                                                                  \
+  X(CURSORS, "TD_WALK(~, ~, #, /*first spare*/ #)")                                                                    \
+  X(START_WALK, "td_start_walk(&~, &tile, $, $, /*depth*/ #, #)")                                                      \
+  X(FOLLOW, "td_follow(&~, &td_fields->~, TD_~, $, #, #, ~)")                                                          \
+  X(ENTER_ROW, "td_enter_row(&~, shape, ~, #, $, $)")                                                                  \
   X(CURSOR, "td_cursor(~, #)")                                                                                         \
   X(NUMBER_AT, "*(const @ *)$")                                                                                        \
   X(EACH_ROW, "TD_EACH_ROW($, $) {")                                                                                   \
   X(EACH_VECTOR, "TD_EACH_VECTOR($, $) {")                                                                             \
+  X(SLOT_COUNT, "td_length($)")                                                                                        \
+  X(WHOLE_SLOTS, "td_whole_slots($, $)")                                                                               \
+  X(END_OF_PAIRS, "$.first + ($ & -2 * TD_LANES)")                                                                     \
+  X(EACH_PAIR, "TD_EACH_PAIR($, $.first, $) {")                                                                        \
+  X(LAST_VECTORS, "TD_VECTORS_BETWEEN($, $, $.end) {")                                                                 \
+  X(NEXT_SLOT, "($ + TD_LANES)")                                                                                       \
+  X(INDEX_OF_SLOT, "tile.first[0] + (int)$")                                                                           \
   X(PLANE, "td_plane(&tile, shape, #, $)")                                                                             \
   X(WINDOW_PLANE, "td_in_window(&tile, shape, #, #, $, $)")                                                            \
   X(LEVEL_PLANE, "td_level(&tile, shape, $, $, $)")                                                                    \
-  X(PREFETCH_SLOT, "td_prefetch(shape, $, $)")                                                                         \
+  X(PREFETCH_SLOT, "td_prefetch($, ~)")                                                                                \
   X(LEAST, "td_least($, $)")                                                                                           \
   X(GREATEST, "td_greatest($, $)")                                                                                     \
   X(STRIDE, "args.~.stride[shape->axes[0]]")                                                                           \
   X(TARGET, "td_target_of(&tile, shape, $, $, $)")                                                                     \
+  X(OUTPUT, "td_output_of($, $, $, $)")                                                                                \
+  X(FINISH_LINE, "td_finish_line(shape, $, $)")                                                                        \
   X(FILL_TILE, "td_fill(tile, shape, &td_fields->~, #, /*margins*/ #, #, #, #)")                                       \
   X(DRAIN_TILE, "td_drain(tile, shape, &td_fields->~, #)")                                                             \
   X(SWAP_COLUMNS, "td_swap_columns(&$, &$)")                                                                           \
@@ -178,7 +188,7 @@
   X(VECTOR, "td_vec^")                                                                                                 \
   X(UNUSED_VECTOR, "TD_UNUSED td_vec^")                                                                                \
   X(MASK, "td_mask^")                                                                                                  \
-  X(BRACKETS, "($)")                                                                                                   \
+  X(ROW_CHOICE, "($ ? $ : $)")                                                                                         \
   X(SPREAD, "td_spread~^($)")                                                                                          \
   X(VECTOR_CALL, "td_v~^($)")                                                                                          \
   X(LANES, "td_lanes^()")                                                                                              \
@@ -186,10 +196,15 @@
   X(MEETS, "td_~^($, $)")                                                                                              \
   X(ANY_LANE, "td_any^($)")                                                                                            \
   X(WITHIN, "td_within^($, $)")                                                                                        \
-  X(LOAD_VECTOR, "td_load~^($)")                                                                                       \
+  X(LOAD_VECTOR, "td_load^($)")                                                                                        \
+  X(GET_VECTOR, "td_get~^($)")                                                                                         \
   X(PUT_VECTOR, "td_put~^($, $)")                                                                                      \
-  X(STORE_VECTOR, "td_store~^($)")                                                                                     \
-  X(ADD_LANES, "td_add_lanes^(&args.~[tile.thread], ~, $.span, $, $, $, $)")                                           \
+  X(STORE_VECTOR, "td_store^($, $, $)")                                                                                \
+  X(STORE_WHOLE, "td_store_whole^($, $, $)")                                                                           \
+  X(STORE_LANES, "td_store_if^($, $, $, $, $)")                                                                        \
+  X(SPARE, "td_spare(&tile, shape, #)")                                                                                \
+  X(PUT_TERM, "td_put_term^($, ~, $, $, $)")                                                                           \
+  X(ADD_TERMS, "td_add_terms^(&args.~[tile.thread], ~, $, $.span)")                                                    \
   X(MOST_TURNS, "td_most_turns^($, $, $)")                                                                             \
   X(UNDO_TURN, "td_undo_turn^(&tile, shape, $, $, $, $, $)")                                                           \
   /* Chunks of whole columns */                                                                                        \

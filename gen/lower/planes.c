@@ -1,8 +1,11 @@
 // Deals the values of a CPU's lines to loops over a tile, and gives planes of scratch to those that outlast their loop.
 //
 // A value that is read beside its own point must be finished first, so it goes in an earlier loop, which runs as far
-// beyond the tile as any of its values is needed. Each value goes in the last loop that will do. Stores come last of
-// all, since an output may be the same array as an input.
+// beyond the tile as any of its values is needed. Each value goes in the last loop that will do. Stores end their
+// loop, since an output may be the same array as an input.
+//
+// A loop that follows dozens of lines at once defeats the caches. So many outputs go in groups, each with its own
+// loops.
 //
 // Two sorts of value are in no loop. One that is the same all along a line is a scalar, which each loop works out at
 // the head of a row. And a field, or a column of scratch, is read again by each loop that needs it.
@@ -10,8 +13,11 @@
 
 #include <stdlib.h>
 
+enum { LINES_OF_GROUP = 8 };
+
 struct note {
-  int level;      // the loops of its stage that follow its own
+  int group;      // in its stage
+  int level;      // the loops of its group that follow its own
   struct box box; // around the tile, in which it is needed
   int last_loop;  // that reads it
   bool is_held;   // a load that is not read again: a store may overwrite it, or its lanes lie far apart
@@ -32,6 +38,49 @@ static bool moves_in_tile(const struct plan *plan, const struct value *value) {
 
 static bool is_overwritten(const struct value *value) { return value->kind == VALUE_LOAD && value->access != TD_INPUT; }
 
+// The latest group that has a load which the store may overwrite, as first_safe_step has it.
+static int *hazard_of(struct dealer *dealer, struct map *hazards, const struct value *value, bool by_field) {
+  void **group =
+      map_at_name(hazards, by_field ? arena_printf(dealer->scratch, "%d %s", value->stage, value->field)
+                                    : arena_printf(dealer->scratch, "%d @%s", value->stage, value->location.on));
+  return *group = *group ? *group : NEW(dealer->scratch, int, 1);
+}
+
+// Values come in the order of the outputs that first need them. A group ends with a store, once it has enough lines of
+// fields.
+static void find_groups(struct dealer *dealer) {
+  const struct values values = dealer->program->values;
+  struct map fields = {.arena = dealer->scratch}, hazards = {.arena = dealer->scratch};
+  int group = 0, count = 0;
+  for (int n = 0; n < values.count; n++) {
+    struct value *value = values.items[n];
+    dealer->notes[value->id].group = group;
+    if ((value->kind == VALUE_LOAD || value->kind == VALUE_STORE) && is_full_size(dealer->kernel, value)) {
+      void **known = map_at_name(&fields, arena_printf(dealer->scratch, "%d %s %d %d", group, value->field,
+                                                       value->offset.by[dealer->plan->order[1]],
+                                                       value->offset.by[dealer->plan->order[2]]));
+      count += !*known;
+      *known = value;
+    }
+    if (is_overwritten(value))
+      *hazard_of(dealer, &hazards, value, value->access == TD_IN_PLACE) = group;
+    for (int a = 0; a < value->arg_count; a++)
+      if (is_overwritten(value->args[a]) && value->args[a]->stage == value->stage)
+        dealer->notes[value->args[a]->id].is_held |= dealer->notes[value->args[a]->id].group != group;
+    if (value->kind == VALUE_STORE && count >= LINES_OF_GROUP)
+      group++, count = 0;
+  }
+  for (int n = 0; n < values.count; n++) {
+    const struct value *value = values.items[n];
+    int *own = &dealer->notes[value->id].group;
+    dealer->notes[value->id].is_held |=
+        group && is_overwritten(value) && !(value->varies >> dealer->plan->order[0] & 1);
+    if (value->kind == VALUE_STORE && !value->total)
+      *own =
+          max_int(*own, max_int(*hazard_of(dealer, &hazards, value, true), *hazard_of(dealer, &hazards, value, false)));
+  }
+}
+
 static void find_vectors(struct dealer *dealer) {
   const struct plan *plan = dealer->plan;
   const struct values values = dealer->program->values;
@@ -40,15 +89,15 @@ static void find_vectors(struct dealer *dealer) {
     if (value->kind == VALUE_NEIGHBOUR)
       value->args[0]->is_array |= value->args[0]->kind != VALUE_RECALL || value->offset.by[serial_axis(plan)];
     value->is_array |= value->kind == VALUE_STATE && !value->within;
-    dealer->notes[value->id].is_held =
+    dealer->notes[value->id].is_held |=
         value->kind == VALUE_LOAD && value->offset.anchor && (is_overwritten(value) || plan->is_transposed);
     if (value->kind == VALUE_STORE && is_overwritten(value->args[0]))
       dealer->notes[value->args[0]->id].is_held = true;
   }
   for (int n = 0; n < values.count; n++) {
     struct value *value = values.items[n];
-    value->is_vector = (value->varies >> plan->order[0] & 1) || value->within || value->is_array || value->block ||
-                       is_effect(value) || dealer->notes[value->id].is_held;
+    value->is_vector = (value->varies >> plan->order[0] & 1) || value->within || value->is_array || is_effect(value) ||
+                       value->block || dealer->notes[value->id].is_held;
     for (int a = 0; a < value->arg_count; a++)
       value->is_vector |= value->args[a]->is_vector;
     value->is_vector &= value->kind != VALUE_COLUMN;
@@ -70,7 +119,8 @@ static struct box moved_in_tile(const struct plan *plan, struct box box, const s
   return box;
 }
 
-// The last loop of a stage has just the tile's own points.
+// A neighbour has no statement, so it holds its operand to the levels of all its users, whatever their group. The last
+// loop of a group has just the tile's own points.
 static void find_levels(struct dealer *dealer) {
   const struct plan *plan = dealer->plan;
   const struct values values = dealer->program->values;
@@ -88,7 +138,7 @@ static void find_levels(struct dealer *dealer) {
     for (int a = 0; a < value->arg_count; a++) {
       struct note *note = &dealer->notes[value->args[a]->id];
       note->box = box_around(note->box, box);
-      if (value->args[a]->stage == value->stage)
+      if (value->args[a]->stage == value->stage && (note->group == own->group || value->args[a]->is_trivial))
         note->level = max_int(note->level, own->level + moves_in_tile(plan, value));
     }
   }
@@ -118,8 +168,9 @@ static int level_of(const struct dealer *dealer, const struct value *value) {
 }
 
 // The loops go in the stage's last step.
-static void deal_stage(struct dealer *dealer, struct steps steps, struct values values) {
+static void deal_group(struct dealer *dealer, struct steps steps, struct values values) {
   struct step *last = &steps.items[steps.count - 1];
+  const int first = last->loops.count;
   int levels = 0;
   for (int n = 0; n < values.count; n++)
     levels = max_int(levels, level_of(dealer, values.items[n]) + 1);
@@ -130,7 +181,7 @@ static void deal_stage(struct dealer *dealer, struct steps steps, struct values 
     if ((value->kind == VALUE_STORE) != (turn >= values.count))
       continue;
     const int place = levels - 1 - level_of(dealer, value);
-    struct loop *loop = &last->loops.items[place];
+    struct loop *loop = &last->loops.items[first + place];
     value->loop = dealer->loops + place + 1;
     loop->box = box_around(loop->box, dealer->notes[value->id].box);
     PUSH(dealer->arena, &loop->values, value);
@@ -140,12 +191,17 @@ static void deal_stage(struct dealer *dealer, struct steps steps, struct values 
 
 static void deal_stages(struct dealer *dealer) {
   const struct values values = dealer->program->values;
-  struct values *by_stage = NEW(dealer->scratch, struct values, dealer->plan->stages.count);
+  int groups = 1;
   for (int n = 0; n < values.count; n++)
-    if (needs_loop(dealer, values.items[n]))
-      PUSH(dealer->scratch, &by_stage[values.items[n]->stage], values.items[n]);
-  for (int stage = 0; stage < dealer->plan->stages.count; stage++)
-    deal_stage(dealer, dealer->program->stages[stage], by_stage[stage]);
+    groups = max_int(groups, dealer->notes[values.items[n]->id].group + 1);
+  struct values *lists = NEW(dealer->scratch, struct values, dealer->plan->stages.count * groups);
+  for (int n = 0; n < values.count; n++) {
+    struct value *value = values.items[n];
+    if (needs_loop(dealer, value))
+      PUSH(dealer->scratch, &lists[value->stage * groups + dealer->notes[value->id].group], value);
+  }
+  for (int n = 0; n < dealer->plan->stages.count * groups; n++)
+    deal_group(dealer, dealer->program->stages[n / groups], lists[n]);
 }
 
 // A value that another stage or step reads keeps its planes for good.
@@ -261,6 +317,7 @@ void find_planes(struct arena *arena, const struct compiled *kernel, struct prog
   const struct values values = program->values;
   struct dealer dealer = {
       arena, &scratch, kernel, &kernel->plan, program, NEW(&scratch, struct note, count_ids(values)), 0};
+  find_groups(&dealer);
   find_vectors(&dealer);
   find_levels(&dealer);
   deal_stages(&dealer);

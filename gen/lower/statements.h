@@ -20,7 +20,7 @@ struct expression {
   int number;                // FORM_INTEGER, FORM_PLUS
   const char *word;          // FORM_WORD
   enum op op;                // FORM_OPERATION
-  const struct value *value; // FORM_CONSTANT
+  const struct value *value; // FORM_CONSTANT; and the test of a FORM_ROW_CHOICE, if that is of a wall
 };
 
 struct expressions {
@@ -47,9 +47,10 @@ struct statement {
   enum statement_kind kind;
   const struct expression *type, *to, *from;
   struct statements body, otherwise;
-  bool is_local;           // of a loop: it only sets variables that are read after it
-  const char *note;        // may follow any statement
-  const struct site *site; // the script's line, or NULL
+  bool is_local;                 // of a loop: it only sets variables that are read after it
+  const struct value *wall_test; // of an if for the pieces of a wall, where that is no vector
+  const char *note;              // may follow any statement
+  const struct site *site;       // the script's line, or NULL
 };
 
 // All of a launch.
@@ -89,6 +90,14 @@ struct symbol *declared_by(const struct expression *declarator);
 
 // prune.c: drops the declarations and the loops whose results nothing reads.
 void prune(struct arena *arena, struct statements *statements);
+
+// peel.c: a copy for rows at which no test of a wall holds. Adds the tests of places that those are made of to the
+// list.
+struct statements peel(struct arena *arena, struct statements statements, struct values *tests);
+
+// pair.c: each of the statements, which nest no others, and then the same for the next vector.
+struct statements pair_vectors(struct arena *arena, struct statements statements, const struct expression *slot,
+                               const struct expression *next_slot);
 
 // dump.c
 const char *dump_code(struct arena *arena, const struct code *code);

@@ -9,8 +9,8 @@
 
 enum { VECTOR_BYTES = 32, USUAL_LINE = 256 };
 
-// In picoseconds: a cycle, and a byte that is loaded or stored.
-static const double CYCLE = 330, LOADED_BYTE = 50, STORED_BYTE = 90;
+// In picoseconds: a cycle; a byte that is loaded or stored; and one that only passes through a cache.
+static const double CYCLE = 300, LOADED_BYTE = 48, STORED_BYTE = 70, CACHED_BYTE = 30;
 
 // In cycles for a vector: a plain operation, a load and a store in the cache, and a field's way through a transpose.
 static const double OPERATION = 0.45, LOAD = 0.4, STORE = 1, TRANSPOSE = 3;
@@ -33,7 +33,7 @@ static double operation_cycles(const struct value *value, bool single) {
 static double cycles_of(const struct compiled *launch, const struct value *value) {
   const bool single = launch->options.arithmetic.single;
   double cycles = value->kind == VALUE_OPERATION ? operation_cycles(value, single) : 0;
-  cycles += value->total ? (single ? 80 : 40) : is_effect(value) || value->kind == VALUE_CARRY ? STORE : 0;
+  cycles += value->total ? 12 : is_effect(value) || value->kind == VALUE_CARRY ? STORE : 0;
   cycles += value->is_array || is_buffer(value) ? STORE : 0;
   for (int n = 0; n < value->arg_count; n++)
     cycles += value->args[n]->loop != value->loop && !is_uniform(value->args[n]) ? LOAD : 0;
@@ -91,10 +91,24 @@ static double cycles_of_chunks(const struct compiled *launch) {
   return cycles;
 }
 
+// For each point: what goes to the last cache and back, because a tile with overlap is too large for the second; and
+// the copies of lines that wrap.
+static double cached_numbers(const struct compiled *launch) {
+  const struct plan *plan = &launch->plan;
+  const struct program *program = &launch->program;
+  const int overlap = overlap_along(&program->demands, plan->order[1]);
+  double numbers = overlap && streams(plan) ? 2 * program->demands.columns + program->demands.storages : 0;
+  for (int n = 0; n < program->values.count && plan->graph.periodic[plan->order[0]] && !plan->is_transposed; n++) {
+    const struct value *value = program->values.items[n];
+    numbers += value->kind == VALUE_LOAD && value->is_vector && !value->offset.by[plan->order[0]];
+  }
+  return has_lines(plan) ? numbers : 0;
+}
+
 double cpu_picoseconds(const struct compiled *launch) {
   const struct cost traffic = traffic_of(launch);
   const int size = launch->program.demands.element_size;
   const double cycles = has_lines(&launch->plan) ? cycles_of_lines(launch) : cycles_of_chunks(launch);
-  return hypot(size * (traffic.loads * LOADED_BYTE + traffic.stores * STORED_BYTE),
-               cycles * CYCLE * size / VECTOR_BYTES);
+  const double memory = size * (traffic.loads * LOADED_BYTE + traffic.stores * STORED_BYTE);
+  return hypot(memory, cycles * CYCLE * size / VECTOR_BYTES) + cached_numbers(launch) * size * CACHED_BYTE;
 }

@@ -81,11 +81,31 @@ td_status td_check_field(const td_kernel *kernel, const td_grid *grid, const td_
 
 static bool same_location(const char *a, const char *b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; }
 
+// From the first byte that the kernel may touch, to the one after the last.
+struct addresses {
+  uintptr_t first, end;
+};
+
+static struct addresses addresses_of(const td_argument *argument, const td_field *field) {
+  const int64_t size = (int64_t)td_element_size(field->precision);
+  int64_t before = 0, after = 1;
+  for (int axis = 0; axis < 3; axis++) {
+    before += argument->halo[axis][0] * field->stride[axis];
+    after += (field->extent[axis] - 1 + argument->halo[axis][1]) * field->stride[axis];
+  }
+  return (struct addresses){(uintptr_t)field->data - (uintptr_t)(before * size),
+                            (uintptr_t)field->data + (uintptr_t)(after * size)};
+}
+
 static td_status check_overlap(const td_kernel *kernel, const td_argument *output, const void *args) {
   const td_field *written = td_field_of(output, args);
+  const struct addresses own = addresses_of(output, written);
   for (const td_argument *other = kernel->arguments; other < kernel->arguments + kernel->argument_count; other++) {
     const td_field *field = td_field_of(other, args);
     if (!field || other == output)
+      continue;
+    const struct addresses others = addresses_of(other, field);
+    if (others.first >= own.end || own.first >= others.end)
       continue;
     const td_field read = td_grown(field, other->halo);
     if (!td_may_overlap(written, &read))

@@ -81,6 +81,14 @@ td_status td_field_validate(const td_field *field, const char *caller, const cha
   return TD_OK;
 }
 
+void td_give_shape(td_field *field, const td_grid *grid, const char *location) {
+  for (int axis = 0; axis < 3; axis++) {
+    field->extent[axis] = td_grid_points(grid, axis, location[axis]);
+    field->halo[axis][0] = field->halo[axis][1] = location[axis] == '-' ? 0 : grid->halo[axis];
+    field->halo[axis][1] += location[axis] == 'f' && grid->lacks_last_face[axis];
+  }
+}
+
 td_status td_field_describe(td_field *field, const char *caller, const td_grid *grid, const char *location,
                             td_precision precision, td_memory memory) {
   if (!field)
@@ -95,13 +103,8 @@ td_status td_field_describe(td_field *field, const char *caller, const td_grid *
   td_status status = td_field_validate(&dense, caller, "field");
   if (status != TD_OK)
     return status;
-  double points = 1;
-  for (int axis = 0; axis < 3; axis++) {
-    dense.extent[axis] = td_grid_points(grid, axis, location[axis]);
-    dense.halo[axis][0] = dense.halo[axis][1] = location[axis] == '-' ? 0 : grid->halo[axis];
-    dense.halo[axis][1] += location[axis] == 'f' && grid->lacks_last_face[axis];
-    points *= (double)with_halo(&dense, axis);
-  }
+  td_give_shape(&dense, grid, location);
+  const double points = (double)with_halo(&dense, 0) * (double)with_halo(&dense, 1) * (double)with_halo(&dense, 2);
   if (points > MAX_SPAN)
     return td_fail(TD_ERROR_OUT_OF_MEMORY, "%s: the field would span more memory than can be addressed", caller);
   td_make_dense(&dense, grid->layout);

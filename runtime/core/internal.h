@@ -133,6 +133,9 @@ static inline bool td_field_is_empty(const td_field *f) { return !f->extent[0] |
 // The view of a field's points and of that much of its halo.
 td_field td_grown(const td_field *field, const int halo[3][2]);
 
+// Sets the extents and the halos that a field has at that location on the grid.
+void td_give_shape(td_field *field, const td_grid *grid, const char *location);
+
 // Describes a dense field that has no data yet, and counts its bytes, with the halo.
 td_status td_field_describe(td_field *field, const char *caller, const td_grid *grid, const char *location,
                             td_precision precision, td_memory memory);

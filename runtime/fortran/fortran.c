@@ -15,12 +15,13 @@
 enum mistake { NO_MISTAKE, BAD_AXES, BAD_MARGINS, OUTSIDE, RAGGED, ABSENT, COMPONENT, MISTAKE_COUNT };
 
 static bool are_axes(const char *axes, int rank) {
-  if ((int)strlen(axes) != rank || (int)strspn(axes, "xyz") != rank)
-    return false;
-  for (int n = 0; n < rank; n++)
-    if (strchr(axes + n + 1, axes[n]))
+  bool has[3] = {false};
+  for (int n = 0; n < rank; n++) {
+    if (axes[n] < 'x' || axes[n] > 'z' || has[axes[n] - 'x'])
       return false;
-  return true;
+    has[axes[n] - 'x'] = true;
+  }
+  return !axes[rank];
 }
 
 static enum mistake find_strides(td_field *field, const td_fortran_array *array, const char *axes) {
@@ -160,9 +161,9 @@ static td_status fit_array(td_field *field, const td_kernel *kernel, const td_gr
   const td_argument needs = td_needs_on_rank(kernel, grid, declared), *argument = &needs;
   char axes[4] = {0};
   list_axes(axes, kernel, argument, whole);
-  static double anywhere; // only the extents and the halos of the dense field are used
-  td_field dense;
-  td_status status = td_field_view(&dense, grid, argument->location, kernel->precision, kernel->memory, &anywhere);
+  td_field dense = {0};
+  td_give_shape(&dense, grid, argument->location);
+  td_status status = TD_OK;
   for (int axis = 0; axis < 3 && status == TD_OK; axis++)
     status = check_axis(kernel, argument, &dense, axes, axis);
   if (status != TD_OK)

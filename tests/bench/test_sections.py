@@ -5,6 +5,7 @@ The parts of scripts/bench that time tendril alone, on the CPU at small sizes. N
 
 import importlib.util
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,7 +23,7 @@ TENDRIL = Path(sys.argv.pop(1)).resolve()
 sys.path.insert(0, str(ROOT / "benchmarks"))
 
 import numpy as np
-from harness import cloud_table, command, everyday_tables, real_table, tendril_bench
+from harness import cloud_table, command, cpu_tables, everyday_tables, real_table, tendril_bench
 from harness.batch import Batch
 from harness.builds import Builds
 from harness.estimates import overall_accuracy
@@ -137,6 +138,21 @@ class Processes(InFolder):
         ((name, section),) = load(saved).sections.items()
         self.assertEqual((name, section.tables[0].rows[0][0]), ("further", "`laplacian`"))
         self.assertEqual(page.read_text(), original)
+
+
+class Baselines(InFolder):
+    """Each program fails unless its loops agree with the kernel."""
+
+    def test_the_fused_loops_agree(self) -> None:
+        measure = self.bench.against_baseline("nested", "fused_loops.c", "1003", [("zxy", "f32"), ("xyz", "f64")])
+        self.bench.run_builds(2)
+        self.assertEqual([sorted(kernels) for kernels in measure().values()], [["adv3", "hyper"]] * 2)
+
+    @unittest.skipUnless(shutil.which("gfortran"), "it needs gfortran")
+    def test_the_hosts_agree(self) -> None:
+        self.enterContext(mock.patch.object(cpu_tables, "HOST_RUNS", 1))
+        self.enterContext(mock.patch.object(cpu_tables, "HOSTS", {"blocks": ("{}", (27,)), "tiles": ("{}", (25,))}))
+        self.assertEqual([row[0] for row in self.finish(cpu_tables.hosts(self.bench)).tables[0].rows], ["27", "25"])
 
 
 class Scripts(InFolder):

@@ -4,7 +4,9 @@
 source "$(dirname "$0")/common.sh"
 
 "$TENDRIL" gen "$here/kernels.lua" -o . --backend cpu --fortran
-sed -i -e '/td_kernel on_device_info = /,/^};/s/TD_HOST/TD_DEVICE/' -e 's/{"before",/{"after",/' kernels.c
+# One kernel claims to be a GPU's, but takes its scratch as another does.
+sed -i -e '/td_kernel on_device_info = /,/^};/s/TD_HOST/TD_DEVICE/' \
+  -e 's/td_run_tiles(&on_device_info/td_run_tiles(\&total_info/' -e 's/{"before",/{"after",/' kernels.c
 c -c kernels.c -o kernels_c.o
 c -c "$here/device.c"
 fortran -c kernels.f90 "$here/checks.f90"

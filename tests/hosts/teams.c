@@ -18,8 +18,9 @@ static void count(const void *job, int thread, int threads, char *scratch TD_UNU
 }
 
 static void expect_shares(const char *where, int asked, int wanted) {
+  static const td_kernel kernel = {.name = "teams", .memory = TD_HOST};
   int done[MOST] = {0}, shares = 0;
-  bool is_right = td_run_on_threads(NULL, asked, TD_VECTOR_BYTES, count, &(tally){done, &shares}) == TD_OK;
+  bool is_right = td_run_on_threads(&kernel, asked, TD_CACHE_LINE, count, &(tally){done, &shares}) == TD_OK;
   for (int n = 0; n < MOST; n++)
     is_right &= done[n] == (n < wanted);
   if (!is_right || shares != wanted) {

@@ -82,6 +82,7 @@ static void bind_branch(struct nest *nest, const struct branch *branch, struct s
     add_if(nest, out, test, arms[true], arms[false]);
   else
     add_if(nest, out, make_operation(nest->arena, OP_NOT, test, NULL, NULL), arms[false], arms[true]);
+  out->items[out->count - 1].wall_test = is_place_test(branch->test) ? branch->test : NULL;
 }
 
 static bool is_read_state(const struct member *member) {

@@ -215,16 +215,25 @@ static int count_cached(const struct nest *nest) {
   return count;
 }
 
+// A line of a field must be long enough for memory to stream it. One of a transposed copy need only keep the core busy.
+static int shortest_line(const struct nest *nest) {
+  enum { FIELD_BYTES = 2048, COPY_BYTES = 256 };
+  const struct demands *demands = &nest->kernel->program.demands;
+  return (nest->plan->is_transposed ? COPY_BYTES : FIELD_BYTES) / demands->element_size +
+         4 * overlap_along(demands, nest->plan->order[0]);
+}
+
 static const struct expression *shape_of(struct nest *nest) {
   const struct plan *plan = nest->plan;
   const struct program *program = &nest->kernel->program;
   const int *across = program->demands.reach[plan->order[0]], *rows = program->demands.reach[plan->order[1]];
-  return FORM(
-      LINE_SHAPE, role_of(nest, 0), role_of(nest, 1), role_of(nest, 2), ends_of(nest, 0), ends_of(nest, 1),
-      ends_of(nest, 2), truth(streams(plan)), truth(plan->along[AXIS_Z].has_faces),
-      FORM(TILE_BOUNDS, plan->along[plan->order[0]].extent, plan->least_rows, plan->along[plan->order[1]].extent,
-           across[SIDE_LOW], across[SIDE_HIGH], rows[SIDE_LOW], rows[SIDE_HIGH], program->depths[1]),
-      program->demands.storages, program->demands.columns, ((struct lines *)nest->own)->spares, count_cached(nest));
+  return FORM(LINE_SHAPE, role_of(nest, 0), role_of(nest, 1), role_of(nest, 2), ends_of(nest, 0), ends_of(nest, 1),
+              ends_of(nest, 2), truth(streams(plan)), truth(plan->along[AXIS_Z].has_faces),
+              FORM(TILE_BOUNDS, shortest_line(nest), plan->along[plan->order[0]].extent, plan->least_rows,
+                   plan->along[plan->order[1]].extent, across[SIDE_LOW], across[SIDE_HIGH], rows[SIDE_LOW],
+                   rows[SIDE_HIGH], program->depths[1]),
+              program->demands.storages, program->demands.columns, ((struct lines *)nest->own)->spares,
+              count_cached(nest));
 }
 
 static void build(struct nest *nest, struct code *code) {
@@ -239,6 +248,7 @@ static void build(struct nest *nest, struct code *code) {
   bind_fills(nest, VALUE_LOAD, &tile);
   bind_stages(nest, 0, &tile);
   bind_fills(nest, VALUE_STORE, &tile);
+  add_all(nest, &code->body, own->walks);
   add_note(nest, &code->body, "Take the tiles of this thread in turn.");
   add_loop(nest, &code->body, FORM(EACH_TILE), tile, NULL);
   code->tile_type = "tile";

@@ -1,4 +1,4 @@
-// What the two files of the frame for a CPU's lines share.
+// What the files of the frame for a CPU's lines share.
 #ifndef TENDRIL_NEST_LINES_H
 #define TENDRIL_NEST_LINES_H
 
@@ -8,21 +8,28 @@
 struct row {
   const struct loop *loop;
   int number, stage;
-  const char *cursors;                   // their array
-  const struct expression *walk, *slots; // variables
-  struct map pointers;                   // by name
-  LIST(struct access *) accesses;        // one for each cursor
-  struct values scalars;                 // that its vectors read
-  struct statements targets, head, prefetches;
+  int spares;                     // that its outputs take
+  const char *cursors, *walk;     // their names
+  const struct expression *slots; // its variable
+  struct map pointers;            // by name
+  LIST(struct access *) accesses; // one for each cursor
+  struct values scalars;          // that its vectors read
+  struct statements targets, head, prefetches, page_prefetches, ending;
 };
 
 struct lines {
   struct row row;
-  int *wanted_by;     // by scalar: the last row that has it
-  struct map leaders; // by stage and field: the load that meets each point first, until it has its prefetch
+  int *wanted_by;          // by scalar: the last row that has it
+  struct map leaders;      // by stage and field: the load that meets each point first, until it has its prefetch
+  struct statements walks; // their declarations
   bool has_prefetched_fills;
   int rows, spares; // so far
 };
+
+static inline struct row *row_of(const struct nest *nest) { return &((struct lines *)nest->own)->row; }
+
+// vector_loops.c
+void add_vector_loops(struct nest *nest, struct statements statements, struct statements *out);
 
 // rows.c: how a loop reaches fields and scratch
 

@@ -17,8 +17,6 @@ struct pointer {
   struct access *access; // NULL in scratch
 };
 
-static struct row *row_of(const struct nest *nest) { return &((struct lines *)nest->own)->row; }
-
 static int margin_of(const struct nest *nest, int place, enum side side) {
   const struct box box = row_of(nest)->loop->box;
   return side == SIDE_LOW ? -box.low[nest->plan->order[place]] : box.high[nest->plan->order[place]];
@@ -127,7 +125,20 @@ static void add_prefetch(struct nest *nest, struct access access) {
   const struct expression *ahead = new_variable(nest, arena_printf(nest->arena, "td_%s_later%s", access.value->field,
                                                                    access.value->kind == VALUE_STORE ? "_out" : ""));
   add_let(nest, &row_of(nest)->head, FORM(POINTER, FORM(FIXED_REAL)), ahead, add_cursor(nest, access));
-  add_call(nest, &row_of(nest)->prefetches, FORM(PREFETCH_SLOT, ahead, nest->slot));
+  add_call(nest, &row_of(nest)->prefetches, FORM(PREFETCH_SLOT, at_slot(nest, ahead, 0), "0"));
+}
+
+// Going up, what comes later mostly lies further on in memory. That needs no cursor of its own, unless a line that
+// wraps is a copy.
+static void prefetch_line(struct nest *nest, const struct value *value, struct offset offset,
+                          const struct expression *line) {
+  const bool is_copied = value->kind == VALUE_LOAD && nest->plan->graph.periodic[nest->plan->order[0]];
+  if (is_copied || nest->plan->stages.items[value->stage].start == SIDE_HIGH) {
+    add_prefetch(nest, (struct access){value, "PREFETCH_LINE", offset, 0, 0});
+    return;
+  }
+  add_call(nest, &row_of(nest)->prefetches, FORM(PREFETCH_SLOT, at_slot(nest, line, 0), "TD_AHEAD"));
+  add_call(nest, &row_of(nest)->page_prefetches, FORM(PREFETCH_SLOT, line, "TD_PAGE_AHEAD"));
 }
 
 void prefetch_next_tile(struct nest *nest, const struct value *value) {
@@ -154,21 +165,21 @@ static const struct expression *in_field(struct nest *nest, const struct value *
   pointer->access->after = max_int(pointer->access->after, by);
   if (*leader_of(nest, load) == load) {
     *leader_of(nest, load) = NULL;
-    add_prefetch(nest, (struct access){load, "PREFETCH_LINE", offset, 0, 0});
+    prefetch_line(nest, load, offset, pointer->variable);
   }
   return at_slot(nest, pointer->variable, by);
 }
 
 static const struct expression *vector_at(struct nest *nest, const struct value *value,
                                           const struct expression *place) {
-  return FORM(LOAD_VECTOR, value->is_test ? "_test" : "", place);
+  return FORM(GET_VECTOR, value->is_test ? "_test" : "", place);
 }
 
 static const struct expression *read_field(struct nest *nest, const struct value *load) {
   if (is_transposed(nest->kernel, load))
     return vector_at(nest, load, at_level(nest, load->field, "line", FORM(INTEGER, load->member), load->offset));
   if (load->varies >> nest->plan->order[0] & 1)
-    return vector_at(nest, load, in_field(nest, load));
+    return FORM(LOAD_VECTOR, in_field(nest, load));
   const struct expression *number =
       FORM(NUMBER_AT, add_cursor(nest, (struct access){load, "READ_POINT", load->offset, 0, 0}));
   return load->is_vector ? FORM(SPREAD, "", number) : number;
@@ -256,18 +267,29 @@ void bind_line_store(struct nest *nest, const struct value *store, struct statem
           FORM(TARGET, store->total ? FORM(INTEGER, 1) : FORM(STRIDE, member_of(nest, store)),
                guard.first ? guard.first : FORM(INTEGER, 0), guard.end ? guard.end : FORM(WORD, "INT_MAX")));
   if (store->total) {
+    const struct expression *terms = variable_of(nest, store);
+    struct statements adding = {0};
+    add_let(nest, &row->head, FORM(POINTER, FORM(REAL)), terms, FORM(SPARE, row->spares++));
     add_call(nest, out,
-             FORM(ADD_LANES, member_of(nest, store), total_name(store->total), target, wanted, nest->slot,
+             FORM(PUT_TERM, terms, total_name(store->total), nest->slot,
                   guard.mask ? guard.mask : FORM(SPREAD, "_test", FORM(WORD, "true")), value));
+    add_call(nest, &adding, FORM(ADD_TERMS, member_of(nest, store), total_name(store->total), terms, target));
+    add_if(nest, &row->ending, wanted, adding, (struct statements){0});
     return;
   }
-  add_let(nest, &row->head, FORM(POINTER, FORM(REAL)), variable_of(nest, store),
+  const struct expression *line = variable_of(nest, store),
+                          *output = new_variable(nest, name_of(nest, store->field, "output", here));
+  add_let(nest, &row->head, FORM(POINTER, FORM(REAL)), line,
           add_cursor(nest, (struct access){store, .use = "WRITE_LINE"}));
+  add_let(nest, &row->head, FORM(WORD, "const td_output"), output,
+          FORM(OUTPUT, target, line, FORM(SPARE, row->spares++), wanted));
   if (is_streamed_in(nest, store) && store->access != TD_IN_PLACE)
-    add_prefetch(nest, (struct access){store, .use = "PREFETCH_LINE"});
+    prefetch_line(nest, store, here, line);
   add_call(nest, out,
-           FORM(STORE_VECTOR, guard.mask ? "_if" : "",
-                LIST_OF(variable_of(nest, store), target, wanted, nest->slot, guard.mask, value)));
+           guard.mask ? FORM(STORE_LANES, output, target, nest->slot, guard.mask, value)
+                      : FORM(STORE_VECTOR, output, nest->slot, value));
+  if (!guard.mask)
+    add_call(nest, &row->ending, FORM(FINISH_LINE, output, target));
 }
 
 static const char *numbered(struct nest *nest, const char *stem) {
@@ -280,8 +302,9 @@ void start_row(struct nest *nest, const struct loop *loop, int stage) {
   own->row = (struct row){loop,
                           loop->values.count ? loop->values.items[0]->loop : 0,
                           stage,
+                          0,
                           numbered(nest, "cursors"),
-                          new_variable(nest, numbered(nest, "walk")),
+                          numbered(nest, "walk"),
                           new_variable(nest, numbered(nest, "slots")),
                           .pointers.arena = nest->arena};
 }
@@ -304,12 +327,14 @@ static void start_walk(struct nest *nest, const struct expression *rows, struct 
                        struct statements *head) {
   const struct row *row = row_of(nest);
   const struct stage *stage = &nest->plan->stages.items[row->stage];
-  add_call(nest, setup, FORM(CURSORS, row->cursors, row->accesses.count));
-  add_let(
-      nest, setup, FORM(WORD, "td_walk"), row->walk,
-      FORM(START_WALK, row->cursors, row->slots, rows, nest->kernel->program.depths[row->stage], direction_of(stage)));
+  struct statements cursors = {0};
+  add_call(nest, &((struct lines *)nest->own)->walks,
+           FORM(CURSORS, row->walk, row->cursors, row->accesses.count, row->spares));
   for (int n = 0; n < row->accesses.count; n++)
-    add_call(nest, setup, follow(nest, row->accesses.items[n]));
+    add_call(nest, &cursors, follow(nest, row->accesses.items[n]));
+  add_if(nest, setup,
+         FORM(START_WALK, row->walk, row->slots, rows, nest->kernel->program.depths[row->stage], direction_of(stage)),
+         cursors, (struct statements){0});
   add_call(nest, head,
            FORM(ENTER_ROW, row->walk, row->cursors, row->accesses.count, nest->index[nest->plan->order[1]],
                 stage->kind == STAGE_PASS ? nest->index[nest->plan->order[2]] : FORM(TILE_PART, "first[2]")));
@@ -319,21 +344,20 @@ void finish_row(struct nest *nest, struct statements statements, struct statemen
   struct lines *own = nest->own;
   const struct row *row = &own->row;
   const struct expression *span = FORM(WORD, "const td_span"), *rows = new_variable(nest, numbered(nest, "rows"));
-  struct statements scalars = {0}, head = {0}, body = {0};
+  struct statements scalars = {0}, head = {0};
   bind_scalars(nest, &scalars);
   add_let(nest, setup, span, row->slots, FORM(SLOTS, margin_of(nest, 0, SIDE_LOW), margin_of(nest, 0, SIDE_HIGH)));
   add_let(nest, setup, span, rows, FORM(ROWS, margin_of(nest, 1, SIDE_LOW), margin_of(nest, 1, SIDE_HIGH)));
   add_all(nest, setup, row->targets);
   if (row->accesses.count)
     start_walk(nest, rows, setup, &head);
-  own->spares = max_int(own->spares, row->accesses.count);
+  own->spares = max_int(own->spares, row->spares + row->accesses.count);
   add_all(nest, &head, scalars);
   add_all(nest, &head, row->head);
-  add_let(nest, &body, FORM(INDEX), nest->index[nest->plan->order[0]],
-          make_operation(nest->arena, OP_ADD, FORM(TILE_PART, "first[0]"), nest->slot, NULL));
-  add_all(nest, &body, row->prefetches);
-  add_all(nest, &body, statements);
-  add_loop(nest, &head, FORM(EACH_VECTOR, binding_of(nest, FORM_BINDING, nest->slot), row->slots), body, NULL);
+  add_vector_loops(nest, statements, &head);
+  if (row->page_prefetches.count)
+    add_if(nest, &head, FORM(TILE_PART, "prefetches_pages"), row->page_prefetches, (struct statements){0});
+  add_all(nest, &head, row->ending);
   add_loop(nest, out, FORM(EACH_ROW, binding_of(nest, FORM_BINDING, nest->index[nest->plan->order[1]]), rows), head,
            NULL);
 }

@@ -37,10 +37,14 @@ static const struct expression *in_any_lane(struct nest *nest, const struct valu
 static const struct expression *choice_of(struct nest *nest, const struct value *value) {
   const struct value *test = value->args[0];
   const struct expression *chosen = vector_of(nest, value->args[1]), *otherwise = vector_of(nest, value->args[2]);
-  if (!test->is_vector)
-    return FORM(BRACKETS, make_operation(nest->arena, OP_WHERE, use_of(nest, test), chosen, otherwise));
-  if (is_along_line(nest, test) && test->op == OP_EQ && !value->is_test)
-    return vector_call(nest, "where_at", LIST_OF(nest->index[test->axis], place_bound(nest, test), chosen, otherwise));
+  if (!test->is_vector) {
+    struct expression choice = *FORM(ROW_CHOICE, use_of(nest, test), chosen, otherwise);
+    choice.value = is_place_test(test) ? test : NULL;
+    return arena_copy(nest->arena, &choice, sizeof choice);
+  }
+  if (is_place_test(test) && !value->is_test)
+    return vector_call(nest, "where_near",
+                       LIST_OF(in_any_lane(nest, test, true), use_of(nest, test), chosen, otherwise));
   return vector_choice(nest, use_of(nest, test), value->is_test, chosen, otherwise);
 }
 

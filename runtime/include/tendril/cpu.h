@@ -4,6 +4,7 @@
 
 #include <tendril/math/ieee.h>
 
+#include <float.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,6 +75,7 @@ TD_ALWAYS int td_wrap(int k, int nz) { return (unsigned)k < (unsigned)nz ? k : (
 #include <tendril/cpu/threads.h>
 
 #include <tendril/cpu/columns.h>
+#include <tendril/cpu/outputs.h>
 #include <tendril/cpu/totals.h>
 #include <tendril/cpu/transpose.h>
 

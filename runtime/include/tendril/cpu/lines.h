@@ -11,7 +11,10 @@
 #define TD_STEPS_UPWARD(index, depth) for (int index = tile.first[2] - (depth); index < tile.end[2]; index++)
 #define TD_STEPS_DOWNWARD(index, depth) for (int index = tile.end[2] - 1 + (depth); index >= tile.first[2]; index--)
 #define TD_EACH_ROW(index, rows) for (int index = rows.first; index < rows.end; index++)
-#define TD_EACH_VECTOR(s, slots) for (int s = slots.first; s < slots.end; s += TD_VECTOR_BYTES / shape->size)
+#define TD_LANES (TD_VECTOR_BYTES / shape->size)
+#define TD_VECTORS_BETWEEN(s, from, to) for (ptrdiff_t s = from; s < to; s = td_hidden(s + TD_LANES))
+#define TD_EACH_VECTOR(s, slots) TD_VECTORS_BETWEEN(s, slots.first, slots.end)
+#define TD_EACH_PAIR(s, from, to) for (ptrdiff_t s = from; s < to; s = td_hidden(s + TD_LANES + TD_LANES))
 // NOLINTEND(bugprone-macro-parentheses)
 
 enum { TD_COLUMN, TD_ROW, TD_LEVEL };
@@ -23,7 +26,7 @@ enum { TD_CACHE_LINE = 64, TD_FARTHEST = 16 };
 typedef struct td_tile_shape {
   int axes[3];                 // TD_COLUMN, TD_ROW and TD_LEVEL, in the order above
   int size;                    // of a number, in bytes
-  int longest;                 // line, in slots
+  int shortest, longest;       // line, in slots
   int least_rows, most_rows;   // of a tile
   int margins[2][2];           // of a plane: before and after the line, and the rows
   int depth;                   // the most steps that fill windows before a stretch
@@ -37,20 +40,28 @@ typedef struct td_span {
   int first, end;
 } td_span;
 
+TD_ALWAYS int td_length(td_span span) { return span.end - span.first; }
+
 // One thread's share of a call, and the tile that it is on.
 typedef struct td_tile {
   int first[3], end[3];
   int points[3], cells[3], extent[3]; // of the domain; and of any tile but the last along its axis
   int nx, ny, nz;
   ptrdiff_t pitch, plane; // of scratch, in slots
-  int ahead;              // the steps to what should be prefetched
   long long next, last;   // tiles, counted along the first axis first
+  bool prefetches_slots, prefetches_pages;
   int thread;
   char *scratch; // the first slot of the first plane
 } td_tile;
 
-TD_INLINE int td_parts(int whole, int part) { return (whole - 1) / part + 1; }
-TD_INLINE int td_round_up(int count, int unit) { return (count + unit - 1) / unit * unit; }
+// Hides how a counter grows. Compilers would give each pointer a counter of its own, for which there are no registers.
+TD_ALWAYS ptrdiff_t td_hidden(ptrdiff_t s) {
+  __asm__("" : "+r"(s));
+  return s;
+}
+
+TD_ALWAYS int td_parts(int whole, int part) { return (whole - 1) / part + 1; }
+TD_ALWAYS int td_round_up(int count, int unit) { return (count + unit - 1) / unit * unit; }
 TD_ALWAYS int td_tiles_along(const td_tile *tile, int axis) { return td_parts(tile->points[axis], tile->extent[axis]); }
 
 TD_INLINE long long td_count_tiles(const td_tile *tile) {
@@ -82,21 +93,6 @@ TD_ALWAYS td_span td_slots(const td_tile *tile, const td_tile_shape *shape, int 
   return (td_span){span.first - tile->first[0], span.end - tile->first[0]};
 }
 
-// The slots of a line that are to be written. A vector is written whole if it begins at one of the first `whole`.
-typedef struct td_target {
-  td_span span;
-  unsigned whole;
-  int64_t stride;
-} td_target;
-
-// Those that the tile owns between two indices.
-TD_ALWAYS td_target td_target_of(const td_tile *tile, const td_tile_shape *shape, int64_t stride, int first, int end) {
-  const td_span span = {first ? td_greatest(first - tile->first[0], 0) : 0,
-                        td_least(end, tile->end[0]) - tile->first[0]};
-  const int whole = span.end - span.first - TD_VECTOR_BYTES / shape->size + 1;
-  return (td_target){span, stride == 1 && whole > 0 ? (unsigned)whole : 0, stride};
-}
-
 // Scratch
 
 TD_ALWAYS void *td_plane(const td_tile *tile, const td_tile_shape *shape, ptrdiff_t plane, int row) {
@@ -125,10 +121,10 @@ TD_INLINE void td_swap_columns(int *a, int *b) {
   *b = first;
 }
 
-TD_INLINE ptrdiff_t td_spare_slots(const td_tile *tile) { return tile->pitch + (ptrdiff_t)2 * TD_FARTHEST; }
+TD_ALWAYS ptrdiff_t td_spare_slots(const td_tile *tile) { return tile->pitch + (ptrdiff_t)2 * TD_FARTHEST; }
 
 // Where a spare has the tile's first slot.
-TD_INLINE char *td_spare(const td_tile *tile, const td_tile_shape *shape, int spare) {
+TD_ALWAYS void *td_spare(const td_tile *tile, const td_tile_shape *shape, int spare) {
   return (char *)td_plane(tile, shape, td_planes_before(tile, shape, shape->columns), tile->first[1]) +
          (spare * td_spare_slots(tile) + TD_FARTHEST) * shape->size;
 }
@@ -172,13 +168,22 @@ TD_INLINE void td_fit_tile(td_tile *tile, const td_tile_shape *shape, ptrdiff_t 
   const ptrdiff_t planes = td_planes_before(tile, shape, shape->columns) + shape->cached;
   while (planes * tile->plane * shape->size > bytes && tile->extent[1] > least_rows)
     td_cut_axis(tile, shape, 1, tile->extent[1] * 3 / 4 > least_rows ? tile->extent[1] * 3 / 4 : least_rows);
-  while (planes * tile->plane * shape->size > bytes && tile->extent[0] >= 2 * shortest)
+  while (planes * tile->plane * shape->size > bytes &&
+         tile->extent[0] >= 3 * shortest / 2 + TD_CACHE_LINE / shape->size)
     td_cut_axis(tile, shape, 0, tile->extent[0] / 2);
+}
+
+// A field that no cache holds gains from a prefetch for each vector. On a smaller domain those only take time, but one
+// for each long line has the next page's address translated early.
+TD_INLINE void td_choose_prefetches(td_tile *tile, const td_tile_shape *shape) {
+  enum { LARGE_BYTES = 4 << 20, LONG_BYTES = 512 };
+  tile->prefetches_slots = (double)tile->points[0] * tile->points[1] * tile->points[2] * shape->size > LARGE_BYTES;
+  tile->prefetches_pages = !tile->prefetches_slots && tile->extent[0] * shape->size >= LONG_BYTES;
 }
 
 // Tiles that stay in the second-level cache, unless that would leave them mostly margin, and enough for the threads.
 TD_INLINE td_tile td_cut_domain(const td_call *call, const td_tile_shape *shape, int threads) {
-  enum { CACHE_BYTES = 256 << 10, MOST_BYTES = 16 << 20, SHORTEST_BYTES = 256, AHEAD_BYTES = 1024 };
+  enum { CACHE_BYTES = 256 << 10, MOST_BYTES = 16 << 20 };
   const int points[] = {call->columns, call->rows, shape->whole ? call->cells[2] + shape->faces : call->levels};
   const int cells[] = {call->cells[call->column_axis], call->cells[call->row_axis], call->cells[2]};
   const int line = TD_CACHE_LINE / shape->size;
@@ -189,8 +194,7 @@ TD_INLINE td_tile td_cut_domain(const td_call *call, const td_tile_shape *shape,
   }
   td_cut_axis(&tile, shape, 0, shape->longest);
   td_cut_axis(&tile, shape, 1, shape->most_rows);
-  td_fit_tile(&tile, shape, CACHE_BYTES, shape->least_rows,
-              SHORTEST_BYTES / shape->size + 4 * (shape->margins[0][0] + shape->margins[0][1]));
+  td_fit_tile(&tile, shape, CACHE_BYTES, shape->least_rows, shape->shortest);
   td_fit_tile(&tile, shape, MOST_BYTES, 1, line);
   if (threads > 1 && !shape->whole && td_count_tiles(&tile) < 8LL * threads)
     td_cut_axis(&tile, shape, 2,
@@ -198,7 +202,7 @@ TD_INLINE td_tile td_cut_domain(const td_call *call, const td_tile_shape *shape,
   for (int axis = 1; axis >= 0 && threads > 1; axis--)
     while (td_count_tiles(&tile) < 4LL * threads && tile.extent[axis] >= 2 * (axis ? shape->least_rows : 2 * line))
       td_cut_axis(&tile, shape, axis, tile.extent[axis] / 2);
-  tile.ahead = td_parts(AHEAD_BYTES, tile.extent[0] * tile.extent[1] * shape->size);
+  td_choose_prefetches(&tile, shape);
   return tile;
 }
 

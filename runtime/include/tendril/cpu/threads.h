@@ -35,9 +35,11 @@ TD_INLINE void td_do_share(td_work *work, const void *job, int thread, int threa
 // when they have finished.
 TD_OUT_OF_LINE td_status td_run_on_threads(const td_kernel *info, int threads, size_t bytes, td_work *work,
                                            const void *job) {
-  char *const scratch = (char *)aligned_alloc(TD_CACHE_LINE, bytes * (size_t)threads);
-  if (!scratch)
-    return td_call_fail(info, TD_ERROR_OUT_OF_MEMORY, "cannot allocate scratch memory");
+  void *memory = NULL;
+  const td_status status = td_scratch_take(info, &memory, bytes * (size_t)threads, false, NULL);
+  if (status != TD_OK)
+    return status;
+  char *const scratch = (char *)memory;
   if (threads == 1)
     td_do_share(work, job, 0, 1, scratch, bytes);
 #ifdef _OPENMP
@@ -49,7 +51,7 @@ TD_OUT_OF_LINE td_status td_run_on_threads(const td_kernel *info, int threads, s
     td_use_default_arithmetic(was_default);
   }
 #endif
-  free(scratch);
+  td_scratch_return(info, memory, NULL);
   return TD_OK;
 }
 

@@ -4,6 +4,8 @@
 
 #include <tendril/math/exact.h>
 
+enum { TD_BATCH = 256 }; // the most terms of a line that are added at a time
+
 TD_INLINE void td_add_to(td_total *share, td_fold fold, double number) {
   if (fold != TD_SUM) {
     share->words[0] = td_merge_words(fold, share->words[0], td_key_of(fold, number));

@@ -5,26 +5,33 @@
 
 enum { TD_SQUARE = 4 };
 
+#ifdef __clang__
+#define TD_SHUFFLE(word, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define TD_SHUFFLE(word, a, b, ...) __builtin_shuffle(a, b, (word __attribute__((vector_size(sizeof a)))){__VA_ARGS__})
+#endif
+
+// Each precision pairs two rows in the way that is one instruction for it, and then the halves of those pairs.
+#define TD_EVENS 0, 4, 2, 6
+#define TD_ODDS 1, 5, 3, 7
+#define TD_FRONTS 0, 4, 1, 5
+#define TD_BACKS 2, 6, 3, 7
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define TD_TRANSPOSE(name, real, low, high, first, second)                                                             \
+#define TD_TRANSPOSE(name, real, word, low, high, first, second)                                                       \
   TD_ALWAYS void name(char *const to[TD_SQUARE], char *const from[TD_SQUARE]) {                                        \
-    typedef real row __attribute__((vector_size(TD_SQUARE * sizeof(real)), aligned(sizeof(real))));                    \
+    typedef real row __attribute__((vector_size(TD_SQUARE * sizeof(real)), aligned(sizeof(real)), may_alias));         \
     const row a = *(row *)from[0], b = *(row *)from[1], c = *(row *)from[2], d = *(row *)from[3];                      \
-    const row ab_low = low(a, b), ab_high = high(a, b), cd_low = low(c, d), cd_high = high(c, d);                      \
-    *(row *)to[0] = (row){ab_low[0], ab_low[1], cd_low[0], cd_low[1]};                                                 \
-    *(row *)to[first] = (row){ab_low[2], ab_low[3], cd_low[2], cd_low[3]};                                             \
-    *(row *)to[second] = (row){ab_high[0], ab_high[1], cd_high[0], cd_high[1]};                                        \
-    *(row *)to[3] = (row){ab_high[2], ab_high[3], cd_high[2], cd_high[3]};                                             \
+    const row ab_low = TD_SHUFFLE(word, a, b, low), ab_high = TD_SHUFFLE(word, a, b, high);                            \
+    const row cd_low = TD_SHUFFLE(word, c, d, low), cd_high = TD_SHUFFLE(word, c, d, high);                            \
+    *(row *)to[0] = TD_SHUFFLE(word, ab_low, cd_low, 0, 1, 4, 5);                                                      \
+    *(row *)to[first] = TD_SHUFFLE(word, ab_low, cd_low, 2, 3, 6, 7);                                                  \
+    *(row *)to[second] = TD_SHUFFLE(word, ab_high, cd_high, 0, 1, 4, 5);                                               \
+    *(row *)to[3] = TD_SHUFFLE(word, ab_high, cd_high, 2, 3, 6, 7);                                                    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
-
-// Each precision pairs two rows in the way that is one instruction for it.
-#define TD_EVENS(a, b) ((row){(a)[0], (b)[0], (a)[2], (b)[2]})
-#define TD_ODDS(a, b) ((row){(a)[1], (b)[1], (a)[3], (b)[3]})
-#define TD_FRONTS(a, b) ((row){(a)[0], (b)[0], (a)[1], (b)[1]})
-#define TD_BACKS(a, b) ((row){(a)[2], (b)[2], (a)[3], (b)[3]})
-TD_TRANSPOSE(td_transpose, double, TD_EVENS, TD_ODDS, 2, 1)
-TD_TRANSPOSE(td_transposef, float, TD_FRONTS, TD_BACKS, 1, 2)
+TD_TRANSPOSE(td_transpose, double, int64_t, TD_EVENS, TD_ODDS, 2, 1)
+TD_TRANSPOSE(td_transposef, float, int32_t, TD_FRONTS, TD_BACKS, 1, 2)
 
 // Between `count` columns of a field, and the slots of a column of scratch from `slots` on.
 TD_ALWAYS void td_turn_columns(char *const columns[TD_SQUARE], int count, int levels, char *slots, ptrdiff_t plane,

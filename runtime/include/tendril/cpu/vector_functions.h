@@ -8,9 +8,14 @@ typedef TD_INDEX TD_F(td_indices) __attribute__((vector_size(TD_VECTOR_BYTES)));
 typedef TD_REAL TD_F(td_unaligned) __attribute__((vector_size(TD_VECTOR_BYTES), aligned(sizeof(TD_REAL))));
 
 TD_ALWAYS TD_VEC TD_F(td_load)(const TD_REAL *from) { return *(const TD_F(td_unaligned) *)from; }
-TD_ALWAYS void TD_F(td_put)(TD_REAL *to, TD_VEC value) { *(TD_F(td_unaligned) *)to = value; }
-TD_ALWAYS TD_MASK TD_F(td_load_test)(const TD_REAL *from) { return (TD_MASK)TD_F(td_load)(from); }
-TD_ALWAYS void TD_F(td_put_test)(TD_REAL *to, TD_MASK test) { TD_F(td_put)(to, (TD_VEC)test); }
+
+// Planes hold integers, so that a compiler knows that putting a value there changes no field.
+typedef TD_WORD TD_F(td_in_plane) __attribute__((vector_size(TD_VECTOR_BYTES), aligned(sizeof(TD_REAL))));
+
+TD_ALWAYS TD_MASK TD_F(td_get_test)(const TD_REAL *from) { return *(const TD_F(td_in_plane) *)from; }
+TD_ALWAYS void TD_F(td_put_test)(TD_REAL *to, TD_MASK test) { *(TD_F(td_in_plane) *)to = test; }
+TD_ALWAYS TD_VEC TD_F(td_get)(const TD_REAL *from) { return (TD_VEC)TD_F(td_get_test)(from); }
+TD_ALWAYS void TD_F(td_put)(TD_REAL *to, TD_VEC value) { TD_F(td_put_test)(to, (TD_MASK)value); }
 
 TD_ALWAYS TD_VEC TD_F(td_spread)(TD_REAL number) { return number - (TD_VEC){0}; }
 TD_ALWAYS TD_MASK TD_F(td_spread_test)(bool holds) { return (TD_MASK){0} - (TD_WORD)holds; }
@@ -53,11 +58,9 @@ TD_ALWAYS TD_VEC TD_F(td_vwhere)(TD_MASK test, TD_VEC a, TD_VEC b) {
   return (TD_VEC)TD_F(td_vwhere_test)(test, (TD_MASK)a, (TD_MASK)b);
 }
 
-// The same for the one lane that has a wall's index. Few vectors have it, so the others can skip the piece.
-TD_ALWAYS TD_VEC TD_F(td_vwhere_at)(int first, int index, TD_VEC piece, TD_VEC inner) {
-  if (TD_F(td_meets)(first, index))
-    return TD_F(td_vwhere)(TD_F(td_lanes)() == TD_F(td_lane_of)(first, index), piece, inner);
-  return inner;
+// The same for the test of a wall. Few vectors are near one, so the others can skip both the test and the piece.
+TD_ALWAYS TD_VEC TD_F(td_vwhere_near)(bool is_near, TD_MASK test, TD_VEC piece, TD_VEC inner) {
+  return is_near ? TD_F(td_vwhere)(test, piece, inner) : inner;
 }
 
 TD_ALWAYS TD_VEC TD_F(td_vfast_div)(TD_VEC a, TD_VEC b) { return a / b; }
@@ -132,36 +135,35 @@ TD_RECENT_2(atan2)
 TD_RECENT_1(tanh)
 TD_RECENT_1(erf)
 
-// Writes the lanes that lie in the target's span, and where the test holds.
-TD_OUT_OF_LINE void TD_F(td_store_lanes)(TD_REAL *to, int64_t stride, td_span span, int s, TD_MASK test, TD_VEC value) {
+TD_ALWAYS void TD_F(td_store_whole)(td_output output, ptrdiff_t s, TD_VEC value) {
+  *(TD_F(td_unaligned) *)((TD_REAL *)output.line + s) = value;
+}
+
+// A vector that is not written whole waits in the spare, for td_finish_line.
+TD_ALWAYS void TD_F(td_store)(td_output output, ptrdiff_t s, TD_VEC value) {
+  if (__builtin_expect((size_t)(s - output.first) < output.whole, 1))
+    TD_F(td_store_whole)(output, s, value);
+  else
+    *(TD_F(td_unaligned) *)((TD_REAL *)output.spare + s) = value;
+}
+
+// For a line with gaps, which needs no finishing.
+TD_OUT_OF_LINE void TD_F(td_store_lanes)(TD_REAL *line, int64_t stride, td_span span, int s, TD_MASK test,
+                                         TD_VEC value) {
   for (int n = td_greatest(span.first - s, 0); n < td_least(span.end - s, TD_F(td_vector_length)); n++)
     if (test[n])
-      to[(s + n) * stride] = value[n];
+      line[(s + n) * stride] = value[n];
 }
 
-TD_ALWAYS void TD_F(td_store)(TD_REAL *line, td_target target, bool is_wanted, int s, TD_VEC value) {
-  if (__builtin_expect((unsigned)(s - target.span.first) < (target.whole & -(unsigned)is_wanted), 1))
-    TD_F(td_put)(line + s, value);
-  else if (is_wanted)
-    TD_F(td_store_lanes)(line, target.stride, target.span, s, ~(TD_MASK){0}, value);
-}
-
-TD_ALWAYS void TD_F(td_store_if)(TD_REAL *line, td_target target, bool is_wanted, int s, TD_MASK test, TD_VEC value) {
-  if (!TD_F(td_any)(~test))
-    TD_F(td_store)(line, target, is_wanted, s, value);
-  else if (is_wanted)
-    TD_F(td_store_lanes)(line, target.stride, target.span, s, test, value);
+TD_ALWAYS void TD_F(td_store_if)(td_output output, td_target target, ptrdiff_t s, TD_MASK test, TD_VEC value) {
+  if ((size_t)(s - output.first) < output.whole && !TD_F(td_any)(~test))
+    TD_F(td_store)(output, s, value);
+  else if (output.is_wanted)
+    TD_F(td_store_lanes)((TD_REAL *)output.line, target.stride, target.span, (int)s, test, value);
 }
 
 TD_ALWAYS TD_MASK TD_F(td_within)(td_span span, int s) {
   return (TD_F(td_lanes)() >= TD_F(td_lane_of)(s, span.first)) & (TD_F(td_lanes)() < TD_F(td_lane_of)(s, span.end));
-}
-
-TD_OUT_OF_LINE void TD_F(td_add_lanes)(td_total *share, td_fold fold, td_span span, bool is_wanted, int s, TD_MASK test,
-                                       TD_VEC value) {
-  for (int n = td_greatest(span.first - s, 0); is_wanted && n < td_least(span.end - s, TD_F(td_vector_length)); n++)
-    if (test[n])
-      td_add_to(share, fold, value[n]);
 }
 
 TD_INLINE TD_REAL TD_F(td_most_turns)(TD_REAL most, TD_MASK wanted, TD_VEC counts) {
@@ -174,10 +176,12 @@ TD_ALWAYS void TD_F(td_undo_turn)(const td_tile *tile, const td_tile_shape *shap
                                   TD_MASK had_turn) {
   for (int level = 0; level <= tile->nz && TD_F(td_any)(~had_turn); level++) {
     TD_REAL *const state = (TD_REAL *)td_level(tile, shape, column, level, row) + s;
-    const TD_VEC before = TD_F(td_load)((TD_REAL *)td_level(tile, shape, old, level, row) + s);
-    TD_F(td_put)(state, TD_F(td_vwhere)(had_turn, TD_F(td_load)(state), before));
+    const TD_VEC before = TD_F(td_get)((TD_REAL *)td_level(tile, shape, old, level, row) + s);
+    TD_F(td_put)(state, TD_F(td_vwhere)(had_turn, TD_F(td_get)(state), before));
   }
 }
+
+#include <tendril/cpu/vector_totals.h>
 
 #undef TD_REAL
 #undef TD_WORD

@@ -24,33 +24,52 @@ typedef struct td_access {
   bool is_at_end;    // its level is by[TD_LEVEL] itself
 } td_access;
 
+enum { TD_AHEAD = 1024, TD_PAGE_AHEAD = 6144 }; // the bytes by which prefetches lead
+
 enum { TD_CURSORS = TD_VECTOR_BYTES / sizeof(int64_t) };
 typedef int64_t td_addresses __attribute__((vector_size(TD_VECTOR_BYTES)));
 
 typedef struct td_cursors {
   td_addresses line;            // for this row
   td_addresses next;            // for the next, unless it must be led elsewhere
+  td_addresses start;           // for the first
   td_addresses to_row, to_step; // from a row to the next, and from the last to the first of the next step
   td_addresses lowest, highest; // that need no leading
   td_access accesses[TD_CURSORS];
 } td_cursors;
 
 typedef struct td_walk {
-  td_tile tile;
+  td_tile tile; // or one that differs only in its rows
   const td_tile_shape *shape;
   td_cursors *cursors;
+  int spare; // for the first cursor; each has its own
   td_span slots, rows;
   int step, direction;  // the first step, and 1 or -1
   int count;            // of cursors
   td_span unwrapped[2]; // the rows and the steps at which no cursor wraps
 } td_walk;
 
-#define TD_CURSORS_FOR(name, count) td_cursors name[((count) + TD_CURSORS - 1) / TD_CURSORS] = {0}
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TD_WALK(walk, name, count, first_spare)                                                                        \
+  td_cursors name[((count) + TD_CURSORS - 1) / TD_CURSORS] = {0};                                                      \
+  td_walk walk = {.shape = shape, .cursors = name, .spare = first_spare}
+// NOLINTEND(bugprone-macro-parentheses)
 
-TD_ALWAYS td_walk td_start_walk(td_tile tile, const td_tile_shape *shape, td_cursors *cursors, td_span slots,
-                                td_span rows, int depth, int direction) {
-  const int step = direction > 0 ? tile.first[2] - depth : tile.end[2] - 1 + depth;
-  return (td_walk){tile, shape, cursors, slots, rows, step, direction, 0, {{INT_MIN, INT_MAX}, {INT_MIN, INT_MAX}}};
+// Gives true if the walk needs its cursors, from td_follow. It keeps those of its last tile, if this one differs only
+// in the index of its first row.
+TD_ALWAYS bool td_start_walk(td_walk *walk, const td_tile *tile, td_span slots, td_span rows, int depth,
+                             int direction) {
+  const int step = direction > 0 ? tile->first[2] - depth : tile->end[2] - 1 + depth;
+  const bool is_alike = walk->count && walk->tile.first[0] == tile->first[0] && walk->step == step &&
+                        walk->rows.end - walk->rows.first == rows.end - rows.first;
+  const int64_t moved = rows.first - walk->rows.first;
+  for (td_cursors *cursors = walk->cursors; is_alike && (cursors - walk->cursors) * TD_CURSORS < walk->count; cursors++)
+    cursors->next = cursors->start += moved * cursors->to_row;
+  walk->rows = rows;
+  if (!is_alike)
+    *walk = (td_walk){*tile, walk->shape, walk->cursors, walk->spare, slots,
+                      rows,  step,        direction,     0,           {{INT_MIN, INT_MAX}, {INT_MIN, INT_MAX}}};
+  return !is_alike;
 }
 
 // Whether the access goes with the tile along one of the tile's axes.
@@ -87,10 +106,20 @@ TD_INLINE void td_find_room(const td_walk *walk, const td_access *access, int64_
   room[1] = wraps || array->stride[along] != 1 ? room[0] - 1 : array->span - read.end - overrun;
 }
 
+// How far ahead to prefetch, in elements: further along a long run of memory, or else in a later step.
+TD_INLINE int64_t td_distance_ahead(const td_walk *walk, const int64_t strides[2]) {
+  const td_tile *const tile = &walk->tile;
+  const int ahead = TD_AHEAD / walk->shape->size;
+  const bool rows_follow = tile->extent[0] >= tile->points[0] && strides[0] < llabs(strides[1]);
+  const int run = tile->extent[0] * (rows_follow ? tile->extent[1] : 1);
+  return run >= 4 * ahead ? ahead : td_parts(ahead, tile->extent[0] * tile->extent[1]) * strides[1];
+}
+
 // Gives the walk its next cursor.
-TD_OUT_OF_LINE void td_follow(td_walk *walk, td_access access) {
+TD_OUT_OF_LINE void td_follow(td_walk *walk, const td_array *array, td_use use, int columns, int rows, int levels,
+                              int before, int after, bool is_at_end) {
   const td_tile_shape *const shape = walk->shape;
-  const td_array *const array = access.array;
+  const td_access access = {array, use, {columns, rows, levels}, before, after, is_at_end};
   const bool reads = access.use == TD_READ_LINE || access.use == TD_READ_POINT;
   int at[3];
   int64_t strides[2], room[2];
@@ -108,13 +137,13 @@ TD_OUT_OF_LINE void td_follow(td_walk *walk, td_access access) {
     at[TD_LEVEL] = 0;
     strides[1] = walk->tile.extent[0];
   }
-  const int64_t offset = td_offset(array, at) + (access.use == TD_PREFETCH_LINE ? walk->tile.ahead * strides[1] : 0);
+  const int64_t offset = td_offset(array, at) + (access.use == TD_PREFETCH_LINE ? td_distance_ahead(walk, strides) : 0);
   const int64_t data = (int64_t)(uintptr_t)array->data, anywhere = INT64_C(1) << 62;
   td_find_room(walk, &access, room);
   td_cursors *const cursors = &walk->cursors[walk->count / TD_CURSORS];
   const int n = walk->count++ % TD_CURSORS;
   cursors->accesses[n] = access;
-  cursors->next[n] = data + offset * shape->size;
+  cursors->next[n] = cursors->start[n] = data + offset * shape->size;
   cursors->to_row[n] = strides[0] * shape->size;
   cursors->to_step[n] = (strides[1] - (walk->rows.end - 1 - walk->rows.first) * strides[0]) * shape->size;
   cursors->lowest[n] = data + (reads ? room[0] * shape->size : -anywhere);
@@ -160,7 +189,7 @@ TD_OUT_OF_LINE void td_lead_strays(const td_walk *walk, int row, int step, bool 
     const td_access *const access = &cursors->accesses[n];
     if (cursors->line[n] < cursors->lowest[n] || cursors->line[n] > cursors->highest[n] ||
         (wraps && (access->use == TD_READ_LINE || access->use == TD_READ_POINT)))
-      cursors->line[n] = (int64_t)(uintptr_t)td_lead(walk, access, row, step, cursor);
+      cursors->line[n] = (int64_t)(uintptr_t)td_lead(walk, access, row, step, walk->spare + cursor);
   }
 }
 
@@ -169,7 +198,8 @@ TD_ALWAYS void td_enter_row(const td_walk *walk, const td_tile_shape *shape, td_
                             int step) {
   const bool is_last = row == walk->rows.end - 1;
   td_addresses strays = {0};
-  for (td_cursors *cursors = all; (cursors - all) * TD_CURSORS < count; cursors++) {
+  _Pragma("GCC unroll 8") for (int n = 0; n < td_parts(count, TD_CURSORS); n++) {
+    td_cursors *const cursors = &all[n];
     const td_addresses line = cursors->line = cursors->next;
     cursors->next = line + *(is_last ? &cursors->to_step : &cursors->to_row);
     strays |= (line - cursors->lowest) | (cursors->highest - line);
@@ -185,8 +215,6 @@ TD_ALWAYS void *td_cursor(const td_cursors *cursors, int n) {
 }
 
 // Short lines of many fields are too irregular for the processor's own prefetcher.
-TD_ALWAYS void td_prefetch(const td_tile_shape *shape, const void *line, int s) {
-  __builtin_prefetch((const char *)line + (ptrdiff_t)s * shape->size);
-}
+TD_ALWAYS void td_prefetch(const void *slot, int bytes_ahead) { __builtin_prefetch((const char *)slot + bytes_ahead); }
 
 #endif
