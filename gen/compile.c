@@ -38,6 +38,7 @@ static bool plan_checked(struct context *context, struct compiled *kernel) {
   checker->options.is_checker = true;
   checker->options.fuse = FUSE_AUTO;
   checker->options.pin = (struct pin){0};
+  checker->options.launch_pins.count = 0;
   runner->name = arena_printf(arena, "%s_runner", kernel->name);
   runner->public_name = checker->public_name = kernel->name;
   if (!check_graph(context, &checker->graph, kernel->name, "tracing causes") || !plan_launches(context, runner) ||

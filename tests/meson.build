@@ -14,6 +14,7 @@ suites = {
   'cli': ['emulate'],
   'cloud': ['reference', 'emulate', 'cpu', 'cuda'],
   'convergence': ['emulate'],
+  'cuts': ['emulate', 'cpu', 'cuda'],
   'debug': ['reference', 'emulate', 'cpu', 'cuda'],
   'diagnostics': ['reference'],
   'extremes': ['reference', 'emulate', 'cpu', 'cuda'],
@@ -47,7 +48,7 @@ suites = {
   'verify': ['emulate', 'cpu'],
 }
 # Sanitizers do not see inside a kernel, so these long runs would show them little that the others do not.
-unsanitized = ['calls emulate', 'cloud cpu', 'cloud emulate', 'launches emulate', 'random emulate boxes 1 16',
+unsanitized = ['temporaries emulate', 'calls emulate', 'cloud cpu', 'cloud emulate', 'launches emulate', 'random emulate boxes 1 16',
   'reproducible cpu']
 
 foreach name, runs : suites

@@ -98,6 +98,20 @@ DEFINE_TEST(explain_says_when_work_is_serial) {
   expect("explain a.lua --json --kernel k", 0, "\"serial\": \"nothing\"");
 }
 
+DEFINE_TEST(explain_gives_the_estimate_and_the_plans_that_lost) {
+  write_scratch("a.lua", "local q = center 'q' defaults { x = 'periodic', y = 'periodic' }\n"
+                         "kernel 'light' { out = x.shift(q, 1) + y.shift(q, 1) }\n"
+                         "local e = q for _ = 1, 20 do e = sin(e) ^ q end kernel 'heavy' { out = e }");
+  without_nvcc();
+  expect("explain a.lua --kernel light --size 1000,1000,100 --json", 0, "\"bound\": \"memory\"");
+  const double ms = strtod(strstr(out, "\"estimated_ms\": ") + strlen("\"estimated_ms\": "), NULL);
+  assert_true(ms > 0.5 && ms < 0.8); // 1.6 GB at about 3 TB/s
+  assert_contains(out, "\"times_as_long\": 1");
+  assert_null(strstr(out, "\"times_as_long\": 0"));
+  expect("explain a.lua --kernel heavy", 0, "instructions\n");
+  assert_contains(out, "Plans that lost");
+}
+
 DEFINE_TEST(graphviz_draws_the_graph) {
   if (!find_program(ARENA, "dot"))
     skip();
@@ -232,6 +246,7 @@ int main(void) {
                                      TEST(gen_keeps_a_host_that_has_the_name_of_the_script),
                                      TEST(explain_gives_the_cost_and_the_reasons),
                                      TEST(explain_says_when_work_is_serial),
+                                     TEST(explain_gives_the_estimate_and_the_plans_that_lost),
                                      TEST(graphviz_draws_the_graph),
                                      TEST(diff_tells_interface_from_cost),
                                      TEST(a_budget_of_bytes_fails_the_build),

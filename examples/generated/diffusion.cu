@@ -21,11 +21,11 @@
 // Cost      1 load, 1 store, 16 bytes, 10 flops and 0 divisions a point
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
-using laplacian_tile = td::sweep<Variant, double, /*threads*/ 256, /*width*/ 2,
+using laplacian_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
     td::axis<'x', td::walled, /*points*/ 2, 1, /*extent*/ 32, /*overlap*/ 0, 0, /*faces*/ 0>,
     td::axis<'y', td::together, /*points*/ 1, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 4>;
+    td::axis<'z', td::together, /*points*/ 2, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
+    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 6>;
 
 struct laplacian_params {
   using td_ccc_0 = td::field<double, /*kind*/ 0, /*unit*/ 0, td::range<0, -1>, td::range<0, -1>, td::range<0, -1>>;
@@ -41,7 +41,7 @@ struct laplacian_params {
 };
 
 template <td::variant Variant>
-static __global__ void __launch_bounds__(256) laplacian_kernel(const laplacian_params args) {
+static __global__ void __launch_bounds__(128, 1) laplacian_kernel(const laplacian_params args) {
   using Tile = laplacian_tile<Variant>;
   Tile tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny, nz = args.td_domain.nz;

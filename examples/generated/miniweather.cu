@@ -139,7 +139,7 @@ template <td::variant Variant>
 using add_bubble_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
     td::axis<'x', td::apart, /*points*/ 2, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
     td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 64, /*overlap*/ 0, 0, /*faces*/ 0>,
+    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 128, /*overlap*/ 0, 0, /*faces*/ 0>,
     /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
 
 struct add_bubble_params {
@@ -614,10 +614,10 @@ td_status stage_x(const td_grid *grid, const stage_x_args *args, td_stream strea
 // Cost      8 loads, 4 stores, 96 bytes, 76 flops and 1 division a point
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
-using stage_z_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 1,
-    td::axis<'x', td::apart, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
+using stage_z_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
+    td::axis<'x', td::apart, /*points*/ 2, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
     td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::serial, /*points*/ 2, 2, /*extent*/ 64, /*overlap*/ 0, 0, /*faces*/ 0>,
+    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 64, /*overlap*/ 0, 0, /*faces*/ 0>,
     /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
 
 struct stage_z_params {
@@ -652,7 +652,7 @@ struct stage_z_params {
 };
 
 template <td::variant Variant>
-static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_params args) {
+static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) stage_z_kernel(const stage_z_params args) {
   using Tile = stage_z_tile<Variant>;
   Tile tile(args.td_domain);
   const int nz = args.td_domain.nz;
@@ -675,33 +675,43 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
 
   // Sweep from the bottom to the top.
   td::each_step<td::upward, /*depth*/ 4, /*unrolled*/ true>(tile, [&]() TD_STEP {
+    // Ask for the planes ahead.
+    tile.prefetch(args.rho, /*lead*/ 2, /*steps*/ 1);
+    tile.prefetch(args.rho_w, /*lead*/ 2, /*steps*/ 1);
+    tile.prefetch(args.rho_start, /*lead*/ 0, /*steps*/ 1);
+    tile.prefetch(args.rho_theta, /*lead*/ 2, /*steps*/ 1);
+    tile.prefetch(args.rho_theta_start, /*lead*/ 0, /*steps*/ 1);
+    tile.prefetch(args.rho_u, /*lead*/ 2, /*steps*/ 1);
+    tile.prefetch(args.rho_u_start, /*lead*/ 0, /*steps*/ 1);
+    tile.prefetch(args.rho_w_start, /*lead*/ 0, /*steps*/ 1);
+
     // Issue the loads together.
-    td::patch<double, Tile> dz_f_p1;
-    td::patch<double, Tile> inv_dz_c;
     td::patch<double, Tile> rho_start;
-    td::patch<double, Tile> D_f_p1;
     td::patch<double, Tile> rho_theta_start;
-    td::patch<double, Tile> beyond2_p1;
-    td::patch<double, Tile> beyond1_p1;
     td::patch<double, Tile> rho_u_start;
-    td::patch<double, Tile> P_f_p1;
     td::patch<double, Tile> rho_w_start;
     tile.load_part(rho, td::part<td::z<2, 2>>(), args.rho);
-    tile.load(dz_f_p1, args.dz_f, 0, 0, 1);
+    double dz_f_p1 = tile.at(args.dz_f, 0, 0, 1);
     tile.load_part(rho_w, td::part<td::z<2, 2>>(), args.rho_w);
-    tile.load(inv_dz_c, args.inv_dz_c);
+    double inv_dz_c = tile.at(args.inv_dz_c);
     tile.load(rho_start, args.rho_start);
-    tile.load(D_f_p1, args.D_f, 0, 0, 1);
+    double D_f_p1 = tile.at(args.D_f, 0, 0, 1);
     tile.load_part(rho_theta, td::part<td::z<2, 2>>(), args.rho_theta);
     tile.load(rho_theta_start, args.rho_theta_start);
     tile.load_part(rho_u, td::part<td::z<2, 2>>(), args.rho_u);
-    tile.load(beyond2_p1, args.beyond2, 0, 0, 1);
-    tile.load(beyond1_p1, args.beyond1, 0, 0, 1);
+    double beyond2_p1 = tile.at(args.beyond2, 0, 0, 1);
+    double beyond1_p1 = tile.at(args.beyond1, 0, 0, 1);
     tile.load(rho_u_start, args.rho_u_start);
-    tile.load(P_f_p1, args.P_f, 0, 0, 1);
+    double P_f_p1 = tile.at(args.P_f, 0, 0, 1);
     tile.load(rho_w_start, args.rho_w_start);
 
     // Store rho_new, rho_theta_new, rho_u_new and rho_w_new.
+    double moved_term = smoothing * dz_f_p1;
+    double rho_theta_p1_part = theta0 * D_f_p1;
+    td::writer rho_new_line(tile, args.rho_new);
+    td::writer rho_theta_new_line(tile, args.rho_theta_new);
+    td::writer rho_u_new_line(tile, args.rho_u_new);
+    td::writer rho_w_new_line(tile, args.rho_w_new);
     TD_EACH_POINT(s) {
       const int k = tile.k(s);
       double interp4_rho_p1_d = k == nz - 1 ? rho[s] : k == nz - 2 ? rho(s, 0, 0, 1) : rho(s, 0, 0, 2);
@@ -717,13 +727,13 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
       double interp4_rho_w_p1 =
           (7.0 * (interp4_rho_w_p1_b + interp4_rho_w_p1_c) - (interp4_rho_w_p1_a + interp4_rho_w_p1_d)) * (1.0 / 12.0);
       double set_boundary_p1 = k == -1 || k == nz - 1 ? 0.0 : interp4_rho_w_p1;
-      moved(s, 0, 0, 1) = args.h * set_boundary_p1 + smoothing * dz_f_p1[s] * moved_set_boundary;
-      double div_moved = (moved(s, 0, 0, 1) - moved[s]) * inv_dz_c[s];
+      moved(s, 0, 0, 1) = args.h * set_boundary_p1 + moved_term * moved_set_boundary;
+      double div_moved = (moved(s, 0, 0, 1) - moved[s]) * inv_dz_c;
       double rho_new = rho_start[s] - div_moved;
-      tile.store_if(tile.owns(s), args.rho_new, s, rho_new);
+      rho_new_line.store_if(tile.owns(s), s, rho_new);
       double interp4_rho_p1 = (7.0 * (interp4_rho_p1_b + interp4_rho_p1_c) - (interp4_rho_p1_a + interp4_rho_p1_d))
           * (1.0 / 12.0);
-      double speed_p1 = td_div(set_boundary_p1, D_f_p1[s] + interp4_rho_p1);
+      double speed_p1 = td_div(set_boundary_p1, D_f_p1 + interp4_rho_p1);
       double interp4_rho_theta_p1_b = k == -1 ? rho_theta(s, 0, 0, 1) : rho_theta[s];
       double interp4_rho_theta_p1_c = k == nz - 1 ? rho_theta[s] : rho_theta(s, 0, 0, 1);
       double interp4_rho_theta_p1_a = k == -1 ? rho_theta(s, 0, 0, 1) : k == 0 ? rho_theta[s] : rho_theta(s, 0, 0, -1);
@@ -732,16 +742,15 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
       double interp4_rho_theta_p1 =
           (7.0 * (interp4_rho_theta_p1_b + interp4_rho_theta_p1_c) - (interp4_rho_theta_p1_a + interp4_rho_theta_p1_d))
           * (1.0 / 12.0);
-      double rho_theta_p1 = theta0 * D_f_p1[s] + interp4_rho_theta_p1;
+      double rho_theta_p1 = rho_theta_p1_part + interp4_rho_theta_p1;
       double diff3_rho_theta_p1 = interp4_rho_theta_p1_d - interp4_rho_theta_p1_a
           - 3.0 * (interp4_rho_theta_p1_c - interp4_rho_theta_p1_b);
-      rho_theta_new_moved_p1(s, 0, 0, 1) = args.h * (speed_p1 * rho_theta_p1)
-          + smoothing * dz_f_p1[s] * diff3_rho_theta_p1;
-      double rho_theta_new_div_moved = (rho_theta_new_moved_p1(s, 0, 0, 1) - rho_theta_new_moved_p1[s]) * inv_dz_c[s];
+      rho_theta_new_moved_p1(s, 0, 0, 1) = args.h * (speed_p1 * rho_theta_p1) + moved_term * diff3_rho_theta_p1;
+      double rho_theta_new_div_moved = (rho_theta_new_moved_p1(s, 0, 0, 1) - rho_theta_new_moved_p1[s]) * inv_dz_c;
       double rho_theta_new = rho_theta_start[s] - rho_theta_new_div_moved;
-      tile.store_if(tile.owns(s), args.rho_theta_new, s, rho_theta_new);
-      interp4_rho_u_p1_second(s, 0, 0, 1) = rho_u(s, 0, 0, 1) * beyond2_p1[s];
-      interp4_rho_u_p1_first(s, 0, 0, 1) = rho_u(s, 0, 0, 1) * beyond1_p1[s];
+      rho_theta_new_line.store_if(tile.owns(s), s, rho_theta_new);
+      interp4_rho_u_p1_second(s, 0, 0, 1) = rho_u(s, 0, 0, 1) * beyond2_p1;
+      interp4_rho_u_p1_first(s, 0, 0, 1) = rho_u(s, 0, 0, 1) * beyond1_p1;
       double interp4_rho_u_p1_a = k == -1 ? interp4_rho_u_p1_second(s, 0, 0, 1) : k == 0 ? interp4_rho_u_p1_first[s]
           : rho_u(s, 0, 0, -1);
       double interp4_rho_u_p1_d = k == nz - 1 ? interp4_rho_u_p1_second[s]
@@ -751,17 +760,17 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
       double interp4_rho_u_p1 =
           (7.0 * (interp4_rho_u_p1_b + interp4_rho_u_p1_c) - (interp4_rho_u_p1_a + interp4_rho_u_p1_d)) * (1.0 / 12.0);
       double diff3_rho_u_p1 = interp4_rho_u_p1_d - interp4_rho_u_p1_a - 3.0 * (interp4_rho_u_p1_c - interp4_rho_u_p1_b);
-      rho_u_new_moved_p1(s, 0, 0, 1) = args.h * (speed_p1 * interp4_rho_u_p1) + smoothing * dz_f_p1[s] * diff3_rho_u_p1;
-      double rho_u_new_div_moved = (rho_u_new_moved_p1(s, 0, 0, 1) - rho_u_new_moved_p1[s]) * inv_dz_c[s];
+      rho_u_new_moved_p1(s, 0, 0, 1) = args.h * (speed_p1 * interp4_rho_u_p1) + moved_term * diff3_rho_u_p1;
+      double rho_u_new_div_moved = (rho_u_new_moved_p1(s, 0, 0, 1) - rho_u_new_moved_p1[s]) * inv_dz_c;
       double rho_u_new = rho_u_start[s] - rho_u_new_div_moved;
-      tile.store_if(tile.owns(s), args.rho_u_new, s, rho_u_new);
+      rho_u_new_line.store_if(tile.owns(s), s, rho_u_new);
       double diff3_rho_w_p1 = interp4_rho_w_p1_d - interp4_rho_w_p1_a - 3.0 * (interp4_rho_w_p1_c - interp4_rho_w_p1_b);
       rho_w_new_moved_p1(s, 0, 0, 1) = args.h
-          * (speed_p1 * set_boundary_p1 + (C0 * pow(rho_theta_p1, 1.400278940027894 /*cp/cv*/) - P_f_p1[s]))
-          + smoothing * dz_f_p1[s] * diff3_rho_w_p1;
-      double rho_w_new_div_moved = (rho_w_new_moved_p1(s, 0, 0, 1) - rho_w_new_moved_p1[s]) * inv_dz_c[s];
+          * (speed_p1 * set_boundary_p1 + (C0 * pow(rho_theta_p1, 1.400278940027894 /*cp/cv*/) - P_f_p1))
+          + moved_term * diff3_rho_w_p1;
+      double rho_w_new_div_moved = (rho_w_new_moved_p1(s, 0, 0, 1) - rho_w_new_moved_p1[s]) * inv_dz_c;
       double rho_w_new = rho_w_start[s] - rho_w_new_div_moved - rho_w_new_part * rho[s];
-      tile.store_if(tile.owns(s), args.rho_w_new, s, rho_w_new);
+      rho_w_new_line.store_if(tile.owns(s), s, rho_w_new);
     }
 
     // Slide the windows.
@@ -784,7 +793,7 @@ static td_status stage_z_launch(const td_grid *grid, const void *td_args, td_str
   td_status status = td_call_prepare(&call, &stage_z_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
-  td::sweep_call</*kinds*/ 5, /*axis*/ 0, /*width*/ 1> setup(call);
+  td::sweep_call</*kinds*/ 5, /*axis*/ 0, /*width*/ 2> setup(call);
   stage_z_params params = {
       {},
       {setup, TD_DZ_F},
@@ -813,7 +822,7 @@ static td_status stage_z_launch(const td_grid *grid, const void *td_args, td_str
     double rho_w_new_part = args.h * g;
     args.td_scalars.rho_w_new_part = rho_w_new_part;
   });
-  return td::launch_sweep<stage_z_tile>(stage_z_info, stage_z_kernel<td::narrow>, stage_z_kernel<td::narrow>,
+  return td::launch_sweep<stage_z_tile>(stage_z_info, stage_z_kernel<td::wide>, stage_z_kernel<td::narrow>,
           stage_z_kernel<td::general>, setup, params, stream);
 }
 
@@ -863,9 +872,9 @@ td_status stage_z(const td_grid *grid, const stage_z_args *args, td_stream strea
 // Cost      4 loads, 3 stores, 56 bytes, 7 flops and 3 divisions a point
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
-using diagnose_tile = td::sweep<Variant, double, /*threads*/ 256, /*width*/ 2,
+using diagnose_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
     td::axis<'x', td::apart, /*points*/ 2, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
+    td::axis<'z', td::together, /*points*/ 2, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
     td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
     /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
 
@@ -884,30 +893,34 @@ struct diagnose_params {
 };
 
 template <td::variant Variant>
-static __global__ void __launch_bounds__(256) diagnose_kernel(const diagnose_params args) {
+static __global__ void __launch_bounds__(128, 1) diagnose_kernel(const diagnose_params args) {
   using Tile = diagnose_tile<Variant>;
   Tile tile(args.td_domain);
   const double theta0 = 300.0;
 
   // Issue the loads together.
+  td::patch<double, Tile, td::no_x> D_c;
   td::patch<double, Tile> rho_theta;
   td::patch<double, Tile> rho;
   td::patch<double, Tile> rho_u;
   td::patch<double, Tile> rho_w;
-  double D_c = tile.at(args.D_c);
+  tile.load(D_c, args.D_c);
   tile.load(rho_theta, args.rho_theta);
   tile.load(rho, args.rho);
   tile.load(rho_u, args.rho_u);
   tile.load(rho_w, args.rho_w);
 
   // Store theta, u and w.
-  double theta_rho_theta_part = theta0 * D_c;
+  td::patch<double, Tile, td::no_x> theta_rho_theta_part;
+  TD_EACH_POINT_IN(s, td::no_x) {
+    theta_rho_theta_part[s] = theta0 * D_c[s];
+  }
   td::writer theta_line(tile, args.theta);
   td::writer u_line(tile, args.u);
   td::writer w_line(tile, args.w);
   TD_EACH_POINT(s) {
-    double theta_rho_theta = theta_rho_theta_part + rho_theta[s];
-    double u_rho = D_c + rho[s];
+    double theta_rho_theta = theta_rho_theta_part[s] + rho_theta[s];
+    double u_rho = D_c[s] + rho[s];
     double theta = td_div(theta_rho_theta, u_rho) - theta0;
     theta_line.store_if(tile.owns(s), s, theta);
     double u = td_div(rho_u[s], u_rho);
@@ -1015,6 +1028,12 @@ static __global__ void __launch_bounds__(128) totals_kernel(const totals_params 
 
   // Sweep from the bottom to the top.
   td::each_step<td::upward, /*depth*/ 0, /*unrolled*/ true>(tile, [&]() TD_STEP {
+    // Ask for the planes ahead.
+    tile.prefetch(args.rho, /*lead*/ 0, /*steps*/ 1);
+    tile.prefetch(args.rho_u, /*lead*/ 0, /*steps*/ 1);
+    tile.prefetch(args.rho_w, /*lead*/ 0, /*steps*/ 1);
+    tile.prefetch(args.rho_theta, /*lead*/ 0, /*steps*/ 1);
+
     // Issue the loads together.
     td::patch<double, Tile> rho;
     td::patch<double, Tile> rho_u;

@@ -203,7 +203,7 @@ td_status two_stream(const td_grid *grid, const two_stream_args *args, td_stream
 // Cost      2 loads, 0 stores, 16 bytes, 3 flops and 0 divisions a point
 // Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
-using water_path_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
+using water_path_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 4, /*width*/ 8,
     /*buffers*/ 2, /*margin*/ 0, /*cells*/ 1, /*arrays*/ 2>;
 
 struct water_path_params {
@@ -295,7 +295,7 @@ td_status water_path(const td_grid *grid, const water_path_args *args, td_stream
 // Cost      2 loads, 1 store, 24 bytes, 5 flops and 0 divisions a point
 // Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
-using optical_depth_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
+using optical_depth_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 4, /*width*/ 8,
     /*buffers*/ 2, /*margin*/ 0, /*cells*/ 1, /*arrays*/ 3>;
 
 struct optical_depth_params {

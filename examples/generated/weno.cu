@@ -16,13 +16,13 @@
 // Reads     c (ccc), u (fcc), v (cfc), w (ccf)
 // Writes    G (ccc)
 // Cost      4 loads, 1 store, 40 bytes, 199 flops and 15 divisions a point
-// Schedule  sweep, because neighbouring threads need the same costly values
+// Schedule  sweep, because a thread can carry what it has computed from plane to plane
 template <td::variant Variant>
-using weno_advection_tile = td::sweep<Variant, double, /*threads*/ 512, /*width*/ 2,
-    td::axis<'x', td::together, /*points*/ 2, 2, /*extent*/ 16, /*overlap*/ 0, 1, /*faces*/ 0>,
-    td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 1, /*faces*/ 0>,
-    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 48, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 2, /*columns*/ 0, /*planes*/ 0>;
+using weno_advection_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
+    td::axis<'x', td::together, /*points*/ 2, 1, /*extent*/ 32, /*overlap*/ 0, 0, /*faces*/ 0>,
+    td::axis<'y', td::together, /*points*/ 1, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
+    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 16, /*overlap*/ 0, 0, /*faces*/ 0>,
+    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
 
 struct weno_advection_params {
   using td_ooc_0 = td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::range<0, -1>>;
@@ -42,18 +42,16 @@ struct weno_advection_params {
 };
 
 template <td::variant Variant>
-static __global__ void __launch_bounds__(512) weno_advection_kernel(const weno_advection_params args) {
+static __global__ void __launch_bounds__(128) weno_advection_kernel(const weno_advection_params args) {
   using Tile = weno_advection_tile<Variant>;
   Tile tile(args.td_domain);
-  __shared__ double td_planes[Tile::shared_size];
   const int nz = args.td_domain.nz;
 
   // What one step leaves to the next.
-  td::patch<double, Tile, td::x<-3, 2>, td::y<-3, 2>, td::z<-2, 3>> c;
   td::patch<double, Tile, td::z<0, 1>> flux_z;
 
   // Sweep from the bottom to the top.
-  td::each_step<td::upward, /*depth*/ 6, /*unrolled*/ true>(tile, [&]() TD_STEP {
+  td::each_step<td::upward, /*depth*/ 1, /*unrolled*/ true>(tile, [&]() TD_STEP {
     // Ask for the planes ahead.
     tile.prefetch(args.u, /*lead*/ 0, /*steps*/ 1);
     tile.prefetch(args.c, /*lead*/ 3, /*steps*/ 1);
@@ -61,57 +59,29 @@ static __global__ void __launch_bounds__(512) weno_advection_kernel(const weno_a
     tile.prefetch(args.w, /*lead*/ 1, /*steps*/ 1);
 
     // Issue the loads together.
-    td::patch<double, Tile> u;
-    td::patch<double, Tile> v;
+    td::patch<double, Tile, td::x<0, 1>> u;
+    td::patch<double, Tile, td::x<-3, 3>, td::y<-3, 3>> c;
+    td::patch<double, Tile, td::y<0, 1>> v;
     td::patch<double, Tile> w_p1;
+    td::patch<double, Tile> c_p1;
+    td::patch<double, Tile> c_p2;
+    td::patch<double, Tile> c_m1;
+    td::patch<double, Tile> c_m2;
+    td::patch<double, Tile> c_p3;
     tile.load(u, args.u);
-    tile.load_part(c, td::part<td::z<3, 3>>(), args.c);
-    tile.load_part(c, td::ring<td::part<td::x<-3, 2>, td::y<-3, 2>>, td::part<>>(), args.c);
+    tile.load(c, args.c);
     tile.load(v, args.v);
     tile.load(w_p1, args.w, 0, 0, 1);
+    tile.load(c_p1, args.c, 0, 0, 1);
+    tile.load(c_p2, args.c, 0, 0, 2);
+    tile.load(c_m1, args.c, 0, 0, -1);
+    tile.load(c_m2, args.c, 0, 0, -2);
+    tile.load(c_p3, args.c, 0, 0, 3);
     double inv_dz_c = tile.at(args.inv_dz_c);
 
-    // Share flux_x and flux_y with the neighbouring threads.
-    td::patch<double, Tile> flux_x;
-    td::patch<double, Tile, td::x<0, 1>> flux_x_shared;
-    td::patch<double, Tile> flux_y;
-    td::patch<double, Tile, td::y<0, 1>> flux_y_shared;
-    TD_EACH_POINT(s) {
-      bool flux_x_is_forward = u[s] > 0.0;
-      double flux_x_cell_p1 = flux_x_is_forward ? c[s] : c(s, -1, 0, 0);
-      double flux_x_cell_0 = flux_x_is_forward ? c(s, -1, 0, 0) : c[s];
-      double flux_x_rise_0 = flux_x_cell_p1 - flux_x_cell_0;
-      double flux_x_cell_p2 = flux_x_is_forward ? c(s, 1, 0, 0) : c(s, -2, 0, 0);
-      double flux_x_rise_p1 = flux_x_cell_p2 - flux_x_cell_p1;
-      double flux_x_bend0a = 3.0 * flux_x_rise_0 - flux_x_rise_p1;
-      double flux_x_bend0b = -flux_x_rise_0 + flux_x_rise_p1;
-      double flux_x_beta0 = 1.3333333252300387e-08 + flux_x_bend0a * flux_x_bend0a
-          + 13.0 / 3.0 * flux_x_bend0b * flux_x_bend0b;
-      double flux_x_cell_m1 = flux_x_is_forward ? c(s, -2, 0, 0) : c(s, 1, 0, 0);
-      double flux_x_cell_m2 = flux_x_is_forward ? c(s, -3, 0, 0) : c(s, 2, 0, 0);
-      double flux_x_rise_m2 = flux_x_cell_m1 - flux_x_cell_m2;
-      double flux_x_rise_m1 = flux_x_cell_0 - flux_x_cell_m1;
-      double flux_x_bend2a = -flux_x_rise_m2 + 3.0 * flux_x_rise_m1;
-      double flux_x_bend2b = -flux_x_rise_m2 + flux_x_rise_m1;
-      double flux_x_beta2 = 1.3333333252300387e-08 + flux_x_bend2a * flux_x_bend2a
-          + 13.0 / 3.0 * flux_x_bend2b * flux_x_bend2b;
-      double flux_x_tau = fabs(flux_x_beta0 - flux_x_beta2);
-      double flux_x_ratio0 = td_fast_div(flux_x_tau, flux_x_beta0);
-      double flux_x_weight0 = 1.0 + flux_x_ratio0 * flux_x_ratio0;
-      double flux_x_bend1a = flux_x_rise_m1 + flux_x_rise_0;
-      double flux_x_bend1b = -flux_x_rise_m1 + flux_x_rise_0;
-      double flux_x_beta1 = 1.3333333252300387e-08 + flux_x_bend1a * flux_x_bend1a
-          + 13.0 / 3.0 * flux_x_bend1b * flux_x_bend1b;
-      double flux_x_ratio1 = td_fast_div(flux_x_tau, flux_x_beta1);
-      double flux_x_weight1 = 1.0 + flux_x_ratio1 * flux_x_ratio1;
-      double flux_x_ratio2 = td_fast_div(flux_x_tau, flux_x_beta2);
-      double flux_x_weight2 = 1.0 + flux_x_ratio2 * flux_x_ratio2;
-      double flux_x_rises = flux_x_weight0 * (2.0 * flux_x_rise_0 - 0.5 * flux_x_rise_p1)
-          + flux_x_weight1 * (flux_x_rise_m1 + 2.0 * flux_x_rise_0)
-          + flux_x_weight2 * (-1.0 / 3.0 * flux_x_rise_m2 + 5.0 / 6.0 * flux_x_rise_m1);
-      double flux_x_weights = flux_x_weight2 + 6.0 * flux_x_weight1 + 3.0 * flux_x_weight0;
-      flux_x[s] = u[s] * (flux_x_cell_0 + td_fast_div(flux_x_rises, flux_x_weights));
-      flux_x_shared[s] = flux_x[s];
+    // Store G.
+    td::patch<double, Tile, td::y<0, 1>> flux_y;
+    TD_EACH_POINT_IN(s, td::y<0, 1>) {
       bool flux_y_is_forward = v[s] > 0.0;
       double flux_y_cell_p1 = flux_y_is_forward ? c[s] : c(s, 0, -1, 0);
       double flux_y_cell_0 = flux_y_is_forward ? c(s, 0, -1, 0) : c[s];
@@ -146,33 +116,61 @@ static __global__ void __launch_bounds__(512) weno_advection_kernel(const weno_a
           + flux_y_weight2 * (-1.0 / 3.0 * flux_y_rise_m2 + 5.0 / 6.0 * flux_y_rise_m1);
       double flux_y_weights = flux_y_weight2 + 6.0 * flux_y_weight1 + 3.0 * flux_y_weight0;
       flux_y[s] = v[s] * (flux_y_cell_0 + td_fast_div(flux_y_rises, flux_y_weights));
-      flux_y_shared[s] = flux_y[s];
     }
-    td::share(tile, flux_x_shared, td_planes, 0, /*depth*/ 0);
-    td::share(tile, flux_y_shared, td_planes, 1, /*depth*/ 0);
-    __syncthreads();
-    td::gather(tile, flux_x_shared, td_planes, 0);
-    td::gather(tile, flux_y_shared, td_planes, 1);
-    td::take_turns(tile);
-
-    // Store G.
+    td::patch<double, Tile, td::x<0, 1>> flux_x;
+    TD_EACH_POINT_IN(s, td::x<0, 1>) {
+      bool flux_x_is_forward = u[s] > 0.0;
+      double flux_x_cell_p1 = flux_x_is_forward ? c[s] : c(s, -1, 0, 0);
+      double flux_x_cell_0 = flux_x_is_forward ? c(s, -1, 0, 0) : c[s];
+      double flux_x_rise_0 = flux_x_cell_p1 - flux_x_cell_0;
+      double flux_x_cell_p2 = flux_x_is_forward ? c(s, 1, 0, 0) : c(s, -2, 0, 0);
+      double flux_x_rise_p1 = flux_x_cell_p2 - flux_x_cell_p1;
+      double flux_x_bend0a = 3.0 * flux_x_rise_0 - flux_x_rise_p1;
+      double flux_x_bend0b = -flux_x_rise_0 + flux_x_rise_p1;
+      double flux_x_beta0 = 1.3333333252300387e-08 + flux_x_bend0a * flux_x_bend0a
+          + 13.0 / 3.0 * flux_x_bend0b * flux_x_bend0b;
+      double flux_x_cell_m1 = flux_x_is_forward ? c(s, -2, 0, 0) : c(s, 1, 0, 0);
+      double flux_x_cell_m2 = flux_x_is_forward ? c(s, -3, 0, 0) : c(s, 2, 0, 0);
+      double flux_x_rise_m2 = flux_x_cell_m1 - flux_x_cell_m2;
+      double flux_x_rise_m1 = flux_x_cell_0 - flux_x_cell_m1;
+      double flux_x_bend2a = -flux_x_rise_m2 + 3.0 * flux_x_rise_m1;
+      double flux_x_bend2b = -flux_x_rise_m2 + flux_x_rise_m1;
+      double flux_x_beta2 = 1.3333333252300387e-08 + flux_x_bend2a * flux_x_bend2a
+          + 13.0 / 3.0 * flux_x_bend2b * flux_x_bend2b;
+      double flux_x_tau = fabs(flux_x_beta0 - flux_x_beta2);
+      double flux_x_ratio0 = td_fast_div(flux_x_tau, flux_x_beta0);
+      double flux_x_weight0 = 1.0 + flux_x_ratio0 * flux_x_ratio0;
+      double flux_x_bend1a = flux_x_rise_m1 + flux_x_rise_0;
+      double flux_x_bend1b = -flux_x_rise_m1 + flux_x_rise_0;
+      double flux_x_beta1 = 1.3333333252300387e-08 + flux_x_bend1a * flux_x_bend1a
+          + 13.0 / 3.0 * flux_x_bend1b * flux_x_bend1b;
+      double flux_x_ratio1 = td_fast_div(flux_x_tau, flux_x_beta1);
+      double flux_x_weight1 = 1.0 + flux_x_ratio1 * flux_x_ratio1;
+      double flux_x_ratio2 = td_fast_div(flux_x_tau, flux_x_beta2);
+      double flux_x_weight2 = 1.0 + flux_x_ratio2 * flux_x_ratio2;
+      double flux_x_rises = flux_x_weight0 * (2.0 * flux_x_rise_0 - 0.5 * flux_x_rise_p1)
+          + flux_x_weight1 * (flux_x_rise_m1 + 2.0 * flux_x_rise_0)
+          + flux_x_weight2 * (-1.0 / 3.0 * flux_x_rise_m2 + 5.0 / 6.0 * flux_x_rise_m1);
+      double flux_x_weights = flux_x_weight2 + 6.0 * flux_x_weight1 + 3.0 * flux_x_weight0;
+      flux_x[s] = u[s] * (flux_x_cell_0 + td_fast_div(flux_x_rises, flux_x_weights));
+    }
     td::writer G_line(tile, args.G);
     TD_EACH_POINT(s) {
       const int k = tile.k(s);
-      double div_flux_x = (flux_x_shared(s, 1, 0, 0) - flux_x[s]) * args.inv_dx;
-      double div_flux_y = (flux_y_shared(s, 0, 1, 0) - flux_y[s]) * args.inv_dy;
+      double div_flux_x = (flux_x(s, 1, 0, 0) - flux_x[s]) * args.inv_dx;
+      double div_flux_y = (flux_y(s, 0, 1, 0) - flux_y[s]) * args.inv_dy;
       bool flux_z_is_forward = w_p1[s] > 0.0;
-      double flux_z_cell_p1 = flux_z_is_forward ? c(s, 0, 0, 1) : c[s];
-      double flux_z_cell_0 = flux_z_is_forward ? c[s] : c(s, 0, 0, 1);
+      double flux_z_cell_p1 = flux_z_is_forward ? c_p1[s] : c[s];
+      double flux_z_cell_0 = flux_z_is_forward ? c[s] : c_p1[s];
       double flux_z_rise_0 = flux_z_cell_p1 - flux_z_cell_0;
-      double flux_z_cell_p2 = flux_z_is_forward ? c(s, 0, 0, 2) : c(s, 0, 0, -1);
+      double flux_z_cell_p2 = flux_z_is_forward ? c_p2[s] : c_m1[s];
       double flux_z_rise_p1 = flux_z_cell_p2 - flux_z_cell_p1;
       double flux_z_bend0a = 3.0 * flux_z_rise_0 - flux_z_rise_p1;
       double flux_z_bend0b = -flux_z_rise_0 + flux_z_rise_p1;
       double flux_z_beta0 = 1.3333333252300387e-08 + flux_z_bend0a * flux_z_bend0a
           + 13.0 / 3.0 * flux_z_bend0b * flux_z_bend0b;
-      double flux_z_cell_m1 = flux_z_is_forward ? c(s, 0, 0, -1) : c(s, 0, 0, 2);
-      double flux_z_cell_m2 = flux_z_is_forward ? c(s, 0, 0, -2) : c(s, 0, 0, 3);
+      double flux_z_cell_m1 = flux_z_is_forward ? c_m1[s] : c_p2[s];
+      double flux_z_cell_m2 = flux_z_is_forward ? c_m2[s] : c_p3[s];
       double flux_z_rise_m2 = flux_z_cell_m1 - flux_z_cell_m2;
       double flux_z_rise_m1 = flux_z_cell_0 - flux_z_cell_m1;
       double flux_z_bend2a = -flux_z_rise_m2 + 3.0 * flux_z_rise_m1;
@@ -197,7 +195,7 @@ static __global__ void __launch_bounds__(512) weno_advection_kernel(const weno_a
       double flux_z_inner = w_p1[s] * (flux_z_cell_0 + td_fast_div(flux_z_rises, flux_z_weights));
       flux_z(s, 0, 0, 1) = flux_z_inner;
       if (k <= 1 || k >= nz - 3) {
-        double flux_z_bottom = w_p1[s] * ((c[s] + c(s, 0, 0, 1)) / 2.0);
+        double flux_z_bottom = w_p1[s] * ((c[s] + c_p1[s]) / 2.0);
         double flux_z_part = flux_z_inner;
         if (k == 1 || k == nz - 3) {
           double flux_z_order3_beta0 = 9.99999993922529e-09 + flux_z_rise_0 * flux_z_rise_0;
@@ -221,7 +219,6 @@ static __global__ void __launch_bounds__(512) weno_advection_kernel(const weno_a
     }
 
     // Slide the windows.
-    tile.slide(c);
     tile.slide(flux_z);
   });
 }

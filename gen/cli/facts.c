@@ -58,14 +58,19 @@ static const char *of_launches(struct arena *arena, const struct compiled *kerne
   return text_string(&all);
 }
 
+// As the schedule option takes them.
+static const char *list_shapes(struct arena *arena, const struct compiled *kernel) {
+  struct text all = {.arena = arena};
+  for (int n = 0; n < launch_count(kernel); n++)
+    text_add_item(&all, " + ", pin_text(arena, &first_launch(kernel)[n].plan.pin));
+  return all.bytes;
+}
+
 static const char *say_schedule(struct arena *arena, const struct compiled *launch) {
   return (void)arena, schedule_word(launch);
 }
 static const char *say_reason(struct arena *arena, const struct compiled *launch) {
   return (void)arena, launch->plan.reason;
-}
-static const char *say_shape(struct arena *arena, const struct compiled *launch) {
-  return pin_text(arena, &launch->plan.pin);
 }
 static const char *say_shape_reason(struct arena *arena, const struct compiled *launch) {
   return (void)arena, launch->plan.shape_reason;
@@ -111,7 +116,7 @@ struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel,
   add_text(arena, &facts, "reason", "  because",
            kernel->parts.count ? arena_printf(arena, "%s; it is split because %s", reason, kernel->split_reason)
                                : reason);
-  add_text(arena, &facts, "shape", "shape", of_launches(arena, kernel, say_shape));
+  add_text(arena, &facts, "shape", "shape", list_shapes(arena, kernel));
   add_text(arena, &facts, "shape_reason", "  because", of_launches(arena, kernel, say_shape_reason));
   add_text(arena, &facts, "serial", "serial work", of_launches(arena, kernel, say_serial));
   if (usage.is_known) {

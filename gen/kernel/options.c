@@ -52,6 +52,25 @@ static struct refusal set_budget(struct arena *arena, struct options *options, c
   return (struct refusal){0};
 }
 
+// As in "box + columns:512x4x8", with a pin for each launch.
+static struct refusal set_launch_pins(struct arena *arena, struct options *options, const char *value) {
+  struct options all = *options, one = *options;
+  all.pin = (struct pin){0};
+  memset(&all.launch_pins, 0, sizeof all.launch_pins);
+  for (const char *rest = value; rest; rest = strchr(rest, '+') ? strchr(rest, '+') + 1 : NULL) {
+    rest += strspn(rest, " ");
+    size_t length = strcspn(rest, "+");
+    while (length > 0 && rest[length - 1] == ' ')
+      length--;
+    const struct refusal refusal = set_option(arena, &one, "schedule", arena_string(arena, rest, length));
+    if (refusal.message)
+      return refusal;
+    PUSH(arena, &all.launch_pins, one.pin);
+  }
+  *options = all;
+  return (struct refusal){0};
+}
+
 struct refusal set_option(struct arena *arena, struct options *options, const char *name, const char *value) {
   const struct option_info *option = find_option(name);
   if (equal(name, "budget"))
@@ -61,6 +80,8 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
   if (!option)
     return (struct refusal){arena_printf(arena, "a kernel has no option '%s'", name),
                             did_you_mean(arena, name, option_names(arena), "see the table in docs/language.md")};
+  if (equal(name, "schedule") && strstr(value, " +"))
+    return set_launch_pins(arena, options, value);
   const char *shape = equal(name, "schedule") ? strchr(value, ':') : NULL;
   const char *word = shape ? arena_string(arena, value, (size_t)(shape - value)) : value;
   if (strchr(word, ' ') || !has_word(option->values, word))
@@ -90,6 +111,7 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
     options->periodic[name[0] - 'x'] = equal(word, "periodic");
     options->has_halo[name[0] - 'x'] = equal(word, "halo");
   } else if (equal(name, "schedule")) {
+    options->launch_pins.count = 0;
     const char *fix = parse_pin(arena, word, shape ? shape + 1 : NULL, &options->pin);
     if (fix)
       return (struct refusal){arena_printf(arena, "the schedule '%s' has no valid shape", value), fix};

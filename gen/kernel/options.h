@@ -22,6 +22,7 @@ struct options {
   int budget[BUDGET_COUNT];
   enum fuse fuse;
   struct pin pin;
+  LIST(struct pin) launch_pins; // one for each launch of the planner's cuts, or none
 };
 
 #define DEFAULT_OPTIONS                                                                                                \

@@ -9,6 +9,7 @@ enum language { LANGUAGE_CUDA, LANGUAGE_C };
 // The registers of a thread: for itself, and for each of what its tally counts. `work` is for the root of that.
 struct register_costs {
   double thread, held, live, offset, access, branch, work;
+  double in_turn; // the share of those that the planes of one step do not need at the same time
 };
 
 // Of a thread that has a piece of a column.
@@ -20,8 +21,8 @@ struct piece_costs {
   double solve, sum, turn;      // each slot of a solve; each piece of a sum or an extreme, and of a scan
   double turns_in_warp;         // that a warp takes at a scan, since it has several pieces of a column
 
-  // Shares that are added to the time of memory: where fields are staged, and where not; and for each number that is
-  // loaded from another column.
+  // Shares that are added to the time of memory: for the size of a piece, where fields are staged and where not; and
+  // for each number that is loaded from another column.
   double staged, strided, beside;
 
   // How long a warp waits: for loads; for each slot that it issues; for each piece of a solve, a sum and a scan; and
@@ -39,23 +40,30 @@ struct costs {
   double addend, total;               // adding a point to a total, and handing in a thread's
 
   // The rest are for a thread with patches.
-  double access, squeezed_access; // a load or a store; and more, if there is no register to hold its address
-  double prefetch, loop;          // of each step
-  double exchange, shuffle;       // a value from another thread, through shared memory or within a warp
-  double move;                    // a register of a window
-  double thread, once, early;     // its start, each instruction before its first step, and each that fills a window
-  double uneven;                  // the share of work that is added where vectors of four lie along z
-  double ragged;                  // the share that is wasted where blocks cut columns into runs of single floats
+  double access, box_access;          // a load or a store, in a sweep and in a box
+  double wrapped_offset, halo_offset; // factors on an offset in the plane, where that is periodic or has a halo
+  double offset, squeezed_offset;     // such an offset at each step; and more, if no register holds it
+  double line;                        // more, for each line of the cache that a warp touches
+  double prefetch, loop;              // of each step
+  double exchange, shuffle;           // a value from another thread, through shared memory or within a warp
+  double move;                        // a register of a window
+  double thread, once, early;         // its start, each instruction before its first step, and each that fills a window
+  double long_step; // the share of work that is added in a step too long for the cache of instructions
+  double uneven;    // the share of work that is added where vectors of four lie along z
+  double ragged;    // the share that is wasted where blocks cut columns into runs of single floats
 
   // Shares that are added to the time of memory: for a cache full of bytes in flight, and of prefetched ones; for a
   // sweep, whose blocks drift apart in memory; for one that takes a plane at a time, or has narrow loads; for the
-  // planes that a stretch along z loads again, and for a long one along another axis; and for staging.
-  double in_flight, prefetched, sweep, step, narrow, refill, drift, turntable;
+  // planes that a stretch along z loads again, for a long one along z and along another axis; and for staging.
+  double in_flight, prefetched, sweep, step, narrow, refill, level_drift, drift, turntable;
+  double misaligned; // the share that is added where blocks overlap, and a row of one is a single line of the cache
+  double reload;     // the share of a number that is added where a sweep loads it again
 
   // How long a warp waits: for a step's loads, from memory or from the cache; for each that a sweep or a box issues
-  // late; at a barrier, for each thread of the block; at its start; and for each slot that it issues, and more if it
-  // has no other point to work on.
-  double memory_wait, cache_wait, load_wait, box_load_wait, barrier_wait, start_wait, issue_wait, lone_wait;
+  // late; at a barrier, and for each load between barriers, for each thread of the block; at its start; and for each
+  // slot that it issues, and more in f64, or if it has no other point to work on.
+  double memory_wait, cache_wait, load_wait, box_load_wait, barrier_wait, lockstep_wait, start_wait, issue_wait,
+      double_wait, lone_wait;
 
   // What the assembler takes if it spreads the loads of a step out, or issues them together; and cannot do without.
   struct register_costs spread, together, needed;

@@ -28,10 +28,19 @@ static bool exchanges_nothing_new(const struct plan *plan, const struct plan *ea
   bool has_any = false;
   for (int id = 0; id < count; id++)
     has_any |= plan->storage[id] == STORAGE_EXCHANGED;
-  return !has_any ||
-         (earlier->storage && earlier->along[plan->order[0]].mapping == plan->along[plan->order[0]].mapping &&
-          earlier->graph.nodes.count == count &&
-          !memcmp(earlier->storage, plan->storage, (size_t)count * sizeof *plan->storage));
+  return !has_any || (earlier->storage && earlier->reloads == plan->reloads &&
+                      earlier->along[plan->order[0]].mapping == plan->along[plan->order[0]].mapping &&
+                      earlier->graph.nodes.count == count &&
+                      !memcmp(earlier->storage, plan->storage, (size_t)count * sizeof *plan->storage));
+}
+
+// Unless it has, reloading the inputs would change nothing.
+static bool has_input_window(const struct plan *plan) {
+  for (int stage = 0; stage < plan->stages.count; stage++)
+    for (int id = 0; plan->stages.items[stage].has_window && id < plan->graph.nodes.count; id++)
+      if (plan->stages.items[stage].has_window[id] && plan->graph.nodes.items[id]->input)
+        return true;
+  return false;
 }
 
 // They stay in the order of their times, the earlier first among equals.
@@ -48,6 +57,7 @@ static enum outcome try_pin(struct arena *arena, struct compiled *kernel, const 
   struct compiled trial = *kernel;
   enum outcome outcome = REFUSED;
   struct rivals rivals = {0};
+  bool has_windows = false;
   for (int n = 0; n < plans.count; n++) {
     struct plan *plan = &plans.items[n];
     const bool is_extra = outcome == PLANNED && kernel->plan.fits;
@@ -57,6 +67,9 @@ static enum outcome try_pin(struct arena *arena, struct compiled *kernel, const 
       *refusal = "a thread cannot take its scans and loops in a few passes";
       continue;
     }
+    has_windows |= has_input_window(plan);
+    if (is_extra && plan->reloads && !has_windows)
+      continue;
     if (n > 0 && plan->least_exchanged && exchanges_nothing_new(plan, plan - 1))
       continue;
     struct values values;

@@ -11,7 +11,7 @@
 #include <math.h>
 
 // A cut must save these shares of the time. One that needs temporaries also takes memory.
-static const double CLEAR_GAIN = 0.03, GAIN_FOR_TEMPORARIES = 0.08;
+static const double CLEAR_GAIN = 0.04, GAIN_FOR_TEMPORARIES = 0.08;
 
 // Halves that take this much longer than the whole are not worth cutting further.
 static const double HOPELESS = 1.15;

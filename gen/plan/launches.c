@@ -82,6 +82,27 @@ static bool keep_whole(struct splitter *splitter, struct compiled *kernel) {
   return choose_plan(splitter->context, kernel);
 }
 
+static bool pin_launches(struct context *context, struct compiled *kernel) {
+  const int count = kernel->options.launch_pins.count;
+  if (!count || !kernel->options.target->has_blocks)
+    return true;
+  if (count != kernel->parts.count) {
+    report_warning(context, kernel->site, "remove the option, or pin what tendril bench --tune finds",
+                   "the schedule option is for %d launches, but '%s' has %d; the planner chooses instead", count,
+                   kernel->public_name ? kernel->public_name : kernel->name, launch_count(kernel));
+    return true;
+  }
+  for (int n = 0; n < count; n++) {
+    struct compiled *part = &kernel->parts.items[n];
+    const struct rivals rivals = part->rivals; // which tuning goes on from
+    part->options.pin = kernel->options.launch_pins.items[n];
+    if (!choose_plan(context, part))
+      return false;
+    part->rivals = rivals;
+  }
+  return true;
+}
+
 static bool finish_launch(struct context *context, struct compiled *launch) {
   struct arena *arena = &context->arena;
   if (!launch->plan.fits)
@@ -115,7 +136,7 @@ bool plan_launches(struct context *context, struct compiled *kernel) {
   if (!(fuse == FUSE_NONE  ? split_everywhere
         : fuse == FUSE_ALL ? keep_whole
                            : split_where_best)(&splitter, kernel) ||
-      !grow_parts(context, kernel))
+      !grow_parts(context, kernel) || !pin_launches(context, kernel))
     return false;
   for (int n = 0; n < kernel->parts.count; n++) {
     struct compiled *part = &kernel->parts.items[n];

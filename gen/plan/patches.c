@@ -116,7 +116,6 @@ bool shape_patches(struct compiled *kernel, const struct pin *pin) {
       pin->threads ? (struct search){.best = shape_of_pin(kernel, pin)} : search_shapes(kernel);
   const char *refusal = take_shape(kernel, &search.best);
   plan->shape_reason = refusal ? refusal : "it has the lowest estimated time";
-  plan->least_registers = search.time > 0 ? search.least_registers : 0;
   name_shape(plan, search.best);
   return !refusal;
 }

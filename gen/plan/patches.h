@@ -21,7 +21,6 @@ const char *take_shape(struct compiled *kernel, const struct pin *shape);
 struct search {
   struct pin best;
   double time; // 0 until a shape fits
-  int least_registers;
 };
 
 // Leaves the plan with the last shape that it tried.

@@ -71,7 +71,6 @@ struct plan {
   int threads;         // of a block
   int width;           // the numbers in a wide load
   int least_blocks;    // that the assembler must leave room for on a multiprocessor; 0 leaves it free
-  int least_registers; // of all the shapes that were tried; 0 if there was only one
   int ahead;           // the steps that prefetches run ahead; 0 for none
   int least_exchanged; // the cost from which a value is exchanged; 0 if none is
   int least_rows;      // of a CPU's tile, unless scratch would be huge

@@ -20,13 +20,18 @@ static const struct preset {
     {SCHEDULE_COLUMNS, MAP_PIECES, .reason = "the levels of a column can work together"},
     {SCHEDULE_SWEEP, MAP_THREADS, SERIAL_SLOWEST,
      .reason = "a thread can carry what it has loaded from plane to plane"},
+    {SCHEDULE_SWEEP, MAP_THREADS, SERIAL_SLOWEST, .reloads = true,
+     .reason = "a thread can carry what it has computed from plane to plane"},
     {SCHEDULE_SWEEP, MAP_LANES, SERIAL_SLOWEST, HIGH_COST, .reason = "neighbouring lanes need the same costly values"},
     {SCHEDULE_SWEEP, MAP_LANES, SERIAL_SLOWEST, SOME_COST, .reason = "neighbouring lanes need the same values"},
+
     {SCHEDULE_SWEEP, MAP_THREADS, SERIAL_SLOWEST, HIGH_COST,
      .reason = "neighbouring threads need the same costly values"},
     {SCHEDULE_SWEEP, MAP_THREADS, SERIAL_SLOWEST, SOME_COST, .reason = "neighbouring threads need the same values"},
     {SCHEDULE_SWEEP, MAP_THREADS, SERIAL_SLOWEST, LOW_COST,
      .reason = "neighbouring threads need many of the same values"},
+    {SCHEDULE_SWEEP, MAP_THREADS, SERIAL_SLOWEST, HIGH_COST, .reloads = true,
+     .reason = "neighbouring threads need the same costly values, and have no room to carry inputs"},
     {SCHEDULE_BOX, MAP_THREADS, .reason = "its stencils are light, so many short threads serve memory best"},
     {SCHEDULE_MARCH, MAP_THREADS, .serial = SERIAL_Z},
     {SCHEDULE_SHEET, MAP_THREADS, SERIAL_Z, HIGH_COST, .reloads = true},
@@ -176,7 +181,7 @@ static bool is_worth_trying(const struct compiled *kernel, const struct preset *
     return preset->reason && has_runs && !kernel->interface.is_shifted[AXIS_X] && !kernel->interface.is_shifted[AXIS_Y];
   if (preset->first == MAP_LANES && !columns_are_adjacent(kernel))
     return false;
-  if (preset->schedule == SCHEDULE_BOX && crosses_only_planes(kernel))
+  if ((preset->schedule == SCHEDULE_BOX && crosses_only_planes(kernel)) || (preset->reloads && need))
     return false;
   return preset->reason && (need || preset->first != MAP_PIECES);
 }

@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+enum { LONG_STEP = 2000 }; // instructions, which fill a multiprocessor's cache of them
+
 // What a thread does for its own points, and how many threads share a multiprocessor.
 struct thread {
   double needed, wanted, resident;
@@ -39,12 +41,29 @@ static double computing(const struct compiled *launch, const struct tally *tally
          tally->selects * (words_of(launch) - 1) * costs->double_select;
 }
 
+// A load that stays within a halo needs no offset of its own, and one that wraps is dearer to find than a clamped one.
+static double offsets_of(const struct compiled *launch, const struct tally *tally) {
+  const struct plan *plan = &launch->plan;
+  const enum axis first = plan->order[0], second = plan->order[1];
+  const bool is_free = (plan->graph.has_halo[first] || plan->graph.has_halo[second]) &&
+                       !overlap_along(&launch->program.demands, first) &&
+                       !overlap_along(&launch->program.demands, second);
+  return tally->offsets * (plan->graph.periodic[first] || plan->graph.periodic[second]
+                               ? costs_of(launch)->wrapped_offset
+                           : is_free ? costs_of(launch)->halo_offset
+                                     : 1);
+}
+
 static double registers_by(const struct register_costs *costs, const struct compiled *launch,
                            const struct tally *tally) {
   const double words = words_of(launch);
-  return costs->thread + costs->offset * tally->offsets + costs->access * tally->accesses +
-         (costs->held * tally->held + costs->live * tally->live + costs->branch * tally->branches) * words +
-         costs->work * sqrt(tally->work * words);
+  const enum axis serial = serial_axis(&launch->plan);
+  const double later_planes = serial == AXIS_COUNT ? 0 : 1 - 1.0 / launch->plan.along[serial].unroll;
+  const double at_once = 1 - later_planes * costs->in_turn;
+  return costs->thread + costs->offset * offsets_of(launch, tally) + costs->held * tally->held * words +
+         at_once * (costs->access * tally->accesses +
+                    (costs->live * tally->live + costs->branch * sqrt(tally->branches)) * words +
+                    costs->work * sqrt(tally->work * words));
 }
 
 static double room_for_registers(const struct compiled *launch) {
@@ -55,17 +74,22 @@ static double room_for_registers(const struct compiled *launch) {
 
 // What does not fit in a thread's registers goes to the first-level cache, and much of it beyond that.
 static double spilling(const struct compiled *launch, double needed) {
-  const double spilled = fmax(needed - room_for_registers(launch), 0);
-  return spilled * (costs_of(launch)->spill + spilled * costs_of(launch)->deep_spill);
+  const double threads = launch->options.target->multiprocessor_registers / room_for_registers(launch);
+  const double excess = needed - room_for_registers(launch), doubt = 0.1 * room_for_registers(launch);
+  const double spilled = excess > doubt    ? excess
+                         : excess < -doubt ? 0
+                                           : (excess + doubt) * (excess + doubt) / (4 * doubt);
+  return spilled * (costs_of(launch)->spill + spilled * threads * costs_of(launch)->deep_spill);
 }
 
-// The threads on a multiprocessor. Where only a few blocks fit, the assembler squeezes in one that nearly does.
+// The threads on a multiprocessor. Blocks are whole, but the registers are uncertain, so this is a mean over a few more
+// and fewer. Only a limit on the registers makes sure of so many blocks.
 static double resident_threads(const struct compiled *launch, double wanted, int threads, double shared_bytes) {
   const struct target *target = launch->options.target;
   const double registers = fmax(fmin(wanted, room_for_registers(launch)), 32);
   const double blocks =
       fmin(target->multiprocessor_registers / (registers * threads), target->most_shared_bytes / fmax(shared_bytes, 1));
-  return threads * fmax(blocks < 4 ? floor(blocks + 0.15) : blocks - 0.3, max_int(launch->plan.least_blocks, 1));
+  return threads * fmax(blocks - 0.4, max_int(launch->plan.least_blocks, 1));
 }
 
 // A flat tile has threads enough to hide its waiting.
@@ -87,9 +111,9 @@ static struct thread thread_of_pieces(const struct compiled *launch, const struc
   const struct demands *demands = &launch->program.demands;
   const struct piece_costs *costs = &costs_of(launch)->pieces;
   const int slots = slot_count(plan), sums = demands->collectives - demands->solves;
-  const double pieces = (double)USUAL_LEVELS / slots, words = words_of(launch);
+  const double pieces = (double)tally->levels / slots + 0.5, words = words_of(launch);
   const int threads = min_int((int)fmax(pieces * plan->along[plan->order[0]].extent, 128), plan->threads);
-  struct thread thread = {.points = slots};
+  struct thread thread = {.points = tally->levels / pieces};
   thread.wanted =
       registers_by(&costs->registers, launch, tally) + (demands->solves > 0) * slots * words * costs->solver;
   thread.needed = thread.wanted * costs->needed;
@@ -107,7 +131,7 @@ static struct thread thread_of_pieces(const struct compiled *launch, const struc
                  pieces * (demands->solves * sqrt(words) * costs->solve_wait + sums * costs->sum_wait +
                            demands->scans * costs->turn_wait + turn * costs->scan_wait);
   thread.bytes = (tally->streamed + tally->beside * costs->beside) * demands->element_size *
-                 (1 + (plan->is_staged ? costs->staged : costs->strided));
+                 (1 + (plan->is_staged ? costs->staged : costs->strided) * slots * words * sqrt(tally->compulsory));
   return thread;
 }
 
@@ -131,10 +155,10 @@ static double owned_share(const struct compiled *launch) {
 }
 
 // As td::stretch_of cuts the serial axis of a usual grid.
-static double stretch_of(const struct plan *plan) {
+static double stretch_of(const struct plan *plan, int levels) {
   const int longest = plan->along[plan->order[2]].extent;
-  return !longest                   ? USUAL_LEVELS
-         : plan->order[2] == AXIS_Z ? USUAL_LEVELS / ceil((double)USUAL_LEVELS / longest)
+  return !longest                   ? levels
+         : plan->order[2] == AXIS_Z ? levels / ceil((double)levels / longest)
                                     : min_int(longest, USUAL_LEVELS);
 }
 
@@ -148,13 +172,17 @@ static double bytes_of_patches(const struct compiled *launch, const struct tally
   const double in_flight =
       thread->resident * thread->points * tally->compulsory * size / launch->options.target->cache_share;
   double waste = in_flight * (costs->in_flight + plan->ahead * costs->prefetched);
+  const struct axis_plan *first = &plan->along[plan->order[0]];
+  if (plan->order[0] != AXIS_Z && lost_points(&launch->program.demands, plan))
+    waste += costs->misaligned * launch->options.target->line_bytes / (first->extent * first->unroll * size);
   if (third->mapping == MAP_SERIAL)
     waste += costs->sweep + costs->step / third->unroll +
              (plan->width * size < launch->options.target->widest_load) * costs->narrow;
   if (third->mapping == MAP_SERIAL && !third->is_whole)
-    waste += plan->order[2] == AXIS_Z ? costs->refill * tally->depth / stretch_of(plan)
-                                      : costs->drift * stretch_of(plan) / USUAL_LEVELS;
-  return tally->streamed * size * (1 + waste + plan->is_staged * costs->turntable);
+    waste += plan->order[2] == AXIS_Z ? costs->refill * tally->depth / stretch_of(plan, tally->levels) +
+                                            costs->level_drift * third->extent / USUAL_LEVELS
+                                      : costs->drift * stretch_of(plan, tally->levels) / USUAL_LEVELS;
+  return (tally->streamed + tally->beside * costs->reload) * size * (1 + waste + plan->is_staged * costs->turntable);
 }
 
 static struct thread thread_of_patches(const struct compiled *launch, const struct tally *tally) {
@@ -163,8 +191,8 @@ static struct thread thread_of_patches(const struct compiled *launch, const stru
   const struct costs *costs = costs_of(launch);
   const struct axis_plan *third = &plan->along[plan->order[2]];
   const bool is_serial = third->mapping == MAP_SERIAL;
-  const double steps = !is_serial ? 1 : stretch_of(plan) / third->unroll;
-  const double early = is_serial && !third->is_whole ? tally->depth / stretch_of(plan) : 0;
+  const double steps = !is_serial ? 1 : stretch_of(plan, tally->levels) / third->unroll;
+  const double early = is_serial && !third->is_whole ? tally->depth / stretch_of(plan, tally->levels) : 0;
 
   // Told how many blocks to leave room for, the assembler issues the loads of a step together, unless barriers part
   // them. Otherwise it spreads them out, to save registers.
@@ -175,24 +203,32 @@ static struct thread thread_of_patches(const struct compiled *launch, const stru
   thread.resident = resident_threads(launch, thread.wanted, plan->threads, 0);
   const double squeezed = fmax(1 - room_for_registers(launch) / thread.wanted, 0);
 
+  const struct axis_plan *first = &plan->along[plan->order[0]];
+  const double lines = (first->is_spread ? plan->width : first->unroll) * words_of(launch); // that a warp touches
   const double step =
       computing(launch, tally) + spilling(launch, thread.needed) + costs->loop +
-      tally->accesses * (costs->access + squeezed * costs->squeezed_access) +
+      offsets_of(launch, tally) * (costs->offset + squeezed * costs->squeezed_offset) +
+      tally->accesses * ((is_serial ? costs->access : costs->box_access) + lines * costs->line) +
       (plan->ahead ? tally->fields * costs->prefetch : 0) +
       tally->exchanges * (demands->storages ? costs->exchange : costs->shuffle) * sqrt(words_of(launch)) +
       tally->moves * words_of(launch) * costs->move + demands->totals * slot_count(plan) * costs->addend;
   const double once = costs->thread + tally->once * words_of(launch) * costs->once +
                       arithmetic(&launch->options, tally->early) * costs->early + demands->totals * costs->total;
   const bool is_seldom_wide = plan->order[0] == AXIS_Z && plan->width > 2; // few models' columns are whole vectors
-  thread.issued = (step + once / steps) * (1 + is_seldom_wide * costs->uneven);
+  thread.issued =
+      (step + once / steps) * (1 + is_seldom_wide * costs->uneven + fmin(step / LONG_STEP, 1) * costs->long_step);
 
   const double each_load = is_together ? squeezed * costs->load_wait
                            : is_serial ? costs->load_wait
                                        : costs->box_load_wait;
-  const double waits = (plan->ahead ? costs->cache_wait : costs->memory_wait) + tally->accesses * each_load +
-                       (demands->storages ? demands->barriers * costs->barrier_wait * plan->threads : 0);
+  const double waits =
+      (plan->ahead ? costs->cache_wait : costs->memory_wait) + tally->accesses * each_load +
+      (demands->storages
+           ? (demands->barriers * costs->barrier_wait + tally->accesses * costs->lockstep_wait) * plan->threads
+           : 0);
   thread.waits = waits * (1 + early) + costs->start_wait / steps +
-                 thread.issued * (costs->issue_wait + costs->lone_wait / slot_count(plan));
+                 thread.issued * (costs->issue_wait + (words_of(launch) - 1) * costs->double_wait +
+                                  costs->lone_wait / slot_count(plan));
   thread.bytes = bytes_of_patches(launch, tally, &thread);
   return thread;
 }
@@ -210,11 +246,16 @@ struct price price_of_tally(const struct compiled *launch, const struct tally *t
       (int)fmin(thread.needed, ENDLESS), (int)fmin(thread.wanted, ENDLESS), memory, instructions, waiting, time};
 }
 
-struct price price_of(const struct compiled *launch) {
+static struct price price_at(const struct compiled *launch, long long levels) {
   if (!launch->options.target->has_blocks)
     return (struct price){.time = cpu_picoseconds(launch)};
-  const struct tally tally = tally_of(launch);
+  struct tally tally = tally_of(launch);
+  tally.levels = (int)fmax(fmin((double)levels, ENDLESS), 1);
   return price_of_tally(launch, &tally);
+}
+
+struct price price_of(const struct compiled *launch) {
+  return price_at(launch, USUAL_LEVELS);
 }
 
 double estimated_ms(const struct compiled *kernel, const long long cells[AXIS_COUNT]) {
@@ -225,7 +266,7 @@ double estimated_ms(const struct compiled *kernel, const long long cells[AXIS_CO
     FOR_EACH_AXIS (axis) {
       points *= launch->interface.has_axis[axis] ? (double)cells[axis] : 1;
     }
-    picoseconds += kernel->options.target->launch_picoseconds + points * price_of(launch).time;
+    picoseconds += kernel->options.target->launch_picoseconds + points * price_at(launch, cells[AXIS_Z]).time;
   }
   return picoseconds / 1e9;
 }

@@ -9,22 +9,30 @@ static const struct manner {
   enum kind kind;
   int threads, across, ahead, blocks;
   int least_bytes, most_bytes; // of each field, in a thread's points
-  bool takes_planes;           // several at a step
-  bool has_one_row;
 } manners[] = {
     {KIND_BOX, 256, .most_bytes = 16},
     {KIND_BOX, 128, .blocks = 1, .least_bytes = 32, .most_bytes = 128},
     {KIND_SWEEP, 128, .most_bytes = 32},
-    {KIND_SWEEP, 128, .ahead = 1, .most_bytes = 16, .has_one_row = true},
+    {KIND_SWEEP, 128, .blocks = 1, .most_bytes = 32},
+    {KIND_SWEEP, 128, .blocks = 4, .most_bytes = 32},
+    {KIND_SWEEP, 128, .blocks = 3, .most_bytes = 32},
+    {KIND_SWEEP, 128, .ahead = 1, .most_bytes = 16},
     {KIND_SWEEP, 128, .ahead = 1, .blocks = 1, .most_bytes = 32},
-    {KIND_SWEEP, 128, .blocks = 1, .most_bytes = 32, .takes_planes = true},
+    {KIND_SWEEP, 128, .ahead = 1, .blocks = 4, .most_bytes = 32},
+    {KIND_SWEEP, 128, .ahead = 1, .blocks = 3, .most_bytes = 32},
     {KIND_LANES, 128, .ahead = 1, .most_bytes = 32},
-    {KIND_SHARED, 256, .ahead = 1, .blocks = 2, .most_bytes = 32},
-    {KIND_SHARED, 256, .across = 16, .ahead = 1, .blocks = 2, .most_bytes = 32},
-    {KIND_SHARED, 256, .ahead = 1, .most_bytes = 8},
+    {KIND_LANES, 128, .ahead = 1, .blocks = 4, .most_bytes = 32},
+    {KIND_LANES, 128, .ahead = 1, .blocks = 3, .most_bytes = 32},
+    {KIND_SHARED, 256, .ahead = 1, .blocks = 2, .most_bytes = 16},
+    {KIND_SHARED, 256, .across = 16, .ahead = 1, .blocks = 2, .most_bytes = 16},
+    {KIND_SHARED, 256, .ahead = 1, .most_bytes = 16},
+    {KIND_SHARED, 256, .across = 16, .ahead = 1, .most_bytes = 16},
     {KIND_SHARED, 512, .ahead = 1, .most_bytes = 16},
     {KIND_SHARED, 512, .across = 16, .ahead = 1, .most_bytes = 16},
 };
+
+// Where the start of a stretch costs more than memory loses by long ones.
+enum { LONG_STRETCH = 128 };
 
 static bool suits(const struct compiled *kernel, const struct manner *manner, const int points[AXIS_COUNT]) {
   const struct demands *demands = &kernel->program.demands;
@@ -37,7 +45,6 @@ static bool suits(const struct compiled *kernel, const struct manner *manner, co
   const bool may_be_narrow =
       overlap_at(kernel, 1) && manner->across * points[0] * demands->element_size >= kernel->options.target->line_bytes;
   return kind == manner->kind && bytes >= manner->least_bytes && bytes <= manner->most_bytes &&
-         (kind == KIND_BOX || (points[2] > 1) == manner->takes_planes) && (points[1] == 1 || !manner->has_one_row) &&
          (!manner->across || may_be_narrow);
 }
 
@@ -58,35 +65,34 @@ static int most_points(const struct compiled *kernel, int place) {
 }
 
 static void try_points(struct compiled *kernel, const int points[AXIS_COUNT], struct search *search) {
+  const int stretches = serial_axis(&kernel->plan) != AXIS_COUNT && !streams(&kernel->plan) ? 2 : 1;
   struct tally tally;
   bool is_counted = false;
-  for (const struct manner *manner = manners; manner < manners + COUNT_OF(manners); manner++) {
-    const struct pin shape = {
-        .threads = manner->threads,
-        .points = {points[0], points[1], points[2]},
-        .details = {
-            [DETAIL_ACROSS] = manner->across, [DETAIL_AHEAD] = manner->ahead, [DETAIL_BLOCKS] = manner->blocks}};
+  for (int n = 0; n < COUNT_OF(manners) * stretches; n++) {
+    const struct manner *manner = &manners[n / stretches];
+    const struct pin shape = {.threads = manner->threads,
+                              .points = {points[0], points[1], points[2]},
+                              .details = {[DETAIL_ACROSS] = manner->across,
+                                          [DETAIL_AHEAD] = manner->ahead,
+                                          [DETAIL_STRETCH] = n % stretches * LONG_STRETCH,
+                                          [DETAIL_BLOCKS] = manner->blocks}};
     if (!suits(kernel, manner, points) || take_shape(kernel, &shape))
       continue;
     tally = is_counted ? tally : tally_of(kernel);
     is_counted = true;
     const struct price price = price_of_tally(kernel, &tally);
-    search->least_registers = min_int(search->least_registers, price.registers);
-    // More points are no use if they spill. Without prefetches, a third block must fit to hide the loads.
-    const bool is_crowded = (!manner->ahead && manner->blocks &&
-                             3 * manner->threads * price.wanted > kernel->options.target->multiprocessor_registers);
-    if ((search->time == 0 || price.time < search->time) && !(is_crowded && slot_count(&kernel->plan) > 1))
-      *search = (struct search){shape, price.time, search->least_registers};
+    if (search->time == 0 || price.time < search->time)
+      *search = (struct search){shape, price.time};
   }
 }
 
-// Along the first axis, a thread of a box has one vector, and one of a sweep may have a single point instead. A sweep
+// Along the first axis, a thread of a box has one vector, and one of a sweep may have a part of one. A sweep
 // takes several rows or several planes, but not both.
 struct search search_shapes(struct compiled *kernel) {
-  struct search search = {{.threads = 128, .points = {1, 1, 1}}, 0, ENDLESS};
+  struct search search = {{.threads = 128, .points = {1, 1, 1}}, 0};
   const bool is_box = serial_axis(&kernel->plan) == AXIS_COUNT;
   const int width = most_points(kernel, 0);
-  for (int a = width; a >= 1; a = a == 1 || is_box ? 0 : 1)
+  for (int a = width; a >= 1; a = is_box ? 0 : a / 2)
     for (int b = 1; b <= most_points(kernel, 1); b *= 2)
       for (int c = 1; c <= most_points(kernel, 2) && (c == 1 || b <= (is_box ? 2 : 1)); c *= 2)
         try_points(kernel, (const int[]){a, b, c}, &search);

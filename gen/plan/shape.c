@@ -1,5 +1,6 @@
 // Chooses how many threads a block has, and how many slots a thread, where those are a list.
 #include "plan/planner.h"
+#include "plan/price.h"
 
 enum { REGISTER_BUDGET = 48 }; // for carried values; the rest hold indices and temporaries
 
@@ -18,36 +19,63 @@ static int preferred_slots(const struct demands *demands) {
   return slots;
 }
 
-// Here `threads` is the most that a block may have; the launch picks the number from nz. Long pieces leave little to
-// pass between threads, but a costly kernel gains nothing from them.
-static void shape_pieces(struct plan *plan, const struct target *target, const struct pin *pin,
-                         const struct demands *demands) {
-  enum { PIECE_BYTES = 64, COSTLY = 150 };
-  const bool is_pinned = pin->schedule == SCHEDULE_COLUMNS && pin->threads;
-  int slots = demands->cost > COSTLY ? 1 : PIECE_BYTES / demands->element_size;
-  // Each collective takes time for every piece, so with several, long pieces are worth more than threads.
-  const bool has_several = demands->collectives > 2;
-  const int budget = (has_several ? 4 : 2) * REGISTER_BUDGET;
-  while (slots > 1 && slots * demands->carried * demands->element_size / 4 > budget)
-    slots /= 2;
-  // Each staged field takes a buffer, and many long ones leave room for few blocks.
-  slots = plan->is_staged && demands->storages > 3 ? min_int(slots, 8) : slots;
-  // One slot fewer lets a third block of a solve in f64 fit on a multiprocessor, at up to 140 levels.
-  slots -=
-      demands->solves && !plan->is_staged && slots * demands->element_size == PIECE_BYTES && demands->element_size == 8;
-  plan->along[AXIS_Z].unroll = plan->pin.slots = is_pinned ? pin->slots : slots;
-  // That most also limits the registers. With 384, three blocks of the usual 128 threads fit on a multiprocessor.
-  plan->threads = is_pinned ? pin->threads : slots <= 2 ? 256 : has_several ? 384 : 512;
-  plan->shape_reason = demands->cost > COSTLY
-                           ? "a costly kernel needs many threads, not long pieces"
-                           : "long pieces leave little to pass between threads, as far as registers allow";
-  // All the columns of a block wait for the one with the most turns, so a costly kernel takes few. Where levels are
-  // adjacent, the width does not matter to memory. A scan keeps one warp of a block busy, so it wants many blocks.
+// Here `threads` is the most that a block may have; the launch picks the number from nz. That most also limits the
+// registers. With 384, three blocks of the usual 128 threads fit on a multiprocessor.
+//
+// Where levels are adjacent, the width does not matter to memory. A scan keeps one warp of a block busy, so it wants
+// many blocks.
+static void take_pieces(struct compiled *kernel, int slots) {
+  struct plan *plan = &kernel->plan;
+  const struct demands *demands = &kernel->program.demands;
+  const int line_bytes = kernel->options.target->line_bytes;
   const int bytes = slots == 1                          ? (plan->is_staged ? 0 : 16)
-                    : plan->is_staged || demands->scans ? target->line_bytes / 2
-                                                        : target->line_bytes;
-  plan->along[plan->order[0]].extent = plan->pin.width =
-      is_pinned && pin->width ? pin->width : max_int(bytes / demands->element_size, 1);
+                    : plan->is_staged || demands->scans ? line_bytes / 2
+                                                        : line_bytes;
+  plan->along[AXIS_Z].unroll = slots;
+  plan->threads = slots <= 2 ? 256 : demands->collectives > 2 ? 384 : 512;
+  plan->along[plan->order[0]].extent = max_int(bytes / demands->element_size, 1);
+}
+
+// A piece of very few slots is mostly barriers, so it is only for a kernel that would spill.
+static int best_slots(struct compiled *kernel) {
+  enum { PIECE_BYTES = 64, FEW_SLOTS = 4 };
+  const struct demands *demands = &kernel->program.demands;
+  const int most = PIECE_BYTES / demands->element_size;
+  int best = 0;
+  double least = 0;
+  for (int slots = most; slots > 0; slots /= 2) {
+    take_pieces(kernel, slots);
+    const struct price price = price_of(kernel);
+    if (!best || price.time < least)
+      best = slots, least = price.time;
+    if (slots <= FEW_SLOTS &&
+        price.registers * kernel->plan.threads <= kernel->options.target->multiprocessor_registers)
+      break;
+  }
+  // One slot fewer lets a third block of a solve in f64 fit on a multiprocessor, at up to 140 levels.
+  return best - (best == most && demands->solves && !kernel->plan.is_staged && demands->element_size == 8);
+}
+
+static bool has_column_loop(const struct graph *graph) {
+  for (int id = 0; id < graph->nodes.count; id++)
+    if (graph->nodes.items[id]->op == OP_LOOP && graph->nodes.items[id]->needs_column)
+      return true;
+  return false;
+}
+
+// All the columns of a block wait for the one with the most turns of a loop, and no price knows how those differ.
+static void shape_pieces(struct compiled *kernel, const struct pin *pin) {
+  enum { COSTLY = 150 };
+  struct plan *plan = &kernel->plan;
+  const bool is_pinned = pin->schedule == SCHEDULE_COLUMNS && pin->threads;
+  const bool waits = kernel->program.demands.cost > COSTLY && has_column_loop(&plan->graph);
+  take_pieces(kernel, is_pinned ? pin->slots : waits ? 1 : best_slots(kernel));
+  plan->shape_reason = waits ? "the columns of a block wait for the one with the most turns, so it has few"
+                             : "it has the lowest estimated time";
+  plan->threads = is_pinned ? pin->threads : plan->threads;
+  plan->pin.slots = plan->along[AXIS_Z].unroll;
+  plan->pin.width = is_pinned && pin->width ? pin->width : plan->along[plan->order[0]].extent;
+  plan->along[plan->order[0]].extent = plan->pin.width;
 }
 
 static bool shape_flat(struct plan *plan, const struct target *target, const struct pin *pin,
@@ -83,7 +111,7 @@ void plan_shape(struct compiled *kernel, const struct pin *pin) {
   else if (has_patches(plan))
     plan->fits = shape_patches(kernel, pin);
   else if (shares_columns(plan))
-    shape_pieces(plan, target, pin, demands);
+    shape_pieces(kernel, pin);
   else
     plan->fits = shape_flat(plan, target, pin, demands);
   plan->pin.threads = plan->threads;

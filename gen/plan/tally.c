@@ -75,10 +75,13 @@ static struct count count_value(const struct plan *plan, const struct value *val
   return count;
 }
 
-// As td::field::has_vectors. A row of faces has one point too many, and the grid's profiles have halos of their own.
-static int width_of(const struct plan *plan, const struct value *value) {
+// As td::field::has_vectors. A host's row of faces has one point too many, and the grid's profiles have halos of their
+// own.
+static int width_of(const struct compiled *kernel, const struct value *value) {
+  const struct plan *plan = &kernel->plan;
   const enum axis axis = plan->order[0];
-  return (value->location.on[axis] == 'f' && !plan->graph.periodic[axis]) ||
+  const bool is_padded = plan->graph.has_halo[axis] && value->field && is_temporary(kernel, value->field);
+  return (value->location.on[axis] == 'f' && !plan->graph.periodic[axis] && !is_padded) ||
                  (!value->field && plan->graph.has_halo[axis])
              ? 1
              : plan->width;
@@ -112,6 +115,7 @@ static int count_streamed(struct counter *counter, const struct value *value) {
                             arena_printf(counter->passed.arena, "%d %d %s", value->stage, value->kind, value->field));
   const bool is_new = !*seen;
   *seen = counter;
+  counter->tally.beside += !is_new && value->kind == VALUE_LOAD && !value->offset.anchor;
   return is_new;
 }
 
@@ -147,9 +151,9 @@ static int add_value(struct counter *counter, const struct value *value, bool ou
   const struct plan *plan = &counter->kernel->plan;
   struct tally *tally = &counter->tally;
   const bool is_access = value->kind == VALUE_LOAD || (value->kind == VALUE_STORE && !value->total);
-  const struct count count = count_value(plan, value, is_access ? width_of(plan, value) : 1);
+  const struct count count = count_value(plan, value, is_access ? width_of(counter->kernel, value) : 1);
   const bool is_once = serial_axis(plan) != AXIS_COUNT && plan->stages.items[value->stage].kind != STAGE_PASS;
-  const double share = !is_once;
+  const double share = is_once ? 0 : turns_of(plan, value->stage);
   tally->once += is_once * (count.points * value_cost(value) + (is_access ? count.loads : 0));
   tally->early += early_steps(counter->kernel, value) * (count.points * value_cost(value) + is_access * count.loads);
   add_work(value, share * count.points, tally);
@@ -201,6 +205,10 @@ static struct tally tally_of_patches(const struct compiled *kernel) {
   return counter.tally;
 }
 
+static int turns_within(const struct value *value) {
+  return value->within && value->within->kind == BLOCK_COLUMN_LOOP ? USUAL_TURNS : 1;
+}
+
 // In a piece of a column, all but one of the loads at another level are other slots'.
 static struct tally tally_of_slots(const struct compiled *kernel) {
   const struct plan *plan = &kernel->plan;
@@ -210,7 +218,7 @@ static struct tally tally_of_slots(const struct compiled *kernel) {
     const struct value *value = values.items[n];
     const bool is_repeat = shares_columns(plan) && value->offset.by[AXIS_Z];
     const int points = is_uniform(value) ? 0 : value->rank == RANK_COLUMN || is_repeat ? 1 : slot_count(plan);
-    add_work(value, points, &tally);
+    add_work(value, points * turns_within(value), &tally);
     tally.accesses += points * (is_load(value) || value->kind == VALUE_STORE);
     tally.exchanges += points * (value->kind == VALUE_PUT || value->kind == VALUE_GET);
     if (!is_load(value))
@@ -227,6 +235,6 @@ struct tally tally_of(const struct compiled *kernel) {
   struct tally tally = has_patches(&kernel->plan) ? tally_of_patches(kernel) : tally_of_slots(kernel);
   tally.fields = traffic.loads, tally.compulsory = traffic.loads + traffic.stores;
   tally.streamed = has_patches(&kernel->plan) ? tally.streamed : tally.compulsory;
-  tally.depth = pass_depth(kernel);
+  tally.depth = pass_depth(kernel), tally.levels = USUAL_LEVELS;
   return tally;
 }

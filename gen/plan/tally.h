@@ -20,7 +20,7 @@ struct tally {
 
   // In numbers for each point.
   double streamed; // that pass to or from memory, in all passes and in kept columns
-  double beside;   // that a slot loads from other columns by itself
+  double beside;   // that are loaded again: by a slot from other columns, or by a sweep for another plane
   int compulsory;  // that the arguments have
   int fields;      // those of them that are read
 
@@ -29,8 +29,9 @@ struct tally {
   int live;    // the most others at a time
   int offsets; // in the plane
 
-  int depth; // how many planes back the windows of a sweep's last pass reach
-  int waits; // the times that a thread with slots waits for loads
+  int levels; // of a column
+  int depth;  // how many planes back the windows of a sweep's last pass reach
+  int waits;  // the times that a thread with slots waits for loads
 };
 
 struct tally tally_of(const struct compiled *kernel);

@@ -53,20 +53,38 @@ static struct strings schedules_of(struct arena *arena, const struct compiled *k
   return pins;
 }
 
-// A kernel whose launches differ in their need for whole columns gets the schedules of both kinds.
+enum { ALL_LAUNCHES = -1 };
+
+// Gives the pin to one launch, or to all that are alike in their need for whole columns. The others keep their plans.
+static void add_pin(struct arena *arena, const struct compiled *kernel, const char *pin, int launch, bool has_columns,
+                    struct settings *options) {
+  const struct strings own = schedules_of(arena, kernel);
+  struct text pins = {.arena = arena};
+  bool is_given = false;
+  for (int n = 0; n < own.count; n++) {
+    const bool takes =
+        launch == ALL_LAUNCHES ? launch_of(kernel, n)->plan.along[AXIS_Z].is_whole == has_columns : n == launch;
+    text_add_item(&pins, " + ", takes ? pin : own.items[n]);
+    is_given |= takes;
+  }
+  if (is_given)
+    PUSH(arena, options, (struct setting){"schedule", kernel->options.target->has_blocks ? pins.bytes : pin});
+}
+
 static struct settings options_to_try(struct arena *arena, const struct compiled *kernel) {
-  int with_columns = 0;
-  for (int n = 0; n < launch_count(kernel); n++)
-    with_columns += launch_of(kernel, n)->plan.along[AXIS_Z].is_whole;
+  enum { MOST_RIVALS = 3 }; // for each of several launches
   struct settings options = {0};
   for (int n = 0; n < COUNT_OF(general_options); n++)
     PUSH(arena, &options, general_options[n]);
-  for (int n = 0; !kernel->parts.count && n < kernel->rivals.count; n++)
-    PUSH(arena, &options, (struct setting){"schedule", pin_text(arena, &kernel->rivals.items[n].pin)});
-  for (int n = 0; with_columns < launch_count(kernel) && n < COUNT_OF(schedules); n++)
-    PUSH(arena, &options, (struct setting){"schedule", schedules[n]});
-  for (int n = 0; with_columns && n < COUNT_OF(column_schedules); n++)
-    PUSH(arena, &options, (struct setting){"schedule", column_schedules[n]});
+  for (int launch = 0; launch < launch_count(kernel); launch++) {
+    const struct rivals rivals = launch_of(kernel, launch)->rivals;
+    for (int n = 0; n < (kernel->parts.count ? min_int(rivals.count, MOST_RIVALS) : rivals.count); n++)
+      add_pin(arena, kernel, pin_text(arena, &rivals.items[n].pin), launch, false, &options);
+  }
+  for (int n = 0; n < COUNT_OF(schedules); n++)
+    add_pin(arena, kernel, schedules[n], ALL_LAUNCHES, false, &options);
+  for (int n = 0; n < COUNT_OF(column_schedules); n++)
+    add_pin(arena, kernel, column_schedules[n], ALL_LAUNCHES, true, &options);
   return options;
 }
 

@@ -56,16 +56,18 @@ static void add_advice(struct text *out, const struct contest *contest) {
   const struct candidate *own = contest->own, *best = contest->best;
   const struct options *options = &own->loaded.kernel->options;
   if (best == own) {
-    text_add(out, options->pin.schedule == SCHEDULE_AUTO && options->fuse == FUSE_AUTO
+    text_add(out, options->pin.schedule == SCHEDULE_AUTO && !options->launch_pins.count && options->fuse == FUSE_AUTO
                       ? "  The planner's own choice is the fastest, so there is nothing to pin.\n"
                       : "  The kernel is fastest with the options that it has.\n");
     return;
   }
+  const char *quote = strchr(best->option.value, ' ') ? "'" : "";
   text_add(out, "  ");
   if (is_timed(own))
     text_printf(out, "The fastest saves %.1f %%. ", 100 * (1 - best->ms / own->ms));
-  text_printf(out, "To pin %s, give the kernel %s = \"%s\", or pass --set %s\n", is_timed(own) ? "it" : "the fastest",
-              best->option.key, best->option.value, option_text(out->arena, best));
+  text_printf(out, "To pin %s, give the kernel %s = \"%s\", or pass --set %s%s%s\n",
+              is_timed(own) ? "it" : "the fastest", best->option.key, best->option.value, quote,
+              option_text(out->arena, best), quote);
 }
 
 static void add_text(struct text *out, const struct contest *contest, bool tunes) {
@@ -90,13 +92,12 @@ static void add_text(struct text *out, const struct contest *contest, bool tunes
 
 // As JSON
 
-// One value of the schedule option. The pins of several launches cannot be given as one.
+// The value of the schedule option that pins its launches.
 static const char *schedule_option(struct arena *arena, const struct candidate *candidate) {
-  if (candidate->schedules.count == 1)
-    return candidate->schedules.items[0];
-  return candidate->option.key && equal(candidate->option.key, "schedule")
-             ? candidate->option.value
-             : pin_text(arena, &candidate->loaded.kernel->options.pin);
+  struct text pins = {.arena = arena};
+  for (int n = 0; n < candidate->schedules.count; n++)
+    text_add_item(&pins, " + ", candidate->schedules.items[n]);
+  return text_string(&pins);
 }
 
 static const char *json_options(struct arena *arena, const struct candidate *candidate) {

@@ -269,24 +269,23 @@ private:
     return pick<Along::axis>(d.nx, d.ny, d.nz) - 1 + Along::faces + Along::after;
   }
 
-  // The nearest index from which the field has Count points, to one that is so far from the source.
-  template <class Along, int Count, class Field> TD_INLINE int index_beside(int source, int distance) const {
+  // Whether the field has Count points so far from the source of every thread.
+  template <class Along, int Count, class Field> static TD_INLINE bool stays_inside(int distance) {
     using Range = typename Field::template along<Along::axis>;
     constexpr int lowest = -Along::before - (Along::is_padded ? width - 1 : 0);
     constexpr int highest = Along::faces + Along::after - 1; // from the number of cells
-    const bool is_inside = !Range::is_absent && !Range::wraps &&
-                           lowest + distance + (Range::is_padded ? Count - 1 : 0) >= Range::first &&
-                           highest + distance + (Range::is_padded ? 0 : Count - 1) <= Range::last;
-    return is_inside ? source + distance : nearest_index<Along::axis, Count, Field>(source + distance);
+    return Along::map != apart && !Range::is_absent && !Range::wraps &&
+           lowest + distance + (Range::is_padded ? Count - 1 : 0) >= Range::first &&
+           highest + distance + (Range::is_padded ? 0 : Count - 1) <= Range::last;
   }
 
   // The same as nearest(moved()), in every thread that is needed.
   template <int Count, class Field, class Level> TD_INLINE slot readable(slot s, int x, int y, Level z) const {
     slot at = nearest<Count, Field>(moved(s, x, y, z));
     if constexpr (std::is_same_v<Level, int>) {
-      if constexpr (A::map != apart)
-        at.a = index_beside<A, Count, Field>(source_a, s.a + pick<A::axis>(x, y, z));
-      at.b = index_beside<B, 1, Field>(source_b, s.b + pick<B::axis>(x, y, z));
+      const int a = s.a + pick<A::axis>(x, y, z), b = s.b + pick<B::axis>(x, y, z);
+      at.a = stays_inside<A, Count, Field>(a) ? source_a + a : at.a;
+      at.b = stays_inside<B, 1, Field>(b) ? source_b + b : at.b;
     }
     return at;
   }
