@@ -24,6 +24,7 @@ suites = {
   'heights': ['reference', 'emulate', 'cpu', 'cuda'],
   'kessler': ['reference', 'emulate', 'cpu', 'cuda'],
   'launches': ['emulate', 'cpu', 'cuda'],
+  'lines': ['cpu'],
   'lowering': ['emulate', 'cuda'],
   'mutations': ['emulate'],
   'npy': ['reference'],
