@@ -4,8 +4,9 @@ program tiles
   use tendril
   use tiles_kernels
   implicit none
-  integer, parameter :: nx = 128, ny = 96, nz = 50, tracers = 6, repeats = 61
-  integer, parameter :: ims = -2, ime = nx + 4, jms = -2, jme = ny + 4
+  integer, parameter :: tracers = 6, repeats = 61, ims = -2, jms = -2
+  integer, volatile :: sizes(3) = [128, 96, 50] ! a model learns its sizes as it starts
+  integer :: nx, ny, nz, ime, jme
   real, parameter :: tolerance = 1e-5
   real :: khdif = 50, prandtl = 0.7, kmin = 0.1, rdx = 1e-3, rdy = 1e-3
   real, allocatable, target :: moist(:, :, :, :), tend(:, :, :, :, :) ! the last is of the loops, and of the kernel
@@ -20,6 +21,11 @@ program tiles
   read (argument, *, iostat=status) rows
   if (status /= 0) rows = 0
   if (rows < 1) error stop "usage: tiles ROWS_OF_A_TILE"
+  nx = sizes(1)
+  ny = sizes(2)
+  nz = sizes(3)
+  ime = nx + 4
+  jme = ny + 4
   allocate (moist(ims:ime, nz + 1, jms:jme, tracers), tend(ims:ime, nz + 1, jms:jme, tracers, 2))
   allocate (rho(ims:ime, nz + 1, jms:jme), qfx(ims:ime, jms:jme), landmask(ims:ime, jms:jme))
   allocate (xkv, z_w, mold=rho)
