@@ -153,7 +153,7 @@ DEFINE_TEST(only_a_traced_kernel_has_lines_and_ranges) {
   const char *plain = emit_source(ARENA, compile(script, NULL)),
              *traced = emit_source(ARENA, compile(script, "profile=true"));
   assert_int_equal(count_occurrences(plain, "#line") + count_occurrences(plain, "NVTX"), 0);
-  assert_true(starts_with(strstr(strstr(traced, device == DEVICE_CPU ? "td_vec e =" : "double e ="), "#line"),
+  assert_true(starts_with(strstr(strstr(traced, device == DEVICE_CPU ? "td_e_too =" : "double e ="), "#line"),
                           "#line 4 \"test.lua\"\n"));
   assert_int_equal(count_occurrences(traced, "TD_NVTX_RANGE(\"k\")"), device != DEVICE_CPU);
   int line = 1, resumptions = 0;
