@@ -38,6 +38,14 @@ DEFINE_TEST(a_costly_value_is_computed_once_for_all_its_neighbours) {
     assert_int_equal(calls_of(verified("x = 'periodic', y = 'halo'", outputs, layouts[n]), OP_EXP), 1);
 }
 
+DEFINE_TEST(the_sweep_goes_along_the_axis_that_shares_most) {
+  for (int n = 0; n < 2; n++) {
+    const char *outputs = n ? "out = y.diff(y.diff(exp(q))) + diff(f)" : "out = diff(exp(f)) + y.diff(y.diff(q))";
+    const struct compiled *kernel = compile_outputs("y = 'halo'", outputs, "layout=xzy")->kernels.items;
+    assert_int_equal(serial_axis(&kernel->plan), n ? AXIS_Y : AXIS_Z);
+  }
+}
+
 DEFINE_TEST(a_cheap_value_needs_no_scratch) {
   const struct compiled *kernel = verified("x = 'halo'", "out = x.diff(x.interp(q))", "layout=xyz");
   assert_int_equal(kernel->program.demands.storages, 0);
@@ -172,6 +180,7 @@ DEFINE_TEST(vector_functions_are_within_four_ulps) {
 int main(int argc, char **argv) {
   device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {TEST(a_costly_value_is_computed_once_for_all_its_neighbours),
+                                     TEST(the_sweep_goes_along_the_axis_that_shares_most),
                                      TEST(a_cheap_value_needs_no_scratch),
                                      TEST(nested_stencils_cost_in_proportion),
                                      TEST(a_scan_is_run_once_for_the_columns_that_read_it),

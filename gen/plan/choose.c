@@ -68,7 +68,7 @@ static enum outcome try_pin(struct arena *arena, struct compiled *kernel, const 
       continue;
     }
     has_windows |= has_input_window(plan);
-    if (is_extra && plan->reloads && !has_windows)
+    if (is_extra && has_patches(plan) && plan->reloads && !has_windows)
       continue;
     if (n > 0 && plan->least_exchanged && exchanges_nothing_new(plan, plan - 1))
       continue;
