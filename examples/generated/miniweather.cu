@@ -652,7 +652,7 @@ struct stage_z_params {
 };
 
 template <td::variant Variant>
-static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) stage_z_kernel(const stage_z_params args) {
+static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_params args) {
   using Tile = stage_z_tile<Variant>;
   Tile tile(args.td_domain);
   const int nz = args.td_domain.nz;

@@ -13,6 +13,9 @@
 // A cut must save these shares of the time. One that needs temporaries also takes memory.
 static const double CLEAR_GAIN = 0.04, GAIN_FOR_TEMPORARIES = 0.08;
 
+// Unless memory bounds it, a GPU's launch is measured to take this much more than its estimate, beside its own halves.
+static const double CROWDING = 1.05;
+
 // Halves that take this much longer than the whole are not worth cutting further.
 static const double HOPELESS = 1.15;
 
@@ -29,7 +32,7 @@ struct cutter {
 struct piece {
   struct graph graph;
   double time; // INFINITY if it cannot be one
-  bool spills;
+  bool spills, is_crowded;
 };
 
 struct pieces {
@@ -39,13 +42,15 @@ struct pieces {
 
 static struct piece piece_of(const struct compiled *launch) {
   if (!launch->plan.fits || spare_parameters(launch) < 0)
-    return (struct piece){launch->graph, INFINITY, true};
+    return (struct piece){launch->graph, INFINITY, .spills = true};
+  const struct price price = price_of(launch);
   return (struct piece){launch->graph, estimated_ms(launch, USUAL_GRID),
-                        price_of(launch).registers > launch->options.target->registers};
+                        price.registers > launch->options.target->registers,
+                        fmax(price.instructions, price.waiting) > price.memory};
 }
 
 static struct piece try_piece(const struct cutter *cutter, struct graph graph) {
-  struct piece piece = {graph, INFINITY, true};
+  struct piece piece = {graph, INFINITY, .spills = true};
   struct context trial;
   struct compiled launch;
   context_init(&trial);
@@ -140,7 +145,8 @@ static bool find_halves(const struct cutter *cutter, const struct piece *whole, 
   return best->cut.is_late != NULL;
 }
 
-// Adds the piece, or parts of it that are faster. Gives their time, and sets `rival` to that of the loser, if any.
+// Adds the piece, or parts of it that are faster. Gives their time, and sets `rival` to how many times as long the
+// loser would take, if there is one.
 static double add_fastest(const struct cutter *cutter, const struct piece *whole, struct pieces *pieces,
                           double *rival) {
   struct arena scratch = {0}, *arena = &cutter->splitter->context->arena;
@@ -159,8 +165,9 @@ static double add_fastest(const struct cutter *cutter, const struct piece *whole
     }
     const bool has_temporaries =
         graphs.items[0].output_count + graphs.items[1].output_count > whole->graph.output_count;
-    is_cut = time < (1 - (has_temporaries ? GAIN_FOR_TEMPORARIES : CLEAR_GAIN)) * whole->time;
-    *rival = is_cut ? whole->time : time;
+    const double uncut = whole->time * (whole->is_crowded ? CROWDING : 1);
+    is_cut = time < (1 - (has_temporaries ? GAIN_FOR_TEMPORARIES : CLEAR_GAIN)) * uncut;
+    *rival = is_cut ? uncut / time : time / uncut;
   }
   arena_release(&scratch);
   if (is_cut)
@@ -185,11 +192,11 @@ bool choose_cuts(struct splitter *splitter, struct compiled *kernel) {
   const bool is_planned = !nests_deeply(&kernel->graph);
   if (is_planned && !choose_plan(context, kernel))
     return false;
-  const struct piece whole = is_planned ? piece_of(kernel) : (struct piece){kernel->graph, INFINITY, true};
+  const struct piece whole = is_planned ? piece_of(kernel) : (struct piece){kernel->graph, INFINITY, .spills = true};
   struct pieces pieces = {0};
   double rival;
-  const double time = add_fastest(&cutter, &whole, &pieces, &rival);
-  kernel->rival_ratio = isfinite(rival) ? rival / time : 0;
+  add_fastest(&cutter, &whole, &pieces, &rival);
+  kernel->rival_ratio = isfinite(rival) ? rival : 0;
   if (pieces.count == 1)
     return is_planned || choose_plan(context, kernel);
   kernel->split_reason = reason_for(kernel, is_planned, &whole);

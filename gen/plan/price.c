@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-enum { LONG_STEP = 2000 }; // instructions, which fill a multiprocessor's cache of them
+enum { MOST_AT_ONCE = 24 }; // divisions and functions whose work the assembler interleaves
+enum { LONG_STEP = 2000 };  // instructions, which fill a multiprocessor's cache of them
 
 // What a thread does for its own points, and how many threads share a multiprocessor.
 struct thread {
@@ -62,7 +63,7 @@ static double registers_by(const struct register_costs *costs, const struct comp
   const double at_once = 1 - later_planes * costs->in_turn;
   return costs->thread + costs->offset * offsets_of(launch, tally) + costs->held * tally->held * words +
          at_once * (costs->access * tally->accesses +
-                    (costs->live * tally->live + costs->branch * sqrt(tally->branches)) * words +
+                    (costs->live * tally->live + costs->branch * sqrt(fmin(tally->branches, MOST_AT_ONCE))) * words +
                     costs->work * sqrt(tally->work * words));
 }
 

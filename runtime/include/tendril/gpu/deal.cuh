@@ -118,12 +118,14 @@ template <class A, class B, int Threads> blocks deal_rectangles(deal &d, int cel
   return {d.blocks_across.value * pieces_of(d.count[1], down * B::points - B::lost), int(across * down)};
 }
 
-// Long stretches spend less on their starts, but a small grid needs short ones, to fill the GPU with threads.
+// Long stretches spend less on their starts, but a small grid needs short ones, to fill the GPU with threads. A quarter
+// of enough threads will do, rather than stretches of less than half the extent.
 template <class A, class B, class C> int stretch_of(const deal &d) {
   if (C::map != serial)
     return C::map == whole ? d.count[2] : C::points;
   const long long threads = pieces_of(d.count[0], A::points) * pieces_of(d.count[1], B::points);
-  const long long filling = pieces_of(d.count[2], pieces_of(enough_threads(), threads)), shortest = (C::extent + 3) / 4;
+  const long long filling = pieces_of(d.count[2], pieces_of(enough_threads(), threads));
+  const long long shortest = 8 * filling >= C::extent ? (C::extent + 1) / 2 : (C::extent + 3) / 4;
   const long long longest = filling > C::extent ? C::extent : filling < shortest ? shortest : filling;
   return int(pieces_of(pieces_of(d.count[2], pieces_of(d.count[2], longest)), C::points) * C::points);
 }
