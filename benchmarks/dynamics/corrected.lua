@@ -13,7 +13,9 @@ local function around(extreme)
   return extreme(own, x.shift(own, -1), x.shift(own, 1), y.shift(own, -1), y.shift(own, 1))
 end
 local function gained(sign)
-  local function along(axis) return max(sign * axis.left_bias(excess[axis]), 0) - min(sign * axis.right_bias(excess[axis]), 0) end
+  local function along(axis)
+    return max(sign * axis.left_bias(excess[axis]), 0) - min(sign * axis.right_bias(excess[axis]), 0)
+  end
   return along(x) + along(y) + 1e-20
 end
 local may_gain, may_lose = min(1, (around(max) - diffused) / gained(1)), min(1, (diffused - around(min)) / gained(-1))

@@ -5,7 +5,9 @@ local axes, tiny = { x, y, z }, 1e-15
 local function closed(axis, flux)
   return axis == z and set_boundary(flux, { bottom = value(0), top = value(0) }) or flux
 end
-local function extended(axis, f) return axis.interp(f, axis == z and { bottom = extrapolate, top = extrapolate } or {}) end
+local function extended(axis, f)
+  return axis.interp(f, axis == z and { bottom = extrapolate, top = extrapolate } or {})
+end
 
 local function donor_step(f, velocities)
   local result = f

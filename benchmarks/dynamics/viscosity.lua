@@ -1,7 +1,9 @@
 -- Biharmonic friction with Smagorinsky's viscosity (Griffies and Hallberg 2000), in layers of thickness h.
 local u, v, h = field("u", "fcc"), field("v", "cfc"), center "h"
 local function strain(a, b) return x.grad(a) - y.grad(b), y.grad(a) + x.grad(b) end
-local function stress_divergence(tension, shear) return x.grad(tension) + y.grad(shear), x.grad(shear) - y.grad(tension) end
+local function stress_divergence(tension, shear)
+  return x.grad(tension) + y.grad(shear), x.grad(shear) - y.grad(tension)
+end
 
 local tension, shear = strain(u, v)
 local scale = scalar "c_s" * (dx * dy) ^ 2

@@ -61,8 +61,8 @@ def scripts_in(folder: str) -> list[str]:
     return sorted(str(path.relative_to(ROOT)) for path in (ROOT / folder).glob("*.lua"))
 
 
-def whole_folder(bench: Bench, title: str, folder: str) -> Measure:
-    measure = timed(bench, scripts_in(folder), EVERY_BUILD)
+def whole_folder(bench: Bench, title: str, folder: str, builds: list[Build] = EVERY_BUILD) -> Measure:
+    measure = timed(bench, scripts_in(folder), builds)
 
     def section() -> Section:
         grids, note = measure()
@@ -81,6 +81,10 @@ def further(bench: Bench) -> Measure:
     return whole_folder(bench, "Further kernels", "benchmarks/further")
 
 
+def dynamics(bench: Bench) -> Measure:
+    return whole_folder(bench, "Further dynamics", "benchmarks/dynamics", BUILDS)
+
+
 def spellings(bench: Bench) -> Measure:
     titles = {"laplacian": "Spellings of a Laplacian", "diffusion": "Spellings of a diffusion"}
     measure = timed(bench, [f"benchmarks/spellings/{name}.lua" for name in titles], BUILDS)
@@ -92,4 +96,6 @@ def spellings(bench: Bench) -> Measure:
     return section
 
 
-SECTIONS: dict[str, Callable[[Bench], Measure]] = {part.__name__: part for part in (ordinary, further, spellings, real)}
+SECTIONS: dict[str, Callable[[Bench], Measure]] = {
+    part.__name__: part for part in (ordinary, further, spellings, real, dynamics)
+}

@@ -93,15 +93,18 @@ static double resident_threads(const struct compiled *launch, double wanted, int
   return threads * fmax(blocks - 0.4, max_int(launch->plan.least_blocks, 1));
 }
 
-// A flat tile has threads enough to hide its waiting.
+// A flat tile has many threads, so it waits only for its own instructions.
 static struct thread thread_of_tile(const struct compiled *launch, const struct tally *tally) {
   const struct demands *demands = &launch->program.demands;
   const struct costs *costs = costs_of(launch);
   const int slots = slot_count(&launch->plan);
-  struct thread thread = {.needed = 32 + tally->live * words_of(launch), .resident = INFINITY, .points = slots};
+  struct thread thread = {.needed = 32 + tally->live * words_of(launch), .points = slots};
   thread.wanted = thread.needed;
-  thread.issued = computing(launch, tally) + spilling(launch, thread.needed) +
+  thread.resident = resident_threads(launch, thread.wanted, launch->plan.threads, 0);
+  thread.issued = computing(launch, tally) + spilling(launch, thread.needed) + costs->thread +
+                  (tally->accesses + tally->exchanges) * costs->access +
                   demands->totals * (slots * costs->addend + costs->total);
+  thread.waits = thread.issued * costs->issue_wait;
   thread.bytes = (tally->streamed + tally->beside) * demands->element_size;
   return thread;
 }

@@ -157,8 +157,8 @@ class Baselines(InFolder):
 
 class Scripts(InFolder):
     def test_every_everyday_script_is_accepted_without_a_word(self) -> None:
-        scripts = scripts_in("examples/ordinary") + scripts_in("benchmarks/further")
-        self.assertEqual(len(scripts), 18)
+        scripts = scripts_in("examples/ordinary") + scripts_in("benchmarks/further") + scripts_in("benchmarks/dynamics")
+        self.assertEqual(len(scripts), 25)
         for script in scripts:
             for layout in ("zxy", "xyz", "xzy"):
                 words = [str(TENDRIL), "check", script, "--set", f"layout={layout}"]
