@@ -21,24 +21,26 @@ struct vertex {
 };
 
 struct network {
-  struct arena *arena;
   struct vertex *vertices;
-  int count, *queue;
-  LIST(struct edge) edges;
+  struct edge *edges;
+  int count, edge_count, *queue;
 };
 
 static int has_value(int id) { return 2 * id + 1; }
 static int computes(int id) { return 2 * id + 2; }
 
+static void add_edge(struct network *network, int from, int to, int room) {
+  network->edges[network->edge_count] = (struct edge){to, network->vertices[from].first_edge, room};
+  network->vertices[from].first_edge = network->edge_count++;
+}
+
 static void connect(struct network *network, int from, int to, int room) {
-  PUSH(network->arena, &network->edges, (struct edge){to, network->vertices[from].first_edge, room});
-  network->vertices[from].first_edge = network->edges.count - 1;
-  PUSH(network->arena, &network->edges, (struct edge){from, network->vertices[to].first_edge, 0});
-  network->vertices[to].first_edge = network->edges.count - 1;
+  add_edge(network, from, to, room);
+  add_edge(network, to, from, 0);
 }
 
 static int previous(const struct network *network, int vertex) {
-  return network->edges.items[network->vertices[vertex].path ^ 1].to;
+  return network->edges[network->vertices[vertex].path ^ 1].to;
 }
 
 // Breadth first. Gives how many vertices it has put in the queue.
@@ -47,8 +49,8 @@ static int search(struct network *network) {
     network->vertices[n].path = NONE, network->vertices[n].is_shut = false;
   int reached = 1;
   for (int n = 0; n < reached; n++) {
-    for (int e = network->vertices[network->queue[n]].first_edge; e != NONE; e = network->edges.items[e].next) {
-      const struct edge edge = network->edges.items[e];
+    for (int e = network->vertices[network->queue[n]].first_edge; e != NONE; e = network->edges[e].next) {
+      const struct edge edge = network->edges[e];
       if (edge.room > 0 && edge.to != ROOT && network->vertices[edge.to].path == NONE) {
         network->vertices[edge.to].path = e;
         network->queue[reached++] = edge.to;
@@ -63,10 +65,10 @@ static int serve(struct network *network, int end) {
   struct vertex *vertices = network->vertices;
   int amount = vertices[end].demand, stop = end;
   for (; stop != ROOT && amount > 0; stop = previous(network, stop))
-    amount = vertices[stop].is_shut ? 0 : min_int(amount, network->edges.items[vertices[stop].path].room);
+    amount = vertices[stop].is_shut ? 0 : min_int(amount, network->edges[vertices[stop].path].room);
   for (int at = end; at != stop; at = previous(network, at)) {
-    network->edges.items[vertices[at].path].room -= amount;
-    network->edges.items[vertices[at].path ^ 1].room += amount;
+    network->edges[vertices[at].path].room -= amount;
+    network->edges[vertices[at].path ^ 1].room += amount;
     vertices[at].is_shut = amount == 0;
   }
   vertices[end].demand -= amount;
@@ -113,7 +115,11 @@ const bool *find_narrows(struct arena *arena, const struct splitter *splitter, c
                          const int *worth, const bool *is_late) {
   struct arena scratch = {0};
   const int count = 2 * graph->nodes.count + 1, *tolls = find_tolls(&scratch, splitter, graph, worth);
-  struct network network = {&scratch, NEW(&scratch, struct vertex, count), count, NEW(&scratch, int, count), {0}};
+  int edges = 0;
+  for (int id = 0; id < graph->nodes.count; id++)
+    edges += 2 * (1 + graph->nodes.items[id]->arg_count);
+  struct network network = {NEW(&scratch, struct vertex, count), NEW(&scratch, struct edge, edges), count, 0,
+                            NEW(&scratch, int, count)};
   for (int n = 0; n < count; n++)
     network.vertices[n].first_edge = NONE;
   for (int id = 0; id < graph->nodes.count; id++) {

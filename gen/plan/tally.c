@@ -138,7 +138,7 @@ static void add_work(const struct value *value, double points, struct tally *tal
 }
 
 // The steps before its stretch that compute a value. Those that are not unrolled are all alike.
-static double early_steps(const struct compiled *kernel, const struct value *value) {
+static int early_steps(const struct compiled *kernel, const struct value *value) {
   const struct plan *plan = &kernel->plan;
   const struct axis_plan *third = &plan->along[plan->order[2]];
   if (third->is_whole || plan->stages.items[value->stage].kind != STAGE_PASS || value->depth <= 0)
