@@ -36,6 +36,9 @@ static void take_pieces(struct compiled *kernel, int slots) {
   plan->along[plan->order[0]].extent = max_int(bytes / demands->element_size, 1);
 }
 
+// One thread joins the pieces of a solve, so in a column taller than the usual one, the longest gain about this much.
+static const double TALL_GAIN = 1.05;
+
 // A piece of very few slots is mostly barriers, so it is only for a kernel that would spill.
 static int best_slots(struct compiled *kernel) {
   enum { PIECE_BYTES = 64, FEW_SLOTS = 4 };
@@ -46,7 +49,7 @@ static int best_slots(struct compiled *kernel) {
   for (int slots = most; slots > 0; slots /= 2) {
     take_pieces(kernel, slots);
     const struct price price = price_of(kernel);
-    if (!best || price.time < least)
+    if (!best || price.time * (demands->solves && best == most ? TALL_GAIN : 1) < least)
       best = slots, least = price.time;
     if (slots <= FEW_SLOTS &&
         price.registers * kernel->plan.threads <= kernel->options.target->multiprocessor_registers)
