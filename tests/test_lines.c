@@ -6,6 +6,8 @@
 #include <float.h>
 #include <math.h>
 
+#include <tendril/cpu.h>
+
 static const char *const layouts[] = {"layout=xyz", "layout=xzy", "layout=zxy"};
 
 static const struct compilation *compile_outputs(const char *options, const char *outputs, const char *setting) {
@@ -177,9 +179,22 @@ DEFINE_TEST(vector_functions_are_within_four_ulps) {
   }
 }
 
+// Two threads with half of each column would write to the same lines of the cache, and take four times as long as one.
+DEFINE_TEST(threads_do_not_divide_a_short_line) {
+  const td_tile_shape shape = {
+      {TD_LEVEL, TD_ROW, TD_COLUMN}, sizeof(double), .shortest = 64, .longest = 1024, .least_rows = 1, .most_rows = 1};
+  const td_call call = {.cells = {250000, 1, 63}, .columns = 250000, .rows = 1, .levels = 63, .row_axis = 1};
+  for (int threads = 2; threads <= 128; threads *= 4) {
+    const td_tile tile = td_cut_domain(&call, &shape, threads);
+    assert_int_equal(td_tiles_along(&tile, 0), 1);
+    assert_int_equal(td_count_tiles(&tile) % threads, 0);
+  }
+}
+
 int main(int argc, char **argv) {
   device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(a_costly_value_is_computed_once_for_all_its_neighbours),
+  const struct CMUnitTest tests[] = {TEST(threads_do_not_divide_a_short_line),
+                                     TEST(a_costly_value_is_computed_once_for_all_its_neighbours),
                                      TEST(the_sweep_goes_along_the_axis_that_shares_most),
                                      TEST(a_cheap_value_needs_no_scratch),
                                      TEST(nested_stencils_cost_in_proportion),

@@ -196,9 +196,13 @@ TD_INLINE td_tile td_cut_domain(const td_call *call, const td_tile_shape *shape,
   td_cut_axis(&tile, shape, 1, shape->most_rows);
   td_fit_tile(&tile, shape, CACHE_BYTES, shape->least_rows, shape->shortest);
   td_fit_tile(&tile, shape, MOST_BYTES, 1, line);
-  if (threads > 1 && !shape->whole && td_count_tiles(&tile) < 8LL * threads)
+  // Stretches come first, and are enough if they can be: threads that divide a short line write to the same cache
+  // lines.
+  if (threads > 1 && !shape->whole && td_count_tiles(&tile) < 8LL * threads) {
+    const int stretches = threads * td_parts(4, (int)td_count_tiles(&tile));
     td_cut_axis(&tile, shape, 2,
-                td_parts(tile.points[2], td_least(threads, tile.points[2] / (8 + 4 * shape->depth) + 1)));
+                td_parts(tile.points[2], td_least(stretches, tile.points[2] / (8 + 4 * shape->depth) + 1)));
+  }
   for (int axis = 1; axis >= 0 && threads > 1; axis--)
     while (td_count_tiles(&tile) < 4LL * threads && tile.extent[axis] >= 2 * (axis ? shape->least_rows : 2 * line))
       td_cut_axis(&tile, shape, axis, tile.extent[axis] / 2);

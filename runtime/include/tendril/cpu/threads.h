@@ -25,9 +25,15 @@ TD_INLINE int td_threads_for(double points, long long tasks) {
 // Does the share of one thread among several.
 typedef void td_work(const void *job, int thread, int threads, char *scratch);
 
+// From one thread's scratch to the next. No page has both, or a core's prefetches would take lines that another writes.
+TD_INLINE size_t td_share_pitch(size_t bytes) {
+  const size_t page = 4096;
+  return bytes ? ((bytes - 1) / page + 2) * page : 0;
+}
+
 TD_INLINE void td_do_share(td_work *work, const void *job, int thread, int threads, char *scratch, size_t bytes) {
   const bool was_default = td_use_default_arithmetic(true);
-  work(job, thread, threads, (char *)memset(scratch + bytes * (size_t)thread, 0, bytes));
+  work(job, thread, threads, (char *)memset(scratch + td_share_pitch(bytes) * (size_t)thread, 0, bytes));
   td_use_default_arithmetic(was_default);
 }
 
@@ -36,7 +42,8 @@ TD_INLINE void td_do_share(td_work *work, const void *job, int thread, int threa
 TD_OUT_OF_LINE td_status td_run_on_threads(const td_kernel *info, int threads, size_t bytes, td_work *work,
                                            const void *job) {
   void *memory = NULL;
-  const td_status status = td_scratch_take(info, &memory, bytes * (size_t)threads, false, NULL);
+  const size_t all_bytes = td_share_pitch(bytes) * (size_t)(threads - 1) + bytes;
+  const td_status status = td_scratch_take(info, &memory, all_bytes, false, NULL);
   if (status != TD_OK)
     return status;
   char *const scratch = (char *)memory;
