@@ -27,7 +27,8 @@ static bool has_argument(const struct compiled *kernel, int part, const char *na
 DEFINE_TEST(temporaries_fill_the_halos_that_later_launches_read) {
   const char *script = "local e = q for _ = 1, 2 do "
                        "e = x.shift(e, -2) * x_c + y.shift(e, 1) * y_c + shift(e, 1) * z_c - shift(e, -1) * k_c "
-                       "e = sin(e) + at_top(a * z_c) - at_bottom(a) + column_max(b * k_c) end "
+                       "e = sin(e) + at_top(a * z_c) - at_bottom(a) + column_max(b * k_c) "
+                       "+ (i_c + 0.5) / nx - (j_c + 2) / ny + 1 / nz end "
                        "kernel('k', { x = 'halo', y = 'halo', z = 'halo', fuse = 'none' }) { out = shift(e, -1 / 2) }";
   for (int n = 0; n < 2; n++) {
     const struct compiled *kernel = verified(script, n ? "layout=xyz" : NULL);

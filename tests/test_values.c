@@ -106,6 +106,11 @@ DEFINE_TEST(constants_keep_every_bit) {
 DEFINE_TEST(geometry) {
   static const struct example examples[] = {
       {"z_c + 100 * k_c", 3, {0.5, 102, 205}},
+      {"nz - k_c + 10 * nx + 100 * y.size + i_c + j_c", 3, {113, 112, 111}},
+      {"k_f / z.size", 2, {0, 0.5, 1}},
+      {"i_f * scalar 'dt' + x.size", 1, {1, 1.5}},
+      {"j_f - ny", 1, {-1, 0}},
+      {"center 'q' * nz + (function() local nz = option('nz', 7) return nz end)()", 2, {9, 11}},
       {"dz_f + k_f * inv_dz_f", 2, {1, 1.5 + 1 / 1.5, 3}},
       {"x_c + y_c * inv_dy + dx * inv_dx", 1, {102.5}},
       {"x_f", 1, {100, 102}},

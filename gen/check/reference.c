@@ -67,6 +67,8 @@ static double vertical_geometry(const struct interpreter *run, const struct inpu
 
 static double geometry(const struct interpreter *run, const struct input *part, long long k) {
   const struct problem *problem = run->problem;
+  if (part->measure == MEASURE_SIZE)
+    return (double)problem->cells[part->axis];
   if (part->measure == MEASURE_ORIGIN)
     return part->axis == AXIS_X ? problem->x0 : problem->y0;
   const double length = part->axis == AXIS_Z   ? vertical_geometry(run, part, k)

@@ -31,7 +31,8 @@ static int overlap_of(const struct compiled *kernel, enum axis axis, struct aren
   int most = max_int(kernel->walls.least_cells[axis], kernel->interface.totals > 0); // a seam must not be empty
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
-    if (reads_from_end(node, axis) || (node->op == OP_INDEX && node->axis == axis))
+    if (reads_from_end(node, axis) || (node->op == OP_INDEX && node->axis == axis) ||
+        (is_grid_size(node) && node->input->axis == axis))
       return -1;
     for (int n = 0; n < node->arg_count; n++)
       reach[id] = max_int(reach[id], reach[node->args[n]->id]);

@@ -48,6 +48,10 @@ const struct input *find_geometry(const char *name) {
       {"dz_f", INPUT_GEOMETRY, {"--f"}, NULL, MEASURE_SPACING, AXIS_Z},
       {"inv_dz_c", INPUT_GEOMETRY, {"--c"}, NULL, MEASURE_INVERSE_SPACING, AXIS_Z},
       {"inv_dz_f", INPUT_GEOMETRY, {"--f"}, NULL, MEASURE_INVERSE_SPACING, AXIS_Z},
+      // A script may call a field nx, but no name of its own starts with _.
+      {"_nx", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SIZE, AXIS_X},
+      {"_ny", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SIZE, AXIS_Y},
+      {"_nz", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SIZE, AXIS_Z},
   };
   for (int n = 0; n < COUNT_OF(parts); n++)
     if (equal(parts[n].name, name))

@@ -43,8 +43,9 @@ enum axis clashing_axis(struct location a, struct location b);
 
 enum input_kind { INPUT_FIELD, INPUT_SCALAR, INPUT_GEOMETRY };
 
-// What a part of the grid's geometry gives along its axis. An origin is the position of the first face.
-enum measure { MEASURE_POSITION, MEASURE_ORIGIN, MEASURE_SPACING, MEASURE_INVERSE_SPACING };
+// What a part of the grid's geometry gives along its axis. An origin is the position of the first face, and a size
+// is the number of cells in the whole grid.
+enum measure { MEASURE_POSITION, MEASURE_ORIGIN, MEASURE_SPACING, MEASURE_INVERSE_SPACING, MEASURE_SIZE };
 
 struct input {
   const char *name;
@@ -132,8 +133,13 @@ static inline bool is_test(const struct node *node) { return node->type == TYPE_
 
 static inline bool is_geometry(const struct node *node) { return node->input && node->input->kind == INPUT_GEOMETRY; }
 
+static inline bool is_grid_size(const struct node *node) {
+  return is_geometry(node) && node->input->measure == MEASURE_SIZE;
+}
+
+// Whether it follows from the heights of the faces.
 static inline bool is_vertical_geometry(const struct node *node) {
-  return is_geometry(node) && node->input->axis == AXIS_Z;
+  return is_geometry(node) && node->input->axis == AXIS_Z && !is_grid_size(node);
 }
 
 // Whether it depends on a state of a scan, and so exists at one level at a time.

@@ -49,7 +49,7 @@ const struct argument *find_argument(const struct interface *interface, const ch
 
 static unsigned use_of_geometry(const struct input *input) {
   static const unsigned uses[AXIS_COUNT] = {TD_USES_DX, TD_USES_DY, TD_USES_HEIGHTS};
-  return input->measure == MEASURE_ORIGIN ? 0 : uses[input->axis];
+  return input->measure == MEASURE_ORIGIN || input->measure == MEASURE_SIZE ? 0 : uses[input->axis];
 }
 
 // Topology matters wherever there are faces to count, or neighbours to find.

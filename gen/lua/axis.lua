@@ -42,7 +42,7 @@ return function(name)
   local place, low, high = axes[name].place, table.unpack(axes[name].sides)
 
   ---@class Axis
-  local axis = { name = name, sides = { low, high } }
+  local axis = { name = name, sides = { low, high }, size = geometry.values["n" .. name] }
 
   -- The letter of f's location for this axis.
   ---@param f Value

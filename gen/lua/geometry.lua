@@ -8,11 +8,17 @@ for _, letter in ipairs({ "c", "f" }) do
   for _, stem in ipairs({ "z_", "dz_", "inv_dz_" }) do
     values[stem .. letter] = core.geometry(stem .. letter)
   end
+  values["i_" .. letter] = core.index("x", letter .. "--")
+  values["j_" .. letter] = core.index("y", "-" .. letter .. "-")
   values["k_" .. letter] = core.index("z", "--" .. letter)
 end
 
 for _, name in ipairs({ "dx", "dy", "inv_dx", "inv_dy" }) do
   values[name] = core.geometry(name)
+end
+
+for _, name in ipairs({ "nx", "ny", "nz" }) do
+  values[name] = core.geometry("_" .. name)
 end
 
 local x0, y0 = core.geometry("x0"), core.geometry("y0")

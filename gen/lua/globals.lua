@@ -36,7 +36,7 @@ for name in ("xyz"):gmatch(".") do
 end
 local z = globals.z
 for name, item in pairs(z) do
-  globals[name] = name ~= "name" and item or nil
+  globals[name] = name ~= "name" and name ~= "size" and item or nil
 end
 export(require("tendril.column")(z))
 

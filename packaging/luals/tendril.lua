@@ -195,6 +195,34 @@ inv_dz_c = nil
 ---@type tendril.Expression
 inv_dz_f = nil
 
+---The cells of the whole grid along x.
+---@type tendril.Expression
+nx = nil
+
+---The cells of the whole grid along y.
+---@type tendril.Expression
+ny = nil
+
+---The cells of the whole grid along z.
+---@type tendril.Expression
+nz = nil
+
+---The indices of the centers along x in the whole grid, from 0.
+---@type tendril.Expression
+i_c = nil
+
+---The indices of the faces along x in the whole grid, from 0.
+---@type tendril.Expression
+i_f = nil
+
+---The indices of the centers along y in the whole grid, from 0.
+---@type tendril.Expression
+j_c = nil
+
+---The indices of the faces along y in the whole grid, from 0.
+---@type tendril.Expression
+j_f = nil
+
 ---The level numbers of the centers, from 0.
 ---@type tendril.Expression
 k_c = nil
@@ -551,6 +579,7 @@ function fct_zalesak(A, q, t, capacity, conditions) end
 
 ---@class tendril.Axis
 ---@field name "x"|"y"|"z"
+---@field size tendril.Expression the cells of the whole grid along the axis
 local _Axis = {
   sides = sides,
   staggering = staggering,

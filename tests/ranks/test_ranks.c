@@ -99,18 +99,19 @@ DEFINE_TEST(weno_has_the_bits_of_one_rank) {
 }
 
 DEFINE_TEST(a_part_may_be_narrower_than_a_stencil) {
-  const struct compilation *compilation =
-      compile("local a, u = center 'a', field('u', 'fcc')\n"
-              "defaults { distributed = true, reproducible = true }\n"
-              "kernel 'walls' { out = x.div(u, { west = extrapolate, east = extrapolate }) }\n"
-              "kernel('halos', { x = 'halo', y = 'halo' }) {\n"
-              "  out = x.shift(y.shift(a, 3), -3) + y.shift(a, -2) + x.shift(u, 2.5), faces = x.shift(a, -1.5) }\n"
-              "kernel('checked', { x = 'halo', heights = 'field', debug = true }) { out = x.shift(z_c * a, -2) }\n"
-              "local m = materialize(a * x_c) local uses = { m = m, out = x.shift(m, -1) + y.shift(m, 2) + m }\n"
-              "kernel('parts', { x = 'halo', y = 'periodic' })(uses)\n"
-              "kernel('laps', { x = 'periodic', y = 'periodic' }) { out = x.shift(a * x_c, 9) + y.shift(x.shift(a, "
-              "-5), -6) }\n",
-              NULL);
+  const struct compilation *compilation = compile(
+      "local a, u = center 'a', field('u', 'fcc')\n"
+      "defaults { distributed = true, reproducible = true }\n"
+      "kernel 'walls' { out = x.div(u, { west = extrapolate, east = extrapolate }) }\n"
+      "kernel('halos', { x = 'halo', y = 'halo' }) {\n"
+      "  out = x.shift(y.shift(a, 3), -3) + y.shift(a, -2) + x.shift(u, 2.5), faces = x.shift(a, -1.5) }\n"
+      "kernel('checked', { x = 'halo', heights = 'field', debug = true }) { out = x.shift(z_c * a, -2) }\n"
+      "local m = materialize(a * x_c + i_c / nx - j_c * ny) local uses = { m = m, out = x.shift(m, -1) + y.shift(m, 2) "
+      "+ m }\n"
+      "kernel('parts', { x = 'halo', y = 'periodic' })(uses)\n"
+      "kernel('laps', { x = 'periodic', y = 'periodic' }) { out = x.shift(a * x_c + i_c * nx, 9) + y.shift(x.shift(a, "
+      "-5), -6) }\n",
+      NULL);
   const struct loaded *loaded = load_once(compilation);
   const struct problem problem = make_problem(loaded->kernel, 3, 1, 2);
   for (int size = 2; size <= 3; size++)

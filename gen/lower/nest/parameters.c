@@ -25,9 +25,19 @@ static const struct expression *array_type(struct nest *nest, const struct argum
   return nest->frame->array_type ? nest->frame->array_type(nest, argument, location, code) : FORM(WORD, "td_array");
 }
 
+// A launch may have a window of a split grid, or more levels than the call, and its rows may be joined.
+static const struct expression *whole_size(struct nest *nest, enum axis axis) {
+  if (axis != AXIS_Z)
+    return FORM(OF_CALL, axis == AXIS_X ? "window.whole[0]" : "window.whole[1]");
+  const int added = nest->kernel->growth[axis][SIDE_LOW] + nest->kernel->growth[axis][SIDE_HIGH];
+  const struct expression *levels = FORM(OF_CALL, "cells[2]");
+  return added ? make_operation(nest->arena, OP_SUB, levels, FORM(INTEGER, added), NULL) : levels;
+}
+
 static void add_geometry(struct nest *nest, struct code *code, const struct input *part) {
   if (same_location(part->location, NOWHERE)) {
-    add_scalar(nest, code, part->name, FORM(OF_CALL, part->name));
+    add_scalar(nest, code, part->name,
+               part->measure == MEASURE_SIZE ? whole_size(nest, part->axis) : FORM(OF_CALL, part->name));
     return;
   }
   const char *profile = upper_case(nest->arena, part->name);
