@@ -49,10 +49,10 @@ struct losers list_losers(struct arena *arena, const struct compiled *kernel) {
          (struct loser){kernel->parts.count ? "one launch" : "several launches", 0, kernel->rival_ratio});
   for (int n = 0; n < launch_count(kernel); n++) {
     const struct compiled *launch = first_launch(kernel) + n;
+    const double time = launch->rivals.count ? price_of(launch).time : 0;
     for (const struct rival *rival = launch->rivals.items; rival < launch->rivals.items + launch->rivals.count; rival++)
       PUSH(arena, &losers,
-           (struct loser){pin_text(arena, &rival->pin), kernel->parts.count ? n + 1 : 0,
-                          rival->time / price_of(launch).time});
+           (struct loser){pin_text(arena, &rival->pin), kernel->parts.count ? n + 1 : 0, rival->time / time});
   }
   return losers;
 }

@@ -58,12 +58,11 @@ static const char *of_launches(struct arena *arena, const struct compiled *kerne
   return text_string(&all);
 }
 
-// As the schedule option takes them.
-static const char *list_shapes(struct arena *arena, const struct compiled *kernel) {
-  struct text all = {.arena = arena};
+struct strings list_pins(struct arena *arena, const struct compiled *kernel) {
+  struct strings pins = {0};
   for (int n = 0; n < launch_count(kernel); n++)
-    text_add_item(&all, " + ", pin_text(arena, &first_launch(kernel)[n].plan.pin));
-  return all.bytes;
+    PUSH(arena, &pins, pin_text(arena, &first_launch(kernel)[n].plan.pin));
+  return pins;
 }
 
 static const char *say_schedule(struct arena *arena, const struct compiled *launch) {
@@ -116,7 +115,7 @@ struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel,
   add_text(arena, &facts, "reason", "  because",
            kernel->parts.count ? arena_printf(arena, "%s; it is split because %s", reason, kernel->split_reason)
                                : reason);
-  add_text(arena, &facts, "shape", "shape", list_shapes(arena, kernel));
+  add_text(arena, &facts, "shape", "shape", join_pins(arena, list_pins(arena, kernel)));
   add_text(arena, &facts, "shape_reason", "  because", of_launches(arena, kernel, say_shape_reason));
   add_text(arena, &facts, "serial", "serial work", of_launches(arena, kernel, say_serial));
   if (usage.is_known) {

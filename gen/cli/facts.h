@@ -22,6 +22,9 @@ struct facts list_argument_facts(struct arena *arena, const struct compiled *ker
 struct facts list_interface_facts(struct arena *arena, const struct compiled *kernel);
 struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel, struct usage usage);
 
+// The pin that gives each launch its plan.
+struct strings list_pins(struct arena *arena, const struct compiled *kernel);
+
 // estimate.c: how long it should take on a grid of that size, or on a usual one if that is NULL.
 struct facts list_estimate_facts(struct arena *arena, const struct compiled *kernel, const long long *size);
 

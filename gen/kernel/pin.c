@@ -111,3 +111,10 @@ const char *pin_text(struct arena *arena, const struct pin *pin) {
       text_printf(&text, ",%s=%d", detail_table[detail].name, pin->details[detail]);
   return text.bytes;
 }
+
+const char *join_pins(struct arena *arena, struct strings pins) {
+  struct text text = {.arena = arena};
+  for (int n = 0; n < pins.count; n++)
+    text_add_item(&text, " + ", pins.items[n]);
+  return text_string(&text);
+}

@@ -44,4 +44,7 @@ const char *parse_pin(struct arena *arena, const char *name, const char *shape, 
 
 const char *pin_text(struct arena *arena, const struct pin *pin);
 
+// The value of the schedule option that gives each launch one of these pins.
+const char *join_pins(struct arena *arena, struct strings pins);
+
 #endif

@@ -32,29 +32,28 @@ struct cutter {
 struct piece {
   struct graph graph;
   double time; // INFINITY if it cannot be one
-  bool spills, is_crowded;
-};
-
-struct pieces {
-  struct piece *items;
-  int count, capacity;
+  bool spills, is_crowded, is_deep;
 };
 
 static struct piece piece_of(const struct compiled *launch) {
   if (!launch->plan.fits || spare_parameters(launch) < 0)
     return (struct piece){launch->graph, INFINITY, .spills = true};
   const struct price price = price_of(launch);
-  return (struct piece){launch->graph, estimated_ms(launch, USUAL_GRID),
-                        price.registers > launch->options.target->registers,
-                        fmax(price.instructions, price.waiting) > price.memory};
+  return (struct piece){launch->graph, launch_ms(launch, price, USUAL_GRID),
+                        .spills = price.registers > launch->options.target->registers,
+                        .is_crowded = fmax(price.instructions, price.waiting) > price.memory};
+}
+
+static struct piece unplanned(struct graph graph) {
+  return (struct piece){graph, INFINITY, .spills = true, .is_deep = nests_deeply(&graph)};
 }
 
 static struct piece try_piece(const struct cutter *cutter, struct graph graph) {
-  struct piece piece = {graph, INFINITY, .spills = true};
+  struct piece piece = unplanned(graph);
   struct context trial;
   struct compiled launch;
   context_init(&trial);
-  if (!nests_deeply(&graph) && plan_part(&trial, cutter->kernel, graph, &launch))
+  if (!piece.is_deep && plan_part(&trial, cutter->kernel, graph, &launch))
     piece = piece_of(&launch);
   context_release(&trial);
   return piece;
@@ -124,7 +123,7 @@ struct halves {
 static bool find_halves(const struct cutter *cutter, const struct piece *whole, struct arena *scratch,
                         struct halves *best) {
   const struct cuts cuts =
-      propose_cuts(scratch, cutter->splitter, &whole->graph, nests_deeply(&whole->graph) ? 1 : cutter->proposals);
+      propose_cuts(scratch, cutter->splitter, &whole->graph, whole->is_deep, whole->is_deep ? 1 : cutter->proposals);
   *best = (struct halves){.time = HOPELESS * whole->time};
   for (const struct cut *cut = cuts.items; cut < cuts.items + cuts.count; cut++) {
     struct context trial;
@@ -147,7 +146,7 @@ static bool find_halves(const struct cutter *cutter, const struct piece *whole, 
 
 // Adds the piece, or parts of it that are faster. Gives their time, and sets `rival` to how many times as long the
 // loser would take, if there is one.
-static double add_fastest(const struct cutter *cutter, const struct piece *whole, struct pieces *pieces,
+static double add_fastest(const struct cutter *cutter, const struct piece *whole, struct graphs *pieces,
                           double *rival) {
   struct arena scratch = {0}, *arena = &cutter->splitter->context->arena;
   const int before = pieces->count;
@@ -173,12 +172,12 @@ static double add_fastest(const struct cutter *cutter, const struct piece *whole
   if (is_cut)
     return time;
   pieces->count = before;
-  PUSH(arena, pieces, *whole);
+  PUSH(arena, pieces, whole->graph);
   return whole->time;
 }
 
-static const char *reason_for(const struct compiled *kernel, bool is_planned, const struct piece *whole) {
-  return !is_planned                    ? "its stencils nest too deep for one"
+static const char *reason_for(const struct compiled *kernel, const struct piece *whole) {
+  return whole->is_deep                 ? "its stencils nest too deep for one"
          : spare_parameters(kernel) < 0 ? "one would have more parameters than CUDA allows"
          : !kernel->plan.fits           ? "the buffers of one would not fit in shared memory"
          : whole->spills                ? "one would need more registers than a thread can have"
@@ -189,22 +188,18 @@ bool choose_cuts(struct splitter *splitter, struct compiled *kernel) {
   struct context *context = splitter->context;
   const struct cutter cutter = {splitter, kernel,
                                 max_int(min_int(PROPOSED_NODES / kernel->graph.nodes.count, MOST_PROPOSALS), 1)};
-  const bool is_planned = !nests_deeply(&kernel->graph);
-  if (is_planned && !choose_plan(context, kernel))
-    return false;
-  const struct piece whole = is_planned ? piece_of(kernel) : (struct piece){kernel->graph, INFINITY, .spills = true};
-  struct pieces pieces = {0};
+  struct piece whole = unplanned(kernel->graph);
+  if (!whole.is_deep) {
+    if (!choose_plan(context, kernel))
+      return false;
+    whole = piece_of(kernel);
+  }
+  struct graphs pieces = {0};
   double rival;
   add_fastest(&cutter, &whole, &pieces, &rival);
   kernel->rival_ratio = isfinite(rival) ? rival : 0;
   if (pieces.count == 1)
-    return is_planned || choose_plan(context, kernel);
-  kernel->split_reason = reason_for(kernel, is_planned, &whole);
-  for (int n = 0; n < pieces.count; n++) {
-    struct compiled part;
-    if (!plan_part(context, kernel, pieces.items[n].graph, &part))
-      return false;
-    PUSH(&context->arena, &kernel->parts, part);
-  }
-  return true;
+    return !whole.is_deep || choose_plan(context, kernel);
+  kernel->split_reason = reason_for(kernel, &whole);
+  return add_parts(context, kernel, pieces);
 }

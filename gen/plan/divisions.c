@@ -278,10 +278,10 @@ static void divide_by_work(struct proposer *proposer, struct window window, bool
   propose(proposer, division);
 }
 
-struct cuts propose_cuts(struct arena *arena, const struct splitter *splitter, const struct graph *graph, int most) {
+struct cuts propose_cuts(struct arena *arena, const struct splitter *splitter, const struct graph *graph, bool is_deep,
+                         int most) {
   struct arena scratch = {0};
   struct proposer proposer = {arena, &scratch, splitter, graph, graph_rank(graph), most, {0}};
-  const bool is_deep = nests_deeply(graph);
   if (is_deep)
     divide_by_depth(&proposer, windows[0]);
   divide_by_phase(&proposer);

@@ -15,8 +15,9 @@ struct cuts {
   int count, capacity;
 };
 
-// divisions.c: up to so many different cuts, the likeliest first.
-struct cuts propose_cuts(struct arena *arena, const struct splitter *splitter, const struct graph *graph, int most);
+// divisions.c: up to so many different cuts, the likeliest first. `is_deep` is what nests_deeply says.
+struct cuts propose_cuts(struct arena *arena, const struct splitter *splitter, const struct graph *graph, bool is_deep,
+                         int most);
 
 // Whether stencils nest so deep that one launch would spend most of its time at the edges of its blocks, or on scans of
 // other columns. Such a graph takes long even to plan.

@@ -30,7 +30,7 @@ bool plan_part(struct context *context, const struct compiled *whole, struct gra
   return describe_part(context, whole, graph, part) && choose_plan(context, part);
 }
 
-static bool add_parts(struct context *context, struct compiled *kernel, struct graphs graphs) {
+bool add_parts(struct context *context, struct compiled *kernel, struct graphs graphs) {
   for (int n = 0; n < graphs.count; n++) {
     struct compiled part;
     if (!plan_part(context, kernel, graphs.items[n], &part))

@@ -11,6 +11,9 @@ bool plan_launches(struct context *context, struct compiled *kernel);
 // Gives a part of the kernel's graph its interface and its plan.
 bool plan_part(struct context *context, const struct compiled *whole, struct graph graph, struct compiled *part);
 
+// Does that for each graph, and adds it to the kernel's parts.
+bool add_parts(struct context *context, struct compiled *kernel, struct graphs graphs);
+
 // marks.c: the parts that materialize calls for, in order. Without a mark, the one part is the whole graph.
 struct graphs split_at_marks(struct splitter *splitter, const struct graph *graph);
 const struct site *first_mark(const struct graph *graph); // NULL if it has none

@@ -12,7 +12,7 @@ enum { LONG_STEP = 2000 };  // instructions, which fill a multiprocessor's cache
 
 // What a thread does for its own points, and how many threads share a multiprocessor.
 struct thread {
-  double needed, wanted, resident;
+  double needed, resident;
   double points, issued, waits;
   double bytes; // for each point, weighted by how well memory serves them
 };
@@ -99,8 +99,7 @@ static struct thread thread_of_tile(const struct compiled *launch, const struct 
   const struct costs *costs = costs_of(launch);
   const int slots = slot_count(&launch->plan);
   struct thread thread = {.needed = 32 + tally->live * words_of(launch), .points = slots};
-  thread.wanted = thread.needed;
-  thread.resident = resident_threads(launch, thread.wanted, launch->plan.threads, 0);
+  thread.resident = resident_threads(launch, thread.needed, launch->plan.threads, 0);
   thread.issued = computing(launch, tally) + spilling(launch, thread.needed) + costs->thread +
                   (tally->accesses + tally->exchanges) * costs->access +
                   demands->totals * (slots * costs->addend + costs->total);
@@ -118,10 +117,10 @@ static struct thread thread_of_pieces(const struct compiled *launch, const struc
   const double pieces = (double)tally->levels / slots + 0.5, words = words_of(launch);
   const int threads = min_int((int)fmax(pieces * plan->along[plan->order[0]].extent, 128), plan->threads);
   struct thread thread = {.points = tally->levels / pieces};
-  thread.wanted =
+  const double wanted =
       registers_by(&costs->registers, launch, tally) + (demands->solves > 0) * slots * words * costs->solver;
-  thread.needed = thread.wanted * costs->needed;
-  thread.resident = resident_threads(launch, thread.wanted, threads,
+  thread.needed = wanted * costs->needed;
+  thread.resident = resident_threads(launch, wanted, threads,
                                      threads * (demands->storages * slots + demands->cells) * demands->element_size);
 
   const double turn = arithmetic(&launch->options, demands->serial_cost * slots);
@@ -202,10 +201,10 @@ static struct thread thread_of_patches(const struct compiled *launch, const stru
   // them. Otherwise it spreads them out, to save registers.
   const bool is_together = plan->least_blocks && !demands->storages;
   struct thread thread = {.points = slot_count(plan) * owned_share(launch)};
-  thread.wanted = registers_by(is_together ? &costs->together : &costs->spread, launch, tally);
+  const double wanted = registers_by(is_together ? &costs->together : &costs->spread, launch, tally);
   thread.needed = registers_by(&costs->needed, launch, tally);
-  thread.resident = resident_threads(launch, thread.wanted, plan->threads, 0);
-  const double squeezed = fmax(1 - room_for_registers(launch) / thread.wanted, 0);
+  thread.resident = resident_threads(launch, wanted, plan->threads, 0);
+  const double squeezed = fmax(1 - room_for_registers(launch) / wanted, 0);
 
   const struct axis_plan *first = &plan->along[plan->order[0]];
   const double lines = (first->is_spread ? plan->width : first->unroll) * words_of(launch); // that a warp touches
@@ -246,8 +245,7 @@ struct price price_of_tally(const struct compiled *launch, const struct tally *t
   const double memory = slot * thread.bytes * target->costs.byte, instructions = slot * thread.issued / thread.points,
                waiting = slot * thread.waits * target->schedulers_lanes / (thread.points * thread.resident);
   const double time = overlapped(memory, instructions, waiting);
-  return (struct price){
-      (int)fmin(thread.needed, ENDLESS), (int)fmin(thread.wanted, ENDLESS), memory, instructions, waiting, time};
+  return (struct price){(int)fmin(thread.needed, ENDLESS), memory, instructions, waiting, time};
 }
 
 static struct price price_at(const struct compiled *launch, long long levels) {
@@ -262,15 +260,18 @@ struct price price_of(const struct compiled *launch) {
   return price_at(launch, USUAL_LEVELS);
 }
 
-double estimated_ms(const struct compiled *kernel, const long long cells[AXIS_COUNT]) {
-  double picoseconds = 0;
-  for (int n = 0; n < launch_count(kernel); n++) {
-    const struct compiled *launch = first_launch(kernel) + n;
-    double points = 1;
-    FOR_EACH_AXIS (axis) {
-      points *= launch->interface.has_axis[axis] ? (double)cells[axis] : 1;
-    }
-    picoseconds += kernel->options.target->launch_picoseconds + points * price_at(launch, cells[AXIS_Z]).time;
+double launch_ms(const struct compiled *launch, struct price price, const long long cells[AXIS_COUNT]) {
+  double points = 1;
+  FOR_EACH_AXIS (axis) {
+    points *= launch->interface.has_axis[axis] ? (double)cells[axis] : 1;
   }
-  return picoseconds / 1e9;
+  return (launch->options.target->launch_picoseconds + points * price.time) / 1e9;
+}
+
+double estimated_ms(const struct compiled *kernel, const long long cells[AXIS_COUNT]) {
+  double ms = 0;
+  for (const struct compiled *launch = first_launch(kernel); launch < first_launch(kernel) + launch_count(kernel);
+       launch++)
+    ms += launch_ms(launch, price_at(launch, cells[AXIS_Z]), cells);
+  return ms;
 }

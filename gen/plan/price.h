@@ -7,7 +7,6 @@
 // Times are in picoseconds for each point: of a whole H100, or of one thread of a CPU.
 struct price {
   int registers;                        // that a GPU's thread needs; beyond its room, it spills
-  int wanted;                           // that it takes if it has room
   double memory, instructions, waiting; // each of which overlaps with the others, but not wholly; 0 on a CPU
   double time;
 };
@@ -22,6 +21,9 @@ double cpu_picoseconds(const struct compiled *launch);
 
 // The least that so many numbers and instructions for each point can take.
 double least_picoseconds(const struct options *options, double numbers, double instructions);
+
+// Of one launch at that price, on a grid of that size.
+double launch_ms(const struct compiled *launch, struct price price, const long long cells[AXIS_COUNT]);
 
 // Of all a kernel's launches, on a grid of that size.
 double estimated_ms(const struct compiled *kernel, const long long cells[AXIS_COUNT]);

@@ -3,7 +3,8 @@
 #include "graph/rewrite.h"
 #include "kernel/identifiers.h"
 
-const char *temporary_name(struct splitter *splitter, const struct node *node) {
+// After the node's label, and unlike any other name in the kernel.
+static const char *temporary_name(struct splitter *splitter, const struct node *node) {
   struct arena *arena = &splitter->context->arena;
   const char *stem = local_identifier(arena, node->label.text ? node->label.text : "stage");
   void **requests = map_at_name(&splitter->names, arena_printf(arena, "%s ", stem));
@@ -20,58 +21,54 @@ bool can_be_temporary(const struct node *node) {
          node->op != OP_BROADCAST && !same_location(node->location, NOWHERE);
 }
 
-struct outputs {
-  struct output *items;
-  int count, capacity;
-};
-
 struct cutter {
   struct splitter *splitter;
   struct builder builder;
-  const bool *is_cut; // by node
-  struct outputs outputs;
+  struct outputs **lists;
+  const struct output **stand_ins;
 };
 
 static struct node *cut_node(void *pass, struct original original, struct node *copy) {
   struct cutter *cutter = pass;
   struct builder *builder = &cutter->builder;
   struct node *value = add_copy(builder, copy);
-  if (!cutter->is_cut[original.node->id])
+  struct outputs *list = cutter->lists[original.node->id];
+  if (!list)
     return value;
-  const char *name = temporary_name(cutter->splitter, value);
-  PUSH(builder->arena, &cutter->outputs, (struct output){.name = name, .node = value, .site = value->site});
+  const struct output *stand_in = cutter->stand_ins ? cutter->stand_ins[original.node->id] : NULL;
+  const char *name = stand_in ? stand_in->name : temporary_name(cutter->splitter, value);
+  const struct site *site = stand_in ? stand_in->site : value->mark ? value->mark : value->site;
+  PUSH(builder->arena, list, (struct output){.name = name, .node = value, .site = site});
   return make_input(builder, name, value->location);
 }
 
-// Copies the graph, with each cut node read from a temporary. Gives the temporaries' outputs, and then the graph's own.
-static struct outputs cut_graph(struct splitter *splitter, const struct graph *graph, const bool *is_cut) {
-  struct arena *arena = &splitter->context->arena;
-  struct cutter cutter = {.splitter = splitter, .builder = start_graph(arena, graph), .is_cut = is_cut};
+const struct output *cut_graph(struct splitter *splitter, const struct graph *graph, struct outputs **lists,
+                               const struct output **stand_ins) {
+  struct cutter cutter = {splitter, start_graph(&splitter->context->arena, graph), lists, stand_ins};
   rewrite_graph(&cutter.builder, graph, (struct rewrite){.pass = &cutter, .rule = cut_node});
-  for (int n = 0; n < graph->output_count; n++)
-    PUSH(arena, &cutter.outputs, cutter.builder.graph.outputs[n]);
-  return cutter.outputs;
+  return cutter.builder.graph.outputs;
 }
 
-static void add_part(struct splitter *splitter, struct graphs *parts, const struct graph *whole,
-                     const struct output *outputs, int count) {
+void add_part(struct splitter *splitter, struct graphs *parts, const struct graph *whole, const struct output *outputs,
+              int count) {
   struct arena *arena = &splitter->context->arena;
   const struct graph part = with_outputs(whole, outputs, count);
   PUSH(arena, parts, prune_graph(arena, &part));
 }
 
 struct graphs split_at_stencils(struct splitter *splitter, const struct graph *graph) {
-  bool *is_cut = NEW(&splitter->context->arena, bool, graph->nodes.count);
+  struct outputs temporaries = {0}, **lists = NEW(&splitter->context->arena, struct outputs *, graph->nodes.count);
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
     if (node->op == OP_SHIFT && shift_offset(node) != 0 && can_be_temporary(node->args[0]))
-      is_cut[node->args[0]->id] = !starts_with(node->location.on, "--"); // a profile is too small to matter
+      lists[node->args[0]->id] = starts_with(node->location.on, "--") ? NULL : &temporaries; // a profile is too small
   }
-  const struct outputs outputs = cut_graph(splitter, graph, is_cut);
-  const int temporaries = outputs.count - graph->output_count;
+  const struct output *own = cut_graph(splitter, graph, lists, NULL);
   struct graphs parts = {0};
-  for (int n = 0; temporaries && n <= temporaries; n++)
-    add_part(splitter, &parts, graph, &outputs.items[n], n < temporaries ? 1 : graph->output_count);
+  for (int n = 0; n < temporaries.count; n++)
+    add_part(splitter, &parts, graph, &temporaries.items[n], 1);
+  if (parts.count)
+    add_part(splitter, &parts, graph, own, graph->output_count);
   return parts;
 }
 

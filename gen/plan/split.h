@@ -9,6 +9,11 @@ struct graphs {
   int count, capacity;
 };
 
+struct outputs {
+  struct output *items;
+  int count, capacity;
+};
+
 // Start one with the kernel's interface, and `names` in the context's arena.
 struct splitter {
   struct context *context;
@@ -17,14 +22,21 @@ struct splitter {
   bool is_trial;    // its parts are only to be priced, so it takes no names
 };
 
-// After the node's label, and unlike any other name in the kernel.
-const char *temporary_name(struct splitter *splitter, const struct node *node);
-
 // A field holds numbers at points, and nothing that a scan or a loop is still working on.
 bool can_be_temporary(const struct node *node);
 
 // By node: an output from which a later launch can load it, or NULL.
 const struct output **readable_outputs(struct arena *arena, const struct splitter *splitter, const struct graph *graph);
+
+// Copies the graph, and gives its outputs. A node that has a list is read from a field, and the output that stores it
+// joins the list. The field is the node's stand-in, or else a new temporary. Both arrays are by node; `stand_ins` may
+// be NULL.
+const struct output *cut_graph(struct splitter *splitter, const struct graph *graph, struct outputs **lists,
+                               const struct output **stand_ins);
+
+// Adds the graph of just these outputs.
+void add_part(struct splitter *splitter, struct graphs *parts, const struct graph *whole, const struct output *outputs,
+              int count);
 
 // One for each stencil node, and a last one for the outputs. None if it has no stencil node.
 struct graphs split_at_stencils(struct splitter *splitter, const struct graph *graph);

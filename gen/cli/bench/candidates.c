@@ -1,5 +1,6 @@
 // The options that --tune tries, and the code that each gives.
 #include "cli/bench/timing.h"
+#include "cli/facts.h"
 #include "emit/emit.h"
 
 // The first two make a difference only to a kernel with such an option of its own.
@@ -42,33 +43,21 @@ static const char *const column_schedules[] = {
     "sweep:128x1x1x1,ahead=1,blocks=1",
 };
 
-static const struct compiled *launch_of(const struct compiled *kernel, int n) {
-  return kernel->parts.count ? &kernel->parts.items[n] : kernel;
-}
-
-static struct strings schedules_of(struct arena *arena, const struct compiled *kernel) {
-  struct strings pins = {0};
-  for (int n = 0; n < launch_count(kernel); n++)
-    PUSH(arena, &pins, pin_text(arena, &launch_of(kernel, n)->plan.pin));
-  return pins;
-}
-
 enum { ALL_LAUNCHES = -1 };
 
 // Gives the pin to one launch, or to all that are alike in their need for whole columns. The others keep their plans.
 static void add_pin(struct arena *arena, const struct compiled *kernel, const char *pin, int launch, bool has_columns,
                     struct settings *options) {
-  const struct strings own = schedules_of(arena, kernel);
-  struct text pins = {.arena = arena};
+  const struct strings pins = list_pins(arena, kernel);
   bool is_given = false;
-  for (int n = 0; n < own.count; n++) {
-    const bool takes =
-        launch == ALL_LAUNCHES ? launch_of(kernel, n)->plan.along[AXIS_Z].is_whole == has_columns : n == launch;
-    text_add_item(&pins, " + ", takes ? pin : own.items[n]);
-    is_given |= takes;
-  }
+  for (int n = 0; n < pins.count; n++)
+    if (launch == ALL_LAUNCHES ? first_launch(kernel)[n].plan.along[AXIS_Z].is_whole == has_columns : n == launch) {
+      pins.items[n] = pin;
+      is_given = true;
+    }
   if (is_given)
-    PUSH(arena, options, (struct setting){"schedule", kernel->options.target->has_blocks ? pins.bytes : pin});
+    PUSH(arena, options,
+         (struct setting){"schedule", kernel->options.target->has_blocks ? join_pins(arena, pins) : pin});
 }
 
 static struct settings options_to_try(struct arena *arena, const struct compiled *kernel) {
@@ -77,7 +66,7 @@ static struct settings options_to_try(struct arena *arena, const struct compiled
   for (int n = 0; n < COUNT_OF(general_options); n++)
     PUSH(arena, &options, general_options[n]);
   for (int launch = 0; launch < launch_count(kernel); launch++) {
-    const struct rivals rivals = launch_of(kernel, launch)->rivals;
+    const struct rivals rivals = first_launch(kernel)[launch].rivals;
     for (int n = 0; n < (kernel->parts.count ? min_int(rivals.count, MOST_RIVALS) : rivals.count); n++)
       add_pin(arena, kernel, pin_text(arena, &rivals.items[n].pin), launch, false, &options);
   }
@@ -92,7 +81,7 @@ void propose_candidates(struct arena *arena, const struct compilation *compilati
   for (int k = 0; k < compilation->kernels.count; k++) {
     const struct compiled *kernel = &compilation->kernels.items[k];
     const struct loaded loaded = {kernel, timings->invocation->device, NULL};
-    PUSH(arena, timings, (struct candidate){.loaded = loaded, .schedules = schedules_of(arena, kernel)});
+    PUSH(arena, timings, (struct candidate){.loaded = loaded, .schedules = list_pins(arena, kernel)});
     const struct settings options = timings->invocation->tune ? options_to_try(arena, kernel) : (struct settings){0};
     for (int n = 0; n < options.count; n++)
       PUSH(arena, timings, (struct candidate){.loaded = loaded, .option = options.items[n]});
@@ -125,7 +114,7 @@ static void keep_code(struct arena *scratch, const struct compilation *compilati
     return;
   candidate->source = arena_printf(arena, "%s", source);
   candidate->header = text_file(arena_printf(arena, "%s.h", compilation->stem), emit_header(arena, compilation));
-  candidate->schedules = schedules_of(arena, &compilation->kernels.items[0]);
+  candidate->schedules = list_pins(arena, &compilation->kernels.items[0]);
   candidate->stage = CANDIDATE_PLANNED;
 }
 

@@ -92,14 +92,6 @@ static void add_text(struct text *out, const struct contest *contest, bool tunes
 
 // As JSON
 
-// The value of the schedule option that pins its launches.
-static const char *schedule_option(struct arena *arena, const struct candidate *candidate) {
-  struct text pins = {.arena = arena};
-  for (int n = 0; n < candidate->schedules.count; n++)
-    text_add_item(&pins, " + ", candidate->schedules.items[n]);
-  return text_string(&pins);
-}
-
 static const char *json_options(struct arena *arena, const struct candidate *candidate) {
   const struct setting option = candidate->option;
   return option.key ? arena_printf(arena, "{\"%s\": \"%s\"}", option.key, option.value) : "{}";
@@ -119,13 +111,13 @@ static void add_json_tuning(struct text *out, const struct contest *contest) {
     if (is_timed(candidate))
       text_add_item(&timed, ", ",
                     arena_printf(arena, "{\"schedule\": \"%s\", \"options\": %s, %s, \"ms\": %.9g}",
-                                 schedule_option(arena, candidate), json_options(arena, candidate),
+                                 join_pins(arena, candidate->schedules), json_options(arena, candidate),
                                  json_launches(arena, candidate), candidate->ms));
     else if (candidate->stage == CANDIDATE_FAILED)
       text_add_item(&failed, ", ", json_options(arena, candidate));
   text_printf(out, ", \"candidates\": [%s], \"failed\": [%s]", text_string(&timed), text_string(&failed));
   if (contest->best)
-    text_printf(out, ", \"best\": \"%s\", \"best_options\": %s", schedule_option(arena, contest->best),
+    text_printf(out, ", \"best\": \"%s\", \"best_options\": %s", join_pins(arena, contest->best->schedules),
                 json_options(arena, contest->best));
   else
     text_add(out, ", \"best\": null, \"best_options\": null");
