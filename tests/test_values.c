@@ -208,6 +208,12 @@ DEFINE_TEST(reductions) {
       {"column_max(where(eq(q, 2), nan, q))", 3, {NAN}},
       {"q / integral(q)", 3, {1.0 / 21, 2.0 / 21, 4.0 / 21}},
       {"cumulative_integral(q, s)", 3, {5, 6, 10, 26}},
+      {"cumulative_sum(q)", 3, {0, 1, 3, 7}},
+      {"cumulative_sum(q, s, { from = 'top' }) + cumulative_sum(q, { from = 'bottom' }) / 8",
+       3,
+       {12, 11.125, 9.375, 5.875}},
+      {"cumulative_integral(q, { from = 'top' })", 3, {21, 20, 16, 0}},
+      {"cumulative_integral(q, 1, { spacing = diff(f) })", 3, {1, 11, 31, 71}},
       {"div(cumulative_integral(q))", 3, {1, 2, 4}},
       {"domain_sum(f)", 3, {100}},
       {"domain_min(-q) ", 3, {-4}},
@@ -242,6 +248,31 @@ DEFINE_TEST(scans_and_solves) {
        {6.0 / 7, 11.0 / 7, 13.0 / 7}},
       {"solve_tridiagonal(nan, 4, nan, q, { dominant = true })", 1, {0.25}},
       {"solve_tridiagonal(1, 4, 1, f, { dominant = true })", 1, {4.0 / 3, 14.0 / 3}},
+  };
+  check(examples, COUNT_OF(examples), "bounded");
+}
+
+DEFINE_TEST(named_states_and_choices) {
+  static const struct example examples[] = {
+      {"scan_down({ flux = 0 }, function(m) return { flux = m.flux + q, was = 10 * m.flux + q } end).was",
+       3,
+       {61, 42, 4}},
+      {"scan_up({ q = { 1, ice = 0 } }, function(m) return { q = { m.q.ice, ice = m.q[1] + q } } end).q[1]",
+       3,
+       {0, 2, 2}},
+      {"where(scan_up(false, function(seen) return seen | eq(q, 2) end), 1, 2)", 3, {2, 1, 1}},
+      {"where(scan_up({ ['*/ 1'] = s }, function(m) return { ['*/ 1'] = q, [''] = gt(q, m['*/ 1']) } end)[''], 1, 2)",
+       3,
+       {2, 1, 1}},
+      {"iterate(3, { m = q, odd = false }, function(o) return { m = where(o.odd, o.m + 1, 2 * o.m), odd = ~o.odd } "
+       "end).m",
+       2,
+       {6, 10}},
+      {"iterate(2, { m = q, n = 0 }, function(o) o.n, o.m = o.n + column_sum(o.m), 2 * o.m return o end).n", 2, {9}},
+      {"where(where(gt(q, 1), lt(q, 4), true), 1, 2) + where(where(gt(q, 1), false, lt(q, 1)), 10, 20)",
+       3,
+       {21, 21, 22}},
+      {"where(gt(q, 1), { m = { q, 1 }, unit = 'K' }, { m = { s, 0 }, unit = 'K' }).m[1]", 3, {5, 2, 4}},
   };
   check(examples, COUNT_OF(examples), "bounded");
 }
@@ -291,6 +322,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       TEST(reductions),
       TEST(scans_and_solves),
+      TEST(named_states_and_choices),
       TEST(loops),
       TEST(functions),
       TEST(nans_infinities_and_zeros),

@@ -14,6 +14,7 @@ local core = require "tendril.core"
 local checks = {}
 
 checks.staggerings = { c = "centers", f = "faces" }
+checks.deepest_table = 8 -- of states, or of what where chooses between
 
 ---@param fix string
 ---@param message string a format for the remaining arguments
@@ -35,6 +36,13 @@ end
 function checks.is_value(item)
   local order, is_test = core.inspect(item)
   return type(item) == "number" or (order ~= nil and not is_test)
+end
+
+-- A boolean is a test that is the same everywhere.
+---@return boolean
+function checks.is_test(item)
+  local _, is_test = core.inspect(item)
+  return is_test or type(item) == "boolean"
 end
 
 ---@param name string of the function

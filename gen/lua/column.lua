@@ -52,18 +52,64 @@ return function(z)
     return (core.reduce(f * z.spacing(f), "sum"))
   end)
 
-  define("cumulative_integral", 2, function(call, f, initial)
+  -- The arguments after f, of which either may be left out.
+  ---@param call Call
+  ---@param keys string[]
+  ---@return Value? initial, { from: "bottom"|"top"?, spacing: Value? } options
+  local function cumulative_arguments(call, keys, initial, options)
+    if type(initial) == "table" and options == nil then
+      initial, options = nil, initial
+    elseif options == nil then
+      options = {}
+    end
+    checks.table(call.name, options)
+    checks.keys(call.name, options, keys, '{ from = "top" }')
+    if options.from ~= nil and options.from ~= "bottom" and options.from ~= "top" then
+      checks.fail('write from = "bottom" or from = "top"', "%s cannot start from %s", call.name,
+        type(options.from) == "string" and "'" .. options.from .. "'" or checks.describe(options.from))
+    end
+    if initial ~= nil then
+      checks.value(call.name, 2, initial)
+      if z.staggering(initial) ~= "-" then
+        checks.fail("use a number or a surface, such as at_bottom(f)",
+          'the initial value of %s is at "%s", but must not vary along z', call.name, core.location(initial))
+      end
+    end
+    return initial, options
+  end
+
+  ---@param terms Expression at centers
+  ---@param initial? Value
+  ---@param from? "bottom"|"top"
+  ---@return Expression
+  local function accumulate(terms, initial, from)
+    local sums
+    if from == "top" then
+      local above = z.piecewise(z.shift(terms, 1 / 2), { top = { 0 } })
+      sums = recurrence.scan_down(core.broadcast(0, core.location(above)), function(sum)
+        return sum + above
+      end)
+    else
+      sums = core.prefix(terms)
+    end
+    return initial and initial + sums or sums
+  end
+
+  define("cumulative_sum", 3, function(call, f, ...)
     call:column(1, f, "c")
-    local sums = core.prefix(f * z.spacing(f))
-    if initial == nil then
-      return sums
+    local initial, options = cumulative_arguments(call, { "from" }, ...)
+    return accumulate(f, initial, options.from)
+  end)
+
+  define("cumulative_integral", 3, function(call, f, ...)
+    call:column(1, f, "c")
+    local initial, options = cumulative_arguments(call, { "from", "spacing" }, ...)
+    if options.spacing ~= nil and not checks.is_value(options.spacing) then
+      checks.fail("pass the thickness of each cell, such as diff(p_f)",
+        "the spacing of cumulative_integral must be an expression or a number, but is %s",
+        checks.describe(options.spacing))
     end
-    checks.value(call.name, 2, initial)
-    if z.staggering(initial) ~= "-" then
-      checks.fail("use a number or a surface, such as at_bottom(f)",
-        'the initial value of cumulative_integral is at "%s", but must not vary along z', core.location(initial))
-    end
-    return initial + sums
+    return accumulate(f * (options.spacing or z.spacing(f)), initial, options.from)
   end)
 
   ---@param promises? { dominant: boolean? }

@@ -1,13 +1,13 @@
 -- Scans and loops. A state lies wherever its function's result does, so that is called until the locations settle.
 local core = require "tendril.core"
 local checks = require "tendril.checks"
+local new_states = require "tendril.states"
 
 local MOST_GUESSES = 100
 local MOST_NESTED_TURNS = 10000000
 
 ---@class Recurrence
----@field name string
----@field noun "step"|"body"
+---@field states States
 ---@field initial Value[]
 ---@field fn function
 ---@field closing Value|"bottom"|"top" the count of a loop, or the wall that a scan starts from
@@ -44,11 +44,11 @@ local function align_levels(it, locations)
   if not letter then
     core.lacks_levels(true)
     checks.fail('use a field in it, or start from a value with a location, such as broadcast(0, "--c")',
-      "the step of %s returns nothing at centers or faces along z, so there are no levels to scan", it.name)
+      "the step of %s returns nothing at centers or faces along z, so there are no levels to scan", it.states.name)
   elseif letters:find(letter == "c" and "f" or "c") then
     checks.fail("write one scan for each, or move a value with interp",
-      "the step of %s mixes centers and faces: state %d is at centers, and state %d at faces", it.name,
-      letters:find("c"), (letters:find("f")))
+      "the step of %s mixes centers and faces: state %s is at centers, and state %s at faces", it.states.name,
+      it.states[letters:find("c")].title, it.states[letters:find("f")].title)
   end
   for n, location in ipairs(locations) do
     locations[n] = with_z(location, letter)
@@ -58,30 +58,19 @@ end
 -- Where the states must lie to hold what the function returned.
 ---@param it Recurrence
 ---@param locations string[]
----@param results { n: integer, [integer]: Value }
+---@param results Value[]
 ---@return string[]
 local function locations_after(it, locations, results)
-  if results.n ~= #locations then
-    checks.fail("return the new value of each state, in order, and not in a table",
-      "the %s of %s returns %d value%s, but has %d state%s", it.noun, it.name, results.n, results.n == 1 and "" or "s",
-      #locations, #locations == 1 and "" or "s")
-  end
-  local after = {}
-  for n, location in ipairs(locations) do
-    local role = ("result %d of the %s of %s"):format(n, it.noun, it.name)
-    if not checks.is_value(results[n]) then
-      checks.fail("return an expression or a number; where(test, 1, 0) turns a test into one", "%s is %s", role,
-        checks.describe(results[n]))
-    end
-    core.check_usable(results[n], role)
-    after[n] = widened(location, results[n])
+  local states, after = it.states, {}
+  for n, state in ipairs(states) do
+    after[n] = widened(locations[n] or "---", results[n])
     if not after[n] then
       checks.fail("move one of them with interp",
-        'the %s of %s mixes centers and faces: state %d is at "%s", but becomes a value at "%s"', it.noun, it.name, n,
-        location, core.location(results[n]))
+        'the %s of %s mixes centers and faces: state %s is at "%s", but becomes a value at "%s"', states.noun,
+        states.name, state.title, locations[n], core.location(results[n]))
     end
   end
-  if it.noun == "step" then
+  if states.noun == "step" then
     align_levels(it, after)
   end
   return after
@@ -96,9 +85,9 @@ local function attempt(it, locations)
   for n, location in ipairs(locations) do
     values[n] = core.broadcast(it.initial[n], location)
   end
-  local states = core.enter(it.noun == "step", values, it.fn)
+  local states = core.enter(it.states.noun == "step", values, it.states.names or it.fn)
   local _ <close> = setmetatable({}, { __close = core.leave })
-  local results = table.pack(it.fn(table.unpack(states)))
+  local results = it.states:advance(it.fn, states)
   local after = locations_after(it, locations, results)
   if table.concat(after) ~= table.concat(locations) then
     return nil, after
@@ -137,54 +126,42 @@ local function attempt_with_guesses(it, locations)
 end
 
 ---@param it Recurrence
----@return Expression ...
+---@return Expression[]
 local function settle(it)
   local locations = {}
   for n, item in ipairs(it.initial) do
     locations[n] = core.location(item)
   end
   local results
-  results, locations = (it.noun == "body" and attempt_with_guesses or attempt)(it, locations)
+  results, locations = (it.states.noun == "body" and attempt_with_guesses or attempt)(it, locations)
   while not results do
     results, locations = attempt(it, locations)
   end
-  return table.unpack(results)
+  return results
 end
 
 ---@param name string
----@param initial Value|Value[]
+---@param initial any
 ---@param fn function
----@return Value[]
+---@return States
 local function checked_states(name, initial, fn, ...)
   local count_first = name == "iterate" and "n, " or ""
   local example = ("write %s(%s{ 0, 0 }, function(a, b) return ..., ... end)"):format(name, count_first)
   if type(fn) ~= "function" or select("#", ...) > 0 then
     checks.fail(example, "the last argument of %s must be a function, after the initial values", name)
   end
-  local list = type(initial) == "table" and initial or { initial }
-  local count = 0
-  for _ in pairs(list) do
-    count = count + 1
-  end
-  for n = 1, math.max(count, 1) do
-    local role = ("initial value %d of %s"):format(n, name)
-    if not checks.is_value(list[n]) then
-      checks.fail(example, "%s must be an expression or a number, but is %s", role, checks.describe(list[n]))
-    end
-    core.check_usable(list[n], role)
-  end
-  return { table.unpack(list) }
+  return new_states(name, name == "iterate" and "body" or "step", initial, example)
 end
 
 local recurrence = {}
 
 for name, start in pairs({ scan_up = "bottom", scan_down = "top" }) do
-  ---@param initial Value|Value[]
-  ---@param step fun(...: Expression): Value
-  ---@return Expression ...
+  ---@param initial Value|table
+  ---@param step function
+  ---@return Expression|table ...
   recurrence[name] = function(initial, step, ...)
-    return settle({ name = name, noun = "step", initial = checked_states(name, initial, step, ...), fn = step,
-      closing = start })
+    local states = checked_states(name, initial, step, ...)
+    return states:present(settle({ states = states, initial = states.initial, fn = step, closing = start }))
   end
 end
 
@@ -201,11 +178,11 @@ local nest = { turns = 1, most = 1, depth = 0 }
 -- A column whose count is NaN or beyond a limit does not loop, and its results are NaN.
 ---@param around Nest what this loop runs in
 ---@param count Value
----@param initial Value[]
----@param body fun(...: Expression): Value
----@return Expression ...
-local function loop_in(around, count, initial, body)
-  local outer, le, where = nest, core.pointwise.le, core.pointwise.where
+---@param states States
+---@param body function
+---@return Expression[]
+local function loop_in(around, count, states, body)
+  local outer, initial, le, where = nest, states.initial, core.pointwise.le, core.pointwise.where
   local is_sane
   if type(count) ~= "number" then
     is_sane = le(count, core.max_turns)
@@ -230,7 +207,7 @@ local function loop_in(around, count, initial, body)
   end
   nest = { turns = around.turns * count, most = most, depth = core.depth() + 1, outer = outer }
   local _ <close> = setmetatable({}, { __close = function() nest = outer end })
-  return settle({ name = "iterate", noun = "body", initial = initial, fn = body, closing = count })
+  return settle({ states = states, initial = initial, fn = body, closing = count })
 end
 
 -- The innermost open loop on whose states a value depends.
@@ -259,12 +236,12 @@ local function suits_nest(count, initial)
 end
 
 ---@param count Value
----@param initial Value|Value[]
----@param body fun(...: Expression): Value
----@return Expression ...
+---@param initial Value|table
+---@param body function
+---@return Expression|table ...
 function recurrence.iterate(count, initial, body, ...)
   checks.value("iterate", 1, count)
-  initial = checked_states("iterate", initial, body, ...)
+  local states = checked_states("iterate", initial, body, ...)
   if core.location(count):sub(3) ~= "-" then
     checks.fail("reduce it to one number for each column, as with column_max",
       'the count of iterate must be a number, a scalar or a surface, but is at "%s"', core.location(count))
@@ -275,16 +252,13 @@ function recurrence.iterate(count, initial, body, ...)
     end
     count = math.floor(math.max(count, 0))
   end
-  if suits_nest(count, initial) then
-    return loop_in(nest, count, initial, body)
+  if suits_nest(count, states.initial) then
+    return states:present(loop_in(nest, count, states, body))
   end
   -- A loop that uses no state of another is taken out of it, and may lie elsewhere. Only its body can tell.
-  local results = { loop_in(nest_of(0), count, initial, body) }
+  local results = loop_in(nest_of(0), count, states, body)
   local around = nest_of(results[1])
-  if around.outer then
-    return loop_in(around, count, initial, body)
-  end
-  return table.unpack(results)
+  return states:present(around.outer and loop_in(around, count, states, body) or results)
 end
 
 return recurrence

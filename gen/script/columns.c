@@ -29,15 +29,18 @@ static struct node *node_in_list(lua_State *L, int list, int n, const char *role
   return node;
 }
 
-// The names of a function's parameters are the names of the states.
-static struct label parameter_label(lua_State *L, int function, int n) {
-  lua_pushvalue(L, function);
-  const char *name = lua_isfunction(L, -1) ? lua_getlocal(L, NULL, n + 1) : NULL;
+// The states have the names in a list, or those of a function's parameters.
+static struct label state_label(lua_State *L, int names, int n) {
+  if (lua_istable(L, names))
+    lua_rawgeti(L, names, n + 1);
+  else
+    lua_pushvalue(L, names);
+  const char *name = lua_isfunction(L, -1) ? lua_getlocal(L, NULL, n + 1) : lua_tostring(L, -1);
   lua_pop(L, 1);
   return name ? (struct label){keep_string(state_of(L), name), 1} : (struct label){"state", OPERATOR_RANK};
 }
 
-// enter(is_scan, initial_values, function) opens a scope, and returns the list of its states.
+// enter(is_scan, initial_values, names or function) opens a scope, and returns the list of its states.
 static int enter(lua_State *L) {
   struct state *state = state_of(L);
   const struct scope *parent = state->scope;
@@ -62,7 +65,7 @@ static int enter(lua_State *L) {
                                            .args = &initial,
                                            .own = scope,
                                            .member = n,
-                                           .label = parameter_label(L, 3, n)}));
+                                           .label = state_label(L, 3, n)}));
     lua_rawseti(L, -2, n + 1);
   }
   state->scope = scope;

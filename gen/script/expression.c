@@ -168,6 +168,19 @@ static void push_result(lua_State *L, enum op op, struct node *node) {
     lua_pushnumber(L, node->constant);
 }
 
+static bool is_test_or_table(lua_State *L, int index) {
+  const struct handle *handle = to_handle(L, index);
+  return handle ? is_test(handle->node) : lua_isboolean(L, index) || lua_istable(L, index);
+}
+
+static int choose_in_library(lua_State *L) {
+  check_operand(L, OP_WHERE, 1, TYPE_TEST);
+  require_module(L, "tendril.choice");
+  lua_insert(L, 1);
+  lua_call(L, 3, 1);
+  return 1;
+}
+
 // Its upvalue is the operation.
 static int call_pointwise(lua_State *L) {
   const enum op op = (enum op)lua_tointeger(L, lua_upvalueindex(1));
@@ -178,6 +191,8 @@ static int call_pointwise(lua_State *L) {
     fail(L, op == OP_WHERE ? "write where(test, a, b)" : "see the list of functions in docs/language.md",
          "%s takes %d%s argument%s, but was given %d", info->name, arity, folds ? " or more" : "",
          arity == 1 ? "" : "s", given);
+  if (op == OP_WHERE && is_test_or_table(L, 2) && is_test_or_table(L, 3))
+    return choose_in_library(L);
   struct node *args[3] = {0};
   for (int n = 0; n < arity; n++)
     args[n] = check_operand(L, op, n + 1, op_operand_type(op, n));

@@ -91,6 +91,10 @@
 ---@alias tendril.Comparison fun(a: tendril.Value, b: tendril.Value): tendril.Test
 ---@alias tendril.Stencil fun(f: tendril.Expression, conditions?: tendril.Conditions): tendril.Expression
 ---@alias tendril.Flux fun(w: tendril.Value, q: tendril.Expression, conditions?: tendril.Conditions): tendril.Expression
+---States with names. Each is an expression, a number, a test, a boolean or another such table.
+---@alias tendril.States table<string, any>
+---@alias tendril.NamedStep fun(states: tendril.States): tendril.States
+
 ---@alias tendril.Step fun(...: tendril.Expression): ...: tendril.Value
 
 -- Fields and kernels
@@ -380,10 +384,13 @@ fast_div = nil
 function by_precision(choices) end
 
 ---a where the test holds, and b elsewhere. A NaN on the other side does not leak.
+---a and b may also be two tests, or two tables with the same keys.
 ---@param test tendril.Test|boolean
 ---@param a tendril.Value
 ---@param b tendril.Value
 ---@return tendril.Expression
+---@overload fun(test: tendril.Test, a: tendril.Test|boolean, b: tendril.Test|boolean): tendril.Test
+---@overload fun(test: tendril.Test, a: table, b: table): table
 function where(test, a, b) end
 
 ---The test `a < b`.
@@ -624,12 +631,14 @@ z = {
 ---@param init tendril.Value|tendril.Value[]
 ---@param step tendril.Step
 ---@return tendril.Expression ...
+---@overload fun(init: tendril.States, step: tendril.NamedStep): tendril.States
 function scan_up(init, step) end
 
 ---`step` gets its own results from the level above, or `init` at the top, and returns this level's.
 ---@param init tendril.Value|tendril.Value[]
 ---@param step tendril.Step
 ---@return tendril.Expression ...
+---@overload fun(init: tendril.States, step: tendril.NamedStep): tendril.States
 function scan_down(init, step) end
 
 ---The first level, as a surface.
@@ -656,11 +665,21 @@ column_max = nil
 ---@type tendril.Unary
 integral = nil
 
----At each face, `init` plus the integral of f below it.
+---At each face, `init` plus the sum of f over the cells below it, or above it with `from = "top"`.
 ---@param f tendril.Expression
 ---@param init? tendril.Value
+---@param options? { from: "bottom"|"top" }
 ---@return tendril.Expression
-function cumulative_integral(f, init) end
+---@overload fun(f: tendril.Expression, options: { from: "bottom"|"top" }): tendril.Expression
+function cumulative_sum(f, init, options) end
+
+---As `cumulative_sum`, of f times `dz_c` or the given `spacing`.
+---@param f tendril.Expression
+---@param init? tendril.Value
+---@param options? { from: "bottom"|"top"?, spacing: tendril.Value? }
+---@return tendril.Expression
+---@overload fun(f: tendril.Expression, options: { from: "bottom"|"top"?, spacing: tendril.Value? }): tendril.Expression
+function cumulative_integral(f, init, options) end
 
 ---Solves `a x[k-1] + b x[k] + c x[k+1] = d` without pivoting. It never reads a at the bottom or c at the top.
 ---@param a tendril.Value
@@ -676,6 +695,7 @@ function solve_tridiagonal(a, b, c, d, promises) end
 ---@param init tendril.Value|tendril.Value[]
 ---@param body tendril.Step
 ---@return tendril.Expression ...
+---@overload fun(n: tendril.Value, init: tendril.States, body: tendril.NamedStep): tendril.States
 function iterate(n, init, body) end
 
 ---The sum over the whole domain. It can only be an output.
