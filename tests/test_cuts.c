@@ -95,6 +95,17 @@ DEFINE_TEST(the_source_grows_in_proportion_to_the_substeps) {
   assert_in_range(strlen(emit_source(ARENA, compiled(substeps(10, "halo"), NULL))), few / 2, 2 * few);
 }
 
+DEFINE_TEST(checks_add_at_most_three_times_the_source) {
+  const char *scripts[] = {
+      substeps(2, "periodic"),
+      "local q = center 'q' for _ = 1, 8 do q = q + 0.1 * (x.div(x.grad(q)) + y.div(y.grad(q))) end "
+      "kernel('k', { x = 'periodic', y = 'periodic' }) { out = q }"};
+  for (int n = 0; n < COUNT_OF(scripts); n++) {
+    const size_t plain = strlen(emit_source(ARENA, compiled(scripts[n], NULL)));
+    assert_in_range(strlen(emit_source(ARENA, compiled(scripts[n], "debug=true"))), 2 * plain, 4 * plain);
+  }
+}
+
 DEFINE_TEST(a_cut_is_taken_only_if_it_is_estimated_to_be_faster) {
   const char *script = substeps(2, "periodic");
   const struct compiled *cut = planned(script, NULL), *whole = planned(script, "fuse=all");
@@ -163,6 +174,7 @@ int main(int argc, char **argv) {
                                      TEST(a_later_launch_loads_an_output_in_place_of_a_temporary),
                                      TEST(substeps_are_cut_apart_on_any_grid),
                                      TEST(the_source_grows_in_proportion_to_the_substeps),
+                                     TEST(checks_add_at_most_three_times_the_source),
                                      TEST(a_cut_is_taken_only_if_it_is_estimated_to_be_faster),
                                      TEST(each_launch_may_have_a_pin),
                                      TEST(the_narrows_pass_the_least)};

@@ -32,7 +32,7 @@ struct cutter {
 struct piece {
   struct graph graph;
   double time; // INFINITY if it cannot be one
-  bool spills, is_crowded, is_deep;
+  bool spills, is_crowded, is_deep, has_columns;
 };
 
 static struct piece piece_of(const struct compiled *launch) {
@@ -41,7 +41,8 @@ static struct piece piece_of(const struct compiled *launch) {
   const struct price price = price_of(launch);
   return (struct piece){launch->graph, launch_ms(launch, price, USUAL_GRID),
                         .spills = price.registers > launch->options.target->registers,
-                        .is_crowded = fmax(price.instructions, price.waiting) > price.memory};
+                        .is_crowded = fmax(price.instructions, price.waiting) > price.memory,
+                        .has_columns = launch->plan.along[AXIS_Z].is_whole};
 }
 
 static struct piece unplanned(struct graph graph) {
@@ -104,12 +105,14 @@ static double copying_time(const struct cutter *cutter, struct graphs graphs) {
   return time;
 }
 
-// A pin on the GPU is for the kernel as it is written, so that is cut only if it must be.
+// A pin on the GPU is for the kernel as it is written, so that is cut only if it must be. So is a checker, whose
+// size matters more than its time, unless it takes whole columns: it would repeat its scans for each neighbour.
 static bool may_gain(const struct cutter *cutter, const struct piece *piece) {
   const struct options *options = &cutter->kernel->options;
   const bool is_pinned = options->pin.schedule == SCHEDULE_INLINE ||
                          (options->pin.schedule != SCHEDULE_AUTO && options->target->has_blocks);
-  return (piece->spills || !is_pinned) && least_time(cutter, &piece->graph, 1) < (1 - CLEAR_GAIN) * piece->time;
+  const bool stays_whole = is_pinned || (options->is_checker && !piece->has_columns);
+  return (piece->spills || !stays_whole) && least_time(cutter, &piece->graph, 1) < (1 - CLEAR_GAIN) * piece->time;
 }
 
 struct halves {
