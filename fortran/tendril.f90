@@ -21,7 +21,7 @@ module tendril
   ! For generated code and tendril_mpi, not for hosts.
   public :: td_arguments, td_kernel, td_kernel_function, td_c_grid, td_c_grid_spec, td_c_describe_grid, td_c_fail
 
-  integer, parameter, public :: TD_INTERFACE = 2
+  integer, parameter, public :: TD_INTERFACE = 3
 
   integer, parameter, public :: TD_OK = 0
   integer, parameter, public :: TD_ERROR_ARGUMENT = 1

@@ -53,11 +53,13 @@ static bool plan_checked(struct context *context, struct compiled *kernel) {
 }
 
 // The graph that gives the kernel its meaning, and that the reference runs.
-static bool find_written(struct context *context, const struct kernel *declared, struct compiled *kernel) {
+static bool find_written(struct context *context, const struct script *script, const struct kernel *declared,
+                         struct compiled *kernel) {
   const struct options *options = &kernel->options;
   struct graph empty = {.is_single = options->arithmetic.single,
                         .is_reproducible = options->arithmetic.reproducible,
                         .heights_vary = options->heights_vary,
+                        .dimensions = script->dimensions.items,
                         .divides_fast = divides_fast(options->arithmetic)};
   memcpy(empty.periodic, options->periodic, sizeof empty.periodic);
   memcpy(empty.has_halo, options->has_halo, sizeof empty.has_halo);
@@ -77,17 +79,20 @@ static bool find_written(struct context *context, const struct kernel *declared,
   return check_graph(context, graph, kernel->name, "expanding powers");
 }
 
-static bool compile_kernel(struct context *context, const struct kernel *declared, struct compiled *kernel) {
+static bool compile_kernel(struct context *context, const struct script *script, const struct kernel *declared,
+                           struct compiled *kernel) {
   *kernel = (struct compiled){.name = declared->name, .site = declared->site, .options = declared->options};
   const struct options *options = &kernel->options;
-  if (!find_written(context, declared, kernel) || !check_walls(context, &kernel->written, &kernel->walls))
+  if (!find_written(context, script, declared, kernel) || !check_walls(context, &kernel->written, &kernel->walls))
     return false;
 
   kernel->graph = simplify(context, &kernel->written, &kernel->walls, options->arithmetic);
+  kernel->graph.used_dimensions = kernel->written.used_dimensions = find_used_dimensions(&kernel->graph);
   return check_graph(context, &kernel->graph, kernel->name, "simplifying") &&
          (!options->arithmetic.reproducible || check_portable(context, &kernel->graph)) &&
          describe_interface(context, &kernel->graph, &kernel->walls, &kernel->interface) &&
-         check_halos(context, &kernel->graph) && (options->debug ? plan_checked : plan_launches)(context, kernel);
+         check_sizes(context, &kernel->graph, &kernel->interface) && check_halos(context, &kernel->graph) &&
+         (options->debug ? plan_checked : plan_launches)(context, kernel);
 }
 
 static bool report_no_such_kernel(struct context *context, const struct compilation *compilation, const char *name) {
@@ -112,7 +117,7 @@ bool compile_script(struct context *context, const struct script_request *reques
     if (only && !equal(declared->name, only))
       continue;
     struct compiled kernel;
-    if (!compile_kernel(context, declared, &kernel) || !check_c_names(context, &kernel, &owners))
+    if (!compile_kernel(context, &compilation->script, declared, &kernel) || !check_c_names(context, &kernel, &owners))
       return false;
     PUSH(&context->arena, &compilation->kernels, kernel);
   }

@@ -7,6 +7,7 @@ lua_library = files(
   'lua/choice.lua',
   'lua/column.lua',
   'lua/conditions.lua',
+  'lua/dimensions.lua',
   'lua/geometry.lua',
   'lua/globals.lua',
   'lua/limiters.lua',

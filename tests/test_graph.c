@@ -180,7 +180,8 @@ static int operand_place(void *pass, struct original reader, int n) { return (vo
 DEFINE_TEST(a_deep_graph_is_visited_once_for_each_variant) {
   enum { DEPTH = 200000 };
   struct builder builder = start_graph(ARENA, &(struct graph){0});
-  struct output output = {.name = "out", .node = make_input(&builder, "q", (struct location){"ccc"})};
+  struct output output = {.name = "out",
+                          .node = make_input(&builder, "q", (struct location){"ccc"}, (struct format){0})};
   for (int n = 0; n < DEPTH; n++)
     output.node = make_pointwise(&builder, OP_ADD, output.node, output.node, NULL);
   const struct graph graph = with_outputs(&builder.graph, &output, 1);

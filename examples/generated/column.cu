@@ -106,11 +106,11 @@ static td_status column_step_launch(const td_grid *grid, const void *td_args, td
 }
 
 static const td_argument column_step_arguments[] = {
-    {"K", "---", TD_SCALAR, offsetof(column_step_args, K), TD_NO_HALO},
-    {"dt", "---", TD_SCALAR, offsetof(column_step_args, dt), TD_NO_HALO},
-    {"q", "ccc", TD_INPUT, offsetof(column_step_args, q), TD_NO_HALO},
-    {"w", "--f", TD_INPUT, offsetof(column_step_args, w), TD_NO_HALO},
-    {"q_next", "ccc", TD_OUTPUT, offsetof(column_step_args, q_next), TD_NO_HALO},
+    {"K", "---", TD_SCALAR, offsetof(column_step_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"dt", "---", TD_SCALAR, offsetof(column_step_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q", "ccc", TD_INPUT, offsetof(column_step_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "--f", TD_INPUT, offsetof(column_step_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q_next", "ccc", TD_OUTPUT, offsetof(column_step_args, q_next), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel column_step_info = {
@@ -118,6 +118,7 @@ const td_kernel column_step_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "q_next"},
     TD_USES_HEIGHTS, column_step_arguments, 5, sizeof(column_step_args), column_step_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status column_step(const td_grid *grid, const column_step_args *args, td_stream stream) {

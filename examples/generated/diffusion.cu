@@ -87,11 +87,11 @@ static td_status laplacian_launch(const td_grid *grid, const void *td_args, td_s
 }
 
 static const td_argument laplacian_arguments[] = {
-    {"inv_hx2", "---", TD_SCALAR, offsetof(laplacian_args, inv_hx2), TD_NO_HALO},
-    {"inv_hy2", "---", TD_SCALAR, offsetof(laplacian_args, inv_hy2), TD_NO_HALO},
-    {"inv_hz2", "---", TD_SCALAR, offsetof(laplacian_args, inv_hz2), TD_NO_HALO},
-    {"u", "ccc", TD_INPUT, offsetof(laplacian_args, u), TD_NO_HALO},
-    {"f", "ccc", TD_OUTPUT, offsetof(laplacian_args, f), TD_NO_HALO},
+    {"inv_hx2", "---", TD_SCALAR, offsetof(laplacian_args, inv_hx2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"inv_hy2", "---", TD_SCALAR, offsetof(laplacian_args, inv_hy2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"inv_hz2", "---", TD_SCALAR, offsetof(laplacian_args, inv_hz2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"u", "ccc", TD_INPUT, offsetof(laplacian_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"f", "ccc", TD_OUTPUT, offsetof(laplacian_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel laplacian_info = {
@@ -99,6 +99,7 @@ const td_kernel laplacian_info = {
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_COLUMN_INDEX, laplacian_arguments, 5, sizeof(laplacian_args), laplacian_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status laplacian(const td_grid *grid, const laplacian_args *args, td_stream stream) {
@@ -197,14 +198,14 @@ static td_status heat_launch(const td_grid *grid, const void *td_args, td_stream
 }
 
 static const td_argument heat_arguments[] = {
-    {"C", "ccc", TD_POINT_INPUT, offsetof(heat_args, C), TD_NO_HALO},
-    {"T", "ccc", TD_INPUT, offsetof(heat_args, T), TD_NO_HALO},
-    {"dt", "---", TD_SCALAR, offsetof(heat_args, dt), TD_NO_HALO},
-    {"inv_hx2", "---", TD_SCALAR, offsetof(heat_args, inv_hx2), TD_NO_HALO},
-    {"inv_hy2", "---", TD_SCALAR, offsetof(heat_args, inv_hy2), TD_NO_HALO},
-    {"inv_hz2", "---", TD_SCALAR, offsetof(heat_args, inv_hz2), TD_NO_HALO},
-    {"lambda", "---", TD_SCALAR, offsetof(heat_args, lambda), TD_NO_HALO},
-    {"T_new", "ccc", TD_OUTPUT, offsetof(heat_args, T_new), TD_NO_HALO},
+    {"C", "ccc", TD_POINT_INPUT, offsetof(heat_args, C), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"T", "ccc", TD_INPUT, offsetof(heat_args, T), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"dt", "---", TD_SCALAR, offsetof(heat_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"inv_hx2", "---", TD_SCALAR, offsetof(heat_args, inv_hx2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"inv_hy2", "---", TD_SCALAR, offsetof(heat_args, inv_hy2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"inv_hz2", "---", TD_SCALAR, offsetof(heat_args, inv_hz2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"lambda", "---", TD_SCALAR, offsetof(heat_args, lambda), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"T_new", "ccc", TD_OUTPUT, offsetof(heat_args, T_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel heat_info = {
@@ -212,6 +213,7 @@ const td_kernel heat_info = {
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_COLUMN_INDEX, heat_arguments, 8, sizeof(heat_args), heat_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status heat(const td_grid *grid, const heat_args *args, td_stream stream) {

@@ -93,9 +93,9 @@ static td_status hdiff_launch(const td_grid *grid, const void *td_args, td_strea
 }
 
 static const td_argument hdiff_arguments[] = {
-    {"kappa", "ccc", TD_POINT_INPUT, offsetof(hdiff_args, kappa), TD_NO_HALO},
-    {"phi", "ccc", TD_INPUT, offsetof(hdiff_args, phi), {{2, 2}, {2, 2}, {0, 0}}},
-    {"out", "ccc", TD_OUTPUT, offsetof(hdiff_args, out), TD_NO_HALO},
+    {"kappa", "ccc", TD_POINT_INPUT, offsetof(hdiff_args, kappa), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"phi", "ccc", TD_INPUT, offsetof(hdiff_args, phi), {{2, 2}, {2, 2}, {0, 0}}, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccc", TD_OUTPUT, offsetof(hdiff_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel hdiff_info = {
@@ -103,6 +103,7 @@ const td_kernel hdiff_info = {
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "hh-",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_COLUMN_INDEX, hdiff_arguments, 3, sizeof(hdiff_args), hdiff_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status hdiff(const td_grid *grid, const hdiff_args *args, td_stream stream) {

@@ -138,10 +138,10 @@ static td_status implicit_diffusion_launch(const td_grid *grid, const void *td_a
 }
 
 static const td_argument implicit_diffusion_arguments[] = {
-    {"K", "ccf", TD_INPUT, offsetof(implicit_diffusion_args, K), TD_NO_HALO},
-    {"dt", "---", TD_SCALAR, offsetof(implicit_diffusion_args, dt), TD_NO_HALO},
-    {"q", "ccc", TD_INPUT, offsetof(implicit_diffusion_args, q), TD_NO_HALO},
-    {"q_new", "ccc", TD_OUTPUT, offsetof(implicit_diffusion_args, q_new), TD_NO_HALO},
+    {"K", "ccf", TD_INPUT, offsetof(implicit_diffusion_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"dt", "---", TD_SCALAR, offsetof(implicit_diffusion_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q", "ccc", TD_INPUT, offsetof(implicit_diffusion_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q_new", "ccc", TD_OUTPUT, offsetof(implicit_diffusion_args, q_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel implicit_diffusion_info = {
@@ -149,6 +149,7 @@ const td_kernel implicit_diffusion_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, implicit_diffusion_arguments, 4, sizeof(implicit_diffusion_args), implicit_diffusion_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status implicit_diffusion(const td_grid *grid, const implicit_diffusion_args *args, td_stream stream) {

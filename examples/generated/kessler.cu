@@ -287,15 +287,15 @@ static td_status kessler_launch(const td_grid *grid, const void *td_args, td_str
 }
 
 static const td_argument kessler_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(kessler_args, dt), TD_NO_HALO},
-    {"exner", "ccc", TD_INPUT, offsetof(kessler_args, exner), TD_NO_HALO},
-    {"rho", "ccc", TD_INPUT, offsetof(kessler_args, rho), TD_NO_HALO},
-    {"z", "--c", TD_INPUT, offsetof(kessler_args, z), TD_NO_HALO},
-    {"precip", "cc-", TD_OUTPUT, offsetof(kessler_args, precip), TD_NO_HALO},
-    {"qc", "ccc", TD_IN_PLACE, offsetof(kessler_args, qc), TD_NO_HALO},
-    {"qr", "ccc", TD_IN_PLACE, offsetof(kessler_args, qr), TD_NO_HALO},
-    {"qv", "ccc", TD_IN_PLACE, offsetof(kessler_args, qv), TD_NO_HALO},
-    {"theta", "ccc", TD_IN_PLACE, offsetof(kessler_args, theta), TD_NO_HALO},
+    {"dt", "---", TD_SCALAR, offsetof(kessler_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"exner", "ccc", TD_INPUT, offsetof(kessler_args, exner), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "ccc", TD_INPUT, offsetof(kessler_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"z", "--c", TD_INPUT, offsetof(kessler_args, z), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"precip", "cc-", TD_OUTPUT, offsetof(kessler_args, precip), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"qc", "ccc", TD_IN_PLACE, offsetof(kessler_args, qc), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"qr", "ccc", TD_IN_PLACE, offsetof(kessler_args, qr), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"qv", "ccc", TD_IN_PLACE, offsetof(kessler_args, qv), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"theta", "ccc", TD_IN_PLACE, offsetof(kessler_args, theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel kessler_info = {
@@ -303,6 +303,7 @@ const td_kernel kessler_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "precip"},
     0, kessler_arguments, 9, sizeof(kessler_args), kessler_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status kessler(const td_grid *grid, const kessler_args *args, td_stream stream) {

@@ -97,11 +97,11 @@ static td_status background_launch(const td_grid *grid, const void *td_args, td_
 }
 
 static const td_argument background_arguments[] = {
-    {"D_c", "--c", TD_OUTPUT, offsetof(background_args, D_c), TD_NO_HALO},
-    {"D_f", "--f", TD_OUTPUT, offsetof(background_args, D_f), TD_NO_HALO},
-    {"P_f", "--f", TD_OUTPUT, offsetof(background_args, P_f), TD_NO_HALO},
-    {"beyond1", "--c", TD_OUTPUT, offsetof(background_args, beyond1), TD_NO_HALO},
-    {"beyond2", "--c", TD_OUTPUT, offsetof(background_args, beyond2), TD_NO_HALO},
+    {"D_c", "--c", TD_OUTPUT, offsetof(background_args, D_c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"D_f", "--f", TD_OUTPUT, offsetof(background_args, D_f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"P_f", "--f", TD_OUTPUT, offsetof(background_args, P_f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"beyond1", "--c", TD_OUTPUT, offsetof(background_args, beyond1), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"beyond2", "--c", TD_OUTPUT, offsetof(background_args, beyond2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 static const td_distribution background_distribution = {
@@ -113,6 +113,7 @@ const td_kernel background_info = {
     /*layout*/ "xyz", /*domain*/ "--f", /*topology*/ "--b",
     /*least cells*/ {0, 0, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, background_arguments, 5, sizeof(background_args), background_launch, &background_distribution,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status background(const td_grid *grid, const background_args *args, td_stream stream) {
@@ -332,12 +333,12 @@ static td_status add_bubble_launch(const td_grid *grid, const void *td_args, td_
 }
 
 static const td_argument add_bubble_arguments[] = {
-    {"amplitude", "---", TD_SCALAR, offsetof(add_bubble_args, amplitude), TD_NO_HALO},
-    {"x", "---", TD_SCALAR, offsetof(add_bubble_args, x), TD_NO_HALO},
-    {"x_radius", "---", TD_SCALAR, offsetof(add_bubble_args, x_radius), TD_NO_HALO},
-    {"z", "---", TD_SCALAR, offsetof(add_bubble_args, z), TD_NO_HALO},
-    {"z_radius", "---", TD_SCALAR, offsetof(add_bubble_args, z_radius), TD_NO_HALO},
-    {"rho_theta", "c-c", TD_IN_PLACE, offsetof(add_bubble_args, rho_theta), TD_NO_HALO},
+    {"amplitude", "---", TD_SCALAR, offsetof(add_bubble_args, amplitude), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"x", "---", TD_SCALAR, offsetof(add_bubble_args, x), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"x_radius", "---", TD_SCALAR, offsetof(add_bubble_args, x_radius), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"z", "---", TD_SCALAR, offsetof(add_bubble_args, z), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"z_radius", "---", TD_SCALAR, offsetof(add_bubble_args, z_radius), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_theta", "c-c", TD_IN_PLACE, offsetof(add_bubble_args, rho_theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 static const td_distribution add_bubble_distribution = {
@@ -349,6 +350,7 @@ const td_kernel add_bubble_info = {
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX, add_bubble_arguments, 6, sizeof(add_bubble_args), add_bubble_launch, &add_bubble_distribution,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status add_bubble(const td_grid *grid, const add_bubble_args *args, td_stream stream) {
@@ -535,20 +537,20 @@ static td_status stage_x_launch(const td_grid *grid, const void *td_args, td_str
 }
 
 static const td_argument stage_x_arguments[] = {
-    {"D_c", "--c", TD_INPUT, offsetof(stage_x_args, D_c), TD_NO_HALO},
-    {"h", "---", TD_SCALAR, offsetof(stage_x_args, h), TD_NO_HALO},
-    {"rho", "c-c", TD_INPUT, offsetof(stage_x_args, rho), TD_NO_HALO},
-    {"rho_start", "c-c", TD_POINT_INPUT, offsetof(stage_x_args, rho_start), TD_NO_HALO},
-    {"rho_theta", "c-c", TD_INPUT, offsetof(stage_x_args, rho_theta), TD_NO_HALO},
-    {"rho_theta_start", "c-c", TD_POINT_INPUT, offsetof(stage_x_args, rho_theta_start), TD_NO_HALO},
-    {"rho_u", "c-c", TD_INPUT, offsetof(stage_x_args, rho_u), TD_NO_HALO},
-    {"rho_u_start", "c-c", TD_POINT_INPUT, offsetof(stage_x_args, rho_u_start), TD_NO_HALO},
-    {"rho_w", "c-c", TD_INPUT, offsetof(stage_x_args, rho_w), TD_NO_HALO},
-    {"rho_w_start", "c-c", TD_POINT_INPUT, offsetof(stage_x_args, rho_w_start), TD_NO_HALO},
-    {"rho_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_new), TD_NO_HALO},
-    {"rho_theta_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_theta_new), TD_NO_HALO},
-    {"rho_u_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_u_new), TD_NO_HALO},
-    {"rho_w_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_w_new), TD_NO_HALO},
+    {"D_c", "--c", TD_INPUT, offsetof(stage_x_args, D_c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"h", "---", TD_SCALAR, offsetof(stage_x_args, h), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "c-c", TD_INPUT, offsetof(stage_x_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_start", "c-c", TD_POINT_INPUT, offsetof(stage_x_args, rho_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_theta", "c-c", TD_INPUT, offsetof(stage_x_args, rho_theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_theta_start", "c-c", TD_POINT_INPUT, offsetof(stage_x_args, rho_theta_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_u", "c-c", TD_INPUT, offsetof(stage_x_args, rho_u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_u_start", "c-c", TD_POINT_INPUT, offsetof(stage_x_args, rho_u_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_w", "c-c", TD_INPUT, offsetof(stage_x_args, rho_w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_w_start", "c-c", TD_POINT_INPUT, offsetof(stage_x_args, rho_w_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_theta_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_theta_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_u_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_u_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_w_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_w_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 // What it reads of other ranks' parts, by the width along x and y.
@@ -572,6 +574,7 @@ const td_kernel stage_x_info = {
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_DX | TD_USES_COLUMN_INDEX, stage_x_arguments, 14, sizeof(stage_x_args), stage_x_launch, &stage_x_distribution,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status stage_x(const td_grid *grid, const stage_x_args *args, td_stream stream) {
@@ -827,23 +830,23 @@ static td_status stage_z_launch(const td_grid *grid, const void *td_args, td_str
 }
 
 static const td_argument stage_z_arguments[] = {
-    {"D_f", "--f", TD_INPUT, offsetof(stage_z_args, D_f), TD_NO_HALO},
-    {"P_f", "--f", TD_INPUT, offsetof(stage_z_args, P_f), TD_NO_HALO},
-    {"beyond1", "--c", TD_INPUT, offsetof(stage_z_args, beyond1), TD_NO_HALO},
-    {"beyond2", "--c", TD_INPUT, offsetof(stage_z_args, beyond2), TD_NO_HALO},
-    {"h", "---", TD_SCALAR, offsetof(stage_z_args, h), TD_NO_HALO},
-    {"rho", "c-c", TD_INPUT, offsetof(stage_z_args, rho), TD_NO_HALO},
-    {"rho_start", "c-c", TD_POINT_INPUT, offsetof(stage_z_args, rho_start), TD_NO_HALO},
-    {"rho_theta", "c-c", TD_INPUT, offsetof(stage_z_args, rho_theta), TD_NO_HALO},
-    {"rho_theta_start", "c-c", TD_POINT_INPUT, offsetof(stage_z_args, rho_theta_start), TD_NO_HALO},
-    {"rho_u", "c-c", TD_INPUT, offsetof(stage_z_args, rho_u), TD_NO_HALO},
-    {"rho_u_start", "c-c", TD_POINT_INPUT, offsetof(stage_z_args, rho_u_start), TD_NO_HALO},
-    {"rho_w", "c-c", TD_INPUT, offsetof(stage_z_args, rho_w), TD_NO_HALO},
-    {"rho_w_start", "c-c", TD_POINT_INPUT, offsetof(stage_z_args, rho_w_start), TD_NO_HALO},
-    {"rho_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_new), TD_NO_HALO},
-    {"rho_theta_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_theta_new), TD_NO_HALO},
-    {"rho_u_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_u_new), TD_NO_HALO},
-    {"rho_w_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_w_new), TD_NO_HALO},
+    {"D_f", "--f", TD_INPUT, offsetof(stage_z_args, D_f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"P_f", "--f", TD_INPUT, offsetof(stage_z_args, P_f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"beyond1", "--c", TD_INPUT, offsetof(stage_z_args, beyond1), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"beyond2", "--c", TD_INPUT, offsetof(stage_z_args, beyond2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"h", "---", TD_SCALAR, offsetof(stage_z_args, h), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "c-c", TD_INPUT, offsetof(stage_z_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_start", "c-c", TD_POINT_INPUT, offsetof(stage_z_args, rho_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_theta", "c-c", TD_INPUT, offsetof(stage_z_args, rho_theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_theta_start", "c-c", TD_POINT_INPUT, offsetof(stage_z_args, rho_theta_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_u", "c-c", TD_INPUT, offsetof(stage_z_args, rho_u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_u_start", "c-c", TD_POINT_INPUT, offsetof(stage_z_args, rho_u_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_w", "c-c", TD_INPUT, offsetof(stage_z_args, rho_w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_w_start", "c-c", TD_POINT_INPUT, offsetof(stage_z_args, rho_w_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_theta_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_theta_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_u_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_u_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_w_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_w_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 static const td_distribution stage_z_distribution = {
@@ -855,6 +858,7 @@ const td_kernel stage_z_info = {
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p-b",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, stage_z_arguments, 17, sizeof(stage_z_args), stage_z_launch, &stage_z_distribution,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status stage_z(const td_grid *grid, const stage_z_args *args, td_stream stream) {
@@ -953,14 +957,14 @@ static td_status diagnose_launch(const td_grid *grid, const void *td_args, td_st
 }
 
 static const td_argument diagnose_arguments[] = {
-    {"D_c", "--c", TD_INPUT, offsetof(diagnose_args, D_c), TD_NO_HALO},
-    {"rho", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho), TD_NO_HALO},
-    {"rho_theta", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho_theta), TD_NO_HALO},
-    {"rho_u", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho_u), TD_NO_HALO},
-    {"rho_w", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho_w), TD_NO_HALO},
-    {"theta", "c-c", TD_OUTPUT, offsetof(diagnose_args, theta), TD_NO_HALO},
-    {"u", "c-c", TD_OUTPUT, offsetof(diagnose_args, u), TD_NO_HALO},
-    {"w", "c-c", TD_OUTPUT, offsetof(diagnose_args, w), TD_NO_HALO},
+    {"D_c", "--c", TD_INPUT, offsetof(diagnose_args, D_c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_theta", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho_theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_u", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho_u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_w", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho_w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"theta", "c-c", TD_OUTPUT, offsetof(diagnose_args, theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"u", "c-c", TD_OUTPUT, offsetof(diagnose_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "c-c", TD_OUTPUT, offsetof(diagnose_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 static const td_distribution diagnose_distribution = {
@@ -972,6 +976,7 @@ const td_kernel diagnose_info = {
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
     0, diagnose_arguments, 8, sizeof(diagnose_args), diagnose_launch, &diagnose_distribution,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status diagnose(const td_grid *grid, const diagnose_args *args, td_stream stream) {
@@ -1096,13 +1101,13 @@ static td_status totals_launch(const td_grid *grid, const void *td_args, td_stre
 }
 
 static const td_argument totals_arguments[] = {
-    {"D_c", "--c", TD_INPUT, offsetof(totals_args, D_c), TD_NO_HALO},
-    {"rho", "c-c", TD_POINT_INPUT, offsetof(totals_args, rho), TD_NO_HALO},
-    {"rho_theta", "c-c", TD_POINT_INPUT, offsetof(totals_args, rho_theta), TD_NO_HALO},
-    {"rho_u", "c-c", TD_POINT_INPUT, offsetof(totals_args, rho_u), TD_NO_HALO},
-    {"rho_w", "c-c", TD_POINT_INPUT, offsetof(totals_args, rho_w), TD_NO_HALO},
-    {"energy", "---", TD_OUTPUT, offsetof(totals_args, energy), TD_NO_HALO},
-    {"mass", "---", TD_OUTPUT, offsetof(totals_args, mass), TD_NO_HALO},
+    {"D_c", "--c", TD_INPUT, offsetof(totals_args, D_c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "c-c", TD_POINT_INPUT, offsetof(totals_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_theta", "c-c", TD_POINT_INPUT, offsetof(totals_args, rho_theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_u", "c-c", TD_POINT_INPUT, offsetof(totals_args, rho_u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_w", "c-c", TD_POINT_INPUT, offsetof(totals_args, rho_w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"energy", "---", TD_OUTPUT, offsetof(totals_args, energy), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"mass", "---", TD_OUTPUT, offsetof(totals_args, mass), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 static const td_reduction totals_reductions[] = {
@@ -1119,6 +1124,7 @@ const td_kernel totals_info = {
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS, totals_arguments, 7, sizeof(totals_args), totals_launch, &totals_distribution,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status totals(const td_grid *grid, const totals_args *args, td_stream stream) {

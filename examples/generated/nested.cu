@@ -103,10 +103,10 @@ static td_status adv3_launch(const td_grid *grid, const void *td_args, td_stream
 }
 
 static const td_argument adv3_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(adv3_args, q), TD_NO_HALO},
-    {"rho", "ccc", TD_INPUT, offsetof(adv3_args, rho), TD_NO_HALO},
-    {"w", "ccf", TD_INPUT, offsetof(adv3_args, w), TD_NO_HALO},
-    {"dq", "ccc", TD_OUTPUT, offsetof(adv3_args, dq), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(adv3_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "ccc", TD_INPUT, offsetof(adv3_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_INPUT, offsetof(adv3_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"dq", "ccc", TD_OUTPUT, offsetof(adv3_args, dq), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel adv3_info = {
@@ -114,6 +114,7 @@ const td_kernel adv3_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"},
     TD_USES_HEIGHTS, adv3_arguments, 4, sizeof(adv3_args), adv3_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status adv3(const td_grid *grid, const adv3_args *args, td_stream stream) {
@@ -226,9 +227,9 @@ static td_status hyper_launch(const td_grid *grid, const void *td_args, td_strea
 }
 
 static const td_argument hyper_arguments[] = {
-    {"K", "ccf", TD_INPUT, offsetof(hyper_args, K), TD_NO_HALO},
-    {"q", "ccc", TD_INPUT, offsetof(hyper_args, q), TD_NO_HALO},
-    {"dq", "ccc", TD_OUTPUT, offsetof(hyper_args, dq), TD_NO_HALO},
+    {"K", "ccf", TD_INPUT, offsetof(hyper_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q", "ccc", TD_INPUT, offsetof(hyper_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"dq", "ccc", TD_OUTPUT, offsetof(hyper_args, dq), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel hyper_info = {
@@ -236,6 +237,7 @@ const td_kernel hyper_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, hyper_arguments, 3, sizeof(hyper_args), hyper_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status hyper(const td_grid *grid, const hyper_args *args, td_stream stream) {

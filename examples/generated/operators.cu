@@ -66,8 +66,8 @@ static td_status f_interp_launch(const td_grid *grid, const void *td_args, td_st
 }
 
 static const td_argument f_interp_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(f_interp_args, c), TD_NO_HALO},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_interp_args, out), TD_NO_HALO},
+    {"c", "ccc", TD_INPUT, offsetof(f_interp_args, c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_interp_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel f_interp_info = {
@@ -75,6 +75,7 @@ const td_kernel f_interp_info = {
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, f_interp_arguments, 2, sizeof(f_interp_args), f_interp_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status f_interp(const td_grid *grid, const f_interp_args *args, td_stream stream) {
@@ -150,9 +151,9 @@ static td_status f_winterp_launch(const td_grid *grid, const void *td_args, td_s
 }
 
 static const td_argument f_winterp_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(f_winterp_args, c), TD_NO_HALO},
-    {"m", "ccc", TD_INPUT, offsetof(f_winterp_args, m), TD_NO_HALO},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_winterp_args, out), TD_NO_HALO},
+    {"c", "ccc", TD_INPUT, offsetof(f_winterp_args, c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"m", "ccc", TD_INPUT, offsetof(f_winterp_args, m), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_winterp_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel f_winterp_info = {
@@ -160,6 +161,7 @@ const td_kernel f_winterp_info = {
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, f_winterp_arguments, 3, sizeof(f_winterp_args), f_winterp_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status f_winterp(const td_grid *grid, const f_winterp_args *args, td_stream stream) {
@@ -229,8 +231,8 @@ static td_status f_grad_launch(const td_grid *grid, const void *td_args, td_stre
 }
 
 static const td_argument f_grad_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(f_grad_args, c), TD_NO_HALO},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_grad_args, out), TD_NO_HALO},
+    {"c", "ccc", TD_INPUT, offsetof(f_grad_args, c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_grad_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel f_grad_info = {
@@ -238,6 +240,7 @@ const td_kernel f_grad_info = {
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, f_grad_arguments, 2, sizeof(f_grad_args), f_grad_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status f_grad(const td_grid *grid, const f_grad_args *args, td_stream stream) {
@@ -318,10 +321,10 @@ static td_status f_curl_launch(const td_grid *grid, const void *td_args, td_stre
 }
 
 static const td_argument f_curl_arguments[] = {
-    {"u", "ccc", TD_INPUT, offsetof(f_curl_args, u), TD_NO_HALO},
-    {"v", "ccc", TD_INPUT, offsetof(f_curl_args, v), TD_NO_HALO},
-    {"out_x", "ccf", TD_OUTPUT, offsetof(f_curl_args, out_x), TD_NO_HALO},
-    {"out_y", "ccf", TD_OUTPUT, offsetof(f_curl_args, out_y), TD_NO_HALO},
+    {"u", "ccc", TD_INPUT, offsetof(f_curl_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"v", "ccc", TD_INPUT, offsetof(f_curl_args, v), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out_x", "ccf", TD_OUTPUT, offsetof(f_curl_args, out_x), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out_y", "ccf", TD_OUTPUT, offsetof(f_curl_args, out_y), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel f_curl_info = {
@@ -329,6 +332,7 @@ const td_kernel f_curl_info = {
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, f_curl_arguments, 4, sizeof(f_curl_args), f_curl_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status f_curl(const td_grid *grid, const f_curl_args *args, td_stream stream) {
@@ -400,9 +404,9 @@ static td_status f_upwind1_launch(const td_grid *grid, const void *td_args, td_s
 }
 
 static const td_argument f_upwind1_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(f_upwind1_args, q), TD_NO_HALO},
-    {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind1_args, w), TD_NO_HALO},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_upwind1_args, out), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(f_upwind1_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind1_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_upwind1_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel f_upwind1_info = {
@@ -410,6 +414,7 @@ const td_kernel f_upwind1_info = {
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, f_upwind1_arguments, 3, sizeof(f_upwind1_args), f_upwind1_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status f_upwind1(const td_grid *grid, const f_upwind1_args *args, td_stream stream) {
@@ -488,9 +493,9 @@ static td_status f_upwind3_launch(const td_grid *grid, const void *td_args, td_s
 }
 
 static const td_argument f_upwind3_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(f_upwind3_args, q), TD_NO_HALO},
-    {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind3_args, w), TD_NO_HALO},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_upwind3_args, out), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(f_upwind3_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind3_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_upwind3_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel f_upwind3_info = {
@@ -498,6 +503,7 @@ const td_kernel f_upwind3_info = {
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"},
     0, f_upwind3_arguments, 3, sizeof(f_upwind3_args), f_upwind3_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status f_upwind3(const td_grid *grid, const f_upwind3_args *args, td_stream stream) {
@@ -575,9 +581,9 @@ static td_status f_fct_boris_book_launch(const td_grid *grid, const void *td_arg
 }
 
 static const td_argument f_fct_boris_book_arguments[] = {
-    {"A", "ccf", TD_POINT_INPUT, offsetof(f_fct_boris_book_args, A), TD_NO_HALO},
-    {"q", "ccc", TD_INPUT, offsetof(f_fct_boris_book_args, q), TD_NO_HALO},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_fct_boris_book_args, out), TD_NO_HALO},
+    {"A", "ccf", TD_POINT_INPUT, offsetof(f_fct_boris_book_args, A), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q", "ccc", TD_INPUT, offsetof(f_fct_boris_book_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_fct_boris_book_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel f_fct_boris_book_info = {
@@ -585,6 +591,7 @@ const td_kernel f_fct_boris_book_info = {
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, f_fct_boris_book_arguments, 3, sizeof(f_fct_boris_book_args), f_fct_boris_book_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status f_fct_boris_book(const td_grid *grid, const f_fct_boris_book_args *args, td_stream stream) {
@@ -705,10 +712,10 @@ static td_status f_fct_zalesak_launch(const td_grid *grid, const void *td_args, 
 }
 
 static const td_argument f_fct_zalesak_arguments[] = {
-    {"A", "ccf", TD_INPUT, offsetof(f_fct_zalesak_args, A), TD_NO_HALO},
-    {"q", "ccc", TD_INPUT, offsetof(f_fct_zalesak_args, q), TD_NO_HALO},
-    {"q_td", "ccc", TD_INPUT, offsetof(f_fct_zalesak_args, q_td), TD_NO_HALO},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_fct_zalesak_args, out), TD_NO_HALO},
+    {"A", "ccf", TD_INPUT, offsetof(f_fct_zalesak_args, A), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q", "ccc", TD_INPUT, offsetof(f_fct_zalesak_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q_td", "ccc", TD_INPUT, offsetof(f_fct_zalesak_args, q_td), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_fct_zalesak_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel f_fct_zalesak_info = {
@@ -716,6 +723,7 @@ const td_kernel f_fct_zalesak_info = {
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, f_fct_zalesak_arguments, 4, sizeof(f_fct_zalesak_args), f_fct_zalesak_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status f_fct_zalesak(const td_grid *grid, const f_fct_zalesak_args *args, td_stream stream) {
@@ -811,10 +819,10 @@ static td_status f_vanleer_launch(const td_grid *grid, const void *td_args, td_s
 }
 
 static const td_argument f_vanleer_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(f_vanleer_args, dt), TD_NO_HALO},
-    {"q", "ccc", TD_INPUT, offsetof(f_vanleer_args, q), TD_NO_HALO},
-    {"w", "ccf", TD_POINT_INPUT, offsetof(f_vanleer_args, w), TD_NO_HALO},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_vanleer_args, out), TD_NO_HALO},
+    {"dt", "---", TD_SCALAR, offsetof(f_vanleer_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q", "ccc", TD_INPUT, offsetof(f_vanleer_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_POINT_INPUT, offsetof(f_vanleer_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_vanleer_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel f_vanleer_info = {
@@ -822,6 +830,7 @@ const td_kernel f_vanleer_info = {
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"},
     TD_USES_HEIGHTS, f_vanleer_arguments, 4, sizeof(f_vanleer_args), f_vanleer_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status f_vanleer(const td_grid *grid, const f_vanleer_args *args, td_stream stream) {
@@ -878,8 +887,8 @@ static td_status f_right_bias_launch(const td_grid *grid, const void *td_args, t
 }
 
 static const td_argument f_right_bias_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(f_right_bias_args, c), TD_NO_HALO},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_right_bias_args, out), TD_NO_HALO},
+    {"c", "ccc", TD_INPUT, offsetof(f_right_bias_args, c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccf", TD_OUTPUT, offsetof(f_right_bias_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel f_right_bias_info = {
@@ -887,6 +896,7 @@ const td_kernel f_right_bias_info = {
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, f_right_bias_arguments, 2, sizeof(f_right_bias_args), f_right_bias_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status f_right_bias(const td_grid *grid, const f_right_bias_args *args, td_stream stream) {
@@ -952,8 +962,8 @@ static td_status c_interp_launch(const td_grid *grid, const void *td_args, td_st
 }
 
 static const td_argument c_interp_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_interp_args, f), TD_NO_HALO},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_interp_args, out), TD_NO_HALO},
+    {"f", "ccf", TD_INPUT, offsetof(c_interp_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_interp_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel c_interp_info = {
@@ -961,6 +971,7 @@ const td_kernel c_interp_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, c_interp_arguments, 2, sizeof(c_interp_args), c_interp_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status c_interp(const td_grid *grid, const c_interp_args *args, td_stream stream) {
@@ -1029,8 +1040,8 @@ static td_status c_div_launch(const td_grid *grid, const void *td_args, td_strea
 }
 
 static const td_argument c_div_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_div_args, f), TD_NO_HALO},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_div_args, out), TD_NO_HALO},
+    {"f", "ccf", TD_INPUT, offsetof(c_div_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_div_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel c_div_info = {
@@ -1038,6 +1049,7 @@ const td_kernel c_div_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, c_div_arguments, 2, sizeof(c_div_args), c_div_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status c_div(const td_grid *grid, const c_div_args *args, td_stream stream) {
@@ -1106,8 +1118,8 @@ static td_status c_grad_launch(const td_grid *grid, const void *td_args, td_stre
 }
 
 static const td_argument c_grad_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_grad_args, f), TD_NO_HALO},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_grad_args, out), TD_NO_HALO},
+    {"f", "ccf", TD_INPUT, offsetof(c_grad_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_grad_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel c_grad_info = {
@@ -1115,6 +1127,7 @@ const td_kernel c_grad_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, c_grad_arguments, 2, sizeof(c_grad_args), c_grad_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status c_grad(const td_grid *grid, const c_grad_args *args, td_stream stream) {
@@ -1183,8 +1196,8 @@ static td_status c_advdiv_launch(const td_grid *grid, const void *td_args, td_st
 }
 
 static const td_argument c_advdiv_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_advdiv_args, f), TD_NO_HALO},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_advdiv_args, out), TD_NO_HALO},
+    {"f", "ccf", TD_INPUT, offsetof(c_advdiv_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_advdiv_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel c_advdiv_info = {
@@ -1192,6 +1205,7 @@ const td_kernel c_advdiv_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, c_advdiv_arguments, 2, sizeof(c_advdiv_args), c_advdiv_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status c_advdiv(const td_grid *grid, const c_advdiv_args *args, td_stream stream) {
@@ -1264,8 +1278,8 @@ static td_status c_subdiv_launch(const td_grid *grid, const void *td_args, td_st
 }
 
 static const td_argument c_subdiv_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_subdiv_args, f), TD_NO_HALO},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_subdiv_args, out), TD_NO_HALO},
+    {"f", "ccf", TD_INPUT, offsetof(c_subdiv_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_subdiv_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel c_subdiv_info = {
@@ -1273,6 +1287,7 @@ const td_kernel c_subdiv_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "out"},
     TD_USES_HEIGHTS, c_subdiv_arguments, 2, sizeof(c_subdiv_args), c_subdiv_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status c_subdiv(const td_grid *grid, const c_subdiv_args *args, td_stream stream) {
@@ -1341,8 +1356,8 @@ static td_status c_precipdiv_launch(const td_grid *grid, const void *td_args, td
 }
 
 static const td_argument c_precipdiv_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_precipdiv_args, f), TD_NO_HALO},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_precipdiv_args, out), TD_NO_HALO},
+    {"f", "ccf", TD_INPUT, offsetof(c_precipdiv_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_precipdiv_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel c_precipdiv_info = {
@@ -1350,6 +1365,7 @@ const td_kernel c_precipdiv_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, c_precipdiv_arguments, 2, sizeof(c_precipdiv_args), c_precipdiv_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status c_precipdiv(const td_grid *grid, const c_precipdiv_args *args, td_stream stream) {
@@ -1405,8 +1421,8 @@ static td_status c_left_bias_launch(const td_grid *grid, const void *td_args, td
 }
 
 static const td_argument c_left_bias_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_left_bias_args, f), TD_NO_HALO},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_left_bias_args, out), TD_NO_HALO},
+    {"f", "ccf", TD_INPUT, offsetof(c_left_bias_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_left_bias_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel c_left_bias_info = {
@@ -1414,6 +1430,7 @@ const td_kernel c_left_bias_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, c_left_bias_arguments, 2, sizeof(c_left_bias_args), c_left_bias_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status c_left_bias(const td_grid *grid, const c_left_bias_args *args, td_stream stream) {
@@ -1478,8 +1495,8 @@ static td_status c_right_bias_launch(const td_grid *grid, const void *td_args, t
 }
 
 static const td_argument c_right_bias_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_right_bias_args, f), TD_NO_HALO},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_right_bias_args, out), TD_NO_HALO},
+    {"f", "ccf", TD_INPUT, offsetof(c_right_bias_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"out", "ccc", TD_OUTPUT, offsetof(c_right_bias_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel c_right_bias_info = {
@@ -1487,6 +1504,7 @@ const td_kernel c_right_bias_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     0, c_right_bias_arguments, 2, sizeof(c_right_bias_args), c_right_bias_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status c_right_bias(const td_grid *grid, const c_right_bias_args *args, td_stream stream) {

@@ -174,13 +174,13 @@ static td_status two_stream_launch(const td_grid *grid, const void *td_args, td_
 }
 
 static const td_argument two_stream_arguments[] = {
-    {"T", "ccc", TD_INPUT, offsetof(two_stream_args, T), TD_NO_HALO},
-    {"T_ground", "cc-", TD_INPUT, offsetof(two_stream_args, T_ground), TD_NO_HALO},
-    {"kappa", "---", TD_SCALAR, offsetof(two_stream_args, kappa), TD_NO_HALO},
-    {"q", "ccc", TD_INPUT, offsetof(two_stream_args, q), TD_NO_HALO},
-    {"rho", "ccc", TD_INPUT, offsetof(two_stream_args, rho), TD_NO_HALO},
-    {"heating", "ccc", TD_OUTPUT, offsetof(two_stream_args, heating), TD_NO_HALO},
-    {"outgoing", "cc-", TD_OUTPUT, offsetof(two_stream_args, outgoing), TD_NO_HALO},
+    {"T", "ccc", TD_INPUT, offsetof(two_stream_args, T), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"T_ground", "cc-", TD_INPUT, offsetof(two_stream_args, T_ground), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"kappa", "---", TD_SCALAR, offsetof(two_stream_args, kappa), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q", "ccc", TD_INPUT, offsetof(two_stream_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "ccc", TD_INPUT, offsetof(two_stream_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"heating", "ccc", TD_OUTPUT, offsetof(two_stream_args, heating), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"outgoing", "cc-", TD_OUTPUT, offsetof(two_stream_args, outgoing), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel two_stream_info = {
@@ -188,6 +188,7 @@ const td_kernel two_stream_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, two_stream_arguments, 7, sizeof(two_stream_args), two_stream_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status two_stream(const td_grid *grid, const two_stream_args *args, td_stream stream) {
@@ -270,9 +271,9 @@ static td_status water_path_launch(const td_grid *grid, const void *td_args, td_
 }
 
 static const td_argument water_path_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(water_path_args, q), TD_NO_HALO},
-    {"rho", "ccc", TD_INPUT, offsetof(water_path_args, rho), TD_NO_HALO},
-    {"path", "cc-", TD_OUTPUT, offsetof(water_path_args, path), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(water_path_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "ccc", TD_INPUT, offsetof(water_path_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"path", "cc-", TD_OUTPUT, offsetof(water_path_args, path), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel water_path_info = {
@@ -280,6 +281,7 @@ const td_kernel water_path_info = {
     /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "---",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, water_path_arguments, 3, sizeof(water_path_args), water_path_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status water_path(const td_grid *grid, const water_path_args *args, td_stream stream) {
@@ -375,10 +377,10 @@ static td_status optical_depth_launch(const td_grid *grid, const void *td_args, 
 }
 
 static const td_argument optical_depth_arguments[] = {
-    {"kappa", "---", TD_SCALAR, offsetof(optical_depth_args, kappa), TD_NO_HALO},
-    {"q", "ccc", TD_INPUT, offsetof(optical_depth_args, q), TD_NO_HALO},
-    {"rho", "ccc", TD_INPUT, offsetof(optical_depth_args, rho), TD_NO_HALO},
-    {"tau", "ccf", TD_OUTPUT, offsetof(optical_depth_args, tau), TD_NO_HALO},
+    {"kappa", "---", TD_SCALAR, offsetof(optical_depth_args, kappa), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q", "ccc", TD_INPUT, offsetof(optical_depth_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "ccc", TD_INPUT, offsetof(optical_depth_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"tau", "ccf", TD_OUTPUT, offsetof(optical_depth_args, tau), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel optical_depth_info = {
@@ -386,6 +388,7 @@ const td_kernel optical_depth_info = {
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, optical_depth_arguments, 4, sizeof(optical_depth_args), optical_depth_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status optical_depth(const td_grid *grid, const optical_depth_args *args, td_stream stream) {
@@ -497,9 +500,9 @@ static td_status cloud_cooling_launch(const td_grid *grid, const void *td_args, 
 }
 
 static const td_argument cloud_cooling_arguments[] = {
-    {"kappa", "---", TD_SCALAR, offsetof(cloud_cooling_args, kappa), TD_NO_HALO},
-    {"rho_q", "ccc", TD_INPUT, offsetof(cloud_cooling_args, rho_q), TD_NO_HALO},
-    {"heating", "ccc", TD_OUTPUT, offsetof(cloud_cooling_args, heating), TD_NO_HALO},
+    {"kappa", "---", TD_SCALAR, offsetof(cloud_cooling_args, kappa), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_q", "ccc", TD_INPUT, offsetof(cloud_cooling_args, rho_q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"heating", "ccc", TD_OUTPUT, offsetof(cloud_cooling_args, heating), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel cloud_cooling_info = {
@@ -507,6 +510,7 @@ const td_kernel cloud_cooling_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, cloud_cooling_arguments, 3, sizeof(cloud_cooling_args), cloud_cooling_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status cloud_cooling(const td_grid *grid, const cloud_cooling_args *args, td_stream stream) {

@@ -156,16 +156,16 @@ static td_status shallow_water_launch(const td_grid *grid, const void *td_args, 
 }
 
 static const td_argument shallow_water_arguments[] = {
-    {"depth", "cc-", TD_INPUT, offsetof(shallow_water_args, depth), TD_NO_HALO},
-    {"dt", "---", TD_SCALAR, offsetof(shallow_water_args, dt), TD_NO_HALO},
-    {"f", "---", TD_SCALAR, offsetof(shallow_water_args, f), TD_NO_HALO},
-    {"g", "---", TD_SCALAR, offsetof(shallow_water_args, g), TD_NO_HALO},
-    {"h", "cc-", TD_INPUT, offsetof(shallow_water_args, h), TD_NO_HALO},
-    {"u", "fc-", TD_INPUT, offsetof(shallow_water_args, u), TD_NO_HALO},
-    {"v", "cf-", TD_INPUT, offsetof(shallow_water_args, v), TD_NO_HALO},
-    {"h_new", "cc-", TD_OUTPUT, offsetof(shallow_water_args, h_new), TD_NO_HALO},
-    {"u_new", "fc-", TD_OUTPUT, offsetof(shallow_water_args, u_new), TD_NO_HALO},
-    {"v_new", "cf-", TD_OUTPUT, offsetof(shallow_water_args, v_new), TD_NO_HALO},
+    {"depth", "cc-", TD_INPUT, offsetof(shallow_water_args, depth), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"dt", "---", TD_SCALAR, offsetof(shallow_water_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"f", "---", TD_SCALAR, offsetof(shallow_water_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"g", "---", TD_SCALAR, offsetof(shallow_water_args, g), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"h", "cc-", TD_INPUT, offsetof(shallow_water_args, h), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"u", "fc-", TD_INPUT, offsetof(shallow_water_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"v", "cf-", TD_INPUT, offsetof(shallow_water_args, v), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"h_new", "cc-", TD_OUTPUT, offsetof(shallow_water_args, h_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"u_new", "fc-", TD_OUTPUT, offsetof(shallow_water_args, u_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"v_new", "cf-", TD_OUTPUT, offsetof(shallow_water_args, v_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel shallow_water_info = {
@@ -173,6 +173,7 @@ const td_kernel shallow_water_info = {
     /*layout*/ "xyz", /*domain*/ "ff-", /*topology*/ "bb-",
     /*least cells*/ {1, 1, 0}, /*for*/ {NULL, NULL, NULL},
     TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, shallow_water_arguments, 10, sizeof(shallow_water_args), shallow_water_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status shallow_water(const td_grid *grid, const shallow_water_args *args, td_stream stream) {

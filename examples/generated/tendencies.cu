@@ -93,9 +93,9 @@ static td_status mass_launch(const td_grid *grid, const void *td_args, td_stream
 }
 
 static const td_argument mass_arguments[] = {
-    {"rho", "ccc", TD_INPUT, offsetof(mass_args, rho), TD_NO_HALO},
-    {"w", "ccf", TD_INPUT, offsetof(mass_args, w), TD_NO_HALO},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(mass_args, tendency), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(mass_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_INPUT, offsetof(mass_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(mass_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel mass_info = {
@@ -103,6 +103,7 @@ const td_kernel mass_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, mass_arguments, 3, sizeof(mass_args), mass_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status mass(const td_grid *grid, const mass_args *args, td_stream stream) {
@@ -210,10 +211,10 @@ static td_status tracer_upwind3_launch(const td_grid *grid, const void *td_args,
 }
 
 static const td_argument tracer_upwind3_arguments[] = {
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho), TD_NO_HALO},
-    {"rho_q", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho_q), TD_NO_HALO},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_upwind3_args, w), TD_NO_HALO},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_upwind3_args, tendency), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_q", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho_q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_INPUT, offsetof(tracer_upwind3_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_upwind3_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel tracer_upwind3_info = {
@@ -221,6 +222,7 @@ const td_kernel tracer_upwind3_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
     TD_USES_HEIGHTS, tracer_upwind3_arguments, 4, sizeof(tracer_upwind3_args), tracer_upwind3_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status tracer_upwind3(const td_grid *grid, const tracer_upwind3_args *args, td_stream stream) {
@@ -343,11 +345,11 @@ static td_status tracer_vanleer_launch(const td_grid *grid, const void *td_args,
 }
 
 static const td_argument tracer_vanleer_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(tracer_vanleer_args, dt), TD_NO_HALO},
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_vanleer_args, rho), TD_NO_HALO},
-    {"rho_q", "ccc", TD_INPUT, offsetof(tracer_vanleer_args, rho_q), TD_NO_HALO},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_vanleer_args, w), TD_NO_HALO},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_vanleer_args, tendency), TD_NO_HALO},
+    {"dt", "---", TD_SCALAR, offsetof(tracer_vanleer_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "ccc", TD_INPUT, offsetof(tracer_vanleer_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_q", "ccc", TD_INPUT, offsetof(tracer_vanleer_args, rho_q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_INPUT, offsetof(tracer_vanleer_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_vanleer_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel tracer_vanleer_info = {
@@ -355,6 +357,7 @@ const td_kernel tracer_vanleer_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
     TD_USES_HEIGHTS, tracer_vanleer_arguments, 5, sizeof(tracer_vanleer_args), tracer_vanleer_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status tracer_vanleer(const td_grid *grid, const tracer_vanleer_args *args, td_stream stream) {
@@ -555,11 +558,11 @@ static td_status tracer_zalesak_launch(const td_grid *grid, const void *td_args,
 }
 
 static const td_argument tracer_zalesak_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(tracer_zalesak_args, dt), TD_NO_HALO},
-    {"q", "ccc", TD_INPUT, offsetof(tracer_zalesak_args, q), TD_NO_HALO},
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_zalesak_args, rho), TD_NO_HALO},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_zalesak_args, w), TD_NO_HALO},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_zalesak_args, tendency), TD_NO_HALO},
+    {"dt", "---", TD_SCALAR, offsetof(tracer_zalesak_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q", "ccc", TD_INPUT, offsetof(tracer_zalesak_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "ccc", TD_INPUT, offsetof(tracer_zalesak_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_INPUT, offsetof(tracer_zalesak_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_zalesak_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel tracer_zalesak_info = {
@@ -567,6 +570,7 @@ const td_kernel tracer_zalesak_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, tracer_zalesak_arguments, 5, sizeof(tracer_zalesak_args), tracer_zalesak_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status tracer_zalesak(const td_grid *grid, const tracer_zalesak_args *args, td_stream stream) {
@@ -674,11 +678,11 @@ static td_status diffusion_launch(const td_grid *grid, const void *td_args, td_s
 }
 
 static const td_argument diffusion_arguments[] = {
-    {"K", "ccc", TD_INPUT, offsetof(diffusion_args, K), TD_NO_HALO},
-    {"rho", "ccc", TD_INPUT, offsetof(diffusion_args, rho), TD_NO_HALO},
-    {"rho_q", "ccc", TD_INPUT, offsetof(diffusion_args, rho_q), TD_NO_HALO},
-    {"s", "cc-", TD_INPUT, offsetof(diffusion_args, s), TD_NO_HALO},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(diffusion_args, tendency), TD_NO_HALO},
+    {"K", "ccc", TD_INPUT, offsetof(diffusion_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "ccc", TD_INPUT, offsetof(diffusion_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_q", "ccc", TD_INPUT, offsetof(diffusion_args, rho_q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"s", "cc-", TD_INPUT, offsetof(diffusion_args, s), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(diffusion_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel diffusion_info = {
@@ -686,6 +690,7 @@ const td_kernel diffusion_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, diffusion_arguments, 5, sizeof(diffusion_args), diffusion_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status diffusion(const td_grid *grid, const diffusion_args *args, td_stream stream) {
@@ -796,13 +801,13 @@ static td_status vertical_momentum_launch(const td_grid *grid, const void *td_ar
 }
 
 static const td_argument vertical_momentum_arguments[] = {
-    {"g", "---", TD_SCALAR, offsetof(vertical_momentum_args, g), TD_NO_HALO},
-    {"p", "ccc", TD_INPUT, offsetof(vertical_momentum_args, p), TD_NO_HALO},
-    {"rho", "ccc", TD_INPUT, offsetof(vertical_momentum_args, rho), TD_NO_HALO},
-    {"u", "ccc", TD_INPUT, offsetof(vertical_momentum_args, u), TD_NO_HALO},
-    {"v", "ccc", TD_INPUT, offsetof(vertical_momentum_args, v), TD_NO_HALO},
-    {"w", "ccf", TD_INPUT, offsetof(vertical_momentum_args, w), TD_NO_HALO},
-    {"tendency", "ccf", TD_OUTPUT, offsetof(vertical_momentum_args, tendency), TD_NO_HALO},
+    {"g", "---", TD_SCALAR, offsetof(vertical_momentum_args, g), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"p", "ccc", TD_INPUT, offsetof(vertical_momentum_args, p), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "ccc", TD_INPUT, offsetof(vertical_momentum_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"u", "ccc", TD_INPUT, offsetof(vertical_momentum_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"v", "ccc", TD_INPUT, offsetof(vertical_momentum_args, v), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_INPUT, offsetof(vertical_momentum_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"tendency", "ccf", TD_OUTPUT, offsetof(vertical_momentum_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel vertical_momentum_info = {
@@ -810,6 +815,7 @@ const td_kernel vertical_momentum_info = {
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, vertical_momentum_arguments, 7, sizeof(vertical_momentum_args), vertical_momentum_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status vertical_momentum(const td_grid *grid, const vertical_momentum_args *args, td_stream stream) {
@@ -911,10 +917,10 @@ static td_status horizontal_momentum_launch(const td_grid *grid, const void *td_
 }
 
 static const td_argument horizontal_momentum_arguments[] = {
-    {"rho", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, rho), TD_NO_HALO},
-    {"u", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, u), TD_NO_HALO},
-    {"w", "ccf", TD_INPUT, offsetof(horizontal_momentum_args, w), TD_NO_HALO},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(horizontal_momentum_args, tendency), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"u", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_INPUT, offsetof(horizontal_momentum_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(horizontal_momentum_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel horizontal_momentum_info = {
@@ -922,6 +928,7 @@ const td_kernel horizontal_momentum_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, horizontal_momentum_arguments, 4, sizeof(horizontal_momentum_args), horizontal_momentum_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status horizontal_momentum(const td_grid *grid, const horizontal_momentum_args *args, td_stream stream) {
@@ -1013,10 +1020,10 @@ static td_status precipitation_launch(const td_grid *grid, const void *td_args, 
 }
 
 static const td_argument precipitation_arguments[] = {
-    {"rho", "ccc", TD_INPUT, offsetof(precipitation_args, rho), TD_NO_HALO},
-    {"rho_q", "ccc", TD_INPUT, offsetof(precipitation_args, rho_q), TD_NO_HALO},
-    {"v_t", "ccc", TD_INPUT, offsetof(precipitation_args, v_t), TD_NO_HALO},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(precipitation_args, tendency), TD_NO_HALO},
+    {"rho", "ccc", TD_INPUT, offsetof(precipitation_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho_q", "ccc", TD_INPUT, offsetof(precipitation_args, rho_q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"v_t", "ccc", TD_INPUT, offsetof(precipitation_args, v_t), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(precipitation_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel precipitation_info = {
@@ -1024,6 +1031,7 @@ const td_kernel precipitation_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS, precipitation_arguments, 4, sizeof(precipitation_args), precipitation_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status precipitation(const td_grid *grid, const precipitation_args *args, td_stream stream) {
@@ -1124,10 +1132,10 @@ static td_status subsidence_launch(const td_grid *grid, const void *td_args, td_
 }
 
 static const td_argument subsidence_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(subsidence_args, q), TD_NO_HALO},
-    {"rho", "ccc", TD_POINT_INPUT, offsetof(subsidence_args, rho), TD_NO_HALO},
-    {"w", "ccf", TD_INPUT, offsetof(subsidence_args, w), TD_NO_HALO},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(subsidence_args, tendency), TD_NO_HALO},
+    {"q", "ccc", TD_INPUT, offsetof(subsidence_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "ccc", TD_POINT_INPUT, offsetof(subsidence_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_INPUT, offsetof(subsidence_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"tendency", "ccc", TD_OUTPUT, offsetof(subsidence_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel subsidence_info = {
@@ -1135,6 +1143,7 @@ const td_kernel subsidence_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
     TD_USES_HEIGHTS, subsidence_arguments, 4, sizeof(subsidence_args), subsidence_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status subsidence(const td_grid *grid, const subsidence_args *args, td_stream stream) {

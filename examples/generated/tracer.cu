@@ -117,12 +117,12 @@ static td_status tracer_launch(const td_grid *grid, const void *td_args, td_stre
 }
 
 static const td_argument tracer_arguments[] = {
-    {"K", "ccf", TD_INPUT, offsetof(tracer_args, K), TD_NO_HALO},
-    {"evap", "cc-", TD_INPUT, offsetof(tracer_args, evap), TD_NO_HALO},
-    {"q", "ccc", TD_INPUT, offsetof(tracer_args, q), TD_NO_HALO},
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_args, rho), TD_NO_HALO},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_args, w), TD_NO_HALO},
-    {"dq", "ccc", TD_OUTPUT, offsetof(tracer_args, dq), TD_NO_HALO},
+    {"K", "ccf", TD_INPUT, offsetof(tracer_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"evap", "cc-", TD_INPUT, offsetof(tracer_args, evap), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"q", "ccc", TD_INPUT, offsetof(tracer_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"rho", "ccc", TD_INPUT, offsetof(tracer_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_INPUT, offsetof(tracer_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"dq", "ccc", TD_OUTPUT, offsetof(tracer_args, dq), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel tracer_info = {
@@ -130,6 +130,7 @@ const td_kernel tracer_info = {
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"},
     TD_USES_HEIGHTS, tracer_arguments, 6, sizeof(tracer_args), tracer_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status tracer(const td_grid *grid, const tracer_args *args, td_stream stream) {

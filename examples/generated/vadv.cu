@@ -127,11 +127,11 @@ static td_status vadv_launch(const td_grid *grid, const void *td_args, td_stream
 }
 
 static const td_argument vadv_arguments[] = {
-    {"g", "ccc", TD_INPUT, offsetof(vadv_args, g), TD_NO_HALO},
-    {"u", "ccc", TD_INPUT, offsetof(vadv_args, u), TD_NO_HALO},
-    {"v", "ccc", TD_INPUT, offsetof(vadv_args, v), TD_NO_HALO},
-    {"w", "fcc", TD_INPUT, offsetof(vadv_args, w), TD_NO_HALO},
-    {"s", "ccc", TD_IN_PLACE, offsetof(vadv_args, s), TD_NO_HALO},
+    {"g", "ccc", TD_INPUT, offsetof(vadv_args, g), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"u", "ccc", TD_INPUT, offsetof(vadv_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"v", "ccc", TD_INPUT, offsetof(vadv_args, v), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "fcc", TD_INPUT, offsetof(vadv_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"s", "ccc", TD_IN_PLACE, offsetof(vadv_args, s), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel vadv_info = {
@@ -139,6 +139,7 @@ const td_kernel vadv_info = {
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "b-b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_COLUMN_INDEX, vadv_arguments, 5, sizeof(vadv_args), vadv_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status vadv(const td_grid *grid, const vadv_args *args, td_stream stream) {

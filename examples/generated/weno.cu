@@ -246,11 +246,11 @@ static td_status weno_advection_launch(const td_grid *grid, const void *td_args,
 }
 
 static const td_argument weno_advection_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(weno_advection_args, c), TD_NO_HALO},
-    {"u", "fcc", TD_INPUT, offsetof(weno_advection_args, u), TD_NO_HALO},
-    {"v", "cfc", TD_INPUT, offsetof(weno_advection_args, v), TD_NO_HALO},
-    {"w", "ccf", TD_INPUT, offsetof(weno_advection_args, w), TD_NO_HALO},
-    {"G", "ccc", TD_OUTPUT, offsetof(weno_advection_args, G), TD_NO_HALO},
+    {"c", "ccc", TD_INPUT, offsetof(weno_advection_args, c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"u", "fcc", TD_INPUT, offsetof(weno_advection_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"v", "cfc", TD_INPUT, offsetof(weno_advection_args, v), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"w", "ccf", TD_INPUT, offsetof(weno_advection_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    {"G", "ccc", TD_OUTPUT, offsetof(weno_advection_args, G), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
 };
 
 const td_kernel weno_advection_info = {
@@ -258,6 +258,7 @@ const td_kernel weno_advection_info = {
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "ppb",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
     TD_USES_HEIGHTS | TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, weno_advection_arguments, 5, sizeof(weno_advection_args), weno_advection_launch, NULL,
+    /*dimensions*/ NULL, 0,
 };
 
 td_status weno_advection(const td_grid *grid, const weno_advection_args *args, td_stream stream) {

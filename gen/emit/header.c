@@ -31,12 +31,18 @@ static const char *list_halos(struct arena *arena, const struct compiled *kernel
   return list.length ? arena_printf(arena, "enum { %s };\n", list.bytes) : "";
 }
 
+// Such as "(temp, g) f32 ", or nothing.
+static const char *describe_format(struct arena *arena, struct format format) {
+  return arena_printf(arena, "%s%s", format.rank ? arena_printf(arena, "(%s) ", list_dimensions(arena, format)) : "",
+                      format.type ? arena_printf(arena, "%s ", stored_type_name(format.type)) : "");
+}
+
 const char *describe_argument(struct arena *arena, const struct compiled *kernel, const struct argument *argument) {
   static const char *const totals[] = {"", ": a sum", ": a minimum", ": a maximum"};
   const struct output *output = is_written(argument) ? &kernel->graph.outputs[argument->output] : NULL;
-  return arena_printf(arena, "\"%s\" %s%s%s%s", argument->location.on, describe_role(argument->role),
-                      totals[output ? output->total : 0], output && output->interior ? ", in the interior only" : "",
-                      describe_halo(arena, argument));
+  return arena_printf(arena, "\"%s\" %s%s%s%s%s", argument->location.on, describe_format(arena, argument->format),
+                      describe_role(argument->role), totals[output ? output->total : 0],
+                      output && output->interior ? ", in the interior only" : "", describe_halo(arena, argument));
 }
 
 const char *list_members(struct arena *arena, const struct compiled *kernel) {
@@ -51,8 +57,8 @@ const char *list_members(struct arena *arena, const struct compiled *kernel) {
     if (argument->role == TD_SCALAR)
       text_printf(&members, "  double %s;\n", member);
     else
-      text_printf(&members, "  td_field %s;%*s // %s\n", member, width - (int)strlen(member), "",
-                  describe_argument(arena, kernel, argument));
+      text_printf(&members, "  %s %s;%*s // %s\n", argument->format.rank ? "td_array" : "td_field", member,
+                  width - (int)strlen(member), "", describe_argument(arena, kernel, argument));
   }
   return text_string(&members);
 }

@@ -17,6 +17,29 @@ const char *list_halo(struct arena *arena, const int halo[AXIS_COUNT][2]) {
   return has_one ? arena_printf(arena, "{%s}", list.bytes) : "TD_NO_HALO";
 }
 
+const char *list_format(struct arena *arena, const struct graph *graph, struct format format) {
+  static const char *const types[] = {[TD_F64] = "TD_F64", [TD_F32] = "TD_F32", [TD_I32] = "TD_I32", [TD_U8] = "TD_U8"};
+  struct text places = {.arena = arena};
+  for (int n = 0; n < format.rank; n++)
+    text_add_item(&places, ", ",
+                  arena_printf(arena, "%d", place_among(graph->used_dimensions, format.dimensions[n]->number)));
+  const char *type = types[element_type(format.type, graph->is_single)];
+  return format.rank ? arena_printf(arena, "%s, %d, {%s}", type, format.rank, places.bytes)
+                     : arena_printf(arena, "%s, TD_NO_DIMENSIONS", type);
+}
+
+static const char *emit_dimensions(struct arena *arena, const struct compiled *kernel) {
+  struct text rows = {.arena = arena};
+  FOR_EACH_DIMENSION (number, kernel->graph.used_dimensions) {
+    const struct dimension *dimension = kernel->graph.dimensions[number];
+    text_printf(&rows, "    {\"%s\", %s},\n", dimension->name,
+                dimension->size == TD_ANY_SIZE ? "TD_ANY_SIZE" : arena_printf(arena, "%d", dimension->size));
+  }
+  return rows.length ? arena_printf(arena, "static const td_dimension td_%s_dimensions[] = {\n%s};\n\n", kernel->name,
+                                    rows.bytes)
+                     : "";
+}
+
 static const char *list_least(struct arena *arena, const struct compiled *kernel) {
   struct text list = {.arena = arena};
   FOR_EACH_AXIS (axis) {
@@ -43,9 +66,9 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
   struct text rows = {.arena = arena};
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
-    text_printf(&rows, "    {\"%s\", \"%s\", %s, offsetof(%s, %s), %s},\n", argument->name, argument->location.on,
+    text_printf(&rows, "    {\"%s\", \"%s\", %s, offsetof(%s, %s), %s, %s},\n", argument->name, argument->location.on,
                 roles[argument->role], arguments_type(arena, kernel), member_identifier(arena, argument->name),
-                list_halo(arena, argument->halo));
+                list_halo(arena, argument->halo), list_format(arena, &kernel->graph, argument->format));
   }
   return text_string(&rows);
 }
@@ -107,12 +130,16 @@ static const char *emit_distribution(struct arena *arena, const struct compiled 
 const char *emit_info(struct arena *arena, const struct compiled *kernel) {
   const struct interface *interface = &kernel->interface;
   const bool is_distributed = kernel->distribution && !kernel->whole_name;
+  const int dimensions = count_of(kernel->graph.used_dimensions);
   struct text out = {.arena = arena};
   fill_template(&out, "info.in",
                 (struct blank[]){
                     {"name", kernel->name},
                     {"public_name", kernel->public_name ? kernel->public_name : kernel->name},
-                    {"tables", is_distributed ? emit_distribution(arena, kernel) : ""},
+                    {"tables", arena_printf(arena, "%s%s", emit_dimensions(arena, kernel),
+                                            is_distributed ? emit_distribution(arena, kernel) : "")},
+                    {"dimensions",
+                     dimensions ? arena_printf(arena, "td_%s_dimensions, %d", kernel->name, dimensions) : "NULL, 0"},
                     {"distribution", is_distributed ? arena_printf(arena, "&%s_distribution", kernel->name) : "NULL"},
                     {"args", arguments_type(arena, kernel)},
                     {"arguments", list_arguments(arena, kernel)},

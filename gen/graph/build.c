@@ -12,7 +12,7 @@ static bool is_commutative(enum op op) {
 
 // The one node that equals this one. b + a finds a + b, and keeps the order of whichever came first.
 static struct node *merge(struct builder *builder, const struct node *node) {
-  enum { FIXED = 10 };
+  enum { FIXED = 12 };
   uint64_t small[FIXED + 3] = {0};
   uint64_t *key = node->arg_count <= 3 ? small : NEW(builder->arena, uint64_t, FIXED + node->arg_count);
   key[0] = (uint64_t)node->op << 8 | node->type;
@@ -25,6 +25,8 @@ static struct node *merge(struct builder *builder, const struct node *node) {
   key[6] = (uint64_t)node->low_pieces;
   memcpy(&key[7], node->idle_pieces, sizeof node->idle_pieces);
   key[9] = (uint64_t)(node->own ? node->own->number : 0) << 32 | (uint64_t)node->member;
+  key[10] = node->over;
+  key[11] = (uint64_t)(node->dimension ? node->dimension->number : 0) << 1 | node->is_trusted;
   const bool swap = is_commutative(node->op) && node->args[0]->id > node->args[1]->id;
   for (int n = 0; n < node->arg_count; n++)
     key[FIXED + n] = (uint64_t)node->args[swap ? 1 - n : n]->id;
@@ -53,13 +55,15 @@ struct node *make_number(struct builder *builder, double number) {
   return merge(builder, &(struct node){.op = OP_CONSTANT, .location = NOWHERE, .constant = number});
 }
 
-struct node *make_input(struct builder *builder, const char *name, struct location location) {
+struct node *make_input(struct builder *builder, const char *name, struct location location, struct format format) {
   struct input *input = NEW(builder->arena, struct input, 1);
   *input = (struct input){.name = name,
-                          .kind = same_location(location, NOWHERE) ? INPUT_SCALAR : INPUT_FIELD,
+                          .kind = same_location(location, NOWHERE) && !format.rank ? INPUT_SCALAR : INPUT_FIELD,
                           .location = location,
-                          .site = builder->site};
-  return make_node(builder, (struct node){.op = OP_INPUT, .location = location, .input = input});
+                          .site = builder->site,
+                          .format = format};
+  return make_node(builder,
+                   (struct node){.op = OP_INPUT, .location = location, .input = input, .over = dimensions_in(format)});
 }
 
 struct node *make_index(struct builder *builder, enum axis axis, char staggering) {
@@ -97,6 +101,17 @@ struct node *make_broadcast(struct builder *builder, struct node *value, struct 
   return same_location(value->location, location)
              ? value
              : make_unary(builder, (struct node){.op = OP_BROADCAST}, value, location);
+}
+
+struct node *make_spread(struct builder *builder, struct node *value, dimension_set dimensions) {
+  const struct node spread = {.op = OP_BROADCAST, .over = dimensions & ~value->dimensions};
+  return spread.over ? make_unary(builder, spread, value, value->location) : value;
+}
+
+struct node *make_fold(struct builder *builder, struct node *value, const struct dimension *dimension, enum op fold) {
+  return make_unary(builder,
+                    (struct node){.op = OP_FOLD, .fold = fold, .dimension = dimension, .over = set_of(dimension)},
+                    value, value->location);
 }
 
 struct node *make_shift(struct builder *builder, struct node *value, enum axis axis, int half_cells) {

@@ -28,8 +28,8 @@ struct node *make_node(struct builder *builder, struct node node);
 // Equal numbers are always one node, which has no site. The number is not rounded.
 struct node *make_number(struct builder *builder, double number);
 
-// A field, or a scalar if it lies nowhere.
-struct node *make_input(struct builder *builder, const char *name, struct location location);
+// A field, or a scalar if it lies nowhere and has no dimensions.
+struct node *make_input(struct builder *builder, const char *name, struct location location, struct format format);
 struct node *make_index(struct builder *builder, enum axis axis, char staggering);
 
 // The operands that the operation does not take are NULL.
@@ -37,6 +37,10 @@ struct node *make_pointwise(struct builder *builder, enum op op, struct node *a,
 
 // Gives the value itself if it already lies there.
 struct node *make_broadcast(struct builder *builder, struct node *value, struct location location);
+
+// Likewise if it already has those dimensions.
+struct node *make_spread(struct builder *builder, struct node *value, dimension_set dimensions);
+struct node *make_fold(struct builder *builder, struct node *value, const struct dimension *dimension, enum op fold);
 struct node *make_shift(struct builder *builder, struct node *value, enum axis axis, int half_cells);
 
 // `inner`, but for the one point nearest each wall. A wall whose piece is NULL has none.

@@ -40,7 +40,7 @@ static struct node **made(struct tracer *tracer, const char *description) {
 // One part of a td_question.
 static struct node *asked(struct tracer *tracer, const char *name) {
   struct node **node = made(tracer, name);
-  return *node = *node ? *node : make_input(&tracer->builder, name, NOWHERE);
+  return *node = *node ? *node : make_input(&tracer->builder, name, NOWHERE, (struct format){0});
 }
 
 // The first index that is not yet known, at the points that have those which are.

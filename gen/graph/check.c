@@ -12,6 +12,8 @@ static bool has_right_arity(const struct node *node) {
   if (node->op == OP_PIECEWISE)
     return node->arg_count > 1 && piece_count(node, SIDE_LOW) >= 0 && piece_count(node, SIDE_HIGH) >= 0 &&
            max_int(piece_count(node, SIDE_LOW), piece_count(node, SIDE_HIGH)) <= MAX_PIECES;
+  if (is_indexing(node))
+    return node->arg_count > 1 && node->arg_count == count_of(node->over) + (node->op == OP_AT) + 1;
   if (is_group(node))
     return node->arg_count >= 2 && node->arg_count % 2 == (node->op == OP_LOOP);
   return node->arg_count == op_arity(node->op);
@@ -44,8 +46,13 @@ static const char *details_fault(const struct graph *graph, const struct node *n
     return "needs walls that its axis lacks";
   if ((node->op == OP_INPUT) != (node->input != NULL))
     return node->input ? "has an input, but is not one" : "does not say which input it is";
-  if (node->op == OP_REDUCE && node->fold != OP_ADD && node->fold != OP_MIN && node->fold != OP_MAX)
+  if ((node->op == OP_REDUCE || node->op == OP_FOLD) && node->fold != OP_ADD && node->fold != OP_MIN &&
+      node->fold != OP_MAX)
     return "is not a sum, a minimum or a maximum";
+  if ((node->op == OP_ORDINAL || node->op == OP_SIZE || node->op == OP_FOLD) != (node->dimension != NULL))
+    return "has a dimension that it should not, or lacks one that it should have";
+  if (node->arg_count && (crossed_dimensions(node, node->arg_count - 1) & ~indexed_by(node)->dimensions))
+    return "reads along a dimension that its operand lacks";
   if (node->op == OP_RESULT && (node->member < 0 || node->member >= state_count(node->args[0])))
     return "is the result of a state that does not exist";
   return NULL;
@@ -74,6 +81,7 @@ static bool states_agree(const struct node *group) {
   for (int n = 0; n < state_count(group); n++) {
     const struct node *state = group->args[n];
     if (!fits(next_state(group, n)->location, state->location) ||
+        (next_state(group, n)->dimensions & ~state->dimensions) ||
         (group->op == OP_SCAN && state->location.on[AXIS_Z] != group->location.on[AXIS_Z]))
       return false;
   }
@@ -84,8 +92,11 @@ static bool has_right_location(const struct node *node) {
   struct location operands = NOWHERE;
   bool all_fit = true;
   for (int n = 0; n < node->arg_count; n++) {
-    operands = join_locations(operands, node->args[n]->location);
-    all_fit &= fits(node->args[n]->location, node->location);
+    const bool loses_levels = node->op == OP_AT && n == node->arg_count - 1;
+    const struct location location =
+        loses_levels ? moved_to(node->args[n]->location, AXIS_Z, '-') : node->args[n]->location;
+    operands = join_locations(operands, location);
+    all_fit &= fits(location, node->location) && (!loses_levels || has_levels(node->args[n]));
   }
   const struct location own = node->location;
   switch (node->op) {
@@ -159,12 +170,13 @@ static const char *dependence_fault(const struct node *node) {
   struct node derived = *node;
   derive_dependence(&derived);
   if (derived.scope != node->scope || derived.carried != node->carried || derived.mixed != node->mixed ||
-      derived.has_heights != node->has_heights || derived.needs_column != node->needs_column)
+      derived.has_heights != node->has_heights || derived.needs_column != node->needs_column ||
+      derived.dimensions != node->dimensions)
     return "has changed since it was added";
   for (int n = 0; n < node->arg_count; n++)
     if (!is_within(scope_of_use(node, n), node->args[n]->scope))
       return "uses a value outside its scan or loop";
-  if (is_scanned(node) && reading_along(node, AXIS_Z) != READS_OWN_POINT)
+  if (is_scanned(node->op == OP_AT ? indexed_by(node) : node) && reading_along(node, AXIS_Z) != READS_OWN_POINT)
     return "reads other levels of what a scan carries";
   if (node->scope && node->op == OP_SHIFT && node->axis != AXIS_Z)
     return "reads other columns of what a scan or a loop carries";

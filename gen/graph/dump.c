@@ -56,6 +56,12 @@ static void add_details(struct text *out, const struct node *node) {
   case OP_REDUCE:
     text_printf(out, ", by %s", name_of_op(node->fold));
     break;
+  case OP_ORDINAL:
+  case OP_SIZE:
+  case OP_FOLD:
+    text_printf(out, "%s%s of %s", node->op == OP_FOLD ? ", by " : "",
+                node->op == OP_FOLD ? name_of_op(node->fold) : "", node->dimension ? node->dimension->name : "null");
+    break;
   case OP_STATE:
   case OP_RESULT:
     text_printf(out, ", member %d", node->member);
@@ -74,6 +80,12 @@ static void add_node(struct text *out, const struct node *node) {
   for (int n = 0; n < node->arg_count; n++)
     add_reference(out, node->args[n]);
   add_details(out, node);
+  FOR_EACH_DIMENSION (number, is_indexing(node) ? node->over : 0) {
+    text_printf(out, ", along dimension %d", number);
+  }
+  FOR_EACH_DIMENSION (number, node->dimensions) {
+    text_printf(out, ", with dimension %d", number);
+  }
   if (is_group(node) && node->own)
     text_printf(out, ", closes scope %d", node->own->number);
   if (node->scope)

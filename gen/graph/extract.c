@@ -38,6 +38,9 @@ static void warn_of_condition(struct context *context, const struct graph *graph
 }
 
 static bool refuse_recurrence(struct context *context, const struct graph *graph, const struct node *node) {
+  if (node->op == OP_AT && graph->has_halo[AXIS_Z])
+    return !report_error(context, node->site, "use it in a kernel whose z is bounded or periodic",
+                         "%s cannot index z, because z has a halo", node->site->op ? node->site->op->name : "at");
   if (node->op != OP_SCAN && node->op != OP_PREFIX && node->op != OP_SOLVE)
     return false;
   const char *scan = node->side == SIDE_LOW ? "scan_up" : "scan_down";
@@ -70,6 +73,7 @@ static struct node *extract_node(void *pass, struct original original, struct no
   const int sole = is_idle_shift(graph, copy) ? 0 : sole_operand(graph, copy);
   if (sole != ALL_OPERANDS) {
     copy->op = OP_BROADCAST;
+    copy->over = original.node->dimensions;
     copy->half_cells = 0;
     copy->args += sole;
     copy->arg_count = 1;

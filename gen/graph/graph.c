@@ -36,22 +36,22 @@ enum axis clashing_axis(struct location a, struct location b) {
 
 const struct input *find_geometry(const char *name) {
   static const struct input parts[] = {
-      {"x0", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_ORIGIN, AXIS_X},
-      {"dx", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SPACING, AXIS_X},
-      {"inv_dx", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_INVERSE_SPACING, AXIS_X},
-      {"y0", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_ORIGIN, AXIS_Y},
-      {"dy", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SPACING, AXIS_Y},
-      {"inv_dy", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_INVERSE_SPACING, AXIS_Y},
-      {"z_c", INPUT_GEOMETRY, {"--c"}, NULL, MEASURE_POSITION, AXIS_Z},
-      {"z_f", INPUT_GEOMETRY, {"--f"}, NULL, MEASURE_POSITION, AXIS_Z},
-      {"dz_c", INPUT_GEOMETRY, {"--c"}, NULL, MEASURE_SPACING, AXIS_Z},
-      {"dz_f", INPUT_GEOMETRY, {"--f"}, NULL, MEASURE_SPACING, AXIS_Z},
-      {"inv_dz_c", INPUT_GEOMETRY, {"--c"}, NULL, MEASURE_INVERSE_SPACING, AXIS_Z},
-      {"inv_dz_f", INPUT_GEOMETRY, {"--f"}, NULL, MEASURE_INVERSE_SPACING, AXIS_Z},
+      {"x0", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_ORIGIN, .axis = AXIS_X},
+      {"dx", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SPACING, .axis = AXIS_X},
+      {"inv_dx", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_INVERSE_SPACING, .axis = AXIS_X},
+      {"y0", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_ORIGIN, .axis = AXIS_Y},
+      {"dy", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SPACING, .axis = AXIS_Y},
+      {"inv_dy", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_INVERSE_SPACING, .axis = AXIS_Y},
+      {"z_c", INPUT_GEOMETRY, {"--c"}, NULL, MEASURE_POSITION, .axis = AXIS_Z},
+      {"z_f", INPUT_GEOMETRY, {"--f"}, NULL, MEASURE_POSITION, .axis = AXIS_Z},
+      {"dz_c", INPUT_GEOMETRY, {"--c"}, NULL, MEASURE_SPACING, .axis = AXIS_Z},
+      {"dz_f", INPUT_GEOMETRY, {"--f"}, NULL, MEASURE_SPACING, .axis = AXIS_Z},
+      {"inv_dz_c", INPUT_GEOMETRY, {"--c"}, NULL, MEASURE_INVERSE_SPACING, .axis = AXIS_Z},
+      {"inv_dz_f", INPUT_GEOMETRY, {"--f"}, NULL, MEASURE_INVERSE_SPACING, .axis = AXIS_Z},
       // A script may call a field nx, but no name of its own starts with _.
-      {"_nx", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SIZE, AXIS_X},
-      {"_ny", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SIZE, AXIS_Y},
-      {"_nz", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SIZE, AXIS_Z},
+      {"_nx", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SIZE, .axis = AXIS_X},
+      {"_ny", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SIZE, .axis = AXIS_Y},
+      {"_nz", INPUT_GEOMETRY, {"---"}, NULL, MEASURE_SIZE, .axis = AXIS_Z},
   };
   for (int n = 0; n < COUNT_OF(parts); n++)
     if (equal(parts[n].name, name))
@@ -108,6 +108,28 @@ bool is_scanned(const struct node *node) {
   return false;
 }
 
+// An index takes the place of the dimension that it is for.
+static void derive_dimensions(struct node *node) {
+  const bool adds = node->op == OP_INPUT || node->op == OP_ORDINAL || node->op == OP_BROADCAST;
+  node->dimensions = adds ? node->over : 0;
+  node->entangled = node->carried_along = 0;
+  for (int n = 0; n < node->arg_count; n++) {
+    const struct node *arg = node->op == OP_RESULT ? node->args[0]->args[node->member] : node->args[n];
+    node->dimensions |= arg->dimensions & ~crossed_dimensions(node, n);
+    node->entangled |= arg->entangled & ~crossed_dimensions(node, n);
+    node->carried_along |= node->args[n]->carried_along;
+  }
+  FOR_EACH_DIMENSION (number, is_indexing(node) ? node->over & indexed_by(node)->entangled : 0) {
+    node->entangled |= node->args[place_among(node->over, number)]->dimensions;
+  }
+  if (node->op == OP_STATE || (node->op != OP_AT && op_reading(node->op) != READS_OWN_POINT))
+    node->entangled = node->dimensions;
+  dimension_set of_states = 0;
+  for (const struct scope *scope = node->scope; scope; scope = scope->parent)
+    of_states |= scope->dimensions;
+  node->carried_along = node->op == OP_STATE ? node->dimensions : node->carried_along & of_states;
+}
+
 void derive_dependence(struct node *node) {
   const unsigned own = node->own ? 1U << node->own->depth : 0;
   unsigned carried = 0, mixed = 0;
@@ -129,7 +151,11 @@ void derive_dependence(struct node *node) {
   const enum reading reading = op_reading(node->op);
   node->needs_column = node->op == OP_LOOP ? (mixed & own) || (states_differ_in_z(node) && !is_scanned(node))
                                            : reading == READS_BELOW || reading == READS_ALL;
-  node->mixed = (uint16_t)(node->needs_column || reading != READS_OWN_POINT ? carried : mixed & carried);
+  const unsigned moved = node->op == OP_AT                                  ? indexed_by(node)->carried
+                         : node->needs_column || reading != READS_OWN_POINT ? carried
+                                                                            : 0;
+  node->mixed = (uint16_t)((mixed | moved) & carried);
+  derive_dimensions(node);
 }
 
 struct node *graph_add(struct arena *arena, struct graph *graph, const struct node *node) {

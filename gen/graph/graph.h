@@ -6,7 +6,7 @@
 #ifndef TENDRIL_GRAPH_H
 #define TENDRIL_GRAPH_H
 
-#include "base/diag.h"
+#include "graph/dimensions.h"
 #include "graph/ops.h"
 
 enum axis { AXIS_X, AXIS_Y, AXIS_Z, AXIS_COUNT };
@@ -54,6 +54,8 @@ struct input {
   const struct site *site;
   enum measure measure; // INPUT_GEOMETRY
   enum axis axis;       // INPUT_GEOMETRY
+  struct format format; // INPUT_FIELD
+  const double *range;  // the least and the greatest value that verify and bench make up, or NULL
 };
 
 // The part of the grid's geometry that has that name, or NULL.
@@ -88,7 +90,8 @@ struct scope {
   int depth;  // from 0
   const struct scope *parent;
   bool is_scan;
-  bool is_open; // the script is running it
+  bool is_open;             // the script is running it
+  dimension_set dimensions; // of the script's states
 };
 
 // What makes an OP_BY_OPTION its first operand.
@@ -111,12 +114,22 @@ struct node {
   uint64_t idle_pieces[2];         // OP_PIECEWISE: by side, a bit for each piece whose point no output needs
 
   enum side side;          // OP_END: which end; OP_SCAN: where it starts
-  enum op fold;            // OP_REDUCE: OP_ADD, OP_MIN or OP_MAX
+  enum op fold;            // OP_REDUCE, OP_FOLD: OP_ADD, OP_MIN or OP_MAX
   const struct scope *own; // OP_STATE, OP_SCAN, OP_LOOP
   int member;              // OP_STATE, OP_RESULT: which of the states
   enum deciding_option by; // OP_BY_OPTION
 
-  // From graph_add. The masks have a bit for each depth of scope.
+  const struct dimension *dimension; // OP_ORDINAL, OP_SIZE, OP_FOLD
+  dimension_set
+      over;        // those that OP_INPUT, OP_ORDINAL and OP_BROADCAST add, and that OP_FOLD, OP_PICK and OP_AT remove
+  bool is_trusted; // OP_PICK, OP_AT: where the result matters, the indices are whole numbers and in range
+
+  // From graph_add.
+  dimension_set dimensions;    // that it has
+  dimension_set entangled;     // those that have passed through a stencil, a scan or a loop
+  dimension_set carried_along; // those that come from a state
+
+  // Likewise. The masks have a bit for each depth of scope.
   const struct scope *scope; // the innermost that it belongs to, or NULL
   uint16_t carried;          // the scopes on whose states it depends
   uint16_t mixed;            // those on whose states it depends at other levels than its own
@@ -152,6 +165,17 @@ static inline struct node *next_state(const struct node *group, int member) {
 }
 static inline struct node *loop_count(const struct node *loop) { return loop->args[loop->arg_count - 1]; }
 
+// The operands of an OP_PICK or an OP_AT are an index for each dimension that it is over, in the order of their
+// numbers; for an OP_AT, a level; and last what is indexed.
+static inline bool is_indexing(const struct node *node) { return node->op == OP_PICK || node->op == OP_AT; }
+static inline struct node *indexed_by(const struct node *node) { return node->args[node->arg_count - 1]; }
+static inline struct node *level_index(const struct node *at) { return at->args[at->arg_count - 2]; }
+
+// The dimensions along which a node reads its nth operand at other indices than its own.
+static inline dimension_set crossed_dimensions(const struct node *node, int n) {
+  return node->op == OP_FOLD || (is_indexing(node) && n == node->arg_count - 1) ? node->over : 0;
+}
+
 // Point n of a shift is point n + shift_offset of its operand. Face n is the low face of center n.
 int shift_offset(const struct node *shift);
 
@@ -165,6 +189,11 @@ static inline enum reading reading_along(const struct node *node, enum axis axis
   if (node->op == OP_LOOP)
     return axis == AXIS_Z && node->needs_column ? READS_ALL : READS_OWN_POINT;
   return node->axis == axis ? op_reading(node->op) : READS_OWN_POINT;
+}
+
+// The same for one operand. An OP_AT reads its indices at its own point.
+static inline enum reading reading_of(const struct node *node, int n, enum axis axis) {
+  return node->op == OP_AT && n < node->arg_count - 1 ? READS_OWN_POINT : reading_along(node, axis);
 }
 
 // Whether what it reads is counted from an end of the axis, and not from its own point.
@@ -190,6 +219,7 @@ struct output {
   bool interior; // its undefined points are left out
   enum total total;
   const struct site *site;
+  struct format format; // as `stored` gave it; without dimensions, the node's are in the order of their numbers
 };
 
 static inline struct location output_location(const struct output *output) {
@@ -203,8 +233,10 @@ struct graph {
   int output_count;
   bool periodic[AXIS_COUNT], has_halo[AXIS_COUNT];
   bool is_single, is_reproducible, heights_vary;
-  bool divides_fast; // a division that a pass adds after the simplifier is an OP_FAST_DIV
-  int last_scope;    // no scope of its nodes has a greater number
+  bool divides_fast;                         // a division that a pass adds after the simplifier is an OP_FAST_DIV
+  const struct dimension *const *dimensions; // the script's, by number
+  dimension_set used_dimensions;             // those of the whole kernel
+  int last_scope;                            // no scope of its nodes has a greater number
 };
 
 static inline bool has_walls(const struct graph *graph, enum axis axis) {

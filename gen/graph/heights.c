@@ -32,7 +32,7 @@ static struct node *at_faces(struct builder *builder, struct node *f, enum axis 
 
 static struct node *given(struct builder *builder, struct node **input, const char *name, struct location location,
                           int variant) {
-  *input = *input ? *input : make_input(builder, name, location);
+  *input = *input ? *input : make_input(builder, name, location, (struct format){0});
   struct node *f = variant & 1 << AXIS_X ? at_faces(builder, *input, AXIS_X) : *input;
   return variant & 1 << AXIS_Y ? at_faces(builder, f, AXIS_Y) : f;
 }

@@ -87,7 +87,12 @@ enum { ANY_ARITY = -1 };
   X(INPUT, "input", 0, OWN_POINT, false)                /* a field, a scalar, or a part of the grid's geometry */      \
   X(CONSTANT, "constant", 0, OWN_POINT, false)          /* a number, or a test between numbers */                      \
   X(INDEX, "index", 0, OWN_POINT, false)                /* the number of the point along an axis, from 0 */            \
-  X(BROADCAST, "broadcast", 1, OWN_POINT, true)         /* its operand, repeated along more axes */                    \
+  X(ORDINAL, "ordinal", 0, OWN_POINT, false)            /* the index along a dimension, from 0 */                      \
+  X(SIZE, "size", 0, OWN_POINT, false)                  /* of a dimension */                                           \
+  X(BROADCAST, "broadcast", 1, OWN_POINT, true)         /* its operand, repeated along more axes or dimensions */      \
+  X(FOLD, "fold", 1, OWN_POINT, false)                  /* the sum, least or greatest along a dimension */             \
+  X(PICK, "pick", ANY_ARITY, OWN_POINT, false)          /* its last operand, at an index along some dimensions */      \
+  X(AT, "at", ANY_ARITY, ALL, false)                    /* likewise, and the last index is a level */                  \
   X(SHIFT, "shift", 1, NEIGHBOUR, true)                 /* its operand, some half cells along an axis */               \
   X(PIECEWISE, "piecewise", ANY_ARITY, OWN_POINT, true) /* its first operand, but the others nearest the walls */      \
   X(BY_OPTION, "by_option", 2, OWN_POINT, true)         /* in a script: one or the other, by a kernel's option */      \

@@ -109,6 +109,7 @@ static struct node *simplify_node(void *pass, struct original original, struct n
   struct node *image = node->op == OP_SHIFT       ? simplify_shift(builder, node)
                        : node->op == OP_PIECEWISE ? simplify_piecewise(builder, node, needed)
                                                   : simplify_operation(builder, simplifier->arithmetic, node);
+  image = make_spread(builder, image, original.node->dimensions); // which an operand that was dropped may have given it
   return offer_mark(offer_label(image, node->label), original.node->mark);
 }
 

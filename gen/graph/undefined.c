@@ -36,7 +36,7 @@ static bool climbs(const struct line *line, const struct node *group) {
 static struct points through(const struct line *line, const struct node *node, int arg, struct points set) {
   struct arena *arena = line->arena;
   const struct node *operand = node->args[arg];
-  const enum reading reading = reading_along(node, line->axis);
+  const enum reading reading = reading_of(node, arg, line->axis);
   if (reading == READS_NEIGHBOUR) {
     const int offset = shift_offset(node), last = point_count(line, node) - 1;
     const struct points beyond = points_union(arena, points_run(arena, 0, min_int(-offset - 1, last)),
@@ -127,7 +127,7 @@ static const struct node *blame_operand(const struct line *line, const struct po
   const struct node *operand = node->args[arg];
   if (reading_along(node, line->axis) == READS_END)
     *point = end_point(line, operand, node->side);
-  else if (reads_from_end(node, line->axis) || operand->location.on[line->axis] == '-')
+  else if (reading_of(node, arg, line->axis) >= READS_END || operand->location.on[line->axis] == '-')
     *point = sets[operand->id].runs[0].first;
   return operand;
 }

@@ -4,14 +4,15 @@
 
 #include <stdlib.h>
 
-// A reader that takes a node to other points than its own: to other levels, and to other columns.
+// A reader that takes a node to other points than its own: to other levels, to other columns, and to other indices.
 struct movers {
-  const struct node *up, *across;
+  const struct node *up, *across, *along;
+  dimension_set crossed; // its own dimensions, along which some reader does so
 };
 
-static bool moves(const struct node *node, const struct node *arg, enum axis axis) {
-  return reading_along(node, axis) != READS_OWN_POINT ||
-         (arg->location.on[axis] == '-' && node->location.on[axis] != '-');
+static bool moves(const struct node *node, int n, enum axis axis) {
+  return reading_of(node, n, axis) != READS_OWN_POINT ||
+         (node->args[n]->location.on[axis] == '-' && node->location.on[axis] != '-');
 }
 
 static struct movers *find_movers(struct arena *arena, const struct graph *graph) {
@@ -21,10 +22,13 @@ static struct movers *find_movers(struct arena *arena, const struct graph *graph
     for (int n = 0; n < node->arg_count; n++) {
       const struct node *arg = node->args[n];
       struct movers *of_arg = &movers[arg->id];
-      of_arg->up = moves(node, arg, AXIS_Z) ? node : of_arg->up ? of_arg->up : movers[id].up;
-      of_arg->across = moves(node, arg, AXIS_X) || moves(node, arg, AXIS_Y) ? node
-                       : of_arg->across                                     ? of_arg->across
-                                                                            : movers[id].across;
+      of_arg->up = moves(node, n, AXIS_Z) ? node : of_arg->up ? of_arg->up : movers[id].up;
+      of_arg->across = moves(node, n, AXIS_X) || moves(node, n, AXIS_Y) ? node
+                       : of_arg->across                                 ? of_arg->across
+                                                                        : movers[id].across;
+      of_arg->along = crossed_dimensions(node, n) & arg->dimensions ? node : of_arg->along;
+      of_arg->crossed |= (crossed_dimensions(node, n) | movers[id].crossed) & arg->dimensions;
+      of_arg->along = of_arg->along || !of_arg->crossed ? of_arg->along : movers[id].along;
     }
   }
   return movers;
@@ -68,8 +72,8 @@ static void note_grid_use(const struct graph *graph, const struct node *node, st
     interface->uses |= use_of_geometry(node->input);
 }
 
-static bool check_in_place(struct context *context, const struct output *output, const struct node *input,
-                           const struct node *mover) {
+static bool check_in_place(struct context *context, bool is_single, const struct output *output,
+                           const struct node *input, const struct movers *movers) {
   const char *fix = "give the output another name, and pass it an array of its own";
   if (input->input->kind == INPUT_SCALAR)
     return report_error(context, output->site, fix, "the scalar '%s' is passed by value, so it cannot be an output",
@@ -77,12 +81,30 @@ static bool check_in_place(struct context *context, const struct output *output,
   if (!same_location(input->location, output_location(output)))
     return report_error(context, output->site, fix, "'%s' is at \"%s\" as an input, but at \"%s\" as an output",
                         output->name, input->location.on, output_location(output).on);
+  const struct format own = input->input->format;
+  if (input->dimensions != output->node->dimensions)
+    return report_error(context, output->site, fix, "'%s' has other dimensions as an output than as an input",
+                        output->name);
+  if ((output->format.type && element_type(output->format.type, is_single) != element_type(own.type, is_single)) ||
+      (output->format.rank && memcmp(output->format.dimensions, own.dimensions, sizeof own.dimensions) != 0))
+    return report_error(context, output->site, fix,
+                        "'%s' is updated in place, so it cannot be stored with another type or order than it has",
+                        output->name);
+  const struct node *mover = movers->across ? movers->across : movers->crossed ? movers->along : NULL;
   const struct site call = mover && mover->site ? site_of_call(mover->site) : (struct site){0};
   if (mover)
-    return report_error(context, &call, fix,
-                        "'%s' is updated in place, but is read here in other columns than the one written",
-                        output->name);
+    return report_error(context, &call, fix, "'%s' is updated in place, but is read here %s than the one written",
+                        output->name, movers->across ? "in other columns" : "at other indices of a dimension");
   return true;
+}
+
+static struct argument argument_for(const struct graph *graph, int n) {
+  const struct output *output = &graph->outputs[n];
+  struct format format =
+      output->format.rank ? output->format : format_with(graph->dimensions, output->node->dimensions);
+  format.type = output->format.type;
+  return (struct argument){
+      .name = output->name, .location = output_location(output), .role = TD_OUTPUT, .output = n, .format = format};
 }
 
 static bool add_arguments(struct context *context, const struct graph *graph, struct interface *interface) {
@@ -91,8 +113,8 @@ static bool add_arguments(struct context *context, const struct graph *graph, st
   struct map outputs = {.arena = arena};
   for (int n = 0; n < graph->output_count; n++) {
     const struct output *output = &graph->outputs[n];
-    PUSH(arena, &interface->arguments,
-         (struct argument){.name = output->name, .location = output_location(output), .role = TD_OUTPUT, .output = n});
+    PUSH(arena, &interface->arguments, argument_for(graph, n));
+    interface->dimensions |= output->node->dimensions;
     interface->totals += output->total != TOTAL_NONE;
     interface->uses |= output->total ? TD_USES_TOTALS : 0;
     *map_at_name(&outputs, output->name) = &graph->outputs[n];
@@ -103,18 +125,26 @@ static bool add_arguments(struct context *context, const struct graph *graph, st
       continue;
     const struct output *output = map_find_name(&outputs, node->input->name);
     const bool is_moved = movers[id].up || movers[id].across;
-    const td_role role = node->input->kind == INPUT_SCALAR ? TD_SCALAR : is_moved ? TD_INPUT : TD_POINT_INPUT;
+    const bool is_at_own_index = !movers[id].crossed && node->dimensions == interface->dimensions;
+    const td_role role = node->input->kind == INPUT_SCALAR ? TD_SCALAR
+                         : is_moved || !is_at_own_index    ? TD_INPUT
+                                                           : TD_POINT_INPUT;
     if (output && is_moved)
       interface->moved_in_place = output->name;
     if (is_geometry(node))
       PUSH(arena, &interface->geometry, node->input);
     else if (!output)
-      PUSH(arena, &interface->arguments,
-           (struct argument){.name = node->input->name, .location = node->location, .role = role, .output = -1});
-    else if (check_in_place(context, output, node, movers[id].across))
-      interface->arguments.items[output - graph->outputs].role = TD_IN_PLACE;
-    else
+      PUSH(arena, &interface->arguments, (struct argument){.name = node->input->name, .output = -1});
+    else if (!check_in_place(context, graph->is_single, output, node, &movers[id]))
       return false;
+    if (is_geometry(node))
+      continue;
+    struct argument *argument =
+        &interface->arguments.items[output ? output - graph->outputs : interface->arguments.count - 1];
+    argument->location = node->location;
+    argument->role = output ? TD_IN_PLACE : role;
+    argument->format = node->input->format;
+    argument->range = node->input->range;
   }
   return true;
 }
@@ -146,5 +176,32 @@ bool describe_interface(struct context *context, const struct graph *graph, cons
     }
   }
   find_halos(graph, interface);
+  return true;
+}
+
+dimension_set find_used_dimensions(const struct graph *graph) {
+  dimension_set used = 0;
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    used |= node->dimensions | (node->dimension ? set_of(node->dimension) : 0);
+  }
+  return used;
+}
+
+bool check_sizes(struct context *context, const struct graph *graph, const struct interface *interface) {
+  dimension_set given = 0;
+  for (int n = 0; n < interface->arguments.count; n++)
+    given |= dimensions_in(interface->arguments.items[n].format);
+  FOR_EACH_DIMENSION (number, graph->used_dimensions) {
+    const struct dimension *dimension = graph->dimensions[number];
+    if (dimension->size == TD_ANY_SIZE && !(given & set_of(dimension)))
+      return report_error(context, dimension->site,
+                          arena_printf(&context->arena, "give it one, as in dimension(\"%s\", 16)", dimension->name),
+                          "the dimension '%s' needs a size, since no argument of the kernel has it", dimension->name);
+    if (graph->is_single && dimension->size > TD_MAX_SINGLE_EXTENT)
+      return report_error(context, dimension->site, "use f64, or split it into two dimensions",
+                          "the dimension '%s' has the size %d, but f32 can count only to %d", dimension->name,
+                          dimension->size, TD_MAX_SINGLE_EXTENT);
+  }
   return true;
 }

@@ -14,6 +14,8 @@ struct argument {
   td_role role;
   int output;              // its index among the graph's outputs, or -1
   int halo[AXIS_COUNT][2]; // the points that are read beyond each side; see `growth` for why it may be negative
+  struct format format;    // with all its dimensions
+  const double *range;     // as an input's
 };
 
 static inline bool is_read(const struct argument *argument) { return argument->role != TD_OUTPUT; }
@@ -22,6 +24,7 @@ static inline bool is_written(const struct argument *argument) { return argument
 struct interface {
   LIST(struct argument) arguments;     // in the order of their names, the written ones last
   LIST(const struct input *) geometry; // in the order of their names
+  dimension_set dimensions;            // of its outputs
   struct location domain;              // covers the points of every output
   bool is_shifted[AXIS_COUNT];         // something is read at another point along it
   bool has_axis[AXIS_COUNT];           // some value varies along it
@@ -34,6 +37,12 @@ struct interface {
 // Takes the simplified graph. Refuses an in-place field that is read in another column than the one being written.
 bool describe_interface(struct context *context, const struct graph *graph, const struct walls *walls,
                         struct interface *interface);
+
+// Those that any node has, or gives the size of.
+dimension_set find_used_dimensions(const struct graph *graph);
+
+// Refuses a dimension whose size nothing gives, or whose indices the kernel's numbers cannot hold.
+bool check_sizes(struct context *context, const struct graph *graph, const struct interface *interface);
 
 int widest_halo(const struct interface *interface, enum axis axis);
 

@@ -11,6 +11,7 @@
 struct temporary {
   const char *name;
   struct location location;
+  struct format format;
   int array; // the first temporary that has the same memory
 };
 

@@ -142,8 +142,8 @@
 #define CPU_FORMS(X)                                                                                                   \
   X(SELECT, "td_select^($, $, $)")                                                                                     \
   X(UNFUSED, "TD_UNFUSED(@)")                                                                                          \
-  X(ARRAY_OF, "td_array_of(&call, &args->~)")                                                                          \
-  X(ARRAY_OF_PROFILE, "td_array_of_profile(&call, TD_~)")                                                              \
+  X(ARRAY_OF, "td_view_of(&call, &args->~)")                                                                           \
+  X(ARRAY_OF_PROFILE, "td_view_of_profile(&call, TD_~)")                                                               \
   X(RUN, "td_run_~(&`_info, `_kernel, &call, `_tile, &params)")                                                        \
   /* Lines */                                                                                                          \
   X(LINE_SHAPE, "    .axes = {~, ~, ~}, .ends = {'~', '~', '~'}, .whole = ~, .faces = ~,\n$\n"                         \

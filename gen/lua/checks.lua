@@ -85,4 +85,32 @@ function checks.keys(name, given, keys, example)
   end
 end
 
+-- Refuses anything but a table with an index for some dimensions, or for z if f has levels.
+---@param name string of the function
+---@param f Value
+---@param indices table<Dimension|Axis, Value>
+---@param axes { x: Axis, y: Axis, z: Axis }
+function checks.indices(name, f, indices, axes)
+  local fix = ("write %s(f, { [d] = index }), where d is a dimension or z"):format(name)
+  checks.value(name, 1, f)
+  if type(indices) ~= "table" or core.is_dimension(indices) or next(indices) == nil then
+    checks.fail(fix, "%s needs a table of indices, but was given %s", name,
+      type(indices) == "table" and next(indices) == nil and "an empty one" or checks.describe(indices))
+  end
+  if indices[axes.x] ~= nil or indices[axes.y] ~= nil then
+    checks.fail("use x.shift or y.shift to read other columns", "%s cannot index along %s", name,
+      indices[axes.x] ~= nil and "x" or "y")
+  end
+  for key in pairs(indices) do
+    if key ~= axes.z and not core.is_dimension(key) then
+      checks.fail(fix .. ", in brackets", "a key in the table of %s is not a dimension or z", name)
+    end
+  end
+  if indices[axes.z] ~= nil and axes.z.staggering(f) == "-" then
+    core.lacks_levels(true)
+    checks.fail("pass a value at centers or faces", '%s cannot index along z, since the value is at "%s"', name,
+      core.location(f))
+  end
+end
+
 return checks

@@ -39,20 +39,14 @@ for name, item in pairs(z) do
   globals[name] = name ~= "name" and name ~= "size" and item or nil
 end
 export(require("tendril.column")(z))
-
----@param name string
----@param location string
----@return Expression
-function globals.field(name, location)
-  return (core.input(name, location))
-end
+export(require("tendril.dimensions")(globals))
 
 for declaration, location in pairs({ center = "ccc", face = "ccf", surface = "cc-", scalar = "---" }) do
   ---@param name string
   ---@return Expression
   globals[declaration] = function(name, ...)
     if select("#", ...) > 0 then
-      checks.fail("declare each field on its own; field(name, location) takes any location",
+      checks.fail("declare each field on its own; field(name, location, options) takes any location",
         "%s takes only a name", declaration)
     end
     return (core.input(name, location))
@@ -89,7 +83,7 @@ function globals.assert(...)
   error(message == nil and "assertion failed!" or message, 0)
 end
 
-for name in ("field center face surface scalar profile materialize"):gmatch("%S+") do
+for name in ("center face surface scalar profile materialize"):gmatch("%S+") do
   globals[name] = core.pinned(globals[name], name)
 end
 for name in ("assert pairs setmetatable"):gmatch("%S+") do

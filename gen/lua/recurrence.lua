@@ -1,4 +1,5 @@
--- Scans and loops. A state lies wherever its function's result does, so that is called until the locations settle.
+-- Scans and loops. A state lies wherever its function's result does, and has its dimensions. So the function is called
+-- until those settle.
 local core = require "tendril.core"
 local checks = require "tendril.checks"
 local new_states = require "tendril.states"
@@ -89,11 +90,17 @@ local function attempt(it, locations)
   local _ <close> = setmetatable({}, { __close = core.leave })
   local results = it.states:advance(it.fn, states)
   local after = locations_after(it, locations, results)
-  if table.concat(after) ~= table.concat(locations) then
+  local has_grown = table.concat(after) ~= table.concat(locations)
+  for n in ipairs(after) do
+    local before = #core.dimensions(it.initial[n])
+    it.initial[n] = core.spread(it.initial[n], results[n])
+    has_grown = has_grown or #core.dimensions(it.initial[n]) > before
+  end
+  if has_grown then
     return nil, after
   end
   for n, location in ipairs(locations) do
-    values[n] = core.broadcast(results[n], location)
+    values[n] = core.spread(core.broadcast(results[n], location), states[n])
   end
   return core.finish(states, values, it.closing), after
 end

@@ -78,7 +78,7 @@ static struct node *read_copy(void *pass, struct original original, struct node 
   struct copier *copier = pass;
   struct builder *builder = &copier->builder;
   return needs_copy(copier->part, node, copier->spans[original.node->id])
-             ? make_input(builder, name_of_copy(builder->arena, node->input->name), node->location)
+             ? make_input(builder, name_of_copy(builder->arena, node->input->name), node->location, node->input->format)
              : add_copy(builder, node);
 }
 

@@ -39,7 +39,7 @@ static struct node *cut_node(void *pass, struct original original, struct node *
   const char *name = stand_in ? stand_in->name : temporary_name(cutter->splitter, value);
   const struct site *site = stand_in ? stand_in->site : value->mark ? value->mark : value->site;
   PUSH(builder->arena, list, (struct output){.name = name, .node = value, .site = site});
-  return make_input(builder, name, value->location);
+  return make_input(builder, name, value->location, format_with(builder->graph.dimensions, value->dimensions));
 }
 
 const struct output *cut_graph(struct splitter *splitter, const struct graph *graph, struct outputs **lists,
@@ -73,12 +73,14 @@ struct graphs split_at_stencils(struct splitter *splitter, const struct graph *g
 }
 
 // A field that is updated in place goes by the same name as its old values, and an interior() lacks some points.
+// One that `stored` has given a format may have been rounded.
 const struct output **readable_outputs(struct arena *arena, const struct splitter *splitter,
                                        const struct graph *graph) {
   const struct output **outputs = NEW(arena, const struct output *, graph->nodes.count);
   for (const struct output *output = graph->outputs; output < graph->outputs + graph->output_count; output++) {
     const struct argument *argument = find_argument(splitter->interface, output->name);
-    if (!output->total && !output->interior && (!argument || argument->role == TD_OUTPUT))
+    const bool is_plain = output->format.type == STORED_REAL && !output->format.rank;
+    if (is_plain && !output->total && !output->interior && (!argument || argument->role == TD_OUTPUT))
       outputs[output->node->id] = output;
   }
   return outputs;
@@ -96,7 +98,9 @@ static int skip_passed(void *pass, struct original original, int n) {
 static struct node *load_passed(void *pass, struct original original, struct node *copy) {
   struct reader *reader = pass;
   const char *field = reader->fields[original.node->id];
-  return field ? make_input(&reader->builder, field, copy->location) : add_copy(&reader->builder, copy);
+  return field ? make_input(&reader->builder, field, copy->location,
+                            format_with(reader->builder.graph.dimensions, copy->dimensions))
+               : add_copy(&reader->builder, copy);
 }
 
 struct graphs split_in_two(struct splitter *splitter, const struct graph *graph, const bool *is_passed,

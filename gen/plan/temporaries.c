@@ -11,6 +11,11 @@ static struct map find_last_parts(struct arena *arena, struct compiled *kernel) 
   return last;
 }
 
+static bool is_alike(const struct temporary *temporary, const struct argument *argument) {
+  return same_location(temporary->location, argument->location) &&
+         dimensions_in(temporary->format) == dimensions_in(argument->format);
+}
+
 struct array {
   int first;                   // of its temporaries
   const struct compiled *last; // part that needs what it now holds
@@ -29,13 +34,13 @@ void list_temporaries(struct arena *arena, struct compiled *kernel) {
         continue;
       int a = 0;
       while (a < arrays.count &&
-             (arrays.items[a].last >= part ||
-              !same_location(kernel->temporaries.items[arrays.items[a].first].location, argument->location)))
+             (arrays.items[a].last >= part || !is_alike(&kernel->temporaries.items[arrays.items[a].first], argument)))
         a++;
       if (a == arrays.count)
         PUSH(&scratch, &arrays, (struct array){.first = kernel->temporaries.count});
       arrays.items[a].last = map_find_name(&last, argument->name);
-      PUSH(arena, &kernel->temporaries, (struct temporary){argument->name, argument->location, arrays.items[a].first});
+      PUSH(arena, &kernel->temporaries,
+           (struct temporary){argument->name, argument->location, argument->format, arrays.items[a].first});
     }
   }
   arena_release(&scratch);

@@ -59,6 +59,7 @@ static int enter(lua_State *L) {
   lua_createtable(L, count, 0);
   for (int n = 0; n < count; n++) {
     struct node *initial = node_in_list(L, 2, n, "an initial value");
+    scope->dimensions |= initial->dimensions;
     push_node(L, add_node(L, (struct node){.op = OP_STATE,
                                            .location = initial->location,
                                            .arg_count = 1,
@@ -136,11 +137,14 @@ static int at_end(lua_State *L) {
 
 static const char *const fold_names[] = {"sum", "min", "max", NULL};
 
+enum op check_fold(lua_State *L, int index) {
+  static const enum op folds[] = {OP_ADD, OP_MIN, OP_MAX};
+  return folds[luaL_checkoption(L, index, NULL, fold_names)];
+}
+
 // reduce(f, fold)
 static int reduce(lua_State *L) {
-  static const enum op folds[] = {OP_ADD, OP_MIN, OP_MAX};
-  return push_along_z(L, (struct node){.op = OP_REDUCE, .fold = folds[luaL_checkoption(L, 2, NULL, fold_names)]}, 1,
-                      '-');
+  return push_along_z(L, (struct node){.op = OP_REDUCE, .fold = check_fold(L, 2)}, 1, '-');
 }
 
 static int prefix(lua_State *L) { return push_along_z(L, (struct node){.op = OP_PREFIX}, 1, 'f'); }
@@ -149,7 +153,7 @@ static int solve(lua_State *L) { return push_along_z(L, (struct node){.op = OP_S
 // total(f, fold), where f may be an interior()
 static int total(lua_State *L) {
   const struct handle *given = to_handle(L, 1);
-  const bool interior = given && given->interior && !given->total;
+  const bool interior = given && given->interior && !given->total && !given->format;
   const int fold = luaL_checkoption(L, 2, NULL, fold_names);
   const char *role = arena_printf(state_of(L)->arena, "argument 1 of domain_%s", fold_names[fold]);
   push_node(L, interior ? given->node : check_node(L, 1, role));

@@ -1,11 +1,12 @@
 // What a script declares: inputs, its own options, and kernels.
 #include "script/state.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define INPUTS "tendril.inputs" // in the registry: the expression of each declared name
 
-static const char *check_name(lua_State *L, int index, const char *what) {
+const char *check_name(lua_State *L, int index, const char *what) {
   if (lua_type(L, index) != LUA_TSTRING)
     fail(L, "give the name in quotes", "the name of %s must be a string, but is %s", what, describe_value(L, index));
   size_t length;
@@ -20,8 +21,7 @@ static const char *check_name(lua_State *L, int index, const char *what) {
 
 // Inputs
 
-// Pushes the expression already declared under a name and returns its input, or pushes nil.
-static const struct input *push_declared(lua_State *L, const char *name) {
+const struct input *push_declared(lua_State *L, const char *name) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, INPUTS);
   lua_getfield(L, -1, name);
   lua_remove(L, -2);
@@ -34,6 +34,11 @@ static void check_not_geometry(lua_State *L, const struct input *input) {
          "'%s' is the name of part of the grid's geometry", input->name);
 }
 
+static const char *describe_format(struct arena *arena, struct format format) {
+  return arena_printf(arena, "%s and %s%s", format.type ? stored_type_name(format.type) : "the kernel's precision",
+                      format.rank ? "the dimensions " : "no dimensions", list_dimensions(arena, format));
+}
+
 // Pushes the expression of an input, which is the same one each time that it is declared.
 static int push_input(lua_State *L, struct input input) {
   struct state *state = state_of(L);
@@ -43,23 +48,53 @@ static int push_input(lua_State *L, struct input input) {
     fail(L, "give one of them another name", "'%s' is declared at \"%s\" here, but at \"%s\" on line %d of %s",
          input.name, input.location.on, earlier->location.on, earlier->site->places[0].line,
          earlier->site->count ? earlier->site->places[0].source->path : "the script");
+  if (earlier && !equal(describe_format(state->arena, earlier->format), describe_format(state->arena, input.format)))
+    fail(L, "give one of them another name", "'%s' is declared with %s here, but with %s on line %d", input.name,
+         describe_format(state->arena, input.format), describe_format(state->arena, earlier->format),
+         earlier->site->places[0].line);
+  if (earlier && input.range && !earlier->range)
+    ((struct input *)earlier)->range = input.range;
   if (earlier)
     return 1;
+  check_not_dimension(L, input.name);
   if (input.kind == INPUT_SCALAR)
     PUSH(state->arena, &state->script->scalars, input.name);
   input.site = current_site(L);
   lua_getfield(L, LUA_REGISTRYINDEX, INPUTS);
   const struct input *kept = arena_copy(state->arena, &input, sizeof input);
-  push_node(L, add_node(L, (struct node){.op = OP_INPUT, .location = input.location, .input = kept}));
+  push_node(
+      L,
+      add_node(L, (struct node){
+                      .op = OP_INPUT, .location = input.location, .input = kept, .over = dimensions_in(input.format)}));
   lua_pushvalue(L, -1);
   lua_setfield(L, -3, input.name);
   return 1;
 }
 
-// input(name, location)
+// NULL if the options have none.
+static const double *read_range(lua_State *L, int options, const char *what) {
+  if (lua_isnoneornil(L, options) || lua_getfield(L, options, "range") == LUA_TNIL)
+    return NULL;
+  double *range = NEW(state_of(L)->arena, double, 2);
+  const int list = lua_gettop(L);
+  bool is_valid = lua_istable(L, list) && lua_rawlen(L, list) == 2;
+  for (int n = 0; n < 2 && is_valid; n++) {
+    is_valid = lua_rawgeti(L, list, n + 1) == LUA_TNUMBER && isfinite(lua_tonumber(L, -1));
+    range[n] = lua_tonumber(L, -1);
+  }
+  if (!is_valid || range[0] > range[1])
+    fail(L, "write range = { low, high }", "the range of %s must be two finite numbers, the lesser first", what);
+  return range;
+}
+
+// input(name, location [, options])
 static int declare_input(lua_State *L) {
   struct input input = {.name = check_name(L, 1, "a field"), .location = check_location(L, 2, "field")};
-  input.kind = same_location(input.location, NOWHERE) ? INPUT_SCALAR : INPUT_FIELD;
+  const char *what = arena_printf(state_of(L)->arena, "'%s'", input.name);
+  input.format = read_format(L, 3, what);
+  input.range = read_range(L, 3, what);
+  input.kind = same_location(input.location, NOWHERE) && !input.format.rank ? INPUT_SCALAR : INPUT_FIELD;
+  input.format.type = input.kind == INPUT_SCALAR ? STORED_REAL : input.format.type; // it is passed as a double
   return push_input(L, input);
 }
 
@@ -197,6 +232,7 @@ static struct output read_output(lua_State *L, const char *key) {
   lua_pushstring(L, key);
   const char *name = check_name(L, 2, "an output");
   check_not_geometry(L, push_declared(L, name));
+  check_not_dimension(L, name);
   lua_getfield(L, 1, name);
   const struct handle *handle = to_handle(L, -1);
   if (!handle && lua_type(L, -1) == LUA_TNUMBER)
@@ -206,11 +242,13 @@ static struct output read_output(lua_State *L, const char *key) {
     fail(L, lua_istable(L, -1) ? "choose one component, as in curl(u, v).x" : "give it an expression of fields",
          "the output '%s' must be an expression, but is %s", name, describe_value(L, -1));
   if (is_test(handle->node))
-    fail(L, "turn it into a number with where(test, 1, 0)", "the output '%s' is a test", name);
+    fail(L, "turn it into a number with where(test, 1, 0), or write stored(test, { type = \"u8\" })",
+         "the output '%s' is a test", name);
   if (handle->node->scope)
     fail(L, "use what the scan or the loop returns", "the output '%s' depends on a value that a scan or a loop carries",
          name);
-  return (struct output){name, handle->node, handle->interior, handle->total, current_site(L)};
+  return (struct output){name,          handle->node,    handle->interior,
+                         handle->total, current_site(L), handle->format ? *handle->format : (struct format){0}};
 }
 
 // The call with the outputs. Its upvalue is the kernel.

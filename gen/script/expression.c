@@ -24,7 +24,11 @@ struct node *add_node(lua_State *L, struct node node) {
          "the script has built more than the limit of %d operations", MAX_NODES);
   node.birth = state->graph.nodes.count;
   node.site = node.op == OP_CONSTANT ? NULL : current_site(L);
-  return graph_add(state->arena, &state->graph, &node);
+  struct node *added = graph_add(state->arena, &state->graph, &node);
+  if (count_of(added->dimensions) > TD_MAX_RANK && !is_group(added))
+    fail(L, "reduce or index some of them first", "this value would have the dimensions %s, but the limit is %d",
+         describe_dimensions(L, added->dimensions), TD_MAX_RANK);
+  return added;
 }
 
 static struct node *add_constant(lua_State *L, double value, enum type type) {
@@ -48,6 +52,8 @@ struct node *check_node(lua_State *L, int index, const char *role) {
          "%s must be an expression or a number, but is %s", role, describe_value(L, index));
   if (handle->interior)
     fail(L, "apply interior() last, to the whole output", "%s is an interior(), which can only be an output", role);
+  if (handle->format)
+    fail(L, "apply stored() last, to the whole output", "%s is a stored(), which can only be an output", role);
   if (handle->total)
     fail(L, "make it an output of one kernel, and a scalar of the next",
          "%s is a reduction over the domain, which can only be an output", role);

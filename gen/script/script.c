@@ -59,6 +59,7 @@ static void open_libraries(lua_State *L) {
   open_expressions(L);
   open_stencils(L);
   open_columns(L);
+  open_dimensions(L);
   open_suggestions(L);
   open_order(L);
   open_declarations(L);

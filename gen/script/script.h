@@ -45,9 +45,10 @@ struct kernel {
 
 struct script {
   LIST(struct kernel) kernels;
-  struct strings scalars; // every declared one
-  struct strings options; // declared with option()
-  struct strings files;   // that were read
+  LIST(const struct dimension *) dimensions; // by number
+  struct strings scalars;                    // every declared one
+  struct strings options;                    // declared with option()
+  struct strings files;                      // that were read
 };
 
 bool script_run(struct context *context, const struct script_request *request, struct script *script);

@@ -125,6 +125,7 @@ struct handle {
   struct node *node;
   bool interior;
   enum total total;
+  const struct format *format; // from stored(), or NULL
 };
 
 struct handle *to_handle(lua_State *L, int index); // NULL for any other value
@@ -149,10 +150,24 @@ void open_stencils(lua_State *L);
 // Refuses a value that a scan carries, or that a loop carries if the axis is not z, as the operand of a stencil.
 void check_not_carried(lua_State *L, const struct node *operand, enum axis axis, const char *what);
 void check_in_scope(lua_State *L, const struct node *node, const char *role);
+enum op check_fold(lua_State *L, int index); // "sum", "min" or "max"
 void open_columns(lua_State *L);
+
+// dimensions.c
+
+void check_not_dimension(lua_State *L, const char *name);
+const char *describe_dimensions(lua_State *L, dimension_set set);
+
+// The type and the dimensions in a table of options, which may be nil.
+struct format read_format(lua_State *L, int options, const char *what);
+void open_dimensions(lua_State *L);
 
 // declare.c
 
+const char *check_name(lua_State *L, int index, const char *what);
+
+// Pushes the expression already declared under a name and returns its input, or pushes nil.
+const struct input *push_declared(lua_State *L, const char *name);
 void open_declarations(lua_State *L);
 
 // Applies --set to the kernels, once the script's own options are known.

@@ -161,6 +161,7 @@ static int interior(lua_State *L) {
   warn_of_surplus(L, "interior", 1, NULL);
   const struct handle *handle = to_handle(L, 1);
   push_node(L, handle && !handle->total ? handle->node : check_node(L, 1, "the argument of interior"));
+  to_handle(L, -1)->format = handle ? handle->format : NULL;
   to_handle(L, -1)->interior = true;
   return 1;
 }

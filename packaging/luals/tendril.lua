@@ -102,8 +102,48 @@
 ---An input at any location, as in `field("u", "fcc")`.
 ---@param name string
 ---@param location tendril.Location
+---@param options? { dims: tendril.Dimension[]?, type: tendril.StoredType?, range: number[]? }
 ---@return tendril.Expression
-function field(name, location) end
+function field(name, location, options) end
+
+---@alias tendril.StoredType "f64"|"f32"|"i32"|"u8"
+
+---@class tendril.Dimension
+---@field name string
+---@field index tendril.Expression counts from 0
+---@field size tendril.Value
+---@field sum fun(f: tendril.Expression): tendril.Expression
+---@field min fun(f: tendril.Expression): tendril.Expression
+---@field max fun(f: tendril.Expression): tendril.Expression
+
+---An axis with no staggering, walls or stencils, such as tracers. Without a size, the arguments give it one.
+---@param name string
+---@param size? integer
+---@return tendril.Dimension
+function dimension(name, size) end
+
+---A table: an input that has these dimensions, and none of the grid's axes.
+---@param name string
+---@param ... tendril.Dimension
+---@return tendril.Expression
+function array(name, ...) end
+
+---The dimensions that a value has.
+---@param f tendril.Value
+---@return tendril.Dimension[]
+function dimensions(f) end
+
+---`f` at computed indices, along dimensions or z. An index that is NaN or out of range gives NaN.
+---@param f tendril.Expression
+---@param indices table<tendril.Dimension|tendril.Axis, tendril.Value>
+---@return tendril.Expression
+function at(f, indices) end
+
+---An output with another type than the kernel's precision, or with its dimensions in another order.
+---@param e tendril.Expression
+---@param options? { dims: tendril.Dimension[]?, type: tendril.StoredType? }
+---@return tendril.Expression
+function stored(e, options) end
 
 ---An input at cell centers, "ccc".
 ---@type tendril.Declaration

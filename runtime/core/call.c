@@ -169,7 +169,8 @@ bool td_domain_is_empty(const td_kernel *kernel, const td_grid *grid) {
 td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid *grid, const void *args) {
   if (!grid || !args)
     return td_call_fail(kernel, TD_ERROR_ARGUMENT, grid ? "args is NULL" : "grid is NULL");
-  *call = (td_call){.args = args, .dx = grid->dx, .dy = grid->dy, .x0 = grid->x0, .y0 = grid->y0};
+  *call = (td_call){.args = args, .dx = grid->dx, .dy = grid->dy, .x0 = grid->x0, .y0 = grid->y0, .kernel = kernel};
+  td_find_sizes(call);
   call->window = grid->window;
   call->is_partial = grid->is_window;
   call->empty = grid->whole_call ? grid->whole_call->empty : td_domain_is_empty(kernel, grid);

@@ -26,10 +26,19 @@ static inline td_field *td_field_of(const td_argument *argument, const void *arg
   return argument->role == TD_SCALAR ? NULL : (td_field *)((const char *)args + argument->offset);
 }
 
+// NULL if it has no dimensions.
+static inline td_array *td_array_of(const td_argument *argument, const void *args) {
+  return argument->rank ? (td_array *)((const char *)args + argument->offset) : NULL;
+}
+
 // The checks of td_call_prepare that concern one field alone.
 td_status td_check_field(const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
                          const td_field *field);
 bool td_domain_is_empty(const td_kernel *kernel, const td_grid *grid);
+
+// indices.c
+
+void td_find_sizes(td_call *call);
 
 // invoke.c; both take any grid
 
@@ -125,7 +134,9 @@ td_status td_take_temporaries(const td_kernel *whole, const td_grid *grid, const
 
 // field.c
 
-static inline size_t td_element_size(td_precision precision) { return precision == TD_F32 ? 4 : 8; }
+static inline size_t td_element_size(td_precision precision) {
+  return precision == TD_F64 ? 8 : precision == TD_U8 ? 1 : 4;
+}
 static inline const char *td_precision_name(td_precision precision) { return precision == TD_F32 ? "f32" : "f64"; }
 static inline const char *td_memory_name(td_memory memory) { return memory == TD_HOST ? "host" : "device"; }
 static inline bool td_field_is_empty(const td_field *f) { return !f->extent[0] || !f->extent[1] || !f->extent[2]; }

@@ -22,7 +22,7 @@ static void add_scalar(struct nest *nest, struct code *code, const char *name, c
 
 static const struct expression *array_type(struct nest *nest, const struct argument *argument, struct location location,
                                            struct code *code) {
-  return nest->frame->array_type ? nest->frame->array_type(nest, argument, location, code) : FORM(WORD, "td_array");
+  return nest->frame->array_type ? nest->frame->array_type(nest, argument, location, code) : FORM(WORD, "td_view");
 }
 
 // A launch may have a window of a split grid, or more levels than the call, and its rows may be joined.

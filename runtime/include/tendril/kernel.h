@@ -25,7 +25,20 @@ typedef struct td_argument {
   td_role role;
   size_t offset;  // in the kernel's struct of arguments
   int halo[3][2]; // the points that it reads beyond each side
+  td_precision type;
+  int rank;                    // unless this is 0, the argument is a td_array
+  int dimensions[TD_MAX_RANK]; // their places in the kernel's list
 } td_argument;
+
+#define TD_NO_DIMENSIONS                                                                                               \
+  0, { 0 }
+
+enum { TD_MAX_DIMENSIONS = 64, TD_ANY_SIZE = -1 };
+
+typedef struct td_dimension {
+  const char *name;
+  int size; // or TD_ANY_SIZE, if the arguments give it
+} td_dimension;
 
 #define TD_NO_HALO                                                                                                     \
   {                                                                                                                    \
@@ -87,6 +100,8 @@ typedef struct td_kernel {
   size_t args_size;
   td_status (*launch)(const td_grid *grid, const void *args, td_stream stream); // on a grid that is not split
   const td_distribution *distribution;                                          // may be NULL
+  const td_dimension *dimensions; // all the launches of a kernel have the same
+  int dimension_count;
 } td_kernel;
 
 // Calls a kernel, as its own function does.
@@ -122,9 +137,18 @@ typedef struct td_call {
   const void *args;
   const void *profile[TD_PROFILE_COUNT];
   double dx, dy, inv_dx, inv_dy, x0, y0;
+  const td_kernel *kernel;
+  int size[TD_MAX_DIMENSIONS], index[TD_MAX_DIMENSIONS]; // by the kernel's dimensions; see td_next_index
 } td_call;
 
 td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid *grid, const void *args);
+
+// All the outputs of one launch have the same dimensions. A launcher may take their indices in turn: this moves the
+// call on to the next, and is false after the last.
+bool td_next_index(td_call *call);
+
+// One of the call's arguments, at the call's indices.
+td_field td_slice(const td_call *call, const td_array *array);
 
 // Gives the calling thread the default arithmetic: rounding to nearest, subnormal numbers and no traps. With false, it
 // gives back the host's modes, traps and flags, as they were. It returns the setting that it replaces, for the caller

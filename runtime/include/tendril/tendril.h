@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 // Generated code needs the headers and the library that have its own number.
-#define TD_INTERFACE 2
+#define TD_INTERFACE 3
 
 #ifdef __cplusplus
 extern "C" {
@@ -95,7 +95,8 @@ void td_grid_destroy(td_grid *grid);
 
 // Fields
 
-typedef enum td_precision { TD_F64, TD_F32 } td_precision;
+// The type of a field's elements. A kernel computes in one of the first two.
+typedef enum td_precision { TD_F64, TD_F32, TD_I32, TD_U8 } td_precision;
 
 // A view of an array. Point (i, j, k) is at data[i * stride[0] + j * stride[1] + k * stride[2]]. A host may fill one
 // in, or change one, to describe padding or part of a larger array. A halo is outside the extents, so its indices are
@@ -128,6 +129,18 @@ void td_field_destroy(td_field *field);
 // both have. A copy that involves the device is ordered on the stream: synchronise before reading its result on the
 // host.
 td_status td_field_copy(const td_field *to, const td_field *from, td_stream stream);
+
+// Arrays: fields that also have dimensions, such as tracers or the axes of a table.
+
+#define TD_MAX_RANK 6
+#define TD_MAX_EXTENT 2000000000       // along a dimension
+#define TD_MAX_SINGLE_EXTENT (1 << 24) // the same, for a kernel that computes in f32
+
+typedef struct td_array {
+  td_field field; // at index 0 of each dimension
+  int rank;
+  int64_t extent[TD_MAX_RANK], stride[TD_MAX_RANK]; // in the script's order; in elements, not negative
+} td_array;
 
 // The pool. Device memory is taken and returned in the order of a stream, so nothing waits, and is kept for reuse.
 

@@ -5,13 +5,13 @@ static bool apply_dim_flags(const struct job *job) {
   const struct dataset *dataset = &job->netcdf->dataset;
   for (int n = 0; n < job->invocation->dimensions.count; n++) {
     const struct setting flag = job->invocation->dimensions.items[n];
-    struct dimension *named = find_dimension(dataset, flag.key);
+    struct file_dimension *named = find_dimension(dataset, flag.key);
     if (named) {
       named->role = equal(flag.value, "time") ? ROLE_TIME : (enum role)(*flag.value - 'x');
       continue;
     }
     struct text names = {.arena = &job->context->arena};
-    for (const struct dimension *dimension = dataset->dimensions; dimension < dataset->dimensions_end; dimension++)
+    for (const struct file_dimension *dimension = dataset->dimensions; dimension < dataset->dimensions_end; dimension++)
       text_add_item(&names, ", ", dimension->name);
     return report_error(job->context, NULL, arena_printf(names.arena, "choose among: %s", text_string(&names)),
                         "--dim %s=%s: %s has no such dimension", flag.key, flag.value, dataset->path);
@@ -36,7 +36,7 @@ static unsigned open_axes(const struct binding *binding) {
 }
 
 // An unlimited dimension is time, unless some field would then have too few for the axes that it cannot do without.
-static bool can_be_time(const struct job *job, const struct dimension *dimension) {
+static bool can_be_time(const struct job *job, const struct file_dimension *dimension) {
   const unsigned needed = 1U << AXIS_Z | (unsigned)is_directed(job->kernel, AXIS_X) << AXIS_X |
                           (unsigned)is_directed(job->kernel, AXIS_Y) << AXIS_Y;
   for (const struct binding *binding = job->netcdf->bindings; binding; binding = binding->next)
@@ -55,13 +55,14 @@ static long long cells_of(const struct job *job, const struct binding *binding, 
 }
 
 // The axes that a field's dimension can be. If none fits the sizes they are ignored, for find_sizes to report.
-static unsigned possible_axes(const struct job *job, const struct binding *binding, const struct dimension *dimension) {
+static unsigned possible_axes(const struct job *job, const struct binding *binding,
+                              const struct file_dimension *dimension) {
   unsigned possible = open_axes(binding), misfits = 0;
   for (const struct binding *other = job->netcdf->bindings; other; other = other->next) {
     if (has_dimension(other->variable, dimension) && dimension->length != 1)
       possible &= open_axes(other);
     for (int n = 0; n < other->variable->rank; n++) {
-      const struct dimension *known = other->variable->dimensions[n];
+      const struct file_dimension *known = other->variable->dimensions[n];
       const enum axis axis = (enum axis)known->role;
       if (known->role < ROLE_TIME && other->location.on[axis] != '-' && !job->kernel->graph.has_halo[axis] &&
           cells_of(job, other, axis, known->length) != cells_of(job, binding, axis, dimension->length))
@@ -77,11 +78,11 @@ static bool settle(const struct job *job, const struct binding *binding, bool ma
   const unsigned x = 1U << AXIS_X, y = 1U << AXIS_Y, z = 1U << AXIS_Z;
   const struct variable *variable = binding->variable;
   const int open = __builtin_popcount(open_axes(binding));
-  struct dimension *unknown[AXIS_COUNT];
+  struct file_dimension *unknown[AXIS_COUNT];
   unsigned possible[AXIS_COUNT];
   int count = 0, verticals = 0;
   for (int n = 0; n < variable->rank; n++) {
-    struct dimension *dimension = variable->dimensions[n];
+    struct file_dimension *dimension = variable->dimensions[n];
     if (dimension->role != ROLE_UNKNOWN || (dimension->length == 1 && count_role(variable, ROLE_UNKNOWN) > open))
       continue;
     if (count == open)
@@ -120,11 +121,11 @@ static bool settle_one(const struct job *job) {
   return false;
 }
 
-static bool bind_dimension(const struct job *job, struct binding *binding, struct dimension *dimension) {
+static bool bind_dimension(const struct job *job, struct binding *binding, struct file_dimension *dimension) {
   struct arena *arena = &job->context->arena;
   const enum role role = dimension->role;
   const bool is_wanted = role == ROLE_TIME || (role < ROLE_TIME && binding->location.on[role] != '-');
-  struct dimension **place = !is_wanted ? NULL : role == ROLE_TIME ? &job->netcdf->time : &binding->along[role];
+  struct file_dimension **place = !is_wanted ? NULL : role == ROLE_TIME ? &job->netcdf->time : &binding->along[role];
   if (place && (!*place || (role == ROLE_TIME && *place == dimension) ||
                 ((*place)->length == 1 && (role != ROLE_TIME || dimension->length != 1))))
     return (*place = dimension);
@@ -175,7 +176,7 @@ static bool check_axis(const struct job *job, enum axis axis) {
 bool find_axes(struct job *job) {
   const struct netcdf_input *input = job->netcdf;
   const struct dataset *dataset = &input->dataset;
-  for (struct dimension *dimension = dataset->dimensions; dimension < dataset->dimensions_end; dimension++) {
+  for (struct file_dimension *dimension = dataset->dimensions; dimension < dataset->dimensions_end; dimension++) {
     dimension->role = role_of_dimension(dataset, dimension);
     for (int n = 0; n < 2 && dimension->role == ROLE_UNKNOWN; n++) {
       const struct variable *heights = n ? input->centers : input->heights;
@@ -184,7 +185,7 @@ bool find_axes(struct job *job) {
   }
   if (!apply_dim_flags(job))
     return false;
-  for (struct dimension *dimension = dataset->dimensions; dimension < dataset->dimensions_end; dimension++)
+  for (struct file_dimension *dimension = dataset->dimensions; dimension < dataset->dimensions_end; dimension++)
     if (dimension->role == ROLE_UNKNOWN && dimension->is_unlimited && can_be_time(job, dimension))
       dimension->role = ROLE_TIME;
   while (settle_one(job))

@@ -102,13 +102,13 @@ enum role role_of_variable(const struct variable *variable) {
                                     : meaning_of_name(variable->name).role;
 }
 
-static bool is_coordinate_along(const struct variable *variable, const struct dimension *dimension) {
+static bool is_coordinate_along(const struct variable *variable, const struct file_dimension *dimension) {
   return variable && variable->is_coordinate && variable->rank == 1 && variable->dimensions[0] == dimension &&
          is_numeric_type(variable->type);
 }
 
 // Other coordinates than its own count only if they agree, as lon(station) and lat(station) do not.
-enum role role_of_dimension(const struct dataset *dataset, const struct dimension *dimension) {
+enum role role_of_dimension(const struct dataset *dataset, const struct file_dimension *dimension) {
   const struct variable *own = find_variable(dataset, dimension->name);
   enum role role = is_coordinate_along(own, dimension) ? role_of_variable(own) : meaning_of_name(dimension->name).role;
   if (role != ROLE_UNKNOWN)
@@ -127,7 +127,7 @@ static int clarity(const struct variable *variable) {
 }
 
 // Its own comes first, unless that is a bare number of a level and another says which way is up.
-const struct variable *coordinate_of(const struct dataset *dataset, const struct dimension *dimension) {
+const struct variable *coordinate_of(const struct dataset *dataset, const struct file_dimension *dimension) {
   const struct variable *best = find_variable(dataset, dimension->name);
   best = is_coordinate_along(best, dimension) ? best : NULL;
   for (const struct variable *other = dataset->variables; other < dataset->variables_end; other++)

@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-int define_variable(const struct job *job, const char *name, int type, int rank, struct dimension *const *dimensions,
-                    int *id) {
+int define_variable(const struct job *job, const char *name, int type, int rank,
+                    struct file_dimension *const *dimensions, int *id) {
   int *ids = NEW(&job->context->arena, int, rank), status = NC_NOERR;
   for (int n = 0; n < rank && !status; n++) {
-    struct dimension *dimension = dimensions[n];
+    struct file_dimension *dimension = dimensions[n];
     if (!dimension->is_defined)
       status =
           nc_def_dim(job->output->id, dimension->name,
@@ -125,7 +125,7 @@ static const char *grid_mapping_of(const struct job *job, const struct output_va
     const char *word = arena_string(words.arena, text, length);
     const struct variable *named = find_variable(&job->netcdf->dataset, word);
     const enum role role = named && named->rank == 1 ? named->dimensions[0]->role : ROLE_UNKNOWN;
-    const struct dimension *other = role < ROLE_Z ? variable->along[role] : NULL;
+    const struct file_dimension *other = role < ROLE_Z ? variable->along[role] : NULL;
     const bool is_added = other && !find_dimension(&job->netcdf->dataset, other->name);
     const bool fits = named && fits_within(named, variable);
     mapping = ends_with(word, ":") ? word : mapping;
@@ -175,7 +175,7 @@ static struct tick place_of(const struct job *job, enum axis axis, bool is_face,
     return (struct tick){axis == AXIS_X ? problem->x0 + cells * problem->dx : problem->y0 + cells * problem->dy, "m",
                          "", ""};
   const struct binding *binding = input && axis != AXIS_Z ? binding_at(job, axis, is_face ? 'c' : 'f') : NULL;
-  const struct dimension *known = binding ? binding->along[axis] : NULL;
+  const struct file_dimension *known = binding ? binding->along[axis] : NULL;
   if (!known || !known->order)
     return (struct tick){(double)k, "1", "", POINT_NUMBERS};
   const struct variable *coordinate = known->coordinate;
@@ -189,7 +189,7 @@ static struct tick place_of(const struct job *job, enum axis axis, bool is_face,
 }
 
 // Numbers are written only for a dimension that is stored backward, so that the file still says so.
-static int write_added(const struct job *job, struct dimension *added, bool is_face) {
+static int write_added(const struct job *job, struct file_dimension *added, bool is_face) {
   const enum axis axis = (enum axis)added->role;
   const bool is_reversed = job->netcdf && job->netcdf->direction[axis] < 0;
   const struct tick first = place_of(job, axis, is_face, 0);

@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-struct dimension *find_dimension(const struct dataset *dataset, const char *name) {
-  for (struct dimension *dimension = dataset->dimensions; dimension < dataset->dimensions_end; dimension++)
+struct file_dimension *find_dimension(const struct dataset *dataset, const char *name) {
+  for (struct file_dimension *dimension = dataset->dimensions; dimension < dataset->dimensions_end; dimension++)
     if (equal(dimension->name, name))
       return dimension;
   return NULL;
@@ -55,7 +55,7 @@ const char *all_attribute_text(const struct dataset *dataset, const char *name) 
   return text_string(&text);
 }
 
-bool has_dimension(const struct variable *variable, const struct dimension *dimension) {
+bool has_dimension(const struct variable *variable, const struct file_dimension *dimension) {
   for (int n = 0; n < variable->rank; n++)
     if (variable->dimensions[n] == dimension)
       return true;
@@ -75,13 +75,14 @@ static int load_dimensions(struct dataset *dataset) {
   int *ids = NEW(arena, int, count + 1), *unlimited = NEW(arena, int, count + 1);
   status = status ? status : nc_inq_dimids(dataset->id, &count, ids, false);
   status = status ? status : nc_inq_unlimdims(dataset->id, &unlimited_count, unlimited);
-  dataset->dimensions = dataset->dimensions_end = NEW(arena, struct dimension, count);
+  dataset->dimensions = dataset->dimensions_end = NEW(arena, struct file_dimension, count);
   for (int n = 0; n < count && !status; n++) {
     char name[NC_MAX_NAME + 1] = "";
     size_t length = 0;
     status = nc_inq_dim(dataset->id, ids[n], name, &length);
-    struct dimension *dimension = dataset->dimensions_end++;
-    *dimension = (struct dimension){arena_printf(arena, "%s", name), ids[n], (long long)length, .role = ROLE_UNKNOWN};
+    struct file_dimension *dimension = dataset->dimensions_end++;
+    *dimension =
+        (struct file_dimension){arena_printf(arena, "%s", name), ids[n], (long long)length, .role = ROLE_UNKNOWN};
     dimension->kept = dimension->length;
     for (int u = 0; u < unlimited_count; u++)
       dimension->is_unlimited |= unlimited[u] == ids[n];
@@ -97,9 +98,9 @@ static int load_variable(const struct dataset *dataset, int id, struct variable 
   int status = nc_inq_var(dataset->id, id, name, &variable->type, &variable->rank, ids, &variable->attribute_count);
   variable->name = arena_printf(arena, "%s", name);
   variable->units = attribute_text(variable, "units");
-  variable->dimensions = NEW(arena, struct dimension *, variable->rank);
+  variable->dimensions = NEW(arena, struct file_dimension *, variable->rank);
   for (int n = 0; n < variable->rank && !status; n++) {
-    for (struct dimension *dimension = dataset->dimensions; dimension < dataset->dimensions_end; dimension++)
+    for (struct file_dimension *dimension = dataset->dimensions; dimension < dataset->dimensions_end; dimension++)
       variable->dimensions[n] = dimension->id == ids[n] ? dimension : variable->dimensions[n];
     status = variable->dimensions[n] ? NC_NOERR : NC_EBADDIM;
   }

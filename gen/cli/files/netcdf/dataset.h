@@ -12,7 +12,7 @@ enum role { ROLE_X, ROLE_Y, ROLE_Z, ROLE_TIME, ROLE_UNKNOWN };
 // A plain number has no units, or ones such as "1".
 enum quantity { NUMBER, UNREADABLE, ANGLE, LENGTH, PRESSURE, DURATION, OTHER_QUANTITY };
 
-struct dimension {
+struct file_dimension {
   const char *name;
   int id;
   long long length;
@@ -39,7 +39,7 @@ struct variable {
   const struct dataset *dataset;
   const char *name, *units;
   int id, type, rank, attribute_count;
-  struct dimension **dimensions; // the last is fastest
+  struct file_dimension **dimensions; // the last is fastest
   enum quantity quantity;
   double factor;      // takes its values to degrees, metres, pascals or seconds; 1 for other quantities
   bool is_coordinate; // of a dimension, or by some `coordinates` attribute
@@ -50,7 +50,7 @@ struct dataset {
   const char *path;
   bool is_open;
   int id;
-  struct dimension *dimensions, *dimensions_end;
+  struct file_dimension *dimensions, *dimensions_end;
   struct variable *variables, *variables_end;
   struct variable global; // holds the file's own attributes
 };
@@ -83,14 +83,14 @@ bool check_length(const struct variable *variable, const char *use, const char *
 bool open_dataset(struct context *context, const char *path, struct dataset *dataset);
 
 // Both give NULL if there is none of that name.
-struct dimension *find_dimension(const struct dataset *dataset, const char *name);
+struct file_dimension *find_dimension(const struct dataset *dataset, const char *name);
 const struct variable *find_variable(const struct dataset *dataset, const char *name);
 
 struct attribute find_attribute(const struct variable *variable, const char *name);
 const char *attribute_text(const struct variable *variable, const char *name);
 const char *all_attribute_text(const struct dataset *dataset,
                                const char *name); // of every variable, as a list of words
-bool has_dimension(const struct variable *variable, const struct dimension *dimension);
+bool has_dimension(const struct variable *variable, const struct file_dimension *dimension);
 const char *variable_text(const struct variable *variable); // such as "q(time = 2, lev = 30)"
 
 // dataset_values.c: values come unpacked, with NaN for the missing ones.
@@ -98,17 +98,17 @@ const char *variable_text(const struct variable *variable); // such as "q(time =
 bool read_values(const struct variable *variable, const size_t *start, const size_t *count, double *values);
 
 // The values along one dimension, at the start of the others; or NULL after an error.
-double *read_line(const struct variable *variable, const struct dimension *along);
+double *read_line(const struct variable *variable, const struct file_dimension *along);
 
 // conventions.c: what CF's attributes, or else customary names, say.
 
-enum role role_of_dimension(const struct dataset *dataset, const struct dimension *dimension);
+enum role role_of_dimension(const struct dataset *dataset, const struct file_dimension *dimension);
 
 enum role role_of_variable(const struct variable *variable);
 bool is_longitude(const struct variable *coordinate); // of one along x
 
 // The variable that gives the places along a dimension whose role is known, or NULL.
-const struct variable *coordinate_of(const struct dataset *dataset, const struct dimension *dimension);
+const struct variable *coordinate_of(const struct dataset *dataset, const struct file_dimension *dimension);
 
 // 1 if greater values are higher, -1 if they are lower, and 0 if that is not said.
 int positive_of(const struct variable *variable);    // by the attribute of that name

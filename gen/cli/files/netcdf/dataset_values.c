@@ -87,7 +87,7 @@ bool read_values(const struct variable *variable, const size_t *start, const siz
                 : decode(variable, values, size);
 }
 
-double *read_line(const struct variable *variable, const struct dimension *along) {
+double *read_line(const struct variable *variable, const struct file_dimension *along) {
   size_t start[NC_MAX_VAR_DIMS] = {0}, count[NC_MAX_VAR_DIMS] = {0};
   bool is_found = false;
   for (int n = 0; n < variable->rank; n++) {

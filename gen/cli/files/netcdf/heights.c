@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static bool read_bounds(const struct dimension *levels, const struct variable *bounds, double *z_f) {
+static bool read_bounds(const struct file_dimension *levels, const struct variable *bounds, double *z_f) {
   const struct dataset *dataset = bounds->dataset;
   const long long count = levels->length;
   const double factor = levels->sense * levels->coordinate->factor;
@@ -60,9 +60,9 @@ static bool check_terms(const struct job *job, const struct variable *coordinate
 }
 
 // Copies the coordinate of a dimension that has the faces of the levels, or with no levels, those of an input.
-static enum faces read_faces(const struct job *job, const struct dimension *levels, double *z_f) {
+static enum faces read_faces(const struct job *job, const struct file_dimension *levels, double *z_f) {
   const struct dataset *dataset = &job->netcdf->dataset;
-  for (const struct dimension *other = dataset->dimensions; other < dataset->dimensions_end; other++) {
+  for (const struct file_dimension *other = dataset->dimensions; other < dataset->dimensions_end; other++) {
     if (other->role != ROLE_Z || !other->order ||
         other->coordinate->quantity != (levels ? levels->coordinate->quantity : LENGTH))
       continue;
@@ -76,23 +76,23 @@ static enum faces read_faces(const struct job *job, const struct dimension *leve
   return FACES_UNKNOWN;
 }
 
-static bool gives_levels(const struct job *job, const struct dimension *along) {
+static bool gives_levels(const struct job *job, const struct file_dimension *along) {
   const struct variable *named = job->netcdf->centers;
   return along && along->values && along->length == job->problem.cells[AXIS_Z] &&
          (named ? along->coordinate == named : along->coordinate->quantity == LENGTH);
 }
 
 // The levels, if their coordinate is a length, or is what --var z_c names; else NULL, perhaps after an error.
-static const struct dimension *find_levels(const struct job *job) {
+static const struct file_dimension *find_levels(const struct job *job) {
   const struct variable *named = job->netcdf->centers;
-  const struct dimension *levels = NULL;
+  const struct file_dimension *levels = NULL;
   for (const struct binding *binding = job->netcdf->bindings; binding && !levels; binding = binding->next)
     if (binding->location.on[AXIS_Z] == 'c' && gives_levels(job, binding->along[AXIS_Z]))
       levels = binding->along[AXIS_Z];
   // Inputs at only some of the faces need the levels too.
   const struct dataset *dataset = &job->netcdf->dataset;
   const struct binding *faces = job->faces[AXIS_Z] ? binding_at(job, AXIS_Z, 'f') : NULL;
-  for (const struct dimension *other = dataset->dimensions; faces && !levels && other < dataset->dimensions_end;
+  for (const struct file_dimension *other = dataset->dimensions; faces && !levels && other < dataset->dimensions_end;
        other++)
     if (gives_levels(job, other) && other->role == ROLE_Z &&
         faces_between(other, faces->along[AXIS_Z]) == job->faces[AXIS_Z])
@@ -108,7 +108,7 @@ static const struct dimension *find_levels(const struct job *job) {
 // Where z_f or bounds give every face, the centers are halfway between, unless --var z_c says otherwise.
 bool find_heights(struct job *job, double *z_f) {
   const long long nz = job->problem.cells[AXIS_Z];
-  const struct dimension *levels = find_levels(job);
+  const struct file_dimension *levels = find_levels(job);
   enum faces known = !z_f                                                         ? FACES_UNKNOWN
                      : job->files.items[job->files.count - 1].array.shape[0] > nz ? FACES_ALL
                                                                                   : job->faces[AXIS_Z];

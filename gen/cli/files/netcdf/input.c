@@ -99,7 +99,7 @@ static void describe_storage(const struct job *job, struct input_file *file) {
       file->storage.order[placed++] = axis;
   }
   for (int n = 0; n < variable->rank; n++) {
-    const struct dimension *dimension = variable->dimensions[n];
+    const struct file_dimension *dimension = variable->dimensions[n];
     binding->chunk_bytes *= chunks[n];
     if (dimension->role >= ROLE_TIME || binding->along[dimension->role] != dimension)
       continue;
@@ -113,7 +113,7 @@ static void describe_storage(const struct job *job, struct input_file *file) {
 
 static bool choose_records(struct job *job) {
   const struct invocation *invocation = job->invocation;
-  const struct dimension *time = job->netcdf->time;
+  const struct file_dimension *time = job->netcdf->time;
   const char *path = job->netcdf->dataset.path;
   if (!time)
     return !invocation->time ||
@@ -152,7 +152,7 @@ static bool arrange(struct job *job) {
 static bool read_box(const struct job *job, const struct binding *binding, const struct tile *tile, double *values) {
   size_t start[NC_MAX_VAR_DIMS] = {0}, count[NC_MAX_VAR_DIMS] = {0};
   for (int n = 0; n < binding->variable->rank; n++) {
-    const struct dimension *dimension = binding->variable->dimensions[n];
+    const struct file_dimension *dimension = binding->variable->dimensions[n];
     const bool is_axis = tile && dimension->role < ROLE_TIME && binding->along[dimension->role] == dimension;
     start[n] = (size_t)(is_axis ? tile->start[dimension->role] : dimension == job->netcdf->time ? job->record : 0);
     count[n] = is_axis ? (size_t)tile->count[dimension->role] : 1;

@@ -15,16 +15,16 @@ struct binding {
   const char *name;
   struct location location;
   const struct variable *variable;
-  struct dimension *along[AXIS_COUNT]; // NULL where it has none
-  int file;                            // of a field: its place among the job's files
-  size_t chunk_bytes;                  // of a field that is stored in chunks
-  double *scalar;                      // of a scalar: where its value goes
+  struct file_dimension *along[AXIS_COUNT]; // NULL where it has none
+  int file;                                 // of a field: its place among the job's files
+  size_t chunk_bytes;                       // of a field that is stored in chunks
+  double *scalar;                           // of a scalar: where its value goes
 };
 
 struct netcdf_input {
   struct dataset dataset;
   struct binding *bindings;
-  struct dimension *time;         // NULL if no input has one
+  struct file_dimension *time;    // NULL if no input has one
   bool lacks[AXIS_COUNT];         // some fields vary along it, but no variable has such a dimension
   int direction[AXIS_COUNT];      // for a dimension that the file does not have
   const struct variable *heights; // z_f, even if the kernel does not read it; or NULL
@@ -47,13 +47,13 @@ bool find_direction(struct job *job, enum axis axis);
 // places.c
 
 // Where a dimension's kth point from the west, south or bottom is, in degrees, metres or minus pascals.
-double place_at(const struct dimension *dimension, long long k);
+double place_at(const struct file_dimension *dimension, long long k);
 
 // How far rounding may have moved a value of this size.
 double rounding_of(const struct variable *variable, double size);
 
 // Which of the faces of one dimension's cells the other has, by their coordinates.
-enum faces faces_between(const struct dimension *centers, const struct dimension *faces);
+enum faces faces_between(const struct file_dimension *centers, const struct file_dimension *faces);
 
 // Finds longitudes that repeat and the side that faces are on, and warns of inputs that are not where the script says.
 void find_places(struct job *job, enum axis axis);

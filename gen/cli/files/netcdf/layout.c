@@ -17,15 +17,15 @@ static const struct binding *find_model(const struct job *job, const struct argu
 }
 
 // The binding's dimension without its halo, if that has the output's staggering. `stored` starts as all its points.
-static struct dimension *take_inside(const struct job *job, const struct binding *binding, enum axis axis,
-                                     char staggering, bool may_cut, struct stored_axis *stored) {
+static struct file_dimension *take_inside(const struct job *job, const struct binding *binding, enum axis axis,
+                                          char staggering, bool may_cut, struct stored_axis *stored) {
   if (!binding->along[axis] || binding->location.on[axis] != staggering)
     return NULL;
   struct stored_axis own = stored_along(job, binding, axis);
   const long long before = own.first < 0 ? -own.first : 0, past = own.first + own.length - stored->length;
   const long long after = own.period || past < 0 ? 0 : past, start = own.is_reversed ? after : before;
   own = (struct stored_axis){own.length - before - after, own.first + before, own.period, 0, own.is_reversed};
-  struct dimension *dimension = binding->along[axis];
+  struct file_dimension *dimension = binding->along[axis];
   if ((before + after > 0 && !(may_cut && job->kernel->graph.has_halo[axis])) ||
       (dimension->is_taken && (dimension->start != start || dimension->kept != own.length)))
     return NULL;
@@ -36,17 +36,18 @@ static struct dimension *take_inside(const struct job *job, const struct binding
 }
 
 // A dimension that no input has, for the faces of the inputs' centers or the centers of their faces.
-static struct dimension *take_partner(const struct job *job, enum axis axis, char staggering,
-                                      struct stored_axis *stored) {
+static struct file_dimension *take_partner(const struct job *job, enum axis axis, char staggering,
+                                           struct stored_axis *stored) {
   const struct dataset *dataset = &job->netcdf->dataset;
   const struct binding *binding = binding_at(job, axis, staggering == 'c' ? 'f' : 'c');
   const bool wraps = job->kernel->graph.periodic[axis];
   const enum faces faces = job->faces[axis] ? job->faces[axis] : wraps ? FACES_LOW : FACES_ALL;
   const long long cells = job->problem.cells[axis],
                   count = cells + 1 - lacks_first_face(faces) - lacks_last_face(faces);
-  for (struct dimension *other = dataset->dimensions; binding && other < dataset->dimensions_end; other++) {
-    const struct dimension *own = binding->along[axis];
-    const struct dimension *at_centers = staggering == 'c' ? other : own, *at_faces = staggering == 'c' ? own : other;
+  for (struct file_dimension *other = dataset->dimensions; binding && other < dataset->dimensions_end; other++) {
+    const struct file_dimension *own = binding->along[axis];
+    const struct file_dimension *at_centers = staggering == 'c' ? other : own,
+                                *at_faces = staggering == 'c' ? own : other;
     if (other->role != (enum role)axis || other == own || other->kept != other->length ||
         at_centers->length - at_centers->repeated != cells || at_faces->length - at_faces->repeated != count ||
         (other->values && other->coordinate != job->netcdf->heights && faces_between(at_centers, at_faces) != faces))
@@ -64,25 +65,26 @@ static bool is_name_taken(const struct job *job, const char *name) {
          (job->netcdf && (find_dimension(&job->netcdf->dataset, name) || find_variable(&job->netcdf->dataset, name)));
 }
 
-static struct dimension *add_dimension(const struct job *job, enum axis axis, char staggering,
-                                       struct stored_axis *stored) {
-  struct dimension *dimension = &job->output->added[2 * axis + (staggering == 'f')];
+static struct file_dimension *add_dimension(const struct job *job, enum axis axis, char staggering,
+                                            struct stored_axis *stored) {
+  struct file_dimension *dimension = &job->output->added[2 * axis + (staggering == 'f')];
   const char *stem = arena_printf(&job->context->arena, "%c_%c", axis_letter(axis), staggering), *name = stem;
   for (int n = 2; is_name_taken(job, name); n++)
     name = arena_printf(&job->context->arena, "%s_%d", stem, n);
-  *dimension = (struct dimension){name, .role = (enum role)axis, .kept = stored->length};
+  *dimension = (struct file_dimension){name, .role = (enum role)axis, .kept = stored->length};
   stored->is_reversed = job->netcdf && job->netcdf->direction[axis] < 0;
   return dimension;
 }
 
-static struct dimension *choose_dimension(const struct job *job, struct output_variable *variable, enum axis axis) {
+static struct file_dimension *choose_dimension(const struct job *job, struct output_variable *variable,
+                                               enum axis axis) {
   const char staggering = variable->argument->location.on[axis];
   struct stored_axis *stored = &variable->storage.along[axis];
   stored->length = array_shape(job->kernel, job->problem.cells, variable->argument->location).extent[axis];
   if (!is_in_file(job->left_out, variable->argument->location, axis) ||
       (job->netcdf && job->netcdf->lacks[axis] && stored->length == 1))
     return NULL;
-  struct dimension *dimension = NULL;
+  struct file_dimension *dimension = NULL;
   for (int may_cut = 0; variable->model && may_cut < 2 && !dimension; may_cut++) {
     dimension = take_inside(job, variable->model, axis, staggering, may_cut, stored);
     for (const struct binding *binding = job->netcdf->bindings; binding && !dimension; binding = binding->next)
@@ -101,7 +103,7 @@ static void order_dimensions(const struct job *job, struct output_variable *vari
   if (model && job->output->time && !has_dimension(model->variable, job->netcdf->time))
     PUSH(arena, &variable->dimensions, job->output->time);
   for (int n = 0; model && n < model->variable->rank; n++) {
-    struct dimension *dimension = model->variable->dimensions[n];
+    struct file_dimension *dimension = model->variable->dimensions[n];
     if (dimension->role >= ROLE_TIME)
       PUSH(arena, &variable->dimensions, dimension);
     else if (model->along[dimension->role] == dimension && variable->along[dimension->role])
@@ -120,7 +122,7 @@ static void order_dimensions(const struct job *job, struct output_variable *vari
 }
 
 bool lay_out_outputs(struct job *job) {
-  struct dimension *time = job->output->time = job->netcdf ? job->netcdf->time : NULL;
+  struct file_dimension *time = job->output->time = job->netcdf ? job->netcdf->time : NULL;
   if (time) {
     time->start = job->first_record;
     time->kept = job->record_count;

@@ -10,8 +10,8 @@
 
 // The dimensions of one axis that the inputs have, and those that may be their centers or faces.
 struct family {
-  LIST(struct dimension *) members;
-  struct dimension *heights; // that of z_f, which is then the first; or NULL
+  LIST(struct file_dimension *) members;
+  struct file_dimension *heights; // that of z_f, which is then the first; or NULL
 };
 
 static int order_of(const double *values, long long count) {
@@ -23,7 +23,7 @@ static int order_of(const double *values, long long count) {
 }
 
 // 0, 1, 2, ... or 1, 2, 3, ..., with no units of length or pressure.
-static bool only_counts(const struct dimension *dimension) {
+static bool only_counts(const struct file_dimension *dimension) {
   for (long long n = 0; n < dimension->length; n++)
     if (dimension->values[n] != (double)n + (dimension->values[0] == 1))
       return false;
@@ -36,7 +36,7 @@ static const char *direction_text(enum role role, int direction) {
 
 // Nothing is believed of values that belie their labels: numbers of levels that are called heights, a sigma that is
 // positive up, or depths that fall below zero.
-static int vertical_sense(const struct job *job, struct dimension *levels) {
+static int vertical_sense(const struct job *job, struct file_dimension *levels) {
   const struct variable *variable = levels->coordinate;
   const double first = levels->values[0], last = levels->values[levels->length - 1];
   const int positive = positive_of(variable), standard = standard_sense(variable), stated = stated_sense(variable);
@@ -56,7 +56,8 @@ static int vertical_sense(const struct job *job, struct dimension *levels) {
   return levels->order > 0 && stated ? -1 : 0;
 }
 
-static bool read_coordinate(const struct job *job, struct dimension *dimension, const struct variable *coordinate) {
+static bool read_coordinate(const struct job *job, struct file_dimension *dimension,
+                            const struct variable *coordinate) {
   if (!coordinate || dimension->length == 0)
     return true;
   double *values = dimension->values = read_line(dimension->coordinate = coordinate, dimension);
@@ -72,7 +73,7 @@ static bool read_coordinate(const struct job *job, struct dimension *dimension, 
   return true;
 }
 
-static bool report_conflict(const struct job *job, const struct dimension *a, const struct dimension *b) {
+static bool report_conflict(const struct job *job, const struct file_dimension *a, const struct file_dimension *b) {
   const char *name = a->coordinate->name;
   return report_error(job->context, NULL,
                       a->role != ROLE_Z ? "store them in the same order"
@@ -88,7 +89,7 @@ static bool report_conflict(const struct job *job, const struct dimension *a, co
 // z_f, and what --var z_c names, take the place of a dimension's coordinate.
 static bool gather(const struct job *job, enum axis axis, struct family *family) {
   const struct netcdf_input *input = job->netcdf;
-  for (struct dimension *member = input->dataset.dimensions; member < input->dataset.dimensions_end; member++) {
+  for (struct file_dimension *member = input->dataset.dimensions; member < input->dataset.dimensions_end; member++) {
     if (member->role != (enum role)axis)
       continue;
     const struct variable *z_f = axis == AXIS_Z && !family->heights ? input->heights : NULL;
@@ -102,7 +103,7 @@ static bool gather(const struct job *job, enum axis axis, struct family *family)
       continue;
     if (!read_coordinate(job, member, coordinate))
       return false;
-    const struct dimension own = *member;
+    const struct file_dimension own = *member;
     PUSH(&job->context->arena, &family->members, member);
     if (!has_z_f || has_z_c)
       continue;
@@ -117,8 +118,8 @@ static bool gather(const struct job *job, enum axis axis, struct family *family)
 }
 
 // A coordinate whose values lie between those of z_f, in either order, measures the same thing.
-static void compare_with_heights(struct dimension *heights, struct dimension *levels) {
-  struct dimension trial = *levels;
+static void compare_with_heights(struct file_dimension *heights, struct file_dimension *levels) {
+  struct file_dimension trial = *levels;
   trial.sense = heights->sense;
   trial.direction = trial.sense * trial.order;
   if (faces_between(&trial, heights) != FACES_ALL ||
@@ -130,7 +131,7 @@ static void compare_with_heights(struct dimension *heights, struct dimension *le
 
 // Which way a variable that is no coordinate suggests, by its first column. A field that is not a height, or a pressure
 // of at least 200 hPa, could be anything.
-static int suggested_direction(const struct variable *variable, const struct dimension *levels, bool is_field) {
+static int suggested_direction(const struct variable *variable, const struct file_dimension *levels, bool is_field) {
   const bool can_say = !is_field || variable->quantity == PRESSURE || variable->quantity == LENGTH;
   if (!can_say || !has_dimension(variable, levels) || !is_numeric_type(variable->type) || levels->length < 2)
     return 0;
@@ -145,7 +146,7 @@ static int suggested_direction(const struct variable *variable, const struct dim
 
 // Where no coordinate says, other variables may. With nothing at all, levels are bottom-up, as in .npy files. Gives 0
 // after an error.
-static int assume_direction(const struct job *job, const struct dimension *levels) {
+static int assume_direction(const struct job *job, const struct file_dimension *levels) {
   const struct dataset *dataset = &job->netcdf->dataset;
   const int named = starts_with(levels->name, "height") ? 0 : named_sense(levels->name); // often numbered from the top
   bool is_doubtful = levels->values ? named <= 0 || !only_counts(levels) : named < 0;
@@ -175,10 +176,10 @@ static int assume_direction(const struct job *job, const struct dimension *level
 
 // The direction for those that have none, or 0 after an error. Two may differ only if all are certain of their own.
 static int weigh_coordinates(const struct job *job, enum axis axis, const struct family *family) {
-  const struct dimension *used = NULL, *unused = NULL, *contrary = NULL;
+  const struct file_dimension *used = NULL, *unused = NULL, *contrary = NULL;
   bool all_certain = true;
   for (int n = 0; n < family->members.count; n++) {
-    const struct dimension *member = family->members.items[n];
+    const struct file_dimension *member = family->members.items[n];
     if (member->is_bound && member->values && member->length > 1 && !member->order && is_directed(job->kernel, axis))
       return report_error(job->context, NULL, "sort the file along it, and leave no value of it missing",
                           "%s: '%s' must increase or decrease along the dimension '%s'", job->netcdf->dataset.path,
@@ -207,7 +208,7 @@ static int weigh_coordinates(const struct job *job, enum axis axis, const struct
 // --levels speaks for every dimension but one that only z_f has, if z_f says which way is up.
 static bool obey_levels(const struct job *job, const struct family *family) {
   const int direction = job->invocation->level_direction;
-  struct dimension *heights = family->heights;
+  struct file_dimension *heights = family->heights;
   bool is_read = false, is_shared = false;
   for (const struct binding *binding = job->netcdf->bindings; binding && heights; binding = binding->next) {
     is_read |= binding->variable == heights->coordinate;
@@ -233,7 +234,7 @@ bool find_direction(struct job *job, enum axis axis) {
   const int flag = axis == AXIS_Z ? job->invocation->level_direction : 0;
   const int direction = flag ? flag * obey_levels(job, &family) : weigh_coordinates(job, axis, &family);
   for (int n = 0; n < family.members.count; n++) {
-    struct dimension *member = family.members.items[n];
+    struct file_dimension *member = family.members.items[n];
     member->direction = member->direction && (member->is_bound || member->is_certain) ? member->direction : direction;
     member->sense = member->order ? member->direction * member->order : member->sense < 0 ? -1 : 1;
   }

@@ -44,7 +44,7 @@ static bool write_tile(void *output, const struct tile *tile, void *values) {
   const struct job *job = variable->job;
   size_t start[NC_MAX_VAR_DIMS + AXIS_COUNT + 1] = {0}, count[COUNT_OF(start)] = {0};
   for (int n = 0; n < variable->dimensions.count; n++) {
-    const struct dimension *dimension = variable->dimensions.items[n];
+    const struct file_dimension *dimension = variable->dimensions.items[n];
     const long long record = dimension == job->output->time ? job->record - dimension->start : 0;
     start[n] = (size_t)(dimension->role < ROLE_TIME ? tile->start[dimension->role] : record);
     count[n] = dimension->role < ROLE_TIME ? (size_t)tile->count[dimension->role] : 1;

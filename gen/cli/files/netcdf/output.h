@@ -8,8 +8,8 @@ struct output_variable {
   const struct job *job;
   const struct argument *argument;
   const struct binding *model; // the input that it is laid out like, or NULL
-  LIST(struct dimension *) dimensions;
-  struct dimension *along[AXIS_COUNT]; // NULL where it has none
+  LIST(struct file_dimension *) dimensions;
+  struct file_dimension *along[AXIS_COUNT]; // NULL where it has none
   struct stored_array storage;
   int id;
 };
@@ -19,8 +19,8 @@ enum { MOST_ADDED = 2 * AXIS_COUNT };
 struct netcdf_output {
   int id;
   bool is_open;
-  struct dimension added[MOST_ADDED]; // for each axis's centers and faces; without a name until an output needs it
-  struct dimension *time;             // the input's, or NULL
+  struct file_dimension added[MOST_ADDED]; // for each axis's centers and faces; without a name until an output needs it
+  struct file_dimension *time;             // the input's, or NULL
   LIST(struct output_variable) variables;
 };
 
@@ -30,8 +30,8 @@ bool lay_out_outputs(struct job *job);
 // coordinates.c: these return libnetcdf's status.
 
 // Defines the variable, and those of its dimensions that are not yet.
-int define_variable(const struct job *job, const char *name, int type, int rank, struct dimension *const *dimensions,
-                    int *id);
+int define_variable(const struct job *job, const char *name, int type, int rank,
+                    struct file_dimension *const *dimensions, int *id);
 
 // Writes the input's coordinates and global attributes, and coordinates for the new dimensions.
 int write_coordinates(const struct job *job);

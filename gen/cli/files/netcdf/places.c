@@ -4,12 +4,12 @@
 #include <float.h>
 #include <math.h>
 
-double place_at(const struct dimension *dimension, long long k) {
+double place_at(const struct file_dimension *dimension, long long k) {
   const double value = dimension->values[dimension->direction > 0 ? k : dimension->length - 1 - k];
   return value * dimension->sense * fabs(dimension->coordinate->factor) + 0.0;
 }
 
-static bool are_comparable(const struct dimension *a, const struct dimension *b) {
+static bool are_comparable(const struct file_dimension *a, const struct file_dimension *b) {
   return a != b && a->values && b->values && (a->order || a->length == 1) && (b->order || b->length == 1) &&
          a->direction && b->direction &&
          (a->coordinate->quantity == b->coordinate->quantity || a->coordinate->quantity <= UNREADABLE ||
@@ -17,7 +17,7 @@ static bool are_comparable(const struct dimension *a, const struct dimension *b)
 }
 
 // If there are n + 1 faces a center may be on one, as where both are just numbered.
-enum faces faces_between(const struct dimension *centers, const struct dimension *faces) {
+enum faces faces_between(const struct file_dimension *centers, const struct file_dimension *faces) {
   const long long cells = centers->length - centers->repeated, count = faces->length - faces->repeated;
   for (enum faces kind = FACES_ALL; kind <= FACES_INNER && are_comparable(centers, faces); kind++) {
     bool fits = count == cells + 1 - lacks_first_face(kind) - lacks_last_face(kind);
@@ -34,7 +34,7 @@ enum faces faces_between(const struct dimension *centers, const struct dimension
 
 // Files for plotting, and those with a model's own halo, repeat the first longitudes a turn further on. On a curved
 // grid the first row tells.
-static void find_repeats(const struct variable *longitudes, struct dimension *dimension) {
+static void find_repeats(const struct variable *longitudes, struct file_dimension *dimension) {
   const double *values = dimension->length > 2 ? read_line(longitudes, dimension) : NULL;
   const double turn = 360 / fabs(longitudes->factor);
   double covered = 0;
@@ -45,7 +45,7 @@ static void find_repeats(const struct variable *longitudes, struct dimension *di
   }
 }
 
-static const struct variable *longitudes_along(const struct dataset *dataset, const struct dimension *dimension) {
+static const struct variable *longitudes_along(const struct dataset *dataset, const struct file_dimension *dimension) {
   if (dimension->coordinate && is_longitude(dimension->coordinate))
     return dimension->coordinate;
   for (const struct variable *other = dataset->variables; other < dataset->variables_end; other++)
@@ -84,7 +84,7 @@ static void find_side(struct job *job, enum axis axis) {
 }
 
 // Fields that the script puts at the same points may have dimensions of the same length at other places.
-static void compare_places(const struct job *job, const struct dimension *a, const struct dimension *b) {
+static void compare_places(const struct job *job, const struct file_dimension *a, const struct file_dimension *b) {
   if (!a->values || !b->values || a == b || a->length != b->length || a->length < 2 ||
       a->coordinate == job->netcdf->heights || b->coordinate == job->netcdf->heights)
     return;
@@ -102,7 +102,8 @@ static void compare_places(const struct job *job, const struct dimension *a, con
 void find_places(struct job *job, enum axis axis) {
   const struct dataset *dataset = &job->netcdf->dataset;
   const bool wraps = axis == AXIS_X && job->kernel->graph.periodic[axis];
-  for (struct dimension *dimension = dataset->dimensions; wraps && dimension < dataset->dimensions_end; dimension++) {
+  for (struct file_dimension *dimension = dataset->dimensions; wraps && dimension < dataset->dimensions_end;
+       dimension++) {
     const struct variable *longitudes = dimension->role == ROLE_X ? longitudes_along(dataset, dimension) : NULL;
     if (longitudes)
       find_repeats(longitudes, dimension);
@@ -114,7 +115,7 @@ void find_places(struct job *job, enum axis axis) {
 }
 
 // Why a coordinate gives no spacing, or NULL. Degrees, or the numbers of the points, would give a plausible wrong one.
-static const char *find_flaw(const struct dimension *dimension, double *step, double *error) {
+static const char *find_flaw(const struct file_dimension *dimension, double *step, double *error) {
   const long long last = dimension->length - 1;
   if (dimension->coordinate->quantity != LENGTH || last < 1)
     return last < 1 ? "has too few points" : "does not have the units m, or those of another length";
@@ -145,7 +146,7 @@ bool measure_axis(struct job *job, enum axis axis, double *spacing, double *orig
   const char *path = job->netcdf->dataset.path, *name = NULL, *flaw = "";
   double step = 0, start = 0, error = 0;
   for (const struct binding *binding = job->netcdf->bindings; binding && flaw; binding = binding->next) {
-    const struct dimension *dimension = binding->along[axis];
+    const struct file_dimension *dimension = binding->along[axis];
     if (!dimension || !dimension->values)
       continue;
     name = dimension->coordinate->name;

@@ -6,16 +6,16 @@
 
 // A field by column, row and level. With its halo, its indices go from `first` to `last`, and its elements from
 // `lowest` to just before `span`.
-typedef struct td_array {
+typedef struct td_view {
   char *data;
   int first[3], last[3], points[3];
   int64_t stride[3], lowest, span;
-} td_array;
+} td_view;
 
-TD_OUT_OF_LINE td_array td_array_of(const td_call *call, const td_field *field) {
+TD_OUT_OF_LINE td_view td_view_of(const td_call *call, const td_field *field) {
   const int axes[3] = {call->column_axis, call->row_axis, 2};
   const bool is_joined = call->has_joined_rows && field->extent[call->row_axis] > 1;
-  td_array array = {.data = (char *)field->data, .span = 1};
+  td_view array = {.data = (char *)field->data, .span = 1};
   for (int n = 0; n < 3; n++) {
     array.points[n] = !is_joined || n == TD_LEVEL ? (int)field->extent[axes[n]] : n == TD_ROW ? 1 : call->columns;
     array.first[n] = -field->halo[axes[n]][0];
@@ -27,25 +27,25 @@ TD_OUT_OF_LINE td_array td_array_of(const td_call *call, const td_field *field) 
   return array;
 }
 
-TD_INLINE td_array td_array_of_profile(const td_call *call, td_profile profile) {
+TD_INLINE td_view td_view_of_profile(const td_call *call, td_profile profile) {
   const int nz = call->cells[2], points = nz + !call->is_periodic_in_z;
-  return (td_array){(char *)call->profile[profile],
-                    {0, 0, -TD_PROFILE_HALO},
-                    {0, 0, nz + TD_PROFILE_HALO},
-                    {1, 1, points},
-                    {1, 1, 1},
-                    -TD_PROFILE_HALO,
-                    nz + 1 + TD_PROFILE_SLACK};
+  return (td_view){(char *)call->profile[profile],
+                   {0, 0, -TD_PROFILE_HALO},
+                   {0, 0, nz + TD_PROFILE_HALO},
+                   {1, 1, points},
+                   {1, 1, 1},
+                   -TD_PROFILE_HALO,
+                   nz + 1 + TD_PROFILE_SLACK};
 }
 
 // Of a column, a row and a level.
-TD_ALWAYS int64_t td_offset(const td_array *array, const int at[3]) {
+TD_ALWAYS int64_t td_offset(const td_view *array, const int at[3]) {
   return at[TD_COLUMN] * array->stride[TD_COLUMN] + at[TD_ROW] * array->stride[TD_ROW] +
          at[TD_LEVEL] * array->stride[TD_LEVEL];
 }
 
 // The nearest index that the field has.
-TD_ALWAYS int td_inside(const td_array *array, int axis, int index) {
+TD_ALWAYS int td_inside(const td_view *array, int axis, int index) {
   return td_between(index, array->first[axis], array->last[axis]);
 }
 

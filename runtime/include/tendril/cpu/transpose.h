@@ -55,7 +55,7 @@ TD_ALWAYS void td_turn_columns(char *const columns[TD_SQUARE], int count, int le
     }
 }
 
-TD_ALWAYS void td_turn_tile(const td_tile *tile, const td_tile_shape *shape, const td_array *array, int column,
+TD_ALWAYS void td_turn_tile(const td_tile *tile, const td_tile_shape *shape, const td_view *array, int column,
                             td_span across, td_span rows, ptrdiff_t size, bool fills) {
   for (int row = rows.first; row < rows.end; row++) {
     const int from_row = shape->ends[1] == 'p' ? td_wrap(row, array->points[TD_ROW]) : td_inside(array, TD_ROW, row);
@@ -75,7 +75,7 @@ TD_ALWAYS void td_turn_tile(const td_tile *tile, const td_tile_shape *shape, con
 }
 
 // Copies the tile's columns of a field to scratch, with so many more before and after its line, and its rows.
-TD_OUT_OF_LINE void td_fill(td_tile tile, const td_tile_shape *shape, const td_array *array, int column, int before,
+TD_OUT_OF_LINE void td_fill(td_tile tile, const td_tile_shape *shape, const td_view *array, int column, int before,
                             int after, int rows_before, int rows_after) {
   const td_span across = td_grow(&tile, shape, 0, before, after),
                 rows = td_grow(&tile, shape, 1, rows_before, rows_after);
@@ -86,7 +86,7 @@ TD_OUT_OF_LINE void td_fill(td_tile tile, const td_tile_shape *shape, const td_a
 }
 
 // Copies back those of the tile's columns that the field has.
-TD_OUT_OF_LINE void td_drain(td_tile tile, const td_tile_shape *shape, const td_array *array, int column) {
+TD_OUT_OF_LINE void td_drain(td_tile tile, const td_tile_shape *shape, const td_view *array, int column) {
   const td_span across = {tile.first[0], td_least(tile.end[0], array->points[TD_COLUMN])},
                 rows = {tile.first[1], td_least(tile.end[1], array->points[TD_ROW])};
   if (shape->size == sizeof(float))

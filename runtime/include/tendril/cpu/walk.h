@@ -17,7 +17,7 @@ typedef enum td_use {
 } td_use;
 
 typedef struct td_access {
-  const td_array *array;
+  const td_view *array;
   td_use use;
   int by[3];         // the columns, rows and levels from the loop's own point
   int before, after; // the slots that are read beside each one
@@ -93,7 +93,7 @@ TD_INLINE void td_locate_access(const td_walk *walk, const td_access *access, in
 
 // The offsets in the array at which the access can read in place. There may be none.
 TD_INLINE void td_find_room(const td_walk *walk, const td_access *access, int64_t room[2]) {
-  const td_array *const array = access->array;
+  const td_view *const array = access->array;
   room[0] = array->lowest;
   room[1] = array->span - 1;
   if (access->use == TD_READ_POINT)
@@ -116,7 +116,7 @@ TD_INLINE int64_t td_distance_ahead(const td_walk *walk, const int64_t strides[2
 }
 
 // Gives the walk its next cursor.
-TD_OUT_OF_LINE void td_follow(td_walk *walk, const td_array *array, td_use use, int columns, int rows, int levels,
+TD_OUT_OF_LINE void td_follow(td_walk *walk, const td_view *array, td_use use, int columns, int rows, int levels,
                               int before, int after, bool is_at_end) {
   const td_tile_shape *const shape = walk->shape;
   const td_access access = {array, use, {columns, rows, levels}, before, after, is_at_end};
@@ -152,7 +152,7 @@ TD_OUT_OF_LINE void td_follow(td_walk *walk, const td_array *array, td_use use, 
 
 // Copies the slots that an access reads, from the nearest points that exist, or round a periodic axis.
 TD_INLINE char *td_copy_slots(const td_walk *walk, const td_access *access, int at[3], char *to) {
-  const td_array *const array = access->array;
+  const td_view *const array = access->array;
   const int along = walk->shape->axes[0], first = at[along], end = walk->slots.end + access->after;
   const bool wraps = walk->shape->ends[0] == 'p';
   const int last = wraps ? array->points[along] - 1 : array->last[along];
@@ -168,7 +168,7 @@ TD_INLINE char *td_copy_slots(const td_walk *walk, const td_access *access, int 
 
 TD_INLINE char *td_lead(const td_walk *walk, const td_access *access, int row, int step, int spare) {
   const td_tile_shape *const shape = walk->shape;
-  const td_array *const array = access->array;
+  const td_view *const array = access->array;
   int at[3];
   int64_t room[2];
   td_locate_access(walk, access, row, step, at);
