@@ -16,7 +16,7 @@ static bool check_portable(struct context *context, const struct graph *graph) {
     if (is_pointwise(node->op) && op_portability(node->op) == NOT_PORTABLE)
       return report_error(context, node->site,
                           "compute it beforehand, and pass it in as a field; sqrt, cbrt, ^, exp, expm1, log, log10, "
-                          "log1p and tanh are reproducible",
+                          "log1p, sinh, cosh, tanh, atan, atan2 and hypot are reproducible",
                           "%s does not give the same bits on every device, so a reproducible kernel cannot use it",
                           op_table[node->op].name);
   }

@@ -147,6 +147,7 @@ DEFINE_TEST(a_result_does_not_depend_on_its_lane) {
 }
 
 static long double exact_power(long double a) { return powl(a, 0.75L); }
+static long double exact_length(long double a) { return hypotl(a, 0.75L); }
 
 // The bound of docs/arithmetic.md.
 DEFINE_TEST(vector_functions_are_within_four_ulps) {
@@ -154,11 +155,12 @@ DEFINE_TEST(vector_functions_are_within_four_ulps) {
     const char *formula;
     long double (*exact)(long double);
     double low, high;
-  } functions[] = {{"exp(a)", expl, -80, 80},   {"log(a)", logl, 1e-3, 9},    {"a ^ 0.75", exact_power, 1e-3, 99},
-                   {"sin(a)", sinl, -9, 9},     {"cos(a)", cosl, -9, 9},      {"tan(a)", tanl, -9, 9},
-                   {"tanh(a)", tanhl, -4, 4},   {"cbrt(a)", cbrtl, -99, 99},  {"erf(a)", erfl, -3, 3},
-                   {"asin(a)", asinl, -1, 1},   {"acos(a)", acosl, -1, 1},    {"log10(a)", log10l, 1e-3, 9},
-                   {"expm1(a)", expm1l, -3, 3}, {"log1p(a)", log1pl, -0.9, 3}};
+  } functions[] = {{"exp(a)", expl, -80, 80},   {"log(a)", logl, 1e-3, 9},     {"a ^ 0.75", exact_power, 1e-3, 99},
+                   {"sin(a)", sinl, -9, 9},     {"cos(a)", cosl, -9, 9},       {"tan(a)", tanl, -9, 9},
+                   {"tanh(a)", tanhl, -4, 4},   {"cbrt(a)", cbrtl, -99, 99},   {"erf(a)", erfl, -3, 3},
+                   {"asin(a)", asinl, -1, 1},   {"acos(a)", acosl, -1, 1},     {"log10(a)", log10l, 1e-3, 9},
+                   {"expm1(a)", expm1l, -3, 3}, {"log1p(a)", log1pl, -0.9, 3}, {"sinh(a)", sinhl, -9, 9},
+                   {"cosh(a)", coshl, -9, 9},   {"atan(a)", atanl, -9, 9},     {"hypot(a, 0.75)", exact_length, -9, 9}};
   struct text script = {.arena = ARENA};
   text_add(&script, PRELUDE);
   for (int n = 0; n < 2 * COUNT_OF(functions); n++)

@@ -14,7 +14,8 @@ static const struct function {
     {"exp", td_exp, td_expf, expl, 1},         {"expm1", td_expm1, td_expm1f, expm1l, 1.5},
     {"tanh", td_tanh, td_tanhf, tanhl, 3},     {"log", td_log, td_logf, logl, 1},
     {"log10", td_log10, td_log10f, log10l, 1}, {"log1p", td_log1p, td_log1pf, log1pl, 1},
-    {"cbrt", td_cbrt, td_cbrtf, cbrtl, 1},
+    {"cbrt", td_cbrt, td_cbrtf, cbrtl, 1},     {"sinh", td_sinh, td_sinhf, sinhl, 1},
+    {"cosh", td_cosh, td_coshf, coshl, 1},     {"atan", td_atan, td_atanf, atanl, 1},
 };
 
 static const double specials[] = {0,      -0.0,    1,     -1,   2,     -2,     3,        -3,        0.5, -0.5,
@@ -66,15 +67,36 @@ DEFINE_TEST(powers) {
   }
 }
 
+static void check_sides(double x, double y) {
+  check("atan2", x, y, false, td_atan2(x, y), atan2l(x, y), 1);
+  check("atan2", (float)x, (float)y, true, td_atan2f((float)x, (float)y), atan2l((float)x, (float)y), 1);
+  check("hypot", x, y, false, td_hypot(x, y), hypotl(x, y), 1);
+  check("hypot", (float)x, (float)y, true, td_hypotf((float)x, (float)y), hypotl((float)x, (float)y), 1);
+  check("copysign", x, y, false, td_copysign(x, y), copysignl(x, y), 0);
+}
+
+// The second side has any size, or about that of the first.
+DEFINE_TEST(angles_and_lengths) {
+  for (int n = 0; n < COUNT_OF(specials) * COUNT_OF(specials); n++)
+    check_sides(specials[n / COUNT_OF(specials)], specials[n % COUNT_OF(specials)]);
+  uint64_t seed = 1;
+  for (int n = 0; n < 300000; n++) {
+    const double x = draw(&seed, n % 2), y = draw(&seed, n % 2);
+    check_sides(x, n % 3 ? x * random_between(&seed, -4, 4) : y);
+  }
+  assert_true(td_copysign(2, -(double)NAN) == 2 && td_copysignf(-2, -NAN) == 2);
+}
+
 DEFINE_TEST(exact_results_are_exact) {
   for (int n = 0; n <= 22; n++)
     assert_true(td_log10(pow(10, n)) == n && td_cbrt(n * n * n) == n && td_pow(n * n, 0.5) == n &&
-                td_pow(2, -n) == ldexp(1, -n));
+                td_pow(2, -n) == ldexp(1, -n) && td_hypot(3 * n, -4 * n) == 5 * n);
   assert_true(td_to_word(td_one_nan(-(double)NAN)) == 0x7ff8000000000000 &&
               td_to_wordf(td_one_nanf(-NAN)) == 0x7fc00000);
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {TEST(functions_of_one_number), TEST(powers), TEST(exact_results_are_exact)};
+  const struct CMUnitTest tests[] = {TEST(functions_of_one_number), TEST(powers), TEST(angles_and_lengths),
+                                     TEST(exact_results_are_exact)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,6 +13,8 @@ static enum device device;
 static const char MIXTURE[] =
     "local x = a * b + c * 0.1 - q / 4 + fast_div(a, b) "
     "kernel 'functions' { out = x + exp(a) * log(abs(b)) + abs(c) ^ q + sqrt(abs(a)) + a % b, nans = log(a), "
+    "  hyperbolic = sinh(a) / cosh(b), angles = atan(a) + atan(b, c), length = hypot(a, x), "
+    "  signs = copysign(a, b) + copysign(c, log(q)) + copysign(1, 0 * a), "
     "  more = expm1(a) * log10(abs(b)) + log1p(abs(c)) * cbrt(q) + tanh(x), zeros = min(0 * a, 0 * b) * max(0 * c, 0 * "
     "q) } "
     "kernel 'columns' { solved = solve_tridiagonal(a, 500, b, x, { dominant = true }), sum = integral(x), "

@@ -37,8 +37,10 @@ enum precedence {
   X(FAST_DIV, "fast_div", "rr:r", "td_fast_div", CALL, 1, a / b)                                                       \
   X(ABS, "abs", "r:r", "fabs", CALL, 0, fabs(a))                                                                       \
   X(SIGN, "sign", "r:r", "td_sign", CALL, 0, a > 0 ? 1 : a < 0 ? -1 : a)                                               \
+  X(COPYSIGN, "copysign", "rr:r", "copysign", CALL, 0, copysign(a, b))                                                 \
   X(SQRT, "sqrt", "r:r", "sqrt", CALL, 1, sqrt(a))                                                                     \
   X(CBRT, "cbrt", "r:r", "cbrt", CALL, 1, cbrt(a))                                                                     \
+  X(HYPOT, "hypot", "rr:r", "hypot", CALL, 1, hypot(a, b))                                                             \
   X(EXP, "exp", "r:r", "exp", CALL, 1, exp(a))                                                                         \
   X(EXPM1, "expm1", "r:r", "expm1", CALL, 1, expm1(a))                                                                 \
   X(LOG, "log", "r:r", "log", CALL, 1, log(a))                                                                         \
@@ -49,7 +51,10 @@ enum precedence {
   X(TAN, "tan", "r:r", "tan", CALL, 1, tan(a))                                                                         \
   X(ASIN, "asin", "r:r", "asin", CALL, 1, asin(a))                                                                     \
   X(ACOS, "acos", "r:r", "acos", CALL, 1, acos(a))                                                                     \
+  X(ATAN, "atan", "r:r", "atan", CALL, 1, atan(a))                                                                     \
   X(ATAN2, "atan2", "rr:r", "atan2", CALL, 1, atan2(a, b))                                                             \
+  X(SINH, "sinh", "r:r", "sinh", CALL, 1, sinh(a))                                                                     \
+  X(COSH, "cosh", "r:r", "cosh", CALL, 1, cosh(a))                                                                     \
   X(TANH, "tanh", "r:r", "tanh", CALL, 1, tanh(a))                                                                     \
   X(ERF, "erf", "r:r", "erf", CALL, 1, erf(a))                                                                         \
   X(GAMMA, "gamma", "r:r", "tgamma", CALL, 1, tgamma(a))                                                               \

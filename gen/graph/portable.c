@@ -5,14 +5,17 @@
 #include <tendril/math/portable.h>
 
 #define PORTABLE_FUNCTIONS(X)                                                                                          \
-  X(CBRT, cbrt) X(EXP, exp) X(EXPM1, expm1) X(LOG, log) X(LOG10, log10) X(LOG1P, log1p) X(TANH, tanh)
+  X(CBRT, cbrt)                                                                                                        \
+  X(EXP, exp) X(EXPM1, expm1) X(LOG, log) X(LOG10, log10) X(LOG1P, log1p) X(ATAN, atan) X(SINH, sinh) X(COSH, cosh)    \
+      X(TANH, tanh)
+#define PORTABLE_FUNCTIONS_OF_TWO(X) X(POW, pow) X(ATAN2, atan2) X(HYPOT, hypot) X(COPYSIGN, copysign)
 
 enum portability op_portability(enum op op) {
   switch (op) {
 #define X(enumerator, function) case OP_##enumerator:
     PORTABLE_FUNCTIONS(X)
+    PORTABLE_FUNCTIONS_OF_TWO(X)
 #undef X
-  case OP_POW:
     return PORTABLE_BY_FUNCTION;
   case OP_MOD:
   case OP_SQRT:
@@ -29,7 +32,12 @@ double op_evaluate_portably(enum op op, bool single, double first, double second
     return single ? td_##function##f((float)first) : td_##function(first);
     PORTABLE_FUNCTIONS(X)
 #undef X
+#define X(enumerator, function)                                                                                        \
+  case OP_##enumerator:                                                                                                \
+    return single ? td_##function##f((float)first, (float)second) : td_##function(first, second);
+    PORTABLE_FUNCTIONS_OF_TWO(X)
+#undef X
   default:
-    return single ? td_powf((float)first, (float)second) : td_pow(first, second);
+    return NAN;
   }
 }

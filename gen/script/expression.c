@@ -209,6 +209,19 @@ static int call_pointwise(lua_State *L) {
   return 1;
 }
 
+// atan(y [, x]), as Lua's own.
+static int call_atan(lua_State *L) {
+  if (lua_gettop(L) > 2)
+    fail(L, "write atan(y) or atan(y, x)", "atan takes 1 or 2 arguments, but was given %d", lua_gettop(L));
+  const int count = lua_isnoneornil(L, 2) ? 1 : 2;
+  const enum op op = count == 1 ? OP_ATAN : OP_ATAN2;
+  struct node *args[2] = {0};
+  for (int n = 0; n < count; n++)
+    args[n] = check_operand(L, OP_ATAN, n + 1, TYPE_REAL);
+  push_result(L, op, apply(L, op, args, count));
+  return 1;
+}
+
 static int refuse_ordering(lua_State *L) {
   fail(L, "write lt(a, b), le(a, b), gt(a, b) or ge(a, b), as in where(gt(q, 0), a, b)",
        "Lua's <, <=, > and >= cannot compare expressions point by point");
@@ -270,6 +283,8 @@ void open_expressions(lua_State *L) {
   for (int op = 0; op < POINTWISE_OP_COUNT; op++)
     if (is_identifier(op_table[op].name))
       set_pointwise(L, op_table[op].name, (enum op)op);
+  lua_pushcfunction(L, call_atan);
+  lua_setfield(L, -2, "atan");
   lua_setfield(L, -2, "pointwise");
   lua_pushcfunction(L, inspect);
   lua_setfield(L, -2, "inspect");

@@ -373,6 +373,28 @@ acos = nil
 ---@type tendril.Binary
 atan2 = nil
 
+---The arc tangent of a, or with b the angle of the point (b, a), in radians.
+---@param a tendril.Value
+---@param b? tendril.Value
+---@return tendril.Expression
+function atan(a, b) end
+
+---The size of a, with the sign of b.
+---@type tendril.Binary
+copysign = nil
+
+---sqrt(a^2 + b^2), without overflow or underflow in the squares.
+---@type tendril.Binary
+hypot = nil
+
+---The hyperbolic sine.
+---@type tendril.Unary
+sinh = nil
+
+---The hyperbolic cosine.
+---@type tendril.Unary
+cosh = nil
+
 ---The hyperbolic tangent.
 ---@type tendril.Unary
 tanh = nil

@@ -54,8 +54,14 @@
   TD_PORTABLE_VECTOR(real, f, log, (td_vec##f a), a[n])                                                                \
   TD_PORTABLE_VECTOR(real, f, log10, (td_vec##f a), a[n])                                                              \
   TD_PORTABLE_VECTOR(real, f, log1p, (td_vec##f a), a[n])                                                              \
+  TD_PORTABLE_VECTOR(real, f, atan, (td_vec##f a), a[n])                                                               \
+  TD_PORTABLE_VECTOR(real, f, sinh, (td_vec##f a), a[n])                                                               \
+  TD_PORTABLE_VECTOR(real, f, cosh, (td_vec##f a), a[n])                                                               \
   TD_PORTABLE_VECTOR(real, f, tanh, (td_vec##f a), a[n])                                                               \
   TD_PORTABLE_VECTOR(real, f, pow, (td_vec##f a, td_vec##f b), a[n], b[n])                                             \
+  TD_PORTABLE_VECTOR(real, f, atan2, (td_vec##f a, td_vec##f b), a[n], b[n])                                           \
+  TD_PORTABLE_VECTOR(real, f, hypot, (td_vec##f a, td_vec##f b), a[n], b[n])                                           \
+  TD_PORTABLE_VECTOR(real, f, copysign, (td_vec##f a, td_vec##f b), a[n], b[n])                                        \
   TD_ALWAYS td_vec##f td_vone_nan##f(td_vec##f a) {                                                                    \
     return td_vwhere##f(a != a, td_spread##f(td_one_nan##f((real)NAN)), a);                                            \
   }

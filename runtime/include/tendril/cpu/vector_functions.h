@@ -65,6 +65,9 @@ TD_ALWAYS TD_VEC TD_F(td_vwhere_near)(bool is_near, TD_MASK test, TD_VEC piece, 
 
 TD_ALWAYS TD_VEC TD_F(td_vfast_div)(TD_VEC a, TD_VEC b) { return a / b; }
 TD_ALWAYS TD_VEC TD_F(td_vfabs)(TD_VEC a) { return (TD_VEC)((TD_MASK)a & ~(TD_MASK)TD_F(td_spread)(-(TD_REAL)0)); }
+TD_ALWAYS TD_VEC TD_F(td_vcopysign)(TD_VEC a, TD_VEC b) {
+  return TD_F(td_vwhere)((TD_MASK)TD_F(td_spread)(-(TD_REAL)0), b, a);
+}
 TD_ALWAYS TD_VEC TD_F(td_vsign)(TD_VEC a) {
   return TD_F(td_vwhere)(a > 0, TD_F(td_spread)(1), TD_F(td_vwhere)(a < 0, TD_F(td_spread)(-1), a));
 }
@@ -131,7 +134,11 @@ TD_RECENT_1(log1p)
 TD_RECENT_1(tan)
 TD_RECENT_1(asin)
 TD_RECENT_1(acos)
+TD_RECENT_1(atan)
 TD_RECENT_2(atan2)
+TD_RECENT_2(hypot)
+TD_RECENT_1(sinh)
+TD_RECENT_1(cosh)
 TD_RECENT_1(tanh)
 TD_RECENT_1(erf)
 

@@ -1,7 +1,7 @@
 // The functions of portable.h, in the precision that its macros give. Include portable.h, not this.
 //
 // They use only operations that IEEE 754 rounds exactly. Every product is an fma, so no compiler is left a choice of
-// what to fuse. exp, log, log10, log1p, cbrt and pow are within 1 ULP, expm1 within 1.5, and tanh within 3.
+// what to fuse. expm1 is within 1.5 ULP, tanh within 3, and the others within 1.
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define TD_PAIR TD_F(td_pair)
@@ -48,6 +48,12 @@ TD_ANYWHERE TD_PAIR TD_F(td_pair_product)(TD_PAIR a, TD_REAL b_high, TD_REAL b_l
   const TD_REAL high = TD_FMA(a.high, b_high, 0);
   const TD_PAIR product = {high, TD_FMA(a.high, b_low, TD_FMA(a.low, b_high, TD_FMA(a.high, b_high, -high)))};
   return product;
+}
+
+TD_ANYWHERE TD_PAIR TD_F(td_pair_quotient)(TD_PAIR a, TD_PAIR b) {
+  const TD_REAL high = a.high / b.high;
+  const TD_PAIR quotient = {high, TD_FMA(-high, b.low, TD_FMA(-high, b.high, a.high) + a.low) / b.high};
+  return quotient;
 }
 
 // The product with a constant that is given to twice the precision of a double.
@@ -136,6 +142,25 @@ TD_ANYWHERE TD_REAL TD_F(td_tanh)(TD_REAL x) {
   return TD_F(copysign)(size > 20 ? 1 : rise / (rise + 2), x);
 }
 
+// (e^x + sign e^-x) / 2 for an x that is not negative. It does not overflow where only e^x would.
+TD_ANYWHERE TD_REAL TD_F(td_hyperbolic)(TD_REAL x, TD_REAL sign) {
+  if (!(x < TD_BY_PRECISION(110, 750)))
+    return x + (TD_REAL)INFINITY;
+  int n;
+  const TD_PAIR near_one = TD_F(td_exp_near_one)(x, 0, &n), rising = TD_F(td_exact_sum)(near_one.high, near_one.low, 0);
+  const TD_PAIR scale = {n < 40 ? TD_F(copysign)(TD_F(td_two_to)(-2 * n), sign) : 0, 0};
+  const TD_PAIR falling = TD_F(td_pair_quotient)(scale, rising);
+  const TD_PAIR sum = TD_F(td_exact_sum)(rising.high, falling.high, rising.low + falling.low);
+  return TD_FMA(TD_FMA(sum.high + sum.low, TD_F(td_two_to)(n / 2), 0), TD_F(td_two_to)(n - n / 2 - 1), 0);
+}
+
+TD_ANYWHERE TD_REAL TD_F(td_sinh)(TD_REAL x) {
+  const TD_REAL size = TD_F(fabs)(x), linear = TD_F(td_two_to)(-TD_FRACTION_BITS / 2 - 1);
+  return size < linear ? x : TD_F(copysign)(TD_F(td_hyperbolic)(size, -1), x);
+}
+
+TD_ANYWHERE TD_REAL TD_F(td_cosh)(TD_REAL x) { return TD_F(td_hyperbolic)(TD_F(fabs)(x), 1); }
+
 TD_ANYWHERE TD_REAL TD_F(td_log)(TD_REAL x) {
   return TD_IS_ORDINARY(x) ? TD_F(td_log_as_pair)(x).high : TD_F(td_log_of_special)(x);
 }
@@ -177,6 +202,74 @@ TD_ANYWHERE TD_REAL TD_F(td_pow)(TD_REAL x, TD_REAL y) {
     result = TD_F(td_exp_of_pair)(TD_F(td_pair_product)(TD_F(td_log_as_pair)(size), y, 0));
   return is_odd ? TD_F(copysign)(result, x) : result;
 }
+
+// Machines differ in the sign of a NaN, so every NaN counts as positive.
+TD_ANYWHERE TD_REAL TD_F(td_copysign)(TD_REAL x, TD_REAL y) { return TD_F(copysign)(x, TD_F(td_one_nan)(y)); }
+
+// The power of two that brings a size to where its square, and the rounding error of that, are normal numbers.
+TD_ANYWHERE int TD_F(td_exponent_to_moderate)(TD_REAL size) {
+  const int bound = TD_BY_PRECISION(40, 300), down = TD_BY_PRECISION(80, 700), up = TD_BY_PRECISION(100, 700);
+  return size > TD_F(td_two_to)(bound) ? -down : size < TD_F(td_two_to)(-bound) ? up : 0;
+}
+
+// With C's special cases. One step of Newton's method corrects the root.
+TD_ANYWHERE TD_REAL TD_F(td_hypot)(TD_REAL x, TD_REAL y) {
+  const TD_REAL across = TD_F(fabs)(x), up = TD_F(fabs)(y);
+  if (!TD_IS_ORDINARY(across) || !TD_IS_ORDINARY(up))
+    return across == (TD_REAL)INFINITY || up == (TD_REAL)INFINITY ? (TD_REAL)INFINITY : across + up;
+  const int exponent = TD_F(td_exponent_to_moderate)(across > up ? across : up);
+  const TD_PAIR a = {TD_FMA(across, TD_F(td_two_to)(exponent), 0), 0},
+                b = {TD_FMA(up, TD_F(td_two_to)(exponent), 0), 0};
+  const TD_PAIR first = TD_F(td_pair_product)(a, a.high, 0), second = TD_F(td_pair_product)(b, b.high, 0);
+  const TD_PAIR sum = TD_F(td_exact_sum)(first.high, second.high, first.low + second.low);
+  const TD_REAL root = TD_F(sqrt)(sum.high), excess = (TD_FMA(-root, root, sum.high) + sum.low) / root;
+  return TD_FMA(TD_FMA(excess, (TD_REAL)0.5, root), TD_F(td_two_to)(-exponent), 0);
+}
+
+#define TD_QUARTER_PI_HIGH 0.7853981633974483
+#define TD_QUARTER_PI_LOW 3.061616997868383e-17
+
+// For t from 0 to 1. With the nearest c of 0, 1/2 and 1, and r = (t - c) / (1 + t c), it is
+// atan c + r - r^3 / 3 + r^5 / 5 - ...
+TD_ANYWHERE TD_PAIR TD_F(td_atan_as_pair)(TD_PAIR t) {
+  const TD_REAL inverse_odds[] = {(TD_REAL)(1.0 / 3),  (TD_REAL)(1.0 / 5),  (TD_REAL)(1.0 / 7),  (TD_REAL)(1.0 / 9),
+                                  (TD_REAL)(1.0 / 11), (TD_REAL)(1.0 / 13), (TD_REAL)(1.0 / 15), (TD_REAL)(1.0 / 17),
+                                  (TD_REAL)(1.0 / 19), (TD_REAL)(1.0 / 21), (TD_REAL)(1.0 / 23), (TD_REAL)(1.0 / 25),
+                                  (TD_REAL)(1.0 / 27)};
+  const TD_PAIR c = {t.high < (TD_REAL)0.25 ? 0 : t.high < (TD_REAL)0.75 ? (TD_REAL)0.5 : 1, 0}, one = {1, 0};
+  const TD_PAIR rise = {t.high - c.high, t.low};
+  const TD_PAIR r =
+      TD_F(td_pair_quotient)(rise, TD_F(td_exact_sum)(1, TD_FMA(t.high, c.high, 0), TD_FMA(t.low, c.high, 0)));
+  const TD_REAL step = -TD_FMA(r.high, r.high, 0);
+  TD_REAL series = inverse_odds[TD_BY_PRECISION(5, 12)];
+  for (int term = TD_BY_PRECISION(4, 11); term >= 0; term--)
+    series = TD_FMA(series, step, inverse_odds[term]);
+  const TD_PAIR known = c.high == (TD_REAL)0.5 ? TD_TIMES(one, 0.4636476090008061, 2.2698777452961687e-17)
+                                               : TD_TIMES(c, TD_QUARTER_PI_HIGH, TD_QUARTER_PI_LOW);
+  return TD_F(td_exact_sum)(known.high, r.high, TD_FMA(TD_FMA(series, step, 0), r.high, known.low + r.low));
+}
+
+// With C's special cases. The angle is measured from the nearest axis.
+TD_ANYWHERE TD_REAL TD_F(td_atan2)(TD_REAL y, TD_REAL x) {
+  if (x != x || y != y)
+    return (TD_REAL)NAN;
+  const TD_REAL across = TD_F(fabs)(x), up = TD_F(fabs)(y);
+  const int is_steep = up > across, is_behind = TD_F(copysign)((TD_REAL)1, x) < 0;
+  const TD_REAL less = is_steep ? across : up, more = is_steep ? up : across;
+  TD_PAIR slope = {(TD_REAL)(less == (TD_REAL)INFINITY), 0};
+  if (TD_IS_ORDINARY(more)) { // the remainder of the division must not be subnormal
+    const TD_REAL lift = TD_F(td_two_to)(more < 1 ? TD_BIAS - 1 : 0);
+    const TD_PAIR top = {TD_FMA(less, lift, 0), 0}, bottom = {TD_FMA(more, lift, 0), 0};
+    slope = TD_F(td_pair_quotient)(top, bottom);
+  }
+  const TD_PAIR angle = TD_F(td_atan_as_pair)(slope), eighths = {(TD_REAL)(is_steep ? 2 : is_behind ? 4 : 0), 0};
+  const TD_PAIR axis = TD_TIMES(eighths, TD_QUARTER_PI_HIGH, TD_QUARTER_PI_LOW);
+  const TD_REAL turn = is_steep == is_behind ? 1 : -1;
+  const TD_PAIR sum = TD_F(td_exact_sum)(axis.high, TD_FMA(turn, angle.high, 0), TD_FMA(turn, angle.low, axis.low));
+  return TD_F(copysign)(sum.high + sum.low, y);
+}
+
+TD_ANYWHERE TD_REAL TD_F(td_atan)(TD_REAL x) { return TD_F(td_atan2)(x, 1); }
 
 #undef TD_REAL
 #undef TD_WORD
