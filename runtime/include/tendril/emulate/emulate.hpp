@@ -253,6 +253,7 @@ struct bounds {
   const void *start;
   size_t bytes;
   bounds(const void *first, size_t size) : start(first), bytes(size) {}
+  void move_bounds(long long distance) { start = static_cast<const char *>(start) + distance; }
   template <class Real> Real *checked(Real *address) const {
     if (reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) > bytes - sizeof(Real) ||
         bytes < sizeof(Real))

@@ -30,6 +30,13 @@ template <class Real, unit_stride Unit, int Columns, int Rows, int Levels> struc
       : bounds{corner(call, profile), (Levels + call.cells[2] + 1 + TD_PROFILE_SLACK) * sizeof(Real)},
         data(corner(call, profile)), row_bytes(0), inner_bytes(0) {}
 
+  // Moves to another index of a dimension.
+  TD_INLINE void advance(long long elements) {
+    const long long distance = elements * static_cast<long long>(sizeof(Real));
+    data += distance;
+    move_bounds(distance);
+  }
+
 protected:
   TD_INLINE Real *address(int column, int row, int level) const {
     char *const start = sealed(data + unsigned(row + Rows) * row_bytes);

@@ -185,6 +185,7 @@ TD_INLINE void finish_fetches() {
 struct bounds {
   bounds() = default;
   bounds(const void *, size_t) {}
+  TD_INLINE void move_bounds(long long) {}
   template <class Real> TD_INLINE Real *checked(Real *address) const { return address; }
 };
 

@@ -97,6 +97,12 @@ template <class Real, int Kind, int Unit, class X, class Y, class Z> struct fiel
   // One of the grid's profiles.
   template <class Call> field(Call &setup, td_profile profile) : field(setup, as_field(setup.call, profile)) {}
 
+  // Moves to another index of a dimension. Vectors stay aligned if the distance is a multiple of their width.
+  TD_INLINE void advance(long long elements) {
+    data += elements;
+    move_bounds(elements * static_cast<long long>(sizeof *data));
+  }
+
   // Only the debug option checks an index.
   TD_INLINE bool holds(int, int, int, int) const { return true; }
 
