@@ -27,7 +27,7 @@ foreach name : ['dl', 'rt']
 endforeach
 
 libtendril = both_libraries('tendril',
-  'core/call.c', 'core/copy.c', 'core/debug.c', 'core/field.c', 'core/graph.c', 'core/grid.c', 'core/indices.c', 'core/invoke.c',
+  'core/array.c', 'core/call.c', 'core/copy.c', 'core/debug.c', 'core/field.c', 'core/graph.c', 'core/grid.c', 'core/indices.c', 'core/invoke.c',
   'core/memory.c', 'core/overlap.c', 'core/parts.c', 'core/spares.c', 'core/status.c', 'core/summary.c', 'core/temporaries.c', 'core/timers.c',
   'device/capture.c', 'device/device.c', 'device/driver.c', 'device/pool.c',
   'fortran/fortran.c',

@@ -62,7 +62,7 @@ static td_status call(const struct model *model, int kernel, double dt) {
   return td_invoke(model->kernels[kernel].info, model->grid, &(struct args){dt, model->q, model->sum}, model->stream);
 }
 
-static double first_of(const struct model *model, td_field field) {
+static double first_value(const struct model *model, td_field field) {
   double number = -1;
   const td_field host = flat_view(&number, 1, TD_F64, TD_HOST);
   field.extent[0] = field.extent[2] = 1;
@@ -84,7 +84,7 @@ DEFINE_TEST(a_graph_replays_with_another_dt) {
   for (int n = 0; n < 20; n++)
     succeed(call(&model, ADD, 1));
   succeed(td_graph_end(graph));
-  assert_true(first_of(&model, model.q) == 0);
+  assert_true(first_value(&model, model.q) == 0);
   double expected = 0;
   for (int step = 0; step < 6; step++) {
     const int dt = 1 + step / 2;
@@ -92,7 +92,7 @@ DEFINE_TEST(a_graph_replays_with_another_dt) {
     succeed(td_graph_launch(graph, model.stream));
     expected += 20 * dt;
   }
-  assert_true(first_of(&model, model.q) == expected);
+  assert_true(first_value(&model, model.q) == expected);
   td_graph_destroy(graph);
   close_model(&model);
 }
@@ -110,8 +110,8 @@ DEFINE_TEST(a_graph_holds_copies_sums_and_split_kernels) {
     succeed(td_graph_set_scalar(graph, "dt", dt));
     succeed(td_graph_launch(graph, model.stream));
     q = 2 * (q + dt) + dt;
-    assert_true(first_of(&model, model.sum) == POINTS * q * dt);
-    assert_true(first_of(&model, other.q) == q);
+    assert_true(first_value(&model, model.sum) == POINTS * q * dt);
+    assert_true(first_value(&model, other.q) == q);
   }
   succeed(td_graph_begin(graph));
   succeed(call(&model, ADD, -q));
@@ -119,7 +119,7 @@ DEFINE_TEST(a_graph_holds_copies_sums_and_split_kernels) {
   succeed(td_graph_end(graph));
   expect_status(td_graph_set_scalar(graph, "dt", 1), TD_ERROR_ARGUMENT, "and in root as 4");
   succeed(td_graph_launch(graph, model.stream));
-  assert_true(first_of(&model, model.q) == 2);
+  assert_true(first_value(&model, model.q) == 2);
   expect_status(td_graph_launch(graph, model.stream), TD_ERROR_CHECK, "test.lua:5: root");
   td_graph_destroy(graph);
   close_sibling(&other);
@@ -148,7 +148,7 @@ DEFINE_TEST(a_graph_keeps_what_is_given_back_while_it_is_recorded) {
     succeed(td_graph_launch(graph, model.stream));
   }
   td_graph_destroy(graph);
-  assert_true(first_of(&model, model.q) == COUNT_OF(later));
+  assert_true(first_value(&model, model.q) == COUNT_OF(later));
   for (int n = 0; n < COUNT_OF(later); n += 2) {
     td_pool_return(&later[n], model.stream);
     td_field_destroy(&later[n + 1]);
@@ -175,7 +175,7 @@ DEFINE_TEST(a_failed_record_leaves_the_graph_as_it_was) {
   expect_status(td_graph_launch(graph, NULL), TD_ERROR_ARGUMENT, "call td_graph_end first");
   expect_status(td_graph_end(graph), TD_ERROR_SHAPE, "add: 'q' has 4 points along z");
   succeed(td_graph_launch(graph, model.stream));
-  assert_true(first_of(&model, model.q) == 3);
+  assert_true(first_value(&model, model.q) == 3);
   td_graph_destroy(graph);
   close_model(&model);
 }
@@ -224,7 +224,7 @@ DEFINE_TEST(the_pool_reuses_memory) {
     td_pool_return(&borrowed.q, model.stream);
     assert_null(borrowed.q.data);
   }
-  assert_true(first_of(&model, model.q) == 50);
+  assert_true(first_value(&model, model.q) == 50);
   expect_status(td_pool_take(&borrowed.q, model.grid, "cc", TD_F64, model.memory, NULL), TD_ERROR_ARGUMENT,
                 "td_pool_take: the location");
   if (model.memory == TD_DEVICE) {
@@ -251,7 +251,7 @@ DEFINE_TEST(the_pool_counts_and_trims_the_scratch_of_a_graph) {
   succeed(td_pool_trim());
   for (int round = 1; round <= 2; round++) {
     succeed(td_graph_launch(graph, model.stream));
-    assert_true(first_of(&model, model.sum) == POINTS * round);
+    assert_true(first_value(&model, model.sum) == POINTS * round);
     succeed(td_pool_query(&taken, &held));
     assert_true(taken == 0 && held > 0);
     if (round == 2)
@@ -290,7 +290,7 @@ DEFINE_TEST(a_gpu_without_pools_runs_sums_and_graphs) {
   succeed(td_graph_end(graph));
   succeed(td_graph_launch(graph, model.stream));
   succeed(td_graph_launch(graph, model.stream));
-  assert_true(first_of(&model, model.sum) == 3 * POINTS);
+  assert_true(first_value(&model, model.sum) == 3 * POINTS);
   int64_t taken = 0, held = 0;
   succeed(td_pool_take(&borrowed.q, model.grid, "ccc", TD_F64, TD_DEVICE, model.stream));
   succeed(td_pool_query(&taken, &held));
@@ -365,7 +365,7 @@ DEFINE_TEST(threads_call_at_once_on_their_own_streams) {
     for (int n = 0; n < THREADS; n++) {
       pthread_join(threads[n], NULL);
       assert_int_equal(workers[n].status, TD_OK);
-      assert_true(first_of(&workers[n].model, workers[n].model.sum) == POINTS * STEPS * workers[n].dt);
+      assert_true(first_value(&workers[n].model, workers[n].model.sum) == POINTS * STEPS * workers[n].dt);
     }
     for (int n = 0; n < THREADS; n++)
       close_sibling(&workers[n].model);

@@ -299,8 +299,8 @@ td_field dense_field(struct arena *arena, const struct compiled *kernel, const s
 
 void clear_field(const td_field *field) {
   const td_field all = td_grown(field, field->halo);
-  int order[AXIS_COUNT];
-  td_axes_by_stride(&all, order);
+  int order[TD_MAX_AXES];
+  td_axes_by_stride(&(td_array){.field = all}, order);
   for (long long i = 0; i < all.extent[order[2]]; i++)
     for (long long j = 0; j < all.extent[order[1]]; j++)
       for (long long k = 0; k < all.extent[order[0]]; k++)

@@ -11,8 +11,8 @@ td_status td_call_fail(const td_kernel *kernel, td_status status, const char *re
 static int column_axis(const td_kernel *kernel) { return kernel->layout[kernel->layout[0] == 'z'] - 'x'; }
 
 // Whether a kernel can step from column to column by this stride.
-static bool suits_columns(const td_kernel *kernel, int64_t stride) {
-  return kernel->layout[0] == 'z' ? (uint64_t)stride <= UINT32_MAX / td_element_size(kernel->precision) : stride == 1;
+static bool suits_columns(const td_kernel *kernel, const td_argument *argument, int64_t stride) {
+  return kernel->layout[0] == 'z' ? (uint64_t)stride <= UINT32_MAX / td_element_size(argument->type) : stride == 1;
 }
 
 static td_status check_grid(const td_kernel *kernel, const td_grid *grid) {
@@ -40,15 +40,37 @@ static td_status check_grid(const td_kernel *kernel, const td_grid *grid) {
   return TD_OK;
 }
 
-td_status td_check_field(const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
-                         const td_field *field) {
-  const char *name = argument->name;
+// All that the kernel may touch of an argument.
+static td_array reach_of(const td_argument *argument, const void *args) {
+  td_array array = td_view_of(argument, args);
+  array.field = td_grown(&array.field, argument->halo);
+  return array;
+}
+
+static bool overlaps_itself(const td_argument *argument, const void *args) {
+  const td_array array = reach_of(argument, args);
+  return td_overlaps_itself(&array);
+}
+
+td_status td_check_given(const td_kernel *kernel, const td_argument *argument, const td_field *field) {
   if (!field->data && td_field_is_empty(field))
-    return td_fail(TD_ERROR_ARGUMENT, "%s: the argument '%s' was not given", kernel->name, name);
-  if (field->precision == (kernel->precision == TD_F32 ? TD_F64 : TD_F32))
-    return td_fail(TD_ERROR_PRECISION, "%s: '%s' is %s, but the kernel is %s", kernel->name, name,
-                   td_precision_name(field->precision), td_precision_name(kernel->precision));
-  const td_status status = td_field_validate(field, kernel->name, name);
+    return td_fail(TD_ERROR_ARGUMENT, "%s: the argument '%s' was not given", kernel->name, argument->name);
+  return field->extent[0] < 0 ? td_explain_mistake(field, kernel->name, argument->name) : TD_OK;
+}
+
+td_status td_check_argument(const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
+                            const void *args) {
+  const char *name = argument->name;
+  const td_field *field = td_field_of(argument, args);
+  td_status status = td_check_given(kernel, argument, field);
+  if (status != TD_OK)
+    return status;
+  if (field->precision != argument->type && (unsigned)field->precision <= TD_U8)
+    return td_fail(
+        TD_ERROR_PRECISION, "%s: '%s' is %s, but the %s %s", kernel->name, name, td_precision_name(field->precision),
+        argument->type == kernel->precision ? "kernel is" : "script stores it as", td_precision_name(argument->type));
+  status = argument->rank ? td_array_validate(td_array_of(argument, args), kernel->name, name)
+                          : td_field_validate(field, kernel->name, name);
   if (status != TD_OK)
     return status;
   if (field->memory != kernel->memory)
@@ -66,15 +88,17 @@ td_status td_check_field(const td_kernel *kernel, const td_grid *grid, const td_
                      "%s: '%s' has a halo of %d before and %d after along %c, but the kernel needs %d and %d",
                      kernel->name, name, has[0], has[1], "xyz"[axis], needs[0], needs[1]);
   }
+  if (td_lacks_indices(argument, args))
+    return TD_OK;
   const td_field read = td_grown(field, argument->halo);
   field = &read;
   const int unit = kernel->layout[0] - 'x', across = column_axis(kernel);
   if (field->extent[unit] > 1 && field->stride[unit] != 1)
     return td_fail(TD_ERROR_LAYOUT, "%s: '%s' has a stride of %" PRId64 " along %c, but the layout \"%s\" needs 1",
                    kernel->name, name, field->stride[unit], kernel->layout[0], kernel->layout);
-  if (field->extent[across] > 1 && !suits_columns(kernel, field->stride[across]))
+  if (field->extent[across] > 1 && !suits_columns(kernel, argument, field->stride[across]))
     return td_fail(TD_ERROR_LAYOUT, "%s: neighbouring columns of '%s' are 4 GiB or more apart", kernel->name, name);
-  if (td_is_written(argument) && td_overlaps_itself(field))
+  if (td_is_written(argument) && overlaps_itself(argument, args))
     return td_fail(TD_ERROR_OVERLAP, "%s: the strides of the output '%s' make its points overlap", kernel->name, name);
   return TD_OK;
 }
@@ -86,33 +110,39 @@ struct addresses {
   uintptr_t first, end;
 };
 
-static struct addresses addresses_of(const td_argument *argument, const td_field *field) {
+static struct addresses addresses_of(const td_argument *argument, const void *args) {
+  const td_field *field = td_field_of(argument, args);
   const int64_t size = (int64_t)td_element_size(field->precision);
   int64_t before = 0, after = 1;
   for (int axis = 0; axis < 3; axis++) {
     before += argument->halo[axis][0] * field->stride[axis];
     after += (field->extent[axis] - 1 + argument->halo[axis][1]) * field->stride[axis];
   }
+  for (int n = 0; n < argument->rank; n++)
+    after += (td_array_of(argument, args)->extent[n] - 1) * td_array_of(argument, args)->stride[n];
   return (struct addresses){(uintptr_t)field->data - (uintptr_t)(before * size),
                             (uintptr_t)field->data + (uintptr_t)(after * size)};
 }
 
+static bool same_dimensions(const td_argument *a, const td_argument *b) {
+  return a->rank == b->rank && memcmp(a->dimensions, b->dimensions, (size_t)a->rank * sizeof *a->dimensions) == 0;
+}
+
 static td_status check_overlap(const td_kernel *kernel, const td_argument *output, const void *args) {
-  const td_field *written = td_field_of(output, args);
-  const struct addresses own = addresses_of(output, written);
+  const struct addresses own = addresses_of(output, args);
   for (const td_argument *other = kernel->arguments; other < kernel->arguments + kernel->argument_count; other++) {
-    const td_field *field = td_field_of(other, args);
-    if (!field || other == output)
+    if (other->role == TD_SCALAR || other == output || td_lacks_indices(other, args))
       continue;
-    const struct addresses others = addresses_of(other, field);
+    const struct addresses others = addresses_of(other, args);
     if (others.first >= own.end || own.first >= others.end)
       continue;
-    const td_field read = td_grown(field, other->halo);
-    if (!td_may_overlap(written, &read))
+    const td_array written = td_view_of(output, args), given = td_view_of(other, args), read = reach_of(other, args);
+    if (!td_may_overlap(&written, &read))
       continue;
-    if (!td_same_points(written, field) || td_is_written(other))
+    if (!td_same_points(&written, &given) || td_is_written(other))
       return td_fail(TD_ERROR_OVERLAP, "%s: the output '%s' overlaps '%s'", kernel->name, output->name, other->name);
-    if (other->role != TD_POINT_INPUT || !same_location(other->location, output->location))
+    if (other->role != TD_POINT_INPUT || !same_location(other->location, output->location) ||
+        !same_dimensions(other, output))
       return td_fail(
           TD_ERROR_OVERLAP,
           "%s: the output '%s' is the same array as '%s', which is read at other points than the one written",
@@ -132,30 +162,37 @@ static bool rows_join(const td_kernel *kernel, const td_grid *grid, const void *
     if (argument->location[0] == '-' && argument->location[1] == '-')
       continue;
     const int across = column_axis(kernel);
-    if (argument->location[0] != 'c' || argument->location[1] != 'c' || !suits_columns(kernel, field->stride[across]) ||
+    if (argument->location[0] != 'c' || argument->location[1] != 'c' ||
+        !suits_columns(kernel, argument, field->stride[across]) ||
         field->stride[1 - across] != field->stride[across] * field->extent[across])
       return false;
   }
   return true;
 }
 
-static td_status check_arguments(const td_kernel *kernel, const td_grid *grid, const void *args) {
-  td_status status = TD_OK;
+static td_status check_arguments(td_call *call, const td_grid *grid) {
+  const td_kernel *kernel = call->kernel;
+  const void *args = call->args;
+  td_status status = check_grid(kernel, grid);
+  if (status == TD_OK)
+    status = td_find_sizes(call, false);
   for (int n = 0; n < kernel->argument_count && status == TD_OK; n++)
     if (kernel->arguments[n].role != TD_SCALAR)
-      status = td_check_field(kernel, grid, &kernel->arguments[n], td_field_of(&kernel->arguments[n], args));
+      status = td_check_argument(kernel, grid, &kernel->arguments[n], args);
   for (int n = 0; n < kernel->argument_count && status == TD_OK; n++)
-    if (td_is_written(&kernel->arguments[n]))
+    if (td_is_written(&kernel->arguments[n]) && !td_lacks_indices(&kernel->arguments[n], args))
       status = check_overlap(kernel, &kernel->arguments[n], args);
   return status;
 }
 
 // Even an empty domain has a sum.
-static td_status check_totals(const td_kernel *kernel, const td_grid *grid, const void *args) {
-  td_status status = TD_OK;
-  for (int n = 0; n < kernel->argument_count && status == TD_OK && (kernel->uses & TD_USES_TOTALS); n++)
-    if (td_is_written(&kernel->arguments[n]) && same_location(kernel->arguments[n].location, "---"))
-      status = td_check_field(kernel, grid, &kernel->arguments[n], td_field_of(&kernel->arguments[n], args));
+static td_status check_totals(td_call *call, const td_grid *grid) {
+  const td_kernel *kernel = call->kernel;
+  const void *args = call->args;
+  td_status status = td_find_sizes(call, true);
+  for (int n = 0; n < kernel->argument_count && status == TD_OK; n++)
+    if (td_may_be_total(kernel, &kernel->arguments[n]))
+      status = td_check_argument(kernel, grid, &kernel->arguments[n], args);
   return status;
 }
 
@@ -170,18 +207,20 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
   if (!grid || !args)
     return td_call_fail(kernel, TD_ERROR_ARGUMENT, grid ? "args is NULL" : "grid is NULL");
   *call = (td_call){.args = args, .dx = grid->dx, .dy = grid->dy, .x0 = grid->x0, .y0 = grid->y0, .kernel = kernel};
-  td_find_sizes(call);
   call->window = grid->window;
   call->is_partial = grid->is_window;
-  call->empty = grid->whole_call ? grid->whole_call->empty : td_domain_is_empty(kernel, grid);
   for (int axis = 0; axis < 3; axis++)
     call->cells[axis] = (int)grid->cells[axis];
-  if (call->empty)
-    return check_totals(kernel, grid, args);
-  td_status status = grid->whole_call ? TD_OK : check_grid(kernel, grid);
-  if (status == TD_OK && !grid->whole_call)
-    status = check_arguments(kernel, grid, args);
-  if (status != TD_OK)
+  const td_call *whole = grid->whole_call;
+  call->empty = whole ? whole->empty : td_domain_is_empty(kernel, grid);
+  if (whole)
+    memcpy(call->size, whole->size, (size_t)kernel->dimension_count * sizeof *call->size);
+  const td_status status = whole         ? TD_OK
+                           : call->empty ? check_totals(call, grid)
+                                         : check_arguments(call, grid);
+  call->lacks_indices = td_writes_no_index(call);
+  call->empty |= call->lacks_indices;
+  if (status != TD_OK || call->empty)
     return status;
   const int across = call->column_axis = column_axis(kernel), along = call->row_axis = 1 - across;
   call->columns = (int)td_grid_points(grid, across, kernel->domain[across]);

@@ -1,63 +1,67 @@
-// Copies between fields, as few and as long runs of bytes as their strides allow.
+// Copies between arrays, as few and as long runs of bytes as their strides allow.
 #include "core/internal.h"
 
 #include <inttypes.h>
 
-// A copy as three nested loops around a run of bytes that is contiguous in both fields.
+// A copy as nested loops around a run of bytes that is contiguous in both arrays.
 struct loops {
   size_t run;
-  size_t count[3], to_pitch[3], from_pitch[3]; // innermost first
+  int depth;
+  size_t count[TD_MAX_AXES], to_pitch[TD_MAX_AXES], from_pitch[TD_MAX_AXES]; // innermost first
+  td_memory to_memory, from_memory;
 };
 
-static struct loops plan_loops(const td_field *to, const td_field *from) {
-  const size_t size = td_element_size(to->precision);
-  struct loops loops = {.run = size, .count = {1, 1, 1}};
-  int order[3], used = 0;
-  td_axes_by_stride(to, order);
-  for (int n = 0; n < 3 && to->extent[order[n]] > 1; n++) {
-    const int axis = order[n], last = used - 1;
-    const size_t to_pitch = (size_t)to->stride[axis] * size, from_pitch = (size_t)from->stride[axis] * size;
-    if (used == 0 && to_pitch == loops.run && from_pitch == loops.run) {
-      loops.run *= (size_t)to->extent[axis];
-    } else if (used > 0 && to_pitch == loops.count[last] * loops.to_pitch[last] &&
+static struct loops plan_loops(const td_array *to, const td_array *from) {
+  const size_t size = td_element_size(to->field.precision);
+  struct loops loops = {.run = size, .count = {1}, .to_memory = to->field.memory, .from_memory = from->field.memory};
+  int order[TD_MAX_AXES];
+  const int axes = td_axes_by_stride(to, order);
+  for (int n = 0; n < axes; n++) {
+    const int axis = order[n], last = loops.depth - 1;
+    const size_t extent = (size_t)td_extent(to, axis);
+    const size_t to_pitch = (size_t)td_stride(to, axis) * size, from_pitch = (size_t)td_stride(from, axis) * size;
+    if (last < 0 && to_pitch == loops.run && from_pitch == loops.run) {
+      loops.run *= extent;
+    } else if (last >= 0 && to_pitch == loops.count[last] * loops.to_pitch[last] &&
                from_pitch == loops.count[last] * loops.from_pitch[last]) {
-      loops.count[last] *= (size_t)to->extent[axis];
+      loops.count[last] *= extent;
     } else {
-      loops.count[used] = (size_t)to->extent[axis];
-      loops.to_pitch[used] = to_pitch;
-      loops.from_pitch[used++] = from_pitch;
+      loops.count[loops.depth] = extent;
+      loops.to_pitch[loops.depth] = to_pitch;
+      loops.from_pitch[loops.depth++] = from_pitch;
     }
   }
   return loops;
 }
 
-static td_status copy_directly(const td_field *to, const td_field *from, td_stream stream) {
-  const struct loops loops = plan_loops(to, from);
+static td_status run_loops(const struct loops *loops, int depth, char *to, char *from, td_stream stream) {
+  if (depth <= 1)
+    return td_copy_rows((td_rows){to, loops->to_pitch[0], loops->to_memory},
+                        (td_rows){from, loops->from_pitch[0], loops->from_memory}, loops->run, loops->count[0], stream);
+  const int outer = depth - 1;
   td_status status = TD_OK;
-  for (size_t outer = 0; outer < loops.count[2] && status == TD_OK; outer++) {
-    for (size_t middle = 0; middle < loops.count[1] && status == TD_OK; middle++) {
-      char *to_start = (char *)to->data + outer * loops.to_pitch[2] + middle * loops.to_pitch[1];
-      char *from_start = (char *)from->data + outer * loops.from_pitch[2] + middle * loops.from_pitch[1];
-      status =
-          td_copy_rows((td_rows){to_start, loops.to_pitch[0], to->memory},
-                       (td_rows){from_start, loops.from_pitch[0], from->memory}, loops.run, loops.count[0], stream);
-    }
-  }
+  for (size_t n = 0; n < loops->count[outer] && status == TD_OK; n++)
+    status = run_loops(loops, outer, to + n * loops->to_pitch[outer], from + n * loops->from_pitch[outer], stream);
   return status;
 }
 
+static td_status copy_directly(const td_array *to, const td_array *from, td_stream stream) {
+  const struct loops loops = plan_loops(to, from);
+  return run_loops(&loops, loops.depth, to->field.data, from->field.data, stream);
+}
+
 // The GPU's copy engines are slow on single numbers, so the host transposes, through an array in the device's order.
-static td_status copy_transposing(const td_field *to, const td_field *from, td_stream stream) {
-  td_field staging = to->memory == TD_DEVICE ? *to : *from;
-  int order[3];
-  td_axes_by_stride(&staging, order);
+static td_status copy_transposing(const td_array *to, const td_array *from, td_stream stream) {
+  td_array staging = to->field.memory == TD_DEVICE ? *to : *from;
+  int order[TD_MAX_AXES];
+  const int axes = td_axes_by_stride(&staging, order);
   int64_t count = 1;
-  for (int n = 0; n < 3; n++) {
-    staging.stride[order[n]] = count;
-    count *= staging.extent[order[n]];
+  for (int n = 0; n < axes; n++) {
+    *(order[n] < 3 ? &staging.field.stride[order[n]] : &staging.stride[order[n] - 3]) = count;
+    count *= td_extent(&staging, order[n]);
   }
-  staging.memory = TD_HOST;
-  td_status status = td_allocate(&staging.data, (size_t)count * td_element_size(to->precision), TD_HOST);
+  staging.field.memory = TD_HOST;
+  td_status status = td_allocate(&staging.field.data, (size_t)count * td_element_size(to->field.precision), TD_HOST);
   if (status == TD_OK)
     status = td_stream_synchronize(stream);
   if (status == TD_OK)
@@ -68,68 +72,99 @@ static td_status copy_transposing(const td_field *to, const td_field *from, td_s
     status = copy_directly(to, &staging, stream);
   if (status == TD_OK)
     status = td_stream_synchronize(stream);
-  td_release(staging.data, TD_HOST);
+  td_release(staging.field.data, TD_HOST);
   return status;
 }
 
-static td_status check_copy(const td_field *to, const td_field *from) {
-  if (!to || !from)
-    return td_fail(TD_ERROR_ARGUMENT, "td_field_copy: '%s' is NULL", to ? "from" : "to");
-  td_status status = td_field_validate(to, "td_field_copy", "to");
-  if (status == TD_OK)
-    status = td_field_validate(from, "td_field_copy", "from");
-  if (status != TD_OK)
-    return status;
-  if (to->precision != from->precision)
-    return td_fail(TD_ERROR_PRECISION, "td_field_copy: 'to' is %s, but 'from' is %s", td_precision_name(to->precision),
-                   td_precision_name(from->precision));
-  for (int axis = 0; axis < 3; axis++)
-    if (to->extent[axis] != from->extent[axis])
-      return td_fail(TD_ERROR_SHAPE, "td_field_copy: 'to' has %" PRId64 " points along %c, but 'from' has %" PRId64,
-                     to->extent[axis], "xyz"[axis], from -> extent[axis]);
+td_status td_check_alike(const char *caller, const char *a_name, const td_array *a, const char *b_name,
+                         const td_array *b) {
+  if (a->field.precision != b->field.precision)
+    return td_fail(TD_ERROR_PRECISION, "%s: '%s' is %s, but '%s' is %s", caller, a_name,
+                   td_precision_name(a->field.precision), b_name, td_precision_name(b->field.precision));
+  if (a->rank != b->rank)
+    return td_fail(TD_ERROR_SHAPE, "%s: '%s' has a rank of %d, but '%s' has %d", caller, a_name, a->rank, b_name,
+                   b->rank);
+  for (int n = 0; n < a->rank; n++)
+    if (a->extent[n] != b->extent[n])
+      return td_fail(TD_ERROR_SHAPE, "%s: '%s' has %" PRId64 " points along dimension %d, but '%s' has %" PRId64,
+                     caller, a_name, a->extent[n], n + 1, b_name, b->extent[n]);
   return TD_OK;
+}
+
+static td_status check_copy(const char *caller, const td_array *to, const td_array *from) {
+  td_status status = td_array_validate(to, caller, "to");
+  if (status == TD_OK)
+    status = td_array_validate(from, caller, "from");
+  if (status == TD_OK)
+    status = td_check_alike(caller, "to", to, "from", from);
+  for (int axis = 0; axis < 3 && status == TD_OK; axis++)
+    if (td_extent(to, axis) != td_extent(from, axis))
+      return td_fail(TD_ERROR_SHAPE, "%s: 'to' has %" PRId64 " points along %c, but 'from' has %" PRId64, caller,
+                     td_extent(to, axis), "xyz"[axis], td_extent(from, axis));
+  return status;
 }
 
 // Takes the views of all that is to be copied, halos included.
-static bool is_idle(const td_field *to, const td_field *from) {
-  return td_field_is_empty(to) || td_same_points(to, from);
+static bool is_idle(const td_array *to, const td_array *from) {
+  return td_array_is_empty(to) || td_same_points(to, from);
 }
 
-// Gives those views. A field with no points of its own may still have a halo, unless it has no data.
-static td_status prepare(const td_field *to, const td_field *from, td_field *whole_to, td_field *whole_from) {
-  td_status status = check_copy(to, from);
+// Grows the views to those. A field with no points of its own may still have a halo, unless it has no data.
+static td_status prepare(const char *caller, td_array *to, td_array *from) {
+  td_status status = check_copy(caller, to, from);
   if (status != TD_OK)
     return status;
+  const bool was_empty = td_field_is_empty(&to->field);
   int common[3][2] = {{0}};
-  for (int n = 0; n < 6 && to->data && from->data; n++)
-    common[n / 2][n % 2] =
-        to->halo[n / 2][n % 2] < from->halo[n / 2][n % 2] ? to->halo[n / 2][n % 2] : from->halo[n / 2][n % 2];
-  *whole_to = td_grown(to, (const int(*)[2])common);
-  *whole_from = td_grown(from, (const int(*)[2])common);
-  if (td_field_is_empty(to))
-    status = check_copy(whole_to, whole_from);
-  if (status != TD_OK || is_idle(whole_to, whole_from))
+  for (int n = 0; n < 6 && to->field.data && from->field.data; n++) {
+    const int to_halo = to->field.halo[n / 2][n % 2], from_halo = from->field.halo[n / 2][n % 2];
+    common[n / 2][n % 2] = to_halo < from_halo ? to_halo : from_halo;
+  }
+  to->field = td_grown(&to->field, (const int(*)[2])common);
+  from->field = td_grown(&from->field, (const int(*)[2])common);
+  if (was_empty)
+    status = check_copy(caller, to, from);
+  if (status != TD_OK || is_idle(to, from))
     return status;
-  if (td_overlaps_itself(whole_to))
-    return td_fail(TD_ERROR_OVERLAP, "td_field_copy: the strides of 'to' make its points overlap");
-  if (td_may_overlap(whole_to, whole_from))
-    return td_fail(TD_ERROR_OVERLAP, "td_field_copy: 'to' overlaps 'from'");
+  if (td_overlaps_itself(to))
+    return td_fail(TD_ERROR_OVERLAP, "%s: the strides of 'to' make its points overlap", caller);
+  if (td_may_overlap(to, from))
+    return td_fail(TD_ERROR_OVERLAP, "%s: 'to' overlaps 'from'", caller);
   return TD_OK;
 }
 
-td_status td_copy_now(const td_field *to, const td_field *from, td_stream stream) {
-  td_field whole_to = {0}, whole_from = {0};
-  const td_status status = prepare(to, from, &whole_to, &whole_from);
-  if (status != TD_OK || is_idle(&whole_to, &whole_from))
-    return status;
-  const struct loops loops = plan_loops(&whole_to, &whole_from);
+static td_status run_copy(const td_array *to, const td_array *from, td_stream stream) {
+  if (is_idle(to, from))
+    return TD_OK;
+  const struct loops loops = plan_loops(to, from);
   const bool transposes =
-      to->memory != from->memory && loops.run == td_element_size(to->precision) && loops.count[1] > 1;
-  return (transposes ? copy_transposing : copy_directly)(&whole_to, &whole_from, stream);
+      loops.to_memory != loops.from_memory && loops.run == td_element_size(to->field.precision) && loops.depth > 1;
+  return (transposes ? copy_transposing : copy_directly)(to, from, stream);
+}
+
+td_status td_copy_now(td_array to, td_array from, td_stream stream) {
+  const td_status status = prepare(to.rank ? "td_array_copy" : "td_field_copy", &to, &from);
+  return status != TD_OK ? status : run_copy(&to, &from, stream);
+}
+
+static td_status record_or_copy(const char *caller, const td_array *to, const td_array *from, td_stream stream) {
+  td_array views[2] = {{.rank = 0}, {.rank = 0}};
+  if (to && from) {
+    views[0] = *to;
+    views[1] = *from;
+  }
+  const td_status status = to && from ? prepare(caller, &views[0], &views[1])
+                                      : td_fail(TD_ERROR_ARGUMENT, "%s: '%s' is NULL", caller, to ? "from" : "to");
+  if (td_is_recording())
+    return td_record_copy(status, views);
+  return status != TD_OK ? status : run_copy(&views[0], &views[1], stream);
+}
+
+td_status td_array_copy(const td_array *to, const td_array *from, td_stream stream) {
+  return record_or_copy("td_array_copy", to, from, stream);
 }
 
 td_status td_field_copy(const td_field *to, const td_field *from, td_stream stream) {
-  td_field whole_to, whole_from;
-  return td_is_recording() ? td_record_copy(prepare(to, from, &whole_to, &whole_from), to, from)
-                           : td_copy_now(to, from, stream);
+  return record_or_copy("td_field_copy", to ? &(td_array){.field = *to} : NULL,
+                        from ? &(td_array){.field = *from} : NULL, stream);
 }

@@ -61,7 +61,7 @@ static td_status ask(void *context, const td_question *question, double *answer)
       *(double *)(check->args + argument->offset) = td_question_part(question, argument->name);
   td_status status = td_dispatch(checker, check->grid, check->args, check->stream);
   if (status == TD_OK)
-    status = td_copy_now(&check->fetched, &check->answers, check->stream);
+    status = td_copy_now((td_array){.field = check->fetched}, (td_array){.field = check->answers}, check->stream);
   if (status == TD_OK && checker->memory == TD_DEVICE)
     status = td_stream_synchronize(check->stream);
   *answer = INFINITY;
@@ -77,8 +77,7 @@ static void pass_arguments(struct check *check, const td_kernel *kernel, const c
   for (const td_argument *to = checker->arguments; to < checker->arguments + checker->argument_count; to++) {
     for (const td_argument *from = kernel->arguments; from < kernel->arguments + kernel->argument_count; from++)
       if (strcmp(from->name, to->name) == 0)
-        memcpy(check->args + to->offset, args + from->offset,
-               to->role == TD_SCALAR ? sizeof(double) : sizeof(td_field));
+        memcpy(check->args + to->offset, args + from->offset, td_member_size(to));
     if (to->role == TD_OUTPUT) {
       td_field *one = (td_field *)(check->args + to->offset);
       *one = check->answers;

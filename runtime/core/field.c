@@ -4,9 +4,6 @@
 #include <limits.h>
 #include <string.h>
 
-// No array spans more elements than this, so offsets in bytes, and sums of a few, stay far inside 64 bits.
-static const double MAX_SPAN = 0x1p52;
-
 td_field td_grown(const td_field *field, const int halo[3][2]) {
   td_field grown = *field;
   int64_t corner = 0;
@@ -17,14 +14,15 @@ td_field td_grown(const td_field *field, const int halo[3][2]) {
       grown.halo[axis][side] -= halo[axis][side];
     }
   }
-  grown.data = corner ? (char *)field->data - corner * (int64_t)td_element_size(field->precision) : field->data;
+  grown.data = corner && field->data ? (char *)field->data - corner * (int64_t)td_element_size(field->precision) : field->data;
   return grown;
 }
 
 static int at_most_int(int64_t count) { return count < INT_MAX ? (int)count : INT_MAX; }
 
 void td_narrow(td_field *field, int axis, int64_t first, int64_t count) {
-  field->data = (char *)field->data + first * field->stride[axis] * (int64_t)td_element_size(field->precision);
+  if (field->data)
+    field->data = (char *)field->data + first * field->stride[axis] * (int64_t)td_element_size(field->precision);
   field->halo[axis][0] = at_most_int(field->halo[axis][0] + first);
   field->halo[axis][1] = at_most_int(field->halo[axis][1] + field->extent[axis] - first - count);
   field->extent[axis] = count;
@@ -46,13 +44,13 @@ size_t td_dense_bytes(const td_field *field) {
   return (size_t)(with_halo(field, 0) * with_halo(field, 1) * with_halo(field, 2)) * td_element_size(field->precision);
 }
 
-td_status td_field_validate(const td_field *field, const char *caller, const char *name) {
-  if (field->precision != TD_F64 && field->precision != TD_F32)
-    return td_fail(TD_ERROR_ARGUMENT, "%s: '%s' has a precision that is neither TD_F64 nor TD_F32", caller, name);
+td_status td_view_validate(const td_field *field, double span, bool is_empty, const char *caller, const char *name) {
+  if ((unsigned)field->precision > TD_U8)
+    return td_fail(TD_ERROR_ARGUMENT, "%s: '%s' has a precision that is not TD_F64, TD_F32, TD_I32 or TD_U8", caller,
+                   name);
   if (field->memory != TD_DEVICE && field->memory != TD_HOST)
     return td_fail(TD_ERROR_ARGUMENT, "%s: '%s' has a memory space that is neither TD_DEVICE nor TD_HOST", caller,
                    name);
-  double span = 0;
   for (int axis = 0; axis < 3; axis++) {
     if (field->extent[axis] < 0) {
       const td_status status = td_explain_mistake(field, caller, name);
@@ -69,9 +67,9 @@ td_status td_field_validate(const td_field *field, const char *caller, const cha
       return td_fail(TD_ERROR_LAYOUT, "%s: '%s' has a negative stride along %c", caller, name, "xyz"[axis]);
     span += points * (double)field->stride[axis];
   }
-  if (td_field_is_empty(field))
+  if (is_empty || td_field_is_empty(field))
     return TD_OK;
-  if (span > MAX_SPAN)
+  if (span > TD_MAX_SPAN)
     return td_fail(TD_ERROR_LAYOUT, "%s: '%s' spans more memory than can be addressed", caller, name);
   if (!field->data)
     return td_fail(TD_ERROR_ARGUMENT, "%s: '%s' has no data: its pointer is NULL", caller, name);
@@ -105,7 +103,7 @@ td_status td_field_describe(td_field *field, const char *caller, const td_grid *
     return status;
   td_give_shape(&dense, grid, location);
   const double points = (double)with_halo(&dense, 0) * (double)with_halo(&dense, 1) * (double)with_halo(&dense, 2);
-  if (points > MAX_SPAN)
+  if (points > TD_MAX_SPAN)
     return td_fail(TD_ERROR_OUT_OF_MEMORY, "%s: the field would span more memory than can be addressed", caller);
   td_make_dense(&dense, grid->layout);
   *field = dense;

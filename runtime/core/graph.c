@@ -65,9 +65,8 @@ td_status td_record_call(td_status status, const td_kernel *kernel, const td_gri
                          : add_entry((struct td_entry){.kernel = kernel, .grid = grid}, args, kernel->args_size);
 }
 
-td_status td_record_copy(td_status status, const td_field *to, const td_field *from) {
-  return status != TD_OK ? note_failure(status)
-                         : add_entry((struct td_entry){0}, (td_field[]){*to, *from}, 2 * sizeof(td_field));
+td_status td_record_copy(td_status status, const td_array to_and_from[2]) {
+  return status != TD_OK ? note_failure(status) : add_entry((struct td_entry){0}, to_and_from, 2 * sizeof(td_array));
 }
 
 bool td_record_keeps(const td_field *field, td_releaser *release) {
@@ -85,9 +84,9 @@ bool td_record_keeps(const td_field *field, td_releaser *release) {
 }
 
 td_status td_entry_run(const struct td_entry *entry, td_stream stream) {
-  const td_field *fields = entry->args;
+  const td_array *arrays = entry->args;
   return entry->kernel ? td_dispatch(entry->kernel, entry->grid, entry->args, stream)
-                       : td_copy_now(&fields[0], &fields[1], stream);
+                       : td_copy_now(arrays[0], arrays[1], stream);
 }
 
 td_status td_graph_create(td_graph **graph) {

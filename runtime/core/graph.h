@@ -9,7 +9,7 @@
 struct td_entry {
   const td_kernel *kernel; // NULL for a copy
   const td_grid *grid;
-  void *args;      // the kernel's, or the two fields of a copy
+  void *args;      // the kernel's, or the two arrays of a copy
   bool is_changed; // since it was captured
   void *node;      // in the CUDA graph, if it is just one launch
 };

@@ -2,6 +2,7 @@
 #ifndef TENDRIL_RUNTIME_INTERNAL_H
 #define TENDRIL_RUNTIME_INTERNAL_H
 
+#include <string.h>
 #include <tendril/kernel.h>
 
 #pragma GCC visibility push(hidden)
@@ -22,6 +23,10 @@ static inline bool td_is_written(const td_argument *argument) {
   return argument->role == TD_OUTPUT || argument->role == TD_IN_PLACE;
 }
 
+static inline bool td_may_be_total(const td_kernel *kernel, const td_argument *argument) {
+  return (kernel->uses & TD_USES_TOTALS) && td_is_written(argument) && strcmp(argument->location, "---") == 0;
+}
+
 static inline td_field *td_field_of(const td_argument *argument, const void *args) {
   return argument->role == TD_SCALAR ? NULL : (td_field *)((const char *)args + argument->offset);
 }
@@ -31,14 +36,39 @@ static inline td_array *td_array_of(const td_argument *argument, const void *arg
   return argument->rank ? (td_array *)((const char *)args + argument->offset) : NULL;
 }
 
-// The checks of td_call_prepare that concern one field alone.
-td_status td_check_field(const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
-                         const td_field *field);
+// An argument that is not a scalar. A field is an array of rank 0.
+static inline td_array td_view_of(const td_argument *argument, const void *args) {
+  return argument->rank ? *td_array_of(argument, args) : (td_array){.field = *td_field_of(argument, args)};
+}
+
+// The bytes that it has in the kernel's struct.
+static inline size_t td_member_size(const td_argument *argument) {
+  return argument->role == TD_SCALAR ? sizeof(double) : argument->rank ? sizeof(td_array) : sizeof(td_field);
+}
+
+// Fails if the host left the argument out, or if it is one that a Fortran constructor could not make.
+td_status td_check_given(const td_kernel *kernel, const td_argument *argument, const td_field *field);
+
+// The checks of td_call_prepare that concern one argument alone, which is not a scalar.
+td_status td_check_argument(const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
+                            const void *args);
 bool td_domain_is_empty(const td_kernel *kernel, const td_grid *grid);
 
 // indices.c
 
-void td_find_sizes(td_call *call);
+// Checks the dimensions of the arguments against one another and the script, and gives the call their sizes.
+td_status td_find_sizes(td_call *call, bool of_totals_only);
+
+// Whether every output has an empty dimension.
+bool td_writes_no_index(const td_call *call);
+
+// Whether an argument has no elements, since one of its dimensions is empty.
+static inline bool td_lacks_indices(const td_argument *argument, const void *args) {
+  for (int n = 0; n < argument->rank; n++)
+    if (td_array_of(argument, args)->extent[n] == 0)
+      return true;
+  return false;
+}
 
 // invoke.c; both take any grid
 
@@ -53,7 +83,7 @@ bool td_is_recording(void);
 
 // Each takes the status of the checks, and returns it or a failure of its own.
 td_status td_record_call(td_status status, const td_kernel *kernel, const td_grid *grid, const void *args);
-td_status td_record_copy(td_status status, const td_field *to, const td_field *from);
+td_status td_record_copy(td_status status, const td_array to_and_from[2]);
 
 // Whether the record being made has taken over the field's memory, to free it when it is itself discarded.
 typedef void td_releaser(void *memory, td_memory space);
@@ -64,9 +94,14 @@ bool td_record_keeps(const td_field *field, td_releaser *release);
 bool td_is_timing(void);
 td_status td_dispatch_timed(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream);
 
-// copy.c: td_field_copy, which is never recorded
+// copy.c
 
-td_status td_copy_now(const td_field *to, const td_field *from, td_stream stream);
+// As td_array_copy, but it is never recorded.
+td_status td_copy_now(td_array to, td_array from, td_stream stream);
+
+// Checks that two valid arrays have the same type and dimensions.
+td_status td_check_alike(const char *caller, const char *a_name, const td_array *a, const char *b_name,
+                         const td_array *b);
 
 // device.c
 
@@ -134,10 +169,15 @@ td_status td_take_temporaries(const td_kernel *whole, const td_grid *grid, const
 
 // field.c
 
+// No array spans more elements than this, so offsets in bytes, and sums of a few, stay far inside 64 bits.
+#define TD_MAX_SPAN 0x1p52
+
 static inline size_t td_element_size(td_precision precision) {
   return precision == TD_F64 ? 8 : precision == TD_U8 ? 1 : 4;
 }
-static inline const char *td_precision_name(td_precision precision) { return precision == TD_F32 ? "f32" : "f64"; }
+static inline const char *td_precision_name(td_precision precision) {
+  return precision == TD_F64 ? "f64" : precision == TD_F32 ? "f32" : precision == TD_I32 ? "i32" : "u8";
+}
 static inline const char *td_memory_name(td_memory memory) { return memory == TD_HOST ? "host" : "device"; }
 static inline bool td_field_is_empty(const td_field *f) { return !f->extent[0] || !f->extent[1] || !f->extent[2]; }
 
@@ -161,8 +201,39 @@ void td_narrow(td_field *field, int axis, int64_t first, int64_t count);
 // Of a dense field whose halo begins at the address. NULL gives NULL.
 void *td_first_point(const td_field *field, void *corner);
 
-// Checks what must hold of any view. Messages begin "CALLER: 'NAME'".
-td_status td_field_validate(const td_field *field, const char *caller, const char *name);
+// Checks what must hold of any view, whose dimensions span so many more elements, or leave it empty. Messages begin
+// "CALLER: 'NAME'".
+td_status td_view_validate(const td_field *field, double span, bool is_empty, const char *caller, const char *name);
+
+static inline td_status td_field_validate(const td_field *field, const char *caller, const char *name) {
+  return td_view_validate(field, 0, false, caller, name);
+}
+
+// array.c. The axes of an array are x, y and z, and then its dimensions.
+
+enum { TD_MAX_AXES = 3 + TD_MAX_RANK };
+
+static inline int64_t td_extent(const td_array *array, int axis) {
+  return axis < 3 ? array->field.extent[axis] : array->extent[axis - 3];
+}
+static inline int64_t td_stride(const td_array *array, int axis) {
+  return axis < 3 ? array->field.stride[axis] : array->stride[axis - 3];
+}
+
+bool td_has_empty_dimension(const td_array *array);
+static inline bool td_array_is_empty(const td_array *array) {
+  return td_field_is_empty(&array->field) || td_has_empty_dimension(array);
+}
+
+td_status td_array_validate(const td_array *array, const char *caller, const char *name);
+
+// Gives the dimensions of an array whose field is dense the strides that make it all dense, the first fastest.
+td_status td_stack_slices(td_array *array, const char *caller);
+
+// As td_field_describe and td_dense_bytes.
+td_status td_array_describe(td_array *array, const char *caller, const td_grid *grid, const char *location,
+                            td_precision precision, td_memory memory, int rank, const int64_t *extent);
+size_t td_array_bytes(const td_array *array);
 
 // fortran.c
 
@@ -171,12 +242,12 @@ td_status td_explain_mistake(const td_field *field, const char *caller, const ch
 
 // overlap.c; all take valid views that are not empty
 
-// The axes from the least stride to the greatest, those of extent 1 last.
-void td_axes_by_stride(const td_field *field, int order[3]);
-bool td_same_points(const td_field *a, const td_field *b);
-bool td_overlaps_itself(const td_field *field);
-// False only where the views certainly share no byte. Exact for views with equal strides.
-bool td_may_overlap(const td_field *a, const td_field *b);
+// Lists the axes from the least stride to the greatest, those of extent 1 last. Returns the number of the others.
+int td_axes_by_stride(const td_array *array, int order[TD_MAX_AXES]);
+bool td_same_points(const td_array *a, const td_array *b);
+bool td_overlaps_itself(const td_array *array);
+// False only where the views certainly share no byte. Exact for parts of one array.
+bool td_may_overlap(const td_array *a, const td_array *b);
 
 #pragma GCC visibility pop
 

@@ -2,98 +2,102 @@
 // not, although their address ranges do.
 #include "core/internal.h"
 
-static int64_t effective_stride(const td_field *field, int axis) {
-  return field->extent[axis] > 1 ? field->stride[axis] : INT64_MAX;
-}
-
-void td_axes_by_stride(const td_field *field, int order[3]) {
-  for (int axis = 0; axis < 3; axis++) {
-    int place = axis;
-    for (; place > 0 && effective_stride(field, order[place - 1]) > effective_stride(field, axis); place--)
+int td_axes_by_stride(const td_array *array, int order[TD_MAX_AXES]) {
+  int count = 0;
+  for (int axis = 0; axis < 3 + array->rank; axis++) {
+    if (td_extent(array, axis) < 2)
+      continue;
+    int place = count++;
+    for (; place > 0 && td_stride(array, order[place - 1]) > td_stride(array, axis); place--)
       order[place] = order[place - 1];
     order[place] = axis;
   }
+  for (int axis = 0, place = count; axis < 3 + array->rank; axis++)
+    if (td_extent(array, axis) < 2)
+      order[place++] = axis;
+  return count;
 }
 
-// From the first element to the last, in elements.
-static int64_t span(const td_field *field) {
-  int64_t last = 0;
-  for (int axis = 0; axis < 3; axis++)
-    last += (field->extent[axis] - 1) * field->stride[axis];
-  return last;
-}
-
-bool td_same_points(const td_field *a, const td_field *b) {
-  for (int axis = 0; axis < 3; axis++)
-    if (a->extent[axis] != b->extent[axis] || effective_stride(a, axis) != effective_stride(b, axis))
+bool td_same_points(const td_array *a, const td_array *b) {
+  if (a->field.data != b->field.data || a->field.precision != b->field.precision || a->rank != b->rank)
+    return false;
+  for (int axis = 0; axis < 3 + a->rank; axis++)
+    if (td_extent(a, axis) != td_extent(b, axis) ||
+        (td_extent(a, axis) > 1 && td_stride(a, axis) != td_stride(b, axis)))
       return false;
-  return a->data == b->data;
+  return true;
 }
 
-bool td_overlaps_itself(const td_field *field) {
-  int order[3];
-  td_axes_by_stride(field, order);
+bool td_overlaps_itself(const td_array *array) {
+  int order[TD_MAX_AXES];
+  const int count = td_axes_by_stride(array, order);
   int64_t inner_span = 0;
-  for (int n = 0; n < 3 && field->extent[order[n]] > 1; n++) {
-    if (field->stride[order[n]] <= inner_span)
+  for (int n = 0; n < count; n++) {
+    if (td_stride(array, order[n]) <= inner_span)
       return true;
-    inner_span += (field->extent[order[n]] - 1) * field->stride[order[n]];
+    inner_span += (td_extent(array, order[n]) - 1) * td_stride(array, order[n]);
   }
   return false;
 }
 
-// Two views with common strides meet if the distance between their origins is a sum of steps along the axes, with
-// -back[n] <= step <= ahead[n]. The axes are sorted by stride.
+// Two views meet if the bytes between their origins are a sum of steps: ahead along the axes of the first, and back
+// along those of the second. The bytes of an element count as one more axis, and axes of equal strides as one.
 struct lattice {
-  int64_t stride[3], back[3], ahead[3];
+  struct lattice_axis {
+    int64_t stride, back, ahead;
+  } axes[2 * TD_MAX_AXES + 1]; // by stride
+  int count;
+  int tries_left;
 };
+
+// The axes of real arrays are nested, and so leave two or three steps to try along each.
+enum { MOST_TRIES = 1 << 16 };
+
+static void add_axis(struct lattice *lattice, int64_t stride, int64_t steps, bool is_ahead) {
+  int place = 0;
+  while (place < lattice->count && lattice->axes[place].stride < stride)
+    place++;
+  if (place == lattice->count || lattice->axes[place].stride != stride) {
+    for (int n = lattice->count++; n > place; n--)
+      lattice->axes[n] = lattice->axes[n - 1];
+    lattice->axes[place] = (struct lattice_axis){.stride = stride};
+  }
+  *(is_ahead ? &lattice->axes[place].ahead : &lattice->axes[place].back) += steps;
+}
+
+static void add_view(struct lattice *lattice, const td_array *array, bool is_ahead) {
+  const int64_t size = (int64_t)td_element_size(array->field.precision);
+  add_axis(lattice, 1, size - 1, is_ahead);
+  for (int axis = 0; axis < 3 + array->rank; axis++)
+    if (td_extent(array, axis) > 1 && td_stride(array, axis) > 0)
+      add_axis(lattice, td_stride(array, axis) * size, td_extent(array, axis) - 1, is_ahead);
+}
 
 static int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0); }
 
-static bool reaches(const struct lattice *lattice, int axes, int64_t distance) {
-  if (axes == 0)
+static bool may_reach(struct lattice *lattice, int count, int64_t distance) {
+  if (count == 0)
     return distance == 0;
-  const int outer = axes - 1;
-  const int64_t stride = lattice->stride[outer];
-  if (stride == 0 || stride == INT64_MAX)
-    return reaches(lattice, outer, distance);
+  const struct lattice_axis *outer = &lattice->axes[count - 1];
   int64_t inner_back = 0, inner_ahead = 0;
-  for (int n = 0; n < outer; n++) {
-    inner_back += lattice->back[n] * lattice->stride[n];
-    inner_ahead += lattice->ahead[n] * lattice->stride[n];
+  for (const struct lattice_axis *axis = lattice->axes; axis < outer; axis++) {
+    inner_back += axis->back * axis->stride;
+    inner_ahead += axis->ahead * axis->stride;
   }
-  int64_t first = -floor_divide(inner_ahead - distance, stride), last = floor_divide(distance + inner_back, stride);
-  first = first < -lattice->back[outer] ? -lattice->back[outer] : first;
-  last = last > lattice->ahead[outer] ? lattice->ahead[outer] : last;
-  if (last - first > 8) // the axes are not nested, as those of a real array are
-    return true;
-  for (int64_t step = first; step <= last; step++)
-    if (reaches(lattice, outer, distance - step * stride))
+  const int64_t first = -floor_divide(inner_ahead - distance, outer->stride),
+                last = floor_divide(distance + inner_back, outer->stride);
+  for (int64_t step = first < -outer->back ? -outer->back : first; step <= last && step <= outer->ahead; step++)
+    if (--lattice->tries_left < 0 || may_reach(lattice, count - 1, distance - step * outer->stride))
       return true;
   return false;
 }
 
-bool td_may_overlap(const td_field *a, const td_field *b) {
-  const int64_t size = (int64_t)td_element_size(a->precision);
-  const int64_t distance = (int64_t)((uintptr_t)b->data - (uintptr_t)a->data) / size;
-  if (distance > span(a) || -distance > span(b))
+bool td_may_overlap(const td_array *a, const td_array *b) {
+  const uintptr_t from = (uintptr_t)a->field.data, to = (uintptr_t)b->field.data;
+  if ((to > from ? to - from : from - to) > (uint64_t)(TD_MAX_SPAN * sizeof(double)))
     return false;
-  td_field both = *a;
-  for (int axis = 0; axis < 3; axis++) {
-    if (a->extent[axis] > 1 && b->extent[axis] > 1 && a->stride[axis] != b->stride[axis])
-      return true;
-    if (b->extent[axis] > a->extent[axis]) {
-      both.extent[axis] = b->extent[axis];
-      both.stride[axis] = b->stride[axis];
-    }
-  }
-  int order[3];
-  td_axes_by_stride(&both, order);
-  struct lattice lattice;
-  for (int n = 0; n < 3; n++) {
-    lattice.stride[n] = effective_stride(&both, order[n]);
-    lattice.back[n] = b->extent[order[n]] - 1;
-    lattice.ahead[n] = a->extent[order[n]] - 1;
-  }
-  return reaches(&lattice, 3, distance);
+  struct lattice lattice = {.tries_left = MOST_TRIES};
+  add_view(&lattice, a, true);
+  add_view(&lattice, b, false);
+  return may_reach(&lattice, lattice.count, (int64_t)(to - from));
 }

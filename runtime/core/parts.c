@@ -70,7 +70,7 @@ static td_status take_snapshots(struct job *job) {
     status = take_field(job, field, &snapshot->copy);
     if (status == TD_OK) {
       const td_field to = td_grown(&snapshot->copy, argument->halo), from = td_grown(field, argument->halo);
-      status = td_copy_now(&to, &from, job->stream);
+      status = td_copy_now((td_array){.field = to}, (td_array){.field = from}, job->stream);
     }
   }
   return status;
@@ -137,7 +137,7 @@ td_status td_call_parts(const td_kernel *whole, const td_launch *parts, int coun
                         const td_grid *grid, const void *args, td_stream stream) {
   td_call call;
   td_status status = td_call_prepare(&call, whole, grid, args);
-  if (status != TD_OK || (call.empty && !(whole->uses & TD_USES_TOTALS)))
+  if (status != TD_OK || call.lacks_indices || (call.empty && !(whole->uses & TD_USES_TOTALS)))
     return status;
   const size_t size = parts[0].kernel->args_size;
   struct job job = {.whole = whole,

@@ -78,16 +78,18 @@ static int collect(bool waits) {
 }
 
 static double compulsory_bytes(const td_kernel *kernel, const td_grid *grid, const void *args) {
-  double points = 0;
+  double bytes = 0;
   for (int n = 0; n < kernel->argument_count && !td_domain_is_empty(kernel, grid); n++) {
     const td_argument *argument = &kernel->arguments[n];
-    const td_field *field = td_field_of(argument, args);
-    double count = !field ? 0 : argument->role == TD_IN_PLACE ? 2 : 1;
-    for (int axis = 0; field && axis < 3; axis++)
-      count *= (double)(field->extent[axis] + argument->halo[axis][0] + argument->halo[axis][1]);
-    points += count;
+    if (argument->role == TD_SCALAR)
+      continue;
+    const td_array array = td_view_of(argument, args);
+    double count = argument->role == TD_IN_PLACE ? 2 : 1;
+    for (int axis = 0; axis < 3 + array.rank; axis++)
+      count *= (double)(td_extent(&array, axis) + (axis < 3 ? argument->halo[axis][0] + argument->halo[axis][1] : 0));
+    bytes += count * (double)td_element_size(argument->type);
   }
-  return points * (double)td_element_size(kernel->precision);
+  return bytes;
 }
 
 static double now(void) {

@@ -28,9 +28,9 @@ bool td_graph_takes(const void *parameters) {
 bool td_can_capture(const struct td_record *record) {
   for (int n = 0; n < record->count; n++) {
     const struct td_entry *entry = &record->entries[n];
-    const td_field *fields = entry->args;
+    const td_array *arrays = entry->args;
     if (entry->kernel ? entry->kernel->memory == TD_HOST || (entry->kernel->uses & TD_USES_CHECKS) || entry->grid->ranks
-                      : fields[0].memory == TD_HOST || fields[1].memory == TD_HOST)
+                      : arrays[0].field.memory == TD_HOST || arrays[1].field.memory == TD_HOST)
       return false;
   }
   return record->count > 0 && td_device_has(CU_HAS_POOLS); // without a pool, returning scratch waits

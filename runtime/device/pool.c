@@ -169,6 +169,23 @@ void td_pool_return(td_field *field, td_stream stream) {
   *field = (td_field){0};
 }
 
+td_status td_pool_take_array(td_array *array, const td_grid *grid, const char *location, td_precision precision,
+                             td_memory memory, int rank, const int64_t *extent, td_stream stream) {
+  td_status status = td_array_describe(array, "td_pool_take_array", grid, location, precision, memory, rank, extent);
+  if (status != TD_OK || td_array_is_empty(array))
+    return status;
+  status = take("td_pool_take_array", &array->field.allocation, td_array_bytes(array), memory, false, stream);
+  array->field.data = td_first_point(&array->field, array->field.allocation);
+  return status;
+}
+
+void td_pool_return_array(td_array *array, td_stream stream) {
+  if (!array)
+    return;
+  td_pool_return(&array->field, stream);
+  *array = (td_array){0};
+}
+
 // A GPU that has not been opened stays so, and has no pool yet.
 static td_status find_open_pool(int *device, void **pool) {
   return td_driver_has_context() ? find_pool(device, pool) : td_driver_device(device);

@@ -89,8 +89,9 @@ int td_widest_border(const td_distribution *distribution, int axis) {
 
 static td_status copy_border(const struct td_exchange *exchange, const td_field *to, const td_field *from) {
   const td_kernel *kernel = exchange->kernel;
-  return kernel->distribution->copy ? kernel->distribution->copy(kernel, to, from, exchange->stream)
-                                    : td_copy_now(to, from, exchange->stream);
+  return kernel->distribution->copy
+             ? kernel->distribution->copy(kernel, to, from, exchange->stream)
+             : td_copy_now((td_array){.field = *to}, (td_array){.field = *from}, exchange->stream);
 }
 
 // Goes through the messages in the order in which they lie in the mailbox, acting on those of one way. Returns the

@@ -55,7 +55,7 @@ static td_status check(const struct transfer *transfer, bool is_root) {
 }
 
 static td_status copy_and_wait(const td_field *to, const td_field *from, td_stream stream) {
-  const td_status status = td_copy_now(to, from, stream);
+  const td_status status = td_copy_now((td_array){.field = *to}, (td_array){.field = *from}, stream);
   return status == TD_OK && (to->memory == TD_DEVICE || from->memory == TD_DEVICE) ? td_stream_synchronize(stream)
                                                                                    : status;
 }

@@ -59,7 +59,7 @@ static td_status check_halos(const struct job *job) {
   for (int n = 0; n < kernel->argument_count && status == TD_OK && !td_domain_is_empty(kernel, grid); n++) {
     const td_argument needs = td_needs_on_rank(kernel, grid, &kernel->arguments[n]);
     if (needs.role != TD_SCALAR)
-      status = td_check_field(kernel, grid, &needs, td_field_of(&needs, job->call.args));
+      status = td_check_argument(kernel, grid, &needs, job->call.args);
   }
   return status;
 }

@@ -128,6 +128,7 @@ enum { TD_PROFILE_HALO = 16 };
 // of them along the other. Where every field's rows follow one another in memory, they count as one long row.
 typedef struct td_call {
   bool empty;   // there is nothing to launch
+  bool lacks_indices; // it is empty because its outputs have an empty dimension, so it writes no totals either
   int cells[3]; // along x, y and z
   bool is_periodic_in_z, has_joined_rows;
   int column_axis, row_axis;

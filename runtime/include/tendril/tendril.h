@@ -21,8 +21,8 @@ typedef enum td_status {
   TD_OK = 0,
   TD_ERROR_ARGUMENT,      // a null pointer, or a value out of range
   TD_ERROR_GRID,          // the grid is too small for the kernel, has another topology, or lacks geometry
-  TD_ERROR_SHAPE,         // a field's extents do not match the grid
-  TD_ERROR_PRECISION,     // a field holds numbers of the other precision
+  TD_ERROR_SHAPE,         // a field's extents do not match the grid, or the sizes of a dimension disagree
+  TD_ERROR_PRECISION,     // a field holds numbers of another type
   TD_ERROR_LAYOUT,        // a field's strides or alignment do not suit the kernel
   TD_ERROR_MEMORY_SPACE,  // host memory where device memory is needed, or the reverse
   TD_ERROR_OVERLAP,       // an output overlaps another argument, or itself
@@ -142,6 +142,15 @@ typedef struct td_array {
   int64_t extent[TD_MAX_RANK], stride[TD_MAX_RANK]; // in the script's order; in elements, not negative
 } td_array;
 
+// As the functions of fields. A dense array has `rank` dimensions of those extents outside the grid's axes, the first
+// fastest, as in Fortran's q(i, j, k, n). One with an empty dimension needs no data.
+td_status td_array_view(td_array *array, const td_grid *grid, const char *location, td_precision precision,
+                        td_memory memory, void *data, int rank, const int64_t *extent);
+td_status td_array_create(td_array *array, const td_grid *grid, const char *location, td_precision precision,
+                          td_memory memory, int rank, const int64_t *extent);
+void td_array_destroy(td_array *array);
+td_status td_array_copy(const td_array *to, const td_array *from, td_stream stream);
+
 // The pool. Device memory is taken and returned in the order of a stream, so nothing waits, and is kept for reuse.
 
 // As td_field_create, but the values are not set.
@@ -150,6 +159,10 @@ td_status td_pool_take(td_field *field, const td_grid *grid, const char *locatio
 
 // Work that is already on the stream may still use the field, as may a graph being recorded. Clears the view.
 void td_pool_return(td_field *field, td_stream stream);
+
+td_status td_pool_take_array(td_array *array, const td_grid *grid, const char *location, td_precision precision,
+                             td_memory memory, int rank, const int64_t *extent, td_stream stream);
+void td_pool_return_array(td_array *array, td_stream stream);
 
 // The bytes of the current GPU that are taken, and those that the pool holds, taken or not. Those that it holds include
 // CUDA's reserve for the scratch of graphs.
@@ -165,7 +178,7 @@ typedef struct td_graph td_graph;
 td_status td_graph_create(td_graph **graph);
 void td_graph_destroy(td_graph *graph);
 
-// Between these, the thread's kernel calls and td_field_copy are checked and recorded, but not run. If one of them
+// Between these, the thread's kernel calls and copies are checked and recorded, but not run. If one of them
 // fails, so does td_graph_end, and the graph stays as it was. Their grids and arrays must last as long as the record.
 td_status td_graph_begin(td_graph *graph);
 td_status td_graph_end(td_graph *graph);
