@@ -1,8 +1,10 @@
 #include "support.h"
 
+#include "check/verify.h"
 #include "emit/emit.h"
 #include "run/toolchain.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -136,21 +138,51 @@ struct problem column_problem(const struct compiled *kernel, int nz, const doubl
       .cells = {1, 1, nz}, .z_f = z_f, .arguments = NEW(ARENA, struct array, kernel->interface.arguments.count)};
 }
 
+void set_size(const struct compiled *kernel, struct problem *problem, const char *dimension, long long size) {
+  FOR_EACH_DIMENSION (number, kernel->graph.used_dimensions) {
+    if (equal(kernel->graph.dimensions[number]->name, dimension))
+      problem->sizes[number] = size;
+  }
+}
+
 void set_input(const struct compiled *kernel, struct problem *problem, const char *name, const double *values) {
   const struct argument *argument = find_argument(&kernel->interface, name);
   if (!argument)
     return; // no output depends on it
   struct array *array = &problem->arguments[argument - kernel->interface.arguments.items];
-  *array = argument_shape(kernel, problem->cells, argument);
+  *array = argument_shape(kernel, problem, argument);
   array->values = arena_copy(ARENA, values, (size_t)array_size(array) * sizeof *values);
 }
 
 struct array run_for(const struct loaded *loaded, const struct problem *problem, const char *output) {
   const struct compiled *kernel = loaded->kernel;
   struct array *results = initial_results(ARENA, kernel, problem);
-  if (!check_cells(&context, kernel, problem->cells) || !call_kernel(&context, loaded, problem, 1, results))
+  if (!check_problem(&context, kernel, problem) || !call_kernel(&context, loaded, problem, 1, results))
     fail_with("%s failed", kernel->name);
   return results[find_argument(&kernel->interface, output) - kernel->interface.arguments.items];
+}
+
+void assert_values(struct array found, const double *expected, long long count, double tolerance) {
+  if (array_size(&found) != count)
+    fail_with("there are %lld values, not %lld", array_size(&found), count);
+  for (long long at = 0; at < count; at++) {
+    const double value = found.values[at];
+    if (value != expected[at] && !(isnan(value) && isnan(expected[at])) && !(fabs(value - expected[at]) <= tolerance))
+      fail_with("value %lld is %.17g, not %.17g", at, value, expected[at]);
+  }
+}
+
+void assert_verified(const struct compilation *compilation, enum device device) {
+  const struct loaded *loaded = load(compilation, device);
+  for (int n = 0; n < compilation->kernels.count; n++) {
+    const struct interface *interface = &loaded[n].kernel->interface;
+    struct verification verification = {0};
+    if (!verify_kernel(&context, &loaded[n], &verification))
+      fail_with("%s differs from the reference", loaded[n].kernel->name);
+    for (int at = 0; at < interface->arguments.count; at++)
+      if (is_written(&interface->arguments.items[at]) && verification.evidence[at] != EVIDENCE_AGREED)
+        fail_with("'%s' of %s was not compared", interface->arguments.items[at].name, loaded[n].kernel->name);
+  }
 }
 
 const char *scratch_path(const char *name) {

@@ -53,12 +53,22 @@ const struct loaded *load_text(const struct compilation *compilation, enum devic
 // The statements of a launch, as they are printed.
 const char *body_text(const struct compiled *launch);
 
-// A problem of one column, with heights if they are given. set_input fills it in.
+// A problem of one column, with heights if they are given. set_size and then set_input fill it in. Values
+// are in the order of a struct array: the levels fastest, and then the dimensions from the first.
 struct problem column_problem(const struct compiled *kernel, int nz, const double *z_f);
+void set_size(const struct compiled *kernel, struct problem *problem, const char *dimension, long long size);
 void set_input(const struct compiled *kernel, struct problem *problem, const char *name, const double *values);
 
 // Calls the kernel, and gives one of its outputs.
 struct array run_for(const struct loaded *loaded, const struct problem *problem, const char *output);
+
+// The tolerance is absolute, and a NaN equals a NaN.
+void assert_values(struct array found, const double *expected, long long count, double tolerance);
+#define ASSERT_VALUES(found, ...)                                                                                      \
+  assert_values(found, (const double[]){__VA_ARGS__}, COUNT_OF(((const double[]){__VA_ARGS__})), 0)
+
+// Does what tendril verify does with each kernel, and also fails if nothing of some output was compared.
+void assert_verified(const struct compilation *compilation, enum device device);
 
 // A path in a folder that lasts as long as the test.
 const char *scratch_path(const char *name);

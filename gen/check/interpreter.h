@@ -4,14 +4,19 @@
 
 #include "check/problem.h"
 
-// A node's values. Outside scans and loops, the memory goes as soon as its last reader has run.
+#include <math.h>
+
+// A node's values. Outside scans and loops, the memory goes as soon as its last reader has run. An empty dimension
+// has one index here, whose values mean nothing, but which shows where the node is undefined.
 struct slab {
   struct arena memory;
   struct array array;
-  unsigned char *undefined; // a bit for each axis whose wall is to blame
-  double largest;           // in magnitude
-  double terms;             // the same of what was added up to give it, which may have cancelled; only with jitter
-  bool has_input;           // it depends on one
+  unsigned char *undefined;           // a bit for each axis whose wall is to blame
+  unsigned char *undefined_in_column; // the same for any level, by column
+  double largest;                     // in magnitude
+  double terms;      // the same of what was added up to give it, which may have cancelled; only with jitter
+  bool has_input;    // it depends on one
+  bool has_fraction; // some value so far is not a small whole number
   int readers;
 };
 
@@ -33,7 +38,8 @@ struct interpreter {
   long long cells[AXIS_COUNT]; // an axis with a halo is computed as a longer one,
   int margin[AXIS_COUNT];      // with this many more cells at each end
   uint64_t jitter;
-  long long level; // the only one that is being computed, or ALL_LEVELS
+  long long level;                    // the only one that is being computed, or ALL_LEVELS
+  long long index[TD_MAX_DIMENSIONS]; // of the point that is being computed, by dimension
   struct running_loops loops;
   bool gave_up;
 };
@@ -45,9 +51,19 @@ struct sample {
   unsigned undefined;
 };
 
+static inline double empty_fold(enum op fold) { return fold == OP_ADD ? 0 : fold == OP_MIN ? INFINITY : -INFINITY; }
+
+static inline long long column_of(const struct slab *slab, const long long point[AXIS_COUNT]) {
+  const long long *extent = slab->array.extent;
+  return (extent[AXIS_Y] > 1 ? point[AXIS_Y] : 0) * extent[AXIS_X] + (extent[AXIS_X] > 1 ? point[AXIS_X] : 0);
+}
+
 // reference.c
 
-// An operand that does not vary along an axis has its one point there.
+// The shape of a node's slab.
+struct array shape_of(const struct interpreter *run, const struct node *node);
+
+// Both are at the present indices. An operand that does not vary along an axis has its one point there.
 struct sample sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]);
 void put_sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT],
                 struct sample sample);
@@ -55,17 +71,33 @@ void put_sample(const struct interpreter *run, const struct node *node, const lo
 // One rounded operation of those that make up a node.
 double operate(struct interpreter *run, const struct node *node, enum op op, double a, double b);
 
+// A whole number, if jitter may be all that keeps the number from being one.
+double without_jitter(const struct interpreter *run, double number);
+
 // Gives the node its memory, unless it has some. Runs a node, at the present level or at all.
 struct slab *open_slab(struct interpreter *run, const struct node *node);
 void run_node(struct interpreter *run, const struct node *node);
+
+// Steps the present indices through those of a slab's or an argument's dimensions, and leaves them at 0.
+bool next_index(struct interpreter *run, const struct array *array);
+#define FOR_EACH_INDEX(run, array)                                                                                     \
+  for (bool more_indices = slice_count(array) > 0; more_indices; more_indices = next_index(run, array))
 
 // Steps through a node's points at the present level or at all. Start from first_point.
 bool first_point(const struct interpreter *run, const struct node *node, long long point[AXIS_COUNT]);
 bool next_point(const struct interpreter *run, const struct node *node, long long point[AXIS_COUNT]);
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define FOR_EACH_POINT(run, node, point)                                                                               \
+#define FOR_EACH_POINT_OF_SLICE(run, node, point)                                                                      \
   for (long long point[AXIS_COUNT], more = first_point(run, node, point); more; more = next_point(run, node, point))
+#define FOR_EACH_POINT(run, node, point)                                                                               \
+  FOR_EACH_INDEX (run, &(run)->slabs[(node)->id].array)                                                                \
+    FOR_EACH_POINT_OF_SLICE (run, node, point)
 // NOLINTEND(bugprone-macro-parentheses)
+
+// reference_dimensions.c
+
+struct sample folded(struct interpreter *run, const struct node *fold, const long long point[AXIS_COUNT]);
+struct sample indexed(struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]);
 
 // reference_columns.c
 

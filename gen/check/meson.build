@@ -1,4 +1,4 @@
 generator_sources += files(
-  'problem.c', 'random.c', 'reference.c', 'reference_checks.c', 'reference_columns.c', 'reference_totals.c',
-  'sizes.c', 'trial.c', 'verify.c',
+  'problem.c', 'random.c', 'reference.c', 'reference_checks.c', 'reference_columns.c', 'reference_dimensions.c',
+  'reference_totals.c', 'sizes.c', 'trial.c', 'verify.c',
 )

@@ -4,22 +4,42 @@
 
 #include "kernel/kernel.h"
 
-// Doubles, whatever the kernel's precision, with z fastest, then x, then y. A scalar has one point.
+// Doubles, whatever the type in which they are stored, with z fastest, then x, then y, and then the dimensions in their
+// order. The points at one index of each dimension are a slice. A scalar has one point.
 struct array {
   long long extent[AXIS_COUNT]; // with the halo
   double *values;
   int halo[AXIS_COUNT][2];
+  struct format format;
+  long long size[TD_MAX_RANK]; // of the format's dimensions
 };
 
-static inline long long array_size(const struct array *array) {
+static inline long long slice_size(const struct array *array) {
   return array->extent[AXIS_X] * array->extent[AXIS_Y] * array->extent[AXIS_Z];
 }
 
+static inline long long slice_count(const struct array *array) {
+  long long count = 1;
+  for (int n = 0; n < array->format.rank; n++)
+    count *= array->size[n];
+  return count;
+}
+
+static inline long long array_size(const struct array *array) { return slice_size(array) * slice_count(array); }
+
+// The index of a slice along the nth of the array's dimensions.
+static inline long long slice_index(const struct array *array, long long slice, int n) {
+  for (int before = 0; before < n; before++)
+    slice /= array->size[before];
+  return slice % array->size[n];
+}
+
+// Within a slice.
 static inline long long array_index(const struct array *array, const long long point[AXIS_COUNT]) {
   return (point[AXIS_Y] * array->extent[AXIS_X] + point[AXIS_X]) * array->extent[AXIS_Z] + point[AXIS_Z];
 }
 
-// Steps to the next point in memory. Start from all zeros, which is also what follows the last point.
+// Steps to the next point in memory. Start from all zeros, which is also what follows the last of a slice.
 static inline void array_advance(const struct array *array, long long point[AXIS_COUNT]) {
   static const enum axis order[] = {AXIS_Z, AXIS_X, AXIS_Y};
   for (int n = 0; n < AXIS_COUNT && ++point[order[n]] == array->extent[order[n]]; n++)
@@ -38,19 +58,43 @@ struct problem {
   const double *z_f; // NULL if the kernel has no use for it
   double dx, dy, x0, y0;
   struct loop_limit loop_limit;
-  struct array *arguments; // as in the kernel's interface; an output that is not read has no values
-  const double *z_c;       // the heights of the centers, or NULL if each is halfway between its faces
-  bool is_slab;            // it is part of a larger domain; see call_on_fields
+  struct array *arguments;            // as in the kernel's interface; an output that is not read has no values
+  const double *z_c;                  // the heights of the centers, or NULL if each is halfway between its faces
+  bool is_slab;                       // it is part of a larger domain; see call_on_fields
+  long long sizes[TD_MAX_DIMENSIONS]; // by their numbers, for the dimensions to which the script gives none
 };
+
+static inline long long size_of(const struct problem *problem, const struct dimension *dimension) {
+  return dimension->size == TD_ANY_SIZE ? problem->sizes[dimension->number] : dimension->size;
+}
+
+// Those of the kernel's dimensions whose sizes a call chooses.
+dimension_set free_dimensions(const struct compiled *kernel);
+
+// Such as "4,3,5", or "4,3,5 with g = 16".
+const char *describe_size(struct arena *arena, const struct compiled *kernel, const struct problem *problem);
+
+static inline td_precision type_of(const struct compiled *kernel, const struct argument *argument) {
+  return element_type(argument->format.type, kernel->options.arithmetic.single);
+}
+
+static inline bool is_integer(td_precision type) { return type == TD_I32 || type == TD_U8; }
+
+// The numbers that an integer type holds.
+static inline double least_of(td_precision type) { return type == TD_I32 ? INT32_MIN : 0; }
+static inline double greatest_of(td_precision type) { return type == TD_I32 ? INT32_MAX : UINT8_MAX; }
+
+// What an element of that type holds after a store of the value.
+double stored_value(td_precision type, double value);
 
 // The extents of a location on the problem's grid, without values.
 struct array array_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT], struct location location);
 
-// The same for an argument, with the halo that the kernel reads.
-struct array argument_shape(const struct compiled *kernel, const long long cells[AXIS_COUNT],
+// The same for an argument, with its dimensions and the halo that the kernel reads.
+struct array argument_shape(const struct compiled *kernel, const struct problem *problem,
                             const struct argument *argument);
 
-// For each written argument, what it holds before the call: its input in the kernel's precision, or NaNs.
+// For each written argument, what it holds before the call: its input or NaNs, as it stores them.
 struct array *initial_results(struct arena *arena, const struct compiled *kernel, const struct problem *problem);
 
 // Whether an axis that the kernel has is of size zero.
@@ -58,6 +102,9 @@ bool problem_is_empty(const struct compiled *kernel, const long long cells[AXIS_
 
 // Checks the sizes against the kernel's least, and the runtime's greatest.
 bool check_cells(struct context *context, const struct compiled *kernel, const long long cells[AXIS_COUNT]);
+
+// The same, and also checks the sizes of the dimensions, and of the arguments that have them.
+bool check_problem(struct context *context, const struct compiled *kernel, const struct problem *problem);
 
 td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *problem, td_memory memory);
 
@@ -78,7 +125,17 @@ void randomise_geometry(struct arena *arena, uint64_t *seed, struct problem *pro
 // each argument has a magnitude of its own, from that of a mixing ratio to that of a pressure.
 enum fields { FIELDS_POSITIVE, FIELDS_SIGNED_WITH_ZEROS, FIELDS_LARGE, FIELDS_MIXED };
 
-// Random inputs and geometry.
+// The least and the greatest number to make up for an argument that has a range or an integer type. False for another.
+bool random_range(const struct compiled *kernel, const struct argument *argument, double range[2]);
+
+// A number from a range, which is whole if the type is an integer.
+double random_in(uint64_t *seed, const double range[2], td_precision type);
+
+// Gives random inputs and geometry to a problem that has its cells and sizes.
+void randomise_problem(struct arena *arena, const struct compiled *kernel, enum fields fields, uint64_t *seed,
+                       struct problem *problem);
+
+// The same for a new problem. Its free dimensions have the sizes 3, 4, 5 and so on.
 struct problem random_problem(struct arena *arena, const struct compiled *kernel, const long long cells[AXIS_COUNT],
                               enum fields fields, uint64_t *seed);
 

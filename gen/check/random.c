@@ -1,6 +1,8 @@
 // Random numbers, grids and fields, for problems that no file gives.
 #include "check/problem.h"
 
+#include <math.h>
+
 uint64_t random_bits(uint64_t *seed) {
   uint64_t bits = *seed += UINT64_C(0x9e3779b97f4a7c15);
   bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
@@ -35,27 +37,64 @@ static double magnitude_of(enum fields fields, uint64_t *seed) {
   return fields == FIELDS_MIXED ? mixed[random_bits(seed) % COUNT_OF(mixed)] : fields == FIELDS_LARGE ? 200 : 1;
 }
 
-struct problem random_problem(struct arena *arena, const struct compiled *kernel, const long long cells[AXIS_COUNT],
-                              enum fields fields, uint64_t *seed) {
-  struct problem problem = {.cells = {cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z]},
-                            .arguments = NEW(arena, struct array, kernel->interface.arguments.count)};
-  randomise_geometry(arena, seed, &problem);
+// Without a range, an integer is a mask or a small index, so 0 and 1 are common.
+bool random_range(const struct compiled *kernel, const struct argument *argument, double range[2]) {
+  const td_precision type = type_of(kernel, argument);
+  range[0] = argument->range ? argument->range[0] : 0;
+  range[1] = argument->range ? argument->range[1] : 2;
+  if (is_integer(type)) {
+    range[0] = fmin(fmax(ceil(range[0]), least_of(type)), greatest_of(type));
+    range[1] = fmax(fmin(floor(range[1]), greatest_of(type)), range[0]);
+  }
+  return argument->range || is_integer(type);
+}
+
+double random_in(uint64_t *seed, const double range[2], td_precision type) {
+  if (is_integer(type))
+    return range[0] + (double)(random_bits(seed) % (uint64_t)(range[1] - range[0] + 1));
+  const double part = random_between(seed, 0, 1);
+  return fmin(fmax(range[0] * (1 - part) + range[1] * part, range[0]), range[1]);
+}
+
+static void randomise_array(const struct compiled *kernel, const struct argument *argument, enum fields fields,
+                            uint64_t *seed, long long nz, struct array *array) {
+  double range[2];
+  const bool has_range = random_range(kernel, argument, range);
+  const double magnitude = magnitude_of(fields, seed);
+  for (long long at = 0; at < array_size(array); at++) {
+    const uint64_t dice =
+        fields == FIELDS_SIGNED_WITH_ZEROS && argument->role != TD_SCALAR ? random_bits(seed) % 17 : 1;
+    array->values[at] = has_range   ? random_in(seed, range, type_of(kernel, argument))
+                        : dice == 0 ? 0
+                                    : random_between(seed, 0.5, 1.5) * (dice % 2 ? 1 : -1) * magnitude;
+  }
+  if (is_heights(kernel, argument) || is_top_height(kernel, argument) ||
+      (fields == FIELDS_POSITIVE && starts_with(argument->location.on, "--") && !has_range))
+    make_rising(array, seed, is_top_height(kernel, argument) ? 1.5 * (double)nz : 0);
+}
+
+void randomise_problem(struct arena *arena, const struct compiled *kernel, enum fields fields, uint64_t *seed,
+                       struct problem *problem) {
+  problem->arguments = NEW(arena, struct array, kernel->interface.arguments.count);
+  randomise_geometry(arena, seed, problem);
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
-    struct array *array = &problem.arguments[n];
+    struct array *array = &problem->arguments[n];
     if (!is_read(argument))
       continue;
-    *array = argument_shape(kernel, cells, argument);
+    *array = argument_shape(kernel, problem, argument);
     array->values = NEW(arena, double, array_size(array));
-    const double magnitude = magnitude_of(fields, seed);
-    for (long long at = 0; at < array_size(array); at++) {
-      const uint64_t dice =
-          fields == FIELDS_SIGNED_WITH_ZEROS && argument->role != TD_SCALAR ? random_bits(seed) % 17 : 1;
-      array->values[at] = dice == 0 ? 0 : random_between(seed, 0.5, 1.5) * (dice % 2 ? 1 : -1) * magnitude;
-    }
-    if (is_heights(kernel, argument) || is_top_height(kernel, argument) ||
-        (fields == FIELDS_POSITIVE && starts_with(argument->location.on, "--")))
-      make_rising(array, seed, is_top_height(kernel, argument) ? 1.5 * (double)cells[AXIS_Z] : 0);
+    randomise_array(kernel, argument, fields, seed, problem->cells[AXIS_Z], array);
   }
+}
+
+struct problem random_problem(struct arena *arena, const struct compiled *kernel, const long long cells[AXIS_COUNT],
+                              enum fields fields, uint64_t *seed) {
+  struct problem problem = {.cells = {cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z]}};
+  const dimension_set set = free_dimensions(kernel);
+  FOR_EACH_DIMENSION (number, set) {
+    problem.sizes[number] = 3 + place_among(set, number);
+  }
+  randomise_problem(arena, kernel, fields, seed, &problem);
   return problem;
 }

@@ -6,13 +6,21 @@
 #include <float.h>
 #include <math.h>
 
+// Where the slice at the present indices starts.
+static long long slice_start(const struct interpreter *run, const struct array *array) {
+  long long slice = 0;
+  for (int n = array->format.rank - 1; n >= 0; n--)
+    slice = slice * array->size[n] + run->index[array->format.dimensions[n]->number];
+  return slice ? slice * slice_size(array) : 0;
+}
+
 struct sample sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
   long long own[AXIS_COUNT];
   FOR_EACH_AXIS (axis) {
     own[axis] = node->location.on[axis] == '-' ? 0 : point[axis];
   }
   const struct slab *slab = &run->slabs[node->id];
-  const long long at = array_index(&slab->array, own);
+  const long long at = slice_start(run, &slab->array) + array_index(&slab->array, own);
   return (struct sample){slab->array.values[at], slab->undefined[at]};
 }
 
@@ -29,11 +37,15 @@ static double largest_term(const struct interpreter *run, const struct node *nod
 void put_sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT],
                 struct sample sample) {
   struct slab *slab = &run->slabs[node->id];
-  const long long at = array_index(&slab->array, point);
+  const long long at = slice_start(run, &slab->array) + array_index(&slab->array, point);
   slab->largest = fabs(sample.value) > slab->largest ? fabs(sample.value) : slab->largest;
   slab->terms = run->jitter ? largest_term(run, node) : 0;
   slab->array.values[at] = rounded(run->kernel->options.arithmetic, sample.value);
   slab->undefined[at] = (unsigned char)sample.undefined;
+  if (sample.undefined)
+    slab->undefined_in_column[column_of(slab, point)] |= (unsigned char)sample.undefined;
+  if (run->jitter)
+    slab->has_fraction |= fabs(sample.value) > 0x1p16 || fabs(sample.value - floor(sample.value)) > 0;
 }
 
 static double center_height(const struct problem *problem, long long k) {
@@ -120,6 +132,19 @@ static double jittered(struct interpreter *run, const struct node *node, double 
   return run->slabs[node->id].has_input ? number * (1 + noise(run)) : number;
 }
 
+// So are sums and products of small whole numbers. Jitter in a computed index would let a wrong one pass as rounding.
+static bool is_exact(const struct interpreter *run, const struct node *node) {
+  bool is_whole = node->op == OP_ADD || node->op == OP_SUB || node->op == OP_NEG || node->op == OP_MUL;
+  for (int n = 0; n < node->arg_count; n++)
+    is_whole &= !run->slabs[node->args[n]->id].has_fraction;
+  return is_whole || node->op == OP_MIN || node->op == OP_MAX || node->op == OP_FLOOR || node->op == OP_CEIL;
+}
+
+double without_jitter(const struct interpreter *run, double number) {
+  const double noise = 16 * (run->kernel->options.arithmetic.single ? FLT_EPSILON : DBL_EPSILON) * number;
+  return run->jitter && fabs(number - round(number)) <= noise ? round(number) : number;
+}
+
 double operate(struct interpreter *run, const struct node *node, enum op op, double a, double b) {
   const double result = op_evaluate(op, run->kernel->options.arithmetic.single, a, b, 0);
   return run->jitter && op != OP_MIN && op != OP_MAX ? jittered(run, node, result) : result;
@@ -139,11 +164,12 @@ static bool is_fast_division(struct arithmetic arithmetic, const struct node *no
 
 static struct sample pointwise(struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
   struct sample args[3] = {0}, result = {0};
+  const bool jitters = run->jitter && !is_exact(run, node);
   for (int n = 0; n < node->arg_count; n++) {
     args[n] = sample(run, node->args[n], point);
     result.undefined |= args[n].undefined;
     // A sum may fuse with one use of a product and not with another, so that even p - p need not be 0.
-    if (run->jitter && (node->op == OP_ADD || node->op == OP_SUB) && node->args[n]->arg_count > 0)
+    if (jitters && (node->op == OP_ADD || node->op == OP_SUB) && node->args[n]->arg_count > 0)
       args[n].value = jittered(run, node->args[n], args[n].value);
   }
   const struct arithmetic arithmetic = run->kernel->options.arithmetic;
@@ -152,7 +178,7 @@ static struct sample pointwise(struct interpreter *run, const struct node *node,
                      : op_evaluate(node->op, arithmetic.single, args[0].value, args[1].value, args[2].value);
   if (run->jitter && is_fast_division(arithmetic, node) && !isnan(args[1].value))
     result.value = divide_fast(arithmetic.single, args[0].value, args[1].value, result.value);
-  if (run->jitter && op_table[node->op].flops && node->op != OP_MIN && node->op != OP_MAX)
+  if (jitters && op_table[node->op].flops)
     result.value = jittered(run, node, result.value);
   return result;
 }
@@ -166,13 +192,14 @@ static long long place_in(const struct interpreter *run, const struct node *node
     if (own[axis] < 0 || own[axis] >= array->extent[axis])
       return -1;
   }
-  return array_index(array, own);
+  return slice_start(run, array) + array_index(array, own);
 }
 
 static double given_at(const struct interpreter *run, const struct node *node, const struct array *given,
                        const long long point[AXIS_COUNT]) {
-  const long long at = given ? place_in(run, node, given, point) : -1;
-  return at >= 0 ? given->values[at] : NAN;
+  const long long at = given && slice_count(given) > 0 ? place_in(run, node, given, point) : -1;
+  const td_precision type = element_type(node->input->format.type, run->kernel->options.arithmetic.single);
+  return at >= 0 ? stored_value(type, given->values[at]) : NAN;
 }
 
 // `given` is an input's data. It is NULL for one that the kernel does not take, since no output depends on it.
@@ -183,6 +210,15 @@ static struct sample evaluate(struct interpreter *run, const struct node *node, 
     return (struct sample){.value = node->constant};
   case OP_INDEX:
     return (struct sample){.value = (double)(point[node->axis] - run->margin[node->axis])};
+  case OP_ORDINAL:
+    return (struct sample){.value = (double)run->index[node->dimension->number]};
+  case OP_SIZE:
+    return (struct sample){.value = (double)size_of(run->problem, node->dimension)};
+  case OP_FOLD:
+    return folded(run, node, point);
+  case OP_PICK:
+  case OP_AT:
+    return indexed(run, node, point);
   case OP_INPUT:
     if (is_geometry(node))
       return (struct sample){.value = geometry(run, node->input, point[AXIS_Z] - run->margin[AXIS_Z])};
@@ -209,10 +245,20 @@ static struct sample evaluate(struct interpreter *run, const struct node *node, 
   }
 }
 
+bool next_index(struct interpreter *run, const struct array *array) {
+  for (int n = 0; n < array->format.rank; n++) {
+    long long *index = &run->index[array->format.dimensions[n]->number];
+    if (++*index < array->size[n])
+      return true;
+    *index = 0;
+  }
+  return false;
+}
+
 bool first_point(const struct interpreter *run, const struct node *node, long long point[AXIS_COUNT]) {
   point[AXIS_X] = point[AXIS_Y] = 0;
   point[AXIS_Z] = run->level == ALL_LEVELS || node->location.on[AXIS_Z] == '-' ? 0 : run->level;
-  return array_size(&run->slabs[node->id].array) > 0;
+  return slice_size(&run->slabs[node->id].array) > 0;
 }
 
 bool next_point(const struct interpreter *run, const struct node *node, long long point[AXIS_COUNT]) {
@@ -226,6 +272,16 @@ bool next_point(const struct interpreter *run, const struct node *node, long lon
   return ++point[AXIS_Y] < extent[AXIS_Y];
 }
 
+struct array shape_of(const struct interpreter *run, const struct node *node) {
+  struct array shape = array_shape(run->kernel, run->cells, node->location);
+  shape.format = format_with(run->kernel->written.dimensions, is_group(node) ? 0 : node->dimensions);
+  for (int n = 0; n < shape.format.rank; n++) {
+    const long long size = size_of(run->problem, shape.format.dimensions[n]);
+    shape.size[n] = size ? size : 1;
+  }
+  return shape;
+}
+
 struct slab *open_slab(struct interpreter *run, const struct node *node) {
   struct slab *slab = &run->slabs[node->id];
   if (slab->undefined)
@@ -233,16 +289,18 @@ struct slab *open_slab(struct interpreter *run, const struct node *node) {
   slab->has_input = node->op == OP_INPUT || node->op == OP_STATE || node->op == OP_RESULT || node->needs_column;
   for (int n = 0; n < node->arg_count; n++)
     slab->has_input |= run->slabs[node->args[n]->id].has_input;
-  slab->array = array_shape(run->kernel, run->cells, node->location);
+  slab->array = shape_of(run, node);
   slab->array.values = arena_alloc_alone(&slab->memory, (size_t)array_size(&slab->array), sizeof(double));
-  slab->undefined = arena_alloc_alone(&slab->memory, (size_t)array_size(&slab->array), 1);
+  const long long columns = slab->array.extent[AXIS_X] * slab->array.extent[AXIS_Y];
+  slab->undefined = arena_alloc_alone(&slab->memory, (size_t)(array_size(&slab->array) + columns), 1);
+  slab->undefined_in_column = slab->undefined + array_size(&slab->array);
   return slab;
 }
 
 void run_node(struct interpreter *run, const struct node *node) {
   if (run->gave_up)
     return;
-  if (is_group(node) || node->needs_column) {
+  if (is_group(node) || (node->needs_column && node->op != OP_AT)) {
     (node->op == OP_SCAN ? run_scan : node->op == OP_LOOP ? run_loop : run_collective)(run, node);
     return;
   }
@@ -275,13 +333,13 @@ static void find_bodies(struct arena *arena, const struct graph *graph, struct i
   }
 }
 
-static void write_result(const struct interpreter *run, const struct output *output, struct array *result) {
+static void write_slice(const struct interpreter *run, const struct output *output, struct array *result) {
   struct arena scratch = {0};
   const struct arithmetic arithmetic = run->kernel->options.arithmetic;
   const struct array domain = array_shape(run->kernel, run->problem->cells, output->node->location);
   double *terms = NEW(&scratch, double, output->total ? array_size(&domain) : 0);
   long long count = 0;
-  FOR_EACH_POINT (run, output->node, point) {
+  FOR_EACH_POINT_OF_SLICE (run, output->node, point) {
     const struct sample value = sample(run, output->node, point);
     if (place_in(run, output->node, &domain, point) < 0)
       continue;
@@ -291,12 +349,19 @@ static void write_result(const struct interpreter *run, const struct output *out
           isnan(value.value) ? NAN : value.value;
   }
   if (output->total)
-    result->values[0] = rounded(arithmetic, total_of(terms, count, output->total, arithmetic.single));
+    result->values[slice_start(run, result)] =
+        rounded(arithmetic, total_of(terms, count, output->total, arithmetic.single));
   arena_release(&scratch);
 }
 
-bool reference_run(const struct compiled *kernel, const struct problem *problem, uint64_t jitter,
-                   struct array *results) {
+static void write_result(struct interpreter *run, const struct output *output, struct array *result) {
+  FOR_EACH_INDEX (run, result) {
+    write_slice(run, output, result);
+  }
+}
+
+bool reference_compute(const struct compiled *kernel, const struct problem *problem, uint64_t jitter,
+                       struct array *results) {
   const struct graph *graph = &kernel->written;
   struct arena scratch = {0};
   struct interpreter run = {.kernel = kernel,
@@ -333,4 +398,15 @@ bool reference_run(const struct compiled *kernel, const struct problem *problem,
     arena_release(&run.slabs[id].memory);
   arena_release(&scratch);
   return !run.gave_up;
+}
+
+bool reference_run(const struct compiled *kernel, const struct problem *problem, uint64_t jitter,
+                   struct array *results) {
+  const bool ran = reference_compute(kernel, problem, jitter, results);
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    for (long long at = 0; is_written(argument) && argument->format.type && at < array_size(&results[n]); at++)
+      results[n].values[at] = stored_value(type_of(kernel, argument), results[n].values[at]);
+  }
+  return ran;
 }

@@ -7,7 +7,7 @@
 
 #include "check/problem.h"
 
-// Writes the outputs into `results`, from initial_results. The sizes must have passed check_cells.
+// Writes the outputs into `results`, from initial_results. The sizes must have passed check_problem.
 //
 // A jitter other than 0 seeds a random error of a few units in the last place of each rounded result. That shows
 // which points are sensitive to rounding, such as the GPU's fused multiply-adds bring. Such a run also gives what a GPU
@@ -16,6 +16,10 @@
 // Returns false, and writes nothing, if a loop would pass the problem's loop_limit.
 bool reference_run(const struct compiled *kernel, const struct problem *problem, uint64_t jitter,
                    struct array *results);
+
+// The same, but leaves the outputs in the kernel's precision, as they are before a store converts them.
+bool reference_compute(const struct compiled *kernel, const struct problem *problem, uint64_t jitter,
+                       struct array *results);
 
 // What the checks of the debug option find, as a call would report it. TD_OK without that option.
 td_status reference_check(const struct compiled *kernel, const struct problem *problem);

@@ -27,7 +27,8 @@ static td_status ask(void *context, const td_question *question, double *answer)
   reference_run(checking->kernel->checker, &problem, 0, results);
   *answer = INFINITY;
   for (int n = 0; n < own->arguments.count; n++)
-    *answer = results[n].values ? fmin(*answer, results[n].values[0]) : *answer;
+    for (long long at = 0; results[n].values && at < array_size(&results[n]); at++)
+      *answer = fmin(*answer, results[n].values[at]);
   arena_release(scratch);
   return TD_OK;
 }

@@ -1,7 +1,6 @@
 // The meaning of the operations on whole columns: plain loops, from the bottom up.
 #include "check/interpreter.h"
 
-#include <float.h>
 #include <math.h>
 
 // Walks up one column of a node.
@@ -28,7 +27,7 @@ static double calculate(struct column *column, enum op op, double a, double b) {
 static void accumulate(struct column *column) {
   const bool is_prefix = column->node->op == OP_PREFIX;
   const enum op fold = is_prefix ? OP_ADD : column->node->fold;
-  struct sample total = {fold == OP_ADD ? 0 : fold == OP_MIN ? INFINITY : -INFINITY, false};
+  struct sample total = {empty_fold(fold), false};
   const int margin = column->run->margin[AXIS_Z];
   for (long long k = margin; k < column->levels - margin; k++) {
     if (is_prefix)
@@ -70,9 +69,11 @@ void run_collective(struct interpreter *run, const struct node *node) {
   const long long *extent = open_slab(run, node)->array.extent;
   struct column column = {run, node, {0}, run->slabs[node->args[0]->id].array.extent[AXIS_Z]};
   double *factors = NEW(&scratch, double, column.levels), *rests = NEW(&scratch, double, column.levels);
-  for (column.point[AXIS_Y] = 0; column.point[AXIS_Y] < extent[AXIS_Y]; column.point[AXIS_Y]++)
-    for (column.point[AXIS_X] = 0; column.point[AXIS_X] < extent[AXIS_X]; column.point[AXIS_X]++)
-      node->op == OP_SOLVE ? solve(&column, factors, rests) : accumulate(&column);
+  FOR_EACH_INDEX (run, &run->slabs[node->id].array) {
+    for (column.point[AXIS_Y] = 0; column.point[AXIS_Y] < extent[AXIS_Y]; column.point[AXIS_Y]++)
+      for (column.point[AXIS_X] = 0; column.point[AXIS_X] < extent[AXIS_X]; column.point[AXIS_X]++)
+        node->op == OP_SOLVE ? solve(&column, factors, rests) : accumulate(&column);
+  }
   arena_release(&scratch);
 }
 
@@ -108,9 +109,7 @@ void run_scan(struct interpreter *run, const struct node *scan) {
 // A whole count, such as 30 + ceil(x), is exact on every device. If jitter cost it a turn, a kernel that took one too
 // few would pass as rounding.
 static double count_at(const struct interpreter *run, const struct node *loop, const long long point[AXIS_COUNT]) {
-  const double count = sample(run, loop_count(loop), point).value;
-  const double noise = 16 * (run->kernel->options.arithmetic.single ? FLT_EPSILON : DBL_EPSILON) * count;
-  return run->jitter && fabs(count - round(count)) <= noise ? round(count) : count;
+  return without_jitter(run, sample(run, loop_count(loop), point).value);
 }
 
 // A point is undefined if it would be for any count. Returns whether that found new ones.
@@ -141,7 +140,7 @@ static double work_of_turn(const struct interpreter *run, const struct node *loo
   const struct nodes body = run->bodies[loop->id];
   double points = 0;
   for (int n = 0; n < body.count; n++) {
-    const struct array shape = array_shape(run->kernel, run->cells, body.items[n]->location);
+    const struct array shape = shape_of(run, body.items[n]);
     points += (double)array_size(&shape);
   }
   return points;

@@ -127,3 +127,9 @@ void awkward_size(const struct compiled *kernel, const struct compiled *launch, 
     cells[axis] = cells[axis] < kernel->walls.least_cells[axis] ? kernel->walls.least_cells[axis] : cells[axis];
   }
 }
+
+// Threads may take 2, 3, 4 or 8 indices at a time, and a warp 32. No two of a kernel's first dimensions are as long.
+int awkward_extent(int n, int place) {
+  static const int sizes[AWKWARD_SIZES] = {5, 1, 7, 2, 35, 4, 13, 3, 8, 6, 11, 9};
+  return sizes[(n + 5 * place) % AWKWARD_SIZES];
+}

@@ -30,7 +30,7 @@ struct trial {
   const struct compiled *kernel;
   struct problem problem;
   bool exact;
-  struct array *expected;
+  struct array *expected;                // before a store converts them
   bool **is_written;                     // by argument and point
   struct array *jittered[JITTERED_RUNS]; // made on first need
 };
@@ -40,7 +40,7 @@ static double rounding_spread(struct trial *trial, int argument, long long at) {
   for (int run = 0; run < JITTERED_RUNS; run++) {
     if (!trial->jittered[run]) {
       trial->jittered[run] = initial_results(trial->arena, trial->kernel, &trial->problem);
-      reference_run(trial->kernel, &trial->problem, (uint64_t)run + 1, trial->jittered[run]);
+      reference_compute(trial->kernel, &trial->problem, (uint64_t)run + 1, trial->jittered[run]);
     }
     spread = fmax(spread, distance(trial->jittered[run][argument].values[at], trial->expected[argument].values[at]));
   }
@@ -58,32 +58,65 @@ static double largest_finite(const struct array *array) {
 static enum evidence evidence_of(const struct trial *trial, int argument, long long at, bool agrees) {
   if (!trial->is_written[argument][at])
     return EVIDENCE_NONE;
-  if (!isfinite(trial->expected[argument].values[at]) && !problem_is_empty(trial->kernel, trial->problem.cells))
+  const td_precision type = type_of(trial->kernel, &trial->kernel->interface.arguments.items[argument]);
+  const double value = trial->expected[argument].values[at], stored = stored_value(type, value);
+  const bool is_number = isfinite(stored) && (!is_integer(type) || fabs(stored - value) <= 0.5);
+  if (!is_number && !problem_is_empty(trial->kernel, trial->problem.cells))
     return EVIDENCE_NOT_FINITE;
   return agrees ? EVIDENCE_AGREED : EVIDENCE_UNSTABLE;
 }
 
-static bool compare(struct context *context, struct trial *trial, int argument, const struct array *found,
+// How far the device's number must have been from the expected one, for it to store what was found. A store that
+// rounds can turn the least difference into a whole step, if the expected number is halfway between two.
+static double least_error(td_precision type, double found, double expected) {
+  const double stored = stored_value(type, expected);
+  if (distance(found, stored) == 0)
+    return 0;
+  return distance(stored, expected) == 0 ? distance(found, expected) : distance((found + stored) / 2, expected);
+}
+
+// At the ends of a type's range, the next step is to what stands for a number out of range.
+static bool is_within(td_precision type, double found, double expected, double allowed) {
+  return least_error(type, found, expected) <= allowed ||
+         (is_integer(type) && isfinite(expected) &&
+          (found == stored_value(type, expected - allowed) || found == stored_value(type, expected + allowed)));
+}
+
+static bool report_difference(struct context *context, const struct trial *trial, int argument, long long at,
+                              const long long point[AXIS_COUNT], double found) {
+  const struct argument *own = &trial->kernel->interface.arguments.items[argument];
+  const struct array *expected = &trial->expected[argument];
+  struct text indices = {.arena = trial->arena};
+  for (int n = 0; n < own->format.rank; n++)
+    text_printf(&indices, ", %s = %lld", own->format.dimensions[n]->name,
+                slice_index(expected, at / slice_size(expected), n));
+  return report_failure(context,
+                        "%s: '%s' differs from the reference at (%lld, %lld, %lld%s) of size %s: %.17g, not %.17g",
+                        trial->kernel->name, own->name, point[AXIS_X], point[AXIS_Y], point[AXIS_Z],
+                        text_string(&indices), describe_size(trial->arena, trial->kernel, &trial->problem), found,
+                        stored_value(type_of(trial->kernel, own), expected->values[at]));
+}
+
+static bool compare(struct context *context, struct trial *trial, int argument, const struct array *results,
                     struct verification *verification) {
   const struct array *expected = &trial->expected[argument];
+  const td_precision type = type_of(trial->kernel, &trial->kernel->interface.arguments.items[argument]);
   const double tolerance = trial->exact ? 0 : trial->kernel->options.arithmetic.single ? 1e-4 : 1e-12;
   const double scale = largest_finite(expected);
   long long point[AXIS_COUNT] = {0};
   for (long long at = 0; at < array_size(expected); at++, array_advance(expected, point)) {
-    const double error = distance(found->values[at], expected->values[at]);
-    const long long *cells = trial->problem.cells;
-    const bool has_other_bits =
-        trial->kernel->options.arithmetic.reproducible && bits_of(found->values[at]) != bits_of(expected->values[at]);
-    const bool agrees = error <= tolerance * scale && !has_other_bits;
+    const double found = results->values[at], value = expected->values[at];
+    const double error = fmin(least_error(type, found, value), tolerance * scale);
+    const bool has_other_bits = trial->exact && (trial->kernel->options.arithmetic.reproducible
+                                                     ? bits_of(found) != bits_of(stored_value(type, value))
+                                                     : distance(found, stored_value(type, value)) > 0);
+    const bool agrees = is_within(type, found, value, tolerance * scale) && !has_other_bits;
     if (agrees)
       verification->worst_error = fmax(verification->worst_error, error > 0 ? error / scale : 0);
-    else if (!trial->exact && error <= SPREAD_ALLOWED * rounding_spread(trial, argument, at))
+    else if (!trial->exact && is_within(type, found, value, SPREAD_ALLOWED * rounding_spread(trial, argument, at)))
       verification->unstable_points++;
     else
-      return report_failure(
-          context, "%s: '%s' differs from the reference at (%lld, %lld, %lld) of size %lld,%lld,%lld: %.17g, not %.17g",
-          trial->kernel->name, trial->kernel->interface.arguments.items[argument].name, point[AXIS_X], point[AXIS_Y],
-          point[AXIS_Z], cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z], found->values[at], expected->values[at]);
+      return report_difference(context, trial, argument, at, point, found);
     const enum evidence evidence = evidence_of(trial, argument, at, agrees);
     if (evidence > verification->evidence[argument])
       verification->evidence[argument] = evidence;
@@ -95,7 +128,8 @@ static bool compare(struct context *context, struct trial *trial, int argument, 
 static bool reassociates(const struct compiled *kernel) {
   for (int id = 0; id < kernel->graph.nodes.count; id++) {
     const struct node *node = kernel->graph.nodes.items[id];
-    if (node->op == OP_PREFIX || node->op == OP_SOLVE || (node->op == OP_REDUCE && node->fold == OP_ADD))
+    const bool is_sum = (node->op == OP_REDUCE || node->op == OP_FOLD) && node->fold == OP_ADD;
+    if (is_sum || node->op == OP_PREFIX || node->op == OP_SOLVE)
       return true;
   }
   return false;
@@ -109,7 +143,7 @@ static bool run_reference(struct trial *trial) {
   for (int n = 0; n < count; n++)
     for (long long at = 0; at < array_size(&results[n]); at++)
       memcpy(&results[n].values[at], &UNWRITTEN_BITS, sizeof(double));
-  const bool ran = reference_run(trial->kernel, &trial->problem, 0, results);
+  const bool ran = reference_compute(trial->kernel, &trial->problem, 0, results);
   if (ran) {
     trial->expected = initial_results(trial->arena, trial->kernel, &trial->problem);
     trial->is_written = NEW(trial->arena, bool *, count);
@@ -132,7 +166,8 @@ static void scale_scalars_and_surfaces(struct trial *trial, double factor) {
     const struct argument *argument = &interface->arguments.items[n];
     const struct array *array = &trial->problem.arguments[n];
     const bool is_flat = argument->location.on[AXIS_Z] == '-' && !is_top_height(trial->kernel, argument);
-    for (long long at = 0; is_flat && array->values && at < array_size(array); at++)
+    const bool has_range = random_range(trial->kernel, argument, (double[2]){0});
+    for (long long at = 0; is_flat && !has_range && array->values && at < array_size(array); at++)
       array->values[at] *= factor;
   }
 }
@@ -187,16 +222,17 @@ static bool agrees(struct context *context, const struct loaded *loaded, struct 
   return same;
 }
 
-enum trial_result run_trial(struct context *context, const struct loaded *loaded, const long long cells[AXIS_COUNT],
+enum trial_result run_trial(struct context *context, const struct loaded *loaded, const struct problem *sized,
                             enum fields fields, struct verification *verification) {
   struct arena scratch = {0};
   const struct compiled *kernel = loaded->kernel;
   struct trial trial = {.arena = &scratch,
                         .kernel = kernel,
-                        .problem = random_problem(&scratch, kernel, cells, fields, &verification->seed),
+                        .problem = *sized,
                         .exact = kernel->options.arithmetic.reproducible ||
                                  (loaded->device == DEVICE_EMULATE && !reassociates(kernel)) ||
                                  loaded->device == DEVICE_REFERENCE};
+  randomise_problem(&scratch, kernel, fields, &verification->seed, &trial.problem);
   enum trial_result result;
   if (!find_expected(&trial, (struct loop_limit){FEW_TURNS, 0}) &&
       !find_expected(&trial, (struct loop_limit){FEW_TURNS, MOST_WORK}))

@@ -11,8 +11,9 @@ enum trial_result {
   TRIAL_REFUSED,  // by the checks of the debug option
 };
 
-// Draws from the verification's seed, and adds to its errors and its evidence.
-enum trial_result run_trial(struct context *context, const struct loaded *loaded, const long long cells[AXIS_COUNT],
+// The problem has only its cells and sizes. Draws from the verification's seed, and adds to its errors and its
+// evidence.
+enum trial_result run_trial(struct context *context, const struct loaded *loaded, const struct problem *sized,
                             enum fields fields, struct verification *verification);
 
 #endif

@@ -4,12 +4,16 @@
 #include "check/sizes.h"
 #include "check/trial.h"
 
-enum { FIELDS_AT_ONE_SIZE = FIELDS_LARGE + 1 };
+enum { FIELDS_AT_ONE_SIZE = FIELDS_LARGE + 1, SMALL_CASE = 4, MOST_GROWTH = 4 };
+
+// The evaluations of a node at a point beyond which dimensions make a case smaller. They take about half a second.
+static const double MOST_WORK = 0x1p24;
 
 struct campaign {
   struct context *context;
   const struct loaded *loaded;
   struct verification *verification;
+  dimension_set varied;        // those whose sizes neither the script nor the user gave
   bool has_run[AWKWARD_SIZES]; // by size
 };
 
@@ -36,21 +40,68 @@ static enum fields awkward_case(const struct compiled *kernel, int n, long long 
                                                       : FIELDS_POSITIVE;
 }
 
+// The values of all nodes, with or without their dimensions. Tables are left out, since no grid makes them smaller.
+static double count_values(const struct compiled *kernel, const struct problem *problem, bool has_dimensions) {
+  const struct graph *graph = &kernel->written;
+  double values = 0;
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    const struct array shape = array_shape(kernel, problem->cells, node->location);
+    double own = is_group(node) || same_location(node->location, NOWHERE) ? 0 : (double)slice_size(&shape);
+    FOR_EACH_DIMENSION (number, has_dimensions ? node->dimensions : 0) {
+      own *= (double)size_of(problem, graph->dimensions[number]);
+    }
+    values += own;
+  }
+  return values;
+}
+
+// Halves the largest of the dimensions. False if none has more than three indices.
+static bool shrink_dimensions(dimension_set varied, long long *sizes) {
+  long long *largest = NULL;
+  FOR_EACH_DIMENSION (number, varied) {
+    largest = sizes[number] > (largest ? *largest : 3) ? &sizes[number] : largest;
+  }
+  if (largest)
+    *largest = (*largest + 1) / 2;
+  return largest;
+}
+
+// Gives the problem of the nth case its sizes, which are 0 for the `empty` dimensions.
+static void choose_sizes(const struct campaign *campaign, int n, dimension_set empty, struct problem *problem) {
+  const struct compiled *kernel = campaign->loaded->kernel;
+  const struct verification *verification = campaign->verification;
+  if (verification->extents)
+    memcpy(problem->sizes, verification->extents, sizeof problem->sizes);
+  FOR_EACH_DIMENSION (number, campaign->varied) {
+    problem->sizes[number] = empty >> number & 1 ? 0 : awkward_extent(n, place_among(campaign->varied, number));
+  }
+  for (bool can_shrink = true; can_shrink;) {
+    const double values = count_values(kernel, problem, true);
+    can_shrink = values > MOST_WORK && values > MOST_GROWTH * count_values(kernel, problem, false) &&
+                 (shrink_dimensions(campaign->varied, problem->sizes) ||
+                  (!verification->cells && shrink(kernel, problem->cells)));
+  }
+}
+
 // A size that the user gave is never changed.
-static bool run_case(struct campaign *campaign, int n, bool is_mixed) {
+static bool run_case(struct campaign *campaign, int n, bool is_mixed, dimension_set empty) {
   struct verification *verification = campaign->verification;
   const struct compiled *kernel = campaign->loaded->kernel;
-  long long cells[AXIS_COUNT];
+  struct problem problem = {0};
   if (verification->cells)
-    memcpy(cells, verification->cells, sizeof cells);
+    memcpy(problem.cells, verification->cells, sizeof problem.cells);
   const enum fields usual =
-      verification->cells ? (enum fields)(n % FIELDS_AT_ONE_SIZE) : awkward_case(kernel, n, cells);
+      verification->cells ? (enum fields)(n % FIELDS_AT_ONE_SIZE) : awkward_case(kernel, n, problem.cells);
+  choose_sizes(campaign, n, empty, &problem);
+  if (kernel->graph.used_dimensions && !check_problem(campaign->context, kernel, &problem))
+    return false;
   enum trial_result result;
   int attempts = 0;
   do {
-    result = run_trial(campaign->context, campaign->loaded, cells, is_mixed ? FIELDS_MIXED : usual, verification);
+    result = run_trial(campaign->context, campaign->loaded, &problem, is_mixed ? FIELDS_MIXED : usual, verification);
     attempts++;
-  } while (result == TRIAL_TOO_LONG && !verification->cells && shrink(kernel, cells));
+  } while (result == TRIAL_TOO_LONG && !verification->cells && shrink(kernel, problem.cells));
 
   verification->skipped += result == TRIAL_TOO_LONG;
   verification->refused += result == TRIAL_REFUSED;
@@ -65,8 +116,21 @@ static bool run_case(struct campaign *campaign, int n, bool is_mixed) {
 
 static bool run_cases(struct campaign *campaign, int count, bool is_mixed) {
   for (int n = 0; n < count; n++)
-    if (!run_case(campaign, n, is_mixed))
+    if (!run_case(campaign, n, is_mixed, 0))
       return false;
+  return true;
+}
+
+// What an empty dimension gives, such as a sum of 0, must be right, but is no evidence for the formula.
+static bool run_empty_cases(const struct campaign *campaign) {
+  struct verification aside = *campaign->verification;
+  aside.evidence = NEW(&campaign->context->arena, enum evidence, campaign->loaded->kernel->interface.arguments.count);
+  struct campaign own = *campaign;
+  own.verification = &aside;
+  FOR_EACH_DIMENSION (number, campaign->varied) {
+    if (!run_case(&own, SMALL_CASE, false, UINT64_C(1) << number))
+      return false;
+  }
   return true;
 }
 
@@ -111,9 +175,15 @@ bool verify_kernel(struct context *context, const struct loaded *loaded, struct 
   const struct interface *interface = &kernel->interface;
   struct campaign campaign = {.context = context, .loaded = loaded, .verification = verification};
   verification->evidence = NEW(&context->arena, enum evidence, interface->arguments.count);
+  const dimension_set unsized = free_dimensions(kernel);
+  FOR_EACH_DIMENSION (number, unsized) {
+    if (!verification->extents || verification->extents[number] == TD_ANY_SIZE)
+      campaign.varied |= UINT64_C(1) << number;
+  }
   if (verification->cells && !check_cells(context, kernel, verification->cells))
     return false;
-  if (!run_cases(&campaign, verification->cells ? FIELDS_AT_ONE_SIZE : AWKWARD_SIZES, false))
+  if (!run_cases(&campaign, verification->cells ? FIELDS_AT_ONE_SIZE : AWKWARD_SIZES, false) ||
+      !run_empty_cases(&campaign))
     return false;
   // Some formulas mean something only at other magnitudes, such as those of pressures.
   if (best_evidence(kernel, verification) != EVIDENCE_AGREED && !run_cases(&campaign, AWKWARD_SIZES, true))

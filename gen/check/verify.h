@@ -14,7 +14,8 @@ enum evidence {
 
 struct verification {
   uint64_t seed;
-  const long long *cells; // the one size to try; NULL for sizes on both sides of every limit of the kernel's tile
+  const long long *cells;   // the one size to try; NULL for sizes on both sides of every limit of the kernel's tile
+  const long long *extents; // by dimension: the one size to try, or TD_ANY_SIZE for several. NULL is that for all.
 
   // What was found.
   int sizes;                 // at which the device ran and was compared

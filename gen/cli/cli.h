@@ -30,7 +30,8 @@ struct invocation {
   const char *second_script, *drawing, *architecture;
   enum device device;
   long long size[AXIS_COUNT];
-  struct settings scalars, dimensions, variables;
+  struct settings scalars, dimensions, variables, named_extents;
+  long long extents[TD_MAX_DIMENSIONS]; // the same by dimension, or TD_ANY_SIZE, once the script has run
   long long time;
   int level_direction; // 1 for bottom-up, -1 for top-down, or 0 if not given
   enum faces faces[AXIS_COUNT];
@@ -46,6 +47,11 @@ struct command {
 
 bool parse_command_line(struct context *context, int argc, const char *const *argv, struct invocation *invocation);
 void print_help(FILE *out, const struct command *command);
+
+// extents.c
+
+// Sets the invocation's extents from those that it names.
+bool find_extents(struct context *context, const struct compilation *compilation, struct invocation *invocation);
 
 // commands.c
 

@@ -35,7 +35,9 @@ static bool command_verify(struct context *context, const struct invocation *inv
     report_warning(context, NULL, "use --device cuda, cpu or emulate", "the reference is being compared with itself");
   const struct loaded *loaded = load_kernels(context, compilation, device, invocation->generated_folder);
   for (int n = 0; loaded && n < compilation->kernels.count; n++) {
-    struct verification result = {.seed = invocation->seed, .cells = invocation->has_size ? invocation->size : NULL};
+    struct verification result = {.seed = invocation->seed,
+                                  .cells = invocation->has_size ? invocation->size : NULL,
+                                  .extents = invocation->extents};
     if (verify_kernel(context, &loaded[n], &result))
       print_agreement(invocation->out, &loaded[n], &result);
     else
@@ -57,7 +59,7 @@ const struct command commands[] = {
     {"run", "FILE.lua --in DIR --out DIR", "runs one kernel on .npy files or a NetCDF file",
      "--in --out --scalar --var --dim --levels --faces --time --size --device --generated", "--out", command_run},
     {"verify", "FILE.lua", "compares a device with the reference, on random fields and awkward sizes",
-     "--device --size --seed --generated", "", command_verify},
+     "--device --size --extent --seed --generated", "", command_verify},
     {"bench", "FILE.lua --size NX,NY,NZ", "times each kernel beside a copy",
      "--size --device --json --tune --generated", "--size", command_bench},
 };
@@ -92,6 +94,8 @@ static enum exit_status run(struct context *context, int argc, const char *const
                  "%s has %d kernels, and run takes one", compilation.file_name, compilation.kernels.count);
     return EXIT_USAGE;
   }
+  if (!find_extents(context, &compilation, &invocation))
+    return failure_of(context);
   text_add(&context->messages, note);
   return invocation.command->run(context, &invocation, &compilation) ? EXIT_OK : failure_of(context);
 }

@@ -25,6 +25,7 @@ static const struct flag {
     {"--faces", "AXIS=SIDE", "for fewer than n + 1 faces: x=west|east, y=south|north, z=bottom|top, or AXIS=inner"},
     {"--time", "N", "only this record of the NetCDF file, counting from 0"},
     {"--size", "NX,NY,NZ", "the cells along each axis"},
+    {"--extent", "NAME=SIZE", "the size of a dimension, as in g=16; several may be joined by commas"},
     {"--device", "DEVICE", "auto, cuda, cpu, emulate (the .cu, on the CPU) or reference (the interpreter)"},
     {"--generated", "DIR", "use the files that gen wrote there, as they are now"},
     {"--seed", "N", "of the random fields"},
@@ -86,6 +87,15 @@ static bool add_setting(struct arena *arena, struct settings *settings, const ch
   return sign && sign > text;
 }
 
+// Such as "g=16,tracer=3".
+static bool parse_extents(struct arena *arena, const char *text, struct settings *extents) {
+  const char *item = arena_string(arena, text, strcspn(text, ",")), *rest = text + strlen(item);
+  if (!add_setting(arena, extents, item))
+    return false;
+  const char *value = extents->items[extents->count - 1].value;
+  return parse_count(&value, &(long long){0}) && !*value && (!*rest || parse_extents(arena, rest + 1, extents));
+}
+
 static bool parse_device(const char *text, enum device *device) {
   for (*device = DEVICE_AUTO; *device < DEVICE_REFERENCE && !equal(device_name(*device), text);)
     ++*device;
@@ -130,6 +140,8 @@ static bool apply_flag(struct arena *arena, struct invocation *invocation, const
     return apply_netcdf_flag(arena, invocation, name, value);
   if (equal(name, "--faces"))
     return parse_faces(arena, value, invocation->faces);
+  if (equal(name, "--extent"))
+    return parse_extents(arena, value, &invocation->named_extents);
   if (equal(name, "--size"))
     return (invocation->has_size = parse_size(value, invocation->size));
   if (equal(name, "--set") || equal(name, "--scalar"))

@@ -140,7 +140,7 @@ bool run_record(struct job *job) {
     const struct argument *argument = &interface->arguments.items[n];
     if (!is_written(argument))
       continue;
-    const struct array shape = argument_shape(job->kernel, job->problem.cells, argument);
+    const struct array shape = argument_shape(job->kernel, &job->problem, argument);
     outputs[n] = dense_field(&job->record_arena, job->kernel, &shape);
     warn_if_empty(job, argument, &shape);
   }

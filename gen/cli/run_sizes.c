@@ -165,7 +165,7 @@ static bool find_size(struct job *job) {
     job->size_source[axis] = given ? "--size" : left_out ? "the rank of the files" : NULL;
     for (int n = 0; left_out && n < job->kernel->interface.arguments.count; n++) {
       const struct argument *argument = &job->kernel->interface.arguments.items[n];
-      if (argument_shape(job->kernel, job->problem.cells, argument).extent[axis] != 1)
+      if (argument_shape(job->kernel, &job->problem, argument).extent[axis] != 1)
         return report_error(job->context, NULL, "index every file (x, y, z)",
                             "the files leave out %c, but '%s' has more than one point along it", axis_letter(axis),
                             argument->name);

@@ -128,7 +128,7 @@ static const td_field *run_stretch(struct series *series, long long first, long 
   td_field *fields = NEW(&series->scratch, td_field, count);
   td_total *parts = NEW(&series->scratch, td_total, count);
   for (int n = 0; n < count; n++) {
-    const struct array shape = argument_shape(job->kernel, slab.cells, &arguments[n]);
+    const struct array shape = argument_shape(job->kernel, &slab, &arguments[n]);
     const long long points = array_shape(job->kernel, slab.cells, arguments[n].location).extent[axis];
     fields[n] = sign <= 0 || !is_written(&arguments[n]) ? dense_field(&series->scratch, job->kernel, &shape)
                 : is_cut(series, &arguments[n])         ? stretch_of(series->outputs[n], axis, first, points)
@@ -158,7 +158,7 @@ static bool run_slab(struct series *series, long long first) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
     if (!is_cut(series, argument))
       continue;
-    struct array shape = argument_shape(kernel, series->job->problem.cells, argument);
+    struct array shape = argument_shape(kernel, &series->job->problem, argument);
     shape.extent[slabs.axis] = before;
     saved[n] = dense_field(&series->scratch, kernel, &shape);
     ok = copy_stretch(series, saved[n], 0, series->outputs[n], first - before, before);

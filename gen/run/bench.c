@@ -24,7 +24,8 @@ long long compulsory_bytes(const struct compiled *kernel, const long long cells[
   long long points = 0;
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
-    const struct array shape = argument_shape(kernel, cells, argument);
+    const struct array shape =
+        argument_shape(kernel, &(struct problem){.cells = {cells[0], cells[1], cells[2]}}, argument);
     points += argument->role == TD_SCALAR ? 0 : array_size(&shape) * (is_read(argument) + is_written(argument));
   }
   return points * number_size(kernel->options.arithmetic);

@@ -32,11 +32,27 @@ td_status create_flat(td_field *field, long long count, td_precision precision, 
   return status;
 }
 
+// One without data or strides.
+static td_array view_of_shape(const struct array *shape, td_precision type, td_memory memory) {
+  td_array view = {.field = {.precision = type, .memory = memory}, .rank = shape->format.rank};
+  memcpy(view.field.halo, shape->halo, sizeof shape->halo);
+  FOR_EACH_AXIS (axis) {
+    view.field.extent[axis] = shape->extent[axis] - shape->halo[axis][SIDE_LOW] - shape->halo[axis][SIDE_HIGH];
+  }
+  for (int n = 0; n < view.rank; n++)
+    view.extent[n] = shape->size[n];
+  return view;
+}
+
+static void put_argument(char *args, const td_argument *argument, const td_array *view) {
+  memcpy(args + argument->offset, view, argument->rank ? sizeof *view : sizeof view->field);
+}
+
 // One argument's memory, padding and all.
 struct transfer {
   td_field before, after; // on the host
   td_field whole;         // where the kernel runs
-  td_field view;          // of the points in `whole`
+  td_array view;          // of the points in `whole`
   long long origin;
 };
 
@@ -52,14 +68,20 @@ struct host_call {
   struct transfer *transfers; // by argument
 };
 
-static long long place_of(const struct transfer *transfer, const long long point[AXIS_COUNT]) {
-  const int64_t *stride = transfer->view.stride;
-  return transfer->origin + point[AXIS_X] * stride[AXIS_X] + point[AXIS_Y] * stride[AXIS_Y] +
-         point[AXIS_Z] * stride[AXIS_Z];
+// Where the element of an array that has this number lies. The point is its own.
+static long long place_of(const td_array *view, const struct array *array, long long at,
+                          const long long point[AXIS_COUNT]) {
+  long long place = 0;
+  FOR_EACH_AXIS (axis) {
+    place += point[axis] * view->field.stride[axis];
+  }
+  for (int n = 0; n < view->rank; n++)
+    place += slice_index(array, at / slice_size(array), n) * view->stride[n];
+  return place;
 }
 
-static void *fenced_array(struct host_call *call, const char *name, long long count) {
-  const size_t bytes = (size_t)count * element_size(call->info->precision);
+static void *fenced_array(struct host_call *call, const char *name, long long count, td_precision type) {
+  const size_t bytes = (size_t)count * element_size(type);
   void *array = enclose(&call->scratch, &call->enclosures, name, bytes, call->placement.fenced);
   if (!array)
     report_failure(call->context, "cannot map %zu bytes for %s: %s", bytes, name, strerror(errno));
@@ -67,12 +89,12 @@ static void *fenced_array(struct host_call *call, const char *name, long long co
 }
 
 static bool allocate_whole(struct host_call *call, int argument, long long count) {
-  const td_kernel *info = call->info;
+  const td_argument *info = &call->info->arguments[argument];
   td_field *whole = &call->transfers[argument].whole;
   if (!call->placement.fenced)
-    return check_status(call->context, create_flat(whole, count, info->precision, info->memory));
-  const char *name = arena_printf(&call->scratch, "'%s'", info->arguments[argument].name);
-  *whole = flat_view(fenced_array(call, name, count), count, info->precision, TD_HOST);
+    return check_status(call->context, create_flat(whole, count, info->type, call->info->memory));
+  const char *name = arena_printf(&call->scratch, "'%s'", info->name);
+  *whole = flat_view(fenced_array(call, name, count, info->type), count, info->type, TD_HOST);
   return whole->data;
 }
 
@@ -93,7 +115,8 @@ static bool fence_profiles(struct host_call *call, td_grid *grid) {
   const size_t size = element_size(call->info->precision), halo_bytes = (size_t)below * size;
   const void **profiles = grid->profile[TD_HOST][call->info->precision];
   for (int n = 0; n < TD_PROFILE_COUNT && profiles[n]; n++) {
-    char *copy = fenced_array(call, arena_printf(&call->scratch, "the grid's %s", names[n]), count);
+    char *copy =
+        fenced_array(call, arena_printf(&call->scratch, "the grid's %s", names[n]), count, call->info->precision);
     if (!copy)
       return false;
     memcpy(copy, (const char *)profiles[n] - halo_bytes, (size_t)count * size);
@@ -102,50 +125,64 @@ static bool fence_profiles(struct host_call *call, td_grid *grid) {
   return true;
 }
 
+// The axes of an argument from the fastest, where AXIS_COUNT + n stands for its nth dimension. Returns how many.
+static int memory_order(const struct compiled *kernel, struct format format, int order[AXIS_COUNT + TD_MAX_RANK]) {
+  for (int n = 0; n < AXIS_COUNT + format.rank; n++)
+    order[n] = n < AXIS_COUNT ? (int)layout_axis(&kernel->options, n) : n;
+  return AXIS_COUNT + format.rank;
+}
+
+// Sets the strides of a view, and returns the elements that it takes. `longer` is added to each row. Every other padded
+// argument has its slowest axis third instead, as q(nproma, nlev, n, block) has.
+static int64_t lay_out(const struct host_call *call, int argument, const struct array *array, int padding, int longer,
+                       td_array *view) {
+  int order[AXIS_COUNT + TD_MAX_RANK];
+  const int axes = memory_order(call->kernel, array->format, order), slowest = order[axes - 1];
+  if (padding && argument % 2) {
+    memmove(&order[3], &order[2], (size_t)(axes - 3) * sizeof *order);
+    order[2] = slowest;
+  }
+  int64_t count = 1, last = 0;
+  for (int n = 0; n < axes; n++) {
+    const int axis = order[n];
+    const int64_t extent = axis < AXIS_COUNT ? array->extent[axis] : array->size[axis - AXIS_COUNT];
+    *(axis < AXIS_COUNT ? &view->field.stride[axis] : &view->stride[axis - AXIS_COUNT]) = count;
+    last += (extent - 1) * count;
+    count = count * extent + padding + (axis == (int)layout_axis(&call->kernel->options, 0) ? longer : 0);
+  }
+  return call->placement.fenced == FENCED_END && array_size(array) > 0 ? last + 1 : count;
+}
+
 // Neighbouring arguments get different padding, so that their strides differ. None lies between an array and its fence.
 static bool send(struct host_call *call, int argument, const struct array *array) {
-  const double canary = -7777.25;
   const td_kernel *info = call->info;
+  const td_precision type = info->arguments[argument].type;
+  const double canary = type == TD_U8 ? 177 : -7777.25;
   struct transfer *transfer = &call->transfers[argument];
   const int padding = call->placement.padding ? call->placement.padding + argument % 2 : 0;
-  const int unit = info->layout[0] - 'x',
+  const int unit = layout_axis(&call->kernel->options, 0),
             row_halo = info->arguments[argument].location[unit] == '-' ? 0 : call->row_halo;
   const int before = max_int(row_halo - array->halo[unit][SIDE_LOW], 0),
             after = max_int(row_halo - array->halo[unit][SIDE_HIGH], 0);
-  int64_t stride[AXIS_COUNT], count = 1;
-  for (int n = 0; n < AXIS_COUNT; n++) {
-    const int axis = info->layout[n] - 'x';
-    stride[axis] = count;
-    count = count * array->extent[axis] + padding + (axis == unit ? before + after : 0);
-  }
+  transfer->view = view_of_shape(array, type, info->memory);
+  int64_t count = lay_out(call, argument, array, padding, before + after, &transfer->view);
   transfer->origin = call->placement.fenced == FENCED_START ? 0 : padding;
-  if (call->placement.fenced == FENCED_END && array_size(array) > 0)
-    count = 1 + (array->extent[AXIS_X] - 1) * stride[AXIS_X] + (array->extent[AXIS_Y] - 1) * stride[AXIS_Y] +
-            (array->extent[AXIS_Z] - 1) * stride[AXIS_Z];
   count += transfer->origin + (count == 0);
-  const size_t size = element_size(info->precision);
-  transfer->before = flat_view(arena_alloc(&call->scratch, (size_t)count, size), count, info->precision, TD_HOST);
+  const size_t size = element_size(type);
+  transfer->before = flat_view(arena_alloc(&call->scratch, (size_t)count, size), count, type, TD_HOST);
   if (!allocate_whole(call, argument, count))
     return false;
-  transfer->view = (td_field){.data = (char *)transfer->whole.data + (size_t)transfer->origin * size,
-                              .extent = {array->extent[AXIS_X], array->extent[AXIS_Y], array->extent[AXIS_Z]},
-                              .stride = {stride[AXIS_X], stride[AXIS_Y], stride[AXIS_Z]},
-                              .precision = info->precision,
-                              .memory = info->memory};
-  FOR_EACH_AXIS (axis) {
-    memcpy(transfer->view.halo[axis], array->halo[axis], sizeof array->halo[axis]);
-    transfer->view.extent[axis] -= array->halo[axis][SIDE_LOW] + array->halo[axis][SIDE_HIGH];
-    transfer->view.data = (char *)transfer->view.data + array->halo[axis][SIDE_LOW] * stride[axis] * (int64_t)size;
-  }
-  transfer->origin += before;
-  transfer->view.data = (char *)transfer->view.data + (size_t)before * size;
-  transfer->view.halo[unit][SIDE_LOW] += before;
-  transfer->view.halo[unit][SIDE_HIGH] += after;
+  td_field *field = &transfer->view.field;
+  transfer->origin += array_size(array) > 0 ? before : 0;
+  field->data = (char *)transfer->whole.data + (size_t)transfer->origin * size;
+  field->data = array_size(array) > 0 ? td_first_point(field, field->data) : field->data;
+  field->halo[unit][SIDE_LOW] += before;
+  field->halo[unit][SIDE_HIGH] += after;
   for (long long at = 0; (padding || row_halo) && at < count; at++)
     put_element(&transfer->before, at, canary);
   long long point[AXIS_COUNT] = {0};
   for (long long at = 0; at < array_size(array); at++, array_advance(array, point))
-    put_element(&transfer->before, place_of(transfer, point), array->values[at]);
+    put_element(&transfer->before, transfer->origin + place_of(&transfer->view, array, at, point), array->values[at]);
   return check_status(call->context, td_field_copy(&transfer->whole, &transfer->before, NULL));
 }
 
@@ -162,7 +199,7 @@ static bool unpack(const struct transfer *transfer, struct array *result) {
   const size_t size = element_size(transfer->after.precision);
   long long point[AXIS_COUNT] = {0};
   for (long long at = 0; result && at < array_size(result); at++, array_advance(result, point)) {
-    const long long place = place_of(transfer, point);
+    const long long place = transfer->origin + place_of(&transfer->view, result, at, point);
     const void *data = transfer->after.data;
     result->values[at] = get_element(&transfer->after, place);
     memcpy((char *)transfer->before.data + (size_t)place * size, (const char *)data + (size_t)place * size, size);
@@ -170,18 +207,21 @@ static bool unpack(const struct transfer *transfer, struct array *result) {
   return memcmp(transfer->before.data, transfer->after.data, (size_t)transfer->before.extent[AXIS_Z] * size) == 0;
 }
 
-static bool invoke_watched(struct host_call *call, const td_grid *grid, const void *args) {
+static bool invoke_watched(struct host_call *call, const td_grid *grid, const struct problem *problem,
+                           const void *args) {
   start_watch(&call->enclosures);
   const td_status status = td_invoke(call->info, grid, args, NULL);
   const struct stray stray = end_watch();
   if (!stray.enclosure)
     return check_status(call->context, status);
-  const ptrdiff_t size = (ptrdiff_t)element_size(call->info->precision);
+  td_precision type = call->info->precision;
+  for (int n = 0; n < call->info->argument_count; n++)
+    type = call->transfers[n].whole.data == stray.enclosure->array ? call->info->arguments[n].type : type;
+  const ptrdiff_t size = (ptrdiff_t)element_size(type);
   const ptrdiff_t gap = stray.offset < 0 ? -stray.offset - 1 : stray.offset - (ptrdiff_t)stray.enclosure->array_bytes;
   const long long elements = gap / size + 1;
-  return report_failure(call->context, "%s reads or writes outside %s at size %lld,%lld,%lld: %lld element%s %s",
-                        call->info->name, stray.enclosure->name, (long long)grid->cells[AXIS_X],
-                        (long long)grid->cells[AXIS_Y], (long long)grid->cells[AXIS_Z], elements,
+  return report_failure(call->context, "%s reads or writes outside %s at size %s: %lld element%s %s", call->info->name,
+                        stray.enclosure->name, describe_size(&call->scratch, call->kernel, problem), elements,
                         elements == 1 ? "" : "s", stray.offset < 0 ? "before its first" : "after its last");
 }
 
@@ -194,11 +234,11 @@ static bool call_on_grid(struct host_call *call, const struct argument *argument
     if (arguments[n].role == TD_SCALAR)
       memcpy(args + info->arguments[n].offset, array->values, sizeof(double));
     else if (send(call, n, array))
-      memcpy(args + info->arguments[n].offset, &call->transfers[n].view, sizeof(td_field));
+      put_argument(args, &info->arguments[n], &call->transfers[n].view);
     else
       return false;
   }
-  const bool ran = call->placement.fenced ? fence_profiles(call, grid) && invoke_watched(call, grid, args)
+  const bool ran = call->placement.fenced ? fence_profiles(call, grid) && invoke_watched(call, grid, problem, args)
                                           : check_status(call->context, td_invoke(info, grid, args, NULL));
   for (int n = 0; ran && n < info->argument_count; n++) {
     const bool written = is_written(&arguments[n]);
@@ -331,7 +371,7 @@ static bool interpret_fields(struct context *context, const struct loaded *loade
     const struct argument *argument = &interface->arguments.items[n];
     if (argument->role == TD_SCALAR || !is_read(argument))
       continue;
-    problem.arguments[n] = argument_shape(loaded->kernel, problem.cells, argument);
+    problem.arguments[n] = argument_shape(loaded->kernel, &problem, argument);
     problem.arguments[n].values = NEW(&scratch, double, array_size(&problem.arguments[n]));
     copy_array(&fields[n], &problem.arguments[n], false);
   }

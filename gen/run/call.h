@@ -48,19 +48,31 @@ td_field flat_view(void *data, long long count, td_precision precision, td_memor
 // A field of so many consecutive elements. td_field_destroy frees it.
 td_status create_flat(td_field *field, long long count, td_precision precision, td_memory memory);
 
-static inline size_t element_size(td_precision precision) {
-  return precision == TD_F32 ? sizeof(float) : sizeof(double);
-}
+static inline size_t element_size(td_precision type) { return type == TD_F64 ? 8 : type == TD_U8 ? 1 : 4; }
 
 static inline double get_element(const td_field *host, long long at) {
-  return host->precision == TD_F32 ? ((const float *)host->data)[at] : ((const double *)host->data)[at];
+  switch (host->precision) {
+  case TD_F32:
+    return ((const float *)host->data)[at];
+  case TD_I32:
+    return ((const int32_t *)host->data)[at];
+  case TD_U8:
+    return ((const uint8_t *)host->data)[at];
+  default:
+    return ((const double *)host->data)[at];
+  }
 }
 
+// Converts as a kernel's store does.
 static inline void put_element(const td_field *host, long long at, double value) {
-  if (host->precision == TD_F32)
-    ((float *)host->data)[at] = (float)value;
-  else
+  if (host->precision == TD_F64)
     ((double *)host->data)[at] = value;
+  else if (host->precision == TD_F32)
+    ((float *)host->data)[at] = (float)value;
+  else if (host->precision == TD_I32)
+    ((int32_t *)host->data)[at] = (int32_t)stored_value(TD_I32, value);
+  else
+    ((uint8_t *)host->data)[at] = (uint8_t)stored_value(TD_U8, value);
 }
 
 #endif
