@@ -1,6 +1,7 @@
 #include "compile.h"
 
 #include "base/files.h"
+#include "graph/branches.h"
 #include "graph/check.h"
 #include "graph/extract.h"
 #include "graph/heights.h"
@@ -88,7 +89,10 @@ static bool compile_kernel(struct context *context, const struct script *script,
 
   kernel->graph = simplify(context, &kernel->written, &kernel->walls, options->arithmetic);
   kernel->graph.used_dimensions = kernel->written.used_dimensions = find_used_dimensions(&kernel->graph);
-  return check_graph(context, &kernel->graph, kernel->name, "simplifying") &&
+  if (!check_graph(context, &kernel->graph, kernel->name, "simplifying"))
+    return false;
+  kernel->graph = fill_branches(&context->arena, &kernel->graph);
+  return check_graph(context, &kernel->graph, kernel->name, "filling branches") &&
          (!options->arithmetic.reproducible || check_portable(context, &kernel->graph)) &&
          describe_interface(context, &kernel->graph, &kernel->walls, &kernel->interface) &&
          check_sizes(context, &kernel->graph, &kernel->interface) && check_halos(context, &kernel->graph) &&

@@ -15,6 +15,7 @@ lua_library = files(
   'lua/recurrence.lua',
   'lua/repeatable.lua',
   'lua/states.lua',
+  'lua/stopping.lua',
   'lua/two_point.lua',
   'lua/weno.lua',
   'lua/weno_coefficients.lua',

@@ -42,6 +42,7 @@ suites = {
   'stages': ['reference'],
   'steps': ['emulate', 'cpu', 'cuda'],
   'stencils': ['reference', 'emulate', 'cpu', 'cuda'],
+  'stops': ['reference', 'emulate', 'cpu', 'cuda'],
   'sweeps': ['emulate', 'cuda'],
   'temporaries': ['emulate', 'cpu', 'cuda'],
   'totals': ['reference', 'emulate', 'cpu', 'cuda'],

@@ -108,8 +108,8 @@ void run_scan(struct interpreter *run, const struct node *scan) {
 
 // A whole count, such as 30 + ceil(x), is exact on every device. If jitter cost it a turn, a kernel that took one too
 // few would pass as rounding.
-static double count_at(const struct interpreter *run, const struct node *loop, const long long point[AXIS_COUNT]) {
-  return without_jitter(run, sample(run, loop_count(loop), point).value);
+static double count_at(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
+  return without_jitter(run, sample(run, node, point).value);
 }
 
 // A point is undefined if it would be for any count. Returns whether that found new ones.
@@ -125,7 +125,7 @@ static bool update_states(struct interpreter *run, const struct node *loop, int 
   for (int n = 0, at = 0; n < state_count(loop); n++) {
     FOR_EACH_POINT (run, loop->args[n], point) {
       const struct sample old = sample(run, loop->args[n], point), next = updates.items[at++];
-      const bool goes_on = turn <= count_at(run, loop, point);
+      const bool goes_on = turn <= count_at(run, loop_count(loop), point);
       spread |= (next.undefined & ~old.undefined) != 0;
       put_sample(run, loop->args[n], point,
                  (struct sample){goes_on ? next.value : old.value, old.undefined | next.undefined});
@@ -146,11 +146,16 @@ static double work_of_turn(const struct interpreter *run, const struct node *loo
   return points;
 }
 
-void run_loop(struct interpreter *run, const struct node *loop) {
+static double most_turns(const struct interpreter *run, const struct node *count) {
   double turns = 0;
-  FOR_EACH_POINT (run, loop_count(loop), point) {
-    turns = fmax(turns, count_at(run, loop, point));
+  FOR_EACH_POINT (run, count, point) {
+    turns = fmax(turns, count_at(run, count, point));
   }
+  return turns;
+}
+
+void run_loop(struct interpreter *run, const struct node *loop) {
+  double turns = most_turns(run, loop_count(loop));
   const struct loop_limit limit = run->problem->loop_limit;
   const struct running_loops outer = run->loops;
   run->loops.turns = fmax(outer.turns, 1) * turns;
@@ -162,6 +167,7 @@ void run_loop(struct interpreter *run, const struct node *loop) {
   for (int turn = 1; !run->gave_up && (turn <= turns || spread); turn++) {
     run_body(run, loop);
     spread = !run->gave_up && update_states(run, loop, turn);
+    turns = last_turn_of(loop) ? most_turns(run, last_turn_of(loop)) : turns;
   }
   run->loops = outer;
 }

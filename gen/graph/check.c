@@ -53,6 +53,8 @@ static const char *details_fault(const struct graph *graph, const struct node *n
     return "has a dimension that it should not, or lacks one that it should have";
   if (node->arg_count && (crossed_dimensions(node, node->arg_count - 1) & ~indexed_by(node)->dimensions))
     return "reads along a dimension that its operand lacks";
+  if (node->op == OP_LOOP && (node->member < 0 || node->member >= state_count(node)))
+    return "has a last turn that is none of its states";
   if (node->op == OP_RESULT && (node->member < 0 || node->member >= state_count(node->args[0])))
     return "is the result of a state that does not exist";
   return NULL;

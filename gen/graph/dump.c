@@ -68,6 +68,8 @@ static void add_details(struct text *out, const struct node *node) {
     break;
   case OP_LOOP:
     text_add(out, node->needs_column ? ", on whole columns" : "");
+    if (node->member)
+      text_printf(out, ", until member %d", node->member);
     break;
   default:
     break;

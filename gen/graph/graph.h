@@ -116,7 +116,7 @@ struct node {
   enum side side;          // OP_END: which end; OP_SCAN: where it starts
   enum op fold;            // OP_REDUCE, OP_FOLD: OP_ADD, OP_MIN or OP_MAX
   const struct scope *own; // OP_STATE, OP_SCAN, OP_LOOP
-  int member;              // OP_STATE, OP_RESULT: which of the states
+  int member;              // OP_STATE, OP_RESULT: which of the states; OP_LOOP: see last_turn_of
   enum deciding_option by; // OP_BY_OPTION
 
   const struct dimension *dimension; // OP_ORDINAL, OP_SIZE, OP_FOLD
@@ -174,6 +174,12 @@ static inline struct node *level_index(const struct node *at) { return at->args[
 // The dimensions along which a node reads its nth operand at other indices than its own.
 static inline dimension_set crossed_dimensions(const struct node *node, int n) {
   return node->op == OP_FOLD || (is_indexing(node) && n == node->arg_count - 1) ? node->over : 0;
+}
+
+// A loop that stops has a state that says after which turn none of its states can change at a point. That is at most
+// the count. NULL for any other node.
+static inline struct node *last_turn_of(const struct node *loop) {
+  return loop->op == OP_LOOP && loop->member ? loop->args[loop->member] : NULL;
 }
 
 // Point n of a shift is point n + shift_offset of its operand. Face n is the low face of center n.

@@ -100,11 +100,13 @@ static td_border border_toward(struct footprint print, int x, int y) {
   return border;
 }
 
-// In the margin, fields that are not exchanged hold anything. A count computed from that could be very large.
+// In the margin, fields that are not exchanged hold anything. A loop that depends on that could be very long.
 static bool has_varying_loop(const struct graph *graph) {
-  for (int id = 0; id < graph->nodes.count; id++)
-    if (graph->nodes.items[id]->op == OP_LOOP && !starts_with(loop_count(graph->nodes.items[id])->location.on, "--"))
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    if (node->op == OP_LOOP && (last_turn_of(node) || !starts_with(loop_count(node)->location.on, "--")))
       return true;
+  }
   return false;
 }
 

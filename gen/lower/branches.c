@@ -50,8 +50,10 @@ static struct guard *common_guard(struct guard *a, struct guard *b) {
   return a;
 }
 
+// What an earlier loop has negated may be gone by this one.
 static bool is_negated(const struct value *choice) {
-  return choice->args[0]->kind == VALUE_OPERATION && choice->args[0]->op == OP_NOT;
+  const struct value *test = choice->args[0];
+  return test->kind == VALUE_OPERATION && test->op == OP_NOT && (test->is_trivial || test->loop == choice->loop);
 }
 
 static struct value *test_of(const struct value *choice) {

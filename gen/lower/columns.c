@@ -33,6 +33,7 @@ struct block *block_of(struct lowering *lowering, const struct node *group, stru
                        .depth = group->own->depth,
                        .is_scanned = group->op == OP_SCAN || is_scanned(group),
                        .start = group->side,
+                       .last_turn = group->member,
                        .location = group->location,
                        .members = NEW(lowering->arena, struct member, state_count(group)),
                        .member_count = state_count(group)};

@@ -177,6 +177,7 @@ struct block {
   enum side start;          // of a scan
   struct location location; // of a scan
   struct value *count;      // of a loop
+  int last_turn;            // of a loop that stops: which member that is; else 0
   bool joins_previous;      // of a scan: it shares its turns with the scan before it in its step
   struct member *members;
   int member_count;

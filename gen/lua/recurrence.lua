@@ -3,6 +3,7 @@
 local core = require "tendril.core"
 local checks = require "tendril.checks"
 local new_states = require "tendril.states"
+local stopping = require "tendril.stopping"
 
 local MOST_GUESSES = 100
 local MOST_NESTED_TURNS = 10000000
@@ -10,7 +11,9 @@ local MOST_NESTED_TURNS = 10000000
 ---@class Recurrence
 ---@field states States
 ---@field initial Value[]
----@field fn function
+---@field fn function the script's step or body
+---@field advance fun(states: Expression[]): Value[]
+---@field stops? boolean its last state is its last turn
 ---@field closing Value|"bottom"|"top" the count of a loop, or the wall that a scan starts from
 
 ---@param location string
@@ -63,12 +66,12 @@ end
 ---@return string[]
 local function locations_after(it, locations, results)
   local states, after = it.states, {}
-  for n, state in ipairs(states) do
-    after[n] = widened(locations[n] or "---", results[n])
+  for n, result in ipairs(results) do
+    after[n] = widened(locations[n] or "---", result)
     if not after[n] then
       checks.fail("move one of them with interp",
         'the %s of %s mixes centers and faces: state %s is at "%s", but becomes a value at "%s"', states.noun,
-        states.name, state.title, locations[n], core.location(results[n]))
+        states.name, states[n].title, locations[n], core.location(result))
     end
   end
   if states.noun == "step" then
@@ -88,7 +91,7 @@ local function attempt(it, locations)
   end
   local states = core.enter(it.states.noun == "step", values, it.states.names or it.fn)
   local _ <close> = setmetatable({}, { __close = core.leave })
-  local results = it.states:advance(it.fn, states)
+  local results = it.advance(states)
   local after = locations_after(it, locations, results)
   local has_grown = table.concat(after) ~= table.concat(locations)
   for n in ipairs(after) do
@@ -102,7 +105,7 @@ local function attempt(it, locations)
   for n, location in ipairs(locations) do
     values[n] = core.spread(core.broadcast(results[n], location), states[n])
   end
-  return core.finish(states, values, it.closing), after
+  return core.finish(states, values, it.closing, it.stops), after
 end
 
 -- An operator refuses a state that started as a number or a surface, before the body can say where it lies. So such
@@ -147,6 +150,18 @@ local function settle(it)
   return results
 end
 
+---@param states States
+---@param initial Value[]
+---@param fn function
+---@param closing Value|"bottom"|"top"
+---@return Recurrence
+local function new_recurrence(states, initial, fn, closing)
+  local function advance(values)
+    return states:advance(fn, values)
+  end
+  return { states = states, initial = initial, fn = fn, advance = advance, closing = closing }
+end
+
 ---@param name string
 ---@param initial any
 ---@param fn function
@@ -155,7 +170,8 @@ local function checked_states(name, initial, fn, ...)
   local count_first = name == "iterate" and "n, " or ""
   local example = ("write %s(%s{ 0, 0 }, function(a, b) return ..., ... end)"):format(name, count_first)
   if type(fn) ~= "function" or select("#", ...) > 0 then
-    checks.fail(example, "the last argument of %s must be a function, after the initial values", name)
+    checks.fail(example, "the argument of %s after the initial values must be a function, %s", name,
+      name == "iterate" and "with only a table of options after it" or "and the last")
   end
   return new_states(name, name == "iterate" and "body" or "step", initial, example)
 end
@@ -168,7 +184,7 @@ for name, start in pairs({ scan_up = "bottom", scan_down = "top" }) do
   ---@return Expression|table ...
   recurrence[name] = function(initial, step, ...)
     local states = checked_states(name, initial, step, ...)
-    return states:present(settle({ states = states, initial = states.initial, fn = step, closing = start }))
+    return states:present(settle(new_recurrence(states, states.initial, step, start)))
   end
 end
 
@@ -187,8 +203,9 @@ local nest = { turns = 1, most = 1, depth = 0 }
 ---@param count Value
 ---@param states States
 ---@param body function
+---@param stop? function
 ---@return Expression[]
-local function loop_in(around, count, states, body)
+local function loop_in(around, count, states, body, stop)
   local outer, initial, le, where = nest, states.initial, core.pointwise.le, core.pointwise.where
   local is_sane
   if type(count) ~= "number" then
@@ -214,7 +231,12 @@ local function loop_in(around, count, states, body)
   end
   nest = { turns = around.turns * count, most = most, depth = core.depth() + 1, outer = outer }
   local _ <close> = setmetatable({}, { __close = function() nest = outer end })
-  return settle({ states = states, initial = initial, fn = body, closing = count })
+  local it = new_recurrence(states, initial, body, count)
+  if not stop then
+    return settle(it)
+  end
+  local plain = stopping.plain(it, stop)
+  return settle(stopping.leaving(it, stop, plain, settle(plain)))
 end
 
 -- The innermost open loop on whose states a value depends.
@@ -245,10 +267,12 @@ end
 ---@param count Value
 ---@param initial Value|table
 ---@param body function
+---@param options? { stop: function }
 ---@return Expression|table ...
-function recurrence.iterate(count, initial, body, ...)
+function recurrence.iterate(count, initial, body, options, ...)
   checks.value("iterate", 1, count)
   local states = checked_states("iterate", initial, body, ...)
+  local stop = stopping.test_in(options)
   if core.location(count):sub(3) ~= "-" then
     checks.fail("reduce it to one number for each column, as with column_max",
       'the count of iterate must be a number, a scalar or a surface, but is at "%s"', core.location(count))
@@ -260,12 +284,12 @@ function recurrence.iterate(count, initial, body, ...)
     count = math.floor(math.max(count, 0))
   end
   if suits_nest(count, states.initial) then
-    return states:present(loop_in(nest, count, states, body))
+    return states:present(loop_in(nest, count, states, body, stop))
   end
   -- A loop that uses no state of another is taken out of it, and may lie elsewhere. Only its body can tell.
-  local results = loop_in(nest_of(0), count, states, body)
+  local results = loop_in(nest_of(0), count, states, body, stop)
   local around = nest_of(results[1])
-  return states:present(around.outer and loop_in(around, count, states, body) or results)
+  return states:present(around.outer and loop_in(around, count, states, body, stop) or results)
 end
 
 return recurrence

@@ -80,8 +80,8 @@ static int leave(lua_State *L) {
   return 0;
 }
 
-// finish(states, next_values, "bottom" or "top" or count) makes a scan or a loop of the open scope, and returns the
-// list of its results.
+// finish(states, next_values, "bottom" or "top" or count, stops) makes a scan or a loop of the open scope, and returns
+// the list of its results. If it stops, its last state is its last turn.
 static int finish(lua_State *L) {
   const struct scope *scope = state_of(L)->scope;
   const int count = (int)lua_rawlen(L, 1);
@@ -98,6 +98,9 @@ static int finish(lua_State *L) {
     group.side = equal(lua_tostring(L, 3), "top") ? SIDE_HIGH : SIDE_LOW;
   } else {
     args[group.arg_count++] = check_node(L, 3, "the count of iterate");
+    group.member = lua_toboolean(L, 4) ? count - 1 : 0;
+    if (group.member)
+      args[group.member]->label = (struct label){"last_turn", 1};
   }
   struct node *made = add_node(L, group);
   if (made->needs_column)
@@ -183,6 +186,17 @@ static int lacks_levels(lua_State *L) {
   return 1;
 }
 
+// couples_levels(result) says whether its loop works on whole columns, and whether anything that its body made does.
+static int couples_levels(lua_State *L) {
+  const struct node *loop = check_node(L, 1, "a result")->args[0];
+  bool has_any = false;
+  for (int id = loop->args[0]->id; id < loop->id; id++)
+    has_any |= state_of(L)->graph.nodes.items[id]->needs_column;
+  lua_pushboolean(L, loop->needs_column);
+  lua_pushboolean(L, has_any);
+  return 2;
+}
+
 // depth(value) counts the scopes that it must be computed in, and depth() those that are open.
 static int depth(lua_State *L) {
   const struct scope *scope = lua_isnone(L, 1) ? state_of(L)->scope : check_node(L, 1, "a value")->scope;
@@ -191,10 +205,13 @@ static int depth(lua_State *L) {
 }
 
 void open_columns(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"enter", enter},   {"leave", leave}, {"finish", finish}, {"at_end", at_end}, {"reduce", reduce},
-      {"prefix", prefix}, {"solve", solve}, {"total", total},   {"join", join},     {"lacks_levels", lacks_levels},
-      {"depth", depth},   {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"enter", enter},   {"leave", leave},
+                                       {"finish", finish}, {"at_end", at_end},
+                                       {"reduce", reduce}, {"prefix", prefix},
+                                       {"solve", solve},   {"total", total},
+                                       {"join", join},     {"lacks_levels", lacks_levels},
+                                       {"depth", depth},   {"couples_levels", couples_levels},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   lua_pushinteger(L, MAX_TURNS);
   lua_setfield(L, -2, "max_turns");

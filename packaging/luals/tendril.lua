@@ -756,9 +756,10 @@ function solve_tridiagonal(a, b, c, d, promises) end
 ---@param n tendril.Value A number, a scalar or a surface.
 ---@param init tendril.Value|tendril.Value[]
 ---@param body tendril.Step
+---@param options? { stop: fun(...): tendril.Test } A point keeps its states once this test of them holds.
 ---@return tendril.Expression ...
----@overload fun(n: tendril.Value, init: tendril.States, body: tendril.NamedStep): tendril.States
-function iterate(n, init, body) end
+---@overload fun(n: tendril.Value, init: tendril.States, body: tendril.NamedStep, options: table?): tendril.States
+function iterate(n, init, body, options) end
 
 ---The sum over the whole domain. It can only be an output.
 ---@type tendril.Unary

@@ -131,22 +131,25 @@ local function new_graph(is_periodic, columns)
 
   local function point_loop(start, a, b, depth)
     local has_walls = not is_periodic and chance(0.5)
-    local results = { iterate(turns(depth), { start, pick(flat) }, function(s, t)
+    local results = { modes.iterate(turns(depth), { start, pick(flat) }, function(s, t)
       local grown = b + s * 0.25
       return t * 0.5 + sin(s + a), has_walls and piecewise(grown, { bottom = { 0.5 * s }, top = { false, a } }) or grown
-    end) }
+    end, function(s, t) return gt(s, t + a) end) }
     return pick(results)
   end
 
   local function scan(at, depth)
     local a, b, start = expression(at, depth), operand(at, depth - 1), operand(at, depth - 2)
     local kind = math.random(3)
-    return pick({ pick({ scan_up, scan_down })({ start, pick(flat), 0 }, function(s, t, older)
+    local found = pick({ scan_up, scan_down })({ s = start, t = pick(flat), older = 0, seen = false }, function(before)
+      local s, t, older = before.s, before.t, before.older
       local new = kind == 1 and point_loop(s, a, b, 0) * 0.25 + a
         or kind == 2 and piecewise(0.5 * s + a, { bottom = { false, b }, top = { 0.25 * t } })
         or where(gt(a, 1), 0.5 * s, b) + 0.25 * older
-      return new, max(0.5 * t, b), s
-    end) })
+      local seen = where(before.seen, lt(a, 1.2), gt(a, 1))
+      return { s = new, t = max(0.5 * t, b), older = s, seen = seen, gain = new - s }
+    end)
+    return pick({ found.s, found.t, where(found.seen, found.older, found.gain) })
   end
 
   local function solve(at, depth)
@@ -161,7 +164,7 @@ local function new_graph(is_periodic, columns)
   local function column_loop(at, depth, nests)
     local a, start, n, kind = expression(at, depth - 1), expression(at, depth), turns(depth), math.random(4)
     local E = is_periodic and {} or both(extrapolate)
-    local column, staggered, ground = iterate(n, { start, 0, pick(flat) }, function(s, f, g)
+    local column, staggered, ground = modes.iterate(n, { start, 0, pick(flat) }, function(s, f, g)
       local moved = at == "c" and interp(s, E) or interp(s)
       local extra = kind == 1 and column_max(s) or kind == 2 and at_top(s * a) or g
       if kind == 3 and not is_periodic then
@@ -170,7 +173,7 @@ local function new_graph(is_periodic, columns)
         extra = iterate(2 * sin(g) + 1, { s }, function(inner) return inner - 0.5 * column_min(inner + s) end)
       end
       return sin(0.5 * s + extra) + a, 0.5 * f + moved, 0.5 * g + at_bottom(s)
-    end)
+    end, function(s, _, g) return gt(at_top(s), g) end)
     local back = at == "f" and interp(staggered, E) or interp(staggered)
     return pick({ column, column + ground, back - column })
   end
@@ -180,7 +183,7 @@ local function new_graph(is_periodic, columns)
     if kind == 1 then
       return column_loop(at, depth, chance(0.5))
     elseif kind == 2 and at == "f" and columns == "all" then
-      return sin(cumulative_integral(expression("c", depth), chance(0.5) and pick(flat) or nil) / 64)
+      return sin(modes.accumulate(expression("c", depth), chance(0.5) and pick(flat) or nil) / 64)
     end
     return (kind == 3 and solve or scan)(at, depth)
   end

@@ -1,5 +1,6 @@
 -- Makes every fourth random kernel reproducible, or all, and gives every tenth the debug option and a chance of NaNs.
--- Some get marks of materialize, by a sequence of their own, which leaves the graph of each seed as it is.
+-- Some get marks of materialize, and some loops stop, by a sequence of their own, which leaves the rest of each seed's
+-- graph as it is.
 local modes, current = {}, {}
 local all_reproducible = option("all_reproducible", false)
 local all_marked = option("all_marked", false)
@@ -16,9 +17,28 @@ function modes.start(seed)
   return current
 end
 
-function modes.mark(value)
+-- From 0 to count - 1.
+local function draw(count)
   sequence = (sequence * 1103515245 + 12345) % (1 << 31)
-  return has_marks and (sequence >> 16) % 5 == 0 and materialize(value) or value
+  return (sequence >> 16) % count
+end
+
+function modes.mark(value)
+  return draw(5) == 0 and has_marks and materialize(value) or value
+end
+
+-- A third of the loops stop, and a third are branches. The body may be called again, and must then draw the same.
+function modes.iterate(count, initial, body, stop)
+  local kind = draw(3)
+  local before = sequence
+  return iterate(kind == 2 and 1 or count, initial, function(...)
+    sequence = before
+    return body(...)
+  end, { stop = kind > 0 and stop or nil })
+end
+
+function modes.accumulate(f, initial)
+  return (draw(2) == 0 and cumulative_sum or cumulative_integral)(f, initial, { from = sides[draw(2) + 1] })
 end
 
 local function bounded(fn)

@@ -116,9 +116,16 @@ void bind_scan_step(struct nest *nest, const struct block *scan, struct statemen
   bind_states(nest, scan, RANK_SLOT, false, out);
 }
 
+const struct value *turn_count(const struct value *loop) {
+  return is_effect(loop) ? loop->args[loop->arg_count - 1] : loop->block->count;
+}
+
+const struct value *last_turn(const struct value *loop) {
+  return loop->block->last_turn ? loop->block->members[loop->block->last_turn].state : turn_count(loop);
+}
+
 const struct expression *has_turn(struct nest *nest, const struct value *loop) {
-  const struct value *count = is_effect(loop) ? loop->args[loop->arg_count - 1] : loop->block->count;
-  return make_operation(nest->arena, OP_LE, variable_of(nest, loop), use_of(nest, count), NULL);
+  return make_operation(nest->arena, OP_LE, variable_of(nest, loop), use_of(nest, last_turn(loop)), NULL);
 }
 
 static void bind_point_loop(struct nest *nest, const struct value *loop, struct statements *out) {

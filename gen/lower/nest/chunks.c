@@ -138,12 +138,17 @@ static void bind_column_loop(struct nest *nest, const struct value *value, struc
   bind_states_in(nest, FORM_LANES_OF_LEVELS, NULL, loop, RANK_SLOT, true, out);
   bind_states_in(nest, FORM_EACH_LANE, NULL, loop, RANK_COLUMN, true, out);
   add_let(nest, out, FORM(REAL), most, FORM(INTEGER, 0));
-  add_assignment(nest, &counting, most, make_operation(nest->arena, OP_MAX, most, use_of(nest, loop->count), NULL));
+  add_assignment(nest, &counting, most,
+                 make_operation(nest->arena, OP_MAX, most, use_of(nest, last_turn(value)), NULL));
   add_lane_loop(nest, FORM_LANE_BY_LANE, NULL, counting, out);
   bind_steps(nest, loop->steps, &body);
   add_note(nest, &body, "Go on to the next turn.");
   bind_states_in(nest, FORM_LANES_OF_LEVELS, has_turn(nest, value), loop, RANK_SLOT, false, &body);
   bind_states_in(nest, FORM_EACH_LANE, has_turn(nest, value), loop, RANK_COLUMN, false, &body);
+  if (loop->last_turn) {
+    add_assignment(nest, &body, most, FORM(INTEGER, 0));
+    add_lane_loop(nest, FORM_LANE_BY_LANE, NULL, counting, &body);
+  }
   add_loop(
       nest, out,
       FORM(TURNS, binding_of(nest, FORM_BINDING, turn), make_operation(nest->arena, OP_LE, turn, most, NULL), turn),

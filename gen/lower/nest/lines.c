@@ -3,8 +3,7 @@
 #include "lower/nest/lines.h"
 
 // Each lane has its own count, but those past the end of the line must not prolong the loop.
-static const struct expression *has_turns(struct nest *nest, const struct value *loop) {
-  const struct value *count = is_effect(loop) ? loop->args[loop->arg_count - 1] : loop->block->count;
+static const struct expression *has_turns(struct nest *nest, const struct value *loop, const struct value *count) {
   return vector_call(nest, "and",
                      LIST_OF(FORM(WITHIN, ((struct lines *)nest->own)->row.slots, nest->slot),
                              make_operation(nest->arena, OP_LE, to_real(nest, variable_of(nest, loop)),
@@ -13,7 +12,8 @@ static const struct expression *has_turns(struct nest *nest, const struct value 
 
 static const struct expression *after_turn(struct nest *nest, const struct value *loop, const struct value *state,
                                            const struct value *next) {
-  return vector_choice(nest, has_turns(nest, loop), false, vector_of(nest, next), use_of(nest, state));
+  return vector_choice(nest, has_turns(nest, loop, turn_count(loop)), false, vector_of(nest, next),
+                       use_of(nest, state));
 }
 
 static void bind_point_loop(struct nest *nest, const struct value *loop, struct statements *out) {
@@ -28,10 +28,12 @@ static void bind_point_loop(struct nest *nest, const struct value *loop, struct 
     if (member->next != member->state)
       add_assignment(nest, &body, variable_of(nest, member->state),
                      varies ? after_turn(nest, loop, member->state, member->next) : vector_of(nest, member->next));
-  add_loop(nest, out,
-           FORM(TURNS, binding_of(nest, FORM_BINDING, turn),
-                varies ? FORM(ANY_LANE, has_turns(nest, loop)) : has_turn(nest, loop), turn),
-           body, NULL);
+  add_loop(
+      nest, out,
+      FORM(TURNS, binding_of(nest, FORM_BINDING, turn),
+           last_turn(loop)->is_vector ? FORM(ANY_LANE, has_turns(nest, loop, last_turn(loop))) : has_turn(nest, loop),
+           turn),
+      body, NULL);
 }
 
 static bool is_live(const struct value *state) { return state && state->kind == VALUE_STATE && state->uses; }
@@ -114,6 +116,13 @@ static const struct value *value_of_stage(const struct nest *nest, int stage) {
   return loops_of(nest, stage)->loops.items[0].values.items[0];
 }
 
+static void count_turns(struct nest *nest, const struct expression *most, const struct value *count,
+                        struct statements *out) {
+  add_assignment(
+      nest, out, most,
+      FORM(MOST_TURNS, most, FORM(WITHIN, ((struct lines *)nest->own)->row.slots, nest->slot), vector_of(nest, count)));
+}
+
 // Gives the states their initial values, and finds how many turns the tile needs.
 static void open_loop(struct nest *nest, const struct value *loop, const struct expression *most,
                       struct statements *out) {
@@ -122,25 +131,28 @@ static void open_loop(struct nest *nest, const struct value *loop, const struct 
   for (int n = 0; n < loop->block->member_count; n++)
     if (is_live(loop->block->members[n].state))
       add_put(nest, in_plane(nest, loop->block->members[n].state), loop->args[n], &body);
-  add_assignment(nest, &body, most,
-                 FORM(MOST_TURNS, most, FORM(WITHIN, ((struct lines *)nest->own)->row.slots, nest->slot),
-                      vector_of(nest, loop->args[loop->arg_count - 1])));
+  count_turns(nest, most, loop->block->last_turn ? loop->args[loop->block->last_turn] : turn_count(loop), &body);
   add_note(nest, out, "Iterate. A column that has had all its turns keeps its states, until the others have too.");
   add_let(nest, out, FORM(REAL), most, FORM(INTEGER, 0));
   finish_row(nest, body, out, out);
 }
 
-static void close_loop(struct nest *nest, const struct value *loop, const struct value *carry, struct statements *out) {
+static void close_loop(struct nest *nest, const struct value *loop, const struct value *carry,
+                       const struct expression *most, struct statements *out) {
   struct statements body = {0};
   start_row(nest, &own_points, carry->stage);
   add_note(nest, out, "Go on to the next turn.");
+  if (loop->block->last_turn) {
+    add_assignment(nest, out, most, FORM(INTEGER, 0));
+    count_turns(nest, most, carry->args[loop->block->last_turn], &body);
+  }
   for (int n = 0; n < carry->arg_count; n++) {
     const struct value *state = carry->block->members[n].state, *next = carry->args[n];
     if (state->kind == VALUE_COLUMN) {
       add_call(nest, out, FORM(SWAP_COLUMNS, variable_of(nest, state), variable_of(nest, next)));
       add_call(nest, &body,
                FORM(UNDO_TURN, variable_of(nest, state), variable_of(nest, next), nest->index[nest->plan->order[1]],
-                    nest->slot, has_turns(nest, loop)));
+                    nest->slot, has_turns(nest, loop, turn_count(loop))));
     } else if (is_live(state) && state != next) {
       add_call(nest, &body, FORM(PUT_VECTOR, "", in_plane(nest, state), after_turn(nest, loop, state, next)));
     }
@@ -163,7 +175,7 @@ static int bind_stages(struct nest *nest, int stage, struct statements *out) {
       struct statements body = {0};
       open_loop(nest, loop, most, out);
       stage = bind_stages(nest, stage + 1, &body);
-      close_loop(nest, loop, value_of_stage(nest, stage), &body);
+      close_loop(nest, loop, value_of_stage(nest, stage), most, &body);
       add_loop(
           nest, out,
           FORM(TURNS, binding_of(nest, FORM_BINDING, turn), make_operation(nest->arena, OP_LE, turn, most, NULL), turn),

@@ -118,7 +118,9 @@ void bind_states(struct nest *nest, const struct block *block, enum rank rank, b
 void bind_body(struct nest *nest, const struct block *block, struct statements *out);
 void bind_scan_step(struct nest *nest, const struct block *scan, struct statements *out);
 
-// `turn <= count`, for the value of a loop.
+// For the value of a loop: its count; the state that is its last turn if it stops, or else its count; `turn <= that`.
+const struct value *turn_count(const struct value *loop);
+const struct value *last_turn(const struct value *loop);
 const struct expression *has_turn(struct nest *nest, const struct value *loop);
 
 // A GPU thread's share of a total.
