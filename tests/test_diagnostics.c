@@ -197,6 +197,47 @@ DEFINE_TEST(whole_columns) {
   check(mistakes, COUNT_OF(mistakes));
 }
 
+DEFINE_TEST(tables_and_remapping) {
+#define TABLE "local n, m = dimension 'n', dimension 'm' local k = array('k', n)\n"
+  static const struct mistake mistakes[] = {
+      {TABLE "return lookup(k, q)", 2, "lookup needs a table of indices, but was given an expression", "[d]"},
+      {TABLE "return lookup(k, { n = q })", 2, "a key in the table of lookup is not a dimension or z", "brackets"},
+      {TABLE "return lookup(k, { [m] = q })", 2, "lookup needs a value that has the dimension 'm'", "dimensions(f)"},
+      {TABLE "return lookup(k, { [z] = q })", 2, "lookup cannot index along z", "centers or faces"},
+      {TABLE "return lookup(q, { [x] = 1 })", 2, "lookup cannot index along x", "x.shift"},
+      {TABLE "return lookup(k, { [n] = gt(q, 0) })", 2, "the position along n of lookup must be an", "fractional"},
+      {TABLE "return lookup(k * q, { [n] = w })", 2, "lookup mixes", "interp"},
+      {TABLE "return lookup(k, { [n] = q }, 'nan')", 2, "lookup needs a table, but was given a string", "table"},
+      {TABLE "return lookup(k, { [n] = q }, { 'nan' })", 2, "each option of lookup needs a name", "outside ="},
+      {TABLE "return lookup(k, { [n] = q }, { outsde = 'nan' })", 2, "unknown key 'outsde'", "'outside'"},
+      {TABLE "return lookup(k, { [n] = q }, { outside = 'wrap' })", 2, "of lookup cannot be 'wrap'", "\"clamp\""},
+      {TABLE "return search(k, 'n', q)", 2, "search must go along a dimension or z, but was given a string", "quotes"},
+      {TABLE "return search(k, q)", 2, "along a dimension or z, but was given an expression", "give z"},
+      {TABLE "return search(q, y, 1)", 2, "search cannot go along y", "y.shift"},
+      {TABLE "return search(k, m, q)", 2, "search needs a value that has the dimension 'm'", "dimensions(f)"},
+      {TABLE "return search(s, z, q)", 2, "argument 1 of search must be at centers or faces along z", "broadcast"},
+      {TABLE "return search(k, n)", 2, "argument 3 of search must be an expression, but is nil", "pass a field"},
+      {TABLE "return search(shift(k * q, 1), n, q)", 2, "has passed through a stencil", "index the fields first"},
+      {TABLE "return interpolate(q, w, s)", 2, "interpolate mixes a center", "interp(q)"},
+      {TABLE "return interpolate(q, s, s)", 2, "argument 2 of interpolate must be at centers or faces", "broadcast"},
+      {TABLE "return interpolate(q, a, { 1, 2 })", 2, "argument 3 of interpolate must be an expression", "field"},
+      {TABLE "return interpolate(k, k, q, n)", 2, "each option of interpolate needs a name", "along ="},
+      {TABLE "return interpolate(k, q, q, { along = n })", 2, "interpolate needs a value that has", "dimensions(f)"},
+      {"scan_up(q, function(below)\nreturn interpolate(below, a, s) end)", 2, "interpolate cannot take a value that a",
+       "what the scan returns"},
+      {"\nreturn remap(w, f, g)", 2, "argument 1 of remap must be at centers, but is at faces", "order"},
+      {"\nreturn remap(q, z_c, z_f)", 2, "argument 2 of remap must be at faces, but is at centers", "order"},
+      {"\nreturn remap(q, f)", 2, "argument 3 of remap must be an expression, but is nil", "pass a field"},
+      {"\nreturn remap(q, f, field('u', 'fcf'))", 2, "remap mixes", "x.interp"},
+      {"\nreturn remap(q, f, g, { order = 4 })", 2, "the order of remap cannot be 4", "3 for parabolas"},
+      {"\nreturn remap(q, f, g, { order = s })", 2, "the order of remap cannot be an expression", "1 for constant"},
+      {"\nlocal e = remap(q, f, g)\nkernel('k', { z = 'periodic' }) { out = e }", 2, "remap needs a wall", "bounded"},
+      {"\nlocal e = search(q, z, 1)\nkernel('k', { z = 'halo' }) { out = e }", 2, "search cannot index z", "bounded"},
+  };
+#undef TABLE
+  check(mistakes, COUNT_OF(mistakes));
+}
+
 DEFINE_TEST(missing_conditions) {
   static const struct mistake mistakes[] = {
       {"\nkernel 'k' {\nout = interp(q) }", 3, "interp reads beyond the bottom and top walls", "bottom = extrapolate"},
@@ -385,6 +426,7 @@ int main(void) {
       TEST(slips),
       TEST(scans_and_loops),
       TEST(whole_columns),
+      TEST(tables_and_remapping),
       TEST(missing_conditions),
       TEST(wrong_conditions),
       TEST(mistakes_in_lua),

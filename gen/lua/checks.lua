@@ -85,6 +85,24 @@ function checks.keys(name, given, keys, example)
   end
 end
 
+-- The last argument of a function, which may be left out.
+---@param name string of the function
+---@param options any
+---@param keys string[]
+---@param example string
+---@return table
+function checks.options(name, options, keys, example)
+  if options == nil then
+    return {}
+  end
+  checks.table(name, options)
+  if core.is_dimension(options) or options.sides or options[1] ~= nil then
+    checks.fail("write " .. example, "each option of %s needs a name", name)
+  end
+  checks.keys(name, options, keys, example)
+  return options
+end
+
 -- Refuses anything but a table with an index for some dimensions, or for z if f has levels.
 ---@param name string of the function
 ---@param f Value

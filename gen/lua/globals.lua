@@ -40,6 +40,8 @@ for name, item in pairs(z) do
 end
 export(require("tendril.column")(z))
 export(require("tendril.dimensions")(globals))
+export(require("tendril.tables")(globals))
+export(require("tendril.remap")(z))
 
 for declaration, location in pairs({ center = "ccc", face = "ccf", surface = "cc-", scalar = "---" }) do
   ---@param name string

@@ -139,6 +139,36 @@ function dimensions(f) end
 ---@return tendril.Expression
 function at(f, indices) end
 
+---`f` at fractional indices along dimensions or z, by multilinear interpolation. Positions are clamped by default.
+---@param f tendril.Expression
+---@param positions table<tendril.Dimension|tendril.Axis, tendril.Value>
+---@param options? { outside: "clamp"|"extrapolate"|"nan"? }
+---@return tendril.Expression
+function lookup(f, positions, options) end
+
+---The last index at which `f`, which must not decrease, is at most `v`. It is -1 if there is none, and NaN for NaN.
+---@param f tendril.Expression
+---@param axis tendril.Dimension|tendril.Axis a dimension or z
+---@param v tendril.Value
+---@return tendril.Expression
+function search(f, axis, v) end
+
+---`f` where a monotone `coordinate` equals `target`, by linear interpolation along z. It is NaN outside.
+---@param f tendril.Expression
+---@param coordinate tendril.Expression
+---@param target tendril.Value
+---@param options? { along: tendril.Dimension? }
+---@return tendril.Expression
+function interpolate(f, coordinate, target, options) end
+
+---The means of `q` between the faces `to`, from its means between the faces `from`. Conservative and monotone.
+---@param q tendril.Expression at centers
+---@param from tendril.Expression at faces
+---@param to tendril.Expression at faces
+---@param options? { order: 1|2|3? }
+---@return tendril.Expression
+function remap(q, from, to, options) end
+
 ---An output with another type than the kernel's precision, or with its dimensions in another order.
 ---@param e tendril.Expression
 ---@param options? { dims: tendril.Dimension[]?, type: tendril.StoredType? }
