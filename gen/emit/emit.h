@@ -65,6 +65,8 @@ const char *describe_argument(struct arena *arena, const struct compiled *kernel
 const char *describe_grid(struct arena *arena, const struct compiled *kernel);
 
 // The declarations of the arguments, as members of a struct.
+const char *member_type(struct format format);
+const char *describe_format(struct arena *arena, struct format format); // such as "(temp, g) f32 ", or nothing
 const char *list_members(struct arena *arena, const struct compiled *kernel);
 
 // layout.c

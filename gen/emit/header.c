@@ -31,8 +31,9 @@ static const char *list_halos(struct arena *arena, const struct compiled *kernel
   return list.length ? arena_printf(arena, "enum { %s };\n", list.bytes) : "";
 }
 
-// Such as "(temp, g) f32 ", or nothing.
-static const char *describe_format(struct arena *arena, struct format format) {
+const char *member_type(struct format format) { return format.rank ? "td_array" : "td_field"; }
+
+const char *describe_format(struct arena *arena, struct format format) {
   return arena_printf(arena, "%s%s", format.rank ? arena_printf(arena, "(%s) ", list_dimensions(arena, format)) : "",
                       format.type ? arena_printf(arena, "%s ", stored_type_name(format.type)) : "");
 }
@@ -57,8 +58,8 @@ const char *list_members(struct arena *arena, const struct compiled *kernel) {
     if (argument->role == TD_SCALAR)
       text_printf(&members, "  double %s;\n", member);
     else
-      text_printf(&members, "  %s %s;%*s // %s\n", argument->format.rank ? "td_array" : "td_field", member,
-                  width - (int)strlen(member), "", describe_argument(arena, kernel, argument));
+      text_printf(&members, "  %s %s;%*s // %s\n", member_type(argument->format), member, width - (int)strlen(member),
+                  "", describe_argument(arena, kernel, argument));
   }
   return text_string(&members);
 }

@@ -11,9 +11,11 @@ static void add_parts(struct text *out, const struct compiled *kernel) {
     text_printf(&infos, "extern const td_kernel %s_info;\n", kernel->parts.items[n].name);
   for (int n = 0; n < kernel->temporaries.count; n++) {
     const struct temporary *temporary = &kernel->temporaries.items[n];
-    text_printf(&temporaries, "  td_field %s; // \"%s\" temporary\n", member_identifier(arena, temporary->name),
-                temporary->location.on);
-    text_printf(&table, "    {/*%s*/ \"%s\", %d},\n", temporary->name, temporary->location.on, temporary->array);
+    text_printf(&temporaries, "  %s %s; // \"%s\" %stemporary\n", member_type(temporary->format),
+                member_identifier(arena, temporary->name), temporary->location.on,
+                describe_format(arena, temporary->format));
+    text_printf(&table, "    {/*%s*/ %d, %d, %d},\n", temporary->name, temporary->part, temporary->argument,
+                temporary->array);
   }
   fill_template(
       out, "fields.in",
@@ -29,17 +31,19 @@ static void add_parts(struct text *out, const struct compiled *kernel) {
   }
   fill_template(
       out, "parts.in",
-      (struct blank[]){{"name", kernel->name},
-                       {"range", range_of(arena, kernel)},
-                       {"parts", parts.bytes},
-                       {"table", table.length
-                                     ? arena_printf(arena, "static const td_temporary td_%s_temporaries[] = {\n%s};\n",
-                                                    kernel->name, table.bytes)
-                                     : ""},
-                       {"temporaries", table.length ? arena_printf(arena, "td_%s_temporaries", kernel->name) : "NULL"},
-                       {"count", arena_printf(arena, "%d", kernel->parts.count)},
-                       {"info", emit_info(arena, kernel)},
-                       {0}});
+      (struct blank[]){
+          {"name", kernel->name},
+          {"range", range_of(arena, kernel)},
+          {"parts", parts.bytes},
+          {"table", table.length ? arena_printf(arena, "static const td_temporary td_%s_temporaries[] = {\n%s};\n",
+                                                kernel->name, table.bytes)
+                                 : ""},
+          {"temporaries", table.length
+                              ? arena_printf(arena, "td_%s_temporaries, %d", kernel->name, kernel->temporaries.count)
+                              : "NULL, 0"},
+          {"count", arena_printf(arena, "%d", kernel->parts.count)},
+          {"info", emit_info(arena, kernel)},
+          {0}});
 }
 
 static void add_kernel(struct text *out, const struct compiled *kernel);

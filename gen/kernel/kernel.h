@@ -12,7 +12,8 @@ struct temporary {
   const char *name;
   struct location location;
   struct format format;
-  int array; // the first temporary that has the same memory
+  int part, argument; // the first writes it, as the second
+  int array;          // the first temporary that has the same memory
 };
 
 // A plan that was priced, but not taken.

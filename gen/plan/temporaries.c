@@ -12,7 +12,7 @@ static struct map find_last_parts(struct arena *arena, struct compiled *kernel) 
 }
 
 static bool is_alike(const struct temporary *temporary, const struct argument *argument) {
-  return same_location(temporary->location, argument->location) &&
+  return same_location(temporary->location, argument->location) && temporary->format.type == argument->format.type &&
          dimensions_in(temporary->format) == dimensions_in(argument->format);
 }
 
@@ -40,7 +40,8 @@ void list_temporaries(struct arena *arena, struct compiled *kernel) {
         PUSH(&scratch, &arrays, (struct array){.first = kernel->temporaries.count});
       arrays.items[a].last = map_find_name(&last, argument->name);
       PUSH(arena, &kernel->temporaries,
-           (struct temporary){argument->name, argument->location, argument->format, arrays.items[a].first});
+           (struct temporary){argument->name, argument->location, argument->format, (int)(part - kernel->parts.items),
+                              n, arrays.items[a].first});
     }
   }
   arena_release(&scratch);

@@ -49,7 +49,7 @@ struct check {
   const td_grid *grid;
   td_stream stream;
   char *args;
-  td_field answers, fetched; // one for each output, where the kernel runs and on the host
+  td_field answers, fetched; // one for each index of each output, where the kernel runs and on the host
 };
 
 static td_status ask(void *context, const td_question *question, double *answer) {
@@ -72,20 +72,59 @@ static td_status ask(void *context, const td_question *question, double *answer)
 }
 
 // The checker's inputs are the kernel's, by name.
-static void pass_arguments(struct check *check, const td_kernel *kernel, const char *args) {
+static void pass_inputs(const struct check *check, const td_kernel *kernel, const char *args) {
   const td_kernel *checker = check->checker;
-  for (const td_argument *to = checker->arguments; to < checker->arguments + checker->argument_count; to++) {
+  for (const td_argument *to = checker->arguments; to < checker->arguments + checker->argument_count; to++)
     for (const td_argument *from = kernel->arguments; from < kernel->arguments + kernel->argument_count; from++)
       if (strcmp(from->name, to->name) == 0)
         memcpy(check->args + to->offset, args + from->offset, td_member_size(to));
-    if (to->role == TD_OUTPUT) {
-      td_field *one = (td_field *)(check->args + to->offset);
-      *one = check->answers;
-      one->data = (char *)one->data + (size_t)one->extent[2] * td_element_size(one->precision);
-      one->extent[2] = 1;
-      check->fetched.extent[2] = ++check->answers.extent[2];
-    }
+}
+
+// So are its dimensions. The kernel's call has passed its checks.
+static td_call size_checker(const td_kernel *checker, const td_kernel *kernel, const void *args) {
+  td_call checked = {.kernel = kernel, .args = args}, call = {.kernel = checker};
+  td_find_sizes(&checked, false);
+  for (int to = 0; to < checker->dimension_count; to++)
+    for (int from = 0; from < kernel->dimension_count; from++)
+      if (strcmp(kernel->dimensions[from].name, checker->dimensions[to].name) == 0)
+        call.size[to] = checked.size[from];
+  return call;
+}
+
+// Lays the checker's outputs end to end in the answers, and counts those.
+static td_status place_outputs(struct check *check, const td_call *call) {
+  const td_kernel *checker = check->checker;
+  const size_t size = td_element_size(checker->precision);
+  size_t bytes = 0;
+  td_status status = TD_OK;
+  for (int n = 0; n < checker->argument_count && status == TD_OK; n++) {
+    if (!td_is_written(&checker->arguments[n]))
+      continue;
+    td_array output = {.field = check->answers};
+    output.field.data = check->answers.data ? (char *)check->answers.data + bytes : NULL;
+    output.field.extent[2] = 1;
+    td_give_dimensions(&output, call, &checker->arguments[n]);
+    status = td_stack_slices(&output, checker->name);
+    bytes += status == TD_OK ? td_array_bytes(&output) : 0;
+    td_set_view(&checker->arguments[n], check->args, &output);
   }
+  check->fetched.extent[2] = check->answers.extent[2] = (int64_t)(bytes / size);
+  return status;
+}
+
+static td_status prepare(struct check *check, const td_kernel *kernel, const void *args) {
+  const td_kernel *checker = check->checker;
+  if (!(check->args = calloc(1, checker->args_size)))
+    return td_call_fail(kernel, TD_ERROR_OUT_OF_MEMORY, "cannot allocate the arguments of its checks");
+  pass_inputs(check, kernel, args);
+  const td_call call = size_checker(checker, kernel, args);
+  td_status status = place_outputs(check, &call);
+  const size_t bytes = td_dense_bytes(&check->answers) + 1;
+  if (status == TD_OK)
+    status = td_allocate(&check->fetched.data, bytes, TD_HOST);
+  if (status == TD_OK)
+    status = td_scratch_take(checker, &check->answers.data, bytes, false, check->stream);
+  return status != TD_OK ? status : place_outputs(check, &call);
 }
 
 td_status td_call_checked(const td_kernel *checker, const td_kernel *runner, const td_cause *causes,
@@ -93,20 +132,14 @@ td_status td_call_checked(const td_kernel *checker, const td_kernel *runner, con
   td_status status = td_check_call(runner, grid, args);
   if (status != TD_OK || td_domain_is_empty(runner, grid))
     return status != TD_OK ? status : td_dispatch(runner, grid, args, stream);
-  const size_t bytes = (size_t)checker->argument_count * sizeof(double);
   const td_field row = {
       .extent = {1, 1, 0}, .stride = {1, 1, 1}, .precision = checker->precision, .memory = checker->memory};
-  struct check check = {checker, grid, stream, calloc(1, checker->args_size + bytes), row, row};
-  if (!check.args)
-    return td_grid_agree(grid,
-                         td_call_fail(runner, TD_ERROR_OUT_OF_MEMORY, "cannot allocate the arguments of its checks"));
-  check.fetched.data = check.args + checker->args_size;
+  struct check check = {checker, grid, stream, NULL, row, row};
   check.fetched.memory = TD_HOST;
-  status = td_grid_agree(grid, td_scratch_take(checker, &check.answers.data, bytes, false, stream));
-  if (status == TD_OK) {
-    pass_arguments(&check, runner, args);
+  status = td_grid_agree(grid, prepare(&check, runner, args));
+  if (status == TD_OK)
     status = td_find_cause(runner->name, causes, ask, &check);
-  }
+  td_release(check.fetched.data, TD_HOST);
   td_scratch_return(checker, check.answers.data, stream);
   free(check.args);
   if (status == TD_OK)

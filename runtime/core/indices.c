@@ -58,6 +58,12 @@ td_status td_find_sizes(td_call *call, bool of_totals_only) {
   return status;
 }
 
+void td_give_dimensions(td_array *array, const td_call *call, const td_argument *argument) {
+  array->rank = argument->rank;
+  for (int n = 0; n < argument->rank; n++)
+    array->extent[n] = call->size[argument->dimensions[n]];
+}
+
 bool td_writes_no_index(const td_call *call) {
   const td_kernel *kernel = call->kernel;
   for (int at = kernel->argument_count - 1; at >= 0 && td_is_written(&kernel->arguments[at]); at--) {

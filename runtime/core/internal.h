@@ -41,6 +41,10 @@ static inline td_array td_view_of(const td_argument *argument, const void *args)
   return argument->rank ? *td_array_of(argument, args) : (td_array){.field = *td_field_of(argument, args)};
 }
 
+static inline void td_set_view(const td_argument *argument, void *args, const td_array *array) {
+  memcpy((char *)args + argument->offset, array, argument->rank ? sizeof(td_array) : sizeof(td_field));
+}
+
 // The bytes that it has in the kernel's struct.
 static inline size_t td_member_size(const td_argument *argument) {
   return argument->role == TD_SCALAR ? sizeof(double) : argument->rank ? sizeof(td_array) : sizeof(td_field);
@@ -58,6 +62,9 @@ bool td_domain_is_empty(const td_kernel *kernel, const td_grid *grid);
 
 // Checks the dimensions of the arguments against one another and the script, and gives the call their sizes.
 td_status td_find_sizes(td_call *call, bool of_totals_only);
+
+// Gives an array the dimensions that an argument has in the call, but not their strides.
+void td_give_dimensions(td_array *array, const td_call *call, const td_argument *argument);
 
 // Whether every output has an empty dimension.
 bool td_writes_no_index(const td_call *call);
@@ -162,10 +169,18 @@ td_grid td_grid_grown(const td_grid *grid, const int growth[3][2]);
 
 // temporaries.c
 
-// Gives each of the fields its shape and its memory, which is one block of scratch. `args` are the whole kernel's.
-td_status td_take_temporaries(const td_kernel *whole, const td_grid *grid, const void *args, const int halo[3][2],
-                              const td_temporary *temporaries, int count, td_field *fields, void **block,
-                              td_stream stream);
+// The temporaries of a call of td_call_parts.
+struct td_temporaries {
+  const td_call *call; // of the whole kernel
+  const td_grid *grid;
+  const td_launch *parts;
+  int part_count;
+  const td_temporary *list;
+  int count;
+};
+
+// Gives each its shape and its memory, which is one block of scratch, in the struct that the parts share.
+td_status td_take_temporaries(const struct td_temporaries *temporaries, void *fields, void **block, td_stream stream);
 
 // field.c
 

@@ -12,7 +12,7 @@ static int64_t rounded_up(int64_t count, int64_t step) { return (count + step - 
 static int find_phase(const td_kernel *kernel, const void *args) {
   for (const td_argument *argument = kernel->arguments; argument < kernel->arguments + kernel->argument_count;
        argument++)
-    if (argument->location[kernel->layout[0] - 'x'] == 'c')
+    if (argument->location[kernel->layout[0] - 'x'] == 'c' && argument->type == kernel->precision)
       return (int)((uintptr_t)td_field_of(argument, args)->data % VECTOR_BYTES / td_element_size(kernel->precision));
   return 0;
 }
@@ -25,41 +25,62 @@ static void pad_rows(td_field *field, int unit, int phase) {
   halo[1] = (int)(rounded_up(halo[0] + field->extent[unit] + halo[1], width) - halo[0] - field->extent[unit]);
 }
 
-static td_field describe(const td_kernel *kernel, const td_grid *grid, const char *location, const int halo[3][2],
+// Each has the widest halo that any part fills, so that those of one location have equal strides.
+static void find_halo(const struct td_temporaries *temporaries, int halo[3][2]) {
+  for (const td_launch *part = temporaries->parts; part < temporaries->parts + temporaries->part_count; part++)
+    for (int axis = 0; axis < 3; axis++)
+      for (int side = 0; side < 2; side++)
+        halo[axis][side] = part->growth[axis][side] > halo[axis][side] ? part->growth[axis][side] : halo[axis][side];
+}
+
+static td_array describe(const struct td_temporaries *temporaries, const td_argument *argument, int halo[3][2],
                          int phase) {
-  td_field field = {.precision = kernel->precision, .memory = kernel->memory};
+  const td_kernel *kernel = temporaries->call->kernel;
+  td_array array = {.field = {.precision = argument->type, .memory = kernel->memory}};
   const int unit = kernel->layout[0] - 'x';
   for (int axis = 0; axis < 3; axis++) {
-    field.extent[axis] = td_grid_points(grid, axis, location[axis]);
-    if (location[axis] != '-')
-      memcpy(field.halo[axis], halo[axis], sizeof field.halo[axis]);
+    array.field.extent[axis] = td_grid_points(temporaries->grid, axis, argument->location[axis]);
+    if (argument->location[axis] != '-')
+      memcpy(array.field.halo[axis], halo[axis], sizeof array.field.halo[axis]);
   }
-  if (location[unit] != '-' && grid->topology[unit] == TD_HALO)
-    pad_rows(&field, unit, phase);
-  td_make_dense(&field, kernel->layout);
-  return field;
+  if (argument->location[unit] != '-' && temporaries->grid->topology[unit] == TD_HALO)
+    pad_rows(&array.field, unit, phase);
+  td_make_dense(&array.field, kernel->layout);
+  td_give_dimensions(&array, temporaries->call, argument);
+  return array;
 }
 
 // An odd number of steps, so that equal points of several arrays do not meet in one set of a cache.
-static size_t array_bytes(const td_field *field) {
-  return ((td_dense_bytes(field) + ARRAY_ALIGNMENT - 1) / ARRAY_ALIGNMENT | 1) * ARRAY_ALIGNMENT;
+static size_t padded_bytes(const td_array *array) {
+  return ((td_array_bytes(array) + ARRAY_ALIGNMENT - 1) / ARRAY_ALIGNMENT | 1) * ARRAY_ALIGNMENT;
 }
 
-td_status td_take_temporaries(const td_kernel *whole, const td_grid *grid, const void *args, const int halo[3][2],
-                              const td_temporary *temporaries, int count, td_field *fields, void **block,
-                              td_stream stream) {
-  const int phase = find_phase(whole, args);
+static const td_argument *argument_of(const struct td_temporaries *temporaries, int n) {
+  return &temporaries->parts[temporaries->list[n].part].kernel->arguments[temporaries->list[n].argument];
+}
+
+td_status td_take_temporaries(const struct td_temporaries *temporaries, void *fields, void **block, td_stream stream) {
+  const td_kernel *whole = temporaries->call->kernel;
+  const int phase = find_phase(whole, fields);
+  int halo[3][2] = {{0}};
+  find_halo(temporaries, halo);
   size_t bytes = 0;
-  for (int n = 0; n < count; n++) {
-    fields[n] = describe(whole, grid, temporaries[n].location, halo, phase);
-    bytes += temporaries[n].array == n ? array_bytes(&fields[n]) : 0;
+  for (int n = 0; n < temporaries->count; n++) {
+    td_array array = describe(temporaries, argument_of(temporaries, n), halo, phase);
+    const td_status status = td_stack_slices(&array, whole->name);
+    if (status != TD_OK)
+      return status;
+    td_set_view(argument_of(temporaries, n), fields, &array);
+    bytes += temporaries->list[n].array == n ? padded_bytes(&array) : 0;
   }
-  const td_status status = td_scratch_take(whole, block, bytes, false, stream);
+  const td_status status = bytes ? td_scratch_take(whole, block, bytes, false, stream) : TD_OK;
   char *next = *block;
-  for (int n = 0; n < count && status == TD_OK; n++) {
-    const bool is_new = temporaries[n].array == n;
-    fields[n].data = is_new ? td_first_point(&fields[n], next) : fields[temporaries[n].array].data;
-    next += is_new ? array_bytes(&fields[n]) : 0;
+  for (int n = 0; n < temporaries->count && status == TD_OK; n++) {
+    const int first = temporaries->list[n].array;
+    const td_array array = td_view_of(argument_of(temporaries, n), fields);
+    td_field_of(argument_of(temporaries, n), fields)->data =
+        first == n ? td_first_point(&array.field, next) : td_field_of(argument_of(temporaries, first), fields)->data;
+    next += first == n ? padded_bytes(&array) : 0;
   }
   return status;
 }

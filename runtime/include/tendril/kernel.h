@@ -127,9 +127,9 @@ enum { TD_PROFILE_HALO = 16 };
 // A call that has passed its checks. Columns stand side by side along the first horizontal axis of the layout, and rows
 // of them along the other. Where every field's rows follow one another in memory, they count as one long row.
 typedef struct td_call {
-  bool empty;   // there is nothing to launch
+  bool empty;         // there is nothing to launch
   bool lacks_indices; // it is empty because its outputs have an empty dimension, so it writes no totals either
-  int cells[3]; // along x, y and z
+  int cells[3];       // along x, y and z
   bool is_periodic_in_z, has_joined_rows;
   int column_axis, row_axis;
   int columns, rows, levels; // the points of the kernel's domain
@@ -169,14 +169,14 @@ typedef struct td_launch {
 enum { TD_MOST_GROWTH = 1000 };
 
 typedef struct td_temporary {
-  const char *location;
-  int array; // the first temporary that has the same memory
+  int part, argument; // the launch that writes it, and its place among the arguments of that
+  int array;          // the first temporary that has the same memory
 } td_temporary;
 
 // Checks and runs a kernel that is several launches. They share a struct that begins as `args` does, and ends with
-// a td_field for each of the temporaries.
+// a td_field or a td_array for each of the temporaries.
 td_status td_call_parts(const td_kernel *whole, const td_launch *parts, int count, const td_temporary *temporaries,
-                        const td_grid *grid, const void *args, td_stream stream);
+                        int temporary_count, const td_grid *grid, const void *args, td_stream stream);
 
 // An operation at which a kernel with the debug option may find a fault.
 typedef struct td_cause {
