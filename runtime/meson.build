@@ -4,11 +4,11 @@ runtime_include = include_directories('include')
 header_folders = {
   '': ['borders.cuh', 'cpu.h', 'debug.cuh', 'device.cuh', 'kernel.h', 'nvtx.cuh', 'reproducible.cuh', 'reproducible.h',
     'tendril.h'],
-  'cpu': ['array.h', 'columns.h', 'lines.h', 'outputs.h', 'threads.h', 'totals.h', 'transpose.h', 'vector_functions.h',
+  'cpu': ['array.h', 'columns.h', 'lines.h', 'outputs.h', 'table.h', 'threads.h', 'totals.h', 'transpose.h', 'vector_functions.h',
     'vector_totals.h', 'vectors.h', 'walk.h'],
   'emulate': ['emulate.hpp'],
   'gpu': ['array.cuh', 'collectives.cuh', 'columns.cuh', 'cuda.cuh', 'deal.cuh', 'exchange.cuh', 'field.cuh',
-    'kept.cuh', 'patch.cuh', 'sweep.cuh', 'tile.cuh', 'totals.cuh'],
+    'indices.cuh', 'kept.cuh', 'patch.cuh', 'sweep.cuh', 'table.cuh', 'tile.cuh', 'totals.cuh'],
   'math': ['exact.h', 'ieee.h', 'portable.h', 'portable_functions.h'],
 }
 runtime_headers = []
@@ -28,7 +28,7 @@ endforeach
 
 libtendril = both_libraries('tendril',
   'core/array.c', 'core/call.c', 'core/copy.c', 'core/debug.c', 'core/field.c', 'core/graph.c', 'core/grid.c', 'core/indices.c', 'core/invoke.c',
-  'core/memory.c', 'core/overlap.c', 'core/parts.c', 'core/spares.c', 'core/status.c', 'core/summary.c', 'core/temporaries.c', 'core/timers.c',
+  'core/memory.c', 'core/overlap.c', 'core/parts.c', 'core/spares.c', 'core/status.c', 'core/summary.c', 'core/tables.c', 'core/temporaries.c', 'core/timers.c',
   'device/capture.c', 'device/device.c', 'device/driver.c', 'device/pool.c',
   'fortran/fortran.c',
   'ranks/agree.c', 'ranks/exchange.c', 'ranks/gather.c', 'ranks/partition.c', 'ranks/reduce.c', 'ranks/windows.c',

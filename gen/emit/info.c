@@ -18,12 +18,11 @@ const char *list_halo(struct arena *arena, const int halo[AXIS_COUNT][2]) {
 }
 
 const char *list_format(struct arena *arena, const struct graph *graph, struct format format) {
-  static const char *const types[] = {[TD_F64] = "TD_F64", [TD_F32] = "TD_F32", [TD_I32] = "TD_I32", [TD_U8] = "TD_U8"};
   struct text places = {.arena = arena};
   for (int n = 0; n < format.rank; n++)
     text_add_item(&places, ", ",
                   arena_printf(arena, "%d", place_among(graph->used_dimensions, format.dimensions[n]->number)));
-  const char *type = types[element_type(format.type, graph->is_single)];
+  const char *type = element_enumerator(element_type(format.type, graph->is_single));
   return format.rank ? arena_printf(arena, "%s, %d, {%s}", type, format.rank, places.bytes)
                      : arena_printf(arena, "%s, TD_NO_DIMENSIONS", type);
 }

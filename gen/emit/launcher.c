@@ -15,7 +15,8 @@ static const char *list_totals(struct arena *arena, const struct compiled *kerne
     const struct argument *argument = &kernel->interface.arguments.items[n];
     const enum total total = is_written(argument) ? kernel->graph.outputs[argument->output].total : TOTAL_NONE;
     if (total)
-      text_printf(&rows, "      {%s, &args->%s, NULL},\n", total_name(total), member_identifier(arena, argument->name));
+      text_printf(&rows, "      {%s, &%s%s, NULL},\n", total_name(total), argument->format.rank ? "" : "args->",
+                  argument->format.rank ? slice_name(arena, argument) : member_identifier(arena, argument->name));
   }
   return text_string(&rows);
 }
@@ -31,11 +32,16 @@ static const char *before_parameters(struct arena *arena, const struct compiled 
   struct text out = {.arena = arena};
   if (is_c(kernel) && kernel->options.arithmetic.reproducible)
     text_printf(&out, "  if ((status = td_check_arithmetic(&%s_info)) != TD_OK)\n    return status;\n", kernel->name);
+  text_add(&out, emit_statements(arena, kernel, kernel->code.slices, false, INDENT));
   if (kernel->interface.totals)
     text_printf(&out, "  td_total_output outputs[] = {\n%s  };\n  if ((status = %s)) != TD_OK)\n    return status;\n",
                 list_totals(arena, kernel), totals_call(arena, kernel, "open"));
   text_add(&out, emit_statements(arena, kernel, kernel->code.setup, false, INDENT));
   return text_string(&out);
+}
+
+static bool takes_turns(const struct compiled *kernel) {
+  return kernel->interface.dimensions && !deals_indices(kernel);
 }
 
 static const char *after_parameters(struct arena *arena, const struct compiled *kernel) {
@@ -44,14 +50,32 @@ static const char *after_parameters(struct arena *arena, const struct compiled *
     text_printf(&out, "  td::work_out<%s_params>(params, [](auto &args) {\n%s  });\n", kernel->name,
                 emit_statements(arena, kernel, kernel->code.launcher, true, 2 * INDENT));
   const char *launch = emit_expression(arena, kernel, kernel->code.launch);
+  const char *ending = takes_turns(kernel) ? "status =" : "return";
   if (!kernel->interface.totals) {
-    add_code(&out, INDENT, arena_printf(arena, "return %s;", launch));
+    add_code(&out, INDENT, arena_printf(arena, "%s %s;", ending, launch));
     return out.bytes;
   }
   text_add(&out, "  if (!call.empty)\n");
   add_code(&out, 2 * INDENT, arena_printf(arena, "status = %s;", launch));
-  text_printf(&out, "  return %s, %scall, status);\n", totals_call(arena, kernel, "close"), is_c(kernel) ? "&" : "");
+  text_printf(&out, "  %s %s, %scall, status);\n", ending, totals_call(arena, kernel, "close"),
+              is_c(kernel) ? "&" : "");
   return out.bytes;
+}
+
+// All that follows the checks of the call.
+static const char *emit_work(struct arena *arena, const struct compiled *kernel, const char *values) {
+  const char *work =
+      arena_printf(arena, "%s  %s%s%s_params params = {\n%s%s  };\n%s", before_parameters(arena, kernel),
+                   kernel->code.scalars.count ? "" : "const ", is_c(kernel) ? "struct " : "", kernel->name,
+                   is_c(kernel) ? "" : "      {},\n", values, after_parameters(arena, kernel));
+  if (!takes_turns(kernel))
+    return work;
+  struct text loop = {.arena = arena};
+  text_add(&loop, "  do { // for each index of the outputs\n");
+  for (const char *line = work; *line; line += strcspn(line, "\n") + 1)
+    text_printf(&loop, "  %.*s\n", (int)strcspn(line, "\n"), line);
+  text_add(&loop, "  } while (status == TD_OK && td_next_index(&call));\n  return status;\n");
+  return loop.bytes;
 }
 
 void add_launch(struct text *out, const struct compiled *kernel) {
@@ -80,11 +104,11 @@ void add_launch(struct text *out, const struct compiled *kernel) {
                     {"types", emit_statements(arena, kernel, code->types, false, INDENT)},
                     {"domain", emit_expression(arena, kernel, code->domain)},
                     {"members", text_string(&members)},
-                    {"values", text_string(&values)},
-                    {"const", code->scalars.count ? "" : "const "},
-                    {"skips", kernel->interface.totals ? "" : " || call.empty"},
-                    {"before", before_parameters(arena, kernel)},
-                    {"launch", after_parameters(arena, kernel)},
+                    {"const", deals_indices(kernel) ? "" : "const "},
+                    {"work", emit_work(arena, kernel, text_string(&values))},
+                    {"skips", !kernel->interface.totals ? " || call.empty"
+                              : takes_turns(kernel)     ? " || !td_has_indices(&call)"
+                                                        : ""},
                     {"body", emit_statements(arena, kernel, code->body, true, INDENT)},
                     {"info", emit_info(arena, kernel)},
                     {0},

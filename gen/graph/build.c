@@ -12,7 +12,7 @@ static bool is_commutative(enum op op) {
 
 // The one node that equals this one. b + a finds a + b, and keeps the order of whichever came first.
 static struct node *merge(struct builder *builder, const struct node *node) {
-  enum { FIXED = 12 };
+  enum { FIXED = 15 };
   uint64_t small[FIXED + 3] = {0};
   uint64_t *key = node->arg_count <= 3 ? small : NEW(builder->arena, uint64_t, FIXED + node->arg_count);
   key[0] = (uint64_t)node->op << 8 | node->type;
@@ -27,6 +27,8 @@ static struct node *merge(struct builder *builder, const struct node *node) {
   key[9] = (uint64_t)(node->own ? node->own->number : 0) << 32 | (uint64_t)node->member;
   key[10] = node->over;
   key[11] = (uint64_t)(node->dimension ? node->dimension->number : 0) << 1 | node->is_trusted;
+  key[12] = (uintptr_t)node->table;
+  memcpy(&key[13], node->moved, sizeof node->moved);
   const bool swap = is_commutative(node->op) && node->args[0]->id > node->args[1]->id;
   for (int n = 0; n < node->arg_count; n++)
     key[FIXED + n] = (uint64_t)node->args[swap ? 1 - n : n]->id;
@@ -87,6 +89,28 @@ struct node *make_pointwise(struct builder *builder, enum op op, struct node *a,
                      count);
 }
 
+struct node *make_choice(struct builder *builder, struct node *test, struct node *chosen, struct node *otherwise) {
+  if (!is_test(chosen))
+    return make_pointwise(builder, OP_WHERE, test, chosen, otherwise);
+  otherwise = make_pointwise(builder, OP_AND, make_pointwise(builder, OP_NOT, test, NULL, NULL), otherwise, NULL);
+  return make_pointwise(builder, OP_OR, make_pointwise(builder, OP_AND, test, chosen, NULL), otherwise, NULL);
+}
+
+struct node *make_size(struct builder *builder, const struct dimension *dimension) {
+  return make_node(builder, (struct node){.op = OP_SIZE, .location = NOWHERE, .dimension = dimension});
+}
+
+struct node *make_at(struct builder *builder, struct node *value, struct node *level) {
+  return make_node(builder,
+                   (struct node){.op = OP_AT,
+                                 .type = value->type,
+                                 .location = join_locations(level->location, moved_to(value->location, AXIS_Z, '-')),
+                                 .axis = AXIS_Z,
+                                 .is_trusted = true,
+                                 .arg_count = 2,
+                                 .args = (struct node *[]){level, value}});
+}
+
 // Makes a node of one operand, whose type it has.
 static struct node *make_unary(struct builder *builder, struct node node, struct node *value,
                                struct location location) {
@@ -141,12 +165,12 @@ struct node *make_reduction(struct builder *builder, struct node *value, enum op
                     moved_to(value->location, AXIS_Z, '-'));
 }
 
-const struct scope *make_scan_scope(struct builder *builder, const struct scope *parent) {
+struct scope *make_scope(struct builder *builder, const struct scope *parent, bool is_scan) {
   struct scope *scope = NEW(builder->arena, struct scope, 1);
   *scope = (struct scope){.number = ++builder->graph.last_scope,
                           .depth = parent ? parent->depth + 1 : 0,
                           .parent = parent,
-                          .is_scan = true};
+                          .is_scan = is_scan};
   assert(scope->depth < MAX_SCOPE_DEPTH);
   return scope;
 }
@@ -157,16 +181,28 @@ struct node *make_state(struct builder *builder, const struct scope *scope, int 
                     initial->location);
 }
 
+// `turns` is NULL for a scan.
+static struct node *make_group(struct builder *builder, struct node group, int count, struct node *const *states,
+                               struct node *const *nexts, struct node *turns) {
+  group.arg_count = 2 * count + (turns != NULL);
+  group.args = NEW(builder->arena, struct node *, 2 * count + 1);
+  group.own = states[0]->own;
+  for (int n = 0; n < count; n++) {
+    group.args[n] = states[n];
+    group.args[count + n] = nexts[n];
+  }
+  group.args[count + count] = turns;
+  return make_joined(builder, group, count);
+}
+
 struct node *make_scan(struct builder *builder, enum side start, int count, struct node *const *states,
                        struct node *const *nexts) {
-  struct node **args = NEW(builder->arena, struct node *, 2 * count);
-  for (int n = 0; n < count; n++) {
-    args[n] = states[n];
-    args[count + n] = nexts[n];
-  }
-  const struct node scan = {
-      .op = OP_SCAN, .arg_count = 2 * count, .args = args, .axis = AXIS_Z, .side = start, .own = states[0]->own};
-  return make_joined(builder, scan, count);
+  return make_group(builder, (struct node){.op = OP_SCAN, .axis = AXIS_Z, .side = start}, count, states, nexts, NULL);
+}
+
+struct node *make_loop(struct builder *builder, int count, struct node *const *states, struct node *const *nexts,
+                       struct node *turns) {
+  return make_group(builder, (struct node){.op = OP_LOOP}, count, states, nexts, turns);
 }
 
 struct node *make_result(struct builder *builder, struct node *group, int member) {

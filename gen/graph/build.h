@@ -35,6 +35,12 @@ struct node *make_index(struct builder *builder, enum axis axis, char staggering
 // The operands that the operation does not take are NULL.
 struct node *make_pointwise(struct builder *builder, enum op op, struct node *a, struct node *b, struct node *c);
 
+// As OP_WHERE, but the values may be tests.
+struct node *make_choice(struct builder *builder, struct node *test, struct node *chosen, struct node *otherwise);
+
+struct node *make_size(struct builder *builder, const struct dimension *dimension);
+struct node *make_at(struct builder *builder, struct node *value, struct node *level); // which is trusted
+
 // Gives the value itself if it already lies there.
 struct node *make_broadcast(struct builder *builder, struct node *value, struct location location);
 
@@ -50,16 +56,18 @@ struct node *make_piecewise(struct builder *builder, struct node *inner, enum ax
 struct node *make_end(struct builder *builder, struct node *value, enum side side);
 struct node *make_reduction(struct builder *builder, struct node *value, enum op fold);
 
-// A scan is made in this order: its scope, its states, what they become, the scan, and its results.
+// A scan or a loop is made in this order: its scope, its states, what they become, the group itself, and its results.
 
 // `parent` is the innermost scope that the step's other operands belong to, or NULL.
-const struct scope *make_scan_scope(struct builder *builder, const struct scope *parent);
+struct scope *make_scope(struct builder *builder, const struct scope *parent, bool is_scan);
 
 // The state lies where its initial value does.
 struct node *make_state(struct builder *builder, const struct scope *scope, int member, struct node *initial,
                         struct label label);
 struct node *make_scan(struct builder *builder, enum side start, int count, struct node *const *states,
                        struct node *const *nexts);
+struct node *make_loop(struct builder *builder, int count, struct node *const *states, struct node *const *nexts,
+                       struct node *turns);
 struct node *make_result(struct builder *builder, struct node *group, int member);
 
 // Gives the node the label, unless it has a better one. Returns the node.

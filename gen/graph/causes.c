@@ -122,6 +122,9 @@ static const char *describe(struct arena *arena, const struct node *node) {
   const struct site *site = node->site;
   if (node->op == OP_WHERE && site && site->in_library && isnan(node->args[2]->constant)) // the library has no other
     return "the count of iterate is a NaN or above its limit";
+  if (is_indexing(node) && site && site->op)
+    return node->is_trusted ? arena_printf(arena, "%s gives a NaN or an infinity", site->op->name)
+                            : arena_printf(arena, "an index of %s is out of range", site->op->name);
   const char *name = node->input ? arena_printf(arena, "the input '%s' is", node->input->name)
                      : site && site->in_library && site->op ? arena_printf(arena, "%s gives", site->op->name)
                      : !is_pointwise(node->op)              ? "an operation on the column gives"
@@ -147,7 +150,8 @@ static struct node *check_divisor(struct tracer *tracer, const struct node *divi
 }
 
 static struct node *key_at_own_location(struct tracer *tracer, const struct node *node) {
-  return make_broadcast(&tracer->builder, tracer->keys[node->id], node->location);
+  return make_spread(&tracer->builder, make_broadcast(&tracer->builder, tracer->keys[node->id], node->location),
+                     node->dimensions);
 }
 
 // The states of a group are followed by their keys.
@@ -175,14 +179,30 @@ static struct node *mirror(struct tracer *tracer, const struct node *node, const
   return add_copy(&tracer->builder, &copy);
 }
 
+// The key of the value that was read. It is NaN if an index is out of range, and that gives way to any other.
+static struct node *indexed_key(struct tracer *tracer, const struct node *value, struct node *key) {
+  struct builder *builder = &tracer->builder;
+  struct node copy = *value;
+  copy.label.text = NULL;
+  copy.args = arena_copy(tracer->made.arena, value->args, (size_t)value->arg_count * sizeof(struct node *));
+  copy.args[copy.arg_count - 1] =
+      make_spread(builder, make_broadcast(builder, key, indexed_by(value)->location), indexed_by(value)->dimensions);
+  key = add_copy(builder, &copy);
+  return make_pointwise(builder, OP_WHERE, make_pointwise(builder, OP_ISNAN, key, NULL, NULL), tracer->none, key);
+}
+
 static struct node *inherited_key(struct tracer *tracer, const struct node *value, struct node **keys) {
   struct builder *builder = &tracer->builder;
+  if (value->op == OP_FOLD)
+    return keys[0]->dimensions & value->over ? make_fold(builder, keys[0], value->dimension, OP_MIN) : keys[0];
+  if (is_indexing(value) && keys[value->arg_count - 1] != tracer->none)
+    keys[value->arg_count - 1] = indexed_key(tracer, value, keys[value->arg_count - 1]);
   if (value->op == OP_WHERE)
     return keys[1] == keys[2] ? keys[1] : make_pointwise(builder, OP_WHERE, value->args[0], keys[1], keys[2]);
   struct node *key = tracer->none;
   for (int n = 0; n < value->arg_count; n++)
     key = least(tracer, key, keys[n]);
-  if (!value->needs_column)
+  if (!value->needs_column || value->op == OP_AT)
     return key;
   key = make_broadcast(builder, key, join_locations(key->location, value->args[0]->location));
   return make_reduction(builder, key, OP_MIN);
@@ -268,7 +288,8 @@ static struct node *trace_node(void *pass, struct original original, struct node
     tracer->heights = value;
   if (is_input_of_heights(&tracer->builder.graph, node, TOP_HEIGHT_NAME))
     tracer->top = value;
-  if (is_test(node) || node->op == OP_CONSTANT || node->op == OP_INDEX || is_geometry(node))
+  if (is_test(node) || node->op == OP_CONSTANT || node->op == OP_INDEX || node->op == OP_ORDINAL ||
+      node->op == OP_SIZE || is_geometry(node))
     *key = tracer->none;
   else if (node->op == OP_STATE || node->op == OP_RESULT)
     *key = mirror(tracer, node, value, state_count(node->op == OP_STATE ? tracer->groups[node->id] : node->args[0]));
@@ -358,6 +379,11 @@ struct graph trace_causes(struct arena *arena, const struct graph *graph, const 
     const char *what = arena_printf(arena, "the output '%s' is a NaN or an infinity", output->name);
     output->node = key_of(&tracer, output->node, tracer.keys[graph->outputs[n].node->id],
                           own_key(&tracer, output->site, output->node->location, what));
+    const dimension_set dimensions = output->node->dimensions;
+    FOR_EACH_DIMENSION (number, dimensions) {
+      output->node = make_fold(&tracer.builder, output->node, graph->dimensions[number], OP_MIN);
+    }
+    output->format = (struct format){0};
     output->name = arena_printf(arena, "_key%d", n + 1);
     output->total = TOTAL_MIN;
   }

@@ -12,6 +12,8 @@ static bool has_right_arity(const struct node *node) {
   if (node->op == OP_PIECEWISE)
     return node->arg_count > 1 && piece_count(node, SIDE_LOW) >= 0 && piece_count(node, SIDE_HIGH) >= 0 &&
            max_int(piece_count(node, SIDE_LOW), piece_count(node, SIDE_HIGH)) <= MAX_PIECES;
+  if (node->op == OP_GATHER)
+    return node->table && node->arg_count > 0 && (unsigned)(node->arg_count - node->table->format.rank) <= 1;
   if (is_indexing(node))
     return node->arg_count > 1 && node->arg_count == count_of(node->over) + (node->op == OP_AT) + 1;
   if (is_group(node))
@@ -61,12 +63,14 @@ static const char *details_fault(const struct graph *graph, const struct node *n
 }
 
 static const char *type_fault(const struct node *node) {
-  const bool takes_any = node->op == OP_CONSTANT || op_hands_on(node->op);
+  const bool takes_any = node->op == OP_CONSTANT || node->op == OP_AT || op_hands_on(node->op);
   const enum type type = is_pointwise(node->op) ? op_result_type(node->op) : takes_any ? node->type : TYPE_REAL;
   if (node->type != type || (unsigned)type >= TYPE_COUNT)
     return "has the wrong type";
   for (int n = 0; n < node->arg_count; n++)
-    if (node->args[n]->type != (is_pointwise(node->op) ? op_operand_type(node->op, n) : type))
+    if (node->args[n]->type != (is_pointwise(node->op) ? op_operand_type(node->op, n)
+                                : reading_of(node, n, AXIS_Z) != reading_along(node, AXIS_Z) ? TYPE_REAL
+                                                                                             : type))
       return "has an operand of the wrong type";
   return NULL;
 }
@@ -107,6 +111,7 @@ static bool has_right_location(const struct node *node) {
   case OP_INDEX:
     return own.on[node->axis] != '-';
   case OP_BROADCAST:
+  case OP_GATHER:
   case OP_STATE:
     return all_fit;
   case OP_PIECEWISE:

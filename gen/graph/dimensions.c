@@ -11,6 +11,14 @@ td_precision element_type(enum stored_type type, bool is_single) {
   return type != STORED_REAL ? (td_precision)(type - STORED_F64) : is_single ? TD_F32 : TD_F64;
 }
 
+const char *element_enumerator(td_precision type) {
+  return (const char *[]){[TD_F64] = "TD_F64", [TD_F32] = "TD_F32", [TD_I32] = "TD_I32", [TD_U8] = "TD_U8"}[type];
+}
+
+const char *element_type_name(td_precision type) {
+  return (const char *[]){[TD_F64] = "double", [TD_F32] = "float", [TD_I32] = "int32_t", [TD_U8] = "uint8_t"}[type];
+}
+
 dimension_set dimensions_in(struct format format) {
   dimension_set set = 0;
   for (int n = 0; n < format.rank; n++)

@@ -40,6 +40,10 @@ struct format {
 const char *stored_type_name(enum stored_type type);
 td_precision element_type(enum stored_type type, bool is_single);
 
+// In generated code: such as "TD_I32", and "int32_t".
+const char *element_enumerator(td_precision type);
+const char *element_type_name(td_precision type);
+
 dimension_set dimensions_in(struct format format);
 
 // The format that has these dimensions, in the order in which they were declared. `all` is by number.

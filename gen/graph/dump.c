@@ -36,6 +36,10 @@ static void add_details(struct text *out, const struct node *node) {
   case OP_INPUT:
     text_printf(out, " %s%s", node->input ? node->input->name : "null", is_geometry(node) ? ", of the grid" : "");
     break;
+  case OP_GATHER:
+    text_printf(out, ", from %s at (%d, %d, %d)", node->table ? node->table->name : "null", node->moved[AXIS_X],
+                node->moved[AXIS_Y], node->moved[AXIS_Z]);
+    break;
   case OP_CONSTANT:
     add_number(out, node->constant);
     break;

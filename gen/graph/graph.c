@@ -59,11 +59,12 @@ const struct input *find_geometry(const char *name) {
   return NULL;
 }
 
+int points_shifted(char result, int half_cells) {
+  return half_cells % 2 == 0 ? half_cells / 2 : (result == 'f' ? half_cells - 1 : half_cells + 1) / 2;
+}
+
 int shift_offset(const struct node *shift) {
-  const int half_cells = shift->half_cells;
-  if (half_cells % 2 == 0)
-    return half_cells / 2;
-  return (shift->location.on[shift->axis] == 'f' ? half_cells - 1 : half_cells + 1) / 2;
+  return points_shifted(shift->location.on[shift->axis], shift->half_cells);
 }
 
 int piece_count(const struct node *piecewise, enum side side) {
@@ -94,9 +95,11 @@ const struct node **groups_of_states(struct arena *arena, const struct graph *gr
   return groups;
 }
 
+// The counter of a fold is the same at every level, and so suits any loop.
 static bool states_differ_in_z(const struct node *loop) {
-  for (int n = 1; n < state_count(loop); n++)
-    if ((loop->args[n]->location.on[AXIS_Z] == '-') != (loop->args[0]->location.on[AXIS_Z] == '-'))
+  const int first = loop->own && loop->own->is_fold;
+  for (int n = first + 1; n < state_count(loop); n++)
+    if ((loop->args[n]->location.on[AXIS_Z] == '-') != (loop->args[first]->location.on[AXIS_Z] == '-'))
       return true;
   return false;
 }

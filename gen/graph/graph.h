@@ -80,8 +80,9 @@ struct spelling {
   const char *origin; // a formula that Lua worked out, such as "Rv/Rd-1"; or NULL
 };
 
-// A script may nest scans and loops so deep. That leaves one depth for the scans that collectives_as_scans makes.
-enum { MAX_NESTING = 8, MAX_SCOPE_DEPTH = MAX_NESTING + 1 };
+// A script may nest scans and loops so deep. The other depths are for the loops that folds become, and one is for the
+// scans that collectives_as_scans makes.
+enum { MAX_NESTING = 8, MAX_SCOPE_DEPTH = 16 };
 enum { MAX_STATES = 256, MAX_TURNS = 100000 };
 
 // The step of a scan, or the body of a loop. A node that depends on its states belongs to it, and any other is hoisted.
@@ -91,6 +92,8 @@ struct scope {
   const struct scope *parent;
   bool is_scan;
   bool is_open;             // the script is running it
+  bool is_fold;             // its first state counts the indices of a dimension
+  bool takes_columns;       // of a loop that resolve_indices makes: it is meant to work on whole columns
   dimension_set dimensions; // of the script's states
 };
 
@@ -123,6 +126,9 @@ struct node {
   dimension_set
       over;        // those that OP_INPUT, OP_ORDINAL and OP_BROADCAST add, and that OP_FOLD, OP_PICK and OP_AT remove
   bool is_trusted; // OP_PICK, OP_AT: where the result matters, the indices are whole numbers and in range
+
+  const struct input *table; // OP_GATHER
+  int moved[AXIS_COUNT];     // OP_GATHER: point n of it is point n + this of the table
 
   // From graph_add.
   dimension_set dimensions;    // that it has
@@ -184,6 +190,7 @@ static inline struct node *last_turn_of(const struct node *loop) {
 
 // Point n of a shift is point n + shift_offset of its operand. Face n is the low face of center n.
 int shift_offset(const struct node *shift);
+int points_shifted(char result, int half_cells); // the same, by the letter of the result's location
 
 // The same for any node: 0 unless it is a shift along that axis.
 static inline int offset_along(const struct node *node, enum axis axis) {

@@ -1,5 +1,4 @@
 generator_sources += files(
-  'branches.c',
-  'build.c', 'causes.c', 'check.c', 'dimensions.c', 'dump.c', 'extract.c', 'graph.c', 'heights.c', 'levels.c', 'ops.c', 'points.c',
-  'portable.c', 'powers.c', 'rewrite.c', 'scans.c', 'simplify.c', 'undefined.c', 'walls.c',
+  'branches.c', 'build.c', 'causes.c', 'check.c', 'dimensions.c', 'dump.c', 'extract.c', 'folds.c', 'graph.c', 'heights.c', 'indices.c', 'levels.c', 'ops.c', 'points.c',
+  'portable.c', 'powers.c', 'rewrite.c', 'scans.c', 'simplify.c', 'undefined.c', 'views.c', 'walls.c',
 )

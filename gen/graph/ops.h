@@ -98,6 +98,7 @@ enum { ANY_ARITY = -1 };
   X(FOLD, "fold", 1, OWN_POINT, false)                  /* the sum, least or greatest along a dimension */             \
   X(PICK, "pick", ANY_ARITY, OWN_POINT, false)          /* its last operand, at an index along some dimensions */      \
   X(AT, "at", ANY_ARITY, ALL, false)                    /* likewise, and the last index is a level */                  \
+  X(GATHER, "gather", ANY_ARITY, OWN_POINT, false)      /* in a plan: an input, at these indices and maybe a level */  \
   X(SHIFT, "shift", 1, NEIGHBOUR, true)                 /* its operand, some half cells along an axis */               \
   X(PIECEWISE, "piecewise", ANY_ARITY, OWN_POINT, true) /* its first operand, but the others nearest the walls */      \
   X(BY_OPTION, "by_option", 2, OWN_POINT, true)         /* in a script: one or the other, by a kernel's option */      \
@@ -148,6 +149,9 @@ int op_cost(enum op op);
 static inline int planned_cost(enum op op, bool ends_in_constant) {
   return op_cost(ends_in_constant && (op == OP_DIV || op == OP_FAST_DIV) ? OP_SCALE : op);
 }
+
+// Of a read at so many computed indices.
+static inline int gather_cost(int indices) { return indices < 3 ? 3 + 2 * indices : 9; }
 
 // How a reproducible kernel computes it: as any other does, by a function of tendril/math/portable.h, or not at all.
 enum portability { PORTABLE_AS_IT_IS, PORTABLE_BY_FUNCTION, NOT_PORTABLE };

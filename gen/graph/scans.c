@@ -24,7 +24,7 @@ static struct node *state_from(struct builder *builder, const struct scope *scop
 static struct node *running_fold(struct builder *builder, const struct node *node, enum op fold, struct node *terms) {
   const char *word = fold == OP_ADD ? "sum" : fold == OP_MIN ? "least" : "greatest";
   const double neutral = fold == OP_ADD ? 0 : fold == OP_MIN ? INFINITY : -INFINITY;
-  struct node *below = state_from(builder, make_scan_scope(builder, node->scope), 0, neutral, terms->location,
+  struct node *below = state_from(builder, make_scope(builder, node->scope, true), 0, neutral, terms->location,
                                   part_label(builder, node, word, "below"));
   struct node *next =
       offer_label(make_pointwise(builder, fold, below, terms, NULL), part_label(builder, node, word, "so_far"));
@@ -54,7 +54,7 @@ static struct node *less_product(struct builder *builder, struct node *a, struct
 // The way up of Thomas's algorithm. Its results make each row x[k] + factor x[k+1] = rest.
 static struct node *eliminate(struct builder *builder, const struct node *solve) {
   struct node *a = solve->args[0], *b = solve->args[1], *c = solve->args[2], *d = solve->args[3];
-  const struct scope *scope = make_scan_scope(builder, solve->scope);
+  const struct scope *scope = make_scope(builder, solve->scope, true);
   struct node *factor_below =
       state_from(builder, scope, 0, 0, solve->location, (struct label){"factor_below", OPERATOR_RANK});
   struct node *rest_below =
@@ -74,7 +74,7 @@ static struct node *solve_as_scans(struct builder *builder, const struct node *s
   struct node *rows = eliminate(builder, solve);
   struct node *factor = named("factor", make_result(builder, rows, 0)),
               *rest = named("rest", make_result(builder, rows, 1));
-  struct node *above = state_from(builder, make_scan_scope(builder, solve->scope), 0, 0, solve->location,
+  struct node *above = state_from(builder, make_scope(builder, solve->scope, true), 0, 0, solve->location,
                                   (struct label){"solution_above", OPERATOR_RANK});
   struct node *next = less_product(builder, rest, factor, above);
   return make_result(builder, make_scan(builder, SIDE_HIGH, 1, &above, &next), 0);

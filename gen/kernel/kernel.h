@@ -31,8 +31,10 @@ struct compiled {
   const char *name;
   const struct site *site;
   struct options options;
-  struct graph written; // as the script wrote it, for the reference interpreter
-  struct graph graph;   // simplified
+  struct graph written;  // as the script wrote it, for the reference interpreter
+  struct graph graph;    // simplified
+  struct graph resolved; // of a launch: without dimensions, and with `copies` of each output
+  int copies;            // how many indices of its outputs' first dimension a thread has
   struct walls walls;
   struct interface interface;
   const struct distribution *distribution; // NULL without that option
@@ -66,6 +68,11 @@ static inline const struct compiled *first_launch(const struct compiled *kernel)
 }
 
 static inline int launch_count(const struct compiled *kernel) { return max_int(kernel->parts.count, 1); }
+
+// Whether one launch covers all the indices of its outputs. Otherwise the launcher takes them in turn.
+static inline bool deals_indices(const struct compiled *launch) {
+  return launch->interface.dimensions && launch->options.target->has_blocks && !launch->interface.totals;
+}
 
 static inline bool is_temporary(const struct compiled *launch, const char *field) {
   return launch->whole && !find_argument(launch->whole, field);

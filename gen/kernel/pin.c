@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 enum { MOST_RESIDENT_THREADS = 2048 }; // on a multiprocessor of any GPU
+enum { MOST_INDICES = 16 };
 
 static const struct {
   const char *name;
@@ -83,6 +84,10 @@ const char *parse_pin(struct arena *arena, const char *name, const char *shape, 
     pin->schedule++;
   if (!shape)
     return NULL;
+  const char *const ending = strstr(shape, ",indices="), *at = ending;
+  if (ending && ((pin->indices = take_number(&at, ",indices=")) < 1 || pin->indices > MOST_INDICES || *at))
+    return arena_printf(arena, "put indices last, with a number from 1 to %d", MOST_INDICES);
+  shape = ending ? arena_string(arena, shape, (size_t)(ending - shape)) : shape;
   pin->threads = take_number(&shape, "");
   if (pin->threads >= 32 && pin->threads <= 1024 && pin->threads % 32 == 0 &&
       (has_points(pin->schedule) ? parse_points(arena, shape, pin) : parse_slots(shape, pin)))
@@ -109,6 +114,8 @@ const char *pin_text(struct arena *arena, const struct pin *pin) {
   for (int detail = 0; detail < DETAIL_COUNT; detail++)
     if (pin->details[detail])
       text_printf(&text, ",%s=%d", detail_table[detail].name, pin->details[detail]);
+  if (pin->threads && pin->indices)
+    text_printf(&text, ",indices=%d", pin->indices);
   return text.bytes;
 }
 

@@ -34,6 +34,7 @@ struct pin {
   int slots, width;       // of a thread, and the columns of a block; in all but a sweep and a box
   int points[AXIS_COUNT]; // of a thread, in those two
   char along;             // the letter of a sweep's serial axis, or 0
+  int indices;            // of the outputs' first dimension, that a thread has; 0 leaves that to the planner
   int details[DETAIL_COUNT];
 };
 

@@ -85,8 +85,8 @@ static struct guard *guard_of_use(struct brancher *brancher, const struct value 
 }
 
 static bool can_move(const struct value *value) {
-  const bool is_work = value->kind == VALUE_OPERATION || value->kind == VALUE_GET || value->kind == VALUE_RESULT ||
-                       value->kind == VALUE_BLOCK;
+  const bool is_work = value->kind == VALUE_OPERATION || value->kind == VALUE_GET || value->kind == VALUE_GATHER ||
+                       value->kind == VALUE_PICK || value->kind == VALUE_RESULT || value->kind == VALUE_BLOCK;
   return is_work && !value->is_statement && !is_whole(value) && !is_effect(value);
 }
 

@@ -65,7 +65,7 @@ static void meet(struct search *search, struct value *value) {
   *seen = value;
 }
 
-// What a block takes from outside becomes its operands.
+// What a block takes from outside becomes its operands. A loop at a point also varies as its own gathers do.
 static struct value *add_block(struct lowering *lowering, struct block *block) {
   struct arena scratch = {0};
   struct search search = {block, {.arena = &scratch}, {0}, {0}};
@@ -78,11 +78,18 @@ static struct value *add_block(struct lowering *lowering, struct block *block) {
   for (int n = 0; n < search.inside.count; n++)
     for (int a = 0; a < search.inside.items[n]->arg_count; a++)
       meet(&search, search.inside.items[n]->args[a]);
-  struct value *value = add_value(lowering, (struct value){.kind = VALUE_BLOCK,
-                                                           .rank = column_rank(lowering),
-                                                           .block = block,
-                                                           .arg_count = search.outside.count,
-                                                           .args = search.outside.items});
+  struct value made = {
+      .kind = VALUE_BLOCK, .block = block, .arg_count = search.outside.count, .args = search.outside.items};
+  for (int n = 0; n < search.inside.count && block->kind == BLOCK_POINT_LOOP; n++) {
+    const struct value *inside = search.inside.items[n];
+    made.varies |= inside->varies;
+    made.stage = max_int(made.stage, inside->stage);
+    block->gathers_levels |= inside->kind == VALUE_GATHER
+                                 ? inside->location.on[AXIS_Z] != '-' && !inside->offset.anchor
+                                 : inside->kind == VALUE_BLOCK && inside->block->gathers_levels;
+  }
+  made.rank = block->gathers_levels ? RANK_SLOT : column_rank(lowering);
+  struct value *value = add_value(lowering, made);
   arena_release(&scratch);
   return value;
 }

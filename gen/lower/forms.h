@@ -42,6 +42,10 @@
   X(WINDOW_PART, "args.td_own.~[#]")                                                                                   \
   X(OF_CALL, "call.~")                                                                                                 \
   X(GIVEN, "args->~")                                                                                                  \
+  X(SLICE, "td_slice(&call, &args->~)")                                                                                \
+  X(TABLE_OF, "td_table_of(&call, &args->~)")                                                                          \
+  X(TABLE_OF_PROFILE, "td_table_of_profile(&call, TD_~)")                                                              \
+  X(INDEX_WITHIN, "td_index_within($, $)")                                                                             \
   X(SHARES, "outputs[#].shares")                                                                                       \
   X(TILE_PART, "tile.~")
 
@@ -52,15 +56,24 @@
   X(REFUSE_FAST_MATH, "td::refuse_fast_math()")                                                                        \
   X(BARRIER, "__syncthreads()")                                                                                        \
   X(CELLS, "args.td_domain.n~")                                                                                        \
-  X(TILE, "~`_tile~ tile(args.td_domain)")                                                                             \
+  X(TILE, "~`_tile~ tile(args.td_domain~)")                                                                            \
   X(TOTAL, "td::total<~>")                                                                                             \
   X(ADD_TO_TOTAL, "$.add_if(args.~, $, $)")                                                                            \
   X(HAND_IN, "$.hand_in(args.~)")                                                                                      \
   X(SHARED, "__shared__ @")                                                                                            \
-  X(MAKE_ARRAY, "{~, args->~}")                                                                                        \
-  X(MAKE_GUARDED, "{~, args->~, \"~\"}")                                                                               \
+  X(MAKE_ARRAY, "{~, $~}")                                                                                             \
   X(MAKE_PROFILE, "{~, TD_~}")                                                                                         \
   X(BOUNDS, "#, #")                                                                                                    \
+  /* Dimensions */                                                                                                     \
+  X(INDICES, "td::indices</*of a thread*/ #, /*dimensions*/ #>")                                                       \
+  X(MAKE_INDICES, "{call, {$}}")                                                                                       \
+  X(OWN_INDICES, "const auto td_indices = args.td_indices.of_block()")                                                 \
+  X(OWN_INDEX, "td_indices(/*~*/ #, #)")                                                                               \
+  X(SLICES, "td::slices<$, #, #>")                                                                                     \
+  X(MAKE_SLICES, "{~, args->~, {$}~}")                                                                                 \
+  X(SELECT_INDICES, "args.~.select(td_indices)")                                                                       \
+  X(TABLE, "td::table<@, ~, #>")                                                                                       \
+  X(GATHER_AT, "args.~.at($)($)")                                                                                      \
   /* A list of slots */                                                                                                \
   X(ARRAY, "td::~<@~~>")                                                                                               \
   X(GUARDED, "td::guarded~<$>")                                                                                        \
@@ -103,7 +116,7 @@
   X(LAUNCH_GENERAL, "`_tile<td::general>::launch(`_info, `_kernel<td::general>, setup, params, stream)")               \
   X(WIDE_KERNEL, "`_kernel<td::~>")                                                                                    \
   X(SWEEP_TYPE, "using Tile = `_tile<Variant>")                                                                        \
-  X(SWEEP, "Tile tile(args.td_domain)")                                                                                \
+  X(SWEEP, "Tile tile(args.td_domain~)")                                                                               \
   X(KIND, "using ~ = td::field<@, /*kind*/ #, /*unit*/ #, $>")                                                         \
   X(RANGE, "td::~<#, #>")                                                                                              \
   X(SPAN, "td::~<#, #>")                                                                                               \
@@ -142,9 +155,12 @@
 #define CPU_FORMS(X)                                                                                                   \
   X(SELECT, "td_select^($, $, $)")                                                                                     \
   X(UNFUSED, "TD_UNFUSED(@)")                                                                                          \
-  X(ARRAY_OF, "td_view_of(&call, &args->~)")                                                                           \
+  X(ARRAY_OF, "td_view_of(&call, &$)")                                                                                 \
   X(ARRAY_OF_PROFILE, "td_view_of_profile(&call, TD_~)")                                                               \
   X(RUN, "td_run_~(&`_info, `_kernel, &call, `_tile, &params)")                                                        \
+  X(TABLE_POINT, "td_point(&args.~, $)")                                                                               \
+  X(GATHER_ONE, "td_gather^(&args.~, ~, $, #, (const @[]){$})")                                                        \
+  X(GATHER_VECTOR, "td_vgather^(&args.~, ~, $, /*along*/ #, $, $, #, (const td_vec^[]){$})")                           \
   /* Lines */                                                                                                          \
   X(LINE_SHAPE, "    .axes = {~, ~, ~}, .ends = {'~', '~', '~'}, .whole = ~, .faces = ~,\n$\n"                         \
                 "    .size = sizeof(@), .planes = #, .columns = #, .spares = #, .cached = #,\n")                       \

@@ -7,13 +7,17 @@ static void find_launcher_values(struct arena *arena, const struct compiled *ker
   const struct values values = kernel->program.values;
   if (!kernel->options.target->has_blocks || kernel->options.arithmetic.reproducible)
     return;
-  bool *has_scalar = NEW(arena, bool, count_ids(values));
+  bool *has_scalar = NEW(arena, bool, count_ids(values)), *needs_device = NEW(arena, bool, count_ids(values));
   for (int n = 0; n < values.count; n++) {
     struct value *value = values.items[n];
     has_scalar[value->id] = value->kind == VALUE_SCALAR;
-    for (int a = 0; a < value->arg_count; a++)
+    needs_device[value->id] = value->kind == VALUE_GATHER || value->kind == VALUE_ORDINAL;
+    for (int a = 0; a < value->arg_count; a++) {
       has_scalar[value->id] |= has_scalar[value->args[a]->id];
-    value->in_launcher = value->kind == VALUE_OPERATION && is_uniform(value) && has_scalar[value->id] && room > 0;
+      needs_device[value->id] |= needs_device[value->args[a]->id];
+    }
+    value->in_launcher = value->kind == VALUE_OPERATION && is_uniform(value) && has_scalar[value->id] &&
+                         !needs_device[value->id] && room > 0;
     room -= value->in_launcher;
     for (int a = 0; !value->in_launcher && a < value->arg_count; a++)
       value->args[a]->is_statement |= value->args[a]->in_launcher;
@@ -50,6 +54,8 @@ static struct code build_code(struct arena *arena, const struct compiled *kernel
                      .kernel = kernel,
                      .plan = &kernel->plan,
                      .frame = frame_of(&kernel->plan),
+                     .loaded.arena = arena,
+                     .gathered.arena = arena,
                      .variables = NEW(arena, struct symbol, count_ids(kernel->program.values))},
               *nest = &own;
   struct code code = {0};
@@ -62,6 +68,8 @@ static struct code build_code(struct arena *arena, const struct compiled *kernel
   nest->lane = new_variable(nest, "lane");
   if (is_reproducible(nest))
     add_call(nest, &code.body, kernel->options.target->has_blocks ? FORM(REFUSE_FAST_MATH) : FORM(UNFUSED));
+  find_accesses(nest);
+  select_indices(nest, &code.body);
   nest->frame->build(nest, &code);
   prune(arena, &code.body);
   hand_over(nest, &code);

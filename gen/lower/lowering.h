@@ -57,7 +57,7 @@ struct value *build_piecewise(struct lowering *lowering, const struct node *node
 struct value *test_end(struct lowering *lowering, const struct node *node, enum side side, struct point at);
 
 // The test that a slot holds a point of the output which is to be written, or NULL if every slot does.
-struct value *store_guard(struct lowering *lowering, int output);
+struct value *store_guard(struct lowering *lowering, int copy_of_output);
 
 // columns.c: collectives, and scans and loops as blocks
 

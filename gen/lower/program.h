@@ -12,15 +12,19 @@
 enum value_kind {
   VALUE_CONSTANT,
   VALUE_SCALAR,
+  VALUE_SIZE,       // of a dimension
+  VALUE_ORDINAL,    // the index of the outputs along a dimension
   VALUE_INDEX,      // the index along an axis, at an offset, as a real
   VALUE_PLACE,      // a test of the slot's index along an axis, or of the number of cells
   VALUE_NEIGHBOUR,  // its operand at an offset, from a patch or a window
   VALUE_LOAD,       // from an array, at an offset
+  VALUE_GATHER,     // likewise, and at the indices that are its operands
   VALUE_OPERATION,  // pointwise
   VALUE_COPY,       // its operand, in a variable of its own
   VALUE_PUT,        // its operand, into a buffer
   VALUE_FETCH,      // an array's columns, into a buffer
   VALUE_GET,        // from the buffer that its operand filled, at an offset
+  VALUE_PICK,       // likewise, at the level that is its second operand
   VALUE_EXCHANGE,   // its operand, with the nearby points of other threads
   VALUE_COLUMN,     // a column in scratch
   VALUE_KEEP,       // its first operand, into the column that is its second
@@ -95,6 +99,9 @@ struct value {
   struct block *block;             // VALUE_STATE, VALUE_BLOCK, VALUE_CARRY, VALUE_RESULT
   int member;                      // VALUE_STATE, VALUE_RESULT; the number of a column, or of a fill's
 
+  const struct dimension *dimension; // VALUE_SIZE, VALUE_ORDINAL
+  int copy;                          // VALUE_ORDINAL, and what loads or stores: which of the thread's indices it is for
+
   const struct site *site; // NULL if no line of the user's made it
   int birth;               // of its node
   struct label label;
@@ -122,6 +129,8 @@ struct value {
 };
 
 static inline int value_cost(const struct value *value) {
+  if (value->kind == VALUE_GATHER || value->kind == VALUE_PICK)
+    return gather_cost(value->kind == VALUE_PICK ? 1 : value->arg_count);
   return value->kind == VALUE_OPERATION && !value->is_gate
              ? planned_cost(value->op, value->args[value->arg_count - 1]->kind == VALUE_CONSTANT)
              : 0;
@@ -179,6 +188,7 @@ struct block {
   struct value *count;      // of a loop
   int last_turn;            // of a loop that stops: which member that is; else 0
   bool joins_previous;      // of a scan: it shares its turns with the scan before it in its step
+  bool gathers_levels;      // of a loop at a point: it reads a field at the level of its slot
   struct member *members;
   int member_count;
 

@@ -63,11 +63,15 @@ static void allocate(struct allocator *allocator, struct value *buffer) {
 
 // The step after the last that other threads must have finished before this value, or 0.
 static int awaited_step(const struct allocator *allocator, const struct value *value) {
+  int awaited = 0;
+  for (int n = 0; (value->kind == VALUE_PICK || value->kind == VALUE_BLOCK) && n < value->arg_count; n++)
+    if (is_buffer(value->args[n]) && value->args[n]->within == value->within)
+      awaited = max_int(awaited, value->args[n]->step + 1);
   if (value->kind == VALUE_GET || is_staged_store(value))
     return max_int(value->args[0]->step + 1,
                    value->kind == VALUE_STORE ? first_safe_step(&allocator->hazards, value) : 0);
   return value->kind == VALUE_STORE && shares_columns(allocator->plan) ? first_safe_step(&allocator->hazards, value)
-                                                                       : 0;
+                                                                       : awaited;
 }
 
 static void place_barriers(struct allocator *allocator, struct steps steps);

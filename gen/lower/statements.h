@@ -62,6 +62,7 @@ struct code {
   const struct expression *bounds;     // on its threads and blocks
   const struct expression *launch;     // the call that starts it
   struct statements types, members;    // of its parameters
+  struct statements slices;            // of the arrays, where the launcher takes their indices in turn
   struct statements setup;             // what precedes their values
   struct expressions values;           // of those members
   struct statements scalars, launcher; // the members that the host works out, and how it does
@@ -71,6 +72,9 @@ struct code {
 static inline const char *total_name(enum total total) {
   return total == TOTAL_SUM ? "TD_SUM" : total == TOTAL_MIN ? "TD_MIN" : "TD_MAX";
 }
+
+// parameters.c: the launcher's variable for an array at the indices whose turn it is.
+const char *slice_name(struct arena *arena, const struct argument *argument);
 
 // statements.c
 

@@ -182,7 +182,8 @@ static void place_late(struct scheduler *scheduler) {
         continue;
       int *deadline = &scheduler->notes[arg->id].deadline;
       *deadline = min_int(*deadline, value->step - delay(arg, value));
-      arg->last_step = max_int(arg->last_step, value->step);
+      // A scan or a loop may read a buffer to its very end, after its own barriers.
+      arg->last_step = max_int(arg->last_step, value->step + (is_buffer(arg) && is_whole(value)));
     }
   }
 }

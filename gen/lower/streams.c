@@ -69,6 +69,7 @@ static struct value *build_recall(struct lowering *lowering, const struct node *
     add_value(lowering, (struct value){.kind = VALUE_FILL,
                                        .rank = RANK_SLOT,
                                        .field = node->input->name,
+                                       .copy = node->member,
                                        .offset = home.offset,
                                        .arg_count = 1,
                                        .args = column});

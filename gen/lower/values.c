@@ -14,7 +14,7 @@ struct value *add_value(struct lowering *lowering, struct value value) {
     const struct value *arg = value.args[n];
     if (arg->within && (!value.within || arg->within->depth > value.within->depth))
       value.within = arg->within;
-    if (!has_own_rank && arg->rank > value.rank)
+    if (!has_own_rank && arg->rank > value.rank && !(is_buffer(arg) && value.kind != VALUE_STORE))
       value.rank = arg->rank;
     value.varies |= arg->varies;
     value.stage = max_int(value.stage, arg->stage);
@@ -97,6 +97,7 @@ static struct value *build_input(struct lowering *lowering, const struct node *n
                                             .varies = variation_at(lowering, node, at.offset),
                                             .stage = at.stage,
                                             .field = node->input->name,
+                                            .copy = node->member,
                                             .location = node->location,
                                             .access = argument ? argument->role : TD_INPUT,
                                             .offset = at.offset,
@@ -104,9 +105,36 @@ static struct value *build_input(struct lowering *lowering, const struct node *n
                                             .label_offset = at.offset});
 }
 
+// A table that has none of the grid's axes is read wherever its indices are known.
+static struct value *build_gather(struct lowering *lowering, const struct node *node, struct point at) {
+  const struct input *table = node->table;
+  struct value *indices[TD_MAX_RANK + 1];
+  const int waiting = lowering->pending.count;
+  for (int n = 0; n < node->arg_count; n++)
+    indices[n] = read_node(lowering, node->args[n], at);
+  if (lowering->pending.count > waiting)
+    return NULL;
+  struct value gather = {.kind = VALUE_GATHER,
+                         .field = table->name,
+                         .location = node->arg_count > table->format.rank ? moved_to(table->location, AXIS_Z, '-')
+                                                                          : table->location,
+                         .offset = at.offset,
+                         .label = {table->name, OPERATOR_RANK - 1},
+                         .arg_count = node->arg_count,
+                         .args = indices};
+  FOR_EACH_AXIS (axis) {
+    gather.offset.by[axis] += node->moved[axis];
+    gather.varies |= gather.location.on[axis] == '-' ? 0 : variation_at(lowering, node, at.offset) & 1U << axis;
+  }
+  gather.rank = gather.varies >> AXIS_Z & 1               ? RANK_SLOT
+                : same_location(gather.location, NOWHERE) ? RANK_UNIFORM
+                                                          : column_rank(lowering);
+  gather.stage = gather.varies >> serial_axis(lowering->plan) & 1 ? at.stage : 0;
+  return add_value(lowering, gather);
+}
+
 // A buffer holds one column of a node, so each horizontal offset has its own.
-static struct value *build_get(struct lowering *lowering, const struct node *node, struct point at) {
-  const struct offset offset = at.offset;
+static struct value *buffer_of(struct lowering *lowering, const struct node *node, struct offset offset) {
   const struct point home = {.offset.by = {offset.by[AXIS_X], offset.by[AXIS_Y], 0}};
   struct value **buffer = (struct value **)entry_for(&lowering->buffers, node, home);
   if (!*buffer && lowering->plan->storage[node->id] == STORAGE_STAGED)
@@ -114,14 +142,32 @@ static struct value *build_get(struct lowering *lowering, const struct node *nod
   struct value *own = *buffer ? NULL : read_node(lowering, node, home);
   if (own)
     *buffer = add_of(lowering, VALUE_PUT, own, RANK_SLOT);
-  if (!*buffer)
+  return *buffer;
+}
+
+static struct value *build_pick(struct lowering *lowering, const struct node *node, struct point at) {
+  struct value *args[] = {buffer_of(lowering, indexed_by(node), at.offset), read_node(lowering, level_index(node), at)};
+  if (!args[0] || !args[1])
     return NULL;
-  const bool is_input = (*buffer)->kind == VALUE_FETCH;
+  return add_value(lowering, (struct value){.kind = VALUE_PICK,
+                                            .rank = RANK_COLUMN,
+                                            .is_test = is_test(node),
+                                            .location = indexed_by(node)->location,
+                                            .arg_count = 2,
+                                            .args = args});
+}
+
+static struct value *build_get(struct lowering *lowering, const struct node *node, struct point at) {
+  const struct offset offset = at.offset;
+  struct value *buffer = buffer_of(lowering, node, offset);
+  if (!buffer)
+    return NULL;
+  const bool is_input = buffer->kind == VALUE_FETCH;
   return add_value(lowering, (struct value){.kind = VALUE_GET,
                                             .rank = rank_at(lowering, node, offset),
                                             .is_test = is_test(node),
                                             .arg_count = 1,
-                                            .args = buffer,
+                                            .args = &buffer,
                                             .location = node->location,
                                             .offset = {{0, 0, offset.by[AXIS_Z]}, offset.anchor},
                                             .label = {is_input ? node->input->name : NULL, 0},
@@ -177,6 +223,15 @@ static struct value *compute(struct lowering *lowering, const struct node *node,
                                               .is_test = is_test(node)});
   case OP_INPUT:
     return build_input(lowering, node, at, VALUE_LOAD);
+  case OP_GATHER:
+    return build_gather(lowering, node, at);
+  case OP_AT:
+    return build_pick(lowering, node, at);
+  case OP_SIZE:
+  case OP_ORDINAL:
+    return add_value(lowering, (struct value){.kind = node->op == OP_SIZE ? VALUE_SIZE : VALUE_ORDINAL,
+                                              .dimension = node->dimension,
+                                              .copy = node->member});
   case OP_INDEX:
     return add_value(lowering, (struct value){.kind = VALUE_INDEX,
                                               .rank = rank_at(lowering, node, at.offset),
@@ -323,6 +378,7 @@ static bool add_store(struct lowering *lowering, int n) {
                                      .varies = ALL_AXES,
                                      .stage = stage,
                                      .field = output->name,
+                                     .copy = n / lowering->kernel->graph.output_count,
                                      .location = output->node->location,
                                      .access = find_argument(&lowering->kernel->interface, output->name)->role,
                                      .total = output->total,

@@ -175,11 +175,12 @@ static struct value *test_window(struct lowering *lowering, enum axis axis, enum
   return test;
 }
 
-struct value *store_guard(struct lowering *lowering, int output) {
+struct value *store_guard(struct lowering *lowering, int copy_of_output) {
   const struct compiled *kernel = lowering->kernel;
+  const int output = copy_of_output % kernel->graph.output_count;
   const struct location location = kernel->graph.outputs[output].node->location;
   struct value *guard = NULL;
-  lowering->stage = lowering->plan->store_stage[output];
+  lowering->stage = lowering->plan->store_stage[copy_of_output];
   FOR_EACH_AXIS (axis) {
     const struct axis_plan *along = &lowering->plan->along[axis];
     const bool has_faces = along->has_faces, has_others = kernel->interface.domain.on[axis] != '-' && !along->is_whole;

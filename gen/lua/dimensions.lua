@@ -1,6 +1,7 @@
 -- Dimensions, the arrays that have them, reading at computed indices, and how an output is stored.
 local core = require "tendril.core"
 local checks = require "tendril.checks"
+local repeatable = require "tendril.repeatable"
 
 ---@class Dimension
 ---@field name string
@@ -29,6 +30,32 @@ local function check_options(name, options, keys)
     checks.fail("write " .. OPTIONS_EXAMPLE, "each option of %s needs a name", name)
   end
   checks.keys(name, options, keys, OPTIONS_EXAMPLE)
+end
+
+-- Scripts have passed units and such here, so what is no option draws only a warning.
+---@param options any
+---@return Storage?
+local function options_of_field(options)
+  local keys = { "dims", "range", "type" }
+  if type(options) ~= "table" then
+    if options ~= nil then
+      core.warn("write " .. OPTIONS_EXAMPLE, ("the options of field must be a table, so %s is ignored"):format(
+        checks.describe(options)))
+    end
+    return nil
+  elseif core.is_dimension(options) or core.is_dimension(options[1]) then
+    check_options("field", options, keys)
+  end
+  local unknown = {}
+  for key in pairs(options) do
+    unknown[#unknown + 1] = key ~= "dims" and key ~= "range" and key ~= "type" and repeatable.tostring(key) or nil
+  end
+  table.sort(unknown)
+  if unknown[1] then
+    core.warn(core.suggest(unknown[1], keys, "the options are " .. table.concat(keys, ", ")),
+      ("field has no option '%s', so that is ignored"):format(unknown[1]))
+  end
+  return options
 end
 
 ---@param axes { x: Axis, y: Axis, z: Axis }
@@ -60,8 +87,7 @@ return function(axes)
   ---@param options? Storage
   ---@return Expression
   function names.field(name, location, options)
-    check_options("field", options, { "dims", "range", "type" })
-    return (core.input(name, location, options))
+    return (core.input(name, location, options_of_field(options)))
   end
 
   ---@param name string

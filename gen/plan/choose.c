@@ -1,5 +1,9 @@
 // Lowers each mapping that is worth trying as far as its price needs, and keeps the cheapest.
+#include "graph/check.h"
+#include "graph/indices.h"
+#include "kernel/halos.h"
 #include "lower/passes.h"
+#include "plan/parameters.h"
 #include "plan/planner.h"
 #include "plan/price.h"
 
@@ -61,7 +65,7 @@ static enum outcome try_pin(struct arena *arena, struct compiled *kernel, const 
   for (int n = 0; n < plans.count; n++) {
     struct plan *plan = &plans.items[n];
     const bool is_extra = outcome == PLANNED && kernel->plan.fits;
-    if (is_extra && kernel->graph.nodes.count > MOST_COMPARED_NODES && !streams(plan))
+    if (is_extra && kernel->resolved.nodes.count > MOST_COMPARED_NODES && !streams(plan))
       break;
     if (!plan_storage(arena, kernel, plan)) {
       *refusal = "a thread cannot take its scans and loops in a few passes";
@@ -80,6 +84,7 @@ static enum outcome try_pin(struct arena *arena, struct compiled *kernel, const 
     }
     find_regions(arena, &trial.plan, values, &trial.program);
     find_steps(arena, &trial, pin, values);
+    trial.plan.pin.indices = deals_indices(kernel) ? kernel->copies : 0;
     const double time = trial.plan.fits && plans.count > 1 ? price_of(&trial).time : 0;
     if (outcome != PLANNED || (trial.plan.fits && (!is_extra || time < rivals.items[0].time)))
       *kernel = trial;
@@ -91,7 +96,14 @@ static enum outcome try_pin(struct arena *arena, struct compiled *kernel, const 
   return outcome;
 }
 
-bool choose_plan(struct context *context, struct compiled *kernel) {
+static bool choose_with_copies(struct context *context, struct compiled *kernel, int copies) {
+  kernel->copies = copies;
+  if (!resolve_indices(context, &kernel->graph, copies, &kernel->resolved))
+    return false;
+  const bool is_new = kernel->resolved.nodes.items != kernel->graph.nodes.items;
+  if (is_new && (!check_graph(context, &kernel->resolved, kernel->name, "resolving indices") ||
+                 !check_halos(context, &kernel->resolved)))
+    return false;
   const struct pin *pin = &kernel->options.pin;
   const char *refusal = NULL;
   enum outcome outcome = try_pin(&context->arena, kernel, pin, &refusal);
@@ -103,4 +115,35 @@ bool choose_plan(struct context *context, struct compiled *kernel) {
   return outcome == PLANNED ||
          report_error(context, kernel->site, "use the tile schedule, or split the work between several kernels",
                       "the kernel '%s' would need more than the limit of %d values", kernel->name, MAX_VALUES);
+}
+
+// Several indices to a thread pay only where they have a field in common.
+static int most_copies(const struct compiled *kernel) {
+  enum { MOST_COPIES = 4 };
+  if (!deals_indices(kernel) || kernel->options.debug)
+    return 1;
+  const struct dimension *first = kernel->graph.dimensions[first_of(kernel->interface.dimensions)];
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    if (!same_location(argument->location, NOWHERE) && !(dimensions_in(argument->format) & set_of(first)))
+      return first->size == TD_ANY_SIZE ? MOST_COPIES : max_int(min_int(first->size, MOST_COPIES), 1);
+  }
+  return 1;
+}
+
+bool choose_plan(struct context *context, struct compiled *kernel) {
+  const int pinned = deals_indices(kernel) ? kernel->options.pin.indices : 0;
+  if (!choose_with_copies(context, kernel, max_int(pinned, 1)))
+    return false;
+  for (int copies = 2; !pinned && copies <= most_copies(kernel) && kernel->copies == copies - 1 &&
+                       copies * kernel->graph.nodes.count <= MOST_COMPARED_NODES;
+       copies++) {
+    struct compiled more = *kernel;
+    if (!choose_with_copies(context, &more, copies))
+      return false;
+    if (more.plan.fits && (!more.plan.refusal || kernel->plan.refusal) && spare_parameters(&more) >= 0 &&
+        price_of(&more).time < price_of(kernel).time)
+      *kernel = more;
+  }
+  return true;
 }

@@ -27,11 +27,11 @@ static struct plan plan_lines(const struct compiled *kernel, enum axis vectors, 
 // Chunks take the scans and loops that lines cannot.
 static struct plan plan_columns(struct arena *arena, const struct compiled *kernel, const struct pin *pin,
                                 const char *need) {
-  if (pin->schedule != SCHEDULE_COLUMNS && has_walls(&kernel->graph, AXIS_Z)) {
+  if (pin->schedule != SCHEDULE_COLUMNS && has_walls(&kernel->graph, AXIS_Z) && !picks_levels(kernel)) {
     struct plan plan = plan_lines(kernel, column_axis(&kernel->options), AXIS_Z);
     plan.along[AXIS_Z].is_whole = true;
     plan.is_transposed = kernel->options.layout[0] == 'z';
-    plan.graph = collectives_as_scans(arena, &kernel->graph);
+    plan.graph = collectives_as_scans(arena, &kernel->resolved);
     plan.reason = need;
     struct arena scratch = {0};
     struct plan trial = plan;

@@ -6,6 +6,8 @@
 #include "plan/planner.h"
 #include "plan/split.h"
 
+static const char *const DIMENSIONS_DIFFER = "its outputs have different dimensions";
+
 static bool describe_part(struct context *context, const struct compiled *whole, struct graph graph,
                           struct compiled *part) {
   *part = (struct compiled){
@@ -44,10 +46,11 @@ static bool split_everywhere(struct splitter *splitter, struct compiled *kernel)
   const struct graphs marked = split_at_marks(splitter, &kernel->graph);
   kernel->split_reason = "fuse is \"none\"";
   for (int n = 0; n < marked.count; n++) {
-    const struct graphs graphs = split_at_stencils(splitter, &marked.items[n]);
-    if (!graphs.count && marked.count == 1)
+    struct graphs graphs = split_at_stencils(splitter, &marked.items[n]);
+    graphs = split_by_dimensions(splitter, graphs.count ? graphs : (struct graphs){&marked.items[n], 1, 1});
+    if (graphs.count == 1 && marked.count == 1)
       return choose_plan(splitter->context, kernel);
-    if (!add_parts(splitter->context, kernel, graphs.count ? graphs : (struct graphs){&marked.items[n], 1, 1}))
+    if (!add_parts(splitter->context, kernel, graphs))
       return false;
   }
   return true;
@@ -57,18 +60,19 @@ static bool split_everywhere(struct splitter *splitter, struct compiled *kernel)
 static bool split_where_best(struct splitter *splitter, struct compiled *kernel) {
   struct context *context = splitter->context;
   const struct graphs marked =
-      first_mark(&kernel->graph) ? split_at_marks(splitter, &kernel->graph) : (struct graphs){0};
-  if (marked.count < 2)
+      first_mark(&kernel->graph) ? split_at_marks(splitter, &kernel->graph) : (struct graphs){&kernel->graph, 1, 1};
+  const struct graphs graphs = split_by_dimensions(splitter, marked);
+  if (graphs.count < 2)
     return choose_cuts(splitter, kernel);
-  kernel->split_reason = "the script has materialize";
-  for (int n = 0; n < marked.count; n++) {
+  const char *reason = kernel->split_reason = marked.count > 1 ? "the script has materialize" : DIMENSIONS_DIFFER;
+  for (int n = 0; n < graphs.count; n++) {
     struct compiled part;
-    if (!describe_part(context, kernel, marked.items[n], &part) || !choose_cuts(splitter, &part))
+    if (!describe_part(context, kernel, graphs.items[n], &part) || !choose_cuts(splitter, &part))
       return false;
     for (int launch = 0; launch < launch_count(&part); launch++)
       PUSH(&context->arena, &kernel->parts, first_launch(&part)[launch]);
     if (part.parts.count)
-      kernel->split_reason = "the script has materialize, and the planner cuts further";
+      kernel->split_reason = arena_printf(&context->arena, "%s, and the planner cuts further", reason);
   }
   return true;
 }
@@ -79,7 +83,9 @@ static bool keep_whole(struct splitter *splitter, struct compiled *kernel) {
     report_warning(splitter->context, mark, "use fuse = \"auto\", or remove it",
                    "materialize is ignored, because '%s' has fuse = \"all\"",
                    kernel->public_name ? kernel->public_name : kernel->name);
-  return choose_plan(splitter->context, kernel);
+  const struct graphs graphs = split_by_dimensions(splitter, (struct graphs){&kernel->graph, 1, 1});
+  kernel->split_reason = DIMENSIONS_DIFFER;
+  return graphs.count > 1 ? add_parts(splitter->context, kernel, graphs) : choose_plan(splitter->context, kernel);
 }
 
 static bool pin_launches(struct context *context, struct compiled *kernel) {

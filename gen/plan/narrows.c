@@ -92,6 +92,7 @@ int graph_rank(const struct graph *graph) {
 }
 
 // By node. An output is stored anyway. Of two equal cuts, that is cheaper which gives the first launch no other input.
+// What is passed must have the dimensions of the outputs, so that each half is one launch, and a fold stores no terms.
 static const int *find_tolls(struct arena *arena, const struct splitter *splitter, const struct graph *graph,
                              const int *worth) {
   const struct output *const *outputs = readable_outputs(arena, splitter, graph);
@@ -104,7 +105,7 @@ static const int *find_tolls(struct arena *arena, const struct splitter *splitte
     needs_more[id] = node->input && is_full && !worth[id];
     for (int n = 0; n < node->arg_count; n++)
       needs_more[id] |= needs_more[node->args[n]->id];
-    tolls[id] = !can_be_temporary(node)
+    tolls[id] = !can_be_temporary(node) || node->dimensions != graph->outputs[0].node->dimensions
                     ? ENDLESS
                     : (outputs[id] ? 1 : 2) * NUMBER_COST / (is_full ? 1 : SMALL_SHARE) + needs_more[id];
   }

@@ -21,6 +21,25 @@ static int count_kinds(const struct compiled *launch) {
   return (int)halos.count + interface->geometry.count;
 }
 
+// At most: an array may be both loaded and gathered from.
+static int bytes_for_dimensions(const struct compiled *launch, int array) {
+  const struct values values = launch->program.values;
+  const int rank = count_of(launch->interface.dimensions);
+  struct arena scratch = {0};
+  struct map tables = {.arena = &scratch};
+  int bytes = count_of(launch->graph.used_dimensions) * NUMBER_BYTES + (rank ? INDICES_BYTES : 0);
+  for (int n = 0; n < values.count; n++) {
+    void **seen = values.items[n]->kind == VALUE_GATHER ? map_at_name(&tables, values.items[n]->field) : NULL;
+    bytes += seen && !*seen ? TABLE_BYTES + values.items[n]->arg_count * TABLE_INDEX_BYTES : 0;
+    if (seen)
+      *seen = &tables;
+  }
+  for (int n = 0; n < launch->interface.arguments.count && deals_indices(launch); n++)
+    bytes += launch->interface.arguments.items[n].format.rank ? (launch->copies - 1) * array + rank * NUMBER_BYTES : 0;
+  arena_release(&scratch);
+  return bytes;
+}
+
 int spare_parameters(const struct compiled *launch) {
   const struct interface *interface = &launch->interface;
   if (!launch->options.target->parameter_bytes)
@@ -32,6 +51,7 @@ int spare_parameters(const struct compiled *launch) {
     bytes += same_location(interface->arguments.items[n].location, NOWHERE)
                  ? NUMBER_BYTES
                  : array + launch->options.debug * GUARD_BYTES;
+  bytes += bytes_for_dimensions(launch, array);
   const int spare = launch->options.target->parameter_bytes - bytes;
   return spare < 0 ? -1 : spare / NUMBER_BYTES;
 }

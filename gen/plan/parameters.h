@@ -8,6 +8,9 @@ enum {
   KIND_BYTES = 12,    // in a sweep's domain, for each location and halo that its fields have
   ARRAY_BYTES = 24,
   SWEPT_FIELD_BYTES = 32,
+  INDICES_BYTES = 112, // of the outputs' dimensions
+  TABLE_BYTES = 48,    // of an array that is gathered from, and more for each index
+  TABLE_INDEX_BYTES = 12,
   GUARD_BYTES = 48, // more, with the debug option
   NUMBER_BYTES = 8, // of a scalar, or of the address of a total
 };

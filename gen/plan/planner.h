@@ -46,6 +46,9 @@ struct plans list_plans(struct arena *arena, const struct compiled *kernel, cons
 bool columns_are_adjacent(const struct compiled *kernel);
 bool is_present(const struct compiled *kernel, enum axis axis);
 
+// Whether it reads at computed levels what it has computed itself. That takes a buffer with the whole column.
+bool picks_levels(const struct compiled *kernel);
+
 // Plans to start from.
 void order_axes(const struct compiled *kernel, enum axis last, struct plan *plan);
 struct plan new_plan(const struct compiled *kernel, enum axis first, enum axis second, enum axis third);

@@ -42,12 +42,13 @@ static const struct preset {
 
 // Why a block or a thread must own whole columns, or NULL.
 static const char *need_for_columns(struct arena *arena, const struct compiled *kernel) {
-  for (int id = 0; id < kernel->graph.nodes.count; id++) {
-    const struct node *node = kernel->graph.nodes.items[id];
+  for (int id = 0; id < kernel->resolved.nodes.count; id++) {
+    const struct node *node = kernel->resolved.nodes.items[id];
     if (node->needs_column)
       return arena_printf(arena, "a %s needs whole columns",
                           node->op == OP_SOLVE  ? "solve"
                           : node->op == OP_SCAN ? "scan"
+                          : node->op == OP_AT   ? "computed level"
                           : node->op == OP_LOOP ? "loop"
                                                 : "reduction");
   }
@@ -61,6 +62,13 @@ bool columns_are_adjacent(const struct compiled *kernel) {
   while (fastest < AXIS_COUNT - 1 && !kernel->interface.has_axis[layout_axis(&kernel->options, fastest)])
     fastest++;
   return layout_axis(&kernel->options, fastest) != AXIS_Z;
+}
+
+bool picks_levels(const struct compiled *kernel) {
+  for (int id = 0; id < kernel->resolved.nodes.count; id++)
+    if (kernel->resolved.nodes.items[id]->op == OP_AT)
+      return true;
+  return false;
 }
 
 bool is_present(const struct compiled *kernel, enum axis axis) { return kernel->interface.domain.on[axis] != '-'; }
@@ -88,7 +96,7 @@ static enum axis slowest_axis(const struct compiled *kernel) {
 }
 
 struct plan new_plan(const struct compiled *kernel, enum axis first, enum axis second, enum axis third) {
-  struct plan plan = {.graph = kernel->graph, .order = {first, second, third}, .width = 1};
+  struct plan plan = {.graph = kernel->resolved, .order = {first, second, third}, .width = 1};
   FOR_EACH_AXIS (axis) {
     plan.along[axis] = (struct axis_plan){.unroll = 1, .narrow_unroll = 1, .has_rare_walls = axis != AXIS_Z};
   }
@@ -121,6 +129,8 @@ static const char *plan_patches(struct arena *arena, const struct compiled *kern
                                                                 : slowest_axis(kernel);
   if (need && serial != AXIS_Z)
     return need;
+  if (picks_levels(kernel))
+    return "it reads a column at computed levels, which a block must hold for it";
   if (need && !has_walls(&kernel->graph, AXIS_Z))
     return arena_printf(arena, "%s, and z has no walls to start from", need);
   if (!need && preset->serial != SERIAL_NONE && (serial == AXIS_COUNT || !is_present(kernel, serial)))
@@ -141,7 +151,7 @@ static const char *plan_patches(struct arena *arena, const struct compiled *kern
     return NULL;
   plan->along[AXIS_Z].is_whole = true;
   plan->is_staged = kernel->options.layout[0] == 'z' && !kernel->options.debug;
-  plan->graph = collectives_as_scans(arena, &kernel->graph);
+  plan->graph = collectives_as_scans(arena, &kernel->resolved);
   return NULL;
 }
 

@@ -236,12 +236,22 @@ static struct thread thread_of_patches(const struct compiled *launch, const stru
   return thread;
 }
 
+// Of the indices that a thread has, those that are not repeats in a short last group.
+static double useful_copies(const struct compiled *launch) {
+  if (launch->copies < 2)
+    return 1;
+  const int size = launch->graph.dimensions[first_of(launch->interface.dimensions)]->size;
+  const double groups = size == TD_ANY_SIZE ? (USUAL_INDICES + (launch->copies - 1) / 2.0) / launch->copies
+                                            : ceil((double)size / launch->copies);
+  return size ? (size == TD_ANY_SIZE ? USUAL_INDICES : size) / groups : 1;
+}
+
 struct price price_of_tally(const struct compiled *launch, const struct tally *tally) {
   const struct target *target = launch->options.target;
   const struct thread thread = has_patches(&launch->plan)      ? thread_of_patches(launch, tally)
                                : shares_columns(&launch->plan) ? thread_of_pieces(launch, tally)
                                                                : thread_of_tile(launch, tally);
-  const double slot = target->slot_picoseconds;
+  const double slot = target->slot_picoseconds / useful_copies(launch);
   const double memory = slot * thread.bytes * target->costs.byte, instructions = slot * thread.issued / thread.points,
                waiting = slot * thread.waits * target->schedulers_lanes / (thread.points * thread.resident);
   const double time = overlapped(memory, instructions, waiting);
@@ -264,6 +274,10 @@ double launch_ms(const struct compiled *launch, struct price price, const long l
   double points = 1;
   FOR_EACH_AXIS (axis) {
     points *= launch->interface.has_axis[axis] ? (double)cells[axis] : 1;
+  }
+  FOR_EACH_DIMENSION (number, launch->interface.dimensions) {
+    const int size = launch->graph.dimensions[number]->size;
+    points *= size == TD_ANY_SIZE ? USUAL_INDICES : size;
   }
   return (launch->options.target->launch_picoseconds + points * price.time) / 1e9;
 }

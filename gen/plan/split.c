@@ -128,3 +128,27 @@ struct graphs split_in_two(struct splitter *splitter, const struct graph *graph,
   PUSH(arena, &parts, reader.builder.graph);
   return parts;
 }
+
+// The more dimensions, the earlier: an output that has fewer may overwrite a field which the others read.
+struct graphs split_by_dimensions(struct splitter *splitter, struct graphs graphs) {
+  struct arena *arena = &splitter->context->arena;
+  struct graphs parts = {0};
+  for (const struct graph *graph = graphs.items; graph < graphs.items + graphs.count; graph++) {
+    struct outputs rest = {arena_copy(arena, graph->outputs, (size_t)graph->output_count * sizeof *graph->outputs),
+                           graph->output_count, 0};
+    while (rest.count) {
+      dimension_set most = 0;
+      for (int n = 0; n < rest.count; n++)
+        most = count_of(rest.items[n].node->dimensions) > count_of(most) ? rest.items[n].node->dimensions : most;
+      struct outputs alike = {0}, others = {0};
+      for (int n = 0; n < rest.count; n++)
+        PUSH(arena, rest.items[n].node->dimensions == most ? &alike : &others, rest.items[n]);
+      if (alike.count == graph->output_count)
+        PUSH(arena, &parts, *graph);
+      else
+        add_part(splitter, &parts, graph, alike.items, alike.count);
+      rest = others;
+    }
+  }
+  return parts;
+}

@@ -45,4 +45,7 @@ struct graphs split_at_stencils(struct splitter *splitter, const struct graph *g
 struct graphs split_in_two(struct splitter *splitter, const struct graph *graph, const bool *is_passed,
                            const bool *is_late);
 
+// Parts each graph so that all the outputs of a part have the same dimensions.
+struct graphs split_by_dimensions(struct splitter *splitter, struct graphs graphs);
+
 #endif

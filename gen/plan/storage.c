@@ -17,7 +17,8 @@ unsigned *find_variation(struct arena *arena, const struct graph *graph) {
     const struct node *node = graph->nodes.items[id];
     for (int n = 0; n < node->arg_count; n++)
       varies[id] |= varies[node->args[n]->id];
-    const bool is_source = node->arg_count == 0 || node->op == OP_STATE || node->op == OP_RESULT || node->needs_column;
+    const bool is_source = node->arg_count == 0 || node->op == OP_STATE || node->op == OP_RESULT ||
+                           node->op == OP_GATHER || node->needs_column;
     FOR_EACH_AXIS (axis) {
       if ((is_source && node->location.on[axis] != '-') || (node->op == OP_PIECEWISE && node->axis == axis))
         varies[id] |= 1U << axis;
@@ -35,6 +36,8 @@ unsigned *find_variation(struct arena *arena, const struct graph *graph) {
 }
 
 int node_cost(const struct node *node) {
+  if (node->op == OP_GATHER)
+    return gather_cost(node->arg_count);
   return is_pointwise(node->op) ? planned_cost(node->op, node->args[node->arg_count - 1]->op == OP_CONSTANT) : 0;
 }
 
@@ -85,7 +88,7 @@ static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph,
 // Whether the node has values only at a thread's own slots, and cannot be computed again elsewhere.
 static bool is_pinned(const struct node *node, const struct node *const *groups) {
   const struct node *source = node->op == OP_RESULT ? node->args[0] : node->op == OP_STATE ? groups[node->id] : node;
-  return source->needs_column && !is_group(node) && node->location.on[AXIS_Z] != '-';
+  return source->needs_column && !is_group(node) && node->op != OP_AT && node->location.on[AXIS_Z] != '-';
 }
 
 static bool is_constant_profile(const struct interface *interface, const struct plan *plan, const struct node *input) {
@@ -109,6 +112,8 @@ static void buffer_column_nodes(struct arena *arena, const struct graph *graph, 
       plan->storage[id] = STORAGE_SHARED;
     if (plan->is_staged && node->input && varies_in_z(plan, node) && !is_constant_profile(interface, plan, node))
       plan->storage[id] = STORAGE_STAGED;
+    if (node->op == OP_AT && plan->storage[indexed_by(node)->id] == STORAGE_INLINE)
+      plan->storage[indexed_by(node)->id] = STORAGE_SHARED;
     const struct node *moved = shifts_levels(plan, node) || node->op == OP_END ? node->args[0] : NULL;
     if (moved && varies_in_z(plan, moved) && cost[moved->id] > CHEAP && !graph->has_halo[AXIS_Z])
       plan->storage[moved->id] = STORAGE_SHARED;

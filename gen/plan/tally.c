@@ -102,8 +102,16 @@ static int turns_of(const struct plan *plan, int stage) {
   return depth ? USUAL_TURNS : 1;
 }
 
+// A field that all the indices of a launch have in common comes from the second-level cache, which costs less.
+static double share_of_memory(const struct compiled *kernel, const char *field) {
+  static const double CACHED = 0.4;
+  const struct argument *argument = find_argument(&kernel->interface, field);
+  return argument && deals_indices(kernel) && (kernel->interface.dimensions & ~dimensions_in(argument->format)) ? CACHED
+                                                                                                                : 1;
+}
+
 // A pass finds all but its first read of a field in the cache. Nothing stays there from one pass to the next.
-static int count_streamed(struct counter *counter, const struct value *value) {
+static double count_streamed(struct counter *counter, const struct value *value) {
   const struct compiled *kernel = counter->kernel;
   if (value->kind == VALUE_FILL || is_staged_store(value))
     return 2;
@@ -111,12 +119,12 @@ static int count_streamed(struct counter *counter, const struct value *value) {
     return 1;
   if (!value->field || value->total || rank_of(value->location) < full_rank(kernel))
     return 0;
-  void **seen = map_at_name(&counter->passed,
-                            arena_printf(counter->passed.arena, "%d %d %s", value->stage, value->kind, value->field));
+  void **seen = map_at_name(&counter->passed, arena_printf(counter->passed.arena, "%d %d %s %d", value->stage,
+                                                           value->kind, value->field, value->copy));
   const bool is_new = !*seen;
   *seen = counter;
   counter->tally.beside += !is_new && value->kind == VALUE_LOAD && !value->offset.anchor;
-  return is_new;
+  return is_new * share_of_memory(kernel, value->field);
 }
 
 static void add_access(struct counter *counter, const struct value *value, struct count count, double share) {
@@ -230,11 +238,23 @@ static struct tally tally_of_slots(const struct compiled *kernel) {
   return tally;
 }
 
+// The same for a thread with slots, which meets each field once for each of its indices.
+static double streamed_by_slots(const struct compiled *kernel) {
+  double streamed = 0;
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    const double share = share_of_memory(kernel, argument->name);
+    if (rank_of(argument->location) == full_rank(kernel))
+      streamed += (is_read(argument) + is_written(argument)) * (share < 1 ? share : kernel->copies);
+  }
+  return streamed;
+}
+
 struct tally tally_of(const struct compiled *kernel) {
   const struct cost traffic = traffic_of(kernel);
   struct tally tally = has_patches(&kernel->plan) ? tally_of_patches(kernel) : tally_of_slots(kernel);
   tally.fields = traffic.loads, tally.compulsory = traffic.loads + traffic.stores;
-  tally.streamed = has_patches(&kernel->plan) ? tally.streamed : tally.compulsory;
+  tally.streamed = has_patches(&kernel->plan) ? tally.streamed : streamed_by_slots(kernel);
   tally.depth = pass_depth(kernel), tally.levels = USUAL_LEVELS;
   return tally;
 }

@@ -4,8 +4,8 @@
 
 #include "kernel/kernel.h"
 
-// A plan does not know the size of the grid, nor the count of a loop over whole columns.
-enum { USUAL_LEVELS = 80, USUAL_ROW = 512, USUAL_TURNS = 5 };
+// A plan does not know the size of the grid, nor the count of a loop over whole columns, nor every dimension's size.
+enum { USUAL_LEVELS = 80, USUAL_ROW = 512, USUAL_TURNS = 5, USUAL_INDICES = 16 };
 
 struct tally {
   // In instructions.

@@ -286,9 +286,19 @@ static int declare_kernel(lua_State *L) {
   return 1;
 }
 
+// For the library: warn(fix, message)
+static int warn(lua_State *L) {
+  report_warning(state_of(L)->context, current_site(L), luaL_checkstring(L, 1), "%s", luaL_checkstring(L, 2));
+  return 0;
+}
+
 void open_declarations(lua_State *L) {
-  static const luaL_Reg functions[] = {{"input", declare_input},   {"geometry", declare_geometry},
-                                       {"option", declare_option}, {"defaults", declare_defaults},
-                                       {"kernel", declare_kernel}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"input", declare_input},
+                                       {"geometry", declare_geometry},
+                                       {"option", declare_option},
+                                       {"defaults", declare_defaults},
+                                       {"kernel", declare_kernel},
+                                       {"warn", warn},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

@@ -125,7 +125,9 @@ const struct value *last_turn(const struct value *loop) {
 }
 
 const struct expression *has_turn(struct nest *nest, const struct value *loop) {
-  return make_operation(nest->arena, OP_LE, variable_of(nest, loop), use_of(nest, last_turn(loop)), NULL);
+  const struct value *count = last_turn(loop);
+  return make_operation(nest->arena, OP_LE, variable_of(nest, loop),
+                        count->kind == VALUE_SIZE ? size_of(nest, count->dimension) : use_of(nest, count), NULL);
 }
 
 static void bind_point_loop(struct nest *nest, const struct value *loop, struct statements *out) {

@@ -32,7 +32,7 @@ static struct risk risk_of(const struct nest *nest, enum axis axis, int before, 
     return (struct risk){by < -before, by >= least + after};
   if (axis == AXIS_Z && offset.anchor == ANCHOR_TOP)
     return (struct risk){least + by < -before, by >= after};
-  return (struct risk){by < -before || has_lines(nest->plan),
+  return (struct risk){by < -before || has_lines(nest->plan) || has_patches(nest->plan),
                        runs_past_end(nest->plan, axis) || by + nest->plan->along[axis].has_faces > after};
 }
 
@@ -83,11 +83,16 @@ const struct expression *place_test(struct nest *nest, const struct value *place
                         place_bound(nest, place), NULL);
 }
 
-const struct expression *indices_of(struct nest *nest, const struct value *value, bool is_short) {
-  const struct options *options = &nest->kernel->options;
+const struct expression *field_index(struct nest *nest, const struct value *value, enum axis axis) {
   const struct argument *argument = find_argument(&nest->kernel->interface, value->field);
   const int extrapolated = nest->plan->graph.has_halo[AXIS_Z] ? TD_PROFILE_HALO : 0,
             of_geometry[] = {extrapolated, extrapolated};
+  return index_within(nest, axis, value->location.on[axis], argument ? argument->halo[axis] : of_geometry,
+                      value->offset);
+}
+
+const struct expression *indices_of(struct nest *nest, const struct value *value, bool is_short) {
+  const struct options *options = &nest->kernel->options;
   const char *on = value->location.on;
   const enum axis order[] = {column_axis(options), row_axis(options), AXIS_Z};
   const int first = is_short && on[AXIS_X] == '-' && on[AXIS_Y] == '-' ? 2 : 0,
@@ -95,10 +100,9 @@ const struct expression *indices_of(struct nest *nest, const struct value *value
   const struct expression *indices[AXIS_COUNT] = {0};
   for (int n = first; n <= last; n++) {
     const enum axis axis = order[n];
-    indices[n] = on[axis] == '-' ? FORM(INTEGER, 0)
-                 : value->kind == VALUE_STORE
-                     ? index_at(nest, axis, value->offset)
-                     : index_within(nest, axis, on[axis], argument ? argument->halo[axis] : of_geometry, value->offset);
+    indices[n] = on[axis] == '-'              ? FORM(INTEGER, 0)
+                 : value->kind == VALUE_STORE ? index_at(nest, axis, value->offset)
+                                              : field_index(nest, value, axis);
   }
   return make_list(nest->arena, indices, AXIS_COUNT);
 }

@@ -30,6 +30,8 @@ static void declare(struct nest *nest, const struct value *value) {
 }
 
 static const struct expression *read(struct nest *nest, const struct value *value) {
+  if (value->kind == VALUE_PICK)
+    return FORM(ELEMENT, variable_of(nest, value->args[0]), FORM(CHUNK_PLACE, nest->lane, picked_level(nest, value)));
   if (value->kind != VALUE_GET)
     return FORM(ARRAY_ELEMENT, nest->kernel->options.layout[0] == 'z' ? "LEVELS" : "COLUMNS", member_of(nest, value),
                 indices_of(nest, value, false));

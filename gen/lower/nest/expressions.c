@@ -20,7 +20,10 @@ const struct expression *binding_of(struct nest *nest, enum form form, const str
 }
 
 const char *member_of(struct nest *nest, const struct value *value) {
-  return member_identifier(nest->arena, value->field);
+  const char *member = member_identifier(nest->arena, value->field);
+  const struct argument *argument =
+      deals_indices(nest->kernel) ? find_argument(&nest->kernel->interface, value->field) : NULL;
+  return argument && argument->format.rank ? arena_printf(nest->arena, "%s[%d]", member, value->copy) : member;
 }
 
 const struct expression *type_of(struct nest *nest, const struct value *value) {
@@ -96,6 +99,12 @@ const struct expression *definition_of(struct nest *nest, const struct value *va
     return arena_copy(nest->arena, &(struct expression){FORM_CONSTANT, .value = value}, sizeof(struct expression));
   case VALUE_SCALAR:
     return FORM(ARGUMENT, member_of(nest, value));
+  case VALUE_SIZE:
+    return to_real(nest, size_of(nest, value->dimension));
+  case VALUE_ORDINAL:
+    return to_real(nest, ordinal_of(nest, value));
+  case VALUE_GATHER:
+    return gather_of(nest, value);
   case VALUE_INDEX:
     return to_real(nest, whole_index(nest, value->axis, value->offset));
   case VALUE_PLACE:
@@ -112,7 +121,7 @@ const struct expression *definition_of(struct nest *nest, const struct value *va
     return use_of(nest, value->block->members[value->member].state);
   default:
     assert(value->kind == VALUE_NEIGHBOUR || value->kind == VALUE_LOAD || value->kind == VALUE_FETCH ||
-           value->kind == VALUE_GET || value->kind == VALUE_RECALL);
+           value->kind == VALUE_GET || value->kind == VALUE_PICK || value->kind == VALUE_RECALL);
     return value->is_test && value->kind != VALUE_NEIGHBOUR
                ? make_operation(nest->arena, OP_NE, nest->frame->read(nest, value), FORM(INTEGER, 0), NULL)
                : nest->frame->read(nest, value);

@@ -38,6 +38,7 @@ struct nest {
 
   struct symbol *variables; // by value
   const struct expression *index[AXIS_COUNT], *cells[AXIS_COUNT], *slot, *place, *lane;
+  struct map loaded, gathered;       // by name: the fields that it loads or stores, and those that it gathers from
   struct statements totals, endings; // what declares each total, and hands it in
 };
 
@@ -49,6 +50,9 @@ struct nest {
 
 static inline const char *truth(bool holds) { return holds ? "true" : "false"; }
 static inline const char *letter_of(enum axis axis) { return (const char *[]){"x", "y", "z"}[axis]; }
+static inline const char *own_block(const struct nest *nest) {
+  return deals_indices(nest->kernel) ? ", td_indices.block" : "";
+}
 static inline bool is_reproducible(const struct nest *nest) { return nest->kernel->options.arithmetic.reproducible; }
 
 // expressions.c
@@ -81,6 +85,9 @@ const struct expression *place_test(struct nest *nest, const struct value *place
 
 // Brought inside a buffer that has the letter on the axis.
 const struct expression *safe_index(struct nest *nest, enum axis axis, char letter, struct offset offset);
+
+// Along an axis that its field has, the index of a load or a gather, brought inside that field.
+const struct expression *field_index(struct nest *nest, const struct value *value, enum axis axis);
 
 // The column, the row and the level of a load, a fetch or a store. A short list leaves out those of a profile or a
 // surface.
@@ -136,6 +143,31 @@ const struct expression *vector_choice(struct nest *nest, const struct expressio
 
 // A branch whose test differs from lane to lane.
 void bind_vector_arms(struct nest *nest, const struct branch *branch, struct statements *out);
+
+// gathers.c
+
+void find_accesses(struct nest *nest);
+
+// Moves each field to the block's own indices, if the launch deals those out.
+void select_indices(struct nest *nest, struct statements *out);
+
+// The members of the parameters that have a dimension's size, the outputs' index along it, and an array to gather from.
+const char *size_member(struct nest *nest, const struct dimension *dimension);
+const char *index_member(struct nest *nest, const struct dimension *dimension);
+const char *table_member(struct nest *nest, const char *field);
+td_precision type_of_table(const struct nest *nest, const char *field);
+
+// In the launcher: a part of the call, such as its "size", for one dimension; and the places of the outputs'
+// dimensions.
+const struct expression *of_dimension(struct nest *nest, const char *part, const struct dimension *dimension);
+const struct expression *output_dimensions(struct nest *nest);
+
+// These three are ints.
+const struct expression *size_of(struct nest *nest, const struct dimension *dimension);
+const struct expression *ordinal_of(struct nest *nest, const struct value *value);
+const struct expression *picked_level(struct nest *nest, const struct value *pick);
+
+const struct expression *gather_of(struct nest *nest, const struct value *gather);
 
 // notes.c
 

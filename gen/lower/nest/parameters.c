@@ -25,6 +25,13 @@ static const struct expression *array_type(struct nest *nest, const struct argum
   return nest->frame->array_type ? nest->frame->array_type(nest, argument, location, code) : FORM(WORD, "td_view");
 }
 
+static void add_table(struct nest *nest, struct code *code, const char *field, int rank,
+                      const struct expression *table) {
+  const char *stored = element_type_name(type_of_table(nest, field));
+  add_member(nest, code, nest->frame->call ? FORM(TABLE, stored, rank) : FORM(WORD, "td_table"),
+             table_member(nest, field), table);
+}
+
 // A launch may have a window of a split grid, or more levels than the call, and its rows may be joined.
 static const struct expression *whole_size(struct nest *nest, enum axis axis) {
   if (axis != AXIS_Z)
@@ -41,19 +48,64 @@ static void add_geometry(struct nest *nest, struct code *code, const struct inpu
     return;
   }
   const char *profile = upper_case(nest->arena, part->name);
-  add_member(nest, code, array_type(nest, NULL, part->location, code), part->name,
-             nest->frame->call ? FORM(MAKE_PROFILE, nest->frame->call, profile) : FORM(ARRAY_OF_PROFILE, profile));
+  if (map_find_name(&nest->gathered, part->name))
+    add_table(nest, code, part->name, 0, FORM(TABLE_OF_PROFILE, profile));
+  if (map_find_name(&nest->loaded, part->name))
+    add_member(nest, code, array_type(nest, NULL, part->location, code), part->name,
+               nest->frame->call ? FORM(MAKE_PROFILE, nest->frame->call, profile) : FORM(ARRAY_OF_PROFILE, profile));
+}
+
+const char *slice_name(struct arena *arena, const struct argument *argument) {
+  return arena_printf(arena, "td_%s_slice", argument->name);
+}
+
+// Where the launcher takes the indices in turn, it slices each array that has dimensions.
+static const struct expression *given_field(struct nest *nest, struct code *code, const struct argument *argument,
+                                            const char *member) {
+  if (!argument->format.rank)
+    return FORM(GIVEN, member);
+  const struct expression *slice = new_variable(nest, slice_name(nest->arena, argument));
+  add_let(nest, &code->slices, FORM(WORD, "const td_field"), slice, FORM(SLICE, member));
+  return slice;
 }
 
 static void add_field(struct nest *nest, struct code *code, const struct argument *argument, const char *member) {
+  const struct compiled *kernel = nest->kernel;
   const struct expression *type = array_type(nest, argument, argument->location, code);
-  if (!nest->frame->call)
-    add_member(nest, code, type, member, FORM(ARRAY_OF, member));
-  else if (nest->kernel->options.debug)
-    add_member(nest, code, FORM(GUARDED, has_patches(nest->plan) ? "_field" : "", type), member,
-               FORM(MAKE_GUARDED, nest->frame->call, member, argument->name));
-  else
-    add_member(nest, code, type, member, FORM(MAKE_ARRAY, nest->frame->call, member));
+  if (!nest->frame->call) {
+    add_member(nest, code, type, member, FORM(ARRAY_OF, given_field(nest, code, argument, member)));
+    return;
+  }
+  const char *name = kernel->options.debug ? arena_printf(nest->arena, ", \"%s\"", argument->name) : "";
+  type = kernel->options.debug ? FORM(GUARDED, has_patches(nest->plan) ? "_field" : "", type) : type;
+  if (!argument->format.rank || !deals_indices(kernel)) {
+    add_member(nest, code, type, member,
+               FORM(MAKE_ARRAY, nest->frame->call, given_field(nest, code, argument, member), name));
+    return;
+  }
+  const dimension_set dealt = kernel->interface.dimensions;
+  const int copies = dimensions_in(argument->format) >> first_of(dealt) & 1 ? kernel->copies : 1;
+  add_member(nest, code, FORM(SLICES, type, copies, count_of(dealt)), member,
+             FORM(MAKE_SLICES, nest->frame->call, member, output_dimensions(nest), name));
+}
+
+static void add_dimensions(struct nest *nest, struct code *code) {
+  const struct compiled *kernel = nest->kernel;
+  const struct values values = kernel->program.values;
+  dimension_set sized = 0, counted = 0;
+  for (int n = 0; n < values.count; n++)
+    if (values.items[n]->dimension)
+      *(values.items[n]->kind == VALUE_SIZE ? &sized : &counted) |= set_of(values.items[n]->dimension);
+  if (deals_indices(kernel))
+    add_member(nest, code, FORM(INDICES, kernel->copies, count_of(kernel->interface.dimensions)), "td_indices",
+               FORM(MAKE_INDICES, output_dimensions(nest)));
+  FOR_EACH_DIMENSION (number, sized | counted) {
+    const struct dimension *dimension = kernel->graph.dimensions[number];
+    if ((sized & set_of(dimension)) && dimension->size == TD_ANY_SIZE)
+      add_member(nest, code, FORM(WORD, "int"), size_member(nest, dimension), of_dimension(nest, "size", dimension));
+    if ((counted & set_of(dimension)) && !deals_indices(kernel))
+      add_member(nest, code, FORM(WORD, "int"), index_member(nest, dimension), of_dimension(nest, "index", dimension));
+  }
 }
 
 void list_parameters(struct nest *nest, struct code *code) {
@@ -61,16 +113,21 @@ void list_parameters(struct nest *nest, struct code *code) {
   const struct distribution *distribution = kernel->distribution;
   if (distribution && (distribution->has_index || distribution->is_masked[AXIS_X] || distribution->is_masked[AXIS_Y]))
     add_member(nest, code, FORM(WORD, "td_window"), "td_own", FORM(OF_CALL, "window"));
+  add_dimensions(nest, code);
   for (int n = 0; n < kernel->interface.geometry.count; n++)
     add_geometry(nest, code, kernel->interface.geometry.items[n]);
   for (int n = 0, count = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
     const char *member = member_identifier(nest->arena, argument->name);
-    if (is_written(argument) && kernel->graph.outputs[argument->output].total)
+    if (map_find_name(&nest->gathered, argument->name))
+      add_table(nest, code, argument->name, argument->format.rank, FORM(TABLE_OF, member));
+    if (is_written(argument) && kernel->graph.outputs[argument->output].total) {
+      given_field(nest, code, argument, member);
       add_member(nest, code, FORM(WORD, "td_total *"), member, FORM(SHARES, count++));
-    else if (argument->role == TD_SCALAR)
+    } else if (argument->role == TD_SCALAR) {
       add_scalar(nest, code, member, FORM(GIVEN, member));
-    else
+    } else if (map_find_name(&nest->loaded, argument->name)) {
       add_field(nest, code, argument, member);
+    }
   }
 }

@@ -19,6 +19,8 @@ static bool stays_in_slack(const struct nest *nest, const struct value *load) {
 
 static const struct expression *read(struct nest *nest, const struct value *value) {
   const int by = value->offset.by[AXIS_Z];
+  if (value->kind == VALUE_PICK)
+    return FORM(ELEMENT, variable_of(nest, value->args[0]), FORM(FOR_SLOT, "place_of", picked_level(nest, value)));
   if (value->kind == VALUE_LOAD)
     return stays_in_slack(nest, value) ? FORM(PROFILE, member_of(nest, value), make_plus(nest->arena, nest->slot, by))
                                        : FORM(LOAD, member_of(nest, value), indices_of(nest, value, true));
@@ -228,7 +230,8 @@ static void build_body(struct nest *nest, struct code *code) {
                       NEW(nest->arena, const struct value *, kernel->program.demands.storages)};
   struct statements steps = {0}, *out = &code->body;
   nest->own = &own;
-  add_call(nest, out, in_pieces(nest) ? FORM(TILE, "", "<OnChip>") : FORM(TILE, "const ", ""));
+  add_call(nest, out,
+           in_pieces(nest) ? FORM(TILE, "", "<OnChip>", own_block(nest)) : FORM(TILE, "const ", "", own_block(nest)));
   for (enum axis axis = AXIS_X; axis < AXIS_Z; axis++)
     if (axis != across(nest) || in_pieces(nest))
       add_let(nest, out, FORM(INDEX), nest->index[axis], FORM(TILE_PART, axis == across(nest) ? "column" : "row"));

@@ -150,7 +150,7 @@ static void add_prefetches(struct nest *nest, int stage, struct statements *out)
     if (load->stage != stage || !is_worth_prefetching(nest, load))
       continue;
     const struct value **place =
-        (const struct value **)map_at_name(&places, load->field ? load->field : load->args[0]->name);
+        (const struct value **)map_at_name(&places, load->field ? member_of(nest, load) : load->args[0]->name);
     if (!*place)
       PUSH(nest->arena, &foremost, place);
     *place = *place && (*place)->lead * direction >= load->lead * direction ? *place : load;
@@ -284,7 +284,7 @@ static void build(struct nest *nest, struct code *code) {
   struct statements stages = {0}, *out = &code->body;
   *own = (struct sweep){.moving_axes = find_moving_axes(nest), .kinds.arena = nest->arena};
   add_call(nest, out, FORM(SWEEP_TYPE));
-  add_call(nest, out, FORM(SWEEP));
+  add_call(nest, out, FORM(SWEEP, own_block(nest)));
   if (demands->storages)
     add_call(nest, out, FORM(PLANES));
   if (plan->is_staged && demands->columns)

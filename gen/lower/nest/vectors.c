@@ -95,6 +95,8 @@ const struct expression *vector_definition(struct nest *nest, const struct value
                           FORM(LANE_OF, nest->index[value->axis], place_bound(nest, value)), NULL);
   case VALUE_OPERATION:
     return operation_of(nest, value);
+  case VALUE_GATHER:
+    return gather_of(nest, value);
   case VALUE_COPY:
     return vector_of(nest, value->args[0]);
   case VALUE_RESULT:

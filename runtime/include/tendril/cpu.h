@@ -81,6 +81,7 @@ TD_ALWAYS int td_wrap(int k, int nz) { return (unsigned)k < (unsigned)nz ? k : (
 
 #include <tendril/cpu/vectors.h>
 
+#include <tendril/cpu/table.h>
 #include <tendril/cpu/walk.h>
 
 typedef struct td_tile_job {

@@ -100,18 +100,21 @@ template <class Params> void work_out(Params &params, void (*work)(Params &)) {
 
 } // namespace td
 
+#include <tendril/gpu/field.cuh>
+#include <tendril/gpu/patch.cuh>
+
+#include <tendril/gpu/deal.cuh>
+
+#include <tendril/gpu/indices.cuh>
+
 #include <tendril/gpu/array.cuh>
+#include <tendril/gpu/table.cuh>
 #include <tendril/gpu/tile.cuh>
 #include <tendril/gpu/totals.cuh>
 
 #include <tendril/gpu/columns.cuh>
 
 #include <tendril/gpu/collectives.cuh>
-
-#include <tendril/gpu/field.cuh>
-#include <tendril/gpu/patch.cuh>
-
-#include <tendril/gpu/deal.cuh>
 
 #include <tendril/gpu/exchange.cuh>
 #include <tendril/gpu/kept.cuh>

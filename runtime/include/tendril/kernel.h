@@ -151,6 +151,24 @@ bool td_next_index(td_call *call);
 // One of the call's arguments, at the call's indices.
 td_field td_slice(const td_call *call, const td_array *array);
 
+// False if a dimension of the outputs is empty.
+bool td_has_indices(const td_call *call);
+
+// An argument's stride along one of the kernel's dimensions; 0 if it lacks that.
+int64_t td_stride_along(const td_call *call, const td_array *array, int dimension);
+
+// An argument that is read at computed indices: one for each of its dimensions, and then perhaps a level.
+typedef struct td_table {
+  const char *data; // NULL if it is empty
+  int64_t point_bytes[3], index_bytes[TD_MAX_RANK + 1];
+  int first_point[3], last_point[3], last[TD_MAX_RANK + 1];
+  int64_t lowest, span; // its bytes, with the halo, go from data + lowest to just before data + span
+} td_table;
+
+// The argument is a td_field or a td_array of the call's.
+td_table td_table_of(const td_call *call, const void *argument);
+td_table td_table_of_profile(const td_call *call, td_profile profile);
+
 // Gives the calling thread the default arithmetic: rounding to nearest, subnormal numbers and no traps. With false, it
 // gives back the host's modes, traps and flags, as they were. It returns the setting that it replaces, for the caller
 // to restore, and costs next to nothing if that is the same.

@@ -248,6 +248,7 @@ constexpr size_t scratch_bytes = 64 << 10;
 constexpr long long most_alike_span = 1LL << 31;
 template <class Real> void copy_to_shared(Real *to, const Real *from) { *to = *from; }
 inline void finish_fetches() {}
+inline int whole_part(double number) { return fabs(number) < 0x1p31 ? int(number) : -1; }
 
 struct bounds {
   const void *start;

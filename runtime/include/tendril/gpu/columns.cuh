@@ -42,11 +42,10 @@ struct columns : slot_count<OnChip, Slots> {
   int piece;
   bool leads; // it stores what the whole column has in common
 
-  TD_INLINE explicit columns(const column_domain &domain)
+  TD_INLINE explicit columns(const column_domain &domain, unsigned block = blockIdx.x)
       : slot_count<OnChip, Slots>(domain.slots), d(domain), row(d.first_row + int(blockIdx.y)),
         piece(int(threadIdx.x >> d.width_bits)), lane(int(threadIdx.x) - (piece << d.width_bits)),
-        first_column((d.first_column + int(blockIdx.x)) << d.width_bits),
-        has_column(first_column + lane <= d.last_column) {
+        first_column((d.first_column + int(block)) << d.width_bits), has_column(first_column + lane <= d.last_column) {
     assume(piece >= 0 && piece < Threads && d.pieces > 0);
     column = min(first_column + lane, d.last_column);
     leads = has_column && piece == 0;

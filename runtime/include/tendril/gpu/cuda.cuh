@@ -181,6 +181,10 @@ TD_INLINE void finish_fetches() {
 #endif
 }
 
+// Rounded toward 0. A NaN, or a number out of range, gives some int.
+TD_INLINE int whole_part(float number) { return __float2int_rz(number); }
+TD_INLINE int whole_part(double number) { return __double2int_rz(number); }
+
 // The memory that an array may touch. Only the emulator checks it.
 struct bounds {
   bounds() = default;

@@ -31,8 +31,9 @@ struct sweep {
   int turn = 0;      // which half of shared memory is in use
 
   template <int Kinds>
-  TD_INLINE explicit sweep(const sweep_domain<Kinds> &domain) : d(domain), strides(domain.strides) {
-    const unsigned block = d.first_block + blockIdx.x, down = d.blocks_across.quotient(block);
+  TD_INLINE explicit sweep(const sweep_domain<Kinds> &domain, unsigned own_block = blockIdx.x)
+      : d(domain), strides(domain.strides) {
+    const unsigned block = d.first_block + own_block, down = d.blocks_across.quotient(block);
     const unsigned dealt = (shares ? 0 : down * d.threads_step) + threadIdx.x;
     const int row = int(d.threads_across.quotient(dealt)), column = int(dealt - row * d.threads_across.value);
     const int warp = A::map == lanes ? column / warp_width : 0;
@@ -207,8 +208,10 @@ struct sweep {
     if (plane.count >= 1LL << 31)
       return td_call_fail(&info, TD_ERROR_GRID, "a plane of the grid has too many points for one launch");
     const long long stretches = pieces_of(d.count[2], d.stretch) / d.folds.value, most_stretches = 65535;
+    const long long groups = count_groups(params);
     const size_t block_bytes = sizeof(Real) * Columns * Threads * d.count[2];
-    const long long batch = Columns ? blocks_in_scratch(plane.count, block_bytes) : blocks_in_band(d, plane.count);
+    const long long batch =
+        Columns ? blocks_in_scratch(plane.count * groups, block_bytes) : blocks_in_band(d, plane.count, groups);
     td_status status = Columns ? td_scratch_take(&info, &d.scratch, block_bytes * batch, false, stream) : TD_OK;
     for (long long block = 0; block < plane.count; block += batch) {
       for (long long stretch = 0; stretch < stretches && status == TD_OK; stretch += most_stretches) {
@@ -216,7 +219,7 @@ struct sweep {
         const launch_shape shape = {
             unsigned(plane.count - block < batch ? plane.count - block : batch),
             unsigned(stretches - stretch < most_stretches ? stretches - stretch : most_stretches), plane.threads, 0};
-        status = launch_blocks(info, kernel, shape, params, stream);
+        status = launch_groups(info, kernel, shape, params, stream, Columns ? batch : shape.columns * groups);
       }
     }
     td_scratch_return(&info, d.scratch, stream);
@@ -344,8 +347,9 @@ private:
     }
   }
 
-  static long long blocks_in_band(const deal &d, long long count) {
-    const double revisited = d.count[2] > d.stretch ? double(d.count[0]) * d.count[1] * Planes * sizeof(Real) : 0;
+  static long long blocks_in_band(const deal &d, long long count, long long groups) {
+    const double revisited =
+        d.count[2] > d.stretch ? double(d.count[0]) * d.count[1] * double(groups) * Planes * sizeof(Real) : 0;
     const long long bands = revisited > 0 ? static_cast<long long>(revisited / (0.4 * cache_bytes())) + 1 : 1;
     return pieces_of(count / d.blocks_across.value, bands) * d.blocks_across.value;
   }

@@ -11,11 +11,12 @@ struct extents {
 };
 
 // CUDA allows fewer rows of blocks than a grid may have rows, so a call may take several launches. The shape's rows, if
-// not 0, are a stricter limit.
+// not 0, are a stricter limit, and there is then scratch for only so many blocks.
 template <class Params>
 td_status launch_rows(const td_kernel &info, void (*kernel)(Params), const td_call &call, long long blocks,
                       launch_shape shape, Params &params, td_stream stream) {
   constexpr int most_blocks = 2147483647;
+  const bool has_scratch = shape.rows;
   const int most_rows = shape.rows ? int(shape.rows) : 65535;
   if (blocks > most_blocks)
     return td_call_fail(&info, TD_ERROR_GRID, "a row of the grid has too many points for one launch");
@@ -24,7 +25,7 @@ td_status launch_rows(const td_kernel &info, void (*kernel)(Params), const td_ca
   td_status status = TD_OK;
   for (int &row = params.td_domain.first_row; row < call.rows && status == TD_OK; row += most_rows) {
     shape.rows = call.rows - row < most_rows ? call.rows - row : most_rows;
-    status = launch_blocks(info, kernel, shape, params, stream);
+    status = launch_groups(info, kernel, shape, params, stream, has_scratch ? blocks : most_blocks);
   }
   return status;
 }
@@ -52,13 +53,13 @@ template <int Threads, int Slots, int Margin, int Below, int Above, column_kind 
   int column[Slots], row, k[Slots]; // always a valid column, so that loads need no guard
   bool owns[Slots];
 
-  TD_INLINE explicit tile(const domain &d) : row(d.first_row + int(blockIdx.y)) {
+  TD_INLINE explicit tile(const domain &d, unsigned block = blockIdx.x) : row(d.first_row + int(blockIdx.y)) {
     const int t = int(threadIdx.x);
-    const unsigned long long first = static_cast<unsigned long long>(blockIdx.x) * advance + t;
+    const unsigned long long first = static_cast<unsigned long long>(block) * advance + t;
     int across = int(high_product(first + 1, d.reciprocal));
     int level = int(unsigned(first) - unsigned(across) * unsigned(d.period));
     TD_UNROLL for (int s = 0; s < Slots; s++) {
-      const bool in_lower_overlap = s * Threads < Below && t < Below - s * Threads && blockIdx.x > 0;
+      const bool in_lower_overlap = s * Threads < Below && t < Below - s * Threads && block > 0;
       const bool in_upper_overlap = (s + 1) * Threads > size - Above && t >= size - Above - s * Threads;
       const bool is_copy = Kind == periodic && unsigned(level - Below) >= unsigned(d.nz);
       owns[s] = across <= d.last_column && !in_lower_overlap && !in_upper_overlap && !is_copy;

@@ -1,0 +1,145 @@
+// A node's wave counts the folds that lead to it, one after another. The folds of one wave do not depend on one
+// another, so the graph is copied wave by wave, and each wave starts with its loops.
+#include "graph/folds.h"
+
+#include "graph/rewrite.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct entry {
+  const struct node *node;
+  int wave;
+  dimension_set in_columns; // those of its dimensions that have passed through an operation on whole columns
+  struct node *image;
+};
+
+// Folds that share a loop.
+struct batch {
+  LIST(struct entry *) folds;
+  bool takes_columns;
+};
+
+struct batches {
+  struct batch **items;
+  int count, capacity;
+};
+
+static void describe_node(struct entry *entries, const struct node *node) {
+  struct entry *own = &entries[node->id];
+  own->node = node;
+  for (int n = 0; n < node->arg_count; n++) {
+    const struct entry *of_arg = &entries[node->args[n]->id];
+    own->wave = max_int(own->wave, of_arg->wave + (node->op == OP_FOLD));
+    own->in_columns |= of_arg->in_columns & ~crossed_dimensions(node, n);
+  }
+  if (node->op != OP_AT && reads_from_end(node, AXIS_Z))
+    own->in_columns = node->dimensions;
+}
+
+static int compare_entries(const void *a, const void *b) {
+  const struct entry *first = *(struct entry *const *)a, *second = *(struct entry *const *)b;
+  return first->wave != second->wave ? first->wave - second->wave : first->node->id - second->node->id;
+}
+
+// A loop at a point needs all its states at the same points. One over whole columns may have surfaces and levels.
+static struct batches find_batches(struct arena *arena, const struct entry *entries, struct entry *const *wave,
+                                   int count) {
+  struct map known = {.arena = arena};
+  struct batches batches = {0};
+  for (int n = 0; n < count; n++) {
+    const struct node *fold = wave[n]->node;
+    if (fold->op != OP_FOLD)
+      continue;
+    const bool takes_columns = entries[fold->args[0]->id].in_columns & fold->over;
+    uint64_t key[] = {fold->over, fold->dimensions, (uintptr_t)fold->scope, 0};
+    memcpy(&key[3], moved_to(fold->location, AXIS_Z, (char)(takes_columns ? '*' : fold->location.on[AXIS_Z])).on,
+           AXIS_COUNT);
+    struct batch **batch = (struct batch **)map_at(&known, key, sizeof key);
+    if (!*batch || (*batch)->folds.count == MAX_STATES) {
+      *batch = arena_copy(arena, &(struct batch){.takes_columns = takes_columns}, sizeof **batch);
+      PUSH(arena, &batches, *batch);
+    }
+    PUSH(arena, &(*batch)->folds, wave[n]);
+  }
+  return batches;
+}
+
+static struct label label_of_state(struct arena *arena, const struct node *fold) {
+  const bool is_named = fold->label.text && fold->label.rank < OPERATOR_RANK;
+  const char *word = fold->fold == OP_ADD ? "sum" : fold->fold == OP_MIN ? "least" : "greatest";
+  return (struct label){arena_printf(arena, "%s_so_far", is_named ? fold->label.text : word), OPERATOR_RANK};
+}
+
+// Starting from 0, not from the first term, makes a sum of -0s +0, as a column's is.
+static void add_loop(struct builder *builder, const struct entry *entries, const struct batch *batch) {
+  const struct node *first = batch->folds.items[0]->node;
+  const int count = batch->folds.count + 1;
+  struct node **args = NEW(builder->arena, struct node *, 2 * count + 1);
+  builder->site = first->site, builder->birth = first->birth;
+  struct scope *scope = make_scope(builder, first->scope, false);
+  scope->is_fold = true, scope->takes_columns = batch->takes_columns;
+  struct node *counter = args[0] =
+      make_state(builder, scope, 0, make_number(builder, 0), (struct label){first->dimension->name, 1});
+  args[count] = make_pointwise(builder, OP_ADD, counter, make_number(builder, 1), NULL);
+  for (int n = 1; n < count; n++) {
+    const struct node *fold = batch->folds.items[n - 1]->node;
+    builder->site = fold->site, builder->birth = fold->birth;
+    struct node *neutral = make_number(builder, fold->fold == OP_ADD ? 0 : fold->fold == OP_MIN ? INFINITY : -INFINITY);
+    struct node *initial = make_spread(builder, make_broadcast(builder, neutral, fold->location), fold->dimensions);
+    struct node *term =
+        make_node(builder, (struct node){.op = OP_PICK,
+                                         .location = fold->location,
+                                         .over = fold->over,
+                                         .is_trusted = true,
+                                         .arg_count = 2,
+                                         .args = (struct node *[]){counter, entries[fold->args[0]->id].image}});
+    args[n] = make_state(builder, scope, n, initial, label_of_state(builder->arena, fold));
+    args[count + n] = make_pointwise(builder, fold->fold, args[n], term, NULL);
+  }
+  struct node *loop = make_loop(builder, count, args, args + count, make_size(builder, first->dimension));
+  for (int n = 1; n < count; n++) {
+    struct entry *entry = batch->folds.items[n - 1];
+    builder->site = entry->node->site, builder->birth = entry->node->birth;
+    entry->image = offer_label(make_result(builder, loop, n), entry->node->label);
+  }
+}
+
+static void add_wave(struct builder *builder, struct entry *entries, struct entry *const *wave, int count) {
+  struct arena scratch = {0};
+  const struct batches batches = find_batches(&scratch, entries, wave, count);
+  for (int n = 0; n < batches.count; n++)
+    add_loop(builder, entries, batches.items[n]);
+  for (int n = 0; n < count; n++) {
+    struct node copy = *wave[n]->node;
+    if (copy.op == OP_FOLD)
+      continue;
+    copy.args = NEW(&scratch, struct node *, copy.arg_count);
+    for (int a = 0; a < copy.arg_count; a++)
+      copy.args[a] = entries[wave[n]->node->args[a]->id].image;
+    wave[n]->image = add_copy(builder, &copy);
+  }
+  arena_release(&scratch);
+}
+
+struct graph folds_as_loops(struct arena *arena, const struct graph *graph) {
+  struct arena scratch = {0};
+  const int count = graph->nodes.count;
+  struct entry *entries = NEW(&scratch, struct entry, count), **order = NEW(&scratch, struct entry *, count);
+  for (int id = 0; id < count; id++) {
+    describe_node(entries, graph->nodes.items[id]);
+    order[id] = &entries[id];
+  }
+  qsort(order, (size_t)count, sizeof(struct entry *), compare_entries);
+  struct builder builder = start_graph(arena, graph);
+  for (int first = 0, end = 0; first < count; first = end) {
+    while (end < count && order[end]->wave == order[first]->wave)
+      end++;
+    add_wave(&builder, entries, order + first, end - first);
+  }
+  builder.graph.outputs = arena_copy(arena, graph->outputs, (size_t)graph->output_count * sizeof *graph->outputs);
+  for (int n = 0; n < graph->output_count; n++)
+    builder.graph.outputs[n].node = entries[graph->outputs[n].node->id].image;
+  arena_release(&scratch);
+  return builder.graph;
+}

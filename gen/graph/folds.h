@@ -1,0 +1,12 @@
+// Turns each sum, minimum or maximum along a dimension into a loop, which counts the indices and picks its operand at
+// each. Those that can run together share a loop, and so share their work.
+#ifndef TENDRIL_FOLDS_H
+#define TENDRIL_FOLDS_H
+
+#include "graph/graph.h"
+
+// What depends on the dimension is not yet in the loop: resolve_indices, which is this pass's only user, moves it
+// there.
+struct graph folds_as_loops(struct arena *arena, const struct graph *graph);
+
+#endif
