@@ -27,6 +27,7 @@ if has_cuda
 endif
 
 subdir('miniweather')
+subdir('dimensions')
 
 foreach name : ['advection', 'continuity', 'diagnostics', 'diffusion', 'filter', 'laplacian', 'sponge', 'two_stages']
   test('verify ordinary ' + name, tendril,
@@ -49,12 +50,12 @@ foreach name, choice : real
 endforeach
 
 examples = ['diffusion', 'hdiff', 'implicit', 'kessler', 'nested', 'operators', 'radiation', 'shallow_water', 'tendencies',
-  'tracer', 'tracers', 'vadv', 'weno']
+  'tracer', 'tracers', 'vadv', 'weno', 'dimensions/longwave', 'dimensions/transport']
 example_scripts = column_script + miniweather_script
 example_code = []
 foreach name : examples
   example_scripts += files(name + '.lua')
-  example_code += 'generated' / name + '.cu'
+  example_code += 'generated' / name.split('/')[-1] + '.cu'
 endforeach
 regenerate = find_program('../scripts/regenerate')
 run_target('regenerate', command: [regenerate, tendril, meson.current_source_dir() / 'generated', example_scripts])
