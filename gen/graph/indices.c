@@ -306,7 +306,7 @@ bool resolve_indices(struct context *context, const struct graph *graph, int cop
   if (!has_indices(graph))
     return true;
   struct arena scratch = {0};
-  const struct graph looped = folds_as_loops(&scratch, graph);
+  const struct graph looped = folds_as_loops(&context->arena, graph);
   struct resolver resolver = {.context = context,
                               .scratch = &scratch,
                               .builder = start_graph(&context->arena, &looped),
