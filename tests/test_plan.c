@@ -145,14 +145,15 @@ DEFINE_TEST(least_sizes_are_derived) {
 }
 
 DEFINE_TEST(bench_counts_each_array_once) {
-  const long long cells[] = {5, 3, 63}, centers = 15 * 63, faces = 15 * 64;
+  const struct problem problem = {.cells = {5, 3, 63}};
+  const long long centers = 15 * 63, faces = 15 * 64;
   const char *adv3 = "-div(interp(rho) * upwind3(w, q, O1), Z)";
-  assert_int_equal(compulsory_bytes(kernel_of(adv3, NULL), cells), 8 * (3 * centers + faces));
-  assert_int_equal(compulsory_bytes(kernel_of(adv3, "precision=f32"), cells), 4 * (3 * centers + faces));
-  assert_int_equal(compulsory_bytes(kernel_of(adv3, "z=periodic"), cells), 8 * (4 * centers));
-  assert_int_equal(compulsory_bytes(kernel_of("q * s + p * dt", NULL), cells), 8 * (2 * centers + 15 + 63));
+  assert_int_equal(compulsory_bytes(kernel_of(adv3, NULL), &problem), 8 * (3 * centers + faces));
+  assert_int_equal(compulsory_bytes(kernel_of(adv3, "precision=f32"), &problem), 4 * (3 * centers + faces));
+  assert_int_equal(compulsory_bytes(kernel_of(adv3, "z=periodic"), &problem), 8 * (4 * centers));
+  assert_int_equal(compulsory_bytes(kernel_of("q * s + p * dt", NULL), &problem), 8 * (2 * centers + 15 + 63));
   const struct compilation *in_place = compile("kernel 'k' { q = center 'q' + 1, r = field('u', 'fcc') }", NULL);
-  assert_int_equal(compulsory_bytes(&in_place->kernels.items[0], cells), 8 * (2 * centers + 2LL * 6 * 3 * 63));
+  assert_int_equal(compulsory_bytes(&in_place->kernels.items[0], &problem), 8 * (2 * centers + 2LL * 6 * 3 * 63));
 }
 
 DEFINE_TEST(a_condition_that_nothing_needs_costs_nothing) {

@@ -146,7 +146,7 @@ static double work_of_turn(const struct interpreter *run, const struct node *loo
   return points;
 }
 
-static double most_turns(const struct interpreter *run, const struct node *count) {
+static double most_turns(struct interpreter *run, const struct node *count) {
   double turns = 0;
   FOR_EACH_POINT (run, count, point) {
     turns = fmax(turns, count_at(run, count, point));

@@ -53,6 +53,15 @@ void print_help(FILE *out, const struct command *command);
 // Sets the invocation's extents from those that it names.
 bool find_extents(struct context *context, const struct compilation *compilation, struct invocation *invocation);
 
+// The problem that has only the invocation's cells and extents. One that is not given is TD_ANY_SIZE.
+struct problem problem_of(const struct invocation *invocation);
+
+// The flag that the kernel still needs, such as "--extent g=SIZE"; or NULL.
+const char *missing_extents(struct arena *arena, const struct invocation *invocation, const struct compiled *kernel);
+
+// The kernel's dimensions as a list of objects. A size that neither the script nor the problem gives is null.
+const char *json_dimensions(struct arena *arena, const struct compiled *kernel, const struct problem *problem);
+
 // commands.c
 
 extern const struct command commands[];

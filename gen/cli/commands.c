@@ -53,15 +53,16 @@ const struct command commands[] = {
     {"check", "FILE.lua", "reports the script's errors and warnings, and writes nothing", "--backend --arch", "",
      command_check},
     {"explain", "FILE.lua", "gives each kernel's interface, cost and plan, with the reasons",
-     "--json --dot --dump --size --backend --arch", "", command_explain},
+     "--json --dot --dump --size --extent --backend --arch", "", command_explain},
     {"diff", "OLD.lua NEW.lua", "says what changed in each kernel's interface and cost",
      "--markdown --json --backend --arch", "", command_diff},
     {"run", "FILE.lua --in DIR --out DIR", "runs one kernel on .npy files or a NetCDF file",
-     "--in --out --scalar --var --dim --levels --faces --time --size --device --generated", "--out", command_run},
+     "--in --out --scalar --var --dim --levels --faces --time --size --extent --device --generated", "--out",
+     command_run},
     {"verify", "FILE.lua", "compares a device with the reference, on random fields and awkward sizes",
      "--device --size --extent --seed --generated", "", command_verify},
     {"bench", "FILE.lua --size NX,NY,NZ", "times each kernel beside a copy",
-     "--size --device --json --tune --generated", "--size", command_bench},
+     "--size --extent --device --json --tune --generated", "--size", command_bench},
 };
 const int command_count = COUNT_OF(commands);
 

@@ -16,10 +16,21 @@ static void add_rows(struct text *out, const char *title, struct facts facts) {
 
 static void add_members(struct text *out, struct facts facts) {
   for (int n = 0; n < facts.count; n++)
-    text_printf(out, ",\n   \"%s\": %s", facts.items[n].key, json_value(out->arena, facts.items[n]));
+    if (!equal(facts.items[n].key, "dimensions")) // which JSON has as a list
+      text_printf(out, ",\n   \"%s\": %s", facts.items[n].key, json_value(out->arena, facts.items[n]));
 }
 
-static void add_json_arguments(struct text *out, const struct interface *interface) {
+// A scalar is always passed as a double.
+static void add_json_format(struct text *out, const struct compiled *kernel, const struct argument *argument) {
+  const td_precision type = argument->role == TD_SCALAR ? TD_F64 : type_of(kernel, argument);
+  text_printf(out, "\"type\": \"%s\", \"dimensions\": [", stored_type_name((enum stored_type)(STORED_F64 + type)));
+  for (int n = 0; n < argument->format.rank; n++)
+    text_printf(out, "%s\"%s\"", n ? ", " : "", argument->format.dimensions[n]->name);
+  text_add(out, "]");
+}
+
+static void add_json_arguments(struct text *out, const struct compiled *kernel) {
+  const struct interface *interface = &kernel->interface;
   static const char *const roles[] = {[TD_INPUT] = "input",
                                       [TD_POINT_INPUT] = "input",
                                       [TD_OUTPUT] = "output",
@@ -32,8 +43,10 @@ static void add_json_arguments(struct text *out, const struct interface *interfa
                 argument->name, argument->location.on, roles[argument->role]);
     FOR_EACH_AXIS (axis) {
       text_printf(out, "[%d, %d]%s", argument->halo[axis][SIDE_LOW], argument->halo[axis][SIDE_HIGH],
-                  axis == AXIS_Z ? "]}" : ", ");
+                  axis == AXIS_Z ? "], " : ", ");
     }
+    add_json_format(out, kernel, argument);
+    text_add(out, "}");
   }
   text_add(out, "]");
 }
@@ -57,10 +70,14 @@ static void add_kernel(struct text *out, const struct invocation *invocation, co
                        struct usage usage) {
   struct arena *arena = out->arena;
   struct facts costs = list_cost_facts(arena, kernel, usage);
-  if (invocation->has_size)
-    PUSH(arena, &costs,
-         (struct fact){"bytes", "compulsory bytes in all",
-                       arena_printf(arena, "%lld", compulsory_bytes(kernel, invocation->size)), true});
+  const struct problem problem = problem_of(invocation);
+  const char *missing = missing_extents(arena, invocation, kernel);
+  if (invocation->has_size) {
+    const char *bytes = !missing           ? arena_printf(arena, "%lld", compulsory_bytes(kernel, &problem))
+                        : invocation->json ? "null"
+                                           : arena_printf(arena, "unknown without %s", missing);
+    PUSH(arena, &costs, (struct fact){"bytes", "compulsory bytes in all", bytes, true});
+  }
   const struct facts estimate = list_estimate_facts(arena, kernel, invocation->has_size ? invocation->size : NULL);
   if (invocation->json) {
     text_printf(out, "%s\n  {\"name\": \"%s\"", out->length ? "," : "", kernel->name);
@@ -68,7 +85,8 @@ static void add_kernel(struct text *out, const struct invocation *invocation, co
     add_members(out, costs);
     add_members(out, estimate);
     add_json_losers(out, list_losers(arena, kernel));
-    add_json_arguments(out, &kernel->interface);
+    text_printf(out, ",\n   \"dimensions\": %s", json_dimensions(arena, kernel, &problem));
+    add_json_arguments(out, kernel);
     text_add(out, "}");
     return;
   }
@@ -131,8 +149,9 @@ bool command_explain(struct context *context, const struct invocation *invocatio
     fputs(dump_kernel(out.arena, &compilation->kernels.items[n]), invocation->out);
   if (invocation->dump)
     return true;
+  const struct problem problem = problem_of(invocation);
   for (int n = 0; invocation->has_size && n < compilation->kernels.count; n++)
-    if (!check_cells(context, &compilation->kernels.items[n], invocation->size))
+    if (!check_problem(context, &compilation->kernels.items[n], &problem))
       return false;
   const struct usage *usages =
       measure_usage(context, compilation, invocation->architecture, invocation->has_size ? invocation->size : NULL);

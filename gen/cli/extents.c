@@ -43,3 +43,32 @@ bool find_extents(struct context *context, const struct compilation *compilation
   context->is_bad_usage |= !is_valid;
   return is_valid;
 }
+
+struct problem problem_of(const struct invocation *invocation) {
+  struct problem problem = {0};
+  memcpy(problem.cells, invocation->size, sizeof problem.cells);
+  memcpy(problem.sizes, invocation->extents, sizeof problem.sizes);
+  return problem;
+}
+
+const char *missing_extents(struct arena *arena, const struct invocation *invocation, const struct compiled *kernel) {
+  struct text items = {.arena = arena};
+  const dimension_set set = free_dimensions(kernel);
+  FOR_EACH_DIMENSION (number, set) {
+    if (invocation->extents[number] == TD_ANY_SIZE)
+      text_add_item(&items, ",", arena_printf(arena, "%s=SIZE", kernel->graph.dimensions[number]->name));
+  }
+  return items.length ? arena_printf(arena, "--extent %s", items.bytes) : NULL;
+}
+
+const char *json_dimensions(struct arena *arena, const struct compiled *kernel, const struct problem *problem) {
+  struct text items = {.arena = arena};
+  FOR_EACH_DIMENSION (number, kernel->graph.used_dimensions) {
+    const struct dimension *dimension = kernel->graph.dimensions[number];
+    const long long size = size_of(problem, dimension);
+    text_add_item(&items, ", ",
+                  arena_printf(arena, "{\"name\": \"%s\", \"size\": %s}", dimension->name,
+                               size == TD_ANY_SIZE ? "null" : arena_printf(arena, "%lld", size)));
+  }
+  return arena_printf(arena, "[%s]", text_string(&items));
+}

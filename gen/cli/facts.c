@@ -22,6 +22,17 @@ struct facts list_argument_facts(struct arena *arena, const struct compiled *ker
   return facts;
 }
 
+// Such as "g = 16, tracer of any size".
+static const char *list_sizes(struct arena *arena, const struct graph *graph) {
+  struct text list = {.arena = arena};
+  FOR_EACH_DIMENSION (number, graph->used_dimensions) {
+    const struct dimension *dimension = graph->dimensions[number];
+    text_add_item(&list, ", ", dimension->name);
+    text_add(&list, dimension->size == TD_ANY_SIZE ? " of any size" : arena_printf(arena, " = %d", dimension->size));
+  }
+  return text_string(&list);
+}
+
 struct facts list_interface_facts(struct arena *arena, const struct compiled *kernel) {
   const struct options *options = &kernel->options;
   struct facts facts = {0};
@@ -36,6 +47,8 @@ struct facts list_interface_facts(struct arena *arena, const struct compiled *ke
   add_text(arena, &facts, "precision", "precision", options->arithmetic.single ? "f32" : "f64");
   add_text(arena, &facts, "layout", "layout", options->layout);
   add_text(arena, &facts, "modes", "modes", modes.length ? modes.bytes : "none");
+  if (kernel->graph.used_dimensions)
+    add_text(arena, &facts, "dimensions", "dimensions", list_sizes(arena, &kernel->graph));
   const char *grid = describe_grid(arena, kernel);
   add_text(arena, &facts, "grid", "the grid needs", *grid ? grid : "nothing special");
   FOR_EACH_AXIS (axis) {

@@ -20,7 +20,7 @@ static const struct flag {
     {"--out", "DIR", "gets NAME.npy for each output; or a FILE.nc"},
     {"--scalar", "NAME=VALUE", "the value of a scalar, or of dx, dy, x0 or y0"},
     {"--var", "NAME=VARIABLE", "the NetCDF variable that holds an input, or the heights z_f or z_c"},
-    {"--dim", "NAME=AXIS", "what a NetCDF dimension is: x, y, z or time"},
+    {"--dim", "NAME=AXIS", "what a NetCDF dimension is: x, y, z, time, or a dimension of the script"},
     {"--levels", "ORDER", "how the NetCDF file stores its levels: top-down or bottom-up"},
     {"--faces", "AXIS=SIDE", "for fewer than n + 1 faces: x=west|east, y=south|north, z=bottom|top, or AXIS=inner"},
     {"--time", "N", "only this record of the NetCDF file, counting from 0"},
@@ -130,7 +130,7 @@ static bool apply_netcdf_flag(struct arena *arena, struct invocation *invocation
     return (invocation->level_direction = equal(value, "bottom-up") - equal(value, "top-down"));
   struct settings *settings = equal(name, "--dim") ? &invocation->dimensions : &invocation->variables;
   return add_setting(arena, settings, value) &&
-         (equal(name, "--var") || has_word("x y z time", settings->items[settings->count - 1].value));
+         (equal(name, "--var") || is_identifier(settings->items[settings->count - 1].value));
 }
 
 // False if the value does not have the flag's form.

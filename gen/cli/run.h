@@ -1,5 +1,5 @@
-// What the files of tendril run share. A file is indexed (x, y, z) over the axes that its field varies along; y, or x
-// and y, may be left out of all of them.
+// What the files of tendril run share. A file is indexed (x, y, z) over the axes that its field varies along, and
+// then by its dimensions; y, or x and y, may be left out of all of them.
 #ifndef TENDRIL_RUN_H
 #define TENDRIL_RUN_H
 
@@ -21,6 +21,7 @@ struct input_file {
   const struct argument *argument; // NULL for the grid's heights
   struct npy array;                // its shape, without values
   struct stored_array storage;
+  const char *axis_names[TD_MAX_AXES]; // as the file has them, or NULL for one that it lacks
   int element_size;
   void *source; // the reader's own
 };
@@ -42,13 +43,13 @@ struct reader {
   // Sets the scalars and the geometry. `heights` holds the file of the grid's heights, or is NULL if there is none.
   bool (*start_record)(struct job *job, double *heights);
 
-  bool (*load)(struct input_file *file, const td_field *field, const long long origin[AXIS_COUNT]);
+  bool (*load)(struct input_file *file, const td_array *field, const long long origin[AXIS_COUNT]);
   void (*close)(struct job *job);
 };
 
 // A format that --out can name. It writes to the job's drafts.
 struct writer {
-  bool (*write_record)(struct job *job, const td_field *fields); // by argument
+  bool (*write_record)(struct job *job, const td_array *fields); // by argument
   bool (*close)(struct job *job, bool ok);
 };
 
@@ -65,9 +66,10 @@ struct job {
   const struct writer *writer;
   struct problem problem; // of its arguments, only the scalars have values
   LIST(struct input_file) files;
-  int left_out;                        // 0, 1 for y, or 2 for x and y
-  const char *size_source[AXIS_COUNT]; // what fixed the cells along each axis, or NULL
-  enum faces faces[AXIS_COUNT];        // of the files that do not have them all
+  int left_out;                                 // 0, 1 for y, or 2 for x and y
+  const char *size_source[AXIS_COUNT];          // what fixed the cells along each axis, or NULL
+  const char *extent_source[TD_MAX_DIMENSIONS]; // the same for each dimension
+  enum faces faces[AXIS_COUNT];                 // of the files that do not have them all
   const struct draft *drafts;
 
   struct netcdf_input *netcdf;          // NULL unless --in is such a file
@@ -84,14 +86,19 @@ static inline bool is_in_file(int left_out, struct location location, enum axis 
   return location.on[axis] != '-' && !is_left_out(left_out, axis);
 }
 
-// run_sizes.c: finds the axes that the files leave out, the cells along each axis, and which points each file has.
+static inline struct format format_of(const struct input_file *file) {
+  return file->argument ? file->argument->format : (struct format){0};
+}
+
+// run_sizes.c: finds the axes that the files leave out, the cells along each axis, the sizes of the dimensions, and
+// which points each file has.
 bool find_sizes(struct job *job);
 
 // run_heights.c: gives the problem these centers and faces. Of the faces, only those that are `known` are set so far.
 bool place_levels(struct job *job, const char *source, const double *z_c, double *z_f, enum faces known);
 
 // run_slabs.c: computes the record's outputs, which are by argument.
-bool run_in_slabs(struct job *job, const td_field *outputs);
+bool run_in_slabs(struct job *job, const td_array *outputs);
 
 // run_record.c
 
@@ -101,9 +108,12 @@ bool is_directed(const struct compiled *kernel, enum axis axis);
 // Whether it reads any of a list of parts of the geometry, such as "dz_c inv_dz_c".
 bool reads_geometry(const struct compiled *kernel, const char *names);
 
+// As load_field, with the file as the mover's own. Reports a number that the field cannot hold.
+bool load_tiles(struct input_file *file, const td_array *field, const long long origin[AXIS_COUNT], tile_mover *read);
+
 // Reads the inputs of the slab whose first cell is at `origin` into the fields, and runs the kernel on them.
 bool load_and_call(struct job *job, const struct problem *slab, const long long origin[AXIS_COUNT],
-                   const td_field *fields);
+                   const td_array *fields);
 
 // Reads the job's record, runs the kernel on it, and writes the outputs.
 bool run_record(struct job *job);

@@ -32,7 +32,7 @@ static bool set_geometry(struct job *job) {
   struct input_file *last = job->files.count ? &job->files.items[job->files.count - 1] : NULL;
   struct input_file *heights = last && !last->argument ? last : NULL;
   double *z_f = heights ? NEW(&job->record_arena, double, faces) : NULL;
-  const td_field field = flat_view(z_f, faces, TD_F64, TD_HOST);
+  const td_array field = {.field = flat_view(z_f, faces, TD_F64, TD_HOST)};
   job->problem.z_f = z_f;
   if ((heights && !job->reader->load(heights, &field, NO_OFFSET)) || !job->reader->start_record(job, z_f))
     return false;
@@ -70,8 +70,30 @@ static bool check_heights(const struct input_file *file, const td_field *field, 
   return true;
 }
 
+bool load_tiles(struct input_file *file, const td_array *field, const long long origin[AXIS_COUNT], tile_mover *read) {
+  struct misfit misfit = {0};
+  const bool ok = load_field(field, origin, &file->storage, read, file, &misfit);
+  if (!misfit.is_found)
+    return ok;
+  struct arena *arena = &file->job->context->arena;
+  struct text place = {.arena = arena};
+  for (int axis = 0; axis < TD_MAX_AXES; axis++)
+    if (file->axis_names[axis])
+      text_printf(&place, "%s %s = %lld", place.length ? "," : " at", file->axis_names[axis], misfit.index[axis]);
+  const td_precision type = field->field.precision;
+  const char *value = !isnan(misfit.value)                  ? arena_printf(arena, "%.17g", misfit.value)
+                      : file->job->invocation->reads_netcdf ? "a missing value"
+                                                            : "NaN";
+  return report_error(file->job->context, NULL,
+                      isnan(misfit.value) ? "put a number there, such as 0; or declare the field without a type"
+                                          : "correct the file, or declare the field with another type",
+                      "%s holds %s%s, but the %s field '%s' needs whole numbers from %.0f to %.0f", file->path, value,
+                      text_string(&place), stored_type_name(file->argument->format.type), file->argument->name,
+                      least_of(type), greatest_of(type));
+}
+
 // A field that starts before a periodic axis does gets those points from its other end.
-static bool load_wrapped(struct input_file *file, const td_field *field, const long long origin[AXIS_COUNT]) {
+static bool load_wrapped(struct input_file *file, const td_array *field, const long long origin[AXIS_COUNT]) {
   const struct job *job = file->job;
   long long wrapped[AXIS_COUNT];
   FOR_EACH_AXIS (axis) {
@@ -82,26 +104,27 @@ static bool load_wrapped(struct input_file *file, const td_field *field, const l
 }
 
 // A periodic kernel takes the last of each column's heights as an argument of its own.
-static bool load_inputs(struct job *job, const td_field *fields, const long long origin[AXIS_COUNT]) {
+static bool load_inputs(struct job *job, const td_array *fields, const long long origin[AXIS_COUNT]) {
   const struct argument *arguments = job->kernel->interface.arguments.items;
   for (struct input_file *file = job->files.items; file && file < job->files.items + job->files.count; file++) {
     if (!file->argument)
       continue;
-    const td_field *field = &fields[file->argument - arguments];
+    const td_array *field = &fields[file->argument - arguments];
     long long corner[AXIS_COUNT];
     FOR_EACH_AXIS (axis) {
       corner[axis] = file->location.on[axis] == '-' ? 0 : origin[axis];
     }
-    clear_field(field);
+    clear_array(field);
     if (!load_wrapped(file, field, corner))
       return false;
     if (!is_heights(job->kernel, file->argument))
       continue;
-    td_field top = {0};
+    td_array top = {0};
     for (int n = 0; n < job->kernel->interface.arguments.count; n++)
       top = is_top_height(job->kernel, &arguments[n]) ? fields[n] : top;
     corner[AXIS_Z] = job->problem.cells[AXIS_Z];
-    if ((top.data && !load_wrapped(file, &top, corner)) || !check_heights(file, field, &top, origin))
+    if ((top.field.data && !load_wrapped(file, &top, corner)) ||
+        !check_heights(file, &field->field, &top.field, origin))
       return false;
   }
   return true;
@@ -110,13 +133,13 @@ static bool load_inputs(struct job *job, const td_field *fields, const long long
 // Outputs take no memory until they are cleared, so a reader may use it meanwhile. The kernel is compiled only once the
 // first inputs have been found sound.
 bool load_and_call(struct job *job, const struct problem *slab, const long long origin[AXIS_COUNT],
-                   const td_field *fields) {
+                   const td_array *fields) {
   const struct invocation *invocation = job->invocation;
   if (!load_inputs(job, fields, origin))
     return false;
   for (int n = 0; n < job->kernel->interface.arguments.count; n++)
     if (!is_read(&job->kernel->interface.arguments.items[n]))
-      clear_field(&fields[n]);
+      clear_array(&fields[n]);
   if (!job->loaded)
     job->loaded = load_kernels(job->context, job->compilation, invocation->device, invocation->generated_folder);
   return job->loaded && call_on_fields(job->context, job->loaded, slab, fields);
@@ -135,13 +158,13 @@ bool run_record(struct job *job) {
   const struct interface *interface = &job->kernel->interface;
   if (!set_geometry(job))
     return false;
-  td_field *outputs = NEW(&job->record_arena, td_field, interface->arguments.count);
+  td_array *outputs = NEW(&job->record_arena, td_array, interface->arguments.count);
   for (int n = 0; n < interface->arguments.count; n++) {
     const struct argument *argument = &interface->arguments.items[n];
     if (!is_written(argument))
       continue;
     const struct array shape = argument_shape(job->kernel, &job->problem, argument);
-    outputs[n] = dense_field(&job->record_arena, job->kernel, &shape);
+    outputs[n] = dense_array(&job->record_arena, job->kernel, &shape);
     warn_if_empty(job, argument, &shape);
   }
   return run_in_slabs(job, outputs) && job->writer->write_record(job, outputs);

@@ -1,23 +1,48 @@
-// Finds the size of the domain from the shapes of the files, and names the file that does not fit.
+// Finds the sizes of the domain and of the dimensions from the shapes of the files, and names the file that does not
+// fit.
 #include "cli/run.h"
 
-static int rank_of(int left_out, struct location location) {
-  return is_in_file(left_out, location, AXIS_X) + is_in_file(left_out, location, AXIS_Y) +
+static int rank_of(int left_out, const struct input_file *file) {
+  const struct location location = file->location;
+  return format_of(file).rank + is_in_file(left_out, location, AXIS_X) + is_in_file(left_out, location, AXIS_Y) +
          is_in_file(left_out, location, AXIS_Z);
 }
 
 static bool has_rank(const struct input_file *file, int left_out) {
-  const int rank = rank_of(left_out, file->location);
+  const int rank = rank_of(left_out, file);
   return file->array.rank == rank || (rank == 0 && file->array.rank == 1 && file->array.shape[0] == 1);
 }
 
-static const char *axes_text(struct arena *arena, int left_out, struct location location) {
+static const char *axes_text(struct arena *arena, int left_out, const struct input_file *file) {
   struct text axes = {.arena = arena};
   FOR_EACH_AXIS (axis) {
-    if (is_in_file(left_out, location, axis))
+    if (is_in_file(left_out, file->location, axis))
       text_add_item(&axes, ", ", arena_printf(arena, "%c", axis_letter(axis)));
   }
+  if (format_of(file).rank)
+    text_add_item(&axes, ", ", list_dimensions(arena, format_of(file)));
   return arena_printf(arena, "(%s)", text_string(&axes));
+}
+
+static bool has_grid_and_dimensions(const struct input_file *file) {
+  return format_of(file).rank && !same_location(file->location, NOWHERE);
+}
+
+// A .npy file that lacks a dimension has the rank of one that leaves out y, so its axes are not what the user intends.
+// This says how the file was read, or how another was that can be misread so. NULL if no file has dimensions.
+static const char *explain_axes(const struct job *job, const struct input_file *file) {
+  struct arena *arena = &job->context->arena;
+  for (int n = 0; n < job->files.count && !has_grid_and_dimensions(file); n++)
+    file = has_grid_and_dimensions(&job->files.items[n]) ? &job->files.items[n] : file;
+  if (!format_of(file).rank || job->invocation->reads_netcdf)
+    return NULL;
+  const bool is_short = rank_of(job->left_out, file) < rank_of(0, file);
+  return arena_printf(
+      arena, "%s is read as %s%s; give a file its grid axes first, and then all its dimensions in the script's order",
+      file->path, axes_text(arena, job->left_out, file),
+      !is_short            ? ""
+      : job->left_out == 1 ? ", since it has too few axes to have y"
+                           : ", since it has too few axes to have x and y");
 }
 
 // The fewest axes whose absence explains the rank of every file. If none do, blames a file that the best guess misses.
@@ -33,13 +58,15 @@ static bool find_left_out(struct job *job) {
   struct arena *arena = &job->context->arena;
   for (const struct input_file *file = job->files.items; file && file < job->files.items + job->files.count; file++)
     if (!has_rank(file, job->left_out))
-      return report_error(job->context, NULL,
-                          !file->argument && file->array.rank > rank_of(job->left_out, file->location)
-                              ? "for heights that differ between columns, set the option heights = \"field\""
-                              : "index every file (x, y, z), or leave y, or x and y, out of all of them",
-                          "%s has shape %s, but this \"%s\" field needs the axes %s", file->path,
-                          npy_shape_text(arena, &file->array), file->location.on,
-                          axes_text(arena, job->left_out, file->location));
+      return report_error(
+          job->context, NULL,
+          !file->argument && file->array.rank > rank_of(job->left_out, file)
+              ? "for heights that differ between columns, set the option heights = \"field\""
+          : job->kernel->graph.used_dimensions
+              ? "index every file (x, y, z) and then by its dimensions, or leave y, or x and y, out of all of them"
+              : "index every file (x, y, z), or leave y, or x and y, out of all of them",
+          "%s has shape %s, but this \"%s\" field needs the axes %s", file->path, npy_shape_text(arena, &file->array),
+          file->location.on, axes_text(arena, job->left_out, file));
   return true;
 }
 
@@ -129,6 +156,7 @@ static bool take_size(struct job *job, struct input_file *file, enum axis axis) 
   if (points == *cells + has_extra_face)
     return true;
   const char *fix = file->location.on[axis] == 'f' ? suggest_faces(job) : NULL;
+  fix = fix ? fix : explain_axes(job, file);
   return report_error(
       job->context, NULL,
       fix ? fix : "a bounded axis of n cells has n + 1 faces, and a periodic one n; z_f always has nz + 1 heights",
@@ -137,14 +165,64 @@ static bool take_size(struct job *job, struct input_file *file, enum axis axis) 
       *cells + has_extra_face - lacking, job->size_source[axis], axis_letter(axis), *cells);
 }
 
-// Centers leave no doubt about the size, so they go first. Faces are next, and files with halos last.
-static bool take_sizes(struct job *job) {
-  for (struct input_file *file = job->files.items; file && file < job->files.items + job->files.count; file++) {
-    const long long *points = file->array.shape;
-    FOR_EACH_AXIS (axis) {
-      file->storage.along[axis].length = is_in_file(job->left_out, file->location, axis) ? *points++ : 1;
+static bool take_extent(struct job *job, const struct input_file *file, int n) {
+  const struct dimension *dimension = file->argument->format.dimensions[n];
+  const long long length = file->storage.along[AXIS_COUNT + n].length;
+  const char **source = &job->extent_source[dimension->number], *fix = explain_axes(job, file);
+  if (!*source) {
+    *source = file->path;
+    job->problem.sizes[dimension->number] = length;
+  }
+  return length == size_of(&job->problem, dimension) ||
+         report_error(job->context, NULL, fix ? fix : "give the dimension one size, or declare two dimensions",
+                      "%s has shape %s, with %lld points along the dimension '%s', but %s gives it the size %lld",
+                      file->path, npy_shape_text(&job->context->arena, &file->array), length, dimension->name, *source,
+                      size_of(&job->problem, dimension));
+}
+
+static bool take_extents(struct job *job) {
+  const struct graph *graph = &job->kernel->graph;
+  FOR_EACH_DIMENSION (number, graph->used_dimensions) {
+    if (graph->dimensions[number]->size != TD_ANY_SIZE) {
+      job->extent_source[number] = "the script";
+    } else if (job->invocation->extents[number] != TD_ANY_SIZE) {
+      job->extent_source[number] = "--extent";
+      job->problem.sizes[number] = job->invocation->extents[number];
     }
   }
+  for (int at = 0; at < job->files.count; at++)
+    for (int n = 0; n < format_of(&job->files.items[at]).rank; n++)
+      if (!take_extent(job, &job->files.items[at], n))
+        return false;
+  FOR_EACH_DIMENSION (number, graph->used_dimensions) {
+    const char *name = graph->dimensions[number]->name;
+    if (!job->extent_source[number])
+      return report_error(job->context, NULL, arena_printf(&job->context->arena, "add --extent %s=SIZE", name),
+                          "no input of '%s' gives the size of the dimension '%s'", job->kernel->name, name);
+  }
+  return true;
+}
+
+// Deals a file's shape to its axes, and names those of a .npy file.
+static void measure_axes(const struct job *job, struct input_file *file) {
+  const struct format format = format_of(file);
+  const long long *points = file->array.shape;
+  for (int axis = 0; axis < AXIS_COUNT + format.rank; axis++) {
+    if (axis < AXIS_COUNT && !is_in_file(job->left_out, file->location, (enum axis)axis)) {
+      file->storage.along[axis].length = 1;
+      continue;
+    }
+    file->storage.along[axis].length = *points++;
+    if (!job->invocation->reads_netcdf)
+      file->axis_names[axis] =
+          axis < AXIS_COUNT ? (const char *[]){"x", "y", "z"}[axis] : format.dimensions[axis - AXIS_COUNT]->name;
+  }
+}
+
+// Centers leave no doubt about the size, so they go first. Faces are next, and files with halos last.
+static bool take_sizes(struct job *job) {
+  for (int n = 0; n < job->files.count; n++)
+    measure_axes(job, &job->files.items[n]);
   for (int turn = 0; turn < 3; turn++) {
     for (struct input_file *file = job->files.items; file && file < job->files.items + job->files.count; file++) {
       FOR_EACH_AXIS (axis) {
@@ -166,19 +244,21 @@ static bool find_size(struct job *job) {
     for (int n = 0; left_out && n < job->kernel->interface.arguments.count; n++) {
       const struct argument *argument = &job->kernel->interface.arguments.items[n];
       if (argument_shape(job->kernel, &job->problem, argument).extent[axis] != 1)
-        return report_error(job->context, NULL, "index every file (x, y, z)",
+        return report_error(job->context, NULL,
+                            argument->format.rank ? "index every file (x, y, z), and then by its dimensions"
+                                                  : "index every file (x, y, z)",
                             "the files leave out %c, but '%s' has more than one point along it", axis_letter(axis),
                             argument->name);
     }
   }
-  if (!take_sizes(job))
+  if (!take_sizes(job) || !take_extents(job))
     return false;
   FOR_EACH_AXIS (axis) {
     if (!job->size_source[axis] && job->kernel->interface.has_axis[axis])
       return report_error(job->context, NULL, "add --size NX,NY,NZ", "no input of '%s' gives the size along %c",
                           job->kernel->name, axis_letter(axis));
   }
-  return check_cells(job->context, job->kernel, job->problem.cells);
+  return check_problem(job->context, job->kernel, &job->problem);
 }
 
 bool find_sizes(struct job *job) { return find_left_out(job) && find_size(job); }

@@ -1,4 +1,4 @@
-// Inputs that are narrower than the kernel's numbers grow as they are read. Large ones are therefore taken in slabs,
+// Inputs that are narrower than their fields grow as they are read. Large ones are therefore taken in slabs,
 // each about as large as the files. The kernel sees a wall or a period's end at each end of a slab, so slabs overlap by
 // as many cells as that can spoil.
 #include "cli/run.h"
@@ -61,12 +61,12 @@ static struct slabs whole_domain(const struct job *job) {
 // The checker of a debug kernel has no room for a td_total.
 static struct slabs choose_slabs(struct job *job) {
   const struct compiled *kernel = job->kernel;
-  const double large = 0x1p24, size = kernel->options.arithmetic.single ? sizeof(float) : sizeof(double);
+  const double large = 0x1p24;
   double stored = 0, held = 0, best_share = 0.25; // of the overlap in a slab
   for (int n = 0; n < job->files.count; n++) {
     const struct input_file *file = &job->files.items[n];
     stored += file->argument ? (double)npy_size(&file->array) * file->element_size : 0;
-    held += file->argument ? (double)npy_size(&file->array) * size : 0;
+    held += file->argument ? (double)npy_size(&file->array) * (double)element_size(type_of(kernel, file->argument)) : 0;
   }
   struct slabs slabs = whole_domain(job);
   if (job->invocation->device != DEVICE_CPU || held <= large || held <= 1.25 * stored ||
@@ -87,8 +87,8 @@ static struct slabs choose_slabs(struct job *job) {
 struct series {
   struct job *job;
   struct slabs slabs;
-  const td_field *outputs;
-  td_total *totals; // so far; NULL if the domain is not cut
+  const td_array *outputs;
+  td_total **totals; // so far, at each index; NULL if the domain is not cut
   struct arena scratch;
 };
 
@@ -98,24 +98,44 @@ static bool is_cut(const struct series *series, const struct argument *argument)
   return is_written(argument) && argument->location.on[series->slabs.axis] != '-';
 }
 
-static td_field stretch_of(td_field field, enum axis axis, long long first, long long count) {
-  const int low = field.halo[axis][SIDE_LOW], high = field.halo[axis][SIDE_HIGH];
-  td_narrow(&field, axis, first, count);
-  field.halo[axis][SIDE_LOW] = low;
-  field.halo[axis][SIDE_HIGH] = high;
-  return field;
+static td_array stretch_of(td_array array, enum axis axis, long long first, long long count) {
+  td_field *field = &array.field;
+  const int low = field->halo[axis][SIDE_LOW], high = field->halo[axis][SIDE_HIGH];
+  td_narrow(field, axis, td_has_empty_dimension(&array) ? 0 : first, count);
+  field->halo[axis][SIDE_LOW] = low;
+  field->halo[axis][SIDE_HIGH] = high;
+  return array;
 }
 
-static bool copy_stretch(const struct series *series, td_field to, long long at, td_field from, long long first,
+// How many numbers a reduction over the domain gives.
+static long long index_count(const td_array *total) {
+  return (long long)(td_array_bytes(total) / element_size(total->field.precision));
+}
+
+// The same view of a reduction, with a td_total in place of each number.
+static td_array with_room_for_totals(struct arena *arena, td_array view) {
+  view.field.data = NEW(arena, td_total, index_count(&view));
+  for (int n = 0; n < view.rank; n++)
+    view.stride[n] *= (int64_t)(sizeof(td_total) / element_size(view.field.precision));
+  return view;
+}
+
+static void merge_total(td_total *whole, const td_total *part, enum total total, int sign) {
+  for (int word = 0; word < TD_WORDS && (total == TOTAL_SUM || sign > 0); word++)
+    whole->words[word] =
+        td_merge_words(fold_of(total), whole->words[word], (unsigned long long)sign * part->words[word]);
+}
+
+static bool copy_stretch(const struct series *series, td_array to, long long at, td_array from, long long first,
                          long long count) {
   to = stretch_of(to, series->slabs.axis, at, count);
   from = stretch_of(from, series->slabs.axis, first, count);
-  return check_status(series->job->context, td_field_copy(&to, &from, NULL));
+  return check_status(series->job->context, td_array_copy(&to, &from, NULL));
 }
 
 // Runs the kernel on the cells from `first` up to `end`, and gives its fields; or NULL. With a sign of 1 it writes to
 // the outputs and adds to the totals. With -1 it only takes from the sums, and with 0 it does neither.
-static const td_field *run_stretch(struct series *series, long long first, long long end, int sign) {
+static const td_array *run_stretch(struct series *series, long long first, long long end, int sign) {
   struct job *job = series->job;
   const struct argument *arguments = job->kernel->interface.arguments.items;
   const int count = job->kernel->interface.arguments.count;
@@ -125,24 +145,22 @@ static const td_field *run_stretch(struct series *series, long long first, long 
   origin[axis] = first;
   slab.cells[axis] = (end < slab.cells[axis] ? end : slab.cells[axis]) - first;
   slab.is_slab = series->totals;
-  td_field *fields = NEW(&series->scratch, td_field, count);
-  td_total *parts = NEW(&series->scratch, td_total, count);
+  td_array *fields = NEW(&series->scratch, td_array, count);
   for (int n = 0; n < count; n++) {
     const struct array shape = argument_shape(job->kernel, &slab, &arguments[n]);
     const long long points = array_shape(job->kernel, slab.cells, arguments[n].location).extent[axis];
-    fields[n] = sign <= 0 || !is_written(&arguments[n]) ? dense_field(&series->scratch, job->kernel, &shape)
+    fields[n] = sign <= 0 || !is_written(&arguments[n]) ? dense_array(&series->scratch, job->kernel, &shape)
                 : is_cut(series, &arguments[n])         ? stretch_of(series->outputs[n], axis, first, points)
                                                         : series->outputs[n];
     if (slab.is_slab && total_of(job->kernel, &arguments[n]))
-      fields[n].data = &parts[n];
+      fields[n] = with_room_for_totals(&series->scratch, fields[n]);
   }
   if (!load_and_call(job, &slab, origin, fields))
     return NULL;
   for (int n = 0; slab.is_slab && n < count; n++) {
     const enum total total = total_of(job->kernel, &arguments[n]);
-    unsigned long long *words = series->totals[n].words;
-    for (int word = 0; word < TD_WORDS && (total == TOTAL_SUM || (total && sign > 0)); word++)
-      words[word] = td_merge_words(fold_of(total), words[word], (unsigned long long)sign * parts[n].words[word]);
+    for (long long at = 0; total && at < index_count(&fields[n]); at++)
+      merge_total(&series->totals[n][at], (const td_total *)fields[n].field.data + at, total, sign);
   }
   return fields;
 }
@@ -152,7 +170,7 @@ static bool run_slab(struct series *series, long long first) {
   const struct compiled *kernel = series->job->kernel;
   const struct slabs slabs = series->slabs;
   const long long before = first ? slabs.overlap : 0;
-  td_field *saved = NEW(&series->scratch, td_field, kernel->interface.arguments.count);
+  td_array *saved = NEW(&series->scratch, td_array, kernel->interface.arguments.count);
   bool ok = true;
   for (int n = 0; before && ok && n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
@@ -160,12 +178,12 @@ static bool run_slab(struct series *series, long long first) {
       continue;
     struct array shape = argument_shape(kernel, &series->job->problem, argument);
     shape.extent[slabs.axis] = before;
-    saved[n] = dense_field(&series->scratch, kernel, &shape);
+    saved[n] = dense_array(&series->scratch, kernel, &shape);
     ok = copy_stretch(series, saved[n], 0, series->outputs[n], first - before, before);
   }
   ok = ok && run_stretch(series, first - before, first + slabs.cells + slabs.overlap, 1);
   for (int n = 0; ok && n < kernel->interface.arguments.count; n++)
-    ok = !saved[n].data || copy_stretch(series, series->outputs[n], first - before, saved[n], 0, before);
+    ok = !saved[n].field.data || copy_stretch(series, series->outputs[n], first - before, saved[n], 0, before);
   arena_release(&series->scratch);
   return ok;
 }
@@ -182,7 +200,7 @@ static bool subtract_overlap(struct series *series, long long seam) {
 static bool join_ends(struct series *series) {
   const struct interface *interface = &series->job->kernel->interface;
   const long long width = series->slabs.overlap, cells = series->job->problem.cells[series->slabs.axis];
-  const td_field *fields = run_stretch(series, -2 * width, 2 * width, 0);
+  const td_array *fields = run_stretch(series, -2 * width, 2 * width, 0);
   bool ok = fields;
   for (int n = 0; ok && n < interface->arguments.count; n++)
     ok = !is_cut(series, &interface->arguments.items[n]) ||
@@ -195,20 +213,27 @@ static bool join_ends(struct series *series) {
 static bool run_slabs(struct series *series) {
   const struct compiled *kernel = series->job->kernel;
   const enum axis axis = series->slabs.axis;
-  series->totals = NEW(&series->job->record_arena, td_total, kernel->interface.arguments.count);
+  series->totals = NEW(&series->job->record_arena, td_total *, kernel->interface.arguments.count);
+  for (int n = 0; n < kernel->interface.arguments.count; n++)
+    if (total_of(kernel, &kernel->interface.arguments.items[n]))
+      series->totals[n] = NEW(&series->job->record_arena, td_total, index_count(&series->outputs[n]));
   for (long long first = 0; first < series->job->problem.cells[axis]; first += series->slabs.cells)
     if (!run_slab(series, first) || (first && kernel->interface.totals && !subtract_overlap(series, first)))
       return false;
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const enum total total = total_of(kernel, &kernel->interface.arguments.items[n]);
-    if (total)
-      td_write_total(&series->totals[n], fold_of(total), series->outputs[n].precision, series->outputs[n].data);
+    for (long long at = 0; total && at < index_count(&series->outputs[n]); at++) {
+      td_total *whole = &series->totals[n][at];
+      put_element(&series->outputs[n].field, at,
+                  total == TOTAL_SUM ? td_rounded_sum(whole, kernel->options.arithmetic.single)
+                                     : td_extreme_of(fold_of(total), whole->words[0]));
+    }
   }
   return !kernel->graph.periodic[axis] || !series->slabs.overlap || join_ends(series);
 }
 
 // If debug finds a fault in a slab, only the whole domain can tell whether it is one, and where.
-bool run_in_slabs(struct job *job, const td_field *outputs) {
+bool run_in_slabs(struct job *job, const td_array *outputs) {
   struct series series = {job, choose_slabs(job), .outputs = outputs};
   if (series.slabs.cells < job->problem.cells[series.slabs.axis] && run_slabs(&series))
     return true;

@@ -1,6 +1,7 @@
 #include "run/bench.h"
 
 #include "check/reference.h"
+#include "core/internal.h"
 
 #include <dlfcn.h>
 #include <math.h>
@@ -20,15 +21,15 @@ static struct timing_state {
 
 void set_timing_mode(enum timing_mode mode) { process = (struct timing_state){.mode = mode}; }
 
-long long compulsory_bytes(const struct compiled *kernel, const long long cells[AXIS_COUNT]) {
-  long long points = 0;
+long long compulsory_bytes(const struct compiled *kernel, const struct problem *problem) {
+  long long bytes = 0;
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
-    const struct array shape =
-        argument_shape(kernel, &(struct problem){.cells = {cells[0], cells[1], cells[2]}}, argument);
-    points += argument->role == TD_SCALAR ? 0 : array_size(&shape) * (is_read(argument) + is_written(argument));
+    const struct array shape = argument_shape(kernel, problem, argument);
+    const long long size = argument->role == TD_SCALAR ? 0 : (long long)element_size(type_of(kernel, argument));
+    bytes += array_size(&shape) * size * (is_read(argument) + is_written(argument));
   }
-  return points * number_size(kernel->options.arithmetic);
+  return bytes;
 }
 
 struct work {
@@ -69,15 +70,15 @@ static td_status time_work(struct work work, double *ms) {
   return status;
 }
 
-// Repeats a run of random numbers through a dense field. Zeros would flatter both the memory and the arithmetic.
-static td_status fill(const td_field *field, uint64_t seed, double low, double high) {
-  const long long count = field->extent[AXIS_X] * field->extent[AXIS_Y] * field->extent[AXIS_Z];
+// Repeats a run of random numbers through a flat view. Zeros would flatter both the memory and the arithmetic.
+static td_status fill(const td_field *field, uint64_t seed, const double range[2]) {
+  const long long count = field->extent[AXIS_Z];
   const size_t size = element_size(field->precision);
   struct arena scratch = {0};
   long long done = count < PATTERN_LENGTH ? count : PATTERN_LENGTH;
   const td_field pattern = flat_view(arena_alloc(&scratch, (size_t)done, size), done, field->precision, TD_HOST);
   for (long long at = 0; at < done; at++)
-    put_element(&pattern, at, random_between(&seed, low, high));
+    put_element(&pattern, at, random_in(&seed, range, field->precision));
   td_field head = flat_view(field->data, done, field->precision, field->memory);
   td_status status = td_field_copy(&head, &pattern, NULL);
   for (; done < count && status == TD_OK; done += head.extent[AXIS_Z]) {
@@ -93,22 +94,16 @@ static td_status fill(const td_field *field, uint64_t seed, double low, double h
 }
 
 // Each level is one above the last, and the top of a periodic column comes after them all.
-static td_status fill_rising(const td_field *field, double start) {
+static td_status fill_rising(const td_field *flat, long long levels, long long stride, double start) {
   struct arena scratch = {0};
-  td_field levels = flat_view(arena_alloc(&scratch, (size_t)field->extent[AXIS_Z], sizeof(double)),
-                              field->extent[AXIS_Z], field->precision, TD_HOST);
-  for (long long k = 0; k < field->extent[AXIS_Z]; k++)
-    put_element(&levels, k, start + (double)k);
-  td_field host = *field;
-  host.memory = TD_HOST;
-  host.data = arena_alloc(&scratch, (size_t)(field->extent[AXIS_X] * field->extent[AXIS_Y] * field->extent[AXIS_Z]),
-                          element_size(field->precision));
-  memcpy(levels.extent, field->extent, sizeof levels.extent); // with strides of 0, it repeats
-  td_status status = td_field_copy(&host, &levels, NULL);
+  const long long count = flat->extent[AXIS_Z];
+  const td_field host =
+      flat_view(arena_alloc(&scratch, (size_t)count, element_size(flat->precision)), count, flat->precision, TD_HOST);
+  for (long long at = 0; at < count; at++)
+    put_element(&host, at, start + (double)(at / stride % levels));
+  td_status status = td_field_copy(flat, &host, NULL);
   if (status == TD_OK)
-    status = td_field_copy(field, &host, NULL);
-  if (status == TD_OK)
-    status = finish(field->memory);
+    status = finish(flat->memory);
   arena_release(&scratch);
   return status;
 }
@@ -122,32 +117,47 @@ static void *argument_at(const struct bench_fields *fields, int n) {
   return fields->args + fields->info->arguments[n].offset;
 }
 
-// Face fields are usually velocities or fluxes, so they get both signs, which makes upwind choices diverge.
-static td_status fill_argument(const struct bench_fields *fields, long long nz, int n) {
-  td_field whole = *(td_field *)argument_at(fields, n); // with its halo
-  whole.data = whole.allocation;
-  FOR_EACH_AXIS (axis) {
-    whole.extent[axis] += whole.halo[axis][SIDE_LOW] + whole.halo[axis][SIDE_HIGH];
-  }
-  memset(whole.halo, 0, sizeof whole.halo);
-  const struct compiled *kernel = fields->kernel;
-  const struct argument *argument = &kernel->interface.arguments.items[n];
-  if (is_heights(kernel, argument) || is_top_height(kernel, argument) || starts_with(argument->location.on, "--"))
-    return fill_rising(&whole, is_top_height(kernel, argument) ? (double)nz + 1 : 1);
-  const bool is_face = strchr(argument->location.on, 'f');
-  return fill(&whole, (uint64_t)n, is_face ? -1 : 1, is_face ? 1 : 2);
+// As a host makes it, with the grid's halo; but its dimensions are where the kernel's layout has them.
+static struct array shape_on_grid(const struct bench_fields *fields, const struct problem *problem,
+                                  const struct argument *argument) {
+  struct argument wider = *argument;
+  td_field plain = {0};
+  td_field_describe(&plain, "bench", fields->grid, argument->location.on, fields->info->precision,
+                    fields->info->memory);
+  memcpy(wider.halo, plain.halo, sizeof wider.halo);
+  return argument_shape(fields->kernel, problem, &wider);
 }
 
-static td_status make_argument(const struct bench_fields *fields, long long nz, int n) {
-  const td_kernel *info = fields->info;
-  const td_argument *argument = &info->arguments[n];
+// Face fields are usually velocities or fluxes, so they get both signs, which makes upwind choices diverge.
+static td_status fill_argument(const struct bench_fields *fields, const struct problem *problem, int n) {
+  const struct compiled *kernel = fields->kernel;
+  const struct argument *argument = &kernel->interface.arguments.items[n];
+  const struct array shape = shape_on_grid(fields, problem, argument);
+  const td_field *field = argument_at(fields, n);
+  const td_field flat = flat_view(field->allocation, array_size(&shape), field->precision, field->memory);
+  double range[2];
+  const bool has_range = random_range(kernel, argument, range), is_top = is_top_height(kernel, argument);
+  const bool is_profile = starts_with(argument->location.on, "--") && argument->location.on[AXIS_Z] != '-';
+  if (array_size(&shape) == 0)
+    return TD_OK;
+  if (is_heights(kernel, argument) || is_top || (is_profile && !has_range))
+    return fill_rising(&flat, shape.extent[AXIS_Z], field->stride[AXIS_Z],
+                       is_top ? (double)problem->cells[AXIS_Z] + 1 : 1);
+  const bool is_face = strchr(argument->location.on, 'f');
+  return fill(&flat, (uint64_t)n, has_range ? range : (const double[]){is_face ? -1 : 1, is_face ? 1 : 2});
+}
+
+static td_status make_argument(const struct bench_fields *fields, const struct problem *problem, int n) {
+  const struct argument *argument = &fields->kernel->interface.arguments.items[n];
   if (argument->role == TD_SCALAR) {
-    *(double *)argument_at(fields, n) = 0.3;
+    *(double *)argument_at(fields, n) = argument->range ? argument->range[0] / 2 + argument->range[1] / 2 : 0.3;
     return TD_OK;
   }
-  const td_status status =
-      td_field_create(argument_at(fields, n), fields->grid, argument->location, info->precision, info->memory);
-  return status != TD_OK || argument->role == TD_OUTPUT ? status : fill_argument(fields, nz, n);
+  const struct array shape = shape_on_grid(fields, problem, argument);
+  td_array view = dense_view(fields->kernel, &shape, fields->info->memory);
+  const td_status status = allocate_dense(&view);
+  memcpy(argument_at(fields, n), &view, view.rank ? sizeof view : sizeof view.field);
+  return status != TD_OK || argument->role == TD_OUTPUT ? status : fill_argument(fields, problem, n);
 }
 
 void release_fields(struct bench_fields *fields) {
@@ -159,37 +169,36 @@ void release_fields(struct bench_fields *fields) {
   *fields = (struct bench_fields){0};
 }
 
-static td_status make_fields(const struct loaded *loaded, const long long cells[AXIS_COUNT],
-                             struct bench_fields *fields) {
+static td_status make_fields(const struct loaded *loaded, const struct problem *problem, struct bench_fields *fields) {
   release_fields(fields);
   const td_kernel *info = loaded->info;
   *fields = (struct bench_fields){.kernel = loaded->kernel, .info = info};
   fields->args = NEW(&fields->arena, char, info->args_size);
-  struct problem problem = {.cells = {cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z]}};
-  randomise_geometry(&fields->arena, &(uint64_t){0}, &problem);
-  const td_grid_spec spec = grid_spec_of(loaded->kernel, &problem, info->memory);
+  struct problem placed = *problem;
+  randomise_geometry(&fields->arena, &(uint64_t){0}, &placed);
+  const td_grid_spec spec = grid_spec_of(loaded->kernel, &placed, info->memory);
   td_status status = td_grid_create(&fields->grid, &spec);
   for (int n = 0; n < info->argument_count && status == TD_OK; n++)
-    status = make_argument(fields, cells[AXIS_Z], n);
+    status = make_argument(fields, problem, n);
   fields->kernel = status == TD_OK ? fields->kernel : NULL;
   return status;
 }
 
-static td_status reuse_fields(const struct loaded *loaded, long long nz, struct bench_fields *fields) {
+static td_status reuse_fields(const struct loaded *loaded, const struct problem *problem, struct bench_fields *fields) {
   fields->info = loaded->info;
   td_status status = TD_OK;
   for (int n = 0; n < fields->info->argument_count && status == TD_OK; n++) {
     const struct argument *argument = &loaded->kernel->interface.arguments.items[n];
     if (is_read(argument) && is_written(argument))
-      status = fill_argument(fields, nz, n);
+      status = fill_argument(fields, problem, n);
   }
   return status;
 }
 
-static td_status time_compiled(const struct loaded *loaded, const long long cells[AXIS_COUNT],
-                               struct bench_fields *fields, double *ms) {
-  const td_status status = fields->kernel == loaded->kernel ? reuse_fields(loaded, cells[AXIS_Z], fields)
-                                                            : make_fields(loaded, cells, fields);
+static td_status time_compiled(const struct loaded *loaded, const struct problem *problem, struct bench_fields *fields,
+                               double *ms) {
+  const td_status status =
+      fields->kernel == loaded->kernel ? reuse_fields(loaded, problem, fields) : make_fields(loaded, problem, fields);
   return status != TD_OK ? status : time_work((struct work){start_kernel, fields, loaded->info->memory}, ms);
 }
 
@@ -205,21 +214,22 @@ static td_status start_reference(const void *job) {
   return TD_OK;
 }
 
-static td_status time_reference(const struct compiled *kernel, const long long cells[AXIS_COUNT], double *ms) {
+static td_status time_reference(const struct compiled *kernel, const struct problem *problem, double *ms) {
   struct arena scratch = {0};
-  struct reference_job job = {kernel, random_problem(&scratch, kernel, cells, FIELDS_POSITIVE, &(uint64_t){0}), NULL};
+  struct reference_job job = {kernel, *problem, NULL};
+  randomise_problem(&scratch, kernel, FIELDS_POSITIVE, &(uint64_t){0}, &job.problem);
   job.results = initial_results(&scratch, kernel, &job.problem);
   const td_status status = time_work((struct work){start_reference, &job, TD_HOST}, ms);
   arena_release(&scratch);
   return status;
 }
 
-bool time_kernel(struct context *context, const struct loaded *loaded, const long long cells[AXIS_COUNT],
+bool time_kernel(struct context *context, const struct loaded *loaded, const struct problem *problem,
                  struct bench_fields *fields, double *ms) {
   *ms = NAN;
   return process.mode == TIMING_NOTHING ||
-         check_status(context, loaded->info ? time_compiled(loaded, cells, fields, ms)
-                                            : time_reference(loaded->kernel, cells, ms));
+         check_status(context, loaded->info ? time_compiled(loaded, problem, fields, ms)
+                                            : time_reference(loaded->kernel, problem, ms));
 }
 
 struct copy_job {
@@ -257,7 +267,7 @@ static bool measure_copy(struct context *context, enum device device, double *gb
   if (status == TD_OK)
     status = create_flat(&job.to, count, TD_F64, memory);
   if (status == TD_OK)
-    status = fill(&job.from, 0, 1, 2);
+    status = fill(&job.from, 0, (const double[]){1, 2});
   if (status == TD_OK)
     status = time_work((struct work){start_copy, &job, memory}, &plain_ms);
   if (status == TD_OK && job.vector_copy)

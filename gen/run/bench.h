@@ -4,8 +4,9 @@
 
 #include "run/call.h"
 
-// Each input and output field once, and an in-place one twice. Scalars and the grid's geometry count nothing.
-long long compulsory_bytes(const struct compiled *kernel, const long long cells[AXIS_COUNT]);
+// Each input and output once in its own type, and an in-place one twice. So a table counts once, however often it is
+// read. Scalars and the grid's geometry count nothing. Here and below, only the problem's cells and sizes matter.
+long long compulsory_bytes(const struct compiled *kernel, const struct problem *problem);
 
 // The arguments that a kernel is timed on. They serve each of its plans in turn. All zeros is none.
 struct bench_fields {
@@ -18,7 +19,7 @@ struct bench_fields {
 
 // Gives the median of several batches of back-to-back calls, after a warm-up. The fields are replaced unless they are
 // this kernel's, and then those that it updates get their first values again.
-bool time_kernel(struct context *context, const struct loaded *loaded, const long long cells[AXIS_COUNT],
+bool time_kernel(struct context *context, const struct loaded *loaded, const struct problem *problem,
                  struct bench_fields *fields, double *ms);
 void release_fields(struct bench_fields *fields);
 

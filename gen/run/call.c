@@ -126,7 +126,7 @@ static bool fence_profiles(struct host_call *call, td_grid *grid) {
 }
 
 // The axes of an argument from the fastest, where AXIS_COUNT + n stands for its nth dimension. Returns how many.
-static int memory_order(const struct compiled *kernel, struct format format, int order[AXIS_COUNT + TD_MAX_RANK]) {
+static int memory_order(const struct compiled *kernel, struct format format, int order[TD_MAX_AXES]) {
   for (int n = 0; n < AXIS_COUNT + format.rank; n++)
     order[n] = n < AXIS_COUNT ? (int)layout_axis(&kernel->options, n) : n;
   return AXIS_COUNT + format.rank;
@@ -136,7 +136,7 @@ static int memory_order(const struct compiled *kernel, struct format format, int
 // argument has its slowest axis third instead, as q(nproma, nlev, n, block) has.
 static int64_t lay_out(const struct host_call *call, int argument, const struct array *array, int padding, int longer,
                        td_array *view) {
-  int order[AXIS_COUNT + TD_MAX_RANK];
+  int order[TD_MAX_AXES];
   const int axes = memory_order(call->kernel, array->format, order), slowest = order[axes - 1];
   if (padding && argument % 2) {
     memmove(&order[3], &order[2], (size_t)(axes - 3) * sizeof *order);
@@ -326,43 +326,62 @@ bool call_kernel(struct context *context, const struct loaded *loaded, const str
 
 // Calls on fields
 
-td_field dense_field(struct arena *arena, const struct compiled *kernel, const struct array *shape) {
-  td_field field = {.precision = kernel->options.arithmetic.single ? TD_F32 : TD_F64, .memory = TD_HOST};
-  memcpy(field.halo, shape->halo, sizeof field.halo);
-  FOR_EACH_AXIS (axis) {
-    field.extent[axis] = shape->extent[axis] - shape->halo[axis][SIDE_LOW] - shape->halo[axis][SIDE_HIGH];
-  }
-  td_make_dense(&field, kernel->options.layout);
-  field.data = td_first_point(&field, arena_alloc(arena, td_dense_bytes(&field), 1));
-  return field;
+td_array dense_view(const struct compiled *kernel, const struct array *shape, td_memory memory) {
+  td_array view = view_of_shape(shape, element_type(shape->format.type, kernel->options.arithmetic.single), memory);
+  lay_out(&(struct host_call){.kernel = kernel}, 0, shape, 0, 0, &view);
+  return view;
 }
 
-void clear_field(const td_field *field) {
-  const td_field all = td_grown(field, field->halo);
+td_array dense_array(struct arena *arena, const struct compiled *kernel, const struct array *shape) {
+  td_array array = dense_view(kernel, shape, TD_HOST);
+  void *corner = arena_alloc(arena, td_array_bytes(&array), 1);
+  array.field.data = array_size(shape) > 0 ? td_first_point(&array.field, corner) : corner;
+  return array;
+}
+
+td_status allocate_dense(td_array *view) {
+  td_field whole = {0}, *field = &view->field;
+  const size_t count = td_array_bytes(view) / element_size(field->precision);
+  const td_status status = create_flat(&whole, (long long)count + 1, field->precision, field->memory);
+  field->allocation = whole.allocation;
+  field->data = count ? td_first_point(field, whole.data) : whole.data;
+  return status;
+}
+
+static void clear_axes(const td_array *array, const int *order, int count, long long start) {
+  if (count == 0)
+    put_element(&array->field, start, NAN);
+  const long long extent = count ? td_extent(array, order[count - 1]) : 0,
+                  stride = count ? td_stride(array, order[count - 1]) : 0;
+  for (long long n = 0; n < extent; n++)
+    count == 1 ? put_element(&array->field, start + n * stride, NAN)
+               : clear_axes(array, order, count - 1, start + n * stride);
+}
+
+void clear_array(const td_array *array) {
+  td_array all = *array;
+  all.field = td_grown(&array->field, array->field.halo);
   int order[TD_MAX_AXES];
-  td_axes_by_stride(&(td_array){.field = all}, order);
-  for (long long i = 0; i < all.extent[order[2]]; i++)
-    for (long long j = 0; j < all.extent[order[1]]; j++)
-      for (long long k = 0; k < all.extent[order[0]]; k++)
-        put_element(&all, i * all.stride[order[2]] + j * all.stride[order[1]] + k * all.stride[order[0]], NAN);
+  if (!td_array_is_empty(&all))
+    clear_axes(&all, order, td_axes_by_stride(&all, order), 0);
 }
 
-static void copy_array(const td_field *field, struct array *array, bool to_field) {
-  long long point[AXIS_COUNT] = {0};
+static void copy_array(const td_array *view, struct array *array, bool to_view) {
+  long long point[AXIS_COUNT] = {0}, origin = 0;
+  FOR_EACH_AXIS (axis) {
+    origin -= array->halo[axis][SIDE_LOW] * view->field.stride[axis];
+  }
   for (long long at = 0; at < array_size(array); at++, array_advance(array, point)) {
-    long long place = 0;
-    FOR_EACH_AXIS (axis) {
-      place += (point[axis] - array->halo[axis][SIDE_LOW]) * field->stride[axis];
-    }
-    if (to_field)
-      put_element(field, place, array->values[at]);
+    const long long place = origin + place_of(view, array, at, point);
+    if (to_view)
+      put_element(&view->field, place, array->values[at]);
     else
-      array->values[at] = get_element(field, place);
+      array->values[at] = get_element(&view->field, place);
   }
 }
 
 static bool interpret_fields(struct context *context, const struct loaded *loaded, struct problem problem,
-                             const td_field *fields) {
+                             const td_array *fields) {
   const struct interface *interface = &loaded->kernel->interface;
   struct arena scratch = {0};
   problem.arguments =
@@ -384,22 +403,18 @@ static bool interpret_fields(struct context *context, const struct loaded *loade
 }
 
 // The same points and strides, in the GPU's memory.
-static td_status send_field(const td_field *host, td_field *copy) {
-  td_field whole = {0};
-  const size_t count = td_dense_bytes(host) / element_size(host->precision);
-  const td_status status = create_flat(&whole, (long long)count + 1, host->precision, TD_DEVICE);
+static td_status send_array(const td_array *host, td_array *copy) {
   *copy = *host;
-  copy->memory = TD_DEVICE;
-  copy->allocation = whole.allocation;
-  copy->data = td_first_point(host, whole.data);
-  return status != TD_OK ? status : td_field_copy(copy, host, NULL);
+  copy->field.memory = TD_DEVICE;
+  const td_status status = allocate_dense(copy);
+  return status != TD_OK ? status : td_array_copy(copy, host, NULL);
 }
 
 static td_status invoke_on_fields(const td_kernel *info, const td_grid *grid, const struct problem *problem,
-                                  const td_field *fields) {
+                                  const td_array *fields) {
   struct arena scratch = {0};
   char *args = NEW(&scratch, char, info->args_size);
-  td_field *copies = NEW(&scratch, td_field, info->argument_count);
+  td_array *copies = NEW(&scratch, td_array, info->argument_count);
   const bool is_remote = info->memory == TD_DEVICE;
   td_status status = TD_OK;
   for (int n = 0; n < info->argument_count && status == TD_OK; n++) {
@@ -407,22 +422,22 @@ static td_status invoke_on_fields(const td_kernel *info, const td_grid *grid, co
       memcpy(args + info->arguments[n].offset, problem->arguments[n].values, sizeof(double));
       continue;
     }
-    status = is_remote ? send_field(&fields[n], &copies[n]) : TD_OK;
-    memcpy(args + info->arguments[n].offset, is_remote ? &copies[n] : &fields[n], sizeof(td_field));
+    status = is_remote ? send_array(&fields[n], &copies[n]) : TD_OK;
+    put_argument(args, &info->arguments[n], is_remote ? &copies[n] : &fields[n]);
   }
   status = status != TD_OK ? status : td_invoke(info, grid, args, NULL);
   for (int n = 0; is_remote && n < info->argument_count && status == TD_OK; n++)
     if (info->arguments[n].role != TD_SCALAR && info->arguments[n].role != TD_INPUT)
-      status = td_field_copy(&fields[n], &copies[n], NULL);
+      status = td_array_copy(&fields[n], &copies[n], NULL);
   status = status != TD_OK ? status : finish(info->memory);
   for (int n = 0; n < info->argument_count; n++)
-    td_field_destroy(&copies[n]);
+    td_array_destroy(&copies[n]);
   arena_release(&scratch);
   return status;
 }
 
 bool call_on_fields(struct context *context, const struct loaded *loaded, const struct problem *problem,
-                    const td_field *fields) {
+                    const td_array *fields) {
   if (is_interpreted(loaded, problem))
     return interpret_fields(context, loaded, *problem, fields);
   td_grid *grid = create_grid(context, loaded, problem);

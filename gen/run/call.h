@@ -22,19 +22,25 @@ struct array_placement {
 bool call_placed(struct context *context, const struct loaded *loaded, const struct problem *problem,
                  struct array_placement placement, struct array *results);
 
-// A host field for an array, dense in the kernel's precision and layout.
-td_field dense_field(struct arena *arena, const struct compiled *kernel, const struct array *shape);
+// A view without data, whose elements are consecutive in the kernel's layout. The shape is an argument's.
+td_array dense_view(const struct compiled *kernel, const struct array *shape, td_memory memory);
 
-// Sets the points of a host field, and of its halo, to NaN.
-void clear_field(const td_field *field);
+// The same, with data on the host.
+td_array dense_array(struct arena *arena, const struct compiled *kernel, const struct array *shape);
 
-// Calls the kernel on such fields, one for each argument but the scalars, which are the problem's. A kernel that runs
-// on the CPU works on them directly, so they may also be parts of larger fields.
+// Gives a dense view data of its own, for td_array_destroy to free.
+td_status allocate_dense(td_array *view);
+
+// Stores NaN in the points of a host array, and of its halo.
+void clear_array(const td_array *array);
+
+// Calls the kernel on such arrays, one for each argument but the scalars, which are the problem's. A kernel that runs
+// on the CPU works on them directly, so they may also be parts of larger arrays.
 //
-// On a slab, a reduction over the domain writes a whole td_total. A fault that debug finds there gives false but no
-// error, since the slab's ends may have caused it.
+// On a slab, a reduction over the domain writes a whole td_total at each index. A fault that debug finds there gives
+// false but no error, since the slab's ends may have caused it.
 bool call_on_fields(struct context *context, const struct loaded *loaded, const struct problem *problem,
-                    const td_field *fields);
+                    const td_array *fields);
 
 // Reports the runtime's message unless the status is TD_OK.
 bool check_status(struct context *context, td_status status);

@@ -9,6 +9,7 @@ struct contest {
   const struct candidate *best; // NULL if none has a time
   long long bytes;
   double copy_gbs, estimated_ms;
+  const struct problem *problem;
 };
 
 static bool is_timed(const struct candidate *candidate) { return candidate->stage == CANDIDATE_TIMED; }
@@ -17,9 +18,10 @@ static struct contest contest_from(const struct timings *timings, const struct c
   struct contest contest = {own,
                             own,
                             NULL,
-                            compulsory_bytes(own->loaded.kernel, timings->invocation->size),
+                            compulsory_bytes(own->loaded.kernel, &timings->problem),
                             timings->copy_gbs,
-                            estimated_ms(own->loaded.kernel, timings->invocation->size)};
+                            estimated_ms(own->loaded.kernel, timings->invocation->size),
+                            &timings->problem};
   for (; contest.end < timings->items + timings->count && contest.end->own == own; contest.end++)
     if (is_timed(contest.end) && (!contest.best || contest.end->ms < contest.best->ms))
       contest.best = contest.end;
@@ -136,6 +138,7 @@ static void add_json(struct text *out, const struct contest *contest, bool tunes
     text_printf(out, "\"ms\": null, \"bytes\": %lld, \"gbs\": null, \"copy_gbs\": %.9g, \"fraction_of_copy\": null",
                 contest->bytes, contest->copy_gbs);
   text_printf(out, ", \"estimated_ms\": %.9g", contest->estimated_ms);
+  text_printf(out, ", \"dimensions\": %s", json_dimensions(out->arena, kernel, contest->problem));
   if (tunes)
     add_json_tuning(out, contest);
   text_add(out, "}");

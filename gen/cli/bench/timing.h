@@ -34,6 +34,7 @@ struct candidate {
 
 struct timings {
   const struct invocation *invocation;
+  struct problem problem; // the cells and the sizes that it gives
   td_device_info hardware;
   double copy_gbs;
   struct candidate *items; // those of a kernel are together, and its own is first

@@ -153,7 +153,7 @@ static bool time_the_copy(struct tuner *tuner) {
 
 static void time_candidate(struct tuner *tuner, struct candidate *candidate) {
   double ms;
-  if (time_kernel(candidate->context, &candidate->loaded, tuner->timings->invocation->size, &tuner->fields, &ms)) {
+  if (time_kernel(candidate->context, &candidate->loaded, &tuner->timings->problem, &tuner->fields, &ms)) {
     candidate->stage = CANDIDATE_TIMED;
     candidate->ms = ms;
     candidate->was_disturbed = count_at(tuner, CANDIDATE_COMPILING) > 0;

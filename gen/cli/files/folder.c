@@ -27,8 +27,8 @@ static bool find_field(struct job *job, const char *name, struct input_file *fil
   if (!npy_read_header(job->context, file->path, &file->array, encoding))
     return false;
   file->element_size = encoding->size;
-  if (encoding->fortran_order)
-    memcpy(file->storage.order, (const enum axis[]){AXIS_Z, AXIS_Y, AXIS_X}, sizeof file->storage.order);
+  for (int n = 0; encoding->fortran_order && n < TD_MAX_AXES; n++)
+    file->storage.order[n] = TD_MAX_AXES - 1 - n;
   return true;
 }
 
@@ -36,13 +36,13 @@ static bool read_tile(void *input, const struct tile *tile, void *values) {
   const struct input_file *file = input;
   const struct npy_encoding *encoding = file->source;
   long long first = 0;
-  for (const enum axis *axis = file->storage.order; axis < file->storage.order + AXIS_COUNT; axis++)
+  for (const int *axis = file->storage.order; axis < file->storage.order + TD_MAX_AXES; axis++)
     first = first * file->storage.along[*axis].length + tile->start[*axis];
   return npy_read_values(file->job->context, file->path, *encoding, first, tile_points(tile), values);
 }
 
-static bool load(struct input_file *file, const td_field *field, const long long origin[AXIS_COUNT]) {
-  return load_field(field, origin, &file->storage, read_tile, file);
+static bool load(struct input_file *file, const td_array *field, const long long origin[AXIS_COUNT]) {
+  return load_tiles(file, field, origin, read_tile);
 }
 
 static bool start_record(struct job *job, double *heights) {
@@ -65,27 +65,27 @@ static bool write_tile(void *file, const struct tile *tile, void *values) {
   return fwrite(values, output->element_size, (size_t)tile_points(tile), output->stream) == (size_t)tile_points(tile);
 }
 
-static bool write_field(struct job *job, const struct argument *argument, const td_field *field) {
+static bool write_field(struct job *job, const struct argument *argument, const td_array *field) {
   struct arena *arena = &job->context->arena;
   struct stored_array storage = plain_storage();
   struct npy array = {0};
-  FOR_EACH_AXIS (axis) {
-    storage.along[axis].length = field->extent[axis];
-    if (is_in_file(job->left_out, argument->location, axis))
-      array.shape[array.rank++] = field->extent[axis];
+  for (int axis = 0; axis < AXIS_COUNT + field->rank; axis++) {
+    storage.along[axis].length = td_extent(field, axis);
+    if (axis >= AXIS_COUNT || is_in_file(job->left_out, argument->location, (enum axis)axis))
+      array.shape[array.rank++] = td_extent(field, axis);
   }
   const char *path = path_of(arena, job->invocation->output_path, argument->name);
   const char *temporary = start_draft(job->context, &job->drafts, path);
   if (!temporary)
     return false;
-  struct output_stream output = {fopen(temporary, "wb"), element_size(field->precision)};
-  const struct text header = npy_header(arena, &array, field->precision == TD_F32);
+  struct output_stream output = {fopen(temporary, "wb"), element_size(field->field.precision)};
+  const struct text header = npy_header(arena, &array, field->field.precision);
   const bool written = output.stream && fwrite(header.bytes, header.length, 1, output.stream) &&
                        store_field(field, &storage, write_tile, &output);
   return (output.stream && fclose(output.stream) == 0 && written) || report_unwritten(job->context, path);
 }
 
-static bool write_record(struct job *job, const td_field *fields) {
+static bool write_record(struct job *job, const td_array *fields) {
   const struct interface *interface = &job->kernel->interface;
   for (int n = 0; n < interface->arguments.count; n++)
     if (is_written(&interface->arguments.items[n]) && !write_field(job, &interface->arguments.items[n], &fields[n]))

@@ -191,10 +191,12 @@ bool npy_read_values(struct context *context, const char *path, struct npy_encod
   return ok;
 }
 
-struct text npy_header(struct arena *arena, const struct npy *array, bool single) {
+struct text npy_header(struct arena *arena, const struct npy *array, td_precision type) {
+  static const char *const codes[] = {[TD_F64] = "f8", [TD_F32] = "f4", [TD_I32] = "i4", [TD_U8] = "u1"};
+  const char *order = type == TD_U8 ? "|" : __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? ">" : "<";
   struct text words = {.arena = arena}, header = {.arena = arena};
-  text_printf(&words, "{'descr': '%cf%d', 'fortran_order': False, 'shape': %s, }",
-              __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<', single ? 4 : 8, npy_shape_text(arena, array));
+  text_printf(&words, "{'descr': '%s%s', 'fortran_order': False, 'shape': %s, }", order, codes[type],
+              npy_shape_text(arena, array));
   text_printf(&words, "%*s\n", (int)(ALIGNMENT - 1 - (MAGIC_LENGTH + 4 + words.length) % ALIGNMENT), "");
   text_add(&header, MAGIC);
   text_add_bytes(&header, (const char[]){1, 0, (char)words.length, (char)(words.length >> 8)}, 4);
@@ -203,7 +205,7 @@ struct text npy_header(struct arena *arena, const struct npy *array, bool single
 }
 
 struct file npy_format(struct arena *arena, const char *path, const struct npy *array, bool single) {
-  struct text bytes = npy_header(arena, array, single);
+  struct text bytes = npy_header(arena, array, single ? TD_F32 : TD_F64);
   for (long long n = 0, count = npy_size(array); n < count; n++) {
     const float narrow = (float)array->values[n];
     text_add_bytes(&bytes, single ? (const char *)&narrow : (const char *)&array->values[n], single ? 4 : 8);

@@ -4,7 +4,9 @@
 
 #include "base/files.h"
 
-enum { NPY_MOST_AXES = 8 };
+#include <tendril/tendril.h>
+
+enum { NPY_MOST_AXES = 3 + TD_MAX_RANK };
 
 struct npy {
   int rank;
@@ -39,7 +41,7 @@ bool npy_read_header(struct context *context, const char *path, struct npy *arra
 bool npy_read_values(struct context *context, const char *path, struct npy_encoding encoding, long long first,
                      long long count, double *values);
 
-// What goes before floats or doubles as this machine holds them, with the last index fastest.
-struct text npy_header(struct arena *arena, const struct npy *array, bool single);
+// What goes before numbers of that type as this machine holds them, with the last index fastest.
+struct text npy_header(struct arena *arena, const struct npy *array, td_precision type);
 
 #endif

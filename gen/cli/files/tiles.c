@@ -8,18 +8,24 @@ enum { TILE_POINTS = 1 << 17 };
 static const long long OUTSIDE = LLONG_MIN;
 
 struct transfer {
-  const td_field *field;
+  const td_array *array;
   const long long *origin;
   const struct stored_array *storage;
   bool loads;
   tile_mover *move;
   void *file;
   double *values;
-  long long *offsets[AXIS_COUNT]; // in the field, of each of a tile's planes; or OUTSIDE
+  struct misfit *misfit;
+  long long *offsets[TD_MAX_AXES]; // in the field, of each of a tile's planes; or OUTSIDE
 };
 
 struct stored_array plain_storage(void) {
-  return (struct stored_array){{AXIS_X, AXIS_Y, AXIS_Z}, {{.length = 1}, {.length = 1}, {.length = 1}}};
+  struct stored_array storage;
+  for (int axis = 0; axis < TD_MAX_AXES; axis++) {
+    storage.order[axis] = axis;
+    storage.along[axis] = (struct stored_axis){.length = 1};
+  }
+  return storage;
 }
 
 static long long least(long long a, long long b) { return a < b ? a : b; }
@@ -27,7 +33,7 @@ static long long least(long long a, long long b) { return a < b ? a : b; }
 // False if the field has none of the tile's planes.
 static bool find_offsets(const struct transfer *transfer, const struct tile *tile, enum axis axis) {
   const struct stored_axis *stored = &transfer->storage->along[axis];
-  const td_field *field = transfer->field;
+  const td_field *field = &transfer->array->field;
   bool found = false;
   for (long long n = 0; n < tile->count[axis]; n++) {
     const long long at = tile->start[axis] + n;
@@ -43,22 +49,43 @@ static bool find_offsets(const struct transfer *transfer, const struct tile *til
   return found;
 }
 
-static void copy_points(const struct transfer *transfer, const struct tile *tile) {
-  const enum axis *order = transfer->storage->order;
-  const long long *outer = transfer->offsets[order[0]], *middle = transfer->offsets[order[1]],
-                  *inner = transfer->offsets[order[2]];
-  const td_field field = *transfer->field, packed = flat_view(transfer->values, 0, field.precision, TD_HOST);
-  long long at = 0;
-  for (long long i = 0; i < tile->count[order[0]]; i++)
-    for (long long j = 0; j < tile->count[order[1]]; j++)
-      for (long long k = 0; k < tile->count[order[2]]; k++, at++) {
-        if (outer[i] == OUTSIDE || middle[j] == OUTSIDE || inner[k] == OUTSIDE)
-          continue;
-        if (transfer->loads)
-          put_element(&field, outer[i] + middle[j] + inner[k], transfer->values[at]);
-        else
-          put_element(&packed, at, get_element(&field, outer[i] + middle[j] + inner[k]));
-      }
+static bool fits(td_precision type, double value) { return !is_integer(type) || stored_value(type, value) == value; }
+
+static bool note_misfit(const struct transfer *transfer, const struct tile *tile, long long at) {
+  *transfer->misfit = (struct misfit){.is_found = true, .value = transfer->values[at]};
+  for (int n = TD_MAX_AXES - 1; n >= 0; n--) {
+    const int axis = transfer->storage->order[n];
+    transfer->misfit->index[axis] = tile->start[axis] + at % tile->count[axis];
+    at /= tile->count[axis];
+  }
+  return false;
+}
+
+// Copies the so many points that the tile has along the file's axes from the nth on. They start at `at` in the tile,
+// and at `place` in the field.
+static bool copy_points(const struct transfer *transfer, const struct tile *tile, int n, long long at, long long place,
+                        long long points) {
+  const int axis = transfer->storage->order[n];
+  const td_field field = transfer->array->field, packed = flat_view(transfer->values, 0, field.precision, TD_HOST);
+  const long long *offsets = transfer->offsets[axis], count = tile->count[axis], each = points / count;
+  const bool is_last = each == 1;
+  for (int later = n + 1; is_last && later < TD_MAX_AXES; later++)
+    place += transfer->offsets[transfer->storage->order[later]][0];
+  for (long long k = 0; k < count; k++) {
+    if (offsets[k] == OUTSIDE)
+      continue;
+    if (!is_last) {
+      if (!copy_points(transfer, tile, n + 1, at + k * each, place + offsets[k], each))
+        return false;
+    } else if (!transfer->loads) {
+      put_element(&packed, at + k, get_element(&field, place + offsets[k]));
+    } else if (fits(field.precision, transfer->values[at + k])) {
+      put_element(&field, place + offsets[k], transfer->values[at + k]);
+    } else {
+      return note_misfit(transfer, tile, at + k);
+    }
+  }
+  return true;
 }
 
 static bool move_tile(const struct transfer *transfer, const struct tile *tile) {
@@ -66,20 +93,24 @@ static bool move_tile(const struct transfer *transfer, const struct tile *tile) 
     if (!find_offsets(transfer, tile, axis))
       return true;
   }
-  if (transfer->loads && !transfer->move(transfer->file, tile, transfer->values))
-    return false;
-  copy_points(transfer, tile);
-  return transfer->loads || transfer->move(transfer->file, tile, transfer->values);
+  for (int n = 0; n < transfer->array->rank; n++)
+    for (long long k = 0; k < tile->count[AXIS_COUNT + n]; k++)
+      transfer->offsets[AXIS_COUNT + n][k] = (tile->start[AXIS_COUNT + n] + k) * transfer->array->stride[n];
+  return (!transfer->loads || transfer->move(transfer->file, tile, transfer->values)) &&
+         copy_points(transfer, tile, 0, 0, 0, tile_points(tile)) &&
+         (transfer->loads || transfer->move(transfer->file, tile, transfer->values));
 }
 
 // Visits a box in parts. Each is as many units as make a tile, or else one unit, and grows along the fastest axis
 // first.
-static bool visit_parts(const struct transfer *transfer, const struct tile *box, const long long unit[AXIS_COUNT],
+static bool visit_parts(const struct transfer *transfer, const struct tile *box, const long long unit[TD_MAX_AXES],
                         bool (*visit)(const struct transfer *, const struct tile *)) {
-  const enum axis *order = transfer->storage->order;
-  long long step[AXIS_COUNT], steps[AXIS_COUNT], parts = 1, points = unit[AXIS_X] * unit[AXIS_Y] * unit[AXIS_Z];
-  for (int n = AXIS_COUNT - 1; n >= 0; n--) {
-    const enum axis axis = order[n];
+  const int *order = transfer->storage->order;
+  long long step[TD_MAX_AXES], steps[TD_MAX_AXES], parts = 1, points = 1;
+  for (int axis = 0; axis < TD_MAX_AXES; axis++)
+    points *= unit[axis];
+  for (int n = TD_MAX_AXES - 1; n >= 0; n--) {
+    const int axis = order[n];
     step[axis] = least(unit[axis] * (points < TILE_POINTS ? TILE_POINTS / points : 1), box->count[axis]);
     points = points / unit[axis] * step[axis];
     steps[axis] = (box->count[axis] - 1) / step[axis] + 1;
@@ -87,8 +118,8 @@ static bool visit_parts(const struct transfer *transfer, const struct tile *box,
   }
   for (long long number = 0; number < parts; number++) {
     struct tile part;
-    for (long long n = AXIS_COUNT - 1, rest = number; n >= 0; rest /= steps[order[n--]]) {
-      const enum axis axis = order[n];
+    for (long long n = TD_MAX_AXES - 1, rest = number; n >= 0; rest /= steps[order[n--]]) {
+      const int axis = order[n];
       const long long before = rest % steps[axis] * step[axis];
       part.start[axis] = box->start[axis] + before;
       part.count[axis] = least(step[axis], box->count[axis] - before);
@@ -100,14 +131,17 @@ static bool visit_parts(const struct transfer *transfer, const struct tile *box,
 }
 
 static bool move_chunks(const struct transfer *transfer, const struct tile *chunks) {
-  return visit_parts(transfer, chunks, (const long long[]){1, 1, 1}, move_tile);
+  long long point[TD_MAX_AXES];
+  for (int axis = 0; axis < TD_MAX_AXES; axis++)
+    point[axis] = 1;
+  return visit_parts(transfer, chunks, point, move_tile);
 }
 
 // A chunk is finished before the next is begun, so that each is decompressed once.
 static bool move_all(struct transfer transfer) {
   struct tile whole = {0};
-  long long chunk[AXIS_COUNT];
-  FOR_EACH_AXIS (axis) {
+  long long chunk[TD_MAX_AXES];
+  for (int axis = 0; axis < TD_MAX_AXES; axis++) {
     const struct stored_axis *stored = &transfer.storage->along[axis];
     if (stored->length == 0)
       return true;
@@ -116,19 +150,19 @@ static bool move_all(struct transfer transfer) {
   }
   struct arena scratch = {0};
   transfer.values = NEW(&scratch, double, least(tile_points(&whole), TILE_POINTS));
-  FOR_EACH_AXIS (axis) {
+  for (int axis = 0; axis < TD_MAX_AXES; axis++)
     transfer.offsets[axis] = NEW(&scratch, long long, least(whole.count[axis], TILE_POINTS));
-  }
   const bool ok = visit_parts(&transfer, &whole, chunk, move_chunks);
   arena_release(&scratch);
   return ok;
 }
 
-bool load_field(const td_field *field, const long long origin[AXIS_COUNT], const struct stored_array *storage,
-                tile_mover *read, void *file) {
-  return move_all((struct transfer){field, origin, storage, .loads = true, .move = read, .file = file});
+bool load_field(const td_array *field, const long long origin[AXIS_COUNT], const struct stored_array *storage,
+                tile_mover *read, void *file, struct misfit *misfit) {
+  return move_all(
+      (struct transfer){field, origin, storage, .loads = true, .move = read, .file = file, .misfit = misfit});
 }
 
-bool store_field(const td_field *field, const struct stored_array *storage, tile_mover *write, void *file) {
+bool store_field(const td_array *field, const struct stored_array *storage, tile_mover *write, void *file) {
   return move_all((struct transfer){field, (const long long[AXIS_COUNT]){0}, storage, .move = write, .file = file});
 }

@@ -1,13 +1,36 @@
 // Finds which dimension is which axis: from --dim, then attributes and names, and last by ruling out the other axes.
 #include "cli/files/netcdf/input.h"
 
+// Such as "x|y|z|time|g".
+static const char *list_axes(const struct job *job) {
+  struct text names = {.arena = &job->context->arena};
+  text_add(&names, "x|y|z|time");
+  FOR_EACH_DIMENSION (number, job->kernel->graph.used_dimensions) {
+    text_add_item(&names, "|", job->kernel->graph.dimensions[number]->name);
+  }
+  return names.bytes;
+}
+
+static bool refuse_axis(const struct job *job, struct setting flag) {
+  job->context->is_bad_usage = true;
+  return report_error(job->context, NULL,
+                      arena_printf(&job->context->arena, "write --dim %s=%s", flag.key, list_axes(job)),
+                      "--dim cannot be '%s=%s'", flag.key, flag.value);
+}
+
 static bool apply_dim_flags(const struct job *job) {
   const struct dataset *dataset = &job->netcdf->dataset;
   for (int n = 0; n < job->invocation->dimensions.count; n++) {
     const struct setting flag = job->invocation->dimensions.items[n];
     struct file_dimension *named = find_dimension(dataset, flag.key);
+    const struct dimension *counterpart = script_dimension(job, flag.value);
+    if (!counterpart && !has_word("x y z time", flag.value))
+      return refuse_axis(job, flag);
     if (named) {
-      named->role = equal(flag.value, "time") ? ROLE_TIME : (enum role)(*flag.value - 'x');
+      named->counterpart = counterpart;
+      named->role = counterpart                 ? ROLE_DIMENSION
+                    : equal(flag.value, "time") ? ROLE_TIME
+                                                : (enum role)(*flag.value - 'x');
       continue;
     }
     struct text names = {.arena = &job->context->arena};
@@ -129,17 +152,24 @@ static bool bind_dimension(const struct job *job, struct binding *binding, struc
   if (place && (!*place || (role == ROLE_TIME && *place == dimension) ||
                 ((*place)->length == 1 && (role != ROLE_TIME || dimension->length != 1))))
     return (*place = dimension);
-  if (dimension->length == 1)
+  if (dimension->length == 1 || (role == ROLE_DIMENSION && axis_along(binding->along, dimension) >= 0))
     return true;
   const char *what = arena_printf(arena, "%s: %s", job->netcdf->dataset.path, variable_text(binding->variable));
   const char *say = arena_printf(arena, "say which axis it is, with --dim %s=x|y|z|time", dimension->name);
-  const char *axis = (const char *[]){"x", "y", "z", "time", ""}[role];
+  const char *axis = (const char *[]){"x", "y", "z", "time", "", ""}[role];
   if (place)
     return report_error(job->context, NULL, say, "%s: both '%s' and '%s' look like %s", what, (*place)->name,
                         dimension->name, axis);
   if (binding->scalar)
     return report_error(job->context, NULL, arena_printf(arena, "add --scalar %s=VALUE", binding->name),
                         "%s is not a scalar", what);
+  if (role == ROLE_DIMENSION)
+    return report_error(job->context, NULL,
+                        arena_printf(arena,
+                                     "declare it with dims = { %s }; or if that is an axis here, rename one of the two",
+                                     dimension->counterpart->name),
+                        "%s: '%s' is the script's dimension '%s', but the field '%s' is declared without that", what,
+                        dimension->name, dimension->counterpart->name, binding->name);
   if (role == ROLE_UNKNOWN)
     return report_error(job->context, NULL, say, "%s: it is ambiguous which axis the dimension '%s' is", what,
                         dimension->name);
@@ -183,7 +213,7 @@ bool find_axes(struct job *job) {
       dimension->role = heights && heights->rank == 1 && has_dimension(heights, dimension) ? ROLE_Z : ROLE_UNKNOWN;
     }
   }
-  if (!apply_dim_flags(job))
+  if (!apply_dim_flags(job) || !bind_counterparts(job))
     return false;
   for (struct file_dimension *dimension = dataset->dimensions; dimension < dataset->dimensions_end; dimension++)
     if (dimension->role == ROLE_UNKNOWN && dimension->is_unlimited && can_be_time(job, dimension))

@@ -6,8 +6,8 @@
 
 #include <netcdf.h>
 
-// The first three are those of enum axis.
-enum role { ROLE_X, ROLE_Y, ROLE_Z, ROLE_TIME, ROLE_UNKNOWN };
+// The first three are those of enum axis. The last is that of a dimension of the script.
+enum role { ROLE_X, ROLE_Y, ROLE_Z, ROLE_TIME, ROLE_UNKNOWN, ROLE_DIMENSION };
 
 // A plain number has no units, or ones such as "1".
 enum quantity { NUMBER, UNREADABLE, ANGLE, LENGTH, PRESSURE, DURATION, OTHER_QUANTITY };
@@ -20,10 +20,11 @@ struct file_dimension {
 
   // What tendril run finds out.
   enum role role;
-  bool is_bound;                     // an input has it as an axis
-  const struct variable *coordinate; // or NULL
-  double *values;                    // of that, with longitudes unwrapped
-  int order;                         // 1 if they increase, -1 if they decrease, and else 0
+  const struct dimension *counterpart; // in the script, with ROLE_DIMENSION
+  bool is_bound;                       // an input has it as an axis
+  const struct variable *coordinate;   // or NULL
+  double *values;                      // of that, with longitudes unwrapped
+  int order;                           // 1 if they increase, -1 if they decrease, and else 0
   int sense;          // 1 if greater values are further east, north or up; -1 for the reverse; 0 if that is not known
   bool is_certain;    // the sense comes from more than a name
   int direction;      // 1 if it is stored toward east, north or the top; -1 if the other way; 0 until that is known

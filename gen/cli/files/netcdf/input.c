@@ -78,7 +78,8 @@ static bool find_field(struct job *job, const char *name, struct input_file *fil
                         "the kernel '%s' reads '%s', but %s has no such variable", job->kernel->name, name, path);
   file->path = arena_printf(&job->context->arena, "%s in %s", variable_text(variable), path);
   file->element_size = is_numeric_type(variable->type) ? type_size(variable->type) : 1;
-  file->source = add_binding(job, (struct binding){NULL, name, file->location, variable, .file = job->files.count});
+  file->source = add_binding(
+      job, (struct binding){NULL, name, file->location, variable, format_of(file), .file = job->files.count});
   return !equal(name, HEIGHTS_NAME) ||
          check_length(variable, "the face heights", "give heights, or give each operator spacing = ... (" RECIPES ")");
 }
@@ -95,16 +96,21 @@ static void describe_storage(const struct job *job, struct input_file *file) {
   FOR_EACH_AXIS (axis) {
     if (is_in_file(left_out, binding->location, axis))
       file->array.shape[file->array.rank++] = binding->along[axis] ? binding->along[axis]->length : 1;
+  }
+  for (int n = 0; n < binding->format.rank; n++)
+    file->array.shape[file->array.rank++] = binding->along[AXIS_COUNT + n]->length;
+  for (int axis = 0; axis < TD_MAX_AXES; axis++)
     if (!binding->along[axis])
       file->storage.order[placed++] = axis;
-  }
   for (int n = 0; n < variable->rank; n++) {
     const struct file_dimension *dimension = variable->dimensions[n];
     binding->chunk_bytes *= chunks[n];
-    if (dimension->role >= ROLE_TIME || binding->along[dimension->role] != dimension)
+    const int axis = axis_along(binding->along, dimension);
+    if (axis < 0 || file->axis_names[axis])
       continue;
-    file->storage.order[placed++] = (enum axis)dimension->role;
-    file->storage.along[dimension->role] =
+    file->storage.order[placed++] = axis;
+    file->axis_names[axis] = dimension->name;
+    file->storage.along[axis] =
         (struct stored_axis){.period = dimension->repeated ? dimension->length - dimension->repeated : 0,
                              .chunk = storage == NC_CHUNKED ? (long long)chunks[n] : 0,
                              .is_reversed = dimension->direction < 0};
@@ -136,6 +142,7 @@ static bool arrange(struct job *job) {
   struct problem *problem = &job->problem;
   if (!find_axes(job) || !choose_records(job))
     return false;
+  adopt_counterparts(job);
   FOR_EACH_AXIS (axis) {
     if (!find_direction(job, axis))
       return false;
@@ -153,9 +160,9 @@ static bool read_box(const struct job *job, const struct binding *binding, const
   size_t start[NC_MAX_VAR_DIMS] = {0}, count[NC_MAX_VAR_DIMS] = {0};
   for (int n = 0; n < binding->variable->rank; n++) {
     const struct file_dimension *dimension = binding->variable->dimensions[n];
-    const bool is_axis = tile && dimension->role < ROLE_TIME && binding->along[dimension->role] == dimension;
-    start[n] = (size_t)(is_axis ? tile->start[dimension->role] : dimension == job->netcdf->time ? job->record : 0);
-    count[n] = is_axis ? (size_t)tile->count[dimension->role] : 1;
+    const int axis = tile ? axis_along(binding->along, dimension) : -1;
+    start[n] = (size_t)(axis >= 0 ? tile->start[axis] : dimension == job->netcdf->time ? job->record : 0);
+    count[n] = axis >= 0 ? (size_t)tile->count[axis] : 1;
   }
   return read_values(binding->variable, start, count, values);
 }
@@ -174,13 +181,13 @@ static bool read_tile(void *input, const struct tile *tile, void *bytes) {
 }
 
 // Tiles are read chunk by chunk, so a cache of one is enough. Unless it may hold the next record, it is then emptied.
-static bool load(struct input_file *file, const td_field *field, const long long origin[AXIS_COUNT]) {
+static bool load(struct input_file *file, const td_array *field, const long long origin[AXIS_COUNT]) {
   const struct binding *binding = file->source;
   const struct job *job = file->job;
   const int id = job->netcdf->dataset.id;
   if (binding->chunk_bytes && (job->record_count == 1 || binding->chunk_bytes > 1 << 22))
     nc_set_var_chunk_cache(id, binding->variable->id, binding->chunk_bytes, 1, 1);
-  const bool ok = load_field(field, origin, &file->storage, read_tile, file);
+  const bool ok = load_tiles(file, field, origin, read_tile);
   if (binding->chunk_bytes && job->record_count == 1)
     nc_set_var_chunk_cache(id, binding->variable->id, 1, 1, 1);
   return ok;

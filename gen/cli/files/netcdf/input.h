@@ -15,10 +15,11 @@ struct binding {
   const char *name;
   struct location location;
   const struct variable *variable;
-  struct file_dimension *along[AXIS_COUNT]; // NULL where it has none
-  int file;                                 // of a field: its place among the job's files
-  size_t chunk_bytes;                       // of a field that is stored in chunks
-  double *scalar;                           // of a scalar: where its value goes
+  struct format format;
+  struct file_dimension *along[TD_MAX_AXES]; // by axis and then by dimension; NULL where it has none
+  int file;                                  // of a field: its place among the job's files
+  size_t chunk_bytes;                        // of a field that is stored in chunks
+  double *scalar;                            // of a scalar: where its value goes
 };
 
 struct netcdf_input {
@@ -31,6 +32,14 @@ struct netcdf_input {
   const struct variable *centers; // what --var z_c names, or NULL
 };
 
+// The axis or the dimension of a field that lies along a file's dimension, or -1.
+static inline int axis_along(struct file_dimension *const along[TD_MAX_AXES], const struct file_dimension *dimension) {
+  int axis = TD_MAX_AXES - 1;
+  while (axis >= 0 && along[axis] != dimension)
+    axis--;
+  return axis;
+}
+
 static inline struct stored_axis stored_along(const struct job *job, const struct binding *binding, enum axis axis) {
   return job->files.items[binding->file].storage.along[axis];
 }
@@ -40,6 +49,17 @@ const struct binding *binding_at(const struct job *job, enum axis axis, char sta
 
 // axes.c: gives each dimension its role, and each binding its dimensions.
 bool find_axes(struct job *job);
+
+// counterparts.c
+
+// The script's dimension of that name, or NULL.
+const struct dimension *script_dimension(const struct job *job, const char *name);
+
+// Finds the file's dimension for each of an input's own: the one that --dim names, or else the one of the same name.
+bool bind_counterparts(const struct job *job);
+
+// The same for those that only outputs have, which then get their sizes. It needs the axes.
+void adopt_counterparts(struct job *job);
 
 // order.c: gives each dimension along the axis its coordinate and its direction.
 bool find_direction(struct job *job, enum axis axis);

@@ -10,6 +10,7 @@ static const struct binding *find_model(const struct job *job, const struct argu
       const char on = argument->location.on[axis];
       score += (on == binding->location.on[axis]) + 8 * (on != '-' && binding->along[axis]);
     }
+    score += 2 * count_of(dimensions_in(binding->format) & dimensions_in(argument->format));
     best = score > best_score ? binding : best;
     best_score = max_int(score, best_score);
   }
@@ -61,16 +62,28 @@ static struct file_dimension *take_partner(const struct job *job, enum axis axis
 
 static bool is_name_taken(const struct job *job, const char *name) {
   const struct argument *argument = find_argument(&job->kernel->interface, name);
-  return (argument && is_written(argument)) ||
+  bool is_taken = argument && is_written(argument);
+  for (int n = 0; n < MOST_ADDED + TD_MAX_DIMENSIONS; n++) {
+    const struct file_dimension *other =
+        n < MOST_ADDED ? &job->output->added[n] : job->output->counterparts[n - MOST_ADDED];
+    is_taken |= other && other->name && equal(other->name, name);
+  }
+  return is_taken ||
          (job->netcdf && (find_dimension(&job->netcdf->dataset, name) || find_variable(&job->netcdf->dataset, name)));
+}
+
+static const char *free_name(const struct job *job, const char *stem) {
+  const char *name = stem;
+  for (int n = 2; is_name_taken(job, name); n++)
+    name = arena_printf(&job->context->arena, "%s_%d", stem, n);
+  return name;
 }
 
 static struct file_dimension *add_dimension(const struct job *job, enum axis axis, char staggering,
                                             struct stored_axis *stored) {
   struct file_dimension *dimension = &job->output->added[2 * axis + (staggering == 'f')];
-  const char *stem = arena_printf(&job->context->arena, "%c_%c", axis_letter(axis), staggering), *name = stem;
-  for (int n = 2; is_name_taken(job, name); n++)
-    name = arena_printf(&job->context->arena, "%s_%d", stem, n);
+  const char *stem = arena_printf(&job->context->arena, "%c_%c", axis_letter(axis), staggering);
+  const char *name = dimension->name ? dimension->name : free_name(job, stem);
   *dimension = (struct file_dimension){name, .role = (enum role)axis, .kept = stored->length};
   stored->is_reversed = job->netcdf && job->netcdf->direction[axis] < 0;
   return dimension;
@@ -96,29 +109,50 @@ static struct file_dimension *choose_dimension(const struct job *job, struct out
   return dimension;
 }
 
-// Time goes first, and other axes last, if the model does not have them. Its spare dimensions of one point stay.
+// The model's own, or any of the input file's that has the right size, or else a new one.
+static struct file_dimension *choose_counterpart(const struct job *job, const struct binding *model,
+                                                 const struct dimension *dimension) {
+  for (int n = 0; model && n < model->format.rank; n++)
+    if (model->format.dimensions[n] == dimension)
+      return model->along[AXIS_COUNT + n];
+  const long long size = size_of(&job->problem, dimension);
+  const struct dataset *dataset = job->netcdf ? &job->netcdf->dataset : &(struct dataset){0};
+  for (struct file_dimension *own = dataset->dimensions; own != dataset->dimensions_end; own++)
+    if (own->counterpart == dimension && own->length == size)
+      return own;
+  struct file_dimension **added = &job->output->counterparts[dimension->number];
+  const struct file_dimension fresh = {free_name(job, dimension->name), .role = ROLE_DIMENSION, .kept = size};
+  return *added = *added ? *added : arena_copy(&job->context->arena, &fresh, sizeof fresh);
+}
+
+// The output's dimension in the place of one of its model's, or NULL. Spare dimensions of one point stay.
+static struct file_dimension *in_place_of(const struct output_variable *variable, struct file_dimension *dimension) {
+  if (dimension->role == ROLE_DIMENSION)
+    return axis_along(variable->along, dimension) >= 0 ? dimension : NULL;
+  return dimension->role >= ROLE_TIME                           ? dimension
+         : variable->model->along[dimension->role] == dimension ? variable->along[dimension->role]
+                                                                : NULL;
+}
+
+// Time goes first, and other axes and dimensions last, if the model does not have them.
 static void order_dimensions(const struct job *job, struct output_variable *variable) {
   struct arena *arena = &job->context->arena;
   const struct binding *model = variable->model;
   if (model && job->output->time && !has_dimension(model->variable, job->netcdf->time))
     PUSH(arena, &variable->dimensions, job->output->time);
-  for (int n = 0; model && n < model->variable->rank; n++) {
-    struct file_dimension *dimension = model->variable->dimensions[n];
-    if (dimension->role >= ROLE_TIME)
-      PUSH(arena, &variable->dimensions, dimension);
-    else if (model->along[dimension->role] == dimension && variable->along[dimension->role])
-      PUSH(arena, &variable->dimensions, variable->along[dimension->role]);
-  }
-  enum axis *order = variable->storage.order;
-  FOR_EACH_AXIS (axis) {
+  for (int n = 0; model && n < model->variable->rank; n++)
+    if (in_place_of(variable, model->variable->dimensions[n]))
+      PUSH(arena, &variable->dimensions, in_place_of(variable, model->variable->dimensions[n]));
+  int *order = variable->storage.order;
+  for (int axis = 0; axis < TD_MAX_AXES; axis++) {
     if (!variable->along[axis])
       *order++ = axis;
-    else if (!(model && model->along[axis]))
+    else if (!model || (axis < AXIS_COUNT ? !model->along[axis] : axis_along(model->along, variable->along[axis]) < 0))
       PUSH(arena, &variable->dimensions, variable->along[axis]);
   }
   for (int n = 0; n < variable->dimensions.count; n++)
-    if (variable->dimensions.items[n]->role < ROLE_TIME)
-      *order++ = (enum axis)variable->dimensions.items[n]->role;
+    if (axis_along(variable->along, variable->dimensions.items[n]) >= 0)
+      *order++ = axis_along(variable->along, variable->dimensions.items[n]);
 }
 
 bool lay_out_outputs(struct job *job) {
@@ -134,9 +168,15 @@ bool lay_out_outputs(struct job *job) {
     if (job->netcdf && find_dimension(&job->netcdf->dataset, argument->name))
       return report_error(job->context, NULL, "rename the output", "the output '%s' has the name of a dimension of %s",
                           argument->name, job->netcdf->dataset.path);
-    struct output_variable variable = {job, argument, .model = job->netcdf ? find_model(job, argument) : NULL};
+    struct output_variable variable = {job, argument, .model = job->netcdf ? find_model(job, argument) : NULL,
+                                       .storage = plain_storage()};
     FOR_EACH_AXIS (axis) {
       variable.along[axis] = choose_dimension(job, &variable, axis);
+    }
+    for (int place = 0; place < argument->format.rank; place++) {
+      const struct dimension *dimension = argument->format.dimensions[place];
+      variable.along[AXIS_COUNT + place] = choose_counterpart(job, variable.model, dimension);
+      variable.storage.along[AXIS_COUNT + place].length = size_of(&job->problem, dimension);
     }
     order_dimensions(job, &variable);
     PUSH(&job->context->arena, &job->output->variables, variable);

@@ -17,13 +17,17 @@ static bool check_write(const struct job *job, int status) {
 }
 
 // Every point is written once, so filling the variable first, or caching it, would only cost time and memory.
+// Integers get no _FillValue, with which xarray would read them as floats.
 static int define_output(const struct job *job, struct output_variable *variable) {
-  const int file = job->output->id, type = job->kernel->options.arithmetic.single ? NC_FLOAT : NC_DOUBLE;
+  static const int types[] = {[TD_F64] = NC_DOUBLE, [TD_F32] = NC_FLOAT, [TD_I32] = NC_INT, [TD_U8] = NC_UBYTE};
+  const td_precision stored = type_of(job->kernel, variable->argument);
+  const int file = job->output->id, type = types[stored];
   int status = define_variable(job, variable->argument->name, type, variable->dimensions.count,
                                variable->dimensions.items, &variable->id);
   status = status ? status : nc_def_var_fill(file, variable->id, NC_NOFILL, NULL);
   status = status ? status : nc_set_var_chunk_cache(file, variable->id, 1, 1, 1);
-  status = status ? status : nc_put_att_double(file, variable->id, "_FillValue", type, 1, &(double){NAN});
+  status = status || is_integer(stored) ? status
+                                        : nc_put_att_double(file, variable->id, "_FillValue", type, 1, &(double){NAN});
   return status ? status : describe_output(job, variable);
 }
 
@@ -42,17 +46,18 @@ static bool start_file(struct job *job) {
 static bool write_tile(void *output, const struct tile *tile, void *values) {
   const struct output_variable *variable = output;
   const struct job *job = variable->job;
-  size_t start[NC_MAX_VAR_DIMS + AXIS_COUNT + 1] = {0}, count[COUNT_OF(start)] = {0};
+  size_t start[NC_MAX_VAR_DIMS + TD_MAX_AXES + 1] = {0}, count[COUNT_OF(start)] = {0};
   for (int n = 0; n < variable->dimensions.count; n++) {
     const struct file_dimension *dimension = variable->dimensions.items[n];
     const long long record = dimension == job->output->time ? job->record - dimension->start : 0;
-    start[n] = (size_t)(dimension->role < ROLE_TIME ? tile->start[dimension->role] : record);
-    count[n] = dimension->role < ROLE_TIME ? (size_t)tile->count[dimension->role] : 1;
+    const int axis = axis_along(variable->along, dimension);
+    start[n] = (size_t)(axis >= 0 ? tile->start[axis] : record);
+    count[n] = axis >= 0 ? (size_t)tile->count[axis] : 1;
   }
   return check_write(job, nc_put_vara(job->output->id, variable->id, start, count, values));
 }
 
-static bool write_record(struct job *job, const td_field *fields) {
+static bool write_record(struct job *job, const td_array *fields) {
   bool ok = job->output || start_file(job);
   for (int n = 0; ok && n < job->output->variables.count; n++) {
     struct output_variable *variable = &job->output->variables.items[n];

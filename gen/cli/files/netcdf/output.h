@@ -9,7 +9,7 @@ struct output_variable {
   const struct argument *argument;
   const struct binding *model; // the input that it is laid out like, or NULL
   LIST(struct file_dimension *) dimensions;
-  struct file_dimension *along[AXIS_COUNT]; // NULL where it has none
+  struct file_dimension *along[TD_MAX_AXES]; // as in a binding
   struct stored_array storage;
   int id;
 };
@@ -20,7 +20,8 @@ struct netcdf_output {
   int id;
   bool is_open;
   struct file_dimension added[MOST_ADDED]; // for each axis's centers and faces; without a name until an output needs it
-  struct file_dimension *time;             // the input's, or NULL
+  struct file_dimension *counterparts[TD_MAX_DIMENSIONS]; // of the script's dimensions, once an output has them
+  struct file_dimension *time;                            // the input's, or NULL
   LIST(struct output_variable) variables;
 };
 
