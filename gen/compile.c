@@ -80,11 +80,35 @@ static bool find_written(struct context *context, const struct script *script, c
   return check_graph(context, graph, kernel->name, "expanding powers");
 }
 
+static bool check_layout(struct context *context, const struct script *script, const struct compiled *kernel) {
+  struct strings known = {0};
+  for (int n = 0; n < script->dimensions.count; n++)
+    PUSH(&context->arena, &known, script->dimensions.items[n]->name);
+  for (int n = 0; n < kernel->options.order.count; n++) {
+    const char *name = kernel->options.order.items[n];
+    if (!has_word("x y z", name) && !has_string(known, name))
+      return report_error(context, kernel->site,
+                          did_you_mean(&context->arena, name, known, "declare it with dimension()"),
+                          "the layout lists '%s', but the script has no such dimension", name);
+  }
+  return true;
+}
+
+// An output that is updated in place keeps its input's format, also in a launch that only writes it.
+static void inherit_formats(struct compiled *kernel) {
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    if (argument->role == TD_IN_PLACE)
+      kernel->graph.outputs[argument->output].format = argument->format;
+  }
+}
+
 static bool compile_kernel(struct context *context, const struct script *script, const struct kernel *declared,
                            struct compiled *kernel) {
   *kernel = (struct compiled){.name = declared->name, .site = declared->site, .options = declared->options};
   const struct options *options = &kernel->options;
-  if (!find_written(context, script, declared, kernel) || !check_walls(context, &kernel->written, &kernel->walls))
+  if (!check_layout(context, script, kernel) || !find_written(context, script, declared, kernel) ||
+      !check_walls(context, &kernel->written, &kernel->walls))
     return false;
 
   kernel->graph = simplify(context, &kernel->written, &kernel->walls, options->arithmetic);
@@ -92,10 +116,12 @@ static bool compile_kernel(struct context *context, const struct script *script,
   if (!check_graph(context, &kernel->graph, kernel->name, "simplifying"))
     return false;
   kernel->graph = fill_branches(&context->arena, &kernel->graph);
-  return check_graph(context, &kernel->graph, kernel->name, "filling branches") &&
-         (!options->arithmetic.reproducible || check_portable(context, &kernel->graph)) &&
-         describe_interface(context, &kernel->graph, &kernel->walls, &kernel->interface) &&
-         check_sizes(context, &kernel->graph, &kernel->interface) && check_halos(context, &kernel->graph) &&
+  if (!check_graph(context, &kernel->graph, kernel->name, "filling branches") ||
+      (options->arithmetic.reproducible && !check_portable(context, &kernel->graph)) ||
+      !describe_interface(context, &kernel->graph, &kernel->walls, &kernel->interface))
+    return false;
+  inherit_formats(kernel);
+  return check_sizes(context, &kernel->graph, &kernel->interface) && check_halos(context, &kernel->graph) &&
          (options->debug ? plan_checked : plan_launches)(context, kernel);
 }
 

@@ -28,7 +28,7 @@ static td_status ask(void *context, const td_question *question, double *answer)
   *answer = INFINITY;
   for (int n = 0; n < own->arguments.count; n++)
     for (long long at = 0; results[n].values && at < array_size(&results[n]); at++)
-      *answer = fmin(*answer, results[n].values[at]);
+      *answer = fmin(*answer, td_answer_of(question, own->arguments.items[n].name, results[n].values[at]));
   arena_release(scratch);
   return TD_OK;
 }

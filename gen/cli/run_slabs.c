@@ -225,8 +225,9 @@ static bool run_slabs(struct series *series) {
     for (long long at = 0; total && at < index_count(&series->outputs[n]); at++) {
       td_total *whole = &series->totals[n][at];
       put_element(&series->outputs[n].field, at,
-                  total == TOTAL_SUM ? td_rounded_sum(whole, kernel->options.arithmetic.single)
-                                     : td_extreme_of(fold_of(total), whole->words[0]));
+                  total == TOTAL_SUM
+                      ? rounded(kernel->options.arithmetic, td_rounded_sum(whole, kernel->options.arithmetic.single))
+                      : td_extreme_of(fold_of(total), whole->words[0]));
     }
   }
   return !kernel->graph.periodic[axis] || !series->slabs.overlap || join_ends(series);

@@ -51,8 +51,10 @@ const char *number_lines(struct arena *arena, const char *text, const char *file
 // info.c
 
 const char *arguments_type(struct arena *arena, const struct compiled *kernel);
-const char *list_halo(struct arena *arena, const int halo[AXIS_COUNT][2]);                     // as an initialiser
-const char *list_format(struct arena *arena, const struct graph *graph, struct format format); // as in td_argument
+const char *list_halo(struct arena *arena, const int halo[AXIS_COUNT][2]); // as an initialiser
+
+// As in td_argument.
+const char *list_format(struct arena *arena, const struct graph *graph, struct format format, bool has_any_strides);
 const char *emit_info(struct arena *arena, const struct compiled *kernel);
 
 // header.c

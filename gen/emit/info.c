@@ -1,5 +1,6 @@
 // Prints a kernel's td_kernel, which tells the runtime what to check, and the function that a host calls.
 #include "emit/emit.h"
+#include "kernel/formats.h"
 #include "kernel/identifiers.h"
 
 const char *arguments_type(struct arena *arena, const struct compiled *kernel) {
@@ -17,13 +18,14 @@ const char *list_halo(struct arena *arena, const int halo[AXIS_COUNT][2]) {
   return has_one ? arena_printf(arena, "{%s}", list.bytes) : "TD_NO_HALO";
 }
 
-const char *list_format(struct arena *arena, const struct graph *graph, struct format format) {
+const char *list_format(struct arena *arena, const struct graph *graph, struct format format, bool has_any_strides) {
   struct text places = {.arena = arena};
   for (int n = 0; n < format.rank; n++)
     text_add_item(&places, ", ",
                   arena_printf(arena, "%d", place_among(graph->used_dimensions, format.dimensions[n]->number)));
   const char *type = element_enumerator(element_type(format.type, graph->is_single));
-  return format.rank ? arena_printf(arena, "%s, %d, {%s}", type, format.rank, places.bytes)
+  return format.rank ? arena_printf(arena, "%s, %d, {%s}, %s", type, format.rank, places.bytes,
+                                    has_any_strides ? "true" : "false")
                      : arena_printf(arena, "%s, TD_NO_DIMENSIONS", type);
 }
 
@@ -67,7 +69,8 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
     const struct argument *argument = &kernel->interface.arguments.items[n];
     text_printf(&rows, "    {\"%s\", \"%s\", %s, offsetof(%s, %s), %s, %s},\n", argument->name, argument->location.on,
                 roles[argument->role], arguments_type(arena, kernel), member_identifier(arena, argument->name),
-                list_halo(arena, argument->halo), list_format(arena, &kernel->graph, argument->format));
+                list_halo(arena, argument->halo),
+                list_format(arena, &kernel->graph, argument->format, is_strided(kernel, argument->name)));
   }
   return text_string(&rows);
 }
@@ -107,6 +110,18 @@ static void add_reductions(struct text *out, const struct compiled *kernel) {
   text_add(out, "\n};\n\n");
 }
 
+// One type for each size that the borders' elements have.
+static const char *border_types(struct arena *arena, const struct compiled *kernel) {
+  struct text list = {.arena = arena};
+  for (int n = 0, sizes = 0; n < kernel->distribution->borders.count; n++) {
+    const char *field = kernel->interface.arguments.items[kernel->distribution->borders.items[n].argument].name;
+    if (!(sizes & item_size(kernel, field)))
+      text_add_item(&list, ", ", item_name(kernel, field));
+    sizes |= item_size(kernel, field);
+  }
+  return list.bytes;
+}
+
 static const char *emit_distribution(struct arena *arena, const struct compiled *kernel) {
   const struct distribution *distribution = kernel->distribution;
   const int borders = distribution->borders.count, totals = kernel->interface.totals;
@@ -121,7 +136,7 @@ static const char *emit_distribution(struct arena *arena, const struct compiled 
               borders ? arena_printf(arena, "%s_borders", kernel->name) : "NULL", borders,
               totals ? arena_printf(arena, "%s_reductions", kernel->name) : "NULL", totals,
               borders && kernel->options.target->has_blocks
-                  ? arena_printf(arena, "td::copy_border<%s>", real_type(&kernel->options))
+                  ? arena_printf(arena, "td::copy_border<%s>", border_types(arena, kernel))
                   : "NULL");
   return text_string(&out);
 }

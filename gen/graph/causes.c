@@ -7,6 +7,9 @@
 #include <limits.h>
 #include <math.h>
 
+#define TD_ANYWHERE static inline
+#include <tendril/math/stored.h>
+
 // What a pointwise value's key is made from.
 struct origin {
   struct node *given, *own;
@@ -345,12 +348,52 @@ static struct node *check_heights(struct tracer *tracer, struct node *fall, stru
   return least(tracer, key, make_pointwise(builder, OP_WHERE, falls, top_fall, tracer->none));
 }
 
+// Whether the type in which it is stored lacks some of the kernel's finite numbers.
+static bool is_narrowed(const struct graph *graph, const struct output *output) {
+  const td_precision type = element_type(output->format.type, graph->is_single);
+  return type != TD_F64 && type != element_type(STORED_REAL, graph->is_single);
+}
+
+static struct node *key_of_range(struct tracer *tracer, const struct output *output) {
+  return own_key(tracer, output->site, output_location(output),
+                 arena_printf(tracer->builder.arena, "the output '%s' is outside the range of %s", output->name,
+                              stored_type_name(output->format.type)));
+}
+
+// The key of a fault in an output's value, or else in its store.
+static struct node *output_key(struct tracer *tracer, const struct output *output, struct node *given) {
+  struct builder *builder = &tracer->builder;
+  struct node *value = output->node;
+  const char *what = arena_printf(builder->arena, "the output '%s' is a NaN or an infinity", output->name);
+  struct node *key = key_of(tracer, value, given, own_key(tracer, output->site, value->location, what));
+  if (output->total || !is_narrowed(&builder->graph, output))
+    return key;
+  const td_precision type = element_type(output->format.type, builder->graph.is_single);
+  struct node *from = make_number(builder, td_range_from(type)), *below = make_number(builder, td_range_below(type));
+  struct node *is_high_enough = make_pointwise(builder, OP_GE, value, from, NULL);
+  struct node *fits =
+      make_pointwise(builder, OP_AND, is_high_enough, make_pointwise(builder, OP_LT, value, below, NULL), NULL);
+  struct node *stored = make_pointwise(builder, OP_WHERE, fits, value, make_number(builder, NAN));
+  return key_of(tracer, stored, key, key_of_range(tracer, output));
+}
+
 static void add_output(struct graph *graph, struct arena *arena, struct walls *walls, struct output output) {
   const int count = graph->output_count++;
   graph->outputs = memcpy(NEW(arena, struct output, count + 1), graph->outputs, (size_t)count * sizeof output);
   graph->outputs[count] = output;
   walls->unwritten = memcpy(arena_alloc(arena, (size_t)count + 1, sizeof *walls->unwritten), walls->unwritten,
                             (size_t)count * sizeof *walls->unwritten);
+}
+
+// No point knows whether a total fits its type, so the checker gives the total itself, for td_answer_of.
+static void add_total(struct tracer *tracer, struct walls *walls, struct output total, int original) {
+  struct graph *graph = &tracer->builder.graph;
+  key_of_range(tracer, &total);
+  total.name = arena_printf(tracer->builder.arena, TD_TOTAL_NAME, element_type(total.format.type, graph->is_single),
+                            tracer->causes->count - 1);
+  total.format.type = STORED_REAL;
+  add_output(graph, tracer->builder.arena, walls, total);
+  memcpy(walls->unwritten[graph->output_count - 1], walls->unwritten[original], sizeof *walls->unwritten);
 }
 
 struct graph trace_causes(struct arena *arena, const struct graph *graph, const int heights_halo[AXIS_COUNT][2],
@@ -376,9 +419,8 @@ struct graph trace_causes(struct arena *arena, const struct graph *graph, const 
   rewrite_graph(&tracer.builder, graph, (struct rewrite){.pass = &tracer, .rule = trace_node});
   for (int n = 0; n < graph->output_count; n++) {
     struct output *output = &tracer.builder.graph.outputs[n];
-    const char *what = arena_printf(arena, "the output '%s' is a NaN or an infinity", output->name);
-    output->node = key_of(&tracer, output->node, tracer.keys[graph->outputs[n].node->id],
-                          own_key(&tracer, output->site, output->node->location, what));
+    const struct output own = *output;
+    output->node = output_key(&tracer, output, tracer.keys[graph->outputs[n].node->id]);
     const dimension_set dimensions = output->node->dimensions;
     FOR_EACH_DIMENSION (number, dimensions) {
       output->node = make_fold(&tracer.builder, output->node, graph->dimensions[number], OP_MIN);
@@ -386,6 +428,8 @@ struct graph trace_causes(struct arena *arena, const struct graph *graph, const 
     output->format = (struct format){0};
     output->name = arena_printf(arena, "_key%d", n + 1);
     output->total = TOTAL_MIN;
+    if (own.total && is_narrowed(graph, &own))
+      add_total(&tracer, walls, own, n);
   }
   if (fall)
     add_output(&tracer.builder.graph, arena, walls,

@@ -20,7 +20,8 @@ struct causes {
 };
 
 // Takes a simplified graph, and gives one. It has a minimum over the domain for each output, in the same order. Where
-// the heights are a field, with that halo, one more output finds those that decrease; it is added to the walls.
+// the heights are a field, with that halo, one more output finds those that decrease. Each total that is stored in a
+// narrower type is an output too. Those outputs are added to the walls.
 struct graph trace_causes(struct arena *arena, const struct graph *graph, const int heights_halo[AXIS_COUNT][2],
                           struct walls *walls, struct causes *causes);
 

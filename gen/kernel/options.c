@@ -71,6 +71,51 @@ static struct refusal set_launch_pins(struct arena *arena, struct options *optio
   return (struct refusal){0};
 }
 
+int place_in_order(const struct options *options, const char *name) {
+  int place = 0;
+  while (place < options->order.count && !equal(options->order.items[place], name))
+    place++;
+  return place;
+}
+
+dimension_set interleaved_dimensions(const struct options *options, struct format format) {
+  const int last_axis = place_in_order(options, &options->layout[AXIS_COUNT - 1]);
+  dimension_set set = 0;
+  for (int n = 0; n < format.rank; n++)
+    set |= place_in_order(options, format.dimensions[n]->name) < last_axis ? set_of(format.dimensions[n]) : 0;
+  return set;
+}
+
+// As in "g,z,x,y". The script may not yet have declared those dimensions.
+static struct refusal set_order(struct arena *arena, struct options *options, const char *value) {
+  const char *fix = "list x, y, z and any dimensions once each, from the fastest, as in { g, \"z\", \"x\", \"y\" }";
+  struct strings order = {0};
+  struct text axes = {.arena = arena};
+  for (const char *rest = value; rest; rest = strchr(rest, ',') ? strchr(rest, ',') + 1 : NULL) {
+    rest += strspn(rest, " ");
+    size_t length = strcspn(rest, ",");
+    while (length > 0 && rest[length - 1] == ' ')
+      length--;
+    const char *name = arena_string(arena, rest, length);
+    if (!is_identifier(name))
+      return (struct refusal){arena_printf(arena, "the layout lists '%s', which is not an axis or a dimension", name),
+                              fix};
+    if (has_string(order, name))
+      return (struct refusal){arena_printf(arena, "the layout lists '%s' twice", name), fix};
+    if (order.count == AXIS_COUNT + TD_MAX_DIMENSIONS)
+      return (struct refusal){arena_printf(arena, "the layout lists more than %d dimensions", TD_MAX_DIMENSIONS), fix};
+    PUSH(arena, &order, name);
+    text_add(&axes, has_word("x y z", name) ? name : "");
+  }
+  FOR_EACH_AXIS (axis) {
+    if (!strchr(text_string(&axes), axis_letter(axis)))
+      return (struct refusal){arena_printf(arena, "the layout lacks the axis %c", axis_letter(axis)), fix};
+  }
+  memcpy(options->layout, axes.bytes, sizeof options->layout);
+  options->order = order.count > AXIS_COUNT ? order : (struct strings){0};
+  return (struct refusal){0};
+}
+
 struct refusal set_option(struct arena *arena, struct options *options, const char *name, const char *value) {
   const struct option_info *option = find_option(name);
   if (equal(name, "budget"))
@@ -82,6 +127,8 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
                             did_you_mean(arena, name, option_names(arena), "see the table in docs/language.md")};
   if (equal(name, "schedule") && strstr(value, " +"))
     return set_launch_pins(arena, options, value);
+  if (equal(name, "layout") && strchr(value, ','))
+    return set_order(arena, options, value);
   const char *shape = equal(name, "schedule") ? strchr(value, ':') : NULL;
   const char *word = shape ? arena_string(arena, value, (size_t)(shape - value)) : value;
   if (strchr(word, ' ') || !has_word(option->values, word))
@@ -107,6 +154,7 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
     options->fuse = equal(word, "all") ? FUSE_ALL : equal(word, "none") ? FUSE_NONE : FUSE_AUTO;
   } else if (equal(name, "layout")) {
     memcpy(options->layout, word, sizeof options->layout);
+    options->order = (struct strings){0};
   } else if (strlen(name) == 1) {
     options->periodic[name[0] - 'x'] = equal(word, "periodic");
     options->has_halo[name[0] - 'x'] = equal(word, "halo");

@@ -13,6 +13,7 @@ enum { NO_BUDGET = -1 };
 
 struct options {
   char layout[AXIS_COUNT + 1]; // the axes from the unit-stride one
+  struct strings order; // those and the dimensions that the option names, from the fastest; empty if it names none
   const struct target *target; // from the command line, not from the script
   struct arithmetic arithmetic;
   bool periodic[AXIS_COUNT], has_halo[AXIS_COUNT];
@@ -34,6 +35,12 @@ static inline bool is_traced(const struct options *options) { return options->de
 static inline enum axis layout_axis(const struct options *options, int place) {
   return (enum axis)(options->layout[place] - 'x');
 }
+
+// Of an axis or a dimension, by its name. A dimension that the layout does not name comes after all.
+int place_in_order(const struct options *options, const char *name);
+
+// Those of an array's dimensions that are faster than some axis of the grid.
+dimension_set interleaved_dimensions(const struct options *options, struct format format);
 
 // Columns stand side by side along the first horizontal axis of the layout, and rows of them along the other.
 static inline enum axis column_axis(const struct options *options) {

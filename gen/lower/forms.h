@@ -75,7 +75,8 @@
   X(TABLE, "td::table<@, ~, #>")                                                                                       \
   X(GATHER_AT, "args.~.at($)($)")                                                                                      \
   /* A list of slots */                                                                                                \
-  X(ARRAY, "td::~<@~~>")                                                                                               \
+  X(ARRAY, "td::~<$~~>")                                                                                               \
+  X(STORED, "td::stored<~, @>")                                                                                        \
   X(GUARDED, "td::guarded~<$>")                                                                                        \
   X(LOAD, "args.~($)")                                                                                                 \
   X(STORE, "args.~.store_if($, $, $)")                                                                                 \
@@ -117,7 +118,7 @@
   X(WIDE_KERNEL, "`_kernel<td::~>")                                                                                    \
   X(SWEEP_TYPE, "using Tile = `_tile<Variant>")                                                                        \
   X(SWEEP, "Tile tile(args.td_domain~)")                                                                               \
-  X(KIND, "using ~ = td::field<@, /*kind*/ #, /*unit*/ #, $>")                                                         \
+  X(KIND, "using ~ = td::field<~, /*kind*/ #, /*unit*/ $, $>")                                                         \
   X(RANGE, "td::~<#, #>")                                                                                              \
   X(SPAN, "td::~<#, #>")                                                                                               \
   X(NO_SPAN, "td::no_~")                                                                                               \
@@ -154,6 +155,8 @@
 
 #define CPU_FORMS(X)                                                                                                   \
   X(SELECT, "td_select^($, $, $)")                                                                                     \
+  X(CAST, "(~)($)")                                                                                                    \
+  X(TO_INTEGER, "td_to~^($)")                                                                                          \
   X(UNFUSED, "TD_UNFUSED(@)")                                                                                          \
   X(ARRAY_OF, "td_view_of(&call, &$)")                                                                                 \
   X(ARRAY_OF_PROFILE, "td_view_of_profile(&call, TD_~)")                                                               \
@@ -163,7 +166,7 @@
   X(GATHER_VECTOR, "td_vgather^(&args.~, ~, $, /*along*/ #, $, $, #, (const td_vec^[]){$})")                           \
   /* Lines */                                                                                                          \
   X(LINE_SHAPE, "    .axes = {~, ~, ~}, .ends = {'~', '~', '~'}, .whole = ~, .faces = ~,\n$\n"                         \
-                "    .size = sizeof(@), .planes = #, .columns = #, .spares = #, .cached = #,\n")                       \
+                "    .size = sizeof(@), .planes = #, .columns = #, .spares = #, .cached = #,~\n")                      \
   X(TILE_BOUNDS,                                                                                                       \
     "    .shortest = #, .longest = #, .least_rows = #, .most_rows = #, .margins = {{#, #}, {#, #}}, .depth = #,")      \
   X(OWN_SHAPE, "const td_tile_shape *const shape = &`_tile")                                                           \
@@ -177,7 +180,7 @@
   X(FOLLOW, "td_follow(&~, &td_fields->~, TD_~, $, #, #, ~)")                                                          \
   X(ENTER_ROW, "td_enter_row(&~, shape, ~, #, $, $)")                                                                  \
   X(CURSOR, "td_cursor(~, #)")                                                                                         \
-  X(NUMBER_AT, "*(const @ *)$")                                                                                        \
+  X(NUMBER_AT, "*(const ~ *)$")                                                                                        \
   X(EACH_ROW, "TD_EACH_ROW($, $) {")                                                                                   \
   X(EACH_VECTOR, "TD_EACH_VECTOR($, $) {")                                                                             \
   X(SLOT_COUNT, "td_length($)")                                                                                        \
@@ -197,8 +200,9 @@
   X(TARGET, "td_target_of(&tile, shape, $, $, $)")                                                                     \
   X(OUTPUT, "td_output_of($, $, $, $)")                                                                                \
   X(FINISH_LINE, "td_finish_line(shape, $, $)")                                                                        \
-  X(FILL_TILE, "td_fill(tile, shape, &td_fields->~, #, /*margins*/ #, #, #, #)")                                       \
-  X(DRAIN_TILE, "td_drain(tile, shape, &td_fields->~, #)")                                                             \
+  X(FINISH_ITEMS, "td_finish_items(sizeof(~), $, $)")                                                                  \
+  X(FILL_TILE, "td_fill~(tile, shape, &td_fields->~, #, /*margins*/ #, #, #, #)")                                      \
+  X(DRAIN_TILE, "td_drain~(tile, shape, &td_fields->~, #)")                                                            \
   X(SWAP_COLUMNS, "td_swap_columns(&$, &$)")                                                                           \
   /* Vectors */                                                                                                        \
   X(VECTOR, "td_vec^")                                                                                                 \
@@ -212,12 +216,12 @@
   X(MEETS, "td_~^($, $)")                                                                                              \
   X(ANY_LANE, "td_any^($)")                                                                                            \
   X(WITHIN, "td_within^($, $)")                                                                                        \
-  X(LOAD_VECTOR, "td_load^($)")                                                                                        \
+  X(LOAD_VECTOR, "td_load~^($)")                                                                                       \
   X(GET_VECTOR, "td_get~^($)")                                                                                         \
   X(PUT_VECTOR, "td_put~^($, $)")                                                                                      \
-  X(STORE_VECTOR, "td_store^($, $, $)")                                                                                \
-  X(STORE_WHOLE, "td_store_whole^($, $, $)")                                                                           \
-  X(STORE_LANES, "td_store_if^($, $, $, $, $)")                                                                        \
+  X(STORE_VECTOR, "td_store~^($, $, $)")                                                                               \
+  X(STORE_WHOLE, "td_store_whole~^($, $, $)")                                                                          \
+  X(STORE_LANES, "td_store_if~^($, $, $, $, $)")                                                                       \
   X(SPARE, "td_spare(&tile, shape, #)")                                                                                \
   X(PUT_TERM, "td_put_term^($, ~, $, $, $)")                                                                           \
   X(ADD_TERMS, "td_add_terms^(&args.~[tile.thread], ~, $, $.span)")                                                    \
@@ -233,7 +237,7 @@
   X(SCANNED_LANES, "TD_~($, $) TD_EACH_LANE($) {")                                                                     \
   X(CHUNK_PLACE, "td_place(&tile, $, $)")                                                                              \
   X(CHUNK_SCRATCH, "td_chunk_~(&tile, #)")                                                                             \
-  X(ARRAY_ELEMENT, "TD_BY_~(@, args.~, $)")                                                                            \
+  X(ARRAY_ELEMENT, "TD_BY_~(~, args.~, $)")                                                                            \
   X(ADD_TO_SHARE, "td_add_to(&args.~[tile.thread], ~, $)")                                                             \
   X(ON_CHUNK, "td_~^(&tile, $, /*into*/ $)")
 

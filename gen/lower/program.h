@@ -257,6 +257,7 @@ struct demands {
   int reach[AXIS_COUNT][2]; // by side: the slots at a block's edge that only compute for their neighbours
   int margin;               // spare elements at each end of a buffer
   int element_size;         // bytes
+  int item_size;            // the same, of most fields in memory
 };
 
 static inline int overlap_along(const struct demands *demands, enum axis axis) {

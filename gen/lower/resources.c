@@ -1,5 +1,6 @@
 // What a program in steps needs: barriers, shared memory and registers.
 #include "lower/passes.h"
+#include "plan/cost.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -230,6 +231,7 @@ bool is_read_by_margin(const struct compiled *kernel, const struct value *get) {
 void find_resources(struct arena *scratch, const struct compiled *kernel, struct program *program, int most_buffers) {
   const struct plan *plan = &kernel->plan;
   struct demands *demands = &program->demands, fresh = {.element_size = number_size(kernel->options.arithmetic),
+                                                        .item_size = usual_item_size(kernel),
                                                         .arguments = kernel->interface.arguments.count,
                                                         .totals = kernel->interface.totals};
   memcpy(fresh.reach, demands->reach, sizeof fresh.reach);

@@ -1,5 +1,6 @@
 #include "plan/cost.h"
 
+#include "kernel/formats.h"
 #include "lower/passes.h"
 
 bool is_window(const struct compiled *launch, const struct value *value) {
@@ -33,11 +34,19 @@ struct cost traffic_of(const struct compiled *kernel) {
   const struct argument *first = kernel->interface.arguments.items, *end = first + kernel->interface.arguments.count;
   const int full = full_rank(kernel);
   for (const struct argument *argument = first; argument < end; argument++) {
-    cost.loads += rank_of(argument->location) == full && is_read(argument);
-    cost.stores += rank_of(argument->location) == full && is_written(argument);
+    const int size = rank_of(argument->location) == full ? argument_size(kernel, argument) : 0;
+    cost.loads += size && is_read(argument);
+    cost.stores += size && is_written(argument);
+    cost.bytes += size * (is_read(argument) + is_written(argument));
+    cost.stored_bytes += size * is_written(argument);
   }
-  cost.bytes = (cost.loads + cost.stores) * number_size(kernel->options.arithmetic);
   return cost;
+}
+
+int usual_item_size(const struct compiled *kernel) {
+  const struct cost cost = traffic_of(kernel);
+  const int numbers = cost.loads + cost.stores;
+  return !numbers ? number_size(kernel->options.arithmetic) : cost.bytes < 6 * numbers ? 4 : 8;
 }
 
 struct cost cost_of(const struct compiled *kernel) {

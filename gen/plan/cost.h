@@ -7,6 +7,7 @@
 struct cost {
   int loads, stores; // of full-size arrays: those that have every axis which any argument has
   int bytes;         // of those, which no schedule can avoid
+  int stored_bytes;  // the part of that in stores
   int temporaries;   // fields that pass between launches
   int flops, divisions;
   int buffers, windows; // in shared memory or the CPU's scratch, and in registers
@@ -18,6 +19,9 @@ struct cost cost_of(const struct compiled *kernel);
 
 // The part of that which follows from its arguments: the loads, the stores and the bytes.
 struct cost traffic_of(const struct compiled *kernel);
+
+// The size of a float or of a double, whichever is nearer to the mean of those loads and stores.
+int usual_item_size(const struct compiled *kernel);
 
 // The axes that a location has, and the most that any argument has.
 int rank_of(struct location location);

@@ -11,7 +11,7 @@ int widest_load(const struct compiled *kernel) {
   if (options->debug || first != layout_axis(options, 0))
     return 1;
   const int halo = max_int(needed_halo(kernel, first), 0), step = halo % 2 && kernel->graph.has_halo[first] ? 2 : halo;
-  const int bits = options->target->widest_load / number_size(options->arithmetic) | step;
+  const int bits = options->target->widest_load / kernel->program.demands.item_size | step;
   return bits & -bits;
 }
 
@@ -27,7 +27,7 @@ static void narrow(const struct compiled *kernel, struct plan *plan) {
     return;
   const bool is_box = third->mapping != MAP_SERIAL;
   for (first->narrow_unroll = 1; first->narrow_unroll * second->narrow_unroll * third->narrow_unroll <
-                                 min_int(slot_count(plan), is_box ? 32 / kernel->program.demands.element_size : 4);) {
+                                 min_int(slot_count(plan), is_box ? 32 / kernel->program.demands.item_size : 4);) {
     const bool takes_second =
         is_shifted(kernel, 1) && !(is_box && is_shifted(kernel, 2) && third->narrow_unroll < second->narrow_unroll);
     if (!takes_second && third->is_whole)

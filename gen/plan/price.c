@@ -177,10 +177,11 @@ static double bytes_of_patches(const struct compiled *launch, const struct tally
   double waste = in_flight * (costs->in_flight + plan->ahead * costs->prefetched);
   const struct axis_plan *first = &plan->along[plan->order[0]];
   if (plan->order[0] != AXIS_Z && lost_points(&launch->program.demands, plan))
-    waste += costs->misaligned * launch->options.target->line_bytes / (first->extent * first->unroll * size);
+    waste += costs->misaligned * launch->options.target->line_bytes /
+             (first->extent * first->unroll * launch->program.demands.item_size);
   if (third->mapping == MAP_SERIAL)
     waste += costs->sweep + costs->step / third->unroll +
-             (plan->width * size < launch->options.target->widest_load) * costs->narrow;
+             (plan->width * launch->program.demands.item_size < launch->options.target->widest_load) * costs->narrow;
   if (third->mapping == MAP_SERIAL && !third->is_whole)
     waste += plan->order[2] == AXIS_Z ? costs->refill * tally->depth / stretch_of(plan, tally->levels) +
                                             costs->level_drift * third->extent / USUAL_LEVELS
@@ -207,7 +208,8 @@ static struct thread thread_of_patches(const struct compiled *launch, const stru
   const double squeezed = fmax(1 - room_for_registers(launch) / wanted, 0);
 
   const struct axis_plan *first = &plan->along[plan->order[0]];
-  const double lines = (first->is_spread ? plan->width : first->unroll) * words_of(launch); // that a warp touches
+  const double lines =
+      (first->is_spread ? plan->width : first->unroll) * demands->item_size / 4.0; // that a warp touches
   const double step =
       computing(launch, tally) + spilling(launch, thread.needed) + costs->loop +
       offsets_of(launch, tally) * (costs->offset + squeezed * costs->squeezed_offset) +

@@ -109,6 +109,6 @@ double cpu_picoseconds(const struct compiled *launch) {
   const struct cost traffic = traffic_of(launch);
   const int size = launch->program.demands.element_size;
   const double cycles = has_lines(&launch->plan) ? cycles_of_lines(launch) : cycles_of_chunks(launch);
-  const double memory = size * (traffic.loads * LOADED_BYTE + traffic.stores * STORED_BYTE);
+  const double memory = (traffic.bytes - traffic.stored_bytes) * LOADED_BYTE + traffic.stored_bytes * STORED_BYTE;
   return hypot(memory, cycles * CYCLE * size / VECTOR_BYTES) + cached_numbers(launch) * size * CACHED_BYTE;
 }

@@ -40,10 +40,10 @@ static bool suits(const struct compiled *kernel, const struct manner *manner, co
                          : kernel->plan.along[kernel->plan.order[0]].mapping == MAP_LANES ? KIND_LANES
                          : demands->storages                                              ? KIND_SHARED
                                                                                           : KIND_SWEEP;
-  const int bytes = points[0] * points[1] * points[2] * demands->element_size;
+  const int bytes = points[0] * points[1] * points[2] * demands->item_size;
   // A block that is made narrow gets more rows for its overlap, but each row should still be a line of the cache.
   const bool may_be_narrow =
-      overlap_at(kernel, 1) && manner->across * points[0] * demands->element_size >= kernel->options.target->line_bytes;
+      overlap_at(kernel, 1) && manner->across * points[0] * demands->item_size >= kernel->options.target->line_bytes;
   return kind == manner->kind && bytes >= manner->least_bytes && bytes <= manner->most_bytes &&
          (!manner->across || may_be_narrow);
 }

@@ -13,7 +13,7 @@ static bool fits_shared_memory(const struct target *target, int size, const stru
 // with fewer, as more blocks then fit. Each thread pays once to hand in a total, so then it takes more.
 static int preferred_slots(const struct demands *demands) {
   const int registers_per_slot = demands->carried * demands->element_size / 4;
-  int slots = (demands->totals ? 64 : demands->arguments > 16 ? 8 : 16) / demands->element_size;
+  int slots = (demands->totals ? 64 : demands->arguments > 16 ? 8 : 16) / demands->item_size;
   while (slots > 1 && slots * registers_per_slot > REGISTER_BUDGET)
     slots--;
   return slots;
@@ -85,7 +85,7 @@ static bool shape_flat(struct plan *plan, const struct target *target, const str
                        const struct demands *demands) {
   const int overlap = overlap_along(demands, AXIS_Z);
   int threads = pin->threads ? pin->threads : 128, slots = pin->threads ? pin->slots : preferred_slots(demands);
-  plan->shape_reason = slots * demands->element_size == target->widest_load
+  plan->shape_reason = slots * demands->item_size == target->widest_load
                            ? "16 bytes of each array to a thread keep enough loads in flight"
                        : demands->totals ? "each thread pays once to hand in its total"
                                          : "its many values or arrays leave room for no more slots";

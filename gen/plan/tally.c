@@ -1,6 +1,7 @@
 // Counts what one step of a thread computes, loads and holds.
 #include "plan/tally.h"
 
+#include "kernel/formats.h"
 #include "lower/passes.h"
 #include "plan/cost.h"
 
@@ -82,7 +83,7 @@ static int width_of(const struct compiled *kernel, const struct value *value) {
   const enum axis axis = plan->order[0];
   const bool is_padded = plan->graph.has_halo[axis] && value->field && is_temporary(kernel, value->field);
   return (value->location.on[axis] == 'f' && !plan->graph.periodic[axis] && !is_padded) ||
-                 (!value->field && plan->graph.has_halo[axis])
+                 is_strided(kernel, value->field) || (!value->field && plan->graph.has_halo[axis])
              ? 1
              : plan->width;
 }
@@ -113,8 +114,10 @@ static double share_of_memory(const struct compiled *kernel, const char *field) 
 // A pass finds all but its first read of a field in the cache. Nothing stays there from one pass to the next.
 static double count_streamed(struct counter *counter, const struct value *value) {
   const struct compiled *kernel = counter->kernel;
+  const double numbers =
+      value->field ? (double)item_size(kernel, value->field) / kernel->program.demands.element_size : 0;
   if (value->kind == VALUE_FILL || is_staged_store(value))
-    return 2;
+    return 1 + numbers;
   if (value->kind == VALUE_RECALL || value->kind == VALUE_KEEP)
     return 1;
   if (!value->field || value->total || rank_of(value->location) < full_rank(kernel))
@@ -123,8 +126,8 @@ static double count_streamed(struct counter *counter, const struct value *value)
                                                            value->kind, value->field, value->copy));
   const bool is_new = !*seen;
   *seen = counter;
-  counter->tally.beside += !is_new && value->kind == VALUE_LOAD && !value->offset.anchor;
-  return is_new * share_of_memory(kernel, value->field);
+  counter->tally.beside += numbers * (!is_new && value->kind == VALUE_LOAD && !value->offset.anchor);
+  return numbers * is_new * share_of_memory(kernel, value->field);
 }
 
 static void add_access(struct counter *counter, const struct value *value, struct count count, double share) {
@@ -245,15 +248,16 @@ static double streamed_by_slots(const struct compiled *kernel) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
     const double share = share_of_memory(kernel, argument->name);
     if (rank_of(argument->location) == full_rank(kernel))
-      streamed += (is_read(argument) + is_written(argument)) * (share < 1 ? share : kernel->copies);
+      streamed += (is_read(argument) + is_written(argument)) * (share < 1 ? share : kernel->copies) *
+                  argument_size(kernel, argument);
   }
-  return streamed;
+  return streamed / kernel->program.demands.element_size;
 }
 
 struct tally tally_of(const struct compiled *kernel) {
   const struct cost traffic = traffic_of(kernel);
   struct tally tally = has_patches(&kernel->plan) ? tally_of_patches(kernel) : tally_of_slots(kernel);
-  tally.fields = traffic.loads, tally.compulsory = traffic.loads + traffic.stores;
+  tally.fields = traffic.loads, tally.compulsory = (double)traffic.bytes / kernel->program.demands.element_size;
   tally.streamed = has_patches(&kernel->plan) ? tally.streamed : streamed_by_slots(kernel);
   tally.depth = pass_depth(kernel), tally.levels = USUAL_LEVELS;
   return tally;

@@ -18,11 +18,11 @@ struct tally {
   double exchanges; // points that come from other threads, or pass through a buffer
   double moves;     // that slide the windows
 
-  // In numbers for each point.
-  double streamed; // that pass to or from memory, in all passes and in kept columns
-  double beside;   // that are loaded again: by a slot from other columns, or by a sweep for another plane
-  int compulsory;  // that the arguments have
-  int fields;      // those of them that are read
+  // In numbers for each point. An element of a field counts by its size, against one in the kernel's precision.
+  double streamed;   // that pass to or from memory, in all passes and in kept columns
+  double beside;     // that are loaded again: by a slot from other columns, or by a sweep for another plane
+  double compulsory; // that the arguments have
+  int fields;        // the arguments that are read, whatever their size
 
   // In numbers, but for the offsets, which are ints.
   int held;    // from one step to the next

@@ -127,8 +127,16 @@ static bool fence_profiles(struct host_call *call, td_grid *grid) {
 
 // The axes of an argument from the fastest, where AXIS_COUNT + n stands for its nth dimension. Returns how many.
 static int memory_order(const struct compiled *kernel, struct format format, int order[TD_MAX_AXES]) {
-  for (int n = 0; n < AXIS_COUNT + format.rank; n++)
-    order[n] = n < AXIS_COUNT ? (int)layout_axis(&kernel->options, n) : n;
+  const struct options *options = &kernel->options;
+  int places[TD_MAX_AXES];
+  for (int n = 0; n < AXIS_COUNT + format.rank; n++) {
+    const int own = place_in_order(options, n < AXIS_COUNT ? (char[]){options->layout[n], 0}
+                                                           : format.dimensions[n - AXIS_COUNT]->name);
+    int at = n;
+    for (; at > 0 && places[at - 1] > own; at--)
+      places[at] = places[at - 1], order[at] = order[at - 1];
+    places[at] = own, order[at] = n < AXIS_COUNT ? (int)layout_axis(options, n) : n;
+  }
   return AXIS_COUNT + format.rank;
 }
 

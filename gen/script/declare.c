@@ -200,6 +200,27 @@ static struct strings sorted_keys(lua_State *L, int table, const char *what, con
   return keys;
 }
 
+// A layout that is a list, with commas between the names.
+static const char *read_layout(lua_State *L, int list) {
+  const char *fix = "write it as in { g, \"z\", \"x\", \"y\" }";
+  const lua_Integer count = (lua_Integer)lua_rawlen(L, list);
+  lua_Integer keys = 0;
+  for (lua_pushnil(L); lua_next(L, list); lua_pop(L, 1))
+    keys++;
+  if (count < AXIS_COUNT || keys != count)
+    fail(L, fix, "a layout that is a table must be a list of the three axes, and of any dimensions");
+  struct text names = {.arena = state_of(L)->arena};
+  for (lua_Integer n = 1; n <= count; n++, lua_pop(L, 1)) {
+    const bool is_name = lua_rawgeti(L, list, n) == LUA_TSTRING && is_identifier(lua_tostring(L, -1));
+    const struct dimension *dimension = to_dimension(L, -1);
+    if (!is_name && !dimension)
+      fail(L, fix, "item %d of the layout must be a dimension or the letter of an axis, but is %s", (int)n,
+           describe_value(L, -1));
+    text_add_item(&names, ",", is_name ? lua_tostring(L, -1) : dimension->name);
+  }
+  return names.bytes;
+}
+
 // Those of an inner table, such as the budget, have its name as a prefix.
 static void read_options(lua_State *L, int table, const char *prefix, struct options *options) {
   const struct strings keys = sorted_keys(L, table, "the options", "{ precision = \"f32\" }");
@@ -211,7 +232,10 @@ static void read_options(lua_State *L, int table, const char *prefix, struct opt
       continue;
     }
     const bool is_plain = type == LUA_TSTRING || type == LUA_TBOOLEAN || type == LUA_TNUMBER;
-    const char *value = is_plain ? luaL_tolstring(L, -1, NULL) : describe_value(L, -1);
+    const bool is_layout = type == LUA_TTABLE && !*prefix && equal(keys.items[n], "layout") && !to_handle(L, -1);
+    const char *value = is_plain    ? luaL_tolstring(L, -1, NULL)
+                        : is_layout ? read_layout(L, lua_gettop(L))
+                                    : describe_value(L, -1);
     const struct refusal refusal =
         set_option(state_of(L)->arena, options, arena_printf(state_of(L)->arena, "%s%s", prefix, keys.items[n]), value);
     if (refusal.message)

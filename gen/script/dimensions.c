@@ -7,8 +7,7 @@
 // In the registry: the table of each dimension by its name, and the struct of each by its table.
 #define DIMENSIONS "tendril.dimensions"
 
-// NULL for any other value.
-static const struct dimension *to_dimension(lua_State *L, int index) {
+const struct dimension *to_dimension(lua_State *L, int index) {
   index = lua_absindex(L, index);
   luaL_getsubtable(L, LUA_REGISTRYINDEX, DIMENSIONS);
   lua_pushvalue(L, index);

@@ -159,6 +159,7 @@ void check_not_dimension(lua_State *L, const char *name);
 const char *describe_dimensions(lua_State *L, dimension_set set);
 
 // The type and the dimensions in a table of options, which may be nil.
+const struct dimension *to_dimension(lua_State *L, int index); // NULL for any other value
 struct format read_format(lua_State *L, int options, const char *what);
 void open_dimensions(lua_State *L);
 

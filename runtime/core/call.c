@@ -12,6 +12,8 @@ static int column_axis(const td_kernel *kernel) { return kernel->layout[kernel->
 
 // Whether a kernel can step from column to column by this stride.
 static bool suits_columns(const td_kernel *kernel, const td_argument *argument, int64_t stride) {
+  if (argument->is_strided)
+    return true;
   return kernel->layout[0] == 'z' ? (uint64_t)stride <= UINT32_MAX / td_element_size(argument->type) : stride == 1;
 }
 
@@ -93,7 +95,7 @@ td_status td_check_argument(const td_kernel *kernel, const td_grid *grid, const 
   const td_field read = td_grown(field, argument->halo);
   field = &read;
   const int unit = kernel->layout[0] - 'x', across = column_axis(kernel);
-  if (field->extent[unit] > 1 && field->stride[unit] != 1)
+  if (!argument->is_strided && field->extent[unit] > 1 && field->stride[unit] != 1)
     return td_fail(TD_ERROR_LAYOUT, "%s: '%s' has a stride of %" PRId64 " along %c, but the layout \"%s\" needs 1",
                    kernel->name, name, field->stride[unit], kernel->layout[0], kernel->layout);
   if (field->extent[across] > 1 && !suits_columns(kernel, argument, field->stride[across]))
@@ -215,9 +217,7 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
   call->empty = whole ? whole->empty : td_domain_is_empty(kernel, grid);
   if (whole)
     memcpy(call->size, whole->size, (size_t)kernel->dimension_count * sizeof *call->size);
-  const td_status status = whole         ? TD_OK
-                           : call->empty ? check_totals(call, grid)
-                                         : check_arguments(call, grid);
+  const td_status status = whole ? TD_OK : call->empty ? check_totals(call, grid) : check_arguments(call, grid);
   call->lacks_indices = td_writes_no_index(call);
   call->empty |= call->lacks_indices;
   if (status != TD_OK || call->empty)

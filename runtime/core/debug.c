@@ -10,6 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define TD_ANYWHERE static inline
+#include <tendril/math/stored.h>
+
 td_status td_find_cause(const char *kernel, const td_cause *causes, td_probe probe, void *context) {
   td_question question = {INFINITY, INFINITY, INFINITY};
   double answer = INFINITY;
@@ -44,6 +47,15 @@ double td_question_part(const td_question *question, const char *name) {
   return NAN;
 }
 
+double td_answer_of(const td_question *question, const char *name, double output) {
+  int type = 0, cause = 0;
+  if (sscanf(name, TD_TOTAL_NAME, &type, &cause) != 2) // NOLINT(cert-err34-c): the generator wrote it
+    return output;
+  const bool fits = (output >= td_range_from((td_precision)type) && output < td_range_below((td_precision)type)) ||
+                    (type == TD_F32 && isinf(output));
+  return fits || !isinf(question->cause) ? INFINITY : (double)cause;
+}
+
 struct check {
   const td_kernel *checker;
   const td_grid *grid;
@@ -65,9 +77,15 @@ static td_status ask(void *context, const td_question *question, double *answer)
   if (status == TD_OK && checker->memory == TD_DEVICE)
     status = td_stream_synchronize(check->stream);
   *answer = INFINITY;
-  for (int64_t n = 0; n < check->fetched.extent[2]; n++)
-    *answer = fmin(*answer, checker->precision == TD_F32 ? ((float *)check->fetched.data)[n]
-                                                         : ((double *)check->fetched.data)[n]);
+  const char *fetched = check->fetched.data;
+  for (int n = 0; n < checker->argument_count && status == TD_OK; n++) {
+    const td_argument *argument = &checker->arguments[n];
+    if (!td_is_written(argument))
+      continue;
+    const td_array output = td_view_of(argument, check->args);
+    for (const char *end = fetched + td_array_bytes(&output); fetched < end; fetched += td_element_size(argument->type))
+      *answer = fmin(*answer, td_answer_of(question, argument->name, td_read_number(argument->type, fetched)));
+  }
   return status;
 }
 

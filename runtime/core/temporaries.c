@@ -7,19 +7,27 @@ enum { VECTOR_BYTES = 16, ARRAY_ALIGNMENT = 256 };
 
 static int64_t rounded_up(int64_t count, int64_t step) { return (count + step - 1) / step * step; }
 
+// The points of the widest vectors that a launch may have. Fields of four bytes or less allow the most.
+static int vector_points(const td_kernel *kernel) {
+  bool has_only_doubles = kernel->precision == TD_F64;
+  for (int n = 0; n < kernel->argument_count; n++)
+    has_only_doubles &= kernel->arguments[n].type == TD_F64;
+  return VECTOR_BYTES / (int)(has_only_doubles ? sizeof(double) : sizeof(float));
+}
+
 // How many points after the start of a vector the rows of the host's fields begin. A launch can be wide only if all
 // its fields agree on that.
 static int find_phase(const td_kernel *kernel, const void *args) {
   for (const td_argument *argument = kernel->arguments; argument < kernel->arguments + kernel->argument_count;
        argument++)
-    if (argument->location[kernel->layout[0] - 'x'] == 'c' && argument->type == kernel->precision)
-      return (int)((uintptr_t)td_field_of(argument, args)->data % VECTOR_BYTES / td_element_size(kernel->precision));
+    if (argument->location[kernel->layout[0] - 'x'] == 'c' && !argument->is_strided)
+      return (int)((uintptr_t)td_field_of(argument, args)->data / td_element_size(argument->type) %
+                   (size_t)vector_points(kernel));
   return 0;
 }
 
 // Widens the halo along the unit-stride axis until rows are whole vectors, with the first point at that phase.
-static void pad_rows(td_field *field, int unit, int phase) {
-  const int64_t width = VECTOR_BYTES / (int64_t)td_element_size(field->precision);
+static void pad_rows(td_field *field, int unit, int64_t width, int phase) {
   int *const halo = field->halo[unit];
   halo[0] = (int)(rounded_up(halo[0] - phase + width, width) - width + phase);
   halo[1] = (int)(rounded_up(halo[0] + field->extent[unit] + halo[1], width) - halo[0] - field->extent[unit]);
@@ -44,7 +52,7 @@ static td_array describe(const struct td_temporaries *temporaries, const td_argu
       memcpy(array.field.halo[axis], halo[axis], sizeof array.field.halo[axis]);
   }
   if (argument->location[unit] != '-' && temporaries->grid->topology[unit] == TD_HALO)
-    pad_rows(&array.field, unit, phase);
+    pad_rows(&array.field, unit, vector_points(kernel), phase);
   td_make_dense(&array.field, kernel->layout);
   td_give_dimensions(&array, temporaries->call, argument);
   return array;

@@ -120,6 +120,7 @@ static td_status walk(const struct td_exchange *exchange, enum action action, en
         status = way == SENT ? copy_border(exchange, &packed, &view) : copy_border(exchange, &view, &packed);
       }
       *size += td_dense_bytes(&packed);
+      *size += -*size % sizeof(double); // so that the next is aligned, whatever its type
     }
     if (action == POST && way == acted_on && *size > start && status == TD_OK)
       status = td_transport_check(transport->post(transport, way == SENT, peer, TAG, mailbox + start, *size - start));

@@ -39,10 +39,11 @@ static td_status merge(const td_kernel *kernel, const td_grid *grid, const td_re
   union {
     double f64;
     float f32;
+    int32_t i32;
   } number;
-  td_write_total(&total, reduction->fold, kernel->precision, &number);
+  td_write_total(&total, reduction->fold, kernel->precision, result->precision, &number);
   return move((td_rows){result->data, 0, kernel->memory}, (td_rows){(char *)&number, 0, TD_HOST},
-              td_element_size(kernel->precision), stream);
+              td_element_size(result->precision), stream);
 }
 
 td_status td_partials_close(const td_kernel *kernel, const td_grid *grid, const void *args, void *partials,

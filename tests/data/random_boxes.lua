@@ -19,7 +19,7 @@ local function moved(at, place, letter)
 end
 
 local function input(at)
-  return field(pick({ "a", "b" }) .. "_" .. at:gsub("-", "o"), at)
+  return modes.field(pick({ "a", "b" }) .. "_" .. at:gsub("-", "o"), at)
 end
 
 local function new_graph(topology)
@@ -107,7 +107,7 @@ local exchanging_shapes = { [2] = "sweep:64x2x2x1,share=1,lanes=1", [6] = "sweep
 -- Reads two temporaries beyond the domain along each axis. One is also an output, and the other needs whole columns.
 local function around(value, outputs)
   local stored, whole, sum = materialize(sin(value)), materialize(value * column_max(value)), 0
-  outputs.stored = stored
+  modes.store(outputs, "stored", stored)
   for _, axis in ipairs(axes) do
     sum = sum + axis.shift(stored, pick({ -2, 1 })) * axis.shift(whole, pick({ -1, 3 }))
   end
@@ -128,11 +128,13 @@ for seed = first, first + count - 1 do
   local expression, outputs = new_graph(topology), {}
   for n = 1, math.random(3) do
     local result = expression(pick(locations), n == 1 and 5 or 3)
-    outputs["out" .. n] = chance(0.25) and interior(pick(axes).shift(pick(axes).shift(result, 1), -0.5)) or result
+    result = chance(0.25) and interior(pick(axes).shift(pick(axes).shift(result, 1), -0.5)) or result
+    modes.store(outputs, "out" .. n, result)
   end
-  outputs.ground = chance(0.15) and at_bottom(expression("ccc", 2)) or nil
-  outputs.total = chance(0.15) and domain_sum(interior(pick(axes).diff(expression("ccc", 2)))) or nil
-  outputs.kept = chance(0.15) and interior(z.shift(center "kept", -1) * expression("ccc", 2)) or nil
+  modes.store(outputs, "ground", chance(0.15) and at_bottom(expression("ccc", 2)))
+  modes.store(outputs, "total", chance(0.15) and domain_sum(interior(pick(axes).diff(expression("ccc", 2)))))
+  outputs[modes.name "kept"] = chance(0.15) and interior(z.shift(modes.field("kept", "ccc"), -1) * expression("ccc", 2))
+    or nil
   outputs.around = modes.wants_halos(seed) and around(expression(pick(locations), 2), outputs) or nil
   kernel("random_" .. seed, {
     precision = pick({ "f32", "f64" }),

@@ -17,11 +17,20 @@ local function both(condition)
   return { bottom = condition, top = condition }
 end
 
-local inputs = {
-  c = { center "a", center "b", center "c", field("section", "c-c"), profile "p", z_c, k_c },
-  f = { face "u", face "v", face "w", profile("r", "face"), dz_f, k_f },
-}
-local flat = { surface "s", scalar "dt", x_c, y_c, 0, 1, 0.5, -1.25, 3 }
+local field = modes.field
+local inputs, flat
+
+-- Their types differ from seed to seed.
+local function declare_inputs()
+  inputs = {
+    c = { field("a", "ccc"), field("b", "ccc"), field("c", "ccc"), field("section", "c-c"), field("p", "--c"),
+      z_c, k_c },
+    f = { field("u", "ccf"), field("v", "ccf"), field("w", "ccf"), field("r", "--f"), dz_f, k_f },
+    s = field("s", "cc-"),
+  }
+  flat = { inputs.s, scalar "dt", x_c, y_c, 0, 1, 0.5, -1.25, 3 }
+end
+
 local other = { c = "f", f = "c" }
 
 -- Every function keeps moderate values moderate, so that a wrong point cannot hide behind a huge or a NaN one.
@@ -125,7 +134,7 @@ local function new_graph(is_periodic, columns)
 
   -- From none to three turns, with negative and fractional counts among them.
   local function turns(depth)
-    return pick({ 0, 2, 3, 2 * sin(scalar "dt") + 1, 1 + 2.5 * sin(5 * surface "s") }) + (chance(0.2) and sign(at_top(
+    return pick({ 0, 2, 3, 2 * sin(scalar "dt") + 1, 1 + 2.5 * sin(5 * inputs.s) }) + (chance(0.2) and sign(at_top(
       expression("c", depth - 2))) or 0)
   end
 
@@ -252,6 +261,7 @@ end
 for seed = first, first + count - 1 do
   math.randomseed(seed)
   defaults(modes.start(seed))
+  declare_inputs()
   -- Chance alone would seldom give kept columns or wide loads, so one seed in nine aims at each.
   local streams, is_wide = seed % 9 == 2, seed % 9 == 6
   local is_periodic = not streams and chance(0.25)
@@ -263,18 +273,20 @@ for seed = first, first + count - 1 do
     if chance(0.2) then
       result = interior(shift(result, pick({ -2, -0.5, 1 })) + shift(pick(flat), 1))
     end
-    outputs["out" .. n] = result
+    modes.store(outputs, "out" .. n, result)
   end
   outputs.on_x_faces = chance(0.15) and field("side", "fcc") * x_f or nil
-  outputs.kept = chance(0.3) and interior(center "kept" * shift(expression("c", 3), pick({ -1, 0, 2 }))) or nil
-  outputs.ground = chance(0.15) and surface "s" * y_c or nil
-  outputs.per_column = chance(0.2) and per_column(3) or nil
-  outputs.total = chance(0.2) and pick({ domain_sum, domain_min, domain_max })(pick({ expression("c", 3), per_column(2),
-    interior(shift(expression("f", 2), 1)) })) or nil
-  outputs.passes = streams and there_and_back(expression("c", 2), pick(flat)) or nil
+  outputs[modes.name "kept"] = chance(0.3)
+    and interior(field("kept", "ccc") * shift(expression("c", 3), pick({ -1, 0, 2 }))) or nil
+  outputs.ground = chance(0.15) and inputs.s * y_c or nil
+  modes.store(outputs, "per_column", chance(0.2) and per_column(3))
+  modes.store(outputs, "total", chance(0.2) and pick({ domain_sum, domain_min, domain_max })(pick({ expression("c", 3),
+    per_column(2), interior(shift(expression("f", 2), 1)) })))
+  modes.store(outputs, "passes", streams and there_and_back(expression("c", 2), pick(flat)))
   local in_place = not is_wide and chance(0.2)
   if in_place then
-    outputs.a, outputs.u = expression("c", 4) + center "a", chance(0.5) and expression("f", 3) + face "u" or nil
+    outputs[modes.name "a"] = expression("c", 4) + inputs.c[1]
+    outputs[modes.name "u"] = chance(0.5) and expression("f", 3) + inputs.f[1] or nil
   end
   kernel("random_" .. seed, {
     heights = chance(0.15) and "field" or "profile",

@@ -1,10 +1,11 @@
 -- Makes every fourth random kernel reproducible, or all, and gives every tenth the debug option and a chance of NaNs.
--- Some get marks of materialize, and some loops stop, by a sequence of their own, which leaves the rest of each seed's
--- graph as it is.
+-- Some get marks of materialize, some loops stop, and some fields have other types, by sequences of their own, which
+-- leave the rest of each seed's graph as it is.
 local modes, current = {}, {}
 local all_reproducible = option("all_reproducible", false)
 local all_marked = option("all_marked", false)
-local sequence, has_marks
+local all_typed = option("all_typed", false)
+local sequence, has_marks, type_sequence, types
 
 -- Chance alone would seldom give debug a temporary with a halo on every side, so one seed in twenty aims at that.
 function modes.wants_halos(seed)
@@ -13,6 +14,7 @@ end
 
 function modes.start(seed)
   sequence, has_marks = seed, all_marked or seed % 7 == 4 or modes.wants_halos(seed)
+  type_sequence, types = seed, (all_typed or seed % 5 == 1 or seed % 5 == 2) and {}
   current = { reproducible = all_reproducible or seed % 4 == 0, debug = seed % 10 == 1 }
   return current
 end
@@ -39,6 +41,33 @@ end
 
 function modes.accumulate(f, initial)
   return (draw(2) == 0 and cumulative_sum or cumulative_integral)(f, initial, { from = sides[draw(2) + 1] })
+end
+
+-- The type of the field or the output that has this name, or nil for the kernel's precision.
+local function type_of(name)
+  if types and types[name] == nil then
+    type_sequence = (type_sequence * 1103515245 + 12345) % (1 << 31)
+    types[name] = ({ "f64", "f32", "f32", "i32", "u8", false })[(type_sequence >> 16) % 6 + 1]
+  end
+  return types and types[name] or nil
+end
+
+-- A script has one type for each name.
+function modes.name(name)
+  return type_of(name) and name .. "_" .. type_of(name) or name
+end
+
+function modes.field(name, location)
+  return field(modes.name(name), location, { type = type_of(name) })
+end
+
+-- Integers would hide small errors, so an output that is stored as one is also stored as it is. The checks of debug
+-- would refuse a negative u8.
+function modes.store(outputs, name, result)
+  local type = result and type_of(name)
+  local is_integer = type == "i32" or type == "u8"
+  outputs[name] = type and not is_integer and stored(result, { type = type }) or result or nil
+  outputs[name .. "_whole"] = is_integer and stored(result, { type = current.debug and "i32" or type }) or nil
 end
 
 local function bounded(fn)

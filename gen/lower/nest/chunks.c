@@ -1,5 +1,6 @@
 // The frame in which the CPU works on a chunk of whole columns, whose values at one level are adjacent in scratch. So
 // the inner loop, over the columns, vectorises even inside a scan.
+#include "kernel/formats.h"
 #include "lower/nest/nest.h"
 
 struct chunks {
@@ -29,12 +30,19 @@ static void declare(struct nest *nest, const struct value *value) {
                                   : own->arrays++));
 }
 
+static const struct expression *in_field(struct nest *nest, const struct value *value) {
+  const char *by = is_strided(nest->kernel, value->field)   ? "STRIDES"
+                   : nest->kernel->options.layout[0] == 'z' ? "LEVELS"
+                                                            : "COLUMNS";
+  return FORM(ARRAY_ELEMENT, by, item_name(nest->kernel, value->field), member_of(nest, value),
+              indices_of(nest, value, false));
+}
+
 static const struct expression *read(struct nest *nest, const struct value *value) {
   if (value->kind == VALUE_PICK)
     return FORM(ELEMENT, variable_of(nest, value->args[0]), FORM(CHUNK_PLACE, nest->lane, picked_level(nest, value)));
   if (value->kind != VALUE_GET)
-    return FORM(ARRAY_ELEMENT, nest->kernel->options.layout[0] == 'z' ? "LEVELS" : "COLUMNS", member_of(nest, value),
-                indices_of(nest, value, false));
+    return from_item(nest, value->field, in_field(nest, value));
   const bool is_near = is_read_by_margin(nest->kernel, value);
   const struct expression *level = is_near ? index_at(nest, AXIS_Z, value->offset)
                                            : safe_index(nest, AXIS_Z, value->location.on[AXIS_Z], value->offset);
@@ -52,7 +60,7 @@ static bool bind(struct nest *nest, const struct value *store, struct statements
     add_call(nest, body,
              FORM(ADD_TO_SHARE, member_of(nest, store), total_name(store->total), use_of(nest, store->args[0])));
   else
-    add_assignment(nest, body, read(nest, store), use_of(nest, store->args[0]));
+    add_assignment(nest, body, in_field(nest, store), to_item(nest, store->field, use_of(nest, store->args[0])));
   const struct expression *in_chunk = make_operation(nest->arena, OP_LT, nest->lane, FORM(TILE_PART, "width"), NULL);
   if (store->arg_count > 1)
     add_if(nest, out, guard_of(nest, store, in_chunk), guarded, (struct statements){0});

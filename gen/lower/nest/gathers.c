@@ -1,4 +1,5 @@
 // What a launch says about dimensions: the indices of its outputs, and reads of an array at computed indices.
+#include "kernel/formats.h"
 #include "kernel/identifiers.h"
 #include "lower/nest/nest.h"
 
@@ -44,11 +45,6 @@ const char *table_member(struct nest *nest, const char *field) {
                                              : member_identifier(nest->arena, field);
 }
 
-td_precision type_of_table(const struct nest *nest, const char *field) {
-  const struct argument *argument = find_argument(&nest->kernel->interface, field);
-  return element_type(argument ? argument->format.type : STORED_REAL, nest->plan->graph.is_single);
-}
-
 // The point of the grid, or NULL if the array has no axis that is not indexed. The index along `skipped` is 0.
 static const struct expression *point_of(struct nest *nest, const struct value *gather, enum axis skipped) {
   const struct expression *indices[AXIS_COUNT];
@@ -74,7 +70,7 @@ const struct expression *gather_of(struct nest *nest, const struct value *gather
   if (nest->kernel->options.target->has_blocks)
     return point ? FORM(GATHER_AT, member, point, list) : FORM(LOAD, member, list);
 
-  const char *type = element_enumerator(type_of_table(nest, gather->field));
+  const char *type = element_enumerator(field_type(nest->kernel, gather->field));
   const struct expression *distance = point ? FORM(TABLE_POINT, member, point) : FORM(INTEGER, 0),
                           *none = FORM(INTEGER, 0);
   if (!gather->is_vector)

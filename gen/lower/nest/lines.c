@@ -1,6 +1,7 @@
 // The frame in which the CPU sweeps tiles of lines, a vector at a time. planes.c has dealt the values to its loops, and
 // rows.c gives each loop its pointers.
 #include "lower/nest/lines.h"
+#include "kernel/formats.h"
 
 // Each lane has its own count, but those past the end of the line must not prolong the loop.
 static const struct expression *has_turns(struct nest *nest, const struct value *loop, const struct value *count) {
@@ -192,10 +193,11 @@ static void bind_fills(struct nest *nest, enum value_kind kind, struct statement
   for (int n = 0; n < program->fills.count; n++) {
     const struct value *value = program->fills.items[n]->value;
     const struct box box = program->fills.items[n]->box;
+    const char *any = is_converted(nest->kernel, value->field) || is_strided(nest->kernel, value->field) ? "_any" : "";
     if (value->kind == kind)
       add_call(nest, out,
-               kind == VALUE_STORE ? FORM(DRAIN_TILE, member_of(nest, value), value->member)
-                                   : FORM(FILL_TILE, member_of(nest, value), value->member, -box.low[order[0]],
+               kind == VALUE_STORE ? FORM(DRAIN_TILE, any, member_of(nest, value), value->member)
+                                   : FORM(FILL_TILE, any, member_of(nest, value), value->member, -box.low[order[0]],
                                           box.high[order[0]], -box.low[order[1]], box.high[order[1]]));
   }
 }
@@ -235,6 +237,13 @@ static int shortest_line(const struct nest *nest) {
          4 * overlap_along(demands, nest->plan->order[0]);
 }
 
+static bool has_wider_items(const struct compiled *kernel) {
+  for (int n = 0; n < kernel->interface.arguments.count; n++)
+    if (argument_size(kernel, &kernel->interface.arguments.items[n]) > kernel->program.demands.element_size)
+      return true;
+  return false;
+}
+
 static const struct expression *shape_of(struct nest *nest) {
   const struct plan *plan = nest->plan;
   const struct program *program = &nest->kernel->program;
@@ -245,7 +254,7 @@ static const struct expression *shape_of(struct nest *nest) {
                    plan->along[plan->order[1]].extent, across[SIDE_LOW], across[SIDE_HIGH], rows[SIDE_LOW],
                    rows[SIDE_HIGH], program->depths[1]),
               program->demands.storages, program->demands.columns, ((struct lines *)nest->own)->spares,
-              count_cached(nest));
+              count_cached(nest), has_wider_items(nest->kernel) ? " .has_wider_items = true," : "");
 }
 
 static void build(struct nest *nest, struct code *code) {

@@ -155,7 +155,6 @@ void select_indices(struct nest *nest, struct statements *out);
 const char *size_member(struct nest *nest, const struct dimension *dimension);
 const char *index_member(struct nest *nest, const struct dimension *dimension);
 const char *table_member(struct nest *nest, const char *field);
-td_precision type_of_table(const struct nest *nest, const char *field);
 
 // In the launcher: a part of the call, such as its "size", for one dimension; and the places of the outputs'
 // dimensions.
@@ -168,6 +167,12 @@ const struct expression *ordinal_of(struct nest *nest, const struct value *value
 const struct expression *picked_level(struct nest *nest, const struct value *pick);
 
 const struct expression *gather_of(struct nest *nest, const struct value *gather);
+
+// items.c
+
+const char *type_suffix(struct nest *nest, const char *field); // such as "_u8"; empty in the kernel's precision
+const struct expression *from_item(struct nest *nest, const char *field, const struct expression *item);
+const struct expression *to_item(struct nest *nest, const char *field, const struct expression *number);
 
 // notes.c
 

@@ -1,4 +1,5 @@
 // The members of a launch's parameters, and the values that the launcher gives them.
+#include "kernel/formats.h"
 #include "kernel/identifiers.h"
 #include "lower/nest/nest.h"
 
@@ -27,7 +28,7 @@ static const struct expression *array_type(struct nest *nest, const struct argum
 
 static void add_table(struct nest *nest, struct code *code, const char *field, int rank,
                       const struct expression *table) {
-  const char *stored = element_type_name(type_of_table(nest, field));
+  const char *stored = item_name(nest->kernel, field);
   add_member(nest, code, nest->frame->call ? FORM(TABLE, stored, rank) : FORM(WORD, "td_table"),
              table_member(nest, field), table);
 }

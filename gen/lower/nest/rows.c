@@ -1,5 +1,6 @@
 // The head of a row of a CPU's tile: the pointers through which its vectors reach fields and scratch, and the scalars
 // that they share. Each is added when a statement of the loop first asks for it.
+#include "kernel/formats.h"
 #include "lower/nest/lines.h"
 
 #include <stdlib.h>
@@ -74,6 +75,11 @@ const struct expression *in_column(struct nest *nest, const struct value *column
   return at_level(nest, column->name, "kept", variable_of(nest, column), (struct offset){0});
 }
 
+// To a line of the value's field.
+static const struct expression *line_pointer(struct nest *nest, const struct value *value, const char *qualifier) {
+  return FORM(POINTER, FORM(WORD, arena_printf(nest->arena, "%s%s", qualifier, item_name(nest->kernel, value->field))));
+}
+
 static const struct expression *add_cursor(struct nest *nest, struct access access) {
   struct row *row = row_of(nest);
   PUSH(nest->arena, &row->accesses, arena_copy(nest->arena, &access, sizeof access));
@@ -124,7 +130,7 @@ void find_leaders(struct nest *nest) {
 static void add_prefetch(struct nest *nest, struct access access) {
   const struct expression *ahead = new_variable(nest, arena_printf(nest->arena, "td_%s_later%s", access.value->field,
                                                                    access.value->kind == VALUE_STORE ? "_out" : ""));
-  add_let(nest, &row_of(nest)->head, FORM(POINTER, FORM(FIXED_REAL)), ahead, add_cursor(nest, access));
+  add_let(nest, &row_of(nest)->head, line_pointer(nest, access.value, "const "), ahead, add_cursor(nest, access));
   add_call(nest, &row_of(nest)->prefetches, FORM(PREFETCH_SLOT, at_slot(nest, ahead, 0), "0"));
 }
 
@@ -132,6 +138,8 @@ static void add_prefetch(struct nest *nest, struct access access) {
 // wraps is a copy.
 static void prefetch_line(struct nest *nest, const struct value *value, struct offset offset,
                           const struct expression *line) {
+  if (is_strided(nest->kernel, value->field))
+    return;
   const bool is_copied = value->kind == VALUE_LOAD && nest->plan->graph.periodic[nest->plan->order[0]];
   if (is_copied || nest->plan->stages.items[value->stage].start == SIDE_HIGH) {
     add_prefetch(nest, (struct access){value, "PREFETCH_LINE", offset, 0, 0});
@@ -157,7 +165,7 @@ static const struct expression *in_field(struct nest *nest, const struct value *
   if (!pointer->variable) {
     struct row *row = row_of(nest);
     pointer->variable = new_variable(nest, name);
-    add_let(nest, &row->head, FORM(POINTER, FORM(FIXED_REAL)), pointer->variable,
+    add_let(nest, &row->head, line_pointer(nest, load, "const "), pointer->variable,
             add_cursor(nest, (struct access){load, "READ_LINE", offset, 0, 0}));
     pointer->access = row->accesses.items[row->accesses.count - 1];
   }
@@ -179,9 +187,10 @@ static const struct expression *read_field(struct nest *nest, const struct value
   if (is_transposed(nest->kernel, load))
     return vector_at(nest, load, at_level(nest, load->field, "line", FORM(INTEGER, load->member), load->offset));
   if (load->varies >> nest->plan->order[0] & 1)
-    return FORM(LOAD_VECTOR, in_field(nest, load));
-  const struct expression *number =
-      FORM(NUMBER_AT, add_cursor(nest, (struct access){load, "READ_POINT", load->offset, 0, 0}));
+    return FORM(LOAD_VECTOR, type_suffix(nest, load->field), in_field(nest, load));
+  const struct expression *cursor = add_cursor(nest, (struct access){load, "READ_POINT", load->offset, 0, 0}),
+                          *number = from_item(nest, load->field,
+                                              FORM(NUMBER_AT, item_name(nest->kernel, load->field), cursor));
   return load->is_vector ? FORM(SPREAD, "", number) : number;
 }
 
@@ -279,17 +288,20 @@ void bind_line_store(struct nest *nest, const struct value *store, struct statem
   }
   const struct expression *line = variable_of(nest, store),
                           *output = new_variable(nest, name_of(nest, store->field, "output", here));
-  add_let(nest, &row->head, FORM(POINTER, FORM(REAL)), line,
+  add_let(nest, &row->head, line_pointer(nest, store, ""), line,
           add_cursor(nest, (struct access){store, .use = "WRITE_LINE"}));
   add_let(nest, &row->head, FORM(WORD, "const td_output"), output,
           FORM(OUTPUT, target, line, FORM(SPARE, row->spares++), wanted));
   if (is_streamed_in(nest, store) && store->access != TD_IN_PLACE)
     prefetch_line(nest, store, here, line);
+  const char *suffix = type_suffix(nest, store->field);
   add_call(nest, out,
-           guard.mask ? FORM(STORE_LANES, output, target, nest->slot, guard.mask, value)
-                      : FORM(STORE_VECTOR, output, nest->slot, value));
+           guard.mask ? FORM(STORE_LANES, suffix, output, target, nest->slot, guard.mask, value)
+                      : FORM(STORE_VECTOR, suffix, output, nest->slot, value));
   if (!guard.mask)
-    add_call(nest, &row->ending, FORM(FINISH_LINE, output, target));
+    add_call(nest, &row->ending,
+             *suffix ? FORM(FINISH_ITEMS, item_name(nest->kernel, store->field), output, target)
+                     : FORM(FINISH_LINE, output, target));
 }
 
 static const char *numbered(struct nest *nest, const char *stem) {

@@ -1,4 +1,5 @@
 // The frames in which a GPU thread has a list of slots: the flat tile, and whole columns in pieces.
+#include "kernel/formats.h"
 #include "lower/nest/nest.h"
 
 static bool in_pieces(const struct nest *nest) { return nest->plan->along[AXIS_Z].mapping == MAP_PIECES; }
@@ -275,14 +276,20 @@ static const struct expression *array_type(struct nest *nest, const struct argum
   const struct options *options = &nest->kernel->options;
   (void)location, (void)code;
   if (!argument)
-    return FORM(ARRAY, "input", options->has_halo[AXIS_Z] ? ", td::levels_adjacent, 0, 0, TD_PROFILE_HALO" : "", "");
+    return FORM(ARRAY, "input", FORM(REAL),
+                options->has_halo[AXIS_Z] ? ", td::levels_adjacent, 0, 0, TD_PROFILE_HALO" : "", "");
   const int before[] = {argument->halo[column_axis(options)][SIDE_LOW], argument->halo[row_axis(options)][SIDE_LOW],
                         argument->halo[AXIS_Z][SIDE_LOW]};
   const char *halo = before[0] || before[1] || before[2]
                          ? arena_printf(nest->arena, ", /*before*/ %d, %d, %d", before[0], before[1], before[2])
                          : "";
-  const char *unit = options->layout[0] != 'z' ? ", td::columns_adjacent" : *halo ? ", td::levels_adjacent" : "";
-  return FORM(ARRAY, is_written(argument) ? "output" : "input", unit, halo);
+  const char *unit = is_strided(nest->kernel, argument->name) ? ", td::any_strides"
+                     : options->layout[0] != 'z'              ? ", td::columns_adjacent"
+                     : *halo                                  ? ", td::levels_adjacent"
+                                                              : "";
+  const struct expression *number =
+      is_converted(nest->kernel, argument->name) ? FORM(STORED, item_name(nest->kernel, argument->name)) : FORM(REAL);
+  return FORM(ARRAY, is_written(argument) ? "output" : "input", number, unit, halo);
 }
 
 const struct frame flat_frame = {build_flat, element, read, bind, array_type, "call"},

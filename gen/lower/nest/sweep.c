@@ -1,4 +1,5 @@
 // The frame in which a GPU thread has patches of points, and may carry them along a serial axis.
+#include "kernel/formats.h"
 #include "kernel/identifiers.h"
 #include "lower/nest/patches.h"
 
@@ -320,17 +321,24 @@ static const struct expression *range_of(struct nest *nest, enum axis axis, char
                                             : FORM(RANGE, type, -halo[SIDE_LOW], halo[SIDE_HIGH] - (letter == 'c'));
 }
 
-// Fields with the same location and halo are of one kind, which gets a name for its type. Temporaries have other
-// strides than the host's fields, and so kinds of their own.
+// Fields with the same location, halo and type are of one kind, which gets a name for its type. Temporaries have other
+// strides than the host's fields, and so kinds of their own. So have fields that the layout interleaves with other
+// dimensions.
 static const struct expression *array_type(struct nest *nest, const struct argument *argument, struct location location,
                                            struct code *code) {
   struct sweep *own = nest->own;
   struct {
     int halo[AXIS_COUNT][2], is_geometry, is_temporary;
+    dimension_set interleaved;
+    td_precision type;
     struct location location;
   } key = {.is_geometry = !argument,
            .is_temporary = argument && is_temporary(nest->kernel, argument->name),
            .location = location};
+  const char *field = argument ? argument->name : "";
+  key.type = field_type(nest->kernel, field);
+  key.interleaved =
+      argument && !key.is_temporary ? interleaved_dimensions(&nest->kernel->options, argument->format) : 0;
   if (argument)
     memcpy(key.halo, argument->halo, sizeof key.halo);
   else if (nest->plan->graph.has_halo[AXIS_Z])
@@ -345,8 +353,12 @@ static const struct expression *array_type(struct nest *nest, const struct argum
     location.on[axis] = (char)(location.on[axis] == '-' ? 'o' : location.on[axis]);
   }
   const char *name = arena_printf(nest->arena, "td_%s_%d", location.on, own->kind_count);
-  const enum axis unit = argument ? layout_axis(&nest->kernel->options, 0) : AXIS_Z;
-  add_call(nest, &code->types, FORM(KIND, name, own->kind_count++, unit, make_list(nest->arena, ranges, AXIS_COUNT)));
+  const struct expression *unit = is_strided(nest->kernel, field)
+                                      ? FORM(WORD, "td::no_axis")
+                                      : FORM(INTEGER, argument ? layout_axis(&nest->kernel->options, 0) : AXIS_Z);
+  add_call(nest, &code->types,
+           FORM(KIND, name, item_name(nest->kernel, field), own->kind_count++, unit,
+                make_list(nest->arena, ranges, AXIS_COUNT)));
   return *type = (void *)FORM(WORD, name);
 }
 

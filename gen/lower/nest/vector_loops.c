@@ -41,8 +41,8 @@ static void add_usual_loops(struct nest *nest, struct statements statements, str
     struct statement statement = statements.items[n];
     if (statement.kind == STATEMENT_CALL && statement.from->form == FORM_STORE_VECTOR) {
       const struct expression *const *operands = statement.from->operands;
-      count = FORM(WHOLE_SLOTS, operands[0], count);
-      statement.from = FORM(STORE_WHOLE, operands[0], operands[1], operands[2]);
+      count = FORM(WHOLE_SLOTS, operands[1], count);
+      statement.from = FORM(STORE_WHOLE, operands[0]->word, operands[1], operands[2], operands[3]);
     }
     PUSH(nest->arena, &direct, statement);
   }

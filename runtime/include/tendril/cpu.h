@@ -71,6 +71,8 @@ TD_ALWAYS int td_wrap(int k, int nz) { return (unsigned)k < (unsigned)nz ? k : (
 #define TD_VECTOR_BYTES 16
 #endif
 
+#include <tendril/math/stored.h>
+
 #include <tendril/cpu/array.h>
 #include <tendril/cpu/threads.h>
 

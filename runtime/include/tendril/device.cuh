@@ -30,6 +30,8 @@ enum direction { upward = 1, downward = -1 };
 #define TD_STEP __attribute__((always_inline)) // of the lambda that is one step of a sweep
 #endif
 
+#include <tendril/math/stored.h>
+
 #define TD_UNUSED [[maybe_unused]]
 
 // Runs a statement for each of the slots that a thread carries.
@@ -87,6 +89,25 @@ namespace td {
 
 template <class Real> constexpr Real infinity = Real(INFINITY);
 template <class Real> constexpr Real not_a_number = Real(NAN);
+
+// A number as a field of Items holds it.
+template <class Item, class Real> TD_INLINE Item as_item(Real number) {
+  constexpr bool is_single = std::is_same_v<Real, float>;
+  if constexpr (std::is_same_v<Item, int32_t>)
+    return is_single ? td_to_i32f(float(number)) : td_to_i32(number);
+  else if constexpr (std::is_same_v<Item, uint8_t>)
+    return is_single ? td_to_u8f(float(number)) : td_to_u8(number);
+  else
+    return Item(number);
+}
+
+// Starts a copy from a field to shared memory, which finish_fetches() waits for. One that converts needs a register.
+template <class Real, class Item> TD_INLINE void fetch_to_shared(Real *to, const Item *from) {
+  if constexpr (std::is_same_v<Item, Real>)
+    copy_to_shared(to, from);
+  else
+    *to = Real(*from);
+}
 
 // Runs the part of a kernel that depends on its scalars alone, in the launcher.
 template <class Params> void work_out(Params &params, void (*work)(Params &)) {

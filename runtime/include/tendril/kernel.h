@@ -28,10 +28,10 @@ typedef struct td_argument {
   td_precision type;
   int rank;                    // unless this is 0, the argument is a td_array
   int dimensions[TD_MAX_RANK]; // their places in the kernel's list
+  bool is_strided; // the layout puts one of those before the grid's axes, along which it may then have any strides
 } td_argument;
 
-#define TD_NO_DIMENSIONS                                                                                               \
-  0, { 0 }
+#define TD_NO_DIMENSIONS 0, {0}, false
 
 enum { TD_MAX_DIMENSIONS = 64, TD_ANY_SIZE = -1 };
 
@@ -207,8 +207,8 @@ typedef struct td_cause {
 td_status td_call_checked(const td_kernel *checker, const td_kernel *runner, const td_cause *causes,
                           const td_grid *grid, const void *args, td_stream stream);
 
-// The search that it makes, for whoever runs a checker in another way. A probe gives the least of the checker's
-// outputs. It sets each scalar whose name begins with _ to that part of the question.
+// The search that it makes, for whoever runs a checker in another way. A probe gives the least td_answer_of the
+// checker's outputs. It sets each scalar whose name begins with _ to that part of the question.
 #define TD_OTHER_CAUSE 0x1p40
 typedef struct td_question {
   double cause, i, j; // infinite until they are known
@@ -216,6 +216,10 @@ typedef struct td_question {
 typedef td_status (*td_probe)(void *context, const td_question *question, double *answer);
 td_status td_find_cause(const char *kernel, const td_cause *causes, td_probe probe, void *context);
 double td_question_part(const td_question *question, const char *name);
+
+// Most outputs are answers as they are. One whose name has a type and a cause is a total, which must fit that type.
+#define TD_TOTAL_NAME "_total_%d_%d"
+double td_answer_of(const td_question *question, const char *name, double output);
 
 // Memory in the kernel's space, from the runtime's pool. On a GPU it is taken, zeroed if need be, and returned in the
 // order of the stream, so nothing waits. Returning NULL does nothing.

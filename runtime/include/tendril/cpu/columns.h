@@ -11,11 +11,13 @@
 #define TD_DOWNWARD(k, count) for (int k = (count)-1; k >= 0; k--)
 #define TD_EACH_LEVEL(k) TD_UPWARD(k, tile.levels)
 
-// An element of a field whose levels are adjacent, or whose columns are.
+// An element of a field whose levels are adjacent, or whose columns are, or that has any strides.
 #define TD_BY_LEVELS(real, array, column, row, level)                                                                  \
   ((real *)array.data)[(column)*array.stride[TD_COLUMN] + (row)*array.stride[TD_ROW] + (level)]
 #define TD_BY_COLUMNS(real, array, column, row, level)                                                                 \
   ((real *)array.data)[(column) + (row)*array.stride[TD_ROW] + (level)*array.stride[TD_LEVEL]]
+#define TD_BY_STRIDES(real, array, column, row, level)                                                                 \
+  TD_BY_COLUMNS(real, array, (column)*array.stride[TD_COLUMN], row, level)
 // NOLINTEND(bugprone-macro-parentheses)
 
 // What the generator decided.

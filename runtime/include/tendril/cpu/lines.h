@@ -33,6 +33,7 @@ typedef struct td_tile_shape {
   int planes, columns, spares; // of scratch; a spare takes a copy of a field's line
   int cached;                  // the planes of fields that should stay in the cache besides
   bool whole, faces;           // the serial axis is z, and is not cut; it has a step for the top face
+  bool has_wider_items;        // a field's elements are twice as large as a number, and so are those of spares
   char ends[3];                // of each axis: 'b' bounded, 'p' periodic, 'h' halo
 } td_tile_shape;
 
@@ -122,11 +123,14 @@ TD_INLINE void td_swap_columns(int *a, int *b) {
 }
 
 TD_ALWAYS ptrdiff_t td_spare_slots(const td_tile *tile) { return tile->pitch + (ptrdiff_t)2 * TD_FARTHEST; }
+TD_ALWAYS int td_spare_size(const td_tile_shape *shape) {
+  return shape->has_wider_items ? 2 * shape->size : shape->size;
+}
 
 // Where a spare has the tile's first slot.
 TD_ALWAYS void *td_spare(const td_tile *tile, const td_tile_shape *shape, int spare) {
   return (char *)td_plane(tile, shape, td_planes_before(tile, shape, shape->columns), tile->first[1]) +
-         (spare * td_spare_slots(tile) + TD_FARTHEST) * shape->size;
+         (spare * td_spare_slots(tile) + TD_FARTHEST) * td_spare_size(shape);
 }
 
 // Gives planes their size. It is an odd number of the cache's lines, so that their slots do not all meet in one set.
@@ -144,9 +148,9 @@ TD_INLINE size_t td_slack_bytes(const td_tile *tile, const td_tile_shape *shape)
 }
 
 TD_INLINE size_t td_scratch_bytes(const td_tile *tile, const td_tile_shape *shape) {
-  const ptrdiff_t slots =
-      td_planes_before(tile, shape, shape->columns) * tile->plane + shape->spares * td_spare_slots(tile);
-  return (size_t)(slots * shape->size) + 2 * td_slack_bytes(tile, shape);
+  const ptrdiff_t planes = td_planes_before(tile, shape, shape->columns) * tile->plane * shape->size;
+  return (size_t)(planes + shape->spares * td_spare_slots(tile) * td_spare_size(shape)) +
+         2 * td_slack_bytes(tile, shape);
 }
 
 TD_INLINE void td_give_scratch(td_tile *tile, const td_tile_shape *shape, char *scratch) {

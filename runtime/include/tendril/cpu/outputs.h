@@ -42,11 +42,16 @@ TD_ALWAYS void td_copy_out(td_output output, int64_t stride, int first, int end,
     memcpy((char *)output.line + s * stride * size, (const char *)output.spare + s * size, (size_t)size);
 }
 
-TD_ALWAYS void td_finish_line(const td_tile_shape *shape, td_output output, td_target target) {
+TD_ALWAYS void td_finish_items(ptrdiff_t size, td_output output, td_target target) {
   if (!output.is_wanted)
     return;
-  td_copy_out(output, target.stride, target.span.first, target.whole.first, shape->size);
-  td_copy_out(output, target.stride, target.whole.end, target.span.end, shape->size);
+  td_copy_out(output, target.stride, target.span.first, target.whole.first, size);
+  td_copy_out(output, target.stride, target.whole.end, target.span.end, size);
+}
+
+// The same for a field in the kernel's precision.
+TD_ALWAYS void td_finish_line(const td_tile_shape *shape, td_output output, td_target target) {
+  td_finish_items(shape->size, output, target);
 }
 
 #endif

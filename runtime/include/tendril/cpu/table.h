@@ -26,13 +26,7 @@ TD_ALWAYS int64_t td_nearest_point(const td_table *table, int axis, int index, i
                               const real *indices) {                                                                   \
     for (int n = 0; n < count; n++)                                                                                    \
       bytes += td_index_within(indices[n], table->last[n]) * table->index_bytes[n];                                    \
-    if (!table->data)                                                                                                  \
-      return (real)NAN;                                                                                                \
-    const void *const at = table->data + bytes;                                                                        \
-    return type == TD_F64   ? (real) * (const double *)at                                                              \
-           : type == TD_F32 ? (real) * (const float *)at                                                               \
-           : type == TD_I32 ? (real) * (const int32_t *)at                                                             \
-                            : (real) * (const uint8_t *)at;                                                            \
+    return (real)(table->data ? td_read_number(type, table->data + bytes) : NAN);                                      \
   }                                                                                                                    \
                                                                                                                        \
   TD_ALWAYS td_vec##f td_vgather##f(const td_table *table, td_precision type, int64_t bytes, int axis, int first,      \

@@ -36,7 +36,7 @@ TD_INLINE td_status td_close_totals(const td_kernel *info, const td_total_output
     if (call->is_partial)
       memcpy(outputs[n].field->data, shares, sizeof *shares);
     else
-      td_write_total(shares, outputs[n].fold, info->precision, outputs[n].field->data);
+      td_write_total(shares, outputs[n].fold, info->precision, outputs[n].field->precision, outputs[n].field->data);
   }
   td_scratch_return(info, outputs[0].shares, NULL);
   return status;

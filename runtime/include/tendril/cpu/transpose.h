@@ -55,8 +55,28 @@ TD_ALWAYS void td_turn_columns(char *const columns[TD_SQUARE], int count, int le
     }
 }
 
+// The same a number at a time, for a field of any type and any strides.
+TD_ALWAYS void td_convert_columns(char *const columns[TD_SQUARE], int count, const td_view *array, char *slots,
+                                  ptrdiff_t plane, ptrdiff_t size, bool fills) {
+  const td_precision type = array->type, precision = size == sizeof(float) ? TD_F32 : TD_F64;
+  const int64_t levels = array->points[TD_LEVEL], step = array->stride[TD_LEVEL] * array->size;
+  for (int64_t level = 0; level < levels; level++)
+    for (int n = 0; n < count; n++) {
+      char *const field = columns[n] + level * step, *const scratch = slots + (level * plane + n) * size;
+      union {
+        double f64;
+        float f32;
+      } number; // scratch has no type of its own
+      if (fills)
+        td_write_number(precision, &number, td_read_number(type, field));
+      memcpy(fills ? (void *)scratch : &number, fills ? (void *)&number : scratch, (size_t)size);
+      if (!fills)
+        td_write_number(type, field, td_read_number(precision, &number));
+    }
+}
+
 TD_ALWAYS void td_turn_tile(const td_tile *tile, const td_tile_shape *shape, const td_view *array, int column,
-                            td_span across, td_span rows, ptrdiff_t size, bool fills) {
+                            td_span across, td_span rows, ptrdiff_t size, bool fills, bool is_plain) {
   for (int row = rows.first; row < rows.end; row++) {
     const int from_row = shape->ends[1] == 'p' ? td_wrap(row, array->points[TD_ROW]) : td_inside(array, TD_ROW, row);
     char *const slots = (char *)td_level(tile, shape, column, 0, row);
@@ -66,33 +86,39 @@ TD_ALWAYS void td_turn_tile(const td_tile *tile, const td_tile_shape *shape, con
       for (int n = 0; n < TD_SQUARE; n++) {
         const int from = shape->ends[0] == 'p' ? td_wrap(first + n, array->points[TD_COLUMN])
                                                : td_inside(array, TD_COLUMN, first + n);
-        columns[n] = array->data + td_offset(array, (const int[]){from, from_row, 0}) * size;
+        columns[n] = array->data + td_offset(array, (const int[]){from, from_row, 0}) * (is_plain ? size : array->size);
       }
-      td_turn_columns(columns, count, array->points[TD_LEVEL], slots + (first - tile->first[0]) * size, tile->plane,
-                      size, fills);
+      char *const own = slots + (first - tile->first[0]) * size;
+      if (is_plain)
+        td_turn_columns(columns, count, array->points[TD_LEVEL], own, tile->plane, size, fills);
+      else
+        td_convert_columns(columns, count, array, own, tile->plane, size, fills);
     }
   }
 }
 
-// Copies the tile's columns of a field to scratch, with so many more before and after its line, and its rows.
-TD_OUT_OF_LINE void td_fill(td_tile tile, const td_tile_shape *shape, const td_view *array, int column, int before,
-                            int after, int rows_before, int rows_after) {
-  const td_span across = td_grow(&tile, shape, 0, before, after),
-                rows = td_grow(&tile, shape, 1, rows_before, rows_after);
-  if (shape->size == sizeof(float))
-    td_turn_tile(&tile, shape, array, column, across, rows, sizeof(float), true);
-  else
-    td_turn_tile(&tile, shape, array, column, across, rows, sizeof(double), true);
-}
-
-// Copies back those of the tile's columns that the field has.
-TD_OUT_OF_LINE void td_drain(td_tile tile, const td_tile_shape *shape, const td_view *array, int column) {
-  const td_span across = {tile.first[0], td_least(tile.end[0], array->points[TD_COLUMN])},
-                rows = {tile.first[1], td_least(tile.end[1], array->points[TD_ROW])};
-  if (shape->size == sizeof(float))
-    td_turn_tile(&tile, shape, array, column, across, rows, sizeof(float), false);
-  else
-    td_turn_tile(&tile, shape, array, column, across, rows, sizeof(double), false);
-}
+// td_fill copies the tile's columns of a field to scratch, with so many more before and after its line, and its rows.
+// td_drain copies back those that the field has. They take a plain field, which has the kernel's precision and adjacent
+// levels. Those that end in _any take any other.
+#define TD_TURNS(any, is_plain)                                                                                        \
+  TD_OUT_OF_LINE void td_fill##any(td_tile tile, const td_tile_shape *shape, const td_view *array, int column,         \
+                                   int before, int after, int rows_before, int rows_after) {                           \
+    const td_span across = td_grow(&tile, shape, 0, before, after),                                                    \
+                  rows = td_grow(&tile, shape, 1, rows_before, rows_after);                                            \
+    if (shape->size == sizeof(float))                                                                                  \
+      td_turn_tile(&tile, shape, array, column, across, rows, sizeof(float), true, is_plain);                          \
+    else                                                                                                               \
+      td_turn_tile(&tile, shape, array, column, across, rows, sizeof(double), true, is_plain);                         \
+  }                                                                                                                    \
+  TD_OUT_OF_LINE void td_drain##any(td_tile tile, const td_tile_shape *shape, const td_view *array, int column) {      \
+    const td_span across = {tile.first[0], td_least(tile.end[0], array->points[TD_COLUMN])},                           \
+                  rows = {tile.first[1], td_least(tile.end[1], array->points[TD_ROW])};                                \
+    if (shape->size == sizeof(float))                                                                                  \
+      td_turn_tile(&tile, shape, array, column, across, rows, sizeof(float), false, is_plain);                         \
+    else                                                                                                               \
+      td_turn_tile(&tile, shape, array, column, across, rows, sizeof(double), false, is_plain);                        \
+  }
+TD_TURNS(, true)
+TD_TURNS(_any, false)
 
 #endif

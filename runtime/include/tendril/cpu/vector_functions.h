@@ -7,8 +7,6 @@ typedef TD_WORD TD_MASK __attribute__((vector_size(TD_VECTOR_BYTES))); // a test
 typedef TD_INDEX TD_F(td_indices) __attribute__((vector_size(TD_VECTOR_BYTES)));
 typedef TD_REAL TD_F(td_unaligned) __attribute__((vector_size(TD_VECTOR_BYTES), aligned(sizeof(TD_REAL))));
 
-TD_ALWAYS TD_VEC TD_F(td_load)(const TD_REAL *from) { return *(const TD_F(td_unaligned) *)from; }
-
 // Planes hold integers, so that a compiler knows that putting a value there changes no field.
 typedef TD_WORD TD_F(td_in_plane) __attribute__((vector_size(TD_VECTOR_BYTES), aligned(sizeof(TD_REAL))));
 
@@ -142,32 +140,42 @@ TD_RECENT_1(cosh)
 TD_RECENT_1(tanh)
 TD_RECENT_1(erf)
 
-TD_ALWAYS void TD_F(td_store_whole)(td_output output, ptrdiff_t s, TD_VEC value) {
-  *(TD_F(td_unaligned) *)((TD_REAL *)output.line + s) = value;
+TD_BY_ELEMENT(TD_ALWAYS, rint, TD_F(rint))
+
+// The whole numbers that td_to_i32 and td_to_u8 give.
+TD_ALWAYS TD_VEC TD_F(td_vto_i32)(TD_VEC a) {
+  const TD_MASK fits = TD_F(td_vfabs)(a) < (TD_REAL)TD_I32_BELOW;
+  return TD_F(td_vrint)(TD_F(td_vwhere)(fits, a, TD_F(td_spread)((TD_REAL)INT32_MIN)));
+}
+TD_ALWAYS TD_VEC TD_F(td_vto_u8)(TD_VEC a) {
+  const TD_MASK fits = (a >= (TD_REAL)TD_U8_FROM) & (a < (TD_REAL)TD_U8_BELOW);
+  return TD_F(td_vrint)(TD_F(td_vwhere)(fits, a, TD_F(td_spread)(UINT8_MAX)));
 }
 
-// A vector that is not written whole waits in the spare, for td_finish_line.
-TD_ALWAYS void TD_F(td_store)(td_output output, ptrdiff_t s, TD_VEC value) {
-  if (__builtin_expect((size_t)(s - output.first) < output.whole, 1))
-    TD_F(td_store_whole)(output, s, value);
-  else
-    *(TD_F(td_unaligned) *)((TD_REAL *)output.spare + s) = value;
-}
+// Loads and stores of fields: in the kernel's precision, in the other one, and of integers.
+#define TD_ITEM TD_REAL
+#define TD_BY_WAY TD_REAL
+#define TD_OF(name) TD_F(name)
+#define TD_ROUNDED
+#include <tendril/cpu/vector_items.h>
 
-// For a line with gaps, which needs no finishing.
-TD_OUT_OF_LINE void TD_F(td_store_lanes)(TD_REAL *line, int64_t stride, td_span span, int s, TD_MASK test,
-                                         TD_VEC value) {
-  for (int n = td_greatest(span.first - s, 0); n < td_least(span.end - s, TD_F(td_vector_length)); n++)
-    if (test[n])
-      line[(s + n) * stride] = value[n];
-}
+#define TD_ITEM TD_BY_PRECISION(double, float)
+#define TD_BY_WAY TD_REAL
+#define TD_OF(name) TD_BY_PRECISION(name##_f64f, name##_f32)
+#define TD_ROUNDED
+#include <tendril/cpu/vector_items.h>
 
-TD_ALWAYS void TD_F(td_store_if)(td_output output, td_target target, ptrdiff_t s, TD_MASK test, TD_VEC value) {
-  if ((size_t)(s - output.first) < output.whole && !TD_F(td_any)(~test))
-    TD_F(td_store)(output, s, value);
-  else if (output.is_wanted)
-    TD_F(td_store_lanes)((TD_REAL *)output.line, target.stride, target.span, (int)s, test, value);
-}
+#define TD_ITEM int32_t
+#define TD_BY_WAY int32_t
+#define TD_OF(name) TD_F(name##_i32)
+#define TD_ROUNDED TD_F(td_vto_i32)
+#include <tendril/cpu/vector_items.h>
+
+#define TD_ITEM uint8_t
+#define TD_BY_WAY int32_t
+#define TD_OF(name) TD_F(name##_u8)
+#define TD_ROUNDED TD_F(td_vto_u8)
+#include <tendril/cpu/vector_items.h>
 
 TD_ALWAYS TD_MASK TD_F(td_within)(td_span span, int s) {
   return (TD_F(td_lanes)() >= TD_F(td_lane_of)(s, span.first)) & (TD_F(td_lanes)() < TD_F(td_lane_of)(s, span.end));

@@ -107,9 +107,9 @@ TD_INLINE void td_find_room(const td_walk *walk, const td_access *access, int64_
 }
 
 // How far ahead to prefetch, in elements: further along a long run of memory, or else in a later step.
-TD_INLINE int64_t td_distance_ahead(const td_walk *walk, const int64_t strides[2]) {
+TD_INLINE int64_t td_distance_ahead(const td_walk *walk, const td_view *array, const int64_t strides[2]) {
   const td_tile *const tile = &walk->tile;
-  const int ahead = TD_AHEAD / walk->shape->size;
+  const int ahead = TD_AHEAD / array->size;
   const bool rows_follow = tile->extent[0] >= tile->points[0] && strides[0] < llabs(strides[1]);
   const int run = tile->extent[0] * (rows_follow ? tile->extent[1] : 1);
   return run >= 4 * ahead ? ahead : td_parts(ahead, tile->extent[0] * tile->extent[1]) * strides[1];
@@ -137,17 +137,18 @@ TD_OUT_OF_LINE void td_follow(td_walk *walk, const td_view *array, td_use use, i
     at[TD_LEVEL] = 0;
     strides[1] = walk->tile.extent[0];
   }
-  const int64_t offset = td_offset(array, at) + (access.use == TD_PREFETCH_LINE ? td_distance_ahead(walk, strides) : 0);
+  const int64_t offset =
+      td_offset(array, at) + (access.use == TD_PREFETCH_LINE ? td_distance_ahead(walk, array, strides) : 0);
   const int64_t data = (int64_t)(uintptr_t)array->data, anywhere = INT64_C(1) << 62;
   td_find_room(walk, &access, room);
   td_cursors *const cursors = &walk->cursors[walk->count / TD_CURSORS];
   const int n = walk->count++ % TD_CURSORS;
   cursors->accesses[n] = access;
-  cursors->next[n] = cursors->start[n] = data + offset * shape->size;
-  cursors->to_row[n] = strides[0] * shape->size;
-  cursors->to_step[n] = (strides[1] - (walk->rows.end - 1 - walk->rows.first) * strides[0]) * shape->size;
-  cursors->lowest[n] = data + (reads ? room[0] * shape->size : -anywhere);
-  cursors->highest[n] = data + (reads ? room[1] * shape->size : anywhere);
+  cursors->next[n] = cursors->start[n] = data + offset * array->size;
+  cursors->to_row[n] = strides[0] * array->size;
+  cursors->to_step[n] = (strides[1] - (walk->rows.end - 1 - walk->rows.first) * strides[0]) * array->size;
+  cursors->lowest[n] = data + (reads ? room[0] * array->size : -anywhere);
+  cursors->highest[n] = data + (reads ? room[1] * array->size : anywhere);
 }
 
 // Copies the slots that an access reads, from the nearest points that exist, or round a periodic axis.
@@ -156,7 +157,7 @@ TD_INLINE char *td_copy_slots(const td_walk *walk, const td_access *access, int 
   const int along = walk->shape->axes[0], first = at[along], end = walk->slots.end + access->after;
   const bool wraps = walk->shape->ends[0] == 'p';
   const int last = wraps ? array->points[along] - 1 : array->last[along];
-  const ptrdiff_t size = walk->shape->size;
+  const ptrdiff_t size = array->size;
   for (int s = walk->slots.first - access->before, run; s < end; s += run) {
     const int index = wraps ? td_wrap(first + s, last + 1) : first + s;
     at[along] = td_inside(array, along, index);
@@ -178,7 +179,7 @@ TD_INLINE char *td_lead(const td_walk *walk, const td_access *access, int row, i
   }
   td_find_room(walk, access, room);
   const int64_t offset = td_offset(array, at);
-  return offset >= room[0] && offset <= room[1] ? array->data + offset * shape->size
+  return offset >= room[0] && offset <= room[1] ? array->data + offset * array->size
                                                 : td_copy_slots(walk, access, at, td_spare(&walk->tile, shape, spare));
 }
 

@@ -81,22 +81,36 @@ TD_INLINE int within(int index, int) { return index; }
                __VA_ARGS__                                                                                             \
                : "memory")
 
-TD_INLINE void predicated_store(bool wanted, float *to, float value) { TD_STORE_IF("f32 [%1], %2", "f"(value)); }
-TD_INLINE void predicated_store(bool wanted, double *to, double value) { TD_STORE_IF("f64 [%1], %2", "d"(value)); }
-TD_INLINE void predicated_store(bool wanted, float *to, const float (&values)[2]) {
-  TD_STORE_IF("v2.f32 [%1], {%2, %3}", "f"(values[0]), "f"(values[1]));
-}
-TD_INLINE void predicated_store(bool wanted, float *to, const float (&values)[4]) {
-  TD_STORE_IF("v4.f32 [%1], {%2, %3, %4, %5}", "f"(values[0]), "f"(values[1]), "f"(values[2]), "f"(values[3]));
-}
-TD_INLINE void predicated_store(bool wanted, double *to, const double (&values)[2]) {
-  TD_STORE_IF("v2.f64 [%1], {%2, %3}", "d"(values[0]), "d"(values[1]));
-}
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TD_STORES(Item, type, in)                                                                                      \
+  TD_INLINE void predicated_store(bool wanted, Item *to, Item value) { TD_STORE_IF(type " [%1], %2", in(+value)); }    \
+  TD_INLINE void predicated_store(bool wanted, Item *to, const Item(&values)[2]) {                                     \
+    TD_STORE_IF("v2." type " [%1], {%2, %3}", in(+values[0]), in(+values[1]));                                         \
+  }
+#define TD_STORES_OF_FOUR(Item, type, in)                                                                              \
+  TD_STORES(Item, type, in)                                                                                            \
+  TD_INLINE void predicated_store(bool wanted, Item *to, const Item(&values)[4]) {                                     \
+    TD_STORE_IF("v4." type " [%1], {%2, %3, %4, %5}", in(+values[0]), in(+values[1]), in(+values[2]), in(+values[3])); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+TD_STORES(double, "f64", "d")
+TD_STORES_OF_FOUR(float, "f32", "f")
+TD_STORES_OF_FOUR(int32_t, "s32", "r")
+TD_STORES_OF_FOUR(uint8_t, "u8", "r")
+#undef TD_STORES_OF_FOUR
+#undef TD_STORES
 #undef TD_STORE_IF
+
+TD_INLINE void predicated_store(bool wanted, double *to, const double (&values)[4]) {
+  const double first[] = {values[0], values[1]}, second[] = {values[2], values[3]};
+  predicated_store(wanted, to, first);
+  predicated_store(wanted, to + 2, second);
+}
 
 // Or the compiler would load just the one that is used here, and the other where that is.
 TD_INLINE void keep_together(float &a, float &b) { asm("" : "+f"(a), "+f"(b)); }
 TD_INLINE void keep_together(double &a, double &b) { asm("" : "+d"(a), "+d"(b)); }
+TD_INLINE void keep_together(int &a, int &b) { asm("" : "+r"(a), "+r"(b)); }
 
 TD_INLINE void prefetch(const void *address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 TD_INLINE void assume(bool fact) { __builtin_assume(fact); }

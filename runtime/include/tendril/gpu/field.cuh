@@ -48,18 +48,20 @@ template <int Kinds, int Axis, int Width> struct sweep_call {
   explicit sweep_call(const td_call &checked) : call(checked) {}
 };
 
-// Fields of one Kind have the same location and halo. Their stride along the axis Unit is 1.
-template <class Real, int Kind, int Unit, class X, class Y, class Z> struct field : bounds {
-  using real = Real;
+constexpr int no_axis = -1;
+
+// Fields of one Kind have the same location and halo. Their stride along the axis Unit is 1, unless that is no_axis.
+template <class Item, int Kind, int Unit, class X, class Y, class Z> struct field : bounds {
+  using item = Item;
   template <int Axis> using along = of_axis<Axis, X, Y, Z>;
   static constexpr int kind = Kind, unit = Unit;
 
   template <int Axis> static constexpr bool has_vectors = (Axis == Unit && along<Axis>::has_vectors);
 
-  Real *data;
+  Item *data;
   long long stride[3];
 
-  template <class Call> field(Call &setup, const td_field &given) : bounds(nullptr, 0), data((Real *)given.data) {
+  template <class Call> field(Call &setup, const td_field &given) : bounds(nullptr, 0), data((Item *)given.data) {
     int before[] = {-X::first, -Y::first, -Z::first};
     if constexpr (has_vectors<Call::axis>)
       before[Unit] = align(setup, given);
@@ -74,7 +76,7 @@ template <class Real, int Kind, int Unit, class X, class Y, class Z> struct fiel
       setup.are_alike &= !setup.has_kind[Kind] || setup.strides[Kind][axis] == stride[axis];
       setup.strides[Kind][axis] = stride[axis];
     }
-    static_cast<bounds &>(*this) = {data + lowest, size_t(highest - lowest + 1) * sizeof(Real)};
+    static_cast<bounds &>(*this) = {data + lowest, size_t(highest - lowest + 1) * sizeof(Item)};
     setup.has_kind[Kind] = true;
     setup.are_alike &= highest - lowest < most_alike_span;
   }
@@ -84,7 +86,7 @@ template <class Real, int Kind, int Unit, class X, class Y, class Z> struct fiel
   template <class Call> int align(Call &setup, const td_field &given) const {
     using Range = along<Unit>;
     constexpr int width = Call::width;
-    const int phase = int(reinterpret_cast<uintptr_t>(data) / sizeof(Real) % width);
+    const int phase = int(reinterpret_cast<uintptr_t>(data) / sizeof(Item) % width);
     const int before = -vector_start<width>(Range::first, phase), cells = setup.call.cells[Unit];
     const int after = vector_start<width>(cells + Range::last, phase) + width - cells - (given.extent[Unit] > cells);
     const bool has_room =
@@ -123,7 +125,8 @@ struct from_top {
   int by;
 };
 
-template <class Real, int Width> struct alignas(Width * sizeof(Real)) vector { Real lanes[Width]; };
+template <class Item, int Width> struct alignas(Width * sizeof(Item)) vector { Item lanes[Width]; };
+template <class Field, int Width> using vector_of = vector<typename Field::item, Width>;
 
 // Wraps an index without a branch or a division, so that equal ones are seen to be equal.
 struct period {

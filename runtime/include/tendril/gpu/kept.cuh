@@ -37,19 +37,32 @@ TD_INLINE void swap(int &column, int &other) {
 // pass through kept columns, and on their way in and out through this, a warp's width of levels at a time.
 template <class Real, int Threads> struct turntable {
   Real values[Threads][warp_width + 1];
-  Real *columns[Threads];
+  void *columns[Threads];
   unsigned wanted[Threads]; // a bit for each level
 };
 
-template <class Real, int Threads>
-TD_OUT_OF_LINE void fetch_levels(turntable<Real, Threads> &table, bounds field, Real *column, int last, Real *kept,
-                                 int level_size, int levels) {
+struct adjacent {
+  TD_INLINE operator int() const { return 1; }
+};
+
+// From level to level of a field. It is a constant where it can be.
+template <class Field> TD_INLINE auto level_step(const Field &field) {
+  if constexpr (Field::unit == 2)
+    return adjacent();
+  else
+    return field.stride[2];
+}
+
+template <class Real, int Threads, class Item, class Step>
+TD_OUT_OF_LINE void fetch_levels(turntable<Real, Threads> &table, bounds field, Item *column, Step step, int last,
+                                 Real *kept, int level_size, int levels) {
   const int lane = int(threadIdx.x % warp_width), warp = int(threadIdx.x) - lane;
   table.columns[threadIdx.x] = column;
   for (int first = 0; first < levels; first += warp_width) {
     sync_warp();
     TD_UNROLL for (int n = warp; n < warp + warp_width; n++) {
-      copy_to_shared(&table.values[n][lane], field.checked(table.columns[n] + min(first + lane, last)));
+      Item *const from = static_cast<Item *>(table.columns[n]) + min(first + lane, last) * step;
+      fetch_to_shared(&table.values[n][lane], field.checked(from));
     }
     finish_fetches();
     sync_warp();
@@ -64,13 +77,13 @@ TD_OUT_OF_LINE void fetch_levels(turntable<Real, Threads> &table, bounds field, 
 template <class Tile, class Table, class Field>
 TD_INLINE void fetch(const Tile &tile, Table &table, int column, const Field &field, int x = 0, int y = 0) {
   fetch_levels(table, field, tile.template vector_at<1>(field, tile.moved({}, x, y, from_bottom{0}))->lanes,
-               tile.d.nz + Field::template along<2>::last, kept_at(tile, column, 0), Tile::columns * Tile::threads,
-               tile.d.count[2]);
+               level_step(field), tile.d.nz + Field::template along<2>::last, kept_at(tile, column, 0),
+               Tile::columns * Tile::threads, tile.d.count[2]);
 }
 
-template <class Real, int Threads>
-TD_OUT_OF_LINE void drain_levels(turntable<Real, Threads> &table, bounds field, Real *column, unsigned wanted,
-                                 const Real *kept, int level_size, int levels) {
+template <class Real, int Threads, class Item, class Step>
+TD_OUT_OF_LINE void drain_levels(turntable<Real, Threads> &table, bounds field, Item *column, Step step,
+                                 unsigned wanted, const Real *kept, int level_size, int levels) {
   const int lane = int(threadIdx.x % warp_width), warp = int(threadIdx.x) - lane;
   sync_warp();
   table.columns[threadIdx.x] = column, table.wanted[threadIdx.x] = wanted;
@@ -81,7 +94,7 @@ TD_OUT_OF_LINE void drain_levels(turntable<Real, Threads> &table, bounds field, 
   sync_warp();
   TD_UNROLL for (int n = warp; n < warp + warp_width; n++) {
     if (table.wanted[n] >> lane & 1)
-      *field.checked(table.columns[n] + lane) = table.values[n][lane];
+      *field.checked(static_cast<Item *>(table.columns[n]) + lane * step) = as_item<Item>(table.values[n][lane]);
   }
 }
 
@@ -94,8 +107,8 @@ TD_INLINE void drain(const Tile &tile, Table &table, int column, const Field &fi
     TD_ROLLED for (int n = 0; n < min(warp_width, tile.d.count[2] - first); n++) {
       wanted |= unsigned(is_wanted(first + n)) << n;
     }
-    drain_levels(table, field, bottom + first, wanted, kept_at(tile, column, first), Tile::columns * Tile::threads,
-                 tile.d.count[2] - first);
+    drain_levels(table, field, bottom + first * level_step(field), level_step(field), wanted,
+                 kept_at(tile, column, first), Tile::columns * Tile::threads, tile.d.count[2] - first);
   }
 }
 

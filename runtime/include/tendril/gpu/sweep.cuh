@@ -148,8 +148,8 @@ struct sweep {
   // Asks the second-level cache for the plane that a load at `lead` will reach in so many steps. Neighbouring threads
   // that share a sector of memory ask for different rows.
   template <class Field> TD_INLINE void prefetch(const Field &field, int lead, int steps) const {
-    constexpr int run = A::map == apart ? width : A::points,
-                  sharers = run * sizeof(Real) < 32 ? 32 / (run * sizeof(Real)) : 1;
+    constexpr int run = A::map == apart ? width : A::points, bytes = run * sizeof(typename Field::item);
+    constexpr int sharers = bytes < 32 && Field::unit != no_axis ? 32 / bytes : 1;
     TD_UNROLL for (int c = 0; c < C::points; c++) TD_UNROLL for (int a = 0; a < A::points; a += run) {
       TD_UNROLL for (int b = 0; b < B::points; b += sharers) {
         slot at = indices({a, B::points == 1 ? 0 : b + int(threadIdx.x % sharers) % min(sharers, B::points - b), 0});
@@ -166,17 +166,17 @@ struct sweep {
   template <class Field>
   TD_INLINE void store_if(bool wanted, const Field &field, slot s, Real value, int line = __builtin_LINE()) const {
     const slot at = nearest<1, Field>(indices(s));
-    Real *const point = address(field, at);
+    auto *const point = address(field, at);
     wanted = wanted && holds(field, at, line);
     if (early == 0 || C::map == whole) // which the compiler knows in an early step that is unrolled
-      predicated_store(wanted, wanted ? field.checked(point) : point, value);
+      predicated_store(wanted, wanted ? field.checked(point) : point, as_item<typename Field::item>(value));
   }
   template <class Field>
   TD_INLINE void store_if(bool wanted, const Field &field, Real value, int line = __builtin_LINE()) const {
     store_if(wanted, field, {}, value, line);
   }
 
-  template <int Count, class Field> TD_INLINE vector<Real, Count> *vector_at(const Field &field, slot at) const {
+  template <int Count, class Field> TD_INLINE vector_of<Field, Count> *vector_at(const Field &field, slot at) const {
     return vector_within<Count>(field, nearest<Count, Field>(at));
   }
 
@@ -302,7 +302,7 @@ private:
       return index * strides[Field::kind][Axis];
   }
 
-  template <class Field> TD_INLINE Real *address(const Field &field, slot at) const {
+  template <class Field> TD_INLINE typename Field::item *address(const Field &field, slot at) const {
     return field.data + (step<A::axis>(field, at.a) + step<B::axis>(field, at.b) + step<C::axis>(field, at.c));
   }
 
@@ -312,11 +312,12 @@ private:
   }
 
   template <class Field> TD_INLINE Real read(const Field &field, slot at, int line) const {
-    return holds(field, at, line) ? vector_within<1>(field, at)->lanes[0] : 0;
+    return holds(field, at, line) ? Real(vector_within<1>(field, at)->lanes[0]) : 0;
   }
 
-  template <int Count, class Field> TD_INLINE vector<Real, Count> *vector_within(const Field &field, slot at) const {
-    return field.checked(reinterpret_cast<vector<Real, Count> *>(address(field, at)));
+  template <int Count, class Field>
+  TD_INLINE vector_of<Field, Count> *vector_within(const Field &field, slot at) const {
+    return field.checked(reinterpret_cast<vector_of<Field, Count> *>(address(field, at)));
   }
 
   // Whether the aligned Count points around s lie in the run. The first of them then loads them all.
@@ -326,9 +327,12 @@ private:
     if (start < first || start + Count > last)
       return false;
     if (start == s.a) {
-      vector<Real, Count> values = *vector_within<Count>(field, at);
-      TD_UNROLL for (int n = 0; n < Count; n += 2) keep_together(values.lanes[n], values.lanes[n + 1]);
-      TD_UNROLL for (int n = 0; n < Count; n++) to[{s.a + n, s.b, s.c}] = values.lanes[n];
+      const vector_of<Field, Count> values = *vector_within<Count>(field, at);
+      TD_UNROLL for (int n = 0; n < Count; n += 2) {
+        auto even = +values.lanes[n], odd = +values.lanes[n + 1]; // a byte becomes an int
+        keep_together(even, odd);
+        to[{s.a + n, s.b, s.c}] = Real(even), to[{s.a + n + 1, s.b, s.c}] = Real(odd);
+      }
     }
     return true;
   }
@@ -386,14 +390,14 @@ template <class Tile, class Field> struct writer {
   static constexpr int width = Field::template has_vectors<Tile::A::axis> ? Tile::width : 1;
   const Tile &tile;
   const Field &field;
-  vector<Real, width> values = {};
+  vector_of<Field, width> values = {};
   bool wanted[width] = {};
 
   TD_INLINE writer(const Tile &of_kernel, const Field &to) : tile(of_kernel), field(to) {}
 
   TD_INLINE void store_if(bool is_wanted, slot s, Real value) {
     const int lane = s.a % width;
-    values.lanes[lane] = value, wanted[lane] = is_wanted;
+    values.lanes[lane] = as_item<typename Field::item>(value), wanted[lane] = is_wanted;
     if constexpr (width == 1)
       tile.store_if(is_wanted, field, s, value);
     else if (lane == width - 1 && tile.early == 0)
@@ -401,7 +405,7 @@ template <class Tile, class Field> struct writer {
   }
 
   TD_INLINE void flush(slot first) const {
-    vector<Real, width> *const to = tile.template vector_at<width>(field, tile.indices(first));
+    vector_of<Field, width> *const to = tile.template vector_at<width>(field, tile.indices(first));
     bool all = true, any = false;
     TD_UNROLL for (int n = 0; n < width; n++) all = all && wanted[n], any = any || wanted[n];
     // Every short column ends in a sector that is written in part, which memory takes much faster if it is in the

@@ -107,6 +107,7 @@ struct merge_params {
   td_precision precision;
   bool is_partial;
   td_fold folds[most_outputs];
+  td_precision types[most_outputs];
   void *results[most_outputs];
 };
 
@@ -122,7 +123,7 @@ template <int Shares> __global__ void merge_shares(const merge_params args) {
   (args.is_partial ? static_cast<td_total *>(result) : merged)->words[threadIdx.x] = word;
   __syncthreads();
   if (threadIdx.x == 0 && !args.is_partial)
-    td_write_total(merged, fold, args.precision, result);
+    td_write_total(merged, fold, args.precision, args.types[blockIdx.x], result);
 }
 
 inline td_status open_totals(const td_kernel &info, td_total_output *outputs, int count, td_stream stream) {
@@ -138,10 +139,11 @@ template <int Shares = total_shares>
 td_status close_totals(const td_kernel &info, const td_total_output *outputs, int count, td_stream stream,
                        const td_call &call, td_status status) {
   for (int first = 0; first < count && status == TD_OK; first += merge_params::most_outputs) {
-    merge_params params = {outputs[first].shares, info.precision, call.is_partial, {}, {}};
+    merge_params params = {outputs[first].shares, info.precision, call.is_partial, {}, {}, {}};
     unsigned blocks = 0;
     for (; blocks < merge_params::most_outputs && first + int(blocks) < count; blocks++) {
       params.folds[blocks] = outputs[first + blocks].fold;
+      params.types[blocks] = outputs[first + blocks].field->precision;
       params.results[blocks] = outputs[first + blocks].field->data;
     }
     status = launch_blocks(info, merge_shares<Shares>, {blocks, 1, TD_WORDS, sizeof(td_total)}, params, stream);

@@ -6,6 +6,8 @@
 #ifndef TENDRIL_EXACT_H
 #define TENDRIL_EXACT_H
 
+#include <tendril/math/stored.h>
+
 enum { TD_DIGIT_BITS = 27, TD_DIGITS = 82, TD_INFINITIES = TD_DIGITS, TD_NEGATIVE_INFINITIES, TD_NANS, TD_WORDS = 88 };
 
 // All zeros is an empty one. A minimum or a maximum is the greatest key, in the first word.
@@ -101,14 +103,11 @@ TD_ANYWHERE double td_rounded_sum(td_total *total, bool single) {
   return negative ? -magnitude : magnitude;
 }
 
-// The total is left in another form.
-TD_ANYWHERE void td_write_total(td_total *total, td_fold fold, td_precision precision, void *to) {
+// Rounds it to the kernel's precision, and stores that as the type. The total is left in another form.
+TD_ANYWHERE void td_write_total(td_total *total, td_fold fold, td_precision precision, td_precision type, void *to) {
   const double result =
       fold == TD_SUM ? td_rounded_sum(total, precision == TD_F32) : td_extreme_of(fold, total->words[0]);
-  if (precision == TD_F32)
-    *(float *)to = (float)result;
-  else
-    *(double *)to = result;
+  td_write_number(type, to, precision == TD_F32 ? (double)(float)result : result);
 }
 
 #endif
