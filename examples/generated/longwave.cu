@@ -140,10 +140,10 @@ static __global__ void __launch_bounds__(256) longwave_kernel(const longwave_par
   }
 
   // Iterate. A column that has had all its turns keeps its states, until the others have too.
-  td::per_slot v(tile), v_state_2(tile);
+  td::per_slot sum_so_far(tile), sum_so_far_state_2(tile);
   TD_EACH_SLOT(s) {
-    v[s] = 0.0;
-    v_state_2[s] = 0.0;
+    sum_so_far[s] = 0.0;
+    sum_so_far_state_2[s] = 0.0;
   }
   double g = 0.0;
   for (int turn = 1; __syncthreads_or(turn <= args.td_g_size); turn++) {
@@ -242,38 +242,38 @@ static __global__ void __launch_bounds__(256) longwave_kernel(const longwave_par
     // What a whole column has in common.
     double next_g = g + 1.0;
 
-    // Compute next_ and next_2.
-    td::per_slot next_(tile), next_2(tile);
+    // Compute next_sum_so_far and next_sum_so_far_2.
+    td::per_slot next_sum_so_far(tile), next_sum_so_far_2(tile);
     TD_EACH_SLOT(s) {
-      next_[s] = v[s] + down_result[s];
-      next_2[s] = v_state_2[s] + up_result[s];
+      next_sum_so_far[s] = sum_so_far[s] + down_result[s];
+      next_sum_so_far_2[s] = sum_so_far_state_2[s] + up_result[s];
     }
 
     // Go on to the next turn.
     if (turn <= args.td_g_size) {
       TD_EACH_SLOT(s) {
-        v[s] = next_[s];
-        v_state_2[s] = next_2[s];
+        sum_so_far[s] = next_sum_so_far[s];
+        sum_so_far_state_2[s] = next_sum_so_far_2[s];
       }
       g = next_g;
     }
   }
 
-  // Share new_down and v_state_2 with the rest of the block.
+  // Share new_down and sum_so_far_state_2 with the rest of the block.
   double *const new_down_tile = tile.buffer(0);
-  double *const v_state_2_tile = tile.buffer(1);
+  double *const sum_so_far_state_2_tile = tile.buffer(1);
   td::per_slot new_down(tile);
   TD_EACH_SLOT(s) {
     const int k = tile.level(s), t = tile.place(s);
-    new_down[s] = k == nz ? 0.0 : v[s];
+    new_down[s] = k == nz ? 0.0 : sum_so_far[s];
     new_down_tile[t] = new_down[s];
-    v_state_2_tile[t] = v_state_2[s];
+    sum_so_far_state_2_tile[t] = sum_so_far_state_2[s];
   }
   __syncthreads();
 
   // What a whole column has in common.
   double g_state = 0.0;
-  double v_state = 0.0;
+  double sum_so_far_state = 0.0;
   for (int turn_2 = 1; turn_2 <= args.td_g_size; turn_2++) {
     double next_g_2 = g_state + 1.0;
     double g_sum_arg_planck_2 = args.planck(lookup_planck_planck_2_term, g_state);
@@ -281,11 +281,11 @@ static __global__ void __launch_bounds__(256) longwave_kernel(const longwave_par
     double g_sum_arg_sum = g_sum_arg_planck + lookup_planck_weight * (g_sum_arg_planck_2 - g_sum_arg_planck);
     double g_sum_arg_lookup_planck = lookup_planck_test && td_isnan(g_sum_arg_sum) ? g_sum_arg_planck : g_sum_arg_sum;
     double g_sum_arg = emissivity * g_sum_arg_lookup_planck;
-    double next_3 = v_state + g_sum_arg;
+    double next_sum_so_far_3 = sum_so_far_state + g_sum_arg;
     g_state = next_g_2;
-    v_state = next_3;
+    sum_so_far_state = next_sum_so_far_3;
   }
-  double g_sum = v_state;
+  double g_sum = sum_so_far_state;
   double new_down_bottom = new_down_tile[tile.place_of(0)];
   double from_ground = g_sum + initial_albedo * new_down_bottom;
 
@@ -294,8 +294,8 @@ static __global__ void __launch_bounds__(256) longwave_kernel(const longwave_par
   td::per_slot new_up(tile), diff_arg(tile);
   TD_EACH_SLOT(s) {
     const int k = tile.level(s), t = tile.place(s);
-    double v_state_2_m1 = v_state_2_tile[t - 1];
-    new_up[s] = k == 0 ? from_ground : v_state_2_m1;
+    double sum_so_far_state_2_m1 = sum_so_far_state_2_tile[t - 1];
+    new_up[s] = k == 0 ? from_ground : sum_so_far_state_2_m1;
     diff_arg[s] = new_down[s] - new_up[s];
     diff_arg_tile[t] = diff_arg[s];
   }
@@ -347,13 +347,13 @@ static const td_argument longwave_arguments[] = {
     {"T_ground", "cc-", TD_INPUT, offsetof(longwave_args, T_ground), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
     {"cloud", "ccc", TD_INPUT, offsetof(longwave_args, cloud), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
     {"emissivity", "cc-", TD_INPUT, offsetof(longwave_args, emissivity), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"k_air", "---", TD_INPUT, offsetof(longwave_args, k_air), TD_NO_HALO, TD_F64, 3, {1, 2, 0}},
-    {"k_backscatter", "---", TD_INPUT, offsetof(longwave_args, k_backscatter), TD_NO_HALO, TD_F64, 1, {0}},
-    {"k_cloud", "---", TD_INPUT, offsetof(longwave_args, k_cloud), TD_NO_HALO, TD_F64, 1, {0}},
-    {"k_vapour", "---", TD_INPUT, offsetof(longwave_args, k_vapour), TD_NO_HALO, TD_F64, 3, {1, 2, 0}},
+    {"k_air", "---", TD_INPUT, offsetof(longwave_args, k_air), TD_NO_HALO, TD_F64, 3, {1, 2, 0}, false},
+    {"k_backscatter", "---", TD_INPUT, offsetof(longwave_args, k_backscatter), TD_NO_HALO, TD_F64, 1, {0}, false},
+    {"k_cloud", "---", TD_INPUT, offsetof(longwave_args, k_cloud), TD_NO_HALO, TD_F64, 1, {0}, false},
+    {"k_vapour", "---", TD_INPUT, offsetof(longwave_args, k_vapour), TD_NO_HALO, TD_F64, 3, {1, 2, 0}, false},
     {"mass", "ccc", TD_INPUT, offsetof(longwave_args, mass), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
     {"p", "ccc", TD_INPUT, offsetof(longwave_args, p), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"planck", "---", TD_INPUT, offsetof(longwave_args, planck), TD_NO_HALO, TD_F64, 2, {3, 0}},
+    {"planck", "---", TD_INPUT, offsetof(longwave_args, planck), TD_NO_HALO, TD_F64, 2, {3, 0}, false},
     {"vapour", "ccc", TD_INPUT, offsetof(longwave_args, vapour), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
     {"down", "ccf", TD_OUTPUT, offsetof(longwave_args, down), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
     {"heating", "ccc", TD_OUTPUT, offsetof(longwave_args, heating), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},

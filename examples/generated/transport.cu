@@ -210,11 +210,11 @@ static td_status advect_launch(const td_grid *grid, const void *td_args, td_stre
 
 static const td_argument advect_arguments[] = {
     {"dt", "---", TD_SCALAR, offsetof(advect_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(advect_args, q), TD_NO_HALO, TD_F64, 1, {0}},
-    {"q_start", "ccc", TD_POINT_INPUT, offsetof(advect_args, q_start), TD_NO_HALO, TD_F64, 1, {0}},
+    {"q", "ccc", TD_INPUT, offsetof(advect_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
+    {"q_start", "ccc", TD_POINT_INPUT, offsetof(advect_args, q_start), TD_NO_HALO, TD_F64, 1, {0}, false},
     {"u", "fcc", TD_INPUT, offsetof(advect_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
     {"w", "ccf", TD_INPUT, offsetof(advect_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q_next", "ccc", TD_OUTPUT, offsetof(advect_args, q_next), TD_NO_HALO, TD_F64, 1, {0}},
+    {"q_next", "ccc", TD_OUTPUT, offsetof(advect_args, q_next), TD_NO_HALO, TD_F64, 1, {0}, false},
 };
 
 static const td_dimension td_advect_dimensions[] = {
@@ -341,7 +341,7 @@ static td_status mix_launch(const td_grid *grid, const void *td_args, td_stream 
 static const td_argument mix_arguments[] = {
     {"K", "ccf", TD_INPUT, offsetof(mix_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
     {"dt", "---", TD_SCALAR, offsetof(mix_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_IN_PLACE, offsetof(mix_args, q), TD_NO_HALO, TD_F64, 1, {0}},
+    {"q", "ccc", TD_IN_PLACE, offsetof(mix_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
 };
 
 static const td_dimension td_mix_dimensions[] = {
@@ -442,8 +442,8 @@ static td_status weigh_launch(const td_grid *grid, const void *td_args, td_strea
 }
 
 static const td_argument weigh_arguments[] = {
-    {"q", "ccc", TD_POINT_INPUT, offsetof(weigh_args, q), TD_NO_HALO, TD_F64, 1, {0}},
-    {"mass", "---", TD_OUTPUT, offsetof(weigh_args, mass), TD_NO_HALO, TD_F64, 1, {0}},
+    {"q", "ccc", TD_POINT_INPUT, offsetof(weigh_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
+    {"mass", "---", TD_OUTPUT, offsetof(weigh_args, mass), TD_NO_HALO, TD_F64, 1, {0}, false},
 };
 
 static const td_dimension td_weigh_dimensions[] = {
