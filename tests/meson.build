@@ -22,6 +22,7 @@ suites = {
   'gold': ['reference', 'emulate', 'cpu', 'cuda'],
   'graph': ['reference'],
   'heights': ['reference', 'emulate', 'cpu', 'cuda'],
+  'indices': ['reference', 'emulate', 'cpu', 'cuda'],
   'kessler': ['reference', 'emulate', 'cpu', 'cuda'],
   'launches': ['emulate', 'cpu', 'cuda'],
   'layouts': ['emulate', 'cpu', 'cuda'],

@@ -185,6 +185,9 @@ DEFINE_TEST(explain_names_the_variant_that_runs) {
       {"columns", "--size 8,8,64", "columns on the chip"},
       {"columns", "--size 8,8,65", "tall columns, in scratch"},
       {"tile", "--size 8,8,8", "its only one"},
+      TEST(explain_gives_dimensions_and_types),
+      TEST(diff_sees_dimensions_and_types),
+      TEST(extents_are_checked),
   };
   if (!find_nvcc(ARENA).count)
     skip();
@@ -238,6 +241,59 @@ DEFINE_TEST(nvcc_compiles_a_long_chain) {
   write_scratch("a.lua", "local e = center 'q' for n = 1, 80 do e = e * e + e end\n"
                          "kernel('box', { x = 'periodic' }) { out = x.grad(e) } kernel 'column' { out = integral(e) }");
   expect("explain a.lua --json", 0, "\"registers\": ");
+}
+
+static const char SPECTRAL[] =
+    "local g = dimension 'g'\n"
+    "local temp = dimension('temp', 5)\n"
+    "local k = at(array('k', temp, g), { [temp] = field('row', 'ccc', { type = 'u8', range = { 0, 4 } }) })\n"
+    "kernel 'k' { tau = stored(k * center 'mass' * scalar 'dt', { type = 'f32' }) }";
+
+DEFINE_TEST(explain_gives_dimensions_and_types) {
+  write_scratch("a.lua", SPECTRAL);
+  expect("explain a.lua --backend cpu --size 2,3,4", 0, "dimensions                 g of any size, temp = 5\n");
+  assert_contains(out, "\"ccc\" (g) f32 output");
+  assert_contains(out, "unknown without --extent g=SIZE");
+  assert_contains(out, "2 x 3 x 4 cells, with g = 16, on");
+  expect("explain a.lua --backend cpu --size 2,3,4 --json", 0, "\"bytes\": null");
+  assert_contains(out, "\"dimensions\": [{\"name\": \"g\", \"size\": null}, {\"name\": \"temp\", \"size\": 5}]");
+  assert_contains(out, "\"type\": \"f64\", \"dimensions\": [\"temp\", \"g\"]}");
+  assert_contains(out, "\"type\": \"u8\", \"dimensions\": []}");
+  expect("explain a.lua --backend cpu --size 2,3,4 --json --extent g=7,temp=5", 0,
+         format("\"bytes\": %d,", 8 * 5 * 7 + 24 * (1 + 8 + 4 * 7)));
+  expect("explain a.lua --dot", 0, "\\nk(temp, g)\", shape=invhouse");
+  assert_contains(out, "\\ntau(g) f32\", shape=house");
+}
+
+DEFINE_TEST(diff_sees_dimensions_and_types) {
+  write_scratch("a.lua", SPECTRAL);
+  const char *const edits[][3] = {{"'temp', 5", "'temp', 6", "g of any size, temp = 5 -> g of any size, temp = 6"},
+                                  {"temp, g)", "g, temp)", "(temp, g) input -> \"---\" (g, temp) input"},
+                                  {"'f32'", "'i32'", "(g) f32 output -> \"ccc\" (g) i32 output"}};
+  for (int n = 0; n < COUNT_OF(edits); n++) {
+    write_scratch("b.lua", replaced(SPECTRAL, edits[n][0], edits[n][1]));
+    assert_int_equal(tendril("diff a.lua b.lua --backend cpu"), 1);
+    assert_contains(out, "its interface changed");
+    assert_contains(out, edits[n][2]);
+  }
+}
+
+DEFINE_TEST(extents_are_checked) {
+  write_scratch("a.lua", SPECTRAL);
+  expect("verify a.lua --extent temp=4", 2,
+         "a.lua:2: error: the dimension 'temp' has the size 5 here, but --extent gives it 4");
+  expect("verify a.lua --extent tmp=5", 2, "a.lua has no dimension 'tmp'");
+  assert_contains(errors, "'temp'");
+  expect("verify a.lua --extent z=5", 2, "--size NX,NY,NZ gives the cells");
+  const char *const malformed[] = {"g", "g=", "g=-1", "g=1.5", "=3", "g=3,", "g=99999999999999999999"};
+  for (int n = 0; n < COUNT_OF(malformed); n++)
+    expect(format("verify a.lua --extent %s", malformed[n]), 2, format("--extent cannot be '%s'", malformed[n]));
+  expect("explain a.lua --extent g=2000000001", 1,
+         "the dimension 'g' has the size 2000000001, which is more than the limit");
+  expect("explain a.lua --extent g=16777217 --set precision=f32", 1, "the limit of 16777216 for an f32 kernel");
+  expect("verify a.lua --device reference --size 999,999,999 --extent g=999", 1, "'tau' would have 9.96e+11 points");
+  expect("bench a.lua --device reference --size 2,3,4", 2, "add --extent g=SIZE");
+  expect("bench a.lua --device reference --size 2,3,4 --extent g=0", 1, "the dimension 'g' is empty");
 }
 
 int main(void) {

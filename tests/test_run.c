@@ -63,8 +63,33 @@ DEFINE_TEST(takes_the_heights_of_centers) {
   expect(run, 1, "in/z_c.npy: the heights of the centers must increase");
 }
 
+DEFINE_TEST(takes_dimensions_and_types) {
+  write_scratch("a.lua",
+                "local n = dimension 'n'\n"
+                "local q, i = field('q', 'ccc', { dims = { n }, type = 'f32' }), field('i', 'cc-', { type = 'i32' })\n"
+                "kernel('k', { x = 'halo' }) { out = stored(x.shift(q, 1) / 2 + i * array('w', n), { type = 'i32' }),\n"
+                "  total = domain_sum(q) }");
+  save_random("in/q.npy", (struct npy){4, .shape = {6, 3, 4, 2}}, 1);
+  save_random("in/i.npy", (struct npy){2, .shape = {5, 3}}, 2);
+  save_random("in/w.npy", (struct npy){1, .shape = {2}}, 3);
+  const double *q = result("in/q.npy").values, *i = result("in/i.npy").values, *w = result("in/w.npy").values;
+  double expected[120], totals[2] = {0};
+  for (int at = 0; at < COUNT_OF(expected); at++) {
+    expected[at] = nearbyint(q[at + 24] / 2 + i[at / 8] * w[at % 2]) + 0.0;
+    totals[at % 2] += q[at];
+  }
+  const char *const layouts[] = {"zxy", "n,x,y,z"};
+  for (int n = 0; n < COUNT_OF(layouts); n++) {
+    expect(format("run a.lua --in in --out out --set layout=%s --device %s", layouts[n], device_name(device)), 0, "");
+    assert_string_equal(npy_shape_text(ARENA, (struct npy[]){result("out/out.npy")}), "(5, 3, 4, 2)");
+    assert_memory_equal(result("out/out.npy").values, expected, sizeof expected);
+    assert_memory_equal(result("out/total.npy").values, totals, sizeof totals);
+  }
+}
+
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(agrees_with_the_reference), TEST(takes_the_heights_of_centers)};
+  const struct CMUnitTest tests[] = {TEST(agrees_with_the_reference), TEST(takes_the_heights_of_centers),
+                                     TEST(takes_dimensions_and_types)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

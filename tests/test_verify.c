@@ -197,6 +197,69 @@ DEFINE_TEST(a_removed_clamp_is_caught) {
   expect_verify("--generated made --size 40,30,50", 1, "k reads or writes outside 'q'"); // on several threads
 }
 
+// A kernel that is wrong only at one size of n.
+static const char *wrong_at(const char *size) {
+  return format("out = dimension('n').sum(field('r', 'ccc', { dims = { dimension 'n' } })) + "
+                "where(eq(dimension('n').size, %s), 1, 0)",
+                size);
+}
+
+DEFINE_TEST(a_dimension_is_tried_at_several_sizes) {
+  const char *const sizes[] = {"0", "1", "35"};
+  for (int n = 0; n < COUNT_OF(sizes); n++) {
+    expect_difference(wrong_at(sizes[n]), "1, 0)", "2, 0)");
+    assert_contains(errors, format(" with n = %s:", sizes[n]));
+  }
+  expect_verify("--generated made --extent n=34", 0, "agrees with the reference at 12 sizes");
+  expect_verify("--generated made --extent n=35 --size 2,1,3", 1, "at (0, 0, 0) of size 2,1,3 with n = 35:");
+}
+
+DEFINE_TEST(a_difference_has_its_index) {
+  expect_difference("out = a + where(eq(dimension('n', 4).index, 2), 1, 0)", "1, 0)", "2, 0)");
+  assert_contains(errors, "at (0, 0, 0, n = 2) of size");
+}
+
+DEFINE_TEST(indices_come_from_their_range) {
+  const char *outputs = "out = at(array('t', dimension('n', 9)), "
+                        "{ [dimension('n', 9)] = floor(field('i', 'ccc', { range = { -1000, -992 } })) + 1000 })";
+  write_kernel("", replaced(outputs, ", { range = { -1000, -992 } }", ""));
+  expect_verify("", 1, "no point of any output was a finite number");
+  write_kernel("", outputs);
+  expect_verify("", 0, "agrees with the reference at 12 sizes");
+  expect_difference(outputs, "+ 1000", "+ 999");
+}
+
+DEFINE_TEST(integer_fields_get_whole_numbers_in_range) {
+  const struct compilation *compilation = compile_expression(
+      "field('i', 'ccc', { type = 'i32', range = { -2.5, 3.5 } }) + field('m', 'ccc', { type = 'u8' }) + "
+      "field('u', 'ccc', { type = 'u8', range = { 253, 1e9 } })",
+      NULL);
+  const struct problem problem = random_problem(ARENA, compilation->kernels.items, (long long[]){9, 9, 9},
+                                                FIELDS_SIGNED_WITH_ZEROS, &(uint64_t){0});
+  const int least[] = {-2, 0, 253}, counts[] = {6, 3, 3};
+  for (int n = 0; n < COUNT_OF(least); n++) {
+    unsigned seen = 0;
+    for (long long at = 0; at < array_size(&problem.arguments[n]); at++) {
+      const double step = problem.arguments[n].values[at] - least[n];
+      assert_true(step >= 0 && step < counts[n] && step == (int)step);
+      seen |= 1U << (int)step;
+    }
+    assert_int_equal(seen, (1U << counts[n]) - 1);
+  }
+}
+
+// Every value lies at the edge of a step, so the least error of the arithmetic changes what is stored.
+DEFINE_TEST(a_rounded_output_may_differ_only_at_the_edge_of_a_step) {
+  const char *outputs =
+      "out = stored(column_sum(floor(4 * a) * 0) + 2.5 + 1e-14 * s * s / (s * s + 1), { type = 'u8' })";
+  write_kernel("", replaced(outputs, "+ 1e-14", "- 1e-14"));
+  expect(format("gen k.lua -o made --backend %s", device == DEVICE_CPU ? "cpu" : "cuda"), 0, "");
+  write_kernel("", outputs);
+  expect_verify("--generated made", 0, "agrees with the reference at 12 sizes");
+  expect_difference(replaced(outputs, "1e-14", "1e-9"), "+ 1e-9", "- 1e-9");
+  expect_difference("out = stored(a * b, { type = 'f32' })", "a * b", "a * b * (1 + 1e-7)");
+}
+
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {
@@ -211,6 +274,11 @@ int main(int argc, char **argv) {
       TEST(other_magnitudes_are_tried_before_failing),
       TEST(an_access_beyond_either_end_is_named),
       TEST(a_removed_clamp_is_caught),
+      TEST(a_dimension_is_tried_at_several_sizes),
+      TEST(a_difference_has_its_index),
+      TEST(indices_come_from_their_range),
+      TEST(integer_fields_get_whole_numbers_in_range),
+      TEST(a_rounded_output_may_differ_only_at_the_edge_of_a_step),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -97,9 +97,7 @@ bool check_cells(struct context *context, const struct compiled *kernel, const l
          report_failure(context, "%.3g points are more than the limit of %.3g", points, MOST_POINTS);
 }
 
-bool check_problem(struct context *context, const struct compiled *kernel, const struct problem *problem) {
-  if (!check_cells(context, kernel, problem->cells))
-    return false;
+bool check_extents(struct context *context, const struct compiled *kernel, const struct problem *problem) {
   const bool is_single = kernel->options.arithmetic.single;
   const int most = is_single ? TD_MAX_SINGLE_EXTENT : TD_MAX_EXTENT;
   FOR_EACH_DIMENSION (number, kernel->graph.used_dimensions) {
@@ -108,6 +106,12 @@ bool check_problem(struct context *context, const struct compiled *kernel, const
       return report_failure(context, "the dimension '%s' has the size %lld, which is more than the limit of %d%s",
                             dimension->name, size_of(problem, dimension), most, is_single ? " for an f32 kernel" : "");
   }
+  return true;
+}
+
+bool check_problem(struct context *context, const struct compiled *kernel, const struct problem *problem) {
+  if (!check_cells(context, kernel, problem->cells) || !check_extents(context, kernel, problem))
+    return false;
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
     const struct array shape = argument_shape(kernel, problem, argument);

@@ -103,7 +103,10 @@ bool problem_is_empty(const struct compiled *kernel, const long long cells[AXIS_
 // Checks the sizes against the kernel's least, and the runtime's greatest.
 bool check_cells(struct context *context, const struct compiled *kernel, const long long cells[AXIS_COUNT]);
 
-// The same, and also checks the sizes of the dimensions, and of the arguments that have them.
+// The same for the sizes of the dimensions.
+bool check_extents(struct context *context, const struct compiled *kernel, const struct problem *problem);
+
+// Checks both, and the sizes of the arguments that have dimensions.
 bool check_problem(struct context *context, const struct compiled *kernel, const struct problem *problem);
 
 td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *problem, td_memory memory);

@@ -17,26 +17,55 @@ static const char *list_bounds(struct arena *arena, const struct compiled *kerne
   return all.bytes;
 }
 
-static const char *list_times(struct arena *arena, const struct compiled *kernel, const long long *cells) {
+double estimate_for(const struct compiled *kernel, const struct problem *problem) {
+  struct dimension sized[TD_MAX_DIMENSIONS];
+  const struct dimension *by_number[TD_MAX_DIMENSIONS] = {0};
+  FOR_EACH_DIMENSION (number, kernel->graph.used_dimensions) {
+    sized[number] = *kernel->graph.dimensions[number];
+    sized[number].size = (int)size_of(problem, &sized[number]);
+    by_number[number] = &sized[number];
+  }
+  double ms = 0;
+  for (int n = 0; n < launch_count(kernel); n++) {
+    struct compiled launch = first_launch(kernel)[n];
+    launch.graph.dimensions = by_number;
+    ms += estimated_ms(&launch, problem->cells);
+  }
+  return ms;
+}
+
+// Such as ", with g = 16", for the free dimensions of the outputs.
+static const char *list_assumed(struct arena *arena, const struct compiled *kernel, const struct problem *problem) {
+  struct text all = {.arena = arena};
+  const dimension_set set = free_dimensions(kernel) & kernel->interface.dimensions;
+  FOR_EACH_DIMENSION (number, set) {
+    text_printf(&all, ", %s%s = %lld", all.length ? "" : "with ", kernel->graph.dimensions[number]->name,
+                problem->sizes[number] == TD_ANY_SIZE ? USUAL_INDICES : problem->sizes[number]);
+  }
+  return text_string(&all);
+}
+
+static const char *list_times(struct arena *arena, const struct compiled *kernel, const struct problem *problem) {
   struct text all = {.arena = arena};
   for (int n = 0; n < launch_count(kernel); n++)
-    text_add_item(&all, " + ", arena_printf(arena, "%.3g", estimated_ms(first_launch(kernel) + n, cells)));
+    text_add_item(&all, " + ", arena_printf(arena, "%.3g", estimate_for(first_launch(kernel) + n, problem)));
   return all.bytes;
 }
 
-struct facts list_estimate_facts(struct arena *arena, const struct compiled *kernel, const long long *size) {
-  const long long *cells = size ? size : USUAL_GRID;
+struct facts list_estimate_facts(struct arena *arena, const struct compiled *kernel, const struct problem *problem) {
+  const long long *cells = problem->cells;
   const bool is_gpu = kernel->options.target->has_blocks;
   struct facts facts = {0};
   PUSH(arena, &facts,
        (struct fact){"estimated_for", "for",
-                     arena_printf(arena, "%lld x %lld x %lld cells, on %s", cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z],
+                     arena_printf(arena, "%lld x %lld x %lld cells%s, on %s", cells[AXIS_X], cells[AXIS_Y],
+                                  cells[AXIS_Z], list_assumed(arena, kernel, problem),
                                   is_gpu ? "an H100" : "one thread of a CPU"),
                      false});
   PUSH(arena, &facts,
-       (struct fact){"estimated_ms", "milliseconds", arena_printf(arena, "%.3g", estimated_ms(kernel, cells)), true});
+       (struct fact){"estimated_ms", "milliseconds", arena_printf(arena, "%.3g", estimate_for(kernel, problem)), true});
   if (kernel->parts.count)
-    PUSH(arena, &facts, (struct fact){"launch_ms", "  by launch", list_times(arena, kernel, cells), false});
+    PUSH(arena, &facts, (struct fact){"launch_ms", "  by launch", list_times(arena, kernel, problem), false});
   if (is_gpu)
     PUSH(arena, &facts, (struct fact){"bound", "bound by", list_bounds(arena, kernel), false});
   return facts;

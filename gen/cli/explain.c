@@ -5,6 +5,7 @@
 #include "graph/dump.h"
 #include "lower/passes.h"
 #include "plan/planner.h"
+#include "plan/price.h"
 #include "run/bench.h"
 #include "run/process.h"
 
@@ -70,7 +71,9 @@ static void add_kernel(struct text *out, const struct invocation *invocation, co
                        struct usage usage) {
   struct arena *arena = out->arena;
   struct facts costs = list_cost_facts(arena, kernel, usage);
-  const struct problem problem = problem_of(invocation);
+  struct problem problem = problem_of(invocation);
+  if (!invocation->has_size)
+    memcpy(problem.cells, USUAL_GRID, sizeof problem.cells);
   const char *missing = missing_extents(arena, invocation, kernel);
   if (invocation->has_size) {
     const char *bytes = !missing           ? arena_printf(arena, "%lld", compulsory_bytes(kernel, &problem))
@@ -78,7 +81,7 @@ static void add_kernel(struct text *out, const struct invocation *invocation, co
                                            : arena_printf(arena, "unknown without %s", missing);
     PUSH(arena, &costs, (struct fact){"bytes", "compulsory bytes in all", bytes, true});
   }
-  const struct facts estimate = list_estimate_facts(arena, kernel, invocation->has_size ? invocation->size : NULL);
+  const struct facts estimate = list_estimate_facts(arena, kernel, &problem);
   if (invocation->json) {
     text_printf(out, "%s\n  {\"name\": \"%s\"", out->length ? "," : "", kernel->name);
     add_members(out, list_interface_facts(arena, kernel));
@@ -150,8 +153,8 @@ bool command_explain(struct context *context, const struct invocation *invocatio
   if (invocation->dump)
     return true;
   const struct problem problem = problem_of(invocation);
-  for (int n = 0; invocation->has_size && n < compilation->kernels.count; n++)
-    if (!check_problem(context, &compilation->kernels.items[n], &problem))
+  for (int n = 0; n < compilation->kernels.count; n++)
+    if (!(invocation->has_size ? check_problem : check_extents)(context, &compilation->kernels.items[n], &problem))
       return false;
   const struct usage *usages =
       measure_usage(context, compilation, invocation->architecture, invocation->has_size ? invocation->size : NULL);

@@ -2,6 +2,7 @@
 #ifndef TENDRIL_FACTS_H
 #define TENDRIL_FACTS_H
 
+#include "check/problem.h"
 #include "run/usage.h"
 
 struct fact {
@@ -25,8 +26,9 @@ struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel,
 // The pin that gives each launch its plan.
 struct strings list_pins(struct arena *arena, const struct compiled *kernel);
 
-// estimate.c: how long it should take on a grid of that size, or on a usual one if that is NULL.
-struct facts list_estimate_facts(struct arena *arena, const struct compiled *kernel, const long long *size);
+// estimate.c: how many milliseconds it should take at the problem's cells and sizes. One of those may be TD_ANY_SIZE.
+double estimate_for(const struct compiled *kernel, const struct problem *problem);
+struct facts list_estimate_facts(struct arena *arena, const struct compiled *kernel, const struct problem *problem);
 
 struct loser {
   const char *plan;

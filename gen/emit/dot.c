@@ -18,16 +18,28 @@ static void add_edges(struct drawer *drawer, const struct value *from, const str
     add_edges(drawer, from->args[n], to, style);
 }
 
+// A second line, such as "k(temp, g) f32", for what reads or writes an array that has dimensions or a type.
+static const char *format_line(const struct drawer *drawer, const struct value *value) {
+  struct arena *arena = drawer->out.arena;
+  const struct argument *argument = value->field ? find_argument(&drawer->launch->interface, value->field) : NULL;
+  const struct format format = argument ? argument->format : (struct format){0};
+  if (!format.rank && !format.type)
+    return "";
+  return arena_printf(arena, "\\n%s%s%s%s", argument->name,
+                      format.rank ? arena_printf(arena, "(%s)", list_dimensions(arena, format)) : "",
+                      format.type ? " " : "", format.type ? stored_type_name(format.type) : "");
+}
+
 static void add_node(struct drawer *drawer, const struct value *value, int indent) {
   if (!is_drawn(value))
     return;
   const char *look = is_buffer(value) || value->kind == VALUE_EXCHANGE || value->kind == VALUE_COLUMN
                          ? "shape=box3d, fillcolor=gold"
-                     : value->kind == VALUE_STORE ? "shape=house, fillcolor=lightpink"
-                     : value->kind == VALUE_LOAD  ? "shape=invhouse, fillcolor=lightblue"
-                                                  : "shape=box, fillcolor=white";
-  text_printf(&drawer->out, "%*s\"%s %d\" [label=\"%s\", %s];\n", indent, "", drawer->launch->name, value->id,
-              value->kind == VALUE_STORE ? value->field : value->name, look);
+                     : value->kind == VALUE_STORE                               ? "shape=house, fillcolor=lightpink"
+                     : value->kind == VALUE_LOAD || value->kind == VALUE_GATHER ? "shape=invhouse, fillcolor=lightblue"
+                                                                                : "shape=box, fillcolor=white";
+  text_printf(&drawer->out, "%*s\"%s %d\" [label=\"%s%s\", %s];\n", indent, "", drawer->launch->name, value->id,
+              value->kind == VALUE_STORE ? value->field : value->name, format_line(drawer, value), look);
   if (value->kind == VALUE_RESULT)
     add_edges(drawer, value->block->members[value->member].next, value, "");
   for (int n = 0; value->kind != VALUE_RESULT && n < value->arg_count; n++)

@@ -1,6 +1,6 @@
 // What tendril bench prints, for people or as JSON.
 #include "cli/bench/timing.h"
-#include "plan/price.h"
+#include "cli/facts.h"
 #include "run/bench.h"
 
 // The candidates of one kernel.
@@ -20,7 +20,7 @@ static struct contest contest_from(const struct timings *timings, const struct c
                             NULL,
                             compulsory_bytes(own->loaded.kernel, &timings->problem),
                             timings->copy_gbs,
-                            estimated_ms(own->loaded.kernel, timings->invocation->size),
+                            estimate_for(own->loaded.kernel, &timings->problem),
                             &timings->problem};
   for (; contest.end < timings->items + timings->count && contest.end->own == own; contest.end++)
     if (is_timed(contest.end) && (!contest.best || contest.end->ms < contest.best->ms))
