@@ -300,6 +300,13 @@ DEFINE_TEST(verify_and_bench_report) {
   assert_contains(out, "\"kernels\": [\n  {\"name\": \"k\"");
   assert_true(strtod(strstr(out, "\"fraction_of_copy\":") + strlen("\"fraction_of_copy\":"), NULL) > 0);
   expect("bench a.lua --device reference --size 0,3,4", 1, "nothing to time");
+  write_scratch("b.lua", "local g, row = dimension 'g', dimension('row', 5)\n"
+                         "local i = field('i', 'ccc', { type = 'u8', range = { 0, 4 } })\n"
+                         "local q = field('q', 'ccc', { dims = { g }, type = 'f32' })\n"
+                         "kernel('k', { debug = true }) { q = min(q, at(array('t', row, g), { [row] = i })) }");
+  expect("bench b.lua --device emulate --size 2,3,4 --extent g=3 --json", 0, // debug would refuse an index out of range
+         format("\"bytes\": %d,", 24 + 2 * 24 * 3 * 4 + 5 * 3 * 8));
+  assert_contains(out, "\"dimensions\": [{\"name\": \"g\", \"size\": 3}, {\"name\": \"row\", \"size\": 5}]");
 }
 
 DEFINE_TEST(without_a_gpu) {

@@ -4,6 +4,7 @@ tendril run on the CPU may use twice the memory of its inputs, beside its output
 that size in each format (npy, netcdf or deflated), checks the values, and prints what it found.
 """
 
+import math
 import os
 import subprocess
 import sys
@@ -18,11 +19,11 @@ except ImportError as missing:
     sys.exit(77)
 
 SCRIPT = """
-local q = center "q"
+local q = field("q", "ccc", { dims = { option("tracers", false) and dimension "n" or nil } })
 local step = interior(diff(x.shift(y.shift(q, 1), 1)))
 kernel "k" { step = step, total = column_sum(q), change = domain_sum(step) }
 """
-NY, NZ = 250, 40
+NY, NZ, TRACERS = 250, 40, 3
 
 # A child's peak starts at that of its parent, so a small program starts tendril.
 MEASURE = "import os, sys; r = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0); print(r[1], r[2][2])"
@@ -33,9 +34,10 @@ def save(form: str, q: np.ndarray) -> str:
         np.save("q.npy", q)
         return "--in . --out out"
     with netCDF4.Dataset("in.nc", "w") as file:
-        for name, size in zip(("time", "z", "y", "x"), (None, *q.T.shape), strict=True):
+        names = ("time", *("x", "y", "z", "n")[: q.ndim][::-1])
+        for name, size in zip(names, (None, *q.T.shape), strict=True):
             file.createDimension(name, size)
-        file.createVariable("q", q.dtype, ("time", "z", "y", "x"), zlib=form == "deflated", complevel=1)[0] = q.T
+        file.createVariable("q", q.dtype, names, zlib=form == "deflated", complevel=1)[0] = q.T
     return "--in in.nc --out out.nc"
 
 
@@ -54,20 +56,19 @@ def peak_of(tendril: str, flags: str) -> int:
     return 1024 * int(kilobytes)
 
 
-def measure(tendril: str, size: float, form: str, stored: str, precision: str) -> float:
-    option = f"--set precision={precision}"
-    peak_of(tendril, f"{save(form, np.ones((2, 2, 2), stored))} {option}")  # the compiler's memory is not tendril's
-    shape = (round(size / NY / NZ / np.dtype(stored).itemsize) | 1, NY, NZ)
+def measure(tendril: str, size: float, form: str, stored: str, precision: str, *dims: int) -> float:
+    option = f"--set precision={precision} --set tracers={str(bool(dims)).lower()}"
+    peak_of(tendril, f"{save(form, np.ones((2, 2, 2, *dims), stored))} {option}")  # the compiler's memory is not tendril's
+    shape = (round(size / NY / NZ / np.dtype(stored).itemsize / math.prod(dims)) | 1, NY, NZ, *dims)
     q = np.random.default_rng(0).integers(0, 100, shape, "u1").astype(stored)
     peak = peak_of(tendril, f"{save(form, q)} {option}")
     step, total = load(form, "step"), load(form, "total")
-    assert np.array_equal(step[:-1, :-1, 1:-1], np.diff(q[1:, 1:])) and np.isnan(step[..., [0, -1]]).all()
+    assert np.array_equal(step[:-1, :-1, 1:-1], np.diff(q[1:, 1:], axis=2)) and np.isnan(step[:, :, [0, -1]]).all()
     assert np.array_equal(total, q.sum(2))
-    assert load(form, "change") == np.nansum(step, dtype="f8").astype(step.dtype)
+    assert np.array_equal(load(form, "change"), np.nansum(step, (0, 1, 2), "f8").astype(step.dtype))
     ratio = (peak - step.nbytes - total.nbytes) / q.nbytes
-    print(
-        f"{form}, {q.nbytes / 1e6:.0f} MB of {stored}, {precision} kernel: peak {peak / 1e6:.0f} MB, ratio {ratio:.2f}"
-    )
+    what = f"{form}, {q.nbytes / 1e6:.0f} MB of {stored} in {q.ndim} axes, {precision} kernel"
+    print(f"{what}: peak {peak / 1e6:.0f} MB, ratio {ratio:.2f}")
     return float(ratio)
 
 
@@ -76,8 +77,9 @@ def main(tendril: str, megabytes: str, *forms: str) -> int:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         Path("k.lua").write_text(SCRIPT)
-        kinds = (("f4", "f32"), ("f8", "f64"), ("f4", "f64"))
-        return max(measure(tendril, 1e6 * float(megabytes), form, *kind) for form in forms for kind in kinds) > 2
+        size, kinds = 1e6 * float(megabytes), (("f4", "f32"), ("f8", "f64"), ("f4", "f64"))
+        ratios = [measure(tendril, size, form, *kind) for form in forms for kind in kinds]
+        return max(ratios + [measure(tendril, size, form, "f4", "f64", TRACERS) for form in forms]) > 2
 
 
 if __name__ == "__main__":
