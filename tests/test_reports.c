@@ -185,9 +185,6 @@ DEFINE_TEST(explain_names_the_variant_that_runs) {
       {"columns", "--size 8,8,64", "columns on the chip"},
       {"columns", "--size 8,8,65", "tall columns, in scratch"},
       {"tile", "--size 8,8,8", "its only one"},
-      TEST(explain_gives_dimensions_and_types),
-      TEST(diff_sees_dimensions_and_types),
-      TEST(extents_are_checked),
   };
   if (!find_nvcc(ARENA).count)
     skip();
@@ -310,6 +307,9 @@ int main(void) {
                                      TEST(explain_names_the_variant_that_runs),
                                      TEST(nvcc_compiles_every_option),
                                      TEST(nvcc_has_no_warning_for_any_kind_of_plan),
-                                     TEST(nvcc_compiles_a_long_chain)};
+                                     TEST(nvcc_compiles_a_long_chain),
+                                     TEST(explain_gives_dimensions_and_types),
+                                     TEST(diff_sees_dimensions_and_types),
+                                     TEST(extents_are_checked)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

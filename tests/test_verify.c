@@ -248,7 +248,8 @@ DEFINE_TEST(integer_fields_get_whole_numbers_in_range) {
   }
 }
 
-// Every value lies at the edge of a step, so the least error of the arithmetic changes what is stored.
+// Every value lies at the edge of a step, so the least error changes what is stored. The sum gives the emulator a
+// tolerance too.
 DEFINE_TEST(a_rounded_output_may_differ_only_at_the_edge_of_a_step) {
   const char *outputs =
       "out = stored(column_sum(floor(4 * a) * 0) + 2.5 + 1e-14 * s * s / (s * s + 1), { type = 'u8' })";
