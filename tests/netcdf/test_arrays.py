@@ -139,7 +139,9 @@ class Types(Arrays):
             wet[2, 1, 3] = value
             message = f"wet.npy holds {text} at x = 2, y = 1, z = 3, but the u8 field 'wet' needs whole .* 0 to 255"
             self.refuse_arrays(TYPES, message, wet=wet, kind=data.kind)
-        self.refuse_arrays(TYPES, "kind.npy holds 2147483648 at x = 0, y = 0", wet=data.wet, kind=np.full((3, 2), 2**31))
+        self.refuse_arrays(
+            TYPES, "kind.npy holds 2147483648 at x = 0, y = 0", wet=data.wet, kind=np.full((3, 2), 2**31)
+        )
 
     def test_netcdf_variables_have_the_stored_types(self):
         data = masks()

@@ -58,7 +58,9 @@ def peak_of(tendril: str, flags: str) -> int:
 
 def measure(tendril: str, size: float, form: str, stored: str, precision: str, *dims: int) -> float:
     option = f"--set precision={precision} --set tracers={str(bool(dims)).lower()}"
-    peak_of(tendril, f"{save(form, np.ones((2, 2, 2, *dims), stored))} {option}")  # the compiler's memory is not tendril's
+    peak_of(
+        tendril, f"{save(form, np.ones((2, 2, 2, *dims), stored))} {option}"
+    )  # the compiler's memory is not tendril's
     shape = (round(size / NY / NZ / np.dtype(stored).itemsize / math.prod(dims)) | 1, NY, NZ, *dims)
     q = np.random.default_rng(0).integers(0, 100, shape, "u1").astype(stored)
     peak = peak_of(tendril, f"{save(form, q)} {option}")
