@@ -5,6 +5,7 @@
 #include "graph/check.h"
 #include "graph/extract.h"
 #include "graph/heights.h"
+#include "graph/mirror.h"
 #include "graph/powers.h"
 #include "kernel/c_names.h"
 #include "kernel/halos.h"
@@ -116,7 +117,9 @@ static bool compile_kernel(struct context *context, const struct script *script,
   if (!check_graph(context, &kernel->graph, kernel->name, "simplifying"))
     return false;
   kernel->graph = fill_branches(&context->arena, &kernel->graph);
-  if (!check_graph(context, &kernel->graph, kernel->name, "filling branches") ||
+  if (options->is_top_down)
+    mirror_levels(&context->arena, &kernel->graph, &kernel->walls);
+  if (!check_graph(context, &kernel->graph, kernel->name, "filling branches and mirroring") ||
       (options->arithmetic.reproducible && !check_portable(context, &kernel->graph)) ||
       !describe_interface(context, &kernel->graph, &kernel->walls, &kernel->interface))
     return false;

@@ -48,6 +48,7 @@ suites = {
   'storage': ['emulate', 'cpu', 'cuda'],
   'sweeps': ['emulate', 'cuda'],
   'temporaries': ['emulate', 'cpu', 'cuda'],
+  'top_down': ['reference', 'emulate', 'cpu', 'cuda'],
   'totals': ['reference', 'emulate', 'cpu', 'cuda'],
   'values': ['reference', 'emulate', 'cpu', 'cuda'],
   'verify': ['emulate', 'cpu'],

@@ -35,7 +35,7 @@ DEFINE_TEST(a_grid_checks_its_description) {
   expect_status(td_grid_create(&grid, &(td_grid_spec){.dx = -1}), TD_ERROR_ARGUMENT, "dx");
   expect_status(td_grid_create(&grid, &(td_grid_spec){.nz = 2, .z_f = (double[]){0, 1, 1}}), TD_ERROR_ARGUMENT,
                 "z_f[2] = 1 follows");
-  expect_status(td_grid_create(&grid, &(td_grid_spec){.nz = 2, .z_f = (double[]){2, 1, 0}}), TD_ERROR_ARGUMENT,
+  expect_status(td_grid_create(&grid, &(td_grid_spec){.nz = 2, .z_f = (double[]){2, 1, 3}}), TD_ERROR_ARGUMENT,
                 "must increase, but z_f[1] = 1 follows");
   expect_status(td_grid_create(&grid, &(td_grid_spec){.nz = 1, .z_f = (double[]){0, NAN}}), TD_ERROR_ARGUMENT,
                 "finite");

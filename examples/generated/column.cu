@@ -117,7 +117,7 @@ const td_kernel column_step_info = {
     TD_INTERFACE, "column_step", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "q_next"},
-    TD_USES_HEIGHTS, column_step_arguments, 5, sizeof(column_step_args), column_step_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, column_step_arguments, 5, sizeof(column_step_args), column_step_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 

@@ -98,7 +98,7 @@ const td_kernel laplacian_info = {
     TD_INTERFACE, "laplacian", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_COLUMN_INDEX, laplacian_arguments, 5, sizeof(laplacian_args), laplacian_launch, NULL,
+    TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, laplacian_arguments, 5, sizeof(laplacian_args), laplacian_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -212,7 +212,7 @@ const td_kernel heat_info = {
     TD_INTERFACE, "heat", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_COLUMN_INDEX, heat_arguments, 8, sizeof(heat_args), heat_launch, NULL,
+    TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, heat_arguments, 8, sizeof(heat_args), heat_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 

@@ -148,7 +148,7 @@ const td_kernel implicit_diffusion_info = {
     TD_INTERFACE, "implicit_diffusion", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, implicit_diffusion_arguments, 4, sizeof(implicit_diffusion_args), implicit_diffusion_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, implicit_diffusion_arguments, 4, sizeof(implicit_diffusion_args), implicit_diffusion_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 

@@ -302,7 +302,7 @@ const td_kernel kessler_info = {
     TD_INTERFACE, "kessler", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "precip"},
-    0, kessler_arguments, 9, sizeof(kessler_args), kessler_launch, NULL,
+    TD_USES_BOTTOM_UP, kessler_arguments, 9, sizeof(kessler_args), kessler_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 

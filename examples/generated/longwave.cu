@@ -371,7 +371,7 @@ const td_kernel longwave_info = {
     TD_INTERFACE, "longwave", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, longwave_arguments, 15, sizeof(longwave_args), longwave_launch, NULL,
+    TD_USES_BOTTOM_UP, longwave_arguments, 15, sizeof(longwave_args), longwave_launch, NULL,
     /*dimensions*/ td_longwave_dimensions, 4,
 };
 

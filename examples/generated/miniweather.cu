@@ -112,7 +112,7 @@ const td_kernel background_info = {
     TD_INTERFACE, "background", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "--f", /*topology*/ "--b",
     /*least cells*/ {0, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, background_arguments, 5, sizeof(background_args), background_launch, &background_distribution,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, background_arguments, 5, sizeof(background_args), background_launch, &background_distribution,
     /*dimensions*/ NULL, 0,
 };
 
@@ -349,7 +349,7 @@ const td_kernel add_bubble_info = {
     TD_INTERFACE, "add_bubble", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX, add_bubble_arguments, 6, sizeof(add_bubble_args), add_bubble_launch, &add_bubble_distribution,
+    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, add_bubble_arguments, 6, sizeof(add_bubble_args), add_bubble_launch, &add_bubble_distribution,
     /*dimensions*/ NULL, 0,
 };
 
@@ -857,7 +857,7 @@ const td_kernel stage_z_info = {
     TD_INTERFACE, "stage_z", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p-b",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, stage_z_arguments, 17, sizeof(stage_z_args), stage_z_launch, &stage_z_distribution,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, stage_z_arguments, 17, sizeof(stage_z_args), stage_z_launch, &stage_z_distribution,
     /*dimensions*/ NULL, 0,
 };
 
@@ -1123,7 +1123,7 @@ const td_kernel totals_info = {
     TD_INTERFACE, "totals", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
     /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS, totals_arguments, 7, sizeof(totals_args), totals_launch, &totals_distribution,
+    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS | TD_USES_BOTTOM_UP, totals_arguments, 7, sizeof(totals_args), totals_launch, &totals_distribution,
     /*dimensions*/ NULL, 0,
 };
 

@@ -113,7 +113,7 @@ const td_kernel adv3_info = {
     TD_INTERFACE, "adv3", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"},
-    TD_USES_HEIGHTS, adv3_arguments, 4, sizeof(adv3_args), adv3_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, adv3_arguments, 4, sizeof(adv3_args), adv3_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -236,7 +236,7 @@ const td_kernel hyper_info = {
     TD_INTERFACE, "hyper", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, hyper_arguments, 3, sizeof(hyper_args), hyper_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, hyper_arguments, 3, sizeof(hyper_args), hyper_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 

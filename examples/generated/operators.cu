@@ -74,7 +74,7 @@ const td_kernel f_interp_info = {
     TD_INTERFACE, "f_interp", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, f_interp_arguments, 2, sizeof(f_interp_args), f_interp_launch, NULL,
+    TD_USES_BOTTOM_UP, f_interp_arguments, 2, sizeof(f_interp_args), f_interp_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -160,7 +160,7 @@ const td_kernel f_winterp_info = {
     TD_INTERFACE, "f_winterp", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, f_winterp_arguments, 3, sizeof(f_winterp_args), f_winterp_launch, NULL,
+    TD_USES_BOTTOM_UP, f_winterp_arguments, 3, sizeof(f_winterp_args), f_winterp_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -239,7 +239,7 @@ const td_kernel f_grad_info = {
     TD_INTERFACE, "f_grad", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, f_grad_arguments, 2, sizeof(f_grad_args), f_grad_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, f_grad_arguments, 2, sizeof(f_grad_args), f_grad_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -331,7 +331,7 @@ const td_kernel f_curl_info = {
     TD_INTERFACE, "f_curl", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, f_curl_arguments, 4, sizeof(f_curl_args), f_curl_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, f_curl_arguments, 4, sizeof(f_curl_args), f_curl_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -413,7 +413,7 @@ const td_kernel f_upwind1_info = {
     TD_INTERFACE, "f_upwind1", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, f_upwind1_arguments, 3, sizeof(f_upwind1_args), f_upwind1_launch, NULL,
+    TD_USES_BOTTOM_UP, f_upwind1_arguments, 3, sizeof(f_upwind1_args), f_upwind1_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -502,7 +502,7 @@ const td_kernel f_upwind3_info = {
     TD_INTERFACE, "f_upwind3", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"},
-    0, f_upwind3_arguments, 3, sizeof(f_upwind3_args), f_upwind3_launch, NULL,
+    TD_USES_BOTTOM_UP, f_upwind3_arguments, 3, sizeof(f_upwind3_args), f_upwind3_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -590,7 +590,7 @@ const td_kernel f_fct_boris_book_info = {
     TD_INTERFACE, "f_fct_boris_book", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, f_fct_boris_book_arguments, 3, sizeof(f_fct_boris_book_args), f_fct_boris_book_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, f_fct_boris_book_arguments, 3, sizeof(f_fct_boris_book_args), f_fct_boris_book_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -722,7 +722,7 @@ const td_kernel f_fct_zalesak_info = {
     TD_INTERFACE, "f_fct_zalesak", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, f_fct_zalesak_arguments, 4, sizeof(f_fct_zalesak_args), f_fct_zalesak_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, f_fct_zalesak_arguments, 4, sizeof(f_fct_zalesak_args), f_fct_zalesak_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -829,7 +829,7 @@ const td_kernel f_vanleer_info = {
     TD_INTERFACE, "f_vanleer", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"},
-    TD_USES_HEIGHTS, f_vanleer_arguments, 4, sizeof(f_vanleer_args), f_vanleer_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, f_vanleer_arguments, 4, sizeof(f_vanleer_args), f_vanleer_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -895,7 +895,7 @@ const td_kernel f_right_bias_info = {
     TD_INTERFACE, "f_right_bias", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, f_right_bias_arguments, 2, sizeof(f_right_bias_args), f_right_bias_launch, NULL,
+    TD_USES_BOTTOM_UP, f_right_bias_arguments, 2, sizeof(f_right_bias_args), f_right_bias_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -970,7 +970,7 @@ const td_kernel c_interp_info = {
     TD_INTERFACE, "c_interp", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, c_interp_arguments, 2, sizeof(c_interp_args), c_interp_launch, NULL,
+    TD_USES_BOTTOM_UP, c_interp_arguments, 2, sizeof(c_interp_args), c_interp_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -1048,7 +1048,7 @@ const td_kernel c_div_info = {
     TD_INTERFACE, "c_div", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, c_div_arguments, 2, sizeof(c_div_args), c_div_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, c_div_arguments, 2, sizeof(c_div_args), c_div_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -1126,7 +1126,7 @@ const td_kernel c_grad_info = {
     TD_INTERFACE, "c_grad", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, c_grad_arguments, 2, sizeof(c_grad_args), c_grad_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, c_grad_arguments, 2, sizeof(c_grad_args), c_grad_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -1204,7 +1204,7 @@ const td_kernel c_advdiv_info = {
     TD_INTERFACE, "c_advdiv", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, c_advdiv_arguments, 2, sizeof(c_advdiv_args), c_advdiv_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, c_advdiv_arguments, 2, sizeof(c_advdiv_args), c_advdiv_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -1286,7 +1286,7 @@ const td_kernel c_subdiv_info = {
     TD_INTERFACE, "c_subdiv", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "out"},
-    TD_USES_HEIGHTS, c_subdiv_arguments, 2, sizeof(c_subdiv_args), c_subdiv_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, c_subdiv_arguments, 2, sizeof(c_subdiv_args), c_subdiv_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -1364,7 +1364,7 @@ const td_kernel c_precipdiv_info = {
     TD_INTERFACE, "c_precipdiv", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, c_precipdiv_arguments, 2, sizeof(c_precipdiv_args), c_precipdiv_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, c_precipdiv_arguments, 2, sizeof(c_precipdiv_args), c_precipdiv_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -1429,7 +1429,7 @@ const td_kernel c_left_bias_info = {
     TD_INTERFACE, "c_left_bias", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, c_left_bias_arguments, 2, sizeof(c_left_bias_args), c_left_bias_launch, NULL,
+    TD_USES_BOTTOM_UP, c_left_bias_arguments, 2, sizeof(c_left_bias_args), c_left_bias_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -1503,7 +1503,7 @@ const td_kernel c_right_bias_info = {
     TD_INTERFACE, "c_right_bias", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    0, c_right_bias_arguments, 2, sizeof(c_right_bias_args), c_right_bias_launch, NULL,
+    TD_USES_BOTTOM_UP, c_right_bias_arguments, 2, sizeof(c_right_bias_args), c_right_bias_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 

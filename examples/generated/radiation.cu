@@ -187,7 +187,7 @@ const td_kernel two_stream_info = {
     TD_INTERFACE, "two_stream", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, two_stream_arguments, 7, sizeof(two_stream_args), two_stream_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, two_stream_arguments, 7, sizeof(two_stream_args), two_stream_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -280,7 +280,7 @@ const td_kernel water_path_info = {
     TD_INTERFACE, "water_path", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "---",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, water_path_arguments, 3, sizeof(water_path_args), water_path_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, water_path_arguments, 3, sizeof(water_path_args), water_path_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -387,7 +387,7 @@ const td_kernel optical_depth_info = {
     TD_INTERFACE, "optical_depth", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, optical_depth_arguments, 4, sizeof(optical_depth_args), optical_depth_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, optical_depth_arguments, 4, sizeof(optical_depth_args), optical_depth_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -509,7 +509,7 @@ const td_kernel cloud_cooling_info = {
     TD_INTERFACE, "cloud_cooling", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, cloud_cooling_arguments, 3, sizeof(cloud_cooling_args), cloud_cooling_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, cloud_cooling_arguments, 3, sizeof(cloud_cooling_args), cloud_cooling_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 

@@ -102,7 +102,7 @@ const td_kernel mass_info = {
     TD_INTERFACE, "mass", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, mass_arguments, 3, sizeof(mass_args), mass_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, mass_arguments, 3, sizeof(mass_args), mass_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -221,7 +221,7 @@ const td_kernel tracer_upwind3_info = {
     TD_INTERFACE, "tracer_upwind3", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
-    TD_USES_HEIGHTS, tracer_upwind3_arguments, 4, sizeof(tracer_upwind3_args), tracer_upwind3_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, tracer_upwind3_arguments, 4, sizeof(tracer_upwind3_args), tracer_upwind3_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -356,7 +356,7 @@ const td_kernel tracer_vanleer_info = {
     TD_INTERFACE, "tracer_vanleer", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
-    TD_USES_HEIGHTS, tracer_vanleer_arguments, 5, sizeof(tracer_vanleer_args), tracer_vanleer_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, tracer_vanleer_arguments, 5, sizeof(tracer_vanleer_args), tracer_vanleer_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -569,7 +569,7 @@ const td_kernel tracer_zalesak_info = {
     TD_INTERFACE, "tracer_zalesak", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, tracer_zalesak_arguments, 5, sizeof(tracer_zalesak_args), tracer_zalesak_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, tracer_zalesak_arguments, 5, sizeof(tracer_zalesak_args), tracer_zalesak_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -689,7 +689,7 @@ const td_kernel diffusion_info = {
     TD_INTERFACE, "diffusion", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, diffusion_arguments, 5, sizeof(diffusion_args), diffusion_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, diffusion_arguments, 5, sizeof(diffusion_args), diffusion_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -814,7 +814,7 @@ const td_kernel vertical_momentum_info = {
     TD_INTERFACE, "vertical_momentum", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, vertical_momentum_arguments, 7, sizeof(vertical_momentum_args), vertical_momentum_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, vertical_momentum_arguments, 7, sizeof(vertical_momentum_args), vertical_momentum_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -927,7 +927,7 @@ const td_kernel horizontal_momentum_info = {
     TD_INTERFACE, "horizontal_momentum", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, horizontal_momentum_arguments, 4, sizeof(horizontal_momentum_args), horizontal_momentum_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, horizontal_momentum_arguments, 4, sizeof(horizontal_momentum_args), horizontal_momentum_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -1030,7 +1030,7 @@ const td_kernel precipitation_info = {
     TD_INTERFACE, "precipitation", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, precipitation_arguments, 4, sizeof(precipitation_args), precipitation_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, precipitation_arguments, 4, sizeof(precipitation_args), precipitation_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 
@@ -1142,7 +1142,7 @@ const td_kernel subsidence_info = {
     TD_INTERFACE, "subsidence", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
-    TD_USES_HEIGHTS, subsidence_arguments, 4, sizeof(subsidence_args), subsidence_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, subsidence_arguments, 4, sizeof(subsidence_args), subsidence_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 

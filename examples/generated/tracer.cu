@@ -129,7 +129,7 @@ const td_kernel tracer_info = {
     TD_INTERFACE, "tracer", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"},
-    TD_USES_HEIGHTS, tracer_arguments, 6, sizeof(tracer_args), tracer_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, tracer_arguments, 6, sizeof(tracer_args), tracer_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 

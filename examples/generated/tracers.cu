@@ -1081,7 +1081,7 @@ const td_kernel tracers_info = {
     TD_INTERFACE, "tracers", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
     /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq01"},
-    TD_USES_HEIGHTS, tracers_arguments, 62, sizeof(tracers_args), tracers_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, tracers_arguments, 62, sizeof(tracers_args), tracers_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 

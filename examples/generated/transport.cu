@@ -225,7 +225,7 @@ const td_kernel advect_info = {
     TD_INTERFACE, "advect", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX, advect_arguments, 6, sizeof(advect_args), advect_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, advect_arguments, 6, sizeof(advect_args), advect_launch, NULL,
     /*dimensions*/ td_advect_dimensions, 1,
 };
 
@@ -352,7 +352,7 @@ const td_kernel mix_info = {
     TD_INTERFACE, "mix", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS, mix_arguments, 3, sizeof(mix_args), mix_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, mix_arguments, 3, sizeof(mix_args), mix_launch, NULL,
     /*dimensions*/ td_mix_dimensions, 1,
 };
 
@@ -454,7 +454,7 @@ const td_kernel weigh_info = {
     TD_INTERFACE, "weigh", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p--",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS, weigh_arguments, 2, sizeof(weigh_args), weigh_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS | TD_USES_BOTTOM_UP, weigh_arguments, 2, sizeof(weigh_args), weigh_launch, NULL,
     /*dimensions*/ td_weigh_dimensions, 1,
 };
 

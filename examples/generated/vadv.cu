@@ -138,7 +138,7 @@ const td_kernel vadv_info = {
     TD_INTERFACE, "vadv", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "b-b",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_COLUMN_INDEX, vadv_arguments, 5, sizeof(vadv_args), vadv_launch, NULL,
+    TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, vadv_arguments, 5, sizeof(vadv_args), vadv_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 

@@ -257,7 +257,7 @@ const td_kernel weno_advection_info = {
     TD_INTERFACE, "weno_advection", TD_F64, TD_KERNEL_MEMORY,
     /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "ppb",
     /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, weno_advection_arguments, 5, sizeof(weno_advection_args), weno_advection_launch, NULL,
+    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, weno_advection_arguments, 5, sizeof(weno_advection_args), weno_advection_launch, NULL,
     /*dimensions*/ NULL, 0,
 };
 

@@ -125,7 +125,19 @@ bool check_problem(struct context *context, const struct compiled *kernel, const
   return true;
 }
 
-td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *problem, td_memory memory) {
+static const double *heights_as_stored(struct arena *arena, const struct compiled *kernel,
+                                       const struct problem *problem) {
+  const long long nz = problem->cells[AXIS_Z];
+  if (!problem->z_f || !kernel->options.is_top_down)
+    return problem->z_f;
+  double *z_f = NEW(arena, double, nz + 1);
+  for (long long f = 0; f <= nz; f++)
+    z_f[f] = problem->z_f[nz - f];
+  return z_f;
+}
+
+td_grid_spec grid_spec_of(struct arena *arena, const struct compiled *kernel, const struct problem *problem,
+                          td_memory memory) {
   td_topology topology[AXIS_COUNT];
   FOR_EACH_AXIS (axis) {
     topology[axis] = kernel->graph.periodic[axis] ? TD_PERIODIC : kernel->graph.has_halo[axis] ? TD_HALO : TD_BOUNDED;
@@ -138,7 +150,7 @@ td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *p
       .x = topology[AXIS_X],
       .y = topology[AXIS_Y],
       .z = topology[AXIS_Z],
-      .z_f = problem->z_f,
+      .z_f = heights_as_stored(arena, kernel, problem),
       .dx = problem->dx,
       .dy = problem->dy,
       .x0 = problem->x0,

@@ -55,7 +55,7 @@ struct loop_limit {
 
 struct problem {
   long long cells[AXIS_COUNT];
-  const double *z_f; // NULL if the kernel has no use for it
+  const double *z_f; // from the bottom up, whatever the kernel's levels; NULL if it has no use for them
   double dx, dy, x0, y0;
   struct loop_limit loop_limit;
   struct array *arguments;            // as in the kernel's interface; an output that is not read has no values
@@ -109,7 +109,8 @@ bool check_extents(struct context *context, const struct compiled *kernel, const
 // Checks both, and the sizes of the arguments that have dimensions.
 bool check_problem(struct context *context, const struct compiled *kernel, const struct problem *problem);
 
-td_grid_spec grid_spec_of(const struct compiled *kernel, const struct problem *problem, td_memory memory);
+td_grid_spec grid_spec_of(struct arena *arena, const struct compiled *kernel, const struct problem *problem,
+                          td_memory memory);
 
 // Whether an argument holds the face heights, or that of the top.
 bool is_heights(const struct compiled *kernel, const struct argument *argument);

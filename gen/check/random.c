@@ -27,9 +27,14 @@ void randomise_geometry(struct arena *arena, uint64_t *seed, struct problem *pro
 }
 
 // Heights must rise. So do profiles among positive fields, since many are heights or the like.
-static void make_rising(struct array *array, uint64_t *seed, double start) {
-  for (long long at = 0; at < array_size(array); at++)
-    array->values[at] = (at % array->extent[AXIS_Z] ? array->values[at - 1] : start) + random_between(seed, 0.5, 1.5);
+static void make_rising(struct array *array, uint64_t *seed, double start, bool is_top_down) {
+  const long long levels = array->extent[AXIS_Z];
+  double height = start;
+  for (long long at = 0; at < array_size(array); at++) {
+    const long long k = at % levels;
+    height = (k ? height : start) + random_between(seed, 0.5, 1.5);
+    array->values[is_top_down ? at - k + levels - 1 - k : at] = height;
+  }
 }
 
 static double magnitude_of(enum fields fields, uint64_t *seed) {
@@ -70,7 +75,7 @@ static void randomise_array(const struct compiled *kernel, const struct argument
   }
   if (is_heights(kernel, argument) || is_top_height(kernel, argument) ||
       (fields == FIELDS_POSITIVE && starts_with(argument->location.on, "--") && !has_range))
-    make_rising(array, seed, is_top_height(kernel, argument) ? 1.5 * (double)nz : 0);
+    make_rising(array, seed, is_top_height(kernel, argument) ? 1.5 * (double)nz : 0, kernel->options.is_top_down);
 }
 
 void randomise_problem(struct arena *arena, const struct compiled *kernel, enum fields fields, uint64_t *seed,

@@ -116,7 +116,8 @@ static struct sample pieced(const struct interpreter *run, const struct node *no
   const long long from_low = point[node->axis],
                   from_high = run->slabs[node->id].array.extent[node->axis] - 1 - from_low;
   const bool near_low = from_low < piece_count(node, SIDE_LOW), near_high = from_high < piece_count(node, SIDE_HIGH);
-  const bool is_high = near_high && (!near_low || from_high < from_low);
+  const bool is_high =
+      near_high && (!near_low || from_high < from_low || (from_high == from_low && node->side == SIDE_HIGH));
   struct sample result = sample(run,
                                 is_high    ? piece(node, SIDE_HIGH, (int)from_high)
                                 : near_low ? piece(node, SIDE_LOW, (int)from_low)
@@ -183,12 +184,21 @@ static struct sample pointwise(struct interpreter *run, const struct node *node,
   return result;
 }
 
+// Counts the node's level from the other end of the domain.
+static long long mirrored_level(const struct interpreter *run, const struct node *node, long long k) {
+  return graph_points(&run->kernel->written, node->location, AXIS_Z, run->problem->cells[AXIS_Z]) - 1 - k;
+}
+
+// The reference works from the ground up, and so turns a top-down kernel's arrays, unless it is given a mirrored graph.
 // Where a node's point is in an array of the problem's, or -1 if that has no such point.
 static long long place_in(const struct interpreter *run, const struct node *node, const struct array *array,
                           const long long point[AXIS_COUNT]) {
   long long own[AXIS_COUNT];
   FOR_EACH_AXIS (axis) {
-    own[axis] = node->location.on[axis] == '-' ? 0 : point[axis] - run->margin[axis] + array->halo[axis][SIDE_LOW];
+    const bool turns = axis == AXIS_Z && run->kernel->options.is_top_down && !run->kernel->written.is_mirrored;
+    const long long n = point[axis] - run->margin[axis];
+    own[axis] =
+        node->location.on[axis] == '-' ? 0 : (turns ? mirrored_level(run, node, n) : n) + array->halo[axis][SIDE_LOW];
     if (own[axis] < 0 || own[axis] >= array->extent[axis])
       return -1;
   }
@@ -220,8 +230,11 @@ static struct sample evaluate(struct interpreter *run, const struct node *node, 
   case OP_AT:
     return indexed(run, node, point);
   case OP_INPUT:
-    if (is_geometry(node))
-      return (struct sample){.value = geometry(run, node->input, point[AXIS_Z] - run->margin[AXIS_Z])};
+    if (is_geometry(node)) {
+      const long long k = point[AXIS_Z] - run->margin[AXIS_Z];
+      return (struct sample){
+          .value = geometry(run, node->input, run->kernel->written.is_mirrored ? mirrored_level(run, node, k) : k)};
+    }
     return (struct sample){.value = given_at(run, node, given, point)};
   case OP_BROADCAST:
   case OP_STATE:

@@ -1,4 +1,4 @@
-// The meaning of the operations on whole columns: plain loops, from the bottom up.
+// The meaning of the operations on whole columns: plain loops.
 #include "check/interpreter.h"
 
 #include <math.h>
@@ -29,13 +29,15 @@ static void accumulate(struct column *column) {
   const enum op fold = is_prefix ? OP_ADD : column->node->fold;
   struct sample total = {empty_fold(fold), false};
   const int margin = column->run->margin[AXIS_Z];
-  for (long long k = margin; k < column->levels - margin; k++) {
+  const bool is_upward = column->node->side == SIDE_LOW;
+  for (long long n = margin; n < column->levels - margin; n++) {
+    const long long k = is_upward ? n : column->levels - 1 - n;
     if (is_prefix)
-      put(column, k, total);
+      put(column, k + !is_upward, total);
     const struct sample term = operand(column, 0, k);
     total = (struct sample){calculate(column, fold, total.value, term.value), total.undefined | term.undefined};
   }
-  put(column, is_prefix ? column->levels : 0, total);
+  put(column, is_prefix && is_upward ? column->levels : 0, total);
 }
 
 // Thomas's algorithm, rounded as in any other solve. Where the promise of dominance is broken, or a pivot is not a

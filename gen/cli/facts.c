@@ -40,7 +40,9 @@ struct facts list_interface_facts(struct arena *arena, const struct compiled *ke
   const char *const names[] = {options->arithmetic.reproducible ? "reproducible" : NULL,
                                divides_fast(options->arithmetic) ? "fast division" : NULL,
                                has_fast_powers(options->arithmetic) ? "fast power" : NULL,
-                               options->debug ? "debug" : NULL, options->profile ? "profile" : NULL};
+                               options->is_top_down ? "top-down" : NULL,
+                               options->debug ? "debug" : NULL,
+                               options->profile ? "profile" : NULL};
   for (int n = 0; n < COUNT_OF(names); n++)
     if (names[n])
       text_add_item(&modes, ", ", names[n]);

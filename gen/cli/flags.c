@@ -234,7 +234,11 @@ static bool check_flags(struct context *context, const struct invocation *invoca
                         invocation->dot ? "--dot" : "--json");
   for (int n = 0; n < COUNT_OF(flags); n++) {
     if (given[n] && has_word(NETCDF_FLAGS, flags[n].name) && !invocation->reads_netcdf)
-      return report_error(context, NULL, "leave it out", "%s goes only with --in FILE.nc", flags[n].name);
+      return report_error(context, NULL,
+                          equal(flags[n].name, "--levels")
+                              ? "for .npy files whose level 0 is the highest, add --set levels=top_down"
+                              : "leave it out",
+                          "%s goes only with --in FILE.nc", flags[n].name);
     if (!given[n] && has_word(command->required, flags[n].name))
       return report_error(context, NULL, usage, "%s needs %s %s", command->name, flags[n].name, flags[n].value);
   }

@@ -1,5 +1,6 @@
 // What the files of tendril run share. A file is indexed (x, y, z) over the axes that its field varies along, and
-// then by its dimensions; y, or x and y, may be left out of all of them.
+// then by its dimensions; y, or x and y, may be left out of all of them. Readers and writers count levels from the
+// ground, whichever way the kernel's fields go.
 #ifndef TENDRIL_RUN_H
 #define TENDRIL_RUN_H
 
@@ -101,6 +102,9 @@ bool place_levels(struct job *job, const char *source, const double *z_c, double
 bool run_in_slabs(struct job *job, const td_array *outputs);
 
 // run_record.c
+
+// What to do about heights that go the other way than the kernel's levels.
+const char *fix_for_order(const struct job *job);
 
 // Whether the kernel would notice if the axis were reversed, or were exchanged for another.
 bool is_directed(const struct compiled *kernel, enum axis axis);

@@ -14,8 +14,9 @@ bool place_levels(struct job *job, const char *source, const double *z_c, double
                         source);
   for (long long k = 1; k < nz; k++) {
     if (!(z_c[k] > z_c[k - 1]))
-      return report_failure(job->context, "%s: the heights of the centers must increase, but %g follows %g", source,
-                            z_c[k], z_c[k - 1]);
+      return report_error(job->context, NULL, z_c[k] < z_c[k - 1] ? fix_for_order(job) : NULL,
+                          "%s: the heights of the centers must increase from the ground, but %g follows %g", source,
+                          z_c[k], z_c[k - 1]);
     z_f[k] = known ? z_f[k] : (z_c[k - 1] + z_c[k]) / 2;
   }
   z_f[0] = !known || lacks_first_face(known) ? end_face(z_c[0], z_f[1]) : z_f[0];

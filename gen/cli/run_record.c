@@ -10,12 +10,8 @@ static const long long NO_OFFSET[AXIS_COUNT] = {0};
 bool is_directed(const struct compiled *kernel, enum axis axis) {
   const unsigned geometry[] = {TD_USES_DX, TD_USES_DY, TD_USES_HEIGHTS};
   bool found = kernel->interface.is_shifted[axis] || kernel->interface.uses & geometry[axis];
-  for (int n = 0; n < kernel->graph.nodes.count && !found; n++) {
-    const struct node *node = kernel->graph.nodes.items[n];
-    found = node->op == OP_INDEX || node->op == OP_PIECEWISE
-                ? node->axis == axis
-                : reading_along(node, axis) != READS_OWN_POINT && node->op != OP_REDUCE;
-  }
+  for (int n = 0; n < kernel->graph.nodes.count && !found; n++)
+    found = has_direction(kernel->graph.nodes.items[n], axis);
   return found;
 }
 
@@ -24,6 +20,27 @@ bool reads_geometry(const struct compiled *kernel, const char *names) {
     if (has_word(names, kernel->interface.geometry.items[n]->name))
       return true;
   return false;
+}
+
+const char *fix_for_order(const struct job *job) {
+  return job->invocation->reads_netcdf ? "if the file's levels go the other way, say so with --levels"
+         : job->kernel->options.is_top_down
+             ? "if level 0 is the lowest, give the kernel the option levels = \"bottom_up\""
+             : "if level 0 is the highest, give the kernel the option levels = \"top_down\"";
+}
+
+// A view of one of the kernel's fields in which level 0 is the lowest.
+static td_array upright(const struct job *job, td_array array) {
+  td_field *field = &array.field;
+  if (!job->kernel->options.is_top_down || !field->data || field->extent[AXIS_Z] == 0)
+    return array;
+  const int above = field->halo[AXIS_Z][SIDE_LOW];
+  const size_t last = (size_t)((field->extent[AXIS_Z] - 1) * field->stride[AXIS_Z]);
+  field->data = (char *)field->data + last * element_size(field->precision);
+  field->stride[AXIS_Z] *= -1;
+  field->halo[AXIS_Z][SIDE_LOW] = field->halo[AXIS_Z][SIDE_HIGH];
+  field->halo[AXIS_Z][SIDE_HIGH] = above;
+  return array;
 }
 
 // The runtime checks the geometry, for the reference too.
@@ -37,10 +54,14 @@ static bool set_geometry(struct job *job) {
   if ((heights && !job->reader->load(heights, &field, NO_OFFSET)) || !job->reader->start_record(job, z_f))
     return false;
   td_grid *grid;
-  const td_grid_spec spec = grid_spec_of(job->kernel, &job->problem, TD_HOST);
+  const td_grid_spec spec = grid_spec_of(&job->record_arena, job->kernel, &job->problem, TD_HOST);
   const td_status status = td_grid_create(&grid, &spec);
   td_grid_destroy(grid);
   const char *source = heights ? heights->path : job->invocation->input_path;
+  if (status == TD_OK && spec.z_f && job->problem.z_f[faces - 1] < job->problem.z_f[0])
+    return report_error(job->context, NULL, fix_for_order(job), "%s: the face heights must %s, but go from %g to %g",
+                        source, job->kernel->options.is_top_down ? "decrease" : "increase", spec.z_f[0],
+                        spec.z_f[faces - 1]);
   return status == TD_OK ||
          report_failure(job->context, "%s: %s", spec.z_f && strstr(td_last_error(), "z_f") ? source : "--scalar",
                         td_last_error());
@@ -51,6 +72,7 @@ static bool check_heights(const struct input_file *file, const td_field *field, 
                           const long long origin[AXIS_COUNT]) {
   const int64_t *stride = field->stride, levels = field->extent[AXIS_Z];
   const int(*halo)[2] = field->halo;
+  const bool is_top_down = file->job->kernel->options.is_top_down;
   for (long long i = -halo[AXIS_X][SIDE_LOW]; i < field->extent[AXIS_X] + halo[AXIS_X][SIDE_HIGH]; i++)
     for (long long j = -halo[AXIS_Y][SIDE_LOW]; j < field->extent[AXIS_Y] + halo[AXIS_Y][SIDE_HIGH]; j++) {
       const bool has_top = top->data && i >= 0 && i < top->extent[AXIS_X] && j >= 0 && j < top->extent[AXIS_Y];
@@ -60,10 +82,11 @@ static bool check_heights(const struct input_file *file, const td_field *field, 
                                   ? get_element(top, i * top->stride[AXIS_X] + j * top->stride[AXIS_Y])
                                   : get_element(field, i * stride[AXIS_X] + j * stride[AXIS_Y] + k * stride[AXIS_Z]);
         if (!isfinite(height) || height <= below)
-          return report_failure(
-              file->job->context,
-              "%s: the face heights must be finite and increase, but face %lld of column (%lld, %lld) is at %g",
-              file->path, k, origin[AXIS_X] + i, origin[AXIS_Y] + j, height);
+          return report_error(
+              file->job->context, NULL, height < below ? fix_for_order(file->job) : NULL,
+              "%s: the face heights must be finite and %s, but face %lld of column (%lld, %lld) is at %g", file->path,
+              is_top_down ? "decrease" : "increase", is_top_down ? file->job->problem.cells[AXIS_Z] - k : k,
+              origin[AXIS_X] + i, origin[AXIS_Y] + j, height);
         below = height;
       }
     }
@@ -109,12 +132,12 @@ static bool load_inputs(struct job *job, const td_array *fields, const long long
   for (struct input_file *file = job->files.items; file && file < job->files.items + job->files.count; file++) {
     if (!file->argument)
       continue;
-    const td_array *field = &fields[file->argument - arguments];
+    const td_array view = upright(job, fields[file->argument - arguments]), *field = &view;
     long long corner[AXIS_COUNT];
     FOR_EACH_AXIS (axis) {
       corner[axis] = file->location.on[axis] == '-' ? 0 : origin[axis];
     }
-    clear_array(field);
+    clear_array(&fields[file->argument - arguments]);
     if (!load_wrapped(file, field, corner))
       return false;
     if (!is_heights(job->kernel, file->argument))
@@ -167,5 +190,9 @@ bool run_record(struct job *job) {
     outputs[n] = dense_array(&job->record_arena, job->kernel, &shape);
     warn_if_empty(job, argument, &shape);
   }
-  return run_in_slabs(job, outputs) && job->writer->write_record(job, outputs);
+  if (!run_in_slabs(job, outputs))
+    return false;
+  for (int n = 0; n < interface->arguments.count; n++)
+    outputs[n] = upright(job, outputs[n]);
+  return job->writer->write_record(job, outputs);
 }

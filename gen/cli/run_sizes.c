@@ -71,7 +71,8 @@ static bool find_left_out(struct job *job) {
 }
 
 static int halo_of(const struct input_file *file, enum axis axis, enum side side) {
-  return file->argument ? file->argument->halo[axis][side] : 0;
+  const bool is_turned = axis == AXIS_Z && file->job->kernel->options.is_top_down;
+  return file->argument ? file->argument->halo[axis][is_turned ? other_side(side) : side] : 0;
 }
 
 // A file may have just the halo that the kernel reads, or a wider one that is the same on both sides.

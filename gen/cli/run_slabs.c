@@ -25,7 +25,7 @@ static enum total total_of(const struct compiled *kernel, const struct argument 
 // How far a false wall reaches along an axis; or -1 if points depend on the whole of it, or on their place in it.
 static int overlap_of(const struct compiled *kernel, enum axis axis, struct arena *arena) {
   const struct graph *graph = &kernel->graph;
-  if (axis == AXIS_Z && (graph->heights_vary || kernel->interface.uses & TD_USES_HEIGHTS))
+  if (axis == AXIS_Z && (graph->heights_vary || graph->is_mirrored || kernel->interface.uses & TD_USES_HEIGHTS))
     return -1;
   int *reach = NEW(arena, int, graph->nodes.count);
   int most = max_int(kernel->walls.least_cells[axis], kernel->interface.totals > 0); // a seam must not be empty

@@ -60,7 +60,7 @@ const char *emit_info(struct arena *arena, const struct compiled *kernel);
 // header.c
 
 // Such as "; halo: 2 west, 1 east", or nothing.
-const char *describe_halo(struct arena *arena, const struct argument *argument);
+const char *describe_halo(struct arena *arena, const struct compiled *kernel, const struct argument *argument);
 
 // A field's location, role and halo; and what the grid needs, which may be nothing.
 const char *describe_argument(struct arena *arena, const struct compiled *kernel, const struct argument *argument);

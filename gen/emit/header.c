@@ -10,12 +10,13 @@ static const char *describe_role(td_role role) {
   return roles[role];
 }
 
-const char *describe_halo(struct arena *arena, const struct argument *argument) {
+const char *describe_halo(struct arena *arena, const struct compiled *kernel, const struct argument *argument) {
   struct text sides = {.arena = arena};
   FOR_EACH_AXIS (axis) {
     for (enum side side = SIDE_LOW; side <= SIDE_HIGH; side++)
       if (argument->halo[axis][side])
-        text_add_item(&sides, ", ", arena_printf(arena, "%d %s", argument->halo[axis][side], side_name(axis, side)));
+        text_add_item(&sides, ", ",
+                      arena_printf(arena, "%d %s", argument->halo[axis][side], wall_name(&kernel->graph, axis, side)));
   }
   return sides.length ? arena_printf(arena, "; halo: %s", sides.bytes) : "";
 }
@@ -43,7 +44,8 @@ const char *describe_argument(struct arena *arena, const struct compiled *kernel
   const struct output *output = is_written(argument) ? &kernel->graph.outputs[argument->output] : NULL;
   return arena_printf(arena, "\"%s\" %s%s%s%s%s", argument->location.on, describe_format(arena, argument->format),
                       describe_role(argument->role), totals[output ? output->total : 0],
-                      output && output->interior ? ", in the interior only" : "", describe_halo(arena, argument));
+                      output && output->interior ? ", in the interior only" : "",
+                      describe_halo(arena, kernel, argument));
 }
 
 const char *list_members(struct arena *arena, const struct compiled *kernel) {
@@ -94,8 +96,10 @@ static const char *describe_needs(struct arena *arena, const struct compiled *ke
   struct text comment = {.arena = arena};
   const char *grid = describe_grid(arena, kernel);
   add_comment(&comment, 0,
-              arena_printf(arena, "%s takes fields of %s, %c fastest.%s%s%s", kernel->name, real_type(&kernel->options),
-                           kernel->options.layout[0], *grid ? " Its grid needs " : "", grid, *grid ? "." : ""));
+              arena_printf(arena, "%s takes fields of %s, %c fastest%s.%s%s%s", kernel->name,
+                           real_type(&kernel->options), kernel->options.layout[0],
+                           kernel->options.is_top_down ? ", with the highest level first" : "",
+                           *grid ? " Its grid needs " : "", grid, *grid ? "." : ""));
   return text_string(&comment);
 }
 

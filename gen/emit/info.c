@@ -76,8 +76,8 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
 }
 
 static const char *list_uses(struct arena *arena, unsigned uses) {
-  static const char *const names[] = {"TD_USES_HEIGHTS",      "TD_USES_DX",     "TD_USES_DY",
-                                      "TD_USES_COLUMN_INDEX", "TD_USES_TOTALS", "TD_USES_CHECKS"};
+  static const char *const names[] = {"TD_USES_HEIGHTS", "TD_USES_DX",     "TD_USES_DY",        "TD_USES_COLUMN_INDEX",
+                                      "TD_USES_TOTALS",  "TD_USES_CHECKS", "TD_USES_BOTTOM_UP", "TD_USES_TOP_DOWN"};
   struct text list = {.arena = arena};
   for (int bit = 0; bit < COUNT_OF(names); bit++)
     if (uses & 1U << bit)

@@ -25,9 +25,10 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
     const struct argument own = in_whole_grid(kernel, kernel->interface.arguments.items[n]), *argument = &own;
     if (is_read(argument) == read && is_written(argument) == written)
       text_add_item(&list, ", ",
-                    argument->role == TD_SCALAR ? argument->name
-                                                : arena_printf(arena, "%s (%s%s)", argument->name,
-                                                               argument->location.on, describe_halo(arena, argument)));
+                    argument->role == TD_SCALAR
+                        ? argument->name
+                        : arena_printf(arena, "%s (%s%s)", argument->name, argument->location.on,
+                                       describe_halo(arena, kernel, argument)));
   }
   return text_string(&list);
 }

@@ -161,7 +161,8 @@ struct node *make_end(struct builder *builder, struct node *value, enum side sid
 }
 
 struct node *make_reduction(struct builder *builder, struct node *value, enum op fold) {
-  return make_unary(builder, (struct node){.op = OP_REDUCE, .axis = AXIS_Z, .fold = fold}, value,
+  const enum side ground = builder->graph.is_mirrored ? SIDE_HIGH : SIDE_LOW;
+  return make_unary(builder, (struct node){.op = OP_REDUCE, .axis = AXIS_Z, .side = ground, .fold = fold}, value,
                     moved_to(value->location, AXIS_Z, '-'));
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "graph/heights.h"
+#include "graph/mirror.h"
 #include "graph/rewrite.h"
 
 #include <limits.h>
@@ -329,12 +330,13 @@ static struct node *key_of_fall(struct tracer *tracer, const struct graph *graph
 static struct node *check_heights(struct tracer *tracer, struct node *fall, struct node *top_fall,
                                   const int halo[AXIS_COUNT][2]) {
   struct builder *builder = &tracer->builder;
-  struct node *lower = make_shift(builder, tracer->heights, AXIS_Z, -1);
-  struct node *falls = make_pointwise(builder, OP_LT, make_shift(builder, tracer->heights, AXIS_Z, 1), lower, NULL);
+  struct node *lower = make_shift_up(builder, tracer->heights, -1);
+  struct node *falls = make_pointwise(builder, OP_LT, make_shift_up(builder, tracer->heights, 1), lower, NULL);
   struct node *is_last = NULL;
   if (builder->graph.periodic[AXIS_Z]) { // the face above the last cell is the first again
     struct node *k = make_index(builder, AXIS_Z, 'c');
-    is_last = make_pointwise(builder, OP_LE, make_shift(builder, k, AXIS_Z, 2), k, NULL);
+    is_last =
+        make_pointwise(builder, builder->graph.is_mirrored ? OP_GE : OP_LE, make_shift_up(builder, k, 2), k, NULL);
     falls = make_pointwise(builder, OP_AND, falls, make_pointwise(builder, OP_NOT, is_last, NULL, NULL), NULL);
   }
   struct node *const own = make_pointwise(builder, OP_WHERE, falls, fall, tracer->none), *key = own;
@@ -412,8 +414,10 @@ struct graph trace_causes(struct arena *arena, const struct graph *graph, const 
   tracer.none = make_number(&tracer.builder, INFINITY);
   find_first_uses(&tracer, graph);
   // These two come first, since they explain any other fault.
-  struct node *fall = key_of_fall(&tracer, graph, HEIGHTS_NAME,
-                                  "levels must go from the bottom up, but the heights '" HEIGHTS_NAME "' decrease");
+  struct node *fall = key_of_fall(
+      &tracer, graph, HEIGHTS_NAME,
+      graph->is_mirrored ? "the kernel has levels = 'top_down', but the heights '" HEIGHTS_NAME "' increase"
+                         : "the kernel lacks levels = 'top_down', but the heights '" HEIGHTS_NAME "' decrease");
   struct node *top_fall = key_of_fall(&tracer, graph, TOP_HEIGHT_NAME,
                                       "the heights decrease from '" HEIGHTS_NAME "' to '" TOP_HEIGHT_NAME "'");
   rewrite_graph(&tracer.builder, graph, (struct rewrite){.pass = &tracer, .rule = trace_node});

@@ -59,6 +59,10 @@ static void add_details(struct text *out, const struct node *node) {
     break;
   case OP_REDUCE:
     text_printf(out, ", by %s", name_of_op(node->fold));
+    text_add(out, node->side == SIDE_HIGH ? ", from the high side" : "");
+    break;
+  case OP_PREFIX:
+    text_add(out, node->side == SIDE_HIGH ? ", from the high side" : "");
     break;
   case OP_ORDINAL:
   case OP_SIZE:

@@ -78,7 +78,7 @@ struct node *piece(const struct node *piecewise, enum side side, int distance) {
 int piece_at(const struct node *piecewise, long long n, long long count) {
   const long long from_high = count - 1 - n;
   const bool low = n < piece_count(piecewise, SIDE_LOW), high = from_high < piece_count(piecewise, SIDE_HIGH);
-  if (low && (!high || n <= from_high))
+  if (low && (!high || n < from_high || (n == from_high && piecewise->side == SIDE_LOW)))
     return 1 + (int)n;
   return high ? 1 + piecewise->low_pieces + (int)from_high : 0;
 }
@@ -153,7 +153,7 @@ void derive_dependence(struct node *node) {
   node->carried = (uint16_t)carried;
   const enum reading reading = op_reading(node->op);
   node->needs_column = node->op == OP_LOOP ? (mixed & own) || (states_differ_in_z(node) && !is_scanned(node))
-                                           : reading == READS_BELOW || reading == READS_ALL;
+                                           : reading == READS_BEFORE || reading == READS_ALL;
   const unsigned moved = node->op == OP_AT                                  ? indexed_by(node)->carried
                          : node->needs_column || reading != READS_OWN_POINT ? carried
                                                                             : 0;

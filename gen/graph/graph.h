@@ -15,6 +15,7 @@ enum side { SIDE_LOW, SIDE_HIGH };
 #define FOR_EACH_AXIS(axis) for (enum axis axis = AXIS_X; (axis) < AXIS_COUNT; (axis)++)
 
 static inline char axis_letter(enum axis axis) { return "xyz"[axis]; }
+static inline enum side other_side(enum side side) { return side == SIDE_LOW ? SIDE_HIGH : SIDE_LOW; }
 const char *side_name(enum axis axis, enum side side);
 
 // For each axis: 'c' centers, 'f' faces, or '-' where the value does not vary. Also a string.
@@ -116,7 +117,8 @@ struct node {
   int low_pieces;                  // OP_PIECEWISE: how many operands after the first are for the low wall
   uint64_t idle_pieces[2];         // OP_PIECEWISE: by side, a bit for each piece whose point no output needs
 
-  enum side side;          // OP_END: which end; OP_SCAN: where it starts
+  // OP_END: which end. OP_SCAN, OP_PREFIX, OP_REDUCE: where it starts. OP_PIECEWISE: whose piece wins a tie.
+  enum side side;
   enum op fold;            // OP_REDUCE, OP_FOLD: OP_ADD, OP_MIN or OP_MAX
   const struct scope *own; // OP_STATE, OP_SCAN, OP_LOOP
   int member;              // OP_STATE, OP_RESULT: which of the states; OP_LOOP: see last_turn_of
@@ -214,6 +216,13 @@ static inline bool reads_from_end(const struct node *node, enum axis axis) {
   return reading_along(node, axis) != READS_OWN_POINT && reading_along(node, axis) != READS_NEIGHBOUR;
 }
 
+// Whether it would mean something else if the axis were reversed.
+static inline bool has_direction(const struct node *node, enum axis axis) {
+  return node->op == OP_INDEX || node->op == OP_PIECEWISE
+             ? node->axis == axis
+             : reading_along(node, axis) != READS_OWN_POINT && node->op != OP_REDUCE && node->op != OP_LOOP;
+}
+
 enum { MAX_PIECES = 64 }; // at one wall
 
 // The pieces of one wall, counted from it. One that keeps the first operand is that operand.
@@ -246,6 +255,7 @@ struct graph {
   int output_count;
   bool periodic[AXIS_COUNT], has_halo[AXIS_COUNT];
   bool is_single, is_reproducible, heights_vary;
+  bool is_mirrored;                          // index 0 along z is the highest level; see mirror.h
   bool divides_fast;                         // a division that a pass adds after the simplifier is an OP_FAST_DIV
   const struct dimension *const *dimensions; // the script's, by number
   dimension_set used_dimensions;             // those of the whole kernel
@@ -254,6 +264,11 @@ struct graph {
 
 static inline bool has_walls(const struct graph *graph, enum axis axis) {
   return !graph->periodic[axis] && !graph->has_halo[axis];
+}
+
+// What a script calls the wall on that side of the arrays.
+static inline const char *wall_name(const struct graph *graph, enum axis axis, enum side side) {
+  return side_name(axis, graph->is_mirrored && axis == AXIS_Z ? other_side(side) : side);
 }
 
 // One with no nodes, for the same kernel.

@@ -81,7 +81,7 @@ enum reading {
   READS_OWN_POINT,
   READS_NEIGHBOUR, // one at a fixed distance
   READS_END,       // the first or the last
-  READS_BELOW,     // all that are lower
+  READS_BEFORE,    // all that are nearer the side that it starts from
   READS_ALL,
 };
 
@@ -104,7 +104,7 @@ enum { ANY_ARITY = -1 };
   X(BY_OPTION, "by_option", 2, OWN_POINT, true)         /* in a script: one or the other, by a kernel's option */      \
   X(END, "end", 1, END, true)                           /* the first or last level of its operand */                   \
   X(REDUCE, "reduce", 1, ALL, false)                    /* the sum, least or greatest of each column */                \
-  X(PREFIX, "prefix", 1, BELOW, false)                  /* at each face, the sum of the centers below */               \
+  X(PREFIX, "prefix", 1, BEFORE, false)                 /* at each face, the sum of the centers before */              \
   X(SOLVE, "solve", 4, ALL, false)                      /* solves the diagonally dominant system a, b, c, d */         \
   X(STATE, "state", 1, OWN_POINT, false)                /* what a scan or a loop carries, starting as its operand */   \
   X(SCAN, "scan", ANY_ARITY, ALL, false)                /* no value itself: its states, then what each becomes */      \

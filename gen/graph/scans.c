@@ -24,22 +24,25 @@ static struct node *state_from(struct builder *builder, const struct scope *scop
 static struct node *running_fold(struct builder *builder, const struct node *node, enum op fold, struct node *terms) {
   const char *word = fold == OP_ADD ? "sum" : fold == OP_MIN ? "least" : "greatest";
   const double neutral = fold == OP_ADD ? 0 : fold == OP_MIN ? INFINITY : -INFINITY;
-  struct node *below = state_from(builder, make_scope(builder, node->scope, true), 0, neutral, terms->location,
-                                  part_label(builder, node, word, "below"));
+  const bool rises = (node->side == SIDE_LOW) != builder->graph.is_mirrored;
+  struct node *before = state_from(builder, make_scope(builder, node->scope, true), 0, neutral, terms->location,
+                                   part_label(builder, node, word, rises ? "below" : "above"));
   struct node *next =
-      offer_label(make_pointwise(builder, fold, below, terms, NULL), part_label(builder, node, word, "so_far"));
-  return make_result(builder, make_scan(builder, SIDE_LOW, 1, &below, &next), 0);
+      offer_label(make_pointwise(builder, fold, before, terms, NULL), part_label(builder, node, word, "so_far"));
+  return make_result(builder, make_scan(builder, node->side, 1, &before, &next), 0);
 }
 
 static struct node *reduction_as_scan(struct builder *builder, const struct node *reduction) {
-  return make_end(builder, running_fold(builder, reduction, reduction->fold, reduction->args[0]), SIDE_HIGH);
+  return make_end(builder, running_fold(builder, reduction, reduction->fold, reduction->args[0]),
+                  other_side(reduction->side));
 }
 
-// Each face adds the center below it, and the lowest adds 0.
+// Each face adds the center before it, and the first adds 0.
 static struct node *prefix_as_scan(struct builder *builder, const struct node *prefix) {
-  struct node *center_below = make_shift(builder, prefix->args[0], AXIS_Z, -1);
+  const bool is_low = prefix->side == SIDE_LOW;
+  struct node *center = make_shift(builder, prefix->args[0], AXIS_Z, is_low ? -1 : 1), *zero = make_number(builder, 0);
   return running_fold(builder, prefix, OP_ADD,
-                      make_piecewise(builder, center_below, AXIS_Z, make_number(builder, 0), NULL));
+                      make_piecewise(builder, center, AXIS_Z, is_low ? zero : NULL, is_low ? NULL : zero));
 }
 
 static struct node *named(const char *name, struct node *node) {

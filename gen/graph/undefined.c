@@ -47,8 +47,8 @@ static struct points through(const struct line *line, const struct node *node, i
     return set;
   if (reading == READS_END)
     return points_run(arena, 0, points_contain(set, end_point(line, operand, node->side)) - 1);
-  if (reading == READS_BELOW)
-    return downstream(line, node, set, SIDE_LOW);
+  if (reading == READS_BEFORE) // a center is on the high side of the face with its number
+    return downstream(line, node, points_moved(arena, set, node->side == SIDE_HIGH, 0, ENDLESS), node->side);
   if (reading == READS_ALL || operand->location.on[line->axis] == '-')
     set = all_points(line, node);
   return is_along(line, node, OP_PIECEWISE) ? served_by(line, node, arg, set) : set;

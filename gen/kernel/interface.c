@@ -70,6 +70,8 @@ static void note_grid_use(const struct graph *graph, const struct node *node, st
 
   if (is_geometry(node))
     interface->uses |= use_of_geometry(node->input);
+  if (is_vertical_geometry(node) || has_direction(node, AXIS_Z))
+    interface->uses |= graph->is_mirrored ? TD_USES_TOP_DOWN : TD_USES_BOTTOM_UP;
 }
 
 static bool check_in_place(struct context *context, bool is_single, const struct output *output,

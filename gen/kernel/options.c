@@ -14,7 +14,7 @@ static const struct option_info {
     {"distributed", "false true"},  {"schedule", "auto tile march inline columns box sheet ribbon sweep"},
     {"fuse", "auto all none"},      {"budget.registers", NULL},
     {"budget.spills", NULL},        {"budget.bytes", NULL},
-    {"power", "ieee fast"},
+    {"power", "ieee fast"},         {"levels", "bottom_up top_down"},
 };
 
 static const struct option_info *find_option(const char *name) {
@@ -150,6 +150,8 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
     options->distributed = equal(word, "true");
   } else if (equal(name, "heights")) {
     options->heights_vary = equal(word, "field");
+  } else if (equal(name, "levels")) {
+    options->is_top_down = equal(word, "top_down");
   } else if (equal(name, "fuse")) {
     options->fuse = equal(word, "all") ? FUSE_ALL : equal(word, "none") ? FUSE_NONE : FUSE_AUTO;
   } else if (equal(name, "layout")) {

@@ -18,6 +18,7 @@ struct options {
   struct arithmetic arithmetic;
   bool periodic[AXIS_COUNT], has_halo[AXIS_COUNT];
   bool heights_vary; // between columns
+  bool is_top_down;  // index 0 along z is the highest level
   bool debug, profile, distributed;
   bool is_checker; // this is the checker that debug adds, and not the script's own kernel
   int budget[BUDGET_COUNT];

@@ -16,6 +16,7 @@ struct value *build_collective(struct lowering *lowering, const struct node *nod
                                             .rank = node->op == OP_REDUCE ? RANK_COLUMN : RANK_SLOT,
                                             .op = node->op,
                                             .fold = node->fold,
+                                            .start = node->side,
                                             .location = node->args[0]->location,
                                             .arg_count = node->arg_count,
                                             .args = args});

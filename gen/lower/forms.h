@@ -98,7 +98,7 @@
   X(FETCH, "args.~.fetch<OnChip>($, &$)")                                                                              \
   X(FINISH_FETCHES, "td::finish_fetches()")                                                                            \
   X(FOLD, "td::column_~~(tile, $)")                                                                                    \
-  X(SUM_BELOW, "td::sum_below~(tile, $, /*into*/ $)")                                                                  \
+  X(SUM_BEFORE, "td::sum_~~(tile, $, /*into*/ $)")                                                                     \
   X(SOLVE, "td::solve_dominant(tile, $, /*into*/ $)")                                                                  \
   X(SCAN, "td::scan<td::~>(tile, $, [&](int $, $) {")                                                                  \
   X(SCAN_STATE, "@ &$")                                                                                                \

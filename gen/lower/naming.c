@@ -62,13 +62,14 @@ static const char *claim_for(struct namer *namer, const struct value *value, con
 }
 
 // q_m1 is one level down, q_ip2 two columns along x, and q_top1 the level below the top one.
-const char *at_offset(struct arena *arena, const char *name, struct offset offset) {
+const char *at_offset(struct arena *arena, const struct plan *plan, const char *name, struct offset offset) {
   static const char *const prefixes[] = {"i", "j", ""};
   if (offset.anchor) {
     const int level = offset.by[AXIS_Z];
-    name = offset.anchor == ANCHOR_BOTTOM
-               ? arena_printf(arena, level ? "%s_at_%d" : "%s_bottom", name, abs(level))
-               : arena_printf(arena, level < -1 ? "%s_at_nz_m%d" : "%s_top", name, abs(level));
+    const enum side side = offset.anchor == ANCHOR_BOTTOM ? SIDE_LOW : SIDE_HIGH;
+    name = (side == SIDE_LOW ? level == 0 : level >= -1)
+               ? arena_printf(arena, "%s_%s", name, wall_name(&plan->graph, AXIS_Z, side))
+               : arena_printf(arena, side == SIDE_LOW ? "%s_at_%d" : "%s_at_nz_m%d", name, abs(level));
     offset.by[AXIS_Z] = 0;
   }
   FOR_EACH_AXIS (axis) {
@@ -154,7 +155,7 @@ static const char *labelled_name(struct namer *namer, const struct value *value)
   const enum axis serial = serial_axis(namer->plan);
   if (serial != AXIS_COUNT && has_patches(namer->plan) && has_window(namer->plan, value))
     offset.by[serial] -= value->lead;
-  const char *name = at_offset(namer->arena, value->label.text, offset);
+  const char *name = at_offset(namer->arena, namer->plan, value->label.text, offset);
   const bool is_swept = value->kind == VALUE_STATE && value->block->kind == BLOCK_SWEPT_SCAN;
   return unused_variant(namer, value, is_swept ? arena_printf(namer->arena, "%s_before", name) : name);
 }
@@ -253,22 +254,23 @@ static void name_qualified(struct namer *namer, struct values values, struct val
     const bool is_qualified = user && value->label.rank > 0 && !starts_with(name_of_user(user), value->label.text);
     value->name = claim_for(namer, value,
                             is_qualified ? arena_printf(namer->arena, "%s_%s", name_of_user(user),
-                                                        at_offset(namer->arena, value->label.text, offset))
+                                                        at_offset(namer->arena, namer->plan, value->label.text, offset))
                                          : labelled_name(namer, value));
   }
 }
 
 // A buffer, or a neighbour from it, is named after the value that it holds.
-static const char *name_from_buffer(struct arena *arena, const struct value *value, const char *user) {
+static const char *name_from_buffer(struct arena *arena, const struct plan *plan, const struct value *value,
+                                    const char *user) {
   const struct value *buffer = value->kind == VALUE_GET ? value->args[0] : value;
   if (buffer->kind == VALUE_COLUMN)
     return arena_printf(arena, "%s_column", buffer->label.text ? buffer->label.text : user);
   if (buffer->kind == VALUE_FETCH)
-    return arena_printf(arena, "%s_tile", at_offset(arena, buffer->field, buffer->offset));
+    return arena_printf(arena, "%s_tile", at_offset(arena, plan, buffer->field, buffer->offset));
   const struct value *held = resolved(buffer->args[0]);
   held = held->kind == VALUE_NEIGHBOUR ? held->args[0] : held;
   const char *stem = held->name ? held->name : user;
-  return value != buffer ? at_offset(arena, stem, value->offset)
+  return value != buffer ? at_offset(arena, plan, stem, value->offset)
                          : arena_printf(arena, buffer->kind == VALUE_EXCHANGE ? "%s_shared" : "%s_tile", stem);
 }
 
@@ -284,7 +286,7 @@ static void name_the_rest(struct namer *namer, struct values values, struct valu
     const char *user = users[value->id] ? name_of_user(users[value->id]) : "next";
     const char *role = value->role ? value->role : value->is_test ? "test" : value->uses > 1 ? "term" : "part";
     value->name =
-        claim(namer, is_buffered                                     ? name_from_buffer(namer->arena, value, user)
+        claim(namer, is_buffered ? name_from_buffer(namer->arena, namer->plan, value, user)
                      : value->op == OP_KEY || value->op == OP_ANSWER ? "key"
                                                                      : arena_printf(namer->arena, "%s_%s", user, role));
   }

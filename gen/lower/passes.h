@@ -65,7 +65,7 @@ void name_values(struct arena *arena, const struct interface *interface, const s
                  struct program *program);
 
 // The name of a value that is so far from the one with this name.
-const char *at_offset(struct arena *arena, const char *name, struct offset offset);
+const char *at_offset(struct arena *arena, const struct plan *plan, const char *name, struct offset offset);
 
 // dump.c
 const char *dump_values(struct arena *arena, const struct program *program);

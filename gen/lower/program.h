@@ -84,6 +84,7 @@ struct value {
 
   enum op op;                      // VALUE_OPERATION, VALUE_COLLECTIVE, and the comparison of VALUE_PLACE
   enum op fold;                    // VALUE_COLLECTIVE
+  enum side start;                 // VALUE_COLLECTIVE
   double constant;                 // VALUE_CONSTANT
   const struct spelling *spelling; // VALUE_CONSTANT; may be NULL
   const char *field;               // VALUE_SCALAR, VALUE_LOAD, VALUE_FETCH, VALUE_STORE

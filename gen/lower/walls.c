@@ -28,8 +28,8 @@ static bool shadows(const struct lowering *lowering, const struct node *node, en
   const struct compiled *kernel = lowering->kernel;
   const long long least =
       graph_points(&kernel->graph, node->location, node->axis, kernel->walls.least_cells[node->axis]);
-  const enum side other = side == SIDE_LOW ? SIDE_HIGH : SIDE_LOW;
-  for (int far = side == SIDE_LOW ? distance : distance + 1; far < piece_count(node, other); far++)
+  const enum side other = other_side(side);
+  for (int far = side == node->side ? distance : distance + 1; far < piece_count(node, other); far++)
     if (piece(node, other, far) != node->args[0] && distance + far + 1 >= least)
       return true;
   return false;
@@ -78,7 +78,7 @@ static struct choices list_choices(struct lowering *lowering, const struct node 
                                    enum anchor anchor) {
   struct choices choices = {NEW(lowering->scratch, struct choice, node->arg_count), 0, node->args[0]};
   for (int turn = 0; turn < 2 * node->arg_count; turn++) {
-    const enum side side = turn % 2 ? SIDE_HIGH : SIDE_LOW;
+    const enum side side = turn % 2 ? other_side(node->side) : node->side;
     const int distance = turn / 2, by = at.offset.by[node->axis];
     if (distance >= piece_count(node, side) || (node->idle_pieces[side] >> distance & 1) ||
         (piece(node, side, distance) == node->args[0] && !shadows(lowering, node, side, distance)))
@@ -136,7 +136,8 @@ struct value *build_piecewise(struct lowering *lowering, const struct node *node
     struct value *test = NULL;
     for (int n = first; n < end; n++)
       test = join_places(lowering, OP_OR, test, test_equal(lowering, node->axis, anchor, items[n].index));
-    const char *side = side_name(node->axis, items[first].index.from_cells ? SIDE_HIGH : SIDE_LOW);
+    const char *side =
+        wall_name(&lowering->plan->graph, node->axis, items[first].index.from_cells ? SIDE_HIGH : SIDE_LOW);
     value = add_operation(lowering, OP_WHERE, test, with_role(items[first].value, side),
                           end == choices.count ? with_role(value, "inner") : value);
   }

@@ -83,15 +83,7 @@ return function(z)
   ---@param from? "bottom"|"top"
   ---@return Expression
   local function accumulate(terms, initial, from)
-    local sums
-    if from == "top" then
-      local above = z.piecewise(z.shift(terms, 1 / 2), { top = { 0 } })
-      sums = recurrence.scan_down(core.broadcast(0, core.location(above)), function(sum)
-        return sum + above
-      end)
-    else
-      sums = core.prefix(terms)
-    end
+    local sums = core.prefix(terms, from == "top")
     return initial and initial + sums or sums
   end
 

@@ -94,13 +94,13 @@ static td_status fill(const td_field *field, uint64_t seed, const double range[2
 }
 
 // Each level is one above the last, and the top of a periodic column comes after them all.
-static td_status fill_rising(const td_field *flat, long long levels, long long stride, double start) {
+static td_status fill_rising(const td_field *flat, long long levels, long long stride, double start, bool is_top_down) {
   struct arena scratch = {0};
   const long long count = flat->extent[AXIS_Z];
   const td_field host =
       flat_view(arena_alloc(&scratch, (size_t)count, element_size(flat->precision)), count, flat->precision, TD_HOST);
   for (long long at = 0; at < count; at++)
-    put_element(&host, at, start + (double)(at / stride % levels));
+    put_element(&host, at, start + (double)(is_top_down ? levels - 1 - at / stride % levels : at / stride % levels));
   td_status status = td_field_copy(flat, &host, NULL);
   if (status == TD_OK)
     status = finish(flat->memory);
@@ -142,7 +142,7 @@ static td_status fill_argument(const struct bench_fields *fields, const struct p
     return TD_OK;
   if (is_heights(kernel, argument) || is_top || (is_profile && !has_range))
     return fill_rising(&flat, shape.extent[AXIS_Z], field->stride[AXIS_Z],
-                       is_top ? (double)problem->cells[AXIS_Z] + 1 : 1);
+                       is_top ? (double)problem->cells[AXIS_Z] + 1 : 1, kernel->options.is_top_down);
   const bool is_face = strchr(argument->location.on, 'f');
   return fill(&flat, (uint64_t)n, has_range ? range : (const double[]){is_face ? -1 : 1, is_face ? 1 : 2});
 }
@@ -176,7 +176,7 @@ static td_status make_fields(const struct loaded *loaded, const struct problem *
   fields->args = NEW(&fields->arena, char, info->args_size);
   struct problem placed = *problem;
   randomise_geometry(&fields->arena, &(uint64_t){0}, &placed);
-  const td_grid_spec spec = grid_spec_of(loaded->kernel, &placed, info->memory);
+  const td_grid_spec spec = grid_spec_of(&fields->arena, loaded->kernel, &placed, info->memory);
   td_status status = td_grid_create(&fields->grid, &spec);
   for (int n = 0; n < info->argument_count && status == TD_OK; n++)
     status = make_argument(fields, problem, n);

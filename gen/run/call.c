@@ -280,9 +280,11 @@ static td_status place_centers(const td_kernel *info, const td_grid *grid, const
     const td_field values = flat_view(NEW(&scratch, double, nz), nz - first, info->precision, TD_HOST);
     for (long long k = first; k < nz; k++) {
       const double length = first ? z_c[k] - z_c[k - 1] : z_c[k];
-      put_element(&values, k - first, profiles[n] == TD_INV_DZ_F ? 1 / length : length);
+      put_element(&values, grid->is_top_down ? nz - 1 - k : k - first,
+                  profiles[n] == TD_INV_DZ_F ? 1 / length : length);
     }
-    status = put_profile(info, grid, profiles[n], first, values);
+    status = put_profile(info, grid, profiles[n],
+                         first && !(grid->is_top_down && grid->topology[AXIS_Z] == TD_PERIODIC), values);
   }
   arena_release(&scratch);
   return status;
@@ -291,8 +293,10 @@ static td_status place_centers(const td_kernel *info, const td_grid *grid, const
 // NULL after an error.
 static td_grid *create_grid(struct context *context, const struct loaded *loaded, const struct problem *problem) {
   td_grid *grid;
-  const td_grid_spec spec = grid_spec_of(loaded->kernel, problem, loaded->info->memory);
+  struct arena scratch = {0};
+  const td_grid_spec spec = grid_spec_of(&scratch, loaded->kernel, problem, loaded->info->memory);
   td_status status = td_grid_create(&grid, &spec);
+  arena_release(&scratch);
   if (status == TD_OK && problem->z_c && spec.nz > 0)
     status = place_centers(loaded->info, grid, problem->z_c);
   if (check_status(context, status))

@@ -150,7 +150,11 @@ static int reduce(lua_State *L) {
   return push_along_z(L, (struct node){.op = OP_REDUCE, .fold = check_fold(L, 2)}, 1, '-');
 }
 
-static int prefix(lua_State *L) { return push_along_z(L, (struct node){.op = OP_PREFIX}, 1, 'f'); }
+// prefix(f, is_from_top)
+static int prefix(lua_State *L) {
+  return push_along_z(L, (struct node){.op = OP_PREFIX, .side = lua_toboolean(L, 2) ? SIDE_HIGH : SIDE_LOW}, 1, 'f');
+}
+
 static int solve(lua_State *L) { return push_along_z(L, (struct node){.op = OP_SOLVE}, 4, 0); }
 
 // total(f, fold), where f may be an interior()

@@ -69,6 +69,7 @@
 ---@field x? tendril.Topology The ends of x; "bounded" by default.
 ---@field y? tendril.Topology The ends of y; "bounded" by default.
 ---@field z? tendril.Topology The ends of z; "bounded" by default.
+---@field levels? "bottom_up"|"top_down" With "top_down", index 0 of every array is the highest level.
 ---@field heights? "profile"|"field" With "field", z_f differs between columns, and is an argument.
 ---@field division? "ieee"|"fast" With "fast", every `/` is `fast_div`.
 ---@field power? "ieee"|"fast" With "fast", `a ^ b` is `exp(b * log(a))`, or products and a square root.

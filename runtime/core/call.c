@@ -35,6 +35,11 @@ static td_status check_grid(const td_kernel *kernel, const td_grid *grid) {
     return td_call_fail(kernel, TD_ERROR_GRID, "the kernel needs heights, but the grid was made without z_f");
   if ((kernel->uses & TD_USES_HEIGHTS) && !grid->profiles[kernel->memory])
     return td_call_fail(kernel, TD_ERROR_MEMORY_SPACE, "the kernel runs on the GPU, but the grid's memory is TD_HOST");
+  if (grid->profiles[TD_HOST] && (kernel->uses & (grid->is_top_down ? TD_USES_BOTTOM_UP : TD_USES_TOP_DOWN)))
+    return td_call_fail(kernel, TD_ERROR_GRID,
+                        grid->is_top_down
+                            ? "the grid's z_f decreases, but the kernel lacks the option levels = \"top_down\""
+                            : "the grid's z_f increases, but the kernel has the option levels = \"top_down\"");
   if ((kernel->uses & TD_USES_DX) && grid->dx == 0)
     return td_call_fail(kernel, TD_ERROR_GRID, "the kernel needs dx, but the grid was made without it");
   if ((kernel->uses & TD_USES_DY) && grid->dy == 0)

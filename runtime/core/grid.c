@@ -56,13 +56,14 @@ td_grid td_grid_grown(const td_grid *grid, const int growth[3][2]) {
 }
 
 static td_status check_heights(const double *z_f, int64_t nz) {
+  const bool falls = z_f[nz] < z_f[0];
   for (int64_t f = 0; f <= nz; f++) {
     if (!isfinite(z_f[f]))
       return td_fail(TD_ERROR_ARGUMENT, "the face heights must be finite, but z_f[%" PRId64 "] is %g", f, z_f[f]);
-    if (f > 0 && z_f[f] <= z_f[f - 1])
+    if (f > 0 && (falls ? z_f[f] >= z_f[f - 1] : z_f[f] <= z_f[f - 1]))
       return td_fail(TD_ERROR_ARGUMENT,
-                     "the face heights must increase, but z_f[%" PRId64 "] = %g follows z_f[%" PRId64 "] = %g", f,
-                     z_f[f], f - 1, z_f[f - 1]);
+                     "the face heights must %s, but z_f[%" PRId64 "] = %g follows z_f[%" PRId64 "] = %g",
+                     falls ? "decrease throughout, or increase" : "increase", f, z_f[f], f - 1, z_f[f - 1]);
   }
   return TD_OK;
 }
@@ -97,27 +98,30 @@ static void derive_profiles(const td_grid *grid, const double *heights) {
   const size_t nz = (size_t)grid->cells[2], length = profile_length(grid);
   double *const start = first_profile(grid, TD_HOST), *const all = start + TD_PROFILE_HALO;
   double *z_c = all + TD_Z_C * length, *dz_c = all + TD_DZ_C * length, *dz_f = all + TD_DZ_F * length;
+  const double up = grid->is_top_down ? -1 : 1;
+  // A periodic column lacks its top face.
+  const size_t first_face = grid->is_top_down && grid->topology[2] == TD_PERIODIC;
   for (size_t k = 0; k < nz; k++) {
     z_c[k] = (heights[k] + heights[k + 1]) / 2;
-    dz_c[k] = heights[k + 1] - heights[k];
+    dz_c[k] = up * (heights[k + 1] - heights[k]);
     all[TD_INV_DZ_C * length + k] = 1 / dz_c[k];
   }
   for (size_t f = 1; f < nz; f++)
-    dz_f[f] = z_c[f] - z_c[f - 1];
-  dz_f[0] = grid->topology[2] == TD_PERIODIC ? (dz_c[0] + dz_c[nz - 1]) / 2 : dz_c[0];
+    dz_f[f - first_face] = up * (z_c[f] - z_c[f - 1]);
   dz_f[nz] = dz_c[nz - 1];
+  dz_f[first_face ? nz - 1 : 0] = grid->topology[2] == TD_PERIODIC ? (dz_c[0] + dz_c[nz - 1]) / 2 : dz_c[0];
   for (size_t f = 0; f <= nz; f++) {
-    all[TD_Z_F * length + f] = heights[f];
+    all[TD_Z_F * length + f] = heights[f < nz ? f + first_face : nz];
     all[TD_INV_DZ_F * length + f] = 1 / dz_f[f];
   }
   for (int profile = 0; profile < TD_PROFILE_COUNT; profile++) {
     double *values = all + profile * length;
     const bool is_height = profile == TD_Z_C || profile == TD_Z_F;
     for (int k = -1; k >= -TD_PROFILE_HALO; k--)
-      values[k] = values[0] + (is_height ? k * dz_c[0] : 0);
+      values[k] = values[0] + (is_height ? up * k * dz_c[0] : 0);
     const size_t last = nz - (profile == TD_Z_C || profile == TD_DZ_C || profile == TD_INV_DZ_C);
     for (size_t k = last + 1; k < length - TD_PROFILE_HALO; k++)
-      values[k] = values[last] + (is_height ? (double)(k - last) * dz_c[nz - 1] : 0);
+      values[k] = values[last] + (is_height ? up * (double)(k - last) * dz_c[nz - 1] : 0);
   }
   float *rounded = (float *)(start + profile_values(grid));
   for (size_t n = 0; n < profile_values(grid); n++)
@@ -157,6 +161,7 @@ static td_status create_grid(td_grid **grid, const td_grid_spec *spec) {
                     .x0 = spec->x0,
                     .y0 = spec->y0,
                     .memory = spec->memory,
+                    .is_top_down = spec->z_f && spec->z_f[spec->nz] < spec->z_f[0],
                     .window = {.end = {INT_MAX, INT_MAX}, .whole = {(int)spec->nx, (int)spec->ny}}};
   memcpy(made->layout, spec->layout ? spec->layout : "zxy", sizeof made->layout);
   if (spec->z_f && spec->nz > 0)

@@ -151,6 +151,7 @@ struct td_grid {
   int halo[3];
   double dx, dy, x0, y0;
   td_memory memory;
+  bool is_top_down;  // its heights fall
   void *profiles[2]; // their allocation, by memory space; NULL without heights
   // Level 0 of each, by memory space and precision. `tendril verify` points these at copies between fences.
   const void *profile[2][2][TD_PROFILE_COUNT];

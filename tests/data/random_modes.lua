@@ -1,4 +1,5 @@
 -- Makes every fourth random kernel reproducible, or all, and gives every tenth the debug option and a chance of NaNs.
+-- Every third is top-down.
 -- Some get marks of materialize, some loops stop, and some fields have other types, by sequences of their own, which
 -- leave the rest of each seed's graph as it is.
 local modes, current = {}, {}
@@ -15,7 +16,8 @@ end
 function modes.start(seed)
   sequence, has_marks = seed, all_marked or seed % 7 == 4 or modes.wants_halos(seed)
   type_sequence, types = seed, (all_typed or seed % 5 == 1 or seed % 5 == 2) and {}
-  current = { reproducible = all_reproducible or seed % 4 == 0, debug = seed % 10 == 1 }
+  current = { reproducible = all_reproducible or seed % 4 == 0, debug = seed % 10 == 1,
+    levels = seed % 3 == 1 and "top_down" or "bottom_up" }
   return current
 end
 

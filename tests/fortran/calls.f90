@@ -27,6 +27,7 @@ program calls
   call other_layout_and_kind()
   call columns_without_y()
   call halos()
+  call top_down_levels()
   call fields_with_bounds()
   call reductions_and_empty_arrays()
   call wrong_arrays()
@@ -49,6 +50,17 @@ contains
     call ok(column(grid, q=q(1:nx, 1::2, :, 2), w=w, s=s, p=rows(1, :), dt=dt))
     call expect(all(same(q, expected)), "a section is updated, and nothing around it")
   end subroutine sections
+
+  subroutine top_down_levels()
+    real(wp) :: path(1, 1, 3), q(1, 1, 2)
+    type(td_grid) :: falling
+
+    q(1, 1, :) = [10, 1]
+    call ok(td_grid_create(falling, td_grid_spec(1, 1, 2, memory=TD_HOST), z_f=[5.0, 2.0, 0.0]))
+    call ok(from_the_top(falling, q=q, path=path))
+    call expect(all(same(path(1, 1, :), [32.0_wp, 2.0_wp, 0.0_wp])), "the ground is the last face")
+    call td_grid_destroy(falling)
+  end subroutine top_down_levels
 
   subroutine other_layout_and_kind()
     real(sp) :: out(nz, nx, ny)

@@ -199,6 +199,38 @@ class Dimensions(Case):
 
 
 class Levels(Case):
+    def test_a_top_down_kernel(self):
+        data, option = fields(), "--set levels=top_down"
+        halo = "kernel('k', { z = 'halo' }) { dq = shift(center 'q', 2) + k_c + surface 's' }"
+        wrapped = "kernel('k', { z = 'periodic' }) { flux = interp(center 'q') * dz_f + z_f }"
+        heights = data.assign(z_f=data.z_f + data.s).transpose("x", "y", "z", "zw")
+        for script, given, flags in (
+            (COLUMN, data, ""),
+            (COLUMN, heights, "--set heights=field"),
+            (halo, data[["q", "s"]], ""),
+            (wrapped, data[["q", "z_f"]], ""),
+            (wrapped, heights[["q", "z_f"]], "--set heights=field"),
+            ("kernel 'k' { flux = interior(grad(center 'q')) }", data[["q"]].assign(z_c=("z", centers(data))), ""),
+        ):
+            with self.subTest(script=script, flags=flags):
+                expected = self.on_npy(script, given, flags)
+                found = self.on_npy(script, top_down(given), f"{flags} {option} --device cpu --set reproducible=true")
+                for name, values in expected.items():
+                    assert_array_equal(found[name], values[..., ::-1] if values.ndim == 3 else values)
+        expected = self.on_npy(COLUMN, data)
+        self.assert_same(top_down(self.on_netcdf(COLUMN, top_down(data), option)), expected)
+        self.assert_same(self.on_netcdf(COLUMN, data, option), expected)  # the file's own heights have the last word
+        bare = top_down(data[["q"]]).rename(z="lev")
+        assert_array_equal(self.on_netcdf("kernel 'k' { top = at_top(center 'q') }", bare, option).top, data.q[..., -1])
+
+    def test_npy_heights_must_go_the_way_of_the_kernel(self):
+        (self.folder / "in").mkdir()
+        for order, heights, fix in (("bottom_up", [3.0, 1, 0], "top_down"), ("top_down", [0.0, 1, 3], "bottom_up")):
+            for option, shape in (("profile", (3,)), ("field", (1, 1, 3))):
+                np.save(self.folder / "in" / "z_f.npy", np.reshape(heights, shape))
+                flags = f"--in in --out out --set levels={order} --set heights={option}"
+                self.refuse("kernel 'k' { out = dz_c }", None, f'z_f.npy: the face heights.*levels = "{fix}"', flags)
+
     def test_top_down(self):
         data = fields()
         expected, z_c = self.on_npy(COLUMN, data), centers(data)

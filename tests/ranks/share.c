@@ -71,7 +71,7 @@ struct share open_share(const struct loaded *loaded, const struct problem *probl
                         const td_split *split) {
   const td_kernel *info = loaded->info;
   struct share share = {.loaded = loaded, .args = NEW(ARENA, char, info->args_size)};
-  td_grid_spec spec = grid_spec_of(loaded->kernel, problem, info->memory);
+  td_grid_spec spec = grid_spec_of(ARENA, loaded->kernel, problem, info->memory);
   spec.layout = info->layout;
   FOR_EACH_AXIS (axis) {
     spec.halo[axis] = max_int(needed_halo(loaded->kernel, axis), 0);

@@ -27,6 +27,7 @@ static bool find_field(struct job *job, const char *name, struct input_file *fil
   if (!npy_read_header(job->context, file->path, &file->array, encoding))
     return false;
   file->element_size = encoding->size;
+  file->storage.along[AXIS_Z].is_reversed = job->kernel->options.is_top_down;
   for (int n = 0; encoding->fortran_order && n < TD_MAX_AXES; n++)
     file->storage.order[n] = TD_MAX_AXES - 1 - n;
   return true;
@@ -68,6 +69,7 @@ static bool write_tile(void *file, const struct tile *tile, void *values) {
 static bool write_field(struct job *job, const struct argument *argument, const td_array *field) {
   struct arena *arena = &job->context->arena;
   struct stored_array storage = plain_storage();
+  storage.along[AXIS_Z].is_reversed = job->kernel->options.is_top_down;
   struct npy array = {0};
   for (int axis = 0; axis < AXIS_COUNT + field->rank; axis++) {
     storage.along[axis].length = td_extent(field, axis);

@@ -102,14 +102,16 @@ static void bind_section(struct nest *nest, const struct loop *loop, struct stat
 }
 
 static void bind_collective(struct nest *nest, const struct value *value, struct statements *out) {
-  static const char *const folds[] = {[OP_ADD] = "column_sum", [OP_MIN] = "column_min", [OP_MAX] = "column_max"};
+  const bool is_upward = value->start == SIDE_LOW;
+  const char *const folds[] = {
+      [OP_ADD] = is_upward ? "column_sum" : "column_sum_downward", [OP_MIN] = "column_min", [OP_MAX] = "column_max"};
   declare(nest, value);
   const struct expression *factors =
       value->op == OP_SOLVE ? FORM(CHUNK_SCRATCH, "array", ((struct chunks *)nest->own)->arrays++) : NULL;
   add_call(nest, out,
            FORM(ON_CHUNK,
                 value->op == OP_REDUCE   ? folds[value->fold]
-                : value->op == OP_PREFIX ? "sum_below"
+                : value->op == OP_PREFIX ? (is_upward ? "sum_below" : "sum_above")
                                          : "solve",
                 LIST_OF(operands_of(nest, value), factors), variable_of(nest, value)));
 }
@@ -175,7 +177,7 @@ static void bind_steps(struct nest *nest, struct steps steps, struct statements 
         const struct value *value = loop->values.items[n];
         if (value->kind == VALUE_RESULT) // which goes with its block
           continue;
-        add_note(nest, out, describe_whole(value));
+        add_note(nest, out, describe_whole(nest, value));
         if (value->kind == VALUE_COLLECTIVE)
           bind_collective(nest, value, out);
         else if (value->block->kind == BLOCK_SCAN)

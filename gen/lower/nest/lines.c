@@ -103,8 +103,8 @@ static void bind_pass(struct nest *nest, int stage, struct statements *out) {
   const enum axis axis = serial_axis(nest->plan);
   struct statements body = {0};
   add_note(nest, out,
-           arena_printf(nest->arena, "Sweep from the %s to the %s.", side_name(axis, !is_upward),
-                        side_name(axis, is_upward)));
+           arena_printf(nest->arena, "Sweep from the %s to the %s.", wall_name(&nest->plan->graph, axis, !is_upward),
+                        wall_name(&nest->plan->graph, axis, is_upward)));
   bind_loops(nest, stage, out, &body);
   add_loop(nest, out,
            FORM(STEPS, is_upward ? "UPWARD" : "DOWNWARD", binding_of(nest, FORM_BINDING, nest->index[axis]),

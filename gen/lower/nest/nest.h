@@ -177,7 +177,7 @@ const struct expression *to_item(struct nest *nest, const char *field, const str
 // notes.c
 
 const char *describe_step(struct nest *nest, struct values values);
-const char *describe_whole(const struct value *value);
+const char *describe_whole(const struct nest *nest, const struct value *value);
 
 // parameters.c
 

@@ -56,13 +56,15 @@ const char *describe_step(struct nest *nest, struct values values) {
   return kept ? arena_printf(arena, "Compute %s.", kept) : "Compute what later steps need.";
 }
 
-const char *describe_whole(const struct value *value) {
+const char *describe_whole(const struct nest *nest, const struct value *value) {
+  const enum side start = value->kind == VALUE_COLLECTIVE ? value->start : value->block->start;
+  const bool rises = (start == SIDE_LOW) != nest->plan->graph.is_mirrored;
   if (value->kind == VALUE_COLLECTIVE)
     return value->op == OP_SOLVE    ? "Solve each column's dominant system."
-           : value->op == OP_PREFIX ? "At each face, add up the centers below."
-                                    : "Reduce each column to one number.";
+           : value->op == OP_REDUCE ? "Reduce each column to one number."
+           : rises                  ? "At each face, add up the centers below."
+                                    : "At each face, add up the centers above.";
   if (value->block->kind == BLOCK_SCAN)
-    return value->block->start == SIDE_LOW ? "Scan each column from the bottom up."
-                                           : "Scan each column from the top down.";
+    return rises ? "Scan each column from the bottom up." : "Scan each column from the top down.";
   return "Iterate. A column that has had all its turns keeps its states, until the others have too.";
 }

@@ -30,7 +30,7 @@ static struct pointer *pointer_called(struct nest *nest, const char *name) {
 }
 
 static const char *name_of(struct nest *nest, const char *stem, const char *kind, struct offset offset) {
-  return at_offset(nest->arena, arena_printf(nest->arena, "td_%s_%s", stem, kind), offset);
+  return at_offset(nest->arena, nest->plan, arena_printf(nest->arena, "td_%s_%s", stem, kind), offset);
 }
 
 static const struct expression *at_slot(struct nest *nest, const struct expression *line, int by) {

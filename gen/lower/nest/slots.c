@@ -116,14 +116,17 @@ static void bind_section(struct nest *nest, const struct loop *loop, struct stat
 
 static void bind_collective(struct nest *nest, const struct value *value, struct statements *out) {
   static const char *const folds[] = {[OP_ADD] = "sum", [OP_MIN] = "min", [OP_MAX] = "max"};
+  const bool is_upward = value->start == SIDE_LOW;
   const char *order = is_reproducible(nest) ? "_in_order" : "";
+  const char *fold = value->fold == OP_ADD && *order && !is_upward ? "sum_downward" : folds[value->fold];
   const struct expression *operands = operands_of(nest, value), *result = variable_of(nest, value);
   declare_array(nest, value, out);
   if (value->op == OP_REDUCE)
-    add_let(nest, out, FORM(FIXED_REAL), result, FORM(FOLD, folds[value->fold], order, operands));
+    add_let(nest, out, FORM(FIXED_REAL), result, FORM(FOLD, fold, order, operands));
   else
     add_call(nest, out,
-             value->op == OP_PREFIX ? FORM(SUM_BELOW, order, operands, result) : FORM(SOLVE, operands, result));
+             value->op == OP_PREFIX ? FORM(SUM_BEFORE, is_upward ? "below" : "above", order, operands, result)
+                                    : FORM(SOLVE, operands, result));
 }
 
 static void declare_results(struct nest *nest, const struct block *scan, struct statements *out) {
@@ -193,7 +196,7 @@ static void bind_whole(struct nest *nest, struct values values, struct statement
   const struct value *value = values.items[0];
   if (joins_previous(value))
     return;
-  add_note(nest, out, describe_whole(value));
+  add_note(nest, out, describe_whole(nest, value));
   if (value->kind == VALUE_COLLECTIVE)
     bind_collective(nest, value, out);
   else if (value->block->kind == BLOCK_SCAN)

@@ -189,8 +189,8 @@ static void bind_pass(struct nest *nest, int stage, struct statements *out) {
   const bool is_upward = nest->plan->stages.items[stage].start == SIDE_LOW;
   const enum axis axis = serial_axis(nest->plan);
   add_note(nest, out,
-           arena_printf(nest->arena, "Sweep from the %s to the %s.", side_name(axis, !is_upward),
-                        side_name(axis, is_upward)));
+           arena_printf(nest->arena, "Sweep from the %s to the %s.", wall_name(&nest->plan->graph, axis, !is_upward),
+                        wall_name(&nest->plan->graph, axis, is_upward)));
   add_loop(nest, out,
            FORM(EACH_STEP, is_upward ? "upward" : "downward", program->depths[stage], truth(nest->plan->unrolls_start)),
            body, FORM(END_OF_CALL));

@@ -45,15 +45,17 @@ typedef struct td_dimension {
     {0, 0}, {0, 0}, { 0, 0 }                                                                                           \
   }
 
-// The parts of a grid that a kernel may depend on, besides its size; whether it reduces over the domain; and whether it
-// has the debug option.
+// The parts of a grid that a kernel may depend on, besides its size; whether it reduces over the domain; whether it
+// has the debug option; and the order of its levels, if it would notice the other.
 enum {
   TD_USES_HEIGHTS = 1,
   TD_USES_DX = 2,
   TD_USES_DY = 4,
   TD_USES_COLUMN_INDEX = 8,
   TD_USES_TOTALS = 16,
-  TD_USES_CHECKS = 32
+  TD_USES_CHECKS = 32,
+  TD_USES_BOTTOM_UP = 64,
+  TD_USES_TOP_DOWN = 128
 };
 
 typedef enum td_fold { TD_SUM, TD_MIN, TD_MAX } td_fold;

@@ -12,12 +12,11 @@
 
 namespace td {
 
-// A fold from the bottom up, which leaves its result with every thread of the column.
-template <class Tile, class Real, class Fold>
-TD_INLINE Real fold_in_order(Tile &tile, int levels, per_slot<Tile> &values, Real neutral, Fold fold) {
-  scan<upward>(
-      tile, levels, [&](int s, Real &result) { result = tile.level(s) < levels ? fold(result, values[s]) : result; },
-      neutral);
+// It leaves its result with every thread of the column.
+template <direction Direction, class Tile, class Real = typename Tile::real>
+TD_INLINE Real sum_in_order(Tile &tile, int levels, per_slot<Tile> &values) {
+  scan<Direction>(
+      tile, levels, [&](int s, Real &sum) { sum = tile.level(s) < levels ? sum + values[s] : sum; }, Real(0));
   const Real result = tile.cells(0)[0];
   __syncthreads();
   return result;
@@ -25,7 +24,12 @@ TD_INLINE Real fold_in_order(Tile &tile, int levels, per_slot<Tile> &values, Rea
 
 template <class Tile, class Real = typename Tile::real>
 TD_INLINE Real column_sum_in_order(Tile &tile, int levels, per_slot<Tile> &values) {
-  return fold_in_order(tile, levels, values, Real(0), [](Real a, Real b) { return a + b; });
+  return sum_in_order<upward>(tile, levels, values);
+}
+
+template <class Tile, class Real = typename Tile::real>
+TD_INLINE Real column_sum_downward_in_order(Tile &tile, int levels, per_slot<Tile> &values) {
+  return sum_in_order<downward>(tile, levels, values);
 }
 
 template <class Tile, class Real = typename Tile::real>
@@ -49,6 +53,13 @@ TD_INLINE void sum_below_in_order(Tile &tile, int levels, per_slot<Tile> &values
         sum += values[s];
       },
       Real(0));
+}
+
+template <class Tile, class Real = typename Tile::real>
+TD_INLINE void sum_above_in_order(Tile &tile, int levels, per_slot<Tile> &values, per_slot<Tile> &sums) {
+  TD_EACH_SLOT(s) { sums[s] = 0; }
+  scan<downward>(
+      tile, levels, [&](int s, Real &sum) { sums[s] = sum += values[s]; }, Real(0));
 }
 
 } // namespace td

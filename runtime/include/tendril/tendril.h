@@ -80,9 +80,9 @@ typedef enum td_topology { TD_BOUNDED, TD_PERIODIC, TD_HALO } td_topology;
 typedef struct td_grid_spec {
   int64_t nx, ny, nz; // cells; a zero makes the domain empty
   td_topology x, y, z;
-  const double *z_f;  // nz + 1 increasing face heights in host memory, also when z is periodic; copied
-  double dx, dy;      // uniform spacing
-  double x0, y0;      // where the first x and y faces are
+  const double *z_f; // nz + 1 face heights in host memory, also when z is periodic; falling for top-down levels; copied
+  double dx, dy;     // uniform spacing
+  double x0, y0;     // where the first x and y faces are
   const char *layout; // of the dense fields made for it: the axes from the unit-stride one; NULL is "zxy"
   td_memory memory;   // where the kernels that use this grid run; a TD_DEVICE grid serves both places
   int halo[3];        // of the dense fields made for it: their extra points at each end of an axis

@@ -191,7 +191,7 @@ static struct tick place_of(const struct job *job, enum axis axis, bool is_face,
 // Numbers are written only for a dimension that is stored backward, so that the file still says so.
 static int write_added(const struct job *job, struct file_dimension *added, bool is_face) {
   const enum axis axis = (enum axis)added->role;
-  const bool is_reversed = job->netcdf && job->netcdf->direction[axis] < 0;
+  const bool is_reversed = is_written_backward(job, axis);
   const struct tick first = place_of(job, axis, is_face, 0);
   if (equal(first.long_name, POINT_NUMBERS) && !is_reversed)
     return NC_NOERR;

@@ -85,7 +85,7 @@ static struct file_dimension *add_dimension(const struct job *job, enum axis axi
   const char *stem = arena_printf(&job->context->arena, "%c_%c", axis_letter(axis), staggering);
   const char *name = dimension->name ? dimension->name : free_name(job, stem);
   *dimension = (struct file_dimension){name, .role = (enum role)axis, .kept = stored->length};
-  stored->is_reversed = job->netcdf && job->netcdf->direction[axis] < 0;
+  stored->is_reversed = is_written_backward(job, axis);
   return dimension;
 }
 

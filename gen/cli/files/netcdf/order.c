@@ -144,8 +144,8 @@ static int suggested_direction(const struct variable *variable, const struct fil
   return sense * order_of(values, levels->length);
 }
 
-// Where no coordinate says, other variables may. With nothing at all, levels are bottom-up, as in .npy files. Gives 0
-// after an error.
+// Where no coordinate says, other variables may. With nothing at all, levels go as the kernel's do, as in .npy
+// files. Gives 0 after an error.
 static int assume_direction(const struct job *job, const struct file_dimension *levels) {
   const struct dataset *dataset = &job->netcdf->dataset;
   const int named = starts_with(levels->name, "height") ? 0 : named_sense(levels->name); // often numbered from the top
@@ -161,7 +161,10 @@ static int assume_direction(const struct job *job, const struct file_dimension *
     up = direction > 0 ? other->name : up;
     down = direction < 0 ? other->name : down;
   }
-  if (is_doubtful)
+  const bool is_top_down = job->kernel->options.is_top_down;
+  if (is_top_down && !up)
+    return -1;
+  if (is_doubtful || is_top_down)
     return report_error(job->context, NULL, LEVELS_FIX,
                         "%s: it is ambiguous whether the levels of '%s' are stored top-down or bottom-up",
                         dataset->path, levels->name);
@@ -197,9 +200,10 @@ static int weigh_coordinates(const struct job *job, enum axis axis, const struct
   }
   if (used || unused)
     return contrary && !all_certain ? report_conflict(job, used, contrary) : (used ? used : unused)->direction;
-  int direction = 1;
+  const int usual = axis == AXIS_Z && job->kernel->options.is_top_down ? -1 : 1;
+  int direction = usual;
   const bool matters = axis == AXIS_Z && (is_directed(job->kernel, axis) || !job->invocation->writes_netcdf);
-  for (int n = 0; matters && direction > 0 && n < family->members.count; n++)
+  for (int n = 0; matters && direction == usual && n < family->members.count; n++)
     if (family->members.items[n]->is_bound && family->members.items[n]->length > 1)
       direction = assume_direction(job, family->members.items[n]);
   return direction;

@@ -40,4 +40,9 @@ int write_coordinates(const struct job *job);
 // Gives an output the attributes that tie it to its coordinates, and in place, those that say what it is.
 int describe_output(const struct job *job, const struct output_variable *variable);
 
+// Whether a dimension that no input has is stored from its high end.
+static inline bool is_written_backward(const struct job *job, enum axis axis) {
+  return job->netcdf ? job->netcdf->direction[axis] < 0 : axis == AXIS_Z && job->kernel->options.is_top_down;
+}
+
 #endif

@@ -101,20 +101,21 @@ TD_OUT_OF_LINE td_status td_run_chunks(const td_kernel *info, void (*kernel)(con
 
 // Operations on whole columns, in the order of a plain loop. Those for float end in f.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define TD_FOLD(name, real, neutral, folded)                                                                           \
+#define TD_FOLD(name, real, EACH_LEVEL, neutral, folded)                                                               \
   TD_INLINE void name(const td_chunk *chunk, int levels, const real *values, real *into) {                             \
     const td_chunk tile = *chunk;                                                                                      \
     TD_EACH_LANE(lane) { into[lane] = neutral; }                                                                       \
-    TD_UPWARD(k, levels) TD_EACH_LANE(lane) {                                                                          \
+    EACH_LEVEL(k, levels) TD_EACH_LANE(lane) {                                                                         \
       const real a = into[lane], b = values[td_place(&tile, lane, k)];                                                 \
       into[lane] = folded;                                                                                             \
     }                                                                                                                  \
   }
 
 #define TD_COLUMN_FUNCTIONS(real, f)                                                                                   \
-  TD_FOLD(td_column_sum##f, real, 0, a + b)                                                                            \
-  TD_FOLD(td_column_min##f, real, (real)INFINITY, td_min##f(a, b))                                                     \
-  TD_FOLD(td_column_max##f, real, -(real)INFINITY, td_max##f(a, b))                                                    \
+  TD_FOLD(td_column_sum##f, real, TD_UPWARD, 0, a + b)                                                                 \
+  TD_FOLD(td_column_sum_downward##f, real, TD_DOWNWARD, 0, a + b)                                                      \
+  TD_FOLD(td_column_min##f, real, TD_UPWARD, (real)INFINITY, td_min##f(a, b))                                          \
+  TD_FOLD(td_column_max##f, real, TD_UPWARD, -(real)INFINITY, td_max##f(a, b))                                         \
                                                                                                                        \
   TD_INLINE void td_sum_below##f(const td_chunk *chunk, int levels, const real *values, real *sums) {                  \
     const td_chunk tile = *chunk;                                                                                      \
@@ -122,6 +123,15 @@ TD_OUT_OF_LINE td_status td_run_chunks(const td_kernel *info, void (*kernel)(con
     TD_UPWARD(k, levels) TD_EACH_LANE(lane) {                                                                          \
       const int s = td_place(&tile, lane, k);                                                                          \
       sums[s + tile.width] = sums[s] + values[s];                                                                      \
+    }                                                                                                                  \
+  }                                                                                                                    \
+                                                                                                                       \
+  TD_INLINE void td_sum_above##f(const td_chunk *chunk, int levels, const real *values, real *sums) {                  \
+    const td_chunk tile = *chunk;                                                                                      \
+    TD_EACH_LANE(lane) { sums[td_place(&tile, lane, levels)] = 0; }                                                    \
+    TD_DOWNWARD(k, levels) TD_EACH_LANE(lane) {                                                                        \
+      const int s = td_place(&tile, lane, k);                                                                          \
+      sums[s] = sums[s + tile.width] + values[s];                                                                      \
     }                                                                                                                  \
   }                                                                                                                    \
                                                                                                                        \

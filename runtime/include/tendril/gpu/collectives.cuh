@@ -6,15 +6,16 @@
 
 namespace td {
 
-// Folds each piece, and then the pieces below `end` in order.
+// Folds each piece, and then the pieces from `first` up to `end` in order.
 template <class Tile, class Real, class Fold>
-TD_INLINE Real fold_pieces(Tile &tile, int levels, per_slot<Tile> &values, int end, Real neutral, Fold fold) {
+TD_INLINE Real fold_pieces(Tile &tile, int levels, per_slot<Tile> &values, int end, Real neutral, Fold fold,
+                           int first = 0) {
   Real result = neutral;
   TD_EACH_SLOT(s) { result = fold(result, tile.level(s) < levels ? values[s] : neutral); }
   tile.cells(tile.piece)[0] = result;
   __syncthreads();
   result = neutral;
-  TD_ROLLED for (int piece = 0; piece < end; piece++) result = fold(result, tile.cells(piece)[0]);
+  TD_ROLLED for (int piece = first; piece < end; piece++) result = fold(result, tile.cells(piece)[0]);
   __syncthreads();
   return result;
 }
@@ -42,6 +43,18 @@ template <class Tile> TD_INLINE void sum_below(Tile &tile, int levels, per_slot<
   TD_EACH_SLOT(s) {
     sums[s] = below + own;
     own += tile.level(s) < levels ? values[s] : 0;
+  }
+}
+
+template <class Tile> TD_INLINE void sum_above(Tile &tile, int levels, per_slot<Tile> &values, per_slot<Tile> &sums) {
+  using Real = typename Tile::real;
+  const Real above = fold_pieces(
+      tile, levels, values, tile.d.pieces, Real(0), [](Real a, Real b) { return a + b; }, tile.piece + 1);
+  Real own = 0;
+  TD_EACH_SLOT(n) {
+    const int s = tile.slots - 1 - n;
+    own += tile.level(s) < levels ? values[s] : 0;
+    sums[s] = above + own;
   }
 }
 
