@@ -33,6 +33,7 @@ suites = {
   'plan': ['reference'],
   'portable': ['reference'],
   'power': ['reference', 'emulate', 'cpu', 'cuda'],
+  'random_dimensions': ['emulate 1 16', 'cpu 17 16', 'cuda 1 32', 'reference 100 150'],
   'random': ['emulate kernels 1 48', 'cpu kernels 121 20', 'cuda kernels 1 60', 'emulate boxes 1 16', 'cpu boxes 81 16',
     'cuda boxes 1 60', 'reference kernels 1000 300', 'reference boxes 1000 150'],
   'reports': ['reference'],

@@ -27,7 +27,8 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
       text_add_item(&list, ", ",
                     argument->role == TD_SCALAR
                         ? argument->name
-                        : arena_printf(arena, "%s (%s%s)", argument->name, argument->location.on,
+                        : arena_printf(arena, "%s (%s%s%s%s)", argument->name, argument->location.on,
+                                       argument->format.rank ? ", " : "", list_dimensions(arena, argument->format),
                                        describe_halo(arena, kernel, argument)));
   }
   return text_string(&list);

@@ -71,33 +71,68 @@ static struct label label_of_state(struct arena *arena, const struct node *fold)
   return (struct label){arena_printf(arena, "%s_so_far", is_named ? fold->label.text : word), OPERATOR_RANK};
 }
 
+// One of the indices that a turn takes. In a last turn that is short, it may not exist.
+struct term {
+  struct node *index;
+  struct node *exists; // NULL if it always does
+};
+
+static struct term term_of(struct builder *builder, const struct dimension *dimension, struct node *counter, int copy,
+                           int copies) {
+  if (copy == 0)
+    return (struct term){counter, NULL};
+  struct node *index = make_pointwise(builder, OP_ADD, counter, make_number(builder, copy), NULL);
+  index->member = copy;
+  const bool divides = dimension->size != TD_ANY_SIZE && dimension->size % copies == 0;
+  return (struct term){index,
+                       divides ? NULL : make_pointwise(builder, OP_LT, index, make_size(builder, dimension), NULL)};
+}
+
+static struct node *add_term(struct builder *builder, const struct node *fold, struct node *operand,
+                             struct node *so_far, struct term term) {
+  const struct node pick = {.op = OP_PICK,
+                            .location = fold->location,
+                            .over = fold->over,
+                            .is_trusted = true,
+                            .arg_count = 2,
+                            .args = (struct node *[]){term.index, operand}};
+  struct node *folded = make_pointwise(builder, fold->fold, so_far, make_node(builder, pick), NULL);
+  return term.exists ? make_pointwise(builder, OP_WHERE, term.exists, folded, so_far) : folded;
+}
+
 // Starting from 0, not from the first term, makes a sum of -0s +0, as a column's is.
-static void add_loop(struct builder *builder, const struct entry *entries, const struct batch *batch) {
+static struct node *initial_value(struct builder *builder, const struct node *fold) {
+  struct node *neutral = make_number(builder, fold->fold == OP_ADD ? 0 : fold->fold == OP_MIN ? INFINITY : -INFINITY);
+  return make_spread(builder, make_broadcast(builder, neutral, fold->location), fold->dimensions);
+}
+
+// Each turn takes so many indices, in order.
+static void add_loop(struct builder *builder, const struct entry *entries, const struct batch *batch, int copies) {
   const struct node *first = batch->folds.items[0]->node;
+  const struct dimension *dimension = first->dimension;
   const int count = batch->folds.count + 1;
-  struct node **args = NEW(builder->arena, struct node *, 2 * count + 1);
+  struct node **states = NEW(builder->arena, struct node *, count), **nexts = NEW(builder->arena, struct node *, count);
+  struct term *terms = NEW(builder->arena, struct term, copies);
   builder->site = first->site, builder->birth = first->birth;
   struct scope *scope = make_scope(builder, first->scope, false);
-  scope->is_fold = true, scope->takes_columns = batch->takes_columns;
-  struct node *counter = args[0] =
-      make_state(builder, scope, 0, make_number(builder, 0), (struct label){first->dimension->name, 1});
-  args[count] = make_pointwise(builder, OP_ADD, counter, make_number(builder, 1), NULL);
+  scope->folded = dimension, scope->copies = copies, scope->takes_columns = batch->takes_columns;
+  states[0] = make_state(builder, scope, 0, make_number(builder, 0), (struct label){dimension->name, 1});
+  nexts[0] = make_pointwise(builder, OP_ADD, states[0], make_number(builder, copies), NULL);
+  for (int copy = 0; copy < copies; copy++)
+    terms[copy] = term_of(builder, dimension, states[0], copy, copies);
   for (int n = 1; n < count; n++) {
     const struct node *fold = batch->folds.items[n - 1]->node;
     builder->site = fold->site, builder->birth = fold->birth;
-    struct node *neutral = make_number(builder, fold->fold == OP_ADD ? 0 : fold->fold == OP_MIN ? INFINITY : -INFINITY);
-    struct node *initial = make_spread(builder, make_broadcast(builder, neutral, fold->location), fold->dimensions);
-    struct node *term =
-        make_node(builder, (struct node){.op = OP_PICK,
-                                         .location = fold->location,
-                                         .over = fold->over,
-                                         .is_trusted = true,
-                                         .arg_count = 2,
-                                         .args = (struct node *[]){counter, entries[fold->args[0]->id].image}});
-    args[n] = make_state(builder, scope, n, initial, label_of_state(builder->arena, fold));
-    args[count + n] = make_pointwise(builder, fold->fold, args[n], term, NULL);
+    nexts[n] = states[n] =
+        make_state(builder, scope, n, initial_value(builder, fold), label_of_state(builder->arena, fold));
+    for (int copy = 0; copy < copies; copy++)
+      nexts[n] = add_term(builder, fold, entries[fold->args[0]->id].image, nexts[n], terms[copy]);
   }
-  struct node *loop = make_loop(builder, count, args, args + count, make_size(builder, first->dimension));
+  struct node *turns = make_size(builder, dimension);
+  if (copies > 1)
+    turns = make_pointwise(builder, OP_CEIL, make_pointwise(builder, OP_DIV, turns, make_number(builder, copies), NULL),
+                           NULL, NULL);
+  struct node *loop = make_loop(builder, count, states, nexts, turns);
   for (int n = 1; n < count; n++) {
     struct entry *entry = batch->folds.items[n - 1];
     builder->site = entry->node->site, builder->birth = entry->node->birth;
@@ -105,11 +140,11 @@ static void add_loop(struct builder *builder, const struct entry *entries, const
   }
 }
 
-static void add_wave(struct builder *builder, struct entry *entries, struct entry *const *wave, int count) {
+static void add_wave(struct builder *builder, struct entry *entries, struct entry *const *wave, int count, int copies) {
   struct arena scratch = {0};
   const struct batches batches = find_batches(&scratch, entries, wave, count);
   for (int n = 0; n < batches.count; n++)
-    add_loop(builder, entries, batches.items[n]);
+    add_loop(builder, entries, batches.items[n], batches.items[n]->takes_columns && wave[0]->wave == 1 ? copies : 1);
   for (int n = 0; n < count; n++) {
     struct node copy = *wave[n]->node;
     if (copy.op == OP_FOLD)
@@ -122,7 +157,7 @@ static void add_wave(struct builder *builder, struct entry *entries, struct entr
   arena_release(&scratch);
 }
 
-struct graph folds_as_loops(struct arena *arena, const struct graph *graph) {
+struct graph folds_as_loops(struct arena *arena, const struct graph *graph, int copies) {
   struct arena scratch = {0};
   const int count = graph->nodes.count;
   struct entry *entries = NEW(&scratch, struct entry, count), **order = NEW(&scratch, struct entry *, count);
@@ -135,7 +170,7 @@ struct graph folds_as_loops(struct arena *arena, const struct graph *graph) {
   for (int first = 0, end = 0; first < count; first = end) {
     while (end < count && order[end]->wave == order[first]->wave)
       end++;
-    add_wave(&builder, entries, order + first, end - first);
+    add_wave(&builder, entries, order + first, end - first, copies);
   }
   builder.graph.outputs = arena_copy(arena, graph->outputs, (size_t)graph->output_count * sizeof *graph->outputs);
   for (int n = 0; n < graph->output_count; n++)

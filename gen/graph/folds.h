@@ -7,6 +7,7 @@
 
 // What depends on the dimension is not yet in the loop: resolve_indices, which is this pass's only user, moves it
 // there.
-struct graph folds_as_loops(struct arena *arena, const struct graph *graph);
+// An innermost loop over whole columns takes `copies` indices in each turn, which then share its passes through memory.
+struct graph folds_as_loops(struct arena *arena, const struct graph *graph, int copies);
 
 #endif

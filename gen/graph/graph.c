@@ -97,7 +97,7 @@ const struct node **groups_of_states(struct arena *arena, const struct graph *gr
 
 // The counter of a fold is the same at every level, and so suits any loop.
 static bool states_differ_in_z(const struct node *loop) {
-  const int first = loop->own && loop->own->is_fold;
+  const int first = loop->own && loop->own->folded;
   for (int n = first + 1; n < state_count(loop); n++)
     if ((loop->args[n]->location.on[AXIS_Z] == '-') != (loop->args[first]->location.on[AXIS_Z] == '-'))
       return true;

@@ -92,10 +92,11 @@ struct scope {
   int depth;  // from 0
   const struct scope *parent;
   bool is_scan;
-  bool is_open;             // the script is running it
-  bool is_fold;             // its first state counts the indices of a dimension
-  bool takes_columns;       // of a loop that resolve_indices makes: it is meant to work on whole columns
-  dimension_set dimensions; // of the script's states
+  bool is_open;                   // the script is running it
+  const struct dimension *folded; // of the loop of a fold, whose first state counts the indices; else NULL
+  int copies;                     // of that loop: the indices that a turn takes
+  bool takes_columns;             // of a loop that resolve_indices makes: it is meant to work on whole columns
+  dimension_set dimensions;       // of the script's states
 };
 
 // What makes an OP_BY_OPTION its first operand.
@@ -121,7 +122,7 @@ struct node {
   enum side side;
   enum op fold;            // OP_REDUCE, OP_FOLD: OP_ADD, OP_MIN or OP_MAX
   const struct scope *own; // OP_STATE, OP_SCAN, OP_LOOP
-  int member;              // OP_STATE, OP_RESULT: which of the states; OP_LOOP: see last_turn_of
+  int member;              // OP_STATE, OP_RESULT: which of the states; OP_LOOP: see last_turn_of; see indices.h too
   enum deciding_option by; // OP_BY_OPTION
 
   const struct dimension *dimension; // OP_ORDINAL, OP_SIZE, OP_FOLD

@@ -76,8 +76,8 @@ static const struct instance *instance_of(struct resolver *resolver, const struc
     parent = NULL;
   }
   struct scope *scope = make_scope(&resolver->builder, parent, group->own->is_scan);
-  scope->is_fold = group->own->is_fold;
-  scope->takes_columns = scope->is_fold ? group->own->takes_columns : group->needs_column;
+  scope->folded = group->own->folded, scope->copies = group->own->copies;
+  scope->takes_columns = scope->folded ? group->own->takes_columns : group->needs_column;
   return *instance = arena_copy(resolver->scratch, &(struct instance){group->own, scope, view}, sizeof **instance);
 }
 
@@ -266,12 +266,21 @@ static struct node *resolve_value(struct resolver *resolver, struct original ori
   return add_copy(builder, copy);
 }
 
+// What belongs to a thread's second index, or a later one, has that number after its name.
+static struct label label_in_view(struct arena *arena, struct label label, const struct view *view) {
+  for (int n = 0; n < count_of(view->dimensions) && label.text; n++)
+    if (view->indices[n]->member && (view->indices[n]->op == OP_ORDINAL || view->indices[n]->op == OP_ADD))
+      return (struct label){arena_printf(arena, "%s_%d", label.text, view->indices[n]->member), label.rank};
+  return label;
+}
+
 static struct node *resolve_node(void *pass, struct original original, struct node *copy) {
   struct resolver *resolver = pass;
   if (resolver->has_failed)
     return make_number(&resolver->builder, 0);
   const struct view view = view_of(resolver, original);
   copy->over = 0, copy->mark = NULL;
+  const struct label label = copy->label = label_in_view(resolver->builder.arena, copy->label, &view);
   struct node *image = is_group(copy)
                            ? resolve_group(resolver, original, copy, &view)
                            : make_broadcast(&resolver->builder, resolve_value(resolver, original, copy, &view),
@@ -279,8 +288,7 @@ static struct node *resolve_node(void *pass, struct original original, struct no
   if (is_scanned(image) && image->op != OP_AT && reading_along(image, AXIS_Z) != READS_OWN_POINT)
     fail(resolver, original.node, "compute that operand before the scan, and give it to materialize",
          "a reduction over a dimension in the step of a scan cannot take a value that needs whole columns");
-  return *image_in(resolver, original.node, original.variant) =
-             image->arg_count ? offer_label(image, original.node->label) : image;
+  return *image_in(resolver, original.node, original.variant) = image->arg_count ? offer_label(image, label) : image;
 }
 
 static bool has_indices(const struct graph *graph) {
@@ -305,8 +313,9 @@ bool resolve_indices(struct context *context, const struct graph *graph, int cop
   *resolved = *graph;
   if (!has_indices(graph))
     return true;
+  const dimension_set dealt = graph->outputs[0].node->dimensions;
   struct arena scratch = {0};
-  const struct graph looped = folds_as_loops(&context->arena, graph);
+  const struct graph looped = folds_as_loops(&context->arena, graph, dealt ? 1 : copies);
   struct resolver resolver = {.context = context,
                               .scratch = &scratch,
                               .builder = start_graph(&context->arena, &looped),
@@ -318,9 +327,10 @@ bool resolve_indices(struct context *context, const struct graph *graph, int cop
                               .images.arena = &scratch};
   resolver.builder.merges = true;
   PUSH(&scratch, &resolver.views, (struct view){0});
+  copies = dealt ? copies : 1;
   struct output *outputs = NEW(&context->arena, struct output, copies * graph->output_count);
   for (int copy = 0; copy < copies; copy++) {
-    resolver.views.items[0] = view_of_copy(&resolver.builder, graph->outputs[0].node->dimensions, copy);
+    resolver.views.items[0] = view_of_copy(&resolver.builder, dealt, copy);
     rewrite_graph(&resolver.builder, &looped, (struct rewrite){&resolver, resolve_node, operand_variant});
     memcpy(outputs + (ptrdiff_t)copy * graph->output_count, resolver.builder.graph.outputs,
            (size_t)graph->output_count * sizeof *outputs);

@@ -9,8 +9,9 @@
 
 #include "graph/graph.h"
 
-// All the outputs must have the same dimensions. The copies differ along the first of those. Their outputs follow one
-// another, and an input's `member` says which copy it belongs to. Reports to the context.
+// All the outputs must have the same dimensions. The copies differ along the first of those, and their outputs follow
+// one another. If the outputs have none, the copies are those of folds_as_loops. The `member` of an input or an index
+// says which copy it belongs to. Reports to the context.
 bool resolve_indices(struct context *context, const struct graph *graph, int copies, struct graph *resolved);
 
 #endif

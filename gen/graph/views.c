@@ -100,7 +100,7 @@ static bool confines(const struct graph *graph, const struct view *view, enum ax
 static bool is_whole_column(const struct node *node) {
   const struct node *source = node->op == OP_RESULT ? node->args[0] : node;
   return node->op == OP_STATE ||
-         (source->op == OP_LOOP ? source->own->takes_columns || (!source->own->is_fold && source->needs_column)
+         (source->op == OP_LOOP ? source->own->takes_columns || (!source->own->folded && source->needs_column)
                                 : source->op != OP_AT && source->needs_column);
 }
 

@@ -33,8 +33,8 @@ struct compiled {
   struct options options;
   struct graph written;  // as the script wrote it, for the reference interpreter
   struct graph graph;    // simplified
-  struct graph resolved; // of a launch: without dimensions, and with `copies` of each output
-  int copies;            // how many indices of its outputs' first dimension a thread has
+  struct graph resolved; // of a launch: without dimensions
+  int copies;            // the indices that a thread takes together: of the outputs, or else of a fold
   struct walls walls;
   struct interface interface;
   const struct distribution *distribution; // NULL without that option
@@ -73,6 +73,8 @@ static inline int launch_count(const struct compiled *kernel) { return max_int(k
 static inline bool deals_indices(const struct compiled *launch) {
   return launch->interface.dimensions && launch->options.target->has_blocks && !launch->interface.totals;
 }
+
+static inline int output_copies(const struct compiled *launch) { return deals_indices(launch) ? launch->copies : 1; }
 
 static inline bool is_temporary(const struct compiled *launch, const char *field) {
   return launch->whole && !find_argument(launch->whole, field);

@@ -32,6 +32,7 @@ struct block *block_of(struct lowering *lowering, const struct node *group, stru
                                : group->op == OP_SCAN    ? BLOCK_SCAN
                                                          : BLOCK_COLUMN_LOOP,
                        .depth = group->own->depth,
+                       .scope = group->own,
                        .is_scanned = group->op == OP_SCAN || is_scanned(group),
                        .start = group->side,
                        .last_turn = group->member,

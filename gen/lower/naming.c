@@ -183,7 +183,8 @@ static void name_results(struct namer *namer, struct values values) {
   for (int n = 0; n < values.count; n++) {
     const struct value *store = values.items[n];
     if (store->kind == VALUE_STORE && store->args[0]->kind != VALUE_COLUMN)
-      name_after(namer, (is_staged_store(store) ? store->args[0] : store)->args[0], "new_%s", store->field);
+      name_after(namer, (is_staged_store(store) ? store->args[0] : store)->args[0], "new_%s",
+                 name_at_index(namer->arena, store->field, store->copy));
   }
 }
 
@@ -266,7 +267,8 @@ static const char *name_from_buffer(struct arena *arena, const struct plan *plan
   if (buffer->kind == VALUE_COLUMN)
     return arena_printf(arena, "%s_column", buffer->label.text ? buffer->label.text : user);
   if (buffer->kind == VALUE_FETCH)
-    return arena_printf(arena, "%s_tile", at_offset(arena, plan, buffer->field, buffer->offset));
+    return arena_printf(arena, "%s_tile",
+                        at_offset(arena, plan, name_at_index(arena, buffer->field, buffer->copy), buffer->offset));
   const struct value *held = resolved(buffer->args[0]);
   held = held->kind == VALUE_NEIGHBOUR ? held->args[0] : held;
   const char *stem = held->name ? held->name : user;
@@ -319,7 +321,8 @@ void name_values(struct arena *arena, const struct interface *interface, const s
   for (int n = 0; n < values.count; n++) {
     struct value *store = values.items[n];
     if (store->kind == VALUE_STORE)
-      store->name = claim(&namer, arena_printf(arena, store->total ? "%s_total" : "%s_line", store->field));
+      store->name = claim(&namer, arena_printf(arena, store->total ? "%s_total" : "%s_line",
+                                               name_at_index(arena, store->field, store->copy)));
   }
   name_the_rest(&namer, values, by_birth, value_count);
 }

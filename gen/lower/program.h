@@ -137,6 +137,11 @@ static inline int value_cost(const struct value *value) {
              : 0;
 }
 
+// The name of a field at one of a thread's indices: q, q_1, q_2 and so on.
+static inline const char *name_at_index(struct arena *arena, const char *field, int copy) {
+  return copy ? arena_printf(arena, "%s_%d", field, copy) : field;
+}
+
 // How long an array must be to have an element for each of their ids.
 static inline int count_ids(struct values values) {
   int count = 0;
@@ -183,13 +188,14 @@ struct member {
 struct block {
   enum block_kind kind;
   int depth;
-  bool is_scanned;          // it is a scan, or lies in one
-  enum side start;          // of a scan
-  struct location location; // of a scan
-  struct value *count;      // of a loop
-  int last_turn;            // of a loop that stops: which member that is; else 0
-  bool joins_previous;      // of a scan: it shares its turns with the scan before it in its step
-  bool gathers_levels;      // of a loop at a point: it reads a field at the level of its slot
+  bool is_scanned;           // it is a scan, or lies in one
+  enum side start;           // of a scan
+  struct location location;  // of a scan
+  struct value *count;       // of a loop
+  int last_turn;             // of a loop that stops: which member that is; else 0
+  bool joins_previous;       // of a scan: it shares its turns with the scan before it in its step
+  bool gathers_levels;       // of a loop at a point: it reads a field at the level of its slot
+  const struct scope *scope; // that it comes from, or NULL
   struct member *members;
   int member_count;
 

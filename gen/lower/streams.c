@@ -65,7 +65,7 @@ static struct value *build_recall(struct lowering *lowering, const struct node *
   const struct point home = in_pass(at, lowering->plan->home[node->id]);
   struct value **column = (struct value **)entry_for(&lowering->buffers, node, home);
   if (!*column && lowering->plan->storage[node->id] == STORAGE_STAGED) {
-    *column = add_column(lowering, (struct label){node->input->name, 0});
+    *column = add_column(lowering, (struct label){name_at_index(lowering->arena, node->input->name, node->member), 0});
     add_value(lowering, (struct value){.kind = VALUE_FILL,
                                        .rank = RANK_SLOT,
                                        .field = node->input->name,

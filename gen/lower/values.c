@@ -91,18 +91,21 @@ static struct value *build_input(struct lowering *lowering, const struct node *n
   // A loop over lanes would copy a profile to every column of a chunk.
   const bool is_trivial = lowering->plan->along[AXIS_Z].mapping == MAP_LOOPS && kind == VALUE_LOAD &&
                           rank_at(lowering, node, at.offset) == RANK_SLOT && (!argument || argument->role == TD_INPUT);
-  return add_value(lowering, (struct value){.kind = kind,
-                                            .rank = rank_at(lowering, node, at.offset),
-                                            .is_trivial = is_trivial,
-                                            .varies = variation_at(lowering, node, at.offset),
-                                            .stage = at.stage,
-                                            .field = node->input->name,
-                                            .copy = node->member,
-                                            .location = node->location,
-                                            .access = argument ? argument->role : TD_INPUT,
-                                            .offset = at.offset,
-                                            .label = {kind == VALUE_LOAD ? node->input->name : NULL, 0},
-                                            .label_offset = at.offset});
+  return add_value(
+      lowering,
+      (struct value){
+          .kind = kind,
+          .rank = rank_at(lowering, node, at.offset),
+          .is_trivial = is_trivial,
+          .varies = variation_at(lowering, node, at.offset),
+          .stage = at.stage,
+          .field = node->input->name,
+          .copy = node->member,
+          .location = node->location,
+          .access = argument ? argument->role : TD_INPUT,
+          .offset = at.offset,
+          .label = {kind == VALUE_LOAD ? name_at_index(lowering->arena, node->input->name, node->member) : NULL, 0},
+          .label_offset = at.offset});
 }
 
 // A table that has none of the grid's axes is read wherever its indices are known.
@@ -163,15 +166,17 @@ static struct value *build_get(struct lowering *lowering, const struct node *nod
   if (!buffer)
     return NULL;
   const bool is_input = buffer->kind == VALUE_FETCH;
-  return add_value(lowering, (struct value){.kind = VALUE_GET,
-                                            .rank = rank_at(lowering, node, offset),
-                                            .is_test = is_test(node),
-                                            .arg_count = 1,
-                                            .args = &buffer,
-                                            .location = node->location,
-                                            .offset = {{0, 0, offset.by[AXIS_Z]}, offset.anchor},
-                                            .label = {is_input ? node->input->name : NULL, 0},
-                                            .label_offset = offset});
+  return add_value(
+      lowering,
+      (struct value){.kind = VALUE_GET,
+                     .rank = rank_at(lowering, node, offset),
+                     .is_test = is_test(node),
+                     .arg_count = 1,
+                     .args = &buffer,
+                     .location = node->location,
+                     .offset = {{0, 0, offset.by[AXIS_Z]}, offset.anchor},
+                     .label = {is_input ? name_at_index(lowering->arena, node->input->name, node->member) : NULL, 0},
+                     .label_offset = offset});
 }
 
 // Only a block that owns whole columns has their ends in its buffers. An input's are as quickly loaded.

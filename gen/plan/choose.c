@@ -54,6 +54,18 @@ static void add_rival(struct arena *arena, struct rivals *rivals, struct rival r
     rivals->items[n] = rivals->items[n - 1], rivals->items[n - 1] = rival;
 }
 
+// The dimension of which a GPU's thread may take several indices together, or NULL.
+static const struct dimension *copied_dimension(const struct compiled *kernel) {
+  if (kernel->interface.dimensions || !kernel->options.target->has_blocks)
+    return deals_indices(kernel) ? kernel->graph.dimensions[first_of(kernel->interface.dimensions)] : NULL;
+  for (int id = 0; id < kernel->resolved.nodes.count; id++) {
+    const struct scope *own = kernel->resolved.nodes.items[id]->own;
+    if (own && own->folded && own->takes_columns)
+      return own->folded;
+  }
+  return NULL;
+}
+
 enum outcome { REFUSED, TOO_LARGE, PLANNED };
 
 static enum outcome try_pin(struct arena *arena, struct compiled *kernel, const struct pin *pin, const char **refusal) {
@@ -84,7 +96,7 @@ static enum outcome try_pin(struct arena *arena, struct compiled *kernel, const 
     }
     find_regions(arena, &trial.plan, values, &trial.program);
     find_steps(arena, &trial, pin, values);
-    trial.plan.pin.indices = deals_indices(kernel) ? kernel->copies : 0;
+    trial.plan.pin.indices = copied_dimension(kernel) ? kernel->copies : 0;
     const double time = trial.plan.fits && plans.count > 1 ? price_of(&trial).time : 0;
     if (outcome != PLANNED || (trial.plan.fits && (!is_extra || time < rivals.items[0].time)))
       *kernel = trial;
@@ -120,19 +132,19 @@ static bool choose_with_copies(struct context *context, struct compiled *kernel,
 // Several indices to a thread pay only where they have a field in common.
 static int most_copies(const struct compiled *kernel) {
   enum { MOST_COPIES = 4 };
-  if (!deals_indices(kernel) || kernel->options.debug)
-    return 1;
-  const struct dimension *first = kernel->graph.dimensions[first_of(kernel->interface.dimensions)];
-  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+  const struct dimension *copied = copied_dimension(kernel);
+  for (int n = 0; n < kernel->interface.arguments.count && copied && !kernel->options.debug; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
-    if (!same_location(argument->location, NOWHERE) && !(dimensions_in(argument->format) & set_of(first)))
-      return first->size == TD_ANY_SIZE ? MOST_COPIES : max_int(min_int(first->size, MOST_COPIES), 1);
+    if (!same_location(argument->location, NOWHERE) && !(dimensions_in(argument->format) & set_of(copied)))
+      return copied->size == TD_ANY_SIZE ? MOST_COPIES : min_int(copied->size, MOST_COPIES);
   }
   return 1;
 }
 
 bool choose_plan(struct context *context, struct compiled *kernel) {
-  const int pinned = deals_indices(kernel) ? kernel->options.pin.indices : 0;
+  const int pinned = kernel->options.target->has_blocks && (deals_indices(kernel) || !kernel->interface.dimensions)
+                         ? kernel->options.pin.indices
+                         : 0;
   if (!choose_with_copies(context, kernel, max_int(pinned, 1)))
     return false;
   for (int copies = 2; !pinned && copies <= most_copies(kernel) && kernel->copies == copies - 1 &&

@@ -240,12 +240,9 @@ static struct thread thread_of_patches(const struct compiled *launch, const stru
 
 // Of the indices that a thread has, those that are not repeats in a short last group.
 static double useful_copies(const struct compiled *launch) {
-  if (launch->copies < 2)
-    return 1;
-  const int size = launch->graph.dimensions[first_of(launch->interface.dimensions)]->size;
-  const double groups = size == TD_ANY_SIZE ? (USUAL_INDICES + (launch->copies - 1) / 2.0) / launch->copies
-                                            : ceil((double)size / launch->copies);
-  return size ? (size == TD_ANY_SIZE ? USUAL_INDICES : size) / groups : 1;
+  const struct dimension *dealt =
+      deals_indices(launch) ? launch->graph.dimensions[first_of(launch->interface.dimensions)] : NULL;
+  return dealt ? usual_groups(dealt, 1) / usual_groups(dealt, launch->copies) : 1;
 }
 
 struct price price_of_tally(const struct compiled *launch, const struct tally *tally) {
@@ -253,7 +250,7 @@ struct price price_of_tally(const struct compiled *launch, const struct tally *t
   const struct thread thread = has_patches(&launch->plan)      ? thread_of_patches(launch, tally)
                                : shares_columns(&launch->plan) ? thread_of_pieces(launch, tally)
                                                                : thread_of_tile(launch, tally);
-  const double slot = target->slot_picoseconds / useful_copies(launch);
+  const double slot = target->slot_picoseconds * tally->turns / useful_copies(launch);
   const double memory = slot * thread.bytes * target->costs.byte, instructions = slot * thread.issued / thread.points,
                waiting = slot * thread.waits * target->schedulers_lanes / (thread.points * thread.resident);
   const double time = overlapped(memory, instructions, waiting);
@@ -278,8 +275,7 @@ double launch_ms(const struct compiled *launch, struct price price, const long l
     points *= launch->interface.has_axis[axis] ? (double)cells[axis] : 1;
   }
   FOR_EACH_DIMENSION (number, launch->interface.dimensions) {
-    const int size = launch->graph.dimensions[number]->size;
-    points *= size == TD_ANY_SIZE ? USUAL_INDICES : size;
+    points *= usual_groups(launch->graph.dimensions[number], 1);
   }
   return (launch->options.target->launch_picoseconds + points * price.time) / 1e9;
 }

@@ -59,9 +59,11 @@ static int best_slots(struct compiled *kernel) {
   return best - (best == most && demands->solves && !kernel->plan.is_staged && demands->element_size == 8);
 }
 
+// Other than that of a fold, which has the same turns in every column.
 static bool has_column_loop(const struct graph *graph) {
   for (int id = 0; id < graph->nodes.count; id++)
-    if (graph->nodes.items[id]->op == OP_LOOP && graph->nodes.items[id]->needs_column)
+    if (graph->nodes.items[id]->op == OP_LOOP && graph->nodes.items[id]->needs_column &&
+        !graph->nodes.items[id]->own->folded)
       return true;
   return false;
 }

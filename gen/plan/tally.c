@@ -5,6 +5,8 @@
 #include "lower/passes.h"
 #include "plan/cost.h"
 
+#include <math.h>
+
 enum { MOST_CELLS = 4096, UNREAD = -ENDLESS };
 
 // Of one value.
@@ -96,11 +98,40 @@ struct counter {
   int *change;       // by place in the program: in the numbers that are live
 };
 
-static int turns_of(const struct plan *plan, int stage) {
+double usual_groups(const struct dimension *dimension, int copies) {
+  return dimension->size == TD_ANY_SIZE ? (USUAL_INDICES + (copies - 1) / 2.0) / copies
+                                        : max_int((dimension->size + copies - 1) / copies, 1);
+}
+
+// Of all the folds that a scope lies in.
+static double turns_of_folds(const struct scope *scope) {
+  double turns = 1;
+  for (; scope; scope = scope->parent)
+    turns *= scope->folded ? usual_groups(scope->folded, scope->copies) : 1;
+  return turns;
+}
+
+static double most_turns_of_folds(const struct plan *plan) {
+  double most = 1;
+  for (int id = 0; id < plan->graph.nodes.count; id++)
+    most = fmax(most, turns_of_folds(plan->graph.nodes.items[id]->own));
+  return most;
+}
+
+// How often a value is computed, for each turn of the tally.
+static double turns_of(const struct plan *plan, const struct value *value, const struct tally *tally) {
+  const struct scope *open[MAX_SCOPE_DEPTH + 1] = {0};
   int depth = 0;
-  for (int n = 0; n < stage; n++)
-    depth += (plan->stages.items[n].kind == STAGE_OPEN) - (plan->stages.items[n].kind == STAGE_CLOSE);
-  return depth ? USUAL_TURNS : 1;
+  for (const struct stage *stage = plan->stages.items; stage < plan->stages.items + value->stage; stage++) {
+    depth -= stage->kind == STAGE_CLOSE;
+    if (stage->kind == STAGE_OPEN)
+      open[++depth] = stage->loop->own;
+  }
+  bool iterates = value->within && value->within->kind == BLOCK_COLUMN_LOOP && !value->within->scope->folded;
+  for (int n = 1; n <= depth; n++)
+    iterates |= !open[n]->folded;
+  const double folds = fmax(turns_of_folds(open[depth]), turns_of_folds(value->within ? value->within->scope : NULL));
+  return (iterates ? USUAL_TURNS : 1) * folds / tally->turns;
 }
 
 // A field that all the indices of a launch have in common comes from the second-level cache, which costs less.
@@ -164,7 +195,7 @@ static int add_value(struct counter *counter, const struct value *value, bool ou
   const bool is_access = value->kind == VALUE_LOAD || (value->kind == VALUE_STORE && !value->total);
   const struct count count = count_value(plan, value, is_access ? width_of(counter->kernel, value) : 1);
   const bool is_once = serial_axis(plan) != AXIS_COUNT && plan->stages.items[value->stage].kind != STAGE_PASS;
-  const double share = is_once ? 0 : turns_of(plan, value->stage);
+  const double share = is_once ? 0 : turns_of(plan, value, tally);
   tally->once += is_once * (count.points * value_cost(value) + (is_access ? count.loads : 0));
   tally->early += early_steps(counter->kernel, value) * (count.points * value_cost(value) + is_access * count.loads);
   add_work(value, share * count.points, tally);
@@ -175,14 +206,17 @@ static int add_value(struct counter *counter, const struct value *value, bool ou
     tally->exchanges += share * max_int(count.points - slot_count(plan), 1);
   if (is_access || value->kind == VALUE_RECALL || value->kind == VALUE_KEEP)
     add_access(counter, value, count, share);
-  tally->streamed += count_streamed(counter, value) * turns_of(plan, value->stage);
+  tally->streamed += count_streamed(counter, value) * turns_of(plan, value, tally);
   return outlasts_stage || value->kind == VALUE_STATE || is_effect(value) ? 0 : count.points;
 }
 
 static struct tally tally_of_patches(const struct compiled *kernel) {
   const struct values values = kernel->program.values;
   struct arena scratch = {0};
-  struct counter counter = {kernel, .kinds.arena = &scratch, .passed.arena = &scratch,
+  struct counter counter = {kernel,
+                            {.turns = most_turns_of_folds(&kernel->plan)},
+                            .kinds.arena = &scratch,
+                            .passed.arena = &scratch,
                             .change = NEW(&scratch, int, values.count + 1)};
   struct use {
     int last;
@@ -216,21 +250,17 @@ static struct tally tally_of_patches(const struct compiled *kernel) {
   return counter.tally;
 }
 
-static int turns_within(const struct value *value) {
-  return value->within && value->within->kind == BLOCK_COLUMN_LOOP ? USUAL_TURNS : 1;
-}
-
 // In a piece of a column, all but one of the loads at another level are other slots'.
 static struct tally tally_of_slots(const struct compiled *kernel) {
   const struct plan *plan = &kernel->plan;
   const struct values values = kernel->program.values;
-  struct tally tally = {.live = kernel->program.demands.carried * slot_count(plan)};
+  struct tally tally = {.turns = most_turns_of_folds(plan), .live = kernel->program.demands.carried * slot_count(plan)};
   for (int n = 0, latest_load = 0; n < values.count; n++) {
     const struct value *value = values.items[n];
     const bool is_repeat = shares_columns(plan) && value->offset.by[AXIS_Z];
     const int points = is_uniform(value) ? 0 : value->rank == RANK_COLUMN || is_repeat ? 1 : slot_count(plan);
-    add_work(value, points * turns_within(value), &tally);
-    tally.accesses += points * (is_load(value) || value->kind == VALUE_STORE);
+    add_work(value, points * turns_of(plan, value, &tally), &tally);
+    tally.accesses += points * (is_load(value) || value->kind == VALUE_STORE) / tally.turns;
     tally.exchanges += points * (value->kind == VALUE_PUT || value->kind == VALUE_GET);
     if (!is_load(value))
       continue;
@@ -242,14 +272,15 @@ static struct tally tally_of_slots(const struct compiled *kernel) {
 }
 
 // The same for a thread with slots, which meets each field once for each of its indices.
-static double streamed_by_slots(const struct compiled *kernel) {
+static double streamed_by_slots(const struct compiled *kernel, double turns) {
   double streamed = 0;
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
     const double share = share_of_memory(kernel, argument->name);
+    const bool is_folded = dimensions_in(argument->format) & ~kernel->interface.dimensions;
     if (rank_of(argument->location) == full_rank(kernel))
-      streamed += (is_read(argument) + is_written(argument)) * (share < 1 ? share : kernel->copies) *
-                  argument_size(kernel, argument);
+      streamed += (is_read(argument) + is_written(argument)) * (share < 1 ? share : output_copies(kernel)) *
+                  argument_size(kernel, argument) / (is_folded ? 1 : turns);
   }
   return streamed / kernel->program.demands.element_size;
 }
@@ -258,7 +289,7 @@ struct tally tally_of(const struct compiled *kernel) {
   const struct cost traffic = traffic_of(kernel);
   struct tally tally = has_patches(&kernel->plan) ? tally_of_patches(kernel) : tally_of_slots(kernel);
   tally.fields = traffic.loads, tally.compulsory = (double)traffic.bytes / kernel->program.demands.element_size;
-  tally.streamed = has_patches(&kernel->plan) ? tally.streamed : streamed_by_slots(kernel);
+  tally.streamed = has_patches(&kernel->plan) ? tally.streamed : streamed_by_slots(kernel, tally.turns);
   tally.depth = pass_depth(kernel), tally.levels = USUAL_LEVELS;
   return tally;
 }

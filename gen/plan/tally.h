@@ -8,6 +8,8 @@
 enum { USUAL_LEVELS = 80, USUAL_ROW = 512, USUAL_TURNS = 5, USUAL_INDICES = 16 };
 
 struct tally {
+  double turns; // of its longest fold. All the rest is for one of those, with its share of the work outside them.
+
   // In instructions.
   double work;      // of arithmetic
   double once;      // of arithmetic and loads, before or after the steps
@@ -33,6 +35,9 @@ struct tally {
   int depth;  // how many planes back the windows of a sweep's last pass reach
   int waits;  // the times that a thread with slots waits for loads
 };
+
+// The groups of so many indices that a dimension has, or may be expected to have.
+double usual_groups(const struct dimension *dimension, int copies);
 
 struct tally tally_of(const struct compiled *kernel);
 

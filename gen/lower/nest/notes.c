@@ -4,13 +4,13 @@
 enum { MOST_NAMED = 6 };
 
 // What a value of that kind fetches, shares, stores, or computes for later steps; or NULL.
-static const char *subject_of(const struct value *value, enum value_kind kind) {
+static const char *subject_of(struct arena *arena, const struct value *value, enum value_kind kind) {
   if (value->kind != kind)
     return NULL;
   if (kind == VALUE_OPERATION)
     return value->is_array ? value->name : NULL;
   if (kind != VALUE_PUT && kind != VALUE_EXCHANGE)
-    return value->field;
+    return name_at_index(arena, value->field, value->copy);
   return resolved(value->args[0])->name ? resolved(value->args[0])->name : value->name;
 }
 
@@ -18,8 +18,8 @@ static const char *subject_of(const struct value *value, enum value_kind kind) {
 static const char *list_names(struct arena *arena, struct values values, enum value_kind kind) {
   struct strings names = {0};
   for (int n = 0; n < values.count; n++)
-    if (subject_of(values.items[n], kind))
-      PUSH(arena, &names, subject_of(values.items[n], kind));
+    if (subject_of(arena, values.items[n], kind))
+      PUSH(arena, &names, subject_of(arena, values.items[n], kind));
   struct text list = {.arena = arena};
   for (int n = 0; n < names.count && n < MOST_NAMED; n++)
     text_add_item(&list, n == names.count - 1 ? " and " : ", ", names.items[n]);
