@@ -57,6 +57,11 @@ local function without_nan(f)
   return where(isnan(f), 0.375, f)
 end
 
+-- Mostly in range.
+local function index_up_to(size, f)
+  return (0.55 + 0.6 * modes.sin(7 * f)) * size
+end
+
 local function new_graph(topology)
   local expression
 
@@ -67,11 +72,6 @@ local function new_graph(topology)
   local function along(d, place, depth, setting)
     local f = expression(place, depth, with(setting, { [d] = true }))
     return has(f, d) and f or f * (place == "c" and chance(0.5) and of_each[d] or tables_of_each[d])
-  end
-
-  -- Mostly in range.
-  local function index_up_to(size, f)
-    return (0.55 + 0.6 * modes.sin(7 * f)) * size
   end
 
   local function size_of(d)
@@ -91,6 +91,7 @@ local function new_graph(topology)
     local f
     if by_level and chance(0.6) then
       f = expression(from, depth, setting)
+      f = chance(0.5) and exp(-abs(f)) * tanh(f) or f -- too costly to compute again
     else
       indices[d] = varies and index_up_to(2, operand(place, depth - 1, setting) + surface "s")
         or uniform_index(d, setting)
@@ -158,6 +159,9 @@ local function new_graph(topology)
     elseif kind <= 4 then
       local d = pick({ n, g, m })
       local terms = along(d, place, depth, setting)
+      if not (setting.plain or setting.pointwise) and chance(0.5) then
+        terms = terms + pick({ column_operation, stencil })(place, depth, with(setting, { [d] = true }))
+      end
       local total = tanh(pick({ d.sum, d.sum, d.min, d.max })(terms) / 4)
       return chance(0.3) and total + tanh(d.max(terms)) or setting[d] and chance(0.5) and terms - total or total
     elseif kind <= 6 then
@@ -190,6 +194,16 @@ for seed = first, first + count - 1 do
   for number = 1, math.random(2) do
     local place, depth = pick({ "c", "f" }), number == 1 and 3 or 2
     outputs["out" .. number] = setting[n] and along(n, place, depth, setting) or expression(place, depth, setting)
+  end
+  if seed % 4 == 3 then -- the shape of a radiation scheme
+    local terms = along(g, "c", 1, {})
+    local passed = options.z == "bounded" and scan_down(1, function(above) return above * tanh(terms) + 1 end)
+    outputs.summed = g.sum(passed or terms - column_min(terms))
+  end
+  if seed % 4 == 1 and options.z ~= "halo" then -- and of a remapping
+    local f = expression(pick({ "c", "f" }), 2, setting)
+    local level = index_up_to(nz, pick({ surface "s", expression("c", 1, setting) }))
+    outputs.picked = without_nan(at(f - column_min(f), { [z] = level }))
   end
   outputs.total = chance(0.2) and pick({ domain_sum, domain_max })(expression("c", 2, setting)) or nil
   outputs.table = chance(0.1) and g.sum(array("k", n, g)) * n.index or nil
