@@ -47,270 +47,602 @@
 //   local up = left_bias(g.sum(leaving.up), { bottom = value(from_ground) })
 //   kernel("longwave", { layout = "xyz" }) { up = up, down = down, heating = diff(down - up) / (c_p * mass) }
 //
-// Reads     T (ccc), T_ground (cc-), cloud (ccc), emissivity (cc-), k_air (---), k_backscatter (---), k_cloud (---),
-//           k_vapour (---), mass (ccc), p (ccc), planck (---), vapour (ccc)
+// Reads     T (ccc), T_ground (cc-), cloud (ccc), emissivity (cc-), k_air (---, temp, pres, g), k_backscatter (---, g),
+//           k_cloud (---, g), k_vapour (---, temp, pres, g), mass (ccc), p (ccc), planck (---, degree, g), vapour (ccc)
 // Writes    down (ccf), heating (ccc), up (ccf)
-// Cost      5 loads, 3 stores, 64 bytes, 121 flops and 2 divisions a point
-// Schedule  columns, because a scan needs whole columns
-template <bool OnChip>
-using longwave_tile = td::columns<OnChip, double, td::faces, /*threads*/ 256, /*slots*/ 1, /*width*/ 2,
-    /*buffers*/ 3, /*margin*/ 1, /*cells*/ 5, /*arrays*/ 39>;
+// Cost      5 loads, 3 stores, 64 bytes, 355 flops and 5 divisions a point
+// Schedule  sweep, because a scan needs whole columns, and a thread can take one through
+template <td::variant Variant>
+using longwave_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 1,
+    td::axis<'x', td::apart, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
+    td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
+    td::axis<'z', td::whole, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 1>,
+    /*buffers*/ 0, /*columns*/ 23, /*planes*/ 0>;
 
 struct longwave_params {
-  td::column_domain td_domain;
+  using td_ccc_0 = td::field<double, /*kind*/ 0, /*unit*/ 0, td::range<0, -1>, td::range<0, -1>, td::range<0, -1>>;
+  using td_cco_1 = td::field<double, /*kind*/ 1, /*unit*/ 0, td::range<0, -1>, td::range<0, -1>, td::absent>;
+  using td_ccf_2 = td::field<double, /*kind*/ 2, /*unit*/ 0, td::range<0, -1>, td::range<0, -1>, td::range<0, 0>>;
+  td::sweep_domain<3> td_domain;
   int td_g_size;
-  td::input<double, td::columns_adjacent> T;
-  td::input<double, td::columns_adjacent> T_ground;
-  td::input<double, td::columns_adjacent> cloud;
-  td::input<double, td::columns_adjacent> emissivity;
+  td_ccc_0 T;
+  td_cco_1 T_ground;
+  td_ccc_0 cloud;
+  td_cco_1 emissivity;
   td::table<double, double, 3> k_air;
   td::table<double, double, 1> k_backscatter;
   td::table<double, double, 1> k_cloud;
   td::table<double, double, 3> k_vapour;
-  td::input<double, td::columns_adjacent> mass;
-  td::input<double, td::columns_adjacent> p;
+  td_ccc_0 mass;
+  td_ccc_0 p;
   td::table<double, double, 2> planck;
-  td::input<double, td::columns_adjacent> vapour;
-  td::output<double, td::columns_adjacent> down;
-  td::output<double, td::columns_adjacent> heating;
-  td::output<double, td::columns_adjacent> up;
+  td_ccc_0 vapour;
+  td_ccf_2 down;
+  td_ccc_0 heating;
+  td_ccf_2 up;
 };
 
-template <bool OnChip>
-static __global__ void __launch_bounds__(256) longwave_kernel(const longwave_params args) {
-  longwave_tile<OnChip> tile(args.td_domain);
-  const int i = tile.column, j = tile.row, nz = args.td_domain.nz;
+template <td::variant Variant>
+static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) longwave_kernel(const longwave_params args) {
+  using Tile = longwave_tile<Variant>;
+  Tile tile(args.td_domain);
+  const int nz = args.td_domain.nz;
+  int sum_so_far_column = 0;
+  int sum_so_far_column_2 = 1;
+  double g_part = ceil(double(args.td_g_size) / 4.0);
   const double diffusivity = 1.66;
+  const int weight_column = 2, lookup_k_air_column = 3, g_sum_arg_4_column = 4, g_sum_arg_4_column_2 = 5,
+      next_down_column = 6, next_down_column_2 = 7, g_sum_arg_1_2_column = 8, g_sum_arg_1_2_column_2 = 9,
+      next_down_1_column = 10, next_down_1_column_2 = 11, g_sum_arg_2_2_column = 12, g_sum_arg_2_2_column_2 = 13,
+      next_down_2_column = 14, next_down_2_column_2 = 15, g_sum_arg_3_2_column = 16, g_sum_arg_3_2_column_2 = 17,
+      next_down_3_column = 18, next_down_3_column_2 = 19;
+  int next_sum_so_far_column = 20;
+  int next_sum_so_far_column_2 = 21;
   const double c_p = 1004.0;
-
-  // What a whole column has in common.
-  double emissivity = args.emissivity(i, j);
-  double T_ground = args.T_ground(i, j);
+  const int down_column = 22;
 
   // Issue the loads together.
-  td::per_slot mass(tile), cloud(tile), T(tile), vapour(tile), p(tile);
-  TD_EACH_SLOT(s) {
-    const int k = tile.level(s);
-    mass[s] = args.mass(i, j, min(k, nz - 1));
-    cloud[s] = args.cloud(i, j, min(k, nz - 1));
-    T[s] = args.T(i, j, min(k, nz - 1));
-    vapour[s] = args.vapour(i, j, min(k, nz - 1));
-    p[s] = args.p(i, j, min(k, nz - 1));
-  }
+  double emissivity = tile.at(args.emissivity);
+  double T_ground = tile.at(args.T_ground);
 
-  // What a whole column has in common.
-  double initial_albedo = 1.0 - emissivity;
+  // Compute what later steps need.
+  double albedo_term = 1.0 - emissivity;
   double lookup_planck_inside = td_min(td_max(T_ground - 160.0, 0.0), 195.0);
   double lookup_planck_near = floor(lookup_planck_inside);
-  bool lookup_planck_planck_2_test = lookup_planck_near < 195.0;
-  double lookup_planck_weight = lookup_planck_planck_2_test ? lookup_planck_inside - lookup_planck_near
+  bool next_sum_so_far_planck_2_test = lookup_planck_near < 195.0;
+  double next_sum_so_far_planck_2_term = next_sum_so_far_planck_2_test ? lookup_planck_near + 1.0 : 194.0;
+  double lookup_planck_weight = next_sum_so_far_planck_2_test ? lookup_planck_inside - lookup_planck_near
       : lookup_planck_near - lookup_planck_inside;
-  bool lookup_planck_test = lookup_planck_weight == 0.0;
-  double lookup_planck_planck_2_term = lookup_planck_planck_2_test ? lookup_planck_near + 1.0 : 194.0;
-
-  // Compute path, backscatter_term, planck_inside, source_weight, source_test, source_planck_term and 8 more.
-  td::per_slot path(tile), backscatter_term(tile), planck_inside(tile), source_weight(tile), source_test(tile),
-      source_planck_term(tile), k_air_inside_p(tile), lookup_k_air_weight_p(tile), lookup_k_air_test(tile),
-      k_air_inside(tile), lookup_k_air_weight(tile), lookup_k_air_near_k_air_test(tile),
-      lookup_k_air_k_air_3_term(tile), lookup_k_air_k_air_3_term_2(tile);
-  TD_EACH_SLOT(s) {
-    path[s] = diffusivity * mass[s];
-    backscatter_term[s] = path[s] * cloud[s];
-    double k_air_inside_term = T[s] - 160.0;
-    planck_inside[s] = td_min(td_max(k_air_inside_term, 0.0), 195.0);
-    double source_near = floor(planck_inside[s]);
-    bool source_planck_test = source_near < 195.0;
-    source_weight[s] = source_planck_test ? planck_inside[s] - source_near : source_near - planck_inside[s];
-    source_test[s] = source_weight[s] == 0.0;
-    source_planck_term[s] = source_planck_test ? source_near + 1.0 : 194.0;
-    k_air_inside_p[s] = td_min(td_max((log(p[s]) - 11.6) * -5.0, 0.0), 58.0);
-    double lookup_k_air_near_p = floor(k_air_inside_p[s]);
-    bool lookup_k_air_k_air_3_test_2 = lookup_k_air_near_p < 58.0;
-    lookup_k_air_weight_p[s] = lookup_k_air_k_air_3_test_2 ? k_air_inside_p[s] - lookup_k_air_near_p
-        : lookup_k_air_near_p - k_air_inside_p[s];
-    lookup_k_air_test[s] = lookup_k_air_weight_p[s] == 0.0;
-    k_air_inside[s] = td_min(td_max(k_air_inside_term * (1.0 / 15.0), 0.0), 13.0);
-    double lookup_k_air_near = floor(k_air_inside[s]);
-    bool lookup_k_air_k_air_3_test = lookup_k_air_near < 13.0;
-    lookup_k_air_weight[s] = lookup_k_air_k_air_3_test ? k_air_inside[s] - lookup_k_air_near
-        : lookup_k_air_near - k_air_inside[s];
-    lookup_k_air_near_k_air_test[s] = lookup_k_air_weight[s] == 0.0;
-    lookup_k_air_k_air_3_term[s] = lookup_k_air_k_air_3_test ? lookup_k_air_near + 1.0 : 12.0;
-    lookup_k_air_k_air_3_term_2[s] = lookup_k_air_k_air_3_test_2 ? lookup_k_air_near_p + 1.0 : 57.0;
+  bool next_sum_so_far_lookup_planck_test = lookup_planck_weight == 0.0;
+  double g_state = 0.0;
+  double sum_so_far_state = 0.0;
+  for (int turn = 1; turn <= args.td_g_size; turn++) {
+    double next_g = g_state + 1.0;
+    double next_sum_so_far_planck_2 = args.planck(next_sum_so_far_planck_2_term, g_state);
+    double next_sum_so_far_planck = args.planck(lookup_planck_inside, g_state);
+    double next_sum_so_far_sum = next_sum_so_far_planck
+        + lookup_planck_weight * (next_sum_so_far_planck_2 - next_sum_so_far_planck);
+    double next_sum_so_far_lookup_planck = next_sum_so_far_lookup_planck_test && td_isnan(next_sum_so_far_sum)
+        ? next_sum_so_far_planck : next_sum_so_far_sum;
+    double next_sum_so_far_g_sum_arg = emissivity * next_sum_so_far_lookup_planck;
+    double next_sum_so_far = sum_so_far_state + next_sum_so_far_g_sum_arg;
+    g_state = next_g;
+    sum_so_far_state = next_sum_so_far;
   }
+  double g_sum = sum_so_far_state;
 
-  // Iterate. A column that has had all its turns keeps its states, until the others have too.
-  td::per_slot sum_so_far(tile), sum_so_far_state_2(tile);
-  TD_EACH_SLOT(s) {
-    sum_so_far[s] = 0.0;
-    sum_so_far_state_2[s] = 0.0;
-  }
+  // Sweep from the bottom to the top.
+  td::each_step<td::upward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
+    // Ask for the planes ahead.
+    tile.prefetch(args.p, /*lead*/ 0, /*steps*/ 1);
+
+    // Issue the loads together.
+    double p_2 = tile.at(args.p);
+
+    // Compute what later steps need.
+    double inside = td_min(td_max((log(p_2) - 11.6) * -5.0, 0.0), 58.0);
+    double near = floor(inside);
+    double weight = near < 58.0 ? inside - near : near - inside;
+    td::keep(tile, weight_column, weight);
+    td::keep(tile, lookup_k_air_column, weight == 0.0);
+    td::keep(tile, sum_so_far_column, 0.0);
+    td::keep(tile, sum_so_far_column_2, 0.0);
+  });
+
+  // Iterate.
   double g = 0.0;
-  for (int turn = 1; __syncthreads_or(turn <= args.td_g_size); turn++) {
-    // What a whole column has in common.
-    double lookup_planck_planck_2 = args.planck(lookup_planck_planck_2_term, g);
+  for (int turn_2 = 1; turn_2 <= g_part; turn_2++) {
+    // Compute what later steps need.
+    double lookup_planck_planck_2 = args.planck(next_sum_so_far_planck_2_term, g);
     double lookup_planck_planck = args.planck(lookup_planck_inside, g);
     double lookup_planck_sum = lookup_planck_planck
         + lookup_planck_weight * (lookup_planck_planck_2 - lookup_planck_planck);
-    double lookup_planck = lookup_planck_test && td_isnan(lookup_planck_sum) ? lookup_planck_planck : lookup_planck_sum;
-    double initial_emission = emissivity * lookup_planck;
-    double k_cloud = args.k_cloud(g);
+    double lookup_planck = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_sum) ? lookup_planck_planck
+        : lookup_planck_sum;
+    double g_sum_arg = emissivity * lookup_planck;
     double k_backscatter = args.k_backscatter(g);
+    double k_cloud = args.k_cloud(g);
+    double lookup_k_air_1_k_air_1_3_term = g + 1.0;
+    double lookup_planck_1_planck_1_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_1_k_air_1_3_term);
+    double lookup_planck_1_planck_1 = args.planck(lookup_planck_inside, lookup_k_air_1_k_air_1_3_term);
+    double lookup_planck_1_sum_1 = lookup_planck_1_planck_1
+        + lookup_planck_weight * (lookup_planck_1_planck_1_2 - lookup_planck_1_planck_1);
+    double lookup_planck_1 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_1_sum_1)
+        ? lookup_planck_1_planck_1 : lookup_planck_1_sum_1;
+    double g_sum_arg_1 = emissivity * lookup_planck_1;
+    double k_backscatter_1 = args.k_backscatter(lookup_k_air_1_k_air_1_3_term);
+    double k_cloud_1 = args.k_cloud(lookup_k_air_1_k_air_1_3_term);
+    bool next_test = lookup_k_air_1_k_air_1_3_term < double(args.td_g_size);
+    double lookup_k_air_2_k_air_2_3_term = g + 2.0;
+    double lookup_planck_2_planck_2_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_2_k_air_2_3_term);
+    double lookup_planck_2_planck_2 = args.planck(lookup_planck_inside, lookup_k_air_2_k_air_2_3_term);
+    double lookup_planck_2_sum_2 = lookup_planck_2_planck_2
+        + lookup_planck_weight * (lookup_planck_2_planck_2_2 - lookup_planck_2_planck_2);
+    double lookup_planck_2 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_2_sum_2)
+        ? lookup_planck_2_planck_2 : lookup_planck_2_sum_2;
+    double g_sum_arg_2 = emissivity * lookup_planck_2;
+    double k_backscatter_2 = args.k_backscatter(lookup_k_air_2_k_air_2_3_term);
+    double k_cloud_2 = args.k_cloud(lookup_k_air_2_k_air_2_3_term);
+    bool next_test_2 = lookup_k_air_2_k_air_2_3_term < double(args.td_g_size);
+    double lookup_k_air_3_k_air_3_3_term = g + 3.0;
+    double lookup_planck_3_planck_3_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_3_k_air_3_3_term);
+    double lookup_planck_3_planck_3 = args.planck(lookup_planck_inside, lookup_k_air_3_k_air_3_3_term);
+    double lookup_planck_3_sum_3 = lookup_planck_3_planck_3
+        + lookup_planck_weight * (lookup_planck_3_planck_3_2 - lookup_planck_3_planck_3);
+    double lookup_planck_3 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_3_sum_3)
+        ? lookup_planck_3_planck_3 : lookup_planck_3_sum_3;
+    double g_sum_arg_3 = emissivity * lookup_planck_3;
+    double k_backscatter_3 = args.k_backscatter(lookup_k_air_3_k_air_3_3_term);
+    double k_cloud_3 = args.k_cloud(lookup_k_air_3_k_air_3_3_term);
+    bool next_test_3 = lookup_k_air_3_k_air_3_3_term < double(args.td_g_size);
+    double next_g_2 = g + 4.0;
 
-    // Compute backscatter, loss, depth, next_gain_term, source, odd and 1 more.
-    td::per_slot backscatter(tile), loss(tile), depth(tile), next_gain_term(tile), source(tile), odd(tile), even(tile);
-    TD_EACH_SLOT(s) {
-      double lookup_k_air_k_air_3 = args.k_air(lookup_k_air_k_air_3_term[s], lookup_k_air_k_air_3_term_2[s], g);
-      double lookup_k_air_k_air_2 = args.k_air(k_air_inside[s], lookup_k_air_k_air_3_term_2[s], g);
+    // What one step leaves to the next.
+    double albedo_before = 0;
+    double emission_before = 0;
+    double albedo_1_before = 0;
+    double emission_1_before = 0;
+    double albedo_2_before = 0;
+    double emission_2_before = 0;
+    double albedo_3_before = 0;
+    double emission_3_before = 0;
+
+    // Sweep from the bottom to the top.
+    td::each_step<td::upward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
+      const int k = tile.k();
+
+      // Ask for the planes ahead.
+      tile.prefetch(args.T, /*lead*/ 0, /*steps*/ 1);
+      tile.prefetch(args.p, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, weight_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, lookup_k_air_column, /*lead*/ 0, /*steps*/ 1);
+      tile.prefetch(args.vapour, /*lead*/ 0, /*steps*/ 1);
+      tile.prefetch(args.cloud, /*lead*/ 0, /*steps*/ 1);
+      tile.prefetch(args.mass, /*lead*/ 0, /*steps*/ 1);
+
+      // Issue the loads together.
+      double T = tile.at(args.T);
+      double p = tile.at(args.p);
+      double lookup_k_air_weight_2 = td::recall(tile, weight_column);
+      bool lookup_k_air_test = td::recall(tile, lookup_k_air_column) != 0;
+      double vapour = tile.at(args.vapour);
+      double cloud = tile.at(args.cloud);
+      double mass = tile.at(args.mass);
+
+      // Compute what later steps need.
+      double k_air_inside_term = T - 160.0;
+      double k_air_inside = td_min(td_max(k_air_inside_term * (1.0 / 15.0), 0.0), 13.0);
+      double lookup_k_air_near = floor(k_air_inside);
+      bool lookup_k_air_k_air_3_test = lookup_k_air_near < 13.0;
+      double lookup_k_air_weight = lookup_k_air_k_air_3_test ? k_air_inside - lookup_k_air_near
+          : lookup_k_air_near - k_air_inside;
+      double lookup_k_air_k_air_3_term = lookup_k_air_k_air_3_test ? lookup_k_air_near + 1.0 : 12.0;
+      double k_air_inside_p = td_min(td_max((log(p) - 11.6) * -5.0, 0.0), 58.0);
+      double lookup_k_air_near_p = floor(k_air_inside_p);
+      double lookup_k_air_k_air_3_term_2 = lookup_k_air_near_p < 58.0 ? lookup_k_air_near_p + 1.0 : 57.0;
+      double lookup_k_air_k_air_3 = args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, g);
+      double lookup_k_air_k_air_2 = args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, g);
       double lookup_k_air_sum_2 = lookup_k_air_k_air_2
-          + lookup_k_air_weight[s] * (lookup_k_air_k_air_3 - lookup_k_air_k_air_2);
-      double lookup_k_air_k_air = args.k_air(lookup_k_air_k_air_3_term[s], k_air_inside_p[s], g);
-      double k_air = args.k_air(k_air_inside[s], k_air_inside_p[s], g);
-      double lookup_k_air_sum = k_air + lookup_k_air_weight[s] * (lookup_k_air_k_air - k_air);
-      double lookup_k_air_near_k_air = lookup_k_air_near_k_air_test[s] && td_isnan(lookup_k_air_sum) ? k_air
+          + lookup_k_air_weight * (lookup_k_air_k_air_3 - lookup_k_air_k_air_2);
+      bool lookup_k_air_near_k_air_test = lookup_k_air_weight == 0.0;
+      double lookup_k_air_k_air = args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, g);
+      double k_air = args.k_air(k_air_inside, k_air_inside_p, g);
+      double lookup_k_air_sum = k_air + lookup_k_air_weight * (lookup_k_air_k_air - k_air);
+      double lookup_k_air_near_k_air = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_sum) ? k_air
           : lookup_k_air_sum;
       double lookup_k_air_sum_3 = lookup_k_air_near_k_air
-          + lookup_k_air_weight_p[s]
-          * ((lookup_k_air_near_k_air_test[s] && td_isnan(lookup_k_air_sum_2) ? lookup_k_air_k_air_2
-              : lookup_k_air_sum_2) - lookup_k_air_near_k_air);
-      double lookup_k_air = lookup_k_air_test[s] && td_isnan(lookup_k_air_sum_3) ? lookup_k_air_near_k_air
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_sum_2)
+              ? lookup_k_air_k_air_2 : lookup_k_air_sum_2) - lookup_k_air_near_k_air);
+      double lookup_k_air = lookup_k_air_test && td_isnan(lookup_k_air_sum_3) ? lookup_k_air_near_k_air
           : lookup_k_air_sum_3;
-      double lookup_k_vapour_k_vapour_3 =
-          args.k_vapour(lookup_k_air_k_air_3_term[s], lookup_k_air_k_air_3_term_2[s], g);
-      double lookup_k_vapour_k_vapour_2 = args.k_vapour(k_air_inside[s], lookup_k_air_k_air_3_term_2[s], g);
+      double lookup_k_vapour_k_vapour_3 = args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, g);
+      double lookup_k_vapour_k_vapour_2 = args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, g);
       double lookup_k_vapour_sum_2 = lookup_k_vapour_k_vapour_2
-          + lookup_k_air_weight[s] * (lookup_k_vapour_k_vapour_3 - lookup_k_vapour_k_vapour_2);
-      double lookup_k_vapour_k_vapour = args.k_vapour(lookup_k_air_k_air_3_term[s], k_air_inside_p[s], g);
-      double k_vapour = args.k_vapour(k_air_inside[s], k_air_inside_p[s], g);
-      double lookup_k_vapour_sum = k_vapour + lookup_k_air_weight[s] * (lookup_k_vapour_k_vapour - k_vapour);
-      double lookup_k_vapour_near = lookup_k_air_near_k_air_test[s] && td_isnan(lookup_k_vapour_sum) ? k_vapour
+          + lookup_k_air_weight * (lookup_k_vapour_k_vapour_3 - lookup_k_vapour_k_vapour_2);
+      double lookup_k_vapour_k_vapour = args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, g);
+      double k_vapour = args.k_vapour(k_air_inside, k_air_inside_p, g);
+      double lookup_k_vapour_sum = k_vapour + lookup_k_air_weight * (lookup_k_vapour_k_vapour - k_vapour);
+      double lookup_k_vapour_near = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_sum) ? k_vapour
           : lookup_k_vapour_sum;
       double lookup_k_vapour_sum_3 = lookup_k_vapour_near
-          + lookup_k_air_weight_p[s]
-          * ((lookup_k_air_near_k_air_test[s] && td_isnan(lookup_k_vapour_sum_2) ? lookup_k_vapour_k_vapour_2
-              : lookup_k_vapour_sum_2) - lookup_k_vapour_near);
-      double lookup_k_vapour = lookup_k_air_test[s] && td_isnan(lookup_k_vapour_sum_3) ? lookup_k_vapour_near
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_sum_2)
+              ? lookup_k_vapour_k_vapour_2 : lookup_k_vapour_sum_2) - lookup_k_vapour_near);
+      double lookup_k_vapour = lookup_k_air_test && td_isnan(lookup_k_vapour_sum_3) ? lookup_k_vapour_near
           : lookup_k_vapour_sum_3;
-      double absorption = path[s] * (lookup_k_air + vapour[s] * lookup_k_vapour + cloud[s] * k_cloud);
-      backscatter[s] = backscatter_term[s] * k_backscatter;
-      loss[s] = absorption + backscatter[s];
-      depth[s] = sqrt(td_max(absorption * (loss[s] + backscatter[s]), 1e-24));
-      double decay = expm1(-depth[s]);
-      next_gain_term[s] = 1.0 + decay;
-      double source_planck = args.planck(source_planck_term[s], g);
-      double planck = args.planck(planck_inside[s], g);
-      double source_sum = planck + source_weight[s] * (source_planck - planck);
-      source[s] = source_test[s] && td_isnan(source_sum) ? planck : source_sum;
-      odd[s] = -decay * (2.0 + decay);
-      even[s] = depth[s] * (2.0 - odd[s]);
-    }
+      double path = diffusivity * mass;
+      double absorption = path * (lookup_k_air + vapour * lookup_k_vapour + cloud * k_cloud);
+      double backscatter_term = path * cloud;
+      double backscatter = backscatter_term * k_backscatter;
+      double loss = absorption + backscatter;
+      double depth = sqrt(td_max(absorption * (loss + backscatter), 1e-24));
+      double decay = expm1(-depth);
+      double odd = -decay * (2.0 + decay);
+      double even = depth * (2.0 - odd);
+      double albedo = k == 0 ? albedo_term : albedo_before;
+      double scale = 1.0 / (even + (loss - backscatter * albedo) * odd);
+      double next_albedo = scale * (even * albedo + (backscatter - loss * albedo) * odd);
+      double planck_inside = td_min(td_max(k_air_inside_term, 0.0), 195.0);
+      double source_near = floor(planck_inside);
+      bool source_planck_test = source_near < 195.0;
+      double source_weight = source_planck_test ? planck_inside - source_near : source_near - planck_inside;
+      double source_planck_term = source_planck_test ? source_near + 1.0 : 194.0;
+      double source_planck = args.planck(source_planck_term, g);
+      double planck = args.planck(planck_inside, g);
+      double source_sum = planck + source_weight * (source_planck - planck);
+      bool source_test = source_weight == 0.0;
+      double source = source_test && td_isnan(source_sum) ? planck : source_sum;
+      double gain = scale * 2.0 * depth * (1.0 + decay);
+      double emission = k == 0 ? g_sum_arg : emission_before;
+      double excess = emission - (1.0 - albedo) * source;
+      double next_emission = (1.0 - next_albedo) * source + gain * excess;
+      double next_term = (1.0 - gain) * source + scale * backscatter * odd * excess;
+      albedo_before = next_albedo;
+      emission_before = next_emission;
+      double next_part = next_albedo;
+      td::keep(tile, g_sum_arg_4_column, next_part);
+      double next_part_5 = next_emission;
+      td::keep(tile, g_sum_arg_4_column_2, next_part_5);
+      double next_part_9 = gain;
+      td::keep(tile, next_down_column, next_part_9);
+      double next_part_13 = next_term;
+      td::keep(tile, next_down_column_2, next_part_13);
+      double lookup_k_air_1_k_air_1_3 =
+          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_1_k_air_1_3_term);
+      double lookup_k_air_1_k_air_1_2 =
+          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_1_k_air_1_3_term);
+      double lookup_k_air_1_sum_1_2 = lookup_k_air_1_k_air_1_2
+          + lookup_k_air_weight * (lookup_k_air_1_k_air_1_3 - lookup_k_air_1_k_air_1_2);
+      double lookup_k_air_1_k_air_1 =
+          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_1_k_air_1_3_term);
+      double k_air_1 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_1_k_air_1_3_term);
+      double lookup_k_air_1_sum_1 = k_air_1 + lookup_k_air_weight * (lookup_k_air_1_k_air_1 - k_air_1);
+      double lookup_k_air_1_near_1 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_1_sum_1) ? k_air_1
+          : lookup_k_air_1_sum_1;
+      double lookup_k_air_1_sum_1_3 = lookup_k_air_1_near_1
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_1_sum_1_2)
+              ? lookup_k_air_1_k_air_1_2 : lookup_k_air_1_sum_1_2) - lookup_k_air_1_near_1);
+      double lookup_k_air_1 = lookup_k_air_test && td_isnan(lookup_k_air_1_sum_1_3) ? lookup_k_air_1_near_1
+          : lookup_k_air_1_sum_1_3;
+      double lookup_k_vapour_1_k_vapour_1_3 =
+          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_1_k_air_1_3_term);
+      double lookup_k_vapour_1_k_vapour_1_2 =
+          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_1_k_air_1_3_term);
+      double lookup_k_vapour_1_sum_1_2 = lookup_k_vapour_1_k_vapour_1_2
+          + lookup_k_air_weight * (lookup_k_vapour_1_k_vapour_1_3 - lookup_k_vapour_1_k_vapour_1_2);
+      double lookup_k_vapour_1_k_vapour_1 =
+          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_1_k_air_1_3_term);
+      double k_vapour_1 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_1_k_air_1_3_term);
+      double lookup_k_vapour_1_sum_1 = k_vapour_1 + lookup_k_air_weight * (lookup_k_vapour_1_k_vapour_1 - k_vapour_1);
+      double lookup_k_vapour_1_near_1 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_1_sum_1) ? k_vapour_1
+          : lookup_k_vapour_1_sum_1;
+      double lookup_k_vapour_1_sum_1_3 = lookup_k_vapour_1_near_1
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_1_sum_1_2)
+              ? lookup_k_vapour_1_k_vapour_1_2 : lookup_k_vapour_1_sum_1_2) - lookup_k_vapour_1_near_1);
+      double lookup_k_vapour_1 = lookup_k_air_test && td_isnan(lookup_k_vapour_1_sum_1_3) ? lookup_k_vapour_1_near_1
+          : lookup_k_vapour_1_sum_1_3;
+      double absorption_1 = path * (lookup_k_air_1 + vapour * lookup_k_vapour_1 + cloud * k_cloud_1);
+      double backscatter_1 = backscatter_term * k_backscatter_1;
+      double loss_1 = absorption_1 + backscatter_1;
+      double depth_1 = sqrt(td_max(absorption_1 * (loss_1 + backscatter_1), 1e-24));
+      double decay_1 = expm1(-depth_1);
+      double odd_1 = -decay_1 * (2.0 + decay_1);
+      double even_1 = depth_1 * (2.0 - odd_1);
+      double albedo_1 = k == 0 ? albedo_term : albedo_1_before;
+      double scale_1 = 1.0 / (even_1 + (loss_1 - backscatter_1 * albedo_1) * odd_1);
+      double next_albedo_1 = scale_1 * (even_1 * albedo_1 + (backscatter_1 - loss_1 * albedo_1) * odd_1);
+      double source_1_planck_1 = args.planck(source_planck_term, lookup_k_air_1_k_air_1_3_term);
+      double planck_1 = args.planck(planck_inside, lookup_k_air_1_k_air_1_3_term);
+      double source_1_sum_1 = planck_1 + source_weight * (source_1_planck_1 - planck_1);
+      double source_1 = source_test && td_isnan(source_1_sum_1) ? planck_1 : source_1_sum_1;
+      double gain_1 = scale_1 * 2.0 * depth_1 * (1.0 + decay_1);
+      double emission_1 = k == 0 ? g_sum_arg_1 : emission_1_before;
+      double excess_1 = emission_1 - (1.0 - albedo_1) * source_1;
+      double next_emission_1 = (1.0 - next_albedo_1) * source_1 + gain_1 * excess_1;
+      double next_term_2 = (1.0 - gain_1) * source_1 + scale_1 * backscatter_1 * odd_1 * excess_1;
+      albedo_1_before = next_albedo_1;
+      emission_1_before = next_emission_1;
+      double next_part_2 = next_albedo_1;
+      td::keep(tile, g_sum_arg_1_2_column, next_part_2);
+      double next_part_6 = next_emission_1;
+      td::keep(tile, g_sum_arg_1_2_column_2, next_part_6);
+      double next_part_10 = gain_1;
+      td::keep(tile, next_down_1_column, next_part_10);
+      double next_part_14 = next_term_2;
+      td::keep(tile, next_down_1_column_2, next_part_14);
+      double lookup_k_air_2_k_air_2_3 =
+          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_2_k_air_2_3_term);
+      double lookup_k_air_2_k_air_2_2 =
+          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_2_k_air_2_3_term);
+      double lookup_k_air_2_sum_2_2 = lookup_k_air_2_k_air_2_2
+          + lookup_k_air_weight * (lookup_k_air_2_k_air_2_3 - lookup_k_air_2_k_air_2_2);
+      double lookup_k_air_2_k_air_2 =
+          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_2_k_air_2_3_term);
+      double k_air_2 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_2_k_air_2_3_term);
+      double lookup_k_air_2_sum_2 = k_air_2 + lookup_k_air_weight * (lookup_k_air_2_k_air_2 - k_air_2);
+      double lookup_k_air_2_near_2 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_2_sum_2) ? k_air_2
+          : lookup_k_air_2_sum_2;
+      double lookup_k_air_2_sum_2_3 = lookup_k_air_2_near_2
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_2_sum_2_2)
+              ? lookup_k_air_2_k_air_2_2 : lookup_k_air_2_sum_2_2) - lookup_k_air_2_near_2);
+      double lookup_k_air_2 = lookup_k_air_test && td_isnan(lookup_k_air_2_sum_2_3) ? lookup_k_air_2_near_2
+          : lookup_k_air_2_sum_2_3;
+      double lookup_k_vapour_2_k_vapour_2_3 =
+          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_2_k_air_2_3_term);
+      double lookup_k_vapour_2_k_vapour_2_2 =
+          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_2_k_air_2_3_term);
+      double lookup_k_vapour_2_sum_2_2 = lookup_k_vapour_2_k_vapour_2_2
+          + lookup_k_air_weight * (lookup_k_vapour_2_k_vapour_2_3 - lookup_k_vapour_2_k_vapour_2_2);
+      double lookup_k_vapour_2_k_vapour_2 =
+          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_2_k_air_2_3_term);
+      double k_vapour_2 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_2_k_air_2_3_term);
+      double lookup_k_vapour_2_sum_2 = k_vapour_2 + lookup_k_air_weight * (lookup_k_vapour_2_k_vapour_2 - k_vapour_2);
+      double lookup_k_vapour_2_near_2 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_2_sum_2) ? k_vapour_2
+          : lookup_k_vapour_2_sum_2;
+      double lookup_k_vapour_2_sum_2_3 = lookup_k_vapour_2_near_2
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_2_sum_2_2)
+              ? lookup_k_vapour_2_k_vapour_2_2 : lookup_k_vapour_2_sum_2_2) - lookup_k_vapour_2_near_2);
+      double lookup_k_vapour_2 = lookup_k_air_test && td_isnan(lookup_k_vapour_2_sum_2_3) ? lookup_k_vapour_2_near_2
+          : lookup_k_vapour_2_sum_2_3;
+      double absorption_2 = path * (lookup_k_air_2 + vapour * lookup_k_vapour_2 + cloud * k_cloud_2);
+      double backscatter_2 = backscatter_term * k_backscatter_2;
+      double loss_2 = absorption_2 + backscatter_2;
+      double depth_2 = sqrt(td_max(absorption_2 * (loss_2 + backscatter_2), 1e-24));
+      double decay_2 = expm1(-depth_2);
+      double odd_2 = -decay_2 * (2.0 + decay_2);
+      double even_2 = depth_2 * (2.0 - odd_2);
+      double albedo_2 = k == 0 ? albedo_term : albedo_2_before;
+      double scale_2 = 1.0 / (even_2 + (loss_2 - backscatter_2 * albedo_2) * odd_2);
+      double next_albedo_2 = scale_2 * (even_2 * albedo_2 + (backscatter_2 - loss_2 * albedo_2) * odd_2);
+      double source_2_planck_2 = args.planck(source_planck_term, lookup_k_air_2_k_air_2_3_term);
+      double planck_2 = args.planck(planck_inside, lookup_k_air_2_k_air_2_3_term);
+      double source_2_sum_2 = planck_2 + source_weight * (source_2_planck_2 - planck_2);
+      double source_2 = source_test && td_isnan(source_2_sum_2) ? planck_2 : source_2_sum_2;
+      double gain_2 = scale_2 * 2.0 * depth_2 * (1.0 + decay_2);
+      double emission_2 = k == 0 ? g_sum_arg_2 : emission_2_before;
+      double excess_2 = emission_2 - (1.0 - albedo_2) * source_2;
+      double next_emission_2 = (1.0 - next_albedo_2) * source_2 + gain_2 * excess_2;
+      double next_term_3 = (1.0 - gain_2) * source_2 + scale_2 * backscatter_2 * odd_2 * excess_2;
+      albedo_2_before = next_albedo_2;
+      emission_2_before = next_emission_2;
+      double next_part_3 = next_albedo_2;
+      td::keep(tile, g_sum_arg_2_2_column, next_part_3);
+      double next_part_7 = next_emission_2;
+      td::keep(tile, g_sum_arg_2_2_column_2, next_part_7);
+      double next_part_11 = gain_2;
+      td::keep(tile, next_down_2_column, next_part_11);
+      double next_part_15 = next_term_3;
+      td::keep(tile, next_down_2_column_2, next_part_15);
+      double lookup_k_air_3_k_air_3_3 =
+          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_3_k_air_3_3_term);
+      double lookup_k_air_3_k_air_3_2 =
+          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_3_k_air_3_3_term);
+      double lookup_k_air_3_sum_3_2 = lookup_k_air_3_k_air_3_2
+          + lookup_k_air_weight * (lookup_k_air_3_k_air_3_3 - lookup_k_air_3_k_air_3_2);
+      double lookup_k_air_3_k_air_3 =
+          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_3_k_air_3_3_term);
+      double k_air_3 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_3_k_air_3_3_term);
+      double lookup_k_air_3_sum_3 = k_air_3 + lookup_k_air_weight * (lookup_k_air_3_k_air_3 - k_air_3);
+      double lookup_k_air_3_near_3 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_3_sum_3) ? k_air_3
+          : lookup_k_air_3_sum_3;
+      double lookup_k_air_3_sum_3_3 = lookup_k_air_3_near_3
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_3_sum_3_2)
+              ? lookup_k_air_3_k_air_3_2 : lookup_k_air_3_sum_3_2) - lookup_k_air_3_near_3);
+      double lookup_k_air_3 = lookup_k_air_test && td_isnan(lookup_k_air_3_sum_3_3) ? lookup_k_air_3_near_3
+          : lookup_k_air_3_sum_3_3;
+      double lookup_k_vapour_3_k_vapour_3_3 =
+          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_3_k_air_3_3_term);
+      double lookup_k_vapour_3_k_vapour_3_2 =
+          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_3_k_air_3_3_term);
+      double lookup_k_vapour_3_sum_3_2 = lookup_k_vapour_3_k_vapour_3_2
+          + lookup_k_air_weight * (lookup_k_vapour_3_k_vapour_3_3 - lookup_k_vapour_3_k_vapour_3_2);
+      double lookup_k_vapour_3_k_vapour_3 =
+          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_3_k_air_3_3_term);
+      double k_vapour_3 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_3_k_air_3_3_term);
+      double lookup_k_vapour_3_sum_3 = k_vapour_3 + lookup_k_air_weight * (lookup_k_vapour_3_k_vapour_3 - k_vapour_3);
+      double lookup_k_vapour_3_near_3 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_3_sum_3) ? k_vapour_3
+          : lookup_k_vapour_3_sum_3;
+      double lookup_k_vapour_3_sum_3_3 = lookup_k_vapour_3_near_3
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_3_sum_3_2)
+              ? lookup_k_vapour_3_k_vapour_3_2 : lookup_k_vapour_3_sum_3_2) - lookup_k_vapour_3_near_3);
+      double lookup_k_vapour_3 = lookup_k_air_test && td_isnan(lookup_k_vapour_3_sum_3_3) ? lookup_k_vapour_3_near_3
+          : lookup_k_vapour_3_sum_3_3;
+      double absorption_3 = path * (lookup_k_air_3 + vapour * lookup_k_vapour_3 + cloud * k_cloud_3);
+      double backscatter_3 = backscatter_term * k_backscatter_3;
+      double loss_3 = absorption_3 + backscatter_3;
+      double depth_3 = sqrt(td_max(absorption_3 * (loss_3 + backscatter_3), 1e-24));
+      double decay_3 = expm1(-depth_3);
+      double odd_3 = -decay_3 * (2.0 + decay_3);
+      double even_3 = depth_3 * (2.0 - odd_3);
+      double albedo_3 = k == 0 ? albedo_term : albedo_3_before;
+      double scale_3 = 1.0 / (even_3 + (loss_3 - backscatter_3 * albedo_3) * odd_3);
+      double next_albedo_3 = scale_3 * (even_3 * albedo_3 + (backscatter_3 - loss_3 * albedo_3) * odd_3);
+      double source_3_planck_3 = args.planck(source_planck_term, lookup_k_air_3_k_air_3_3_term);
+      double planck_3 = args.planck(planck_inside, lookup_k_air_3_k_air_3_3_term);
+      double source_3_sum_3 = planck_3 + source_weight * (source_3_planck_3 - planck_3);
+      double source_3 = source_test && td_isnan(source_3_sum_3) ? planck_3 : source_3_sum_3;
+      double gain_3 = scale_3 * 2.0 * depth_3 * (1.0 + decay_3);
+      double emission_3 = k == 0 ? g_sum_arg_3 : emission_3_before;
+      double excess_3 = emission_3 - (1.0 - albedo_3) * source_3;
+      double next_emission_3 = (1.0 - next_albedo_3) * source_3 + gain_3 * excess_3;
+      double next_term_4 = (1.0 - gain_3) * source_3 + scale_3 * backscatter_3 * odd_3 * excess_3;
+      albedo_3_before = next_albedo_3;
+      emission_3_before = next_emission_3;
+      double next_part_4 = next_albedo_3;
+      td::keep(tile, g_sum_arg_3_2_column, next_part_4);
+      double next_part_8 = next_emission_3;
+      td::keep(tile, g_sum_arg_3_2_column_2, next_part_8);
+      double next_part_12 = gain_3;
+      td::keep(tile, next_down_3_column, next_part_12);
+      double next_part_16 = next_term_4;
+      td::keep(tile, next_down_3_column_2, next_part_16);
+    });
 
-    // Scan each column from the bottom up.
-    auto &albedo_result = next_gain_term; // which the scan overwrites
-    auto &emission_result = source; // which the scan overwrites
-    auto &gain_result = depth; // which the scan overwrites
-    auto &offset_result = even; // which the scan overwrites
-    td::scan<td::upward>(tile, nz, [&](int s, double &albedo, double &emission, double &gain, double &offset) {
-      double scale = 1.0 / (even[s] + (loss[s] - backscatter[s] * albedo) * odd[s]);
-      double next_albedo = scale * (even[s] * albedo + (backscatter[s] - loss[s] * albedo) * odd[s]);
-      double next_gain = scale * 2.0 * depth[s] * next_gain_term[s];
-      double excess = emission - (1.0 - albedo) * source[s];
-      double next_emission = (1.0 - next_albedo) * source[s] + next_gain * excess;
-      double next_offset = (1.0 - next_gain) * source[s] + scale * backscatter[s] * odd[s] * excess;
-      albedo_result[s] = next_albedo;
-      emission_result[s] = next_emission;
-      gain_result[s] = next_gain;
-      offset_result[s] = next_offset;
-      albedo = next_albedo;
-      emission = next_emission;
-      gain = next_gain;
-      offset = next_offset;
-    }, /*from*/ initial_albedo, initial_emission, 0.0, 0.0);
+    // What one step leaves to the next.
+    double down_before = 0;
+    double down_1_before = 0;
+    double down_2_before = 0;
+    double down_3_before = 0;
 
-    // Scan each column from the top down.
-    auto &down_result = offset_result; // which the scan overwrites
-    auto &up_result = emission_result; // which the scan overwrites
-    td::scan<td::downward>(tile, nz, [&](int s, double &down, double &up) {
-      double next_down = offset_result[s] + gain_result[s] * down;
-      double next_up = emission_result[s] + albedo_result[s] * down;
-      down_result[s] = next_down;
-      up_result[s] = next_up;
-      down = next_down;
-      up = next_up;
-    }, /*from*/ 0.0, 0.0);
+    // Sweep from the top to the bottom.
+    td::each_step<td::downward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
+      const int k = tile.k();
 
-    // What a whole column has in common.
-    double next_g = g + 1.0;
+      // Ask for the planes ahead.
+      td::prefetch_kept(tile, next_down_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_4_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_4_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, sum_so_far_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_1_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_1_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_1_2_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_1_2_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_2_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_2_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_2_2_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_2_2_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_3_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_3_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_3_2_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_3_2_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, sum_so_far_column_2, /*lead*/ 0, /*steps*/ 1);
 
-    // Compute next_sum_so_far and next_sum_so_far_2.
-    td::per_slot next_sum_so_far(tile), next_sum_so_far_2(tile);
-    TD_EACH_SLOT(s) {
-      next_sum_so_far[s] = sum_so_far[s] + down_result[s];
-      next_sum_so_far_2[s] = sum_so_far_state_2[s] + up_result[s];
-    }
+      // Issue the loads together.
+      double next_down_part = td::recall(tile, next_down_column);
+      double next_down_part_2 = td::recall(tile, next_down_column_2);
+      double g_sum_arg_4_part = td::recall(tile, g_sum_arg_4_column);
+      double g_sum_arg_4_part_2 = td::recall(tile, g_sum_arg_4_column_2);
+      double sum_so_far = td::recall(tile, sum_so_far_column);
+      double next_down_1_part = td::recall(tile, next_down_1_column);
+      double next_down_1_part_2 = td::recall(tile, next_down_1_column_2);
+      double g_sum_arg_1_2_part = td::recall(tile, g_sum_arg_1_2_column);
+      double g_sum_arg_1_2_part_2 = td::recall(tile, g_sum_arg_1_2_column_2);
+      double next_down_2_part = td::recall(tile, next_down_2_column);
+      double next_down_2_part_2 = td::recall(tile, next_down_2_column_2);
+      double g_sum_arg_2_2_part = td::recall(tile, g_sum_arg_2_2_column);
+      double g_sum_arg_2_2_part_2 = td::recall(tile, g_sum_arg_2_2_column_2);
+      double next_down_3_part = td::recall(tile, next_down_3_column);
+      double next_down_3_part_2 = td::recall(tile, next_down_3_column_2);
+      double g_sum_arg_3_2_part = td::recall(tile, g_sum_arg_3_2_column);
+      double g_sum_arg_3_2_part_2 = td::recall(tile, g_sum_arg_3_2_column_2);
+      double sum_so_far_2 = td::recall(tile, sum_so_far_column_2);
+
+      // Compute what later steps need.
+      double down = k == nz - 1 ? 0.0 : down_before;
+      double next_down = next_down_part_2 + next_down_part * down;
+      double g_sum_arg_4_term = g_sum_arg_4_part_2 + g_sum_arg_4_part * down;
+      down_before = next_down;
+      double g_sum_arg_4 = next_down;
+      double next_term_5 = sum_so_far + g_sum_arg_4;
+      double down_1 = k == nz - 1 ? 0.0 : down_1_before;
+      double next_down_1 = next_down_1_part_2 + next_down_1_part * down_1;
+      double g_sum_arg_1_2_term = g_sum_arg_1_2_part_2 + g_sum_arg_1_2_part * down_1;
+      down_1_before = next_down_1;
+      double g_sum_arg_1_2 = next_down_1;
+      double next_term_6 = next_test ? next_term_5 + g_sum_arg_1_2 : next_term_5;
+      double down_2 = k == nz - 1 ? 0.0 : down_2_before;
+      double next_down_2 = next_down_2_part_2 + next_down_2_part * down_2;
+      double g_sum_arg_2_2_term = g_sum_arg_2_2_part_2 + g_sum_arg_2_2_part * down_2;
+      down_2_before = next_down_2;
+      double g_sum_arg_2_2 = next_down_2;
+      double next_term_7 = next_test_2 ? next_term_6 + g_sum_arg_2_2 : next_term_6;
+      double down_3 = k == nz - 1 ? 0.0 : down_3_before;
+      double next_down_3 = next_down_3_part_2 + next_down_3_part * down_3;
+      double g_sum_arg_3_2_term = g_sum_arg_3_2_part_2 + g_sum_arg_3_2_part * down_3;
+      down_3_before = next_down_3;
+      double g_sum_arg_3_2 = next_down_3;
+      td::keep(tile, next_sum_so_far_column, next_test_3 ? next_term_7 + g_sum_arg_3_2 : next_term_7);
+      double g_sum_arg_5 = g_sum_arg_4_term;
+      double next_term_8 = sum_so_far_2 + g_sum_arg_5;
+      double g_sum_arg_1_3 = g_sum_arg_1_2_term;
+      double next_term_9 = next_test ? next_term_8 + g_sum_arg_1_3 : next_term_8;
+      double g_sum_arg_2_3 = g_sum_arg_2_2_term;
+      double next_term_10 = next_test_2 ? next_term_9 + g_sum_arg_2_3 : next_term_9;
+      double g_sum_arg_3_3 = g_sum_arg_3_2_term;
+      td::keep(tile, next_sum_so_far_column_2, next_test_3 ? next_term_10 + g_sum_arg_3_3 : next_term_10);
+    });
 
     // Go on to the next turn.
-    if (turn <= args.td_g_size) {
-      TD_EACH_SLOT(s) {
-        sum_so_far[s] = next_sum_so_far[s];
-        sum_so_far_state_2[s] = next_sum_so_far_2[s];
-      }
-      g = next_g;
-    }
+    g = next_g_2;
+    td::swap(sum_so_far_column, next_sum_so_far_column);
+    td::swap(sum_so_far_column_2, next_sum_so_far_column_2);
   }
 
-  // Share new_down and sum_so_far_state_2 with the rest of the block.
-  double *const new_down_tile = tile.buffer(0);
-  double *const sum_so_far_state_2_tile = tile.buffer(1);
-  td::per_slot new_down(tile);
-  TD_EACH_SLOT(s) {
-    const int k = tile.level(s), t = tile.place(s);
-    new_down[s] = k == nz ? 0.0 : sum_so_far[s];
-    new_down_tile[t] = new_down[s];
-    sum_so_far_state_2_tile[t] = sum_so_far_state_2[s];
-  }
-  __syncthreads();
+  // What one step leaves to the next.
+  double at_bottom_down_before = 0;
 
-  // What a whole column has in common.
-  double g_state = 0.0;
-  double sum_so_far_state = 0.0;
-  for (int turn_2 = 1; turn_2 <= args.td_g_size; turn_2++) {
-    double next_g_2 = g_state + 1.0;
-    double g_sum_arg_planck_2 = args.planck(lookup_planck_planck_2_term, g_state);
-    double g_sum_arg_planck = args.planck(lookup_planck_inside, g_state);
-    double g_sum_arg_sum = g_sum_arg_planck + lookup_planck_weight * (g_sum_arg_planck_2 - g_sum_arg_planck);
-    double g_sum_arg_lookup_planck = lookup_planck_test && td_isnan(g_sum_arg_sum) ? g_sum_arg_planck : g_sum_arg_sum;
-    double g_sum_arg = emissivity * g_sum_arg_lookup_planck;
-    double next_sum_so_far_3 = sum_so_far_state + g_sum_arg;
-    g_state = next_g_2;
-    sum_so_far_state = next_sum_so_far_3;
-  }
-  double g_sum = sum_so_far_state;
-  double new_down_bottom = new_down_tile[tile.place_of(0)];
-  double from_ground = g_sum + initial_albedo * new_down_bottom;
+  // Sweep from the top to the bottom.
+  td::each_step<td::downward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
+    const int k = tile.k();
 
-  // Share diff_arg with the rest of the block.
-  double *const diff_arg_tile = tile.buffer(2);
-  td::per_slot new_up(tile), diff_arg(tile);
-  TD_EACH_SLOT(s) {
-    const int k = tile.level(s), t = tile.place(s);
-    double sum_so_far_state_2_m1 = sum_so_far_state_2_tile[t - 1];
-    new_up[s] = k == 0 ? from_ground : sum_so_far_state_2_m1;
-    diff_arg[s] = new_down[s] - new_up[s];
-    diff_arg_tile[t] = diff_arg[s];
-  }
-  __syncthreads();
+    // Ask for the planes ahead.
+    td::prefetch_kept(tile, sum_so_far_column, /*lead*/ 0, /*steps*/ 1);
 
-  // Store down, heating and up.
-  TD_EACH_SLOT(s) {
-    const int k = tile.level(s), t = tile.place(s);
-    args.down.store_if(tile.owns(s), i, j, k, new_down[s]);
-    double diff_arg_p1 = diff_arg_tile[t + 1];
-    double diff = diff_arg_p1 - diff_arg[s];
-    double heating = td_div(diff, c_p * mass[s]);
-    args.heating.store_if(tile.owns(s) && k < nz, i, j, k, heating);
-    args.up.store_if(tile.owns(s), i, j, k, new_up[s]);
-  }
+    // Issue the loads together.
+    double new_down_sum_so_far = td::recall(tile, sum_so_far_column);
+
+    // Store down.
+    double new_down = k == nz ? 0.0 : new_down_sum_so_far;
+    tile.store_if(tile.owns(), args.down, new_down);
+    double next_at_bottom_down = k == 0 ? new_down : at_bottom_down_before;
+    at_bottom_down_before = next_at_bottom_down;
+    td::keep(tile, down_column, new_down);
+  });
+
+  // Compute what later steps need.
+  double at_bottom_down = at_bottom_down_before;
+  double from_ground = g_sum + albedo_term * at_bottom_down;
+
+  // What one step leaves to the next.
+  td::patch<double, Tile, td::z<0, 1>> up;
+  td::patch<double, Tile, td::z<0, 1>> diff_arg;
+
+  // Sweep from the bottom to the top.
+  td::each_step<td::upward, /*depth*/ 1, /*unrolled*/ false>(tile, [&]() TD_STEP {
+    const int k = tile.k();
+
+    // Ask for the planes ahead.
+    td::prefetch_kept(tile, sum_so_far_column_2, /*lead*/ 0, /*steps*/ 1);
+    td::prefetch_kept(tile, down_column, /*lead*/ 1, /*steps*/ 1);
+    tile.prefetch(args.mass, /*lead*/ 0, /*steps*/ 1);
+
+    // Issue the loads together.
+    double up_sum_so_far_m1 = td::recall(tile, sum_so_far_column_2);
+    double down_p1 = td::recall(tile, down_column, 1);
+    double mass_2 = tile.at(args.mass);
+
+    // Store heating and up.
+    up(0, 0, 1) = k == -1 ? from_ground : up_sum_so_far_m1;
+    diff_arg(0, 0, 1) = down_p1 - up(0, 0, 1);
+    double diff = diff_arg(0, 0, 1) - diff_arg(0, 0, 0);
+    double heating = td_div(diff, c_p * mass_2);
+    tile.store_if(tile.owns() && k < nz, args.heating, heating);
+    tile.store_if(tile.owns(), args.up, up(0, 0, 0));
+
+    // Slide the windows.
+    tile.slide(up);
+    tile.slide(diff_arg);
+  });
 }
 
 static td_status longwave_launch(const td_grid *grid, const void *td_args, td_stream stream) {
@@ -319,27 +651,28 @@ static td_status longwave_launch(const td_grid *grid, const void *td_args, td_st
   td_status status = td_call_prepare(&call, &longwave_info, grid, args);
   if (status != TD_OK || call.empty)
     return status;
+  td::sweep_call</*kinds*/ 3, /*axis*/ 0, /*width*/ 1> setup(call);
   const longwave_params params = {
       {},
       call.size[0],
-      {call, args->T},
-      {call, args->T_ground},
-      {call, args->cloud},
-      {call, args->emissivity},
+      {setup, args->T},
+      {setup, args->T_ground},
+      {setup, args->cloud},
+      {setup, args->emissivity},
       td_table_of(&call, &args->k_air),
       td_table_of(&call, &args->k_backscatter),
       td_table_of(&call, &args->k_cloud),
       td_table_of(&call, &args->k_vapour),
-      {call, args->mass},
-      {call, args->p},
+      {setup, args->mass},
+      {setup, args->p},
       td_table_of(&call, &args->planck),
-      {call, args->vapour},
-      {call, args->down},
-      {call, args->heating},
-      {call, args->up},
+      {setup, args->vapour},
+      {setup, args->down},
+      {setup, args->heating},
+      {setup, args->up},
   };
-  return longwave_tile<true>::launch(longwave_info, longwave_kernel<true>, longwave_kernel<false>, call, params,
-          stream);
+  return td::launch_sweep<longwave_tile>(longwave_info, longwave_kernel<td::narrow>, longwave_kernel<td::narrow>,
+          longwave_kernel<td::general>, setup, params, stream);
 }
 
 static const td_argument longwave_arguments[] = {

@@ -10,8 +10,8 @@
 //
 //   kernel "advect" { q_next = q_start - dt * (x.div(x.weno(u, q)) + div(weno(w, q))) }
 //
-// Reads     dt, q (ccc), q_start (ccc), u (fcc), w (ccf)
-// Writes    q_next (ccc)
+// Reads     dt, q (ccc, tracer), q_start (ccc, tracer), u (fcc), w (ccf)
+// Writes    q_next (ccc, tracer)
 // Cost      4 loads, 1 store, 40 bytes, 142 flops and 11 divisions a point
 // Schedule  sweep, because neighbouring lanes need the same costly values
 template <td::variant Variant>
@@ -242,7 +242,7 @@ td_status advect(const td_grid *grid, const advect_args *args, td_stream stream)
 //   kernel "mix" { q = q + div(solve_tridiagonal(lower, 1 - lower - upper, upper, explicit, { dominant = true })) }
 //
 // Reads     K (ccf), dt
-// Updates   q (ccc)
+// Updates   q (ccc, tracer)
 // Cost      2 loads, 1 store, 24 bytes, 28 flops and 1 division a point
 // Schedule  columns, because a solve needs whole columns
 template <bool OnChip>
@@ -364,8 +364,8 @@ td_status mix(const td_grid *grid, const mix_args *args, td_stream stream) {
 //
 //   kernel "weigh" { mass = domain_sum(q * dz_c * dx) }
 //
-// Reads     q (ccc)
-// Writes    mass (---)
+// Reads     q (ccc, tracer)
+// Writes    mass (---, tracer)
 // Cost      1 load, 0 stores, 8 bytes, 2 flops and 0 divisions a point
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>

@@ -31,11 +31,11 @@ template <class Real, class Stored, int Rank> struct table : bounds {
 
     template <class... Index> TD_INLINE Real operator()(Index... index) const {
       const Real indices[] = {Real(index)...};
-      long long bytes = offset;
+      const char *address = of.data + offset;
       TD_UNROLL for (int n = int(sizeof...(index)) - 1; n >= 0; n--) {
-        bytes += static_cast<long long>(unsigned(td_index_within(indices[n], of.last[n]))) * of.index_bytes[n];
+        address += static_cast<long long>(unsigned(td_index_within(indices[n], of.last[n]))) * of.index_bytes[n];
       }
-      return of.data ? Real(*of.checked(reinterpret_cast<const Stored *>(of.data + bytes))) : not_a_number<Real>;
+      return of.data ? Real(*of.checked(reinterpret_cast<const Stored *>(address))) : not_a_number<Real>;
     }
   };
 
