@@ -266,6 +266,7 @@ DEFINE_TEST(diff_sees_dimensions_and_types) {
   write_scratch("a.lua", SPECTRAL);
   const char *const edits[][3] = {{"'temp', 5", "'temp', 6", "g of any size, temp = 5 -> g of any size, temp = 6"},
                                   {"temp, g)", "g, temp)", "(temp, g) input -> \"---\" (g, temp) input"},
+                                  {"kernel 'k'", "kernel('k', { layout = { g, 'z', 'x', 'y' } })", "zxy -> g,z,x,y"},
                                   {"'f32'", "'i32'", "(g) f32 output -> \"ccc\" (g) i32 output"}};
   for (int n = 0; n < COUNT_OF(edits); n++) {
     write_scratch("b.lua", replaced(SPECTRAL, edits[n][0], edits[n][1]));

@@ -12,38 +12,6 @@ bool check_status(struct context *context, td_status status) {
 
 td_status finish(td_memory memory) { return memory == TD_DEVICE ? td_stream_synchronize(NULL) : TD_OK; }
 
-td_field flat_view(void *data, long long count, td_precision precision, td_memory memory) {
-  return (td_field){
-      .data = data, .extent = {1, 1, count}, .stride = {0, 0, 1}, .precision = precision, .memory = memory};
-}
-
-td_status create_flat(td_field *field, long long count, td_precision precision, td_memory memory) {
-  td_grid *grid;
-  const td_grid_spec rows = {.nx = (count - 1) / 1024 + 1, .ny = 1, .nz = 1024, .memory = TD_HOST};
-  td_status status = td_grid_create(&grid, &rows);
-  if (status == TD_OK)
-    status = td_field_create(field, grid, "ccc", precision, memory);
-  td_grid_destroy(grid);
-  if (status == TD_OK) {
-    void *allocation = field->allocation;
-    *field = flat_view(allocation, count, precision, memory);
-    field->allocation = allocation;
-  }
-  return status;
-}
-
-// One without data or strides.
-static td_array view_of_shape(const struct array *shape, td_precision type, td_memory memory) {
-  td_array view = {.field = {.precision = type, .memory = memory}, .rank = shape->format.rank};
-  memcpy(view.field.halo, shape->halo, sizeof shape->halo);
-  FOR_EACH_AXIS (axis) {
-    view.field.extent[axis] = shape->extent[axis] - shape->halo[axis][SIDE_LOW] - shape->halo[axis][SIDE_HIGH];
-  }
-  for (int n = 0; n < view.rank; n++)
-    view.extent[n] = shape->size[n];
-  return view;
-}
-
 static void put_argument(char *args, const td_argument *argument, const td_array *view) {
   memcpy(args + argument->offset, view, argument->rank ? sizeof *view : sizeof view->field);
 }
@@ -67,18 +35,6 @@ struct host_call {
   struct enclosures enclosures;
   struct transfer *transfers; // by argument
 };
-
-// Where the element of an array that has this number lies. The point is its own.
-static long long place_of(const td_array *view, const struct array *array, long long at,
-                          const long long point[AXIS_COUNT]) {
-  long long place = 0;
-  FOR_EACH_AXIS (axis) {
-    place += point[axis] * view->field.stride[axis];
-  }
-  for (int n = 0; n < view->rank; n++)
-    place += slice_index(array, at / slice_size(array), n) * view->stride[n];
-  return place;
-}
 
 static void *fenced_array(struct host_call *call, const char *name, long long count, td_precision type) {
   const size_t bytes = (size_t)count * element_size(type);
@@ -125,42 +81,6 @@ static bool fence_profiles(struct host_call *call, td_grid *grid) {
   return true;
 }
 
-// The axes of an argument from the fastest, where AXIS_COUNT + n stands for its nth dimension. Returns how many.
-static int memory_order(const struct compiled *kernel, struct format format, int order[TD_MAX_AXES]) {
-  const struct options *options = &kernel->options;
-  int places[TD_MAX_AXES];
-  for (int n = 0; n < AXIS_COUNT + format.rank; n++) {
-    const int own = place_in_order(options, n < AXIS_COUNT ? (char[]){options->layout[n], 0}
-                                                           : format.dimensions[n - AXIS_COUNT]->name);
-    int at = n;
-    for (; at > 0 && places[at - 1] > own; at--)
-      places[at] = places[at - 1], order[at] = order[at - 1];
-    places[at] = own, order[at] = n < AXIS_COUNT ? (int)layout_axis(options, n) : n;
-  }
-  return AXIS_COUNT + format.rank;
-}
-
-// Sets the strides of a view, and returns the elements that it takes. `longer` is added to each row. Every other padded
-// argument has its slowest axis third instead, as q(nproma, nlev, n, block) has.
-static int64_t lay_out(const struct host_call *call, int argument, const struct array *array, int padding, int longer,
-                       td_array *view) {
-  int order[TD_MAX_AXES];
-  const int axes = memory_order(call->kernel, array->format, order), slowest = order[axes - 1];
-  if (padding && argument % 2) {
-    memmove(&order[3], &order[2], (size_t)(axes - 3) * sizeof *order);
-    order[2] = slowest;
-  }
-  int64_t count = 1, last = 0;
-  for (int n = 0; n < axes; n++) {
-    const int axis = order[n];
-    const int64_t extent = axis < AXIS_COUNT ? array->extent[axis] : array->size[axis - AXIS_COUNT];
-    *(axis < AXIS_COUNT ? &view->field.stride[axis] : &view->stride[axis - AXIS_COUNT]) = count;
-    last += (extent - 1) * count;
-    count = count * extent + padding + (axis == (int)layout_axis(&call->kernel->options, 0) ? longer : 0);
-  }
-  return call->placement.fenced == FENCED_END && array_size(array) > 0 ? last + 1 : count;
-}
-
 // Neighbouring arguments get different padding, so that their strides differ. None lies between an array and its fence.
 static bool send(struct host_call *call, int argument, const struct array *array) {
   const td_kernel *info = call->info;
@@ -173,7 +93,9 @@ static bool send(struct host_call *call, int argument, const struct array *array
   const int before = max_int(row_halo - array->halo[unit][SIDE_LOW], 0),
             after = max_int(row_halo - array->halo[unit][SIDE_HIGH], 0);
   transfer->view = view_of_shape(array, type, info->memory);
-  int64_t count = lay_out(call, argument, array, padding, before + after, &transfer->view);
+  const struct gaps gaps = {padding, before + after, .interleaves = padding && argument % 2};
+  const struct span span = lay_out(call->kernel, array, gaps, &transfer->view);
+  int64_t count = call->placement.fenced == FENCED_END && array_size(array) > 0 ? span.used : span.all;
   transfer->origin = call->placement.fenced == FENCED_START ? 0 : padding;
   count += transfer->origin + (count == 0);
   const size_t size = element_size(type);
@@ -337,46 +259,6 @@ bool call_kernel(struct context *context, const struct loaded *loaded, const str
 }
 
 // Calls on fields
-
-td_array dense_view(const struct compiled *kernel, const struct array *shape, td_memory memory) {
-  td_array view = view_of_shape(shape, element_type(shape->format.type, kernel->options.arithmetic.single), memory);
-  lay_out(&(struct host_call){.kernel = kernel}, 0, shape, 0, 0, &view);
-  return view;
-}
-
-td_array dense_array(struct arena *arena, const struct compiled *kernel, const struct array *shape) {
-  td_array array = dense_view(kernel, shape, TD_HOST);
-  void *corner = arena_alloc(arena, td_array_bytes(&array), 1);
-  array.field.data = array_size(shape) > 0 ? td_first_point(&array.field, corner) : corner;
-  return array;
-}
-
-td_status allocate_dense(td_array *view) {
-  td_field whole = {0}, *field = &view->field;
-  const size_t count = td_array_bytes(view) / element_size(field->precision);
-  const td_status status = create_flat(&whole, (long long)count + 1, field->precision, field->memory);
-  field->allocation = whole.allocation;
-  field->data = count ? td_first_point(field, whole.data) : whole.data;
-  return status;
-}
-
-static void clear_axes(const td_array *array, const int *order, int count, long long start) {
-  if (count == 0)
-    put_element(&array->field, start, NAN);
-  const long long extent = count ? td_extent(array, order[count - 1]) : 0,
-                  stride = count ? td_stride(array, order[count - 1]) : 0;
-  for (long long n = 0; n < extent; n++)
-    count == 1 ? put_element(&array->field, start + n * stride, NAN)
-               : clear_axes(array, order, count - 1, start + n * stride);
-}
-
-void clear_array(const td_array *array) {
-  td_array all = *array;
-  all.field = td_grown(&array->field, array->field.halo);
-  int order[TD_MAX_AXES];
-  if (!td_array_is_empty(&all))
-    clear_axes(&all, order, td_axes_by_stride(&all, order), 0);
-}
 
 static void copy_array(const td_array *view, struct array *array, bool to_view) {
   long long point[AXIS_COUNT] = {0}, origin = 0;

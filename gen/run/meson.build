@@ -1,3 +1,3 @@
 generator_sources += files(
-  'bench.c', 'cache.c', 'call.c', 'device.c', 'fence.c', 'process.c', 'toolchain.c', 'usage.c',
+  'bench.c', 'cache.c', 'call.c', 'device.c', 'fence.c', 'process.c', 'toolchain.c', 'usage.c', 'views.c',
 )

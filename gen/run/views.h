@@ -1,0 +1,74 @@
+// The runtime's views of a kernel's arguments: their strides, their memory and their elements.
+#ifndef TENDRIL_VIEWS_H
+#define TENDRIL_VIEWS_H
+
+#include "check/problem.h"
+
+// One without data or strides.
+td_array view_of_shape(const struct array *shape, td_precision type, td_memory memory);
+
+// How an array departs from a dense one.
+struct gaps {
+  int padding;      // spare elements after all the points along each axis
+  int in_rows;      // further ones along the grid's fastest axis
+  bool interleaves; // its slowest axis comes third instead, as in q(nproma, nlev, n, block)
+};
+
+// In elements.
+struct span {
+  int64_t used; // from the first point to the last, if there are any
+  int64_t all;  // with the gaps after that
+};
+
+// Sets the strides of a view, in the order of the kernel's layout.
+struct span lay_out(const struct compiled *kernel, const struct array *shape, struct gaps gaps, td_array *view);
+
+// How far from the array's first element the one with this number lies in a view. The point is that element's.
+long long place_of(const td_array *view, const struct array *array, long long at, const long long point[AXIS_COUNT]);
+
+// A view without data, whose elements are consecutive in the kernel's layout. The shape is an argument's.
+td_array dense_view(const struct compiled *kernel, const struct array *shape, td_memory memory);
+
+// The same, with data on the host.
+td_array dense_array(struct arena *arena, const struct compiled *kernel, const struct array *shape);
+
+// Gives a dense view data of its own, for td_array_destroy to free.
+td_status allocate_dense(td_array *view);
+
+// Stores NaN in the points of a host array, and of its halo.
+void clear_array(const td_array *array);
+
+// A view of consecutive elements.
+td_field flat_view(void *data, long long count, td_precision precision, td_memory memory);
+
+// A field of so many consecutive elements. td_field_destroy frees it.
+td_status create_flat(td_field *field, long long count, td_precision precision, td_memory memory);
+
+static inline size_t element_size(td_precision type) { return type == TD_F64 ? 8 : type == TD_U8 ? 1 : 4; }
+
+static inline double get_element(const td_field *host, long long at) {
+  switch (host->precision) {
+  case TD_F32:
+    return ((const float *)host->data)[at];
+  case TD_I32:
+    return ((const int32_t *)host->data)[at];
+  case TD_U8:
+    return ((const uint8_t *)host->data)[at];
+  default:
+    return ((const double *)host->data)[at];
+  }
+}
+
+// Converts as a kernel's store does.
+static inline void put_element(const td_field *host, long long at, double value) {
+  if (host->precision == TD_F64)
+    ((double *)host->data)[at] = value;
+  else if (host->precision == TD_F32)
+    ((float *)host->data)[at] = (float)value;
+  else if (host->precision == TD_I32)
+    ((int32_t *)host->data)[at] = (int32_t)stored_value(TD_I32, value);
+  else
+    ((uint8_t *)host->data)[at] = (uint8_t)stored_value(TD_U8, value);
+}
+
+#endif
