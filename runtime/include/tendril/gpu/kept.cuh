@@ -61,7 +61,8 @@ TD_OUT_OF_LINE void fetch_levels(turntable<Real, Threads> &table, bounds field, 
   for (int first = 0; first < levels; first += warp_width) {
     sync_warp();
     TD_UNROLL for (int n = warp; n < warp + warp_width; n++) {
-      Item *const from = static_cast<Item *>(table.columns[n]) + min(first + lane, last) * step;
+      char *const start = sealed(static_cast<char *>(table.columns[n])); // or each load would wait for the last store
+      Item *const from = reinterpret_cast<Item *>(start) + min(first + lane, last) * step;
       fetch_to_shared(&table.values[n][lane], field.checked(from));
     }
     finish_fetches();
