@@ -92,6 +92,8 @@ DEFINE_TEST(a_list_and_a_string_mean_the_same) {
   const char *listed = source_of("defaults { layout = { n, 'y', 'z', 'x' } }", NULL),
              *plain = source_of("defaults { layout = 'yzx' }", NULL);
   assert_string_not_equal(listed, plain);
+  assert_contains(emit_header(ARENA, compile_spectral("kernel 'k' { out = tau }", "layout=n,y,z,x")),
+                  "in the order n,y,z,x from the fastest");
   assert_string_equal(listed, source_of("defaults { layout = 'n, y, z, x' }", NULL));
   assert_string_equal(listed, source_of("", "layout=n,y,z,x"));
   assert_string_equal(plain, source_of("defaults { layout = { 'y', 'z', 'x' } }", NULL));

@@ -221,6 +221,7 @@ DEFINE_TEST(costs_count_each_fields_own_bytes) {
                      PRELUDE, TYPED),
               NULL);
   assert_int_equal(cost_of(&compilation->kernels.items[0]).bytes, 8 + 1 + 4 + 4);
+  assert_contains(emit_source(ARENA, compilation), "c_u8 (ccc, u8)");
   assert_int_equal(cost_of(&compilation->kernels.items[1]).bytes, 4 + 4);
   assert_int_equal(compilation->kernels.items[1].plan.width, compiles_for_cpu ? 1 : 4);
 }

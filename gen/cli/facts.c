@@ -46,11 +46,8 @@ struct facts list_interface_facts(struct arena *arena, const struct compiled *ke
   for (int n = 0; n < COUNT_OF(names); n++)
     if (names[n])
       text_add_item(&modes, ", ", names[n]);
-  struct text order = {.arena = arena};
-  for (int n = 0; n < options->order.count; n++)
-    text_add_item(&order, ",", options->order.items[n]);
   add_text(arena, &facts, "precision", "precision", options->arithmetic.single ? "f32" : "f64");
-  add_text(arena, &facts, "layout", "layout", order.length ? order.bytes : options->layout);
+  add_text(arena, &facts, "layout", "layout", layout_text(arena, options));
   add_text(arena, &facts, "modes", "modes", modes.length ? modes.bytes : "none");
   if (kernel->graph.used_dimensions)
     add_text(arena, &facts, "dimensions", "dimensions", list_sizes(arena, &kernel->graph));

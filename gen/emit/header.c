@@ -95,10 +95,13 @@ const char *describe_grid(struct arena *arena, const struct compiled *kernel) {
 static const char *describe_needs(struct arena *arena, const struct compiled *kernel) {
   struct text comment = {.arena = arena};
   const char *grid = describe_grid(arena, kernel);
+  const struct options *options = &kernel->options;
+  const char *order = options->order.count
+                          ? arena_printf(arena, "in the order %s from the", layout_text(arena, options))
+                          : arena_string(arena, options->layout, 1);
   add_comment(&comment, 0,
-              arena_printf(arena, "%s takes fields of %s, %c fastest%s.%s%s%s", kernel->name,
-                           real_type(&kernel->options), kernel->options.layout[0],
-                           kernel->options.is_top_down ? ", with the highest level first" : "",
+              arena_printf(arena, "%s takes fields of %s, %s fastest%s.%s%s%s", kernel->name, real_type(options), order,
+                           options->is_top_down ? ", with the highest level first" : "",
                            *grid ? " Its grid needs " : "", grid, *grid ? "." : ""));
   return text_string(&comment);
 }

@@ -27,8 +27,10 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
       text_add_item(&list, ", ",
                     argument->role == TD_SCALAR
                         ? argument->name
-                        : arena_printf(arena, "%s (%s%s%s%s)", argument->name, argument->location.on,
+                        : arena_printf(arena, "%s (%s%s%s%s%s%s)", argument->name, argument->location.on,
                                        argument->format.rank ? ", " : "", list_dimensions(arena, argument->format),
+                                       argument->format.type ? ", " : "",
+                                       argument->format.type ? stored_type_name(argument->format.type) : "",
                                        describe_halo(arena, kernel, argument)));
   }
   return text_string(&list);

@@ -71,6 +71,13 @@ static struct refusal set_launch_pins(struct arena *arena, struct options *optio
   return (struct refusal){0};
 }
 
+const char *layout_text(struct arena *arena, const struct options *options) {
+  struct text list = {.arena = arena};
+  for (int n = 0; n < options->order.count; n++)
+    text_add_item(&list, ",", options->order.items[n]);
+  return options->order.count ? list.bytes : options->layout;
+}
+
 int place_in_order(const struct options *options, const char *name) {
   int place = 0;
   while (place < options->order.count && !equal(options->order.items[place], name))

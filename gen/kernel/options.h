@@ -37,6 +37,9 @@ static inline enum axis layout_axis(const struct options *options, int place) {
   return (enum axis)(options->layout[place] - 'x');
 }
 
+// As --set takes it: "zxy", or "g,z,x,y".
+const char *layout_text(struct arena *arena, const struct options *options);
+
 // Of an axis or a dimension, by its name. A dimension that the layout does not name comes after all.
 int place_in_order(const struct options *options, const char *name);
 

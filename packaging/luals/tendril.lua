@@ -64,8 +64,8 @@
 ---| "inline" # the baseline: each point computes all that it needs
 
 ---@class tendril.Options
----@field precision? "f64"|"f32" Of the fields and the arithmetic; "f64" by default.
----@field layout? "zxy"|"zyx"|"xyz"|"xzy"|"yxz"|"yzx" The axes from the unit-stride one; "zxy" by default.
+---@field precision? "f64"|"f32" Of the arithmetic, and of fields that have no type; "f64" by default.
+---@field layout? "zxy"|"zyx"|"xyz"|"xzy"|"yxz"|"yzx"|(tendril.Dimension|string)[] From the fastest; "zxy" by default.
 ---@field x? tendril.Topology The ends of x; "bounded" by default.
 ---@field y? tendril.Topology The ends of y; "bounded" by default.
 ---@field z? tendril.Topology The ends of z; "bounded" by default.
