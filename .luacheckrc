@@ -11,7 +11,7 @@ for name in ([[field center face surface profile scalar option kernel defaults l
   column_min column_max integral cumulative_integral solve_tridiagonal iterate domain_sum domain_min domain_max
   cumulative_sum
   dimension array dimensions at stored lookup search interpolate remap
-  nx ny nz i_c i_f j_c j_f sinh cosh atan copysign hypot
+  nx ny nz i_c i_f j_c j_f sinh cosh atan copysign hypot upwind weno_value
   interp4 diff3 weno by_precision materialize
   value gradient divergence vorticity ghosts extrapolate first_order third_order]]):gmatch("%S+") do
   language[#language + 1] = name

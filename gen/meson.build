@@ -22,6 +22,7 @@ lua_library = files(
   'lua/two_point.lua',
   'lua/weno.lua',
   'lua/weno_coefficients.lua',
+  'lua/wet.lua',
 )
 embedded = custom_target('embedded',
   input: lua_library + templates + runtime_headers,

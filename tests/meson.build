@@ -10,6 +10,7 @@ test_env = {'TENDRIL_TEST_DATA': meson.current_source_dir() / 'data'}
 
 # Each suite, with the arguments of each of its runs. The first argument is a device.
 suites = {
+  'advection': ['reference', 'emulate', 'cpu', 'cuda'],
   'calls': ['emulate', 'cpu', 'cuda'],
   'cli': ['emulate'],
   'cloud': ['reference', 'emulate', 'cpu', 'cuda'],

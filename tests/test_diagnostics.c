@@ -238,6 +238,42 @@ DEFINE_TEST(tables_and_remapping) {
   check(mistakes, COUNT_OF(mistakes));
 }
 
+DEFINE_TEST(options_of_operators) {
+  static const struct mistake mistakes[] = {
+      {"\nlocal e = atan(q, a, b)", 2, "atan takes 1 or 2 arguments, but was given 3", "atan(y, x)"},
+      {"\nlocal e = atan(q, gt(a, 0))", 2, "argument 2 of atan must be a number", "where"},
+      {"\nlocal e = shift(q, 1, G)", 2, "shift to centers does not accept gradient", "value or extrapolate"},
+      {"\nlocal e = shift(q, 1, extrapolate)", 2, "of shift must be a table of conditions", "top = ..."},
+      {"\nlocal e = x.shift(q, 1, E)", 2, "unknown key 'bottom' in the table of shift", "west, east"},
+      {"\nlocal e = shift(q, 1, { top = value(w) })", 2, "is at faces, but the result of this shift", "centers"},
+      {"\nlocal e = shift(q, 65, E)", 2, "at most 64 points, but this one needs 65", "several steps"},
+      {"\nlocal e = shift(q, 1, { bottom = value(0) })\nkernel 'k' { out = e }", 2, "shift reads beyond the top",
+       "top = extrapolate"},
+      {"\nlocal e = weno(w, q, { epsilon = 0 })", 2, "the epsilon of weno cannot be 0", "above 0"},
+      {"\nlocal e = weno(w, q, { epsilon = 0 / 0 })", 2, "the epsilon of weno cannot be NaN", "above 0"},
+      {"\nlocal e = weno_value(w, q, { epsilon = '1e-6' })", 2, "the epsilon of weno_value is a string", "column_max"},
+      {"\nlocal e = weno(w, q, { epsilon = domain_max(q) })", 2, "the epsilon of weno is a reduction", "scalar"},
+      {"\nlocal e = weno(w, q, { smoothness = a })", 2, "must be a list of fields, but is an expression", "{ a }"},
+      {"\nlocal e = weno(w, q, { smoothness = {} })", 2, "must be a list of fields, but is empty", "{ a, b }"},
+      {"\nlocal e = weno(w, q, { smoothness = { nil, a } })", 2, "field 1 in the smoothness of weno is nil", "{ a }"},
+      {"\nlocal e = weno(w, q, { smoothness = { a, w } })", 2, "field 2 in the smoothness of weno must be at centers",
+       "interp"},
+      {"\nlocal e = weno(w, q, { wet = a })", 2, "wet in weno must be a test, but is an expression", "ne(mask, 0)"},
+      {"\nlocal e = upwind3(w, q, { wet = false })", 2, "wet in upwind3 must be a test, but is a boolean",
+       "leave it out"},
+      {"\nlocal e = upwind1(w, q, { wet = gt(w, 0) })", 2, "wet in upwind1 is at faces along z", "of the cells"},
+      {"\nlocal e = solve_tridiagonal(a, b, c, q, { wet = 1 })", 2, "wet in solve_tridiagonal must be a test", "gt("},
+      {"\nlocal e = grad(q, { wet = gt(a, 0) })", 2, "unknown key 'wet' in the table of grad", "spacing"},
+      {"\nlocal e = upwind1(w, q, { top = upwind })", 2, "does not accept upwind at the top", "extrapolate"},
+      {"\nlocal e = upwind3(w, q, { top = upwind(w, q) })", 2, "upwind takes no arguments", "without brackets"},
+      {"\nlocal e = vanleer(w, q, dt, 'algebraic_mean', { courant = 'cell' })", 2,
+       "the courant of vanleer cannot be 'cell'", "\"donor\""},
+      {"\nlocal e = vanleer(w, q, dt, 'algebraic_mean', { courant = 'donor', spacing = f })", 2,
+       "the spacing of vanleer is at faces", "at centers"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
 DEFINE_TEST(missing_conditions) {
   static const struct mistake mistakes[] = {
       {"\nkernel 'k' {\nout = interp(q) }", 3, "interp reads beyond the bottom and top walls", "bottom = extrapolate"},
@@ -429,6 +465,7 @@ int main(void) {
       TEST(scans_and_loops),
       TEST(whole_columns),
       TEST(tables_and_remapping),
+      TEST(options_of_operators),
       TEST(missing_conditions),
       TEST(wrong_conditions),
       TEST(mistakes_in_lua),

@@ -29,7 +29,7 @@ static const char *lack_of_walls(const struct graph *graph, enum axis axis) {
 
 // An operator that has no advice about walls takes no conditions: its pieces are its own.
 static void warn_of_condition(struct context *context, const struct graph *graph, const struct node *node) {
-  if (!node->site || !node->site->in_library || !node->site->op || !node->site->op->advice)
+  if (node->is_quiet || !node->site || !node->site->in_library || !node->site->op || !node->site->op->advice)
     return;
   const struct site call = site_of_call(node->site);
   report_warning(context, &call, "remove it, unless this line also serves a bounded kernel",

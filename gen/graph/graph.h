@@ -116,6 +116,7 @@ struct node {
   enum axis axis;                  // OP_INDEX, OP_PIECEWISE, and any that reads other points than its own
   int half_cells;                  // OP_SHIFT: how far toward the high side its operand is read
   int low_pieces;                  // OP_PIECEWISE: how many operands after the first are for the low wall
+  bool is_quiet;                   // OP_PIECEWISE: no warning says that it is ignored on an axis without walls
   uint64_t idle_pieces[2];         // OP_PIECEWISE: by side, a bit for each piece whose point no output needs
 
   // OP_END: which end. OP_SCAN, OP_PREFIX, OP_REDUCE: where it starts. OP_PIECEWISE: whose piece wins a tie.

@@ -1,5 +1,5 @@
 generator_sources += files(
   'branches.c', 'build.c', 'causes.c', 'check.c', 'dimensions.c', 'dump.c', 'extract.c', 'folds.c', 'graph.c', 'heights.c', 'indices.c',
-  'levels.c', 'mirror.c', 'ops.c', 'points.c',
+  'levels.c', 'masks.c', 'mirror.c', 'ops.c', 'points.c',
   'portable.c', 'powers.c', 'rewrite.c', 'scans.c', 'simplify.c', 'undefined.c', 'views.c', 'walls.c',
 )

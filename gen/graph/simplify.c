@@ -1,5 +1,6 @@
 #include "graph/simplify.h"
 
+#include "graph/masks.h"
 #include "graph/rewrite.h"
 
 #include <math.h>
@@ -92,12 +93,24 @@ static struct node *simplify_piecewise(struct builder *builder, struct node *nod
   return changes_anything ? add_copy(builder, node) : in_place_of(builder, node, node->args[0]);
 }
 
+// An arm of a choice that is itself a choice on the same test can only go one way.
+static struct node *decided_arm(struct builder *builder, const struct node *choice, int arm) {
+  struct node *inner = choice->args[arm];
+  const bool is_decided = inner->op == OP_WHERE && inner->args[0] == choice->args[0] && !inner->mark &&
+                          inner->args[arm]->dimensions == inner->dimensions;
+  return is_decided ? in_place_of(builder, inner, inner->args[arm]) : inner;
+}
+
 static struct node *simplify_operation(struct builder *builder, struct arithmetic arithmetic, struct node *node) {
   if (node->op == OP_CONSTANT)
     node->constant = rounded(arithmetic, node->constant);
   if (node->op == OP_DIV || node->op == OP_FAST_DIV)
     choose_division(builder, arithmetic, node);
+  for (int arm = 1; arm <= 2 && node->op == OP_WHERE; arm++)
+    node->args[arm] = decided_arm(builder, node, arm);
   struct node *same = identity(node);
+  if (!same && node->op == OP_AND)
+    same = joined_comparison(builder, node->args[0], node->args[1]);
   return same ? in_place_of(builder, node, same) : add_copy(builder, node);
 }
 

@@ -3,6 +3,7 @@ local core = require "tendril.core"
 local checks = require "tendril.checks"
 local conditions = require "tendril.conditions"
 local quotient = require "tendril.quotient"
+local wet = require "tendril.wet"
 
 local pointwise = core.pointwise
 local abs, sign, min, max, where = pointwise.abs, pointwise.sign, pointwise.min, pointwise.max, pointwise.where
@@ -38,6 +39,22 @@ end
 
 local constraints = { "algebraic_mean", "positive_definite", "monotone_harmonic", "monotone_local_extrema" }
 
+local KEYS = { "spacing", "wet" }
+
+-- Whether vanleer measures the Courant number in the donor cell. Call:conditions refuses what is not a table.
+---@return boolean
+local function measures_in_donor(given)
+  local courant
+  if type(given) == "table" then
+    courant = given.courant
+  end
+  if courant ~= nil and (type(courant) ~= "string" or courant ~= "face" and courant ~= "donor") then
+    checks.fail('write courant = "donor" or courant = "face"', "the courant of vanleer cannot be %s",
+      type(courant) == "string" and "'" .. courant .. "'" or checks.describe(courant))
+  end
+  return courant == "donor"
+end
+
 local WALL_ADVICE = "give %s { SIDE = first_order } for the face beside the wall, and an enclosing div or "
   .. "set_boundary { SIDE = value(0) } for the wall itself"
 
@@ -58,15 +75,18 @@ return function(axis)
   axis.upwind1 = core.operator("upwind1", function(velocity, q, ...)
     local call = conditions.call(axis, "upwind1")
     local w, staggering = call:velocity(velocity, q)
-    call:conditions(staggering, { "value", "extrapolate" }, ...)
+    call:conditions(staggering, { "value", "extrapolate", keys = KEYS }, ...)
+    local cells = wet.read(call, call.given.wet, core.location(q))
+    local is_open = wet.on_both_sides(axis, cells, 1 / 2)
     local inner = upwind(w, shift(q, -1 / 2), shift(q, 1 / 2))
-    return call:at_walls(inner, function(condition, outward)
+    return call:at_walls(wet.only(is_open, inner), function(condition, outward)
       if condition.kind == "extrapolate" then
         local spacing, inverse = call:spacing(w)
-        return { shift(inner, -outward) * spacing * shift(inverse, -outward) }
+        return { wet.only(is_open, shift(inner, -outward) * spacing * shift(inverse, -outward), axis, -outward) }
       end
       local b = condition[1]
-      return { outward < 0 and upwind(w, b, shift(q, 1 / 2)) or upwind(w, shift(q, -1 / 2), b) }
+      local flux = outward < 0 and upwind(w, b, shift(q, 1 / 2)) or upwind(w, shift(q, -1 / 2), b)
+      return { wet.only(cells, flux, axis, -outward / 2) }
     end)
   end, "give upwind1, or an enclosing div, a condition there, such as { SIDE = value(0) }")
 
@@ -79,29 +99,69 @@ return function(axis)
     return left, right
   end
 
-  -- A four-point flux, with its conditions at the first point that has only one value of q on the wall's side.
+  -- A four-point flux, with its conditions at the first point that has only one value of q on the wall's side. A coast
+  -- has the condition of the wall on its side, or else the kind `at_coasts`.
   ---@param call Call
   ---@param inner Expression
+  ---@param at_coasts string
   ---@return Expression
-  local function with_one_sided_ends(call, inner, w, q)
+  local function with_one_sided_ends(call, inner, w, q, at_coasts)
     local left, right = third_order_values(q)
+    local cells = wet.read(call, call.given.wet, core.location(q))
+    local is_open = wet.on_both_sides(axis, cells, 1 / 2)
+
+    ---@param kind string
+    ---@param outward integer
+    ---@return Expression
+    local function one_sided(kind, outward)
+      if kind == "upwind" then
+        return upwind(w, shift(q, -1 / 2), shift(q, 1 / 2))
+      elseif kind == "third_order" then
+        return outward < 0 and w * right or w * left
+      end
+      return outward < 0 and upwind(w, shift(q, -1 / 2), right) or upwind(w, left, shift(q, 1 / 2))
+    end
+
+    -- The far cell on the other side may be dry too.
+    local function beside_end(kind, outward)
+      if cells == nil or kind == "upwind" then
+        return one_sided(kind, outward)
+      end
+      return where(shift(cells, -3 / 2 * outward), one_sided(kind, outward), one_sided("upwind", outward))
+    end
+
+    if cells ~= nil then
+      local low, high = call.given[axis.sides[1]], call.given[axis.sides[2]]
+      local coastal = where(shift(cells, -3 / 2), one_sided(high and high.kind or at_coasts, 1),
+        beside_end(low and low.kind or at_coasts, -1))
+      inner = where(is_open, where(wet.on_both_sides(axis, cells, 3 / 2), inner, coastal), 0)
+    end
     return call:at_walls(inner, function(condition, outward)
       local pieces = call.result == "f" and { false } or {}
-      if condition.kind == "third_order" then
-        table.insert(pieces, outward < 0 and w * right or w * left)
-      else
-        table.insert(pieces, outward < 0 and upwind(w, shift(q, -1 / 2), right) or upwind(w, left, shift(q, 1 / 2)))
-      end
+      table.insert(pieces, wet.only(is_open, beside_end(condition.kind, outward)))
       return pieces
-    end)
+    end, cells ~= nil)
   end
 
   axis.upwind3 = core.operator("upwind3", function(velocity, q, ...)
     local call = conditions.call(axis, "upwind3")
     local w, staggering = call:velocity(velocity, q)
-    call:conditions(staggering, { "first_order", "third_order" }, ...)
-    return with_one_sided_ends(call, upwind(w, third_order_values(q)), w, q)
+    call:conditions(staggering, { "first_order", "third_order", "upwind", keys = KEYS }, ...)
+    return with_one_sided_ends(call, upwind(w, third_order_values(q)), w, q, "first_order")
   end, WALL_ADVICE:format("upwind3"))
+
+  -- The reciprocal of the thickness of the cell that the flow leaves.
+  ---@param call Call
+  ---@param rising Expression
+  ---@return Value
+  local function inverse_of_donor(call, rising, q)
+    if call.given.spacing and axis.staggering(call.given.spacing) == "f" then
+      checks.fail("give the thickness of the cells, at centers",
+        'the spacing of vanleer is at faces, but courant = "donor" measures in a cell')
+    end
+    local _, inverse = call:spacing(q)
+    return where(rising, shift(inverse, -1 / 2), shift(inverse, 1 / 2))
+  end
 
   axis.vanleer = core.operator("vanleer", function(velocity, q, dt, constraint, ...)
     local call = conditions.call(axis, "vanleer")
@@ -114,7 +174,9 @@ return function(axis)
         "argument 4 of vanleer must name a constraint, but is %s",
         named and "'" .. constraint .. "'" or checks.describe(constraint))
     end
-    call:conditions("f", { "first_order", "third_order" }, ...)
+    local in_donor = measures_in_donor(...)
+    call:conditions("f", { "first_order", "third_order", "upwind", keys = { "courant", table.unpack(KEYS) },
+      spacing_of_cells = in_donor }, ...)
     call:check_at_result("dt", dt)
 
     -- The upwind cell and its neighbours are chosen first, so that each face needs one slope.
@@ -124,9 +186,9 @@ return function(axis)
     local above = where(rising, shift(q, 1 / 2), shift(q, 3 / 2))
     local mean_slope = ((donor - below) + (above - donor)) / 2
     local slope = slopes[constraint](below, donor, above, mean_slope)
-    local _, inverse = call:spacing(w)
+    local inverse = in_donor and inverse_of_donor(call, rising, q) or select(2, call:spacing(w))
     local reach = (1 - abs(w) * dt * inverse) / 2
-    return with_one_sided_ends(call, w * (donor + where(rising, reach, -reach) * slope), w, q)
+    return with_one_sided_ends(call, w * (donor + where(rising, reach, -reach) * slope), w, q, "upwind")
   end, WALL_ADVICE:format("vanleer"))
 
   -- The far and the near cell on one side of each face. Ghost cells stand in for those beyond that side's wall.

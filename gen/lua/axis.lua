@@ -1,6 +1,7 @@
 -- An axis with its primitives. Everything here is open to scripts, and operators use nothing else of the graph.
 local core = require "tendril.core"
 local checks = require "tendril.checks"
+local conditions = require "tendril.conditions"
 local geometry = require "tendril.geometry"
 
 local axes = {
@@ -34,6 +35,41 @@ local function list_at(pieces, side)
     end
   end
   return list
+end
+
+local MOST_PIECES = 64 -- at one wall
+
+-- A shift whose conditions give the points that would lie beyond a wall.
+---@param axis Axis
+---@param f Value
+---@param distance number
+---@return Value
+local function shift_with_conditions(axis, f, distance, ...)
+  local call, shifted = conditions.call(axis, "shift"), core.shift(axis.name, f, distance)
+  if axis.staggering(f) == "-" and not rawequal(shifted, f) then -- heights, which may differ between columns
+    f = call:spread(f, "c")
+    shifted = core.shift(axis.name, f, distance)
+  end
+  local result, lost = axis.staggering(shifted), 0
+  if result == "-" then
+    result = distance % 1 == 0 and "c" or "f"
+  else
+    lost = (result == "f" and math.ceil or math.floor)(math.abs(distance))
+  end
+  call:conditions(result, { "value", "extrapolate", keys = {} }, ...)
+  return call:at_walls(shifted, function(condition, outward)
+    if outward * distance <= 0 then
+      return nil
+    elseif lost > MOST_PIECES then
+      checks.fail("shift in several steps", "the conditions of a shift give at most %d points, but this one needs %d",
+        MOST_PIECES, lost)
+    end
+    local pieces = {}
+    for n = 1, lost do
+      pieces[n] = condition[1] or core.shift(axis.name, f, distance - outward * (lost + 1 - n))
+    end
+    return pieces
+  end)
 end
 
 ---@param name "x"|"y"|"z"
@@ -78,8 +114,13 @@ return function(name)
     return (core.piecewise(name, f, list_at(pieces, low), list_at(pieces, high)))
   end
 
+  local with_table = {
+    shift = core.operator("shift", function(f, distance, ...)
+      return shift_with_conditions(axis, f, distance, ...)
+    end, "give shift a condition there, such as { SIDE = extrapolate }"),
+  }
   for _, key in ipairs({ "staggering", "spacing", "shift", "piecewise" }) do
-    axis[key] = core.pinned(axis[key], key, SURPLUS_FIXES[key])
+    axis[key] = core.pinned(axis[key], key, SURPLUS_FIXES[key], with_table[key])
   end
   return axis
 end

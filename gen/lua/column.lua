@@ -3,6 +3,7 @@ local core = require "tendril.core"
 local checks = require "tendril.checks"
 local conditions = require "tendril.conditions"
 local recurrence = require "tendril.recurrence"
+local wet = require "tendril.wet"
 
 ---@param z Axis
 ---@return table<string, function>
@@ -104,14 +105,14 @@ return function(z)
     return accumulate(f * (options.spacing or z.spacing(f)), initial, options.from)
   end)
 
-  ---@param promises? { dominant: boolean? }
+  ---@param promises? { dominant: boolean?, wet: Expression? }
   ---@return boolean
   local function is_dominant(promises)
     if promises == nil then
       return false
     end
     checks.table("solve_tridiagonal", promises)
-    checks.keys("solve_tridiagonal", promises, { "dominant" }, "{ dominant = true }")
+    checks.keys("solve_tridiagonal", promises, { "dominant", "wet" }, "{ dominant = true }")
     if promises.dominant ~= nil and type(promises.dominant) ~= "boolean" then
       checks.fail("write { dominant = true }", "dominant must be true or false, but is %s",
         checks.describe(promises.dominant))
@@ -124,12 +125,17 @@ return function(z)
     for n, item in ipairs({ a or false, b or false, c or false, d or false }) do
       checks.value(call.name, n, item or nil)
     end
-    local at = core.join(call.name, a, b, c, d)
+    local at, may_reorder = core.join(call.name, a, b, c, d), is_dominant(promises)
+    local cells = wet.read(call, (promises or {}).wet, at)
+    if cells ~= nil then -- a dry cell's row says x = 0, and no other row reads that
+      a, b = wet.only(cells & z.shift(cells, -1), a), core.pointwise.where(cells, b, 1)
+      c, d = wet.only(cells & z.shift(cells, 1), c), wet.only(cells, d)
+      at = core.join(call.name, a, b, c, d)
+    end
     d = core.broadcast(d, at)
     call:column(4, d)
     local subdiagonal, diagonal = z.piecewise(core.broadcast(a, at), { bottom = { 0 } }), b
     local superdiagonal = z.piecewise(core.broadcast(c, at), { top = { 0 } })
-    local may_reorder = is_dominant(promises)
     local factor, rest = recurrence.scan_up({ 0, 0 }, function(factor_below, rest_below)
       local inverse_pivot = 1 / (diagonal - subdiagonal * factor_below)
       return inverse_pivot * superdiagonal, inverse_pivot * (d - subdiagonal * rest_below)
@@ -137,10 +143,11 @@ return function(z)
     local solution = recurrence.scan_down(0, function(solution_above)
       return rest - factor * solution_above
     end)
-    if not may_reorder then
-      return solution
+    if may_reorder then
+      return wet.only(cells,
+        core.if_option("reproducible", solution, core.solve(subdiagonal, diagonal, superdiagonal, d)))
     end
-    return core.if_option("reproducible", solution, core.solve(subdiagonal, diagonal, superdiagonal, d))
+    return wet.only(cells, solution)
   end)
 
   return operators

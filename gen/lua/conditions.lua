@@ -7,7 +7,7 @@ local checks = require "tendril.checks"
 ---@field kind string
 ---@field [integer] Value
 
----@alias Conditions { bottom: Condition?, top: Condition?, spacing: Value? }
+---@alias Conditions { bottom: Condition?, top: Condition?, spacing: Value?, wet: Expression? }
 
 local condition_type = { __name = "condition" }
 
@@ -18,7 +18,7 @@ end
 local conditions = { constructors = {} }
 local kind_of_constructor = {}
 
-for _, kind in ipairs({ "extrapolate", "first_order", "third_order" }) do
+for _, kind in ipairs({ "extrapolate", "first_order", "third_order", "upwind" }) do
   conditions.constructors[kind] = setmetatable({ kind = kind }, condition_type)
 end
 
@@ -73,6 +73,15 @@ function Call:column(position, f, wanted)
   return found
 end
 
+-- A value that lacks the axis, repeated at its centers or faces.
+---@param f Value
+---@param letter Staggering
+---@return Expression
+function Call:spread(f, letter)
+  local place, location = ("xyz"):find(self.axis.name), core.location(f)
+  return (core.broadcast(f, location:sub(1, place - 1) .. letter .. location:sub(place + 1)))
+end
+
 -- Checks a velocity and the field that it carries. A velocity that is the same all along the axis goes between them.
 ---@param w Value
 ---@param q Expression
@@ -80,9 +89,7 @@ end
 function Call:velocity(w, q)
   checks.value(self.name, 1, w)
   if self.axis.staggering(w) == "-" then
-    local letter = self:column(2, q) == "c" and "f" or "c"
-    local place, location = ("xyz"):find(self.axis.name), core.location(w)
-    w = core.broadcast(w, location:sub(1, place - 1) .. letter .. location:sub(place + 1))
+    w = self:spread(w, self:column(2, q) == "c" and "f" or "c")
   end
   local staggering = self:column(1, w)
   self:column(2, q, staggering == "f" and "c" or "f")
@@ -150,6 +157,8 @@ end
 ---@field [integer] string kinds of condition
 ---@field only? integer the one side that takes them: 1 or 2
 ---@field arity? integer of the kinds that have arguments; 1 by default
+---@field keys? string[] besides the walls; "spacing" by default
+---@field spacing_of_cells? boolean the operator checks where the spacing is, since that is not at its result
 
 -- Checks the last table, and returns the conditions at the low and the high wall.
 ---@param result Staggering
@@ -166,7 +175,7 @@ function Call:conditions(result, accepts, given, ...)
       checks.describe(given))
   end
   self.result, self.given = result, given or {}
-  checks.keys(self.name, self.given, { sides[1], sides[2], "spacing" }, example)
+  checks.keys(self.name, self.given, { sides[1], sides[2], table.unpack(accepts.keys or { "spacing" }) }, example)
   for n, side in ipairs(sides) do
     if self.given[side] then
       self:check_condition(side, (accepts.only or n) == n and accepts or {}, accepts.arity or 1)
@@ -178,7 +187,9 @@ function Call:conditions(result, accepts, given, ...)
       checks.fail("give a number or an expression", "the spacing of %s is %s", self.name, checks.describe(spacing))
     end
     core.check_usable(spacing, "the spacing of " .. self.name)
-    self:check_at_result("the spacing", spacing)
+    if not accepts.spacing_of_cells then
+      self:check_at_result("the spacing", spacing)
+    end
   end
   return self.given[sides[1]] or nil, self.given[sides[2]] or nil
 end
@@ -197,13 +208,14 @@ end
 -- outward -1 at the low wall and 1 at the high one.
 ---@param inside Expression
 ---@param rule fun(condition: Condition, outward: integer): (Value|false)[]?
+---@param serves_coasts? boolean the conditions have a use without walls too
 ---@return Expression
-function Call:at_walls(inside, rule)
+function Call:at_walls(inside, rule, serves_coasts)
   local pieces = {}
   for n, side in ipairs(self.axis.sides) do
-    pieces[side] = self.given[side] and rule(self.given[side], n == 1 and -1 or 1) or nil
+    pieces[n] = self.given[side] and rule(self.given[side], n == 1 and -1 or 1) or {}
   end
-  return self.axis.piecewise(inside, pieces)
+  return (core.piecewise(self.axis.name, inside, pieces[1], pieces[2], serves_coasts))
 end
 
 return conditions

@@ -3,14 +3,19 @@ local core = require "tendril.core"
 local checks = require "tendril.checks"
 local conditions = require "tendril.conditions"
 local derive = require "tendril.weno_coefficients"
+local wet = require "tendril.wet"
 
 local pointwise, named = core.pointwise, core.named
-local abs, gt, min, where = pointwise.abs, pointwise.gt, pointwise.min, pointwise.where
+local abs, gt, max, min, where = pointwise.abs, pointwise.gt, pointwise.max, pointwise.min, pointwise.where
 
 local EPSILON = 9.99999993922529e-9 -- 1e-8, as f32 has it
 
--- In f32 the square of a greater ratio could overflow. A candidate that smooth is as good as any smoother one.
-local GREATEST_SINGLE_RATIO = 1e12
+-- The square of a greater ratio could overflow. A candidate that smooth is as good as any smoother one. In f64 only
+-- an epsilon that may be below SAFE_EPSILON needs the limit.
+local GREATEST_RATIO, SAFE_EPSILON = { f32 = 1e12, f64 = 1e100 }, 1e-50
+
+-- An epsilon that follows the size of the field is 0 where that is, but a roughness is a divisor.
+local LEAST_ROUGHNESS = { f32 = 2 ^ -126, f64 = 1e-150 }
 
 ---@type table<integer, Candidate[]>
 local derived = {}
@@ -53,75 +58,222 @@ local function at_cell(stem, cell)
   return ("%s_%s%d"):format(stem, cell < 0 and "m" or cell > 0 and "p" or "", math.abs(cell))
 end
 
--- The value at the face, of order 2K - 1.
+-- What one call reconstructs.
+---@class Flow
+---@field upwind fun(f: Expression, cell: integer): Expression f in a cell, counted along the flow
+---@field q Expression
+---@field widest integer the cells that the full order reads on each side of a face
+---@field smoothness? Expression[]
+---@field epsilon? Value
+
+-- The differences of f between the 2K - 1 cells of a reconstruction.
+---@param flow Flow
+---@param f Expression
 ---@param K integer
----@param upwind fun(cell: integer): Expression
----@param prefix string of the names of its values
----@return Expression
-local function reconstruct(K, upwind, prefix)
-  derived[K] = derived[K] or derive(K)
-  local rises, roughnesses, tau_factors, weighted_rises, weights = {}, {}, {}, {}, {}
+---@return Expression[]
+local function rises_of(flow, f, K)
+  local rises = {}
   for cell = 1 - K, K - 2 do
-    rises[#rises + 1] = named(at_cell("rise", cell), upwind(cell + 1) - upwind(cell))
+    rises[#rises + 1] = named(at_cell("rise", cell), flow.upwind(f, cell + 1) - flow.upwind(f, cell))
   end
-  local unit = derived[K][1].squares[1].weight -- only ratios of roughness matter, and this saves products
+  return rises
+end
+
+-- What the value at the face, of order 2K - 1, adds to that of the upwind cell, as a dividend and a divisor.
+---@param K integer
+---@param flow Flow
+---@return Expression, Expression
+local function reconstruct(K, flow)
+  local prefix = K == flow.widest and "" or ("order%d_"):format(2 * K - 1) -- of the names of its values
+  derived[K] = derived[K] or derive(K)
+  local rises, roughnesses, tau_factors, weighted_rises, weights = rises_of(flow, flow.q, K), {}, {}, {}, {}
+  local guides = { rises }
+  for n, guide in ipairs(flow.smoothness or {}) do
+    guides[n] = rises_of(flow, guide, K)
+  end
+
+  -- Only ratios of roughness matter, so a unit saves products, and a sum over the guides stands for their mean.
+  local unit = derived[K][1].squares[1].weight
+  local floor = (flow.epsilon or EPSILON) / (unit / #guides)
+  if flow.epsilon then
+    floor = max(floor, core.by_precision(LEAST_ROUGHNESS))
+  end
   for r, candidate in ipairs(derived[K]) do
-    local terms = { EPSILON / unit } -- which cancels in tau
-    for n, square in ipairs(candidate.squares) do
-      local bend = named(("%sbend%d%c"):format(prefix, r - 1, 96 + n), combine(square.form, rises, K - r, 1))
-      terms[n + 1] = square.weight / unit * bend * bend
+    local terms = { floor } -- which cancels in tau
+    for _, guide in ipairs(guides) do
+      for _, square in ipairs(candidate.squares) do
+        local name = ("%sbend%d%c"):format(prefix, r - 1, 97 + (#terms - 1) % 26)
+        local bend = named(name, combine(square.form, guide, K - r, 1))
+        terms[#terms + 1] = square.weight / unit * bend * bend
+      end
     end
     roughnesses[r], tau_factors[r] = named(prefix .. "beta" .. r - 1, sum(terms)), candidate.tau
   end
   local tau = named(prefix .. "tau", abs(combine(tau_factors, roughnesses, 0, 1)))
+  local is_safe = not flow.epsilon or type(flow.epsilon) == "number" and flow.epsilon >= SAFE_EPSILON
   for r, candidate in ipairs(derived[K]) do
-    local ratio = named(prefix .. "ratio" .. r - 1,
-      core.by_precision({ f32 = min(tau / roughnesses[r], GREATEST_SINGLE_RATIO), f64 = tau / roughnesses[r] }))
+    local ratios = { f32 = min(tau / roughnesses[r], GREATEST_RATIO.f32), f64 = tau / roughnesses[r] }
+    ratios.f64 = is_safe and ratios.f64 or min(ratios.f64, GREATEST_RATIO.f64)
+    local ratio = named(prefix .. "ratio" .. r - 1, core.by_precision(ratios))
     local weight = named(prefix .. "weight" .. r - 1, 1 + ratio * ratio)
     weighted_rises[r] = weight * combine(candidate.rise, rises, K - r, candidate.ideal)
     table.insert(weights, 1, candidate.ideal * weight) -- the last has no factor, so each other fuses with its sum
   end
-  return upwind(0) + named(prefix .. "rises", sum(weighted_rises)) / named(prefix .. "weights", sum(weights))
+  return named(prefix .. "rises", sum(weighted_rises)), named(prefix .. "weights", sum(weights))
 end
 
----@param given? { order: integer? }
----@return integer
-local function half_width(given, ...)
-  if select("#", ...) > 0 or (given ~= nil and type(given) ~= "table") then
-    checks.fail("write weno(w, q, { order = 5 })", "the last argument of weno must be a table")
+---@param flow Flow
+---@param rises Expression
+---@param weights Expression
+---@return Expression
+local function face_value(flow, rises, weights)
+  return flow.upwind(flow.q, 0) + rises / weights
+end
+
+-- The options
+
+---@class WenoOptions
+---@field order? integer
+---@field epsilon? Value
+---@field smoothness? Expression[]
+---@field wet? Expression
+
+---@param call Call
+---@param epsilon? Value
+local function check_epsilon(call, epsilon)
+  local fix = "give a small number above 0, or an expression such as 1e-8 * column_max(q) ^ 2"
+  if epsilon ~= nil and not checks.is_value(epsilon) then
+    checks.fail(fix, "the epsilon of %s is %s", call.name, checks.describe(epsilon))
+  elseif type(epsilon) == "number" and (epsilon <= 0 or epsilon * 0 ~= 0) then
+    checks.fail(fix, "the epsilon of %s cannot be %s", call.name, epsilon ~= epsilon and "NaN" or epsilon)
   end
-  checks.keys("weno", given or {}, { "order" }, "{ order = 5 }")
-  local order = given and given.order or 5
+  core.check_usable(epsilon, "the epsilon of " .. call.name)
+end
+
+---@param call Call
+---@param guides? Expression[]
+---@param wanted Staggering
+local function check_smoothness(call, guides, wanted)
+  if guides == nil then
+    return
+  end
+  local fix, count = "write smoothness = { a } or smoothness = { a, b }", 0
+  for _ in pairs(type(guides) == "table" and guides or {}) do
+    count = count + 1
+  end
+  if count == 0 then
+    checks.fail(fix, "the smoothness of %s must be a list of fields, but is %s", call.name,
+      type(guides) == "table" and "empty" or checks.describe(guides))
+  end
+  for n = 1, count do
+    local role = ("field %d in the smoothness of %s"):format(n, call.name)
+    if not checks.is_value(guides[n]) then
+      checks.fail(fix, "%s is %s", role, checks.describe(guides[n]))
+    end
+    core.check_usable(guides[n], role)
+    if call.axis.staggering(guides[n]) ~= wanted then
+      checks.fail("move it with interp, or give it a location with broadcast",
+        '%s must be at %s along %s, but is at "%s"', role, checks.staggerings[wanted], call.axis.name,
+        core.location(guides[n]))
+    end
+  end
+end
+
+-- Checks the last table, and gives it and the cells on each side of a face that its order reads.
+---@param call Call
+---@param q Expression
+---@param given? WenoOptions
+---@return WenoOptions, integer
+local function read_options(call, q, given, ...)
+  if select("#", ...) > 0 or (given ~= nil and type(given) ~= "table") then
+    checks.fail(("write %s(w, q, { order = 5 })"):format(call.name), "the last argument of %s must be a table",
+      call.name)
+  end
+  given = given or {}
+  checks.keys(call.name, given, { "order", "epsilon", "smoothness", "wet" }, "{ order = 5 }")
+  local order = given.order or 5
   local K = type(order) == "number" and ({ [3] = 2, [5] = 3, [7] = 4, [9] = 5 })[order]
   if not K then
-    checks.fail("use 3, 5, 7 or 9", "the order of weno cannot be %s",
+    checks.fail("use 3, 5, 7 or 9", "the order of %s cannot be %s", call.name,
       type(order) == "number" and order or checks.describe(order))
   end
-  return K
+  check_epsilon(call, given.epsilon)
+  check_smoothness(call, given.smoothness, call.axis.staggering(q))
+  return given, K
 end
 
--- Adds the operator to an axis.
+-- Adds the operators to an axis.
 ---@param axis Axis
 return function(axis)
   local shift = axis.shift
 
-  axis.weno = core.operator("weno", function(velocity, q, ...)
-    local call = conditions.call(axis, "weno")
-    local w, at = call:velocity(velocity, q)
-    local K = half_width(...)
+  ---@param inner Expression
+  ---@param pieces Value[] for each of the two walls
+  ---@return Expression
+  local function near_walls(inner, pieces)
+    return axis.piecewise(inner, { [axis.sides[1]] = pieces, [axis.sides[2]] = pieces })
+  end
 
-    -- The cells are chosen first, so that each face needs one reconstruction.
-    local is_forward = gt(w, 0)
-    local function upwind(cell)
-      return named(at_cell("cell", cell), where(is_forward, shift(q, cell - 1 / 2), shift(q, 1 / 2 - cell)))
+  -- The value of the highest order, from 3 up, whose cells are all wet and inside the walls; and whether there is one.
+  -- A wall counts as land in the tests, so that each lower order has one use, which a GPU can skip at sea.
+  ---@param flow Flow
+  ---@param cells Expression
+  ---@param on_wall integer 1 if the result has points on the walls, or else 0
+  ---@return Expression, Expression
+  local function value_offshore(flow, cells, on_wall)
+    local is_offshore = wet.on_both_sides(axis, cells, 1 / 2) & wet.on_both_sides(axis, cells, 3 / 2)
+    local has_room, rises, weights = is_offshore, reconstruct(2, flow)
+    for K = 3, flow.widest do
+      local zeros, never = {}, {}
+      for n = 1, K - 1 + on_wall do
+        zeros[n], never[n] = 0, gt(0, 1)
+      end
+      has_room = has_room & wet.on_both_sides(axis, cells, K - 1 / 2)
+      local fits, wider_rises, wider_weights = near_walls(has_room, never), reconstruct(K, flow)
+      rises = where(fits, near_walls(wider_rises, zeros), rises)
+      weights = where(fits, near_walls(wider_weights, zeros), weights)
     end
+    return face_value(flow, rises, weights), is_offshore
+  end
 
-    -- Toward a wall the order falls, so that no cell beyond it is read. Nothing crosses the wall itself.
-    local pieces = at == "f" and { 0 } or {}
-    table.insert(pieces, w * ((shift(q, -1 / 2) + shift(q, 1 / 2)) / 2))
-    for narrower = 2, K - 1 do
-      table.insert(pieces, w * reconstruct(narrower, upwind, ("order%d_"):format(2 * narrower - 1)))
-    end
-    return axis.piecewise(w * reconstruct(K, upwind, ""), { [axis.sides[1]] = pieces, [axis.sides[2]] = pieces })
+  ---@param name string
+  ---@param result_of fun(w: Expression, value: Expression): Expression
+  local function define(name, result_of)
+    axis[name] = core.operator(name, function(velocity, q, ...)
+      local call = conditions.call(axis, name)
+      local w, at = call:velocity(velocity, q)
+      local options, K = read_options(call, q, ...)
+      local cells = wet.read(call, options.wet, core.location(q))
+
+      -- The cells are chosen first, so that each face needs one reconstruction.
+      local is_forward = gt(w, 0)
+      local flow = { q = q, widest = K, smoothness = options.smoothness, epsilon = options.epsilon }
+      function flow.upwind(f, cell)
+        return named(at_cell("cell", cell), where(is_forward, shift(f, cell - 1 / 2), shift(f, 1 / 2 - cell)))
+      end
+      if flow.epsilon and axis.staggering(flow.epsilon) == axis.staggering(q) then
+        flow.epsilon = where(is_forward, shift(flow.epsilon, -1 / 2), shift(flow.epsilon, 1 / 2))
+      end
+
+      -- Toward a wall or a coast the order falls, so that no cell beyond it is read. Nothing crosses it.
+      local pieces = at == "f" and { 0 } or {}
+      table.insert(pieces,
+        wet.only(wet.on_both_sides(axis, cells, 1 / 2), result_of(w, (shift(q, -1 / 2) + shift(q, 1 / 2)) / 2)))
+      if cells ~= nil then
+        local value, is_offshore = value_offshore(flow, cells, #pieces - 1)
+        return near_walls(where(is_offshore, result_of(w, value), pieces[#pieces]), pieces)
+      end
+      for narrower = 2, K - 1 do
+        table.insert(pieces, result_of(w, face_value(flow, reconstruct(narrower, flow))))
+      end
+      return near_walls(result_of(w, face_value(flow, reconstruct(K, flow))), pieces)
+    end)
+  end
+
+  define("weno", function(w, value)
+    return w * value
+  end)
+  define("weno_value", function(_, value)
+    return value
   end)
 end

@@ -184,13 +184,13 @@ static bool needs_window(const struct compiled *kernel, const struct plan *plan,
   return streams(plan) && (node->op == OP_SCAN || (argument && argument->role == TD_IN_PLACE));
 }
 
-// An index costs nothing to make again, and a profile little to load again.
+// An index costs nothing to make again, and a profile little to load again. A test is made again from its operands.
 static bool gains_from_window(const struct plan *plan, const struct node *node) {
   if (plan->is_costly && !plan->is_costly[node->id])
     return false;
   if (node->arg_count == 0)
     return node->input && !plan->reloads && !is_profile(plan, node);
-  return node->op != OP_SHIFT && node->op != OP_BROADCAST && !is_group(node) &&
+  return !is_test(node) && node->op != OP_SHIFT && node->op != OP_BROADCAST && !is_group(node) &&
          !(node->op == OP_RESULT && node->args[0]->op == OP_SCAN);
 }
 

@@ -65,12 +65,13 @@ static int add_pieces(lua_State *L, int list, const char *side, struct node **ar
   return (int)length;
 }
 
-// piecewise(axis, f, low_list, high_list)
+// piecewise(axis, f, low_list, high_list [, is_quiet])
 static int piecewise(lua_State *L) {
   struct node *args[1 + 2 * MAX_PIECES];
   struct node node = {.op = OP_PIECEWISE, .axis = check_axis(L, 1), .args = args, .arg_count = 1};
   luaL_checktype(L, 3, LUA_TTABLE);
   luaL_checktype(L, 4, LUA_TTABLE);
+  node.is_quiet = lua_toboolean(L, 5);
   args[0] = check_node(L, 2, "argument 1 of piecewise");
   node.low_pieces = add_pieces(L, 3, side_name(node.axis, SIDE_LOW), args, &node.arg_count);
   add_pieces(L, 4, side_name(node.axis, SIDE_HIGH), args, &node.arg_count);
@@ -216,18 +217,32 @@ static int call_named(lua_State *L, const char *name, const char *fix_for_surplu
   return lua_gettop(L);
 }
 
-static int call_pinned(lua_State *L) {
-  return call_named(L, lua_tostring(L, lua_upvalueindex(1)), lua_tostring(L, lua_upvalueindex(3)));
+static bool has_table_after_parameters(lua_State *L) {
+  lua_Debug function;
+  lua_pushvalue(L, lua_upvalueindex(2));
+  lua_getinfo(L, ">u", &function);
+  return lua_istable(L, function.nparams + 1);
 }
 
-// For the library: pinned(function [, name [, fix]]) is that function, with errors that always find the caller's line.
-// If it has a name, surplus arguments draw a warning with that fix.
+static int call_pinned(lua_State *L) {
+  if (lua_isnil(L, lua_upvalueindex(4)) || !has_table_after_parameters(L))
+    return call_named(L, lua_tostring(L, lua_upvalueindex(1)), lua_tostring(L, lua_upvalueindex(3)));
+  lua_pushvalue(L, lua_upvalueindex(4));
+  lua_insert(L, 1);
+  lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+  return lua_gettop(L);
+}
+
+// For the library: pinned(function [, name [, fix [, with_table]]]) is that function, with errors that always find the
+// caller's line. If it has a name, surplus arguments draw a warning with that fix. If the first of those is a table,
+// the function with_table takes the call.
 static int make_pinned(lua_State *L) {
-  lua_settop(L, 3);
+  lua_settop(L, 4);
   lua_pushvalue(L, 2);
   lua_pushvalue(L, 1);
   lua_pushvalue(L, 3);
-  lua_pushcclosure(L, call_pinned, 3);
+  lua_pushvalue(L, 4);
+  lua_pushcclosure(L, call_pinned, 4);
   return 1;
 }
 

@@ -25,7 +25,7 @@
 ---@alias tendril.Location "ccc"|"ccf"|"fcc"|"cfc"|"cc-"|"--c"|"--f"|"---"|string
 
 ---@class tendril.Condition
----@field kind "value"|"gradient"|"divergence"|"vorticity"|"extrapolate"|"first_order"|"third_order"
+---@field kind "value"|"gradient"|"divergence"|"vorticity"|"extrapolate"|"first_order"|"third_order"|"upwind"
 ---@field [integer] tendril.Value Its arguments.
 
 ---An operator's last table. Either wall may be left out.
@@ -37,6 +37,18 @@
 ---@field south? tendril.Condition At the low wall of y.
 ---@field north? tendril.Condition At the high wall of y.
 ---@field spacing? tendril.Value Replaces the grid's spacing at the result's location.
+
+---@class tendril.FluxOptions: tendril.Conditions
+---@field wet? tendril.Test The cells whose values count. A face beside any other has no flux.
+
+---@class tendril.LimiterOptions: tendril.FluxOptions
+---@field courant? "face"|"donor" With "donor", the Courant number and `spacing` are those of the donor cell.
+
+---@class tendril.WenoOptions
+---@field order? 3|5|7|9 5 by default.
+---@field epsilon? tendril.Value Added to each roughness, in the units of q squared; 1e-8 by default.
+---@field smoothness? tendril.Expression[] The weights come from the mean roughness of these, not from that of q.
+---@field wet? tendril.Test The cells whose values count. A face beside any other has no flux.
 
 ---The points nearest each wall, counted from the wall. `false` keeps a point as it is.
 ---@class tendril.Pieces
@@ -91,7 +103,7 @@
 ---@alias tendril.Binary fun(a: tendril.Value, b: tendril.Value): tendril.Expression
 ---@alias tendril.Comparison fun(a: tendril.Value, b: tendril.Value): tendril.Test
 ---@alias tendril.Stencil fun(f: tendril.Expression, conditions?: tendril.Conditions): tendril.Expression
----@alias tendril.Flux fun(w: tendril.Value, q: tendril.Expression, conditions?: tendril.Conditions): tendril.Expression
+---@alias tendril.Flux fun(w: tendril.Value, q: tendril.Expression, options?: tendril.FluxOptions): tendril.Expression
 ---States with names. Each is an expression, a number, a test, a boolean or another such table.
 ---@alias tendril.States table<string, any>
 ---@alias tendril.NamedStep fun(states: tendril.States): tendril.States
@@ -557,13 +569,18 @@ first_order = nil
 ---@type tendril.Condition
 third_order = nil
 
+---Beside the wall, the donor cell's value for `upwind3` and `vanleer`, whichever way the flow goes.
+---@type tendril.Condition
+upwind = nil
+
 -- Stencils. The plain names work along z.
 
 ---f, n cells on. A whole n keeps the location; a half turns centers into faces and back.
 ---@param f tendril.Value
 ---@param n number
+---@param conditions? tendril.Conditions `value(b)` or `extrapolate`, for the points that would lie beyond a wall.
 ---@return tendril.Expression
-function shift(f, n) end
+function shift(f, n, conditions) end
 
 ---f, except at the points nearest each wall, which take the listed expressions.
 ---@param f tendril.Value
@@ -650,16 +667,23 @@ upwind3 = nil
 ---@param q tendril.Expression
 ---@param dt tendril.Value
 ---@param constraint "algebraic_mean"|"positive_definite"|"monotone_harmonic"|"monotone_local_extrema"
----@param conditions? tendril.Conditions
+---@param options? tendril.LimiterOptions
 ---@return tendril.Expression
-function vanleer(w, q, dt, constraint, conditions) end
+function vanleer(w, q, dt, constraint, options) end
 
 ---w times the WENO-Z value of q from upwind. It takes no conditions: the order falls towards a wall, whose flux is 0.
 ---@param w tendril.Value
 ---@param q tendril.Expression
----@param options? { order: 3|5|7|9 } The order is 5 by default.
+---@param options? tendril.WenoOptions
 ---@return tendril.Expression
 function weno(w, q, options) end
+
+---The WENO-Z value of q from upwind, without the factor w. It is 0 on a wall, and beside a dry cell.
+---@param w tendril.Value
+---@param q tendril.Expression
+---@param options? tendril.WenoOptions
+---@return tendril.Expression
+function weno_value(w, q, options) end
 
 ---The part of the antidiffusive flux A that Boris and Book's limiter allows. It takes `first_order`.
 ---@param A tendril.Expression
@@ -700,6 +724,7 @@ local _Axis = {
   upwind3 = upwind3,
   vanleer = vanleer,
   weno = weno,
+  weno_value = weno_value,
   fct_boris_book = fct_boris_book,
   fct_zalesak = fct_zalesak,
 }
@@ -775,13 +800,14 @@ function cumulative_sum(f, init, options) end
 function cumulative_integral(f, init, options) end
 
 ---Solves `a x[k-1] + b x[k] + c x[k+1] = d` without pivoting. It never reads a at the bottom or c at the top.
+---Promising `dominant`, that |b| >= |a| + |c|, allows a faster solve. Cells that are not `wet` are not read, and get 0.
 ---@param a tendril.Value
 ---@param b tendril.Value
 ---@param c tendril.Value
 ---@param d tendril.Value
----@param promises? { dominant: boolean } Promising |b| >= |a| + |c| allows a faster solve.
+---@param options? { dominant: boolean?, wet: tendril.Test? }
 ---@return tendril.Expression
-function solve_tridiagonal(a, b, c, d, promises) end
+function solve_tridiagonal(a, b, c, d, options) end
 
 ---Applies `body`, which takes the states and returns the new ones, n times, and returns the last.
 ---@param n tendril.Value A number, a scalar or a surface.
