@@ -107,7 +107,7 @@ void add_launch(struct text *out, const struct compiled *kernel) {
                     {"const", deals_indices(kernel) ? "" : "const "},
                     {"work", emit_work(arena, kernel, text_string(&values))},
                     {"skips", !kernel->interface.totals ? " || call.empty"
-                              : takes_turns(kernel)     ? " || !td_has_indices(&call)"
+                              : takes_turns(kernel)     ? " || call.lacks_indices"
                                                         : ""},
                     {"body", emit_statements(arena, kernel, code->body, true, INDENT)},
                     {"info", emit_info(arena, kernel)},

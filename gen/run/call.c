@@ -337,7 +337,7 @@ bool call_on_fields(struct context *context, const struct loaded *loaded, const 
   td_grid *grid = create_grid(context, loaded, problem);
   if (!grid)
     return false;
-  grid->is_window = problem->is_slab && loaded->kernel->interface.totals;
+  grid->is_window = grid->is_partial = problem->is_slab && loaded->kernel->interface.totals;
   const td_status status = invoke_on_fields(loaded->info, grid, problem, fields);
   td_grid_destroy(grid);
   return !(problem->is_slab && status == TD_ERROR_CHECK) && check_status(context, status);

@@ -59,8 +59,17 @@ td_status td_stack_slices(td_array *array, const char *caller) {
   return TD_OK;
 }
 
+td_array td_packed(const td_array *array, const char *layout) {
+  td_array packed = *array;
+  packed.field.data = packed.field.allocation = NULL;
+  td_make_dense(&packed.field, layout);
+  td_stack_slices(&packed, "tendril");
+  return packed;
+}
+
 size_t td_array_bytes(const td_array *array) {
-  return (size_t)count_elements(array) * td_element_size(array->field.precision);
+  const double count = count_elements(array);
+  return (size_t)(count < TD_MAX_SPAN ? count : TD_MAX_SPAN) * td_element_size(array->field.precision);
 }
 
 td_status td_array_describe(td_array *array, const char *caller, const td_grid *grid, const char *location,

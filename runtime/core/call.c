@@ -215,7 +215,7 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
     return td_call_fail(kernel, TD_ERROR_ARGUMENT, grid ? "args is NULL" : "grid is NULL");
   *call = (td_call){.args = args, .dx = grid->dx, .dy = grid->dy, .x0 = grid->x0, .y0 = grid->y0, .kernel = kernel};
   call->window = grid->window;
-  call->is_partial = grid->is_window;
+  call->is_partial = grid->is_partial;
   for (int axis = 0; axis < 3; axis++)
     call->cells[axis] = (int)grid->cells[axis];
   const td_call *whole = grid->whole_call;

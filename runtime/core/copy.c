@@ -165,6 +165,5 @@ td_status td_array_copy(const td_array *to, const td_array *from, td_stream stre
 }
 
 td_status td_field_copy(const td_field *to, const td_field *from, td_stream stream) {
-  return record_or_copy("td_field_copy", to ? &(td_array){.field = *to} : NULL,
-                        from ? &(td_array){.field = *from} : NULL, stream);
+  return record_or_copy("td_field_copy", TD_AS_ARRAY(to), TD_AS_ARRAY(from), stream);
 }

@@ -14,7 +14,8 @@ td_field td_grown(const td_field *field, const int halo[3][2]) {
       grown.halo[axis][side] -= halo[axis][side];
     }
   }
-  grown.data = corner && field->data ? (char *)field->data - corner * (int64_t)td_element_size(field->precision) : field->data;
+  grown.data =
+      corner && field->data ? (char *)field->data - corner * (int64_t)td_element_size(field->precision) : field->data;
   return grown;
 }
 
@@ -84,6 +85,11 @@ void td_give_shape(td_field *field, const td_grid *grid, const char *location) {
     field->extent[axis] = td_grid_points(grid, axis, location[axis]);
     field->halo[axis][0] = field->halo[axis][1] = location[axis] == '-' ? 0 : grid->halo[axis];
     field->halo[axis][1] += location[axis] == 'f' && grid->lacks_last_face[axis];
+    if (axis < 2 && location[axis] != '-' && grid->outer[axis].array_points) {
+      const int64_t before = grid->window.first[axis] - grid->outer[axis].array_first;
+      field->halo[axis][0] = (int)before;
+      field->halo[axis][1] = (int)(grid->outer[axis].array_points - before - field->extent[axis]);
+    }
   }
 }
 
@@ -102,6 +108,11 @@ td_status td_field_describe(td_field *field, const char *caller, const td_grid *
   if (status != TD_OK)
     return status;
   td_give_shape(&dense, grid, location);
+  for (int axis = 0; axis < 2; axis++)
+    if (dense.halo[axis][1] < 0)
+      return td_fail(TD_ERROR_SHAPE,
+                     "%s: the box's array_points along %c leave no room for the last face of a \"%s\" field", caller,
+                     "xy"[axis], location);
   const double points = (double)with_halo(&dense, 0) * (double)with_halo(&dense, 1) * (double)with_halo(&dense, 2);
   if (points > TD_MAX_SPAN)
     return td_fail(TD_ERROR_OUT_OF_MEMORY, "%s: the field would span more memory than can be addressed", caller);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,10 @@
 // with the halo before and the slack after, and each aligned to 16 bytes. A part with a grown grid may load, and not
 // use, what lies farther out, so there is a margin at each end of it all.
 enum { MARGIN = TD_MOST_GROWTH };
+
+struct td_sharers {
+  atomic_int count;
+};
 
 static size_t profile_length(const td_grid *grid) {
   return TD_PROFILE_HALO + ((size_t)grid->cells[2] + TD_PROFILE_SLACK) / 4 * 4 + 4;
@@ -37,6 +42,17 @@ int64_t td_grid_points(const td_grid *grid, int axis, char letter) {
   if (letter == '-')
     return 1;
   return grid->cells[axis] + (letter == 'f' && grid->topology[axis] != TD_PERIODIC && !grid->lacks_last_face[axis]);
+}
+
+int td_cells_beyond(const td_grid *grid, int axis, int side) {
+  const int others = grid->window.whole[axis] - (int)grid->cells[axis], before = grid->window.first[axis];
+  return others && grid->topology[axis] == TD_PERIODIC ? INT_MAX : side ? others - before : before;
+}
+
+void td_keep_cells(td_grid *grid, int axis, int64_t first, int64_t cells) {
+  grid->cells[axis] = cells;
+  grid->window.first[axis] = (int)first;
+  grid->lacks_last_face[axis] = grid->topology[axis] != TD_PERIODIC && td_cells_beyond(grid, axis, 1);
 }
 
 td_grid td_grid_grown(const td_grid *grid, const int growth[3][2]) {
@@ -151,8 +167,13 @@ static td_status create_grid(td_grid **grid, const td_grid_spec *spec) {
   if (status != TD_OK)
     return status;
   td_grid *made = malloc(sizeof *made);
-  if (!made)
+  struct td_sharers *sharers = malloc(sizeof *sharers);
+  if (!made || !sharers) {
+    free(made);
+    free(sharers);
     return td_fail(TD_ERROR_OUT_OF_MEMORY, "cannot allocate a grid");
+  }
+  atomic_init(&sharers->count, 1);
   *made = (td_grid){.cells = {spec->nx, spec->ny, spec->nz},
                     .topology = {spec->x, spec->y, spec->z},
                     .halo = {spec->halo[0], spec->halo[1], spec->halo[2]},
@@ -162,6 +183,7 @@ static td_status create_grid(td_grid **grid, const td_grid_spec *spec) {
                     .y0 = spec->y0,
                     .memory = spec->memory,
                     .is_top_down = spec->z_f && spec->z_f[spec->nz] < spec->z_f[0],
+                    .sharers = sharers,
                     .window = {.end = {INT_MAX, INT_MAX}, .whole = {(int)spec->nx, (int)spec->ny}}};
   memcpy(made->layout, spec->layout ? spec->layout : "zxy", sizeof made->layout);
   if (spec->z_f && spec->nz > 0)
@@ -182,11 +204,23 @@ td_status td_grid_create(td_grid **grid, const td_grid_spec *spec) {
   return status;
 }
 
+td_grid *td_grid_share(const td_grid *grid) {
+  td_grid *copy = malloc(sizeof *copy);
+  if (copy) {
+    *copy = *grid;
+    atomic_fetch_add(&grid->sharers->count, 1);
+  }
+  return copy;
+}
+
 void td_grid_destroy(td_grid *grid) {
   if (!grid)
     return;
   td_ranks_destroy(grid->ranks);
-  td_release(grid->profiles[TD_DEVICE], TD_DEVICE);
-  td_release(grid->profiles[TD_HOST], TD_HOST);
+  if (atomic_fetch_sub(&grid->sharers->count, 1) == 1) {
+    td_release(grid->profiles[TD_DEVICE], TD_DEVICE);
+    td_release(grid->profiles[TD_HOST], TD_HOST);
+    free(grid->sharers);
+  }
   free(grid);
 }

@@ -144,6 +144,12 @@ void td_spares_free(void); // those of the calling thread
 
 // grid.c
 
+// Along x or y, what a box lies in: the points of the outer grid, and those of the host's arrays if it gave them.
+struct td_outer {
+  int64_t first, centers, faces;
+  int64_t array_first, array_points;
+};
+
 struct td_grid {
   int64_t cells[3];
   td_topology topology[3];
@@ -151,16 +157,31 @@ struct td_grid {
   int halo[3];
   double dx, dy, x0, y0;
   td_memory memory;
-  bool is_top_down;  // its heights fall
-  void *profiles[2]; // their allocation, by memory space; NULL without heights
+  bool is_top_down;           // its heights fall
+  void *profiles[2];          // their allocation, by memory space; NULL without heights
+  struct td_sharers *sharers; // the grids that have those: a whole one, and its boxes
   // Level 0 of each, by memory space and precision. `tendril verify` points these at copies between fences.
   const void *profile[2][2][TD_PROFILE_COUNT];
-  struct td_ranks *ranks;  // NULL unless it is one part of several
-  bool lacks_last_face[3]; // the next rank has it
-  bool is_window;          // of a part
+  struct td_ranks *ranks; // NULL unless it is one part of several
+  bool is_box;
+  struct td_outer outer[2]; // of a box
+  bool lacks_last_face[3];  // the next part has it
+  bool is_window;           // of a part
+  bool is_partial;          // see td_call
   td_window window;
   const td_call *whole_call; // in the grid of a td_launch: the call that it belongs to, which has passed the checks
 };
+
+static inline bool td_is_part(const td_grid *grid) { return grid->ranks || grid->is_box; }
+
+// A copy that has the same profiles, for td_grid_destroy. NULL if there is no memory.
+td_grid *td_grid_share(const td_grid *grid);
+
+// Makes a grid the part of the whole that has those cells along x or y.
+void td_keep_cells(td_grid *grid, int axis, int64_t first, int64_t cells);
+
+// The cells of the whole grid that lie beyond one side of a part; INT_MAX where they go round a periodic axis.
+int td_cells_beyond(const td_grid *grid, int axis, int side);
 
 // The points along an axis of a field with the given letter there.
 int64_t td_grid_points(const td_grid *grid, int axis, char letter);
@@ -236,6 +257,9 @@ static inline int64_t td_stride(const td_array *array, int axis) {
   return axis < 3 ? array->field.stride[axis] : array->stride[axis - 3];
 }
 
+// The address of an array of rank 0 that lasts as long as the block, or NULL.
+#define TD_AS_ARRAY(pointer) ((pointer) ? &(td_array){.field = *(pointer)} : NULL)
+
 bool td_has_empty_dimension(const td_array *array);
 static inline bool td_array_is_empty(const td_array *array) {
   return td_field_is_empty(&array->field) || td_has_empty_dimension(array);
@@ -243,8 +267,12 @@ static inline bool td_array_is_empty(const td_array *array) {
 
 td_status td_array_validate(const td_array *array, const char *caller, const char *name);
 
-// Gives the dimensions of an array whose field is dense the strides that make it all dense, the first fastest.
+// Gives the dimensions of an array whose field is dense the strides that make it all dense, the first fastest. Fails if
+// it would be too large.
 td_status td_stack_slices(td_array *array, const char *caller);
+
+// A dense array with the shape of a valid one, and no data. If it is too large, no memory can be had for its bytes.
+td_array td_packed(const td_array *array, const char *layout);
 
 // As td_field_describe and td_dense_bytes.
 td_status td_array_describe(td_array *array, const char *caller, const td_grid *grid, const char *location,

@@ -22,18 +22,18 @@ void td_with_default_arithmetic(void (*work)(void *), void *data) {
   td_use_default_arithmetic(was_default);
 }
 
-static bool is_split(const td_grid *grid) { return grid && grid->ranks; }
+static bool is_part(const td_grid *grid) { return grid && td_is_part(grid); }
 
 td_status td_check_call(const td_kernel *kernel, const td_grid *grid, const void *args) {
   td_call call;
-  return is_split(grid) ? td_check_on_ranks(kernel, grid, args) : td_call_prepare(&call, kernel, grid, args);
+  return is_part(grid) ? td_check_on_part(kernel, grid, args) : td_call_prepare(&call, kernel, grid, args);
 }
 
 static td_status dispatch(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream) {
-  if (!is_split(grid))
+  if (!is_part(grid) || (grid->is_box && (kernel->uses & TD_USES_CHECKS)))
     return kernel->launch(grid, args, stream);
   if (!(kernel->uses & TD_USES_CHECKS))
-    return td_call_on_ranks(kernel, grid, args, stream);
+    return td_call_on_part(kernel, grid, args, stream);
   // It dispatches its checker and its runner. A failure of those is known to all; a stray access, to one rank.
   td_transport *transport = grid->ranks->transport;
   transport->all_have_failed = false;

@@ -29,12 +29,9 @@ static td_field *field_at(const struct job *job, size_t offset) { return (td_fie
 // It has all the halo of the original, and so the strides of a dense one.
 static td_status take_copy(const struct job *job, const td_argument *argument, td_array *copy) {
   td_array from = td_view_of(argument, job->fields);
-  *copy = from;
-  copy->field.allocation = NULL;
-  td_make_dense(&copy->field, job->whole->layout);
-  td_status status = td_stack_slices(copy, job->whole->name);
-  if (status == TD_OK)
-    status = td_scratch_take(job->whole, &copy->field.allocation, td_array_bytes(copy), false, job->stream);
+  *copy = td_packed(&from, job->whole->layout);
+  const td_status status =
+      td_scratch_take(job->whole, &copy->field.allocation, td_array_bytes(copy), false, job->stream);
   copy->field.data = td_first_point(&copy->field, copy->field.allocation);
   td_array to = *copy;
   to.field = td_grown(&to.field, argument->halo);

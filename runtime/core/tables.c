@@ -8,14 +8,6 @@ static const td_argument *argument_at(const td_call *call, const void *address) 
   return argument;
 }
 
-bool td_has_indices(const td_call *call) {
-  const td_argument *output = &call->kernel->arguments[call->kernel->argument_count - 1];
-  for (int n = 0; n < output->rank; n++)
-    if (call->size[output->dimensions[n]] == 0)
-      return false;
-  return true;
-}
-
 int64_t td_stride_along(const td_call *call, const td_array *array, int dimension) {
   const td_argument *argument = argument_at(call, array);
   for (int n = 0; n < argument->rank; n++)

@@ -86,7 +86,9 @@ static double compulsory_bytes(const td_kernel *kernel, const td_grid *grid, con
     const td_array array = td_view_of(argument, args);
     double count = argument->role == TD_IN_PLACE ? 2 : 1;
     for (int axis = 0; axis < 3 + array.rank; axis++)
-      count *= (double)(td_extent(&array, axis) + (axis < 3 ? argument->halo[axis][0] + argument->halo[axis][1] : 0));
+      count *= (double)(axis < 3 ? td_grid_points(grid, axis, argument->location[axis]) + argument->halo[axis][0] +
+                                       argument->halo[axis][1]
+                                 : td_extent(&array, axis));
     bytes += count * (double)td_element_size(argument->type);
   }
   return bytes;

@@ -4,6 +4,7 @@
 // and the new graph updates the executable one.
 #include "core/graph.h"
 #include "device/driver.h"
+#include "ranks/ranks.h"
 
 struct patch {
   void *executable, *node;
@@ -29,8 +30,10 @@ bool td_can_capture(const struct td_record *record) {
   for (int n = 0; n < record->count; n++) {
     const struct td_entry *entry = &record->entries[n];
     const td_array *arrays = entry->args;
-    if (entry->kernel ? entry->kernel->memory == TD_HOST || (entry->kernel->uses & TD_USES_CHECKS) || entry->grid->ranks
-                      : arrays[0].field.memory == TD_HOST || arrays[1].field.memory == TD_HOST)
+    if (entry->kernel
+            ? entry->kernel->memory == TD_HOST || (entry->kernel->uses & TD_USES_CHECKS) || entry->grid->ranks ||
+                  (entry->grid->is_box && td_needs_partials(entry->kernel, entry->grid, entry->args))
+            : arrays[0].field.memory == TD_HOST || arrays[1].field.memory == TD_HOST)
       return false;
   }
   return record->count > 0 && td_device_has(CU_HAS_POOLS); // without a pool, returning scratch waits

@@ -158,7 +158,7 @@ static void list_axes(char *axes, const td_kernel *kernel, const td_argument *ar
 // Along each axis, an array has the grid's halo or, if the kernel needs none of it, may have none.
 static td_status fit_array(td_field *field, const td_kernel *kernel, const td_grid *grid, const td_argument *declared,
                            const td_field *whole) {
-  const td_argument needs = td_needs_on_rank(kernel, grid, declared), *argument = &needs;
+  const td_argument needs = td_needs_on_part(kernel, grid, declared), *argument = &needs;
   char axes[4] = {0};
   list_axes(axes, kernel, argument, whole);
   td_field dense = {0};

@@ -47,10 +47,11 @@ static struct range piece_of(const td_grid *grid, const td_argument *argument, i
 // The piece of a border that passes between two ranks, as its owner has it or as the halo that takes it. `step` goes
 // from the rank that reads to the one that owns. Along a side the piece goes on into the host's own halos.
 static bool view_border(const struct td_exchange *exchange, const td_border *border, const int step[2], enum way way,
-                        td_field *view) {
+                        td_array *array) {
   const td_grid *grid = exchange->grid;
   const td_argument *argument = &exchange->kernel->arguments[border->argument];
-  *view = *td_field_of(argument, exchange->args);
+  *array = td_view_of(argument, exchange->args);
+  td_field *view = &array->field;
   int outer[3][2] = {{0}, {0}, {argument->halo[2][0], argument->halo[2][1]}};
   for (int axis = 0; axis < 2; axis++) {
     const int width = border->width[axis], reader = grid->ranks->place[axis] - (way == SENT ? step[axis] : 0);
@@ -68,7 +69,7 @@ static bool view_border(const struct td_exchange *exchange, const td_border *bor
   *view = td_grown(view, (const int(*)[2])outer);
   for (int axis = 0; axis < 3; axis++)
     view->halo[axis][0] = view->halo[axis][1] = 0;
-  return true;
+  return !td_array_is_empty(array);
 }
 
 // No border reaches more ranks along the axis than this.
@@ -87,11 +88,10 @@ int td_widest_border(const td_distribution *distribution, int axis) {
   return widest;
 }
 
-static td_status copy_border(const struct td_exchange *exchange, const td_field *to, const td_field *from) {
+static td_status copy_border(const struct td_exchange *exchange, const td_array *to, const td_array *from) {
   const td_kernel *kernel = exchange->kernel;
-  return kernel->distribution->copy
-             ? kernel->distribution->copy(kernel, to, from, exchange->stream)
-             : td_copy_now((td_array){.field = *to}, (td_array){.field = *from}, exchange->stream);
+  return kernel->distribution->copy ? kernel->distribution->copy(kernel, to, from, exchange->stream)
+                                    : td_copy_now(*to, *from, exchange->stream);
 }
 
 // Goes through the messages in the order in which they lie in the mailbox, acting on those of one way. Returns the
@@ -110,17 +110,15 @@ static td_status walk(const struct td_exchange *exchange, enum action action, en
     const int peer = td_neighbour(exchange->grid, way == SENT ? (int[]){-step[0], -step[1]} : step);
     const size_t start = *size;
     for (int n = 0; n < distribution->border_count && peer >= 0; n++) {
-      td_field view;
+      td_array view;
       if (!view_border(exchange, &distribution->borders[n], step, way, &view))
         continue;
-      td_field packed = view;
-      td_make_dense(&packed, exchange->kernel->layout);
+      td_array packed = td_packed(&view, exchange->kernel->layout);
       if (action == COPY && way == acted_on && status == TD_OK) {
-        packed.data = mailbox + *size;
+        packed.field.data = mailbox + *size;
         status = way == SENT ? copy_border(exchange, &packed, &view) : copy_border(exchange, &view, &packed);
       }
-      *size += td_dense_bytes(&packed);
-      *size += -*size % sizeof(double); // so that the next is aligned, whatever its type
+      *size += (td_array_bytes(&packed) + sizeof(double) - 1) / sizeof(double) * sizeof(double); // the next is aligned
     }
     if (action == POST && way == acted_on && *size > start && status == TD_OK)
       status = td_transport_check(transport->post(transport, way == SENT, peer, TAG, mailbox + start, *size - start));

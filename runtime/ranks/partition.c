@@ -112,9 +112,7 @@ static void keep_own_part(td_grid *grid, struct td_ranks *ranks) {
   grid->ranks = ranks;
   for (int axis = 0; axis < 2; axis++) {
     const int64_t *start = &ranks->starts[axis][ranks->place[axis]];
-    grid->cells[axis] = start[1] - start[0];
-    grid->window.first[axis] = (int)start[0];
-    grid->lacks_last_face[axis] = grid->topology[axis] != TD_PERIODIC && td_has_neighbour(grid, axis, 1);
+    td_keep_cells(grid, axis, start[0], start[1] - start[0]);
   }
 }
 
@@ -171,12 +169,6 @@ int td_neighbour(const td_grid *grid, const int step[2]) {
       return -1;
   }
   return place[1] * ranks->count[0] + place[0];
-}
-
-bool td_has_neighbour(const td_grid *grid, int axis, int side) {
-  int step[2] = {0};
-  step[axis] = side ? 1 : -1;
-  return td_neighbour(grid, step) >= 0;
 }
 
 td_status td_grid_part(const td_grid *grid, td_part *part) {

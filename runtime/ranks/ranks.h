@@ -1,4 +1,4 @@
-// Grids that are split over ranks, by the file that defines each function.
+// Parts of a grid, which are split over ranks or are the boxes of a host, by the file that defines each function.
 #ifndef TENDRIL_RUNTIME_RANKS_H
 #define TENDRIL_RUNTIME_RANKS_H
 
@@ -33,7 +33,15 @@ void td_ranks_destroy(struct td_ranks *ranks);
 
 // The rank that is so many steps away along x and y, or -1. An axis that is not split has no neighbours.
 int td_neighbour(const td_grid *grid, const int step[2]);
-bool td_has_neighbour(const td_grid *grid, int axis, int side);
+
+static inline bool td_has_neighbour(const td_grid *grid, int axis, int side) {
+  return td_cells_beyond(grid, axis, side) > 0;
+}
+
+// box.c
+
+// Gives the box's own view of each argument that is a field of the outer grid.
+td_status td_narrow_to_box(const td_kernel *kernel, const td_grid *grid, void *args);
 
 // agree.c
 
@@ -66,23 +74,35 @@ td_status td_exchange_finish(const struct td_exchange *exchange, td_status statu
 
 void td_mailboxes_release(struct td_ranks *ranks);
 
-// reduce.c: a call's reductions over all the ranks
+// reduce.c: a call's reductions. `own_args` are a copy of the caller's, for the kernel.
 
-// Gives the reductions in `args` scratch for their partial results.
-td_status td_partials_open(const td_kernel *kernel, void *args, void **partials, td_stream stream);
+// Whether the results must pass through the host, which then waits for them.
+bool td_needs_partials(const td_kernel *kernel, const td_grid *grid, const void *args);
 
-// Every rank calls this with its status so far. If none has failed, it writes the results to the caller's `args`.
-td_status td_partials_close(const td_kernel *kernel, const td_grid *grid, const void *args, void *partials,
-                            td_stream stream, td_status status);
+// Checks the outputs that take the digits of a sum, and lets each look like an ordinary one to the other checks.
+td_status td_check_digits(const td_kernel *kernel, const td_grid *grid, const void *args, void *own_args);
+
+struct td_partials {
+  void *memory, *fetched; // where the kernel runs, and on the host
+  size_t bytes;
+};
+
+// Gives the reductions scratch for their partial results. It must be released even after a failure.
+td_status td_partials_open(struct td_partials *partials, const td_kernel *kernel, void *own_args, td_stream stream);
+td_status td_partials_fetch(const struct td_partials *partials, const td_kernel *kernel, td_stream stream);
+
+// Merges those of all the ranks, which must all have fetched theirs, and writes the caller's outputs.
+td_status td_partials_finish(const struct td_partials *partials, const struct td_exchange *call);
+void td_partials_release(struct td_partials *partials, const td_kernel *kernel, td_stream stream);
 
 // windows.c
 
-// The argument, with all the halo that a field needs for it on this rank. Takes any grid.
-td_argument td_needs_on_rank(const td_kernel *kernel, const td_grid *grid, const td_argument *argument);
+// The argument, with all the halo that a field needs for it on this part. Takes any grid.
+td_argument td_needs_on_part(const td_kernel *kernel, const td_grid *grid, const td_argument *argument);
 
-// Every rank gets the same status.
-td_status td_check_on_ranks(const td_kernel *kernel, const td_grid *grid, const void *args);
-td_status td_call_on_ranks(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream);
+// On a split grid, every rank gets the same status.
+td_status td_check_on_part(const td_kernel *kernel, const td_grid *grid, const void *args);
+td_status td_call_on_part(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream);
 
 #pragma GCC visibility pop
 

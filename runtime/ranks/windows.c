@@ -1,8 +1,9 @@
-// Calls a kernel on a rank's part of a split grid, as windows (see td_window): the interior while the borders travel,
-// and then the strips around it.
+// Calls a kernel on a part of a grid, as windows (see td_window). A box is one window. A rank runs its interior while
+// the borders travel, and then the strips around it.
 #include "ranks/ranks.h"
 
 #include <assert.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,37 +17,51 @@ struct job {
   char *own_args, *window_args; // a copy of the caller's, and room for a window's
   int margin[2];
   int reach[2]; // how far from a neighbour a result may depend on it
-  bool exchanges, reduces;
+  bool exchanges, has_partials;
+  int size[TD_MAX_DIMENSIONS];
 };
 
 static struct box whole_part(const td_grid *grid) {
   return (struct box){{0, 0}, {(int)grid->cells[0], (int)grid->cells[1]}};
 }
 
-static td_status measure(struct job *job) {
+static bool is_cut(const td_grid *grid, int axis) { return grid->cells[axis] < grid->window.whole[axis]; }
+
+// Without the option, a kernel takes the part for the whole domain, and writes the face at each end of it.
+static td_status check_option(const td_kernel *kernel, const td_grid *grid) {
+  if (kernel->distribution || !(grid->ranks || is_cut(grid, 0) || is_cut(grid, 1)))
+    return TD_OK;
+  const bool has_faces = (kernel->domain[0] == 'f' && is_cut(grid, 0) && grid->topology[0] != TD_PERIODIC) ||
+                         (kernel->domain[1] == 'f' && is_cut(grid, 1) && grid->topology[1] != TD_PERIODIC);
+  if ((kernel->uses & (TD_USES_COLUMN_INDEX | TD_USES_TOTALS | TD_USES_CHECKS)) || (grid->is_box && has_faces))
+    return td_fail(TD_ERROR_GRID, "%s: the grid is %s, so the kernel needs the option distributed = true", kernel->name,
+                   grid->is_box ? "a box of a larger one" : "split over ranks");
+  return TD_OK;
+}
+
+static void measure(struct job *job) {
   const td_kernel *kernel = job->call.kernel;
+  const td_grid *grid = job->call.grid;
   const td_distribution *distribution = kernel->distribution;
-  if (!distribution && (kernel->uses & (TD_USES_COLUMN_INDEX | TD_USES_TOTALS)))
-    return td_call_fail(kernel, TD_ERROR_GRID,
-                        "the grid is split over ranks, so the kernel needs the option distributed = true");
-  job->reduces = distribution && distribution->reduction_count;
-  for (int axis = 0; distribution && axis < 2 && !td_domain_is_empty(kernel, job->call.grid); axis++) {
-    if (job->call.grid->ranks->count[axis] == 1)
+  job->has_partials = td_needs_partials(kernel, grid, job->call.args);
+  for (int axis = 0; distribution && axis < 2 && !td_domain_is_empty(kernel, grid); axis++) {
+    if (!is_cut(grid, axis))
       continue;
     const int widest = td_widest_border(distribution, axis);
     job->margin[axis] = distribution->margin[axis];
     job->reach[axis] = widest > job->margin[axis] ? widest : job->margin[axis];
-    job->exchanges |= widest > 0;
+    job->exchanges |= grid->ranks && widest > 0;
   }
-  return TD_OK;
 }
 
-// Every field must cover the largest window.
-td_argument td_needs_on_rank(const td_kernel *kernel, const td_grid *grid, const td_argument *argument) {
+// Every field must cover the largest window, which stops at a wall.
+td_argument td_needs_on_part(const td_kernel *kernel, const td_grid *grid, const td_argument *argument) {
   td_argument needs = *argument;
-  for (int axis = 0; axis < 2 && grid->ranks; axis++) {
-    for (int side = 0; side < 2 && needs.location[axis] != '-' && kernel->distribution; side++)
-      needs.halo[axis][side] += td_has_neighbour(grid, axis, side) ? kernel->distribution->margin[axis] : 0;
+  for (int axis = 0; axis < 2; axis++) {
+    for (int side = 0; side < 2 && needs.location[axis] != '-' && kernel->distribution; side++) {
+      const int margin = kernel->distribution->margin[axis], beyond = td_cells_beyond(grid, axis, side);
+      needs.halo[axis][side] += margin < beyond ? margin : beyond;
+    }
     needs.halo[axis][1] += needs.location[axis] == 'f' && grid->lacks_last_face[axis];
   }
   return needs;
@@ -57,9 +72,9 @@ static td_status check_halos(const struct job *job) {
   const td_grid *grid = job->call.grid;
   td_status status = TD_OK;
   for (int n = 0; n < kernel->argument_count && status == TD_OK && !td_domain_is_empty(kernel, grid); n++) {
-    const td_argument needs = td_needs_on_rank(kernel, grid, &kernel->arguments[n]);
+    const td_argument needs = td_needs_on_part(kernel, grid, &kernel->arguments[n]);
     if (needs.role != TD_SCALAR)
-      status = td_check_argument(kernel, grid, &needs, job->call.args);
+      status = td_check_argument(kernel, grid, &needs, job->own_args);
   }
   return status;
 }
@@ -70,7 +85,9 @@ static td_grid open_window(const struct job *job, struct box box) {
   const td_grid *grid = job->call.grid;
   td_grid view = *grid;
   view.ranks = NULL;
-  view.is_window = true;
+  view.is_box = false;
+  view.is_window = kernel->distribution != NULL;
+  view.is_partial = job->has_partials;
   assert(job->window_args);
   memcpy(job->window_args, job->own_args, kernel->args_size);
   for (int axis = 0; axis < 2 && !td_domain_is_empty(kernel, grid); axis++) {
@@ -103,24 +120,31 @@ static td_status run_box(const struct job *job, struct box box) {
 
 static td_status prepare(struct job *job) {
   const td_kernel *kernel = job->call.kernel;
+  const td_grid *grid = job->call.grid;
   if (!job->call.args)
     return td_call_fail(kernel, TD_ERROR_ARGUMENT, "args is NULL");
-  td_status status = measure(job);
-  if (status != TD_OK || (status = check_halos(job)) != TD_OK)
+  td_status status = check_option(kernel, grid);
+  if (status != TD_OK)
     return status;
+  measure(job);
   if (!(job->own_args = malloc(2 * kernel->args_size)))
     return td_call_fail(kernel, TD_ERROR_OUT_OF_MEMORY, "cannot allocate the arguments of its windows");
   job->window_args = (char *)memcpy(job->own_args, job->call.args, kernel->args_size) + kernel->args_size;
-  const td_grid window = open_window(job, whole_part(job->call.grid));
+  if (grid->is_box && (status = td_check_digits(kernel, grid, job->call.args, job->own_args)) == TD_OK)
+    status = td_narrow_to_box(kernel, grid, job->own_args);
+  if (status != TD_OK || (status = check_halos(job)) != TD_OK)
+    return status;
+  const td_grid window = open_window(job, whole_part(grid));
   td_call call;
   status = td_call_prepare(&call, kernel, &window, job->window_args);
+  memcpy(job->size, call.size, sizeof job->size);
   return status == TD_OK && job->exchanges ? td_exchange_reserve(&job->call) : status;
 }
 
 // The box whose results depend on no neighbour. A kernel has none if it must run once, or if too little would be in it.
 static bool find_interior(const struct job *job, struct box *interior) {
   const td_kernel *kernel = job->call.kernel;
-  bool has_one = !job->reduces;
+  bool has_one = !job->has_partials;
   *interior = whole_part(job->call.grid);
   for (int axis = 0; axis < 2; axis++) {
     interior->begin[axis] += td_has_neighbour(job->call.grid, axis, 0) ? job->reach[axis] : 0;
@@ -162,38 +186,57 @@ static td_status run_with_exchange(const struct job *job) {
   return status != TD_OK ? status : has_interior ? run_strips(job, interior) : run_box(job, whole_part(job->call.grid));
 }
 
-td_status td_check_on_ranks(const td_kernel *kernel, const td_grid *grid, const void *args) {
-  td_transport *transport = grid->ranks->transport;
-  td_status status = td_transport_enter(transport, kernel->name);
-  if (status != TD_OK)
+// Ranks that differ in the size of a dimension would pass messages of the wrong size.
+static td_status agree(const struct job *job, td_status status) {
+  enum { NAME_ROOM = 24, ENTRY_ROOM = 2 * NAME_ROOM };
+  const td_kernel *kernel = job->call.kernel;
+  if (!job->call.grid->ranks)
     return status;
-  struct job job = {.call = {kernel, grid, args, NULL}};
-  status = td_agree(transport, prepare(&job), kernel->name);
-  free(job.own_args);
-  transport->leave(transport);
+  char task[TD_MESSAGE_SIZE + TD_MAX_DIMENSIONS * ENTRY_ROOM];
+  snprintf(task, TD_MESSAGE_SIZE, "%s", kernel->name);
+  for (int n = 0; n < kernel->dimension_count; n++)
+    snprintf(task + strlen(task), ENTRY_ROOM, "%s %.*s = %d", n ? "," : " with", NAME_ROOM, kernel->dimensions[n].name,
+             job->size[n]);
+  return td_agree(job->call.grid->ranks->transport, status, task);
+}
+
+static td_status check(struct job *job) { return agree(job, prepare(job)); }
+
+static td_status run(struct job *job) {
+  const td_kernel *kernel = job->call.kernel;
+  struct td_partials partials = {0};
+  td_status status = prepare(job);
+  if (status == TD_OK && job->has_partials)
+    status = td_partials_open(&partials, kernel, job->own_args, job->call.stream);
+  const bool is_ready = status == TD_OK;
+  status = agree(job, status);
+  if (is_ready && status == TD_OK) {
+    status = job->exchanges ? run_with_exchange(job) : run_box(job, whole_part(job->call.grid));
+    status = agree(job, status != TD_OK ? status : td_partials_fetch(&partials, kernel, job->call.stream));
+    if (status == TD_OK && job->has_partials)
+      status = agree(job, td_partials_finish(&partials, &job->call));
+  }
+  td_partials_release(&partials, kernel, job->call.stream);
   return status;
 }
 
-td_status td_call_on_ranks(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream) {
-  td_transport *transport = grid->ranks->transport;
-  td_status status = td_transport_enter(transport, kernel->name);
+static td_status do_job(td_status (*work)(struct job *), struct td_exchange call) {
+  td_transport *transport = call.grid->ranks ? call.grid->ranks->transport : NULL;
+  td_status status = transport ? td_transport_enter(transport, call.kernel->name) : TD_OK;
   if (status != TD_OK)
     return status;
-  struct job job = {.call = {kernel, grid, args, stream}};
-  void *partials = NULL;
-  status = prepare(&job);
-  if (status == TD_OK && job.reduces)
-    status = td_partials_open(kernel, job.own_args, &partials, stream);
-  const bool is_ready = status == TD_OK;
-  status = td_agree(transport, status, kernel->name);
-  if (is_ready && status == TD_OK) {
-    status = job.exchanges ? run_with_exchange(&job) : run_box(&job, whole_part(grid));
-    status = job.reduces ? td_partials_close(kernel, grid, args, partials, stream, status)
-                         : td_agree(transport, status, kernel->name);
-  } else {
-    td_scratch_return(kernel, partials, stream);
-  }
+  struct job job = {.call = call};
+  status = work(&job);
   free(job.own_args);
-  transport->leave(transport);
+  if (transport)
+    transport->leave(transport);
   return status;
+}
+
+td_status td_check_on_part(const td_kernel *kernel, const td_grid *grid, const void *args) {
+  return do_job(check, (struct td_exchange){kernel, grid, args, NULL});
+}
+
+td_status td_call_on_part(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream) {
+  return do_job(run, (struct td_exchange){kernel, grid, args, stream});
 }

@@ -12,7 +12,7 @@ mpi_env = test_env + {
   'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
   'OMP_NUM_THREADS': '1',
 }
-program = executable('test_ranks', 'share.c', 'test_ranks.c',
+program = executable('test_ranks', 'test_ranks.c',
   include_directories: '..',
   link_with: support,
   objects: libtendril_mpi.extract_all_objects(recursive: true),

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <tendril/mpi.h>
 #include <unistd.h>
 
 enum { RANKS = 4 };
@@ -30,16 +31,12 @@ static const struct loaded *load_once(const struct compilation *compilation) {
   return loaded ? loaded : load(compilation, device);
 }
 
-static struct problem make_problem(const struct compiled *kernel, long long nx, long long ny, long long nz) {
-  uint64_t seed = 1;
-  return random_problem(ARENA, kernel, (long long[]){nx, ny, nz}, FIELDS_SIGNED_WITH_ZEROS, &seed);
-}
-
-static const struct array *run_unsplit(const struct loaded *loaded, const struct problem *problem) {
-  struct array *results = initial_results(ARENA, loaded->kernel, problem);
-  if (!call_kernel(&context, loaded, problem, 0, results))
-    fail_with("%s failed on one grid", loaded->kernel->name);
-  return results;
+static struct share open_on_ranks(const struct loaded *loaded, const struct problem *problem, MPI_Comm communicator,
+                                  const td_split *split) {
+  const td_grid_spec spec = whole_spec(loaded, problem);
+  td_grid *grid;
+  succeed(td_grid_create_mpi(&grid, &spec, communicator, split));
+  return open_share(loaded, problem, grid, false);
 }
 
 // On the first `size` ranks, as a communicator of their own.
@@ -49,7 +46,7 @@ static void check_split(const struct loaded *loaded, const struct problem *probl
   MPI_Comm_split(MPI_COMM_WORLD, rank < size ? 0 : MPI_UNDEFINED, rank, &communicator);
   if (communicator == MPI_COMM_NULL)
     return;
-  struct share share = open_share(loaded, problem, communicator, &split);
+  struct share share = open_on_ranks(loaded, problem, communicator, &split);
   MPI_Comm_free(&communicator);
   assert_int_equal(share.part.size, size);
   succeed(td_invoke(loaded->info, share.grid, share.args, NULL));
@@ -120,23 +117,52 @@ DEFINE_TEST(a_part_may_be_narrower_than_a_stencil) {
     check_narrow_parts(&loaded[n], n);
 }
 
+static const struct compilation *compile_parts(void) {
+  return compile(read_whole(format("%s/parts.lua", getenv("TENDRIL_TEST_DATA"))), NULL);
+}
+
+DEFINE_TEST(arrays_of_every_type_have_the_bits_of_one_rank) {
+  const struct compilation *compilation = compile_parts();
+  const struct loaded *loaded = load_once(compilation);
+  for (int n = 0; n < compilation->kernels.count; n++) {
+    const struct problem problem = make_problem(loaded[n].kernel, 29, 23, 3);
+    check_split(&loaded[n], &problem, run_unsplit(&loaded[n], &problem), RANKS,
+                (td_split){{2, 2}, {(int64_t[]){22, 7}, (int64_t[]){3, 20}}});
+    check_narrow_parts(&loaded[n], n);
+  }
+}
+
+DEFINE_TEST(the_ranks_must_agree_on_the_size_of_a_dimension) {
+  const struct loaded *loaded = load_once(compile_parts());
+  while (!equal(loaded->info->name, "tracers"))
+    loaded++;
+  const struct problem problem = make_problem(loaded->kernel, 16, 14, 2);
+  struct share share = open_on_ranks(loaded, &problem, MPI_COMM_WORLD, NULL);
+  const char *const names[] = {"q", "r", "G", "mass"};
+  for (int size = 1; size >= 0; size--) {
+    for (int n = 0; n < COUNT_OF(names); n++)
+      ((td_array *)field_named(&share, names[n]))->extent[0] = size && rank == 2 ? 2 : size;
+    const td_status status = td_invoke(loaded->info, share.grid, share.args, NULL);
+    if (size)
+      expect_status(status, TD_ERROR_RANKS, format("tracers with n = %d: another rank made", rank == 2 ? 2 : 1));
+    else
+      succeed(status);
+  }
+  const struct interface *interface = &loaded->kernel->interface;
+  assert_true(fetch_argument(&share, (int)(find_argument(interface, "least") - interface->arguments.items)).values[0] ==
+              0);
+  close_share(&share);
+}
+
 DEFINE_TEST(random_kernels_have_the_bits_of_one_rank) {
-  struct script_request request = {.path = format("%s/random_boxes.lua", getenv("TENDRIL_TEST_DATA")),
-                                   .for_cpu = compiles_for_cpu};
-  const struct setting settings[] = {
-      {"first", first_seed}, {"count", count}, {"all_reproducible", "true"}, {"distributed", "true"}};
-  for (int n = 0; n < COUNT_OF(settings); n++)
-    PUSH(ARENA, &request.settings, settings[n]);
-  struct compilation compilation;
-  if (!compile_script(&context, &request, NULL, &compilation))
-    fail_with("the random kernels did not compile");
-  const struct loaded *loaded = load_once(&compilation);
+  const struct compilation *compilation = compile_random_boxes(first_seed, count);
+  const struct loaded *loaded = load_once(compilation);
   struct coverage coverage = {0};
-  for (int n = 0; n < compilation.kernels.count; n++)
+  for (int n = 0; n < compilation->kernels.count; n++)
     add_coverage(&coverage, loaded[n].kernel);
   for (int feature = FEATURE_GROWTH; feature <= FEATURE_CHECKED_GROWTH; feature++)
     assert_true(coverage.launches[feature] > 0);
-  for (int n = 0; n < compilation.kernels.count; n++) {
+  for (int n = 0; n < compilation->kernels.count; n++) {
     const struct compiled *kernel = loaded[n].kernel;
     int64_t cells[2][2]; // a part that is as narrow as the borders, and one that has an interior
     for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
@@ -172,7 +198,7 @@ enum { DIAMOND, UNDISTRIBUTED, POINTWISE, CHECKED, SUMS };
 static struct share open_small(int kernel, struct problem *problem) {
   const struct loaded *loaded = &load_once(compile(SMALL, NULL))[kernel];
   *problem = make_problem(loaded->kernel, 12, 10, 2);
-  return open_share(loaded, problem, MPI_COMM_WORLD, &(td_split){{2, 2}, {0}});
+  return open_on_ranks(loaded, problem, MPI_COMM_WORLD, &(td_split){{2, 2}, {0}});
 }
 
 static td_status call(const struct share *share) {
@@ -365,6 +391,33 @@ DEFINE_TEST(fields_are_scattered_and_gathered) {
   td_grid_destroy(unsplit);
 }
 
+DEFINE_TEST(arrays_are_scattered_and_gathered) {
+  enum { COUNT = 8 * 5 * 2 * 3 * 2 };
+  const td_grid_spec spec = {.nx = 7, .ny = 5, .nz = 2, .memory = device == DEVICE_CUDA ? TD_DEVICE : TD_HOST};
+  td_grid *grid, *unsplit;
+  succeed(td_grid_create(&unsplit, &spec));
+  succeed(td_grid_create_mpi(&grid, &spec, MPI_COMM_WORLD, &(td_split){{2, 2}, {0}}));
+  int32_t sent[COUNT], back[COUNT] = {0};
+  for (int at = 0; at < COUNT; at++)
+    sent[at] = at + 1;
+  td_array whole, part;
+  succeed(td_array_view(&whole, unsplit, "fcc", TD_I32, TD_HOST, sent, 2, (int64_t[]){3, 2}));
+  succeed(td_array_create(&part, grid, "fcc", TD_I32, spec.memory, 2, (int64_t[]){3, 2}));
+  succeed(td_array_scatter(&part, rank ? NULL : &whole, grid, "fcc", NULL));
+  whole.field.data = back;
+  succeed(td_array_gather(rank ? NULL : &whole, &part, grid, "fcc", NULL));
+  if (rank == 0)
+    assert_memory_equal(back, sent, sizeof sent);
+  part.extent[1] -= rank == 3;
+  expect_status(td_array_gather(&whole, &part, grid, "fcc", NULL), TD_ERROR_RANKS,
+                format("with dimensions of 3 by %d: another rank", rank == 3 ? 1 : 2));
+  td_grid *box;
+  expect_status(td_grid_create_box(&box, grid, &(td_box){.cells = {1, 1}}), TD_ERROR_GRID, "split over ranks");
+  td_array_destroy(&part);
+  td_grid_destroy(grid);
+  td_grid_destroy(unsplit);
+}
+
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
   first_seed = argc > 2 ? argv[2] : "1";
@@ -378,6 +431,7 @@ int main(int argc, char **argv) {
       TEST(a_split_checks_its_description),
       TEST(the_chosen_split_has_short_cuts_and_room_for_halos),
       TEST(fields_are_scattered_and_gathered),
+      TEST(arrays_are_scattered_and_gathered),
       TEST(only_what_is_read_is_exchanged),
       TEST(what_does_not_vary_along_an_axis_counts_once),
       TEST(only_kernels_that_cross_columns_need_the_option),
@@ -385,6 +439,8 @@ int main(int argc, char **argv) {
       TEST(debug_names_a_point_of_the_whole_grid),
       TEST(weno_has_the_bits_of_one_rank),
       TEST(a_part_may_be_narrower_than_a_stencil),
+      TEST(arrays_of_every_type_have_the_bits_of_one_rank),
+      TEST(the_ranks_must_agree_on_the_size_of_a_dimension),
       TEST(random_kernels_have_the_bits_of_one_rank),
   };
   const int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,32 +9,41 @@ namespace td {
 
 constexpr int copy_threads = 256;
 
-// The axes are in the order of the layout.
+// The axes that have several points: those of the grid in the order of the layout, and then the dimensions.
 template <class Item> struct copy_params {
+  static constexpr int most_axes = 3 + TD_MAX_RANK;
   Item *to;
   const Item *from;
-  long long count, extent[2], to_stride[3], from_stride[3];
+  int axes;
+  long long count, extent[most_axes], to_stride[most_axes], from_stride[most_axes];
 };
 
 template <class Item> __global__ void copy_points(const copy_params<Item> args) {
-  const long long n = static_cast<long long>(blockIdx.x) * copy_threads + threadIdx.x;
-  const long long a = n % args.extent[0], b = n / args.extent[0] % args.extent[1],
-                  c = n / args.extent[0] / args.extent[1];
-  if (n < args.count)
-    args.to[a * args.to_stride[0] + b * args.to_stride[1] + c * args.to_stride[2]] =
-        args.from[a * args.from_stride[0] + b * args.from_stride[1] + c * args.from_stride[2]];
+  long long rest = static_cast<long long>(blockIdx.x) * copy_threads + threadIdx.x, to = 0, from = 0;
+  if (rest >= args.count)
+    return;
+  TD_UNROLL for (int n = 0; n < args.most_axes; n++) {
+    if (n < args.axes) {
+      const long long outer = n + 1 < args.axes ? rest / args.extent[n] : 0, index = rest - outer * args.extent[n];
+      to += index * args.to_stride[n];
+      from += index * args.from_stride[n];
+      rest = outer;
+    }
+  }
+  args.to[to] = args.from[from];
 }
 
 template <class Item>
-td_status copy_items(const td_kernel *info, const td_field *to, const td_field *from, td_stream stream) {
-  copy_params<Item> params = {static_cast<Item *>(to->data), static_cast<const Item *>(from->data), 1, {}, {}, {}};
-  for (int n = 0; n < 3; n++) {
-    const int axis = info->layout[n] - 'x';
-    if (n < 2)
-      params.extent[n] = to->extent[axis];
-    params.count *= to->extent[axis];
-    params.to_stride[n] = to->stride[axis];
-    params.from_stride[n] = from->stride[axis];
+td_status copy_items(const td_kernel *info, const td_array *to, const td_array *from, td_stream stream) {
+  copy_params<Item> params = {
+      static_cast<Item *>(to->field.data), static_cast<const Item *>(from->field.data), 0, 1, {}, {}, {}};
+  for (int n = 0; n < 3 + to->rank; n++) {
+    const int axis = n < 3 ? info->layout[n] - 'x' : n - 3;
+    params.extent[params.axes] = n < 3 ? to->field.extent[axis] : to->extent[axis];
+    params.to_stride[params.axes] = n < 3 ? to->field.stride[axis] : to->stride[axis];
+    params.from_stride[params.axes] = n < 3 ? from->field.stride[axis] : from->stride[axis];
+    params.count *= params.extent[params.axes];
+    params.axes += params.extent[params.axes] > 1;
   }
   return launch_blocks(*info, copy_points<Item>, {unsigned((params.count - 1) / copy_threads + 1), 1, copy_threads, 0},
                        params, stream);
@@ -42,9 +51,9 @@ td_status copy_items(const td_kernel *info, const td_field *to, const td_field *
 
 // A copy takes the first of these types that has the size of its field's.
 template <class Item, class... Others>
-td_status copy_border(const td_kernel *info, const td_field *to, const td_field *from, td_stream stream) {
+td_status copy_border(const td_kernel *info, const td_array *to, const td_array *from, td_stream stream) {
   if constexpr (sizeof...(Others) > 0) {
-    if (td_size_of(to->precision) != sizeof(Item))
+    if (td_size_of(to->field.precision) != sizeof(Item))
       return copy_border<Others...>(info, to, from, stream);
   }
   return copy_items<Item>(info, to, from, stream);

@@ -75,7 +75,7 @@ typedef struct td_reduction {
 
 struct td_kernel;
 
-// What a kernel with the distributed option needs on a grid that is split over ranks.
+// What a kernel with the distributed option needs on a part of a grid: that of a rank, or a box.
 typedef struct td_distribution {
   int margin[2]; // of its windows
   const td_border *borders;
@@ -83,7 +83,7 @@ typedef struct td_distribution {
   const td_reduction *reductions;
   int reduction_count;
   // Packs or unpacks a border on the GPU. NULL on the CPU.
-  td_status (*copy)(const struct td_kernel *kernel, const td_field *to, const td_field *from, td_stream stream);
+  td_status (*copy)(const struct td_kernel *kernel, const td_array *to, const td_array *from, td_stream stream);
 } td_distribution;
 
 typedef struct td_kernel {
@@ -100,7 +100,7 @@ typedef struct td_kernel {
   const td_argument *arguments; // the written ones last
   int argument_count;
   size_t args_size;
-  td_status (*launch)(const td_grid *grid, const void *args, td_stream stream); // on a grid that is not split
+  td_status (*launch)(const td_grid *grid, const void *args, td_stream stream); // on a whole grid, or a window
   const td_distribution *distribution;                                          // may be NULL
   const td_dimension *dimensions; // all the launches of a kernel have the same
   int dimension_count;
@@ -109,7 +109,7 @@ typedef struct td_kernel {
 // Calls a kernel, as its own function does.
 td_status td_invoke(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream);
 
-// On a split grid, a kernel runs on windows: boxes of the rank's points, with a margin. It takes each for the whole
+// On a part of a grid, a kernel runs on windows: boxes of the part's points, with a margin. It takes each for the whole
 // domain, whose walls then spoil only the margin, and stores nothing there. Any other grid is one window.
 typedef struct td_window {
   int begin[2], end[2]; // the points to store, along x and y
@@ -152,9 +152,6 @@ bool td_next_index(td_call *call);
 
 // One of the call's arguments, at the call's indices.
 td_field td_slice(const td_call *call, const td_array *array);
-
-// False if a dimension of the outputs is empty.
-bool td_has_indices(const td_call *call);
 
 // An argument's stride along one of the kernel's dimensions; 0 if it lacks that.
 int64_t td_stride_along(const td_call *call, const td_array *array, int dimension);

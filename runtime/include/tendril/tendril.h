@@ -207,6 +207,27 @@ td_status td_timers_read(td_timer *timers, int room, int *count);
 // The same as a table, with effective bandwidths. The text lasts until the thread asks again.
 td_status td_timers_summary(const char **text);
 
+// Boxes: parts of a grid for a host that has its own decomposition, and fills the halos itself.
+
+// Along x and y. All indices are those of the whole grid, from 0.
+typedef struct td_box {
+  int64_t first[2], cells[2];
+  // The points that the host's arrays have, at centers and faces alike, if those are larger than the box. With no
+  // points, the box's dense fields have the grid's halo.
+  int64_t array_first[2], array_points[2];
+} td_box;
+
+// Makes the grid of a box of `outer`, which is a whole grid or another box. That is cheap, and either may be destroyed
+// first. A call on it takes the fields of the box or those of `outer`, and writes only the box's own points. The face
+// between two boxes belongs to the one east or north of it.
+td_status td_grid_create_box(td_grid **grid, const td_grid *outer, const td_box *box);
+
+// On a box, the output of a domain_sum may be a field of so many f64 points along z. It then gets the box's sum as
+// exact digits. The host adds those of all its boxes, point by point and in any order, and td_sum_of_digits rounds the
+// result to the kernel's precision. It gives a NaN for numbers that are not such digits.
+#define TD_SUM_DIGITS 85
+double td_sum_of_digits(const double *digits, td_precision precision);
+
 // Grids that are split over ranks; tendril/mpi.h makes them. Any other grid is one part, on rank 0 of 1.
 
 typedef struct td_part {
@@ -217,17 +238,21 @@ typedef struct td_part {
 
 td_status td_grid_part(const td_grid *grid, td_part *part);
 
-// Every rank must make each of these three calls.
+// Every rank must make each of these calls.
 
 // Returns TD_OK if every rank passed that. Otherwise all get the status and the message of the first that did not.
 // A host may pass a status of its own.
 td_status td_grid_agree(const td_grid *grid, td_status status);
 
 // Copy between each rank's part of a field and the whole of it on rank 0, without halos. The other ranks may pass NULL
-// for `whole`. They return when the copy has finished.
+// for `whole`. On a box, they copy its own points. They return when the copy has finished.
 td_status td_field_gather(const td_field *whole, const td_field *part, const td_grid *grid, const char *location,
                           td_stream stream);
 td_status td_field_scatter(const td_field *part, const td_field *whole, const td_grid *grid, const char *location,
+                           td_stream stream);
+td_status td_array_gather(const td_array *whole, const td_array *part, const td_grid *grid, const char *location,
+                          td_stream stream);
+td_status td_array_scatter(const td_array *part, const td_array *whole, const td_grid *grid, const char *location,
                            td_stream stream);
 
 #ifdef __cplusplus
