@@ -3,23 +3,26 @@
 ! The names are those of tendril.h, which documents each. What returns a status there is an integer function here, and
 ! td_last_error() then says why it failed. None stops or prints. A stream may always be left out.
 module tendril
-  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_float, c_funloc, c_funptr, c_int, c_int64_t, &
-      c_loc, c_null_char, c_null_ptr, c_ptr, c_size_t
+  use, intrinsic :: iso_c_binding, only: c_bool, c_char, c_double, c_f_pointer, c_float, c_funloc, c_funptr, c_int, &
+      c_int8_t, c_int32_t, c_int64_t, c_loc, c_null_char, c_null_ptr, c_ptr, c_size_t
+  use, intrinsic :: iso_fortran_env, only: compiler_version
   implicit none
   private
 
   public :: td_status_name, td_last_error, td_version
   public :: td_device_query, td_device_count, td_device_select
   public :: td_stream_create, td_stream_synchronize, td_stream_destroy
-  public :: td_grid_create, td_grid_destroy, td_grid_part, td_grid_agree
+  public :: td_grid_create, td_grid_create_box, td_grid_destroy, td_grid_part, td_grid_agree, td_sum_of_digits
   public :: td_field, td_field_view, td_field_create, td_field_destroy, td_field_copy, td_field_gather, td_field_scatter
-  public :: td_pool_take, td_pool_return, td_pool_query, td_pool_trim
+  public :: td_array_view, td_array_create, td_array_destroy, td_array_copy, td_array_gather, td_array_scatter
+  public :: td_pool_take, td_pool_return, td_pool_take_array, td_pool_return_array, td_pool_query, td_pool_trim
   public :: td_graph_create, td_graph_destroy, td_graph_begin, td_graph_end, td_graph_set_scalar, td_graph_launch
   public :: td_timers_start, td_timers_stop, td_timers_read, td_timers_summary
   public :: td_kernel_memory
 
   ! For generated code and tendril_mpi, not for hosts.
   public :: td_arguments, td_kernel, td_kernel_function, td_c_grid, td_c_grid_spec, td_c_describe_grid, td_c_fail
+  logical, parameter, public :: td_c_misplaces = index(compiler_version(), "GCC") == 1 ! see td_fortran_inspect
 
   integer, parameter, public :: TD_INTERFACE = 3
 
@@ -41,11 +44,15 @@ module tendril
 
   integer, parameter, public :: TD_DEVICE = 0, TD_HOST = 1
   integer, parameter, public :: TD_BOUNDED = 0, TD_PERIODIC = 1, TD_HALO = 2
-  integer, parameter, public :: TD_F64 = 0, TD_F32 = 1
+  integer, parameter, public :: TD_F64 = 0, TD_F32 = 1, TD_I32 = 2, TD_U8 = 3
   integer, parameter, public :: TD_MAX_COLUMNS = 2000000000, TD_MAX_LEVELS = 1000000
+  integer, parameter, public :: TD_MAX_RANK = 6, TD_MAX_EXTENT = 2000000000, TD_MAX_SINGLE_EXTENT = 2**24
+  integer, parameter, public :: TD_SUM_DIGITS = 85
 
   integer, parameter :: LAYOUT_ROOM = 16 ! more than a layout needs, so that a wrong one is not cut to fit
-  integer(c_int), parameter :: IN_PLACE = 0, ABSENT = 1, MISPLACED = 2 ! as in runtime/fortran/fortran.h
+  integer(c_int), parameter :: IN_PLACE = 0, ABSENT = 1, MISPLACED = 2, OTHER_TYPE = 3, OTHER_RANK = 4 ! as in fortran.h
+  integer, parameter :: LOGICAL_32 = 4 ! the kind of a default logical, unless a flag promotes it
+  integer, parameter :: MOST_AXES = 3 + TD_MAX_RANK
 
   ! Each handle is C's pointer, so the two languages can share them. A stream's is a cudaStream_t.
   type, public :: td_stream
@@ -93,6 +100,12 @@ module tendril
     integer(c_int) :: halo(2, 3) = 0 ! before and after, along each axis
   end type td_field
 
+  type, bind(c), public :: td_array
+    type(td_field) :: field
+    integer(c_int) :: rank = 0
+    integer(c_int64_t) :: extent(TD_MAX_RANK) = 0, stride(TD_MAX_RANK) = 0
+  end type td_array
+
   ! td_field(array, axes [, memory] [, halo | lower, first, last]) is a view of a pointer's array or of a target.
   ! `axes` names its dimensions, such as "xzy". The domain is all of it; or all but `halo` points at each end; or
   ! first:last, where the array begins at `lower`. The memory is TD_HOST unless given. A scalar takes only the memory.
@@ -113,13 +126,15 @@ module tendril
 
   ! One call of a kernel. It is started, given every argument in order, and finished, which runs the kernel.
   type :: td_arguments
-    private
     type(c_ptr) :: handle = c_null_ptr
   contains
     procedure :: start => start_call
     procedure, private :: add_f64, add_f32
     generic :: add_scalar => add_f64, add_f32
-    procedure :: add_field, add_array
+    procedure, private :: add_field, add_view, add_0, add_1, add_2, add_3, add_4, add_5, add_6, add_7, add_8, add_9
+    generic :: add_described => add_field, add_view
+    generic :: add => add_0, add_1, add_2, add_3, add_4, add_5, add_6, add_7, add_8, add_9
+    procedure :: refuse
     procedure :: finish => finish_call
   end type td_arguments
 
@@ -169,11 +184,15 @@ module tendril
     integer(c_int64_t) :: first(3), cells(3)
   end type c_part
 
+  type, bind(c) :: c_box
+    integer(c_int64_t) :: first(2), cells(2), array_first(2) = 0, array_points(2) = 0
+  end type c_box
+
   type, bind(c) :: c_array
-    integer(c_int) :: rank, precision
+    integer(c_int) :: rank = 0, precision = TD_F64
     integer(c_int) :: state = ABSENT
-    integer(c_int64_t) :: size(3) = 1
-    type(c_ptr) :: first = c_null_ptr, next(3) = c_null_ptr
+    integer(c_int64_t) :: size(MOST_AXES) = 1
+    type(c_ptr) :: first = c_null_ptr, next(MOST_AXES) = c_null_ptr
   end type c_array
 
   ! The library's functions, as C has them.
@@ -232,6 +251,19 @@ module tendril
       type(td_c_grid_spec), intent(in) :: spec
     end function c_grid_create
 
+    integer(c_int) function c_grid_create_box(grid, outer, box) bind(c, name="td_grid_create_box")
+      import
+      type(c_ptr), intent(out) :: grid
+      type(c_ptr), value :: outer
+      type(c_box), intent(in) :: box
+    end function c_grid_create_box
+
+    real(c_double) function c_sum_of_digits(digits, precision) bind(c, name="td_sum_of_digits")
+      import
+      real(c_double), intent(in) :: digits(*)
+      integer(c_int), value :: precision
+    end function c_sum_of_digits
+
     subroutine c_grid_destroy(grid) bind(c, name="td_grid_destroy")
       import
       type(c_ptr), value :: grid
@@ -289,6 +321,56 @@ module tendril
       type(c_ptr), value :: whole, grid, stream
       character(kind=c_char), intent(in) :: location(*)
     end function c_field_scatter
+
+    integer(c_int) function c_array_view(array, grid, location, precision, memory, data, rank, extent) &
+        bind(c, name="td_array_view")
+      import
+      type(td_array), intent(inout) :: array
+      type(c_ptr), value :: grid, data
+      character(kind=c_char), intent(in) :: location(*)
+      integer(c_int), value :: precision, memory, rank
+      integer(c_int64_t), intent(in) :: extent(*)
+    end function c_array_view
+
+    integer(c_int) function c_array_create(array, grid, location, precision, memory, rank, extent) &
+        bind(c, name="td_array_create")
+      import
+      type(td_array), intent(inout) :: array
+      type(c_ptr), value :: grid
+      character(kind=c_char), intent(in) :: location(*)
+      integer(c_int), value :: precision, memory, rank
+      integer(c_int64_t), intent(in) :: extent(*)
+    end function c_array_create
+
+    integer(c_int) function c_array_copy(to, from, stream) bind(c, name="td_array_copy")
+      import
+      type(td_array), intent(in) :: to, from
+      type(c_ptr), value :: stream
+    end function c_array_copy
+
+    integer(c_int) function c_array_gather(whole, part, grid, location, stream) bind(c, name="td_array_gather")
+      import
+      type(c_ptr), value :: whole, grid, stream
+      type(td_array), intent(in) :: part
+      character(kind=c_char), intent(in) :: location(*)
+    end function c_array_gather
+
+    integer(c_int) function c_array_scatter(part, whole, grid, location, stream) bind(c, name="td_array_scatter")
+      import
+      type(td_array), intent(in) :: part
+      type(c_ptr), value :: whole, grid, stream
+      character(kind=c_char), intent(in) :: location(*)
+    end function c_array_scatter
+
+    integer(c_int) function c_pool_take_array(array, grid, location, precision, memory, rank, extent, stream) &
+        bind(c, name="td_pool_take_array")
+      import
+      type(td_array), intent(inout) :: array
+      type(c_ptr), value :: grid, stream
+      character(kind=c_char), intent(in) :: location(*)
+      integer(c_int), value :: precision, memory, rank
+      integer(c_int64_t), intent(in) :: extent(*)
+    end function c_pool_take_array
 
     integer(c_int) function c_pool_take(field, grid, location, precision, memory, stream) bind(c, name="td_pool_take")
       import
@@ -396,18 +478,18 @@ module tendril
       real(c_double), value :: value
     end subroutine c_fortran_add_scalar
 
-    subroutine c_fortran_add_field(call, name, field) bind(c, name="td_fortran_add_field")
+    subroutine c_fortran_add_view(call, name, view) bind(c, name="td_fortran_add_view")
       import
       type(c_ptr), value :: call
       character(kind=c_char), intent(in) :: name(*)
-      type(td_field), intent(in) :: field
-    end subroutine c_fortran_add_field
+      type(td_array), intent(in) :: view
+    end subroutine c_fortran_add_view
 
-    subroutine c_fortran_add_array(call, name, whole) bind(c, name="td_fortran_add_array")
+    subroutine c_fortran_add_array(call, name, axes, array) bind(c, name="td_fortran_add_array")
       import
       type(c_ptr), value :: call
-      character(kind=c_char), intent(in) :: name(*)
-      type(td_field), intent(in) :: whole
+      character(kind=c_char), intent(in) :: name(*), axes(*)
+      type(c_array), intent(in) :: array
     end subroutine c_fortran_add_array
 
     integer(c_int) function c_fortran_finish(call, function, stream) bind(c, name="td_fortran_finish")
@@ -571,6 +653,33 @@ contains
 
     status = create_grid_f64(grid, spec, real(z_f, c_double))
   end function create_grid_f32
+
+  ! The box is the cells first:last along x and y. The host's arrays go from `lower` to `upper`, if those are given. All
+  ! four are indices of the whole grid, from 1.
+  integer function td_grid_create_box(grid, outer, first, last, lower, upper) result(status)
+    type(td_grid), intent(out) :: grid
+    type(td_grid), intent(in) :: outer
+    integer, intent(in) :: first(2), last(2)
+    integer, intent(in), optional :: lower(2), upper(2)
+    type(c_box) :: box
+
+    box = c_box(first - 1_c_int64_t, last - (first - 1_c_int64_t))
+    if (present(lower) .neqv. present(upper)) then
+      status = td_c_fail(TD_ERROR_ARGUMENT, "td_grid_create_box: give both of lower and upper, or neither")
+      return
+    else if (present(lower)) then
+      box%array_first = lower - 1_c_int64_t
+      box%array_points = upper - box%array_first
+    end if
+    status = c_grid_create_box(grid%handle, outer%handle, box)
+  end function td_grid_create_box
+
+  real(c_double) function td_sum_of_digits(digits, precision) result(sum)
+    real(c_double), intent(in) :: digits(TD_SUM_DIGITS)
+    integer, intent(in) :: precision
+
+    sum = c_sum_of_digits(digits, int(precision, c_int))
+  end function td_sum_of_digits
 
   subroutine td_grid_destroy(grid)
     type(td_grid), intent(inout) :: grid
@@ -840,11 +949,13 @@ contains
     status = c_field_copy(to, from, handle_of(stream))
   end function td_field_copy
 
-  type(c_ptr) function address_of(field)
+  type(c_ptr) function address_of(field, array)
     type(td_field), intent(in), optional, target :: field
+    type(td_array), intent(in), optional, target :: array
 
     address_of = c_null_ptr
     if (present(field)) address_of = c_loc(field)
+    if (present(array)) address_of = c_loc(array)
   end function address_of
 
   ! In these two, only rank 0 needs `whole`.
@@ -868,6 +979,63 @@ contains
     status = c_field_scatter(part, address_of(whole), grid%handle, to_c(location), handle_of(stream))
   end function td_field_scatter
 
+  ! Arrays. The size of `extent` is the rank.
+
+  integer function td_array_view(array, grid, location, precision, memory, data, extent) result(status)
+    type(td_array), intent(out) :: array
+    type(td_grid), intent(in) :: grid
+    character(*), intent(in) :: location
+    integer, intent(in) :: precision, memory, extent(:)
+    type(c_ptr), intent(in) :: data
+
+    status = c_array_view(array, grid%handle, to_c(location), int(precision, c_int), int(memory, c_int), data, &
+        size(extent, kind=c_int), int(extent, c_int64_t))
+  end function td_array_view
+
+  integer function td_array_create(array, grid, location, precision, memory, extent) result(status)
+    type(td_array), intent(out) :: array
+    type(td_grid), intent(in) :: grid
+    character(*), intent(in) :: location
+    integer, intent(in) :: precision, memory, extent(:)
+
+    status = c_array_create(array, grid%handle, to_c(location), int(precision, c_int), int(memory, c_int), &
+        size(extent, kind=c_int), int(extent, c_int64_t))
+  end function td_array_create
+
+  subroutine td_array_destroy(array)
+    type(td_array), intent(inout) :: array
+
+    call c_field_destroy(array%field)
+    array = td_array(array%field)
+  end subroutine td_array_destroy
+
+  integer function td_array_copy(to, from, stream) result(status)
+    type(td_array), intent(in) :: to, from
+    type(td_stream), intent(in), optional :: stream
+
+    status = c_array_copy(to, from, handle_of(stream))
+  end function td_array_copy
+
+  integer function td_array_gather(whole, part, grid, location, stream) result(status)
+    type(td_array), intent(in), optional, target :: whole
+    type(td_array), intent(in) :: part
+    type(td_grid), intent(in) :: grid
+    character(*), intent(in) :: location
+    type(td_stream), intent(in), optional :: stream
+
+    status = c_array_gather(address_of(array=whole), part, grid%handle, to_c(location), handle_of(stream))
+  end function td_array_gather
+
+  integer function td_array_scatter(part, whole, grid, location, stream) result(status)
+    type(td_array), intent(in) :: part
+    type(td_array), intent(in), optional, target :: whole
+    type(td_grid), intent(in) :: grid
+    character(*), intent(in) :: location
+    type(td_stream), intent(in), optional :: stream
+
+    status = c_array_scatter(part, address_of(array=whole), grid%handle, to_c(location), handle_of(stream))
+  end function td_array_scatter
+
   ! The pool
 
   integer function td_pool_take(field, grid, location, precision, memory, stream) result(status)
@@ -887,6 +1055,25 @@ contains
 
     call c_pool_return(field, handle_of(stream))
   end subroutine td_pool_return
+
+  integer function td_pool_take_array(array, grid, location, precision, memory, extent, stream) result(status)
+    type(td_array), intent(out) :: array
+    type(td_grid), intent(in) :: grid
+    character(*), intent(in) :: location
+    integer, intent(in) :: precision, memory, extent(:)
+    type(td_stream), intent(in), optional :: stream
+
+    status = c_pool_take_array(array, grid%handle, to_c(location), int(precision, c_int), int(memory, c_int), &
+        size(extent, kind=c_int), int(extent, c_int64_t), handle_of(stream))
+  end function td_pool_take_array
+
+  subroutine td_pool_return_array(array, stream)
+    type(td_array), intent(inout) :: array
+    type(td_stream), intent(in), optional :: stream
+
+    call c_pool_return(array%field, handle_of(stream))
+    array = td_array(array%field)
+  end subroutine td_pool_return_array
 
   integer function td_pool_query(taken, held) result(status)
     integer(c_int64_t), intent(out) :: taken, held
@@ -1031,17 +1218,237 @@ contains
     character(*), intent(in) :: name
     type(td_field), intent(in) :: field
 
-    call c_fortran_add_field(args%handle, to_c(name), field)
+    call add_view(args, name, td_array(field))
   end subroutine add_field
 
-  ! Takes a view of the whole array. The grid says how much of that is halo, and the kernel where it must be.
-  subroutine add_array(args, name, whole)
+  subroutine add_view(args, name, view)
     class(td_arguments), intent(inout) :: args
     character(*), intent(in) :: name
-    type(td_field), intent(in) :: whole
+    type(td_array), intent(in) :: view
 
-    call c_fortran_add_array(args%handle, to_c(name), whole)
-  end subroutine add_array
+    call c_fortran_add_view(args%handle, to_c(name), view)
+  end subroutine add_view
+
+  ! An interoperable type cannot be a case of `select type`.
+  pure logical function is_like(given, sample)
+    class(*), intent(in) :: given, sample
+
+    is_like = same_type_as(given, sample)
+  end function is_like
+
+  ! A plain array may have any type. The elements to note are its first, and then its neighbour along each dimension.
+  integer function count_elements(found, sizes) result(count)
+    type(c_array), intent(out) :: found
+    integer(c_int64_t), intent(in) :: sizes(:)
+
+    found%rank = size(sizes, kind=c_int)
+    found%size(:size(sizes)) = sizes
+    found%state = merge(OTHER_RANK, IN_PLACE, any(sizes < 0))
+    count = merge(size(sizes) + 1, 0, all(sizes > 0))
+  end function count_elements
+
+  ! The indices of the nth of those.
+  function indices(found, n) result(i)
+    type(c_array), intent(in) :: found
+    integer, intent(in) :: n
+    integer :: i(MOST_AXES)
+
+    i = 1
+    if (n > 1) i(n - 1) = merge(2, 1, found%size(n - 1) > 1)
+  end function indices
+
+  subroutine note(found, n, element)
+    type(c_array), intent(inout) :: found
+    integer, intent(in) :: n
+    class(*), intent(in), target :: element
+
+    select type (element)
+    type is (real(c_double))
+      call keep(TD_F64, c_loc(element))
+    type is (real(c_float))
+      call keep(TD_F32, c_loc(element))
+    type is (integer(c_int32_t))
+      call keep(TD_I32, c_loc(element))
+    type is (integer(c_int8_t))
+      call keep(TD_U8, c_loc(element))
+    type is (logical(c_bool))
+      call keep(TD_U8, c_loc(element))
+    type is (logical(LOGICAL_32))
+      call keep(TD_I32, c_loc(element))
+    class default
+      found%state = OTHER_TYPE
+    end select
+
+  contains
+
+    subroutine keep(precision, address)
+      integer, intent(in) :: precision
+      type(c_ptr), intent(in) :: address
+
+      found%precision = int(precision, c_int)
+      if (n == 1) then
+        found%first = address
+      else if (found%size(n - 1) > 1) then
+        found%next(n - 1) = address
+      end if
+    end subroutine keep
+  end subroutine note
+
+  ! `axes` names the dimensions of a plain array, as in td_fortran_add_array.
+  subroutine add_0(args, name, axes, given)
+    class(td_arguments), intent(inout) :: args
+    character(*), intent(in) :: name, axes
+    class(*), intent(in), target :: given
+    type(td_field), pointer :: field
+    type(td_array), pointer :: view
+    type(c_array) :: found
+
+    found%state = IN_PLACE
+    call note(found, 1, given)
+    if (found%state == OTHER_TYPE .and. is_like(given, td_field())) then
+      field => given
+      call add_field(args, name, field)
+    else if (found%state == OTHER_TYPE .and. is_like(given, td_array(td_field()))) then
+      view => given
+      call add_view(args, name, view)
+    else
+      call c_fortran_add_array(args%handle, to_c(name), to_c(axes), found)
+    end if
+  end subroutine add_0
+
+  subroutine add_1(args, name, axes, array)
+    class(td_arguments), intent(inout) :: args
+    character(*), intent(in) :: name, axes
+    class(*), intent(in), target :: array(:)
+    type(c_array) :: found
+    integer :: n, i(MOST_AXES)
+
+    do n = 1, count_elements(found, shape(array, c_int64_t))
+      i = indices(found, n)
+      call note(found, n, array(i(1)))
+    end do
+    call c_fortran_add_array(args%handle, to_c(name), to_c(axes), found)
+  end subroutine add_1
+
+  subroutine add_2(args, name, axes, array)
+    class(td_arguments), intent(inout) :: args
+    character(*), intent(in) :: name, axes
+    class(*), intent(in), target :: array(:, :)
+    type(c_array) :: found
+    integer :: n, i(MOST_AXES)
+
+    do n = 1, count_elements(found, shape(array, c_int64_t))
+      i = indices(found, n)
+      call note(found, n, array(i(1), i(2)))
+    end do
+    call c_fortran_add_array(args%handle, to_c(name), to_c(axes), found)
+  end subroutine add_2
+
+  subroutine add_3(args, name, axes, array)
+    class(td_arguments), intent(inout) :: args
+    character(*), intent(in) :: name, axes
+    class(*), intent(in), target :: array(:, :, :)
+    type(c_array) :: found
+    integer :: n, i(MOST_AXES)
+
+    do n = 1, count_elements(found, shape(array, c_int64_t))
+      i = indices(found, n)
+      call note(found, n, array(i(1), i(2), i(3)))
+    end do
+    call c_fortran_add_array(args%handle, to_c(name), to_c(axes), found)
+  end subroutine add_3
+
+  subroutine add_4(args, name, axes, array)
+    class(td_arguments), intent(inout) :: args
+    character(*), intent(in) :: name, axes
+    class(*), intent(in), target :: array(:, :, :, :)
+    type(c_array) :: found
+    integer :: n, i(MOST_AXES)
+
+    do n = 1, count_elements(found, shape(array, c_int64_t))
+      i = indices(found, n)
+      call note(found, n, array(i(1), i(2), i(3), i(4)))
+    end do
+    call c_fortran_add_array(args%handle, to_c(name), to_c(axes), found)
+  end subroutine add_4
+
+  subroutine add_5(args, name, axes, array)
+    class(td_arguments), intent(inout) :: args
+    character(*), intent(in) :: name, axes
+    class(*), intent(in), target :: array(:, :, :, :, :)
+    type(c_array) :: found
+    integer :: n, i(MOST_AXES)
+
+    do n = 1, count_elements(found, shape(array, c_int64_t))
+      i = indices(found, n)
+      call note(found, n, array(i(1), i(2), i(3), i(4), i(5)))
+    end do
+    call c_fortran_add_array(args%handle, to_c(name), to_c(axes), found)
+  end subroutine add_5
+
+  subroutine add_6(args, name, axes, array)
+    class(td_arguments), intent(inout) :: args
+    character(*), intent(in) :: name, axes
+    class(*), intent(in), target :: array(:, :, :, :, :, :)
+    type(c_array) :: found
+    integer :: n, i(MOST_AXES)
+
+    do n = 1, count_elements(found, shape(array, c_int64_t))
+      i = indices(found, n)
+      call note(found, n, array(i(1), i(2), i(3), i(4), i(5), i(6)))
+    end do
+    call c_fortran_add_array(args%handle, to_c(name), to_c(axes), found)
+  end subroutine add_6
+
+  subroutine add_7(args, name, axes, array)
+    class(td_arguments), intent(inout) :: args
+    character(*), intent(in) :: name, axes
+    class(*), intent(in), target :: array(:, :, :, :, :, :, :)
+    type(c_array) :: found
+    integer :: n, i(MOST_AXES)
+
+    do n = 1, count_elements(found, shape(array, c_int64_t))
+      i = indices(found, n)
+      call note(found, n, array(i(1), i(2), i(3), i(4), i(5), i(6), i(7)))
+    end do
+    call c_fortran_add_array(args%handle, to_c(name), to_c(axes), found)
+  end subroutine add_7
+
+  subroutine add_8(args, name, axes, array)
+    class(td_arguments), intent(inout) :: args
+    character(*), intent(in) :: name, axes
+    class(*), intent(in), target :: array(:, :, :, :, :, :, :, :)
+    type(c_array) :: found
+    integer :: n, i(MOST_AXES)
+
+    do n = 1, count_elements(found, shape(array, c_int64_t))
+      i = indices(found, n)
+      call note(found, n, array(i(1), i(2), i(3), i(4), i(5), i(6), i(7), i(8)))
+    end do
+    call c_fortran_add_array(args%handle, to_c(name), to_c(axes), found)
+  end subroutine add_8
+
+  subroutine add_9(args, name, axes, array)
+    class(td_arguments), intent(inout) :: args
+    character(*), intent(in) :: name, axes
+    class(*), intent(in), target :: array(:, :, :, :, :, :, :, :, :)
+    type(c_array) :: found
+    integer :: n, i(MOST_AXES)
+
+    do n = 1, count_elements(found, shape(array, c_int64_t))
+      i = indices(found, n)
+      call note(found, n, array(i(1), i(2), i(3), i(4), i(5), i(6), i(7), i(8), i(9)))
+    end do
+    call c_fortran_add_array(args%handle, to_c(name), to_c(axes), found)
+  end subroutine add_9
+
+  ! For an array that none of those takes.
+  subroutine refuse(args, name)
+    class(td_arguments), intent(inout) :: args
+    character(*), intent(in) :: name
+
+    call c_fortran_add_array(args%handle, to_c(name), to_c(""), c_array(state=OTHER_RANK))
+  end subroutine refuse
 
   integer function finish_call(args, kernel_function, stream) result(status)
     class(td_arguments), intent(inout) :: args

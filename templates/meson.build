@@ -1,4 +1,5 @@
 templates = files(
+  'any.f90.in',
   'args.in',
   'checked.in',
   'copy.c',

@@ -11,6 +11,7 @@ test_env = {'TENDRIL_TEST_DATA': meson.current_source_dir() / 'data'}
 # Each suite, with the arguments of each of its runs. The first argument is a device.
 suites = {
   'advection': ['reference', 'emulate', 'cpu', 'cuda'],
+  'arrays': ['emulate', 'cpu', 'cuda'],
   'boxes': ['cpu 21 6', 'emulate 1 6', 'cuda 1 24'],
   'calls': ['emulate', 'cpu', 'cuda'],
   'cli': ['emulate'],

@@ -314,14 +314,16 @@ DEFINE_TEST(fortran_passes_a_host_array_only_to_a_gpu_that_reads_it) {
     skip();
   struct model model = open_model();
   double *array = NEW(ARENA, double, POINTS);
-  td_field q;
+  td_part part;
   int reads_host = 0;
-  succeed(td_field_view(&q, model.grid, "ccc", TD_F64, TD_HOST, array));
+  succeed(td_grid_part(model.grid, &part));
+  const int64_t nx = part.cells[0], ny = part.cells[1], nz = part.cells[2];
+  const td_fortran_array q = {.rank = 3, .size = {nz, nx, ny}, .first = (char *)array}; // dense, with no neighbours noted
   assert_int_equal(td_driver.cuDeviceGetAttribute(&reads_host, CU_READS_HOST_MEMORY, 0), 0);
   print_message("This GPU %s the host's memory.\n", reads_host ? "reads" : "does not read");
   td_fortran_call *fortran = td_fortran_start(fortran_kernel = model.kernels[ADD].info, model.grid);
   td_fortran_add_scalar(fortran, "dt", 3);
-  td_fortran_add_array(fortran, "q", &q);
+  td_fortran_add_array(fortran, "q", "zxy", &q);
   assert_int_equal(td_fortran_finish(fortran, invoke_for_fortran, model.stream),
                    reads_host ? TD_OK : TD_ERROR_MEMORY_SPACE);
   assert_true(array[0] == (reads_host ? 3 : 0) && array[POINTS - 1] == array[0]);

@@ -5,34 +5,49 @@
 #include "emit/emit.h"
 #include "kernel/identifiers.h"
 
+enum { WIDEST_HEADING = 80 }; // of an argument in a comment
+
 static const char *kind_of(const struct compiled *kernel) {
   return kernel->options.arithmetic.single ? "c_float" : "c_double";
 }
 
-// The axes of an array's dimensions, such as "xz".
+static td_precision type_stored(const struct compiled *kernel, const struct argument *argument) {
+  return element_type(argument->format.type, kernel->options.arithmetic.single);
+}
+
+static const char *const KINDS[] = {
+    [TD_F64] = "c_double", [TD_F32] = "c_float", [TD_I32] = "c_int32_t", [TD_U8] = "c_int8_t"};
+
+// The axes of an array's dimensions, with digits from 1 for the argument's own, such as "xz1".
 static const char *axes_of(struct arena *arena, const struct compiled *kernel, const struct argument *argument,
                            enum calling form) {
   struct text axes = {.arena = arena};
-  for (int place = 0; place < AXIS_COUNT; place++) {
-    const enum axis axis = layout_axis(&kernel->options, place);
-    if (argument->location.on[axis] != '-' && (axis != AXIS_Y || form != WITH_SLICES))
-      text_printf(&axes, "%c", axis_letter(axis));
+  int order[AXIS_COUNT + TD_MAX_RANK];
+  const int count = memory_order(&kernel->options, argument->format, order);
+  for (int place = 0; place < count; place++) {
+    const int axis =
+        same_location(argument->location, NOWHERE) ? place : order[place]; // a table has the script's order
+    if (axis >= AXIS_COUNT)
+      text_printf(&axes, "%d", axis - AXIS_COUNT + 1);
+    else if (argument->location.on[axis] != '-' && (axis != AXIS_Y || form != WITH_SLICES))
+      text_printf(&axes, "%c", axis_letter((enum axis)axis));
   }
   return text_string(&axes);
 }
 
-// Such as "(x, z)" or "(:, :)", or nothing for a single number.
-static const char *dimensions(struct arena *arena, const char *axes, bool are_named) {
+// Such as "(x, z, tracer)" or "(:, :, :)", or nothing for a single number.
+static const char *dimensions(struct arena *arena, const struct argument *argument, const char *axes, bool are_named) {
   struct text list = {.arena = arena};
   for (; *axes; axes++)
-    text_add_item(&list, ", ", are_named ? arena_string(arena, axes, 1) : ":");
+    text_add_item(&list, ", ",
+                  !are_named     ? ":"
+                  : *axes >= 'x' ? arena_string(arena, axes, 1)
+                                 : argument->format.dimensions[*axes - '1']->name);
   return list.length ? arena_printf(arena, "(%s)", list.bytes) : "";
 }
 
 // Slices serve a kernel whose arrays vary along y, but can all be one point wide there.
-static bool has_form(const struct compiled *kernel, enum calling form) {
-  if (form != WITH_SLICES)
-    return true;
+static bool has_slices(const struct compiled *kernel) {
   bool varies = false;
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct location location = kernel->interface.arguments.items[n].location;
@@ -44,27 +59,35 @@ static bool has_form(const struct compiled *kernel, enum calling form) {
   return varies && !needs_halo && kernel->walls.least_cells[AXIS_Y] <= 1;
 }
 
+static bool has_form(const struct fortran_kernel *names, enum calling form) {
+  return names->takes_any == (form == WITH_ANY) && (form != WITH_SLICES || has_slices(names->kernel));
+}
+
 // The module's declarations
 
 static const char *declared_as(struct arena *arena, const struct compiled *kernel, const struct argument *argument) {
   return arena_printf(arena, "%s%s", argument->name,
-                      dimensions(arena, axes_of(arena, kernel, argument, WITH_ARRAYS), true));
+                      dimensions(arena, argument, axes_of(arena, kernel, argument, WITH_ARRAYS), true));
 }
 
-static const char *describe_kernel(struct arena *arena, const struct compiled *kernel) {
+static const char *describe_kernel(struct arena *arena, const struct fortran_kernel *names) {
+  const struct compiled *kernel = names->kernel;
   const struct interface *interface = &kernel->interface;
   struct text comment = {.arena = arena};
   const char *grid = describe_grid(arena, kernel);
   add_fortran_comment(&comment, INDENT, "",
-                      arena_printf(arena, "%s takes arrays of real(%s), or td_fields.%s%s%s%s", kernel->name,
-                                   kind_of(kernel), *grid ? " Its grid needs " : "", grid, *grid ? "." : "",
-                                   has_form(kernel, WITH_SLICES) ? " If ny = 1, the arrays may all leave out y." : ""));
+                      arena_printf(arena, "%s takes arrays of real(%s), or td_fields%s.%s%s%s%s", kernel->name,
+                                   kind_of(kernel), names->takes_any ? ", in any mix" : "",
+                                   *grid ? " Its grid needs " : "", grid, *grid ? "." : "",
+                                   has_slices(kernel) ? " If ny = 1, the arrays may all leave out y." : ""));
   int width = 0;
   for (int n = 0; n < interface->arguments.count; n++)
     width = max_int(width, (int)strlen(declared_as(arena, kernel, &interface->arguments.items[n])));
+  width = min_int(width, WIDEST_HEADING);
   for (int n = 0; n < interface->arguments.count; n++) {
     const struct argument *argument = &interface->arguments.items[n];
-    add_fortran_comment(&comment, INDENT, arena_printf(arena, "  %-*s  ", width, declared_as(arena, kernel, argument)),
+    add_fortran_comment(&comment, INDENT,
+                        arena_printf(arena, "  %-*.*s  ", width, width, declared_as(arena, kernel, argument)),
                         argument->role == TD_SCALAR ? "scalar" : describe_argument(arena, kernel, argument));
   }
   return text_string(&comment);
@@ -73,7 +96,7 @@ static const char *describe_kernel(struct arena *arena, const struct compiled *k
 static const char *list_specifics(struct arena *arena, const struct fortran_kernel *names) {
   struct text list = {.arena = arena}, out = {.arena = arena};
   for (enum calling form = 0; form < CALLING_COUNT; form++)
-    if (has_form(names->kernel, form))
+    if (has_form(names, form))
       text_add_item(&list, ", ", names->specifics[form]);
   add_fortran(&out, 2 * INDENT, "module procedure %s", list.bytes);
   return out.bytes;
@@ -96,7 +119,7 @@ static const char *list_entities(struct arena *arena, const struct fortran_kerne
 static void declare_kernel(struct text *out, const struct fortran_kernel *names) {
   fill_template(out, "kernel.f90.in",
                 (struct blank[]){{"name", names->kernel->name},
-                                 {"comment", describe_kernel(out->arena, names->kernel)},
+                                 {"comment", describe_kernel(out->arena, names)},
                                  {"specifics", list_specifics(out->arena, names)},
                                  {"entities", list_entities(out->arena, names)},
                                  {0}});
@@ -119,22 +142,29 @@ static void declare_dummy(struct text *out, const struct compiled *kernel, const
                           enum calling form) {
   if (argument->role == TD_SCALAR)
     add_fortran(out, 2 * INDENT, "real(%s), intent(in) :: %s", kind_of(kernel), argument->name);
+  else if (form == WITH_ANY) // a td_field may be an expression, even as an output
+    add_fortran(out, 2 * INDENT, "class(*), %starget :: %s(..)",
+                is_written(argument) ? "" : intent_of(kernel, argument), argument->name);
   else if (form == WITH_FIELDS)
-    add_fortran(out, 2 * INDENT, "type(td_field), intent(in) :: %s", argument->name);
+    add_fortran(out, 2 * INDENT, "type(%s), intent(in) :: %s", member_type(argument->format), argument->name);
   else
-    add_fortran(out, 2 * INDENT, "real(%s), %starget :: %s%s", kind_of(kernel), intent_of(kernel, argument),
-                argument->name, dimensions(out->arena, axes_of(out->arena, kernel, argument, form), false));
+    add_fortran(out, 2 * INDENT, "%s(%s), %starget :: %s%s",
+                type_stored(kernel, argument) < TD_I32 ? "real" : "integer", KINDS[type_stored(kernel, argument)],
+                intent_of(kernel, argument), argument->name,
+                dimensions(out->arena, argument, axes_of(out->arena, kernel, argument, form), false));
 }
 
 static void add_argument(struct text *out, const struct fortran_kernel *names, const struct argument *argument,
                          enum calling form) {
   const char *name = argument->name, *axes = axes_of(out->arena, names->kernel, argument, form);
-  if (argument->role == TD_SCALAR || form == WITH_FIELDS)
-    add_fortran(out, 2 * INDENT, "call %s%%add_%s(\"%s\", %s)", names->args,
-                argument->role == TD_SCALAR ? "scalar" : "field", name, name);
+  if (argument->role == TD_SCALAR)
+    add_fortran(out, 2 * INDENT, "call %s%%add_scalar(\"%s\", %s)", names->args, name, name);
+  else if (form == WITH_FIELDS)
+    add_fortran(out, 2 * INDENT, "call %s%%add_described(\"%s\", %s)", names->args, name, name);
+  else if (form == WITH_ANY)
+    add_fortran(out, 2 * INDENT, "call td_add_any(%s, \"%s\", \"%s\", %s)", names->args, name, axes, name);
   else
-    add_fortran(out, 2 * INDENT, "call %s%%add_array(\"%s\", td_field(%s%s))", names->args, name, name,
-                *axes ? arena_printf(out->arena, ", \"%s\"", axes) : "");
+    add_fortran(out, 2 * INDENT, "call %s%%add(\"%s\", \"%s\", %s)", names->args, name, axes, name);
 }
 
 static bool define_specific(struct context *context, struct text *out, const struct fortran_kernel *names,
@@ -168,11 +198,32 @@ static bool define_specific(struct context *context, struct text *out, const str
   return true;
 }
 
-static const char *list_kinds(const struct compilation *compilation) {
-  int singles = 0;
-  for (int n = 0; n < compilation->kernels.count; n++)
-    singles += compilation->kernels.items[n].options.arithmetic.single;
-  return !singles ? "c_double" : singles == compilation->kernels.count ? "c_float" : "c_double, c_float";
+// A compiler warns of an import that is not used.
+static const char *list_imports(struct arena *arena, const struct fortran_module *module) {
+  bool is_used[COUNT_OF(KINDS)] = {false};
+  for (const struct fortran_kernel *names = module->kernels.items;
+       names < module->kernels.items + module->kernels.count; names++)
+    for (int n = 0; n < names->kernel->interface.arguments.count; n++) {
+      const struct argument *argument = &names->kernel->interface.arguments.items[n];
+      is_used[type_stored(names->kernel, argument)] |= !names->takes_any || argument->role == TD_SCALAR;
+    }
+  struct text kinds = {.arena = arena}, out = kinds;
+  for (int type = 0; type < COUNT_OF(KINDS); type++)
+    if (is_used[type])
+      text_add_item(&kinds, ", ", KINDS[type]);
+  if (kinds.length)
+    add_fortran(&out, INDENT, "use, intrinsic :: iso_c_binding, only: %s", kinds.bytes);
+  add_fortran(&out, INDENT,
+              "use tendril, only: td_arguments, %s%std_field, td_grid, td_kernel, td_kernel_function, td_stream",
+              module->has_formats ? "td_array, " : "", module->takes_any ? "td_c_misplaces, " : "");
+  return out.bytes;
+}
+
+static void define_add_any(struct text *out) {
+  struct text ranks = {.arena = out->arena};
+  for (int rank = 0; rank <= AXIS_COUNT + TD_MAX_RANK; rank++)
+    text_printf(&ranks, "    rank (%d)\n      call args%%add(name, axes, given)\n", rank);
+  fill_template(out, "any.f90.in", (struct blank[]){{"ranks", ranks.bytes}, {0}});
 }
 
 const char *emit_fortran(struct context *context, const struct compilation *compilation) {
@@ -185,14 +236,16 @@ const char *emit_fortran(struct context *context, const struct compilation *comp
     const struct fortran_kernel *names = &module.kernels.items[n];
     declare_kernel(&declarations, names);
     for (enum calling form = 0; form < CALLING_COUNT; form++)
-      if (has_form(names->kernel, form) && !define_specific(context, &functions, names, form))
+      if (has_form(names, form) && !define_specific(context, &functions, names, form))
         return NULL;
   }
+  if (module.takes_any)
+    define_add_any(&functions);
   add_fortran_comment(&first_lines, 0, "", banner_words(arena, compilation));
   fill_template(&out, "file.f90.in",
                 (struct blank[]){{"banner", first_lines.bytes},
                                  {"module", module.name},
-                                 {"kinds", list_kinds(compilation)},
+                                 {"imports", list_imports(arena, &module)},
                                  {"declarations", declarations.bytes},
                                  {"functions", functions.bytes},
                                  {0}});

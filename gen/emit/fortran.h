@@ -9,20 +9,24 @@ const char *emit_fortran(struct context *context, const struct compilation *comp
 
 // The rest serves that.
 
-// The specific functions of a kernel's generic: for arrays, for arrays with no dimension for y, and for td_fields.
-enum calling { WITH_ARRAYS, WITH_SLICES, WITH_FIELDS, CALLING_COUNT };
+// The specific functions of a kernel's generic: for arrays, for arrays with no dimension for y, and for td_fields. In
+// Fortran 2018, one for arguments of any type and rank stands in for all three.
+enum calling { WITH_ARRAYS, WITH_SLICES, WITH_FIELDS, WITH_ANY, CALLING_COUNT };
 
 // fortran_names.c
 
 // What a kernel's Fortran declares besides the user's names.
 struct fortran_kernel {
   const struct compiled *kernel;
+  bool takes_any;
   const char *info, *in_c, *specifics[CALLING_COUNT]; // in the module
   const char *grid, *stream, *args, *status;          // in each specific
 };
 
 struct fortran_module {
   const char *name;
+  bool has_formats; // some argument has dimensions, or a type of its own
+  bool takes_any;   // some kernel does
   LIST(struct fortran_kernel) kernels;
 };
 

@@ -7,6 +7,9 @@ enum { LONGEST_NAME = 63, LONGEST_SUFFIX = 8 };
 static const char imported[] = "c_double c_float iso_c_binding td_arguments td_field td_grid td_kernel "
                                "td_kernel_function td_stream tendril";
 
+// Only a module that has formats, or Fortran 2018, needs these.
+static const char also_imported[] = "c_int8_t c_int32_t td_add_any td_array td_c_misplaces";
+
 static const char *folded(struct arena *arena, const char *name) {
   char *lower = arena_string(arena, name, strlen(name));
   for (char *c = lower; *c; c++)
@@ -54,7 +57,8 @@ static bool check_name(struct context *context, const struct fortran_module *mod
   if ((int)strlen(name) > longest)
     return report_error(context, site, "use a shorter one", "the name '%s' is longer than the %d characters that %s",
                         name, longest, longest < LONGEST_NAME ? "a kernel may have in Fortran" : "Fortran allows");
-  if (has_word(imported, lower) || equal(lower, folded(&context->arena, module->name)))
+  if (has_word(imported, lower) || ((module->has_formats || module->takes_any) && has_word(also_imported, lower)) ||
+      equal(lower, folded(&context->arena, module->name)))
     return report_error(context, site, "choose another name", "the Fortran module needs the name '%s' for itself",
                         name);
   return true;
@@ -108,11 +112,23 @@ static bool claim_arguments(struct context *context, const struct fortran_module
   return true;
 }
 
+static bool has_formats(const struct compiled *kernel) {
+  bool has_one = false;
+  for (int n = 0; n < kernel->interface.arguments.count; n++)
+    has_one |= kernel->interface.arguments.items[n].format.rank || kernel->interface.arguments.items[n].format.type;
+  return has_one;
+}
+
+static bool takes_any(const struct fortran_module *module, const struct compiled *kernel) {
+  return kernel->options.fortran == FORTRAN_AUTO ? module->has_formats : kernel->options.fortran == FORTRAN_2018;
+}
+
 static bool name_kernel(struct context *context, struct fortran_module *module, const struct compiled *kernel,
                         struct map *in_module) {
-  static const char *const suffixes[CALLING_COUNT] = {"arrays", "slices", "fields"};
+  static const char *const suffixes[CALLING_COUNT] = {"arrays", "slices", "fields", "any"};
   struct arena *arena = &context->arena;
-  struct fortran_kernel names = {.kernel = kernel, .info = arena_printf(arena, "%s_info", kernel->name)};
+  struct fortran_kernel names = {
+      .kernel = kernel, .takes_any = takes_any(module, kernel), .info = arena_printf(arena, "%s_info", kernel->name)};
   struct map local = {.arena = arena};
   if (!claim_arguments(context, module, &names, &local))
     return false;
@@ -130,6 +146,10 @@ static bool name_kernel(struct context *context, struct fortran_module *module, 
 bool name_fortran(struct context *context, const struct compilation *compilation, struct fortran_module *module) {
   *module = (struct fortran_module){0};
   struct map scope = {.arena = &context->arena};
+  for (int n = 0; n < compilation->kernels.count; n++)
+    module->has_formats |= has_formats(&compilation->kernels.items[n]);
+  for (int n = 0; n < compilation->kernels.count; n++)
+    module->takes_any |= takes_any(module, &compilation->kernels.items[n]);
   bool ok = name_module(context, compilation, module);
   for (int n = 0; ok && n < compilation->kernels.count; n++)
     ok = claim_public_names(context, module, &compilation->kernels.items[n], &scope);

@@ -15,6 +15,7 @@ static const struct option_info {
     {"fuse", "auto all none"},      {"budget.registers", NULL},
     {"budget.spills", NULL},        {"budget.bytes", NULL},
     {"power", "ieee fast"},         {"levels", "bottom_up top_down"},
+    {"fortran", "auto 2008 2018"},
 };
 
 static const struct option_info *find_option(const char *name) {
@@ -83,6 +84,19 @@ int place_in_order(const struct options *options, const char *name) {
   while (place < options->order.count && !equal(options->order.items[place], name))
     place++;
   return place;
+}
+
+int memory_order(const struct options *options, struct format format, int order[AXIS_COUNT + TD_MAX_RANK]) {
+  int places[AXIS_COUNT + TD_MAX_RANK];
+  for (int n = 0; n < AXIS_COUNT + format.rank; n++) {
+    const int own = place_in_order(options, n < AXIS_COUNT ? (char[]){options->layout[n], 0}
+                                                           : format.dimensions[n - AXIS_COUNT]->name);
+    int at = n;
+    for (; at > 0 && places[at - 1] > own; at--)
+      places[at] = places[at - 1], order[at] = order[at - 1];
+    places[at] = own, order[at] = n < AXIS_COUNT ? (int)layout_axis(options, n) : n;
+  }
+  return AXIS_COUNT + format.rank;
 }
 
 dimension_set interleaved_dimensions(const struct options *options, struct format format) {
@@ -155,6 +169,8 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
     options->profile = equal(word, "true");
   } else if (equal(name, "distributed")) {
     options->distributed = equal(word, "true");
+  } else if (equal(name, "fortran")) {
+    options->fortran = equal(word, "2008") ? FORTRAN_2008 : equal(word, "2018") ? FORTRAN_2018 : FORTRAN_AUTO;
   } else if (equal(name, "heights")) {
     options->heights_vary = equal(word, "field");
   } else if (equal(name, "levels")) {

@@ -11,6 +11,9 @@ enum fuse { FUSE_AUTO, FUSE_ALL, FUSE_NONE };
 enum budget { BUDGET_REGISTERS, BUDGET_SPILLS, BUDGET_BYTES, BUDGET_COUNT };
 enum { NO_BUDGET = -1 };
 
+// The standard of a kernel's Fortran function.
+enum fortran { FORTRAN_AUTO, FORTRAN_2008, FORTRAN_2018 };
+
 struct options {
   char layout[AXIS_COUNT + 1]; // the axes from the unit-stride one
   struct strings order; // those and the dimensions that the option names, from the fastest; empty if it names none
@@ -20,6 +23,7 @@ struct options {
   bool heights_vary; // between columns
   bool is_top_down;  // index 0 along z is the highest level
   bool debug, profile, distributed;
+  enum fortran fortran;
   bool is_checker; // this is the checker that debug adds, and not the script's own kernel
   int budget[BUDGET_COUNT];
   enum fuse fuse;
@@ -42,6 +46,9 @@ const char *layout_text(struct arena *arena, const struct options *options);
 
 // Of an axis or a dimension, by its name. A dimension that the layout does not name comes after all.
 int place_in_order(const struct options *options, const char *name);
+
+// The axes of an argument from the fastest, where AXIS_COUNT + n stands for its nth dimension. Returns how many.
+int memory_order(const struct options *options, struct format format, int order[AXIS_COUNT + TD_MAX_RANK]);
 
 // Those of an array's dimensions that are faster than some axis of the grid.
 dimension_set interleaved_dimensions(const struct options *options, struct format format);

@@ -35,24 +35,9 @@ td_array view_of_shape(const struct array *shape, td_precision type, td_memory m
   return view;
 }
 
-// The axes of an argument from the fastest, where AXIS_COUNT + n stands for its nth dimension. Returns how many.
-static int memory_order(const struct compiled *kernel, struct format format, int order[TD_MAX_AXES]) {
-  const struct options *options = &kernel->options;
-  int places[TD_MAX_AXES];
-  for (int n = 0; n < AXIS_COUNT + format.rank; n++) {
-    const int own = place_in_order(options, n < AXIS_COUNT ? (char[]){options->layout[n], 0}
-                                                           : format.dimensions[n - AXIS_COUNT]->name);
-    int at = n;
-    for (; at > 0 && places[at - 1] > own; at--)
-      places[at] = places[at - 1], order[at] = order[at - 1];
-    places[at] = own, order[at] = n < AXIS_COUNT ? (int)layout_axis(options, n) : n;
-  }
-  return AXIS_COUNT + format.rank;
-}
-
 struct span lay_out(const struct compiled *kernel, const struct array *shape, struct gaps gaps, td_array *view) {
   int order[TD_MAX_AXES];
-  const int axes = memory_order(kernel, shape->format, order), slowest = order[axes - 1];
+  const int axes = memory_order(&kernel->options, shape->format, order), slowest = order[axes - 1];
   if (gaps.interleaves) {
     memmove(&order[3], &order[2], (size_t)(axes - 3) * sizeof *order);
     order[2] = slowest;

@@ -279,7 +279,7 @@ td_status td_array_describe(td_array *array, const char *caller, const td_grid *
                             td_precision precision, td_memory memory, int rank, const int64_t *extent);
 size_t td_array_bytes(const td_array *array);
 
-// fortran.c
+// fortran/views.c
 
 // Fails, with the reason, if the view is one that a Fortran constructor could not make.
 td_status td_explain_mistake(const td_field *field, const char *caller, const char *name);

@@ -26,7 +26,8 @@ gfortran -fc-prototypes -fsyntax-only "$root"/fortran/tendril{,_mpi}.f90 |
   sed -n '/^typedef struct/,/^}/{s/\btd_/fortran_td_/;p}' >mirrors.h
 sed -n '/^typedef struct td_split/,/^}/p' "$include/mpi.h" >split.h
 cat public.h split.h "$root/runtime/fortran/fortran.h" >structs.h
-mirrors=(td_field:fortran_td_field td_grid_spec:fortran_td_c_grid_spec td_device_info:c_device_info td_timer:c_timer
+mirrors=(td_field:fortran_td_field td_array:fortran_td_array td_box:c_box
+  td_grid_spec:fortran_td_c_grid_spec td_device_info:c_device_info td_timer:c_timer
   td_part:c_part td_split:c_split td_fortran_array:c_array)
 {
   printf '#include "%s"\n' "$root/runtime/fortran/fortran.h" split.h stdio.h
