@@ -1,7 +1,7 @@
 // Arrays with dimensions and fields of each type, as a host makes them and passes them, on the device of the argument.
 #include "support.h"
 
-#include "core/internal.h"
+#include "../runtime/core/internal.h"
 
 static enum device device;
 static td_memory memory;
@@ -112,7 +112,7 @@ static const char SCRIPT[] =
     "kernel 'swap' { a = field('b', 'ccc', { dims = { m, n } }) + field('a', 'ccc', { dims = { n, m } }) }\n"
     "local kept = materialize(s * r)\n"
     "kernel 'stages' { r = kept, out = interp(interp(kept + r, { bottom = value(0), top = value(0) })),\n"
-    "  each = domain_sum(kept), all = n.sum(r) + center 'c' }\n";
+    "  each = domain_sum(kept), all = n.sum(q) + center 'c' }\n";
 enum { SCALE, SINGLE, SWAP, STAGES };
 
 struct scale_args {
@@ -265,15 +265,20 @@ DEFINE_TEST(every_honest_layout_is_taken) {
 
 struct stages_args {
   td_field c;
+  td_array q;
   double s;
   td_field all;
   td_array each, out, r;
 };
 
 static struct stages_args stages_args(const struct host *host, int64_t size) {
-  return (struct stages_args){view_at(host, "ccc", 0, 1, 0).field,  2,
-                              view_at(host, "ccc", 32, 1, 0).field, view_at(host, "---", 64, size, 0),
-                              view_at(host, "ccc", 128, size, 0),   view_at(host, "ccc", 256, size, 0)};
+  return (struct stages_args){.c = view_at(host, "ccc", 0, 1, 0).field,
+                              .q = view_at(host, "ccc", 330, size, 0),
+                              .s = 2,
+                              .all = view_at(host, "ccc", 32, 1, 0).field,
+                              .each = view_at(host, "---", 64, size, 0),
+                              .out = view_at(host, "ccc", 128, size, 0),
+                              .r = view_at(host, "ccc", 256, size, 0)};
 }
 
 // The later launches read the values that r had before the first.
@@ -285,7 +290,7 @@ static void expect_stages(const struct stages_args *args) {
     assert_true(r[at] == args->s * (256 + at));
     assert_true(level == 0 || level == NZ - 1 || out[at] == (args->s + 1) * (256 + at));
     assert_true(each[at / POINTS] == args->s * POINTS * (first + (POINTS - 1) / 2.0));
-    assert_true(all[point] == N * (256 + point + POINTS) + point);
+    assert_true(all[point] == N * (330 + point + POINTS) + point);
   }
 }
 
@@ -298,7 +303,7 @@ DEFINE_TEST(launches_pass_arrays_and_may_have_nothing_to_do) {
 
   reset(&host);
   args = stages_args(&host, 0);
-  args.r.field.data = args.out.field.data = NULL;
+  args.q.field.data = args.r.field.data = args.out.field.data = NULL;
   succeed(td_invoke(host.kernels[STAGES].info, host.grid, &args, NULL));
   const double *values = fetch(&(td_array){.field = host.whole});
   for (int n = 0; n < ROOM; n++)
@@ -316,7 +321,7 @@ DEFINE_TEST(graphs_and_timers_take_arrays) {
   struct host host = start_host();
   struct scale_args scale = scale_args(&host);
   struct stages_args stages = stages_args(&host, N);
-  const td_array copy = view_at(&host, "ccc", 400, N, 0);
+  const td_array copy = view_at(&host, "ccc", 420, N, 0);
   td_graph *graphs[2];
   for (int n = 0; n < 2; n++) {
     succeed(td_graph_create(&graphs[n]));

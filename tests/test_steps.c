@@ -318,7 +318,8 @@ DEFINE_TEST(fortran_passes_a_host_array_only_to_a_gpu_that_reads_it) {
   int reads_host = 0;
   succeed(td_grid_part(model.grid, &part));
   const int64_t nx = part.cells[0], ny = part.cells[1], nz = part.cells[2];
-  const td_fortran_array q = {.rank = 3, .size = {nz, nx, ny}, .first = (char *)array}; // dense, with no neighbours noted
+  const td_fortran_array q = {
+      .rank = 3, .size = {nz, nx, ny}, .first = (char *)array}; // dense, with no neighbours noted
   assert_int_equal(td_driver.cuDeviceGetAttribute(&reads_host, CU_READS_HOST_MEMORY, 0), 0);
   print_message("This GPU %s the host's memory.\n", reads_host ? "reads" : "does not read");
   td_fortran_call *fortran = td_fortran_start(fortran_kernel = model.kernels[ADD].info, model.grid);
