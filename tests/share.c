@@ -146,13 +146,13 @@ void close_share(struct share *share) {
   td_grid_destroy(share->grid);
 }
 
-static int place_of(const struct share *share, const char *name) {
+static int argument_named(const struct share *share, const char *name) {
   const struct interface *interface = &share->loaded->kernel->interface;
   return (int)(find_argument(interface, name) - interface->arguments.items);
 }
 
 td_field *field_named(const struct share *share, const char *name) {
-  return (td_field *)(share->args + share->loaded->info->arguments[place_of(share, name)].offset);
+  return (td_field *)(share->args + share->loaded->info->arguments[argument_named(share, name)].offset);
 }
 
 bool same_number(double a, double b) { return isnan(a) ? isnan(b) : a == b && signbit(a) == signbit(b); }
@@ -180,7 +180,7 @@ void assert_results(const struct share *share, const struct array *expected) {
 
 int count_filled_halo(const struct share *share, const char *name) {
   const td_field *field = field_named(share, name);
-  const struct array found = fetch_argument(share, place_of(share, name));
+  const struct array found = fetch_argument(share, argument_named(share, name));
   long long count = -field->extent[AXIS_X] * field->extent[AXIS_Y] * field->extent[AXIS_Z] * slice_count(&found);
   for (long long at = 0; at < array_size(&found); at++)
     count += !isnan(found.values[at]);

@@ -415,7 +415,7 @@ static td_status weigh_launch(const td_grid *grid, const void *td_args, td_strea
   const weigh_args *args = static_cast<const weigh_args *>(td_args);
   td_call call;
   td_status status = td_call_prepare(&call, &weigh_info, grid, args);
-  if (status != TD_OK || !td_has_indices(&call))
+  if (status != TD_OK || call.lacks_indices)
     return status;
   do { // for each index of the outputs
     const td_field td_q_slice = td_slice(&call, &args->q);
