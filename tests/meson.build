@@ -57,7 +57,11 @@ suites = {
   'values': ['reference', 'emulate', 'cpu', 'cuda'],
   'verify': ['emulate', 'cpu'],
 }
-# Sanitizers do not see inside a kernel, so these long runs would show them little that the others do not.
+# These suites compute indices that are out of range, so their kernels for the CPU are sanitized too.
+sanitizes = get_option('b_sanitize') != 'none'
+gathering = ['indices', 'random_dimensions']
+sanitized_cc = {'CC': ' '.join(meson.get_compiler('c').cmd_array()) + ' -fsanitize=address'}
+# Otherwise sanitizers do not see inside a kernel, so these long runs would show them little that the others do not.
 unsanitized = ['temporaries emulate', 'calls emulate', 'cloud cpu', 'cloud emulate', 'launches emulate', 'random emulate boxes 1 16',
   'reproducible cpu']
 
@@ -65,12 +69,12 @@ foreach name, runs : suites
   program = executable('test_' + name, 'test_' + name + '.c', link_with: support, dependencies: [cmocka, generator_dep])
   foreach run : runs
     title = run == 'reference' and runs.length() == 1 ? name : name + ' ' + run
-    if get_option('b_sanitize') != 'none' and title in unsanitized
+    if sanitizes and title in unsanitized
       continue
     endif
     test(title, program,
       args: run.split(),
-      env: test_env,
+      env: test_env + (sanitizes and name in gathering and run.startswith('cpu') ? sanitized_cc : {}),
       suite: run.startswith('cuda') ? 'gpu' : 'cmocka',
       timeout: 600,
     )

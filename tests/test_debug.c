@@ -45,6 +45,12 @@ static const struct fault faults[] = {
      "test.lua:2: k: a divisor is outside the range of fast_div, at (i, j, k) = (2, 1, 3)"},
     {"\nlocal out = fast_div(a, q * by_precision { f32 = 1e37, f64 = 1e307 })", 15,
      "test.lua:2: k: a divisor is outside the range of fast_div, at (i, j, k) = (2, 1, 3)"},
+    {"local m = dimension('m', 3)\nlocal out = 2 * at(array('t', m), { [m] = q })", 3,
+     "test.lua:2: k: an index of at is out of range, at (i, j, k) = (2, 1, 3)"},
+    {"\nlocal out = at(cumulative_sum(a), { [z] = q })", -0.5,
+     "test.lua:2: k: an index of at is out of range, at (i, j, k) = (2, 1, 3)"},
+    {"local m = dimension('m', 3)\nlocal e = log(q + m.index)\nlocal out = m.sum(e)", -0.5,
+     "test.lua:2: k: log gives a NaN or an infinity, at (i, j, k) = (2, 1, 3)"},
 };
 
 static void check_fault(const struct loaded *loaded, const struct fault *fault, int first_line) {

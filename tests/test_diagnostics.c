@@ -197,6 +197,38 @@ DEFINE_TEST(whole_columns) {
   check(mistakes, COUNT_OF(mistakes));
 }
 
+DEFINE_TEST(dimensions) {
+#define SPECIES "local n, m = dimension 'n', dimension('m', 3) local r = field('r', 'ccc', { dims = { n } })\n"
+  static const struct mistake mistakes[] = {
+      {SPECIES "dimension('m', 4)", 2, "the dimension 'm' has the size 4 here, but", "declare it once"},
+      {SPECIES "dimension 'q'", 2, "'q' is already the name of a field", "another name"},
+      {SPECIES "center 'n'", 2, "'n' is already the name of a dimension", "another name"},
+      {SPECIES "dimension('e', 2.5)", 2, "the dimension 'e' cannot have the size 2.5", ""},
+      {SPECIES "for e = 1, 1000 do dimension('e' .. e) end", 2, "more than the limit of", "another script"},
+      {SPECIES "field('u', 'ccc', { dims = n })", 2, "the dimensions of 'u' must be a list", ""},
+      {SPECIES "field('u', 'ccc', { dims = { n, n } })", 2, "'u' has the dimension 'n' twice", "another dimension"},
+      {SPECIES "field('u', 'ccc', { type = 'i64' })", 2, "the type of 'u' cannot be \"i64\"", "\"i32\""},
+      {SPECIES "center 'r'", 2, "'r' is declared with the kernel's precision and no dimensions here", "another name"},
+      {SPECIES "return m.sum(r)", 2, "m.sum needs a value that has the dimension 'm'", "dimensions(f)"},
+      {SPECIES "return stored(r, { dims = { m } })", 2, "stored lists the dimensions", "just those"},
+      {SPECIES "return at(m.index, { [m] = 3 })", 2, "at is given the index 3 along m, whose size is 3", "from 0"},
+      {SPECIES "return at(r, { [n] = gt(q, 0) })", 2, "must be a number, but is a test", "where(test, 1, 0)"},
+      {SPECIES "return at(r, { [x] = q })", 2, "at cannot index along x", "x.shift"},
+      {SPECIES "return at(grad(r), { [n] = w })", 2, "that dimension has passed through a stencil", "fields first"},
+      {SPECIES "return iterate(2, r, function(s) return s / n.sum(s) end)", 2,
+       "n.sum cannot read a state at other indices of 'n'", "what the scan or the loop returns"},
+      {SPECIES "kernel 'k' { out = scan_up(0, function(s) return q + n.max(s * column_sum(r)) end) }", 2,
+       "in the step of a scan cannot take a value that needs whole columns", "materialize"},
+      {SPECIES "kernel 'k' { r = r / n.sum(r) }", 2, "'r' is updated in place, but is read here at other indices", ""},
+      {SPECIES "kernel 'k' { r = n.sum(r) }", 2, "'r' has other dimensions as an output than as an input", ""},
+      {SPECIES "kernel 'k' { out = q * n.size }", 1, "the dimension 'n' needs a size", "dimension(\"n\", 16)"},
+      {SPECIES "local e = dimension('e', 2 ^ 25) kernel('k', { precision = 'f32' }) { out = e.sum(q * e.index) }", 2,
+       "but f32 can count only to", "use f64"},
+      {SPECIES "kernel('k', { z = 'halo' }) { out = at(q, { [z] = a }) }", 2, "halo", ""},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
 DEFINE_TEST(tables_and_remapping) {
 #define TABLE "local n, m = dimension 'n', dimension 'm' local k = array('k', n)\n"
   static const struct mistake mistakes[] = {
@@ -464,6 +496,7 @@ int main(void) {
       TEST(slips),
       TEST(scans_and_loops),
       TEST(whole_columns),
+      TEST(dimensions),
       TEST(tables_and_remapping),
       TEST(options_of_operators),
       TEST(missing_conditions),

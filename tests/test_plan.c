@@ -13,6 +13,31 @@ static const char *body_of(const char *expression, const char *setting) {
   return body_text(kernel_of(expression, setting));
 }
 
+static const char *with_tracers(const char *size, const char *expression) {
+  return format("(function(n) local r = field('r', 'ccc', { dims = { n } }) return %s end)(dimension('n', %s))",
+                expression, size);
+}
+
+DEFINE_TEST(a_kernel_does_not_grow_with_a_dimension) {
+  static const char *const expressions[] = {"-div(weno(w, r), Z)",
+                                            "n.sum(scan_down(0, function(above) return above * exp(-r * q) + q end))"};
+  for (int n = 0; n < COUNT_OF(expressions); n++) {
+    const struct compiled *few = kernel_of(with_tracers("120", expressions[n]), "layout=xyz"),
+                          *many = kernel_of(with_tracers("120000", expressions[n]), "layout=xyz");
+    assert_int_equal(few->temporaries.count + many->temporaries.count, 0);
+    assert_int_equal(count_occurrences(body_text(few), "\n"), count_occurrences(body_text(many), "\n"));
+  }
+}
+
+DEFINE_TEST(the_indices_of_a_thread_share_their_loads) {
+  const char *advection = with_tracers("nil", "r * exp(q)");
+  const struct compiled *pinned = kernel_of(advection, "schedule=tile:128x1,indices=5");
+  assert_int_equal(pinned->copies, 5);
+  assert_int_equal(count_occurrences(body_text(pinned), "exp("), 1);
+  assert_true(kernel_of(advection, NULL)->copies > 1);
+  assert_int_equal(kernel_of(with_tracers("nil", "exp(r)"), NULL)->copies, 1);
+}
+
 DEFINE_TEST(each_stencil_node_has_one_buffer) {
   static const struct {
     const char *expression;
@@ -259,6 +284,8 @@ DEFINE_TEST(what_the_launcher_works_out_fits_beside_the_arguments) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(each_stencil_node_has_one_buffer),
+      TEST(a_kernel_does_not_grow_with_a_dimension),
+      TEST(the_indices_of_a_thread_share_their_loads),
       TEST(the_layout_and_the_operators_decide_the_kind_of_plan),
       TEST(prices_choose_what_is_clearly_faster),
       TEST(a_march_loads_each_field_once),
