@@ -11,8 +11,8 @@ local function one_in(count, prime)
   return where(lt(between(0, count, prime), 1), 1, 0)
 end
 
--- Levels go from the top down, and are thin at both ends.
-local depth = k_f / at_top(k_f)
+-- Levels are thin at both ends.
+local depth = (nz - k_f) / nz
 local ground_pressure = between(96000, 103000, 2)
 local p_face = 1 + ground_pressure * depth ^ 3 * (3.7 - 2.7 * depth)
 local p = interp(p_face)
@@ -78,4 +78,4 @@ for name, values in pairs(fields) do out[name] = broadcast(values, "ccc") end
 for name, values in pairs { convecting = convecting, convection_type = convecting, land = one_in(3, 53) } do
   out[name] = broadcast(values, "cc-")
 end
-kernel "atmosphere" (out)
+kernel("atmosphere", { levels = "top_down" })(out)
