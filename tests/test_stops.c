@@ -14,7 +14,7 @@ static const char *const frames[] = {"schedule = 'sweep', layout = 'xyz'", "sche
 
 // `kept` is the definition. `halve` takes 0.5 to 1.5 below 0.1 in three or four turns.
 static const char DEFINITIONS[] =
-    "local periodic\n"
+    "local periodic, n = false, dimension('tracer', 3) local t = field('t', 'ccc', { dims = { n } })\n"
     "local function kept(n, init, body, options)\n"
     "  return iterate(n, init, function(o) return where(options.stop(o), o, body(o)) end) end\n"
     "local function halve(o) return { m = o.m / 2, turns = o.turns + 1 } end\n"
@@ -37,6 +37,11 @@ static const char *const loops[] = {
     "} end,"
     "  { stop = function(o) return lt(o.m, 2) end })) / 4 + both(loop(9, { m = below, turns = 0 }, halve, small)) / 8 "
     "end)",
+    "n.sum(both(loop(1, { m = t, turns = 0 }, function() return { m = exp(t) / n.sum(exp(t * a)), turns = "
+    "column_max(t) } end,"
+    "  { stop = function(o) return lt(at_top(o.m), 1) end })))",
+    "n.max(both(loop(9, { m = t, turns = 0 }, halve, small))) + loop(1, start, function() return { m = n.sum(exp(t)), "
+    "turns = 1 } end, calm).m",
     "both(loop(9, start, function(o) return loop(2, smooth(o), halve, small) end, all_small))",
 };
 

@@ -78,7 +78,9 @@ DEFINE_TEST(the_examples_give_mirror_images) {
   compare(script.bytes);
 }
 
-#define GEOMETRY "centers = z_c + 3 * dz_c + 5 * inv_dz_c + k_c * q, faces = z_f + 3 * dz_f + 5 * inv_dz_f + k_f * w, "
+#define GEOMETRY                                                                                                       \
+  "centers = z_c + 3 * dz_c + 5 * inv_dz_c + k_c * q + (nz - 1 - k_c) * b, faces = z_f + 3 * dz_f + 5 * inv_dz_f + "   \
+  "k_f * w + (nz - k_f) * g, "
 #define ENDS "ends = at_top(q) - 2 * at_bottom(w) + 3 * at_top(w), sums = integral(q) + column_sum(w), "
 #define STENCILS "near = shift(q, 1) - 2 * shift(w, -3 / 2) + shift(z_c, 2), far = shift(q, 1 / 2) + shift(dz_f, -1), "
 
@@ -106,8 +108,12 @@ DEFINE_TEST(each_operation_gives_its_mirror_image) {
 }
 
 DEFINE_TEST(computed_levels_count_from_the_ground) {
-  compare(format("%s local outputs = { level = at(q, { [z] = 3 * s - 2 }), faces = at(w, { [z] = k_c + 3 * a - 2 }), "
-                 "first = at(q, { [z] = 0 }) } kernel 'k'(outputs) kernel('wrapped', { z = 'periodic' })(outputs)",
+  compare(format("%s local t = field('t', 'ccc', { dims = { dimension('tracer', 3) } })\n"
+                 "local outputs = { level = at(q, { [z] = 3 * s - 2 }), faces = at(w, { [z] = k_c + 3 * a - 2 }), "
+                 "first = at(exp(shift(w, 1 / 2)) * k_c, { [z] = 0 }), tracers = at(t, { [z] = k_f - s }) }\n"
+                 "kernel 'k'(outputs) kernel('wrapped', { z = 'periodic' })(outputs)\n"
+                 "kernel 'library' { middle = interpolate(q, z_c, at_bottom(z_c) + s), found = search(z_f, z, 3 * a), "
+                 "moved = remap(q, z_f, z_f - s) }",
                  PRELUDE));
 }
 
