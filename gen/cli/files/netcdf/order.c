@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #define LEVELS_FIX "add --levels top-down or --levels bottom-up"
+#define DOUBT_FIX LEVELS_FIX "; a kernel with the option levels = \"top_down\" takes such levels as top-down"
 
 // The dimensions of one axis that the inputs have, and those that may be their centers or faces.
 struct family {
@@ -165,13 +166,13 @@ static int assume_direction(const struct job *job, const struct file_dimension *
   if (is_top_down && !up)
     return -1;
   if (is_doubtful || is_top_down)
-    return report_error(job->context, NULL, LEVELS_FIX,
+    return report_error(job->context, NULL, is_top_down ? LEVELS_FIX : DOUBT_FIX,
                         "%s: it is ambiguous whether the levels of '%s' are stored top-down or bottom-up",
                         dataset->path, levels->name);
   const int direction = down && !up ? -1 : 1;
   const char *witness = up ? up : down;
   if (!named || down)
-    report_warning(job->context, NULL, LEVELS_FIX, "%s: no coordinate says which way '%s' goes; it is taken as %s%s",
+    report_warning(job->context, NULL, DOUBT_FIX, "%s: no coordinate says which way '%s' goes; it is taken as %s%s",
                    dataset->path, levels->name, direction_text(ROLE_Z, direction),
                    witness ? arena_printf(&job->context->arena, ", as '%s' suggests", witness) : "");
   return job->context->errors ? 0 : direction;
