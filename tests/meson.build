@@ -63,7 +63,7 @@ gathering = ['indices', 'random_dimensions']
 sanitized_cc = {'CC': ' '.join(meson.get_compiler('c').cmd_array()) + ' -fsanitize=address'}
 # Otherwise sanitizers do not see inside a kernel, so these long runs would show them little that the others do not.
 unsanitized = ['temporaries emulate', 'calls emulate', 'cloud cpu', 'cloud emulate', 'launches emulate', 'random emulate boxes 1 16',
-  'reproducible cpu']
+  'reproducible cpu', 'boxes emulate 1 6']
 
 foreach name, runs : suites
   program = executable('test_' + name, 'test_' + name + '.c', link_with: support, dependencies: [cmocka, generator_dep])

@@ -26,6 +26,7 @@ program arrays
   call any_mix()
   call whatever_holds_the_array(rho(:, :, nz:1:-1))
   call tables_and_orders()
+  call blocks_of_tracers()
   call sums_of_tracers()
   call wrong_arguments(rho)
   call components()
@@ -123,7 +124,8 @@ contains
   end subroutine whatever_holds_the_array
 
   subroutine tables_and_orders()
-    real(wp) :: k(4, 2), tau(2, nz, nx, ny), out(2, nz, nx, ny), a(nx, ny, nz, 2, 1, 2, 1, 1, 2), b(nx, ny, nz, 2, 1, 2, 1, 1, 2)
+    real(wp) :: k(4, 2), tau(2, nz, nx, ny), out(2, nz, nx, ny)
+    real(wp) :: a(nx, ny, nz, 2, 1, 2, 1, 1, 2), b(nx, ny, nz, 2, 1, 2, 1, 1, 2)
 
     k = reshape(numbers(size(k)), shape(k))
     tau = reshape(numbers(size(tau)), shape(tau))
@@ -137,8 +139,25 @@ contains
     call expect(all(same(b, a + 1)), "six dimensions")
   end subroutine tables_and_orders
 
+  subroutine blocks_of_tracers()
+    real(wp) :: blocks(nx, nz, tracers, ny), density(nx, nz, ny), out(nx, nz, tracers, ny)
+    type(td_grid) :: short
+
+    blocks = reshape(q, shape(blocks))
+    density = reshape(rho, shape(density))
+    out = -1
+    call ok(td_grid_create_box(short, grid, [1, ny], [4, ny], lower=[1, 1], upper=[nx, ny]))
+    call ok(blocked(short, q=blocks, rho=density, out=out))
+    do n = 1, tracers
+      call expect(all(same(out(:4, :, n, ny), blocks(:4, :, n, ny) * density(:4, :, ny) + n - 1)), "a short block")
+    end do
+    call expect(count(out >= 0) == 4 * nz * tracers, "the rest of the blocks is left alone")
+    call td_grid_destroy(short)
+  end subroutine blocks_of_tracers
+
   subroutine sums_of_tracers()
-    real(wp) :: each(tracers), digits(TD_SUM_DIGITS, tracers), total(TD_SUM_DIGITS, tracers), thirds(nx, ny, nz, tracers)
+    real(wp) :: each(tracers), digits(TD_SUM_DIGITS, tracers), total(TD_SUM_DIGITS, tracers)
+    real(wp) :: thirds(nx, ny, nz, tracers)
     type(td_grid) :: box
     integer :: j
 
@@ -164,17 +183,21 @@ contains
     call refused(masked(grid, q=q(:, :, :, 2:), rho=rho, wet=wet, land=land, out=out, is_heavy=is_heavy), &
         TD_ERROR_SHAPE, "masked: 'out' has 3 points along 'n', but 'q' has 2")
     call refused(masked(grid, q=q(:, :, 2:, :), rho=rho, wet=wet, land=land, out=out, is_heavy=is_heavy), &
-        TD_ERROR_SHAPE, "'q' has the shape (6, 4, 4, 3), but a ""ccc"" array on this grid, indexed ""xyz1"", has (6, 4, 5, 3)")
+        TD_ERROR_SHAPE, &
+        "'q' has the shape (6, 4, 4, 3), but a ""ccc"" array on this grid, indexed ""xyz1"", has (6, 4, 5, 3)")
     call refused(masked(grid, q=q(:, :, 1, 1), rho=rho, wet=wet, land=land, out=out, is_heavy=is_heavy), &
         TD_ERROR_SHAPE, "'q' has a rank of 2, but the kernel needs 4, for (x, y, z, n)")
     call refused(masked(grid, q=q, rho=rho, wet=rho, land=land, out=out, is_heavy=is_heavy), TD_ERROR_PRECISION, &
         "'wet' is f64, but the script stores it as i32")
-    call refused(masked(grid, q=q, rho=rho, wet=wet, land=wet(:, :, 1), out=out, is_heavy=is_heavy), TD_ERROR_PRECISION, &
+    call refused(masked(grid, q=q, rho=rho, wet=wet, land=wet(:, :, 1), out=out, is_heavy=is_heavy), &
+        TD_ERROR_PRECISION, &
         "'land' is i32, but the script stores it as u8")
     call expect(all(out < 0), "a refused call writes nothing")
     total = 0
-    call refused(scaled(grid, rho=total, s=1.0_wp, b=real(rho)), TD_ERROR_PRECISION, "'b' is f32, but the kernel is f64")
-    call refused(scaled(grid, rho=total, s=1.0_wp, b=int(rho, c_int64_t)), TD_ERROR_PRECISION, "'b' was made from a type")
+    call refused(scaled(grid, rho=total, s=1.0_wp, b=real(rho)), TD_ERROR_PRECISION, &
+        "'b' is f32, but the kernel is f64")
+    call refused(scaled(grid, rho=total, s=1.0_wp, b=int(rho, c_int64_t)), TD_ERROR_PRECISION, &
+        "'b' was made from a type")
     call refused(scaled(grid, rho=total, s=1.0_wp, b=grid), TD_ERROR_PRECISION, "'b' was made from a type")
     call refused(scaled(grid, rho=total, s=1.0_wp, b=1.0_wp), TD_ERROR_SHAPE, "'b' has a rank of 0")
     call refused(scaled(grid, rho=total, s=1.0_wp, b=assumed), TD_ERROR_SHAPE, "an array of assumed size")

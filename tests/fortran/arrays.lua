@@ -11,6 +11,7 @@ kernel "scaled" { rho = scalar "s" * rho + center "b" }
 kernel("spectral", { layout = { g, "z", "x", "y" } }) {
   out = at(array("k", temp, g), { [temp] = 1 }) * field("tau", "ccc", { dims = { g } }),
 }
+kernel("blocked", { layout = { "x", "z", n, "y" } }) { out = q * rho + n.index }
 kernel("mass", { distributed = true }) { each = domain_sum(q) }
 kernel "ranked" {
   out = field("a", "ccc", { dims = { n, g, temp, dimension "d", dimension "e", dimension "f" } }) + 1,

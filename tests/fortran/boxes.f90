@@ -106,10 +106,13 @@ contains
   subroutine wrong_boxes()
     type(td_grid) :: box
 
-    call refused(td_grid_create_box(box, whole, [0, 1], [nx, ny]), TD_ERROR_ARGUMENT, "the box has 18 cells from index -1")
-    call refused(td_grid_create_box(box, whole, [1, 1], [2, 2], lower=[1, 1]), TD_ERROR_ARGUMENT, "both of lower and upper")
+    call refused(td_grid_create_box(box, whole, [0, 1], [nx, ny]), TD_ERROR_ARGUMENT, &
+        "the box has 18 cells from index -1")
+    call refused(td_grid_create_box(box, whole, [1, 1], [2, 2], lower=[1, 1]), TD_ERROR_ARGUMENT, &
+        "both of lower and upper")
     call ok(td_grid_create_box(box, whole, [1, 1], [nx, 6], lower=[1, 1], upper=[nx, 7]))
-    call refused(advect(box, q=q(:, :, :7), u=u(:, :, :7), v=v(:, :, :7), G=G(:, :, :7), w=w(:, :, :7)), TD_ERROR_SHAPE, &
+    call refused(advect(box, q=q(:, :, :7), u=u(:, :, :7), v=v(:, :, :7), G=G(:, :, :7), w=w(:, :, :7)), &
+        TD_ERROR_SHAPE, &
         "'q' has a halo of 0 before and 1 after along y, but the kernel needs 0 and 3")
     call td_grid_destroy(box)
   end subroutine wrong_boxes
