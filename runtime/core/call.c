@@ -54,8 +54,14 @@ static td_array reach_of(const td_argument *argument, const void *args) {
   return array;
 }
 
+static int64_t points_reached(const td_argument *argument, const td_field *field, int axis) {
+  return field->extent[axis] + argument->halo[axis][0] + argument->halo[axis][1];
+}
+
 static bool overlaps_itself(const td_argument *argument, const void *args) {
-  const td_array array = reach_of(argument, args);
+  td_array array = td_view_of(argument, args);
+  for (int axis = 0; axis < 3; axis++)
+    array.field.extent[axis] = points_reached(argument, &array.field, axis);
   return td_overlaps_itself(&array);
 }
 
@@ -97,13 +103,11 @@ td_status td_check_argument(const td_kernel *kernel, const td_grid *grid, const 
   }
   if (td_lacks_indices(argument, args))
     return TD_OK;
-  const td_field read = td_grown(field, argument->halo);
-  field = &read;
   const int unit = kernel->layout[0] - 'x', across = column_axis(kernel);
-  if (!argument->is_strided && field->extent[unit] > 1 && field->stride[unit] != 1)
+  if (!argument->is_strided && points_reached(argument, field, unit) > 1 && field->stride[unit] != 1)
     return td_fail(TD_ERROR_LAYOUT, "%s: '%s' has a stride of %" PRId64 " along %c, but the layout \"%s\" needs 1",
                    kernel->name, name, field->stride[unit], kernel->layout[0], kernel->layout);
-  if (field->extent[across] > 1 && !suits_columns(kernel, argument, field->stride[across]))
+  if (points_reached(argument, field, across) > 1 && !suits_columns(kernel, argument, field->stride[across]))
     return td_fail(TD_ERROR_LAYOUT, "%s: neighbouring columns of '%s' are 4 GiB or more apart", kernel->name, name);
   if (td_is_written(argument) && overlaps_itself(argument, args))
     return td_fail(TD_ERROR_OVERLAP, "%s: the strides of the output '%s' make its points overlap", kernel->name, name);
@@ -117,7 +121,7 @@ struct addresses {
   uintptr_t first, end;
 };
 
-static struct addresses addresses_of(const td_argument *argument, const void *args) {
+static inline struct addresses addresses_of(const td_argument *argument, const void *args) {
   const td_field *field = td_field_of(argument, args);
   const int64_t size = (int64_t)td_element_size(field->precision);
   int64_t before = 0, after = 1;
@@ -181,7 +185,7 @@ static td_status check_arguments(td_call *call, const td_grid *grid) {
   const td_kernel *kernel = call->kernel;
   const void *args = call->args;
   td_status status = check_grid(kernel, grid);
-  if (status == TD_OK)
+  if (status == TD_OK && kernel->dimension_count)
     status = td_find_sizes(call, false);
   for (int n = 0; n < kernel->argument_count && status == TD_OK; n++)
     if (kernel->arguments[n].role != TD_SCALAR)
@@ -223,7 +227,7 @@ td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid 
   if (whole)
     memcpy(call->size, whole->size, (size_t)kernel->dimension_count * sizeof *call->size);
   const td_status status = whole ? TD_OK : call->empty ? check_totals(call, grid) : check_arguments(call, grid);
-  call->lacks_indices = td_writes_no_index(call);
+  call->lacks_indices = kernel->dimension_count && td_writes_no_index(call);
   call->empty |= call->lacks_indices;
   if (status != TD_OK || call->empty)
     return status;

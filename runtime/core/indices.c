@@ -42,7 +42,7 @@ td_status td_find_sizes(td_call *call, bool of_totals_only) {
     call->size[n] = kernel->dimensions[n].size == TD_ANY_SIZE ? 0 : kernel->dimensions[n].size;
     givers[n] = NULL;
   }
-  for (int at = 0; at < kernel->argument_count && kernel->dimension_count && status == TD_OK; at++) {
+  for (int at = 0; at < kernel->argument_count && status == TD_OK; at++) {
     const td_argument *argument = &kernel->arguments[at];
     if (!argument->rank || (of_totals_only && !td_may_be_total(kernel, argument)))
       continue;
@@ -73,7 +73,7 @@ bool td_writes_no_index(const td_call *call) {
     if (!is_empty)
       return false;
   }
-  return kernel->dimension_count > 0;
+  return true;
 }
 
 bool td_next_index(td_call *call) {
