@@ -61,7 +61,7 @@ td_grid td_grid_grown(const td_grid *grid, const int growth[3][2]) {
     grown.cells[axis] += growth[axis][0] + growth[axis][1];
   for (int axis = 0; axis < 2; axis++) {
     grown.window.begin[axis] += growth[axis][0];
-    grown.window.end[axis] += grid->is_window ? growth[axis][0] : 0;
+    grown.window.end[axis] += grid->window.end[axis] < INT_MAX ? growth[axis][0] : 0;
   }
   for (td_memory memory = 0; memory < 2 && growth[2][0]; memory++)
     for (td_precision precision = 0; precision < 2 && grid->profiles[memory]; precision++)

@@ -286,7 +286,7 @@ td_status td_explain_mistake(const td_field *field, const char *caller, const ch
 
 // overlap.c; all take valid views that are not empty
 
-// Lists the axes from the least stride to the greatest, those of extent 1 last. Returns the number of the others.
+// Lists the axes that have several points, from the least stride to the greatest, and counts them.
 int td_axes_by_stride(const td_array *array, int order[TD_MAX_AXES]);
 bool td_same_points(const td_array *a, const td_array *b);
 bool td_overlaps_itself(const td_array *array);

@@ -12,9 +12,6 @@ int td_axes_by_stride(const td_array *array, int order[TD_MAX_AXES]) {
       order[place] = order[place - 1];
     order[place] = axis;
   }
-  for (int axis = 0, place = count; axis < 3 + array->rank; axis++)
-    if (td_extent(array, axis) < 2)
-      order[place++] = axis;
   return count;
 }
 

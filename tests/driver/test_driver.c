@@ -38,7 +38,7 @@ static td_status launch_on_cpu(const td_grid *grid, const void *args, td_stream 
   return (void)grid, add_one(&on_cpu, args, stream);
 }
 
-static const td_argument Q = {"q", "ccc", TD_IN_PLACE, 0, TD_NO_HALO};
+static const td_argument Q = {.name = "q", .location = "ccc", .role = TD_IN_PLACE};
 
 #define KERNEL(space, function)                                                                                        \
   {                                                                                                                    \
@@ -223,7 +223,10 @@ static td_status invoke_on_gpu(const td_grid *grid, const void *args, td_stream 
 // As the module calls it.
 static td_status call_from_fortran(const struct model *model, const td_field *q, bool is_plain_array) {
   td_fortran_call *fortran = td_fortran_start(&on_gpu, model->grid);
-  (is_plain_array ? td_fortran_add_array : td_fortran_add_field)(fortran, "q", q);
+  if (is_plain_array)
+    td_fortran_add_array(fortran, "q", "zxy", &(td_fortran_array){.rank = 2, .size = {NZ, NX}, .first = q->data});
+  else
+    td_fortran_add_view(fortran, "q", &(td_array){.field = *q});
   return td_fortran_finish(fortran, invoke_on_gpu, NULL);
 }
 
