@@ -23,9 +23,11 @@ static inline int first_of(dimension_set set) { return __builtin_ctzll(set); }
 // How many of the set come before the dimension that has this number.
 static inline int place_among(dimension_set set, int number) { return count_of(set & ((UINT64_C(1) << number) - 1)); }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_DIMENSION(number, set)                                                                                \
   for (int number = 0; (number) < TD_MAX_DIMENSIONS && (set) >> (number); (number)++)                                  \
     if ((set) >> (number)&1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // After the first, they are in the order of td_precision.
 enum stored_type { STORED_REAL, STORED_F64, STORED_F32, STORED_I32, STORED_U8, STORED_TYPE_COUNT };
