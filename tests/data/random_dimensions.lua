@@ -12,16 +12,21 @@ local function chance(probability)
 end
 
 local n, g, m = dimension "n", dimension "g", dimension("m", 3)
-local inputs = {
-  c = { center "a", center "b", z_c, profile "p", field("q", "ccc", { dims = { n } }),
-    field("r", "ccc", { dims = { g, n } }), field("t", "ccc", { dims = { g } }), field("band", "--c", { dims = { m } }),
-    field("e", "ccc", { dims = { m } }) },
-  f = { face "w", k_f, field("u", "ccf", { dims = { n } }), field("v", "ccf", { dims = { m, g } }) },
-}
-local flat = { surface "s", scalar "dt", 0.5, -1.25, x_c, array("weights", g), array("k", n, g), array("abc", m),
-  n.index, m.index, field("ground", "cc-", { dims = { n } }) }
-local of_each = { [n] = inputs.c[5], [g] = inputs.c[7], [m] = inputs.c[9] }
-local tables_of_each = { [n] = array("masses", n), [g] = flat[6], [m] = flat[8] }
+local inputs, flat, of_each, tables_of_each
+
+-- Their types differ from seed to seed.
+local function declare_inputs()
+  local field = modes.field
+  inputs = {
+    c = { field("a", "ccc"), field("b", "ccc"), z_c, field("p", "--c"), field("q", "ccc", n), field("r", "ccc", g, n),
+      field("t", "ccc", g), field("band", "--c", m), field("e", "ccc", m) },
+    f = { field("w", "ccf"), k_f, field("u", "ccf", n), field("v", "ccf", m, g) },
+  }
+  flat = { surface "s", scalar "dt", 0.5, -1.25, x_c, field("weights", "---", g), array("k", n, g),
+    field("abc", "---", m), n.index, m.index, field("ground", "cc-", n) }
+  of_each = { [n] = inputs.c[5], [g] = inputs.c[7], [m] = inputs.c[9] }
+  tables_of_each = { [n] = field("masses", "---", n), [g] = flat[6], [m] = flat[8] }
+end
 
 local function has(f, d)
   for _, own in ipairs(dimensions(f)) do
@@ -183,29 +188,34 @@ local shapes = { "auto", "auto", "auto", "tile:32x2,indices=2", "columns", "colu
 for seed = first, first + count - 1 do
   math.randomseed(seed)
   defaults(modes.start(seed))
+  declare_inputs()
   local options = { precision = pick({ "f32", "f64" }), layout = pick({ "zxy", "xyz", "xzy", "zyx" }),
     schedule = pick(shapes), fuse = pick({ "auto", "auto", "auto", "auto", "all", "none" }),
     heights = chance(0.1) and "field" or "profile" }
   for _, name in ipairs({ "x", "y", "z" }) do
     options[name] = pick({ "bounded", "bounded", "bounded", "bounded", "periodic", "halo" })
   end
+  if seed % 3 == 0 then -- n is the fastest, and g lies among the grid's axes
+    options.layout = options.layout:gsub("(.)(.)(.)", "n,%1,g,%2,%3")
+  end
   local expression, along = new_graph(options)
   local setting, outputs = { [n] = chance(0.6), [g] = chance(0.25), [m] = chance(0.2) }, {}
   for number = 1, math.random(2) do
     local place, depth = pick({ "c", "f" }), number == 1 and 3 or 2
-    outputs["out" .. number] = setting[n] and along(n, place, depth, setting) or expression(place, depth, setting)
+    local result = setting[n] and along(n, place, depth, setting) or expression(place, depth, setting)
+    modes.store(outputs, "out" .. number, result)
   end
   if seed % 4 == 3 then -- the shape of a radiation scheme
     local terms = along(g, "c", 1, {})
     local passed = options.z == "bounded" and scan_down(1, function(above) return above * tanh(terms) + 1 end)
-    outputs.summed = g.sum(passed or terms - column_min(terms))
+    modes.store(outputs, "summed", g.sum(passed or terms - column_min(terms)))
   end
   if seed % 4 == 1 and options.z ~= "halo" then -- and of a remapping
     local f = expression(pick({ "c", "f" }), 2, setting)
     local level = index_up_to(nz, pick({ surface "s", expression("c", 1, setting) }))
     outputs.picked = without_nan(at(f - column_min(f), { [z] = level }))
   end
-  outputs.total = chance(0.2) and pick({ domain_sum, domain_max })(expression("c", 2, setting)) or nil
+  modes.store(outputs, "total", chance(0.2) and pick({ domain_sum, domain_max })(expression("c", 2, setting)))
   outputs.table = chance(0.1) and g.sum(array("k", n, g)) * n.index or nil
   if chance(0.2) then
     local updated = field("updated", "ccc", { dims = { n } })

@@ -59,8 +59,8 @@ function modes.name(name)
   return type_of(name) and name .. "_" .. type_of(name) or name
 end
 
-function modes.field(name, location)
-  return field(modes.name(name), location, { type = type_of(name) })
+function modes.field(name, location, ...)
+  return field(modes.name(name), location, { type = type_of(name), dims = { ... } })
 end
 
 -- Integers would hide small errors, so an output that is stored as one is also stored as it is. The checks of debug
