@@ -132,7 +132,7 @@ static struct refusal set_order(struct arena *arena, struct options *options, co
     if (!strchr(text_string(&axes), axis_letter(axis)))
       return (struct refusal){arena_printf(arena, "the layout lacks the axis %c", axis_letter(axis)), fix};
   }
-  memcpy(options->layout, axes.bytes, sizeof options->layout);
+  memcpy(options->layout, text_string(&axes), sizeof options->layout);
   options->order = order.count > AXIS_COUNT ? order : (struct strings){0};
   return (struct refusal){0};
 }
