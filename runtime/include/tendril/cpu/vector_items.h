@@ -9,7 +9,15 @@ typedef TD_BY_WAY TD_OF(td_by_way) __attribute__((vector_size(TD_F(td_vector_len
 
 #define TD_CONVERTED(vector, type) __builtin_convertvector(__builtin_convertvector(vector, TD_OF(td_by_way)), type)
 
-TD_ALWAYS TD_VEC TD_OF(td_load)(const TD_ITEM *from) { return TD_CONVERTED(*(const TD_OF(td_items) *)from, TD_VEC); }
+// GCC widens a vector in halves, or through the stack, unless that is written out lane by lane.
+TD_ALWAYS TD_VEC TD_OF(td_load)(const TD_ITEM *from) {
+  const TD_OF(td_items) items = *(const TD_OF(td_items) *)from;
+  if (sizeof(TD_ITEM) >= sizeof(TD_REAL))
+    return TD_CONVERTED(items, TD_VEC);
+  TD_VEC values = {0};
+  _Pragma("GCC unroll 8") TD_EACH_ELEMENT(n) values[n] = (TD_REAL)(TD_BY_WAY)items[n];
+  return values;
+}
 
 TD_ALWAYS void TD_OF(td_store_whole)(td_output output, ptrdiff_t s, TD_VEC value) {
   *(TD_OF(td_items) *)((TD_ITEM *)output.line + s) = TD_CONVERTED(TD_ROUNDED(value), TD_OF(td_items));
