@@ -20,7 +20,12 @@ static const char DEFINITIONS[] =
     "local function halve(o) return { m = o.m / 2, turns = o.turns + 1 } end\n"
     "local function smooth(o) return { m = (o.m + column_min(o.m)) / 4, turns = o.turns + 1 } end\n"
     "local function convect() return { m = exp(b) / column_sum(exp(b)), turns = 1 } end\n"
-    "local start, ground = { m = q, turns = 0 }, { m = s, turns = 0 }\n"
+    "local function peak() return { m = column_max(exp(a)) } end\n"
+    "local function jump() return { m = exp(a), turns = b } end\n"
+    "local function share() return { m = exp(t) / n.sum(exp(t * a)), turns = column_max(t) } end\n"
+    "local function gather() return { m = n.sum(exp(t)), turns = 1 } end\n"
+    "local function from(m) return { m = m, turns = 0 } end\n"
+    "local start, low = from(q), { stop = function(o) return lt(o.m, 4) end }\n"
     "local small = { stop = function(o) return lt(o.m, 0.1) end }\n"
     "local all_small = { stop = function(o) return lt(column_max(o.m), 0.1) end }\n"
     "local calm = { stop = function() return le(s, 1) end }\n"
@@ -31,17 +36,10 @@ static const char *const loops[] = {
     "both(loop(50, start, halve, small))",
     "both(loop(3 * s, start, halve, small)) + both(loop(3, start, halve, calm))",
     "both(loop(50, start, smooth, all_small)) + both(loop(3 * s, start, halve, all_small))",
-    "both(loop(1, start, convect, calm)) + loop(1, { m = s }, function() return { m = column_max(exp(a)) } end, "
-    "calm).m",
-    "scan(function(below) return both(loop(1, { m = below + q, turns = 0 }, function() return { m = exp(a), turns = b "
-    "} end,"
-    "  { stop = function(o) return lt(o.m, 2) end })) / 4 + both(loop(9, { m = below, turns = 0 }, halve, small)) / 8 "
-    "end)",
-    "n.sum(both(loop(1, { m = t, turns = 0 }, function() return { m = exp(t) / n.sum(exp(t * a)), turns = "
-    "column_max(t) } end,"
-    "  { stop = function(o) return lt(at_top(o.m), 1) end })))",
-    "n.max(both(loop(9, { m = t, turns = 0 }, halve, small))) + loop(1, start, function() return { m = n.sum(exp(t)), "
-    "turns = 1 } end, calm).m",
+    "both(loop(1, start, convect, calm)) + loop(1, { m = s }, peak, calm).m",
+    "scan(function(m) return both(loop(1, from(m + q), jump, low)) + both(loop(9, from(m), halve, small)) end)",
+    "n.sum(both(loop(1, from(t), share, { stop = function(o) return lt(at_top(o.m), 1) end })))",
+    "n.max(both(loop(9, from(t), halve, small))) + loop(1, start, gather, calm).m",
     "both(loop(9, start, function(o) return loop(2, smooth(o), halve, small) end, all_small))",
 };
 
@@ -116,8 +114,8 @@ DEFINE_TEST(a_branch_holds_the_work_that_only_it_needs) {
       "out = both(iterate(1, start, convect, calm))",
       "out = iterate(1, s, function() return column_max(exp(a)) end, calm)",
       "out = iterate(1, q, function() return exp(a) end, { stop = function(m) return lt(m, 1) end })",
-      "out = iterate(1, q, function() return iterate(1, a, function() return convect().m end, "
-      "  { stop = function() return lt(s, 2) end }) end, calm)",
+      ("out = iterate(1, q, function() return iterate(1, a, function() return convect().m end, "
+       "  { stop = function() return lt(s, 2) end }) end, calm)"),
   };
   const struct compilation *compilation = compile_in_frames("", outputs, COUNT_OF(outputs));
   for (int n = 0; n < compilation->kernels.count; n++) {
