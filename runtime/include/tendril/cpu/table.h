@@ -20,6 +20,7 @@ TD_ALWAYS int64_t td_nearest_point(const td_table *table, int axis, int index, i
 }
 
 // In the vector form, the lanes have the points from `first` on along the axis, or all have the same if that is -1.
+// Its loop stays rolled: unrolled, a few dozen reads take GCC minutes to compile.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define TD_GATHERS(real, f)                                                                                            \
   TD_ALWAYS real td_gather##f(const td_table *table, td_precision type, int64_t bytes, int count,                      \
@@ -32,7 +33,7 @@ TD_ALWAYS int64_t td_nearest_point(const td_table *table, int axis, int index, i
   TD_ALWAYS td_vec##f td_vgather##f(const td_table *table, td_precision type, int64_t bytes, int axis, int first,      \
                                     int period, int count, const td_vec##f *indices) {                                 \
     td_vec##f values = {0};                                                                                            \
-    for (int lane = 0; lane < td_vector_length##f; lane++) {                                                           \
+    _Pragma("GCC unroll 1") for (int lane = 0; lane < td_vector_length##f; lane++) {                                   \
       real own[TD_MAX_RANK + 1];                                                                                       \
       for (int n = 0; n < count; n++)                                                                                  \
         own[n] = indices[n][lane];                                                                                     \
