@@ -18,20 +18,6 @@ local repeatable = require "tendril.repeatable"
 
 local OPTIONS_EXAMPLE = '{ type = "f32", dims = { tracer } }'
 
----@param name string of the function
----@param options Storage?
----@param keys string[]
-local function check_options(name, options, keys)
-  if options == nil then
-    return
-  end
-  checks.table(name, options)
-  if core.is_dimension(options) or options[1] ~= nil then
-    checks.fail("write " .. OPTIONS_EXAMPLE, "each option of %s needs a name", name)
-  end
-  checks.keys(name, options, keys, OPTIONS_EXAMPLE)
-end
-
 -- Scripts have passed units and such here, so what is no option draws only a warning.
 ---@param options any
 ---@return Storage?
@@ -44,7 +30,7 @@ local function options_of_field(options)
     end
     return nil
   elseif core.is_dimension(options) or core.is_dimension(options[1]) then
-    check_options("field", options, keys)
+    checks.options("field", options, keys, OPTIONS_EXAMPLE)
   end
   local unknown = {}
   for key in pairs(options) do
@@ -113,7 +99,7 @@ return function(axes)
   ---@param options? Storage
   ---@return Expression
   function names.stored(e, options)
-    check_options("stored", options, { "dims", "type" })
+    checks.options("stored", options, { "dims", "type" }, OPTIONS_EXAMPLE)
     if type(e) == "number" then
       checks.fail('give it one, as in broadcast(0, "ccc")', "stored is given a plain number, which has no location")
     end
