@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
-from . import cpu_tables, everyday_tables, gpu_tables, model_tables, report
+from . import cpu_tables, dimension_tables, everyday_tables, gpu_tables, model_tables, report
 from .cloud_table import cloud
 from .estimates import JUDGED, overall_accuracy
 from .peers import run
@@ -21,7 +21,8 @@ from .results import PEERS, Results, Row, load
 from .tendril_bench import Bench, Measure
 from .tools import PRECISIONS, ROOT, Failure
 
-ANYWHERE = ["cloud", *everyday_tables.SECTIONS]  # the CPU runs these only if they are named, and at small sizes
+# The CPU runs these only if they are named, and at small sizes.
+ANYWHERE = ["cloud", *everyday_tables.SECTIONS, *dimension_tables.SECTIONS]
 SECTIONS = {"cuda": [*ANYWHERE, *model_tables.SECTIONS, *gpu_tables.SECTIONS], "cpu": [*cpu_tables.SECTIONS]}
 OTHERS = [peer for peer in PEERS if peer != "tendril"]
 
@@ -78,6 +79,7 @@ def measure_sections(arguments: argparse.Namespace, bench: Bench, results: Resul
     """Gives the failures. A section that fails does not stop the others."""
     starts: dict[str, Callable[[Bench], Measure]] = {"cloud": partial(cloud, data=arguments.cloud_data)}
     starts |= everyday_tables.SECTIONS | model_tables.SECTIONS | gpu_tables.SECTIONS | cpu_tables.SECTIONS
+    starts |= dimension_tables.SECTIONS
     measures = {name: start(bench) for name, start in starts.items() if name in arguments.only}
     began, failures = time.monotonic(), []
 

@@ -57,6 +57,7 @@ class Case:
     options: tuple[str, ...] = ()
     tunes: bool = False
     kernel: str = ""  # or else all of the script's
+    extents: str = ""  # such as tracer=30
 
     def __str__(self) -> str:
         return " ".join([self.script, "×".join(map(str, self.size)), self.precision, *self.options])
@@ -125,6 +126,7 @@ class Bench:
         flags = ["--device", self.device, "--json", "--size", ",".join(map(str, case.size))]
         flags += settings(f"precision={case.precision}", *case.options) + (["--tune"] if case.tunes else [])
         flags += ["--kernel", case.kernel] if case.kernel else []
+        flags += ["--extent", case.extents] if case.extents else []
         return batch.output_of(["bench", case.script, *flags], MODULES_WHEN_TUNING if case.tunes else 1)
 
     def compile_now(self, case: Case) -> None:

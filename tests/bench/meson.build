@@ -13,4 +13,10 @@ if python.found()
     suite: 'scripts',
     timeout: 300,
   )
+  test('bench dimensions', python,
+    args: [files('test_dimensions.py'), tendril],
+    depends: libtendril.get_static_lib(),
+    suite: 'scripts',
+    timeout: 300,
+  )
 endif
