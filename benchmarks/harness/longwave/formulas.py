@@ -112,6 +112,6 @@ def layer_by_layer(formulas: Formulas, compiled: Callable[[Any], Any]) -> Callab
         while kept:
             above, fluxes = descend(above, kept.pop())
             sums.append(fluxes)
-        return finish(given, ground, *(xp.stack(flux[::-1]) for flux in zip(*sums)))
+        return dict(finish(given, ground, *(xp.stack(flux[::-1]) for flux in zip(*sums))))
 
     return longwave
