@@ -191,6 +191,37 @@ DEFINE_TEST(what_land_holds_never_reaches_the_sea) {
   }
 }
 
+// The reference compares in each column, as the script does. Some floors are NaNs.
+DEFINE_TEST(a_floor_is_compared_once_for_a_stencil) {
+  const char *script = "local outputs, floor = {}, 4 * log(s - 0.6) + 6 "
+                       "for n, compare in ipairs { lt, le, gt, ge } do for side = 1, 2 do "
+                       "  local wet = ({ compare(k_c, floor), compare(floor, k_c) })[side] "
+                       "  local open = x.shift(wet, -1) & wet & y.shift(x.shift(wet, 2), 1) "
+                       "  outputs['out' .. n .. side] = where(open, where(open, a, b), where(open, c, q)) end end "
+                       "kernel('k', { x = 'periodic', y = 'halo' })(outputs)";
+  const struct compilation *compilation = compile(format("%s %s", PRELUDE, script), NULL);
+  const struct graph *graph = &compilation->kernels.items[0].graph;
+  int tests = 0, choices = 0;
+  for (int id = 0; id < graph->nodes.count; id++) {
+    tests += is_test(graph->nodes.items[id]);
+    choices += graph->nodes.items[id]->op == OP_WHERE;
+  }
+  assert_true(tests == graph->output_count && choices == graph->output_count);
+  if (device != DEVICE_REFERENCE)
+    assert_verified(compilation, device);
+}
+
+// The generator too needs nz to count the levels of such arrays from the ground.
+DEFINE_TEST(a_floor_may_count_from_the_top_of_top_down_arrays) {
+  const struct loaded *loaded =
+      load(compile_expression("upwind1(-1, q, { wet = lt(nz - k_c, 3), bottom = value(0), top = value(7) })",
+                              "levels=top_down"),
+           device);
+  struct problem problem = column_problem(loaded->kernel, 3, NULL);
+  set_input(loaded->kernel, &problem, "q", (const double[]){1, 2, NAN});
+  ASSERT_VALUES(run_for(loaded, &problem, "out"), -7, -1, 0, 0);
+}
+
 // Limiters and weights
 
 // A block leaves through a face next to the ground, and a thin cell empties into a thicker one.
@@ -306,6 +337,8 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {TEST(conditions_give_what_a_shift_would_leave_undefined),
                                      TEST(each_stretch_of_water_is_a_line_with_walls),
                                      TEST(what_land_holds_never_reaches_the_sea),
+                                     TEST(a_floor_is_compared_once_for_a_stencil),
+                                     TEST(a_floor_may_count_from_the_top_of_top_down_arrays),
                                      TEST(vanleer_keeps_a_tracer_above_zero),
                                      TEST(weno_moves_a_small_tracer_as_it_does_a_large_one),
                                      TEST(the_ocean_example_equals_one_without_the_options)};

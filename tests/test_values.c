@@ -122,6 +122,7 @@ DEFINE_TEST(geometry) {
       {"y_f + dy", 1, {4, 8}},
       {"broadcast(dt, '--f')", 2, {0.5, 0.5, 0.5}},
       {"dt * 3", 1, {1.5}},
+      {"(function() local e = 3 * by_precision { f32 = 2, f64 = 2 } return e * q + e * dt end)()", 2, {9, 15}},
       {"spacing(f) * select(2, spacing(f))", 1, {1, 1}},
   };
   check(examples, COUNT_OF(examples), "bounded");

@@ -174,9 +174,15 @@ void bind_uniform(struct nest *nest, struct code *code, struct statements *out) 
   const struct values values = nest->kernel->program.stages[0].items[0].values;
   bind_values(nest, values, out);
   nest->on_host = true;
-  for (int n = 0; n < values.count; n++)
-    if (values.items[n]->in_launcher || values.items[n]->kind == VALUE_CONSTANT)
+  bool *is_fixed = NEW(nest->arena, bool, count_ids(nest->kernel->program.values)); // a formula of constants alone
+  for (int n = 0; n < values.count; n++) {
+    const struct value *value = values.items[n];
+    is_fixed[value->id] = value->kind == VALUE_CONSTANT || value->kind == VALUE_OPERATION;
+    for (int a = 0; a < value->arg_count; a++)
+      is_fixed[value->id] &= is_fixed[value->args[a]->id];
+    if (value->in_launcher || is_fixed[value->id])
       bind_values(nest, (struct values){&values.items[n], 1, 1}, &code->launcher);
+  }
   nest->on_host = false;
 }
 
