@@ -29,7 +29,8 @@ local function new_graph(topology)
   local function flat(at)
     local place = math.random(3)
     local height = { c = dz_c + sin(z_c), f = sin(k_f * z_f) }
-    local position = ({ { c = x_c, f = x_f }, { c = y_c, f = y_f }, height })[place]
+    local position = ({ modes.variant({ c = x_c, f = x_f }, { c = i_c + nx, f = i_f / nx }),
+      modes.variant({ c = y_c, f = y_f }, { c = j_c - nz, f = j_f / ny }), height })[place]
     return pick({ 0.5, scalar "dt", input(moved(at, place, "-")), sin(position[at:sub(place, place)]) })
   end
 
@@ -50,17 +51,22 @@ local function new_graph(topology)
         pieces[n] = chance(0.5) and flat(at) or expression(at, 0)
       end
       local side = axis.sides[distance < 0 and 1 or 2]
-      return axis.piecewise(axis.shift(expression(at, depth), distance), { [side] = pieces })
+      local f, condition = expression(at, depth), modes.variant(nil, extrapolate, value(pieces[1]))
+      return condition and topology[place] == "bounded" and axis.shift(f, distance, { [side] = condition })
+        or axis.piecewise(axis.shift(f, distance), { [side] = pieces })
     end
     local q = expression(moved(at, place), kind == 2 and depth - 1 or depth)
     if kind == 2 then
-      return axis.weno(expression(at, 0), q, { order = pick({ 3, 3, 5 }) })
+      local w, guide = expression(at, 0), field("guide_" .. moved(at, place):gsub("-", "o"), moved(at, place))
+      return modes.variant(axis.weno, axis.weno, axis.weno_value)(w, q, modes.with_land({ order = pick({ 3, 3, 5 }),
+        epsilon = modes.variant(nil, nil, 1e-3, 0.01 + guide ^ 2), smoothness = modes.variant(nil, nil, { guide, q }),
+      }, moved(at, place)))
     elseif letter == "c" then
       return kind < 5 and axis.interp(q) or axis.div(q, walls({ value, divergence }))
     end
     return kind < 5 and axis.interp(q, walls({ value, gradient, extrapolate }))
       or kind < 7 and axis.grad(q, walls({ value, gradient }))
-      or axis.upwind1(expression(at, 0), q, walls({ value }))
+      or axis.upwind1(expression(at, 0), q, modes.with_land(walls({ value }), moved(at, place)))
   end
 
   local function along_column(at, depth)

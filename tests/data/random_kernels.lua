@@ -3,7 +3,7 @@
 -- reductions and solves, update fields in place, take their heights from a field, or are split into launches.
 local first, count = option("first", 1), option("count", 25)
 local modes = require "random_modes"
-local sin, cos, erf, atan2 = modes.sin, modes.cos, modes.erf, modes.atan2
+local sin, cos, odd, of_two = modes.sin, modes.cos, modes.odd, modes.of_two
 
 local function pick(list)
   return list[math.random(#list)]
@@ -28,14 +28,15 @@ local function declare_inputs()
     f = { field("u", "ccf"), field("v", "ccf"), field("w", "ccf"), field("r", "--f"), dz_f, k_f },
     s = field("s", "cc-"),
   }
-  flat = { inputs.s, scalar "dt", x_c, y_c, 0, 1, 0.5, -1.25, 3 }
+  flat = { inputs.s, scalar "dt", modes.variant(x_c, i_c / nx), modes.variant(y_c, j_c / y.size), 0, 1, 0.5, -1.25,
+    modes.variant(3, 1 / nz) }
 end
 
 local other = { c = "f", f = "c" }
 
 -- Every function keeps moderate values moderate, so that a wrong point cannot hide behind a huge or a NaN one.
 local unary = {
-  abs, sign, sin, cos, tanh, erf, cbrt, floor, ceil,
+  abs, sign, sin, cos, tanh, odd, cbrt, floor, ceil,
   function(a) return -a end,
   function(a) return sqrt(abs(a)) end,
   function(a) return exp(-abs(a)) end,
@@ -53,7 +54,7 @@ local binary = {
   function(a, b) return a * b end,
   function(a, b) return a / (1 + b ^ 2) end,
   function(a, b) return a % (1.5 + abs(b)) end,
-  function(a, b) return atan2(a, 1 + abs(b)) end,
+  function(a, b) return of_two(a, 1 + abs(b)) end,
   function(a, b) return clamp(a, -2, 1 + abs(b)) end,
 }
 
@@ -120,13 +121,14 @@ local function new_graph(is_periodic, columns)
     local first_order_walls = is_periodic and {} or both(first_order)
     local kind = math.random(5)
     if kind == 1 then
-      return upwind1(w, q, conditions("f", depth - 1, { value, extrapolate }))
+      return upwind1(w, q, modes.with_land(conditions("f", depth - 1, { value, extrapolate }), "ccc"))
     elseif kind == 2 then
       return fct_boris_book(w, q, first_order_walls)
     elseif kind == 3 then
       return fct_zalesak(w, q, expression("c", depth - 1), first_order_walls)
     end
-    local ends = conditions("f", 0, { first_order, third_order })
+    local ends = modes.with_land(conditions("f", 0, { modes.variant(first_order, upwind), third_order }), "ccc")
+    ends.courant = kind == 5 and not ends.spacing and modes.variant(nil, "donor") or nil
     local constraint = pick({ "algebraic_mean", "positive_definite", "monotone_harmonic", "monotone_local_extrema" })
     local inner = kind == 4 and upwind3(w, q, ends) or vanleer(w, q, 0.1, constraint, ends)
     return set_boundary(inner, conditions("f", 0, { value }))
@@ -167,7 +169,7 @@ local function new_graph(is_periodic, columns)
       lower, upper = shift(lower, -1), shift(lower, 1)
     end
     return solve_tridiagonal(lower, 2.5 + abs(operand(at, depth - 2)), upper, operand(at, depth - 1),
-      { dominant = columns == "all" })
+      modes.with_land({ dominant = columns == "all" }, "cc" .. at))
   end
 
   local function column_loop(at, depth, nests)

@@ -1,12 +1,12 @@
 -- Makes every fourth random kernel reproducible, or all, and gives every tenth the debug option and a chance of NaNs.
 -- Every third is top-down.
--- Some get marks of materialize, some loops stop, and some fields have other types, by sequences of their own, which
--- leave the rest of each seed's graph as it is.
+-- Some get marks of materialize, some loops stop, some fields have other types, and some operators have
+-- options, by sequences of their own, which leave the rest of each seed's graph as it is.
 local modes, current = {}, {}
 local all_reproducible = option("all_reproducible", false)
 local all_marked = option("all_marked", false)
 local all_typed = option("all_typed", false)
-local sequence, has_marks, type_sequence, types
+local sequence, has_marks, type_sequence, types, variant_sequence
 
 -- Chance alone would seldom give debug a temporary with a halo on every side, so one seed in twenty aims at that.
 function modes.wants_halos(seed)
@@ -14,6 +14,7 @@ function modes.wants_halos(seed)
 end
 
 function modes.start(seed)
+  variant_sequence = seed
   sequence, has_marks = seed, all_marked or seed % 7 == 4 or modes.wants_halos(seed)
   type_sequence, types = seed, (all_typed or seed % 5 == 1 or seed % 5 == 2) and {}
   current = { reproducible = all_reproducible or seed % 4 == 0, debug = seed % 10 == 1,
@@ -72,6 +73,21 @@ function modes.store(outputs, name, result)
   outputs[name .. "_whole"] = is_integer and stored(result, { type = current.debug and "i32" or type }) or nil
 end
 
+-- One of its arguments, which may be nil.
+function modes.variant(...)
+  variant_sequence = (variant_sequence * 1103515245 + 12345) % (1 << 31)
+  return (select((variant_sequence >> 16) % select("#", ...) + 1, ...))
+end
+
+-- Half of the calls give the options a mask for a field at that location: a field of its own, or a floor.
+function modes.with_land(options, location)
+  local levels = ({ c = k_c, f = k_f })[location:sub(3)] or 1
+  local floor = field("floor_" .. location:sub(1, 2):gsub("-", "o"), location:sub(1, 2) .. "-")
+  local mask = field("mask_" .. location:gsub("-", "o"), location)
+  options.wet = modes.variant(nil, nil, gt(mask, 0.6), modes.variant(ge, gt)(levels, 8 * floor - 8))
+  return options
+end
+
 local function bounded(fn)
   return function(a, b)
     if current.reproducible then
@@ -82,5 +98,14 @@ local function bounded(fn)
 end
 
 modes.sin, modes.cos, modes.erf, modes.atan2 = bounded(sin), bounded(cos), bounded(erf), bounded(atan2)
+
+-- Variants that are reproducible as they are. The sign of a NaN or of a zero may differ between devices.
+function modes.odd(a)
+  return modes.variant(modes.erf, atan, function(b) return sinh(tanh(b)) end, function(b) return b / cosh(b) end)(a)
+end
+
+function modes.of_two(a, b)
+  return modes.variant(modes.atan2, atan, hypot, function(c, d) return copysign(c, where(gt(d, 2), d, -1)) end)(a, b)
+end
 
 return modes
