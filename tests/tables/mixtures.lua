@@ -23,3 +23,6 @@ kernel "in_loops" {
   end),
   smoothed = iterate(2, 0, function(before) return q + lookup(before, { [z] = k_c + s }) end),
 }
+
+local tracers = field("tracers", "ccc", { dims = { member } })
+kernel "in_place" { q = lookup(q, { [z] = k_c - 2.5 }), tracers = remap(tracers, z_f - s, z_f, { order = 1 }) }
