@@ -231,7 +231,8 @@ DEFINE_TEST(a_wrong_array_is_refused_and_nothing_is_written) {
 static void expect_scaled(const struct host *host, const struct scale_args *args, td_graph *graph) {
   reset(host);
   const double *q = fetch(&args->q), *k = fetch(&args->k);
-  const unsigned char *wet = (const unsigned char *)(double[]){0, 1, 2};
+  unsigned char wet[POINTS];
+  memcpy(wet, (double[]){0, 1, 2}, sizeof wet);
   succeed(graph ? td_graph_launch(graph, NULL) : td_invoke(host->kernels[SCALE].info, host->grid, args, NULL));
   const double *out = fetch(&args->out);
   for (int at = 0; at < N * POINTS; at++)

@@ -87,10 +87,15 @@ bool td_next_index(td_call *call) {
   return false;
 }
 
-td_field td_slice(const td_call *call, const td_array *array) {
+const td_argument *td_argument_at(const td_call *call, const void *address) {
   const td_argument *argument = call->kernel->arguments;
-  while (td_array_of(argument, call->args) != array)
+  while ((const char *)call->args + argument->offset != address)
     argument++;
+  return argument;
+}
+
+td_field td_slice(const td_call *call, const td_array *array) {
+  const td_argument *argument = td_argument_at(call, array);
   int64_t offset = 0;
   for (int n = 0; n < argument->rank; n++)
     offset += call->index[argument->dimensions[n]] * array->stride[n];

@@ -66,6 +66,9 @@ td_status td_find_sizes(td_call *call, bool of_totals_only);
 // Gives an array the dimensions that an argument has in the call, but not their strides.
 void td_give_dimensions(td_array *array, const td_call *call, const td_argument *argument);
 
+// The argument whose member of the call's struct is at that address.
+const td_argument *td_argument_at(const td_call *call, const void *address);
+
 // Whether every output has an empty dimension.
 bool td_writes_no_index(const td_call *call);
 

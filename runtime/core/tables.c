@@ -1,15 +1,8 @@
 // How a launch sees an argument that it reads at computed indices, or at several indices of its outputs.
 #include "core/internal.h"
 
-static const td_argument *argument_at(const td_call *call, const void *address) {
-  const td_argument *argument = call->kernel->arguments;
-  while (td_field_of(argument, call->args) != address)
-    argument++;
-  return argument;
-}
-
 int64_t td_stride_along(const td_call *call, const td_array *array, int dimension) {
-  const td_argument *argument = argument_at(call, array);
+  const td_argument *argument = td_argument_at(call, array);
   for (int n = 0; n < argument->rank; n++)
     if (argument->dimensions[n] == dimension && array->extent[n] > 1)
       return array->stride[n];
@@ -30,7 +23,7 @@ static void add_points(td_table *table, const td_call *call, const td_field *fie
 }
 
 td_table td_table_of(const td_call *call, const void *argument) {
-  const int rank = argument_at(call, argument)->rank;
+  const int rank = td_argument_at(call, argument)->rank;
   const td_field *field = argument;
   const td_array *array = argument;
   const int64_t size = (int64_t)td_element_size(field->precision);

@@ -1,6 +1,7 @@
 // Copies between the ranks' parts of a field and the whole of it on rank 0, one part at a time, through host memory.
 #include "ranks/ranks.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +18,7 @@ struct transfer {
 };
 
 static td_array without_halo(const td_array *array) {
+  assert(array);
   td_array bare = *array;
   memset(bare.field.halo, 0, sizeof bare.field.halo);
   return bare;
@@ -64,6 +66,7 @@ static td_status copy_and_wait(const td_array *to, const td_array *from, td_stre
 }
 
 static td_array piece_of_whole(const struct transfer *transfer, int rank) {
+  assert(transfer->whole);
   td_grid grid = *transfer->grid;
   td_array piece = *transfer->whole;
   for (int axis = 0; axis < 2; axis++) {
@@ -117,6 +120,7 @@ static td_status take_buffer(const struct transfer *transfer, const td_transport
 // Ranks that differ in the location, the type or the dimensions would pass messages of the wrong size.
 static td_status agree_to_start(const struct transfer *transfer, td_status status) {
   char task[TD_MESSAGE_SIZE] = "";
+  assert(status != TD_OK || transfer->part);
   if (status == TD_OK)
     snprintf(task, sizeof task, "%s of a \"%s\" field in %s", transfer->caller, transfer->location,
              td_precision_name(transfer->part->field.precision));
