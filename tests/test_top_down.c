@@ -96,6 +96,7 @@ DEFINE_TEST(each_operation_gives_its_mirror_image) {
       {"schedule = 'sweep', layout = 'xyz', precision = 'f32', heights = 'field'", COLUMNS},
       {"z = 'periodic'", GEOMETRY ENDS STENCILS},
       {"z = 'periodic', heights = 'field', layout = 'yxz'", GEOMETRY STENCILS},
+      {"z = 'periodic', layout = 'xzy'", "wrapped = at_bottom(shift(q, -2)) + at_top(shift(q, 1))"},
       {"z = 'halo', layout = 'xzy'", GEOMETRY ENDS STENCILS},
       {"z = 'halo', x = 'halo', heights = 'field'",
        "out = x.shift(shift(materialize(k_c * q / dz_c + column_sum(a) + at_top(b)), -1), 1)"},

@@ -119,6 +119,9 @@ TD_INLINE int64_t td_distance_ahead(const td_walk *walk, const td_view *array, c
 TD_OUT_OF_LINE void td_follow(td_walk *walk, const td_view *array, td_use use, int columns, int rows, int levels,
                               int before, int after, bool is_at_end) {
   const td_tile_shape *const shape = walk->shape;
+  for (int place = 0; place < 3 && is_at_end; place++)
+    if (shape->axes[place] == TD_LEVEL && shape->ends[place] == 'p')
+      levels = td_wrap(levels, array->points[TD_LEVEL]);
   const td_access access = {array, use, {columns, rows, levels}, before, after, is_at_end};
   const bool reads = access.use == TD_READ_LINE || access.use == TD_READ_POINT;
   int at[3];
