@@ -90,7 +90,7 @@ static struct array run_stretch(const struct loaded *loaded, enum axis axis, con
   for (int n = 0; n < COUNT_OF(FIELDS); n++) {
     double values[LONGEST];
     for (int at = 0; at <= cells; at++)
-      values[at] = line->fields[n][(first + at) % line->cells];
+      values[at] = line->fields[n][first + at - (first + at >= line->cells ? line->cells : 0)];
     set_input(loaded->kernel, &problem, FIELDS[n], values);
   }
   set_input(loaded->kernel, &problem, "mask", line->mask);
