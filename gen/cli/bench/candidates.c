@@ -43,7 +43,7 @@ static const char *const column_schedules[] = {
     "sweep:128x1x1x1,ahead=1,blocks=1",
 };
 
-enum { ALL_LAUNCHES = -1 };
+enum { ALL_LAUNCHES = -1, MOST_TRIED_INDICES = 8 };
 
 // Gives the pin to one launch, or to all that are alike in their need for whole columns. The others keep their plans.
 static void add_pin(struct arena *arena, const struct compiled *kernel, const char *pin, int launch, bool has_columns,
@@ -69,6 +69,9 @@ static struct settings options_to_try(struct arena *arena, const struct compiled
     const struct rivals rivals = first_launch(kernel)[launch].rivals;
     for (int n = 0; n < (kernel->parts.count ? min_int(rivals.count, MOST_RIVALS) : rivals.count); n++)
       add_pin(arena, kernel, pin_text(arena, &rivals.items[n].pin), launch, false, &options);
+    struct pin own = first_launch(kernel)[launch].plan.pin;
+    for (own.indices = own.indices ? MOST_TRIED_INDICES : 0; own.indices; own.indices /= 2)
+      add_pin(arena, kernel, pin_text(arena, &own), launch, false, &options);
   }
   for (int n = 0; n < COUNT_OF(schedules); n++)
     add_pin(arena, kernel, schedules[n], ALL_LAUNCHES, false, &options);
