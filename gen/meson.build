@@ -8,6 +8,7 @@ lua_library = files(
   'lua/choice.lua',
   'lua/column.lua',
   'lua/conditions.lua',
+  'lua/coupling.lua',
   'lua/dimensions.lua',
   'lua/geometry.lua',
   'lua/globals.lua',

@@ -5,11 +5,12 @@
 
 static enum device device;
 
-// One column of three levels. The dimension n has two indices, and m three.
+// One column of three levels. The dimension n has two indices, and m three; both are counted at run time.
 static const char DECLARATIONS[] =
     "local n, m = dimension 'n', dimension 'm' "
     "local q, r = field('q', 'ccc', { dims = { n } }), field('r', 'ccc', { dims = { n } }) "
-    "local t, turns, a, i = array('t', m, n), array('turns', n), center 'a', center 'i' ";
+    "local t, turns, a, i = array('t', m, n), array('turns', n), center 'a', center 'i' "
+    "local two = dimension('two', 2) local p = a * (two.index + 1) ";
 
 struct bench {
   const struct loaded *loaded;
@@ -114,6 +115,30 @@ DEFINE_TEST(each_index_has_its_own_scan_and_loop) {
   EXPECT(bench, "chased", 0, 1.5, 2.9);
 }
 
+DEFINE_TEST(a_state_can_be_read_at_other_indices) {
+  struct bench bench = prepare(
+      "shared = iterate(2, p, function(s) return s + two.sum(s) end), "
+      "swapped = scan_up(two.index, function(s) return at(s, { [two] = 1 - two.index }) + p end), "
+      "named = scan_up({ s = two.index }, function(b) return { s = b.s + two.max(b.s), seen = b.s * a } end).seen, "
+      "stopped = iterate(9, p, function(s) return s + two.min(s) end, { stop = function(s) return gt(two.sum(s), 40) "
+      "end }), "
+      "uneven = iterate(9, p, function(s) return s + two.min(s) end, { stop = function(s) return gt(s, 20) end }), "
+      "late = (iterate(2, { 0, p }, function(s, b) return s + b, b + two.sum(b) + two.sum(s + 0 * b) end)), "
+      "nested = iterate(2, p, function(s) return iterate(2, s, function(b) return b + two.min(b) end) end), "
+      "columns = iterate(1, p, function(s) return s + two.sum(column_sum(s)) end), "
+      "stored = scan_up(0, function(s) return a + n.max(s * column_sum(q)) end)",
+      2, NULL);
+  EXPECT(bench, "shared", 65, 78, 91, 70, 84, 98);
+  EXPECT(bench, "swapped", 6, 16, 25, 10, 18, 30);
+  EXPECT(bench, "named", 0, 6, 21, 5, 12, 28);
+  EXPECT(bench, "stopped", 20, 24, 28, 25, 30, 35);
+  EXPECT(bench, "uneven", 40, 24, 28, 25, 30, 21);
+  EXPECT(bench, "late", 25, 30, 35, 35, 42, 49);
+  EXPECT(bench, "nested", 80, 96, 112, 85, 102, 119);
+  EXPECT(bench, "columns", 59, 60, 61, 64, 66, 68);
+  EXPECT(bench, "stored", 5, 306, 18367);
+}
+
 DEFINE_TEST(a_store_rounds_to_even_and_marks_what_is_out_of_range) {
   struct bench bench = prepare("whole = stored(q, { type = 'i32' }), byte = stored(q, { type = 'u8' }), "
                                "single = stored(a, { type = 'f32' }), loaded = field('s', 'ccc', { type = 'f32' }) * 1",
@@ -139,6 +164,7 @@ int main(int argc, char **argv) {
       TEST(a_reproducible_sum_goes_in_the_order_of_the_indices),
       TEST(an_index_is_rounded_down_and_gives_nan_outside),
       TEST(each_index_has_its_own_scan_and_loop),
+      TEST(a_state_can_be_read_at_other_indices),
       TEST(a_store_rounds_to_even_and_marks_what_is_out_of_range),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,7 +10,7 @@
 struct entry {
   const struct node *node;
   int wave;
-  dimension_set in_columns; // those of its dimensions that have passed through an operation on whole columns
+  dimension_set in_columns;
   struct node *image;
 };
 
@@ -25,16 +25,23 @@ struct batches {
   int count, capacity;
 };
 
-static void describe_node(struct entry *entries, const struct node *node) {
-  struct entry *own = &entries[node->id];
-  own->node = node;
-  for (int n = 0; n < node->arg_count; n++) {
-    const struct entry *of_arg = &entries[node->args[n]->id];
-    own->wave = max_int(own->wave, of_arg->wave + (node->op == OP_FOLD));
-    own->in_columns |= of_arg->in_columns & ~crossed_dimensions(node, n);
+dimension_set *dimensions_in_columns(struct arena *arena, const struct graph *graph) {
+  dimension_set *in_columns = NEW(arena, dimension_set, graph->nodes.count);
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const struct node *node = graph->nodes.items[id];
+    for (int n = 0; n < node->arg_count; n++)
+      in_columns[id] |= in_columns[node->args[n]->id] & ~crossed_dimensions(node, n);
+    if (node->op != OP_AT && reads_from_end(node, AXIS_Z))
+      in_columns[id] = node->dimensions;
   }
-  if (node->op != OP_AT && reads_from_end(node, AXIS_Z))
-    own->in_columns = node->dimensions;
+  return in_columns;
+}
+
+static int wave_of(const struct entry *entries, const struct node *node) {
+  int wave = 0;
+  for (int n = 0; n < node->arg_count; n++)
+    wave = max_int(wave, entries[node->args[n]->id].wave + (node->op == OP_FOLD));
+  return wave;
 }
 
 static int compare_entries(const void *a, const void *b) {
@@ -161,8 +168,10 @@ struct graph folds_as_loops(struct arena *arena, const struct graph *graph, int 
   struct arena scratch = {0};
   const int count = graph->nodes.count;
   struct entry *entries = NEW(&scratch, struct entry, count), **order = NEW(&scratch, struct entry *, count);
+  const dimension_set *in_columns = dimensions_in_columns(&scratch, graph);
   for (int id = 0; id < count; id++) {
-    describe_node(entries, graph->nodes.items[id]);
+    entries[id] =
+        (struct entry){graph->nodes.items[id], wave_of(entries, graph->nodes.items[id]), in_columns[id], NULL};
     order[id] = &entries[id];
   }
   qsort(order, (size_t)count, sizeof(struct entry *), compare_entries);

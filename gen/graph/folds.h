@@ -10,4 +10,7 @@
 // An innermost loop over whole columns takes `copies` indices in each turn, which then share its passes through memory.
 struct graph folds_as_loops(struct arena *arena, const struct graph *graph, int copies);
 
+// By id: those of a node's dimensions that have passed through an operation on whole columns.
+dimension_set *dimensions_in_columns(struct arena *arena, const struct graph *graph);
+
 #endif

@@ -97,6 +97,7 @@ struct scope {
   int copies;                     // of that loop: the indices that a turn takes
   bool takes_columns;             // of a loop that resolve_indices makes: it is meant to work on whole columns
   dimension_set dimensions;       // of the script's states
+  dimension_set coupled;          // those along which the script has read them at other indices
 };
 
 // What makes an OP_BY_OPTION its first operand.

@@ -237,6 +237,12 @@ static struct node *resolve_group(struct resolver *resolver, struct original ori
   return add_copy(&resolver->builder, copy);
 }
 
+// As a test of a dimension's index does, once that is known.
+static bool compares_numbers(const struct node *test) {
+  return is_pointwise(test->op) && test->arg_count == 2 && test->args[0]->op == OP_CONSTANT &&
+         test->args[1]->op == OP_CONSTANT;
+}
+
 // It may lie elsewhere than the original does in the view.
 static struct node *resolve_value(struct resolver *resolver, struct original original, struct node *copy,
                                   const struct view *view) {
@@ -254,6 +260,13 @@ static struct node *resolve_value(struct resolver *resolver, struct original ori
     return view->level;
   if (node->op == OP_SHIFT || node->op == OP_BROADCAST)
     return copy->args[0];
+  if (node->op == OP_WHERE && compares_numbers(copy->args[0])) {
+    const struct node *test = copy->args[0];
+    return copy
+        ->args[op_evaluate(test->op, builder->graph.is_single, test->args[0]->constant, test->args[1]->constant, 0) != 0
+                   ? 1
+                   : 2];
+  }
   if (is_indexing(node))
     return guard_indices(builder, node, copy->args);
   if (node->op == OP_PIECEWISE && (view->half_cells[node->axis] || (node->axis == AXIS_Z && view->level)))
@@ -286,7 +299,8 @@ static struct node *resolve_node(void *pass, struct original original, struct no
                            : make_broadcast(&resolver->builder, resolve_value(resolver, original, copy, &view),
                                             place_in_view(original.node, &view));
   if (is_scanned(image) && image->op != OP_AT && reading_along(image, AXIS_Z) != READS_OWN_POINT)
-    fail(resolver, original.node, "compute that operand before the scan, and give it to materialize",
+    fail(resolver, original.node,
+         "compute that operand outside all scans and loops, and leave fuse at \"auto\", so that it can be stored",
          "a reduction over a dimension in the step of a scan cannot take a value that needs whole columns");
   return *image_in(resolver, original.node, original.variant) = image->arg_count ? offer_label(image, label) : image;
 }

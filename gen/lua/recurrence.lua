@@ -2,6 +2,7 @@
 -- until those settle.
 local core = require "tendril.core"
 local checks = require "tendril.checks"
+local take_apart = require "tendril.coupling"
 local new_states = require "tendril.states"
 local stopping = require "tendril.stopping"
 
@@ -80,10 +81,11 @@ local function locations_after(it, locations, results)
   return after
 end
 
--- Calls the function with states at these locations. Returns the results, or else better locations.
+-- Calls the function with states at these locations. Returns the results; or else better locations, and perhaps a
+-- dimension whose indices the function couples.
 ---@param it Recurrence
 ---@param locations string[]
----@return Expression[]?, string[]
+---@return Expression[]?, string[], Dimension?
 local function attempt(it, locations)
   local values = {}
   for n, location in ipairs(locations) do
@@ -101,6 +103,8 @@ local function attempt(it, locations)
   end
   if has_grown then
     return nil, after
+  elseif core.coupled() then
+    return nil, after, core.coupled()
   end
   for n, location in ipairs(locations) do
     values[n] = core.spread(core.broadcast(results[n], location), states[n])
@@ -112,16 +116,16 @@ end
 -- states are tried at centers and at faces, as few of them as will do.
 ---@param it Recurrence
 ---@param locations string[]
----@return Expression[]?, string[]
+---@return Expression[]?, string[], Dimension?
 local function attempt_with_guesses(it, locations)
   local guesses, tried = { { locations = locations, last = 0 } }, 0
   while tried < math.min(#guesses, MOST_GUESSES) do
     tried = tried + 1
     local guess = guesses[tried]
-    local worked, results, after = pcall(attempt, it, guess.locations)
+    local worked, results, after, coupled = pcall(attempt, it, guess.locations)
     local lacked_levels = core.lacks_levels(false)
     if worked then
-      return results, after
+      return results, after, coupled
     elseif lacked_levels then
       for n = guess.last + 1, #locations do
         for letter in (locations[n]:sub(3) == "-" and "cf" or ""):gmatch(".") do
@@ -136,18 +140,27 @@ local function attempt_with_guesses(it, locations)
 end
 
 ---@param it Recurrence
----@return Expression[]
+---@return Expression[] results
+---@return Expression own one of the results of the graph's scan or loop
 local function settle(it)
   local locations = {}
   for n, item in ipairs(it.initial) do
     locations[n] = core.location(item)
   end
-  local results
-  results, locations = (it.states.noun == "body" and attempt_with_guesses or attempt)(it, locations)
-  while not results do
-    results, locations = attempt(it, locations)
+  local results, coupled
+  results, locations, coupled = (it.states.noun == "body" and attempt_with_guesses or attempt)(it, locations)
+  while not results and not coupled do
+    results, locations, coupled = attempt(it, locations)
   end
-  return results
+  if results then
+    return results, results[1]
+  end
+  for n, location in ipairs(locations) do
+    it.initial[n] = core.broadcast(it.initial[n], location)
+  end
+  local apart, joined = take_apart(it, coupled)
+  local parts, own = settle(apart)
+  return joined(parts), own
 end
 
 ---@param states States
@@ -184,7 +197,7 @@ for name, start in pairs({ scan_up = "bottom", scan_down = "top" }) do
   ---@return Expression|table ...
   recurrence[name] = function(initial, step, ...)
     local states = checked_states(name, initial, step, ...)
-    return states:present(settle(new_recurrence(states, states.initial, step, start)))
+    return states:present((settle(new_recurrence(states, states.initial, step, start))))
   end
 end
 
@@ -233,10 +246,10 @@ local function loop_in(around, count, states, body, stop)
   local _ <close> = setmetatable({}, { __close = function() nest = outer end })
   local it = new_recurrence(states, initial, body, count)
   if not stop then
-    return settle(it)
+    return (settle(it))
   end
   local plain = stopping.plain(it, stop)
-  return settle(stopping.leaving(it, stop, plain, settle(plain)))
+  return (settle(stopping.leaving(it, stop, plain, settle(plain))))
 end
 
 -- The innermost open loop on whose states a value depends.

@@ -73,9 +73,10 @@ end
 ---@param stop function
 ---@param plain Recurrence
 ---@param results Expression[] of that
+---@param own Expression a result of its loop in the graph
 ---@return Recurrence
-function stopping.leaving(it, stop, plain, results)
-  local couples_levels, has_column_work = core.couples_levels(results[1])
+function stopping.leaving(it, stop, plain, results, own)
+  local couples_levels, has_column_work = core.couples_levels(own)
   local is_surface, is_branch = plain.test_location:sub(3) == "-", rawequal(it.closing, 1)
   if couples_levels and not is_surface then
     checks.fail("reduce it to one test for each column, as in lt(column_max(abs(change)), 1e-6)",

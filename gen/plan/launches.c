@@ -43,6 +43,7 @@ bool add_parts(struct context *context, struct compiled *kernel, struct graphs g
 }
 
 static bool split_everywhere(struct splitter *splitter, struct compiled *kernel) {
+  mark_indexed_columns(&kernel->graph);
   const struct graphs marked = split_at_marks(splitter, &kernel->graph);
   kernel->split_reason = "fuse is \"none\"";
   for (int n = 0; n < marked.count; n++) {
@@ -59,12 +60,15 @@ static bool split_everywhere(struct splitter *splitter, struct compiled *kernel)
 // The planner may cut each of the script's own parts further.
 static bool split_where_best(struct splitter *splitter, struct compiled *kernel) {
   struct context *context = splitter->context;
+  const char *why_marked =
+      first_mark(&kernel->graph) ? "the script has materialize" : "a scan indexes the results of columns";
+  mark_indexed_columns(&kernel->graph);
   const struct graphs marked =
       first_mark(&kernel->graph) ? split_at_marks(splitter, &kernel->graph) : (struct graphs){&kernel->graph, 1, 1};
   const struct graphs graphs = split_by_dimensions(splitter, marked);
   if (graphs.count < 2)
     return choose_cuts(splitter, kernel);
-  const char *reason = kernel->split_reason = marked.count > 1 ? "the script has materialize" : DIMENSIONS_DIFFER;
+  const char *reason = kernel->split_reason = marked.count > 1 ? why_marked : DIMENSIONS_DIFFER;
   for (int n = 0; n < graphs.count; n++) {
     struct compiled part;
     if (!describe_part(context, kernel, graphs.items[n], &part) || !choose_cuts(splitter, &part))

@@ -219,4 +219,6 @@ void open_columns(lua_State *L) {
   luaL_setfuncs(L, functions, 0);
   lua_pushinteger(L, MAX_TURNS);
   lua_setfield(L, -2, "max_turns");
+  lua_pushinteger(L, MAX_STATES);
+  lua_setfield(L, -2, "max_states");
 }

@@ -213,10 +213,24 @@ static void check_has(lua_State *L, const struct node *value, const struct dimen
     fail(L, "dimensions(f) lists those that a value has",
          "%s needs a value that has the dimension '%s', but this has %s", what, dimension->name,
          describe_dimensions(L, value->dimensions));
-  if (value->carried_along & set_of(dimension))
-    fail(L, "apply it to what the scan or the loop returns, or give each index a state of its own",
-         "%s cannot read a state at other indices of '%s', since each index has its own scan or loop", what,
-         dimension->name);
+  if (!(value->carried_along & set_of(dimension)))
+    return;
+  if (dimension->size == TD_ANY_SIZE || dimension->size == 0)
+    fail(L, arena_printf(state_of(L)->arena, "give it a size, as in dimension(\"%s\", 16)", dimension->name),
+         "%s reads a state of a scan or a loop at other indices of '%s', which then needs a size of 1 or more in the "
+         "script",
+         what, dimension->name);
+  for (const struct scope *scope = value->scope; scope; scope = scope->parent)
+    if (value->carried >> scope->depth & 1)
+      ((struct scope *)scope)->coupled |= scope->dimensions & set_of(dimension);
+}
+
+// coupled() gives a dimension along which the states of the open scan or loop have been read at other indices, or nil.
+static int coupled(lua_State *L) {
+  const struct state *state = state_of(L);
+  if (state->scope->coupled)
+    push_dimension(L, state->script->dimensions.items[first_of(state->scope->coupled)]->name);
+  return state->scope->coupled != 0;
 }
 
 // fold(f, dimension, "sum" or "min" or "max")
@@ -305,6 +319,7 @@ void open_dimensions(lua_State *L) {
                                        {"spread", spread},
                                        {"fold", fold},
                                        {"at", at},
+                                       {"coupled", coupled},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

@@ -67,7 +67,7 @@ local function index_up_to(size, f)
   return (0.55 + 0.6 * modes.sin(7 * f)) * size
 end
 
-local function new_graph(topology)
+local function new_graph(options)
   local expression
 
   local function operand(place, depth, setting)
@@ -91,7 +91,7 @@ local function new_graph(topology)
 
   local function computed_read(place, depth, setting)
     local d, indices = pick({ n, g, m }), {}
-    local by_level = not setting.pointwise and topology.z ~= "halo" and chance(0.45)
+    local by_level = not setting.pointwise and options.z ~= "halo" and chance(0.45)
     local varies, from = chance(0.5), by_level and pick({ "c", "f" }) or place
     local f
     if by_level and chance(0.6) then
@@ -110,7 +110,7 @@ local function new_graph(topology)
   local function stencil(place, depth, setting)
     local axis = pick({ x, y, z, z })
     local ends = {}
-    for _, side in ipairs(topology[axis.name] == "bounded" and axis.sides or {}) do
+    for _, side in ipairs(options[axis.name] == "bounded" and axis.sides or {}) do
       ends[side] = pick({ extrapolate, value(axis == z and allowed(flat, setting) or 2) })
     end
     if axis ~= z then
@@ -126,23 +126,25 @@ local function new_graph(topology)
     local turns = pick({ 2, 1 + 2 * modes.sin(allowed(flat, setting)) })
     return pick({ modes.iterate(turns, { a, broadcast(0, location(a)) },
       function(s, t)
-        return 0.5 * s + (terms and d.max(tanh(terms * s)) or t), 0.5 * t + 1
+        local coupled = has(s, m) and tanh(m.sum(s)) or 0
+        return 0.5 * s + coupled + (terms and d.max(tanh(terms * s)) or t), 0.5 * t + 1
       end, function(s, t) return gt(s, t + a) end) })
   end
 
   local function scan(place, depth, setting)
     local a, b, d = expression(place, depth, setting), expression(place, depth - 1, {}), pick({ n, g, m })
     local kind = math.random(3)
-    local terms = kind == 1 and not setting[d] and along(d, place, depth - 1, with(setting, { pointwise = true }))
+    local terms = kind == 1 and not setting[d]
+      and along(d, place, depth - 1, with(setting, { pointwise = options.fuse == "all" }))
     return pick({ pick({ scan_up, scan_down })({ allowed(flat, setting), 0 }, function(s, t)
       local more = terms and d.sum(tanh(terms + s)) / 4
         or kind == 2 and without_nan(at(b, { [z] = index_up_to(nz, s) })) or t
-      return 0.5 * s + a + more, 0.5 * t + b
+      return 0.5 * s + a + more, 0.5 * (has(t, m) and at(t, { [m] = 2 - m.index }) or t) + b
     end) })
   end
 
   local function column_operation(place, depth, setting)
-    local kind = math.random(topology.z == "bounded" and 5 or topology.z == "periodic" and 2 or 1)
+    local kind = math.random(options.z == "bounded" and 5 or options.z == "periodic" and 2 or 1)
     if kind == 1 then
       return pick({ column_max, at_top, at_bottom })(expression(pick({ "c", "f" }), depth, setting))
         + allowed(inputs[place], setting)
