@@ -126,7 +126,7 @@ local function new_graph(options)
     local turns = pick({ 2, 1 + 2 * modes.sin(allowed(flat, setting)) })
     return pick({ modes.iterate(turns, { a, broadcast(0, location(a)) },
       function(s, t)
-        local coupled = has(s, m) and tanh(m.sum(s)) or 0
+        local coupled = has(s, m) and not has(turns, m) and tanh(m.sum(s)) or 0
         return 0.5 * s + coupled + (terms and d.max(tanh(terms * s)) or t), 0.5 * t + 1
       end, function(s, t) return gt(s, t + a) end) })
   end
