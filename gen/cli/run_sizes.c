@@ -32,7 +32,8 @@ static bool has_grid_and_dimensions(const struct input_file *file) {
 // This says how the file was read, or how another was that can be misread so. NULL if no file has dimensions.
 static const char *explain_axes(const struct job *job, const struct input_file *file) {
   struct arena *arena = &job->context->arena;
-  for (int n = 0; n < job->files.count && !has_grid_and_dimensions(file); n++)
+  const bool speaks_for_itself = format_of(file).rank && !job->left_out;
+  for (int n = 0; n < job->files.count && !speaks_for_itself && !has_grid_and_dimensions(file); n++)
     file = has_grid_and_dimensions(&job->files.items[n]) ? &job->files.items[n] : file;
   if (!format_of(file).rank || job->invocation->reads_netcdf)
     return NULL;

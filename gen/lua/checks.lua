@@ -49,8 +49,13 @@ end
 ---@param position integer
 function checks.value(name, position, item)
   if not checks.is_value(item) then
-    checks.fail("pass a field, or an expression of fields", "argument %d of %s must be an expression, but is %s",
-      position, name, checks.describe(item))
+    local fix = "pass a field, or an expression of fields"
+    if checks.is_test(item) then
+      fix = "turn it into a number with where(test, 1, 0)"
+    elseif core.is_dimension(item) then
+      fix = ("check the order of the arguments; for the index, write %s.index"):format(item.name)
+    end
+    checks.fail(fix, "argument %d of %s must be an expression, but is %s", position, name, checks.describe(item))
   end
   core.check_usable(item, ("argument %d of %s"):format(position, name))
 end

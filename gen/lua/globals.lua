@@ -59,7 +59,9 @@ end
 ---@param staggering? "center"|"face"
 ---@return Expression
 function globals.profile(name, staggering)
-  if staggering ~= nil and staggering ~= "center" and staggering ~= "face" then
+  if type(staggering) == "table" then
+    checks.fail('for dimensions or a type, write field(name, "--c", options)', "profile takes no options")
+  elseif staggering ~= nil and staggering ~= "center" and staggering ~= "face" then
     checks.fail('write "center" or "face"', "a profile cannot be at '%s'", repeatable.tostring(staggering))
   end
   return (core.input(name, staggering == "face" and "--f" or "--c"))

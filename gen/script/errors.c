@@ -144,7 +144,9 @@ static const char *guess_fix(const char *message) {
       {"stack overflow", "look for a function that calls itself without end"},
       {"a nil value", "check the spelling, and that the value is set before this line"},
       {"a tendril expression value",
-       "an expression has no parts, and cannot be called: read a neighbour with shift(q, 1)"},
+       "an expression has no parts, and cannot be called: read a neighbour with shift(q, 1), or an entry with "
+       "at(q, { [n] = 1 })"},
+      {"a dimension value", DIMENSION_AS_NUMBER_FIX},
       {"a condition value", "a condition goes in an operator's last table: { bottom = value(0) }"},
   };
   for (int n = 0; n < COUNT_OF(guesses); n++)

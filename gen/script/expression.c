@@ -47,6 +47,7 @@ struct node *check_node(lua_State *L, int index, const char *role) {
   if (!handle)
     fail(L,
          lua_isnoneornil(L, index) ? "check the spelling, and that the value is set before this line"
+         : to_dimension(L, index)  ? DIMENSION_AS_NUMBER_FIX
          : lua_isstring(L, index)  ? "declare a field first, as in: local q = center \"q\""
                                    : "pass a field, or an expression of fields",
          "%s must be an expression or a number, but is %s", role, describe_value(L, index));

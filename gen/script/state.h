@@ -158,8 +158,10 @@ void open_columns(lua_State *L);
 void check_not_dimension(lua_State *L, const char *name);
 const char *describe_dimensions(lua_State *L, dimension_set set);
 
-// The type and the dimensions in a table of options, which may be nil.
+#define DIMENSION_AS_NUMBER_FIX "a dimension n is not a number: write n.index, or n.size"
+
 const struct dimension *to_dimension(lua_State *L, int index); // NULL for any other value
+// The type and the dimensions in a table of options, which may be nil.
 struct format read_format(lua_State *L, int options, const char *what);
 void open_dimensions(lua_State *L);
 

@@ -44,8 +44,15 @@ const char *suggest_member(lua_State *L, struct place place, const char *member)
     for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
       if (lua_type(L, -2) == LUA_TSTRING)
         PUSH(state->arena, &names, keep_string(state, lua_tostring(L, -2)));
+    const char *fallback = NULL;
+    if (to_dimension(L, -1))
+      fallback = "a dimension n has index, size, sum, min and max: a mean is n.sum(f) / n.size, and a neighbour is "
+                 "at(f, { [n] = n.index + 1 })";
+    else if (has_string(names, "shift") && has_word("sum min max", member))
+      fallback =
+          arena_printf(state->arena, "write column_%s(f) along z, or domain_%s(f) over the grid", member, member);
     lua_pop(L, 1);
-    return did_you_mean(state->arena, member, names, NULL);
+    return did_you_mean(state->arena, member, names, fallback);
   }
   return NULL;
 }

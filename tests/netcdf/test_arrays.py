@@ -116,6 +116,7 @@ class Folders(Arrays):
         self.refuse_arrays(TRACERS, r"q.npy has shape \(3, 2, 4\), .* needs the axes \(x, y, z, tracer\)", q=data.rho)
         first = data.q.transpose("tracer", ...)
         self.refuse_arrays(TRACERS, r"along x.*q.npy is read as \(x, y, z, tracer\); give a file its grid", q=first)
+        self.refuse_arrays(TRACERS, r"w.npy is read as \(tracer\)", q=data.q, w=np.ones(7))
         alone = TRACERS.replace(' * center "rho"', "")
         self.refuse_arrays(alone, r"q.npy is read as \(x, z, tracer\), since it has too few axes to have y", q=data.rho)
 
