@@ -38,6 +38,14 @@ DEFINE_TEST(the_indices_of_a_thread_share_their_loads) {
   assert_int_equal(kernel_of(with_tracers("nil", "exp(r)"), NULL)->copies, 1);
 }
 
+DEFINE_TEST(costly_work_that_all_indices_share_gets_a_launch) {
+  const struct compiled *kernel = kernel_of(
+      with_tracers("nil", "r * (function() for _ = 1, 6 do q = tanh(q) ^ a + erf(q) end return q end)()"), NULL);
+  assert_int_equal(kernel->parts.count, 2);
+  assert_int_equal(kernel->parts.items[0].interface.dimensions, 0);
+  assert_int_equal(kernel->temporaries.count, 1);
+}
+
 DEFINE_TEST(each_stencil_node_has_one_buffer) {
   static const struct {
     const char *expression;
@@ -284,6 +292,7 @@ DEFINE_TEST(what_the_launcher_works_out_fits_beside_the_arguments) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(each_stencil_node_has_one_buffer),
+      TEST(costly_work_that_all_indices_share_gets_a_launch),
       TEST(a_kernel_does_not_grow_with_a_dimension),
       TEST(the_indices_of_a_thread_share_their_loads),
       TEST(the_layout_and_the_operators_decide_the_kind_of_plan),

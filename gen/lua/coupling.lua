@@ -31,11 +31,33 @@ local function choice(dimension, values, start, low, high)
     choice(dimension, values, start, middle + 1, high))
 end
 
+local coupling = {}
+
+---@type table<Dimension, boolean> those along which the states of an open scan or loop are apart
+local is_apart = {}
+
+-- d.sum(f), d.min(f) or d.max(f). Over states that are apart it has no loop, which would have to search for each.
+---@param f Expression
+---@param dimension Dimension
+---@param fold "sum"|"min"|"max"
+---@return Expression
+function coupling.fold(f, dimension, fold)
+  if not is_apart[dimension] or not has(f, dimension) or core.depth(f) == 0 then
+    return (core.fold(f, dimension, fold))
+  end
+  local result = ({ sum = 0, min = math.huge, max = -math.huge })[fold]
+  for index = 0, dimension.size - 1 do
+    local term = core.at(dimension.name .. "." .. fold, f, { [dimension] = index })
+    result = fold == "sum" and result + term or core.pointwise[fold](result, term)
+  end
+  return result
+end
+
 ---@param it Recurrence
 ---@param dimension Dimension
 ---@return Recurrence apart in which no state starts with the dimension
 ---@return fun(values: Expression[]): Expression[] joined gives the states of `it` from those of `apart`
-return function(it, dimension)
+function coupling.take_apart(it, dimension)
   local name, size, is_split, count = it.states.name, dimension.size, {}, 0
   if it.states.noun == "body" and has(it.closing, dimension) then
     checks.fail(("use one count, such as %s.max(count)"):format(dimension.name),
@@ -77,6 +99,9 @@ return function(it, dimension)
   end
 
   local function advance(parts)
+    local before = is_apart[dimension]
+    is_apart[dimension] = true
+    local _ <close> = setmetatable({}, { __close = function() is_apart[dimension] = before end })
     return split(it.advance(joined(parts)))
   end
 
@@ -84,3 +109,5 @@ return function(it, dimension)
   apart.stops = it.stops and not is_split[#is_split] -- a loop cannot leave for some of its indices
   return apart, joined
 end
+
+return coupling

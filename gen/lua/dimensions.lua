@@ -1,6 +1,7 @@
 -- Dimensions, the arrays that have them, reading at computed indices, and how an output is stored.
 local core = require "tendril.core"
 local checks = require "tendril.checks"
+local coupling = require "tendril.coupling"
 local repeatable = require "tendril.repeatable"
 
 ---@class Dimension
@@ -62,7 +63,7 @@ return function(axes)
           checks.fail(("write %s(f), with a dot"):format(label), "%s is not a method", label)
         end
         checks.value(label, 1, f)
-        return (core.fold(f, dimension, fold))
+        return (coupling.fold(f, dimension, fold))
       end)
     end
     return setmetatable(dimension, { __name = "dimension", __tostring = function() return name end })

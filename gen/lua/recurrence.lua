@@ -2,7 +2,7 @@
 -- until those settle.
 local core = require "tendril.core"
 local checks = require "tendril.checks"
-local take_apart = require "tendril.coupling"
+local coupling = require "tendril.coupling"
 local new_states = require "tendril.states"
 local stopping = require "tendril.stopping"
 
@@ -158,7 +158,7 @@ local function settle(it)
   for n, location in ipairs(locations) do
     it.initial[n] = core.broadcast(it.initial[n], location)
   end
-  local apart, joined = take_apart(it, coupled)
+  local apart, joined = coupling.take_apart(it, coupled)
   local parts, own = settle(apart)
   return joined(parts), own
 end

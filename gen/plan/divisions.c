@@ -1,6 +1,7 @@
 // Proposes cuts. Each begins as a division, which names some nodes as early and some as late, and leaves it to
-// find_narrows to part those between. There are five kinds:
+// find_narrows to part those between. There are six kinds:
 //
+//   by indices   after what all the indices of the outputs' dimensions have in common
 //   by phase     where stencils feed a scan or a solve, or read the result of one in other columns
 //   at outputs   after those from which others are computed
 //   by outputs   between those that have least in common
@@ -38,12 +39,13 @@ struct proposer {
 struct division {
   bool *is_firm, *is_early, *is_late; // the operands of an early node are early, and the readers of a late one late
   int eagerness;                      // a factor on the cost of computing an early node again
+  dimension_set passed;               // those of what the first launch stores
 };
 
 static struct division new_division(const struct proposer *proposer, int eagerness) {
   const int count = proposer->graph->nodes.count;
   return (struct division){NEW(proposer->scratch, bool, count), NEW(proposer->scratch, bool, count),
-                           NEW(proposer->arena, bool, count), eagerness};
+                           NEW(proposer->arena, bool, count), eagerness, proposer->graph->outputs[0].node->dimensions};
 }
 
 static bool is_full(const struct proposer *proposer, const struct node *node) {
@@ -96,13 +98,27 @@ static void propose(struct proposer *proposer, struct division division) {
                     ? FIRMLY
                     : division.is_early[id] * weight_of(proposer, node) * (node->input ? 1 : division.eagerness);
   }
-  const struct cut cut = {find_narrows(proposer->arena, proposer->splitter, graph, worth, division.is_late),
-                          division.is_late};
+  const struct cut cut = {
+      find_narrows(proposer->arena, proposer->splitter, graph, worth, division.is_late, division.passed),
+      division.is_late};
   bool is_new = divides(graph, cut);
   for (int n = 0; is_new && n < proposer->cuts.count; n++)
     is_new = !are_same(graph, cut, proposer->cuts.items[n]);
   if (is_new)
     PUSH(proposer->arena, &proposer->cuts, cut);
+}
+
+// By indices
+
+static void divide_by_indices(struct proposer *proposer) {
+  enum { EAGERLY = 64 }; // an early node that is not passed is computed again for each index, or for every few
+  struct division division = new_division(proposer, EAGERLY);
+  for (int id = 0; id < proposer->graph->nodes.count; id++) {
+    division.is_late[id] = proposer->graph->nodes.items[id]->dimensions & division.passed;
+    division.is_early[id] = !division.is_late[id];
+  }
+  division.passed = 0;
+  propose(proposer, division);
 }
 
 // By phase
@@ -284,6 +300,7 @@ struct cuts propose_cuts(struct arena *arena, const struct splitter *splitter, c
   struct proposer proposer = {arena, &scratch, splitter, graph, graph_rank(graph), most, {0}};
   if (is_deep)
     divide_by_depth(&proposer, windows[0]);
+  divide_by_indices(&proposer);
   divide_by_phase(&proposer);
   divide_at_outputs(&proposer);
   divide_by_outputs(&proposer);

@@ -25,8 +25,9 @@ bool nests_deeply(const struct graph *graph);
 
 // narrows.c: what to pass, so that the least is spent on that and on computing values in both launches. By node,
 // `worth` is the instructions that are saved if the second launch neither computes nor loads it.
+// All that is passed has the same dimensions, so that each half is one launch, and a fold stores no terms.
 const bool *find_narrows(struct arena *arena, const struct splitter *splitter, const struct graph *graph,
-                         const int *worth, const bool *is_late);
+                         const int *worth, const bool *is_late, dimension_set passed);
 
 // About what a load or a store of a full-size field costs, in instructions.
 enum { NUMBER_COST = 48 };

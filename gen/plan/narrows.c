@@ -92,9 +92,8 @@ int graph_rank(const struct graph *graph) {
 }
 
 // By node. An output is stored anyway. Of two equal cuts, that is cheaper which gives the first launch no other input.
-// What is passed must have the dimensions of the outputs, so that each half is one launch, and a fold stores no terms.
 static const int *find_tolls(struct arena *arena, const struct splitter *splitter, const struct graph *graph,
-                             const int *worth) {
+                             const int *worth, dimension_set passed) {
   const struct output *const *outputs = readable_outputs(arena, splitter, graph);
   const int rank = graph_rank(graph);
   int *tolls = NEW(arena, int, graph->nodes.count);
@@ -105,7 +104,7 @@ static const int *find_tolls(struct arena *arena, const struct splitter *splitte
     needs_more[id] = node->input && is_full && !worth[id];
     for (int n = 0; n < node->arg_count; n++)
       needs_more[id] |= needs_more[node->args[n]->id];
-    tolls[id] = !can_be_temporary(node) || node->dimensions != graph->outputs[0].node->dimensions
+    tolls[id] = !can_be_temporary(node) || node->dimensions != passed
                     ? ENDLESS
                     : (outputs[id] ? 1 : 2) * NUMBER_COST / (is_full ? 1 : SMALL_SHARE) + needs_more[id];
   }
@@ -113,9 +112,9 @@ static const int *find_tolls(struct arena *arena, const struct splitter *splitte
 }
 
 const bool *find_narrows(struct arena *arena, const struct splitter *splitter, const struct graph *graph,
-                         const int *worth, const bool *is_late) {
+                         const int *worth, const bool *is_late, dimension_set passed) {
   struct arena scratch = {0};
-  const int count = 2 * graph->nodes.count + 1, *tolls = find_tolls(&scratch, splitter, graph, worth);
+  const int count = 2 * graph->nodes.count + 1, *tolls = find_tolls(&scratch, splitter, graph, worth, passed);
   int edges = 0;
   for (int id = 0; id < graph->nodes.count; id++)
     edges += 2 * (1 + graph->nodes.items[id]->arg_count);
