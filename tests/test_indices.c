@@ -69,10 +69,13 @@ DEFINE_TEST(an_empty_dimension_gives_what_a_fold_starts_from) {
   EXPECT(bench, "least", INFINITY, INFINITY, INFINITY);
   EXPECT(bench, "most", -INFINITY, -INFINITY, -INFINITY);
   EXPECT(bench, "both", 5, 6, 7);
-  bench = prepare("inner = interior(n.sum(grad(q)) + 1), first = at(q, { [n] = 0 })", 0, NULL);
+  bench = prepare("inner = interior(n.sum(grad(q)) + 1), first = at(q, { [n] = 0 }), "
+                  "between = lookup(where(gt(a, 0), 1, q), { [n] = a })",
+                  0, NULL);
   bench.problem.z_f = (double[]){0, 1, 2, 3};
   EXPECT(bench, "inner", NAN, 1, 1, NAN);
   EXPECT(bench, "first", NAN, NAN, NAN);
+  EXPECT(bench, "between", NAN, NAN, NAN);
 }
 
 DEFINE_TEST(a_reproducible_sum_goes_in_the_order_of_the_indices) {
@@ -126,6 +129,7 @@ DEFINE_TEST(a_state_can_be_read_at_other_indices) {
       "late = (iterate(2, { 0, p }, function(s, b) return s + b, b + two.sum(b) + two.sum(s + 0 * b) end)), "
       "nested = iterate(2, p, function(s) return iterate(2, s, function(b) return b + two.min(b) end) end), "
       "columns = iterate(1, p, function(s) return s + two.sum(column_sum(s)) end), "
+      "chained = (function(s) for _ = 1, 7 do s = s + at(s, { [n] = 1 - n.index }) end return s end)(q), "
       "stored = scan_up(0, function(s) return a + n.max(s * column_sum(q)) end)",
       2, NULL);
   EXPECT(bench, "shared", 65, 78, 91, 70, 84, 98);
@@ -136,6 +140,7 @@ DEFINE_TEST(a_state_can_be_read_at_other_indices) {
   EXPECT(bench, "late", 25, 30, 35, 35, 42, 49);
   EXPECT(bench, "nested", 80, 96, 112, 85, 102, 119);
   EXPECT(bench, "columns", 59, 60, 61, 64, 66, 68);
+  EXPECT(bench, "chained", 704, 1408, 2112, 704, 1408, 2112);
   EXPECT(bench, "stored", 5, 306, 18367);
 }
 

@@ -46,6 +46,21 @@ DEFINE_TEST(costly_work_that_all_indices_share_gets_a_launch) {
   assert_int_equal(kernel->temporaries.count, 1);
 }
 
+DEFINE_TEST(a_chain_of_indexing_is_cut_but_one_step_is_not) {
+  static const char *const steps[] = {"r + q * (at(r, { [n] = n.index - 1 }) + at(r, { [n] = n.index + 1 }))",
+                                      "lookup(r, { [n] = n.index - q })",
+                                      "r + m.sum(array('nu', m, n) * at(r, { [n] = array('who', m) }) ^ 2)",
+                                      "m.sum(array('nu', m, n) * tanh(n.sum(array('mu', m, n) * r)))"};
+  for (int n = 0; n < COUNT_OF(steps); n++) {
+    const char *chain = format("(function(m) for _ = 1, STEPS do r = %s end return r end)(dimension 'm')", steps[n]);
+    assert_int_equal(kernel_of(with_tracers("nil", replaced(chain, "STEPS", "1")), NULL)->temporaries.count, 0);
+    const struct compiled *kernel = kernel_of(with_tracers("nil", replaced(chain, "STEPS", "24")), NULL);
+    assert_in_range(kernel->parts.count, 3, 48);
+    for (int part = 0; part < kernel->parts.count; part++)
+      assert_in_range(kernel->parts.items[part].resolved.nodes.count, 1, 2500);
+  }
+}
+
 DEFINE_TEST(each_stencil_node_has_one_buffer) {
   static const struct {
     const char *expression;
@@ -292,6 +307,7 @@ DEFINE_TEST(what_the_launcher_works_out_fits_beside_the_arguments) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(each_stencil_node_has_one_buffer),
+      TEST(a_chain_of_indexing_is_cut_but_one_step_is_not),
       TEST(costly_work_that_all_indices_share_gets_a_launch),
       TEST(a_kernel_does_not_grow_with_a_dimension),
       TEST(the_indices_of_a_thread_share_their_loads),

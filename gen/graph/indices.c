@@ -197,21 +197,34 @@ static struct node *choose_pieces(struct builder *builder, const struct node *or
   return chosen;
 }
 
+// Even a trusted index is out of range if the dimension is empty. A gather then gives NaN by itself, and a fold takes
+// no turn.
+static bool may_be_empty(const struct node *original, int n, const struct dimension *dimension) {
+  const struct scope *scope = original->args[n]->scope;
+  return dimension && (dimension->size == TD_ANY_SIZE || !dimension->size) && indexed_by(original)->op != OP_INPUT &&
+         !(scope && scope->folded == dimension);
+}
+
 // NaN where an index is out of range. What was read there is that of some index in range.
 static struct node *guard_indices(struct builder *builder, const struct node *original, struct node *const *images) {
   struct node *is_valid = NULL;
   dimension_set rest = original->over;
-  for (int n = 0; n < original->arg_count - 1 && !original->is_trusted; n++, rest &= rest - 1) {
-    struct node *index = images[n];
+  for (int n = 0; n < original->arg_count - 1; n++, rest &= rest - 1) {
+    const struct dimension *dimension = rest ? builder->graph.dimensions[first_of(rest)] : NULL;
+    if (original->is_trusted && !may_be_empty(original, n, dimension))
+      continue;
+    struct node *zero = make_number(builder, 0), *index = original->is_trusted ? zero : images[n];
     struct node *count =
-        rest ? make_size(builder, builder->graph.dimensions[first_of(rest)])
-             : make_pointwise(
-                   builder, OP_ADD,
-                   make_end(builder, make_index(builder, AXIS_Z, indexed_by(original)->location.on[AXIS_Z]), SIDE_HIGH),
-                   make_number(builder, 1), NULL);
-    struct node *is_in_range =
-        make_pointwise(builder, OP_AND, make_pointwise(builder, OP_GE, index, make_number(builder, 0), NULL),
-                       make_pointwise(builder, OP_LT, index, count, NULL), NULL);
+        dimension
+            ? make_size(builder, dimension)
+            : make_pointwise(
+                  builder, OP_ADD,
+                  make_end(builder, make_index(builder, AXIS_Z, indexed_by(original)->location.on[AXIS_Z]), SIDE_HIGH),
+                  make_number(builder, 1), NULL);
+    struct node *is_in_range = make_pointwise(builder, OP_LT, index, count, NULL);
+    if (!original->is_trusted)
+      is_in_range =
+          make_pointwise(builder, OP_AND, make_pointwise(builder, OP_GE, index, zero, NULL), is_in_range, NULL);
     is_valid = is_valid ? make_pointwise(builder, OP_AND, is_valid, is_in_range, NULL) : is_in_range;
   }
   struct node *value = images[original->arg_count - 1];

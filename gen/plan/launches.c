@@ -43,7 +43,7 @@ bool add_parts(struct context *context, struct compiled *kernel, struct graphs g
 }
 
 static bool split_everywhere(struct splitter *splitter, struct compiled *kernel) {
-  mark_indexed_columns(&kernel->graph);
+  mark_indexed(&kernel->graph);
   const struct graphs marked = split_at_marks(splitter, &kernel->graph);
   kernel->split_reason = "fuse is \"none\"";
   for (int n = 0; n < marked.count; n++) {
@@ -61,8 +61,8 @@ static bool split_everywhere(struct splitter *splitter, struct compiled *kernel)
 static bool split_where_best(struct splitter *splitter, struct compiled *kernel) {
   struct context *context = splitter->context;
   const char *why_marked =
-      first_mark(&kernel->graph) ? "the script has materialize" : "a scan indexes the results of columns";
-  mark_indexed_columns(&kernel->graph);
+      first_mark(&kernel->graph) ? "the script has materialize" : "it stores values that are read at other indices";
+  mark_indexed(&kernel->graph);
   const struct graphs marked =
       first_mark(&kernel->graph) ? split_at_marks(splitter, &kernel->graph) : (struct graphs){&kernel->graph, 1, 1};
   const struct graphs graphs = split_by_dimensions(splitter, marked);

@@ -2,8 +2,6 @@
 //
 // Each is computed by the first part that can: the one after all the marked values that it depends on. The last part
 // has the kernel's outputs, but for any that is itself a marked value, and so serves in place of a temporary.
-#include "graph/build.h"
-#include "graph/folds.h"
 #include "plan/planner.h"
 
 const struct site *first_mark(const struct graph *graph) {
@@ -11,29 +9,6 @@ const struct site *first_mark(const struct graph *graph) {
     if (graph->nodes.items[id]->mark)
       return graph->nodes.items[id]->mark;
   return NULL;
-}
-
-// The dimensions along which a step of a scan reads that operand, at indices that only the step knows.
-static dimension_set indexed_in_step(const struct node *node, int n) {
-  bool is_known_late = node->op == OP_FOLD;
-  for (int index = 0; index < n && is_indexing(node); index++)
-    is_known_late |= is_scanned(node->args[index]);
-  return is_known_late ? crossed_dimensions(node, n) : 0;
-}
-
-// A step has one level, so it cannot go through a column for each index.
-void mark_indexed_columns(const struct graph *graph) {
-  struct arena scratch = {0};
-  const dimension_set *in_columns = dimensions_in_columns(&scratch, graph);
-  dimension_set *indexed = NEW(&scratch, dimension_set, graph->nodes.count);
-  for (int id = graph->nodes.count - 1; id >= 0; id--) {
-    struct node *node = graph->nodes.items[id];
-    if (!node->scope && (indexed[id] & in_columns[id]))
-      offer_mark(node, node->site);
-    for (int n = 0; n < node->arg_count && (is_scanned(node) || (node->scope && indexed[id])); n++)
-      indexed[node->args[n]->id] |= indexed[id] | (is_scanned(node) ? indexed_in_step(node, n) : 0);
-  }
-  arena_release(&scratch);
 }
 
 // Returns the last.

@@ -17,7 +17,7 @@ bool add_parts(struct context *context, struct compiled *kernel, struct graphs g
 // marks.c: the parts that materialize calls for, in order. Without a mark, the one part is the whole graph.
 struct graphs split_at_marks(struct splitter *splitter, const struct graph *graph);
 const struct site *first_mark(const struct graph *graph); // NULL if it has none
-void mark_indexed_columns(const struct graph *graph);
+void mark_indexed(const struct graph *graph);             // indexed.c
 
 // growth.c: makes each part compute its temporaries wherever later ones read them, in the halos too.
 bool grow_parts(struct context *context, struct compiled *kernel);

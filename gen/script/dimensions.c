@@ -289,8 +289,8 @@ static int at(lua_State *L) {
     const struct node *index = args[node.arg_count++] = pop_index(L, what, dimension->name);
     if ((f->entangled & set_of(dimension)) && (index->has_heights || !same_location(index->location, NOWHERE)))
       fail(L, "index the fields first, and apply the stencil, the scan or the loop to what that gives",
-           "the index along '%s' varies over the grid, but that dimension has passed through a stencil, a scan or a "
-           "loop",
+           "the index along '%s' varies over the grid, but that dimension has passed through a stencil, a scan, a "
+           "loop or an operation on whole columns",
            dimension->name);
     node.over |= set_of(dimension);
   }
