@@ -41,14 +41,16 @@ static struct bench prepare(const char *outputs, long long n, const char *settin
 DEFINE_TEST(operands_combine_by_name) {
   struct bench bench = prepare("sum = q + a, swapped = t, kept = stored(t, { dims = { m, n } }), "
                                "counted = a + 10 * n.index + 100 * m.size, totals = domain_sum(q), "
-                               "columns = column_sum(q)",
+                               "columns = column_sum(q), last = lookup(turns, { [n] = scalar 'far' }) * a",
                                2, NULL);
+  give(&bench, "far", (double[]){9});
   EXPECT(bench, "sum", 6, 8, 10, 15, 26, 37);
   EXPECT(bench, "swapped", 100, 200, 101, 201, 102, 202);
   EXPECT(bench, "kept", 100, 101, 102, 200, 201, 202);
   EXPECT(bench, "counted", 305, 306, 307, 315, 316, 317);
   EXPECT(bench, "totals", 6, 60);
   EXPECT(bench, "columns", 6, 60);
+  EXPECT(bench, "last", 15, 18, 21);
 }
 
 static const char FOLDS[] = "sum = n.sum(q), least = n.min(r), most = n.max(r), share = q / n.sum(q) * 11, "

@@ -46,7 +46,7 @@ static const struct recipe {
                     "-std=c11 -O3 -march=native -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math -fPIC",
                     "source/module.c", "-lm"},
     [DEVICE_EMULATE] = {find_cxx, "a C++ compiler, or CXX",
-                        "-std=c++17 -O0 -ffp-contract=off -fno-builtin -fPIC -pthread -DTD_EMULATE -x c++",
+                        "-std=c++17 -O0 -w -ffp-contract=off -fno-builtin -fPIC -pthread -DTD_EMULATE -x c++",
                         "source/module.cu", ""},
 };
 

@@ -174,10 +174,10 @@ void bind_uniform(struct nest *nest, struct code *code, struct statements *out) 
   const struct values values = nest->kernel->program.stages[0].items[0].values;
   bind_values(nest, values, out);
   nest->on_host = true;
-  bool *is_fixed = NEW(nest->arena, bool, count_ids(nest->kernel->program.values)); // a formula of constants alone
+  bool *is_fixed = NEW(nest->arena, bool, count_ids(nest->kernel->program.values)); // a formula of constants and sizes
   for (int n = 0; n < values.count; n++) {
     const struct value *value = values.items[n];
-    is_fixed[value->id] = value->kind == VALUE_CONSTANT || value->kind == VALUE_OPERATION;
+    is_fixed[value->id] = value->kind == VALUE_CONSTANT || value->kind == VALUE_SIZE || value->kind == VALUE_OPERATION;
     for (int a = 0; a < value->arg_count; a++)
       is_fixed[value->id] &= is_fixed[value->args[a]->id];
     if (value->in_launcher || is_fixed[value->id])
