@@ -148,8 +148,8 @@ static const char *narrows_of(const char *expression, int eagerness) {
     for (int n = 0; n < node->arg_count; n++)
       is_late[id] |= is_late[node->args[n]->id];
   }
-  const bool *is_passed =
-      find_narrows(ARENA, &(struct splitter){&context, &kernel->interface, .is_trial = true}, &graph, worth, is_late);
+  const bool *is_passed = find_narrows(ARENA, &(struct splitter){&context, &kernel->interface, .is_trial = true},
+                                       &graph, worth, is_late, 0);
   struct text passed = {.arena = ARENA};
   for (int id = 0; id < count; id++)
     if (is_passed[id])
