@@ -1,5 +1,4 @@
--- examples/tracer.lua in f64, with its fields stored as f64 and as f32. Compare the two kernels' times:
---   tendril bench benchmarks/single_storage.lua --size 1382400,1,64 --set layout=xyz
+-- examples/tracer.lua in f64, with its fields stored as f64 and as f32.
 for _, type in ipairs { "f64", "f32" } do
   local function input(name, location)
     return field(name .. "_" .. type, location, { type = type })

@@ -210,6 +210,8 @@ DEFINE_TEST(dimensions) {
       {SPECIES "field('u', 'ccc', { type = 'i64' })", 2, "the type of 'u' cannot be \"i64\"", "\"i32\""},
       {SPECIES "center 'r'", 2, "'r' is declared with the kernel's precision and no dimensions here", "another name"},
       {SPECIES "return m.sum(r)", 2, "m.sum needs a value that has the dimension 'm'", "dimensions(f)"},
+      {SPECIES "return scan_up(0, function(s) return m.sum(s) + q * m.index end)", 2, "m.sum needs a value",
+       "0 * m.index"},
       {SPECIES "return stored(r, { dims = { m } })", 2, "stored lists the dimensions", "just those"},
       {SPECIES "return at(m.index, { [m] = 3 })", 2, "at is given the index 3 along m, whose size is 3", "from 0"},
       {SPECIES "return at(r, { [n] = gt(q, 0) })", 2, "must be a number, but is a test", "where(test, 1, 0)"},

@@ -29,6 +29,13 @@ DEFINE_TEST(a_kernel_does_not_grow_with_a_dimension) {
   }
 }
 
+DEFINE_TEST(a_coupled_loop_grows_in_proportion_to_its_dimension) {
+  const char *loop = "iterate(9, r, function(m) return m / n.sum(m) + at(m, { [n] = max(n.index - 1, 0) }) end)";
+  const struct compiled *few = kernel_of(with_tracers("16", loop), "fuse=all"),
+                        *many = kernel_of(with_tracers("64", loop), "fuse=all");
+  assert_in_range(many->resolved.nodes.count, few->resolved.nodes.count, 5 * few->resolved.nodes.count);
+}
+
 DEFINE_TEST(the_indices_of_a_thread_share_their_loads) {
   const char *advection = with_tracers("nil", "r * exp(q)");
   const struct compiled *pinned = kernel_of(advection, "schedule=tile:128x1,indices=5");
@@ -307,6 +314,7 @@ DEFINE_TEST(what_the_launcher_works_out_fits_beside_the_arguments) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(each_stencil_node_has_one_buffer),
+      TEST(a_coupled_loop_grows_in_proportion_to_its_dimension),
       TEST(a_chain_of_indexing_is_cut_but_one_step_is_not),
       TEST(costly_work_that_all_indices_share_gets_a_launch),
       TEST(a_kernel_does_not_grow_with_a_dimension),

@@ -1,4 +1,4 @@
-"""The tables of kernels with dimensions: radiation beside JAX and torch.compile, and tracers counted at run time."""
+"""The tables of dimensions and types: radiation beside JAX and torch.compile, many tracers, and f32 storage."""
 
 import importlib.util
 import json
@@ -164,4 +164,22 @@ def many_tracers(bench: Bench) -> Measure:
     return measure
 
 
-SECTIONS: dict[str, Callable[[Bench], Measure]] = {section.__name__: section for section in (radiation, many_tracers)}
+def single_storage(bench: Bench) -> Measure:
+    size = SMALL_SIZE if bench.is_small else (COLUMNS, 1, LEVELS)
+    cases = {layout: Case("benchmarks/single_storage.lua", size, "f64", (f"layout={layout}",)) for layout in LAYOUTS}
+    bench.compile(cases.values())
+
+    def measure() -> Section:
+        timings, rows = bench.time_all(cases.values()), []
+        for layout, case in cases.items():
+            double, single = timings[case]["tracer_f64"], timings[case]["tracer_f32"]
+            rows.append([layout, f"{double.ms:.3f}", f"{single.ms:.3f}", f"{double.ms / single.ms:.2f}"])
+        heads = ["", "f64 fields, ms", "f32 fields, ms", "times as fast"]
+        return Section(note_on_copy(timings.values()), [Table("", heads, rows)], bench.is_small)
+
+    return measure
+
+
+SECTIONS: dict[str, Callable[[Bench], Measure]] = {
+    section.__name__: section for section in (radiation, many_tracers, single_storage)
+}

@@ -87,6 +87,8 @@ static struct node *operand_image(struct resolver *resolver, struct original rea
 
 static struct node *whole_index(struct resolver *resolver, struct original reader, int n) {
   struct node *index = operand_image(resolver, reader, n);
+  if (index->op == OP_CONSTANT)
+    return make_number(&resolver->builder, floor(index->constant));
   return reader.node->is_trusted || index->op == OP_FLOOR || index->op == OP_ORDINAL
              ? index
              : make_pointwise(&resolver->builder, OP_FLOOR, index, NULL, NULL);
@@ -250,10 +252,19 @@ static struct node *resolve_group(struct resolver *resolver, struct original ori
   return add_copy(&resolver->builder, copy);
 }
 
-// As a test of a dimension's index does, once that is known.
-static bool compares_numbers(const struct node *test) {
-  return is_pointwise(test->op) && test->arg_count == 2 && test->args[0]->op == OP_CONSTANT &&
-         test->args[1]->op == OP_CONSTANT;
+// As formulas and tests of a dimension's index do, once that is known.
+static bool has_known_result(const struct node *node) {
+  for (int n = 0; n < node->arg_count; n++)
+    if (node->args[n]->op != OP_CONSTANT)
+      return false;
+  return is_pointwise(node->op) && op_portability(node->op) == PORTABLE_AS_IT_IS && node->op != OP_FAST_DIV;
+}
+
+static double known_result(const struct graph *graph, const struct node *node) {
+  double operands[3] = {0};
+  for (int n = 0; n < node->arg_count; n++)
+    operands[n] = node->args[n]->constant;
+  return op_evaluate(node->op, graph->is_single, operands[0], operands[1], operands[2]);
 }
 
 // It may lie elsewhere than the original does in the view.
@@ -273,13 +284,10 @@ static struct node *resolve_value(struct resolver *resolver, struct original ori
     return view->level;
   if (node->op == OP_SHIFT || node->op == OP_BROADCAST)
     return copy->args[0];
-  if (node->op == OP_WHERE && compares_numbers(copy->args[0])) {
-    const struct node *test = copy->args[0];
-    return copy
-        ->args[op_evaluate(test->op, builder->graph.is_single, test->args[0]->constant, test->args[1]->constant, 0) != 0
-                   ? 1
-                   : 2];
-  }
+  if (node->op == OP_WHERE && has_known_result(copy->args[0]))
+    return copy->args[known_result(&builder->graph, copy->args[0]) != 0 ? 1 : 2];
+  if (node->dimensions && !is_test(node) && has_known_result(copy))
+    return make_number(builder, known_result(&builder->graph, copy));
   if (is_indexing(node))
     return guard_indices(builder, node, copy->args);
   if (node->op == OP_PIECEWISE && (view->half_cells[node->axis] || (node->axis == AXIS_Z && view->level)))

@@ -210,7 +210,12 @@ static int spread(lua_State *L) {
 
 static void check_has(lua_State *L, const struct node *value, const struct dimension *dimension, const char *what) {
   if (!(value->dimensions & set_of(dimension)))
-    fail(L, "dimensions(f) lists those that a value has",
+    fail(L,
+         value->scope
+             ? arena_printf(state_of(L)->arena,
+                            "if a state is to have it, start that from a value which does, such as 0 * %s.index",
+                            dimension->name)
+             : "dimensions(f) lists those that a value has",
          "%s needs a value that has the dimension '%s', but this has %s", what, dimension->name,
          describe_dimensions(L, value->dimensions));
   if (!(value->carried_along & set_of(dimension)))

@@ -53,5 +53,11 @@ class Dimensions(unittest.TestCase):
         self.bench.run_builds(2)
         self.assertEqual([row[0] for row in measure().tables[0].rows], ["xyz f32"])
 
+    def test_storage_has_a_row_for_each_layout(self) -> None:
+        self.enterContext(mock.patch.object(dimension_tables, "LAYOUTS", ["zxy"]))
+        measure = dimension_tables.single_storage(self.bench)
+        self.bench.run_builds(2)
+        self.assertEqual([row[0] for row in measure().tables[0].rows], ["zxy"])
+
 
 unittest.main()

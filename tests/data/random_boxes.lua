@@ -3,14 +3,7 @@
 local first, count = option("first", 1), option("count", 25)
 local modes = require "random_modes"
 local sin = modes.sin
-
-local function pick(list)
-  return list[math.random(#list)]
-end
-
-local function chance(probability)
-  return math.random() < probability
-end
+local pick, chance = modes.pick, modes.chance
 
 local axes, other = { x, y, z }, { c = "f", f = "c" }
 

@@ -2,14 +2,7 @@
 -- z, around and inside stencils along all three axes, scans, loops and solves. Their outputs differ in dimensions.
 local first, count = option("first", 1), option("count", 25)
 local modes = require "random_modes"
-
-local function pick(list)
-  return list[math.random(#list)]
-end
-
-local function chance(probability)
-  return math.random() < probability
-end
+local pick, chance = modes.pick, modes.chance
 
 local n, g, m = dimension "n", dimension "g", dimension("m", 3)
 local inputs, flat, of_each, tables_of_each

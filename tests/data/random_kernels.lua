@@ -4,14 +4,7 @@
 local first, count = option("first", 1), option("count", 25)
 local modes = require "random_modes"
 local sin, cos, odd, of_two = modes.sin, modes.cos, modes.odd, modes.of_two
-
-local function pick(list)
-  return list[math.random(#list)]
-end
-
-local function chance(probability)
-  return math.random() < probability
-end
+local pick, chance = modes.pick, modes.chance
 
 local function both(condition)
   return { bottom = condition, top = condition }

@@ -8,6 +8,14 @@ local all_marked = option("all_marked", false)
 local all_typed = option("all_typed", false)
 local sequence, has_marks, type_sequence, types, variant_sequence
 
+function modes.pick(list)
+  return list[math.random(#list)]
+end
+
+function modes.chance(probability)
+  return math.random() < probability
+end
+
 -- Chance alone would seldom give debug a temporary with a halo on every side, so one seed in twenty aims at that.
 function modes.wants_halos(seed)
   return seed % 20 == 1
