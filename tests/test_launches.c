@@ -19,6 +19,15 @@ DEFINE_TEST(in_place_reads_see_old_values) {
   verified("kernel 'k' { s = at_top(q) + s, q = interior(shift(q, 1) * s) }", NULL);
 }
 
+// The lowest point of the shift is its condition, so nothing reads those loops.
+DEFINE_TEST(a_sweep_skips_a_loop_that_only_an_unchosen_piece_reads) {
+  verified("local function ground(v) return at_bottom(shift(b + iterate(2, at_top(v), function(m) "
+           "return column_max(m * a) end), -1, { bottom = value(1) })) end "
+           "kernel('k', { schedule = 'sweep', fuse = 'all' }) { "
+           "out = ground(q) + iterate(2, a, function(m) return m + ground(m) + column_max(m) end) }",
+           "layout=xyz");
+}
+
 DEFINE_TEST(fuse_none_has_a_launch_for_each_stencil_node) {
   const struct compiled *kernel =
       verified("kernel 'k' { q = q + div(f * grad(div(grad(q, G)), G)), out = domain_sum(a * q) }", "fuse=none")
@@ -112,7 +121,8 @@ int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {
       TEST(in_place_reads_see_old_values), TEST(a_launch_on_whole_columns_stores_centers_and_faces),
-      TEST(interior_keeps_its_points_when_shifts_cancel), TEST(fuse_none_has_a_launch_for_each_stencil_node)};
+      TEST(interior_keeps_its_points_when_shifts_cancel), TEST(fuse_none_has_a_launch_for_each_stencil_node),
+      TEST(a_sweep_skips_a_loop_that_only_an_unchosen_piece_reads)};
   const struct CMUnitTest spilling[] = {TEST(what_would_spill_is_split), TEST(a_later_launch_sees_old_values),
                                         TEST(an_output_may_still_be_an_input_of_a_later_launch)};
   // The CPU back end has no registers to run out of.

@@ -151,13 +151,6 @@ static struct value *build_scanned(struct lowering *lowering, const struct node 
   return lowering->pending.count > waiting ? NULL : add_carry(lowering, block, at.stage);
 }
 
-static int stage_of(const struct plan *plan, const struct node *loop, enum stage_kind kind) {
-  int stage = 0;
-  while (plan->stages.items[stage].loop != loop || plan->stages.items[stage].kind != kind)
-    stage++;
-  return stage;
-}
-
 static struct block *open_loop(struct lowering *lowering, const struct node *loop) {
   struct block *block = block_of(lowering, loop, (struct point){0});
   for (int n = 0; n < block->member_count && !block->members[n].state; n++) {

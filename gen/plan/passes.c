@@ -41,6 +41,13 @@ bool is_loop_column(const struct node *node, const struct node *const *groups) {
   return group && is_column_loop(group) && node->location.on[AXIS_Z] != '-';
 }
 
+int stage_of(const struct plan *plan, const struct node *loop, enum stage_kind kind) {
+  int stage = 0;
+  while (plan->stages.items[stage].loop != loop || plan->stages.items[stage].kind != kind)
+    stage++;
+  return stage;
+}
+
 static int level_of(const struct node *node) { return node->scope ? node->scope->depth + 1 : 0; }
 
 // Whether it belongs to a scan or to a loop at a point, and so runs where that does.

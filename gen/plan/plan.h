@@ -127,6 +127,8 @@ static inline unsigned exchanged_axes(const struct plan *plan) {
   return 1U << plan->order[0] | (plan->along[plan->order[0]].mapping == MAP_LANES ? 0 : 1U << plan->order[1]);
 }
 
+int stage_of(const struct plan *plan, const struct node *loop, enum stage_kind kind); // that opens or closes it
+
 static inline int direction_of(const struct stage *pass) { return pass->start == SIDE_LOW ? 1 : -1; }
 
 static inline bool varies_along(const struct plan *plan, const struct node *node, enum axis axis) {

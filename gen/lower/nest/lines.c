@@ -169,6 +169,8 @@ static int bind_stages(struct nest *nest, int stage, struct statements *out) {
       bind_pass(nest, stage, out);
     } else if (plan->stages.items[stage].kind == STAGE_ONCE) {
       bind_loops(nest, stage, out, out);
+    } else if (!loops_of(nest, stage)->values.count) { // it feeds only a wall piece that is never chosen
+      stage = stage_of(plan, plan->stages.items[stage].loop, STAGE_CLOSE);
     } else {
       const struct value *loop = value_of_stage(nest, stage);
       const struct expression *turn = variable_of(nest, loop),

@@ -196,10 +196,10 @@ static void bind_pass(struct nest *nest, int stage, struct statements *out) {
            body, FORM(END_OF_CALL));
 }
 
-// The loop that an OPEN stage holds.
+// The loop that an OPEN stage holds. NULL if it feeds only a wall piece that is never chosen, and so has no values.
 static const struct value *loop_of(struct steps steps) {
   const struct values values = steps.items[steps.count - 1].values;
-  return values.items[values.count - 1];
+  return values.count ? values.items[values.count - 1] : NULL;
 }
 
 // Binds stages until one closes a loop, and returns that one.
@@ -210,6 +210,8 @@ static int bind_stages(struct nest *nest, int stage, struct statements *out) {
     const enum stage_kind kind = plan->stages.items[stage].kind;
     if (kind == STAGE_PASS && steps.items[steps.count - 1].values.count) {
       bind_pass(nest, stage, out);
+    } else if (kind == STAGE_OPEN && !loop_of(steps)) {
+      stage = stage_of(plan, plan->stages.items[stage].loop, STAGE_CLOSE);
     } else if (kind == STAGE_OPEN) {
       const struct value *loop = loop_of(steps);
       const struct expression *turn = variable_of(nest, loop);
