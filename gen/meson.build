@@ -41,10 +41,11 @@ foreach part : ['base', 'graph', 'script', 'kernel', 'plan', 'lower', 'emit', 'c
   subdir(part)
 endforeach
 
+generator_include = [include_directories('.', '../runtime'), runtime_include]
 generator_library = static_library('generator',
   generator_sources, embedded,
   c_args: ['-DTENDRIL_VERSION="@0@"'.format(meson.project_version())] + (run_has_netcdf ? ['-DHAVE_NETCDF'] : []),
-  include_directories: [runtime_include, include_directories('../runtime')],
+  include_directories: generator_include,
   dependencies: [lua, libm] + (run_has_netcdf ? [libnetcdf, libudunits] : []),
 )
 
@@ -53,7 +54,7 @@ generator_dep = declare_dependency(
   link_with: generator_library,
   link_whole: libtendril.get_static_lib(),
   link_args: '-rdynamic',
-  include_directories: [include_directories('.'), runtime_include],
+  include_directories: generator_include,
   dependencies: runtime_needs,
 )
 

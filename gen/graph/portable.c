@@ -6,8 +6,15 @@
 
 #define PORTABLE_FUNCTIONS(X)                                                                                          \
   X(CBRT, cbrt)                                                                                                        \
-  X(EXP, exp) X(EXPM1, expm1) X(LOG, log) X(LOG10, log10) X(LOG1P, log1p) X(ATAN, atan) X(SINH, sinh) X(COSH, cosh)    \
-      X(TANH, tanh)
+  X(EXP, exp)                                                                                                          \
+  X(EXPM1, expm1)                                                                                                      \
+  X(LOG, log)                                                                                                          \
+  X(LOG10, log10)                                                                                                      \
+  X(LOG1P, log1p)                                                                                                      \
+  X(ATAN, atan)                                                                                                        \
+  X(SINH, sinh)                                                                                                        \
+  X(COSH, cosh)                                                                                                        \
+  X(TANH, tanh)
 #define PORTABLE_FUNCTIONS_OF_TWO(X) X(POW, pow) X(ATAN2, atan2) X(HYPOT, hypot) X(COPYSIGN, copysign)
 
 enum portability op_portability(enum op op) {
