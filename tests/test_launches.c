@@ -28,6 +28,16 @@ DEFINE_TEST(a_sweep_skips_a_loop_that_only_an_unchosen_piece_reads) {
            "layout=xyz");
 }
 
+// The outer loop takes whole columns in the first term. In the others it is a sum that each level makes for itself.
+DEFINE_TEST(a_sweep_nests_a_loop_of_surfaces_in_a_loop_of_levels) {
+  verified("local function fade(v) return iterate(2, v, function(m) return 0.5 * m * s end) end "
+           "local n = dimension('n', 3) local path = scan_up(0, function(m) return m + a end) "
+           "kernel('k', { schedule = 'sweep', fuse = 'all' }) { "
+           "out = iterate(2, { path, s }, function(m, skin) return m + fade(skin), 0.5 * skin end) "
+           "+ n.sum(path * fade(n.index * s)) + n.max(path * iterate(2, n.index + s, fade)) }",
+           "layout=xyz");
+}
+
 DEFINE_TEST(fuse_none_has_a_launch_for_each_stencil_node) {
   const struct compiled *kernel =
       verified("kernel 'k' { q = q + div(f * grad(div(grad(q, G)), G)), out = domain_sum(a * q) }", "fuse=none")
@@ -119,10 +129,12 @@ DEFINE_TEST(an_output_may_still_be_an_input_of_a_later_launch) {
 
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {
-      TEST(in_place_reads_see_old_values), TEST(a_launch_on_whole_columns_stores_centers_and_faces),
-      TEST(interior_keeps_its_points_when_shifts_cancel), TEST(fuse_none_has_a_launch_for_each_stencil_node),
-      TEST(a_sweep_skips_a_loop_that_only_an_unchosen_piece_reads)};
+  const struct CMUnitTest tests[] = {TEST(in_place_reads_see_old_values),
+                                     TEST(a_launch_on_whole_columns_stores_centers_and_faces),
+                                     TEST(interior_keeps_its_points_when_shifts_cancel),
+                                     TEST(fuse_none_has_a_launch_for_each_stencil_node),
+                                     TEST(a_sweep_skips_a_loop_that_only_an_unchosen_piece_reads),
+                                     TEST(a_sweep_nests_a_loop_of_surfaces_in_a_loop_of_levels)};
   const struct CMUnitTest spilling[] = {TEST(what_would_spill_is_split), TEST(a_later_launch_sees_old_values),
                                         TEST(an_output_may_still_be_an_input_of_a_later_launch)};
   // The CPU back end has no registers to run out of.

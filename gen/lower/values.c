@@ -20,7 +20,8 @@ struct value *add_value(struct lowering *lowering, struct value value) {
     value.stage = max_int(value.stage, arg->stage);
   }
   const enum stage_kind kind = lowering->plan->stages.items[value.stage].kind;
-  value.stage += (kind == STAGE_OPEN || kind == STAGE_CLOSE) && !value.block; // only the loop itself is in those
+  const bool is_swept_loop = value.block && value.block->kind == BLOCK_SWEPT_LOOP;
+  value.stage += (kind == STAGE_OPEN || kind == STAGE_CLOSE) && !is_swept_loop; // only the loop itself is in those
   if (lowering->plan->stages.items[value.stage].kind == STAGE_ONCE && serial_axis(lowering->plan) != AXIS_COUNT)
     value.varies &= ~(1U << serial_axis(lowering->plan));
   value.is_trivial |= value.kind <= VALUE_NEIGHBOUR;

@@ -9,10 +9,27 @@ enum {
   DEEPEST_RECOMPUTED = 4, // nested shifts of a profile or in a wall piece; more would grow the code quadratically
 };
 
+// By node: whether it is a loop that each level runs for itself. So is a loop of surfaces that lies in such a one.
+static const bool *find_level_loops(struct arena *arena, const struct graph *graph) {
+  bool *is_level_loop = NEW(arena, bool, graph->nodes.count);
+  struct map scopes = {.arena = arena}; // of those loops
+  for (int id = graph->nodes.count - 1; id >= 0; id--) {
+    const struct node *loop = graph->nodes.items[id];
+    if (!is_group(loop) || loop->needs_column)
+      continue;
+    is_level_loop[id] =
+        loop->location.on[AXIS_Z] != '-' || (loop->scope && *map_at(&scopes, &loop->scope->number, sizeof(int)));
+    if (is_level_loop[id])
+      *map_at(&scopes, &loop->own->number, sizeof(int)) = is_level_loop;
+  }
+  return is_level_loop;
+}
+
 // The axes along which a node's value really changes, as bits.
 unsigned *find_variation(struct arena *arena, const struct graph *graph) {
   unsigned *varies = NEW(arena, unsigned, graph->nodes.count);
   const struct node *const *groups = groups_of_states(arena, graph);
+  const bool *is_level_loop = find_level_loops(arena, graph);
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
     for (int n = 0; n < node->arg_count; n++)
@@ -26,8 +43,7 @@ unsigned *find_variation(struct arena *arena, const struct graph *graph) {
     if (node->op == OP_STATE) // each column that reads a scan or a loop gets all of its states
       varies[id] |= 1U << AXIS_X | 1U << AXIS_Y;
     const struct node *group = node->op == OP_RESULT ? node->args[0] : groups[id];
-    if (group && !group->needs_column &&
-        group->location.on[AXIS_Z] != '-') // and so does each level, of a loop at a point
+    if (group && is_level_loop[group->id]) // and so does each level, of a loop at a point
       varies[id] |= 1U << AXIS_Z;
     else if (node->location.on[AXIS_Z] == '-' && (group || reads_from_end(node, AXIS_Z)))
       varies[id] &= ~(1U << AXIS_Z);
