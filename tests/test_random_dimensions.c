@@ -56,7 +56,7 @@ DEFINE_TEST(graphs_generate_for_both_targets) {
 // short.
 DEFINE_TEST(graphs_agree_with_the_reference) {
   static const long long cells[][AXIS_COUNT] = {{5, 3, 7}, {4, 4, 12}, {2, 1, 35}},
-                         extents[][3] = {{5, 2, 3}, {4, 3, 3}, {1, 5, 3}};
+                         extents[][TD_MAX_DIMENSIONS] = {{5, 2, 3}, {4, 3, 3}, {1, 5, 3}};
   const struct compilation compilation = compile_graphs(compiles_for_cpu);
   const struct loaded *loaded = load(&compilation, device);
   int compared = 0;

@@ -88,7 +88,7 @@
 ---@field reproducible? boolean The same bits from every back end, schedule and split of the domain.
 ---@field debug? boolean Checks of bounds and NaNs that name the script's line.
 ---@field profile? boolean Shows the kernel's name and the script's lines to profilers.
----@field fortran? "auto"|"2008"|"2018" The standard of its Fortran function. In 2018 it takes arrays and fields in any mix.
+---@field fortran? "auto"|"2008"|"2018" The standard of its Fortran function. 2018 takes arrays and fields in any mix.
 ---@field distributed? boolean It can run on a part of a grid: a rank's, or a box of the host's.
 ---@field schedule? tendril.Schedule|string A name, or one with a shape, such as "tile:128x4" or "sweep:128x2x2x1".
 ---@field fuse? "auto"|"all"|"none" Split only what would spill; always one launch; or a launch for each stencil node.
