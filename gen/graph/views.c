@@ -79,7 +79,7 @@ const bool *find_gatherable(struct arena *arena, const struct graph *graph) {
 // An index that varies over the grid is known only at its reader's point, so what it selects cannot be moved there
 // later.
 static bool has_varying_index(const struct view *view) {
-  for (int n = 0; n < count_of(view->dimensions); n++)
+  for (int n = 0; n < COUNT_OF(view->indices) && view->indices[n]; n++)
     if (!same_location(view->indices[n]->location, NOWHERE))
       return true;
   return false;
@@ -88,7 +88,7 @@ static bool has_varying_index(const struct view *view) {
 // What a loop computes exists only in its own column, and only at its own level unless the loop takes whole columns.
 // Even then it does not exist in a halo.
 static bool confines(const struct graph *graph, const struct view *view, enum axis axis) {
-  for (int n = 0; n < count_of(view->dimensions); n++) {
+  for (int n = 0; n < COUNT_OF(view->indices) && view->indices[n]; n++) {
     const struct scope *scope = view->indices[n]->scope;
     if (scope && (axis != AXIS_Z || !scope->takes_columns || graph->has_halo[AXIS_Z]))
       return true;

@@ -141,8 +141,10 @@ struct graphs split_by_dimensions(struct splitter *splitter, struct graphs graph
       for (int n = 0; n < rest.count; n++)
         most = count_of(rest.items[n].node->dimensions) > count_of(most) ? rest.items[n].node->dimensions : most;
       struct outputs alike = {0}, others = {0};
-      for (int n = 0; n < rest.count; n++)
-        PUSH(arena, rest.items[n].node->dimensions == most ? &alike : &others, rest.items[n]);
+      for (int n = 0; n < rest.count; n++) {
+        struct outputs *list = rest.items[n].node->dimensions == most ? &alike : &others;
+        PUSH(arena, list, rest.items[n]);
+      }
       if (alike.count == graph->output_count)
         PUSH(arena, &parts, *graph);
       else

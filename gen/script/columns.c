@@ -99,7 +99,7 @@ static int finish(lua_State *L) {
   } else {
     args[group.arg_count++] = check_node(L, 3, "the count of iterate");
     group.member = lua_toboolean(L, 4) ? count - 1 : 0;
-    if (group.member)
+    if (group.member > 0)
       args[group.member]->label = (struct label){"last_turn", 1};
   }
   struct node *made = add_node(L, group);

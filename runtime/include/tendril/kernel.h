@@ -19,6 +19,7 @@ typedef enum td_role {
   TD_SCALAR,      // a double
 } td_role;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): initialisers rely on the order of the members
 typedef struct td_argument {
   const char *name;
   const char *location;
