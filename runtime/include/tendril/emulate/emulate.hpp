@@ -56,8 +56,44 @@ namespace emulator {
 constexpr size_t stack_bytes = 1 << 20; // only the pages that are touched cost memory
 constexpr int end_of_kernel = -1;
 
-struct fibre {
+// Where a fibre or the scheduler goes on from.
+struct place {
   ucontext_t context;
+  void *jump[5];
+  bool has_jump; // or else the context counts
+};
+
+// swapcontext makes a system call, which takes far longer than most threads do between barriers. The compiler's own
+// jumps make none, and unlike the C library's they are not intercepted by _FORTIFY_SOURCE or a sanitizer, which would
+// take another stack for a corrupt one. They cannot change the processor's shadow stack, where that is in use.
+#if defined(TD_IS_GCC) || defined(__x86_64__)
+inline bool has_shadow_stack() {
+  uintptr_t pointer = 0;
+#if defined(__CET__) && __CET__ & 2 && defined(__x86_64__)
+  __asm__ volatile("rdsspq %0" : "+r"(pointer)); // does nothing without one
+#endif
+  return pointer;
+}
+
+__attribute__((noinline, no_sanitize_address)) inline void go_to(place &to) {
+  if (to.has_jump)
+    __builtin_longjmp(to.jump, 1);
+  setcontext(&to.context);
+}
+
+__attribute__((noinline, no_sanitize_address)) inline void switch_places(place &from, place &to) {
+  from.has_jump = !has_shadow_stack();
+  if (!from.has_jump)
+    swapcontext(&from.context, &to.context);
+  else if (!__builtin_setjmp(from.jump))
+    go_to(to);
+}
+#else
+inline void go_to(place &to) { setcontext(&to.context); }
+inline void switch_places(place &from, place &to) { swapcontext(&from.context, &to.context); }
+#endif
+
+struct fibre : place {
   void *stack;
   int waits_at;   // the line of a barrier, or end_of_kernel
   double offered; // to the other threads of its warp
@@ -67,7 +103,7 @@ struct fibre {
 inline pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 inline struct {
   fibre fibres[1024];
-  ucontext_t scheduler;
+  place scheduler;
   int threads;
   int direction; // in which threads take their turns: 1 or -1
   unsigned launches;
@@ -85,7 +121,7 @@ inline void barrier(int line) {
   self.waits_at = line;
   threadIdx.x += state.direction;
   const bool last = threadIdx.x >= unsigned(state.threads);
-  swapcontext(&self.context, last ? &state.scheduler : &state.fibres[threadIdx.x].context);
+  switch_places(self, last ? state.scheduler : state.fibres[threadIdx.x]);
 }
 
 inline bool any(int line, bool vote) {
@@ -103,6 +139,7 @@ inline void serve() {
 }
 
 inline void start_fibre(fibre &thread) {
+  const size_t stagger = size_t(&thread - state.fibres) % 64 * 64; // or the stacks' tops would share a few cache lines
   thread.stack = thread.stack ? thread.stack : malloc(stack_bytes);
   if (!thread.stack) {
     state.fault = "the emulator cannot allocate a thread's stack";
@@ -110,9 +147,10 @@ inline void start_fibre(fibre &thread) {
   }
   getcontext(&thread.context);
   thread.context.uc_stack.ss_sp = thread.stack;
-  thread.context.uc_stack.ss_size = stack_bytes;
+  thread.context.uc_stack.ss_size = stack_bytes - stagger;
   makecontext(&thread.context, serve, 0);
   thread.context.uc_stack.ss_size = 0; // or AddressSanitizer would wipe its record of the stack at every switch
+  thread.has_jump = false;
   thread.waits_at = end_of_kernel;
 }
 
@@ -120,7 +158,7 @@ inline void start_fibre(fibre &thread) {
 inline void abandon(const char *fault) {
   state.fault = fault;
   state.fibres[threadIdx.x].waits_at = 0;
-  setcontext(&state.scheduler);
+  go_to(state.scheduler);
 }
 
 inline void run_block() {
@@ -132,7 +170,7 @@ inline void run_block() {
     state.outcome = state.votes;
     state.votes = false;
     threadIdx.x = state.direction > 0 ? 0 : state.threads - 1;
-    swapcontext(&state.scheduler, &state.fibres[threadIdx.x].context);
+    switch_places(state.scheduler, state.fibres[threadIdx.x]);
     for (int t = 1; t < state.threads && !state.fault; t++)
       if (state.fibres[t].waits_at != state.fibres[0].waits_at)
         state.fault = "the threads of a block did not all reach the same barrier";
