@@ -3,7 +3,9 @@ lua = dependency('lua5.4', 'lua-5.4', 'lua54', 'lua', version: ['>=5.4', '<5.5']
 lua_library = files(
   'lua/advection.lua',
   'lua/axis.lua',
+  'lua/band_systems.lua',
   'lua/bisection.lua',
+  'lua/block_elimination.lua',
   'lua/checks.lua',
   'lua/choice.lua',
   'lua/column.lua',
@@ -17,6 +19,7 @@ lua_library = files(
   'lua/recurrence.lua',
   'lua/remap.lua',
   'lua/repeatable.lua',
+  'lua/solve_bands.lua',
   'lua/states.lua',
   'lua/stopping.lua',
   'lua/tables.lua',

@@ -95,6 +95,7 @@ test('examples are current', find_program('examples_are_current.sh'),
 test('output is stable', find_program('output_is_stable.sh'), args: tendril, suite: 'scripts')
 subdir('moist')
 subdir('tables')
+subdir('implicit')
 subdir('fortran')
 subdir('driver')
 subdir('miniweather')

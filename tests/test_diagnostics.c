@@ -197,6 +197,29 @@ DEFINE_TEST(whole_columns) {
   check(mistakes, COUNT_OF(mistakes));
 }
 
+DEFINE_TEST(banded_systems) {
+  static const struct mistake mistakes[] = {
+      {"\nsolve_bands(q, q)", 2, "A of solve_bands must be a table, but is an expression", "A[row][column][d]"},
+      {"\nsolve_bands({ [0] = a })", 2, "r of solve_bands must be an expression or a number, but is nil", "r[row]"},
+      {"\nsolve_bands({ [0] = gt(a, 0) }, q)", 2, "A[0] of solve_bands must be an expression", "r[row]"},
+      {"\nsolve_bands({ q = { q = { [0] = a } } }, q)", 2, "A.q of solve_bands is not a band", "r[row]"},
+      {"\nsolve_bands({ [0.25] = a }, q)", 2, "A[0.25] of solve_bands is not a band", "[-1] = a"},
+      {"\nsolve_bands({ q = { q = a } }, { q = q })", 2, "A.q.q of solve_bands must be a table", "[d]"},
+      {"\nsolve_bands({ [0] = 1, [65] = a }, q)", 2, "A[65] of solve_bands is beyond the limit of 64", "far bands"},
+      {"\nsolve_bands({ [0] = f }, q)", 2, "A[0] of solve_bands is at faces, but the unknown is at centers", "row"},
+      {"\nsolve_bands({ [0] = 1, [0.5] = a }, q)", 2, "cannot read the unknown, at centers, 0.5 levels up", "halves"},
+      {"\nsolve_bands({ [0] = 2, [1] = 1 }, s)", 2, "nothing in its row is at centers or faces", "broadcast"},
+      {"\nsolve_bands({ rho = { rho = { [0] = 1 } } }, { rhoo = q })", 2, "there is no A.rhoo", "did you mean 'rho'?"},
+      {"\nsolve_bands({ q = { w = { [0.5] = 1 } } }, { q = q })", 2, "A.q.w of solve_bands belongs to no", "a row"},
+      {"\nsolve_bands({ [1] = a, [-1] = b, [0] = 0 }, q)", 2, "does not pivot, and the unknown has no band 0", "row"},
+      {"\nsolve_bands({ [0] = a }, q, { dominant = 1 })", 2, "dominant must be true or false", "dominant = true"},
+      {"\nsolve_bands({ [0] = a, [-20] = b, [-1] = b, [20] = c }, q)", 2, "more than the limit of 256 values", "fewer"},
+      {"\nlocal e = solve_bands({ [0] = a, [2] = b }, q)\nkernel('k', { z = 'periodic' }) { out = e }", 2,
+       "solve_bands needs a wall to start from, but z is periodic", "bounded"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
 DEFINE_TEST(dimensions) {
 #define SPECIES "local n, m = dimension 'n', dimension('m', 3) local r = field('r', 'ccc', { dims = { n } })\n"
   static const struct mistake mistakes[] = {
@@ -511,6 +534,7 @@ int main(void) {
       TEST(slips),
       TEST(scans_and_loops),
       TEST(whole_columns),
+      TEST(banded_systems),
       TEST(dimensions),
       TEST(tables_and_remapping),
       TEST(options_of_operators),

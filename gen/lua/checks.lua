@@ -67,6 +67,14 @@ function checks.table(name, item)
   end
 end
 
+-- An option that is true, false or left out.
+---@param key string
+function checks.flag(key, item)
+  if item ~= nil and type(item) ~= "boolean" then
+    checks.fail(("write { %s = true }"):format(key), "%s must be true or false, but is %s", key, checks.describe(item))
+  end
+end
+
 -- Refuses a table that has any other key than those listed.
 ---@param name string of the function
 ---@param given table

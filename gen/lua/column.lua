@@ -113,10 +113,7 @@ return function(z)
     end
     checks.table("solve_tridiagonal", promises)
     checks.keys("solve_tridiagonal", promises, { "dominant", "wet" }, "{ dominant = true }")
-    if promises.dominant ~= nil and type(promises.dominant) ~= "boolean" then
-      checks.fail("write { dominant = true }", "dominant must be true or false, but is %s",
-        checks.describe(promises.dominant))
-    end
+    checks.flag("dominant", promises.dominant)
     return promises.dominant == true
   end
 

@@ -810,6 +810,15 @@ function cumulative_integral(f, init, options) end
 ---@return tendril.Expression
 function solve_tridiagonal(a, b, c, d, options) end
 
+---Solves a system that is banded along z, without pivoting. `A[d]` multiplies the unknown d levels up, and is not read
+---where that is beyond a wall. For several unknowns, give `A[row][column][d]` and `r[row]`.
+---@param A table
+---@param r tendril.Value
+---@param options? { dominant: boolean? } A promise for the tridiagonal systems that are left.
+---@return tendril.Expression
+---@overload fun(A: table, r: table<any, tendril.Value>, options?: table): table<any, tendril.Expression>
+function solve_bands(A, r, options) end
+
 ---Applies `body`, which takes the states and returns the new ones, n times, and returns the last.
 ---@param n tendril.Value A number, a scalar or a surface.
 ---@param init tendril.Value|tendril.Value[]
