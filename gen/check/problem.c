@@ -125,15 +125,14 @@ bool check_problem(struct context *context, const struct compiled *kernel, const
   return true;
 }
 
-static const double *heights_as_stored(struct arena *arena, const struct compiled *kernel,
-                                       const struct problem *problem) {
-  const long long nz = problem->cells[AXIS_Z];
-  if (!problem->z_f || !kernel->options.is_top_down)
-    return problem->z_f;
-  double *z_f = NEW(arena, double, nz + 1);
-  for (long long f = 0; f <= nz; f++)
-    z_f[f] = problem->z_f[nz - f];
-  return z_f;
+const double *levels_as_stored(struct arena *arena, const struct compiled *kernel, const double *rising,
+                               long long count) {
+  if (!rising || !kernel->options.is_top_down)
+    return rising;
+  double *falling = NEW(arena, double, count);
+  for (long long k = 0; k < count; k++)
+    falling[k] = rising[count - 1 - k];
+  return falling;
 }
 
 td_grid_spec grid_spec_of(struct arena *arena, const struct compiled *kernel, const struct problem *problem,
@@ -150,7 +149,7 @@ td_grid_spec grid_spec_of(struct arena *arena, const struct compiled *kernel, co
       .x = topology[AXIS_X],
       .y = topology[AXIS_Y],
       .z = topology[AXIS_Z],
-      .z_f = heights_as_stored(arena, kernel, problem),
+      .z_f = levels_as_stored(arena, kernel, problem->z_f, problem->cells[AXIS_Z] + 1),
       .dx = problem->dx,
       .dy = problem->dy,
       .x0 = problem->x0,

@@ -109,6 +109,10 @@ bool check_extents(struct context *context, const struct compiled *kernel, const
 // Checks both, and the sizes of the arguments that have dimensions.
 bool check_problem(struct context *context, const struct compiled *kernel, const struct problem *problem);
 
+// Heights from the bottom up, in the order of the kernel's levels. NULL stays so.
+const double *levels_as_stored(struct arena *arena, const struct compiled *kernel, const double *rising,
+                               long long count);
+
 td_grid_spec grid_spec_of(struct arena *arena, const struct compiled *kernel, const struct problem *problem,
                           td_memory memory);
 

@@ -1,11 +1,7 @@
 // The faces of a column whose centers are known.
 #include "cli/run.h"
 
-// An end face is as far beyond its center as the next face is within. It does not pass zero, which is the surface.
-static double end_face(double center, double next) {
-  const double end = 2 * center - next;
-  return (next > center ? center >= 0 && end < 0 : center <= 0 && end > 0) ? 0 : end;
-}
+#include "core/internal.h"
 
 bool place_levels(struct job *job, const char *source, const double *z_c, double *z_f, enum faces known) {
   const long long nz = job->problem.cells[AXIS_Z];
@@ -19,8 +15,8 @@ bool place_levels(struct job *job, const char *source, const double *z_c, double
                           z_c[k], z_c[k - 1]);
     z_f[k] = known ? z_f[k] : (z_c[k - 1] + z_c[k]) / 2;
   }
-  z_f[0] = !known || lacks_first_face(known) ? end_face(z_c[0], z_f[1]) : z_f[0];
-  z_f[nz] = !known || lacks_last_face(known) ? end_face(z_c[nz - 1], z_f[nz - 1]) : z_f[nz];
+  z_f[0] = !known || lacks_first_face(known) ? td_end_face(z_c[0], z_f[1]) : z_f[0];
+  z_f[nz] = !known || lacks_last_face(known) ? td_end_face(z_c[nz - 1], z_f[nz - 1]) : z_f[nz];
   job->problem.z_c = z_c;
   job->problem.z_f = z_f;
   return true;

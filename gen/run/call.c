@@ -183,48 +183,15 @@ static bool call_on_grid(struct host_call *call, const struct argument *argument
   return ran;
 }
 
-static td_status put_profile(const td_kernel *info, const td_grid *grid, int profile, int first, td_field values) {
-  const char *start = grid->profile[info->memory][info->precision][profile];
-  const td_field to = flat_view((char *)start + (size_t)first * element_size(info->precision), values.extent[AXIS_Z],
-                                info->precision, info->memory);
-  const td_status status = td_field_copy(&to, &values, NULL);
-  return status != TD_OK ? status : finish(info->memory);
-}
-
-// The runtime puts each center halfway between its faces. This moves them, and sets the distances between them.
-static td_status place_centers(const td_kernel *info, const td_grid *grid, const double *z_c) {
-  const long long nz = grid->cells[AXIS_Z];
-  struct arena scratch = {0};
-  td_status status = TD_OK;
-  const int profiles[] = {TD_Z_C, TD_DZ_F, TD_INV_DZ_F};
-  for (int n = 0; n < COUNT_OF(profiles) && status == TD_OK; n++) {
-    const int first = profiles[n] != TD_Z_C; // the walls keep their spacing
-    const td_field values = flat_view(NEW(&scratch, double, nz), nz - first, info->precision, TD_HOST);
-    for (long long k = first; k < nz; k++) {
-      const double length = first ? z_c[k] - z_c[k - 1] : z_c[k];
-      put_element(&values, grid->is_top_down ? nz - 1 - k : k - first,
-                  profiles[n] == TD_INV_DZ_F ? 1 / length : length);
-    }
-    status = put_profile(info, grid, profiles[n],
-                         first && !(grid->is_top_down && grid->topology[AXIS_Z] == TD_PERIODIC), values);
-  }
-  arena_release(&scratch);
-  return status;
-}
-
 // NULL after an error.
 static td_grid *create_grid(struct context *context, const struct loaded *loaded, const struct problem *problem) {
   td_grid *grid;
   struct arena scratch = {0};
   const td_grid_spec spec = grid_spec_of(&scratch, loaded->kernel, problem, loaded->info->memory);
-  td_status status = td_grid_create(&grid, &spec);
+  const double *z_c = levels_as_stored(&scratch, loaded->kernel, problem->z_c, spec.nz);
+  const td_status status = td_grid_with_centers(&grid, &spec, z_c);
   arena_release(&scratch);
-  if (status == TD_OK && problem->z_c && spec.nz > 0)
-    status = place_centers(loaded->info, grid, problem->z_c);
-  if (check_status(context, status))
-    return grid;
-  td_grid_destroy(grid);
-  return NULL;
+  return check_status(context, status) ? grid : NULL;
 }
 
 static bool is_interpreted(const struct loaded *loaded, const struct problem *problem) {

@@ -110,7 +110,7 @@ static td_status check_spec(const td_grid_spec *spec) {
 }
 
 // Everything is derived in double precision, so that each float is rounded once.
-static void derive_profiles(const td_grid *grid, const double *heights) {
+static void derive_profiles(const td_grid *grid, const double *heights, const double *centers) {
   const size_t nz = (size_t)grid->cells[2], length = profile_length(grid);
   double *const start = first_profile(grid, TD_HOST), *const all = start + TD_PROFILE_HALO;
   double *z_c = all + TD_Z_C * length, *dz_c = all + TD_DZ_C * length, *dz_f = all + TD_DZ_F * length;
@@ -118,7 +118,7 @@ static void derive_profiles(const td_grid *grid, const double *heights) {
   // A periodic column lacks its top face.
   const size_t first_face = grid->is_top_down && grid->topology[2] == TD_PERIODIC;
   for (size_t k = 0; k < nz; k++) {
-    z_c[k] = (heights[k] + heights[k + 1]) / 2;
+    z_c[k] = centers ? centers[k] : (heights[k] + heights[k + 1]) / 2;
     dz_c[k] = up * (heights[k + 1] - heights[k]);
     all[TD_INV_DZ_C * length + k] = 1 / dz_c[k];
   }
@@ -144,12 +144,12 @@ static void derive_profiles(const td_grid *grid, const double *heights) {
     rounded[n] = (float)start[n];
 }
 
-static td_status create_profiles(td_grid *grid, const double *heights) {
+static td_status create_profiles(td_grid *grid, const double *heights, const double *centers) {
   const size_t bytes = profile_values(grid) * (sizeof(double) + sizeof(float)) + 2 * sizeof(double) * MARGIN;
   td_status status = allocate_profiles(grid, bytes, TD_HOST);
   if (status != TD_OK)
     return status;
-  derive_profiles(grid, heights);
+  derive_profiles(grid, heights, centers);
   if (grid->memory == TD_HOST)
     return TD_OK;
   status = allocate_profiles(grid, bytes, TD_DEVICE);
@@ -159,7 +159,7 @@ static td_status create_profiles(td_grid *grid, const double *heights) {
   return status != TD_OK ? status : td_stream_synchronize(NULL);
 }
 
-static td_status create_grid(td_grid **grid, const td_grid_spec *spec) {
+static td_status create_grid(td_grid **grid, const td_grid_spec *spec, const double *z_c) {
   if (!grid || !spec)
     return td_fail(TD_ERROR_ARGUMENT, "td_grid_create: %s is NULL", grid ? "spec" : "grid");
   *grid = NULL;
@@ -187,7 +187,7 @@ static td_status create_grid(td_grid **grid, const td_grid_spec *spec) {
                     .window = {.end = {INT_MAX, INT_MAX}, .whole = {(int)spec->nx, (int)spec->ny}}};
   memcpy(made->layout, spec->layout ? spec->layout : "zxy", sizeof made->layout);
   if (spec->z_f && spec->nz > 0)
-    status = create_profiles(made, spec->z_f);
+    status = create_profiles(made, spec->z_f, z_c);
   if (status != TD_OK) {
     td_grid_destroy(made);
     return status;
@@ -197,11 +197,18 @@ static td_status create_grid(td_grid **grid, const td_grid_spec *spec) {
 }
 
 // The geometry must not depend on the host's rounding, nor trap where a float cannot hold it.
-td_status td_grid_create(td_grid **grid, const td_grid_spec *spec) {
+td_status td_grid_with_centers(td_grid **grid, const td_grid_spec *spec, const double *z_c) {
   const bool was_default = td_use_default_arithmetic(true);
-  const td_status status = create_grid(grid, spec);
+  const td_status status = create_grid(grid, spec, z_c);
   td_use_default_arithmetic(was_default);
   return status;
+}
+
+td_status td_grid_create(td_grid **grid, const td_grid_spec *spec) { return td_grid_with_centers(grid, spec, NULL); }
+
+double td_end_face(double center, double next) {
+  const double end = 2 * center - next;
+  return (next > center ? center >= 0 && end < 0 : center <= 0 && end > 0) ? 0 : end;
 }
 
 td_grid *td_grid_share(const td_grid *grid) {

@@ -147,6 +147,13 @@ void td_spares_free(void); // those of the calling thread
 
 // grid.c
 
+// As td_grid_create. The centers are at z_c, which goes the same way as z_f; or if that is NULL, halfway between faces.
+td_status td_grid_with_centers(td_grid **grid, const td_grid_spec *spec, const double *z_c);
+
+// Where only centers are known, an end face is as far beyond its center as the next face is within. It does not pass
+// zero, which is the surface.
+double td_end_face(double center, double next);
+
 // Along x or y, what a box lies in: the points of the outer grid, and those of the host's arrays if it gave them.
 struct td_outer {
   int64_t first, centers, faces;
