@@ -124,8 +124,18 @@ static bool compile_kernel(struct context *context, const struct script *script,
       !describe_interface(context, &kernel->graph, &kernel->walls, &kernel->interface))
     return false;
   inherit_formats(kernel);
-  return check_sizes(context, &kernel->graph, &kernel->interface) && check_halos(context, &kernel->graph) &&
-         (options->debug ? plan_checked : plan_launches)(context, kernel);
+  return check_sizes(context, &kernel->graph, &kernel->interface) && check_halos(context, &kernel->graph);
+}
+
+bool plan_kernels(struct context *context, struct compilation *compilation) {
+  struct map owners = {.arena = &context->arena};
+  for (int n = 0; n < compilation->kernels.count; n++) {
+    struct compiled *kernel = &compilation->kernels.items[n];
+    if (!(kernel->options.debug ? plan_checked : plan_launches)(context, kernel) ||
+        !check_c_names(context, kernel, &owners))
+      return false;
+  }
+  return true;
 }
 
 static bool report_no_such_kernel(struct context *context, const struct compilation *compilation, const char *name) {
@@ -144,15 +154,16 @@ bool compile_script(struct context *context, const struct script_request *reques
       (struct compilation){.file_name = file_name, .stem = arena_string(&context->arena, file_name, stem_length)};
   if (!script_run(context, request, &compilation->script))
     return false;
-  struct map owners = {.arena = &context->arena};
   for (int n = 0; n < compilation->script.kernels.count; n++) {
     const struct kernel *declared = &compilation->script.kernels.items[n];
     if (only && !equal(declared->name, only))
       continue;
     struct compiled kernel;
-    if (!compile_kernel(context, &compilation->script, declared, &kernel) || !check_c_names(context, &kernel, &owners))
+    if (!compile_kernel(context, &compilation->script, declared, &kernel))
       return false;
     PUSH(&context->arena, &compilation->kernels, kernel);
   }
-  return compilation->kernels.count > 0 || report_no_such_kernel(context, compilation, only);
+  if (compilation->kernels.count == 0)
+    return report_no_such_kernel(context, compilation, only);
+  return request->defers_plans || plan_kernels(context, compilation);
 }

@@ -16,4 +16,7 @@ struct compilation {
 bool compile_script(struct context *context, const struct script_request *request, const char *only,
                     struct compilation *compilation);
 
+// The last step of that, and by far the longest. A kernel has its interface before it.
+bool plan_kernels(struct context *context, struct compilation *compilation);
+
 #endif

@@ -40,8 +40,8 @@ struct invocation {
 };
 
 struct command {
-  const char *name, *usage, *summary;
-  const char *flags, *required; // as lists of words
+  const char *name, *usage, *summary; // the help leaves out a command that has no summary
+  const char *flags, *required;       // as lists of words
   bool (*run)(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 };
 
@@ -76,13 +76,15 @@ bool command_check(struct context *context, const struct invocation *invocation,
 
 enum exit_status run_batch(int flag_count, const char *const *flags, FILE *requests, FILE *replies, FILE *errors);
 
-// generate.c, explain.c, diff.c, run.c and bench/timing.c
+// generate.c, explain.c, diff.c, run.c, python.c and bench/timing.c
 
 bool command_gen(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 bool command_explain(struct context *context, const struct invocation *invocation,
                      const struct compilation *compilation);
 bool command_diff(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 bool command_run(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
+bool command_python(struct context *context, const struct invocation *invocation,
+                    const struct compilation *compilation);
 bool command_bench(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 
 #endif

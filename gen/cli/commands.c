@@ -63,6 +63,7 @@ const struct command commands[] = {
      "--device --size --extent --seed --generated", "", command_verify},
     {"bench", "FILE.lua --size NX,NY,NZ", "times each kernel beside a copy",
      "--size --extent --device --json --tune --generated", "--size", command_bench},
+    {"python", "FILE.lua", NULL, "--backend --arch", "", command_python},
 };
 const int command_count = COUNT_OF(commands);
 
@@ -86,6 +87,7 @@ static enum exit_status run(struct context *context, int argc, const char *const
     return EXIT_FAULT;
   invocation.request.for_cpu |= invocation.device == DEVICE_CPU;
   invocation.request.is_compared = invocation.second_script != NULL;
+  invocation.request.defers_plans = invocation.command->run == command_python;
   struct compilation compilation;
   if (!compile_script(context, &invocation.request, invocation.second_script ? NULL : invocation.kernel, &compilation))
     return failure_of(context);

@@ -36,19 +36,21 @@ static const struct flag {
     {"--tune", NULL, "also time other plans, and print the option that pins the fastest"},
     {"--kernel", "NAME", "only this kernel"},
     {"--set", "KEY=VALUE", "an option of the script, or of every kernel"},
+    {"--stdin", NULL, "read the script from standard input; FILE.lua only names it"},
     {"-I", "DIR", "another folder for require to search"},
 };
 
 static bool accepts(const struct command *command, const struct flag *flag) {
-  return has_word(command->flags, flag->name) || has_word("--kernel --set -I", flag->name);
+  return has_word(command->flags, flag->name) || has_word("--kernel --set --stdin -I", flag->name);
 }
 
 void print_help(FILE *out, const struct command *command) {
-  if (!command) {
+  if (!command || !command->summary) {
     fputs("usage: tendril COMMAND FILE.lua [FLAGS]\n\nTurns tendencies written in Lua into fused CUDA kernels.\n\n",
           out);
     for (int n = 0; n < command_count; n++)
-      fprintf(out, "  %-9s%s\n", commands[n].name, commands[n].summary);
+      if (commands[n].summary)
+        fprintf(out, "  %-9s%s\n", commands[n].name, commands[n].summary);
     fputs("\n'tendril COMMAND --help' lists a command's flags, and 'tendril --version' gives the version.\n"
           "Exit status: 0; 1 if the input is at fault or a comparison differs; 2 for bad usage.\n",
           out);
@@ -270,6 +272,7 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
     invocation->check |= equal(flag->name, "--check");
     invocation->fortran |= equal(flag->name, "--fortran");
     invocation->dot |= equal(flag->name, "--dot");
+    invocation->request.is_on_stdin |= equal(flag->name, "--stdin");
     invocation->dump |= equal(flag->name, "--dump");
     invocation->markdown |= equal(flag->name, "--markdown");
     if (flag->value && !value && ++n < argc)
@@ -286,7 +289,8 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
 bool parse_command_line(struct context *context, int argc, const char *const *argv, struct invocation *invocation) {
   struct strings names = {0};
   for (int n = 0; n < command_count; n++) {
-    PUSH(&context->arena, &names, commands[n].name);
+    if (commands[n].summary)
+      PUSH(&context->arena, &names, commands[n].name);
     if (argc > 1 && equal(argv[1], commands[n].name))
       invocation->command = &commands[n];
   }

@@ -146,6 +146,8 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
   if (!option)
     return (struct refusal){arena_printf(arena, "a kernel has no option '%s'", name),
                             did_you_mean(arena, name, option_names(arena), "see the table in docs/language.md")};
+  options->has_precision |= equal(name, "precision");
+  options->has_layout |= equal(name, "layout");
   if (equal(name, "schedule") && strstr(value, " +"))
     return set_launch_pins(arena, options, value);
   if (equal(name, "layout") && strchr(value, ','))

@@ -50,7 +50,8 @@ static const struct recipe {
                         "source/module.cu", ""},
 };
 
-static bool compiler_command(struct context *context, enum device device, struct strings *command) {
+static bool compiler_command(struct context *context, enum device device, const char *architecture,
+                             struct strings *command) {
   struct arena *arena = &context->arena;
   const struct recipe *recipe = &recipes[device];
   *command = recipe->find(arena);
@@ -58,10 +59,11 @@ static bool compiler_command(struct context *context, enum device device, struct
     return report_failure(context, "--device %s needs %s to name one, but none was found", device_name(device),
                           recipe->compiler);
   td_device_info gpu = {0};
-  if (device == DEVICE_CUDA && td_device_query(&gpu) != TD_OK)
+  if (device == DEVICE_CUDA && !architecture && td_device_query(&gpu) != TD_OK)
     return report_failure(context, "%s", td_last_error());
+  architecture = architecture ? architecture : arena_printf(arena, "sm_%d%d", gpu.major, gpu.minor);
   if (device == DEVICE_CUDA)
-    PUSH(arena, command, arena_printf(arena, "-arch=sm_%d%d", gpu.major, gpu.minor));
+    PUSH(arena, command, arena_printf(arena, "-arch=%s", architecture));
   add_words(arena, command,
             arena_printf(arena, "%s -shared -Xlinker -Bsymbolic -Iinclude %s %s", recipe->flags, recipe->source,
                          recipe->libraries));
@@ -80,12 +82,17 @@ struct files module_files(struct arena *arena, struct file source, const struct 
   return files;
 }
 
-struct build start_module(struct context *context, enum device device, const char *text, const struct file *header) {
+struct build start_module_for(struct context *context, enum device device, const char *architecture, const char *text,
+                              const struct file *header) {
   struct strings command;
-  if (!compiler_command(context, device, &command))
+  if (!compiler_command(context, device, architecture, &command))
     return (struct build){0};
   const struct files files = module_files(&context->arena, text_file(recipes[device].source, text), header);
   return start_build(context, command, files.items, files.count);
+}
+
+struct build start_module(struct context *context, enum device device, const char *text, const struct file *header) {
+  return start_module_for(context, device, NULL, text, header);
 }
 
 void *load_module(struct context *context, enum device device, const char *text, const struct file *header) {

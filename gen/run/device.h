@@ -26,6 +26,10 @@ void *load_module(struct context *context, enum device device, const char *text,
 // The first half of that; finish_build is the second.
 struct build start_module(struct context *context, enum device device, const char *text, const struct file *header);
 
+// The same for a GPU such as "sm_90", which need not be here; or with NULL, for the current one.
+struct build start_module_for(struct context *context, enum device device, const char *architecture, const char *text,
+                              const struct file *header);
+
 // A kernel on a device.
 struct loaded {
   const struct compiled *kernel;

@@ -59,6 +59,8 @@ static int push_input(lua_State *L, struct input input) {
   check_not_dimension(L, input.name);
   if (input.kind == INPUT_SCALAR)
     PUSH(state->arena, &state->script->scalars, input.name);
+  if (input.kind == INPUT_FIELD)
+    PUSH(state->arena, &state->script->fields, input.name);
   input.site = current_site(L);
   lua_getfield(L, LUA_REGISTRYINDEX, INPUTS);
   const struct input *kept = arena_copy(state->arena, &input, sizeof input);

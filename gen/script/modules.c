@@ -28,12 +28,14 @@ static const char *from_utf16(lua_State *L, const struct file *file) {
 static const char *read_text(lua_State *L, const char *path) {
   struct state *state = state_of(L);
   struct file file;
-  if (!read_file(state->arena, path, MAX_SCRIPT_BYTES, &file)) {
+  const bool is_on_stdin = state->request->is_on_stdin && path == state->request->path;
+  if (!read_file(state->arena, is_on_stdin ? "/dev/stdin" : path, MAX_SCRIPT_BYTES, &file)) {
     if (errno == EFBIG)
       fail(L, NULL, "%s is larger than the limit of %d MB", path, MAX_SCRIPT_BYTES >> 20);
     fail(L, NULL, "cannot read %s: %s", path, strerror(errno));
   }
   PUSH(state->arena, &state->script->files, path);
+  state->script->digest = hash_bytes(state->script->digest, file.bytes, file.size + 1);
   if (starts_with(file.bytes, "\xff\xfe") || starts_with(file.bytes, "\xfe\xff"))
     return from_utf16(L, &file);
   if (strlen(file.bytes) != file.size)

@@ -117,7 +117,7 @@ static bool check_kernels(struct state *state) {
 
 bool script_run(struct context *context, const struct script_request *request, struct script *script) {
   struct arena *arena = &context->arena;
-  *script = (struct script){0};
+  *script = (struct script){.digest = HASH_START};
   struct state state = {.context = context,
                         .arena = arena,
                         .request = request,

@@ -29,8 +29,10 @@ const char *find_setting(const struct settings *settings, const char *key);
 struct script_request {
   const char *path;
   const char *text; // NULL to read the file
+  bool is_on_stdin; // and the path only names it
   bool for_cpu;
-  bool is_compared; // with another script, which may be the one that has an option
+  bool defers_plans; // to plan_kernels
+  bool is_compared;  // with another script, which may be the one that has an option
   struct strings include_folders;
   struct settings settings; // a later one overrides an earlier
 };
@@ -46,9 +48,10 @@ struct kernel {
 struct script {
   LIST(struct kernel) kernels;
   LIST(const struct dimension *) dimensions; // by number
-  struct strings scalars;                    // every declared one
+  struct strings scalars, fields;            // every declared one
   struct strings options;                    // declared with option()
   struct strings files;                      // that were read
+  uint64_t digest;                           // of what those held
 };
 
 bool script_run(struct context *context, const struct script_request *request, struct script *script);

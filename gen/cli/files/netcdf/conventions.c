@@ -1,4 +1,5 @@
 // What the CF conventions say about a dimension. Where a file has no attributes, customary names stand in for them.
+#include "cli/files/customary.h"
 #include "cli/files/netcdf/dataset.h"
 
 #include <ctype.h>
@@ -10,23 +11,10 @@ struct meaning {
   const char *words;
 };
 
-// A word here is a whole name, or its part before the first underscore or digit. Any other name needs --dim.
+// Any other name needs --dim.
 static const struct meaning names[] = {
-    {ROLE_X, 0,
-     "x xc xf xh xq xt xu xm xg xi xp nx lon lonh lonq slon rlon longitude nlon west_east west_east_stag grid_xt "
-     "ncol ncols col column columns cell cells ncells"},
-    {ROLE_Y, 0,
-     "y yc yf yh yq yt yv ym yg yp ny lat lath latq slat rlat latitude nlat south_north south_north_stag grid_yt "
-     "eta_rho eta_u eta_v eta_psi"},
-    {ROLE_Z, 1, "z zc zf zh zt zu zw zm zl zi zp nz height heights altitude alt bottom_top bottom_top_stag s_rho s_w"},
-    {ROLE_Z, -1,
-     "depth depths deptht depthu depthv depthw plev pres pressure pfull phalf isobaric isobaricinhpa st_ocean "
-     "sw_ocean nav_lev"},
-    {ROLE_Z, 0,
-     "lev levs ilev mlev nlev level levels layer layers model_level model_level_number hybrid sigma nvertlevels "
-     "nvertlevelsp1"},
-    {ROLE_TIME, 0, "time times t valid_time ocean_time"},
-    {ROLE_UNKNOWN, 0, NULL},
+    {ROLE_X, 0, X_NAMES},     {ROLE_Y, 0, Y_NAMES},       {ROLE_Z, 1, UPWARD_NAMES}, {ROLE_Z, -1, DOWNWARD_NAMES},
+    {ROLE_Z, 0, LEVEL_NAMES}, {ROLE_TIME, 0, TIME_NAMES}, {ROLE_UNKNOWN, 0, NULL},
 };
 
 static const struct meaning standard_names[] = {
