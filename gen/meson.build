@@ -11,6 +11,7 @@ lua_library = files(
   'lua/column.lua',
   'lua/conditions.lua',
   'lua/coupling.lua',
+  'lua/derivatives.lua',
   'lua/dimensions.lua',
   'lua/geometry.lua',
   'lua/globals.lua',

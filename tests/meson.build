@@ -54,6 +54,7 @@ suites = {
   'temporaries': ['emulate', 'cpu', 'cuda'],
   'top_down': ['reference', 'emulate', 'cpu', 'cuda'],
   'totals': ['reference', 'emulate', 'cpu', 'cuda'],
+  'transposes': ['reference', 'emulate', 'cpu', 'cuda'],
   'values': ['reference', 'emulate', 'cpu', 'cuda'],
   'verify': ['emulate', 'cpu'],
 }

@@ -26,9 +26,10 @@ struct sample sample(const struct interpreter *run, const struct node *node, con
 
 static double largest_term(const struct interpreter *run, const struct node *node) {
   const bool passes_on = node->op == OP_ADD || node->op == OP_SUB || node->op == OP_NEG || node->op == OP_MIN ||
-                         node->op == OP_MAX || node->op == OP_WHERE || node->op == OP_SHIFT || node->op == OP_PIECEWISE;
+                         node->op == OP_MAX || node->op == OP_WHERE || node->op == OP_SHIFT ||
+                         node->op == OP_PIECEWISE || node->op == OP_SOUND || node->op == OP_DEFINED_OR;
   double term = run->slabs[node->id].largest;
-  for (int n = 0; n < node->arg_count && (passes_on || node->op == OP_MUL); n++)
+  for (int n = 0; n < node->arg_count && (passes_on || node->op == OP_MUL || node->op == OP_CHAIN); n++)
     term =
         fmax(term, run->slabs[node->args[n]->id].terms * (passes_on ? 1 : run->slabs[node->args[1 - n]->id].largest));
   return term;
@@ -239,6 +240,14 @@ static struct sample evaluate(struct interpreter *run, const struct node *node, 
   case OP_BROADCAST:
   case OP_STATE:
     return sample(run, node->args[0], point);
+  case OP_DEMAND:
+    return (struct sample){0};
+  case OP_SOUND:
+    return (struct sample){.value = sample(run, node->args[0], point).value};
+  case OP_DEFINED_OR: {
+    const struct sample first = sample(run, node->args[0], point), second = sample(run, node->args[1], point);
+    return (struct sample){first.undefined ? second.value : first.value, second.undefined};
+  }
   case OP_END: {
     const long long level = node->side == SIDE_LOW
                                 ? run->margin[AXIS_Z]

@@ -40,26 +40,32 @@ static void accumulate(struct column *column) {
   put(column, is_prefix && is_upward ? column->levels : 0, total);
 }
 
+static bool dominates(double diagonal, double a, double b) {
+  return fabs(diagonal) >= (fabs(a) + fabs(b)) * (1 - 1e-6);
+}
+
 // Thomas's algorithm, rounded as in any other solve. Where the promise of dominance is broken, or a pivot is not a
 // normal number, any answer is allowed. A jittered run shows that with NaNs.
 static void solve(struct column *column, double *factors, double *rests) {
   struct sample above = {0};
-  bool is_dominant = true;
+  bool by_rows = true, by_columns = true, has_pivots = true;
   for (long long k = 0; k < column->levels; k++) {
     double row[4];
     for (int n = 0; n < 4; n++) {
       row[n] = operand(column, n, k).value;
       above.undefined |= operand(column, n, k).undefined;
     }
-    is_dominant &= fabs(row[1]) >= (fabs(row[0]) + fabs(row[2])) * (1 - 1e-6);
+    by_rows &= dominates(row[1], row[0], row[2]);
+    by_columns &= dominates(row[1], k ? operand(column, 2, k - 1).value : 0,
+                            k + 1 < column->levels ? operand(column, 0, k + 1).value : 0);
     const double pivot = calculate(column, OP_SUB, row[1], calculate(column, OP_MUL, row[0], k ? factors[k - 1] : 0));
-    is_dominant &= column->run->kernel->options.arithmetic.single ? isnormal((float)pivot) : isnormal(pivot);
+    has_pivots &= column->run->kernel->options.arithmetic.single ? isnormal((float)pivot) : isnormal(pivot);
     const double rest = calculate(column, OP_SUB, row[3], calculate(column, OP_MUL, row[0], k ? rests[k - 1] : 0));
     const double inverse_pivot = calculate(column, OP_DIV, 1, pivot);
     factors[k] = calculate(column, OP_MUL, inverse_pivot, row[2]);
     rests[k] = calculate(column, OP_MUL, inverse_pivot, rest);
   }
-  above.value = column->run->jitter && !is_dominant ? NAN : 0;
+  above.value = column->run->jitter && !(has_pivots && (by_rows || by_columns)) ? NAN : 0;
   for (long long k = column->levels - 1; k >= 0; k--) {
     above.value = calculate(column, OP_SUB, rests[k], calculate(column, OP_MUL, factors[k], above.value));
     put(column, k, above);

@@ -112,6 +112,16 @@ static const char *say_shared(struct arena *arena, const struct compiled *launch
   return text_string(&names);
 }
 
+static const char *list_extra_work(struct arena *arena, const struct graph *graph) {
+  struct text list = {.arena = arena};
+  for (int id = 0; id < graph->nodes.count; id++) {
+    const char *work = is_group(graph->nodes.items[id]) ? graph->nodes.items[id]->own->extra_work : NULL;
+    if (work && !strstr(text_string(&list), work))
+      text_add_item(&list, "; ", work);
+  }
+  return text_string(&list);
+}
+
 struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel, struct usage usage) {
   const struct cost cost = cost_of(kernel);
   const char *reason = of_launches(arena, kernel, say_reason), *shared = of_launches(arena, kernel, say_shared);
@@ -133,6 +143,9 @@ struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel,
   add_text(arena, &facts, "shape", "shape", join_pins(arena, list_pins(arena, kernel)));
   add_text(arena, &facts, "shape_reason", "  because", of_launches(arena, kernel, say_shape_reason));
   add_text(arena, &facts, "serial", "serial work", of_launches(arena, kernel, say_serial));
+  const char *extra_work = list_extra_work(arena, &kernel->graph);
+  if (*extra_work)
+    add_text(arena, &facts, "adjoint_work", "the adjoint's loops", extra_work);
   if (usage.is_known) {
     add_text(arena, &facts, "variant", "variant that runs", usage.variant);
     add_number(arena, &facts, "registers", "registers a thread", usage.registers);

@@ -16,6 +16,8 @@ static struct node *merge(struct builder *builder, const struct node *node) {
   uint64_t small[FIXED + 3] = {0};
   uint64_t *key = node->arg_count <= 3 ? small : NEW(builder->arena, uint64_t, FIXED + node->arg_count);
   key[0] = (uint64_t)node->op << 8 | node->type;
+  if (node->op == OP_BY_OPTION || node->op == OP_SOLVED || node->op == OP_DEMAND)
+    key[0] |= ((uint64_t)node->by << 2 | (uint64_t)node->is_dominant << 1 | node->is_interior) << 32;
   memcpy(&key[1], node->location.on, sizeof node->location.on);
   memcpy(&key[2], &node->constant, sizeof node->constant);
   const struct spelling *spelling = node->spelling;
@@ -52,11 +54,23 @@ struct node *add_copy(struct builder *builder, const struct node *node) {
 struct node *make_node(struct builder *builder, struct node node) {
   node.site = builder->site;
   node.birth = builder->birth;
+  node.is_derived = builder->derives;
   return add_copy(builder, &node);
 }
 
 struct node *make_number(struct builder *builder, double number) {
-  return merge(builder, &(struct node){.op = OP_CONSTANT, .location = NOWHERE, .constant = number});
+  return merge(
+      builder,
+      &(struct node){.op = OP_CONSTANT, .location = NOWHERE, .constant = number, .is_derived = builder->derives});
+}
+
+struct node *make_truth(struct builder *builder, bool holds) {
+  return merge(builder, &(struct node){.op = OP_CONSTANT, .type = TYPE_TEST, .location = NOWHERE, .constant = holds});
+}
+
+struct node *make_cell_count(struct builder *builder, enum axis axis) {
+  const struct input *size = find_geometry((const char *[]){"_nx", "_ny", "_nz"}[axis]);
+  return make_node(builder, (struct node){.op = OP_INPUT, .location = NOWHERE, .input = size});
 }
 
 struct node *make_input(struct builder *builder, const char *name, struct location location, struct format format) {
@@ -75,8 +89,7 @@ struct node *make_index(struct builder *builder, enum axis axis, char staggering
                    (struct node){.op = OP_INDEX, .location = moved_to(NOWHERE, axis, staggering), .axis = axis});
 }
 
-// Makes a node that lies where its first `count` operands do together.
-static struct node *make_joined(struct builder *builder, struct node node, int count) {
+struct node *make_joined(struct builder *builder, struct node node, int count) {
   node.location = NOWHERE;
   for (int n = 0; n < count; n++)
     node.location = join_locations(node.location, node.args[n]->location);
@@ -91,6 +104,10 @@ struct node *make_pointwise(struct builder *builder, enum op op, struct node *a,
                      count);
 }
 
+struct node *make_binary(struct builder *builder, enum op op, struct node *a, struct node *b) {
+  return make_pointwise(builder, op, a, b, NULL);
+}
+
 struct node *make_choice(struct builder *builder, struct node *test, struct node *chosen, struct node *otherwise) {
   if (!is_test(chosen))
     return make_pointwise(builder, OP_WHERE, test, chosen, otherwise);
@@ -100,6 +117,11 @@ struct node *make_choice(struct builder *builder, struct node *test, struct node
 
 struct node *make_size(struct builder *builder, const struct dimension *dimension) {
   return make_node(builder, (struct node){.op = OP_SIZE, .location = NOWHERE, .dimension = dimension});
+}
+
+struct node *make_ordinal(struct builder *builder, const struct dimension *dimension) {
+  return make_node(
+      builder, (struct node){.op = OP_ORDINAL, .location = NOWHERE, .dimension = dimension, .over = set_of(dimension)});
 }
 
 struct node *make_at(struct builder *builder, struct node *value, struct node *level) {
@@ -132,6 +154,11 @@ struct node *make_broadcast(struct builder *builder, struct node *value, struct 
 struct node *make_spread(struct builder *builder, struct node *value, dimension_set dimensions) {
   const struct node spread = {.op = OP_BROADCAST, .over = dimensions & ~value->dimensions};
   return spread.over ? make_unary(builder, spread, value, value->location) : value;
+}
+
+struct node *make_like(struct builder *builder, struct node *value, const struct node *model) {
+  return make_spread(builder, make_broadcast(builder, value, join_locations(value->location, model->location)),
+                     model->dimensions);
 }
 
 struct node *make_fold(struct builder *builder, struct node *value, const struct dimension *dimension, enum op fold) {

@@ -14,6 +14,7 @@ struct builder {
   // Given to the nodes that are made.
   const struct site *site;
   int birth;
+  bool derives;
 };
 
 // A builder with no nodes yet, for the same kernel as `like`.
@@ -25,8 +26,13 @@ struct node *add_copy(struct builder *builder, const struct node *node);
 // Adds a node of any kind, with the builder's site and birth.
 struct node *make_node(struct builder *builder, struct node node);
 
+// The same, but it lies where its first `count` operands do together.
+struct node *make_joined(struct builder *builder, struct node node, int count);
+
 // Equal numbers are always one node, which has no site. The number is not rounded.
 struct node *make_number(struct builder *builder, double number);
+struct node *make_truth(struct builder *builder, bool holds);
+struct node *make_cell_count(struct builder *builder, enum axis axis); // of the whole grid
 
 // A field, or a scalar if it lies nowhere and has no dimensions.
 struct node *make_input(struct builder *builder, const char *name, struct location location, struct format format);
@@ -34,11 +40,13 @@ struct node *make_index(struct builder *builder, enum axis axis, char staggering
 
 // The operands that the operation does not take are NULL.
 struct node *make_pointwise(struct builder *builder, enum op op, struct node *a, struct node *b, struct node *c);
+struct node *make_binary(struct builder *builder, enum op op, struct node *a, struct node *b);
 
 // As OP_WHERE, but the values may be tests.
 struct node *make_choice(struct builder *builder, struct node *test, struct node *chosen, struct node *otherwise);
 
 struct node *make_size(struct builder *builder, const struct dimension *dimension);
+struct node *make_ordinal(struct builder *builder, const struct dimension *dimension);
 struct node *make_at(struct builder *builder, struct node *value, struct node *level); // which is trusted
 
 // Gives the value itself if it already lies there.
@@ -46,6 +54,9 @@ struct node *make_broadcast(struct builder *builder, struct node *value, struct 
 
 // Likewise if it already has those dimensions.
 struct node *make_spread(struct builder *builder, struct node *value, dimension_set dimensions);
+
+// The value, repeated along the axes and dimensions that only the model has.
+struct node *make_like(struct builder *builder, struct node *value, const struct node *model);
 struct node *make_fold(struct builder *builder, struct node *value, const struct dimension *dimension, enum op fold);
 struct node *make_shift(struct builder *builder, struct node *value, enum axis axis, int half_cells);
 

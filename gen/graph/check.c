@@ -22,7 +22,7 @@ static bool has_right_arity(const struct node *node) {
 }
 
 static const char *operands_fault(const struct graph *graph, const struct node *node) {
-  if ((unsigned)node->op >= OP_COUNT || node->op == OP_BY_OPTION)
+  if ((unsigned)node->op >= OP_COUNT || node->op == OP_BY_OPTION || node->op == OP_LINEARIZED || node->op == OP_SOLVED)
     return "has an operation that no kernel may have";
   if (!has_right_arity(node))
     return "has the wrong number of operands";
@@ -75,18 +75,13 @@ static const char *type_fault(const struct node *node) {
   return NULL;
 }
 
-// Whether a value at one location can be read at the other, if need be by repeating it.
-static bool fits(struct location value, struct location place) {
-  return same_location(join_locations(value, place), place);
-}
-
 static bool has_levels(const struct node *node) { return node->location.on[AXIS_Z] != '-'; }
 
 // The states of a loop may lie apart, so a group's own location says little.
 static bool states_agree(const struct node *group) {
   for (int n = 0; n < state_count(group); n++) {
     const struct node *state = group->args[n];
-    if (!fits(next_state(group, n)->location, state->location) ||
+    if (!fits_location(next_state(group, n)->location, state->location) ||
         (next_state(group, n)->dimensions & ~state->dimensions) ||
         (group->op == OP_SCAN && state->location.on[AXIS_Z] != group->location.on[AXIS_Z]))
       return false;
@@ -102,12 +97,14 @@ static bool has_right_location(const struct node *node) {
     const struct location location =
         loses_levels ? moved_to(node->args[n]->location, AXIS_Z, '-') : node->args[n]->location;
     operands = join_locations(operands, location);
-    all_fit &= fits(location, node->location) && (!loses_levels || has_levels(node->args[n]));
+    all_fit &= fits_location(location, node->location) && (!loses_levels || has_levels(node->args[n]));
   }
   const struct location own = node->location;
   switch (node->op) {
   case OP_INPUT:
     return same_location(own, node->input->location);
+  case OP_DEMAND:
+    return same_location(own, NOWHERE);
   case OP_INDEX:
     return own.on[node->axis] != '-';
   case OP_BROADCAST:

@@ -1,6 +1,7 @@
 #include "graph/extract.h"
 
 #include "graph/rewrite.h"
+#include "graph/zeros.h"
 
 struct extraction {
   struct context *context;
@@ -14,13 +15,20 @@ static bool has_no_walls(const struct graph *graph, const struct node *node) {
   return node->op == OP_PIECEWISE && !has_walls(graph, node->axis);
 }
 
+static bool option_holds(const struct graph *graph, const struct node *node) {
+  const bool holds[] = {[IF_SINGLE] = graph->is_single,
+                        [IF_REPRODUCIBLE] = graph->is_reproducible,
+                        [IF_FAST_DIVISION] = graph->divides_fast,
+                        [IF_WALLS] = has_walls(graph, node->axis),
+                        [IF_HALO] = graph->has_halo[node->axis]};
+  return holds[node->by];
+}
+
 // The one operand that the node comes to in this kernel, or ALL_OPERANDS.
 static int sole_operand(const struct graph *graph, const struct node *node) {
   if (node->op == OP_BY_OPTION)
-    return !(node->by == IF_SINGLE         ? graph->is_single
-             : node->by == IF_REPRODUCIBLE ? graph->is_reproducible
-                                           : graph->divides_fast);
-  return has_no_walls(graph, node) ? 0 : ALL_OPERANDS;
+    return !option_holds(graph, node);
+  return has_no_walls(graph, node) || node->op == OP_LINEARIZED || node->op == OP_SOLVED ? 0 : ALL_OPERANDS;
 }
 
 static const char *lack_of_walls(const struct graph *graph, enum axis axis) {
@@ -72,6 +80,7 @@ static struct node *extract_node(void *pass, struct original original, struct no
     warn_of_condition(extraction->context, graph, original.node);
   const int sole = is_idle_shift(graph, copy) ? 0 : sole_operand(graph, copy);
   if (sole != ALL_OPERANDS) {
+    copy->axis = copy->op == OP_BY_OPTION ? AXIS_X : copy->axis;
     copy->op = OP_BROADCAST;
     copy->over = original.node->dimensions;
     copy->half_cells = 0;
@@ -86,5 +95,5 @@ struct graph graph_extract(struct context *context, const struct output *outputs
   struct extraction extraction = {.context = context, .builder = start_graph(&context->arena, like)};
   const struct graph script = with_outputs(like, outputs, output_count);
   rewrite_graph(&extraction.builder, &script, (struct rewrite){&extraction, extract_node, choose_operand});
-  return extraction.builder.graph;
+  return fold_zeros(&context->arena, &extraction.builder.graph);
 }

@@ -159,6 +159,8 @@ void derive_dependence(struct node *node) {
                                                                             : 0;
   node->mixed = (uint16_t)((mixed | moved) & carried);
   derive_dimensions(node);
+  if (node->op == OP_DEMAND)
+    node->has_heights = false, node->dimensions = node->entangled = node->carried_along = 0;
 }
 
 struct node *graph_add(struct arena *arena, struct graph *graph, const struct node *node) {

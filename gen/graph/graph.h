@@ -98,10 +98,17 @@ struct scope {
   bool takes_columns;             // of a loop that resolve_indices makes: it is meant to work on whole columns
   dimension_set dimensions;       // of the script's states
   dimension_set coupled;          // those along which the script has read them at other indices
+  const char *extra_work;         // of a loop that an adjoint adds: what explain says of its cost
 };
 
 // What makes an OP_BY_OPTION its first operand.
-enum deciding_option { IF_SINGLE, IF_REPRODUCIBLE, IF_FAST_DIVISION };
+enum deciding_option {
+  IF_SINGLE,
+  IF_REPRODUCIBLE,
+  IF_FAST_DIVISION,
+  IF_WALLS,
+  IF_HALO
+}; // the last two, along its axis
 
 struct node {
   int id; // its index in its graph
@@ -126,6 +133,8 @@ struct node {
   const struct scope *own; // OP_STATE, OP_SCAN, OP_LOOP
   int member;              // OP_STATE, OP_RESULT: which of the states; OP_LOOP: see last_turn_of; see indices.h too
   enum deciding_option by; // OP_BY_OPTION
+  bool is_dominant;        // OP_SOLVED
+  bool is_interior;        // OP_DEMAND
 
   const struct dimension *dimension; // OP_ORDINAL, OP_SIZE, OP_FOLD
   dimension_set
@@ -151,9 +160,19 @@ struct node {
   const struct site *mark; // where the script gave it to materialize, or NULL
   struct label label;
   int birth; // less for one that the script made earlier
+
+  bool is_derived;               // a derivative made it, so the script cannot hold it
+  const struct node *stands_for; // in a script: the node of which a tangent made this copy, or NULL
 };
 
 static inline bool is_test(const struct node *node) { return node->type == TYPE_TEST; }
+
+// Whether a value at one location can be read at the other, if need be by repeating it.
+static inline bool fits_location(struct location value, struct location place) {
+  return same_location(join_locations(value, place), place);
+}
+
+static inline bool has_axis(const struct node *node, enum axis axis) { return node->location.on[axis] != '-'; }
 
 static inline bool is_geometry(const struct node *node) { return node->input && node->input->kind == INPUT_GEOMETRY; }
 

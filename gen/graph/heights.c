@@ -78,7 +78,7 @@ static void find_dependence(struct copier *copier, const struct graph *graph) {
     for (int id = 0; id < graph->nodes.count; id++) {
       const struct node *node = graph->nodes.items[id];
       copier->has_heights[id] |= is_vertical_geometry(node);
-      for (int n = 0; n < node->arg_count; n++)
+      for (int n = 0; n < node->arg_count && node->op != OP_DEMAND; n++)
         copier->has_heights[id] |= copier->has_heights[node->args[n]->id];
       for (int n = 0; is_group(node) && n < state_count(node); n++) {
         grew |= copier->has_heights[id] != copier->has_heights[node->args[n]->id];

@@ -5,7 +5,8 @@
 #include <tgmath.h>
 
 const struct op_info op_table[POINTWISE_OP_COUNT] = {
-#define X(enumerator, name, signature, spelling, binds, flops, value) {name, signature, spelling, BINDS_##binds, flops},
+#define X(enumerator, name, signature, spelling, binds, flops, value, slopes)                                          \
+  {name, signature, spelling, BINDS_##binds, flops, slopes},
     POINTWISE_OPS(X)
 #undef X
 };
@@ -39,7 +40,7 @@ enum type op_operand_type(enum op op, int n) { return type_of_letter(op_table[op
 enum type op_result_type(enum op op) { return type_of_letter(op_table[op].signature[op_arity(op) + 1]); }
 
 // <tgmath.h> picks the function for the operands' type.
-#define X(enumerator, name, signature, spelling, binds, flops, value)                                                  \
+#define X(enumerator, name, signature, spelling, binds, flops, value, slopes)                                          \
   case OP_##enumerator:                                                                                                \
     return (value);
 
@@ -75,6 +76,8 @@ int op_cost(enum op op) {
   case OP_KEY:
   case OP_ANSWER:
     return 3;
+  case OP_CHAIN:
+    return 2;
   case OP_POW:
   case OP_GAMMA:
     return 100;

@@ -1,5 +1,5 @@
 // The operations of the graph. A pointwise one is a single row here: the Lua binding, the reference interpreter, the
-// cost count and the printer all read it. The row of a structural one says how it reads its operands.
+// cost count, the derivatives and the printer all read it. The row of a structural one says how it reads its operands.
 #ifndef TENDRIL_OPS_H
 #define TENDRIL_OPS_H
 
@@ -22,59 +22,66 @@ enum precedence {
   BINDS_CALL,
 };
 
-// X(enumerator, name in Lua, signature, spelling in C, precedence, flops, value of a, b and c)
-// A signature lists the operands and then the result, each by the initial of its type.
+// X(enumerator, name in Lua, signature, spelling in C, precedence, flops, value of a, b and c, slopes)
+// A signature lists the operands and then the result, each by the initial of its type. The slopes are the partial
+// derivatives by each operand, as formulas of the operands and the result y; see slopes.h. They are NULL if it has
+// none.
 #define POINTWISE_OPS(X)                                                                                               \
-  X(ADD, "+", "rr:r", "+", SUM, 1, a + b)                                                                              \
-  X(SUB, "-", "rr:r", "-", SUM, 1, a - b)                                                                              \
-  X(MUL, "*", "rr:r", "*", PRODUCT, 1, (a) * (b))                                                                      \
-  X(DIV, "/", "rr:r", "/", PRODUCT, 1, a / b)                                                                          \
-  X(SCALE, "/", "rr:r", "/", PRODUCT, 1, a / b) /* by a power of two, so it costs a product */                         \
-  X(ONE_NAN, "one NaN", "r:r", "td_one_nan", CALL, 0, isnan(a) ? NAN : a)                                              \
-  X(POW, "^", "rr:r", "pow", CALL, 1, pow(a, b))                                                                       \
-  X(MOD, "%", "rr:r", "td_mod", CALL, 1, fmod(a, b) != 0 && (fmod(a, b) < 0) != (b < 0) ? fmod(a, b) + b : fmod(a, b)) \
-  X(NEG, "-", "r:r", "-", PREFIX, 0, -a)                                                                               \
-  X(FAST_DIV, "fast_div", "rr:r", "td_fast_div", CALL, 1, a / b)                                                       \
-  X(ABS, "abs", "r:r", "fabs", CALL, 0, fabs(a))                                                                       \
-  X(SIGN, "sign", "r:r", "td_sign", CALL, 0, a > 0 ? 1 : a < 0 ? -1 : a)                                               \
-  X(COPYSIGN, "copysign", "rr:r", "copysign", CALL, 0, copysign(a, b))                                                 \
-  X(SQRT, "sqrt", "r:r", "sqrt", CALL, 1, sqrt(a))                                                                     \
-  X(CBRT, "cbrt", "r:r", "cbrt", CALL, 1, cbrt(a))                                                                     \
-  X(HYPOT, "hypot", "rr:r", "hypot", CALL, 1, hypot(a, b))                                                             \
-  X(EXP, "exp", "r:r", "exp", CALL, 1, exp(a))                                                                         \
-  X(EXPM1, "expm1", "r:r", "expm1", CALL, 1, expm1(a))                                                                 \
-  X(LOG, "log", "r:r", "log", CALL, 1, log(a))                                                                         \
-  X(LOG10, "log10", "r:r", "log10", CALL, 1, log10(a))                                                                 \
-  X(LOG1P, "log1p", "r:r", "log1p", CALL, 1, log1p(a))                                                                 \
-  X(SIN, "sin", "r:r", "sin", CALL, 1, sin(a))                                                                         \
-  X(COS, "cos", "r:r", "cos", CALL, 1, cos(a))                                                                         \
-  X(TAN, "tan", "r:r", "tan", CALL, 1, tan(a))                                                                         \
-  X(ASIN, "asin", "r:r", "asin", CALL, 1, asin(a))                                                                     \
-  X(ACOS, "acos", "r:r", "acos", CALL, 1, acos(a))                                                                     \
-  X(ATAN, "atan", "r:r", "atan", CALL, 1, atan(a))                                                                     \
-  X(ATAN2, "atan2", "rr:r", "atan2", CALL, 1, atan2(a, b))                                                             \
-  X(SINH, "sinh", "r:r", "sinh", CALL, 1, sinh(a))                                                                     \
-  X(COSH, "cosh", "r:r", "cosh", CALL, 1, cosh(a))                                                                     \
-  X(TANH, "tanh", "r:r", "tanh", CALL, 1, tanh(a))                                                                     \
-  X(ERF, "erf", "r:r", "erf", CALL, 1, erf(a))                                                                         \
-  X(GAMMA, "gamma", "r:r", "tgamma", CALL, 1, tgamma(a))                                                               \
-  X(FLOOR, "floor", "r:r", "floor", CALL, 1, floor(a))                                                                 \
-  X(CEIL, "ceil", "r:r", "ceil", CALL, 1, ceil(a))                                                                     \
-  X(MIN, "min", "rr:r", "td_min", CALL, 1, a >= b || isnan(b) ? b : a)                                                 \
-  X(MAX, "max", "rr:r", "td_max", CALL, 1, a <= b || isnan(b) ? b : a)                                                 \
-  X(LT, "lt", "rr:t", "<", COMPARISON, 0, a < b)                                                                       \
-  X(LE, "le", "rr:t", "<=", COMPARISON, 0, a <= b)                                                                     \
-  X(GT, "gt", "rr:t", ">", COMPARISON, 0, a > b)                                                                       \
-  X(GE, "ge", "rr:t", ">=", COMPARISON, 0, a >= b)                                                                     \
-  X(EQ, "eq", "rr:t", "==", COMPARISON, 0, a == b)                                                                     \
-  X(NE, "ne", "rr:t", "!=", COMPARISON, 0, a != b)                                                                     \
-  X(ISNAN, "isnan", "r:t", "td_isnan", CALL, 0, isnan(a) != 0)                                                         \
-  X(AND, "&", "tt:t", "&&", AND, 0, a != 0 && b != 0)                                                                  \
-  X(OR, "|", "tt:t", "||", OR, 0, a != 0 || b != 0)                                                                    \
-  X(NOT, "~", "t:t", "!", PREFIX, 0, a == 0)                                                                           \
-  X(KEY, "key of", "rrr:r", "td_key", CALL, 0, isfinite(a) ? INFINITY : isfinite(b) ? b : c) /* see causes.h */        \
-  X(ANSWER, "answer to", "rrr:r", "td_answer", CALL, 0, a == b ? c : isinf(b) ? a : TD_OTHER_CAUSE)                    \
-  X(WHERE, "where", "trr:r", "?", CHOICE, 0, a != 0 ? b : c)
+  X(ADD, "+", "rr:r", "+", SUM, 1, a + b, "1; 1")                                                                      \
+  X(SUB, "-", "rr:r", "-", SUM, 1, a - b, "1; -1")                                                                     \
+  X(MUL, "*", "rr:r", "*", PRODUCT, 1, (a) * (b), "b; a")                                                              \
+  X(CHAIN, "chain", "rr:r", "td_chain", CALL, 1, a == 0 ? a : (a) * (b), "b; where(eq(a, 0), 0, a)")                   \
+  X(DIV, "/", "rr:r", "/", PRODUCT, 1, a / b, "1 / b; -(y * (1 / b))")                                                 \
+  X(SCALE, "/", "rr:r", "/", PRODUCT, 1, a / b, NULL) /* by a power of two, so it costs a product */                   \
+  X(ONE_NAN, "one NaN", "r:r", "td_one_nan", CALL, 0, isnan(a) ? NAN : a, NULL)                                        \
+  X(POW, "^", "rr:r", "pow", CALL, 1, pow(a, b), "where(eq(a, 0), 0, b * (y / a)); where(eq(a, 0), 0, y * log(a))")    \
+  X(MOD, "%", "rr:r", "td_mod", CALL, 1, fmod(a, b) != 0 && (fmod(a, b) < 0) != (b < 0) ? fmod(a, b) + b : fmod(a, b), \
+    "1; (y - a) / b")                                                                                                  \
+  X(NEG, "-", "r:r", "-", PREFIX, 0, -a, "-1")                                                                         \
+  X(FAST_DIV, "fast_div", "rr:r", "td_fast_div", CALL, 1, a / b, "fast_div(1, b); -(y * fast_div(1, b))")              \
+  X(ABS, "abs", "r:r", "fabs", CALL, 0, fabs(a), "where(gt(a, 0), 1, where(lt(a, 0), -1, 0))")                         \
+  X(SIGN, "sign", "r:r", "td_sign", CALL, 0, a > 0 ? 1 : a < 0 ? -1 : a, "0")                                          \
+  X(COPYSIGN, "copysign", "rr:r", "copysign", CALL, 0, copysign(a, b), "sign(a) * sign(y); 0")                         \
+  X(SQRT, "sqrt", "r:r", "sqrt", CALL, 1, sqrt(a), "where(eq(a, 0), 0, 0.5 / y)")                                      \
+  X(CBRT, "cbrt", "r:r", "cbrt", CALL, 1, cbrt(a), "where(eq(a, 0), 0, 1 / (3 * y * y))")                              \
+  X(HYPOT, "hypot", "rr:r", "hypot", CALL, 1, hypot(a, b), "where(eq(y, 0), 0, a / y); where(eq(y, 0), 0, b / y)")     \
+  X(EXP, "exp", "r:r", "exp", CALL, 1, exp(a), "y")                                                                    \
+  X(EXPM1, "expm1", "r:r", "expm1", CALL, 1, expm1(a), "exp(a)")                                                       \
+  X(LOG, "log", "r:r", "log", CALL, 1, log(a), "1 / a")                                                                \
+  X(LOG10, "log10", "r:r", "log10", CALL, 1, log10(a), "0.4342944819032518 / a")                                       \
+  X(LOG1P, "log1p", "r:r", "log1p", CALL, 1, log1p(a), "1 / (1 + a)")                                                  \
+  X(SIN, "sin", "r:r", "sin", CALL, 1, sin(a), "cos(a)")                                                               \
+  X(COS, "cos", "r:r", "cos", CALL, 1, cos(a), "-sin(a)")                                                              \
+  X(TAN, "tan", "r:r", "tan", CALL, 1, tan(a), "1 + y * y")                                                            \
+  X(ASIN, "asin", "r:r", "asin", CALL, 1, asin(a), "where(eq(abs(a), 1), 0, 1 / sqrt((1 - a) * (1 + a)))")             \
+  X(ACOS, "acos", "r:r", "acos", CALL, 1, acos(a), "-where(eq(abs(a), 1), 0, 1 / sqrt((1 - a) * (1 + a)))")            \
+  X(ATAN, "atan", "r:r", "atan", CALL, 1, atan(a), "1 / (1 + a * a)")                                                  \
+  X(ATAN2, "atan2", "rr:r", "atan2", CALL, 1, atan2(a, b),                                                             \
+    "where(eq(a * a + b * b, 0), 0, b / (a * a + b * b)); -where(eq(a * a + b * b, 0), 0, a / (a * a + b * b))")       \
+  X(SINH, "sinh", "r:r", "sinh", CALL, 1, sinh(a), "cosh(a)")                                                          \
+  X(COSH, "cosh", "r:r", "cosh", CALL, 1, cosh(a), "sinh(a)")                                                          \
+  X(TANH, "tanh", "r:r", "tanh", CALL, 1, tanh(a), "1 - y * y")                                                        \
+  X(ERF, "erf", "r:r", "erf", CALL, 1, erf(a), "1.1283791670955126 * exp(-(a * a))")                                   \
+  X(GAMMA, "gamma", "r:r", "tgamma", CALL, 1, tgamma(a), NULL)                                                         \
+  X(FLOOR, "floor", "r:r", "floor", CALL, 1, floor(a), "0")                                                            \
+  X(CEIL, "ceil", "r:r", "ceil", CALL, 1, ceil(a), "0")                                                                \
+  X(MIN, "min", "rr:r", "td_min", CALL, 1, a >= b || isnan(b) ? b : a,                                                 \
+    "where(lt(a, b), 1, where(eq(a, b), 0.5, 0)); where(lt(a, b), 0, where(eq(a, b), 0.5, 1))")                        \
+  X(MAX, "max", "rr:r", "td_max", CALL, 1, a <= b || isnan(b) ? b : a,                                                 \
+    "where(gt(a, b), 1, where(eq(a, b), 0.5, 0)); where(gt(a, b), 0, where(eq(a, b), 0.5, 1))")                        \
+  X(LT, "lt", "rr:t", "<", COMPARISON, 0, a < b, "0; 0")                                                               \
+  X(LE, "le", "rr:t", "<=", COMPARISON, 0, a <= b, "0; 0")                                                             \
+  X(GT, "gt", "rr:t", ">", COMPARISON, 0, a > b, "0; 0")                                                               \
+  X(GE, "ge", "rr:t", ">=", COMPARISON, 0, a >= b, "0; 0")                                                             \
+  X(EQ, "eq", "rr:t", "==", COMPARISON, 0, a == b, "0; 0")                                                             \
+  X(NE, "ne", "rr:t", "!=", COMPARISON, 0, a != b, "0; 0")                                                             \
+  X(ISNAN, "isnan", "r:t", "td_isnan", CALL, 0, isnan(a) != 0, "0")                                                    \
+  X(AND, "&", "tt:t", "&&", AND, 0, a != 0 && b != 0, "0; 0")                                                          \
+  X(OR, "|", "tt:t", "||", OR, 0, a != 0 || b != 0, "0; 0")                                                            \
+  X(NOT, "~", "t:t", "!", PREFIX, 0, a == 0, "0")                                                                      \
+  X(KEY, "key of", "rrr:r", "td_key", CALL, 0, isfinite(a) ? INFINITY : isfinite(b) ? b : c, NULL) /* see causes.h */  \
+  X(ANSWER, "answer to", "rrr:r", "td_answer", CALL, 0, a == b ? c : isinf(b) ? a : TD_OTHER_CAUSE, NULL)              \
+  X(WHERE, "where", "trr:r", "?", CHOICE, 0, a != 0 ? b : c, "0; where(a, 1, 0); where(a, 0, 1)")
 
 // Which points of its operands a point of a node depends on, along the node's axis. Along the others it is its own.
 enum reading {
@@ -102,14 +109,19 @@ enum { ANY_ARITY = -1 };
   X(SHIFT, "shift", 1, NEIGHBOUR, true)                 /* its operand, some half cells along an axis */               \
   X(PIECEWISE, "piecewise", ANY_ARITY, OWN_POINT, true) /* its first operand, but the others nearest the walls */      \
   X(BY_OPTION, "by_option", 2, OWN_POINT, true)         /* in a script: one or the other, by a kernel's option */      \
-  X(END, "end", 1, END, true)                           /* the first or last level of its operand */                   \
-  X(REDUCE, "reduce", 1, ALL, false)                    /* the sum, least or greatest of each column */                \
-  X(PREFIX, "prefix", 1, BEFORE, false)                 /* at each face, the sum of the centers before */              \
-  X(SOLVE, "solve", 4, ALL, false)                      /* solves the diagonally dominant system a, b, c, d */         \
-  X(STATE, "state", 1, OWN_POINT, false)                /* what a scan or a loop carries, starting as its operand */   \
-  X(SCAN, "scan", ANY_ARITY, ALL, false)                /* no value itself: its states, then what each becomes */      \
-  X(LOOP, "loop", ANY_ARITY, OWN_POINT, false)          /* likewise, and last the count */                             \
-  X(RESULT, "result", 1, OWN_POINT, false)              /* what one state of a scan or a loop comes to */
+  X(LINEARIZED, "linearized_as", 2, OWN_POINT, false)   /* in a script: the first, with the second's derivative */     \
+  X(SOLVED, "solved", 5, OWN_POINT, false)         /* in a script: the first, which solves the system of the rest */   \
+  X(DEFINED_OR, "defined_or", 2, OWN_POINT, false) /* the first where that is defined, and else the second */          \
+  X(SOUND, "sound", 1, OWN_POINT, true)            /* its operand, whose undefined points hold the right value */      \
+  X(DEMAND, "demand", 1, OWN_POINT, false)         /* 0, but its operand must be as defined as an output */            \
+  X(END, "end", 1, END, true)                      /* the first or last level of its operand */                        \
+  X(REDUCE, "reduce", 1, ALL, false)               /* the sum, least or greatest of each column */                     \
+  X(PREFIX, "prefix", 1, BEFORE, false)            /* at each face, the sum of the centers before */                   \
+  X(SOLVE, "solve", 4, ALL, false)                 /* solves the diagonally dominant system a, b, c, d */              \
+  X(STATE, "state", 1, OWN_POINT, false)           /* what a scan or a loop carries, starting as its operand */        \
+  X(SCAN, "scan", ANY_ARITY, ALL, false)           /* no value itself: its states, then what each becomes */           \
+  X(LOOP, "loop", ANY_ARITY, OWN_POINT, false)     /* likewise, and last the count */                                  \
+  X(RESULT, "result", 1, OWN_POINT, false)         /* what one state of a scan or a loop comes to */
 
 enum op {
 #define X(enumerator, ...) OP_##enumerator,
@@ -134,6 +146,7 @@ struct op_info {
   const char *name, *signature, *spelling;
   enum precedence precedence;
   int flops;
+  const char *slopes;
 };
 
 extern const struct op_info op_table[POINTWISE_OP_COUNT];

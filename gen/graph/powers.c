@@ -16,12 +16,8 @@ static struct node *unary(struct builder *builder, enum op op, struct node *a) {
   return make_pointwise(builder, op, a, NULL, NULL);
 }
 
-static struct node *binary(struct builder *builder, enum op op, struct node *a, struct node *b) {
-  return make_pointwise(builder, op, a, b, NULL);
-}
-
 static struct node *exp_of_product(struct builder *builder, struct node *exponent, struct node *logarithm) {
-  return unary(builder, OP_EXP, binary(builder, OP_MUL, exponent, logarithm));
+  return unary(builder, OP_EXP, make_binary(builder, OP_MUL, exponent, logarithm));
 }
 
 // By repeated squaring; the exponent is at least 1.
@@ -29,15 +25,15 @@ static struct node *whole_power(struct builder *builder, struct node *base, int 
   if (exponent == 1)
     return base;
   if (exponent % 2)
-    return binary(builder, OP_MUL, whole_power(builder, base, exponent - 1), base);
+    return make_binary(builder, OP_MUL, whole_power(builder, base, exponent - 1), base);
   struct node *root = whole_power(builder, base, exponent / 2);
-  return binary(builder, OP_MUL, root, root);
+  return make_binary(builder, OP_MUL, root, root);
 }
 
 // To the power whole + 1/2. The root of -0 is -0, which only an odd number of further factors makes 0.
 static struct node *half_power(struct builder *builder, struct node *base, int whole) {
   struct node *root = unary(builder, OP_SQRT, base);
-  struct node *power = whole ? binary(builder, OP_MUL, whole_power(builder, base, whole), root) : root;
+  struct node *power = whole ? make_binary(builder, OP_MUL, whole_power(builder, base, whole), root) : root;
   return whole % 2 ? power : unary(builder, OP_ABS, power);
 }
 
@@ -48,7 +44,7 @@ static struct node *to_constant(struct builder *builder, struct node *base, stru
   if (size == 0 || size > GREATEST_PRODUCT || 2 * size != floor(2 * size))
     return is_whole ? NULL : exp_of_product(builder, exponent, unary(builder, OP_LOG, base));
   struct node *power = (is_whole ? whole_power : half_power)(builder, base, (int)size);
-  return number > 0 ? power : binary(builder, OP_DIV, make_number(builder, 1), power);
+  return number > 0 ? power : make_binary(builder, OP_DIV, make_number(builder, 1), power);
 }
 
 // NULL for a base whose logarithm is not finite, or is 0, which an infinite exponent would turn into a NaN.
@@ -59,12 +55,12 @@ static struct node *of_constant(struct builder *builder, double number, struct n
 }
 
 static struct node *has_fraction(struct builder *builder, struct node *value) {
-  return binary(builder, OP_NE, unary(builder, OP_FLOOR, value), value);
+  return make_binary(builder, OP_NE, unary(builder, OP_FLOOR, value), value);
 }
 
 // (-1) ^ exponent. Most exponents that are not constants are scalars, so this is seldom work for each point.
 static struct node *sign_of_power(struct builder *builder, struct node *exponent) {
-  struct node *is_odd = has_fraction(builder, binary(builder, OP_MUL, exponent, make_number(builder, 0.5)));
+  struct node *is_odd = has_fraction(builder, make_binary(builder, OP_MUL, exponent, make_number(builder, 0.5)));
   struct node *sign = make_pointwise(builder, OP_WHERE, is_odd, make_number(builder, -1), make_number(builder, 1));
   return make_pointwise(builder, OP_WHERE, has_fraction(builder, exponent), make_number(builder, NAN), sign);
 }
@@ -74,9 +70,9 @@ static struct node *any_power(struct builder *builder, struct node *base, struct
   struct node *zero = make_number(builder, 0), *one = make_number(builder, 1);
   struct node *size = exp_of_product(builder, exponent, unary(builder, OP_LOG, unary(builder, OP_ABS, base)));
   struct node *sign =
-      make_pointwise(builder, OP_WHERE, binary(builder, OP_LT, base, zero), sign_of_power(builder, exponent), one);
-  return make_pointwise(builder, OP_WHERE, binary(builder, OP_EQ, exponent, zero), one,
-                        binary(builder, OP_MUL, sign, size));
+      make_pointwise(builder, OP_WHERE, make_binary(builder, OP_LT, base, zero), sign_of_power(builder, exponent), one);
+  return make_pointwise(builder, OP_WHERE, make_binary(builder, OP_EQ, exponent, zero), one,
+                        make_binary(builder, OP_MUL, sign, size));
 }
 
 // The debug option should name the operator that the user wrote, and not the functions that stand for it.

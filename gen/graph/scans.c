@@ -16,8 +16,8 @@ static struct label part_label(struct builder *builder, const struct node *node,
 }
 
 static struct node *state_from(struct builder *builder, const struct scope *scope, int member, double initial,
-                               struct location location, struct label label) {
-  return make_state(builder, scope, member, make_broadcast(builder, make_number(builder, initial), location), label);
+                               const struct node *model, struct label label) {
+  return make_state(builder, scope, member, make_like(builder, make_number(builder, initial), model), label);
 }
 
 // At each level, the fold of the terms up to it. Starting from 0, not from the first term, makes a sum of -0s +0.
@@ -25,7 +25,7 @@ static struct node *running_fold(struct builder *builder, const struct node *nod
   const char *word = fold == OP_ADD ? "sum" : fold == OP_MIN ? "least" : "greatest";
   const double neutral = fold == OP_ADD ? 0 : fold == OP_MIN ? INFINITY : -INFINITY;
   const bool rises = (node->side == SIDE_LOW) != builder->graph.is_mirrored;
-  struct node *before = state_from(builder, make_scope(builder, node->scope, true), 0, neutral, terms->location,
+  struct node *before = state_from(builder, make_scope(builder, node->scope, true), 0, neutral, terms,
                                    part_label(builder, node, word, rises ? "below" : "above"));
   struct node *next =
       offer_label(make_pointwise(builder, fold, before, terms, NULL), part_label(builder, node, word, "so_far"));
@@ -58,10 +58,8 @@ static struct node *less_product(struct builder *builder, struct node *a, struct
 static struct node *eliminate(struct builder *builder, const struct node *solve) {
   struct node *a = solve->args[0], *b = solve->args[1], *c = solve->args[2], *d = solve->args[3];
   const struct scope *scope = make_scope(builder, solve->scope, true);
-  struct node *factor_below =
-      state_from(builder, scope, 0, 0, solve->location, (struct label){"factor_below", OPERATOR_RANK});
-  struct node *rest_below =
-      state_from(builder, scope, 1, 0, solve->location, (struct label){"rest_below", OPERATOR_RANK});
+  struct node *factor_below = state_from(builder, scope, 0, 0, solve, (struct label){"factor_below", OPERATOR_RANK});
+  struct node *rest_below = state_from(builder, scope, 1, 0, solve, (struct label){"rest_below", OPERATOR_RANK});
   struct node *pivot = less_product(builder, b, a, factor_below);
   const enum op division = builder->graph.divides_fast ? OP_FAST_DIV : OP_DIV;
   struct node *inverse_pivot =
@@ -71,13 +69,11 @@ static struct node *eliminate(struct builder *builder, const struct node *solve)
   return make_scan(builder, SIDE_LOW, 2, (struct node *[]){factor_below, rest_below}, (struct node *[]){factor, rest});
 }
 
-// solve_tridiagonal has made a 0 at the bottom, and c 0 at the top. These are the two scans that it makes itself when
-// there is no promise of dominance.
-static struct node *solve_as_scans(struct builder *builder, const struct node *solve) {
+struct node *solve_as_scans(struct builder *builder, const struct node *solve) {
   struct node *rows = eliminate(builder, solve);
   struct node *factor = named("factor", make_result(builder, rows, 0)),
               *rest = named("rest", make_result(builder, rows, 1));
-  struct node *above = state_from(builder, make_scope(builder, solve->scope, true), 0, 0, solve->location,
+  struct node *above = state_from(builder, make_scope(builder, solve->scope, true), 0, 0, solve,
                                   (struct label){"solution_above", OPERATOR_RANK});
   struct node *next = less_product(builder, rest, factor, above);
   return make_result(builder, make_scan(builder, SIDE_HIGH, 1, &above, &next), 0);

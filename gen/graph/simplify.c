@@ -1,5 +1,6 @@
 #include "graph/simplify.h"
 
+#include "graph/defined.h"
 #include "graph/masks.h"
 #include "graph/rewrite.h"
 
@@ -38,6 +39,13 @@ static void choose_division(struct builder *builder, struct arithmetic arithmeti
   } else {
     node->op = OP_SCALE;
   }
+}
+
+// A reproducible kernel has to be the one that multiplies, as in choose_division.
+static void expand_chain(struct builder *builder, struct node *node) {
+  struct node *zero = make_number(builder, 0);
+  node->op = OP_MUL;
+  node->args[1] = make_choice(builder, make_binary(builder, OP_EQ, node->args[0], zero), zero, node->args[1]);
 }
 
 // An operand that is the operation's result, or NULL.
@@ -106,6 +114,8 @@ static struct node *simplify_operation(struct builder *builder, struct arithmeti
     node->constant = rounded(arithmetic, node->constant);
   if (node->op == OP_DIV || node->op == OP_FAST_DIV)
     choose_division(builder, arithmetic, node);
+  if (node->op == OP_CHAIN && arithmetic.reproducible)
+    expand_chain(builder, node);
   for (int arm = 1; arm <= 2 && node->op == OP_WHERE; arm++)
     node->args[arm] = decided_arm(builder, node, arm);
   struct node *same = identity(node);
@@ -152,7 +162,8 @@ static struct graph rebuild(struct arena *arena, const struct graph *graph, stru
 
 struct graph simplify(struct context *context, const struct graph *graph, const struct walls *walls,
                       struct arithmetic arithmetic) {
+  const struct graph resolved = resolve_defined(&context->arena, graph, walls);
   // Sharing comes first: two copies of a node, trimmed for different readers, would no longer be equal.
-  const struct graph shared = rebuild(&context->arena, graph, arithmetic, NULL);
+  const struct graph shared = rebuild(&context->arena, &resolved, arithmetic, NULL);
   return rebuild(&context->arena, &shared, arithmetic, needed_pieces(&context->arena, &shared, walls));
 }

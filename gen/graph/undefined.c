@@ -54,6 +54,13 @@ static struct points through(const struct line *line, const struct node *node, i
   return is_along(line, node, OP_PIECEWISE) ? served_by(line, node, arg, set) : set;
 }
 
+struct points replaced_points(const struct line *line, const struct undefined *undefined, const struct node *node) {
+  return through(line, node, 0, undefined->sets[node->args[0]->id]);
+}
+
+// The first operand whose undefined points a node passes on.
+static int first_passed(const struct node *node) { return node->op == OP_DEFINED_OR; }
+
 // A scan reads its initial value at its first level only.
 static struct points from_initial(const struct line *line, const struct undefined *undefined,
                                   const struct node *state) {
@@ -74,7 +81,9 @@ static struct points undefined_in(const struct line *line, const struct undefine
     return group->op == OP_SCAN ? next : points_union(arena, next, sets[group->args[node->member]->id]);
   }
   struct points set = {0};
-  for (int n = 0; n < node->arg_count && !is_group(node); n++)
+  if (is_group(node) || node->op == OP_SOUND || node->op == OP_DEMAND)
+    return set;
+  for (int n = first_passed(node); n < node->arg_count; n++)
     set = points_union(arena, set, through(line, node, n, sets[node->args[n]->id]));
   return set;
 }
@@ -114,6 +123,17 @@ struct undefined find_undefined(const struct line *line) {
   return undefined;
 }
 
+int settled_size(const struct line *endless, const struct points *sets) {
+  int depth = 0;
+  for (int id = 0; id < endless->graph->nodes.count; id++) {
+    const struct node *node = endless->graph->nodes.items[id];
+    depth = max_int(depth, points_depth(sets[id], point_count(endless, node)));
+    if (is_along(endless, node, OP_PIECEWISE))
+      depth = max_int(depth, max_int(piece_count(node, SIDE_LOW), piece_count(node, SIDE_HIGH)));
+  }
+  return 2 * depth + 2;
+}
+
 // The operand that makes a point undefined. The point becomes one of that operand's.
 static const struct node *blame_operand(const struct line *line, const struct points *sets, const struct node *node,
                                         int *point) {
@@ -121,7 +141,7 @@ static const struct node *blame_operand(const struct line *line, const struct po
     const struct node *next = next_state(node->args[0], node->member);
     return points_contain(sets[next->id], *point) ? next : node->args[0]->args[node->member];
   }
-  int arg = 0;
+  int arg = first_passed(node);
   while (!points_contain(through(line, node, arg, sets[node->args[arg]->id]), *point))
     arg++;
   const struct node *operand = node->args[arg];

@@ -47,6 +47,12 @@ struct undefined {
 
 struct undefined find_undefined(const struct line *line);
 
+// The size from which an axis behaves like the endless one on which the sets were found.
+int settled_size(const struct line *endless, const struct points *sets);
+
+// The points at which an OP_DEFINED_OR takes its second operand.
+struct points replaced_points(const struct line *line, const struct undefined *undefined, const struct node *node);
+
 // The point must be undefined in the node.
 struct culprit find_culprit(const struct line *line, const struct undefined *undefined, const struct node *node,
                             int point);

@@ -2,18 +2,6 @@
 
 #include "graph/undefined.h"
 
-// The size from which an axis behaves like the endless one on which the sets were found.
-static int settled_size(const struct line *endless, const struct points *sets) {
-  int depth = 0;
-  for (int id = 0; id < endless->graph->nodes.count; id++) {
-    const struct node *node = endless->graph->nodes.items[id];
-    depth = max_int(depth, points_depth(sets[id], point_count(endless, node)));
-    if (is_along(endless, node, OP_PIECEWISE))
-      depth = max_int(depth, max_int(piece_count(node, SIDE_LOW), piece_count(node, SIDE_HIGH)));
-  }
-  return 2 * depth + 2;
-}
-
 static bool same_call(const struct site *a, const struct site *b) {
   const struct place first = a->places[a->op_place], second = b->places[b->op_place];
   return a->op == b->op && first.source == second.source && first.line == second.line;
@@ -68,24 +56,43 @@ static bool check_output(struct context *context, const struct line *endless, co
                                           : "; or wrap the output in interior() to leave such points unwritten");
 }
 
+static bool check_demand(struct context *context, const struct line *endless, const struct undefined *undefined,
+                         const struct node *demand) {
+  const struct node *value = demand->args[0];
+  const struct points set = undefined->sets[value->id];
+  const bool pervades = is_pervasive(endless, value, set);
+  return (!pervades && (set.count == 0 || demand->is_interior)) ||
+         report_undefined(context, endless, undefined, value,
+                          pervades ? "an argument of vjp is undefined throughout the column"
+                                   : "an argument of vjp is undefined there",
+                          pervades ? "" : "; or give vjp the interior(), to leave such points out");
+}
+
 // What a set on the endless axis becomes on a real one, if each part stays with its wall.
 static struct points fitted(const struct line *line, struct points endless, int count) {
   return points_union(line->arena, points_moved(line->arena, endless, 0, 0, count - 1),
                       points_moved(line->arena, endless, line->cells - ENDLESS, 0, count - 1));
 }
 
-// The name of an output that is undefined at that size where it is not on the endless axis, or NULL.
-static const char *unsound_at(const struct graph *graph, const struct walls *walls, enum axis axis, int cells) {
+static bool keeps_pattern(const struct line *line, const struct points *sets, const struct points *endless,
+                          const struct node *node) {
+  return points_equal(sets[node->id], fitted(line, endless[node->id], point_count(line, node)));
+}
+
+// The name of an output that is undefined at that size where it is not on the endless axis, or NULL. The first stands
+// for what an adjoint demands.
+static const char *unsound_at(const struct graph *graph, const struct points *endless, enum axis axis, int cells) {
   struct arena scratch = {0};
   const struct line line = {&scratch, graph, axis, cells};
   const struct undefined undefined = find_undefined(&line);
   const char *unsound = NULL;
-  for (int n = 0; n < graph->output_count && !unsound; n++) {
-    const struct node *node = graph->outputs[n].node;
-    if (undefined.spreading ||
-        !points_equal(undefined.sets[node->id], fitted(&line, walls->unwritten[n][axis], point_count(&line, node))))
+  for (int n = 0; n < graph->output_count && !unsound; n++)
+    if (undefined.spreading || !keeps_pattern(&line, undefined.sets, endless, graph->outputs[n].node))
       unsound = graph->outputs[n].name;
-  }
+  for (int id = 0; id < graph->nodes.count && !unsound; id++)
+    if (graph->nodes.items[id]->op == OP_DEMAND &&
+        !keeps_pattern(&line, undefined.sets, endless, graph->nodes.items[id]->args[0]))
+      unsound = graph->outputs[0].name;
   arena_release(&scratch);
   return unsound;
 }
@@ -117,10 +124,13 @@ static bool check_axis(struct context *context, const struct line *endless, stru
     walls->unwritten[n][endless->axis] =
         points_moved(&context->arena, undefined.sets[graph->outputs[n].node->id], 0, 0, ENDLESS);
   }
+  for (int id = 0; id < graph->nodes.count; id++)
+    if (graph->nodes.items[id]->op == OP_DEMAND && !check_demand(context, endless, &undefined, graph->nodes.items[id]))
+      return false;
   // Only a piece, or what reads one end of a column, can let one wall's formula meet the other wall.
   const bool walls_meet = has_pieces(graph, endless->axis) || has_ends(graph, endless->axis);
   int least = walls_meet ? settled_size(endless, undefined.sets) : 1;
-  while (least > 1 && !(walls->least_for[endless->axis] = unsound_at(graph, walls, endless->axis, least - 1)))
+  while (least > 1 && !(walls->least_for[endless->axis] = unsound_at(graph, undefined.sets, endless->axis, least - 1)))
     least--;
   walls->least_cells[endless->axis] = least;
   return true;

@@ -141,10 +141,9 @@ return function(z)
       return rest - factor * solution_above
     end)
     if may_reorder then
-      return wet.only(cells,
-        core.if_option("reproducible", solution, core.solve(subdiagonal, diagonal, superdiagonal, d)))
+      solution = core.if_option("reproducible", solution, core.solve(subdiagonal, diagonal, superdiagonal, d))
     end
-    return wet.only(cells, solution)
+    return wet.only(cells, core.solved(solution, subdiagonal, diagonal, superdiagonal, d, may_reorder))
   end)
 
   return operators

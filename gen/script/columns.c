@@ -51,7 +51,7 @@ static int enter(lua_State *L) {
   if (count > MAX_STATES)
     fail(L, "split it into several", "%d states are more than the limit of %d", count, MAX_STATES);
   struct scope *scope = NEW(state->arena, struct scope, 1);
-  *scope = (struct scope){.number = ++state->scope_count,
+  *scope = (struct scope){.number = ++state->graph.last_scope,
                           .depth = parent ? parent->depth + 1 : 0,
                           .parent = parent,
                           .is_scan = is_scan,

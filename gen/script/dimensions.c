@@ -158,7 +158,8 @@ struct format read_format(lua_State *L, int options, const char *what) {
 // stored(e, options), where e may be an interior() or a reduction over the domain.
 static int stored(lua_State *L) {
   const struct handle *given = to_handle(L, 1);
-  const struct handle handle = given ? *given : (struct handle){.node = check_node(L, 1, "argument 1 of stored")};
+  const struct handle handle =
+      given ? *given : (struct handle){.node = check_node(L, 1, "argument 1 of stored"), .kept = NOWHERE};
   const struct format format = read_format(L, 2, "stored");
   if (format.rank && dimensions_in(format) != handle.node->dimensions)
     fail(L, "list just those that the value has; dims only sets their order",
@@ -218,6 +219,10 @@ static void check_has(lua_State *L, const struct node *value, const struct dimen
              : "dimensions(f) lists those that a value has",
          "%s needs a value that has the dimension '%s', but this has %s", what, dimension->name,
          describe_dimensions(L, value->dimensions));
+  note_coupling(L, value, dimension, what);
+}
+
+void note_coupling(lua_State *L, const struct node *value, const struct dimension *dimension, const char *what) {
   if (!(value->carried_along & set_of(dimension)))
     return;
   if (dimension->size == TD_ANY_SIZE || dimension->size == 0)
@@ -275,6 +280,14 @@ static struct node *pop_index(lua_State *L, const char *what, const char *along)
   return index;
 }
 
+void check_index(lua_State *L, const struct node *f, const struct dimension *dimension, const struct node *index) {
+  if ((f->entangled & set_of(dimension)) && (index->has_heights || !same_location(index->location, NOWHERE)))
+    fail(L, "index the fields first, and apply the stencil, the scan or the loop to what that gives",
+         "the index along '%s' varies over the grid, but that dimension has passed through a stencil, a scan, a "
+         "loop or an operation on whole columns",
+         dimension->name);
+}
+
 // at(what, f, indices, level, is_trusted). The indices are by dimension, and the level may be nil. The library may
 // promise that all are whole numbers in range, or else that it has no use for the result.
 static int at(lua_State *L) {
@@ -292,11 +305,7 @@ static int at(lua_State *L) {
     check_has(L, f, dimension, what);
     node.is_trusted &= is_sure_index(L, what, dimension->name, dimension->size);
     const struct node *index = args[node.arg_count++] = pop_index(L, what, dimension->name);
-    if ((f->entangled & set_of(dimension)) && (index->has_heights || !same_location(index->location, NOWHERE)))
-      fail(L, "index the fields first, and apply the stencil, the scan or the loop to what that gives",
-           "the index along '%s' varies over the grid, but that dimension has passed through a stencil, a scan, a "
-           "loop or an operation on whole columns",
-           dimension->name);
+    check_index(L, f, dimension, index);
     node.over |= set_of(dimension);
   }
   struct node kept = *f; // what the result has of f

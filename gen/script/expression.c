@@ -13,21 +13,25 @@ struct handle *to_handle(lua_State *L, int index) {
 }
 
 void push_node(lua_State *L, struct node *node) {
-  *(struct handle *)lua_newuserdatauv(L, sizeof(struct handle), 0) = (struct handle){.node = node};
+  *(struct handle *)lua_newuserdatauv(L, sizeof(struct handle), 0) = (struct handle){.node = node, .kept = NOWHERE};
   luaL_setmetatable(L, EXPRESSION);
+}
+
+void check_limits(lua_State *L, const struct node *node) {
+  if (node->id >= MAX_NODES)
+    fail(L, "look for a loop without end, or keep a repeated expression in a local",
+         "the script has built more than the limit of %d operations", MAX_NODES);
+  if (count_of(node->dimensions) > TD_MAX_RANK && !is_group(node))
+    fail(L, "reduce or index some of them first", "this value would have the dimensions %s, but the limit is %d",
+         describe_dimensions(L, node->dimensions), TD_MAX_RANK);
 }
 
 struct node *add_node(lua_State *L, struct node node) {
   struct state *state = state_of(L);
-  if (state->graph.nodes.count >= MAX_NODES)
-    fail(L, "look for a loop without end, or keep a repeated expression in a local",
-         "the script has built more than the limit of %d operations", MAX_NODES);
   node.birth = state->graph.nodes.count;
   node.site = node.op == OP_CONSTANT ? NULL : current_site(L);
   struct node *added = graph_add(state->arena, &state->graph, &node);
-  if (count_of(added->dimensions) > TD_MAX_RANK && !is_group(added))
-    fail(L, "reduce or index some of them first", "this value would have the dimensions %s, but the limit is %d",
-         describe_dimensions(L, added->dimensions), TD_MAX_RANK);
+  check_limits(L, added);
   return added;
 }
 
@@ -180,6 +184,11 @@ static bool is_test_or_table(lua_State *L, int index) {
   return handle ? is_test(handle->node) : lua_isboolean(L, index) || lua_istable(L, index);
 }
 
+static bool is_domain_sum(lua_State *L, int index) {
+  const struct handle *handle = to_handle(L, index);
+  return handle && handle->total == TOTAL_SUM && !handle->format;
+}
+
 static int choose_in_library(lua_State *L) {
   check_operand(L, OP_WHERE, 1, TYPE_TEST);
   require_module(L, "tendril.choice");
@@ -200,6 +209,8 @@ static int call_pointwise(lua_State *L) {
          arity == 1 ? "" : "s", given);
   if (op == OP_WHERE && is_test_or_table(L, 2) && is_test_or_table(L, 3))
     return choose_in_library(L);
+  if ((op == OP_ADD || op == OP_SUB) && is_domain_sum(L, 1) && is_domain_sum(L, 2))
+    return combine_totals(L, op);
   struct node *args[3] = {0};
   for (int n = 0; n < arity; n++)
     args[n] = check_operand(L, op, n + 1, op_operand_type(op, n));

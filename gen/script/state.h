@@ -2,6 +2,7 @@
 #ifndef TENDRIL_STATE_H
 #define TENDRIL_STATE_H
 
+#include "graph/build.h"
 #include "script/outline.h"
 #include "script/script.h"
 
@@ -22,7 +23,6 @@ struct state {
   struct map kernel_sites; // by name
   struct options defaults;
   struct scope *scope; // the innermost that is open
-  int scope_count;
   const struct site *latest_site;
   const struct site *error_site;
   bool lacks_levels;                   // the error being raised is that a value does not vary along z
@@ -125,11 +125,13 @@ struct handle {
   struct node *node;
   bool interior;
   enum total total;
+  struct location kept;        // where a total lies
   const struct format *format; // from stored(), or NULL
 };
 
 struct handle *to_handle(lua_State *L, int index); // NULL for any other value
 struct node *add_node(lua_State *L, struct node node);
+void check_limits(lua_State *L, const struct node *node); // of one that has been added
 void push_node(lua_State *L, struct node *node);
 
 // An expression, or a constant for a number. `role` is such as "argument 1 of exp".
@@ -158,12 +160,30 @@ void open_columns(lua_State *L);
 void check_not_dimension(lua_State *L, const char *name);
 const char *describe_dimensions(lua_State *L, dimension_set set);
 
+// The value is read at other indices of the dimension. That may couple the states that it depends on.
+void note_coupling(lua_State *L, const struct node *value, const struct dimension *dimension, const char *what);
+
+// Refuses an index that varies over the grid, if f cannot be computed again at that index.
+void check_index(lua_State *L, const struct node *f, const struct dimension *dimension, const struct node *index);
+
 #define DIMENSION_AS_NUMBER_FIX "a dimension n is not a number: write n.index, or n.size"
 
 const struct dimension *to_dimension(lua_State *L, int index); // NULL for any other value
 // The type and the dimensions in a table of options, which may be nil.
 struct format read_format(lua_State *L, int options, const char *what);
 void open_dimensions(lua_State *L);
+
+// derivatives.c
+
+// A builder that adds to the script's graph, at the running line. No other node may be made until it is closed.
+struct builder open_builder(lua_State *L);
+
+// Refuses what the script could not have made itself, such as a column sum within a scan. `what` made the nodes.
+void close_builder(lua_State *L, const struct builder *builder, const char *what);
+
+// Pushes the sum or the difference of two domain sums.
+int combine_totals(lua_State *L, enum op op);
+void open_derivatives(lua_State *L);
 
 // declare.c
 

@@ -1,6 +1,5 @@
 // The primitives that operators are written in: shift, piecewise, broadcast, location, interior, materialize and
 // operator.
-#include "graph/build.h"
 #include "script/state.h"
 
 #include <math.h>
@@ -154,7 +153,7 @@ static int location(lua_State *L) {
   warn_of_surplus(L, "location", 1, NULL);
   const struct handle *handle = to_handle(L, 1);
   const struct node *node = handle ? handle->node : check_node(L, 1, "the argument of location");
-  lua_pushstring(L, handle && handle->total ? "---" : node->location.on);
+  lua_pushstring(L, handle && handle->total ? handle->kept.on : node->location.on);
   return 1;
 }
 

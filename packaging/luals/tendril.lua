@@ -828,6 +828,46 @@ function solve_bands(A, r, options) end
 ---@overload fun(n: tendril.Value, init: tendril.States, body: tendril.NamedStep, options: table?): tendril.States
 function iterate(n, init, body, options) end
 
+---The change of y, to first order, when x changes by dx. Each may be a table.
+---@generic Y
+---@param y Y
+---@param x tendril.Expression|table
+---@param dx tendril.Value|table with the keys of x; a missing one is 0
+---@return Y
+function jvp(y, x, dx) end
+
+---The transpose of jvp: the cotangent of x, for a cotangent of y. Each may be a table.
+---@generic X
+---@param y tendril.Value|table
+---@param x X
+---@param y_bar tendril.Value|table with the keys of y; a missing one is 0
+---@return X
+function vjp(y, x, y_bar) end
+
+---The value of e, with the derivative of g.
+---@param e tendril.Value
+---@param g tendril.Value
+---@return tendril.Expression
+function linearized_as(e, g) end
+
+---The same value, or table of values, with a derivative of 0.
+---@generic T
+---@param e T
+---@return T
+function frozen(e) end
+
+---d * p, but 0 where d is 0, even if p is a NaN or an infinity.
+---@param d tendril.Value
+---@param p tendril.Value
+---@return tendril.Expression
+function chain(d, p) end
+
+---e, but the fallback at the points where e would read beyond a wall.
+---@param e tendril.Value
+---@param fallback tendril.Value
+---@return tendril.Expression
+function defined_or(e, fallback) end
+
 ---The sum over the whole domain. It can only be an output.
 ---@type tendril.Unary
 domain_sum = nil

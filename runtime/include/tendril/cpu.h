@@ -52,6 +52,7 @@
     } chosen = {(first.word & -(bits)test) | (second.word & ((bits)test - 1))};                                        \
     return chosen.number;                                                                                              \
   }                                                                                                                    \
+  TD_INLINE real td_chain##f(real d, real p) { return d * td_select##f(d == 0, 0, p); }                                \
   TD_INLINE real td_mod##f(real a, real b) {                                                                           \
     const real rest = fmod##f(a, b);                                                                                   \
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;                                                       \

@@ -40,6 +40,9 @@ enum direction { upward = 1, downward = -1 };
 template <class Real> TD_EITHER Real td_sign(Real a) { return a > 0 ? Real(1) : a < 0 ? Real(-1) : a; }
 template <class Real> TD_EITHER bool td_isnan(Real a) { return a != a; }
 
+// d * p, but 0 where d is, whatever p. The product comes last, so that it can fuse with a sum.
+template <class Real> TD_EITHER Real td_chain(Real d, Real p) { return d * (d == 0 ? Real(0) : p); }
+
 // Lua's modulo, which has the sign of b.
 template <class Real> TD_EITHER Real td_mod(Real a, Real b) {
   const Real rest = fmod(a, b);

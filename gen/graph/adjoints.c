@@ -1,0 +1,236 @@
+// The sweep of an adjoint, and the transpose of each operation but scans, loops and indexing.
+#include "graph/adjoints.h"
+
+struct cotangent *cotangent_of(struct derivation *derivation, const struct node *node) {
+  struct activity *activity = activity_of(derivation, node);
+  return activity->own ? activity->own : (activity->own = NEW(derivation->scratch, struct cotangent, 1));
+}
+
+void hand_to(struct sweep *sweep, struct node *node, struct node *term) {
+  struct derivation *derivation = sweep->derivation;
+  if (!term || !is_active(derivation, node))
+    return;
+  struct cotangent *own = cotangent_of(derivation, node);
+  struct node_list *terms = &own->terms;
+  if (sweep->is_body && own->sweep != sweep) {
+    struct export **export = (struct export **)map_at(&sweep->exported, &node->id, sizeof node->id);
+    if (!*export) {
+      *export = arena_copy(derivation->scratch, &(struct export){.node = node}, sizeof **export);
+      PUSH(derivation->scratch, &sweep->exports, *export);
+    }
+    terms = &(*export)->terms;
+  } else if (own->alias) {
+    terms = &cotangent_of(derivation, own->alias)->terms;
+  }
+  PUSH(derivation->scratch, terms, term);
+}
+
+// Transposes
+
+// The term where the probe is defined, and `otherwise` elsewhere.
+static struct node *where_defined(struct builder *builder, struct node *probe, struct node *term,
+                                  struct node *otherwise) {
+  term = make_probed(builder, make_sound(builder, or_zero(builder, term)), probe);
+  return make_defined_or(builder, term, or_zero(builder, otherwise));
+}
+
+// The term where the node takes the operand, which may be several of its pieces, and 0 elsewhere.
+static struct node *where_taken(struct sweep *sweep, const struct node *node, int arg, struct node *term) {
+  struct node **args = NEW(sweep->derivation->scratch, struct node *, node->arg_count);
+  for (int n = 0; n < node->arg_count; n++) {
+    if (n < arg && node->args[n] == node->args[arg])
+      return NULL;
+    args[n] = node->args[n] == node->args[arg] ? term : make_number(sweep->builder, 0);
+  }
+  return make_same(sweep->builder, node, args);
+}
+
+static struct node *of_shift(struct sweep *sweep, const struct node *node, struct node *term) {
+  if (!has_axis(node, node->axis))
+    return refuse(sweep->derivation, "give the value a location along that axis with broadcast, and shift that",
+                  "vjp cannot pass %s, whose operand varies along %c only through the heights",
+                  describe_place(sweep->derivation, "the shift", node), axis_letter(node->axis));
+  return shift_or_zero(sweep->builder, term, node->axis, -node->half_cells);
+}
+
+// Each center gets the sum of the faces beyond it.
+static struct node *of_prefix(struct builder *builder, const struct node *node, struct node *term) {
+  const int onward = node->side == SIDE_LOW ? 1 : -1;
+  struct node reverse = *node, *centers = make_shift(builder, term, AXIS_Z, onward);
+  reverse.side = other_side(node->side);
+  return make_shift(builder, make_same(builder, &reverse, &centers), AXIS_Z, -onward);
+}
+
+// Of a sum, a minimum or a maximum, along z or a dimension.
+static struct node *of_fold(struct builder *builder, struct node *node, struct node *term) {
+  struct node *share = NULL, *ties = node->fold == OP_ADD ? NULL : test_tie(builder, node, &share);
+  term = ties ? make_like(builder, or_zero(builder, apply_slope(builder, term, share)), term) : term;
+  term = fill_domain(builder, term, node->args[0]->location);
+  return ties ? choose_change(builder, ties, term, NULL) : term;
+}
+
+// The term of the nth operand. For a solve, `term` is already the solution of the transposed system.
+static struct node *term_for(struct sweep *sweep, struct node *node, int n, struct node *term) {
+  struct builder *builder = sweep->builder;
+  switch (node->op) {
+  case OP_BROADCAST:
+  case OP_SOUND:
+    return term;
+  case OP_LINEARIZED: // the derivative may be undefined where the value is not
+    return where_defined(builder, node->args[n], term, NULL);
+  case OP_DEFINED_OR:
+    return where_defined(builder, node->args[0], n ? NULL : term, n ? term : NULL);
+  case OP_BY_OPTION:
+  case OP_PIECEWISE:
+    return where_taken(sweep, node, n, term);
+  case OP_SHIFT:
+    return of_shift(sweep, node, term);
+  case OP_END:
+    return put_at_end(builder, term, node->args[0]->location.on[AXIS_Z], node->side);
+  case OP_PREFIX:
+    return of_prefix(builder, node, term);
+  case OP_REDUCE:
+  case OP_FOLD:
+    return of_fold(builder, node, term);
+  case OP_SOLVED:
+    return apply_slope(builder, term, residual_slope(builder, node, n));
+  case OP_PICK:
+  case OP_AT:
+    return scatter(sweep, node, term);
+  default:
+    return through_slope(sweep->derivation, node, n, term);
+  }
+}
+
+void transpose(struct sweep *sweep, struct node *node, struct node *term) {
+  struct derivation *derivation = sweep->derivation;
+  struct builder *builder = sweep->builder;
+  if (node->op == OP_RESULT) {
+    struct cotangent *group = cotangent_of(derivation, node->args[0]);
+    if (!group->of_members)
+      group->of_members = NEW(derivation->scratch, struct node_list, state_count(node->args[0]));
+    PUSH(derivation->scratch, &group->of_members[node->member], term);
+    return;
+  }
+  if (node->arg_count && (crossed_dimensions(node, node->arg_count - 1) & term->dimensions & ~node->dimensions))
+    refuse(derivation, "give every state that dimension, or move this out of the scan or the loop",
+           "vjp cannot pass %s, since some states of the scan or the loop around it have the dimension that it removes",
+           describe_place(derivation, "the reduction", node));
+  if (node->op == OP_SOLVED)
+    term = solve_change(derivation, sweep->scope, node, term, true);
+  for (int n = 0; n < node->arg_count && !derivation->refusal; n++) {
+    struct node *operand = node->args[n];
+    struct node *own = has_slope(node, n) && is_active(derivation, operand) ? term_for(sweep, node, n, term) : NULL;
+    if (own)
+      hand_to(sweep, operand, make_like(builder, make_like(builder, own, operand), term));
+  }
+}
+
+// The sweep
+
+// Equal shifts of one value are transposed once, so a kernel shares or computes again only their sum.
+static void find_aliases(struct derivation *derivation, struct node_list nodes) {
+  struct map shifts = {.arena = derivation->scratch};
+  for (int n = 0; n < nodes.count; n++) {
+    struct node *node = nodes.items[n];
+    if (node->op != OP_SHIFT || !is_active(derivation, node) || activity_of(derivation, node)->variable)
+      continue;
+    void **first =
+        map_at(&shifts, (const int[]){node->args[0]->id, (int)node->axis, node->half_cells}, 3 * sizeof(int));
+    cotangent_of(derivation, node)->alias = *first;
+    *first = *first ? *first : node;
+  }
+}
+
+// A sum over the domain will take the levels of a scalar's terms too, so a kernel need not have whole columns for it.
+static bool can_keep_levels(const struct node *node) {
+  return same_location(node->location, NOWHERE) &&
+         (is_pointwise(node->op) || node->op == OP_INPUT || node->op == OP_BROADCAST);
+}
+
+static void visit(struct sweep *sweep, struct node *node) {
+  struct derivation *derivation = sweep->derivation;
+  struct cotangent *own = cotangent_of(derivation, node);
+  sweep->builder->site = node->site, sweep->builder->birth = sweep->builder->graph.nodes.count;
+  if (own->of_members)
+    reverse_group(sweep, node);
+  own->terms = settle_terms(sweep, node, own->terms, can_keep_levels(node));
+  for (int n = 0; n < own->terms.count; n++) {
+    own->terms.items[n] = name_change(derivation, own->terms.items[n], node, "ad");
+    if (node->op != OP_STATE)
+      transpose(sweep, node, own->terms.items[n]);
+  }
+}
+
+void run_sweep(struct sweep *sweep, struct node_list nodes) {
+  const struct site *site = sweep->builder->site;
+  find_aliases(sweep->derivation, nodes);
+  for (int n = nodes.count - 1; n >= 0 && !sweep->derivation->refusal; n--)
+    visit(sweep, nodes.items[n]);
+  sweep->builder->site = site, sweep->builder->birth = sweep->builder->graph.nodes.count;
+}
+
+// The ends of the sweep
+
+static struct node *make_demand(struct builder *builder, struct node *value, bool is_interior) {
+  return make_node(
+      builder,
+      (struct node){.op = OP_DEMAND, .location = NOWHERE, .is_interior = is_interior, .arg_count = 1, .args = &value});
+}
+
+struct node *make_interior_summand(struct builder *builder, struct node *value) {
+  return make_probed(builder, make_defined_or(builder, value, make_number(builder, 0)),
+                     make_demand(builder, value, true));
+}
+
+// Gives what the kernel must check of the ys and their cotangents, or NULL.
+static struct node *seed(struct sweep *sweep) {
+  struct builder *builder = sweep->builder;
+  const struct operands ys = sweep->derivation->ys;
+  struct node *demands = NULL;
+  for (const struct operand *y = ys.items; y < ys.items + ys.count; y++) {
+    if (!y->change)
+      continue;
+    struct node *term = make_like(builder, fill_domain(builder, y->change, y->node->location), y->node);
+    struct node *probed = make_probed(builder, term, y->node), *demand = make_demand(builder, probed, y->is_interior);
+    demands = demands ? make_probed(builder, demands, demand) : demand;
+    hand_to(sweep, y->node, y->is_interior ? make_defined_or(builder, probed, make_number(builder, 0)) : term);
+  }
+  return demands;
+}
+
+// Those of the x and of its twins, as one value.
+static struct node *collect(struct sweep *sweep, const struct node *x, struct node_list terms) {
+  bool needs_total = false;
+  for (int n = 0; n < terms.count; n++)
+    needs_total |= !same_location(moved_to(terms.items[n]->location, AXIS_Z, '-'), moved_to(x->location, AXIS_Z, '-'));
+  terms = settle_terms(sweep, x, terms, needs_total);
+  struct node *sum = NULL;
+  for (int n = 0; n < terms.count; n++)
+    sum = sum ? add_summands(sweep->builder, sum, terms.items[n]) : terms.items[n];
+  return sum ? make_sound(sweep->builder, sum) : make_like(sweep->builder, make_number(sweep->builder, 0), x);
+}
+
+void derive_cotangents(struct derivation *derivation) {
+  struct builder *builder = derivation->builder;
+  struct adjoint adjoint = {.derivation = derivation, .first_id = builder->graph.nodes.count};
+  struct sweep sweep = {.adjoint = &adjoint, .derivation = derivation, .builder = builder, .scope = derivation->scope};
+  find_activity(derivation, true, false);
+  struct node_list outer = {0}, *found = NEW(derivation->scratch, struct node_list, derivation->xs.count);
+  for (int n = 0; n < derivation->nodes.count; n++)
+    if (!group_of(derivation, derivation->nodes.items[n]->scope))
+      PUSH(derivation->scratch, &outer, derivation->nodes.items[n]);
+  struct node *demands = seed(&sweep);
+  run_sweep(&sweep, outer);
+  for (int n = 0; n < outer.count; n++) {
+    const struct operand *x = activity_of(derivation, outer.items[n])->variable;
+    const struct node_list terms = cotangent_of(derivation, outer.items[n])->terms;
+    for (int term = 0; x && term < terms.count; term++)
+      PUSH(derivation->scratch, &found[x - derivation->xs.items], terms.items[term]);
+  }
+  for (struct operand *x = derivation->xs.items;
+       x < derivation->xs.items + derivation->xs.count && !derivation->refusal; x++) {
+    x->change = collect(&sweep, x->node, found[activity_of(derivation, x->node)->variable - derivation->xs.items]);
+    x->change = demands ? make_probed(builder, x->change, demands) : x->change;
+  }
+}

@@ -1,0 +1,43 @@
+// Partial derivatives, and the arithmetic of changes, which are tangents or cotangents. A change that is NULL is 0.
+//
+// The builder should merge and derive. These functions look inside derived nodes only, since any other may yet become
+// the variable of another derivative. A result may lack axes and dimensions of the operands: make_like restores them.
+#ifndef TENDRIL_SLOPES_H
+#define TENDRIL_SLOPES_H
+
+#include "graph/build.h"
+
+// Whether a change of its nth operand can change the node. That is not so for a test, an index or what is frozen. The
+// node is no state, scan, loop or result.
+bool has_slope(const struct node *node, int n);
+
+// The partial derivative of a pointwise node by its nth operand, from the table of operations. NULL if the operation
+// cannot be differentiated.
+struct node *make_slope(struct builder *builder, struct node *node, int n);
+
+// chain(change, slope). A slope that chooses, such as that of min, chooses the change too, and so hides its NaNs.
+struct node *apply_slope(struct builder *builder, struct node *change, struct node *slope);
+
+struct node *add_changes(struct builder *builder, struct node *a, struct node *b);
+struct node *negate_change(struct builder *builder, struct node *change);
+struct node *choose_change(struct builder *builder, struct node *test, struct node *chosen, struct node *otherwise);
+
+static inline struct node *or_zero(struct builder *builder, struct node *change) {
+  return change ? change : make_number(builder, 0);
+}
+
+// The value, but undefined wherever the probe is too. The probe is never computed.
+struct node *make_probed(struct builder *builder, struct node *value, struct node *probe);
+struct node *make_defined_or(struct builder *builder, struct node *value, struct node *fallback);
+
+// Says that the value is right even at the points that count as undefined. A cotangent is 0 there, and chain keeps it
+// so.
+struct node *make_sound(struct builder *builder, struct node *value);
+
+// A shift of a sound value, with 0 beyond the walls.
+struct node *shift_or_zero(struct builder *builder, struct node *value, enum axis axis, int half_cells);
+
+struct node *make_by_option(struct builder *builder, enum deciding_option by, enum axis axis, struct node *chosen,
+                            struct node *otherwise);
+
+#endif

@@ -1,0 +1,214 @@
+// The primitives of derivatives. derivatives.lua gives them the shapes of the user's tables.
+#include "graph/derivation.h"
+#include "script/state.h"
+
+// Building in the script's graph
+
+struct builder open_builder(lua_State *L) {
+  struct state *state = state_of(L);
+  struct builder builder = start_graph(state->arena, &state->graph);
+  builder.graph = state->graph;
+  builder.graph.dimensions = state->script->dimensions.items;
+  builder.merges = builder.derives = true;
+  builder.site = current_site(L), builder.birth = state->graph.nodes.count;
+  return builder;
+}
+
+static void check_crossing(lua_State *L, const struct node *node, const char *what) {
+  const struct node *value = indexed_by(node);
+  FOR_EACH_DIMENSION (number, crossed_dimensions(node, node->arg_count - 1)) {
+    const struct dimension *dimension = state_of(L)->script->dimensions.items[number];
+    if ((value->carried_along & set_of(dimension)) && !value->scope->is_open)
+      fail(L, "index the value outside the loop, or wrap it in frozen()",
+           "%s would have to read the states of its loop at other indices of '%s'", what, dimension->name);
+    note_coupling(L, value, dimension, what);
+    if (is_indexing(node))
+      check_index(L, value, dimension, node->args[place_among(node->over, number)]);
+  }
+}
+
+static void check_derived(lua_State *L, const struct node *node, const char *what) {
+  check_limits(L, node);
+  if (!node->arg_count)
+    return;
+  check_crossing(L, node, what);
+  const struct node *read = node->op == OP_AT ? indexed_by(node) : node;
+  if (is_scanned(read) && reading_along(node, AXIS_Z) != READS_OWN_POINT)
+    fail(L, "call it outside the scan; give each state of a loop in a step the levels of the others, with broadcast",
+         "%s needs other levels of a value that a scan carries, which the step has at one level only", what);
+  if (node->scope && node->op == OP_SHIFT && node->axis != AXIS_Z)
+    fail(L, "call it outside the loop, and give all states of a scan or a loop the same x and y with broadcast",
+         "%s needs other columns of a value that a scan or a loop carries", what);
+}
+
+void close_builder(lua_State *L, const struct builder *builder, const char *what) {
+  struct state *state = state_of(L);
+  const int first = state->graph.nodes.count;
+  state->graph = builder->graph;
+  for (int id = first; id < builder->graph.nodes.count; id++)
+    check_derived(L, builder->graph.nodes.items[id], what);
+}
+
+// A node of its own, since the script may go on to differentiate by it.
+static struct handle *push_result(lua_State *L, struct node *value) {
+  push_node(
+      L, add_node(L, (struct node){.op = OP_BROADCAST, .location = value->location, .arg_count = 1, .args = &value}));
+  return to_handle(L, -1);
+}
+
+// Tangents and adjoints
+
+// The nth entry of a list.
+static struct handle entry(lua_State *L, int list, int n) {
+  lua_rawgeti(L, list, n + 1);
+  const struct handle *given = to_handle(L, -1);
+  const struct handle handle =
+      given ? *given
+            : (struct handle){.node = lua_toboolean(L, -1) ? check_node(L, lua_gettop(L), "a value") : NULL,
+                              .kept = NOWHERE};
+  lua_pop(L, 1);
+  return handle;
+}
+
+// `changes` is the list of their changes, or 0.
+static struct operands read_operands(lua_State *L, int list, int changes) {
+  struct operands operands = {0};
+  for (int n = 0; n < (int)lua_rawlen(L, list); n++) {
+    const struct handle own = entry(L, list, n), change = changes ? entry(L, changes, n) : (struct handle){0};
+    check_in_scope(L, own.node, "what is differentiated");
+    const bool is_zero = change.node && change.node->op == OP_CONSTANT && change.node->constant == 0;
+    PUSH(state_of(L)->arena, &operands,
+         (struct operand){own.node, is_zero ? NULL : change.node, own.interior || change.interior, false});
+  }
+  return operands;
+}
+
+// The arguments are the lists of ys, of xs, and of the changes of one of those, with false for none.
+static struct derivation derive(lua_State *L, bool is_adjoint) {
+  struct state *state = state_of(L);
+  struct derivation derivation = {.context = state->context, .scope = state->scope};
+  derivation.ys = read_operands(L, 1, is_adjoint ? 3 : 0);
+  derivation.xs = read_operands(L, 2, is_adjoint ? 0 : 3);
+  struct builder builder = open_builder(L);
+  struct arena scratch = {0};
+  builder.merged.arena = derivation.scratch = &scratch;
+  derivation.builder = &builder;
+  hold_watchdog(true);
+  (is_adjoint ? derive_cotangents : derive_tangents)(&derivation);
+  arena_release(&scratch);
+  hold_watchdog(false);
+  if (derivation.refusal)
+    fail(L, derivation.fix, "%s", derivation.refusal);
+  close_builder(L, &builder, is_adjoint ? "vjp" : "jvp");
+  return (struct derivation){.ys = derivation.ys, .xs = derivation.xs};
+}
+
+static void push_reached(lua_State *L, struct operands xs) {
+  lua_createtable(L, xs.count, 0);
+  for (int n = 0; n < xs.count; n++) {
+    lua_pushboolean(L, xs.items[n].is_reached);
+    lua_rawseti(L, -2, n + 1);
+  }
+}
+
+// jvp(ys, xs, dxs) gives the list of tangents, and for each x whether any y is made from it. The tangent of an
+// interior(), a stored() or a domain sum is one too.
+static int jvp(lua_State *L) {
+  const struct derivation derivation = derive(L, false);
+  lua_createtable(L, derivation.ys.count, 0);
+  for (int n = 0; n < derivation.ys.count; n++) {
+    struct handle handle = entry(L, 1, n), *result = push_result(L, derivation.ys.items[n].change);
+    handle.node = result->node;
+    *result = handle;
+    lua_rawseti(L, -2, n + 1);
+  }
+  push_reached(L, derivation.xs);
+  return 2;
+}
+
+// Whether a value at that location has x or y where the node does not.
+static bool is_wider(struct location location, const struct node *node) {
+  return (location.on[AXIS_X] != '-' && !has_axis(node, AXIS_X)) ||
+         (location.on[AXIS_Y] != '-' && !has_axis(node, AXIS_Y));
+}
+
+// vjp(ys, xs, y_bars) likewise gives the cotangents. Even one that is 0 is a domain sum if the ys would make it one.
+static int vjp(lua_State *L) {
+  const struct derivation derivation = derive(L, true);
+  lua_createtable(L, derivation.xs.count, 0);
+  for (int n = 0; n < derivation.xs.count; n++) {
+    const struct operand *x = &derivation.xs.items[n];
+    bool is_total = is_wider(x->change->location, x->node);
+    for (int y = 0; y < derivation.ys.count; y++)
+      is_total |= !x->is_reached && is_wider(derivation.ys.items[y].node->location, x->node);
+    if (is_total && x->change->scope)
+      fail(L, "give x all the axes of y; if it is a state, start it from a value that has them, with broadcast",
+           "this vjp by a value at \"%s\" is a sum over the domain, which cannot depend on a state",
+           x->node->location.on);
+    struct handle *result = push_result(L, x->change);
+    result->total = is_total ? TOTAL_SUM : TOTAL_NONE;
+    result->kept = is_total ? x->node->location : NOWHERE;
+    lua_rawseti(L, -2, n + 1);
+  }
+  push_reached(L, derivation.xs);
+  return 2;
+}
+
+// For the library: output_kind(value) says what makes a value fit only for an output: whether it is an interior(); its
+// reduction over the domain, or nil; and the type of a stored(), or nil.
+static int output_kind(lua_State *L) {
+  const struct handle *given = to_handle(L, 1), handle = given ? *given : (struct handle){0};
+  lua_pushboolean(L, handle.interior);
+  lua_pushstring(L, (const char *[]){NULL, "domain_sum", "domain_min", "domain_max"}[handle.total]);
+  lua_pushstring(L, handle.format ? stored_type_name(handle.format->type) : NULL);
+  return 3;
+}
+
+// Operations
+
+// The node's operands are the first arguments.
+static int push_joined(lua_State *L, struct node node) {
+  struct node *args[5];
+  for (int n = 0; n < op_arity(node.op); n++)
+    args[node.arg_count++] = check_node(L, n + 1, "an argument");
+  node.args = args;
+  node.location = check_join(L, args, node.arg_count, op_name(node.op));
+  push_node(L, add_node(L, node));
+  return 1;
+}
+
+static int linearized_as(lua_State *L) { return push_joined(L, (struct node){.op = OP_LINEARIZED}); }
+static int defined_or(lua_State *L) { return push_joined(L, (struct node){.op = OP_DEFINED_OR}); }
+
+// solved(x, a, b, c, d, is_dominant) is x, which solves that tridiagonal system.
+static int solved(lua_State *L) {
+  return push_joined(L, (struct node){.op = OP_SOLVED, .is_dominant = lua_toboolean(L, 6)});
+}
+
+int combine_totals(lua_State *L, enum op op) {
+  const struct handle a = *to_handle(L, 1), b = *to_handle(L, 2);
+  if (!same_location(a.kept, b.kept) || a.node->dimensions != b.node->dimensions)
+    fail(L, "make each an output of its own",
+         "a domain sum at \"%s\", whose dimensions are %s, cannot be added to one at \"%s\", whose dimensions are %s",
+         a.kept.on, describe_dimensions(L, a.node->dimensions), b.kept.on, describe_dimensions(L, b.node->dimensions));
+  struct builder builder = open_builder(L);
+  struct node *first = a.interior ? make_interior_summand(&builder, a.node) : a.node;
+  struct node *second = b.interior ? make_interior_summand(&builder, b.node) : b.node;
+  struct node *sum =
+      add_summands(&builder, first, op == OP_SUB ? make_pointwise(&builder, OP_NEG, second, NULL, NULL) : second);
+  close_builder(L, &builder, "the sum");
+  struct handle *result = push_result(L, sum);
+  result->total = TOTAL_SUM, result->kept = a.kept;
+  return 1;
+}
+
+void open_derivatives(lua_State *L) {
+  static const luaL_Reg functions[] = {{"jvp", jvp},
+                                       {"vjp", vjp},
+                                       {"output_kind", output_kind},
+                                       {"linearized_as", linearized_as},
+                                       {"defined_or", defined_or},
+                                       {"solved", solved},
+                                       {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+}
