@@ -9,7 +9,7 @@ for name in ([[field center face surface profile scalar option kernel defaults l
   fast_div where lt le gt ge eq ne isnan shift piecewise diff interp winterp grad div curl left_bias right_bias
   set_boundary upwind1 upwind3 vanleer fct_boris_book fct_zalesak scan_up scan_down at_bottom at_top column_sum
   column_min column_max integral cumulative_integral solve_tridiagonal iterate domain_sum domain_min domain_max
-  cumulative_sum solve_bands
+  cumulative_sum solve_bands jacobian implicit_step
   dimension array dimensions at stored lookup search interpolate remap
   nx ny nz i_c i_f j_c j_f sinh cosh atan copysign hypot upwind weno_value
   jvp vjp linearized_as frozen chain defined_or

@@ -15,6 +15,7 @@ lua_library = files(
   'lua/dimensions.lua',
   'lua/geometry.lua',
   'lua/globals.lua',
+  'lua/implicit.lua',
   'lua/limiters.lua',
   'lua/quotient.lua',
   'lua/recurrence.lua',

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from statistics import geometric_mean
 
 from .estimates import accuracy, ratios_of
+from .implicit_table import hevi
 from .real_table import real
 from .results import Section, Table
 from .tendril_bench import BUILDS, Bench, Build, Case, Measure, Timing, note_on_copy
@@ -97,5 +98,5 @@ def spellings(bench: Bench) -> Measure:
 
 
 SECTIONS: dict[str, Callable[[Bench], Measure]] = {
-    part.__name__: part for part in (ordinary, further, spellings, real, dynamics)
+    part.__name__: part for part in (ordinary, further, spellings, real, dynamics, hevi)
 }

@@ -161,6 +161,7 @@ struct node {
   struct label label;
   int birth; // less for one that the script made earlier
 
+  bool is_approximate;           // in a script: a result of an implicit step whose Jacobian is not exact
   bool is_derived;               // a derivative made it, so the script cannot hold it
   const struct node *stands_for; // in a script: the node of which a tangent made this copy, or NULL
 };

@@ -176,14 +176,24 @@ function derivatives.derive(name, y, x, change)
   end), unreached
 end
 
+---@param name string of the function
+---@param unreached string[]
+function derivatives.warn_of_unreached(name, unreached)
+  if unreached[1] then
+    core.warn("pass the very value that y was made from, and not an equal formula",
+      ("no y of %s depends on %s, so that derivative is 0"):format(name, table.concat(unreached, " or ")))
+  end
+end
+
+derivatives.leaves_of, derivatives.mapped = leaves_of, mapped
+derivatives.check_results, derivatives.check_variables = check_results, check_variables
+derivatives.check_changes = check_changes
+
 for _, name in ipairs({ "jvp", "vjp" }) do
   ---@type fun(y: Tree, x: Tree, change: Tree): Tree
   globals[name] = function(y, x, change)
     local result, unreached = derivatives.derive(name, y, x, change)
-    if unreached[1] then
-      core.warn("pass the very value that y was made from, and not an equal formula",
-        ("no y of %s depends on %s, so that derivative is 0"):format(name, table.concat(unreached, " or ")))
-    end
+    derivatives.warn_of_unreached(name, unreached)
     return result
   end
 end

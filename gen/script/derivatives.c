@@ -49,8 +49,7 @@ void close_builder(lua_State *L, const struct builder *builder, const char *what
     check_derived(L, builder->graph.nodes.items[id], what);
 }
 
-// A node of its own, since the script may go on to differentiate by it.
-static struct handle *push_result(lua_State *L, struct node *value) {
+struct handle *push_derived(lua_State *L, struct node *value) {
   push_node(
       L, add_node(L, (struct node){.op = OP_BROADCAST, .location = value->location, .arg_count = 1, .args = &value}));
   return to_handle(L, -1);
@@ -83,6 +82,17 @@ static struct operands read_operands(lua_State *L, int list, int changes) {
   return operands;
 }
 
+static void warn_of_approximations(lua_State *L, struct derivation *derivation) {
+  for (int n = 0; n < derivation->nodes.count; n++) {
+    const struct node *node = derivation->nodes.items[n];
+    if (node->is_approximate && is_active(derivation, node))
+      report_warning(derivation->context, current_site(L),
+                     "for an exact derivative, take a step whose function has neither",
+                     "this derivative is approximate, because the function of %s uses frozen or linearized_as",
+                     describe_place(derivation, "implicit_step", node));
+  }
+}
+
 // The arguments are the lists of ys, of xs, and of the changes of one of those, with false for none.
 static struct derivation derive(lua_State *L, bool is_adjoint) {
   struct state *state = state_of(L);
@@ -95,6 +105,7 @@ static struct derivation derive(lua_State *L, bool is_adjoint) {
   derivation.builder = &builder;
   hold_watchdog(true);
   (is_adjoint ? derive_cotangents : derive_tangents)(&derivation);
+  warn_of_approximations(L, &derivation);
   arena_release(&scratch);
   hold_watchdog(false);
   if (derivation.refusal)
@@ -117,7 +128,7 @@ static int jvp(lua_State *L) {
   const struct derivation derivation = derive(L, false);
   lua_createtable(L, derivation.ys.count, 0);
   for (int n = 0; n < derivation.ys.count; n++) {
-    struct handle handle = entry(L, 1, n), *result = push_result(L, derivation.ys.items[n].change);
+    struct handle handle = entry(L, 1, n), *result = push_derived(L, derivation.ys.items[n].change);
     handle.node = result->node;
     *result = handle;
     lua_rawseti(L, -2, n + 1);
@@ -145,7 +156,7 @@ static int vjp(lua_State *L) {
       fail(L, "give x all the axes of y; if it is a state, start it from a value that has them, with broadcast",
            "this vjp by a value at \"%s\" is a sum over the domain, which cannot depend on a state",
            x->node->location.on);
-    struct handle *result = push_result(L, x->change);
+    struct handle *result = push_derived(L, x->change);
     result->total = is_total ? TOTAL_SUM : TOTAL_NONE;
     result->kept = is_total ? x->node->location : NOWHERE;
     lua_rawseti(L, -2, n + 1);
@@ -197,7 +208,7 @@ int combine_totals(lua_State *L, enum op op) {
   struct node *sum =
       add_summands(&builder, first, op == OP_SUB ? make_pointwise(&builder, OP_NEG, second, NULL, NULL) : second);
   close_builder(L, &builder, "the sum");
-  struct handle *result = push_result(L, sum);
+  struct handle *result = push_derived(L, sum);
   result->total = TOTAL_SUM, result->kept = a.kept;
   return 1;
 }

@@ -183,7 +183,14 @@ void close_builder(lua_State *L, const struct builder *builder, const char *what
 
 // Pushes the sum or the difference of two domain sums.
 int combine_totals(lua_State *L, enum op op);
+
+// Pushes a derived value as a node of its own, since the script may go on to differentiate by it.
+struct handle *push_derived(lua_State *L, struct node *value);
 void open_derivatives(lua_State *L);
+
+// jacobians.c
+
+void open_jacobians(lua_State *L);
 
 // declare.c
 

@@ -819,6 +819,22 @@ function solve_tridiagonal(a, b, c, d, options) end
 ---@overload fun(A: table, r: table<any, tendril.Value>, options?: table): table<any, tendril.Expression>
 function solve_bands(A, r, options) end
 
+---The bands of the derivative of y by x along z: `J[d]` is that by the x which is d levels up. For tables, it is
+---`J[row][column][d]`. Only bands that can be nonzero are present.
+---@param y tendril.Value|table
+---@param x tendril.Expression|table
+---@return table
+function jacobian(y, x) end
+
+---A backward Euler step: Newton's method for `Y = state + dt * f(Y)`, with the Jacobian of f along z.
+---@generic T: tendril.Expression|table
+---@param f fun(state: T): T
+---@param state T
+---@param dt tendril.Value
+---@param options? { turns: tendril.Value?, dominant: boolean? } One turn by default.
+---@return T
+function implicit_step(f, state, dt, options) end
+
 ---Applies `body`, which takes the states and returns the new ones, n times, and returns the last.
 ---@param n tendril.Value A number, a scalar or a surface.
 ---@param init tendril.Value|tendril.Value[]

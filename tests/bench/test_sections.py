@@ -23,7 +23,7 @@ TENDRIL = Path(sys.argv.pop(1)).resolve()
 sys.path.insert(0, str(ROOT / "benchmarks"))
 
 import numpy as np
-from harness import cloud_table, command, cpu_tables, everyday_tables, real_table, tendril_bench
+from harness import cloud_table, command, cpu_tables, everyday_tables, implicit_table, real_table, tendril_bench
 from harness.batch import Batch
 from harness.builds import Builds
 from harness.estimates import overall_accuracy
@@ -183,6 +183,14 @@ class Scripts(InFolder):
         self.assertGreater(float(figures[-1]), 0)
         (ratio,) = section.estimate_ratios
         self.assertGreater(ratio, 0)
+
+    def test_the_derived_step_is_timed_beside_the_one_by_hand(self) -> None:
+        self.enterContext(mock.patch.object(implicit_table, "BUILDS", [("xyz", "f32")]))
+        section = self.finish(implicit_table.hevi(self.bench))
+        self.assertEqual(([row[0] for row in section.tables[0].rows], section.is_small), (["xyz f32"], True))
+        pair = [Timing(ms, 60 / ms, 0, "", "", 1, "") for ms in (3, 2)]
+        (row,) = implicit_table.implicit_section({("zxy", "f64"): pair}, "").tables[0].rows
+        self.assertEqual(row, ["zxy f64", "3.000", "20.0", "2.000", "30.0", "1.50"])
 
     def spelled(self, script: str, spacings: str, edges: str) -> np.ndarray:
         scalars = {

@@ -3,7 +3,7 @@ if not python.found()
   subdir_done()
 endif
 
-foreach name : ['solve_bands']
+foreach name : ['solve_bands', 'jacobian', 'implicit_step']
   foreach device : ['reference', 'emulate', 'cpu', 'cuda']
     test(name + ' ' + device, python,
       args: [files('test_' + name + '.py'), tendril, device],

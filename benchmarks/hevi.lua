@@ -1,0 +1,30 @@
+-- The step of examples/hevi.lua, with its Jacobian and its elimination of rho and E worked out by hand. The unknown is
+-- the new w, in which the changes of rho, E and p are linear.
+local rho, E, w, dt = center "rho", center "E", face "w", scalar "dt"
+local closed = { bottom = value(0), top = value(0) }
+
+local kinetic = interp(w ^ 2) / 2
+local mechanical = kinetic + 9.81 * z_c
+local p = 0.4 * (E - rho * mechanical)
+local rho_f = interp(rho)
+local mass, enthalpy = set_boundary(rho_f, closed), set_boundary(rho_f * interp((E + p) / rho), closed)
+
+-- How much a cell's rho and p rise with the w at its lower face, and fall with that at its upper one.
+local courant = dt * inv_dz_c
+local rho_rise, rho_fall = courant * left_bias(mass), courant * right_bias(mass)
+local p_rise = 0.4 * (courant * left_bias(enthalpy) - mechanical * rho_rise - rho * left_bias(w) / 2)
+local p_fall = 0.4 * (courant * right_bias(enthalpy) - mechanical * rho_fall + rho * right_bias(w) / 2)
+
+local volume = 1 / rho_f
+local by_p = dt * volume * inv_dz_f
+local by_rho = by_p * volume * diff(p) / 2
+local lower = -by_p * left_bias(p_rise) - by_rho * left_bias(rho_rise)
+local upper = by_rho * right_bias(rho_fall) - by_p * right_bias(p_fall)
+local diagonal = 1 + by_p * (right_bias(p_rise) + left_bias(p_fall))
+  + by_rho * (left_bias(rho_fall) - right_bias(rho_rise))
+local given = w - by_p * diff(p + 0.8 * rho * kinetic) - 9.81 * dt
+
+local function walled(e, at_wall) return set_boundary(e, { bottom = value(at_wall), top = value(at_wall) }) end
+local w_new = solve_tridiagonal(walled(lower, 0), walled(diagonal, 1), walled(upper, 0), walled(given, w))
+
+kernel "hevi" { rho = rho - dt * div(mass * w_new), E = E - dt * div(enthalpy * w_new), w = w_new }

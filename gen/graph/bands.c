@@ -1,0 +1,193 @@
+#include "graph/bands.h"
+
+#include "graph/rewrite.h"
+#include "graph/slopes.h"
+#include "graph/terms.h"
+
+// The level of the seed that an image is for, counted from the node's own point. Inside a wall's piece, that level also
+// has a place counted from the wall.
+struct wanted {
+  struct level near, fixed;
+};
+
+struct splitter {
+  struct builder *builder;
+  const struct terms *terms;
+  LIST(struct wanted) variants; // the first is that of the roots, which stand for no node
+  struct map numbers;           // of the variants
+  struct map scopes;            // the copy of a loop's scope for a variant
+};
+
+static int variant_for(struct splitter *splitter, struct wanted wanted) {
+  struct arena *arena = splitter->terms->arena;
+  int **number = (int **)map_at(&splitter->numbers, &wanted, sizeof wanted);
+  if (!*number) {
+    *number = arena_copy(arena, &splitter->variants.count, sizeof(int));
+    PUSH(arena, &splitter->variants, wanted);
+  }
+  return **number;
+}
+
+static bool reads_from_wall(const struct dependence *dependence) {
+  for (int t = 0; t < dependence->terms.count; t++)
+    if (dependence->terms.items[t]->level.origin != FROM_OWN_POINT)
+      return true;
+  return false;
+}
+
+static struct wanted wanted_of_operand(const struct terms *terms, const struct node *node, int n,
+                                       struct wanted wanted) {
+  const struct level point = fixed_point_of(terms, node, n);
+  if (node->op == OP_END)
+    wanted.near.half_cells = wanted.fixed.half_cells - point.half_cells;
+  else if (point.origin != FROM_OWN_POINT)
+    wanted.fixed = (struct level){point.origin, point.half_cells + wanted.near.half_cells};
+  else if (node->op == OP_SHIFT && node->axis == AXIS_Z)
+    wanted.near.half_cells -= node->half_cells;
+  const struct node *operand = node->args[n];
+  if (!reads_from_wall(dependence_of(terms, operand)) && !is_affected_scope(terms, operand->scope))
+    wanted.fixed = (struct level){FROM_OWN_POINT, 0}; // so the pieces share their work with the other points
+  return wanted;
+}
+
+// A loop is copied whole. Its nodes that read no level of the seed are its ordinary values.
+static bool is_zero_for(const struct terms *terms, const struct node *node, struct wanted wanted) {
+  return dependence_of(terms, node)->terms.count && node->op != OP_STATE && !is_group(node) &&
+         !reads_level(terms, node, wanted.near) &&
+         !(wanted.fixed.origin != FROM_OWN_POINT && reads_level(terms, node, wanted.fixed));
+}
+
+static int operand_variant(void *pass, struct original reader, int n) {
+  struct splitter *splitter = pass;
+  const struct node *operand = reader.node->args[n];
+  if (!dependence_of(splitter->terms, operand)->is_affected)
+    return LEFT_OUT;
+  const struct wanted wanted =
+      reader.variant ? wanted_of_operand(splitter->terms, reader.node, n, splitter->variants.items[reader.variant])
+                     : (struct wanted){{FROM_OWN_POINT, reader.node->half_cells}, {FROM_OWN_POINT, 0}};
+  return is_zero_for(splitter->terms, operand, wanted) ? LEFT_OUT : variant_for(splitter, wanted);
+}
+
+static const struct scope *copy_of_scope(struct splitter *splitter, const struct scope *scope, int variant) {
+  if (!is_affected_scope(splitter->terms, scope))
+    return scope;
+  const uintptr_t key[] = {(uintptr_t)scope, (uintptr_t)variant};
+  void **known = map_at(&splitter->scopes, key, sizeof key);
+  if (!*known) {
+    struct scope *copy = make_scope(splitter->builder, copy_of_scope(splitter, scope->parent, variant), scope->is_scan);
+    copy->dimensions = scope->dimensions, copy->extra_work = scope->extra_work;
+    *known = copy;
+  }
+  return *known;
+}
+
+static bool is_zero(const struct node *node) { return node->op == OP_CONSTANT && node->constant == 0; }
+
+// Weights may add up to 0, as those of a cell's own value do in a centered difference.
+static bool has_cancelled(const struct terms *terms, const struct node *node, const struct node *copy) {
+  for (int n = 0; n < node->arg_count; n++)
+    if (dependence_of(terms, node->args[n])->terms.count && !is_zero(copy->args[n]))
+      return false;
+  return node->op != OP_STATE;
+}
+
+// The bands start from ones and zeros, so most operations near the seed fall away. NULL is 0.
+static struct node *band_of_pointwise(struct builder *builder, const struct node *copy) {
+  struct node *const *args = copy->args;
+  switch (copy->op) {
+  case OP_ADD:
+    return add_changes(builder, args[0], args[1]);
+  case OP_SUB:
+    return add_changes(builder, args[0], negate_change(builder, args[1]));
+  case OP_NEG:
+    return negate_change(builder, args[0]);
+  case OP_CHAIN:
+    return apply_slope(builder, args[0], args[1]);
+  case OP_WHERE:
+    return choose_change(builder, args[0], args[1], args[2]);
+  default:
+    return make_joined(builder, *copy, copy->arg_count);
+  }
+}
+
+// The image of a node that reads the seed may lack its axes, its dimensions and its undefined points.
+static struct node *band_of_node(void *pass, struct original original, struct node *copy) {
+  struct splitter *splitter = pass;
+  struct builder *builder = splitter->builder;
+  const struct terms *terms = splitter->terms;
+  const struct node *node = original.node;
+  if (node == terms->seed)
+    return make_number(builder, 1);
+  for (int n = 0; n < node->arg_count; n++)
+    if (!copy->args[n])
+      copy->args[n] = dependence_of(terms, node->args[n])->is_affected ? make_number(builder, 0) : node->args[n];
+  if (!original.variant)
+    return copy->args[0];
+  copy->own = copy_of_scope(splitter, node->own, original.variant);
+  if (!dependence_of(terms, node)->terms.count)
+    return graph_add(builder->arena, &builder->graph, copy);
+  if (has_cancelled(terms, node, copy))
+    return make_number(builder, 0);
+  if (is_pointwise(node->op)) {
+    struct node *band = or_zero(builder, band_of_pointwise(builder, copy));
+    return band->id >= terms->node_count && band->arg_count ? offer_label(band, node->label) : band;
+  }
+  if (node->op == OP_BROADCAST || (node->op == OP_SHIFT && copy->args[0]->op == OP_CONSTANT))
+    return copy->args[0];
+  for (int n = 0; n < node->arg_count && node->op != OP_RESULT; n++)
+    copy->args[n] = make_like(builder, copy->args[n], node->args[n]);
+  if (node->op == OP_DEFINED_OR)
+    copy->args[0] = make_probed(builder, copy->args[0], node->args[0]);
+  return add_copy(builder, copy);
+}
+
+static struct bands find_obstacle(const struct terms *terms, struct node *const *values, int count) {
+  for (int row = 0; row < count; row++) {
+    const struct dependence *dependence = dependence_of(terms, values[row]);
+    if (dependence->obstacle)
+      return (struct bands){{0}, row, dependence->obstacle, dependence->obstacle_kind};
+    for (int t = 0; t < dependence->terms.count; t++)
+      if (dependence->terms.items[t]->level.origin != FROM_OWN_POINT)
+        return (struct bands){{0}, row, dependence->terms.items[t]->end, END_OBSTACLE};
+  }
+  return (struct bands){0};
+}
+
+// The walk starts from a root for each band, which says its row and its distance.
+static struct graph roots_of(const struct terms *terms, struct node *const *values, int count) {
+  LIST(struct output) roots = {0};
+  for (int row = 0; row < count; row++) {
+    const struct dependence *dependence = dependence_of(terms, values[row]);
+    for (int t = 0; t < dependence->terms.count; t++) {
+      const struct term *term = dependence->terms.items[t];
+      const struct node root = {.op = OP_BROADCAST,
+                                .member = row,
+                                .half_cells = term->level.half_cells,
+                                .arg_count = 1,
+                                .args = (struct node **)&values[row]};
+      if (term->is_served)
+        PUSH(terms->arena, &roots, (struct output){.node = arena_copy(terms->arena, &root, sizeof root)});
+    }
+  }
+  return with_outputs(terms->graph, roots.items, roots.count);
+}
+
+struct bands split_bands(struct builder *builder, const struct node *seed, struct node *const *values, int count) {
+  struct arena scratch = {0};
+  const struct terms terms = find_terms(&scratch, &builder->graph, seed);
+  struct bands bands = find_obstacle(&terms, values, count);
+  const struct graph roots = roots_of(&terms, values, bands.obstacle ? 0 : count);
+  struct splitter splitter = {builder, &terms, .numbers.arena = &scratch, .scopes.arena = &scratch};
+  PUSH(&scratch, &splitter.variants, (struct wanted){0});
+  rewrite_graph(builder, &roots, (struct rewrite){&splitter, band_of_node, operand_variant});
+  for (int n = 0; n < roots.output_count; n++) {
+    const struct node *root = roots.outputs[n].node;
+    struct node *value = root->args[0], *entry = builder->graph.outputs[n].node;
+    builder->site = value->site, builder->birth = value->birth;
+    if (!is_zero(entry))
+      PUSH(builder->arena, &bands.list,
+           (struct band){root->member, root->half_cells, make_probed(builder, entry, value)});
+  }
+  arena_release(&scratch);
+  return bands;
+}
