@@ -95,6 +95,14 @@ static bool check_layout(struct context *context, const struct script *script, c
   return true;
 }
 
+static bool check_kept_axes(struct context *context, const struct kernel *declared) {
+  for (const struct output *output = declared->outputs; output < declared->outputs + declared->output_count; output++)
+    if (declared->options.distributed && (output->kept & ~(1U << AXIS_Z)))
+      return report_error(context, output->site, "make what is summed an output, and add it up in the host",
+                          "the sum '%s' keeps x or y, which a distributed kernel cannot", output->name);
+  return true;
+}
+
 // An output that is updated in place keeps its input's format, also in a launch that only writes it.
 static void inherit_formats(struct compiled *kernel) {
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
@@ -108,8 +116,8 @@ static bool compile_kernel(struct context *context, const struct script *script,
                            struct compiled *kernel) {
   *kernel = (struct compiled){.name = declared->name, .site = declared->site, .options = declared->options};
   const struct options *options = &kernel->options;
-  if (!check_layout(context, script, kernel) || !find_written(context, script, declared, kernel) ||
-      !check_walls(context, &kernel->written, &kernel->walls))
+  if (!check_layout(context, script, kernel) || !check_kept_axes(context, declared) ||
+      !find_written(context, script, declared, kernel) || !check_walls(context, &kernel->written, &kernel->walls))
     return false;
 
   kernel->graph = simplify(context, &kernel->written, &kernel->walls, options->arithmetic);

@@ -113,10 +113,57 @@ DEFINE_TEST(a_kernel_may_have_many_totals) {
     assert_true(total(loaded, format("t%d", n), (const double[]){1, 4, 2}, 3, 1, 1) == (n % 2 ? 4 : 7) * n);
 }
 
+// What domain_sum(f, kept) must be, from the field f itself. Its terms are whole numbers, so any order gives their sum.
+static void assert_kept_sum(struct array found, struct array field) {
+  double *expected = NEW(ARENA, double, array_size(&found));
+  long long point[AXIS_COUNT] = {0};
+  for (long long at = 0; at < array_size(&field); at++, array_advance(&field, point)) {
+    long long kept[AXIS_COUNT];
+    FOR_EACH_AXIS (axis) {
+      kept[axis] = found.extent[axis] > 1 ? point[axis] : 0;
+    }
+    expected[at / slice_size(&field) * slice_size(&found) + array_index(&found, kept)] +=
+        isnan(field.values[at]) ? 0 : field.values[at];
+  }
+  assert_values(found, expected, array_size(&found), 0);
+}
+
+DEFINE_TEST(a_sum_may_keep_axes) {
+  static const char *const frames[][2] = {
+      {"", "shift(whole, 1)"},
+      {"layout = 'xyz', levels = 'top_down', precision = 'f32'", "x.shift(cumulative_sum(whole), 1)"},
+      {"z = 'periodic', debug = true", "column_sum(whole) + whole * dimension('n', 2).index"},
+      {"x = 'halo', z = 'halo'", "whole + 0 * x.shift(shift(materialize(2 * a), 1), -1)"}};
+  static const char *const kept[] = {"--z", "c--", "-cz", "cc-", "c-z", "---"};
+  struct text script = {.arena = ARENA};
+  text_printf(&script, "%s local whole = floor(9 * q)", PRELUDE);
+  for (int n = 0; n < COUNT_OF(frames); n++) {
+    text_printf(&script, " local e = interior(%s) kernel('k%d', { %s }) { field = e", frames[n][1], n, frames[n][0]);
+    for (int sum = 0; sum < COUNT_OF(kept); sum++)
+      text_printf(&script, ", sum%d = domain_sum(e, (('%s'):gsub('z', staggering(e))))", sum, kept[sum]);
+    text_add(&script, " }");
+  }
+  const struct loaded *loaded = load(compile(script.bytes, NULL), device);
+  static const long long sizes[][AXIS_COUNT] = {{2, 1, 2}, {37, 3, 70}, {300, 2, 61}};
+  for (int n = 0; n < COUNT_OF(frames) * COUNT_OF(sizes); n++) {
+    const struct loaded *own = &loaded[n / COUNT_OF(sizes)];
+    const struct problem problem =
+        random_problem(ARENA, own->kernel, sizes[n % COUNT_OF(sizes)], FIELDS_POSITIVE, &(uint64_t){1});
+    struct array *results = initial_results(ARENA, own->kernel, &problem);
+    assert_true(call_kernel(&context, own, &problem, 1, results));
+    const struct array *field = &results[own->kernel->interface.arguments.count - COUNT_OF(kept) - 1];
+    for (int sum = 0; sum < COUNT_OF(kept); sum++)
+      assert_kept_sum(field[1 + sum], *field);
+  }
+  const struct problem empty =
+      random_problem(ARENA, loaded->kernel, (long long[]){0, 2, 3}, FIELDS_POSITIVE, &(uint64_t){1});
+  ASSERT_VALUES(run_for(loaded, &empty, "sum0"), 0, 0, 0);
+}
+
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(a_sum_is_rounded_once), TEST(order_and_shape_do_not_matter),
-                                     TEST(extremes_propagate_nan), TEST(an_empty_domain_has_totals),
-                                     TEST(a_kernel_may_have_many_totals)};
+  const struct CMUnitTest tests[] = {TEST(a_sum_is_rounded_once),         TEST(order_and_shape_do_not_matter),
+                                     TEST(extremes_propagate_nan),        TEST(an_empty_domain_has_totals),
+                                     TEST(a_kernel_may_have_many_totals), TEST(a_sum_may_keep_axes)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -355,24 +355,29 @@ static void find_bodies(struct arena *arena, const struct graph *graph, struct i
   }
 }
 
+// Each point of a total has a row of terms.
 static void write_slice(const struct interpreter *run, const struct output *output, struct array *result) {
   struct arena scratch = {0};
   const struct arithmetic arithmetic = run->kernel->options.arithmetic;
   const struct array domain = array_shape(run->kernel, run->problem->cells, output->node->location);
-  double *terms = NEW(&scratch, double, output->total ? array_size(&domain) : 0);
-  long long count = 0;
+  const struct node written = {.location = output_location(output)};
+  const long long start = slice_start(run, result), rows = output->total ? slice_size(result) : 0;
+  const long long length = rows ? array_size(&domain) / rows : 0;
+  double *terms = NEW(&scratch, double, rows *length);
+  long long *counts = NEW(&scratch, long long, rows);
   FOR_EACH_POINT_OF_SLICE (run, output->node, point) {
     const struct sample value = sample(run, output->node, point);
     if (place_in(run, output->node, &domain, point) < 0)
       continue;
     assert(!value.undefined || output->interior); // check_walls promised it
+    const long long at = place_in(run, &written, result, point);
     if (!value.undefined)
-      *(output->total ? &terms[count++] : &result->values[place_in(run, output->node, result, point)]) =
+      *(output->total ? &terms[(at - start) * length + counts[at - start]++] : &result->values[at]) =
           isnan(value.value) ? NAN : value.value;
   }
-  if (output->total)
-    result->values[slice_start(run, result)] =
-        rounded(arithmetic, total_of(terms, count, output->total, arithmetic.single));
+  for (long long row = 0; row < rows; row++)
+    result->values[start + row] =
+        rounded(arithmetic, total_of(terms + row * length, counts[row], output->total, arithmetic.single));
   arena_release(&scratch);
 }
 

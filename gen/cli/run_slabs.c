@@ -44,7 +44,8 @@ static int overlap_of(const struct compiled *kernel, enum axis axis, struct aren
   }
   // Spoiled terms can be taken out of a sum again, provided that they depend on only one end of the slab.
   for (const struct output *output = graph->outputs; output < graph->outputs + graph->output_count; output++)
-    if (output->total && reach[output->node->id] && (output->total != TOTAL_SUM || graph->periodic[axis]))
+    if (output->kept ||
+        (output->total && reach[output->node->id] && (output->total != TOTAL_SUM || graph->periodic[axis])))
       return -1;
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];

@@ -14,9 +14,10 @@ static const char *list_totals(struct arena *arena, const struct compiled *kerne
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
     const enum total total = is_written(argument) ? kernel->graph.outputs[argument->output].total : TOTAL_NONE;
+    const bool is_slice = argument->format.rank || !same_location(argument->location, NOWHERE);
     if (total)
-      text_printf(&rows, "      {%s, &%s%s, NULL},\n", total_name(total), argument->format.rank ? "" : "args->",
-                  argument->format.rank ? slice_name(arena, argument) : member_identifier(arena, argument->name));
+      text_printf(&rows, "      {%s, &%s%s, NULL},\n", total_name(total), is_slice ? "" : "args->",
+                  is_slice ? slice_name(arena, argument) : member_identifier(arena, argument->name));
   }
   return text_string(&rows);
 }

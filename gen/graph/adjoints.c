@@ -128,17 +128,40 @@ void transpose(struct sweep *sweep, struct node *node, struct node *term) {
 
 // The sweep
 
-// Equal shifts of one value are transposed once, so a kernel shares or computes again only their sum.
+// Whether the script cannot hold the node: a derivative made it, or an operator of the library on the way to its
+// result.
+static bool is_hidden(const struct node *node) {
+  const bool is_named = node->label.text && node->label.rank <= OPERATOR_RANK;
+  return node->is_derived || (node->site && node->site->in_library && node->site->op && !is_named);
+}
+
+// Equal nodes are transposed once, for the sum of their terms: the simplifier could not merge what comes of different
+// terms. The first then stands for the others in slopes. So they must be hidden, or shifts, which have no slopes.
 static void find_aliases(struct derivation *derivation, struct node_list nodes) {
-  struct map shifts = {.arena = derivation->scratch};
+  struct builder equals = start_graph(derivation->scratch, &derivation->builder->graph);
+  struct map images = {.arena = derivation->scratch}, firsts = images; // by old node, and by new
+  equals.merges = true;
   for (int n = 0; n < nodes.count; n++) {
-    struct node *node = nodes.items[n];
-    if (node->op != OP_SHIFT || !is_active(derivation, node) || activity_of(derivation, node)->variable)
+    struct node *node = nodes.items[n], copy = *node;
+    const bool can_merge = is_pointwise(node->op) || node->op == OP_PIECEWISE;
+    if ((node->op != OP_SHIFT && !(can_merge && is_hidden(node))) || activity_of(derivation, node)->variable)
       continue;
-    void **first =
-        map_at(&shifts, (const int[]){node->args[0]->id, (int)node->axis, node->half_cells}, 3 * sizeof(int));
-    cotangent_of(derivation, node)->alias = *first;
-    *first = *first ? *first : node;
+    copy.args = NEW(derivation->scratch, struct node *, node->arg_count);
+    for (int arg = 0; arg < node->arg_count; arg++) {
+      void **image = map_at(&images, &node->args[arg]->id, sizeof(int));
+      if (node->args[arg]->op == OP_CONSTANT)
+        *image = make_number(&equals, node->args[arg]->constant);
+      copy.args[arg] = *image = *image ? *image
+                                       : graph_add(derivation->scratch, &equals.graph,
+                                                   &(struct node){.op = OP_CONSTANT, .location = NOWHERE});
+    }
+    struct node *image = add_copy(&equals, &copy);
+    *map_at(&images, &node->id, sizeof(int)) = is_hidden(node) ? image : NULL;
+    void **first = is_active(derivation, node) ? map_at(&firsts, &image->id, sizeof(int)) : NULL;
+    if (first && *first)
+      cotangent_of(derivation, node)->alias = *first;
+    else if (first)
+      *first = node;
   }
 }
 

@@ -41,7 +41,7 @@ struct cotangent {
   const struct sweep *sweep; // of a node of a body: the one that visits it
   struct node_list terms;
   struct node_list *of_members; // of a group: the cotangents of its results
-  struct node *alias;           // of a shift: an equal and earlier one, which takes its terms
+  struct node *alias;           // an equal and earlier node, which takes its terms
 };
 
 // adjoints.c

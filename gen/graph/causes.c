@@ -431,8 +431,8 @@ struct graph trace_causes(struct arena *arena, const struct graph *graph, const 
     }
     output->format = (struct format){0};
     output->name = arena_printf(arena, "_key%d", n + 1);
-    output->total = TOTAL_MIN;
-    if (own.total && is_narrowed(graph, &own))
+    output->total = TOTAL_MIN, output->kept = 0;
+    if (own.total && !own.kept && is_narrowed(graph, &own))
       add_total(&tracer, walls, own, n);
   }
   if (fall)

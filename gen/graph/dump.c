@@ -132,6 +132,8 @@ const char *dump_graph(struct arena *arena, const struct graph *graph) {
   for (int n = 0; n < graph->output_count; n++) {
     const struct output *output = &graph->outputs[n];
     text_printf(&out, "\noutput %s =%s%s", output->name, totals[output->total], output->interior ? " interior" : "");
+    if (output->kept)
+      text_printf(&out, " at %s", output_location(output).on);
     add_reference(&out, output->node);
   }
   text_add(&out, "\n");

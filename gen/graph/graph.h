@@ -255,7 +255,7 @@ struct node *piece(const struct node *piecewise, enum side side, int distance);
 // Which operand of a piecewise gives point n of `count`.
 int piece_at(const struct node *piecewise, long long n, long long count);
 
-// An output is a field, or one number for the whole domain.
+// An output is a field, or a reduction over the domain.
 enum total { TOTAL_NONE, TOTAL_SUM, TOTAL_MIN, TOTAL_MAX };
 
 struct output {
@@ -265,10 +265,14 @@ struct output {
   enum total total;
   const struct site *site;
   struct format format; // as `stored` gave it; without dimensions, the node's are in the order of their numbers
+  unsigned kept;        // of a sum: a bit for each axis that it is not along
 };
 
 static inline struct location output_location(const struct output *output) {
-  return output->total ? NOWHERE : output->node->location;
+  struct location location = output->node->location;
+  for (enum axis axis = AXIS_X; axis < AXIS_COUNT && output->total; axis++)
+    location.on[axis] = output->kept >> axis & 1 ? location.on[axis] : '-';
+  return location;
 }
 
 // One kernel's nodes, each after its operands, and its outputs in the order of their names.

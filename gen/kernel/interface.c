@@ -80,6 +80,9 @@ static bool check_in_place(struct context *context, bool is_single, const struct
   if (input->input->kind == INPUT_SCALAR)
     return report_error(context, output->site, fix, "the scalar '%s' is passed by value, so it cannot be an output",
                         output->name);
+  if (output->kept)
+    return report_error(context, output->site, fix, "'%s' is a sum over the domain, so it cannot be updated in place",
+                        output->name);
   if (!same_location(input->location, output_location(output)))
     return report_error(context, output->site, fix, "'%s' is at \"%s\" as an input, but at \"%s\" as an output",
                         output->name, input->location.on, output_location(output).on);

@@ -46,6 +46,9 @@
   X(TABLE_OF, "td_table_of(&call, &args->~)")                                                                          \
   X(TABLE_OF_PROFILE, "td_table_of_profile(&call, TD_~)")                                                              \
   X(INDEX_WITHIN, "td_index_within($, $)")                                                                             \
+  X(BINS, "td_bins_of(&outputs[#])")                                                                                   \
+  X(BIN, "td_bin(args.~, $)")                                                                                          \
+  X(SHRUNK, "td_shrunk($, &call, #, #, #)")                                                                            \
   X(SHARES, "outputs[#].shares")                                                                                       \
   X(TILE_PART, "tile.~")
 
@@ -59,6 +62,7 @@
   X(TILE, "~`_tile~ tile(args.td_domain~)")                                                                            \
   X(TOTAL, "td::total<~>")                                                                                             \
   X(ADD_TO_TOTAL, "$.add_if(args.~, $, $)")                                                                            \
+  X(ADD_TO_BIN, "td::add_to_bin(args.~, $, $, $)")                                                                     \
   X(HAND_IN, "$.hand_in(args.~)")                                                                                      \
   X(SHARED, "__shared__ @")                                                                                            \
   X(MAKE_ARRAY, "{~, $~}")                                                                                             \
@@ -224,6 +228,7 @@
   X(STORE_LANES, "td_store_if~^($, $, $, $, $)")                                                                       \
   X(SPARE, "td_spare(&tile, shape, #)")                                                                                \
   X(PUT_TERM, "td_put_term^($, ~, $, $, $)")                                                                           \
+  X(ADD_LANES_TO_BINS, "td_add_to_bins^(args.~, tile.thread, $, #, $, td_within^($.span, $), $)")                      \
   X(ADD_TERMS, "td_add_terms^(&args.~[tile.thread], ~, $, $.span)")                                                    \
   X(MOST_TURNS, "td_most_turns^($, $, $)")                                                                             \
   X(UNDO_TURN, "td_undo_turn^(&tile, shape, $, $, $, $, $)")                                                           \
@@ -238,6 +243,7 @@
   X(CHUNK_PLACE, "td_place(&tile, $, $)")                                                                              \
   X(CHUNK_SCRATCH, "td_chunk_~(&tile, #)")                                                                             \
   X(ARRAY_ELEMENT, "TD_BY_~(~, args.~, $)")                                                                            \
+  X(ADD_TO_OWN_BIN, "td_add_to_bin(args.~, tile.thread, $, $)")                                                        \
   X(ADD_TO_SHARE, "td_add_to(&args.~[tile.thread], ~, $)")                                                             \
   X(ON_CHUNK, "td_~^(&tile, $, /*into*/ $)")
 

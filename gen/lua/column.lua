@@ -40,11 +40,11 @@ return function(z)
       call:column(1, f)
       return (core.reduce(f, fold))
     end)
-    define("domain_" .. fold, 1, function(call, f)
+    define("domain_" .. fold, fold == "sum" and 2 or 1, function(call, f, kept)
       if not checks.is_value(f) then -- an interior() is allowed here
         checks.value(call.name, 1, f)
       end
-      return (core.total(f, fold))
+      return (core.total(f, fold, kept))
     end)
   end
 

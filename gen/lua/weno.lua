@@ -248,12 +248,8 @@ return function(axis)
       -- The cells are chosen first, so that each face needs one reconstruction.
       local is_forward = gt(w, 0)
       local flow = { q = q, widest = K, smoothness = options.smoothness, epsilon = options.epsilon }
-      local chosen = {} -- each once, so that an adjoint sums before it chooses
       function flow.upwind(f, cell)
-        chosen[f] = chosen[f] or {}
-        chosen[f][cell] = chosen[f][cell]
-          or named(at_cell("cell", cell), where(is_forward, shift(f, cell - 1 / 2), shift(f, 1 / 2 - cell)))
-        return chosen[f][cell]
+        return named(at_cell("cell", cell), where(is_forward, shift(f, cell - 1 / 2), shift(f, 1 / 2 - cell)))
       end
       if flow.epsilon and axis.staggering(flow.epsilon) == axis.staggering(q) then
         flow.epsilon = where(is_forward, shift(flow.epsilon, -1 / 2), shift(flow.epsilon, 1 / 2))

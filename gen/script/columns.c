@@ -157,19 +157,6 @@ static int prefix(lua_State *L) {
 
 static int solve(lua_State *L) { return push_along_z(L, (struct node){.op = OP_SOLVE}, 4, 0); }
 
-// total(f, fold), where f may be an interior()
-static int total(lua_State *L) {
-  const struct handle *given = to_handle(L, 1);
-  const bool interior = given && given->interior && !given->total && !given->format;
-  const int fold = luaL_checkoption(L, 2, NULL, fold_names);
-  const char *role = arena_printf(state_of(L)->arena, "argument 1 of domain_%s", fold_names[fold]);
-  push_node(L, interior ? given->node : check_node(L, 1, role));
-  struct handle *handle = to_handle(L, -1);
-  handle->interior = interior;
-  handle->total = (enum total)(TOTAL_SUM + fold);
-  return 1;
-}
-
 // join(what, ...): where a pointwise combination of the values would lie.
 static int join(lua_State *L) {
   struct node *args[4];
@@ -209,12 +196,17 @@ static int depth(lua_State *L) {
 }
 
 void open_columns(lua_State *L) {
-  static const luaL_Reg functions[] = {{"enter", enter},   {"leave", leave},
-                                       {"finish", finish}, {"at_end", at_end},
-                                       {"reduce", reduce}, {"prefix", prefix},
-                                       {"solve", solve},   {"total", total},
-                                       {"join", join},     {"lacks_levels", lacks_levels},
-                                       {"depth", depth},   {"couples_levels", couples_levels},
+  static const luaL_Reg functions[] = {{"enter", enter},
+                                       {"leave", leave},
+                                       {"finish", finish},
+                                       {"at_end", at_end},
+                                       {"reduce", reduce},
+                                       {"prefix", prefix},
+                                       {"solve", solve},
+                                       {"join", join},
+                                       {"lacks_levels", lacks_levels},
+                                       {"depth", depth},
+                                       {"couples_levels", couples_levels},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   lua_pushinteger(L, MAX_TURNS);

@@ -270,13 +270,18 @@ static struct output read_output(lua_State *L, const char *key) {
   if (is_test(handle->node))
     fail(L, "turn it into a number with where(test, 1, 0), or write stored(test, { type = \"u8\" })",
          "the output '%s' is a test", name);
-  if (!same_location(handle->kept, NOWHERE))
-    fail(L, "sum it in the host", "the output '%s' is a domain sum that keeps an axis", name);
   if (handle->node->scope)
     fail(L, "use what the scan or the loop returns", "the output '%s' depends on a value that a scan or a loop carries",
          name);
-  return (struct output){name,          handle->node,    handle->interior,
-                         handle->total, current_site(L), handle->format ? *handle->format : (struct format){0}};
+  struct output output = {name,
+                          handle->node,
+                          handle->interior,
+                          handle->total,
+                          current_site(L),
+                          handle->format ? *handle->format : (struct format){0},
+                          0};
+  keep_axes(L, &output, handle->kept);
+  return output;
 }
 
 // The call with the outputs. Its upvalue is the kernel.

@@ -196,23 +196,6 @@ static int solved(lua_State *L) {
   return push_joined(L, (struct node){.op = OP_SOLVED, .is_dominant = lua_toboolean(L, 6)});
 }
 
-int combine_totals(lua_State *L, enum op op) {
-  const struct handle a = *to_handle(L, 1), b = *to_handle(L, 2);
-  if (!same_location(a.kept, b.kept) || a.node->dimensions != b.node->dimensions)
-    fail(L, "make each an output of its own",
-         "a domain sum at \"%s\", whose dimensions are %s, cannot be added to one at \"%s\", whose dimensions are %s",
-         a.kept.on, describe_dimensions(L, a.node->dimensions), b.kept.on, describe_dimensions(L, b.node->dimensions));
-  struct builder builder = open_builder(L);
-  struct node *first = a.interior ? make_interior_summand(&builder, a.node) : a.node;
-  struct node *second = b.interior ? make_interior_summand(&builder, b.node) : b.node;
-  struct node *sum =
-      add_summands(&builder, first, op == OP_SUB ? make_pointwise(&builder, OP_NEG, second, NULL, NULL) : second);
-  close_builder(L, &builder, "the sum");
-  struct handle *result = push_derived(L, sum);
-  result->total = TOTAL_SUM, result->kept = a.kept;
-  return 1;
-}
-
 void open_derivatives(lua_State *L) {
   static const luaL_Reg functions[] = {{"jvp", jvp},
                                        {"vjp", vjp},

@@ -62,6 +62,7 @@ static void open_libraries(lua_State *L) {
   open_dimensions(L);
   open_derivatives(L);
   open_jacobians(L);
+  open_totals(L);
   open_suggestions(L);
   open_order(L);
   open_declarations(L);

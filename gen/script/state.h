@@ -181,9 +181,6 @@ struct builder open_builder(lua_State *L);
 // Refuses what the script could not have made itself, such as a column sum within a scan. `what` made the nodes.
 void close_builder(lua_State *L, const struct builder *builder, const char *what);
 
-// Pushes the sum or the difference of two domain sums.
-int combine_totals(lua_State *L, enum op op);
-
 // Pushes a derived value as a node of its own, since the script may go on to differentiate by it.
 struct handle *push_derived(lua_State *L, struct node *value);
 void open_derivatives(lua_State *L);
@@ -191,6 +188,15 @@ void open_derivatives(lua_State *L);
 // jacobians.c
 
 void open_jacobians(lua_State *L);
+
+// totals.c
+
+// Pushes the sum or the difference of the two domain sums that are the arguments.
+int combine_totals(lua_State *L, enum op op);
+
+// Makes an output that is a domain sum lie at a location. One that keeps all its x and y becomes a plain field.
+void keep_axes(lua_State *L, struct output *output, struct location kept);
+void open_totals(lua_State *L);
 
 // declare.c
 

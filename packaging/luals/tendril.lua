@@ -884,9 +884,12 @@ function chain(d, p) end
 ---@return tendril.Expression
 function defined_or(e, fallback) end
 
----The sum over the whole domain. It can only be an output.
----@type tendril.Unary
-domain_sum = nil
+---The sum over the whole domain, or along the axes that a location such as "--c" lacks. It can only be an output, or
+---be added to another such sum.
+---@param f tendril.Value
+---@param kept? string
+---@return tendril.Expression
+function domain_sum(f, kept) end
 
 ---The least value over the whole domain. It can only be an output.
 ---@type tendril.Unary

@@ -24,7 +24,8 @@ static inline bool td_is_written(const td_argument *argument) {
 }
 
 static inline bool td_may_be_total(const td_kernel *kernel, const td_argument *argument) {
-  return (kernel->uses & TD_USES_TOTALS) && td_is_written(argument) && strcmp(argument->location, "---") == 0;
+  return (kernel->uses & TD_USES_TOTALS) && td_is_written(argument) &&
+         (argument->location[0] == '-' || argument->location[1] == '-');
 }
 
 static inline td_field *td_field_of(const td_argument *argument, const void *args) {

@@ -32,6 +32,7 @@ static bool is_repeat(const td_grid *grid, const td_reduction *reduction) {
 
 static bool takes_digits(const td_kernel *kernel, const td_grid *grid, const void *args, int n) {
   return grid->is_box && kernel->distribution->reductions[n].fold == TD_SUM &&
+         argument_of(kernel, n)->location[2] == '-' &&
          td_field_of(argument_of(kernel, n), args)->extent[2] == TD_SUM_DIGITS;
 }
 
@@ -115,7 +116,7 @@ double td_sum_of_digits(const double *digits, td_precision precision) {
   return rounding.sum;
 }
 
-// The partial results: a td_total for each index of each reduction
+// The partial results: a td_total for each level and index of each reduction
 
 // A dense array in host memory, with that output's dimensions and so many elements for each index.
 static td_array stacked(const td_kernel *kernel, const td_argument *output, const void *args, td_precision type,
@@ -126,8 +127,13 @@ static td_array stacked(const td_kernel *kernel, const td_argument *output, cons
   return array;
 }
 
-static double count_indices(const td_argument *output, const void *args) {
-  double count = 1;
+// Of the axes, a sum on a part of a grid may keep only z.
+static int64_t count_levels(const td_argument *output, const void *args) {
+  return output->location[2] == '-' ? 1 : td_field_of(output, args)->extent[2];
+}
+
+static double count_totals(const td_argument *output, const void *args) {
+  double count = (double)count_levels(output, args);
   for (int n = 0; n < output->rank; n++)
     count *= (double)td_array_of(output, args)->extent[n];
   return count;
@@ -136,7 +142,7 @@ static double count_indices(const td_argument *output, const void *args) {
 td_status td_partials_open(struct td_partials *partials, const td_kernel *kernel, void *own_args, td_stream stream) {
   double count = 0;
   for (int n = 0; n < reduction_count(kernel); n++)
-    count += count_indices(argument_of(kernel, n), own_args);
+    count += count_totals(argument_of(kernel, n), own_args);
   if (count * sizeof(td_total) > TD_MAX_SPAN)
     return td_call_fail(kernel, TD_ERROR_OUT_OF_MEMORY, "its reductions have too many indices");
   partials->bytes = (size_t)count * sizeof(td_total);
@@ -146,13 +152,14 @@ td_status td_partials_open(struct td_partials *partials, const td_kernel *kernel
   td_total *next = partials->memory;
   for (int n = 0; n < reduction_count(kernel) && status == TD_OK; n++) {
     const td_argument *output = argument_of(kernel, n);
-    td_array totals =
-        stacked(kernel, output, own_args, output->type, (int64_t)(sizeof *next / td_element_size(output->type)));
-    totals.field.extent[2] = 1;
+    const int64_t levels = count_levels(output, own_args);
+    td_array totals = stacked(kernel, output, own_args, output->type,
+                              levels * (int64_t)(sizeof *next / td_element_size(output->type)));
+    totals.field.extent[2] = levels;
     totals.field.memory = kernel->memory;
     totals.field.data = next;
     td_set_view(output, own_args, &totals);
-    next += (size_t)count_indices(output, own_args);
+    next += (size_t)count_totals(output, own_args);
   }
   return status;
 }
@@ -185,10 +192,11 @@ static td_status write_results(const struct td_partials *partials, const struct 
   const td_kernel *kernel = call->kernel;
   const td_argument *output = argument_of(kernel, n);
   const bool as_digits = takes_digits(kernel, call->grid, call->args, n);
-  td_array results =
-      stacked(kernel, output, call->args, as_digits ? TD_F64 : output->type, as_digits ? TD_SUM_DIGITS : 1);
+  td_array results = stacked(kernel, output, call->args, as_digits ? TD_F64 : output->type,
+                             as_digits ? TD_SUM_DIGITS : count_levels(output, call->args));
   char *const numbers = results.field.data = (char *)partials->fetched + partials->bytes;
-  const size_t count = (size_t)count_indices(output, call->args), size = td_dense_bytes(&results.field);
+  const size_t count = (size_t)count_totals(output, call->args),
+               size = as_digits ? td_dense_bytes(&results.field) : td_element_size(output->type);
   for (size_t index = 0; index < count; index++)
     if (as_digits)
       write_digits(&totals[index], (double *)(numbers + index * size));
@@ -206,7 +214,7 @@ td_status td_partials_finish(const struct td_partials *partials, const struct td
   td_status status = TD_OK;
   for (int n = 0; n < reduction_count(kernel); n++) {
     const td_reduction *reduction = &kernel->distribution->reductions[n];
-    const size_t count = (size_t)count_indices(argument_of(kernel, n), call->args);
+    const size_t count = (size_t)count_totals(argument_of(kernel, n), call->args);
     if (is_repeat(call->grid, reduction))
       memset(totals, 0, count * sizeof *totals);
     const td_status merged = // the other ranks are waiting, even after a failure

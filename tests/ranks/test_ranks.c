@@ -191,6 +191,7 @@ static const char SMALL[] =
     "kernel('checked', { distributed = true, debug = true }) { out = cross(a) +\n"
     "  log(where(gt(x_c, scalar 'east') & gt(y_c, scalar 'north'), -1, 1)) }\n"
     "kernel('sums', { distributed = true, x = 'bounded' }) {\n"
+    "  by_level = domain_sum(u, '--c'),\n"
     "  faces = domain_sum(u), levels = domain_sum(profile 'p'), rows = domain_max(field('r', '-c-') * y_c) }\n";
 enum { DIAMOND, UNDISTRIBUTED, POINTWISE, CHECKED, SUMS };
 

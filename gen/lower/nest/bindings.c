@@ -193,7 +193,25 @@ void bind_cpu_start(struct nest *nest, struct code *code) {
   bind_uniform(nest, code, &code->body);
 }
 
+const struct expression *bin_of(struct nest *nest, const struct value *store) {
+  const struct location kept = find_argument(&nest->kernel->interface, store->field)->location;
+  const struct expression *indices[AXIS_COUNT];
+  FOR_EACH_AXIS (axis) {
+    indices[axis] = kept.on[axis] == '-'
+                        ? FORM(INTEGER, 0)
+                        : make_plus(nest->arena, nest->index[axis], -nest->kernel->growth[axis][SIDE_LOW]);
+  }
+  return same_location(kept, NOWHERE) ? NULL
+                                      : FORM(BIN, member_of(nest, store), make_list(nest->arena, indices, AXIS_COUNT));
+}
+
 void bind_total(struct nest *nest, const struct value *store, const struct expression *owns, struct statements *out) {
+  const struct expression *bin = bin_of(nest, store);
+  if (bin) {
+    add_call(nest, out,
+             FORM(ADD_TO_BIN, member_of(nest, store), guard_of(nest, store, owns), bin, use_of(nest, store->args[0])));
+    return;
+  }
   const struct expression *total = variable_of(nest, store);
   add_let(nest, &nest->totals, FORM(TOTAL, total_name(store->total)), total, NULL);
   add_call(

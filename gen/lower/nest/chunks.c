@@ -56,7 +56,10 @@ static bool bind(struct nest *nest, const struct value *store, struct statements
   if (store->kind != VALUE_STORE)
     return false;
   struct statements guarded = {0}, *body = store->arg_count > 1 ? &guarded : out;
-  if (store->total)
+  const struct expression *bin = store->total ? bin_of(nest, store) : NULL;
+  if (bin)
+    add_call(nest, body, FORM(ADD_TO_OWN_BIN, member_of(nest, store), bin, use_of(nest, store->args[0])));
+  else if (store->total)
     add_call(nest, body,
              FORM(ADD_TO_SHARE, member_of(nest, store), total_name(store->total), use_of(nest, store->args[0])));
   else

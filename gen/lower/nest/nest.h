@@ -130,6 +130,9 @@ const struct value *turn_count(const struct value *loop);
 const struct value *last_turn(const struct value *loop);
 const struct expression *has_turn(struct nest *nest, const struct value *loop);
 
+// Where a slot's term goes in a sum that keeps some axes; NULL for any other total.
+const struct expression *bin_of(struct nest *nest, const struct value *store);
+
 // A GPU thread's share of a total.
 void bind_total(struct nest *nest, const struct value *store, const struct expression *owns, struct statements *out);
 

@@ -90,6 +90,25 @@ static void add_field(struct nest *nest, struct code *code, const struct argumen
              FORM(MAKE_SLICES, nest->frame->call, member, output_dimensions(nest), name));
 }
 
+// A launch that goes into a halo sees its fields grown, but a sum has only the domain's points.
+static void add_total(struct nest *nest, struct code *code, const struct argument *argument, const char *member,
+                      int number) {
+  if (same_location(argument->location, NOWHERE)) {
+    given_field(nest, code, argument, member);
+    add_member(nest, code, FORM(WORD, "td_total *"), member, FORM(SHARES, number));
+    return;
+  }
+  const struct expression *field = argument->format.rank ? FORM(SLICE, member) : FORM(GIVEN, member);
+  FOR_EACH_AXIS (axis) {
+    const int *growth = nest->kernel->growth[axis];
+    if (argument->location.on[axis] != '-' && (growth[SIDE_LOW] || growth[SIDE_HIGH]))
+      field = FORM(SHRUNK, field, (int)axis, growth[SIDE_LOW], growth[SIDE_HIGH]);
+  }
+  add_let(nest, &code->slices, FORM(WORD, "const td_field"), new_variable(nest, slice_name(nest->arena, argument)),
+          field);
+  add_member(nest, code, FORM(WORD, "td_bins"), member, FORM(BINS, number));
+}
+
 static void add_dimensions(struct nest *nest, struct code *code) {
   const struct compiled *kernel = nest->kernel;
   const struct values values = kernel->program.values;
@@ -123,8 +142,7 @@ void list_parameters(struct nest *nest, struct code *code) {
     if (map_find_name(&nest->gathered, argument->name))
       add_table(nest, code, argument->name, argument->format.rank, FORM(TABLE_OF, member));
     if (is_written(argument) && kernel->graph.outputs[argument->output].total) {
-      given_field(nest, code, argument, member);
-      add_member(nest, code, FORM(WORD, "td_total *"), member, FORM(SHARES, count++));
+      add_total(nest, code, argument, member, count++);
     } else if (argument->role == TD_SCALAR) {
       add_scalar(nest, code, member, FORM(GIVEN, member));
     } else if (map_find_name(&nest->loaded, argument->name)) {

@@ -275,6 +275,15 @@ void bind_line_store(struct nest *nest, const struct value *store, struct statem
   add_let(nest, &row->targets, FORM(WORD, "const td_target"), target,
           FORM(TARGET, store->total ? FORM(INTEGER, 1) : FORM(STRIDE, member_of(nest, store)),
                guard.first ? guard.first : FORM(INTEGER, 0), guard.end ? guard.end : FORM(WORD, "INT_MAX")));
+  const struct expression *bin = store->total ? bin_of(nest, store) : NULL;
+  if (bin) {
+    const struct expression *counts = FORM(SPREAD, "_test", wanted);
+    counts = guard.mask ? vector_call(nest, "and", LIST_OF(guard.mask, counts)) : counts;
+    add_call(nest, out,
+             FORM(ADD_LANES_TO_BINS, member_of(nest, store), bin, (int)nest->plan->order[0], counts, target, nest->slot,
+                  value));
+    return;
+  }
   if (store->total) {
     const struct expression *terms = variable_of(nest, store);
     struct statements adding = {0};

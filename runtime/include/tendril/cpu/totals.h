@@ -16,28 +16,45 @@ TD_INLINE void td_add_to(td_total *share, td_fold fold, double number) {
     share->words[addend.first + n] += addend.words[n];
 }
 
+TD_INLINE td_bins td_bins_of(const td_total_output *output) { return td_bins_with(output, (size_t)td_most_threads()); }
+
+// Where the bins are many, threads have shares in common.
+TD_INLINE void td_add_to_bin(td_bins bins, int thread, int bin, double number) {
+  td_total *const share = bins.shares + (ptrdiff_t)bin * bins.share_count + thread % bins.share_count;
+  const td_addend addend = td_addend_of(number);
+  for (int n = 0; n < 3; n++)
+    if (addend.words[n])
+      __atomic_fetch_add(&share->words[addend.first + n], addend.words[n], __ATOMIC_RELAXED);
+}
+
 TD_INLINE td_status td_open_totals(const td_kernel *info, td_total_output *outputs, int count) {
-  const size_t shares = (size_t)td_most_threads();
+  const size_t most = (size_t)td_most_threads();
   void *memory = NULL;
-  const td_status status = td_scratch_take(info, &memory, sizeof(td_total) * shares * (size_t)count, true, NULL);
-  for (int n = 0; n < count && status == TD_OK; n++)
-    outputs[n].shares = (td_total *)memory + (size_t)n * shares;
+  const td_status status = td_scratch_take(info, &memory, td_place_shares(outputs, count, most, NULL), true, NULL);
+  td_place_shares(outputs, count, most, memory);
   return status;
+}
+
+TD_INLINE void td_write_bins(const td_kernel *info, const td_total_output *output, bool is_partial) {
+  const td_field *field = output->field;
+  const int share_count = td_bins_of(output).share_count;
+  for (size_t bin = 0; bin < td_bin_count(field); bin++) {
+    td_total *const shares = output->shares + bin * (size_t)share_count;
+    for (int share = 1; share < share_count; share++)
+      for (int word = 0; word < TD_WORDS; word++)
+        shares->words[word] = td_merge_words(output->fold, shares->words[word], shares[share].words[word]);
+    if (is_partial)
+      memcpy((td_total *)field->data + bin, shares, sizeof *shares);
+    else
+      td_write_total(shares, output->fold, info->precision, field->precision, td_place_of_bin(field, (int64_t)bin));
+  }
 }
 
 // Writes the outputs, unless the status says that the kernel failed.
 TD_INLINE td_status td_close_totals(const td_kernel *info, const td_total_output *outputs, int count,
                                     const td_call *call, td_status status) {
-  for (int n = 0; n < count && status == TD_OK; n++) {
-    td_total *const shares = outputs[n].shares;
-    for (int share = 1; share < td_most_threads(); share++)
-      for (int word = 0; word < TD_WORDS; word++)
-        shares->words[word] = td_merge_words(outputs[n].fold, shares->words[word], shares[share].words[word]);
-    if (call->is_partial)
-      memcpy(outputs[n].field->data, shares, sizeof *shares);
-    else
-      td_write_total(shares, outputs[n].fold, info->precision, outputs[n].field->precision, outputs[n].field->data);
-  }
+  for (int n = 0; n < count && status == TD_OK; n++)
+    td_write_bins(info, &outputs[n], call->is_partial);
   td_scratch_return(info, outputs[0].shares, NULL);
   return status;
 }

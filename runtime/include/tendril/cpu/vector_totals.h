@@ -66,3 +66,11 @@ TD_OUT_OF_LINE void TD_F(td_add_terms)(td_total *share, td_fold fold, TD_REAL *t
       td_add_to(share, fold, terms[s]);
   }
 }
+
+// For a sum that keeps some axes. The lanes lie along `axis`, and the first goes to that bin.
+TD_OUT_OF_LINE void TD_F(td_add_to_bins)(td_bins bins, int thread, int bin, int axis, TD_MASK counts, TD_MASK is_owned,
+                                         TD_VEC terms) {
+  for (int n = 0; n < TD_F(td_vector_length); n++)
+    if (counts[n] && is_owned[n])
+      td_add_to_bin(bins, thread, bin + n * bins.stride[axis], terms[n]);
+}

@@ -15,6 +15,23 @@ TD_INLINE unsigned long long *own_share(td_total *shares) {
   return shares[(blockIdx.x + blockIdx.y) % total_shares].words;
 }
 
+TD_UNUSED static TD_OUT_OF_LINE void deposit(unsigned long long *share, double number) {
+  const td_addend addend = td_addend_of(number);
+  TD_UNROLL for (int n = 0; n < 3; n++) {
+    if (addend.words[n])
+      atomic_add(share + addend.first + n, addend.words[n]);
+  }
+}
+
+// A sum that keeps some axes takes each term by itself. The threads of a warp may have one bin, so they differ in
+// share.
+TD_INLINE void add_to_bin(td_bins bins, bool wanted, int bin, double number) {
+  if (wanted)
+    deposit(bins.shares[ptrdiff_t(bin) * bins.share_count + (blockIdx.x + blockIdx.y + threadIdx.x) % bins.share_count]
+                .words,
+            number);
+}
+
 template <class To, class From> TD_INLINE To bits_as(From from) {
   To to;
   memcpy(&to, &from, sizeof to);
@@ -65,7 +82,7 @@ template <> struct total<TD_SUM> {
     const bool is_modest = fabs(number) < 0x1p990; // so that no sum overflows
     const double rest = absorb(low, absorb(high, is_modest ? number : 0));
     if (!is_modest || rest != 0) // seldom, so the threads of a warp stay together
-      deposit(shares, is_modest ? rest : number);
+      deposit(own_share(shares), is_modest ? rest : number);
   }
 
   TD_INLINE void hand_in(td_total *shares) {
@@ -77,8 +94,8 @@ template <> struct total<TD_SUM> {
       add_if(shares, int(threadIdx.x % warp_size) < distance, other_low);
     }
     if (threadIdx.x % warp_size == 0) {
-      deposit(shares, high);
-      deposit(shares, low);
+      deposit(own_share(shares), high);
+      deposit(own_share(shares), low);
     }
   }
 
@@ -89,14 +106,6 @@ private:
     sum = unfused_sum(old, number);
     const double taken = sum - old;
     return (old - (sum - taken)) + unfused_sum(number, -taken);
-  }
-
-  static TD_OUT_OF_LINE void deposit(td_total *shares, double number) {
-    const td_addend addend = td_addend_of(number);
-    TD_UNROLL for (int n = 0; n < 3; n++) {
-      if (addend.words[n])
-        atomic_add(own_share(shares) + addend.first + n, addend.words[n]);
-    }
   }
 };
 
@@ -126,25 +135,54 @@ template <int Shares> __global__ void merge_shares(const merge_params args) {
     td_write_total(merged, fold, args.precision, args.types[blockIdx.x], result);
 }
 
+// A block for each bin of one output.
+struct bins_params {
+  td_bins bins;
+  td_field field;
+  td_precision precision;
+  bool is_partial;
+};
+
+template <td_fold Fold> __global__ void merge_bins(const bins_params args) {
+  td_total *const merged = static_cast<td_total *>(dynamic_shared());
+  const td_total *const shares = args.bins.shares + size_t(blockIdx.x) * args.bins.share_count;
+  unsigned long long word = 0;
+  for (int share = 0; share < args.bins.share_count; share++)
+    word = td_merge_words(Fold, word, shares[share].words[threadIdx.x]);
+  (args.is_partial ? static_cast<td_total *>(args.field.data) + blockIdx.x : merged)->words[threadIdx.x] = word;
+  __syncthreads();
+  if (threadIdx.x == 0 && !args.is_partial)
+    td_write_total(merged, Fold, args.precision, args.field.precision, td_place_of_bin(&args.field, blockIdx.x));
+}
+
 inline td_status open_totals(const td_kernel &info, td_total_output *outputs, int count, td_stream stream) {
   void *memory = nullptr;
-  const td_status status = td_scratch_take(&info, &memory, sizeof(td_total) * total_shares * count, true, stream);
-  for (int n = 0; n < count && status == TD_OK; n++)
-    outputs[n].shares = static_cast<td_total *>(memory) + ptrdiff_t(n) * total_shares;
+  const td_status status =
+      td_scratch_take(&info, &memory, td_place_shares(outputs, count, total_shares, nullptr), true, stream);
+  td_place_shares(outputs, count, total_shares, memory);
   return status;
 }
 
 // Writes the outputs, unless the status says that the launch failed.
-template <int Shares = total_shares>
+template <int Shares = total_shares, td_fold Sum = TD_SUM>
 td_status close_totals(const td_kernel &info, const td_total_output *outputs, int count, td_stream stream,
                        const td_call &call, td_status status) {
-  for (int first = 0; first < count && status == TD_OK; first += merge_params::most_outputs) {
-    merge_params params = {outputs[first].shares, info.precision, call.is_partial, {}, {}, {}};
+  for (int next = 0; next < count && status == TD_OK;) {
+    const td_total_output &first = outputs[next];
+    if (const unsigned bins = unsigned(td_bin_count(first.field)); bins != 1) {
+      const bins_params params = {td_bins_with(&first, Shares), *first.field, info.precision, call.is_partial};
+      status =
+          bins ? launch_blocks(info, merge_bins<Sum>, {bins, 1, TD_WORDS, sizeof(td_total)}, params, stream) : TD_OK;
+      next++;
+      continue;
+    }
+    merge_params params = {first.shares, info.precision, call.is_partial, {}, {}, {}};
     unsigned blocks = 0;
-    for (; blocks < merge_params::most_outputs && first + int(blocks) < count; blocks++) {
-      params.folds[blocks] = outputs[first + blocks].fold;
-      params.types[blocks] = outputs[first + blocks].field->precision;
-      params.results[blocks] = outputs[first + blocks].field->data;
+    for (; blocks < merge_params::most_outputs && next < count && td_bin_count(outputs[next].field) == 1;
+         blocks++, next++) {
+      params.folds[blocks] = outputs[next].fold;
+      params.types[blocks] = outputs[next].field->precision;
+      params.results[blocks] = outputs[next].field->data;
     }
     status = launch_blocks(info, merge_shares<Shares>, {blocks, 1, TD_WORDS, sizeof(td_total)}, params, stream);
   }
@@ -153,5 +191,7 @@ td_status close_totals(const td_kernel &info, const td_total_output *outputs, in
 }
 
 } // namespace td
+
+inline td_bins td_bins_of(const td_total_output *output) { return td_bins_with(output, td::total_shares); }
 
 #endif

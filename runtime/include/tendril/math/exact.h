@@ -6,6 +6,7 @@
 #ifndef TENDRIL_EXACT_H
 #define TENDRIL_EXACT_H
 
+#include <tendril/kernel.h>
 #include <tendril/math/stored.h>
 
 enum { TD_DIGIT_BITS = 27, TD_DIGITS = 82, TD_INFINITIES = TD_DIGITS, TD_NEGATIVE_INFINITIES, TD_NANS, TD_WORDS = 88 };
@@ -21,6 +22,69 @@ typedef struct td_total_output {
   const td_field *field;
   td_total *shares;
 } td_total_output;
+
+// A sum that keeps some axes has a bin for each of its points, with x slowest. A bin's shares are consecutive.
+typedef struct td_bins {
+  td_total *shares;
+  int stride[3]; // in bins; 0 along an axis of one point
+  int share_count;
+} td_bins;
+
+enum { TD_SHARES_OF_BINS = 1 << 14 }; // the more bins there are, the fewer shares each has
+
+static inline size_t td_bin_count(const td_field *field) {
+  return (size_t)field->extent[0] * (size_t)field->extent[1] * (size_t)field->extent[2];
+}
+
+// For each bin of an output, where one bin would get `most`.
+static inline size_t td_share_count(const td_field *field, size_t most) {
+  const size_t room = td_bin_count(field) > 1 ? TD_SHARES_OF_BINS / td_bin_count(field) : most;
+  return room > most ? most : room ? room : 1;
+}
+
+// Gives the outputs their parts of the memory, if there is any, and returns the bytes that they need.
+static inline size_t td_place_shares(td_total_output *outputs, int count, size_t most, void *memory) {
+  size_t placed = 0;
+  for (int n = 0; n < count; n++) {
+    outputs[n].shares = memory ? (td_total *)memory + placed : NULL;
+    placed += td_bin_count(outputs[n].field) * td_share_count(outputs[n].field, most);
+  }
+  return (placed ? placed : 1) * sizeof(td_total);
+}
+
+static inline td_bins td_bins_with(const td_total_output *output, size_t most) {
+  const int64_t *extent = output->field->extent;
+  const td_bins bins = {
+      output->shares,
+      {extent[0] > 1 ? (int)(extent[1] * extent[2]) : 0, extent[1] > 1 ? (int)extent[2] : 0, extent[2] > 1},
+      (int)td_share_count(output->field, most)};
+  return bins;
+}
+
+TD_ANYWHERE int td_bin(td_bins bins, int i, int j, int k) {
+  return i * bins.stride[0] + j * bins.stride[1] + k * bins.stride[2];
+}
+
+TD_ANYWHERE char *td_element_at(const td_field *field, int64_t offset) {
+  return (char *)field->data + offset * (field->precision == TD_F64 ? 8 : field->precision == TD_U8 ? 1 : 4);
+}
+
+// Where a bin's sum goes.
+TD_ANYWHERE void *td_place_of_bin(const td_field *field, int64_t bin) {
+  const int64_t column = bin / field->extent[2];
+  return td_element_at(field, column / field->extent[1] * field->stride[0] +
+                                  column % field->extent[1] * field->stride[1] +
+                                  bin % field->extent[2] * field->stride[2]);
+}
+
+// Undoes what a launch that goes into the halo has added to a field along an axis.
+static inline td_field td_shrunk(td_field field, const td_call *call, int axis, int low, int high) {
+  if (!call->empty) {
+    field.data = td_element_at(&field, low * field.stride[axis]);
+    field.extent[axis] -= low + high;
+  }
+  return field;
+}
 
 // What a number adds to three consecutive words, in two's complement.
 typedef struct td_addend {
