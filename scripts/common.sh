@@ -32,6 +32,10 @@ install_libraries() {
     'command -v mpicc:libopenmpi-dev' 'python3 -m ensurepip --version:python3-venv' "$@"
 }
 
+clang_has_openmp() { echo '#include <omp.h>' | clang -fopenmp -fsyntax-only -x c -; }
+# shellcheck disable=SC2034 # the scripts that source this one use it
+clang_needs=('command -v clang:clang' 'clang_has_openmp:libomp-dev')
+
 # use_python FOLDER PACKAGE... puts a virtual environment with those packages first on the PATH.
 use_python() {
   local folder=$PWD/$1 packages=${*:2}

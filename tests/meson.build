@@ -8,6 +8,23 @@ support = static_library('support', 'command_line.c', 'coverage.c', 'share.c', '
 )
 test_env = {'TENDRIL_TEST_DATA': meson.current_source_dir() / 'data'}
 
+# Compiling kernels takes most of the tests' time. Tests of what scripts mean therefore take the quickest compiler that
+# still optimises C and fuses its products. Tests of the back end take tendril's own choice, as all do with the option off.
+quick = {}
+long_emulation = {}
+if get_option('quick_kernels')
+  quick = {'TENDRIL_CFLAGS': '-O1'}
+  clang = find_program('clang', required: false)
+  if clang.found() and run_command(clang, '-fopenmp', '-fsyntax-only', '-include', 'omp.h', '-x', 'c', '/dev/null',
+      check: false).returncode() == 0
+    quick += {'CC': 'clang', 'CXX': 'clang++'}
+  endif
+  long_emulation = {'TENDRIL_CXXFLAGS': '-Og'}
+endif
+back_end_suites = ['arrays', 'calls', 'extremes', 'lines', 'random', 'random_dimensions', 'reproducible', 'run', 'steps', 'totals']
+# These emulate for long enough to repay some optimisation.
+long_suites = ['boxes', 'cuts', 'kessler', 'layouts', 'random', 'reproducible', 'stencils', 'temporaries']
+
 # Each suite, with the arguments of each of its runs. The first argument is a device.
 suites = {
   'advection': ['reference', 'emulate', 'cpu', 'cuda'],
@@ -61,7 +78,7 @@ suites = {
 # These suites compute indices that are out of range, so their kernels for the CPU are sanitized too.
 sanitizes = get_option('b_sanitize') != 'none'
 gathering = ['indices', 'random_dimensions']
-sanitized_cc = {'CC': ' '.join(meson.get_compiler('c').cmd_array()) + ' -fsanitize=address'}
+sanitized_cc = {'CC': ' '.join(cc.cmd_array()), 'TENDRIL_CFLAGS': '-O1 -fsanitize=address'}
 # Otherwise sanitizers do not see inside a kernel, so these long runs would show them little that the others do not.
 unsanitized = ['temporaries emulate', 'calls emulate', 'cloud cpu', 'cloud emulate', 'launches emulate', 'random emulate boxes 1 16',
   'reproducible cpu', 'boxes emulate 1 6']
@@ -73,9 +90,16 @@ foreach name, runs : suites
     if sanitizes and title in unsanitized
       continue
     endif
+    if run.startswith('emulate')
+      compiling = name in long_suites ? long_emulation : quick
+    elif run.startswith('cpu') and sanitizes and name in gathering
+      compiling = sanitized_cc
+    else
+      compiling = name in back_end_suites ? {} : quick
+    endif
     test(title, program,
       args: run.split(),
-      env: test_env + (sanitizes and name in gathering and run.startswith('cpu') ? sanitized_cc : {}),
+      env: test_env + compiling,
       suite: run.startswith('cuda') ? 'gpu' : 'cmocka',
       timeout: 600,
     )

@@ -36,18 +36,22 @@ bool choose_device(struct context *context, enum device *device, bool needs_cuda
 }
 
 // Fused multiply-add is off in the emulator, so that it gives the reference's very bits. It runs small problems,
-// so optimising it would take longer than it saves.
+// so optimising it would take longer than it saves. The last macro is the guard of libstdc++'s special functions,
+// which no kernel uses, and which take a third of the time that all headers do.
 static const struct recipe {
   struct strings (*find)(struct arena *);
-  const char *compiler, *flags, *source, *libraries;
+  const char *compiler, *variable_of_flags, *flags, *source, *libraries;
 } recipes[] = {
-    [DEVICE_CUDA] = {find_nvcc, "nvcc, or NVCC", "-std=c++17 -O3 -lineinfo -Xcompiler -fPIC", "source/module.cu", ""},
-    [DEVICE_CPU] = {find_cc, "a C compiler, or CC",
+    [DEVICE_CUDA] = {find_nvcc, "nvcc, or NVCC", "TENDRIL_NVCCFLAGS", "-std=c++17 -O3 -lineinfo -Xcompiler -fPIC",
+                     "source/module.cu", ""},
+    [DEVICE_CPU] = {find_cc, "a C compiler, or CC", "TENDRIL_CFLAGS",
                     "-std=c11 -O3 -march=native -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math -fPIC",
                     "source/module.c", "-lm"},
-    [DEVICE_EMULATE] = {find_cxx, "a C++ compiler, or CXX",
-                        "-std=c++17 -O0 -w -ffp-contract=off -fno-builtin -fPIC -pthread -DTD_EMULATE -x c++",
-                        "source/module.cu", ""},
+    [DEVICE_EMULATE] =
+        {find_cxx, "a C++ compiler, or CXX", "TENDRIL_CXXFLAGS",
+         "-std=c++17 -O0 -w -ffp-contract=off -fno-builtin -fno-exceptions -fno-asynchronous-unwind-tables -fPIC "
+         "-pthread -x c++ -DTD_EMULATE -D_GLIBCXX_BITS_SPECFUN_H",
+         "source/module.cu", ""},
 };
 
 static bool compiler_command(struct context *context, enum device device, const char *architecture,
@@ -64,9 +68,10 @@ static bool compiler_command(struct context *context, enum device device, const 
   architecture = architecture ? architecture : arena_printf(arena, "sm_%d%d", gpu.major, gpu.minor);
   if (device == DEVICE_CUDA)
     PUSH(arena, command, arena_printf(arena, "-arch=%s", architecture));
+  const char *own_flags = environment_variable(recipe->variable_of_flags);
   add_words(arena, command,
-            arena_printf(arena, "%s -shared -Xlinker -Bsymbolic -Iinclude %s %s", recipe->flags, recipe->source,
-                         recipe->libraries));
+            arena_printf(arena, "%s %s -shared -Xlinker -Bsymbolic -Iinclude %s %s", recipe->flags,
+                         own_flags ? own_flags : "", recipe->source, recipe->libraries));
   return true;
 }
 

@@ -21,7 +21,7 @@ program = executable('test_ranks', 'test_ranks.c',
 foreach run : ['cpu 21 6', 'emulate 1 6', 'cuda 1 24']
   test('ranks ' + run, mpirun,
     args: ['-n', '4', program, run.split()],
-    env: mpi_env,
+    env: mpi_env + (run.startswith('cpu') ? quick : long_emulation),
     suite: run.startswith('cuda') ? 'gpu' : 'ranks',
     is_parallel: false, # ranks that share a core with a compiler wait a time slice for each message
     timeout: 600,

@@ -92,6 +92,16 @@ class Cache(Sandbox):
         shutil.copyfile(other, entry)
         self.assertEqual(self.tendril(*words), (right, 1))
 
+    def test_the_users_flags_come_last_and_have_an_entry_of_their_own(self) -> None:
+        for device, compiler, variable in ("cpu", "cc", "CC"), ("emulate", "c++", "CXX"):
+            self.add_program("noted", f'echo "$@" >>"$SANDBOX/calls"; exec {compiler} "$@" -O0')
+            self.environment[variable] = "noted"
+            words = ("verify", "k.lua", "--device", device, "--size", "2,2,2")
+            self.tendril(*words)
+            self.environment[f"TENDRIL_{'C' if device == 'cpu' else 'CXX'}FLAGS"] = "-DONE  -Og"
+            self.assertIn("agrees", self.tendril(*words)[0])
+            self.assertRegex(self.calls.read_text().splitlines()[-1], r" -O[03] .* -DONE -Og -shared ")
+
     def test_a_damaged_report_of_nvcc(self) -> None:
         (self.folder / "report").write_text(REPORT)
         self.add_program("counted-nvcc", 'echo >>"$SANDBOX/calls"; cat "$SANDBOX/report"')
