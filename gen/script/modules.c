@@ -43,9 +43,8 @@ static const char *read_text(lua_State *L, const char *path) {
   return file.bytes;
 }
 
-// Replaces the table of globals on top of the stack by the function of instrumented text.
-static void load_instrumented(lua_State *L, const char *text, const char *chunk_name) {
-  compile_text(L, text, chunk_name, chunk_name);
+// Replaces the table of globals, and the chunk of instrumented text above it, by the function of that text.
+static void bind_hooks(lua_State *L) {
   lua_insert(L, -2);
   lua_setupvalue(L, -2, 1);
   lua_pushcfunction(L, hook_truth);
@@ -55,26 +54,60 @@ static void load_instrumented(lua_State *L, const char *text, const char *chunk_
   lua_call(L, 4, 1);
 }
 
+// Pushes the chunk of the instrumented text. The outline lasts as long as the arena.
+static const struct outline *compile_source(lua_State *L, struct arena *arena, const char *text,
+                                            const char *chunk_name) {
+  compile_text(L, text, "=?", chunk_name);
+  lua_pop(L, 1);
+  struct outline *outline = NEW(arena, struct outline, 1);
+  const char *instrumented = instrument(arena, text, outline);
+  const struct token *key = outline->repeated_key;
+  if (key)
+    fail(L, arena_printf(arena, "rename one of them, or remove it\nat: %d %s", key->line, chunk_name),
+         "'%.*s' is given twice in this table", key->length, key->start);
+  index_outline(arena, outline);
+  compile_text(L, instrumented, chunk_name, chunk_name);
+  return outline;
+}
+
+static int add_bytecode(lua_State *L, const void *bytes, size_t size, void *bytecode) {
+  (void)L;
+  text_add_bytes(bytecode, bytes, size);
+  return 0;
+}
+
+// The library takes longer to compile than most scripts take in all, so a process compiles each of its modules once.
+static const struct outline *compile_library_source(lua_State *L, const char *text, const char *chunk_name) {
+  static struct arena lasting;
+  static struct map modules = {.arena = &lasting};
+  struct module {
+    const struct outline *outline;
+    struct text bytecode;
+  } const *known = map_find_name(&modules, chunk_name);
+  if (known) {
+    if (luaL_loadbufferx(L, known->bytecode.bytes, known->bytecode.length, chunk_name, "b") != LUA_OK)
+      lua_error(L);
+    return known->outline;
+  }
+  struct module module = {compile_source(L, &lasting, text, chunk_name), {.arena = &lasting}};
+  lua_dump(L, add_bytecode, &module.bytecode, false);
+  *map_at_name(&modules, chunk_name) = arena_copy(&lasting, &module, sizeof module);
+  return module.outline;
+}
+
 static void load_source(lua_State *L, struct source source) {
   struct state *state = state_of(L);
   const char *chunk_name = arena_printf(state->arena, "%c%s", source.is_library ? '=' : '@', source.path);
   struct source *kept = *map_at_name(&state->sources, chunk_name) = arena_copy(state->arena, &source, sizeof source);
-  compile_text(L, source.text, "=?", chunk_name);
-  lua_pop(L, 1);
-  if (source.is_library)
+  if (source.is_library) {
     lua_pushglobaltable(L);
-  else
+    kept->outline = compile_library_source(L, source.text, chunk_name);
+  } else {
     lua_getfield(L, LUA_REGISTRYINDEX, USER_GLOBALS);
-  struct outline *outline = NEW(state->arena, struct outline, 1);
-  const char *instrumented = instrument(state->arena, source.text, outline);
-  const struct token *key = outline->repeated_key;
-  if (key)
-    fail(L, arena_printf(state->arena, "rename one of them, or remove it\nat: %d %s", key->line, chunk_name),
-         "'%.*s' is given twice in this table", key->length, key->start);
-  index_outline(state->arena, outline);
-  kept->outline = outline;
+    kept->outline = compile_source(L, state->arena, source.text, chunk_name);
+  }
   note_numbers(state, kept);
-  load_instrumented(L, instrumented, chunk_name);
+  bind_hooks(L);
 }
 
 void load_script(lua_State *L, const char *path, const char *text) {
@@ -102,7 +135,8 @@ static int load_string(lua_State *L) {
   const char *instrumented = instrument(&scratch, text, &(struct outline){0});
   instrumented = arena_string(state_of(L)->arena, instrumented, strlen(instrumented));
   arena_release(&scratch);
-  load_instrumented(L, instrumented, chunk_name);
+  compile_text(L, instrumented, chunk_name, chunk_name);
+  bind_hooks(L);
   return 1;
 }
 

@@ -49,7 +49,7 @@ static const char *skip_token(const char *at, enum token_kind *kind) {
   }
   static const char *const long_symbols[] = {"...", "..", "==", "~=", "<=", ">=", "<<", ">>", "//", "::"};
   for (int n = 0; n < COUNT_OF(long_symbols); n++)
-    if (starts_with(at, long_symbols[n]))
+    if (*at == *long_symbols[n] && starts_with(at, long_symbols[n]))
       return at + strlen(long_symbols[n]);
   return at + 1;
 }
@@ -73,7 +73,7 @@ struct tokens read_tokens(struct arena *arena, const char *text) {
 
 bool token_is(const struct token *token, const char *list) {
   char word[16] = {0};
-  if (token->kind == TOKEN_LITERAL || token->length >= (int)sizeof word)
+  if (token->kind == TOKEN_LITERAL || token->length >= (int)sizeof word || !strchr(list, *token->start))
     return false;
   memcpy(word, token->start, (size_t)token->length);
   return has_word(list, word);
