@@ -17,13 +17,13 @@ if get_option('quick_kernels')
   clang = find_program('clang', required: false)
   if clang.found() and run_command(clang, '-fopenmp', '-fsyntax-only', '-include', 'omp.h', '-x', 'c', '/dev/null',
       check: false).returncode() == 0
-    quick += {'CC': 'clang', 'CXX': 'clang++'}
+    quick += {'CC': 'clang', 'CXX': 'clang++', 'TENDRIL_CXXFLAGS': '-nostdlib++'}
   endif
   long_emulation = {'TENDRIL_CXXFLAGS': '-Og'}
 endif
 back_end_suites = ['arrays', 'calls', 'extremes', 'lines', 'random', 'random_dimensions', 'reproducible', 'run', 'steps', 'totals']
 # These emulate for long enough to repay some optimisation.
-long_suites = ['boxes', 'cuts', 'kessler', 'layouts', 'random', 'reproducible', 'stencils', 'temporaries']
+long_suites = ['boxes', 'cuts', 'kessler', 'launches', 'layouts', 'random', 'reproducible', 'stencils', 'temporaries']
 
 # Each suite, with the arguments of each of its runs. The first argument is a device.
 suites = {

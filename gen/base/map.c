@@ -15,9 +15,16 @@ uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
   return hash;
 }
 
-static uint32_t hash_key(const void *key, size_t size) {
-  const uint64_t hash = hash_bytes(HASH_START, key, size);
-  return (uint32_t)(hash ^ hash >> 32);
+// Most keys are structs, so this takes a word at a time. The multiplier is 2^64 over the golden ratio.
+static uint32_t hash_key(const char *key, size_t size) {
+  const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
+  uint64_t hash = HASH_START, word;
+  for (; size >= sizeof word; key += sizeof word, size -= sizeof word) {
+    memcpy(&word, key, sizeof word);
+    hash = (hash ^ word) * multiplier;
+    hash ^= hash >> 32;
+  }
+  return (uint32_t)(hash_bytes(hash, key, size) * multiplier >> 32);
 }
 
 static struct map_entry *find(const struct map *map, const void *key, size_t size, uint32_t hash) {

@@ -11,12 +11,13 @@
 struct slab {
   struct arena memory;
   struct array array;
+  long long stride[AXIS_COUNT];       // 0 along an axis that the node lacks
   unsigned char *undefined;           // a bit for each axis whose wall is to blame
   unsigned char *undefined_in_column; // the same for any level, by column
-  double largest;                     // in magnitude
-  double terms;      // the same of what was added up to give it, which may have cancelled; only with jitter
-  bool has_input;    // it depends on one
-  bool has_fraction; // some value so far is not a small whole number
+  double largest;                     // in magnitude; only with jitter
+  double terms;                       // the same of what was added up to give it, which may have cancelled
+  bool has_input;                     // it depends on one
+  bool has_fraction;                  // some value so far is not a small whole number
   int readers;
 };
 

@@ -14,13 +14,16 @@ static long long slice_start(const struct interpreter *run, const struct array *
   return slice ? slice * slice_size(array) : 0;
 }
 
+static inline long long place_in_slab(const struct interpreter *run, const struct slab *slab,
+                                      const long long point[AXIS_COUNT]) {
+  const long long *stride = slab->stride;
+  const long long at = point[AXIS_X] * stride[AXIS_X] + point[AXIS_Y] * stride[AXIS_Y] + point[AXIS_Z] * stride[AXIS_Z];
+  return slab->array.format.rank ? at + slice_start(run, &slab->array) : at;
+}
+
 struct sample sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
-  long long own[AXIS_COUNT];
-  FOR_EACH_AXIS (axis) {
-    own[axis] = node->location.on[axis] == '-' ? 0 : point[axis];
-  }
   const struct slab *slab = &run->slabs[node->id];
-  const long long at = slice_start(run, &slab->array) + array_index(&slab->array, own);
+  const long long at = place_in_slab(run, slab, point);
   return (struct sample){slab->array.values[at], slab->undefined[at]};
 }
 
@@ -38,15 +41,16 @@ static double largest_term(const struct interpreter *run, const struct node *nod
 void put_sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT],
                 struct sample sample) {
   struct slab *slab = &run->slabs[node->id];
-  const long long at = slice_start(run, &slab->array) + array_index(&slab->array, point);
-  slab->largest = fabs(sample.value) > slab->largest ? fabs(sample.value) : slab->largest;
-  slab->terms = run->jitter ? largest_term(run, node) : 0;
+  const long long at = place_in_slab(run, slab, point);
   slab->array.values[at] = rounded(run->kernel->options.arithmetic, sample.value);
   slab->undefined[at] = (unsigned char)sample.undefined;
   if (sample.undefined)
     slab->undefined_in_column[column_of(slab, point)] |= (unsigned char)sample.undefined;
-  if (run->jitter)
-    slab->has_fraction |= fabs(sample.value) > 0x1p16 || fabs(sample.value - floor(sample.value)) > 0;
+  if (!run->jitter)
+    return;
+  slab->largest = fabs(sample.value) > slab->largest ? fabs(sample.value) : slab->largest;
+  slab->terms = largest_term(run, node);
+  slab->has_fraction |= fabs(sample.value) > 0x1p16 || fabs(sample.value - floor(sample.value)) > 0;
 }
 
 static double center_height(const struct problem *problem, long long k) {
@@ -312,11 +316,24 @@ struct slab *open_slab(struct interpreter *run, const struct node *node) {
   for (int n = 0; n < node->arg_count; n++)
     slab->has_input |= run->slabs[node->args[n]->id].has_input;
   slab->array = shape_of(run, node);
+  FOR_EACH_AXIS (axis) {
+    long long step[AXIS_COUNT] = {0};
+    step[axis] = node->location.on[axis] != '-';
+    slab->stride[axis] = array_index(&slab->array, step);
+  }
   slab->array.values = arena_alloc_alone(&slab->memory, (size_t)array_size(&slab->array), sizeof(double));
   const long long columns = slab->array.extent[AXIS_X] * slab->array.extent[AXIS_Y];
   slab->undefined = arena_alloc_alone(&slab->memory, (size_t)(array_size(&slab->array) + columns), 1);
   slab->undefined_in_column = slab->undefined + array_size(&slab->array);
   return slab;
+}
+
+// Nearly all of the time goes here, so its calls are inlined.
+__attribute__((flatten)) static void run_points(struct interpreter *run, const struct node *node,
+                                                const struct array *given) {
+  FOR_EACH_POINT (run, node, point) {
+    put_sample(run, node, point, evaluate(run, node, given, point));
+  }
 }
 
 void run_node(struct interpreter *run, const struct node *node) {
@@ -331,9 +348,7 @@ void run_node(struct interpreter *run, const struct node *node) {
   const struct array *given =
       argument && is_read(argument) ? &run->problem->arguments[argument - interface->arguments.items] : NULL;
   open_slab(run, node);
-  FOR_EACH_POINT (run, node, point) {
-    put_sample(run, node, point, evaluate(run, node, given, point));
-  }
+  run_points(run, node, given);
 }
 
 // A node belongs to the scan or the loop of the innermost state that it depends on.

@@ -161,7 +161,7 @@ TD_INLINE void td_give_scratch(td_tile *tile, const td_tile_shape *shape, char *
 // The size of tiles
 
 // Gives tiles equal extents along an axis, of at most about so many points.
-TD_INLINE void td_cut_axis(td_tile *tile, const td_tile_shape *shape, int axis, int most) {
+TD_OUT_OF_LINE void td_cut_axis(td_tile *tile, const td_tile_shape *shape, int axis, int most) {
   const int extent = td_parts(tile->points[axis], td_parts(tile->points[axis], most));
   tile->extent[axis] = axis ? extent : td_round_up(extent, TD_CACHE_LINE / shape->size);
   td_lay_out(tile, shape);
