@@ -10,10 +10,10 @@ test_env = {'TENDRIL_TEST_DATA': meson.current_source_dir() / 'data'}
 
 # Compiling kernels takes most of the tests' time. Tests of what scripts mean therefore take the quickest compiler that
 # still optimises C and fuses its products. Tests of the back end take tendril's own choice, as all do with the option off.
-quick = {}
+quick = {'TENDRIL_COPY_MIB': '4'}
 long_emulation = {}
 if get_option('quick_kernels')
-  quick = {'TENDRIL_CFLAGS': '-O1'}
+  quick += {'TENDRIL_CFLAGS': '-O1'}
   clang = find_program('clang', required: false)
   if clang.found() and run_command(clang, '-fopenmp', '-fsyntax-only', '-include', 'omp.h', '-x', 'c', '/dev/null',
       check: false).returncode() == 0

@@ -309,6 +309,21 @@ DEFINE_TEST(verify_and_bench_report) {
   assert_contains(out, "\"dimensions\": [{\"name\": \"g\", \"size\": 3}, {\"name\": \"row\", \"size\": 5}]");
 }
 
+// The other tests take the small copy that the environment asks for.
+DEFINE_TEST(the_size_of_the_copy_is_checked_and_has_a_default) {
+  const char *bench = "bench a.lua --device reference --size 2,3,4", *given = getenv("TENDRIL_COPY_MIB");
+  given = format("%s", given ? given : "");
+  write_scratch("a.lua", SCRIPT);
+  static const char *const wrong[] = {"0", "-1", "1.5", "8193", "much"};
+  for (int n = 0; n < COUNT_OF(wrong); n++) {
+    setenv("TENDRIL_COPY_MIB", wrong[n], true);
+    expect(bench, 1, "TENDRIL_COPY_MIB must be a whole number from 1 to 8192");
+  }
+  unsetenv("TENDRIL_COPY_MIB");
+  expect(bench, 0, "of a copy");
+  setenv("TENDRIL_COPY_MIB", given, true);
+}
+
 DEFINE_TEST(without_a_gpu) {
   const char *reason;
   if (cuda_is_usable(ARENA, &reason))
@@ -339,6 +354,7 @@ int main(int argc, char **argv) {
       TEST(run_with_heights_for_each_column),
       TEST(tune_names_an_option_that_works),
       TEST(verify_and_bench_report),
+      TEST(the_size_of_the_copy_is_checked_and_has_a_default),
       TEST(without_a_gpu),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

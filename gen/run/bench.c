@@ -2,13 +2,14 @@
 
 #include "check/reference.h"
 #include "core/internal.h"
+#include "run/process.h"
 
 #include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { BATCHES = 7, PATTERN_LENGTH = 1000003 };
+enum { BATCHES = 7, PATTERN_LENGTH = 1000003, MOST_COPY_MIB = 8192 };
 
 // Long enough that starting and waiting for a batch cost a thousandth of it.
 static const double BATCH_MS = 10;
@@ -247,9 +248,23 @@ static td_status start_vector_copy(const void *job) {
   return copy->vector_copy(copy->to.data, copy->from.data, (size_t)copy->to.extent[AXIS_Z] * sizeof(double));
 }
 
+// The numbers in each of the copy's two arrays, which must be too large for any cache.
+static bool size_copy(struct context *context, enum device device, long long *count) {
+  const char *given = environment_variable("TENDRIL_COPY_MIB");
+  char *rest = NULL;
+  const long long mebibytes = given ? strtoll(given, &rest, 10) : device == DEVICE_CUDA ? 1024 : 512;
+  if ((rest && *rest) || mebibytes < 1 || mebibytes > MOST_COPY_MIB)
+    return report_failure(context, "TENDRIL_COPY_MIB must be a whole number from 1 to %d, not '%s'", MOST_COPY_MIB,
+                          given);
+  *count = (mebibytes << 20) / (long long)sizeof(double);
+  return true;
+}
+
 static bool measure_copy(struct context *context, enum device device, double *gbs) {
   const td_memory memory = device == DEVICE_CUDA ? TD_DEVICE : TD_HOST;
-  const long long count = device == DEVICE_CUDA ? 1 << 27 : 1 << 26; // 2 GiB of traffic, or 1 on the host
+  long long count = 0;
+  if (!size_copy(context, device, &count))
+    return false;
   struct copy_job job = {0};
   if (device == DEVICE_CUDA || device == DEVICE_CPU) {
     void *module =

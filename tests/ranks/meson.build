@@ -24,6 +24,7 @@ foreach run : ['cpu 21 6', 'emulate 1 6', 'cuda 1 24']
     env: mpi_env + (run.startswith('cpu') ? quick : long_emulation),
     suite: run.startswith('cuda') ? 'gpu' : 'ranks',
     is_parallel: false, # ranks that share a core with a compiler wait a time slice for each message
+    priority: 1, # at the start, no core idles until other tests have ended
     timeout: 600,
   )
 endforeach

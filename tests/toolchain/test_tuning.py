@@ -26,7 +26,7 @@ if ! grep -q vector_copy source/module.c; then
   until mkdir "$SANDBOX/calls/$call" 2>/dev/null; do call=$((call + 1)); done
 fi
 . "$SANDBOX/behaviour"
-exec cc "$@" -O0
+exec $QUICK_CC "$@" -O0
 """
 REFUSE_CALLS = "sed -i 's/^  td_call call;/& return TD_ERROR_CHECK;/' source/module.c"
 
@@ -37,7 +37,7 @@ class Tuning(Sandbox):
         self.calls = self.folder / "calls"
         self.calls.mkdir()
         self.add_program("numbered-cc", COMPILER)
-        self.environment["CC"] = "numbered-cc"
+        self.environment.update(QUICK_CC=os.environ.get("CC", "cc"), CC="numbered-cc")
         self.prepare(STENCIL)
 
     def prepare(self, script: str = STENCIL, behaviour: str = "") -> None:
