@@ -32,9 +32,11 @@ install_libraries() {
     'command -v mpicc:libopenmpi-dev' 'python3 -m ensurepip --version:python3-venv' "$@"
 }
 
-clang_has_openmp() { echo '#include <omp.h>' | clang -fopenmp -fsyntax-only -x c -; }
-# shellcheck disable=SC2034 # the scripts that source this one use it
-clang_needs=('command -v clang:clang' 'clang_has_openmp:libomp-dev')
+install_test_tools() {
+  install_libraries 'command -v dot:graphviz' 'command -v cmake:cmake' 'command -v make:make' 'command -v git:git' \
+    'command -v gfortran:gfortran' 'command -v groff:groff-base' 'command -v mpirun:openmpi-bin' \
+    'command -v clang:clang' 'clang -fopenmp -fsyntax-only -include omp.h -x c /dev/null:libomp-dev'
+}
 
 # use_python FOLDER PACKAGE... puts a virtual environment with those packages first on the PATH.
 use_python() {
@@ -46,6 +48,8 @@ use_python() {
   fi
   PATH=$folder/bin:$PATH
 }
+
+use_test_python() { use_python build-python/tests jax matplotlib netCDF4 scipy xarray; }
 
 # The architecture of this machine's first GPU, such as sm_90; fails if it has none.
 gpu_architecture() {
@@ -61,6 +65,15 @@ configure() {
   architecture=$(gpu_architecture) && options+=("-Dgpu_arch=$architecture")
   [[ -f $folder/build.ninja ]] && options+=(--reconfigure)
   log=$(meson setup "$folder" "${options[@]}" 2>&1) || {
+    echo "$log" >&2
+    return 1
+  }
+}
+
+# build_quietly FOLDER [TARGET]...
+build_quietly() {
+  local log
+  log=$(ninja -C "$@" 2>&1) || {
     echo "$log" >&2
     return 1
   }
