@@ -47,6 +47,7 @@ use_python() {
     echo "$packages" >"$folder/packages"
   fi
   PATH=$folder/bin:$PATH
+  unset PYTHONDONTWRITEBYTECODE # or each test would compile the packages that it imports
 }
 
 use_test_python() { use_python build-python/tests jax matplotlib netCDF4 scipy xarray; }

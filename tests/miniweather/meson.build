@@ -5,7 +5,6 @@ endif
 gold = files('test_gold.py')
 environment = {
   'OMP_NUM_THREADS': '1',
-  'PYTHONDONTWRITEBYTECODE': '1',
   # Other tests share the cores, so a rank that waits must give its own up.
   'OMPI_MCA_mpi_yield_when_idle': '1',
   'OMPI_MCA_hwloc_base_binding_policy': 'none',

@@ -2,7 +2,7 @@
 python = find_program('python3', required: false)
 if python.found() and run_has_netcdf
   test('netcdf', python, args: [files('test_netcdf.py'), tendril], env: quick, suite: 'scripts', timeout: 120)
-  test('arrays in files', python, args: ['-B', files('test_arrays.py'), tendril], env: quick, suite: 'scripts', timeout: 120)
+  test('arrays in files', python, args: [files('test_arrays.py'), tendril], env: quick, suite: 'scripts', timeout: 120)
   test('recipes for models', python, args: [files('test_models.py'), tendril], env: quick, suite: 'scripts', timeout: 120)
 endif
 if python.found() and get_option('b_sanitize') == 'none'

@@ -14,7 +14,7 @@ foreach name : ['lookup', 'remap', 'longwave']
   foreach device : ['reference', 'emulate', 'cpu', 'cuda']
     test(name + ' ' + device, python,
       args: [files('test_' + name + '.py'), tendril, device],
-      env: quick + {'OMP_NUM_THREADS': '1', 'PYTHONDONTWRITEBYTECODE': '1'},
+      env: quick + {'OMP_NUM_THREADS': '1'},
       suite: device == 'cuda' ? 'gpu' : 'scripts',
       timeout: 600,
     )

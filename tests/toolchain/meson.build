@@ -3,7 +3,7 @@ if python.found()
   foreach name : ['cache', 'interruptions', 'tuning']
     test(name, python,
       args: [files('test_' + name + '.py'), tendril],
-      env: (name == 'tuning' ? quick : {}) + {'PYTHONDONTWRITEBYTECODE': '1'},
+      env: name == 'tuning' ? quick : {},
       suite: 'scripts',
       timeout: 300,
     )
