@@ -1,5 +1,6 @@
--- The step of examples/hevi.lua, with its Jacobian and its elimination of rho and E worked out by hand. The unknown is
--- the new w, in which the changes of rho, E and p are linear.
+-- The step of examples/hevi.lua, with its Jacobian and its elimination of rho and E worked out by hand. It solves for
+-- the change of w, as implicit_step does; or for the new w, which saves work because rho and E are linear in that.
+local solves_for_change = option("change", true)
 local rho, E, w, dt = center "rho", center "E", face "w", scalar "dt"
 local closed = { bottom = value(0), top = value(0) }
 
@@ -22,9 +23,20 @@ local lower = -by_p * left_bias(p_rise) - by_rho * left_bias(rho_rise)
 local upper = by_rho * right_bias(rho_fall) - by_p * right_bias(p_fall)
 local diagonal = 1 + by_p * (right_bias(p_rise) + left_bias(p_fall))
   + by_rho * (left_bias(rho_fall) - right_bias(rho_rise))
-local given = w - by_p * diff(p + 0.8 * rho * kinetic) - 9.81 * dt
+
+local rho_start, E_start, w_start, given = rho, E, nil, w - by_p * diff(p + 0.8 * rho * kinetic) - 9.81 * dt
+if solves_for_change then
+  local rho_step, E_step = -dt * div(mass * w), -dt * div(enthalpy * w)
+  given = 2 * by_rho * interp(rho_step) - by_p * diff(p + 0.4 * (E_step - mechanical * rho_step)) - 9.81 * dt
+  rho_start, E_start, w_start = rho + rho_step, E + E_step, w
+end
 
 local function walled(e, at_wall) return set_boundary(e, { bottom = value(at_wall), top = value(at_wall) }) end
-local w_new = solve_tridiagonal(walled(lower, 0), walled(diagonal, 1), walled(upper, 0), walled(given, w))
+local solution =
+  solve_tridiagonal(walled(lower, 0), walled(diagonal, 1), walled(upper, 0), walled(given, w_start and 0 or w))
 
-kernel "hevi" { rho = rho - dt * div(mass * w_new), E = E - dt * div(enthalpy * w_new), w = w_new }
+kernel "hevi" {
+  rho = rho_start - dt * div(mass * solution),
+  E = E_start - dt * div(enthalpy * solution),
+  w = w_start and w_start + solution or solution,
+}

@@ -220,6 +220,72 @@ DEFINE_TEST(banded_systems) {
   check(mistakes, COUNT_OF(mistakes));
 }
 
+DEFINE_TEST(jacobians) {
+  static const struct mistake mistakes[] = {
+      {"local e = x.grad(q)\njacobian(e, q)", 2, "x reaches y through a horizontal shift, in grad on line 1", "frozen"},
+      {"\njacobian(scan_up(0, function(m) return m + q end), q)", 2, "through a scan or a solve", "frozen"},
+      {"\njacobian(cumulative_integral(q), q)", 2, "a scan or a solve, in cumulative_integral", "frozen"},
+      {"\njacobian(solve_tridiagonal(1, q, 1, a), q)", 2, "a scan or a solve, in solve_tridiagonal", "frozen"},
+      {"\njacobian({ a, q * column_max(q) }, { w = w, q = q })", 2, "x.q reaches y[2] through a column reduction",
+       "frozen"},
+      {"\njacobian(at(q, { [z] = k_c / 2 }), q)", 2, "through a read at a computed level", "frozen"},
+      {"\njacobian(iterate(2, q, function(m) return div(grad(m), Z) end), q)", 2, "a loop that couples levels",
+       "frozen"},
+      {"\njacobian(q - at_bottom(q), q)", 2, "at_bottom or at_top, outside a condition of that wall", "frozen"},
+      {"\njacobian(div(w * interp(a, E), { top = value(at_bottom(a)) }), a)", 2, "in at_bottom on line 2", "frozen"},
+      {"\njacobian(q * s, s)", 2, "through a broadcast along z", "frozen"},
+      {"local n = dimension 'n' local t = field('t', 'ccc', { dims = { n } })\njacobian(t / n.sum(t), t)", 2,
+       "through other indices of its dimensions", "frozen"},
+      {"\njacobian(domain_sum(q), q)", 2, "y of jacobian is a domain_sum", "vjp"},
+      {"\njacobian(q)", 2, "x of jacobian must be an expression, but is nil", "a table of them"},
+      {"\njacobian(q * z_c, z_c)", 2, "part of the grid's geometry", "field of your own"},
+      {"local J = jacobian(div(grad(q)), q)\nkernel 'k' { out = J[0] }", 1, "grad reads beyond", "condition"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
+DEFINE_TEST(implicit_steps) {
+  static const struct mistake mistakes[] = {
+      {"\nimplicit_step({ q = q }, abs, dt)", 2, "argument 1 of implicit_step must be a function", "function(s)"},
+      {"\nimplicit_step(abs, q)", 2, "argument 3 of implicit_step must be an expression, but is nil", "field"},
+      {"\nimplicit_step(abs, {}, dt)", 2, "the state of implicit_step is empty", "{ q = q }"},
+      {"\nimplicit_step(abs, { q = 1 }, dt)", 2, "state.q of implicit_step is a plain number", "broadcast"},
+      {"\nimplicit_step(abs, q, w)", 2, "implicit_step mixes a center", "interp"},
+      {"\nimplicit_step(function() end, q, dt)", 2, "returns nothing", "return"},
+      {"\nimplicit_step(function(m) return { r = m.q } end, { q = q }, dt)", 2, "there is no state.r", "only keys"},
+      {"\nimplicit_step(grad, q, dt)", 2, "f(state) of implicit_step is at \"ccf\", but state is at", "location"},
+      {"\nimplicit_step(function(m) return interior(m) end, q, dt)", 2, "is an interior()", "last"},
+      {"\nimplicit_step(function(m) return { q = x.shift(m.q, 1) } end, { q = q }, dt)", 2,
+       "state.q reaches f(state).q through a horizontal shift", "frozen"},
+      {"\nimplicit_step(abs, q, dt, { turn = 2 })", 2, "unknown key 'turn'", "did you mean 'turns'?"},
+      {"\nimplicit_step(abs, q, dt, { turns = 0 })", 2, "a whole number from 1 to 100, but are 0", "turns ="},
+      {"\nimplicit_step(abs, q, dt, { turns = q })", 2, "must be a number, a scalar or a surface", "turns = 2"},
+      {"\nlocal e = implicit_step(function(m) return div(grad(m)) end, q, dt)\nkernel('k', { z = 'periodic' }) { e = e "
+       "}",
+       2, "implicit_step needs a wall to start from", "bounded"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
+DEFINE_TEST(what_a_jacobian_leaves_out_draws_a_warning) {
+  static const struct {
+    const char *expression, *warning;
+  } cases[] = {
+      {"jacobian(a * b, { a = a, q = q }).a[0]", "no y of jacobian depends on x.q"},
+      {"implicit_step(function() return -q end, q, dt)", "so the step is explicit"},
+      {"jvp(implicit_step(function(m) return -frozen(m) * m end, q, dt), q, a)", "this derivative is approximate"},
+      {"vjp(implicit_step(function(m) return -frozen(m) * m end, q, dt), q, a)", "this derivative is approximate"},
+      {"jvp(implicit_step(function(m) return -m * m end, q, dt, { turns = 2 }), q, a)", NULL},
+      {"implicit_step(function(m) return { q = -frozen(m.q) * m.q } end, { q = q, a = a }, dt, { turns = 2 }).q", NULL},
+  };
+  for (int n = 0; n < COUNT_OF(cases); n++) {
+    context.messages = (struct text){.arena = ARENA}, context.warned = (struct map){.arena = ARENA};
+    compile_expression(cases[n].expression, NULL);
+    assert_int_equal(count_occurrences(text_string(&context.messages), "warning"), cases[n].warning != NULL);
+    assert_contains(text_string(&context.messages), cases[n].warning ? cases[n].warning : "");
+  }
+}
+
 DEFINE_TEST(dimensions) {
 #define SPECIES "local n, m = dimension 'n', dimension('m', 3) local r = field('r', 'ccc', { dims = { n } })\n"
   static const struct mistake mistakes[] = {
@@ -535,6 +601,9 @@ int main(void) {
       TEST(scans_and_loops),
       TEST(whole_columns),
       TEST(banded_systems),
+      TEST(jacobians),
+      TEST(implicit_steps),
+      TEST(what_a_jacobian_leaves_out_draws_a_warning),
       TEST(dimensions),
       TEST(tables_and_remapping),
       TEST(options_of_operators),

@@ -3,6 +3,7 @@
 
 #include "emit/emit.h"
 #include "plan/parameters.h"
+#include "plan/price.h"
 #include "run/bench.h"
 
 static const struct compiled *kernel_of(const char *expression, const char *setting) {
@@ -26,6 +27,17 @@ DEFINE_TEST(a_kernel_does_not_grow_with_a_dimension) {
                           *many = kernel_of(with_tracers("120000", expressions[n]), "layout=xyz");
     assert_int_equal(few->temporaries.count + many->temporaries.count, 0);
     assert_int_equal(count_occurrences(body_text(few), "\n"), count_occurrences(body_text(many), "\n"));
+  }
+}
+
+DEFINE_TEST(a_derived_implicit_step_is_planned_like_one_by_hand) {
+  const char *derived = read_whole(example_path("hevi")), *by_hand = read_whole(example_path("../benchmarks/hevi"));
+  static const char *const settings[] = {"layout=zxy", "layout=xyz", "precision=f32"};
+  for (int n = 0; n < COUNT_OF(settings); n++) {
+    const struct compiled *kernel = &compile(derived, settings[n])->kernels.items[0],
+                          *rival = &compile(by_hand, settings[n])->kernels.items[0];
+    assert_int_equal(kernel->program.demands.scans, 2);
+    assert_true(price_of(kernel).time < 1.1 * price_of(rival).time);
   }
 }
 
@@ -314,6 +326,7 @@ DEFINE_TEST(what_the_launcher_works_out_fits_beside_the_arguments) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(each_stencil_node_has_one_buffer),
+      TEST(a_derived_implicit_step_is_planned_like_one_by_hand),
       TEST(a_coupled_loop_grows_in_proportion_to_its_dimension),
       TEST(a_chain_of_indexing_is_cut_but_one_step_is_not),
       TEST(costly_work_that_all_indices_share_gets_a_launch),

@@ -4,6 +4,8 @@
 #include "graph/slopes.h"
 #include "graph/terms.h"
 
+#include <math.h>
+
 // The level of the seed that an image is for, counted from the node's own point. Inside a wall's piece, that level also
 // has a place counted from the wall.
 struct wanted {
@@ -91,18 +93,47 @@ static bool has_cancelled(const struct terms *terms, const struct node *node, co
   return node->op != OP_STATE;
 }
 
+// Takes the constant factor off a band. Those of a chain of operations are then applied once, at its end.
+static double take_factor(struct builder *builder, struct node **band) {
+  struct node *node = *band;
+  if (node->op == OP_CONSTANT && node->constant != 0) {
+    *band = make_number(builder, 1);
+    return node->constant;
+  }
+  if (!node->is_derived || (node->op != OP_NEG && (node->op != OP_CHAIN || node->args[1]->op != OP_CONSTANT)))
+    return 1;
+  *band = node->args[0];
+  return (node->op == OP_NEG ? -1 : node->args[1]->constant) * take_factor(builder, band);
+}
+
+static struct node *times(struct builder *builder, struct node *band, double factor) {
+  band = apply_slope(builder, band, make_number(builder, fabs(factor)));
+  return factor < 0 ? negate_change(builder, band) : band;
+}
+
+static struct node *sum_of_bands(struct builder *builder, struct node *a, struct node *b) {
+  struct node *first = a, *second = b;
+  const double factor = take_factor(builder, &first), other = take_factor(builder, &second);
+  if (fabs(factor) != fabs(other))
+    return add_changes(builder, a, b);
+  return times(builder, add_changes(builder, first, factor == other ? second : negate_change(builder, second)), factor);
+}
+
 // The bands start from ones and zeros, so most operations near the seed fall away. NULL is 0.
 static struct node *band_of_pointwise(struct builder *builder, const struct node *copy) {
   struct node *const *args = copy->args;
   switch (copy->op) {
   case OP_ADD:
-    return add_changes(builder, args[0], args[1]);
+    return sum_of_bands(builder, args[0], args[1]);
   case OP_SUB:
-    return add_changes(builder, args[0], negate_change(builder, args[1]));
+    return sum_of_bands(builder, args[0], or_zero(builder, negate_change(builder, args[1])));
   case OP_NEG:
     return negate_change(builder, args[0]);
-  case OP_CHAIN:
-    return apply_slope(builder, args[0], args[1]);
+  case OP_CHAIN: {
+    struct node *change = args[0];
+    const double factor = take_factor(builder, &change);
+    return times(builder, apply_slope(builder, change, args[1]), factor);
+  }
   case OP_WHERE:
     return choose_change(builder, args[0], args[1], args[2]);
   default:
@@ -134,23 +165,44 @@ static struct node *band_of_node(void *pass, struct original original, struct no
   }
   if (node->op == OP_BROADCAST || (node->op == OP_SHIFT && copy->args[0]->op == OP_CONSTANT))
     return copy->args[0];
+  const double factor = node->op == OP_SHIFT ? take_factor(builder, &copy->args[0]) : 1;
   for (int n = 0; n < node->arg_count && node->op != OP_RESULT; n++)
     copy->args[n] = make_like(builder, copy->args[n], node->args[n]);
   if (node->op == OP_DEFINED_OR)
     copy->args[0] = make_probed(builder, copy->args[0], node->args[0]);
-  return add_copy(builder, copy);
+  return factor == 1 ? add_copy(builder, copy) : or_zero(builder, times(builder, add_copy(builder, copy), factor));
 }
 
 static struct bands find_obstacle(const struct terms *terms, struct node *const *values, int count) {
   for (int row = 0; row < count; row++) {
     const struct dependence *dependence = dependence_of(terms, values[row]);
     if (dependence->obstacle)
-      return (struct bands){{0}, row, dependence->obstacle, dependence->obstacle_kind};
+      return (struct bands){.obstructed_row = row, dependence->obstacle, dependence->obstacle_kind};
     for (int t = 0; t < dependence->terms.count; t++)
       if (dependence->terms.items[t]->level.origin != FROM_OWN_POINT)
-        return (struct bands){{0}, row, dependence->terms.items[t]->end, END_OBSTACLE};
+        return (struct bands){.obstructed_row = row, dependence->terms.items[t]->end, END_OBSTACLE};
   }
   return (struct bands){0};
+}
+
+// The one operand that reads the seed, or NULL.
+static const struct node *sole_source(const struct terms *terms, const struct node *node) {
+  const struct node *source = NULL;
+  int count = 0;
+  for (int n = 0; n < node->arg_count; n++)
+    if (dependence_of(terms, node->args[n])->terms.count)
+      source = node->args[n], count++;
+  return count == 1 ? source : NULL;
+}
+
+// In a column of one point, the other wall's piece may serve.
+static bool is_held(const struct terms *terms, const struct node *value, enum side side) {
+  while (value && (is_pointwise(value->op) || value->op == OP_BROADCAST))
+    value = sole_source(terms, value);
+  if (!value || value->op != OP_PIECEWISE || value->axis != AXIS_Z || !piece_count(value, side))
+    return false;
+  const struct node *opposite = piece(value, piece_count(value, other_side(side)) ? other_side(side) : side, 0);
+  return !dependence_of(terms, piece(value, side, 0))->terms.count && !dependence_of(terms, opposite)->terms.count;
 }
 
 // The walk starts from a root for each band, which says its row and its distance.
@@ -188,6 +240,10 @@ struct bands split_bands(struct builder *builder, const struct node *seed, struc
       PUSH(builder->arena, &bands.list,
            (struct band){root->member, root->half_cells, make_probed(builder, entry, value)});
   }
+  bands.is_held = arena_alloc(builder->arena, (size_t)count, sizeof *bands.is_held);
+  for (int row = 0; row < count; row++)
+    for (enum side side = SIDE_LOW; side <= SIDE_HIGH; side++)
+      bands.is_held[row][side] = !dependence_of(&terms, values[row])->terms.count || is_held(&terms, values[row], side);
   arena_release(&scratch);
   return bands;
 }

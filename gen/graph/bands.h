@@ -15,6 +15,7 @@ struct band {
 
 struct bands {
   LIST(struct band) list; // those that can be nonzero, by row, each at its value's location
+  bool (*is_held)[2];     // by row and side: a condition sets the value on that wall, so all its bands are 0 there
 
   // If a value is not banded, the list is empty. See struct dependence.
   int obstructed_row;

@@ -153,6 +153,8 @@ static struct node *add(struct builder *builder, struct node *a, struct node *b,
   a = bare(a), b = bare(b);
   if (!a || !b)
     return a ? a : b;
+  if (a == b)
+    return apply(builder, a, make_number(builder, 2), depth);
   if (depth < DEEPEST_CHOICE && is_own(a, OP_WHERE) && is_own(b, OP_WHERE) && a->args[0] == b->args[0] &&
       a->args[0]->op != OP_CONSTANT) {
     struct node *chosen = add(builder, a->args[1], b->args[1], depth + 1);

@@ -106,7 +106,7 @@ static struct node *fold_node(void *pass, struct original original, struct node 
                                                                      : NULL;
   if (same)
     return make_like(builder, same->arg_count ? offer_label(same, node->label) : same, node);
-  if (copy->op == OP_CHAIN && folder->sizes[node->args[1]->id])
+  if (copy->op == OP_CHAIN && (folder->sizes[node->args[1]->id] || folder->sizes[node->args[0]->id] == SIZE_DIVISOR))
     copy->op = OP_MUL;
   return add_copy(builder, copy);
 }

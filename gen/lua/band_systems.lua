@@ -12,6 +12,7 @@ local repeatable = require "tendril.repeatable"
 ---@field letter Staggering
 ---@field blocks table<Unknown, Bands> none of which is empty
 ---@field right Value
+---@field holds? [boolean, boolean] whether its row is that of the identity at the bottom, and at the top
 ---@field value? Value once it is found
 
 local FARTHEST_BAND = 64 -- as many points as a piecewise has at a wall
@@ -40,6 +41,25 @@ end
 ---@return Expression
 function systems.at_levels(letter, item)
   return (core.broadcast(item, core.location(item):sub(1, 2) .. letter))
+end
+
+-- Gives an entry a name in generated code, such as A_w_rho_below.
+---@param matrix string
+---@param row string|integer
+---@param column string|integer
+---@param d number
+---@param entry Value
+---@return Value
+function systems.named(matrix, row, column, d, entry)
+  local distance = math.abs(d) > 1 and math.ceil(math.abs(d)) or ""
+  local band = d < 0 and "_below" or d > 0 and "_above" or ""
+  return core.named(systems.identifier(("%s_%s_%s%s%s"):format(matrix, row, column, band, distance)), entry, true)
+end
+
+---@param text string
+---@return string
+function systems.identifier(text)
+  return (text:gsub("[^%w]+", "_"):gsub("_$", ""))
 end
 
 -- How a script would write the path to an item, as in A.w.rho[0.5].

@@ -42,8 +42,7 @@ export(require("tendril.column")(z))
 export(require("tendril.dimensions")(globals))
 export(require("tendril.tables")(globals))
 export(require("tendril.remap")(z))
-globals.solve_bands = require("tendril.solve_bands")(globals.solve_tridiagonal)
-export(require("tendril.implicit")(globals.solve_bands))
+export(require("tendril.implicit")(globals.solve_tridiagonal))
 export(require("tendril.derivatives").globals)
 
 for declaration, location in pairs({ center = "ccc", face = "ccf", surface = "cc-", scalar = "---" }) do

@@ -4,6 +4,7 @@ local checks = require "tendril.checks"
 local derivatives = require "tendril.derivatives"
 local recurrence = require "tendril.recurrence"
 local repeatable = require "tendril.repeatable"
+local systems = require "tendril.band_systems"
 
 local MOST_WRITTEN_TURNS = 100
 local EXAMPLE = "write implicit_step(function(s) return { q = ... } end, { q = q }, dt)"
@@ -13,19 +14,24 @@ local EXAMPLE = "write implicit_step(function(s) return { q = ... } end, { q = q
 ---@param xs Leaves
 ---@return Bands[][] blocks by x, and then by y
 ---@return string[] unreached the titles of the xs that no y is made from
+---@return [boolean, boolean][] holds by y: whether a condition sets it at the bottom, and at the top
 local function blocks_of(name, ys, xs)
-  local blocks, unreached = {}, {}
+  local blocks, unreached, holds = {}, {}, {}
   for column, x in ipairs(xs.values) do
     local seed = core.seed(x)
     local tangents, is_reached = core.jvp(ys.values, { x }, { seed })
-    local bands, row, obstacle = core.bands(tangents, seed)
+    local bands, found, obstacle = core.bands(tangents, seed)
     if not bands then
       checks.fail("wrap that part in frozen(), which leaves it out of the Jacobian",
-        "%s needs bands along z, but %s reaches %s through %s", name, xs.titles[column], ys.titles[row], obstacle)
+        "%s needs bands along z, but %s reaches %s through %s", name, xs.titles[column], ys.titles[found], obstacle)
     end
     blocks[column], unreached[#unreached + 1] = bands, not is_reached[1] and xs.titles[column] or nil
+    for row, own in ipairs(found) do
+      local others = holds[row] or own
+      holds[row] = { own[1] and others[1], own[2] and others[2] }
+    end
   end
-  return blocks, unreached
+  return blocks, unreached, holds
 end
 
 ---@param y Tree
@@ -53,7 +59,7 @@ end
 ---@field state Tree
 ---@field start Leaves of the state
 ---@field dt Value
----@field solve fun(A: table, r: table): table
+---@field solve fun(A: table, r: table, holds: table): table
 
 -- The tendencies at the start plus the changes. f gets values of its own, which a field that it reads otherwise is not.
 ---@param step Step
@@ -79,6 +85,24 @@ local function evaluate(step, changes)
   return { values = values, titles = paired.titles }, tendencies
 end
 
+-- A row of I - dt J.
+---@param blocks Bands[][]
+---@param keys string[]
+---@param row integer
+---@param minus_dt Value
+---@return table<string, Bands>
+local function matrix_row(blocks, keys, row, minus_dt)
+  local entries, key = {}, keys[row]
+  for column, other in ipairs(keys) do
+    entries[other] = { [0] = column == row and 1 or nil }
+    for d, band in repeatable.next, blocks[column][row] do
+      local entry = minus_dt * band
+      entries[other][d] = systems.named("A", key, other, d, entries[other][d] and 1 + entry or entry)
+    end
+  end
+  return entries
+end
+
 -- One turn of Newton's method. It carries the changes from the start, which keep their digits where a field has a large
 -- mean, and stay 0 where it has a NaN that no tendency reads.
 ---@param step Step
@@ -86,30 +110,26 @@ end
 ---@return Value[]
 local function turn(step, changes)
   local guess, tendencies = evaluate(step, changes)
-  local blocks, unreached = blocks_of("implicit_step", tendencies, guess)
+  local blocks, unreached, holds = blocks_of("implicit_step", tendencies, guess)
   if #unreached == #blocks then
     core.warn("compute the tendencies from the function's argument",
       "no tendency of implicit_step depends on the state that it is given, so the step is explicit")
   end
-  local A, r, keys, minus_dt = {}, {}, {}, -step.dt
+  local A, r, keys, holds_by_key = {}, {}, {}, {}
+  local minus_dt = core.named("minus_dt", -step.dt, true)
   for n, title in ipairs(guess.titles) do
     keys[n] = title:gsub("^state%.", "")
   end
   for row, key in ipairs(keys) do
-    A[key] = {}
-    for column, other in ipairs(keys) do
-      A[key][other] = {}
-      for d, band in repeatable.next, blocks[column][row] do
-        A[key][other][d] = minus_dt * band
-      end
-    end
-    A[key][key][0] = A[key][key][0] and 1 + A[key][key][0] or 1
     local increment = step.dt * core.broadcast(tendencies.values[row], core.location(guess.values[row]))
     r[key] = changes[row] and increment - changes[row] or increment
+    core.named(systems.identifier(key .. "_residual"), r[key], true)
+    A[key], holds_by_key[key] = matrix_row(blocks, keys, row, minus_dt), holds[row]
   end
-  local corrections, after = step.solve(A, r), {}
+  local corrections, after = step.solve(A, r, holds_by_key), {}
   for n, key in ipairs(keys) do
     after[n] = changes[n] and changes[n] + corrections[key] or corrections[key]
+    core.named(systems.identifier(key .. "_change"), after[n], true)
   end
   return after
 end
@@ -135,7 +155,7 @@ end
 local function check_turns(turns)
   if type(turns) == "number" then
     if turns % 1 ~= 0 or turns < 1 or turns > MOST_WRITTEN_TURNS then
-      checks.fail('for more, use a loop: turns = scalar "turns"',
+      checks.fail('write { turns = 2 }; or for a loop of any length, { turns = scalar "turns" }',
         "the turns of implicit_step must be a whole number from 1 to %d, but are %g", MOST_WRITTEN_TURNS, turns)
     end
   elseif not checks.is_value(turns) or core.location(turns):sub(3) ~= "-" then
@@ -160,11 +180,13 @@ local function check_start(start, dt)
   end
 end
 
----@param solve_bands function
+---@param solve_tridiagonal function
 ---@return table<string, function>
-return function(solve_bands)
+return function(solve_tridiagonal)
+  local solve_bands, solve_with_holds = require("tendril.solve_bands")(solve_tridiagonal)
+
   -- Only the solve is a named operator, which would otherwise take the blame for a shift in the user's function.
-  local named_solve = core.operator("implicit_step", function(...) return solve_bands(...) end)
+  local named_solve = core.operator("implicit_step", solve_with_holds)
 
   ---@param f fun(state: Tree): Tree
   ---@param state Tree
@@ -180,13 +202,17 @@ return function(solve_bands)
     options = checks.options("implicit_step", options, { "turns", "dominant" }, "{ turns = 2 }")
     local turns = options.turns == nil and 1 or options.turns
     check_turns(turns)
-    function step.solve(A, r)
-      return named_solve(A, r, { dominant = options.dominant })
+    function step.solve(A, r, holds)
+      return named_solve(A, r, { dominant = options.dominant }, holds)
     end
     local before = core.seed(0)
     local changes = take_turns(step, turns)
     return derivatives.mapped(state, function(n, item) return core.step_result(item + changes[n], before) end)
   end
 
-  return { jacobian = core.pinned(jacobian, "jacobian"), implicit_step = core.pinned(implicit_step, "implicit_step") }
+  return {
+    solve_bands = solve_bands,
+    jacobian = core.pinned(jacobian, "jacobian"),
+    implicit_step = core.pinned(implicit_step, "implicit_step"),
+  }
 end

@@ -68,7 +68,9 @@ local function eliminate(pivot, others)
       for _, row in ipairs(others) do
         for near, factor in repeatable.next, row.blocks[pivot] or {} do
           local bands, term = row.blocks[column] or {}, product(row, near, factor, scaled)
-          row.blocks[column], bands[near + far] = bands, bands[near + far] and bands[near + far] - term or -term
+          local d = near + far
+          row.blocks[column] = bands
+          bands[d] = systems.named("schur", row.key, column.key, d, bands[d] and bands[d] - term or -term)
         end
       end
     end
@@ -76,6 +78,23 @@ local function eliminate(pivot, others)
   for _, row in ipairs(others) do
     substitute(row, pivot, pivot.right)
   end
+end
+
+-- Elimination leaves alone a wall's row that is the identity's. Saying so spares each term its own test for the wall.
+---@param row Unknown
+---@param columns Unknown[]
+---@param right Value as it was before
+local function restore_holds(row, columns, right)
+  local function held(item, at_wall)
+    local low, high = row.holds[1] and { at_wall } or {}, row.holds[2] and { at_wall } or {}
+    return (core.piecewise("z", systems.at_levels(row.letter, item), low, high))
+  end
+  for _, column in ipairs(columns) do
+    for d, entry in repeatable.next, row.blocks[column] or {} do
+      row.blocks[column][d] = held(entry, column == row and d == 0 and 1 or 0)
+    end
+  end
+  row.right = held(row.right, right)
 end
 
 -- Of the unknowns whose own block is diagonal, the one whose elimination takes the fewest products (Markowitz's rule).
@@ -164,11 +183,19 @@ end
 ---@param group Unknown[]
 ---@param solve_tridiagonal fun(a: Value, b: Value, c: Value, d: Value): Expression
 local function solve_group(group, solve_tridiagonal)
-  local left, eliminated = group, {}
+  local left, eliminated, rights = group, {}, {}
+  for _, row in ipairs(group) do
+    rights[row] = row.right
+  end
   for pivot in function() return cheapest_pivot(left) end do
     left = those(left, function(unknown) return unknown ~= pivot end)
     eliminate(pivot, left)
     table.insert(eliminated, 1, pivot)
+  end
+  for _, row in ipairs(left) do
+    if row.holds then
+      restore_holds(row, left, rights[row])
+    end
   end
   local bands = tridiagonal_of(left)
   if bands and bands[0] then
@@ -187,18 +214,21 @@ local function solve_group(group, solve_tridiagonal)
 end
 
 ---@param solve_tridiagonal function
----@return function
+---@return function solve_bands
+---@return function with_holds which also takes the holds of the rows, by their keys
 return function(solve_tridiagonal)
   ---@param A table
   ---@param r Value|table<any, Value>
   ---@param promises? { dominant: boolean? }
+  ---@param holds table<any, [boolean, boolean]>
   ---@return Expression|table<any, Expression>
-  return core.operator("solve_bands", function(A, r, promises)
+  local function with_holds(A, r, promises, holds)
     promises = checks.options("solve_bands", promises, { "dominant" }, "{ dominant = true }")
     checks.flag("dominant", promises.dominant)
     local unknowns, solution = systems.read(A, r), {}
     for _, group in ipairs(groups_of(unknowns)) do
       for _, row in ipairs(group) do
+        row.holds = holds[row.key]
         substitute_found(row, unknowns)
       end
       solve_group(group, function(a, b, c, d) return solve_tridiagonal(a, b, c, d, promises) end)
@@ -207,5 +237,6 @@ return function(solve_tridiagonal)
       solution[unknown.key] = systems.at_levels(unknown.letter, unknown.value)
     end
     return type(r) == "table" and solution or solution.x
-  end)
+  end
+  return core.operator("solve_bands", function(A, r, promises) return with_holds(A, r, promises, {}) end), with_holds
 end

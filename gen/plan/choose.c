@@ -10,10 +10,32 @@
 // A graph with more nodes gets only its first plans, and is split if those are poor.
 enum { MOST_COMPARED_NODES = 4000 };
 
+enum { MOST_STORAGES = 8, MOST_CARRIED = 24 };
+
+static double time_in_groups(struct arena *arena, struct compiled trial, const struct pin *pin, struct values values,
+                             int most_buffers) {
+  schedule_steps(arena, &trial, values, most_buffers, &trial.program);
+  plan_shape(&trial, pin);
+  return price_of(&trial).time;
+}
+
+// Shared memory also shrinks the first-level cache, which no price knows.
+static const double CLEAR_GAIN = 1.1;
+
+// A group leaves in registers what the next one needs. So where a GPU's threads have pieces of columns, whose price
+// knows both the registers and the shared memory, one group may pay even if it has many buffers. It is priced last,
+// so the values are left with its steps.
+static bool pays_as_one_group(struct arena *arena, const struct compiled *kernel, const struct pin *pin,
+                              struct values values, int buffers) {
+  if (!kernel->options.target->has_blocks || !shares_columns(&kernel->plan))
+    return false;
+  const double in_groups = time_in_groups(arena, *kernel, pin, values, MOST_STORAGES);
+  return CLEAR_GAIN * time_in_groups(arena, *kernel, pin, values, buffers) < in_groups;
+}
+
 // Taking all the buffers as one group needs the fewest barriers, and suits a kernel that has few of them live at once.
 // Others go in groups, which must be smaller where a very wide stencil needs a long tile.
 static void find_steps(struct arena *arena, struct compiled *kernel, const struct pin *pin, struct values values) {
-  enum { MOST_STORAGES = 8, MOST_CARRIED = 24 };
   int buffers = 1;
   for (int n = 0; n < values.count; n++)
     buffers += is_buffer(values.items[n]);
@@ -21,7 +43,9 @@ static void find_steps(struct arena *arena, struct compiled *kernel, const struc
        most_buffers = most_buffers > MOST_STORAGES ? MOST_STORAGES : most_buffers / 2) {
     schedule_steps(arena, kernel, values, most_buffers, &kernel->program);
     const struct demands demands = kernel->program.demands;
-    if (most_buffers <= MOST_STORAGES || (demands.storages <= MOST_STORAGES && demands.carried <= MOST_CARRIED))
+    if (most_buffers <= MOST_STORAGES ||
+        (demands.carried <= MOST_CARRIED &&
+         (demands.storages <= MOST_STORAGES || pays_as_one_group(arena, kernel, pin, values, buffers))))
       plan_shape(kernel, pin);
   }
 }

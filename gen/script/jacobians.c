@@ -22,8 +22,21 @@ static struct handle *handle_in(lua_State *L, int list, int n) {
   return handle;
 }
 
-// bands(tangents, seed) gives a table of bands for each tangent. If one is not banded, it gives nil, that tangent's
-// number, and the reason.
+// By row, whether it is held at the bottom and at the top.
+static void push_holds(lua_State *L, const struct bands *found, int count) {
+  lua_createtable(L, count, 0);
+  for (int row = 0; row < count; row++) {
+    lua_createtable(L, 2, 0);
+    for (enum side side = SIDE_LOW; side <= SIDE_HIGH; side++) {
+      lua_pushboolean(L, found->is_held[row][side]);
+      lua_rawseti(L, -2, side + 1);
+    }
+    lua_rawseti(L, -2, row + 1);
+  }
+}
+
+// bands(tangents, seed) gives a table of bands for each tangent, and their holds. If one is not banded, it gives nil,
+// that tangent's number, and the reason.
 static int bands(lua_State *L) {
   const int count = (int)lua_rawlen(L, 1);
   struct node **tangents = NEW(state_of(L)->arena, struct node *, count);
@@ -51,7 +64,8 @@ static int bands(lua_State *L) {
     }
     lua_rawseti(L, -2, row + 1);
   }
-  return 1;
+  push_holds(L, &found, count);
+  return 2;
 }
 
 // step_result(value, start) is the value. If the script has used linearized_as since it made `start`, a derivative of

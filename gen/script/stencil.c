@@ -141,11 +141,14 @@ static int if_option(lua_State *L) {
   return 1;
 }
 
-// For the library: named(name, f) is f, with a name that no local of the library's replaces.
+// For the library: named(name, f [, is_whole]) is f, with a name that no local of the library's replaces. Unless that
+// is whole, it goes after the name of what f serves.
 static int named(lua_State *L) {
   struct node *node = check_node(L, 2, "what is named");
-  const struct label label = {keep_string(state_of(L), luaL_checkstring(L, 1)), LIBRARY_RANK};
+  const struct label label = {keep_string(state_of(L), luaL_checkstring(L, 1)),
+                              lua_toboolean(L, 3) ? OPERATOR_RANK : LIBRARY_RANK};
   offer_label(node, label);
+  lua_settop(L, 2);
   return 1;
 }
 

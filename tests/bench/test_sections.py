@@ -188,9 +188,9 @@ class Scripts(InFolder):
         self.enterContext(mock.patch.object(implicit_table, "BUILDS", [("xyz", "f32")]))
         section = self.finish(implicit_table.hevi(self.bench))
         self.assertEqual(([row[0] for row in section.tables[0].rows], section.is_small), (["xyz f32"], True))
-        pair = [Timing(ms, 60 / ms, 0, "", "", 1, "") for ms in (3, 2)]
-        (row,) = implicit_table.implicit_section({("zxy", "f64"): pair}, "").tables[0].rows
-        self.assertEqual(row, ["zxy f64", "3.000", "20.0", "2.000", "30.0", "1.50"])
+        forms = [Timing(ms, 60 / ms, 0, "", "", 1, "") for ms in (3, 4, 2)]
+        (row,) = implicit_table.implicit_table({("zxy", "f64"): forms}).rows
+        self.assertEqual(row, ["zxy f64", "3.000", "20.0", "4.000", "0.75", "2.000", "1.50"])
 
     def spelled(self, script: str, spacings: str, edges: str) -> np.ndarray:
         scalars = {

@@ -62,9 +62,12 @@ def stepped(script, state, z_f, dt, *flags, **settings):
 class Sound(unittest.TestCase):
     def test_a_turn_is_newtons_with_the_dense_jacobian(self):
         by_hand = EXAMPLES.parent / "benchmarks/hevi.lua"
-        for script, flags in ((HEVI, []), (by_hand, []), (STEPS, ["--kernel", "exact"])):
+        forms = [(HEVI, []), (STEPS, ["--kernel", "exact"])]
+        forms += [(by_hand, ["--set", f"change={change}"]) for change in ("true", "false") if DEVICE == "reference"]
+        for script, flags in forms:
             for nz in (1, 2, 3, 4, 33):
                 state, z_f = atmosphere(nz)
+                state[[2 * nz, -1]] = 0.3, -0.2  # on the walls
                 expected = newton(state, z_f, 10.0, script != STEPS)
                 assert_allclose(
                     stepped(script, state, z_f, 10.0, *flags), expected, 1e-11, 1e-9, False, f"{script}, {nz}"

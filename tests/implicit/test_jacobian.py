@@ -61,5 +61,18 @@ class Jacobians(unittest.TestCase):
         for nz in (LEVELS_FOR_ALL, 8) if CASES else (4,):
             self.compare(nz, {"levels": "top_down", "layout": "xyz"})
 
+    @unittest.skipUnless(DEVICE == "reference", "compiling them is slow")
+    def test_random_bands_multiply_as_tangents_do(self):
+        for seed, nz in enumerate((1, 2, 3, 9) * 2):
+            random = np.random.default_rng(seed)
+            variant = {"seed": seed, "z": "periodic" if seed % 5 == 3 else "bounded"}
+            faces = nz + (variant["z"] == "bounded")
+            sizes = {"q": nz, "dq": nz, "w": faces, "dw": faces}
+            inputs = {name: random.normal(size=(3, 1, size)) for name, size in sizes.items()}
+            inputs["z_f"] = np.cumsum(random.uniform(0.5, 1.5, nz + 1))
+            found = run_columns(SCRIPT.with_name("random_jacobians.lua"), inputs, variant)
+            for n in range(1, 13):
+                assert_allclose(found[f"product_{n}"], found[f"tangent_{n}"], 1e-11, 1e-11, False, f"{n}, {variant}")
+
 
 unittest.main()
