@@ -19,6 +19,12 @@ const char PRELUDE[] = "local a, b, c, q, rho = center 'a', center 'b', center '
                        "local function both(x) return { bottom = x, top = x } end "
                        "local E, G, O1, Z = both(extrapolate), both(gradient(0)), both(first_order), both(value(0)) ";
 
+// Nearly all memory comes from an arena, so a deep record of who allocated it would be slow and say little. The leak
+// checker's guess at the size of a loaded library's thread-local block can crash it, and clang's OpenMP has one.
+const char *__asan_default_options(void) { // NOLINT(bugprone-reserved-identifier)
+  return "malloc_context_size=2:intercept_tls_get_addr=0";
+}
+
 int set_up(void **state) {
   (void)state;
   context_init(&context);

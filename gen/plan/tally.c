@@ -20,7 +20,7 @@ struct count {
 // The cells of a box around all that a thread reads. Along a serial axis there is one, which knows its planes.
 struct grid {
   int low[AXIS_COUNT], size[AXIS_COUNT];
-  struct run planes[MOST_CELLS]; // counted in the direction of the pass
+  struct run *planes; // counted in the direction of the pass
 };
 
 static void mark(struct grid *grid, const struct plan *plan, const int unroll[AXIS_COUNT], const int point[AXIS_COUNT],
@@ -58,6 +58,8 @@ static struct count count_value(const struct plan *plan, const struct value *val
     const int depth = serial == AXIS_COUNT ? 0 : reads->box.high[serial] - reads->box.low[serial];
     return (struct count){points * planes, points * planes, points * depth, points};
   }
+  struct run runs[cells];
+  grid.planes = runs;
   for (int n = 0; n < cells; n++)
     grid.planes[n].last = UNREAD;
   for (int n = 0; n < reads->count; n++)
