@@ -12,7 +12,9 @@ local function acoustic(s)
   }
 end
 
-kernel "exact" (implicit_step(acoustic, { rho = rho, E = E, w = w }, dt, { turns = option("turns", 1) }))
+local exact = implicit_step(acoustic, { rho = rho, E = E, w = w }, dt, { turns = option("turns", 1) })
+kernel "exact" (exact)
+kernel "by_dt" (jvp(exact, dt, 1))
 
 -- Tracers mix with a diffusivity that is known, although it is made from the state, and their sum is accumulated.
 local tracer = dimension "tracer"

@@ -81,6 +81,12 @@ class Sound(unittest.TestCase):
         self.assertGreater(first, 1e-4)
         self.assertLess(last, 1e-9)
 
+    @unittest.skipUnless(DEVICE == "reference", "compiling it is slow")
+    def test_a_step_with_nothing_frozen_has_an_exact_derivative(self):
+        state, z_f = atmosphere(6)
+        expected = newton(state, z_f, 2 + 1e-30j, False).imag / 1e-30
+        assert_allclose(stepped(STEPS, state, z_f, 2.0, "--kernel", "by_dt"), expected, 1e-8, 1e-12)
+
     def test_the_example_is_stable_far_beyond_the_explicit_limit(self):
         (start, z_f), dt = atmosphere(40), 120.0
         self.assertGreater(np.sqrt(1.4 * RT) * dt / np.diff(z_f).min(), 700)  # the Courant number of sound
