@@ -45,7 +45,7 @@ static struct node *copy_node(void *pass, struct original original, struct node 
     return (struct node *)node;
   for (int n = 0; n < node->arg_count; n++)
     copy->args[n] = copy->args[n] ? copy->args[n] : node->args[n];
-  copy->birth = derivation->builder->graph.nodes.count;
+  copy->birth = derivation->builder->graph.nodes.count, copy->is_derived = true;
   struct node *twin = add_twin(derivation, &copier->scopes, copier->outer, copy);
   inherit_activity(derivation, twin, node);
   if (node->scope == copier->group->own)

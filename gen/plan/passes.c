@@ -169,14 +169,21 @@ static void place_loop(struct dealer *dealer, const struct node *loop) {
   }
 }
 
-// By node: the instructions that lead to it from the inputs, or more where it has shared operands.
+// By node: the instructions that lead to it from the inputs, or more where it has shared operands. What a derivative
+// reads costs its other readers nothing, since a later pass has it anyway.
 static const int *find_costs(struct arena *arena, const struct plan *plan) {
   int *cost = NEW(arena, int, plan->graph.nodes.count);
+  bool *is_free = NEW(arena, bool, plan->graph.nodes.count);
+  for (int id = 0; id < plan->graph.nodes.count; id++)
+    for (int n = 0; n < plan->graph.nodes.items[id]->arg_count; n++) {
+      const struct node *node = plan->graph.nodes.items[id], *arg = node->args[n];
+      is_free[arg->id] |= !varies_along(plan, arg, AXIS_Z) || (node->is_derived && !arg->is_derived);
+    }
   for (int id = 0; id < plan->graph.nodes.count; id++) {
     const struct node *node = plan->graph.nodes.items[id];
     cost[id] = node_cost(node);
     for (int n = 0; n < node->arg_count; n++)
-      cost[id] = min_int(cost[id] + (varies_along(plan, node->args[n], AXIS_Z) ? cost[node->args[n]->id] : 0), ENDLESS);
+      cost[id] = min_int(cost[id] + (is_free[node->args[n]->id] ? 0 : cost[node->args[n]->id]), ENDLESS);
   }
   return cost;
 }
@@ -195,6 +202,8 @@ static int keeper_of(const struct dealer *dealer, const struct node *node, int c
   if (!wanted || is_inner(dealer, node) || is_group(node) || node->op == OP_SHIFT || node->op == OP_BROADCAST)
     return 0;
   const int earliest = __builtin_ctzll(wanted), first = first_pass(dealer, node);
+  if (node->is_derived && node->op != OP_RESULT && wanted >> earliest == 1 && loop_depth(dealer->plan, earliest) == loop_depth(dealer->plan, first))
+    return 0; // an adjoint's slopes are many, and all follow from a few states
   const bool is_repeated = loop_depth(dealer->plan, earliest) > loop_depth(dealer->plan, first);
   const int keeper = dealer->timings[node->id].is_streamed || is_repeated ? first : earliest;
   // Doubles cost twice, both ways. A CPU's columns stay in its cache.
