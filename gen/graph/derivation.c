@@ -153,7 +153,7 @@ struct node *through_slope(struct derivation *derivation, struct node *node, int
   if (!slope)
     return refuse(derivation, "wrap it in frozen(), or give it a derivative with linearized_as",
                   "%s cannot be differentiated", describe_place(derivation, op_name(node->op), node));
-  return apply_slope(derivation->builder, change, slope);
+  return (derivation->is_adjoint ? apply_slope_in_arm : apply_slope)(derivation->builder, change, slope);
 }
 
 struct node *make_same(struct builder *builder, const struct node *node, struct node **args) {

@@ -39,6 +39,7 @@ struct derivation {
   struct arena *scratch;
   const struct scope *scope; // the innermost that is open, or NULL
   struct operands ys, xs;
+  bool is_adjoint;
 
   const char *refusal, *fix; // the first reason why there is no derivative, or NULL
 

@@ -149,6 +149,26 @@ struct node *apply_slope(struct builder *builder, struct node *change, struct no
   return apply(builder, change, slope, 0);
 }
 
+// Whether a choice of the script's has given the change to one of its arms.
+static bool is_guarded(const struct node *change) {
+  return is_own(change, OP_WHERE) && change->args[0]->op != OP_CONSTANT && !change->args[0]->is_derived &&
+         (!bare(change->args[1]) || !bare(change->args[2]));
+}
+
+static struct node *apply_in_arm(struct builder *builder, struct node *change, struct node *slope, int depth) {
+  change = bare(change);
+  if (change && is_own(change, OP_NEG))
+    return negate_change(builder, apply_in_arm(builder, change->args[0], slope, depth));
+  if (!change || depth == DEEPEST_CHOICE || !is_guarded(change))
+    return apply_slope(builder, change, slope);
+  struct node *chosen = apply_in_arm(builder, change->args[1], slope, depth + 1);
+  return choose_change(builder, change->args[0], chosen, apply_in_arm(builder, change->args[2], slope, depth + 1));
+}
+
+struct node *apply_slope_in_arm(struct builder *builder, struct node *change, struct node *slope) {
+  return apply_in_arm(builder, change, slope, 0);
+}
+
 static struct node *add(struct builder *builder, struct node *a, struct node *b, int depth) {
   a = bare(a), b = bare(b);
   if (!a || !b)

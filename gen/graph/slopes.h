@@ -18,6 +18,10 @@ struct node *make_slope(struct builder *builder, struct node *node, int n);
 // chain(change, slope). A slope that chooses, such as that of min, chooses the change too, and so hides its NaNs.
 struct node *apply_slope(struct builder *builder, struct node *change, struct node *slope);
 
+// The same, but where(test, change, 0) gives where(test, chain(change, slope), 0). So the adjoint of an arm is in an
+// arm too, which a kernel can skip.
+struct node *apply_slope_in_arm(struct builder *builder, struct node *change, struct node *slope);
+
 struct node *add_changes(struct builder *builder, struct node *a, struct node *b);
 struct node *negate_change(struct builder *builder, struct node *change);
 struct node *choose_change(struct builder *builder, struct node *test, struct node *chosen, struct node *otherwise);

@@ -202,7 +202,8 @@ static int keeper_of(const struct dealer *dealer, const struct node *node, int c
   if (!wanted || is_inner(dealer, node) || is_group(node) || node->op == OP_SHIFT || node->op == OP_BROADCAST)
     return 0;
   const int earliest = __builtin_ctzll(wanted), first = first_pass(dealer, node);
-  if (node->is_derived && node->op != OP_RESULT && wanted >> earliest == 1 && loop_depth(dealer->plan, earliest) == loop_depth(dealer->plan, first))
+  if (node->is_derived && node->op != OP_RESULT && wanted >> earliest == 1 &&
+      loop_depth(dealer->plan, earliest) == loop_depth(dealer->plan, first))
     return 0; // an adjoint's slopes are many, and all follow from a few states
   const bool is_repeated = loop_depth(dealer->plan, earliest) > loop_depth(dealer->plan, first);
   const int keeper = dealer->timings[node->id].is_streamed || is_repeated ? first : earliest;

@@ -151,7 +151,6 @@ static const char *plan_patches(struct arena *arena, const struct compiled *kern
     return NULL;
   plan->along[AXIS_Z].is_whole = true;
   plan->is_staged = kernel->options.layout[0] == 'z' && !kernel->options.debug;
-  plan->graph = collectives_as_scans(arena, &kernel->resolved);
   return NULL;
 }
 
@@ -202,11 +201,14 @@ struct plans list_plans(struct arena *arena, const struct compiled *kernel, cons
   if (!kernel->options.target->has_blocks)
     return list_cpu_plans(arena, kernel, pin, need);
   struct plans plans = {0};
+  struct graph scans = {0};
   for (const struct preset *preset = presets; preset < presets + COUNT_OF(presets) && !(pin->threads && plans.count);
        preset++) {
     struct plan plan;
     if (!is_worth_trying(kernel, preset, pin, need) || (*refusal = apply(arena, kernel, preset, pin, need, &plan)))
       continue;
+    if (streams(&plan))
+      plan.graph = scans = scans.nodes.count ? scans : collectives_as_scans(arena, &kernel->resolved);
     plan.preset = plan.pin.schedule = preset->schedule;
     plan.recomputes = preset->schedule == SCHEDULE_INLINE;
     plan.reason = pin->schedule != SCHEDULE_AUTO ? "the schedule option asks for it"

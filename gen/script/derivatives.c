@@ -96,7 +96,7 @@ static void warn_of_approximations(lua_State *L, struct derivation *derivation) 
 // The arguments are the lists of ys, of xs, and of the changes of one of those, with false for none.
 static struct derivation derive(lua_State *L, bool is_adjoint) {
   struct state *state = state_of(L);
-  struct derivation derivation = {.context = state->context, .scope = state->scope};
+  struct derivation derivation = {.context = state->context, .scope = state->scope, .is_adjoint = is_adjoint};
   derivation.ys = read_operands(L, 1, is_adjoint ? 3 : 0);
   derivation.xs = read_operands(L, 2, is_adjoint ? 0 : 3);
   struct builder builder = open_builder(L);
