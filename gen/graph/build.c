@@ -21,9 +21,7 @@ static struct node *merge(struct builder *builder, const struct node *node) {
   memcpy(&key[1], node->location.on, sizeof node->location.on);
   memcpy(&key[2], &node->constant, sizeof node->constant);
   const struct spelling *spelling = node->spelling;
-  // The script and a pass each have their own description of a part of the geometry.
-  const struct input *input = is_geometry(node) ? find_geometry(node->input->name) : node->input;
-  key[3] = spelling ? (uintptr_t)(spelling->name ? spelling->name : spelling->origin) : (uintptr_t)input;
+  key[3] = spelling ? (uintptr_t)(spelling->name ? spelling->name : spelling->origin) : (uintptr_t)node->input;
   key[4] = (uint64_t)node->fold << 8 | (uint64_t)node->side << 4 | node->axis;
   key[5] = (uint64_t)node->half_cells;
   key[6] = (uint64_t)node->low_pieces;

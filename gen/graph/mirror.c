@@ -2,11 +2,6 @@
 
 #include "graph/rewrite.h"
 
-struct mirror {
-  struct builder builder;
-  const struct input *nz; // the script's own, if it has one
-};
-
 // A periodic axis has no top face, so its face n is still the lower one of center n, which is now on the high side.
 static int mirrored_shift(const struct graph *graph, const struct node *operand, int half_cells) {
   const bool is_skewed = graph->periodic[AXIS_Z] && half_cells % 2;
@@ -19,9 +14,9 @@ struct node *make_shift_up(struct builder *builder, struct node *value, int half
 }
 
 // last - index, for the points at that location.
-static struct node *from_other_end(struct mirror *mirror, struct node *index, struct location location) {
-  struct builder *builder = &mirror->builder;
-  struct node *last = make_node(builder, (struct node){.op = OP_INPUT, .location = NOWHERE, .input = mirror->nz});
+static struct node *from_other_end(struct builder *builder, struct node *index, struct location location) {
+  struct node *last =
+      make_node(builder, (struct node){.op = OP_INPUT, .location = NOWHERE, .input = find_geometry("_nz")});
   if (graph_points(&builder->graph, location, AXIS_Z, 0) == 0)
     last = make_pointwise(builder, OP_SUB, last, make_number(builder, 1), NULL);
   return make_pointwise(builder, OP_SUB, last, index, NULL);
@@ -41,7 +36,7 @@ static void exchange_walls(struct arena *arena, struct node *piecewise) {
 }
 
 static struct node *mirror_node(void *pass, struct original original, struct node *copy) {
-  struct builder *builder = &((struct mirror *)pass)->builder;
+  struct builder *builder = pass;
   struct node **args = copy->args;
   // The script counts from the top itself, as in nz - 1 - k_c.
   if (copy->op == OP_SUB && original.node->args[1]->op == OP_INDEX && args[1]->op == OP_SUB &&
@@ -52,7 +47,7 @@ static struct node *mirror_node(void *pass, struct original original, struct nod
   switch (copy->op) {
   case OP_INDEX:
     copy->label.text = NULL;
-    return offer_label(from_other_end(pass, add_copy(builder, copy), copy->location), original.node->label);
+    return offer_label(from_other_end(builder, add_copy(builder, copy), copy->location), original.node->label);
   case OP_SHIFT:
     copy->half_cells = mirrored_shift(&builder->graph, args[0], copy->half_cells);
     break;
@@ -66,7 +61,7 @@ static struct node *mirror_node(void *pass, struct original original, struct nod
   case OP_AT: {
     struct node *level = level_index(copy);
     level = copy->is_trusted ? level : make_pointwise(builder, OP_FLOOR, level, NULL, NULL);
-    args[copy->arg_count - 2] = from_other_end(pass, level, indexed_by(copy)->location);
+    args[copy->arg_count - 2] = from_other_end(builder, level, indexed_by(copy)->location);
     break;
   }
   default:
@@ -84,13 +79,10 @@ static struct points mirrored_points(struct arena *arena, struct points set, int
 
 void mirror_levels(struct arena *arena, struct graph *graph, struct walls *walls) {
   struct arena scratch = {0};
-  struct mirror mirror = {start_graph(&scratch, graph), find_geometry("_nz")};
-  for (int id = 0; id < graph->nodes.count; id++)
-    if (is_grid_size(graph->nodes.items[id]) && graph->nodes.items[id]->input->axis == AXIS_Z)
-      mirror.nz = graph->nodes.items[id]->input;
-  mirror.builder.merges = mirror.builder.graph.is_mirrored = true;
-  rewrite_graph(&mirror.builder, graph, (struct rewrite){.pass = &mirror, .rule = mirror_node});
-  *graph = prune_graph(arena, &mirror.builder.graph);
+  struct builder builder = start_graph(&scratch, graph);
+  builder.merges = builder.graph.is_mirrored = true;
+  rewrite_graph(&builder, graph, (struct rewrite){.pass = &builder, .rule = mirror_node});
+  *graph = prune_graph(arena, &builder.graph);
   arena_release(&scratch);
   for (int n = 0; n < graph->output_count; n++) {
     const int last = (int)graph_points(graph, graph->outputs[n].node->location, AXIS_Z, ENDLESS) - 1;

@@ -39,6 +39,18 @@ static const char *describe_format(struct arena *arena, struct format format) {
                       format.rank ? "the dimensions " : "no dimensions", list_dimensions(arena, format));
 }
 
+static int push_new_input(lua_State *L, const struct input *input) {
+  check_not_dimension(L, input->name);
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, INPUTS);
+  push_node(L, add_node(L, (struct node){.op = OP_INPUT,
+                                         .location = input->location,
+                                         .input = input,
+                                         .over = dimensions_in(input->format)}));
+  lua_pushvalue(L, -1);
+  lua_setfield(L, -3, input->name);
+  return 1;
+}
+
 // Pushes the expression of an input, which is the same one each time that it is declared.
 static int push_input(lua_State *L, struct input input) {
   struct state *state = state_of(L);
@@ -56,21 +68,12 @@ static int push_input(lua_State *L, struct input input) {
     ((struct input *)earlier)->range = input.range;
   if (earlier)
     return 1;
-  check_not_dimension(L, input.name);
   if (input.kind == INPUT_SCALAR)
     PUSH(state->arena, &state->script->scalars, input.name);
   if (input.kind == INPUT_FIELD)
     PUSH(state->arena, &state->script->fields, input.name);
   input.site = current_site(L);
-  lua_getfield(L, LUA_REGISTRYINDEX, INPUTS);
-  const struct input *kept = arena_copy(state->arena, &input, sizeof input);
-  push_node(
-      L,
-      add_node(L, (struct node){
-                      .op = OP_INPUT, .location = input.location, .input = kept, .over = dimensions_in(input.format)}));
-  lua_pushvalue(L, -1);
-  lua_setfield(L, -3, input.name);
-  return 1;
+  return push_new_input(L, arena_copy(state->arena, &input, sizeof input));
 }
 
 // NULL if the options have none.
@@ -100,10 +103,10 @@ static int declare_input(lua_State *L) {
   return push_input(L, input);
 }
 
-// For the library: geometry(name)
+// For the library, which calls it once for each part: geometry(name)
 static int declare_geometry(lua_State *L) {
   const struct input *part = find_geometry(luaL_checkstring(L, 1));
-  return part ? push_input(L, *part) : luaL_argerror(L, 1, "not a part of the geometry");
+  return part ? push_new_input(L, part) : luaL_argerror(L, 1, "not a part of the geometry");
 }
 
 // The script's own options
