@@ -208,6 +208,7 @@ DEFINE_TEST(a_wrong_array_is_refused_and_nothing_is_written) {
   REFUSE_WITH(k.extent[0] = (1LL << 32) + N, TD_ERROR_SHAPE, "takes from 0 to 2000000000");
   REFUSE_WITH(q.stride[0] = -POINTS, TD_ERROR_LAYOUT, "dimension 1 of 'q' has a negative stride");
   REFUSE_WITH(k.stride[1] = INT64_MAX, TD_ERROR_LAYOUT, "'k' spans more memory");
+  REFUSE_WITH(k.stride[1] = 1LL << 32, TD_ERROR_LAYOUT, "the table 'k' spans more than the limit of 2^32 numbers");
   REFUSE_WITH(q.field.data = NULL, TD_ERROR_ARGUMENT, "'q' has no data");
   REFUSE_WITH(q.field.precision = TD_I32, TD_ERROR_PRECISION, "'q' is i32, but the kernel is f64");
   REFUSE_WITH(wet.precision = TD_F64, TD_ERROR_PRECISION, "'wet' is f64, but the script stores it as u8");

@@ -84,6 +84,23 @@ DEFINE_TEST(costly_work_of_one_arm_is_inside_a_branch) {
   assert_null(strstr(body_text(&compile_kernel(SWEEP, "where(gt(a, 0), a * b, c)")->kernels.items[0]), "if ("));
 }
 
+DEFINE_TEST(fetches_from_neighbouring_columns_share_a_buffer) {
+  const char *script =
+      "%s local function left(f, n) return x.shift(f, -n) end\n"
+      "local sum = column_sum(left(q, 1) * q + left(q, -1) * left(a, 2) + a + y.shift(left(q, 1), 1))\n"
+      "for _, along_x in ipairs { 'periodic', 'halo', 'bounded' } do\n"
+      "  local options = { x = along_x, y = 'periodic', fuse = 'all', schedule = 'columns' }\n"
+      "  kernel(along_x, options) { out = interior(sum * b) }\n"
+      "end";
+  const struct compilation *compilation = compile(format(script, PRELUDE), NULL);
+  for (int n = 0; n < compilation->kernels.count; n++) {
+    const struct demands demands = compilation->kernels.items[n].program.demands;
+    assert_int_equal(demands.lag, 2);
+    assert_int_equal(demands.storages, 5); // q in two rows, a twice since its columns are not adjacent, and b
+  }
+  assert_verified(compilation, device);
+}
+
 // Any bits at all, or an edge of the type or of the fast path, or a significand that is nearly all ones or all zeros.
 static double awkward_number(uint64_t *seed, bool single) {
   const int digits = single ? 24 : 53, most = single ? 127 : 1023;
@@ -140,6 +157,7 @@ int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {
       TEST(values_of_scalars_are_worked_out_in_the_launcher), TEST(what_a_sweep_does_not_change_is_outside_its_loop),
-      TEST(costly_work_of_one_arm_is_inside_a_branch), TEST(division_by_a_shared_divisor_is_exact)};
+      TEST(costly_work_of_one_arm_is_inside_a_branch), TEST(fetches_from_neighbouring_columns_share_a_buffer),
+      TEST(division_by_a_shared_divisor_is_exact)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

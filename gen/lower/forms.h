@@ -76,7 +76,7 @@
   X(SLICES, "td::slices<$, #, #>")                                                                                     \
   X(MAKE_SLICES, "{~, args->~, {$}~}")                                                                                 \
   X(SELECT_INDICES, "args.~.select(td_indices)")                                                                       \
-  X(TABLE, "td::table<@, ~, #>")                                                                                       \
+  X(TABLE, "td::table<@, ~, #~>")                                                                                      \
   X(GATHER_AT, "args.~.at($)($)")                                                                                      \
   /* A list of slots */                                                                                                \
   X(ARRAY, "td::~<$~~>")                                                                                               \
@@ -92,13 +92,14 @@
   X(LAUNCH_FLAT, "`_tile::launch(`_info, `_kernel, call, params, stream)")                                             \
   /* Whole columns, in pieces */                                                                                       \
   X(COLUMN_TILE, "td::columns<OnChip, @, td::~, /*threads*/ #, /*slots*/ #, /*width*/ #,\n"                            \
-                 "    /*buffers*/ #, /*margin*/ #, /*cells*/ #, /*arrays*/ #>")                                        \
+                 "    /*buffers*/ #, /*margin*/ #, /*cells*/ #, /*arrays*/ #~>")                                       \
   X(LAUNCH_COLUMNS, "`_tile<true>::launch(`_info, `_kernel<true>, `_kernel<false>, call, params, stream)")             \
   X(PER_SLOT, "td::per_slot")                                                                                          \
   X(OF_TILE, "$(tile)")                                                                                                \
   X(ALIAS, "&$")                                                                                                       \
   X(PROFILE, "tile.profile(args.~, $)")                                                                                \
-  X(IN_MEMORY_ORDER, "tile.in_memory_order([&](int$, int$, int$, bool$) {")                                            \
+  X(IN_MEMORY_ORDER, "tile.~([&](int$, int$, int$, bool$) {")                                                          \
+  X(LAG, "/*columns back*/ #")                                                                                         \
   X(FETCH, "args.~.fetch<OnChip>($, &$)")                                                                              \
   X(FINISH_FETCHES, "td::finish_fetches()")                                                                            \
   X(FOLD, "td::column_~~(tile, $)")                                                                                    \

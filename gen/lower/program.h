@@ -117,6 +117,7 @@ struct value {
   int step, last_step; // where it is computed, and where it is last used
   int uses;
   int storage; // of a buffer: which array in shared memory; in a CPU's lines, its first plane
+  int lag;     // of a fetch: it reads the buffer of its field so many columns back, and adds just one column to that
 
   // From find_loops, and the passes after it.
   int loop;              // no two loops have the same number
@@ -263,6 +264,7 @@ struct demands {
   int columns;              // in scratch, for each thread of a sweep
   int reach[AXIS_COUNT][2]; // by side: the slots at a block's edge that only compute for their neighbours
   int margin;               // spare elements at each end of a buffer
+  int lag;                  // the most of any fetch
   int element_size;         // bytes
   int item_size;            // the same, of most fields in memory
 };

@@ -30,6 +30,7 @@ int first_safe_step(const struct hazards *hazards, const struct value *store) {
 struct allocator {
   struct arena *arena;
   const struct plan *plan;
+  enum axis across; // the columns of a block
   struct demands *demands;
   struct hazards hazards;
   int most_buffers;
@@ -62,6 +63,37 @@ static void allocate(struct allocator *allocator, struct value *buffer) {
   allocator->demands->storages = max_int(allocator->demands->storages, buffer->storage + 1);
 }
 
+// The fetch among the values that has the same field one column on, or NULL.
+static struct value *next_column(const struct allocator *allocator, struct values values, const struct value *fetch) {
+  struct offset next = fetch->offset;
+  next.by[allocator->across]++;
+  for (int n = 0; n < values.count && fetch->kind == VALUE_FETCH; n++) {
+    struct value *other = values.items[n];
+    if (other->kind == VALUE_FETCH && other->copy == fetch->copy &&
+        !memcmp(other->offset.by, next.by, sizeof next.by) && equal(other->field, fetch->field))
+      return other;
+  }
+  return NULL;
+}
+
+// The columns of a block are neighbours, so fetches of one field from neighbouring columns share a storage.
+static void allocate_step(struct allocator *allocator, struct values values) {
+  for (int n = 0; n < values.count; n++)
+    if (is_buffer(values.items[n]) && !next_column(allocator, values, values.items[n]))
+      allocate(allocator, values.items[n]);
+  for (int n = 0; n < values.count; n++) {
+    struct value *fetch = values.items[n];
+    fetch->lag = 0;
+    for (const struct value *next = fetch; (next = next_column(allocator, values, next)); fetch->lag++)
+      fetch->storage = next->storage;
+    if (!fetch->lag)
+      continue;
+    int *last_read = &allocator->last_read.items[fetch->storage - allocator->base];
+    *last_read = max_int(*last_read, fetch->last_step);
+    allocator->demands->lag = max_int(allocator->demands->lag, fetch->lag);
+  }
+}
+
 // The step after the last that other threads must have finished before this value, or 0.
 static int awaited_step(const struct allocator *allocator, const struct value *value) {
   int awaited = 0;
@@ -79,8 +111,8 @@ static void place_barriers(struct allocator *allocator, struct steps steps);
 
 // A loop's own buffers go above those that are still to be read around it.
 static void place_loop_barriers(const struct allocator *outer, const struct value *loop) {
-  struct allocator inner = {
-      outer->arena, outer->plan, outer->demands, outer->hazards, outer->most_buffers, outer->base, {0}, 0};
+  struct allocator inner = {outer->arena,   outer->plan,         outer->across,      outer->demands,
+                            outer->hazards, outer->most_buffers, .base = outer->base};
   for (int storage = 0; storage < outer->last_read.count; storage++)
     if (outer->last_read.items[storage] > loop->step)
       inner.base = outer->base + storage + 1;
@@ -95,9 +127,7 @@ static void place_barriers(struct allocator *allocator, struct steps steps) {
     for (int n = 0; n < values.count; n++)
       if (awaited_step(allocator, values.items[n]) > allocator->barrier)
         allocator->barrier = s;
-    for (int n = 0; n < values.count; n++)
-      if (is_buffer(values.items[n]))
-        allocate(allocator, values.items[n]);
+    allocate_step(allocator, values);
     steps.items[s].barrier_before = allocator->barrier != earlier;
     for (int n = 0; n < values.count; n++) {
       if (values.items[n]->kind == VALUE_BLOCK && values.items[n]->block->kind == BLOCK_COLUMN_LOOP)
@@ -238,6 +268,7 @@ void find_resources(struct arena *scratch, const struct compiled *kernel, struct
   *demands = fresh;
   struct allocator allocator = {.arena = scratch,
                                 .plan = plan,
+                                .across = column_axis(&kernel->options),
                                 .demands = demands,
                                 .hazards = find_hazards(scratch, program->values),
                                 .most_buffers = most_buffers};

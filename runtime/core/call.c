@@ -65,6 +65,16 @@ static bool overlaps_itself(const td_argument *argument, const void *args) {
   return td_overlaps_itself(&array);
 }
 
+static bool same_location(const char *a, const char *b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; }
+
+// From an array's first index to its last, in numbers.
+static int64_t last_offset(const td_array *array) {
+  int64_t offset = 0;
+  for (int n = 0; n < array->rank; n++)
+    offset += (array->extent[n] - 1) * array->stride[n];
+  return offset;
+}
+
 td_status td_check_given(const td_kernel *kernel, const td_argument *argument, const td_field *field) {
   if (!field->data && td_field_is_empty(field))
     return td_fail(TD_ERROR_ARGUMENT, "%s: the argument '%s' was not given", kernel->name, argument->name);
@@ -109,12 +119,12 @@ td_status td_check_argument(const td_kernel *kernel, const td_grid *grid, const 
                    kernel->name, name, field->stride[unit], kernel->layout[0], kernel->layout);
   if (points_reached(argument, field, across) > 1 && !suits_columns(kernel, argument, field->stride[across]))
     return td_fail(TD_ERROR_LAYOUT, "%s: neighbouring columns of '%s' are 4 GiB or more apart", kernel->name, name);
+  if (argument->rank && same_location(argument->location, "---") && last_offset(td_array_of(argument, args)) >> 32)
+    return td_fail(TD_ERROR_LAYOUT, "%s: the table '%s' spans more than the limit of 2^32 numbers", kernel->name, name);
   if (td_is_written(argument) && overlaps_itself(argument, args))
     return td_fail(TD_ERROR_OVERLAP, "%s: the strides of the output '%s' make its points overlap", kernel->name, name);
   return TD_OK;
 }
-
-static bool same_location(const char *a, const char *b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; }
 
 // From the first byte that the kernel may touch, to the one after the last.
 struct addresses {
@@ -124,13 +134,11 @@ struct addresses {
 static inline struct addresses addresses_of(const td_argument *argument, const void *args) {
   const td_field *field = td_field_of(argument, args);
   const int64_t size = (int64_t)td_element_size(field->precision);
-  int64_t before = 0, after = 1;
+  int64_t before = 0, after = 1 + (argument->rank ? last_offset(td_array_of(argument, args)) : 0);
   for (int axis = 0; axis < 3; axis++) {
     before += argument->halo[axis][0] * field->stride[axis];
     after += (field->extent[axis] - 1 + argument->halo[axis][1]) * field->stride[axis];
   }
-  for (int n = 0; n < argument->rank; n++)
-    after += (td_array_of(argument, args)->extent[n] - 1) * td_array_of(argument, args)->stride[n];
   return (struct addresses){(uintptr_t)field->data - (uintptr_t)(before * size),
                             (uintptr_t)field->data + (uintptr_t)(after * size)};
 }

@@ -17,9 +17,14 @@ static const char *subject_of(struct arena *arena, const struct value *value, en
 // "a, b and c", or NULL if there are none.
 static const char *list_names(struct arena *arena, struct values values, enum value_kind kind) {
   struct strings names = {0};
-  for (int n = 0; n < values.count; n++)
-    if (subject_of(arena, values.items[n], kind))
-      PUSH(arena, &names, subject_of(arena, values.items[n], kind));
+  struct map named = {.arena = arena};
+  for (int n = 0; n < values.count; n++) {
+    const char *name = subject_of(arena, values.items[n], kind);
+    if (name && !map_find_name(&named, name)) {
+      *map_at_name(&named, name) = &named;
+      PUSH(arena, &names, name);
+    }
+  }
   struct text list = {.arena = arena};
   for (int n = 0; n < names.count && n < MOST_NAMED; n++)
     text_add_item(&list, n == names.count - 1 ? " and " : ", ", names.items[n]);

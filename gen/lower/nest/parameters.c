@@ -26,10 +26,10 @@ static const struct expression *array_type(struct nest *nest, const struct argum
   return nest->frame->array_type ? nest->frame->array_type(nest, argument, location, code) : FORM(WORD, "td_view");
 }
 
-static void add_table(struct nest *nest, struct code *code, const char *field, int rank,
+static void add_table(struct nest *nest, struct code *code, const char *field, struct location location, int rank,
                       const struct expression *table) {
-  const char *stored = item_name(nest->kernel, field);
-  add_member(nest, code, nest->frame->call ? FORM(TABLE, stored, rank) : FORM(WORD, "td_table"),
+  const char *stored = item_name(nest->kernel, field), *offset = same_location(location, NOWHERE) ? ", unsigned" : "";
+  add_member(nest, code, nest->frame->call ? FORM(TABLE, stored, rank, offset) : FORM(WORD, "td_table"),
              table_member(nest, field), table);
 }
 
@@ -50,7 +50,7 @@ static void add_geometry(struct nest *nest, struct code *code, const struct inpu
   }
   const char *profile = upper_case(nest->arena, part->name);
   if (map_find_name(&nest->gathered, part->name))
-    add_table(nest, code, part->name, 0, FORM(TABLE_OF_PROFILE, profile));
+    add_table(nest, code, part->name, part->location, 0, FORM(TABLE_OF_PROFILE, profile));
   if (map_find_name(&nest->loaded, part->name))
     add_member(nest, code, array_type(nest, NULL, part->location, code), part->name,
                nest->frame->call ? FORM(MAKE_PROFILE, nest->frame->call, profile) : FORM(ARRAY_OF_PROFILE, profile));
@@ -140,7 +140,7 @@ void list_parameters(struct nest *nest, struct code *code) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
     const char *member = member_identifier(nest->arena, argument->name);
     if (map_find_name(&nest->gathered, argument->name))
-      add_table(nest, code, argument->name, argument->format.rank, FORM(TABLE_OF, member));
+      add_table(nest, code, argument->name, argument->location, argument->format.rank, FORM(TABLE_OF, member));
     if (is_written(argument) && kernel->graph.outputs[argument->output].total) {
       add_total(nest, code, argument, member, count++);
     } else if (argument->role == TD_SCALAR) {

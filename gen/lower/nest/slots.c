@@ -59,7 +59,9 @@ static void declare_buffer(struct nest *nest, const struct value *buffer, struct
   const struct value **occupant = &((struct slots *)nest->own)->occupants[buffer->storage];
   const struct expression *pointer = FORM(POINTER, FORM(REAL)), *name = variable_of(nest, buffer);
   if (in_pieces(nest)) {
-    add_let(nest, out, pointer, name, FORM(FOR_SLOT, "buffer", FORM(INTEGER, buffer->storage)));
+    add_let(
+        nest, out, pointer, name,
+        FORM(FOR_SLOT, "buffer", LIST_OF(FORM(INTEGER, buffer->storage), buffer->lag ? FORM(LAG, buffer->lag) : NULL)));
   } else if (*occupant) {
     add_let(nest, out, pointer, name, variable_of(nest, *occupant));
     out->items[out->count - 1].note = "which is no longer read";
@@ -94,6 +96,18 @@ static void end_loop(struct nest *nest, struct statements body, struct statement
   add_loop(nest, out, FORM(EACH_SLOT, binding_of(nest, FORM_BINDING, nest->slot)), body, NULL);
 }
 
+// A loop of the tile's, in which neighbouring threads take neighbouring levels.
+static void bind_staged(struct nest *nest, const char *function, struct values values, struct statements *out) {
+  struct statements body = {0};
+  bind_values(nest, values, &body);
+  if (body.count)
+    add_loop(nest, out,
+             FORM(IN_MEMORY_ORDER, function, binding_of(nest, FORM_PARAMETER, nest->index[across(nest)]),
+                  binding_of(nest, FORM_PARAMETER, nest->index[AXIS_Z]), binding_of(nest, FORM_PARAMETER, nest->place),
+                  binding_of(nest, FORM_PARAMETER, ((struct slots *)nest->own)->owns)),
+             body, FORM(END_OF_CALL));
+}
+
 static void bind_section(struct nest *nest, const struct loop *loop, struct statements *out) {
   const struct values values = all_of(nest->arena, loop->values);
   add_note(nest, out, describe_step(nest, values));
@@ -102,16 +116,19 @@ static void bind_section(struct nest *nest, const struct loop *loop, struct stat
       declare_buffer(nest, values.items[n], out);
   for (int n = 0; n < values.count; n++)
     declare_array(nest, values.items[n], out);
-  struct statements body = loop->section == SECTION_SLOTS ? begin_loop(nest) : (struct statements){0};
-  bind_values(nest, loop->values, loop->section == SECTION_COLUMN ? out : &body);
-  if (loop->section == SECTION_SLOTS)
+  if (loop->section == SECTION_COLUMN) {
+    bind_values(nest, loop->values, out);
+  } else if (loop->section == SECTION_SLOTS) {
+    struct statements body = begin_loop(nest);
+    bind_values(nest, loop->values, &body);
     end_loop(nest, body, out);
-  else if (loop->section != SECTION_COLUMN)
-    add_loop(nest, out,
-             FORM(IN_MEMORY_ORDER, binding_of(nest, FORM_PARAMETER, nest->index[across(nest)]),
-                  binding_of(nest, FORM_PARAMETER, nest->index[AXIS_Z]), binding_of(nest, FORM_PARAMETER, nest->place),
-                  binding_of(nest, FORM_PARAMETER, ((struct slots *)nest->own)->owns)),
-             body, FORM(END_OF_CALL));
+  } else {
+    struct values whole = {0}, lagging = {0};
+    for (int n = 0; n < loop->values.count; n++)
+      PUSH(nest->arena, loop->values.items[n]->lag ? &lagging : &whole, loop->values.items[n]);
+    bind_staged(nest, "in_memory_order", whole, out);
+    bind_staged(nest, "in_first_column", lagging, out);
+  }
 }
 
 static void bind_collective(struct nest *nest, const struct value *value, struct statements *out) {
@@ -270,7 +287,8 @@ static void build_pieces(struct nest *nest, struct code *code) {
   code->domain = FORM(WORD, "td::column_domain");
   code->tile = FORM(COLUMN_TILE, column_kind(nest), nest->plan->threads, slot_count(nest->plan),
                     nest->plan->along[across(nest)].extent, demands->storages, demands->margin,
-                    demands->cells ? demands->cells | 1 : 0, demands->arrays);
+                    demands->cells ? demands->cells | 1 : 0, demands->arrays,
+                    demands->lag ? arena_printf(nest->arena, ", /*lag*/ %d", demands->lag) : "");
   code->launch = FORM(LAUNCH_COLUMNS);
 }
 

@@ -29,9 +29,10 @@ template <int Slots> struct slot_count<false, Slots> {
   TD_INLINE explicit slot_count(int count) : slots(count) {}
 };
 
-// A thread needs Cells of shared memory to work with the others of its column, and has Arrays of per_slot in all.
+// A thread needs Cells of shared memory to work with the others of its column, and has Arrays of per_slot in all. A
+// buffer has room for Lag columns before the block's first.
 template <bool OnChip, class Real, column_kind Kind, int Threads, int Slots, int Width, int Buffers, int Margin,
-          int Cells, int Arrays>
+          int Cells, int Arrays, int Lag = 0>
 struct columns : slot_count<OnChip, Slots> {
   using real = Real;
   static constexpr bool on_chip = OnChip;
@@ -59,7 +60,9 @@ struct columns : slot_count<OnChip, Slots> {
   TD_INLINE int level(int s) const { return piece * this->slots + s; }
   TD_INLINE bool owns(int s) const { return has_column && level(s) < d.levels; }
 
-  TD_INLINE Real *buffer(int n) const { return memory + Cells * threads() + ptrdiff_t(n) * d.buffer_size + Margin; }
+  TD_INLINE Real *buffer(int n, int columns_back = 0) const {
+    return memory + Cells * threads() + ptrdiff_t(n) * d.buffer_size + (Lag - columns_back) * d.pitch + Margin;
+  }
   TD_INLINE int place_of(int level) const { return lane * d.pitch + level; }
   TD_INLINE int place(int s) const { return place_of(level(s)); }
 
@@ -95,6 +98,12 @@ struct columns : slot_count<OnChip, Slots> {
     }
   }
 
+  // The same for the first column alone, which is all that a buffer lacks when it is read one column back.
+  template <class Body> TD_INLINE void in_first_column(Body body) const {
+    TD_ROLLED for (int k = int(threadIdx.x); k < d.pieces * this->slots; k += threads())
+        body(first_column, k, k, k < d.levels);
+  }
+
   Real *unclaimed; // the scratch that no per_slot holds
 
   template <class Params>
@@ -128,7 +137,7 @@ private:
 
     d.levels = levels, d.pieces = pieces, d.slots = slots, d.width_bits = width_bits;
     d.pitch = pieces * slots | 1;
-    d.buffer_size = (d.pitch << width_bits) + 2 * Margin;
+    d.buffer_size = (d.pitch << width_bits) + Lag * d.pitch + 2 * Margin;
     for (d.team_columns = 1 << width_bits; d.team_columns > Slots;)
       d.team_columns /= 2;
     d.team = pieces * d.team_columns;
