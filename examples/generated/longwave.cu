@@ -50,14 +50,14 @@
 // Reads     T (ccc), T_ground (cc-), cloud (ccc), emissivity (cc-), k_air (---, temp, pres, g), k_backscatter (---, g),
 //           k_cloud (---, g), k_vapour (---, temp, pres, g), mass (ccc), p (ccc), planck (---, degree, g), vapour (ccc)
 // Writes    down (ccf), heating (ccc), up (ccf)
-// Cost      5 loads, 3 stores, 64 bytes, 355 flops and 5 divisions a point
+// Cost      5 loads, 3 stores, 64 bytes, 507 flops and 7 divisions a point
 // Schedule  sweep, because a scan needs whole columns, and a thread can take one through
 template <td::variant Variant>
 using longwave_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 1,
     td::axis<'x', td::apart, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
     td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
     td::axis<'z', td::whole, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 1>,
-    /*buffers*/ 0, /*columns*/ 23, /*planes*/ 0>;
+    /*buffers*/ 0, /*columns*/ 31, /*planes*/ 0>;
 
 struct longwave_params {
   using td_ccc_0 = td::field<double, /*kind*/ 0, /*unit*/ 0, td::range<0, -1>, td::range<0, -1>, td::range<0, -1>>;
@@ -69,13 +69,13 @@ struct longwave_params {
   td_cco_1 T_ground;
   td_ccc_0 cloud;
   td_cco_1 emissivity;
-  td::table<double, double, 3> k_air;
-  td::table<double, double, 1> k_backscatter;
-  td::table<double, double, 1> k_cloud;
-  td::table<double, double, 3> k_vapour;
+  td::table<double, double, 3, unsigned> k_air;
+  td::table<double, double, 1, unsigned> k_backscatter;
+  td::table<double, double, 1, unsigned> k_cloud;
+  td::table<double, double, 3, unsigned> k_vapour;
   td_ccc_0 mass;
   td_ccc_0 p;
-  td::table<double, double, 2> planck;
+  td::table<double, double, 2, unsigned> planck;
   td_ccc_0 vapour;
   td_ccf_2 down;
   td_ccc_0 heating;
@@ -83,23 +83,25 @@ struct longwave_params {
 };
 
 template <td::variant Variant>
-static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) longwave_kernel(const longwave_params args) {
+static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) longwave_kernel(const longwave_params args) {
   using Tile = longwave_tile<Variant>;
   Tile tile(args.td_domain);
   const int nz = args.td_domain.nz;
   int sum_so_far_column = 0;
   int sum_so_far_column_2 = 1;
-  double g_part = ceil(double(args.td_g_size) / 4.0);
+  double g_part = ceil(double(args.td_g_size) / 6.0);
   const double diffusivity = 1.66;
-  const int weight_column = 2, lookup_k_air_column = 3, g_sum_arg_4_column = 4, g_sum_arg_4_column_2 = 5,
+  const int weight_column = 2, lookup_k_air_column = 3, g_sum_arg_6_column = 4, g_sum_arg_6_column_2 = 5,
       next_down_column = 6, next_down_column_2 = 7, g_sum_arg_1_2_column = 8, g_sum_arg_1_2_column_2 = 9,
       next_down_1_column = 10, next_down_1_column_2 = 11, g_sum_arg_2_2_column = 12, g_sum_arg_2_2_column_2 = 13,
       next_down_2_column = 14, next_down_2_column_2 = 15, g_sum_arg_3_2_column = 16, g_sum_arg_3_2_column_2 = 17,
-      next_down_3_column = 18, next_down_3_column_2 = 19;
-  int next_sum_so_far_column = 20;
-  int next_sum_so_far_column_2 = 21;
+      next_down_3_column = 18, next_down_3_column_2 = 19, g_sum_arg_4_2_column = 20, g_sum_arg_4_2_column_2 = 21,
+      next_down_4_column = 22, next_down_4_column_2 = 23, g_sum_arg_5_2_column = 24, g_sum_arg_5_2_column_2 = 25,
+      next_down_5_column = 26, next_down_5_column_2 = 27;
+  int next_sum_so_far_column = 28;
+  int next_sum_so_far_column_2 = 29;
   const double c_p = 1004.0;
-  const int down_column = 22;
+  const int down_column = 30;
 
   // Issue the loads together.
   double emissivity = tile.at(args.emissivity);
@@ -195,7 +197,29 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) lo
     double k_backscatter_3 = args.k_backscatter(lookup_k_air_3_k_air_3_3_term);
     double k_cloud_3 = args.k_cloud(lookup_k_air_3_k_air_3_3_term);
     bool next_test_3 = lookup_k_air_3_k_air_3_3_term < double(args.td_g_size);
-    double next_g_2 = g + 4.0;
+    double lookup_k_air_4_k_air_4_3_term = g + 4.0;
+    double lookup_planck_4_planck_4_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_4_k_air_4_3_term);
+    double lookup_planck_4_planck_4 = args.planck(lookup_planck_inside, lookup_k_air_4_k_air_4_3_term);
+    double lookup_planck_4_sum_4 = lookup_planck_4_planck_4
+        + lookup_planck_weight * (lookup_planck_4_planck_4_2 - lookup_planck_4_planck_4);
+    double lookup_planck_4 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_4_sum_4)
+        ? lookup_planck_4_planck_4 : lookup_planck_4_sum_4;
+    double g_sum_arg_4 = emissivity * lookup_planck_4;
+    double k_backscatter_4 = args.k_backscatter(lookup_k_air_4_k_air_4_3_term);
+    double k_cloud_4 = args.k_cloud(lookup_k_air_4_k_air_4_3_term);
+    bool next_test_4 = lookup_k_air_4_k_air_4_3_term < double(args.td_g_size);
+    double lookup_k_air_5_k_air_5_3_term = g + 5.0;
+    double lookup_planck_5_planck_5_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_5_k_air_5_3_term);
+    double lookup_planck_5_planck_5 = args.planck(lookup_planck_inside, lookup_k_air_5_k_air_5_3_term);
+    double lookup_planck_5_sum_5 = lookup_planck_5_planck_5
+        + lookup_planck_weight * (lookup_planck_5_planck_5_2 - lookup_planck_5_planck_5);
+    double lookup_planck_5 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_5_sum_5)
+        ? lookup_planck_5_planck_5 : lookup_planck_5_sum_5;
+    double g_sum_arg_5 = emissivity * lookup_planck_5;
+    double k_backscatter_5 = args.k_backscatter(lookup_k_air_5_k_air_5_3_term);
+    double k_cloud_5 = args.k_cloud(lookup_k_air_5_k_air_5_3_term);
+    bool next_test_5 = lookup_k_air_5_k_air_5_3_term < double(args.td_g_size);
+    double next_g_2 = g + 6.0;
 
     // What one step leaves to the next.
     double albedo_before = 0;
@@ -206,6 +230,10 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) lo
     double emission_2_before = 0;
     double albedo_3_before = 0;
     double emission_3_before = 0;
+    double albedo_4_before = 0;
+    double emission_4_before = 0;
+    double albedo_5_before = 0;
+    double emission_5_before = 0;
 
     // Sweep from the bottom to the top.
     td::each_step<td::upward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
@@ -299,13 +327,13 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) lo
       albedo_before = next_albedo;
       emission_before = next_emission;
       double next_part = next_albedo;
-      td::keep(tile, g_sum_arg_4_column, next_part);
-      double next_part_5 = next_emission;
-      td::keep(tile, g_sum_arg_4_column_2, next_part_5);
-      double next_part_9 = gain;
-      td::keep(tile, next_down_column, next_part_9);
-      double next_part_13 = next_term;
-      td::keep(tile, next_down_column_2, next_part_13);
+      td::keep(tile, g_sum_arg_6_column, next_part);
+      double next_part_7 = next_emission;
+      td::keep(tile, g_sum_arg_6_column_2, next_part_7);
+      double next_part_13 = gain;
+      td::keep(tile, next_down_column, next_part_13);
+      double next_part_19 = next_term;
+      td::keep(tile, next_down_column_2, next_part_19);
       double lookup_k_air_1_k_air_1_3 =
           args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_1_k_air_1_3_term);
       double lookup_k_air_1_k_air_1_2 =
@@ -363,12 +391,12 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) lo
       emission_1_before = next_emission_1;
       double next_part_2 = next_albedo_1;
       td::keep(tile, g_sum_arg_1_2_column, next_part_2);
-      double next_part_6 = next_emission_1;
-      td::keep(tile, g_sum_arg_1_2_column_2, next_part_6);
-      double next_part_10 = gain_1;
-      td::keep(tile, next_down_1_column, next_part_10);
-      double next_part_14 = next_term_2;
-      td::keep(tile, next_down_1_column_2, next_part_14);
+      double next_part_8 = next_emission_1;
+      td::keep(tile, g_sum_arg_1_2_column_2, next_part_8);
+      double next_part_14 = gain_1;
+      td::keep(tile, next_down_1_column, next_part_14);
+      double next_part_20 = next_term_2;
+      td::keep(tile, next_down_1_column_2, next_part_20);
       double lookup_k_air_2_k_air_2_3 =
           args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_2_k_air_2_3_term);
       double lookup_k_air_2_k_air_2_2 =
@@ -426,12 +454,12 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) lo
       emission_2_before = next_emission_2;
       double next_part_3 = next_albedo_2;
       td::keep(tile, g_sum_arg_2_2_column, next_part_3);
-      double next_part_7 = next_emission_2;
-      td::keep(tile, g_sum_arg_2_2_column_2, next_part_7);
-      double next_part_11 = gain_2;
-      td::keep(tile, next_down_2_column, next_part_11);
-      double next_part_15 = next_term_3;
-      td::keep(tile, next_down_2_column_2, next_part_15);
+      double next_part_9 = next_emission_2;
+      td::keep(tile, g_sum_arg_2_2_column_2, next_part_9);
+      double next_part_15 = gain_2;
+      td::keep(tile, next_down_2_column, next_part_15);
+      double next_part_21 = next_term_3;
+      td::keep(tile, next_down_2_column_2, next_part_21);
       double lookup_k_air_3_k_air_3_3 =
           args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_3_k_air_3_3_term);
       double lookup_k_air_3_k_air_3_2 =
@@ -489,12 +517,138 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) lo
       emission_3_before = next_emission_3;
       double next_part_4 = next_albedo_3;
       td::keep(tile, g_sum_arg_3_2_column, next_part_4);
-      double next_part_8 = next_emission_3;
-      td::keep(tile, g_sum_arg_3_2_column_2, next_part_8);
-      double next_part_12 = gain_3;
-      td::keep(tile, next_down_3_column, next_part_12);
-      double next_part_16 = next_term_4;
-      td::keep(tile, next_down_3_column_2, next_part_16);
+      double next_part_10 = next_emission_3;
+      td::keep(tile, g_sum_arg_3_2_column_2, next_part_10);
+      double next_part_16 = gain_3;
+      td::keep(tile, next_down_3_column, next_part_16);
+      double next_part_22 = next_term_4;
+      td::keep(tile, next_down_3_column_2, next_part_22);
+      double lookup_k_air_4_k_air_4_3 =
+          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_4_k_air_4_3_term);
+      double lookup_k_air_4_k_air_4_2 =
+          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_4_k_air_4_3_term);
+      double lookup_k_air_4_sum_4_2 = lookup_k_air_4_k_air_4_2
+          + lookup_k_air_weight * (lookup_k_air_4_k_air_4_3 - lookup_k_air_4_k_air_4_2);
+      double lookup_k_air_4_k_air_4 =
+          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_4_k_air_4_3_term);
+      double k_air_4 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_4_k_air_4_3_term);
+      double lookup_k_air_4_sum_4 = k_air_4 + lookup_k_air_weight * (lookup_k_air_4_k_air_4 - k_air_4);
+      double lookup_k_air_4_near_4 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_4_sum_4) ? k_air_4
+          : lookup_k_air_4_sum_4;
+      double lookup_k_air_4_sum_4_3 = lookup_k_air_4_near_4
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_4_sum_4_2)
+              ? lookup_k_air_4_k_air_4_2 : lookup_k_air_4_sum_4_2) - lookup_k_air_4_near_4);
+      double lookup_k_air_4 = lookup_k_air_test && td_isnan(lookup_k_air_4_sum_4_3) ? lookup_k_air_4_near_4
+          : lookup_k_air_4_sum_4_3;
+      double lookup_k_vapour_4_k_vapour_4_3 =
+          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_4_k_air_4_3_term);
+      double lookup_k_vapour_4_k_vapour_4_2 =
+          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_4_k_air_4_3_term);
+      double lookup_k_vapour_4_sum_4_2 = lookup_k_vapour_4_k_vapour_4_2
+          + lookup_k_air_weight * (lookup_k_vapour_4_k_vapour_4_3 - lookup_k_vapour_4_k_vapour_4_2);
+      double lookup_k_vapour_4_k_vapour_4 =
+          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_4_k_air_4_3_term);
+      double k_vapour_4 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_4_k_air_4_3_term);
+      double lookup_k_vapour_4_sum_4 = k_vapour_4 + lookup_k_air_weight * (lookup_k_vapour_4_k_vapour_4 - k_vapour_4);
+      double lookup_k_vapour_4_near_4 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_4_sum_4) ? k_vapour_4
+          : lookup_k_vapour_4_sum_4;
+      double lookup_k_vapour_4_sum_4_3 = lookup_k_vapour_4_near_4
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_4_sum_4_2)
+              ? lookup_k_vapour_4_k_vapour_4_2 : lookup_k_vapour_4_sum_4_2) - lookup_k_vapour_4_near_4);
+      double lookup_k_vapour_4 = lookup_k_air_test && td_isnan(lookup_k_vapour_4_sum_4_3) ? lookup_k_vapour_4_near_4
+          : lookup_k_vapour_4_sum_4_3;
+      double absorption_4 = path * (lookup_k_air_4 + vapour * lookup_k_vapour_4 + cloud * k_cloud_4);
+      double backscatter_4 = backscatter_term * k_backscatter_4;
+      double loss_4 = absorption_4 + backscatter_4;
+      double depth_4 = sqrt(td_max(absorption_4 * (loss_4 + backscatter_4), 1e-24));
+      double decay_4 = expm1(-depth_4);
+      double odd_4 = -decay_4 * (2.0 + decay_4);
+      double even_4 = depth_4 * (2.0 - odd_4);
+      double albedo_4 = k == 0 ? albedo_term : albedo_4_before;
+      double scale_4 = 1.0 / (even_4 + (loss_4 - backscatter_4 * albedo_4) * odd_4);
+      double next_albedo_4 = scale_4 * (even_4 * albedo_4 + (backscatter_4 - loss_4 * albedo_4) * odd_4);
+      double source_4_planck_4 = args.planck(source_planck_term, lookup_k_air_4_k_air_4_3_term);
+      double planck_4 = args.planck(planck_inside, lookup_k_air_4_k_air_4_3_term);
+      double source_4_sum_4 = planck_4 + source_weight * (source_4_planck_4 - planck_4);
+      double source_4 = source_test && td_isnan(source_4_sum_4) ? planck_4 : source_4_sum_4;
+      double gain_4 = scale_4 * 2.0 * depth_4 * (1.0 + decay_4);
+      double emission_4 = k == 0 ? g_sum_arg_4 : emission_4_before;
+      double excess_4 = emission_4 - (1.0 - albedo_4) * source_4;
+      double next_emission_4 = (1.0 - next_albedo_4) * source_4 + gain_4 * excess_4;
+      double next_term_5 = (1.0 - gain_4) * source_4 + scale_4 * backscatter_4 * odd_4 * excess_4;
+      albedo_4_before = next_albedo_4;
+      emission_4_before = next_emission_4;
+      double next_part_5 = next_albedo_4;
+      td::keep(tile, g_sum_arg_4_2_column, next_part_5);
+      double next_part_11 = next_emission_4;
+      td::keep(tile, g_sum_arg_4_2_column_2, next_part_11);
+      double next_part_17 = gain_4;
+      td::keep(tile, next_down_4_column, next_part_17);
+      double next_part_23 = next_term_5;
+      td::keep(tile, next_down_4_column_2, next_part_23);
+      double lookup_k_air_5_k_air_5_3 =
+          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_5_k_air_5_3_term);
+      double lookup_k_air_5_k_air_5_2 =
+          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_5_k_air_5_3_term);
+      double lookup_k_air_5_sum_5_2 = lookup_k_air_5_k_air_5_2
+          + lookup_k_air_weight * (lookup_k_air_5_k_air_5_3 - lookup_k_air_5_k_air_5_2);
+      double lookup_k_air_5_k_air_5 =
+          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_5_k_air_5_3_term);
+      double k_air_5 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_5_k_air_5_3_term);
+      double lookup_k_air_5_sum_5 = k_air_5 + lookup_k_air_weight * (lookup_k_air_5_k_air_5 - k_air_5);
+      double lookup_k_air_5_near_5 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_5_sum_5) ? k_air_5
+          : lookup_k_air_5_sum_5;
+      double lookup_k_air_5_sum_5_3 = lookup_k_air_5_near_5
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_5_sum_5_2)
+              ? lookup_k_air_5_k_air_5_2 : lookup_k_air_5_sum_5_2) - lookup_k_air_5_near_5);
+      double lookup_k_air_5 = lookup_k_air_test && td_isnan(lookup_k_air_5_sum_5_3) ? lookup_k_air_5_near_5
+          : lookup_k_air_5_sum_5_3;
+      double lookup_k_vapour_5_k_vapour_5_3 =
+          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_5_k_air_5_3_term);
+      double lookup_k_vapour_5_k_vapour_5_2 =
+          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_5_k_air_5_3_term);
+      double lookup_k_vapour_5_sum_5_2 = lookup_k_vapour_5_k_vapour_5_2
+          + lookup_k_air_weight * (lookup_k_vapour_5_k_vapour_5_3 - lookup_k_vapour_5_k_vapour_5_2);
+      double lookup_k_vapour_5_k_vapour_5 =
+          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_5_k_air_5_3_term);
+      double k_vapour_5 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_5_k_air_5_3_term);
+      double lookup_k_vapour_5_sum_5 = k_vapour_5 + lookup_k_air_weight * (lookup_k_vapour_5_k_vapour_5 - k_vapour_5);
+      double lookup_k_vapour_5_near_5 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_5_sum_5) ? k_vapour_5
+          : lookup_k_vapour_5_sum_5;
+      double lookup_k_vapour_5_sum_5_3 = lookup_k_vapour_5_near_5
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_5_sum_5_2)
+              ? lookup_k_vapour_5_k_vapour_5_2 : lookup_k_vapour_5_sum_5_2) - lookup_k_vapour_5_near_5);
+      double lookup_k_vapour_5 = lookup_k_air_test && td_isnan(lookup_k_vapour_5_sum_5_3) ? lookup_k_vapour_5_near_5
+          : lookup_k_vapour_5_sum_5_3;
+      double absorption_5 = path * (lookup_k_air_5 + vapour * lookup_k_vapour_5 + cloud * k_cloud_5);
+      double backscatter_5 = backscatter_term * k_backscatter_5;
+      double loss_5 = absorption_5 + backscatter_5;
+      double depth_5 = sqrt(td_max(absorption_5 * (loss_5 + backscatter_5), 1e-24));
+      double decay_5 = expm1(-depth_5);
+      double odd_5 = -decay_5 * (2.0 + decay_5);
+      double even_5 = depth_5 * (2.0 - odd_5);
+      double albedo_5 = k == 0 ? albedo_term : albedo_5_before;
+      double scale_5 = 1.0 / (even_5 + (loss_5 - backscatter_5 * albedo_5) * odd_5);
+      double next_albedo_5 = scale_5 * (even_5 * albedo_5 + (backscatter_5 - loss_5 * albedo_5) * odd_5);
+      double source_5_planck_5 = args.planck(source_planck_term, lookup_k_air_5_k_air_5_3_term);
+      double planck_5 = args.planck(planck_inside, lookup_k_air_5_k_air_5_3_term);
+      double source_5_sum_5 = planck_5 + source_weight * (source_5_planck_5 - planck_5);
+      double source_5 = source_test && td_isnan(source_5_sum_5) ? planck_5 : source_5_sum_5;
+      double gain_5 = scale_5 * 2.0 * depth_5 * (1.0 + decay_5);
+      double emission_5 = k == 0 ? g_sum_arg_5 : emission_5_before;
+      double excess_5 = emission_5 - (1.0 - albedo_5) * source_5;
+      double next_emission_5 = (1.0 - next_albedo_5) * source_5 + gain_5 * excess_5;
+      double next_term_6 = (1.0 - gain_5) * source_5 + scale_5 * backscatter_5 * odd_5 * excess_5;
+      albedo_5_before = next_albedo_5;
+      emission_5_before = next_emission_5;
+      double next_part_6 = next_albedo_5;
+      td::keep(tile, g_sum_arg_5_2_column, next_part_6);
+      double next_part_12 = next_emission_5;
+      td::keep(tile, g_sum_arg_5_2_column_2, next_part_12);
+      double next_part_18 = gain_5;
+      td::keep(tile, next_down_5_column, next_part_18);
+      double next_part_24 = next_term_6;
+      td::keep(tile, next_down_5_column_2, next_part_24);
     });
 
     // What one step leaves to the next.
@@ -502,6 +656,8 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) lo
     double down_1_before = 0;
     double down_2_before = 0;
     double down_3_before = 0;
+    double down_4_before = 0;
+    double down_5_before = 0;
 
     // Sweep from the top to the bottom.
     td::each_step<td::downward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
@@ -510,8 +666,8 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) lo
       // Ask for the planes ahead.
       td::prefetch_kept(tile, next_down_column, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, next_down_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_4_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_4_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_6_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_6_column_2, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, sum_so_far_column, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, next_down_1_column, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, next_down_1_column_2, /*lead*/ 0, /*steps*/ 1);
@@ -525,13 +681,21 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) lo
       td::prefetch_kept(tile, next_down_3_column_2, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, g_sum_arg_3_2_column, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, g_sum_arg_3_2_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_4_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_4_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_4_2_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_4_2_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_5_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_5_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_5_2_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_5_2_column_2, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, sum_so_far_column_2, /*lead*/ 0, /*steps*/ 1);
 
       // Issue the loads together.
       double next_down_part = td::recall(tile, next_down_column);
       double next_down_part_2 = td::recall(tile, next_down_column_2);
-      double g_sum_arg_4_part = td::recall(tile, g_sum_arg_4_column);
-      double g_sum_arg_4_part_2 = td::recall(tile, g_sum_arg_4_column_2);
+      double g_sum_arg_6_part = td::recall(tile, g_sum_arg_6_column);
+      double g_sum_arg_6_part_2 = td::recall(tile, g_sum_arg_6_column_2);
       double sum_so_far = td::recall(tile, sum_so_far_column);
       double next_down_1_part = td::recall(tile, next_down_1_column);
       double next_down_1_part_2 = td::recall(tile, next_down_1_column_2);
@@ -545,41 +709,65 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) lo
       double next_down_3_part_2 = td::recall(tile, next_down_3_column_2);
       double g_sum_arg_3_2_part = td::recall(tile, g_sum_arg_3_2_column);
       double g_sum_arg_3_2_part_2 = td::recall(tile, g_sum_arg_3_2_column_2);
+      double next_down_4_part = td::recall(tile, next_down_4_column);
+      double next_down_4_part_2 = td::recall(tile, next_down_4_column_2);
+      double g_sum_arg_4_2_part = td::recall(tile, g_sum_arg_4_2_column);
+      double g_sum_arg_4_2_part_2 = td::recall(tile, g_sum_arg_4_2_column_2);
+      double next_down_5_part = td::recall(tile, next_down_5_column);
+      double next_down_5_part_2 = td::recall(tile, next_down_5_column_2);
+      double g_sum_arg_5_2_part = td::recall(tile, g_sum_arg_5_2_column);
+      double g_sum_arg_5_2_part_2 = td::recall(tile, g_sum_arg_5_2_column_2);
       double sum_so_far_2 = td::recall(tile, sum_so_far_column_2);
 
       // Compute what later steps need.
       double down = k == nz - 1 ? 0.0 : down_before;
       double next_down = next_down_part_2 + next_down_part * down;
-      double g_sum_arg_4_term = g_sum_arg_4_part_2 + g_sum_arg_4_part * down;
+      double g_sum_arg_6_term = g_sum_arg_6_part_2 + g_sum_arg_6_part * down;
       down_before = next_down;
-      double g_sum_arg_4 = next_down;
-      double next_term_5 = sum_so_far + g_sum_arg_4;
+      double g_sum_arg_6 = next_down;
+      double next_term_7 = sum_so_far + g_sum_arg_6;
       double down_1 = k == nz - 1 ? 0.0 : down_1_before;
       double next_down_1 = next_down_1_part_2 + next_down_1_part * down_1;
       double g_sum_arg_1_2_term = g_sum_arg_1_2_part_2 + g_sum_arg_1_2_part * down_1;
       down_1_before = next_down_1;
       double g_sum_arg_1_2 = next_down_1;
-      double next_term_6 = next_test ? next_term_5 + g_sum_arg_1_2 : next_term_5;
+      double next_term_8 = next_test ? next_term_7 + g_sum_arg_1_2 : next_term_7;
       double down_2 = k == nz - 1 ? 0.0 : down_2_before;
       double next_down_2 = next_down_2_part_2 + next_down_2_part * down_2;
       double g_sum_arg_2_2_term = g_sum_arg_2_2_part_2 + g_sum_arg_2_2_part * down_2;
       down_2_before = next_down_2;
       double g_sum_arg_2_2 = next_down_2;
-      double next_term_7 = next_test_2 ? next_term_6 + g_sum_arg_2_2 : next_term_6;
+      double next_term_9 = next_test_2 ? next_term_8 + g_sum_arg_2_2 : next_term_8;
       double down_3 = k == nz - 1 ? 0.0 : down_3_before;
       double next_down_3 = next_down_3_part_2 + next_down_3_part * down_3;
       double g_sum_arg_3_2_term = g_sum_arg_3_2_part_2 + g_sum_arg_3_2_part * down_3;
       down_3_before = next_down_3;
       double g_sum_arg_3_2 = next_down_3;
-      td::keep(tile, next_sum_so_far_column, next_test_3 ? next_term_7 + g_sum_arg_3_2 : next_term_7);
-      double g_sum_arg_5 = g_sum_arg_4_term;
-      double next_term_8 = sum_so_far_2 + g_sum_arg_5;
+      double next_term_10 = next_test_3 ? next_term_9 + g_sum_arg_3_2 : next_term_9;
+      double down_4 = k == nz - 1 ? 0.0 : down_4_before;
+      double next_down_4 = next_down_4_part_2 + next_down_4_part * down_4;
+      double g_sum_arg_4_2_term = g_sum_arg_4_2_part_2 + g_sum_arg_4_2_part * down_4;
+      down_4_before = next_down_4;
+      double g_sum_arg_4_2 = next_down_4;
+      double next_term_11 = next_test_4 ? next_term_10 + g_sum_arg_4_2 : next_term_10;
+      double down_5 = k == nz - 1 ? 0.0 : down_5_before;
+      double next_down_5 = next_down_5_part_2 + next_down_5_part * down_5;
+      double g_sum_arg_5_2_term = g_sum_arg_5_2_part_2 + g_sum_arg_5_2_part * down_5;
+      down_5_before = next_down_5;
+      double g_sum_arg_5_2 = next_down_5;
+      td::keep(tile, next_sum_so_far_column, next_test_5 ? next_term_11 + g_sum_arg_5_2 : next_term_11);
+      double g_sum_arg_7 = g_sum_arg_6_term;
+      double next_term_12 = sum_so_far_2 + g_sum_arg_7;
       double g_sum_arg_1_3 = g_sum_arg_1_2_term;
-      double next_term_9 = next_test ? next_term_8 + g_sum_arg_1_3 : next_term_8;
+      double next_term_13 = next_test ? next_term_12 + g_sum_arg_1_3 : next_term_12;
       double g_sum_arg_2_3 = g_sum_arg_2_2_term;
-      double next_term_10 = next_test_2 ? next_term_9 + g_sum_arg_2_3 : next_term_9;
+      double next_term_14 = next_test_2 ? next_term_13 + g_sum_arg_2_3 : next_term_13;
       double g_sum_arg_3_3 = g_sum_arg_3_2_term;
-      td::keep(tile, next_sum_so_far_column_2, next_test_3 ? next_term_10 + g_sum_arg_3_3 : next_term_10);
+      double next_term_15 = next_test_3 ? next_term_14 + g_sum_arg_3_3 : next_term_14;
+      double g_sum_arg_4_3 = g_sum_arg_4_2_term;
+      double next_term_16 = next_test_4 ? next_term_15 + g_sum_arg_4_3 : next_term_15;
+      double g_sum_arg_5_3 = g_sum_arg_5_2_term;
+      td::keep(tile, next_sum_so_far_column_2, next_test_5 ? next_term_16 + g_sum_arg_5_3 : next_term_16);
     });
 
     // Go on to the next turn.

@@ -155,12 +155,12 @@ static bool choose_with_copies(struct context *context, struct compiled *kernel,
 
 // Several indices to a thread pay only where they have a field in common.
 static int most_copies(const struct compiled *kernel) {
-  enum { MOST_COPIES = 4 };
+  const int most = deals_indices(kernel) ? 4 : 8; // only a fold's are certain to load their fields from memory again
   const struct dimension *copied = copied_dimension(kernel);
   for (int n = 0; n < kernel->interface.arguments.count && copied && !kernel->options.debug; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
     if (!same_location(argument->location, NOWHERE) && !(dimensions_in(argument->format) & set_of(copied)))
-      return copied->size == TD_ANY_SIZE ? MOST_COPIES : min_int(copied->size, MOST_COPIES);
+      return copied->size == TD_ANY_SIZE ? most : min_int(copied->size, most);
   }
   return 1;
 }
@@ -171,15 +171,17 @@ bool choose_plan(struct context *context, struct compiled *kernel) {
                          : 0;
   if (!choose_with_copies(context, kernel, max_int(pinned, 1)))
     return false;
-  for (int copies = 2; !pinned && copies <= most_copies(kernel) && kernel->copies == copies - 1 &&
-                       copies * kernel->graph.nodes.count <= MOST_COMPARED_NODES;
-       copies++) {
+  for (const int most = pinned ? 0 : most_copies(kernel); kernel->copies < most;) {
+    const int copies = min_int(kernel->copies + (kernel->copies < 4 ? 1 : 2), most);
     struct compiled more = *kernel;
+    if (copies * kernel->graph.nodes.count > MOST_COMPARED_NODES)
+      break;
     if (!choose_with_copies(context, &more, copies))
       return false;
-    if (more.plan.fits && (!more.plan.refusal || kernel->plan.refusal) && spare_parameters(&more) >= 0 &&
-        price_of(&more).time < price_of(kernel).time)
-      *kernel = more;
+    if (!more.plan.fits || (more.plan.refusal && !kernel->plan.refusal) || spare_parameters(&more) < 0 ||
+        price_of(&more).time >= price_of(kernel).time)
+      break;
+    *kernel = more;
   }
   return true;
 }

@@ -55,16 +55,16 @@ static double offsets_of(const struct compiled *launch, const struct tally *tall
                                      : 1);
 }
 
-static double registers_by(const struct register_costs *costs, const struct compiled *launch,
-                           const struct tally *tally) {
+static double registers_by(const struct register_costs *costs, const struct compiled *launch, const struct tally *tally,
+                           struct pressure pressure) {
   const double words = words_of(launch);
   const enum axis serial = serial_axis(&launch->plan);
   const double later_planes = serial == AXIS_COUNT ? 0 : 1 - 1.0 / launch->plan.along[serial].unroll;
   const double at_once = 1 - later_planes * costs->in_turn;
-  return costs->thread + costs->offset * offsets_of(launch, tally) + costs->held * tally->held * words +
-         at_once * (costs->access * tally->accesses +
-                    (costs->live * tally->live + costs->branch * sqrt(fmin(tally->branches, MOST_AT_ONCE))) * words +
-                    costs->work * sqrt(tally->work * words));
+  return costs->thread + costs->offset * offsets_of(launch, tally) + costs->held * pressure.held * words +
+         at_once * (costs->access * pressure.accesses +
+                    (costs->live * tally->live + costs->branch * sqrt(fmin(pressure.branches, MOST_AT_ONCE))) * words +
+                    costs->work * sqrt(pressure.work * words));
 }
 
 static double room_for_registers(const struct compiled *launch) {
@@ -117,8 +117,8 @@ static struct thread thread_of_pieces(const struct compiled *launch, const struc
   const double pieces = (double)tally->levels / slots + 0.5, words = words_of(launch);
   const int threads = min_int((int)fmax(pieces * plan->along[plan->order[0]].extent, 128), plan->threads);
   struct thread thread = {.points = tally->levels / pieces};
-  const double wanted =
-      registers_by(&costs->registers, launch, tally) + (demands->solves > 0) * slots * words * costs->solver;
+  const double wanted = registers_by(&costs->registers, launch, tally, pressure_of(tally)) +
+                        (demands->solves > 0) * slots * words * costs->solver;
   thread.needed = wanted * costs->needed;
   thread.resident = resident_threads(launch, wanted, threads,
                                      threads * (demands->storages * slots + demands->cells) * demands->element_size);
@@ -202,8 +202,9 @@ static struct thread thread_of_patches(const struct compiled *launch, const stru
   // them. Otherwise it spreads them out, to save registers.
   const bool is_together = plan->least_blocks && !demands->storages;
   struct thread thread = {.points = slot_count(plan) * owned_share(launch)};
-  const double wanted = registers_by(is_together ? &costs->together : &costs->spread, launch, tally);
-  thread.needed = registers_by(&costs->needed, launch, tally);
+  const double wanted =
+      registers_by(is_together ? &costs->together : &costs->spread, launch, tally, pressure_of(tally));
+  thread.needed = registers_by(&costs->needed, launch, tally, tally->busiest);
   thread.resident = resident_threads(launch, wanted, plan->threads, 0);
   const double squeezed = fmax(1 - room_for_registers(launch) / wanted, 0);
 
@@ -211,7 +212,7 @@ static struct thread thread_of_patches(const struct compiled *launch, const stru
   const double lines =
       (first->is_spread ? plan->width : first->unroll) * demands->item_size / 4.0; // that a warp touches
   const double step =
-      computing(launch, tally) + spilling(launch, thread.needed) + costs->loop +
+      computing(launch, tally) + spilling(launch, thread.needed) * tally->steps + costs->loop +
       offsets_of(launch, tally) * (costs->offset + squeezed * costs->squeezed_offset) +
       tally->accesses * ((is_serial ? costs->access : costs->box_access) + lines * costs->line) +
       (plan->ahead ? tally->fields * costs->prefetch : 0) +

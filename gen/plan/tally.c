@@ -201,6 +201,7 @@ static int add_value(struct counter *counter, const struct value *value, bool ou
   tally->once += is_once * (count.points * value_cost(value) + (is_access ? count.loads : 0));
   tally->early += early_steps(counter->kernel, value) * (count.points * value_cost(value) + is_access * count.loads);
   add_work(value, share * count.points, tally);
+  tally->steps = fmax(tally->steps, fmin(share, 1));
   tally->moves += count.held;
   tally->held += count.held + (outlasts_stage || (value->kind == VALUE_STATE && !value->within) ? count.points : 0) +
                  (value->total && serial_axis(plan) != AXIS_COUNT ? 3 : 0);
@@ -212,6 +213,25 @@ static int add_value(struct counter *counter, const struct value *value, bool ou
   return outlasts_stage || value->kind == VALUE_STATE || is_effect(value) ? 0 : count.points;
 }
 
+// Gives the value's stage what the tally has gained, and its other readers what is held.
+static void add_pressure(struct pressure *stages, int own, uint64_t readers, struct pressure before,
+                         struct pressure after) {
+  stages[own].work += after.work - before.work;
+  stages[own].accesses += after.accesses - before.accesses;
+  stages[own].branches += after.branches - before.branches;
+  for (readers |= UINT64_C(1) << own; readers; readers &= readers - 1)
+    stages[__builtin_ctzll(readers)].held += after.held - before.held;
+}
+
+static struct pressure busiest_pass(const struct plan *plan, const struct pressure *stages) {
+  struct pressure most = {0};
+  for (int n = 0; n < plan->stages.count; n++)
+    if (plan->stages.items[n].kind == STAGE_PASS)
+      most = (struct pressure){fmax(most.work, stages[n].work), fmax(most.accesses, stages[n].accesses),
+                               fmax(most.branches, stages[n].branches), max_int(most.held, stages[n].held)};
+  return most;
+}
+
 static struct tally tally_of_patches(const struct compiled *kernel) {
   const struct values values = kernel->program.values;
   struct arena scratch = {0};
@@ -220,16 +240,19 @@ static struct tally tally_of_patches(const struct compiled *kernel) {
                             .kinds.arena = &scratch,
                             .passed.arena = &scratch,
                             .change = NEW(&scratch, int, values.count + 1)};
+  struct pressure *stages = NEW(&scratch, struct pressure, kernel->plan.stages.count);
   struct use {
     int last;
-    bool is_moved, outlasts_stage;
+    bool is_moved;
+    uint64_t readers; // a bit for each other stage that reads it
   } *uses = NEW(&scratch, struct use, count_ids(values));
   for (int n = 0; n < values.count; n++) {
     for (int a = 0; !values.items[n]->is_trivial && a < values.items[n]->arg_count; a++) {
       const struct value *arg = values.items[n]->args[a], *source = arg->kind == VALUE_NEIGHBOUR ? arg->args[0] : arg;
       uses[source->id].last = n;
       uses[source->id].is_moved |= source != arg || source->step != values.items[n]->step;
-      uses[source->id].outlasts_stage |= !values.items[n]->within && source->stage != values.items[n]->stage;
+      if (!values.items[n]->within && source->stage != values.items[n]->stage)
+        uses[source->id].readers |= UINT64_C(1) << values.items[n]->stage;
     }
   }
   for (int n = 0, group = 0; n < values.count; n++) {
@@ -237,7 +260,9 @@ static struct tally tally_of_patches(const struct compiled *kernel) {
     const struct use use = uses[value->id];
     if (value->is_trivial || is_uniform(value))
       continue;
-    const int points = add_value(&counter, value, use.outlasts_stage);
+    const struct pressure before = pressure_of(&counter.tally);
+    const int points = add_value(&counter, value, use.readers != 0);
+    add_pressure(stages, value->stage, use.readers, before, pressure_of(&counter.tally));
     group =
         value->stage == values.items[group]->stage && !(is_load(value) && value->step > values.items[group]->step + 1)
             ? group
@@ -248,6 +273,7 @@ static struct tally tally_of_patches(const struct compiled *kernel) {
   }
   for (int n = 0, live = 0; n < values.count; n++)
     counter.tally.live = max_int(counter.tally.live, live += counter.change[n]);
+  counter.tally.busiest = streams(&kernel->plan) ? busiest_pass(&kernel->plan, stages) : pressure_of(&counter.tally);
   arena_release(&scratch);
   return counter.tally;
 }
@@ -259,6 +285,8 @@ static struct tally tally_of_slots(const struct compiled *kernel) {
   struct tally tally = {.turns = most_turns_of_folds(plan), .live = kernel->program.demands.carried * slot_count(plan)};
   for (int n = 0, latest_load = 0; n < values.count; n++) {
     const struct value *value = values.items[n];
+    if (value->lag)
+      continue;
     const bool is_repeat = shares_columns(plan) && value->offset.by[AXIS_Z];
     const int points = is_uniform(value) ? 0 : value->rank == RANK_COLUMN || is_repeat ? 1 : slot_count(plan);
     add_work(value, points * turns_of(plan, value, &tally), &tally);
@@ -287,10 +315,25 @@ static double streamed_by_slots(const struct compiled *kernel, double turns) {
   return streamed / kernel->program.demands.element_size;
 }
 
+// The fields that a thread has for its second index and later ones.
+static struct cost traffic_of_copies(const struct compiled *kernel) {
+  struct cost more = {0};
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    const bool is_repeated =
+        rank_of(argument->location) == full_rank(kernel) && share_of_memory(kernel, argument->name) == 1;
+    const int copies = is_repeated ? output_copies(kernel) - 1 : 0;
+    more.loads += copies * is_read(argument);
+    more.bytes += copies * (is_read(argument) + is_written(argument)) * argument_size(kernel, argument);
+  }
+  return more;
+}
+
 struct tally tally_of(const struct compiled *kernel) {
-  const struct cost traffic = traffic_of(kernel);
+  const struct cost traffic = traffic_of(kernel), more = traffic_of_copies(kernel);
   struct tally tally = has_patches(&kernel->plan) ? tally_of_patches(kernel) : tally_of_slots(kernel);
-  tally.fields = traffic.loads, tally.compulsory = (double)traffic.bytes / kernel->program.demands.element_size;
+  tally.fields = traffic.loads + more.loads;
+  tally.compulsory = (double)(traffic.bytes + more.bytes) / kernel->program.demands.element_size;
   tally.streamed = has_patches(&kernel->plan) ? tally.streamed : streamed_by_slots(kernel, tally.turns);
   tally.depth = pass_depth(kernel), tally.levels = USUAL_LEVELS;
   return tally;

@@ -7,8 +7,15 @@
 // A plan does not know the size of the grid, nor the count of a loop over whole columns, nor every dimension's size.
 enum { USUAL_LEVELS = 80, USUAL_ROW = 512, USUAL_TURNS = 5, USUAL_INDICES = 16 };
 
+// The parts of a tally that take registers, and that each pass of a sweep has for itself.
+struct pressure {
+  double work, accesses, branches;
+  int held;
+};
+
 struct tally {
   double turns; // of its longest fold. All the rest is for one of those, with its share of the work outside them.
+  double steps; // that a pass takes in such a turn: under 1 if it takes several indices at a time
 
   // In instructions.
   double work;      // of arithmetic
@@ -31,6 +38,8 @@ struct tally {
   int live;    // the most others at a time
   int offsets; // in the plane
 
+  struct pressure busiest; // of a sweep: the most that one pass has. What it only holds for another is cheap to spill
+
   int levels; // of a column
   int depth;  // how many planes back the windows of a sweep's last pass reach
   int waits;  // the times that a thread with slots waits for loads
@@ -38,6 +47,10 @@ struct tally {
 
 // The groups of so many indices that a dimension has, or may be expected to have.
 double usual_groups(const struct dimension *dimension, int copies);
+
+static inline struct pressure pressure_of(const struct tally *tally) {
+  return (struct pressure){tally->work, tally->accesses, tally->branches, tally->held};
+}
 
 struct tally tally_of(const struct compiled *kernel);
 

@@ -41,6 +41,7 @@ static const char *const column_schedules[] = {
     "columns:256x1x1",
     "sweep:128x1x1x1",
     "sweep:128x1x1x1,ahead=1,blocks=1",
+    "sweep:128x1x1x1,ahead=1,blocks=4",
 };
 
 enum { ALL_LAUNCHES = -1, MOST_TRIED_INDICES = 8 };
