@@ -36,6 +36,7 @@ suites = {
   'convergence': ['emulate'],
   'cuts': ['emulate', 'cpu', 'cuda'],
   'debug': ['reference', 'emulate', 'cpu', 'cuda'],
+  'derivative_rules': ['reference', 'emulate', 'cpu', 'cuda'],
   'diagnostics': ['reference'],
   'extremes': ['reference', 'emulate', 'cpu', 'cuda'],
   'fuzz': ['reference'],
@@ -71,7 +72,7 @@ suites = {
   'temporaries': ['emulate', 'cpu', 'cuda'],
   'top_down': ['reference', 'emulate', 'cpu', 'cuda'],
   'totals': ['reference', 'emulate', 'cpu', 'cuda'],
-  'transposes': ['reference', 'emulate', 'cpu', 'cuda'],
+  'transposes': ['reference', 'emulate', 'cpu 4', 'cuda'],
   'values': ['reference', 'emulate', 'cpu', 'cuda'],
   'verify': ['emulate', 'cpu'],
 }

@@ -220,6 +220,62 @@ DEFINE_TEST(banded_systems) {
   check(mistakes, COUNT_OF(mistakes));
 }
 
+DEFINE_TEST(derivatives) {
+  static const struct mistake mistakes[] = {
+      {"\nlocal e = jvp(w * z_f, z_f, 1)", 2, "x of jvp is part of the grid's geometry", "field of your own"},
+      {"\nlocal e = vjp(q * x_c, { h = x_c }, 1)", 2, "x.h of vjp is part of the grid's geometry", "field of your own"},
+      {"\nlocal e = gamma(q)\ne = vjp(e, q, a)", 3, "gamma on line 2 of test.lua cannot be differentiated", "frozen"},
+      {"\nlocal e = jvp(gamma(q), q, a)", 2, "gamma on line 2", "linearized_as"},
+      {"\nlocal e = vjp({ cfl = domain_max(q) }, q, { cfl = 1 })", 2, "y.cfl of vjp is a domain_max", "leave it out"},
+      {"\nlocal e = jvp(stored(q, { type = 'u8' }), q, 1)", 2, "stored as u8", "before it is stored"},
+      {"local n = dimension 'n' local k = array('k', n)\nlocal e = vjp(lookup(k, { [n] = q }), k, a)", 2,
+       "the array of lookup on line 2 of test.lua, whose index varies over the grid", "jvp"},
+      {"\nlocal e = jvp(q, 2, 1)", 2, "x of jvp is a plain number", "scalar"},
+      {"\nlocal e = jvp(gt(q, 0), q, 1)", 2, "y of jvp must be an expression, but is a test", "where(test, 1, 0)"},
+      {"\nlocal e = vjp(q, q)", 2, "argument 3 of vjp is nil", "y_bar is 1"},
+      {"\nlocal e = jvp(q, q, w)", 2, "dx of jvp is at \"ccf\", but x is at \"ccc\"", "location of x"},
+      {"\nlocal e = vjp(s, s, q)", 2, "y_bar of vjp is at \"ccc\", but y is at \"cc-\"", "location of y"},
+      {"\nlocal e = jvp(q, q, dimension('n').index)", 2, "has the dimension 'n', but x does not", "only dimensions"},
+      {"\nlocal e = jvp(q, { q = q }, { Q = a })", 2, "jvp is given dx.Q, but there is no x.Q", "only keys"},
+      {"\nlocal e = jvp(q, { q }, a)", 2, "dx of jvp must be a table", "keys of x"},
+      {"\nlocal t = {} t.t = t local e = jvp(t, q, a)", 2, "nested deeper", "holds itself"},
+      {"\nlocal e = vjp(q * dt, dt, a) + 1", 2, "can only be an output", "scalar of the next"},
+      {"\nlocal e = grad(q)\nkernel 'k' { out = vjp(e, q, f) }", 2, "so an argument of vjp is undefined there",
+       "interior()"},
+      {"\nlocal e = grad(a) + f\nkernel 'k' { out = jvp(e, f, 1) }", 2, "the output 'out' is undefined there",
+       "condition"},
+      {"\nlocal e = grad(a)\nkernel 'k' { out = vjp(f * f, f, e) }", 2, "an argument of vjp is undefined", "condition"},
+      {"\nlocal e = scan_up(0, function(o) return q + vjp(o * s * q, s, 1) end)", 2, "vjp needs other levels",
+       "outside the scan"},
+      {"\nlocal e = iterate(2, 1, function(o) return q * vjp(o * q, o, 1) end)", 2, "cannot depend on a state",
+       "broadcast"},
+      {"\nlocal e = vjp(x.shift(p * dz_c, 1) * q, p, a)", 2, "only through the heights", "broadcast"},
+      {"local function nest(n, v) return n == 0 and sin(v) or iterate(2, v, function(o) return nest(n - 1, o) end) end "
+       "local e = nest(8, q)\ne = vjp(e, q, a)",
+       2, "nested deeper than the limit of 8", "linearized_as"},
+      {"\nlocal e = domain_sum(q, '--f')", 2, "cannot give a sum at \"--f\" of a value at \"ccc\"", "letters"},
+      {"\nlocal e = domain_sum(q, '--c') + domain_sum(q)", 2, "cannot be added to one at \"---\"", "output of its own"},
+      {"\nkernel 'k' { p = domain_sum(p * q, '--c') }", 2, "cannot be updated in place", "another name"},
+      {"\nkernel('k', { distributed = true }) { out = domain_sum(q, '-cc') }", 2, "keeps x or y", "in the host"},
+      {"\nlocal e = linearized_as(q, w)", 2, "linearized_as mixes a center", "interp"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+}
+
+DEFINE_TEST(a_derivative_that_is_zero_or_slow_draws_a_warning) {
+  compile(format("%s\nlocal e = jvp(exp(2 * q), 2 * q, a)\n"
+                 "local long = iterate(100, q, sin) + iterate(16, q, sin)\n"
+                 "kernel 'k' { out = e + vjp(long + floor(b) + frozen(c), { q, b, c }, a)[1] + jvp(long, q, a) }",
+                 PRELUDE),
+          NULL);
+  const char *report = text_string(&context.messages);
+  assert_contains(report, "test.lua:2: warning: no y of jvp depends on x, so that derivative is 0");
+  assert_contains(
+      report,
+      "test.lua:3: warning: the adjoint of this loop recomputes each turn from the start, which takes 4950 more turns");
+  assert_int_equal(count_occurrences(report, "warning:"), 2);
+}
+
 DEFINE_TEST(jacobians) {
   static const struct mistake mistakes[] = {
       {"local e = x.grad(q)\njacobian(e, q)", 2, "x reaches y through a horizontal shift, in grad on line 1", "frozen"},
@@ -601,6 +657,8 @@ int main(void) {
       TEST(scans_and_loops),
       TEST(whole_columns),
       TEST(banded_systems),
+      TEST(derivatives),
+      TEST(a_derivative_that_is_zero_or_slow_draws_a_warning),
       TEST(jacobians),
       TEST(implicit_steps),
       TEST(what_a_jacobian_leaves_out_draws_a_warning),

@@ -160,10 +160,33 @@ DEFINE_TEST(a_sum_may_keep_axes) {
   ASSERT_VALUES(run_for(loaded, &empty, "sum0"), 0, 0, 0);
 }
 
+DEFINE_TEST(sums_that_lie_apart_can_be_added) {
+  const struct loaded *loaded = load(
+      compile(
+          format("%s local u, area = field('u', 'fc-'), floor(9 * dz_c) "
+                 "local apart = { faces = floor(9 * u), cells = floor(9 * q), levels = floor(9 * p), heights = area } "
+                 "for _, heights in ipairs { 'uniform', 'field' } do local all, sum = {}, domain_sum(0 * dt) "
+                 "  for name, e in pairs(apart) do all[name], sum = domain_sum(e), domain_sum(e) - sum end "
+                 "  all.sum = sum kernel(heights, { heights = heights == 'field' and heights or nil })(all) end",
+                 PRELUDE),
+          NULL),
+      device);
+  for (int n = 0; n < 2; n++) {
+    const struct problem problem =
+        random_problem(ARENA, loaded[n].kernel, (long long[]){5, 3, 4}, FIELDS_POSITIVE, &(uint64_t){1});
+    double sum = 0;
+    static const char *const names[] = {"cells", "faces", "heights", "levels"};
+    for (int term = 0; term < COUNT_OF(names); term++)
+      sum = run_for(&loaded[n], &problem, names[term]).values[0] - sum;
+    ASSERT_VALUES(run_for(&loaded[n], &problem, "sum"), sum);
+  }
+}
+
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(a_sum_is_rounded_once),         TEST(order_and_shape_do_not_matter),
-                                     TEST(extremes_propagate_nan),        TEST(an_empty_domain_has_totals),
-                                     TEST(a_kernel_may_have_many_totals), TEST(a_sum_may_keep_axes)};
+  const struct CMUnitTest tests[] = {TEST(a_sum_is_rounded_once),           TEST(order_and_shape_do_not_matter),
+                                     TEST(extremes_propagate_nan),          TEST(an_empty_domain_has_totals),
+                                     TEST(a_kernel_may_have_many_totals),   TEST(a_sum_may_keep_axes),
+                                     TEST(sums_that_lie_apart_can_be_added)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,12 +1,14 @@
-// The tangent and the adjoint of each operation of the graph, on the device that the argument names: against
-// differences of the value, against one another, and at the points where a rule of the manual decides.
+// The tangent and the adjoint of each operation of the graph, against differences of the value and against one another.
+// The arguments are a device, and perhaps n to take only every nth formula.
 #include "support.h"
 
 #include "check/verify.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static enum device device;
+static int every;
 
 static const char DEFINITIONS[] =
     "local n, m = dimension('n', 3), dimension 'm'\n"
@@ -28,23 +30,33 @@ struct formula {
 
 static const struct array *given(const struct compiled *kernel, const struct problem *problem, const char *stem) {
   const struct argument *argument = find_argument(&kernel->interface, format("%s%s", stem, kernel->name + 1));
-  return argument ? &problem->arguments[argument - kernel->interface.arguments.items] : NULL;
+  if (!argument)
+    fail_with("%s does not read its %s", kernel->name, stem);
+  return &problem->arguments[argument - kernel->interface.arguments.items];
 }
 
-// Clears the halo of an input, which may be NULL, and gives its product with an output. Adds up the terms' sizes.
-static double dot(const struct array *input, const struct array *output, double *size) {
+static bool is_in_halo(const struct array *array, const long long point[AXIS_COUNT]) {
+  FOR_EACH_AXIS (axis) {
+    if (point[axis] < array->halo[axis][SIDE_LOW] || point[axis] >= array->extent[axis] - array->halo[axis][SIDE_HIGH])
+      return true;
+  }
+  return false;
+}
+
+static void clear_halo(const struct array *input) {
+  long long point[AXIS_COUNT] = {0};
+  for (long long at = 0; at < array_size(input); at++, array_advance(input, point))
+    input->values[at] = is_in_halo(input, point) ? 0 : input->values[at];
+}
+
+// It also adds the sizes of its terms to `size`. An interior() leaves NaNs, which are skipped.
+static double dot(const struct array *input, struct array output, bool is_interior, double *size) {
   double sum = 0;
-  long long point[AXIS_COUNT] = {0}, own = 0;
-  for (long long at = 0; input && at < array_size(input); at++, array_advance(input, point)) {
-    bool is_inside = true;
-    FOR_EACH_AXIS (axis) {
-      is_inside &= point[axis] >= input->halo[axis][SIDE_LOW] &&
-                   point[axis] < input->extent[axis] - input->halo[axis][SIDE_HIGH];
-    }
-    input->values[at] = is_inside ? input->values[at] : 0;
-    const double value = is_inside && output ? output->values[own++] : 0;
-    sum += isnan(value) && output->values && size[1] ? 0 : input->values[at] * value;
-    size[0] += isnan(value) ? 0 : fabs(input->values[at] * value);
+  long long point[AXIS_COUNT] = {0};
+  for (long long at = 0, own = 0; at < array_size(input); at++, array_advance(input, point)) {
+    const double term = is_in_halo(input, point) ? 0 : input->values[at] * output.values[own++];
+    if (!is_interior || !isnan(term))
+      sum += term, *size += fabs(term);
   }
   return sum;
 }
@@ -54,13 +66,12 @@ static void check_size(const struct loaded *loaded, const struct formula *formul
   const struct problem problem = random_problem(ARENA, kernel, cells, FIELDS_POSITIVE, &(uint64_t){7});
   const struct array *change = given(kernel, &problem, "change"), *bar = given(kernel, &problem, "bar");
   const char *title = format("%s by %s, at %lld,%lld,%lld", formula->y, formula->x, cells[0], cells[1], cells[2]);
-  double size[2] = {0, starts_with(formula->y, "interior")};
-  dot(change, NULL, size), dot(bar, NULL, size);
-  const struct array tl = run_for(loaded, &problem, "tl"), ad = run_for(loaded, &problem, "ad");
-  const double forward = dot(bar, &tl, size);
-  size[1] = 0;
-  const double backward = dot(change, &ad, size);
-  if (!(fabs(forward - backward) <= 1e-13 * size[0]))
+  clear_halo(change), clear_halo(bar);
+  const struct array tl = run_for(loaded, &problem, "tl");
+  double size = 0;
+  const double forward = dot(bar, tl, starts_with(formula->y, "interior"), &size);
+  const double backward = dot(change, run_for(loaded, &problem, "ad"), false, &size);
+  if (!(fabs(forward - backward) <= 1e-13 * size))
     fail_with("%s: the tangent gives %.17g, and the adjoint %.17g", title, forward, backward);
   if (device != DEVICE_REFERENCE)
     return;
@@ -77,18 +88,20 @@ static void check(const struct formula *formulas, int count) {
   struct text script = {.arena = ARENA};
   text_printf(&script, "%s local with_differences = %s %s", PRELUDE, device == DEVICE_REFERENCE ? "true" : "false",
               DEFINITIONS);
+  count = (count + every - 1) / every;
   for (int n = 0; n < count; n++)
     text_printf(&script, "derivatives(%d, { %s }, %s, function(v) return %s end)\n", n,
-                formulas[n].options ? formulas[n].options : "", formulas[n].x, formulas[n].y);
+                formulas[n * every].options ? formulas[n * every].options : "", formulas[n * every].x,
+                formulas[n * every].y);
   const struct loaded *loaded = load(compile(script.bytes, NULL), device);
   for (int n = 0; n < count; n++) {
     const int *least = loaded[n].kernel->walls.least_cells;
     for (int more = 0; more < 9; more++)
-      check_size(&loaded[n], &formulas[n],
+      check_size(&loaded[n], &formulas[n * every],
                  (long long[]){least[AXIS_X] + more % 5, least[AXIS_Y] + more % 2, least[AXIS_Z] + more});
     if (device != DEVICE_REFERENCE &&
         !verify_kernel(&context, &loaded[n], &(struct verification){.cells = (long long[]){19, 3, 35}}))
-      fail_with("%s differs from the reference", formulas[n].y);
+      fail_with("%s differs from the reference", formulas[n * every].y);
   }
 }
 
@@ -132,6 +145,15 @@ DEFINE_TEST(stencils_and_walls) {
          NULL});
 }
 
+DEFINE_TEST(sums_over_the_domain) {
+  CHECK({"p", "div(interp(v, E) * grad(q * v, G)) + x.interp(u * v * v) + at_top(v)", NULL},
+        {"field('r', '-c-')", "y.interp(y.interp(v * q, { south = value(1), north = extrapolate })) * v",
+         "layout = 'xyz'"},
+        {"q", "domain_sum(v * v, '--c') - domain_sum(x.interp(v) * u, '--c')", "x = 'periodic', levels = 'top_down'"},
+        {"q", "domain_sum(v * v * dz_c, 'cc-')", "heights = 'field'"},
+        {"dt", "domain_sum(v * u) + domain_sum(v * v * q)", "x = 'halo'"});
+}
+
 DEFINE_TEST(columns) {
   CHECK(
       {"q", "column_sum(v * v) * at_bottom(v) + column_max(v * a) * at_top(v * v) + column_min(v) + integral(v)", NULL},
@@ -148,24 +170,25 @@ DEFINE_TEST(columns) {
 }
 
 DEFINE_TEST(loops) {
-  CHECK({"q", "iterate(5, v, function(o) return atan(o) + v * a end) * iterate(0, v, tanh) + iterate(1, v, tanh)", NULL},
-        {"s", "iterate(3 * at_bottom(a), q * v, function(o) return o + 0.1 * v * div(grad(o * o, G)) * dz_c ^ 2 end)",
-         NULL},
-        {"q", "iterate(40, v, function(o) return o * v / 2 end, { stop = function(o) return lt(o, 0.1) end })", NULL},
-        {"q",
-         "iterate(9, v, function(o) return (o + column_min(o * v)) / 4 end, { stop = function(o) return "
-         "lt(column_max(o), 0.2) end })",
-         NULL},
-        {"q", "iterate(1, v, function() return exp(v) / column_sum(v) end, { stop = function() return le(s, 1) end })",
-         NULL},
-        {"q", "scan_up(0, function(o) return iterate(3, o + v, function(r) return atan(r * o / 4) + v end) end)", NULL},
-        {"q",
-         "iterate(2, v, function(o) return scan_up(0, function(r) return atan(r) * o + v end) + iterate(2, o, tanh) end)",
-         NULL},
-        {"q",
-         "(function(r) return linearized_as(r, (v - r ^ 3) / frozen(3 * r * r)) end)(frozen(iterate(9, 1, function(o) "
-         "return o - (o ^ 3 - v) / jvp(o ^ 3 - v, o, 1) end)))",
-         NULL});
+  CHECK(
+      {"q", "iterate(5, v, function(o) return atan(o) + v * a end) * iterate(0, v, tanh) + iterate(1, v, tanh)", NULL},
+      {"s", "iterate(3 * at_bottom(a), q * v, function(o) return o + 0.1 * v * div(grad(o * o, G)) * dz_c ^ 2 end)",
+       NULL},
+      {"q", "iterate(40, v, function(o) return o * v / 2 end, { stop = function(o) return lt(o, 0.1) end })", NULL},
+      {"q",
+       "iterate(9, v, function(o) return (o + column_min(o * v)) / 4 end, { stop = function(o) return "
+       "lt(column_max(o), 0.2) end })",
+       NULL},
+      {"q", "iterate(1, v, function() return exp(v) / column_sum(v) end, { stop = function() return le(s, 1) end })",
+       NULL},
+      {"q", "scan_up(0, function(o) return iterate(3, o + v, function(r) return atan(r * o / 4) + v end) end)", NULL},
+      {"q",
+       "iterate(2, v, function(o) return scan_up(0, function(r) return atan(r) * o + v end) + iterate(2, o, tanh) end)",
+       NULL},
+      {"q",
+       "(function(r) return linearized_as(r, (v - r ^ 3) / frozen(3 * r * r)) end)(frozen(iterate(9, 1, function(o) "
+       "return o - (o ^ 3 - v) / jvp(o ^ 3 - v, o, 1) end)))",
+       NULL});
 }
 
 DEFINE_TEST(dimensions_and_tables) {
@@ -194,7 +217,9 @@ DEFINE_TEST(derivatives_nest) {
 
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest tests[] = {TEST(pointwise_operations),  TEST(stencils_and_walls), TEST(columns), TEST(loops),
-                                     TEST(dimensions_and_tables), TEST(derivatives_nest)};
+  every = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1;
+  const struct CMUnitTest tests[] = {
+      TEST(pointwise_operations),  TEST(stencils_and_walls), TEST(sums_over_the_domain), TEST(columns), TEST(loops),
+      TEST(dimensions_and_tables), TEST(derivatives_nest)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -158,12 +158,21 @@ static struct node *move_to_faces(struct builder *builder, struct node *term, en
   return make_by_option(builder, IF_HALO, axis, make_choice(builder, is_inside, moved, zero), bounded);
 }
 
+// What depends on heights that are a field lies at centers along the axes that it seems to lack.
+static struct node *move_along(struct builder *builder, struct node *term, enum axis axis, char staggering) {
+  if (has_axis(term, axis) || staggering == '-')
+    return term->location.on[axis] == staggering ? term : move_to_faces(builder, term, axis);
+  struct node *once = only_at_first(builder, make_index(builder, axis, staggering), term);
+  if (axis == AXIS_Z || !term->has_heights)
+    return once;
+  struct node *centers = make_broadcast(builder, term, moved_to(term->location, axis, 'c'));
+  return make_by_option(builder, IF_HEIGHTS_VARY, axis, move_along(builder, centers, axis, staggering), once);
+}
+
 struct node *move_summand(struct builder *builder, struct node *term, struct location location,
                           dimension_set dimensions) {
   FOR_EACH_AXIS (axis) {
-    if (term->location.on[axis] != location.on[axis])
-      term = has_axis(term, axis) ? move_to_faces(builder, term, axis)
-                                  : only_at_first(builder, make_index(builder, axis, location.on[axis]), term);
+    term = move_along(builder, term, axis, location.on[axis]);
   }
   const dimension_set more = dimensions & ~term->dimensions;
   FOR_EACH_DIMENSION (number, more) {

@@ -19,6 +19,7 @@ static bool option_holds(const struct graph *graph, const struct node *node) {
   const bool holds[] = {[IF_SINGLE] = graph->is_single,
                         [IF_REPRODUCIBLE] = graph->is_reproducible,
                         [IF_FAST_DIVISION] = graph->divides_fast,
+                        [IF_HEIGHTS_VARY] = graph->heights_vary,
                         [IF_WALLS] = has_walls(graph, node->axis),
                         [IF_HALO] = graph->has_halo[node->axis]};
   return holds[node->by];

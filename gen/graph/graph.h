@@ -101,14 +101,8 @@ struct scope {
   const char *extra_work;         // of a loop that an adjoint adds: what explain says of its cost
 };
 
-// What makes an OP_BY_OPTION its first operand.
-enum deciding_option {
-  IF_SINGLE,
-  IF_REPRODUCIBLE,
-  IF_FAST_DIVISION,
-  IF_WALLS,
-  IF_HALO
-}; // the last two, along its axis
+// What makes an OP_BY_OPTION its first operand. Walls and halos are those of its axis.
+enum deciding_option { IF_SINGLE, IF_REPRODUCIBLE, IF_FAST_DIVISION, IF_HEIGHTS_VARY, IF_WALLS, IF_HALO };
 
 struct node {
   int id; // its index in its graph

@@ -151,7 +151,7 @@ static int vjp(lua_State *L) {
     const struct operand *x = &derivation.xs.items[n];
     bool is_total = is_wider(x->change->location, x->node);
     for (int y = 0; y < derivation.ys.count; y++)
-      is_total |= !x->is_reached && is_wider(derivation.ys.items[y].node->location, x->node);
+      is_total |= is_wider(derivation.ys.items[y].node->location, x->node);
     if (is_total && x->change->scope)
       fail(L, "give x all the axes of y; if it is a state, start it from a value that has them, with broadcast",
            "this vjp by a value at \"%s\" is a sum over the domain, which cannot depend on a state",

@@ -41,12 +41,14 @@ int combine_totals(lua_State *L, enum op op) {
   return 1;
 }
 
+// Where the heights are a field, what depends on them has x and y too.
 void keep_axes(lua_State *L, struct output *output, struct location kept) {
   FOR_EACH_AXIS (axis) {
     output->kept |= (unsigned)(kept.on[axis] != '-') << axis;
   }
   struct node *value = output->node;
-  if (!output->kept || !same_location(moved_to(value->location, AXIS_Z, kept.on[AXIS_Z]), kept))
+  if (!output->kept || (value->has_heights && !(has_axis(value, AXIS_X) && has_axis(value, AXIS_Y))) ||
+      !same_location(moved_to(value->location, AXIS_Z, kept.on[AXIS_Z]), kept))
     return;
   struct builder builder = open_builder(L);
   value = output->interior ? make_interior_summand(&builder, value) : value;
