@@ -12,7 +12,7 @@ for name in ([[field center face surface profile scalar option kernel defaults l
   cumulative_sum solve_bands jacobian implicit_step
   dimension array dimensions at stored lookup search interpolate remap
   nx ny nz i_c i_f j_c j_f sinh cosh atan copysign hypot upwind weno_value
-  jvp vjp linearized_as frozen chain defined_or
+  jvp vjp linearized_as frozen chain defined_or differentiable_kernel
   interp4 diff3 weno by_precision materialize
   value gradient divergence vorticity ghosts extrapolate first_order third_order]]):gmatch("%S+") do
   language[#language + 1] = name

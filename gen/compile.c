@@ -114,7 +114,11 @@ static void inherit_formats(struct compiled *kernel) {
 
 static bool compile_kernel(struct context *context, const struct script *script, const struct kernel *declared,
                            struct compiled *kernel) {
-  *kernel = (struct compiled){.name = declared->name, .site = declared->site, .options = declared->options};
+  *kernel = (struct compiled){.name = declared->name,
+                              .site = declared->site,
+                              .options = declared->options,
+                              .set = declared->set,
+                              .role = declared->role};
   const struct options *options = &kernel->options;
   if (!check_layout(context, script, kernel) || !check_kept_axes(context, declared) ||
       !find_written(context, script, declared, kernel) || !check_walls(context, &kernel->written, &kernel->walls))
@@ -148,10 +152,24 @@ bool plan_kernels(struct context *context, struct compilation *compilation) {
 
 static bool report_no_such_kernel(struct context *context, const struct compilation *compilation, const char *name) {
   struct text known = {.arena = &context->arena};
-  for (int n = 0; n < compilation->script.kernels.count; n++)
+  bool exists = !name;
+  for (int n = 0; n < compilation->script.kernels.count; n++) {
     text_add_item(&known, ", ", compilation->script.kernels.items[n].name);
+    exists = exists || equal(compilation->script.kernels.items[n].name, name);
+  }
+  if (exists)
+    return report_failure(context, "%s has no derivatives to verify", name ? name : compilation->file_name);
   return report_error(context, NULL, arena_printf(&context->arena, "choose one of: %s", text_string(&known)),
                       "%s has no kernel '%s'", compilation->file_name, name);
+}
+
+static bool is_wanted(const struct script_request *request, const struct kernel *kernel) {
+  if (!request->wants_sets)
+    return !request->only || equal(kernel->name, request->only);
+  bool is_named = !request->only;
+  for (enum set_role role = ROLE_VALUE; kernel->set && request->only && role < ROLE_COUNT; role++)
+    is_named |= equal(kernel->set->kernels[role], request->only);
+  return kernel->set && is_named;
 }
 
 bool compile_script(struct context *context, const struct script_request *request, const char *only,
@@ -160,11 +178,13 @@ bool compile_script(struct context *context, const struct script_request *reques
   const size_t stem_length = strlen(file_name) - (ends_with(file_name, ".lua") ? strlen(".lua") : 0);
   *compilation =
       (struct compilation){.file_name = file_name, .stem = arena_string(&context->arena, file_name, stem_length)};
-  if (!script_run(context, request, &compilation->script))
+  struct script_request own = *request;
+  own.only = only;
+  if (!script_run(context, &own, &compilation->script))
     return false;
   for (int n = 0; n < compilation->script.kernels.count; n++) {
     const struct kernel *declared = &compilation->script.kernels.items[n];
-    if (only && !equal(declared->name, only))
+    if (!is_wanted(&own, declared))
       continue;
     struct compiled kernel;
     if (!compile_kernel(context, &compilation->script, declared, &kernel))

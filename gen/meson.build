@@ -16,6 +16,7 @@ lua_library = files(
   'lua/geometry.lua',
   'lua/globals.lua',
   'lua/implicit.lua',
+  'lua/kernel_sets.lua',
   'lua/limiters.lua',
   'lua/quotient.lua',
   'lua/recurrence.lua',

@@ -147,4 +147,9 @@ void randomise_problem(struct arena *arena, const struct compiled *kernel, enum 
 struct problem random_problem(struct arena *arena, const struct compiled *kernel, const long long cells[AXIS_COUNT],
                               enum fields fields, uint64_t *seed);
 
+// Random fields can ask a loop for thousands of turns. Smaller scalars and surfaces usually ask for fewer, so those
+// that have no range are made smaller, up to LOOP_SCALINGS times, until no loop passes FEW_TURNS.
+enum { FEW_TURNS = 24, LOOP_SCALINGS = 6 };
+void scale_scalars_and_surfaces(const struct compiled *kernel, struct problem *problem, double factor);
+
 #endif

@@ -103,3 +103,14 @@ struct problem random_problem(struct arena *arena, const struct compiled *kernel
   randomise_problem(arena, kernel, fields, seed, &problem);
   return problem;
 }
+
+void scale_scalars_and_surfaces(const struct compiled *kernel, struct problem *problem, double factor) {
+  for (int n = 0; n < kernel->interface.arguments.count; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    const struct array *array = &problem->arguments[n];
+    const bool is_flat = argument->location.on[AXIS_Z] == '-' && !is_top_height(kernel, argument);
+    const bool has_range = random_range(kernel, argument, (double[2]){0});
+    for (long long at = 0; is_flat && !has_range && array->values && at < array_size(array); at++)
+      array->values[at] *= factor;
+  }
+}

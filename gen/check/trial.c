@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { JITTERED_RUNS = 12, SPREAD_ALLOWED = 4, PADDING = 3, FEW_TURNS = 24, SCALINGS = 6 };
+enum { JITTERED_RUNS = 12, SPREAD_ALLOWED = 4, PADDING = 3 };
 
 // The evaluations of a node at a point that the reference spends on a long loop. They take about a second.
 static const double MOST_WORK = 0x1p25;
@@ -160,30 +160,17 @@ static bool run_reference(struct trial *trial) {
   return ran;
 }
 
-static void scale_scalars_and_surfaces(struct trial *trial, double factor) {
-  const struct interface *interface = &trial->kernel->interface;
-  for (int n = 0; n < interface->arguments.count; n++) {
-    const struct argument *argument = &interface->arguments.items[n];
-    const struct array *array = &trial->problem.arguments[n];
-    const bool is_flat = argument->location.on[AXIS_Z] == '-' && !is_top_height(trial->kernel, argument);
-    const bool has_range = random_range(trial->kernel, argument, (double[2]){0});
-    for (long long at = 0; is_flat && !has_range && array->values && at < array_size(array); at++)
-      array->values[at] *= factor;
-  }
-}
-
-// Random fields can ask a loop for thousands of turns. Smaller scalars and surfaces usually ask for fewer. If none of
-// those is within the limit, the fields end as they began.
+// If no scaling brings the loops within the limit, the fields end as they began.
 static bool find_expected(struct trial *trial, struct loop_limit limit) {
   trial->problem.loop_limit = limit;
-  for (int attempt = 0; attempt < SCALINGS; attempt++) {
+  for (int attempt = 0; attempt < LOOP_SCALINGS; attempt++) {
     if (run_reference(trial)) {
       trial->problem.loop_limit = (struct loop_limit){0}; // the checker of debug has the same turns, but more work
       return true;
     }
-    scale_scalars_and_surfaces(trial, 1.0 / 8);
+    scale_scalars_and_surfaces(trial->kernel, &trial->problem, 1.0 / 8);
   }
-  scale_scalars_and_surfaces(trial, pow(8, SCALINGS));
+  scale_scalars_and_surfaces(trial->kernel, &trial->problem, pow(8, LOOP_SCALINGS));
   return false;
 }
 

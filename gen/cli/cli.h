@@ -71,6 +71,12 @@ extern const int command_count;
 enum exit_status run_command_line(int argc, const char *const *argv, FILE *out, FILE *errors);
 
 bool command_check(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
+bool command_verify(struct context *context, const struct invocation *invocation,
+                    const struct compilation *compilation);
+
+// verify_derivatives.c: what that does with --derivatives
+
+bool verify_sets(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 
 // batch.c: the flags are those after --batch
 
@@ -86,5 +92,8 @@ bool command_run(struct context *context, const struct invocation *invocation, c
 bool command_python(struct context *context, const struct invocation *invocation,
                     const struct compilation *compilation);
 bool command_bench(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
+
+// explain.c: the kernel's set and its role in that, as an object; or null.
+const char *json_derivative_set(struct arena *arena, const struct compiled *kernel);
 
 #endif

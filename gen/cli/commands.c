@@ -28,8 +28,10 @@ static void print_agreement(FILE *out, const struct loaded *loaded, const struct
   fputs("\n", out);
 }
 
-static bool command_verify(struct context *context, const struct invocation *invocation,
-                           const struct compilation *compilation) {
+bool command_verify(struct context *context, const struct invocation *invocation,
+                    const struct compilation *compilation) {
+  if (invocation->request.wants_sets)
+    return verify_sets(context, invocation, compilation);
   const enum device device = invocation->device;
   if (device == DEVICE_REFERENCE)
     report_warning(context, NULL, "use --device cuda, cpu or emulate", "the reference is being compared with itself");
@@ -60,7 +62,9 @@ const struct command commands[] = {
      "--in --out --scalar --var --dim --levels --faces --time --size --extent --device --generated", "--out",
      command_run},
     {"verify", "FILE.lua", "compares a device with the reference, on random fields and awkward sizes",
-     "--device --size --extent --seed --generated", "", command_verify},
+     "--device --size --extent --seed --generated --derivatives --json --in --scalar --var --dim --levels --faces "
+     "--time",
+     "", command_verify},
     {"bench", "FILE.lua --size NX,NY,NZ", "times each kernel beside a copy",
      "--size --extent --device --json --tune --generated", "--size", command_bench},
     {"python", "FILE.lua", NULL, "--backend --arch", "", command_python},

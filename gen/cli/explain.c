@@ -52,6 +52,33 @@ static void add_json_arguments(struct text *out, const struct compiled *kernel) 
   text_add(out, "]");
 }
 
+static void add_json_names(struct text *out, const char *key, const struct differentiated_list *list, bool are_inputs) {
+  text_printf(out, ",\n    \"%s\": [", key);
+  for (int n = 0; n < list->count; n++) {
+    const struct differentiated *item = &list->items[n];
+    text_printf(out, "%s\n     {\"name\": \"%s\", \"tangent\": \"%s\", \"adjoint\": \"%s\"", n ? "," : "",
+                item->names[ROLE_VALUE], item->names[ROLE_TANGENT], item->names[ROLE_ADJOINT]);
+    if (are_inputs)
+      text_printf(out, ", \"accumulates\": %s", item->accumulates ? "true" : "false");
+    text_add(out, "}");
+  }
+  text_add(out, "]");
+}
+
+const char *json_derivative_set(struct arena *arena, const struct compiled *kernel) {
+  if (!kernel->set)
+    return "null";
+  struct text out = {.arena = arena};
+  text_printf(&out, "{\"role\": \"%s\"", role_name(kernel->role));
+  for (enum set_role role = ROLE_VALUE; role < ROLE_COUNT; role++)
+    text_printf(&out, ", \"%s\": \"%s\"", role_name(role), kernel->set->kernels[role]);
+  text_printf(&out, ", \"is_exact\": %s", kernel->set->is_exact ? "true" : "false");
+  add_json_names(&out, "inputs", &kernel->set->inputs, true);
+  add_json_names(&out, "outputs", &kernel->set->outputs, false);
+  text_add(&out, "}");
+  return out.bytes;
+}
+
 static void add_json_losers(struct text *out, struct losers losers) {
   text_add(out, ",\n   \"losers\": [");
   for (int n = 0; n < losers.count; n++)
@@ -90,6 +117,7 @@ static void add_kernel(struct text *out, const struct invocation *invocation, co
     add_json_losers(out, list_losers(arena, kernel));
     text_printf(out, ",\n   \"dimensions\": %s", json_dimensions(arena, kernel, &problem));
     add_json_arguments(out, kernel);
+    text_printf(out, ",\n   \"derivatives\": %s", json_derivative_set(arena, kernel));
     text_add(out, "}");
     return;
   }

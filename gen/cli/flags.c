@@ -29,6 +29,7 @@ static const struct flag {
     {"--device", "DEVICE", "auto, cuda, cpu, emulate (the .cu, on the CPU) or reference (the interpreter)"},
     {"--generated", "DIR", "use the files that gen wrote there, as they are now"},
     {"--seed", "N", "of the random fields"},
+    {"--derivatives", NULL, "give tangents and adjoints the dot-product and Taylor tests instead"},
     {"--json", NULL, "print JSON"},
     {"--markdown", NULL, "print Markdown, for a pull request"},
     {"--dot", NULL, "print the graph for Graphviz; or draw it, if a .svg, .png, .pdf or .dot file follows"},
@@ -124,6 +125,7 @@ static bool parse_faces(struct arena *arena, const char *text, enum faces faces[
 }
 
 static const char NETCDF_FLAGS[] = "--var --dim --levels --time";
+static const char STATE_FLAGS[] = "--json --in --scalar --faces"; // of verify --derivatives
 
 static bool apply_netcdf_flag(struct arena *arena, struct invocation *invocation, const char *name, const char *value) {
   if (equal(name, "--time"))
@@ -235,6 +237,10 @@ static bool check_flags(struct context *context, const struct invocation *invoca
     return report_error(context, NULL, "leave one out", "--dump cannot go with %s",
                         invocation->dot ? "--dot" : "--json");
   for (int n = 0; n < COUNT_OF(flags); n++) {
+    if (given[n] && command->run == command_verify && has_word(STATE_FLAGS, flags[n].name) &&
+        !(invocation->request.wants_sets && (invocation->input_path || equal(flags[n].name, "--json"))))
+      return report_error(context, NULL, "leave it out", "verify takes %s only with %s", flags[n].name,
+                          invocation->request.wants_sets ? "--in" : "--derivatives");
     if (given[n] && has_word(NETCDF_FLAGS, flags[n].name) && !invocation->reads_netcdf)
       return report_error(context, NULL,
                           equal(flags[n].name, "--levels")
@@ -265,9 +271,10 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
       return false;
     if (given[flag - flags] && equal(flag->name, "--in"))
       return report_error(context, NULL, "put the inputs in one folder or file, as with xarray.merge",
-                          "run takes only one --in");
+                          "%s takes only one --in", command->name);
     given[flag - flags] = true;
     invocation->tune |= equal(flag->name, "--tune");
+    invocation->request.wants_sets |= equal(flag->name, "--derivatives");
     invocation->json |= equal(flag->name, "--json");
     invocation->check |= equal(flag->name, "--check");
     invocation->fortran |= equal(flag->name, "--fortran");

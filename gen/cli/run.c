@@ -98,18 +98,33 @@ static bool choose_formats(struct job *job) {
                       "--in and --out are the same file, %s, which would lose its variables", output);
 }
 
+// Finds the files, the scalars and the sizes. The reader must be closed even if this fails.
+static bool open_job(struct job *job) {
+  const struct script *script = &job->compilation->script;
+  job->reader = &folder_reader;
+  job->writer = &folder_writer;
+  job->record_count = 1;
+  memcpy(job->faces, job->invocation->faces, sizeof job->faces);
+  return check_scalar_names(job, script) && choose_formats(job) &&
+         (!job->reader->open || job->reader->open(job, script)) && read_inputs(job) && job->reader->arrange(job);
+}
+
+bool read_problem(struct context *context, const struct invocation *invocation, const struct compilation *compilation,
+                  const struct compiled *kernel, struct problem *problem) {
+  struct job job = {context, invocation, compilation, .kernel = kernel};
+  bool ok = open_job(&job);
+  job.record = job.first_record;
+  ok = ok && read_record(&job);
+  *problem = job.problem;
+  if (job.reader->close)
+    job.reader->close(&job);
+  arena_release(&job.record_arena);
+  return ok;
+}
+
 bool command_run(struct context *context, const struct invocation *invocation, const struct compilation *compilation) {
-  struct job job = {context,
-                    invocation,
-                    compilation,
-                    &compilation->kernels.items[0],
-                    .reader = &folder_reader,
-                    .writer = &folder_writer,
-                    .record_count = 1};
-  memcpy(job.faces, invocation->faces, sizeof job.faces);
-  bool ok = check_scalar_names(&job, &compilation->script) && choose_formats(&job) &&
-            (!job.reader->open || job.reader->open(&job, &compilation->script)) && read_inputs(&job) &&
-            job.reader->arrange(&job);
+  struct job job = {context, invocation, compilation, .kernel = &compilation->kernels.items[0]};
+  bool ok = open_job(&job);
   for (job.record = job.first_record; ok && job.record < job.first_record + job.record_count; job.record++) {
     ok = run_record(&job);
     if (!ok && job.record_count > 1)

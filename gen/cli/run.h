@@ -91,6 +91,10 @@ static inline struct format format_of(const struct input_file *file) {
   return file->argument ? file->argument->format : (struct format){0};
 }
 
+// run.c: reads what --in and --scalar give for a kernel, from the first record.
+bool read_problem(struct context *context, const struct invocation *invocation, const struct compilation *compilation,
+                  const struct compiled *kernel, struct problem *problem);
+
 // run_sizes.c: finds the axes that the files leave out, the cells along each axis, the sizes of the dimensions, and
 // which points each file has.
 bool find_sizes(struct job *job);
@@ -118,6 +122,9 @@ bool load_tiles(struct input_file *file, const td_array *field, const long long 
 // Reads the inputs of the slab whose first cell is at `origin` into the fields, and runs the kernel on them.
 bool load_and_call(struct job *job, const struct problem *slab, const long long origin[AXIS_COUNT],
                    const td_array *fields);
+
+// Gives the job's problem the geometry and all the inputs of the record, in memory that outlasts the job.
+bool read_record(struct job *job);
 
 // Reads the job's record, runs the kernel on it, and writes the outputs.
 bool run_record(struct job *job);

@@ -168,6 +168,26 @@ bool load_and_call(struct job *job, const struct problem *slab, const long long 
   return job->loaded && call_on_fields(job->context, job->loaded, slab, fields);
 }
 
+static const double *kept_heights(const struct job *job, const double *heights, long long count) {
+  return heights ? arena_copy(&job->context->arena, heights, (size_t)count * sizeof *heights) : NULL;
+}
+
+bool read_record(struct job *job) {
+  const struct interface *interface = &job->kernel->interface;
+  struct problem *problem = &job->problem;
+  td_array *fields = NEW(&job->record_arena, td_array, interface->arguments.count);
+  for (int n = 0; n < interface->arguments.count; n++) {
+    const struct array shape = argument_shape(job->kernel, problem, &interface->arguments.items[n]);
+    fields[n] = dense_array(&job->record_arena, job->kernel, &shape);
+  }
+  if (!set_geometry(job) || !load_inputs(job, fields, NO_OFFSET))
+    return false;
+  problem->z_f = kept_heights(job, problem->z_f, problem->cells[AXIS_Z] + 1);
+  problem->z_c = kept_heights(job, problem->z_c, problem->cells[AXIS_Z]);
+  take_fields(&job->context->arena, job->kernel, fields, problem);
+  return true;
+}
+
 static void warn_if_empty(const struct job *job, const struct argument *argument, const struct array *shape) {
   const long long *cells = job->problem.cells;
   if (problem_is_empty(job->kernel, cells) && array_size(shape) > 0 &&

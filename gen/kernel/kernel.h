@@ -3,6 +3,7 @@
 #define TENDRIL_GEN_KERNEL_H
 
 #include "graph/causes.h"
+#include "kernel/derivative_set.h"
 #include "kernel/distribution.h"
 #include "lower/program.h"
 #include "lower/statements.h"
@@ -38,6 +39,8 @@ struct compiled {
   struct walls walls;
   struct interface interface;
   const struct distribution *distribution; // NULL without that option
+  const struct derivative_set *set;        // that it belongs to, or NULL
+  enum set_role role;                      // in that
 
   // One launch has a plan, its values, and their statements. Several are parts, each of which is one launch.
   struct plan plan;

@@ -15,7 +15,8 @@ static const struct option_info {
     {"fuse", "auto all none"},      {"budget.registers", NULL},
     {"budget.spills", NULL},        {"budget.bytes", NULL},
     {"power", "ieee fast"},         {"levels", "bottom_up top_down"},
-    {"fortran", "auto 2008 2018"},
+    {"fortran", "auto 2008 2018"},  {"derivatives", "false true"},
+    {"accumulate", "false true"},
 };
 
 static const struct option_info *find_option(const char *name) {
@@ -53,17 +54,40 @@ static struct refusal set_budget(struct arena *arena, struct options *options, c
   return (struct refusal){0};
 }
 
+// The items between the separators, without the spaces around them.
+static struct strings split_list(struct arena *arena, const char *list, char separator) {
+  struct strings items = {0};
+  for (const char *rest = list; rest; rest = strchr(rest, separator) ? strchr(rest, separator) + 1 : NULL) {
+    rest += strspn(rest, " ");
+    size_t length = strcspn(rest, (char[]){separator, 0});
+    while (length > 0 && rest[length - 1] == ' ')
+      length--;
+    PUSH(arena, &items, arena_string(arena, rest, length));
+  }
+  return items;
+}
+
+// "false", "true", or names such as "q,K".
+static struct refusal set_derivatives(struct arena *arena, struct options *options, const char *value) {
+  const bool has_names = !equal(value, "false") && !equal(value, "true");
+  const struct strings names = has_names ? split_list(arena, value, ',') : (struct strings){0};
+  for (int n = 0; n < names.count; n++)
+    if (!is_identifier(names.items[n]))
+      return (struct refusal){arena_printf(arena, "the option derivatives cannot be '%s'", value),
+                              "use false, true, or the names of inputs, as in \"q,K\""};
+  options->differentiates = !equal(value, "false");
+  options->differentiated_by = names;
+  return (struct refusal){0};
+}
+
 // As in "box + columns:512x4x8", with a pin for each launch.
 static struct refusal set_launch_pins(struct arena *arena, struct options *options, const char *value) {
   struct options all = *options, one = *options;
   all.pin = (struct pin){0};
   memset(&all.launch_pins, 0, sizeof all.launch_pins);
-  for (const char *rest = value; rest; rest = strchr(rest, '+') ? strchr(rest, '+') + 1 : NULL) {
-    rest += strspn(rest, " ");
-    size_t length = strcspn(rest, "+");
-    while (length > 0 && rest[length - 1] == ' ')
-      length--;
-    const struct refusal refusal = set_option(arena, &one, "schedule", arena_string(arena, rest, length));
+  const struct strings pins = split_list(arena, value, '+');
+  for (int n = 0; n < pins.count; n++) {
+    const struct refusal refusal = set_option(arena, &one, "schedule", pins.items[n]);
     if (refusal.message)
       return refusal;
     PUSH(arena, &all.launch_pins, one.pin);
@@ -112,12 +136,9 @@ static struct refusal set_order(struct arena *arena, struct options *options, co
   const char *fix = "list x, y, z and any dimensions once each, from the fastest, as in { g, \"z\", \"x\", \"y\" }";
   struct strings order = {0};
   struct text axes = {.arena = arena};
-  for (const char *rest = value; rest; rest = strchr(rest, ',') ? strchr(rest, ',') + 1 : NULL) {
-    rest += strspn(rest, " ");
-    size_t length = strcspn(rest, ",");
-    while (length > 0 && rest[length - 1] == ' ')
-      length--;
-    const char *name = arena_string(arena, rest, length);
+  const struct strings names = split_list(arena, value, ',');
+  for (int n = 0; n < names.count; n++) {
+    const char *name = names.items[n];
     if (!is_identifier(name))
       return (struct refusal){arena_printf(arena, "the layout lists '%s', which is not an axis or a dimension", name),
                               fix};
@@ -152,6 +173,8 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
     return set_launch_pins(arena, options, value);
   if (equal(name, "layout") && strchr(value, ','))
     return set_order(arena, options, value);
+  if (equal(name, "derivatives"))
+    return set_derivatives(arena, options, value);
   const char *shape = equal(name, "schedule") ? strchr(value, ':') : NULL;
   const char *word = shape ? arena_string(arena, value, (size_t)(shape - value)) : value;
   if (strchr(word, ' ') || !has_word(option->values, word))
@@ -171,6 +194,8 @@ struct refusal set_option(struct arena *arena, struct options *options, const ch
     options->profile = equal(word, "true");
   } else if (equal(name, "distributed")) {
     options->distributed = equal(word, "true");
+  } else if (equal(name, "accumulate")) {
+    options->accumulates = equal(word, "true");
   } else if (equal(name, "fortran")) {
     options->fortran = equal(word, "2008") ? FORTRAN_2008 : equal(word, "2018") ? FORTRAN_2018 : FORTRAN_AUTO;
   } else if (equal(name, "heights")) {

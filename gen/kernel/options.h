@@ -24,8 +24,10 @@ struct options {
   bool is_top_down;  // index 0 along z is the highest level
   bool debug, profile, distributed;
   enum fortran fortran;
-  bool has_precision, has_layout; // the script or --set chose them
-  bool is_checker;                // this is the checker that debug adds, and not the script's own kernel
+  bool differentiates, accumulates;
+  struct strings differentiated_by; // the names of inputs; none for all that can be
+  bool has_precision, has_layout;   // the script or --set chose them
+  bool is_checker;                  // this is the checker that debug adds, and not the script's own kernel
   int budget[BUDGET_COUNT];
   enum fuse fuse;
   struct pin pin;

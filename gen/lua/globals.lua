@@ -44,6 +44,7 @@ export(require("tendril.tables")(globals))
 export(require("tendril.remap")(z))
 export(require("tendril.implicit")(globals.solve_tridiagonal))
 export(require("tendril.derivatives").globals)
+globals.differentiable_kernel = require("tendril.kernel_sets").differentiable_kernel
 
 for declaration, location in pairs({ center = "ccc", face = "ccf", surface = "cc-", scalar = "---" }) do
   ---@param name string

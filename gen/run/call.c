@@ -241,20 +241,24 @@ static void copy_array(const td_array *view, struct array *array, bool to_view) 
   }
 }
 
-static bool interpret_fields(struct context *context, const struct loaded *loaded, struct problem problem,
-                             const td_array *fields) {
-  const struct interface *interface = &loaded->kernel->interface;
-  struct arena scratch = {0};
-  problem.arguments =
-      arena_copy(&scratch, problem.arguments, (size_t)interface->arguments.count * sizeof(struct array));
+void take_fields(struct arena *arena, const struct compiled *kernel, const td_array *fields, struct problem *problem) {
+  const struct interface *interface = &kernel->interface;
+  problem->arguments = arena_copy(arena, problem->arguments, (size_t)interface->arguments.count * sizeof(struct array));
   for (int n = 0; n < interface->arguments.count; n++) {
     const struct argument *argument = &interface->arguments.items[n];
     if (argument->role == TD_SCALAR || !is_read(argument))
       continue;
-    problem.arguments[n] = argument_shape(loaded->kernel, &problem, argument);
-    problem.arguments[n].values = NEW(&scratch, double, array_size(&problem.arguments[n]));
-    copy_array(&fields[n], &problem.arguments[n], false);
+    problem->arguments[n] = argument_shape(kernel, problem, argument);
+    problem->arguments[n].values = NEW(arena, double, array_size(&problem->arguments[n]));
+    copy_array(&fields[n], &problem->arguments[n], false);
   }
+}
+
+static bool interpret_fields(struct context *context, const struct loaded *loaded, struct problem problem,
+                             const td_array *fields) {
+  const struct interface *interface = &loaded->kernel->interface;
+  struct arena scratch = {0};
+  take_fields(&scratch, loaded->kernel, fields, &problem);
   struct array *results = initial_results(&scratch, loaded->kernel, &problem);
   const bool ok = call_kernel(context, loaded, &problem, 0, results);
   for (int n = 0; ok && n < interface->arguments.count; n++)

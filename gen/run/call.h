@@ -30,6 +30,9 @@ bool call_placed(struct context *context, const struct loaded *loaded, const str
 bool call_on_fields(struct context *context, const struct loaded *loaded, const struct problem *problem,
                     const td_array *fields);
 
+// Gives a problem that has only its scalars a copy of the other inputs, from such arrays.
+void take_fields(struct arena *arena, const struct compiled *kernel, const td_array *fields, struct problem *problem);
+
 // Reports the runtime's message unless the status is TD_OK.
 bool check_status(struct context *context, td_status status);
 

@@ -4,7 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define INPUTS "tendril.inputs" // in the registry: the expression of each declared name
+#define INPUTS "tendril.inputs"   // in the registry: the expression of each declared name
+#define OUTPUTS "tendril.outputs" // likewise: those of each kernel
 
 const char *check_name(lua_State *L, int index, const char *what) {
   if (lua_type(L, index) != LUA_TSTRING)
@@ -39,15 +40,28 @@ static const char *describe_format(struct arena *arena, struct format format) {
                       format.rank ? "the dimensions " : "no dimensions", list_dimensions(arena, format));
 }
 
-static int push_new_input(lua_State *L, const struct input *input) {
+static void push_new_input(lua_State *L, const struct input *input) {
   check_not_dimension(L, input->name);
-  luaL_getsubtable(L, LUA_REGISTRYINDEX, INPUTS);
   push_node(L, add_node(L, (struct node){.op = OP_INPUT,
                                          .location = input->location,
                                          .input = input,
                                          .over = dimensions_in(input->format)}));
-  lua_pushvalue(L, -1);
-  lua_setfield(L, -3, input->name);
+}
+
+// Makes the expression on top of the stack the one that its name stands for.
+static int share_input(lua_State *L, const char *name) {
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, INPUTS);
+  lua_pushvalue(L, -2);
+  lua_setfield(L, -2, name);
+  lua_pop(L, 1);
+  return 1;
+}
+
+static int push_own_input(lua_State *L, struct input input) {
+  struct state *state = state_of(L);
+  PUSH(state->arena, input.kind == INPUT_SCALAR ? &state->script->scalars : &state->script->fields, input.name);
+  input.site = current_site(L);
+  push_new_input(L, arena_copy(state->arena, &input, sizeof input));
   return 1;
 }
 
@@ -68,12 +82,8 @@ static int push_input(lua_State *L, struct input input) {
     ((struct input *)earlier)->range = input.range;
   if (earlier)
     return 1;
-  if (input.kind == INPUT_SCALAR)
-    PUSH(state->arena, &state->script->scalars, input.name);
-  if (input.kind == INPUT_FIELD)
-    PUSH(state->arena, &state->script->fields, input.name);
-  input.site = current_site(L);
-  return push_new_input(L, arena_copy(state->arena, &input, sizeof input));
+  push_own_input(L, input);
+  return share_input(L, input.name);
 }
 
 // NULL if the options have none.
@@ -92,21 +102,25 @@ static const double *read_range(lua_State *L, int options, const char *what) {
   return range;
 }
 
-// input(name, location [, options])
+// input(name, location [, options [, is_private]]). A private one leaves its name free for other kernels.
 static int declare_input(lua_State *L) {
+  const bool is_private = lua_toboolean(L, 4);
   struct input input = {.name = check_name(L, 1, "a field"), .location = check_location(L, 2, "field")};
   const char *what = arena_printf(state_of(L)->arena, "'%s'", input.name);
   input.format = read_format(L, 3, what);
   input.range = read_range(L, 3, what);
   input.kind = same_location(input.location, NOWHERE) && !input.format.rank ? INPUT_SCALAR : INPUT_FIELD;
   input.format.type = input.kind == INPUT_SCALAR ? STORED_REAL : input.format.type; // it is passed as a double
-  return push_input(L, input);
+  return (is_private ? push_own_input : push_input)(L, input);
 }
 
 // For the library, which calls it once for each part: geometry(name)
 static int declare_geometry(lua_State *L) {
   const struct input *part = find_geometry(luaL_checkstring(L, 1));
-  return part ? push_new_input(L, part) : luaL_argerror(L, 1, "not a part of the geometry");
+  if (!part)
+    return luaL_argerror(L, 1, "not a part of the geometry");
+  push_new_input(L, part);
+  return share_input(L, part->name);
 }
 
 // The script's own options
@@ -287,6 +301,12 @@ static struct output read_output(lua_State *L, const char *key) {
   return output;
 }
 
+void push_outputs(lua_State *L, const char *kernel) {
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, OUTPUTS);
+  luaL_getsubtable(L, -1, kernel);
+  lua_remove(L, -2);
+}
+
 // The call with the outputs. Its upvalue is the kernel.
 static int define_kernel(lua_State *L) {
   warn_of_surplus(L, "the call with a kernel's outputs", 1, "put all the outputs in one table");
@@ -303,6 +323,11 @@ static int define_kernel(lua_State *L) {
   kernel.outputs = NEW(state->arena, struct output, names.count);
   for (; kernel.output_count < names.count; kernel.output_count++)
     kernel.outputs[kernel.output_count] = read_output(L, names.items[kernel.output_count]);
+  push_outputs(L, kernel.name);
+  for (int n = 0; n < names.count; n++) {
+    lua_getfield(L, 1, names.items[n]);
+    lua_setfield(L, -2, names.items[n]);
+  }
   *map_at_name(&state->kernel_sites, kernel.name) = (void *)kernel.site;
   PUSH(state->arena, &state->script->kernels, kernel);
   return 0;

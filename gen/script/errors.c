@@ -57,6 +57,8 @@ const struct site *current_site(lua_State *L) {
       site.op_place = site.count - 1;
     }
   }
+  if (!site.count && state->standing_site)
+    site = *state->standing_site;
   if (!state->latest_site || !same_site(&site, state->latest_site))
     state->latest_site = arena_copy(state->arena, &site, sizeof site);
   return state->latest_site;

@@ -66,6 +66,7 @@ static void open_libraries(lua_State *L) {
   open_suggestions(L);
   open_order(L);
   open_declarations(L);
+  open_sets(L);
   lua_pushcfunction(L, write_message);
   lua_setfield(L, -2, "write_message");
   open_modules(L);
@@ -78,6 +79,7 @@ static int run_protected(lua_State *L) {
   open_libraries(L);
   load_script(L, request->path, request->text);
   lua_call(L, 0, 0);
+  add_sets(L);
   return 0;
 }
 

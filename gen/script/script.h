@@ -2,6 +2,7 @@
 #ifndef TENDRIL_SCRIPT_H
 #define TENDRIL_SCRIPT_H
 
+#include "kernel/derivative_set.h"
 #include "kernel/options.h"
 
 // Protection from accidents, not a sandbox.
@@ -33,6 +34,8 @@ struct script_request {
   bool for_cpu;
   bool defers_plans; // to plan_kernels
   bool is_compared;  // with another script, which may be the one that has an option
+  bool wants_sets;   // if no kernel has derivatives, each gets them; and only sets are compiled, and those whole
+  const char *only;  // the one kernel that is wanted, or NULL; compile_script sets it
   struct strings include_folders;
   struct settings settings; // a later one overrides an earlier
 };
@@ -43,6 +46,8 @@ struct kernel {
   struct options options;
   struct output *outputs; // in the order of their names
   int output_count;
+  const struct derivative_set *set; // that it belongs to, or NULL
+  enum set_role role;               // in that
 };
 
 struct script {

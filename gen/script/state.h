@@ -25,6 +25,7 @@ struct state {
   struct scope *scope; // the innermost that is open
   const struct site *latest_site;
   const struct site *error_site;
+  const struct site *standing_site;    // once the script has run: that of the kernel whose derivatives are being made
   bool lacks_levels;                   // the error being raised is that a value does not vary along z
   LIST(struct kernel *) named_kernels; // whether or not they went on to get outputs
 
@@ -204,9 +205,18 @@ const char *check_name(lua_State *L, int index, const char *what);
 
 // Pushes the expression already declared under a name and returns its input, or pushes nil.
 const struct input *push_declared(lua_State *L, const char *name);
+
+// Pushes the table of a kernel's outputs, as they were when it was declared.
+void push_outputs(lua_State *L, const char *kernel);
 void open_declarations(lua_State *L);
 
 // Applies --set to the kernels, once the script's own options are known.
 bool apply_settings(struct state *state);
+
+// sets.c
+
+// Declares a tangent and an adjoint after each kernel that is to have them.
+void add_sets(lua_State *L);
+void open_sets(lua_State *L);
 
 #endif

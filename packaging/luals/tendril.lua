@@ -88,6 +88,8 @@
 ---@field reproducible? boolean The same bits from every back end, schedule and split of the domain.
 ---@field debug? boolean Checks of bounds and NaNs that name the script's line.
 ---@field profile? boolean Shows the kernel's name and the script's lines to profilers.
+---@field derivatives? boolean|string Adds a tangent and an adjoint, by all inputs or by those named, as in "q,K".
+---@field accumulate? boolean The adjoint adds to its results.
 ---@field fortran? "auto"|"2008"|"2018" The standard of its Fortran function. 2018 takes arrays and fields in any mix.
 ---@field distributed? boolean It can run on a part of a grid: a rank's, or a box of the host's.
 ---@field schedule? tendril.Schedule|string A name, or one with a shape, such as "tile:128x4" or "sweep:128x2x2x1".
@@ -223,6 +225,13 @@ function option(name, default) end
 ---@param options? tendril.Options
 ---@return fun(outputs: table<string, tendril.Value>)
 function kernel(name, options) end
+
+---Declares a kernel, its tangent `NAME_tl` and its adjoint `NAME_ad`, by the listed fields and scalars.
+---@param name string
+---@param options? tendril.Options
+---@param inputs tendril.Value[]
+---@return fun(outputs: table<string, tendril.Value>)
+function differentiable_kernel(name, options, inputs) end
 
 ---Sets options for the kernels after it.
 ---@param options tendril.Options
