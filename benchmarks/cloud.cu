@@ -17,7 +17,11 @@
 #include <string>
 #include <vector>
 
-extern "C" const td_kernel cloud_scheme_info;
+// The kernel may be the scheme's tangent or its adjoint instead.
+#ifndef INFO
+#define INFO cloud_scheme_info
+#endif
+extern "C" const td_kernel INFO;
 
 constexpr int timed_calls = 9;
 
@@ -99,7 +103,7 @@ public:
     spec.nx = int64_t(host.size()), spec.ny = spec.nz = 1, spec.memory = TD_HOST;
     check(td_grid_create(&grid, &spec));
     check(td_field_view(&view, grid, "c--", TD_F64, TD_HOST, host.data()));
-    check(td_field_create(&field, grid, "c--", TD_F64, cloud_scheme_info.memory));
+    check(td_field_create(&field, grid, "c--", TD_F64, INFO.memory));
     check(td_field_copy(&field, &view, nullptr));
   }
   buffer(const buffer &) = delete;
@@ -168,7 +172,7 @@ public:
   }
 
 private:
-  const td_kernel &info = cloud_scheme_info;
+  const td_kernel &info = INFO;
   const std::vector<td_argument> arguments{info.arguments, info.arguments + info.argument_count};
   std::string folder;
   int64_t sample_count;
@@ -217,9 +221,9 @@ int main(int argc, char **argv) {
   const int samples = std::atoi(argv[2]), levels = std::atoi(argv[3]);
   const int columns = std::atoi(argv[4]), block = std::atoi(argv[5]);
   require(samples > 0 && levels > 0 && columns > 0 && block > 0 && columns % block == 0, usage);
-  require(cloud_scheme_info.precision == TD_F64, "the kernel must be f64");
+  require(INFO.precision == TD_F64, "the kernel must be f64");
   td_grid_spec spec = {};
   spec.nx = block, spec.ny = columns / block, spec.nz = levels;
-  spec.layout = cloud_scheme_info.layout, spec.memory = cloud_scheme_info.memory;
+  spec.layout = INFO.layout, spec.memory = INFO.memory;
   benchmark(argv[1], samples, spec, std::atof(argv[6])).run();
 }

@@ -14,15 +14,16 @@ from pathlib import Path
 
 from . import cpu_tables, dimension_tables, everyday_tables, gpu_tables, model_tables, report
 from .cloud_table import cloud
+from .derivative_tables import derivatives
 from .estimates import JUDGED, overall_accuracy
 from .peers import run
-from .peers.workloads import TABLES, WORKLOADS
+from .peers.workloads import TABLES, VALUES
 from .results import PEERS, Results, Row, load
 from .tendril_bench import Bench, Measure
 from .tools import PRECISIONS, ROOT, Failure
 
 # The CPU runs these only if they are named, and at small sizes.
-ANYWHERE = ["cloud", *everyday_tables.SECTIONS, *dimension_tables.SECTIONS]
+ANYWHERE = ["cloud", "derivatives", *everyday_tables.SECTIONS, *dimension_tables.SECTIONS]
 SECTIONS = {"cuda": [*ANYWHERE, *model_tables.SECTIONS, *gpu_tables.SECTIONS], "cpu": [*cpu_tables.SECTIONS]}
 OTHERS = [peer for peer in PEERS if peer != "tendril"]
 
@@ -44,7 +45,7 @@ def positive(text: str) -> int:
 
 
 def parse() -> argparse.Namespace:
-    parts = [*TABLES, *WORKLOADS, "alone", *SECTIONS["cuda"], *SECTIONS["cpu"]]
+    parts = [*TABLES, *VALUES, "alone", *SECTIONS["cuda"], *SECTIONS["cpu"]]
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--tendril", type=Path, default=ROOT / "build/gen/tendril", help="the program, in its build folder")
@@ -62,7 +63,7 @@ def parse() -> argparse.Namespace:
     add("--limit", type=positive, default=900, metavar="SECONDS", help="for each job; 900 by default")
     add("--deadline", type=positive, default=math.inf, metavar="SECONDS", help="for them all")
     arguments = parser.parse_args()
-    own = [*TABLES, *WORKLOADS, *SECTIONS[arguments.device]]
+    own = [*TABLES, *VALUES, *SECTIONS[arguments.device]]
     arguments.only = arguments.only or own
     if "alone" in arguments.only:
         arguments.only += SECTIONS[arguments.device]
@@ -75,9 +76,19 @@ def parse() -> argparse.Namespace:
     return arguments
 
 
+def request_for(arguments: argparse.Namespace, precisions: list[str], workloads: list[str]) -> run.Request:
+    peers = [peer for peer in arguments.peers if peer in OTHERS]
+    return run.Request(
+        workloads, precisions, peers, arguments.small, arguments.jobs, arguments.limit, arguments.deadline
+    )
+
+
 def measure_sections(arguments: argparse.Namespace, bench: Bench, results: Results) -> list[str]:
     """Gives the failures. A section that fails does not stop the others."""
     starts: dict[str, Callable[[Bench], Measure]] = {"cloud": partial(cloud, data=arguments.cloud_data)}
+    starts["derivatives"] = partial(
+        derivatives, data=arguments.cloud_data, request=partial(request_for, arguments, ["f64"])
+    )
     starts |= everyday_tables.SECTIONS | model_tables.SECTIONS | gpu_tables.SECTIONS | cpu_tables.SECTIONS
     starts |= dimension_tables.SECTIONS
     measures = {name: start(bench) for name, start in starts.items() if name in arguments.only}
@@ -112,9 +123,7 @@ def measure(arguments: argparse.Namespace) -> tuple[Results, list[str]]:
 
     workloads = [name for table, names in TABLES.items() for name in names if name in only or table in only]
     if workloads:
-        peers, is_small = [peer for peer in arguments.peers if peer in OTHERS], arguments.small
-        limits = arguments.jobs, arguments.limit, arguments.deadline
-        run.measure(run.Request(workloads, arguments.precisions, peers, is_small, *limits), tendril, device, save)
+        run.measure(request_for(arguments, arguments.precisions, workloads), tendril, device, save)
     with tempfile.TemporaryDirectory() as folder:
         return results, measure_sections(arguments, Bench(tendril, device, Path(folder), arguments.small), results)
 

@@ -31,6 +31,7 @@ class Cell:
     error: float | None = None  # against tendril
     failure: str = ""
     log: str = ""  # the end of what a failed job printed
+    peak_bytes: int | None = None  # of the device's memory in a call, with its inputs and outputs
 
     @property
     def ms(self) -> float:

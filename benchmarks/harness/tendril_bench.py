@@ -174,12 +174,20 @@ class Bench:
         """In a process of its own, and so beside a copy of its own."""
         return self.time_all([case])[case]
 
-    def program(self, script: str, options: Iterable[str], host: list[str], is_long: bool = False) -> Future[str]:
+    def program(
+        self, script: str, options: Iterable[str], host: list[str], is_long: bool = False, kernel: str = ""
+    ) -> Future[str]:
         """Adds the build of a host with a script's code, and gives the program's path."""
 
         def build() -> str:
             folder = self.new_folder()
-            code = generate(self.tendril, script, folder, self.device, settings(*options))
+            code = generate(
+                self.tendril,
+                script,
+                folder,
+                self.device,
+                [*settings(*options), *(["--kernel", kernel] if kernel else [])],
+            )
             compiler = nvcc() if self.device == "cuda" else CC
             output_of([*compiler, *code, *host, runtime_library(self.tendril), "-lm", "-o", f"{folder}/program"])
             return f"{folder}/program"

@@ -52,6 +52,7 @@ class Outcome:
     copy_batches_ms: list[float] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)  # of each phase
     samples: list[Numbers] = field(default_factory=list)
+    peak_bytes: int | None = None
 
 
 def environment(folder: str) -> dict[str, str]:

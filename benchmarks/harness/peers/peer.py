@@ -47,6 +47,10 @@ class Peer(ABC):
     @abstractmethod
     def wait(self) -> None: ...
 
+    def peak_bytes(self) -> int | None:
+        """What a call takes, with its inputs and outputs. A peer that pools memory knows that better than the driver."""
+        return None
+
     @abstractmethod
     def samples(self) -> list[Numbers]:
         """Of each output of the last call."""

@@ -73,6 +73,7 @@ def cell_of(job: Job, outcome: Outcome, reference: Outcome) -> Cell:
     if outcome.failure:
         return cell
     cell.batches_ms = [round(ms, 6) for ms in outcome.batches_ms]
+    cell.peak_bytes = outcome.peak_bytes
     if reference.failure:
         cell.failure = "there is no answer from tendril to compare with"
         return cell

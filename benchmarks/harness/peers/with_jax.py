@@ -1,6 +1,7 @@
 """jax.jit, with static shapes."""
 
 from collections.abc import Callable
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -23,7 +24,7 @@ def while_loop(condition: Callable[..., Array], body: Callable[..., Arrays], sta
     return tuple(jax.lax.while_loop(lambda state: condition(*state), lambda state: body(*state), state))
 
 
-LIBRARY = Library(jnp, pad, indices, while_loop)
+LIBRARY = Library(jnp, pad, indices, while_loop, jax.vjp)
 UNTUNED = {"xla_gpu_autotune_level": 0}
 
 
@@ -65,6 +66,10 @@ class Jax(Peer):
 
     def wait(self) -> None:
         jax.block_until_ready(self.outputs)
+
+    def peak_bytes(self) -> int | None:
+        plan: Any = self.program.memory_analysis()
+        return plan and int(plan.argument_size_in_bytes + plan.output_size_in_bytes + plan.temp_size_in_bytes)
 
     def samples(self) -> list[Numbers]:
         return [np.asarray(sample) for sample in self.sample(list(zip(self.outputs, self.sampled)))]

@@ -25,7 +25,7 @@ def while_loop(condition: Callable[..., Array], body: Callable[..., Arrays], sta
     return tuple(torch.while_loop(condition, body, state))
 
 
-LIBRARY = Library(torch, pad, indices, while_loop)
+LIBRARY = Library(torch, pad, indices, while_loop, torch.func.vjp)
 
 
 def take(array: Array, along: Indices) -> Array:
@@ -83,6 +83,14 @@ class Torch(Peer):
     def wait(self) -> None:
         if self.setting.device == "cuda":
             torch.cuda.synchronize()
+
+    def peak_bytes(self) -> int | None:
+        if self.setting.device != "cuda":
+            return None
+        self.outputs = ()
+        torch.cuda.reset_peak_memory_stats()
+        self.call()
+        return int(torch.cuda.max_memory_allocated())
 
     def samples(self) -> list[Numbers]:
         pairs = zip(self.problem.workload.outputs, self.outputs)

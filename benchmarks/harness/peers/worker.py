@@ -1,5 +1,6 @@
 """The process of a job. Every peer is timed by the same code."""
 
+import ctypes
 import math
 import sys
 import time
@@ -54,6 +55,14 @@ def time_afresh(peer: Peer) -> list[float]:
     return times[1:]
 
 
+def free_bytes(setting: Setting) -> int:
+    """Of the GPU, which must be open; or 0 if the driver does not say."""
+    free, total = ctypes.c_size_t(), ctypes.c_size_t()
+    if setting.device == "cuda":
+        ctypes.CDLL("libcuda.so.1").cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total))
+    return free.value
+
+
 def measure(job: Job, setting: Setting, folder: Path, use: Callable[[Use], None], outcome: Outcome) -> None:
     @contextmanager
     def phase(name: str) -> Iterator[None]:
@@ -76,12 +85,14 @@ def measure(job: Job, setting: Setting, folder: Path, use: Callable[[Use], None]
     with phase("prepare"):
         peer.prepare()
     use(Use.ALONE)
+    free_before = free_bytes(setting)
     with phase("load"):
         peer.load()
         peer.wait()
     with phase("first call"):
         peer.call()
         peer.wait()
+    taken = free_before - free_bytes(setting) if free_before else None
     with phase("sample"):
         outcome.samples = [problem.in_xyz_order(sample) for sample in peer.samples()]
     with phase("time"):
@@ -89,6 +100,7 @@ def measure(job: Job, setting: Setting, folder: Path, use: Callable[[Use], None]
         outcome.batches_ms = time_afresh(peer) if restarts else time_back_to_back(peer.call, peer.wait)
         if isinstance(peer, Tendril):
             outcome.copy_batches_ms = time_back_to_back(peer.copier(), peer.wait)
+    outcome.peak_bytes = peer.peak_bytes() or taken
 
 
 def main() -> None:

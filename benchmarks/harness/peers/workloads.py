@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..tools import BARE_SOLVE, COLUMNS, CUBE, LEVELS, ROOT, SLAB
+from .adjoints import derived_from
 from .everyday import EVERYDAY
 from .fields import EITHER_SIGN, INV_DZ_C, INV_DZ_F
 from .formulas import boxes, columns, kessler, miniweather, solves, weno
@@ -198,4 +199,7 @@ EXAMPLES = (
     ),
 )
 TABLES = {"peers": [workload.name for workload in EXAMPLES], "everyday_peers": list(EVERYDAY)}
-WORKLOADS = {workload.name: workload for workload in EXAMPLES} | EVERYDAY
+VALUES = {workload.name: workload for workload in EXAMPLES} | EVERYDAY
+DERIVED = derived_from(VALUES)
+ADJOINTS = {workload.name: workload for workload in (derived.adjoint() for derived in DERIVED)}
+WORKLOADS = VALUES | ADJOINTS

@@ -14,6 +14,7 @@ class Library:
     pad: Callable[[Array, int, int, int], Array]  # along an axis, with so many zeros before and after
     indices: Callable[[Array, int], Array]  # along an axis of an array, shaped to broadcast against it
     while_loop: Callable[[Callable[..., Array], Callable[..., Arrays], Arrays], Arrays]  # condition, body, state
+    vjp: Callable[..., Any] | None = None  # as jax.vjp
 
 
 def cut(array: Array, axis: int, start: int, stop: int | None) -> Array:

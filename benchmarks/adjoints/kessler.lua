@@ -1,0 +1,3 @@
+-- Kessler's scheme, with its derivatives by the state.
+defaults { derivatives = "theta,qv,qc,qr" }
+require "../../examples/kessler"
