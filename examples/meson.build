@@ -28,6 +28,7 @@ endif
 
 subdir('miniweather')
 subdir('dimensions')
+subdir('assimilation')
 
 foreach name : ['advection', 'continuity', 'diagnostics', 'diffusion', 'filter', 'laplacian', 'sponge', 'two_stages']
   test('verify ordinary ' + name, tendril,

@@ -1,7 +1,7 @@
 // Puts an atmosphere whose temperature falls by 6.5 K a kilometre on pressure levels, over the sea and over a mountain.
 // It fails unless the results are near the exact ones, and NaN inside the mountain.
 #include "isobaric.h"
-#include "host.h"
+#include "../host.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 // Restores the layers of a column of which every third has vanished, and lets a shower fall through many layers at
 // once. It fails unless the tracers keep their mass, and the rain moves as far as it should.
 #include "remapping.h"
-#include "host.h"
+#include "../host.h"
 
 #include <math.h>
 

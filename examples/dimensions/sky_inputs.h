@@ -2,7 +2,7 @@
 #ifndef SKY_INPUTS_H
 #define SKY_INPUTS_H
 
-#include "host.h"
+#include "../host.h"
 #include "longwave.h"
 #include "sky.h"
 

@@ -2,7 +2,7 @@
 // A wind carries waves of tracer once around a periodic slice, while they mix vertically. It fails unless each tracer
 // keeps its mass, and ends near the exact solution.
 #include "transport.h"
-#include "host.h"
+#include "../host.h"
 
 #include <math.h>
 

@@ -80,7 +80,8 @@ def reversible_kessler(xp: Library, *arguments: Array) -> Arrays:
     def power(base: Array, exponent: float) -> Array:
         return xp.np.where(base > 0, xp.np.where(base > 0, base, 1.0) ** exponent, 0.0)
 
-    return kessler.masked(Library(xp.np, xp.pad, xp.indices, unrolled), *arguments, power=power)
+    formula: Formula = kessler.masked
+    return formula(Library(xp.np, xp.pad, xp.indices, unrolled), *arguments, power=power)
 
 
 def with_trace(values: Callable[[int], Numbers], nz: int) -> Numbers:

@@ -1,4 +1,4 @@
-// What the hosts in this folder share. They run on the CPU or a GPU, according to the code that they are linked with.
+// What the small hosts share. They run on the CPU or a GPU, according to the code that they are linked with.
 #ifndef HOST_H
 #define HOST_H
 
@@ -25,7 +25,7 @@ struct model {
   td_grid *grid;
   td_memory memory;
   td_precision precision;
-  td_array arrays[24];
+  td_array arrays[64];
   int count;
 };
 
@@ -37,15 +37,24 @@ static inline struct model open_model(const td_kernel *kernel, td_grid_spec spec
   return model;
 }
 
+static inline void send_array(const struct model *model, const char *location, td_array array, const void *values) {
+  td_array ours;
+  check(
+      td_array_view(&ours, model->grid, location, model->precision, TD_HOST, (void *)values, array.rank, array.extent));
+  check(td_array_copy(&array, &ours, NULL));
+}
+
+static inline void send_field(const struct model *model, const char *location, td_field field, const void *values) {
+  send_array(model, location, (td_array){.field = field}, values);
+}
+
 // It starts as a copy of the caller's dense array, or else as zeros.
 static inline td_array new_array(struct model *model, const char *location, int rank, const int64_t *extent,
                                  void *values) {
-  td_array *array = &model->arrays[model->count++], ours;
+  td_array *array = &model->arrays[model->count++];
   check(td_array_create(array, model->grid, location, model->precision, model->memory, rank, extent));
-  if (values) {
-    check(td_array_view(&ours, model->grid, location, model->precision, TD_HOST, values, rank, extent));
-    check(td_array_copy(array, &ours, NULL));
-  }
+  if (values)
+    send_array(model, location, *array, values);
   return *array;
 }
 
