@@ -119,6 +119,7 @@ test('examples are current', find_program('examples_are_current.sh'),
   suite: 'scripts',
 )
 test('output is stable', find_program('output_is_stable.sh'), args: tendril, suite: 'scripts')
+subdir('adjoints')
 subdir('moist')
 subdir('tables')
 subdir('implicit')

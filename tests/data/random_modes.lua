@@ -5,7 +5,7 @@
 local modes, current = {}, {}
 local all_reproducible = option("all_reproducible", false)
 local all_marked = option("all_marked", false)
-local all_typed = option("all_typed", false)
+local all_typed, some_typed = option("all_typed", false), option("some_typed", true)
 local sequence, has_marks, type_sequence, types, variant_sequence
 
 function modes.pick(list)
@@ -24,7 +24,7 @@ end
 function modes.start(seed)
   variant_sequence = seed
   sequence, has_marks = seed, all_marked or seed % 7 == 4 or modes.wants_halos(seed)
-  type_sequence, types = seed, (all_typed or seed % 5 == 1 or seed % 5 == 2) and {}
+  type_sequence, types = seed, (all_typed or some_typed and (seed % 5 == 1 or seed % 5 == 2)) and {}
   current = { reproducible = all_reproducible or seed % 4 == 0, debug = seed % 10 == 1,
     levels = seed % 3 == 1 and "top_down" or "bottom_up" }
   return current

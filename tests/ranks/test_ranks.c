@@ -2,6 +2,7 @@
 #include "coverage.h"
 #include "share.h"
 
+#include "check/derivatives.h"
 #include "check/verify.h"
 
 #include <math.h>
@@ -93,6 +94,24 @@ DEFINE_TEST(weno_has_the_bits_of_one_rank) {
       check_split(&loaded[n], &problem, expected, cases[c].size, cases[c].split);
     check_narrow_parts(&loaded[n], n);
   }
+}
+
+// An adjoint only gathers, so it needs no exchange but the ordinary one. A scalar's and a profile's are sums.
+DEFINE_TEST(an_adjoint_has_the_bits_of_one_rank) {
+  const struct compilation *compilation =
+      compile("local c, u, v, K, dt = center 'c', field('u', 'fcc'), field('v', 'cfc'), profile 'K', scalar 'dt'\n"
+              "local across = y.upwind1(v, c, { south = value(0), north = extrapolate })\n"
+              "differentiable_kernel('channel', { distributed = true, reproducible = true, x = 'periodic' },\n"
+              "  { c, u, v, K, dt }) { G = dt * K * (x.div(x.weno(u, c, { order = 3 })) + y.div(across)) }\n",
+              NULL);
+  const struct loaded *loaded = load_once(compilation), *adjoint = &loaded[ROLE_ADJOINT];
+  const struct loaded_set set = gather_set(ARENA, loaded, loaded, ROLE_COUNT);
+  assert_true(verify_derivatives(&context, &set, &(struct derivative_check){.cells = (long long[]){9, 7, 2}}));
+  const struct problem problem = make_problem(adjoint->kernel, 29, 23, 2);
+  const struct array *expected = run_unsplit(adjoint, &problem);
+  for (int size = 1; size <= RANKS; size++)
+    check_split(adjoint, &problem, expected, size, (td_split){{0}, {0}});
+  check_narrow_parts(adjoint, 0);
 }
 
 DEFINE_TEST(a_part_may_be_narrower_than_a_stencil) {
@@ -439,6 +458,7 @@ int main(int argc, char **argv) {
       TEST(an_error_on_one_rank_reaches_all),
       TEST(debug_names_a_point_of_the_whole_grid),
       TEST(weno_has_the_bits_of_one_rank),
+      TEST(an_adjoint_has_the_bits_of_one_rank),
       TEST(a_part_may_be_narrower_than_a_stencil),
       TEST(arrays_of_every_type_have_the_bits_of_one_rank),
       TEST(the_ranks_must_agree_on_the_size_of_a_dimension),

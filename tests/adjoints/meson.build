@@ -1,0 +1,31 @@
+adjoint_suites = {
+  'sets': ['reference', 'emulate', 'cpu', 'cuda'],
+  'random_sets': ['reference kernels 1 160', 'reference dimensions 1 60', 'emulate kernels 1 2',
+    'cuda kernels 1 10', 'cuda dimensions 1 6'],
+}
+foreach name, runs : adjoint_suites
+  program = executable('test_' + name, 'test_' + name + '.c',
+    include_directories: '..',
+    link_with: support,
+    dependencies: [cmocka, generator_dep],
+  )
+  foreach run : runs
+    test(name + ' ' + run, program,
+      args: run.split(),
+      env: test_env,
+      suite: run.startswith('cuda') ? 'gpu' : 'cmocka',
+      timeout: 600,
+    )
+  endforeach
+endforeach
+
+# These skip unless python3 has JAX.
+python = find_program('python3', required: false)
+foreach device : python.found() ? ['reference', 'cuda'] : []
+  test('derivatives beside JAX ' + device, python,
+    args: [files('test_jax.py'), tendril, device],
+    env: {'PYTHONDONTWRITEBYTECODE': '1'},
+    suite: device == 'cuda' ? 'gpu' : 'scripts',
+    timeout: 600,
+  )
+endforeach
