@@ -14,8 +14,10 @@ add_project_arguments(cc.get_supported_arguments('-Wno-error=pass-failed'), lang
 
 libm = cc.find_library('m', required: false)
 
-# C++ serves nvcc and the tests of an install. Another project's build needs neither.
-has_cxx = not meson.is_subproject() and add_languages('cpp', native: false, required: false)
+is_wheel = get_option('wheel')
+
+# C++ serves nvcc and the tests of an install. Another project's build and a wheel need neither.
+has_cxx = not meson.is_subproject() and not is_wheel and add_languages('cpp', native: false, required: false)
 has_cuda = has_cxx and add_languages('cuda', native: false, required: get_option('cuda'))
 cuda_args = ['-arch=' + get_option('gpu_arch'), '-std=c++17']
 
@@ -26,6 +28,12 @@ subdir('packaging/mpi')
 subdir('runtime')
 subdir('templates')
 subdir('gen')
+if not meson.is_subproject()
+  subdir('python/tendril')
+endif
+if is_wheel
+  subdir_done()
+endif
 subdir('fortran')
 subdir('packaging')
 if not meson.is_subproject()

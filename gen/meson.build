@@ -1,4 +1,4 @@
-lua = dependency('lua5.4', 'lua-5.4', 'lua54', 'lua', version: ['>=5.4', '<5.5'])
+lua = dependency('lua5.4', 'lua-5.4', 'lua54', 'lua', version: ['>=5.4', '<5.5'], kwargs: is_wheel ? {'static': true} : {})
 
 lua_library = files(
   'lua/advection.lua',
@@ -64,5 +64,9 @@ generator_dep = declare_dependency(
   dependencies: runtime_needs,
 )
 
-tendril = executable('tendril', 'cli/main.c', dependencies: generator_dep, install: true)
+tendril = executable('tendril', 'cli/main.c',
+  dependencies: generator_dep,
+  install: true,
+  install_tag: is_wheel ? 'python-runtime' : 'runtime',
+)
 meson.override_find_program('tendril', tendril)

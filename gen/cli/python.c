@@ -57,9 +57,11 @@ static const char *json_geometry(struct arena *arena, const struct compiled *ker
       PUSH(arena, &needed, names[axis]);
   }
   return arena_printf(
-      arena, "\"topology\": \"%s\", \"axes\": \"%s\", \"directed\": \"%s\", \"geometry\": %s, \"heights_vary\": %s",
+      arena,
+      "\"topology\": \"%s\", \"axes\": \"%s\", \"directed\": \"%s\", \"geometry\": %s, \"heights_vary\": %s, "
+      "\"is_top_down\": %s",
       topology, text_string(&axes), text_string(&directed), json_names(arena, needed),
-      json_flag(kernel->options.heights_vary));
+      json_flag(kernel->options.heights_vary), json_flag(kernel->options.is_top_down));
 }
 
 // The precision and the layout are null if --set can still choose them.
@@ -73,11 +75,12 @@ static const char *json_kernel(struct arena *arena, const struct invocation *inv
   struct text arguments = {.arena = arena};
   for (int n = 0; n < kernel->interface.arguments.count; n++)
     text_add_item(&arguments, ",\n  ", json_argument(arena, kernel, &kernel->interface.arguments.items[n]));
-  return arena_printf(
-      arena, "{\"name\": \"%s\", \"precision\": %s, \"layout\": %s, %s,\n  \"dimensions\": %s,\n  \"arguments\": [%s]}",
-      kernel->name, json_text(arena, has_precision ? precision : NULL),
-      json_text(arena, has_layout ? layout_text(arena, options) : NULL), json_geometry(arena, kernel),
-      json_dimensions(arena, kernel, &problem), text_string(&arguments));
+  return arena_printf(arena,
+                      "{\"name\": \"%s\", \"precision\": %s, \"layout\": %s, %s,\n  \"dimensions\": %s,\n  "
+                      "\"derivatives\": null, \"arguments\": [%s]}",
+                      kernel->name, json_text(arena, has_precision ? precision : NULL),
+                      json_text(arena, has_layout ? layout_text(arena, options) : NULL), json_geometry(arena, kernel),
+                      json_dimensions(arena, kernel, &problem), text_string(&arguments));
 }
 
 // Planning can take longer than all else, so the cache also notes which module each request has led to.

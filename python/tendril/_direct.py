@@ -1,0 +1,127 @@
+"""Calls a kernel at once, on arrays that exist. What depends only on their shapes, strides and types is decided once."""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ._arrangement import ITEM_BYTES, UNWRITTEN, Arrangement
+from ._errors import warn_if_large
+from ._generator import Variant
+from ._interface import Argument, Keywords
+from ._libraries import Library, as_heights, as_number
+from ._native import Binding, capsule_pointer, last_error, runtime
+
+if TYPE_CHECKING:
+    from ._kernel import Kernel
+
+MOST_PLANS = 256
+
+
+@dataclass(frozen=True)
+class Dense:
+    """An array that each call makes: a new output, or the copy of an input."""
+
+    place: int  # among the kernel's fields
+    name: str
+    shape: tuple[int, ...]
+    order: list[int]
+    dtype: str
+    reason: str = ""  # for the copy
+    fill: float | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    variant: Variant
+    binding: Binding
+    gpu: int
+    new: list[Dense]
+    copies: list[Dense]
+
+
+class DirectCall:
+    """Serves the calls that have the same keywords, with values of the same Python types."""
+
+    def __init__(self, kernel: Kernel, library: Library, keywords: Keywords, arguments: Mapping[str, Any]) -> None:
+        self.kernel, self.library, self.keywords = kernel, library, keywords
+        self.fields = kernel._interface.fields()
+        self.names = [field.name for field in keywords.fields]
+        self.foreign = [(n, f) for n, f in enumerate(keywords.fields) if type(arguments[f.name]) not in library.types]
+        self.outputs = [(n, field.name) for n, field in enumerate(self.fields) if field.is_written]
+        self.pack_tensors = struct.Struct(f"{len(self.fields)}P").pack
+        self.pack_numbers = struct.Struct(f"{len(keywords.numbers)}d").pack
+        self.plans: dict[Hashable, Plan] = {}
+
+    def __call__(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        library, keywords = self.library, self.keywords
+        arrays = [arguments[name] for name in self.names]
+        for n, field in self.foreign:
+            arrays[n] = library.adopt(field.name, arrays[n], field.is_written)
+        values = [arguments[name] if name else 0.0 for name in keywords.numbers]
+        numbers = [v if type(v) is float else as_number(name, v) for name, v in zip(keywords.numbers, values)]
+        heights = as_heights(name, library.on_host(arguments[name])) if (name := keywords.heights) else None
+        heights_shape = () if heights is None else heights.shape
+        sizes = {name: arguments[name] for name in keywords.sizes}
+        key = (*map(library.signature, arrays), heights_shape, repr(sizes) if sizes else "")
+        plan = self.plans.get(key) or self.make_plan(key, arrays, sizes, heights_shape)
+        for new in plan.new:
+            arrays.insert(new.place, self.allocate(new, plan.gpu))
+        for copy in plan.copies:
+            arrays[copy.place] = self.convert(copy, arrays[copy.place], plan.gpu)
+        capsules, capsule_name = list(map(library.export, arrays)), library.capsule_name
+        if runtime.td_call_bound(
+            plan.binding.address,
+            self.pack_tensors(*[capsule_pointer(capsule, capsule_name) for capsule in capsules]),
+            library.tensor_offset,
+            self.pack_numbers(*numbers),
+            None if heights is None else heights.tobytes(),
+            plan.gpu,
+            None if plan.gpu < 0 else library.stream(plan.gpu),
+        ):
+            raise last_error()
+        self.kernel._latest = plan.variant
+        return {name: arguments.get(name, arrays[n]) for n, name in self.outputs}
+
+    def allocate(self, dense: Dense, gpu: int) -> Any:
+        array = self.library.empty(dense.shape, dense.order, dense.dtype, gpu)
+        if dense.fill is not None:
+            self.library.assign(array, dense.fill)
+        return array
+
+    def convert(self, dense: Dense, array: Any, gpu: int) -> Any:
+        copy = self.allocate(dense, gpu)
+        self.library.assign(copy, array.reshape(dense.shape))
+        if "int" in dense.dtype and not self.library.are_equal(copy, array):
+            raise self.kernel._interface.fault(f"'{dense.name}' must hold whole numbers that fit in {dense.dtype}")
+        warn_if_large(dense.name, math.prod(dense.shape) * ITEM_BYTES[dense.dtype], dense.reason)
+        return copy
+
+    def make_plan(self, key: Hashable, arrays: list[Any], sizes: dict[str, Any], heights: tuple[int, ...]) -> Plan:
+        kernel, interface, name = self.kernel, self.kernel._interface, self.keywords.heights
+        given = {name: self.library.describe(name, array) for name, array in zip(self.names, arrays)}
+        arrangement = Arrangement(interface, given, sizes, (name, heights) if name else None)
+        gpu = next((array.gpu for array in given.values() if array.gpu >= 0), -1)
+        new, copies = [], []
+
+        def dense(place: int, field: Argument, shape: tuple[int, ...], **more: Any) -> Dense:
+            return Dense(place, field.name, shape, arrangement.order_of(field), arrangement.type_of(field), **more)
+
+        for place, field in enumerate(self.fields):
+            if (array := given.get(field.name)) is None:
+                fill = UNWRITTEN[arrangement.type_of(field)] if arrangement.is_partly_written(field) else None
+                new.append(dense(place, field, arrangement.shape_of(field), fill=fill))
+            elif array.gpu != gpu and (array.gpu >= 0 or field.is_written):
+                where = "the host" if array.gpu < 0 else f"GPU {array.gpu}"
+                raise interface.fault(f"'{field.name}' is on {where}, but other arrays are on GPU {gpu}")
+            elif reason := arrangement.misfit(field, array) if array.gpu == gpu else "it is not on the GPU":
+                shape = tuple(array.shape) if field.axes(arrangement.left_out) else ()
+                copies.append(dense(place, field, shape, reason=reason))
+        variant = Variant(self.library.architecture(gpu) if gpu >= 0 else "", arrangement.settings())
+        if len(self.plans) >= MOST_PLANS:
+            self.plans.clear()
+        plan = self.plans[key] = Plan(variant, kernel._bind(variant, arrangement, name), gpu, new, copies)
+        return plan

@@ -1,0 +1,96 @@
+"""Runs the program tendril. It has a process of its own, so no script can harm the interpreter or outlast Ctrl-C."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ._errors import Error, ScriptWarning, warn
+from ._native import FOLDER, Module
+
+SILENT_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What a kernel is compiled for, besides its script."""
+
+    architecture: str = ""  # of a GPU, such as sm_90; or nothing for the CPU
+    settings: tuple[str, ...] = ()
+
+    def flags(self) -> list[str]:
+        device = ["--backend", "cuda", "--arch", self.architecture] if self.architecture else ["--backend", "cpu"]
+        return device + [f"--set={setting}" for setting in self.settings]
+
+    def __str__(self) -> str:
+        return ", ".join([self.architecture or "the CPU", *self.settings])
+
+
+@dataclass(frozen=True)
+class Source:
+    """A script as it was when it was loaded."""
+
+    path: str
+    text: bytes
+    flags: tuple[str, ...]
+
+    def run(self, command: str, flags: Sequence[str], task: str, cache: str = "") -> tuple[str, str]:
+        """Gives what the command printed, and its messages."""
+        words = [str(FOLDER / "tendril"), command, self.path, "--stdin", *self.flags, *flags]
+        environment = os.environ | {"TENDRIL_CACHE": cache} if cache else None
+        pipe = subprocess.PIPE
+        with open(os.memfd_create("script"), "w+b", buffering=0) as script:
+            script.write(self.text)
+            script.seek(0)
+            try:
+                process = subprocess.Popen(words, stdin=script, stdout=pipe, stderr=pipe, env=environment)
+            except (OSError, ValueError) as error:
+                raise Error(f"cannot run {words[0]} on {self.path!r}: {error}") from None
+        with process:
+            try:
+                output, messages = (stream.decode(errors="replace") for stream in wait(process, task))
+            finally:
+                process.terminate()  # it then stops its compilers, and removes their files
+        if process.returncode:
+            raise Error(messages.strip() or f"tendril ended with the status {process.returncode} while {task}")
+        return output, messages
+
+    def describe(self) -> Any:
+        output, messages = self.run("python", Variant().flags(), f"checking {self.path}")
+        if ": warning: " in messages:
+            warn(ScriptWarning(messages.strip()))
+        else:
+            sys.stderr.write(messages)  # what the script printed
+        return json.loads(output)
+
+    def build(self, kernel: str, variant: Variant, cache: str = "") -> tuple[Any, Module]:
+        """Also gives the script's description, as it is now."""
+        task = f"compiling '{kernel}' for {variant}; later runs will find it in the cache"
+        description = json.loads(self.run("python", ["--kernel", kernel, *variant.flags()], task, cache)[0])
+        if description["module"]:
+            return description, Module(description["module"], kernel)
+        if cache:
+            raise Error(f"cannot keep the compiled kernel '{kernel}' in {cache}")
+        with tempfile.TemporaryDirectory(prefix="tendril-") as folder:
+            return self.build(kernel, variant, folder)
+
+    def generate(self, kernel: str, variant: Variant) -> str:
+        with tempfile.TemporaryDirectory(prefix="tendril-") as folder:
+            self.run("gen", ["--kernel", kernel, "-o", folder, *variant.flags()], f"generating '{kernel}'")
+            return next(path for path in Path(folder).iterdir() if path.suffix != ".h").read_text(errors="replace")
+
+    def explain(self, kernel: str, variant: Variant, flags: Sequence[str]) -> str:
+        return self.run("explain", ["--kernel", kernel, *flags, *variant.flags()], f"explaining '{kernel}'")[0]
+
+
+def wait(process: subprocess.Popen[bytes], task: str) -> tuple[bytes, bytes]:
+    try:
+        return process.communicate(timeout=SILENT_SECONDS)
+    except subprocess.TimeoutExpired:
+        print(f"tendril: {task}", file=sys.stderr, flush=True)
+    return process.communicate()

@@ -1,0 +1,296 @@
+"""JAX's arrays. A call is a primitive, which becomes a custom call of XLA to the handler in xla.c.
+
+Its derivative is a second primitive, which is linear in the perturbations. That runs the tangent kernel, and its
+transpose runs the adjoint.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import math
+import os
+import shlex
+import struct
+import subprocess
+import tempfile
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
+
+from ._arrangement import ITEM_BYTES, UNWRITTEN, Arrangement, Shaped, dense_strides
+from ._derivatives import Derivatives
+from ._errors import Error, warn_if_large
+from ._generator import Variant
+from ._interface import Argument, Keywords
+from ._kernel import Kernel
+from ._libraries import NUMPY, as_heights, as_number, as_plain_numpy
+from ._native import FOLDER, Binding, capsule_pointer, get_include, last_error, runtime
+
+PLATFORMS = {"cpu": "cpu", "cuda": "CUDA"}  # as lowering names them, and as the FFI does
+MOST_CALLS = 256
+
+# XLA's programs hold their addresses, and do not say when they are done with them.
+BINDINGS: dict[Hashable, Binding] = {}
+
+
+@functools.cache
+def handlers() -> ctypes.CDLL:
+    includes = [f"-I{folder}" for folder in (get_include(), jax.ffi.include_dir())]
+    with tempfile.TemporaryDirectory(prefix="tendril-") as folder:
+        flags = ["-std=c11", "-shared", "-fPIC", *includes, str(FOLDER / "xla.c"), "-o", f"{folder}/xla.so"]
+        try:
+            subprocess.run([*shlex.split(os.environ.get("CC") or "cc"), *flags], capture_output=True, check=True)
+            return ctypes.CDLL(f"{folder}/xla.so")
+        except (OSError, subprocess.CalledProcessError) as error:
+            reason = getattr(error, "stderr", b"").decode(errors="replace") or error
+            raise Error(f"cannot compile the handler for JAX {jax.__version__}: {reason}") from None
+
+
+@functools.cache
+def target_on(platform: str) -> str:
+    handler = jax.ffi.pycapsule(getattr(handlers(), f"td_xla_{platform}"))
+    jax.ffi.register_ffi_target(f"tendril_{platform}", handler, platform=PLATFORMS[platform])
+    return f"tendril_{platform}"
+
+
+def is_traced(value: Any) -> bool:
+    return isinstance(value, jax.core.Tracer)
+
+
+class Call:
+    """All of a call but the values of its operands."""
+
+    def __init__(self, kernel: Kernel, keywords: Keywords, operands: Mapping[str, Any], known: dict[str, Any]) -> None:
+        self.kernel, self.keywords, self.names, self.known = kernel, keywords, list(operands), known
+        interface = self.interface = kernel._interface
+        arrays = {}
+        for name in (field.name for field in keywords.fields):
+            shape = operands[name].shape
+            arrays[name] = Shaped(shape, dense_strides(shape, range(len(shape))), operands[name].dtype.name)
+        heights = (name, (known | dict(operands))[name].shape) if (name := keywords.heights) else None
+        sizes, has_f64 = {name: known[name] for name in keywords.sizes}, jax.config.jax_enable_x64
+        self.arrangement = Arrangement(interface, arrays, sizes, heights, "f64" if has_f64 else "f32", any_strides=True)
+        for field in interface.fields():
+            self.check_type(field, arrays.get(field.name), has_f64)
+        for name in (name for name in keywords.numbers if name in operands):
+            if np.size(operands[name]) != 1 or jnp.iscomplexobj(operands[name]):
+                raise interface.fault(f"'{name}' must be one real number, but is {jax.typeof(operands[name])}")
+        self.shapes = {field.name: self.arrangement.shape_of(field) for field in interface.outputs()}
+        self.shapes |= {name: tuple(array.shape) for name, array in arrays.items()}
+        self.results = {
+            field.name: jax.core.ShapedArray(self.shapes[field.name], np.dtype(self.arrangement.type_of(field)))
+            for field in interface.outputs()
+        }
+        self.run = jax.jit(lambda *operands: VALUE.bind(*operands, call=self))
+
+    def __repr__(self) -> str:
+        return self.kernel.name
+
+    def check_type(self, field: Argument, array: Shaped | None, has_f64: bool) -> None:
+        dtype = self.arrangement.type_of(field)
+        if dtype == "float64" and not has_f64:
+            raise self.interface.fault(f"'{field.name}' is f64, which needs jax.config.update('jax_enable_x64', True)")
+        if array and not self.arrangement.has_type(field, array):
+            warn_if_large(field.name, math.prod(array.shape) * ITEM_BYTES[dtype], f"the kernel takes {dtype}")
+
+    def order_of(self, field: Argument) -> list[int]:
+        return self.arrangement.order_of(field) or list(range(len(self.shapes[field.name])))
+
+    def strides_of(self, field: Argument) -> list[int]:
+        return dense_strides(self.shapes[field.name], self.order_of(field))
+
+    def constants(self) -> tuple[list[float], Any]:
+        """The numbers and the heights. Those that are operands get values that pass the checks."""
+        numbers = [self.known.get(name, 1.0) if name else 0.0 for name in self.keywords.numbers]
+        name = self.keywords.heights
+        rising = np.arange(self.arrangement.sizes["z"] + (name == "z_f") if name else 0, dtype=np.float64)
+        return numbers, self.known.get(name, -rising if self.interface.is_top_down else rising)
+
+    def check(self, binding: Binding) -> None:
+        """By the runtime, on arrays that have no memory."""
+        capsules = []
+        for field in self.interface.fields():
+            cell = np.zeros(1, self.arrangement.type_of(field))
+            strides = [stride * cell.itemsize for stride in self.strides_of(field)]
+            capsules.append(NUMPY.export(np.lib.stride_tricks.as_strided(cell, self.shapes[field.name], strides)))
+        tensors = struct.pack(f"{len(capsules)}P", *(capsule_pointer(c, NUMPY.capsule_name) for c in capsules))
+        numbers, heights = self.constants()
+        constants = np.array(numbers).tobytes(), heights.tobytes() if self.keywords.heights else None
+        if runtime.td_check_bound(binding.address, tensors, NUMPY.tensor_offset, *constants):
+            raise last_error()
+
+    def bind_on(self, platform: str) -> Binding:
+        capability = jax.local_devices(backend="cuda")[0].compute_capability if platform == "cuda" else ""
+        arrangement, heights = self.arrangement, self.keywords.heights
+        variant = Variant(capability and f"sm_{capability.replace('.', '')}", arrangement.settings())
+        key = (self.kernel._key, variant, *arrangement.cells(), arrangement.left_out, heights)
+        binding = BINDINGS.setdefault(key, self.kernel._bind(variant, arrangement, heights))
+        self.check(binding)
+        return binding
+
+    def custom_call(self, platform: str, *values: Any) -> Any:
+        arrangement, fields = self.arrangement, self.interface.fields()
+        operands = dict(zip(self.names, values))
+        for name in set(operands).difference(self.interface.arguments) | set(self.keywords.numbers) & set(operands):
+            operands[name] = operands[name].astype(jnp.result_type(float))
+        for field in fields:
+            dtype = arrangement.type_of(field)
+            if field.name in operands and (operands[field.name].dtype != bool or dtype != "uint8"):
+                operands[field.name] = operands[field.name].astype(dtype)
+            elif field.name not in operands and arrangement.is_partly_written(field):
+                operands[field.name] = jnp.full(self.shapes[field.name], UNWRITTEN[dtype], dtype)
+        orders = {field.name: self.order_of(field) for field in fields}
+        places = {name: n for n, name in [*enumerate(operands), *enumerate(self.results, len(operands))]}
+        sources = [places.get(name, -1) for name in [*self.keywords.numbers, self.keywords.heights, *orders]]
+        numbers, heights = self.constants()
+        return jax.ffi.ffi_call(
+            target_on(platform),
+            [jax.ShapeDtypeStruct(result.shape, result.dtype) for result in self.results.values()],
+            input_layouts=[orders.get(name) for name in operands],
+            output_layouts=[orders[name] for name in self.results],
+            input_output_aliases={
+                list(operands).index(name): n for n, name in enumerate(self.results) if name in operands
+            },
+        )(
+            *operands.values(),
+            binding=np.array([self.bind_on(platform).address], np.int64),
+            heights=np.array([*heights, 0], np.float64),
+            numbers=np.array(numbers, np.float64),
+            sources=np.array(sources, np.int64),
+            strides=np.array([*(stride for field in fields for stride in self.strides_of(field)), 0], np.int64),
+        )
+
+    def derivatives(self, values: Sequence[Any], varied: Sequence[str]) -> Derivatives:
+        return Derivatives(self.kernel, self.known | dict(zip(self.names, values)), self.arrangement, jnp.zeros, varied)
+
+    def real_results(self) -> dict[str, Any]:
+        return {name: result for name, result in self.results.items() if result.dtype.kind == "f"}
+
+
+class JaxCall:
+    """Numbers and heights that are not traced become constants of XLA's program, so that a GPU need not be read."""
+
+    def __init__(self, kernel: Kernel, keywords: Keywords) -> None:
+        self.kernel, self.keywords = kernel, keywords
+        self.calls: dict[Hashable, Call] = {}
+
+    def as_field(self, field: Argument, value: Any) -> Any:
+        if not isinstance(value, jax.Array) and not is_traced(value):
+            value = as_plain_numpy(field.name, value)
+        dtype = {"i32": np.int32, "u8": np.uint8}.get(field.type or "")
+        if dtype and not field.is_written and not np.can_cast(value.dtype, dtype):
+            with np.errstate(all="ignore"):
+                if is_traced(value) or not (value.astype(dtype) == value).all():
+                    wanted = f"whole numbers that fit in {dtype.__name__}"
+                    raise self.kernel._interface.fault(
+                        f"'{field.name}' must hold {wanted}, and that type if it is traced"
+                    )
+            value = value.astype(dtype)
+        return jnp.asarray(value) if isinstance(value, np.ndarray) else value
+
+    def __call__(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        keywords, scalars = self.keywords, self.kernel._interface.arguments
+        operands = {field.name: self.as_field(field, arguments[field.name]) for field in keywords.fields}
+        is_eager = not any(map(is_traced, arguments.values()))
+        known: dict[str, Any] = {}
+        for name in filter(None, keywords.numbers):
+            if is_traced(arguments[name]):
+                operands[name] = arguments[name]
+            else:  # outside jax.jit, a program for each value of a scalar would cost more than reading it does
+                (operands if is_eager and name in scalars else known)[name] = as_number(name, arguments[name])
+        known |= {name: arguments[name] for name in keywords.sizes}
+        key: tuple[Hashable, ...] = (repr(known), jax.config.jax_enable_x64)
+        if (name := keywords.heights) and is_traced(arguments[name]):
+            operands[name] = arguments[name]
+        elif name:
+            value = arguments[name]
+            known[name] = np.array(as_heights(name, np.asarray(value) if isinstance(value, jax.Array) else value))
+            key += (known[name].shape, known[name].tobytes())
+        key += (
+            *operands,
+            *[None if type(value) is float else (value.shape, value.dtype) for value in operands.values()],
+        )
+        call = self.calls.get(key)
+        if call is None:
+            if len(self.calls) >= MOST_CALLS:
+                self.calls.clear()
+            call = self.calls[key] = Call(self.kernel, keywords, operands, known)
+        return dict(zip(call.results, call.run(*operands.values())))
+
+
+# The primitives. The tangent's operands are the call's, and then the perturbations of those that are `varied`.
+
+VALUE, TANGENT = Primitive("tendril"), Primitive("tendril_tangent")
+VALUE.multiple_results = TANGENT.multiple_results = True
+
+
+def tangents(*operands: Any, call: Call, varied: tuple[str, ...]) -> list[Any]:
+    values, perturbations = operands[: len(call.names)], operands[len(call.names) :]
+    found = call.derivatives(values, varied).tangents(dict(zip(varied, perturbations)))
+    return [
+        jnp.asarray(found[name], like.dtype).reshape(like.shape) if name in found else jnp.zeros(like.shape, like.dtype)
+        for name, like in call.real_results().items()
+    ]
+
+
+def differentiate(values: Sequence[Any], perturbations: Sequence[Any], call: Call) -> tuple[Any, list[Any]]:
+    given = {name: change for name, change in zip(call.names, perturbations) if not isinstance(change, ad.Zero)}
+    varied = tuple(call.derivatives(values, list(given)).varied)
+    changes = TANGENT.bind(*values, *(given[name] for name in varied), call=call, varied=varied) if varied else []
+    found = dict(zip(call.real_results(), changes))
+    zeros = {name: ad.Zero(result.to_tangent_aval()) for name, result in call.results.items()}
+    return VALUE.bind(*values, call=call), list((zeros | found).values())
+
+
+def transpose(cotangents: Sequence[Any], *operands: Any, call: Call, varied: tuple[str, ...]) -> list[Any]:
+    values, perturbations = operands[: len(call.names)], operands[len(call.names) :]
+    given = {name: bar for name, bar in zip(call.real_results(), cotangents) if not isinstance(bar, ad.Zero)}
+    found = call.derivatives([jnp.asarray(value) for value in values], varied).gradients(given)
+    return [None] * len(values) + [
+        jnp.asarray(found[name], change.aval.dtype) if ad.is_undefined_primal(change) else None
+        for name, change in zip(varied, perturbations)
+    ]
+
+
+def refuse_second_derivative(*_: Any, call: Call, varied: tuple[str, ...]) -> None:
+    raise call.interface.fault(f"there is no second derivative by '{varied[0]}'; only first derivatives are offered")
+
+
+def in_turn(primitive: Any) -> Callable[..., tuple[Any, list[int]]]:
+    """The rule for jax.vmap: one call for each member of the batch."""
+
+    def rule(operands: Sequence[Any], axes: Sequence[int | None], **parameters: Any) -> tuple[Any, list[int]]:
+        batched = {n: jnp.moveaxis(operands[n], axis, 0) for n, axis in enumerate(axes) if axis is not None}
+
+        def one(member: dict[int, Any]) -> Any:
+            return primitive.bind(*(member.get(n, operand) for n, operand in enumerate(operands)), **parameters)
+
+        results = jax.lax.map(one, batched)
+        return results, [0] * len(results)
+
+    return rule
+
+
+def lower_on(platform: str) -> Any:
+    return mlir.lower_fun(lambda *operands, call: call.custom_call(platform, *operands), multiple_results=True)
+
+
+VALUE.def_impl(lambda *operands, call: call.run(*operands))
+VALUE.def_abstract_eval(lambda *_, call: list(call.results.values()))
+ad.primitive_jvps[VALUE] = differentiate
+batching.primitive_batchers[VALUE] = in_turn(VALUE)
+for each in PLATFORMS:
+    mlir.register_lowering(VALUE, lower_on(each), platform=each)
+
+TANGENT.def_impl(tangents)
+TANGENT.def_abstract_eval(lambda *_, call, varied: list(call.real_results().values()))
+ad.primitive_jvps[TANGENT] = refuse_second_derivative
+ad.primitive_transposes[TANGENT] = transpose
+batching.primitive_batchers[TANGENT] = in_turn(TANGENT)
+mlir.register_lowering(TANGENT, mlir.lower_fun(tangents, multiple_results=True))

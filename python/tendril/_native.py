@@ -1,0 +1,75 @@
+"""The functions of binding.h. ctypes releases the GIL while each runs."""
+
+import ctypes
+import os
+import weakref
+from collections.abc import Sequence
+from ctypes import c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from pathlib import Path
+
+from ._errors import Error
+
+FOLDER = Path(__file__).resolve().parent
+
+# Compiled kernels find the runtime's functions here.
+runtime = ctypes.CDLL(str(FOLDER / "libbinding.so"), ctypes.RTLD_GLOBAL)
+runtime.td_last_error.restype = runtime.td_version.restype = c_char_p
+runtime.td_bind.argtypes = [c_void_p, c_void_p, c_void_p, c_char_p, c_int, c_bool]
+runtime.td_unbind.argtypes = [c_void_p]
+runtime.td_check_bound.argtypes = [c_void_p, c_char_p, c_size_t, c_char_p, c_char_p]
+runtime.td_call_bound.argtypes = [*runtime.td_check_bound.argtypes, c_int, c_void_p]
+
+VERSION: str = runtime.td_version().decode()
+
+capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
+
+
+def get_include() -> str:
+    """The folder to give a compiler with -I, for the code that tendril gen writes."""
+    return str(FOLDER / "include")
+
+
+def get_library() -> str:
+    """The static library to link that code with."""
+    return str(FOLDER / "libtendril.a")
+
+
+def last_error() -> Error:
+    return Error(runtime.td_last_error().decode(errors="replace"))
+
+
+def stop_threads() -> None:
+    """A child of fork would wait for ever for its parent's OpenMP threads. They start again when they are needed."""
+    for library in Module.with_openmp.values():
+        library.omp_pause_resource_all(1)
+
+
+os.register_at_fork(before=stop_threads)
+
+
+class Module:
+    """A compiled kernel. It is never unloaded."""
+
+    with_openmp: dict[int | None, ctypes.CDLL] = {}  # one for each OpenMP library  # noqa: RUF012
+
+    def __init__(self, path: str, kernel: str) -> None:
+        try:
+            library = ctypes.CDLL(path)
+        except OSError as error:
+            raise Error(f"cannot load the compiled kernel '{kernel}': {error}") from None
+        self.kernel = ctypes.addressof(ctypes.c_char.in_dll(library, f"{kernel}_info"))
+        if hasattr(library, "omp_pause_resource_all"):
+            Module.with_openmp[ctypes.cast(library.omp_pause_resource_all, c_void_p).value] = library
+
+
+class Binding:
+    """A kernel at one size."""
+
+    def __init__(self, module: Module, cells: Sequence[int], topology: str, left_out: int, has_centers: bool) -> None:
+        made = c_void_p()
+        sizes = (c_int64 * 3)(*cells)
+        status = runtime.td_bind(ctypes.byref(made), module.kernel, sizes, topology.encode(), left_out, has_centers)
+        self.address = made.value
+        weakref.finalize(self, runtime.td_unbind, made).atexit = False  # CUDA may have ended by then
+        if status:
+            raise last_error()

@@ -1,0 +1,259 @@
+"""torch's tensors. A call goes through the custom operator tendril::call whenever torch must record or transform it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch.autograd import forward_ad
+from torch.utils.dlpack import to_dlpack
+
+from ._arrangement import Arrangement, Shaped
+from ._derivatives import Derivatives
+from ._direct import DirectCall
+from ._errors import Error
+from ._interface import Keywords
+from ._kernel import KERNELS, Kernel
+from ._libraries import Library, as_number, as_plain_numpy
+
+
+class Torch(Library):
+    types = (torch.Tensor, torch.nn.Parameter)
+    capsule_name, tensor_offset = b"dltensor", 0
+
+    def adopt(self, name: str, value: Any, is_written: bool) -> Any:
+        if isinstance(value, torch.Tensor):
+            return value
+        if is_written:
+            raise Error(f"cannot write to '{name}', because the call has tensors of torch and it is not one")
+        array = as_plain_numpy(name, value)
+        return torch.from_numpy(array if array.flags.writeable else array.copy(order="K"))
+
+    def signature(self, array: Any) -> Hashable:
+        try:
+            return array.shape, array.stride(), array.dtype, array.device, array.layout, array.is_neg()
+        except RuntimeError:  # it has no strides, as `describe` will say
+            return None
+
+    def describe(self, name: str, array: Any) -> Shaped:
+        if array.layout != torch.strided or array.is_nested or array.device.type not in ("cpu", "cuda"):
+            raise Error(f"'{name}' must be a dense tensor, on the CPU or on an NVIDIA GPU")
+        dtype, flaw = str(array.dtype).removeprefix("torch."), "it is a negated view" if array.is_neg() else ""
+        return Shaped(array.shape, array.stride(), dtype, flaw, gpu=array.device.index if array.is_cuda else -1)
+
+    export = staticmethod(to_dlpack)
+
+    def empty(self, shape: Sequence[int], order: Sequence[int], dtype: str, gpu: int) -> Any:
+        return torch.empty_permuted(
+            shape, order, dtype=getattr(torch, dtype), device="cpu" if gpu < 0 else f"cuda:{gpu}"
+        )
+
+    def assign(self, to: Any, source: Any) -> None:
+        to[...] = source
+
+    def are_equal(self, copy: Any, source: Any) -> bool:
+        return bool((copy.double() == source.to(copy.device).double()).all())
+
+    def on_host(self, value: Any) -> Any:
+        return value.detach().double().numpy(force=True) if isinstance(value, torch.Tensor) else value
+
+    def architecture(self, gpu: int) -> str:
+        return "sm_{}{}".format(*torch.cuda.get_device_capability(gpu))
+
+    def stream(self, gpu: int) -> int:
+        return int(torch._C._cuda_getCurrentRawStream(gpu))  # torch.cuda.current_stream takes several microseconds
+
+
+TORCH = Torch()
+
+
+def is_transforming() -> bool:
+    """Whether forward differentiation, torch.func or a tracer is at work. torch has no public way to ask."""
+    return bool(
+        forward_ad._current_level >= 0
+        or torch._C._are_functorch_transforms_active()
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._is_tracing()
+    )
+
+
+class TorchCall:
+    def __init__(self, kernel: Kernel, keywords: Keywords, arguments: Mapping[str, Any]) -> None:
+        self.kernel, self.direct = kernel, DirectCall(kernel, TORCH, keywords, arguments)
+        self.tensors = [name for name in keywords.values() if isinstance(arguments[name], torch.Tensor)]
+        self.written = [field.name for field in keywords.fields if field.is_written]
+        self.has_subclass = any(type(arguments[name]) not in TORCH.types for name in self.tensors)
+
+    def __call__(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        is_recorded = torch.is_grad_enabled() and any(arguments[name].requires_grad for name in self.tensors)
+        if is_recorded or self.has_subclass or is_transforming():
+            return call_operator(self.kernel, arguments, is_compiling=False)
+        results = self.direct(arguments)
+        for name in self.written:
+            torch.autograd.graph.increment_version(arguments[name])
+        return results
+
+
+# The operator. Its second argument names its tensors, and then gives any sizes, as in "q,dt,nx=4". It changes no tensor.
+
+
+def arguments_of(names: str, tensors: Sequence[Any]) -> dict[str, Any]:
+    words = names.split(",")
+    sizes = [word.split("=") for word in words[len(tensors) :]]
+    return dict(zip(words, tensors)) | {name: int(size) for name, size in sizes}
+
+
+def with_own_outputs(kernel: Kernel, arguments: dict[str, Any]) -> dict[str, Any]:
+    return arguments | {name: arguments[name].clone() for name in kernel.outputs if name in arguments}
+
+
+def arrange(kernel: Kernel, arguments: Mapping[str, Any]) -> Arrangement:
+    keywords = kernel._interface.sort_keywords(arguments)
+    arrays = {field.name: TORCH.describe(field.name, arguments[field.name]) for field in keywords.fields}
+    heights = (keywords.heights, arguments[keywords.heights].shape) if keywords.heights else None
+    return Arrangement(kernel._interface, arrays, {name: arguments[name] for name in keywords.sizes}, heights)
+
+
+DIRECT_CALLS: dict[tuple[str, str], DirectCall] = {}
+
+
+@torch.library.custom_op(
+    "tendril::call", mutates_args=(), schema="(str kernel, str names, Tensor[] tensors) -> Tensor[]"
+)
+def operator(kernel: str, names: str, tensors: Sequence[Any]) -> list[Any]:
+    called = KERNELS[kernel]
+    arguments = with_own_outputs(called, arguments_of(names, tensors))
+    direct = DIRECT_CALLS.get((kernel, names))
+    if direct is None or direct.kernel is not called:
+        keywords = called._interface.sort_keywords(arguments)
+        direct = DIRECT_CALLS[kernel, names] = DirectCall(called, TORCH, keywords, arguments)
+    return list(direct(arguments).values())
+
+
+@operator.register_fake
+def outputs_without_values(kernel: str, names: str, tensors: Sequence[Any]) -> list[Any]:
+    called = KERNELS[kernel]
+    arguments = with_own_outputs(called, arguments_of(names, tensors))
+    arrangement = arrange(called, arguments)
+    gpu = max((array.gpu for _, array in arrangement.given), default=-1)
+    return [
+        arguments[output.name]
+        if output.name in arguments
+        else TORCH.empty(arrangement.shape_of(output), arrangement.order_of(output), arrangement.type_of(output), gpu)
+        for output in called._interface.outputs()
+    ]
+
+
+def each_of_batch(info: Any, axes: Any, kernel: str, names: str, tensors: Sequence[Any]) -> tuple[list[Any], list[int]]:
+    results = [
+        operator(kernel, names, [t if axis is None else t.select(axis, n) for t, axis in zip(tensors, axes[2])])
+        for n in range(info.batch_size)
+    ]
+    return [torch.stack(parts) for parts in zip(*results)], [0] * len(results[0])
+
+
+operator.register_vmap(each_of_batch)
+
+# Derivatives
+
+
+def save(context: Any, kernel: str, names: str, tensors: Sequence[Any], outputs: Sequence[Any]) -> None:
+    context.kernel, context.names = KERNELS[kernel], names
+    context.results = [(output.shape, output.dtype, output.device) for output in outputs]
+    context.save_for_backward(*tensors)
+
+
+def derivatives_of(context: Any, are_varied: Sequence[bool]) -> Derivatives:
+    kernel, device = context.kernel, context.results[0][2]
+    arguments = arguments_of(context.names, context.saved_tensors)
+    varied = [name for name, is_varied in zip(arguments, are_varied) if is_varied]
+
+    def zeros(shape: tuple[int, ...], dtype: str) -> Any:
+        return torch.zeros(shape, dtype=getattr(torch, dtype), device=device)
+
+    return Derivatives(kernel, arguments, arrange(kernel, with_own_outputs(kernel, arguments)), zeros, varied)
+
+
+def gradients(context: Any, cotangents: Sequence[Any], are_needed: Sequence[bool]) -> list[Any]:
+    derivatives = derivatives_of(context, are_needed)
+    given = {name: bar for name, bar in zip(context.kernel.outputs, cotangents) if bar is not None}
+    found = derivatives.gradients(given)
+    pairs = zip(derivatives.arguments, context.saved_tensors)
+    return [found[name].to(tensor.device, tensor.dtype) if name in found else None for name, tensor in pairs]
+
+
+def save_for_operator(ctx: Any, inputs: Any, output: Any) -> None:
+    save(ctx, *inputs, output)  # type: ignore[call-arg]
+
+
+operator.register_autograd(
+    lambda context, cotangents: (None, None, gradients(context, cotangents, context.needs_input_grad[2])),
+    setup_context=save_for_operator,
+)
+
+
+class Differentiable(torch.autograd.Function):  # type: ignore[misc]
+    """Adds forward differentiation and torch.func to the operator, but torch.compile cannot trace it."""
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(kernel: str, names: str, *tensors: Any) -> tuple[Any, ...]:
+        return tuple(operator(kernel, names, list(tensors)))
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
+        save(ctx, inputs[0], inputs[1], inputs[2:], output)
+        ctx.save_for_forward(*inputs[2:])
+        ctx.set_materialize_grads(False)
+
+    @staticmethod
+    def backward(ctx: Any, *cotangents: Any) -> tuple[Any, ...]:
+        return None, None, *gradients(ctx, cotangents, ctx.needs_input_grad[2:])
+
+    @staticmethod
+    def jvp(ctx: Any, *perturbations: Any) -> tuple[Any, ...]:
+        derivatives = derivatives_of(ctx, [tangent is not None for tangent in perturbations[2:]])
+        found = derivatives.tangents(dict(zip(derivatives.arguments, perturbations[2:])))
+        return tuple(
+            found[name].reshape(shape).to(device, dtype)
+            if name in found
+            else torch.zeros(shape, dtype=dtype, device=device)
+            if dtype.is_floating_point
+            else None
+            for name, (shape, dtype, device) in zip(ctx.kernel.outputs, ctx.results)
+        )
+
+
+def as_tensor(name: str, value: Any, is_number: bool, is_compiling: bool) -> Any:
+    if isinstance(value, torch.Tensor):
+        return value
+    if is_number:
+        return torch.tensor(value if is_compiling else as_number(name, value), dtype=torch.float64, device="cpu")
+    return torch.as_tensor(np.asarray(value), device="cpu") if is_compiling else TORCH.adopt(name, value, False)
+
+
+def call_operator(kernel: Kernel, arguments: dict[str, Any], is_compiling: bool) -> dict[str, Any]:
+    """torch.compile traces this."""
+    interface = kernel._interface
+    keywords = interface.sort_keywords(arguments)
+    written = [field.name for field in keywords.fields if field.is_written]
+    for name in written:
+        output = arguments[name] if is_compiling else TORCH.adopt(name, arguments[name], True)
+        if isinstance(output, torch.Tensor) and torch.is_grad_enabled() and output.requires_grad and output.is_leaf:
+            raise interface.fault(f"cannot write to '{name}', which is a leaf that requires grad; give its clone()")
+    names = keywords.values()
+    tensors = [as_tensor(name, arguments[name], name in keywords.numbers, is_compiling) for name in names]
+    olds = dict(zip(names, tensors))
+    if torch.is_grad_enabled():  # the adjoint needs the old values
+        tensors = [olds[name].clone() if name in written else olds[name] for name in names]
+    words = ",".join(names + [f"{name}={arguments[name]}" for name in keywords.sizes])
+    found = (
+        operator(kernel._key, words, tensors) if is_compiling else Differentiable.apply(kernel._key, words, *tensors)
+    )
+    results = {name: olds[name].copy_(new) if name in written else new for name, new in zip(kernel.outputs, found)}
+    if any(isinstance(arguments[name], torch.Tensor) for name in names):
+        return results
+    return {name: result.numpy() for name, result in results.items()}

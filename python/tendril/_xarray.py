@@ -1,0 +1,220 @@
+"""xarray's DataArrays, whose dimensions are matched by name, and may be in any order."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import xarray
+
+from ._arrangement import halo_before
+from ._interface import AXES, HEIGHTS, Argument
+from ._kernel import Kernel
+
+CF_AXES = {"X": "x", "Y": "y", "Z": "z", "T": "time"}
+NO_HALO = [[0, 0]] * 3
+GRID_HEIGHTS = {
+    name: Argument(name, f"--{name[-1]}", NO_HALO, "f64", [], False, True, False, False) for name in HEIGHTS
+}
+
+
+def stated_role(kernel: Kernel, array: xarray.DataArray, dim: Hashable) -> str | None:
+    """What a dimension's coordinate or its customary name says that it is."""
+    attributes = array[dim].attrs
+    if "positive" in attributes:
+        return "z"
+    if array[dim].dtype.kind in "mM":
+        return "time"
+    name = str(dim).lower()
+    words = (name, re.split(r"[_\d]", name)[0])
+    customary = (role for word in words for role, names in kernel._script._customary.items() if word in names.split())
+    return CF_AXES.get(str(attributes.get("axis")).upper()) or next(customary, None)
+
+
+class Matching:
+    """Gives each dimension of the arrays a role: x, y, z, time, or a dimension of the script."""
+
+    def __init__(self, kernel: Kernel, arrays: dict[str, xarray.DataArray], chosen: Mapping[Hashable, str]) -> None:
+        self.interface, self.arrays = kernel._interface, arrays
+        known = GRID_HEIGHTS | self.interface.arguments
+        self.fields = {name: known[name] for name in arrays if name in known and not known[name].is_scalar}
+        self.roles = dict(chosen)
+        for name, field in self.fields.items():
+            self.roles = {dim: str(dim) for dim in arrays[name].dims if dim in field.dimensions} | self.roles
+        for array in arrays.values():
+            stated = {dim: stated_role(kernel, array, dim) for dim in array.dims}
+            self.roles = {dim: role for dim, role in stated.items() if role} | self.roles
+        while self.deduce_role():
+            pass
+        for name, array in arrays.items():
+            self.check(name, array)
+
+    def choices(self, dim: Hashable) -> list[str]:
+        """The roles that every field with this dimension still lacks."""
+        choices = [*AXES, *self.interface.dimensions]
+        for name, field in self.fields.items():
+            if dim in self.arrays[name].dims:
+                taken = [self.roles.get(other) for other in self.arrays[name].dims]
+                choices = [role for role in choices if role in field.axes(0) and role not in taken]
+        return choices
+
+    def deduce_role(self) -> bool:
+        """Of one more dimension, if it can have no other, or if the kernel could not tell the difference."""
+        unknown = {name: [dim for dim in self.arrays[name].dims if dim not in self.roles] for name in self.fields}
+        choices = {dim: self.choices(dim) for dims in unknown.values() for dim in dims}
+        found = [(dim, roles[0]) for dim, roles in choices.items() if len(roles) == 1]
+        for name, dims in unknown.items():
+            for role in (role for role in self.fields[name].axes(0) if role not in ("x", "y")):
+                able = [dim for dim in dims if role in choices[dim]]
+                found += [(able[0], role)] if len(able) == 1 else []
+        for dim, roles in choices.items():
+            noticed = [role for role in roles if role in self.interface.directed or role not in AXES]
+            is_lone = roles == ["x", "y"] and all(len(dims) == 1 for dims in unknown.values() if dim in dims)
+            has_surfaces = len({field.location for field in self.interface.fields()}) > 1
+            if roles and not noticed and not ("z" in roles and has_surfaces) or is_lone and len(noticed) < 2:
+                found.append((dim, (noticed or roles)[0]))
+        self.roles |= found[:1]
+        return bool(found)
+
+    def check(self, name: str, array: xarray.DataArray) -> None:
+        wanted = ["time", *(self.fields[name].axes(0) if name in self.fields else [])]
+        for dim in array.dims:
+            role = self.roles.get(dim)
+            fix = f"say what it is, as in dims={{{dim!r}: 'z'}}; it may be x, y, z, time or a dimension of the script"
+            if role is None:
+                raise self.interface.fault(f"nothing tells what the dimension {dim!r} of '{name}' is; {fix}")
+            if role not in wanted:
+                raise self.interface.fault(
+                    f"the dimension {dim!r} looks like {role}, but '{name}' has no room for that; {fix}"
+                )
+            wanted.remove(role)
+
+    def lacking(self) -> list[str]:
+        """The axes that are left out of every array, as files may leave them out."""
+        present = [self.roles[dim] for array in self.arrays.values() for dim in array.dims]
+        return [] if "y" in present or not self.has_horizontal() else ["y"] if "x" in present else ["x", "y"]
+
+    def has_horizontal(self) -> bool:
+        return any(field.location[:2] != "--" for field in self.fields.values())
+
+    def axes_of(self, field: Argument) -> list[str]:
+        return field.axes(len(self.lacking()))
+
+    def unwrapped(self, name: str) -> Any:
+        """A view that is indexed as the kernel's arrays are. An axis that it lacks gets one point."""
+        array = self.arrays[name]
+        if name not in self.fields:
+            return array.data
+        dims = {self.roles[dim]: dim for dim in array.dims}
+        axes = self.axes_of(self.fields[name])
+        data = array.transpose(*(dims[axis] for axis in axes if axis in dims)).data
+        return data if len(dims) == len(axes) else data[tuple(slice(None) if a in dims else None for a in axes)]
+
+    def label(self, output: Argument, axis: str, points: int) -> tuple[Hashable, slice] | None:
+        """An input's dimension at the same place as the output's, and the part of it that the output has."""
+        found = []
+        for name, field in self.fields.items():
+            for dim, size in self.arrays[name].sizes.items():
+                n = AXES.index(axis) if axis in AXES else None
+                if self.roles[dim] == axis and (n is None or field.location[n] == output.location[n]):
+                    is_halo = n is not None and self.interface.topology[n] == "h"
+                    first = halo_before(field, axis, size - points) if is_halo else 0
+                    first += axis == "z" and size > points and not is_halo and self.interface.is_top_down
+                    found.append((size, dim, slice(first, first + points)))
+        return min(found, key=lambda entry: entry[0])[1:] if found else None
+
+    def wrapped(self, output: Argument, data: Any) -> xarray.DataArray:
+        """With the inputs' coordinates, and its dimensions in the order of the input that has the most."""
+        axes = self.axes_of(output) if len(self.axes_of(output)) == data.ndim else output.axes(2)
+        axes = next(a for a in (axes, output.axes(0), output.axes(1)) if len(a) == data.ndim)
+        dims, parts = {}, {}
+        for axis, points in zip(axes, data.shape):
+            if label := self.label(output, axis, points):
+                dims[axis], parts[label[0]] = label
+            else:
+                name = f"{axis}_{output.location[AXES.index(axis)]}" if axis in AXES else axis
+                dims[axis] = f"{name}_{output.name}" if name in self.roles else name
+        result = xarray.DataArray(data, dims=list(dims.values()), name=output.name)
+        for array in self.arrays.values():
+            is_whole = all(array.sizes[dim] == result.sizes[dim] for dim in array.dims if dim in parts)
+            cut = (
+                array
+                if is_whole
+                else array.isel({d: parts[d] for d in parts if array.sizes.get(d, 0) > result.sizes[d]})
+            )
+            fitting = {
+                n: c.variable for n, c in cut.coords.items() if set(c.dims) <= set(parts) and n not in result.coords
+            }
+            result = result.assign_coords(fitting)
+        order = [self.roles[dim] for dim in max(self.arrays.values(), key=lambda array: array.ndim).dims]
+        present = {self.roles[dim] for array in self.arrays.values() for dim in array.dims}
+        spare = [dims[a] for a in axes if a in AXES and a not in present and result.sizes[dims[a]] == 1]
+        return result.transpose(*(dims[axis] for axis in order if axis in dims), ...).squeeze(spare)
+
+    def check_coordinates(self) -> None:
+        """Arrays with halos differ in size, which the runtime judges."""
+        first: dict[tuple[Hashable, int], str] = {}
+        for name, array in self.arrays.items():
+            for dim in (dim for dim in array.dims if dim in array.indexes or self.roles[dim] == "time"):
+                other = first.setdefault((dim, array.sizes[dim] * (self.roles[dim] != "time")), name)
+                if not array[dim].variable.equals(self.arrays[other][dim].variable):
+                    raise self.interface.fault(f"'{name}' and '{other}' have different coordinates along {dim!r}")
+
+
+def call_by_names(kernel: Kernel, arguments: dict[str, Any]) -> dict[str, Any]:
+    interface, arguments = kernel._interface, dict(arguments)
+    chosen = {} if "dims" in interface.arguments else arguments.pop("dims", {})
+    if "z_f" in interface.inputs() and not any(name in arguments for name in HEIGHTS):
+        for value in [value for value in arguments.values() if isinstance(value, xarray.DataArray)]:
+            arguments = {name: value.coords[name] for name in HEIGHTS if name in value.coords} | arguments
+    used = interface.sort_keywords([*arguments, *({"z_f_top"} & set(interface.arguments))]).values()
+    arrays = {name: arguments[name] for name in used if isinstance(arguments.get(name), xarray.DataArray)}
+    plain = {name: value for name, value in arguments.items() if not isinstance(value, xarray.DataArray)}
+    if not arrays:
+        return kernel(**plain)
+    matching = Matching(kernel, arrays, chosen)
+    matching.check_coordinates()
+    times = [(name, dim) for name, array in arrays.items() for dim in array.dims if matching.roles[dim] == "time"]
+    if times:
+        return call_at_each(kernel, plain, arrays, matching.roles, *times[0])
+    results = kernel(**plain, **{name: matching.unwrapped(name) for name in arrays})
+    for name in (name for name in results if name in arrays):  # JAX gives a new array
+        if not hasattr(results[name], "__setitem__") or hasattr(results[name], "at"):
+            del arguments[name]
+    return {
+        name: arguments[name] if name in arguments else matching.wrapped(interface.arguments[name], data)
+        for name, data in results.items()
+    }
+
+
+def call_at_each(
+    kernel: Kernel,
+    plain: dict[str, Any],
+    arrays: dict[str, xarray.DataArray],
+    roles: Mapping[Hashable, str],
+    name: str,
+    time: Hashable,
+) -> dict[str, Any]:
+    """Runs the kernel once for each time, on copies of the outputs that are given, so that a failure writes nothing."""
+    given = [output for output in kernel.outputs if output in plain or output in arrays]
+    for output in given:
+        if output not in arrays or time not in arrays[output].dims:
+            raise kernel._interface.fault(f"cannot write to '{output}', which lacks the dimension {time!r} of '{name}'")
+        if not getattr(getattr(arrays[output].data, "flags", None), "writeable", True):
+            raise kernel._interface.fault(f"cannot write to '{output}', because it is read-only")
+    if not arrays[name].sizes[time]:
+        raise kernel._interface.fault(f"'{name}' has no points along {time!r}")
+    records = []
+    for n in range(arrays[name].sizes[time]):
+        record = {key: array.isel({time: n}, drop=True, missing_dims="ignore") for key, array in arrays.items()}
+        records.append(
+            call_by_names(kernel, plain | record | {key: record[key].copy() for key in given} | {"dims": roles})
+        )
+    along = {key: value.variable for key, value in arrays[name].coords.items() if value.dims == (time,)}
+    results = {
+        key: xarray.concat([record[key] for record in records], str(time)).assign_coords(along) for key in records[0]
+    }
+    for output in given:
+        arrays[output].variable[...] = results[output].variable
+    return results | {output: arrays[output] for output in given}
