@@ -1,13 +1,13 @@
 """CuPy's arrays."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import cupy
 
 from ._arrangement import Shaped
 from ._errors import Error, warn_if_large
-from ._libraries import Library, as_plain_numpy, dense
+from ._libraries import Library, as_plain_numpy, dense_allocator
 
 
 class CuPy(Library):
@@ -36,9 +36,14 @@ class CuPy(Library):
     def export(self, array: Any) -> object:
         return array.__dlpack__(stream=-1)
 
-    def empty(self, shape: Sequence[int], order: Sequence[int], dtype: str, gpu: int) -> Any:
-        with cupy.cuda.Device(gpu):
-            return dense(cupy, shape, order, dtype)
+    def allocator(self, shape: Sequence[int], order: Sequence[int], dtype: str, gpu: int) -> Callable[[], Any]:
+        empty = dense_allocator(cupy, shape, order, dtype)
+
+        def on_gpu() -> Any:
+            with cupy.cuda.Device(gpu):
+                return empty()
+
+        return on_gpu
 
     def assign(self, to: Any, source: Any) -> None:
         with to.device:

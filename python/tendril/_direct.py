@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 import struct
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
-from ._arrangement import ITEM_BYTES, UNWRITTEN, Arrangement
+from ._arrangement import UNWRITTEN, Arrangement
 from ._errors import warn_if_large
 from ._generator import Variant
 from ._interface import Argument, Keywords
@@ -27,10 +27,9 @@ class Dense:
 
     place: int  # among the kernel's fields
     name: str
-    shape: tuple[int, ...]
-    order: list[int]
     dtype: str
-    reason: str = ""  # for the copy
+    allocate: Callable[[], Any]
+    reason: str = ""  # for a copy
     fill: float | None = None
 
 
@@ -51,6 +50,7 @@ class DirectCall:
         self.fields = kernel._interface.fields()
         self.names = [field.name for field in keywords.fields]
         self.foreign = [(n, f) for n, f in enumerate(keywords.fields) if type(arguments[f.name]) not in library.types]
+        self.numbers = [(n, name) for n, name in enumerate(keywords.numbers) if name]
         self.outputs = [(n, field.name) for n, field in enumerate(self.fields) if field.is_written]
         self.pack_tensors = struct.Struct(f"{len(self.fields)}P").pack
         self.pack_numbers = struct.Struct(f"{len(keywords.numbers)}d").pack
@@ -58,24 +58,27 @@ class DirectCall:
 
     def __call__(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         library, keywords = self.library, self.keywords
-        arrays = [arguments[name] for name in self.names]
+        arrays = list(map(arguments.__getitem__, self.names))
         for n, field in self.foreign:
             arrays[n] = library.adopt(field.name, arrays[n], field.is_written)
-        values = [arguments[name] if name else 0.0 for name in keywords.numbers]
-        numbers = [v if type(v) is float else as_number(name, v) for name, v in zip(keywords.numbers, values)]
+        numbers = [0.0] * len(keywords.numbers)
+        for n, name in self.numbers:
+            numbers[n] = value if type(value := arguments[name]) is float else as_number(name, value)
         heights = as_heights(name, library.on_host(arguments[name])) if (name := keywords.heights) else None
         heights_shape = () if heights is None else heights.shape
-        sizes = {name: arguments[name] for name in keywords.sizes}
+        sizes = {name: arguments[name] for name in keywords.sizes} if keywords.sizes else {}
         key = (*map(library.signature, arrays), heights_shape, repr(sizes) if sizes else "")
         plan = self.plans.get(key) or self.make_plan(key, arrays, sizes, heights_shape)
         for new in plan.new:
-            arrays.insert(new.place, self.allocate(new, plan.gpu))
+            arrays.insert(new.place, new.allocate())
+            if new.fill is not None:
+                library.assign(arrays[new.place], new.fill)
         for copy in plan.copies:
-            arrays[copy.place] = self.convert(copy, arrays[copy.place], plan.gpu)
-        capsules, capsule_name = list(map(library.export, arrays)), library.capsule_name
+            arrays[copy.place] = self.convert(copy, arrays[copy.place])
+        capsules = list(map(library.export, arrays))
         if runtime.td_call_bound(
             plan.binding.address,
-            self.pack_tensors(*[capsule_pointer(capsule, capsule_name) for capsule in capsules]),
+            self.pack_tensors(*map(capsule_pointer, capsules, repeat(library.capsule_name))),
             library.tensor_offset,
             self.pack_numbers(*numbers),
             None if heights is None else heights.tobytes(),
@@ -86,18 +89,12 @@ class DirectCall:
         self.kernel._latest = plan.variant
         return {name: arguments.get(name, arrays[n]) for n, name in self.outputs}
 
-    def allocate(self, dense: Dense, gpu: int) -> Any:
-        array = self.library.empty(dense.shape, dense.order, dense.dtype, gpu)
-        if dense.fill is not None:
-            self.library.assign(array, dense.fill)
-        return array
-
-    def convert(self, dense: Dense, array: Any, gpu: int) -> Any:
-        copy = self.allocate(dense, gpu)
-        self.library.assign(copy, array.reshape(dense.shape))
+    def convert(self, dense: Dense, array: Any) -> Any:
+        copy = dense.allocate()
+        self.library.assign(copy, array if copy.ndim else array.reshape(()))
         if "int" in dense.dtype and not self.library.are_equal(copy, array):
             raise self.kernel._interface.fault(f"'{dense.name}' must hold whole numbers that fit in {dense.dtype}")
-        warn_if_large(dense.name, math.prod(dense.shape) * ITEM_BYTES[dense.dtype], dense.reason)
+        warn_if_large(dense.name, copy.nbytes, dense.reason)
         return copy
 
     def make_plan(self, key: Hashable, arrays: list[Any], sizes: dict[str, Any], heights: tuple[int, ...]) -> Plan:
@@ -108,7 +105,8 @@ class DirectCall:
         new, copies = [], []
 
         def dense(place: int, field: Argument, shape: tuple[int, ...], **more: Any) -> Dense:
-            return Dense(place, field.name, shape, arrangement.order_of(field), arrangement.type_of(field), **more)
+            order, dtype = arrangement.order_of(field), arrangement.type_of(field)
+            return Dense(place, field.name, dtype, self.library.allocator(shape, order, dtype, gpu), **more)
 
         for place, field in enumerate(self.fields):
             if (array := given.get(field.name)) is None:

@@ -28,12 +28,13 @@ from ._derivatives import Derivatives
 from ._errors import Error, warn_if_large
 from ._generator import Variant
 from ._interface import Argument, Keywords
-from ._kernel import Kernel
+from ._kernel import Kernel, library_of
 from ._libraries import NUMPY, as_heights, as_number, as_plain_numpy
 from ._native import FOLDER, Binding, capsule_pointer, get_include, last_error, runtime
 
 PLATFORMS = {"cpu": "cpu", "cuda": "CUDA"}  # as lowering names them, and as the FFI does
-MOST_CALLS = 256
+INTEGERS = {"i32": "int32", "u8": "uint8"}
+MOST_PROGRAMS = 256
 
 # XLA's programs hold their addresses, and do not say when they are done with them.
 BINDINGS: dict[Hashable, Binding] = {}
@@ -174,54 +175,59 @@ class Call:
 
 
 class JaxCall:
-    """Numbers and heights that are not traced become constants of XLA's program, so that a GPU need not be read."""
+    """Serves the calls that have the same keywords, with values of the same Python types.
 
-    def __init__(self, kernel: Kernel, keywords: Keywords) -> None:
+    Numbers and heights that are not traced become constants of XLA's program, so that a GPU need not be read. But outside
+    any trace, a program for each value of a scalar would cost more than reading it does.
+    """
+
+    def __init__(self, kernel: Kernel, keywords: Keywords, arguments: Mapping[str, Any]) -> None:
         self.kernel, self.keywords = kernel, keywords
-        self.calls: dict[Hashable, Call] = {}
+        traced = [name for name in keywords.values() if is_traced(arguments[name])]
+        numbers = [name for name in keywords.numbers if name and name not in traced]
+        self.scalars = [name for name in numbers if name in kernel._interface.arguments and not traced]
+        self.constants = [name for name in numbers if name not in self.scalars]
+        self.heights = "" if keywords.heights in traced else keywords.heights
+        self.names = [name for name in keywords.values() if name not in [*self.constants, self.heights]]
+        self.odd = [f for f in keywords.fields if f.type in INTEGERS or library_of(arguments[f.name]) != "jax"]
+        self.programs: dict[Hashable, Any] = {}
 
     def as_field(self, field: Argument, value: Any) -> Any:
-        if not isinstance(value, jax.Array) and not is_traced(value):
-            value = as_plain_numpy(field.name, value)
-        dtype = {"i32": np.int32, "u8": np.uint8}.get(field.type or "")
-        if dtype and not field.is_written and not np.can_cast(value.dtype, dtype):
-            with np.errstate(all="ignore"):
-                if is_traced(value) or not (value.astype(dtype) == value).all():
-                    wanted = f"whole numbers that fit in {dtype.__name__}"
-                    raise self.kernel._interface.fault(
-                        f"'{field.name}' must hold {wanted}, and that type if it is traced"
-                    )
-            value = value.astype(dtype)
-        return jnp.asarray(value) if isinstance(value, np.ndarray) else value
+        value = value if library_of(value) == "jax" else as_plain_numpy(field.name, value)
+        dtype = INTEGERS.get(field.type or "")
+        if not dtype or field.is_written or np.can_cast(value.dtype, dtype):
+            return value
+        with np.errstate(all="ignore"), jax.ensure_compile_time_eval():
+            if is_traced(value) or not (value.astype(dtype) == value).all():
+                wanted = f"whole numbers that fit in {dtype}, and have that type if it is traced"
+                raise self.kernel._interface.fault(f"'{field.name}' must hold {wanted}")
+            return value.astype(dtype)
 
     def __call__(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        keywords, scalars = self.keywords, self.kernel._interface.arguments
-        operands = {field.name: self.as_field(field, arguments[field.name]) for field in keywords.fields}
-        is_eager = not any(map(is_traced, arguments.values()))
-        known: dict[str, Any] = {}
-        for name in filter(None, keywords.numbers):
-            if is_traced(arguments[name]):
-                operands[name] = arguments[name]
-            else:  # outside jax.jit, a program for each value of a scalar would cost more than reading it does
-                (operands if is_eager and name in scalars else known)[name] = as_number(name, arguments[name])
-        known |= {name: arguments[name] for name in keywords.sizes}
-        key: tuple[Hashable, ...] = (repr(known), jax.config.jax_enable_x64)
-        if (name := keywords.heights) and is_traced(arguments[name]):
-            operands[name] = arguments[name]
-        elif name:
+        operands = arguments.copy()
+        for field in self.odd:
+            operands[field.name] = self.as_field(field, operands[field.name])
+        for name in self.scalars:
+            operands[name] = as_number(name, operands[name])
+        known = {name: as_number(name, arguments[name]) for name in self.constants}
+        known.update((name, arguments[name]) for name in self.keywords.sizes)
+        key: Hashable = repr(known)
+        if name := self.heights:
             value = arguments[name]
-            known[name] = np.array(as_heights(name, np.asarray(value) if isinstance(value, jax.Array) else value))
-            key += (known[name].shape, known[name].tobytes())
-        key += (
-            *operands,
-            *[None if type(value) is float else (value.shape, value.dtype) for value in operands.values()],
-        )
-        call = self.calls.get(key)
-        if call is None:
-            if len(self.calls) >= MOST_CALLS:
-                self.calls.clear()
-            call = self.calls[key] = Call(self.kernel, keywords, operands, known)
-        return dict(zip(call.results, call.run(*operands.values())))
+            heights = as_heights(name, np.asarray(value) if hasattr(value, "aval") else value)
+            key = key, heights.shape, heights.tobytes()
+        program = self.programs.get(key)
+        if program is None:
+            if len(self.programs) >= MOST_PROGRAMS:
+                self.programs.clear()
+            program = self.programs[key] = self.make_program(known | {name: heights.copy()} if name else known)
+        return dict(zip(self.kernel.outputs, program(*map(operands.__getitem__, self.names))))
+
+    def make_program(self, known: dict[str, Any]) -> Any:
+        def tendril(*operands: Any) -> Any:
+            return VALUE.bind(*operands, call=Call(self.kernel, self.keywords, dict(zip(self.names, operands)), known))
+
+        return jax.jit(tendril)
 
 
 # The primitives. The tangent's operands are the call's, and then the perturbations of those that are `varied`.

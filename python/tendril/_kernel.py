@@ -43,12 +43,17 @@ def is_instance(value: Any, module: str, name: str) -> bool:
 
 
 class Kernel:
-    """One of a script's kernels. It is compiled at its first call on each device, in each precision and layout."""
+    """One of a script's kernels. It is compiled at its first call on each device, in each precision and layout.
+
+    `inputs` has the keywords that every call needs, and `outputs` the keys of its result.
+    """
 
     __module__ = "tendril"
 
     def __init__(self, script: Script, interface: Interface) -> None:
         self.name = interface.name
+        self.inputs = interface.inputs()
+        self.outputs = [output.name for output in interface.outputs()]
         self._script, self._interface = script, interface
         self._key = f"{self.name} {script._key}"
         self._routes: dict[Hashable, Route] = {}
@@ -79,16 +84,6 @@ class Kernel:
         return route(arguments)
 
     @property
-    def inputs(self) -> list[str]:
-        """The keywords that every call needs."""
-        return self._interface.inputs()
-
-    @property
-    def outputs(self) -> list[str]:
-        """The keys of its result. A field that is updated in place is among the inputs too."""
-        return [output.name for output in self._interface.outputs()]
-
-    @property
     def source(self) -> str:
         """The generated C or CUDA of the latest call, or before any call that for the CPU."""
         return self._script._source.generate(self.name, self._latest)
@@ -111,7 +106,9 @@ class Kernel:
 
     def _inputs_in(self, data: Mapping[Any, Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
         if not isinstance(data, Mapping):
-            raise self._interface.fault(f"give each array by its name, as in {self.name}({self.inputs[0]}=...)")
+            raise self._interface.fault(
+                f"give each array by its name, as in {self.name}({[*self.inputs, *self.outputs][0]}=...)"
+            )
         names = self._interface.inputs()
         if "z_f" in self._interface.geometry:
             has_heights = any(name in keywords for name in HEIGHTS)
@@ -143,7 +140,7 @@ class Kernel:
         if "jax" in names:
             from ._jax import JaxCall
 
-            return JaxCall(self, keywords)
+            return JaxCall(self, keywords, arguments)
         if "torch" in names:
             from ._torch import TorchCall
 

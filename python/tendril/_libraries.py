@@ -1,7 +1,8 @@
 """What a direct call needs of a library of arrays, and NumPy's answers."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 
 from ._arrangement import Shaped
 from ._errors import Error, warn_if_large
+
+FLOAT64 = np.dtype(np.float64)
 
 
 def as_numpy(name: str, value: Any, is_written: bool = False) -> NDArray[Any]:
@@ -52,7 +55,7 @@ def as_number(name: str, value: Any) -> float:
 
 
 def as_heights(name: str, value: Any) -> NDArray[np.float64]:
-    is_ready = type(value) is np.ndarray and value.dtype == np.float64
+    is_ready = type(value) is np.ndarray and value.dtype is FLOAT64
     return value if is_ready else as_plain_numpy(name, value).astype(np.float64)  # type: ignore[no-any-return]
 
 
@@ -79,8 +82,9 @@ class Library:
         """A capsule of DLPack, for use on the library's current stream."""
         return array.__dlpack__(max_version=(1, 0))
 
-    def empty(self, shape: Sequence[int], order: Sequence[int], dtype: str, gpu: int) -> Any:
-        return dense(np, shape, order, dtype)
+    def allocator(self, shape: Sequence[int], order: Sequence[int], dtype: str, gpu: int) -> Callable[[], Any]:
+        """It makes empty arrays, whose axes are in that order from the slowest."""
+        return dense_allocator(np, shape, order, dtype)
 
     def assign(self, to: Any, source: Any) -> None:
         with np.errstate(all="ignore"):
@@ -99,12 +103,11 @@ class Library:
         raise NotImplementedError
 
 
-def dense(module: Any, shape: Sequence[int], order: Sequence[int], dtype: str) -> Any:
-    """An empty array of NumPy or CuPy, with its axes in that order from the slowest."""
+def dense_allocator(module: Any, shape: Sequence[int], order: Sequence[int], dtype: str) -> Callable[[], Any]:
+    """For NumPy or CuPy."""
+    empty = partial(module.empty, tuple(shape[axis] for axis in order), np.dtype(dtype))
     places = sorted(range(len(order)), key=order.__getitem__)
-    if places == list(range(len(order))):
-        return module.empty(shape, dtype)
-    return module.empty([shape[axis] for axis in order], dtype).transpose(places)
+    return empty if places == sorted(places) else lambda: empty().transpose(places)
 
 
 NUMPY = Library()

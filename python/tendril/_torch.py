@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import torch
 from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
-from ._arrangement import Arrangement, Shaped
+from ._arrangement import Arrangement, Shaped, dense_strides
 from ._derivatives import Derivatives
 from ._direct import DirectCall
 from ._errors import Error
@@ -45,9 +46,10 @@ class Torch(Library):
 
     export = staticmethod(to_dlpack)
 
-    def empty(self, shape: Sequence[int], order: Sequence[int], dtype: str, gpu: int) -> Any:
-        return torch.empty_permuted(
-            shape, order, dtype=getattr(torch, dtype), device="cpu" if gpu < 0 else f"cuda:{gpu}"
+    def allocator(self, shape: Sequence[int], order: Sequence[int], dtype: str, gpu: int) -> Callable[[], Any]:
+        device = torch.device("cpu") if gpu < 0 else torch.device("cuda", gpu)
+        return partial(
+            torch.empty_strided, shape, dense_strides(shape, order), dtype=getattr(torch, dtype), device=device
         )
 
     def assign(self, to: Any, source: Any) -> None:
@@ -57,7 +59,9 @@ class Torch(Library):
         return bool((copy.double() == source.to(copy.device).double()).all())
 
     def on_host(self, value: Any) -> Any:
-        return value.detach().double().numpy(force=True) if isinstance(value, torch.Tensor) else value
+        if not isinstance(value, torch.Tensor):
+            return value
+        return (value.float() if value.dtype is torch.bfloat16 else value).numpy(force=True)
 
     def architecture(self, gpu: int) -> str:
         return "sm_{}{}".format(*torch.cuda.get_device_capability(gpu))
@@ -87,7 +91,7 @@ class TorchCall:
         self.has_subclass = any(type(arguments[name]) not in TORCH.types for name in self.tensors)
 
     def __call__(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        is_recorded = torch.is_grad_enabled() and any(arguments[name].requires_grad for name in self.tensors)
+        is_recorded = torch.is_grad_enabled() and True in [arguments[name].requires_grad for name in self.tensors]
         if is_recorded or self.has_subclass or is_transforming():
             return call_operator(self.kernel, arguments, is_compiling=False)
         results = self.direct(arguments)
@@ -141,7 +145,9 @@ def outputs_without_values(kernel: str, names: str, tensors: Sequence[Any]) -> l
     return [
         arguments[output.name]
         if output.name in arguments
-        else TORCH.empty(arrangement.shape_of(output), arrangement.order_of(output), arrangement.type_of(output), gpu)
+        else TORCH.allocator(
+            arrangement.shape_of(output), arrangement.order_of(output), arrangement.type_of(output), gpu
+        )()
         for output in called._interface.outputs()
     ]
 
