@@ -184,8 +184,8 @@ class Arrangement:
             for (argument, array), order in zip(self.given, orders):
                 points, is_wrong = math.prod(array.shape), bool(self.wrong_strides(argument, array, layout))
                 outputs += is_wrong and argument.is_written
-                copied += points * is_wrong
-                disordered += points * ([a for a in layout if a in order] != [a for a in order if a in layout])
+                copied += points if is_wrong else 0
+                disordered += 0 if [a for a in layout if a in order] == [a for a in order if a in layout] else points
             return outputs, copied, disordered
 
         return min(map(list, dict.fromkeys(map(tuple, candidates))), key=cost)

@@ -56,6 +56,7 @@ class Source:
                 output, messages = (stream.decode(errors="replace") for stream in wait(process, task))
             finally:
                 process.terminate()  # it then stops its compilers, and removes their files
+                process.wait()
         if process.returncode:
             raise Error(messages.strip() or f"tendril ended with the status {process.returncode} while {task}")
         return output, messages

@@ -195,7 +195,7 @@ class JaxCall:
     def as_field(self, field: Argument, value: Any) -> Any:
         value = value if library_of(value) == "jax" else as_plain_numpy(field.name, value)
         dtype = INTEGERS.get(field.type or "")
-        if not dtype or field.is_written or np.can_cast(value.dtype, dtype):
+        if not dtype or field.is_written or np.can_cast(value.dtype, dtype) or value.dtype.kind == "c":
             return value
         with np.errstate(all="ignore"), jax.ensure_compile_time_eval():
             if is_traced(value) or not (value.astype(dtype) == value).all():

@@ -31,3 +31,4 @@ foreach name : names
   python_package += custom_target('python_' + name, input: name, output: name, command: copy, kwargs: in_package)
 endforeach
 alias_target('python-package', python_package)
+python_folder = meson.project_build_root() / 'python' # for PYTHONPATH

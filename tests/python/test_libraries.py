@@ -1,0 +1,194 @@
+"""CuPy, torch and JAX: plain calls, their compilers, and their streams."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import tendril
+from support import assert_agree, each, inputs_of, run
+
+KERNELS = ["tracer", "step", "decay", "smooth"]
+
+
+@pytest.fixture(params=["cupy", "torch", "jax"])
+def library(request, device):
+    module = request.getfixturevalue(request.param)
+    send, kind = {
+        "cupy": lambda: (module.array, module.ndarray),
+        "torch": lambda: (lambda array: module.tensor(array, device=device), module.Tensor),
+        "jax": lambda: (module.numpy.array, module.Array),
+    }[request.param]()
+    return SimpleNamespace(name=request.param, send=send, kind=kind)
+
+
+def fetched(results):
+    return {name: np.array(array.tolist()).reshape(array.shape) for name, array in results.items()}
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_results_are_of_the_same_library(physics, library, kernel):
+    inputs = inputs_of(kernel)
+    given = each(library.send, inputs)
+    found = physics[kernel](**given)
+    assert all(
+        isinstance(array, library.kind) and array.device == given["rho" if "rho" in given else "q"].device
+        for array in found.values()
+    )
+    expected = run(kernel, inputs)
+    assert_agree(fetched(found), expected)
+    if kernel == "step":
+        assert_agree(fetched({"q": given["q"]}), {"q": (inputs if library.name == "jax" else expected)["q"]})
+
+
+def test_inputs_that_do_not_suit_are_converted(physics, library):
+    inputs = inputs_of("tracer")
+    inputs["evap"] = np.int32(5 * inputs["evap"])
+    given = each(library.send, inputs)
+    given["w"] = library.send(np.repeat(inputs["w"], 2, 2))[..., ::2]
+    given["K"], given["z_f"] = inputs["K"].astype(">f8"), inputs["z_f"].tolist()
+    assert_agree(fetched(physics.tracer(**given)), run("tracer", inputs))
+    inputs = inputs_of("step")
+    given = each(library.send, inputs | {"kind": np.int64(inputs["kind"])}) | {"dt": library.send(np.array(0.25))}
+    assert_agree(fetched(physics.step(**given)), run("step", inputs))
+
+
+def test_single_precision_and_an_empty_domain(physics, library):
+    inputs = each(np.float32, inputs_of("tracer"))
+    found = physics.tracer(**each(library.send, inputs))
+    assert "float32" in str(found["dq"].dtype)
+    assert_agree(fetched(found), run("tracer", inputs), 1e-5)
+    assert tuple(physics.tracer(**each(library.send, inputs_of("tracer", (0, 3))))["dq"].shape) == (0, 3, 7)
+
+
+@pytest.mark.parametrize(
+    "name, value, message",
+    [
+        ("wet", np.ones((4, 2, 7), bool), "'(wet|q)' has . points along y"),
+        ("wet", np.ones((4, 3, 7), complex), "'wet'"),
+        ("kind", np.full((4, 3), 0.5), "'kind' must hold whole numbers"),
+        ("dt", np.ones(2), "'dt' must be one real number"),
+        ("z_f", np.zeros(8), "face heights must increase"),
+    ],
+)
+def test_a_fault_names_the_argument_and_writes_nothing(physics, library, name, value, message):
+    inputs = inputs_of("step")
+    given = each(library.send, inputs | {name: value})
+    with pytest.raises(tendril.Error, match=message):
+        physics.step(**given)
+    assert np.array_equal(given["q"].tolist(), inputs["q"])
+
+
+def test_two_libraries_do_not_mix(physics, torch, jax):
+    inputs = inputs_of("tracer")
+    with pytest.raises(tendril.Error, match="'K' is an array of jax, but 'q' is one of torch"):
+        physics.tracer(**inputs | {"q": torch.tensor(inputs["q"]), "K": jax.numpy.array(inputs["K"])})
+
+
+def test_odd_tensors(physics, torch, device):
+    inputs = inputs_of("tracer")
+    given = each(lambda array: torch.tensor(array, device=device), inputs)
+    negated = torch.complex(given["q"], -given["q"]).conj().imag
+    assert_agree(fetched(physics.tracer(**given | {"q": negated, "K": given["K"].cpu()})), run("tracer", inputs))
+    for odd in (given["q"].to_sparse(), given["q"].to("meta")):
+        with pytest.raises(tendril.Error, match="'q' must be a dense tensor"):
+            physics.tracer(**given | {"q": odd})
+
+
+def test_autograd_notices_a_tensor_that_a_kernel_has_overwritten(physics, torch, device):
+    given = each(lambda array: torch.tensor(array, device=device), inputs_of("step"))
+    product = (torch.ones(1, device=device, requires_grad=True) * given["q"]).sum()
+    physics.step(**given)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        product.backward()
+
+
+def two_kernels(physics, tracer, step):
+    dq = physics.tracer(**tracer)["dq"]
+    return physics.step(**step) | {"dq": 2 * dq}
+
+
+def answers_of_two(tracer, step):
+    return run("step", step) | {"dq": 2 * run("tracer", tracer)["dq"]}
+
+
+def test_torch_compile(physics, torch, device):
+    """Inductor, the default, needs half a minute to start on a CPU."""
+    backend = "inductor" if device == "cuda" else "aot_eager"
+    compiled = torch.compile(lambda *inputs: two_kernels(physics, *inputs), fullgraph=True, backend=backend)
+    for columns, dt in (((4, 3), 0.25), ((5, 6), 0.5), ((7, 2), 0.75)):
+        tracer, step = inputs_of("tracer", columns), inputs_of("step", columns) | {"dt": dt}
+        given = [each(lambda array: torch.tensor(array, device=device), inputs) for inputs in (tracer, step)]
+        found = compiled(given[0] | {"z_f": tracer["z_f"]}, given[1])
+        assert_agree(fetched(found | {"q": given[1]["q"]}), answers_of_two(tracer, step))
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_the_operator_keeps_torchs_rules(physics, torch, device, kernel):
+    tensors = {name: torch.tensor(np.array(value), device=device) for name, value in inputs_of(kernel).items()}
+    physics[kernel](**tensors)
+    arguments = (physics[kernel]._key, ",".join(tensors), list(tensors.values()))
+    passed = torch.library.opcheck(torch.ops.tendril.call, arguments, test_utils=["test_schema", "test_faketensor"])
+    assert set(passed.values()) == {"SUCCESS"}
+
+
+def test_jax_jit_with_traced_and_with_constant_numbers(physics, jax):
+    tracer, step = inputs_of("tracer"), inputs_of("step")
+    expected = answers_of_two(tracer, step)
+    assert_agree(jax.jit(lambda *inputs: two_kernels(physics, *inputs))(tracer, step), expected)
+    assert_agree(
+        jax.jit(lambda q, old: two_kernels(physics, tracer | {"q": q}, step | {"q": old}))(tracer["q"], step["q"]),
+        expected,
+    )
+    smooth = inputs_of("smooth")
+    assert_agree(jax.jit(lambda inputs: physics.smooth(**inputs))(smooth), run("smooth", smooth))
+    with pytest.raises(tendril.Error, match="'w' has 7 points along z"):
+        jax.jit(lambda inputs: physics.tracer(**inputs))(tracer | {"w": tracer["q"]})
+    with pytest.raises(Exception, match="face heights must increase"):
+        jax.block_until_ready(jax.jit(lambda inputs: physics.tracer(**inputs))(tracer | {"z_f": np.zeros(8)}))
+
+
+def test_jax_without_f64(physics, jax):
+    inputs = inputs_of("tracer")
+    with jax.enable_x64(False):
+        assert_agree(jax.jit(lambda inputs: physics.tracer(**inputs))(inputs), run("tracer", inputs), 1e-5)
+        with pytest.raises(tendril.Error, match="'q' is f64, which needs .*jax_enable_x64"):
+            physics.smooth(**each(jax.numpy.array, inputs_of("smooth")))
+
+
+def test_vmap(physics, torch, jax, device):
+    inputs = inputs_of("tracer")
+    batch = np.stack([inputs["q"], inputs["q"] ** 2], 1)
+    expected = {"dq": np.stack([run("tracer", inputs | {"q": batch[:, n]})["dq"] for n in range(2)])}
+    for vmap, array in ((jax.vmap, batch), (torch.vmap, torch.tensor(batch, device=device))):
+        assert_agree(fetched(vmap(lambda q: physics.tracer(**inputs | {"q": q}), 1)(array)), expected)
+
+
+@pytest.mark.parametrize("library", ["cupy", "torch"], indirect=True)
+@pytest.mark.parametrize("kernel", ["tracer", "step"])
+def test_a_call_is_ordered_on_the_current_stream(physics, library, device, kernel, cupy, torch):
+    """The stream is busy before it sets the inputs, so a kernel on any other stream would read zeros."""
+    inputs = inputs_of(kernel, (64, 32), 30)
+    expected, sent = run(kernel, inputs), each(library.send, inputs) | {"z_f": inputs["z_f"]}
+    physics[kernel](**sent | {"q": sent["q"] + 0})
+    stream = cupy.cuda.Stream(non_blocking=True) if library.name == "cupy" else torch.cuda.Stream()
+    q = sent["q"] * 0
+    torch.cuda.synchronize()
+    with stream if library.name == "cupy" else torch.cuda.stream(stream):
+        with torch.cuda.stream(torch.cuda.ExternalStream(stream.ptr) if library.name == "cupy" else stream):
+            torch.cuda._sleep(500_000_000)
+        q[...] = sent["q"]
+        found = physics[kernel](**sent | {"q": q})
+        assert_agree(fetched(found), expected)
+
+
+def test_a_call_is_ordered_among_xlas_own_work(physics, jax):
+    inputs = inputs_of("tracer", (64, 32), 30)
+
+    def steps(q, update):
+        return update(0, 20, lambda _, q: q + 0.01 * physics.tracer(**inputs | {"q": q * 1.01})["dq"], q)
+
+    def loop(first, end, body, state):
+        return loop(first + 1, end, body, body(first, state)) if first < end else state
+
+    found = jax.jit(lambda q: steps(q, jax.lax.fori_loop))(inputs["q"])
+    assert_agree({"q": found}, {"q": steps(inputs["q"], loop)})
