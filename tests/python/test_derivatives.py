@@ -1,0 +1,111 @@
+"""torch and JAX take derivatives from a script's tangents and adjoints. Their own finite differences judge those."""
+
+import numpy as np
+import pytest
+import tendril
+from support import HERE, each, inputs_of
+
+RANDOM = np.random.default_rng(0)
+VARIED = [RANDOM.uniform(1, 2, shape) for shape in ((2, 4), (2, 5), (), (4,))]
+FIXED = {"wet": RANDOM.random((2, 4)) > 0.3, "z_f": np.array([0, 1, 2.5, 4, 6])}
+Q = VARIED[0]
+
+
+@pytest.fixture(scope="module")
+def sets():
+    return tendril.load(HERE / "derivatives.lua")
+
+
+@pytest.fixture(scope="module")
+def mix(sets):
+    def mix(q, K, rate, shape):
+        found = sets.mix(q=q, K=K, rate=rate, shape=shape, **FIXED)
+        return found["dq"], found["cost"]
+
+    return mix
+
+
+@pytest.fixture(scope="module")
+def two_steps(sets):
+    def two_steps(q):
+        q = sets.step(q=1 * q, rate=0.1, z_f=FIXED["z_f"])["q"]
+        found = sets.step(q=q, rate=0.2, z_f=FIXED["z_f"])
+        return found["q"], found["slope"][:, 1:-1], sets.mass(q=q)["total"]
+
+    return two_steps
+
+
+@pytest.fixture
+def leaves(torch, device):
+    return [torch.tensor(array, device=device, requires_grad=True) for array in VARIED]
+
+
+def test_gradcheck(torch, mix, two_steps, leaves):
+    checks = {"check_forward_ad": True, "check_batched_grad": False}
+    assert torch.autograd.gradcheck(mix, leaves, **checks)
+    assert torch.autograd.gradcheck(lambda rate: mix(*(leaf.detach() for leaf in leaves[:2]), rate, VARIED[3]), leaves[2], **checks)
+    assert torch.autograd.gradcheck(two_steps, leaves[0], **checks)
+
+
+def test_torch_func_and_torch_compile_agree_with_autograd(torch, device, mix, two_steps, leaves):
+    def loss(*inputs):
+        return mix(*inputs)[1] + two_steps(inputs[0])[0].sum()
+
+    expected = torch.autograd.grad(loss(*leaves), leaves)
+    compiled = torch.compile(loss, fullgraph=True, backend="inductor" if device == "cuda" else "aot_eager")
+    torch.testing.assert_close(torch.autograd.grad(compiled(*leaves), leaves), expected)
+    for jacobian in (torch.func.grad, torch.func.jacrev, torch.func.jacfwd):
+        torch.testing.assert_close(jacobian(loss, (0, 1, 2, 3))(*leaves), expected)
+
+
+def test_what_torch_cannot_have_is_refused(torch, device, physics, sets, leaves):
+    q, _, rate, _ = leaves
+    inputs = each(lambda array: torch.tensor(array, device=device), inputs_of("tracer"))
+    with pytest.raises(tendril.Error, match="no derivative by 'K'; declare the kernel with differentiable_kernel"):
+        physics.tracer(**inputs | {"K": inputs["K"].requires_grad_()})["dq"].sum().backward()
+    with pytest.raises(tendril.Error, match="no derivative by 'rate'; add it to the list"):
+        sets.step(q=q.clone(), rate=rate, z_f=FIXED["z_f"])["q"].sum().backward()
+    with pytest.raises(tendril.Error, match="cannot write to 'q', which is a leaf"):
+        sets.step(q=q, rate=1, z_f=FIXED["z_f"])
+    assert q.tolist() == Q.tolist()
+
+
+def test_check_grads(jax, mix, two_steps):
+    from jax.test_util import check_grads
+
+    arrays = [jax.numpy.array(array) for array in VARIED]
+    for transform in (lambda function: function, jax.jit):
+        check_grads(transform(lambda *inputs: mix(*map(jax.numpy.asarray, inputs))), arrays, order=1)
+    check_grads(jax.jit(two_steps), arrays[:1], order=1)
+
+
+def test_jacobians_and_scans_of_jax(jax, sets, mix):
+    def run(rate):
+        def step(q, _):
+            dq, cost = mix(q, VARIED[1], rate, VARIED[3])
+            return q + 0.01 * dq, cost
+
+        return jax.lax.scan(step, Q, length=3)[1]
+
+    differences = (run(1.5 + 1e-6) - run(1.5 - 1e-6)) / 2e-6
+    for jacobian in (jax.jacfwd, jax.jacrev):
+        np.testing.assert_allclose(jax.jit(jacobian(run))(1.5), differences, rtol=1e-6)
+    gradient = jax.grad(lambda q: sets.mass(q=q)["total"])(Q.astype(np.float32))
+    assert gradient.dtype == np.float32 and np.array_equal(gradient, np.ones_like(Q))
+
+
+def test_what_jax_cannot_have_is_refused(jax, sets, mix):
+    with pytest.raises(tendril.Error, match="no derivative by 'z_f'; geometry has none"):
+        jax.grad(lambda z_f: sets.step(q=Q, rate=1, z_f=z_f)["q"].sum())(FIXED["z_f"])
+    with pytest.raises(tendril.Error, match="only first derivatives"):
+        jax.hessian(lambda rate: mix(Q, VARIED[1], rate, VARIED[3])[1])(1.5)
+
+
+def test_a_halo_has_a_tangent_but_no_gradient(jax, sets):
+    def drift(q):
+        return sets.drift(q=q)["out"]
+
+    q, dq = Q.T, Q.T**2
+    np.testing.assert_allclose(jax.jvp(drift, (q,), (dq,))[1], dq[2:] * q[:-2] + q[2:] * dq[:-2])
+    with pytest.raises(tendril.Error, match="no gradient in the halo of 'q'"):
+        jax.grad(lambda q: drift(q).sum())(q)
