@@ -50,7 +50,9 @@ use_python() {
   unset PYTHONDONTWRITEBYTECODE # or each test would compile the packages that it imports
 }
 
-use_test_python() { use_python build-python/tests jax matplotlib netCDF4 scipy xarray; }
+use_test_python() {
+  use_python build-python/tests build ipykernel jax matplotlib nbclient netCDF4 pytest scipy torch xarray
+}
 
 # The architecture of this machine's first GPU, such as sm_90; fails if it has none.
 gpu_architecture() {

@@ -66,7 +66,8 @@ class Interface:
     def read(kernel: dict[str, Any], declared: list[str]) -> "Interface":
         arguments = {argument["name"]: Argument(**argument) for argument in kernel["arguments"]}
         dimensions = {dimension["name"]: dimension["size"] for dimension in kernel["dimensions"]}
-        return Interface(**kernel | {"arguments": arguments, "dimensions": dimensions, "declared": declared})
+        members: dict[str, Any] = {"arguments": arguments, "dimensions": dimensions, "declared": declared}
+        return Interface(**kernel | members)
 
     def fields(self) -> list[Argument]:
         return [argument for argument in self.arguments.values() if not argument.is_scalar]

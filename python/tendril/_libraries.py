@@ -20,7 +20,7 @@ def as_numpy(name: str, value: Any, is_written: bool = False) -> NDArray[Any]:
         if is_written:
             raise Error(f"cannot write to '{name}', because it has masked points; give its .data")
         warn_if_large(name, value.nbytes, "it has masked points, which become NaN")
-        value = value.astype(np.result_type(value.dtype, np.float32), copy=False).filled(math.nan)
+        value = np.ma.filled(value.astype(np.result_type(value.dtype, np.float32), copy=False), math.nan)
     has_dlpack = hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray)
     if is_written and not has_dlpack and not isinstance(value, np.ndarray):
         raise Error(f"cannot write to '{name}', which is a {type(value).__name__} and not an array")
@@ -56,7 +56,7 @@ def as_number(name: str, value: Any) -> float:
 
 def as_heights(name: str, value: Any) -> NDArray[np.float64]:
     is_ready = type(value) is np.ndarray and value.dtype is FLOAT64
-    return value if is_ready else as_plain_numpy(name, value).astype(np.float64)  # type: ignore[no-any-return]
+    return value if is_ready else as_plain_numpy(name, value).astype(np.float64)
 
 
 class Library:

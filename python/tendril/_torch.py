@@ -123,10 +123,7 @@ def arrange(kernel: Kernel, arguments: Mapping[str, Any]) -> Arrangement:
 DIRECT_CALLS: dict[tuple[str, str], DirectCall] = {}
 
 
-@torch.library.custom_op(
-    "tendril::call", mutates_args=(), schema="(str kernel, str names, Tensor[] tensors) -> Tensor[]"
-)
-def operator(kernel: str, names: str, tensors: Sequence[Any]) -> list[Any]:
+def outputs_of(kernel: str, names: str, tensors: Sequence[Any]) -> list[Any]:
     called = KERNELS[kernel]
     arguments = with_own_outputs(called, arguments_of(names, tensors))
     direct = DIRECT_CALLS.get((kernel, names))
@@ -136,7 +133,6 @@ def operator(kernel: str, names: str, tensors: Sequence[Any]) -> list[Any]:
     return list(direct(arguments).values())
 
 
-@operator.register_fake
 def outputs_without_values(kernel: str, names: str, tensors: Sequence[Any]) -> list[Any]:
     called = KERNELS[kernel]
     arguments = with_own_outputs(called, arguments_of(names, tensors))
@@ -160,6 +156,9 @@ def each_of_batch(info: Any, axes: Any, kernel: str, names: str, tensors: Sequen
     return [torch.stack(parts) for parts in zip(*results)], [0] * len(results[0])
 
 
+SCHEMA = "(str kernel, str names, Tensor[] tensors) -> Tensor[]"
+operator = torch.library.custom_op("tendril::call", outputs_of, mutates_args=(), schema=SCHEMA)
+operator.register_fake(outputs_without_values)
 operator.register_vmap(each_of_batch)
 
 # Derivatives
@@ -191,7 +190,8 @@ def gradients(context: Any, cotangents: Sequence[Any], are_needed: Sequence[bool
 
 
 def save_for_operator(ctx: Any, inputs: Any, output: Any) -> None:
-    save(ctx, *inputs, output)  # type: ignore[call-arg]
+    kernel, names, tensors = inputs
+    save(ctx, kernel, names, tensors, output)
 
 
 operator.register_autograd(

@@ -43,7 +43,9 @@ def leaves(torch, device):
 def test_gradcheck(torch, mix, two_steps, leaves):
     checks = {"check_forward_ad": True, "check_batched_grad": False}
     assert torch.autograd.gradcheck(mix, leaves, **checks)
-    assert torch.autograd.gradcheck(lambda rate: mix(*(leaf.detach() for leaf in leaves[:2]), rate, VARIED[3]), leaves[2], **checks)
+    assert torch.autograd.gradcheck(
+        lambda rate: mix(*(leaf.detach() for leaf in leaves[:2]), rate, VARIED[3]), leaves[2], **checks
+    )
     assert torch.autograd.gradcheck(two_steps, leaves[0], **checks)
 
 

@@ -21,7 +21,9 @@ def test_the_blocks_of_the_page_run_in_order(tmp_path):
 
 
 def test_the_notebook_plots_and_finds_its_parameter(tmp_path):
-    nbclient, nbformat, *_ = map(pytest.importorskip, ("nbclient", "nbformat", "ipykernel", "jax", "matplotlib", "xarray"))
+    nbclient, nbformat, *_ = map(
+        pytest.importorskip, ("nbclient", "nbformat", "ipykernel", "jax", "matplotlib", "xarray")
+    )
     notebook = nbformat.read(ROOT / "docs/notebook.ipynb", as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell("assert abs(fitted - 25) < 0.25, fitted"))
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
