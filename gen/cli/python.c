@@ -77,10 +77,11 @@ static const char *json_kernel(struct arena *arena, const struct invocation *inv
     text_add_item(&arguments, ",\n  ", json_argument(arena, kernel, &kernel->interface.arguments.items[n]));
   return arena_printf(arena,
                       "{\"name\": \"%s\", \"precision\": %s, \"layout\": %s, %s,\n  \"dimensions\": %s,\n  "
-                      "\"derivatives\": null, \"arguments\": [%s]}",
+                      "\"derivatives\": %s, \"arguments\": [%s]}",
                       kernel->name, json_text(arena, has_precision ? precision : NULL),
                       json_text(arena, has_layout ? layout_text(arena, options) : NULL), json_geometry(arena, kernel),
-                      json_dimensions(arena, kernel, &problem), text_string(&arguments));
+                      json_dimensions(arena, kernel, &problem), json_derivative_set(arena, kernel),
+                      text_string(&arguments));
 }
 
 // Planning can take longer than all else, so the cache also notes which module each request has led to.

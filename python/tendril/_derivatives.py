@@ -20,11 +20,13 @@ class Derivatives:
         kernel: Kernel,
         arguments: Mapping[str, Any],
         arrangement: Arrangement,
-        zeros: Callable[[tuple[int, ...], str], Any],
         varied: Collection[str],
+        zeros: Callable[[tuple[int, ...], str], Any],
+        run: Callable[[Kernel, dict[str, Any]], dict[str, Any]] = lambda kernel, given: kernel(**given),
     ) -> None:
         """Refuses a derivative by any of the `varied` arguments that the script does not offer."""
-        self.kernel, self.arguments, self.arrangement, self.zeros = kernel, arguments, arrangement, zeros
+        self.kernel, self.arguments, self.arrangement = kernel, arguments, arrangement
+        self.zeros, self.run = zeros, run
         self.interface = interface = kernel._interface
         self.set = interface.derivatives or {}
         # An output that is given is overwritten, so nothing depends on it.
@@ -61,7 +63,7 @@ class Derivatives:
         for axis in [*interface.axes, *interface.dimensions]:
             if axis not in known or axis in halos:
                 given[f"n{axis}" if axis in AXES else axis] = int(sizes[axis])
-        return kernel(**given)
+        return self.run(kernel, given)
 
     def zeros_like(self, name: str) -> Any:
         argument = self.interface.arguments[name]

@@ -168,7 +168,7 @@ class Call:
         )
 
     def derivatives(self, values: Sequence[Any], varied: Sequence[str]) -> Derivatives:
-        return Derivatives(self.kernel, self.known | dict(zip(self.names, values)), self.arrangement, jnp.zeros, varied)
+        return Derivatives(self.kernel, self.known | dict(zip(self.names, values)), self.arrangement, varied, jnp.zeros)
 
     def real_results(self) -> dict[str, Any]:
         return {name: result for name, result in self.results.items() if result.dtype.kind == "f"}

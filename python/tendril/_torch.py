@@ -178,7 +178,11 @@ def derivatives_of(context: Any, are_varied: Sequence[bool]) -> Derivatives:
     def zeros(shape: tuple[int, ...], dtype: str) -> Any:
         return torch.zeros(shape, dtype=getattr(torch, dtype), device=device)
 
-    return Derivatives(kernel, arguments, arrange(kernel, with_own_outputs(kernel, arguments)), zeros, varied)
+    def run(kernel: Kernel, given: dict[str, Any]) -> dict[str, Any]:
+        """Under vmap, the results would not fit in those zeros."""
+        return new_results(kernel, given, False) if torch._C._are_functorch_transforms_active() else kernel(**given)
+
+    return Derivatives(kernel, arguments, arrange(kernel, with_own_outputs(kernel, arguments)), varied, zeros, run)
 
 
 def gradients(context: Any, cotangents: Sequence[Any], are_needed: Sequence[bool]) -> list[Any]:
@@ -241,25 +245,36 @@ def as_tensor(name: str, value: Any, is_number: bool, is_compiling: bool) -> Any
     return torch.as_tensor(np.asarray(value), device="cpu") if is_compiling else TORCH.adopt(name, value, False)
 
 
-def call_operator(kernel: Kernel, arguments: dict[str, Any], is_compiling: bool) -> dict[str, Any]:
-    """torch.compile traces this."""
-    interface = kernel._interface
-    keywords = interface.sort_keywords(arguments)
-    written = [field.name for field in keywords.fields if field.is_written]
-    for name in written:
-        output = arguments[name] if is_compiling else TORCH.adopt(name, arguments[name], True)
-        if isinstance(output, torch.Tensor) and torch.is_grad_enabled() and output.requires_grad and output.is_leaf:
-            raise interface.fault(f"cannot write to '{name}', which is a leaf that requires grad; give its clone()")
+def new_results(kernel: Kernel, arguments: dict[str, Any], is_compiling: bool) -> dict[str, Any]:
+    """Changes no argument."""
+    keywords = kernel._interface.sort_keywords(arguments)
     names = keywords.values()
     tensors = [as_tensor(name, arguments[name], name in keywords.numbers, is_compiling) for name in names]
-    olds = dict(zip(names, tensors))
-    if torch.is_grad_enabled():  # the adjoint needs the old values
-        tensors = [olds[name].clone() if name in written else olds[name] for name in names]
     words = ",".join(names + [f"{name}={arguments[name]}" for name in keywords.sizes])
     found = (
         operator(kernel._key, words, tensors) if is_compiling else Differentiable.apply(kernel._key, words, *tensors)
     )
-    results = {name: olds[name].copy_(new) if name in written else new for name, new in zip(kernel.outputs, found)}
-    if any(isinstance(arguments[name], torch.Tensor) for name in names):
+    return dict(zip(kernel.outputs, found))
+
+
+def call_operator(kernel: Kernel, arguments: dict[str, Any], is_compiling: bool) -> dict[str, Any]:
+    """torch.compile traces this, even if the arrays are NumPy's."""
+    given = [name for name in kernel.outputs if name in arguments]
+    written = {
+        name: torch.as_tensor(arguments[name]) if is_compiling else TORCH.adopt(name, arguments[name], True)
+        for name in given
+    }
+    olds = {}
+    if torch.is_grad_enabled():
+        for name, tensor in written.items():
+            if tensor.requires_grad and tensor.is_leaf:
+                raise kernel._interface.fault(
+                    f"cannot write to '{name}', which is a leaf that requires grad; give its clone()"
+                )
+            olds[name] = tensor.clone()  # for the adjoint
+    results = new_results(kernel, arguments | olds, is_compiling)
+    for name, tensor in written.items():
+        results[name] = tensor.copy_(results[name])
+    if any(isinstance(value, torch.Tensor) for value in arguments.values()):
         return results
     return {name: result.numpy() for name, result in results.items()}

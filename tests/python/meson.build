@@ -7,8 +7,7 @@ endif
 # The files of each test. Each skips unless python3 has pytest and NumPy, and leaves out any other library that it lacks.
 runs = {
   'numpy': ['test_numpy.py', 'test_scripts.py', 'test_xarray.py'],
-  'torch and jax': ['test_libraries.py', 'test_derivatives.py'],
-  'manual': ['test_manual.py'],
+  'torch and jax': ['test_libraries.py', 'test_derivatives.py', 'test_manual.py'],
   'cuda': ['test_libraries.py', 'test_derivatives.py', '--device=cuda'],
 }
 foreach name, arguments : runs

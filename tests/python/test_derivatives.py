@@ -6,7 +6,7 @@ import tendril
 from support import HERE, each, inputs_of
 
 RANDOM = np.random.default_rng(0)
-VARIED = [RANDOM.uniform(1, 2, shape) for shape in ((2, 4), (2, 5), (), (4,))]
+VARIED = [RANDOM.uniform(1, 2, shape) for shape in ((2, 4), (2, 5), (), (2,))]
 FIXED = {"wet": RANDOM.random((2, 4)) > 0.3, "z_f": np.array([0, 1, 2.5, 4, 6])}
 Q = VARIED[0]
 
@@ -41,7 +41,7 @@ def leaves(torch, device):
 
 
 def test_gradcheck(torch, mix, two_steps, leaves):
-    checks = {"check_forward_ad": True, "check_batched_grad": False}
+    checks = {"check_forward_ad": True}
     assert torch.autograd.gradcheck(mix, leaves, **checks)
     assert torch.autograd.gradcheck(
         lambda rate: mix(*(leaf.detach() for leaf in leaves[:2]), rate, VARIED[3]), leaves[2], **checks

@@ -1,23 +1,25 @@
 """Runs the Python of the manual, and its notebook."""
 
 import re
-import subprocess
-import sys
+import runpy
+from pathlib import Path
 
 import pytest
 from support import ROOT
 
 
-def test_the_blocks_of_the_page_run_in_order(tmp_path):
+def test_the_blocks_of_the_page_run_in_order(tmp_path, monkeypatch):
     for library in ("jax", "torch", "xarray"):
         pytest.importorskip(library)
     page = (ROOT / "docs/python.md").read_text()
     (tmp_path / "tracer.lua").write_text((ROOT / "examples/tracer.lua").read_text())
     for name, text in re.findall(r"^```lua\n-- (\S+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
         (tmp_path / name).write_text(text)
-    blocks = re.findall(r"(?<!-->)\n```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
-    assert len(blocks) > 4
-    subprocess.run([sys.executable, "-c", "\n".join(blocks)], cwd=tmp_path, check=True)
+    blocks = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    assert len(blocks) == page.count("```python")
+    monkeypatch.chdir(tmp_path)
+    Path("blocks.py").write_text("\n".join(blocks))
+    runpy.run_path("blocks.py")
 
 
 def test_the_notebook_plots_and_finds_its_parameter(tmp_path):
