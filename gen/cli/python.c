@@ -84,17 +84,20 @@ static const char *json_kernel(struct arena *arena, const struct invocation *inv
                       text_string(&arguments));
 }
 
-// Planning can take longer than all else, so the cache also notes which module each request has led to.
-static struct cache_entry note_for(struct arena *arena, const struct invocation *invocation,
+static enum device device_of(const struct invocation *invocation) {
+  return invocation->request.for_cpu ? DEVICE_CPU : DEVICE_CUDA;
+}
+
+// Planning can take longer than all else, so the cache also notes which module each request has led to. The words start
+// with the compiler's command.
+static struct cache_entry note_for(struct arena *arena, struct strings words, const struct invocation *invocation,
                                    const struct compilation *compilation) {
   const struct script_request *request = &invocation->request;
   struct stat generator = {0};
   stat("/proc/self/exe", &generator);
-  struct strings words = request->for_cpu ? find_cc(arena) : find_nvcc(arena);
   PUSH(arena, &words,
-       arena_printf(arena, "%s %s %016" PRIx64 " %ju %jd.%ld", request->for_cpu ? "cpu" : invocation->architecture,
-                    invocation->kernel, compilation->script.digest, (uintmax_t)generator.st_ino,
-                    (intmax_t)generator.st_mtim.tv_sec, generator.st_mtim.tv_nsec));
+       arena_printf(arena, "%s %016" PRIx64 " %ju %jd.%ld", invocation->kernel, compilation->script.digest,
+                    (uintmax_t)generator.st_ino, (intmax_t)generator.st_mtim.tv_sec, generator.st_mtim.tv_nsec));
   for (int n = 0; n < request->settings.count; n++)
     PUSH(arena, &words, arena_printf(arena, "%s=%s", request->settings.items[n].key, request->settings.items[n].value));
   for (int n = 0; n < compilation->script.files.count; n++)
@@ -118,8 +121,8 @@ static bool build_module(struct context *context, const struct invocation *invoc
   if (!plan_kernels(context, &compilation))
     return false;
   const struct file header = text_file(arena_printf(arena, "%s.h", compilation.stem), emit_header(arena, &compilation));
-  struct build build = start_module_for(context, invocation->request.for_cpu ? DEVICE_CPU : DEVICE_CUDA,
-                                        invocation->architecture, emit_source(arena, &compilation), &header);
+  struct build build = start_module_for(context, device_of(invocation), invocation->architecture,
+                                        emit_source(arena, &compilation), &header);
   if (!finish_build(context, &build))
     return false;
   const struct file draft = text_file(arena_printf(arena, "%s-%d", note->path, getpid()), path_name(build.entry.path));
@@ -129,7 +132,10 @@ static bool build_module(struct context *context, const struct invocation *invoc
 // The path is left NULL if there is no cache to keep the module.
 static bool find_module(struct context *context, const struct invocation *invocation,
                         const struct compilation *compilation, const char **path) {
-  const struct cache_entry note = note_for(&context->arena, invocation, compilation);
+  struct strings command;
+  if (!compiler_command(context, device_of(invocation), invocation->architecture, &command))
+    return false;
+  const struct cache_entry note = note_for(&context->arena, command, invocation, compilation);
   if (!note.folder || (*path = follow_note(&context->arena, &note)))
     return true;
   *path = build_module(context, invocation, *compilation, &note) ? follow_note(&context->arena, &note) : NULL;

@@ -54,8 +54,7 @@ static const struct recipe {
          "source/module.cu", ""},
 };
 
-static bool compiler_command(struct context *context, enum device device, const char *architecture,
-                             struct strings *command) {
+bool compiler_command(struct context *context, enum device device, const char *architecture, struct strings *command) {
   struct arena *arena = &context->arena;
   const struct recipe *recipe = &recipes[device];
   *command = recipe->find(arena);

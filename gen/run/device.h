@@ -15,6 +15,9 @@ bool cuda_is_usable(struct arena *arena, const char **reason);
 // Turns DEVICE_AUTO into the GPU if that is usable. Otherwise it takes the CPU, and sets `note` to a line that says so.
 bool choose_device(struct context *context, enum device *device, bool needs_cuda_text, const char **note);
 
+// What compiles a module. A GPU's architecture is such as "sm_90", or NULL for the current one.
+bool compiler_command(struct context *context, enum device device, const char *architecture, struct strings *command);
+
 // All that a compiler needs: the source, the runtime's headers under include/, and the header, if any, under source/.
 struct files module_files(struct arena *arena, struct file source, const struct file *header);
 
@@ -26,7 +29,7 @@ void *load_module(struct context *context, enum device device, const char *text,
 // The first half of that; finish_build is the second.
 struct build start_module(struct context *context, enum device device, const char *text, const struct file *header);
 
-// The same for a GPU such as "sm_90", which need not be here; or with NULL, for the current one.
+// The same for a GPU's architecture, as compiler_command takes it.
 struct build start_module_for(struct context *context, enum device device, const char *architecture, const char *text,
                               const struct file *header);
 

@@ -85,8 +85,7 @@ class Arrangement:
 
     def spare_points(self, argument: Argument, axis: str) -> int:
         """How many more a field has than the axis has cells, besides its halo."""
-        n = AXES.index(axis) if axis in AXES else None
-        return int(n is not None and argument.location[n] == "f" and self.interface.topology[n] != "p")
+        return int(argument.place_along(axis) == "f" and self.interface.topology[AXES.index(axis)] != "p")
 
     def whole_number(self, name: str, value: Any) -> int:
         if not hasattr(value, "__index__") or not 0 <= operator.index(value) <= LARGEST_SIZE:

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,17 +45,17 @@ class Source:
         words = [str(FOLDER / "tendril"), command, self.path, "--stdin", *self.flags, *flags]
         environment = os.environ | {"TENDRIL_CACHE": cache} if cache else None
         pipe = subprocess.PIPE
-        with open(os.memfd_create("script"), "w+b", buffering=0) as script:
-            script.write(self.text)
-            script.seek(0)
-            try:
-                process = subprocess.Popen(words, stdin=script, stdout=pipe, stderr=pipe, env=environment)
-            except (OSError, ValueError) as error:
-                raise Error(f"cannot run {words[0]} on {self.path!r}: {error}") from None
+        try:
+            process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
+        except (OSError, ValueError) as error:
+            raise Error(f"cannot run {words[0]} on {self.path!r}: {error}") from None
+        notice = threading.Timer(SILENT_SECONDS, lambda: print(f"tendril: {task}", file=sys.stderr, flush=True))
         with process:
             try:
-                output, messages = (stream.decode(errors="replace") for stream in wait(process, task))
+                notice.start()
+                output, messages = (stream.decode(errors="replace") for stream in process.communicate(self.text))
             finally:
+                notice.cancel()
                 process.terminate()  # it then stops its compilers, and removes their files
                 process.wait()
         if process.returncode:
@@ -87,11 +88,3 @@ class Source:
 
     def explain(self, kernel: str, variant: Variant, flags: Sequence[str]) -> str:
         return self.run("explain", ["--kernel", kernel, *flags, *variant.flags()], f"explaining '{kernel}'")[0]
-
-
-def wait(process: subprocess.Popen[bytes], task: str) -> tuple[bytes, bytes]:
-    try:
-        return process.communicate(timeout=SILENT_SECONDS)
-    except subprocess.TimeoutExpired:
-        print(f"tendril: {task}", file=sys.stderr, flush=True)
-    return process.communicate()

@@ -29,6 +29,10 @@ class Argument:
         """Arrays lack y if `left_out` is 1, and also x if it is 2."""
         return [axis for axis, at in zip(AXES, self.location) if at != "-" and axis not in "yx"[:left_out]]
 
+    def place_along(self, axis: str) -> str:
+        """c, f or -; or nothing along a dimension."""
+        return self.location[AXES.index(axis)] if axis in AXES else ""
+
     def axes(self, left_out: int) -> list[str]:
         return self.grid_axes(left_out) + self.dimensions
 

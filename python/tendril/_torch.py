@@ -53,7 +53,7 @@ class Torch(Library):
         )
 
     def assign(self, to: Any, source: Any) -> None:
-        to[...] = source
+        to.copy_(source) if isinstance(source, torch.Tensor) else to.fill_(source)
 
     def are_equal(self, copy: Any, source: Any) -> bool:
         return bool((copy.double() == source.to(copy.device).double()).all())
@@ -157,7 +157,8 @@ def each_of_batch(info: Any, axes: Any, kernel: str, names: str, tensors: Sequen
 
 
 SCHEMA = "(str kernel, str names, Tensor[] tensors) -> Tensor[]"
-operator = torch.library.custom_op("tendril::call", outputs_of, mutates_args=(), schema=SCHEMA)
+TAGS = [torch.Tag.cudagraph_unsafe]  # the host reads the scalars at each call
+operator = torch.library.custom_op("tendril::call", outputs_of, mutates_args=(), schema=SCHEMA, tags=TAGS)
 operator.register_fake(outputs_without_values)
 operator.register_vmap(each_of_batch)
 

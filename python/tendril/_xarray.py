@@ -10,7 +10,7 @@ import xarray
 
 from ._arrangement import halo_before
 from ._interface import AXES, HEIGHTS, Argument
-from ._kernel import Kernel
+from ._kernel import Kernel, library_of
 
 CF_AXES = {"X": "x", "Y": "y", "Z": "z", "T": "time"}
 NO_HALO = [[0, 0]] * 3
@@ -49,6 +49,9 @@ class Matching:
             pass
         for name, array in arrays.items():
             self.check(name, array)
+        self.present = {self.roles[dim] for array in arrays.values() for dim in array.dims}
+        has_columns = any(field.location[:2] != "--" for field in self.fields.values())
+        self.left_out = 0 if "y" in self.present or not has_columns else 1 if "x" in self.present else 2
 
     def choices(self, dim: Hashable) -> list[str]:
         """The roles that every field with this dimension still lacks."""
@@ -68,11 +71,12 @@ class Matching:
             for role in (role for role in self.fields[name].axes(0) if role not in ("x", "y")):
                 able = [dim for dim in dims if role in choices[dim]]
                 found += [(able[0], role)] if len(able) == 1 else []
+        has_levels_apart = len({field.location for field in self.interface.fields()}) > 1
+        told_apart = {*self.interface.directed, *self.interface.dimensions, *("z" if has_levels_apart else "")}
         for dim, roles in choices.items():
-            noticed = [role for role in roles if role in self.interface.directed or role not in AXES]
+            noticed = [role for role in roles if role in told_apart]
             is_lone = roles == ["x", "y"] and all(len(dims) == 1 for dims in unknown.values() if dim in dims)
-            has_surfaces = len({field.location for field in self.interface.fields()}) > 1
-            if roles and not noticed and not ("z" in roles and has_surfaces) or is_lone and len(noticed) < 2:
+            if roles and len(noticed) <= is_lone:  # a lone horizontal dimension is the one that the kernel works along
                 found.append((dim, (noticed or roles)[0]))
         self.roles |= found[:1]
         return bool(found)
@@ -90,66 +94,64 @@ class Matching:
                 )
             wanted.remove(role)
 
-    def lacking(self) -> list[str]:
-        """The axes that are left out of every array, as files may leave them out."""
-        present = [self.roles[dim] for array in self.arrays.values() for dim in array.dims]
-        return [] if "y" in present or not self.has_horizontal() else ["y"] if "x" in present else ["x", "y"]
-
-    def has_horizontal(self) -> bool:
-        return any(field.location[:2] != "--" for field in self.fields.values())
-
-    def axes_of(self, field: Argument) -> list[str]:
-        return field.axes(len(self.lacking()))
-
     def unwrapped(self, name: str) -> Any:
         """A view that is indexed as the kernel's arrays are. An axis that it lacks gets one point."""
         array = self.arrays[name]
         if name not in self.fields:
             return array.data
+        if self.fields[name].is_written:
+            array.load()  # or the kernel would write to a copy of what a file holds
         dims = {self.roles[dim]: dim for dim in array.dims}
-        axes = self.axes_of(self.fields[name])
+        axes = self.fields[name].axes(self.left_out)
         data = array.transpose(*(dims[axis] for axis in axes if axis in dims)).data
         return data if len(dims) == len(axes) else data[tuple(slice(None) if a in dims else None for a in axes)]
 
+    def first_point(self, field: Argument, axis: str, spare: int) -> int:
+        """Of an input that has more points than an output: its halo, or the face that a periodic column lacks."""
+        if spare and self.interface.topology[AXES.index(axis)] == "h":
+            return halo_before(field, axis, spare)
+        return spare if self.interface.is_top_down else 0
+
     def label(self, output: Argument, axis: str, points: int) -> tuple[Hashable, slice] | None:
         """An input's dimension at the same place as the output's, and the part of it that the output has."""
-        found = []
-        for name, field in self.fields.items():
-            for dim, size in self.arrays[name].sizes.items():
-                n = AXES.index(axis) if axis in AXES else None
-                if self.roles[dim] == axis and (n is None or field.location[n] == output.location[n]):
-                    is_halo = n is not None and self.interface.topology[n] == "h"
-                    first = halo_before(field, axis, size - points) if is_halo else 0
-                    first += axis == "z" and size > points and not is_halo and self.interface.is_top_down
-                    found.append((size, dim, slice(first, first + points)))
-        return min(found, key=lambda entry: entry[0])[1:] if found else None
+        found = [
+            (size, dim, field)
+            for name, field in self.fields.items()
+            for dim, size in self.arrays[name].sizes.items()
+            if self.roles[dim] == axis and field.place_along(axis) == output.place_along(axis)
+        ]
+        if not found:
+            return None
+        size, dim, field = min(found, key=lambda entry: entry[0])
+        first = self.first_point(field, axis, size - points)
+        return dim, slice(first, first + points)
+
+    def coordinates(self, parts: Mapping[Hashable, slice]) -> dict[Hashable, xarray.Variable]:
+        """Those of the inputs that have no other dimensions than these. The smallest inputs have no halos to cut off."""
+        found: dict[Hashable, xarray.Variable] = {}
+        for array in sorted(self.arrays.values(), key=lambda array: array.size):
+            for name, coordinate in array.coords.items():
+                if name not in found and all(dim in parts for dim in coordinate.dims):
+                    larger = [dim for dim in coordinate.dims if array.sizes[dim] > parts[dim].stop - parts[dim].start]
+                    found[name] = coordinate.variable.isel({dim: parts[dim] for dim in larger})
+        return found
 
     def wrapped(self, output: Argument, data: Any) -> xarray.DataArray:
         """With the inputs' coordinates, and its dimensions in the order of the input that has the most."""
-        axes = self.axes_of(output) if len(self.axes_of(output)) == data.ndim else output.axes(2)
-        axes = next(a for a in (axes, output.axes(0), output.axes(1)) if len(a) == data.ndim)
-        dims, parts = {}, {}
+        axes = next(axes for axes in map(output.axes, (self.left_out, 0, 1, 2)) if len(axes) == data.ndim)
+        dims: dict[str, Hashable] = {}
+        parts = {}
         for axis, points in zip(axes, data.shape):
             if label := self.label(output, axis, points):
                 dims[axis], parts[label[0]] = label
             else:
-                name = f"{axis}_{output.location[AXES.index(axis)]}" if axis in AXES else axis
+                name = f"{axis}_{output.place_along(axis)}" if axis in AXES else axis
                 dims[axis] = f"{name}_{output.name}" if name in self.roles else name
-        result = xarray.DataArray(data, dims=list(dims.values()), name=output.name)
-        for array in self.arrays.values():
-            is_whole = all(array.sizes[dim] == result.sizes[dim] for dim in array.dims if dim in parts)
-            cut = (
-                array
-                if is_whole
-                else array.isel({d: parts[d] for d in parts if array.sizes.get(d, 0) > result.sizes[d]})
-            )
-            fitting = {
-                n: c.variable for n, c in cut.coords.items() if set(c.dims) <= set(parts) and n not in result.coords
-            }
-            result = result.assign_coords(fitting)
+        result = xarray.DataArray(data, self.coordinates(parts), list(dims.values()), output.name)
         order = [self.roles[dim] for dim in max(self.arrays.values(), key=lambda array: array.ndim).dims]
-        present = {self.roles[dim] for array in self.arrays.values() for dim in array.dims}
-        spare = [dims[a] for a in axes if a in AXES and a not in present and result.sizes[dims[a]] == 1]
+        spare = [
+            dims[axis] for axis in axes if axis in AXES and axis not in self.present and result.sizes[dims[axis]] == 1
+        ]
         return result.transpose(*(dims[axis] for axis in order if axis in dims), ...).squeeze(spare)
 
     def check_coordinates(self) -> None:
@@ -179,11 +181,9 @@ def call_by_names(kernel: Kernel, arguments: dict[str, Any]) -> dict[str, Any]:
     if times:
         return call_at_each(kernel, plain, arrays, matching.roles, *times[0])
     results = kernel(**plain, **{name: matching.unwrapped(name) for name in arrays})
-    for name in (name for name in results if name in arrays):  # JAX gives a new array
-        if not hasattr(results[name], "__setitem__") or hasattr(results[name], "at"):
-            del arguments[name]
+    given = {name: arguments[name] for name in results if name in arguments and library_of(results[name]) != "jax"}
     return {
-        name: arguments[name] if name in arguments else matching.wrapped(interface.arguments[name], data)
+        name: given[name] if name in given else matching.wrapped(interface.arguments[name], data)
         for name, data in results.items()
     }
 

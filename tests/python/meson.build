@@ -13,7 +13,7 @@ runs = {
 foreach name, arguments : runs
   test('python ' + name, python,
     args: [files('run.py'), arguments],
-    env: {'PYTHONPATH': python_folder},
+    env: quick + {'PYTHONPATH': python_folder},
     workdir: meson.current_source_dir(),
     depends: python_package,
     suite: name == 'cuda' ? 'gpu' : 'scripts',

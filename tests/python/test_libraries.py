@@ -182,7 +182,7 @@ def test_a_call_is_ordered_on_the_current_stream(physics, library, device, kerne
 
 
 def test_a_call_is_ordered_among_xlas_own_work(physics, jax):
-    inputs = inputs_of("tracer", (64, 32), 30)
+    inputs = inputs_of("tracer", (32, 16), 130)
 
     def steps(q, update):
         return update(0, 20, lambda _, q: q + 0.01 * physics.tracer(**inputs | {"q": q * 1.01})["dq"], q)

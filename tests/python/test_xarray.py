@@ -46,6 +46,15 @@ def test_outputs_that_are_given_and_those_at_new_places(physics):
     )
 
 
+def test_a_field_of_a_file_is_updated_in_memory(physics, tmp_path):
+    pytest.importorskip("netCDF4")
+    data, expected = dataset(kernel="step")
+    data.transpose("lev", "ilev", "lat", "lon").to_netcdf(tmp_path / "state.nc")
+    with xarray.open_dataset(tmp_path / "state.nc") as opened:
+        found = physics.step(opened)["q"]
+        assert_agree({"found": found.T, "opened": opened.q.T}, dict.fromkeys(["found", "opened"], expected["q"]))
+
+
 def test_the_scripts_dimensions_and_halos(physics):
     inputs = inputs_of("decay")
     c = xarray.DataArray(inputs["c"].T, {"species": list("abcde")}, ("species", "z", "y", "x"))
