@@ -248,7 +248,7 @@ def test_threads_share_a_kernel(physics):
             assert_agree(found, wanted, 0)
 
 
-@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.filterwarnings("ignore")  # Python and JAX both warn of a fork
 def test_a_forked_process_can_call_a_kernel_that_has_used_threads(physics):
     inputs = inputs_of("tracer", (80, 60), 40)
     expected = physics.tracer(**inputs)
