@@ -63,6 +63,9 @@ class Derivatives:
         for axis in [*interface.axes, *interface.dimensions]:
             if axis not in known or axis in halos:
                 given[f"n{axis}" if axis in AXES else axis] = int(sizes[axis])
+        if not any(field.name in given for field in interface.fields()):  # so nothing yet gives the device
+            results = self.outputs if role == "tangent" else self.inputs
+            given |= {pair[role]: self.zeros_like(name) for name, pair in results.items()}
         return self.run(kernel, given)
 
     def zeros_like(self, name: str) -> Any:

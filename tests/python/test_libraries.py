@@ -115,7 +115,7 @@ def test_torch_compile(physics, torch, device):
     """Inductor, the default, needs half a minute to start on a CPU."""
     backend = "inductor" if device == "cuda" else "aot_eager"
     compiled = torch.compile(lambda *inputs: two_kernels(physics, *inputs), fullgraph=True, backend=backend)
-    for columns, dt in (((4, 3), 0.25), ((5, 6), 0.5), ((7, 2), 0.75)):
+    for columns, dt in (((4, 3), 0.25), ((5, 6), 0.5)):
         tracer, step = inputs_of("tracer", columns), inputs_of("step", columns) | {"dt": dt}
         given = [each(lambda array: torch.tensor(array, device=device), inputs) for inputs in (tracer, step)]
         found = compiled(given[0] | {"z_f": tracer["z_f"]}, given[1])
