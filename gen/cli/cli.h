@@ -27,7 +27,7 @@ struct invocation {
   struct script_request request;
   const char *kernel, *output_path, *input_path, *depfile, *generated_folder;
   bool reads_netcdf, writes_netcdf; // or else those paths are folders
-  const char *second_script, *drawing, *architecture;
+  const char *second_script, *drawing, *architecture, *digest;
   enum device device;
   long long size[AXIS_COUNT];
   struct settings scalars, dimensions, variables, named_extents;
@@ -77,6 +77,17 @@ bool command_verify(struct context *context, const struct invocation *invocation
 // verify_derivatives.c: what that does with --derivatives
 
 bool verify_sets(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
+
+// python_json.c
+
+const char *json_text(struct arena *arena, const char *text); // in quotes; or null
+const char *digest_text(struct arena *arena, const struct script *script);
+const char *describe_for_python(struct arena *arena, const struct invocation *invocation,
+                                const struct compilation *compilation);
+
+// python.c: answers without running the script, if the cache has all that --digest and --kernel ask for.
+
+bool answer_from_note(struct context *context, const struct invocation *invocation);
 
 // batch.c: the flags are those after --batch
 

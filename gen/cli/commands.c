@@ -67,7 +67,7 @@ const struct command commands[] = {
      "", command_verify},
     {"bench", "FILE.lua --size NX,NY,NZ", "times each kernel beside a copy",
      "--size --extent --device --json --tune --generated", "--size", command_bench},
-    {"python", "FILE.lua", NULL, "--backend --arch", "", command_python},
+    {"python", "FILE.lua", NULL, "--backend --arch --digest", "", command_python},
 };
 const int command_count = COUNT_OF(commands);
 
@@ -92,6 +92,8 @@ static enum exit_status run(struct context *context, int argc, const char *const
   invocation.request.for_cpu |= invocation.device == DEVICE_CPU;
   invocation.request.is_compared = invocation.second_script != NULL;
   invocation.request.defers_plans = invocation.command->run == command_python;
+  if (invocation.digest && invocation.kernel && (answer_from_note(context, &invocation) || context->errors))
+    return context->errors ? EXIT_FAULT : EXIT_OK;
   struct compilation compilation;
   if (!compile_script(context, &invocation.request, invocation.second_script ? NULL : invocation.kernel, &compilation))
     return failure_of(context);

@@ -35,6 +35,7 @@ static const struct flag {
     {"--dot", NULL, "print the graph for Graphviz; or draw it, if a .svg, .png, .pdf or .dot file follows"},
     {"--dump", NULL, "print each stage of the generator: the graph, the plan, the values and the statements"},
     {"--tune", NULL, "also time other plans, and print the option that pins the fastest"},
+    {"--digest", "TEXT", "of the script's files, when it was described"},
     {"--kernel", "NAME", "only this kernel"},
     {"--set", "KEY=VALUE", "an option of the script, or of every kernel"},
     {"--stdin", NULL, "read the script from standard input; FILE.lua only names it"},
@@ -165,6 +166,8 @@ static bool apply_flag(struct arena *arena, struct invocation *invocation, const
     PUSH(arena, &invocation->request.include_folders, value);
   else if (equal(name, "--kernel"))
     invocation->kernel = value;
+  else if (equal(name, "--digest"))
+    invocation->digest = value;
   else if (equal(name, "--in"))
     invocation->input_path = value;
   else if (equal(name, "--depfile"))

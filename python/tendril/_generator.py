@@ -4,17 +4,22 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from ._errors import Error, ScriptWarning, warn
 from ._native import FOLDER, Module
 
 SILENT_SECONDS = 2
+
+
+def temporary_folder() -> AbstractContextManager[str]:
+    import tempfile  # which is slow to import, and seldom needed
+
+    return tempfile.TemporaryDirectory(prefix="tendril-")
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Source:
 
     def run(self, command: str, flags: Sequence[str], task: str, cache: str = "") -> tuple[str, str]:
         """Gives what the command printed, and its messages."""
-        words = [str(FOLDER / "tendril"), command, self.path, "--stdin", *self.flags, *flags]
+        words = [f"{FOLDER}/tendril", command, self.path, "--stdin", *self.flags, *flags]
         environment = os.environ | {"TENDRIL_CACHE": cache} if cache else None
         pipe = subprocess.PIPE
         try:
@@ -68,23 +73,27 @@ class Source:
             warn(ScriptWarning(messages.strip()))
         else:
             sys.stderr.write(messages)  # what the script printed
-        return json.loads(output)
+        return json.loads(output)["script"]
 
-    def build(self, kernel: str, variant: Variant, cache: str = "") -> tuple[Any, Module]:
-        """Also gives the script's description, as it is now."""
+    def build(self, kernel: str, variant: Variant, digest: str, cache: str = "") -> tuple[Any, Module]:
+        """Also describes the script that was compiled, which has that digest unless a module has changed."""
         task = f"compiling '{kernel}' for {variant}; later runs will find it in the cache"
-        description = json.loads(self.run("python", ["--kernel", kernel, *variant.flags()], task, cache)[0])
-        if description["module"]:
-            return description, Module(description["module"], kernel)
+        answer = json.loads(
+            self.run("python", ["--kernel", kernel, "--digest", digest, *variant.flags()], task, cache)[0]
+        )
+        if answer["module"]:
+            return answer["script"], Module(answer["module"], kernel)
         if cache:
             raise Error(f"cannot keep the compiled kernel '{kernel}' in {cache}")
-        with tempfile.TemporaryDirectory(prefix="tendril-") as folder:
-            return self.build(kernel, variant, folder)
+        with temporary_folder() as folder:
+            return self.build(kernel, variant, digest, folder)
 
     def generate(self, kernel: str, variant: Variant) -> str:
-        with tempfile.TemporaryDirectory(prefix="tendril-") as folder:
+        with temporary_folder() as folder:
             self.run("gen", ["--kernel", kernel, "-o", folder, *variant.flags()], f"generating '{kernel}'")
-            return next(path for path in Path(folder).iterdir() if path.suffix != ".h").read_text(errors="replace")
+            name = next(name for name in os.listdir(folder) if not name.endswith(".h"))
+            with open(f"{folder}/{name}", encoding="utf-8", errors="replace") as file:
+                return file.read()
 
     def explain(self, kernel: str, variant: Variant, flags: Sequence[str]) -> str:
         return self.run("explain", ["--kernel", kernel, *flags, *variant.flags()], f"explaining '{kernel}'")[0]

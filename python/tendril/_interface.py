@@ -1,6 +1,5 @@
-"""What a kernel looks like to its caller, as gen/cli/python.c describes it, and which keywords a call may have."""
+"""What a kernel looks like to its caller, as gen/cli/python_json.c describes it, and which keywords a call may have."""
 
-import difflib
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -92,6 +91,8 @@ class Interface:
         known = [*self.arguments, *self.declared, *SPACINGS, *HEIGHTS, *sizes]
         for name in names:
             if name not in known:
+                import difflib
+
                 guesses = "".join(f"; did you mean '{guess}'?" for guess in difflib.get_close_matches(name, known, 1))
                 raise self.fault(f"there is no argument '{name}'{guesses}")
         heights = "" if "z_f" not in self.geometry else "z_c" if "z_c" in names and "z_f" not in names else "z_f"

@@ -13,7 +13,6 @@ import os
 import shlex
 import struct
 import subprocess
-import tempfile
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -26,7 +25,7 @@ from jax.interpreters import ad, batching, mlir
 from ._arrangement import ITEM_BYTES, UNWRITTEN, Arrangement, Shaped, dense_strides
 from ._derivatives import Derivatives
 from ._errors import Error, warn_if_large
-from ._generator import Variant
+from ._generator import Variant, temporary_folder
 from ._interface import Argument, Keywords
 from ._kernel import Kernel, library_of
 from ._libraries import NUMPY, as_heights, as_number, as_plain_numpy
@@ -43,8 +42,8 @@ BINDINGS: dict[Hashable, Binding] = {}
 @functools.cache
 def handlers() -> ctypes.CDLL:
     includes = [f"-I{folder}" for folder in (get_include(), jax.ffi.include_dir())]
-    with tempfile.TemporaryDirectory(prefix="tendril-") as folder:
-        flags = ["-std=c11", "-shared", "-fPIC", *includes, str(FOLDER / "xla.c"), "-o", f"{folder}/xla.so"]
+    with temporary_folder() as folder:
+        flags = ["-std=c11", "-shared", "-fPIC", *includes, f"{FOLDER}/xla.c", "-o", f"{folder}/xla.so"]
         try:
             subprocess.run([*shlex.split(os.environ.get("CC") or "cc"), *flags], capture_output=True, check=True)
             return ctypes.CDLL(f"{folder}/xla.so")

@@ -154,7 +154,7 @@ class Kernel:
     def _module(self, variant: Variant) -> Module:
         with self._lock:
             if variant not in self._modules:
-                description, module = self._script._source.build(self.name, variant)
+                description, module = self._script._source.build(self.name, variant, self._script._digest)
                 if description["digest"] != self._script._digest:
                     raise Error(
                         f"a module that {self._script._source.path} requires has changed; load the script again"

@@ -5,14 +5,13 @@ import os
 import weakref
 from collections.abc import Sequence
 from ctypes import c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
-from pathlib import Path
 
 from ._errors import Error
 
-FOLDER = Path(__file__).resolve().parent
+FOLDER = os.path.dirname(os.path.abspath(__file__))
 
 # Compiled kernels find the runtime's functions here.
-runtime = ctypes.CDLL(str(FOLDER / "libbinding.so"), ctypes.RTLD_GLOBAL)
+runtime = ctypes.CDLL(f"{FOLDER}/libbinding.so", ctypes.RTLD_GLOBAL)
 runtime.td_last_error.restype = runtime.td_version.restype = c_char_p
 runtime.td_bind.argtypes = [c_void_p, c_void_p, c_void_p, c_char_p, c_int, c_bool]
 runtime.td_unbind.argtypes = [c_void_p]
@@ -26,12 +25,12 @@ capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyCa
 
 def get_include() -> str:
     """The folder to give a compiler with -I, for the code that tendril gen writes."""
-    return str(FOLDER / "include")
+    return f"{FOLDER}/include"
 
 
 def get_library() -> str:
     """The static library to link that code with."""
-    return str(FOLDER / "libtendril.a")
+    return f"{FOLDER}/libtendril.a"
 
 
 def last_error() -> Error:
