@@ -1,6 +1,6 @@
 -- Sets of kernels, with each kind of input and output that has a derivative.
 local q, K, rate = center "q", face "K", scalar "rate"
-local shape, wet = surface "shape", field("wet", "ccc", { type = "u8" })
+local shape, wet = profile "shape", field("wet", "ccc", { type = "u8" })
 local closed = { bottom = value(0), top = value(0) }
 
 local dq = div(K * grad(q), closed) - where(ne(wet, 0), rate * shape * q ^ 2, 0)

@@ -6,7 +6,7 @@ import tendril
 from support import HERE, each, inputs_of
 
 RANDOM = np.random.default_rng(0)
-VARIED = [RANDOM.uniform(1, 2, shape) for shape in ((2, 4), (2, 5), (), (2,))]
+VARIED = [RANDOM.uniform(1, 2, shape) for shape in ((2, 4), (2, 5), (), (4,))]
 FIXED = {"wet": RANDOM.random((2, 4)) > 0.3, "z_f": np.array([0, 1, 2.5, 4, 6])}
 Q = VARIED[0]
 
