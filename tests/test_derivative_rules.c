@@ -59,7 +59,8 @@ DEFINE_TEST(kinks_and_singular_points) {
       {"(0 * b) ^ (a + 2)", {0, 0, 0, 0}},
       {"hypot(a, 0 * a) + atan2(a, a)", {-1, 0, 1, 1}},
       {"asin(where(gt(a, 1), 0, a)) - acos(where(gt(a, 1), 0, a))", {0, 2, 0, 0}},
-      {"linearized_as(a * a, 0.25 * a) + frozen(a) * a + frozen({ e = gamma(a + 2) }).e", {-0.75, 0.25, 1.25, 4.25}},
+      {"linearized_as(a * a, 0.25 * a) + frozen(a) * a + frozen({ e = gamma(a + 2), gt(a, 0) }).e",
+       {-0.75, 0.25, 1.25, 4.25}},
   };
   check_slopes(cases, COUNT_OF(cases), (double[]){-1, 0, 1, 4}, (double[]){0, 0, 1, 2}, (double[]){1, 1, 1, 1});
 }
@@ -152,6 +153,22 @@ DEFINE_TEST(defined_or_holds_at_every_size) {
   }
 }
 
+// With a neighbour's cotangent in the halo, a field takes that in, but a sum leaves it to the neighbour.
+DEFINE_TEST(a_sum_counts_the_cotangents_of_its_own_points) {
+  const struct loaded *loaded = load(compile_script_with("local bars = vjp(shift(s * a, 1), { a = a, s = s }, b) "
+                                                         "kernel('k', { z = 'halo' }) { a_ad = bars.a, s_ad = bars.s }",
+                                                         NULL),
+                                     device);
+  const struct interface *interface = &loaded->kernel->interface;
+  const struct problem problem =
+      random_problem(ARENA, loaded->kernel, (long long[]){1, 1, 2}, FIELDS_POSITIVE, &(uint64_t){1});
+  for (int n = 0; n < interface->arguments.count; n++) // level k holds k + 2
+    for (int at = 0; problem.arguments[n].values && at < array_size(&problem.arguments[n]); at++)
+      problem.arguments[n].values[at] = at - problem.arguments[n].halo[AXIS_Z][SIDE_LOW] + 2;
+  ASSERT_VALUES(run_for(loaded, &problem, "a_ad"), 2 * 1, 2 * 2);
+  ASSERT_VALUES(run_for(loaded, &problem, "s_ad"), 2 * 3 + 3 * 4);
+}
+
 // The rest only compile.
 
 static const struct compiled *kernel_of(const char *expression, const char *setting) {
@@ -223,9 +240,10 @@ DEFINE_TEST(the_variable_is_the_very_value) {
 
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
-  const struct CMUnitTest on_device[] = {TEST(kinks_and_singular_points), TEST(zero_passes_through_a_nan),
-                                         TEST(levels_that_tie_share_an_extreme), TEST(land_reaches_no_result),
-                                         TEST(defined_or_holds_at_every_size)};
+  const struct CMUnitTest on_device[] = {
+      TEST(kinks_and_singular_points),        TEST(zero_passes_through_a_nan),
+      TEST(levels_that_tie_share_an_extreme), TEST(land_reaches_no_result),
+      TEST(defined_or_holds_at_every_size),   TEST(a_sum_counts_the_cotangents_of_its_own_points)};
   const struct CMUnitTest once[] = {TEST(a_derivative_has_the_least_size_of_its_value),
                                     TEST(a_wall_value_needs_no_whole_column),
                                     TEST(only_a_slope_that_may_not_be_finite_has_a_guard),

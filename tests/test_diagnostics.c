@@ -225,6 +225,7 @@ DEFINE_TEST(derivatives) {
       {"\nlocal e = jvp(w * z_f, z_f, 1)", 2, "x of jvp is part of the grid's geometry", "field of your own"},
       {"\nlocal e = vjp(q * x_c, { h = x_c }, 1)", 2, "x.h of vjp is part of the grid's geometry", "field of your own"},
       {"\nlocal e = gamma(q)\ne = vjp(e, q, a)", 3, "gamma on line 2 of test.lua cannot be differentiated", "frozen"},
+      {"local n = dimension 'n'\nlocal e = jvp(q * n.index, n.index, 1)", 2, "geometry", "field of your own"},
       {"\nlocal e = jvp(gamma(q), q, a)", 2, "gamma on line 2", "linearized_as"},
       {"\nlocal e = vjp({ cfl = domain_max(q) }, q, { cfl = 1 })", 2, "y.cfl of vjp is a domain_max", "leave it out"},
       {"\nlocal e = jvp(stored(q, { type = 'u8' }), q, 1)", 2, "stored as u8", "before it is stored"},

@@ -150,8 +150,14 @@ DEFINE_TEST(sums_over_the_domain) {
         {"field('r', '-c-')", "y.interp(y.interp(v * q, { south = value(1), north = extrapolate })) * v",
          "layout = 'xyz'"},
         {"q", "domain_sum(v * v, '--c') - domain_sum(x.interp(v) * u, '--c')", "x = 'periodic', levels = 'top_down'"},
+        {"dt", "x.shift(y.shift(v * q, -2), 1) * x.interp(v * u) + shift(v * a, 1)",
+         "x = 'halo', y = 'halo', z = 'halo'"},
+        {"s", "shift(v * q * column_max(v * a), 1) + interp(shift(v * w - at_top(v * w), -1))",
+         "z = 'halo', levels = 'top_down'"},
+        {"p", "x.shift(scan_up(0, function(o) return atan(o) * v + q end), 2) + x.interp(u * v)", "x = 'halo'"},
+        {"q", "shift(v * column_max(v), 1) + shift(v - at_top(v), -1)", "z = 'halo'"},
         {"q", "domain_sum(v * v * dz_c, 'cc-')", "heights = 'field'"},
-        {"dt", "domain_sum(v * u) + domain_sum(v * v * q)", "x = 'halo'"});
+        {"dt", "domain_sum(v * u) / v + 0.5 * -domain_sum(v * v * q) * v", "x = 'halo'"});
 }
 
 DEFINE_TEST(columns) {

@@ -53,6 +53,13 @@ static struct node *of_shift(struct sweep *sweep, const struct node *node, struc
   return shift_or_zero(sweep->builder, term, node->axis, -node->half_cells);
 }
 
+static struct node *of_end(struct builder *builder, const struct node *node, struct node *term) {
+  struct node *zero = make_number(builder, 0), *k = make_index(builder, AXIS_Z, node->args[0]->location.on[AXIS_Z]);
+  struct node *is_end =
+      make_binary(builder, OP_EQ, k, node->side == SIDE_LOW ? zero : make_end(builder, k, node->side));
+  return make_choice(builder, is_end, term, zero);
+}
+
 // Each center gets the sum of the faces beyond it.
 static struct node *of_prefix(struct builder *builder, const struct node *node, struct node *term) {
   const int onward = node->side == SIDE_LOW ? 1 : -1;
@@ -65,7 +72,7 @@ static struct node *of_prefix(struct builder *builder, const struct node *node, 
 static struct node *of_fold(struct builder *builder, struct node *node, struct node *term) {
   struct node *share = NULL, *ties = node->fold == OP_ADD ? NULL : test_tie(builder, node, &share);
   term = ties ? make_like(builder, or_zero(builder, apply_slope(builder, term, share)), term) : term;
-  term = fill_domain(builder, term, node->args[0]->location);
+  term = node->op == OP_REDUCE ? keep_to_domain(builder, term, AXIS_Z, node->args[0]->location.on[AXIS_Z]) : term;
   return ties ? choose_change(builder, ties, term, NULL) : term;
 }
 
@@ -86,7 +93,7 @@ static struct node *term_for(struct sweep *sweep, struct node *node, int n, stru
   case OP_SHIFT:
     return of_shift(sweep, node, term);
   case OP_END:
-    return put_at_end(builder, term, node->args[0]->location.on[AXIS_Z], node->side);
+    return of_end(builder, node, term);
   case OP_PREFIX:
     return of_prefix(builder, node, term);
   case OP_REDUCE:
@@ -206,54 +213,113 @@ struct node *make_interior_summand(struct builder *builder, struct node *value) 
                      make_demand(builder, value, true));
 }
 
-// Gives what the kernel must check of the ys and their cotangents, or NULL.
-static struct node *seed(struct sweep *sweep) {
-  struct builder *builder = sweep->builder;
-  const struct operands ys = sweep->derivation->ys;
+// What the kernel must check of the ys and their cotangents, or NULL.
+static struct node *make_demands(struct builder *builder, struct operands ys) {
   struct node *demands = NULL;
   for (const struct operand *y = ys.items; y < ys.items + ys.count; y++) {
-    if (!y->change)
-      continue;
-    struct node *term = make_like(builder, fill_domain(builder, y->change, y->node->location), y->node);
-    struct node *probed = make_probed(builder, term, y->node), *demand = make_demand(builder, probed, y->is_interior);
-    demands = demands ? make_probed(builder, demands, demand) : demand;
-    hand_to(sweep, y->node, y->is_interior ? make_defined_or(builder, probed, make_number(builder, 0)) : term);
+    struct node *demand =
+        y->change ? make_demand(builder, make_probed(builder, y->change, y->node), y->is_interior) : NULL;
+    demands = demands && demand ? make_probed(builder, demands, demand) : demand ? demand : demands;
   }
   return demands;
 }
 
-// Those of the x and of its twins, as one value.
+// A cotangent counts as 0 in the halos along the axes that it lacks, and along those that have a bit in `own_axes`.
+static void seed(struct sweep *sweep, const struct operand *y, unsigned own_axes) {
+  struct builder *builder = sweep->builder;
+  struct node *term = y->change;
+  for (enum axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
+    if (has_axis(y->node, axis) && (!has_axis(y->change, axis) || (own_axes >> axis & 1)))
+      term = keep_to_domain(builder, term, axis, y->node->location.on[axis]);
+  term = make_like(builder, term, y->node);
+  hand_to(sweep, y->node,
+          y->is_interior ? where_defined(builder, make_probed(builder, term, y->node), term, NULL) : term);
+}
+
+// The terms of an x and of its twins, as one value.
 static struct node *collect(struct sweep *sweep, const struct node *x, struct node_list terms) {
   bool needs_total = false;
   for (int n = 0; n < terms.count; n++)
     needs_total |= !same_location(moved_to(terms.items[n]->location, AXIS_Z, '-'), moved_to(x->location, AXIS_Z, '-'));
   terms = settle_terms(sweep, x, terms, needs_total);
   struct node *sum = NULL;
-  for (int n = 0; n < terms.count; n++)
-    sum = sum ? add_summands(sweep->builder, sum, terms.items[n]) : terms.items[n];
+  for (int n = 0; n < terms.count; n++) {
+    struct node *term = terms.items[n];
+    for (enum axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
+      term = has_axis(x, axis) ? term : fold_overhang(sweep->adjoint, term, axis);
+    sum = sum ? add_summands(sweep->builder, sum, term) : term;
+  }
   return sum ? make_sound(sweep->builder, sum) : make_like(sweep->builder, make_number(sweep->builder, 0), x);
 }
 
-void derive_cotangents(struct derivation *derivation) {
-  struct builder *builder = derivation->builder;
-  struct adjoint adjoint = {.derivation = derivation, .first_id = builder->graph.nodes.count};
-  struct sweep sweep = {.adjoint = &adjoint, .derivation = derivation, .builder = builder, .scope = derivation->scope};
+// Gives the xs of the adjoint's derivation their cotangents.
+static void sweep_graph(struct adjoint *adjoint, unsigned own_axes) {
+  struct derivation *derivation = adjoint->derivation;
+  struct sweep sweep = {
+      .adjoint = adjoint, .derivation = derivation, .builder = derivation->builder, .scope = derivation->scope};
   find_activity(derivation, true, false);
-  struct node_list outer = {0}, *found = NEW(derivation->scratch, struct node_list, derivation->xs.count);
+  const struct operands xs = derivation->xs;
+  struct node_list outer = {0}, *found = NEW(derivation->scratch, struct node_list, xs.count);
   for (int n = 0; n < derivation->nodes.count; n++)
     if (!group_of(derivation, derivation->nodes.items[n]->scope))
       PUSH(derivation->scratch, &outer, derivation->nodes.items[n]);
-  struct node *demands = seed(&sweep);
+  for (int n = 0; n < derivation->ys.count; n++)
+    if (derivation->ys.items[n].change)
+      seed(&sweep, &derivation->ys.items[n], own_axes);
   run_sweep(&sweep, outer);
   for (int n = 0; n < outer.count; n++) {
     const struct operand *x = activity_of(derivation, outer.items[n])->variable;
     const struct node_list terms = cotangent_of(derivation, outer.items[n])->terms;
     for (int term = 0; x && term < terms.count; term++)
-      PUSH(derivation->scratch, &found[x - derivation->xs.items], terms.items[term]);
+      PUSH(derivation->scratch, &found[x - xs.items], terms.items[term]);
   }
-  for (struct operand *x = derivation->xs.items;
-       x < derivation->xs.items + derivation->xs.count && !derivation->refusal; x++) {
-    x->change = collect(&sweep, x->node, found[activity_of(derivation, x->node)->variable - derivation->xs.items]);
-    x->change = demands ? make_probed(builder, x->change, demands) : x->change;
+  for (struct operand *x = xs.items; x < xs.items + xs.count && !derivation->refusal; x++)
+    x->change = collect(&sweep, x->node, found[activity_of(derivation, x->node)->variable - xs.items]);
+}
+
+static unsigned lacking_axes(const struct node *node) {
+  return !has_axis(node, AXIS_X) << AXIS_X | !has_axis(node, AXIS_Y) << AXIS_Y | !has_axis(node, AXIS_Z) << AXIS_Z;
+}
+
+// The halo of a cotangent may hold a neighbour's values, which a field needs, but which that neighbour's sums count.
+// So where one of these axes has a halo, the xs that are summed along just those get a sweep without them.
+static void sweep_own_points(struct adjoint *adjoint, unsigned folded_axes, unsigned axes) {
+  struct derivation *all = adjoint->derivation;
+  struct builder *builder = all->builder;
+  struct derivation some = {.builder = builder,
+                            .context = all->context,
+                            .scratch = all->scratch,
+                            .scope = all->scope,
+                            .ys = all->ys,
+                            .is_adjoint = true};
+  LIST(struct operand *) originals = {0};
+  for (struct operand *x = all->xs.items; x < all->xs.items + all->xs.count; x++)
+    if ((lacking_axes(x->node) & folded_axes) == axes) {
+      PUSH(all->scratch, &some.xs, *x);
+      PUSH(all->scratch, &originals, x);
+    }
+  if (!originals.count)
+    return;
+  adjoint->derivation = &some;
+  sweep_graph(adjoint, axes);
+  adjoint->derivation = all;
+  all->refusal = some.refusal, all->fix = some.fix;
+  for (int n = 0; n < originals.count && !some.refusal; n++) {
+    struct node **change = &originals.items[n]->change;
+    struct node *own = move_summand(builder, some.xs.items[n].change, (*change)->location, 0);
+    for (enum axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
+      *change = axes >> axis & 1 ? make_by_option(builder, IF_HALO, axis, own, *change) : *change;
   }
+}
+
+void derive_cotangents(struct derivation *derivation) {
+  struct builder *builder = derivation->builder;
+  struct adjoint adjoint = {.derivation = derivation, .first_id = builder->graph.nodes.count};
+  sweep_graph(&adjoint, 0);
+  const unsigned folded_axes = adjoint.folded_axes;
+  for (unsigned axes = 1; axes < 1U << AXIS_COUNT && !derivation->refusal; axes++)
+    sweep_own_points(&adjoint, folded_axes, axes);
+  struct node *demands = derivation->refusal ? NULL : make_demands(builder, derivation->ys);
+  for (int n = 0; n < derivation->xs.count && demands; n++)
+    derivation->xs.items[n].change = make_probed(builder, derivation->xs.items[n].change, demands);
 }

@@ -13,10 +13,17 @@ struct support {
   int depth[2];
 };
 
+// How many points beyond each end of the domain can be other than 0, if the axis has a halo.
+struct overhang {
+  int beyond[AXIS_COUNT][2];
+};
+
 struct adjoint {
   struct derivation *derivation;
-  int first_id;                  // of the nodes that it makes
-  LIST(struct support) supports; // of those, so far
+  int first_id;                    // of the nodes that it makes
+  LIST(struct support) supports;   // of those, so far
+  LIST(struct overhang) overhangs; // likewise
+  unsigned folded_axes;            // a bit for each along which a sum has taken in an overhang
 };
 
 // The terms that a sweep of a body has for a node outside it.
@@ -71,11 +78,13 @@ struct location common_location(struct location a, struct location b);
 struct node *move_summand(struct builder *builder, struct node *term, struct location location,
                           dimension_set dimensions);
 
-// Repeats a value along the axes of a location, but not into a halo.
-struct node *fill_domain(struct builder *builder, struct node *value, struct location location);
+// overhang.c
 
-// The term of f for one of at_bottom(f) or at_top(f).
-struct node *put_at_end(struct builder *builder, struct node *term, char staggering, enum side side);
+// The value at that staggering, but 0 in a halo along the axis.
+struct node *keep_to_domain(struct builder *builder, struct node *value, enum axis axis, char staggering);
+
+// A term with the same sum along the axis, which is 0 in a halo.
+struct node *fold_overhang(struct adjoint *adjoint, struct node *term, enum axis axis);
 
 // reversal.c
 

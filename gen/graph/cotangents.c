@@ -1,4 +1,4 @@
-// Sums of the terms of a cotangent, along the axes and dimensions that its node lacks; and their transposes.
+// Sums of the terms of a cotangent, along the axes and dimensions that its node lacks.
 #include "graph/adjoints.h"
 
 // Beyond so many levels, a sum over the column is the cheaper way to add them up.
@@ -130,7 +130,7 @@ struct node_list settle_terms(struct sweep *sweep, const struct node *node, stru
       *term = make_fold(builder, *term, builder->graph.dimensions[number], OP_ADD);
     }
     if (sums_levels && has_axis(*term, AXIS_Z))
-      *term = make_reduction(builder, *term, OP_ADD);
+      *term = make_reduction(builder, fold_overhang(sweep->adjoint, *term, AXIS_Z), OP_ADD);
   }
   return merge_terms(sweep, terms);
 }
@@ -185,25 +185,4 @@ struct node *add_summands(struct builder *builder, struct node *a, struct node *
   const struct location location = common_location(a->location, b->location);
   a = move_summand(builder, a, location, 0);
   return make_binary(builder, OP_ADD, a, move_summand(builder, b, location, 0));
-}
-
-// Transposes
-
-struct node *fill_domain(struct builder *builder, struct node *value, struct location location) {
-  FOR_EACH_AXIS (axis) {
-    if (has_axis(value, axis) || location.on[axis] == '-')
-      continue;
-    struct node *zero = make_number(builder, 0), *index = make_index(builder, axis, location.on[axis]);
-    struct node *is_below =
-        make_binary(builder, location.on[axis] == 'f' ? OP_LE : OP_LT, index, make_cell_count(builder, axis));
-    struct node *is_inside = make_binary(builder, OP_AND, make_binary(builder, OP_GE, index, zero), is_below);
-    value = make_by_option(builder, IF_HALO, axis, make_choice(builder, is_inside, value, zero), value);
-  }
-  return value;
-}
-
-struct node *put_at_end(struct builder *builder, struct node *term, char staggering, enum side side) {
-  struct node *zero = make_number(builder, 0), *k = make_index(builder, AXIS_Z, staggering);
-  struct node *is_end = make_binary(builder, OP_EQ, k, side == SIDE_LOW ? zero : make_end(builder, k, side));
-  return make_choice(builder, is_end, term, zero);
 }

@@ -265,7 +265,7 @@ struct output {
 static inline struct location output_location(const struct output *output) {
   struct location location = output->node->location;
   for (enum axis axis = AXIS_X; axis < AXIS_COUNT && output->total; axis++)
-    location.on[axis] = output->kept >> axis & 1 ? location.on[axis] : '-';
+    location = output->kept >> axis & 1 ? location : moved_to(location, axis, '-');
   return location;
 }
 

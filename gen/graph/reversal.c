@@ -136,9 +136,12 @@ static int add_member(struct reversal *reversal, struct node *initial, struct la
 // One term with the axes and dimensions of the model.
 static struct node *as_one_term(struct sweep *sweep, struct node_list terms, const struct node *model) {
   struct node *sum = NULL;
-  for (int n = 0; n < terms.count; n++)
-    sum = add_changes(sweep->builder, sum,
-                      move_summand(sweep->builder, terms.items[n], model->location, model->dimensions));
+  for (int n = 0; n < terms.count; n++) {
+    struct node *term = terms.items[n];
+    for (enum axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
+      term = term->location.on[axis] == model->location.on[axis] ? term : fold_overhang(sweep->adjoint, term, axis);
+    sum = add_changes(sweep->builder, sum, move_summand(sweep->builder, term, model->location, model->dimensions));
+  }
   return make_like(sweep->builder, or_zero(sweep->builder, sum), model);
 }
 

@@ -28,6 +28,13 @@ local function member_title(title, key)
   return (type(key) == "string" and "%s.%s" or "%s[%s]"):format(title, repeatable.tostring(key))
 end
 
+---@param depth integer of a table among those that hold it
+local function check_depth(depth)
+  if depth == checks.deepest_table then
+    checks.fail("look for a table that holds itself", "these tables are nested deeper than the limit of %d", depth)
+  end
+end
+
 ---@param name string of the function
 ---@param tree Tree
 ---@param title string
@@ -52,10 +59,8 @@ local function leaves_of(name, tree, title, changes, change_title)
     elseif change ~= nil and type(change) ~= "table" then
       checks.fail(("give it the keys of %s"):format(own), "%s of %s must be a table, as %s is, but is %s", other, name,
         own, checks.describe(change))
-    elseif depth == checks.deepest_table then
-      checks.fail("look for a table that holds itself", "the tables of %s are nested deeper than the limit of %d", name,
-        checks.deepest_table)
     end
+    check_depth(depth)
     for key in repeatable.next, change or {} do
       if rawget(item, key) == nil then
         checks.fail(("give %s only keys that %s has"):format(other, own), "%s is given %s, but there is no %s", name,
@@ -76,18 +81,19 @@ end
 ---@return Tree
 local function mapped(tree, fn)
   local count = 0
-  local function walk(item)
-    if type(item) ~= "table" then
+  local function walk(item, depth)
+    if type(item) ~= "table" or core.is_dimension(item) then
       count = count + 1
       return fn(count, item)
     end
+    check_depth(depth)
     local result, class = {}, getmetatable(item)
     for key, member in repeatable.next, item do
-      result[key] = walk(member)
+      result[key] = walk(member, depth + 1)
     end
     return setmetatable(result, type(class) == "table" and class or nil)
   end
-  return walk(tree)
+  return walk(tree, 0)
 end
 
 ---@param name string of the function
@@ -112,7 +118,7 @@ local function check_variables(name, xs)
     if type(x) == "number" then
       checks.fail('declare it, as in local k = scalar "k", or write broadcast(1, "ccc")',
         "%s of %s is a plain number, which nothing can depend on", xs.titles[n], name)
-    elseif is_geometry[x] then
+    elseif is_geometry[x] or core.is_index_or_size(x) then
       checks.fail("pass the heights or spacings as a field of your own, and write the operators with that",
         "%s of %s is part of the grid's geometry, by which nothing can be differentiated", xs.titles[n], name)
     end
@@ -122,28 +128,37 @@ end
 
 -- A change may lack axes and dimensions of its value, but have no others.
 ---@param name string of the function
+---@param value Value
+---@param title string
+---@param change Value
+---@param change_title string
+local function check_change(name, value, title, change, change_title)
+  local is_interior, reduction, storage = core.output_kind(change)
+  if name == "jvp" or not is_interior or reduction or storage then
+    core.check_usable(change, ("%s of %s"):format(change_title, name))
+  end
+  if not core.location(value):find((core.location(change):gsub("-", "."))) then
+    checks.fail(("give it the location of %s, or a '-' along the axes where it does not vary"):format(title),
+      '%s of %s is at "%s", but %s is at "%s"', change_title, name, core.location(change), title, core.location(value))
+  end
+  local has = {}
+  for _, dimension in ipairs(core.dimensions(value)) do
+    has[dimension] = true
+  end
+  for _, dimension in ipairs(core.dimensions(change)) do
+    if not has[dimension] then
+      checks.fail("give it only dimensions that its value has", "%s of %s has the dimension '%s', but %s does not",
+        change_title, name, dimension.name, title)
+    end
+  end
+end
+
+---@param name string of the function
 ---@param leaves Leaves
 local function check_changes(name, leaves)
   for n, change in ipairs(leaves.changes) do
-    local value, title = leaves.values[n], leaves.change_titles[n]
-    local is_interior, reduction, storage = core.output_kind(change)
-    if name == "jvp" or not is_interior or reduction or storage then
-      core.check_usable(change, ("%s of %s"):format(title, name))
-    end
-    if change and not core.location(value):find((core.location(change):gsub("-", "."))) then
-      checks.fail(("give it the location of %s, or a '-' along the axes where it does not vary"):format(
-        leaves.titles[n]), '%s of %s is at "%s", but %s is at "%s"', title, name, core.location(change),
-        leaves.titles[n], core.location(value))
-    end
-    local has = {}
-    for _, dimension in ipairs(core.dimensions(value)) do
-      has[dimension] = true
-    end
-    for _, dimension in ipairs(change and core.dimensions(change) or {}) do
-      if not has[dimension] then
-        checks.fail("give it only dimensions that its value has", "%s of %s has the dimension '%s', but %s does not",
-          title, name, dimension.name, leaves.titles[n])
-      end
+    if change then
+      check_change(name, leaves.values[n], leaves.titles[n], change, leaves.change_titles[n])
     end
   end
 end
@@ -169,7 +184,8 @@ function derivatives.derive(name, y, x, change)
   local results, is_reached = core[name](ys.values, xs.values, given.changes)
   local unreached = {}
   for n, title in ipairs(xs.titles) do
-    unreached[#unreached + 1] = not is_reached[n] and title or nil
+    local own = tostring(xs.values[n])
+    unreached[#unreached + 1] = not is_reached[n] and (title == "x" and own ~= "expression" and own or title) or nil
   end
   return mapped(is_tangent and y or x, function(n, value)
     return type(value) == "number" and 0 or results[n]
@@ -192,9 +208,9 @@ derivatives.check_changes = check_changes
 for _, name in ipairs({ "jvp", "vjp" }) do
   ---@type fun(y: Tree, x: Tree, change: Tree): Tree
   globals[name] = function(y, x, change)
-    local result, unreached = derivatives.derive(name, y, x, change)
-    derivatives.warn_of_unreached(name, unreached)
-    return result
+    local found = { derivatives.derive(name, y, x, change) } -- a local would give its name to generated code
+    derivatives.warn_of_unreached(name, found[2])
+    return found[1]
   end
 end
 
@@ -211,12 +227,10 @@ end
 ---@param e Tree
 ---@return Tree
 function globals.frozen(e)
-  if type(e) == "table" then
-    leaves_of("frozen", e, "the argument")
-  elseif checks.is_test(e) then
-    return e
-  end
   return mapped(e, function(_, value)
+    if checks.is_test(value) then
+      return value
+    end
     checks.value("frozen", 1, value)
     return globals.linearized_as(value, 0)
   end)

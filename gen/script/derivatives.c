@@ -175,6 +175,13 @@ static int output_kind(lua_State *L) {
   return 3;
 }
 
+// For the library: whether an expression is the index or the size of a dimension.
+static int is_index_or_size(lua_State *L) {
+  const enum op op = to_handle(L, 1)->node->op;
+  lua_pushboolean(L, op == OP_ORDINAL || op == OP_SIZE);
+  return 1;
+}
+
 // Operations
 
 // The node's operands are the first arguments.
@@ -200,6 +207,7 @@ void open_derivatives(lua_State *L) {
   static const luaL_Reg functions[] = {{"jvp", jvp},
                                        {"vjp", vjp},
                                        {"output_kind", output_kind},
+                                       {"is_index_or_size", is_index_or_size},
                                        {"linearized_as", linearized_as},
                                        {"defined_or", defined_or},
                                        {"solved", solved},

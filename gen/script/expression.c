@@ -184,11 +184,6 @@ static bool is_test_or_table(lua_State *L, int index) {
   return handle ? is_test(handle->node) : lua_isboolean(L, index) || lua_istable(L, index);
 }
 
-static bool is_domain_sum(lua_State *L, int index) {
-  const struct handle *handle = to_handle(L, index);
-  return handle && handle->total == TOTAL_SUM && !handle->format;
-}
-
 static int choose_in_library(lua_State *L) {
   check_operand(L, OP_WHERE, 1, TYPE_TEST);
   require_module(L, "tendril.choice");
@@ -209,8 +204,8 @@ static int call_pointwise(lua_State *L) {
          arity == 1 ? "" : "s", given);
   if (op == OP_WHERE && is_test_or_table(L, 2) && is_test_or_table(L, 3))
     return choose_in_library(L);
-  if ((op == OP_ADD || op == OP_SUB) && is_domain_sum(L, 1) && is_domain_sum(L, 2))
-    return combine_totals(L, op);
+  if (combine_totals(L, op))
+    return 1;
   struct node *args[3] = {0};
   for (int n = 0; n < arity; n++)
     args[n] = check_operand(L, op, n + 1, op_operand_type(op, n));

@@ -192,8 +192,9 @@ void open_jacobians(lua_State *L);
 
 // totals.c
 
-// Pushes the sum or the difference of the two domain sums that are the arguments.
-int combine_totals(lua_State *L, enum op op);
+// Pushes the result of an operation on the arguments, if that is a domain sum: the sum or the difference of two, or a
+// multiple of one. Returns whether it did.
+bool combine_totals(lua_State *L, enum op op);
 
 // Makes an output that is a domain sum lie at a location. One that keeps all its x and y becomes a plain field.
 void keep_axes(lua_State *L, struct output *output, struct location kept);

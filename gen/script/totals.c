@@ -1,4 +1,4 @@
-// Reductions over the domain, which can only be outputs, and the sums of such sums.
+// Reductions over the domain, which can only be outputs, and the sums and multiples of sums.
 #include "graph/derivation.h"
 #include "script/state.h"
 
@@ -24,7 +24,7 @@ static int total(lua_State *L) {
   return 1;
 }
 
-int combine_totals(lua_State *L, enum op op) {
+static void add_totals(lua_State *L, enum op op) {
   const struct handle a = *to_handle(L, 1), b = *to_handle(L, 2);
   if (!same_location(a.kept, b.kept) || a.node->dimensions != b.node->dimensions)
     fail(L, "make each an output of its own",
@@ -38,7 +38,40 @@ int combine_totals(lua_State *L, enum op op) {
   close_builder(L, &builder, "the sum");
   struct handle *result = push_derived(L, sum);
   result->total = TOTAL_SUM, result->kept = a.kept;
-  return 1;
+}
+
+// Each term is multiplied or divided.
+static void scale_total(lua_State *L, enum op op, int index) {
+  const struct handle sum = *to_handle(L, index);
+  struct node *args[] = {sum.node, op == OP_NEG ? NULL : check_node(L, 3 - index, "a factor")};
+  push_node(
+      L, add_node(L, (struct node){.op = op, .location = sum.node->location, .arg_count = op_arity(op), .args = args}));
+  struct handle *result = to_handle(L, -1);
+  result->interior = sum.interior, result->total = TOTAL_SUM, result->kept = sum.kept;
+}
+
+static bool is_sum(lua_State *L, int index) {
+  const struct handle *handle = to_handle(L, index);
+  return handle && handle->total == TOTAL_SUM && !handle->format;
+}
+
+static bool is_factor(lua_State *L, int index) {
+  const struct handle *handle = to_handle(L, index);
+  const struct node *node = handle && !handle->total ? handle->node : NULL;
+  return node ? same_location(node->location, NOWHERE) && !node->dimensions && !node->has_heights && !is_test(node)
+              : lua_type(L, index) == LUA_TNUMBER;
+}
+
+bool combine_totals(lua_State *L, enum op op) {
+  if ((op == OP_ADD || op == OP_SUB) && is_sum(L, 1) && is_sum(L, 2))
+    add_totals(L, op);
+  else if (is_sum(L, 1) && (op == OP_NEG || ((op == OP_MUL || op == OP_DIV) && is_factor(L, 2))))
+    scale_total(L, op, 1);
+  else if (op == OP_MUL && is_sum(L, 2) && is_factor(L, 1))
+    scale_total(L, op, 2);
+  else
+    return false;
+  return true;
 }
 
 // Where the heights are a field, what depends on them has x and y too.

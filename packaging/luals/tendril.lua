@@ -894,7 +894,7 @@ function chain(d, p) end
 function defined_or(e, fallback) end
 
 ---The sum over the whole domain, or along the axes that a location such as "--c" lacks. It can only be an output, or
----be added to another such sum.
+---be added to another such sum, or scaled by a number or a scalar.
 ---@param f tendril.Value
 ---@param kept? string
 ---@return tendril.Expression
