@@ -52,6 +52,7 @@ generator_library = static_library('generator',
   generator_sources, embedded,
   c_args: ['-DTENDRIL_VERSION="@0@"'.format(meson.project_version())] + (run_has_netcdf ? ['-DHAVE_NETCDF'] : []),
   include_directories: generator_include,
+  gnu_symbol_visibility: 'hidden', # or the compiler could not inline a function that is not static
   dependencies: [lua, libm] + (run_has_netcdf ? [libnetcdf, libudunits] : []),
 )
 
