@@ -8,8 +8,8 @@ support = static_library('support', 'command_line.c', 'coverage.c', 'share.c', '
 )
 test_env = {'TENDRIL_TEST_DATA': meson.current_source_dir() / 'data'}
 
-# Compiling kernels takes most of the tests' time. Tests of what scripts mean therefore take the quickest compiler that
-# still optimises C and fuses its products. Tests of the back end take tendril's own choice, as all do with the option off.
+# Compiling kernels takes most of the tests' time. So tests of what scripts mean add `quick` to their environment: clang
+# at -O1 takes under half the time, and still optimises C and fuses its products. Tests of the CPU's back end do not.
 quick = {'TENDRIL_COPY_MIB': '4'}
 long_emulation = {}
 if get_option('quick_kernels')
@@ -96,7 +96,7 @@ foreach name, runs : suites
     elif run.startswith('cpu') and sanitizes and name in gathering
       compiling = sanitized_cc
     else
-      compiling = name in back_end_suites ? {} : quick
+      compiling = name in back_end_suites or run.startswith('cuda') ? {} : quick
     endif
     test(title, program,
       args: run.split(),
