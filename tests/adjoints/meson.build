@@ -24,7 +24,6 @@ python = find_program('python3', required: false)
 foreach device : python.found() ? ['reference', 'cuda'] : []
   test('derivatives beside JAX ' + device, python,
     args: [files('test_jax.py'), tendril, device],
-    env: {'PYTHONDONTWRITEBYTECODE': '1'},
     suite: device == 'cuda' ? 'gpu' : 'scripts',
     timeout: 600,
   )
