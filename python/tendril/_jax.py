@@ -63,10 +63,29 @@ def is_traced(value: Any) -> bool:
     return isinstance(value, jax.core.Tracer)
 
 
+def varying_alike(operands: Sequence[Any]) -> tuple[Sequence[Any], dict[str, Any]]:
+    """In jax.shard_map, a type says which axes of the mesh a value varies along. Also gives that part of the results'."""
+    mesh = jax.sharding.get_abstract_mesh()
+    if not mesh.manual_axes:
+        return operands, {}
+    own = [jax.typeof(operand).manual_axis_type.varying for operand in operands]
+    every = frozenset().union(*own)
+    operands = [jax.lax.pcast(operand, tuple(every - axes), to="varying") for operand, axes in zip(operands, own)]
+    sharding = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec())
+    return operands, {"sharding": sharding, "manual_axis_type": jax.typeof(operands[0]).manual_axis_type}
+
+
 class Call:
     """All of a call but the values of its operands."""
 
-    def __init__(self, kernel: Kernel, keywords: Keywords, operands: Mapping[str, Any], known: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        kernel: Kernel,
+        keywords: Keywords,
+        operands: Mapping[str, Any],
+        known: dict[str, Any],
+        varying: dict[str, Any],
+    ) -> None:
         self.kernel, self.keywords, self.names, self.known = kernel, keywords, list(operands), known
         interface = self.interface = kernel._interface
         arrays = {}
@@ -84,7 +103,9 @@ class Call:
         self.shapes = {field.name: self.arrangement.shape_of(field) for field in interface.outputs()}
         self.shapes |= {name: tuple(array.shape) for name, array in arrays.items()}
         self.results = {
-            field.name: jax.core.ShapedArray(self.shapes[field.name], np.dtype(self.arrangement.type_of(field)))
+            field.name: jax.core.ShapedArray(
+                self.shapes[field.name], np.dtype(self.arrangement.type_of(field)), **varying
+            )
             for field in interface.outputs()
         }
         self.run = jax.jit(lambda *operands: VALUE.bind(*operands, call=self))
@@ -137,7 +158,7 @@ class Call:
     def custom_call(self, platform: str, *values: Any) -> Any:
         arrangement, fields = self.arrangement, self.interface.fields()
         operands = dict(zip(self.names, values))
-        for name in set(operands).difference(self.interface.arguments) | set(self.keywords.numbers) & set(operands):
+        for name in operands.keys() - {field.name for field in fields}:
             operands[name] = operands[name].astype(jnp.result_type(float))
         for field in fields:
             dtype = arrangement.type_of(field)
@@ -224,7 +245,10 @@ class JaxCall:
 
     def make_program(self, known: dict[str, Any]) -> Any:
         def tendril(*operands: Any) -> Any:
-            return VALUE.bind(*operands, call=Call(self.kernel, self.keywords, dict(zip(self.names, operands)), known))
+            alike, varying = varying_alike(operands)
+            return VALUE.bind(
+                *alike, call=Call(self.kernel, self.keywords, dict(zip(self.names, alike)), known, varying)
+            )
 
         return jax.jit(tendril)
 

@@ -14,7 +14,7 @@ def pytest_addoption(parser):
 
 def pytest_sessionstart(session):
     if session.config.getoption("device") == "cpu":
-        os.environ["JAX_PLATFORMS"] = "cpu"
+        os.environ.update(JAX_PLATFORMS="cpu", JAX_NUM_CPU_DEVICES="2")
     elif subprocess.call("nvidia-smi --list-gpus >/dev/null 2>&1", shell=True):
         pytest.exit("skipped: there is no GPU", returncode=77)
 

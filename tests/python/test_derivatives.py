@@ -96,6 +96,19 @@ def test_jacobians_and_scans_of_jax(jax, sets, mix):
     assert gradient.dtype == np.float32 and np.array_equal(gradient, np.ones_like(Q))
 
 
+def test_a_scalars_gradient_is_summed_over_the_shards_of_jax(jax, sets):
+    def cost(q, K, rate, wet):
+        return sets.mix(q=q, K=K, rate=rate, shape=VARIED[3], wet=wet, z_f=FIXED["z_f"])["cost"][None]
+
+    spec, arrays = jax.sharding.PartitionSpec, [*VARIED[:3], FIXED["wet"]]
+    mesh = jax.sharding.Mesh(jax.devices()[:2], "columns")
+    in_specs = (spec("columns"), spec("columns"), spec(), spec("columns"))
+    sharded = jax.shard_map(cost, mesh=mesh, in_specs=in_specs, out_specs=spec("columns"))
+    found, expected = (jax.jit(jax.grad(lambda *a, f=f: f(*a).sum(), (0, 2)))(*arrays) for f in (sharded, cost))
+    for gradients in zip(found, expected):
+        np.testing.assert_allclose(*gradients, rtol=1e-12)
+
+
 def test_what_jax_cannot_have_is_refused(jax, sets, mix):
     with pytest.raises(tendril.Error, match="no derivative by 'z_f'; geometry has none"):
         jax.grad(lambda z_f: sets.step(q=Q, rate=1, z_f=z_f)["q"].sum())(FIXED["z_f"])
