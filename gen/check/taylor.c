@@ -70,13 +70,21 @@ static double spread_at(const struct array *const *jittered, const struct slopes
   return spread;
 }
 
-// Whether curvature, or so much rounding in the value and in the tangent, may be all that the error is.
+// How far a step's quotient may be from the slope, by curvature alone.
+static double unevenness(const struct slopes *slopes, int step) {
+  return slopes->gap[step] + fabs(slopes->central[step] - slopes->central[step - 1]);
+}
+
+// Whether curvature, or so much rounding in the value and in the tangent, may be all that the error is. A value that is
+// not smooth even over the least step, such as the sine of a huge number, may have any slope.
 static bool is_explained(const struct sweep *sweep, const struct slopes *slopes, double of_y, double of_dy) {
-  const double noise = of_y + sweep->epsilon * (fabs(slopes->y) + slopes->size);
+  const double noise = of_y + sweep->epsilon * (fabs(slopes->y) + slopes->size), *steps = sweep->findings->steps;
+  const int least = TAYLOR_STEPS - 1;
+  if (!(unevenness(slopes, least) <= LEAST_KINK * fabs(slopes->central[least]) + MARGIN * noise / steps[least]))
+    return true;
   double doubt = INFINITY;
   for (int step = 1; step < TAYLOR_STEPS; step++)
-    doubt = fmin(doubt, slopes->gap[step] + fabs(slopes->central[step] - slopes->central[step - 1]) +
-                            noise / sweep->findings->steps[step]);
+    doubt = fmin(doubt, unevenness(slopes, step) + noise / steps[step]);
   return error_at(slopes, slopes->best) <= MARGIN * (doubt + of_dy);
 }
 
