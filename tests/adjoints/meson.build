@@ -1,7 +1,12 @@
+# Sanitizers slow the reference down, and learn little from more graphs.
+interpreted = ['reference kernels 1 170', 'reference boxes 1 100', 'reference dimensions 1 50']
+if sanitizes
+  interpreted = ['reference kernels 1 20', 'reference boxes 1 20', 'reference dimensions 1 10']
+endif
 adjoint_suites = {
   'sets': ['reference', 'emulate', 'cpu', 'cuda'],
-  'random_sets': ['reference kernels 1 160', 'reference dimensions 1 60', 'emulate kernels 1 2',
-    'cuda kernels 1 10', 'cuda dimensions 1 6'],
+  'random_sets': interpreted + ['emulate kernels 3 2', 'cpu boxes 2 2', 'cuda kernels 1 10', 'cuda boxes 1 10',
+    'cuda dimensions 1 6'],
 }
 foreach name, runs : adjoint_suites
   program = executable('test_' + name, 'test_' + name + '.c',
@@ -12,7 +17,7 @@ foreach name, runs : adjoint_suites
   foreach run : runs
     test(name + ' ' + run, program,
       args: run.split(),
-      env: test_env,
+      env: test_env + (run.startswith('cuda') ? {} : quick),
       suite: run.startswith('cuda') ? 'gpu' : 'cmocka',
       timeout: 600,
     )

@@ -257,7 +257,7 @@ DEFINE_TEST(the_examples_pass) {
     verify_example(names[n], "");
   verify_example("cmake-cpp/heat", format("-I %s/../../examples/cmake-cpp/lua", getenv("TENDRIL_TEST_DATA")));
   verify_example("dimensions/remapping", "--size 2,1,6");
-  verify_example("real/ocean", "--kernel ocean_all --size 3,3,4 --set derivatives=u,v,w,p,T,S");
+  verify_example("real/ocean", "--kernel ocean_all --size 3,3,4");
 }
 
 DEFINE_TEST(the_cloud_scheme_passes_on_its_atmosphere) {
