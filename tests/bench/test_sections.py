@@ -23,12 +23,21 @@ TENDRIL = Path(sys.argv.pop(1)).resolve()
 sys.path.insert(0, str(ROOT / "benchmarks"))
 
 import numpy as np
-from harness import cloud_table, command, cpu_tables, everyday_tables, implicit_table, real_table, tendril_bench
+from harness import (
+    cloud_table,
+    command,
+    cpu_tables,
+    derivative_tables,
+    everyday_tables,
+    implicit_table,
+    real_table,
+    tendril_bench,
+)
 from harness.batch import Batch
 from harness.builds import Builds
 from harness.estimates import overall_accuracy
 from harness.everyday_tables import Grid, percent_table, scripts_in, spread_table
-from harness.results import Section, load
+from harness.results import Cell, Row, Run, Section, load
 from harness.tendril_bench import BUILDS, Bench, Case, Measure, Timing
 from harness.tools import CC, REAL_SIZES, Failure, output_of
 
@@ -61,6 +70,18 @@ class Tables(unittest.TestCase):
         self.assertEqual(table.rows[1], ["`two`", "80.0", "5.0", "80.0", "80.0"])
         self.assertIn("all 8 is **40.0 %** of a copy: 20.0 % in `zxy`, 80.0 % in `xyz`.", summary)
         self.assertIn("The worst is `two`, zxy f64, at 5.0 %.", summary)
+
+    def test_derivatives_beside_their_values_and_their_peers(self) -> None:
+        self.assertEqual(derivative_tables.row_of("a", [2, 3, 9], []), ["a", "2.000", "3.000", "9.000", "1.50", "4.50"])
+        seconds = {"compile": 1.0, "first call": 1.0}
+        forms = (("tendril", 1, 2), ("jax", 9, 1), ("jax", 4, 7))
+        cells = [Cell(peer, "", [ms], seconds, peak_bytes=gb * 10**9) for peer, ms, gb in forms]
+        table = derivative_tables.peers_table([Row("a", "f64", [], 0, 1, cells, Run("", "", "", {}, 1, False))])
+        shown = dict(zip(table.header, table.rows[0], strict=True))
+        self.assertEqual(shown["speed-up"], "**4.00**")
+        self.assertEqual(
+            [shown[f"{peer}, peak GB"] for peer in ("tendril", "JAX", "torch.compile")], ["2.00", "7.00", "–"]
+        )
 
     def test_the_spreads(self) -> None:
         grid = grid_of([("zxy", "f32")], a_interior=[2.1], b_interior=[2], a_halos=[2.5], b_halos=[3])
