@@ -129,6 +129,9 @@ static bool add_arguments(struct context *context, const struct graph *graph, st
     if (!node->input)
       continue;
     const struct output *output = map_find_name(&outputs, node->input->name);
+    if (output && is_geometry(node))
+      return report_error(context, output->site, "choose another name",
+                          "'%s' is the name of part of the grid's geometry, which this kernel reads", output->name);
     const bool is_moved = movers[id].up || movers[id].across;
     const bool is_at_own_index = !movers[id].crossed && node->dimensions == interface->dimensions;
     const td_role role = node->input->kind == INPUT_SCALAR ? TD_SCALAR

@@ -34,7 +34,8 @@ struct interface {
   unsigned uses;                       // as in td_kernel
 };
 
-// Takes the simplified graph. Refuses an in-place field that is read in another column than the one being written.
+// Takes the simplified graph. Refuses an in-place field that is read in another column than the one being written,
+// and an output with the name of a spacing that is read.
 bool describe_interface(struct context *context, const struct graph *graph, const struct walls *walls,
                         struct interface *interface);
 

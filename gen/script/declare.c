@@ -274,7 +274,8 @@ static struct output read_output(lua_State *L, const char *key) {
   lua_settop(L, 1);
   lua_pushstring(L, key);
   const char *name = check_name(L, 2, "an output");
-  check_not_geometry(L, push_declared(L, name));
+  if (!has_word("dx dy", name)) // which are also usual names for changes; see describe_interface
+    check_not_geometry(L, push_declared(L, name));
   check_not_dimension(L, name);
   lua_getfield(L, 1, name);
   const struct handle *handle = to_handle(L, -1);

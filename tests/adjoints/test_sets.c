@@ -106,6 +106,8 @@ DEFINE_TEST(mistakes_are_reported_at_the_kernel) {
       {"differentiable_kernel('k', {}, { a }) { out = stored(a, { type = 'u8' }) }",
        "no output that can be differentiated"},
       {"kernel('k', { derivatives = 'a, d' }) { out = a }", "lists 'd', but the script declares no such input"},
+      {"kernel 'k' { dy = jvp(a * dy, a, b) }",
+       "'dy' is the name of part of the grid's geometry, which this kernel reads"},
       {"kernel('k', { derivatives = 1 }) { out = a }", "the option derivatives cannot be '1'"},
   };
   for (int n = 0; n < COUNT_OF(cases); n++) {
@@ -163,10 +165,11 @@ DEFINE_TEST(sets_of_every_kind_pass) {
              "  { r = r * k * column_sum(a * r), masses = domain_sum(r * r), cost = domain_sum(n.sum(k) * a) }\n"
              "differentiable_kernel('single', { precision = 'f32', heights = 'field' }, { q, p }) { out = grad(exp(p), "
              "G), sum = q + p }\n"
+             "differentiable_kernel('changes', {}, { u }) { dx = x.div(u * u), dy = u }\n"
              "kernel 'plain' { out = a }"),
          0, "halos: the derivatives by q, s, u, w pass");
-  assert_int_equal(count_occurrences(out, "dot-product test: worst error"), 3);
-  assert_int_equal(count_occurrences(out, "Taylor test: worst error"), 3);
+  assert_int_equal(count_occurrences(out, "dot-product test: worst error"), 4);
+  assert_int_equal(count_occurrences(out, "Taylor test: worst error"), 4);
   assert_string_equal(errors, "");
 }
 
