@@ -69,8 +69,15 @@ void plan_sharing(struct arena *arena, struct plan *plan);
 unsigned *find_variation(struct arena *arena, const struct graph *graph);
 int node_cost(const struct node *node);
 
+static inline bool is_profile(const struct plan *plan, const struct node *node) {
+  return plan->varies[node->id] == 1U << AXIS_Z;
+}
+
 // Fills in the stages and the storage of a plan that has its mappings. False if it would need too many passes.
 bool plan_storage(struct arena *arena, const struct compiled *kernel, struct plan *plan);
+
+// windows.c: fills in the windows and the leads of a pass.
+void find_windows(struct arena *arena, const struct compiled *kernel, struct plan *plan, int stage);
 
 // passes.c: the part of that which deals scans and loops to the passes of a sweep.
 bool plan_passes(struct arena *arena, const struct compiled *kernel, struct plan *plan);

@@ -1,7 +1,6 @@
 // Decides where the values of each node live, once a plan has its mappings.
 #include "plan/planner.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 enum {
@@ -58,10 +57,6 @@ int node_cost(const struct node *node) {
 }
 
 static bool varies_in_z(const struct plan *plan, const struct node *node) { return varies_along(plan, node, AXIS_Z); }
-
-static bool is_profile(const struct plan *plan, const struct node *node) {
-  return plan->varies[node->id] == 1U << AXIS_Z;
-}
 
 static bool shifts_levels(const struct plan *plan, const struct node *node) {
   return moves_by(plan, node, AXIS_Z) != 0;
@@ -187,63 +182,6 @@ static void exchange_costly_nodes(struct arena *arena, struct plan *plan) {
   exchange_cheaper_nodes(arena, cost, axes, plan);
 }
 
-// Whether a pass finds the node's values in scratch.
-static bool is_recalled(const struct plan *plan, const struct node *node, int stage, const struct node *const *groups) {
-  const enum storage storage = plan->storage[node->id];
-  return storage == STORAGE_STAGED || (storage == STORAGE_KEPT && plan->home[node->id] < stage) ||
-         is_loop_column(node, groups);
-}
-
-// A field that is updated in place must be loaded before it is stored, and a scan cannot be computed again.
-static bool needs_window(const struct compiled *kernel, const struct plan *plan, const struct node *node) {
-  const struct argument *argument = node->input ? find_argument(&kernel->interface, node->input->name) : NULL;
-  return streams(plan) && (node->op == OP_SCAN || (argument && argument->role == TD_IN_PLACE));
-}
-
-// An index costs nothing to make again, and a profile little to load again. A test is made again from its operands.
-static bool gains_from_window(const struct plan *plan, const struct node *node) {
-  if (plan->is_costly && !plan->is_costly[node->id])
-    return false;
-  if (node->arg_count == 0)
-    return node->input && !plan->reloads && !is_profile(plan, node);
-  return !is_test(node) && node->op != OP_SHIFT && node->op != OP_BROADCAST && !is_group(node) &&
-         !(node->op == OP_RESULT && node->args[0]->op == OP_SCAN);
-}
-
-// A pass computes each node once, at the furthest offset that anything reads it at. One that is also read further back
-// gets a window. Offsets here count in the direction of the pass.
-static void find_windows(struct arena *arena, const struct compiled *kernel, struct plan *plan, int stage) {
-  const struct graph *graph = &plan->graph;
-  const struct node *const *groups = groups_of_states(arena, graph);
-  const enum axis axis = serial_axis(plan);
-  struct stage *pass = &plan->stages.items[stage];
-  struct run *reads = NEW(arena, struct run, graph->nodes.count);
-  for (int id = 0; id < graph->nodes.count; id++)
-    reads[id] = (struct run){INT_MAX, INT_MIN};
-  for (int n = 0; n < pass->roots.count; n++)
-    reads[pass->roots.items[n]->id] = (struct run){0, 0};
-  for (int id = graph->nodes.count - 1; id >= 0; id--) {
-    const struct node *node = graph->nodes.items[id];
-    struct run computed = reads[id];
-    if (computed.first > computed.last || !varies_along(plan, node, axis) || is_recalled(plan, node, stage, groups))
-      continue;
-    const bool is_stateful = node->scope && (!streams(plan) || is_scanned(node));
-    const bool pays = computed.first < computed.last && computed.last - computed.first <= FARTHEST_BUFFERED;
-    if (needs_window(kernel, plan, node) || (pays && !is_stateful && gains_from_window(plan, node))) {
-      computed.first = computed.last =
-          node->input && needs_window(kernel, plan, node) ? max_int(computed.last, 0) : computed.last;
-      pass->has_window[id] = true;
-      pass->lead[id] = computed.last * direction_of(pass);
-    }
-    const int offset = moves_by(plan, node, axis) * direction_of(pass);
-    for (int n = 0; n < node->arg_count; n++) {
-      struct run *of_arg = &reads[node->args[n]->id];
-      *of_arg =
-          (struct run){min_int(of_arg->first, computed.first + offset), max_int(of_arg->last, computed.last + offset)};
-    }
-  }
-}
-
 // What does not change along the serial axis is computed before the pass.
 static void plan_one_pass(struct arena *arena, struct plan *plan) {
   PUSH(arena, &plan->stages, (struct stage){.kind = STAGE_ONCE});
@@ -301,10 +239,10 @@ bool plan_storage(struct arena *arena, const struct compiled *kernel, struct pla
     struct stage *pass = &plan->stages.items[stage];
     if (pass->kind != STAGE_PASS)
       continue;
-    pass->has_window = NEW(arena, bool, count);
-    pass->lead = NEW(arena, int, count);
-    if (!plan->recomputes)
-      find_windows(&scratch, kernel, plan, stage);
+    if (plan->recomputes)
+      pass->has_window = NEW(arena, bool, count), pass->lead = NEW(arena, int, count);
+    else
+      find_windows(arena, kernel, plan, stage);
   }
   for (int id = 0; id < count; id++)
     plan->buffer_count += plan->storage[id] == STORAGE_SHARED || plan->storage[id] == STORAGE_STAGED;
