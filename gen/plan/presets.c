@@ -188,6 +188,8 @@ static bool is_worth_trying(const struct compiled *kernel, const struct preset *
     return preset->schedule == pin->schedule;
   if (preset->first == MAP_FLAT)
     return preset->reason && has_runs && !kernel->interface.is_shifted[AXIS_X] && !kernel->interface.is_shifted[AXIS_Y];
+  if (need && preset->least_exchanged && !kernel->interface.is_shifted[AXIS_X] && !kernel->interface.is_shifted[AXIS_Y])
+    return false;
   if (preset->first == MAP_LANES && !columns_are_adjacent(kernel))
     return false;
   if ((preset->schedule == SCHEDULE_BOX && crosses_only_planes(kernel)) || (preset->reloads && need))
