@@ -2,7 +2,7 @@
 // spread, short columns, the demands on walls, names, and the work that a kernel is spared.
 #include "support.h"
 
-#include "emit/emit.h"
+#include "cli/facts.h"
 #include "plan/cost.h"
 
 #include <math.h>
@@ -212,6 +212,23 @@ DEFINE_TEST(an_adjoint_takes_a_few_times_the_work) {
   assert_int_equal(flops_of("vjp(piecewise(q, { top = { exp(q) } }) * a, q, b)", "z=periodic"), 1);
 }
 
+// Each term of the adjoint is read at another level, but all come of one reconstruction.
+DEFINE_TEST(a_sweep_holds_terms_and_not_the_work_behind_them) {
+  const struct compiled *kernel = compile_script_with("kernel('k', { layout = 'xyz', z = 'periodic', schedule = "
+                                                      "'sweep', fuse = 'all' }) { out = vjp(weno(w, q), q, f) }",
+                                                      NULL)
+                                      ->kernels.items;
+  assert_in_range(cost_of(kernel).windows, 1, 12);
+}
+
+DEFINE_TEST(explain_tells_what_reversing_a_loop_costs) {
+  const struct facts facts =
+      list_cost_facts(ARENA, kernel_of("vjp(iterate(8, q, sin), q, a)", NULL), (struct usage){0});
+  assert_string_equal(facts.items[facts.count - 1].key, "adjoint_work");
+  assert_contains(facts.items[facts.count - 1].value,
+                  "line 1 of test.lua, each turn is recomputed from the start, which takes 28 more turns");
+}
+
 DEFINE_TEST(names_follow_the_authors) {
   const char *script = "local flux = exp(interp(q, E)) * w local e = div(flux) * interp(flux) "
                        "kernel 'tl' { out = jvp(e, q, a) } kernel 'ad' { out = vjp(e, q, a) }";
@@ -248,6 +265,8 @@ int main(int argc, char **argv) {
                                     TEST(a_wall_value_needs_no_whole_column),
                                     TEST(only_a_slope_that_may_not_be_finite_has_a_guard),
                                     TEST(an_adjoint_takes_a_few_times_the_work),
+                                    TEST(a_sweep_holds_terms_and_not_the_work_behind_them),
+                                    TEST(explain_tells_what_reversing_a_loop_costs),
                                     TEST(names_follow_the_authors),
                                     TEST(the_variable_is_the_very_value)};
   return cmocka_run_group_tests(on_device, NULL, NULL) +

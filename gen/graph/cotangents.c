@@ -139,7 +139,8 @@ struct node_list settle_terms(struct sweep *sweep, const struct node *node, stru
 
 struct location common_location(struct location a, struct location b) {
   FOR_EACH_AXIS (axis) {
-    a.on[axis] = a.on[axis] == '-' || b.on[axis] == 'f' ? b.on[axis] : a.on[axis];
+    if (a.on[axis] == '-' || b.on[axis] == 'f')
+      a.on[axis] = b.on[axis];
   }
   return a;
 }

@@ -386,7 +386,7 @@ static void reverse_loop(struct sweep *outer, struct node *loop) {
   if (!reversal.states.count)
     return;
   reversal.scope->extra_work = is_once ? NULL : tell_of_cost(derivation, loop);
-  const struct location levels = moved_to(NOWHERE, AXIS_Z, is_level_loop(loop) ? loop->location.on[AXIS_Z] : '-');
+  const struct location levels = is_level_loop(loop) ? moved_to(NOWHERE, AXIS_Z, loop->location.on[AXIS_Z]) : NOWHERE;
   const int counter = add_member(&reversal, make_broadcast(builder, taken, join_locations(taken->location, levels)),
                                  (struct label){"turns_left", OPERATOR_RANK});
   struct node *left = reversal.states.items[counter], *goes_on = has_last_turn ? is_positive(builder, left) : NULL;

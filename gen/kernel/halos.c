@@ -76,7 +76,8 @@ static bool check_loops(struct context *context, const struct graph *graph) {
     if (is_confined[id] && node->op == OP_SHIFT && node->axis == AXIS_Z)
       return report_error(
           context, node->site, "use it in a kernel whose z is bounded or periodic",
-          "this shifts what iterate computes for whole columns, but z has a halo, which it does not compute");
+          "%s shifts what iterate computes for whole columns, but z has a halo, which it does not compute",
+          node->is_derived ? "the derivative of this" : "this");
   }
   return true;
 }
