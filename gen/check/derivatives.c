@@ -144,6 +144,11 @@ static const char *why_nothing_was_compared(const struct derivative_check *check
 
 bool verify_derivatives(struct context *context, const struct loaded_set *loaded, struct derivative_check *check) {
   check->skips_taylor |= !loaded->reader.set->is_exact;
+  const long long *cells = check->state ? check->state->cells : check->cells;
+  check->compared_nothing = cells && problem_is_empty(&loaded->reader, cells);
+  if (check->compared_nothing)
+    return report_failure(context, "nothing of the derivatives of '%s' was compared: the domain is empty",
+                          loaded->reader.name);
   if (!(check->state ? run_given_case : run_random_cases)(context, loaded, check))
     return false;
   check->compared_nothing = !has_evidence(check);

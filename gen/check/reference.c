@@ -384,9 +384,10 @@ static void write_slice(const struct interpreter *run, const struct output *outp
     const struct sample value = sample(run, output->node, point);
     if (place_in(run, output->node, &domain, point) < 0)
       continue;
-    assert(!value.undefined || output->interior); // check_walls promised it
+    // check_walls promised this. But a checker has been simplified, and may discard undefined points with a `where`.
+    assert(!value.undefined || output->interior || run->kernel->options.is_checker);
     const long long at = place_in(run, &written, result, point);
-    if (!value.undefined)
+    if (!value.undefined || !output->interior)
       *(output->total ? &terms[(at - start) * length + counts[at - start]++] : &result->values[at]) =
           isnan(value.value) ? NAN : value.value;
   }

@@ -18,8 +18,8 @@ struct tally {
   long long agreed, kinks, unresolved;
 };
 
-// The reference takes them in f64 throughout. A device takes them as they are drawn, but for the option debug, which
-// would refuse most fields.
+// The reference takes them in f64 throughout, and a device as they are drawn. The option debug would refuse most
+// fields.
 static struct compilation compile_sets(struct context *own, int first, int kernels) {
   struct script_request request = {.path = format("%s/random_%s.lua", getenv("TENDRIL_TEST_DATA"), family),
                                    .for_cpu = compiles_for_cpu,

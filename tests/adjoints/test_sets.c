@@ -173,6 +173,13 @@ DEFINE_TEST(sets_of_every_kind_pass) {
   assert_string_equal(errors, "");
 }
 
+DEFINE_TEST(an_adjoint_has_the_checks_of_debug) {
+  assert_verified(compile_set("differentiable_kernel('k', { debug = true }, { q, w })\n"
+                              "  { out = div(upwind3(w, q, O1), Z) }",
+                              NULL),
+                  device);
+}
+
 // What verify says
 
 DEFINE_TEST(verify_gives_the_order_and_counts_kinks) {
@@ -188,6 +195,7 @@ DEFINE_TEST(verify_gives_the_order_and_counts_kinks) {
 }
 
 DEFINE_TEST(verify_fails_if_it_compares_nothing) {
+  expect(format("%s --size 0,2,2", verify_command("kernel 'k' { out = a }")), 1, "the domain is empty");
   expect(verify_command("differentiable_kernel('k', {}, { a }) { out = a * log(-1 - a * a) }"), 1,
          "nothing of the derivatives of 'k' was compared: the value or the tangent is not finite");
   expect(verify_command("differentiable_kernel('k', {}, { a }) { out = floor(a) }"), 1, "the tangent is 0 everywhere");
@@ -290,7 +298,7 @@ int main(int argc, char **argv) {
       TEST(the_examples_pass),
   };
   const struct CMUnitTest anywhere[] = {TEST(an_adjoint_accumulates_into_fields_but_not_into_sums),
-                                        TEST(sets_of_every_kind_pass)},
+                                        TEST(sets_of_every_kind_pass), TEST(an_adjoint_has_the_checks_of_debug)},
                           slow_to_compile[] = {TEST(the_cloud_scheme_passes_on_its_atmosphere)};
   return (device == DEVICE_REFERENCE ? cmocka_run_group_tests(interpreted, NULL, NULL) : 0) +
          cmocka_run_group_tests(anywhere, NULL, NULL) +
