@@ -53,3 +53,8 @@ def generate(tendril: Path, script: str, folder: Path, device: str, flags: Itera
 def runtime_library(tendril: Path) -> str:
     """It is where Meson builds it."""
     return str(tendril.parent.parent / "runtime/libtendril.a")
+
+
+def package_folder(tendril: Path) -> Path:
+    """Where Meson builds the Python package, for PYTHONPATH."""
+    return tendril.parent.parent / "python"

@@ -3,7 +3,7 @@ python = find_program('python3', required: false)
 if python.found()
   test('bench', python,
     args: [files('test_bench.py'), tendril],
-    depends: libtendril.get_static_lib(),
+    depends: python_package,
     env: quick,
     suite: 'scripts',
     timeout: 300,

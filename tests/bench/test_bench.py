@@ -123,6 +123,11 @@ class Harness(InFolder):
                 theirs = in_numpy(job_of(f"{name}_{layout}", "jax", "staged"))
                 self.assertLess(difference(theirs, ours.samples), 1e-12, f"{name} in {layout}")
 
+    def test_a_step_of_several_kernels_agrees_with_its_formula(self) -> None:
+        ours = self.supervised(job_of("miniweather"))
+        self.assertEqual(ours.failure, "", ours.log)
+        self.assertLess(difference(in_numpy(job_of("miniweather", "jax", "staged")), ours.samples), 1e-11)
+
     def test_kessler_gives_the_published_answer(self) -> None:
         job = replace(job_of("kessler", "jax", "masked"), size=(64, 1, 30))
         data = ROOT / "tests/data/kessler"

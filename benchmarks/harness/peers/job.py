@@ -17,7 +17,7 @@ from multiprocessing import Pipe
 from pathlib import Path
 
 from ..results import CUT_OFF
-from ..tools import ROOT
+from ..tools import ROOT, package_folder
 from .peer import Setting
 from .problem import Numbers, Problem, Size
 from .turns import Turns, Use
@@ -55,10 +55,12 @@ class Outcome:
     peak_bytes: int | None = None
 
 
-def environment(folder: str) -> dict[str, str]:
+def environment(folder: str, *packages: Path) -> dict[str, str]:
+    paths = [str(ROOT / "benchmarks"), *map(str, packages), os.environ.get("PYTHONPATH")]
     return os.environ | {
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT / "benchmarks"), os.environ.get("PYTHONPATH")])),
+        "PYTHONPATH": os.pathsep.join(filter(None, paths)),
         "TMPDIR": folder,
+        "TENDRIL_CACHE": f"{folder}/tendril",
         "CUDA_CACHE_PATH": f"{folder}/cuda",
         "TORCHINDUCTOR_CACHE_DIR": f"{folder}/inductor",
         "TRITON_CACHE_DIR": f"{folder}/triton",
@@ -81,7 +83,7 @@ def supervise(job: Job, setting: Setting, turns: Turns, limit: float, is_over: C
             stdout=stream,
             stderr=stream,
             pass_fds=[theirs.fileno()],
-            env=environment(folder),
+            env=environment(folder, package_folder(setting.tendril)),
             start_new_session=True,  # so that its compilers can be stopped with it
         )
 

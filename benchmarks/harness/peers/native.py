@@ -1,58 +1,48 @@
-"""tendril and plain CUDA: each is compiled to a shared library, and called through ctypes."""
+"""tendril, through its Python package, and plain CUDA, which is compiled to a shared library."""
 
 import ctypes
 from abc import abstractmethod
 from collections.abc import Callable
-from ctypes import c_double, c_void_p
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ..tools import CC, REAL, SHARED_LIBRARY, generate, nvcc, output_of, runtime_library, settings
-from .memory import Buffer, Device, Host
+from ..tools import REAL, ROOT, SHARED_LIBRARY, nvcc, output_of
+from .formulas import miniweather
+from .formulas.library import Array
+from .memory import Device, Host
 from .peer import Peer
 from .problem import Numbers, face_heights
 
 
 class Native(Peer):
     def start(self) -> None:
-        self.memory = Device(self.setting) if self.setting.device == "cuda" else Host()
-        self.buffers: dict[str, Buffer] = {}
-
-    def link(self, command: list[str]) -> None:
-        output_of([*command, "-o", str(self.folder / "kernel.so")])
-        self.library = ctypes.CDLL(str(self.folder / "kernel.so"))
+        self.memory = Device() if self.setting.device == "cuda" else Host()
+        self.arrays: dict[str, Array] = {}
 
     @abstractmethod
-    def check(self, status: int) -> None:
-        """Raises unless a call succeeded."""
-
     def bind(self) -> None:
-        """Makes the arguments of `launch`, in the order that benchmarks/plain/plain.cuh gives."""
-        problem, workload = self.problem, self.problem.workload
-        shape = problem.shape(workload.outputs[0])
-        scratch = [self.memory.allocate(shape, problem.dtype) for _ in range(problem.form.scratch)]
-        addresses = [c_void_p(buffer.address) for buffer in [*self.buffers.values(), *scratch]]
-        self.arguments = [*problem.size, *addresses, *(c_double(value) for value in workload.scalars.values())]
-
-    def call(self) -> None:
-        self.check(self.library.launch(*self.arguments))
+        """Makes the arguments of its calls."""
 
     def load(self) -> None:
         problem, workload = self.problem, self.problem.workload
-        if not self.buffers:
-            fields = {of.name: of for of in workload.inputs + workload.outputs}
-            self.buffers = {name: self.memory.allocate(problem.shape(of), problem.dtype) for name, of in fields.items()}
+        if not self.arrays:
+            self.fields = {of.name: of for of in workload.inputs + workload.outputs}
+            self.arrays = {
+                of.name: self.memory.allocate(problem.shape(of), problem.dtype) for of in self.fields.values()
+            }
+            shape = problem.shape(workload.outputs[0])
+            self.scratch = [self.memory.allocate(shape, problem.dtype) for _ in range(problem.form.scratch)]
             self.bind()
         for of, (tile, along) in zip(workload.inputs, self.tiles):
-            self.memory.spread(self.buffers[of.name], tile, along)
+            self.memory.spread(self.arrays[of.name], tile, along)
 
     def wait(self) -> None:
         self.memory.wait()
 
     def samples(self) -> list[Numbers]:
-        outputs = [(of, self.buffers[of.name]) for of in self.problem.workload.outputs]
-        return [self.memory.sample(buffer, self.problem.sampled(of, buffer.shape)) for of, buffer in outputs]
+        outputs = [(of, self.arrays[of.name]) for of in self.problem.workload.outputs]
+        return [self.memory.sample(array, self.problem.sampled(of, array.shape)) for of, array in outputs]
 
     def copier(self) -> Callable[[], None]:
         """A copy with as much traffic as the workload must have."""
@@ -66,54 +56,72 @@ class Native(Peer):
 
 class Plain(Native):
     def compile(self) -> None:
-        source = f"benchmarks/plain/{self.problem.workload.name}.cu"
-        self.link([*nvcc(self.setting.architecture), *SHARED_LIBRARY, REAL[self.problem.precision], source])
+        source, library = f"benchmarks/plain/{self.problem.workload.name}.cu", str(self.folder / "kernel.so")
+        flags = [*SHARED_LIBRARY, REAL[self.problem.precision]]
+        output_of([*nvcc(self.setting.architecture), *flags, source, "-o", library])
+        self.library = ctypes.CDLL(library)
 
-    def check(self, status: int) -> None:
-        assert isinstance(self.memory, Device)
-        self.memory.check(status)
+    def bind(self) -> None:
+        """In the order that benchmarks/plain/plain.cuh gives."""
+        addresses = [ctypes.c_void_p(array.data.ptr) for array in [*self.arrays.values(), *self.scratch]]
+        self.arguments = [*self.problem.size, *addresses, *map(ctypes.c_double, self.problem.workload.scalars.values())]
+
+    def call(self) -> None:
+        if status := self.library.launch(*self.arguments):
+            raise self.memory.library.cuda.runtime.CUDARuntimeError(status)
 
 
 class Tendril(Native):
-    """A step of several kernels, which a C file calls."""
+    """The package is that of the build, which only a job's own process has on its path."""
+
+    def start(self) -> None:
+        import tendril
+
+        super().start()
+        self.load_script = tendril.load
 
     def compile(self) -> None:
-        self.build([], [str(Path(__file__).with_name(self.problem.workload.kernel))])
+        problem, workload = self.problem, self.problem.workload
+        options = {"precision": problem.precision, "layout": problem.form.layout}
+        if workload.options:
+            key, value = workload.options[problem.precision].split("=")
+            options[key] = value
+        script = self.load_script(ROOT / f"examples/{workload.script}.lua", **options)
+        self.kernels = [script[name] for name in workload.kernel.split()]
+        for kernel in self.kernels:
+            kernel.compile(self.setting.architecture or "cpu")
 
-    def build(self, generator_flags: list[str], host: list[str]) -> None:
-        problem, workload, setting = self.problem, self.problem.workload, self.setting
-        options = [f"precision={problem.precision}", f"layout={problem.form.layout}"]
-        options += [workload.options[problem.precision]] if workload.options else []
-        script, flags = f"examples/{workload.script}.lua", [*generator_flags, *settings(*options)]
-        code = generate(setting.tendril, script, self.folder, setting.device, flags)
-        on_gpu = setting.device == "cuda"
-        compiler = [*nvcc(setting.architecture), *SHARED_LIBRARY] if on_gpu else [*CC, "-shared", "-fPIC"]
-        self.link([*compiler, *code, *host, runtime_library(setting.tendril), "-lm"])
-        self.library.td_last_error.restype = ctypes.c_char_p
+    def view(self, array: Array, location: str) -> Array:
+        """Indexed (x, y, z), over the axes that the field varies along."""
+        return self.problem.in_xyz_order(array)[(*(0 if at == "-" else slice(None) for at in location), ...)]
 
-    def check(self, status: int) -> None:
-        if status:
-            raise RuntimeError(self.library.td_last_error().decode())
-
-
-class TendrilKernel(Tendril):
-    """One kernel, whose arguments binding.c finds by name."""
-
-    def compile(self) -> None:
-        workload, binding = self.problem.workload, str(Path(__file__).with_name("binding.c"))
-        header = f'-DHEADER="{Path(workload.script).name}.h"'
-        self.build(["--kernel", workload.kernel], [binding, f"-DKERNEL={workload.kernel}", header])
+    def views(self) -> dict[str, Any]:
+        return {name: self.view(array, self.fields[name].location) for name, array in self.arrays.items()}
 
     def bind(self) -> None:
-        workload, size = self.problem.workload, self.problem.size
-        z_f = face_heights(size[2])
-        geometry = c_void_p(z_f.ctypes.data), *(c_double(workload.scalars.get(name, 0)) for name in ("dx", "dy"))
-        self.check(self.library.binding_set_grid(*size, workload.topology.encode(), *geometry))
-        for of in workload.inputs + workload.outputs:
-            address = c_void_p(self.buffers[of.name].address)
-            self.check(self.library.binding_set_field(of.name.encode(), address, of.halo))
-        for name, value in workload.scalars.items():
-            self.check(self.library.binding_set_scalar(name.encode(), c_double(value)))
+        (kernel,), nz = self.kernels, self.problem.size[2]
+        offered = self.views() | dict(self.problem.workload.scalars) | {"z_f": face_heights(nz)}
+        self.calls = [(kernel, {name: offered[name] for name in kernel.inputs + kernel.outputs})]
 
     def call(self) -> None:
-        self.check(self.library.binding_call())
+        for kernel, arguments in self.calls:
+            kernel(**arguments)
+
+
+class MiniWeather(Tendril):
+    """A step is three stages along x, and then three along z."""
+
+    def bind(self) -> None:
+        (nx, _, nz), views = self.problem.size, self.views()
+        names = [of.name.removesuffix("_new") for of in self.problem.workload.outputs]
+        old, new = ([views[name + suffix] for name in names] for suffix in ("", "_new"))
+        a, b = ([self.view(array, "c-c") for array in half] for half in (self.scratch[:4], self.scratch[4:]))
+        dx, dz = miniweather.WIDTH / nx, miniweather.HEIGHT / nz
+        offered = views | {"dx": dx, "z_f": dz * np.arange(nz + 1)}
+        self.calls = []
+        for kernel, states in zip(self.kernels, ([old, a, b, a], [a, new, b, new])):
+            for n in range(3):
+                arguments = {name: offered[name] for name in kernel.inputs if name in offered}
+                for suffix, state in (("_start", states[0]), ("", states[n]), ("_new", states[n + 1])):
+                    arguments |= {name + suffix: array for name, array in zip(names, state)}
+                self.calls.append((kernel, arguments | {"h": min(dx, dz) / 450 * 1.5 / (3 - n)}))

@@ -53,7 +53,7 @@ class Workload:
 
     name: str
     script: str  # in examples/, without .lua
-    kernel: str  # or, for a step of several, the .c file beside this one that calls them
+    kernel: str  # or several, with spaces between them
     size: Size
     inputs: tuple[Field, ...]
     outputs: tuple[Field, ...]

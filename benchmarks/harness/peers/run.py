@@ -1,6 +1,7 @@
 """Runs the jobs side by side, compares their answers with tendril's, and makes rows of them."""
 
 import importlib.metadata
+import importlib.util
 import re
 import shutil
 import sys
@@ -15,10 +16,9 @@ from pathlib import Path
 import numpy as np
 
 from ..results import CUT_OFF, Cell, Row, Run
-from ..tools import Failure, nvcc, output_of
+from ..tools import Failure, nvcc, output_of, package_folder
 from .everyday import EVERYDAY
 from .job import Job, Outcome, supervise
-from .memory import build_device_library
 from .peer import Setting
 from .problem import Numbers
 from .turns import Turns
@@ -132,6 +132,10 @@ def progress(job: Job, outcome: Outcome) -> str:
 def measure(request: Request, tendril: Path, device: str, save: Callable[[list[Row]], None]) -> None:
     """Saves the rows again whenever a job ends."""
     began = time.monotonic()
+    if not (package_folder(tendril) / "tendril/__init__.py").is_file():
+        raise Failure(f"{package_folder(tendril)} lacks tendril's Python package: build the target python-package")
+    if device == "cuda" and not importlib.util.find_spec("cupy"):
+        raise Failure("the peers need CuPy, for the arrays of tendril and of plain CUDA")
     name, architecture = hardware(device)
     versions = {peer: installed(peer, device) for peer in request.peers}
     run = Run(f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC", device, name, versions, request.jobs, request.is_small)
@@ -152,8 +156,6 @@ def measure(request: Request, tendril: Path, device: str, save: Callable[[list[R
         ThreadPoolExecutor(tuning_jobs) if tuning_jobs else usual_pool as tuning_pool,
     ):
         setting = Setting(device, tendril, Path(folder), architecture)
-        if device == "cuda":
-            build_device_library(setting)
         try:
             futures = {}
             for job in jobs:

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from .job import Job, Outcome
-from .native import Plain, Tendril, TendrilKernel
+from .native import MiniWeather, Plain, Tendril
 from .peer import Peer, Setting
 from .turns import Use
 
@@ -29,7 +29,7 @@ def peer_class(job: Job) -> type[Peer]:
         return Torch
     if job.peer == "cuda":
         return Plain
-    return Tendril if job.problem().workload.kernel.endswith(".c") else TendrilKernel
+    return MiniWeather if job.workload == "miniweather" else Tendril
 
 
 def batch_ms(call: Callable[[], None], wait: Callable[[], None], calls: int) -> float:

@@ -181,7 +181,7 @@ EXAMPLES = (
     Workload(
         "miniweather",
         script="miniweather/miniweather",
-        kernel="miniweather.c",
+        kernel="stage_x stage_z",
         size=(4096, 1, 2048),
         topology="pbb",
         inputs=(
