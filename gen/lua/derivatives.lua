@@ -28,6 +28,13 @@ local function member_title(title, key)
   return (type(key) == "string" and "%s.%s" or "%s[%s]"):format(title, repeatable.tostring(key))
 end
 
+---@param item any that is not a value
+---@param otherwise string the fix, unless the item is a test
+---@return string
+local function fix_for(item, otherwise)
+  return checks.is_test(item) and "turn it into a number with where(test, 1, 0)" or otherwise
+end
+
 ---@param depth integer of a table among those that hold it
 local function check_depth(depth)
   if depth == checks.deepest_table then
@@ -46,12 +53,11 @@ local function leaves_of(name, tree, title, changes, change_title)
   local function walk(item, change, own, other, depth)
     if type(item) ~= "table" or core.is_dimension(item) then
       if not checks.is_value(item) then
-        checks.fail(checks.is_test(item) and "turn it into a number with where(test, 1, 0)"
-          or "pass an expression, or a table of them", "%s of %s must be an expression, but is %s", own, name,
-          checks.describe(item))
+        checks.fail(fix_for(item, "pass an expression, or a table of them"),
+          "%s of %s must be an expression, but is %s", own, name, checks.describe(item))
       elseif change ~= nil and not checks.is_value(change) then
-        checks.fail(("give it the shape of %s"):format(own), "%s of %s must be an expression or a number, but is %s",
-          other, name, checks.describe(change))
+        checks.fail(fix_for(change, ("give it the shape of %s"):format(own)),
+          "%s of %s must be an expression or a number, but is %s", other, name, checks.describe(change))
       end
       local n = #leaves.values + 1
       leaves.values[n], leaves.changes[n], leaves.titles[n], leaves.change_titles[n] = item, change or false, own, other
@@ -175,8 +181,8 @@ function derivatives.derive(name, y, x, change)
     checks.fail(is_tangent and "write jvp(y, x, dx)" or "write vjp(y, x, y_bar); for the gradient of a sum, y_bar is 1",
       "argument 3 of %s is nil", name)
   end
-  local ys = leaves_of(name, y, "y", not is_tangent and change or nil, "y_bar")
-  local xs = leaves_of(name, x, "x", is_tangent and change or nil, "dx")
+  local changes = { [name] = change } -- `and` and `or` would refuse a test before its place is named
+  local ys, xs = leaves_of(name, y, "y", changes.vjp, "y_bar"), leaves_of(name, x, "x", changes.jvp, "dx")
   local given = is_tangent and xs or ys
   check_results(name, ys)
   check_variables(name, xs)

@@ -103,6 +103,21 @@ local function matrix_row(blocks, keys, row, minus_dt)
   return entries
 end
 
+-- A name for each unknown. Two titles may be equal, as those of state.a.b and of state["a.b"] are.
+---@param state Leaves
+---@return string[]
+local function keys_of(state)
+  local keys, is_taken = {}, {}
+  for n, title in ipairs(state.titles) do
+    local key = title:gsub("^state%.", "")
+    while is_taken[key] do
+      key = key .. "_" .. n
+    end
+    keys[n], is_taken[key] = key, true
+  end
+  return keys
+end
+
 -- One turn of Newton's method. It carries the changes from the start, which keep their digits where a field has a large
 -- mean, and stay 0 where it has a NaN that no tendency reads.
 ---@param step Step
@@ -115,11 +130,8 @@ local function turn(step, changes)
     core.warn("compute the tendencies from the function's argument",
       "no tendency of implicit_step depends on the state that it is given, so the step is explicit")
   end
-  local A, r, keys, holds_by_key = {}, {}, {}, {}
+  local A, r, keys, holds_by_key = {}, {}, keys_of(guess), {}
   local minus_dt = core.named("minus_dt", -step.dt, true)
-  for n, title in ipairs(guess.titles) do
-    keys[n] = title:gsub("^state%.", "")
-  end
   for row, key in ipairs(keys) do
     local increment = step.dt * core.broadcast(tendencies.values[row], core.location(guess.values[row]))
     r[key] = changes[row] and increment - changes[row] or increment

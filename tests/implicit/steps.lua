@@ -30,3 +30,8 @@ kernel "mixing" (implicit_step(tendencies, state, dt, { turns = 2, dominant = tr
 
 local function decay(level) return -level ^ 2 end
 kernel "decay" { level = implicit_step(decay, surface "level", dt, { turns = surface "count" }) }
+
+-- Two unknowns whose paths are spelled alike.
+local function pools(s) return { a = { b = -s.a.b }, ["a.b"] = s.a.b } end
+local moved = implicit_step(pools, { a = { b = rho }, ["a.b"] = E }, dt)
+kernel "pools" { rho = moved.a.b, E = moved["a.b"] }

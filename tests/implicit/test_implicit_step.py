@@ -120,5 +120,10 @@ class Others(unittest.TestCase):
         inputs = {"level": np.full((4, 1), 2.0), "count": np.array([[0.0], [1], [2], [9]]), "dt": 1.0}
         assert_allclose(run(STEPS, inputs, "--kernel", "decay")["level"].ravel(), [2, 1.2, 1.2 - 0.64 / 3.4, 1], 1e-14)
 
+    @unittest.skipUnless(DEVICE == "reference", "no device matters to it")
+    def test_a_state_may_be_nested_and_have_any_keys(self):
+        found = run(STEPS, {"rho": np.full((1, 1, 1), 8.0), "E": np.ones((1, 1, 1)), "dt": 3.0}, "--kernel", "pools")
+        assert_allclose([found["rho"].item(), found["E"].item()], [2, 7], 1e-15)
+
 
 unittest.main()
