@@ -76,22 +76,27 @@ static struct value *next_column(const struct allocator *allocator, struct value
   return NULL;
 }
 
-// The columns of a block are neighbours, so fetches of one field from neighbouring columns share a storage.
+// The columns of a block are neighbours, so fetches of one field from neighbouring columns share the storage of the
+// last. Gives that one, and counts the columns to it.
+static struct value *find_lag(const struct allocator *allocator, struct values values, struct value *fetch) {
+  struct value *last = fetch;
+  fetch->lag = 0;
+  for (struct value *next; (next = next_column(allocator, values, last)); last = next)
+    fetch->lag++;
+  return last;
+}
+
 static void allocate_step(struct allocator *allocator, struct values values) {
-  for (int n = 0; n < values.count; n++)
-    if (is_buffer(values.items[n]) && !next_column(allocator, values, values.items[n]))
-      allocate(allocator, values.items[n]);
   for (int n = 0; n < values.count; n++) {
-    struct value *fetch = values.items[n];
-    fetch->lag = 0;
-    for (const struct value *next = fetch; (next = next_column(allocator, values, next)); fetch->lag++)
-      fetch->storage = next->storage;
-    if (!fetch->lag)
-      continue;
-    int *last_read = &allocator->last_read.items[fetch->storage - allocator->base];
-    *last_read = max_int(*last_read, fetch->last_step);
-    allocator->demands->lag = max_int(allocator->demands->lag, fetch->lag);
+    struct value *owner = find_lag(allocator, values, values.items[n]);
+    owner->last_step = max_int(owner->last_step, values.items[n]->last_step);
+    allocator->demands->lag = max_int(allocator->demands->lag, values.items[n]->lag);
   }
+  for (int n = 0; n < values.count; n++)
+    if (is_buffer(values.items[n]) && !values.items[n]->lag)
+      allocate(allocator, values.items[n]);
+  for (int n = 0; n < values.count; n++)
+    values.items[n]->storage = find_lag(allocator, values, values.items[n])->storage;
 }
 
 // The step after the last that other threads must have finished before this value, or 0.
