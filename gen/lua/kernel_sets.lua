@@ -90,7 +90,7 @@ end
 ---@param xs Differentiated[]
 ---@return table<string, Value>
 local function adjoints(ys, xs)
-  return (derivatives.globals.vjp(by_name(ys, value_of), by_name(xs, value_of), by_name(ys, function(y)
+  return (derivatives.derive("vjp", by_name(ys, value_of), by_name(xs, value_of), by_name(ys, function(y)
     return argument(y.adjoint, y)
   end)))
 end
@@ -128,7 +128,11 @@ local function list_outputs(outputs, inputs, takes_all)
   for name, output in repeatable.next, outputs do
     local old, is_interior, reduction, type = inputs[name], core.output_kind(output)
     local storage = old and storage_of(old) or { type = type, dims = core.dimensions(output) }
-    if not is_whole(storage) and not (takes_all and reduction and reduction ~= "domain_sum") then
+    local is_extreme = reduction and reduction ~= "domain_sum"
+    if is_extreme and not takes_all then
+      checks.fail("move it to a kernel of its own, or write a smooth stand-in, such as domain_sum(f ^ 8)",
+        "the output '%s' is a %s, which cannot be differentiated", name, reduction)
+    elseif not is_extreme and not is_whole(storage) then
       -- Where an interior is not written, a field in place keeps its old value.
       local value = old and is_interior and core.defined_or(core.formula(output), old) or output
       ys[#ys + 1] = differentiated(name, old and name .. "_new" or name, value, storage)
@@ -161,7 +165,7 @@ end
 ---@param accumulates boolean
 local function declare(name, xs, ys, accumulates)
   local tangents, bars = {}, {}
-  local dy = derivatives.globals.jvp(by_name(ys, value_of), by_name(xs, value_of), by_name(xs, function(x)
+  local dy = derivatives.derive("jvp", by_name(ys, value_of), by_name(xs, value_of), by_name(xs, function(x)
     return argument(x.tangent, x)
   end))
   for _, y in ipairs(ys) do
@@ -214,7 +218,14 @@ function sets.derive(kernel)
       ("the kernel '%s' has no %s that can be differentiated"):format(kernel.name, ys[1] and "input" or "output"))
   end
   declare(kernel.name, xs, ys, kernel.accumulates)
-  return xs, ys, select(2, core.reads(by_name(ys, value_of)))
+  local read, is_exact = core.reads(by_name(ys, value_of))
+  for _, x in ipairs(xs) do
+    if not read[x.name] then
+      core.warn("take it out of the inputs to differentiate by",
+        ("no output of '%s' depends on '%s', so the derivatives by it are 0"):format(kernel.name, x.name))
+    end
+  end
+  return xs, ys, is_exact
 end
 
 return sets

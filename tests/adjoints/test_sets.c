@@ -64,6 +64,13 @@ DEFINE_TEST(the_option_leaves_out_what_has_no_derivative) {
   assert_int_equal(count_occurrences(text_string(&context.messages), "warning"), 1);
 }
 
+DEFINE_TEST(an_input_that_is_not_read_draws_one_warning) {
+  assert_string_equal(signature(compile_set("differentiable_kernel('k', {}, { a, b }) { out = 2 * a }", NULL), "k_ad"),
+                      "out_ad > a_ad b_ad");
+  assert_contains(text_string(&context.messages), "no output of 'k' depends on 'b'");
+  assert_int_equal(count_occurrences(text_string(&context.messages), "warning"), 1);
+}
+
 DEFINE_TEST(a_script_may_keep_the_names_for_itself) {
   const struct compilation *own = compile_set(
       "local differentiable_kernel = option('derivatives', 2) kernel 'k' { out = differentiable_kernel * a }",
@@ -102,7 +109,7 @@ DEFINE_TEST(mistakes_are_reported_at_the_kernel) {
       {"differentiable_kernel('k', {}, { a }) { a = 2 * a, a_new = a }", "need the name 'a_new_tl'"},
       {"differentiable_kernel('k', {}, { a }) { out = a } kernel 'k_ad' { out = a }",
        "there is already a kernel 'k_ad'"},
-      {"differentiable_kernel('k', {}, { a }) { out = domain_max(a) }", "domain_max"},
+      {"differentiable_kernel('k', {}, { a }) { out = domain_max(a) }", "the output 'out' is a domain_max"},
       {"differentiable_kernel('k', {}, { a }) { out = stored(a, { type = 'u8' }) }",
        "no output that can be differentiated"},
       {"kernel('k', { derivatives = 'a, d' }) { out = a }", "lists 'd', but the script declares no such input"},
@@ -287,6 +294,7 @@ int main(int argc, char **argv) {
       TEST(a_set_has_three_kernels),
       TEST(outputs_of_one_name_may_differ_between_sets),
       TEST(the_option_leaves_out_what_has_no_derivative),
+      TEST(an_input_that_is_not_read_draws_one_warning),
       TEST(a_script_may_keep_the_names_for_itself),
       TEST(derivatives_are_stored_as_their_values_are),
       TEST(mistakes_are_reported_at_the_kernel),

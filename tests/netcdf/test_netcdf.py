@@ -527,6 +527,16 @@ class Time(Case):
         self.refuse(COLUMN, None, "numbered from 0 to 2", "--in a.nc --out c.nc --time 3")
         self.refuse(COLUMN, None, "3 records along the time axis 'when'.*--time N", "--in a.nc --out other")
 
+    def test_derivatives_are_verified_about_the_first_record_or_the_chosen(self):
+        self.on_netcdf(COLUMN, self.data, unlimited_dims=["when"])
+        command = [TENDRIL, "verify", "k.lua", "--derivatives", "--json", "--device", "reference", "--in", "a.nc"]
+        default, first, last = (
+            subprocess.check_output(command + flags, cwd=self.folder)
+            for flags in ([], ["--time", "0"], ["--time", "2"])
+        )
+        self.assertEqual(default, first)
+        self.assertNotEqual(default, last)
+
     def test_unlimited_with_scalars_and_totals(self):
         script = "kernel 'k' { most = domain_max(center 'q' * scalar 'dt') }"
         data = self.data.transpose("when", ...).drop_vars("when").assign(dt=("when", [1.0, 2.0, 4.0]))

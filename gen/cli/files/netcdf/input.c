@@ -131,7 +131,7 @@ static bool choose_records(struct job *job) {
     return report_failure(job->context, "--time %lld: the records along '%s' in %s are numbered from 0 to %lld",
                           invocation->time, time->name, path, time->length - 1);
   job->first_record = invocation->time;
-  job->record_count = invocation->has_time ? 1 : time->length;
+  job->record_count = invocation->has_time || invocation->request.wants_sets ? 1 : time->length;
   return job->record_count == 1 || invocation->writes_netcdf ||
          report_error(
              job->context, NULL, "pick one with --time N, counting from 0, or write them all, with --out FILE.nc",
