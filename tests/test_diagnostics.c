@@ -235,6 +235,8 @@ DEFINE_TEST(derivatives) {
       {"\nlocal e = jvp(gt(q, 0), q, 1)", 2, "y of jvp must be an expression, but is a test", "where(test, 1, 0)"},
       {"\nlocal e = jvp(q, q, gt(q, 0))", 2, "dx of jvp must be an expression or a number, but is a test", "where("},
       {"\nlocal e = vjp({ q }, q, gt(q, 0))", 2, "y_bar of vjp must be a table, as y is, but is a test", "keys of y"},
+      {"local e = vjp(domain_sum(p + z_c), p, 1)\nkernel('k', { heights = 'field' }) { out = e }", 1,
+       "seems the same in all columns, but is not", "with broadcast"},
       {"\nlocal e = vjp(q, q)", 2, "argument 3 of vjp is nil", "y_bar is 1"},
       {"\nlocal e = jvp(q, q, w)", 2, "dx of jvp is at \"ccf\", but x is at \"ccc\"", "location of x"},
       {"\nlocal e = vjp(s, s, q)", 2, "y_bar of vjp is at \"ccc\", but y is at \"cc-\"", "location of y"},

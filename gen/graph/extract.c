@@ -79,6 +79,9 @@ static struct node *extract_node(void *pass, struct original original, struct no
   const struct graph *graph = &extraction->builder.graph;
   if (has_no_walls(graph, original.node) && !extraction->refused)
     warn_of_condition(extraction->context, graph, original.node);
+  if (copy->shares_heights && graph->heights_vary)
+    report_error(extraction->context, copy->site, "give y the axes x and y with broadcast, inside any domain_sum",
+                 "y of this vjp seems the same in all columns, but is not, because the heights are a field");
   const int sole = is_idle_shift(graph, copy) ? 0 : sole_operand(graph, copy);
   if (sole != ALL_OPERANDS) {
     copy->axis = copy->op == OP_BY_OPTION ? AXIS_X : copy->axis;

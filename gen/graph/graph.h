@@ -156,6 +156,7 @@ struct node {
   int birth; // less for one that the script made earlier
 
   bool is_approximate;           // in a script: a result of an implicit step whose Jacobian is not exact
+  bool shares_heights;           // in a script: a cotangent that is right only if all columns have the same heights
   bool is_derived;               // a derivative made it, so the script cannot hold it
   const struct node *stands_for; // in a script: the node of which a tangent made this copy, or NULL
 };

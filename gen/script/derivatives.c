@@ -143,6 +143,13 @@ static bool is_wider(struct location location, const struct node *node) {
          (location.on[AXIS_Y] != '-' && !has_axis(node, AXIS_Y));
 }
 
+// Whether heights that are a field would give y an axis that x lacks. Its cotangent would then need a sum along that.
+static bool widens_with_heights(const struct operand *y, const struct operand *x) {
+  return y->change && y->node->has_heights && x->is_reached && !x->node->has_heights &&
+         ((!has_axis(y->node, AXIS_X) && !has_axis(x->node, AXIS_X)) ||
+          (!has_axis(y->node, AXIS_Y) && !has_axis(x->node, AXIS_Y)));
+}
+
 // vjp(ys, xs, y_bars) likewise gives the cotangents. Even one that is 0 is a domain sum if the ys would make it one.
 static int vjp(lua_State *L) {
   const struct derivation derivation = derive(L, true);
@@ -157,6 +164,8 @@ static int vjp(lua_State *L) {
            "this vjp by a value at \"%s\" is a sum over the domain, which cannot depend on a state",
            x->node->location.on);
     struct handle *result = push_derived(L, x->change);
+    for (int y = 0; y < derivation.ys.count; y++)
+      result->node->shares_heights |= widens_with_heights(&derivation.ys.items[y], x);
     result->total = is_total ? TOTAL_SUM : TOTAL_NONE;
     result->kept = is_total ? x->node->location : NOWHERE;
     lua_rawseti(L, -2, n + 1);
