@@ -49,6 +49,8 @@ class DirectCall:
         self.kernel, self.library, self.keywords = kernel, library, keywords
         self.fields = kernel._interface.fields()
         self.names = [field.name for field in keywords.fields]
+        # These say which device the call runs on. Without a field, the heights and the scalars do.
+        self.placed = self.names or [name for name in keywords.values() if isinstance(arguments[name], library.types)]
         self.foreign = [(n, f) for n, f in enumerate(keywords.fields) if type(arguments[f.name]) not in library.types]
         self.numbers = [(n, name) for n, name in enumerate(keywords.numbers) if name]
         self.outputs = [(n, field.name) for n, field in enumerate(self.fields) if field.is_written]
@@ -67,8 +69,9 @@ class DirectCall:
         heights = as_heights(name, library.on_host(arguments[name])) if (name := keywords.heights) else None
         heights_shape = () if heights is None else heights.shape
         sizes = {name: arguments[name] for name in keywords.sizes} if keywords.sizes else {}
-        key = (*map(library.signature, arrays), heights_shape, repr(sizes) if sizes else "")
-        plan = self.plans.get(key) or self.make_plan(key, arrays, sizes, heights_shape)
+        placed = arrays or [arguments[name] for name in self.placed]
+        key = (*map(library.signature, placed), heights_shape, repr(sizes) if sizes else "")
+        plan = self.plans.get(key) or self.make_plan(key, placed, sizes, heights_shape)
         for new in plan.new:
             arrays.insert(new.place, new.allocate())
             if new.fill is not None:
@@ -97,11 +100,12 @@ class DirectCall:
         warn_if_large(dense.name, copy.nbytes, dense.reason)
         return copy
 
-    def make_plan(self, key: Hashable, arrays: list[Any], sizes: dict[str, Any], heights: tuple[int, ...]) -> Plan:
+    def make_plan(self, key: Hashable, placed: list[Any], sizes: dict[str, Any], heights: tuple[int, ...]) -> Plan:
         kernel, interface, name = self.kernel, self.kernel._interface, self.keywords.heights
-        given = {name: self.library.describe(name, array) for name, array in zip(self.names, arrays)}
+        described = {name: self.library.describe(name, array) for name, array in zip(self.placed, placed)}
+        given = {name: described[name] for name in self.names}
         arrangement = Arrangement(interface, given, sizes, (name, heights) if name else None)
-        gpu = next((array.gpu for array in given.values() if array.gpu >= 0), -1)
+        gpu = next((array.gpu for array in described.values() if array.gpu >= 0), -1)
         new, copies = [], []
 
         def dense(place: int, field: Argument, shape: tuple[int, ...], **more: Any) -> Dense:

@@ -20,7 +20,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Primitive
-from jax.interpreters import ad, batching, mlir
+from jax.interpreters import ad, batching, mlir, xla
 
 from ._arrangement import ITEM_BYTES, UNWRITTEN, Arrangement, Shaped, dense_strides
 from ._derivatives import Derivatives
@@ -108,7 +108,6 @@ class Call:
             )
             for field in interface.outputs()
         }
-        self.run = jax.jit(lambda *operands: VALUE.bind(*operands, call=self))
 
     def __repr__(self) -> str:
         return self.kernel.name
@@ -203,6 +202,9 @@ class JaxCall:
 
     def __init__(self, kernel: Kernel, keywords: Keywords, arguments: Mapping[str, Any]) -> None:
         self.kernel, self.keywords = kernel, keywords
+        for field in keywords.fields:
+            if not field.is_read and library_of(arguments[field.name]) != "jax":
+                raise kernel._interface.fault(f"cannot write to '{field.name}', because the call has arrays of JAX")
         traced = [name for name in keywords.values() if is_traced(arguments[name])]
         numbers = [name for name in keywords.numbers if name and name not in traced]
         self.scalars = [name for name in numbers if name in kernel._interface.arguments and not traced]
@@ -310,7 +312,7 @@ def lower_on(platform: str) -> Any:
     return mlir.lower_fun(lambda *operands, call: call.custom_call(platform, *operands), multiple_results=True)
 
 
-VALUE.def_impl(lambda *operands, call: call.run(*operands))
+VALUE.def_impl(functools.partial(xla.apply_primitive, VALUE))
 VALUE.def_abstract_eval(lambda *_, call: list(call.results.values()))
 ad.primitive_jvps[VALUE] = differentiate
 batching.primitive_batchers[VALUE] = in_turn(VALUE)

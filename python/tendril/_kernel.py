@@ -23,6 +23,7 @@ Route = Callable[[dict[str, Any]], dict[str, Any]]
 # None of these is imported until the user's program has done so.
 ARRAY_TYPES = (
     ("xarray", "xarray", "DataArray"),
+    ("xarray", "xarray", "Variable"),
     ("cupy", "cupy", "ndarray"),
     ("torch", "torch", "Tensor"),
     ("jax", "jax", "Array"),
@@ -95,8 +96,9 @@ class Kernel:
 
     def compile(self, device: str = "cpu") -> None:
         """Compiles the kernel now, for "cpu" or a GPU such as "sm_90", in the script's precision and layout."""
-        self._latest = Variant("" if device == "cpu" else device)
-        self._module(self._latest)
+        variant = Variant("" if device == "cpu" else device)
+        self._module(variant)
+        self._latest = variant
 
     def __repr__(self) -> str:
         return f"<tendril.Kernel {self.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs)}>"

@@ -16,6 +16,8 @@ FLOAT64 = np.dtype(np.float64)
 
 def as_numpy(name: str, value: Any, is_written: bool = False) -> NDArray[Any]:
     """Without a copy, if it is an array. Masked points become NaN."""
+    if not is_written and isinstance(value, list | tuple) and any(map(np.ma.isMaskedArray, value)):
+        value = [as_numpy(name, row) for row in value]
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value) and value.dtype.kind in "biuf":
         if is_written:
             raise Error(f"cannot write to '{name}', because it has masked points; give its .data")

@@ -77,5 +77,7 @@ def load(path: StrPath, /, *folders: StrPath, **settings: object) -> Script:
 
 def loads(text: str | bytes, /, *folders: StrPath, **settings: object) -> Script:
     """The same for a script's text. Messages call it script.lua, and `require` searches the current folder."""
+    if not isinstance(text, str | bytes):
+        raise Error(f"loads takes a script's text, not a {type(text).__name__}; load takes its path")
     encoded = text if isinstance(text, bytes) else text.encode(errors="replace")
     return script_of("script.lua", encoded, [os.curdir, *folders], settings)

@@ -137,7 +137,8 @@ def outputs_without_values(kernel: str, names: str, tensors: Sequence[Any]) -> l
     called = KERNELS[kernel]
     arguments = with_own_outputs(called, arguments_of(names, tensors))
     arrangement = arrange(called, arguments)
-    gpu = max((array.gpu for _, array in arrangement.given), default=-1)
+    placed = [arguments[field.name] for field, _ in arrangement.given] or tensors
+    gpu = next((tensor.device.index for tensor in placed if tensor.is_cuda), -1)
     return [
         arguments[output.name]
         if output.name in arguments
@@ -189,6 +190,10 @@ def derivatives_of(context: Any, are_varied: Sequence[bool]) -> Derivatives:
 def gradients(context: Any, cotangents: Sequence[Any], are_needed: Sequence[bool]) -> list[Any]:
     derivatives = derivatives_of(context, are_needed)
     given = {name: bar for name, bar in zip(context.kernel.outputs, cotangents) if bar is not None}
+    if any(map(torch._C._functorch.is_legacy_batchedtensor, given.values())):
+        raise context.kernel._interface.fault(
+            "vectorize=True and is_grads_batched=True cannot call a custom operator; use torch.func.jacrev"
+        )
     found = derivatives.gradients(given)
     pairs = zip(derivatives.arguments, context.saved_tensors)
     return [found[name].to(tensor.device, tensor.dtype) if name in found else None for name, tensor in pairs]
@@ -265,6 +270,9 @@ def call_operator(kernel: Kernel, arguments: dict[str, Any], is_compiling: bool)
         name: torch.as_tensor(arguments[name]) if is_compiling else TORCH.adopt(name, arguments[name], True)
         for name in given
     }
+    for name, tensor in written.items():
+        if 0 in [stride for points, stride in zip(tensor.shape, tensor.stride()) if points > 1] and tensor.numel():
+            raise kernel._interface.fault(f"cannot write to '{name}', because its strides make its points overlap")
     olds = {}
     if torch.is_grad_enabled():
         for name, tensor in written.items():

@@ -137,7 +137,7 @@ class Matching:
         return found
 
     def wrapped(self, output: Argument, data: Any) -> xarray.DataArray:
-        """With the inputs' coordinates, and its dimensions in the order of the input that has the most."""
+        """With the inputs' coordinates, and its dimensions in the order of the input that is most like it."""
         axes = next(axes for axes in map(output.axes, (self.left_out, 0, 1, 2)) if len(axes) == data.ndim)
         dims: dict[str, Hashable] = {}
         parts = {}
@@ -148,7 +148,8 @@ class Matching:
                 name = f"{axis}_{output.place_along(axis)}" if axis in AXES else axis
                 dims[axis] = f"{name}_{output.name}" if name in self.roles else name
         result = xarray.DataArray(data, self.coordinates(parts), list(dims.values()), output.name)
-        order = [self.roles[dim] for dim in max(self.arrays.values(), key=lambda array: array.ndim).dims]
+        like = max(self.arrays.values(), key=lambda array: (len(set(array.dims) & set(result.dims)), array.ndim))
+        order = [self.roles[dim] for dim in like.dims]
         spare = [
             dims[axis] for axis in axes if axis in AXES and axis not in self.present and result.sizes[dims[axis]] == 1
         ]
@@ -167,11 +168,16 @@ class Matching:
 def call_by_names(kernel: Kernel, arguments: dict[str, Any]) -> dict[str, Any]:
     interface, arguments = kernel._interface, dict(arguments)
     chosen = {} if "dims" in interface.arguments else arguments.pop("dims", {})
+    if not isinstance(chosen, Mapping):
+        raise interface.fault(f"'dims' must be a dict, as in dims={{'lev': 'z'}}, but is {chosen!r:.60}")
+    variables = {name: value for name, value in arguments.items() if isinstance(value, xarray.Variable)}
+    for name, variable in variables.items():
+        arguments[name] = xarray.DataArray(variable.load() if name in kernel.outputs else variable)
     if "z_f" in interface.inputs() and not any(name in arguments for name in HEIGHTS):
         for value in [value for value in arguments.values() if isinstance(value, xarray.DataArray)]:
             arguments = {name: value.coords[name] for name in HEIGHTS if name in value.coords} | arguments
     used = interface.sort_keywords([*arguments, *({"z_f_top"} & set(interface.arguments))]).values()
-    arrays = {name: arguments[name] for name in used if isinstance(arguments.get(name), xarray.DataArray)}
+    arrays = {name: value for name, value in arguments.items() if name in used and isinstance(value, xarray.DataArray)}
     plain = {name: value for name, value in arguments.items() if not isinstance(value, xarray.DataArray)}
     if not arrays:
         return kernel(**plain)

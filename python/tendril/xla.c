@@ -95,11 +95,10 @@ static bool tell_version(const XLA_FFI_CallFrame *frame) {
   if (!frame->extension_start || frame->extension_start->type != XLA_FFI_Extension_Metadata)
     return false;
   XLA_FFI_Metadata *metadata = ((XLA_FFI_Metadata_Extension *)frame->extension_start)->metadata;
-  metadata->api_version = (XLA_FFI_Api_Version){.struct_size = XLA_FFI_Api_Version_STRUCT_SIZE,
-                                                .major_version = XLA_FFI_API_MAJOR,
-                                                .minor_version = XLA_FFI_API_MINOR};
-  metadata->traits = 0;
-  metadata->state_type_id = (XLA_FFI_TypeId){0};
+  *metadata = (XLA_FFI_Metadata){.struct_size = metadata->struct_size,
+                                 .api_version = {.struct_size = XLA_FFI_Api_Version_STRUCT_SIZE,
+                                                 .major_version = XLA_FFI_API_MAJOR,
+                                                 .minor_version = XLA_FFI_API_MINOR}};
   return true;
 }
 

@@ -69,6 +69,10 @@ def test_what_torch_cannot_have_is_refused(torch, device, physics, sets, leaves)
         sets.step(q=q.clone(), rate=rate, z_f=FIXED["z_f"])["q"].sum().backward()
     with pytest.raises(tendril.Error, match="cannot write to 'q', which is a leaf"):
         sets.step(q=q, rate=1, z_f=FIXED["z_f"])
+    with pytest.raises(tendril.Error, match="use torch.func.jacrev"):
+        torch.autograd.functional.jacobian(lambda q: sets.mass(q=q)["total"], q, vectorize=True)
+    with pytest.raises(tendril.Error, match="cannot write to 'slope', because its strides"):
+        sets.step(q=q.clone(), rate=1, z_f=FIXED["z_f"], slope=q.new_zeros(5).expand(2, 5))
     assert q.tolist() == Q.tolist()
 
 

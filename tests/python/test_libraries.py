@@ -52,6 +52,13 @@ def test_inputs_that_do_not_suit_are_converted(physics, library):
     assert_agree(fetched(physics.step(**given)), run("step", inputs))
 
 
+def test_a_kernel_that_reads_no_field_runs_where_its_heights_are(physics, library):
+    z_f = library.send(np.array([0.0, 2, 6]))
+    found = physics.ramp(z_f=z_f, nx=3, species=4)
+    assert found["height"].device == z_f.device
+    assert_agree(fetched(found), physics.ramp(z_f=[0, 2, 6], nx=3, species=4))
+
+
 def test_single_precision_and_an_empty_domain(physics, library):
     inputs = each(np.float32, inputs_of("tracer"))
     found = physics.tracer(**each(library.send, inputs))
@@ -76,6 +83,11 @@ def test_a_fault_names_the_argument_and_writes_nothing(physics, library, name, v
     with pytest.raises(tendril.Error, match=message):
         physics.step(**given)
     assert np.array_equal(given["q"].tolist(), inputs["q"])
+
+
+def test_an_output_of_numpy_is_refused_among_other_arrays(physics, library):
+    with pytest.raises(tendril.Error, match="cannot write to 'dq'"):
+        physics.tracer(**each(library.send, inputs_of("tracer")), dq=np.zeros((4, 3, 7)))
 
 
 def test_two_libraries_do_not_mix(physics, torch, jax):
@@ -145,6 +157,16 @@ def test_jax_jit_with_traced_and_with_constant_numbers(physics, jax):
         jax.jit(lambda inputs: physics.tracer(**inputs))(tracer | {"w": tracer["q"]})
     with pytest.raises(Exception, match="face heights must increase"):
         jax.block_until_ready(jax.jit(lambda inputs: physics.tracer(**inputs))(tracer | {"z_f": np.zeros(8)}))
+
+
+def test_jax_while_it_is_debugged(physics, jax):
+    inputs = inputs_of("tracer")
+    given = each(jax.numpy.array, inputs)
+    with jax.disable_jit():
+        assert_agree(physics.tracer(**given), run("tracer", inputs))
+    given["q"] *= np.nan
+    with jax.debug_nans(True), pytest.raises(FloatingPointError):
+        physics.tracer(**given)
 
 
 def test_jax_without_f64(physics, jax):

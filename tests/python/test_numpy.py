@@ -120,6 +120,7 @@ def test_broadcast_and_masked_inputs(physics):
     masked = np.ma.masked_greater(inputs["q"], 1.95)
     found = physics.tracer(**inputs | {"q": masked})
     assert_agree(found, run("tracer", inputs | {"q": masked.filled(np.nan)}))
+    assert_agree(physics.tracer(**inputs | {"q": list(masked)}), found, 0)
     assert 0 < np.isnan(found["dq"]).sum() < 40 and np.isfinite(masked.data).all()
 
 
@@ -237,6 +238,19 @@ def test_a_mapping_gives_the_inputs_and_those_of_other_kernels_are_ignored(physi
     assert_agree(physics.tracer(inputs | {"K": 0, "dq": None, "other": 1}, K=inputs["K"]), expected)
     with pytest.raises(tendril.Error, match="by its name"):
         physics.tracer(inputs["q"])
+
+
+def test_a_failed_compile_leaves_the_source_of_the_latest_call(physics):
+    physics.tracer(**inputs_of("tracer"))
+    source = physics.tracer.source
+    with pytest.raises(tendril.Error, match="sm_90"):
+        physics.tracer.compile("gpu")
+    assert physics.tracer.source == source
+
+
+def test_loads_refuses_a_path():
+    with pytest.raises(tendril.Error, match="load takes its path"):
+        tendril.loads(SCRIPT)
 
 
 def test_threads_share_a_kernel(physics):

@@ -27,6 +27,20 @@ def test_dimensions_match_by_name_and_results_keep_coordinates(physics, names):
     assert physics.tracer(data.transpose(z, faces, y, x))["dq"].dims == (z, y, x)
 
 
+def test_a_result_is_ordered_as_the_first_input_with_its_dimensions(physics):
+    data, _ = dataset()
+    q = data.q.transpose("lat", "lev", "lon")
+    assert physics.tracer(K=data.K, q=q, **data.drop_vars(["q", "K"]))["dq"].dims == q.dims
+    assert physics.tracer(data.assign(q=q))["dq"].dims == q.dims
+
+
+def test_variables_match_by_name_too(physics):
+    data, expected = dataset(kernel="step")
+    variables = {name: array.variable.T for name, array in data.items()}
+    assert_agree({name: array.T for name, array in physics.step(**variables).items()}, expected)
+    assert_agree({"q": variables["q"].T}, {"q": expected["q"]})
+
+
 def test_heights_may_be_a_coordinate_and_axes_may_be_lacking(physics):
     data, expected = dataset()
     data = data.set_coords("z_f")
@@ -85,6 +99,8 @@ def test_what_is_unclear_or_does_not_match_is_refused(physics):
         physics.tracer(data, rho=data.rho.sortby("lat", ascending=False))
     with pytest.raises(tendril.Error, match="'lev' looks like z, but 'evap' has no room"):
         physics.tracer(data, evap=data.q)
+    with pytest.raises(tendril.Error, match="'dims' must be a dict"):
+        physics.tracer(data, dims=("lon", "lat", "lev"))
     inputs = inputs_of("smooth")
     arrays = inputs | {name: xarray.DataArray(inputs[name].T, dims=list("cba")) for name in ("q", "rho")}
     with pytest.raises(tendril.Error, match="nothing tells what the dimension 'c' of 'q' is"):
