@@ -65,9 +65,10 @@ static void allocate(struct allocator *allocator, struct value *buffer) {
 
 // The fetch among the values that has the same field one column on, or NULL.
 static struct value *next_column(const struct allocator *allocator, struct values values, const struct value *fetch) {
+  const bool can_lag = allocator->plan->along[AXIS_Z].mapping == MAP_PIECES; // a CPU's chunk has no column to spare
   struct offset next = fetch->offset;
   next.by[allocator->across]++;
-  for (int n = 0; n < values.count && fetch->kind == VALUE_FETCH; n++) {
+  for (int n = 0; n < values.count && fetch->kind == VALUE_FETCH && can_lag; n++) {
     struct value *other = values.items[n];
     if (other->kind == VALUE_FETCH && other->copy == fetch->copy &&
         !memcmp(other->offset.by, next.by, sizeof next.by) && equal(other->field, fetch->field))
