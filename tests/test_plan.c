@@ -53,8 +53,6 @@ DEFINE_TEST(the_indices_of_a_thread_share_their_loads) {
   const struct compiled *pinned = kernel_of(advection, "schedule=tile:128x1,indices=5");
   assert_int_equal(pinned->copies, 5);
   assert_int_equal(count_occurrences(body_text(pinned), "exp("), 1);
-  const char *quotients = body_text(kernel_of(with_tracers("nil", "r / q + a / r"), "schedule=tile:128x1,indices=3"));
-  assert_true(count_occurrences(quotients, "td_div_by(") == 3 && count_occurrences(quotients, "td_div(") == 3);
   assert_true(kernel_of(advection, NULL)->copies > 1);
   assert_int_equal(kernel_of(with_tracers("nil", "exp(r)"), NULL)->copies, 1);
 }

@@ -50,14 +50,14 @@
 // Reads     T (ccc), T_ground (cc-), cloud (ccc), emissivity (cc-), k_air (---, temp, pres, g), k_backscatter (---, g),
 //           k_cloud (---, g), k_vapour (---, temp, pres, g), mass (ccc), p (ccc), planck (---, degree, g), vapour (ccc)
 // Writes    down (ccf), heating (ccc), up (ccf)
-// Cost      5 loads, 3 stores, 64 bytes, 507 flops and 7 divisions a point
+// Cost      5 loads, 3 stores, 64 bytes, 659 flops and 9 divisions a point
 // Schedule  sweep, because a scan needs whole columns, and a thread can take one through
 template <td::variant Variant>
 using longwave_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 1,
     td::axis<'x', td::apart, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
     td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
     td::axis<'z', td::whole, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 1>,
-    /*buffers*/ 0, /*columns*/ 31, /*planes*/ 0>;
+    /*buffers*/ 0, /*columns*/ 39, /*planes*/ 0>;
 
 struct longwave_params {
   using td_ccc_0 = td::field<double, /*kind*/ 0, /*unit*/ 0, td::range<0, -1>, td::range<0, -1>, td::range<0, -1>>;
@@ -83,25 +83,27 @@ struct longwave_params {
 };
 
 template <td::variant Variant>
-static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) longwave_kernel(const longwave_params args) {
+static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) longwave_kernel(const longwave_params args) {
   using Tile = longwave_tile<Variant>;
   Tile tile(args.td_domain);
   const int nz = args.td_domain.nz;
   int sum_so_far_column = 0;
   int sum_so_far_column_2 = 1;
-  double g_part = ceil(double(args.td_g_size) / 6.0);
+  double g_part = ceil(double(args.td_g_size) / 8.0);
   const double diffusivity = 1.66;
-  const int weight_column = 2, lookup_k_air_column = 3, g_sum_arg_6_column = 4, g_sum_arg_6_column_2 = 5,
+  const int weight_column = 2, lookup_k_air_column = 3, g_sum_arg_8_column = 4, g_sum_arg_8_column_2 = 5,
       next_down_column = 6, next_down_column_2 = 7, g_sum_arg_1_2_column = 8, g_sum_arg_1_2_column_2 = 9,
       next_down_1_column = 10, next_down_1_column_2 = 11, g_sum_arg_2_2_column = 12, g_sum_arg_2_2_column_2 = 13,
       next_down_2_column = 14, next_down_2_column_2 = 15, g_sum_arg_3_2_column = 16, g_sum_arg_3_2_column_2 = 17,
       next_down_3_column = 18, next_down_3_column_2 = 19, g_sum_arg_4_2_column = 20, g_sum_arg_4_2_column_2 = 21,
       next_down_4_column = 22, next_down_4_column_2 = 23, g_sum_arg_5_2_column = 24, g_sum_arg_5_2_column_2 = 25,
-      next_down_5_column = 26, next_down_5_column_2 = 27;
-  int next_sum_so_far_column = 28;
-  int next_sum_so_far_column_2 = 29;
+      next_down_5_column = 26, next_down_5_column_2 = 27, g_sum_arg_6_2_column = 28, g_sum_arg_6_2_column_2 = 29,
+      next_down_6_column = 30, next_down_6_column_2 = 31, g_sum_arg_7_2_column = 32, g_sum_arg_7_2_column_2 = 33,
+      next_down_7_column = 34, next_down_7_column_2 = 35;
+  int next_sum_so_far_column = 36;
+  int next_sum_so_far_column_2 = 37;
   const double c_p = 1004.0;
-  const int down_column = 30;
+  const int down_column = 38;
 
   // Issue the loads together.
   double emissivity = tile.at(args.emissivity);
@@ -219,7 +221,29 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) lo
     double k_backscatter_5 = args.k_backscatter(lookup_k_air_5_k_air_5_3_term);
     double k_cloud_5 = args.k_cloud(lookup_k_air_5_k_air_5_3_term);
     bool next_test_5 = lookup_k_air_5_k_air_5_3_term < double(args.td_g_size);
-    double next_g_2 = g + 6.0;
+    double lookup_k_air_6_k_air_6_3_term = g + 6.0;
+    double lookup_planck_6_planck_6_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_6_k_air_6_3_term);
+    double lookup_planck_6_planck_6 = args.planck(lookup_planck_inside, lookup_k_air_6_k_air_6_3_term);
+    double lookup_planck_6_sum_6 = lookup_planck_6_planck_6
+        + lookup_planck_weight * (lookup_planck_6_planck_6_2 - lookup_planck_6_planck_6);
+    double lookup_planck_6 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_6_sum_6)
+        ? lookup_planck_6_planck_6 : lookup_planck_6_sum_6;
+    double g_sum_arg_6 = emissivity * lookup_planck_6;
+    double k_backscatter_6 = args.k_backscatter(lookup_k_air_6_k_air_6_3_term);
+    double k_cloud_6 = args.k_cloud(lookup_k_air_6_k_air_6_3_term);
+    bool next_test_6 = lookup_k_air_6_k_air_6_3_term < double(args.td_g_size);
+    double lookup_k_air_7_k_air_7_3_term = g + 7.0;
+    double lookup_planck_7_planck_7_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_7_k_air_7_3_term);
+    double lookup_planck_7_planck_7 = args.planck(lookup_planck_inside, lookup_k_air_7_k_air_7_3_term);
+    double lookup_planck_7_sum_7 = lookup_planck_7_planck_7
+        + lookup_planck_weight * (lookup_planck_7_planck_7_2 - lookup_planck_7_planck_7);
+    double lookup_planck_7 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_7_sum_7)
+        ? lookup_planck_7_planck_7 : lookup_planck_7_sum_7;
+    double g_sum_arg_7 = emissivity * lookup_planck_7;
+    double k_backscatter_7 = args.k_backscatter(lookup_k_air_7_k_air_7_3_term);
+    double k_cloud_7 = args.k_cloud(lookup_k_air_7_k_air_7_3_term);
+    bool next_test_7 = lookup_k_air_7_k_air_7_3_term < double(args.td_g_size);
+    double next_g_2 = g + 8.0;
 
     // What one step leaves to the next.
     double albedo_before = 0;
@@ -234,6 +258,10 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) lo
     double emission_4_before = 0;
     double albedo_5_before = 0;
     double emission_5_before = 0;
+    double albedo_6_before = 0;
+    double emission_6_before = 0;
+    double albedo_7_before = 0;
+    double emission_7_before = 0;
 
     // Sweep from the bottom to the top.
     td::each_step<td::upward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
@@ -327,13 +355,13 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) lo
       albedo_before = next_albedo;
       emission_before = next_emission;
       double next_part = next_albedo;
-      td::keep(tile, g_sum_arg_6_column, next_part);
-      double next_part_7 = next_emission;
-      td::keep(tile, g_sum_arg_6_column_2, next_part_7);
-      double next_part_13 = gain;
-      td::keep(tile, next_down_column, next_part_13);
-      double next_part_19 = next_term;
-      td::keep(tile, next_down_column_2, next_part_19);
+      td::keep(tile, g_sum_arg_8_column, next_part);
+      double next_part_9 = next_emission;
+      td::keep(tile, g_sum_arg_8_column_2, next_part_9);
+      double next_part_17 = gain;
+      td::keep(tile, next_down_column, next_part_17);
+      double next_part_25 = next_term;
+      td::keep(tile, next_down_column_2, next_part_25);
       double lookup_k_air_1_k_air_1_3 =
           args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_1_k_air_1_3_term);
       double lookup_k_air_1_k_air_1_2 =
@@ -391,12 +419,12 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) lo
       emission_1_before = next_emission_1;
       double next_part_2 = next_albedo_1;
       td::keep(tile, g_sum_arg_1_2_column, next_part_2);
-      double next_part_8 = next_emission_1;
-      td::keep(tile, g_sum_arg_1_2_column_2, next_part_8);
-      double next_part_14 = gain_1;
-      td::keep(tile, next_down_1_column, next_part_14);
-      double next_part_20 = next_term_2;
-      td::keep(tile, next_down_1_column_2, next_part_20);
+      double next_part_10 = next_emission_1;
+      td::keep(tile, g_sum_arg_1_2_column_2, next_part_10);
+      double next_part_18 = gain_1;
+      td::keep(tile, next_down_1_column, next_part_18);
+      double next_part_26 = next_term_2;
+      td::keep(tile, next_down_1_column_2, next_part_26);
       double lookup_k_air_2_k_air_2_3 =
           args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_2_k_air_2_3_term);
       double lookup_k_air_2_k_air_2_2 =
@@ -454,12 +482,12 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) lo
       emission_2_before = next_emission_2;
       double next_part_3 = next_albedo_2;
       td::keep(tile, g_sum_arg_2_2_column, next_part_3);
-      double next_part_9 = next_emission_2;
-      td::keep(tile, g_sum_arg_2_2_column_2, next_part_9);
-      double next_part_15 = gain_2;
-      td::keep(tile, next_down_2_column, next_part_15);
-      double next_part_21 = next_term_3;
-      td::keep(tile, next_down_2_column_2, next_part_21);
+      double next_part_11 = next_emission_2;
+      td::keep(tile, g_sum_arg_2_2_column_2, next_part_11);
+      double next_part_19 = gain_2;
+      td::keep(tile, next_down_2_column, next_part_19);
+      double next_part_27 = next_term_3;
+      td::keep(tile, next_down_2_column_2, next_part_27);
       double lookup_k_air_3_k_air_3_3 =
           args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_3_k_air_3_3_term);
       double lookup_k_air_3_k_air_3_2 =
@@ -517,12 +545,12 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) lo
       emission_3_before = next_emission_3;
       double next_part_4 = next_albedo_3;
       td::keep(tile, g_sum_arg_3_2_column, next_part_4);
-      double next_part_10 = next_emission_3;
-      td::keep(tile, g_sum_arg_3_2_column_2, next_part_10);
-      double next_part_16 = gain_3;
-      td::keep(tile, next_down_3_column, next_part_16);
-      double next_part_22 = next_term_4;
-      td::keep(tile, next_down_3_column_2, next_part_22);
+      double next_part_12 = next_emission_3;
+      td::keep(tile, g_sum_arg_3_2_column_2, next_part_12);
+      double next_part_20 = gain_3;
+      td::keep(tile, next_down_3_column, next_part_20);
+      double next_part_28 = next_term_4;
+      td::keep(tile, next_down_3_column_2, next_part_28);
       double lookup_k_air_4_k_air_4_3 =
           args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_4_k_air_4_3_term);
       double lookup_k_air_4_k_air_4_2 =
@@ -580,12 +608,12 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) lo
       emission_4_before = next_emission_4;
       double next_part_5 = next_albedo_4;
       td::keep(tile, g_sum_arg_4_2_column, next_part_5);
-      double next_part_11 = next_emission_4;
-      td::keep(tile, g_sum_arg_4_2_column_2, next_part_11);
-      double next_part_17 = gain_4;
-      td::keep(tile, next_down_4_column, next_part_17);
-      double next_part_23 = next_term_5;
-      td::keep(tile, next_down_4_column_2, next_part_23);
+      double next_part_13 = next_emission_4;
+      td::keep(tile, g_sum_arg_4_2_column_2, next_part_13);
+      double next_part_21 = gain_4;
+      td::keep(tile, next_down_4_column, next_part_21);
+      double next_part_29 = next_term_5;
+      td::keep(tile, next_down_4_column_2, next_part_29);
       double lookup_k_air_5_k_air_5_3 =
           args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_5_k_air_5_3_term);
       double lookup_k_air_5_k_air_5_2 =
@@ -643,12 +671,138 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) lo
       emission_5_before = next_emission_5;
       double next_part_6 = next_albedo_5;
       td::keep(tile, g_sum_arg_5_2_column, next_part_6);
-      double next_part_12 = next_emission_5;
-      td::keep(tile, g_sum_arg_5_2_column_2, next_part_12);
-      double next_part_18 = gain_5;
-      td::keep(tile, next_down_5_column, next_part_18);
-      double next_part_24 = next_term_6;
-      td::keep(tile, next_down_5_column_2, next_part_24);
+      double next_part_14 = next_emission_5;
+      td::keep(tile, g_sum_arg_5_2_column_2, next_part_14);
+      double next_part_22 = gain_5;
+      td::keep(tile, next_down_5_column, next_part_22);
+      double next_part_30 = next_term_6;
+      td::keep(tile, next_down_5_column_2, next_part_30);
+      double lookup_k_air_6_k_air_6_3 =
+          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_6_k_air_6_3_term);
+      double lookup_k_air_6_k_air_6_2 =
+          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_6_k_air_6_3_term);
+      double lookup_k_air_6_sum_6_2 = lookup_k_air_6_k_air_6_2
+          + lookup_k_air_weight * (lookup_k_air_6_k_air_6_3 - lookup_k_air_6_k_air_6_2);
+      double lookup_k_air_6_k_air_6 =
+          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_6_k_air_6_3_term);
+      double k_air_6 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_6_k_air_6_3_term);
+      double lookup_k_air_6_sum_6 = k_air_6 + lookup_k_air_weight * (lookup_k_air_6_k_air_6 - k_air_6);
+      double lookup_k_air_6_near_6 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_6_sum_6) ? k_air_6
+          : lookup_k_air_6_sum_6;
+      double lookup_k_air_6_sum_6_3 = lookup_k_air_6_near_6
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_6_sum_6_2)
+              ? lookup_k_air_6_k_air_6_2 : lookup_k_air_6_sum_6_2) - lookup_k_air_6_near_6);
+      double lookup_k_air_6 = lookup_k_air_test && td_isnan(lookup_k_air_6_sum_6_3) ? lookup_k_air_6_near_6
+          : lookup_k_air_6_sum_6_3;
+      double lookup_k_vapour_6_k_vapour_6_3 =
+          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_6_k_air_6_3_term);
+      double lookup_k_vapour_6_k_vapour_6_2 =
+          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_6_k_air_6_3_term);
+      double lookup_k_vapour_6_sum_6_2 = lookup_k_vapour_6_k_vapour_6_2
+          + lookup_k_air_weight * (lookup_k_vapour_6_k_vapour_6_3 - lookup_k_vapour_6_k_vapour_6_2);
+      double lookup_k_vapour_6_k_vapour_6 =
+          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_6_k_air_6_3_term);
+      double k_vapour_6 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_6_k_air_6_3_term);
+      double lookup_k_vapour_6_sum_6 = k_vapour_6 + lookup_k_air_weight * (lookup_k_vapour_6_k_vapour_6 - k_vapour_6);
+      double lookup_k_vapour_6_near_6 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_6_sum_6) ? k_vapour_6
+          : lookup_k_vapour_6_sum_6;
+      double lookup_k_vapour_6_sum_6_3 = lookup_k_vapour_6_near_6
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_6_sum_6_2)
+              ? lookup_k_vapour_6_k_vapour_6_2 : lookup_k_vapour_6_sum_6_2) - lookup_k_vapour_6_near_6);
+      double lookup_k_vapour_6 = lookup_k_air_test && td_isnan(lookup_k_vapour_6_sum_6_3) ? lookup_k_vapour_6_near_6
+          : lookup_k_vapour_6_sum_6_3;
+      double absorption_6 = path * (lookup_k_air_6 + vapour * lookup_k_vapour_6 + cloud * k_cloud_6);
+      double backscatter_6 = backscatter_term * k_backscatter_6;
+      double loss_6 = absorption_6 + backscatter_6;
+      double depth_6 = sqrt(td_max(absorption_6 * (loss_6 + backscatter_6), 1e-24));
+      double decay_6 = expm1(-depth_6);
+      double odd_6 = -decay_6 * (2.0 + decay_6);
+      double even_6 = depth_6 * (2.0 - odd_6);
+      double albedo_6 = k == 0 ? albedo_term : albedo_6_before;
+      double scale_6 = 1.0 / (even_6 + (loss_6 - backscatter_6 * albedo_6) * odd_6);
+      double next_albedo_6 = scale_6 * (even_6 * albedo_6 + (backscatter_6 - loss_6 * albedo_6) * odd_6);
+      double source_6_planck_6 = args.planck(source_planck_term, lookup_k_air_6_k_air_6_3_term);
+      double planck_6 = args.planck(planck_inside, lookup_k_air_6_k_air_6_3_term);
+      double source_6_sum_6 = planck_6 + source_weight * (source_6_planck_6 - planck_6);
+      double source_6 = source_test && td_isnan(source_6_sum_6) ? planck_6 : source_6_sum_6;
+      double gain_6 = scale_6 * 2.0 * depth_6 * (1.0 + decay_6);
+      double emission_6 = k == 0 ? g_sum_arg_6 : emission_6_before;
+      double excess_6 = emission_6 - (1.0 - albedo_6) * source_6;
+      double next_emission_6 = (1.0 - next_albedo_6) * source_6 + gain_6 * excess_6;
+      double next_term_7 = (1.0 - gain_6) * source_6 + scale_6 * backscatter_6 * odd_6 * excess_6;
+      albedo_6_before = next_albedo_6;
+      emission_6_before = next_emission_6;
+      double next_part_7 = next_albedo_6;
+      td::keep(tile, g_sum_arg_6_2_column, next_part_7);
+      double next_part_15 = next_emission_6;
+      td::keep(tile, g_sum_arg_6_2_column_2, next_part_15);
+      double next_part_23 = gain_6;
+      td::keep(tile, next_down_6_column, next_part_23);
+      double next_part_31 = next_term_7;
+      td::keep(tile, next_down_6_column_2, next_part_31);
+      double lookup_k_air_7_k_air_7_3 =
+          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_7_k_air_7_3_term);
+      double lookup_k_air_7_k_air_7_2 =
+          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_7_k_air_7_3_term);
+      double lookup_k_air_7_sum_7_2 = lookup_k_air_7_k_air_7_2
+          + lookup_k_air_weight * (lookup_k_air_7_k_air_7_3 - lookup_k_air_7_k_air_7_2);
+      double lookup_k_air_7_k_air_7 =
+          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_7_k_air_7_3_term);
+      double k_air_7 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_7_k_air_7_3_term);
+      double lookup_k_air_7_sum_7 = k_air_7 + lookup_k_air_weight * (lookup_k_air_7_k_air_7 - k_air_7);
+      double lookup_k_air_7_near_7 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_7_sum_7) ? k_air_7
+          : lookup_k_air_7_sum_7;
+      double lookup_k_air_7_sum_7_3 = lookup_k_air_7_near_7
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_7_sum_7_2)
+              ? lookup_k_air_7_k_air_7_2 : lookup_k_air_7_sum_7_2) - lookup_k_air_7_near_7);
+      double lookup_k_air_7 = lookup_k_air_test && td_isnan(lookup_k_air_7_sum_7_3) ? lookup_k_air_7_near_7
+          : lookup_k_air_7_sum_7_3;
+      double lookup_k_vapour_7_k_vapour_7_3 =
+          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_7_k_air_7_3_term);
+      double lookup_k_vapour_7_k_vapour_7_2 =
+          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_7_k_air_7_3_term);
+      double lookup_k_vapour_7_sum_7_2 = lookup_k_vapour_7_k_vapour_7_2
+          + lookup_k_air_weight * (lookup_k_vapour_7_k_vapour_7_3 - lookup_k_vapour_7_k_vapour_7_2);
+      double lookup_k_vapour_7_k_vapour_7 =
+          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_7_k_air_7_3_term);
+      double k_vapour_7 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_7_k_air_7_3_term);
+      double lookup_k_vapour_7_sum_7 = k_vapour_7 + lookup_k_air_weight * (lookup_k_vapour_7_k_vapour_7 - k_vapour_7);
+      double lookup_k_vapour_7_near_7 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_7_sum_7) ? k_vapour_7
+          : lookup_k_vapour_7_sum_7;
+      double lookup_k_vapour_7_sum_7_3 = lookup_k_vapour_7_near_7
+          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_7_sum_7_2)
+              ? lookup_k_vapour_7_k_vapour_7_2 : lookup_k_vapour_7_sum_7_2) - lookup_k_vapour_7_near_7);
+      double lookup_k_vapour_7 = lookup_k_air_test && td_isnan(lookup_k_vapour_7_sum_7_3) ? lookup_k_vapour_7_near_7
+          : lookup_k_vapour_7_sum_7_3;
+      double absorption_7 = path * (lookup_k_air_7 + vapour * lookup_k_vapour_7 + cloud * k_cloud_7);
+      double backscatter_7 = backscatter_term * k_backscatter_7;
+      double loss_7 = absorption_7 + backscatter_7;
+      double depth_7 = sqrt(td_max(absorption_7 * (loss_7 + backscatter_7), 1e-24));
+      double decay_7 = expm1(-depth_7);
+      double odd_7 = -decay_7 * (2.0 + decay_7);
+      double even_7 = depth_7 * (2.0 - odd_7);
+      double albedo_7 = k == 0 ? albedo_term : albedo_7_before;
+      double scale_7 = 1.0 / (even_7 + (loss_7 - backscatter_7 * albedo_7) * odd_7);
+      double next_albedo_7 = scale_7 * (even_7 * albedo_7 + (backscatter_7 - loss_7 * albedo_7) * odd_7);
+      double source_7_planck_7 = args.planck(source_planck_term, lookup_k_air_7_k_air_7_3_term);
+      double planck_7 = args.planck(planck_inside, lookup_k_air_7_k_air_7_3_term);
+      double source_7_sum_7 = planck_7 + source_weight * (source_7_planck_7 - planck_7);
+      double source_7 = source_test && td_isnan(source_7_sum_7) ? planck_7 : source_7_sum_7;
+      double gain_7 = scale_7 * 2.0 * depth_7 * (1.0 + decay_7);
+      double emission_7 = k == 0 ? g_sum_arg_7 : emission_7_before;
+      double excess_7 = emission_7 - (1.0 - albedo_7) * source_7;
+      double next_emission_7 = (1.0 - next_albedo_7) * source_7 + gain_7 * excess_7;
+      double next_term_8 = (1.0 - gain_7) * source_7 + scale_7 * backscatter_7 * odd_7 * excess_7;
+      albedo_7_before = next_albedo_7;
+      emission_7_before = next_emission_7;
+      double next_part_8 = next_albedo_7;
+      td::keep(tile, g_sum_arg_7_2_column, next_part_8);
+      double next_part_16 = next_emission_7;
+      td::keep(tile, g_sum_arg_7_2_column_2, next_part_16);
+      double next_part_24 = gain_7;
+      td::keep(tile, next_down_7_column, next_part_24);
+      double next_part_32 = next_term_8;
+      td::keep(tile, next_down_7_column_2, next_part_32);
     });
 
     // What one step leaves to the next.
@@ -658,6 +812,8 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) lo
     double down_3_before = 0;
     double down_4_before = 0;
     double down_5_before = 0;
+    double down_6_before = 0;
+    double down_7_before = 0;
 
     // Sweep from the top to the bottom.
     td::each_step<td::downward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
@@ -666,8 +822,8 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) lo
       // Ask for the planes ahead.
       td::prefetch_kept(tile, next_down_column, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, next_down_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_6_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_6_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_8_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_8_column_2, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, sum_so_far_column, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, next_down_1_column, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, next_down_1_column_2, /*lead*/ 0, /*steps*/ 1);
@@ -689,13 +845,21 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) lo
       td::prefetch_kept(tile, next_down_5_column_2, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, g_sum_arg_5_2_column, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, g_sum_arg_5_2_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_6_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_6_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_6_2_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_6_2_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_7_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, next_down_7_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_7_2_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_arg_7_2_column_2, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, sum_so_far_column_2, /*lead*/ 0, /*steps*/ 1);
 
       // Issue the loads together.
       double next_down_part = td::recall(tile, next_down_column);
       double next_down_part_2 = td::recall(tile, next_down_column_2);
-      double g_sum_arg_6_part = td::recall(tile, g_sum_arg_6_column);
-      double g_sum_arg_6_part_2 = td::recall(tile, g_sum_arg_6_column_2);
+      double g_sum_arg_8_part = td::recall(tile, g_sum_arg_8_column);
+      double g_sum_arg_8_part_2 = td::recall(tile, g_sum_arg_8_column_2);
       double sum_so_far = td::recall(tile, sum_so_far_column);
       double next_down_1_part = td::recall(tile, next_down_1_column);
       double next_down_1_part_2 = td::recall(tile, next_down_1_column_2);
@@ -717,57 +881,86 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 4) lo
       double next_down_5_part_2 = td::recall(tile, next_down_5_column_2);
       double g_sum_arg_5_2_part = td::recall(tile, g_sum_arg_5_2_column);
       double g_sum_arg_5_2_part_2 = td::recall(tile, g_sum_arg_5_2_column_2);
-      double sum_so_far_2 = td::recall(tile, sum_so_far_column_2);
+      double next_down_6_part = td::recall(tile, next_down_6_column);
+      double next_down_6_part_2 = td::recall(tile, next_down_6_column_2);
+      double g_sum_arg_6_2_part = td::recall(tile, g_sum_arg_6_2_column);
+      double g_sum_arg_6_2_part_2 = td::recall(tile, g_sum_arg_6_2_column_2);
+      double next_down_7_part = td::recall(tile, next_down_7_column);
+      double next_down_7_part_2 = td::recall(tile, next_down_7_column_2);
+      double g_sum_arg_7_2_part = td::recall(tile, g_sum_arg_7_2_column);
 
       // Compute what later steps need.
       double down = k == nz - 1 ? 0.0 : down_before;
       double next_down = next_down_part_2 + next_down_part * down;
-      double g_sum_arg_6_term = g_sum_arg_6_part_2 + g_sum_arg_6_part * down;
+      double g_sum_arg_8_term = g_sum_arg_8_part_2 + g_sum_arg_8_part * down;
       down_before = next_down;
-      double g_sum_arg_6 = next_down;
-      double next_term_7 = sum_so_far + g_sum_arg_6;
+      double g_sum_arg_8 = next_down;
+      double next_term_9 = sum_so_far + g_sum_arg_8;
       double down_1 = k == nz - 1 ? 0.0 : down_1_before;
       double next_down_1 = next_down_1_part_2 + next_down_1_part * down_1;
       double g_sum_arg_1_2_term = g_sum_arg_1_2_part_2 + g_sum_arg_1_2_part * down_1;
       down_1_before = next_down_1;
       double g_sum_arg_1_2 = next_down_1;
-      double next_term_8 = next_test ? next_term_7 + g_sum_arg_1_2 : next_term_7;
+      double next_term_10 = next_test ? next_term_9 + g_sum_arg_1_2 : next_term_9;
       double down_2 = k == nz - 1 ? 0.0 : down_2_before;
       double next_down_2 = next_down_2_part_2 + next_down_2_part * down_2;
       double g_sum_arg_2_2_term = g_sum_arg_2_2_part_2 + g_sum_arg_2_2_part * down_2;
       down_2_before = next_down_2;
       double g_sum_arg_2_2 = next_down_2;
-      double next_term_9 = next_test_2 ? next_term_8 + g_sum_arg_2_2 : next_term_8;
+      double next_term_11 = next_test_2 ? next_term_10 + g_sum_arg_2_2 : next_term_10;
       double down_3 = k == nz - 1 ? 0.0 : down_3_before;
       double next_down_3 = next_down_3_part_2 + next_down_3_part * down_3;
       double g_sum_arg_3_2_term = g_sum_arg_3_2_part_2 + g_sum_arg_3_2_part * down_3;
       down_3_before = next_down_3;
       double g_sum_arg_3_2 = next_down_3;
-      double next_term_10 = next_test_3 ? next_term_9 + g_sum_arg_3_2 : next_term_9;
+      double next_term_12 = next_test_3 ? next_term_11 + g_sum_arg_3_2 : next_term_11;
       double down_4 = k == nz - 1 ? 0.0 : down_4_before;
       double next_down_4 = next_down_4_part_2 + next_down_4_part * down_4;
       double g_sum_arg_4_2_term = g_sum_arg_4_2_part_2 + g_sum_arg_4_2_part * down_4;
       down_4_before = next_down_4;
       double g_sum_arg_4_2 = next_down_4;
-      double next_term_11 = next_test_4 ? next_term_10 + g_sum_arg_4_2 : next_term_10;
+      double next_term_13 = next_test_4 ? next_term_12 + g_sum_arg_4_2 : next_term_12;
       double down_5 = k == nz - 1 ? 0.0 : down_5_before;
       double next_down_5 = next_down_5_part_2 + next_down_5_part * down_5;
       double g_sum_arg_5_2_term = g_sum_arg_5_2_part_2 + g_sum_arg_5_2_part * down_5;
       down_5_before = next_down_5;
       double g_sum_arg_5_2 = next_down_5;
-      td::keep(tile, next_sum_so_far_column, next_test_5 ? next_term_11 + g_sum_arg_5_2 : next_term_11);
-      double g_sum_arg_7 = g_sum_arg_6_term;
-      double next_term_12 = sum_so_far_2 + g_sum_arg_7;
+      double next_term_14 = next_test_5 ? next_term_13 + g_sum_arg_5_2 : next_term_13;
+      double down_6 = k == nz - 1 ? 0.0 : down_6_before;
+      double next_down_6 = next_down_6_part_2 + next_down_6_part * down_6;
+      double g_sum_arg_6_2_term = g_sum_arg_6_2_part_2 + g_sum_arg_6_2_part * down_6;
+      down_6_before = next_down_6;
+      double g_sum_arg_6_2 = next_down_6;
+      double next_term_15 = next_test_6 ? next_term_14 + g_sum_arg_6_2 : next_term_14;
+      double down_7 = k == nz - 1 ? 0.0 : down_7_before;
+      double next_down_7 = next_down_7_part_2 + next_down_7_part * down_7;
+      double g_sum_arg_7_2_part_3 = g_sum_arg_7_2_part * down_7;
+
+      // Issue the loads together.
+      double g_sum_arg_7_2_part_2 = td::recall(tile, g_sum_arg_7_2_column_2);
+      double sum_so_far_2 = td::recall(tile, sum_so_far_column_2);
+
+      // Compute what later steps need.
+      double g_sum_arg_7_2_term = g_sum_arg_7_2_part_2 + g_sum_arg_7_2_part_3;
+      down_7_before = next_down_7;
+      double g_sum_arg_7_2 = next_down_7;
+      td::keep(tile, next_sum_so_far_column, next_test_7 ? next_term_15 + g_sum_arg_7_2 : next_term_15);
+      double g_sum_arg_9 = g_sum_arg_8_term;
+      double next_term_16 = sum_so_far_2 + g_sum_arg_9;
       double g_sum_arg_1_3 = g_sum_arg_1_2_term;
-      double next_term_13 = next_test ? next_term_12 + g_sum_arg_1_3 : next_term_12;
+      double next_term_17 = next_test ? next_term_16 + g_sum_arg_1_3 : next_term_16;
       double g_sum_arg_2_3 = g_sum_arg_2_2_term;
-      double next_term_14 = next_test_2 ? next_term_13 + g_sum_arg_2_3 : next_term_13;
+      double next_term_18 = next_test_2 ? next_term_17 + g_sum_arg_2_3 : next_term_17;
       double g_sum_arg_3_3 = g_sum_arg_3_2_term;
-      double next_term_15 = next_test_3 ? next_term_14 + g_sum_arg_3_3 : next_term_14;
+      double next_term_19 = next_test_3 ? next_term_18 + g_sum_arg_3_3 : next_term_18;
       double g_sum_arg_4_3 = g_sum_arg_4_2_term;
-      double next_term_16 = next_test_4 ? next_term_15 + g_sum_arg_4_3 : next_term_15;
+      double next_term_20 = next_test_4 ? next_term_19 + g_sum_arg_4_3 : next_term_19;
       double g_sum_arg_5_3 = g_sum_arg_5_2_term;
-      td::keep(tile, next_sum_so_far_column_2, next_test_5 ? next_term_16 + g_sum_arg_5_3 : next_term_16);
+      double next_term_21 = next_test_5 ? next_term_20 + g_sum_arg_5_3 : next_term_20;
+      double g_sum_arg_6_3 = g_sum_arg_6_2_term;
+      double next_term_22 = next_test_6 ? next_term_21 + g_sum_arg_6_3 : next_term_21;
+      double g_sum_arg_7_3 = g_sum_arg_7_2_term;
+      td::keep(tile, next_sum_so_far_column_2, next_test_7 ? next_term_22 + g_sum_arg_7_3 : next_term_22);
     });
 
     // Go on to the next turn.

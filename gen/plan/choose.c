@@ -172,7 +172,7 @@ bool choose_plan(struct context *context, struct compiled *kernel) {
   if (!choose_with_copies(context, kernel, max_int(pinned, 1)))
     return false;
   for (const int most = pinned ? 0 : most_copies(kernel); kernel->copies < most;) {
-    const int copies = min_int(kernel->copies + (kernel->copies < 4 ? 1 : 2), most);
+    const int copies = min_int(kernel->copies < 4 ? kernel->copies + 1 : 2 * kernel->copies, most);
     struct compiled more = *kernel;
     if (copies * kernel->graph.nodes.count > MOST_COMPARED_NODES)
       break;

@@ -56,15 +56,6 @@ const struct expression *use_of(struct nest *nest, const struct value *value) {
   return element ? element : value->name ? variable_of(nest, value) : definition_of(nest, value);
 }
 
-// Whether the indices that a thread has all divide by this one value. Two quotients would not pay for its reciprocal.
-static bool divides_each_index(const struct nest *nest, const struct value *divisor) {
-  const struct values values = nest->kernel->program.values;
-  int divisions = 0;
-  for (int n = 0; n < values.count && nest->kernel->copies > 1; n++)
-    divisions += values.items[n]->op == OP_DIV && values.items[n]->args[1] == divisor;
-  return divisions >= nest->kernel->copies && divisions > 2;
-}
-
 // How many of a thread's quotients have the very same divisor. Only with patches is it known along which axes one
 // varies.
 static int sharers_of(const struct nest *nest, const struct value *division) {
@@ -72,8 +63,6 @@ static int sharers_of(const struct nest *nest, const struct value *division) {
   const struct value *divisor = division->args[1];
   if (divisor->kind == VALUE_CONSTANT)
     return ENDLESS;
-  if (divides_each_index(nest, divisor))
-    return nest->kernel->copies;
   if (!has_patches(plan))
     return is_uniform(divisor) && division->rank == RANK_SLOT ? slot_count(plan) : 1;
   int sharers = 1;
