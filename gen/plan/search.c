@@ -34,10 +34,6 @@ static const struct manner {
 // Where the start of a stretch costs more than memory loses by long ones.
 enum { LONG_STRETCH = 128 };
 
-// A sweep of whole columns has few blocks, and is much slower if they just fail to run at once. No price knows how many
-// there are, so a shape that gives up resident blocks must gain this much.
-static const double GAIN_FOR_FEWER_BLOCKS = 1.02;
-
 static bool suits(const struct compiled *kernel, const struct manner *manner, const int points[AXIS_COUNT]) {
   const struct demands *demands = &kernel->program.demands;
   const enum kind kind = serial_axis(&kernel->plan) == AXIS_COUNT                         ? KIND_BOX
@@ -85,9 +81,7 @@ static void try_points(struct compiled *kernel, const int points[AXIS_COUNT], st
     tally = is_counted ? tally : tally_of(kernel);
     is_counted = true;
     const struct price price = price_of_tally(kernel, &tally);
-    const bool has_fewer =
-        streams(&kernel->plan) && manner->blocks > 0 && manner->blocks < search->best.details[DETAIL_BLOCKS];
-    if (search->time == 0 || price.time * (has_fewer ? GAIN_FOR_FEWER_BLOCKS : 1) < search->time)
+    if (search->time == 0 || price.time < search->time)
       *search = (struct search){shape, price.time};
   }
 }
