@@ -18,6 +18,7 @@ lua_library = files(
   'lua/implicit.lua',
   'lua/kernel_sets.lua',
   'lua/limiters.lua',
+  'lua/path_to.lua',
   'lua/quotient.lua',
   'lua/recurrence.lua',
   'lua/remap.lua',

@@ -21,6 +21,7 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
 void text_add_item(struct text *text, const char *separator, const char *string);
 
 static inline const char *text_string(const struct text *text) { return text->bytes ? text->bytes : ""; }
+static inline const char *truth(bool holds) { return holds ? "true" : "false"; }
 static inline bool equal(const char *a, const char *b) { return strcmp(a, b) == 0; }
 static inline bool starts_with(const char *string, const char *start) { return !strncmp(string, start, strlen(start)); }
 bool ends_with(const char *string, const char *end);

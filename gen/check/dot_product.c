@@ -1,9 +1,8 @@
 // The dot-product test: the sum of y_bar * dy equals that of x_bar * dx.
 #include "check/linearization.h"
+#include "check/verify.h"
 
 #include <math.h>
-
-enum { SPREAD_ALLOWED = 4 };
 
 struct sum {
   long double value, magnitudes;

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { JITTERED_RUNS = 12, SPREAD_ALLOWED = 4, PADDING = 3 };
+enum { JITTERED_RUNS = 12, PADDING = 3 };
 
 // The evaluations of a node at a point that the reference spends on a long loop. They take about a second.
 static const double MOST_WORK = 0x1p25;

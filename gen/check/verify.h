@@ -4,6 +4,8 @@
 
 #include "run/call.h"
 
+enum { SPREAD_ALLOWED = 4 }; // an error of up to so many times the spread from rounding is no failure
+
 // What the points of an output have shown, from the least to the most. Only the last counts as a comparison.
 enum evidence {
   EVIDENCE_NONE,       // none was written

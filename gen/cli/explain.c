@@ -59,7 +59,7 @@ static void add_json_names(struct text *out, const char *key, const struct diffe
     text_printf(out, "%s\n     {\"name\": \"%s\", \"tangent\": \"%s\", \"adjoint\": \"%s\"", n ? "," : "",
                 item->names[ROLE_VALUE], item->names[ROLE_TANGENT], item->names[ROLE_ADJOINT]);
     if (are_inputs)
-      text_printf(out, ", \"accumulates\": %s", item->accumulates ? "true" : "false");
+      text_printf(out, ", \"accumulates\": %s", truth(item->accumulates));
     text_add(out, "}");
   }
   text_add(out, "]");
@@ -72,7 +72,7 @@ const char *json_derivative_set(struct arena *arena, const struct compiled *kern
   text_printf(&out, "{\"role\": \"%s\"", role_name(kernel->role));
   for (enum set_role role = ROLE_VALUE; role < ROLE_COUNT; role++)
     text_printf(&out, ", \"%s\": \"%s\"", role_name(role), kernel->set->kernels[role]);
-  text_printf(&out, ", \"is_exact\": %s", kernel->set->is_exact ? "true" : "false");
+  text_printf(&out, ", \"is_exact\": %s", truth(kernel->set->is_exact));
   add_json_names(&out, "inputs", &kernel->set->inputs, true);
   add_json_names(&out, "outputs", &kernel->set->outputs, false);
   text_add(&out, "}");

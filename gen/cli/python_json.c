@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-static const char *json_flag(bool flag) { return flag ? "true" : "false"; }
-
 const char *json_text(struct arena *arena, const char *text) {
   return text ? json_value(arena, (struct fact){.value = text}) : "null";
 }
@@ -33,8 +31,8 @@ static const char *json_argument(struct arena *arena, const struct compiled *ker
                       "\"is_scalar\": %s, \"is_read\": %s, \"is_written\": %s, \"is_interior\": %s}",
                       argument->name, argument->location.on, text_string(&halo),
                       json_text(arena, stored_type_name(argument->format.type)), json_names(arena, dimensions),
-                      json_flag(argument->role == TD_SCALAR), json_flag(is_read(argument)), json_flag(output),
-                      json_flag(output && output->interior && !output->total));
+                      truth(argument->role == TD_SCALAR), truth(is_read(argument)), truth(output),
+                      truth(output && output->interior && !output->total));
 }
 
 static const char *json_geometry(struct arena *arena, const struct compiled *kernel) {
@@ -56,7 +54,7 @@ static const char *json_geometry(struct arena *arena, const struct compiled *ker
       "\"topology\": \"%s\", \"axes\": \"%s\", \"directed\": \"%s\", \"geometry\": %s, \"heights_vary\": %s, "
       "\"is_top_down\": %s",
       topology, text_string(&axes), text_string(&directed), json_names(arena, needed),
-      json_flag(kernel->options.heights_vary), json_flag(kernel->options.is_top_down));
+      truth(kernel->options.heights_vary), truth(kernel->options.is_top_down));
 }
 
 // The precision and the layout are null if --set can still choose them.

@@ -54,8 +54,7 @@ static void add_json_taylor(struct text *out, struct taylor_findings *taylor) {
 static void add_json(struct text *out, const struct loaded *value, struct derivative_check *check, bool passed) {
   const struct dot_product_findings *dot = &check->dot_product;
   text_printf(out, "%s\n  {\"name\": \"%s\", \"passed\": %s, \"skipped_cases\": %d, \"points_not_finite\": %lld",
-              out->length ? "," : "", value->kernel->name, passed ? "true" : "false", check->skipped,
-              check->not_finite);
+              out->length ? "," : "", value->kernel->name, truth(passed), check->skipped, check->not_finite);
   text_printf(out, ",\n   \"derivatives\": %s", json_derivative_set(out->arena, value->kernel));
   text_printf(out,
               ",\n   \"dot_product\": {\"cases\": %d, \"unstable_cases\": %d, \"infinite_cases\": %d, "

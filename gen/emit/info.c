@@ -24,8 +24,7 @@ const char *list_format(struct arena *arena, const struct graph *graph, struct f
     text_add_item(&places, ", ",
                   arena_printf(arena, "%d", place_among(graph->used_dimensions, format.dimensions[n]->number)));
   const char *type = element_enumerator(element_type(format.type, graph->is_single));
-  return format.rank ? arena_printf(arena, "%s, %d, {%s}, %s", type, format.rank, places.bytes,
-                                    has_any_strides ? "true" : "false")
+  return format.rank ? arena_printf(arena, "%s, %d, {%s}, %s", type, format.rank, places.bytes, truth(has_any_strides))
                      : arena_printf(arena, "%s, TD_NO_DIMENSIONS", type);
 }
 

@@ -65,7 +65,7 @@ static const char *digits_of(const struct printer *printer, const struct value *
 static void print_constant(struct printer *printer, const struct value *value) {
   const char *digits = digits_of(printer, value);
   if (value->is_test)
-    text_add(&printer->text, value->constant != 0 ? "true" : "false");
+    text_add(&printer->text, truth(value->constant != 0));
   else if (!digits)
     print_number(printer, value->constant);
   for (const char *c = digits; c && *c && !value->is_test; c++)

@@ -83,12 +83,10 @@ static const struct scope *copy_of_scope(struct splitter *splitter, const struct
   return *known;
 }
 
-static bool is_zero(const struct node *node) { return node->op == OP_CONSTANT && node->constant == 0; }
-
 // Weights may add up to 0, as those of a cell's own value do in a centered difference.
 static bool has_cancelled(const struct terms *terms, const struct node *node, const struct node *copy) {
   for (int n = 0; n < node->arg_count; n++)
-    if (dependence_of(terms, node->args[n])->terms.count && !is_zero(copy->args[n]))
+    if (dependence_of(terms, node->args[n])->terms.count && !equals_number(copy->args[n], 0))
       return false;
   return node->op != OP_STATE;
 }
@@ -236,7 +234,7 @@ struct bands split_bands(struct builder *builder, const struct node *seed, struc
     const struct node *root = roots.outputs[n].node;
     struct node *value = root->args[0], *entry = builder->graph.outputs[n].node;
     builder->site = value->site, builder->birth = value->birth;
-    if (!is_zero(entry))
+    if (!equals_number(entry, 0))
       PUSH(builder->arena, &bands.list,
            (struct band){root->member, root->half_cells, make_probed(builder, entry, value)});
   }

@@ -14,9 +14,7 @@ struct filler {
   struct note *notes; // by node
 };
 
-static bool is_branch(const struct node *node) {
-  return last_turn_of(node) && loop_count(node)->op == OP_CONSTANT && loop_count(node)->constant == 1;
-}
+static bool is_branch(const struct node *node) { return last_turn_of(node) && equals_number(loop_count(node), 1); }
 
 // Whether the node may depend on the states of the branch. A scan or a loop must have been made in its body.
 static bool can_move(const struct graph *graph, const struct node *node, const struct node *branch) {

@@ -9,7 +9,7 @@ static const struct support EVERYWHERE = {{EVERY_LEVEL, EVERY_LEVEL}};
 // Where terms are not 0
 
 static struct support known_support(const struct adjoint *adjoint, const struct node *node) {
-  if (node->op == OP_CONSTANT && node->constant == 0)
+  if (equals_number(node, 0))
     return (struct support){0};
   return node->id < adjoint->first_id ? EVERYWHERE : adjoint->supports.items[node->id - adjoint->first_id];
 }

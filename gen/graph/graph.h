@@ -163,6 +163,10 @@ struct node {
 
 static inline bool is_test(const struct node *node) { return node->type == TYPE_TEST; }
 
+static inline bool equals_number(const struct node *node, double number) {
+  return node->op == OP_CONSTANT && node->constant == number;
+}
+
 // Whether a value at one location can be read at the other, if need be by repeating it.
 static inline bool fits_location(struct location value, struct location place) {
   return same_location(join_locations(value, place), place);

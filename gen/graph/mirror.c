@@ -15,8 +15,7 @@ struct node *make_shift_up(struct builder *builder, struct node *value, int half
 
 // last - index, for the points at that location.
 static struct node *from_other_end(struct builder *builder, struct node *index, struct location location) {
-  struct node *last =
-      make_node(builder, (struct node){.op = OP_INPUT, .location = NOWHERE, .input = find_geometry("_nz")});
+  struct node *last = make_cell_count(builder, AXIS_Z);
   if (graph_points(&builder->graph, location, AXIS_Z, 0) == 0)
     last = make_pointwise(builder, OP_SUB, last, make_number(builder, 1), NULL);
   return make_pointwise(builder, OP_SUB, last, index, NULL);

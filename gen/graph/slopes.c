@@ -101,15 +101,11 @@ struct node *make_slope(struct builder *builder, struct node *node, int n) {
 
 static bool is_own(const struct node *node, enum op op) { return node->is_derived && node->op == op; }
 
-static bool is_number(const struct node *node, double number) {
-  return node->op == OP_CONSTANT && node->constant == number;
-}
-
 // Without its broadcasts; NULL for 0.
 static struct node *bare(struct node *change) {
   while (change && is_own(change, OP_BROADCAST) && !change->mark)
     change = change->args[0];
-  return change && is_number(change, 0) ? NULL : change;
+  return change && equals_number(change, 0) ? NULL : change;
 }
 
 struct node *negate_change(struct builder *builder, struct node *change) {
@@ -128,13 +124,13 @@ enum { DEEPEST_CHOICE = 2 };
 
 static struct node *apply(struct builder *builder, struct node *change, struct node *slope, int depth) {
   change = bare(change);
-  if (!change || (slope->is_derived && is_number(slope, 0)))
+  if (!change || (slope->is_derived && equals_number(slope, 0)))
     return NULL;
   if (is_own(change, OP_NEG))
     return negate_change(builder, apply(builder, change->args[0], slope, depth));
   if (is_own(slope, OP_NEG))
     return negate_change(builder, apply(builder, change, slope->args[0], depth));
-  if (is_number(slope, 1) || is_number(slope, -1))
+  if (equals_number(slope, 1) || equals_number(slope, -1))
     return slope->constant > 0 ? change : negate_change(builder, change);
   if (depth < DEEPEST_CHOICE && is_own(slope, OP_WHERE) && slope->args[1]->op == OP_CONSTANT) {
     struct node *chosen = apply(builder, change, slope->args[1], depth + 1);

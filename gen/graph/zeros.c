@@ -56,7 +56,7 @@ static bool is_zero(const struct node *node) {
   while (node->op == OP_BROADCAST ||
          (node->op == OP_WHERE && node->args[0]->op == OP_CONSTANT && node->args[0]->constant != 0))
     node = node->args[node->op == OP_WHERE];
-  return node->op == OP_CONSTANT && node->constant == 0;
+  return equals_number(node, 0);
 }
 
 static bool are_zero(const struct node *node, int first) {

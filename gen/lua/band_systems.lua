@@ -1,6 +1,7 @@
 -- Linear systems whose blocks are banded along z, as solve_bands reads them from a script.
 local core = require "tendril.core"
 local checks = require "tendril.checks"
+local path_to = require "tendril.path_to"
 local repeatable = require "tendril.repeatable"
 
 ---@alias Bands table<number, Value> by the levels from a row's point up to the point that it reads
@@ -60,14 +61,6 @@ end
 ---@return string
 function systems.identifier(text)
   return (text:gsub("[^%w]+", "_"):gsub("_$", ""))
-end
-
--- How a script would write the path to an item, as in A.w.rho[0.5].
----@param path string
----@param key any
----@return string
-local function path_to(path, key)
-  return (type(key) == "string" and "%s.%s" or "%s[%s]"):format(path, repeatable.tostring(key))
 end
 
 ---@param item any

@@ -2,6 +2,7 @@
 local core = require "tendril.core"
 local checks = require "tendril.checks"
 local geometry = require "tendril.geometry"
+local path_to = require "tendril.path_to"
 local repeatable = require "tendril.repeatable"
 
 ---@alias Tree Value|table an expression, or a table of trees
@@ -20,13 +21,6 @@ end
 ---@field changes (Value|false)[]
 ---@field titles string[] such as "x.ice"
 ---@field change_titles string[]
-
----@param title string
----@param key any
----@return string
-local function member_title(title, key)
-  return (type(key) == "string" and "%s.%s" or "%s[%s]"):format(title, repeatable.tostring(key))
-end
 
 ---@param item any that is not a value
 ---@param otherwise string the fix, unless the item is a test
@@ -70,11 +64,11 @@ local function leaves_of(name, tree, title, changes, change_title)
     for key in repeatable.next, change or {} do
       if rawget(item, key) == nil then
         checks.fail(("give %s only keys that %s has"):format(other, own), "%s is given %s, but there is no %s", name,
-          member_title(other, key), member_title(own, key))
+          path_to(other, key), path_to(own, key))
       end
     end
     for key, member in repeatable.next, item do
-      walk(member, change and rawget(change, key), member_title(own, key), member_title(other, key), depth + 1)
+      walk(member, change and rawget(change, key), path_to(own, key), path_to(other, key), depth + 1)
     end
   end
   walk(tree, changes, title, change_title or title, 0)

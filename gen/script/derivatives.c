@@ -75,7 +75,7 @@ static struct operands read_operands(lua_State *L, int list, int changes) {
   for (int n = 0; n < (int)lua_rawlen(L, list); n++) {
     const struct handle own = entry(L, list, n), change = changes ? entry(L, changes, n) : (struct handle){0};
     check_in_scope(L, own.node, "what is differentiated");
-    const bool is_zero = change.node && change.node->op == OP_CONSTANT && change.node->constant == 0;
+    const bool is_zero = change.node && equals_number(change.node, 0);
     PUSH(state_of(L)->arena, &operands,
          (struct operand){own.node, is_zero ? NULL : change.node, own.interior || change.interior, false});
   }

@@ -164,6 +164,6 @@ const char *timing_report(struct arena *arena, const struct timings *timings, bo
   return arena_printf(arena,
                       "{\"device\": \"%s\", \"hardware\": \"%s\", \"size\": [%lld, %lld, %lld], \"complete\": %s, "
                       "\"kernels\": [%s\n]}\n",
-                      device, hardware, size[AXIS_X], size[AXIS_Y], size[AXIS_Z], is_complete ? "true" : "false",
+                      device, hardware, size[AXIS_X], size[AXIS_Y], size[AXIS_Z], truth(is_complete),
                       text_string(&kernels));
 }

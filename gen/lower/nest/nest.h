@@ -48,7 +48,6 @@ struct nest {
   make_list(nest->arena, (const struct expression *[]){__VA_ARGS__},                                                   \
             COUNT_OF(((const struct expression *[]){__VA_ARGS__})))
 
-static inline const char *truth(bool holds) { return holds ? "true" : "false"; }
 static inline const char *letter_of(enum axis axis) { return (const char *[]){"x", "y", "z"}[axis]; }
 static inline const char *own_block(const struct nest *nest) {
   return deals_indices(nest->kernel) ? ", td_indices.block" : "";
