@@ -11,5 +11,11 @@ diff -u -r "$root/examples/generated" "$fresh" || {
   exit 1
 }
 
-# So is the kernel that the README shows.
-diff -u <(sed -n '/^static __global__/,/^}/p' "$root/README.md") <(sed -n '/^static __global__/,/^}/p' "$fresh/tracer.cu")
+# The README's excerpt is a run of consecutive lines of the tracer's kernel, without their indentation.
+# shellcheck disable=SC2016 # the backquotes are Markdown's
+excerpt=$(sed -n '/^```cuda$/,/^```$/{/^```/!s/^ *//p}' "$root/README.md")
+kernel=$(sed -n '/^static __global__/,/^}/s/^ *//p' "$fresh/tracer.cu")
+[[ -n $excerpt && $'\n'$kernel$'\n' == *$'\n'"$excerpt"$'\n'* ]] || {
+  echo "The cuda block of README.md is not an excerpt of the kernel in examples/generated/tracer.cu."
+  exit 1
+}
