@@ -1,8 +1,10 @@
-// The expression graph.
+// The expression graph: the formulas of a script, as nodes that point to their operands.
 //
-// A script makes a node for every operation that it runs, so each of those nodes is one use, and knows its own line.
-// The checks and the reference interpreter work on them. simplify() then makes a second graph, in which equal nodes
-// are one. Nodes never change once made, but for their label and their mark.
+// A script makes a new node for every operation that it runs, so each node knows the line that made it. The checks and
+// the reference interpreter work on those nodes. simplify() then makes a second graph, in which equal nodes are merged.
+// A node never changes once it is made, except for its `label` and its `mark`.
+//
+// A comment that begins "By node" describes an array that is indexed by the nodes' ids.
 #ifndef TENDRIL_GRAPH_H
 #define TENDRIL_GRAPH_H
 
@@ -18,7 +20,8 @@ static inline char axis_letter(enum axis axis) { return "xyz"[axis]; }
 static inline enum side other_side(enum side side) { return side == SIDE_LOW ? SIDE_HIGH : SIDE_LOW; }
 const char *side_name(enum axis axis, enum side side);
 
-// For each axis: 'c' centers, 'f' faces, or '-' where the value does not vary. Also a string.
+// A staggering such as "ccf". Each axis has 'c' for centers, 'f' for faces, or '-' if the value does not vary along it.
+// `on` ends in a 0, so it is also a string.
 struct location {
   char on[AXIS_COUNT + 1];
 };
@@ -28,7 +31,7 @@ struct location {
 static inline bool same_location(struct location a, struct location b) { return equal(a.on, b.on); }
 bool parse_location(const char *string, struct location *location);
 
-// Where a pointwise result of a and b lies. They must not be a center and a face on one axis.
+// The location of a pointwise result of a and b: "cc-" and "--f" give "ccf". The two must not clash on any axis.
 struct location join_locations(struct location a, struct location b);
 
 static inline struct location moved_to(struct location location, enum axis axis, char letter) {
@@ -36,16 +39,16 @@ static inline struct location moved_to(struct location location, enum axis axis,
   return location;
 }
 
-// An odd number of half cells turns centers into faces, and faces into centers.
+// The location after a shift. An odd number of half cells turns centers into faces, and faces into centers.
 struct location shifted_location(struct location location, enum axis axis, int half_cells);
 
-// The first axis on which one is at centers and the other at faces, or AXIS_COUNT.
+// The first axis on which one location is at centers and the other is at faces, or AXIS_COUNT if there is none.
 enum axis clashing_axis(struct location a, struct location b);
 
 enum input_kind { INPUT_FIELD, INPUT_SCALAR, INPUT_GEOMETRY };
 
-// What a part of the grid's geometry gives along its axis. An origin is the position of the first face, and a size
-// is the number of cells in the whole grid.
+// What a geometry input measures along its axis. An origin is the position of the first face, and a size is the number
+// of cells in the whole grid.
 enum measure { MEASURE_POSITION, MEASURE_ORIGIN, MEASURE_SPACING, MEASURE_INVERSE_SPACING, MEASURE_SIZE };
 
 struct input {
@@ -56,14 +59,15 @@ struct input {
   enum measure measure; // INPUT_GEOMETRY
   enum axis axis;       // INPUT_GEOMETRY
   struct format format; // INPUT_FIELD
-  const double *range;  // the least and the greatest value that verify and bench make up, or NULL
+  const double *range;  // the least and the greatest random value that verify and bench may give it, or NULL
 };
 
-// The part of the grid's geometry that has that name, or NULL.
+// The geometry input of that name, such as "dx" or "z_f", or NULL.
 const struct input *find_geometry(const char *name);
 
-// A name for a value in generated code. The lower rank wins. A local of the user's has the depth of its call as rank;
-// then come names such as grad_q, the library's locals, and last names such as grad_arg.
+// A label proposes a name for a node's variable in generated code. Of two labels, the one of lower `rank` wins. A local
+// of the script has its call depth as its rank. Then come operators' results, such as grad_q, then the Lua library's
+// locals, and last operators' arguments, such as grad_arg.
 enum { OPERATOR_RANK = 20, LIBRARY_RANK = 40, LAST_RANK = 60 };
 
 struct label {
@@ -75,37 +79,38 @@ static inline bool label_beats(struct label a, struct label b) { return a.text &
 
 // How the author wrote a number.
 struct spelling {
-  const char *name;   // of the local that holds it, or NULL
+  const char *name;   // the local that holds the number, or NULL
   const char *digits; // such as "8.0@ / 315.0@", with an @ for the suffix of each number; or NULL
-  float single;       // what those come to in f32
-  const char *origin; // a formula that Lua worked out, such as "Rv/Rd-1"; or NULL
+  float single;       // the value of `digits` when they are evaluated in f32
+  const char *origin; // the formula that Lua evaluated to get the number, such as "Rv/Rd-1"; or NULL
 };
 
-// A script may nest scans and loops so deep. The other depths are for the loops that folds become, and one is for the
-// scans that collectives_as_scans makes.
+// A script may nest scans and loops MAX_NESTING deep. The remaining depths are for the loops that folds become, and one
+// is for the scans that collectives_as_scans makes.
 enum { MAX_NESTING = 8, MAX_SCOPE_DEPTH = 16 };
 enum { MAX_STATES = 256, MAX_TURNS = 100000 };
 
-// The step of a scan, or the body of a loop. A node that depends on its states belongs to it, and any other is hoisted.
+// A scope is the step of a scan, or the body of a loop. A node belongs to a scope if it depends on the scope's states.
+// Any other node is computed outside the scan or the loop.
 struct scope {
-  int number; // no other in its graph has it
-  int depth;  // from 0
+  int number; // unique within the graph
+  int depth;  // 0 for an outermost scope
   const struct scope *parent;
   bool is_scan;
-  bool is_open;                   // the script is running it
-  const struct dimension *folded; // of the loop of a fold, whose first state counts the indices; else NULL
-  int copies;                     // of that loop: the indices that a turn takes
-  bool takes_columns;             // of a loop that resolve_indices makes: it is meant to work on whole columns
-  dimension_set dimensions;       // of the script's states
-  dimension_set coupled;          // those along which the script has read them at other indices
-  const char *extra_work;         // of a loop that an adjoint adds: what explain says of its cost
+  bool is_open;                   // the script is still running the step or the body
+  const struct dimension *folded; // the dimension that a fold's loop runs over, or NULL; state 0 counts its indices
+  int copies;                     // how many indices a fold's loop takes in each turn
+  bool takes_columns;             // this loop, made by resolve_indices, is meant to work on whole columns
+  dimension_set dimensions;       // the dimensions that the script's states have
+  dimension_set coupled;          // the dimensions along which the script reads a state at other indices
+  const char *extra_work;         // for a loop that an adjoint adds, what `tendril explain` says of its cost
 };
 
-// What makes an OP_BY_OPTION its first operand. Walls and halos are those of its axis.
+// The condition under which an OP_BY_OPTION stands for its first operand. IF_WALLS and IF_HALO test the node's axis.
 enum deciding_option { IF_SINGLE, IF_REPRODUCIBLE, IF_FAST_DIVISION, IF_HEIGHTS_VARY, IF_WALLS, IF_HALO };
 
 struct node {
-  int id; // its index in its graph
+  int id; // the node's index in graph.nodes
   enum op op;
   struct location location;
   enum type type;
@@ -115,50 +120,51 @@ struct node {
   double constant;                 // OP_CONSTANT
   const struct spelling *spelling; // OP_CONSTANT; may be NULL
   const struct input *input;       // OP_INPUT
-  enum axis axis;                  // OP_INDEX, OP_PIECEWISE, and any that reads other points than its own
+  enum axis axis;                  // OP_INDEX, OP_PIECEWISE, and operations that read other points than their own
   int half_cells;                  // OP_SHIFT: how far toward the high side its operand is read
   int low_pieces;                  // OP_PIECEWISE: how many operands after the first are for the low wall
-  bool is_quiet;                   // OP_PIECEWISE: no warning says that it is ignored on an axis without walls
-  uint64_t idle_pieces[2];         // OP_PIECEWISE: by side, a bit for each piece whose point no output needs
+  bool is_quiet;                   // OP_PIECEWISE: do not warn that it is ignored on an axis without walls
+  uint64_t idle_pieces[2];         // OP_PIECEWISE: by side, a bit for each wall piece that no output needs
 
-  // OP_END: which end. OP_SCAN, OP_PREFIX, OP_REDUCE: where it starts. OP_PIECEWISE: whose piece wins a tie.
+  // OP_END: which end is taken. OP_SCAN, OP_PREFIX, OP_REDUCE: the end at which the work starts. OP_PIECEWISE: the wall
+  // whose piece applies at a point that is equally far from both walls.
   enum side side;
   enum op fold;            // OP_REDUCE, OP_FOLD: OP_ADD, OP_MIN or OP_MAX
-  const struct scope *own; // OP_STATE, OP_SCAN, OP_LOOP
-  int member;              // OP_STATE, OP_RESULT: which of the states; OP_LOOP: see last_turn_of; see indices.h too
+  const struct scope *own; // OP_STATE, OP_SCAN, OP_LOOP: the scope of the scan or the loop
+  int member;              // OP_STATE, OP_RESULT: which state. See also last_turn_of and indices.h
   enum deciding_option by; // OP_BY_OPTION
-  bool is_dominant;        // OP_SOLVED
-  bool is_interior;        // OP_DEMAND
+  bool is_dominant;        // OP_SOLVED: the matrix is diagonally dominant
+  bool is_interior;        // OP_DEMAND: the operand need only be defined as an interior() output is
 
   const struct dimension *dimension; // OP_ORDINAL, OP_SIZE, OP_FOLD
-  dimension_set
-      over;        // those that OP_INPUT, OP_ORDINAL and OP_BROADCAST add, and that OP_FOLD, OP_PICK and OP_AT remove
+  // The dimensions that OP_INPUT, OP_ORDINAL and OP_BROADCAST add, and that OP_FOLD, OP_PICK and OP_AT remove.
+  dimension_set over;
   bool is_trusted; // OP_PICK, OP_AT: where the result matters, the indices are whole numbers and in range
 
-  const struct input *table; // OP_GATHER
-  int moved[AXIS_COUNT];     // OP_GATHER: point n of it is point n + this of the table
+  const struct input *table; // OP_GATHER: the input that is read
+  int moved[AXIS_COUNT];     // OP_GATHER: point n of the node reads point n + moved[axis] of that input
 
-  // From graph_add.
-  dimension_set dimensions;    // that it has
-  dimension_set entangled;     // those that have passed through a stencil, a scan or a loop
-  dimension_set carried_along; // those that come from a state
+  // graph_add derives the members of this group and the next from the operands.
+  dimension_set dimensions;    // the dimensions that the node has
+  dimension_set entangled;     // its dimensions that have passed through a stencil, a scan or a loop
+  dimension_set carried_along; // its dimensions that come from a state of an enclosing scan or loop
 
-  // Likewise. The masks have a bit for each depth of scope.
-  const struct scope *scope; // the innermost that it belongs to, or NULL
-  uint16_t carried;          // the scopes on whose states it depends
-  uint16_t mixed;            // those on whose states it depends at other levels than its own
+  // In `carried` and `mixed`, bit n stands for the enclosing scope of depth n.
+  const struct scope *scope; // the innermost scope that the node belongs to, or NULL
+  uint16_t carried;          // the scopes on whose states the node depends
+  uint16_t mixed;            // the scopes whose states it reads at other levels than its own
   bool has_heights;          // it depends on the vertical geometry
   bool needs_column;         // it cannot be computed one point at a time
 
   const struct site *site;
   const struct site *mark; // where the script gave it to materialize, or NULL
   struct label label;
-  int birth; // less for one that the script made earlier
+  int birth; // the order in which the script made its nodes; passes hand it on
 
-  bool is_approximate;           // in a script: a result of an implicit step whose Jacobian is not exact
+  bool is_approximate;           // in a script: the result of an implicit step whose Jacobian is not exact
   bool shares_heights;           // in a script: a cotangent that is right only if all columns have the same heights
-  bool is_derived;               // a derivative made it, so the script cannot hold it
-  const struct node *stands_for; // in a script: the node of which a tangent made this copy, or NULL
+  bool is_derived;               // jvp or vjp made the node, so no variable of the script holds it
+  const struct node *stands_for; // in a script: the original, if a tangent made this node as a copy; else NULL
 };
 
 static inline bool is_test(const struct node *node) { return node->type == TYPE_TEST; }
@@ -167,7 +173,7 @@ static inline bool equals_number(const struct node *node, double number) {
   return node->op == OP_CONSTANT && node->constant == number;
 }
 
-// Whether a value at one location can be read at the other, if need be by repeating it.
+// Whether a value can be read at `place`, if need be by repeating it along the axes that it lacks.
 static inline bool fits_location(struct location value, struct location place) {
   return same_location(join_locations(value, place), place);
 }
@@ -180,14 +186,16 @@ static inline bool is_grid_size(const struct node *node) {
   return is_geometry(node) && node->input->measure == MEASURE_SIZE;
 }
 
-// Whether it follows from the heights of the faces.
+// Whether the node is a geometry input that follows from the heights of the faces, such as dz_c.
 static inline bool is_vertical_geometry(const struct node *node) {
   return is_geometry(node) && node->input->axis == AXIS_Z && !is_grid_size(node);
 }
 
-// Whether it depends on a state of a scan, and so exists at one level at a time.
+// Whether the node depends on a state of a scan, and so exists at only one level at a time.
 bool is_scanned(const struct node *node);
 
+// A group is a scan or a loop. Its operands are its states, then the next value of each state, and for a loop the
+// count.
 static inline bool is_group(const struct node *node) { return node->op == OP_SCAN || node->op == OP_LOOP; }
 static inline int state_count(const struct node *group) { return group->arg_count / 2; }
 static inline struct node *next_state(const struct node *group, int member) {
@@ -195,8 +203,8 @@ static inline struct node *next_state(const struct node *group, int member) {
 }
 static inline struct node *loop_count(const struct node *loop) { return loop->args[loop->arg_count - 1]; }
 
-// The operands of an OP_PICK or an OP_AT are an index for each dimension that it is over, in the order of their
-// numbers; for an OP_AT, a level; and last what is indexed.
+// OP_PICK and OP_AT have one index for each dimension in `over`, in the order of the dimensions' numbers. OP_AT then
+// has a level. The last operand of both is the value that is indexed.
 static inline bool is_indexing(const struct node *node) { return node->op == OP_PICK || node->op == OP_AT; }
 static inline struct node *indexed_by(const struct node *node) { return node->args[node->arg_count - 1]; }
 static inline struct node *level_index(const struct node *at) { return at->args[at->arg_count - 2]; }
@@ -206,17 +214,17 @@ static inline dimension_set crossed_dimensions(const struct node *node, int n) {
   return node->op == OP_FOLD || (is_indexing(node) && n == node->arg_count - 1) ? node->over : 0;
 }
 
-// A loop that stops has a state that says after which turn none of its states can change at a point. That is at most
-// the count. NULL for any other node.
+// A loop with a `stop` test has an extra state: the turn after which no state can change at a point, which is at most
+// the loop's count. Returns that state, or NULL for any other node.
 static inline struct node *last_turn_of(const struct node *loop) {
   return loop->op == OP_LOOP && loop->member ? loop->args[loop->member] : NULL;
 }
 
-// Point n of a shift is point n + shift_offset of its operand. Face n is the low face of center n.
+// Point n of a shift reads point n + shift_offset(shift) of its operand. Face n is the low face of center n.
 int shift_offset(const struct node *shift);
-int points_shifted(char result, int half_cells); // the same, by the letter of the result's location
+int points_shifted(char result, int half_cells); // shift_offset, given the result's letter: 'c' or 'f'
 
-// The same for any node: 0 unless it is a shift along that axis.
+// The shift_offset of a shift along that axis, and 0 for any other node.
 static inline int offset_along(const struct node *node, enum axis axis) {
   return node->op == OP_SHIFT && node->axis == axis ? shift_offset(node) : 0;
 }
@@ -228,30 +236,31 @@ static inline enum reading reading_along(const struct node *node, enum axis axis
   return node->axis == axis ? op_reading(node->op) : READS_OWN_POINT;
 }
 
-// The same for one operand. An OP_AT reads its indices at its own point.
+// How a node reads its nth operand along an axis. An OP_AT reads its indices at its own point.
 static inline enum reading reading_of(const struct node *node, int n, enum axis axis) {
   return node->op == OP_AT && n < node->arg_count - 1 ? READS_OWN_POINT : reading_along(node, axis);
 }
 
-// Whether what it reads is counted from an end of the axis, and not from its own point.
+// Whether the points that a node reads are counted from an end of the axis, and not from the node's own point.
 static inline bool reads_from_end(const struct node *node, enum axis axis) {
   return reading_along(node, axis) != READS_OWN_POINT && reading_along(node, axis) != READS_NEIGHBOUR;
 }
 
-// Whether it would mean something else if the axis were reversed.
+// Whether the node would mean something else if the axis were reversed.
 static inline bool has_direction(const struct node *node, enum axis axis) {
   return node->op == OP_INDEX || node->op == OP_PIECEWISE
              ? node->axis == axis
              : reading_along(node, axis) != READS_OWN_POINT && node->op != OP_REDUCE && node->op != OP_LOOP;
 }
 
-enum { MAX_PIECES = 64 }; // at one wall
+enum { MAX_PIECES = 64 }; // the most wall pieces at one wall
 
-// The pieces of one wall, counted from it. One that keeps the first operand is that operand.
+// The wall pieces at one wall, by their distance in points from that wall. Where the usual formula applies, the piece
+// is the first operand itself.
 int piece_count(const struct node *piecewise, enum side side);
 struct node *piece(const struct node *piecewise, enum side side, int distance);
 
-// Which operand of a piecewise gives point n of `count`.
+// The index of the operand that gives point n of a piecewise, on an axis of `count` points.
 int piece_at(const struct node *piecewise, long long n, long long count);
 
 // An output is a field, or a reduction over the domain.
@@ -260,11 +269,11 @@ enum total { TOTAL_NONE, TOTAL_SUM, TOTAL_MIN, TOTAL_MAX };
 struct output {
   const char *name;
   struct node *node;
-  bool interior; // its undefined points are left out
+  bool interior; // the script used interior(), so undefined points are left unwritten
   enum total total;
   const struct site *site;
-  struct format format; // as `stored` gave it; without dimensions, the node's are in the order of their numbers
-  unsigned kept;        // of a sum: a bit for each axis that it is not along
+  struct format format; // from `stored`; if that names no dimensions, they are the node's, in declared order
+  unsigned kept;        // for a sum over the domain, a bit for each axis that is not summed over
 };
 
 static inline struct location output_location(const struct output *output) {
@@ -274,7 +283,7 @@ static inline struct location output_location(const struct output *output) {
   return location;
 }
 
-// One kernel's nodes, each after its operands, and its outputs in the order of their names.
+// One kernel's nodes and outputs. Each node comes after its operands, and the outputs are sorted by name.
 struct graph {
   LIST(struct node *) nodes;
   struct output *outputs;
@@ -283,21 +292,21 @@ struct graph {
   bool is_single, is_reproducible, heights_vary;
   bool is_mirrored;                          // index 0 along z is the highest level; see mirror.h
   bool divides_fast;                         // a division that a pass adds after the simplifier is an OP_FAST_DIV
-  const struct dimension *const *dimensions; // the script's, by number
-  dimension_set used_dimensions;             // those of the whole kernel
-  int last_scope;                            // no scope of its nodes has a greater number
+  const struct dimension *const *dimensions; // the script's dimensions, by number
+  dimension_set used_dimensions;             // the dimensions that the whole kernel uses
+  int last_scope;                            // the greatest number of any scope
 };
 
 static inline bool has_walls(const struct graph *graph, enum axis axis) {
   return !graph->periodic[axis] && !graph->has_halo[axis];
 }
 
-// What a script calls the wall on that side of the arrays.
+// The script's name for the wall on that side of the arrays. In a mirrored graph, the low side of z is "top".
 static inline const char *wall_name(const struct graph *graph, enum axis axis, enum side side) {
   return side_name(axis, graph->is_mirrored && axis == AXIS_Z ? other_side(side) : side);
 }
 
-// One with no nodes, for the same kernel.
+// An empty graph with the same outputs and settings as another.
 static inline struct graph graph_like(const struct graph *other) {
   struct graph graph = *other;
   memset(&graph.nodes, 0, sizeof graph.nodes);
@@ -312,16 +321,16 @@ static inline struct graph with_outputs(const struct graph *other, const struct 
   return graph;
 }
 
-// Sets the members that graph_add does, from the operands.
+// Derives a node's scope, dimensions and other dependences from its operands. graph_add calls it.
 void derive_dependence(struct node *node);
 
 // Appends a copy of the node and of its list of operands.
 struct node *graph_add(struct arena *arena, struct graph *graph, const struct node *node);
 
-// By node: the scan or the loop that a state belongs to.
+// By node: the scan or the loop that a state belongs to, and NULL for other nodes.
 const struct node **groups_of_states(struct arena *arena, const struct graph *graph);
 
-// The points along an axis of n cells.
+// The number of points that a field at this location has, along an axis of that many cells.
 long long graph_points(const struct graph *graph, struct location location, enum axis axis, long long cells);
 
 #endif

@@ -4,7 +4,8 @@
 
 #include "compile.h"
 
-// `owners` maps each identifier at file scope to the name of the kernel that declares it, and gains this kernel's.
+// `owners` maps each file-scope identifier to the name of the kernel that declares it. Adds this kernel's identifiers,
+// and reports an error if another kernel has one of them.
 bool check_c_names(struct context *context, const struct compiled *kernel, struct map *owners);
 
 #endif

@@ -1,4 +1,5 @@
-// A kernel with its tangent and its adjoint, and which of their arguments are derivatives of which.
+// A derivative set is a kernel together with its tangent kernel and its adjoint kernel. It records which of their
+// arguments are derivatives of which.
 #ifndef TENDRIL_DERIVATIVE_SET_H
 #define TENDRIL_DERIVATIVE_SET_H
 
@@ -10,11 +11,11 @@ static inline const char *role_name(enum set_role role) {
   return role == ROLE_VALUE ? "value" : role == ROLE_TANGENT ? "tangent" : "adjoint";
 }
 
-// An argument of the value kernel. The others have its location, type and dimensions. A kernel lacks one that it does
-// not read.
+// An argument of the value kernel, with the names of its tangent and its adjoint, such as q, q_tl and q_ad. All three
+// have the same location, type and dimensions. A kernel that does not read its one has no such argument.
 struct differentiated {
   const char *names[ROLE_COUNT];
-  bool accumulates; // of an input: the adjoint kernel adds to its argument
+  bool accumulates; // for an input: the adjoint kernel adds to its adjoint, and does not overwrite it
 };
 
 struct differentiated_list {
@@ -24,8 +25,8 @@ struct differentiated_list {
 
 struct derivative_set {
   const char *kernels[ROLE_COUNT];
-  struct differentiated_list inputs, outputs; // a field that is updated in place may be in both
-  bool is_exact;                              // it has no linearized_as
+  struct differentiated_list inputs, outputs; // a field that is updated in place may be in both lists
+  bool is_exact;                              // the formulas do not use linearized_as
 };
 
 #endif

@@ -4,7 +4,8 @@
 
 #include "kernel/interface.h"
 
-// Some points along an axis, by how far they go beyond each end of a node's own. Negative where they stop short.
+// A range of points along an axis, given by how far it extends beyond each end of a node's domain. A number is negative
+// where the range stops short of that end.
 struct span {
   int beyond[2];
 };
@@ -16,13 +17,15 @@ static inline struct span joined_spans(struct span a, struct span b) {
       {max_int(a.beyond[SIDE_LOW], b.beyond[SIDE_LOW]), max_int(a.beyond[SIDE_HIGH], b.beyond[SIDE_HIGH])}};
 }
 
-// By node: the points that are read, if each output is wanted over its span. NULL stands for their own points.
+// By node: the points that are read in order to compute each output over its span. If `of_outputs` is NULL, each output
+// is computed over just its domain.
 struct span *find_spans(struct arena *arena, const struct graph *graph, enum axis axis, const struct span *of_outputs);
 
 // Fills in each argument's halo.
 void find_halos(const struct graph *graph, struct interface *interface);
 
-// Refuses a kernel that reads what no halo has.
+// Where z has a halo, refuses a kernel that reads the grid's geometry too far into that halo, or that shifts the result
+// of a loop over whole columns, which has no values there.
 bool check_halos(struct context *context, const struct graph *graph);
 
 #endif

@@ -1,17 +1,17 @@
-// The user's names, as identifiers that C, C++ and CUDA all accept.
+// Turns the script's names into identifiers that C, C++ and CUDA all accept.
 #ifndef TENDRIL_IDENTIFIERS_H
 #define TENDRIL_IDENTIFIERS_H
 
 #include "base/text.h"
 
-// Each gives the name itself, or with a '_' added where the language or its libraries have taken it.
+// Each returns the name itself, or the name and a '_' if the language or its libraries have taken it: int becomes int_.
 const char *member_identifier(struct arena *arena, const char *name);
 const char *function_identifier(struct arena *arena, const char *name);
 
-// For a variable inside a kernel. Takes any text.
+// The identifier for a variable inside a kernel. The name may be any text.
 const char *local_identifier(struct arena *arena, const char *name);
 
-// Whether some system header may define it. Generated code undefines such names.
+// Whether a system header may define the identifier as a macro. Generated code undefines such names.
 bool may_be_macro(const char *identifier);
 
 #endif

@@ -13,21 +13,21 @@ struct argument {
   struct location location;
   td_role role;
   int output;              // its index among the graph's outputs, or -1
-  int halo[AXIS_COUNT][2]; // the points that are read beyond each side; see `growth` for why it may be negative
-  struct format format;    // with all its dimensions
-  const double *range;     // as an input's
+  int halo[AXIS_COUNT][2]; // the points that are read beyond each side; kernel.h says why it may be negative
+  struct format format;    // its element type and all its dimensions
+  const double *range;     // as in struct input
 };
 
 static inline bool is_read(const struct argument *argument) { return argument->role != TD_OUTPUT; }
 static inline bool is_written(const struct argument *argument) { return argument->output >= 0; }
 
 struct interface {
-  LIST(struct argument) arguments;     // in the order of their names, the written ones last
-  LIST(const struct input *) geometry; // in the order of their names
-  dimension_set dimensions;            // of its outputs
-  struct location domain;              // covers the points of every output
-  bool is_shifted[AXIS_COUNT];         // something is read at another point along it
-  bool has_axis[AXIS_COUNT];           // some value varies along it
+  LIST(struct argument) arguments;     // the inputs and then the outputs, each sorted by name
+  LIST(const struct input *) geometry; // the geometry inputs that are read, sorted by name
+  dimension_set dimensions;            // the dimensions of the outputs
+  struct location domain;              // a location that covers the points of every output
+  bool is_shifted[AXIS_COUNT];         // some node is read at another point along the axis
+  bool has_axis[AXIS_COUNT];           // some node varies along the axis
   const char *moved_in_place;          // a field that is updated in place but read at other levels, or NULL
   int totals;                          // how many outputs are reductions over the domain
   char topology[AXIS_COUNT + 1];       // as in td_kernel
@@ -39,10 +39,11 @@ struct interface {
 bool describe_interface(struct context *context, const struct graph *graph, const struct walls *walls,
                         struct interface *interface);
 
-// Those that any node has, or gives the size of.
+// The dimensions that some node has, or whose size some node gives.
 dimension_set find_used_dimensions(const struct graph *graph);
 
-// Refuses a dimension whose size nothing gives, or whose indices the kernel's numbers cannot hold.
+// Refuses a dimension whose size neither the script nor an argument gives, or that has more indices than f32 can count
+// in an f32 kernel.
 bool check_sizes(struct context *context, const struct graph *graph, const struct interface *interface);
 
 int widest_halo(const struct interface *interface, enum axis axis);

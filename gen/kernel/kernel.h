@@ -1,4 +1,5 @@
-// Everything known about one kernel.
+// `struct compiled` holds all that the generator knows about one kernel. A kernel of several launches has one more such
+// struct for each launch, and those are called its parts.
 #ifndef TENDRIL_GEN_KERNEL_H
 #define TENDRIL_GEN_KERNEL_H
 
@@ -8,19 +9,19 @@
 #include "lower/program.h"
 #include "lower/statements.h"
 
-// A field that passes from one part to later ones.
+// A temporary field, which carries a value from one launch to later ones.
 struct temporary {
   const char *name;
   struct location location;
   struct format format;
-  int part, argument; // the first writes it, as the second
-  int array;          // the first temporary that has the same memory
+  int part, argument; // the launch that writes it, and its index among that launch's arguments
+  int array;          // the index of the first temporary that uses the same memory
 };
 
 // A plan that was priced, but not taken.
 struct rival {
   struct pin pin;
-  double time; // as a price's
+  double time; // the estimate, as in struct price
 };
 
 struct rivals {
@@ -32,40 +33,43 @@ struct compiled {
   const char *name;
   const struct site *site;
   struct options options;
-  struct graph written;  // as the script wrote it, for the reference interpreter
-  struct graph graph;    // simplified
-  struct graph resolved; // of a launch: without dimensions
-  int copies;            // the indices that a thread takes together: of the outputs, or else of a fold
+  struct graph written;  // the graph as the script wrote it, for the reference interpreter
+  struct graph graph;    // the simplified graph
+  struct graph resolved; // a launch's graph after resolve_indices, without dimensions
+  int copies;            // how many indices a thread takes together: of the outputs, or else of a fold
   struct walls walls;
   struct interface interface;
-  const struct distribution *distribution; // NULL without that option
-  const struct derivative_set *set;        // that it belongs to, or NULL
-  enum set_role role;                      // in that
+  const struct distribution *distribution; // NULL without the option `distributed`
+  const struct derivative_set *set;        // the derivative set that the kernel belongs to, or NULL
+  enum set_role role;                      // the kernel's role in that set
 
-  // One launch has a plan, its values, and their statements. Several are parts, each of which is one launch.
+  // A kernel of one launch has a plan, a program and code. A kernel of several launches has parts, each with its own.
   struct plan plan;
   struct program program;
   struct code code;
-  struct rivals rivals; // the best of each other mapping, from the cheapest
+  struct rivals rivals; // the best plan of each other mapping, the cheapest first
   LIST(struct compiled) parts;
   LIST(struct temporary) temporaries;
   const char *split_reason;
-  double rival_ratio;      // how much longer one launch would take, or the best cut if it is one; 0 if none was priced
-  const char *whole_name;  // of a part: the kernel that it belongs to
-  const char *public_name; // of one that no host calls: the kernel that it serves
-  struct strings formula;  // the script's lines
+  // The estimated time of the choice that lost, divided by that of the choice that won. The two choices are a single
+  // launch and the best cuts. 0 if the loser was not priced.
+  double rival_ratio;
+  const char *whole_name;  // for a part: the name of the kernel that it belongs to
+  const char *public_name; // for a kernel that the host does not call: the name of the kernel that it serves
+  struct strings formula;  // the lines of the script that generated code quotes
 
-  // Of a part. Along an axis with a halo, its grid is so many cells larger on each side than the kernel's. The halos of
-  // its arguments count from there, so one is negative where a field stops short, and loads must keep within that.
-  const struct interface *whole; // the kernel's
+  // These two members are for a part. Along an axis with a halo, the part's grid is `growth` cells larger on each side
+  // than the kernel's. The halos of the part's arguments are counted from the edge of that larger grid. So a field that
+  // does not reach the edge has a negative halo, and loads must keep within it.
+  const struct interface *whole; // the interface of the whole kernel
   int growth[AXIS_COUNT][2];
 
-  // With the debug option, a call runs these two. The rest of this struct then describes the second.
+  // With the option `debug`, a call runs both the checker and the runner. The rest of this struct describes the runner.
   struct compiled *checker, *runner;
   struct causes causes;
 };
 
-// The launch that is all of a kernel, or its first.
+// The first launch of a kernel. A kernel of one launch is its own first launch.
 static inline const struct compiled *first_launch(const struct compiled *kernel) {
   return kernel->parts.count ? &kernel->parts.items[0] : kernel;
 }
@@ -83,13 +87,14 @@ static inline bool is_temporary(const struct compiled *launch, const char *field
   return launch->whole && !find_argument(launch->whole, field);
 }
 
-// Whether its stores along an axis keep to the window's own points. A temporary fills the whole window.
+// Whether the stores of an output along an axis must keep out of a td_window's margin. A temporary field is stored in
+// the margin too.
 static inline bool is_masked(const struct compiled *kernel, const struct output *output, enum axis axis) {
   return kernel->distribution && axis != AXIS_Z && kernel->distribution->is_masked[axis] &&
          output->node->location.on[axis] != '-' && !is_temporary(kernel, output->name);
 }
 
-// The halo that is enough for all its fields, or -1 if no grid calls for one along that axis.
+// The halo along an axis that is enough for all of a kernel's fields, or -1 if no grid calls for a halo there.
 static inline int needed_halo(const struct compiled *kernel, enum axis axis) {
   return kernel->graph.has_halo[axis] ? widest_halo(kernel->whole ? kernel->whole : &kernel->interface, axis)
          : kernel->distribution && axis != AXIS_Z ? kernel->distribution->margin[axis]

@@ -11,27 +11,29 @@ enum fuse { FUSE_AUTO, FUSE_ALL, FUSE_NONE };
 enum budget { BUDGET_REGISTERS, BUDGET_SPILLS, BUDGET_BYTES, BUDGET_COUNT };
 enum { NO_BUDGET = -1 };
 
-// The standard of a kernel's Fortran function.
+// The Fortran standard that a kernel's Fortran function needs.
 enum fortran { FORTRAN_AUTO, FORTRAN_2008, FORTRAN_2018 };
 
 struct options {
-  char layout[AXIS_COUNT + 1]; // the axes from the unit-stride one
-  struct strings order; // those and the dimensions that the option names, from the fastest; empty if it names none
+  char layout[AXIS_COUNT + 1]; // the letters of the axes, the fastest in memory first
+  // The axes and dimensions that the layout option names, the fastest first. It is empty if the option names no
+  // dimension.
+  struct strings order;
   const struct target *target; // from the command line, not from the script
   struct arithmetic arithmetic;
   bool periodic[AXIS_COUNT], has_halo[AXIS_COUNT];
-  bool heights_vary; // between columns
+  bool heights_vary; // the heights of the levels differ between columns
   bool is_top_down;  // index 0 along z is the highest level
   bool debug, profile, distributed;
   enum fortran fortran;
   bool differentiates, accumulates;
-  struct strings differentiated_by; // the names of inputs; none for all that can be
-  bool has_precision, has_layout;   // the script or --set chose them
-  bool is_checker;                  // this is the checker that debug adds, and not the script's own kernel
+  struct strings differentiated_by; // the inputs to differentiate by; empty for all that can be
+  bool has_precision, has_layout;   // the script or --set gave these options
+  bool is_checker;                  // this is the checker that `debug` adds, and not the script's own kernel
   int budget[BUDGET_COUNT];
   enum fuse fuse;
   struct pin pin;
-  LIST(struct pin) launch_pins; // one for each launch of the planner's cuts, or none
+  LIST(struct pin) launch_pins; // a pin for each launch that the planner's cuts leave; may be empty
 };
 
 #define DEFAULT_OPTIONS                                                                                                \
@@ -44,16 +46,18 @@ static inline enum axis layout_axis(const struct options *options, int place) {
   return (enum axis)(options->layout[place] - 'x');
 }
 
-// As --set takes it: "zxy", or "g,z,x,y".
+// The layout as --set takes it, such as "zxy" or "g,z,x,y".
 const char *layout_text(struct arena *arena, const struct options *options);
 
-// Of an axis or a dimension, by its name. A dimension that the layout does not name comes after all.
+// The position of an axis or a dimension in the layout, from 0 for the fastest. A dimension that the layout does not
+// name comes last.
 int place_in_order(const struct options *options, const char *name);
 
-// The axes of an argument from the fastest, where AXIS_COUNT + n stands for its nth dimension. Returns how many.
+// Lists an argument's axes and dimensions, the fastest first, and returns their number. AXIS_COUNT + n stands for the
+// argument's nth dimension.
 int memory_order(const struct options *options, struct format format, int order[AXIS_COUNT + TD_MAX_RANK]);
 
-// Those of an array's dimensions that are faster than some axis of the grid.
+// The dimensions of an array that are faster in memory than some axis of the grid.
 dimension_set interleaved_dimensions(const struct options *options, struct format format);
 
 // Columns stand side by side along the first horizontal axis of the layout, and rows of them along the other.
@@ -64,7 +68,7 @@ static inline enum axis row_axis(const struct options *options) {
   return column_axis(options) == AXIS_X ? AXIS_Y : AXIS_X;
 }
 
-// Why something was refused. Without a message, it was not.
+// Why an option was refused, and how to mend it. `message` is NULL if the option was accepted.
 struct refusal {
   const char *message, *fix;
 };

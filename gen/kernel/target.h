@@ -1,4 +1,4 @@
-// The machines that plans are made for.
+// The machines that plans are made for: their limits, and the costs from which gen/plan/price.c estimates a time.
 #ifndef TENDRIL_TARGET_H
 #define TENDRIL_TARGET_H
 
@@ -6,66 +6,75 @@
 
 enum language { LANGUAGE_CUDA, LANGUAGE_C };
 
-// The registers of a thread: for itself, and for each of what its tally counts. `work` is for the root of that.
+// The registers that a thread is estimated to take: a fixed number, `thread`, and so many for each thing that its tally
+// counts. `branch` and `work` multiply the square roots of their counts.
 struct register_costs {
   double thread, held, live, offset, access, branch, work;
-  double in_turn; // the share of those that the planes of one step do not need at the same time
+  double in_turn; // the fraction of the short-lived registers that the planes of one step can share
 };
 
-// Of a thread that has a piece of a column.
+// The costs of a thread of the schedule `columns`, which has one piece of a column.
 struct piece_costs {
   struct register_costs registers;
-  double solver, needed;        // more registers for each slot of a solve; the share of all that it cannot do without
-  double thread;                // its start
-  double access, fetch, buffer; // a load or a store; the same in the order of memory; and one in shared memory
-  double solve, sum, turn;      // each slot of a solve; each piece of a sum or an extreme, and of a scan
-  double turns_in_warp;         // that a warp takes at a scan, since it has several pieces of a column
+  // `solver` is the extra registers for each slot of a solve. `needed` is the fraction of the estimated registers that
+  // the thread cannot do without.
+  double solver, needed;
+  double thread;                // starting the thread
+  double access, fetch, buffer; // a load or a store: direct, staged, and in shared memory
+  double solve, sum, turn;      // each slot of a solve; each piece of a column sum or extreme; each piece of a scan
+  double turns_in_warp;         // the most turns that a warp takes at a scan, as it has several pieces of a column
 
-  // Shares that are added to the time of memory: for the size of a piece, where fields are staged and where not; and
-  // for each number that is loaded from another column.
+  // Fractions that are added to the time of memory traffic. `staged` and `strided` grow with the size of a piece, for
+  // fields that are staged and fields that are not. `beside` is for each number that is loaded from another column.
   double staged, strided, beside;
 
-  // How long a warp waits: for loads; for each slot that it issues; for each piece of a solve, a sum and a scan; and
-  // for each slot of a scan's work.
+  // How long a warp waits, in this order: for loads; for each instruction that it issues; for each piece of a solve, of
+  // a sum and of a scan; and for each instruction of a scan's arithmetic.
   double memory_wait, issue_wait, solve_wait, sum_wait, turn_wait, scan_wait;
 };
 
-// What gen/plan/price.c charges, in issue slots of one lane. They are fitted to timings, so each also stands for what
-// comes with it, such as the address of a load.
+// What gen/plan/price.c charges. The unit is an issue slot, which is the time of one instruction in one lane. The
+// numbers are fitted to timings, so each also covers the work that comes with it, such as the address of a load.
 struct costs {
-  double byte;                        // that passes while memory moves one
+  double byte;                        // the issue slots that pass while memory moves one byte
   double operation, double_operation; // an instruction that planned_cost counts, in f32 and in f64
-  double branch, double_select;       // more, for a division, a root or a function; and for a choice in f64
-  double spill, deep_spill;           // for a register that does not fit, and for the square of their number
-  double addend, total;               // adding a point to a total, and handing in a thread's
+  double branch, double_select;       // extra for a division, a root or a function; and for a choice in f64
+  double spill, deep_spill;           // for each spilled register, and for the square of their number
+  double addend, total;               // adding a point to a domain total, and handing in a thread's total
 
-  // The rest are for a thread with patches.
+  // The remaining costs, except `pieces`, are for the threads of a sweep or a box.
   double access, box_access;          // a load or a store, in a sweep and in a box
-  double wrapped_offset, halo_offset; // factors on an offset in the plane, where that is periodic or has a halo
-  double offset, squeezed_offset;     // such an offset at each step; and more, if no register holds it
-  double line;                        // more, for each line of the cache that a warp touches
-  double prefetch, loop;              // of each step
+  double wrapped_offset, halo_offset; // factors on the cost of an offset, where the plane is periodic or has a halo
+  double offset, squeezed_offset;     // each offset in the plane, at each step; and extra if no register holds it
+  double line;                        // extra for each cache line that a warp's load or store touches
+  double prefetch, loop;              // at each step: the prefetch of one field, and the loop itself
   double exchange, shuffle;           // a value from another thread, through shared memory or within a warp
-  double move;                        // a register of a window
-  double thread, once, early;         // its start, each instruction before its first step, and each that fills a window
-  double long_step; // the share of work that is added in a step too long for the cache of instructions
-  double uneven;    // the share of work that is added where vectors of four lie along z
-  double ragged;    // the share that is wasted where blocks cut columns into runs of single floats
+  double move;                        // moving one register of a window
+  double thread, once, early;         // starting the thread; an instruction outside its steps; one that fills a window
+  double long_step;                   // the fraction of extra work in a step that is too long for the instruction cache
+  double uneven;                      // the fraction of extra work where vectors of four numbers lie along z
+  double ragged;                      // the fraction that is wasted where blocks cut columns into runs of single floats
 
-  // Shares that are added to the time of memory: for a cache full of bytes in flight, and of prefetched ones; for a
-  // sweep, whose blocks drift apart in memory; for one that takes a plane at a time, or has narrow loads; for the
-  // planes that a stretch along z loads again, for a long one along z and along another axis; and for staging.
-  double in_flight, prefetched, sweep, step, narrow, refill, level_drift, drift, turntable;
-  double misaligned; // the share that is added where blocks overlap, and a row of one is a single line of the cache
-  double reload;     // the share of a number that is added where a sweep loads it again
+  // Fractions that are added to the time of memory traffic.
+  double in_flight, prefetched; // for a cache that is full of bytes on their way, and of prefetched bytes
+  double sweep;                 // for any sweep, since its blocks drift apart in memory
+  double step, narrow;          // for a sweep that takes one plane at a time, and for one whose loads are narrow
+  double refill;                // for the planes that a stretch along z loads again
+  double level_drift, drift;    // for a long stretch along z, and along another axis
+  double turntable;             // for a sweep whose fields are staged
+  double misaligned;            // where thread blocks overlap, for a block whose row is one cache line
+  double reload;                // the fraction of a number's traffic that is added when a sweep loads it again
 
-  // How long a warp waits: for a step's loads, from memory or from the cache; for each that a sweep or a box issues
-  // late; at a barrier, and for each load between barriers, for each thread of the block; at its start; and for each
-  // slot that it issues, and more in f64, or if it has no other point to work on.
-  double memory_wait, cache_wait, load_wait, box_load_wait, barrier_wait, lockstep_wait, start_wait, issue_wait,
-      double_wait, lone_wait;
+  // How long a warp waits, in issue slots.
+  double memory_wait, cache_wait;     // for the loads of a step, from memory and from the cache
+  double load_wait, box_load_wait;    // for each load that a sweep, or a box, issues late
+  double barrier_wait, lockstep_wait; // for each thread of the block: at a barrier, and for a load between barriers
+  double start_wait;                  // at the warp's start
+  double issue_wait, double_wait;     // for each instruction that it issues, and extra in f64
+  double lone_wait;                   // extra for each instruction, if the thread has no other point to work on
 
-  // What the assembler takes if it spreads the loads of a step out, or issues them together; and cannot do without.
+  // Three estimates of a thread's registers: what the assembler takes if it spreads out the loads of a step, what it
+  // takes if it issues them together, and what it cannot do without.
   struct register_costs spread, together, needed;
 
   struct piece_costs pieces;
@@ -73,24 +82,24 @@ struct costs {
 
 struct target {
   enum language language;
-  const char *extension; // of its source files
-  const char *memory;    // the td_memory of its fields
+  const char *extension; // the file extension of generated code
+  const char *memory;    // the td_memory of a kernel's fields, as generated code spells it
 
   // A GPU runs blocks of threads, each of which branches by itself. A CPU runs loops that must vectorise.
   bool has_blocks;
-  int lanes;                    // the threads of a warp
-  int most_threads;             // of a block
-  int shared_bytes;             // that a block may declare
-  int most_shared_bytes;        // that it may ask for at its launch
-  int parameter_bytes;          // of a launch; 0 for no limit
-  int registers;                // of a thread
-  int multiprocessor_registers; // which all its threads share
-  int busy_threads;             // the fewest that keep a multiprocessor busy
-  int widest_load, line_bytes;  // in bytes; a line is the caches'
+  int lanes;                    // the threads in a warp
+  int most_threads;             // the most threads in a block
+  int shared_bytes;             // the most shared memory that a block may declare
+  int most_shared_bytes;        // the most shared memory that a block may ask for at its launch
+  int parameter_bytes;          // the most bytes in a launch's parameters; 0 for no limit
+  int registers;                // the most registers of one thread
+  int multiprocessor_registers; // the registers that all the threads of a multiprocessor share
+  int busy_threads;             // the fewest threads that keep a multiprocessor busy
+  int widest_load, line_bytes;  // the bytes of the widest vector load, and of a cache line
   int schedulers_lanes;         // the lanes that a multiprocessor issues to at a time
   int cache_share;              // the bytes of the second-level cache that hold data for one multiprocessor
-  double slot_picoseconds;      // of an issue slot of one lane, when all are busy
-  double launch_picoseconds;    // that a launch adds
+  double slot_picoseconds;      // the time of one issue slot, when all lanes of the machine are busy
+  double launch_picoseconds;    // the fixed time of a launch
   struct costs costs;
 };
 

@@ -1,8 +1,10 @@
-// A launch as values: what the first passes of the lowering make of a plan. statements.h has what the last make of
-// them.
+// A program is a launch in the form of values. A value is a node at one offset from a thread's own point, so diff(flux)
+// needs two values of the node flux. The first passes of the lowering make a program from a plan, and the last passes
+// turn the program into the statements of statements.h.
 //
-// Each stage of the plan is a list of steps, with barriers between some. A step has a few loops over a thread's slots,
-// in which each value is bound to a name, put in a buffer, or stored. Other values are written out where they are used.
+// Each stage of the plan becomes a list of steps, some of which have a barrier between them. A step has a few loops
+// over a thread's slots. In those loops a value is bound to a name, put in a buffer, or stored. A value that gets no
+// statement is written out inside the expression that uses it.
 #ifndef TENDRIL_PROGRAM_H
 #define TENDRIL_PROGRAM_H
 
@@ -12,36 +14,37 @@
 enum value_kind {
   VALUE_CONSTANT,
   VALUE_SCALAR,
-  VALUE_SIZE,       // of a dimension
+  VALUE_SIZE,       // the size of a dimension
   VALUE_ORDINAL,    // the index of the outputs along a dimension
   VALUE_INDEX,      // the index along an axis, at an offset, as a real
-  VALUE_PLACE,      // a test of the slot's index along an axis, or of the number of cells
-  VALUE_NEIGHBOUR,  // its operand at an offset, from a patch or a window
-  VALUE_LOAD,       // from an array, at an offset
-  VALUE_GATHER,     // likewise, and at the indices that are its operands
-  VALUE_OPERATION,  // pointwise
+  VALUE_PLACE,      // a test of the slot's index along an axis, or of the number of cells, such as k == nz - 1
+  VALUE_NEIGHBOUR,  // its operand at an offset, read from a patch or a window
+  VALUE_LOAD,       // an element of an array, at an offset
+  VALUE_GATHER,     // an element of an array, at an offset and at the indices that are its operands
+  VALUE_OPERATION,  // a pointwise operation
   VALUE_COPY,       // its operand, in a variable of its own
-  VALUE_PUT,        // its operand, into a buffer
-  VALUE_FETCH,      // an array's columns, into a buffer
-  VALUE_GET,        // from the buffer that its operand filled, at an offset
-  VALUE_PICK,       // likewise, at the level that is its second operand
-  VALUE_EXCHANGE,   // its operand, with the nearby points of other threads
+  VALUE_PUT,        // writes its operand into a buffer
+  VALUE_FETCH,      // copies an array's columns into a buffer
+  VALUE_GET,        // reads the buffer that its operand filled, at an offset
+  VALUE_PICK,       // reads the buffer that its first operand filled, at the level that its second gives
+  VALUE_EXCHANGE,   // its operand, completed with the nearby points that other threads computed
   VALUE_COLUMN,     // a column in scratch
-  VALUE_KEEP,       // its first operand, into the column that is its second
-  VALUE_RECALL,     // from the column that is its operand, at an offset
-  VALUE_FILL,       // an array's column, into the column that is its operand
-  VALUE_STORE,      // its first operand, or that buffer or column, into an output, where its second holds if it has one
+  VALUE_KEEP,       // writes its first operand into the VALUE_COLUMN that is its second
+  VALUE_RECALL,     // reads the VALUE_COLUMN that is its operand, at an offset
+  VALUE_FILL,       // copies an array's column into the VALUE_COLUMN that is its operand
+  VALUE_STORE,      // writes a value, a buffer or a column to an output; a second operand is the store's guard
   VALUE_COLLECTIVE, // an OP_REDUCE, OP_PREFIX or OP_SOLVE
-  VALUE_STATE,      // of a block
-  VALUE_BLOCK,      // a scan or a loop; its operands are all that it takes from outside
-  VALUE_CARRY,      // gives the states of a block in a sweep their next values, which are its operands
-  VALUE_RESULT,     // of one state of its operand, a block
+  VALUE_STATE,      // a state of a scan or a loop
+  VALUE_BLOCK,      // a scan or a loop; its operands are all the values that it takes from outside
+  VALUE_CARRY,      // in a sweep, gives the states of a scan or a loop their next values, which are its operands
+  VALUE_RESULT,     // the result of one state of the VALUE_BLOCK that is its operand
 };
 
-// How many different values there are. Only a block that owns whole columns has any of RANK_COLUMN.
+// Whether a value is the same for the whole launch, differs between columns, or differs between slots. RANK_COLUMN
+// occurs only where a thread block has whole columns.
 enum rank { RANK_UNIFORM, RANK_COLUMN, RANK_SLOT };
 
-// A level is counted from the slot's own, from 0, or from the number of cells.
+// What an offset along z is counted from: the slot's own level, level 0, or level nz.
 enum anchor { ANCHOR_SLOT, ANCHOR_BOTTOM, ANCHOR_TOP };
 
 struct offset {
@@ -60,17 +63,17 @@ struct values {
   int count, capacity;
 };
 
-// Work that only one arm of some choices needs. Those all have one test.
+// An if statement around the work that only one arm of a choice needs. Several choices with the same test share one.
 struct branch {
   struct value *test;
   struct values choices;
-  bool has_arm[2];       // by whether the test holds
-  struct values arms[2]; // likewise
-  struct values exports; // computed in an arm, and used after the branch
+  bool has_arm[2];       // [1] is the arm for a true test, and [0] the arm for a false one
+  struct values arms[2]; // the values that each arm computes
+  struct values exports; // the values that are computed in an arm and used after the branch
 };
 
 struct value {
-  int id; // operands come first
+  int id; // greater than the ids of the operands
   enum value_kind kind;
   enum rank rank;
   bool is_test;
@@ -80,7 +83,7 @@ struct value {
   int lead; // the offset along the serial axis at which it is computed
   int arg_count;
   struct value **args;
-  struct block *within; // the innermost block on whose states it depends, or NULL
+  struct block *within; // the innermost scan or loop on whose states it depends, or NULL
 
   enum op op;                      // VALUE_OPERATION, VALUE_COLLECTIVE, and the comparison of VALUE_PLACE
   enum op fold;                    // VALUE_COLLECTIVE
@@ -88,45 +91,45 @@ struct value {
   double constant;                 // VALUE_CONSTANT
   const struct spelling *spelling; // VALUE_CONSTANT; may be NULL
   const char *field;               // VALUE_SCALAR, VALUE_LOAD, VALUE_FETCH, VALUE_STORE
-  struct location location;        // of the array or the buffer; of a collective's operands
+  struct location location;        // the location of the array, of the buffer, or of a collective's operands
   td_role access;                  // VALUE_LOAD, VALUE_FETCH, VALUE_STORE: the role of the array
   enum total total;                // VALUE_STORE
   enum axis axis;                  // VALUE_INDEX, VALUE_PLACE
   struct bound bound;              // VALUE_PLACE
-  bool tests_cells;                // VALUE_PLACE
-  bool tests_window;               // VALUE_PLACE: the bound is the first point to store, or the end of those
-  bool is_gate;                    // OP_WHERE: away from the walls its second operand equals its third
-  struct offset offset;            // of an index, a neighbour, and whatever reads memory
+  bool tests_cells;                // VALUE_PLACE: it tests the number of cells, and not the index
+  bool tests_window;               // VALUE_PLACE: the bound is the begin or end of what a td_window stores
+  bool is_gate;                    // OP_WHERE: it only skips wall pieces; away from walls its arms are equal
+  struct offset offset;            // for an index, a neighbour, and any value that reads memory
   struct block *block;             // VALUE_STATE, VALUE_BLOCK, VALUE_CARRY, VALUE_RESULT
-  int member;                      // VALUE_STATE, VALUE_RESULT; the number of a column, or of a fill's
+  int member;                      // VALUE_STATE, VALUE_RESULT: which state. Columns and fills: which column
 
   const struct dimension *dimension; // VALUE_SIZE, VALUE_ORDINAL
-  int copy;                          // VALUE_ORDINAL, and what loads or stores: which of the thread's indices it is for
+  int copy;                          // VALUE_ORDINAL, loads and stores: which of the thread's indices it is for
 
-  const struct site *site; // NULL if no line of the user's made it
-  int birth;               // of its node
+  const struct site *site; // the line of the script that made it, or NULL
+  int birth;               // as in its node
   struct label label;
-  struct offset label_offset; // the value is the labelled one, this far off
-  const char *role;           // of an operation that a piecewise chooses: "bottom", "top", "inner" and so on
+  struct offset label_offset; // how far the value is from the point that its label names
+  const char *role;           // for an operation that a piecewise chooses: "bottom", "top", "inner" and so on
 
-  // From find_regions. A value that nothing needs has no footprint.
+  // find_regions sets these members. A value that nothing needs has no `reads`.
   const struct footprint *reads; // the offsets, from a thread's own slots, at which it is read
   int depth;                     // how many planes before its stretch a thread needs it
 
-  // From schedule_steps. Steps are those of the block that it is within, or else of its stage.
-  int step, last_step; // where it is computed, and where it is last used
+  // schedule_steps and find_resources set these members. Steps are counted in `within`, or else in the value's stage.
+  int step, last_step; // the steps in which it is computed and last used
   int uses;
-  int storage; // of a buffer: which array in shared memory; in a CPU's lines, its first plane
-  int lag;     // of a fetch: it reads the buffer of its field so many columns back, and adds just one column to that
+  int storage; // for a buffer, its array in shared memory; in a CPU's lines, its first plane
+  int lag;     // for a fetch that shares the buffer of a fetch from a later column: how many columns later
 
-  // From find_loops, and the passes after it.
-  int loop;              // no two loops have the same number
-  bool is_array;         // it has an element for each slot, which outlasts its loop
-  bool is_vector;        // in a CPU's lines: it is not a scalar, which is the same all along one
-  bool is_statement;     // it is not written out where it is used
+  // find_loops and the later passes set these members.
+  int loop;              // the loop that computes it, by a number that is unique in the program
+  bool is_array;         // it outlasts its loop, so it has an element for each slot
+  bool is_vector;        // in a CPU's lines: it varies along the line
+  bool is_statement;     // it has a statement of its own, and is not written out where it is used
   bool in_launcher;      // it depends on scalars alone, and the host computes it
   bool is_exported;      // it is declared before the branch that computes it
-  struct branch *branch; // that decides a choice, or NULL
+  struct branch *branch; // for a choice, the branch that decides it; or NULL
   const char *name;
 };
 
@@ -143,7 +146,7 @@ static inline const char *name_at_index(struct arena *arena, const char *field, 
   return copy ? arena_printf(arena, "%s_%d", field, copy) : field;
 }
 
-// How long an array must be to have an element for each of their ids.
+// The length of an array that can be indexed by the id of any of these values.
 static inline int count_ids(struct values values) {
   int count = 0;
   for (int n = 0; n < values.count; n++)
@@ -157,46 +160,50 @@ enum section { SECTION_FETCHES, SECTION_COLUMN, SECTION_SLOTS, SECTION_STAGED_ST
 struct loop {
   enum section section;
   struct values values;
-  struct box box; // in a CPU's lines: how far it runs beyond the tile
+  struct box box; // in a CPU's lines: how far the loop runs beyond the tile
 };
 
 struct step {
   bool barrier_before;
   struct values values;
-  LIST(struct loop) loops; // the same values, from find_loops
+  LIST(struct loop) loops; // the same values, as find_loops divides them among loops
 };
 
-// The first holds what needs no computing, and at the top level the uniform values.
+// Step 0 holds the values that need no computing. Outside any scan or loop, it also holds the uniform values.
 struct steps {
   struct step *items;
   int count, capacity;
 };
 
+// A `struct block` is a scan or a loop, and has nothing to do with a thread block.
 enum block_kind {
-  BLOCK_SCAN,        // one step, taken level by level
-  BLOCK_POINT_LOOP,  // one step, repeated at each point
-  BLOCK_COLUMN_LOOP, // any steps, repeated for whole columns
-  BLOCK_SWEPT_SCAN,  // in a sweep, whose values lie among the others of their pass
-  BLOCK_SWEPT_LOOP,  // likewise, in the stages between its own two; its operands are its initial values, and its count
+  BLOCK_SCAN,        // a scan: one step, taken level by level
+  BLOCK_POINT_LOOP,  // a loop of one step, repeated at each point
+  BLOCK_COLUMN_LOOP, // a loop of any number of steps, repeated for whole columns
+  BLOCK_SWEPT_SCAN,  // a scan in a sweep; its values stand among the other values of their pass
+  // A loop in a sweep, whose body is the stages between a STAGE_OPEN and a STAGE_CLOSE. Its operands are the initial
+  // values of its states, and its count.
+  BLOCK_SWEPT_LOOP,
 };
 
+// One state of a scan or a loop.
 struct member {
   struct value *state, *initial, *next;
   struct value *result; // NULL if nothing reads it
-  struct value *donor;  // of a scan: an operand that nothing else needs, which the result may overwrite
+  struct value *donor;  // in a scan: an operand that nothing else needs, whose storage the result may overwrite
 };
 
 struct block {
   enum block_kind kind;
   int depth;
   bool is_scanned;           // it is a scan, or lies in one
-  enum side start;           // of a scan
-  struct location location;  // of a scan
-  struct value *count;       // of a loop
-  int last_turn;             // of a loop that stops: which member that is; else 0
-  bool joins_previous;       // of a scan: it shares its turns with the scan before it in its step
-  bool gathers_levels;       // of a loop at a point: it reads a field at the level of its slot
-  const struct scope *scope; // that it comes from, or NULL
+  enum side start;           // the end at which a scan starts
+  struct location location;  // the location of a scan's states
+  struct value *count;       // a loop's number of turns
+  int last_turn;             // for a loop with a `stop` test, the member that last_turn_of gives; else 0
+  bool joins_previous;       // this scan and the one before it in its step go through the levels together
+  bool gathers_levels;       // this BLOCK_POINT_LOOP reads a field at the level of its slot
+  const struct scope *scope; // the scope of the graph that it comes from, or NULL
   struct member *members;
   int member_count;
 
@@ -214,13 +221,13 @@ static inline bool is_load(const struct value *value) {
   return (value->kind == VALUE_LOAD || value->kind == VALUE_FETCH || value->kind == VALUE_RECALL) && !value->is_trivial;
 }
 
-// It is there for what it does, not for any value that uses it.
+// Whether a value writes memory or drives a sweep's loop, and so is needed even if no other value uses it.
 static inline bool is_effect(const struct value *value) {
   return value->kind == VALUE_STORE || value->kind == VALUE_KEEP || value->kind == VALUE_FILL ||
          ((value->kind == VALUE_BLOCK || value->kind == VALUE_CARRY) && value->block->kind == BLOCK_SWEPT_LOOP);
 }
 
-// It takes or gives whole columns, between the loops over slots.
+// Whether a value takes or gives whole columns, and so is computed between the loops over slots.
 static inline bool is_whole(const struct value *value) {
   return value->kind == VALUE_COLLECTIVE ||
          ((value->kind == VALUE_BLOCK || value->kind == VALUE_RESULT) &&
@@ -231,7 +238,7 @@ static inline bool is_place_test(const struct value *value) {
   return value->kind == VALUE_PLACE || (value->kind == VALUE_OPERATION && value->is_trivial);
 }
 
-// A loop over columns leaves its results in its states.
+// A BLOCK_COLUMN_LOOP leaves its results in its states, so each result is another name for a state.
 static inline bool is_alias(const struct value *value) {
   return value->kind == VALUE_RESULT && value->block->kind == BLOCK_COLUMN_LOOP;
 }
@@ -240,7 +247,7 @@ static inline const struct value *resolved(const struct value *value) {
   return is_alias(value) ? value->block->members[value->member].state : value;
 }
 
-// Kept for each slot, from one step to a later one.
+// Whether each slot keeps the value from one step to a later one.
 static inline bool is_carried(const struct value *value) {
   if (value->rank != RANK_SLOT || value->is_trivial || is_buffer(value) || value->kind == VALUE_BLOCK ||
       is_alias(value))
@@ -248,40 +255,40 @@ static inline bool is_carried(const struct value *value) {
   return value->kind == VALUE_STATE ? value->block->kind == BLOCK_COLUMN_LOOP : value->last_step > value->step;
 }
 
-// What the shape of a launch depends on.
+// What a program asks of the machine. The planner chooses a launch's shape from these counts.
 struct demands {
-  int arguments; // of the kernel
+  int arguments; // the kernel's arguments
   int totals, solves, scans;
   int collectives;          // solves, and sums or extremes of a column
   int carried;              // the most values that a slot keeps in registers from one step to the next
-  int arrays;               // all such values, live together or not: a tall column keeps each in an array of scratch
-  int flops, cost;          // for a slot; the cost is in instructions
-  int branches;             // the operations among those that are a division, a root or a function
-  int serial_cost;          // the part of the cost in scans whose levels take turns between threads
-  int cells;                // of shared memory that each thread needs, to work on whole columns
+  int arrays;               // all values that outlast a step; a tall column keeps each in an array of scratch
+  int flops, cost;          // the arithmetic of one slot, in flops and in instructions
+  int branches;             // a slot's divisions, roots and other functions
+  int serial_cost;          // the part of `cost` that is in scans where the threads of a column take turns
+  int cells;                // the elements of shared memory that each thread needs to work on whole columns
   int storages;             // arrays in shared memory; in a sweep, the most that pass one barrier
-  int barriers;             // of a sweep's exchanges
-  int columns;              // in scratch, for each thread of a sweep
-  int reach[AXIS_COUNT][2]; // by side: the slots at a block's edge that only compute for their neighbours
+  int barriers;             // the barriers of a sweep's exchanges
+  int columns;              // the columns of scratch that each thread of a sweep has
+  int reach[AXIS_COUNT][2]; // by side: the slots at a thread block's edge that only compute for their neighbours
   int margin;               // spare elements at each end of a buffer
-  int lag;                  // the most of any fetch
-  int element_size;         // bytes
-  int item_size;            // the same, of most fields in memory
+  int lag;                  // the greatest `lag` of any fetch
+  int element_size;         // the bytes of a number in the kernel's precision
+  int item_size;            // the bytes of an element in memory, for most of the fields
 };
 
 static inline int overlap_along(const struct demands *demands, enum axis axis) {
   return demands->reach[axis][SIDE_LOW] + demands->reach[axis][SIDE_HIGH];
 }
 
-// A load or a store whose field passes through a column of scratch, and the points around the tile that do.
+// A load or a store whose field passes through a column of scratch. `box` has the points around the tile that pass too.
 struct fill {
   const struct value *value;
   struct box box;
 };
 
 struct program {
-  struct values values; // all that an effect needs, in blocks too, each after its operands
-  struct steps *stages; // as in the plan
+  struct values values; // every value that an effect needs, inside scans and loops too, each after its operands
+  struct steps *stages; // the steps of each stage of the plan
   int *depths;          // by stage: how many planes before its stretch a pass begins
   LIST(struct fill *) fills;
   struct demands demands;
