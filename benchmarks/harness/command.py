@@ -15,14 +15,13 @@ from pathlib import Path
 from . import cpu_tables, dimension_tables, everyday_tables, gpu_tables, model_tables, report
 from .cloud_table import cloud
 from .derivative_tables import derivatives
-from .estimates import JUDGED, overall_accuracy
 from .peers import run
 from .peers.workloads import TABLES, VALUES
 from .results import PEERS, Results, Row, load
 from .tendril_bench import Bench, Measure
 from .tools import PRECISIONS, ROOT, Failure
 
-# The CPU runs these only if they are named, and at small sizes.
+# These parts also run on the CPU, but only if --only names them, and at small sizes.
 ANYWHERE = ["cloud", "derivatives", *everyday_tables.SECTIONS, *dimension_tables.SECTIONS]
 SECTIONS = {"cuda": [*ANYWHERE, *model_tables.SECTIONS, *gpu_tables.SECTIONS], "cpu": [*cpu_tables.SECTIONS]}
 OTHERS = [peer for peer in PEERS if peer != "tendril"]
@@ -84,7 +83,7 @@ def request_for(arguments: argparse.Namespace, precisions: list[str], workloads:
 
 
 def measure_sections(arguments: argparse.Namespace, bench: Bench, results: Results) -> list[str]:
-    """Gives the failures. A section that fails does not stop the others."""
+    """Adds each chosen section to the results, and returns the failures. One that fails does not stop the others."""
     starts: dict[str, Callable[[Bench], Measure]] = {"cloud": partial(cloud, data=arguments.cloud_data)}
     starts["derivatives"] = partial(
         derivatives, data=arguments.cloud_data, request=partial(request_for, arguments, ["f64"])
@@ -112,7 +111,7 @@ def measure_sections(arguments: argparse.Namespace, bench: Bench, results: Resul
 
 
 def measure(arguments: argparse.Namespace) -> tuple[Results, list[str]]:
-    """Also gives the failures of the sections."""
+    """Measures the chosen parts. Returns their results, and the failures of the sections."""
     if not arguments.tendril.is_file():
         raise Failure(f"there is no {arguments.tendril}: run scripts/demo first, which builds it")
     results, tendril, device, only = Results(), arguments.tendril.resolve(), arguments.device, arguments.only
@@ -133,10 +132,8 @@ def publish(results: Results, page: Path) -> None:
     everyday_rows = [row for row in results.peers if row.workload in TABLES["everyday_peers"]]
     texts = {"everyday_peers": report.everyday_peers_text(everyday_rows)}
     texts |= {name: report.section_text(section) for name, section in results.sections.items()}
-    texts["estimates"] = overall_accuracy(results.sections)
     print("\n\n".join(filter(None, [report.peers_text(rows, has_chart=False) if rows else "", *texts.values()])))
     small = {name for name, section in results.sections.items() if section.is_small}
-    small |= {"estimates"} if small.intersection(JUDGED) else set()
     small |= {"everyday_peers" for row in everyday_rows if row.run.is_small}
     texts = {name: text for name, text in texts.items() if text and name not in small}
     if any(row.copy_ms for row in rows) and not rows[0].run.is_small:

@@ -1,6 +1,7 @@
 """The tables of the CPU back end."""
 
 import json
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,12 +9,17 @@ from typing import Any
 
 from .results import Section, Table
 from .tendril_bench import BUILDS, REPRODUCIBLE, Bench, Build, Case, Measure, example
-from .tools import CC, LEVELS, PRECISIONS, generate, output_of, runtime_library
+from .tools import CC, LEVELS, PRECISIONS, generate, hardware, output_of, runtime_library
 
 COLUMNS = 250_000
 FC = ["gfortran", "-O3", "-march=native", "-fopenmp"]
 HOSTS = {"blocks": ("IFS, blocks of {} columns", (16, 32, 128)), "tiles": ("WRF, tiles of {} rows", (24,))}
 HOST_RUNS = 5
+
+
+def note_on_machine() -> str:
+    compiler = output_of([CC[0], "--version"]).splitlines()[0]
+    return f"{hardware('cpu')[0]}; {compiler}; `OMP_NUM_THREADS` is {os.environ.get('OMP_NUM_THREADS', 'not set')}."
 
 
 def against_fused_loops(bench: Bench, loops: dict[Build, Any]) -> Table:
@@ -42,7 +48,7 @@ def cost_of_reproducible(bench: Bench) -> Table:
 def cpu(bench: Bench) -> Measure:
     """The speed of a CPU's copy wanders, so each run has its own."""
     loops = bench.against_baseline("nested", "fused_loops.c", str(COLUMNS), BUILDS)
-    return lambda: Section("", [against_fused_loops(bench, loops()), cost_of_reproducible(bench)])
+    return lambda: Section(note_on_machine(), [against_fused_loops(bench, loops()), cost_of_reproducible(bench)])
 
 
 def build_host(bench: Bench, name: str) -> str:
@@ -68,7 +74,7 @@ def hosts(bench: Bench) -> Measure:
                 spread = f"{ratios[HOST_RUNS // 2]:.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})"
                 rows.append([label.format(size), f"{middle['loops_ms']:.2f}", f"{middle['ms']:.2f}", spread])
         header = ["", "loops, ms", "kernel, ms", f"times as fast: median of {HOST_RUNS} (range)"]
-        return Section("", [Table("", header, rows)])
+        return Section(note_on_machine(), [Table("", header, rows)])
 
     return section
 

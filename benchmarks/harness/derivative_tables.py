@@ -121,8 +121,7 @@ def derivatives(shared: Bench, data: Path | None, request: Callable[[list[str]],
         for label, three in stencils.items():
             own = [timings[case][case.kernel] for case in three]
             rows.append(row_of(label, [timing.ms for timing in own], [f"{timing.percent:.1f}" for timing in own]))
-        failed = report.failures(compared)
-        failures = failed.splitlines()
+        failures = report.failures(compared)
         try:
             rows.append(cloud(failures))
         except Failure as failure:
@@ -131,8 +130,7 @@ def derivatives(shared: Bench, data: Path | None, request: Callable[[list[str]],
         header = ["", *(f"{kind}, ms" for kind in kinds), *(f"{kind} / value" for kind in kinds[1:])]
         header += [f"{kind}, % of a copy" for kind in kinds]
         notes = [report.summary(compared), report.provenance(compared), note_on_copy(timings.values())]
-        note = "\n".join(notes) + (failed and f"\n\nThese forms have no time:\n\n{failed}")
         tables = [Table("Derivatives beside their values", header, rows), peers_table(compared)]
-        return Section(note, tables, bench.is_small, failures)
+        return Section("\n".join(notes), tables, bench.is_small, failures)
 
     return section

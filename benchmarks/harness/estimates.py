@@ -2,19 +2,14 @@
 
 from collections.abc import Iterable
 
-from .results import Section
 from .tendril_bench import Timing
 
 FACTOR = 1.5
-JUDGED = ("ordinary", "further", "real")
 
 
-def ratios_of(timings: Iterable[Timing]) -> list[float]:
-    """Each estimate over its time."""
-    return [timing.estimated_ms / timing.ms for timing in timings if timing.estimated_ms]
-
-
-def accuracy(ratios: list[float]) -> str:
+def accuracy(timings: Iterable[Timing]) -> str:
+    """A sentence on the ratios of the estimated times to the measured ones."""
+    ratios = [timing.estimated_ms / timing.ms for timing in timings if timing.estimated_ms]
     if not ratios:
         return "This tendril gives no estimates."
     near = sum(1 / FACTOR <= ratio <= FACTOR for ratio in ratios)
@@ -22,9 +17,3 @@ def accuracy(ratios: list[float]) -> str:
         f"The estimate is within a factor of {FACTOR} of the time in {near} of {len(ratios)} cases "
         f"(**{100 * near / len(ratios):.0f} %**), and is from {min(ratios):.2f} to {max(ratios):.2f} times it."
     )
-
-
-def overall_accuracy(sections: dict[str, Section]) -> str:
-    """Empty unless all the judged sections are there."""
-    ratios = [sections[name].estimate_ratios if name in sections else [] for name in JUDGED]
-    return accuracy([ratio for some in ratios for ratio in some]) if all(ratios) else ""

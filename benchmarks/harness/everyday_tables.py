@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from statistics import geometric_mean
 
-from .estimates import accuracy, ratios_of
+from .estimates import accuracy
 from .implicit_table import hevi
 from .real_table import real
 from .results import Section, Table
@@ -14,7 +14,7 @@ EVERY_BUILD: list[Build] = [(layout, precision) for layout in ("zxy", "xyz", "xz
 Grid = dict[str, dict[Build, Timing]]  # by kernel
 
 
-def percent_table(title: str, grid: Grid) -> tuple[Table, str]:
+def percent_table(grid: Grid) -> tuple[Table, str]:
     """Gives the table, and its summary."""
     builds = list(next(iter(grid.values())))
     cells = {(name, build): timing.percent for name, row in grid.items() for build, timing in row.items()}
@@ -28,16 +28,19 @@ def percent_table(title: str, grid: Grid) -> tuple[Table, str]:
         f"The geometric mean of all {len(cells)} is **{geometric_mean(cells.values()):.1f} %** of a copy: "
         f"{', '.join(means)}.\nThe worst is `{name}`, {' '.join(build)}, at {least:.1f} %."
     )
-    return Table(title, ["kernel", *(f"{' '.join(build)} %" for build in builds)], rows), summary
+    return Table("", ["kernel", *(f"{' '.join(build)} %" for build in builds)], rows), summary
 
 
-def spread_table(title: str, grid: Grid) -> Table:
-    builds = list(next(iter(grid.values())))
-    rows = [[f"`{name}`", *(f"{row[build].ms:.3f}" for build in builds)] for name, row in grid.items()]
-    for label, ending in (("with `interior`", "_interior"), ("with halos", "_halos"), ("of all", "")):
-        columns = [[row[build].ms for name, row in grid.items() if name.endswith(ending)] for build in builds]
-        rows.append([f"spread {label}, %", *(f"{100 * (max(ms) / min(ms) - 1):.1f}" for ms in columns)])
-    return Table(title, ["spelling", *(f"{' '.join(build)} ms" for build in builds)], rows)
+def spread_table(grids: dict[str, Grid]) -> Table:
+    """For each stencil and kind of edge: the time of its fastest spelling, and how much longer its slowest takes."""
+    rows = []
+    for stencil, grid in grids.items():
+        builds = list(next(iter(grid.values())))
+        for label, ending in (("`interior`", "_interior"), ("halos", "_halos")):
+            columns = [[row[build].ms for name, row in grid.items() if name.endswith(ending)] for build in builds]
+            cells = [f"{min(ms):.3f} (+{100 * (max(ms) / min(ms) - 1):.1f} %)" for ms in columns]
+            rows.append([f"`{stencil}`, with {label}", *cells])
+    return Table("", ["stencil", *(f"{' '.join(build)} ms" for build in builds)], rows)
 
 
 def timed(bench: Bench, scripts: list[str], builds: list[Build]) -> Callable[[], tuple[list[Grid], str]]:
@@ -62,37 +65,37 @@ def scripts_in(folder: str) -> list[str]:
     return sorted(str(path.relative_to(ROOT)) for path in (ROOT / folder).glob("*.lua"))
 
 
-def whole_folder(bench: Bench, title: str, folder: str, builds: list[Build] = EVERY_BUILD) -> Measure:
+def whole_folder(bench: Bench, folder: str, builds: list[Build] = EVERY_BUILD) -> Measure:
     measure = timed(bench, scripts_in(folder), builds)
 
     def section() -> Section:
         grids, note = measure()
-        table, summary = percent_table(title, {name: row for grid in grids for name, row in grid.items()})
-        ratios = ratios_of(timing for grid in grids for row in grid.values() for timing in row.values())
-        return Section(f"{summary}\n{accuracy(ratios)}\n{note}", [table], bench.is_small, estimate_ratios=ratios)
+        table, summary = percent_table({name: row for grid in grids for name, row in grid.items()})
+        estimates = accuracy(timing for grid in grids for row in grid.values() for timing in row.values())
+        return Section(f"{summary}\n{estimates}\n{note}", [table], bench.is_small)
 
     return section
 
 
 def ordinary(bench: Bench) -> Measure:
-    return whole_folder(bench, "Ordinary kernels", "examples/ordinary")
+    return whole_folder(bench, "examples/ordinary")
 
 
 def further(bench: Bench) -> Measure:
-    return whole_folder(bench, "Further kernels", "benchmarks/further")
+    return whole_folder(bench, "benchmarks/further")
 
 
 def dynamics(bench: Bench) -> Measure:
-    return whole_folder(bench, "Further dynamics", "benchmarks/dynamics", BUILDS)
+    return whole_folder(bench, "benchmarks/dynamics", BUILDS)
 
 
 def spellings(bench: Bench) -> Measure:
-    titles = {"laplacian": "Spellings of a Laplacian", "diffusion": "Spellings of a diffusion"}
-    measure = timed(bench, [f"benchmarks/spellings/{name}.lua" for name in titles], BUILDS)
+    stencils = ("laplacian", "diffusion")
+    measure = timed(bench, [f"benchmarks/spellings/{name}.lua" for name in stencils], BUILDS)
 
     def section() -> Section:
         grids, note = measure()
-        return Section(note, list(map(spread_table, titles.values(), grids)), bench.is_small)
+        return Section(note, [spread_table(dict(zip(stencils, grids)))], bench.is_small)
 
     return section
 

@@ -5,30 +5,30 @@ from dataclasses import dataclass
 
 from .results import Section, Table
 from .tendril_bench import BUILDS, REPRODUCIBLE, Bench, Case, Measure, Timing, Timings, example, note_on_copy
-from .tools import BARE_SOLVE, COLUMNS, CUBE, LAYOUTS, LEVELS, PLANE, PRECISIONS, SLAB
+from .tools import BARE_SOLVE, COLUMNS, CUBE, LAYOUTS, LEVELS, PLANE, PRECISIONS, SLAB, hardware
 
 USUAL = (COLUMNS, 1, LEVELS)
 VARIANTS: dict[str, tuple[str, ...]] = {"": (), "inline ": ("schedule=inline",), "xyz ": ("layout=xyz",)}
-OTHER_LEVELS = (10, 137, 1000, 5000)
-STENCILS = (
-    ("Nested stencils", "nested"),
-    ("The 18 operators", "operators"),
-    ("Compound tendencies", "tendencies"),
-    ("The README's tracer", "tracer"),
-    ("30 tracers in one kernel", "tracers"),
-)
+OTHER_LEVELS = (10, 5000)
+STENCILS = ("tracer", "tracers", "nested", "tendencies", "operators")
 TUNED = (("diffusion", CUBE), ("hdiff", SLAB), ("vadv", SLAB), ("weno", CUBE), ("shallow_water", PLANE))
-UNTUNED = (("diffusion", (511, 511, 511)), ("diffusion", (1024, 1024, 1024)), ("hdiff", (1023, 1023, 79)))
+# The examples and sizes that the table of peers lacks. Its WENO divides exactly in f64, and this one does not.
+IN_THREE_DIMENSIONS = (
+    ("weno", CUBE),
+    ("shallow_water", PLANE),
+    ("diffusion", (511, 511, 511)),
+    ("diffusion", (1024, 1024, 1024)),
+    ("hdiff", (1023, 1023, 79)),
+)
 MS, PERCENT = [f"{p} ms" for p in PRECISIONS], [f"{p} %" for p in PRECISIONS]
 
 
 @dataclass(frozen=True)
-class Plan:
-    """Of a table. A row has a cell or more from each of its cases. A case with several kernels makes a row for each."""
+class TableSpec:
+    """The cases that make up a table. A script with several kernels makes a row for each kernel."""
 
-    title: str
     header: list[str]
-    rows: list[tuple[str, list[Case]]]  # with what follows the kernel's name
+    rows: list[tuple[str, list[Case]]]  # the text after the kernel's name, and the cases that fill the row
     cells: Callable[[list[Timing]], list[str]]
 
 
@@ -57,37 +57,33 @@ def against_the_best(timings: list[Timing]) -> list[str]:
     ]
 
 
-def measured(bench: Bench, *plans: Plan) -> Measure:
-    cases = [case for plan in plans for _, row in plan.rows for case in row]
+def measured(bench: Bench, *specs: TableSpec) -> Measure:
+    cases = [case for spec in specs for _, row in spec.rows for case in row]
     bench.compile(cases)
 
-    def table(plan: Plan, timings: dict[Case, Timings]) -> Table:
+    def table(spec: TableSpec, timings: dict[Case, Timings]) -> Table:
         rows = [
-            [f"`{name}`{suffix}", *plan.cells([timings[case][name] for case in row])]
-            for suffix, row in plan.rows
+            [f"`{name}`{suffix}", *spec.cells([timings[case][name] for case in row])]
+            for suffix, row in spec.rows
             for name in timings[row[0]]
         ]
-        return Table(plan.title, ["kernel", *plan.header], rows)
+        return Table("", ["kernel", *spec.header], rows)
 
     def section() -> Section:
         timings = bench.time_all(cases)
-        return Section(note_on_copy(timings.values()), [table(plan, timings) for plan in plans])
+        return Section(note_on_copy(timings.values()), [table(spec, timings) for spec in specs])
 
     return section
 
 
 def operators(bench: Bench) -> Measure:
-    stencils = [
-        Plan(
-            title,
-            MS + [variant + heading for variant in VARIANTS for heading in PERCENT],
-            [("", [case for options in VARIANTS.values() for case in both(name, USUAL, *options)])],
-            lambda timings: times(timings[:2]) + percents(timings),
-        )
-        for title, name in STENCILS
-    ]
+    stencils = TableSpec(
+        MS + [variant + heading for variant in VARIANTS for heading in PERCENT],
+        [("", [case for options in VARIANTS.values() for case in both(name, USUAL, *options)]) for name in STENCILS],
+        lambda timings: times(timings[:2]) + percents(timings),
+    )
     heights = [(f", {nz:,} levels", both("nested", (COLUMNS * LEVELS // nz, 1, nz))) for nz in OTHER_LEVELS]
-    return measured(bench, *stencils, Plan("The same number of points, at other heights", PERCENT, heights, percents))
+    return measured(bench, stencils, TableSpec(PERCENT, heights, percents))
 
 
 def schedules(bench: Bench) -> Measure:
@@ -98,24 +94,22 @@ def schedules(bench: Bench) -> Measure:
     ]
     return measured(
         bench,
-        Plan("Whole columns", [f"{layout} {heading}" for layout in LAYOUTS for heading in PERCENT], columns, percents),
-        Plan("Three dimensions, x fastest", MS + PERCENT, boxes(TUNED + UNTUNED), lambda t: times(t) + percents(t)),
+        TableSpec([f"{layout} {heading}" for layout in LAYOUTS for heading in PERCENT], columns, percents),
+        TableSpec(MS + PERCENT, boxes(IN_THREE_DIMENSIONS), lambda t: times(t) + percents(t)),
     )
 
 
 def tuning(bench: Bench) -> Measure:
-    title = "The planner's choice, beside the best that --tune finds"
-    return measured(bench, Plan(title, list(PRECISIONS), boxes(TUNED, tunes=True), against_the_best))
+    return measured(bench, TableSpec(list(PRECISIONS), boxes(TUNED, tunes=True), against_the_best))
 
 
 def reproducible(bench: Bench) -> Measure:
-    plan = Plan(
-        "The cost of reproducible",
+    spec = TableSpec(
         [f"{heading}, reproducible" for heading in MS] + [f"{p}, times as long" for p in PRECISIONS],
         [("", both(name, size, "reproducible=true") + both(name, size)) for name, size in REPRODUCIBLE],
         lambda t: times(t[:2]) + [f"{exact.ms / usual.ms:.2f}" for exact, usual in zip(t[:2], t[2:])],
     )
-    return measured(bench, plan)
+    return measured(bench, spec)
 
 
 def port(bench: Bench) -> Measure:
@@ -127,7 +121,7 @@ def port(bench: Bench) -> Measure:
             [", ".join(case), f"{t['ms']:.2f}", f"{t['port_ms']:.2f}", f"{t['port_ms'] / t['ms']:.1f}"]
             for case, t in reports().items()
         ]
-        return Section("", [Table("Kessler", ["", "ms", "direct port, ms", "times as fast"], rows)])
+        return Section(f"{hardware('cuda')[0]}.", [Table("", ["", "ms", "direct port, ms", "times as fast"], rows)])
 
     return section
 

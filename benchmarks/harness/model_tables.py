@@ -7,7 +7,7 @@ from typing import Any
 
 from .results import Section, Table
 from .tendril_bench import Bench, Measure
-from .tools import ROOT, SHARED_LIBRARY, generate, nvcc, output_of, runtime_library, settings
+from .tools import ROOT, SHARED_LIBRARY, generate, hardware, nvcc, output_of, runtime_library, settings
 
 DIVISIONS = ("ieee", "fast")
 MOIST_VARIANTS = {"as written": (), '`fuse = "none"`': ("fuse=none",)}
@@ -48,7 +48,7 @@ def weather_section(report: dict[str, Any]) -> Section:
         for division, ours in zip(DIVISIONS, report["tendril"])
     ]
     header = ["", "ms a step", "along x", "along z", "times as fast", "from the port", "from `ieee`"]
-    return Section(f"{report['hardware']}.", [Table("miniWeather", header, rows)])
+    return Section(f"{report['hardware']}.", [Table("", header, rows)])
 
 
 def moist(bench: Bench) -> Measure:
@@ -69,7 +69,7 @@ def moist_section(reports: list[dict[str, Any]]) -> Section:
         for name, report in zip(MOIST_VARIANTS, reports)
     ]
     header = ["", "ms a step", "times as long", "error in mass", "error in water"]
-    return Section("", [Table("The moist column model", header, rows)])
+    return Section(f"{hardware('cuda')[0]}.", [Table("", header, rows)])
 
 
 def launches(bench: Bench) -> Measure:
@@ -86,7 +86,7 @@ def launches_section(report: dict[str, float]) -> Section:
         "changed_us": "as a graph, with a new `dt` each time",
     }
     rows = [[label, f"{report[name]:.1f}"] for name, label in labels.items()]
-    return Section("", [Table("Launches", ["", "µs"], rows)])
+    return Section(f"{hardware('cuda')[0]}.", [Table("", ["", "µs"], rows)])
 
 
 SECTIONS: dict[str, Callable[[Bench], Measure]] = {section.__name__: section for section in (weather, moist, launches)}

@@ -2,7 +2,7 @@
 
 from statistics import geometric_mean
 
-from .estimates import accuracy, ratios_of
+from .estimates import accuracy
 from .results import Section, Table
 from .tendril_bench import BUILDS, Bench, Build, Case, Measure, Timing, example, note_on_copy
 from .tools import REAL_SIZES, SMALL_SIZE
@@ -37,12 +37,12 @@ def real_section(timings: dict[tuple[str, Build], Timing]) -> Section:
     rows = [[label, *cells_of(timing, by_hand)] for (label, by_hand), timing in wholes.items()]
     header = ["kernel", "ms", "%", "launches", "estimate, ms", "split by hand, ms", "times as long as that"]
     worst, worst_label = max((t.ms / by_hand, label) for (label, by_hand), t in wholes.items())
-    mean, ratios = geometric_mean(t.percent for t in wholes.values()), ratios_of(wholes.values())
+    mean = geometric_mean(t.percent for t in wholes.values())
     note = (
         f"The geometric mean of all {len(rows)} is **{mean:.1f} %** of a copy. Beside its split by hand, the worst is "
-        f"{worst_label}, which takes {worst:.2f} times as long.\n{accuracy(ratios)}"
+        f"{worst_label}, which takes {worst:.2f} times as long.\n{accuracy(wholes.values())}"
     )
-    return Section(note, [Table("", header, rows)], estimate_ratios=ratios)
+    return Section(note, [Table("", header, rows)])
 
 
 def real(bench: Bench) -> Measure:

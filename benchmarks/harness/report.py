@@ -17,8 +17,13 @@ def markdown(table: Table) -> str:
     return "\n".join([f"### {table.title}", "", *lines] if table.title else lines)
 
 
+def failures_text(failed: list[str]) -> str:
+    items = "\n".join(f"- {' '.join(failure.split())}" for failure in failed)
+    return items and f"These have no time, or a wrong result:\n\n{items}"
+
+
 def section_text(section: Section) -> str:
-    return "\n\n".join(filter(None, [*map(markdown, section.tables), section.note]))
+    return "\n\n".join(filter(None, [*map(markdown, section.tables), section.note, failures_text(section.failures)]))
 
 
 def label(row: Row) -> str:
@@ -76,24 +81,23 @@ def provenance(rows: list[Row]) -> str:
     return "\n".join(lines)
 
 
-def failures(rows: list[Row]) -> str:
-    return "\n".join(
-        f"- {label(row)}, {PEERS[cell.peer]}, {cell.form}: {cell.failure}"
+def failures(rows: list[Row]) -> list[str]:
+    return [
+        f"{label(row)}, {PEERS[cell.peer]}, {cell.form}: {cell.failure}"
         for row in rows
         for cell in row.cells
         if cell.failure
-    )
+    ]
 
 
 def peers_text(rows: list[Row], has_chart: bool, peers: dict[str, str] = PEERS) -> str:
     chart = f"![Run time and time to first result of each workload]({CHART})" if has_chart else ""
-    failed = failures(rows)
     parts = [summary(rows), chart, markdown(peers_table(rows, peers)), provenance(rows)]
-    return "\n\n".join(filter(None, [*parts, failed and f"These forms have no time:\n\n{failed}"]))
+    return "\n\n".join(filter(None, [*parts, failures_text(failures(rows))]))
 
 
 def everyday_peers_text(rows: list[Row]) -> str:
-    """Of the finished rows. These workloads have no plain CUDA."""
+    """Shows only the rows that were finished. These workloads have no version in plain CUDA."""
     finished = [row for row in rows if row.is_finished()]
     if not finished:
         return ""

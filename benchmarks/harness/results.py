@@ -7,7 +7,7 @@ from pathlib import Path
 from .tools import Failure
 
 PEERS = {"tendril": "tendril", "cuda": "plain CUDA", "jax": "JAX", "torch": "torch.compile"}
-CUT_OFF = "the run ended before it did"  # the failure of such a job
+CUT_OFF = "the run ended before it did"  # the failure of a job that the deadline or a signal stopped
 
 
 @dataclass
@@ -75,13 +75,12 @@ class Table:
 
 @dataclass
 class Section:
-    """Tables of tendril alone."""
+    """The tables of one part of scripts/bench, other than the two parts that only compare tendril with its peers."""
 
     note: str
     tables: list[Table]
-    is_small: bool = False  # so it does not go in the page
-    failures: list[str] = field(default_factory=list)  # of rows that are shown all the same
-    estimate_ratios: list[float] = field(default_factory=list)  # the planner's estimate of each time, over that time
+    is_small: bool = False  # it was measured at tiny sizes, so it does not go in the page
+    failures: list[str] = field(default_factory=list)  # the rows that have no time, or a wrong result
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The sizes, compilers and commands that all the measurements share."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -37,6 +38,16 @@ def output_of(command: list[str]) -> str:
     if result.returncode:
         raise Failure((result.stderr or result.stdout).strip() or f"{command[0]} ended with {result.returncode}")
     return result.stdout
+
+
+def hardware(device: str) -> tuple[str, str]:
+    """The name of the processor, and for a GPU its architecture, such as sm_90."""
+    if device == "cpu":
+        model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+        return model[1] if model else "CPU", ""
+    query = ["nvidia-smi", "--query-gpu=name,compute_cap", "--format=csv,noheader", "--id=0"]
+    name, capability = output_of(query).strip().rsplit(", ", 1)
+    return name, f"sm_{capability.replace('.', '')}"
 
 
 def settings(*options: str) -> list[str]:

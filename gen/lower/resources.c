@@ -202,7 +202,8 @@ static bool can_donate(const struct value *scan, struct values step, const struc
   return can;
 }
 
-// A compiler cannot see that each thread has just one turn at a scan, so it would keep operands and results both.
+// Lets the results of a scan overwrite operands that nothing else needs. nvcc cannot see that each thread has just one
+// turn at a scan, so it would keep both in registers, which about halves the speed of Thomas's algorithm in f64.
 static void find_donors(const struct program *program, const struct value *scan) {
   const struct values step = (scan->within ? scan->within->steps : program->stages[0]).items[scan->step].values;
   for (int m = 0, a = 0; m < scan->block->member_count; m++) {

@@ -1,9 +1,12 @@
 // Orders a kernel's values and cuts them into steps.
 //
-// Values are taken depth first, and split into groups with a bounded number of loads and buffers; an ordinary kernel
-// is a single group. A group issues all its loads, then computes in as few steps as its buffers allow, each value in
-// the last step that will do. Buffers are read only within their group, so shared memory stays bounded however large
-// the kernel is. A block is one value to its surroundings, and its own values get steps in the same way.
+// Values are taken depth first, and split into groups with a bounded number of loads and buffers; an ordinary kernel is
+// a single group. A group first issues all its loads, so that their latencies overlap. That includes profiles: loading
+// those where they are used would save registers, but is slower on tall columns. The group then computes in as few
+// steps as its buffers allow, each value in the last step that will do. Buffers are read only within their group, so
+// shared memory stays bounded however large the kernel is.
+//
+// A scan or a loop is one value to its surroundings, and the values inside it get steps in the same way.
 #include "lower/passes.h"
 
 #include <stdlib.h>

@@ -4,6 +4,7 @@ The harness of scripts/bench on the CPU, and the page that it writes from JSON. 
 """
 
 import importlib.util
+import re
 import subprocess
 import sys
 import tempfile
@@ -162,7 +163,7 @@ class Page(InFolder):
         ahead = [cell("tendril", 1), cell("jax", 9), cell("jax", 8, "two"), cell("torch", 0.1, failure="it is wrong")]
         level = row("level", cell("tendril", 1.02), cell("jax", 3), cell("torch", 1))
         first = Results([row("ahead", *ahead), level, row("behind", cell("tendril", 1, failure="it died"))])
-        first.sections["tuning"] = Section("A note.", [Table("A title", ["a", "b"], [["c", "d"]])])
+        first.sections["tuning"] = Section("A note.", [Table("A title", ["a", "b"], [["c", "d"]])], failures=["e:\nf"])
         first.save(self.folder / "first.json")
         again = replace(RUN, began="2000-01-02 00:00 UTC")
         later = Results([row("behind", cell("tendril", 2), cell("jax", 1), cell("torch", 4), run=again)])
@@ -178,11 +179,12 @@ class Page(InFolder):
             "only one of the two: `ahead` f32.",
             "2000-01-02 00:00 UTC; JAX 1.0; torch.compile 2.0; 4 jobs at a time: `behind` f32.",
             "- `ahead` f32, torch.compile, one: it is wrong",
-            f"{report.BEGIN.format('tuning')}\n\n### A title\n\n| a | b |\n| --- | --: |\n| c | d |\n\nA note.\n\n<!--",
+            f"{report.BEGIN.format('tuning')}\n\n### A title\n\n| a | b |\n| --- | --: |\n| c | d |\n\nA note.\n\n",
+            "A note.\n\nThese have no time, or a wrong result:\n\n- e: f\n\n<!--",
         ):
             self.assertIn(expected, text)
         self.assertNotIn("it died", text)
-        untouched = report.BEGIN.format("reproducible")
+        untouched = report.BEGIN.format("cpu")
         self.assertEqual(text.split(untouched)[1], self.original.split(untouched)[1])
         self.assertIn("behind f32", (self.folder / report.CHART).read_text())
 
@@ -208,8 +210,12 @@ class Page(InFolder):
             Results([row("one")]).merge(Results([row("two", run=replace(RUN, hardware="Another card"))]))
 
     def test_the_page_has_a_place_for_every_section(self) -> None:
-        for name in (*command.TABLES, "estimates", *command.SECTIONS["cuda"], *command.SECTIONS["cpu"]):
-            self.assertEqual(self.original.count(report.BEGIN.format(name)), 1, name)
+        parts = [*command.TABLES, *command.SECTIONS["cuda"], *command.SECTIONS["cpu"]]
+        self.assertCountEqual(re.findall(report.BEGIN.format(r"(\w+)"), self.original), parts)
+
+    def test_every_figure_of_the_page_is_one_that_a_run_rewrites(self) -> None:
+        prose = re.sub(report.BEGIN.format(r"\w+") + f".*?{report.END}", "", self.original, flags=re.DOTALL)
+        self.assertEqual(re.findall(r".*(?:\d (?:%|µs|[MG]B)|\d\.\d+ (?:ms|times)).*", prose), [])
 
 
 if __name__ == "__main__":

@@ -35,7 +35,6 @@ from harness import (
 )
 from harness.batch import Batch
 from harness.builds import Builds
-from harness.estimates import overall_accuracy
 from harness.everyday_tables import Grid, percent_table, scripts_in, spread_table
 from harness.results import Cell, Row, Run, Section, load
 from harness.tendril_bench import BUILDS, Bench, Case, Measure, Timing
@@ -65,7 +64,7 @@ class InFolder(unittest.TestCase):
 class Tables(unittest.TestCase):
     def test_the_means_and_the_worst(self) -> None:
         builds = [("zxy", "f32"), ("zxy", "f64"), ("xyz", "f32"), ("xyz", "f64")]
-        table, summary = percent_table("", grid_of(builds, one=[10, 40, 80, 80], two=[80, 5, 80, 80]))
+        table, summary = percent_table(grid_of(builds, one=[10, 40, 80, 80], two=[80, 5, 80, 80]))
         self.assertEqual(table.header, ["kernel", "zxy f32 %", "zxy f64 %", "xyz f32 %", "xyz f64 %"])
         self.assertEqual(table.rows[1], ["`two`", "80.0", "5.0", "80.0", "80.0"])
         self.assertIn("all 8 is **40.0 %** of a copy: 20.0 % in `zxy`, 80.0 % in `xyz`.", summary)
@@ -85,7 +84,8 @@ class Tables(unittest.TestCase):
 
     def test_the_spreads(self) -> None:
         grid = grid_of([("zxy", "f32")], a_interior=[2.1], b_interior=[2], a_halos=[2.5], b_halos=[3])
-        self.assertEqual([row[1] for row in spread_table("", grid).rows[4:]], ["5.0", "20.0", "50.0"])
+        rows = [["`a`, with `interior`", "2.000 (+5.0 %)"], ["`a`, with halos", "2.500 (+20.0 %)"]]
+        self.assertEqual(spread_table({"a": grid}).rows, rows)
 
     def test_real_kernels_beside_their_splits(self) -> None:
         ms = {"ocean_uv": 6, "ocean_u": 1, "ocean_v": 4, "ocean_TS": 3, "ocean_T": 2, "ocean_all": 18}
@@ -103,10 +103,6 @@ class Tables(unittest.TestCase):
         self.assertEqual([row[5] for row in rows[::4]], ["5.000", "4.000", "9.000", "8.000", "8.000", "8.000"])
         self.assertRegex(section.note, "all 24 is ..25.0 %.*`ocean_all`, .* 2.00 times as long")
         self.assertIn("in 20 of 24 cases (**83 %**), and is from 0.22 to 1.33 times it", section.note)
-
-        others = {"ordinary": Section("", [], estimate_ratios=[1.6]), "further": Section("", [], estimate_ratios=[1.5])}
-        self.assertEqual(overall_accuracy(others), "")
-        self.assertIn("in 21 of 26 cases", overall_accuracy(others | {"real": section}))
 
 
 class Processes(InFolder):
@@ -202,8 +198,7 @@ class Scripts(InFolder):
         ((label, *figures),) = section.tables[0].rows
         self.assertEqual((label, section.is_small), ("`hydro`, xyz f32", True))
         self.assertGreater(float(figures[-1]), 0)
-        (ratio,) = section.estimate_ratios
-        self.assertGreater(ratio, 0)
+        self.assertRegex(section.note, "of the time in [01] of 1 cases")
 
     def test_the_derived_step_is_timed_beside_the_one_by_hand(self) -> None:
         self.enterContext(mock.patch.object(implicit_table, "BUILDS", [("xyz", "f32")]))

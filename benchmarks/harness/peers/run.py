@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from ..results import CUT_OFF, Cell, Row, Run
-from ..tools import Failure, nvcc, output_of, package_folder
+from ..tools import Failure, hardware, nvcc, output_of, package_folder
 from .everyday import EVERYDAY
 from .job import Job, Outcome, supervise
 from .peer import Setting
@@ -38,16 +38,6 @@ class Request:
     jobs: int  # at a time
     limit: float  # seconds, for each job
     deadline: float  # and for all
-
-
-def hardware(device: str) -> tuple[str, str]:
-    """Its name, and a GPU's architecture."""
-    if device == "cpu":
-        model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-        return model[1] if model else "CPU", ""
-    query = ["nvidia-smi", "--query-gpu=name,compute_cap", "--format=csv,noheader", "--id=0"]
-    name, capability = output_of(query).strip().rsplit(", ", 1)
-    return name, f"sm_{capability.replace('.', '')}"
 
 
 def installed(peer: str, device: str) -> str | None:

@@ -11,7 +11,8 @@ static const struct expression *element(struct nest *nest, const struct value *v
                            : NULL;
 }
 
-// Whether td::columns can read it without a clamp: only the grid's own profiles go on past the top.
+// Whether td::columns can read a field without a clamp, which lets a thread's loads merge into wide ones. Only the
+// grid's own profiles go on past the top.
 static bool stays_in_slack(const struct nest *nest, const struct value *load) {
   const int by = load->offset.by[AXIS_Z];
   return in_pieces(nest) && has_walls(&nest->plan->graph, AXIS_Z) && !load->offset.anchor && by >= 0 &&

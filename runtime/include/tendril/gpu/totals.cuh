@@ -81,7 +81,9 @@ template <> struct total<TD_SUM> {
     number = wanted ? number : 0;
     const bool is_modest = fabs(number) < 0x1p990; // so that no sum overflows
     const double rest = absorb(low, absorb(high, is_modest ? number : 0));
-    if (!is_modest || rest != 0) // seldom, so the threads of a warp stay together
+    // There is just one branch, and it is seldom taken, so the threads of a warp stay together. A branch after each
+    // absorb would be a little faster for one total, but several times slower for a dozen.
+    if (!is_modest || rest != 0)
       deposit(own_share(shares), is_modest ? rest : number);
   }
 
