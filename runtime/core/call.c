@@ -1,4 +1,5 @@
-// The checks before a launch. They read only descriptions, never an array, and they do not synchronise.
+// Checks the arguments of a call, and fills in its td_call. The checks read only the descriptions of arrays, never
+// their data, and do not wait for the GPU.
 #include "core/internal.h"
 
 #include <inttypes.h>
@@ -47,7 +48,7 @@ static td_status check_grid(const td_kernel *kernel, const td_grid *grid) {
   return TD_OK;
 }
 
-// All that the kernel may touch of an argument.
+// A view of all the points of an argument that the kernel may touch, including the halo that it reads.
 static td_array reach_of(const td_argument *argument, const void *args) {
   td_array array = td_view_of(argument, args);
   array.field = td_grown(&array.field, argument->halo);
@@ -67,7 +68,7 @@ static bool overlaps_itself(const td_argument *argument, const void *args) {
 
 static bool same_location(const char *a, const char *b) { return a[0] == b[0] && a[1] == b[1] && a[2] == b[2]; }
 
-// From an array's first index to its last, in numbers.
+// The offset, in elements, from the first indices of an array's dimensions to the last.
 static int64_t last_offset(const td_array *array) {
   int64_t offset = 0;
   for (int n = 0; n < array->rank; n++)
@@ -126,7 +127,7 @@ td_status td_check_argument(const td_kernel *kernel, const td_grid *grid, const 
   return TD_OK;
 }
 
-// From the first byte that the kernel may touch, to the one after the last.
+// The addresses of the first byte that the kernel may touch, and of the byte after the last.
 struct addresses {
   uintptr_t first, end;
 };
@@ -170,7 +171,8 @@ static td_status check_overlap(const td_kernel *kernel, const td_argument *outpu
   return TD_OK;
 }
 
-// One long row keeps every tile full, however short the rows are.
+// Whether the call can treat all rows of columns as one long row. That keeps every tile full, however short the rows
+// are.
 static bool rows_join(const td_kernel *kernel, const td_grid *grid, const void *args) {
   if (grid->is_window || kernel->domain[0] != 'c' || kernel->domain[1] != 'c' ||
       (kernel->uses & TD_USES_COLUMN_INDEX) || grid->cells[0] * grid->cells[1] > TD_MAX_COLUMNS)
@@ -204,7 +206,7 @@ static td_status check_arguments(td_call *call, const td_grid *grid) {
   return status;
 }
 
-// Even an empty domain has a sum.
+// Checks only the outputs that are reductions, since those are written even if the domain is empty.
 static td_status check_totals(td_call *call, const td_grid *grid) {
   const td_kernel *kernel = call->kernel;
   const void *args = call->args;

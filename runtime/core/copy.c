@@ -1,4 +1,4 @@
-// Copies between arrays, as few and as long runs of bytes as their strides allow.
+// Copies between arrays, in as few and as long runs of bytes as their strides allow.
 #include "core/internal.h"
 
 #include <inttypes.h>
@@ -50,7 +50,8 @@ static td_status copy_directly(const td_array *to, const td_array *from, td_stre
   return run_loops(&loops, loops.depth, to->field.data, from->field.data, stream);
 }
 
-// The GPU's copy engines are slow on single numbers, so the host transposes, through an array in the device's order.
+// Copies between host and device arrays whose layouts differ. The GPU's copy engines are slow on single numbers, so the
+// host transposes the data, in a staging array that has the device array's order.
 static td_status copy_transposing(const td_array *to, const td_array *from, td_stream stream) {
   td_array staging = to->field.memory == TD_DEVICE ? *to : *from;
   int order[TD_MAX_AXES];
@@ -104,12 +105,13 @@ static td_status check_copy(const char *caller, const td_array *to, const td_arr
   return status;
 }
 
-// Takes the views of all that is to be copied, halos included.
+// Whether there is nothing to copy. The views must already include their halos.
 static bool is_idle(const td_array *to, const td_array *from) {
   return td_array_is_empty(to) || td_same_points(to, from);
 }
 
-// Grows the views to those. A field with no points of its own may still have a halo, unless it has no data.
+// Checks a copy, and grows both views to include the halo that they have in common. A field with no points of its own
+// may still have a halo, unless it has no data.
 static td_status prepare(const char *caller, td_array *to, td_array *from) {
   td_status status = check_copy(caller, to, from);
   if (status != TD_OK)

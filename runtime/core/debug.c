@@ -1,8 +1,9 @@
-// Calls a kernel that has the debug option.
+// Calls a kernel that has the option `debug`.
 //
-// Its checker computes the same values but stores none. For each output that is not finite somewhere, it traces that
-// back to the operations that caused it, and gives the least of their keys. A question says what the key is: first
-// the number of the cause, and then each index of its point.
+// Such a kernel comes with a checker, which computes the same values but does not store them. Wherever an output is not
+// finite, the checker traces that back to the operations that caused it, and returns the least of their keys. A
+// td_question chooses what the key is. The first run asks for the number of the cause, and each later run asks for one
+// index of the point.
 #include "core/internal.h"
 
 #include <math.h>
@@ -61,7 +62,7 @@ struct check {
   const td_grid *grid;
   td_stream stream;
   char *args;
-  td_field answers, fetched; // one for each index of each output, where the kernel runs and on the host
+  td_field answers, fetched; // an answer for each index of each output: where the kernel runs, and on the host
 };
 
 static td_status ask(void *context, const td_question *question, double *answer) {
@@ -89,7 +90,7 @@ static td_status ask(void *context, const td_question *question, double *answer)
   return status;
 }
 
-// The checker's inputs are the kernel's, by name.
+// Gives the checker those arguments of the kernel that have the same names.
 static void pass_inputs(const struct check *check, const td_kernel *kernel, const char *args) {
   const td_kernel *checker = check->checker;
   for (const td_argument *to = checker->arguments; to < checker->arguments + checker->argument_count; to++)
@@ -98,7 +99,7 @@ static void pass_inputs(const struct check *check, const td_kernel *kernel, cons
         memcpy(check->args + to->offset, args + from->offset, td_member_size(to));
 }
 
-// So are its dimensions. The kernel's call has passed its checks.
+// Gives the checker's dimensions the sizes that they have in the kernel's call, which must have passed its checks.
 static td_call size_checker(const td_kernel *checker, const td_kernel *kernel, const void *args) {
   td_call checked = {.kernel = kernel, .args = args}, call = {.kernel = checker};
   td_find_sizes(&checked, false);
@@ -109,7 +110,7 @@ static td_call size_checker(const td_kernel *checker, const td_kernel *kernel, c
   return call;
 }
 
-// Lays the checker's outputs end to end in the answers, and counts those.
+// Lays the checker's outputs end to end in `answers`, and sets the extent of `answers` to their total.
 static td_status place_outputs(struct check *check, const td_call *call) {
   const td_kernel *checker = check->checker;
   const size_t size = td_element_size(checker->precision);

@@ -1,4 +1,4 @@
-// Graphs: lists of checked calls. They run as one CUDA graph where they can, and otherwise call by call.
+// A td_graph is a list of checked calls and copies. It runs as one CUDA graph where it can, and otherwise call by call.
 #include "core/graph.h"
 
 #include <stdio.h>

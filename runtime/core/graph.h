@@ -9,9 +9,9 @@
 struct td_entry {
   const td_kernel *kernel; // NULL for a copy
   const td_grid *grid;
-  void *args;      // the kernel's, or the two arrays of a copy
-  bool is_changed; // since it was captured
-  void *node;      // in the CUDA graph, if it is just one launch
+  void *args;      // a copy of the kernel's arguments, or the two arrays of a copy
+  bool is_changed; // a scalar has changed since the entry was captured
+  void *node;      // the entry's node in the CUDA graph, if the entry is a single launch
 };
 
 // Memory that the host gave back during the recording, but that the entries may still use.
@@ -27,7 +27,7 @@ struct td_record {
   int count, capacity;
   struct td_kept *kept;
   bool keeps_device_memory;
-  void *event; // after its latest launch, if it does
+  void *event; // recorded after the latest launch, if the record keeps device memory
 };
 
 struct td_capture {
@@ -37,10 +37,11 @@ struct td_capture {
 
 td_status td_entry_run(const struct td_entry *entry, td_stream stream);
 
-// Whether all of it is work for the GPU that never waits.
+// Whether a record can become a CUDA graph: all its work must be on the GPU, and none may make the host wait.
 bool td_can_capture(const struct td_record *record);
 
-// Captures the record if that has not been done, passes on its changes, and launches it.
+// Launches a record as a CUDA graph. It first captures the record if need be, and passes changed scalars on to the
+// graph.
 td_status td_capture_launch(struct td_capture *capture, struct td_record *record, td_stream stream);
 void td_capture_release(struct td_capture *capture);
 

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The profiles are one allocation: all of them as doubles, then all as floats, each with room for nz + 1 values
-// with the halo before and the slack after, and each aligned to 16 bytes. A part with a grown grid may load, and not
-// use, what lies farther out, so there is a margin at each end of it all.
+// A grid's vertical profiles share one allocation, which holds them all as doubles and then all as floats. Each profile
+// is aligned to 16 bytes, and has room for nz + 1 values, with a halo before them and slack after them. A launch on a
+// grown grid may load values that lie farther out, without using them, so the allocation has a margin at each end.
 enum { MARGIN = TD_MOST_GROWTH };
 
 struct td_sharers {
@@ -115,7 +115,7 @@ static void derive_profiles(const td_grid *grid, const double *heights, const do
   double *const start = first_profile(grid, TD_HOST), *const all = start + TD_PROFILE_HALO;
   double *z_c = all + TD_Z_C * length, *dz_c = all + TD_DZ_C * length, *dz_f = all + TD_DZ_F * length;
   const double up = grid->is_top_down ? -1 : 1;
-  // A periodic column lacks its top face.
+  // A periodic column has no top face, which with top-down levels is the first of the heights.
   const size_t first_face = grid->is_top_down && grid->topology[2] == TD_PERIODIC;
   for (size_t k = 0; k < nz; k++) {
     z_c[k] = centers ? centers[k] : (heights[k] + heights[k + 1]) / 2;
@@ -196,7 +196,8 @@ static td_status create_grid(td_grid **grid, const td_grid_spec *spec, const dou
   return TD_OK;
 }
 
-// The geometry must not depend on the host's rounding, nor trap where a float cannot hold it.
+// The geometry is derived in the default floating-point environment. So it does not depend on the host's rounding mode,
+// and does not trap where a float cannot hold a value.
 td_status td_grid_with_centers(td_grid **grid, const td_grid_spec *spec, const double *z_c) {
   const bool was_default = td_use_default_arithmetic(true);
   const td_status status = create_grid(grid, spec, z_c);

@@ -17,7 +17,8 @@ static td_status check_rank(const td_kernel *kernel, const td_argument *argument
                  argument->name, array->rank, argument->rank, names);
 }
 
-// `giver` is the first argument that had the dimension, or NULL.
+// Checks an argument's extent along one dimension. `giver` names the first argument that had this dimension, or is
+// NULL.
 static td_status check_size(const td_call *call, const char *name, int place, int64_t extent, const char *giver) {
   const td_kernel *kernel = call->kernel;
   const td_dimension *dimension = &kernel->dimensions[place];

@@ -1,5 +1,5 @@
-// The way from a kernel's function to its launch: through the graph being recorded, the timers, and the ranks.
-// All of it has the default arithmetic, whatever the host's is.
+// Takes a call from a generated function to its launch, by way of the graph that is being recorded, the timers, and the
+// exchange between ranks. All of that runs in the default floating-point environment, whatever the host has set.
 #include "ranks/ranks.h"
 
 #include <fenv.h>
@@ -34,14 +34,15 @@ static td_status dispatch(const td_kernel *kernel, const td_grid *grid, const vo
     return kernel->launch(grid, args, stream);
   if (!(kernel->uses & TD_USES_CHECKS))
     return td_call_on_part(kernel, grid, args, stream);
-  // It dispatches its checker and its runner. A failure of those is known to all; a stray access, to one rank.
+  // A debug kernel dispatches its own checker and runner. Every rank knows of a failure in those, but only one rank
+  // knows of a stray access, so the ranks must still agree.
   td_transport *transport = grid->ranks->transport;
   transport->all_have_failed = false;
   const td_status status = kernel->launch(grid, args, stream);
   return transport->all_have_failed ? status : td_grid_agree(grid, status);
 }
 
-// A graph launches its calls through this, without td_invoke.
+// A graph launches its calls through this function and not through td_invoke, so it too sets the default environment.
 td_status td_dispatch(const td_kernel *kernel, const td_grid *grid, const void *args, td_stream stream) {
   const bool was_default = td_use_default_arithmetic(true);
   const td_status status = dispatch(kernel, grid, args, stream);

@@ -8,7 +8,7 @@ td_status td_locate(const void *address, td_memory *memory) {
   *memory = TD_HOST;
   if (!td_driver_has_context())
     return TD_OK;
-  unsigned type = CU_HOST, is_managed = 0; // the driver refuses an address that it does not know
+  unsigned type = CU_HOST, is_managed = 0; // these stand if the driver does not know the address
   const td_status status = td_driver_enter();
   if (status == TD_OK && td_driver.cuPointerGetAttribute(&type, CU_POINTER_MEMORY_TYPE, address) == 0 &&
       type == CU_HOST)
@@ -77,7 +77,8 @@ td_status td_copy_rows(td_rows to, td_rows from, size_t row_bytes, size_t rows, 
   td_status status = td_driver_enter();
   if (status != TD_OK)
     return status;
-  // The driver may refuse any pitch that it did not choose itself. Another failure will meet the single rows too.
+  // The driver may refuse any pitch that it did not choose itself, and the rows are then copied one by one. A failure
+  // of any other kind will happen again there, and be reported.
   const struct cu_copy_2d copy = {copy_end(from), copy_end(to), row_bytes, rows};
   if (rows > 1 && is_valid_pitch(to.pitch, row_bytes) && is_valid_pitch(from.pitch, row_bytes) &&
       td_driver.cuMemcpy2DAsync_v2(&copy, stream) == 0)

@@ -1,5 +1,5 @@
-// Whether views share memory. Interleaved views, such as two variables of one [column][variable][level] array, do
-// not, although their address ranges do.
+// Finds whether two views share memory. Interleaved views, such as two variables of one [column][variable][level]
+// array, share none, although their address ranges overlap.
 #include "core/internal.h"
 
 int td_axes_by_stride(const td_array *array, int order[TD_MAX_AXES]) {
@@ -37,17 +37,19 @@ bool td_overlaps_itself(const td_array *array) {
   return false;
 }
 
-// Two views meet if the bytes between their origins are a sum of steps: ahead along the axes of the first, and back
-// along those of the second. The bytes of an element count as one more axis, and axes of equal strides as one.
+// Two views overlap if the distance between their origins, in bytes, is a sum of steps: ahead along the axes of the
+// first view, and back along the axes of the second. The bytes of an element count as one more axis, and axes with
+// equal strides count as one axis.
 struct lattice {
   struct lattice_axis {
     int64_t stride, back, ahead;
-  } axes[2 * TD_MAX_AXES + 1]; // by stride
+  } axes[2 * TD_MAX_AXES + 1]; // sorted by stride
   int count;
   int tries_left;
 };
 
-// The axes of real arrays are nested, and so leave two or three steps to try along each.
+// The search gives up after so many steps, and reports an overlap. The axes of real arrays are nested, so they leave
+// only two or three steps to try along each axis.
 enum { MOST_TRIES = 1 << 16 };
 
 static void add_axis(struct lattice *lattice, int64_t stride, int64_t steps, bool is_ahead) {

@@ -1,15 +1,15 @@
-// Calls a kernel that the generator split into several launches.
+// Calls a kernel that the generator split into several launches, which are called its parts.
 //
-// The parts share one struct of fields: the caller's, and then the temporaries. Where one part overwrites an array
-// whose old values a later part reads, those are copied first.
+// The parts share one struct of fields: the caller's arguments, and then the temporary fields. If one part overwrites
+// an array whose old values a later part reads, the call first takes a copy of that array, called a snapshot.
 #include "core/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 struct snapshot {
-  const td_argument *argument; // that it stands in for
-  int writer;                  // the part after which it does
+  const td_argument *argument; // the argument that the snapshot stands in for
+  int writer;                  // the part that overwrites the argument; later parts read the snapshot
   td_array copy;
 };
 
@@ -19,14 +19,14 @@ struct job {
   int part_count;
   const td_grid *grid;
   td_stream stream;
-  char *fields, *moved; // the second as one part sees them
+  char *fields, *moved; // the shared struct, and a copy whose views suit one part's grown grid
   struct snapshot *snapshots;
   int snapshot_count;
 };
 
 static td_field *field_at(const struct job *job, size_t offset) { return (td_field *)(job->fields + offset); }
 
-// It has all the halo of the original, and so the strides of a dense one.
+// Copies an argument into scratch. The copy is dense, and has room for all of the original's halo.
 static td_status take_copy(const struct job *job, const td_argument *argument, td_array *copy) {
   td_array from = td_view_of(argument, job->fields);
   *copy = td_packed(&from, job->whole->layout);
@@ -75,7 +75,8 @@ static td_status take_snapshots(struct job *job) {
   return status;
 }
 
-// Along an axis on which a field has one point, its stride may be anything, so it gets one that keeps addresses near.
+// A field's view on a part's grown grid. Along an axis with only one point, the host may have given any stride, so the
+// view gets a stride of 1, which keeps addresses near the field.
 static td_field seen_by(const td_launch *part, const char *location, td_field field) {
   int growth[3][2] = {{0}};
   for (int axis = 0; axis < 3; axis++) {

@@ -1,5 +1,6 @@
-// Kernels' scratch in the host's memory. Each thread keeps the blocks that it returns, so that a later call takes no
-// lock and meets no page fault. It never has more of them than it once used together.
+// Scratch in host memory, for kernels on the CPU. Each thread keeps the blocks that it returns as spares, so that a
+// later call takes no lock and meets no page fault. A thread never keeps more blocks than it once used at the same
+// time.
 #include "core/internal.h"
 
 #include <pthread.h>
@@ -14,7 +15,7 @@ struct block {
 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-static pthread_key_t key; // of the thread's first spare block
+static pthread_key_t key; // holds each thread's list of spare blocks
 static bool has_key;
 
 static void free_blocks(void *first) {
@@ -33,7 +34,7 @@ __attribute__((destructor)) static void delete_key(void) {
   has_key = false;
 }
 
-// The thread has none until they are put back.
+// Takes the thread's list of spare blocks away, until put_back returns it.
 static struct block *remove_spares(void) {
   pthread_once(&once, create_key);
   struct block *const first = has_key ? pthread_getspecific(key) : NULL;

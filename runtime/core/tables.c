@@ -1,4 +1,4 @@
-// How a launch sees an argument that it reads at computed indices, or at several indices of its outputs.
+// Describes an argument for a launch that reads it at computed indices, or at several indices of the outputs.
 #include "core/internal.h"
 
 int64_t td_stride_along(const td_call *call, const td_array *array, int dimension) {
@@ -9,7 +9,8 @@ int64_t td_stride_along(const td_call *call, const td_array *array, int dimensio
   return 0;
 }
 
-// A stride may be anything along an axis with one point.
+// Fills in the table's x, y and z. Along an axis with one point the host may have given any stride, so the table gets
+// 0.
 static void add_points(td_table *table, const td_call *call, const td_field *field) {
   const bool is_joined = call->has_joined_rows && field->extent[call->row_axis] > 1;
   for (int axis = 0; axis < 3; axis++) {
@@ -27,7 +28,7 @@ td_table td_table_of(const td_call *call, const void *argument) {
   const td_field *field = argument;
   const td_array *array = argument;
   const int64_t size = (int64_t)td_element_size(field->precision);
-  if (call->empty) // its arguments have not been checked
+  if (call->empty) // the arguments of an empty call have not been checked
     return (td_table){0};
   for (int n = 0; n < rank; n++)
     if (array->extent[n] == 0)

@@ -7,7 +7,7 @@ enum { VECTOR_BYTES = 16, ARRAY_ALIGNMENT = 256 };
 
 static int64_t rounded_up(int64_t count, int64_t step) { return (count + step - 1) / step * step; }
 
-// The points of the widest vectors that a launch may have. Fields of four bytes or less allow the most.
+// How many points the widest vector load of a launch may take. Any field of four bytes or less allows four.
 static int vector_points(const td_kernel *kernel) {
   bool has_only_doubles = kernel->precision == TD_F64;
   for (int n = 0; n < kernel->argument_count; n++)
@@ -15,8 +15,8 @@ static int vector_points(const td_kernel *kernel) {
   return VECTOR_BYTES / (int)(has_only_doubles ? sizeof(double) : sizeof(float));
 }
 
-// How many points after the start of a vector the rows of the host's fields begin. A launch can be wide only if all
-// its fields agree on that.
+// The phase of the host's fields: how many points after the start of an aligned vector their rows begin. A launch can
+// use vector loads only if all its fields have the same phase.
 static int find_phase(const td_kernel *kernel, const void *args) {
   for (const td_argument *argument = kernel->arguments; argument < kernel->arguments + kernel->argument_count;
        argument++)
@@ -33,7 +33,7 @@ static void pad_rows(td_field *field, int unit, int64_t width, int phase) {
   halo[1] = (int)(rounded_up(halo[0] + field->extent[unit] + halo[1], width) - halo[0] - field->extent[unit]);
 }
 
-// Each has the widest halo that any part fills, so that those of one location have equal strides.
+// Every temporary field gets the widest halo that any part fills, so that fields at one location have equal strides.
 static void find_halo(const struct td_temporaries *temporaries, int halo[3][2]) {
   for (const td_launch *part = temporaries->parts; part < temporaries->parts + temporaries->part_count; part++)
     for (int axis = 0; axis < 3; axis++)
@@ -58,7 +58,8 @@ static td_array describe(const struct td_temporaries *temporaries, const td_argu
   return array;
 }
 
-// An odd number of steps, so that equal points of several arrays do not meet in one set of a cache.
+// An array's size, rounded up to an odd multiple of the alignment. Equal points of several arrays then fall in
+// different sets of a cache.
 static size_t padded_bytes(const td_array *array) {
   return ((td_array_bytes(array) + ARRAY_ALIGNMENT - 1) / ARRAY_ALIGNMENT | 1) * ARRAY_ALIGNMENT;
 }

@@ -1,4 +1,5 @@
-// Times calls: on the GPU between two events, which are read later so that nothing waits; on the CPU by the clock.
+// Times calls. On the GPU it records two events, which are read later so that no call waits. On the CPU it reads the
+// clock.
 #include "device/driver.h"
 
 #include <pthread.h>
@@ -7,7 +8,8 @@
 #include <string.h>
 #include <time.h>
 
-// One for each name that has ever been timed. They are never freed, so the names in a td_timer stay valid.
+// There is a tally for each kernel name that has ever been timed. Tallies are never freed, so the names in a td_timer
+// stay valid.
 struct tally {
   struct tally *next;
   td_timer timer;
@@ -23,7 +25,7 @@ struct pending {
 };
 
 static atomic_bool is_on;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // of the rest
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards the tallies and the queue
 static struct tally *tallies;
 static struct pending *oldest, **queue_end = &oldest;
 
@@ -54,7 +56,8 @@ static void release(struct pending *call) {
   free(call);
 }
 
-// Adds up the calls that have finished, or waits for all. Another thread may be capturing a graph meanwhile.
+// Adds the GPU's finished calls to their tallies, or with `waits` waits for all calls. The relaxed capture mode makes
+// that safe while another thread captures a graph.
 static int collect(bool waits) {
   if (!oldest)
     return 0;
@@ -111,7 +114,7 @@ static td_status time_on_cpu(const td_kernel *kernel, const td_grid *grid, const
   return status;
 }
 
-// NULL where the call cannot be timed, as in a graph that the host is capturing.
+// Returns NULL if the call cannot be timed, as when the host is capturing the stream in a CUDA graph.
 static struct pending *start_on_gpu(td_stream stream) {
   int is_capturing = 0;
   if (td_driver_enter() != TD_OK || td_driver.cuStreamIsCapturing(stream, &is_capturing) || is_capturing)

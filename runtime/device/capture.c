@@ -1,7 +1,7 @@
-// Runs a record as a CUDA graph, which is captured from its calls on a stream of its own.
+// Runs a recorded step as a CUDA graph, which it captures by making the calls on a private stream.
 //
-// A call that is one launch takes a changed scalar in its node. If any other call has changed, all are captured again,
-// and the new graph updates the executable one.
+// When a scalar changes in a call that is a single launch, that launch's node is patched. When any other call has
+// changed, all the calls are captured again, and the new graph updates the executable graph.
 #include "core/graph.h"
 #include "device/driver.h"
 #include "ranks/ranks.h"
@@ -39,7 +39,8 @@ bool td_can_capture(const struct td_record *record) {
   return record->count > 0 && td_device_has(CU_HAS_POOLS); // without a pool, returning scratch waits
 }
 
-// The stream's latest node, if that is the only one since `count` was last updated.
+// The latest node that the stream has captured, if it is the only new node since `count` was last updated. Otherwise
+// NULL.
 static void *only_new_node(td_stream stream, size_t *count) {
   const size_t before = *count;
   void *graph = NULL, *const *latest = NULL;
@@ -114,7 +115,7 @@ td_status td_capture_launch(struct td_capture *capture, struct td_record *record
   return td_driver_check(td_driver.cuGraphLaunch(capture->executable, stream), "launch a graph");
 }
 
-// CUDA lets a graph that is running finish.
+// It is safe to destroy a graph that is still running: CUDA lets it finish.
 void td_capture_release(struct td_capture *capture) {
   if (capture->executable)
     td_driver.cuGraphExecDestroy(capture->executable);

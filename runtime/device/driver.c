@@ -63,8 +63,8 @@ static int count_loads(struct dl_phdr_info *first, size_t size, void *count) {
   return 1;
 }
 
-// By the host or by us. Asking searches the folders of libraries, so it is done again only when another has been
-// loaded.
+// Whether the host or libtendril has loaded the driver. Asking searches the library path, so this asks again only after
+// some other library has been loaded.
 static bool is_loaded(void) {
   static atomic_bool was_seen;
   static atomic_ullong loads_when_asked;
@@ -74,10 +74,10 @@ static bool is_loaded(void) {
   dl_iterate_phdr(count_loads, &loads);
   if (loads == loads_when_asked)
     return was_seen;
-  if (dlopen(LIBRARY, RTLD_LAZY | RTLD_NOLOAD)) // which also keeps it loaded
+  if (dlopen(LIBRARY, RTLD_LAZY | RTLD_NOLOAD)) // this also keeps the driver loaded
     was_seen = true;
   else
-    dlerror(); // which the host would take for its own
+    dlerror(); // clears the error, which the host would take for its own
   loads_when_asked = loads;
   return was_seen;
 }

@@ -10,20 +10,20 @@
 // Returns NULL, or why there is no GPU.
 const char *td_driver_open(void);
 
-// Also makes sure that the thread has a context.
+// Opens the driver, and makes sure that the thread has a context.
 td_status td_driver_enter(void);
 
-// Whether the context that td_driver_enter would give is already open. If not, no work or memory can be in it. Asking
-// opens neither a context nor the driver, so a program that uses only the CPU takes nothing from a GPU.
+// Whether the context that td_driver_enter would give is already open. If it is not, it can hold no work and no memory.
+// Asking opens neither a context nor the driver, so a program that uses only the CPU takes nothing from a GPU.
 bool td_driver_has_context(void);
 
-// The GPU of that context, which need not be open.
+// Finds the GPU of the context that td_driver_enter would give, without opening that context.
 td_status td_driver_device(int *device);
 
 // Whether that GPU has an attribute such as CU_HAS_POOLS.
 bool td_device_has(int attribute);
 
-// Turns a function's result into a status, with the message "CUDA failed to ACTION: ...".
+// Turns the result of a driver function into a status, with the message "CUDA failed to ACTION: ...".
 td_status td_driver_check(int result, const char *action);
 
 #pragma GCC visibility pop

@@ -1,7 +1,8 @@
-// Memory that is taken and returned in the order of a stream: kernels' scratch, and hosts' temporary fields.
+// Memory that is taken and returned in the order of a stream: the scratch of kernels, and a host's short-lived fields.
 //
-// It comes from a pool of CUDA's. What is taken while a graph is captured comes from CUDA's reserve for graphs instead,
-// which counts as part of the pool. A GPU without pools gives plain allocations, and returning one waits.
+// The memory comes from a CUDA memory pool. Memory that is taken while a graph is being captured comes from CUDA's
+// reserve for graphs instead, and counts as part of the pool. A GPU without memory pools gives plain allocations, and
+// returning one of those waits for the stream.
 #include "device/driver.h"
 
 #include <pthread.h>
@@ -17,12 +18,13 @@ struct plain_block {
   int device;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // of these two
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards `pools` and `plain_blocks`
 static void *pools[MOST_DEVICES];
-static struct plain_block *plain_blocks; // those that are taken
+static struct plain_block *plain_blocks; // the plain allocations that are taken
 
-// Our own pool keeps what it is given back, so only a first call asks the system for memory. Making it is no work on a
-// stream, and is safe while one is being captured. It is NULL on a GPU that has none.
+// Finds or creates the current GPU's pool, or gives NULL if the GPU has no pools. Our pool keeps the memory that is
+// returned to it, so only a first call asks the system for memory. Creating it puts no work on a stream, and is safe
+// while a stream is being captured.
 static td_status find_pool(int *device, void **pool) {
   *pool = NULL;
   td_status status = td_driver_enter();
@@ -61,7 +63,7 @@ static int take_plain(void **memory, size_t bytes, int device) {
   return 0;
 }
 
-// Whether the memory was a plain block.
+// Removes the memory from the list of plain blocks, and returns whether it was there.
 static bool forget_plain(const void *memory) {
   pthread_mutex_lock(&lock);
   struct plain_block **link = &plain_blocks;
@@ -104,7 +106,7 @@ static td_status lack_of_memory(const char *caller, size_t bytes, td_memory spac
                  td_memory_name(space));
 }
 
-// Only a GPU's memory can be zeroed.
+// `zeroed` applies only to a GPU's memory.
 static td_status take(const char *caller, void **memory, size_t bytes, td_memory space, bool zeroed, td_stream stream) {
   *memory = NULL;
   bytes += bytes == 0;
@@ -164,7 +166,7 @@ void td_pool_return(td_field *field, td_stream stream) {
     return;
   if (!td_record_keeps(field, give_back_unused))
     give_back(field->allocation, field->memory, stream);
-  else if (field->memory == TD_DEVICE) // the graph may use it, and free it, out of this stream's order
+  else if (field->memory == TD_DEVICE) // the graph may use and free the memory outside this stream's order
     td_stream_synchronize(stream);
   *field = (td_field){0};
 }
@@ -186,7 +188,7 @@ void td_pool_return_array(td_array *array, td_stream stream) {
   *array = (td_array){0};
 }
 
-// A GPU that has not been opened stays so, and has no pool yet.
+// Works as find_pool does, but does not open a GPU that is still closed. Such a GPU has no pool yet.
 static td_status find_open_pool(int *device, void **pool) {
   return td_driver_has_context() ? find_pool(device, pool) : td_driver_device(device);
 }
@@ -219,7 +221,7 @@ td_status td_pool_trim(void) {
   const td_status status = find_open_pool(&device, &pool);
   if (status != TD_OK || !td_driver_has_context())
     return status;
-  int result = td_driver.cuCtxSynchronize(); // CUDA keeps what it has not seen a stream return
+  int result = td_driver.cuCtxSynchronize(); // CUDA frees only the memory whose return it has seen finish
   if (!result && pool)
     result = td_driver.cuMemPoolTrimTo(pool, 0);
   if (!result && pool)

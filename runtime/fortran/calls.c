@@ -17,22 +17,23 @@ struct td_fortran_call {
   const td_grid *grid;
   int added;
   td_status status;
-  bool waits; // the GPU reads a plain array in host memory, which may be a copy that lasts only as long as the call
+  bool waits; // wait for the GPU, which reads a host array that may be Fortran's temporary copy
   struct inspection {
     bool is_made;
     size_t element_bytes;
-    int64_t bytes[TD_MAX_AXES]; // between neighbours along each dimension
-  } inspection;                 // of the next array
+    int64_t bytes[TD_MAX_AXES]; // the distance between neighbouring elements along each dimension
+  } inspection;                 // what td_fortran_inspect found of the next array
   max_align_t args[];
 };
 
-// Fortran's types do not say where an array is, and most GPUs fault if they are given host memory.
+// Checks that the GPU can read an array. Fortran's types do not say where an array is, and most GPUs fault on host
+// memory.
 static td_status check_place(td_fortran_call *call, const char *name, const td_field *field, bool is_plain_array) {
   const td_kernel *kernel = call->kernel;
   if (kernel->memory != TD_DEVICE || field->memory != TD_DEVICE || !field->data || td_field_is_empty(field))
     return TD_OK;
   td_memory memory = TD_HOST;
-  td_status status = td_driver_open() ? TD_OK : td_driver_enter(); // the context that the kernel will run in
+  td_status status = td_driver_open() ? TD_OK : td_driver_enter(); // enters the context that the kernel will run in
   if (status != TD_OK || (status = td_locate(field->data, &memory)) != TD_OK) {
     char reason[256];
     snprintf(reason, sizeof reason, "%s", td_last_error());
@@ -62,7 +63,7 @@ td_fortran_call *td_fortran_start(const td_kernel *kernel, const td_grid *grid) 
   }
   call->kernel = kernel;
   call->grid = grid;
-  call->status = kernel->interface != TD_INTERFACE ? td_invoke(kernel, grid, NULL, NULL) // which refuses it
+  call->status = kernel->interface != TD_INTERFACE ? td_invoke(kernel, grid, NULL, NULL) // td_invoke refuses it
                  : grid                            ? TD_OK
                         : td_fail(TD_ERROR_ARGUMENT, "%s: the grid has not been created", kernel->name);
   return call;
@@ -73,7 +74,7 @@ static td_status fail_stale(const td_kernel *kernel) {
                  kernel->name);
 }
 
-// NULL once the call has failed.
+// The kernel's next argument, which must have this name. Returns NULL once the call has failed.
 static const td_argument *next_argument(td_fortran_call *call, const char *name, bool is_scalar) {
   if (!call || call->status != TD_OK)
     return NULL;
@@ -136,7 +137,8 @@ static bool is_misplaced(const struct inspection *inspection, const td_fortran_a
   return differs;
 }
 
-// Finds the axes of an array that may leave out y, or that may hold the digits of a sum along its first dimension.
+// Finds the axis or dimension that each index of a Fortran array runs along. The array may leave out y, or may hold the
+// digits of a sum along its first index.
 static td_status choose_axes(const td_fortran_call *call, const td_argument *argument, const char *all, int rank,
                              char axes[TD_MAX_AXES + 1]) {
   const td_kernel *kernel = call->kernel;
@@ -198,7 +200,7 @@ td_status td_fortran_finish(td_fortran_call *call, td_fortran_function function,
     status = fail_stale(call->kernel);
   if (status == TD_OK)
     status = function(call->grid, call->args, stream);
-  else if (call->grid) // as the call would have
+  else if (call->grid) // tell the other ranks and the recording, as the kernel's function would have
     status = td_is_recording() ? td_record_call(td_grid_agree(call->grid, status), NULL, NULL, NULL)
                                : td_grid_agree(call->grid, status);
   if (status == TD_OK && call->waits)

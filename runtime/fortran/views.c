@@ -10,7 +10,7 @@
 
 // Views
 
-// A view that could not be made has INT64_MIN plus one of these for its first extent, and no data.
+// A view that could not be made has no data, and its first extent is INT64_MIN plus one of these reasons.
 enum mistake {
   NO_MISTAKE,
   BAD_AXES,
@@ -34,7 +34,7 @@ static bool are_axes(const char *axes, int rank) {
   return !axes[rank];
 }
 
-// As td_extent counts them.
+// The number that td_extent gives to an axis "x" to "z", or to a dimension "1" to "6".
 static int axis_of(char letter) { return letter >= 'x' ? letter - 'x' : 3 + letter - '1'; }
 
 static enum mistake find_strides(td_array *view, const td_fortran_array *array, const char *axes) {
@@ -45,7 +45,7 @@ static enum mistake find_strides(td_array *view, const td_fortran_array *array, 
   if (array->state != TD_FORTRAN_IN_PLACE)
     return mistakes[array->state];
   const int64_t element = (int64_t)td_element_size(array->precision);
-  int64_t dense = 1; // for a dimension with no second element
+  int64_t dense = 1; // the stride to assume for a dimension that has only one element
   for (int n = 0; n < array->rank; n++) {
     const int64_t bytes = array->next[n] ? array->next[n] - array->first : dense * element;
     const int axis = axis_of(axes[n]);
@@ -146,12 +146,12 @@ static shape_text spell_shape(const td_array *view, const int64_t points[3], con
 // Along one axis, the sizes that a plain array may have.
 struct room {
   int64_t own, full; // the points of the domain, and of a dense field
-  int before;        // the halo of that
-  bool may_be_bare;  // it may have only its own points
-  // The face on a part's far cut is halo in a dense field, and yet every array has it. So a host declares n + 1 faces
-  // on all ranks alike.
+  int before;        // the halo before the domain in a dense field
+  bool may_be_bare;  // the array may also come without any halo
+  // 1 if the face at a part's far cut belongs to the next part. That face is halo in a dense field, but every array
+  // must have it, so a host declares n + 1 faces on all ranks alike.
   int borrowed;
-  bool is_given; // by the box. An array of faces may then also have one more.
+  bool is_given; // the box gave the array's size; an array of faces may then have one more point
 };
 
 static struct room find_room(const td_grid *grid, const td_argument *needs, const td_field *dense, int axis) {
@@ -182,7 +182,7 @@ static td_status fail_shape(const td_kernel *kernel, const td_grid *grid, const 
                  axes, with.text, has_choice ? ", or without halos " : "", has_choice ? without.text : "");
 }
 
-// The checks of the call say what the arrays of a box lack.
+// Checks that the grid's halo is enough along an axis. If a box gave the arrays' sizes, the call's own checks do that.
 static td_status check_axis(const td_kernel *kernel, const td_argument *argument, const struct room *room,
                             const char *axes, int axis) {
   const int *needs = argument->halo[axis];
@@ -196,7 +196,7 @@ static td_status check_axis(const td_kernel *kernel, const td_argument *argument
   return TD_OK;
 }
 
-// Along each axis, an array has the grid's halo or, if the kernel needs none of it, may have none.
+// Along each axis, an array must have the grid's halo. If the kernel reads no halo there, the array may also have none.
 td_status td_fortran_fit(td_array *view, const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
                          const char *axes) {
   const td_argument needs = td_needs_on_part(kernel, grid, argument);

@@ -27,7 +27,7 @@ static unsigned long long hash_of(const char *text) {
 td_status td_agree(td_transport *transport, td_status status, const char *task) {
   const unsigned long long doing = hash_of(task), found = status == TD_OK ? 0 : hash_of(td_last_error()) + status;
   const unsigned long long place = status == TD_OK ? 0 : (unsigned)(transport->size - transport->rank);
-  // The ranks have the same word if its maximum is the complement of its complement's.
+  // All ranks have the same word w exactly if the maximum of w equals the complement of the maximum of ~w.
   unsigned long long words[] = {place, doing, ~doing, found, ~found};
   const char *failure = transport->merge(transport, words, 5, false);
   transport->all_have_failed = failure || words[0] || words[1] != ~words[2];
@@ -35,7 +35,7 @@ td_status td_agree(td_transport *transport, td_status status, const char *task) 
     return td_transport_check(failure);
   if (!words[0])
     return td_fail(TD_ERROR_RANKS, "%s: another rank made a different call", task);
-  if (words[3] == ~words[4]) // no rank is to blame
+  if (words[3] == ~words[4]) // every rank failed in the same way, so none is named
     return status;
   const int first = transport->size - (int)words[0];
   struct {

@@ -52,7 +52,8 @@ td_status td_grid_create_box(td_grid **grid, const td_grid *outer, const td_box 
   return TD_OK;
 }
 
-// Any other field is left for the checks of the call to refuse.
+// Narrows a field of the outer grid to the box. A field of any other extent is left alone, for the call's checks to
+// judge.
 static void narrow(const td_grid *grid, const char *location, td_field *field) {
   for (int axis = 0; axis < 2; axis++) {
     const struct td_outer *outer = &grid->outer[axis];

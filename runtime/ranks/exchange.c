@@ -1,20 +1,20 @@
-// Passes the borders of a call's fields between ranks, as one message to each neighbour that needs any. Where a part is
-// narrower than a border, the rest comes from the ranks beyond it.
+// Passes the borders of a call's fields between ranks, as one message to each neighbour that needs any. Where a
+// neighbour's part is narrower than a border, the rest comes from the ranks beyond that neighbour.
 //
-// On the GPU, a kernel packs them into a mailbox. That is in device memory if MPI can take it from there, and otherwise
-// in pinned host memory.
+// The borders are packed into a buffer called the mailbox, on the GPU by a kernel. A GPU's mailbox is in device memory
+// if MPI can send from there, and otherwise in pinned host memory.
 #include "ranks/ranks.h"
 
 #include <stdlib.h>
 
-enum { TAG = 0 }; // two ranks go through their messages in the same order
+enum { TAG = 0 }; // one tag is enough, since two ranks go through their messages in the same order
 
 enum way { SENT, RECEIVED };
 enum action { COUNT, COPY, POST };
 
 static int sign_of(int number) { return (number > 0) - (number < 0); }
 
-// Points of the whole grid along an axis. Those of a periodic one go on past its ends.
+// A range of the whole grid's points along an axis. On a periodic axis it may go past either end.
 struct range {
   int64_t first, end;
 };
@@ -34,7 +34,7 @@ static struct range owned_by(const td_grid *grid, const td_argument *argument, i
   return owned;
 }
 
-// What a rank reads in a border, of the points of the rank that is so many steps away. It may be nothing.
+// The points of a border that the rank at `reader` takes from the rank so many steps away. The range may be empty.
 static struct range piece_of(const td_grid *grid, const td_argument *argument, int axis, int width, int reader,
                              int steps) {
   const int64_t first =
@@ -44,8 +44,9 @@ static struct range piece_of(const td_grid *grid, const td_argument *argument, i
   return (struct range){first > owned.first ? first : owned.first, end < owned.end ? end : owned.end};
 }
 
-// The piece of a border that passes between two ranks, as its owner has it or as the halo that takes it. `step` goes
-// from the rank that reads to the one that owns. Along a side the piece goes on into the host's own halos.
+// Makes a view of the piece of a border that passes between two ranks: the owner's points if `way` is SENT, or the
+// reader's halo if it is RECEIVED. `step` goes from the reader to the owner. At the edge of the whole grid, the piece
+// goes on into the host's own halo. Returns false if the piece is empty.
 static bool view_border(const struct td_exchange *exchange, const td_border *border, const int step[2], enum way way,
                         td_array *array) {
   const td_grid *grid = exchange->grid;
@@ -94,8 +95,8 @@ static td_status copy_border(const struct td_exchange *exchange, const td_array 
                                     : td_copy_now(*to, *from, exchange->stream);
 }
 
-// Goes through the messages in the order in which they lie in the mailbox, acting on those of one way. Returns the
-// first failure, and counts the bytes of all.
+// Goes through the messages in the order in which they lie in the mailbox, and applies the action to the sent ones or
+// the received ones. Returns the first failure, and sets `size` to the bytes of all the messages.
 static td_status walk(const struct td_exchange *exchange, enum action action, enum way acted_on, size_t *size) {
   const td_distribution *distribution = exchange->kernel->distribution;
   td_transport *transport = exchange->grid->ranks->transport;
@@ -118,7 +119,8 @@ static td_status walk(const struct td_exchange *exchange, enum action action, en
         packed.field.data = mailbox + *size;
         status = way == SENT ? copy_border(exchange, &packed, &view) : copy_border(exchange, &view, &packed);
       }
-      *size += (td_array_bytes(&packed) + sizeof(double) - 1) / sizeof(double) * sizeof(double); // the next is aligned
+      // Rounding up keeps the next border aligned.
+      *size += (td_array_bytes(&packed) + sizeof(double) - 1) / sizeof(double) * sizeof(double);
     }
     if (action == POST && way == acted_on && *size > start && status == TD_OK)
       status = td_transport_check(transport->post(transport, way == SENT, peer, TAG, mailbox + start, *size - start));

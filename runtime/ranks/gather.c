@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { TAG = 100 }; // apart from those of borders
+enum { TAG = 100 }; // differs from the tag of borders
 
 struct transfer {
   const char *caller;
@@ -79,7 +79,8 @@ static td_array piece_of_whole(const struct transfer *transfer, int rank) {
   return without_halo(&piece);
 }
 
-// Where a field does not vary along an axis, the first rank along it has all that there is to gather.
+// Whether a rank has anything to pass. If a field does not vary along an axis, only the first rank along that axis is
+// gathered from.
 static bool takes_part(const struct transfer *transfer, int rank) {
   for (int axis = 0; axis < 2; axis++)
     if (transfer->gathers && transfer->location[axis] == '-' && td_place_of_rank(transfer->grid->ranks, rank, axis))
@@ -87,7 +88,7 @@ static bool takes_part(const struct transfer *transfer, int rank) {
   return !td_array_is_empty(transfer->part);
 }
 
-// The peer is waiting, so the message passes even after a failure.
+// Sends or receives one part. The other rank is waiting, so the message passes even after a failure.
 static td_status pass(const struct transfer *transfer, const td_array *array, bool sends, int peer, void *buffer,
                       td_status status) {
   td_transport *transport = transfer->grid->ranks->transport;

@@ -13,7 +13,7 @@
 #include <mpi-ext.h>
 #endif
 
-// A count is an int, so a long message goes in pieces.
+// MPI's counts are ints, so a long message goes in pieces.
 enum { PIECE_BYTES = 1 << 30 };
 
 struct channel {
@@ -68,7 +68,8 @@ static const char *wait_for_all(td_transport *transport) {
   return describe(result);
 }
 
-// Some MPIs compare unsigned numbers as signed ones, so maxima are taken of signed numbers in the same order.
+// Some MPI libraries compare unsigned numbers as signed ones. So for a maximum, the top bit is flipped, which gives
+// signed numbers in the same order.
 static const char *merge(td_transport *transport, unsigned long long *words, int count, bool sums) {
   const unsigned long long flipped = sums ? 0 : 1ULL << 63;
   for (int n = 0; n < count; n++)
@@ -91,9 +92,10 @@ static bool is_running(void) {
   return has_started && !has_ended;
 }
 
-// Whether a thread is in one of our calls, where MPI allows only one.
+// Whether some thread is inside one of our calls. That matters at thread levels where MPI allows only one thread at a
+// time.
 static atomic_bool is_mpi_in_use;
-static _Thread_local int depth; // of this thread's calls: creating a grid may destroy a transport
+static _Thread_local int depth; // this thread's nested calls: creating a grid may destroy a transport
 
 // Returns NULL, or why this thread may not call MPI now. Any thread may ask MPI these questions.
 static const char *enter_mpi(void) {

@@ -9,8 +9,8 @@
 
 #define CALLER "td_grid_create_mpi"
 
-// The fewest points on the cuts, if possible with no part narrower than the halo. Of equals, the one that cuts y more,
-// which is seldom the unit-stride axis.
+// Chooses the numbers of ranks along x and y that put the fewest points on the cuts, if possible with no part narrower
+// than the halo. In a tie it makes more cuts along y, which is seldom the unit-stride axis.
 static td_status choose_counts(struct td_ranks *ranks, const td_grid *whole, const int wanted[2]) {
   const int size = ranks->transport->size;
   double least = INFINITY;
@@ -79,7 +79,7 @@ static td_status cut(struct td_ranks *ranks, const td_grid *whole, const int wan
 
 static unsigned long long mixed(unsigned long long hash, int64_t number) {
   hash = (hash ^ (unsigned long long)number) * 0x100000001b3;
-  return hash ^ hash >> 32; // or two changes of sign would cancel
+  return hash ^ hash >> 32; // without this, two changes of sign would cancel
 }
 
 static unsigned long long mixed_real(unsigned long long hash, double number) {
@@ -89,8 +89,9 @@ static unsigned long long mixed_real(unsigned long long hash, double number) {
   return mixed(hash, bits);
 }
 
-// Ranks that disagree on the shape would pass messages of the wrong size. Those that disagree on the geometry, as by
-// giving the origins of their own parts, would compute wrong numbers.
+// Checks that all ranks described the same grid. Ranks that disagree on the shape would pass messages of the wrong
+// size. Ranks that disagree on the geometry, for example by giving the origins of their own parts, would compute wrong
+// numbers.
 static td_status check_same(const struct td_ranks *ranks, const td_grid_spec *whole) {
   unsigned long long shape = mixed(mixed(mixed(mixed(1, whole->nz), whole->x), whole->y), whole->z);
   for (int axis = 0; axis < 2; axis++)

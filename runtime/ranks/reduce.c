@@ -1,5 +1,6 @@
-// Reductions over a part of a grid. Its partial results are exact, so the whole does not depend on the split. Ranks
-// merge theirs; the host of a box may take the digits of its sums, and add those up itself.
+// Reductions over a part of a grid. Each part's partial results are exact, so the total does not depend on how the grid
+// is split. Ranks merge their partial results. A host with boxes may instead take the digits of each sum, and add them
+// up itself.
 #include "ranks/ranks.h"
 
 #include <math.h>
@@ -11,7 +12,7 @@
 
 _Static_assert(TD_SUM_DIGITS == TD_NANS + 1, "the digits of a sum are the words of a td_total that it uses");
 
-enum { MOST_MERGED = 1 << 12 }; // totals in one message
+enum { MOST_MERGED = 1 << 12 }; // the most totals in one message
 
 static const td_argument *argument_of(const td_kernel *kernel, int n) {
   return &kernel->arguments[kernel->distribution->reductions[n].argument];
@@ -21,7 +22,8 @@ static int reduction_count(const td_kernel *kernel) {
   return kernel->distribution ? kernel->distribution->reduction_count : 0;
 }
 
-// What does not vary along an axis is the same in all the parts along it, and a sum counts it in the first.
+// Whether this part must add nothing to a sum. A value that does not vary along an axis is the same in all the parts
+// along that axis, so only the first part counts it.
 static bool is_repeat(const td_grid *grid, const td_reduction *reduction) {
   bool repeats = false;
   for (int axis = 0; axis < 2; axis++)
@@ -43,7 +45,7 @@ bool td_needs_partials(const td_kernel *kernel, const td_grid *grid, const void 
   return false;
 }
 
-// The arrays of digits
+// Outputs that take the digits of a sum
 
 static td_status check_digits(const td_kernel *kernel, const td_argument *output, const void *args) {
   const td_array digits = td_view_of(output, args);
@@ -59,7 +61,7 @@ static td_status check_digits(const td_kernel *kernel, const td_argument *output
   for (const td_argument *other = kernel->arguments; other < kernel->arguments + kernel->argument_count; other++) {
     td_array array = other == output || other->role == TD_SCALAR ? (td_array){.rank = 0} : td_view_of(other, args);
     if (td_array_validate(&array, kernel->name, other->name) != TD_OK || td_array_is_empty(&array))
-      continue; // the checks of the call refuse it, if they need it
+      continue; // the call's own checks refuse such an array, if the kernel uses it
     array.field = td_grown(&array.field, other->halo);
     if (td_may_overlap(&digits, &array))
       return td_fail(TD_ERROR_OVERLAP, "%s: the output '%s' overlaps '%s'", kernel->name, output->name, other->name);
@@ -118,16 +120,16 @@ double td_sum_of_digits(const double *digits, td_precision precision) {
 
 // The partial results: a td_total for each level and index of each reduction
 
-// A dense array in host memory, with that output's dimensions and so many elements for each index.
+// A dense array in host memory that has the output's dimensions, and that many elements for each index.
 static td_array stacked(const td_kernel *kernel, const td_argument *output, const void *args, td_precision type,
                         int64_t elements) {
   td_array array = td_view_of(output, args);
   array.field = (td_field){.extent = {1, 1, elements}, .stride = {1, 1, 1}, .precision = type, .memory = TD_HOST};
-  td_stack_slices(&array, kernel->name); // td_partials_open has counted them
+  td_stack_slices(&array, kernel->name); // cannot fail, since td_partials_open has checked the size
   return array;
 }
 
-// Of the axes, a sum on a part of a grid may keep only z.
+// On a part of a grid, z is the only axis that a sum may keep.
 static int64_t count_levels(const td_argument *output, const void *args) {
   return output->location[2] == '-' ? 1 : td_field_of(output, args)->extent[2];
 }
@@ -186,7 +188,7 @@ static td_status merge(td_transport *transport, td_total *totals, size_t count, 
   return td_transport_check(failure);
 }
 
-// The second half of what was fetched has room for the results.
+// Writes reduction n to the caller's output. The rounded results pass through the second half of `fetched`.
 static td_status write_results(const struct td_partials *partials, const struct td_exchange *call, int n,
                                td_total *totals) {
   const td_kernel *kernel = call->kernel;

@@ -1,4 +1,5 @@
-// What libtendril needs to reach other ranks, and libtendril-mpi gives it. It is not installed.
+// The functions through which libtendril reaches other ranks. libtendril-mpi supplies them. This header is not
+// installed.
 #ifndef TENDRIL_RUNTIME_TRANSPORT_H
 #define TENDRIL_RUNTIME_TRANSPORT_H
 
@@ -9,25 +10,27 @@
 // Each function returns NULL, or why it failed.
 typedef struct td_transport {
   int rank, size;
-  bool takes_device_memory; // in messages
-  bool all_have_failed;     // in the latest agreement
+  bool takes_device_memory; // messages may lie in the GPU's memory
+  bool all_have_failed;     // the latest td_agree made every rank fail
 
-  // A thread enters before it uses the rest, and then leaves. One that is refused must do neither.
+  // A thread calls `enter` before it uses the other functions, and `leave` afterwards. If `enter` refuses it, the
+  // thread must call nothing else.
   const char *(*enter)(struct td_transport *transport);
   void (*leave)(struct td_transport *transport);
 
   // Starts to send or to receive. Messages between two ranks with one tag keep their order.
   const char *(*post)(struct td_transport *transport, bool sends, int peer, int tag, void *bytes, size_t size);
-  const char *(*wait)(struct td_transport *transport); // for all that was posted
+  const char *(*wait)(struct td_transport *transport); // waits for every posted message
 
-  // Of all the ranks, in host memory. Merging gives each word's sum, or else its maximum.
+  // Every rank must call these, with host memory. `merge` gives each word its sum over the ranks, or else its maximum.
   const char *(*merge)(struct td_transport *transport, unsigned long long *words, int count, bool sums);
   const char *(*broadcast)(struct td_transport *transport, int from, void *bytes, int size);
 
-  void (*destroy)(struct td_transport *transport); // which enters for itself
+  void (*destroy)(struct td_transport *transport); // needs no `enter` before it
 } td_transport;
 
-// Takes the transport, even if it fails. `ranks` and `cells` are as in a td_split. `status` is this rank's so far.
+// Makes this rank's part of a grid. It takes ownership of the transport, even if it fails. `ranks` and `cells` are as
+// in a td_split, and `status` is the result of this rank's earlier checks.
 td_status td_grid_create_split(td_grid **grid, const td_grid_spec *whole, td_transport *transport, const int ranks[2],
                                const int64_t *const cells[2], td_status status);
 

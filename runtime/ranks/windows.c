@@ -1,5 +1,5 @@
-// Calls a kernel on a part of a grid, as windows (see td_window). A box is one window. A rank runs its interior while
-// the borders travel, and then the strips around it.
+// Calls a kernel on a part of a grid, by running it on rectangles of columns, each a td_window. A box is one such
+// rectangle. A rank first runs its interior, while the borders travel, and then runs the strips around the interior.
 #include "ranks/ranks.h"
 
 #include <assert.h>
@@ -7,16 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Cells of the part, along x and y.
+// A rectangle of the part's cells, along x and y.
 struct box {
   int begin[2], end[2];
 };
 
 struct job {
   struct td_exchange call;
-  char *own_args, *window_args; // a copy of the caller's, and room for a window's
+  char *own_args, *window_args; // a copy of the caller's arguments, and room for those of one rectangle
   int margin[2];
-  int reach[2]; // how far from a neighbour a result may depend on it
+  int reach[2]; // how far into this part a result may depend on a neighbour's data
   bool exchanges, has_partials;
   int size[TD_MAX_DIMENSIONS];
 };
@@ -27,7 +27,8 @@ static struct box whole_part(const td_grid *grid) {
 
 static bool is_cut(const td_grid *grid, int axis) { return grid->cells[axis] < grid->window.whole[axis]; }
 
-// Without the option, a kernel takes the part for the whole domain, and writes the face at each end of it.
+// Without the option `distributed`, a kernel takes the part for the whole domain, and writes the face at each end of
+// it. This refuses the kernels for which that would be wrong.
 static td_status check_option(const td_kernel *kernel, const td_grid *grid) {
   if (kernel->distribution || !(grid->ranks || is_cut(grid, 0) || is_cut(grid, 1)))
     return TD_OK;
@@ -54,7 +55,7 @@ static void measure(struct job *job) {
   }
 }
 
-// Every field must cover the largest window, which stops at a wall.
+// Every field must cover the largest rectangle with its margin. The margin stops at a wall.
 td_argument td_needs_on_part(const td_kernel *kernel, const td_grid *grid, const td_argument *argument) {
   td_argument needs = *argument;
   for (int axis = 0; axis < 2; axis++) {
@@ -79,7 +80,7 @@ static td_status check_halos(const struct job *job) {
   return status;
 }
 
-// Gives the grid of the window around a box, and fills in its arguments.
+// Returns the grid of a rectangle with its margin, and fills in `window_args` for it.
 static td_grid open_window(const struct job *job, struct box box) {
   const td_kernel *kernel = job->call.kernel;
   const td_grid *grid = job->call.grid;
@@ -93,7 +94,7 @@ static td_grid open_window(const struct job *job, struct box box) {
   for (int axis = 0; axis < 2 && !td_domain_is_empty(kernel, grid); axis++) {
     const int cells = (int)grid->cells[axis];
     int first = box.begin[axis] - job->margin[axis], end = box.end[axis] + job->margin[axis];
-    if (grid->topology[axis] != TD_PERIODIC) { // it stops at a true wall, which may be beyond a narrow neighbour
+    if (grid->topology[axis] != TD_PERIODIC) { // the margin stops at a real wall, even one beyond a narrow neighbour
       const int low_wall = -grid->window.first[axis], high_wall = grid->window.whole[axis] + low_wall;
       first = first < low_wall ? low_wall : first;
       end = end > high_wall ? high_wall : end;
@@ -141,7 +142,8 @@ static td_status prepare(struct job *job) {
   return status == TD_OK && job->exchanges ? td_exchange_reserve(&job->call) : status;
 }
 
-// The box whose results depend on no neighbour. A kernel has none if it must run once, or if too little would be in it.
+// Finds the rectangle whose results depend on no neighbour. Returns false if the kernel must run in one go, or if that
+// rectangle would be too small.
 static bool find_interior(const struct job *job, struct box *interior) {
   const td_kernel *kernel = job->call.kernel;
   bool has_one = !job->has_partials;
@@ -176,7 +178,7 @@ static td_status run_with_exchange(const struct job *job) {
   struct box interior;
   const bool has_interior = find_interior(job, &interior), is_on_gpu = job->call.kernel->memory == TD_DEVICE;
   td_status status = td_exchange_pack(&job->call);
-  // A launch on the GPU returns at once, so it goes before the wait for the packing.
+  // A launch on the GPU returns at once, so the interior is launched before the host waits for the packing.
   if (status == TD_OK && has_interior && is_on_gpu)
     status = run_box(job, interior);
   status = td_exchange_start(&job->call, status);
