@@ -10,7 +10,7 @@
 #include "kernel/c_names.h"
 #include "kernel/halos.h"
 #include "plan/planner.h"
-#include "script/outline.h"
+#include "script/quote.h"
 
 static bool check_portable(struct context *context, const struct graph *graph) {
   for (int id = 0; id < graph->nodes.count; id++) {
@@ -71,7 +71,6 @@ static bool find_written(struct context *context, const struct script *script, c
   *graph = graph_extract(context, declared->outputs, declared->output_count, &empty);
   if (context->errors > errors || !check_graph(context, graph, kernel->name, "extraction"))
     return false;
-  kernel->formula = quote_formula(&context->arena, graph);
   if (options->heights_vary &&
       (!localise_heights(context, graph) || !check_graph(context, graph, kernel->name, "localising heights")))
     return false;
@@ -193,5 +192,7 @@ bool compile_script(struct context *context, const struct script_request *reques
   }
   if (compilation->kernels.count == 0)
     return report_no_such_kernel(context, compilation, only);
+  compilation->formula =
+      quote_script(&context->arena, &compilation->script, compilation->kernels.items, compilation->kernels.count);
   return request->defers_plans || plan_kernels(context, compilation);
 }

@@ -10,6 +10,7 @@ struct compilation {
   const char *file_name; // of the script, without its folder
   const char *stem;      // that, without .lua
   LIST(struct compiled) kernels;
+  struct strings formula; // the lines of the script that those depend on, beside their own
 };
 
 // Compiles the kernel of that name, or all of them if it is NULL. Reports to the context.

@@ -42,6 +42,7 @@ suites = {
   'fuzz': ['reference'],
   'gold': ['reference', 'emulate', 'cpu', 'cuda'],
   'graph': ['reference'],
+  'heading': ['reference'],
   'heights': ['reference', 'emulate', 'cpu', 'cuda'],
   'indices': ['reference', 'emulate', 'cpu', 'cuda'],
   'kessler': ['reference', 'emulate', 'cpu', 'cuda'],

@@ -31,24 +31,6 @@ static const char *lost_lines(const char *before, const char *after) {
   return text_string(&lost);
 }
 
-DEFINE_TEST(a_kernel_opens_with_its_formula_fields_and_cost) {
-  assert_contains(source_of(MODEL), "// k\n"
-                                    "//\n"
-                                    "//   local function flux_of(c)\n"
-                                    "//     local carried = interp(rho) * upwind3(w, c, O1)\n"
-                                    "//     return carried - nu * K * grad(c)\n"
-                                    "//   end\n"
-                                    "//   local decay = q * (8 / 315) + 2.5e-6 * rho\n"
-                                    "//   kernel 'k' {\n"
-                                    "//     dq = -div(flux_of(q), Z) / rho - decay * g,\n"
-                                    "//   }\n"
-                                    "//\n"
-                                    "// Reads     K (ccf), q (ccc), rho (ccc), w (ccf)\n"
-                                    "// Writes    dq (ccc)\n"
-                                    "// Cost      4 loads, 1 store, 40 bytes, ");
-  assert_contains(source_of("kernel('k', { x = 'halo' }) { out = x.shift(center 'q', -2) }"), "q (ccc; halo: 2 west)");
-}
-
 DEFINE_TEST(constants_read_as_written) {
   const char *text = source_of(MODEL);
   assert_contains(text, "const double g = 9.81;");
@@ -79,7 +61,8 @@ DEFINE_TEST(constants_keep_their_own_names) {
 
 DEFINE_TEST(a_coefficient_changes_only_its_own_lines) {
   const char *before = source_of(MODEL);
-  assert_string_equal(lost_lines(before, source_of(replaced(MODEL, "0.125", "9.81"))), "  const double nu = 0.125;\n");
+  assert_string_equal(lost_lines(before, source_of(replaced(MODEL, "0.125", "9.81"))),
+                      "//   local nu, g = 0.125, 9.81\n  const double nu = 0.125;\n");
   assert_int_equal(count_occurrences(lost_lines(before, source_of(replaced(MODEL, "2.5e-6", "3e-6"))), "\n"), 2);
   // The formula, the cost and the statement change, but not the plan.
   const char *solve = format("%s\nkernel 'k' { out = integral(div(f * g / 4 + w)) }", PRELUDE);
@@ -121,14 +104,6 @@ DEFINE_TEST(comments_and_other_kernels_change_nothing) {
                   strstr(source_of(listed), "// a\n"));
 }
 
-DEFINE_TEST(quoted_text_stays_a_comment) {
-  const struct compilation *compilation = compile("local q = center 'q'\nkernel 'k' { out = q * #'*/ ?"
-                                                  "?/' * #[[\n#error\n]] * #\"\\\n\" }",
-                                                  NULL);
-  assert_null(strstr(emit_source(ARENA, compilation), "#error"));
-  assert_null(strchr(emit_source(ARENA, compilation), '\\'));
-}
-
 static size_t bytes_to_generate(const char *step, int length) {
   struct context own;
   struct compilation compilation;
@@ -149,14 +124,10 @@ DEFINE_TEST(memory_grows_with_the_job) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {TEST(a_kernel_opens_with_its_formula_fields_and_cost),
-                                     TEST(constants_read_as_written),
-                                     TEST(constants_keep_their_own_names),
-                                     TEST(namesakes_differ_by_their_fields),
-                                     TEST(a_coefficient_changes_only_its_own_lines),
-                                     TEST(a_new_term_renames_nothing),
-                                     TEST(comments_and_other_kernels_change_nothing),
-                                     TEST(quoted_text_stays_a_comment),
-                                     TEST(memory_grows_with_the_job)};
+  const struct CMUnitTest tests[] = {
+      TEST(constants_read_as_written),        TEST(constants_keep_their_own_names),
+      TEST(namesakes_differ_by_their_fields), TEST(a_coefficient_changes_only_its_own_lines),
+      TEST(a_new_term_renames_nothing),       TEST(comments_and_other_kernels_change_nothing),
+      TEST(memory_grows_with_the_job)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -126,8 +126,8 @@ struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel,
   const struct cost cost = cost_of(kernel);
   const char *reason = of_launches(arena, kernel, say_reason), *shared = of_launches(arena, kernel, say_shared);
   struct facts facts = {0};
-  add_number(arena, &facts, "loads", "full-size loads", cost.loads);
-  add_number(arena, &facts, "stores", "full-size stores", cost.stores);
+  add_number(arena, &facts, "loads", "full-size arrays read", cost.loads);
+  add_number(arena, &facts, "stores", "full-size arrays written", cost.stores);
   add_number(arena, &facts, "bytes_per_point", "compulsory bytes a point", cost.bytes);
   add_number(arena, &facts, "flops", "flops a point", cost.flops);
   add_number(arena, &facts, "divisions", "divisions a point", cost.divisions);

@@ -36,6 +36,7 @@ const char *range_of(struct arena *arena,
 
 // preamble.c
 
+const char *emit_script_lines(struct arena *arena, const struct compilation *compilation);
 const char *emit_preamble(struct arena *arena, const struct compiled *kernel);
 
 // lines.c: the #line directives of a kernel that is traced

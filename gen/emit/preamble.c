@@ -1,6 +1,9 @@
-// The comment that opens a kernel: its formula, its fields, its cost, and its schedule.
+// The comments that say what a file computes: the script's lines, and before each kernel its own statement, its
+// options, its fields, its cost and its schedule.
 #include "emit/emit.h"
 #include "plan/cost.h"
+
+enum { LONGEST_QUOTE = 200 };
 
 static const char *plural(int count) { return count == 1 ? "" : "s"; }
 
@@ -36,23 +39,87 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
   return text_string(&list);
 }
 
+// A byte that could end or extend a comment, or make the file invalid UTF-8, is shown in hexadecimal, as in <5C>.
+static const char *as_plain_text(struct arena *arena, const char *text) {
+  struct text plain = {.arena = arena};
+  for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+    if (*c < ' ' || *c > '~' || *c == '\\' || *c == '?')
+      text_printf(&plain, "<%02X>", *c);
+    else
+      text_add_bytes(&plain, (const char *)c, 1);
+  }
+  return text_string(&plain);
+}
+
+// A line of the script stays one line, so that an edit changes only one.
+static void add_quote(struct text *out, struct strings lines) {
+  text_add(out, lines.count ? "//\n" : "");
+  for (int n = 0; n < lines.count; n++) {
+    const char *line = as_plain_text(out->arena, lines.items[n]);
+    if (strlen(line) <= LONGEST_QUOTE)
+      text_printf(out, "//   %s\n", line);
+    else
+      add_hanging_comment(out, 0, "    ", line + strspn(line, " "));
+  }
+}
+
+const char *emit_script_lines(struct arena *arena, const struct compilation *compilation) {
+  struct text out = {.arena = arena}, values = {.arena = arena};
+  for (int n = 0; n < compilation->script.option_values.count; n++)
+    text_add_item(&values, ", ", as_plain_text(arena, compilation->script.option_values.items[n]));
+  if (compilation->formula.count)
+    text_add(&out,
+             "\n// The script's lines that the kernels depend on. Statements that did not run are shown as ...\n");
+  add_quote(&out, compilation->formula);
+  if (values.length) {
+    text_add(&out, out.length ? "//\n" : "\n");
+    add_hanging_comment(&out, 0, "The script's options: ", values.bytes);
+  }
+  return text_string(&out);
+}
+
+// As --set takes them. Those that bear on every result are listed even at their defaults.
+static const char *list_options(struct arena *arena, const struct options *options) {
+  struct text list = {.arena = arena};
+  text_printf(&list, "precision=%s layout=%s", options->arithmetic.single ? "f32" : "f64", layout_text(arena, options));
+  FOR_EACH_AXIS (axis) {
+    text_printf(&list, " %c=%s", axis_letter(axis),
+                options->periodic[axis]   ? "periodic"
+                : options->has_halo[axis] ? "halo"
+                                          : "bounded");
+  }
+  text_printf(&list, " levels=%s heights=%s division=%s power=%s reproducible=%s%s%s%s%s",
+              options->is_top_down ? "top_down" : "bottom_up", options->heights_vary ? "field" : "profile",
+              divides_fast(options->arithmetic) ? "fast" : "ieee",
+              has_fast_powers(options->arithmetic) ? "fast" : "ieee", truth(options->arithmetic.reproducible),
+              options->accumulates ? " accumulate=true" : "", options->distributed ? " distributed=true" : "",
+              options->debug ? " debug=true" : "", options->profile ? " profile=true" : "");
+  return list.bytes;
+}
+
+static const char *title_of(struct arena *arena, const struct compiled *kernel) {
+  return kernel->role == ROLE_VALUE
+             ? kernel->name
+             : arena_printf(arena, "%s, the %s of %s", kernel->name,
+                            kernel->role == ROLE_TANGENT ? "tangent" : "adjoint", kernel->set->kernels[ROLE_VALUE]);
+}
+
 const char *emit_preamble(struct arena *arena, const struct compiled *kernel) {
   struct text out = {.arena = arena};
   const struct cost cost = cost_of(kernel);
-  add_comment(&out, 0, kernel->name);
-  text_add(&out, kernel->formula.count ? "//\n" : "");
-  for (int n = 0; n < kernel->formula.count; n++) {
-    const char *line = kernel->formula.items[n];
-    add_hanging_comment(&out, 0, arena_printf(arena, "  %.*s", (int)strspn(line, " "), line), line + strspn(line, " "));
-  }
+  add_comment(&out, 0, title_of(arena, kernel));
+  add_quote(&out, kernel->formula);
   text_add(&out, "//\n");
+  add_row(&out, "Options", kernel->whole_name ? "" : list_options(arena, &kernel->options));
   add_row(&out, "Reads", list_arguments(arena, kernel, true, false));
   add_row(&out, "Updates", list_arguments(arena, kernel, true, true));
   add_row(&out, "Writes", list_arguments(arena, kernel, false, true));
   add_row(&out, "Cost",
-          arena_printf(arena, "%d load%s, %d store%s, %d bytes, %d flop%s and %d division%s a point", cost.loads,
-                       plural(cost.loads), cost.stores, plural(cost.stores), cost.bytes, cost.flops, plural(cost.flops),
-                       cost.divisions, plural(cost.divisions)));
+          arena_printf(arena,
+                       "%d flop%s, %d division%s and at least %d bytes a point, for %d full-size array%s read and %d "
+                       "written",
+                       cost.flops, plural(cost.flops), cost.divisions, plural(cost.divisions), cost.bytes, cost.loads,
+                       plural(cost.loads), cost.stores));
   add_row(&out, "Schedule",
           kernel->parts.count
               ? arena_printf(arena, "%d launches, because %s", kernel->parts.count, kernel->split_reason)

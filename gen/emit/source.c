@@ -155,6 +155,7 @@ const char *emit_source(struct arena *arena, const struct compilation *compilati
                                  {"undefines", list_undefines(arena, compilation)},
                                  {"header", include_header(arena, compilation)},
                                  {0}});
+  text_add(&out, emit_script_lines(arena, compilation));
   for (int n = 0; n < compilation->kernels.count; n++)
     add_kernel(&out, &compilation->kernels.items[n]);
   return number_lines(arena, text_string(&out),

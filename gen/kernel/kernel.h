@@ -56,7 +56,7 @@ struct compiled {
   double rival_ratio;
   const char *whole_name;  // for a part: the name of the kernel that it belongs to
   const char *public_name; // for a kernel that the host does not call: the name of the kernel that it serves
-  struct strings formula;  // the lines of the script that generated code quotes
+  struct strings formula;  // the lines of the statement that declares it, if that declares no other
 
   // These two members are for a part. Along an axis with a halo, the part's grid is `growth` cells larger on each side
   // than the kernel's. The halos of the part's arguments are counted from the edge of that larger grid. So a field that

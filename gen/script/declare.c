@@ -141,6 +141,18 @@ static bool push_setting(lua_State *L, const char *value, int type) {
   return equal(value, "true") || equal(value, "false");
 }
 
+// The value is on top of the stack.
+static void note_option_value(lua_State *L, const char *name, bool is_set) {
+  struct state *state = state_of(L);
+  const char *quote = lua_type(L, -1) == LUA_TSTRING ? "\"" : "";
+  const char *value = is_set ? find_setting(&state->request->settings, name) : luaL_tolstring(L, -1, NULL);
+  const char *text = arena_printf(state->arena, "%s = %s%s%s%s", name, quote, value, quote, is_set ? " (--set)" : "");
+  void **seen = map_at_name(&state->option_values, text);
+  if (!*seen)
+    PUSH(state->arena, &state->script->option_values, *seen = (void *)text);
+  lua_pop(L, !is_set);
+}
+
 // option(name, default)
 static int declare_option(lua_State *L) {
   warn_of_surplus(L, "option", 2, NULL);
@@ -156,6 +168,7 @@ static int declare_option(lua_State *L) {
          "--set %s=%s does not suit this option, whose default is %s", name, value, describe_value(L, 2));
   if (value && type == LUA_TNUMBER && !lua_isinteger(L, 2))
     lua_pushnumber(L, lua_tonumber(L, -1));
+  note_option_value(L, name, value != NULL);
   return 1;
 }
 
@@ -321,6 +334,7 @@ static int define_kernel(lua_State *L) {
   if (names.count == 0)
     fail(L, "add one, as in { dq = expression }; an output that is nil does not count",
          "the kernel '%s' has no outputs", kernel.name);
+  kernel.statement = state->running;
   kernel.outputs = NEW(state->arena, struct output, names.count);
   for (; kernel.output_count < names.count; kernel.output_count++)
     kernel.outputs[kernel.output_count] = read_output(L, names.items[kernel.output_count]);

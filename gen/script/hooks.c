@@ -63,3 +63,18 @@ int hook_output(lua_State *L) {
                    "the output '%s' is nil, so the kernel leaves it out", luaL_checkstring(L, 1));
   return 1;
 }
+
+int hook_run(lua_State *L) {
+  const struct source *source = lua_touserdata(L, lua_upvalueindex(1));
+  const lua_Integer number = luaL_checkinteger(L, 1);
+  if (!source || number < 0 || number >= source->outline->statements.count)
+    return 0;
+  struct lua_statement *statement = &source->outline->statements.items[number];
+  statement->is_unrun = false;
+  struct top_statement *running = &state_of(L)->running;
+  if (statement->parent < 0)
+    *running = (struct top_statement){source, (int)number};
+  else if (statement->has_effect)
+    running->source->outline->statements.items[running->number].had_effects = true;
+  return 0;
+}

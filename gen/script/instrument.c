@@ -24,6 +24,8 @@ struct parser {
   int at;
   int statement, marked; // the one that is open, and how many tokens know theirs
   bool splits_tables;    // whether an entry that starts a line counts as a statement
+  int function_start;    // the first token of the open function, or else of the top-level statement
+  bool notes_runs;       // whether statements say when they run
   int call;              // the first token of the innermost call that is open
   LIST(int) locals;      // the tokens that declare those in scope
   struct map keys;       // of each table
@@ -51,12 +53,43 @@ static void switch_statement(struct parser *parser, int statement) {
 }
 
 static void begin_statement(struct parser *parser) {
-  PUSH(parser->outline_arena, &parser->outline->statements, (struct lua_statement){.parent = parser->statement});
+  PUSH(parser->outline_arena, &parser->outline->statements,
+       (struct lua_statement){.parent = parser->statement, .tokens.first = parser->at});
   switch_statement(parser, parser->outline->statements.count - 1);
 }
 
 static void end_statement(struct parser *parser) {
+  parser->outline->statements.items[parser->statement].tokens.last = parser->at - 1;
   switch_statement(parser, parser->outline->statements.items[parser->statement].parent);
+}
+
+static void note_effect(struct parser *parser) {
+  struct lua_statement *statements = parser->outline->statements.items;
+  int number = parser->statement;
+  while (statements[number].is_entry)
+    number = statements[number].parent;
+  statements[number].has_effect = true;
+}
+
+// Lua's own functions that change a table or keep a state.
+static bool names_effect(const struct token *name) {
+  return is_global(name, "table rawset setmetatable load pcall xpcall _G") ||
+         (is_global(name, "math") && token_is(name + 1, ".") && token_is(name + 2, "random randomseed"));
+}
+
+// Whether the target or the call just taken changes only a local of the open function, or a table that it made.
+static bool stays_local(const struct parser *parser, int first) {
+  const struct token *name = &parser->tokens[first];
+  if (!sees(parser, "= ,"))
+    return is_global(name, "kernel differentiable_kernel defaults print assert");
+  const struct term *initial = &parser->outline->terms.items[parser->tokens[name->declaration].initial];
+  int suffixes = 0;
+  for (int at = first + 1, depth = 0; at < parser->at; at++) {
+    suffixes += depth == 0 && token_is(&parser->tokens[at], ". [ (");
+    depth += bracket_step(&parser->tokens[at]);
+  }
+  return name->declaration > parser->function_start &&
+         (suffixes == 0 || (suffixes == 1 && token_is(&parser->tokens[initial->tokens.first], "{")));
 }
 
 // Terms and locals, for the outline
@@ -131,7 +164,8 @@ static void expression_list(struct parser *parser) {
 }
 
 static void function_body(struct parser *parser) {
-  const int outer_locals = parser->locals.count;
+  const int outer_locals = parser->locals.count, outer_start = parser->function_start;
+  parser->function_start = parser->at;
   skip_past(parser, "(");
   const int first = parser->at;
   skip_past(parser, ")");
@@ -139,6 +173,7 @@ static void function_body(struct parser *parser) {
   block(parser);
   parser->at++;
   parser->locals.count = outer_locals;
+  parser->function_start = outer_start;
 }
 
 // `name = value` in a table. An output may be nil by choice, if it is a local or has an `and` or an `or`.
@@ -146,8 +181,10 @@ static void named_entry(struct parser *parser, int table, bool is_output) {
   const struct token *key = &parser->tokens[parser->at];
   const bool is_statement = parser->splits_tables && key->line > key[-1].line;
   note_key(parser, table, key);
-  if (is_statement)
+  if (is_statement) {
     begin_statement(parser);
+    parser->outline->statements.items[parser->statement].is_entry = true;
+  }
   const int first = parser->at += 2;
   if (expression(parser) && is_output && parser->at > first + 1 &&
       parser->outline->terms.items[parser->outline->terms.count - 1].kind != TERM_OPERATION)
@@ -187,6 +224,8 @@ static int suffixed(struct parser *parser) {
     parser->at++;
   } else {
     find_declaration(parser, &parser->tokens[first]);
+    if (names_effect(&parser->tokens[first]))
+      note_effect(parser);
   }
   for (parser->call = first; sees(parser, "( [ { . :") || sees_string(parser);) {
     const bool are_outputs = sees(parser, "{") && token_is(&parser->tokens[first], "kernel");
@@ -277,6 +316,8 @@ static void assignment(struct parser *parser, bool is_local) {
       parser->at++;
     else
       suffixed(parser);
+    if (!is_local && !stays_local(parser, first))
+      note_effect(parser);
     if (parser->at == first + 1)
       PUSH(parser->arena, &names, first);
     if (is_local && takes(parser, "<"))
@@ -292,6 +333,16 @@ static void assignment(struct parser *parser, bool is_local) {
     declare(parser, start, end);
   for (int n = 0; n < names.count && parser->at > end; n++)
     append(parser, naming_call(parser, names.items[n]));
+}
+
+static void named_function(struct parser *parser, bool is_local) {
+  if (is_local) {
+    declare(parser, parser->at, parser->at + 1);
+  } else {
+    find_declaration(parser, &parser->tokens[parser->at]);
+    note_effect(parser);
+  }
+  function_body(parser);
 }
 
 static void rest_of_block(struct parser *parser) {
@@ -332,7 +383,7 @@ static void statement(struct parser *parser) {
   } else if (!takes(parser, "; break")) {
     const bool is_local = takes(parser, "local");
     if (takes(parser, "function"))
-      function_body(parser);
+      named_function(parser, is_local);
     else
       assignment(parser, is_local);
   }
@@ -343,10 +394,19 @@ static bool sees_block_end(const struct parser *parser) {
   return parser->tokens[parser->at].kind == TOKEN_END || sees(parser, "end else elseif until");
 }
 
+// Nothing may stand between a label and the end of its block, if a goto jumps past a local to reach it.
+static void note_run(struct parser *parser, int first) {
+  if (!parser->notes_runs || token_is(&parser->tokens[first], ":: ;"))
+    return;
+  parser->outline->statements.items[parser->statement].is_unrun = true;
+  insert(parser, &parser->changes[first].before, arena_printf(parser->arena, " __tendril_run(%d);", parser->statement));
+}
+
 static void block(struct parser *parser) {
   const bool splits_tables = parser->splits_tables;
   const int outer_locals = parser->locals.count;
   while (!sees_block_end(parser)) {
+    parser->function_start = parser->statement < 0 ? parser->at : parser->function_start;
     begin_statement(parser);
     parser->splits_tables = !sees(parser, "kernel"); // all of whose outputs belong together
     if (!takes(parser, "return"))
@@ -354,6 +414,7 @@ static void block(struct parser *parser) {
     else if (!sees_block_end(parser) && !sees(parser, ";"))
       expression_list(parser);
     takes(parser, ";");
+    note_run(parser, parser->outline->statements.items[parser->statement].tokens.first);
     end_statement(parser);
   }
   parser->splits_tables = splits_tables;
@@ -367,7 +428,7 @@ static void add_reversed(struct text *out, const struct insertion *insertion) {
   text_add(out, insertion->text);
 }
 
-const char *instrument(struct arena *arena, const char *text, struct outline *outline) {
+const char *instrument(struct arena *arena, const char *text, bool notes_runs, struct outline *outline) {
   struct arena scratch = {0};
   *outline = (struct outline){.tokens = read_tokens(arena, text)};
   const struct tokens tokens = outline->tokens;
@@ -377,13 +438,14 @@ const char *instrument(struct arena *arena, const char *text, struct outline *ou
                           .tokens = tokens.items,
                           .changes = NEW(&scratch, struct change, tokens.count),
                           .statement = -1,
+                          .notes_runs = notes_runs,
                           .keys.arena = &scratch};
   PUSH(arena, &outline->terms, (struct term){0});
   block(&parser);
 
   struct text out = {.arena = arena};
-  text_add(&out,
-           "local __tendril_truth, __tendril_equal, __tendril_name, __tendril_output = ...; return function(...) ");
+  text_add(&out, "local __tendril_truth, __tendril_equal, __tendril_name, __tendril_output, __tendril_run = ...; "
+                 "return function(...) ");
   for (int n = 0; n < tokens.count; n++) {
     const struct token *token = &tokens.items[n];
     text_add_bytes(&out, text, (size_t)(token->start - text));

@@ -44,28 +44,29 @@ static const char *read_text(lua_State *L, const char *path) {
 }
 
 // Replaces the table of globals, and the chunk of instrumented text above it, by the function of that text.
-static void bind_hooks(lua_State *L) {
+static void bind_hooks(lua_State *L, struct source *source) {
   lua_insert(L, -2);
   lua_setupvalue(L, -2, 1);
   lua_pushcfunction(L, hook_truth);
   lua_pushcfunction(L, hook_equal);
   lua_pushcfunction(L, hook_name);
   lua_pushcfunction(L, hook_output);
-  lua_call(L, 4, 1);
+  lua_pushlightuserdata(L, source);
+  lua_pushcclosure(L, hook_run, 1);
+  lua_call(L, 5, 1);
 }
 
 // Pushes the chunk of the instrumented text. The outline lasts as long as the arena.
-static const struct outline *compile_source(lua_State *L, struct arena *arena, const char *text,
-                                            const char *chunk_name) {
+static const struct outline *compile_source(lua_State *L, struct arena *arena, const char *text, const char *chunk_name,
+                                            bool is_library) {
   compile_text(L, text, "=?", chunk_name);
   lua_pop(L, 1);
   struct outline *outline = NEW(arena, struct outline, 1);
-  const char *instrumented = instrument(arena, text, outline);
+  const char *instrumented = instrument(arena, text, !is_library, outline);
   const struct token *key = outline->repeated_key;
   if (key)
     fail(L, arena_printf(arena, "rename one of them, or remove it\nat: %d %s", key->line, chunk_name),
          "'%.*s' is given twice in this table", key->length, key->start);
-  index_outline(arena, outline);
   compile_text(L, instrumented, chunk_name, chunk_name);
   return outline;
 }
@@ -89,13 +90,13 @@ static const struct outline *compile_library_source(lua_State *L, const char *te
       lua_error(L);
     return known->outline;
   }
-  struct module module = {compile_source(L, &lasting, text, chunk_name), {.arena = &lasting}};
+  struct module module = {compile_source(L, &lasting, text, chunk_name, true), {.arena = &lasting}};
   lua_dump(L, add_bytecode, &module.bytecode, false);
   *map_at_name(&modules, chunk_name) = arena_copy(&lasting, &module, sizeof module);
   return module.outline;
 }
 
-static void load_source(lua_State *L, struct source source) {
+static const struct source *load_source(lua_State *L, struct source source) {
   struct state *state = state_of(L);
   const char *chunk_name = arena_printf(state->arena, "%c%s", source.is_library ? '=' : '@', source.path);
   struct source *kept = *map_at_name(&state->sources, chunk_name) = arena_copy(state->arena, &source, sizeof source);
@@ -104,17 +105,18 @@ static void load_source(lua_State *L, struct source source) {
     kept->outline = compile_library_source(L, source.text, chunk_name);
   } else {
     lua_getfield(L, LUA_REGISTRYINDEX, USER_GLOBALS);
-    kept->outline = compile_source(L, state->arena, source.text, chunk_name);
+    kept->outline = compile_source(L, state->arena, source.text, chunk_name, false);
   }
   note_numbers(state, kept);
-  bind_hooks(L);
+  bind_hooks(L, kept);
+  return kept;
 }
 
-void load_script(lua_State *L, const char *path, const char *text) {
+const struct source *load_script(lua_State *L, const char *path, const char *text) {
   text = text ? text : read_text(L, path);
   text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
   text += *text == '#' ? strcspn(text, "\r\n") : 0; // a first line such as #!/usr/bin/env
-  load_source(L, (struct source){.path = path, .text = text});
+  return load_source(L, (struct source){.path = path, .text = text});
 }
 
 // load(text [, name [, mode [, globals]]]), for text alone.
@@ -132,11 +134,11 @@ static int load_string(lua_State *L) {
   else
     lua_getfield(L, LUA_REGISTRYINDEX, USER_GLOBALS);
   struct arena scratch = {0};
-  const char *instrumented = instrument(&scratch, text, &(struct outline){0});
+  const char *instrumented = instrument(&scratch, text, false, &(struct outline){0});
   instrumented = arena_string(state_of(L)->arena, instrumented, strlen(instrumented));
   arena_release(&scratch);
   compile_text(L, instrumented, chunk_name, chunk_name);
-  bind_hooks(L);
+  bind_hooks(L, NULL);
   return 1;
 }
 
@@ -183,6 +185,9 @@ void require_module(lua_State *L, const char *name) {
   const char *path = embedded || equal(name, LIBRARY_PREFIX "core") ? NULL : find_module(L, name);
   char resolved[PATH_MAX];
   const char *key = !path ? name : realpath(path, resolved) ? resolved : path;
+  struct state *state = state_of(L);
+  const struct top_statement caller = state->running;
+  void **source = map_at_name(&state->modules, key);
   lua_getfield(L, LUA_REGISTRYINDEX, MODULES);
   if (lua_getfield(L, -1, key) == LUA_TNIL) {
     lua_pop(L, 1);
@@ -190,11 +195,14 @@ void require_module(lua_State *L, const char *name) {
       load_source(L,
                   (struct source){.path = keep_string(state_of(L), name), .text = embedded->bytes, .is_library = true});
     else
-      load_script(L, path, NULL);
+      *source = (void *)load_script(L, path, NULL);
     lua_pushlightuserdata(L, &loading_mark);
     lua_setfield(L, -3, key);
     lua_pushstring(L, name);
     lua_call(L, 1, 1);
+    state->running = caller;
+    if (path)
+      PUSH(state->arena, &state->script->sources, (struct loaded_source){*source, keep_string(state, name)});
     if (lua_isnil(L, -1)) {
       lua_pop(L, 1);
       lua_pushboolean(L, true);
@@ -205,6 +213,8 @@ void require_module(lua_State *L, const char *name) {
   if (lua_touserdata(L, -1) == &loading_mark)
     fail(L, "move what the modules share to a third one", "the module '%s' is required before it has finished loading",
          name);
+  if (path)
+    PUSH(state->arena, &state->script->imports, (struct import){caller, *source});
   lua_remove(L, -2);
 }
 

@@ -7,8 +7,12 @@
 #include "script/tokens.h"
 
 struct lua_statement {
-  int parent;             // the one that it is inside, or -1
-  LIST(struct run) parts; // its own tokens, between those of the statements inside it
+  int parent;        // the one that it is inside, or -1
+  struct run tokens; // with those of the statements inside it
+  bool is_entry;     // of a table: `name = value` at the start of a line
+  bool has_effect;   // it may change a variable or a table that its function or its top-level statement did not make
+  bool had_effects;  // at the top level: while it ran, so did another statement that has an effect
+  bool is_unrun;     // in a file of the user's: it has not run so far
 };
 
 // An operand, or an operation on others. They refer to each other by index, and 0 is none.
@@ -29,11 +33,5 @@ struct outline {
   LIST(struct term) terms;          // each after its operands
   const struct token *repeated_key; // the first that a table is given twice, or NULL
 };
-
-// Finds each statement's parts.
-void index_outline(struct arena *arena, struct outline *outline);
-
-// The lines of the user's that made the graph, without comments, in the order in which each file has them.
-struct strings quote_formula(struct arena *arena, const struct graph *graph);
 
 #endif

@@ -77,8 +77,9 @@ static void open_libraries(lua_State *L) {
 static int run_protected(lua_State *L) {
   const struct script_request *request = state_of(L)->request;
   open_libraries(L);
-  load_script(L, request->path, request->text);
+  const struct source *source = load_script(L, request->path, request->text);
   lua_call(L, 0, 0);
+  PUSH(state_of(L)->arena, &state_of(L)->script->sources, (struct loaded_source){source, NULL});
   add_sets(L);
   return 0;
 }
@@ -129,6 +130,8 @@ bool script_run(struct context *context, const struct script_request *request, s
                         .script = script,
                         .defaults = DEFAULT_OPTIONS,
                         .sources.arena = arena,
+                        .modules.arena = arena,
+                        .option_values.arena = arena,
                         .names.arena = arena,
                         .numbers.arena = arena,
                         .births.arena = arena,

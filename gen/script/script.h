@@ -40,9 +40,27 @@ struct script_request {
   struct settings settings; // a later one overrides an earlier
 };
 
+// A statement of a user's file that is inside no other, by its number in the outline.
+struct top_statement {
+  const struct source *source;
+  int number;
+};
+
+struct loaded_source {
+  const struct source *source;
+  const char *module; // the name that require was given; NULL for the script itself
+};
+
+// A call of require that gave a module of the user's.
+struct import {
+  struct top_statement by;
+  const struct source *module;
+};
+
 struct kernel {
   const char *name;
   const struct site *site;
+  struct top_statement statement; // that was running when it got its outputs
   struct options options;
   struct output *outputs; // in the order of their names
   int output_count;
@@ -55,8 +73,11 @@ struct script {
   LIST(const struct dimension *) dimensions; // by number
   struct strings scalars, fields;            // every declared one
   struct strings options;                    // declared with option()
-  struct strings files;                      // that were read
-  uint64_t digest;                           // of what those held
+  struct strings option_values;              // of those, each once, as in `order = 5`
+  LIST(struct loaded_source) sources;        // the user's, each after those that it requires
+  LIST(struct import) imports;
+  struct strings files; // that were read
+  uint64_t digest;      // of what those held
 };
 
 bool script_run(struct context *context, const struct script_request *request, struct script *script);

@@ -171,6 +171,7 @@ static void add_set(lua_State *L, const struct options *options) {
       set->kernels[role] = kernels[role].name;
       kernels[role].set = set;
       kernels[role].role = role;
+      kernels[role].statement = kernels->statement;
       kernels[role].options = role == ROLE_VALUE ? kernels->options : options_for_derivatives(kernels->options);
     }
   }

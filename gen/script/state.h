@@ -16,11 +16,14 @@ struct state {
   const struct script_request *request;
   struct script *script;
 
-  struct graph graph;      // every node that the script has made
-  struct map sources;      // by Lua's name for the chunk
-  struct map names;        // one copy of each string that outlives Lua
-  struct map numbers;      // what numbers.c knows
-  struct map kernel_sites; // by name
+  struct graph graph;       // every node that the script has made
+  struct map sources;       // by Lua's name for the chunk
+  struct map names;         // one copy of each string that outlives Lua
+  struct map numbers;       // what numbers.c knows
+  struct map kernel_sites;  // by name
+  struct map modules;       // the sources of the user's, by their files
+  struct map option_values; // those that the script lists
+  struct top_statement running;
   struct options defaults;
   struct scope *scope; // the innermost that is open
   const struct site *latest_site;
@@ -62,7 +65,7 @@ void open_suggestions(lua_State *L);
 // modules.c
 
 // Pushes the function of a file of the user's, with the user's globals.
-void load_script(lua_State *L, const char *path, const char *text);
+const struct source *load_script(lua_State *L, const char *path, const char *text);
 void require_module(lua_State *L, const char *name);
 void open_modules(lua_State *L); // the table on top of the stack becomes the module "tendril.core"
 
@@ -75,18 +78,20 @@ void compile_text(lua_State *L, const char *text, const char *chunk_name, const 
 
 // instrument.c
 
-// Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects four functions and returns
+// Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects five functions and returns
 // the original as a function. It passes every value that Lua tests through truth(value), evaluates == and ~= with
 // equal(a, b), follows each assignment to a plain name with name("name", value, declaration), and passes a kernel's
-// outputs through output("name", value). It also fills in the outline.
-const char *instrument(struct arena *arena, const char *text, struct outline *outline);
+// outputs through output("name", value). If it `notes_runs`, each statement starts with run(number). It also fills in
+// the outline.
+const char *instrument(struct arena *arena, const char *text, bool notes_runs, struct outline *outline);
 
-// hooks.c: those four
+// hooks.c: those five
 
 int hook_truth(lua_State *L);
 int hook_equal(lua_State *L);
 int hook_name(lua_State *L);
 int hook_output(lua_State *L);
+int hook_run(lua_State *L); // its upvalue is the source
 
 // variables.c
 

@@ -72,7 +72,7 @@ struct tokens read_tokens(struct arena *arena, const char *text) {
 }
 
 bool token_is(const struct token *token, const char *list) {
-  char word[16] = {0};
+  char word[24] = {0};
   if (token->kind == TOKEN_LITERAL || token->length >= (int)sizeof word || !strchr(list, *token->start))
     return false;
   memcpy(word, token->start, (size_t)token->length);

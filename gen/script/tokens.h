@@ -29,4 +29,13 @@ const struct token *first_on_line(struct tokens tokens, int line);
 // Whether it is one of the words or symbols in a list.
 bool token_is(const struct token *token, const char *list);
 
+static inline bool is_global(const struct token *token, const char *list) {
+  return !token->declaration && token_is(token, list);
+}
+
+// 1 for an opening bracket, -1 for a closing one, and otherwise 0.
+static inline int bracket_step(const struct token *token) {
+  return token_is(token, "( [ {") - token_is(token, ") ] }");
+}
+
 #endif
