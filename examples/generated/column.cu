@@ -6,16 +6,31 @@
 
 #include "column.h"
 
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
+//
+//   -- the module walls
+//   return {
+//     closed = { bottom = value(0), top = value(0) },
+//     one_sided = { bottom = first_order, top = first_order },
+//   }
+//   -- column.lua
+//   local walls = require "walls"
+//   local q = center "q"
+//   local w = profile("w", "face")
+//   local K, dt = scalar "K", scalar "dt"
+//   local flux = upwind3(w, q, walls.one_sided) - K * grad(q)
+
 // column_step
 //
-//   local flux = upwind3(w, q, walls.one_sided) - K * grad(q)
 //   kernel "column_step" {
 //     q_next = q - dt * div(flux, walls.closed),
 //   }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     K, dt, q (ccc), w (--f)
 // Writes    q_next (ccc)
-// Cost      1 load, 1 store, 16 bytes, 27 flops and 0 divisions a point
+// Cost      27 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using column_step_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 

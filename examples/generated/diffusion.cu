@@ -6,19 +6,26 @@
 
 #include "diffusion.h"
 
-// laplacian
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
 //
+//   local inverse_h = { x = scalar "inv_hx2", y = scalar "inv_hy2", z = scalar "inv_hz2" }
 //   local function laplacian(u)
-//     local neighbours = (x.shift(u, -1) + x.shift(u, 1)) * inverse_h.x + (y.shift(u, -1) + y.shift(u, 1)) *
-//     inverse_h.y
+//     local neighbours = (x.shift(u, -1) + x.shift(u, 1)) * inverse_h.x + (y.shift(u, -1) + y.shift(u, 1)) * inverse_h.y
 //       + (z.shift(u, -1) + z.shift(u, 1)) * inverse_h.z
 //     return neighbours - u * (2 * (inverse_h.x + inverse_h.y + inverse_h.z))
 //   end
+//   -- see below for laplacian
+//   local T, C = center "T", center "C"
+
+// laplacian
+//
 //   kernel "laplacian" { f = interior(laplacian(center "u")) }
 //
+// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     inv_hx2, inv_hy2, inv_hz2, u (ccc)
 // Writes    f (ccc)
-// Cost      1 load, 1 store, 16 bytes, 10 flops and 0 divisions a point
+// Cost      10 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using laplacian_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
@@ -108,17 +115,13 @@ td_status laplacian(const td_grid *grid, const laplacian_args *args, td_stream s
 
 // heat
 //
-//   local function laplacian(u)
-//     local neighbours = (x.shift(u, -1) + x.shift(u, 1)) * inverse_h.x + (y.shift(u, -1) + y.shift(u, 1)) *
-//     inverse_h.y
-//       + (z.shift(u, -1) + z.shift(u, 1)) * inverse_h.z
-//     return neighbours - u * (2 * (inverse_h.x + inverse_h.y + inverse_h.z))
-//   end
 //   kernel "heat" { T_new = interior(T + scalar "dt" * scalar "lambda" * C * laplacian(T)) }
 //
+// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     C (ccc), T (ccc), dt, inv_hx2, inv_hy2, inv_hz2, lambda
 // Writes    T_new (ccc)
-// Cost      2 loads, 1 store, 24 bytes, 13 flops and 0 divisions a point
+// Cost      13 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using heat_tile = td::sweep<Variant, double, /*threads*/ 256, /*width*/ 2,

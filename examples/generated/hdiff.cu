@@ -6,21 +6,27 @@
 
 #include "hdiff.h"
 
-// hdiff
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
 //
+//   local phi, kappa = center "phi", center "kappa"
 //   local laplacian = 4 * phi - (x.shift(phi, 1) + x.shift(phi, -1) + y.shift(phi, 1) + y.shift(phi, -1))
 //   local function limited_flux(axis)
 //     local flux = axis.diff(laplacian)
 //     return where(gt(flux * axis.diff(phi), 0), 0, flux)
 //   end
 //   local flux_x, flux_y = limited_flux(x), limited_flux(y)
+
+// hdiff
+//
 //   kernel("hdiff", { layout = "xyz", x = "halo", y = "halo" }) {
 //     out = phi - kappa * (x.diff(flux_x) + y.diff(flux_y)),
 //   }
 //
+// Options   precision=f64 layout=xyz x=halo y=halo z=bounded levels=bottom_up heights=profile division=ieee power=ieee
+//           reproducible=false
 // Reads     kappa (ccc), phi (ccc; halo: 2 west, 2 east, 2 south, 2 north)
 // Writes    out (ccc)
-// Cost      2 loads, 1 store, 24 bytes, 16 flops and 0 divisions a point
+// Cost      16 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using hdiff_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,

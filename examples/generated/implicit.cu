@@ -6,8 +6,9 @@
 
 #include "implicit.h"
 
-// implicit_diffusion
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
 //
+//   local q, K, dt = center "q", face "K", scalar "dt"
 //   local conductance = set_boundary(K * inv_dz_f, { bottom = value(0), top = value(0) })
 //   local scale = -dt * inv_dz_c
 //   local lower, upper = scale * left_bias(conductance), scale * right_bias(conductance)
@@ -15,13 +16,18 @@
 //   local diagonal = max(1, coupling * by_precision { f32 = 2 ^ -22, f64 = 2 ^ -51 }) + coupling
 //   local from_below = piecewise(lower * (q - shift(q, -1)), { bottom = { 0 } })
 //   local from_above = piecewise(upper * (q - shift(q, 1)), { top = { 0 } })
+
+// implicit_diffusion
+//
 //   kernel "implicit_diffusion" {
 //     q_new = q + solve_tridiagonal(lower, diagonal, upper, from_below + from_above, { dominant = true }),
 //   }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     K (ccf), dt, q (ccc)
 // Writes    q_new (ccc)
-// Cost      2 loads, 1 store, 24 bytes, 32 flops and 1 division a point
+// Cost      32 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  columns, because a solve needs whole columns
 template <bool OnChip>
 using implicit_diffusion_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,

@@ -6,9 +6,10 @@
 
 #include "kessler.h"
 
-// kessler
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
 //
-//   -- warm_rain.lua
+//   -- the module physics.warm_rain
+//   local warm_rain = {}
 //   local function exact_power(base, exponent)
 //     return base ^ exponent
 //   end
@@ -20,11 +21,13 @@
 //     return saturation_scale * exp(17.27 * (T - 273) / (T - 36))
 //   end
 //   function warm_rain.fall_speed(rho, qr, power)
+//     power = power or exact_power
 //     local r, rho_ground = rho / 1000, at_bottom(rho)
 //     local thinness = sqrt(rho_ground / rho)
 //     return 36.34 * power(r * qr, 0.1364) * thinness
 //   end
 //   function warm_rain.convert(air, h, theta, qv, qc, qr, sedimentation, power)
+//     power = power or exact_power
 //     local converted = qc - (qc - h * max(0.001 * (qc - 0.001), 0)) / (1 + 2.2 * h * power(qr, 0.875))
 //     local cloud = max(qc - converted, 0)
 //     local rain = max(qr + converted + sedimentation, 0)
@@ -40,7 +43,10 @@
 //     return theta + 2.5e6 * (condensed - evaporated) / (1003 * air.exner), max(qv - condensed + evaporated, 0),
 //       cloud + condensed, rain - evaporated
 //   end
+//   return warm_rain
 //   -- kessler.lua
+//   local warm_rain = require "physics.warm_rain"
+//   local rho, exner, height, dt = center "rho", center "exner", profile "z", scalar "dt"
 //   local air = { rho = rho, exner = exner, pressure = warm_rain.pressure(exner) }
 //   local r = rho / 1000
 //   local gap = shift(height, 1) - height
@@ -59,13 +65,19 @@
 //     local next_theta, next_qv, next_qc, next_qr = warm_rain.convert(air, h, theta, qv, qc, qr, sedimentation)
 //     return next_theta, next_qv, next_qc, next_qr, precip + ground_rain
 //   end
+//   local before = { center "theta", center "qv", center "qc", first_qr, 0 }
 //   local theta, qv, qc, qr, precip = iterate(substeps, before, substep)
+
+// kessler
+//
 //   kernel "kessler" { theta = theta, qv = qv, qc = qc, qr = qr, precip = precip }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     dt, exner (ccc), rho (ccc), z (--c)
 // Updates   qc (ccc), qr (ccc), qv (ccc), theta (ccc)
 // Writes    precip (cc-)
-// Cost      6 loads, 4 stores, 80 bytes, 99 flops and 17 divisions a point
+// Cost      99 flops, 17 divisions and at least 80 bytes a point, for 6 full-size arrays read and 4 written
 // Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
 using kessler_tile = td::columns<OnChip, double, td::centers, /*threads*/ 256, /*slots*/ 1, /*width*/ 1,

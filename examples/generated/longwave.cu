@@ -6,15 +6,38 @@
 
 #include "longwave.h"
 
-// longwave
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
 //
-//   -- spectrum.lua
+//   -- the module spectrum
 //   local function axis(name, size, first, step)
+//     local it = { dimension = dimension(name, size) }
+//     it.values = first + step * it.dimension.index
 //     function it.position(value)
 //       return (value - first) * (1 / step)
 //     end
+//     return it
 //   end
+//   return {
+//     g = dimension "g",
+//     temp = axis("temp", 14, 160, 15),
+//     pres = axis("pres", 59, 11.6, -0.2),
+//     degree = axis("degree", 196, 160, 1),
+//   }
 //   -- longwave.lua
+//   local spectrum = require "spectrum"
+//   local g, temp, pres, degree = spectrum.g, spectrum.temp, spectrum.pres, spectrum.degree
+//   local diffusivity, c_p = 1.66, 1004
+//   local function input(name, location, low, high, ...)
+//     return field(name, location, { range = { low, high }, dims = { ... } })
+//   end
+//   local T, p = input("T", "ccc", 200, 300), input("p", "ccc", 1e3, 1e5)
+//   local mass = input("mass", "ccc", 50, 250)
+//   local vapour, cloud = input("vapour", "ccc", 0, 0.01), input("cloud", "ccc", 0, 1e-5)
+//   local T_ground, emissivity = input("T_ground", "cc-", 270, 300), input("emissivity", "cc-", 0.9, 1)
+//   local k_air = input("k_air", "---", 0, 1e-3, temp.dimension, pres.dimension, g)
+//   local k_vapour = input("k_vapour", "---", 0, 1, temp.dimension, pres.dimension, g)
+//   local k_cloud, k_backscatter = input("k_cloud", "---", 50, 100, g), input("k_backscatter", "---", 0, 10, g)
+//   local planck = input("planck", "---", 0, 5, degree.dimension, g)
 //   local function black_body(temperature)
 //     return lookup(planck, { [degree.dimension] = degree.position(temperature) })
 //   end
@@ -35,7 +58,9 @@
 //     local gain = scale * 2 * depth * (1 + decay)
 //     local excess = below.emission - (1 - below.albedo) * source
 //     return {
+//       albedo = albedo,
 //       emission = (1 - albedo) * source + gain * excess,
+//       gain = gain,
 //       offset = (1 - gain) * source + scale * backscatter * odd * excess,
 //     }
 //   end)
@@ -45,12 +70,17 @@
 //   local down = right_bias(g.sum(leaving.down), { top = value(0) })
 //   local from_ground = g.sum(ground.emission) + ground.albedo * at_bottom(down)
 //   local up = left_bias(g.sum(leaving.up), { bottom = value(from_ground) })
+
+// longwave
+//
 //   kernel("longwave", { layout = "xyz" }) { up = up, down = down, heating = diff(down - up) / (c_p * mass) }
 //
+// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     T (ccc), T_ground (cc-), cloud (ccc), emissivity (cc-), k_air (---, temp, pres, g), k_backscatter (---, g),
 //           k_cloud (---, g), k_vapour (---, temp, pres, g), mass (ccc), p (ccc), planck (---, degree, g), vapour (ccc)
 // Writes    down (ccf), heating (ccc), up (ccf)
-// Cost      5 loads, 3 stores, 64 bytes, 659 flops and 9 divisions a point
+// Cost      659 flops, 9 divisions and at least 64 bytes a point, for 5 full-size arrays read and 3 written
 // Schedule  sweep, because a scan needs whole columns, and a thread can take one through
 template <td::variant Variant>
 using longwave_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 1,

@@ -7,11 +7,68 @@
 
 #include "miniweather.h"
 
-// background
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
 //
+//   local g, cp, cv, R, p0, theta0 = 9.8, 1004, 717, 287, 1e5, 300
+//   local C0, smoothing = R ^ (cp / cv) * p0 ^ (-R / cv), 0.05 / 16
 //   local function pressure(rho_theta) return C0 * rho_theta ^ (cp / cv) end
 //   local function density_at(height) return p0 / (R * theta0) * (1 - g * height / (cp * theta0)) ^ (cv / R) end
 //   local outward = piecewise(dz_c, { bottom = { -dz_c } })
+//   -- see below for background
+//   local D_c, D_f, P_f = profile "D_c", profile("D_f", "face"), profile("P_f", "face")
+//   local function slice(name) return field(name, "c-c") end
+//   local q = { rho = slice "rho", rho_u = slice "rho_u", rho_w = slice "rho_w", rho_theta = slice "rho_theta" }
+//   local gauss, bubble = { [-sqrt(0.15)] = 5 / 18, [0] = 8 / 18, [sqrt(0.15)] = 5 / 18 }, 0
+//   for up, z_weight in pairs(gauss) do
+//     for across, x_weight in pairs(gauss) do
+//       local east, height = x_c + across * dx, z_c + up * dz_c
+//       local r = sqrt(((east - scalar "x") / scalar "x_radius") ^ 2 + ((height - scalar "z") / scalar "z_radius") ^ 2)
+//       bubble = bubble + x_weight * z_weight * density_at(height) * where(lt(r, 1), cos(pi / 2 * r) ^ 2, 0)
+//     end
+//   end
+//   -- see below for add_bubble
+//   local function both(condition) return { bottom = condition, top = condition } end
+//   local closed = both(value(0))
+//   local floor_and_lid = {
+//     rho = both(extrapolate),
+//     rho_u = both(ghosts(q.rho_u * profile "beyond1", q.rho_u * profile "beyond2")),
+//     rho_w = both(ghosts(0, 0)),
+//     rho_theta = both(extrapolate),
+//   }
+//   local function stage(axis, momentum, D, P, walls)
+//     local at_face, ripple = {}, {}
+//     for name, mean in pairs(q) do
+//       at_face[name], ripple[name] = axis.interp4(mean, walls[name]), axis.diff3(mean, walls[name])
+//     end
+//     if axis == z then
+//       at_face.rho_w, ripple.rho = set_boundary(at_face.rho_w, closed), set_boundary(ripple.rho, closed)
+//     end
+//     local speed, rho_theta = at_face[momentum] / (D + at_face.rho), theta0 * D + at_face.rho_theta
+//     local flux = {
+//       rho = at_face[momentum],
+//       rho_u = speed * at_face.rho_u,
+//       rho_w = speed * at_face.rho_w,
+//       rho_theta = speed * rho_theta,
+//     }
+//     flux[momentum] = flux[momentum] + (pressure(rho_theta) - P)
+//     local h, new = scalar "h", {}
+//     for name in pairs(q) do
+//       local moved = h * flux[name] + smoothing * axis.spacing(speed) * ripple[name]
+//       new[name .. "_new"] = slice(name .. "_start") - axis.div(moved)
+//     end
+//     if axis == z then
+//       new.rho_w_new = new.rho_w_new - h * g * q.rho
+//     end
+//     return new
+//   end
+//   -- see below for stage_x, stage_z
+//   local rho, rho_theta = D_c + q.rho, theta0 * D_c + q.rho_theta
+//   local u, w, temperature = q.rho_u / rho, q.rho_w / rho, pressure(rho_theta) / (R * rho)
+//
+// The script's options: x_schedule = "auto", z_schedule = "auto"
+
+// background
+//
 //   kernel "background" {
 //     D_c = density_at(z_c),
 //     D_f = density_at(z_f),
@@ -20,8 +77,10 @@
 //     beyond2 = density_at(z_c + 2 * outward) / density_at(z_c),
 //   }
 //
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false distributed=true
 // Writes    D_c (--c), D_f (--f), P_f (--f), beyond1 (--c), beyond2 (--c)
-// Cost      0 loads, 5 stores, 40 bytes, 28 flops and 6 divisions a point
+// Cost      28 flops, 6 divisions and at least 40 bytes a point, for 0 full-size arrays read and 5 written
 // Schedule  tile, because levels are adjacent in memory
 using background_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 0, /*below*/ 0, /*above*/ 0, td::faces>;
 
@@ -122,19 +181,13 @@ td_status background(const td_grid *grid, const background_args *args, td_stream
 
 // add_bubble
 //
-//   local function density_at(height) return p0 / (R * theta0) * (1 - g * height / (cp * theta0)) ^ (cv / R) end
-//   for up, z_weight in pairs(gauss) do
-//     for across, x_weight in pairs(gauss) do
-//       local east, height = x_c + across * dx, z_c + up * dz_c
-//       local r = sqrt(((east - scalar "x") / scalar "x_radius") ^ 2 + ((height - scalar "z") / scalar "z_radius") ^ 2)
-//       bubble = bubble + x_weight * z_weight * density_at(height) * where(lt(r, 1), cos(pi / 2 * r) ^ 2, 0)
-//     end
-//   end
 //   kernel "add_bubble" { rho_theta = q.rho_theta + scalar "amplitude" * bubble }
 //
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false distributed=true
 // Reads     amplitude, x, x_radius, z, z_radius
 // Updates   rho_theta (c-c)
-// Cost      1 load, 1 store, 16 bytes, 116 flops and 9 divisions a point
+// Cost      116 flops, 9 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
 using add_bubble_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
@@ -359,29 +412,14 @@ td_status add_bubble(const td_grid *grid, const add_bubble_args *args, td_stream
 
 // stage_x
 //
-//   local function pressure(rho_theta) return C0 * rho_theta ^ (cp / cv) end
-//   local function stage(axis, momentum, D, P, walls)
-//     for name, mean in pairs(q) do
-//       at_face[name], ripple[name] = axis.interp4(mean, walls[name]), axis.diff3(mean, walls[name])
-//     end
-//     local speed, rho_theta = at_face[momentum] / (D + at_face.rho), theta0 * D + at_face.rho_theta
-//     local flux = {
-//       rho_u = speed * at_face.rho_u,
-//       rho_w = speed * at_face.rho_w,
-//       rho_theta = speed * rho_theta,
-//     }
-//     flux[momentum] = flux[momentum] + (pressure(rho_theta) - P)
-//     for name in pairs(q) do
-//       local moved = h * flux[name] + smoothing * axis.spacing(speed) * ripple[name]
-//       new[name .. "_new"] = slice(name .. "_start") - axis.div(moved)
-//     end
-//   end
 //   kernel("stage_x", { schedule = option("x_schedule", "auto") })(stage(x, "rho_u", D_c, 0, {}))
 //
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false distributed=true
 // Reads     D_c (--c), h, rho (c-c), rho_start (c-c), rho_theta (c-c), rho_theta_start (c-c), rho_u (c-c), rho_u_start
 //           (c-c), rho_w (c-c), rho_w_start (c-c)
 // Writes    rho_new (c-c), rho_theta_new (c-c), rho_u_new (c-c), rho_w_new (c-c)
-// Cost      8 loads, 4 stores, 96 bytes, 70 flops and 1 division a point
+// Cost      70 flops, 1 division and at least 96 bytes a point, for 8 full-size arrays read and 4 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using stage_x_tile = td::sweep<Variant, double, /*threads*/ 256, /*width*/ 2,
@@ -583,38 +621,14 @@ td_status stage_x(const td_grid *grid, const stage_x_args *args, td_stream strea
 
 // stage_z
 //
-//   local function pressure(rho_theta) return C0 * rho_theta ^ (cp / cv) end
-//   local floor_and_lid = {
-//     rho_u = both(ghosts(q.rho_u * profile "beyond1", q.rho_u * profile "beyond2")),
-//   }
-//   local function stage(axis, momentum, D, P, walls)
-//     for name, mean in pairs(q) do
-//       at_face[name], ripple[name] = axis.interp4(mean, walls[name]), axis.diff3(mean, walls[name])
-//     end
-//     if axis == z then
-//       at_face.rho_w, ripple.rho = set_boundary(at_face.rho_w, closed), set_boundary(ripple.rho, closed)
-//     end
-//     local speed, rho_theta = at_face[momentum] / (D + at_face.rho), theta0 * D + at_face.rho_theta
-//     local flux = {
-//       rho_u = speed * at_face.rho_u,
-//       rho_w = speed * at_face.rho_w,
-//       rho_theta = speed * rho_theta,
-//     }
-//     flux[momentum] = flux[momentum] + (pressure(rho_theta) - P)
-//     for name in pairs(q) do
-//       local moved = h * flux[name] + smoothing * axis.spacing(speed) * ripple[name]
-//       new[name .. "_new"] = slice(name .. "_start") - axis.div(moved)
-//     end
-//     if axis == z then
-//       new.rho_w_new = new.rho_w_new - h * g * q.rho
-//     end
-//   end
 //   kernel("stage_z", { schedule = option("z_schedule", "auto") })(stage(z, "rho_w", D_f, P_f, floor_and_lid))
 //
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false distributed=true
 // Reads     D_f (--f), P_f (--f), beyond1 (--c), beyond2 (--c), h, rho (c-c), rho_start (c-c), rho_theta (c-c),
 //           rho_theta_start (c-c), rho_u (c-c), rho_u_start (c-c), rho_w (c-c), rho_w_start (c-c)
 // Writes    rho_new (c-c), rho_theta_new (c-c), rho_u_new (c-c), rho_w_new (c-c)
-// Cost      8 loads, 4 stores, 96 bytes, 76 flops and 1 division a point
+// Cost      76 flops, 1 division and at least 96 bytes a point, for 8 full-size arrays read and 4 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
 using stage_z_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
@@ -867,13 +881,13 @@ td_status stage_z(const td_grid *grid, const stage_z_args *args, td_stream strea
 
 // diagnose
 //
-//   local rho, rho_theta = D_c + q.rho, theta0 * D_c + q.rho_theta
-//   local u, w, temperature = q.rho_u / rho, q.rho_w / rho, pressure(rho_theta) / (R * rho)
 //   kernel "diagnose" { u = u, w = w, theta = rho_theta / rho - theta0 }
 //
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false distributed=true
 // Reads     D_c (--c), rho (c-c), rho_theta (c-c), rho_u (c-c), rho_w (c-c)
 // Writes    theta (c-c), u (c-c), w (c-c)
-// Cost      4 loads, 3 stores, 56 bytes, 7 flops and 3 divisions a point
+// Cost      7 flops, 3 divisions and at least 56 bytes a point, for 4 full-size arrays read and 3 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using diagnose_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
@@ -985,17 +999,16 @@ td_status diagnose(const td_grid *grid, const diagnose_args *args, td_stream str
 
 // totals
 //
-//   local function pressure(rho_theta) return C0 * rho_theta ^ (cp / cv) end
-//   local rho, rho_theta = D_c + q.rho, theta0 * D_c + q.rho_theta
-//   local u, w, temperature = q.rho_u / rho, q.rho_w / rho, pressure(rho_theta) / (R * rho)
 //   kernel "totals" {
 //     mass = domain_sum(rho * dx * dz_c),
 //     energy = domain_sum(rho * (u ^ 2 + w ^ 2 + cv * temperature) * dx * dz_c),
 //   }
 //
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false distributed=true
 // Reads     D_c (--c), rho (c-c), rho_theta (c-c), rho_u (c-c), rho_w (c-c)
 // Writes    energy (---), mass (---)
-// Cost      4 loads, 0 stores, 32 bytes, 19 flops and 3 divisions a point
+// Cost      19 flops, 3 divisions and at least 32 bytes a point, for 4 full-size arrays read and 0 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
 using totals_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,

@@ -6,14 +6,35 @@
 
 #include "nested.h"
 
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
+//
+//   -- the module walls
+//   local function both(condition)
+//     return { bottom = condition, top = condition }
+//   end
+//   return {
+//     Z = both(value(0)),
+//     G = both(gradient(0)),
+//     O1 = both(first_order),
+//   }
+//   -- nested.lua
+//   local walls = require "walls"
+//   local rho, q = center "rho", center "q"
+//   local w, K = face "w", face "K"
+//   local flux = interp(rho) * upwind3(w, q, walls.O1)
+//   -- see below for adv3
+//   local laplacian = div(grad(q, walls.G))
+//   local hyper_flux = K * grad(laplacian)
+
 // adv3
 //
-//   local flux = interp(rho) * upwind3(w, q, walls.O1)
 //   kernel "adv3" { dq = -div(flux, walls.Z) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     q (ccc), rho (ccc), w (ccf)
 // Writes    dq (ccc)
-// Cost      3 loads, 1 store, 32 bytes, 24 flops and 0 divisions a point
+// Cost      24 flops, 0 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using adv3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
@@ -123,13 +144,13 @@ td_status adv3(const td_grid *grid, const adv3_args *args, td_stream stream) {
 
 // hyper
 //
-//   local laplacian = div(grad(q, walls.G))
-//   local hyper_flux = K * grad(laplacian)
 //   kernel "hyper" { dq = -div(hyper_flux, walls.Z) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     K (ccf), q (ccc)
 // Writes    dq (ccc)
-// Cost      2 loads, 1 store, 24 bytes, 9 flops and 0 divisions a point
+// Cost      9 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using hyper_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 2, /*above*/ 2, td::faces>;
 

@@ -6,13 +6,37 @@
 
 #include "operators.h"
 
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
+//
+//   -- the module walls
+//   local function both(condition)
+//     return { bottom = condition, top = condition }
+//   end
+//   return {
+//     E = both(extrapolate),
+//     Z = both(value(0)),
+//     G = both(gradient(0)),
+//     V = both(vorticity(0, 0)),
+//     O1 = both(first_order),
+//     O3 = both(third_order),
+//     S = { bottom = value(0), top = extrapolate },
+//   }
+//   -- operators.lua
+//   local walls = require "walls"
+//   local E, Z, G, V, O1, O3, S = walls.E, walls.Z, walls.G, walls.V, walls.O1, walls.O3, walls.S
+//   local c, q, q_td, m, u, v = center "c", center "q", center "q_td", center "m", center "u", center "v"
+//   local f, w, A = face "f", face "w", face "A"
+//   local dt = scalar "dt"
+
 // f_interp
 //
 //   kernel "f_interp" { out = interp(c, E) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     c (ccc)
 // Writes    out (ccf)
-// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using f_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
 
@@ -86,9 +110,11 @@ td_status f_interp(const td_grid *grid, const f_interp_args *args, td_stream str
 //
 //   kernel "f_winterp" { out = winterp(m, c, E) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     c (ccc), m (ccc)
 // Writes    out (ccf)
-// Cost      2 loads, 1 store, 24 bytes, 4 flops and 1 division a point
+// Cost      4 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using f_winterp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
 
@@ -172,9 +198,11 @@ td_status f_winterp(const td_grid *grid, const f_winterp_args *args, td_stream s
 //
 //   kernel "f_grad" { out = grad(c, G) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     c (ccc)
 // Writes    out (ccf)
-// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using f_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
 
@@ -251,9 +279,11 @@ td_status f_grad(const td_grid *grid, const f_grad_args *args, td_stream stream)
 //
 //   kernel "f_curl" { out_x = curl(u, v, V).x, out_y = curl(u, v, V).y }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     u (ccc), v (ccc)
 // Writes    out_x (ccf), out_y (ccf)
-// Cost      2 loads, 2 stores, 32 bytes, 4 flops and 0 divisions a point
+// Cost      4 flops, 0 divisions and at least 32 bytes a point, for 2 full-size arrays read and 2 written
 // Schedule  tile, because levels are adjacent in memory
 using f_curl_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
 
@@ -343,9 +373,11 @@ td_status f_curl(const td_grid *grid, const f_curl_args *args, td_stream stream)
 //
 //   kernel "f_upwind1" { out = set_boundary(upwind1(w, q), Z) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     q (ccc), w (ccf)
 // Writes    out (ccf)
-// Cost      2 loads, 1 store, 24 bytes, 5 flops and 0 divisions a point
+// Cost      5 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using f_upwind1_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
 
@@ -425,9 +457,11 @@ td_status f_upwind1(const td_grid *grid, const f_upwind1_args *args, td_stream s
 //
 //   kernel "f_upwind3" { out = set_boundary(upwind3(w, q, O3), Z) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     q (ccc), w (ccf)
 // Writes    out (ccf)
-// Cost      2 loads, 1 store, 24 bytes, 17 flops and 0 divisions a point
+// Cost      17 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using f_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
@@ -514,9 +548,11 @@ td_status f_upwind3(const td_grid *grid, const f_upwind3_args *args, td_stream s
 //
 //   kernel "f_fct_boris_book" { out = fct_boris_book(A, q, O1) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     A (ccf), q (ccc)
 // Writes    out (ccf)
-// Cost      2 loads, 1 store, 24 bytes, 10 flops and 0 divisions a point
+// Cost      10 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using f_fct_boris_book_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
@@ -602,9 +638,11 @@ td_status f_fct_boris_book(const td_grid *grid, const f_fct_boris_book_args *arg
 //
 //   kernel "f_fct_zalesak" { out = fct_zalesak(A, q, q_td, O1) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     A (ccf), q (ccc), q_td (ccc)
 // Writes    out (ccf)
-// Cost      3 loads, 1 store, 32 bytes, 25 flops and 2 divisions a point
+// Cost      25 flops, 2 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using f_fct_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
@@ -734,9 +772,11 @@ td_status f_fct_zalesak(const td_grid *grid, const f_fct_zalesak_args *args, td_
 //
 //   kernel "f_vanleer" { out = set_boundary(vanleer(w, q, dt, "monotone_local_extrema", O1), Z) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     dt, q (ccc), w (ccf)
 // Writes    out (ccf)
-// Cost      2 loads, 1 store, 24 bytes, 39 flops and 0 divisions a point
+// Cost      39 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using f_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
 
@@ -841,9 +881,11 @@ td_status f_vanleer(const td_grid *grid, const f_vanleer_args *args, td_stream s
 //
 //   kernel "f_right_bias" { out = set_boundary(right_bias(c), Z) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     c (ccc)
 // Writes    out (ccf)
-// Cost      1 load, 1 store, 16 bytes, 0 flops and 0 divisions a point
+// Cost      0 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using f_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 0, /*below*/ 0, /*above*/ 0, td::faces>;
 
@@ -907,9 +949,11 @@ td_status f_right_bias(const td_grid *grid, const f_right_bias_args *args, td_st
 //
 //   kernel "c_interp" { out = interp(f) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     f (ccf)
 // Writes    out (ccc)
-// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using c_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
 
@@ -982,9 +1026,11 @@ td_status c_interp(const td_grid *grid, const c_interp_args *args, td_stream str
 //
 //   kernel "c_div" { out = div(f) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     f (ccf)
 // Writes    out (ccc)
-// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using c_div_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
 
@@ -1060,9 +1106,11 @@ td_status c_div(const td_grid *grid, const c_div_args *args, td_stream stream) {
 //
 //   kernel "c_grad" { out = grad(f) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     f (ccf)
 // Writes    out (ccc)
-// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using c_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
 
@@ -1138,9 +1186,11 @@ td_status c_grad(const td_grid *grid, const c_grad_args *args, td_stream stream)
 //
 //   kernel "c_advdiv" { out = div(f, Z) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     f (ccf)
 // Writes    out (ccc)
-// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using c_advdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
 
@@ -1216,9 +1266,11 @@ td_status c_advdiv(const td_grid *grid, const c_advdiv_args *args, td_stream str
 //
 //   kernel "c_subdiv" { out = div(f, S) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     f (ccf)
 // Writes    out (ccc)
-// Cost      1 load, 1 store, 16 bytes, 4 flops and 0 divisions a point
+// Cost      4 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using c_subdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
 
@@ -1298,9 +1350,11 @@ td_status c_subdiv(const td_grid *grid, const c_subdiv_args *args, td_stream str
 //
 //   kernel "c_precipdiv" { out = div(f, { top = value(0) }) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     f (ccf)
 // Writes    out (ccc)
-// Cost      1 load, 1 store, 16 bytes, 2 flops and 0 divisions a point
+// Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using c_precipdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
 
@@ -1376,9 +1430,11 @@ td_status c_precipdiv(const td_grid *grid, const c_precipdiv_args *args, td_stre
 //
 //   kernel "c_left_bias" { out = left_bias(f) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     f (ccf)
 // Writes    out (ccc)
-// Cost      1 load, 1 store, 16 bytes, 0 flops and 0 divisions a point
+// Cost      0 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using c_left_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 0, /*below*/ 0, /*above*/ 0, td::centers>;
 
@@ -1441,9 +1497,11 @@ td_status c_left_bias(const td_grid *grid, const c_left_bias_args *args, td_stre
 //
 //   kernel "c_right_bias" { out = right_bias(f) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     f (ccf)
 // Writes    out (ccc)
-// Cost      1 load, 1 store, 16 bytes, 0 flops and 0 divisions a point
+// Cost      0 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using c_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
 

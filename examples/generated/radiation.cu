@@ -6,8 +6,11 @@
 
 #include "radiation.h"
 
-// two_stream
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
 //
+//   local rho, q, T = center "rho", center "q", center "T"
+//   local ground, kappa = surface "T_ground", scalar "kappa"
+//   local sigma, c_p, diffusivity = 5.670374419e-8, 1004, 1.66
 //   local transmitted = exp(-diffusivity * kappa * rho * q * dz_c)
 //   local emitted = (1 - transmitted) * sigma * T ^ 4
 //   local function cross_layer(entering)
@@ -17,11 +20,19 @@
 //   local from_ground = sigma * ground ^ 4
 //   local leaving_up = scan_up(from_ground, cross_layer)
 //   local net = left_bias(leaving_up, { bottom = value(from_ground) }) - right_bias(leaving_down, { top = value(0) })
+//   -- see below for two_stream, water_path, optical_depth
+//   local absorption = kappa * center "rho_q"
+//   local below = cumulative_integral(absorption)
+
+// two_stream
+//
 //   kernel "two_stream" { heating = -div(net) / (rho * c_p), outgoing = at_top(leaving_up) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     T (ccc), T_ground (cc-), kappa, q (ccc), rho (ccc)
 // Writes    heating (ccc), outgoing (cc-)
-// Cost      3 loads, 1 store, 32 bytes, 21 flops and 1 division a point
+// Cost      21 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  columns, because a scan needs whole columns
 template <bool OnChip>
 using two_stream_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
@@ -199,9 +210,11 @@ td_status two_stream(const td_grid *grid, const two_stream_args *args, td_stream
 //
 //   kernel "water_path" { path = integral(rho * q) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     q (ccc), rho (ccc)
 // Writes    path (cc-)
-// Cost      2 loads, 0 stores, 16 bytes, 3 flops and 0 divisions a point
+// Cost      3 flops, 0 divisions and at least 16 bytes a point, for 2 full-size arrays read and 0 written
 // Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
 using water_path_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 4, /*width*/ 8,
@@ -292,9 +305,11 @@ td_status water_path(const td_grid *grid, const water_path_args *args, td_stream
 //
 //   kernel "optical_depth" { tau = cumulative_integral(kappa * rho * q) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     kappa, q (ccc), rho (ccc)
 // Writes    tau (ccf)
-// Cost      2 loads, 1 store, 24 bytes, 5 flops and 0 divisions a point
+// Cost      5 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
 using optical_depth_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 4, /*width*/ 8,
@@ -397,13 +412,13 @@ td_status optical_depth(const td_grid *grid, const optical_depth_args *args, td_
 
 // cloud_cooling
 //
-//   local absorption = kappa * center "rho_q"
-//   local below = cumulative_integral(absorption)
 //   kernel "cloud_cooling" { heating = -div(70 * exp(below - integral(absorption)) + 22 * exp(-below)) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     kappa, rho_q (ccc)
 // Writes    heating (ccc)
-// Cost      1 load, 1 store, 16 bytes, 13 flops and 0 divisions a point
+// Cost      13 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
 using cloud_cooling_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,

@@ -6,22 +6,30 @@
 
 #include "shallow_water.h"
 
-// shallow_water
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
 //
+//   local h, u, v = field("h", "cc-"), field("u", "fc-"), field("v", "cf-")
+//   local depth, dt, g, f = field("depth", "cc-"), scalar "dt", scalar "g", scalar "f"
+//   local walls = { [x] = { west = value(0), east = value(0) }, [y] = { south = value(0), north = value(0) } }
 //   local thickness = depth + h
 //   local h_new = h - dt * (x.div(x.upwind1(u, thickness), walls[x]) + y.div(y.upwind1(v, thickness), walls[y]))
 //   local function accelerated(axis, velocity, coriolis)
 //     return axis.set_boundary(velocity + dt * (axis.interp(coriolis) - g * axis.grad(h_new)), walls[axis])
 //   end
+
+// shallow_water
+//
 //   kernel("shallow_water", { layout = "xyz" }) {
 //     h_new = h_new,
 //     u_new = accelerated(x, u, f * y.interp(v)),
 //     v_new = accelerated(y, v, -f * x.interp(u)),
 //   }
 //
+// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     depth (cc-), dt, f, g, h (cc-), u (fc-), v (cf-)
 // Writes    h_new (cc-), u_new (fc-), v_new (cf-)
-// Cost      4 loads, 3 stores, 56 bytes, 40 flops and 0 divisions a point
+// Cost      40 flops, 0 divisions and at least 56 bytes a point, for 4 full-size arrays read and 3 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using shallow_water_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,

@@ -6,14 +6,59 @@
 
 #include "tendencies.h"
 
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
+//
+//   -- the module walls
+//   local function both(condition)
+//     return { bottom = condition, top = condition }
+//   end
+//   return {
+//     E = both(extrapolate),
+//     Z = both(value(0)),
+//     G = both(gradient(0)),
+//     V = both(vorticity(0, 0)),
+//     O1 = both(first_order),
+//     O3 = both(third_order),
+//     S = { bottom = value(0), top = extrapolate },
+//   }
+//   -- tendencies.lua
+//   local walls = require "walls"
+//   local E, Z, G, V, O1, O3, S = walls.E, walls.Z, walls.G, walls.V, walls.O1, walls.O3, walls.S
+//   local rho, rho_q, q, p, K = center "rho", center "rho_q", center "q", center "p", center "K"
+//   local u, v, v_t = center "u", center "v", center "v_t"
+//   local w = face "w"
+//   local s = surface "s"
+//   local dt, g = scalar "dt", scalar "g"
+//   local rho_f = interp(rho, E)
+//   local specific = rho_q / rho
+//   local mass_flux = interp(rho * dz_c, E) / dz_f * w
+//   -- see below for mass
+//   local upwind_flux = rho_f * upwind3(w, specific, O3)
+//   -- see below for tracer_upwind3
+//   local limited_flux = rho_f * vanleer(w, specific, dt, "monotone_local_extrema", O1)
+//   -- see below for tracer_vanleer
+//   local low_order = upwind1(w, q)
+//   local antidiffusive = upwind3(w, q, O3) - low_order
+//   local transported = q / dt - div(rho_f * low_order, Z) / rho
+//   local corrected_flux = rho_f * (low_order + fct_zalesak(antidiffusive, q / dt, transported, O1))
+//   -- see below for tracer_zalesak
+//   local diffusive_flux = -rho_f * interp(K, E) * grad(specific, G)
+//   -- see below for diffusion
+//   local energy = (u ^ 2 + v ^ 2 + interp(w ^ 2)) / 2 + g * z_c
+//   -- see below for vertical_momentum
+//   local vortex_force = winterp(dz_c, rho, E) * w * curl(u, v, V).y
+//   -- see below for horizontal_momentum
+//   local fall_flux = rho_f * right_bias(-v_t * rho_q / rho)
+
 // mass
 //
-//   local mass_flux = interp(rho * dz_c, E) / dz_f * w
 //   kernel "mass" { tendency = -div(mass_flux, Z) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     rho (ccc), w (ccf)
 // Writes    tendency (ccc)
-// Cost      2 loads, 1 store, 24 bytes, 7 flops and 1 division a point
+// Cost      7 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using mass_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
 
@@ -112,14 +157,13 @@ td_status mass(const td_grid *grid, const mass_args *args, td_stream stream) {
 
 // tracer_upwind3
 //
-//   local rho_f = interp(rho, E)
-//   local specific = rho_q / rho
-//   local upwind_flux = rho_f * upwind3(w, specific, O3)
 //   kernel "tracer_upwind3" { tendency = -div(upwind_flux, Z) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     rho (ccc), rho_q (ccc), w (ccf)
 // Writes    tendency (ccc)
-// Cost      3 loads, 1 store, 32 bytes, 23 flops and 1 division a point
+// Cost      23 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using tracer_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
@@ -231,14 +275,13 @@ td_status tracer_upwind3(const td_grid *grid, const tracer_upwind3_args *args, t
 
 // tracer_vanleer
 //
-//   local rho_f = interp(rho, E)
-//   local specific = rho_q / rho
-//   local limited_flux = rho_f * vanleer(w, specific, dt, "monotone_local_extrema", O1)
 //   kernel "tracer_vanleer" { tendency = -div(limited_flux, Z) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     dt, rho (ccc), rho_q (ccc), w (ccf)
 // Writes    tendency (ccc)
-// Cost      3 loads, 1 store, 32 bytes, 45 flops and 1 division a point
+// Cost      45 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using tracer_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 
@@ -366,16 +409,13 @@ td_status tracer_vanleer(const td_grid *grid, const tracer_vanleer_args *args, t
 
 // tracer_zalesak
 //
-//   local rho_f = interp(rho, E)
-//   local low_order = upwind1(w, q)
-//   local antidiffusive = upwind3(w, q, O3) - low_order
-//   local transported = q / dt - div(rho_f * low_order, Z) / rho
-//   local corrected_flux = rho_f * (low_order + fct_zalesak(antidiffusive, q / dt, transported, O1))
 //   kernel "tracer_zalesak" { tendency = -div(corrected_flux, Z) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     dt, q (ccc), rho (ccc), w (ccf)
 // Writes    tendency (ccc)
-// Cost      3 loads, 1 store, 32 bytes, 58 flops and 4 divisions a point
+// Cost      58 flops, 4 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using tracer_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 1, /*margin*/ 2, /*below*/ 3, /*above*/ 3, td::faces>;
 
@@ -579,14 +619,13 @@ td_status tracer_zalesak(const td_grid *grid, const tracer_zalesak_args *args, t
 
 // diffusion
 //
-//   local rho_f = interp(rho, E)
-//   local specific = rho_q / rho
-//   local diffusive_flux = -rho_f * interp(K, E) * grad(specific, G)
 //   kernel "diffusion" { tendency = -div(diffusive_flux, { bottom = value(s), top = value(0) }) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     K (ccc), rho (ccc), rho_q (ccc), s (cc-)
 // Writes    tendency (ccc)
-// Cost      3 loads, 1 store, 32 bytes, 11 flops and 1 division a point
+// Cost      11 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using diffusion_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
 
@@ -699,12 +738,13 @@ td_status diffusion(const td_grid *grid, const diffusion_args *args, td_stream s
 
 // vertical_momentum
 //
-//   local energy = (u ^ 2 + v ^ 2 + interp(w ^ 2)) / 2 + g * z_c
 //   kernel "vertical_momentum" { tendency = set_boundary(-grad(p) / interp(rho) - grad(energy), Z) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     g, p (ccc), rho (ccc), u (ccc), v (ccc), w (ccf)
 // Writes    tendency (ccf)
-// Cost      5 loads, 1 store, 48 bytes, 18 flops and 1 division a point
+// Cost      18 flops, 1 division and at least 48 bytes a point, for 5 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using vertical_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
 
@@ -824,12 +864,13 @@ td_status vertical_momentum(const td_grid *grid, const vertical_momentum_args *a
 
 // horizontal_momentum
 //
-//   local vortex_force = winterp(dz_c, rho, E) * w * curl(u, v, V).y
 //   kernel "horizontal_momentum" { tendency = -interp(vortex_force) / rho }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     rho (ccc), u (ccc), w (ccf)
 // Writes    tendency (ccc)
-// Cost      3 loads, 1 store, 32 bytes, 11 flops and 2 divisions a point
+// Cost      11 flops, 2 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using horizontal_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
 
@@ -937,13 +978,13 @@ td_status horizontal_momentum(const td_grid *grid, const horizontal_momentum_arg
 
 // precipitation
 //
-//   local rho_f = interp(rho, E)
-//   local fall_flux = rho_f * right_bias(-v_t * rho_q / rho)
 //   kernel "precipitation" { tendency = -div(fall_flux, { top = value(0) }) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     rho (ccc), rho_q (ccc), v_t (ccc)
 // Writes    tendency (ccc)
-// Cost      3 loads, 1 store, 32 bytes, 7 flops and 1 division a point
+// Cost      7 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using precipitation_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
 
@@ -1040,12 +1081,13 @@ td_status precipitation(const td_grid *grid, const precipitation_args *args, td_
 
 // subsidence
 //
-//   local low_order = upwind1(w, q)
 //   kernel "subsidence" { tendency = -rho * (div(low_order, S) - q * div(w, S)) }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     q (ccc), rho (ccc), w (ccf)
 // Writes    tendency (ccc)
-// Cost      3 loads, 1 store, 32 bytes, 16 flops and 0 divisions a point
+// Cost      16 flops, 0 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using subsidence_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 2, /*above*/ 1, td::faces>;
 

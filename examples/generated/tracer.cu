@@ -6,17 +6,25 @@
 
 #include "tracer.h"
 
-// tracer
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
 //
+//   local rho, q = center "rho", center "q"
+//   local w, K = face "w", face "K"
+//   local evap = surface "evap"
 //   local advective = interp(rho) * upwind3(w, q, { bottom = first_order, top = first_order })
 //   local flux = advective - K * grad(q)
+
+// tracer
+//
 //   kernel "tracer" {
 //     dq = -div(flux, { bottom = value(evap), top = value(0) }) / rho,
 //   }
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     K (ccf), evap (cc-), q (ccc), rho (ccc), w (ccf)
 // Writes    dq (ccc)
-// Cost      4 loads, 1 store, 40 bytes, 29 flops and 1 division a point
+// Cost      29 flops, 1 division and at least 40 bytes a point, for 4 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
 using tracer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 

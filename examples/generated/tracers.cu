@@ -6,15 +6,35 @@
 
 #include "tracers.h"
 
-// tracers
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
 //
+//   -- the module walls
+//   local function both(condition)
+//     return { bottom = condition, top = condition }
+//   end
+//   return {
+//     Z = both(value(0)),
+//     O1 = both(first_order),
+//   }
+//   -- tracers.lua
+//   local walls = require "walls"
+//   local rho, w = center "rho", face "w"
 //   local rho_f = interp(rho)
+//   local tendencies = {}
 //   for n = 1, option("tracers", 30) do
+//     local name = ("q%02d"):format(n)
 //     local flux = rho_f * upwind3(w, center(name), walls.O1)
 //     tendencies["d" .. name] = -div(flux, walls.Z) / rho
 //   end
+//
+// The script's options: tracers = 30
+
+// tracers
+//
 //   kernel "tracers" (tendencies)
 //
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     q01 (ccc), q02 (ccc), q03 (ccc), q04 (ccc), q05 (ccc), q06 (ccc), q07 (ccc), q08 (ccc), q09 (ccc), q10
 //           (ccc), q11 (ccc), q12 (ccc), q13 (ccc), q14 (ccc), q15 (ccc), q16 (ccc), q17 (ccc), q18 (ccc), q19 (ccc),
 //           q20 (ccc), q21 (ccc), q22 (ccc), q23 (ccc), q24 (ccc), q25 (ccc), q26 (ccc), q27 (ccc), q28 (ccc), q29
@@ -23,7 +43,7 @@
 //           dq10 (ccc), dq11 (ccc), dq12 (ccc), dq13 (ccc), dq14 (ccc), dq15 (ccc), dq16 (ccc), dq17 (ccc), dq18 (ccc),
 //           dq19 (ccc), dq20 (ccc), dq21 (ccc), dq22 (ccc), dq23 (ccc), dq24 (ccc), dq25 (ccc), dq26 (ccc), dq27 (ccc),
 //           dq28 (ccc), dq29 (ccc), dq30 (ccc)
-// Cost      32 loads, 30 stores, 496 bytes, 634 flops and 30 divisions a point
+// Cost      634 flops, 30 divisions and at least 496 bytes a point, for 32 full-size arrays read and 30 written
 // Schedule  tile, because levels are adjacent in memory
 using tracers_tile = td::tile</*threads*/ 128, /*slots*/ 1, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
 

@@ -6,13 +6,28 @@
 
 #include "transport.h"
 
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
+//
+//   local tracer = dimension "tracer"
+//   local q, q_start = field("q", "ccc", { dims = { tracer } }), field("q_start", "ccc", { dims = { tracer } })
+//   local u, w, dt = field("u", "fcc"), face "w", scalar "dt"
+//   local K = field("K", "ccf", { range = { 0, 1 } })
+//   local closed = { bottom = value(0), top = value(0) }
+//   -- see below for advect
+//   local conductance = dt * K * inv_dz_f
+//   local lower = set_boundary(-conductance * left_bias(inv_dz_c), closed)
+//   local upper = set_boundary(-conductance * right_bias(inv_dz_c), closed)
+//   local explicit = set_boundary(conductance * diff(q), closed)
+
 // advect
 //
 //   kernel "advect" { q_next = q_start - dt * (x.div(x.weno(u, q)) + div(weno(w, q))) }
 //
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     dt, q (ccc, tracer), q_start (ccc, tracer), u (fcc), w (ccf)
 // Writes    q_next (ccc, tracer)
-// Cost      4 loads, 1 store, 40 bytes, 142 flops and 11 divisions a point
+// Cost      142 flops, 11 divisions and at least 40 bytes a point, for 4 full-size arrays read and 1 written
 // Schedule  sweep, because neighbouring lanes need the same costly values
 template <td::variant Variant>
 using advect_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
@@ -235,15 +250,13 @@ td_status advect(const td_grid *grid, const advect_args *args, td_stream stream)
 
 // mix
 //
-//   local conductance = dt * K * inv_dz_f
-//   local lower = set_boundary(-conductance * left_bias(inv_dz_c), closed)
-//   local upper = set_boundary(-conductance * right_bias(inv_dz_c), closed)
-//   local explicit = set_boundary(conductance * diff(q), closed)
 //   kernel "mix" { q = q + div(solve_tridiagonal(lower, 1 - lower - upper, upper, explicit, { dominant = true })) }
 //
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     K (ccf), dt
 // Updates   q (ccc, tracer)
-// Cost      2 loads, 1 store, 24 bytes, 28 flops and 1 division a point
+// Cost      28 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  columns, because a solve needs whole columns
 template <bool OnChip>
 using mix_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 7, /*width*/ 16,
@@ -364,9 +377,11 @@ td_status mix(const td_grid *grid, const mix_args *args, td_stream stream) {
 //
 //   kernel "weigh" { mass = domain_sum(q * dz_c * dx) }
 //
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     q (ccc, tracer)
 // Writes    mass (---, tracer)
-// Cost      1 load, 0 stores, 8 bytes, 2 flops and 0 divisions a point
+// Cost      2 flops, 0 divisions and at least 8 bytes a point, for 1 full-size array read and 0 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
 using weigh_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,

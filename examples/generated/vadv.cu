@@ -6,19 +6,28 @@
 
 #include "vadv.h"
 
-// vadv
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
 //
+//   local v, u, g, s = center "v", center "u", center "g", center "s"
+//   local w, r = field("w", "fcc"), 3 / 20
+//   local closed = { bottom = value(0), top = value(0) }
 //   local mixing = set_boundary(right_bias(x.interp(w) / 4), closed)
 //   local lower, upper = -left_bias(mixing), right_bias(mixing)
 //   local rise = set_boundary(diff(v), closed)
 //   local explicit = r * u + g + s + lower * left_bias(rise) - upper * right_bias(rise)
-//   local solution = solve_tridiagonal(lower, r - lower - upper, upper, explicit, { dominant = option("dominant",
-//   false) })
+//   local solution = solve_tridiagonal(lower, r - lower - upper, upper, explicit, { dominant = option("dominant", false) })
+//
+// The script's options: dominant = false
+
+// vadv
+//
 //   kernel("vadv", { layout = "xyz" }) { s = r * (solution - u) }
 //
+// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
+//           power=ieee reproducible=false
 // Reads     g (ccc), u (ccc), v (ccc), w (fcc)
 // Updates   s (ccc)
-// Cost      5 loads, 1 store, 48 bytes, 28 flops and 1 division a point
+// Cost      28 flops, 1 division and at least 48 bytes a point, for 5 full-size arrays read and 1 written
 // Schedule  columns, because a scan needs whole columns
 template <bool OnChip>
 using vadv_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,

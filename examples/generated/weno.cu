@@ -6,16 +6,25 @@
 
 #include "weno.h"
 
+// The script's lines that the kernels depend on. Statements that did not run are shown as ...
+//
+//   local c, u, v, w = center "c", field("u", "fcc"), field("v", "cfc"), face "w"
+//   local scheme = { order = option("order", 5) }
+//   local flux_x, flux_y, flux_z = x.weno(u, c, scheme), y.weno(v, c, scheme), z.weno(w, c, scheme)
+//
+// The script's options: order = 5
+
 // weno_advection
 //
-//   local flux_x, flux_y, flux_z = x.weno(u, c, scheme), y.weno(v, c, scheme), z.weno(w, c, scheme)
 //   kernel("weno_advection", { layout = "xyz", x = "periodic", y = "periodic", division = "fast" }) {
 //     G = -x.div(flux_x) - y.div(flux_y) - z.div(flux_z),
 //   }
 //
+// Options   precision=f64 layout=xyz x=periodic y=periodic z=bounded levels=bottom_up heights=profile division=fast
+//           power=ieee reproducible=false
 // Reads     c (ccc), u (fcc), v (cfc), w (ccf)
 // Writes    G (ccc)
-// Cost      4 loads, 1 store, 40 bytes, 199 flops and 15 divisions a point
+// Cost      199 flops, 15 divisions and at least 40 bytes a point, for 4 full-size arrays read and 1 written
 // Schedule  sweep, because a thread can carry what it has computed from plane to plane
 template <td::variant Variant>
 using weno_advection_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
