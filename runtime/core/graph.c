@@ -1,15 +1,13 @@
 // A td_graph is a list of checked calls and copies. It runs as one CUDA graph where it can, and otherwise call by call.
 #include "core/graph.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct td_graph {
   struct td_record record, draft;
   bool is_recorded, is_drafting;
-  td_status status; // of the draft's first failure
-  char failure[TD_MESSAGE_SIZE];
+  struct td_failure failure; // the first while the draft was recorded
   struct td_capture capture;
 };
 
@@ -47,9 +45,9 @@ static bool append(struct td_record *record, struct td_entry entry, const void *
 }
 
 static td_status note_failure(td_status status) {
-  if (recording->status == TD_OK) {
-    recording->status = status;
-    snprintf(recording->failure, sizeof recording->failure, "%s", td_last_error());
+  if (recording->failure.status == TD_OK) {
+    recording->failure = *td_last_failure();
+    recording->failure.status = status;
   }
   return status;
 }
@@ -113,7 +111,7 @@ td_status td_graph_begin(td_graph *graph) {
     return td_fail(TD_ERROR_ARGUMENT, "td_graph_begin: a graph is already being recorded");
   recording = graph;
   graph->is_drafting = true;
-  graph->status = TD_OK;
+  graph->failure.status = TD_OK;
   return TD_OK;
 }
 
@@ -122,9 +120,10 @@ td_status td_graph_end(td_graph *graph) {
     return td_fail(TD_ERROR_ARGUMENT, "td_graph_end: this thread is not recording that graph");
   recording = NULL;
   graph->is_drafting = false;
-  if (graph->status != TD_OK) {
+  if (graph->failure.status != TD_OK) {
     clear(&graph->draft);
-    return td_fail(graph->status, "%s", graph->failure);
+    *td_last_failure() = graph->failure;
+    return graph->failure.status;
   }
   td_capture_release(&graph->capture);
   clear(&graph->record);

@@ -11,11 +11,17 @@
 
 enum { TD_MESSAGE_SIZE = 512 };
 
+struct td_failure {
+  td_status status;
+  bool names_rank; // the message begins with the rank that failed
+  char message[TD_MESSAGE_SIZE];
+};
+
 // Sets the thread's message and returns the status.
 td_status td_fail(td_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-// The status of the thread's latest failure, which td_last_error explains.
-td_status td_last_status(void);
+// The thread's latest failure, which td_last_error explains. Assign a saved failure to it to report that one again.
+struct td_failure *td_last_failure(void);
 
 // call.c
 

@@ -4,20 +4,22 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static _Thread_local char message[TD_MESSAGE_SIZE];
-static _Thread_local td_status latest;
+static _Thread_local struct td_failure latest;
 
 td_status td_fail(td_status status, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
+  vsnprintf(latest.message, sizeof latest.message, format, arguments);
   va_end(arguments);
-  return latest = status;
+  latest.names_rank = false;
+  return latest.status = status;
 }
 
-td_status td_last_status(void) { return latest; }
+struct td_failure *td_last_failure(void) {
+  return &latest;
+}
 
-const char *td_last_error(void) { return message; }
+const char *td_last_error(void) { return latest.message; }
 
 const char *td_version(void) { return TENDRIL_VERSION; }
 

@@ -71,13 +71,9 @@ td_array td_fortran_view(const td_fortran_array *array, const char *axes, td_mem
   return view;
 }
 
-// Makes the ends of an axis its halo.
+// Turns the points at each end of an axis into halo. The field must have no halo there yet.
 static void set_halo(td_field *field, int axis, int before, int after) {
-  field->extent[axis] -= (int64_t)before + after;
-  field->halo[axis][0] = before;
-  field->halo[axis][1] = after;
-  if (field->data)
-    field->data = (char *)field->data + before * field->stride[axis] * (int64_t)td_element_size(field->precision);
+  td_narrow(field, axis, before, field->extent[axis] - before - after);
 }
 
 static enum mistake set_margins(td_field *field, const char *axes, const int64_t *margins) {

@@ -1,8 +1,6 @@
 // Makes all the ranks fail if one does, so that none is left waiting.
 #include "ranks/ranks.h"
 
-#include <stdio.h>
-
 td_status td_transport_check(const char *failure) {
   return failure ? td_fail(TD_ERROR_RANKS, "MPI failed: %s", failure) : TD_OK;
 }
@@ -38,21 +36,20 @@ td_status td_agree(td_transport *transport, td_status status, const char *task) 
   if (words[3] == ~words[4]) // every rank failed in the same way, so none is named
     return status;
   const int first = transport->size - (int)words[0];
-  struct {
-    td_status status;
-    char message[TD_MESSAGE_SIZE];
-  } report = {status, ""};
-  snprintf(report.message, sizeof report.message, "%s", td_last_error());
-  failure = transport->broadcast(transport, first, &report, sizeof report);
-  int named = 0;
-  sscanf(report.message, "rank %*d:%n", &named); // it has been agreed on before
-  return failure ? td_transport_check(failure)
-         : named ? td_fail(report.status, "%s", report.message)
-                 : td_fail(report.status, "rank %d: %s", first, report.message);
+  struct td_failure report = *td_last_failure();
+  report.status = status;
+  if ((failure = transport->broadcast(transport, first, &report, sizeof report)))
+    return td_transport_check(failure);
+  if (report.names_rank) // the ranks have agreed on this failure before
+    td_fail(report.status, "%s", report.message);
+  else
+    td_fail(report.status, "rank %d: %s", first, report.message);
+  td_last_failure()->names_rank = true;
+  return report.status;
 }
 
 td_status td_grid_agree(const td_grid *grid, td_status status) {
-  if (status != TD_OK && status != td_last_status()) // the latest message is about something else
+  if (status != TD_OK && status != td_last_failure()->status) // the latest message is about something else
     td_fail(status, "the host failed with status %d", (int)status);
   if (!grid)
     return status != TD_OK ? status : td_fail(TD_ERROR_ARGUMENT, "td_grid_agree: grid is NULL");
