@@ -4,8 +4,8 @@
 
 struct note {
   bool is_read;
-  const struct node *owner; // the innermost branch whose body alone needs it, and may compute it; or NULL
-  struct node *is_skipped;  // of a branch, in the new graph: the test that a point skips it
+  const struct node *owner; // the innermost branch that alone needs the node and may compute it; or NULL
+  struct node *is_skipped;  // for a branch: the test, in the new graph, that a point skips it
 };
 
 struct filler {
@@ -16,7 +16,8 @@ struct filler {
 
 static bool is_branch(const struct node *node) { return last_turn_of(node) && equals_number(loop_count(node), 1); }
 
-// Whether the node may depend on the states of the branch. A scan or a loop must have been made in its body.
+// Whether the node may be made to depend on the states of the branch. A scan or a loop may only if the script made it
+// in the branch's body.
 static bool can_move(const struct graph *graph, const struct node *node, const struct node *branch) {
   const struct scope *scope = node->own;
   while (scope && scope != branch->own)
@@ -30,7 +31,8 @@ static bool can_move(const struct graph *graph, const struct node *node, const s
           (branch->needs_column && !(reading == READS_NEIGHBOUR && graph->has_halo[AXIS_Z])));
 }
 
-// An owner comes after all that it owns.
+// Notes a reader with this owner. The node's owner becomes the innermost branch that encloses all its readers. A branch
+// has a greater id than all the nodes that it owns.
 static void add_reader(struct note *notes, const struct node *node, const struct node *owner) {
   struct note *note = &notes[node->id];
   const struct node *other = note->is_read ? note->owner : owner;
@@ -53,7 +55,8 @@ static void find_owners(struct filler *filler, const struct graph *graph) {
   }
 }
 
-// One operand will do, if none depends on the branch yet. It must keep its location and its dimensions.
+// Makes a node depend on the branch, unless an operand already does, by passing one operand through a choice. That
+// operand must keep its location and its dimensions.
 static void tie(struct builder *builder, struct node *node, const struct node *branch, struct node *is_skipped) {
   for (int n = 0; n < node->arg_count; n++)
     if (node->args[n]->carried >> branch->own->depth & 1)
@@ -68,7 +71,7 @@ static void tie(struct builder *builder, struct node *node, const struct node *b
   }
 }
 
-// The walk meets the states of a branch before its body.
+// The walk visits the states of a branch before its body, so `is_skipped` is made before it is needed.
 static struct node *fill_node(void *pass, struct original original, struct node *copy) {
   struct filler *filler = pass;
   struct builder *builder = &filler->builder;

@@ -10,7 +10,8 @@ static bool is_commutative(enum op op) {
   return op == OP_ADD || op == OP_MUL || op == OP_EQ || op == OP_NE || op == OP_AND || op == OP_OR;
 }
 
-// The one node that equals this one. b + a finds a + b, and keeps the order of whichever came first.
+// Returns the graph's node that equals this one, adding it if there is none. b + a finds a + b, and the operands keep
+// the order of whichever came first.
 static struct node *merge(struct builder *builder, const struct node *node) {
   enum { FIXED = 15 };
   uint64_t small[FIXED + 3] = {0};
@@ -133,7 +134,7 @@ struct node *make_at(struct builder *builder, struct node *value, struct node *l
                                  .args = (struct node *[]){level, value}});
 }
 
-// Makes a node of one operand, whose type it has.
+// Makes a node with one operand, and gives it that operand's type.
 static struct node *make_unary(struct builder *builder, struct node node, struct node *value,
                                struct location location) {
   node.type = value->type;

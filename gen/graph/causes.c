@@ -11,12 +11,12 @@
 #define TD_ANYWHERE static inline
 #include <tendril/math/stored.h>
 
-// What a pointwise value's key is made from.
+// The two keys that a pointwise value's key is made from: the one that its operands give, and its own.
 struct origin {
   struct node *given, *own;
 };
 
-// Some keys, in the order of their ids.
+// A set of keys, sorted by the ids of their nodes.
 enum { MOST_KEYS = 16 };
 struct key_set {
   int count;
@@ -26,28 +26,29 @@ struct key_set {
 struct tracer {
   struct builder builder;
   struct causes *causes;
-  struct map made;   // nodes that are wanted more than once, by a description
+  struct map made;   // the nodes that are needed more than once, by a description
   struct node *none; // the key of a finite value
   const struct node **groups;
-  const struct site **first_use; // by node
-  struct node **keys;            // by node of the kernel's graph
-  struct origin *origins;        // likewise
-  struct map sets;               // by the id of a minimum of keys: those keys
-  struct map minima;             // the reverse
-  struct node *heights, *top;    // the images of those inputs, where the heights are a field
+  const struct site **first_use; // by node: the line at which the script first uses it
+  struct node **keys;            // by node of the kernel's graph: its key
+  struct origin *origins;        // by node of the kernel's graph: what its key is made from
+  struct map sets;               // from the id of a minimum of keys to the set of those keys
+  struct map minima;             // from a set of keys to their minimum
+  struct node *heights, *top;    // the images of the inputs z_f and z_f_top, if the heights are a field
 };
 
 static struct node **made(struct tracer *tracer, const char *description) {
   return (struct node **)map_at_name(&tracer->made, description);
 }
 
-// One part of a td_question.
+// The scalar input that holds one part of a td_question.
 static struct node *asked(struct tracer *tracer, const char *name) {
   struct node **node = made(tracer, name);
   return *node = *node ? *node : make_input(&tracer->builder, name, NOWHERE, (struct format){0});
 }
 
-// The first index that is not yet known, at the points that have those which are.
+// The key that locates a fault: the first of i, j and k that the question does not yet know, at the points that match
+// the indices which it does know.
 static struct node *point_key(struct tracer *tracer, struct location location) {
   struct builder *builder = &tracer->builder;
   struct node **key = made(tracer, location.on);
@@ -63,7 +64,7 @@ static struct node *point_key(struct tracer *tracer, struct location location) {
   return *key;
 }
 
-// What is derived from the heights has no line of its own.
+// A node that is derived from the heights has no line of its own.
 static bool has_line(const struct site *site) { return site && site->count; }
 
 // The key of a fault that begins at that line.
@@ -88,7 +89,7 @@ static struct key_set keys_in(struct tracer *tracer, const struct node *key) {
   return set ? *set : (struct key_set){1, {key->id}};
 }
 
-// Empty if they are too many.
+// The union of two sets, or an empty set if it would have more than MOST_KEYS.
 static struct key_set joined_keys(struct key_set a, struct key_set b) {
   struct key_set both = {0};
   for (int m = 0, n = 0; m < a.count || n < b.count;) {
@@ -102,7 +103,8 @@ static struct key_set joined_keys(struct key_set a, struct key_set b) {
   return both;
 }
 
-// A formula meets the same few keys in many orders, and needs only one minimum for each set of them.
+// The minimum of two keys. A formula combines the same few keys in many orders, and needs only one minimum for each set
+// of them.
 static struct node *least(struct tracer *tracer, struct node *a, struct node *b) {
   if (a == tracer->none || b == tracer->none || a == b)
     return a == tracer->none ? b : a;
@@ -124,7 +126,8 @@ static struct node *key_of(struct tracer *tracer, struct node *value, struct nod
 
 static const char *describe(struct arena *arena, const struct node *node) {
   const struct site *site = node->site;
-  if (node->op == OP_WHERE && site && site->in_library && isnan(node->args[2]->constant)) // the library has no other
+  // No other where in the library has a NaN.
+  if (node->op == OP_WHERE && site && site->in_library && isnan(node->args[2]->constant))
     return "the count of iterate is a NaN or above its limit";
   if (is_indexing(node) && site && site->op)
     return node->is_trusted ? arena_printf(arena, "%s gives a NaN or an infinity", site->op->name)
@@ -138,7 +141,7 @@ static const char *describe(struct arena *arena, const struct node *node) {
   return arena_printf(arena, "%s a NaN or an infinity", name);
 }
 
-// A divisor outside the range counts as a NaN, on the CPU too.
+// Replaces a divisor outside the range of fast_div with a NaN, on the CPU too, and returns the key of the result.
 static struct node *check_divisor(struct tracer *tracer, const struct node *division, struct node **divisor,
                                   struct node *key) {
   struct builder *builder = &tracer->builder;
@@ -158,7 +161,7 @@ static struct node *key_at_own_location(struct tracer *tracer, const struct node
                      node->dimensions);
 }
 
-// The states of a group are followed by their keys.
+// Copies a scan or a loop, with one more state for the key of each state. The keys come after the original states.
 static struct node *trace_group(struct tracer *tracer, const struct node *group, struct node *copy) {
   const int count = state_count(group);
   struct node **values = copy->args;
@@ -172,7 +175,7 @@ static struct node *trace_group(struct tracer *tracer, const struct node *group,
   return add_copy(&tracer->builder, copy);
 }
 
-// The same node as the value, but of the operands' keys.
+// A node with the same operation as the value, applied to the keys of the operands.
 static struct node *mirror(struct tracer *tracer, const struct node *node, const struct node *value, int more_members) {
   struct node copy = *value;
   copy.member += more_members;
@@ -183,7 +186,8 @@ static struct node *mirror(struct tracer *tracer, const struct node *node, const
   return add_copy(&tracer->builder, &copy);
 }
 
-// The key of the value that was read. It is NaN if an index is out of range, and that gives way to any other.
+// The key of the element that an index selects. An index that is out of range gives a NaN, which is replaced by the key
+// of no fault.
 static struct node *indexed_key(struct tracer *tracer, const struct node *value, struct node *key) {
   struct builder *builder = &tracer->builder;
   struct node copy = *value;
@@ -212,7 +216,7 @@ static struct node *inherited_key(struct tracer *tracer, const struct node *valu
   return make_reduction(builder, key, OP_MIN);
 }
 
-// Whether it cannot hide a NaN or an infinity that it takes from its nth operand.
+// Whether the node's result is never finite when its nth operand is a NaN or an infinity.
 static bool passes_fault_on(const struct node *node, int n) {
   switch (node->op) {
   case OP_ADD:
@@ -228,7 +232,7 @@ static bool passes_fault_on(const struct node *node, int n) {
   }
 }
 
-// The operand of a node that is finite just where that is, and so has the same key; or NULL.
+// An operand that is finite exactly where the node is, and so has the same key; or NULL.
 static const struct node *sole_origin(const struct node *node) {
   for (int n = 0; n < node->arg_count; n++) {
     const struct node *operand = node->args[n], *other = node->args[node->arg_count - 1 - n];
@@ -240,7 +244,8 @@ static const struct node *sole_origin(const struct node *node) {
   return NULL;
 }
 
-// The steps of an operator's formula all have one cause, so only those that could hide a fault need to look for one.
+// All the operations in one operator's formula have the same cause. So only the operations that could hide a fault need
+// to test for one.
 static struct node *trace_operation(struct tracer *tracer, const struct node *node, struct node *value,
                                     struct node **keys) {
   const struct node *sole = sole_origin(node);
@@ -263,7 +268,8 @@ static bool is_input_of_heights(const struct graph *graph, const struct node *no
          (graph->periodic[AXIS_Z] || equal(name, HEIGHTS_NAME));
 }
 
-// The value's key does not read this node, so one launch computes the two of them.
+// Gives a copy of the value the mark to be materialized. The value's key reads the original and not this copy, so one
+// launch computes both the value and its key.
 static struct node *marked_apart(struct tracer *tracer, struct node *value, const struct site *mark) {
   const struct node same = {.op = OP_BROADCAST,
                             .location = value->location,
@@ -317,8 +323,8 @@ static void find_first_uses(struct tracer *tracer, const struct graph *graph) {
   }
 }
 
-// The key of a cell whose upper face is below its lower one; NULL if the kernel has no such input. A cell with no
-// thickness is no fault, and a NaN is left to the input's own key.
+// The key of a cell whose upper face is below its lower face, or NULL if the kernel has no such input of heights. A
+// cell with no thickness is no fault, and a NaN is left to the input's own key.
 static struct node *key_of_fall(struct tracer *tracer, const struct graph *graph, const char *name, const char *what) {
   for (int id = 0; id < graph->nodes.count; id++)
     if (is_input_of_heights(graph, graph->nodes.items[id], name))
@@ -326,14 +332,14 @@ static struct node *key_of_fall(struct tracer *tracer, const struct graph *graph
   return NULL;
 }
 
-// The least key of the cells whose heights the kernel is given, those in the halo included.
+// The least key of all the cells whose heights the kernel is given, including those in the halo.
 static struct node *check_heights(struct tracer *tracer, struct node *fall, struct node *top_fall,
                                   const int halo[AXIS_COUNT][2]) {
   struct builder *builder = &tracer->builder;
   struct node *lower = make_shift_up(builder, tracer->heights, -1);
   struct node *falls = make_pointwise(builder, OP_LT, make_shift_up(builder, tracer->heights, 1), lower, NULL);
   struct node *is_last = NULL;
-  if (builder->graph.periodic[AXIS_Z]) { // the face above the last cell is the first again
+  if (builder->graph.periodic[AXIS_Z]) { // the face above the last cell is the first face again
     struct node *k = make_index(builder, AXIS_Z, 'c');
     is_last =
         make_pointwise(builder, builder->graph.is_mirrored ? OP_GE : OP_LE, make_shift_up(builder, k, 2), k, NULL);
@@ -350,7 +356,7 @@ static struct node *check_heights(struct tracer *tracer, struct node *fall, stru
   return least(tracer, key, make_pointwise(builder, OP_WHERE, falls, top_fall, tracer->none));
 }
 
-// Whether the type in which it is stored lacks some of the kernel's finite numbers.
+// Whether the output's stored type cannot hold every finite number of the kernel's precision.
 static bool is_narrowed(const struct graph *graph, const struct output *output) {
   const td_precision type = element_type(output->format.type, graph->is_single);
   return type != TD_F64 && type != element_type(STORED_REAL, graph->is_single);
@@ -362,7 +368,7 @@ static struct node *key_of_range(struct tracer *tracer, const struct output *out
                               stored_type_name(output->format.type)));
 }
 
-// The key of a fault in an output's value, or else in its store.
+// The key of a fault in an output's value, or else of a value that its stored type cannot hold.
 static struct node *output_key(struct tracer *tracer, const struct output *output, struct node *given) {
   struct builder *builder = &tracer->builder;
   struct node *value = output->node;
@@ -387,7 +393,8 @@ static void add_output(struct graph *graph, struct arena *arena, struct walls *w
                             (size_t)count * sizeof *walls->unwritten);
 }
 
-// No point knows whether a total fits its type, so the checker gives the total itself, for td_answer_of.
+// No single point knows whether a domain total fits its stored type. So the checker outputs the total itself, and
+// td_answer_of tests it.
 static void add_total(struct tracer *tracer, struct walls *walls, struct output total, int original) {
   struct graph *graph = &tracer->builder.graph;
   key_of_range(tracer, &total);
@@ -413,7 +420,7 @@ struct graph trace_causes(struct arena *arena, const struct graph *graph, const 
                           .keys = NEW(&scratch, struct node *, count)};
   tracer.none = make_number(&tracer.builder, INFINITY);
   find_first_uses(&tracer, graph);
-  // These two come first, since they explain any other fault.
+  // Faults in the order of the heights get the lowest keys, since they would explain any other fault.
   struct node *fall = key_of_fall(
       &tracer, graph, HEIGHTS_NAME,
       graph->is_mirrored ? "the kernel has levels = 'top_down', but the heights '" HEIGHTS_NAME "' increase"

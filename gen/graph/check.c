@@ -1,5 +1,5 @@
-// Each function gives what is wrong with a node, or NULL. It may assume that the earlier nodes are sound, and that this
-// one has passed the checks that node_fault makes before it.
+// Each function ending in _fault says what is wrong with a node, or returns NULL. It may assume that the earlier nodes
+// are sound, and that this node has passed the checks that come before it in node_fault.
 #include "graph/check.h"
 
 #include "graph/dump.h"
@@ -77,7 +77,7 @@ static const char *type_fault(const struct node *node) {
 
 static bool has_levels(const struct node *node) { return node->location.on[AXIS_Z] != '-'; }
 
-// The states of a loop may lie apart, so a group's own location says little.
+// The states of a loop may have different locations, so this checks each state, and not the group's own location.
 static bool states_agree(const struct node *group) {
   for (int n = 0; n < state_count(group); n++) {
     const struct node *state = group->args[n];
@@ -156,14 +156,15 @@ static const char *own_scope_fault(const struct graph *graph, const struct node 
   return NULL;
 }
 
-// Whether `inner` is `outer` or is nested in it. NULL is the whole kernel.
+// Whether `inner` is `outer` or is nested in it. A NULL scope stands for the whole kernel.
 static bool is_within(const struct scope *inner, const struct scope *outer) {
   while (inner && inner != outer)
     inner = inner->parent;
   return inner == outer;
 }
 
-// Where the node's nth operand must be known: an initial value and a count come before the first turn.
+// The scope in which the node's nth operand must be known. An initial value and a count are needed before the first
+// turn, so outside the scan or the loop.
 static const struct scope *scope_of_use(const struct node *node, int n) {
   if (!node->own)
     return node->scope;
@@ -209,12 +210,12 @@ static const char *at_node(struct arena *arena, const struct node *node, const c
   return arena_printf(arena, "a node %s: %s", fault, dump_node(arena, node));
 }
 
-// The faults that only a node's readers show.
+// Finds the faults that only a node's readers show: a node that is unused, or a state that is not in exactly one group.
 static const char *use_fault(struct arena *arena, const struct graph *graph) {
   struct arena scratch = {0};
   struct use {
     bool is_read;
-    int groups; // that have it as a state
+    int groups; // how many scans and loops have the node as a state
   } *uses = NEW(&scratch, struct use, graph->nodes.count);
   for (int n = 0; n < graph->output_count; n++)
     uses[graph->outputs[n].node->id].is_read = true;

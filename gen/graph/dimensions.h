@@ -1,4 +1,5 @@
-// Dimensions, which are axes with no staggering, walls or stencils; and the format in which an array is stored.
+// Dimensions, and the formats in which arrays are stored. A dimension is an index, such as the tracer in q(i, j, k, n),
+// that has no staggering, walls or stencils.
 #ifndef TENDRIL_DIMENSIONS_H
 #define TENDRIL_DIMENSIONS_H
 
@@ -9,7 +10,7 @@
 struct dimension {
   const char *name;
   int number; // from 0, in the order in which the script declared them
-  int size;   // or TD_ANY_SIZE, if the arguments of a call give it
+  int size;   // TD_ANY_SIZE if the arguments of a call give the size
   const struct site *site;
 };
 
@@ -20,7 +21,7 @@ static inline dimension_set set_of(const struct dimension *dimension) { return U
 static inline int count_of(dimension_set set) { return __builtin_popcountll(set); }
 static inline int first_of(dimension_set set) { return __builtin_ctzll(set); }
 
-// How many of the set come before the dimension that has this number.
+// How many dimensions of the set have a lower number than this.
 static inline int place_among(dimension_set set, int number) { return count_of(set & ((UINT64_C(1) << number) - 1)); }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -29,7 +30,7 @@ static inline int place_among(dimension_set set, int number) { return count_of(s
     if ((set) >> (number)&1)
 // NOLINTEND(bugprone-macro-parentheses)
 
-// After the first, they are in the order of td_precision.
+// The element types that an array may have. Those after STORED_REAL are in the order of td_precision.
 enum stored_type { STORED_REAL, STORED_F64, STORED_F32, STORED_I32, STORED_U8, STORED_TYPE_COUNT };
 
 struct format {
@@ -38,20 +39,21 @@ struct format {
   const struct dimension *dimensions[TD_MAX_RANK];
 };
 
-// Such as "i32"; NULL for STORED_REAL.
+// The type's name in a script, such as "i32"; NULL for STORED_REAL.
 const char *stored_type_name(enum stored_type type);
 td_precision element_type(enum stored_type type, bool is_single);
 
-// In generated code: such as "TD_I32", and "int32_t".
+// The type's spellings in generated code, such as "TD_I32" and "int32_t".
 const char *element_enumerator(td_precision type);
 const char *element_type_name(td_precision type);
 
 dimension_set dimensions_in(struct format format);
 
-// The format that has these dimensions, in the order in which they were declared. `all` is by number.
+// The format that has these dimensions, in the order in which they were declared. `all` lists the script's dimensions
+// by number.
 struct format format_with(const struct dimension *const *all, dimension_set set);
 
-// Such as "temp, pres, g".
+// The names of a format's dimensions, such as "temp, pres, g".
 const char *list_dimensions(struct arena *arena, struct format format);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// With enough digits to read back as itself.
+// Prints a number with enough digits to read back as itself.
 static void add_number(struct text *out, double number) {
   char digits[32];
   snprintf(digits, sizeof digits, "%.15g", number);
@@ -22,14 +22,14 @@ static void add_reference(struct text *out, const struct node *node) {
 static const char *name_of_op(enum op op) {
   if ((unsigned)op >= OP_COUNT)
     return "unknown";
-  return op == OP_SCALE ? "scale" : op_name(op); // which Lua cannot tell from a division
+  return op == OP_SCALE ? "scale" : op_name(op); // in Lua both are "/"
 }
 
 static const char *name_of_wall(enum axis axis, enum side side) {
   return (unsigned)axis < AXIS_COUNT && (unsigned)side <= SIDE_HIGH ? side_name(axis, side) : "unknown wall";
 }
 
-// What tells the node from others of its operation and operands.
+// Prints what distinguishes the node from others with the same operation and operands.
 static void add_details(struct text *out, const struct node *node) {
   const int letter = (unsigned)node->axis < AXIS_COUNT ? axis_letter(node->axis) : '?';
   switch (node->op) {

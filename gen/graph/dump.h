@@ -11,7 +11,7 @@
 // where %5 is its id, and the comment has its label and its line of the script. A damaged graph can be dumped too.
 const char *dump_graph(struct arena *arena, const struct graph *graph);
 
-// One of those lines, without its end.
+// One node's line, without the newline.
 const char *dump_node(struct arena *arena, const struct node *node);
 
 #endif

@@ -25,7 +25,7 @@ static bool option_holds(const struct graph *graph, const struct node *node) {
   return holds[node->by];
 }
 
-// The one operand that the node comes to in this kernel, or ALL_OPERANDS.
+// The one operand that the node reduces to under this kernel's options, or ALL_OPERANDS.
 static int sole_operand(const struct graph *graph, const struct node *node) {
   if (node->op == OP_BY_OPTION)
     return !option_holds(graph, node);
@@ -36,7 +36,8 @@ static const char *lack_of_walls(const struct graph *graph, enum axis axis) {
   return graph->periodic[axis] ? "is periodic" : "has a halo";
 }
 
-// An operator that has no advice about walls takes no conditions: its pieces are its own.
+// An operator without advice about walls takes no boundary conditions. Its wall pieces are its own, so they draw no
+// warning.
 static void warn_of_condition(struct context *context, const struct graph *graph, const struct node *node) {
   if (node->is_quiet || !node->site || !node->site->in_library || !node->site->op || !node->site->op->advice)
     return;
@@ -58,7 +59,8 @@ static bool refuse_recurrence(struct context *context, const struct graph *graph
       node->site->op && node->site->op_place == 0 ? node->site->op->name : scan, lack_of_walls(graph, AXIS_Z));
 }
 
-// A recurrence is refused on the way down, so that the error names the outermost, and no warnings come from inside it.
+// A recurrence is refused on the way down the graph, so that the error names the outermost one, and no warnings come
+// from inside it.
 static int choose_operand(void *pass, struct original reader, int n) {
   struct extraction *extraction = pass;
   const struct graph *graph = &extraction->builder.graph;
@@ -68,7 +70,8 @@ static int choose_operand(void *pass, struct original reader, int n) {
   return sole == ALL_OPERANDS || sole == n ? 0 : LEFT_OUT;
 }
 
-// A shift along an axis that its operand lacks moves only heights that differ between columns.
+// A shift along an axis that its operand lacks does nothing, unless the operand depends on heights that differ between
+// columns.
 static bool is_idle_shift(const struct graph *graph, const struct node *node) {
   return node->op == OP_SHIFT && node->location.on[node->axis] == '-' &&
          !(graph->heights_vary && node->args[0]->has_heights);

@@ -4,9 +4,9 @@
 
 #include "graph/graph.h"
 
-// Copies what the outputs depend on, in an order that depends only on the expressions. Choices by option are made.
-// On an axis without walls a piecewise becomes its first operand, a condition draws a warning, and a recurrence is
-// reported as an error.
+// Copies the nodes that the outputs depend on, in an order that depends only on the formulas. Each OP_BY_OPTION becomes
+// the operand that the kernel's options choose. On an axis without walls, a piecewise becomes its first operand, a
+// boundary condition draws a warning, and a recurrence is an error.
 struct graph graph_extract(struct context *context, const struct output *outputs, int output_count,
                            const struct graph *like);
 

@@ -1,5 +1,5 @@
-// A node's wave counts the folds that lead to it, one after another. The folds of one wave do not depend on one
-// another, so the graph is copied wave by wave, and each wave starts with its loops.
+// A node's wave is the length of the longest chain of folds that leads to it. The folds of one wave do not depend on
+// one another. So the graph is copied wave by wave, and each wave starts with its loops.
 #include "graph/folds.h"
 
 #include "graph/rewrite.h"
@@ -49,7 +49,8 @@ static int compare_entries(const void *a, const void *b) {
   return first->wave != second->wave ? first->wave - second->wave : first->node->id - second->node->id;
 }
 
-// A loop at a point needs all its states at the same points. One over whole columns may have surfaces and levels.
+// Groups a wave's folds into batches. A loop at a point needs all its states at the same location. A loop over whole
+// columns may mix surfaces with fields that have levels.
 static struct batches find_batches(struct arena *arena, const struct entry *entries, struct entry *const *wave,
                                    int count) {
   struct map known = {.arena = arena};
@@ -78,10 +79,10 @@ static struct label label_of_state(struct arena *arena, const struct node *fold)
   return (struct label){arena_printf(arena, "%s_so_far", is_named ? fold->label.text : word), OPERATOR_RANK};
 }
 
-// One of the indices that a turn takes. In a last turn that is short, it may not exist.
+// One of the indices that a turn takes. If the last turn is short, the index may be past the end of the dimension.
 struct term {
   struct node *index;
-  struct node *exists; // NULL if it always does
+  struct node *exists; // the test that the index is in range; NULL if it always is
 };
 
 static struct term term_of(struct builder *builder, const struct dimension *dimension, struct node *counter, int copy,
@@ -107,13 +108,13 @@ static struct node *add_term(struct builder *builder, const struct node *fold, s
   return term.exists ? make_pointwise(builder, OP_WHERE, term.exists, folded, so_far) : folded;
 }
 
-// Starting from 0, not from the first term, makes a sum of -0s +0, as a column's is.
+// A sum starts from 0, not from its first term, so a sum of negative zeros is +0, as it is along a column.
 static struct node *initial_value(struct builder *builder, const struct node *fold) {
   struct node *neutral = make_number(builder, fold->fold == OP_ADD ? 0 : fold->fold == OP_MIN ? INFINITY : -INFINITY);
   return make_spread(builder, make_broadcast(builder, neutral, fold->location), fold->dimensions);
 }
 
-// Each turn takes so many indices, in order.
+// Makes the loop of one batch. Each turn takes `copies` indices, in order.
 static void add_loop(struct builder *builder, const struct entry *entries, const struct batch *batch, int copies) {
   const struct node *first = batch->folds.items[0]->node;
   const struct dimension *dimension = first->dimension;

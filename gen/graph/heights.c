@@ -2,22 +2,23 @@
 
 #include "graph/rewrite.h"
 
-// A node's variant says where it lies along the horizontal axes that it lacks: bit `axis` is set at faces.
+// A node's variant says where its image lies along the horizontal axes that the node lacks. Bit `axis` is set for
+// faces.
 
 struct copier {
   struct context *context;
-  int errors; // before it began
+  int errors; // the context's count of errors before this pass began
   struct builder builder;
-  struct node *heights, *top; // at centers
-  bool *has_heights;          // by old node: it depends on them
-  const struct node **group;  // by old node, of a state
+  struct node *heights, *top; // the inputs z_f and z_f_top, at centers along x and y
+  bool *has_heights;          // by old node: whether it depends on the heights
+  const struct node **group;  // by old node: the scan or the loop of a state
 };
 
 static struct node *half_of(struct builder *builder, enum op op, struct node *a, struct node *b) {
   return make_pointwise(builder, OP_MUL, make_pointwise(builder, op, a, b, NULL), make_number(builder, 0.5), NULL);
 }
 
-// `inner`, at faces, but on each wall the value of the center beside it.
+// A field at faces that equals `inner`, except that each wall takes the value of the center beside it.
 static struct node *with_walls(struct builder *builder, struct node *inner, struct node *centers, enum axis axis) {
   if (!has_walls(&builder->graph, axis))
     return inner;
@@ -65,13 +66,13 @@ static struct node *derive(struct copier *copier, enum measure measure, bool at_
     return dz_c;
   if (builder->graph.periodic[AXIS_Z])
     return at_faces(builder, dz_c, AXIS_Z);
-  // Differences of the heights themselves cancel less than those of the centers'.
+  // This takes differences of the face heights, which cancel less than differences of the center heights would.
   struct node *inner =
       half_of(builder, OP_SUB, make_shift(builder, z_f, AXIS_Z, 2), make_shift(builder, z_f, AXIS_Z, -2));
   return with_walls(builder, inner, dz_c, AXIS_Z);
 }
 
-// All the states of a scan or a loop depend on the heights if any does.
+// Fills in `has_heights`. If one state of a scan or a loop depends on the heights, all its states do.
 static void find_dependence(struct copier *copier, const struct graph *graph) {
   for (bool grew = true; grew;) {
     grew = false;
@@ -88,7 +89,7 @@ static void find_dependence(struct copier *copier, const struct graph *graph) {
   }
 }
 
-// Where a node lies when it meets a value at another location.
+// The location that a node takes when it is combined with a value at the location `meets`.
 static struct location located(const struct copier *copier, const struct node *node, struct location meets) {
   const struct node *group = node->op == OP_RESULT ? node->args[0] : copier->group[node->id];
   meets = join_locations(group ? join_locations(group->location, meets) : meets, (struct location){"cc-"});
@@ -114,7 +115,7 @@ static int operand_variant(void *pass, struct original reader, int n) {
   return face_axes(located(copier, operand, meets)) & ~face_axes(operand->location);
 }
 
-// The first axis along which the node cannot read its nth operand where that lies, or AXIS_COUNT.
+// The first axis on which the node and its nth operand clash, or AXIS_COUNT.
 static enum axis clash_with_operand(const struct node *node, int n) {
   const struct location operand = node->args[n]->location;
   if (is_group(node)) {
@@ -126,7 +127,8 @@ static enum axis clash_with_operand(const struct node *node, int n) {
                                : clashing_axis(shifted_location(operand, node->axis, node->half_cells), node->location);
 }
 
-// A state lies where the others of its scan or loop do, and so cannot follow each of its readers.
+// Reports a state that clashes with a reader. A state lies where the other states of its scan or loop do, so it cannot
+// be copied for each reader's location.
 static void check_meeting(struct copier *copier, const struct node *node) {
   for (int n = 0; n < node->arg_count && copier->context->errors == copier->errors; n++) {
     const enum axis axis = clash_with_operand(node, n);
@@ -140,7 +142,7 @@ static void check_meeting(struct copier *copier, const struct node *node) {
 static struct node *localise_node(void *pass, struct original original, struct node *copy) {
   struct copier *copier = pass;
   if (is_vertical_geometry(copy)) {
-    copier->builder.birth = 0; // before anything of the script's
+    copier->builder.birth = 0; // the geometry counts as older than any node of the script
     struct node *derived = derive(copier, copy->input->measure, copy->location.on[AXIS_Z] == 'f', original.variant);
     derived->label = (struct label){copy->input->name, 1};
     return derived;

@@ -4,12 +4,14 @@
 
 #include "graph/graph.h"
 
-// The arguments that hold them. A periodic column has no top face, so its last height is a surface of its own.
+// The names of the arguments that hold the heights. A periodic column has no top face, so its last height is a separate
+// surface field.
 #define HEIGHTS_NAME "z_f"
 #define TOP_HEIGHT_NAME "z_f_top"
 
-// Replaces the geometry's profiles. An expression that varies between columns only through them is copied for each
-// horizontal location that it meets; as an output, it is at centers.
+// Replaces the grid's vertical profiles, such as dz_c, with formulas of the field of heights. An expression that varies
+// between columns only through the heights is copied for each horizontal location at which it is used. As an output,
+// such an expression is at centers.
 bool localise_heights(struct context *context, struct graph *graph);
 
 #endif

@@ -1,4 +1,4 @@
-// The variants of the rewrite are views.
+// This pass is a rewrite in which each variant of a node is the node in one view. See views.h.
 #include "graph/indices.h"
 
 #include "graph/folds.h"
@@ -13,10 +13,10 @@ struct resolver {
   struct context *context;
   struct arena *scratch;
   struct builder builder;
-  const struct graph *graph; // with loops for its folds
+  const struct graph *graph; // the launch's graph, after folds_as_loops
   const bool *is_gatherable;
   const struct node **groups;
-  LIST(struct view) views; // by variant; the first is that of the outputs
+  LIST(struct view) views; // by variant; variant 0 is the view of the outputs
   struct map variants;     // by view
   struct map instances;    // by group and view
   struct map images;       // by node and variant
@@ -50,7 +50,8 @@ static void fail(struct resolver *resolver, const struct node *node, const char 
 
 // Scans and loops
 
-// A state with a dimension that the result lacks cannot affect it.
+// Whether a copy of a scan or a loop needs this state. A state with a dimension that the result lacks cannot affect
+// that result.
 static bool is_kept(const struct node *state, const struct view *view) {
   return !(state->dimensions & ~view->dimensions);
 }
@@ -94,7 +95,7 @@ static struct node *whole_index(struct resolver *resolver, struct original reade
              : make_pointwise(&resolver->builder, OP_FLOOR, index, NULL, NULL);
 }
 
-// Where a node wants its nth operand, unless it is the result of a group.
+// The view in which a node needs its nth operand. This does not apply to an OP_RESULT.
 static struct view wanted_view(struct resolver *resolver, struct original reader, int n) {
   const struct node *node = reader.node;
   struct view view = view_of(resolver, reader);
@@ -143,7 +144,7 @@ static struct node *finish_view(struct builder *builder, struct node *image, con
   return level ? make_at(builder, image, level) : image;
 }
 
-// The operand must have been visited.
+// The image of a reader's nth operand, shifted and read at its level. The walk must have visited that operand.
 static struct node *operand_image(struct resolver *resolver, struct original reader, int n) {
   const struct division_of_view division = divide(resolver, reader, n);
   struct node *image = *image_in(resolver, reader.node->args[n], variant_of(resolver, division.inner));
@@ -155,7 +156,8 @@ static struct node *operand_image(struct resolver *resolver, struct original rea
 // A gather rounds its indices down by itself.
 static struct node *unrounded(struct node *index) { return index->op == OP_FLOOR ? index->args[0] : index; }
 
-// An input that is read at the outputs' own indices stays one. The launch moves it to those.
+// An input that is read at the outputs' own indices stays an OP_INPUT, and the launch offsets it to those indices. Any
+// other read becomes a gather.
 static struct node *resolve_input(struct builder *builder, struct node *input, const struct view *view) {
   const struct format *format = &input->input->format;
   struct node *indices[TD_MAX_RANK + 1];
@@ -178,7 +180,8 @@ static struct node *resolve_input(struct builder *builder, struct node *input, c
   return is_own ? add_copy(builder, input) : make_node(builder, gather);
 }
 
-// The view has moved along the piecewise's own axis. So the number of the piece is moved likewise, and chooses.
+// Builds a piecewise whose view has moved along the piecewise's own axis. A second piecewise gives the number of the
+// piece at each point. That number is moved as the view says, and then chooses among the images.
 static struct node *choose_pieces(struct builder *builder, const struct node *original, struct node *const *images,
                                   const struct view *view) {
   const enum axis axis = original->axis;
@@ -199,15 +202,16 @@ static struct node *choose_pieces(struct builder *builder, const struct node *or
   return chosen;
 }
 
-// Even a trusted index is out of range if the dimension is empty. A gather then gives NaN by itself, and a fold takes
-// no turn.
+// Whether a trusted index still needs a guard, because its dimension may be empty. A gather gives a NaN by itself in
+// that case, and a fold's loop takes no turn, so those need none.
 static bool may_be_empty(const struct node *original, int n, const struct dimension *dimension) {
   const struct scope *scope = original->args[n]->scope;
   return dimension && (dimension->size == TD_ANY_SIZE || !dimension->size) && indexed_by(original)->op != OP_INPUT &&
          !(scope && scope->folded == dimension);
 }
 
-// NaN where an index is out of range. What was read there is that of some index in range.
+// Gives a NaN where an index is out of range. The read itself is safe there, since it takes some index that is in
+// range.
 static struct node *guard_indices(struct builder *builder, const struct node *original, struct node *const *images) {
   struct node *is_valid = NULL;
   dimension_set rest = original->over;
@@ -252,7 +256,8 @@ static struct node *resolve_group(struct resolver *resolver, struct original ori
   return add_copy(&resolver->builder, copy);
 }
 
-// As formulas and tests of a dimension's index do, once that is known.
+// Whether a node can be evaluated now. That happens to formulas and tests of a dimension's index, once the index is a
+// constant.
 static bool has_known_result(const struct node *node) {
   for (int n = 0; n < node->arg_count; n++)
     if (node->args[n]->op != OP_CONSTANT)
@@ -267,7 +272,7 @@ static double known_result(const struct graph *graph, const struct node *node) {
   return op_evaluate(node->op, graph->is_single, operands[0], operands[1], operands[2]);
 }
 
-// It may lie elsewhere than the original does in the view.
+// Builds a node in a view. The result may lack axes that the node has there, so the caller broadcasts it.
 static struct node *resolve_value(struct resolver *resolver, struct original original, struct node *copy,
                                   const struct view *view) {
   struct builder *builder = &resolver->builder;
@@ -300,7 +305,7 @@ static struct node *resolve_value(struct resolver *resolver, struct original ori
   return add_copy(builder, copy);
 }
 
-// What belongs to a thread's second index, or a later one, has that number after its name.
+// A value that belongs to a thread's second index, or to a later one, gets that number after its name, as in flux_1.
 static struct label label_in_view(struct arena *arena, struct label label, const struct view *view) {
   for (int n = 0; n < count_of(view->dimensions) && label.text; n++)
     if (view->indices[n]->member && (view->indices[n]->op == OP_ORDINAL || view->indices[n]->op == OP_ADD))

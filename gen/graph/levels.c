@@ -22,7 +22,7 @@ static struct node *own_end(struct keeper *keeper, struct node *value, enum side
   return make_end(&keeper->builder, by ? make_shift(&keeper->builder, value, AXIS_Z, 2 * by) : value, side);
 }
 
-// Folds the levels from one of the domain's ends to another, which may be the same.
+// The sum, minimum or maximum over the levels from one end of the domain to another. The two ends may be the same.
 static struct node *fold_between(struct keeper *keeper, struct node *value, enum op fold, enum side from,
                                  enum side to) {
   struct builder *builder = &keeper->builder;
@@ -34,7 +34,8 @@ static struct node *fold_between(struct keeper *keeper, struct node *value, enum
   return make_reduction(builder, make_pointwise(builder, OP_WHERE, is_between, value, neutral), fold);
 }
 
-// What a loop over whole columns computes cannot be shifted along an axis with a halo, so a fold picks its end.
+// The result of a loop over whole columns cannot be shifted along an axis with a halo. So in a graph with such a loop,
+// a maximum over just one level takes the place of an OP_END.
 static struct node *keep_node(void *pass, struct original original, struct node *copy) {
   struct keeper *keeper = pass;
   struct node *image = copy->op == OP_REDUCE     ? fold_between(keeper, copy->args[0], copy->fold, SIDE_LOW, SIDE_HIGH)

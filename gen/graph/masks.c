@@ -13,7 +13,7 @@ static bool is_unmoved(const struct node *operand, const struct node *test) {
   return true;
 }
 
-// Whether the bound varies, but not along an axis on which the shared operand does.
+// Whether the bound, such as a depth, varies over the grid but lacks an axis that the shared operand, such as z_c, has.
 static bool has_fewer_points(const struct node *bound, const struct node *shared) {
   bool lacks_axis = false;
   FOR_EACH_AXIS (axis) {
@@ -22,7 +22,7 @@ static bool has_fewer_points(const struct node *bound, const struct node *shared
   return lacks_axis && !same_location(bound->location, NOWHERE);
 }
 
-// The nth operand of the comparison, with the shifts of the test.
+// The nth operand of the comparison, shifted as the test shifts that comparison.
 static struct node *moved_operand(struct builder *builder, const struct node *test, int n) {
   return test->op == OP_SHIFT
              ? make_shift(builder, moved_operand(builder, test->args[0], n), test->axis, test->half_cells)

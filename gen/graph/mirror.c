@@ -2,7 +2,8 @@
 
 #include "graph/rewrite.h"
 
-// A periodic axis has no top face, so its face n is still the lower one of center n, which is now on the high side.
+// The shift that does the same in a mirrored graph. A periodic axis has no top face, so face n is still the physically
+// lower face of center n, and now lies on its high side.
 static int mirrored_shift(const struct graph *graph, const struct node *operand, int half_cells) {
   const bool is_skewed = graph->periodic[AXIS_Z] && half_cells % 2;
   return -half_cells + (!is_skewed ? 0 : operand->location.on[AXIS_Z] == 'c' ? 2 : -2);
@@ -13,7 +14,7 @@ struct node *make_shift_up(struct builder *builder, struct node *value, int half
   return make_shift(builder, value, AXIS_Z, graph->is_mirrored ? mirrored_shift(graph, value, half_cells) : half_cells);
 }
 
-// last - index, for the points at that location.
+// The index counted from the other end of z, for the points at that location.
 static struct node *from_other_end(struct builder *builder, struct node *index, struct location location) {
   struct node *last = make_cell_count(builder, AXIS_Z);
   if (graph_points(&builder->graph, location, AXIS_Z, 0) == 0)
@@ -37,7 +38,7 @@ static void exchange_walls(struct arena *arena, struct node *piecewise) {
 static struct node *mirror_node(void *pass, struct original original, struct node *copy) {
   struct builder *builder = pass;
   struct node **args = copy->args;
-  // The script counts from the top itself, as in nz - 1 - k_c.
+  // Where the script itself counts from the top, as in nz - 1 - k_c, the two reversals cancel.
   if (copy->op == OP_SUB && original.node->args[1]->op == OP_INDEX && args[1]->op == OP_SUB &&
       args[1]->args[0] == args[0])
     return args[1]->args[1];

@@ -1,11 +1,12 @@
-// The operations of the graph. A pointwise one is a single row here: the Lua binding, the reference interpreter, the
-// cost count, the derivatives and the printer all read it. The row of a structural one says how it reads its operands.
+// The operations of the graph. A pointwise operation, such as exp, is one row of POINTWISE_OPS, from which the Lua
+// binding, the reference interpreter, the cost count, the derivatives and the printer all work. Any other operation,
+// such as a shift, is structural, and its row of STRUCTURAL_OPS says how it reads its operands.
 #ifndef TENDRIL_OPS_H
 #define TENDRIL_OPS_H
 
 #include <stdbool.h>
 
-// What a node holds at each point. A real has the kernel's precision.
+// What a node holds at each point: a real in the kernel's precision, or a test, which is true or false.
 enum type { TYPE_REAL, TYPE_TEST, TYPE_COUNT };
 
 const char *type_name(enum type type);
@@ -83,12 +84,12 @@ enum precedence {
   X(ANSWER, "answer to", "rrr:r", "td_answer", CALL, 0, a == b ? c : isinf(b) ? a : TD_OTHER_CAUSE, NULL)              \
   X(WHERE, "where", "trr:r", "?", CHOICE, 0, a != 0 ? b : c, "0; where(a, 1, 0); where(a, 0, 1)")
 
-// Which points of its operands a point of a node depends on, along the node's axis. Along the others it is its own.
+// Which points of its operands a node reads, along the node's own axis. Along the other axes it reads its own point.
 enum reading {
   READS_OWN_POINT,
-  READS_NEIGHBOUR, // one at a fixed distance
-  READS_END,       // the first or the last
-  READS_BEFORE,    // all that are nearer the side that it starts from
+  READS_NEIGHBOUR, // the point at a fixed distance
+  READS_END,       // the first point or the last
+  READS_BEFORE,    // all the points between its own and the side that it starts from
   READS_ALL,
 };
 
@@ -100,14 +101,14 @@ enum { ANY_ARITY = -1 };
   X(CONSTANT, "constant", 0, OWN_POINT, false)          /* a number, or a test between numbers */                      \
   X(INDEX, "index", 0, OWN_POINT, false)                /* the number of the point along an axis, from 0 */            \
   X(ORDINAL, "ordinal", 0, OWN_POINT, false)            /* the index along a dimension, from 0 */                      \
-  X(SIZE, "size", 0, OWN_POINT, false)                  /* of a dimension */                                           \
+  X(SIZE, "size", 0, OWN_POINT, false)                  /* the size of a dimension */                                  \
   X(BROADCAST, "broadcast", 1, OWN_POINT, true)         /* its operand, repeated along more axes or dimensions */      \
   X(FOLD, "fold", 1, OWN_POINT, false)                  /* the sum, least or greatest along a dimension */             \
   X(PICK, "pick", ANY_ARITY, OWN_POINT, false)          /* its last operand, at an index along some dimensions */      \
-  X(AT, "at", ANY_ARITY, ALL, false)                    /* likewise, and the last index is a level */                  \
+  X(AT, "at", ANY_ARITY, ALL, false)                    /* as PICK, with a level as the last index */                  \
   X(GATHER, "gather", ANY_ARITY, OWN_POINT, false)      /* in a plan: an input, at these indices and maybe a level */  \
   X(SHIFT, "shift", 1, NEIGHBOUR, true)                 /* its operand, some half cells along an axis */               \
-  X(PIECEWISE, "piecewise", ANY_ARITY, OWN_POINT, true) /* its first operand, but the others nearest the walls */      \
+  X(PIECEWISE, "piecewise", ANY_ARITY, OWN_POINT, true) /* its first operand, with the others as wall pieces */        \
   X(BY_OPTION, "by_option", 2, OWN_POINT, true)         /* in a script: one or the other, by a kernel's option */      \
   X(LINEARIZED, "linearized_as", 2, OWN_POINT, false)   /* in a script: the first, with the second's derivative */     \
   X(SOLVED, "solved", 5, OWN_POINT, false)         /* in a script: the first, which solves the system of the rest */   \
@@ -119,9 +120,9 @@ enum { ANY_ARITY = -1 };
   X(PREFIX, "prefix", 1, BEFORE, false)            /* at each face, the sum of the centers before */                   \
   X(SOLVE, "solve", 4, ALL, false)                 /* solves the diagonally dominant system a, b, c, d */              \
   X(STATE, "state", 1, OWN_POINT, false)           /* what a scan or a loop carries, starting as its operand */        \
-  X(SCAN, "scan", ANY_ARITY, ALL, false)           /* no value itself: its states, then what each becomes */           \
-  X(LOOP, "loop", ANY_ARITY, OWN_POINT, false)     /* likewise, and last the count */                                  \
-  X(RESULT, "result", 1, OWN_POINT, false)         /* what one state of a scan or a loop comes to */
+  X(SCAN, "scan", ANY_ARITY, ALL, false)           /* has no value; takes states, then their next values */            \
+  X(LOOP, "loop", ANY_ARITY, OWN_POINT, false)     /* as SCAN, with the count as its last operand */                   \
+  X(RESULT, "result", 1, OWN_POINT, false)         /* the result of one state of a scan or a loop */
 
 enum op {
 #define X(enumerator, ...) OP_##enumerator,
@@ -140,7 +141,7 @@ int op_arity(enum op op);
 enum reading op_reading(enum op op);
 bool op_hands_on(enum op op);
 
-// The rest are for pointwise ones.
+// The remaining functions take only pointwise operations.
 
 struct op_info {
   const char *name, *signature, *spelling;
@@ -155,23 +156,25 @@ enum type op_operand_type(enum op op, int n);
 enum type op_result_type(enum op op);
 static inline bool op_gives_test(enum op op) { return op_result_type(op) == TYPE_TEST; }
 
-// Roughly how many instructions it takes.
+// Roughly how many instructions the operation takes.
 int op_cost(enum op op);
 
-// For plans, which must not turn on a coefficient: a division by any constant counts as one by a power of two.
+// The cost that the planner uses. A plan must not change when a coefficient does, so a division by any constant counts
+// as a division by a power of two.
 static inline int planned_cost(enum op op, bool ends_in_constant) {
   return op_cost(ends_in_constant && (op == OP_DIV || op == OP_FAST_DIV) ? OP_SCALE : op);
 }
 
-// Of a read at so many computed indices.
+// The cost of a read at that many computed indices.
 static inline int gather_cost(int indices) { return indices < 3 ? 3 + 2 * indices : 9; }
 
-// How a reproducible kernel computes it: as any other does, by a function of tendril/math/portable.h, or not at all.
+// How a reproducible kernel computes an operation: as any kernel does, by a function of tendril/math/portable.h, or not
+// at all.
 enum portability { PORTABLE_AS_IT_IS, PORTABLE_BY_FUNCTION, NOT_PORTABLE };
 enum portability op_portability(enum op op);
 double op_evaluate_portably(enum op op, bool single, double first, double second);
 
-// A pointwise operation in single or double precision. A test is 1 or 0.
+// Evaluates a pointwise operation in single or double precision. A test is 1 or 0.
 double op_evaluate(enum op op, bool single, double first, double second, double third);
 
 #endif

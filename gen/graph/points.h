@@ -1,4 +1,5 @@
-// Sets of points along one axis, as sorted runs. Near a wall a set is a run or two, however far a stencil reaches.
+// Sets of points along one axis, stored as sorted runs. Near a wall a set is only a run or two, however far a stencil
+// reaches.
 #ifndef TENDRIL_POINTS_H
 #define TENDRIL_POINTS_H
 
@@ -14,20 +15,21 @@ struct points {
   int count;
 };
 
-// An axis so long that its two walls know nothing of each other.
+// The length of an axis so long that its two walls do not affect each other.
 enum { ENDLESS = 1 << 28 };
 
-// Empty if last < first.
+// The points from `first` to `last`. The set is empty if last < first.
 struct points points_run(struct arena *arena, int first, int last);
 struct points points_union(struct arena *arena, struct points a, struct points b);
 
-// The points of the set, moved by the offset, that land in first..last.
+// Adds the offset to each point of the set, and keeps those that land between `first` and `last`.
 struct points points_moved(struct arena *arena, struct points set, int offset, int first, int last);
 
 bool points_contain(struct points set, int point);
 bool points_equal(struct points a, struct points b);
 
-// On an axis of `count` points, ENDLESS or one more: how far from the nearer wall the set still has an edge.
+// The greatest distance from the nearer wall at which a run of the set begins or ends. The axis has `count` points,
+// which is ENDLESS or ENDLESS + 1.
 int points_depth(struct points set, int count);
 
 #endif

@@ -1,4 +1,5 @@
-// Which operations a reproducible kernel may have, and the values of those that libm would not give alike everywhere.
+// Says which operations a reproducible kernel may have, and evaluates the functions whose results differ between one
+// libm and another.
 #include "graph/ops.h"
 
 #define TD_ANYWHERE static inline
@@ -28,7 +29,8 @@ enum portability op_portability(enum op op) {
   case OP_SQRT:
     return PORTABLE_AS_IT_IS;
   default:
-    return op_cost(op) > op_cost(OP_DIV) ? NOT_PORTABLE : PORTABLE_AS_IT_IS; // the costly ones come from libm
+    // The costly operations are those from libm.
+    return op_cost(op) > op_cost(OP_DIV) ? NOT_PORTABLE : PORTABLE_AS_IT_IS;
   }
 }
 

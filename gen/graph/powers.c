@@ -4,12 +4,12 @@
 
 #include <math.h>
 
-// The error of a product grows with the exponent, whatever the base.
+// The greatest exponent that becomes products. Their rounding error grows with the exponent, whatever the base.
 enum { GREATEST_PRODUCT = 32 };
 
 struct expander {
   struct builder builder;
-  double *numbers; // by old node: its value in the kernel's precision if that is a constant, and else NaN
+  double *numbers; // by old node: its value in the kernel's precision if it is a constant, and otherwise NaN
 };
 
 static struct node *unary(struct builder *builder, enum op op, struct node *a) {
@@ -20,7 +20,7 @@ static struct node *exp_of_product(struct builder *builder, struct node *exponen
   return unary(builder, OP_EXP, make_binary(builder, OP_MUL, exponent, logarithm));
 }
 
-// By repeated squaring; the exponent is at least 1.
+// base ^ exponent by repeated squaring. The exponent must be at least 1.
 static struct node *whole_power(struct builder *builder, struct node *base, int exponent) {
   if (exponent == 1)
     return base;
@@ -30,14 +30,16 @@ static struct node *whole_power(struct builder *builder, struct node *base, int 
   return make_binary(builder, OP_MUL, root, root);
 }
 
-// To the power whole + 1/2. The root of -0 is -0, which only an odd number of further factors makes 0.
+// base ^ (whole + 1/2). The square root of -0 is -0, and only an odd number of further factors turns that into +0, so
+// otherwise the result takes an abs.
 static struct node *half_power(struct builder *builder, struct node *base, int whole) {
   struct node *root = unary(builder, OP_SQRT, base);
   struct node *power = whole ? make_binary(builder, OP_MUL, whole_power(builder, base, whole), root) : root;
   return whole % 2 ? power : unary(builder, OP_ABS, power);
 }
 
-// NULL for 0, for an infinity, and for a large whole number, where a negative base has a power but no logarithm.
+// A power with a constant exponent. Returns NULL, which keeps pow, for an exponent of 0, an infinite one, or a large
+// whole one, since a negative base then has a power but no logarithm.
 static struct node *to_constant(struct builder *builder, struct node *base, struct node *exponent, double number) {
   const double size = fabs(number);
   const bool is_whole = size == floor(size);
@@ -47,7 +49,8 @@ static struct node *to_constant(struct builder *builder, struct node *base, stru
   return number > 0 ? power : make_binary(builder, OP_DIV, make_number(builder, 1), power);
 }
 
-// NULL for a base whose logarithm is not finite, or is 0, which an infinite exponent would turn into a NaN.
+// A power of a constant base. Returns NULL if the base's logarithm is not finite, or if it is 0, which an infinite
+// exponent would turn into a NaN.
 static struct node *of_constant(struct builder *builder, double number, struct node *exponent) {
   const double logarithm = log(number);
   return isfinite(logarithm) && logarithm != 0 ? exp_of_product(builder, exponent, make_number(builder, logarithm))
@@ -65,7 +68,8 @@ static struct node *sign_of_power(struct builder *builder, struct node *exponent
   return make_pointwise(builder, OP_WHERE, has_fraction(builder, exponent), make_number(builder, NAN), sign);
 }
 
-// The exponent may turn out to be whole, and the base negative; or to be 0, and the base's logarithm infinite.
+// A power where neither operand is constant. The exponent may turn out to be whole with a negative base, or to be 0
+// with a base whose logarithm is infinite.
 static struct node *any_power(struct builder *builder, struct node *base, struct node *exponent) {
   struct node *zero = make_number(builder, 0), *one = make_number(builder, 1);
   struct node *size = exp_of_product(builder, exponent, unary(builder, OP_LOG, unary(builder, OP_ABS, base)));
@@ -75,7 +79,7 @@ static struct node *any_power(struct builder *builder, struct node *base, struct
                         make_binary(builder, OP_MUL, sign, size));
 }
 
-// The debug option should name the operator that the user wrote, and not the functions that stand for it.
+// The option `debug` should name the ^ that the user wrote, and not the exp and log that replace it.
 static const struct site *site_inside_power(struct arena *arena, const struct site *site) {
   static const struct operator_info power = {.name = "'^'"};
   if (!site || (site->in_library && site->op))
@@ -87,7 +91,7 @@ static const struct site *site_inside_power(struct arena *arena, const struct si
   return inside;
 }
 
-// The formula for a power, or NULL if it is to stay as it is.
+// The formula that replaces a power, or NULL if the power is to stay as it is.
 static struct node *expand_power(struct expander *expander, const struct node *power, struct node *const *operands) {
   struct builder *builder = &expander->builder;
   const double base = expander->numbers[power->args[0]->id], exponent = expander->numbers[power->args[1]->id];
@@ -102,8 +106,9 @@ static struct node *expand_node(void *pass, struct original original, struct nod
   struct builder *builder = &expander->builder;
   const struct node *node = original.node;
   const double constant = builder->graph.is_single ? (float)node->constant : node->constant;
-  expander->numbers[node->id] = node->op == OP_CONSTANT    ? constant
-                                : node->op == OP_BROADCAST ? expander->numbers[node->args[0]->id] // as by_precision is
+  expander->numbers[node->id] = node->op == OP_CONSTANT ? constant
+                                // by_precision gives a broadcast.
+                                : node->op == OP_BROADCAST ? expander->numbers[node->args[0]->id]
                                                            : NAN;
   struct node *formula = node->op == OP_POW ? expand_power(expander, node, copy->args) : NULL;
   return formula ? offer_label(make_broadcast(builder, formula, node->location), node->label) : add_copy(builder, copy);

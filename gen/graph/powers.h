@@ -1,7 +1,8 @@
 // power = "fast": rewrites a ^ b as exp(b * log(a)), or as products and a square root.
 //
-// This changes rounding. It works on the graph as written, so the reference computes the same formulas, and the
-// simplifier then gives all the powers of one base one logarithm. docs/language.md has the bounds and the exceptions.
+// This changes rounding. The pass works on the graph as it was written, so the reference computes the same formulas.
+// The simplifier later lets all the powers of one base share one logarithm. docs/language.md has the error bounds and
+// the exceptions.
 #ifndef TENDRIL_POWERS_H
 #define TENDRIL_POWERS_H
 

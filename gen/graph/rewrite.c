@@ -8,12 +8,12 @@ struct visit {
 
 struct walk {
   struct arena *scratch;
-  struct map images;         // by the original's address and variant
-  LIST(struct visit) visits; // from an output down
-  LIST(struct node *) ready; // the images of the operands that those have so far
+  struct map images;         // the images so far, by the original's address and variant
+  LIST(struct visit) visits; // the stack of unfinished nodes, from an output down
+  LIST(struct node *) ready; // the stack of the operands' images that those nodes have so far
 };
 
-// Adds the image to those that are ready, or else starts to make it.
+// Pushes the original's image on `ready` if it has been made, and otherwise starts a visit to make it.
 static void ask_for(struct walk *walk, struct original original) {
   const uintptr_t key[] = {(uintptr_t)original.node, (uintptr_t)original.variant};
   struct node **image = original.variant == LEFT_OUT ? NULL : (struct node **)map_at(&walk->images, key, sizeof key);
@@ -23,7 +23,7 @@ static void ask_for(struct walk *walk, struct original original) {
     PUSH(walk->scratch, &walk->ready, image ? *image : NULL);
 }
 
-// Replaces the images of the latest visit's operands with its own.
+// Makes the image of the node on top of the stack. On `ready`, that image replaces those of its operands.
 static void finish_visit(struct walk *walk, struct builder *builder, struct rewrite rewrite) {
   const struct visit visit = walk->visits.items[--walk->visits.count];
   struct node copy = *visit.original.node;

@@ -1,5 +1,5 @@
-// Each new scan is nested in the innermost loop whose states its operands depend on. A scan's result at a level is what
-// its state becomes there.
+// Each new scan is nested in the innermost loop whose states its operands depend on. A scan's result at a level is the
+// value that its state takes at that level.
 #include "graph/scans.h"
 
 #include "graph/rewrite.h"
@@ -7,7 +7,7 @@
 #include <assert.h>
 #include <math.h>
 
-// The name of a part of what the node computes, such as mass_below. It beats the library's names, but not the user's.
+// A label for one part of what the node computes, such as mass_below. It beats the library's names, but not the user's.
 static struct label part_label(struct builder *builder, const struct node *node, const char *unnamed,
                                const char *part) {
   const bool is_named = node->label.text && node->label.rank < LIBRARY_RANK;
@@ -20,7 +20,8 @@ static struct node *state_from(struct builder *builder, const struct scope *scop
   return make_state(builder, scope, member, make_like(builder, make_number(builder, initial), model), label);
 }
 
-// At each level, the fold of the terms up to it. Starting from 0, not from the first term, makes a sum of -0s +0.
+// At each level, the sum or extreme of the terms so far. A sum starts from 0, not from its first term, so a sum of
+// negative zeros is +0.
 static struct node *running_fold(struct builder *builder, const struct node *node, enum op fold, struct node *terms) {
   const char *word = fold == OP_ADD ? "sum" : fold == OP_MIN ? "least" : "greatest";
   const double neutral = fold == OP_ADD ? 0 : fold == OP_MIN ? INFINITY : -INFINITY;
@@ -37,7 +38,7 @@ static struct node *reduction_as_scan(struct builder *builder, const struct node
                   other_side(reduction->side));
 }
 
-// Each face adds the center before it, and the first adds 0.
+// Each face adds the center before it, and the first face adds 0.
 static struct node *prefix_as_scan(struct builder *builder, const struct node *prefix) {
   const bool is_low = prefix->side == SIDE_LOW;
   struct node *center = make_shift(builder, prefix->args[0], AXIS_Z, is_low ? -1 : 1), *zero = make_number(builder, 0);
@@ -54,7 +55,7 @@ static struct node *less_product(struct builder *builder, struct node *a, struct
   return make_pointwise(builder, OP_SUB, a, make_pointwise(builder, OP_MUL, b, c, NULL), NULL);
 }
 
-// The way up of Thomas's algorithm. Its results make each row x[k] + factor x[k+1] = rest.
+// The upward pass of Thomas's algorithm. After it, each row reads x[k] + factor x[k+1] = rest.
 static struct node *eliminate(struct builder *builder, const struct node *solve) {
   struct node *a = solve->args[0], *b = solve->args[1], *c = solve->args[2], *d = solve->args[3];
   const struct scope *scope = make_scope(builder, solve->scope, true);

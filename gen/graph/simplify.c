@@ -12,7 +12,7 @@ struct simplifier {
   bool **needed; // from needed_pieces, or NULL to keep every piece
 };
 
-// The value, at the location of the node that it replaces.
+// The value, broadcast to the location of the node that it replaces.
 static struct node *in_place_of(struct builder *builder, const struct node *node, struct node *value) {
   const bool is_broadcast_elsewhere = value->op == OP_BROADCAST && !same_location(value->location, node->location);
   return make_broadcast(builder, is_broadcast_elsewhere ? value->args[0] : value, node->location);
@@ -29,7 +29,8 @@ static bool has_exact_reciprocal(struct arithmetic arithmetic, const struct node
          isfinite(rounded(arithmetic, 1 / node->constant));
 }
 
-// A compiler would make that a product, and might fuse it; a reproducible kernel has to be the one that does.
+// Chooses the operation for a division. A compiler would turn a division by a power of two into a product, and might
+// then fuse that with a sum. So a reproducible kernel writes the product itself.
 static void choose_division(struct builder *builder, struct arithmetic arithmetic, struct node *node) {
   if (!has_exact_reciprocal(arithmetic, node->args[1])) {
     node->op = arithmetic.reproducible ? OP_DIV : arithmetic.fast_division ? OP_FAST_DIV : node->op;
@@ -41,14 +42,14 @@ static void choose_division(struct builder *builder, struct arithmetic arithmeti
   }
 }
 
-// A reproducible kernel has to be the one that multiplies, as in choose_division.
+// Writes chain(a, b) as a plain product, which a reproducible kernel needs for the reason given at choose_division.
 static void expand_chain(struct builder *builder, struct node *node) {
   struct node *zero = make_number(builder, 0);
   node->op = OP_MUL;
   node->args[1] = make_choice(builder, make_binary(builder, OP_EQ, node->args[0], zero), zero, node->args[1]);
 }
 
-// An operand that is the operation's result, or NULL.
+// The operand that equals the operation's result, as x does in x * 1; or NULL.
 static struct node *identity(const struct node *node) {
   struct node *const *args = node->args;
   switch (node->op) {
@@ -101,7 +102,7 @@ static struct node *simplify_piecewise(struct builder *builder, struct node *nod
   return changes_anything ? add_copy(builder, node) : in_place_of(builder, node, node->args[0]);
 }
 
-// An arm of a choice that is itself a choice on the same test can only go one way.
+// In where(t, where(t, a, b), c), the inner choice can only give a. Returns the arm, without such an inner choice.
 static struct node *decided_arm(struct builder *builder, const struct node *choice, int arm) {
   struct node *inner = choice->args[arm];
   const bool is_decided = inner->op == OP_WHERE && inner->args[0] == choice->args[0] && !inner->mark &&
@@ -132,7 +133,8 @@ static struct node *simplify_node(void *pass, struct original original, struct n
   struct node *image = node->op == OP_SHIFT       ? simplify_shift(builder, node)
                        : node->op == OP_PIECEWISE ? simplify_piecewise(builder, node, needed)
                                                   : simplify_operation(builder, simplifier->arithmetic, node);
-  image = make_spread(builder, image, original.node->dimensions); // which an operand that was dropped may have given it
+  // An operand that was dropped may have given the node some of its dimensions.
+  image = make_spread(builder, image, original.node->dimensions);
   return offer_mark(offer_label(image, node->label), original.node->mark);
 }
 
@@ -163,7 +165,8 @@ static struct graph rebuild(struct arena *arena, const struct graph *graph, stru
 struct graph simplify(struct context *context, const struct graph *graph, const struct walls *walls,
                       struct arithmetic arithmetic) {
   const struct graph resolved = resolve_defined(&context->arena, graph, walls);
-  // Sharing comes first: two copies of a node, trimmed for different readers, would no longer be equal.
+  // Equal nodes are merged first. Once two copies of a node had lost different wall pieces, they would no longer be
+  // equal.
   const struct graph shared = rebuild(&context->arena, &resolved, arithmetic, NULL);
   return rebuild(&context->arena, &shared, arithmetic, needed_pieces(&context->arena, &shared, walls));
 }

@@ -1,7 +1,7 @@
-// Makes a graph in which equal nodes are one, shifts are composed, and pieces that no output needs are gone.
+// The simplifier merges equal nodes, composes shifts, and drops the wall pieces that no output needs.
 //
-// It assumes that the walls have been checked. Every point that an output defined keeps its bits: nothing is
-// reassociated, and x * 0, x - x and x + 0 stay, because of NaNs and the sign of zero.
+// It assumes that check_walls has passed. Every defined point of an output keeps its bits. So nothing is reassociated,
+// and x * 0, x - x and x + 0 stay, because of NaNs and the sign of zero.
 #ifndef TENDRIL_SIMPLIFY_H
 #define TENDRIL_SIMPLIFY_H
 
@@ -11,7 +11,7 @@ struct arithmetic {
   bool single;        // f32, not f64
   bool fast_division; // every / is fast_div
   bool fast_power;    // a ^ b is exp(b * log(a))
-  bool reproducible;  // which overrides those two
+  bool reproducible;  // overrides fast_division and fast_power
 };
 
 static inline bool divides_fast(struct arithmetic arithmetic) {

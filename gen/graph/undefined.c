@@ -1,13 +1,13 @@
-// A state's undefined points depend on those of what it becomes, so the pass over the graph repeats until none grow.
+// A state's undefined points depend on those of its next value, so the walk over the graph repeats until no set grows.
 #include "graph/undefined.h"
 
 struct carried_sets {
   struct points inherited;
-  struct culprit culprit; // of the first points that it inherited
+  struct culprit culprit; // the cause of the first undefined points that the state inherited
   int growths;
 };
 
-// The point that a piece is meant for. It lies outside the axis if that is short.
+// The point that a wall piece is meant for. On a short axis, that point may lie outside the axis.
 static int point_of_piece(const struct node *node, int arg, int count) {
   return arg <= node->low_pieces ? arg - 1 : count - (arg - node->low_pieces);
 }
@@ -20,7 +20,7 @@ struct points served_by(const struct line *line, const struct node *node, int ar
   return applies ? points_moved(line->arena, set, 0, point, point) : (struct points){0};
 }
 
-// The points of a node that lie beyond the first of a set, going away from one wall.
+// The points of a node that a scan from one wall reaches after the first point of the set.
 static struct points downstream(const struct line *line, const struct node *node, struct points set, enum side from) {
   if (set.count == 0)
     return set;
@@ -32,7 +32,7 @@ static bool climbs(const struct line *line, const struct node *group) {
   return group->op == OP_SCAN && line->axis == AXIS_Z;
 }
 
-// The points of a node that one operand leaves undefined.
+// The points of a node that are undefined through its operand `arg`, given that operand's undefined set.
 static struct points through(const struct line *line, const struct node *node, int arg, struct points set) {
   struct arena *arena = line->arena;
   const struct node *operand = node->args[arg];
@@ -47,7 +47,7 @@ static struct points through(const struct line *line, const struct node *node, i
     return set;
   if (reading == READS_END)
     return points_run(arena, 0, points_contain(set, end_point(line, operand, node->side)) - 1);
-  if (reading == READS_BEFORE) // a center is on the high side of the face with its number
+  if (reading == READS_BEFORE) // center n lies on the high side of face n
     return downstream(line, node, points_moved(arena, set, node->side == SIDE_HIGH, 0, ENDLESS), node->side);
   if (reading == READS_ALL || operand->location.on[line->axis] == '-')
     set = all_points(line, node);
@@ -58,10 +58,10 @@ struct points replaced_points(const struct line *line, const struct undefined *u
   return through(line, node, 0, undefined->sets[node->args[0]->id]);
 }
 
-// The first operand whose undefined points a node passes on.
+// The index of the first operand whose undefined points spread to the node. OP_DEFINED_OR hides those of operand 0.
 static int first_passed(const struct node *node) { return node->op == OP_DEFINED_OR; }
 
-// A scan reads its initial value at its first level only.
+// The points at which a state is undefined through its initial value. A scan reads that value only at its first level.
 static struct points from_initial(const struct line *line, const struct undefined *undefined,
                                   const struct node *state) {
   const struct node *group = undefined->groups[state->id];
@@ -88,7 +88,7 @@ static struct points undefined_in(const struct line *line, const struct undefine
   return set;
 }
 
-// Returns whether any state's set grew.
+// Passes the undefined points of each next value on to its state. Returns whether any state's set grew.
 static bool carry(const struct line *line, struct undefined *undefined, const struct node *group) {
   bool grew = false;
   for (int n = 0; n < state_count(group); n++) {
@@ -134,7 +134,7 @@ int settled_size(const struct line *endless, const struct points *sets) {
   return 2 * depth + 2;
 }
 
-// The operand that makes a point undefined. The point becomes one of that operand's.
+// Returns the operand that makes a node undefined at a point, and changes `point` to the point of that operand.
 static const struct node *blame_operand(const struct line *line, const struct points *sets, const struct node *node,
                                         int *point) {
   if (node->op == OP_RESULT) {

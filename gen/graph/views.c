@@ -1,6 +1,6 @@
 #include "graph/views.h"
 
-enum { MOST_GATHERED_COST = 40 }; // instructions: one function and a little more
+enum { MOST_GATHERED_COST = 40 }; // in instructions: one function such as exp, and a little more
 
 struct view with_index(struct view view, int dimension, struct node *index) {
   const int place = place_among(view.dimensions, dimension);
@@ -49,7 +49,7 @@ const struct scope *scope_of_view(const struct view *view) {
   return scope;
 }
 
-// A field that is updated in place is read at other levels only through a buffer.
+// Whether an input is updated in place. Such a field may be read at other levels only through a buffer.
 static bool is_stored_too(const struct graph *graph, const struct node *input) {
   for (int n = 0; n < graph->output_count; n++)
     if (equal(graph->outputs[n].name, input->input->name))
@@ -76,8 +76,8 @@ const bool *find_gatherable(struct arena *arena, const struct graph *graph) {
   return is_gatherable;
 }
 
-// An index that varies over the grid is known only at its reader's point, so what it selects cannot be moved there
-// later.
+// Whether an index of the view varies over the grid. Such an index is known only at its reader's point, so the value
+// that it selects cannot be computed elsewhere and shifted there.
 static bool has_varying_index(const struct view *view) {
   for (int n = 0; n < COUNT_OF(view->indices) && view->indices[n]; n++)
     if (!same_location(view->indices[n]->location, NOWHERE))
@@ -85,8 +85,8 @@ static bool has_varying_index(const struct view *view) {
   return false;
 }
 
-// What a loop computes exists only in its own column, and only at its own level unless the loop takes whole columns.
-// Even then it does not exist in a halo.
+// Whether an index from a loop forbids a shift along the axis. A value in a loop exists only in its own column, and
+// only at its own level unless the loop takes whole columns. Even then it does not exist in a halo.
 static bool confines(const struct graph *graph, const struct view *view, enum axis axis) {
   for (int n = 0; n < COUNT_OF(view->indices) && view->indices[n]; n++) {
     const struct scope *scope = view->indices[n]->scope;
@@ -96,7 +96,7 @@ static bool confines(const struct graph *graph, const struct view *view, enum ax
   return false;
 }
 
-// Whether the node comes to be with all its levels at once.
+// Whether all the levels of the node are computed together.
 static bool is_whole_column(const struct node *node) {
   const struct node *source = node->op == OP_RESULT ? node->args[0] : node;
   return node->op == OP_STATE ||

@@ -18,12 +18,12 @@ static const char *advice_for(struct arena *arena, const struct operator_info *o
   return text_string(&fix);
 }
 
-// Whether a column operator has carried undefined points away from the walls.
+// Whether a column operator, such as a scan, has carried undefined points from a wall to the middle of the axis.
 static bool is_pervasive(const struct line *endless, const struct node *node, struct points set) {
   return points_contain(set, point_count(endless, node) / 2);
 }
 
-// `alternative` follows the operator's own advice.
+// `alternative` is added to the fix, after the operator's own advice.
 static bool report_undefined(struct context *context, const struct line *line, const struct undefined *undefined,
                              const struct node *node, const char *consequence, const char *alternative) {
   struct arena *arena = &context->arena;
@@ -68,7 +68,7 @@ static bool check_demand(struct context *context, const struct line *endless, co
                           pervades ? "" : "; or give vjp the interior(), to leave such points out");
 }
 
-// What a set on the endless axis becomes on a real one, if each part stays with its wall.
+// Maps a set from the endless axis to a real one, keeping each point at its distance from the nearer wall.
 static struct points fitted(const struct line *line, struct points endless, int count) {
   return points_union(line->arena, points_moved(line->arena, endless, 0, 0, count - 1),
                       points_moved(line->arena, endless, line->cells - ENDLESS, 0, count - 1));
@@ -79,8 +79,8 @@ static bool keeps_pattern(const struct line *line, const struct points *sets, co
   return points_equal(sets[node->id], fitted(line, endless[node->id], point_count(line, node)));
 }
 
-// The name of an output that is undefined at that size where it is not on the endless axis, or NULL. The first stands
-// for what an adjoint demands.
+// The name of an output whose undefined points at this size differ from those on the endless axis, or NULL. If it is
+// the operand of an OP_DEMAND that differs, the first output is named.
 static const char *unsound_at(const struct graph *graph, const struct points *endless, enum axis axis, int cells) {
   struct arena scratch = {0};
   const struct line line = {&scratch, graph, axis, cells};
@@ -127,7 +127,7 @@ static bool check_axis(struct context *context, const struct line *endless, stru
   for (int id = 0; id < graph->nodes.count; id++)
     if (graph->nodes.items[id]->op == OP_DEMAND && !check_demand(context, endless, &undefined, graph->nodes.items[id]))
       return false;
-  // Only a piece, or what reads one end of a column, can let one wall's formula meet the other wall.
+  // The formulas of the two walls can meet only through a wall piece, or through a node that reads one end of a column.
   const bool walls_meet = has_pieces(graph, endless->axis) || has_ends(graph, endless->axis);
   int least = walls_meet ? settled_size(endless, undefined.sets) : 1;
   while (least > 1 && !(walls->least_for[endless->axis] = unsound_at(graph, undefined.sets, endless->axis, least - 1)))
@@ -171,7 +171,8 @@ bool check_walls(struct context *context, const struct graph *graph, struct wall
   return ok;
 }
 
-// Walks from the outputs to the inputs, and marks the pieces that serve a needed point.
+// Walks from the outputs to the inputs, and returns the needed points of each node. Marks the wall pieces that give a
+// needed point.
 static struct points *needed_points(const struct line *line, const struct walls *walls, bool **needed) {
   const struct graph *graph = line->graph;
   struct arena *arena = line->arena;

@@ -1,7 +1,7 @@
-// What happens near walls: which points are undefined, which are needed, and how small a domain may be.
+// The analysis of walls: which points are undefined, which wall pieces are needed, and how small a domain may be.
 //
-// Each analysis runs first on an endless axis. That shows how far from a wall anything special happens. Any axis more
-// than twice that long behaves like the endless one, and the few shorter ones are tried one by one, so the answers are
+// Each analysis first runs on an ENDLESS axis, which shows how far from a wall anything special happens. Any axis more
+// than twice that long behaves like the endless one. The few shorter sizes are tried one by one, so the answers are
 // exact for every size.
 #ifndef TENDRIL_WALLS_H
 #define TENDRIL_WALLS_H
@@ -9,21 +9,22 @@
 #include "graph/graph.h"
 #include "graph/points.h"
 
-// How far nested shifts may carry a value, in points, adding up both directions.
+// The most points that nested shifts may span along an axis, both directions together.
 enum { MAX_REACH = 1000 };
 
 struct walls {
-  int least_cells[AXIS_COUNT];            // from this size on, every output is defined
-  const char *least_for[AXIS_COUNT];      // an output that is not defined one cell below that, or NULL
-  int reach[AXIS_COUNT];                  // the farthest that nested shifts go, one way
-  struct points (*unwritten)[AXIS_COUNT]; // for each output, on an endless axis; empty unless it is an interior()
+  int least_cells[AXIS_COUNT];            // every output is defined on a grid of at least this size
+  const char *least_for[AXIS_COUNT];      // an output that is undefined with one cell fewer, or NULL
+  int reach[AXIS_COUNT];                  // the farthest that nested shifts go in either direction
+  struct points (*unwritten)[AXIS_COUNT]; // by output: the points that interior() leaves out, on an endless axis
 };
 
-// Reports an undefined point that reaches an output, at the line of the operator that left it undefined.
+// Fills in `walls`. If an undefined point reaches an output, reports an error at the line of the operator that left it
+// undefined.
 bool check_walls(struct context *context, const struct graph *graph, struct walls *walls);
 
-// For each piecewise, by node and operand: whether it gives a point that an output depends on, at some allowed size.
-// The first operand is always counted as needed.
+// By node and operand, for each piecewise: whether that operand gives a point that an output depends on, at some
+// allowed size of the grid. The first operand always counts as needed.
 bool **needed_pieces(struct arena *arena, const struct graph *graph, const struct walls *walls);
 
 #endif
