@@ -27,7 +27,7 @@ struct invocation {
   struct script_request request;
   const char *kernel, *output_path, *input_path, *depfile, *generated_folder;
   bool reads_netcdf, writes_netcdf; // or else those paths are folders
-  const char *second_script, *drawing, *architecture, *digest;
+  const char *second_script, *drawing, *architecture, *digest, *xla_folder;
   enum device device;
   long long size[AXIS_COUNT];
   struct settings scalars, dimensions, variables, named_extents;
@@ -88,6 +88,9 @@ const char *describe_for_python(struct arena *arena, const struct invocation *in
 // python.c: answers without running the script, if the cache has all that --digest and --kernel ask for.
 
 bool answer_from_note(struct context *context, const struct invocation *invocation);
+
+// python.c: prints the path in the cache of what --xla compiles, as JSON; null if no cache can keep it.
+bool build_xla_handler(struct context *context, const struct invocation *invocation);
 
 // batch.c: the flags are those after --batch
 

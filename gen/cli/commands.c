@@ -67,7 +67,7 @@ const struct command commands[] = {
      "", command_verify},
     {"bench", "FILE.lua --size NX,NY,NZ", "times each kernel beside a copy",
      "--size --extent --device --json --tune --generated", "--size", command_bench},
-    {"python", "FILE.lua", NULL, "--backend --arch --digest", "", command_python},
+    {"python", "FILE.lua", NULL, "--backend --arch --digest --xla", "", command_python},
 };
 const int command_count = COUNT_OF(commands);
 
@@ -85,6 +85,8 @@ static enum exit_status run(struct context *context, int argc, const char *const
     fputs("tendril " TENDRIL_VERSION "\n", out);
   if (invocation.help || invocation.version)
     return EXIT_OK;
+  if (invocation.xla_folder)
+    return build_xla_handler(context, &invocation) ? EXIT_OK : EXIT_FAULT;
   const char *note = "";
   if (has_word(invocation.command->flags, "--device") &&
       !choose_device(context, &invocation.device, invocation.generated_folder != NULL, &note))

@@ -36,6 +36,7 @@ static const struct flag {
     {"--dump", NULL, "print each stage of the generator: the graph, the plan, the values and the statements"},
     {"--tune", NULL, "also time other plans, and print the option that pins the fastest"},
     {"--digest", "TEXT", "of the script's files, when it was described"},
+    {"--xla", "DIR", "has the headers of XLA, for which FILE is a handler in C"},
     {"--kernel", "NAME", "only this kernel"},
     {"--set", "KEY=VALUE", "an option of the script, or of every kernel"},
     {"--stdin", NULL, "read the script from standard input; FILE.lua only names it"},
@@ -168,6 +169,8 @@ static bool apply_flag(struct arena *arena, struct invocation *invocation, const
     invocation->kernel = value;
   else if (equal(name, "--digest"))
     invocation->digest = value;
+  else if (equal(name, "--xla"))
+    invocation->xla_folder = value;
   else if (equal(name, "--in"))
     invocation->input_path = value;
   else if (equal(name, "--depfile"))

@@ -7,6 +7,7 @@
 #include "cli/cli.h"
 #include "emit/emit.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -82,5 +83,34 @@ bool command_python(struct context *context, const struct invocation *invocation
   if (!note.folder || !build_and_note(context, invocation, *compilation, &note, description) ||
       !print_note(arena, invocation->out, &note))
     print_answer(arena, invocation->out, NULL, description);
+  return !context->errors;
+}
+
+static bool add_file(struct context *context, struct files *files, const char *path, const char *name) {
+  struct file file;
+  if (!read_file(&context->arena, path, LARGEST_BUILD_FILE, &file))
+    return report_failure(context, "cannot read %s: %s", path, strerror(errno));
+  file.path = name;
+  PUSH(&context->arena, files, file);
+  return true;
+}
+
+// The compiler gets copies of the headers, which puts their text in the cache's key.
+bool build_xla_handler(struct context *context, const struct invocation *invocation) {
+  struct arena *arena = &context->arena;
+  const char *source = invocation->request.path, *xla = absolute_path(arena, invocation->xla_folder);
+  struct strings command = find_cc(arena);
+  if (!command.count)
+    return report_failure(context, "JAX needs a C compiler, or CC to name one, but none was found");
+  add_words(arena, &command, "-std=c11 -O1 -shared -fPIC source/xla.c -Iinclude");
+  PUSH(arena, &command, arena_printf(arena, "-I%s", xla));
+  struct files own = {0};
+  if (!add_file(context, &own, source, "source/xla.c") ||
+      !add_file(context, &own, path_join(arena, path_folder(arena, source), "binding.h"), "source/binding.h"))
+    return false;
+  struct files files = module_files(arena, own.items[0], &own.items[1]);
+  if (!add_file(context, &files, path_join(arena, xla, "xla/ffi/api/c_api.h"), "include/xla/ffi/api/c_api.h"))
+    return false;
+  fprintf(invocation->out, "%s\n", json_text(arena, build_into_cache(context, command, files.items, files.count)));
   return !context->errors;
 }

@@ -78,6 +78,19 @@ void *finish_build(struct context *context, struct build *build) {
   return build->module;
 }
 
+const char *build_into_cache(struct context *context, struct strings command, const struct file *files, int count) {
+  struct arena *arena = &context->arena;
+  const struct cache_entry entry = cache_entry_for(arena, command, files, count, ".so");
+  if (!entry.path || read_cache_entry(arena, &entry, &(struct file){0}))
+    return entry.path;
+  struct outcome outcome;
+  const bool is_kept = start_compiler(context, entry.folder, command, files, count, &outcome) &&
+                       wait_for_compiler(context, &outcome) &&
+                       move_to_cache(arena, path_join(arena, outcome.folder, "module"), &entry);
+  remove_tree(outcome.folder);
+  return is_kept ? entry.path : NULL;
+}
+
 const char *build_for_log(struct context *context, struct strings command, const struct file *files, int count) {
   struct arena *arena = &context->arena;
   const struct cache_entry entry = cache_entry_for(arena, command, files, count, ".log");

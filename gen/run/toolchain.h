@@ -25,6 +25,10 @@ struct build start_build(struct context *context, struct strings command, const 
 // Waits for the compiler, keeps what it built in the cache, and loads that. NULL after an error.
 void *finish_build(struct context *context, struct build *build);
 
+// Runs such a command unless the cache has its result, and returns the path of that, without loading it. NULL after an
+// error, or if no cache can keep it.
+const char *build_into_cache(struct context *context, struct strings command, const struct file *files, int count);
+
 // Runs such a command, and returns what the compiler said, or NULL if that failed.
 const char *build_for_log(struct context *context, struct strings command, const struct file *files, int count);
 

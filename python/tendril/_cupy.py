@@ -1,6 +1,6 @@
 """CuPy's arrays."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import cupy
@@ -12,7 +12,6 @@ from ._libraries import Library, as_plain_numpy, dense_allocator
 
 class CuPy(Library):
     types = (cupy.ndarray,)
-    capsule_name, tensor_offset = b"dltensor", 0
 
     def adopt(self, name: str, value: Any, is_written: bool) -> Any:
         if isinstance(value, cupy.ndarray):
@@ -23,23 +22,21 @@ class CuPy(Library):
         warn_if_large(name, array.nbytes, "it is not on the GPU")
         return cupy.asarray(array)
 
-    def signature(self, array: Any) -> Hashable:
-        memory = array.data
-        return array.shape, array.strides, array.dtype, memory.device_id, memory.ptr % 8
-
     def describe(self, name: str, array: Any) -> Shaped:
         size = array.itemsize
         flaw = "it is not aligned" if any(n % min(size, 8) for n in (array.data.ptr, *array.strides)) else ""
         gpu = array.data.device_id if array.size else cupy.cuda.Device().id
         return Shaped(array.shape, [n // size for n in array.strides], array.dtype.name, flaw, gpu=gpu)
 
-    def export(self, array: Any) -> object:
-        return array.__dlpack__(stream=-1)
+    def export(self, arrays: Sequence[Any]) -> list[object]:
+        return [array.__dlpack__(stream=-1) for array in arrays]
 
     def allocator(self, shape: Sequence[int], order: Sequence[int], dtype: str, gpu: int) -> Callable[[], Any]:
         empty = dense_allocator(cupy, shape, order, dtype)
 
         def on_gpu() -> Any:
+            if cupy.cuda.runtime.getDevice() == gpu:
+                return empty()
             with cupy.cuda.Device(gpu):
                 return empty()
 

@@ -5,20 +5,20 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
-from ._arrangement import UNWRITTEN, Arrangement
+from ._arrangement import UNWRITTEN, Arrangement, Shaped
 from ._errors import warn_if_large
 from ._generator import Variant
 from ._interface import Argument, Keywords
-from ._libraries import Library, as_heights, as_number
-from ._native import Binding, capsule_pointer, last_error, runtime
+from ._libraries import NUMPY, Library, as_heights, as_number
+from ._native import Binding, call, last_error, signature
 
 if TYPE_CHECKING:
     from ._kernel import Kernel
 
 MOST_PLANS = 256
+NOT_EXPORTED = (BufferError, RuntimeError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,13 @@ class Plan:
     gpu: int
     new: list[Dense]
     copies: list[Dense]
+    copies_heights: bool
+
+
+def can_read(heights: Shaped, gpu: int) -> bool:
+    """Whether td_read_numbers can, in a call on that GPU."""
+    is_dense = list(heights.strides) == [1] and not heights.flaw
+    return is_dense and heights.dtype in ("float32", "float64") and heights.gpu in (-1, gpu)
 
 
 class DirectCall:
@@ -49,48 +56,74 @@ class DirectCall:
         self.kernel, self.library, self.keywords = kernel, library, keywords
         self.fields = kernel._interface.fields()
         self.names = [field.name for field in keywords.fields]
-        # These say which device the call runs on. Without a field, the heights and the scalars do.
-        self.placed = self.names or [name for name in keywords.values() if isinstance(arguments[name], library.types)]
         self.foreign = [(n, f) for n, f in enumerate(keywords.fields) if type(arguments[f.name]) not in library.types]
-        self.numbers = [(n, name) for n, name in enumerate(keywords.numbers) if name]
+        own = [
+            name for name in keywords.values() if library is not NUMPY and isinstance(arguments[name], library.types)
+        ]
+        self.of_heights = library if keywords.heights in own else NUMPY
+        self.placing = [] if self.names else own  # if no field says which device the call runs on, these do
+        self.numbers = [name for name in keywords.numbers if name]
+        self.has_only_floats = all(isinstance(arguments[name], float) for name in self.numbers)
+        self.pack = struct.Struct("".join("d" if name else "8x" for name in keywords.numbers)).pack
         self.outputs = [(n, field.name) for n, field in enumerate(self.fields) if field.is_written]
-        self.pack_tensors = struct.Struct(f"{len(self.fields)}P").pack
-        self.pack_numbers = struct.Struct(f"{len(keywords.numbers)}d").pack
         self.plans: dict[Hashable, Plan] = {}
 
     def __call__(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         library, keywords = self.library, self.keywords
-        arrays = list(map(arguments.__getitem__, self.names))
+        arrays = [arguments[name] for name in self.names]
         for n, field in self.foreign:
             arrays[n] = library.adopt(field.name, arrays[n], field.is_written)
-        numbers = [0.0] * len(keywords.numbers)
-        for n, name in self.numbers:
-            numbers[n] = value if type(value := arguments[name]) is float else as_number(name, value)
-        heights = as_heights(name, library.on_host(arguments[name])) if (name := keywords.heights) else None
-        heights_shape = () if heights is None else heights.shape
-        sizes = {name: arguments[name] for name in keywords.sizes} if keywords.sizes else {}
-        placed = arrays or [arguments[name] for name in self.placed]
-        key = (*map(library.signature, placed), heights_shape, repr(sizes) if sizes else "")
-        plan = self.plans.get(key) or self.make_plan(key, placed, sizes, heights_shape)
+        heights = []
+        if name := keywords.heights:
+            heights = [as_heights(name, arguments[name]) if self.of_heights is NUMPY else arguments[name]]
+        try:
+            capsules = library.export(arrays) + self.of_heights.export(heights)
+            key: Hashable = signature(capsules)
+        except NOT_EXPORTED:
+            capsules, key = [], self.key_of_odd(arrays, heights)
+        if keywords.sizes or self.placing:
+            key = key, repr([arguments[name] for name in keywords.sizes]), self.gpu_without_fields(arguments)
+        plan = self.plans.get(key) or self.make_plan(key, arrays, heights, arguments)
         for new in plan.new:
             arrays.insert(new.place, new.allocate())
             if new.fill is not None:
                 library.assign(arrays[new.place], new.fill)
-        for copy in plan.copies:
-            arrays[copy.place] = self.convert(copy, arrays[copy.place])
-        capsules = list(map(library.export, arrays))
-        if runtime.td_call_bound(
-            plan.binding.address,
-            self.pack_tensors(*map(capsule_pointer, capsules, repeat(library.capsule_name))),
-            library.tensor_offset,
-            self.pack_numbers(*numbers),
-            None if heights is None else heights.tobytes(),
-            plan.gpu,
-            None if plan.gpu < 0 else library.stream(plan.gpu),
-        ):
+        if plan.copies or plan.copies_heights or not capsules:
+            for copy in plan.copies:
+                arrays[copy.place] = self.convert(copy, arrays[copy.place])
+            capsules = library.export(arrays) + self.export_heights(plan, heights)
+        else:
+            for new in plan.new:
+                capsules[new.place : new.place] = library.export([arrays[new.place]])
+        if self.has_only_floats:
+            numbers = self.pack(*map(arguments.__getitem__, self.numbers))
+        else:
+            numbers = self.pack(*[as_number(name, arguments[name]) for name in self.numbers])
+        gpu = plan.gpu
+        if call(plan.binding.address, capsules, numbers, gpu, None if gpu < 0 else library.stream(gpu)):
             raise last_error()
         self.kernel._latest = plan.variant
         return {name: arguments.get(name, arrays[n]) for n, name in self.outputs}
+
+    def key_of_odd(self, arrays: list[Any], heights: list[Any]) -> Hashable:
+        """Of a call with an array that DLPack cannot describe."""
+
+        def key(library: Library, name: str, array: Any) -> Hashable:
+            try:
+                return bytes(signature(library.export([array])))
+            except NOT_EXPORTED:
+                return repr(library.describe(name, array))
+
+        fields = (key(self.library, name, array) for name, array in zip(self.names, arrays))
+        return *fields, *(key(self.of_heights, self.keywords.heights, array) for array in heights)
+
+    def gpu_without_fields(self, arguments: Mapping[str, Any]) -> int:
+        return max((self.library.describe(name, arguments[name]).gpu for name in self.placing), default=-1)
+
+    def export_heights(self, plan: Plan, heights: list[Any]) -> list[object]:
+        if not plan.copies_heights:
+            return self.of_heights.export(heights)
+        return NUMPY.export([as_heights(self.keywords.heights, self.of_heights.on_host(heights[0])).copy()])
 
     def convert(self, dense: Dense, array: Any) -> Any:
         copy = dense.allocate()
@@ -100,12 +133,13 @@ class DirectCall:
         warn_if_large(dense.name, copy.nbytes, dense.reason)
         return copy
 
-    def make_plan(self, key: Hashable, placed: list[Any], sizes: dict[str, Any], heights: tuple[int, ...]) -> Plan:
+    def make_plan(self, key: Hashable, arrays: list[Any], heights: list[Any], arguments: Mapping[str, Any]) -> Plan:
         kernel, interface, name = self.kernel, self.kernel._interface, self.keywords.heights
-        described = {name: self.library.describe(name, array) for name, array in zip(self.placed, placed)}
-        given = {name: described[name] for name in self.names}
-        arrangement = Arrangement(interface, given, sizes, (name, heights) if name else None)
-        gpu = next((array.gpu for array in described.values() if array.gpu >= 0), -1)
+        given = {name: self.library.describe(name, array) for name, array in zip(self.names, arrays)}
+        levels = self.of_heights.describe(name, heights[0]) if name else None
+        sizes = {name: arguments[name] for name in self.keywords.sizes}
+        arrangement = Arrangement(interface, given, sizes, (name, levels.shape) if levels else None)
+        gpu = next((array.gpu for array in given.values() if array.gpu >= 0), self.gpu_without_fields(arguments))
         new, copies = [], []
 
         def dense(place: int, field: Argument, shape: tuple[int, ...], **more: Any) -> Dense:
@@ -125,5 +159,6 @@ class DirectCall:
         variant = Variant(self.library.architecture(gpu) if gpu >= 0 else "", arrangement.settings())
         if len(self.plans) >= MOST_PLANS:
             self.plans.clear()
-        plan = self.plans[key] = Plan(variant, kernel._bind(variant, arrangement, name), gpu, new, copies)
+        binding, copies_heights = kernel._bind(variant, arrangement, name), bool(levels and not can_read(levels, gpu))
+        plan = self.plans[key] = Plan(variant, binding, gpu, new, copies, copies_heights)
         return plan

@@ -9,10 +9,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import math
-import os
-import shlex
 import struct
-import subprocess
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -24,16 +21,19 @@ from jax.interpreters import ad, batching, mlir, xla
 
 from ._arrangement import ITEM_BYTES, UNWRITTEN, Arrangement, Shaped, dense_strides
 from ._derivatives import Derivatives
-from ._errors import Error, warn_if_large
-from ._generator import Variant, temporary_folder
+from ._errors import warn_if_large
+from ._generator import Variant, build_handlers
 from ._interface import Argument, Keywords
 from ._kernel import Kernel, library_of
 from ._libraries import NUMPY, as_heights, as_number, as_plain_numpy
-from ._native import FOLDER, Binding, capsule_pointer, get_include, last_error, runtime
+from ._native import Binding, check, last_error
 
 PLATFORMS = {"cpu": "cpu", "cuda": "CUDA"}  # as lowering names them, and as the FFI does
 INTEGERS = {"i32": "int32", "u8": "uint8"}
 MOST_PROGRAMS = 256
+NO_HEIGHTS = np.empty(0)
+
+Program = tuple[Callable[..., Any], list[str]]  # a function of jax.jit, and the names of its operands
 
 # XLA's programs hold their addresses, and do not say when they are done with them.
 BINDINGS: dict[Hashable, Binding] = {}
@@ -41,15 +41,7 @@ BINDINGS: dict[Hashable, Binding] = {}
 
 @functools.cache
 def handlers() -> ctypes.CDLL:
-    includes = [f"-I{folder}" for folder in (get_include(), jax.ffi.include_dir())]
-    with temporary_folder() as folder:
-        flags = ["-std=c11", "-shared", "-fPIC", *includes, f"{FOLDER}/xla.c", "-o", f"{folder}/xla.so"]
-        try:
-            subprocess.run([*shlex.split(os.environ.get("CC") or "cc"), *flags], capture_output=True, check=True)
-            return ctypes.CDLL(f"{folder}/xla.so")
-        except (OSError, subprocess.CalledProcessError) as error:
-            reason = getattr(error, "stderr", b"").decode(errors="replace") or error
-            raise Error(f"cannot compile the handler for JAX {jax.__version__}: {reason}") from None
+    return build_handlers(jax.ffi.include_dir())
 
 
 @functools.cache
@@ -134,15 +126,14 @@ class Call:
 
     def check(self, binding: Binding) -> None:
         """By the runtime, on arrays that have no memory."""
-        capsules = []
+        arrays = []
         for field in self.interface.fields():
             cell = np.zeros(1, self.arrangement.type_of(field))
             strides = [stride * cell.itemsize for stride in self.strides_of(field)]
-            capsules.append(NUMPY.export(np.lib.stride_tricks.as_strided(cell, self.shapes[field.name], strides)))
-        tensors = struct.pack(f"{len(capsules)}P", *(capsule_pointer(c, NUMPY.capsule_name) for c in capsules))
+            arrays.append(np.lib.stride_tricks.as_strided(cell, self.shapes[field.name], strides))
         numbers, heights = self.constants()
-        constants = np.array(numbers).tobytes(), heights.tobytes() if self.keywords.heights else None
-        if runtime.td_check_bound(binding.address, tensors, NUMPY.tensor_offset, *constants):
+        capsules = NUMPY.export([*arrays, heights] if self.keywords.heights else arrays)
+        if check(binding.address, capsules, np.array(numbers).tobytes()):
             raise last_error()
 
     def bind_on(self, platform: str) -> Binding:
@@ -167,7 +158,8 @@ class Call:
                 operands[field.name] = jnp.full(self.shapes[field.name], UNWRITTEN[dtype], dtype)
         orders = {field.name: self.order_of(field) for field in fields}
         places = {name: n for n, name in [*enumerate(operands), *enumerate(self.results, len(operands))]}
-        sources = [places.get(name, -1) for name in [*self.keywords.numbers, self.keywords.heights, *orders]]
+        tensors = [*orders, self.keywords.heights] if self.keywords.heights else orders
+        sources = [places.get(name, -1) for name in [*self.keywords.numbers, *tensors]]
         numbers, heights = self.constants()
         return jax.ffi.ffi_call(
             target_on(platform),
@@ -193,11 +185,19 @@ class Call:
         return {name: result for name, result in self.results.items() if result.dtype.kind == "f"}
 
 
+class Programs(dict[Hashable, Program]):
+    """Those that have these numbers as constants."""
+
+    def __init__(self, constants: list[str]) -> None:
+        self.constants, self.pack = constants, struct.Struct(f"{len(constants)}d").pack
+
+
 class JaxCall:
     """Serves the calls that have the same keywords, with values of the same Python types.
 
-    Numbers and heights that are not traced become constants of XLA's program, so that a GPU need not be read. But outside
-    any trace, a program for each value of a scalar would cost more than reading it does.
+    Numbers and heights that are not traced become constants of XLA's program, so that a GPU need not be written and
+    read. But outside any trace, a program for each value of a scalar would cost more. So there a scalar is an operand
+    once it has had two values, or if it is an array of JAX.
     """
 
     def __init__(self, kernel: Kernel, keywords: Keywords, arguments: Mapping[str, Any]) -> None:
@@ -206,13 +206,15 @@ class JaxCall:
             if not field.is_read and library_of(arguments[field.name]) != "jax":
                 raise kernel._interface.fault(f"cannot write to '{field.name}', because the call has arrays of JAX")
         traced = [name for name in keywords.values() if is_traced(arguments[name])]
-        numbers = [name for name in keywords.numbers if name and name not in traced]
-        self.scalars = [name for name in numbers if name in kernel._interface.arguments and not traced]
-        self.constants = [name for name in numbers if name not in self.scalars]
+        scalars = [name for name in keywords.numbers if name in kernel._interface.arguments and not traced]
+        operands = traced + [name for name in scalars if library_of(arguments[name]) == "jax"]
+        self.numbers = [name for name in keywords.numbers if name and name not in operands]
+        self.scalars = [name for name in scalars if name not in operands]
         self.heights = "" if keywords.heights in traced else keywords.heights
-        self.names = [name for name in keywords.values() if name not in [*self.constants, self.heights]]
         self.odd = [f for f in keywords.fields if f.type in INTEGERS or library_of(arguments[f.name]) != "jax"]
-        self.programs: dict[Hashable, Any] = {}
+        self.first_values: dict[str, str] = {}
+        self.known_heights: tuple[Any, Any] = None, None  # an array of JAX, which cannot change, and its values
+        self.programs = Programs(self.numbers)
 
     def as_field(self, field: Argument, value: Any) -> Any:
         value = value if library_of(value) == "jax" else as_plain_numpy(field.name, value)
@@ -225,34 +227,49 @@ class JaxCall:
                 raise self.kernel._interface.fault(f"'{field.name}' must hold {wanted}")
             return value.astype(dtype)
 
-    def __call__(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        operands = arguments.copy()
-        for field in self.odd:
-            operands[field.name] = self.as_field(field, operands[field.name])
-        for name in self.scalars:
-            operands[name] = as_number(name, operands[name])
-        known = {name: as_number(name, arguments[name]) for name in self.constants}
-        known.update((name, arguments[name]) for name in self.keywords.sizes)
-        key: Hashable = repr(known)
-        if name := self.heights:
-            value = arguments[name]
-            heights = as_heights(name, np.asarray(value) if hasattr(value, "aval") else value)
-            key = key, heights.shape, heights.tobytes()
-        program = self.programs.get(key)
-        if program is None:
-            if len(self.programs) >= MOST_PROGRAMS:
-                self.programs.clear()
-            program = self.programs[key] = self.make_program(known | {name: heights.copy()} if name else known)
-        return dict(zip(self.kernel.outputs, program(*map(operands.__getitem__, self.names))))
+    def read_heights(self, value: Any) -> Any:
+        array, heights = self.known_heights
+        if value is array and heights is not None:
+            return heights
+        if not hasattr(value, "aval"):
+            return as_heights(self.heights, value)
+        self.known_heights = _, heights = value, as_heights(self.heights, np.asarray(value))
+        return heights
 
-    def make_program(self, known: dict[str, Any]) -> Any:
+    def __call__(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        if self.odd or self.numbers:
+            arguments = arguments.copy()
+            for field in self.odd:
+                arguments[field.name] = self.as_field(field, arguments[field.name])
+            for name in self.numbers:
+                arguments[name] = as_number(name, arguments[name])
+        heights = self.read_heights(arguments[self.heights]) if self.heights else NO_HEIGHTS
+        programs, sizes = self.programs, self.keywords.sizes
+        numbers = programs.pack(*map(arguments.__getitem__, programs.constants))
+        key = numbers, heights.shape, heights.tobytes(), repr([arguments[name] for name in sizes]) if sizes else ""
+        if (found := programs.get(key)) is None:
+            if changed := self.find_changed(programs.constants, arguments):
+                self.programs = Programs([name for name in programs.constants if name not in changed])
+                return self(arguments)
+            if len(programs) >= MOST_PROGRAMS:
+                programs.clear()
+            known = {name: arguments[name] for name in programs.constants + sizes}
+            found = programs[key] = self.make_program(known | {self.heights: heights.copy()} if self.heights else known)
+        program, names = found
+        return dict(zip(self.kernel.outputs, program(*map(arguments.__getitem__, names))))
+
+    def find_changed(self, constants: list[str], arguments: Mapping[str, Any]) -> list[str]:
+        values = {name: arguments[name].hex() for name in self.scalars if name in constants}
+        return [name for name, value in values.items() if self.first_values.setdefault(name, value) != value]
+
+    def make_program(self, known: dict[str, Any]) -> Program:
+        names = [name for name in self.keywords.values() if name not in known]
+
         def tendril(*operands: Any) -> Any:
             alike, varying = varying_alike(operands)
-            return VALUE.bind(
-                *alike, call=Call(self.kernel, self.keywords, dict(zip(self.names, alike)), known, varying)
-            )
+            return VALUE.bind(*alike, call=Call(self.kernel, self.keywords, dict(zip(names, alike)), known, varying))
 
-        return jax.jit(tendril)
+        return jax.jit(tendril), names
 
 
 # The primitives. The tangent's operands are the call's, and then the perturbations of those that are `varied`.

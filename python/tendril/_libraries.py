@@ -1,7 +1,7 @@
 """What a direct call needs of a library of arrays, and NumPy's answers."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from ._arrangement import Shaped
 from ._errors import Error, warn_if_large
 
 FLOAT64 = np.dtype(np.float64)
+REAL_NUMBERS = (float, int, np.floating)
 
 
 def as_numpy(name: str, value: Any, is_written: bool = False) -> NDArray[Any]:
@@ -47,6 +48,8 @@ def as_plain_numpy(name: str, value: Any) -> NDArray[Any]:
 
 def as_number(name: str, value: Any) -> float:
     try:
+        if isinstance(value, REAL_NUMBERS):
+            return float(value)
         number = value.item() if hasattr(value, "item") and not np.ma.is_masked(value) else value
         if not isinstance(number, str | bytes):
             return float(number)
@@ -65,14 +68,9 @@ class Library:
     """NumPy, unless a subclass says otherwise. A GPU is its number, and the host is -1."""
 
     types: tuple[type, ...] = (np.ndarray,)  # of the arrays that need no `adopt`
-    capsule_name, tensor_offset = b"dltensor_versioned", 32  # only this form of DLPack has read-only arrays
 
     def adopt(self, name: str, value: Any, is_written: bool) -> Any:
         return as_numpy(name, value, is_written)
-
-    def signature(self, array: Any) -> Hashable:
-        """It is quick, and decides all that `describe` says."""
-        return array.shape, array.strides, array.dtype, array.flags.num
 
     def describe(self, name: str, array: Any) -> Shaped:
         size = array.itemsize or 1
@@ -80,9 +78,9 @@ class Library:
         flaw = "it has the other byte order" if not array.dtype.isnative else "" if is_aligned else "it is not aligned"
         return Shaped(array.shape, [n // size for n in array.strides], array.dtype.name, flaw, array.flags.writeable)
 
-    def export(self, array: Any) -> object:
-        """A capsule of DLPack, for use on the library's current stream."""
-        return array.__dlpack__(max_version=(1, 0))
+    def export(self, arrays: Sequence[Any]) -> list[object]:
+        """DLPack's capsules, for the library's current stream. It fails if they would lack what `describe` says."""
+        return [array.__dlpack__(max_version=(1, 0)) for array in arrays]  # only this form can be read-only
 
     def allocator(self, shape: Sequence[int], order: Sequence[int], dtype: str, gpu: int) -> Callable[[], Any]:
         """It makes empty arrays, whose axes are in that order from the slowest."""
@@ -107,7 +105,7 @@ class Library:
 
 def dense_allocator(module: Any, shape: Sequence[int], order: Sequence[int], dtype: str) -> Callable[[], Any]:
     """For NumPy or CuPy."""
-    empty = partial(module.empty, tuple(shape[axis] for axis in order), np.dtype(dtype))
+    empty = partial(module.ndarray, tuple(shape[axis] for axis in order), np.dtype(dtype))
     places = sorted(range(len(order)), key=order.__getitem__)
     return empty if places == sorted(places) else lambda: empty().transpose(places)
 

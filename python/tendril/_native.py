@@ -1,10 +1,10 @@
-"""The functions of binding.h. ctypes releases the GIL while each runs."""
+"""The functions of binding.h and capsules.c."""
 
 import ctypes
 import os
 import weakref
 from collections.abc import Sequence
-from ctypes import c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from ctypes import c_bool, c_char_p, c_int, c_int64, c_void_p, py_object
 
 from ._errors import Error
 
@@ -15,12 +15,14 @@ runtime = ctypes.CDLL(f"{FOLDER}/libbinding.so", ctypes.RTLD_GLOBAL)
 runtime.td_last_error.restype = runtime.td_version.restype = c_char_p
 runtime.td_bind.argtypes = [c_void_p, c_void_p, c_void_p, c_char_p, c_int, c_bool]
 runtime.td_unbind.argtypes = [c_void_p]
-runtime.td_check_bound.argtypes = [c_void_p, c_char_p, c_size_t, c_char_p, c_char_p]
-runtime.td_call_bound.argtypes = [*runtime.td_check_bound.argtypes, c_int, c_void_p]
+
+with_gil = ctypes.PyDLL(f"{FOLDER}/libbinding.so")
+signature, call, check = with_gil.td_signature, with_gil.td_call_capsules, with_gil.td_check_capsules
+signature.argtypes, signature.restype = [py_object], py_object
+check.argtypes = [c_void_p, py_object, c_char_p]
+call.argtypes = [*check.argtypes, c_int, c_void_p]
 
 VERSION: str = runtime.td_version().decode()
-
-capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
 
 
 def get_include() -> str:
@@ -35,6 +37,13 @@ def get_library() -> str:
 
 def last_error() -> Error:
     return Error(runtime.td_last_error().decode(errors="replace"))
+
+
+def open_library(path: str, what: str) -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(path)
+    except OSError as error:
+        raise Error(f"cannot load {what}: {error}") from None
 
 
 def stop_threads() -> None:
@@ -52,10 +61,7 @@ class Module:
     with_openmp: dict[int | None, ctypes.CDLL] = {}  # one for each OpenMP library  # noqa: RUF012
 
     def __init__(self, path: str, kernel: str) -> None:
-        try:
-            library = ctypes.CDLL(path)
-        except OSError as error:
-            raise Error(f"cannot load the compiled kernel '{kernel}': {error}") from None
+        library = open_library(path, f"the compiled kernel '{kernel}'")
         self.kernel = ctypes.addressof(ctypes.c_char.in_dll(library, f"{kernel}_info"))
         if hasattr(library, "omp_pause_resource_all"):
             Module.with_openmp[ctypes.cast(library.omp_pause_resource_all, c_void_p).value] = library

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -22,7 +22,6 @@ from ._libraries import Library, as_number, as_plain_numpy
 
 class Torch(Library):
     types = (torch.Tensor, torch.nn.Parameter)
-    capsule_name, tensor_offset = b"dltensor", 0
 
     def adopt(self, name: str, value: Any, is_written: bool) -> Any:
         if isinstance(value, torch.Tensor):
@@ -32,19 +31,16 @@ class Torch(Library):
         array = as_plain_numpy(name, value)
         return torch.from_numpy(array if array.flags.writeable else array.copy(order="K"))
 
-    def signature(self, array: Any) -> Hashable:
-        try:
-            return array.shape, array.stride(), array.dtype, array.device, array.layout, array.is_neg()
-        except RuntimeError:  # it has no strides, as `describe` will say
-            return None
-
     def describe(self, name: str, array: Any) -> Shaped:
         if array.layout != torch.strided or array.is_nested or array.device.type not in ("cpu", "cuda"):
             raise Error(f"'{name}' must be a dense tensor, on the CPU or on an NVIDIA GPU")
         dtype, flaw = str(array.dtype).removeprefix("torch."), "it is a negated view" if array.is_neg() else ""
         return Shaped(array.shape, array.stride(), dtype, flaw, gpu=array.device.index if array.is_cuda else -1)
 
-    export = staticmethod(to_dlpack)
+    def export(self, arrays: Sequence[Any]) -> list[object]:
+        if any(map(torch.Tensor.is_neg, arrays)):
+            raise BufferError("DLPack has no negated views")
+        return list(map(to_dlpack, arrays))
 
     def allocator(self, shape: Sequence[int], order: Sequence[int], dtype: str, gpu: int) -> Callable[[], Any]:
         device = torch.device("cpu") if gpu < 0 else torch.device("cuda", gpu)
@@ -95,8 +91,8 @@ class TorchCall:
         if is_recorded or self.has_subclass or is_transforming():
             return call_operator(self.kernel, arguments, is_compiling=False)
         results = self.direct(arguments)
-        for name in self.written:
-            torch.autograd.graph.increment_version(arguments[name])
+        if self.written:
+            torch.autograd.graph.increment_version([arguments[name] for name in self.written])
         return results
 
 

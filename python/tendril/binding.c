@@ -103,11 +103,13 @@ static td_status create_grid(td_grid **grid, const td_binding *binding, const do
   return status;
 }
 
+static size_t count_heights(const td_binding *binding) { return (size_t)binding->spec.nz + !binding->has_centers; }
+
 static bool same_bytes(const void *a, const void *b, size_t bytes) { return !bytes || memcmp(a, b, bytes) == 0; }
 
 static td_status find_grid(td_binding *binding, const double spacings[SPACINGS], const double *heights, int gpu,
                            const td_grid **grid) {
-  const size_t bytes = heights ? (size_t)(binding->spec.nz + !binding->has_centers) * sizeof *heights : 0;
+  const size_t bytes = heights ? count_heights(binding) * sizeof *heights : 0;
   for (const struct kept_grid *kept = binding->kept; kept < binding->kept + KEPT_GRIDS; kept++)
     if ((*grid = kept->grid) && kept->gpu == gpu && same_bytes(kept->spacings, spacings, sizeof kept->spacings) &&
         same_bytes(kept->heights, heights, bytes))
@@ -212,7 +214,7 @@ static td_status view_tensor(td_array *view, const td_binding *binding, const td
 }
 
 // The caller frees the struct.
-static td_status make_args(char **args, const td_binding *binding, const void *const *tensors, size_t offset,
+static td_status make_args(char **args, const td_binding *binding, const td_tensor *const *tensors,
                            const double *numbers) {
   const td_kernel *kernel = binding->kernel;
   *args = calloc(1, kernel->args_size);
@@ -222,11 +224,20 @@ static td_status make_args(char **args, const td_binding *binding, const void *c
     td_array view;
     if (argument->role == TD_SCALAR)
       memcpy(*args + argument->offset, numbers++, sizeof *numbers);
-    else if ((status = view_tensor(&view, binding, argument, (const void *)((const char *)*tensors++ + offset))) ==
-             TD_OK)
+    else if ((status = view_tensor(&view, binding, argument, *tensors++)) == TD_OK)
       td_set_view(argument, *args, &view);
   }
   return status;
+}
+
+// The caller frees them. They are NULL if the tensors end with the fields.
+static td_status read_heights(double **heights, const td_binding *binding, const td_tensor *const *tensors, int count,
+                              td_stream stream) {
+  if (count == binding->kernel->argument_count - binding->scalar_count)
+    return TD_OK;
+  *heights = malloc((count_heights(binding) + 1) * sizeof **heights);
+  return *heights ? td_read_numbers(*heights, tensors[count - 1], (int64_t)count_heights(binding), stream)
+                  : lack_of_memory(binding->kernel);
 }
 
 // Calls
@@ -241,19 +252,24 @@ static td_status enter_gpu(int gpu, void **earlier) {
   return current == gpu ? TD_OK : td_device_select(gpu);
 }
 
-td_status td_call_bound(td_binding *binding, const void *const *tensors, size_t offset, const double *numbers,
-                        const double *heights, int gpu, td_stream stream) {
+// Heights on a GPU are read last, so that the rest of the host's work overlaps with what the stream is still doing.
+td_status td_call_bound(td_binding *binding, const td_tensor *const *tensors, int count, const double *numbers, int gpu,
+                        td_stream stream) {
   char *args = NULL;
+  double *heights = NULL;
   td_grid *grid = NULL;
   void *earlier = NULL;
-  td_status status = make_args(&args, binding, tensors, offset, numbers);
+  td_status status = make_args(&args, binding, tensors, numbers);
   if (status == TD_OK && binding->kernel->memory == TD_DEVICE)
     status = enter_gpu(gpu, &earlier);
+  if (status == TD_OK)
+    status = read_heights(&heights, binding, tensors, count, stream);
   if (status == TD_OK)
     status = share_grid(binding, numbers + binding->scalar_count, heights, gpu, &grid);
   if (status == TD_OK)
     status = td_invoke(binding->kernel, grid, args, stream);
   td_grid_destroy(grid);
+  free(heights);
   free(args);
   if (earlier)
     td_driver.cuCtxSetCurrent(earlier);
@@ -261,28 +277,33 @@ td_status td_call_bound(td_binding *binding, const void *const *tensors, size_t 
 }
 
 // Overlap is the last thing that a call checks.
-td_status td_check_bound(const td_binding *binding, const void *const *tensors, size_t offset, const double *numbers,
-                         const double *heights) {
+td_status td_check_bound(const td_binding *binding, const td_tensor *const *tensors, int count, const double *numbers) {
   td_kernel kernel = *binding->kernel;
   td_binding on_host = {.kernel = &kernel, .spec = binding->spec, .has_centers = binding->has_centers};
   kernel.memory = on_host.spec.memory = TD_HOST;
   char *args = NULL;
+  double *heights = NULL;
   td_grid *grid = NULL;
-  td_status status = make_args(&args, binding, tensors, offset, numbers);
+  td_status status = make_args(&args, binding, tensors, numbers);
+  if (status == TD_OK)
+    status = read_heights(&heights, binding, tensors, count, NULL);
   if (status == TD_OK)
     status = create_grid(&grid, &on_host, numbers + binding->scalar_count, heights);
   if (status == TD_OK)
     status = td_check_call(&kernel, grid, args);
   td_grid_destroy(grid);
+  free(heights);
   free(args);
   return status == TD_ERROR_OVERLAP ? TD_OK : status;
 }
 
 td_status td_read_numbers(double *numbers, const td_tensor *tensor, int64_t count, td_stream stream) {
+  if (count == 0)
+    return TD_OK;
   const td_memory memory = memory_of(tensor);
   const size_t size = tensor->bits / 8;
-  td_status status = td_copy_rows((td_rows){(char *)numbers, 0, TD_HOST}, (td_rows){tensor->data, 0, memory},
-                                  (size_t)count * size, 1, stream);
+  const td_rows from = {(char *)tensor->data + tensor->byte_offset, 0, memory};
+  td_status status = td_copy_rows((td_rows){(char *)numbers, 0, TD_HOST}, from, (size_t)count * size, 1, stream);
   if (status == TD_OK && memory == TD_DEVICE)
     status = td_stream_synchronize(stream);
   for (int64_t n = count - 1; n >= 0 && size == sizeof(float); n--) {

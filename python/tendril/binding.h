@@ -27,14 +27,13 @@ td_status td_bind(td_binding **binding, const td_kernel *kernel, const int64_t c
                   int left_out, bool has_centers);
 void td_unbind(td_binding *binding);
 
-// A tensor for each of the kernel's arguments that is not a scalar; the scalars, and then dx, dy, x0 and y0; and the
-// heights, or NULL. Each tensor starts so many bytes after its pointer, as it does in a DLManagedTensorVersioned.
-td_status td_call_bound(td_binding *binding, const void *const *tensors, size_t offset, const double *numbers,
-                        const double *heights, int gpu, td_stream stream);
+// There is a tensor for each of the kernel's arguments that is not a scalar. One more, if any, has the heights, which
+// td_read_numbers reads. The numbers are the scalars, and then dx, dy, x0 and y0.
+td_status td_call_bound(td_binding *binding, const td_tensor *const *tensors, int count, const double *numbers, int gpu,
+                        td_stream stream);
 
-// Checks all of a call but where its tensors are in memory.
-td_status td_check_bound(const td_binding *binding, const void *const *tensors, size_t offset, const double *numbers,
-                         const double *heights);
+// Checks all of a call but where its fields are in memory.
+td_status td_check_bound(const td_binding *binding, const td_tensor *const *tensors, int count, const double *numbers);
 
 // Reads so many floating-point numbers from a dense tensor. On a GPU it waits for the stream.
 td_status td_read_numbers(double *numbers, const td_tensor *tensor, int64_t count, td_stream stream);

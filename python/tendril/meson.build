@@ -12,7 +12,8 @@ in_package = {'build_by_default': true, 'install': is_wheel, 'install_dir': pack
 copy = ['cp', '-f', '@INPUT@', '@OUTPUT@']
 
 python_package = [
-  shared_library('binding', 'binding.c',
+  shared_library('binding', 'binding.c', 'capsules.c',
+    override_options: ['b_lundef=false'], # the interpreter has Python's functions
     include_directories: generator_include,
     link_whole: libtendril.get_static_lib(),
     dependencies: runtime_needs,

@@ -1,14 +1,12 @@
-// The handler through which XLA calls every kernel. _jax.py compiles it against the header of the JAX that is
-// installed.
+// The handler through which XLA calls every kernel. The generator compiles it into the cache, against the header of the
+// JAX that is installed.
 //
 // Its attributes are the binding; the numbers and heights that were known when the call was traced; the strides of all
-// the tensors, one after another; and the sources. A source is a place among the operands and then the results, or -1
-// for a value that is known. There is one for each number, one for the heights, and one for each tensor. The heights
+// the fields, one after another; and the sources. A source is a place among the operands and then the results, or -1
+// for a value that is known. There is one for each number, one for each field, and one for any heights. The heights
 // and the strides end with a spare number, so that neither is empty.
 #include "binding.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <xla/ffi/api/c_api.h>
 
 enum { BINDING, HEIGHTS, NUMBERS, SOURCES, STRIDES }; // XLA sorts them by name
@@ -39,45 +37,31 @@ struct device {
   td_stream stream;
 };
 
-static td_status fill(double *to, const XLA_FFI_CallFrame *frame, int64_t source, const double *known, size_t count,
-                      struct device device) {
-  if (source >= 0) {
-    const td_tensor tensor = tensor_of(frame, source, device.gpu >= 0);
-    return td_read_numbers(to, &tensor, (int64_t)count, device.stream);
-  }
-  for (size_t n = 0; n < count; n++)
-    to[n] = known[n];
-  return TD_OK;
-}
-
-// NULL, or why the call failed.
-static const char *call(const XLA_FFI_CallFrame *frame, struct device device) {
-  const XLA_FFI_Array *numbers = attribute(frame, NUMBERS), *heights = attribute(frame, HEIGHTS);
+static td_status call(const XLA_FFI_CallFrame *frame, struct device device) {
+  const XLA_FFI_Array *known = attribute(frame, NUMBERS), *heights = attribute(frame, HEIGHTS);
   const int64_t *source = attribute(frame, SOURCES)->data, *strides = attribute(frame, STRIDES)->data;
-  const size_t count = attribute(frame, SOURCES)->size - numbers->size - 1;
-  const size_t levels = heights->size - 1;
-  td_binding *binding = *(td_binding **)attribute(frame, BINDING)->data;
-  td_tensor tensors[count]; // a kernel has at most a thousand
-  const void *pointers[count];
-  double *values = malloc((numbers->size + heights->size) * sizeof *values);
-  if (!values)
-    return "there is no memory for the call";
-  td_status status = TD_OK;
-  for (size_t n = 0; n < numbers->size && status == TD_OK; n++)
-    status = fill(values + n, frame, *source++, (const double *)numbers->data + n, 1, device);
-  if (status == TD_OK)
-    status = fill(values + numbers->size, frame, *source++, heights->data, levels, device);
-  for (size_t n = 0; n < count && status == TD_OK; n++) {
-    tensors[n] = tensor_of(frame, *source++, device.gpu >= 0);
+  const size_t count = attribute(frame, SOURCES)->size - known->size;
+  double numbers[known->size]; // a kernel has at most a thousand arguments
+  for (size_t n = 0; n < known->size; n++, source++) {
+    numbers[n] = ((const double *)known->data)[n];
+    if (*source < 0)
+      continue;
+    const td_tensor number = tensor_of(frame, *source, device.gpu >= 0);
+    const td_status status = td_read_numbers(&numbers[n], &number, 1, device.stream);
+    if (status != TD_OK)
+      return status;
+  }
+  const td_tensor known_heights = {.data = heights->data, .device_type = DL_HOST, .bits = 64};
+  td_tensor tensors[count];
+  const td_tensor *pointers[count];
+  for (size_t n = 0; n < count; n++) {
+    tensors[n] = source[n] < 0 ? known_heights : tensor_of(frame, source[n], device.gpu >= 0);
     tensors[n].strides = strides;
     strides += tensors[n].rank;
     pointers[n] = &tensors[n];
   }
-  if (status == TD_OK)
-    status =
-        td_call_bound(binding, pointers, 0, values, levels ? values + numbers->size : NULL, device.gpu, device.stream);
-  free(values);
-  return status == TD_OK ? NULL : td_last_error();
+  td_binding *binding = *(td_binding **)attribute(frame, BINDING)->data;
+  return td_call_bound(binding, pointers, (int)count, numbers, device.gpu, device.stream);
 }
 
 static XLA_FFI_Error *find_gpu(const XLA_FFI_CallFrame *frame, struct device *device) {
@@ -107,10 +91,12 @@ static XLA_FFI_Error *handle(const XLA_FFI_CallFrame *frame, bool is_on_gpu) {
     return NULL;
   struct device device = {.gpu = -1};
   XLA_FFI_Error *error = is_on_gpu ? find_gpu(frame, &device) : NULL;
+  if (error || call(frame, device) == TD_OK)
+    return error;
   XLA_FFI_Error_Create_Args failure = {.struct_size = XLA_FFI_Error_Create_Args_STRUCT_SIZE,
-                                       .message = error ? NULL : call(frame, device),
+                                       .message = td_last_error(),
                                        .errc = XLA_FFI_Error_Code_INVALID_ARGUMENT};
-  return failure.message ? frame->api->XLA_FFI_Error_Create(&failure) : error;
+  return frame->api->XLA_FFI_Error_Create(&failure);
 }
 
 XLA_FFI_Error *td_xla_cpu(XLA_FFI_CallFrame *frame) { return handle(frame, false); }

@@ -1,11 +1,12 @@
 """CuPy, torch and JAX: plain calls, their compilers, and their streams."""
 
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
 import tendril
-from support import assert_agree, each, inputs_of, run
+from support import SCRIPT, assert_agree, each, inputs_of, run
 
 KERNELS = ["tracer", "step", "decay", "smooth"]
 
@@ -57,6 +58,31 @@ def test_a_kernel_that_reads_no_field_runs_where_its_heights_are(physics, librar
     found = physics.ramp(z_f=z_f, nx=3, species=4)
     assert found["height"].device == z_f.device
     assert_agree(fetched(found), physics.ramp(z_f=[0, 2, 6], nx=3, species=4))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int32])
+@pytest.mark.parametrize("step", [1, 2])
+def test_heights_that_change_between_calls(physics, library, dtype, step):
+    """torch does not count a change through .data, and CuPy counts none."""
+    inputs = inputs_of("tracer") | {"z_f": np.arange(8.0) ** 2}
+    given = each(library.send, inputs) | {"z_f": library.send(np.repeat(dtype(inputs["z_f"]), step))[::step]}
+    for _ in range(3):
+        assert_agree(fetched(physics.tracer(**given)), physics.tracer(**inputs))
+        inputs["z_f"] *= 2
+        if library.name == "torch":
+            given["z_f"].data.mul_(2)
+        else:
+            given["z_f"] *= 2
+
+
+def test_scalars_that_change_between_calls(physics, library):
+    """In JAX one program has the first value as a constant, and a second serves all others."""
+    inputs, kernel = inputs_of("step"), tendril.load(SCRIPT).step
+    with mock.patch.object(kernel, "_bind", wraps=kernel._bind) as bind:
+        for dt in (0.5, 0.5, 2.0, 3.0, 0.5, -1.0):
+            expected = physics.step(**inputs | {"dt": dt, "q": inputs["q"].copy()})
+            assert_agree(fetched(kernel(**each(library.send, inputs) | {"dt": dt})), expected)
+    assert bind.call_count == (2 if library.name == "jax" else 1)
 
 
 def test_single_precision_and_an_empty_domain(physics, library):

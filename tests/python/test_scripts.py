@@ -1,9 +1,12 @@
 """Loading, compiling and the cache."""
 
+import importlib.util
 import os
+import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -114,6 +117,31 @@ def test_a_long_compile_says_so_and_ctrl_c_stops_it(tmp_path, compiler):
         assert "KeyboardInterrupt" in process.stderr.read()
     assert not os.listdir(tmp_path / "cache")
     assert not [path for path in tmp_path.glob("pid") if os.path.exists(f"/proc/{path.read_text().strip()}")]
+
+
+def test_the_handler_for_xla_is_compiled_once_for_each_header(tmp_path, compiler, monkeypatch):
+    """Three processes start together, and a fourth finds what they built."""
+    jaxlib = importlib.util.find_spec("jaxlib") or pytest.skip("there is no JAX")
+    header = tmp_path / "include/xla/ffi/api/c_api.h"
+    header.parent.mkdir(parents=True)
+    shutil.copy(Path(jaxlib.origin).parent / header.relative_to(tmp_path), header)
+    compiler.write_text(f'echo >>"{tmp_path}/runs"')
+    code = f"import tendril._generator as g; g.build_handlers('{tmp_path}/include').td_xla_cpu"
+
+    def compiler_runs(processes=1):
+        (tmp_path / "runs").write_text("")
+        started = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(processes)]
+        assert [process.wait() for process in started] == [0] * processes
+        return (tmp_path / "runs").read_text().count("\n")
+
+    assert compiler_runs(3) > 0 and compiler_runs() == 0
+    (handler,) = (tmp_path / "cache").iterdir()
+    handler.write_text("damaged")
+    assert compiler_runs() == 1
+    header.write_text(header.read_text() + "// another release\n")
+    assert compiler_runs() == 1
+    monkeypatch.setenv("TENDRIL_CACHE", str(compiler / "nowhere"))
+    assert compiler_runs() == 1
 
 
 def test_only_numpy_is_imported():
