@@ -59,13 +59,14 @@ class Library:
 
 
 def calls_of(library: Library, tracer: Any, fields: dict[str, Any], z_f: Any) -> dict[str, Call]:
-    rain, steps = import_module("tendril").loads(RAIN).rain, itertools.cycle([0.5, 0.25])
+    rain, again = (import_module("tendril").loads(RAIN).rain for _ in range(2))
+    steps = itertools.cycle([0.5, 0.25])
     q, rho, sent, dq = fields["q"], fields["rho"], library.send(z_f), fields["q"] * 0
     calls: dict[str, Call] = {
         "a new output": lambda: tracer(**fields, z_f=z_f),
         "z_f of the library": lambda: tracer(**fields, z_f=sent),
         "two scalars and three outputs": lambda: rain(q=q, rho=rho, dt=0.5, limit=0),
-        "the same, with a scalar that changes": lambda: rain(q=q, rho=rho, dt=next(steps), limit=0),
+        "the same, with a scalar that changes": lambda: again(q=q, rho=rho, dt=next(steps), limit=0),
     }
     if library.name != "jax":
         return calls | {"a given output": lambda: tracer(**fields, z_f=z_f, dq=dq)}

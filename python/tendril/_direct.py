@@ -84,17 +84,19 @@ class DirectCall:
         if keywords.sizes or self.placing:
             key = key, repr([arguments[name] for name in keywords.sizes]), self.gpu_without_fields(arguments)
         plan = self.plans.get(key) or self.make_plan(key, arrays, heights, arguments)
+        made = []
         for new in plan.new:
-            arrays.insert(new.place, new.allocate())
+            made.append(array := new.allocate())
+            arrays.insert(new.place, array)
             if new.fill is not None:
-                library.assign(arrays[new.place], new.fill)
+                library.assign(array, new.fill)
         if plan.copies or plan.copies_heights or not capsules:
             for copy in plan.copies:
                 arrays[copy.place] = self.convert(copy, arrays[copy.place])
             capsules = library.export(arrays) + self.export_heights(plan, heights)
-        else:
-            for new in plan.new:
-                capsules[new.place : new.place] = library.export([arrays[new.place]])
+        elif made:
+            for new, capsule in zip(plan.new, library.export(made)):
+                capsules.insert(new.place, capsule)
         if self.has_only_floats:
             numbers = self.pack(*map(arguments.__getitem__, self.numbers))
         else:

@@ -16,7 +16,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir, xla
 
 from ._arrangement import ITEM_BYTES, UNWRITTEN, Arrangement, Shaped, dense_strides
@@ -274,6 +273,7 @@ class JaxCall:
 
 # The primitives. The tangent's operands are the call's, and then the perturbations of those that are `varied`.
 
+Primitive = type(jax.lax.add_p)  # importing it from jax.extend takes longer than loading a kernel
 VALUE, TANGENT = Primitive("tendril"), Primitive("tendril_tangent")
 VALUE.multiple_results = TANGENT.multiple_results = True
 
