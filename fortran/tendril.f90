@@ -24,7 +24,7 @@ module tendril
   public :: td_arguments, td_kernel, td_kernel_function, td_c_grid, td_c_grid_spec, td_c_describe_grid, td_c_fail
   logical, parameter, public :: td_c_misplaces = index(compiler_version(), "GCC") == 1 ! see td_fortran_inspect
 
-  integer, parameter, public :: TD_INTERFACE = 3
+  integer, parameter, public :: TD_INTERFACE = 4
 
   integer, parameter, public :: TD_OK = 0
   integer, parameter, public :: TD_ERROR_ARGUMENT = 1

@@ -2,8 +2,8 @@ runtime_include = include_directories('include')
 
 # By their folder under include/tendril. Those at the top are what hosts and generated code include.
 header_folders = {
-  '': ['borders.cuh', 'cpu.h', 'debug.cuh', 'device.cuh', 'kernel.h', 'nvtx.cuh', 'reproducible.cuh', 'reproducible.h',
-    'tendril.h'],
+  '': ['borders.cuh', 'cpu.h', 'debug.cuh', 'device.cuh', 'info.h', 'kernel.h', 'nvtx.cuh', 'reproducible.cuh',
+    'reproducible.h', 'tendril.h'],
   'cpu': ['array.h', 'columns.h', 'lines.h', 'outputs.h', 'table.h', 'threads.h', 'totals.h', 'transpose.h',
     'vector_functions.h', 'vector_items.h', 'vector_totals.h', 'vectors.h', 'walk.h'],
   'emulate': ['emulate.hpp'],

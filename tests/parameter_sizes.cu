@@ -5,7 +5,7 @@
 
 using array = td::output<double, td::columns_adjacent>;
 using field = td::field<double, 0, 0, td::circle, td::circle, td::circle>;
-using flat_tile = td::tile<128, 1, 0, 0, 0, td::periodic>;
+using flat_tile = td::tile<128, 1, td::periodic>;
 
 static_assert(sizeof(array) == ARRAY_BYTES && sizeof(td::guarded<array>) == ARRAY_BYTES + GUARD_BYTES);
 static_assert(sizeof(field) == SWEPT_FIELD_BYTES && sizeof(td::guarded_field<field>) == sizeof(field) + GUARD_BYTES);

@@ -59,8 +59,9 @@ DEFINE_TEST(graphs_generate_for_both_targets) {
           compile_family(&own, for_cpu, first_seed + done, min_int(BATCH, count - done));
       const char *source = emit_source(&own.arena, &compilation), *header = emit_header(&own.arena, &compilation);
       for (int n = 0; n < compilation.kernels.count; n++) {
-        const char *info = format("td_kernel %s_info", compilation.kernels.items[n].name);
-        assert_true(strstr(source, info) && strstr(header, info));
+        const char *name = compilation.kernels.items[n].name;
+        assert_contains(source, format("td_argument %s_arguments", name));
+        assert_contains(header, format("td_kernel %s_info", name));
         add_coverage(&coverage, &compilation.kernels.items[n]);
       }
       context_release(&own);

@@ -77,7 +77,7 @@ DEFINE_TEST(a_new_term_renames_nothing) {
     const char *lost =
         lost_lines(source_of(MODEL), source_of(replaced(MODEL, "decay * g", format("decay * g + %s", terms[n]))));
     if (count_occurrences(lost, "    double ") != 1 || !strstr(lost, "double dq =") ||
-        count_occurrences(lost, "\n") > 10)
+        count_occurrences(lost, "\n") > 11)
       fail_with("adding %s loses:\n%s", terms[n], lost);
   }
 }

@@ -32,16 +32,12 @@
 // Writes    q_next (ccc)
 // Cost      27 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using column_step_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
+using column_step_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;
 
 struct column_step_params {
   column_step_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> inv_dz_f;
-  double K;
-  double dt;
-  td::input<double> q;
-  td::input<double> w;
+  td::input<double> inv_dz_c, inv_dz_f, q, w;
+  double K, dt;
   td::output<double> q_next;
 };
 
@@ -101,41 +97,17 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
   }
 }
 
-static td_status column_step_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const column_step_args *args = static_cast<const column_step_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &column_step_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const column_step_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, TD_INV_DZ_F},
-      double(args->K),
-      double(args->dt),
-      {call, args->q},
-      {call, args->w},
-      {call, args->q_next},
-  };
-  return column_step_tile::launch(column_step_info, column_step_kernel, call, params, stream);
+static td_status column_step_launch(td_call *call, const column_step_args *args, td_stream stream) {
+  const column_step_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->q}, {call, args->w},
+          args->K, args->dt, {call, args->q_next}};
+  return column_step_tile::launch(column_step_kernel, call, params, stream);
 }
 
 static const td_argument column_step_arguments[] = {
-    {"K", "---", TD_SCALAR, offsetof(column_step_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dt", "---", TD_SCALAR, offsetof(column_step_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(column_step_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "--f", TD_INPUT, offsetof(column_step_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q_next", "ccc", TD_OUTPUT, offsetof(column_step_args, q_next), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(column_step_args, TD_SCALAR, "---", TD_F64, K, dt),
+    TD_ARGUMENTS(column_step_args, TD_INPUT, "ccc", TD_F64, q),
+    TD_ARGUMENTS(column_step_args, TD_INPUT, "--f", TD_F64, w),
+    TD_ARGUMENTS(column_step_args, TD_OUTPUT, "ccc", TD_F64, q_next),
 };
-
-const td_kernel column_step_info = {
-    TD_INTERFACE, "column_step", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "q_next"},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, column_step_arguments, 5, sizeof(column_step_args), column_step_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status column_step(const td_grid *grid, const column_step_args *args, td_stream stream) {
-  return td_invoke(&column_step_info, grid, args, stream);
-}
+TD_KERNEL(column_step, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "q_next"});

@@ -29,19 +29,14 @@
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using laplacian_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
-    td::axis<'x', td::walled, /*points*/ 2, 1, /*extent*/ 32, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'y', td::together, /*points*/ 1, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::together, /*points*/ 2, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 6>;
+    td::axis<'x', td::walled, /*points*/ 2, 1, /*extent*/ 32>,
+    td::axis<'y', td::together, /*points*/ 1, 2>,
+    td::axis<'z', td::together, /*points*/ 2, 2>, /*planes*/ 6>;
 
 struct laplacian_params {
-  using td_ccc_0 = td::field<double, /*kind*/ 0, /*unit*/ 0, td::range<0, -1>, td::range<0, -1>, td::range<0, -1>>;
   td::sweep_domain<1> td_domain;
-  double inv_hx2;
-  double inv_hy2;
-  double inv_hz2;
-  td_ccc_0 u;
-  td_ccc_0 f;
+  double inv_hx2, inv_hy2, inv_hz2;
+  td::field<double, /*kind*/ 0, /*unit*/ 0, td::at_centers, td::at_centers, td::at_centers> u, f;
   struct {
     double f_part;
   } td_scalars; // what the launcher works out
@@ -69,49 +64,24 @@ static __global__ void __launch_bounds__(128, 1) laplacian_kernel(const laplacia
   }
 }
 
-static td_status laplacian_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const laplacian_args *args = static_cast<const laplacian_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &laplacian_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
+static td_status laplacian_launch(td_call *call, const laplacian_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 1, /*axis*/ 0, /*width*/ 2> setup(call);
-  laplacian_params params = {
-      {},
-      double(args->inv_hx2),
-      double(args->inv_hy2),
-      double(args->inv_hz2),
-      {setup, args->u},
-      {setup, args->f},
-      {},
-  };
+  laplacian_params params = {{}, args->inv_hx2, args->inv_hy2, args->inv_hz2, {setup, args->u}, {setup, args->f}};
   td::work_out<laplacian_params>(params, [](auto &args) {
     double f_part = 2.0 * (args.inv_hx2 + args.inv_hy2 + args.inv_hz2);
     args.td_scalars.f_part = f_part;
   });
-  return td::launch_sweep<laplacian_tile>(laplacian_info, laplacian_kernel<td::wide>, laplacian_kernel<td::narrow>,
+  return td::launch_sweep<laplacian_tile>(laplacian_kernel<td::wide>, laplacian_kernel<td::narrow>,
           laplacian_kernel<td::general>, setup, params, stream);
 }
 
 static const td_argument laplacian_arguments[] = {
-    {"inv_hx2", "---", TD_SCALAR, offsetof(laplacian_args, inv_hx2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"inv_hy2", "---", TD_SCALAR, offsetof(laplacian_args, inv_hy2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"inv_hz2", "---", TD_SCALAR, offsetof(laplacian_args, inv_hz2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"u", "ccc", TD_INPUT, offsetof(laplacian_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"f", "ccc", TD_OUTPUT, offsetof(laplacian_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(laplacian_args, TD_SCALAR, "---", TD_F64, inv_hx2, inv_hy2, inv_hz2),
+    TD_ARGUMENTS(laplacian_args, TD_INPUT, "ccc", TD_F64, u),
+    TD_ARGUMENTS(laplacian_args, TD_OUTPUT, "ccc", TD_F64, f),
 };
-
-const td_kernel laplacian_info = {
-    TD_INTERFACE, "laplacian", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, laplacian_arguments, 5, sizeof(laplacian_args), laplacian_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status laplacian(const td_grid *grid, const laplacian_args *args, td_stream stream) {
-  return td_invoke(&laplacian_info, grid, args, stream);
-}
+TD_KERNEL(laplacian, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
+        TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
 
 // heat
 //
@@ -125,22 +95,14 @@ td_status laplacian(const td_grid *grid, const laplacian_args *args, td_stream s
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using heat_tile = td::sweep<Variant, double, /*threads*/ 256, /*width*/ 2,
-    td::axis<'x', td::walled, /*points*/ 2, 1, /*extent*/ 32, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'y', td::together, /*points*/ 1, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 5>;
+    td::axis<'x', td::walled, /*points*/ 2, 1, /*extent*/ 32>,
+    td::axis<'y', td::together, /*points*/ 1, 2>,
+    td::axis<'z', td::together, /*points*/ 1, 1>, /*planes*/ 5>;
 
 struct heat_params {
-  using td_ccc_0 = td::field<double, /*kind*/ 0, /*unit*/ 0, td::range<0, -1>, td::range<0, -1>, td::range<0, -1>>;
   td::sweep_domain<1> td_domain;
-  td_ccc_0 C;
-  td_ccc_0 T;
-  double dt;
-  double inv_hx2;
-  double inv_hy2;
-  double inv_hz2;
-  double lambda;
-  td_ccc_0 T_new;
+  td::field<double, /*kind*/ 0, /*unit*/ 0, td::at_centers, td::at_centers, td::at_centers> C, T, T_new;
+  double dt, inv_hx2, inv_hy2, inv_hz2, lambda;
   struct {
     double T_new_part_2, T_new_part;
   } td_scalars; // what the launcher works out
@@ -171,54 +133,25 @@ static __global__ void __launch_bounds__(256) heat_kernel(const heat_params args
   }
 }
 
-static td_status heat_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const heat_args *args = static_cast<const heat_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &heat_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
+static td_status heat_launch(td_call *call, const heat_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 1, /*axis*/ 0, /*width*/ 2> setup(call);
-  heat_params params = {
-      {},
-      {setup, args->C},
-      {setup, args->T},
-      double(args->dt),
-      double(args->inv_hx2),
-      double(args->inv_hy2),
-      double(args->inv_hz2),
-      double(args->lambda),
-      {setup, args->T_new},
-      {},
-  };
+  heat_params params = {{}, {setup, args->C}, {setup, args->T}, {setup, args->T_new}, args->dt, args->inv_hx2,
+          args->inv_hy2, args->inv_hz2, args->lambda};
   td::work_out<heat_params>(params, [](auto &args) {
     double T_new_part_2 = 2.0 * (args.inv_hx2 + args.inv_hy2 + args.inv_hz2);
     double T_new_part = args.dt * args.lambda;
     args.td_scalars.T_new_part_2 = T_new_part_2;
     args.td_scalars.T_new_part = T_new_part;
   });
-  return td::launch_sweep<heat_tile>(heat_info, heat_kernel<td::wide>, heat_kernel<td::narrow>,
-          heat_kernel<td::general>, setup, params, stream);
+  return td::launch_sweep<heat_tile>(heat_kernel<td::wide>, heat_kernel<td::narrow>, heat_kernel<td::general>, setup,
+          params, stream);
 }
 
 static const td_argument heat_arguments[] = {
-    {"C", "ccc", TD_POINT_INPUT, offsetof(heat_args, C), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"T", "ccc", TD_INPUT, offsetof(heat_args, T), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dt", "---", TD_SCALAR, offsetof(heat_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"inv_hx2", "---", TD_SCALAR, offsetof(heat_args, inv_hx2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"inv_hy2", "---", TD_SCALAR, offsetof(heat_args, inv_hy2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"inv_hz2", "---", TD_SCALAR, offsetof(heat_args, inv_hz2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"lambda", "---", TD_SCALAR, offsetof(heat_args, lambda), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"T_new", "ccc", TD_OUTPUT, offsetof(heat_args, T_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(heat_args, TD_POINT_INPUT, "ccc", TD_F64, C),
+    TD_ARGUMENTS(heat_args, TD_INPUT, "ccc", TD_F64, T),
+    TD_ARGUMENTS(heat_args, TD_SCALAR, "---", TD_F64, dt, inv_hx2, inv_hy2, inv_hz2, lambda),
+    TD_ARGUMENTS(heat_args, TD_OUTPUT, "ccc", TD_F64, T_new),
 };
-
-const td_kernel heat_info = {
-    TD_INTERFACE, "heat", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, heat_arguments, 8, sizeof(heat_args), heat_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status heat(const td_grid *grid, const heat_args *args, td_stream stream) {
-  return td_invoke(&heat_info, grid, args, stream);
-}
+TD_KERNEL(heat, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
+        TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});

@@ -30,18 +30,14 @@
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using hdiff_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
-    td::axis<'x', td::together, /*points*/ 2, 1, /*extent*/ 32, /*overlap*/ 0, 0, /*faces*/ 0, /*padded*/ true>,
-    td::axis<'y', td::together, /*points*/ 2, 4, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
+    td::axis<'x', td::together, /*points*/ 2, 1, /*extent*/ 32, /*faces*/ 0, /*padded*/ 1>,
+    td::axis<'y', td::together, /*points*/ 2, 4>,
+    td::axis<'z', td::together, /*points*/ 1, 1>>;
 
 struct hdiff_params {
-  using td_ccc_0 = td::field<double, /*kind*/ 0, /*unit*/ 0, td::padded<0, -1>, td::range<0, -1>, td::range<0, -1>>;
-  using td_ccc_1 = td::field<double, /*kind*/ 1, /*unit*/ 0, td::padded<-2, 1>, td::range<-2, 1>, td::range<0, -1>>;
   td::sweep_domain<2> td_domain;
-  td_ccc_0 kappa;
-  td_ccc_1 phi;
-  td_ccc_0 out;
+  td::field<double, /*kind*/ 0, /*unit*/ 0, td::padded<0, -1>, td::at_centers, td::at_centers> kappa, out;
+  td::field<double, /*kind*/ 1, /*unit*/ 0, td::padded<-2, 1>, td::range<-2, 1>, td::at_centers> phi;
 };
 
 template <td::variant Variant>
@@ -81,37 +77,17 @@ static __global__ void __launch_bounds__(128, 1) hdiff_kernel(const hdiff_params
   }
 }
 
-static td_status hdiff_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const hdiff_args *args = static_cast<const hdiff_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &hdiff_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
+static td_status hdiff_launch(td_call *call, const hdiff_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 2, /*axis*/ 0, /*width*/ 2> setup(call);
-  const hdiff_params params = {
-      {},
-      {setup, args->kappa},
-      {setup, args->phi},
-      {setup, args->out},
-  };
-  return td::launch_sweep<hdiff_tile>(hdiff_info, hdiff_kernel<td::wide>, hdiff_kernel<td::narrow>,
-          hdiff_kernel<td::general>, setup, params, stream);
+  const hdiff_params params = {{}, {setup, args->kappa}, {setup, args->out}, {setup, args->phi}};
+  return td::launch_sweep<hdiff_tile>(hdiff_kernel<td::wide>, hdiff_kernel<td::narrow>, hdiff_kernel<td::general>,
+          setup, params, stream);
 }
 
 static const td_argument hdiff_arguments[] = {
-    {"kappa", "ccc", TD_POINT_INPUT, offsetof(hdiff_args, kappa), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"phi", "ccc", TD_INPUT, offsetof(hdiff_args, phi), {{2, 2}, {2, 2}, {0, 0}}, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccc", TD_OUTPUT, offsetof(hdiff_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(hdiff_args, TD_POINT_INPUT, "ccc", TD_F64, kappa),
+    {"phi", "ccc", TD_INPUT, offsetof(hdiff_args, phi), {{2, 2}, {2, 2}, {0, 0}}, TD_F64},
+    TD_ARGUMENTS(hdiff_args, TD_OUTPUT, "ccc", TD_F64, out),
 };
-
-const td_kernel hdiff_info = {
-    TD_INTERFACE, "hdiff", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "hh-",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_COLUMN_INDEX, hdiff_arguments, 3, sizeof(hdiff_args), hdiff_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status hdiff(const td_grid *grid, const hdiff_args *args, td_stream stream) {
-  return td_invoke(&hdiff_info, grid, args, stream);
-}
+TD_KERNEL(hdiff, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "hh-", TD_USES_COLUMN_INDEX,
+        /*least cells*/ {1, 1, 1});

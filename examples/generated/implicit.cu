@@ -31,15 +31,12 @@
 // Schedule  columns, because a solve needs whole columns
 template <bool OnChip>
 using implicit_diffusion_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
-    /*buffers*/ 2, /*margin*/ 1, /*cells*/ 7, /*arrays*/ 11>;
+    /*arrays*/ 11, /*cells*/ 7, /*buffers*/ 2, /*margin*/ 1>;
 
 struct implicit_diffusion_params {
   td::column_domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> inv_dz_f;
-  td::input<double> K;
+  td::input<double> inv_dz_c, inv_dz_f, K, q;
   double dt;
-  td::input<double> q;
   td::output<double> q_new;
   struct {
     double scale_part;
@@ -119,45 +116,22 @@ static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const im
   });
 }
 
-static td_status implicit_diffusion_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const implicit_diffusion_args *args = static_cast<const implicit_diffusion_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &implicit_diffusion_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  implicit_diffusion_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, TD_INV_DZ_F},
-      {call, args->K},
-      double(args->dt),
-      {call, args->q},
-      {call, args->q_new},
-      {},
-  };
+static td_status implicit_diffusion_launch(td_call *call, const implicit_diffusion_args *args, td_stream stream) {
+  implicit_diffusion_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, {call, args->q},
+          args->dt, {call, args->q_new}};
   td::work_out<implicit_diffusion_params>(params, [](auto &args) {
     double scale_part = -args.dt;
     args.td_scalars.scale_part = scale_part;
   });
-  return implicit_diffusion_tile<true>::launch(implicit_diffusion_info, implicit_diffusion_kernel<true>,
-          implicit_diffusion_kernel<false>, call, params, stream);
+  return implicit_diffusion_tile<true>::launch(implicit_diffusion_kernel<true>, implicit_diffusion_kernel<false>, call,
+          params, stream);
 }
 
 static const td_argument implicit_diffusion_arguments[] = {
-    {"K", "ccf", TD_INPUT, offsetof(implicit_diffusion_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dt", "---", TD_SCALAR, offsetof(implicit_diffusion_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(implicit_diffusion_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q_new", "ccc", TD_OUTPUT, offsetof(implicit_diffusion_args, q_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(implicit_diffusion_args, TD_INPUT, "ccf", TD_F64, K),
+    TD_ARGUMENTS(implicit_diffusion_args, TD_SCALAR, "---", TD_F64, dt),
+    TD_ARGUMENTS(implicit_diffusion_args, TD_INPUT, "ccc", TD_F64, q),
+    TD_ARGUMENTS(implicit_diffusion_args, TD_OUTPUT, "ccc", TD_F64, q_new),
 };
-
-const td_kernel implicit_diffusion_info = {
-    TD_INTERFACE, "implicit_diffusion", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, implicit_diffusion_arguments, 4, sizeof(implicit_diffusion_args), implicit_diffusion_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status implicit_diffusion(const td_grid *grid, const implicit_diffusion_args *args, td_stream stream) {
-  return td_invoke(&implicit_diffusion_info, grid, args, stream);
-}
+TD_KERNEL(implicit_diffusion, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});

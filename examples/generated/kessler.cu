@@ -80,20 +80,14 @@
 // Cost      99 flops, 17 divisions and at least 80 bytes a point, for 6 full-size arrays read and 4 written
 // Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
-using kessler_tile = td::columns<OnChip, double, td::centers, /*threads*/ 256, /*slots*/ 1, /*width*/ 1,
-    /*buffers*/ 6, /*margin*/ 1, /*cells*/ 1, /*arrays*/ 28>;
+using kessler_tile = td::columns<OnChip, double, td::centers, /*threads*/ 256, /*slots*/ 1, /*width*/ 1, /*arrays*/ 28,
+    /*cells*/ 1, /*buffers*/ 6, /*margin*/ 1>;
 
 struct kessler_params {
   td::column_domain td_domain;
   double dt;
-  td::input<double> exner;
-  td::input<double> rho;
-  td::input<double> z;
-  td::output<double> precip;
-  td::output<double> qc;
-  td::output<double> qr;
-  td::output<double> qv;
-  td::output<double> theta;
+  td::input<double> exner, rho, z;
+  td::output<double> precip, qc, qr, qv, theta;
 };
 
 template <bool OnChip>
@@ -277,47 +271,18 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
   });
 }
 
-static td_status kessler_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const kessler_args *args = static_cast<const kessler_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &kessler_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const kessler_params params = {
-      {},
-      double(args->dt),
-      {call, args->exner},
-      {call, args->rho},
-      {call, args->z},
-      {call, args->precip},
-      {call, args->qc},
-      {call, args->qr},
-      {call, args->qv},
-      {call, args->theta},
-  };
-  return kessler_tile<true>::launch(kessler_info, kessler_kernel<true>, kessler_kernel<false>, call, params, stream);
+static td_status kessler_launch(td_call *call, const kessler_args *args, td_stream stream) {
+  const kessler_params params = {{}, args->dt, {call, args->exner}, {call, args->rho}, {call, args->z},
+          {call, args->precip}, {call, args->qc}, {call, args->qr}, {call, args->qv}, {call, args->theta}};
+  return kessler_tile<true>::launch(kessler_kernel<true>, kessler_kernel<false>, call, params, stream);
 }
 
 static const td_argument kessler_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(kessler_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"exner", "ccc", TD_INPUT, offsetof(kessler_args, exner), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_INPUT, offsetof(kessler_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"z", "--c", TD_INPUT, offsetof(kessler_args, z), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"precip", "cc-", TD_OUTPUT, offsetof(kessler_args, precip), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"qc", "ccc", TD_IN_PLACE, offsetof(kessler_args, qc), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"qr", "ccc", TD_IN_PLACE, offsetof(kessler_args, qr), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"qv", "ccc", TD_IN_PLACE, offsetof(kessler_args, qv), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"theta", "ccc", TD_IN_PLACE, offsetof(kessler_args, theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(kessler_args, TD_SCALAR, "---", TD_F64, dt),
+    TD_ARGUMENTS(kessler_args, TD_INPUT, "ccc", TD_F64, exner, rho),
+    TD_ARGUMENTS(kessler_args, TD_INPUT, "--c", TD_F64, z),
+    TD_ARGUMENTS(kessler_args, TD_OUTPUT, "cc-", TD_F64, precip),
+    TD_ARGUMENTS(kessler_args, TD_IN_PLACE, "ccc", TD_F64, qc, qr, qv, theta),
 };
-
-const td_kernel kessler_info = {
-    TD_INTERFACE, "kessler", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "precip"},
-    TD_USES_BOTTOM_UP, kessler_arguments, 9, sizeof(kessler_args), kessler_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status kessler(const td_grid *grid, const kessler_args *args, td_stream stream) {
-  return td_invoke(&kessler_info, grid, args, stream);
-}
+TD_KERNEL(kessler, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "precip"});

@@ -84,36 +84,25 @@
 // Schedule  sweep, because a scan needs whole columns, and a thread can take one through
 template <td::variant Variant>
 using longwave_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 1,
-    td::axis<'x', td::apart, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::whole, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 1>,
-    /*buffers*/ 0, /*columns*/ 39, /*planes*/ 0>;
+    td::axis<'x', td::apart, /*points*/ 1, 1>,
+    td::axis<'y', td::together, /*points*/ 1, 1>,
+    td::axis<'z', td::whole, /*points*/ 1, 1, /*extent*/ 0, /*faces*/ 1>, /*planes*/ 0, /*buffers*/ 0, /*columns*/ 39>;
 
 struct longwave_params {
-  using td_ccc_0 = td::field<double, /*kind*/ 0, /*unit*/ 0, td::range<0, -1>, td::range<0, -1>, td::range<0, -1>>;
-  using td_cco_1 = td::field<double, /*kind*/ 1, /*unit*/ 0, td::range<0, -1>, td::range<0, -1>, td::absent>;
-  using td_ccf_2 = td::field<double, /*kind*/ 2, /*unit*/ 0, td::range<0, -1>, td::range<0, -1>, td::range<0, 0>>;
   td::sweep_domain<3> td_domain;
   int td_g_size;
-  td_ccc_0 T;
-  td_cco_1 T_ground;
-  td_ccc_0 cloud;
-  td_cco_1 emissivity;
-  td::table<double, double, 3, unsigned> k_air;
-  td::table<double, double, 1, unsigned> k_backscatter;
-  td::table<double, double, 1, unsigned> k_cloud;
-  td::table<double, double, 3, unsigned> k_vapour;
-  td_ccc_0 mass;
-  td_ccc_0 p;
+  td::field<double, /*kind*/ 0, /*unit*/ 0, td::at_centers, td::at_centers, td::at_centers> T, cloud, mass, p, vapour,
+      heating;
+  td::field<double, /*kind*/ 1, /*unit*/ 0, td::at_centers, td::at_centers, td::absent> T_ground, emissivity;
+  td::table<double, double, 3, unsigned> k_air, k_vapour;
+  td::table<double, double, 1, unsigned> k_backscatter, k_cloud;
   td::table<double, double, 2, unsigned> planck;
-  td_ccc_0 vapour;
-  td_ccf_2 down;
-  td_ccc_0 heating;
-  td_ccf_2 up;
+  td::field<double, /*kind*/ 2, /*unit*/ 0, td::at_centers, td::at_centers, td::at_faces> down, up;
 };
 
 template <td::variant Variant>
-static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) longwave_kernel(const longwave_params args) {
+static __global__ void __launch_bounds__(128, Variant == td::general ? 1
+        : 3) longwave_kernel(const longwave_params args) {
   using Tile = longwave_tile<Variant>;
   Tile tile(args.td_domain);
   const int nz = args.td_domain.nz;
@@ -1056,53 +1045,16 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1 : 3) lo
   });
 }
 
-static td_status longwave_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const longwave_args *args = static_cast<const longwave_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &longwave_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
+static td_status longwave_launch(td_call *call, const longwave_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 3, /*axis*/ 0, /*width*/ 1> setup(call);
-  const longwave_params params = {
-      {},
-      call.size[0],
-      {setup, args->T},
-      {setup, args->T_ground},
-      {setup, args->cloud},
-      {setup, args->emissivity},
-      td_table_of(&call, &args->k_air),
-      td_table_of(&call, &args->k_backscatter),
-      td_table_of(&call, &args->k_cloud),
-      td_table_of(&call, &args->k_vapour),
-      {setup, args->mass},
-      {setup, args->p},
-      td_table_of(&call, &args->planck),
-      {setup, args->vapour},
-      {setup, args->down},
-      {setup, args->heating},
-      {setup, args->up},
-  };
-  return td::launch_sweep<longwave_tile>(longwave_info, longwave_kernel<td::narrow>, longwave_kernel<td::narrow>,
+  const longwave_params params = {{}, call->size[0], {setup, args->T}, {setup, args->cloud}, {setup, args->mass},
+          {setup, args->p}, {setup, args->vapour}, {setup, args->heating}, {setup, args->T_ground},
+          {setup, args->emissivity}, td_table_of(call, &args->k_air), td_table_of(call, &args->k_vapour),
+          td_table_of(call, &args->k_backscatter), td_table_of(call, &args->k_cloud), td_table_of(call, &args->planck),
+          {setup, args->down}, {setup, args->up}};
+  return td::launch_sweep<longwave_tile>(longwave_kernel<td::narrow>, longwave_kernel<td::narrow>,
           longwave_kernel<td::general>, setup, params, stream);
 }
-
-static const td_argument longwave_arguments[] = {
-    {"T", "ccc", TD_INPUT, offsetof(longwave_args, T), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"T_ground", "cc-", TD_INPUT, offsetof(longwave_args, T_ground), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"cloud", "ccc", TD_INPUT, offsetof(longwave_args, cloud), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"emissivity", "cc-", TD_INPUT, offsetof(longwave_args, emissivity), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"k_air", "---", TD_INPUT, offsetof(longwave_args, k_air), TD_NO_HALO, TD_F64, 3, {1, 2, 0}, false},
-    {"k_backscatter", "---", TD_INPUT, offsetof(longwave_args, k_backscatter), TD_NO_HALO, TD_F64, 1, {0}, false},
-    {"k_cloud", "---", TD_INPUT, offsetof(longwave_args, k_cloud), TD_NO_HALO, TD_F64, 1, {0}, false},
-    {"k_vapour", "---", TD_INPUT, offsetof(longwave_args, k_vapour), TD_NO_HALO, TD_F64, 3, {1, 2, 0}, false},
-    {"mass", "ccc", TD_INPUT, offsetof(longwave_args, mass), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"p", "ccc", TD_INPUT, offsetof(longwave_args, p), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"planck", "---", TD_INPUT, offsetof(longwave_args, planck), TD_NO_HALO, TD_F64, 2, {3, 0}, false},
-    {"vapour", "ccc", TD_INPUT, offsetof(longwave_args, vapour), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"down", "ccf", TD_OUTPUT, offsetof(longwave_args, down), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"heating", "ccc", TD_OUTPUT, offsetof(longwave_args, heating), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"up", "ccf", TD_OUTPUT, offsetof(longwave_args, up), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-};
 
 static const td_dimension td_longwave_dimensions[] = {
     {"g", TD_ANY_SIZE},
@@ -1111,14 +1063,21 @@ static const td_dimension td_longwave_dimensions[] = {
     {"degree", 196},
 };
 
-const td_kernel longwave_info = {
-    TD_INTERFACE, "longwave", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_BOTTOM_UP, longwave_arguments, 15, sizeof(longwave_args), longwave_launch, NULL,
-    /*dimensions*/ td_longwave_dimensions, 4,
+static const td_argument longwave_arguments[] = {
+    TD_ARGUMENTS(longwave_args, TD_INPUT, "ccc", TD_F64, T),
+    TD_ARGUMENTS(longwave_args, TD_INPUT, "cc-", TD_F64, T_ground),
+    TD_ARGUMENTS(longwave_args, TD_INPUT, "ccc", TD_F64, cloud),
+    TD_ARGUMENTS(longwave_args, TD_INPUT, "cc-", TD_F64, emissivity),
+    {"k_air", "---", TD_INPUT, offsetof(longwave_args, k_air), TD_NO_HALO, TD_F64, 3, {1, 2, 0}, false},
+    {"k_backscatter", "---", TD_INPUT, offsetof(longwave_args, k_backscatter), TD_NO_HALO, TD_F64, 1, {0}, false},
+    {"k_cloud", "---", TD_INPUT, offsetof(longwave_args, k_cloud), TD_NO_HALO, TD_F64, 1, {0}, false},
+    {"k_vapour", "---", TD_INPUT, offsetof(longwave_args, k_vapour), TD_NO_HALO, TD_F64, 3, {1, 2, 0}, false},
+    TD_ARGUMENTS(longwave_args, TD_INPUT, "ccc", TD_F64, mass, p),
+    {"planck", "---", TD_INPUT, offsetof(longwave_args, planck), TD_NO_HALO, TD_F64, 2, {3, 0}, false},
+    TD_ARGUMENTS(longwave_args, TD_INPUT, "ccc", TD_F64, vapour),
+    TD_ARGUMENTS(longwave_args, TD_OUTPUT, "ccf", TD_F64, down),
+    TD_ARGUMENTS(longwave_args, TD_OUTPUT, "ccc", TD_F64, heating),
+    TD_ARGUMENTS(longwave_args, TD_OUTPUT, "ccf", TD_F64, up),
 };
-
-td_status longwave(const td_grid *grid, const longwave_args *args, td_stream stream) {
-  return td_invoke(&longwave_info, grid, args, stream);
-}
+TD_KERNEL(longwave, TD_F64, /*layout*/ "xyz", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_longwave_dimensions, 4);

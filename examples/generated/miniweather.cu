@@ -82,18 +82,12 @@
 // Writes    D_c (--c), D_f (--f), P_f (--f), beyond1 (--c), beyond2 (--c)
 // Cost      28 flops, 6 divisions and at least 40 bytes a point, for 0 full-size arrays read and 5 written
 // Schedule  tile, because levels are adjacent in memory
-using background_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 0, /*below*/ 0, /*above*/ 0, td::faces>;
+using background_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces>;
 
 struct background_params {
   background_tile::domain td_domain;
-  td::input<double> dz_c;
-  td::input<double> z_c;
-  td::input<double> z_f;
-  td::output<double, td::columns_adjacent> D_c;
-  td::output<double, td::columns_adjacent> D_f;
-  td::output<double, td::columns_adjacent> P_f;
-  td::output<double, td::columns_adjacent> beyond1;
-  td::output<double, td::columns_adjacent> beyond2;
+  td::input<double> dz_c, z_c, z_f;
+  td::output<double, td::columns_adjacent> D_c, D_f, P_f, beyond1, beyond2;
 };
 
 static __global__ void __launch_bounds__(128) background_kernel(const background_params args) {
@@ -135,49 +129,22 @@ static __global__ void __launch_bounds__(128) background_kernel(const background
   }
 }
 
-static td_status background_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const background_args *args = static_cast<const background_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &background_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const background_params params = {
-      {},
-      {call, TD_DZ_C},
-      {call, TD_Z_C},
-      {call, TD_Z_F},
-      {call, args->D_c},
-      {call, args->D_f},
-      {call, args->P_f},
-      {call, args->beyond1},
-      {call, args->beyond2},
-  };
-  return background_tile::launch(background_info, background_kernel, call, params, stream);
+static td_status background_launch(td_call *call, const background_args *args, td_stream stream) {
+  const background_params params = {{}, {call, TD_DZ_C}, {call, TD_Z_C}, {call, TD_Z_F}, {call, args->D_c},
+          {call, args->D_f}, {call, args->P_f}, {call, args->beyond1}, {call, args->beyond2}};
+  return background_tile::launch(background_kernel, call, params, stream);
 }
+
+static const td_distribution background_distribution = {/*margin*/ {0, 0}};
 
 static const td_argument background_arguments[] = {
-    {"D_c", "--c", TD_OUTPUT, offsetof(background_args, D_c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"D_f", "--f", TD_OUTPUT, offsetof(background_args, D_f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"P_f", "--f", TD_OUTPUT, offsetof(background_args, P_f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"beyond1", "--c", TD_OUTPUT, offsetof(background_args, beyond1), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"beyond2", "--c", TD_OUTPUT, offsetof(background_args, beyond2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(background_args, TD_OUTPUT, "--c", TD_F64, D_c),
+    TD_ARGUMENTS(background_args, TD_OUTPUT, "--f", TD_F64, D_f, P_f),
+    TD_ARGUMENTS(background_args, TD_OUTPUT, "--c", TD_F64, beyond1, beyond2),
 };
-
-static const td_distribution background_distribution = {
-    /*margin*/ {0, 0}, NULL, 0, NULL, 0, NULL,
-};
-
-const td_kernel background_info = {
-    TD_INTERFACE, "background", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "--f", /*topology*/ "--b",
-    /*least cells*/ {0, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, background_arguments, 5, sizeof(background_args), background_launch, &background_distribution,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status background(const td_grid *grid, const background_args *args, td_stream stream) {
-  return td_invoke(&background_info, grid, args, stream);
-}
+TD_KERNEL(background, TD_F64, /*layout*/ "xyz", /*domain*/ "--f", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {0, 0, 1}, /*for*/ {NULL, NULL, NULL},
+        &background_distribution);
 
 // add_bubble
 //
@@ -191,26 +158,16 @@ td_status background(const td_grid *grid, const background_args *args, td_stream
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
 using add_bubble_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
-    td::axis<'x', td::apart, /*points*/ 2, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 128, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
+    td::axis<'x', td::apart, /*points*/ 2, 2>,
+    td::axis<'y', td::together, /*points*/ 1, 1>,
+    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 128>>;
 
 struct add_bubble_params {
-  using td_ooc_0 = td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::range<0, -1>>;
-  using td_coc_1 = td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::absent, td::range<0, -1>>;
   td::sweep_domain<2> td_domain;
   td_window td_own;
-  double dx;
-  td_ooc_0 dz_c;
-  double x0;
-  td_ooc_0 z_c;
-  double amplitude;
-  double x;
-  double x_radius;
-  double z;
-  double z_radius;
-  td_coc_1 rho_theta;
+  double dx, x0, amplitude, x, x_radius, z, z_radius;
+  td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_centers> dz_c, z_c;
+  td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::absent, td::at_centers> rho_theta;
   struct {
     double new_rho_theta_east_2_part, new_rho_theta_east_part, east_part;
   } td_scalars; // what the launcher works out
@@ -351,28 +308,10 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
   });
 }
 
-static td_status add_bubble_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const add_bubble_args *args = static_cast<const add_bubble_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &add_bubble_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
+static td_status add_bubble_launch(td_call *call, const add_bubble_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 2, /*axis*/ 0, /*width*/ 2> setup(call);
-  add_bubble_params params = {
-      {},
-      call.window,
-      double(call.dx),
-      {setup, TD_DZ_C},
-      double(call.x0),
-      {setup, TD_Z_C},
-      double(args->amplitude),
-      double(args->x),
-      double(args->x_radius),
-      double(args->z),
-      double(args->z_radius),
-      {setup, args->rho_theta},
-      {},
-  };
+  add_bubble_params params = {{}, call->window, call->dx, call->x0, args->amplitude, args->x, args->x_radius, args->z,
+          args->z_radius, {setup, TD_DZ_C}, {setup, TD_Z_C}, {setup, args->rho_theta}};
   td::work_out<add_bubble_params>(params, [](auto &args) {
     double new_rho_theta_east_2_part = 0.3872983346207417 * args.dx;
     double new_rho_theta_east_part = 0.0 * args.dx;
@@ -381,34 +320,19 @@ static td_status add_bubble_launch(const td_grid *grid, const void *td_args, td_
     args.td_scalars.new_rho_theta_east_part = new_rho_theta_east_part;
     args.td_scalars.east_part = east_part;
   });
-  return td::launch_sweep<add_bubble_tile>(add_bubble_info, add_bubble_kernel<td::wide>, add_bubble_kernel<td::narrow>,
+  return td::launch_sweep<add_bubble_tile>(add_bubble_kernel<td::wide>, add_bubble_kernel<td::narrow>,
           add_bubble_kernel<td::general>, setup, params, stream);
 }
 
+static const td_distribution add_bubble_distribution = {/*margin*/ {0, 0}};
+
 static const td_argument add_bubble_arguments[] = {
-    {"amplitude", "---", TD_SCALAR, offsetof(add_bubble_args, amplitude), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"x", "---", TD_SCALAR, offsetof(add_bubble_args, x), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"x_radius", "---", TD_SCALAR, offsetof(add_bubble_args, x_radius), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"z", "---", TD_SCALAR, offsetof(add_bubble_args, z), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"z_radius", "---", TD_SCALAR, offsetof(add_bubble_args, z_radius), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_theta", "c-c", TD_IN_PLACE, offsetof(add_bubble_args, rho_theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(add_bubble_args, TD_SCALAR, "---", TD_F64, amplitude, x, x_radius, z, z_radius),
+    TD_ARGUMENTS(add_bubble_args, TD_IN_PLACE, "c-c", TD_F64, rho_theta),
 };
-
-static const td_distribution add_bubble_distribution = {
-    /*margin*/ {0, 0}, NULL, 0, NULL, 0, NULL,
-};
-
-const td_kernel add_bubble_info = {
-    TD_INTERFACE, "add_bubble", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
-    /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, add_bubble_arguments, 6, sizeof(add_bubble_args), add_bubble_launch, &add_bubble_distribution,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status add_bubble(const td_grid *grid, const add_bubble_args *args, td_stream stream) {
-  return td_invoke(&add_bubble_info, grid, args, stream);
-}
+TD_KERNEL(add_bubble, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
+        TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 0, 1},
+        /*for*/ {NULL, NULL, NULL}, &add_bubble_distribution);
 
 // stage_x
 //
@@ -423,32 +347,17 @@ td_status add_bubble(const td_grid *grid, const add_bubble_args *args, td_stream
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using stage_x_tile = td::sweep<Variant, double, /*threads*/ 256, /*width*/ 2,
-    td::axis<'x', td::together, /*points*/ 2, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'y', td::together, /*points*/ 1, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
+    td::axis<'x', td::together, /*points*/ 2, 1>,
+    td::axis<'z', td::together, /*points*/ 1, 1>,
+    td::axis<'y', td::together, /*points*/ 1, 2>>;
 
 struct stage_x_params {
-  using td_ooc_0 = td::field<double, /*kind*/ 0, /*unit*/ 0, td::absent, td::absent, td::range<0, -1>>;
-  using td_coc_1 = td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::absent, td::range<0, -1>>;
   td::sweep_domain<2> td_domain;
   td_window td_own;
-  double dx;
-  double inv_dx;
-  td_ooc_0 D_c;
-  double h;
-  td_coc_1 rho;
-  td_coc_1 rho_start;
-  td_coc_1 rho_theta;
-  td_coc_1 rho_theta_start;
-  td_coc_1 rho_u;
-  td_coc_1 rho_u_start;
-  td_coc_1 rho_w;
-  td_coc_1 rho_w_start;
-  td_coc_1 rho_new;
-  td_coc_1 rho_theta_new;
-  td_coc_1 rho_u_new;
-  td_coc_1 rho_w_new;
+  double dx, inv_dx, h;
+  td::field<double, /*kind*/ 0, /*unit*/ 0, td::absent, td::absent, td::at_centers> D_c;
+  td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::absent, td::at_centers> rho, rho_start, rho_theta,
+      rho_theta_start, rho_u, rho_u_start, rho_w, rho_w_start, rho_new, rho_theta_new, rho_u_new, rho_w_new;
   struct {
     double moved_term;
   } td_scalars; // what the launcher works out
@@ -537,59 +446,20 @@ static __global__ void __launch_bounds__(256) stage_x_kernel(const stage_x_param
   }
 }
 
-static td_status stage_x_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const stage_x_args *args = static_cast<const stage_x_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &stage_x_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
+static td_status stage_x_launch(td_call *call, const stage_x_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 2, /*axis*/ 0, /*width*/ 2> setup(call);
-  stage_x_params params = {
-      {},
-      call.window,
-      double(call.dx),
-      double(call.inv_dx),
-      {setup, args->D_c},
-      double(args->h),
-      {setup, args->rho},
-      {setup, args->rho_start},
-      {setup, args->rho_theta},
-      {setup, args->rho_theta_start},
-      {setup, args->rho_u},
-      {setup, args->rho_u_start},
-      {setup, args->rho_w},
-      {setup, args->rho_w_start},
-      {setup, args->rho_new},
-      {setup, args->rho_theta_new},
-      {setup, args->rho_u_new},
-      {setup, args->rho_w_new},
-      {},
-  };
+  stage_x_params params = {{}, call->window, call->dx, call->inv_dx, args->h, {setup, args->D_c}, {setup, args->rho},
+          {setup, args->rho_start}, {setup, args->rho_theta}, {setup, args->rho_theta_start}, {setup, args->rho_u},
+          {setup, args->rho_u_start}, {setup, args->rho_w}, {setup, args->rho_w_start}, {setup, args->rho_new},
+          {setup, args->rho_theta_new}, {setup, args->rho_u_new}, {setup, args->rho_w_new}};
   td::work_out<stage_x_params>(params, [](auto &args) {
     const double smoothing = 0.05 / 16.0;
     double moved_term = smoothing * args.dx;
     args.td_scalars.moved_term = moved_term;
   });
-  return td::launch_sweep<stage_x_tile>(stage_x_info, stage_x_kernel<td::wide>, stage_x_kernel<td::narrow>,
+  return td::launch_sweep<stage_x_tile>(stage_x_kernel<td::wide>, stage_x_kernel<td::narrow>,
           stage_x_kernel<td::general>, setup, params, stream);
 }
-
-static const td_argument stage_x_arguments[] = {
-    {"D_c", "--c", TD_INPUT, offsetof(stage_x_args, D_c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"h", "---", TD_SCALAR, offsetof(stage_x_args, h), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "c-c", TD_INPUT, offsetof(stage_x_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_start", "c-c", TD_POINT_INPUT, offsetof(stage_x_args, rho_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_theta", "c-c", TD_INPUT, offsetof(stage_x_args, rho_theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_theta_start", "c-c", TD_POINT_INPUT, offsetof(stage_x_args, rho_theta_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_u", "c-c", TD_INPUT, offsetof(stage_x_args, rho_u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_u_start", "c-c", TD_POINT_INPUT, offsetof(stage_x_args, rho_u_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_w", "c-c", TD_INPUT, offsetof(stage_x_args, rho_w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_w_start", "c-c", TD_POINT_INPUT, offsetof(stage_x_args, rho_w_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_theta_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_theta_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_u_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_u_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_w_new", "c-c", TD_OUTPUT, offsetof(stage_x_args, rho_w_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-};
 
 // What it reads of other ranks' parts, by the width along x and y.
 static const td_border stage_x_borders[] = {
@@ -603,21 +473,24 @@ static const td_border stage_x_borders[] = {
     {/*rho_w*/ 8, {2, 0}},
 };
 
-static const td_distribution stage_x_distribution = {
-    /*margin*/ {2, 0}, stage_x_borders, 8, NULL, 0, td::copy_border<double>,
-};
+static const td_distribution stage_x_distribution = {/*margin*/ {2, 0}, stage_x_borders, 8, NULL, 0,
+        td::copy_border<double>};
 
-const td_kernel stage_x_info = {
-    TD_INTERFACE, "stage_x", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
-    /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_DX | TD_USES_COLUMN_INDEX, stage_x_arguments, 14, sizeof(stage_x_args), stage_x_launch, &stage_x_distribution,
-    /*dimensions*/ NULL, 0,
+static const td_argument stage_x_arguments[] = {
+    TD_ARGUMENTS(stage_x_args, TD_INPUT, "--c", TD_F64, D_c),
+    TD_ARGUMENTS(stage_x_args, TD_SCALAR, "---", TD_F64, h),
+    TD_ARGUMENTS(stage_x_args, TD_INPUT, "c-c", TD_F64, rho),
+    TD_ARGUMENTS(stage_x_args, TD_POINT_INPUT, "c-c", TD_F64, rho_start),
+    TD_ARGUMENTS(stage_x_args, TD_INPUT, "c-c", TD_F64, rho_theta),
+    TD_ARGUMENTS(stage_x_args, TD_POINT_INPUT, "c-c", TD_F64, rho_theta_start),
+    TD_ARGUMENTS(stage_x_args, TD_INPUT, "c-c", TD_F64, rho_u),
+    TD_ARGUMENTS(stage_x_args, TD_POINT_INPUT, "c-c", TD_F64, rho_u_start),
+    TD_ARGUMENTS(stage_x_args, TD_INPUT, "c-c", TD_F64, rho_w),
+    TD_ARGUMENTS(stage_x_args, TD_POINT_INPUT, "c-c", TD_F64, rho_w_start),
+    TD_ARGUMENTS(stage_x_args, TD_OUTPUT, "c-c", TD_F64, rho_new, rho_theta_new, rho_u_new, rho_w_new),
 };
-
-td_status stage_x(const td_grid *grid, const stage_x_args *args, td_stream stream) {
-  return td_invoke(&stage_x_info, grid, args, stream);
-}
+TD_KERNEL(stage_x, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--", TD_USES_DX | TD_USES_COLUMN_INDEX,
+        /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL}, &stage_x_distribution);
 
 // stage_z
 //
@@ -632,37 +505,19 @@ td_status stage_x(const td_grid *grid, const stage_x_args *args, td_stream strea
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
 using stage_z_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
-    td::axis<'x', td::apart, /*points*/ 2, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 64, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
+    td::axis<'x', td::apart, /*points*/ 2, 2>,
+    td::axis<'y', td::together, /*points*/ 1, 1>,
+    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 64>>;
 
 struct stage_z_params {
-  using td_oof_0 = td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::range<0, 0>>;
-  using td_ooc_1 = td::field<double, /*kind*/ 1, /*unit*/ 2, td::absent, td::absent, td::range<0, -1>>;
-  using td_oof_2 = td::field<double, /*kind*/ 2, /*unit*/ 0, td::absent, td::absent, td::range<0, 0>>;
-  using td_ooc_3 = td::field<double, /*kind*/ 3, /*unit*/ 0, td::absent, td::absent, td::range<0, -1>>;
-  using td_coc_4 = td::field<double, /*kind*/ 4, /*unit*/ 0, td::circle, td::absent, td::range<0, -1>>;
   td::sweep_domain<5> td_domain;
-  td_oof_0 dz_f;
-  td_ooc_1 inv_dz_c;
-  td_oof_2 D_f;
-  td_oof_2 P_f;
-  td_ooc_3 beyond1;
-  td_ooc_3 beyond2;
+  td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_faces> dz_f;
+  td::field<double, /*kind*/ 1, /*unit*/ 2, td::absent, td::absent, td::at_centers> inv_dz_c;
+  td::field<double, /*kind*/ 2, /*unit*/ 0, td::absent, td::absent, td::at_faces> D_f, P_f;
+  td::field<double, /*kind*/ 3, /*unit*/ 0, td::absent, td::absent, td::at_centers> beyond1, beyond2;
   double h;
-  td_coc_4 rho;
-  td_coc_4 rho_start;
-  td_coc_4 rho_theta;
-  td_coc_4 rho_theta_start;
-  td_coc_4 rho_u;
-  td_coc_4 rho_u_start;
-  td_coc_4 rho_w;
-  td_coc_4 rho_w_start;
-  td_coc_4 rho_new;
-  td_coc_4 rho_theta_new;
-  td_coc_4 rho_u_new;
-  td_coc_4 rho_w_new;
+  td::field<double, /*kind*/ 4, /*unit*/ 0, td::circle, td::absent, td::at_centers> rho, rho_start, rho_theta,
+      rho_theta_start, rho_u, rho_u_start, rho_w, rho_w_start, rho_new, rho_theta_new, rho_u_new, rho_w_new;
   struct {
     double rho_w_new_part;
   } td_scalars; // what the launcher works out
@@ -804,80 +659,40 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
   });
 }
 
-static td_status stage_z_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const stage_z_args *args = static_cast<const stage_z_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &stage_z_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
+static td_status stage_z_launch(td_call *call, const stage_z_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 5, /*axis*/ 0, /*width*/ 2> setup(call);
-  stage_z_params params = {
-      {},
-      {setup, TD_DZ_F},
-      {setup, TD_INV_DZ_C},
-      {setup, args->D_f},
-      {setup, args->P_f},
-      {setup, args->beyond1},
-      {setup, args->beyond2},
-      double(args->h),
-      {setup, args->rho},
-      {setup, args->rho_start},
-      {setup, args->rho_theta},
-      {setup, args->rho_theta_start},
-      {setup, args->rho_u},
-      {setup, args->rho_u_start},
-      {setup, args->rho_w},
-      {setup, args->rho_w_start},
-      {setup, args->rho_new},
-      {setup, args->rho_theta_new},
-      {setup, args->rho_u_new},
-      {setup, args->rho_w_new},
-      {},
-  };
+  stage_z_params params = {{}, {setup, TD_DZ_F}, {setup, TD_INV_DZ_C}, {setup, args->D_f}, {setup, args->P_f},
+          {setup, args->beyond1}, {setup, args->beyond2}, args->h, {setup, args->rho}, {setup, args->rho_start},
+          {setup, args->rho_theta}, {setup, args->rho_theta_start}, {setup, args->rho_u}, {setup, args->rho_u_start},
+          {setup, args->rho_w}, {setup, args->rho_w_start}, {setup, args->rho_new}, {setup, args->rho_theta_new},
+          {setup, args->rho_u_new}, {setup, args->rho_w_new}};
   td::work_out<stage_z_params>(params, [](auto &args) {
     const double g = 9.8;
     double rho_w_new_part = args.h * g;
     args.td_scalars.rho_w_new_part = rho_w_new_part;
   });
-  return td::launch_sweep<stage_z_tile>(stage_z_info, stage_z_kernel<td::wide>, stage_z_kernel<td::narrow>,
+  return td::launch_sweep<stage_z_tile>(stage_z_kernel<td::wide>, stage_z_kernel<td::narrow>,
           stage_z_kernel<td::general>, setup, params, stream);
 }
 
+static const td_distribution stage_z_distribution = {/*margin*/ {0, 0}};
+
 static const td_argument stage_z_arguments[] = {
-    {"D_f", "--f", TD_INPUT, offsetof(stage_z_args, D_f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"P_f", "--f", TD_INPUT, offsetof(stage_z_args, P_f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"beyond1", "--c", TD_INPUT, offsetof(stage_z_args, beyond1), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"beyond2", "--c", TD_INPUT, offsetof(stage_z_args, beyond2), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"h", "---", TD_SCALAR, offsetof(stage_z_args, h), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "c-c", TD_INPUT, offsetof(stage_z_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_start", "c-c", TD_POINT_INPUT, offsetof(stage_z_args, rho_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_theta", "c-c", TD_INPUT, offsetof(stage_z_args, rho_theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_theta_start", "c-c", TD_POINT_INPUT, offsetof(stage_z_args, rho_theta_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_u", "c-c", TD_INPUT, offsetof(stage_z_args, rho_u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_u_start", "c-c", TD_POINT_INPUT, offsetof(stage_z_args, rho_u_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_w", "c-c", TD_INPUT, offsetof(stage_z_args, rho_w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_w_start", "c-c", TD_POINT_INPUT, offsetof(stage_z_args, rho_w_start), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_theta_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_theta_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_u_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_u_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_w_new", "c-c", TD_OUTPUT, offsetof(stage_z_args, rho_w_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(stage_z_args, TD_INPUT, "--f", TD_F64, D_f, P_f),
+    TD_ARGUMENTS(stage_z_args, TD_INPUT, "--c", TD_F64, beyond1, beyond2),
+    TD_ARGUMENTS(stage_z_args, TD_SCALAR, "---", TD_F64, h),
+    TD_ARGUMENTS(stage_z_args, TD_INPUT, "c-c", TD_F64, rho),
+    TD_ARGUMENTS(stage_z_args, TD_POINT_INPUT, "c-c", TD_F64, rho_start),
+    TD_ARGUMENTS(stage_z_args, TD_INPUT, "c-c", TD_F64, rho_theta),
+    TD_ARGUMENTS(stage_z_args, TD_POINT_INPUT, "c-c", TD_F64, rho_theta_start),
+    TD_ARGUMENTS(stage_z_args, TD_INPUT, "c-c", TD_F64, rho_u),
+    TD_ARGUMENTS(stage_z_args, TD_POINT_INPUT, "c-c", TD_F64, rho_u_start),
+    TD_ARGUMENTS(stage_z_args, TD_INPUT, "c-c", TD_F64, rho_w),
+    TD_ARGUMENTS(stage_z_args, TD_POINT_INPUT, "c-c", TD_F64, rho_w_start),
+    TD_ARGUMENTS(stage_z_args, TD_OUTPUT, "c-c", TD_F64, rho_new, rho_theta_new, rho_u_new, rho_w_new),
 };
-
-static const td_distribution stage_z_distribution = {
-    /*margin*/ {0, 0}, NULL, 0, NULL, 0, NULL,
-};
-
-const td_kernel stage_z_info = {
-    TD_INTERFACE, "stage_z", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p-b",
-    /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, stage_z_arguments, 17, sizeof(stage_z_args), stage_z_launch, &stage_z_distribution,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status stage_z(const td_grid *grid, const stage_z_args *args, td_stream stream) {
-  return td_invoke(&stage_z_info, grid, args, stream);
-}
+TD_KERNEL(stage_z, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p-b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL}, &stage_z_distribution);
 
 // diagnose
 //
@@ -891,23 +706,15 @@ td_status stage_z(const td_grid *grid, const stage_z_args *args, td_stream strea
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using diagnose_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
-    td::axis<'x', td::apart, /*points*/ 2, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::together, /*points*/ 2, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
+    td::axis<'x', td::apart, /*points*/ 2, 2>,
+    td::axis<'z', td::together, /*points*/ 2, 2>,
+    td::axis<'y', td::together, /*points*/ 1, 1>>;
 
 struct diagnose_params {
-  using td_ooc_0 = td::field<double, /*kind*/ 0, /*unit*/ 0, td::absent, td::absent, td::range<0, -1>>;
-  using td_coc_1 = td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::absent, td::range<0, -1>>;
   td::sweep_domain<2> td_domain;
-  td_ooc_0 D_c;
-  td_coc_1 rho;
-  td_coc_1 rho_theta;
-  td_coc_1 rho_u;
-  td_coc_1 rho_w;
-  td_coc_1 theta;
-  td_coc_1 u;
-  td_coc_1 w;
+  td::field<double, /*kind*/ 0, /*unit*/ 0, td::absent, td::absent, td::at_centers> D_c;
+  td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::absent, td::at_centers> rho, rho_theta, rho_u, rho_w, theta,
+      u, w;
 };
 
 template <td::variant Variant>
@@ -948,54 +755,23 @@ static __global__ void __launch_bounds__(128, 1) diagnose_kernel(const diagnose_
   }
 }
 
-static td_status diagnose_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const diagnose_args *args = static_cast<const diagnose_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &diagnose_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
+static td_status diagnose_launch(td_call *call, const diagnose_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 2, /*axis*/ 0, /*width*/ 2> setup(call);
-  const diagnose_params params = {
-      {},
-      {setup, args->D_c},
-      {setup, args->rho},
-      {setup, args->rho_theta},
-      {setup, args->rho_u},
-      {setup, args->rho_w},
-      {setup, args->theta},
-      {setup, args->u},
-      {setup, args->w},
-  };
-  return td::launch_sweep<diagnose_tile>(diagnose_info, diagnose_kernel<td::wide>, diagnose_kernel<td::narrow>,
+  const diagnose_params params = {{}, {setup, args->D_c}, {setup, args->rho}, {setup, args->rho_theta},
+          {setup, args->rho_u}, {setup, args->rho_w}, {setup, args->theta}, {setup, args->u}, {setup, args->w}};
+  return td::launch_sweep<diagnose_tile>(diagnose_kernel<td::wide>, diagnose_kernel<td::narrow>,
           diagnose_kernel<td::general>, setup, params, stream);
 }
 
+static const td_distribution diagnose_distribution = {/*margin*/ {0, 0}};
+
 static const td_argument diagnose_arguments[] = {
-    {"D_c", "--c", TD_INPUT, offsetof(diagnose_args, D_c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_theta", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho_theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_u", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho_u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_w", "c-c", TD_POINT_INPUT, offsetof(diagnose_args, rho_w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"theta", "c-c", TD_OUTPUT, offsetof(diagnose_args, theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"u", "c-c", TD_OUTPUT, offsetof(diagnose_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "c-c", TD_OUTPUT, offsetof(diagnose_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(diagnose_args, TD_INPUT, "--c", TD_F64, D_c),
+    TD_ARGUMENTS(diagnose_args, TD_POINT_INPUT, "c-c", TD_F64, rho, rho_theta, rho_u, rho_w),
+    TD_ARGUMENTS(diagnose_args, TD_OUTPUT, "c-c", TD_F64, theta, u, w),
 };
-
-static const td_distribution diagnose_distribution = {
-    /*margin*/ {0, 0}, NULL, 0, NULL, 0, NULL,
-};
-
-const td_kernel diagnose_info = {
-    TD_INTERFACE, "diagnose", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
-    /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    0, diagnose_arguments, 8, sizeof(diagnose_args), diagnose_launch, &diagnose_distribution,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status diagnose(const td_grid *grid, const diagnose_args *args, td_stream stream) {
-  return td_invoke(&diagnose_info, grid, args, stream);
-}
+TD_KERNEL(diagnose, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--", 0, /*least cells*/ {1, 0, 1},
+        /*for*/ {NULL, NULL, NULL}, &diagnose_distribution);
 
 // totals
 //
@@ -1012,23 +788,16 @@ td_status diagnose(const td_grid *grid, const diagnose_args *args, td_stream str
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
 using totals_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
-    td::axis<'x', td::apart, /*points*/ 2, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 64, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
+    td::axis<'x', td::apart, /*points*/ 2, 2>,
+    td::axis<'y', td::together, /*points*/ 1, 1>,
+    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 64>>;
 
 struct totals_params {
-  using td_ooc_0 = td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::range<0, -1>>;
-  using td_ooc_1 = td::field<double, /*kind*/ 1, /*unit*/ 0, td::absent, td::absent, td::range<0, -1>>;
-  using td_coc_2 = td::field<double, /*kind*/ 2, /*unit*/ 0, td::circle, td::absent, td::range<0, -1>>;
   td::sweep_domain<3> td_domain;
   double dx;
-  td_ooc_0 dz_c;
-  td_ooc_1 D_c;
-  td_coc_2 rho;
-  td_coc_2 rho_theta;
-  td_coc_2 rho_u;
-  td_coc_2 rho_w;
+  td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_centers> dz_c;
+  td::field<double, /*kind*/ 1, /*unit*/ 0, td::absent, td::absent, td::at_centers> D_c;
+  td::field<double, /*kind*/ 2, /*unit*/ 0, td::circle, td::absent, td::at_centers> rho, rho_theta, rho_u, rho_w;
   td_total *energy;
   td_total *mass;
 };
@@ -1082,64 +851,32 @@ static __global__ void __launch_bounds__(128) totals_kernel(const totals_params 
   mass_total.hand_in(args.mass);
 }
 
-static td_status totals_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const totals_args *args = static_cast<const totals_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &totals_info, grid, args);
-  if (status != TD_OK)
-    return status;
-  td_total_output outputs[] = {
-      {TD_SUM, &args->energy, NULL},
-      {TD_SUM, &args->mass, NULL},
-  };
-  if ((status = td::open_totals(totals_info, outputs, 2, stream)) != TD_OK)
+static td_status totals_launch(td_call *call, const totals_args *args, td_stream stream) {
+  td_status status;
+  td_total_output outputs[] = {{TD_SUM, &args->energy}, {TD_SUM, &args->mass}};
+  if ((status = td::open_totals(call, outputs, 2, stream)) != TD_OK)
     return status;
   td::sweep_call</*kinds*/ 3, /*axis*/ 0, /*width*/ 2> setup(call);
-  const totals_params params = {
-      {},
-      double(call.dx),
-      {setup, TD_DZ_C},
-      {setup, args->D_c},
-      {setup, args->rho},
-      {setup, args->rho_theta},
-      {setup, args->rho_u},
-      {setup, args->rho_w},
-      outputs[0].shares,
-      outputs[1].shares,
-  };
-  if (!call.empty)
-    status = td::launch_sweep<totals_tile>(totals_info, totals_kernel<td::wide>, totals_kernel<td::narrow>,
+  const totals_params params = {{}, call->dx, {setup, TD_DZ_C}, {setup, args->D_c}, {setup, args->rho},
+          {setup, args->rho_theta}, {setup, args->rho_u}, {setup, args->rho_w}, outputs[0].shares, outputs[1].shares};
+  if (!call->empty)
+    status = td::launch_sweep<totals_tile>(totals_kernel<td::wide>, totals_kernel<td::narrow>,
             totals_kernel<td::general>, setup, params, stream);
-  return td::close_totals(totals_info, outputs, 2, stream, call, status);
+  return td::close_totals(call, outputs, 2, stream, status);
 }
-
-static const td_argument totals_arguments[] = {
-    {"D_c", "--c", TD_INPUT, offsetof(totals_args, D_c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "c-c", TD_POINT_INPUT, offsetof(totals_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_theta", "c-c", TD_POINT_INPUT, offsetof(totals_args, rho_theta), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_u", "c-c", TD_POINT_INPUT, offsetof(totals_args, rho_u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_w", "c-c", TD_POINT_INPUT, offsetof(totals_args, rho_w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"energy", "---", TD_OUTPUT, offsetof(totals_args, energy), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"mass", "---", TD_OUTPUT, offsetof(totals_args, mass), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-};
 
 static const td_reduction totals_reductions[] = {
     {/*energy*/ 5, TD_SUM, "c-c"},
     {/*mass*/ 6, TD_SUM, "c-c"},
 };
 
-static const td_distribution totals_distribution = {
-    /*margin*/ {0, 0}, NULL, 0, totals_reductions, 2, NULL,
-};
+static const td_distribution totals_distribution = {/*margin*/ {0, 0}, NULL, 0, totals_reductions, 2};
 
-const td_kernel totals_info = {
-    TD_INTERFACE, "totals", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
-    /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS | TD_USES_BOTTOM_UP, totals_arguments, 7, sizeof(totals_args), totals_launch, &totals_distribution,
-    /*dimensions*/ NULL, 0,
+static const td_argument totals_arguments[] = {
+    TD_ARGUMENTS(totals_args, TD_INPUT, "--c", TD_F64, D_c),
+    TD_ARGUMENTS(totals_args, TD_POINT_INPUT, "c-c", TD_F64, rho, rho_theta, rho_u, rho_w),
+    TD_ARGUMENTS(totals_args, TD_OUTPUT, "---", TD_F64, energy, mass),
 };
-
-td_status totals(const td_grid *grid, const totals_args *args, td_stream stream) {
-  return td_invoke(&totals_info, grid, args, stream);
-}
+TD_KERNEL(totals, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
+        TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 0, 1},
+        /*for*/ {NULL, NULL, NULL}, &totals_distribution);

@@ -36,14 +36,11 @@
 // Writes    dq (ccc)
 // Cost      24 flops, 0 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using adv3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
+using adv3_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;
 
 struct adv3_params {
   adv3_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> q;
-  td::input<double> rho;
-  td::input<double> w;
+  td::input<double> inv_dz_c, q, rho, w;
   td::output<double> dq;
 };
 
@@ -106,41 +103,19 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
   }
 }
 
-static td_status adv3_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const adv3_args *args = static_cast<const adv3_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &adv3_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const adv3_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, args->q},
-      {call, args->rho},
-      {call, args->w},
-      {call, args->dq},
-  };
-  return adv3_tile::launch(adv3_info, adv3_kernel, call, params, stream);
+static td_status adv3_launch(td_call *call, const adv3_args *args, td_stream stream) {
+  const adv3_params params = {{}, {call, TD_INV_DZ_C}, {call, args->q}, {call, args->rho}, {call, args->w},
+          {call, args->dq}};
+  return adv3_tile::launch(adv3_kernel, call, params, stream);
 }
 
 static const td_argument adv3_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(adv3_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_INPUT, offsetof(adv3_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(adv3_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq", "ccc", TD_OUTPUT, offsetof(adv3_args, dq), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(adv3_args, TD_INPUT, "ccc", TD_F64, q, rho),
+    TD_ARGUMENTS(adv3_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(adv3_args, TD_OUTPUT, "ccc", TD_F64, dq),
 };
-
-const td_kernel adv3_info = {
-    TD_INTERFACE, "adv3", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, adv3_arguments, 4, sizeof(adv3_args), adv3_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status adv3(const td_grid *grid, const adv3_args *args, td_stream stream) {
-  return td_invoke(&adv3_info, grid, args, stream);
-}
+TD_KERNEL(adv3, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"});
 
 // hyper
 //
@@ -152,14 +127,11 @@ td_status adv3(const td_grid *grid, const adv3_args *args, td_stream stream) {
 // Writes    dq (ccc)
 // Cost      9 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using hyper_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 2, /*above*/ 2, td::faces>;
+using hyper_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 2, /*above*/ 2>;
 
 struct hyper_params {
   hyper_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> inv_dz_f;
-  td::input<double> K;
-  td::input<double> q;
+  td::input<double> inv_dz_c, inv_dz_f, K, q;
   td::output<double> dq;
 };
 
@@ -230,37 +202,16 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   }
 }
 
-static td_status hyper_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const hyper_args *args = static_cast<const hyper_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &hyper_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const hyper_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, TD_INV_DZ_F},
-      {call, args->K},
-      {call, args->q},
-      {call, args->dq},
-  };
-  return hyper_tile::launch(hyper_info, hyper_kernel, call, params, stream);
+static td_status hyper_launch(td_call *call, const hyper_args *args, td_stream stream) {
+  const hyper_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, {call, args->q},
+          {call, args->dq}};
+  return hyper_tile::launch(hyper_kernel, call, params, stream);
 }
 
 static const td_argument hyper_arguments[] = {
-    {"K", "ccf", TD_INPUT, offsetof(hyper_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(hyper_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq", "ccc", TD_OUTPUT, offsetof(hyper_args, dq), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(hyper_args, TD_INPUT, "ccf", TD_F64, K),
+    TD_ARGUMENTS(hyper_args, TD_INPUT, "ccc", TD_F64, q),
+    TD_ARGUMENTS(hyper_args, TD_OUTPUT, "ccc", TD_F64, dq),
 };
-
-const td_kernel hyper_info = {
-    TD_INTERFACE, "hyper", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, hyper_arguments, 3, sizeof(hyper_args), hyper_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status hyper(const td_grid *grid, const hyper_args *args, td_stream stream) {
-  return td_invoke(&hyper_info, grid, args, stream);
-}
+TD_KERNEL(hyper, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});

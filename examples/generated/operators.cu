@@ -38,7 +38,7 @@
 // Writes    out (ccf)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using f_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
+using f_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1>;
 
 struct f_interp_params {
   f_interp_tile::domain td_domain;
@@ -75,36 +75,17 @@ static __global__ void __launch_bounds__(128) f_interp_kernel(const f_interp_par
   }
 }
 
-static td_status f_interp_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const f_interp_args *args = static_cast<const f_interp_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &f_interp_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const f_interp_params params = {
-      {},
-      {call, args->c},
-      {call, args->out},
-  };
-  return f_interp_tile::launch(f_interp_info, f_interp_kernel, call, params, stream);
+static td_status f_interp_launch(td_call *call, const f_interp_args *args, td_stream stream) {
+  const f_interp_params params = {{}, {call, args->c}, {call, args->out}};
+  return f_interp_tile::launch(f_interp_kernel, call, params, stream);
 }
 
 static const td_argument f_interp_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(f_interp_args, c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_interp_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(f_interp_args, TD_INPUT, "ccc", TD_F64, c),
+    TD_ARGUMENTS(f_interp_args, TD_OUTPUT, "ccf", TD_F64, out),
 };
-
-const td_kernel f_interp_info = {
-    TD_INTERFACE, "f_interp", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_BOTTOM_UP, f_interp_arguments, 2, sizeof(f_interp_args), f_interp_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status f_interp(const td_grid *grid, const f_interp_args *args, td_stream stream) {
-  return td_invoke(&f_interp_info, grid, args, stream);
-}
+TD_KERNEL(f_interp, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});
 
 // f_winterp
 //
@@ -116,12 +97,11 @@ td_status f_interp(const td_grid *grid, const f_interp_args *args, td_stream str
 // Writes    out (ccf)
 // Cost      4 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using f_winterp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
+using f_winterp_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1>;
 
 struct f_winterp_params {
   f_winterp_tile::domain td_domain;
-  td::input<double> c;
-  td::input<double> m;
+  td::input<double> c, m;
   td::output<double> out;
 };
 
@@ -161,38 +141,17 @@ static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_p
   }
 }
 
-static td_status f_winterp_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const f_winterp_args *args = static_cast<const f_winterp_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &f_winterp_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const f_winterp_params params = {
-      {},
-      {call, args->c},
-      {call, args->m},
-      {call, args->out},
-  };
-  return f_winterp_tile::launch(f_winterp_info, f_winterp_kernel, call, params, stream);
+static td_status f_winterp_launch(td_call *call, const f_winterp_args *args, td_stream stream) {
+  const f_winterp_params params = {{}, {call, args->c}, {call, args->m}, {call, args->out}};
+  return f_winterp_tile::launch(f_winterp_kernel, call, params, stream);
 }
 
 static const td_argument f_winterp_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(f_winterp_args, c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"m", "ccc", TD_INPUT, offsetof(f_winterp_args, m), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_winterp_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(f_winterp_args, TD_INPUT, "ccc", TD_F64, c, m),
+    TD_ARGUMENTS(f_winterp_args, TD_OUTPUT, "ccf", TD_F64, out),
 };
-
-const td_kernel f_winterp_info = {
-    TD_INTERFACE, "f_winterp", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_BOTTOM_UP, f_winterp_arguments, 3, sizeof(f_winterp_args), f_winterp_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status f_winterp(const td_grid *grid, const f_winterp_args *args, td_stream stream) {
-  return td_invoke(&f_winterp_info, grid, args, stream);
-}
+TD_KERNEL(f_winterp, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});
 
 // f_grad
 //
@@ -204,12 +163,11 @@ td_status f_winterp(const td_grid *grid, const f_winterp_args *args, td_stream s
 // Writes    out (ccf)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using f_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
+using f_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1>;
 
 struct f_grad_params {
   f_grad_tile::domain td_domain;
-  td::input<double> inv_dz_f;
-  td::input<double> c;
+  td::input<double> inv_dz_f, c;
   td::output<double> out;
 };
 
@@ -243,37 +201,17 @@ static __global__ void __launch_bounds__(128) f_grad_kernel(const f_grad_params 
   }
 }
 
-static td_status f_grad_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const f_grad_args *args = static_cast<const f_grad_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &f_grad_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const f_grad_params params = {
-      {},
-      {call, TD_INV_DZ_F},
-      {call, args->c},
-      {call, args->out},
-  };
-  return f_grad_tile::launch(f_grad_info, f_grad_kernel, call, params, stream);
+static td_status f_grad_launch(td_call *call, const f_grad_args *args, td_stream stream) {
+  const f_grad_params params = {{}, {call, TD_INV_DZ_F}, {call, args->c}, {call, args->out}};
+  return f_grad_tile::launch(f_grad_kernel, call, params, stream);
 }
 
 static const td_argument f_grad_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(f_grad_args, c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_grad_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(f_grad_args, TD_INPUT, "ccc", TD_F64, c),
+    TD_ARGUMENTS(f_grad_args, TD_OUTPUT, "ccf", TD_F64, out),
 };
-
-const td_kernel f_grad_info = {
-    TD_INTERFACE, "f_grad", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, f_grad_arguments, 2, sizeof(f_grad_args), f_grad_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status f_grad(const td_grid *grid, const f_grad_args *args, td_stream stream) {
-  return td_invoke(&f_grad_info, grid, args, stream);
-}
+TD_KERNEL(f_grad, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});
 
 // f_curl
 //
@@ -285,15 +223,12 @@ td_status f_grad(const td_grid *grid, const f_grad_args *args, td_stream stream)
 // Writes    out_x (ccf), out_y (ccf)
 // Cost      4 flops, 0 divisions and at least 32 bytes a point, for 2 full-size arrays read and 2 written
 // Schedule  tile, because levels are adjacent in memory
-using f_curl_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
+using f_curl_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1>;
 
 struct f_curl_params {
   f_curl_tile::domain td_domain;
-  td::input<double> inv_dz_f;
-  td::input<double> u;
-  td::input<double> v;
-  td::output<double> out_x;
-  td::output<double> out_y;
+  td::input<double> inv_dz_f, u, v;
+  td::output<double> out_x, out_y;
 };
 
 static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params args) {
@@ -333,41 +268,18 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
   }
 }
 
-static td_status f_curl_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const f_curl_args *args = static_cast<const f_curl_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &f_curl_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const f_curl_params params = {
-      {},
-      {call, TD_INV_DZ_F},
-      {call, args->u},
-      {call, args->v},
-      {call, args->out_x},
-      {call, args->out_y},
-  };
-  return f_curl_tile::launch(f_curl_info, f_curl_kernel, call, params, stream);
+static td_status f_curl_launch(td_call *call, const f_curl_args *args, td_stream stream) {
+  const f_curl_params params = {{}, {call, TD_INV_DZ_F}, {call, args->u}, {call, args->v}, {call, args->out_x},
+          {call, args->out_y}};
+  return f_curl_tile::launch(f_curl_kernel, call, params, stream);
 }
 
 static const td_argument f_curl_arguments[] = {
-    {"u", "ccc", TD_INPUT, offsetof(f_curl_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"v", "ccc", TD_INPUT, offsetof(f_curl_args, v), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out_x", "ccf", TD_OUTPUT, offsetof(f_curl_args, out_x), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out_y", "ccf", TD_OUTPUT, offsetof(f_curl_args, out_y), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(f_curl_args, TD_INPUT, "ccc", TD_F64, u, v),
+    TD_ARGUMENTS(f_curl_args, TD_OUTPUT, "ccf", TD_F64, out_x, out_y),
 };
-
-const td_kernel f_curl_info = {
-    TD_INTERFACE, "f_curl", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, f_curl_arguments, 4, sizeof(f_curl_args), f_curl_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status f_curl(const td_grid *grid, const f_curl_args *args, td_stream stream) {
-  return td_invoke(&f_curl_info, grid, args, stream);
-}
+TD_KERNEL(f_curl, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});
 
 // f_upwind1
 //
@@ -379,12 +291,11 @@ td_status f_curl(const td_grid *grid, const f_curl_args *args, td_stream stream)
 // Writes    out (ccf)
 // Cost      5 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using f_upwind1_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 0, td::faces>;
+using f_upwind1_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1>;
 
 struct f_upwind1_params {
   f_upwind1_tile::domain td_domain;
-  td::input<double> q;
-  td::input<double> w;
+  td::input<double> q, w;
   td::output<double> out;
 };
 
@@ -420,38 +331,18 @@ static __global__ void __launch_bounds__(128) f_upwind1_kernel(const f_upwind1_p
   }
 }
 
-static td_status f_upwind1_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const f_upwind1_args *args = static_cast<const f_upwind1_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &f_upwind1_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const f_upwind1_params params = {
-      {},
-      {call, args->q},
-      {call, args->w},
-      {call, args->out},
-  };
-  return f_upwind1_tile::launch(f_upwind1_info, f_upwind1_kernel, call, params, stream);
+static td_status f_upwind1_launch(td_call *call, const f_upwind1_args *args, td_stream stream) {
+  const f_upwind1_params params = {{}, {call, args->q}, {call, args->w}, {call, args->out}};
+  return f_upwind1_tile::launch(f_upwind1_kernel, call, params, stream);
 }
 
 static const td_argument f_upwind1_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(f_upwind1_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind1_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_upwind1_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(f_upwind1_args, TD_INPUT, "ccc", TD_F64, q),
+    TD_ARGUMENTS(f_upwind1_args, TD_POINT_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(f_upwind1_args, TD_OUTPUT, "ccf", TD_F64, out),
 };
-
-const td_kernel f_upwind1_info = {
-    TD_INTERFACE, "f_upwind1", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_BOTTOM_UP, f_upwind1_arguments, 3, sizeof(f_upwind1_args), f_upwind1_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status f_upwind1(const td_grid *grid, const f_upwind1_args *args, td_stream stream) {
-  return td_invoke(&f_upwind1_info, grid, args, stream);
-}
+TD_KERNEL(f_upwind1, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});
 
 // f_upwind3
 //
@@ -463,12 +354,11 @@ td_status f_upwind1(const td_grid *grid, const f_upwind1_args *args, td_stream s
 // Writes    out (ccf)
 // Cost      17 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using f_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
+using f_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 1>;
 
 struct f_upwind3_params {
   f_upwind3_tile::domain td_domain;
-  td::input<double> q;
-  td::input<double> w;
+  td::input<double> q, w;
   td::output<double> out;
 };
 
@@ -511,38 +401,18 @@ static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_p
   }
 }
 
-static td_status f_upwind3_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const f_upwind3_args *args = static_cast<const f_upwind3_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &f_upwind3_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const f_upwind3_params params = {
-      {},
-      {call, args->q},
-      {call, args->w},
-      {call, args->out},
-  };
-  return f_upwind3_tile::launch(f_upwind3_info, f_upwind3_kernel, call, params, stream);
+static td_status f_upwind3_launch(td_call *call, const f_upwind3_args *args, td_stream stream) {
+  const f_upwind3_params params = {{}, {call, args->q}, {call, args->w}, {call, args->out}};
+  return f_upwind3_tile::launch(f_upwind3_kernel, call, params, stream);
 }
 
 static const td_argument f_upwind3_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(f_upwind3_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_POINT_INPUT, offsetof(f_upwind3_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_upwind3_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(f_upwind3_args, TD_INPUT, "ccc", TD_F64, q),
+    TD_ARGUMENTS(f_upwind3_args, TD_POINT_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(f_upwind3_args, TD_OUTPUT, "ccf", TD_F64, out),
 };
-
-const td_kernel f_upwind3_info = {
-    TD_INTERFACE, "f_upwind3", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"},
-    TD_USES_BOTTOM_UP, f_upwind3_arguments, 3, sizeof(f_upwind3_args), f_upwind3_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status f_upwind3(const td_grid *grid, const f_upwind3_args *args, td_stream stream) {
-  return td_invoke(&f_upwind3_info, grid, args, stream);
-}
+TD_KERNEL(f_upwind3, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"});
 
 // f_fct_boris_book
 //
@@ -554,13 +424,11 @@ td_status f_upwind3(const td_grid *grid, const f_upwind3_args *args, td_stream s
 // Writes    out (ccf)
 // Cost      10 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using f_fct_boris_book_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
+using f_fct_boris_book_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 1>;
 
 struct f_fct_boris_book_params {
   f_fct_boris_book_tile::domain td_domain;
-  td::input<double> dz_f;
-  td::input<double> A;
-  td::input<double> q;
+  td::input<double> dz_f, A, q;
   td::output<double> out;
 };
 
@@ -600,39 +468,18 @@ static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fc
   }
 }
 
-static td_status f_fct_boris_book_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const f_fct_boris_book_args *args = static_cast<const f_fct_boris_book_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &f_fct_boris_book_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const f_fct_boris_book_params params = {
-      {},
-      {call, TD_DZ_F},
-      {call, args->A},
-      {call, args->q},
-      {call, args->out},
-  };
-  return f_fct_boris_book_tile::launch(f_fct_boris_book_info, f_fct_boris_book_kernel, call, params, stream);
+static td_status f_fct_boris_book_launch(td_call *call, const f_fct_boris_book_args *args, td_stream stream) {
+  const f_fct_boris_book_params params = {{}, {call, TD_DZ_F}, {call, args->A}, {call, args->q}, {call, args->out}};
+  return f_fct_boris_book_tile::launch(f_fct_boris_book_kernel, call, params, stream);
 }
 
 static const td_argument f_fct_boris_book_arguments[] = {
-    {"A", "ccf", TD_POINT_INPUT, offsetof(f_fct_boris_book_args, A), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(f_fct_boris_book_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_fct_boris_book_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(f_fct_boris_book_args, TD_POINT_INPUT, "ccf", TD_F64, A),
+    TD_ARGUMENTS(f_fct_boris_book_args, TD_INPUT, "ccc", TD_F64, q),
+    TD_ARGUMENTS(f_fct_boris_book_args, TD_OUTPUT, "ccf", TD_F64, out),
 };
-
-const td_kernel f_fct_boris_book_info = {
-    TD_INTERFACE, "f_fct_boris_book", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, f_fct_boris_book_arguments, 3, sizeof(f_fct_boris_book_args), f_fct_boris_book_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status f_fct_boris_book(const td_grid *grid, const f_fct_boris_book_args *args, td_stream stream) {
-  return td_invoke(&f_fct_boris_book_info, grid, args, stream);
-}
+TD_KERNEL(f_fct_boris_book, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
 
 // f_fct_zalesak
 //
@@ -644,15 +491,11 @@ td_status f_fct_boris_book(const td_grid *grid, const f_fct_boris_book_args *arg
 // Writes    out (ccf)
 // Cost      25 flops, 2 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using f_fct_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
+using f_fct_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 1>;
 
 struct f_fct_zalesak_params {
   f_fct_zalesak_tile::domain td_domain;
-  td::input<double> dz_f;
-  td::input<double> inv_dz_f;
-  td::input<double> A;
-  td::input<double> q;
-  td::input<double> q_td;
+  td::input<double> dz_f, inv_dz_f, A, q, q_td;
   td::output<double> out;
 };
 
@@ -731,42 +574,19 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
   }
 }
 
-static td_status f_fct_zalesak_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const f_fct_zalesak_args *args = static_cast<const f_fct_zalesak_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &f_fct_zalesak_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const f_fct_zalesak_params params = {
-      {},
-      {call, TD_DZ_F},
-      {call, TD_INV_DZ_F},
-      {call, args->A},
-      {call, args->q},
-      {call, args->q_td},
-      {call, args->out},
-  };
-  return f_fct_zalesak_tile::launch(f_fct_zalesak_info, f_fct_zalesak_kernel, call, params, stream);
+static td_status f_fct_zalesak_launch(td_call *call, const f_fct_zalesak_args *args, td_stream stream) {
+  const f_fct_zalesak_params params = {{}, {call, TD_DZ_F}, {call, TD_INV_DZ_F}, {call, args->A}, {call, args->q},
+          {call, args->q_td}, {call, args->out}};
+  return f_fct_zalesak_tile::launch(f_fct_zalesak_kernel, call, params, stream);
 }
 
 static const td_argument f_fct_zalesak_arguments[] = {
-    {"A", "ccf", TD_INPUT, offsetof(f_fct_zalesak_args, A), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(f_fct_zalesak_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q_td", "ccc", TD_INPUT, offsetof(f_fct_zalesak_args, q_td), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_fct_zalesak_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(f_fct_zalesak_args, TD_INPUT, "ccf", TD_F64, A),
+    TD_ARGUMENTS(f_fct_zalesak_args, TD_INPUT, "ccc", TD_F64, q, q_td),
+    TD_ARGUMENTS(f_fct_zalesak_args, TD_OUTPUT, "ccf", TD_F64, out),
 };
-
-const td_kernel f_fct_zalesak_info = {
-    TD_INTERFACE, "f_fct_zalesak", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, f_fct_zalesak_arguments, 4, sizeof(f_fct_zalesak_args), f_fct_zalesak_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status f_fct_zalesak(const td_grid *grid, const f_fct_zalesak_args *args, td_stream stream) {
-  return td_invoke(&f_fct_zalesak_info, grid, args, stream);
-}
+TD_KERNEL(f_fct_zalesak, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
 
 // f_vanleer
 //
@@ -778,14 +598,12 @@ td_status f_fct_zalesak(const td_grid *grid, const f_fct_zalesak_args *args, td_
 // Writes    out (ccf)
 // Cost      39 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using f_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 1, td::faces>;
+using f_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 1>;
 
 struct f_vanleer_params {
   f_vanleer_tile::domain td_domain;
-  td::input<double> inv_dz_f;
+  td::input<double> inv_dz_f, q, w;
   double dt;
-  td::input<double> q;
-  td::input<double> w;
   td::output<double> out;
 };
 
@@ -841,41 +659,20 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
   }
 }
 
-static td_status f_vanleer_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const f_vanleer_args *args = static_cast<const f_vanleer_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &f_vanleer_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const f_vanleer_params params = {
-      {},
-      {call, TD_INV_DZ_F},
-      double(args->dt),
-      {call, args->q},
-      {call, args->w},
-      {call, args->out},
-  };
-  return f_vanleer_tile::launch(f_vanleer_info, f_vanleer_kernel, call, params, stream);
+static td_status f_vanleer_launch(td_call *call, const f_vanleer_args *args, td_stream stream) {
+  const f_vanleer_params params = {{}, {call, TD_INV_DZ_F}, {call, args->q}, {call, args->w}, args->dt,
+          {call, args->out}};
+  return f_vanleer_tile::launch(f_vanleer_kernel, call, params, stream);
 }
 
 static const td_argument f_vanleer_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(f_vanleer_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(f_vanleer_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_POINT_INPUT, offsetof(f_vanleer_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_vanleer_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(f_vanleer_args, TD_SCALAR, "---", TD_F64, dt),
+    TD_ARGUMENTS(f_vanleer_args, TD_INPUT, "ccc", TD_F64, q),
+    TD_ARGUMENTS(f_vanleer_args, TD_POINT_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(f_vanleer_args, TD_OUTPUT, "ccf", TD_F64, out),
 };
-
-const td_kernel f_vanleer_info = {
-    TD_INTERFACE, "f_vanleer", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, f_vanleer_arguments, 4, sizeof(f_vanleer_args), f_vanleer_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status f_vanleer(const td_grid *grid, const f_vanleer_args *args, td_stream stream) {
-  return td_invoke(&f_vanleer_info, grid, args, stream);
-}
+TD_KERNEL(f_vanleer, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"});
 
 // f_right_bias
 //
@@ -887,7 +684,7 @@ td_status f_vanleer(const td_grid *grid, const f_vanleer_args *args, td_stream s
 // Writes    out (ccf)
 // Cost      0 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using f_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 0, /*below*/ 0, /*above*/ 0, td::faces>;
+using f_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces>;
 
 struct f_right_bias_params {
   f_right_bias_tile::domain td_domain;
@@ -914,36 +711,17 @@ static __global__ void __launch_bounds__(128) f_right_bias_kernel(const f_right_
   }
 }
 
-static td_status f_right_bias_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const f_right_bias_args *args = static_cast<const f_right_bias_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &f_right_bias_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const f_right_bias_params params = {
-      {},
-      {call, args->c},
-      {call, args->out},
-  };
-  return f_right_bias_tile::launch(f_right_bias_info, f_right_bias_kernel, call, params, stream);
+static td_status f_right_bias_launch(td_call *call, const f_right_bias_args *args, td_stream stream) {
+  const f_right_bias_params params = {{}, {call, args->c}, {call, args->out}};
+  return f_right_bias_tile::launch(f_right_bias_kernel, call, params, stream);
 }
 
 static const td_argument f_right_bias_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(f_right_bias_args, c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccf", TD_OUTPUT, offsetof(f_right_bias_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(f_right_bias_args, TD_INPUT, "ccc", TD_F64, c),
+    TD_ARGUMENTS(f_right_bias_args, TD_OUTPUT, "ccf", TD_F64, out),
 };
-
-const td_kernel f_right_bias_info = {
-    TD_INTERFACE, "f_right_bias", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_BOTTOM_UP, f_right_bias_arguments, 2, sizeof(f_right_bias_args), f_right_bias_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status f_right_bias(const td_grid *grid, const f_right_bias_args *args, td_stream stream) {
-  return td_invoke(&f_right_bias_info, grid, args, stream);
-}
+TD_KERNEL(f_right_bias, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});
 
 // c_interp
 //
@@ -955,7 +733,7 @@ td_status f_right_bias(const td_grid *grid, const f_right_bias_args *args, td_st
 // Writes    out (ccc)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using c_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
+using c_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 0, /*above*/ 1>;
 
 struct c_interp_params {
   c_interp_tile::domain td_domain;
@@ -991,36 +769,17 @@ static __global__ void __launch_bounds__(128) c_interp_kernel(const c_interp_par
   }
 }
 
-static td_status c_interp_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const c_interp_args *args = static_cast<const c_interp_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &c_interp_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const c_interp_params params = {
-      {},
-      {call, args->f},
-      {call, args->out},
-  };
-  return c_interp_tile::launch(c_interp_info, c_interp_kernel, call, params, stream);
+static td_status c_interp_launch(td_call *call, const c_interp_args *args, td_stream stream) {
+  const c_interp_params params = {{}, {call, args->f}, {call, args->out}};
+  return c_interp_tile::launch(c_interp_kernel, call, params, stream);
 }
 
 static const td_argument c_interp_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_interp_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_interp_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(c_interp_args, TD_INPUT, "ccf", TD_F64, f),
+    TD_ARGUMENTS(c_interp_args, TD_OUTPUT, "ccc", TD_F64, out),
 };
-
-const td_kernel c_interp_info = {
-    TD_INTERFACE, "c_interp", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_BOTTOM_UP, c_interp_arguments, 2, sizeof(c_interp_args), c_interp_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status c_interp(const td_grid *grid, const c_interp_args *args, td_stream stream) {
-  return td_invoke(&c_interp_info, grid, args, stream);
-}
+TD_KERNEL(c_interp, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});
 
 // c_div
 //
@@ -1032,12 +791,11 @@ td_status c_interp(const td_grid *grid, const c_interp_args *args, td_stream str
 // Writes    out (ccc)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using c_div_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
+using c_div_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 0, /*above*/ 1>;
 
 struct c_div_params {
   c_div_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> f;
+  td::input<double> inv_dz_c, f;
   td::output<double> out;
 };
 
@@ -1070,37 +828,17 @@ static __global__ void __launch_bounds__(128) c_div_kernel(const c_div_params ar
   }
 }
 
-static td_status c_div_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const c_div_args *args = static_cast<const c_div_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &c_div_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const c_div_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, args->f},
-      {call, args->out},
-  };
-  return c_div_tile::launch(c_div_info, c_div_kernel, call, params, stream);
+static td_status c_div_launch(td_call *call, const c_div_args *args, td_stream stream) {
+  const c_div_params params = {{}, {call, TD_INV_DZ_C}, {call, args->f}, {call, args->out}};
+  return c_div_tile::launch(c_div_kernel, call, params, stream);
 }
 
 static const td_argument c_div_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_div_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_div_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(c_div_args, TD_INPUT, "ccf", TD_F64, f),
+    TD_ARGUMENTS(c_div_args, TD_OUTPUT, "ccc", TD_F64, out),
 };
-
-const td_kernel c_div_info = {
-    TD_INTERFACE, "c_div", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, c_div_arguments, 2, sizeof(c_div_args), c_div_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status c_div(const td_grid *grid, const c_div_args *args, td_stream stream) {
-  return td_invoke(&c_div_info, grid, args, stream);
-}
+TD_KERNEL(c_div, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});
 
 // c_grad
 //
@@ -1112,12 +850,11 @@ td_status c_div(const td_grid *grid, const c_div_args *args, td_stream stream) {
 // Writes    out (ccc)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using c_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
+using c_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 0, /*above*/ 1>;
 
 struct c_grad_params {
   c_grad_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> f;
+  td::input<double> inv_dz_c, f;
   td::output<double> out;
 };
 
@@ -1150,37 +887,17 @@ static __global__ void __launch_bounds__(128) c_grad_kernel(const c_grad_params 
   }
 }
 
-static td_status c_grad_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const c_grad_args *args = static_cast<const c_grad_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &c_grad_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const c_grad_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, args->f},
-      {call, args->out},
-  };
-  return c_grad_tile::launch(c_grad_info, c_grad_kernel, call, params, stream);
+static td_status c_grad_launch(td_call *call, const c_grad_args *args, td_stream stream) {
+  const c_grad_params params = {{}, {call, TD_INV_DZ_C}, {call, args->f}, {call, args->out}};
+  return c_grad_tile::launch(c_grad_kernel, call, params, stream);
 }
 
 static const td_argument c_grad_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_grad_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_grad_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(c_grad_args, TD_INPUT, "ccf", TD_F64, f),
+    TD_ARGUMENTS(c_grad_args, TD_OUTPUT, "ccc", TD_F64, out),
 };
-
-const td_kernel c_grad_info = {
-    TD_INTERFACE, "c_grad", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, c_grad_arguments, 2, sizeof(c_grad_args), c_grad_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status c_grad(const td_grid *grid, const c_grad_args *args, td_stream stream) {
-  return td_invoke(&c_grad_info, grid, args, stream);
-}
+TD_KERNEL(c_grad, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});
 
 // c_advdiv
 //
@@ -1192,12 +909,11 @@ td_status c_grad(const td_grid *grid, const c_grad_args *args, td_stream stream)
 // Writes    out (ccc)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using c_advdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
+using c_advdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 0, /*above*/ 1>;
 
 struct c_advdiv_params {
   c_advdiv_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> f;
+  td::input<double> inv_dz_c, f;
   td::output<double> out;
 };
 
@@ -1230,37 +946,17 @@ static __global__ void __launch_bounds__(128) c_advdiv_kernel(const c_advdiv_par
   }
 }
 
-static td_status c_advdiv_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const c_advdiv_args *args = static_cast<const c_advdiv_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &c_advdiv_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const c_advdiv_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, args->f},
-      {call, args->out},
-  };
-  return c_advdiv_tile::launch(c_advdiv_info, c_advdiv_kernel, call, params, stream);
+static td_status c_advdiv_launch(td_call *call, const c_advdiv_args *args, td_stream stream) {
+  const c_advdiv_params params = {{}, {call, TD_INV_DZ_C}, {call, args->f}, {call, args->out}};
+  return c_advdiv_tile::launch(c_advdiv_kernel, call, params, stream);
 }
 
 static const td_argument c_advdiv_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_advdiv_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_advdiv_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(c_advdiv_args, TD_INPUT, "ccf", TD_F64, f),
+    TD_ARGUMENTS(c_advdiv_args, TD_OUTPUT, "ccc", TD_F64, out),
 };
-
-const td_kernel c_advdiv_info = {
-    TD_INTERFACE, "c_advdiv", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, c_advdiv_arguments, 2, sizeof(c_advdiv_args), c_advdiv_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status c_advdiv(const td_grid *grid, const c_advdiv_args *args, td_stream stream) {
-  return td_invoke(&c_advdiv_info, grid, args, stream);
-}
+TD_KERNEL(c_advdiv, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});
 
 // c_subdiv
 //
@@ -1272,12 +968,11 @@ td_status c_advdiv(const td_grid *grid, const c_advdiv_args *args, td_stream str
 // Writes    out (ccc)
 // Cost      4 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using c_subdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
+using c_subdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1, /*above*/ 1>;
 
 struct c_subdiv_params {
   c_subdiv_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> f;
+  td::input<double> inv_dz_c, f;
   td::output<double> out;
 };
 
@@ -1314,37 +1009,17 @@ static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_par
   }
 }
 
-static td_status c_subdiv_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const c_subdiv_args *args = static_cast<const c_subdiv_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &c_subdiv_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const c_subdiv_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, args->f},
-      {call, args->out},
-  };
-  return c_subdiv_tile::launch(c_subdiv_info, c_subdiv_kernel, call, params, stream);
+static td_status c_subdiv_launch(td_call *call, const c_subdiv_args *args, td_stream stream) {
+  const c_subdiv_params params = {{}, {call, TD_INV_DZ_C}, {call, args->f}, {call, args->out}};
+  return c_subdiv_tile::launch(c_subdiv_kernel, call, params, stream);
 }
 
 static const td_argument c_subdiv_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_subdiv_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_subdiv_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(c_subdiv_args, TD_INPUT, "ccf", TD_F64, f),
+    TD_ARGUMENTS(c_subdiv_args, TD_OUTPUT, "ccc", TD_F64, out),
 };
-
-const td_kernel c_subdiv_info = {
-    TD_INTERFACE, "c_subdiv", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "out"},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, c_subdiv_arguments, 2, sizeof(c_subdiv_args), c_subdiv_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status c_subdiv(const td_grid *grid, const c_subdiv_args *args, td_stream stream) {
-  return td_invoke(&c_subdiv_info, grid, args, stream);
-}
+TD_KERNEL(c_subdiv, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "out"});
 
 // c_precipdiv
 //
@@ -1356,12 +1031,11 @@ td_status c_subdiv(const td_grid *grid, const c_subdiv_args *args, td_stream str
 // Writes    out (ccc)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using c_precipdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
+using c_precipdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 0, /*above*/ 1>;
 
 struct c_precipdiv_params {
   c_precipdiv_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> f;
+  td::input<double> inv_dz_c, f;
   td::output<double> out;
 };
 
@@ -1394,37 +1068,17 @@ static __global__ void __launch_bounds__(128) c_precipdiv_kernel(const c_precipd
   }
 }
 
-static td_status c_precipdiv_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const c_precipdiv_args *args = static_cast<const c_precipdiv_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &c_precipdiv_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const c_precipdiv_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, args->f},
-      {call, args->out},
-  };
-  return c_precipdiv_tile::launch(c_precipdiv_info, c_precipdiv_kernel, call, params, stream);
+static td_status c_precipdiv_launch(td_call *call, const c_precipdiv_args *args, td_stream stream) {
+  const c_precipdiv_params params = {{}, {call, TD_INV_DZ_C}, {call, args->f}, {call, args->out}};
+  return c_precipdiv_tile::launch(c_precipdiv_kernel, call, params, stream);
 }
 
 static const td_argument c_precipdiv_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_precipdiv_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_precipdiv_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(c_precipdiv_args, TD_INPUT, "ccf", TD_F64, f),
+    TD_ARGUMENTS(c_precipdiv_args, TD_OUTPUT, "ccc", TD_F64, out),
 };
-
-const td_kernel c_precipdiv_info = {
-    TD_INTERFACE, "c_precipdiv", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, c_precipdiv_arguments, 2, sizeof(c_precipdiv_args), c_precipdiv_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status c_precipdiv(const td_grid *grid, const c_precipdiv_args *args, td_stream stream) {
-  return td_invoke(&c_precipdiv_info, grid, args, stream);
-}
+TD_KERNEL(c_precipdiv, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
 
 // c_left_bias
 //
@@ -1436,7 +1090,7 @@ td_status c_precipdiv(const td_grid *grid, const c_precipdiv_args *args, td_stre
 // Writes    out (ccc)
 // Cost      0 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using c_left_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 0, /*below*/ 0, /*above*/ 0, td::centers>;
+using c_left_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::centers>;
 
 struct c_left_bias_params {
   c_left_bias_tile::domain td_domain;
@@ -1462,36 +1116,17 @@ static __global__ void __launch_bounds__(128) c_left_bias_kernel(const c_left_bi
   }
 }
 
-static td_status c_left_bias_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const c_left_bias_args *args = static_cast<const c_left_bias_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &c_left_bias_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const c_left_bias_params params = {
-      {},
-      {call, args->f},
-      {call, args->out},
-  };
-  return c_left_bias_tile::launch(c_left_bias_info, c_left_bias_kernel, call, params, stream);
+static td_status c_left_bias_launch(td_call *call, const c_left_bias_args *args, td_stream stream) {
+  const c_left_bias_params params = {{}, {call, args->f}, {call, args->out}};
+  return c_left_bias_tile::launch(c_left_bias_kernel, call, params, stream);
 }
 
 static const td_argument c_left_bias_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_left_bias_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_left_bias_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(c_left_bias_args, TD_INPUT, "ccf", TD_F64, f),
+    TD_ARGUMENTS(c_left_bias_args, TD_OUTPUT, "ccc", TD_F64, out),
 };
-
-const td_kernel c_left_bias_info = {
-    TD_INTERFACE, "c_left_bias", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_BOTTOM_UP, c_left_bias_arguments, 2, sizeof(c_left_bias_args), c_left_bias_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status c_left_bias(const td_grid *grid, const c_left_bias_args *args, td_stream stream) {
-  return td_invoke(&c_left_bias_info, grid, args, stream);
-}
+TD_KERNEL(c_left_bias, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});
 
 // c_right_bias
 //
@@ -1503,7 +1138,7 @@ td_status c_left_bias(const td_grid *grid, const c_left_bias_args *args, td_stre
 // Writes    out (ccc)
 // Cost      0 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using c_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 0, /*above*/ 1, td::faces>;
+using c_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 0, /*above*/ 1>;
 
 struct c_right_bias_params {
   c_right_bias_tile::domain td_domain;
@@ -1538,33 +1173,14 @@ static __global__ void __launch_bounds__(128) c_right_bias_kernel(const c_right_
   }
 }
 
-static td_status c_right_bias_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const c_right_bias_args *args = static_cast<const c_right_bias_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &c_right_bias_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const c_right_bias_params params = {
-      {},
-      {call, args->f},
-      {call, args->out},
-  };
-  return c_right_bias_tile::launch(c_right_bias_info, c_right_bias_kernel, call, params, stream);
+static td_status c_right_bias_launch(td_call *call, const c_right_bias_args *args, td_stream stream) {
+  const c_right_bias_params params = {{}, {call, args->f}, {call, args->out}};
+  return c_right_bias_tile::launch(c_right_bias_kernel, call, params, stream);
 }
 
 static const td_argument c_right_bias_arguments[] = {
-    {"f", "ccf", TD_INPUT, offsetof(c_right_bias_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"out", "ccc", TD_OUTPUT, offsetof(c_right_bias_args, out), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(c_right_bias_args, TD_INPUT, "ccf", TD_F64, f),
+    TD_ARGUMENTS(c_right_bias_args, TD_OUTPUT, "ccc", TD_F64, out),
 };
-
-const td_kernel c_right_bias_info = {
-    TD_INTERFACE, "c_right_bias", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_BOTTOM_UP, c_right_bias_arguments, 2, sizeof(c_right_bias_args), c_right_bias_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status c_right_bias(const td_grid *grid, const c_right_bias_args *args, td_stream stream) {
-  return td_invoke(&c_right_bias_info, grid, args, stream);
-}
+TD_KERNEL(c_right_bias, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});

@@ -35,20 +35,14 @@
 // Cost      21 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  columns, because a scan needs whole columns
 template <bool OnChip>
-using two_stream_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
-    /*buffers*/ 3, /*margin*/ 1, /*cells*/ 1, /*arrays*/ 8>;
+using two_stream_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8, /*arrays*/ 8,
+    /*cells*/ 1, /*buffers*/ 3, /*margin*/ 1>;
 
 struct two_stream_params {
   td::column_domain td_domain;
-  td::input<double> dz_c;
-  td::input<double> inv_dz_c;
-  td::input<double> T;
-  td::input<double> T_ground;
+  td::input<double> dz_c, inv_dz_c, T, T_ground, q, rho;
   double kappa;
-  td::input<double> q;
-  td::input<double> rho;
-  td::output<double> heating;
-  td::output<double> outgoing;
+  td::output<double> heating, outgoing;
   struct {
     double transmitted_part;
   } td_scalars; // what the launcher works out
@@ -157,54 +151,26 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   });
 }
 
-static td_status two_stream_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const two_stream_args *args = static_cast<const two_stream_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &two_stream_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  two_stream_params params = {
-      {},
-      {call, TD_DZ_C},
-      {call, TD_INV_DZ_C},
-      {call, args->T},
-      {call, args->T_ground},
-      double(args->kappa),
-      {call, args->q},
-      {call, args->rho},
-      {call, args->heating},
-      {call, args->outgoing},
-      {},
-  };
+static td_status two_stream_launch(td_call *call, const two_stream_args *args, td_stream stream) {
+  two_stream_params params = {{}, {call, TD_DZ_C}, {call, TD_INV_DZ_C}, {call, args->T}, {call, args->T_ground},
+          {call, args->q}, {call, args->rho}, args->kappa, {call, args->heating}, {call, args->outgoing}};
   td::work_out<two_stream_params>(params, [](auto &args) {
     double transmitted_part = -1.66 /*-diffusivity*/ * args.kappa;
     args.td_scalars.transmitted_part = transmitted_part;
   });
-  return two_stream_tile<true>::launch(two_stream_info, two_stream_kernel<true>, two_stream_kernel<false>, call, params,
-          stream);
+  return two_stream_tile<true>::launch(two_stream_kernel<true>, two_stream_kernel<false>, call, params, stream);
 }
 
 static const td_argument two_stream_arguments[] = {
-    {"T", "ccc", TD_INPUT, offsetof(two_stream_args, T), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"T_ground", "cc-", TD_INPUT, offsetof(two_stream_args, T_ground), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"kappa", "---", TD_SCALAR, offsetof(two_stream_args, kappa), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(two_stream_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_INPUT, offsetof(two_stream_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"heating", "ccc", TD_OUTPUT, offsetof(two_stream_args, heating), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"outgoing", "cc-", TD_OUTPUT, offsetof(two_stream_args, outgoing), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(two_stream_args, TD_INPUT, "ccc", TD_F64, T),
+    TD_ARGUMENTS(two_stream_args, TD_INPUT, "cc-", TD_F64, T_ground),
+    TD_ARGUMENTS(two_stream_args, TD_SCALAR, "---", TD_F64, kappa),
+    TD_ARGUMENTS(two_stream_args, TD_INPUT, "ccc", TD_F64, q, rho),
+    TD_ARGUMENTS(two_stream_args, TD_OUTPUT, "ccc", TD_F64, heating),
+    TD_ARGUMENTS(two_stream_args, TD_OUTPUT, "cc-", TD_F64, outgoing),
 };
-
-const td_kernel two_stream_info = {
-    TD_INTERFACE, "two_stream", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, two_stream_arguments, 7, sizeof(two_stream_args), two_stream_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status two_stream(const td_grid *grid, const two_stream_args *args, td_stream stream) {
-  return td_invoke(&two_stream_info, grid, args, stream);
-}
+TD_KERNEL(two_stream, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
 
 // water_path
 //
@@ -218,13 +184,11 @@ td_status two_stream(const td_grid *grid, const two_stream_args *args, td_stream
 // Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
 using water_path_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 4, /*width*/ 8,
-    /*buffers*/ 2, /*margin*/ 0, /*cells*/ 1, /*arrays*/ 2>;
+    /*arrays*/ 2, /*cells*/ 1, /*buffers*/ 2>;
 
 struct water_path_params {
   td::column_domain td_domain;
-  td::input<double> dz_c;
-  td::input<double> q;
-  td::input<double> rho;
+  td::input<double> dz_c, q, rho;
   td::output<double> path;
 };
 
@@ -266,40 +230,17 @@ static __global__ void __launch_bounds__(512) water_path_kernel(const water_path
   args.path.store_if(tile.leads, i, j, 0, path);
 }
 
-static td_status water_path_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const water_path_args *args = static_cast<const water_path_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &water_path_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const water_path_params params = {
-      {},
-      {call, TD_DZ_C},
-      {call, args->q},
-      {call, args->rho},
-      {call, args->path},
-  };
-  return water_path_tile<true>::launch(water_path_info, water_path_kernel<true>, water_path_kernel<false>, call, params,
-          stream);
+static td_status water_path_launch(td_call *call, const water_path_args *args, td_stream stream) {
+  const water_path_params params = {{}, {call, TD_DZ_C}, {call, args->q}, {call, args->rho}, {call, args->path}};
+  return water_path_tile<true>::launch(water_path_kernel<true>, water_path_kernel<false>, call, params, stream);
 }
 
 static const td_argument water_path_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(water_path_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_INPUT, offsetof(water_path_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"path", "cc-", TD_OUTPUT, offsetof(water_path_args, path), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(water_path_args, TD_INPUT, "ccc", TD_F64, q, rho),
+    TD_ARGUMENTS(water_path_args, TD_OUTPUT, "cc-", TD_F64, path),
 };
-
-const td_kernel water_path_info = {
-    TD_INTERFACE, "water_path", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "---",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, water_path_arguments, 3, sizeof(water_path_args), water_path_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status water_path(const td_grid *grid, const water_path_args *args, td_stream stream) {
-  return td_invoke(&water_path_info, grid, args, stream);
-}
+TD_KERNEL(water_path, TD_F64, /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "---",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
 
 // optical_depth
 //
@@ -313,14 +254,12 @@ td_status water_path(const td_grid *grid, const water_path_args *args, td_stream
 // Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
 using optical_depth_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 4, /*width*/ 8,
-    /*buffers*/ 2, /*margin*/ 0, /*cells*/ 1, /*arrays*/ 3>;
+    /*arrays*/ 3, /*cells*/ 1, /*buffers*/ 2>;
 
 struct optical_depth_params {
   td::column_domain td_domain;
-  td::input<double> dz_c;
+  td::input<double> dz_c, q, rho;
   double kappa;
-  td::input<double> q;
-  td::input<double> rho;
   td::output<double> tau;
 };
 
@@ -373,42 +312,20 @@ static __global__ void __launch_bounds__(512) optical_depth_kernel(const optical
   });
 }
 
-static td_status optical_depth_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const optical_depth_args *args = static_cast<const optical_depth_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &optical_depth_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const optical_depth_params params = {
-      {},
-      {call, TD_DZ_C},
-      double(args->kappa),
-      {call, args->q},
-      {call, args->rho},
-      {call, args->tau},
-  };
-  return optical_depth_tile<true>::launch(optical_depth_info, optical_depth_kernel<true>, optical_depth_kernel<false>,
-          call, params, stream);
+static td_status optical_depth_launch(td_call *call, const optical_depth_args *args, td_stream stream) {
+  const optical_depth_params params = {{}, {call, TD_DZ_C}, {call, args->q}, {call, args->rho}, args->kappa,
+          {call, args->tau}};
+  return optical_depth_tile<true>::launch(optical_depth_kernel<true>, optical_depth_kernel<false>, call, params,
+          stream);
 }
 
 static const td_argument optical_depth_arguments[] = {
-    {"kappa", "---", TD_SCALAR, offsetof(optical_depth_args, kappa), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(optical_depth_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_INPUT, offsetof(optical_depth_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"tau", "ccf", TD_OUTPUT, offsetof(optical_depth_args, tau), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(optical_depth_args, TD_SCALAR, "---", TD_F64, kappa),
+    TD_ARGUMENTS(optical_depth_args, TD_INPUT, "ccc", TD_F64, q, rho),
+    TD_ARGUMENTS(optical_depth_args, TD_OUTPUT, "ccf", TD_F64, tau),
 };
-
-const td_kernel optical_depth_info = {
-    TD_INTERFACE, "optical_depth", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, optical_depth_arguments, 4, sizeof(optical_depth_args), optical_depth_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status optical_depth(const td_grid *grid, const optical_depth_args *args, td_stream stream) {
-  return td_invoke(&optical_depth_info, grid, args, stream);
-}
+TD_KERNEL(optical_depth, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
 
 // cloud_cooling
 //
@@ -422,14 +339,12 @@ td_status optical_depth(const td_grid *grid, const optical_depth_args *args, td_
 // Schedule  columns, because a reduction needs whole columns
 template <bool OnChip>
 using cloud_cooling_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
-    /*buffers*/ 2, /*margin*/ 1, /*cells*/ 1, /*arrays*/ 5>;
+    /*arrays*/ 5, /*cells*/ 1, /*buffers*/ 2, /*margin*/ 1>;
 
 struct cloud_cooling_params {
   td::column_domain td_domain;
-  td::input<double> dz_c;
-  td::input<double> inv_dz_c;
+  td::input<double> dz_c, inv_dz_c, rho_q;
   double kappa;
-  td::input<double> rho_q;
   td::output<double> heating;
 };
 
@@ -496,38 +411,17 @@ static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_c
   });
 }
 
-static td_status cloud_cooling_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const cloud_cooling_args *args = static_cast<const cloud_cooling_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &cloud_cooling_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const cloud_cooling_params params = {
-      {},
-      {call, TD_DZ_C},
-      {call, TD_INV_DZ_C},
-      double(args->kappa),
-      {call, args->rho_q},
-      {call, args->heating},
-  };
-  return cloud_cooling_tile<true>::launch(cloud_cooling_info, cloud_cooling_kernel<true>, cloud_cooling_kernel<false>,
-          call, params, stream);
+static td_status cloud_cooling_launch(td_call *call, const cloud_cooling_args *args, td_stream stream) {
+  const cloud_cooling_params params = {{}, {call, TD_DZ_C}, {call, TD_INV_DZ_C}, {call, args->rho_q}, args->kappa,
+          {call, args->heating}};
+  return cloud_cooling_tile<true>::launch(cloud_cooling_kernel<true>, cloud_cooling_kernel<false>, call, params,
+          stream);
 }
 
 static const td_argument cloud_cooling_arguments[] = {
-    {"kappa", "---", TD_SCALAR, offsetof(cloud_cooling_args, kappa), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_q", "ccc", TD_INPUT, offsetof(cloud_cooling_args, rho_q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"heating", "ccc", TD_OUTPUT, offsetof(cloud_cooling_args, heating), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(cloud_cooling_args, TD_SCALAR, "---", TD_F64, kappa),
+    TD_ARGUMENTS(cloud_cooling_args, TD_INPUT, "ccc", TD_F64, rho_q),
+    TD_ARGUMENTS(cloud_cooling_args, TD_OUTPUT, "ccc", TD_F64, heating),
 };
-
-const td_kernel cloud_cooling_info = {
-    TD_INTERFACE, "cloud_cooling", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, cloud_cooling_arguments, 3, sizeof(cloud_cooling_args), cloud_cooling_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status cloud_cooling(const td_grid *grid, const cloud_cooling_args *args, td_stream stream) {
-  return td_invoke(&cloud_cooling_info, grid, args, stream);
-}
+TD_KERNEL(cloud_cooling, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});

@@ -33,28 +33,16 @@
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using shallow_water_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
-    td::axis<'x', td::walled, /*points*/ 2, 1, /*extent*/ 32, /*overlap*/ 0, 0, /*faces*/ 1>,
-    td::axis<'y', td::together, /*points*/ 2, 4, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 1>,
-    td::axis<'z', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
+    td::axis<'x', td::walled, /*points*/ 2, 1, /*extent*/ 32, /*faces*/ 1>,
+    td::axis<'y', td::together, /*points*/ 2, 4, /*extent*/ 0, /*faces*/ 1>,
+    td::axis<'z', td::together, /*points*/ 1, 1>>;
 
 struct shallow_water_params {
-  using td_cco_0 = td::field<double, /*kind*/ 0, /*unit*/ 0, td::range<0, -1>, td::range<0, -1>, td::absent>;
-  using td_fco_1 = td::field<double, /*kind*/ 1, /*unit*/ 0, td::range<0, 0>, td::range<0, -1>, td::absent>;
-  using td_cfo_2 = td::field<double, /*kind*/ 2, /*unit*/ 0, td::range<0, -1>, td::range<0, 0>, td::absent>;
   td::sweep_domain<3> td_domain;
-  double inv_dx;
-  double inv_dy;
-  td_cco_0 depth;
-  double dt;
-  double f;
-  double g;
-  td_cco_0 h;
-  td_fco_1 u;
-  td_cfo_2 v;
-  td_cco_0 h_new;
-  td_fco_1 u_new;
-  td_cfo_2 v_new;
+  double inv_dx, inv_dy, dt, f, g;
+  td::field<double, /*kind*/ 0, /*unit*/ 0, td::at_centers, td::at_centers, td::absent> depth, h, h_new;
+  td::field<double, /*kind*/ 1, /*unit*/ 0, td::at_faces, td::at_centers, td::absent> u, u_new;
+  td::field<double, /*kind*/ 2, /*unit*/ 0, td::at_centers, td::at_faces, td::absent> v, v_new;
   struct {
     double v_new_interp_arg_part;
   } td_scalars; // what the launcher works out
@@ -132,58 +120,28 @@ static __global__ void __launch_bounds__(128, 1) shallow_water_kernel(const shal
   }
 }
 
-static td_status shallow_water_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const shallow_water_args *args = static_cast<const shallow_water_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &shallow_water_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
+static td_status shallow_water_launch(td_call *call, const shallow_water_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 3, /*axis*/ 0, /*width*/ 2> setup(call);
-  shallow_water_params params = {
-      {},
-      double(call.inv_dx),
-      double(call.inv_dy),
-      {setup, args->depth},
-      double(args->dt),
-      double(args->f),
-      double(args->g),
-      {setup, args->h},
-      {setup, args->u},
-      {setup, args->v},
-      {setup, args->h_new},
-      {setup, args->u_new},
-      {setup, args->v_new},
-      {},
-  };
+  shallow_water_params params = {{}, call->inv_dx, call->inv_dy, args->dt, args->f, args->g, {setup, args->depth},
+          {setup, args->h}, {setup, args->h_new}, {setup, args->u}, {setup, args->u_new}, {setup, args->v},
+          {setup, args->v_new}};
   td::work_out<shallow_water_params>(params, [](auto &args) {
     double v_new_interp_arg_part = -args.f;
     args.td_scalars.v_new_interp_arg_part = v_new_interp_arg_part;
   });
-  return td::launch_sweep<shallow_water_tile>(shallow_water_info, shallow_water_kernel<td::wide>,
-          shallow_water_kernel<td::narrow>, shallow_water_kernel<td::general>, setup, params, stream);
+  return td::launch_sweep<shallow_water_tile>(shallow_water_kernel<td::wide>, shallow_water_kernel<td::narrow>,
+          shallow_water_kernel<td::general>, setup, params, stream);
 }
 
 static const td_argument shallow_water_arguments[] = {
-    {"depth", "cc-", TD_INPUT, offsetof(shallow_water_args, depth), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dt", "---", TD_SCALAR, offsetof(shallow_water_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"f", "---", TD_SCALAR, offsetof(shallow_water_args, f), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"g", "---", TD_SCALAR, offsetof(shallow_water_args, g), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"h", "cc-", TD_INPUT, offsetof(shallow_water_args, h), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"u", "fc-", TD_INPUT, offsetof(shallow_water_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"v", "cf-", TD_INPUT, offsetof(shallow_water_args, v), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"h_new", "cc-", TD_OUTPUT, offsetof(shallow_water_args, h_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"u_new", "fc-", TD_OUTPUT, offsetof(shallow_water_args, u_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"v_new", "cf-", TD_OUTPUT, offsetof(shallow_water_args, v_new), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(shallow_water_args, TD_INPUT, "cc-", TD_F64, depth),
+    TD_ARGUMENTS(shallow_water_args, TD_SCALAR, "---", TD_F64, dt, f, g),
+    TD_ARGUMENTS(shallow_water_args, TD_INPUT, "cc-", TD_F64, h),
+    TD_ARGUMENTS(shallow_water_args, TD_INPUT, "fc-", TD_F64, u),
+    TD_ARGUMENTS(shallow_water_args, TD_INPUT, "cf-", TD_F64, v),
+    TD_ARGUMENTS(shallow_water_args, TD_OUTPUT, "cc-", TD_F64, h_new),
+    TD_ARGUMENTS(shallow_water_args, TD_OUTPUT, "fc-", TD_F64, u_new),
+    TD_ARGUMENTS(shallow_water_args, TD_OUTPUT, "cf-", TD_F64, v_new),
 };
-
-const td_kernel shallow_water_info = {
-    TD_INTERFACE, "shallow_water", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ff-", /*topology*/ "bb-",
-    /*least cells*/ {1, 1, 0}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, shallow_water_arguments, 10, sizeof(shallow_water_args), shallow_water_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status shallow_water(const td_grid *grid, const shallow_water_args *args, td_stream stream) {
-  return td_invoke(&shallow_water_info, grid, args, stream);
-}
+TD_KERNEL(shallow_water, TD_F64, /*layout*/ "xyz", /*domain*/ "ff-", /*topology*/ "bb-",
+        TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, /*least cells*/ {1, 1, 0});

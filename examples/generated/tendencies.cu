@@ -60,15 +60,11 @@
 // Writes    tendency (ccc)
 // Cost      7 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using mass_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
+using mass_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1, /*above*/ 1>;
 
 struct mass_params {
   mass_tile::domain td_domain;
-  td::input<double> dz_c;
-  td::input<double> dz_f;
-  td::input<double> inv_dz_c;
-  td::input<double> rho;
-  td::input<double> w;
+  td::input<double> dz_c, dz_f, inv_dz_c, rho, w;
   td::output<double> tendency;
 };
 
@@ -119,41 +115,19 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
   }
 }
 
-static td_status mass_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const mass_args *args = static_cast<const mass_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &mass_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const mass_params params = {
-      {},
-      {call, TD_DZ_C},
-      {call, TD_DZ_F},
-      {call, TD_INV_DZ_C},
-      {call, args->rho},
-      {call, args->w},
-      {call, args->tendency},
-  };
-  return mass_tile::launch(mass_info, mass_kernel, call, params, stream);
+static td_status mass_launch(td_call *call, const mass_args *args, td_stream stream) {
+  const mass_params params = {{}, {call, TD_DZ_C}, {call, TD_DZ_F}, {call, TD_INV_DZ_C}, {call, args->rho},
+          {call, args->w}, {call, args->tendency}};
+  return mass_tile::launch(mass_kernel, call, params, stream);
 }
 
 static const td_argument mass_arguments[] = {
-    {"rho", "ccc", TD_INPUT, offsetof(mass_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(mass_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(mass_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(mass_args, TD_INPUT, "ccc", TD_F64, rho),
+    TD_ARGUMENTS(mass_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(mass_args, TD_OUTPUT, "ccc", TD_F64, tendency),
 };
-
-const td_kernel mass_info = {
-    TD_INTERFACE, "mass", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, mass_arguments, 3, sizeof(mass_args), mass_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status mass(const td_grid *grid, const mass_args *args, td_stream stream) {
-  return td_invoke(&mass_info, grid, args, stream);
-}
+TD_KERNEL(mass, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});
 
 // tracer_upwind3
 //
@@ -165,14 +139,11 @@ td_status mass(const td_grid *grid, const mass_args *args, td_stream stream) {
 // Writes    tendency (ccc)
 // Cost      23 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using tracer_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
+using tracer_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;
 
 struct tracer_upwind3_params {
   tracer_upwind3_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> rho;
-  td::input<double> rho_q;
-  td::input<double> w;
+  td::input<double> inv_dz_c, rho, rho_q, w;
   td::output<double> tendency;
 };
 
@@ -237,41 +208,19 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
   }
 }
 
-static td_status tracer_upwind3_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const tracer_upwind3_args *args = static_cast<const tracer_upwind3_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &tracer_upwind3_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const tracer_upwind3_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, args->rho},
-      {call, args->rho_q},
-      {call, args->w},
-      {call, args->tendency},
-  };
-  return tracer_upwind3_tile::launch(tracer_upwind3_info, tracer_upwind3_kernel, call, params, stream);
+static td_status tracer_upwind3_launch(td_call *call, const tracer_upwind3_args *args, td_stream stream) {
+  const tracer_upwind3_params params = {{}, {call, TD_INV_DZ_C}, {call, args->rho}, {call, args->rho_q},
+          {call, args->w}, {call, args->tendency}};
+  return tracer_upwind3_tile::launch(tracer_upwind3_kernel, call, params, stream);
 }
 
 static const td_argument tracer_upwind3_arguments[] = {
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_q", "ccc", TD_INPUT, offsetof(tracer_upwind3_args, rho_q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_upwind3_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_upwind3_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(tracer_upwind3_args, TD_INPUT, "ccc", TD_F64, rho, rho_q),
+    TD_ARGUMENTS(tracer_upwind3_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(tracer_upwind3_args, TD_OUTPUT, "ccc", TD_F64, tendency),
 };
-
-const td_kernel tracer_upwind3_info = {
-    TD_INTERFACE, "tracer_upwind3", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, tracer_upwind3_arguments, 4, sizeof(tracer_upwind3_args), tracer_upwind3_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status tracer_upwind3(const td_grid *grid, const tracer_upwind3_args *args, td_stream stream) {
-  return td_invoke(&tracer_upwind3_info, grid, args, stream);
-}
+TD_KERNEL(tracer_upwind3, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"});
 
 // tracer_vanleer
 //
@@ -283,16 +232,12 @@ td_status tracer_upwind3(const td_grid *grid, const tracer_upwind3_args *args, t
 // Writes    tendency (ccc)
 // Cost      45 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using tracer_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
+using tracer_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;
 
 struct tracer_vanleer_params {
   tracer_vanleer_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> inv_dz_f;
+  td::input<double> inv_dz_c, inv_dz_f, rho, rho_q, w;
   double dt;
-  td::input<double> rho;
-  td::input<double> rho_q;
-  td::input<double> w;
   td::output<double> tendency;
 };
 
@@ -368,44 +313,20 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
   }
 }
 
-static td_status tracer_vanleer_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const tracer_vanleer_args *args = static_cast<const tracer_vanleer_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &tracer_vanleer_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const tracer_vanleer_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, TD_INV_DZ_F},
-      double(args->dt),
-      {call, args->rho},
-      {call, args->rho_q},
-      {call, args->w},
-      {call, args->tendency},
-  };
-  return tracer_vanleer_tile::launch(tracer_vanleer_info, tracer_vanleer_kernel, call, params, stream);
+static td_status tracer_vanleer_launch(td_call *call, const tracer_vanleer_args *args, td_stream stream) {
+  const tracer_vanleer_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->rho},
+          {call, args->rho_q}, {call, args->w}, args->dt, {call, args->tendency}};
+  return tracer_vanleer_tile::launch(tracer_vanleer_kernel, call, params, stream);
 }
 
 static const td_argument tracer_vanleer_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(tracer_vanleer_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_vanleer_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_q", "ccc", TD_INPUT, offsetof(tracer_vanleer_args, rho_q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_vanleer_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_vanleer_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(tracer_vanleer_args, TD_SCALAR, "---", TD_F64, dt),
+    TD_ARGUMENTS(tracer_vanleer_args, TD_INPUT, "ccc", TD_F64, rho, rho_q),
+    TD_ARGUMENTS(tracer_vanleer_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(tracer_vanleer_args, TD_OUTPUT, "ccc", TD_F64, tendency),
 };
-
-const td_kernel tracer_vanleer_info = {
-    TD_INTERFACE, "tracer_vanleer", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, tracer_vanleer_arguments, 5, sizeof(tracer_vanleer_args), tracer_vanleer_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status tracer_vanleer(const td_grid *grid, const tracer_vanleer_args *args, td_stream stream) {
-  return td_invoke(&tracer_vanleer_info, grid, args, stream);
-}
+TD_KERNEL(tracer_vanleer, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"});
 
 // tracer_zalesak
 //
@@ -417,17 +338,12 @@ td_status tracer_vanleer(const td_grid *grid, const tracer_vanleer_args *args, t
 // Writes    tendency (ccc)
 // Cost      58 flops, 4 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using tracer_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 1, /*margin*/ 2, /*below*/ 3, /*above*/ 3, td::faces>;
+using tracer_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 1, td::faces, /*margin*/ 2, /*below*/ 3, /*above*/ 3>;
 
 struct tracer_zalesak_params {
   tracer_zalesak_tile::domain td_domain;
-  td::input<double> dz_f;
-  td::input<double> inv_dz_c;
-  td::input<double> inv_dz_f;
+  td::input<double> dz_f, inv_dz_c, inv_dz_f, q, rho, w;
   double dt;
-  td::input<double> q;
-  td::input<double> rho;
-  td::input<double> w;
   td::output<double> tendency;
 };
 
@@ -577,45 +493,20 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   }
 }
 
-static td_status tracer_zalesak_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const tracer_zalesak_args *args = static_cast<const tracer_zalesak_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &tracer_zalesak_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const tracer_zalesak_params params = {
-      {},
-      {call, TD_DZ_F},
-      {call, TD_INV_DZ_C},
-      {call, TD_INV_DZ_F},
-      double(args->dt),
-      {call, args->q},
-      {call, args->rho},
-      {call, args->w},
-      {call, args->tendency},
-  };
-  return tracer_zalesak_tile::launch(tracer_zalesak_info, tracer_zalesak_kernel, call, params, stream);
+static td_status tracer_zalesak_launch(td_call *call, const tracer_zalesak_args *args, td_stream stream) {
+  const tracer_zalesak_params params = {{}, {call, TD_DZ_F}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->q},
+          {call, args->rho}, {call, args->w}, args->dt, {call, args->tendency}};
+  return tracer_zalesak_tile::launch(tracer_zalesak_kernel, call, params, stream);
 }
 
 static const td_argument tracer_zalesak_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(tracer_zalesak_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(tracer_zalesak_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_zalesak_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_zalesak_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(tracer_zalesak_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(tracer_zalesak_args, TD_SCALAR, "---", TD_F64, dt),
+    TD_ARGUMENTS(tracer_zalesak_args, TD_INPUT, "ccc", TD_F64, q, rho),
+    TD_ARGUMENTS(tracer_zalesak_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(tracer_zalesak_args, TD_OUTPUT, "ccc", TD_F64, tendency),
 };
-
-const td_kernel tracer_zalesak_info = {
-    TD_INTERFACE, "tracer_zalesak", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, tracer_zalesak_arguments, 5, sizeof(tracer_zalesak_args), tracer_zalesak_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status tracer_zalesak(const td_grid *grid, const tracer_zalesak_args *args, td_stream stream) {
-  return td_invoke(&tracer_zalesak_info, grid, args, stream);
-}
+TD_KERNEL(tracer_zalesak, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
 
 // diffusion
 //
@@ -627,16 +518,11 @@ td_status tracer_zalesak(const td_grid *grid, const tracer_zalesak_args *args, t
 // Writes    tendency (ccc)
 // Cost      11 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using diffusion_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
+using diffusion_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1, /*above*/ 1>;
 
 struct diffusion_params {
   diffusion_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> inv_dz_f;
-  td::input<double> K;
-  td::input<double> rho;
-  td::input<double> rho_q;
-  td::input<double> s;
+  td::input<double> inv_dz_c, inv_dz_f, K, rho, rho_q, s;
   td::output<double> tendency;
 };
 
@@ -697,44 +583,19 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
   }
 }
 
-static td_status diffusion_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const diffusion_args *args = static_cast<const diffusion_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &diffusion_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const diffusion_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, TD_INV_DZ_F},
-      {call, args->K},
-      {call, args->rho},
-      {call, args->rho_q},
-      {call, args->s},
-      {call, args->tendency},
-  };
-  return diffusion_tile::launch(diffusion_info, diffusion_kernel, call, params, stream);
+static td_status diffusion_launch(td_call *call, const diffusion_args *args, td_stream stream) {
+  const diffusion_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, {call, args->rho},
+          {call, args->rho_q}, {call, args->s}, {call, args->tendency}};
+  return diffusion_tile::launch(diffusion_kernel, call, params, stream);
 }
 
 static const td_argument diffusion_arguments[] = {
-    {"K", "ccc", TD_INPUT, offsetof(diffusion_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_INPUT, offsetof(diffusion_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_q", "ccc", TD_INPUT, offsetof(diffusion_args, rho_q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"s", "cc-", TD_INPUT, offsetof(diffusion_args, s), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(diffusion_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(diffusion_args, TD_INPUT, "ccc", TD_F64, K, rho, rho_q),
+    TD_ARGUMENTS(diffusion_args, TD_INPUT, "cc-", TD_F64, s),
+    TD_ARGUMENTS(diffusion_args, TD_OUTPUT, "ccc", TD_F64, tendency),
 };
-
-const td_kernel diffusion_info = {
-    TD_INTERFACE, "diffusion", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, diffusion_arguments, 5, sizeof(diffusion_args), diffusion_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status diffusion(const td_grid *grid, const diffusion_args *args, td_stream stream) {
-  return td_invoke(&diffusion_info, grid, args, stream);
-}
+TD_KERNEL(diffusion, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
 
 // vertical_momentum
 //
@@ -746,18 +607,13 @@ td_status diffusion(const td_grid *grid, const diffusion_args *args, td_stream s
 // Writes    tendency (ccf)
 // Cost      18 flops, 1 division and at least 48 bytes a point, for 5 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using vertical_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
+using vertical_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1,
+    /*above*/ 1>;
 
 struct vertical_momentum_params {
   vertical_momentum_tile::domain td_domain;
-  td::input<double> inv_dz_f;
-  td::input<double> z_c;
+  td::input<double> inv_dz_f, z_c, p, rho, u, v, w;
   double g;
-  td::input<double> p;
-  td::input<double> rho;
-  td::input<double> u;
-  td::input<double> v;
-  td::input<double> w;
   td::output<double> tendency;
 };
 
@@ -819,48 +675,20 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
   }
 }
 
-static td_status vertical_momentum_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const vertical_momentum_args *args = static_cast<const vertical_momentum_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &vertical_momentum_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const vertical_momentum_params params = {
-      {},
-      {call, TD_INV_DZ_F},
-      {call, TD_Z_C},
-      double(args->g),
-      {call, args->p},
-      {call, args->rho},
-      {call, args->u},
-      {call, args->v},
-      {call, args->w},
-      {call, args->tendency},
-  };
-  return vertical_momentum_tile::launch(vertical_momentum_info, vertical_momentum_kernel, call, params, stream);
+static td_status vertical_momentum_launch(td_call *call, const vertical_momentum_args *args, td_stream stream) {
+  const vertical_momentum_params params = {{}, {call, TD_INV_DZ_F}, {call, TD_Z_C}, {call, args->p}, {call, args->rho},
+          {call, args->u}, {call, args->v}, {call, args->w}, args->g, {call, args->tendency}};
+  return vertical_momentum_tile::launch(vertical_momentum_kernel, call, params, stream);
 }
 
 static const td_argument vertical_momentum_arguments[] = {
-    {"g", "---", TD_SCALAR, offsetof(vertical_momentum_args, g), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"p", "ccc", TD_INPUT, offsetof(vertical_momentum_args, p), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_INPUT, offsetof(vertical_momentum_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"u", "ccc", TD_INPUT, offsetof(vertical_momentum_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"v", "ccc", TD_INPUT, offsetof(vertical_momentum_args, v), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(vertical_momentum_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"tendency", "ccf", TD_OUTPUT, offsetof(vertical_momentum_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(vertical_momentum_args, TD_SCALAR, "---", TD_F64, g),
+    TD_ARGUMENTS(vertical_momentum_args, TD_INPUT, "ccc", TD_F64, p, rho, u, v),
+    TD_ARGUMENTS(vertical_momentum_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(vertical_momentum_args, TD_OUTPUT, "ccf", TD_F64, tendency),
 };
-
-const td_kernel vertical_momentum_info = {
-    TD_INTERFACE, "vertical_momentum", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, vertical_momentum_arguments, 7, sizeof(vertical_momentum_args), vertical_momentum_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status vertical_momentum(const td_grid *grid, const vertical_momentum_args *args, td_stream stream) {
-  return td_invoke(&vertical_momentum_info, grid, args, stream);
-}
+TD_KERNEL(vertical_momentum, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
 
 // horizontal_momentum
 //
@@ -872,15 +700,12 @@ td_status vertical_momentum(const td_grid *grid, const vertical_momentum_args *a
 // Writes    tendency (ccc)
 // Cost      11 flops, 2 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using horizontal_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
+using horizontal_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1,
+    /*above*/ 1>;
 
 struct horizontal_momentum_params {
   horizontal_momentum_tile::domain td_domain;
-  td::input<double> dz_c;
-  td::input<double> inv_dz_f;
-  td::input<double> rho;
-  td::input<double> u;
-  td::input<double> w;
+  td::input<double> dz_c, inv_dz_f, rho, u, w;
   td::output<double> tendency;
 };
 
@@ -939,42 +764,19 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
   }
 }
 
-static td_status horizontal_momentum_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const horizontal_momentum_args *args = static_cast<const horizontal_momentum_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &horizontal_momentum_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const horizontal_momentum_params params = {
-      {},
-      {call, TD_DZ_C},
-      {call, TD_INV_DZ_F},
-      {call, args->rho},
-      {call, args->u},
-      {call, args->w},
-      {call, args->tendency},
-  };
-  return horizontal_momentum_tile::launch(horizontal_momentum_info, horizontal_momentum_kernel, call, params, stream);
+static td_status horizontal_momentum_launch(td_call *call, const horizontal_momentum_args *args, td_stream stream) {
+  const horizontal_momentum_params params = {{}, {call, TD_DZ_C}, {call, TD_INV_DZ_F}, {call, args->rho},
+          {call, args->u}, {call, args->w}, {call, args->tendency}};
+  return horizontal_momentum_tile::launch(horizontal_momentum_kernel, call, params, stream);
 }
 
 static const td_argument horizontal_momentum_arguments[] = {
-    {"rho", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"u", "ccc", TD_INPUT, offsetof(horizontal_momentum_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(horizontal_momentum_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(horizontal_momentum_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(horizontal_momentum_args, TD_INPUT, "ccc", TD_F64, rho, u),
+    TD_ARGUMENTS(horizontal_momentum_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(horizontal_momentum_args, TD_OUTPUT, "ccc", TD_F64, tendency),
 };
-
-const td_kernel horizontal_momentum_info = {
-    TD_INTERFACE, "horizontal_momentum", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, horizontal_momentum_arguments, 4, sizeof(horizontal_momentum_args), horizontal_momentum_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status horizontal_momentum(const td_grid *grid, const horizontal_momentum_args *args, td_stream stream) {
-  return td_invoke(&horizontal_momentum_info, grid, args, stream);
-}
+TD_KERNEL(horizontal_momentum, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
 
 // precipitation
 //
@@ -986,14 +788,11 @@ td_status horizontal_momentum(const td_grid *grid, const horizontal_momentum_arg
 // Writes    tendency (ccc)
 // Cost      7 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using precipitation_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 1, /*above*/ 1, td::faces>;
+using precipitation_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1, /*above*/ 1>;
 
 struct precipitation_params {
   precipitation_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> rho;
-  td::input<double> rho_q;
-  td::input<double> v_t;
+  td::input<double> inv_dz_c, rho, rho_q, v_t;
   td::output<double> tendency;
 };
 
@@ -1043,41 +842,18 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
   }
 }
 
-static td_status precipitation_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const precipitation_args *args = static_cast<const precipitation_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &precipitation_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const precipitation_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, args->rho},
-      {call, args->rho_q},
-      {call, args->v_t},
-      {call, args->tendency},
-  };
-  return precipitation_tile::launch(precipitation_info, precipitation_kernel, call, params, stream);
+static td_status precipitation_launch(td_call *call, const precipitation_args *args, td_stream stream) {
+  const precipitation_params params = {{}, {call, TD_INV_DZ_C}, {call, args->rho}, {call, args->rho_q},
+          {call, args->v_t}, {call, args->tendency}};
+  return precipitation_tile::launch(precipitation_kernel, call, params, stream);
 }
 
 static const td_argument precipitation_arguments[] = {
-    {"rho", "ccc", TD_INPUT, offsetof(precipitation_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho_q", "ccc", TD_INPUT, offsetof(precipitation_args, rho_q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"v_t", "ccc", TD_INPUT, offsetof(precipitation_args, v_t), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(precipitation_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(precipitation_args, TD_INPUT, "ccc", TD_F64, rho, rho_q, v_t),
+    TD_ARGUMENTS(precipitation_args, TD_OUTPUT, "ccc", TD_F64, tendency),
 };
-
-const td_kernel precipitation_info = {
-    TD_INTERFACE, "precipitation", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, precipitation_arguments, 4, sizeof(precipitation_args), precipitation_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status precipitation(const td_grid *grid, const precipitation_args *args, td_stream stream) {
-  return td_invoke(&precipitation_info, grid, args, stream);
-}
+TD_KERNEL(precipitation, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
 
 // subsidence
 //
@@ -1089,14 +865,11 @@ td_status precipitation(const td_grid *grid, const precipitation_args *args, td_
 // Writes    tendency (ccc)
 // Cost      16 flops, 0 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using subsidence_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 1, /*below*/ 2, /*above*/ 1, td::faces>;
+using subsidence_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 2, /*above*/ 1>;
 
 struct subsidence_params {
   subsidence_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> q;
-  td::input<double> rho;
-  td::input<double> w;
+  td::input<double> inv_dz_c, q, rho, w;
   td::output<double> tendency;
 };
 
@@ -1156,38 +929,17 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
   }
 }
 
-static td_status subsidence_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const subsidence_args *args = static_cast<const subsidence_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &subsidence_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const subsidence_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, args->q},
-      {call, args->rho},
-      {call, args->w},
-      {call, args->tendency},
-  };
-  return subsidence_tile::launch(subsidence_info, subsidence_kernel, call, params, stream);
+static td_status subsidence_launch(td_call *call, const subsidence_args *args, td_stream stream) {
+  const subsidence_params params = {{}, {call, TD_INV_DZ_C}, {call, args->q}, {call, args->rho}, {call, args->w},
+          {call, args->tendency}};
+  return subsidence_tile::launch(subsidence_kernel, call, params, stream);
 }
 
 static const td_argument subsidence_arguments[] = {
-    {"q", "ccc", TD_INPUT, offsetof(subsidence_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_POINT_INPUT, offsetof(subsidence_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(subsidence_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"tendency", "ccc", TD_OUTPUT, offsetof(subsidence_args, tendency), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(subsidence_args, TD_INPUT, "ccc", TD_F64, q),
+    TD_ARGUMENTS(subsidence_args, TD_POINT_INPUT, "ccc", TD_F64, rho),
+    TD_ARGUMENTS(subsidence_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(subsidence_args, TD_OUTPUT, "ccc", TD_F64, tendency),
 };
-
-const td_kernel subsidence_info = {
-    TD_INTERFACE, "subsidence", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, subsidence_arguments, 4, sizeof(subsidence_args), subsidence_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status subsidence(const td_grid *grid, const subsidence_args *args, td_stream stream) {
-  return td_invoke(&subsidence_info, grid, args, stream);
-}
+TD_KERNEL(subsidence, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"});

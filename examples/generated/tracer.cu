@@ -26,17 +26,11 @@
 // Writes    dq (ccc)
 // Cost      29 flops, 1 division and at least 40 bytes a point, for 4 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
-using tracer_tile = td::tile</*threads*/ 128, /*slots*/ 2, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
+using tracer_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;
 
 struct tracer_params {
   tracer_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> inv_dz_f;
-  td::input<double> K;
-  td::input<double> evap;
-  td::input<double> q;
-  td::input<double> rho;
-  td::input<double> w;
+  td::input<double> inv_dz_c, inv_dz_f, K, evap, q, rho, w;
   td::output<double> dq;
 };
 
@@ -104,43 +98,18 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
   }
 }
 
-static td_status tracer_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const tracer_args *args = static_cast<const tracer_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &tracer_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const tracer_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, TD_INV_DZ_F},
-      {call, args->K},
-      {call, args->evap},
-      {call, args->q},
-      {call, args->rho},
-      {call, args->w},
-      {call, args->dq},
-  };
-  return tracer_tile::launch(tracer_info, tracer_kernel, call, params, stream);
+static td_status tracer_launch(td_call *call, const tracer_args *args, td_stream stream) {
+  const tracer_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, {call, args->evap},
+          {call, args->q}, {call, args->rho}, {call, args->w}, {call, args->dq}};
+  return tracer_tile::launch(tracer_kernel, call, params, stream);
 }
 
 static const td_argument tracer_arguments[] = {
-    {"K", "ccf", TD_INPUT, offsetof(tracer_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"evap", "cc-", TD_INPUT, offsetof(tracer_args, evap), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(tracer_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq", "ccc", TD_OUTPUT, offsetof(tracer_args, dq), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(tracer_args, TD_INPUT, "ccf", TD_F64, K),
+    TD_ARGUMENTS(tracer_args, TD_INPUT, "cc-", TD_F64, evap),
+    TD_ARGUMENTS(tracer_args, TD_INPUT, "ccc", TD_F64, q, rho),
+    TD_ARGUMENTS(tracer_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(tracer_args, TD_OUTPUT, "ccc", TD_F64, dq),
 };
-
-const td_kernel tracer_info = {
-    TD_INTERFACE, "tracer", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, tracer_arguments, 6, sizeof(tracer_args), tracer_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status tracer(const td_grid *grid, const tracer_args *args, td_stream stream) {
-  return td_invoke(&tracer_info, grid, args, stream);
-}
+TD_KERNEL(tracer, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"});

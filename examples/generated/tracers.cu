@@ -45,73 +45,14 @@
 //           dq28 (ccc), dq29 (ccc), dq30 (ccc)
 // Cost      634 flops, 30 divisions and at least 496 bytes a point, for 32 full-size arrays read and 30 written
 // Schedule  tile, because levels are adjacent in memory
-using tracers_tile = td::tile</*threads*/ 128, /*slots*/ 1, /*margin*/ 2, /*below*/ 2, /*above*/ 2, td::faces>;
+using tracers_tile = td::tile</*threads*/ 128, /*slots*/ 1, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;
 
 struct tracers_params {
   tracers_tile::domain td_domain;
-  td::input<double> inv_dz_c;
-  td::input<double> q01;
-  td::input<double> q02;
-  td::input<double> q03;
-  td::input<double> q04;
-  td::input<double> q05;
-  td::input<double> q06;
-  td::input<double> q07;
-  td::input<double> q08;
-  td::input<double> q09;
-  td::input<double> q10;
-  td::input<double> q11;
-  td::input<double> q12;
-  td::input<double> q13;
-  td::input<double> q14;
-  td::input<double> q15;
-  td::input<double> q16;
-  td::input<double> q17;
-  td::input<double> q18;
-  td::input<double> q19;
-  td::input<double> q20;
-  td::input<double> q21;
-  td::input<double> q22;
-  td::input<double> q23;
-  td::input<double> q24;
-  td::input<double> q25;
-  td::input<double> q26;
-  td::input<double> q27;
-  td::input<double> q28;
-  td::input<double> q29;
-  td::input<double> q30;
-  td::input<double> rho;
-  td::input<double> w;
-  td::output<double> dq01;
-  td::output<double> dq02;
-  td::output<double> dq03;
-  td::output<double> dq04;
-  td::output<double> dq05;
-  td::output<double> dq06;
-  td::output<double> dq07;
-  td::output<double> dq08;
-  td::output<double> dq09;
-  td::output<double> dq10;
-  td::output<double> dq11;
-  td::output<double> dq12;
-  td::output<double> dq13;
-  td::output<double> dq14;
-  td::output<double> dq15;
-  td::output<double> dq16;
-  td::output<double> dq17;
-  td::output<double> dq18;
-  td::output<double> dq19;
-  td::output<double> dq20;
-  td::output<double> dq21;
-  td::output<double> dq22;
-  td::output<double> dq23;
-  td::output<double> dq24;
-  td::output<double> dq25;
-  td::output<double> dq26;
-  td::output<double> dq27;
-  td::output<double> dq28;
-  td::output<double> dq29;
-  td::output<double> dq30;
+  td::input<double> inv_dz_c, q01, q02, q03, q04, q05, q06, q07, q08, q09, q10, q11, q12, q13, q14, q15, q16, q17, q18,
+      q19, q20, q21, q22, q23, q24, q25, q26, q27, q28, q29, q30, rho, w;
+  td::output<double> dq01, dq02, dq03, dq04, dq05, dq06, dq07, dq08, dq09, dq10, dq11, dq12, dq13, dq14, dq15, dq16,
+      dq17, dq18, dq19, dq20, dq21, dq22, dq23, dq24, dq25, dq26, dq27, dq28, dq29, dq30;
 };
 
 static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_params args) {
@@ -957,154 +898,33 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   }
 }
 
-static td_status tracers_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const tracers_args *args = static_cast<const tracers_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &tracers_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const tracers_params params = {
-      {},
-      {call, TD_INV_DZ_C},
-      {call, args->q01},
-      {call, args->q02},
-      {call, args->q03},
-      {call, args->q04},
-      {call, args->q05},
-      {call, args->q06},
-      {call, args->q07},
-      {call, args->q08},
-      {call, args->q09},
-      {call, args->q10},
-      {call, args->q11},
-      {call, args->q12},
-      {call, args->q13},
-      {call, args->q14},
-      {call, args->q15},
-      {call, args->q16},
-      {call, args->q17},
-      {call, args->q18},
-      {call, args->q19},
-      {call, args->q20},
-      {call, args->q21},
-      {call, args->q22},
-      {call, args->q23},
-      {call, args->q24},
-      {call, args->q25},
-      {call, args->q26},
-      {call, args->q27},
-      {call, args->q28},
-      {call, args->q29},
-      {call, args->q30},
-      {call, args->rho},
-      {call, args->w},
-      {call, args->dq01},
-      {call, args->dq02},
-      {call, args->dq03},
-      {call, args->dq04},
-      {call, args->dq05},
-      {call, args->dq06},
-      {call, args->dq07},
-      {call, args->dq08},
-      {call, args->dq09},
-      {call, args->dq10},
-      {call, args->dq11},
-      {call, args->dq12},
-      {call, args->dq13},
-      {call, args->dq14},
-      {call, args->dq15},
-      {call, args->dq16},
-      {call, args->dq17},
-      {call, args->dq18},
-      {call, args->dq19},
-      {call, args->dq20},
-      {call, args->dq21},
-      {call, args->dq22},
-      {call, args->dq23},
-      {call, args->dq24},
-      {call, args->dq25},
-      {call, args->dq26},
-      {call, args->dq27},
-      {call, args->dq28},
-      {call, args->dq29},
-      {call, args->dq30},
-  };
-  return tracers_tile::launch(tracers_info, tracers_kernel, call, params, stream);
+static td_status tracers_launch(td_call *call, const tracers_args *args, td_stream stream) {
+  const tracers_params params = {{}, {call, TD_INV_DZ_C}, {call, args->q01}, {call, args->q02}, {call, args->q03},
+          {call, args->q04}, {call, args->q05}, {call, args->q06}, {call, args->q07}, {call, args->q08},
+          {call, args->q09}, {call, args->q10}, {call, args->q11}, {call, args->q12}, {call, args->q13},
+          {call, args->q14}, {call, args->q15}, {call, args->q16}, {call, args->q17}, {call, args->q18},
+          {call, args->q19}, {call, args->q20}, {call, args->q21}, {call, args->q22}, {call, args->q23},
+          {call, args->q24}, {call, args->q25}, {call, args->q26}, {call, args->q27}, {call, args->q28},
+          {call, args->q29}, {call, args->q30}, {call, args->rho}, {call, args->w}, {call, args->dq01},
+          {call, args->dq02}, {call, args->dq03}, {call, args->dq04}, {call, args->dq05}, {call, args->dq06},
+          {call, args->dq07}, {call, args->dq08}, {call, args->dq09}, {call, args->dq10}, {call, args->dq11},
+          {call, args->dq12}, {call, args->dq13}, {call, args->dq14}, {call, args->dq15}, {call, args->dq16},
+          {call, args->dq17}, {call, args->dq18}, {call, args->dq19}, {call, args->dq20}, {call, args->dq21},
+          {call, args->dq22}, {call, args->dq23}, {call, args->dq24}, {call, args->dq25}, {call, args->dq26},
+          {call, args->dq27}, {call, args->dq28}, {call, args->dq29}, {call, args->dq30}};
+  return tracers_tile::launch(tracers_kernel, call, params, stream);
 }
 
 static const td_argument tracers_arguments[] = {
-    {"q01", "ccc", TD_INPUT, offsetof(tracers_args, q01), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q02", "ccc", TD_INPUT, offsetof(tracers_args, q02), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q03", "ccc", TD_INPUT, offsetof(tracers_args, q03), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q04", "ccc", TD_INPUT, offsetof(tracers_args, q04), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q05", "ccc", TD_INPUT, offsetof(tracers_args, q05), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q06", "ccc", TD_INPUT, offsetof(tracers_args, q06), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q07", "ccc", TD_INPUT, offsetof(tracers_args, q07), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q08", "ccc", TD_INPUT, offsetof(tracers_args, q08), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q09", "ccc", TD_INPUT, offsetof(tracers_args, q09), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q10", "ccc", TD_INPUT, offsetof(tracers_args, q10), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q11", "ccc", TD_INPUT, offsetof(tracers_args, q11), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q12", "ccc", TD_INPUT, offsetof(tracers_args, q12), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q13", "ccc", TD_INPUT, offsetof(tracers_args, q13), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q14", "ccc", TD_INPUT, offsetof(tracers_args, q14), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q15", "ccc", TD_INPUT, offsetof(tracers_args, q15), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q16", "ccc", TD_INPUT, offsetof(tracers_args, q16), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q17", "ccc", TD_INPUT, offsetof(tracers_args, q17), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q18", "ccc", TD_INPUT, offsetof(tracers_args, q18), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q19", "ccc", TD_INPUT, offsetof(tracers_args, q19), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q20", "ccc", TD_INPUT, offsetof(tracers_args, q20), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q21", "ccc", TD_INPUT, offsetof(tracers_args, q21), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q22", "ccc", TD_INPUT, offsetof(tracers_args, q22), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q23", "ccc", TD_INPUT, offsetof(tracers_args, q23), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q24", "ccc", TD_INPUT, offsetof(tracers_args, q24), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q25", "ccc", TD_INPUT, offsetof(tracers_args, q25), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q26", "ccc", TD_INPUT, offsetof(tracers_args, q26), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q27", "ccc", TD_INPUT, offsetof(tracers_args, q27), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q28", "ccc", TD_INPUT, offsetof(tracers_args, q28), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q29", "ccc", TD_INPUT, offsetof(tracers_args, q29), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q30", "ccc", TD_INPUT, offsetof(tracers_args, q30), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_INPUT, offsetof(tracers_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(tracers_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq01", "ccc", TD_OUTPUT, offsetof(tracers_args, dq01), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq02", "ccc", TD_OUTPUT, offsetof(tracers_args, dq02), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq03", "ccc", TD_OUTPUT, offsetof(tracers_args, dq03), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq04", "ccc", TD_OUTPUT, offsetof(tracers_args, dq04), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq05", "ccc", TD_OUTPUT, offsetof(tracers_args, dq05), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq06", "ccc", TD_OUTPUT, offsetof(tracers_args, dq06), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq07", "ccc", TD_OUTPUT, offsetof(tracers_args, dq07), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq08", "ccc", TD_OUTPUT, offsetof(tracers_args, dq08), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq09", "ccc", TD_OUTPUT, offsetof(tracers_args, dq09), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq10", "ccc", TD_OUTPUT, offsetof(tracers_args, dq10), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq11", "ccc", TD_OUTPUT, offsetof(tracers_args, dq11), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq12", "ccc", TD_OUTPUT, offsetof(tracers_args, dq12), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq13", "ccc", TD_OUTPUT, offsetof(tracers_args, dq13), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq14", "ccc", TD_OUTPUT, offsetof(tracers_args, dq14), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq15", "ccc", TD_OUTPUT, offsetof(tracers_args, dq15), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq16", "ccc", TD_OUTPUT, offsetof(tracers_args, dq16), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq17", "ccc", TD_OUTPUT, offsetof(tracers_args, dq17), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq18", "ccc", TD_OUTPUT, offsetof(tracers_args, dq18), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq19", "ccc", TD_OUTPUT, offsetof(tracers_args, dq19), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq20", "ccc", TD_OUTPUT, offsetof(tracers_args, dq20), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq21", "ccc", TD_OUTPUT, offsetof(tracers_args, dq21), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq22", "ccc", TD_OUTPUT, offsetof(tracers_args, dq22), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq23", "ccc", TD_OUTPUT, offsetof(tracers_args, dq23), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq24", "ccc", TD_OUTPUT, offsetof(tracers_args, dq24), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq25", "ccc", TD_OUTPUT, offsetof(tracers_args, dq25), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq26", "ccc", TD_OUTPUT, offsetof(tracers_args, dq26), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq27", "ccc", TD_OUTPUT, offsetof(tracers_args, dq27), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq28", "ccc", TD_OUTPUT, offsetof(tracers_args, dq28), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq29", "ccc", TD_OUTPUT, offsetof(tracers_args, dq29), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq30", "ccc", TD_OUTPUT, offsetof(tracers_args, dq30), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(tracers_args, TD_INPUT, "ccc", TD_F64, q01, q02, q03, q04, q05, q06, q07, q08),
+    TD_ARGUMENTS(tracers_args, TD_INPUT, "ccc", TD_F64, q09, q10, q11, q12, q13, q14, q15, q16),
+    TD_ARGUMENTS(tracers_args, TD_INPUT, "ccc", TD_F64, q17, q18, q19, q20, q21, q22, q23, q24),
+    TD_ARGUMENTS(tracers_args, TD_INPUT, "ccc", TD_F64, q25, q26, q27, q28, q29, q30, rho),
+    TD_ARGUMENTS(tracers_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq01, dq02, dq03, dq04, dq05, dq06, dq07, dq08),
+    TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq09, dq10, dq11, dq12, dq13, dq14, dq15, dq16),
+    TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq17, dq18, dq19, dq20, dq21, dq22, dq23, dq24),
+    TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq25, dq26, dq27, dq28, dq29, dq30),
 };
-
-const td_kernel tracers_info = {
-    TD_INTERFACE, "tracers", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq01"},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, tracers_arguments, 62, sizeof(tracers_args), tracers_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status tracers(const td_grid *grid, const tracers_args *args, td_stream stream) {
-  return td_invoke(&tracers_info, grid, args, stream);
-}
+TD_KERNEL(tracers, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq01"});

@@ -31,26 +31,19 @@
 // Schedule  sweep, because neighbouring lanes need the same costly values
 template <td::variant Variant>
 using advect_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
-    td::axis<'x', td::lanes, /*points*/ 2, 2, /*extent*/ 32, /*overlap*/ 0, 1, /*faces*/ 0>,
-    td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 48, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
+    td::axis<'x', td::lanes, /*points*/ 2, 2, /*extent*/ 32, /*faces*/ 0, /*padded*/ 0, /*overlap*/ 0, 1>,
+    td::axis<'y', td::together, /*points*/ 1, 1>,
+    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 48>>;
 
 struct advect_params {
-  using td_ooc_0 = td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::range<0, -1>>;
-  using td_ccc_1 = td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::range<0, -1>, td::range<0, -1>>;
-  using td_fcc_2 = td::field<double, /*kind*/ 2, /*unit*/ 0, td::circle, td::range<0, -1>, td::range<0, -1>>;
-  using td_ccf_3 = td::field<double, /*kind*/ 3, /*unit*/ 0, td::circle, td::range<0, -1>, td::range<0, 0>>;
   td::sweep_domain<4> td_domain;
   td::indices</*of a thread*/ 1, /*dimensions*/ 1> td_indices;
-  double inv_dx;
-  td_ooc_0 inv_dz_c;
-  double dt;
-  td::slices<td_ccc_1, 1, 1> q;
-  td::slices<td_ccc_1, 1, 1> q_start;
-  td_fcc_2 u;
-  td_ccf_3 w;
-  td::slices<td_ccc_1, 1, 1> q_next;
+  double inv_dx, dt;
+  td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_centers> inv_dz_c;
+  td::slices<td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::at_centers, td::at_centers>, 1, 1> q, q_start,
+      q_next;
+  td::field<double, /*kind*/ 2, /*unit*/ 0, td::circle, td::at_centers, td::at_centers> u;
+  td::field<double, /*kind*/ 3, /*unit*/ 0, td::circle, td::at_centers, td::at_faces> w;
 };
 
 template <td::variant Variant>
@@ -200,53 +193,29 @@ static __global__ void __launch_bounds__(128) advect_kernel(advect_params args) 
   });
 }
 
-static td_status advect_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const advect_args *args = static_cast<const advect_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &advect_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
+static td_status advect_launch(td_call *call, const advect_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 4, /*axis*/ 0, /*width*/ 2> setup(call);
-  const advect_params params = {
-      {},
-      {call, {0}},
-      double(call.inv_dx),
-      {setup, TD_INV_DZ_C},
-      double(args->dt),
-      {setup, args->q, {0}},
-      {setup, args->q_start, {0}},
-      {setup, args->u},
-      {setup, args->w},
-      {setup, args->q_next, {0}},
-  };
-  return td::launch_sweep<advect_tile>(advect_info, advect_kernel<td::wide>, advect_kernel<td::narrow>,
-          advect_kernel<td::general>, setup, params, stream);
+  const advect_params params = {{}, {call, {0}}, call->inv_dx, args->dt, {setup, TD_INV_DZ_C}, {setup, args->q, {0}},
+          {setup, args->q_start, {0}}, {setup, args->q_next, {0}}, {setup, args->u}, {setup, args->w}};
+  return td::launch_sweep<advect_tile>(advect_kernel<td::wide>, advect_kernel<td::narrow>, advect_kernel<td::general>,
+          setup, params, stream);
 }
-
-static const td_argument advect_arguments[] = {
-    {"dt", "---", TD_SCALAR, offsetof(advect_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(advect_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
-    {"q_start", "ccc", TD_POINT_INPUT, offsetof(advect_args, q_start), TD_NO_HALO, TD_F64, 1, {0}, false},
-    {"u", "fcc", TD_INPUT, offsetof(advect_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(advect_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q_next", "ccc", TD_OUTPUT, offsetof(advect_args, q_next), TD_NO_HALO, TD_F64, 1, {0}, false},
-};
 
 static const td_dimension td_advect_dimensions[] = {
     {"tracer", TD_ANY_SIZE},
 };
 
-const td_kernel advect_info = {
-    TD_INTERFACE, "advect", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, advect_arguments, 6, sizeof(advect_args), advect_launch, NULL,
-    /*dimensions*/ td_advect_dimensions, 1,
+static const td_argument advect_arguments[] = {
+    TD_ARGUMENTS(advect_args, TD_SCALAR, "---", TD_F64, dt),
+    {"q", "ccc", TD_INPUT, offsetof(advect_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
+    {"q_start", "ccc", TD_POINT_INPUT, offsetof(advect_args, q_start), TD_NO_HALO, TD_F64, 1, {0}, false},
+    TD_ARGUMENTS(advect_args, TD_INPUT, "fcc", TD_F64, u),
+    TD_ARGUMENTS(advect_args, TD_INPUT, "ccf", TD_F64, w),
+    {"q_next", "ccc", TD_OUTPUT, offsetof(advect_args, q_next), TD_NO_HALO, TD_F64, 1, {0}, false},
 };
-
-td_status advect(const td_grid *grid, const advect_args *args, td_stream stream) {
-  return td_invoke(&advect_info, grid, args, stream);
-}
+TD_KERNEL(advect, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b",
+        TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1},
+        /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_advect_dimensions, 1);
 
 // mix
 //
@@ -259,14 +228,13 @@ td_status advect(const td_grid *grid, const advect_args *args, td_stream stream)
 // Cost      28 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  columns, because a solve needs whole columns
 template <bool OnChip>
-using mix_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 7, /*width*/ 16,
-    /*buffers*/ 1, /*margin*/ 1, /*cells*/ 7, /*arrays*/ 13>;
+using mix_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 7, /*width*/ 16, /*arrays*/ 13,
+    /*cells*/ 7, /*buffers*/ 1, /*margin*/ 1>;
 
 struct mix_params {
   td::column_domain td_domain;
   td::indices</*of a thread*/ 1, /*dimensions*/ 1> td_indices;
-  td::input<double> inv_dz_c;
-  td::input<double> inv_dz_f;
+  td::input<double> inv_dz_c, inv_dz_f;
   td::input<double, td::columns_adjacent> K;
   double dt;
   td::slices<td::output<double, td::columns_adjacent>, 1, 1> q;
@@ -333,45 +301,23 @@ static __global__ void __launch_bounds__(512) mix_kernel(mix_params args) {
   }
 }
 
-static td_status mix_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const mix_args *args = static_cast<const mix_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &mix_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const mix_params params = {
-      {},
-      {call, {0}},
-      {call, TD_INV_DZ_C},
-      {call, TD_INV_DZ_F},
-      {call, args->K},
-      double(args->dt),
-      {call, args->q, {0}},
-  };
-  return mix_tile<true>::launch(mix_info, mix_kernel<true>, mix_kernel<false>, call, params, stream);
+static td_status mix_launch(td_call *call, const mix_args *args, td_stream stream) {
+  const mix_params params = {{}, {call, {0}}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, args->dt,
+          {call, args->q, {0}}};
+  return mix_tile<true>::launch(mix_kernel<true>, mix_kernel<false>, call, params, stream);
 }
-
-static const td_argument mix_arguments[] = {
-    {"K", "ccf", TD_INPUT, offsetof(mix_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dt", "---", TD_SCALAR, offsetof(mix_args, dt), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_IN_PLACE, offsetof(mix_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
-};
 
 static const td_dimension td_mix_dimensions[] = {
     {"tracer", TD_ANY_SIZE},
 };
 
-const td_kernel mix_info = {
-    TD_INTERFACE, "mix", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, mix_arguments, 3, sizeof(mix_args), mix_launch, NULL,
-    /*dimensions*/ td_mix_dimensions, 1,
+static const td_argument mix_arguments[] = {
+    TD_ARGUMENTS(mix_args, TD_INPUT, "ccf", TD_F64, K),
+    TD_ARGUMENTS(mix_args, TD_SCALAR, "---", TD_F64, dt),
+    {"q", "ccc", TD_IN_PLACE, offsetof(mix_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
 };
-
-td_status mix(const td_grid *grid, const mix_args *args, td_stream stream) {
-  return td_invoke(&mix_info, grid, args, stream);
-}
+TD_KERNEL(mix, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_mix_dimensions, 1);
 
 // weigh
 //
@@ -385,18 +331,15 @@ td_status mix(const td_grid *grid, const mix_args *args, td_stream stream) {
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
 using weigh_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
-    td::axis<'x', td::apart, /*points*/ 2, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'y', td::together, /*points*/ 1, 1, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::serial, /*points*/ 2, 2, /*extent*/ 64, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
+    td::axis<'x', td::apart, /*points*/ 2, 2>,
+    td::axis<'y', td::together, /*points*/ 1, 1>,
+    td::axis<'z', td::serial, /*points*/ 2, 2, /*extent*/ 64>>;
 
 struct weigh_params {
-  using td_ooc_0 = td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::range<0, -1>>;
-  using td_ccc_1 = td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::range<0, -1>, td::range<0, -1>>;
   td::sweep_domain<2> td_domain;
   double dx;
-  td_ooc_0 dz_c;
-  td_ccc_1 q;
+  td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_centers> dz_c;
+  td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::at_centers, td::at_centers> q;
   td_total *mass;
 };
 
@@ -426,53 +369,32 @@ static __global__ void __launch_bounds__(128, 1) weigh_kernel(const weigh_params
   mass_total.hand_in(args.mass);
 }
 
-static td_status weigh_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const weigh_args *args = static_cast<const weigh_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &weigh_info, grid, args);
-  if (status != TD_OK || call.lacks_indices)
-    return status;
+static td_status weigh_launch(td_call *call, const weigh_args *args, td_stream stream) {
+  td_status status;
   do { // for each index of the outputs
-    const td_field td_q_slice = td_slice(&call, &args->q);
-    const td_field td_mass_slice = td_slice(&call, &args->mass);
-    td_total_output outputs[] = {
-        {TD_SUM, &td_mass_slice, NULL},
-    };
-    if ((status = td::open_totals(weigh_info, outputs, 1, stream)) != TD_OK)
+    const td_field td_q_slice = td_slice(call, &args->q);
+    const td_field td_mass_slice = td_slice(call, &args->mass);
+    td_total_output outputs[] = {{TD_SUM, &td_mass_slice}};
+    if ((status = td::open_totals(call, outputs, 1, stream)) != TD_OK)
       return status;
     td::sweep_call</*kinds*/ 2, /*axis*/ 0, /*width*/ 2> setup(call);
-    const weigh_params params = {
-        {},
-        double(call.dx),
-        {setup, TD_DZ_C},
-        {setup, td_q_slice},
-        outputs[0].shares,
-    };
-    if (!call.empty)
-      status = td::launch_sweep<weigh_tile>(weigh_info, weigh_kernel<td::wide>, weigh_kernel<td::narrow>,
-              weigh_kernel<td::general>, setup, params, stream);
-    status = td::close_totals(weigh_info, outputs, 1, stream, call, status);
-  } while (status == TD_OK && td_next_index(&call));
+    const weigh_params params = {{}, call->dx, {setup, TD_DZ_C}, {setup, td_q_slice}, outputs[0].shares};
+    if (!call->empty)
+      status = td::launch_sweep<weigh_tile>(weigh_kernel<td::wide>, weigh_kernel<td::narrow>, weigh_kernel<td::general>,
+              setup, params, stream);
+    status = td::close_totals(call, outputs, 1, stream, status);
+  } while (status == TD_OK && td_next_index(call));
   return status;
 }
-
-static const td_argument weigh_arguments[] = {
-    {"q", "ccc", TD_POINT_INPUT, offsetof(weigh_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
-    {"mass", "---", TD_OUTPUT, offsetof(weigh_args, mass), TD_NO_HALO, TD_F64, 1, {0}, false},
-};
 
 static const td_dimension td_weigh_dimensions[] = {
     {"tracer", TD_ANY_SIZE},
 };
 
-const td_kernel weigh_info = {
-    TD_INTERFACE, "weigh", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p--",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS | TD_USES_BOTTOM_UP, weigh_arguments, 2, sizeof(weigh_args), weigh_launch, NULL,
-    /*dimensions*/ td_weigh_dimensions, 1,
+static const td_argument weigh_arguments[] = {
+    {"q", "ccc", TD_POINT_INPUT, offsetof(weigh_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
+    {"mass", "---", TD_OUTPUT, offsetof(weigh_args, mass), TD_NO_HALO, TD_F64, 1, {0}, false},
 };
-
-td_status weigh(const td_grid *grid, const weigh_args *args, td_stream stream) {
-  return td_invoke(&weigh_info, grid, args, stream);
-}
+TD_KERNEL(weigh, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p--",
+        TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1},
+        /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_weigh_dimensions, 1);

@@ -3,7 +3,7 @@
 
 #include <tendril/kernel.h>
 
-#if TD_INTERFACE != 3
+#if TD_INTERFACE != 4
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 

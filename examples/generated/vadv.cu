@@ -30,15 +30,12 @@
 // Cost      28 flops, 1 division and at least 48 bytes a point, for 5 full-size arrays read and 1 written
 // Schedule  columns, because a scan needs whole columns
 template <bool OnChip>
-using vadv_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
-    /*buffers*/ 0, /*margin*/ 0, /*cells*/ 3, /*arrays*/ 17>;
+using vadv_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 8, /*width*/ 8, /*arrays*/ 17,
+    /*cells*/ 3>;
 
 struct vadv_params {
   td::column_domain td_domain;
-  td::input<double, td::columns_adjacent> g;
-  td::input<double, td::columns_adjacent> u;
-  td::input<double, td::columns_adjacent> v;
-  td::input<double, td::columns_adjacent> w;
+  td::input<double, td::columns_adjacent> g, u, v, w;
   td::output<double, td::columns_adjacent> s;
 };
 
@@ -118,39 +115,15 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
   }
 }
 
-static td_status vadv_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const vadv_args *args = static_cast<const vadv_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &vadv_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const vadv_params params = {
-      {},
-      {call, args->g},
-      {call, args->u},
-      {call, args->v},
-      {call, args->w},
-      {call, args->s},
-  };
-  return vadv_tile<true>::launch(vadv_info, vadv_kernel<true>, vadv_kernel<false>, call, params, stream);
+static td_status vadv_launch(td_call *call, const vadv_args *args, td_stream stream) {
+  const vadv_params params = {{}, {call, args->g}, {call, args->u}, {call, args->v}, {call, args->w}, {call, args->s}};
+  return vadv_tile<true>::launch(vadv_kernel<true>, vadv_kernel<false>, call, params, stream);
 }
 
 static const td_argument vadv_arguments[] = {
-    {"g", "ccc", TD_INPUT, offsetof(vadv_args, g), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"u", "ccc", TD_INPUT, offsetof(vadv_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"v", "ccc", TD_INPUT, offsetof(vadv_args, v), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "fcc", TD_INPUT, offsetof(vadv_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"s", "ccc", TD_IN_PLACE, offsetof(vadv_args, s), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(vadv_args, TD_INPUT, "ccc", TD_F64, g, u, v),
+    TD_ARGUMENTS(vadv_args, TD_INPUT, "fcc", TD_F64, w),
+    TD_ARGUMENTS(vadv_args, TD_IN_PLACE, "ccc", TD_F64, s),
 };
-
-const td_kernel vadv_info = {
-    TD_INTERFACE, "vadv", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "b-b",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, vadv_arguments, 5, sizeof(vadv_args), vadv_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status vadv(const td_grid *grid, const vadv_args *args, td_stream stream) {
-  return td_invoke(&vadv_info, grid, args, stream);
-}
+TD_KERNEL(vadv, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "b-b",
+        TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});

@@ -28,26 +28,18 @@
 // Schedule  sweep, because a thread can carry what it has computed from plane to plane
 template <td::variant Variant>
 using weno_advection_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
-    td::axis<'x', td::together, /*points*/ 2, 1, /*extent*/ 32, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'y', td::together, /*points*/ 1, 2, /*extent*/ 0, /*overlap*/ 0, 0, /*faces*/ 0>,
-    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 16, /*overlap*/ 0, 0, /*faces*/ 0>,
-    /*buffers*/ 0, /*columns*/ 0, /*planes*/ 0>;
+    td::axis<'x', td::together, /*points*/ 2, 1, /*extent*/ 32>,
+    td::axis<'y', td::together, /*points*/ 1, 2>,
+    td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 16>>;
 
 struct weno_advection_params {
-  using td_ooc_0 = td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::range<0, -1>>;
-  using td_ccc_1 = td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::circle, td::range<0, -1>>;
-  using td_fcc_2 = td::field<double, /*kind*/ 2, /*unit*/ 0, td::circle, td::circle, td::range<0, -1>>;
-  using td_cfc_3 = td::field<double, /*kind*/ 3, /*unit*/ 0, td::circle, td::circle, td::range<0, -1>>;
-  using td_ccf_4 = td::field<double, /*kind*/ 4, /*unit*/ 0, td::circle, td::circle, td::range<0, 0>>;
   td::sweep_domain<5> td_domain;
-  double inv_dx;
-  double inv_dy;
-  td_ooc_0 inv_dz_c;
-  td_ccc_1 c;
-  td_fcc_2 u;
-  td_cfc_3 v;
-  td_ccf_4 w;
-  td_ccc_1 G;
+  double inv_dx, inv_dy;
+  td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_centers> inv_dz_c;
+  td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::circle, td::at_centers> c, G;
+  td::field<double, /*kind*/ 2, /*unit*/ 0, td::circle, td::circle, td::at_centers> u;
+  td::field<double, /*kind*/ 3, /*unit*/ 0, td::circle, td::circle, td::at_centers> v;
+  td::field<double, /*kind*/ 4, /*unit*/ 0, td::circle, td::circle, td::at_faces> w;
 };
 
 template <td::variant Variant>
@@ -232,44 +224,21 @@ static __global__ void __launch_bounds__(128) weno_advection_kernel(const weno_a
   });
 }
 
-static td_status weno_advection_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const weno_advection_args *args = static_cast<const weno_advection_args *>(td_args);
-  td_call call;
-  td_status status = td_call_prepare(&call, &weno_advection_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
+static td_status weno_advection_launch(td_call *call, const weno_advection_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 5, /*axis*/ 0, /*width*/ 2> setup(call);
-  const weno_advection_params params = {
-      {},
-      double(call.inv_dx),
-      double(call.inv_dy),
-      {setup, TD_INV_DZ_C},
-      {setup, args->c},
-      {setup, args->u},
-      {setup, args->v},
-      {setup, args->w},
-      {setup, args->G},
-  };
-  return td::launch_sweep<weno_advection_tile>(weno_advection_info, weno_advection_kernel<td::wide>,
-          weno_advection_kernel<td::narrow>, weno_advection_kernel<td::general>, setup, params, stream);
+  const weno_advection_params params = {{}, call->inv_dx, call->inv_dy, {setup, TD_INV_DZ_C}, {setup, args->c},
+          {setup, args->G}, {setup, args->u}, {setup, args->v}, {setup, args->w}};
+  return td::launch_sweep<weno_advection_tile>(weno_advection_kernel<td::wide>, weno_advection_kernel<td::narrow>,
+          weno_advection_kernel<td::general>, setup, params, stream);
 }
 
 static const td_argument weno_advection_arguments[] = {
-    {"c", "ccc", TD_INPUT, offsetof(weno_advection_args, c), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"u", "fcc", TD_INPUT, offsetof(weno_advection_args, u), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"v", "cfc", TD_INPUT, offsetof(weno_advection_args, v), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(weno_advection_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"G", "ccc", TD_OUTPUT, offsetof(weno_advection_args, G), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(weno_advection_args, TD_INPUT, "ccc", TD_F64, c),
+    TD_ARGUMENTS(weno_advection_args, TD_INPUT, "fcc", TD_F64, u),
+    TD_ARGUMENTS(weno_advection_args, TD_INPUT, "cfc", TD_F64, v),
+    TD_ARGUMENTS(weno_advection_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(weno_advection_args, TD_OUTPUT, "ccc", TD_F64, G),
 };
-
-const td_kernel weno_advection_info = {
-    TD_INTERFACE, "weno_advection", TD_F64, TD_KERNEL_MEMORY,
-    /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "ppb",
-    /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
-    TD_USES_HEIGHTS | TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, weno_advection_arguments, 5, sizeof(weno_advection_args), weno_advection_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status weno_advection(const td_grid *grid, const weno_advection_args *args, td_stream stream) {
-  return td_invoke(&weno_advection_info, grid, args, stream);
-}
+TD_KERNEL(weno_advection, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "ppb",
+        TD_USES_HEIGHTS | TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1});

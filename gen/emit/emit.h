@@ -53,9 +53,6 @@ const char *number_lines(struct arena *arena, const char *text, const char *file
 
 const char *arguments_type(struct arena *arena, const struct compiled *kernel);
 const char *list_halo(struct arena *arena, const int halo[AXIS_COUNT][2]); // as an initialiser
-
-// As in td_argument.
-const char *list_format(struct arena *arena, const struct graph *graph, struct format format, bool has_any_strides);
 const char *emit_info(struct arena *arena, const struct compiled *kernel);
 
 // header.c
@@ -83,6 +80,7 @@ void fill_template(struct text *out, const char *template_name, const struct bla
 
 // Adds a line of code, broken after operators and commas if it is long.
 void add_code(struct text *out, int indent, const char *code);
+const char *code_lines(struct arena *arena, int indent, const char *code);
 
 // Adds a sentence as // lines. The text may be the user's: nothing in it can end the comment.
 void add_comment(struct text *out, int indent, const char *comment);

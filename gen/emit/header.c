@@ -29,7 +29,7 @@ static const char *list_halos(struct arena *arena, const struct compiled *kernel
       text_add_item(&list, ", ",
                     arena_printf(arena, "%s_halo_%c = %d", kernel->name, axis_letter(axis), needed_halo(kernel, axis)));
   }
-  return list.length ? arena_printf(arena, "enum { %s };\n", list.bytes) : "";
+  return list.length ? code_lines(arena, 0, arena_printf(arena, "enum { %s };", list.bytes)) : "";
 }
 
 const char *member_type(struct format format) { return format.rank ? "td_array" : "td_field"; }

@@ -8,24 +8,29 @@ const char *arguments_type(struct arena *arena, const struct compiled *kernel) {
                             : arena_printf(arena, "%s_args", kernel->name);
 }
 
-const char *list_halo(struct arena *arena, const int halo[AXIS_COUNT][2]) {
-  struct text list = {.arena = arena};
-  bool has_one = false;
-  FOR_EACH_AXIS (axis) {
-    has_one |= halo[axis][SIDE_LOW] || halo[axis][SIDE_HIGH];
-    text_add_item(&list, ", ", arena_printf(arena, "{%d, %d}", halo[axis][SIDE_LOW], halo[axis][SIDE_HIGH]));
-  }
-  return has_one ? arena_printf(arena, "{%s}", list.bytes) : "TD_NO_HALO";
+static bool has_halo(const int halo[AXIS_COUNT][2]) {
+  return memcmp(halo, (const int[AXIS_COUNT][2]){{0}}, sizeof(int[AXIS_COUNT][2])) != 0;
 }
 
-const char *list_format(struct arena *arena, const struct graph *graph, struct format format, bool has_any_strides) {
+const char *list_halo(struct arena *arena, const int halo[AXIS_COUNT][2]) {
+  struct text list = {.arena = arena};
+  FOR_EACH_AXIS (axis) {
+    text_add_item(&list, ", ", arena_printf(arena, "{%d, %d}", halo[axis][SIDE_LOW], halo[axis][SIDE_HIGH]));
+  }
+  return has_halo(halo) ? arena_printf(arena, "{%s}", list.bytes) : "TD_NO_HALO";
+}
+
+// The members of a td_argument that follow its type.
+static const char *list_dimensions_of(struct arena *arena, const struct compiled *kernel,
+                                      const struct argument *argument) {
+  const struct format format = argument->format;
   struct text places = {.arena = arena};
   for (int n = 0; n < format.rank; n++)
     text_add_item(&places, ", ",
-                  arena_printf(arena, "%d", place_among(graph->used_dimensions, format.dimensions[n]->number)));
-  const char *type = element_enumerator(element_type(format.type, graph->is_single));
-  return format.rank ? arena_printf(arena, "%s, %d, {%s}, %s", type, format.rank, places.bytes, truth(has_any_strides))
-                     : arena_printf(arena, "%s, TD_NO_DIMENSIONS", type);
+                  arena_printf(arena, "%d", place_among(kernel->graph.used_dimensions, format.dimensions[n]->number)));
+  return format.rank ? arena_printf(arena, ", %d, {%s}, %s", format.rank, places.bytes,
+                                    truth(is_strided(kernel, argument->name)))
+                     : "";
 }
 
 static const char *emit_dimensions(struct arena *arena, const struct compiled *kernel) {
@@ -57,19 +62,51 @@ static const char *list_least_for(struct arena *arena, const struct walls *walls
   return list.bytes;
 }
 
-static const char *list_arguments(struct arena *arena, const struct compiled *kernel) {
+static const char *role_enumerator(const struct argument *argument) {
   static const char *const roles[] = {[TD_INPUT] = "TD_INPUT",
                                       [TD_POINT_INPUT] = "TD_POINT_INPUT",
                                       [TD_OUTPUT] = "TD_OUTPUT",
                                       [TD_IN_PLACE] = "TD_IN_PLACE",
                                       [TD_SCALAR] = "TD_SCALAR"};
+  return roles[argument->role];
+}
+
+static const char *type_enumerator(const struct compiled *kernel, const struct argument *argument) {
+  return element_enumerator(element_type(argument->format.type, kernel->graph.is_single));
+}
+
+// Whether TD_ARGUMENTS can describe it.
+static bool is_plain(struct arena *arena, const struct argument *argument) {
+  return !argument->format.rank && !has_halo(argument->halo) &&
+         equal(member_identifier(arena, argument->name), argument->name);
+}
+
+static bool are_alike(const struct argument *a, const struct argument *b) {
+  return a->role == b->role && same_location(a->location, b->location) && a->format.type == b->format.type;
+}
+
+// Neighbours that differ only in their names share a row.
+static const char *list_arguments(struct arena *arena, const struct compiled *kernel) {
+  enum { MOST_IN_ROW = 8 };
+  const char *args = arguments_type(arena, kernel);
+  const struct argument *first = kernel->interface.arguments.items, *end = first + kernel->interface.arguments.count;
   struct text rows = {.arena = arena};
-  for (int n = 0; n < kernel->interface.arguments.count; n++) {
-    const struct argument *argument = &kernel->interface.arguments.items[n];
-    text_printf(&rows, "    {\"%s\", \"%s\", %s, offsetof(%s, %s), %s, %s},\n", argument->name, argument->location.on,
-                roles[argument->role], arguments_type(arena, kernel), member_identifier(arena, argument->name),
-                list_halo(arena, argument->halo),
-                list_format(arena, &kernel->graph, argument->format, is_strided(kernel, argument->name)));
+  for (const struct argument *next; first < end; first = next) {
+    struct text row = {.arena = arena};
+    if (is_plain(arena, first)) {
+      text_printf(&row, "TD_ARGUMENTS(%s, %s, \"%s\", %s", args, role_enumerator(first), first->location.on,
+                  type_enumerator(kernel, first));
+      for (next = first; next < end && next - first < MOST_IN_ROW && are_alike(first, next) && is_plain(arena, next);
+           next++)
+        text_printf(&row, ", %s", next->name);
+      text_add(&row, "),");
+    } else {
+      text_printf(&row, "{\"%s\", \"%s\", %s, offsetof(%s, %s), %s, %s%s},", first->name, first->location.on,
+                  role_enumerator(first), args, member_identifier(arena, first->name), list_halo(arena, first->halo),
+                  type_enumerator(kernel, first), list_dimensions_of(arena, kernel, first));
+      next = first + 1;
+    }
+    add_code(&rows, 2 * INDENT, row.bytes);
   }
   return text_string(&rows);
 }
@@ -129,47 +166,69 @@ static const char *emit_distribution(struct arena *arena, const struct compiled 
     add_borders(&out, kernel);
   if (totals)
     add_reductions(&out, kernel);
-  text_printf(&out,
-              "static const td_distribution %s_distribution = {\n    /*margin*/ {%d, %d}, %s, %d, %s, %d, %s,\n};\n\n",
-              kernel->name, distribution->margin[AXIS_X], distribution->margin[AXIS_Y],
-              borders ? arena_printf(arena, "%s_borders", kernel->name) : "NULL", borders,
-              totals ? arena_printf(arena, "%s_reductions", kernel->name) : "NULL", totals,
-              borders && kernel->options.target->has_blocks
-                  ? arena_printf(arena, "td::copy_border<%s>", border_types(arena, kernel))
-                  : "NULL");
-  return text_string(&out);
+  struct text members = {.arena = arena};
+  text_printf(&members, "/*margin*/ {%d, %d}", distribution->margin[AXIS_X], distribution->margin[AXIS_Y]);
+  if (borders || totals)
+    text_printf(&members, ", %s, %d, %s, %d", borders ? arena_printf(arena, "%s_borders", kernel->name) : "NULL",
+                borders, totals ? arena_printf(arena, "%s_reductions", kernel->name) : "NULL", totals);
+  if (borders && kernel->options.target->has_blocks)
+    text_printf(&members, ", td::copy_border<%s>", border_types(arena, kernel));
+  add_code(&out, 0,
+           arena_printf(arena, "static const td_distribution %s_distribution = {%s};", kernel->name, members.bytes));
+  return arena_printf(arena, "%s\n", out.bytes);
+}
+
+static bool is_distributed(const struct compiled *kernel) { return kernel->distribution && !kernel->whole_name; }
+
+// The members of its td_kernel from the precision on, as far as the last that is not 0.
+static const char *list_needs(struct arena *arena, const struct compiled *kernel) {
+  const struct interface *interface = &kernel->interface;
+  const char *const *least_for = kernel->walls.least_for;
+  const int dimensions = count_of(kernel->graph.used_dimensions);
+  struct text out = {.arena = arena};
+  text_printf(&out, "%s, /*layout*/ \"%s\", /*domain*/ \"%s\", /*topology*/ \"%s\", %s, /*least cells*/ {%s}",
+              kernel->options.arithmetic.single ? "TD_F32" : "TD_F64", kernel->options.layout, interface->domain.on,
+              interface->topology, list_uses(arena, interface->uses | (kernel->checker ? TD_USES_CHECKS : 0)),
+              list_least(arena, kernel));
+  if (least_for[AXIS_X] || least_for[AXIS_Y] || least_for[AXIS_Z] || is_distributed(kernel) || dimensions)
+    text_printf(&out, ", /*for*/ {%s}", list_least_for(arena, &kernel->walls));
+  if (is_distributed(kernel))
+    text_printf(&out, ", &%s_distribution", kernel->name);
+  if (dimensions)
+    text_printf(&out, ", %std_%s_dimensions, %d", is_distributed(kernel) ? "" : "/*distribution*/ NULL, ", kernel->name,
+                dimensions);
+  return out.bytes;
+}
+
+// TD_KERNEL serves a kernel of one launch whose function has its name. Any other spells out the parts of that.
+static const char *define_info(struct arena *arena, const struct compiled *kernel) {
+  const char *name = kernel->name, *function = function_identifier(arena, name), *args = arguments_type(arena, kernel);
+  const bool is_one_launch = !kernel->checker && !kernel->parts.count;
+  if (is_one_launch && !kernel->public_name && equal(function, name))
+    return code_lines(arena, 0, arena_printf(arena, "TD_KERNEL(%s, %s);", name, list_needs(arena, kernel)));
+  struct text out = {.arena = arena};
+  const char *entry = arena_printf(arena, is_one_launch ? "td_%s_entry" : "%s_launch", name);
+  if (is_one_launch)
+    add_code(&out, 0, arena_printf(arena, "TD_ENTRY(%s, %s_info, %s, %s_launch)", entry, name, args, name));
+  add_code(&out, 0,
+           arena_printf(arena, "TD_INFO(%s_info, \"%s\", %s, %s_arguments, %s, %s);", name,
+                        kernel->public_name ? kernel->public_name : name, args, name, entry,
+                        list_needs(arena, kernel)));
+  if (!kernel->public_name)
+    fill_template(&out, "function.in", (struct blank[]){{"name", name}, {"function", function}, {0}});
+  return out.bytes;
 }
 
 const char *emit_info(struct arena *arena, const struct compiled *kernel) {
-  const struct interface *interface = &kernel->interface;
-  const bool is_distributed = kernel->distribution && !kernel->whole_name;
-  const int dimensions = count_of(kernel->graph.used_dimensions);
   struct text out = {.arena = arena};
   fill_template(&out, "info.in",
                 (struct blank[]){
                     {"name", kernel->name},
-                    {"public_name", kernel->public_name ? kernel->public_name : kernel->name},
                     {"tables", arena_printf(arena, "%s%s", emit_dimensions(arena, kernel),
-                                            is_distributed ? emit_distribution(arena, kernel) : "")},
-                    {"dimensions",
-                     dimensions ? arena_printf(arena, "td_%s_dimensions, %d", kernel->name, dimensions) : "NULL, 0"},
-                    {"distribution", is_distributed ? arena_printf(arena, "&%s_distribution", kernel->name) : "NULL"},
-                    {"args", arguments_type(arena, kernel)},
+                                            is_distributed(kernel) ? emit_distribution(arena, kernel) : "")},
                     {"arguments", list_arguments(arena, kernel)},
-                    {"argument_count", arena_printf(arena, "%d", interface->arguments.count)},
-                    {"precision", kernel->options.arithmetic.single ? "TD_F32" : "TD_F64"},
-                    {"memory", kernel->options.target->memory},
-                    {"layout", kernel->options.layout},
-                    {"domain", interface->domain.on},
-                    {"topology", interface->topology},
-                    {"least", list_least(arena, kernel)},
-                    {"least_for", list_least_for(arena, &kernel->walls)},
-                    {"uses", list_uses(arena, interface->uses | (kernel->checker ? TD_USES_CHECKS : 0))},
+                    {"definition", define_info(arena, kernel)},
                     {0},
                 });
-  if (!kernel->public_name)
-    fill_template(
-        &out, "function.in",
-        (struct blank[]){{"name", kernel->name}, {"function", function_identifier(arena, kernel->name)}, {0}});
   return text_string(&out);
 }

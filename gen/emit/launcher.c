@@ -16,101 +16,144 @@ static const char *list_totals(struct arena *arena, const struct compiled *kerne
     const enum total total = is_written(argument) ? kernel->graph.outputs[argument->output].total : TOTAL_NONE;
     const bool is_slice = argument->format.rank || !same_location(argument->location, NOWHERE);
     if (total)
-      text_printf(&rows, "      {%s, &%s%s, NULL},\n", total_name(total), is_slice ? "" : "args->",
-                  is_slice ? slice_name(arena, argument) : member_identifier(arena, argument->name));
+      text_add_item(&rows, ", ",
+                    arena_printf(arena, "{%s, &%s%s}", total_name(total), is_slice ? "" : "args->",
+                                 is_slice ? slice_name(arena, argument) : member_identifier(arena, argument->name)));
   }
   return text_string(&rows);
-}
-
-// The arguments that opening and closing the totals have in common.
-static const char *totals_call(struct arena *arena, const struct compiled *kernel, const char *verb) {
-  return arena_printf(
-      arena, is_c(kernel) ? "td_%s_totals(&%s_info, outputs, %d" : "td::%s_totals(%s_info, outputs, %d, stream", verb,
-      kernel->name, kernel->interface.totals);
-}
-
-static const char *before_parameters(struct arena *arena, const struct compiled *kernel) {
-  struct text out = {.arena = arena};
-  if (is_c(kernel) && kernel->options.arithmetic.reproducible)
-    text_printf(&out, "  if ((status = td_check_arithmetic(&%s_info)) != TD_OK)\n    return status;\n", kernel->name);
-  text_add(&out, emit_statements(arena, kernel, kernel->code.slices, false, INDENT));
-  if (kernel->interface.totals)
-    text_printf(&out, "  td_total_output outputs[] = {\n%s  };\n  if ((status = %s)) != TD_OK)\n    return status;\n",
-                list_totals(arena, kernel), totals_call(arena, kernel, "open"));
-  text_add(&out, emit_statements(arena, kernel, kernel->code.setup, false, INDENT));
-  return text_string(&out);
 }
 
 static bool takes_turns(const struct compiled *kernel) {
   return kernel->interface.dimensions && !deals_indices(kernel);
 }
 
-static const char *after_parameters(struct arena *arena, const struct compiled *kernel) {
-  struct text out = {.arena = arena};
-  if (kernel->code.scalars.count)
-    text_printf(&out, "  td::work_out<%s_params>(params, [](auto &args) {\n%s  });\n", kernel->name,
-                emit_statements(arena, kernel, kernel->code.launcher, true, 2 * INDENT));
-  const char *launch = emit_expression(arena, kernel, kernel->code.launch);
-  const char *ending = takes_turns(kernel) ? "status =" : "return";
-  if (!kernel->interface.totals) {
-    add_code(&out, INDENT, arena_printf(arena, "%s %s;", ending, launch));
-    return out.bytes;
+// The arguments that opening and closing the totals have in common.
+static const char *totals_call(struct arena *arena, const struct compiled *kernel, const char *verb) {
+  return arena_printf(arena,
+                      is_c(kernel) ? "td_%s_totals(call, outputs, %d" : "td::%s_totals(call, outputs, %d, stream", verb,
+                      kernel->interface.totals);
+}
+
+static void add_check(struct text *out, int indent, const char *call) {
+  add_code(out, indent, arena_printf(out->arena, "if ((status = %s) != TD_OK)", call));
+  add_code(out, indent + INDENT, "return status;");
+}
+
+static void add_preparations(struct text *out, int indent, const struct compiled *kernel) {
+  struct arena *arena = out->arena;
+  text_add(out, emit_statements(arena, kernel, kernel->code.slices, false, indent));
+  if (kernel->interface.totals) {
+    add_code(out, indent, arena_printf(arena, "td_total_output outputs[] = {%s};", list_totals(arena, kernel)));
+    add_check(out, indent, arena_printf(arena, "%s)", totals_call(arena, kernel, "open")));
   }
-  text_add(&out, "  if (!call.empty)\n");
-  add_code(&out, 2 * INDENT, arena_printf(arena, "status = %s;", launch));
-  text_printf(&out, "  %s %s, %scall, status);\n", ending, totals_call(arena, kernel, "close"),
-              is_c(kernel) ? "&" : "");
+  text_add(out, emit_statements(arena, kernel, kernel->code.setup, false, indent));
+}
+
+static void add_start(struct text *out, int indent, const struct compiled *kernel) {
+  struct arena *arena = out->arena;
+  if (kernel->code.scalars.count) {
+    add_code(out, indent, arena_printf(arena, "td::work_out<%s_params>(params, [](auto &args) {", kernel->name));
+    text_add(out, emit_statements(arena, kernel, kernel->code.launcher, true, indent + INDENT));
+    add_code(out, indent, "});");
+  }
+  const char *last = emit_expression(arena, kernel, kernel->code.launch);
+  if (kernel->interface.totals) {
+    add_code(out, indent, "if (!call->empty)");
+    add_code(out, indent + INDENT, arena_printf(arena, "status = %s;", last));
+    last = arena_printf(arena, "%s, status)", totals_call(arena, kernel, "close"));
+  }
+  add_code(out, indent, arena_printf(arena, takes_turns(kernel) ? "status = %s;" : "return %s;", last));
+}
+
+// The body of the launcher, whose call has been checked.
+static const char *emit_work(struct arena *arena, const struct compiled *kernel, const char *values) {
+  const bool checks_arithmetic = is_c(kernel) && kernel->options.arithmetic.reproducible;
+  const int indent = takes_turns(kernel) ? 2 * INDENT : INDENT;
+  struct text out = {.arena = arena};
+  if (checks_arithmetic || kernel->interface.totals || takes_turns(kernel))
+    add_code(&out, INDENT, "td_status status;");
+  if (checks_arithmetic)
+    add_check(&out, INDENT, "td_check_arithmetic(call->kernel)");
+  text_add(&out, takes_turns(kernel) ? "  do { // for each index of the outputs\n" : "");
+  add_preparations(&out, indent, kernel);
+  add_code(&out, indent,
+           arena_printf(arena, "%s%s%s_params params = {%s};", kernel->code.scalars.count ? "" : "const ",
+                        is_c(kernel) ? "struct " : "", kernel->name, values));
+  add_start(&out, indent, kernel);
+  text_add(&out, takes_turns(kernel) ? "  } while (status == TD_OK && td_next_index(call));\n  return status;\n" : "");
   return out.bytes;
 }
 
-// All that follows the checks of the call.
-static const char *emit_work(struct arena *arena, const struct compiled *kernel, const char *values) {
-  const char *work =
-      arena_printf(arena, "%s  %s%s%s_params params = {\n%s%s  };\n%s", before_parameters(arena, kernel),
-                   kernel->code.scalars.count ? "" : "const ", is_c(kernel) ? "struct " : "", kernel->name,
-                   is_c(kernel) ? "" : "      {},\n", values, after_parameters(arena, kernel));
-  if (!takes_turns(kernel))
-    return work;
-  struct text loop = {.arena = arena};
-  text_add(&loop, "  do { // for each index of the outputs\n");
-  for (const char *line = work; *line; line += strcspn(line, "\n") + 1)
-    text_printf(&loop, "  %.*s\n", (int)strcspn(line, "\n"), line);
-  text_add(&loop, "  } while (status == TD_OK && td_next_index(&call));\n  return status;\n");
-  return loop.bytes;
+// The declaration of some members of the parameters, and their values.
+struct members {
+  struct text declaration, values;
+};
+
+// Members of one type share a declaration, unless they are pointers.
+static struct members list_parameters(struct arena *arena, const struct compiled *kernel) {
+  const struct code *code = &kernel->code;
+  struct map by_type = {.arena = arena};
+  LIST(struct members *) groups = {0};
+  for (int n = 0; n < code->members.count; n++) {
+    const char *type = emit_expression(arena, kernel, code->members.items[n].type);
+    const bool is_pointer = ends_with(type, "*");
+    struct members **group = (struct members **)map_at_name(&by_type, type);
+    if (!*group || is_pointer) {
+      *group = arena_copy(arena, &(struct members){{.arena = arena}, {.arena = arena}}, sizeof **group);
+      PUSH(arena, &groups, *group);
+      text_printf(&(*group)->declaration, is_pointer ? "%s" : "%s ", type);
+    } else {
+      text_add(&(*group)->declaration, ", ");
+    }
+    text_add(&(*group)->declaration, declared_by(code->members.items[n].to)->name);
+    text_add_item(&(*group)->values, ", ", emit_expression(arena, kernel, code->values.items[n]));
+  }
+  struct members all = {{.arena = arena}, {.arena = arena}};
+  if (code->domain) {
+    text_printf(&all.declaration, "  %s td_domain;\n", emit_expression(arena, kernel, code->domain));
+    text_add(&all.values, "{}");
+  }
+  for (int n = 0; n < groups.count; n++) {
+    add_code(&all.declaration, INDENT, arena_printf(arena, "%s;", groups.items[n]->declaration.bytes));
+    text_add_item(&all.values, ", ", groups.items[n]->values.bytes);
+  }
+  if (code->scalars.count)
+    text_printf(&all.declaration, "  struct {\n%s  } td_scalars; // what the launcher works out\n",
+                emit_statements(arena, kernel, code->scalars, true, 2 * INDENT));
+  return all;
+}
+
+// In CUDA, the line that names the type of the tile. A spelling of several lines has broken itself.
+static const char *emit_shape(struct arena *arena, const struct compiled *kernel) {
+  const char *shape = emit_expression(arena, kernel, kernel->code.tile);
+  const char *line = arena_printf(arena, "using %s_tile = %s;", kernel->name, shape);
+  return is_c(kernel) ? shape : strchr(shape, '\n') ? arena_printf(arena, "%s\n", line) : code_lines(arena, 0, line);
 }
 
 void add_launch(struct text *out, const struct compiled *kernel) {
   struct arena *arena = out->arena;
   const struct code *code = &kernel->code;
-  struct text members = {.arena = arena}, values = {.arena = arena};
-  text_add(&members, emit_statements(arena, kernel, code->members, false, INDENT));
-  for (int n = 0; n < code->values.count; n++)
-    text_printf(&values, "      %s,\n", emit_expression(arena, kernel, code->values.items[n]));
-  if (code->scalars.count) {
-    text_printf(&members, "  struct {\n%s  } td_scalars; // what the launcher works out\n",
-                emit_statements(arena, kernel, code->scalars, true, 2 * INDENT));
-    text_add(&values, "      {},\n");
-  }
+  const struct members parameters = list_parameters(arena, kernel);
+  const char *heading = arena_printf(
+      arena, "static __global__ void __launch_bounds__(%s) %s_kernel(%s%s_params args) {",
+      emit_expression(arena, kernel, code->bounds), kernel->name, deals_indices(kernel) ? "" : "const ", kernel->name);
+  const char *launcher =
+      arena_printf(arena, "static td_status %s_launch(td_call *call, const %s *args, %std_stream stream) {",
+                   kernel->name, arguments_type(arena, kernel), is_c(kernel) ? "TD_UNUSED " : "");
   fill_template(out, arena_printf(arena, "kernel%s.in", kernel->options.target->extension),
                 (struct blank[]){
                     {"name", kernel->name},
                     {"range", range_of(arena, kernel)},
-                    {"args", arguments_type(arena, kernel)},
                     {"description", emit_preamble(arena, kernel)},
                     {"template", code->variants ? arena_printf(arena, "template <%s>\n", code->variants) : ""},
                     {"mark", kernel->options.arithmetic.reproducible ? "TD_REPRODUCIBLE\n" : ""},
                     {"tile", code->tile_type},
-                    {"shape", emit_expression(arena, kernel, code->tile)},
-                    {"bounds", emit_expression(arena, kernel, code->bounds)},
-                    {"types", emit_statements(arena, kernel, code->types, false, INDENT)},
-                    {"domain", emit_expression(arena, kernel, code->domain)},
-                    {"members", text_string(&members)},
-                    {"const", deals_indices(kernel) ? "" : "const "},
-                    {"work", emit_work(arena, kernel, text_string(&values))},
-                    {"skips", !kernel->interface.totals ? " || call.empty"
-                              : takes_turns(kernel)     ? " || call.lacks_indices"
-                                                        : ""},
+                    {"shape", emit_shape(arena, kernel)},
+                    {"members", parameters.declaration.bytes},
+                    {"heading", code_lines(arena, 0, heading)},
                     {"body", emit_statements(arena, kernel, code->body, true, INDENT)},
+                    {"launcher", code_lines(arena, 0, launcher)},
+                    {"work", emit_work(arena, kernel, parameters.values.bytes)},
                     {"info", emit_info(arena, kernel)},
                     {0},
                 });

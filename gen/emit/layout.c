@@ -34,7 +34,7 @@ static int cost_of_break(const char *at, int depth) {
     return 4 * depth + 1;
   if (strchr("?|&+-", at[0]) && (at[1] == ' ' || at[1] == at[0]))
     return 4 * depth + 2;
-  if (strchr("*/", at[0]) || (at[-2] == '=' && at[-3] == ' '))
+  if (strchr("*/", at[0]) || (at[-2] == '=' && at[-3] == ' ' && at[0] != '{'))
     return 4 * depth + 3;
   return 1000;
 }
@@ -46,7 +46,8 @@ void add_code(struct text *out, int indent, const char *code) {
     const char *cut = end;
     int depth = open, best = 1000;
     for (int n = 0; end - code > WIDTH - margin && code[n] && (n <= WIDTH - margin || cut == end); n++) {
-      depth += (code[n] == '(' || code[n] == '[') - (code[n] == ')' || code[n] == ']');
+      depth +=
+          (code[n] == '(' || code[n] == '[' || code[n] == '{') - (code[n] == ')' || code[n] == ']' || code[n] == '}');
       if (code[n] == ' ' && n > WIDTH / 5 && cost_of_break(code + n + 1, depth) <= best) {
         best = cost_of_break(code + n + 1, depth);
         cut = code + n;
@@ -56,6 +57,12 @@ void add_code(struct text *out, int indent, const char *code) {
     text_printf(out, "%*s%.*s\n", margin, "", (int)(cut - code), code);
     code = cut + (cut < end);
   }
+}
+
+const char *code_lines(struct arena *arena, int indent, const char *code) {
+  struct text out = {.arena = arena};
+  add_code(&out, indent, code);
+  return text_string(&out);
 }
 
 void add_comment(struct text *out, int indent, const char *comment) { add_hanging_comment(out, indent, "", comment); }

@@ -3,7 +3,6 @@
 const struct target gpu_target = {
     .language = LANGUAGE_CUDA,
     .extension = ".cu",
-    .memory = "TD_KERNEL_MEMORY",
     .has_blocks = true,
     .lanes = 32,
     .most_threads = 1024,
@@ -127,7 +126,6 @@ const struct target gpu_target = {
 const struct target cpu_target = {
     .language = LANGUAGE_C,
     .extension = ".c",
-    .memory = "TD_HOST",
     .lanes = 1,
     .line_bytes = 64,
     .slot_picoseconds = 1,

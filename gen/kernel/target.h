@@ -83,7 +83,6 @@ struct costs {
 struct target {
   enum language language;
   const char *extension; // the file extension of generated code
-  const char *memory;    // the td_memory of a kernel's fields, as generated code spells it
 
   // A GPU runs blocks of threads, each of which branches by itself. A CPU runs loops that must vectorise.
   bool has_blocks;

@@ -40,15 +40,15 @@
   X(BETWEEN, "td_between($, #, $)")                                                                                    \
   X(NEAREST, "td_nearest($, $)")                                                                                       \
   X(WINDOW_PART, "args.td_own.~[#]")                                                                                   \
-  X(OF_CALL, "call.~")                                                                                                 \
+  X(OF_CALL, "call->~")                                                                                                \
   X(GIVEN, "args->~")                                                                                                  \
-  X(SLICE, "td_slice(&call, &args->~)")                                                                                \
-  X(TABLE_OF, "td_table_of(&call, &args->~)")                                                                          \
-  X(TABLE_OF_PROFILE, "td_table_of_profile(&call, TD_~)")                                                              \
+  X(SLICE, "td_slice(call, &args->~)")                                                                                 \
+  X(TABLE_OF, "td_table_of(call, &args->~)")                                                                           \
+  X(TABLE_OF_PROFILE, "td_table_of_profile(call, TD_~)")                                                               \
   X(INDEX_WITHIN, "td_index_within($, $)")                                                                             \
   X(BINS, "td_bins_of(&outputs[#])")                                                                                   \
   X(BIN, "td_bin(args.~, $)")                                                                                          \
-  X(SHRUNK, "td_shrunk($, &call, #, #, #)")                                                                            \
+  X(SHRUNK, "td_shrunk($, call, #, #, #)")                                                                             \
   X(SHARES, "outputs[#].shares")                                                                                       \
   X(TILE_PART, "tile.~")
 
@@ -88,12 +88,11 @@
   X(FOR_SLOT, "tile.~($)")                                                                                             \
   X(BUFFER_SIZE, "`_tile::buffer_size")                                                                                \
   X(FLAT_DOMAIN, "~`_tile::domain")                                                                                    \
-  X(FLAT_TILE, "td::tile</*threads*/ #, /*slots*/ #, /*margin*/ #, /*below*/ #, /*above*/ #, td::~>")                  \
-  X(LAUNCH_FLAT, "`_tile::launch(`_info, `_kernel, call, params, stream)")                                             \
+  X(FLAT_TILE, "td::tile</*threads*/ #, /*slots*/ #, td::~~>")                                                         \
+  X(LAUNCH_FLAT, "`_tile::launch(`_kernel, call, params, stream)")                                                     \
   /* Whole columns, in pieces */                                                                                       \
-  X(COLUMN_TILE, "td::columns<OnChip, @, td::~, /*threads*/ #, /*slots*/ #, /*width*/ #,\n"                            \
-                 "    /*buffers*/ #, /*margin*/ #, /*cells*/ #, /*arrays*/ #~>")                                       \
-  X(LAUNCH_COLUMNS, "`_tile<true>::launch(`_info, `_kernel<true>, `_kernel<false>, call, params, stream)")             \
+  X(COLUMN_TILE, "td::columns<OnChip, @, td::~, /*threads*/ #, /*slots*/ #, /*width*/ #, /*arrays*/ #~>")              \
+  X(LAUNCH_COLUMNS, "`_tile<true>::launch(`_kernel<true>, `_kernel<false>, call, params, stream)")                     \
   X(PER_SLOT, "td::per_slot")                                                                                          \
   X(OF_TILE, "$(tile)")                                                                                                \
   X(ALIAS, "&$")                                                                                                       \
@@ -111,19 +110,18 @@
   X(ANY_THREAD, "__syncthreads_or($)")
 
 #define SWEEP_FORMS(X)                                                                                                 \
-  X(SWEEP_TILE, "td::sweep<Variant, @, /*threads*/ #, /*width*/ #,\n    $,\n    $,\n    $,\n"                          \
-                "    /*buffers*/ #, /*columns*/ #, /*planes*/ #>")                                                     \
-  X(SWEEP_AXIS, "td::axis<'~', td::~, /*points*/ #, #, /*extent*/ #, /*overlap*/ #, #, /*faces*/ #~>")                 \
+  X(SWEEP_TILE, "td::sweep<Variant, @, /*threads*/ #, /*width*/ #,\n    $,\n    $,\n    $~>")                          \
+  X(SWEEP_AXIS, "td::axis<'~', td::~, /*points*/ #, #~>")                                                              \
   X(SWEEP_BOUNDS, "#, Variant == td::general ? 1 : #")                                                                 \
   X(SWEEP_DOMAIN, "td::sweep_domain<#>")                                                                               \
   X(SWEEP_CALL, "td::sweep_call</*kinds*/ #, /*axis*/ #, /*width*/ #> setup(call)")                                    \
-  X(LAUNCH_SWEEP, "td::launch_sweep<`_tile>(`_info, $, `_kernel<td::narrow>, `_kernel<td::general>, setup, params, "   \
+  X(LAUNCH_SWEEP, "td::launch_sweep<`_tile>($, `_kernel<td::narrow>, `_kernel<td::general>, setup, params, "           \
                   "stream)")                                                                                           \
-  X(LAUNCH_GENERAL, "`_tile<td::general>::launch(`_info, `_kernel<td::general>, setup, params, stream)")               \
+  X(LAUNCH_GENERAL, "`_tile<td::general>::launch(`_kernel<td::general>, setup, params, stream)")                       \
   X(WIDE_KERNEL, "`_kernel<td::~>")                                                                                    \
   X(SWEEP_TYPE, "using Tile = `_tile<Variant>")                                                                        \
   X(SWEEP, "Tile tile(args.td_domain~)")                                                                               \
-  X(KIND, "using ~ = td::field<~, /*kind*/ #, /*unit*/ $, $>")                                                         \
+  X(KIND, "td::field<~, /*kind*/ #, /*unit*/ $, $>")                                                                   \
   X(RANGE, "td::~<#, #>")                                                                                              \
   X(SPAN, "td::~<#, #>")                                                                                               \
   X(NO_SPAN, "td::no_~")                                                                                               \
@@ -163,9 +161,9 @@
   X(CAST, "(~)($)")                                                                                                    \
   X(TO_INTEGER, "td_to~^($)")                                                                                          \
   X(UNFUSED, "TD_UNFUSED(@)")                                                                                          \
-  X(ARRAY_OF, "td_view_of(&call, &$)")                                                                                 \
-  X(ARRAY_OF_PROFILE, "td_view_of_profile(&call, TD_~)")                                                               \
-  X(RUN, "td_run_~(&`_info, `_kernel, &call, `_tile, &params)")                                                        \
+  X(ARRAY_OF, "td_view_of(call, &$)")                                                                                  \
+  X(ARRAY_OF_PROFILE, "td_view_of_profile(call, TD_~)")                                                                \
+  X(RUN, "td_run_~(call->kernel, `_kernel, call, `_tile, &params)")                                                    \
   X(TABLE_POINT, "td_point(&args.~, $)")                                                                               \
   X(GATHER_ONE, "td_gather^(&args.~, ~, $, #, (const @[]){$})")                                                        \
   X(GATHER_VECTOR, "td_vgather^(&args.~, ~, $, /*along*/ #, $, $, #, (const td_vec^[]){$})")                           \

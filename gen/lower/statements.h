@@ -61,7 +61,7 @@ struct code {
   const struct expression *tile;       // the type or the constant that gives its shape
   const struct expression *bounds;     // on its threads and blocks
   const struct expression *launch;     // the call that starts it
-  struct statements types, members;    // of its parameters
+  struct statements members;           // of its parameters
   struct statements slices;            // of the arrays, where the launcher takes their indices in turn
   struct statements setup;             // what precedes their values
   struct expressions values;           // of those members

@@ -127,7 +127,7 @@ td_status td_call_parts(const td_kernel *whole, const td_launch *parts, int coun
                         int temporary_count, const td_grid *grid, const void *args, td_stream stream) {
   td_call call;
   td_status status = td_call_prepare(&call, whole, grid, args);
-  if (status != TD_OK || call.lacks_indices || (call.empty && !(whole->uses & TD_USES_TOTALS)))
+  if (status != TD_OK || !td_call_writes(&call))
     return status;
   const size_t size = parts[0].kernel->args_size;
   struct job job = {.whole = whole,

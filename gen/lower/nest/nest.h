@@ -21,8 +21,7 @@ struct frame {
   bool (*bind)(struct nest *nest, const struct value *value, struct statements *out);
 
   // The type of an array's member of the parameters. `argument` is NULL for one of the grid's profiles.
-  const struct expression *(*array_type)(struct nest *nest, const struct argument *argument, struct location location,
-                                         struct code *code);
+  const struct expression *(*array_type)(struct nest *nest, const struct argument *argument, struct location location);
   const char *call; // what such a member is made from, besides its field; on the CPU both of these are NULL
 };
 
@@ -184,5 +183,16 @@ const char *describe_whole(const struct nest *nest, const struct value *value);
 // parameters.c
 
 void list_parameters(struct nest *nest, struct code *code);
+
+// An argument of a template that is 0 by default. One without a name goes with the one before it.
+struct tile_setting {
+  const char *name;
+  int value;
+};
+
+// Such as ", /*margin*/ 2, /*below*/ 1". It leaves out the last ones that are 0.
+const char *list_settings(struct arena *arena, const struct tile_setting *settings, int count);
+#define SETTINGS(...)                                                                                                  \
+  list_settings(nest->arena, (struct tile_setting[]){__VA_ARGS__}, COUNT_OF(((struct tile_setting[]){__VA_ARGS__})))
 
 #endif

@@ -17,13 +17,14 @@ static void add_member(struct nest *nest, struct code *code, const struct expres
   PUSH(nest->arena, &code->values, value);
 }
 
+// `given` is a double.
 static void add_scalar(struct nest *nest, struct code *code, const char *name, const struct expression *given) {
-  add_member(nest, code, FORM(REAL), name, to_real(nest, given));
+  add_member(nest, code, FORM(REAL), name, nest->kernel->options.arithmetic.single ? to_real(nest, given) : given);
 }
 
-static const struct expression *array_type(struct nest *nest, const struct argument *argument, struct location location,
-                                           struct code *code) {
-  return nest->frame->array_type ? nest->frame->array_type(nest, argument, location, code) : FORM(WORD, "td_view");
+static const struct expression *array_type(struct nest *nest, const struct argument *argument,
+                                           struct location location) {
+  return nest->frame->array_type ? nest->frame->array_type(nest, argument, location) : FORM(WORD, "td_view");
 }
 
 static void add_table(struct nest *nest, struct code *code, const char *field, struct location location, int rank,
@@ -45,14 +46,14 @@ static const struct expression *whole_size(struct nest *nest, enum axis axis) {
 static void add_geometry(struct nest *nest, struct code *code, const struct input *part) {
   if (same_location(part->location, NOWHERE)) {
     add_scalar(nest, code, part->name,
-               part->measure == MEASURE_SIZE ? whole_size(nest, part->axis) : FORM(OF_CALL, part->name));
+               part->measure == MEASURE_SIZE ? to_real(nest, whole_size(nest, part->axis)) : FORM(OF_CALL, part->name));
     return;
   }
   const char *profile = upper_case(nest->arena, part->name);
   if (map_find_name(&nest->gathered, part->name))
     add_table(nest, code, part->name, part->location, 0, FORM(TABLE_OF_PROFILE, profile));
   if (map_find_name(&nest->loaded, part->name))
-    add_member(nest, code, array_type(nest, NULL, part->location, code), part->name,
+    add_member(nest, code, array_type(nest, NULL, part->location), part->name,
                nest->frame->call ? FORM(MAKE_PROFILE, nest->frame->call, profile) : FORM(ARRAY_OF_PROFILE, profile));
 }
 
@@ -72,7 +73,7 @@ static const struct expression *given_field(struct nest *nest, struct code *code
 
 static void add_field(struct nest *nest, struct code *code, const struct argument *argument, const char *member) {
   const struct compiled *kernel = nest->kernel;
-  const struct expression *type = array_type(nest, argument, argument->location, code);
+  const struct expression *type = array_type(nest, argument, argument->location);
   if (!nest->frame->call) {
     add_member(nest, code, type, member, FORM(ARRAY_OF, given_field(nest, code, argument, member)));
     return;
@@ -149,4 +150,16 @@ void list_parameters(struct nest *nest, struct code *code) {
       add_field(nest, code, argument, member);
     }
   }
+}
+
+const char *list_settings(struct arena *arena, const struct tile_setting *settings, int count) {
+  int end = count;
+  while (end && !settings[end - 1].value)
+    end--;
+  end += end < count && !settings[end].name;
+  struct text list = {.arena = arena};
+  for (int n = 0; n < end; n++)
+    text_printf(&list, ", %s%d", settings[n].name ? arena_printf(arena, "/*%s*/ ", settings[n].name) : "",
+                settings[n].value);
+  return text_string(&list);
 }

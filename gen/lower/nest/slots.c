@@ -276,8 +276,9 @@ static void build_flat(struct nest *nest, struct code *code) {
       find_argument(&nest->kernel->interface, arena_printf(nest->arena, "%s_tile", nest->kernel->name));
   build_body(nest, code);
   code->domain = FORM(FLAT_DOMAIN, is_hidden ? "::" : "");
-  code->tile = FORM(FLAT_TILE, nest->plan->threads, slot_count(nest->plan), demands->margin,
-                    demands->reach[AXIS_Z][SIDE_LOW], demands->reach[AXIS_Z][SIDE_HIGH], column_kind(nest));
+  code->tile = FORM(FLAT_TILE, nest->plan->threads, slot_count(nest->plan), column_kind(nest),
+                    SETTINGS({"margin", demands->margin}, {"below", demands->reach[AXIS_Z][SIDE_LOW]},
+                             {"above", demands->reach[AXIS_Z][SIDE_HIGH]}));
   code->launch = FORM(LAUNCH_FLAT);
 }
 
@@ -287,16 +288,16 @@ static void build_pieces(struct nest *nest, struct code *code) {
   code->variants = "bool OnChip";
   code->domain = FORM(WORD, "td::column_domain");
   code->tile = FORM(COLUMN_TILE, column_kind(nest), nest->plan->threads, slot_count(nest->plan),
-                    nest->plan->along[across(nest)].extent, demands->storages, demands->margin,
-                    demands->cells ? demands->cells | 1 : 0, demands->arrays,
-                    demands->lag ? arena_printf(nest->arena, ", /*lag*/ %d", demands->lag) : "");
+                    nest->plan->along[across(nest)].extent, demands->arrays,
+                    SETTINGS({"cells", demands->cells ? demands->cells | 1 : 0}, {"buffers", demands->storages},
+                             {"margin", demands->margin}, {"lag", demands->lag}));
   code->launch = FORM(LAUNCH_COLUMNS);
 }
 
-static const struct expression *array_type(struct nest *nest, const struct argument *argument, struct location location,
-                                           struct code *code) {
+static const struct expression *array_type(struct nest *nest, const struct argument *argument,
+                                           struct location location) {
   const struct options *options = &nest->kernel->options;
-  (void)location, (void)code;
+  (void)location;
   if (!argument)
     return FORM(ARRAY, "input", FORM(REAL),
                 options->has_halo[AXIS_Z] ? ", td::levels_adjacent, 0, 0, TD_PROFILE_HALO" : "", "");

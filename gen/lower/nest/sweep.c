@@ -249,8 +249,9 @@ static const struct expression *axis_of(struct nest *nest, enum axis axis) {
                         : along->is_folded            ? "folded"
                         : axis == nest->plan->order[0] && has_walls(&nest->plan->graph, axis) ? "walled"
                                                                                               : "together";
-  return FORM(SWEEP_AXIS, letter_of(axis), mapping, along->unroll, along->narrow_unroll, along->extent, reach[SIDE_LOW],
-              reach[SIDE_HIGH], along->has_faces, is_padded(nest, axis) ? ", /*padded*/ true" : "");
+  return FORM(SWEEP_AXIS, letter_of(axis), mapping, along->unroll, along->narrow_unroll,
+              SETTINGS({"extent", along->extent}, {"faces", along->has_faces}, {"padded", is_padded(nest, axis)},
+                       {"overlap", reach[SIDE_LOW]}, {NULL, reach[SIDE_HIGH]}));
 }
 
 // The planes, over all fields, that a tile without a serial axis works on at a time; 0 if it comes back to none.
@@ -305,7 +306,8 @@ static void build(struct nest *nest, struct code *code) {
   code->variants = "td::variant Variant";
   code->tile =
       FORM(SWEEP_TILE, plan->threads, plan->width, axis_of(nest, plan->order[0]), axis_of(nest, plan->order[1]),
-           axis_of(nest, plan->order[2]), demands->storages, demands->columns, count_planes(nest));
+           axis_of(nest, plan->order[2]),
+           SETTINGS({"planes", count_planes(nest)}, {"buffers", demands->storages}, {"columns", demands->columns}));
   code->bounds = plan->least_blocks > 1 ? FORM(SWEEP_BOUNDS, plan->threads, plan->least_blocks)
                  : plan->least_blocks   ? FORM(BOUNDS, plan->threads, 1)
                                         : FORM(INTEGER, plan->threads);
@@ -317,17 +319,18 @@ static void build(struct nest *nest, struct code *code) {
 
 static const struct expression *range_of(struct nest *nest, enum axis axis, char letter, const int halo[2],
                                          bool may_have_vectors) {
-  const char *type = may_have_vectors && is_padded(nest, axis) ? "padded" : "range";
-  return letter == '-'                      ? FORM(WORD, "td::absent")
-         : nest->plan->graph.periodic[axis] ? FORM(WORD, "td::circle")
-                                            : FORM(RANGE, type, -halo[SIDE_LOW], halo[SIDE_HIGH] - (letter == 'c'));
+  const bool has_vectors = may_have_vectors && is_padded(nest, axis);
+  if (letter == '-' || nest->plan->graph.periodic[axis])
+    return FORM(WORD, letter == '-' ? "td::absent" : "td::circle");
+  if (!has_vectors && !halo[SIDE_LOW] && !halo[SIDE_HIGH])
+    return FORM(WORD, letter == 'c' ? "td::at_centers" : "td::at_faces");
+  return FORM(RANGE, has_vectors ? "padded" : "range", -halo[SIDE_LOW], halo[SIDE_HIGH] - (letter == 'c'));
 }
 
-// Fields with the same location, halo and type are of one kind, which gets a name for its type. Temporaries have other
-// strides than the host's fields, and so kinds of their own. So have fields that the layout interleaves with other
-// dimensions.
-static const struct expression *array_type(struct nest *nest, const struct argument *argument, struct location location,
-                                           struct code *code) {
+// Fields with the same location, halo and type are of one kind. Temporaries have other strides than the host's fields,
+// and so kinds of their own. So have fields that the layout interleaves with other dimensions.
+static const struct expression *array_type(struct nest *nest, const struct argument *argument,
+                                           struct location location) {
   struct sweep *own = nest->own;
   struct {
     int halo[AXIS_COUNT][2], is_geometry, is_temporary;
@@ -352,16 +355,12 @@ static const struct expression *array_type(struct nest *nest, const struct argum
   FOR_EACH_AXIS (axis) {
     ranges[axis] = range_of(nest, axis, location.on[axis], key.halo[axis],
                             key.is_temporary || (argument && location.on[axis] == 'c'));
-    location.on[axis] = (char)(location.on[axis] == '-' ? 'o' : location.on[axis]);
   }
-  const char *name = arena_printf(nest->arena, "td_%s_%d", location.on, own->kind_count);
   const struct expression *unit = is_strided(nest->kernel, field)
                                       ? FORM(WORD, "td::no_axis")
                                       : FORM(INTEGER, argument ? layout_axis(&nest->kernel->options, 0) : AXIS_Z);
-  add_call(nest, &code->types,
-           FORM(KIND, name, item_name(nest->kernel, field), own->kind_count++, unit,
-                make_list(nest->arena, ranges, AXIS_COUNT)));
-  return *type = (void *)FORM(WORD, name);
+  return *type = (void *)FORM(KIND, item_name(nest->kernel, field), own->kind_count++, unit,
+                              make_list(nest->arena, ranges, AXIS_COUNT));
 }
 
 static void build_with_parameters(struct nest *nest, struct code *code) {

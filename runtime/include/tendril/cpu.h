@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tendril/info.h>
 #include <tendril/kernel.h>
 
 #ifdef _OPENMP
@@ -26,6 +27,7 @@
 #define TD_ALWAYS static inline __attribute__((always_inline, unused)) // however large the kernel has grown
 #define TD_UNUSED __attribute__((unused))
 #define TD_ANYWHERE TD_INLINE
+#define TD_KERNEL_MEMORY TD_HOST
 
 // The language's functions that C lacks. Those for float end in f. td_select is test ? a : b without a branch: GCC
 // does not vectorise a loop with a branch whose test is the same for every slot.

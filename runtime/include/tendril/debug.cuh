@@ -75,8 +75,8 @@ template <class Array> struct guarded : Array {
   using Real = typename Array::real;
   limits declared;
 
-  guarded(const td_call &call, const td_field &field, const char *name)
-      : Array(call, field), declared(call, field, name, call.column_axis) {}
+  guarded(const td_call *call, const td_field &field, const char *name)
+      : Array(call, field), declared(*call, field, name, call->column_axis) {}
 
   TD_INLINE Real operator()(int column, int row, int level = 0, caller from = {__builtin_LINE()}) const {
     return declared.hold(column, row, level, from.line) ? Array::operator()(column, row, level) : 0;

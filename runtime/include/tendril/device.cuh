@@ -5,6 +5,7 @@
 #include <tendril/math/ieee.h>
 
 #include <string.h>
+#include <tendril/info.h>
 #include <tendril/kernel.h>
 #include <type_traits>
 

@@ -32,8 +32,6 @@ typedef struct td_argument {
   bool is_strided; // the layout puts one of those before the grid's axes, along which it may then have any strides
 } td_argument;
 
-#define TD_NO_DIMENSIONS 0, {0}, false
-
 enum { TD_MAX_DIMENSIONS = 64, TD_ANY_SIZE = -1 };
 
 typedef struct td_dimension {
@@ -87,23 +85,24 @@ typedef struct td_distribution {
   td_status (*copy)(const struct td_kernel *kernel, const td_array *to, const td_array *from, td_stream stream);
 } td_distribution;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the members that are often 0 come last
 typedef struct td_kernel {
   int interface; // the TD_INTERFACE that it was generated for; the first two members stay so in every release
   const char *name;
-  td_precision precision;
   td_memory memory;
-  const char *layout;       // the axes from the unit-stride one
-  const char *domain;       // the location whose points the threads cover
-  const char *topology;     // for each axis: 'b' bounded, 'p' periodic, 'h' halo, '-' any
-  int least_cells[3];       // 0 along an axis that nothing in it has
-  const char *least_for[3]; // an output that needs them, where they are more than 1
-  unsigned uses;
   const td_argument *arguments; // the written ones last
   int argument_count;
   size_t args_size;
   td_status (*launch)(const td_grid *grid, const void *args, td_stream stream); // on a whole grid, or a window
-  const td_distribution *distribution;                                          // may be NULL
-  const td_dimension *dimensions; // all the launches of a kernel have the same
+  td_precision precision;
+  const char *layout;   // the axes from the unit-stride one
+  const char *domain;   // the location whose points the threads cover
+  const char *topology; // for each axis: 'b' bounded, 'p' periodic, 'h' halo, '-' any
+  unsigned uses;
+  int least_cells[3];                  // 0 along an axis that nothing in it has
+  const char *least_for[3];            // an output that needs them, where they are more than 1
+  const td_distribution *distribution; // may be NULL
+  const td_dimension *dimensions;      // all the launches of a kernel have the same
   int dimension_count;
 } td_kernel;
 
@@ -146,6 +145,11 @@ typedef struct td_call {
 } td_call;
 
 td_status td_call_prepare(td_call *call, const td_kernel *kernel, const td_grid *grid, const void *args);
+
+// Whether the call has anything to write. Even an empty domain has a sum.
+static inline bool td_call_writes(const td_call *call) {
+  return !call->empty || ((call->kernel->uses & TD_USES_TOTALS) && !call->lacks_indices);
+}
 
 // All the outputs of one launch have the same dimensions. A launcher may take their indices in turn: this moves the
 // call on to the next, and is false after the last.

@@ -11,7 +11,7 @@
 
 // The version of the interface between generated code and this library. Code that was generated for another version
 // must be generated again.
-#define TD_INTERFACE 3
+#define TD_INTERFACE 4
 
 #ifdef __cplusplus
 extern "C" {

@@ -27,10 +27,11 @@ TD_INLINE void td_add_to_bin(td_bins bins, int thread, int bin, double number) {
       __atomic_fetch_add(&share->words[addend.first + n], addend.words[n], __ATOMIC_RELAXED);
 }
 
-TD_INLINE td_status td_open_totals(const td_kernel *info, td_total_output *outputs, int count) {
+TD_INLINE td_status td_open_totals(const td_call *call, td_total_output *outputs, int count) {
   const size_t most = (size_t)td_most_threads();
   void *memory = NULL;
-  const td_status status = td_scratch_take(info, &memory, td_place_shares(outputs, count, most, NULL), true, NULL);
+  const td_status status =
+      td_scratch_take(call->kernel, &memory, td_place_shares(outputs, count, most, NULL), true, NULL);
   td_place_shares(outputs, count, most, memory);
   return status;
 }
@@ -51,11 +52,10 @@ TD_INLINE void td_write_bins(const td_kernel *info, const td_total_output *outpu
 }
 
 // Writes the outputs, unless the status says that the kernel failed.
-TD_INLINE td_status td_close_totals(const td_kernel *info, const td_total_output *outputs, int count,
-                                    const td_call *call, td_status status) {
+TD_INLINE td_status td_close_totals(const td_call *call, const td_total_output *outputs, int count, td_status status) {
   for (int n = 0; n < count && status == TD_OK; n++)
-    td_write_bins(info, &outputs[n], call->is_partial);
-  td_scratch_return(info, outputs[0].shares, NULL);
+    td_write_bins(call->kernel, &outputs[n], call->is_partial);
+  td_scratch_return(call->kernel, outputs[0].shares, NULL);
   return status;
 }
 

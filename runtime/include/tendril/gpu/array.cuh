@@ -45,14 +45,14 @@ template <class Number, unit_stride Unit, int Columns, int Rows, int Levels> str
   long long row_bytes;
   steps<Unit, item> step;
 
-  array(const td_call &call, const td_field &field)
+  array(const td_call *call, const td_field &field)
       : bounds{corner(call, field), span(call, field)}, data(corner(call, field)),
-        row_bytes(bytes(field, call.row_axis)),
-        step(static_cast<long long>(field.stride[call.column_axis] * sizeof(item)), bytes(field, 2)) {}
+        row_bytes(bytes(field, call->row_axis)),
+        step(static_cast<long long>(field.stride[call->column_axis] * sizeof(item)), bytes(field, 2)) {}
 
   // One of the grid's profiles.
-  array(const td_call &call, td_profile profile)
-      : bounds{corner(call, profile), (Levels + call.cells[2] + 1 + TD_PROFILE_SLACK) * sizeof(item)},
+  array(const td_call *call, td_profile profile)
+      : bounds{corner(call, profile), (Levels + call->cells[2] + 1 + TD_PROFILE_SLACK) * sizeof(item)},
         data(corner(call, profile)), row_bytes(0), step(0, 0) {}
 
   // Moves to another index of a dimension.
@@ -87,16 +87,16 @@ private:
                : 0;
   }
 
-  static char *corner(const td_call &call, const td_field &field) {
-    return static_cast<char *>(field.data) - Columns * bytes(field, call.column_axis) -
-           Rows * bytes(field, call.row_axis) - Levels * bytes(field, 2);
+  static char *corner(const td_call *call, const td_field &field) {
+    return static_cast<char *>(field.data) - Columns * bytes(field, call->column_axis) -
+           Rows * bytes(field, call->row_axis) - Levels * bytes(field, 2);
   }
 
-  static char *corner(const td_call &call, td_profile profile) {
-    return static_cast<char *>(const_cast<void *>(call.profile[profile])) - Levels * sizeof(item);
+  static char *corner(const td_call *call, td_profile profile) {
+    return static_cast<char *>(const_cast<void *>(call->profile[profile])) - Levels * sizeof(item);
   }
 
-  static size_t span(const td_call &call, const td_field &field) {
+  static size_t span(const td_call *call, const td_field &field) {
     size_t total = sizeof(item) + (static_cast<char *>(field.data) - corner(call, field));
     for (int axis = 0; axis < 3; axis++)
       total += (field.extent[axis] + field.halo[axis][1] - 1) * bytes(field, axis);

@@ -31,8 +31,8 @@ template <int Slots> struct slot_count<false, Slots> {
 
 // A thread needs Cells of shared memory to work with the others of its column, and has Arrays of per_slot in all. A
 // buffer has room for Lag columns before the block's first.
-template <bool OnChip, class Real, column_kind Kind, int Threads, int Slots, int Width, int Buffers, int Margin,
-          int Cells, int Arrays, int Lag = 0>
+template <bool OnChip, class Real, column_kind Kind, int Threads, int Slots, int Width, int Arrays, int Cells = 0,
+          int Buffers = 0, int Margin = 0, int Lag = 0>
 struct columns : slot_count<OnChip, Slots> {
   using real = Real;
   static constexpr bool on_chip = OnChip;
@@ -107,11 +107,11 @@ struct columns : slot_count<OnChip, Slots> {
   Real *unclaimed; // the scratch that no per_slot holds
 
   template <class Params>
-  static td_status launch(const td_kernel &info, void (*on_chip_kernel)(Params), void (*tall_kernel)(Params),
-                          const td_call &call, Params params, td_stream stream) {
+  static td_status launch(void (*on_chip_kernel)(Params), void (*tall_kernel)(Params), const td_call *call,
+                          Params params, td_stream stream) {
     constexpr int fewest_threads = Slots > 1 ? 128 : 32;
     column_domain &d = params.td_domain;
-    const int levels = call.cells[2] + (Kind == faces), pieces = (levels - 1) / Slots + 1;
+    const int levels = call->cells[2] + (Kind == faces), pieces = (levels - 1) / Slots + 1;
     int bits = 0;
     while (1 << bits < Width || pieces << bits < fewest_threads)
       bits++;
@@ -119,12 +119,12 @@ struct columns : slot_count<OnChip, Slots> {
       d = shaped(levels, pieces, Slots, bits);
       const size_t bytes = (size_t(Cells) * (pieces << bits) + size_t(Buffers) * d.buffer_size) * sizeof(Real);
       if (static_cast<long long>(pieces) << bits <= Threads && bytes <= most_shared_bytes() / (bits ? 2 : 1))
-        return launch_rows(info, on_chip_kernel, call, ((call.columns - 1) >> bits) + 1, {0, 0, pieces << bits, bytes},
+        return launch_rows(on_chip_kernel, call, ((call->columns - 1) >> bits) + 1, {0, 0, pieces << bits, bytes},
                            params, stream);
     }
     const int threads = pieces < Threads ? pieces : Threads;
     d = shaped(levels, threads, (levels - 1) / threads + 1, 0);
-    return launch_tall(info, tall_kernel, call, params, stream);
+    return launch_tall(tall_kernel, call, params, stream);
   }
 
 private:
@@ -147,21 +147,20 @@ private:
 
   // As many blocks at a time as fill a GPU, or as a bounded scratch allows.
   template <class Params>
-  static td_status launch_tall(const td_kernel &info, void (*kernel)(Params), const td_call &call, Params &params,
-                               td_stream stream) {
+  static td_status launch_tall(void (*kernel)(Params), const td_call *call, Params &params, td_stream stream) {
     constexpr size_t most_blocks = 2048, most_bytes = size_t(1) << 28;
     column_domain &d = params.td_domain;
     d.block_scratch = size_t(Cells + Arrays * size_t(d.slots)) * d.pieces + size_t(Buffers) * d.buffer_size + 1;
     const size_t fitting = most_bytes / sizeof(Real) / d.block_scratch + 1;
     const int blocks = int(fitting < most_blocks ? fitting : most_blocks);
-    const int across = d.blocks_across = call.columns < blocks ? call.columns : blocks;
-    const int rows = call.rows < blocks / across ? call.rows : blocks / across;
+    const int across = d.blocks_across = call->columns < blocks ? call->columns : blocks;
+    const int rows = call->rows < blocks / across ? call->rows : blocks / across;
     td_status status =
-        td_scratch_take(&info, &d.scratch, d.block_scratch * across * rows * sizeof(Real), false, stream);
-    for (int &first = d.first_column; first < call.columns && status == TD_OK; first += across)
-      status = launch_rows(info, kernel, call, call.columns - first < across ? call.columns - first : across,
+        td_scratch_take(call->kernel, &d.scratch, d.block_scratch * across * rows * sizeof(Real), false, stream);
+    for (int &first = d.first_column; first < call->columns && status == TD_OK; first += across)
+      status = launch_rows(kernel, call, call->columns - first < across ? call->columns - first : across,
                            {0, unsigned(rows), d.pieces, 0}, params, stream);
-    td_scratch_return(&info, d.scratch, stream);
+    td_scratch_return(call->kernel, d.scratch, stream);
     return status;
   }
 };

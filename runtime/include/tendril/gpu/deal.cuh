@@ -21,8 +21,8 @@ enum mapping {
 // whole rows; along a serial axis it is the longest stretch. Before and After points at the
 // edges of a block only compute for their neighbours. Faces is 1 if the last face has a slot. Along a Padded axis,
 // fields have a halo, so a vector may start before the first point.
-template <char Letter, mapping Mapping, int Points, int Narrow, int Extent, int Before, int After, int Faces,
-          bool Padded = false>
+template <char Letter, mapping Mapping, int Points, int Narrow, int Extent = 0, int Faces = 0, bool Padded = false,
+          int Before = 0, int After = 0>
 struct axis {
   template <variant Variant, int Width = 1> struct in {
     // NOLINTNEXTLINE(bugprone-branch-clone): they are equal only in some kernels

@@ -17,6 +17,8 @@ template <int First, int Last> struct range {
   static constexpr bool is_absent = false, wraps = false, is_padded = false;
   static constexpr bool has_vectors = First == 0 && Last == -1; // whether a dense row is whole vectors
 };
+using at_centers = range<0, -1>;
+using at_faces = range<0, 0>;
 // Along an axis with a halo, in which vectors may start: centers, or the faces of a temporary, whose rows are padded.
 template <int First, int Last> struct padded : range<First, Last> {
   static constexpr bool is_padded = true, has_vectors = true;
@@ -45,7 +47,7 @@ template <int Kinds, int Axis, int Width> struct sweep_call {
   bool has_kind[Kinds] = {};
   long long strides[Kinds][3] = {};
 
-  explicit sweep_call(const td_call &checked) : call(checked) {}
+  explicit sweep_call(const td_call *checked) : call(*checked) {}
 };
 
 constexpr int no_axis = -1;

@@ -20,9 +20,9 @@ template <int Count, int Rank> struct indices {
   unsigned first_block = 0, first_group = 0; // of this launch
 
   // The dimensions are given by their places in the kernel's list.
-  indices(const td_call &call, const int (&dimensions)[Rank]) : last(call.size[dimensions[0]] - 1) {
+  indices(const td_call *call, const int (&dimensions)[Rank]) : last(call->size[dimensions[0]] - 1) {
     for (int n = 0; n < Rank; n++) {
-      sizes[n] = divisor(n ? call.size[dimensions[n]] : last / Count + 1);
+      sizes[n] = divisor(n ? call->size[dimensions[n]] : last / Count + 1);
       count = count > most_groups ? count : count * sizes[n].value;
     }
     groups = divisor(count > most_groups ? 1 : count);
@@ -54,17 +54,17 @@ template <int Count, int Rank> struct indices {
   TD_INLINE own of_block() const { return own(*this); }
 };
 
-template <int Kinds, int Axis, int Width> const td_call &call_of(const sweep_call<Kinds, Axis, Width> &setup) {
-  return setup.call;
+template <int Kinds, int Axis, int Width> const td_call *call_of(const sweep_call<Kinds, Axis, Width> &setup) {
+  return &setup.call;
 }
-inline const td_call &call_of(const td_call &call) { return call; }
+inline const td_call *call_of(const td_call *call) { return call; }
 
 // Vectors must be aligned at every index.
 template <class Field, int Kinds, int Axis, int Width>
 void note_stride(sweep_call<Kinds, Axis, Width> &setup, long long stride) {
   setup.are_aligned &= !Field::template has_vectors<Axis> || stride % Width == 0;
 }
-template <class Field> void note_stride(const td_call &, long long) {}
+template <class Field> void note_stride(const td_call *, long long) {}
 
 // A field at each of the Count indices that a thread has, once they have been selected.
 template <class Field, int Count, int Rank> struct slices {
@@ -75,7 +75,7 @@ template <class Field, int Count, int Rank> struct slices {
   slices(Setup &setup, const td_array &array, const int (&dimensions)[Rank], More... more)
       : slices(std::make_index_sequence<Count>(), Field(setup, array.field, more...)) {
     for (int n = 0; n < Rank; n++) {
-      strides[n] = td_stride_along(&call_of(setup), &array, dimensions[n]);
+      strides[n] = td_stride_along(call_of(setup), &array, dimensions[n]);
       note_stride<Field>(setup, strides[n]);
     }
   }

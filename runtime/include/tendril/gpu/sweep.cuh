@@ -12,8 +12,8 @@ namespace td {
 
 // Threads pass Buffers patches at a time through shared memory, and each keeps Columns whole columns in scratch. The
 // stencils of a tile that is not serial come back to Planes planes.
-template <variant Variant, class Real, int Threads, int Width, class First, class Second, class Third, int Buffers,
-          int Columns, int Planes>
+template <variant Variant, class Real, int Threads, int Width, class First, class Second, class Third, int Planes = 0,
+          int Buffers = 0, int Columns = 0>
 struct sweep {
   static constexpr int threads = Threads, width = Variant == wide ? Width : 1, columns = Columns;
   using real = Real;
@@ -196,9 +196,9 @@ struct sweep {
   // Blocks run along the first axis, then the second, then the third. A call takes several launches if the planes that
   // its stencils come back to would not stay in the cache, or its columns would take too much scratch.
   template <class Params, class Call>
-  static td_status launch(const td_kernel &info, void (*kernel)(Params), const Call &setup, Params params,
-                          td_stream stream) {
+  static td_status launch(void (*kernel)(Params), const Call &setup, Params params, td_stream stream) {
     const td_call &call = setup.call;
+    const td_kernel &info = *call.kernel;
     auto &d = params.td_domain;
     describe(setup, d);
     d.stretch = stretch_of<A, B, C>(d);
@@ -373,15 +373,15 @@ TD_INLINE void each_step(Tile &tile, Step step) {
 
 // Launches the first variant that suits the call's fields.
 template <template <variant> class Tile, class Params, class Call>
-td_status launch_sweep(const td_kernel &info, void (*wide_kernel)(Params), void (*narrow_kernel)(Params),
-                       void (*general_kernel)(Params), const Call &setup, const Params &params, td_stream stream) {
+td_status launch_sweep(void (*wide_kernel)(Params), void (*narrow_kernel)(Params), void (*general_kernel)(Params),
+                       const Call &setup, const Params &params, td_stream stream) {
   if (!setup.are_alike)
-    return Tile<general>::launch(info, general_kernel, setup, params, stream);
+    return Tile<general>::launch(general_kernel, setup, params, stream);
   using Wide = Tile<wide>;
   const bool has_whole_vectors = Wide::A::is_padded || setup.call.cells[Call::axis] % Call::width == 0;
   return Call::width > 1 && setup.are_aligned && has_whole_vectors
-             ? Tile<wide>::launch(info, wide_kernel, setup, params, stream)
-             : Tile<narrow>::launch(info, narrow_kernel, setup, params, stream);
+             ? Tile<wide>::launch(wide_kernel, setup, params, stream)
+             : Tile<narrow>::launch(narrow_kernel, setup, params, stream);
 }
 
 // Holds a thread's results until it has a whole vector of them.

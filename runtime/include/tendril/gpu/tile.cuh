@@ -13,19 +13,19 @@ struct extents {
 // CUDA allows fewer rows of blocks than a grid may have rows, so a call may take several launches. The shape's rows, if
 // not 0, are a stricter limit, and there is then scratch for only so many blocks.
 template <class Params>
-td_status launch_rows(const td_kernel &info, void (*kernel)(Params), const td_call &call, long long blocks,
-                      launch_shape shape, Params &params, td_stream stream) {
+td_status launch_rows(void (*kernel)(Params), const td_call *call, long long blocks, launch_shape shape, Params &params,
+                      td_stream stream) {
   constexpr int most_blocks = 2147483647;
   const bool has_scratch = shape.rows;
   const int most_rows = shape.rows ? int(shape.rows) : 65535;
   if (blocks > most_blocks)
-    return td_call_fail(&info, TD_ERROR_GRID, "a row of the grid has too many points for one launch");
-  static_cast<extents &>(params.td_domain) = {call.cells[0], call.cells[1], call.cells[2], 0, call.columns - 1};
+    return td_call_fail(call->kernel, TD_ERROR_GRID, "a row of the grid has too many points for one launch");
+  static_cast<extents &>(params.td_domain) = {call->cells[0], call->cells[1], call->cells[2], 0, call->columns - 1};
   shape.columns = unsigned(blocks);
   td_status status = TD_OK;
-  for (int &row = params.td_domain.first_row; row < call.rows && status == TD_OK; row += most_rows) {
-    shape.rows = call.rows - row < most_rows ? call.rows - row : most_rows;
-    status = launch_groups(info, kernel, shape, params, stream, has_scratch ? blocks : most_blocks);
+  for (int &row = params.td_domain.first_row; row < call->rows && status == TD_OK; row += most_rows) {
+    shape.rows = call->rows - row < most_rows ? call->rows - row : most_rows;
+    status = launch_groups(*call->kernel, kernel, shape, params, stream, has_scratch ? blocks : most_blocks);
   }
   return status;
 }
@@ -39,7 +39,7 @@ enum column_kind {
 
 // A block's run of Threads * Slots consecutive slots, whatever nz is; thread t has slots t, t + Threads, and so on.
 // Results depend on Below slots beneath them and Above over them, so tiles overlap, and each slot has one owner.
-template <int Threads, int Slots, int Margin, int Below, int Above, column_kind Kind> struct tile {
+template <int Threads, int Slots, column_kind Kind, int Margin = 0, int Below = 0, int Above = 0> struct tile {
   static constexpr int slots = Slots, size = Threads * Slots, advance = size - Below - Above;
   static constexpr int buffer_size = size + 2 * Margin; // with spare elements at each end, for reads that stray
 
@@ -78,14 +78,13 @@ template <int Threads, int Slots, int Margin, int Below, int Above, column_kind 
   TD_INLINE int place(int s) const { return Margin + s * Threads + int(threadIdx.x); }
 
   template <class Params>
-  static td_status launch(const td_kernel &info, void (*kernel)(Params), const td_call &call, Params params,
-                          td_stream stream) {
-    const int nz = call.cells[2];
+  static td_status launch(void (*kernel)(Params), const td_call *call, Params params, td_stream stream) {
+    const int nz = call->cells[2];
     const int period = Kind == flat ? 1 : Kind == faces ? nz + 1 : Kind == periodic ? Below + nz + Above : nz;
-    const long long slots_in_row = static_cast<long long>(call.columns) * period;
+    const long long slots_in_row = static_cast<long long>(call->columns) * period;
     const long long blocks = slots_in_row <= Below ? 1 : (slots_in_row - Below - 1) / advance + 1;
     params.td_domain = {{}, period, Threads / period, Threads % period, ~0ull / period};
-    return launch_rows(info, kernel, call, blocks, {0, 0, Threads, 0}, params, stream);
+    return launch_rows(kernel, call, blocks, {0, 0, Threads, 0}, params, stream);
   }
 };
 

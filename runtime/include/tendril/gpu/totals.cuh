@@ -157,28 +157,29 @@ template <td_fold Fold> __global__ void merge_bins(const bins_params args) {
     td_write_total(merged, Fold, args.precision, args.field.precision, td_place_of_bin(&args.field, blockIdx.x));
 }
 
-inline td_status open_totals(const td_kernel &info, td_total_output *outputs, int count, td_stream stream) {
+inline td_status open_totals(const td_call *call, td_total_output *outputs, int count, td_stream stream) {
   void *memory = nullptr;
   const td_status status =
-      td_scratch_take(&info, &memory, td_place_shares(outputs, count, total_shares, nullptr), true, stream);
+      td_scratch_take(call->kernel, &memory, td_place_shares(outputs, count, total_shares, nullptr), true, stream);
   td_place_shares(outputs, count, total_shares, memory);
   return status;
 }
 
 // Writes the outputs, unless the status says that the launch failed.
 template <int Shares = total_shares, td_fold Sum = TD_SUM>
-td_status close_totals(const td_kernel &info, const td_total_output *outputs, int count, td_stream stream,
-                       const td_call &call, td_status status) {
+td_status close_totals(const td_call *call, const td_total_output *outputs, int count, td_stream stream,
+                       td_status status) {
+  const td_kernel &info = *call->kernel;
   for (int next = 0; next < count && status == TD_OK;) {
     const td_total_output &first = outputs[next];
     if (const unsigned bins = unsigned(td_bin_count(first.field)); bins != 1) {
-      const bins_params params = {td_bins_with(&first, Shares), *first.field, info.precision, call.is_partial};
+      const bins_params params = {td_bins_with(&first, Shares), *first.field, info.precision, call->is_partial};
       status =
           bins ? launch_blocks(info, merge_bins<Sum>, {bins, 1, TD_WORDS, sizeof(td_total)}, params, stream) : TD_OK;
       next++;
       continue;
     }
-    merge_params params = {first.shares, info.precision, call.is_partial, {}, {}, {}};
+    merge_params params = {first.shares, info.precision, call->is_partial, {}, {}, {}};
     unsigned blocks = 0;
     for (; blocks < merge_params::most_outputs && next < count && td_bin_count(outputs[next].field) == 1;
          blocks++, next++) {
