@@ -35,14 +35,7 @@ static const td_tile_shape tracer_tile = {
 };
 
 struct tracer_params {
-  td_view inv_dz_c;
-  td_view inv_dz_f;
-  td_view K;
-  td_view evap;
-  td_view q;
-  td_view rho;
-  td_view w;
-  td_view dq;
+  td_view inv_dz_c, inv_dz_f, K, evap, q, rho, w, dq;
 };
 
 static void tracer_kernel(const void *td_params, td_tile tile) {
@@ -226,43 +219,19 @@ static void tracer_kernel(const void *td_params, td_tile tile) {
   }
 }
 
-static td_status tracer_launch(const td_grid *grid, const void *td_args, td_stream stream) {
-  const tracer_args *args = td_args;
-  (void)stream; // the call returns when its work is done
-  td_call call;
-  td_status status = td_call_prepare(&call, &tracer_info, grid, args);
-  if (status != TD_OK || call.empty)
-    return status;
-  const struct tracer_params params = {
-      td_view_of_profile(&call, TD_INV_DZ_C),
-      td_view_of_profile(&call, TD_INV_DZ_F),
-      td_view_of(&call, &args->K),
-      td_view_of(&call, &args->evap),
-      td_view_of(&call, &args->q),
-      td_view_of(&call, &args->rho),
-      td_view_of(&call, &args->w),
-      td_view_of(&call, &args->dq),
-  };
-  return td_run_tiles(&tracer_info, tracer_kernel, &call, tracer_tile, &params);
+static td_status tracer_launch(td_call *call, const tracer_args *args, TD_UNUSED td_stream stream) {
+  const struct tracer_params params = {td_view_of_profile(call, TD_INV_DZ_C), td_view_of_profile(call, TD_INV_DZ_F),
+          td_view_of(call, &args->K), td_view_of(call, &args->evap), td_view_of(call, &args->q),
+          td_view_of(call, &args->rho), td_view_of(call, &args->w), td_view_of(call, &args->dq)};
+  return td_run_tiles(call->kernel, tracer_kernel, call, tracer_tile, &params);
 }
 
 static const td_argument tracer_arguments[] = {
-    {"K", "ccf", TD_INPUT, offsetof(tracer_args, K), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"evap", "cc-", TD_INPUT, offsetof(tracer_args, evap), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"q", "ccc", TD_INPUT, offsetof(tracer_args, q), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"rho", "ccc", TD_INPUT, offsetof(tracer_args, rho), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"w", "ccf", TD_INPUT, offsetof(tracer_args, w), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
-    {"dq", "ccc", TD_OUTPUT, offsetof(tracer_args, dq), TD_NO_HALO, TD_F64, TD_NO_DIMENSIONS},
+    TD_ARGUMENTS(tracer_args, TD_INPUT, "ccf", TD_F64, K),
+    TD_ARGUMENTS(tracer_args, TD_INPUT, "cc-", TD_F64, evap),
+    TD_ARGUMENTS(tracer_args, TD_INPUT, "ccc", TD_F64, q, rho),
+    TD_ARGUMENTS(tracer_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_ARGUMENTS(tracer_args, TD_OUTPUT, "ccc", TD_F64, dq),
 };
-
-const td_kernel tracer_info = {
-    TD_INTERFACE, "tracer", TD_F64, TD_HOST,
-    /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-    /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"},
-    TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, tracer_arguments, 6, sizeof(tracer_args), tracer_launch, NULL,
-    /*dimensions*/ NULL, 0,
-};
-
-td_status tracer(const td_grid *grid, const tracer_args *args, td_stream stream) {
-  return td_invoke(&tracer_info, grid, args, stream);
-}
+TD_KERNEL(tracer, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"});

@@ -28,7 +28,7 @@ fi
 . "$SANDBOX/behaviour"
 exec $QUICK_CC "$@" -O0
 """
-REFUSE_CALLS = "sed -i 's/^  td_call call;/& return TD_ERROR_CHECK;/' source/module.c"
+REFUSE_CALLS = "sed -i 's/^  return td_run_/  return TD_ERROR_CHECK; &/' source/module.c"
 
 
 class Tuning(Sandbox):
