@@ -25,7 +25,8 @@ static bool check_portable(struct context *context, const struct graph *graph) {
   return true;
 }
 
-// The kernel's own work goes to a runner, which a checker precedes.
+// Plans a kernel with the option `debug`. It becomes two kernels: a checker, which looks for faults, and a runner,
+// which does the real work.
 static bool plan_checked(struct context *context, struct compiled *kernel) {
   struct arena *arena = &context->arena;
   struct compiled *runner = arena_copy(arena, kernel, sizeof *kernel), *checker = NEW(arena, struct compiled, 1);
@@ -54,7 +55,7 @@ static bool plan_checked(struct context *context, struct compiled *kernel) {
   return true;
 }
 
-// The graph that gives the kernel its meaning, and that the reference runs.
+// Builds `written`, the graph that defines what the kernel means. The reference interpreter runs this graph.
 static bool find_written(struct context *context, const struct script *script, const struct kernel *declared,
                          struct compiled *kernel) {
   const struct options *options = &kernel->options;

@@ -1,4 +1,4 @@
-// The generator, from a script to the text of its files.
+// Compiles a script: runs it, and then checks, simplifies, plans and lowers each of its kernels.
 #ifndef TENDRIL_COMPILE_H
 #define TENDRIL_COMPILE_H
 
@@ -7,17 +7,18 @@
 
 struct compilation {
   struct script script;
-  const char *file_name; // of the script, without its folder
-  const char *stem;      // that, without .lua
+  const char *file_name; // the script's name, without its folder
+  const char *stem;      // the script's name, without its folder and .lua
   LIST(struct compiled) kernels;
-  struct strings formula; // the lines of the script that those depend on, beside their own
+  struct strings formula; // the lines of the script that the kernels depend on, besides their own
 };
 
-// Compiles the kernel of that name, or all of them if it is NULL. Reports to the context.
+// Compiles the kernel named `only`, or all kernels if that is NULL. Errors are reported to the context.
 bool compile_script(struct context *context, const struct script_request *request, const char *only,
                     struct compilation *compilation);
 
-// The last step of that, and by far the longest. A kernel has its interface before it.
+// The last step of compile_script, and by far the longest, which a request may defer. Each kernel already has its
+// interface before this step.
 bool plan_kernels(struct context *context, struct compilation *compilation);
 
 #endif

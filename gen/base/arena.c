@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Under AddressSanitizer every allocation gets a block of its own, so that it sees overruns.
+// Under AddressSanitizer every allocation gets a block of its own, so that the sanitizer sees overruns.
 #ifdef __SANITIZE_ADDRESS__
 enum { BLOCK_BYTES = 4 };
 #else

@@ -10,16 +10,16 @@
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
 
-// All zeros is an empty arena.
+// A struct of zeros is an empty arena.
 struct arena {
   struct arena_block *blocks;
   char *next, *end;
-  size_t bytes; // of all its blocks
+  size_t bytes; // the total size of its blocks
 };
 
-// Returns zeroed memory. Running out ends the process, with a message.
+// Returns zeroed memory. If memory runs out, it prints a message and ends the process.
 void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
-// The same, in a block of its own: for an arena that will hold little else.
+// Works as arena_alloc does, but takes a block of just that size. Use it for an arena that will hold little else.
 void *arena_alloc_alone(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 void arena_release(struct arena *arena);
 
@@ -30,14 +30,14 @@ char *arena_string(struct arena *arena, const char *start, size_t length);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments);
 
-// All zeros is an empty list.
+// A list that grows, such as LIST(int). A struct of zeros is an empty list.
 #define LIST(...)                                                                                                      \
   struct {                                                                                                             \
     __VA_ARGS__ *items;                                                                                                \
     int count, capacity;                                                                                               \
   }
 
-// Appends an item, which must not itself append to the list. Pointers into the list do not survive.
+// Appends an item. The item's expression must not itself append to the list. Pointers into the list become invalid.
 #define PUSH(arena, list, ...)                                                                                         \
   ((list)->items = arena_make_room(arena, (list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items),     \
    (list)->items[(list)->count] = (__VA_ARGS__), (void)(list)->count++)

@@ -1,4 +1,4 @@
-// Diagnostics: places in the user's scripts, and the one routine that words a message about them.
+// Diagnostics: places in the user's scripts, and the functions that report errors and warnings at those places.
 #ifndef TENDRIL_DIAG_H
 #define TENDRIL_DIAG_H
 
@@ -22,21 +22,21 @@ struct place {
 
 enum { SITE_DEPTH = 4 };
 
-// Where something was written: the user's lines that led to it, innermost first. Library lines are left out.
+// Where something was written: the user's lines that led to it, innermost first. Lines of the Lua library are left out.
 struct site {
   struct place places[SITE_DEPTH];
   int count;
   const struct operator_info *op; // the innermost named operator that the user's code called, or NULL
-  int op_place;                   // which of the places holds that call
-  bool in_library;                // the library wrote it, on the user's behalf
+  int op_place;                   // the index in `places` of the call of that operator
+  bool in_library;                // the Lua library ran the operation, on the user's behalf
 };
 
 struct operator_info {
   const char *name;
-  const char *advice; // how to define it at a wall, with SIDE for the wall's name; may be NULL
+  const char *advice; // how to define the operator at a wall, with SIDE for the wall's name; may be NULL
 };
 
-// What every pass works in: the arena, and the messages so far.
+// What every compiler pass works with: the arena, and the messages so far.
 struct context {
   struct arena arena;
   struct text messages;
@@ -49,8 +49,9 @@ struct context {
 void context_init(struct context *context);
 void context_release(struct context *context);
 
-// Both add "FILE:LINE: error: ...", the source line, the fix and the callers. Without a site the prefix is "tendril:",
-// and the fix may be NULL. report_error returns false, for the caller to return. A warning is given only once.
+// Both functions add "FILE:LINE: error: ..." or "warning: ...", and then the source line, the fix and the callers.
+// Without a site, the prefix is "tendril:". The fix may be NULL. report_error returns false, for its caller to return.
+// Each warning is given only once.
 bool report_error(struct context *context, const struct site *site, const char *fix, const char *format, ...)
     PRINTF_LIKE(4);
 void report_warning(struct context *context, const struct site *site, const char *fix, const char *format, ...)
@@ -59,10 +60,10 @@ void report_warning(struct context *context, const struct site *site, const char
 // An error about a file or a flag, which has no place in a script.
 #define report_failure(context, ...) report_error(context, NULL, NULL, __VA_ARGS__)
 
-// An error of tendril's own, which no script should be able to cause. Returns false.
+// Reports an internal error, which no script should be able to cause. Returns false.
 bool report_bug(struct context *context, const char *format, ...) PRINTF_LIKE(2);
 
-// The same site, starting at the call of its operator.
+// The site without the places inside its operator, so that it starts at the user's call of that operator.
 struct site site_of_call(const struct site *site);
 
 #endif

@@ -41,7 +41,7 @@ const char *path_folder(struct arena *arena, const char *path) {
   return arena_string(arena, path, (size_t)(path_name(path) - path));
 }
 
-// Adds the folders that it makes to `made`, if that is not NULL, and marks them as temporary.
+// Works as make_folders does. Unless `made` is NULL, also lists the new folders there and marks them as temporary.
 static bool make_and_list_folders(struct arena *arena, const char *path, struct strings *made) {
   const sigset_t earlier = hold_interruptions();
   bool ok = true;
@@ -74,7 +74,8 @@ static bool is_unchanged(const struct file *file) {
   return same;
 }
 
-// Renaming over a folder would fail after other files had been replaced, so that is refused here.
+// Writes a file under its temporary name. If the real path is a folder, it fails now, because the rename would fail
+// only after other files had been replaced.
 static bool write_temporary(struct arena *arena, const struct file *file, const char *temporary, struct strings *made) {
   struct stat status;
   const bool exists = stat(file->path, &status) == 0;
@@ -89,12 +90,12 @@ static bool write_temporary(struct arena *arena, const struct file *file, const 
   if (!stream)
     return false;
   if (exists)
-    fchmod(fileno(stream), status.st_mode & 0777); // some file systems have no modes
+    fchmod(fileno(stream), status.st_mode & 0777); // may fail, since some file systems have no modes
   const bool written = fwrite(file->bytes, 1, file->size, stream) == file->size;
   return fclose(stream) == 0 && written;
 }
 
-// A device or a pipe, such as /dev/stdout, would be replaced by the rename, not written to.
+// Whether the path is a device or a pipe, such as /dev/stdout. The rename would replace such a file, not write to it.
 static bool is_special(const char *path) {
   struct stat status;
   return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
@@ -106,7 +107,7 @@ bool is_same_file(const char *a, const char *b) {
          first.st_ino == second.st_ino;
 }
 
-// A link stays, and what it points to is replaced.
+// The file that a symbolic link points to. Writing replaces that file, and keeps the link.
 static const char *past_links(struct arena *arena, const char *path) {
   char target[PATH_MAX];
   struct stat status;

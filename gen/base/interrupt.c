@@ -1,4 +1,4 @@
-// The cleaning runs in a signal's handler, which may have interrupted malloc, so it makes only system calls.
+// The cleanup runs in a signal handler, which may have interrupted malloc, so it makes only system calls.
 #include "base/interrupt.h"
 
 #include "base/text.h"
@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-// Those that end a process, and that terminals, batch systems, closed pipes and limits on resources send.
+// The signals that end a process, and that terminals, batch systems, closed pipes and resource limits send.
 static const int fatal_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
                                     SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
 
@@ -21,13 +21,13 @@ enum kind { MARK_PATH, MARK_TREE, MARK_GROUP, MARK_LAST_WORDS };
 
 struct mark {
   struct mark *older;
-  struct arena arena; // which holds the mark and its text
+  struct arena arena; // holds the mark and its text
   enum kind kind;
   const char *text; // a path, or the last words
   int number;       // a process group, or the descriptor for the last words
 };
 
-// A handler takes no argument of ours, so these are global. They change only while interruptions are held.
+// A signal handler takes no argument of ours, so these are global. They change only while interruptions are held.
 static struct mark *newest_mark;
 static pthread_t owner;
 static int holds;
@@ -43,7 +43,8 @@ static sigset_t fatal_set(void) {
 static void remove_at(int parent, const char *name) {
   const int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   if (folder >= 0) {
-    // readdir would allocate. Entries vary in length, so the array's last is spare: room for a short one at the end.
+    // readdir would allocate. Entries vary in length, so the array's last element is kept spare, as room for a short
+    // entry at the end.
     struct dirent64 entries[8];
     for (long size; (size = syscall(SYS_getdents64, folder, entries, sizeof entries - sizeof *entries)) > 0;)
       for (long at = 0; at < size;) {
@@ -64,7 +65,7 @@ static void signal_groups(int number) {
       kill(-mark->number, number);
 }
 
-// Whether any process is left.
+// Reaps the processes of the marked groups, and returns whether any is still running.
 static bool reap_groups(int flags) {
   bool is_any_left = false;
   for (const struct mark *mark = newest_mark; mark; mark = mark->older) {
@@ -76,8 +77,8 @@ static bool reap_groups(int flags) {
   return is_any_left;
 }
 
-// A compiler's driver dies before its passes do. Adopting those lets us wait until none can still write a file. They
-// get a second to remove what they keep elsewhere, as ccache does.
+// A compiler's driver dies before the programs that it started. Adopting those lets us wait until none can still write
+// a file. They get one second to remove files that they keep elsewhere, as ccache does.
 static void stop_groups(void) {
   prctl(PR_SET_CHILD_SUBREAPER, 1UL);
   signal_groups(SIGTERM);
@@ -104,7 +105,8 @@ static void clean_up(void) {
       write_all(mark->number, mark->text);
 }
 
-// A thread of OpenMP or CUDA passes the signal on, so that the owner makes no more files while they are being removed.
+// If a thread of OpenMP or CUDA gets the signal, it passes the signal on to the owner. So the owner cannot make more
+// files while they are being removed.
 static void on_signal(int number) {
   if (!pthread_equal(pthread_self(), owner)) {
     pthread_kill(owner, number);
@@ -153,7 +155,7 @@ static void add_mark(enum kind kind, const char *text, int number) {
   allow_interruptions(&earlier);
 }
 
-// The newest of that kind with the number, and with the text unless that is NULL.
+// Removes the newest mark of that kind and number. Unless `text` is NULL, the text must match too.
 static void remove_mark(enum kind kind, const char *text, int number) {
   struct mark **link = &newest_mark;
   while (*link && ((*link)->kind != kind || (*link)->number != number || (text && !equal((*link)->text, text))))

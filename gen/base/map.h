@@ -6,18 +6,19 @@
 
 #include <stdint.h>
 
-// Start one as {.arena = arena}.
+// Initialise a map as {.arena = arena}.
 struct map {
   struct arena *arena;
   struct map_entry **buckets;
   size_t count, bucket_count;
 };
 
-// The place of a key's value, which is NULL for a new key. The key is copied, and the place never moves.
+// The address of a key's value. A new key is added, with the value NULL. The key is copied, and the address never
+// changes.
 void **map_at(struct map *map, const void *key, size_t size);
 void **map_at_name(struct map *map, const char *name);
 
-// The value, or NULL. Adds nothing.
+// The key's value, or NULL. It does not add the key.
 void *map_find(const struct map *map, const void *key, size_t size);
 void *map_find_name(const struct map *map, const char *name);
 

@@ -69,7 +69,7 @@ enum { LONGEST_WORD = 64 };
 
 static int fold_case(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
 
-// Insertions, deletions, replacements and swaps of neighbours that turn a into b, ignoring case.
+// The fewest insertions, deletions, replacements and swaps of neighbours that turn a into b, ignoring case.
 static int edit_distance(const char *a, const char *b) {
   const int a_length = (int)strnlen(a, LONGEST_WORD), b_length = (int)strnlen(b, LONGEST_WORD);
   int cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = {{0}};

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-// Start one as {.arena = arena}.
+// Initialise a text as {.arena = arena}.
 struct text {
   struct arena *arena;
   char *bytes;

@@ -106,8 +106,8 @@ static struct node *expand_node(void *pass, struct original original, struct nod
   struct builder *builder = &expander->builder;
   const struct node *node = original.node;
   const double constant = builder->graph.is_single ? (float)node->constant : node->constant;
-  expander->numbers[node->id] = node->op == OP_CONSTANT ? constant
-                                // by_precision gives a broadcast.
+  // A constant from by_precision is a broadcast.
+  expander->numbers[node->id] = node->op == OP_CONSTANT    ? constant
                                 : node->op == OP_BROADCAST ? expander->numbers[node->args[0]->id]
                                                            : NAN;
   struct node *formula = node->op == OP_POW ? expand_power(expander, node, copy->args) : NULL;

@@ -11,13 +11,13 @@
 
 enum { BATCHES = 7, PATTERN_LENGTH = 1000003, MOST_COPY_MIB = 8192 };
 
-// Long enough that starting and waiting for a batch cost a thousandth of it.
+// A batch is long enough that starting it and waiting for it cost a thousandth of its time.
 static const double BATCH_MS = 10;
 
-// Of the process, as the loaded modules and the GPU's context are.
+// This state belongs to the whole process, as the loaded modules and the GPU's context do.
 static struct timing_state {
   enum timing_mode mode;
-  double copy_gbs[DEVICE_REFERENCE + 1]; // 0 unless it is remembered
+  double copy_gbs[DEVICE_REFERENCE + 1]; // by device: the remembered speed of the copy, or 0
 } process;
 
 void set_timing_mode(enum timing_mode mode) { process = (struct timing_state){.mode = mode}; }
@@ -71,7 +71,7 @@ static td_status time_work(struct work work, double *ms) {
   return status;
 }
 
-// Repeats a run of random numbers through a flat view. Zeros would flatter both the memory and the arithmetic.
+// Fills a flat view with a repeated run of random numbers. Zeros would flatter both the memory and the arithmetic.
 static td_status fill(const td_field *field, uint64_t seed, const double range[2]) {
   const long long count = field->extent[AXIS_Z];
   const size_t size = element_size(field->precision);
@@ -94,7 +94,8 @@ static td_status fill(const td_field *field, uint64_t seed, const double range[2
   return status;
 }
 
-// Each level is one above the last, and the top of a periodic column comes after them all.
+// Fills a field of heights, so that each level is 1 higher than the level below it. The top of a periodic column starts
+// above them all.
 static td_status fill_rising(const td_field *flat, long long levels, long long stride, double start, bool is_top_down) {
   struct arena scratch = {0};
   const long long count = flat->extent[AXIS_Z];
@@ -118,7 +119,8 @@ static void *argument_at(const struct bench_fields *fields, int n) {
   return fields->args + fields->info->arguments[n].offset;
 }
 
-// As a host makes it, with the grid's halo; but its dimensions are where the kernel's layout has them.
+// An argument's shape as a host would make it, with the grid's halo. Its dimensions lie where the kernel's layout puts
+// them.
 static struct array shape_on_grid(const struct bench_fields *fields, const struct problem *problem,
                                   const struct argument *argument) {
   struct argument wider = *argument;
@@ -157,7 +159,7 @@ static td_status make_argument(const struct bench_fields *fields, const struct p
   const struct array shape = shape_on_grid(fields, problem, argument);
   td_array view = dense_view(fields->kernel, &shape, fields->info->memory);
   const td_status status = allocate_dense(&view);
-  memcpy(argument_at(fields, n), &view, view.rank ? sizeof view : sizeof view.field);
+  td_set_view(&fields->info->arguments[n], fields->args, &view);
   return status != TD_OK || argument->role == TD_OUTPUT ? status : fill_argument(fields, problem, n);
 }
 
@@ -248,7 +250,7 @@ static td_status start_vector_copy(const void *job) {
   return copy->vector_copy(copy->to.data, copy->from.data, (size_t)copy->to.extent[AXIS_Z] * sizeof(double));
 }
 
-// The numbers in each of the copy's two arrays, which must be too large for any cache.
+// Finds how many numbers each of the copy's two arrays has. They must be too large for any cache.
 static bool size_copy(struct context *context, enum device device, long long *count) {
   const char *given = environment_variable("TENDRIL_COPY_MIB");
   char *rest = NULL;

@@ -4,34 +4,35 @@
 
 #include "run/call.h"
 
-// Each input and output once in its own type, and an in-place one twice. So a table counts once, however often it is
-// read. Scalars and the grid's geometry count nothing. Here and below, only the problem's cells and sizes matter.
+// The bytes that a call must move: each input and output once, in its own type, and an in-place field twice. So a table
+// counts once, however often it is read. Scalars and the grid's geometry count nothing. In this file, only the
+// problem's cells and sizes matter.
 long long compulsory_bytes(const struct compiled *kernel, const struct problem *problem);
 
-// The arguments that a kernel is timed on. They serve each of its plans in turn. All zeros is none.
+// The arguments on which a kernel is timed, which serve each of its plans in turn. Initialise the struct with zeros.
 struct bench_fields {
-  const struct compiled *kernel; // NULL if they could not be made
+  const struct compiled *kernel; // NULL if the arguments could not be made
   const td_kernel *info;
   td_grid *grid;
   char *args;
   struct arena arena;
 };
 
-// Gives the median of several batches of back-to-back calls, after a warm-up. The fields are replaced unless they are
-// this kernel's, and then those that it updates get their first values again.
+// Gives the median time of several batches of back-to-back calls, after a warm-up. If `fields` belongs to another
+// kernel, it is replaced. Otherwise the fields that the kernel updates in place get their first values again.
 bool time_kernel(struct context *context, const struct loaded *loaded, const struct problem *problem,
                  struct bench_fields *fields, double *ms);
 void release_fields(struct bench_fields *fields);
 
-// In GB/s, read plus written. On a GPU, the faster of the driver's copy and a vector kernel; for the CPU back
-// end, of memcpy on one thread and on all.
+// The speed of a copy in GB/s, counting bytes read and written. On a GPU it is the faster of the driver's copy and a
+// kernel of vector loads. For the CPU back end it is the faster of memcpy on one thread and on all threads.
 bool time_copy(struct context *context, enum device device, double *gbs);
 
-// What time_kernel and time_copy do for the rest of the process, which `tendril --batch` changes.
+// How time_kernel and time_copy behave for the rest of the process. `tendril --batch` changes the mode.
 enum timing_mode {
   TIMING_ALL,
   TIMING_ONE_COPY, // a device's copy is timed once, and remembered
-  TIMING_NOTHING,  // they compile what they need, leave the device alone, and give NaN
+  TIMING_NOTHING,  // both compile what they need, leave the device alone, and give NaN
 };
 void set_timing_mode(enum timing_mode mode);
 

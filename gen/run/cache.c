@@ -22,7 +22,8 @@ static const char *cache_folder(struct arena *arena) {
 
 static uint64_t hash_string(uint64_t hash, const char *string) { return hash_bytes(hash, string, strlen(string) + 1); }
 
-// The machines of a cluster share a home folder, but not a processor, so the host name counts too.
+// The host name is part of the key, because the machines of a cluster share a home folder but may differ in their
+// processors.
 static uint64_t hash_build(struct strings command, const struct file *files, int count) {
   struct stat compiler = {0};
   stat(command.items[0], &compiler);

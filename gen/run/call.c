@@ -12,15 +12,11 @@ bool check_status(struct context *context, td_status status) {
 
 td_status finish(td_memory memory) { return memory == TD_DEVICE ? td_stream_synchronize(NULL) : TD_OK; }
 
-static void put_argument(char *args, const td_argument *argument, const td_array *view) {
-  memcpy(args + argument->offset, view, argument->rank ? sizeof *view : sizeof view->field);
-}
-
-// One argument's memory, padding and all.
+// One argument's memory, including its padding.
 struct transfer {
-  td_field before, after; // on the host
-  td_field whole;         // where the kernel runs
-  td_array view;          // of the points in `whole`
+  td_field before, after; // copies on the host, from before and after the call
+  td_field whole;         // the memory where the kernel runs
+  td_array view;          // the argument's points within `whole`
   long long origin;
 };
 
@@ -30,7 +26,7 @@ struct host_call {
   const struct compiled *kernel;
   const td_kernel *info;
   struct array_placement placement;
-  int row_halo; // the least that a field gets along the unit-stride axis
+  int row_halo; // the least halo that a field gets along the unit-stride axis
   struct arena scratch;
   struct enclosures enclosures;
   struct transfer *transfers; // by argument
@@ -61,7 +57,8 @@ static int most_growth(const struct compiled *kernel, enum side side) {
   return most;
 }
 
-// Each gets all that a kernel may read of it: its halo and its slack, counted from the largest grid of its parts.
+// Copies each of the grid's profiles between fences. A copy has all that a kernel may read: the halo and the slack,
+// counted from the largest grid of the kernel's launches.
 static bool fence_profiles(struct host_call *call, td_grid *grid) {
   static const char *const names[TD_PROFILE_COUNT] = {
       [TD_Z_C] = "z_c",   [TD_Z_F] = "z_f",           [TD_DZ_C] = "dz_c",
@@ -81,7 +78,8 @@ static bool fence_profiles(struct host_call *call, td_grid *grid) {
   return true;
 }
 
-// Neighbouring arguments get different padding, so that their strides differ. None lies between an array and its fence.
+// Lays out an argument, and copies it to where the kernel runs. Neighbouring arguments get different padding, so that
+// their strides differ. No padding lies between an array and its fence.
 static bool send(struct host_call *call, int argument, const struct array *array) {
   const td_kernel *info = call->info;
   const td_precision type = info->arguments[argument].type;
@@ -124,7 +122,7 @@ static td_status fetch(struct arena *scratch, struct transfer *transfer) {
   return status != TD_OK ? status : finish(transfer->whole.memory);
 }
 
-// Takes the result's points from the fetched memory, and returns whether all else is as it was sent.
+// Takes the result's points from the fetched memory, and returns whether every other element is as it was sent.
 static bool unpack(const struct transfer *transfer, struct array *result) {
   const size_t size = element_size(transfer->after.precision);
   long long point[AXIS_COUNT] = {0};
@@ -164,7 +162,7 @@ static bool call_on_grid(struct host_call *call, const struct argument *argument
     if (arguments[n].role == TD_SCALAR)
       memcpy(args + info->arguments[n].offset, array->values, sizeof(double));
     else if (send(call, n, array))
-      put_argument(args, &info->arguments[n], &call->transfers[n].view);
+      td_set_view(&info->arguments[n], args, &call->transfers[n].view);
     else
       return false;
   }
@@ -183,7 +181,7 @@ static bool call_on_grid(struct host_call *call, const struct argument *argument
   return ran;
 }
 
-// NULL after an error.
+// Returns NULL after an error.
 static td_grid *create_grid(struct context *context, const struct loaded *loaded, const struct problem *problem) {
   td_grid *grid;
   struct arena scratch = {0};
@@ -208,7 +206,7 @@ bool call_placed(struct context *context, const struct loaded *loaded, const str
   if (!grid)
     return false;
   struct host_call call = {.context = context, .kernel = loaded->kernel, .info = loaded->info, .placement = placement};
-  // Dense fields have the widest halo, as a host's do, so that their rows line up for wide loads.
+  // Dense fields all get the widest halo, as a host's fields do, so that their rows line up for vector loads.
   call.row_halo = placement.padding || placement.fenced ? 0 : grid->halo[layout_axis(&loaded->kernel->options, 0)];
   call.transfers = NEW(&call.scratch, struct transfer, call.info->argument_count);
   const bool ok = call_on_grid(&call, loaded->kernel->interface.arguments.items, grid, problem, results);
@@ -267,7 +265,7 @@ static bool interpret_fields(struct context *context, const struct loaded *loade
   return ok;
 }
 
-// The same points and strides, in the GPU's memory.
+// Copies an array to the GPU's memory, with the same points and strides.
 static td_status send_array(const td_array *host, td_array *copy) {
   *copy = *host;
   copy->field.memory = TD_DEVICE;
@@ -288,7 +286,7 @@ static td_status invoke_on_fields(const td_kernel *info, const td_grid *grid, co
       continue;
     }
     status = is_remote ? send_array(&fields[n], &copies[n]) : TD_OK;
-    put_argument(args, &info->arguments[n], is_remote ? &copies[n] : &fields[n]);
+    td_set_view(&info->arguments[n], args, is_remote ? &copies[n] : &fields[n]);
   }
   status = status != TD_OK ? status : td_invoke(info, grid, args, NULL);
   for (int n = 0; is_remote && n < info->argument_count && status == TD_OK; n++)

@@ -35,9 +35,9 @@ bool choose_device(struct context *context, enum device *device, bool needs_cuda
   return true;
 }
 
-// Fused multiply-add is off in the emulator, so that it gives the reference's very bits. It runs small problems,
-// so optimising it would take longer than it saves. The last macro is the guard of libstdc++'s special functions,
-// which no kernel uses, and which take a third of the time that all headers do.
+// How each device's code is compiled. The emulator has fused multiply-add off, so that it gives exactly the reference's
+// bits. It runs small problems, so optimising it would take longer than it saves. Its last macro is the include guard
+// of libstdc++'s special functions, which no kernel uses, and which take a third of the time spent on headers.
 static const struct recipe {
   struct strings (*find)(struct arena *);
   const char *compiler, *variable_of_flags, *flags, *source, *libraries;

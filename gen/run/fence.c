@@ -34,7 +34,7 @@ void release_enclosures(struct enclosures *enclosures) {
   enclosures->count = 0;
 }
 
-// A signal's handler takes no argument of ours, so this is global.
+// A signal handler takes no argument of ours, so this is global.
 static struct {
   const struct enclosures *enclosures;
   struct sigaction earlier;
@@ -50,7 +50,8 @@ static const struct enclosure *enclosure_around(const char *address) {
   return NULL;
 }
 
-// On return the access is tried again: it then finds the fence open, or else meets the earlier handler.
+// When the handler returns, the access is tried again. It then finds the fence open, or else goes to the earlier
+// handler.
 static void on_fault(int signal_number, siginfo_t *fault, void *registers) {
   (void)registers;
   const struct enclosure *enclosure = enclosure_around(fault->si_addr);

@@ -1,7 +1,9 @@
-// Host memory between inaccessible pages, which shows where a kernel of the CPU back end reaches outside an array.
+// Puts host arrays between inaccessible pages, called fences, to show where a kernel of the CPU back end reaches
+// outside an array.
 //
-// While a watch lasts, an access to a fence is recorded and then allowed. So the kernel finishes on all its threads,
-// and the caller can report it. A fault anywhere else goes to whoever handled it before. One watch runs at a time.
+// During a watch, an access to a fence is recorded and then allowed. So the kernel finishes on all its threads, and the
+// caller can report the access. A fault anywhere else goes to the earlier signal handler. Only one watch may run at a
+// time.
 #ifndef TENDRIL_FENCE_H
 #define TENDRIL_FENCE_H
 
@@ -11,7 +13,7 @@
 enum fenced_end { FENCED_NOWHERE, FENCED_START, FENCED_END };
 
 struct enclosure {
-  const char *name; // of the array, as a message gives it
+  const char *name; // the array's name in messages
   char *array, *mapping;
   size_t array_bytes, mapping_bytes;
 };
@@ -21,16 +23,16 @@ struct enclosures {
   int count, capacity;
 };
 
-// Adds a zeroed array to the list, and returns it. NULL, with errno set, if there is no memory.
+// Adds a zeroed array to the list, and returns it. If there is no memory, returns NULL and sets errno.
 void *enclose(struct arena *arena, struct enclosures *enclosures, const char *name, size_t bytes, enum fenced_end end);
 void release_enclosures(struct enclosures *enclosures);
 
 struct stray {
   const struct enclosure *enclosure; // NULL if no fence was touched
-  ptrdiff_t offset;                  // in bytes, from the start of its array
+  ptrdiff_t offset;                  // in bytes, from the start of the enclosure's array
 };
 
 void start_watch(const struct enclosures *enclosures);
-struct stray end_watch(void); // the first
+struct stray end_watch(void); // returns the first stray access
 
 #endif

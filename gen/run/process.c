@@ -41,9 +41,9 @@ const char *find_program(struct arena *arena, const char *name) {
   return NULL;
 }
 
-// Returns 0 or an errno. The program leads a process group, so that all that it starts can be stopped with it. A shell
-// takes it to its folder, which posix_spawn cannot do before glibc 2.29. What the shell says as it starts, as when our
-// own folder has been removed, stays out of the log.
+// Starts a program in a folder, and returns 0 or an errno. The program leads a process group, so that everything it
+// starts can be stopped with it. A shell changes to the folder, which posix_spawn cannot do before glibc 2.29. What
+// that shell prints as it starts, for example when our own folder has been removed, stays out of the log.
 static int start_in(struct arena *arena, const char *folder, struct strings command, pid_t *child) {
   const char *const shell[] = {"/bin/sh", "-c", "cd \"$1\" && shift && export TMPDIR=. && exec \"$@\" >log 2>&1", "sh",
                                folder};

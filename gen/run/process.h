@@ -4,7 +4,7 @@
 
 #include "base/files.h"
 
-// NULL if it is not set, or is empty.
+// The variable's value, or NULL if it is unset or empty.
 const char *environment_variable(const char *name);
 
 const char *absolute_path(struct arena *arena, const char *path);
@@ -15,21 +15,22 @@ const char *find_program(struct arena *arena, const char *name);
 void add_words(struct arena *arena, struct strings *command, const char *words);
 
 struct outcome {
-  int status;         // as the program's exit gave it, or -1
-  const char *log;    // its output and its errors
-  const char *folder; // which the caller removes, with remove_tree; NULL if none was made
+  int status;         // the program's exit status, or -1
+  const char *log;    // what it printed to stdout and stderr
+  const char *folder; // its folder, which the caller must remove with remove_tree; NULL if none was made
   const char *program;
   pid_t process;
 };
 
-// Runs the command in a fresh folder that holds the files, under `parent` or else in the temporary one. The command
-// then needs none of the user's paths, which matters because nvcc passes its arguments on through a shell. The
-// program's own temporary files go there too, and it is stopped if tendril is. False if it could not start.
+// Runs the command in a fresh folder that holds the files. The folder is made under `parent`, or else under the
+// temporary folder. The command then needs none of the user's paths, which matters because nvcc passes its arguments on
+// through a shell. The program's own temporary files go in that folder too, and the program is stopped if tendril is.
+// Returns false if the program could not start.
 bool run_with_files(struct context *context, const char *parent, struct strings command, const struct file *files,
                     int count, struct outcome *outcome);
 
-// The same in two steps, so that several programs can run at once. One that has started must be waited for, which is
-// quick once it has ended.
+// run_with_files in two steps, so that several programs can run at once. A program that has started must be waited for.
+// That is quick once has_ended is true.
 bool start_with_files(struct context *context, const char *parent, struct strings command, const struct file *files,
                       int count, struct outcome *outcome);
 bool has_ended(const struct outcome *outcome);

@@ -45,7 +45,8 @@ static bool wait_for_compiler(struct context *context, struct outcome *outcome) 
                                                  LONGEST_LOG, outcome->log));
 }
 
-// Loading a module that was linked with fast-math switches on flushing, which the reference must not have.
+// Loading a module that was linked with fast-math makes the processor flush subnormal numbers, which the reference must
+// not do. So the floating-point environment is restored afterwards.
 static void *open_module(const char *path) {
   const bool was_default = td_use_default_arithmetic(true);
   void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -53,7 +54,8 @@ static void *open_module(const char *path) {
   return module;
 }
 
-// The loader maps a library without reading it, and one that is damaged kills the process. So an entry is read first.
+// The loader maps a library without checking it, and a damaged library kills the process. So the cache entry is read,
+// and its checksum tested, first.
 struct build start_build(struct context *context, struct strings command, const struct file *files, int count) {
   struct arena scratch = {0};
   struct build build = {.entry = cache_entry_for(&context->arena, command, files, count, ".so")};

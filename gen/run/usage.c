@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-// The number before the words, in one function's part of the assembler's report; or 0.
+// The number that stands before those words in one function's part of ptxas's report, or 0.
 static int number_before(const char *report, const char *words) {
   const char *at = strstr(report, words);
   while (at && at > report && at[-1] >= '0' && at[-1] <= '9')
@@ -15,7 +15,8 @@ static int number_before(const char *report, const char *words) {
   return at ? (int)strtol(at, NULL, 10) : 0;
 }
 
-// As the launchers in the headers of generated code choose. `template_argument` is how a mangled name spells it.
+// The variant of a launch that a call would run. These functions repeat the choice of the launchers in
+// runtime/include/tendril/gpu. `template_argument` is the variant's spelling in a mangled name.
 struct variant {
   const char *words, *template_argument;
 };
@@ -43,7 +44,8 @@ static struct variant variant_of(const struct compiled *launch, const long long 
              : (struct variant){"single loads", "variantE1E"};
 }
 
-// A mangled name ends with the type of the parameters, after the function's own name or its template's result.
+// The variant's description if the mangled name is that of this launch's variant, and otherwise NULL. A mangled name
+// ends with the type of the parameters, after the function's own name or its template's result.
 static const char *variant_in(struct arena *arena, const char *mangled, const struct compiled *launch,
                               const long long *size) {
   const char *type = arena_printf(arena, "%zu%s_params", strlen(launch->name) + strlen("_params"), launch->name);

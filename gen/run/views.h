@@ -4,32 +4,32 @@
 
 #include "check/problem.h"
 
-// One without data or strides.
+// A view with that shape, but no data or strides.
 td_array view_of_shape(const struct array *shape, td_precision type, td_memory memory);
 
-// How an array departs from a dense one.
+// How an array differs from a dense one.
 struct gaps {
   int padding;      // spare elements after all the points along each axis
-  int in_rows;      // further ones along the grid's fastest axis
+  int in_rows;      // more spare elements along the grid's fastest axis
   bool interleaves; // its slowest axis comes third instead, as in q(nproma, nlev, n, block)
 };
 
-// In elements.
+// How many elements an array spans.
 struct span {
   int64_t used; // from the first point to the last, if there are any
-  int64_t all;  // with the gaps after that
+  int64_t all;  // including the gaps after the last point
 };
 
 // Sets the strides of a view, in the order of the kernel's layout.
 struct span lay_out(const struct compiled *kernel, const struct array *shape, struct gaps gaps, td_array *view);
 
-// How far from the array's first element the one with this number lies in a view. The point is that element's.
+// The offset in a view of the array's element number `at`. `point` must be that element's indices along x, y and z.
 long long place_of(const td_array *view, const struct array *array, long long at, const long long point[AXIS_COUNT]);
 
-// A view without data, whose elements are consecutive in the kernel's layout. The shape is an argument's.
+// A view with an argument's shape and no data, which is dense in the kernel's layout.
 td_array dense_view(const struct compiled *kernel, const struct array *shape, td_memory memory);
 
-// The same, with data on the host.
+// A dense view with host memory from the arena.
 td_array dense_array(struct arena *arena, const struct compiled *kernel, const struct array *shape);
 
 // Gives a dense view data of its own, for td_array_destroy to free.
@@ -41,7 +41,7 @@ void clear_array(const td_array *array);
 // A view of consecutive elements.
 td_field flat_view(void *data, long long count, td_precision precision, td_memory memory);
 
-// A field of so many consecutive elements. td_field_destroy frees it.
+// Allocates a field of `count` consecutive elements. td_field_destroy frees it.
 td_status create_flat(td_field *field, long long count, td_precision precision, td_memory memory);
 
 static inline size_t element_size(td_precision type) { return type == TD_F64 ? 8 : type == TD_U8 ? 1 : 4; }
