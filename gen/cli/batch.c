@@ -1,8 +1,8 @@
-// tendril --batch [--compile-only]: many command lines in one process, for scripts/bench. Opening a GPU and timing its
-// copy take several times as long as timing a kernel does.
+// tendril --batch [--compile-only]: runs many command lines in one process, for scripts/bench. That pays because
+// opening a GPU and timing its copy take several times as long as timing a kernel.
 //
-// A request is a line of words, separated by tabs. Its reply is a line "STATUS BYTES", and then so many bytes: what the
-// command printed if it succeeded, and otherwise its diagnostics.
+// A request is a line of words, separated by tabs. The reply is a line "STATUS BYTES", and then that many bytes: the
+// command's output if it succeeded, and otherwise its diagnostics.
 #include "cli/cli.h"
 #include "run/bench.h"
 

@@ -1,4 +1,4 @@
-// The command line, by the file that defines each part.
+// The types and functions of the command line, grouped by the file that defines them.
 #ifndef TENDRIL_CLI_H
 #define TENDRIL_CLI_H
 
@@ -9,8 +9,8 @@
 
 enum exit_status { EXIT_OK, EXIT_FAULT, EXIT_USAGE, EXIT_BUG };
 
-// Which faces of n cells a file stores: all n + 1, the one before or the one after each center, or the n - 1 between
-// centers.
+// Which faces of n cells a file stores: all n + 1, the face before each center, the face after each center, or the n -
+// 1 faces between centers.
 enum faces { FACES_UNKNOWN, FACES_ALL, FACES_LOW, FACES_HIGH, FACES_INNER };
 
 static inline int lacks_first_face(enum faces faces) { return faces == FACES_HIGH || faces == FACES_INNER; }
@@ -18,7 +18,7 @@ static inline int lacks_last_face(enum faces faces) { return faces == FACES_LOW 
 
 // flags.c
 
-// As --faces spells FACES_LOW, FACES_HIGH and FACES_INNER.
+// The word that --faces uses for FACES_LOW, FACES_HIGH or FACES_INNER along an axis.
 const char *faces_name(enum axis axis, enum faces faces);
 
 struct invocation {
@@ -26,22 +26,22 @@ struct invocation {
   bool help, version, json, markdown, dot, dump, check, fortran, tune, has_size, has_time;
   struct script_request request;
   const char *kernel, *output_path, *input_path, *depfile, *generated_folder;
-  bool reads_netcdf, writes_netcdf; // or else those paths are folders
+  bool reads_netcdf, writes_netcdf; // --in and --out name NetCDF files, and not folders
   const char *second_script, *drawing, *architecture, *digest, *xla_folder;
   enum device device;
   long long size[AXIS_COUNT];
   struct settings scalars, dimensions, variables, named_extents;
-  long long extents[TD_MAX_DIMENSIONS]; // the same by dimension, or TD_ANY_SIZE, once the script has run
+  long long extents[TD_MAX_DIMENSIONS]; // --extent by dimension, or TD_ANY_SIZE; set once the script has run
   long long time;
   int level_direction; // 1 for bottom-up, -1 for top-down, or 0 if not given
   enum faces faces[AXIS_COUNT];
   uint64_t seed;
-  FILE *out, *errors; // the second is for progress; diagnostics wait in the context
+  FILE *out, *errors; // `errors` is for progress; diagnostics are collected in the context
 };
 
 struct command {
   const char *name, *usage, *summary; // the help leaves out a command that has no summary
-  const char *flags, *required;       // as lists of words
+  const char *flags, *required;       // the flags that it takes and that it needs, separated by spaces
   bool (*run)(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 };
 
@@ -50,16 +50,16 @@ void print_help(FILE *out, const struct command *command);
 
 // extents.c
 
-// Sets the invocation's extents from those that it names.
+// Fills in the invocation's `extents` from its `named_extents`.
 bool find_extents(struct context *context, const struct compilation *compilation, struct invocation *invocation);
 
-// The problem that has only the invocation's cells and extents. One that is not given is TD_ANY_SIZE.
+// A problem with only the invocation's cells and extents. An extent that was not given is TD_ANY_SIZE.
 struct problem problem_of(const struct invocation *invocation);
 
 // The flag that the kernel still needs, such as "--extent g=SIZE"; or NULL.
 const char *missing_extents(struct arena *arena, const struct invocation *invocation, const struct compiled *kernel);
 
-// The kernel's dimensions as a list of objects. A size that neither the script nor the problem gives is null.
+// The kernel's dimensions as a JSON list of objects. A size that neither the script nor the problem gives is null.
 const char *json_dimensions(struct arena *arena, const struct compiled *kernel, const struct problem *problem);
 
 // commands.c
@@ -74,13 +74,13 @@ bool command_check(struct context *context, const struct invocation *invocation,
 bool command_verify(struct context *context, const struct invocation *invocation,
                     const struct compilation *compilation);
 
-// verify_derivatives.c: what that does with --derivatives
+// verify_derivatives.c: what command_verify does with --derivatives.
 
 bool verify_sets(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 
 // python_json.c
 
-const char *json_text(struct arena *arena, const char *text); // in quotes; or null
+const char *json_text(struct arena *arena, const char *text); // a JSON string in quotes, or null
 const char *digest_text(struct arena *arena, const struct script *script);
 const char *describe_for_python(struct arena *arena, const struct invocation *invocation,
                                 const struct compilation *compilation);
@@ -107,7 +107,7 @@ bool command_python(struct context *context, const struct invocation *invocation
                     const struct compilation *compilation);
 bool command_bench(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 
-// explain.c: the kernel's set and its role in that, as an object; or null.
+// explain.c: the kernel's derivative set and its role in that set, as a JSON object; or null.
 const char *json_derivative_set(struct arena *arena, const struct compiled *kernel);
 
 #endif

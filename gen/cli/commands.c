@@ -1,4 +1,5 @@
-// The commands. Each starts from a compiled script.
+// The table of commands, the commands `check` and `verify`, and the steps that all commands share: parse the command
+// line, compile the script, and run the command on the result.
 #include "check/verify.h"
 #include "cli/cli.h"
 #include "run/usage.h"

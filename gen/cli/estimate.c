@@ -34,7 +34,7 @@ double estimate_for(const struct compiled *kernel, const struct problem *problem
   return ms;
 }
 
-// Such as ", with g = 16", for the free dimensions of the outputs.
+// The sizes of the outputs' dimensions that the estimate assumes, such as ", with g = 16".
 static const char *list_assumed(struct arena *arena, const struct compiled *kernel, const struct problem *problem) {
   struct text all = {.arena = arena};
   const dimension_set set = free_dimensions(kernel) & kernel->interface.dimensions;

@@ -14,7 +14,8 @@ static bool read_input(struct job *job, const char *name, struct location locati
 
 // Scalars
 
-// A flag comes before a variable. Leaves the value alone if the scalar is neither given nor required.
+// Reads a scalar from --scalar, or else from a variable of the input file. Leaves the value alone if the scalar is
+// neither given nor required.
 static bool read_scalar(struct job *job, const char *name, bool required, double *value) {
   const char *text = find_setting(&job->invocation->scalars, name);
   if (!text)
@@ -42,7 +43,7 @@ static bool check_scalar_names(struct job *job, const struct script *script) {
   return true;
 }
 
-// A NetCDF file's coordinates may yet give what is missing.
+// Reads the spacing and the origin along x or y. With a NetCDF file, its coordinates may later give what is missing.
 static bool read_geometry(struct job *job, enum axis axis, double *spacing, double *origin) {
   const char *spacing_name = axis == AXIS_X ? "dx" : "dy", *origin_name = axis == AXIS_X ? "x0" : "y0";
   const char *text = find_setting(&job->invocation->scalars, spacing_name);
@@ -98,7 +99,7 @@ static bool choose_formats(struct job *job) {
                       "--in and --out are the same file, %s, which would lose its variables", output);
 }
 
-// Finds the files, the scalars and the sizes. The reader must be closed even if this fails.
+// Finds the files, the scalars and the sizes. The caller must close the reader even if this fails.
 static bool open_job(struct job *job) {
   const struct script *script = &job->compilation->script;
   job->reader = &folder_reader;

@@ -1,6 +1,8 @@
-// What the files of tendril run share. A file is indexed (x, y, z) over the axes that its field varies along, and
-// then by its dimensions; y, or x and y, may be left out of all of them. Readers and writers count levels from the
-// ground, whichever way the kernel's fields go.
+// The types and functions that the source files of `tendril run` share.
+//
+// A data file is indexed (x, y, z) over the axes that its field varies along, and then by its dimensions. All the files
+// of a run may leave out y, or both x and y. Readers and writers count levels from the ground, whichever way the
+// kernel's fields go.
 #ifndef TENDRIL_RUN_H
 #define TENDRIL_RUN_H
 
@@ -20,28 +22,29 @@ struct input_file {
   const char *path;
   struct location location;
   const struct argument *argument; // NULL for the grid's heights
-  struct npy array;                // its shape, without values
+  struct npy array;                // only its shape is filled in
   struct stored_array storage;
-  const char *axis_names[TD_MAX_AXES]; // as the file has them, or NULL for one that it lacks
+  const char *axis_names[TD_MAX_AXES]; // the file's names for its axes; NULL for an axis that it lacks
   int element_size;
-  void *source; // the reader's own
+  void *source; // the reader's own data
 };
 
-// A format that --in can name, in the order of the calls. Each returns false after an error. A format leaves out those
-// that it has no use for.
+// A format that --in can name. Its functions are listed in the order in which they are called. Each returns false after
+// an error. A format may leave those that it does not need NULL.
 struct reader {
   bool (*open)(struct job *job, const struct script *script);
 
-  // Whether each record will set the scalar's value. False is no error.
+  // Whether the file has the scalar, so that each record will set its value. Here false is not an error.
   bool (*find_scalar)(struct job *job, const char *name, double *value);
 
-  // Sets the file's source, unless it is the grid's z_f and the heights can come from elsewhere.
+  // Sets the file's source. It may leave that NULL for the grid's z_f, if the heights can come from elsewhere.
   bool (*find_field)(struct job *job, const char *name, struct input_file *file);
 
   // Finds the records and the sizes.
   bool (*arrange)(struct job *job);
 
-  // Sets the scalars and the geometry. `heights` holds the file of the grid's heights, or is NULL if there is none.
+  // Sets the record's scalars and geometry. `heights` has the values of the file of the grid's heights, or is NULL if
+  // there is no such file.
   bool (*start_record)(struct job *job, double *heights);
 
   bool (*load)(struct input_file *file, const td_array *field, const long long origin[AXIS_COUNT]);
@@ -50,7 +53,7 @@ struct reader {
 
 // A format that --out can name. It writes to the job's drafts.
 struct writer {
-  bool (*write_record)(struct job *job, const td_array *fields); // by argument
+  bool (*write_record)(struct job *job, const td_array *fields); // there is a field for each argument
   bool (*close)(struct job *job, bool ok);
 };
 
@@ -67,17 +70,17 @@ struct job {
   const struct writer *writer;
   struct problem problem; // of its arguments, only the scalars have values
   LIST(struct input_file) files;
-  int left_out;                                 // 0, 1 for y, or 2 for x and y
-  const char *size_source[AXIS_COUNT];          // what fixed the cells along each axis, or NULL
-  const char *extent_source[TD_MAX_DIMENSIONS]; // the same for each dimension
-  enum faces faces[AXIS_COUNT];                 // of the files that do not have them all
+  int left_out;                                 // the axes that the files leave out: 0 for none, 1 for y, 2 for x and y
+  const char *size_source[AXIS_COUNT];          // for messages: what fixed the cells along each axis, or NULL
+  const char *extent_source[TD_MAX_DIMENSIONS]; // for messages: what fixed the size of each dimension, or NULL
+  enum faces faces[AXIS_COUNT];                 // which faces are stored in the files that lack some
   const struct draft *drafts;
 
-  struct netcdf_input *netcdf;          // NULL unless --in is such a file
-  struct netcdf_output *output;         // NULL until a record is written to such a file
-  long long first_record, record_count; // the kernel runs once for each
-  long long record;                     // the one that is running
-  struct arena record_arena;            // holds its outputs and heights
+  struct netcdf_input *netcdf;          // NULL unless --in is a NetCDF file
+  struct netcdf_output *output;         // NULL until a record is written to a NetCDF file
+  long long first_record, record_count; // the kernel runs once for each of these records
+  long long record;                     // the record that is running
+  struct arena record_arena;            // holds that record's outputs and heights
 };
 
 static inline bool is_left_out(int left_out, enum axis axis) {
@@ -99,24 +102,26 @@ bool read_problem(struct context *context, const struct invocation *invocation, 
 // which points each file has.
 bool find_sizes(struct job *job);
 
-// run_heights.c: gives the problem these centers and faces. Of the faces, only those that are `known` are set so far.
+// run_heights.c: gives the problem these centers and faces. On entry, z_f has only the faces that `known` names, and
+// the function fills in the others.
 bool place_levels(struct job *job, const char *source, const double *z_c, double *z_f, enum faces known);
 
-// run_slabs.c: computes the record's outputs, which are by argument.
+// run_slabs.c: computes the record's outputs. `outputs` has an element for each argument.
 bool run_in_slabs(struct job *job, const td_array *outputs);
 
 // run_record.c
 
-// What to do about heights that go the other way than the kernel's levels.
+// Advice for heights that go the other way than the kernel's levels do.
 const char *fix_for_order(const struct job *job);
 
 // Whether the kernel would notice if the axis were reversed, or were exchanged for another.
 bool is_directed(const struct compiled *kernel, enum axis axis);
 
-// Whether it reads any of a list of parts of the geometry, such as "dz_c inv_dz_c".
+// Whether the kernel reads any of the geometry inputs in a list such as "dz_c inv_dz_c".
 bool reads_geometry(const struct compiled *kernel, const char *names);
 
-// As load_field, with the file as the mover's own. Reports a number that the field cannot hold.
+// Calls load_field, and passes the file to `read`. Reports an error if the file has a number that the field cannot
+// hold.
 bool load_tiles(struct input_file *file, const td_array *field, const long long origin[AXIS_COUNT], tile_mover *read);
 
 // Reads the inputs of the slab whose first cell is at `origin` into the fields, and runs the kernel on them.

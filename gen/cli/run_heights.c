@@ -1,4 +1,4 @@
-// The faces of a column whose centers are known.
+// Works out the heights of the faces that a file lacks, from the heights of the centers.
 #include "cli/run.h"
 
 #include "core/internal.h"

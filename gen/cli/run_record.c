@@ -1,4 +1,5 @@
-// Runs the kernel on one record. Inputs go from their files straight into the fields that the kernel reads.
+// Runs the kernel on one record, which is one time of a NetCDF file, or a whole folder of .npy files. Inputs go from
+// their files straight into the fields that the kernel reads.
 #include "cli/run.h"
 
 #include "run/call.h"
@@ -43,7 +44,7 @@ static td_array upright(const struct job *job, td_array array) {
   return array;
 }
 
-// The runtime checks the geometry, for the reference too.
+// Reads the record's geometry, and has the runtime check it, even if the device is the reference.
 static bool set_geometry(struct job *job) {
   const long long faces = job->problem.cells[AXIS_Z] + 1;
   struct input_file *last = job->files.count ? &job->files.items[job->files.count - 1] : NULL;
@@ -53,12 +54,13 @@ static bool set_geometry(struct job *job) {
   job->problem.z_f = z_f;
   if ((heights && !job->reader->load(heights, &field, NO_OFFSET)) || !job->reader->start_record(job, z_f))
     return false;
-  td_grid *grid;
   const td_grid_spec spec = grid_spec_of(&job->record_arena, job->kernel, &job->problem, TD_HOST);
-  const td_status status = td_grid_create(&grid, &spec);
-  td_grid_destroy(grid);
+  td_grid_spec horizontal = spec;
+  horizontal.z_f = NULL;
   const char *source = heights ? heights->path : job->invocation->input_path;
-  if (status == TD_OK && spec.z_f && job->problem.z_f[faces - 1] < job->problem.z_f[0])
+  if (!check_grid(job, &horizontal, "--scalar") || !check_grid(job, &spec, source))
+    return false;
+  if (spec.z_f && job->problem.z_f[faces - 1] < job->problem.z_f[0])
     return report_error(job->context, NULL, fix_for_order(job), "%s: the face heights must %s, but go from %g to %g",
                         source, job->kernel->options.is_top_down ? "decrease" : "increase", spec.z_f[0],
                         spec.z_f[faces - 1]);
@@ -67,7 +69,8 @@ static bool set_geometry(struct job *job) {
                         td_last_error());
 }
 
-// `top` has the last height of each column, or no data if `field` has that too.
+// Checks that the heights of each column increase. `top` has the last height of each column, or has no data if `field`
+// includes that height.
 static bool check_heights(const struct input_file *file, const td_field *field, const td_field *top,
                           const long long origin[AXIS_COUNT]) {
   const int64_t *stride = field->stride, levels = field->extent[AXIS_Z];
@@ -115,7 +118,7 @@ bool load_tiles(struct input_file *file, const td_array *field, const long long 
                       least_of(type), greatest_of(type));
 }
 
-// A field that starts before a periodic axis does gets those points from its other end.
+// Loads a field that may start before index 0 of a periodic axis. Those points come from the other end of the axis.
 static bool load_wrapped(struct input_file *file, const td_array *field, const long long origin[AXIS_COUNT]) {
   const struct job *job = file->job;
   long long wrapped[AXIS_COUNT];
@@ -126,7 +129,7 @@ static bool load_wrapped(struct input_file *file, const td_array *field, const l
          (!memcmp(wrapped, origin, sizeof wrapped) || job->reader->load(file, field, wrapped));
 }
 
-// A periodic kernel takes the last of each column's heights as an argument of its own.
+// Loads every input. In a periodic kernel, the last height of each column goes to a separate argument.
 static bool load_inputs(struct job *job, const td_array *fields, const long long origin[AXIS_COUNT]) {
   const struct argument *arguments = job->kernel->interface.arguments.items;
   for (struct input_file *file = job->files.items; file && file < job->files.items + job->files.count; file++) {
@@ -153,8 +156,8 @@ static bool load_inputs(struct job *job, const td_array *fields, const long long
   return true;
 }
 
-// Outputs take no memory until they are cleared, so a reader may use it meanwhile. The kernel is compiled only once the
-// first inputs have been found sound.
+// Outputs take no physical memory until they are cleared, so they are cleared after the inputs are read. The kernel is
+// compiled only once the first inputs have passed their checks.
 bool load_and_call(struct job *job, const struct problem *slab, const long long origin[AXIS_COUNT],
                    const td_array *fields) {
   const struct invocation *invocation = job->invocation;

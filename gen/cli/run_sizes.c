@@ -28,8 +28,9 @@ static bool has_grid_and_dimensions(const struct input_file *file) {
   return format_of(file).rank && !same_location(file->location, NOWHERE);
 }
 
-// A .npy file that lacks a dimension has the rank of one that leaves out y, so its axes are not what the user intends.
-// This says how the file was read, or how another was that can be misread so. NULL if no file has dimensions.
+// A .npy file that lacks a dimension has the same rank as a file that leaves out y, so it may be misread. Returns
+// advice that says how this file was read, or how another was that could be misread in that way. Returns NULL if no
+// file has dimensions.
 static const char *explain_axes(const struct job *job, const struct input_file *file) {
   struct arena *arena = &job->context->arena;
   const bool speaks_for_itself = format_of(file).rank && !job->left_out;
@@ -46,7 +47,8 @@ static const char *explain_axes(const struct job *job, const struct input_file *
                            : ", since it has too few axes to have x and y");
 }
 
-// The fewest axes whose absence explains the rank of every file. If none do, blames a file that the best guess misses.
+// Finds the fewest axes whose absence explains the rank of every file. If no choice does, reports a file that does not
+// fit the best one.
 static bool find_left_out(struct job *job) {
   int most = -1;
   for (int left_out = 0; left_out <= 2; left_out++) {
@@ -98,7 +100,8 @@ static long long distinct_points(const struct stored_axis *stored) {
   return stored->period ? stored->period : stored->length;
 }
 
-// One --faces for all the axes on which some file has a face or two too few; or NULL if that is not the trouble.
+// Suggests one --faces flag for all the axes on which some file has one or two faces too few. Returns NULL if that is
+// not the trouble.
 static const char *suggest_faces(const struct job *job) {
   struct arena *arena = &job->context->arena;
   struct text flag = {.arena = arena};
@@ -124,7 +127,8 @@ static const char *suggest_faces(const struct job *job) {
                      : NULL;
 }
 
-// Counts the faces that a file lacks, and says where the others go. z_f has nz + 1 also on a periodic axis.
+// Returns how many faces a file lacks along an axis, and sets where its stored faces go. z_f has nz + 1 heights even on
+// a periodic axis.
 static int place_faces(const struct job *job, struct input_file *file, enum axis axis, bool wraps) {
   struct stored_axis *stored = &file->storage.along[axis];
   const enum faces faces = job->faces[axis];
@@ -205,7 +209,7 @@ static bool take_extents(struct job *job) {
   return true;
 }
 
-// Deals a file's shape to its axes, and names those of a .npy file.
+// Assigns the lengths in a file's shape to its axes and dimensions. For a .npy file it also names them.
 static void measure_axes(const struct job *job, struct input_file *file) {
   const struct format format = format_of(file);
   const long long *points = file->array.shape;
@@ -221,7 +225,8 @@ static void measure_axes(const struct job *job, struct input_file *file) {
   }
 }
 
-// Centers leave no doubt about the size, so they go first. Faces are next, and files with halos last.
+// Files at centers leave no doubt about the size, so they are taken first. Then come files at faces, and last files
+// with halos.
 static bool take_sizes(struct job *job) {
   for (int n = 0; n < job->files.count; n++)
     measure_axes(job, &job->files.items[n]);

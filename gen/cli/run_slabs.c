@@ -1,6 +1,6 @@
-// Inputs that are narrower than their fields grow as they are read. Large ones are therefore taken in slabs,
-// each about as large as the files. The kernel sees a wall or a period's end at each end of a slab, so slabs overlap by
-// as many cells as that can spoil.
+// Saves memory when inputs are stored in a narrower type than their fields, as f32 files are for an f64 kernel. Large
+// inputs are then read and computed in slabs, each about as large as the files. The kernel takes each end of a slab for
+// a wall, or for the end of a period. So slabs overlap by as many cells as such a false end can spoil.
 #include "cli/run.h"
 
 #include "core/internal.h"
@@ -14,21 +14,23 @@
 
 struct slabs {
   enum axis axis;
-  long long cells; // mostly all of the axis
-  int overlap;     // the further cells at each end
+  long long cells; // the cells of a slab along the axis; usually all of them
+  int overlap;     // the extra cells at each end of a slab
 };
 
 static enum total total_of(const struct compiled *kernel, const struct argument *argument) {
   return is_written(argument) ? kernel->graph.outputs[argument->output].total : TOTAL_NONE;
 }
 
-// How far a false wall reaches along an axis; or -1 if points depend on the whole of it, or on their place in it.
+// How many cells from a false wall the results may be wrong. Returns -1 if the axis cannot be cut, because points
+// depend on all of it or on their position along it.
 static int overlap_of(const struct compiled *kernel, enum axis axis, struct arena *arena) {
   const struct graph *graph = &kernel->graph;
   if (axis == AXIS_Z && (graph->heights_vary || graph->is_mirrored || kernel->interface.uses & TD_USES_HEIGHTS))
     return -1;
   int *reach = NEW(arena, int, graph->nodes.count);
-  int most = max_int(kernel->walls.least_cells[axis], kernel->interface.totals > 0); // a seam must not be empty
+  // With totals, slabs always overlap.
+  int most = max_int(kernel->walls.least_cells[axis], kernel->interface.totals > 0);
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
     if (reads_from_end(node, axis) || (node->op == OP_INDEX && node->axis == axis) ||
@@ -42,7 +44,7 @@ static int overlap_of(const struct compiled *kernel, enum axis axis, struct aren
       reach[id] += max_int(piece_count(node, SIDE_LOW), piece_count(node, SIDE_HIGH));
     most = max_int(most, reach[id]);
   }
-  // Spoiled terms can be taken out of a sum again, provided that they depend on only one end of the slab.
+  // Spoiled terms can be subtracted from a sum again, provided that each depends on only one end of the slab.
   for (const struct output *output = graph->outputs; output < graph->outputs + graph->output_count; output++)
     if (output->kept ||
         (output->total && reach[output->node->id] && (output->total != TOTAL_SUM || graph->periodic[axis])))
@@ -59,11 +61,11 @@ static struct slabs whole_domain(const struct job *job) {
   return (struct slabs){AXIS_X, job->problem.cells[AXIS_X], 0};
 }
 
-// The checker of a debug kernel has no room for a td_total.
+// A debug kernel with totals is never cut, because its checker has no room for a td_total.
 static struct slabs choose_slabs(struct job *job) {
   const struct compiled *kernel = job->kernel;
   const double large = 0x1p24;
-  double stored = 0, held = 0, best_share = 0.25; // of the overlap in a slab
+  double stored = 0, held = 0, best_share = 0.25; // the best share so far of a slab that is overlap
   for (int n = 0; n < job->files.count; n++) {
     const struct input_file *file = &job->files.items[n];
     stored += file->argument ? (double)npy_size(&file->array) * file->element_size : 0;
@@ -84,12 +86,12 @@ static struct slabs choose_slabs(struct job *job) {
   return slabs;
 }
 
-// The calls for one record. Its arrays are by argument.
+// The calls that compute one record. Its arrays have an element for each argument.
 struct series {
   struct job *job;
   struct slabs slabs;
   const td_array *outputs;
-  td_total **totals; // so far, at each index; NULL if the domain is not cut
+  td_total **totals; // the totals so far, at each index; NULL if the domain is not cut
   struct arena scratch;
 };
 
@@ -134,8 +136,9 @@ static bool copy_stretch(const struct series *series, td_array to, long long at,
   return check_status(series->job->context, td_array_copy(&to, &from, NULL));
 }
 
-// Runs the kernel on the cells from `first` up to `end`, and gives its fields; or NULL. With a sign of 1 it writes to
-// the outputs and adds to the totals. With -1 it only takes from the sums, and with 0 it does neither.
+// Runs the kernel on the cells from `first` up to `end`, and returns its fields, or NULL after an error. With a sign of
+// 1, it writes to the outputs and adds to the totals. With -1 it only subtracts from the sums, and with 0 it changes
+// neither.
 static const td_array *run_stretch(struct series *series, long long first, long long end, int sign) {
   struct job *job = series->job;
   const struct argument *arguments = job->kernel->interface.arguments.items;
@@ -166,7 +169,8 @@ static const td_array *run_stretch(struct series *series, long long first, long 
   return fields;
 }
 
-// The slab that starts at `first` spoils the results in its overlap with the one before, so those are put back.
+// Runs the slab that starts at `first`. That spoils the previous slab's results where the two overlap, so those results
+// are saved and put back.
 static bool run_slab(struct series *series, long long first) {
   const struct compiled *kernel = series->job->kernel;
   const struct slabs slabs = series->slabs;
@@ -189,15 +193,17 @@ static bool run_slab(struct series *series, long long first) {
   return ok;
 }
 
-// Where two slabs overlap, a sum has each term twice: once right, and once as the nearer false wall leaves it. The
-// overlap alone has the same false walls, so its sum is the excess. Sums are integers until they are rounded.
+// Where two slabs overlap, a sum has each term twice: once right, and once spoiled by the nearer false wall. A run on
+// just the overlap has the same false walls, so its sum is exactly the excess. Sums are held as integers until they are
+// rounded, so subtracting loses nothing.
 static bool subtract_overlap(struct series *series, long long seam) {
   const bool ok = run_stretch(series, seam - series->slabs.overlap, seam + series->slabs.overlap, -1);
   arena_release(&series->scratch);
   return ok;
 }
 
-// The first and the last slab of a periodic axis lack each other's cells, so a thin one goes across its end.
+// On a periodic axis, the first and the last slab lack each other's cells. So one more thin slab is run across the end
+// of the axis.
 static bool join_ends(struct series *series) {
   const struct interface *interface = &series->job->kernel->interface;
   const long long width = series->slabs.overlap, cells = series->job->problem.cells[series->slabs.axis];
@@ -234,7 +240,8 @@ static bool run_slabs(struct series *series) {
   return !kernel->graph.periodic[axis] || !series->slabs.overlap || join_ends(series);
 }
 
-// If debug finds a fault in a slab, only the whole domain can tell whether it is one, and where.
+// If `debug` finds a fault in a slab, only a run on the whole domain can tell whether the fault is real, and where it
+// is.
 bool run_in_slabs(struct job *job, const td_array *outputs) {
   struct series series = {job, choose_slabs(job), .outputs = outputs};
   if (series.slabs.cells < job->problem.cells[series.slabs.axis] && run_slabs(&series))

@@ -1,4 +1,4 @@
-// tendril verify --derivatives: tests each set of kernels, and says what was found.
+// tendril verify --derivatives: tests each kernel's tangent and adjoint, and prints the findings.
 #include "check/derivatives.h"
 #include "cli/run.h"
 

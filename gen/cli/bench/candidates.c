@@ -3,10 +3,10 @@
 #include "cli/facts.h"
 #include "emit/emit.h"
 
-// The first two make a difference only to a kernel with such an option of its own.
+// The first two matter only for a kernel that sets that option itself.
 static const struct setting general_options[] = {{"schedule", "auto"}, {"fuse", "auto"}, {"fuse", "all"}};
 
-// For a launch that does not need whole columns. A name alone gets the planner's best shape.
+// The pins to try on a launch that does not need whole columns. A bare name gets the planner's best shape.
 static const char *const schedules[] = {
     "box",
     "box:256x2x2x1",
@@ -26,7 +26,7 @@ static const char *const schedules[] = {
     "inline",
 };
 
-// For one that does.
+// The pins to try on a launch that needs whole columns.
 static const char *const column_schedules[] = {
     "columns:512x16x32",
     "columns:512x16x16",
@@ -46,7 +46,8 @@ static const char *const column_schedules[] = {
 
 enum { ALL_LAUNCHES = -1, MOST_TRIED_INDICES = 8 };
 
-// Gives the pin to one launch, or to all that are alike in their need for whole columns. The others keep their plans.
+// Adds an option that gives the pin to one launch. With ALL_LAUNCHES, it goes to each launch whose need for whole
+// columns equals `has_columns`. The other launches keep their plans.
 static void add_pin(struct arena *arena, const struct compiled *kernel, const char *pin, int launch, bool has_columns,
                     struct settings *options) {
   const struct strings pins = list_pins(arena, kernel);
@@ -62,7 +63,7 @@ static void add_pin(struct arena *arena, const struct compiled *kernel, const ch
 }
 
 static struct settings options_to_try(struct arena *arena, const struct compiled *kernel) {
-  enum { MOST_RIVALS = 3 }; // for each of several launches
+  enum { MOST_RIVALS = 3 }; // for each launch, if the kernel has several
   struct settings options = {0};
   for (int n = 0; n < COUNT_OF(general_options); n++)
     PUSH(arena, &options, general_options[n]);
@@ -94,7 +95,7 @@ void propose_candidates(struct arena *arena, const struct compilation *compilati
     candidate->own = candidate->option.key ? candidate[-1].own : candidate;
 }
 
-// Without its comments, which say why a plan was chosen.
+// Hashes the code without its comments, since those say why a plan was chosen and so differ between equal plans.
 static uint64_t hash_code(const char *text) {
   uint64_t hash = HASH_START;
   for (; *text; text = next_line(text))
@@ -122,7 +123,7 @@ static void keep_code(struct arena *scratch, const struct compilation *compilati
   candidate->stage = CANDIDATE_PLANNED;
 }
 
-// What the planner says of an option that does not suit the kernel is of no interest.
+// The planner's messages about an option that does not suit the kernel are dropped.
 void plan_candidate(const struct invocation *invocation, struct candidate *candidate) {
   struct context trial;
   context_init(&trial);

@@ -43,7 +43,7 @@ const char *option_text(struct arena *arena, const struct candidate *candidate) 
 
 // For people
 
-// "2 x box:256x2x1x1 + columns:256x1x4"
+// Such as "2 x box:256x2x1x1 + columns:256x1x4".
 static const char *schedules_text(struct arena *arena, struct strings pins) {
   struct text text = {.arena = arena};
   for (int n = 0, run = 1; n < pins.count; n++, run++)

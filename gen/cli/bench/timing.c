@@ -27,7 +27,7 @@ static bool check_timeable(struct context *context, const struct invocation *inv
          report_failure(context, "--tune generates its own code, so it cannot be used with --generated");
 }
 
-// All the kernels are in one module, as gen would write them.
+// Times the kernels without tuning. They are all in one module, as `tendril gen` would write them.
 static bool time_as_they_stand(struct context *context, const struct compilation *compilation,
                                struct timings *timings) {
   const struct invocation *invocation = timings->invocation;

@@ -1,4 +1,4 @@
-// tendril bench, by the file that defines each part.
+// The types and functions of `tendril bench`, grouped by the file that defines them.
 #ifndef TENDRIL_TIMING_H
 #define TENDRIL_TIMING_H
 
@@ -6,7 +6,7 @@
 
 enum stage_of_candidate {
   CANDIDATE_PROPOSED,
-  CANDIDATE_DROPPED, // its option does not suit the kernel, or gives the code of an earlier one
+  CANDIDATE_DROPPED, // its option does not suit the kernel, or gives an earlier candidate's code
   CANDIDATE_PLANNED,
   CANDIDATE_COMPILING,
   CANDIDATE_LOADED,
@@ -14,17 +14,18 @@ enum stage_of_candidate {
   CANDIDATE_FAILED,
 };
 
-// One way to run a kernel: as it stands, which is its own candidate, or with one more option.
+// One way to run a kernel. A kernel's own candidate is the kernel as the script has it. Each other candidate adds one
+// option.
 struct candidate {
-  struct loaded loaded;  // the kernel there is always as it stands, and the code is the candidate's
-  struct setting option; // the own candidate has no key
+  struct loaded loaded;  // its `kernel` is always the script's own, and its `info` is the candidate's code
+  struct setting option; // the key is NULL for a kernel's own candidate
   const struct candidate *own;
   enum stage_of_candidate stage;
-  struct strings schedules; // of each launch
+  struct strings schedules; // the pin of each launch
   double ms;
 
   // Only for tuning.
-  struct context *context; // holds its text, and what is said of it
+  struct context *context; // holds the candidate's code and messages
   const char *source;
   struct file header;
   uint64_t code_hash;
@@ -34,10 +35,10 @@ struct candidate {
 
 struct timings {
   const struct invocation *invocation;
-  struct problem problem; // the cells and the sizes that it gives
+  struct problem problem; // the invocation's cells and extents
   td_device_info hardware;
   double copy_gbs;
-  struct candidate *items; // those of a kernel are together, and its own is first
+  struct candidate *items; // a kernel's candidates are consecutive, and its own comes first
   int count, capacity;
 };
 
@@ -46,7 +47,7 @@ struct timings {
 // Adds each kernel's own candidate, and with --tune the others that are worth trying.
 void propose_candidates(struct arena *arena, const struct compilation *compilation, struct timings *timings);
 
-// Generates the code of a proposed candidate, or drops it, or finds that it fails.
+// Generates the code of a proposed candidate. The candidate ends up planned, dropped or failed.
 void plan_candidate(const struct invocation *invocation, struct candidate *candidate);
 
 // report.c
@@ -54,7 +55,7 @@ void plan_candidate(const struct invocation *invocation, struct candidate *candi
 // "schedule=box", or "as it stands".
 const char *option_text(struct arena *arena, const struct candidate *candidate);
 
-// What the command prints, of the candidates that have been timed or have failed.
+// The command's output, for the candidates that have been timed or have failed so far.
 const char *timing_report(struct arena *arena, const struct timings *timings, bool is_complete);
 
 // tuning.c

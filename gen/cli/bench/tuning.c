@@ -1,15 +1,15 @@
 // bench --tune: compiles the candidates side by side, and times them one at a time.
 //
-// Compilers would slow a kernel on the CPU, so there it takes turns: it compiles a candidate for each core, and then
-// times those. A GPU needs only the core that launches, so it is timed while the other cores compile. That can still
-// delay a launch, so the times that decide the result are taken again at the end.
+// Compilers would slow a kernel on the CPU, so there the tuner alternates: it compiles a candidate on each core, and
+// then times those. A GPU needs only the core that launches, so it is timed while the other cores compile. Compiling
+// can still delay a launch, so the times that decide the result are taken again at the end.
 #include "cli/bench/timing.h"
 #include "run/bench.h"
 
 #include <sched.h>
 #include <time.h>
 
-// A candidate that was disturbed is timed again if it took less than so many times as long as the best.
+// A disturbed candidate is timed again if its time is within this factor of the best.
 static const double CONTENDING = 1.25;
 
 struct tuner {
@@ -43,7 +43,7 @@ static struct candidate *first_at(const struct tuner *tuner, enum stage_of_candi
 
 // Progress
 
-// Diagnostics cannot wait for the end, which a signal may bring first.
+// Diagnostics are printed at once, since a signal may end the process before the tuning ends.
 static void show_messages(struct tuner *tuner) {
   struct text *messages = &tuner->context->messages;
   fputs(text_string(messages), tuner->timings->invocation->errors);
@@ -64,7 +64,7 @@ static void show_progress(struct tuner *tuner, const struct candidate *candidate
           option_text(&tuner->context->arena, candidate), news);
 }
 
-// That the kernel fails as it stands is an error. Any other candidate only draws a warning.
+// A failure of a kernel's own candidate is an error. A failure of any other candidate is only a warning.
 static void fail(struct tuner *tuner, struct candidate *candidate) {
   struct context *context = tuner->context;
   const char *said = text_string(&candidate->context->messages), *option = option_text(&context->arena, candidate);
@@ -81,7 +81,7 @@ static void fail(struct tuner *tuner, struct candidate *candidate) {
   show_messages(tuner);
 }
 
-// The steps. Each gives false if it has nothing to do now.
+// The tuner's steps. Each returns false if it has nothing to do now.
 
 static void load(struct tuner *tuner, struct candidate *candidate) {
   const bool was_compiling = candidate->build.is_compiling;
@@ -158,13 +158,13 @@ static void time_candidate(struct tuner *tuner, struct candidate *candidate) {
     candidate->ms = ms;
     candidate->was_disturbed = count_at(tuner, CANDIDATE_COMPILING) > 0;
     show_progress(tuner, candidate, arena_printf(&tuner->context->arena, "%.4g ms", ms));
-  } else if (candidate->stage != CANDIDATE_TIMED) { // a first time stands, even if the device is now unusable
+  } else if (candidate->stage != CANDIDATE_TIMED) { // an earlier time stands, even if the device is now unusable
     fail(tuner, candidate);
-    tuner->is_abandoned = candidate->loaded.info && !tuner->fields.kernel; // no other could make the fields either
+    tuner->is_abandoned = candidate->loaded.info && !tuner->fields.kernel; // no other candidate could make the fields
   }
 }
 
-// A kernel's own candidate goes before its others, so that a report always has the time that they are compared with.
+// A kernel's own candidate is timed before its others, so that a report always has the time to compare them with.
 static bool time_one(struct tuner *tuner) {
   for (struct candidate *candidate = tuner->first; may_time(tuner) && candidate < tuner->end; candidate++)
     if (candidate->stage == CANDIDATE_LOADED && (candidate == candidate->own || is_settled(candidate->own))) {
@@ -174,7 +174,7 @@ static bool time_one(struct tuner *tuner) {
   return false;
 }
 
-// On the CPU, all that are loaded are timed before the next are compiled.
+// On the CPU, all loaded candidates are timed before more are compiled.
 static bool step(struct tuner *tuner) {
   return load_one(tuner) || (!tuner->times_beside_compilers && tuner->has_copy && time_one(tuner)) ||
          start_one(tuner) || plan_one(tuner) || time_the_copy(tuner) || time_one(tuner);
