@@ -68,7 +68,7 @@ static struct mirror mirror_of(const td_array *array) {
   mirror.all = flat_view(NEW(ARENA, double, count), count, field->precision, TD_HOST);
   mirror.view.field.memory = TD_HOST;
   mirror.view.field.data =
-      (char *)mirror.all.data + (size_t)array_index(&mirror.shape, corner) * element_size(field->precision);
+      (char *)mirror.all.data + (size_t)array_index(&mirror.shape, corner) * td_element_size(field->precision);
   return mirror;
 }
 

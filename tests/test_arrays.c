@@ -29,12 +29,12 @@ DEFINE_TEST(views_and_owned_arrays) {
     succeed(td_pool_take_array(&path[2], grid, "ccc", type, memory, 2, extent, NULL));
     succeed(td_array_view(&path[3], grid, "ccc", type, TD_HOST, back.data, 2, extent));
     assert_true(path[0].stride[0] == SLICE && path[0].stride[1] == 2LL * SLICE);
-    assert_ptr_equal(path[0].field.data, (char *)sent.data + element_size(type));
+    assert_ptr_equal(path[0].field.data, (char *)sent.data + td_element_size(type));
     path[2].stride[0] *= N, path[2].stride[1] /= 2; // the other way round
     for (int n = 1; n < COUNT_OF(path); n++)
       succeed(td_array_copy(&path[n], &path[n - 1], NULL));
     succeed(finish(memory));
-    assert_memory_equal(back.data, sent.data, COUNT * element_size(type));
+    assert_memory_equal(back.data, sent.data, COUNT * td_element_size(type));
     td_array_destroy(&path[1]);
     td_pool_return_array(&path[2], NULL);
     assert_true(path[1].rank == 0 && path[2].rank == 0);
@@ -79,7 +79,7 @@ static td_array random_array(uint64_t *seed, td_precision type, void *data) {
 }
 
 static void mark_bytes(const td_array *array, int axis, unsigned char *at, unsigned char bit) {
-  const int64_t size = (int64_t)element_size(array->field.precision);
+  const int64_t size = (int64_t)td_element_size(array->field.precision);
   for (int n = 0; axis == 3 + array->rank && n < size; n++)
     at[n] |= bit;
   for (int n = 0; axis < 3 + array->rank && n < (axis < 3 ? array->field.extent[axis] : array->extent[axis - 3]); n++)
@@ -92,7 +92,7 @@ DEFINE_TEST(overlap_is_exact_for_any_types_and_strides) {
     _Alignas(8) unsigned char bytes[4096] = {0};
     const td_precision types[] = {(td_precision)(round % 4), (td_precision)(round / 4 % 4)};
     const td_array a = random_array(&seed, types[0], bytes + 64);
-    const td_array b = random_array(&seed, types[1], bytes + random_bits(&seed) % 24 * element_size(types[1]) + 32);
+    const td_array b = random_array(&seed, types[1], bytes + random_bits(&seed) % 24 * td_element_size(types[1]) + 32);
     mark_bytes(&a, 0, a.field.data, 1);
     mark_bytes(&b, 0, b.field.data, 2);
     const bool meet = memchr(bytes, 3, sizeof bytes) != NULL;

@@ -37,11 +37,18 @@ static td_array upright(const struct job *job, td_array array) {
     return array;
   const int above = field->halo[AXIS_Z][SIDE_LOW];
   const size_t last = (size_t)((field->extent[AXIS_Z] - 1) * field->stride[AXIS_Z]);
-  field->data = (char *)field->data + last * element_size(field->precision);
+  field->data = (char *)field->data + last * td_element_size(field->precision);
   field->stride[AXIS_Z] *= -1;
   field->halo[AXIS_Z][SIDE_LOW] = field->halo[AXIS_Z][SIDE_HIGH];
   field->halo[AXIS_Z][SIDE_HIGH] = above;
   return array;
+}
+
+static bool check_grid(struct job *job, const td_grid_spec *spec, const char *source) {
+  td_grid *grid;
+  const td_status status = td_grid_create(&grid, spec);
+  td_grid_destroy(grid);
+  return status == TD_OK || report_failure(job->context, "%s: %s", source, td_last_error());
 }
 
 // Reads the record's geometry, and has the runtime check it, even if the device is the reference.
@@ -64,9 +71,7 @@ static bool set_geometry(struct job *job) {
     return report_error(job->context, NULL, fix_for_order(job), "%s: the face heights must %s, but go from %g to %g",
                         source, job->kernel->options.is_top_down ? "decrease" : "increase", spec.z_f[0],
                         spec.z_f[faces - 1]);
-  return status == TD_OK ||
-         report_failure(job->context, "%s: %s", spec.z_f && strstr(td_last_error(), "z_f") ? source : "--scalar",
-                        td_last_error());
+  return true;
 }
 
 // Checks that the heights of each column increase. `top` has the last height of each column, or has no data if `field`

@@ -69,7 +69,8 @@ static struct slabs choose_slabs(struct job *job) {
   for (int n = 0; n < job->files.count; n++) {
     const struct input_file *file = &job->files.items[n];
     stored += file->argument ? (double)npy_size(&file->array) * file->element_size : 0;
-    held += file->argument ? (double)npy_size(&file->array) * (double)element_size(type_of(kernel, file->argument)) : 0;
+    held +=
+        file->argument ? (double)npy_size(&file->array) * (double)td_element_size(type_of(kernel, file->argument)) : 0;
   }
   struct slabs slabs = whole_domain(job);
   if (job->invocation->device != DEVICE_CPU || held <= large || held <= 1.25 * stored ||
@@ -112,14 +113,14 @@ static td_array stretch_of(td_array array, enum axis axis, long long first, long
 
 // How many numbers a reduction over the domain gives.
 static long long index_count(const td_array *total) {
-  return (long long)(td_array_bytes(total) / element_size(total->field.precision));
+  return (long long)(td_array_bytes(total) / td_element_size(total->field.precision));
 }
 
 // The same view of a reduction, with a td_total in place of each number.
 static td_array with_room_for_totals(struct arena *arena, td_array view) {
   view.field.data = NEW(arena, td_total, index_count(&view));
   for (int n = 0; n < view.rank; n++)
-    view.stride[n] *= (int64_t)(sizeof(td_total) / element_size(view.field.precision));
+    view.stride[n] *= (int64_t)(sizeof(td_total) / td_element_size(view.field.precision));
   return view;
 }
 

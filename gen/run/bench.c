@@ -27,7 +27,7 @@ long long compulsory_bytes(const struct compiled *kernel, const struct problem *
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
     const struct array shape = argument_shape(kernel, problem, argument);
-    const long long size = argument->role == TD_SCALAR ? 0 : (long long)element_size(type_of(kernel, argument));
+    const long long size = argument->role == TD_SCALAR ? 0 : (long long)td_element_size(type_of(kernel, argument));
     bytes += array_size(&shape) * size * (is_read(argument) + is_written(argument));
   }
   return bytes;
@@ -74,7 +74,7 @@ static td_status time_work(struct work work, double *ms) {
 // Fills a flat view with a repeated run of random numbers. Zeros would flatter both the memory and the arithmetic.
 static td_status fill(const td_field *field, uint64_t seed, const double range[2]) {
   const long long count = field->extent[AXIS_Z];
-  const size_t size = element_size(field->precision);
+  const size_t size = td_element_size(field->precision);
   struct arena scratch = {0};
   long long done = count < PATTERN_LENGTH ? count : PATTERN_LENGTH;
   const td_field pattern = flat_view(arena_alloc(&scratch, (size_t)done, size), done, field->precision, TD_HOST);
@@ -99,8 +99,8 @@ static td_status fill(const td_field *field, uint64_t seed, const double range[2
 static td_status fill_rising(const td_field *flat, long long levels, long long stride, double start, bool is_top_down) {
   struct arena scratch = {0};
   const long long count = flat->extent[AXIS_Z];
-  const td_field host =
-      flat_view(arena_alloc(&scratch, (size_t)count, element_size(flat->precision)), count, flat->precision, TD_HOST);
+  const td_field host = flat_view(arena_alloc(&scratch, (size_t)count, td_element_size(flat->precision)), count,
+                                  flat->precision, TD_HOST);
   for (long long at = 0; at < count; at++)
     put_element(&host, at, start + (double)(is_top_down ? levels - 1 - at / stride % levels : at / stride % levels));
   td_status status = td_field_copy(flat, &host, NULL);

@@ -33,7 +33,7 @@ struct host_call {
 };
 
 static void *fenced_array(struct host_call *call, const char *name, long long count, td_precision type) {
-  const size_t bytes = (size_t)count * element_size(type);
+  const size_t bytes = (size_t)count * td_element_size(type);
   void *array = enclose(&call->scratch, &call->enclosures, name, bytes, call->placement.fenced);
   if (!array)
     report_failure(call->context, "cannot map %zu bytes for %s: %s", bytes, name, strerror(errno));
@@ -65,7 +65,7 @@ static bool fence_profiles(struct host_call *call, td_grid *grid) {
       [TD_DZ_F] = "dz_f", [TD_INV_DZ_C] = "inv_dz_c", [TD_INV_DZ_F] = "inv_dz_f"};
   const int below = TD_PROFILE_HALO + most_growth(call->kernel, SIDE_LOW);
   const long long count = below + grid->cells[AXIS_Z] + 1 + most_growth(call->kernel, SIDE_HIGH) + TD_PROFILE_SLACK;
-  const size_t size = element_size(call->info->precision), halo_bytes = (size_t)below * size;
+  const size_t size = td_element_size(call->info->precision), halo_bytes = (size_t)below * size;
   const void **profiles = grid->profile[TD_HOST][call->info->precision];
   for (int n = 0; n < TD_PROFILE_COUNT && profiles[n]; n++) {
     char *copy =
@@ -96,7 +96,7 @@ static bool send(struct host_call *call, int argument, const struct array *array
   int64_t count = call->placement.fenced == FENCED_END && array_size(array) > 0 ? span.used : span.all;
   transfer->origin = call->placement.fenced == FENCED_START ? 0 : padding;
   count += transfer->origin + (count == 0);
-  const size_t size = element_size(type);
+  const size_t size = td_element_size(type);
   transfer->before = flat_view(arena_alloc(&call->scratch, (size_t)count, size), count, type, TD_HOST);
   if (!allocate_whole(call, argument, count))
     return false;
@@ -117,14 +117,14 @@ static bool send(struct host_call *call, int argument, const struct array *array
 static td_status fetch(struct arena *scratch, struct transfer *transfer) {
   transfer->after = transfer->before;
   transfer->after.data =
-      arena_alloc(scratch, (size_t)transfer->before.extent[AXIS_Z], element_size(transfer->before.precision));
+      arena_alloc(scratch, (size_t)transfer->before.extent[AXIS_Z], td_element_size(transfer->before.precision));
   const td_status status = td_field_copy(&transfer->after, &transfer->whole, NULL);
   return status != TD_OK ? status : finish(transfer->whole.memory);
 }
 
 // Takes the result's points from the fetched memory, and returns whether every other element is as it was sent.
 static bool unpack(const struct transfer *transfer, struct array *result) {
-  const size_t size = element_size(transfer->after.precision);
+  const size_t size = td_element_size(transfer->after.precision);
   long long point[AXIS_COUNT] = {0};
   for (long long at = 0; result && at < array_size(result); at++, array_advance(result, point)) {
     const long long place = transfer->origin + place_of(&transfer->view, result, at, point);
@@ -145,7 +145,7 @@ static bool invoke_watched(struct host_call *call, const td_grid *grid, const st
   td_precision type = call->info->precision;
   for (int n = 0; n < call->info->argument_count; n++)
     type = call->transfers[n].whole.data == stray.enclosure->array ? call->info->arguments[n].type : type;
-  const ptrdiff_t size = (ptrdiff_t)element_size(type);
+  const ptrdiff_t size = (ptrdiff_t)td_element_size(type);
   const ptrdiff_t gap = stray.offset < 0 ? -stray.offset - 1 : stray.offset - (ptrdiff_t)stray.enclosure->array_bytes;
   const long long elements = gap / size + 1;
   return report_failure(call->context, "%s reads or writes outside %s at size %s: %lld element%s %s", call->info->name,

@@ -78,7 +78,7 @@ td_array dense_array(struct arena *arena, const struct compiled *kernel, const s
 
 td_status allocate_dense(td_array *view) {
   td_field whole = {0}, *field = &view->field;
-  const size_t count = td_array_bytes(view) / element_size(field->precision);
+  const size_t count = td_array_bytes(view) / td_element_size(field->precision);
   const td_status status = create_flat(&whole, (long long)count + 1, field->precision, field->memory);
   field->allocation = whole.allocation;
   field->data = count ? td_first_point(field, whole.data) : whole.data;

@@ -3,6 +3,7 @@
 #define TENDRIL_VIEWS_H
 
 #include "check/problem.h"
+#include "core/internal.h"
 
 // A view with that shape, but no data or strides.
 td_array view_of_shape(const struct array *shape, td_precision type, td_memory memory);
@@ -43,8 +44,6 @@ td_field flat_view(void *data, long long count, td_precision precision, td_memor
 
 // Allocates a field of `count` consecutive elements. td_field_destroy frees it.
 td_status create_flat(td_field *field, long long count, td_precision precision, td_memory memory);
-
-static inline size_t element_size(td_precision type) { return type == TD_F64 ? 8 : type == TD_U8 ? 1 : 4; }
 
 static inline double get_element(const td_field *host, long long at) {
   switch (host->precision) {

@@ -1,5 +1,5 @@
-// The customary names of dimensions, for NetCDF files and for the Python package. A word is a whole name in lower case,
-// or its part before the first underscore or digit.
+// The customary names of dimensions, for NetCDF files and for the Python package. A name matches a word of these lists
+// if, in lower case, it is that word, or if its part before the first underscore or digit is.
 #ifndef TENDRIL_CUSTOMARY_H
 #define TENDRIL_CUSTOMARY_H
 

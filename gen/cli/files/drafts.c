@@ -11,7 +11,7 @@ bool report_unwritten(struct context *context, const char *path) {
   return report_failure(context, "cannot write %s: %s", path, strerror(errno));
 }
 
-// The temporary file is in the nearest folder that exists.
+// The temporary file goes in the nearest folder on the path that already exists.
 static bool create_draft(struct context *context, const struct draft **drafts, const char *path) {
   struct arena *arena = &context->arena;
   char real[PATH_MAX];
@@ -54,7 +54,7 @@ static bool is_unchanged(const struct draft *draft) {
 static bool replace_target(struct arena *arena, const struct draft *draft) {
   struct stat status;
   if (stat(draft->target, &status) == 0)
-    chmod(draft->temporary, status.st_mode & 0777); // some file systems have no modes
+    chmod(draft->temporary, status.st_mode & 0777); // may fail, since some file systems have no modes
   return make_folders(arena, path_folder(arena, draft->target)) && rename(draft->temporary, draft->target) == 0;
 }
 

@@ -1,5 +1,5 @@
-// Output files that are too large to hold in memory. Each is written under a temporary name, and all of them take their
-// places together at the end. A failure or a signal leaves none, and no new folder.
+// Output files that are too large to hold in memory. Each is written as a draft, under a temporary name, and all are
+// renamed together at the end. A failure or a signal leaves no file and no new folder behind.
 #ifndef TENDRIL_DRAFTS_H
 #define TENDRIL_DRAFTS_H
 
@@ -8,15 +8,15 @@
 struct draft {
   const struct draft *next;
   const char *path;
-  const char *target; // the path, past any link
+  const char *target; // the path, or the file that it is a link to
   const char *temporary;
 };
 
-// Adds an empty file to a list, and gives its absolute path; or NULL after an error.
+// Creates an empty draft, adds it to the list, and returns its absolute path. Returns NULL after an error.
 const char *start_draft(struct context *context, const struct draft **drafts, const char *path);
 
-// Puts the files in their places, or removes them. True if they were to be kept, and were. A file that already has the
-// same bytes is not touched.
+// Renames the drafts to their real paths if `keep` is true, and otherwise removes them. Returns whether they were kept.
+// A file that already has the same bytes is not touched.
 bool finish_drafts(struct context *context, const struct draft *drafts, bool keep);
 
 // Reports errno, and returns false.

@@ -80,7 +80,7 @@ static bool write_field(struct job *job, const struct argument *argument, const 
   const char *temporary = start_draft(job->context, &job->drafts, path);
   if (!temporary)
     return false;
-  struct output_stream output = {fopen(temporary, "wb"), element_size(field->field.precision)};
+  struct output_stream output = {fopen(temporary, "wb"), td_element_size(field->field.precision)};
   const struct text header = npy_header(arena, &array, field->field.precision);
   const bool written = output.stream && fwrite(header.bytes, header.length, 1, output.stream) &&
                        store_field(field, &storage, write_tile, &output);

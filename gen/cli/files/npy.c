@@ -23,7 +23,7 @@ const char *npy_shape_text(struct arena *arena, const struct npy *array) {
   return arena_printf(arena, "(%s%s)", text_string(&text), array->rank == 1 ? "," : "");
 }
 
-// The header is a Python dictionary. This finds the start of a key's value, or gives "".
+// The header is a Python dictionary. This returns the start of a key's value, or "" if the key is absent.
 static const char *find_value(const char *header, const char *key) {
   const char *at = strstr(header, key);
   return at ? at + strlen(key) + strspn(at + strlen(key), "'\" \t:") : "";
@@ -108,7 +108,7 @@ static void decode_all(const char *data, struct npy_encoding encoding, struct np
   }
 }
 
-// The file may hold only the first of its `size` bytes.
+// `file` may hold only the start of the file, whose whole length is `size`.
 static bool parse_header(struct context *context, const struct file *file, size_t size, struct npy *array,
                          struct npy_encoding *encoding) {
   struct arena *arena = &context->arena;
@@ -175,7 +175,7 @@ bool npy_read_header(struct context *context, const char *path, struct npy *arra
   return parse_header(context, &start, (size_t)status.st_size, array, encoding);
 }
 
-// No encoding is wider than a double, so the values are decoded in place, from the last.
+// No encoding is wider than a double, so the values are decoded in place, from the last to the first.
 bool npy_read_values(struct context *context, const char *path, struct npy_encoding encoding, long long first,
                      long long count, double *values) {
   errno = 0;

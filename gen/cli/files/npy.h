@@ -15,14 +15,14 @@ struct npy {
 };
 
 long long npy_size(const struct npy *array);
-const char *npy_shape_text(struct arena *arena, const struct npy *array); // as Python writes it
+const char *npy_shape_text(struct arena *arena, const struct npy *array); // such as "(3, 4)", as Python writes it
 
 // Whole arrays
 
 bool npy_parse(struct context *context, const struct file *file, struct npy *array);
 bool npy_read(struct context *context, const char *path, struct npy *array);
 
-// The bytes of a file of floats or doubles.
+// The bytes of a .npy file that holds the array as floats or as doubles.
 struct file npy_format(struct arena *arena, const char *path, const struct npy *array, bool single);
 
 // Arrays in parts
@@ -41,7 +41,7 @@ bool npy_read_header(struct context *context, const char *path, struct npy *arra
 bool npy_read_values(struct context *context, const char *path, struct npy_encoding encoding, long long first,
                      long long count, double *values);
 
-// What goes before numbers of that type as this machine holds them, with the last index fastest.
+// The header of a .npy file whose numbers have that type and this machine's byte order, with the last index fastest.
 struct text npy_header(struct arena *arena, const struct npy *array, td_precision type);
 
 #endif

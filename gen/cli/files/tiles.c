@@ -16,7 +16,7 @@ struct transfer {
   void *file;
   double *values;
   struct misfit *misfit;
-  long long *offsets[TD_MAX_AXES]; // in the field, of each of a tile's planes; or OUTSIDE
+  long long *offsets[TD_MAX_AXES]; // by axis: the offset in the field of each of the tile's planes, or OUTSIDE
 };
 
 struct stored_array plain_storage(void) {
@@ -30,7 +30,7 @@ struct stored_array plain_storage(void) {
 
 static long long least(long long a, long long b) { return a < b ? a : b; }
 
-// False if the field has none of the tile's planes.
+// Fills in `offsets` along an axis. Returns false if the field has none of the tile's planes.
 static bool find_offsets(const struct transfer *transfer, const struct tile *tile, enum axis axis) {
   const struct stored_axis *stored = &transfer->storage->along[axis];
   const td_field *field = &transfer->array->field;
@@ -61,8 +61,8 @@ static bool note_misfit(const struct transfer *transfer, const struct tile *tile
   return false;
 }
 
-// Copies the so many points that the tile has along the file's axes from the nth on. They start at `at` in the tile,
-// and at `place` in the field.
+// Copies the tile's points along the file's nth axis and all faster axes. There are `points` of them, and they start at
+// `at` in the tile and at `place` in the field.
 static bool copy_points(const struct transfer *transfer, const struct tile *tile, int n, long long at, long long place,
                         long long points) {
   const int axis = transfer->storage->order[n];
@@ -101,8 +101,8 @@ static bool move_tile(const struct transfer *transfer, const struct tile *tile) 
          (transfer->loads || transfer->move(transfer->file, tile, transfer->values));
 }
 
-// Visits a box in parts. Each is as many units as make a tile, or else one unit, and grows along the fastest axis
-// first.
+// Visits a box in parts. Each part has as many whole units as fit in TILE_POINTS, and at least one. A part grows along
+// the fastest axis first.
 static bool visit_parts(const struct transfer *transfer, const struct tile *box, const long long unit[TD_MAX_AXES],
                         bool (*visit)(const struct transfer *, const struct tile *)) {
   const int *order = transfer->storage->order;

@@ -1,4 +1,5 @@
-// Finds which dimension is which axis: from --dim, then attributes and names, and last by ruling out the other axes.
+// Finds which of the file's dimensions is which axis: first from --dim, then from attributes and names, and last by
+// ruling out the other axes.
 #include "cli/files/netcdf/input.h"
 
 // Such as "x|y|z|time|g".
@@ -49,7 +50,7 @@ static int count_role(const struct variable *variable, enum role role) {
   return count;
 }
 
-// A bit for each axis that a field varies along, and has no dimension for yet.
+// A bit for each axis that a field varies along, and for which its variable has no dimension yet.
 static unsigned open_axes(const struct binding *binding) {
   unsigned open = 0;
   FOR_EACH_AXIS (axis) {
@@ -58,7 +59,8 @@ static unsigned open_axes(const struct binding *binding) {
   return open;
 }
 
-// An unlimited dimension is time, unless some field would then have too few for the axes that it cannot do without.
+// An unlimited dimension is taken as time, unless some field would then have too few dimensions for the axes that it
+// must have.
 static bool can_be_time(const struct job *job, const struct file_dimension *dimension) {
   const unsigned needed = 1U << AXIS_Z | (unsigned)is_directed(job->kernel, AXIS_X) << AXIS_X |
                           (unsigned)is_directed(job->kernel, AXIS_Y) << AXIS_Y;
@@ -77,7 +79,8 @@ static long long cells_of(const struct job *job, const struct binding *binding, 
              : points - 1 + lacks_first_face(job->faces[axis]) + lacks_last_face(job->faces[axis]);
 }
 
-// The axes that a field's dimension can be. If none fits the sizes they are ignored, for find_sizes to report.
+// The axes that a field's dimension could be, as bits. If no axis suits its length, lengths are ignored here, and
+// find_sizes reports the mismatch.
 static unsigned possible_axes(const struct job *job, const struct binding *binding,
                               const struct file_dimension *dimension) {
   unsigned possible = open_axes(binding), misfits = 0;
@@ -95,8 +98,9 @@ static unsigned possible_axes(const struct job *job, const struct binding *bindi
   return possible & ~misfits ? possible & ~misfits : possible;
 }
 
-// Gives one of a field's dimensions a role, if it can have no other. As in .npy files, z cannot be left out, and a lone
-// horizontal dimension is x unless the kernel works along y. Those of one point count only if the field needs them.
+// Gives one of a field's dimensions a role, if only one role is possible, and returns whether it did. As in .npy files,
+// z cannot be left out, and a lone horizontal dimension is x unless the kernel works along y. A dimension of one point
+// counts only if the field needs it.
 static bool settle(const struct job *job, const struct binding *binding, bool may_choose_x) {
   const unsigned x = 1U << AXIS_X, y = 1U << AXIS_Y, z = 1U << AXIS_Z;
   const struct variable *variable = binding->variable;
@@ -124,7 +128,8 @@ static bool settle(const struct job *job, const struct binding *binding, bool ma
   return false;
 }
 
-// Where x and y could be exchanged without any change in the output file, either will do.
+// Settles one more dimension of any field. Where exchanging x and y would not change the output file, either choice
+// will do.
 static bool settle_one(const struct job *job) {
   const struct compiled *kernel = job->kernel;
   bool is_symmetric = !is_directed(kernel, AXIS_X) && !is_directed(kernel, AXIS_Y) && !job->invocation->has_size &&
@@ -181,7 +186,8 @@ static bool bind_dimension(const struct job *job, struct binding *binding, struc
                       dimension->name, axis, binding->location.on, binding->name);
 }
 
-// A horizontal axis may be missing if no other variable has more than one point along it.
+// Checks that every field which varies along the axis has a dimension for it. A horizontal axis may be missing if no
+// other variable has more than one point along it.
 static bool check_axis(const struct job *job, enum axis axis) {
   const struct binding *lacking = NULL, *having = NULL;
   for (const struct binding *binding = job->netcdf->bindings; binding; binding = binding->next) {

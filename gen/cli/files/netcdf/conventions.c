@@ -32,14 +32,14 @@ static const struct meaning standard_names[] = {
     {ROLE_UNKNOWN, 0, NULL},
 };
 
-// UDUNITS takes all of these for degrees, so CF tells them apart by their spelling.
+// UDUNITS takes all of these units for degrees, so CF tells longitude from latitude by their spelling.
 static const struct meaning angles[] = {
     {ROLE_X, 0, "degrees_east degree_east degrees_e degree_e degreese degreee"},
     {ROLE_Y, 0, "degrees_north degree_north degrees_n degree_n degreesn degreen"},
     {ROLE_UNKNOWN, 0, NULL},
 };
 
-// Ignores case. `ends` has the characters at which the text stops.
+// Looks up the text, ignoring case. The text ends at the first of the characters in `ends`.
 static struct meaning look_up(const struct meaning *table, const char *text, const char *ends) {
   char word[NC_MAX_NAME + 1] = "";
   for (size_t n = 0, length = strcspn(text, ends); n < length && n < NC_MAX_NAME; n++)
@@ -95,7 +95,8 @@ static bool is_coordinate_along(const struct variable *variable, const struct fi
          is_numeric_type(variable->type);
 }
 
-// Other coordinates than its own count only if they agree, as lon(station) and lat(station) do not.
+// If the dimension's own coordinate and name do not give its role, other coordinates along it may. They must all agree,
+// which lon(station) and lat(station) do not.
 enum role role_of_dimension(const struct dataset *dataset, const struct file_dimension *dimension) {
   const struct variable *own = find_variable(dataset, dimension->name);
   enum role role = is_coordinate_along(own, dimension) ? role_of_variable(own) : meaning_of_name(dimension->name).role;
@@ -114,7 +115,7 @@ static int clarity(const struct variable *variable) {
   return stated_sense(variable) ? 2 : named_sense(variable->name) != 0;
 }
 
-// Its own comes first, unless that is a bare number of a level and another says which way is up.
+// The dimension's own coordinate is preferred, unless another says more clearly which way is up.
 const struct variable *coordinate_of(const struct dataset *dataset, const struct file_dimension *dimension) {
   const struct variable *best = find_variable(dataset, dimension->name);
   best = is_coordinate_along(best, dimension) ? best : NULL;

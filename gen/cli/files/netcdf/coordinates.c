@@ -1,4 +1,5 @@
-// All that an output file holds besides the outputs. The input's coordinates are copied as they are stored.
+// Writes all that an output file holds besides the outputs: coordinates and attributes. The input's coordinates are
+// copied as they are stored.
 #include "cli/files/netcdf/output.h"
 
 #include <math.h>
@@ -42,14 +43,15 @@ static int copy_attributes(const struct job *job, const struct variable *from, i
   return status;
 }
 
-// The input's
+// Coordinates that are copied from the input file
 
 static bool can_keep(const struct job *job, const struct variable *variable) {
   const struct argument *argument = find_argument(&job->kernel->interface, variable->name);
   return variable->type <= NC_STRING && !(argument && is_written(argument));
 }
 
-// Copies the box whose first `fixed` dimensions are at `to`. A large one goes in steps, so that it needs little memory.
+// Copies the part of a variable whose first `fixed` indices are those in `to`. A large part is copied in steps, so that
+// it needs little memory.
 static int copy_values(const struct job *job, const struct variable *variable, int id, size_t *to, int fixed) {
   size_t from[NC_MAX_VAR_DIMS] = {0}, count[NC_MAX_VAR_DIMS] = {0}, size = 1;
   for (int n = 0; n < variable->rank; n++) {
@@ -73,7 +75,7 @@ static int copy_values(const struct job *job, const struct variable *variable, i
   return status;
 }
 
-// Coordinates, what attributes refer to, and text that labels the records.
+// Copies the coordinates, the variables that attributes refer to, and any text that labels the records.
 static int copy_variables(const struct job *job) {
   const struct netcdf_input *input = job->netcdf;
   const struct dataset *dataset = &input->dataset;
@@ -97,14 +99,15 @@ static int copy_variables(const struct job *job) {
 }
 
 static bool fits_within(const struct variable *coordinate, const struct output_variable *variable) {
-  int found = coordinate->type == NC_CHAR; // its last dimension is that of the letters
+  int found = coordinate->type == NC_CHAR; // a text's last dimension runs over its letters
   for (int n = 0; n < coordinate->rank; n++)
     for (int w = 0; w < variable->dimensions.count; w++)
       found += variable->dimensions.items[w] == coordinate->dimensions[n];
   return found >= coordinate->rank;
 }
 
-// The coordinates that are not a dimension's own: those that fit an output, or with NULL, all.
+// The names of the auxiliary coordinates, which are those not named after a dimension. It lists those that fit the
+// output, or all of them if `variable` is NULL.
 static const char *list_coordinates(const struct job *job, const struct output_variable *variable) {
   const struct dataset *dataset = &job->netcdf->dataset;
   struct text names = {.arena = &job->context->arena};
@@ -115,7 +118,8 @@ static const char *list_coordinates(const struct job *job, const struct output_v
   return text_string(&names);
 }
 
-// In the form "crs: x y", each coordinate must be one of the output's, which may be on other faces than the input.
+// The output's grid_mapping attribute. In the form "crs: x y", each coordinate must be one of the output's, which may
+// be staggered differently from the input.
 static const char *grid_mapping_of(const struct job *job, const struct output_variable *variable) {
   const char *text = attribute_text(variable->model->variable, "grid_mapping"), *mapping = NULL;
   struct text words = {.arena = &job->context->arena};
@@ -152,7 +156,7 @@ int describe_output(const struct job *job, const struct output_variable *variabl
   return status;
 }
 
-// New ones
+// Coordinates for new dimensions
 
 // One point of a new dimension's coordinate.
 struct tick {
@@ -160,8 +164,9 @@ struct tick {
   const char *units, *standard_name, *long_name;
 };
 
-// Heights are the kernel's, if they are the same in every record. Along x and y the points lie between those of the
-// input's coordinate, or for .npy files, follow from the spacing. Failing that, they are numbered.
+// The coordinate of point k of a new dimension. Along z it is the kernel's height, if that is the same in every record.
+// Along x and y it is interpolated from the input's coordinate, or for .npy files follows from the spacing. Failing
+// that, it is the number of the point.
 static struct tick place_of(const struct job *job, enum axis axis, bool is_face, long long k) {
   const struct netcdf_input *input = job->netcdf;
   const struct problem *problem = &job->problem;
@@ -182,13 +187,14 @@ static struct tick place_of(const struct job *job, enum axis axis, bool is_face,
   const double at = cells - (is_face ? 0.5 : 0) - (double)stored_along(job, binding, axis).first;
   const long long n = (long long)fmin(fmax(at, 0), (double)known->length - 2);
   const double place = place_at(known, n) + (at - (double)n) * (place_at(known, n + 1) - place_at(known, n));
-  const double most = axis == AXIS_Y && coordinate->quantity == ANGLE ? 90 : INFINITY; // the poles
+  const double most = axis == AXIS_Y && coordinate->quantity == ANGLE ? 90 : INFINITY; // a latitude stops at the poles
   return (struct tick){fmax(fmin(place, most), -most) / coordinate->factor,
                        *coordinate->units ? coordinate->units : "1",
                        k ? "" : attribute_text(coordinate, "standard_name"), ""};
 }
 
-// Numbers are written only for a dimension that is stored backward, so that the file still says so.
+// A coordinate of mere point numbers is written only if the dimension is stored backward, so that the file still shows
+// that.
 static int write_added(const struct job *job, struct file_dimension *added, bool is_face) {
   const enum axis axis = (enum axis)added->role;
   const bool is_reversed = is_written_backward(job, axis);

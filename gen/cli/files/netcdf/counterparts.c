@@ -1,5 +1,6 @@
-// Finds which of the file's dimensions are the script's. A name alone does not say so, since a file's levels may well
-// be called "level" too: it takes an input that has the dimension both in the script and in the file.
+// Finds which of the file's dimensions are dimensions of the script, such as "tracer". An equal name is not enough,
+// since both the file's levels and a dimension of the script might be called "level". Some input must also have the
+// dimension both in the script and in the file.
 #include "cli/files/netcdf/input.h"
 
 const struct dimension *script_dimension(const struct job *job, const char *name) {

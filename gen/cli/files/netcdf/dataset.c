@@ -19,7 +19,7 @@ const struct variable *find_variable(const struct dataset *dataset, const char *
   return NULL;
 }
 
-// Text loses the spaces that Fortran pads it with.
+// A text attribute loses the spaces that Fortran pads it with.
 struct attribute find_attribute(const struct variable *variable, const char *name) {
   struct text text = {.arena = &variable->dataset->context->arena};
   struct attribute attribute = {NC_NAT, .text = ""};
@@ -120,7 +120,7 @@ static int load_contents(struct dataset *dataset) {
   return status;
 }
 
-// libnetcdf gets the real path, which it cannot take for a URL.
+// libnetcdf is given the real path, so that it cannot mistake the path for a URL.
 bool open_dataset(struct context *context, const char *path, struct dataset *dataset) {
   *dataset = (struct dataset){context, path, .global = {dataset, .id = NC_GLOBAL}};
   char real[PATH_MAX];

@@ -1,5 +1,6 @@
-// Looks at a file before libnetcdf does, which would read the missing part of a classic file as zeros. The grammar is
-// that of the NetCDF Classic Format Specification, and of CDF-5. HDF5 checks the length of a NetCDF-4 file itself.
+// Checks a classic NetCDF file's length before libnetcdf opens it, because libnetcdf would read a missing part as
+// zeros. The header's grammar is that of the NetCDF Classic Format Specification, and of CDF-5. For a NetCDF-4 file,
+// HDF5 checks the length itself.
 #include "cli/files/netcdf/dataset.h"
 
 #include <errno.h>
@@ -15,7 +16,7 @@ struct header {
   bool is_damaged;
 };
 
-// A number that must lie in a range. Once the header is known to be damaged, it is the least.
+// Reads a number that must lie in a range. Once the header is known to be damaged, it returns `least`.
 static double take(struct header *header, int bytes, double least, double most) {
   double value = 0;
   for (int n = 0; n < bytes; n++)
@@ -44,10 +45,10 @@ static void skip_attributes(struct header *header) {
   }
 }
 
-// Where the last value ends. The variables of a record are padded, unless there is only one.
+// The offset at which the file's last value ends. The variables of a record are padded, unless there is only one.
 static double find_end(struct arena *arena, struct header *header) {
   const double records = take_count(header, INFINITY);
-  LIST(double) lengths = {0}; // of the dimensions; that of the records is 0
+  LIST(double) lengths = {0}; // of each dimension; the record dimension has 0
   for (long long n = take_list_length(header); n > 0 && !header->is_damaged; n--) {
     skip_values(header, 1, NC_MAX_NAME);
     PUSH(arena, &lengths, take_count(header, INFINITY));
@@ -64,7 +65,7 @@ static double find_end(struct arena *arena, struct header *header) {
     }
     skip_attributes(header);
     bytes *= take_type_size(header);
-    take_count(header, INFINITY); // its size, which is clipped at 4 GB
+    take_count(header, INFINITY); // skips the variable's stated size, which is clipped at 4 GB
     *end = fmax(*end, take(header, header->offset_bytes, 0, INFINITY) + bytes);
     if (end == &first_record_end)
       record_bytes = record_bytes > 0 ? padded(record_bytes) + padded(bytes) : bytes;

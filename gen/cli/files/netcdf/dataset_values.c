@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-// What libnetcdf leaves where nothing was written. By convention, bytes have no such value.
+// The values that libnetcdf leaves where nothing was written. By convention, bytes have no such value.
 static const double default_fills[] = {[NC_BYTE] = NAN,
                                        [NC_SHORT] = NC_FILL_SHORT,
                                        [NC_INT] = NC_FILL_INT,
@@ -15,7 +15,8 @@ static const double default_fills[] = {[NC_BYTE] = NAN,
                                        [NC_FLOAT] = NC_FILL_FLOAT,
                                        [NC_DOUBLE] = NC_FILL_DOUBLE};
 
-// Gives how many were missing. An attribute may have another type than its variable, such as a double for floats.
+// Replaces the value `missing` with `instead`, and returns how often it did. An attribute may have another type than
+// its variable, such as a double for floats.
 static size_t mask(const struct variable *variable, double missing, double instead, double *values, size_t count) {
   size_t found = 0;
   missing = variable->type == NC_FLOAT ? (float)missing : missing;
@@ -26,7 +27,8 @@ static size_t mask(const struct variable *variable, double missing, double inste
   return found;
 }
 
-// Classic files have only signed integers, and _Unsigned says that their bits are to be read otherwise.
+// Classic files have only signed integers. The attribute _Unsigned says that their bits are to be read with the other
+// signedness.
 static void apply_sign(const struct variable *variable, const char *is_unsigned, double *values, size_t count) {
   const double period = ldexp(1, 8 * type_size(variable->type));
   const bool adds = has_word("true True", is_unsigned), subtracts = has_word("false False", is_unsigned);
@@ -34,7 +36,8 @@ static void apply_sign(const struct variable *variable, const char *is_unsigned,
     values[at] += adds && values[at] < 0 ? period : subtracts && values[at] >= period / 2 ? -period : 0;
 }
 
-// In single precision if the attributes are, unless that would lose digits of a 32-bit integer.
+// Applies scale_factor and add_offset. It works in single precision if those attributes are single, unless that would
+// lose digits of a 32-bit integer.
 static void unpack(int type, struct attribute scale, struct attribute offset, double *values, size_t count) {
   const bool is_wide = type == NC_INT || type == NC_UINT;
   const bool single = scale.type == NC_FLOAT && (!offset.type || (offset.type == NC_FLOAT && !is_wide));
@@ -62,7 +65,7 @@ static bool decode(const struct variable *variable, double *values, size_t count
       mask(variable, found[n].numbers[at], NAN, values, count);
     }
   }
-  // Packing may use every integer, so there the default fill is more likely to be a value.
+  // Packing may use every integer, so in a packed variable the default fill is more likely to be a real value.
   const bool is_packed = is_integer && (found[SCALE].type || found[OFFSET].type);
   const double fill = default_fills[variable->type];
   if (!found[FILL].type && !*is_unsigned && mask(variable, fill, is_packed ? fill : NAN, values, count) && is_packed)

@@ -1,5 +1,5 @@
-// The heights of a column, where z_f does not give them all. Faces come from the bounds of the levels, or from a
-// coordinate of their own, or else lie halfway between the levels.
+// Works out the heights of a column where z_f does not give them all. The faces come from the bounds of the levels, or
+// from a coordinate of their own, or else lie halfway between the levels.
 #include "cli/files/netcdf/input.h"
 
 #include <math.h>
@@ -59,7 +59,8 @@ static bool check_terms(const struct job *job, const struct variable *coordinate
   return true;
 }
 
-// Copies the coordinate of a dimension that has the faces of the levels, or with no levels, those of an input.
+// Copies into z_f the coordinate of a dimension that holds the faces of these levels, and returns which faces those
+// are. If `levels` is NULL, it looks for the faces of an input.
 static enum faces read_faces(const struct job *job, const struct file_dimension *levels, double *z_f) {
   const struct dataset *dataset = &job->netcdf->dataset;
   for (const struct file_dimension *other = dataset->dimensions; other < dataset->dimensions_end; other++) {
@@ -82,14 +83,15 @@ static bool gives_levels(const struct job *job, const struct file_dimension *alo
          (named ? along->coordinate == named : along->coordinate->quantity == LENGTH);
 }
 
-// The levels, if their coordinate is a length, or is what --var z_c names; else NULL, perhaps after an error.
+// The dimension of the levels, if its coordinate is a length or is the variable that --var z_c names. Otherwise NULL,
+// perhaps after an error.
 static const struct file_dimension *find_levels(const struct job *job) {
   const struct variable *named = job->netcdf->centers;
   const struct file_dimension *levels = NULL;
   for (const struct binding *binding = job->netcdf->bindings; binding && !levels; binding = binding->next)
     if (binding->location.on[AXIS_Z] == 'c' && gives_levels(job, binding->along[AXIS_Z]))
       levels = binding->along[AXIS_Z];
-  // Inputs at only some of the faces need the levels too.
+  // An input that has only some of the faces needs the levels too, even if no input is at centers.
   const struct dataset *dataset = &job->netcdf->dataset;
   const struct binding *faces = job->faces[AXIS_Z] ? binding_at(job, AXIS_Z, 'f') : NULL;
   for (const struct file_dimension *other = dataset->dimensions; faces && !levels && other < dataset->dimensions_end;

@@ -84,7 +84,8 @@ static bool find_field(struct job *job, const char *name, struct input_file *fil
          check_length(variable, "the face heights", "give heights, or give each operator spacing = ... (" RECIPES ")");
 }
 
-// A file may leave out y, or x and y. Where x alone is missing, it gets one point.
+// Fills in a variable's shape and storage. A file may leave out y, or both x and y. If x alone is missing, it gets one
+// point.
 static void describe_storage(const struct job *job, struct input_file *file) {
   struct binding *binding = file->source;
   const struct variable *variable = binding->variable;
@@ -155,7 +156,7 @@ static bool arrange(struct job *job) {
          (!(uses & TD_USES_DY) || measure_axis(job, AXIS_Y, &problem->dy, &problem->y0));
 }
 
-// Of the job's record.
+// Reads a tile of a variable in the job's current record. If `tile` is NULL, it reads one number.
 static bool read_box(const struct job *job, const struct binding *binding, const struct tile *tile, double *values) {
   size_t start[NC_MAX_VAR_DIMS] = {0}, count[NC_MAX_VAR_DIMS] = {0};
   for (int n = 0; n < binding->variable->rank; n++) {
@@ -167,7 +168,7 @@ static bool read_box(const struct job *job, const struct binding *binding, const
   return read_values(binding->variable, start, count, values);
 }
 
-// z_f becomes heights in metres.
+// The values of z_f are converted to heights in metres.
 static bool read_tile(void *input, const struct tile *tile, void *bytes) {
   const struct input_file *file = input;
   const struct binding *binding = file->source;
@@ -180,7 +181,8 @@ static bool read_tile(void *input, const struct tile *tile, void *bytes) {
   return true;
 }
 
-// Tiles are read chunk by chunk, so a cache of one is enough. Unless it may hold the next record, it is then emptied.
+// Tiles are read chunk by chunk, so libnetcdf's cache needs room for only one chunk. The cache is emptied afterwards,
+// unless it may hold the next record.
 static bool load(struct input_file *file, const td_array *field, const long long origin[AXIS_COUNT]) {
   const struct binding *binding = file->source;
   const struct job *job = file->job;
@@ -193,7 +195,8 @@ static bool load(struct input_file *file, const td_array *field, const long long
   return ok;
 }
 
-// Geometry becomes metres, and durations seconds: xarray writes one in whichever unit makes it a whole number.
+// Distances are converted to metres and durations to seconds, since xarray writes a duration in whichever unit makes it
+// a whole number.
 static bool read_scalar(const struct job *job, const struct binding *binding) {
   const struct variable *variable = binding->variable;
   const char *path = job->netcdf->dataset.path;

@@ -17,7 +17,8 @@ static const struct binding *find_model(const struct job *job, const struct argu
   return best;
 }
 
-// The binding's dimension without its halo, if that has the output's staggering. `stored` starts as all its points.
+// Returns the binding's dimension along an axis, cut to leave out its halo, if it has the output's staggering; or NULL.
+// On entry `stored` describes all the output's points, and on success it describes those that the dimension has.
 static struct file_dimension *take_inside(const struct job *job, const struct binding *binding, enum axis axis,
                                           char staggering, bool may_cut, struct stored_axis *stored) {
   if (!binding->along[axis] || binding->location.on[axis] != staggering)
@@ -36,7 +37,8 @@ static struct file_dimension *take_inside(const struct job *job, const struct bi
   return dimension;
 }
 
-// A dimension that no input has, for the faces of the inputs' centers or the centers of their faces.
+// Looks for a dimension that no input has, and that holds the faces of the inputs' centers or the centers of their
+// faces.
 static struct file_dimension *take_partner(const struct job *job, enum axis axis, char staggering,
                                            struct stored_axis *stored) {
   const struct dataset *dataset = &job->netcdf->dataset;
@@ -109,7 +111,8 @@ static struct file_dimension *choose_dimension(const struct job *job, struct out
   return dimension;
 }
 
-// The model's own, or any of the input file's that has the right size, or else a new one.
+// The file's dimension for a dimension of the script: the one that the model has, or any in the input file with the
+// right size, or else a new one.
 static struct file_dimension *choose_counterpart(const struct job *job, const struct binding *model,
                                                  const struct dimension *dimension) {
   for (int n = 0; model && n < model->format.rank; n++)
@@ -125,7 +128,8 @@ static struct file_dimension *choose_counterpart(const struct job *job, const st
   return *added = *added ? *added : arena_copy(&job->context->arena, &fresh, sizeof fresh);
 }
 
-// The output's dimension in the place of one of its model's, or NULL. Spare dimensions of one point stay.
+// The output's dimension that takes the place of one of its model's dimensions, or NULL. Spare dimensions of one point
+// are kept.
 static struct file_dimension *in_place_of(const struct output_variable *variable, struct file_dimension *dimension) {
   if (dimension->role == ROLE_DIMENSION)
     return axis_along(variable->along, dimension) >= 0 ? dimension : NULL;
@@ -134,7 +138,8 @@ static struct file_dimension *in_place_of(const struct output_variable *variable
                                                                 : NULL;
 }
 
-// Time goes first, and other axes and dimensions last, if the model does not have them.
+// Orders an output's dimensions as its model's are. Of those that the model lacks, time goes first and the others go
+// last.
 static void order_dimensions(const struct job *job, struct output_variable *variable) {
   struct arena *arena = &job->context->arena;
   const struct binding *model = variable->model;

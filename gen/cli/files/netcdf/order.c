@@ -1,5 +1,6 @@
-// Finds which way each dimension is stored. Its coordinate says so, or z_f; a dimension with neither follows the others
-// of its axis. Doubt is an error, unless it cannot change the output.
+// Finds which way each dimension is stored, such as top-down or bottom-up. Its coordinate or z_f says so, and a
+// dimension with neither follows the other dimensions of its axis. Any doubt is an error, unless it cannot change the
+// output.
 #include "cli/files/netcdf/input.h"
 
 #include <math.h>
@@ -9,10 +10,10 @@
 #define LEVELS_FIX "add --levels top-down or --levels bottom-up"
 #define DOUBT_FIX LEVELS_FIX "; a kernel with the option levels = \"top_down\" takes such levels as top-down"
 
-// The dimensions of one axis that the inputs have, and those that may be their centers or faces.
+// The dimensions that the inputs have along one axis, and the dimensions that may be their centers or faces.
 struct family {
   LIST(struct file_dimension *) members;
-  struct file_dimension *heights; // that of z_f, which is then the first; or NULL
+  struct file_dimension *heights; // the dimension of z_f, which is then the first member; or NULL
 };
 
 static int order_of(const double *values, long long count) {
@@ -23,7 +24,7 @@ static int order_of(const double *values, long long count) {
   return order;
 }
 
-// 0, 1, 2, ... or 1, 2, 3, ..., with no units of length or pressure.
+// Whether a coordinate only numbers its points, as 0, 1, 2, ... or 1, 2, 3, ..., with no units of length or pressure.
 static bool only_counts(const struct file_dimension *dimension) {
   for (long long n = 0; n < dimension->length; n++)
     if (dimension->values[n] != (double)n + (dimension->values[0] == 1))
@@ -35,8 +36,9 @@ static const char *direction_text(enum role role, int direction) {
   return role == ROLE_Z ? (direction > 0 ? "bottom-up" : "top-down") : direction > 0 ? "increasing" : "decreasing";
 }
 
-// Nothing is believed of values that belie their labels: numbers of levels that are called heights, a sigma that is
-// positive up, or depths that fall below zero.
+// Returns 1 if greater values are higher, -1 if they are lower, and 0 if that is unknown. It does not believe values
+// that contradict their labels: level numbers that are called heights, a sigma that is positive up, or depths that fall
+// below zero.
 static int vertical_sense(const struct job *job, struct file_dimension *levels) {
   const struct variable *variable = levels->coordinate;
   const double first = levels->values[0], last = levels->values[levels->length - 1];
@@ -87,7 +89,8 @@ static bool report_conflict(const struct job *job, const struct file_dimension *
                       direction_text(a->role, b->direction));
 }
 
-// z_f, and what --var z_c names, take the place of a dimension's coordinate.
+// Collects the family of an axis, and reads its coordinates. z_f, and the variable that --var z_c names, take the place
+// of a dimension's own coordinate.
 static bool gather(const struct job *job, enum axis axis, struct family *family) {
   const struct netcdf_input *input = job->netcdf;
   for (struct file_dimension *member = input->dataset.dimensions; member < input->dataset.dimensions_end; member++) {
@@ -118,7 +121,8 @@ static bool gather(const struct job *job, enum axis axis, struct family *family)
   return true;
 }
 
-// A coordinate whose values lie between those of z_f, in either order, measures the same thing.
+// If a coordinate's values lie between those of z_f, in either order, then it measures the same thing, and takes the
+// same sense.
 static void compare_with_heights(struct file_dimension *heights, struct file_dimension *levels) {
   struct file_dimension trial = *levels;
   trial.sense = heights->sense;
@@ -130,8 +134,8 @@ static void compare_with_heights(struct file_dimension *heights, struct file_dim
   levels->is_certain = heights->is_certain = true;
 }
 
-// Which way a variable that is no coordinate suggests, by its first column. A field that is not a height, or a pressure
-// of at least 200 hPa, could be anything.
+// The direction that a variable other than the coordinate suggests, judging by its first column. A field suggests
+// nothing unless it is a height, or a pressure that reaches at least 200 hPa.
 static int suggested_direction(const struct variable *variable, const struct file_dimension *levels, bool is_field) {
   const bool can_say = !is_field || variable->quantity == PRESSURE || variable->quantity == LENGTH;
   if (!can_say || !has_dimension(variable, levels) || !is_numeric_type(variable->type) || levels->length < 2)
@@ -145,11 +149,12 @@ static int suggested_direction(const struct variable *variable, const struct fil
   return sense * order_of(values, levels->length);
 }
 
-// Where no coordinate says, other variables may. With nothing at all, levels go as the kernel's do, as in .npy
-// files. Gives 0 after an error.
+// Chooses a direction for levels whose coordinate gives none, from what other variables suggest. With no evidence at
+// all, the levels go as the kernel's do, as in .npy files. Returns 0 after an error.
 static int assume_direction(const struct job *job, const struct file_dimension *levels) {
   const struct dataset *dataset = &job->netcdf->dataset;
-  const int named = starts_with(levels->name, "height") ? 0 : named_sense(levels->name); // often numbered from the top
+  // levels called "height" are often numbered from the top.
+  const int named = starts_with(levels->name, "height") ? 0 : named_sense(levels->name);
   bool is_doubtful = levels->values ? named <= 0 || !only_counts(levels) : named < 0;
   const char *up = NULL, *down = NULL;
   for (const struct variable *other = dataset->variables; other < dataset->variables_end; other++) {
@@ -178,7 +183,8 @@ static int assume_direction(const struct job *job, const struct file_dimension *
   return job->context->errors ? 0 : direction;
 }
 
-// The direction for those that have none, or 0 after an error. Two may differ only if all are certain of their own.
+// Returns the direction for the dimensions that have none of their own, or 0 after an error. Two dimensions may go
+// opposite ways only if every one is certain of its direction.
 static int weigh_coordinates(const struct job *job, enum axis axis, const struct family *family) {
   const struct file_dimension *used = NULL, *unused = NULL, *contrary = NULL;
   bool all_certain = true;
@@ -210,7 +216,8 @@ static int weigh_coordinates(const struct job *job, enum axis axis, const struct
   return direction;
 }
 
-// --levels speaks for every dimension but one that only z_f has, if z_f says which way is up.
+// --levels sets the direction of every dimension along z. The exception is a dimension that only z_f has, if z_f itself
+// says which way is up.
 static bool obey_levels(const struct job *job, const struct family *family) {
   const int direction = job->invocation->level_direction;
   struct file_dimension *heights = family->heights;

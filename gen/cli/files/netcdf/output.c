@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-// HDF5's handler for exit crashes on a file that could not be closed, as on a full disk. We close our own files.
+// HDF5's exit handler crashes on a file that could not be closed, as on a full disk. So we turn it off, and close our
+// files ourselves.
 extern int H5dont_atexit(void) __attribute__((weak));
 
 __attribute__((constructor)) static void disarm_hdf5(void) {
@@ -16,8 +17,8 @@ static bool check_write(const struct job *job, int status) {
          report_failure(job->context, "cannot write %s: %s", job->invocation->output_path, nc_strerror(status));
 }
 
-// Every point is written once, so filling the variable first, or caching it, would only cost time and memory.
-// Integers get no _FillValue, with which xarray would read them as floats.
+// Every point is written once, so filling the variable first, or caching it, would only cost time and memory. Integers
+// get no _FillValue, because xarray would then read them as floats.
 static int define_output(const struct job *job, struct output_variable *variable) {
   static const int types[] = {[TD_F64] = NC_DOUBLE, [TD_F32] = NC_FLOAT, [TD_I32] = NC_INT, [TD_U8] = NC_UBYTE};
   const td_precision stored = type_of(job->kernel, variable->argument);
@@ -31,7 +32,7 @@ static int define_output(const struct job *job, struct output_variable *variable
   return status ? status : describe_output(job, variable);
 }
 
-// A NetCDF-4 file goes between defining and writing by itself.
+// A NetCDF-4 file switches between define mode and data mode by itself, so there is no nc_enddef.
 static bool start_file(struct job *job) {
   struct netcdf_output *output = job->output = NEW(&job->context->arena, struct netcdf_output, 1);
   const char *path =

@@ -16,7 +16,7 @@ static bool are_comparable(const struct file_dimension *a, const struct file_dim
           b->coordinate->quantity <= UNREADABLE);
 }
 
-// If there are n + 1 faces a center may be on one, as where both are just numbered.
+// Where there are n + 1 faces, a center may coincide with a face, as it does where both are just numbered.
 enum faces faces_between(const struct file_dimension *centers, const struct file_dimension *faces) {
   const long long cells = centers->length - centers->repeated, count = faces->length - faces->repeated;
   for (enum faces kind = FACES_ALL; kind <= FACES_INNER && are_comparable(centers, faces); kind++) {
@@ -32,8 +32,8 @@ enum faces faces_between(const struct file_dimension *centers, const struct file
   return FACES_UNKNOWN;
 }
 
-// Files for plotting, and those with a model's own halo, repeat the first longitudes a turn further on. On a curved
-// grid the first row tells.
+// Counts the longitudes at the end that repeat the first ones, 360 degrees further on. Files for plotting have those,
+// and so do files with a model's own halo. On a curved grid, the first row decides.
 static void find_repeats(const struct variable *longitudes, struct file_dimension *dimension) {
   const double *values = dimension->length > 2 ? read_line(longitudes, dimension) : NULL;
   const double turn = 360 / fabs(longitudes->factor);
@@ -55,7 +55,8 @@ static const struct variable *longitudes_along(const struct dataset *dataset, co
   return NULL;
 }
 
-// A periodic axis has as many faces as centers, so sizes cannot show that nothing tells the side.
+// Finds which side of its cell each stored face is on. A periodic axis has as many faces as centers, so no mismatch of
+// sizes will show that the side is unknown, and this warns instead.
 static void find_side(struct job *job, enum axis axis) {
   const struct binding *centers = binding_at(job, axis, 'c'), *faces = binding_at(job, axis, 'f');
   const struct interface *interface = &job->kernel->interface;
@@ -83,12 +84,14 @@ static void find_side(struct job *job, enum axis axis) {
                    job->netcdf->dataset.path, faces->variable->name, low);
 }
 
-// Fields that the script puts at the same points may have dimensions of the same length at other places.
+// Warns if two dimensions of the same length have different coordinates, although the script puts their fields at the
+// same points.
 static void compare_places(const struct job *job, const struct file_dimension *a, const struct file_dimension *b) {
   if (!a->values || !b->values || a == b || a->length != b->length || a->length < 2 ||
       a->coordinate == job->netcdf->heights || b->coordinate == job->netcdf->heights)
     return;
-  const double tolerance = 1e-5 * fmax(fabs(place_at(a, 0)), fabs(place_at(a, a->length - 1))); // one may be f32
+  // One of the two may be f32.
+  const double tolerance = 1e-5 * fmax(fabs(place_at(a, 0)), fabs(place_at(a, a->length - 1)));
   for (long long k = 0; k < a->length; k++)
     if (fabs(place_at(a, k) - place_at(b, k)) > tolerance) {
       report_warning(job->context, NULL, "declare one at another location, or interpolate it first",
@@ -114,7 +117,8 @@ void find_places(struct job *job, enum axis axis) {
       compare_places(job, binding_at(job, axis, binding->location.on[axis])->along[axis], binding->along[axis]);
 }
 
-// Why a coordinate gives no spacing, or NULL. Degrees, or the numbers of the points, would give a plausible wrong one.
+// Finds a coordinate's spacing. Returns NULL, or why it gives none. Degrees, or the numbers of the points, would give a
+// plausible but wrong spacing.
 static const char *find_flaw(const struct file_dimension *dimension, double *step, double *error) {
   const long long last = dimension->length - 1;
   if (dimension->coordinate->quantity != LENGTH || last < 1)
@@ -139,7 +143,7 @@ static bool is_given(const struct job *job, const char *name) {
   return found;
 }
 
-// The origin is taken only with the spacing.
+// The origin is taken from the coordinate only if the spacing is too.
 bool measure_axis(struct job *job, enum axis axis, double *spacing, double *origin) {
   struct arena *arena = &job->context->arena;
   const char *spacing_name = axis == AXIS_X ? "dx" : "dy", *origin_name = axis == AXIS_X ? "x0" : "y0";

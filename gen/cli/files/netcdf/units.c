@@ -4,8 +4,8 @@
 #include <strings.h>
 #include <udunits2.h>
 
-// Of "hours since 2001-02-03", the hours. The table has what people write in any case, and UDUNITS either does not
-// know or takes for something else: its "mb" is a millibarn.
+// The spelling of the units for UDUNITS. Of "hours since 2001-02-03" it keeps the hours. The table has spellings that
+// people write, in any case, and that UDUNITS does not know or takes for something else: its "mb" is a millibarn.
 static const char *spelling_of(struct arena *arena, const char *units) {
   static const char *const spellings[][2] = {
       {"mb", "mbar"}, {"mbar", "mbar"}, {"db", "dbar"}, {"dbar", "dbar"},  {"pa", "Pa"}, {"hpa", "hPa"}, {"kpa", "kPa"},
@@ -20,12 +20,13 @@ static const char *spelling_of(struct arena *arena, const char *units) {
   return units;
 }
 
-// To UDUNITS an angle is a plain number, and a unit converts to its reciprocal. So this compares the base units.
+// To UDUNITS an angle is a plain number, and any unit converts to its reciprocal. So this compares base units, and does
+// not ask whether the units convert.
 static void classify(const ut_system *system, const ut_unit *unit, struct variable *variable) {
   static const char *const bases[] = {[ANGLE] = "rad", [LENGTH] = "m", [PRESSURE] = "m-1.kg.s-2", [DURATION] = "s"};
   char definition[256] = "";
   ut_format(unit, definition, sizeof definition - 1, UT_ASCII | UT_DEFINITION);
-  const char *base = strchr(definition, ' ') ? strchr(definition, ' ') + 1 : definition; // after any scale
+  const char *base = strchr(definition, ' ') ? strchr(definition, ' ') + 1 : definition; // skips any scale
   variable->quantity = equal(base, "1") ? NUMBER : OTHER_QUANTITY;
   for (enum quantity quantity = ANGLE; quantity <= DURATION; quantity++) {
     if (!equal(base, bases[quantity]))
