@@ -1,7 +1,10 @@
 ! libtendril for Fortran 2008: the grids, fields and streams that generated kernels are called with.
 !
-! The names are those of tendril.h, which documents each. What returns a status there is an integer function here, and
-! td_last_error() then says why it failed. None stops or prints. A stream may always be left out.
+! The names are those of tendril.h, which documents each. A function that returns a status in C is an integer function
+! here, and td_last_error() says why it failed. No procedure stops or prints. A stream may always be left out.
+!
+! The module is one long file so that a model's build needs to compile, or to copy, only this file. It has the public
+! types first, then C's structs and functions, and then the procedures, in the sections of tendril.h.
 module tendril
   use, intrinsic :: iso_c_binding, only: c_bool, c_char, c_double, c_f_pointer, c_float, c_funloc, c_funptr, c_int, &
       c_int8_t, c_int32_t, c_int64_t, c_loc, c_null_char, c_null_ptr, c_ptr, c_size_t

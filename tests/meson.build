@@ -3,7 +3,7 @@ if not cmocka.found()
   subdir_done()
 endif
 
-support = static_library('support', 'command_line.c', 'coverage.c', 'share.c', 'support.c',
+support = static_library('support', 'command_line.c', 'coverage.c', 'share.c', 'support.c', 'whole_npy.c',
   dependencies: [cmocka, generator_dep.partial_dependency(includes: true)],
 )
 test_env = {'TENDRIL_TEST_DATA': meson.current_source_dir() / 'data'}
@@ -120,10 +120,34 @@ test('examples are current', find_program('examples_are_current.sh'),
   suite: 'scripts',
 )
 test('output is stable', find_program('output_is_stable.sh'), args: tendril, suite: 'scripts')
+
+python = find_program('python3', required: false)
+
+# These run on every device. They skip unless python3 has NumPy and SciPy.
+scipy_suites = {
+  'implicit': ['solve_bands', 'jacobian', 'implicit_step'],
+  'tables': ['lookup', 'remap', 'longwave'],
+}
+foreach folder, names : python.found() ? scipy_suites : {}
+  foreach name : names
+    foreach device : ['reference', 'emulate', 'cpu', 'cuda']
+      test(name + ' ' + device, python,
+        args: [files(folder / 'test_' + name + '.py'), tendril, device],
+        env: quick + {'OMP_NUM_THREADS': '1', 'PYTHONPATH': meson.current_source_dir() / 'tables'},
+        suite: device == 'cuda' ? 'gpu' : 'scripts',
+        timeout: 600,
+      )
+    endforeach
+  endforeach
+endforeach
+test('verify mixtures of lookups', tendril,
+  args: ['verify', files('tables/mixtures.lua'), '--device', 'emulate', '--size', '9,2,21'],
+  suite: 'scripts',
+  timeout: 120,
+)
+
 subdir('adjoints')
 subdir('moist')
-subdir('tables')
-subdir('implicit')
 subdir('fortran')
 subdir('driver')
 subdir('miniweather')

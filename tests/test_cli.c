@@ -1,7 +1,6 @@
 // The command line, run in this process on files in a scratch folder.
 #include "command_line.h"
-
-#include "cli/files/npy.h"
+#include "whole_npy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,11 +8,11 @@
 
 // Counts up from 0, with the last index fastest.
 static void save(const char *name, int rank, const long long *shape) {
-  struct npy array = {.rank = rank};
+  struct whole_npy array = {.rank = rank};
   for (int axis = 0; axis < rank; axis++)
     array.shape[axis] = shape[axis];
-  array.values = NEW(ARENA, double, npy_size(&array));
-  for (long long n = 0; n < npy_size(&array); n++)
+  array.values = NEW(ARENA, double, whole_npy_size(&array));
+  for (long long n = 0; n < whole_npy_size(&array); n++)
     array.values[n] = (double)n;
   const struct file file = npy_format(ARENA, scratch_path(name), &array, false);
   assert_true(write_files(&context, &file, 1));
@@ -21,8 +20,8 @@ static void save(const char *name, int rank, const long long *shape) {
 
 #define SAVE(name, ...) save(name, COUNT_OF(((long long[]){__VA_ARGS__})), (long long[]){__VA_ARGS__})
 
-static struct npy result(const char *name, const char *shape) {
-  struct npy array;
+static struct whole_npy result(const char *name, const char *shape) {
+  struct whole_npy array;
   if (!npy_read(&context, scratch_path(name), &array))
     fail_with("no result");
   assert_string_equal(npy_shape_text(ARENA, &array), shape);
@@ -138,8 +137,8 @@ DEFINE_TEST(run_indexes_files_by_x_y_z) {
   for (int d = 0; d < COUNT_OF(devices); d++) {
     expect(format("run a.lua --in in --out %s --scalar dt=100 --scalar unused=1 --device=%s", devices[d], devices[d]),
            0, "");
-    const struct npy total = result(format("%s/total.npy", devices[d]), "(2, 3, 4)");
-    const struct npy slope = result(format("%s/slope.npy", devices[d]), "(2, 3, 5)");
+    const struct whole_npy total = result(format("%s/total.npy", devices[d]), "(2, 3, 4)");
+    const struct whole_npy slope = result(format("%s/slope.npy", devices[d]), "(2, 3, 5)");
     for (int n = 0; n < 24; n++)
       assert_true(total.values[n] == n + 100 * floor(n / 4.0));
     for (int n = 0; n < 30; n++)
@@ -198,7 +197,7 @@ DEFINE_TEST(run_names_what_is_wrong_and_writes_nothing) {
   expect("run two.lua --in in --out out", 2, "--kernel a");
   SAVE("in/w.npy", 2, 3, 3);
   expect("run two.lua --in in --out out --kernel b", 1, "needs nz of at least 3, but nz is 2");
-  const struct file heights = npy_format(ARENA, "in/z_f.npy", &(struct npy){1, {3}, (double[]){2, 1, 0}}, false);
+  const struct file heights = npy_format(ARENA, "in/z_f.npy", &(struct whole_npy){1, {3}, (double[]){2, 1, 0}}, false);
   assert_true(write_files(&context, &heights, 1));
   expect(run, 1, "in/z_f.npy: the face heights must increase");
   assert_false(file_exists("out"));
@@ -266,7 +265,7 @@ DEFINE_TEST(run_with_heights_for_each_column) {
     assert_true(result("out/total.npy", "()").values[0] == 0.5 + 1.5 + 3.5 + 4.5);
   }
   const struct file sinking =
-      npy_format(ARENA, "in/z_f.npy", &(struct npy){3, {2, 1, 2}, (double[]){0, 1, 3, 2}}, false);
+      npy_format(ARENA, "in/z_f.npy", &(struct whole_npy){3, {2, 1, 2}, (double[]){0, 1, 3, 2}}, false);
   assert_true(write_files(&context, &sinking, 1));
   expect("run a.lua --in in --out out --device reference --set heights=field", 1, "face 1 of column (1, 0) is at 2");
 }

@@ -1,8 +1,8 @@
 // Damaged files, command lines and scripts end in success or in an error, never in a crash. The sanitizers do the rest.
 // For a longer run: test_fuzz reference SEED ROUNDS.
 #include "command_line.h"
+#include "whole_npy.h"
 
-#include "cli/files/npy.h"
 #include "emit/emit.h"
 #include "script/tokens.h"
 
@@ -18,7 +18,7 @@ DEFINE_TEST(npy_files) {
   static const char *const pieces[] = {
       "(",    ")",     ",",     "'", "0", "-1",         "9223372036854775807", "4294967296",
       "True", "'<f2'", "'>i8'", "{", "}", "'shape': (", "\xff\xff\xff\x7f",    " "};
-  const struct file whole = npy_format(ARENA, "x.npy", &(struct npy){3, {2, 1, 3}, (double[6]){0}}, false);
+  const struct file whole = npy_format(ARENA, "x.npy", &(struct whole_npy){3, {2, 1, 3}, (double[6]){0}}, false);
   int accepted = 0;
   for (int round = 0; round < 40 * rounds; round++) {
     const size_t size = below(4) ? whole.size : below(whole.size + 1);
@@ -33,10 +33,10 @@ DEFINE_TEST(npy_files) {
         bytes[at + n] = piece[n];
     }
     struct context own;
-    struct npy array;
+    struct whole_npy array;
     context_init(&own);
     const bool ok = npy_parse(&own, &(struct file){"x.npy", bytes, size}, &array);
-    assert_true(ok ? npy_size(&array) <= (long long)size : strstr(text_string(&own.messages), "x.npy") != NULL);
+    assert_true(ok ? whole_npy_size(&array) <= (long long)size : strstr(text_string(&own.messages), "x.npy") != NULL);
     accepted += ok;
     context_release(&own);
     free(bytes);

@@ -1,7 +1,6 @@
 // examples/kessler.lua against DCMIP2016's own output, on the device that the argument names.
 #include "support.h"
-
-#include "cli/files/npy.h"
+#include "whole_npy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,7 +12,7 @@ static const char *const states[STATES] = {"theta", "qv", "qc", "qr"};
 
 // The files have the column fastest, and a problem has the level.
 static const double *read_gold(const char *name, int part) {
-  struct npy data;
+  struct whole_npy data;
   assert_true(npy_read(&context, format("%s/kessler/%s.npy", getenv("TENDRIL_TEST_DATA"), name), &data));
   if (data.rank == 1)
     return data.values;

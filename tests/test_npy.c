@@ -1,7 +1,6 @@
 // The reader of .npy files, on bytes written out by hand.
 #include "support.h"
-
-#include "cli/files/npy.h"
+#include "whole_npy.h"
 
 static struct file make(int version, const char *type, const char *order, const char *shape, const char *data,
                         size_t size) {
@@ -14,15 +13,15 @@ static struct file make(int version, const char *type, const char *order, const 
   return (struct file){"x.npy", arena_copy(ARENA, bytes.bytes, bytes.length), bytes.length};
 }
 
-static struct npy parse(struct file file) {
-  struct npy array;
+static struct whole_npy parse(struct file file) {
+  struct whole_npy array;
   if (!npy_parse(&context, &file, &array))
     fail_with("the file was refused");
   return array;
 }
 
 static void refuse(struct file file, const char *message) {
-  struct npy array;
+  struct whole_npy array;
   context.messages = (struct text){.arena = ARENA};
   assert_false(npy_parse(&context, &file, &array));
   assert_contains(text_string(&context.messages), "x.npy");
@@ -54,13 +53,13 @@ DEFINE_TEST(every_type_and_byte_order) {
 }
 
 DEFINE_TEST(fortran_order) {
-  const struct npy array = parse(make(1, "|u1", "True", "(2, 3, 2)", "\0\6\2\10\4\12\1\7\3\11\5\13", 12));
+  const struct whole_npy array = parse(make(1, "|u1", "True", "(2, 3, 2)", "\0\6\2\10\4\12\1\7\3\11\5\13", 12));
   for (int n = 0; n < 12; n++)
     assert_true(array.values[n] == n);
 }
 
 DEFINE_TEST(what_is_written_reads_back) {
-  const struct npy array = {2, {1, 3}, (double[]){0.1, -0.0, 1e300}};
+  const struct whole_npy array = {2, {1, 3}, (double[]){0.1, -0.0, 1e300}};
   const struct file file = npy_format(ARENA, "x.npy", &array, false);
   assert_int_equal(file.size % 64, 3 * sizeof(double));
   assert_memory_equal(parse(file).values, array.values, 3 * sizeof(double));

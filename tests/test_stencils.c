@@ -1,8 +1,8 @@
 // The three-dimensional examples against published codes and closed forms, on the device that the argument names.
 #include "support.h"
+#include "whole_npy.h"
 
 #include "check/verify.h"
-#include "cli/files/npy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,10 +22,10 @@ static const struct loaded *load_example(const char *name, const char *first, co
 
 // The files are indexed [k, j, i].
 static struct array read_gold(const char *name) {
-  struct npy data;
+  struct whole_npy data;
   assert_true(npy_read(&context, format("%s/%s.npy", getenv("TENDRIL_TEST_DATA"), name), &data));
   struct array array = {.extent = {data.shape[2], data.shape[1], data.shape[0]},
-                        .values = NEW(ARENA, double, npy_size(&data))};
+                        .values = NEW(ARENA, double, whole_npy_size(&data))};
   long long point[AXIS_COUNT] = {0};
   for (long long at = 0; at < array_size(&array); at++, array_advance(&array, point))
     array.values[at] = data.values[(point[AXIS_Z] * data.shape[1] + point[AXIS_Y]) * data.shape[2] + point[AXIS_X]];

@@ -22,7 +22,7 @@ struct input_file {
   const char *path;
   struct location location;
   const struct argument *argument; // NULL for the grid's heights
-  struct npy array;                // only its shape is filled in
+  struct npy array;
   struct stored_array storage;
   const char *axis_names[TD_MAX_AXES]; // the file's names for its axes; NULL for an axis that it lacks
   int element_size;

@@ -1,5 +1,4 @@
 # It skips unless python3 has NumPy and matplotlib.
-python = find_program('python3', required: false)
 if python.found()
   test('bench', python,
     args: [files('test_bench.py'), tendril],

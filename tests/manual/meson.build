@@ -1,4 +1,3 @@
-python = find_program('python3', required: false)
 if python.found()
   build = [tendril, libtendril.get_static_lib(), get_option('b_sanitize')]
   test('manual', python, args: [files('test_manual.py'), build], suite: 'scripts', timeout: 120)

@@ -1,4 +1,3 @@
-python = find_program('python3', required: false)
 if not python.found()
   subdir_done()
 endif

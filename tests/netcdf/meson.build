@@ -1,5 +1,4 @@
 # These skip unless python3 has NumPy, xarray and netCDF4.
-python = find_program('python3', required: false)
 if python.found() and run_has_netcdf
   test('netcdf', python, args: [files('test_netcdf.py'), tendril], env: quick, suite: 'scripts', timeout: 120)
   test('arrays in files', python, args: [files('test_arrays.py'), tendril], env: quick, suite: 'scripts', timeout: 120)

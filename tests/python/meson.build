@@ -1,5 +1,4 @@
 # Python cannot load a library that was built with a sanitizer.
-python = find_program('python3', required: false)
 if not python.found() or get_option('b_sanitize') != 'none'
   subdir_done()
 endif

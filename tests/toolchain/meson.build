@@ -1,4 +1,3 @@
-python = find_program('python3', required: false)
 if python.found()
   foreach name : ['cache', 'interruptions', 'tuning']
     test(name, python,

@@ -89,26 +89,7 @@ static double decode(const char *bytes, struct npy_encoding encoding) {
   return encoding.size == 8 ? wide.value : encoding.size == 4 ? narrow.value : from_half(bits);
 }
 
-static void decode_all(const char *data, struct npy_encoding encoding, struct npy *array) {
-  long long stride[NPY_MOST_AXES] = {0}, index[NPY_MOST_AXES] = {0}, step = encoding.size, place = 0;
-  for (int n = 0; n < array->rank; n++) {
-    const int axis = encoding.fortran_order ? n : array->rank - 1 - n;
-    stride[axis] = step;
-    step *= array->shape[axis];
-  }
-  for (long long at = 0, size = npy_size(array); at < size; at++) {
-    array->values[at] = decode(data + place, encoding);
-    for (int axis = array->rank - 1; axis >= 0; axis--) {
-      place += stride[axis];
-      if (++index[axis] < array->shape[axis])
-        break;
-      place -= stride[axis] * index[axis];
-      index[axis] = 0;
-    }
-  }
-}
-
-// `file` may hold only the start of the file, whose whole length is `size`.
+// `file` holds only the start of the file, whose whole length is `size`.
 static bool parse_header(struct context *context, const struct file *file, size_t size, struct npy *array,
                          struct npy_encoding *encoding) {
   struct arena *arena = &context->arena;
@@ -141,25 +122,6 @@ static bool parse_header(struct context *context, const struct file *file, size_
                         file->path, found < expected ? "truncated" : "too long", npy_shape_text(arena, array), expected,
                         found);
   return true;
-}
-
-bool npy_parse(struct context *context, const struct file *file, struct npy *array) {
-  struct npy_encoding encoding = {0};
-  if (!parse_header(context, file, file->size, array, &encoding))
-    return false;
-  array->values = NEW(&context->arena, double, npy_size(array));
-  decode_all(file->bytes + encoding.start, encoding, array);
-  return true;
-}
-
-bool npy_read(struct context *context, const char *path, struct npy *array) {
-  struct arena scratch = {0};
-  struct file file;
-  const bool ok = read_file(&scratch, path, (size_t)1 << 38, &file)
-                      ? npy_parse(context, &file, array)
-                      : report_failure(context, "cannot read %s: %s", path, strerror(errno));
-  arena_release(&scratch);
-  return ok;
 }
 
 bool npy_read_header(struct context *context, const char *path, struct npy *array, struct npy_encoding *encoding) {
@@ -202,13 +164,4 @@ struct text npy_header(struct arena *arena, const struct npy *array, td_precisio
   text_add_bytes(&header, (const char[]){1, 0, (char)words.length, (char)(words.length >> 8)}, 4);
   text_add(&header, words.bytes);
   return header;
-}
-
-struct file npy_format(struct arena *arena, const char *path, const struct npy *array, bool single) {
-  struct text bytes = npy_header(arena, array, single ? TD_F32 : TD_F64);
-  for (long long n = 0, count = npy_size(array); n < count; n++) {
-    const float narrow = (float)array->values[n];
-    text_add_bytes(&bytes, single ? (const char *)&narrow : (const char *)&array->values[n], single ? 4 : 8);
-  }
-  return (struct file){path, bytes.bytes, bytes.length};
 }

@@ -8,24 +8,14 @@
 
 enum { NPY_MOST_AXES = 3 + TD_MAX_RANK };
 
+// The shape of an array.
 struct npy {
   int rank;
   long long shape[NPY_MOST_AXES];
-  double *values; // with the last index fastest
 };
 
 long long npy_size(const struct npy *array);
 const char *npy_shape_text(struct arena *arena, const struct npy *array); // such as "(3, 4)", as Python writes it
-
-// Whole arrays
-
-bool npy_parse(struct context *context, const struct file *file, struct npy *array);
-bool npy_read(struct context *context, const char *path, struct npy *array);
-
-// The bytes of a .npy file that holds the array as floats or as doubles.
-struct file npy_format(struct arena *arena, const char *path, const struct npy *array, bool single);
-
-// Arrays in parts
 
 struct npy_encoding {
   char kind; // 'f', 'i', 'u' or 'b'
