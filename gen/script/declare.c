@@ -1,11 +1,11 @@
-// What a script declares: inputs, its own options, and kernels.
+// The primitives with which a script declares its inputs, its own options, and its kernels.
 #include "script/state.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define INPUTS "tendril.inputs"   // in the registry: the expression of each declared name
-#define OUTPUTS "tendril.outputs" // likewise: those of each kernel
+#define OUTPUTS "tendril.outputs" // in the registry: the table of outputs of each kernel
 
 const char *check_name(lua_State *L, int index, const char *what) {
   if (lua_type(L, index) != LUA_TSTRING)
@@ -48,7 +48,7 @@ static void push_new_input(lua_State *L, const struct input *input) {
                                          .over = dimensions_in(input->format)}));
 }
 
-// Makes the expression on top of the stack the one that its name stands for.
+// Records the expression on top of the stack as the one that this name stands for.
 static int share_input(lua_State *L, const char *name) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, INPUTS);
   lua_pushvalue(L, -2);
@@ -65,7 +65,7 @@ static int push_own_input(lua_State *L, struct input input) {
   return 1;
 }
 
-// Pushes the expression of an input, which is the same one each time that it is declared.
+// Pushes the expression of an input. Declaring the same input again gives the same expression.
 static int push_input(lua_State *L, struct input input) {
   struct state *state = state_of(L);
   const struct input *earlier = push_declared(L, input.name);
@@ -86,7 +86,7 @@ static int push_input(lua_State *L, struct input input) {
   return share_input(L, input.name);
 }
 
-// NULL if the options have none.
+// Reads `range = { low, high }` from a field's options. Returns NULL if they have none.
 static const double *read_range(lua_State *L, int options, const char *what) {
   if (lua_isnoneornil(L, options) || lua_getfield(L, options, "range") == LUA_TNIL)
     return NULL;
@@ -102,7 +102,8 @@ static const double *read_range(lua_State *L, int options, const char *what) {
   return range;
 }
 
-// input(name, location [, options [, is_private]]). A private one leaves its name free for other kernels.
+// input(name, location [, options [, is_private]]). A private input does not claim its name, so other kernels may use
+// that name for something else.
 static int declare_input(lua_State *L) {
   const bool is_private = lua_toboolean(L, 4);
   struct input input = {.name = check_name(L, 1, "a field"), .location = check_location(L, 2, "field")};
@@ -110,11 +111,11 @@ static int declare_input(lua_State *L) {
   input.format = read_format(L, 3, what);
   input.range = read_range(L, 3, what);
   input.kind = same_location(input.location, NOWHERE) && !input.format.rank ? INPUT_SCALAR : INPUT_FIELD;
-  input.format.type = input.kind == INPUT_SCALAR ? STORED_REAL : input.format.type; // it is passed as a double
+  input.format.type = input.kind == INPUT_SCALAR ? STORED_REAL : input.format.type; // a scalar is passed as a double
   return (is_private ? push_own_input : push_input)(L, input);
 }
 
-// For the library, which calls it once for each part: geometry(name)
+// geometry(name), for the Lua library, which calls it once for each geometry input.
 static int declare_geometry(lua_State *L) {
   const struct input *part = find_geometry(luaL_checkstring(L, 1));
   if (!part)
@@ -141,7 +142,7 @@ static bool push_setting(lua_State *L, const char *value, int type) {
   return equal(value, "true") || equal(value, "false");
 }
 
-// The value is on top of the stack.
+// Records an option's value, which is on top of the stack, for the heading of generated code.
 static void note_option_value(lua_State *L, const char *name, bool is_set) {
   struct state *state = state_of(L);
   const char *quote = lua_type(L, -1) == LUA_TSTRING ? "\"" : "";
@@ -232,7 +233,7 @@ static struct strings sorted_keys(lua_State *L, int table, const char *what, con
   return keys;
 }
 
-// A layout that is a list, with commas between the names.
+// Turns a layout that is a Lua list into text, with commas between the names.
 static const char *read_layout(lua_State *L, int list) {
   const char *fix = "write it as in { g, \"z\", \"x\", \"y\" }";
   const lua_Integer count = (lua_Integer)lua_rawlen(L, list);
@@ -253,7 +254,7 @@ static const char *read_layout(lua_State *L, int list) {
   return names.bytes;
 }
 
-// Those of an inner table, such as the budget, have its name as a prefix.
+// The options of an inner table, such as `budget`, get that table's name as a prefix.
 static void read_options(lua_State *L, int table, const char *prefix, struct options *options) {
   const struct strings keys = sorted_keys(L, table, "the options", "{ precision = \"f32\" }");
   for (int n = 0; n < keys.count; n++) {
@@ -287,7 +288,7 @@ static struct output read_output(lua_State *L, const char *key) {
   lua_settop(L, 1);
   lua_pushstring(L, key);
   const char *name = check_name(L, 2, "an output");
-  if (!has_word("dx dy", name)) // which are also usual names for changes; see describe_interface
+  if (!has_word("dx dy", name)) // dx and dy are also usual names for changes; describe_interface checks them
     check_not_geometry(L, push_declared(L, name));
   check_not_dimension(L, name);
   lua_getfield(L, 1, name);
@@ -321,7 +322,7 @@ void push_outputs(lua_State *L, const char *kernel) {
   lua_remove(L, -2);
 }
 
-// The call with the outputs. Its upvalue is the kernel.
+// The second call in `kernel "name" { ... }`, which gives the outputs. Its upvalue is the kernel.
 static int define_kernel(lua_State *L) {
   warn_of_surplus(L, "the call with a kernel's outputs", 1, "put all the outputs in one table");
   struct state *state = state_of(L);

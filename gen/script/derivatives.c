@@ -1,4 +1,4 @@
-// The primitives of derivatives. derivatives.lua gives them the shapes of the user's tables.
+// The primitives of jvp and vjp, which work on flat lists. derivatives.lua maps those to and from the user's tables.
 #include "graph/derivation.h"
 #include "script/state.h"
 
@@ -57,7 +57,7 @@ struct handle *push_derived(lua_State *L, struct node *value) {
 
 // Tangents and adjoints
 
-// The nth entry of a list.
+// The nth entry of a Lua list, counting from 0.
 static struct handle entry(lua_State *L, int list, int n) {
   lua_rawgeti(L, list, n + 1);
   const struct handle *given = to_handle(L, -1);
@@ -69,7 +69,7 @@ static struct handle entry(lua_State *L, int list, int n) {
   return handle;
 }
 
-// `changes` is the list of their changes, or 0.
+// `changes` is the stack index of the list of their tangents or cotangents, or 0 if there is none.
 static struct operands read_operands(lua_State *L, int list, int changes) {
   struct operands operands = {0};
   for (int n = 0; n < (int)lua_rawlen(L, list); n++) {
@@ -93,7 +93,8 @@ static void warn_of_approximations(lua_State *L, struct derivation *derivation) 
   }
 }
 
-// The arguments are the lists of ys, of xs, and of the changes of one of those, with false for none.
+// The Lua arguments are three lists: the ys, the xs, and the tangents of the xs or the cotangents of the ys. An entry
+// of false means none.
 static struct derivation derive(lua_State *L, bool is_adjoint) {
   struct state *state = state_of(L);
   struct derivation derivation = {.context = state->context, .scope = state->scope, .is_adjoint = is_adjoint};
@@ -122,8 +123,8 @@ static void push_reached(lua_State *L, struct operands xs) {
   }
 }
 
-// jvp(ys, xs, dxs) gives the list of tangents, and for each x whether any y is made from it. The tangent of an
-// interior(), a stored() or a domain sum is one too.
+// jvp(ys, xs, dxs) returns the list of tangents, and a list that says for each x whether any y depends on it. The
+// tangent of an interior(), a stored() or a domain sum is of the same kind.
 static int jvp(lua_State *L) {
   const struct derivation derivation = derive(L, false);
   lua_createtable(L, derivation.ys.count, 0);
@@ -143,14 +144,16 @@ static bool is_wider(struct location location, const struct node *node) {
          (location.on[AXIS_Y] != '-' && !has_axis(node, AXIS_Y));
 }
 
-// Whether heights that are a field would give y an axis that x lacks. Its cotangent would then need a sum along that.
+// Whether heights that are a field would give y an axis that x lacks. The cotangent of x would then need a sum along
+// that axis.
 static bool widens_with_heights(const struct operand *y, const struct operand *x) {
   return y->change && y->node->has_heights && x->is_reached && !x->node->has_heights &&
          ((!has_axis(y->node, AXIS_X) && !has_axis(x->node, AXIS_X)) ||
           (!has_axis(y->node, AXIS_Y) && !has_axis(x->node, AXIS_Y)));
 }
 
-// vjp(ys, xs, y_bars) likewise gives the cotangents. Even one that is 0 is a domain sum if the ys would make it one.
+// vjp(ys, xs, y_bars) returns the list of cotangents, and the same second list as jvp. A cotangent is a domain sum
+// whenever the ys would make it one, even if it is 0.
 static int vjp(lua_State *L) {
   const struct derivation derivation = derive(L, true);
   lua_createtable(L, derivation.xs.count, 0);
@@ -174,8 +177,8 @@ static int vjp(lua_State *L) {
   return 2;
 }
 
-// For the library: output_kind(value) says what makes a value fit only for an output: whether it is an interior(); its
-// reduction over the domain, or nil; and the type of a stored(), or nil.
+// output_kind(value), for the Lua library, says what makes a value fit only to be an output. It returns whether the
+// value is an interior(); its reduction over the domain, or nil; and the type of a stored(), or nil.
 static int output_kind(lua_State *L) {
   const struct handle *given = to_handle(L, 1), handle = given ? *given : (struct handle){0};
   lua_pushboolean(L, handle.interior);
@@ -193,7 +196,7 @@ static int is_index_or_size(lua_State *L) {
 
 // Operations
 
-// The node's operands are the first arguments.
+// Pushes a node whose operands are the Lua function's first arguments.
 static int push_joined(lua_State *L, struct node node) {
   struct node *args[5];
   for (int n = 0; n < op_arity(node.op); n++)
@@ -207,7 +210,7 @@ static int push_joined(lua_State *L, struct node node) {
 static int linearized_as(lua_State *L) { return push_joined(L, (struct node){.op = OP_LINEARIZED}); }
 static int defined_or(lua_State *L) { return push_joined(L, (struct node){.op = OP_DEFINED_OR}); }
 
-// solved(x, a, b, c, d, is_dominant) is x, which solves that tridiagonal system.
+// solved(x, a, b, c, d, is_dominant) is x, marked as the solution of that tridiagonal system.
 static int solved(lua_State *L) {
   return push_joined(L, (struct node){.op = OP_SOLVED, .is_dominant = lua_toboolean(L, 6)});
 }

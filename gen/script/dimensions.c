@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-// In the registry: the table of each dimension by its name, and the struct of each by its table.
+// A table in the registry. It maps a dimension's name to its Lua table, and that Lua table to its struct.
 #define DIMENSIONS "tendril.dimensions"
 
 const struct dimension *to_dimension(lua_State *L, int index) {
@@ -16,7 +16,7 @@ const struct dimension *to_dimension(lua_State *L, int index) {
   return dimension;
 }
 
-// Pushes its table, or nil.
+// Pushes the Lua table of the dimension with that name, or nil.
 static const struct dimension *push_dimension(lua_State *L, const char *name) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, DIMENSIONS);
   lua_getfield(L, -1, name);
@@ -72,7 +72,8 @@ static void push_new_dimension(lua_State *L, const struct dimension *dimension) 
   lua_pop(L, 1);
 }
 
-// dimension(name [, size]) gives a table with its name, index and size. It is the same one each time.
+// dimension(name [, size]) returns a Lua table with the name, index and size. Declaring it again returns the same
+// table.
 static int declare_dimension(lua_State *L) {
   struct state *state = state_of(L);
   const char *name = check_name(L, 1, "a dimension");
@@ -173,7 +174,7 @@ static int stored(lua_State *L) {
 
 // Operations
 
-// dimensions(f) lists those of a value, in the order in which they were declared, or in which a field has them.
+// dimensions(f) lists the dimensions of a value: in a field's own order, or else in the order of their declarations.
 static int list_of_value(lua_State *L) {
   const struct handle *handle = to_handle(L, 1);
   const struct node *node = handle ? handle->node : check_node(L, 1, "the argument of dimensions");
@@ -235,7 +236,8 @@ void note_coupling(lua_State *L, const struct node *value, const struct dimensio
       ((struct scope *)scope)->coupled |= scope->dimensions & set_of(dimension);
 }
 
-// coupled() gives a dimension along which the states of the open scan or loop have been read at other indices, or nil.
+// coupled() returns a dimension along which the states of the open scan or loop have been read at other indices, or
+// nil.
 static int coupled(lua_State *L) {
   const struct state *state = state_of(L);
   if (state->scope->coupled)
@@ -259,7 +261,8 @@ static int fold(lua_State *L) {
   return 1;
 }
 
-// Whether the index on top of the stack is a plain number that is sure to be in range. Refuses one that cannot be.
+// Whether the index on top of the stack is a plain number that is sure to be in range. Refuses a number that is sure
+// not to be.
 static bool is_sure_index(lua_State *L, const char *what, const char *along, int size) {
   if (lua_type(L, -1) != LUA_TNUMBER || isnan(lua_tonumber(L, -1)))
     return false;
@@ -288,8 +291,8 @@ void check_index(lua_State *L, const struct node *f, const struct dimension *dim
          dimension->name);
 }
 
-// at(what, f, indices, level, is_trusted). The indices are by dimension, and the level may be nil. The library may
-// promise that all are whole numbers in range, or else that it has no use for the result.
+// at(what, f, indices, level, is_trusted). `indices` is keyed by dimension, and the level may be nil. With is_trusted,
+// the library promises that wherever it uses the result, the indices are whole numbers in range.
 static int at(lua_State *L) {
   struct state *state = state_of(L);
   const char *what = luaL_checkstring(L, 1);
@@ -308,7 +311,7 @@ static int at(lua_State *L) {
     check_index(L, f, dimension, index);
     node.over |= set_of(dimension);
   }
-  struct node kept = *f; // what the result has of f
+  struct node kept = *f; // f with only the axes that the result keeps
   if (node.op == OP_AT) {
     check_not_carried(L, f, AXIS_Z, what);
     lua_pushvalue(L, 4);

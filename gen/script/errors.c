@@ -1,4 +1,4 @@
-// Finds the user's lines on the Lua stack, and turns any Lua error into a diagnostic at them.
+// Finds the user's lines on the Lua stack, and turns any Lua error into a diagnostic at those lines.
 #include "script/state.h"
 
 #include <stdlib.h>
@@ -14,7 +14,7 @@ const char *keep_string(struct state *state, const char *string) {
   return *kept;
 }
 
-// The operator that a frame runs, if it is the wrapper that operator() makes.
+// The operator that a stack frame runs, if the frame is a wrapper that operator() made; otherwise NULL.
 static const struct operator_info *operator_of(lua_State *L, lua_Debug *frame) {
   const struct operator_info *op = NULL;
   const int top = lua_gettop(L);
@@ -98,8 +98,8 @@ const char *describe_value(lua_State *L, int index) {
   return description;
 }
 
-// Lua starts a message with the position of some frame, the caller's for error(message, 2). That position is taken
-// off the message and, if it is the user's, becomes the first of the site.
+// Lua starts a message with the position of some frame, such as the caller's for error(message, 2). This removes that
+// position from the message. If the position is in the user's code, it becomes the first place of the site.
 static const char *take_position(lua_State *L, const char *message, struct site *site) {
   lua_Debug frame;
   for (int level = 1; level < FRAMES_SEARCHED && lua_getstack(L, level, &frame); level++) {
@@ -137,7 +137,7 @@ int note_error(lua_State *L) {
   return 1;
 }
 
-// Likely causes of Lua's own errors.
+// Advice for errors that Lua itself raises, which only their wording identifies.
 static const char *guess_fix(const char *message) {
   static const char *const guesses[][2] = {
       {"bad 'for'", "Lua's loops run while the kernel is generated: for a count that is known later, use iterate"},
@@ -157,7 +157,8 @@ static const char *guess_fix(const char *message) {
   return NULL;
 }
 
-// A syntax error is in a file that is not running. syntax.c marks it as "\nat: LINE CHUNK" after the fix.
+// A syntax error lies in a file that is not running, so its line is not on the stack. syntax.c appends that place to
+// the message, as "\nat: LINE CHUNK", and this moves it to the site.
 static const char *take_marked_place(struct state *state, const char *message, struct site *site) {
   const char *mark = strstr(message, "\nat: ");
   char *chunk = NULL;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define EXPRESSION "tendril expression" // the metatable, and the type's name in Lua's own messages
+#define EXPRESSION "tendril expression" // the metatable's name, which Lua's own messages use for the type
 
 enum { GREATEST_EXPANDED_POWER = 8 };
 
@@ -100,7 +100,7 @@ struct location check_join(lua_State *L, struct node *const *operands, int count
   return location;
 }
 
-// As the user wrote it: exp, or '+'.
+// The operation's name for a message: exp, or '+'.
 static const char *spelled(enum op op, char buffer[16]) {
   snprintf(buffer, 16, is_identifier(op_table[op].name) ? "%s" : "'%s'", op_table[op].name);
   return buffer;
@@ -133,7 +133,7 @@ static struct node *check_operand(lua_State *L, enum op op, int index, enum type
   return node;
 }
 
-// By repeated squaring; the exponent is at least 1.
+// base ^ exponent by repeated squaring. The exponent must be at least 1.
 static struct node *add_power(lua_State *L, struct node *base, int exponent) {
   if (exponent == 1)
     return base;
@@ -148,7 +148,8 @@ static bool is_small_integer(const struct node *node) {
          node->constant == floor(node->constant);
 }
 
-// Plain numbers give a plain number, in double precision like the rest of Lua's arithmetic.
+// Applies an operation. If all the operands are plain numbers, so is the result, which is computed in double precision
+// as the rest of Lua's arithmetic is.
 static struct node *apply(lua_State *L, enum op op, struct node **args, int count) {
   double values[3] = {0};
   bool all_constant = true;
@@ -164,7 +165,7 @@ static struct node *apply(lua_State *L, enum op op, struct node **args, int coun
   return values[1] > 0 ? power : add_pointwise(L, OP_DIV, (struct node *[]){add_constant(L, 1, TYPE_REAL), power}, 2);
 }
 
-// floor and ceil of a number give a Lua integer, as math.floor does, and so does any choice among integers.
+// floor and ceil of a number give a Lua integer, as math.floor does. So do abs, sign, min, max and where of integers.
 static void push_result(lua_State *L, enum op op, struct node *node) {
   if (node->op != OP_CONSTANT || is_test(node)) {
     push_node(L, node);
@@ -192,7 +193,7 @@ static int choose_in_library(lua_State *L) {
   return 1;
 }
 
-// Its upvalue is the operation.
+// The Lua function of a pointwise operation. Its upvalue is the operation.
 static int call_pointwise(lua_State *L) {
   const enum op op = (enum op)lua_tointeger(L, lua_upvalueindex(1));
   const struct op_info *info = &op_table[op];
@@ -246,7 +247,8 @@ static int to_string(lua_State *L) {
   return 1;
 }
 
-// For the library: the order in which an expression was made, and whether it is a test. Nothing for other values.
+// inspect(value), for the Lua library, returns the id of an expression's node, and whether it is a test. It returns
+// nothing for other values.
 static int inspect(lua_State *L) {
   const struct handle *handle = to_handle(L, 1);
   if (!handle)
@@ -256,7 +258,8 @@ static int inspect(lua_State *L) {
   return 2;
 }
 
-// For the library: check_usable(value, role) refuses what can only be an output, and what has left its loop or scan.
+// check_usable(value, role), for the Lua library, refuses a value that can only be an output, or that has escaped from
+// its loop or scan.
 static int check_usable(lua_State *L) {
   if (to_handle(L, 1))
     check_node(L, 1, luaL_checkstring(L, 2));

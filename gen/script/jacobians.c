@@ -3,7 +3,7 @@
 #include "graph/derivation.h"
 #include "script/state.h"
 
-// seed(x) is a change of 1 at every point of x. Derivatives take it for any other field.
+// seed(x) is a perturbation of 1 at every point of x. jvp treats it as it does any other field.
 static int seed(lua_State *L) {
   const struct node *x = check_node(L, 1, "x");
   lua_pushinteger(L, 1);
@@ -22,7 +22,7 @@ static struct handle *handle_in(lua_State *L, int list, int n) {
   return handle;
 }
 
-// By row, whether it is held at the bottom and at the top.
+// Pushes a list that says, for each row, whether the row is held at the bottom and at the top.
 static void push_holds(lua_State *L, const struct bands *found, int count) {
   lua_createtable(L, count, 0);
   for (int row = 0; row < count; row++) {
@@ -35,8 +35,8 @@ static void push_holds(lua_State *L, const struct bands *found, int count) {
   }
 }
 
-// bands(tangents, seed) gives a table of bands for each tangent, and their holds. If one is not banded, it gives nil,
-// that tangent's number, and the reason.
+// bands(tangents, seed) returns a table of bands for each tangent, and the list from push_holds. If a tangent is not
+// banded, it returns nil, that tangent's number, and the reason.
 static int bands(lua_State *L) {
   const int count = (int)lua_rawlen(L, 1);
   struct node **tangents = NEW(state_of(L)->arena, struct node *, count);
@@ -68,8 +68,8 @@ static int bands(lua_State *L) {
   return 2;
 }
 
-// step_result(value, start) is the value. If the script has used linearized_as since it made `start`, a derivative of
-// the value draws a warning.
+// step_result(value, start) returns the value. If the script has used linearized_as since it made `start`, a derivative
+// of the value will draw a warning.
 static int step_result(lua_State *L) {
   const struct graph *graph = &state_of(L)->graph;
   struct node *result = push_derived(L, check_node(L, 1, "a result"))->node;

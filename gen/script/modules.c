@@ -43,7 +43,8 @@ static const char *read_text(lua_State *L, const char *path) {
   return file.bytes;
 }
 
-// Replaces the table of globals, and the chunk of instrumented text above it, by the function of that text.
+// Expects a table of globals on the stack, and the chunk of instrumented text above it. Replaces both with the function
+// that runs the text.
 static void bind_hooks(lua_State *L, struct source *source) {
   lua_insert(L, -2);
   lua_setupvalue(L, -2, 1);
@@ -142,7 +143,7 @@ static int load_string(lua_State *L) {
   return 1;
 }
 
-// Beside the script, then beside the file that asks, then in each -I folder.
+// Looks for a module beside the script, then beside the file that requires it, and then in each -I folder.
 static const char *find_module(lua_State *L, const char *name) {
   struct state *state = state_of(L);
   struct arena *arena = state->arena;
@@ -179,7 +180,7 @@ static const struct file *find_in_library(struct arena *arena, const char *name)
   return NULL;
 }
 
-// A module of the user's is known by its file, since two folders may each have one of the same name.
+// A user's module is identified by its file, since two folders may each have a module of the same name.
 void require_module(lua_State *L, const char *name) {
   const struct file *embedded = find_in_library(state_of(L)->arena, name);
   const char *path = embedded || equal(name, LIBRARY_PREFIX "core") ? NULL : find_module(L, name);

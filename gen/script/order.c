@@ -1,13 +1,14 @@
-// An order for the keys of a table that is the same on every run, as Lua's own is not: numbers, strings, booleans,
-// expressions, and then tables and functions, the objects in the order they were made.
+// Orders the keys of a Lua table in the same way on every run, which Lua's own `next` does not. Numbers come first,
+// then strings, booleans and expressions, and last tables and functions. Expressions, tables and functions are in the
+// order in which they were made.
 #include "script/state.h"
 
 #include <stdlib.h>
 
 struct key {
-  int kind, place; // its place among the keys as Lua gave them
+  int kind, place; // `place` is the key's position in the order that Lua gave
   double number;
-  lua_Integer whole; // tells apart the integers that round to one double
+  lua_Integer whole; // distinguishes integers that round to the same double
   const char *text;
   size_t length;
 };
@@ -25,7 +26,7 @@ void note_birth(struct state *state, const void *address, int type) {
   **birth = ++state->birth_count;
 }
 
-// Coroutines and the functions of C libraries have no known birth, and tie.
+// It is not known when coroutines and C functions were made, so they compare equal.
 static struct key describe_key(lua_State *L, int index) {
   struct key key = {0};
   const int type = lua_type(L, index);
@@ -57,7 +58,7 @@ static int compare_keys(const void *first, const void *second) {
   return order ? order : (a->length > b->length) - (a->length < b->length);
 }
 
-// first_key(t)
+// first_key(t) returns the least key of the table.
 static int first_key(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   lua_settop(L, 1);
@@ -73,7 +74,7 @@ static int first_key(lua_State *L) {
   return 1;
 }
 
-// sort_keys(list) gives a new list.
+// sort_keys(list) returns a new, sorted list.
 static int sort_keys(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   const int count = (int)lua_rawlen(L, 1);

@@ -16,7 +16,7 @@ static void *resize(struct state *state, void *block, size_t old_size, size_t ne
   void *resized = new_size <= ((size_t)MAX_SCRIPT_MEGABYTES << 20) - others ? realloc(block, new_size) : NULL;
   if (resized)
     state->lua_bytes = others + new_size;
-  if (resized && !block) // then old_size is the type of the new object
+  if (resized && !block) // for a new object, Lua passes its type as old_size
     note_birth(state, resized, (int)old_size);
   return resized;
 }
@@ -28,8 +28,8 @@ static void *allocate(void *user, void *block, size_t old_size, size_t new_size)
   return resized;
 }
 
-// Once time is up, every instruction fails, so that pcall cannot carry on. Noting the site gives a place to errors of
-// memory, for which Lua calls no handler.
+// Once time is up, every instruction fails, so that the script cannot carry on with pcall. Noting the current site
+// gives a place to out-of-memory errors, for which Lua calls no handler.
 static void check_time(lua_State *L, lua_Debug *event) {
   (void)event;
   current_site(L);
@@ -40,13 +40,13 @@ static void check_time(lua_State *L, lua_Debug *event) {
        MAX_SCRIPT_SECONDS);
 }
 
-// To stderr, since stdout may carry JSON.
+// Writes to stderr, since stdout may carry JSON.
 static int write_message(lua_State *L) {
   fputs(luaL_checkstring(L, 1), stderr);
   return 0;
 }
 
-// Nothing that reaches files or processes: no io, os, package or debug.
+// Opens no library that reaches files or processes: no io, os, package or debug.
 static void open_libraries(lua_State *L) {
   static const luaL_Reg libraries[] = {{LUA_GNAME, luaopen_base},       {LUA_COLIBNAME, luaopen_coroutine},
                                        {LUA_TABLIBNAME, luaopen_table}, {LUA_STRLIBNAME, luaopen_string},

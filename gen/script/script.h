@@ -5,7 +5,7 @@
 #include "kernel/derivative_set.h"
 #include "kernel/options.h"
 
-// Protection from accidents, not a sandbox.
+// These limits protect against accidents. They do not make a sandbox.
 enum {
   MAX_SCRIPT_BYTES = 16 << 20,
   MAX_SCRIPT_SECONDS = 5,
@@ -30,17 +30,19 @@ const char *find_setting(const struct settings *settings, const char *key);
 struct script_request {
   const char *path;
   const char *text; // NULL to read the file
-  bool is_on_stdin; // and the path only names it
+  bool is_on_stdin; // the script comes from stdin, and `path` only names it
   bool for_cpu;
-  bool defers_plans; // to plan_kernels
-  bool is_compared;  // with another script, which may be the one that has an option
-  bool wants_sets;   // if no kernel has derivatives, each gets them; and only sets are compiled, and those whole
-  const char *only;  // the one kernel that is wanted, or NULL; compile_script sets it
+  bool defers_plans; // the caller will call plan_kernels itself
+  bool is_compared;  // another script is compared with it, and may be the one that has a --set option
+  // For `verify --derivatives`: only whole derivative sets are compiled. If no kernel has derivatives, every kernel
+  // gets them.
+  bool wants_sets;
+  const char *only; // the one kernel that is wanted, or NULL; compile_script sets it
   struct strings include_folders;
-  struct settings settings; // a later one overrides an earlier
+  struct settings settings; // a later setting overrides an earlier one
 };
 
-// A statement of a user's file that is inside no other, by its number in the outline.
+// A top-level statement of a user's file, by its number in that file's outline.
 struct top_statement {
   const struct source *source;
   int number;
@@ -51,7 +53,7 @@ struct loaded_source {
   const char *module; // the name that require was given; NULL for the script itself
 };
 
-// A call of require that gave a module of the user's.
+// A call of `require` that loaded, or found, a user's module.
 struct import {
   struct top_statement by;
   const struct source *module;
@@ -60,29 +62,29 @@ struct import {
 struct kernel {
   const char *name;
   const struct site *site;
-  struct top_statement statement; // that was running when it got its outputs
+  struct top_statement statement; // the statement that was running when the kernel got its outputs
   struct options options;
   struct output *outputs; // in the order of their names
   int output_count;
-  const struct derivative_set *set; // that it belongs to, or NULL
-  enum set_role role;               // in that
+  const struct derivative_set *set; // the derivative set that it belongs to, or NULL
+  enum set_role role;               // its role in that set
 };
 
 struct script {
   LIST(struct kernel) kernels;
   LIST(const struct dimension *) dimensions; // by number
-  struct strings scalars, fields;            // every declared one
-  struct strings options;                    // declared with option()
-  struct strings option_values;              // of those, each once, as in `order = 5`
-  LIST(struct loaded_source) sources;        // the user's, each after those that it requires
+  struct strings scalars, fields;            // the names of all declared scalars and fields
+  struct strings options;                    // the names declared with option()
+  struct strings option_values;              // each value of those options once, such as `order = 5`
+  LIST(struct loaded_source) sources;        // the user's files, each after the modules that it requires
   LIST(struct import) imports;
-  struct strings files; // that were read
-  uint64_t digest;      // of what those held
+  struct strings files; // the paths of the files that were read
+  uint64_t digest;      // a hash of those files' contents
 };
 
 bool script_run(struct context *context, const struct script_request *request, struct script *script);
 
-// Refuses a --set that is an option of neither script, nor of kernels.
+// Refuses a --set that names neither an option of kernels nor an option of either script.
 bool check_settings(struct context *context, const struct script_request *request, const struct script *script,
                     const struct script *other);
 

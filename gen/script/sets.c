@@ -1,10 +1,11 @@
-// Gives kernels their tangents and adjoints once the script has run. kernel_sets.lua makes the outputs of those, with
-// the help of the functions here.
+// Adds the tangent and the adjoint of each kernel that is to have them, once the script has run. kernel_sets.lua builds
+// their outputs, with the help of the functions here.
 #include "script/state.h"
 
 // For the library
 
-// declared(value) gives the name of a field or a scalar, and its type if it has one. Nothing for any other value.
+// declared(value) returns the name of a declared field or scalar, and its stored type if it has one. It returns nothing
+// for any other value.
 static int declared(lua_State *L) {
   const struct handle *handle = to_handle(L, 1);
   if (!handle || handle->total || handle->interior || handle->format || !handle->node->input ||
@@ -21,8 +22,8 @@ static int formula(lua_State *L) {
   return 1;
 }
 
-// reads(values) gives the fields and scalars that a table's values depend on, by name; and whether their derivatives
-// are exact.
+// reads(values) returns the fields and scalars that a table's values depend on, keyed by name; and whether the
+// derivatives of those values are exact.
 static int reads(lua_State *L) {
   const struct graph *graph = &state_of(L)->graph;
   bool *is_read = memset(lua_newuserdatauv(L, (size_t)graph->nodes.count, 0), 0, (size_t)graph->nodes.count);
@@ -47,7 +48,7 @@ static int reads(lua_State *L) {
   return 2;
 }
 
-// attempt(f, ...) gives the result of f, or nil and the error. It draws no warnings.
+// attempt(f, ...) returns the result of f, or nil and the error. Warnings from f are dropped.
 static int attempt(lua_State *L) {
   struct state *state = state_of(L);
   struct context quiet, *loud = state->context;
@@ -73,7 +74,8 @@ void open_sets(lua_State *L) {
 
 // After the script
 
-// --set has yet to be applied, since it is also for the kernels that are added here. What it refuses is reported then.
+// The kernel's options, with the --set flags that concern derivatives. apply_settings runs later, since it must also
+// reach the kernels that are added here, and it reports any value that is refused.
 static struct options options_in_force(struct state *state, const struct kernel *kernel) {
   static const char *const keys[] = {"derivatives", "accumulate", "heights"};
   struct options options = kernel->options;
@@ -85,8 +87,8 @@ static struct options options_in_force(struct state *state, const struct kernel 
   return options;
 }
 
-// Heights that differ between columns give x and y to an output that depends on them, and its cotangent needs those
-// too.
+// If the heights differ between columns, an output that depends on them has x and y. This broadcasts such outputs, so
+// that their cotangents have x and y too.
 static void widen_outputs(lua_State *L, int outputs) {
   for (lua_pushnil(L); lua_next(L, outputs); lua_pop(L, 1)) {
     struct handle handle = *to_handle(L, -1);
@@ -143,7 +145,7 @@ static struct differentiated_list read_list(lua_State *L, int index) {
   return list;
 }
 
-// A schedule and a budget were chosen for the value, and need not suit its derivatives.
+// A pin and a budget were chosen for the value kernel, and need not suit its derivatives.
 static struct options options_for_derivatives(struct options options) {
   const struct options plain = DEFAULT_OPTIONS;
   options.pin = plain.pin;
@@ -152,7 +154,7 @@ static struct options options_for_derivatives(struct options options) {
   return options;
 }
 
-// The kernel is the last of the script's so far, and the new ones follow it.
+// Adds the derivatives of the script's last kernel so far. They go directly after it.
 static void add_set(lua_State *L, const struct options *options) {
   struct state *state = state_of(L);
   const int first = state->script->kernels.count - 1, top = lua_gettop(L);

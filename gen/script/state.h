@@ -1,4 +1,4 @@
-// What the files of the front end share, by the file that defines it.
+// The types and functions that the files of the front end share, grouped by the file that defines them.
 #ifndef TENDRIL_STATE_H
 #define TENDRIL_STATE_H
 
@@ -17,20 +17,20 @@ struct state {
   struct script *script;
 
   struct graph graph;       // every node that the script has made
-  struct map sources;       // by Lua's name for the chunk
+  struct map sources;       // the loaded sources, by Lua's name for the chunk
   struct map names;         // one copy of each string that outlives Lua
   struct map numbers;       // what numbers.c knows
-  struct map kernel_sites;  // by name
-  struct map modules;       // the sources of the user's, by their files
-  struct map option_values; // those that the script lists
+  struct map kernel_sites;  // where each kernel was declared, by its name
+  struct map modules;       // the sources of the user's modules, by their files
+  struct map option_values; // the entries that script.option_values already has
   struct top_statement running;
   struct options defaults;
-  struct scope *scope; // the innermost that is open
+  struct scope *scope; // the innermost scan or loop that the script is running
   const struct site *latest_site;
   const struct site *error_site;
-  const struct site *standing_site;    // once the script has run: that of the kernel whose derivatives are being made
-  bool lacks_levels;                   // the error being raised is that a value does not vary along z
-  LIST(struct kernel *) named_kernels; // whether or not they went on to get outputs
+  const struct site *standing_site; // once the script has run: the site of the kernel whose derivatives are being made
+  bool lacks_levels;                // the error being raised is that a value does not vary along z
+  LIST(struct kernel *) named_kernels; // every kernel that was named, whether or not it then got outputs
 
   struct map births; // by address: when the table or function there was made
   long long birth_count;
@@ -48,10 +48,10 @@ const struct site *current_site(lua_State *L);
 // Raises a Lua error. As in the library's own errors, the fix follows the message after "\nfix: ".
 _Noreturn void fail(lua_State *L, const char *fix, const char *format, ...) PRINTF_LIKE(3);
 
-// Warns if the user gave the running C function more than so many arguments. The fix may be NULL.
+// Warns if the user gave the running C function more than `most` arguments. The fix may be NULL.
 void warn_of_surplus(lua_State *L, const char *function, int most, const char *fix);
 
-// The message handler of the whole run: it notes the site while the stack still exists.
+// The message handler of the whole run. It notes the error's site while the Lua stack still exists.
 int note_error(lua_State *L);
 void report_lua_error(struct state *state, const char *message);
 
@@ -64,7 +64,7 @@ void open_suggestions(lua_State *L);
 
 // modules.c
 
-// Pushes the function of a file of the user's, with the user's globals.
+// Pushes a function that runs a user's file with the user's globals. If `text` is NULL, it reads the file.
 const struct source *load_script(lua_State *L, const char *path, const char *text);
 void require_module(lua_State *L, const char *name);
 void open_modules(lua_State *L); // the table on top of the stack becomes the module "tendril.core"
@@ -73,7 +73,7 @@ void open_modules(lua_State *L); // the table on top of the stack becomes the mo
 
 // syntax.c
 
-// Pushes the text as a function, or raises its syntax error at the source that has that key.
+// Pushes the text as a function. A syntax error is raised at the source whose key in `sources` is `source_key`.
 void compile_text(lua_State *L, const char *text, const char *chunk_name, const char *source_key);
 
 // instrument.c
@@ -117,7 +117,7 @@ enum { CALL_HUNG = -1 };
 // As lua_pcall(L, 0, 0, 1), but it gives up, with the stack as it was, once the thread has worked for that long.
 int watched_pcall(lua_State *L, int seconds);
 
-// While it is held, it waits.
+// The watchdog does not interrupt while it is held.
 void hold_watchdog(bool holds);
 
 // order.c
@@ -131,16 +131,16 @@ struct handle {
   struct node *node;
   bool interior;
   enum total total;
-  struct location kept;        // where a total lies
+  struct location kept;        // the location of a total
   const struct format *format; // from stored(), or NULL
 };
 
-struct handle *to_handle(lua_State *L, int index); // NULL for any other value
+struct handle *to_handle(lua_State *L, int index); // NULL if the value is not an expression
 struct node *add_node(lua_State *L, struct node node);
-void check_limits(lua_State *L, const struct node *node); // of one that has been added
+void check_limits(lua_State *L, const struct node *node); // for a node that has just been added
 void push_node(lua_State *L, struct node *node);
 
-// An expression, or a constant for a number. `role` is such as "argument 1 of exp".
+// The node of an expression, or a constant node for a number. `role` is for messages, such as "argument 1 of exp".
 struct node *check_node(lua_State *L, int index, const char *role);
 
 // The location of a pointwise combination, or an error that names `what` and the two operands that disagree.
@@ -166,7 +166,7 @@ void open_columns(lua_State *L);
 void check_not_dimension(lua_State *L, const char *name);
 const char *describe_dimensions(lua_State *L, dimension_set set);
 
-// The value is read at other indices of the dimension. That may couple the states that it depends on.
+// Notes that the value is read at other indices of the dimension, which may couple the states that it depends on.
 void note_coupling(lua_State *L, const struct node *value, const struct dimension *dimension, const char *what);
 
 // Refuses an index that varies over the grid, if f cannot be computed again at that index.
@@ -174,20 +174,22 @@ void check_index(lua_State *L, const struct node *f, const struct dimension *dim
 
 #define DIMENSION_AS_NUMBER_FIX "a dimension n is not a number: write n.index, or n.size"
 
-const struct dimension *to_dimension(lua_State *L, int index); // NULL for any other value
+const struct dimension *to_dimension(lua_State *L, int index); // NULL if the value is not a dimension
 // The type and the dimensions in a table of options, which may be nil.
 struct format read_format(lua_State *L, int options, const char *what);
 void open_dimensions(lua_State *L);
 
 // derivatives.c
 
-// A builder that adds to the script's graph, at the running line. No other node may be made until it is closed.
+// A builder that adds to the script's graph, at the running line. No node may be made in any other way until the
+// builder is closed.
 struct builder open_builder(lua_State *L);
 
-// Refuses what the script could not have made itself, such as a column sum within a scan. `what` made the nodes.
+// Refuses nodes that the script could not have made itself, such as a column sum within a scan. `what` names the
+// function that made them.
 void close_builder(lua_State *L, const struct builder *builder, const char *what);
 
-// Pushes a derived value as a node of its own, since the script may go on to differentiate by it.
+// Pushes a derived value as a new node, since the script may go on to differentiate by that value.
 struct handle *push_derived(lua_State *L, struct node *value);
 void open_derivatives(lua_State *L);
 
@@ -197,11 +199,11 @@ void open_jacobians(lua_State *L);
 
 // totals.c
 
-// Pushes the result of an operation on the arguments, if that is a domain sum: the sum or the difference of two, or a
-// multiple of one. Returns whether it did.
+// If the operation on the Lua arguments gives a domain sum, pushes that and returns true. It does for the sum or the
+// difference of two domain sums, and for a multiple of one.
 bool combine_totals(lua_State *L, enum op op);
 
-// Makes an output that is a domain sum lie at a location. One that keeps all its x and y becomes a plain field.
+// Gives an output that is a domain sum the location `kept`. A sum that keeps all of its x and y becomes a plain field.
 void keep_axes(lua_State *L, struct output *output, struct location kept);
 void open_totals(lua_State *L);
 

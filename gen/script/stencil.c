@@ -130,7 +130,8 @@ static int by_precision(lua_State *L) {
   return 1;
 }
 
-// For the library: if_option("reproducible" or "fast division", a, b), of two expressions at one location.
+// if_option("reproducible" or "fast division", a, b), for the Lua library, is a if the kernel has that option and
+// otherwise b. Both must be at one location.
 static int if_option(lua_State *L) {
   static const char *const names[] = {"reproducible", "fast division", NULL};
   const enum deciding_option by = luaL_checkoption(L, 1, NULL, names) ? IF_FAST_DIVISION : IF_REPRODUCIBLE;
@@ -169,7 +170,7 @@ static int interior(lua_State *L) {
   return 1;
 }
 
-// For the library. The mark is on a node of its own, which changes no value.
+// For the Lua library. The mark goes on a new node that changes no value.
 static int materialize(lua_State *L) {
   struct node *value = check_node(L, 1, "the argument of materialize");
   const char *group = value->scope && value->scope->is_scan ? "a scan" : "iterate";
@@ -183,7 +184,7 @@ static int materialize(lua_State *L) {
   return 1;
 }
 
-// index(axis, location): the numbers of the points.
+// index(axis, location) is a field of the points' indices along the axis.
 static int point_index(lua_State *L) {
   push_node(L, add_node(L, (struct node){
                                .op = OP_INDEX, .axis = check_axis(L, 1), .location = check_location(L, 2, "index")}));
@@ -205,8 +206,9 @@ static struct label label_of_call(lua_State *L, const struct operator_info *op) 
   return label;
 }
 
-// Calls the second upvalue, a function of that name. In `return shift(q, 1)` Lua would drop the caller's line from the
-// stack, unless the function called is in C, as the callers of this one are.
+// Calls the function in the second upvalue, whose name is `name`. In a tail call such as `return shift(q, 1)`, Lua
+// drops the caller's line from the stack unless the called function is in C. So library functions are wrapped in the C
+// functions that call this one.
 static int call_named(lua_State *L, const char *name, const char *fix_for_surplus) {
   lua_Debug function;
   lua_pushvalue(L, lua_upvalueindex(2));
@@ -235,9 +237,9 @@ static int call_pinned(lua_State *L) {
   return lua_gettop(L);
 }
 
-// For the library: pinned(function [, name [, fix [, with_table]]]) is that function, with errors that always find the
-// caller's line. If it has a name, surplus arguments draw a warning with that fix. If the first of those is a table,
-// the function with_table takes the call.
+// pinned(function [, name [, fix [, with_table]]]), for the Lua library, wraps a function so that its errors always
+// find the caller's line. If it has a name, surplus arguments draw a warning with that fix. If the first surplus
+// argument is a table, `with_table` is called instead.
 static int make_pinned(lua_State *L) {
   lua_settop(L, 4);
   lua_pushvalue(L, 2);

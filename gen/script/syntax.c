@@ -16,7 +16,7 @@ static const char *syntax_fix(const char *reason) {
   return "look on this line and the one before for a missing bracket, comma, operand or 'end'";
 }
 
-// What comes with a formula that is pasted from a paper, a web page or a word processor.
+// Characters that come with a formula pasted from a paper, a web page or a word processor.
 static const struct lookalike {
   const char *characters, *what, *fix;
 } lookalikes[] = {
@@ -81,7 +81,7 @@ static const char *find_stray(lua_State *L, const char *text, const char *reason
   return NULL;
 }
 
-// From 1, in characters of UTF-8.
+// The column of a place in the text, counted from 1 in UTF-8 characters.
 static int column_of(const char *text, const char *at) {
   int column = 1;
   for (; at > text && at[-1] != '\n' && at[-1] != '\r'; at--)

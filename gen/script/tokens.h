@@ -1,4 +1,4 @@
-// The tokens of Lua text that Lua has already accepted.
+// Splits Lua text into tokens. Lua must already have accepted the text.
 #ifndef TENDRIL_TOKENS_H
 #define TENDRIL_TOKENS_H
 
@@ -10,9 +10,9 @@ struct token {
   const char *start;
   int length, line;
   enum token_kind kind;
-  // From instrument().
-  int statement;   // the innermost that it is part of
-  int declaration; // of the name of a local: the token that declares it; otherwise 0, which is never a name of one
+  // instrument() fills in these members.
+  int statement;   // the innermost statement that the token is part of
+  int declaration; // for a local's name, the token that declares it; otherwise 0, which is never a local
   int initial;     // of a declaration: the term that it starts as, or 0
 };
 
@@ -23,10 +23,10 @@ struct tokens {
 
 struct tokens read_tokens(struct arena *arena, const char *text);
 
-// Or else the first after it.
+// The first token on that line, or else the first after it.
 const struct token *first_on_line(struct tokens tokens, int line);
 
-// Whether it is one of the words or symbols in a list.
+// Whether the token is one of the words or symbols in a list that is separated by spaces.
 bool token_is(const struct token *token, const char *list);
 
 static inline bool is_global(const struct token *token, const char *list) {

@@ -1,4 +1,4 @@
-// Reductions over the domain, which can only be outputs, and the sums and multiples of sums.
+// Reductions over the domain, which can only be outputs. Domain sums may also be added to one another, and scaled.
 #include "graph/derivation.h"
 #include "script/state.h"
 
@@ -40,7 +40,7 @@ static void add_totals(lua_State *L, enum op op) {
   result->total = TOTAL_SUM, result->kept = a.kept;
 }
 
-// Each term is multiplied or divided.
+// Scales a domain sum, by multiplying or dividing each of its terms.
 static void scale_total(lua_State *L, enum op op, int index) {
   const struct handle sum = *to_handle(L, index);
   struct node *args[] = {sum.node, op == OP_NEG ? NULL : check_node(L, 3 - index, "a factor")};
@@ -74,7 +74,7 @@ bool combine_totals(lua_State *L, enum op op) {
   return true;
 }
 
-// Where the heights are a field, what depends on them has x and y too.
+// If the heights are a field, a value that depends on them has x and y too, although its location may not say so yet.
 void keep_axes(lua_State *L, struct output *output, struct location kept) {
   FOR_EACH_AXIS (axis) {
     output->kept |= (unsigned)(kept.on[axis] != '-') << axis;

@@ -1,5 +1,6 @@
-// Lua's hooks run between instructions, so they cannot stop one call of its library that never returns, such as a
-// pattern that backtracks. A timer can. Such a call only computes, or allocates through us, so it is safe to leave.
+// Lua's hooks run only between instructions, so they cannot stop a single library call that never returns, such as a
+// pattern that backtracks. A timer can. Such a call only computes, or allocates through our allocator, so it is safe to
+// jump out of.
 #include "script/state.h"
 
 #include <setjmp.h>
