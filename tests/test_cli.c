@@ -24,7 +24,7 @@ static struct whole_npy result(const char *name, const char *shape) {
   struct whole_npy array;
   if (!npy_read(&context, scratch_path(name), &array))
     fail_with("no result");
-  assert_string_equal(npy_shape_text(ARENA, &array), shape);
+  assert_string_equal(whole_npy_shape_text(&array), shape);
   return array;
 }
 

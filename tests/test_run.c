@@ -80,7 +80,7 @@ DEFINE_TEST(takes_dimensions_and_types) {
   const char *const layouts[] = {"zxy", "n,x,y,z"};
   for (int n = 0; n < COUNT_OF(layouts); n++) {
     expect(format("run a.lua --in in --out out --set layout=%s --device %s", layouts[n], device_name(device)), 0, "");
-    assert_string_equal(npy_shape_text(ARENA, (struct whole_npy[]){result("out/out.npy")}), "(5, 3, 4, 2)");
+    assert_string_equal(whole_npy_shape_text((struct whole_npy[]){result("out/out.npy")}), "(5, 3, 4, 2)");
     assert_memory_equal(result("out/out.npy").values, expected, sizeof expected);
     assert_memory_equal(result("out/total.npy").values, totals, sizeof totals);
   }

@@ -15,6 +15,11 @@ long long whole_npy_size(const struct whole_npy *array) {
   return npy_size(&shape);
 }
 
+const char *whole_npy_shape_text(const struct whole_npy *array) {
+  const struct npy shape = shape_of(array);
+  return npy_shape_text(ARENA, &shape);
+}
+
 // Where the element that is number `at` in C's order lies in Fortran's.
 static long long fortran_place(const struct npy *shape, long long at) {
   long long place = 0;

@@ -11,6 +11,7 @@ struct whole_npy {
 };
 
 long long whole_npy_size(const struct whole_npy *array);
+const char *whole_npy_shape_text(const struct whole_npy *array);
 
 bool npy_read(struct context *own, const char *path, struct whole_npy *array);
 
