@@ -31,6 +31,7 @@
   X(TEST, "bool")                                                                                                      \
   X(INDEX, "const int")                                                                                                \
   X(POINTER, "$ *const")                                                                                               \
+  X(WHOLE_PART, "td::whole_part($)")                                                                                   \
   X(TURNS, "for (int $ = 1; $; $++) {")                                                                                \
   X(EACH_SLOT, "TD_EACH_SLOT($) {")                                                                                    \
   X(WRAP_ONCE, "td_wrap_once($, $)")                                                                                   \

@@ -124,10 +124,15 @@ const struct value *last_turn(const struct value *loop) {
   return loop->block->last_turn ? loop->block->members[loop->block->last_turn].state : turn_count(loop);
 }
 
+// A GPU compares ints. The assembler of CUDA 13.0 can move the conversion of a turn to a real below the test that reads
+// it.
 const struct expression *has_turn(struct nest *nest, const struct value *loop) {
   const struct value *count = last_turn(loop);
-  return make_operation(nest->arena, OP_LE, variable_of(nest, loop),
-                        count->kind == VALUE_SIZE ? size_of(nest, count->dimension) : use_of(nest, count), NULL);
+  const bool converts = nest->kernel->options.target->has_blocks && count->kind != VALUE_CONSTANT;
+  const struct expression *last = count->kind == VALUE_SIZE ? size_of(nest, count->dimension)
+                                  : converts                ? FORM(WHOLE_PART, use_of(nest, count))
+                                                            : use_of(nest, count);
+  return make_operation(nest->arena, OP_LE, variable_of(nest, loop), last, NULL);
 }
 
 static void bind_point_loop(struct nest *nest, const struct value *loop, struct statements *out) {
