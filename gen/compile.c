@@ -7,6 +7,7 @@
 #include "graph/heights.h"
 #include "graph/mirror.h"
 #include "graph/powers.h"
+#include "graph/ties.h"
 #include "kernel/c_names.h"
 #include "kernel/halos.h"
 #include "plan/planner.h"
@@ -128,6 +129,7 @@ static bool compile_kernel(struct context *context, const struct script *script,
   kernel->graph.used_dimensions = kernel->written.used_dimensions = find_used_dimensions(&kernel->graph);
   if (!check_graph(context, &kernel->graph, kernel->name, "simplifying"))
     return false;
+  kernel->graph = round_before_ties(&context->arena, &kernel->graph);
   kernel->graph = fill_branches(&context->arena, &kernel->graph);
   if (options->is_top_down)
     mirror_levels(&context->arena, &kernel->graph, &kernel->walls);

@@ -1,5 +1,5 @@
 // Fields at the edges of what arithmetic allows, on the device that the argument names: tails that fade to subnormal
-// numbers, divisors of 0, stiff columns, and loops at their limit.
+// numbers, divisors of 0, stiff columns, exact ties, and loops at their limit.
 #include "support.h"
 
 #include "check/reference.h"
@@ -168,12 +168,49 @@ DEFINE_TEST(nested_loops_are_limited_only_where_one_runs_in_the_other) {
   }
 }
 
+// Each kernel computes f twice, and the second time also needs the product p by itself, which keeps that from fusing.
+DEFINE_TEST(a_value_equals_its_own_extreme) {
+  enum { INDICES = 24 };
+  static const char *const outputs[] = {
+      "where(eq(f, column_max(f)), p, 0)",
+      "where(le(f, column_min(f)), p, 0)",
+      "where(ge(exp(f), column_max(exp(f))), p, 0)",
+      "p * vjp(column_max(f), c, 1)",
+      "where(eq(k_c, 0), n.sum(where(eq(many, n.max(many)), p_many, 0)), 0)",
+  };
+  struct text script = {.arena = ARENA};
+  text_printf(&script,
+              "local a, b, c, n = center 'a', center 'b', center 'c', dimension('n', %d) "
+              "local p, p_many = a * b, a * (b + n.index / 7) local f, many = p + c, p_many + c ",
+              INDICES);
+  for (int n = 0; n < COUNT_OF(outputs); n++)
+    text_printf(&script, "kernel('k%d', { layout = 'xyz' }) { out = %s } ", n, outputs[n]);
+  const struct loaded *loaded = load(compile(script.bytes, NULL), device);
+  for (int seed = 1; seed <= 16; seed++)
+    for (int n = 0; n < COUNT_OF(outputs); n++) {
+      struct problem problem = column_problem(loaded[n].kernel, LEVELS, NULL);
+      for (int input = 0; input < 3; input++) {
+        double values[LEVELS];
+        for (int k = 0; k < LEVELS; k++)
+          values[k] = sin(seed + 10 * input + 1.7 * k) + (input == 2 ? -2 : 2);
+        set_input(loaded[n].kernel, &problem, format("%c", "abc"[input]), values);
+      }
+      const double *out = run_for(&loaded[n], &problem, "out").values;
+      int found = 0;
+      for (int k = 0; k < LEVELS; k++)
+        found += out[k] >= 1;
+      if (found != 1)
+        fail_with("%s finds %d points, not 1", outputs[n], found);
+    }
+}
+
 int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {
       TEST(operators_keep_their_divisors_in_the_fast_range),
       TEST(verify_allows_for_its_own_divisors_of_zero),
       TEST(stiff_diffusion_keeps_a_uniform_field),
+      TEST(a_value_equals_its_own_extreme),
       TEST(the_implicit_step_solves_its_equation),
       TEST(nested_loops_are_limited_only_where_one_runs_in_the_other),
   };

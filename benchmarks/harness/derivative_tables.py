@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ SUFFIXES = ("", "_tl", "_ad")
 CLOUD_STATE = ("T", "vapour", "cover", "liquid", "ice", "rain", "snow")
 CLOUD_OPTIONS = ("layout=xzy", f"derivatives={','.join(CLOUD_STATE)}")
 CLOUD_TOLERANCE = 1e-9
+UNFUSED = {"cuda": "-fmad=false", "cpu": "-ffp-contract=off"}
 COMPARED = ("tendril", "jax", "torch")
 
 
@@ -74,19 +75,21 @@ def cloud_samples(bench: Bench, data: Path | None) -> list[cloud_table.Samples]:
 def cloud_row(bench: Bench, data: Path | None) -> Callable[[list[str]], list[str]]:
     """The function gives the row, and adds to a list of failures."""
     samples = bench.builds.add(lambda: cloud_samples(bench, data), is_long=True)
-    programs = {
-        name: bench.program(
-            cloud_table.SCRIPT, CLOUD_OPTIONS, [f"-DINFO={name}_info", *cloud_table.host(bench)], True, name
-        )
-        for name in (f"cloud_scheme{end}" for end in SUFFIXES)
-    }
+
+    def program(name: str, *flags: str) -> Future[str]:
+        host = [f"-DINFO={name}_info", *flags, *cloud_table.host(bench)]
+        return bench.program(cloud_table.SCRIPT, CLOUD_OPTIONS, host, True, name)
+
+    # The scheme has kinks at which a fused multiply-add takes the other side, and so gives another derivative.
+    timed = {name: program(name) for name in (f"cloud_scheme{end}" for end in SUFFIXES)}
+    checked = timed | {name: program(name, UNFUSED[bench.device]) for name in list(timed)[1:]}
 
     def measure(failures: list[str]) -> list[str]:
         times = []
-        for (name, program), own in zip(programs.items(), samples.result()):
-            found = cloud_table.time_program(program.result(), own, bench.is_small)
-            print(f"{name}: {found['ms']:.4g} ms; worst error {found['error']:.1e}", file=sys.stderr)
-            times.append(found["ms"])
+        for name, own in zip(timed, samples.result()):
+            times.append(cloud_table.time_program(timed[name].result(), own, bench.is_small)["ms"])
+            found = cloud_table.time_program(checked[name].result(), own, is_small=True)
+            print(f"{name}: {times[-1]:.4g} ms; worst error {found['error']:.1e}", file=sys.stderr)
             if not found["error"] <= CLOUD_TOLERANCE:
                 failures.append(f"{name}: '{found['worst']}' is off by {found['error']:.1e}")
         return row_of("the cloud scheme", times, ["–"] * len(SUFFIXES))

@@ -35,6 +35,7 @@ enum precedence {
   X(DIV, "/", "rr:r", "/", PRODUCT, 1, a / b, "1 / b; -(y * (1 / b))")                                                 \
   X(SCALE, "/", "rr:r", "/", PRODUCT, 1, a / b, NULL) /* by a power of two, so it costs a product */                   \
   X(ONE_NAN, "one NaN", "r:r", "td_one_nan", CALL, 0, isnan(a) ? NAN : a, NULL)                                        \
+  X(ROUNDED, "rounded value", "r:r", "td_rounded", CALL, 0, a, NULL) /* see ties.h */                                  \
   X(POW, "^", "rr:r", "pow", CALL, 1, pow(a, b), "where(eq(a, 0), 0, b * (y / a)); where(eq(a, 0), 0, y * log(a))")    \
   X(MOD, "%", "rr:r", "td_mod", CALL, 1, fmod(a, b) != 0 && (fmod(a, b) < 0) != (b < 0) ? fmod(a, b) + b : fmod(a, b), \
     "1; (y - a) / b")                                                                                                  \

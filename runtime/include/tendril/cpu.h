@@ -55,6 +55,7 @@
     return chosen.number;                                                                                              \
   }                                                                                                                    \
   TD_INLINE real td_chain##f(real d, real p) { return d * td_select##f(d == 0, 0, p); }                                \
+  TD_INLINE real td_rounded##f(real a) { return a + 0; }                                                               \
   TD_INLINE real td_mod##f(real a, real b) {                                                                           \
     const real rest = fmod##f(a, b);                                                                                   \
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;                                                       \

@@ -44,6 +44,13 @@ template <class Real> TD_EITHER bool td_isnan(Real a) { return a != a; }
 // d * p, but 0 where d is, whatever p. The product comes last, so that it can fuse with a sum.
 template <class Real> TD_EITHER Real td_chain(Real d, Real p) { return d * (d == 0 ? Real(0) : p); }
 
+// Keeps the compiler from fusing the product a with a later sum. The emulator fuses nothing, so it can keep -0 too.
+#ifdef TD_EMULATE
+template <class Real> Real td_rounded(Real a) { return a; }
+#else
+template <class Real> TD_EITHER Real td_rounded(Real a) { return a + Real(0); }
+#endif
+
 // Lua's modulo, which has the sign of b.
 template <class Real> TD_EITHER Real td_mod(Real a, Real b) {
   const Real rest = fmod(a, b);

@@ -63,6 +63,7 @@ TD_ALWAYS TD_VEC TD_F(td_vwhere_near)(bool is_near, TD_MASK test, TD_VEC piece, 
 
 TD_ALWAYS TD_VEC TD_F(td_vfast_div)(TD_VEC a, TD_VEC b) { return a / b; }
 TD_ALWAYS TD_VEC TD_F(td_vchain)(TD_VEC d, TD_VEC p) { return d * (TD_VEC)((TD_MASK)p & (d != 0)); }
+TD_ALWAYS TD_VEC TD_F(td_vrounded)(TD_VEC a) { return a + 0; }
 TD_ALWAYS TD_VEC TD_F(td_vfabs)(TD_VEC a) { return (TD_VEC)((TD_MASK)a & ~(TD_MASK)TD_F(td_spread)(-(TD_REAL)0)); }
 TD_ALWAYS TD_VEC TD_F(td_vcopysign)(TD_VEC a, TD_VEC b) {
   return TD_F(td_vwhere)((TD_MASK)TD_F(td_spread)(-(TD_REAL)0), b, a);
