@@ -182,7 +182,7 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
     qr_state[s] = initial_qr[s];
   }
   double precip = initial_precip;
-  for (int turn = 1; __syncthreads_or(turn <= theta_state_count); turn++) {
+  for (int turn = 1; __syncthreads_or(turn <= td::whole_part(theta_state_count)); turn++) {
     // Share flux and at_bottom_arg with the rest of the block.
     double *const flux_tile = tile.buffer(0);
     double *const at_bottom_arg_tile = tile.buffer(1);
@@ -234,7 +234,7 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
     }
 
     // Go on to the next turn.
-    if (turn <= theta_state_count) {
+    if (turn <= td::whole_part(theta_state_count)) {
       TD_EACH_SLOT(s) {
         theta_state[s] = next_theta[s];
         qv_state[s] = next_qv[s];

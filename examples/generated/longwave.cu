@@ -174,7 +174,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
 
   // Iterate.
   double g = 0.0;
-  for (int turn_2 = 1; turn_2 <= g_part; turn_2++) {
+  for (int turn_2 = 1; turn_2 <= td::whole_part(g_part); turn_2++) {
     // Compute what later steps need.
     double lookup_planck_planck_2 = args.planck(next_sum_so_far_planck_2_term, g);
     double lookup_planck_planck = args.planck(lookup_planck_inside, g);
