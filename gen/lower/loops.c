@@ -1,29 +1,29 @@
-// Deals the values of each step to loops over a thread's slots.
+// Assigns the values of each step to loops over a thread's slots.
 //
-// With a list of slots, a step has one loop for each of its sections. With patches, values share a loop if they are
-// computed at the same points and none reads another at an offset in the plane. Each goes in the last loop that will
-// do. So a value that lacks an axis is computed outside the loop over that axis. A value that outlasts its loop is an
-// array, unless the thread has just one.
+// If a thread has a list of slots, a step has one loop for each of its sections. If it has patches, two values share a
+// loop if they are computed at the same points and neither reads the other at an offset in the plane. Each value goes
+// in the last loop that suits it. So a value that lacks an axis is computed outside the loop over that axis. A value
+// that outlasts its loop becomes an array, unless the thread computes it at just one point.
 #include "lower/passes.h"
 
 #include <stdlib.h>
 
 struct entry {
   struct value *value;
-  int level; // the loops that must follow its own, within the step
+  int level; // how many loops must follow the value's own, within the step
   struct key {
     struct box box;
     unsigned axes;
     enum section section;
   } key;
-  int place; // in the step
+  int place; // the value's position in the step
 };
 
 struct dealer {
   struct arena *arena;
   const struct plan *plan;
   struct entry *entries; // by value
-  int loops;             // so far
+  int loops;             // the number of loops so far
 };
 
 unsigned unrolled_axes(const struct plan *plan) {
@@ -48,7 +48,7 @@ static enum section section_for(const struct plan *plan, const struct value *val
                                       : SECTION_SLOTS;
 }
 
-// The results of a loop at a point stay with it.
+// The results of a loop at a point go in the same loop over slots as that loop does.
 static struct key key_of(const struct plan *plan, const struct value *value) {
   const struct value *source = value->kind == VALUE_RESULT ? value->args[0] : value;
   struct key key = {.section = value->within && !shares_columns(plan) ? SECTION_SLOTS : section_for(plan, value)};
@@ -67,7 +67,8 @@ static bool is_beside(const struct plan *plan, const struct value *neighbour) {
   return false;
 }
 
-// A neighbour has no statement, so its operand answers to the neighbour's user.
+// Makes an operand's loop come no later than its user's. A VALUE_NEIGHBOUR has no statement, so the constraint passes
+// on to its operand.
 static void precede(struct dealer *dealer, const struct value *operand, const struct value *user) {
   const bool moves = operand->kind == VALUE_NEIGHBOUR && is_beside(dealer->plan, operand);
   operand = operand->kind == VALUE_NEIGHBOUR ? operand->args[0] : operand;

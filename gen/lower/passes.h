@@ -6,7 +6,7 @@
 
 enum { MAX_VALUES = 2000000 };
 
-// These need a plan's mappings and storage, but not its shape.
+// The passes up to find_resources need a plan's mappings and storage, but not its shape.
 
 // values.c: the value of each output, by way of read(node, offset). Fails only beyond MAX_VALUES.
 bool lower_values(struct arena *arena, const struct compiled *kernel, struct values *values);
@@ -14,19 +14,19 @@ bool lower_values(struct arena *arena, const struct compiled *kernel, struct val
 // regions.c: where each value is read, and from that the depth of each pass and the overlap of blocks.
 void find_regions(struct arena *arena, const struct plan *plan, struct values values, struct program *program);
 
-// The offsets at which a thread computes a value, and those at which it holds it.
+// The offsets at which a thread computes a value, and the offsets at which it holds the value.
 struct box computed_box(const struct plan *plan, const struct value *value);
 struct box stored_box(const struct plan *plan, const struct value *value);
 bool has_window(const struct plan *plan, const struct value *value);
 
-// steps.c: orders the values, and finds the steps. No run of steps has more than `most_buffers` buffers.
+// steps.c: orders the values, and cuts them into steps. No group of steps has more than `most_buffers` buffers.
 void schedule_steps(struct arena *arena, const struct compiled *kernel, struct values values, int most_buffers,
                     struct program *program);
 
 // resources.c: finds the barriers, the storage of each buffer, and the program's demands.
 void find_resources(struct arena *scratch, const struct compiled *kernel, struct program *program, int most_buffers);
 
-// planes.c: for a CPU's lines, deals the values to loops in place of find_loops, and gives them planes of scratch.
+// planes.c: for a CPU's lines, assigns the values to loops in place of find_loops, and gives them planes of scratch.
 void find_planes(struct arena *arena, const struct compiled *kernel, struct program *program);
 int planes_of(const struct plan *plan, const struct value *value);
 
@@ -34,13 +34,14 @@ int planes_of(const struct plan *plan, const struct value *value);
 bool is_full_size(const struct compiled *kernel, const struct value *value);
 bool is_transposed(const struct compiled *kernel, const struct value *value);
 
-// Whether a read of a buffer may stray past its ends, into the margins. Otherwise its level is clamped, or wrapped.
+// Whether a read of a buffer may go past the buffer's ends, into its margins. Otherwise the level is clamped or
+// wrapped.
 bool is_read_by_margin(const struct compiled *kernel, const struct value *get);
 
-// A store must follow the loads of its own field, and of any that is read only at the same point and has its location:
-// the caller may pass one array for both.
+// A store must follow the loads of its own field. It must also follow the loads of any field at the same location that
+// is read only at its own point, because the caller may pass one array for both.
 struct hazards {
-  struct map by_field, by_location; // the last load
+  struct map by_field, by_location; // the last load of each field, and at each location
 };
 struct hazards find_hazards(struct arena *arena, struct values values);
 int first_safe_step(const struct hazards *hazards, const struct value *store);
@@ -49,10 +50,10 @@ int first_safe_step(const struct hazards *hazards, const struct value *store);
 // The launcher may work out so many values for the kernel.
 const char *lower_launch(struct arena *arena, struct compiled *kernel, int most_launcher_values);
 
-// loops.c: deals the values of each step to loops, and finds those that must be arrays.
+// loops.c: assigns the values of each step to loops, and finds the values that must be arrays.
 void find_loops(struct arena *arena, const struct plan *plan, struct program *program);
 
-// The axes along which a thread has several points, as bits; and whether it computes the value at just one.
+// The axes along which a thread has several points, as bits; and whether a thread computes the value at just one point.
 unsigned unrolled_axes(const struct plan *plan);
 bool is_single(const struct plan *plan, const struct value *value);
 

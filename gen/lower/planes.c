@@ -1,14 +1,15 @@
-// Deals the values of a CPU's lines to loops over a tile, and gives planes of scratch to those that outlast their loop.
+// Assigns the values of a CPU's lines to loops over a tile, and gives planes of scratch to the values that outlast
+// their loop.
 //
-// A value that is read beside its own point must be finished first, so it goes in an earlier loop, which runs as far
-// beyond the tile as any of its values is needed. Each value goes in the last loop that will do. Stores end their
-// loop, since an output may be the same array as an input.
+// A value that is read at a neighbouring point must be finished first. So it goes in an earlier loop, which runs as far
+// beyond the tile as any of its values is needed. Each value goes in the last loop that suits it. Stores come last in
+// their loop, since an output may be the same array as an input.
 //
-// A loop that follows dozens of lines at once defeats the caches. So many outputs go in groups, each with its own
-// loops.
+// A loop that follows dozens of lines of memory at once defeats the caches. So a kernel with many outputs takes them in
+// groups, and each group has its own loops.
 //
-// Two sorts of value are in no loop. One that is the same all along a line is a scalar, which each loop works out at
-// the head of a row. And a field, or a column of scratch, is read again by each loop that needs it.
+// Two kinds of value belong to no loop. A value that is the same all along a line is a scalar, which each loop computes
+// at the start of a row. And a load from a field, or from a column of scratch, is repeated in each loop that needs it.
 #include "lower/passes.h"
 
 #include <stdlib.h>
@@ -16,11 +17,11 @@
 enum { LINES_OF_GROUP = 8 };
 
 struct note {
-  int group;      // in its stage
-  int level;      // the loops of its group that follow its own
-  struct box box; // around the tile, in which it is needed
-  int last_loop;  // that reads it
-  bool is_held;   // a load that is not read again: a store may overwrite it, or its lanes lie far apart
+  int group;      // the value's group of outputs
+  int level;      // how many loops of its group follow its own
+  struct box box; // the region around the tile in which it is needed
+  int last_loop;  // the last loop that reads it
+  bool is_held;   // a load that is not repeated: a store may overwrite it, or its lanes lie far apart
 };
 
 struct dealer {
@@ -29,7 +30,7 @@ struct dealer {
   const struct plan *plan;
   struct program *program;
   struct note *notes; // by value
-  int loops;          // so far
+  int loops;          // the number of loops so far
 };
 
 static bool moves_in_tile(const struct plan *plan, const struct value *value) {
@@ -38,7 +39,7 @@ static bool moves_in_tile(const struct plan *plan, const struct value *value) {
 
 static bool is_overwritten(const struct value *value) { return value->kind == VALUE_LOAD && value->access != TD_INPUT; }
 
-// The latest group that has a load which the store may overwrite, as first_safe_step has it.
+// The latest group with a load that a store to this field, or at this location, may overwrite. Compare first_safe_step.
 static int *hazard_of(struct dealer *dealer, struct map *hazards, const struct value *value, bool by_field) {
   void **group =
       map_at_name(hazards, by_field ? arena_printf(dealer->scratch, "%d %s", value->stage, value->field)
@@ -46,8 +47,8 @@ static int *hazard_of(struct dealer *dealer, struct map *hazards, const struct v
   return *group = *group ? *group : NEW(dealer->scratch, int, 1);
 }
 
-// Values come in the order of the outputs that first need them. A group ends with a store, once it has enough lines of
-// fields.
+// Values come in the order of the outputs that first need them. A group ends at a store, once it follows LINES_OF_GROUP
+// lines of memory.
 static void find_groups(struct dealer *dealer) {
   const struct values values = dealer->program->values;
   struct map fields = {.arena = dealer->scratch}, hazards = {.arena = dealer->scratch};
@@ -119,8 +120,8 @@ static struct box moved_in_tile(const struct plan *plan, struct box box, const s
   return box;
 }
 
-// A neighbour has no statement, so it holds its operand to the levels of all its users, whatever their group. The last
-// loop of a group has just the tile's own points.
+// A VALUE_NEIGHBOUR has no statement, so it passes the levels of all its users on to its operand, whatever their
+// groups. The last loop of a group covers only the tile's own points.
 static void find_levels(struct dealer *dealer) {
   const struct plan *plan = dealer->plan;
   const struct values values = dealer->program->values;
@@ -144,7 +145,7 @@ static void find_levels(struct dealer *dealer) {
   }
 }
 
-// A loop at a point has one loop of values for each of its steps.
+// Inside a loop at a point, all the values of one step form one `struct loop`.
 static void deal_block(struct dealer *dealer, struct block *block) {
   for (struct step *step = block->steps.items + 1; step < block->steps.items + block->steps.count; step++) {
     struct loop loop = {.section = SECTION_SLOTS};
@@ -162,12 +163,12 @@ static void deal_block(struct dealer *dealer, struct block *block) {
     block->members[m].next->is_statement |= !block->members[m].next->is_trivial;
 }
 
-// The results of a loop at a point stay with it.
+// The results of a loop at a point have the level of that loop.
 static int level_of(const struct dealer *dealer, const struct value *value) {
   return dealer->notes[value->kind == VALUE_RESULT ? value->args[0]->id : value->id].level;
 }
 
-// The loops go in the stage's last step.
+// A group's loops go in the stage's last step.
 static void deal_group(struct dealer *dealer, struct steps steps, struct values values) {
   struct step *last = &steps.items[steps.count - 1];
   const int first = last->loops.count;
@@ -204,7 +205,7 @@ static void deal_stages(struct dealer *dealer) {
     deal_group(dealer, dealer->program->stages[n / groups], lists[n]);
 }
 
-// A value that another stage or step reads keeps its planes for good.
+// A value that another stage reads, or that has a window, keeps its planes for the whole launch.
 static void find_lifetimes(struct dealer *dealer) {
   const struct values values = dealer->program->values;
   for (int n = 0; n < values.count; n++) {
@@ -260,7 +261,7 @@ bool is_full_size(const struct compiled *kernel, const struct value *value) {
   return is_full;
 }
 
-// Only interior() and a window leave out points that a field has.
+// Whether a store writes every point of its field. Only interior() and a td_window's margin leave points out.
 static bool is_stored_whole(const struct compiled *kernel, const struct value *store) {
   const int output = find_argument(&kernel->interface, store->field)->output;
   bool is_whole_field = !store->total;
@@ -279,7 +280,8 @@ bool is_transposed(const struct compiled *kernel, const struct value *value) {
          (value->kind == VALUE_LOAD || is_stored_whole(kernel, value));
 }
 
-// Each transposed input and output gets a column after those that the passes keep. Planes have room for every box.
+// Gives each transposed input and output a column of scratch, after the columns that the passes keep. Also sets the
+// overlap, so that planes have room for every loop's region.
 static void find_margins(struct dealer *dealer) {
   const struct values values = dealer->program->values;
   struct program *program = dealer->program;

@@ -1,27 +1,28 @@
-// Finds the offsets at which each value is read, from the effects back to the loads.
+// Finds the offsets at which each value is read, working from the stores back to the loads.
 //
-// A thread computes a value at all of those, except along the serial axis, where it keeps the older planes in a
-// window, and where the value is exchanged. Two more things follow. A pass must begin early enough to fill its windows.
-// And blocks must overlap by as far as any stored slot is from one whose value reaches it through an exchange or a
-// buffer. A user that needs nothing of other threads is pointed past the exchange, so that it need not wait for it.
+// A thread computes a value at all of those offsets, with two exceptions. Along the serial axis it keeps the older
+// planes in a window, and an exchanged value comes from other threads. So a pass must begin early enough to fill its
+// windows. And thread blocks must overlap by the greatest distance that a value travels, through exchanges or buffers,
+// to reach a stored slot. A reader that needs nothing from other threads is given the value from before the exchange,
+// so that it need not wait for the barrier.
 #include "lower/passes.h"
 
 struct finder {
   struct arena *arena;
   const struct plan *plan;
-  struct box *reach; // by value: all the offsets of its users, added up
+  struct box *reach; // by value: the offsets of its readers, summed along every path from a store
 };
 
 static unsigned serial_bit(const struct plan *plan) { return (1U << serial_axis(plan)) & ALL_AXES; }
 
-// Along these, a value is computed at a thread's own points alone.
+// The axes along which a value is computed only at a thread's own points, as bits.
 static unsigned own_axes(const struct plan *plan, const struct value *value) {
   if (value->kind == VALUE_NEIGHBOUR)
     return 0;
   return serial_bit(plan) | (value->kind == VALUE_EXCHANGE ? exchanged_axes(plan) : 0);
 }
 
-// A loop gives all its results wherever any is read.
+// A loop computes all its results wherever any of them is read.
 struct box computed_box(const struct plan *plan, const struct value *value) {
   value = value->kind == VALUE_RESULT ? value->args[0] : value;
   return flat_box(value->reads->box, own_axes(plan, value));
@@ -85,7 +86,7 @@ static void pass_needs(struct finder *finder, struct value *value) {
   }
 }
 
-// In a whole column there is nothing before the first level, so only a lead makes a pass begin early.
+// A whole column has nothing before its first level, so there only a value's lead makes a pass begin early.
 static void note_demands(const struct finder *finder, struct value *value, struct program *program) {
   const struct plan *plan = finder->plan;
   const struct stage *stage = &plan->stages.items[value->stage];

@@ -1,11 +1,11 @@
-// What a program in steps needs: barriers, shared memory and registers.
+// Finds what a program needs once it has been cut into steps: barriers, shared memory and registers.
 #include "lower/passes.h"
 #include "plan/cost.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-enum { SOLVE_CELLS = 7, SOLVE_ARRAYS = 2 }; // as td::solve_dominant takes
+enum { SOLVE_CELLS = 7, SOLVE_ARRAYS = 2 }; // what td::solve_dominant takes
 
 struct hazards find_hazards(struct arena *arena, struct values values) {
   struct hazards hazards = {.by_field.arena = arena, .by_location.arena = arena};
@@ -30,13 +30,13 @@ int first_safe_step(const struct hazards *hazards, const struct value *store) {
 struct allocator {
   struct arena *arena;
   const struct plan *plan;
-  enum axis across; // the columns of a block
+  enum axis across; // the axis along which a block's columns lie
   struct demands *demands;
   struct hazards hazards;
   int most_buffers;
-  int base;            // the storages below this belong to an enclosing block
-  LIST(int) last_read; // by storage
-  int barrier;         // the latest step that has one before it
+  int base;            // the arrays below this number belong to an enclosing loop
+  LIST(int) last_read; // by array: the last step that reads it
+  int barrier;         // the latest step that has a barrier before it
 };
 
 static int first_read_before(const struct allocator *allocator, int step) {
@@ -46,7 +46,8 @@ static int first_read_before(const struct allocator *allocator, int step) {
   return storage;
 }
 
-// A barrier must come between the reading of a buffer and the reuse of its storage.
+// Gives a buffer an array of shared memory. A barrier must come between the last read of a buffer and the reuse of its
+// array.
 static void allocate(struct allocator *allocator, struct value *buffer) {
   int storage = first_read_before(allocator, allocator->barrier);
   const int count = allocator->last_read.count;
@@ -63,7 +64,7 @@ static void allocate(struct allocator *allocator, struct value *buffer) {
   allocator->demands->storages = max_int(allocator->demands->storages, buffer->storage + 1);
 }
 
-// The fetch among the values that has the same field one column on, or NULL.
+// The fetch among these values that reads the same field one column further on, or NULL.
 static struct value *next_column(const struct allocator *allocator, struct values values, const struct value *fetch) {
   const bool can_lag = allocator->plan->along[AXIS_Z].mapping == MAP_PIECES; // a CPU's chunk has no column to spare
   struct offset next = fetch->offset;
@@ -77,8 +78,8 @@ static struct value *next_column(const struct allocator *allocator, struct value
   return NULL;
 }
 
-// The columns of a block are neighbours, so fetches of one field from neighbouring columns share the storage of the
-// last. Gives that one, and counts the columns to it.
+// The columns of a block are neighbours, so fetches of one field from neighbouring columns share the array of the last
+// of those fetches. Returns that last fetch, and sets `lag` to the number of columns up to it.
 static struct value *find_lag(const struct allocator *allocator, struct values values, struct value *fetch) {
   struct value *last = fetch;
   fetch->lag = 0;
@@ -88,19 +89,20 @@ static struct value *find_lag(const struct allocator *allocator, struct values v
 }
 
 static void allocate_step(struct allocator *allocator, struct values values) {
+  struct value **owners = NEW(allocator->arena, struct value *, values.count);
   for (int n = 0; n < values.count; n++) {
-    struct value *owner = find_lag(allocator, values, values.items[n]);
-    owner->last_step = max_int(owner->last_step, values.items[n]->last_step);
+    owners[n] = find_lag(allocator, values, values.items[n]);
+    owners[n]->last_step = max_int(owners[n]->last_step, values.items[n]->last_step);
     allocator->demands->lag = max_int(allocator->demands->lag, values.items[n]->lag);
   }
   for (int n = 0; n < values.count; n++)
     if (is_buffer(values.items[n]) && !values.items[n]->lag)
       allocate(allocator, values.items[n]);
   for (int n = 0; n < values.count; n++)
-    values.items[n]->storage = find_lag(allocator, values, values.items[n])->storage;
+    values.items[n]->storage = owners[n]->storage;
 }
 
-// The step after the last that other threads must have finished before this value, or 0.
+// The step after the last step that other threads must have finished before this value is computed, or 0.
 static int awaited_step(const struct allocator *allocator, const struct value *value) {
   int awaited = 0;
   for (int n = 0; (value->kind == VALUE_PICK || value->kind == VALUE_BLOCK) && n < value->arg_count; n++)
@@ -115,7 +117,7 @@ static int awaited_step(const struct allocator *allocator, const struct value *v
 
 static void place_barriers(struct allocator *allocator, struct steps steps);
 
-// A loop's own buffers go above those that are still to be read around it.
+// A loop's own buffers get arrays above those that are still to be read after the loop.
 static void place_loop_barriers(const struct allocator *outer, const struct value *loop) {
   struct allocator inner = {outer->arena,   outer->plan,         outer->across,      outer->demands,
                             outer->hazards, outer->most_buffers, .base = outer->base};
@@ -125,7 +127,7 @@ static void place_loop_barriers(const struct allocator *outer, const struct valu
   place_barriers(&inner, loop->block->steps);
 }
 
-// Whatever works on whole columns has a barrier of its own, which serves the steps before it too.
+// An operation on whole columns has a barrier of its own, which serves the steps before it too.
 static void place_barriers(struct allocator *allocator, struct steps steps) {
   for (int s = 1; s < steps.count; s++) {
     const struct values values = steps.items[s].values;
@@ -144,16 +146,17 @@ static void place_barriers(struct allocator *allocator, struct steps steps) {
   }
 }
 
-// What an operation on whole columns keeps for each slot while it runs.
 static int most_carried(struct arena *arena, const struct plan *plan, struct steps steps);
+
+// How many values a loop over whole columns keeps for each slot while it runs.
 static int carried_inside(struct arena *arena, const struct plan *plan, const struct value *value) {
   return value->kind == VALUE_BLOCK && value->block->kind == BLOCK_COLUMN_LOOP
              ? most_carried(arena, plan, value->block->steps)
              : 0;
 }
 
-// A state counts for the whole loop, and stands for its result afterwards. In a piece of a column, a load at another
-// level is mostly another slot's.
+// The most values that a slot keeps in registers at once. A state counts for the whole loop, and stands for its result
+// afterwards. In a piece of a column, a load at another level is not counted, since it is usually another slot's load.
 static int most_carried(struct arena *arena, const struct plan *plan, struct steps steps) {
   int *change = NEW(arena, int, steps.count + 1), most = 0, live = 0;
   for (int s = 0; s < steps.count; s++) {
@@ -213,8 +216,8 @@ static void find_donors(const struct program *program, const struct value *scan)
   }
 }
 
-// The pieces of a column take turns once for all the scans of a step that go the same way, as far as their states fit
-// in the cells that a solve would take.
+// Scans of one step that go the same way are joined, so that the pieces of a column take turns only once for all of
+// them. Their states must fit in the cells of shared memory that a solve would take.
 static void join_scans(struct steps steps, struct demands *demands) {
   for (int s = 0; s < steps.count; s++) {
     const struct block *previous = NULL;

@@ -11,24 +11,25 @@
 
 #include <stdlib.h>
 
-// In one group. In a sweep another group may cost a barrier, and the slots of a thread have many loads in common.
+// The most loads in one group. A sweep allows more, because another group may cost it a barrier, and its slots have
+// many loads in common.
 enum { MOST_LOADS = 16, MOST_SWEPT_LOADS = 32 };
 
 struct notes {
-  int weight;              // registers needed to compute it, by Sethi and Ullman's count
+  int weight;              // the registers needed to compute the value, by Sethi and Ullman's count
   bool ordered;            // it has its place in the program
   bool escapes;            // a later stage uses it
   int group;               // counted from 0
   int deadline;            // the last step that suits its users
-  struct values followers; // the readers of a buffer, or the results of a block
+  struct values followers; // the values that read this buffer, or the results of this scan or loop
 };
 
-// The same for every block of a kernel.
+// These are the same for every scan and loop of a kernel.
 struct limits {
   int most_loads, most_buffers; // in one group
 };
 
-// Works on the values of one block, or on those of a stage that are in none.
+// A scheduler works on the values of one scan or loop, or on those values of a stage that are in none.
 struct scheduler {
   struct arena *arena, *scratch;
   struct notes *notes; // by value
@@ -36,7 +37,7 @@ struct scheduler {
   const struct block *block;
   int stage;
   struct values ordered;
-  LIST(int) group_ends; // the last step of each
+  LIST(int) group_ends; // the last step of each group
 };
 
 static void count_uses(struct values values) {
@@ -92,8 +93,8 @@ static bool awaits_order(const struct scheduler *scheduler, const struct value *
   return is_own(scheduler, value) && !scheduler->notes[value->id].ordered;
 }
 
-// The heaviest operand that is not yet ordered, the first among equals. Then a long sum keeps one term live, whichever
-// way it leans.
+// The heaviest operand that is not yet ordered, and the first of equals. In that order a long sum keeps only one term
+// live, whichever way it is bracketed.
 static struct value *next_operand(const struct scheduler *scheduler, const struct value *value) {
   struct value *next = NULL;
   for (int n = 0; n < value->arg_count; n++)
@@ -109,7 +110,7 @@ static void order_from(struct scheduler *scheduler, struct value *root) {
   while (stack.count) {
     struct value *top = stack.items[stack.count - 1];
     const bool awaits = awaits_order(scheduler, top);
-    if (awaits && (top->kind == VALUE_BLOCK || top->kind == VALUE_CARRY)) { // which may have thousands of operands
+    if (awaits && (top->kind == VALUE_BLOCK || top->kind == VALUE_CARRY)) { // these may have thousands of operands
       const int before = stack.count;
       for (int n = top->arg_count - 1; n >= 0; n--)
         if (awaits_order(scheduler, top->args[n]))
@@ -138,8 +139,8 @@ static bool needs_no_step(const struct value *value) {
   return (value->is_trivial || is_uniform(value) || value->kind == VALUE_STATE) && !is_effect(value);
 }
 
-// Gives each value its group and its earliest step. A group's first step holds its loads, those of
-// profiles too: a tall column's profiles do not stay in the first-level cache.
+// Gives each value its group and its earliest step. A group's first step holds all its loads. That includes loads of
+// profiles, since a tall column's profiles do not stay in the first-level cache.
 static void place_early(struct scheduler *scheduler) {
   int first = 1, last = 2, loads = 0, buffers = 0;
   for (int n = 0; n < scheduler->ordered.count; n++) {
@@ -202,7 +203,7 @@ static struct steps cut_into_steps(struct scheduler *scheduler) {
   return steps;
 }
 
-// Adds the ordered values to the program, each block's own just before it.
+// Adds the ordered values to the program. The values inside a scan or a loop go just before that scan or loop.
 static void schedule_blocks(const struct scheduler *outer, struct program *program) {
   for (int n = 0; n < outer->ordered.count; n++) {
     struct block *block = outer->ordered.items[n]->block;
@@ -219,7 +220,7 @@ static void schedule_blocks(const struct scheduler *outer, struct program *progr
       block->steps = cut_into_steps(&inner);
       for (int m = 0; block->kind == BLOCK_COLUMN_LOOP && m < block->member_count; m++)
         if (block->members[m].next->within == block)
-          block->members[m].next->last_step = block->steps.count; // when the states are updated
+          block->members[m].next->last_step = block->steps.count; // the states are updated after the last step
       schedule_blocks(&inner, program);
     }
     PUSH(outer->arena, &program->values, outer->ordered.items[n]);

@@ -1,4 +1,4 @@
-// What a kernel costs for each point, by its plan alone.
+// What a kernel costs at each point, counted from its plan without compiling it.
 #ifndef TENDRIL_COST_H
 #define TENDRIL_COST_H
 
@@ -6,24 +6,24 @@
 
 struct cost {
   int loads, stores; // of full-size arrays: those that have every axis which any argument has
-  int bytes;         // of those, which no schedule can avoid
-  int stored_bytes;  // the part of that in stores
+  int bytes;         // the bytes of those loads and stores, which no schedule can avoid
+  int stored_bytes;  // the part of `bytes` that is stored
   int temporaries;   // fields that pass between launches
   int flops, divisions;
-  int buffers, windows; // in shared memory or the CPU's scratch, and in registers
+  int buffers, windows; // buffers are in shared memory or a CPU's scratch; windows are in registers
   int launches;
 };
 
 // The body of a loop counts once, and every wall piece counts.
 struct cost cost_of(const struct compiled *kernel);
 
-// The part of that which follows from its arguments: the loads, the stores and the bytes.
+// Only the loads, the stores and the bytes, which follow from the kernel's arguments.
 struct cost traffic_of(const struct compiled *kernel);
 
-// The size of a float or of a double, whichever is nearer to the mean of those loads and stores.
+// 4 or 8, whichever is nearer to the mean size in bytes of the kernel's loads and stores.
 int usual_item_size(const struct compiled *kernel);
 
-// The axes that a location has, and the most that any argument has.
+// How many axes a location has, and the most axes that any argument has.
 int rank_of(struct location location);
 int full_rank(const struct compiled *kernel);
 

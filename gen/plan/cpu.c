@@ -1,5 +1,6 @@
-// Maps a kernel's axes onto the loops of a CPU, and bounds its tiles. Vectors lie along the unit-stride axis, or across
-// the columns if those must be whole. One of the other two axes is serial, and the last has the rows of a tile.
+// Maps a kernel's axes onto the loops of a CPU, and limits the size of its tiles. Vectors lie along the unit-stride
+// axis, or across the columns if each column must be taken whole. Of the other two axes, one is serial, and the other
+// has the rows of a tile.
 #include "plan/planner.h"
 
 #include "graph/scans.h"
@@ -24,7 +25,7 @@ static struct plan plan_lines(const struct compiled *kernel, enum axis vectors, 
   return plan;
 }
 
-// Chunks take the scans and loops that lines cannot.
+// Plans a kernel that needs whole columns: as lines if it can, and otherwise as chunks, which can run any scan or loop.
 static struct plan plan_columns(struct arena *arena, const struct compiled *kernel, const struct pin *pin,
                                 const char *need) {
   if (pin->schedule != SCHEDULE_COLUMNS && has_walls(&kernel->graph, AXIS_Z) && !picks_levels(kernel)) {
@@ -46,7 +47,8 @@ static struct plan plan_columns(struct arena *arena, const struct compiled *kern
   return plan;
 }
 
-// Windows gain nothing along an axis that no stencil crosses. Where they cross both, the price decides.
+// Windows gain nothing along an axis that no stencil crosses. If stencils cross both of the slower axes, there is a
+// plan for each, and the price decides.
 struct plans list_cpu_plans(struct arena *arena, const struct compiled *kernel, const struct pin *pin,
                             const char *need) {
   const struct options *options = &kernel->options;
@@ -75,7 +77,8 @@ struct plans list_cpu_plans(struct arena *arena, const struct compiled *kernel, 
   return plans;
 }
 
-// Rows that follow one another in memory make a longer run. Others are only worth taking together for what they share.
+// Sets how many rows a tile has. Rows that are adjacent in memory make one longer run. Other rows are worth taking
+// together only for the values that they share.
 static void bound_rows(struct compiled *kernel) {
   struct plan *plan = &kernel->plan;
   const enum axis rows = plan->order[1];
@@ -85,7 +88,7 @@ static void bound_rows(struct compiled *kernel) {
   plan->along[rows].extent = are_near || margin ? max_int(MOST_ROWS, plan->least_rows) : 1;
 }
 
-// Threads times slots is the longest line.
+// On the CPU, a pin's threads times its slots give the length of the longest line.
 bool shape_for_cpu(struct compiled *kernel, const struct pin *pin) {
   struct plan *plan = &kernel->plan;
   if (shares_columns(plan)) {

@@ -3,7 +3,7 @@
 #include "plan/planner.h"
 #include "plan/price.h"
 
-const char *mapping_name(enum mapping mapping) {
+static const char *mapping_name(enum mapping mapping) {
   static const char *const names[] = {"outer", "flat", "pieces", "threads", "lanes", "serial", "vector", "loops"};
   return names[mapping];
 }

@@ -1,9 +1,9 @@
-// Makes each part of a kernel compute its temporaries wherever later parts read them, in the halos too.
+// Makes each part of a kernel compute its temporary fields wherever later parts read them, which may be in the halos.
 //
-// A part runs on a grid that has grown to cover the widest span of its outputs. Its temporaries are stored at every
-// point of that, and hold rubbish outside their own spans. The kernel's outputs leave the added points unwritten, as an
-// interior() would. Each field's loads are clamped to what the spans need of it, which is never more than the whole
-// kernel needs. So a frame sees an ordinary launch, but for halos that may be negative.
+// A part runs on a grid that has grown to cover the widest span of its outputs. Its temporary fields are stored at
+// every point of that grid, and hold rubbish outside their own spans. The kernel's outputs leave the added points
+// unwritten, as an interior() would. Each field's loads are clamped to the points that the spans need, which are never
+// more than the whole kernel needs. So the lowering sees an ordinary launch, except that halos may be negative.
 #include "graph/check.h"
 #include "graph/levels.h"
 #include "graph/rewrite.h"
@@ -19,7 +19,7 @@ struct spans {
 struct grower {
   struct context *context;
   const struct compiled *kernel;
-  struct map wanted; // by the name of a field: the spans that the parts after this one read of it
+  struct map wanted; // by a field's name: the spans at which later parts read it
 };
 
 static struct spans *wanted_of(struct grower *grower, const char *field) {
@@ -29,7 +29,8 @@ static struct spans *wanted_of(struct grower *grower, const char *field) {
   return *spans;
 }
 
-// By node. Along an axis that has no halo, or that the node lacks, that is its own points.
+// By node: the spans at which the part needs it. Along an axis that has no halo, or that the node lacks, the span is
+// just the node's own points.
 static struct spans *find_part_spans(struct grower *grower, const struct compiled *part) {
   struct arena *scratch = grower->wanted.arena;
   const struct graph *graph = &part->graph;
@@ -51,8 +52,8 @@ static struct spans *find_part_spans(struct grower *grower, const struct compile
 
 // Copies of the kernel's outputs
 //
-// An output has only the domain's points, and on a split grid only the window's own. A part that reads more of one
-// gets a temporary with the same values.
+// An output has only the domain's points, and on a split grid only the points that this rectangle stores. A part that
+// reads more of an output than that reads a temporary field with the same values instead.
 
 static const char *name_of_copy(struct arena *arena, const char *output) {
   return arena_printf(arena, "_copy_of_%s", output);
@@ -82,7 +83,7 @@ static struct node *read_copy(void *pass, struct original original, struct node 
              : add_copy(builder, node);
 }
 
-// Lets the part write the copies that later ones read, and read those that it needs itself.
+// Makes the part write the copies that later parts read, and read the copies that it needs itself.
 static bool use_copies(struct grower *grower, struct compiled *part) {
   struct arena *arena = &grower->context->arena;
   LIST(struct output) outputs = {0};
@@ -119,7 +120,7 @@ static void find_growth(struct grower *grower, struct compiled *part) {
     }
   }
   for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++)
-    if (grows(part, axis)) // its rows must not be joined
+    if (grows(part, axis)) // this flag stops the runtime from joining the rows
       part->interface.uses |= TD_USES_COLUMN_INDEX;
 }
 
@@ -147,7 +148,7 @@ static void set_halos(struct grower *grower, struct compiled *part) {
   }
 }
 
-// Returns whether any output needs a mask.
+// Makes the kernel's outputs leave the added points unwritten. Returns whether any output has such points.
 static bool mask_outputs(struct arena *arena, struct compiled *part) {
   bool has_mask = false;
   for (int n = 0; n < part->graph.output_count; n++) {

@@ -1,19 +1,20 @@
-// Marks the values with dimensions that must be stored, as if the script had given them to materialize. Any other value
-// that is indexed or reduced along a dimension is computed anew for each index that is wanted of it.
+// Marks the values with dimensions that must be stored in temporary fields, as if the script had given them to
+// `materialize`. Any other value that is indexed, or reduced along a dimension, is computed again for each index at
+// which it is needed.
 #include "graph/build.h"
 #include "graph/folds.h"
 #include "plan/planner.h"
 
 #include <math.h>
 
-// How many times over a value is taken to be computed.
+// Estimates of how many times over a value is computed, and the limit above which it is stored.
 enum {
-  FOR_A_LACKING_DIMENSION = 16, // a fold's result, whose reader has a dimension that it lacks
+  FOR_A_LACKING_DIMENSION = 16, // a fold's result whose reader has a dimension that the result lacks
   FOR_AN_INDEXED_FOLD = 4,
-  MOST_REPEATS = 48, // so one product with a matrix stores nothing, but a chain of them does
+  MOST_REPEATS = 48, // one product with a matrix stores nothing, but a chain of such products does
 };
 
-// The dimensions along which a step of a scan reads that operand, at indices that only the step knows.
+// The dimensions along which a node in a scan's step reads its nth operand at indices that only the step knows.
 static dimension_set indexed_in_step(const struct node *node, int n) {
   bool is_known_late = node->op == OP_FOLD;
   for (int index = 0; index < n && is_indexing(node); index++)
@@ -21,7 +22,8 @@ static dimension_set indexed_in_step(const struct node *node, int n) {
   return is_known_late ? crossed_dimensions(node, n) : 0;
 }
 
-// A step has one level, so it cannot go through a column for each index.
+// A scan's step has only one level, so it cannot run an operation on whole columns for each index. The results of such
+// operations are stored.
 static void mark_scanned(const struct graph *graph) {
   struct arena scratch = {0};
   const dimension_set *in_columns = dimensions_in_columns(&scratch, graph);
@@ -36,7 +38,7 @@ static void mark_scanned(const struct graph *graph) {
   arena_release(&scratch);
 }
 
-// What leads to a node through values that all have dimensions.
+// Whether a fold, or any indexing, leads to a node through values that all have dimensions.
 struct history {
   bool has_fold, has_indexing;
 };
@@ -62,7 +64,8 @@ static bool has_fixed_indices(const struct node *node) {
   return true;
 }
 
-// The repeats multiply along a chain of picks and folds, so without a store its cost would grow exponentially.
+// Repeats multiply along a chain of picks and folds, so the cost would grow exponentially unless some values were
+// stored.
 static void mark_repeated(const struct graph *graph) {
   struct arena scratch = {0};
   const struct history *histories = find_histories(&scratch, graph);

@@ -1,7 +1,8 @@
-// Cuts a graph at the values that the script has given to materialize.
+// Cuts a graph at the values that the script has given to `materialize`.
 //
-// Each is computed by the first part that can: the one after all the marked values that it depends on. The last part
-// has the kernel's outputs, but for any that is itself a marked value, and so serves in place of a temporary.
+// Each marked value is computed by the first part that can do so, which is the part after all the marked values that it
+// depends on. The last part computes the kernel's outputs. An output that is itself a marked value is the exception: it
+// is computed earlier, and serves in place of a temporary field.
 #include "plan/planner.h"
 
 const struct site *first_mark(const struct graph *graph) {
@@ -11,7 +12,7 @@ const struct site *first_mark(const struct graph *graph) {
   return NULL;
 }
 
-// Returns the last.
+// Fills in the part of each node, and returns the number of the last part.
 static int find_parts(const struct graph *graph, int *part) {
   int last = 0;
   for (int id = 0; id < graph->nodes.count; id++) {

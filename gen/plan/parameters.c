@@ -21,7 +21,7 @@ static int count_kinds(const struct compiled *launch) {
   return (int)halos.count + interface->geometry.count;
 }
 
-// At most: an array may be both loaded and gathered from.
+// An upper bound, which allows for an array that is both loaded and gathered from.
 static int bytes_for_dimensions(const struct compiled *launch, int array) {
   const struct values values = launch->program.values;
   const int rank = count_of(launch->interface.dimensions);

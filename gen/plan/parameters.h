@@ -1,18 +1,18 @@
-// The room that a launch's arguments take among its parameters.
+// How many bytes a launch's arguments take among its parameters, which CUDA limits.
 #ifndef TENDRIL_PARAMETERS_H
 #define TENDRIL_PARAMETERS_H
 
-// The most bytes of the types in the headers of generated code. tests/parameter_sizes.cu holds them to that.
+// Upper bounds on the sizes of the types in the headers of generated code. tests/parameter_sizes.cu checks them.
 enum {
-  DOMAIN_BYTES = 176, // with the window of a split grid
+  DOMAIN_BYTES = 176, // including the td_window of a split grid
   KIND_BYTES = 12,    // in a sweep's domain, for each location and halo that its fields have
   ARRAY_BYTES = 24,
   SWEPT_FIELD_BYTES = 32,
-  INDICES_BYTES = 112, // of the outputs' dimensions
-  TABLE_BYTES = 48,    // of an array that is gathered from, and more for each index
+  INDICES_BYTES = 112, // for the indices of the outputs' dimensions
+  TABLE_BYTES = 48,    // for an array that is gathered from; each index adds TABLE_INDEX_BYTES
   TABLE_INDEX_BYTES = 12,
-  GUARD_BYTES = 48, // more, with the debug option
-  NUMBER_BYTES = 8, // of a scalar, or of the address of a total
+  GUARD_BYTES = 48, // extra for each array, with the option `debug`
+  NUMBER_BYTES = 8, // a scalar, or the address of a total
 };
 
 struct compiled;

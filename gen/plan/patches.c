@@ -1,10 +1,11 @@
-// Gives a plan whose threads have patches its shape: the pinned one, or the best that search.c finds.
+// Gives a sweep or a box its shape: the pinned one, or else the best that search.c finds.
 #include "plan/patches.h"
 
 #include "plan/price.h"
 
-// The most numbers in one load. A host gives all its fields the widest halo, which should be whole vectors. Pairs may
-// start in an odd halo, since a row has two of those; wider vectors that do so gain nothing.
+// The most numbers that one vector load can take. A host gives all its fields the widest halo, so that halo should be
+// whole vectors. Vectors of two may start in an odd halo, since a row then has an even number of halo points. Wider
+// vectors that start in a halo gain nothing.
 int widest_load(const struct compiled *kernel) {
   const struct options *options = &kernel->options;
   const enum axis first = kernel->plan.order[0];
@@ -15,8 +16,8 @@ int widest_load(const struct compiled *kernel) {
   return bits & -bits;
 }
 
-// Neighbouring points that are loaded one by one waste the first-level cache, so a thread takes them along another
-// axis.
+// Sets the shape of the variant with scalar loads. Loading neighbouring points one by one wastes the first-level cache,
+// so in that variant a thread takes its points along another axis.
 static void narrow(const struct compiled *kernel, struct plan *plan) {
   struct axis_plan *first = &plan->along[plan->order[0]], *second = &plan->along[plan->order[1]],
                    *third = &plan->along[plan->order[2]];
@@ -36,9 +37,10 @@ static void narrow(const struct compiled *kernel, struct plan *plan) {
   }
 }
 
-// A stretch starts by loading planes that the one before it ends with. Where planes hold whole columns they are small,
-// so those are still in the cache, and short stretches keep blocks close together in memory. Horizontal planes are too
-// large for that, unless prefetches crowd the cache anyway. Barriers and totals make a start dearer.
+// The usual length of a stretch. A stretch starts by loading the planes that the previous stretch ends with. Planes
+// that hold whole columns are small, so they are still in the cache, and short stretches keep the blocks close together
+// in memory. Horizontal planes are too large for that, so their stretches are longer, unless prefetches crowd the cache
+// anyway. Barriers and totals make the start of a stretch dearer.
 static int usual_stretch(const struct compiled *kernel) {
   enum { LONG = 32, LONGEST = 64 };
   const struct plan *plan = &kernel->plan;
@@ -66,7 +68,7 @@ const char *take_shape(struct compiled *kernel, const struct pin *shape) {
   first->extent = first->mapping == MAP_LANES ? target->lanes : shape->details[DETAIL_ACROSS];
   if (!first->extent)
     first->extent = is_shifted(kernel, 1) ? target->lanes : demands->storages ? plan->threads : 0;
-  // On a grid with one row, the plane would be one column, which cannot fill a block.
+  // Folding is for a grid with one row, where a plane is a single column and cannot fill a block.
   plan->along[plan->order[1]].is_folded = plan->order[0] == AXIS_Z && third->mapping == MAP_SERIAL &&
                                           !is_shifted(kernel, 1) && plan->order[1] == row_axis(&kernel->options) &&
                                           shape->points[1] == 1 && !demands->barriers && first->mapping != MAP_LANES;
@@ -88,7 +90,8 @@ const char *take_shape(struct compiled *kernel, const struct pin *shape) {
   return NULL;
 }
 
-// What the pins of other presets mean. A ribbon counts a row at its edge.
+// Translates a pin of `march`, `sheet`, `ribbon` or `inline` into a sweep's shape. A ribbon's slots include one row at
+// its edge.
 static struct pin shape_of_pin(const struct compiled *kernel, const struct pin *pin) {
   if (pin->schedule == SCHEDULE_SWEEP || pin->schedule == SCHEDULE_BOX)
     return *pin;

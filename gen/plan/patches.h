@@ -1,4 +1,4 @@
-// What patches.c and search.c share. A place counts the axes in the order of the plan.
+// The functions that patches.c and search.c share. A `place` is a position in the plan's order of axes: 0, 1 or 2.
 #ifndef TENDRIL_PLAN_PATCHES_H
 #define TENDRIL_PLAN_PATCHES_H
 
@@ -15,7 +15,7 @@ static inline int overlap_at(const struct compiled *kernel, int place) {
 
 int widest_load(const struct compiled *kernel);
 
-// Fills in the plan from a shape. Gives NULL, or why that does not fit.
+// Fills in the plan from a shape. Returns NULL, or why the shape does not fit.
 const char *take_shape(struct compiled *kernel, const struct pin *shape);
 
 struct search {
@@ -23,7 +23,7 @@ struct search {
   double time; // 0 until a shape fits
 };
 
-// Leaves the plan with the last shape that it tried.
+// Finds the shape with the lowest price. The plan is left with the last shape that was tried, which may be another.
 struct search search_shapes(struct compiled *kernel);
 
 #endif

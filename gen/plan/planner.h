@@ -1,4 +1,4 @@
-// The planner, by the file that defines each part.
+// The functions of the planner, grouped by the file that defines them.
 #ifndef TENDRIL_PLANNER_H
 #define TENDRIL_PLANNER_H
 
@@ -11,18 +11,18 @@ bool plan_launches(struct context *context, struct compiled *kernel);
 // Gives a part of the kernel's graph its interface and its plan.
 bool plan_part(struct context *context, const struct compiled *whole, struct graph graph, struct compiled *part);
 
-// Does that for each graph, and adds it to the kernel's parts.
+// Calls plan_part for each graph, and adds the results to the kernel's parts.
 bool add_parts(struct context *context, struct compiled *kernel, struct graphs graphs);
 
 // marks.c: the parts that materialize calls for, in order. Without a mark, the one part is the whole graph.
 struct graphs split_at_marks(struct splitter *splitter, const struct graph *graph);
-const struct site *first_mark(const struct graph *graph); // NULL if it has none
+const struct site *first_mark(const struct graph *graph); // NULL if no node is marked
 void mark_indexed(const struct graph *graph);             // indexed.c
 
-// growth.c: makes each part compute its temporaries wherever later ones read them, in the halos too.
+// growth.c: makes each part compute its temporary fields wherever later parts read them, in the halos too.
 bool grow_parts(struct context *context, struct compiled *kernel);
 
-// temporaries.c: lists them, and lets each have the memory of one that is no longer needed.
+// temporaries.c: lists the temporary fields, and lets each reuse the memory of one that is no longer needed.
 void list_temporaries(struct arena *arena, struct compiled *kernel);
 
 // cuts.c: gives a kernel whose interface is known a plan, or parts with plans if those are clearly faster.
@@ -39,7 +39,8 @@ struct plans {
   int count, capacity;
 };
 
-// The mappings that are worth trying for a pin. None if the kernel cannot have that schedule; `refusal` then says why.
+// The plans, with only their mappings, that are worth trying for a pin. There are none if the kernel cannot have that
+// schedule, and `refusal` then says why.
 struct plans list_plans(struct arena *arena, const struct compiled *kernel, const struct pin *pin,
                         const char **refusal);
 
@@ -47,16 +48,14 @@ struct plans list_plans(struct arena *arena, const struct compiled *kernel, cons
 bool columns_are_adjacent(const struct compiled *kernel);
 bool is_present(const struct compiled *kernel, enum axis axis);
 
-// Whether it reads at computed levels what it has computed itself. That takes a buffer with the whole column.
+// Whether the kernel reads values that it has computed at computed levels. That needs a buffer with the whole column.
 bool picks_levels(const struct compiled *kernel);
 
 // Plans to start from.
-void order_axes(const struct compiled *kernel, enum axis last, struct plan *plan);
 struct plan new_plan(const struct compiled *kernel, enum axis first, enum axis second, enum axis third);
 struct plan whole_columns(const struct compiled *kernel, enum mapping columns, enum mapping levels);
-struct plan runs_of_levels(const struct compiled *kernel, enum mapping mapping);
 
-// cpu.c: the CPU's part of list_plans, and of plan_shape. `need` says why columns must be whole, or is NULL.
+// cpu.c: what list_plans and plan_shape do for a CPU. `need` says why columns must be whole, or is NULL.
 struct plans list_cpu_plans(struct arena *arena, const struct compiled *kernel, const struct pin *pin,
                             const char *need);
 bool shape_for_cpu(struct compiled *kernel, const struct pin *pin);
@@ -66,34 +65,33 @@ void plan_sharing(struct arena *arena, struct plan *plan);
 
 // storage.c
 
-unsigned *find_variation(struct arena *arena, const struct graph *graph);
 int node_cost(const struct node *node);
 
 static inline bool is_profile(const struct plan *plan, const struct node *node) {
   return plan->varies[node->id] == 1U << AXIS_Z;
 }
 
-// Fills in the stages and the storage of a plan that has its mappings. False if it would need too many passes.
+// Fills in the stages and the storage of a plan that has its mappings. Returns false if the plan would need too many
+// passes.
 bool plan_storage(struct arena *arena, const struct compiled *kernel, struct plan *plan);
 
 // windows.c: fills in the windows and the leads of a pass.
 void find_windows(struct arena *arena, const struct compiled *kernel, struct plan *plan, int stage);
 
-// passes.c: the part of that which deals scans and loops to the passes of a sweep.
+// passes.c: assigns scans and loops to the passes of a sweep, for plan_storage.
 bool plan_passes(struct arena *arena, const struct compiled *kernel, struct plan *plan);
 
-// Whether a loop over whole columns has this as a state or a result, at levels.
+// Whether the node has levels, and is a state or a result of a loop over whole columns.
 bool is_loop_column(const struct node *node, const struct node *const *groups);
 
-// shape.c: chooses the threads and their points, unless the pin has them. Sets `fits`.
+// shape.c: chooses the threads of a block and their points, unless the pin gives them. Sets `fits`.
 void plan_shape(struct compiled *kernel, const struct pin *pin);
 
-// patches.c: the part of that for threads with patches. Where it gives false, `shape_reason` says what does not fit.
+// patches.c: what plan_shape does for a sweep or a box. If it returns false, `shape_reason` says what does not fit.
 bool shape_patches(struct compiled *kernel, const struct pin *pin);
 
 // dump.c
 
-const char *mapping_name(enum mapping mapping);
 const char *dump_plan(struct arena *arena, const struct compiled *launch);
 const char *plan_fault(const struct plan *plan); // NULL if it is sound
 

@@ -1,4 +1,5 @@
-// Maps a kernel's axes onto the machine. Each name of the schedule option is a row of a table; "auto" tries several.
+// Maps a kernel's axes onto the machine. Each value of the option `schedule` has one or more rows, called presets, in
+// the table here. "auto" tries several.
 #include "plan/planner.h"
 
 #include "graph/scans.h"
@@ -10,11 +11,11 @@ enum { LOW_COST = 4, SOME_COST = 12, HIGH_COST = 41 };
 
 static const struct preset {
   enum schedule schedule;
-  enum mapping first; // of the axis that neighbouring threads lie along; MAP_PIECES cuts z, whichever that is
+  enum mapping first; // the mapping of the axis that neighbouring threads lie along; MAP_PIECES is always z's
   enum serial serial;
   int least_exchanged;
   bool reloads;
-  const char *reason; // why "auto" would take it, or NULL if it never does
+  const char *reason; // why "auto" would choose this preset, or NULL if it never does
 } presets[] = {
     {SCHEDULE_TILE, MAP_FLAT, .reason = "levels are adjacent in memory"},
     {SCHEDULE_COLUMNS, MAP_PIECES, .reason = "the levels of a column can work together"},
@@ -73,8 +74,9 @@ bool picks_levels(const struct compiled *kernel) {
 
 bool is_present(const struct compiled *kernel, enum axis axis) { return kernel->interface.domain.on[axis] != '-'; }
 
-// In the order of the layout, but with the axes that the kernel lacks after the others, and `last` after those.
-void order_axes(const struct compiled *kernel, enum axis last, struct plan *plan) {
+// Orders the plan's axes as the layout does, but with the axes that the kernel lacks after the others, and `last` at
+// the very end.
+static void order_axes(const struct compiled *kernel, enum axis last, struct plan *plan) {
   for (int turn = 0, count = 0; turn < 2 * AXIS_COUNT; turn++) {
     const enum axis axis = layout_axis(&kernel->options, turn % AXIS_COUNT);
     if (axis != last && is_present(kernel, axis) == (turn < AXIS_COUNT))
@@ -83,8 +85,9 @@ void order_axes(const struct compiled *kernel, enum axis last, struct plan *plan
   plan->order[AXIS_COUNT - 1] = last == AXIS_COUNT ? plan->order[AXIS_COUNT - 1] : last;
 }
 
-// The slowest axis that a stencil crosses, since windows gain nothing along another. Without one, it is not the axis of
-// the rows, which a grid of loose columns has just one of. AXIS_COUNT if that leaves none.
+// Chooses a sweep's serial axis: the slowest axis that a stencil crosses, since windows gain nothing along any other.
+// If no stencil crosses one, it avoids the axis of the rows, because a grid of independent columns has only one row.
+// Returns AXIS_COUNT if no axis is left.
 static enum axis slowest_axis(const struct compiled *kernel) {
   struct plan plan;
   order_axes(kernel, AXIS_COUNT, &plan);
@@ -113,14 +116,14 @@ struct plan whole_columns(const struct compiled *kernel, enum mapping columns, e
   return plan;
 }
 
-struct plan runs_of_levels(const struct compiled *kernel, enum mapping mapping) {
+static struct plan runs_of_levels(const struct compiled *kernel, enum mapping mapping) {
   struct plan plan = new_plan(kernel, AXIS_Z, column_axis(&kernel->options), row_axis(&kernel->options));
   plan.along[AXIS_Z].mapping = mapping;
   plan.along[plan.order[1]].mapping = mapping == MAP_FLAT ? MAP_FLAT : MAP_OUTER;
   return plan;
 }
 
-// Gives NULL, or why the kernel cannot have the preset.
+// Returns NULL, or why the kernel cannot have the preset.
 static const char *plan_patches(struct arena *arena, const struct compiled *kernel, const struct preset *preset,
                                 const struct pin *pin, const char *need, struct plan *plan) {
   const enum axis serial = preset->serial == SERIAL_NONE        ? AXIS_COUNT
@@ -177,8 +180,9 @@ static bool crosses_only_planes(const struct compiled *kernel) {
          slowest_axis(kernel) != AXIS_COUNT;
 }
 
-// A flat tile suits kernels in which nothing crosses from column to column. Pieces are for those that need whole
-// columns. A column is too short to fill warps that overlap, and a box would fetch each plane of a stencil again.
+// A flat tile suits only kernels in which no stencil crosses from column to column, and pieces only kernels that need
+// whole columns. Lanes are not tried along z, since a column is too short to fill warps that overlap. A box is not
+// tried for a stencil that crosses only planes, since it would load each plane again.
 static bool is_worth_trying(const struct compiled *kernel, const struct preset *preset, const struct pin *pin,
                             bool need) {
   const bool has_runs = !is_present(kernel, AXIS_Z) || !columns_are_adjacent(kernel);

@@ -1,6 +1,6 @@
 // Estimates the time of a plan for one thread of a CPU with vectors of 32 bytes, on a domain too large for its caches.
 //
-// The loops' cycles and the time of memory overlap, but not wholly. The constants are fitted to a Zen 3.
+// The time of the loops and the time of memory traffic overlap, but not wholly. The constants are fitted to a Zen 3.
 #include "lower/passes.h"
 #include "plan/cost.h"
 #include "plan/price.h"
@@ -9,10 +9,10 @@
 
 enum { VECTOR_BYTES = 32, USUAL_LINE = 256 };
 
-// In picoseconds: a cycle; a byte that is loaded or stored; and one that only passes through a cache.
+// Picoseconds for a cycle, a loaded byte, a stored byte, and a byte that only passes through a cache.
 static const double CYCLE = 300, LOADED_BYTE = 48, STORED_BYTE = 70, CACHED_BYTE = 30;
 
-// In cycles for a vector: a plain operation, a load and a store in the cache, and a field's way through a transpose.
+// Cycles for one vector: a plain operation, a load and a store in the cache, and transposing a field.
 static const double OPERATION = 0.45, LOAD = 0.4, STORE = 1, TRANSPOSE = 3;
 
 static double operation_cycles(const struct value *value, bool single) {
@@ -91,8 +91,8 @@ static double cycles_of_chunks(const struct compiled *launch) {
   return cycles;
 }
 
-// For each point: what goes to the last cache and back, because a tile with overlap is too large for the second; and
-// the copies of lines that wrap.
+// The numbers for each point that pass through a cache without coming from memory. They are the scratch of a tile with
+// overlap, which is too large for the second-level cache, and the copies of lines that wrap around.
 static double cached_numbers(const struct compiled *launch) {
   const struct plan *plan = &launch->plan;
   const struct program *program = &launch->program;

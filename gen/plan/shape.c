@@ -1,4 +1,5 @@
-// Chooses how many threads a block has, and how many slots a thread, where those are a list.
+// Chooses the shape of a plan: the threads in a block, and the slots of a thread. This file does so for `tile` and
+// `columns`, and calls patches.c or cpu.c for the other plans.
 #include "plan/planner.h"
 #include "plan/price.h"
 
@@ -8,9 +9,10 @@ static bool fits_shared_memory(const struct target *target, int size, const stru
   return demands->storages * (size + 2 * demands->margin) * demands->element_size <= target->shared_bytes;
 }
 
-// Sixteen bytes of each array to a thread keep enough loads in flight on an H100, even for a kernel that reads one
-// array, and half that does for one with dozens. More gains nothing, and a kernel that carries many values does better
-// with fewer, as more blocks then fit. Each thread pays once to hand in a total, so then it takes more.
+// Sixteen bytes of each array for each thread keep enough loads in flight on an H100, even if the kernel reads only one
+// array. Eight are enough if it reads dozens. More bytes gain nothing, and a kernel that carries many values does
+// better with fewer, because more blocks then fit. A kernel with totals takes more, because each thread pays once to
+// hand in its total.
 static int preferred_slots(const struct demands *demands) {
   const int registers_per_slot = demands->carried * demands->element_size / 4;
   int slots = (demands->totals ? 64 : demands->arguments > 16 ? 8 : 16) / demands->item_size;
@@ -19,11 +21,12 @@ static int preferred_slots(const struct demands *demands) {
   return slots;
 }
 
-// Here `threads` is the most that a block may have; the launch picks the number from nz. That most also limits the
-// registers. With 384, three blocks of the usual 128 threads fit on a multiprocessor.
+// Sets the shape of `columns`. Here `threads` is the most that a block may have, and the launch picks the real number
+// from nz. That maximum also limits the registers: with 384, three blocks of the usual 128 threads fit on a
+// multiprocessor.
 //
-// Where levels are adjacent, the width does not matter to memory. A scan keeps one warp of a block busy, so it wants
-// many blocks.
+// The width is the number of columns in a block. It does not matter to memory if levels are adjacent. A scan keeps only
+// one warp of a block busy, so it needs many narrow blocks.
 static void take_pieces(struct compiled *kernel, int slots) {
   struct plan *plan = &kernel->plan;
   const struct demands *demands = &kernel->program.demands;
@@ -36,10 +39,12 @@ static void take_pieces(struct compiled *kernel, int slots) {
   plan->along[plan->order[0]].extent = max_int(bytes / demands->element_size, 1);
 }
 
-// One thread joins the pieces of a solve, so in a column taller than the usual one, the longest gain about this much.
+// One thread joins the pieces of a solve. So in a column that is taller than the usual one, the longest pieces gain
+// about this factor.
 static const double TALL_GAIN = 1.05;
 
-// A piece of very few slots is mostly barriers, so it is only for a kernel that would spill.
+// A piece of very few slots spends most of its time at barriers, so it is chosen only for a kernel that would otherwise
+// spill.
 static int best_slots(struct compiled *kernel) {
   enum { PIECE_BYTES = 64, FEW_SLOTS = 4 };
   const struct demands *demands = &kernel->program.demands;
@@ -59,7 +64,8 @@ static int best_slots(struct compiled *kernel) {
   return best - (best == most && demands->solves && !kernel->plan.is_staged && demands->element_size == 8);
 }
 
-// Other than that of a fold, which has the same turns in every column.
+// Whether the graph has a loop over whole columns. A fold's loop does not count, since it has the same turns in every
+// column.
 static bool has_column_loop(const struct graph *graph) {
   for (int id = 0; id < graph->nodes.count; id++)
     if (graph->nodes.items[id]->op == OP_LOOP && graph->nodes.items[id]->needs_column &&
@@ -68,7 +74,8 @@ static bool has_column_loop(const struct graph *graph) {
   return false;
 }
 
-// All the columns of a block wait for the one with the most turns of a loop, and no price knows how those differ.
+// All the columns of a block wait for the column whose loop has the most turns, and the price cannot know how those
+// differ. So a costly kernel with such a loop gets one slot for each thread, and so few columns in a block.
 static void shape_pieces(struct compiled *kernel, const struct pin *pin) {
   enum { COSTLY = 150 };
   struct plan *plan = &kernel->plan;

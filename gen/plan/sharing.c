@@ -1,17 +1,17 @@
-// Decides which nodes a CPU's lines compute once for each point, and read at other points from scratch. The rest cost
-// less to compute again than to store and load.
+// Decides which nodes a CPU's lines compute only once for each point, and then read from scratch at other points. The
+// other nodes cost less to compute again than to store and load.
 #include "plan/planner.h"
 
 #include "lower/footprint.h"
 
-// In instructions, of which a load is one.
+// The cost from which a node is shared, in instructions. A load counts as one.
 enum { WORTH_SHARING = 6 };
 
 // Whether computing the node again would repeat a scan.
 static bool ends_scan(const struct node *node) { return node->op == OP_RESULT && node->args[0]->needs_column; }
 
-// Each cost is counted from the inputs, or from the last nodes that will be shared. Wall pieces run too seldom to
-// count.
+// A node's cost is counted from the inputs, or from the nearest nodes that will be shared. Wall pieces run too seldom
+// to count.
 static bool *find_costly(struct arena *arena, struct arena *scratch, const struct plan *plan) {
   const struct graph *graph = &plan->graph;
   bool *is_costly = NEW(arena, bool, graph->nodes.count), *is_moved = NEW(scratch, bool, graph->nodes.count);
@@ -38,14 +38,14 @@ static bool can_share(const struct node *node) {
   return !node->scope && !is_group(node) && node->op != OP_SHIFT && node->op != OP_BROADCAST;
 }
 
-// From the outputs back, with the offsets in the tile at which each node is read.
+// Walks from the outputs to the inputs, and tracks the offsets in the tile at which each node is read.
 void plan_sharing(struct arena *arena, struct plan *plan) {
   const struct graph *graph = &plan->graph;
   const unsigned serial = 1U << serial_axis(plan);
   struct arena scratch = {0};
   struct box *reads = NEW(&scratch, struct box, graph->nodes.count);
   bool *is_read = NEW(&scratch, bool, graph->nodes.count);
-  plan->along[AXIS_X].in_registers = plan->along[AXIS_Y].in_registers = false; // that is for a GPU's passes
+  plan->along[AXIS_X].in_registers = plan->along[AXIS_Y].in_registers = false; // only a GPU has patches
   plan->is_costly = find_costly(arena, &scratch, plan);
   plan->has_plane = NEW(arena, bool, graph->nodes.count);
   for (int n = 0; n < graph->output_count; n++)

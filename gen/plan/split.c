@@ -3,7 +3,7 @@
 #include "graph/rewrite.h"
 #include "kernel/identifiers.h"
 
-// After the node's label, and unlike any other name in the kernel.
+// A name for a temporary field. It is made from the node's label, and differs from every other name in the kernel.
 static const char *temporary_name(struct splitter *splitter, const struct node *node) {
   struct arena *arena = &splitter->context->arena;
   const char *stem = local_identifier(arena, node->label.text ? node->label.text : "stage");
@@ -61,7 +61,8 @@ struct graphs split_at_stencils(struct splitter *splitter, const struct graph *g
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
     if (node->op == OP_SHIFT && shift_offset(node) != 0 && can_be_temporary(node->args[0]))
-      lists[node->args[0]->id] = starts_with(node->location.on, "--") ? NULL : &temporaries; // a profile is too small
+      // A profile is too small to store.
+      lists[node->args[0]->id] = starts_with(node->location.on, "--") ? NULL : &temporaries;
   }
   const struct output *own = cut_graph(splitter, graph, lists, NULL);
   struct graphs parts = {0};
@@ -72,8 +73,8 @@ struct graphs split_at_stencils(struct splitter *splitter, const struct graph *g
   return parts;
 }
 
-// A field that is updated in place goes by the same name as its old values, and an interior() lacks some points.
-// One that `stored` has given a format may have been rounded.
+// Some outputs cannot stand in for a temporary field. One that is updated in place has the same name as its old values,
+// an interior() lacks some points, and one with a format from `stored` may have been rounded.
 const struct output **readable_outputs(struct arena *arena, const struct splitter *splitter,
                                        const struct graph *graph) {
   const struct output **outputs = NEW(arena, const struct output *, graph->nodes.count);
@@ -88,7 +89,7 @@ const struct output **readable_outputs(struct arena *arena, const struct splitte
 
 struct reader {
   struct builder builder;
-  const char **fields; // by node: that it is loaded from, or NULL
+  const char **fields; // by node: the field that it is loaded from, or NULL
 };
 
 static int skip_passed(void *pass, struct original original, int n) {
@@ -129,7 +130,7 @@ struct graphs split_in_two(struct splitter *splitter, const struct graph *graph,
   return parts;
 }
 
-// The more dimensions, the earlier: an output that has fewer may overwrite a field which the others read.
+// Outputs with more dimensions go first, because an output with fewer may overwrite a field that the others read.
 struct graphs split_by_dimensions(struct splitter *splitter, struct graphs graphs) {
   struct arena *arena = &splitter->context->arena;
   struct graphs parts = {0};

@@ -1,4 +1,5 @@
-// Divides a kernel's graph between several launches. A value that passes from one to a later one is a temporary field.
+// Divides a kernel's graph between several launches, which are called its parts. A value that passes from one part to a
+// later one is stored in a temporary field.
 #ifndef TENDRIL_SPLIT_H
 #define TENDRIL_SPLIT_H
 
@@ -14,38 +15,41 @@ struct outputs {
   int count, capacity;
 };
 
-// Start one with the kernel's interface, and `names` in the context's arena.
+// Initialise a splitter with the kernel's interface, and with `names` in the context's arena.
 struct splitter {
   struct context *context;
   const struct interface *interface;
-  struct map names; // of the temporaries so far
-  bool is_trial;    // its parts are only to be priced, so it takes no names
+  struct map names; // the names of the temporary fields so far
+  bool is_trial;    // the parts are only to be priced, so they claim no names
 };
 
-// A field holds numbers at points, and nothing that a scan or a loop is still working on.
+// Whether a field can hold the node. It cannot hold a test, a scalar, or a value that depends on the states of a scan
+// or a loop.
 bool can_be_temporary(const struct node *node);
 
-// By node: an output from which a later launch can load it, or NULL.
+// By node: an output of the kernel from which a later launch can load the node, or NULL.
 const struct output **readable_outputs(struct arena *arena, const struct splitter *splitter, const struct graph *graph);
 
-// Copies the graph, and gives its outputs. A node that has a list is read from a field, and the output that stores it
-// joins the list. The field is the node's stand-in, or else a new temporary. Both arrays are by node; `stand_ins` may
-// be NULL.
+// Copies the graph with cuts, and returns the copy's outputs. `lists` and `stand_ins` are indexed by node. A node that
+// has a list is replaced by a load from a field, and the output that stores the node joins that list. The field is the
+// node's stand-in, or else a new temporary field. `stand_ins` may be NULL.
 const struct output *cut_graph(struct splitter *splitter, const struct graph *graph, struct outputs **lists,
                                const struct output **stand_ins);
 
-// Adds the graph of just these outputs.
+// Adds a part that computes just these outputs.
 void add_part(struct splitter *splitter, struct graphs *parts, const struct graph *whole, const struct output *outputs,
               int count);
 
-// One for each stencil node, and a last one for the outputs. None if it has no stencil node.
+// A part for each node that is read through a shift, and a last part for the outputs. There are no parts if the graph
+// has no such node.
 struct graphs split_at_stencils(struct splitter *splitter, const struct graph *graph);
 
-// The second has the outputs whose nodes are late, and loads the nodes that are passed. Both arrays are by node.
+// Makes two parts. The second has the outputs whose nodes are late, and loads the nodes that are passed. Both arrays
+// are indexed by node.
 struct graphs split_in_two(struct splitter *splitter, const struct graph *graph, const bool *is_passed,
                            const bool *is_late);
 
-// Parts each graph so that all the outputs of a part have the same dimensions.
+// Divides each graph so that all the outputs of a part have the same dimensions.
 struct graphs split_by_dimensions(struct splitter *splitter, struct graphs graphs);
 
 #endif

@@ -1,17 +1,20 @@
-// Decides where the values of each node live, once a plan has its mappings.
+// Decides where the values of each node are stored, once a plan has its mappings.
 #include "plan/planner.h"
 
 #include <stdlib.h>
 
 enum {
-  CHEAP = 8,              // instructions
-  DEEPEST_RECOMPUTED = 4, // nested shifts of a profile or in a wall piece; more would grow the code quadratically
+  CHEAP = 8, // the most instructions of a value that is cheaper to repeat than to share
+  // The most nested shifts that are computed again, in a profile or a wall piece. More would make the code grow
+  // quadratically.
+  DEEPEST_RECOMPUTED = 4,
 };
 
-// By node: whether it is a loop that each level runs for itself. So is a loop of surfaces that lies in such a one.
+// By node: whether it is a loop that each level runs for itself. A loop of surfaces that is nested in such a loop
+// counts too.
 static const bool *find_level_loops(struct arena *arena, const struct graph *graph) {
   bool *is_level_loop = NEW(arena, bool, graph->nodes.count);
-  struct map scopes = {.arena = arena}; // of those loops
+  struct map scopes = {.arena = arena}; // the scopes of those loops
   for (int id = graph->nodes.count - 1; id >= 0; id--) {
     const struct node *loop = graph->nodes.items[id];
     if (!is_group(loop) || loop->needs_column)
@@ -24,8 +27,8 @@ static const bool *find_level_loops(struct arena *arena, const struct graph *gra
   return is_level_loop;
 }
 
-// The axes along which a node's value really changes, as bits.
-unsigned *find_variation(struct arena *arena, const struct graph *graph) {
+// By node: the axes along which its value really changes, as bits.
+static unsigned *find_variation(struct arena *arena, const struct graph *graph) {
   unsigned *varies = NEW(arena, unsigned, graph->nodes.count);
   const struct node *const *groups = groups_of_states(arena, graph);
   const bool *is_level_loop = find_level_loops(arena, graph);
@@ -39,10 +42,10 @@ unsigned *find_variation(struct arena *arena, const struct graph *graph) {
       if ((is_source && node->location.on[axis] != '-') || (node->op == OP_PIECEWISE && node->axis == axis))
         varies[id] |= 1U << axis;
     }
-    if (node->op == OP_STATE) // each column that reads a scan or a loop gets all of its states
+    if (node->op == OP_STATE) // each column that reads a scan or a loop computes all of its states
       varies[id] |= 1U << AXIS_X | 1U << AXIS_Y;
     const struct node *group = node->op == OP_RESULT ? node->args[0] : groups[id];
-    if (group && is_level_loop[group->id]) // and so does each level, of a loop at a point
+    if (group && is_level_loop[group->id]) // so does each level, if every level runs the loop
       varies[id] |= 1U << AXIS_Z;
     else if (node->location.on[AXIS_Z] == '-' && (group || reads_from_end(node, AXIS_Z)))
       varies[id] &= ~(1U << AXIS_Z);
@@ -62,7 +65,7 @@ static bool shifts_levels(const struct plan *plan, const struct node *node) {
   return moves_by(plan, node, AXIS_Z) != 0;
 }
 
-// The nodes that the outputs need away from the walls too.
+// By node: whether the outputs need it away from the walls, and not only in wall pieces or at the end of a column.
 static bool *find_inner_nodes(struct arena *arena, const struct graph *graph) {
   bool *inner = NEW(arena, bool, graph->nodes.count);
   for (int n = 0; n < graph->output_count; n++)
@@ -75,11 +78,11 @@ static bool *find_inner_nodes(struct arena *arena, const struct graph *graph) {
   return inner;
 }
 
-// A stencil node is one that something reads at a shifted place. Each gets a buffer, except that a profile is in the
-// cache already, and that what only a wall piece shifts is needed too rarely.
+// A stencil node is a node that is read through a shift. In a flat tile each one gets a buffer, with two exceptions: a
+// profile is in the cache already, and a node that only a wall piece shifts is needed too rarely.
 static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph, struct plan *plan) {
   const bool *inner = find_inner_nodes(arena, graph);
-  int *recomputed = NEW(arena, int, graph->nodes.count); // nested shifts since the last buffer
+  int *recomputed = NEW(arena, int, graph->nodes.count); // the nested shifts since the last buffer
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
     for (int n = 0; n < node->arg_count; n++)
@@ -96,7 +99,7 @@ static void buffer_stencil_nodes(struct arena *arena, const struct graph *graph,
   }
 }
 
-// Whether the node has values only at a thread's own slots, and cannot be computed again elsewhere.
+// Whether the node has values only at a thread's own slots, and cannot be computed again at other levels.
 static bool is_pinned(const struct node *node, const struct node *const *groups) {
   const struct node *source = node->op == OP_RESULT ? node->args[0] : node->op == OP_STATE ? groups[node->id] : node;
   return source->needs_column && !is_group(node) && node->op != OP_AT && node->location.on[AXIS_Z] != '-';
@@ -107,11 +110,12 @@ static bool is_constant_profile(const struct interface *interface, const struct 
   return is_profile(plan, input) && (!argument || argument->role == TD_INPUT);
 }
 
-// A thread has consecutive levels, so a cheap formula of the inputs costs less to repeat than to share.
+// Chooses the buffers of a plan that works on whole columns. A thread has consecutive levels, so a cheap formula of the
+// inputs costs less to repeat than to share.
 static void buffer_column_nodes(struct arena *arena, const struct graph *graph, const struct interface *interface,
                                 struct plan *plan) {
   const struct node *const *groups = groups_of_states(arena, graph);
-  int *cost = NEW(arena, int, graph->nodes.count); // from the inputs
+  int *cost = NEW(arena, int, graph->nodes.count); // counted from the inputs
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
     cost[id] = node_cost(node) + (node->op == OP_SHIFT || node->op == OP_PIECEWISE);
@@ -131,7 +135,8 @@ static void buffer_column_nodes(struct arena *arena, const struct graph *graph, 
   }
 }
 
-// Whether a node reads its operand at a nearby point of another thread, so that it could be exchanged.
+// Whether a node reads its operand at a nearby point that belongs to another thread, so that the operand could be
+// exchanged.
 static bool reads_beside(const struct plan *plan, const struct node *node) {
   const int offset = node->op == OP_SHIFT ? moves_by(plan, node, node->axis) : 0;
   return offset && abs(offset) <= FARTHEST_IN_REGISTERS && (exchanged_axes(plan) >> node->axis & 1) &&
@@ -142,8 +147,9 @@ static bool is_exchanged(const struct plan *plan, const struct node *node) {
   return plan->storage[node->id] == STORAGE_EXCHANGED;
 }
 
-// Once there is a barrier, cheaper values are worth passing it too. Those that feed an exchanged value, or are fed by
-// one, would need a second, and those along another axis a wider overlap.
+// Once a step has a barrier, cheaper values are worth exchanging at that barrier too. But not a value that feeds an
+// exchanged value or is fed by one, which would need a second barrier; and not one that is read along another axis,
+// which would need a wider overlap.
 static void exchange_cheaper_nodes(struct arena *arena, const int *cost, const bool *axes, struct plan *plan) {
   const struct graph *graph = &plan->graph;
   bool *is_fed = NEW(arena, bool, graph->nodes.count), *feeds = NEW(arena, bool, graph->nodes.count),
@@ -167,7 +173,7 @@ static void exchange_cheaper_nodes(struct arena *arena, const int *cost, const b
 static void exchange_costly_nodes(struct arena *arena, struct plan *plan) {
   const struct graph *graph = &plan->graph;
   const bool *inner = find_inner_nodes(arena, graph);
-  int *cost = NEW(arena, int, graph->nodes.count); // since the inputs, or the last such value
+  int *cost = NEW(arena, int, graph->nodes.count); // counted from the inputs, or from the last exchanged value
   bool axes[AXIS_COUNT] = {0};
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
@@ -182,7 +188,7 @@ static void exchange_costly_nodes(struct arena *arena, struct plan *plan) {
   exchange_cheaper_nodes(arena, cost, axes, plan);
 }
 
-// What does not change along the serial axis is computed before the pass.
+// Values that do not change along the serial axis are computed in a stage before the pass.
 static void plan_one_pass(struct arena *arena, struct plan *plan) {
   PUSH(arena, &plan->stages, (struct stage){.kind = STAGE_ONCE});
   if (serial_axis(plan) != AXIS_COUNT)
@@ -200,7 +206,8 @@ static bool has_downward_window(const struct plan *plan, int id) {
   return false;
 }
 
-// Slots must reach the top face if an output is there, or a value that other slots cannot compute again.
+// Whether the top face needs a slot. It does if an output has that face, or if some value there cannot be computed
+// again by other slots.
 static bool needs_top_face(const struct compiled *kernel, const struct plan *plan) {
   bool faces = kernel->interface.domain.on[AXIS_Z] == 'f';
   for (int id = 0; id < plan->graph.nodes.count; id++) {
@@ -232,7 +239,7 @@ bool plan_storage(struct arena *arena, const struct compiled *kernel, struct pla
   else if (has_lines(plan))
     plan_sharing(arena, plan);
   else if (levels == MAP_FLAT && !plan->recomputes && !graph->has_halo[AXIS_Z])
-    buffer_stencil_nodes(&scratch, graph, plan); // a buffer has no slots for a halo
+    buffer_stencil_nodes(&scratch, graph, plan); // not with a halo, for which a buffer has no slots
   else if (plan->least_exchanged && plan->along[plan->order[0]].in_registers)
     exchange_costly_nodes(&scratch, plan);
   for (int stage = 0; stage < plan->stages.count; stage++) {

@@ -1,8 +1,8 @@
-// Lists the fields that pass between a kernel's parts. One takes over the memory of another at the same location, once
-// the last part that reads that has run.
+// Lists the temporary fields that pass between a kernel's parts. A temporary field takes over the memory of another at
+// the same location, once the last part that reads the other has run.
 #include "plan/planner.h"
 
-// By name: the last part that has the field as an argument.
+// Maps each field's name to the last part that has the field as an argument.
 static struct map find_last_parts(struct arena *arena, struct compiled *kernel) {
   struct map last = {.arena = arena};
   for (struct compiled *part = kernel->parts.items; part < kernel->parts.items + kernel->parts.count; part++)
@@ -17,8 +17,8 @@ static bool is_alike(const struct temporary *temporary, const struct argument *a
 }
 
 struct array {
-  int first;                   // of its temporaries
-  const struct compiled *last; // part that needs what it now holds
+  int first;                   // the first temporary field that uses this memory
+  const struct compiled *last; // the last part that needs what the memory now holds
 };
 
 void list_temporaries(struct arena *arena, struct compiled *kernel) {
