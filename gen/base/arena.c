@@ -6,25 +6,55 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Under AddressSanitizer every allocation gets a block of its own, so that the sanitizer sees overruns.
+// Under AddressSanitizer every allocation gets a block of its own, and no block is reused, so that the sanitizer sees
+// overruns and uses after a release.
 #ifdef __SANITIZE_ADDRESS__
-enum { BLOCK_BYTES = 4 };
+enum { BLOCK_BYTES = 4, MOST_SPARES = 0 };
 #else
-enum { BLOCK_BYTES = 1 << 16 };
+enum { BLOCK_BYTES = 1 << 16, MOST_SPARES = 512 };
 #endif
 
 struct arena_block {
   struct arena_block *previous;
+  size_t bytes;
   max_align_t data[];
 };
 
+// Released blocks of BLOCK_BYTES, which later arenas reuse. The planner fills and releases an arena for each plan that
+// it tries, and malloc would give those pages back to the system each time.
+static _Thread_local struct {
+  struct arena_block *latest;
+  int count;
+} spares;
+
+// Returns a zeroed block, or NULL.
+static struct arena_block *take_block(size_t bytes) {
+  struct arena_block *block = bytes == BLOCK_BYTES ? spares.latest : NULL;
+  if (!block)
+    return calloc(1, sizeof *block + bytes);
+  spares.latest = block->previous;
+  spares.count--;
+  return memset(block, 0, sizeof *block + bytes);
+}
+
+static void return_block(struct arena_block *block) {
+  if (block->bytes != BLOCK_BYTES || spares.count == MOST_SPARES) {
+    free(block);
+    return;
+  }
+  block->previous = spares.latest;
+  spares.latest = block;
+  spares.count++;
+}
+
 void *arena_alloc_alone(struct arena *arena, size_t count, size_t size) {
   const bool possible = size == 0 || count < PTRDIFF_MAX / 2 / size;
-  struct arena_block *block = possible ? calloc(1, sizeof *block + count * size) : NULL;
+  struct arena_block *block = possible ? take_block(count * size) : NULL;
   if (!block) {
     fputs("tendril: error: out of memory\n", stderr);
     exit(1);
   }
+  block->bytes = count * size;
   block->previous = arena->blocks;
   arena->blocks = block;
   arena->bytes += count * size;
@@ -46,7 +76,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size) {
 void arena_release(struct arena *arena) {
   for (struct arena_block *block = arena->blocks, *previous; block; block = previous) {
     previous = block->previous;
-    free(block);
+    return_block(block);
   }
   *arena = (struct arena){0};
 }
