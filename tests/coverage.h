@@ -14,7 +14,7 @@ enum {
   FEATURE_WALL_IN_LOOP,
   FEATURE_WALL_IN_SCAN,
   FEATURE_GROWTH,                                       // plus the axis: it fills the halo of a temporary
-  FEATURE_CHECKED_GROWTH = FEATURE_GROWTH + AXIS_COUNT, // likewise, in the checker of debug
+  FEATURE_CHECKED_GROWTH = FEATURE_GROWTH + AXIS_COUNT, // plus the axis: the checker of debug fills such a halo
   FEATURE_PLANE,
   FEATURE_TRANSPOSED,
   FEATURE_ROW_MARGINS,

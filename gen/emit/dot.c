@@ -8,7 +8,8 @@ struct drawer {
 
 static bool is_drawn(const struct value *value) { return value->name && value->kind != VALUE_BLOCK; }
 
-// Goes through what is written out in place, to the statements behind it.
+// Adds an edge from `from` to `to`. If `from` has no name, because it is printed inline, the edges come from the named
+// values that it is computed from.
 static void add_edges(struct drawer *drawer, const struct value *from, const struct value *to, const char *style) {
   from = resolved(from);
   if (is_drawn(from))
@@ -18,7 +19,8 @@ static void add_edges(struct drawer *drawer, const struct value *from, const str
     add_edges(drawer, from->args[n], to, style);
 }
 
-// A second line, such as "k(temp, g) f32", for what reads or writes an array that has dimensions or a type.
+// The second line of a node's label, such as "k(temp, g) f32", if it reads or writes an array with dimensions or a
+// type.
 static const char *format_line(const struct drawer *drawer, const struct value *value) {
   struct arena *arena = drawer->out.arena;
   const struct argument *argument = value->field ? find_argument(&drawer->launch->interface, value->field) : NULL;
@@ -46,7 +48,7 @@ static void add_node(struct drawer *drawer, const struct value *value, int inden
     add_edges(drawer, value->args[n], value, "");
 }
 
-// A block draws its own states.
+// Whether a value is the state of a scan or a loop, which add_block draws inside that block's frame.
 static bool is_apart(const struct value *value) { return value->kind == VALUE_STATE && value->within; }
 
 static bool has_drawn(struct values values) {

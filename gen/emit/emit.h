@@ -1,4 +1,5 @@
-// The printers. They see statements and interfaces, never nodes. The fixed text is in templates/.
+// The printers, which turn compiled kernels into text. They see statements and interfaces, never the graph's nodes. The
+// fixed text is in templates/.
 #ifndef TENDRIL_EMIT_H
 #define TENDRIL_EMIT_H
 
@@ -9,13 +10,13 @@
 // header.c and source.c: the text of STEM.h, and of STEM.cu or, for the CPU, STEM.c
 const char *emit_header(struct arena *arena, const struct compilation *compilation);
 const char *emit_source(struct arena *arena, const struct compilation *compilation);
-const char *emit_kernel(struct arena *arena, const struct compiled *kernel); // its part of that
+const char *emit_kernel(struct arena *arena, const struct compiled *kernel); // one kernel's part of the source
 const char *source_extension(const struct compilation *compilation);
 
 // dot.c
 const char *emit_dot(struct arena *arena, const struct compilation *compilation);
 
-// The rest serves those.
+// The rest is shared by the printers' files.
 
 enum { INDENT = 2 };
 
@@ -24,15 +25,16 @@ enum { INDENT = 2 };
 const char *real_type(const struct options *options);
 const char *emit_expression(struct arena *arena, const struct compiled *kernel, const struct expression *expression);
 
-// If they `may_join`, neighbouring declarations of one type share a statement.
+// Prints statements. With `may_join`, neighbouring declarations of one type share a statement.
 const char *emit_statements(struct arena *arena, const struct compiled *kernel, struct statements statements,
                             bool may_join, int indent);
 
 // launcher.c
 
 void add_launch(struct text *out, const struct compiled *kernel);
-const char *range_of(struct arena *arena,
-                     const struct compiled *kernel); // the statement that marks a call for profilers
+
+// The statement that marks a call for profilers.
+const char *range_of(struct arena *arena, const struct compiled *kernel);
 
 // preamble.c
 
@@ -43,10 +45,10 @@ const char *emit_preamble(struct arena *arena, const struct compiled *kernel);
 
 const char *c_string(struct arena *arena, const char *text); // in quotes
 
-// Marks the lines that `out` has gained since `start` as those of a place in the script, which may be NULL.
+// Attributes the lines that `out` has gained since `start` to a place in the script. The site may be NULL.
 void mark_lines(const struct site *site, struct text *out, size_t start);
 
-// Gives the lines after those their own numbers again.
+// Adds a #line directive after each run of marked lines, so that the generated file's own numbering resumes.
 const char *number_lines(struct arena *arena, const char *text, const char *file_name);
 
 // info.c
@@ -57,10 +59,10 @@ const char *emit_info(struct arena *arena, const struct compiled *kernel);
 
 // header.c
 
-// Such as "; halo: 2 west, 1 east", or nothing.
+// Describes an argument's halo, such as "; halo: 2 west, 1 east". The text is empty if it has none.
 const char *describe_halo(struct arena *arena, const struct compiled *kernel, const struct argument *argument);
 
-// A field's location, role and halo; and what the grid needs, which may be nothing.
+// Describe a field's location, role and halo; and what the kernel needs of the grid, which may be nothing.
 const char *describe_argument(struct arena *arena, const struct compiled *kernel, const struct argument *argument);
 const char *describe_grid(struct arena *arena, const struct compiled *kernel);
 
@@ -75,7 +77,7 @@ struct blank {
   const char *name, *text;
 };
 
-// Adds an embedded template, with each ${name} replaced. The blanks end with a zero one.
+// Adds an embedded template, with each ${name} replaced by that blank's text. A zeroed blank ends the list.
 void fill_template(struct text *out, const char *template_name, const struct blank *blanks);
 
 // Adds a line of code, broken after operators and commas if it is long.
@@ -85,11 +87,12 @@ const char *code_lines(struct arena *arena, int indent, const char *code);
 // Adds a sentence as // lines. The text may be the user's: nothing in it can end the comment.
 void add_comment(struct text *out, int indent, const char *comment);
 
-// The same after a heading, with later lines set in as far as that is long.
+// Adds a sentence as // lines after a heading. Later lines are indented by the heading's length.
 void add_hanging_comment(struct text *out, int indent, const char *heading, const char *comment);
 
 // The first lines of every generated file.
 const char *banner(struct arena *arena, const struct compilation *compilation);
-const char *banner_words(struct arena *arena, const struct compilation *compilation); // not yet a comment
+// Its words, without comment marks.
+const char *banner_words(struct arena *arena, const struct compilation *compilation);
 
 #endif

@@ -5,7 +5,7 @@
 #include "emit/emit.h"
 #include "kernel/identifiers.h"
 
-enum { WIDEST_HEADING = 80 }; // of an argument in a comment
+enum { WIDEST_HEADING = 80 }; // the most columns that an argument's name takes in a comment
 
 static const char *kind_of(const struct compiled *kernel) {
   return kernel->options.arithmetic.single ? "c_float" : "c_double";
@@ -35,7 +35,7 @@ static const char *axes_of(struct arena *arena, const struct compiled *kernel, c
   return text_string(&axes);
 }
 
-// Such as "(x, z, tracer)" or "(:, :, :)", or nothing for a single number.
+// The list of an array's dimensions, such as "(x, z, tracer)" or "(:, :, :)". It is empty for a single number.
 static const char *dimensions(struct arena *arena, const struct argument *argument, const char *axes, bool are_named) {
   struct text list = {.arena = arena};
   for (; *axes; axes++)
@@ -46,7 +46,8 @@ static const char *dimensions(struct arena *arena, const struct argument *argume
   return list.length ? arena_printf(arena, "(%s)", list.bytes) : "";
 }
 
-// Slices serve a kernel whose arrays vary along y, but can all be one point wide there.
+// Whether a kernel also takes slices, which are arrays without a dimension for y. Some array must vary along y, and the
+// kernel must work where all arrays are one point wide along y.
 static bool has_slices(const struct compiled *kernel) {
   bool varies = false;
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
@@ -127,8 +128,8 @@ static void declare_kernel(struct text *out, const struct fortran_kernel *names)
 
 // The functions
 
-// An output is inout: its halo keeps its values, and after a failure so does all of it. An input whose halo other ranks
-// fill has no intent, since it is written, but may be an expression.
+// The intent of a dummy argument. An output is inout, because its halo keeps its values, and after a failure the whole
+// array does. An input whose halo other ranks fill has no intent: the call writes it, but it may be an expression.
 static const char *intent_of(const struct compiled *kernel, const struct argument *argument) {
   if (is_written(argument))
     return "intent(inout), ";
@@ -198,7 +199,7 @@ static bool define_specific(struct context *context, struct text *out, const str
   return true;
 }
 
-// A compiler warns of an import that is not used.
+// The module's use statements. They import only what it needs, since a compiler warns of an unused import.
 static const char *list_imports(struct arena *arena, const struct fortran_module *module) {
   bool is_used[COUNT_OF(KINDS)] = {false};
   for (const struct fortran_kernel *names = module->kernels.items;

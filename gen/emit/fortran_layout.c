@@ -3,7 +3,7 @@
 
 enum { WIDTH = 120, CONTINUATION = 4 };
 
-// The length up to the last break that fits, or else up to the first.
+// The length of the next line of a statement: up to the last break that fits, or up to the first break if none fits.
 static size_t length_of_line(const char *code, size_t room) {
   if (strnlen(code, room + 1) <= room)
     return strlen(code);
@@ -28,7 +28,8 @@ int add_fortran(struct text *out, int indent, const char *format, ...) {
   return lines - 1;
 }
 
-// Up to the last space that fits. A longer word is cut, between two characters of UTF-8.
+// The length of the next line of a comment: up to the last space that fits. A longer word is cut between two characters
+// of UTF-8.
 static size_t length_of_comment(const char *text, size_t room) {
   if (strnlen(text, room + 1) <= room)
     return strlen(text);

@@ -1,5 +1,6 @@
-// Names in Fortran, which ignores case and allows 63 characters. It reserves no words, and the module calls no
-// intrinsic, so a name can only meet another of the script's, or one that the module declares or imports.
+// Chooses and checks the names in the Fortran module. Fortran ignores case and allows 63 characters. It reserves no
+// words, and the module calls no intrinsic, so a name can only clash with another of the script's names, or with one
+// that the module declares or imports.
 #include "emit/fortran.h"
 
 enum { LONGEST_NAME = 63, LONGEST_SUFFIX = 8 };
@@ -7,7 +8,7 @@ enum { LONGEST_NAME = 63, LONGEST_SUFFIX = 8 };
 static const char imported[] = "c_double c_float iso_c_binding td_arguments td_field td_grid td_kernel "
                                "td_kernel_function td_stream tendril";
 
-// Only a module that has formats, or Fortran 2018, needs these.
+// A module imports these names only if an argument has dimensions or a type, or if a kernel uses Fortran 2018.
 static const char also_imported[] = "c_int8_t c_int32_t td_add_any td_array td_c_misplaces";
 
 static const char *folded(struct arena *arena, const char *name) {
@@ -17,7 +18,7 @@ static const char *folded(struct arena *arena, const char *name) {
   return lower;
 }
 
-// A scope maps each folded name to the user's name that it came from.
+// A scope maps each name in lower case to its owner: the user's name that it came from.
 static const char *owner_of(const struct map *scope, const char *name) {
   return map_find_name(scope, folded(scope->arena, name));
 }
@@ -26,7 +27,7 @@ static void claim(struct map *scope, const char *name, const char *owner) {
   *map_at_name(scope, folded(scope->arena, name)) = (void *)owner;
 }
 
-// The name, or else one like it that neither scope has. It joins the first.
+// Returns the wanted name, with a suffix if either scope has it already, and adds the result to the first scope.
 static const char *claim_free(struct map *scope, const struct map *other, const char *wanted) {
   const char *name = wanted;
   for (int n = 1; owner_of(scope, name) || owner_of(other, name); n++)

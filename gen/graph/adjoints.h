@@ -20,9 +20,9 @@ struct overhang {
 
 struct adjoint {
   struct derivation *derivation;
-  int first_id;                    // of the nodes that it makes
-  LIST(struct support) supports;   // of those, so far
-  LIST(struct overhang) overhangs; // likewise
+  int first_id;                    // the id of the first node that the adjoint makes
+  LIST(struct support) supports;   // one for each node from first_id on, filled as needed
+  LIST(struct overhang) overhangs; // one for each node from first_id on, filled as needed
   unsigned folded_axes;            // a bit for each along which a sum has taken in an overhang
 };
 

@@ -52,7 +52,7 @@ end
 ---@param layers Layers
 ---@param k Expression
 ---@param below Expression how much of the layer lies below the part that is wanted
----@param above Expression likewise
+---@param above Expression how much of the layer lies above that part
 ---@param thickness Expression
 ---@return Expression, Expression, Expression
 local function mean_of_part(layers, k, below, above, thickness)

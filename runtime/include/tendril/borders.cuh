@@ -1,5 +1,5 @@
-// What kernels with the distributed option need besides device.cuh: the packing of borders. The GPU's copy engines are
-// slow on runs of a few numbers, so a kernel does it.
+// What CUDA kernels with the distributed option need besides device.cuh: a kernel that packs and unpacks the borders
+// that ranks exchange. The GPU's copy engines would be slow, because a border consists of runs of a few numbers.
 #ifndef TENDRIL_BORDERS_CUH
 #define TENDRIL_BORDERS_CUH
 
@@ -9,7 +9,8 @@ namespace td {
 
 constexpr int copy_threads = 256;
 
-// The axes that have several points: those of the grid in the order of the layout, and then the dimensions.
+// The arguments of copy_points. The lists hold only the axes that have several points: first the grid's axes in the
+// order of the layout, and then the array's own dimensions.
 template <class Item> struct copy_params {
   static constexpr int most_axes = 3 + TD_MAX_RANK;
   Item *to;
@@ -49,7 +50,7 @@ td_status copy_items(const td_kernel *info, const td_array *to, const td_array *
                        params, stream);
 }
 
-// A copy takes the first of these types that has the size of its field's.
+// Copies a border as items of the first listed type that has the size of the field's elements.
 template <class Item, class... Others>
 td_status copy_border(const td_kernel *info, const td_array *to, const td_array *from, td_stream stream) {
   if constexpr (sizeof...(Others) > 0) {

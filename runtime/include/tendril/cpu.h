@@ -1,4 +1,5 @@
-// The header of generated C. Here are the language's functions that C lacks, and the running of a kernel on threads.
+// The header that generated C includes. It defines the language's functions that C lacks, and runs a kernel's tiles on
+// threads.
 #ifndef TENDRIL_CPU_H
 #define TENDRIL_CPU_H
 
@@ -17,13 +18,14 @@
 #define TD_VECTORISE
 #endif
 
-// Those pragmas are hints. Clang would warn of each loop that it leaves as it is, such as one that calls exp.
+// The pragmas above are only hints. Clang would warn of each loop that it does not vectorise, such as one that calls
+// exp.
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wpass-failed"
 #endif
 
 #define TD_INLINE static inline __attribute__((unused))
-#define TD_OUT_OF_LINE static __attribute__((noinline, unused))        // for what runs seldom: it compiles faster
+#define TD_OUT_OF_LINE static __attribute__((noinline, unused))        // for code that seldom runs: it compiles faster
 #define TD_ALWAYS static inline __attribute__((always_inline, unused)) // however large the kernel has grown
 #define TD_UNUSED __attribute__((unused))
 #define TD_ANYWHERE TD_INLINE

@@ -1,17 +1,19 @@
-// What CUDA kernels with the debug option need besides device.cuh: the keys of its checker, and arrays that check each
-// index.
+// What CUDA kernels with the debug option need besides device.cuh: the two operations with which the checker finds the
+// cause of a NaN or an infinity (see gen/graph/causes.h), and arrays that check each index.
 #ifndef TENDRIL_DEBUG_CUH
 #define TENDRIL_DEBUG_CUH
 
 #include <stdio.h>
 #include <tendril/device.cuh>
 
-// Infinite where the value is finite. Otherwise the key that its operands give, or else its own.
+// The key of a value says which operation first made it not finite. It is infinite if the value is finite. Otherwise it
+// is the key `given` by the operands, or this operation's `own` if they are all finite.
 template <class Real> TD_EITHER Real td_key(Real value, Real given, Real own) {
   return fabs(value) < td::infinity<Real> ? td::infinity<Real> : given < td::infinity<Real> ? given : own;
 }
 
-// The number of a cause, or an index, if that part of the td_question is not yet known; the next part if it is this.
+// One step in answering a td_question, whose parts are a cause and two indices. If this part is not yet `known`, the
+// answer is the point's `own`. If the two are equal, it is the answer to the `next` part.
 template <class Real> TD_EITHER Real td_answer(Real own, Real known, Real next) {
   return own == known ? next : known == td::infinity<Real> ? own : Real(TD_OTHER_CAUSE);
 }
@@ -22,18 +24,18 @@ namespace { // each generated file has its own record
 // The first access outside a field.
 struct stray {
   unsigned long long count;
-  const char *field; // in the host's memory
+  const char *field; // the field's name, a string in the host's memory
   int line, index[3];
 };
 
 TD_DEVICE_VARIABLE stray first_stray;
 
-// Generated code maps its lines to the script's.
+// The line of an access. It is a line of the script, because the generated code has #line directives.
 struct caller {
   int line;
 };
 
-// The points that a field declares, along three axes in a given order.
+// The range of indices that a field declares, halo included, with the three axes in a given order.
 struct limits {
   const char *name;
   int axes[3], first[3], end[3];
@@ -60,7 +62,8 @@ struct limits {
   }
 };
 
-// In both of these, a stray load gives 0, and a stray store does nothing.
+// guarded_field and guarded wrap a field and an array, and check each index. A stray load gives 0, and a stray store
+// does nothing.
 template <class Field> struct guarded_field : Field {
   limits declared;
 
@@ -94,7 +97,8 @@ template <class Array> struct guarded : Array {
   }
 };
 
-// Takes the status of a call that has finished. A stray access explains any other fault, so it comes first.
+// Returns an error if the finished call made a stray access, and otherwise the call's own status. A stray access
+// replaces an error from the checker, since it may be the cause of that error.
 inline td_status report_strays(const td_kernel &info, td_status status) {
   stray found = {};
   if ((status != TD_OK && status != TD_ERROR_CHECK) || !take_variable(first_stray, found) || !found.count)

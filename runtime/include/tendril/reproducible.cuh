@@ -1,18 +1,20 @@
-// What reproducible CUDA kernels need besides device.cuh.
+// What reproducible CUDA kernels need besides device.cuh: reductions and running sums over a column that combine the
+// levels in a fixed order.
 #ifndef TENDRIL_REPRODUCIBLE_CUH
 #define TENDRIL_REPRODUCIBLE_CUH
 
 #include <tendril/device.cuh>
 #include <tendril/math/portable.h>
 
-// GCC would make a product of a + a, and fuse that. The emulator need not be fast, so it can do without fusing at all.
+// GCC would rewrite a + a as a product, and fuse that into a multiply-add. The emulator need not be fast, so it is
+// compiled with no fusing at all.
 #if defined(TD_EMULATE) && defined(TD_IS_GCC)
 #pragma GCC optimize("fp-contract=off")
 #endif
 
 namespace td {
 
-// It leaves its result with every thread of the column.
+// Adds a column's values level by level, and returns the sum to every thread of the column.
 template <direction Direction, class Tile, class Real = typename Tile::real>
 TD_INLINE Real sum_in_order(Tile &tile, int levels, per_slot<Tile> &values) {
   scan<Direction>(

@@ -1,11 +1,13 @@
-// The header of generated C that has a reproducible kernel: cpu.h, and what such kernels need besides.
+// The header that generated C includes if it has a reproducible kernel: cpu.h, and the arithmetic that keeps a compiler
+// from changing how results are rounded.
 #ifndef TENDRIL_REPRODUCIBLE_H
 #define TENDRIL_REPRODUCIBLE_H
 
 #include <tendril/math/ieee.h>
 
-// GCC makes a product of a sum whose terms it finds to be the same. Fused, that would not overflow where it should, so
-// a kernel is marked to fuse nothing. Before GCC 12 that would stop all inlining, so there it is the whole file.
+// GCC rewrites a + a as a product. Fused into a multiply-add, that product would not overflow where the sum should, so
+// TD_REPRODUCIBLE marks a kernel to fuse nothing. Before GCC 12 such an attribute would stop all inlining, so there a
+// pragma covers the whole file.
 #if !defined(TD_IS_GCC)
 #define TD_REPRODUCIBLE
 #elif __GNUC__ >= 12
@@ -18,8 +20,9 @@
 #include <tendril/cpu.h>
 #include <tendril/math/portable.h>
 
-// A product that is rounded before anything is added to it. Adding -0 changes no number, and gives the same whether
-// that is fused or not. So that the compiler cannot drop it, a kernel reads it from memory with TD_UNFUSED.
+// A product that is rounded before anything is added to it. The macro adds -0, which changes no number and gives the
+// same result whether or not that addition is fused. TD_UNFUSED reads the -0 from memory, so that the compiler cannot
+// drop the addition.
 #ifdef __FP_FAST_FMA
 #define td_mul(a, b) __builtin_fma(a, b, td_minus_zero)
 #define td_mulf(a, b) __builtin_fmaf(a, b, td_minus_zero)
@@ -28,7 +31,7 @@
 #define td_mulf td_mul
 #endif
 
-// A quotient becomes a product where the compiler finds that the divisor is a power of two.
+// A quotient needs the same guard: the compiler rewrites it as a product if the divisor is a power of two.
 #define td_div(a, b) ((a) / (b) + td_minus_zero)
 #define td_divf td_div
 
@@ -36,7 +39,8 @@
 #define td_neg(a) (td_minus_zero - (a))
 #define td_negf td_neg
 
-// The same for vectors. The portable functions have no branches, so a loop over the lanes may be vectorised.
+// The guarded product, and the portable functions, for vectors. Each function is a loop over the lanes, which the
+// compiler may vectorise.
 #define td_vmul(a, b) ((a) * (b) + td_minus_zero)
 #define td_vmulf td_vmul
 
@@ -73,7 +77,8 @@ TD_PORTABLE_VECTORS(float, f)
   const volatile real td_stored_zero = -(real)0;                                                                       \
   TD_UNUSED const real td_minus_zero = td_stored_zero
 
-// Not every compiler has a macro for each part of fast-math, and on some processors the C library cannot stop flushing.
+// Tests at run time that the arithmetic follows IEEE 754. A test at compile time is not enough: not every compiler has
+// a macro for each part of fast-math, and on some processors the C library cannot turn off the flushing of subnormals.
 TD_INLINE td_status td_check_arithmetic(const td_kernel *info) {
   static const volatile double numbers[] = {1, 0x1p-60, 0x1p-1074, -0.0, 49, NAN, INFINITY};
   const double one = numbers[0], tiny = numbers[1], least = numbers[2], zero = numbers[3], many = numbers[4];

@@ -9,7 +9,7 @@ namespace td {
 
 enum mapping {
   together, // a thread has neighbouring points
-  walled,   // likewise, and a block that reaches from wall to wall needs no overlap
+  walled,   // as together, and a block that reaches from wall to wall needs no overlap
   apart,    // a thread's vectors lie a block's width apart
   lanes,    // as together, but each warp has an overlap of its own
   folded,   // a thread has one point, and the stretches of the third axis lie side by side along this one

@@ -1,8 +1,8 @@
 // Reductions over the domain that give the same bits in any order, on the GPU and the CPU alike. Generated code
 // includes device.cuh or cpu.h, which define TD_ANYWHERE.
 //
-// A sum is a fixed-point number that spans every double. Its digits have 27 bits but are kept in 64, so 2^36 numbers
-// can be added before a carry must be. It is rounded once, at the end.
+// A sum is kept as a fixed-point number that is wide enough for every double. Each digit has 27 bits but is stored in a
+// word of 64, so 2^36 numbers can be added before the carries must be propagated. The sum is rounded once, at the end.
 #ifndef TENDRIL_EXACT_H
 #define TENDRIL_EXACT_H
 
@@ -11,19 +11,22 @@
 
 enum { TD_DIGIT_BITS = 27, TD_DIGITS = 82, TD_INFINITIES = TD_DIGITS, TD_NEGATIVE_INFINITIES, TD_NANS, TD_WORDS = 88 };
 
-// All zeros is an empty one. A minimum or a maximum is the greatest key, in the first word.
+// The accumulator of a reduction. It is empty when all its words are 0. A sum uses the digits, and counts infinities
+// and NaNs in the words after them. A minimum or a maximum keeps the greatest td_key_of in the first word.
 typedef struct td_total {
   unsigned long long words[TD_WORDS];
 } td_total;
 
-// An output of a call. Threads reduce into several shares, so that they seldom wait for each other.
+// An output of a call that is a reduction. It has several accumulators, called shares, so that threads seldom wait for
+// each other. They are merged at the end.
 typedef struct td_total_output {
   td_fold fold;
   const td_field *field;
   td_total *shares;
 } td_total_output;
 
-// A sum that keeps some axes has a bin for each of its points, with x slowest. A bin's shares are consecutive.
+// A sum that keeps some axes, such as a mean profile, has a bin for each point of its output, with x varying slowest.
+// The shares of a bin are consecutive.
 typedef struct td_bins {
   td_total *shares;
   int stride[3]; // in bins; 0 along an axis of one point
@@ -36,13 +39,13 @@ static inline size_t td_bin_count(const td_field *field) {
   return (size_t)field->extent[0] * (size_t)field->extent[1] * (size_t)field->extent[2];
 }
 
-// For each bin of an output, where one bin would get `most`.
+// The number of shares for each bin of an output. `most` is the number that an output with a single bin gets.
 static inline size_t td_share_count(const td_field *field, size_t most) {
   const size_t room = td_bin_count(field) > 1 ? TD_SHARES_OF_BINS / td_bin_count(field) : most;
   return room > most ? most : room ? room : 1;
 }
 
-// Gives the outputs their parts of the memory, if there is any, and returns the bytes that they need.
+// Returns the bytes that the outputs' shares need. If `memory` is not NULL, it also gives each output its part.
 static inline size_t td_place_shares(td_total_output *outputs, int count, size_t most, void *memory) {
   size_t placed = 0;
   for (int n = 0; n < count; n++) {
@@ -69,7 +72,7 @@ TD_ANYWHERE char *td_element_at(const td_field *field, int64_t offset) {
   return (char *)field->data + offset * (field->precision == TD_F64 ? 8 : field->precision == TD_U8 ? 1 : 4);
 }
 
-// Where a bin's sum goes.
+// The address in the output field at which a bin's sum is stored.
 TD_ANYWHERE void *td_place_of_bin(const td_field *field, int64_t bin) {
   const int64_t column = bin / field->extent[2];
   return td_element_at(field, column / field->extent[1] * field->stride[0] +
@@ -77,7 +80,8 @@ TD_ANYWHERE void *td_place_of_bin(const td_field *field, int64_t bin) {
                                   bin % field->extent[2] * field->stride[2]);
 }
 
-// Undoes what a launch that goes into the halo has added to a field along an axis.
+// A launch that computes into the halo sees its fields grown by `low` and `high` points along an axis. This returns a
+// field as it was before that.
 static inline td_field td_shrunk(td_field field, const td_call *call, int axis, int low, int high) {
   if (!call->empty) {
     field.data = td_element_at(&field, low * field.stride[axis]);
@@ -86,7 +90,7 @@ static inline td_field td_shrunk(td_field field, const td_call *call, int axis, 
   return field;
 }
 
-// What a number adds to three consecutive words, in two's complement.
+// The digits of a number: what it adds to three consecutive words of a sum, in two's complement.
 typedef struct td_addend {
   int first;
   unsigned long long words[3];
@@ -115,7 +119,8 @@ TD_ANYWHERE td_addend td_addend_of(double number) {
   return addend;
 }
 
-// Keys rise toward the wanted extreme, with -0 below 0. A NaN beats everything.
+// Maps a number to an integer key, so that the wanted extreme has the greatest key. -0 counts as less than 0, and a NaN
+// has the greatest key of all.
 TD_ANYWHERE unsigned long long td_key_of(td_fold fold, double number) {
   const unsigned long long bits = td_bits_of(fold == TD_MIN ? -number : number);
   return number != number ? ~0ULL : bits >> 63 ? ~bits : bits | 1ULL << 63;
@@ -133,7 +138,8 @@ TD_ANYWHERE double td_extreme_of(td_fold fold, unsigned long long key) {
   return key == ~0ULL ? (double)NAN : fold == TD_MIN ? -number : number;
 }
 
-// Multiplies by the sign, and leaves each digit in range. Returns whether the result is negative.
+// Multiplies a sum by the sign and propagates the carries, so that each digit is in range. Returns whether the result
+// is negative.
 TD_ANYWHERE bool td_carry(td_total *total, long long sign) {
   long long carry = 0;
   for (int n = 0; n < TD_DIGITS; n++) {
@@ -145,7 +151,8 @@ TD_ANYWHERE bool td_carry(td_total *total, long long sign) {
   return (long long)total->words[TD_DIGITS - 1] < 0;
 }
 
-// The leading bits of the sum, with the last one set if any below it is. Converting that rounds as the whole would.
+// Returns the sum as a double. It converts the leading bits, with the last one set if any lower bit is set (a sticky
+// bit), which rounds as the whole sum would.
 TD_ANYWHERE double td_rounded_sum(td_total *total, bool single) {
   const unsigned long long *words = total->words;
   if (words[TD_NANS] || words[TD_INFINITIES] || words[TD_NEGATIVE_INFINITIES])
@@ -167,7 +174,7 @@ TD_ANYWHERE double td_rounded_sum(td_total *total, bool single) {
   return negative ? -magnitude : magnitude;
 }
 
-// Rounds it to the kernel's precision, and stores that as the type. The total is left in another form.
+// Rounds a total to the kernel's precision, and stores the result as the given type. This changes the total's words.
 TD_ANYWHERE void td_write_total(td_total *total, td_fold fold, td_precision precision, td_precision type, void *to) {
   const double result =
       fold == TD_SUM ? td_rounded_sum(total, precision == TD_F32) : td_extreme_of(fold, total->words[0]);

@@ -1,9 +1,9 @@
-// Keeps the code that follows to IEEE 754 under the fast-math flags that a host's build may give every file, or warns
-// that it cannot. cpu.h and device.cuh include it before they define anything.
+// A host's build may give fast-math flags to every file. This header makes the code after it follow IEEE 754 all the
+// same, or warns that it cannot. cpu.h and device.cuh include it before they define anything.
 #ifndef TENDRIL_IEEE_H
 #define TENDRIL_IEEE_H
 
-// This comes first, so that it still declares the vector functions that fast-math asks for.
+// math.h comes before the pragmas, so that it still declares the vector functions that fast-math asks for.
 #include <math.h>
 
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__INTEL_COMPILER) && !defined(__NVCOMPILER)
@@ -15,25 +15,27 @@
 #define TD_HAS_FAST_MATH // GCC's pragma clears the compiler's own macros
 
 #if defined(__CUDA_ARCH__)
-// They are the flags of nvcc's host compiler, which does not compile this pass.
+// The macros describe the flags of nvcc's host compiler, which does not compile the device's code.
 #elif defined(TD_IS_GCC)
 #ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
 #pragma nv_diag_suppress 1675 // nvcc does not know the pragma, but hands it on
 #endif
-// Before GCC 12, the pragma forgets some flags of the command line. The last two are those that speed depends on.
+// Before GCC 12, the pragma resets some flags of the command line. So it repeats the two that speed depends on:
+// no-trapping-math and no-math-errno.
 #pragma GCC optimize("no-unsafe-math-optimizations", "no-finite-math-only", "no-associative-math")
 #pragma GCC optimize("no-reciprocal-math", "signed-zeros", "no-trapping-math", "no-math-errno")
 #else
 #ifdef __clang__
-// This is not enough: depending on the release, the flags still apply to arguments, or to square roots.
+// The pragma is not enough: in some releases of Clang the flags still apply to arguments, or to square roots.
 #pragma float_control(precise, on)
 #endif
 #warning "-ffast-math or -Ofast may drop a kernel's tests for NaN, and reorder its arithmetic; add -fno-fast-math"
 #endif
 #endif
 
-// Clang, and GCC before 12, have no macro for some parts of fast-math. So this asks the optimiser, which knows the
-// outcome of one of these tests only if it takes such liberties. Nothing calls it.
+// Clang, and GCC before 12, have no macro for some parts of fast-math. So td_warn_of_fast_math asks the optimiser: it
+// can fold one of these tests to a constant only under fast-math, and then the compiler warns of the call. The function
+// is compiled, but never called.
 #if !defined(TD_HAS_FAST_MATH) && !defined(__cplusplus) && __has_attribute(warning)
 __attribute__((noinline, unused,
                warning("a part of fast-math may drop a kernel's tests for NaN, or reorder its arithmetic; add "

@@ -1,4 +1,4 @@
-// The functions of portable.h, in the precision that its macros give. Include portable.h, not this.
+// The functions of portable.h, in the precision that its macros give. Include portable.h, not this file.
 //
 // They use only operations that IEEE 754 rounds exactly. Every product is an fma, so no compiler is left a choice of
 // what to fuse. expm1 is within 1.5 ULP, tanh within 3, and the others within 1.
@@ -10,7 +10,7 @@
 #define TD_BIAS TD_BY_PRECISION(127, 1023)
 // NOLINTEND(bugprone-macro-parentheses)
 
-// A number of twice the precision, as a sum.
+// A number of twice the precision, held as the unevaluated sum high + low.
 typedef struct TD_PAIR {
   TD_REAL high, low;
 } TD_PAIR;
@@ -27,7 +27,7 @@ TD_ANYWHERE TD_REAL TD_F(td_from_word)(TD_WORD word) {
   return number;
 }
 
-// Machines differ in the bits of their NaNs, so a kernel stores only one of them.
+// Replaces every NaN by the same one. Machines differ in the bits of their NaNs, so a kernel stores only this one.
 TD_ANYWHERE TD_REAL TD_F(td_one_nan)(TD_REAL number) {
   const TD_WORD word = TD_F(td_to_word)(number), infinity = (TD_WORD)(2 * TD_BIAS + 1) << TD_FRACTION_BITS;
   return TD_F(td_from_word)(word << 1 > infinity << 1 ? infinity | infinity >> 1 : word);
@@ -37,7 +37,7 @@ TD_ANYWHERE TD_REAL TD_F(td_two_to)(int exponent) {
   return TD_F(td_from_word)((TD_WORD)(exponent + TD_BIAS) << TD_FRACTION_BITS);
 }
 
-// Exactly a + b + rest, but for the rounding of a small rest (Knuth's two-sum).
+// a + b + rest as a pair, by Knuth's two-sum. The only rounding is in adding `rest`, which must be small.
 TD_ANYWHERE TD_PAIR TD_F(td_exact_sum)(TD_REAL a, TD_REAL b, TD_REAL rest) {
   const TD_REAL high = a + b, taken = high - a;
   const TD_PAIR sum = {high, (a - (high - taken)) + (b - taken) + rest};
@@ -56,13 +56,13 @@ TD_ANYWHERE TD_PAIR TD_F(td_pair_quotient)(TD_PAIR a, TD_PAIR b) {
   return quotient;
 }
 
-// The product with a constant that is given to twice the precision of a double.
+// The product of a pair and a constant, which is given as the sum of two doubles.
 #define TD_TIMES(pair, high, low)                                                                                      \
   TD_F(td_pair_product)(pair, (TD_REAL)(high), (TD_REAL)((high) - (double)(TD_REAL)(high) + (low)))
 #define TD_LN2_HIGH 0.6931471805599453
 #define TD_LN2_LOW 2.3190468138462996e-17
 
-// e^(x + tail) over 2^n, for the n that brings it nearest to 1. The rest is a Taylor series.
+// e^(x + tail) / 2^n, for the n that brings the result nearest to 1. After that range reduction it is a Taylor series.
 TD_ANYWHERE TD_PAIR TD_F(td_exp_near_one)(TD_REAL x, TD_REAL tail, int *n) {
   const TD_REAL inverse_factorials[] = {
       (TD_REAL)(1.0 / 2),       (TD_REAL)(1.0 / 6),        (TD_REAL)(1.0 / 24),        (TD_REAL)(1.0 / 120),
@@ -87,7 +87,8 @@ TD_ANYWHERE TD_REAL TD_F(td_exp_of_pair)(TD_PAIR x) {
   return TD_FMA(TD_FMA(near_one.high + near_one.low, TD_F(td_two_to)(n / 2), 0), TD_F(td_two_to)(n - n / 2), 0);
 }
 
-// For a finite x above 0. With x = 2^n m and s = (m - 1) / (m + 1), it is n ln 2 + 2 (s + s^3 / 3 + s^5 / 5 + ...).
+// ln x for a finite x above 0. With x = 2^n m and s = (m - 1) / (m + 1), ln x = n ln 2 + 2 (s + s^3 / 3 + s^5 / 5 +
+// ...).
 TD_ANYWHERE TD_PAIR TD_F(td_log_as_pair)(TD_REAL x) {
   const TD_REAL inverse_odds[] = {(TD_REAL)(1.0 / 5),  (TD_REAL)(1.0 / 7),  (TD_REAL)(1.0 / 9),  (TD_REAL)(1.0 / 11),
                                   (TD_REAL)(1.0 / 13), (TD_REAL)(1.0 / 15), (TD_REAL)(1.0 / 17), (TD_REAL)(1.0 / 19),
@@ -117,7 +118,7 @@ TD_ANYWHERE TD_PAIR TD_F(td_log_as_pair)(TD_REAL x) {
   return TD_F(td_exact_sum)(sum.high, sum.low, 0);
 }
 
-// Any logarithm of a number that is not finite, or not above 0.
+// The logarithm, to any base, of a number that is not finite or not above 0.
 TD_ANYWHERE TD_REAL TD_F(td_log_of_special)(TD_REAL x) {
   return x == 0 ? -(TD_REAL)INFINITY : x < 0 ? (TD_REAL)NAN : x;
 }
@@ -187,7 +188,7 @@ TD_ANYWHERE TD_REAL TD_F(td_cbrt)(TD_REAL x) {
       TD_F(td_exp_of_pair)(TD_TIMES(TD_F(td_log_as_pair)(TD_F(fabs)(x)), 1.0 / 3, 1.850371707708594e-17)), x);
 }
 
-// With C's special cases.
+// x^y, with the special cases of C's pow.
 TD_ANYWHERE TD_REAL TD_F(td_pow)(TD_REAL x, TD_REAL y) {
   const TD_REAL size = TD_F(fabs)(x), half = TD_FMA(y, (TD_REAL)0.5, 0);
   const int is_whole = y == TD_F(floor)(y), is_odd = is_whole && half != TD_F(floor)(half);
@@ -206,13 +207,13 @@ TD_ANYWHERE TD_REAL TD_F(td_pow)(TD_REAL x, TD_REAL y) {
 // Machines differ in the sign of a NaN, so every NaN counts as positive.
 TD_ANYWHERE TD_REAL TD_F(td_copysign)(TD_REAL x, TD_REAL y) { return TD_F(copysign)(x, TD_F(td_one_nan)(y)); }
 
-// The power of two that brings a size to where its square, and the rounding error of that, are normal numbers.
+// The exponent of a power of two to scale a number by, so that its square and the square's rounding error are normal.
 TD_ANYWHERE int TD_F(td_exponent_to_moderate)(TD_REAL size) {
   const int bound = TD_BY_PRECISION(40, 300), down = TD_BY_PRECISION(80, 700), up = TD_BY_PRECISION(100, 700);
   return size > TD_F(td_two_to)(bound) ? -down : size < TD_F(td_two_to)(-bound) ? up : 0;
 }
 
-// With C's special cases. One step of Newton's method corrects the root.
+// sqrt(x^2 + y^2), with the special cases of C's hypot. One step of Newton's method corrects the root.
 TD_ANYWHERE TD_REAL TD_F(td_hypot)(TD_REAL x, TD_REAL y) {
   const TD_REAL across = TD_F(fabs)(x), up = TD_F(fabs)(y);
   if (!TD_IS_ORDINARY(across) || !TD_IS_ORDINARY(up))
@@ -229,8 +230,8 @@ TD_ANYWHERE TD_REAL TD_F(td_hypot)(TD_REAL x, TD_REAL y) {
 #define TD_QUARTER_PI_HIGH 0.7853981633974483
 #define TD_QUARTER_PI_LOW 3.061616997868383e-17
 
-// For t from 0 to 1. With the nearest c of 0, 1/2 and 1, and r = (t - c) / (1 + t c), it is
-// atan c + r - r^3 / 3 + r^5 / 5 - ...
+// atan t for t from 0 to 1. With c the nearest of 0, 1/2 and 1, and r = (t - c) / (1 + t c), atan t = atan c + r - r^3
+// / 3 + r^5 / 5 - ...
 TD_ANYWHERE TD_PAIR TD_F(td_atan_as_pair)(TD_PAIR t) {
   const TD_REAL inverse_odds[] = {(TD_REAL)(1.0 / 3),  (TD_REAL)(1.0 / 5),  (TD_REAL)(1.0 / 7),  (TD_REAL)(1.0 / 9),
                                   (TD_REAL)(1.0 / 11), (TD_REAL)(1.0 / 13), (TD_REAL)(1.0 / 15), (TD_REAL)(1.0 / 17),
@@ -249,7 +250,7 @@ TD_ANYWHERE TD_PAIR TD_F(td_atan_as_pair)(TD_PAIR t) {
   return TD_F(td_exact_sum)(known.high, r.high, TD_FMA(TD_FMA(series, step, 0), r.high, known.low + r.low));
 }
 
-// With C's special cases. The angle is measured from the nearest axis.
+// C's atan2, with its special cases. It first finds the angle from the nearest axis.
 TD_ANYWHERE TD_REAL TD_F(td_atan2)(TD_REAL y, TD_REAL x) {
   if (x != x || y != y)
     return (TD_REAL)NAN;

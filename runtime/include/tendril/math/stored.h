@@ -3,7 +3,7 @@
 #ifndef TENDRIL_STORED_H
 #define TENDRIL_STORED_H
 
-// A type holds the numbers that round to its finite values: from the first of these to just below the second.
+// The range of each type: a number rounds to a finite value of the type if FROM <= number < BELOW.
 #define TD_F32_FROM (-0x1.fffffefffffffp127)
 #define TD_F32_BELOW 0x1.ffffffp127
 #define TD_I32_FROM (-2147483648.5)
@@ -25,7 +25,7 @@
 TD_TO_INTEGERS(double, )
 TD_TO_INTEGERS(float, f)
 
-// Of a type that is not TD_F64.
+// The range of a type other than TD_F64.
 TD_ANYWHERE double td_range_from(td_precision type) {
   return type == TD_F32 ? TD_F32_FROM : type == TD_I32 ? TD_I32_FROM : TD_U8_FROM;
 }
@@ -35,7 +35,7 @@ TD_ANYWHERE double td_range_below(td_precision type) {
 
 TD_ANYWHERE int td_size_of(td_precision type) { return type == TD_F64 ? 8 : type == TD_U8 ? 1 : 4; }
 
-// A double holds every value of the four types, so a number that goes by way of one is rounded only once.
+// A double holds every value of the four types, so a conversion by way of a double rounds only once.
 TD_ANYWHERE double td_read_number(td_precision type, const void *from) {
   return type == TD_F64   ? *(const double *)from
          : type == TD_F32 ? (double)*(const float *)from
