@@ -149,6 +149,22 @@ DEFINE_TEST(shifts_and_pieces) {
   check(examples, COUNT_OF(examples), "bounded");
 }
 
+DEFINE_TEST(tests_have_wall_values) {
+  static const struct example examples[] = {
+      {"where(shift(lt(q, 3), -1 / 2, { bottom = value(false) }), 1, 2)", 3, {2, 1, 1, 2}},
+      {"where(shift(lt(q, 3), 2, { top = value(true) }), 1, 2)", 4, {2, 2, 1, 1}},
+      {"where(shift(gt(q, 1), -1, { bottom = value(gt(s, 0)), top = value(0) }), 1, 2)", 3, {1, 2, 1}},
+      {"where(shift(gt(q, 1), -1, { bottom = value(at_top(gt(q, 3))) }) & ~at_bottom(gt(q, 1)), 1, 2)", 3, {1, 2, 1}},
+      {"where(left_bias(gt(q, 1), { bottom = value(true) }) & right_bias(gt(q, 0), { top = value(false) }), 1, 2)",
+       3,
+       {1, 2, 1, 2}},
+      {"where(set_boundary(gt(f, 15), { bottom = value(true), top = value(lt(f, 0)) }), 1, 2)", 2, {1, 1, 2}},
+      {"where(piecewise(gt(q, 9), { bottom = { false, true } }), 1, 2)", 3, {2, 1, 2}},
+      {"where(x.shift(gt(q, 1), 1 / 2, { east = value(false) }), 1, 2)", 2, {2, 1, 2, 2}},
+  };
+  check(examples, COUNT_OF(examples), "bounded");
+}
+
 DEFINE_TEST(operators_beyond_the_gold_cases) {
   static const struct example examples[] = {
       {"diff(f)", 2, {10, 10}},
@@ -335,6 +351,7 @@ int main(int argc, char **argv) {
       TEST(constants_keep_every_bit),
       TEST(geometry),
       TEST(shifts_and_pieces),
+      TEST(tests_have_wall_values),
       TEST(operators_beyond_the_gold_cases),
       TEST(periodic_columns_wrap),
       TEST(awkward_names_keep_their_values),

@@ -29,12 +29,17 @@ local function list_at(pieces, side)
   for _ in pairs(list) do
     count = count + 1
   end
+  local expressions = {}
   for n = 1, count do
     if list[n] == nil then
       checks.fail(fix, "piece %d at the %s is nil", n, side)
     end
+    expressions[n] = list[n]
+    if list[n] == true then -- false keeps the point
+      expressions[n] = checks.as_test(true)
+    end
   end
-  return list
+  return expressions
 end
 
 local MOST_PIECES = 64 -- at one wall
@@ -45,7 +50,7 @@ local MOST_PIECES = 64 -- at one wall
 ---@param distance number
 ---@return Value
 local function shift_with_conditions(axis, f, distance, ...)
-  local call, shifted = conditions.call(axis, "shift"), core.shift(axis.name, f, distance)
+  local call, shifted = conditions.call(axis, "shift"):handing_on(f), core.shift(axis.name, f, distance)
   if axis.staggering(f) == "-" and not rawequal(shifted, f) then -- heights, which may differ between columns
     f = call:spread(f, "c")
     shifted = core.shift(axis.name, f, distance)
@@ -66,7 +71,11 @@ local function shift_with_conditions(axis, f, distance, ...)
     end
     local pieces = {}
     for n = 1, lost do
-      pieces[n] = condition[1] or core.shift(axis.name, f, distance - outward * (lost + 1 - n))
+      if condition.kind == "value" then
+        pieces[n] = condition[1]
+      else
+        pieces[n] = core.shift(axis.name, f, distance - outward * (lost + 1 - n))
+      end
     end
     return pieces
   end)

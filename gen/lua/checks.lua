@@ -45,6 +45,16 @@ function checks.is_test(item)
   return is_test or type(item) == "boolean"
 end
 
+-- Turns a boolean into a test, and leaves anything else as it is.
+---@param item any
+---@return Expression|any
+function checks.as_test(item)
+  if type(item) == "boolean" then
+    return core.pointwise.eq(item and 1 or 0, 1)
+  end
+  return item
+end
+
 ---@param name string of the function
 ---@param position integer
 function checks.value(name, position, item)
@@ -56,6 +66,15 @@ function checks.value(name, position, item)
       fix = ("check the order of the arguments; for the index, write %s.index"):format(item.name)
     end
     checks.fail(fix, "argument %d of %s must be an expression, but is %s", position, name, checks.describe(item))
+  end
+  core.check_usable(item, ("argument %d of %s"):format(position, name))
+end
+
+---@param name string of the function
+---@param position integer
+function checks.value_or_test(name, position, item)
+  if not core.inspect(item) then
+    checks.value(name, position, item)
   end
   core.check_usable(item, ("argument %d of %s"):format(position, name))
 end

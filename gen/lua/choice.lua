@@ -3,15 +3,6 @@ local core = require "tendril.core"
 local checks = require "tendril.checks"
 local repeatable = require "tendril.repeatable"
 
----@param item any
----@return Expression|any a test for a boolean
-local function as_test(item)
-  if type(item) == "boolean" then
-    return core.pointwise.eq(item and 1 or 0, 1)
-  end
-  return item
-end
-
 ---@param test Expression
 ---@param path string[] the keys that lead to these arms
 ---@return any
@@ -20,7 +11,7 @@ local function choose(test, a, b, path)
   if checks.is_value(a) and checks.is_value(b) then
     return (core.pointwise.where(test, a, b))
   elseif checks.is_test(a) and checks.is_test(b) then
-    return test & as_test(a) | ~test & as_test(b)
+    return test & checks.as_test(a) | ~test & checks.as_test(b)
   elseif rawequal(a, b) and path[1] then
     return a
   elseif type(a) ~= "table" or type(b) ~= "table" then

@@ -30,8 +30,13 @@ return function(z)
 
   for _, side in ipairs(z.sides) do
     define("at_" .. side, 1, function(call, f)
-      checks.value(call.name, 1, f)
-      return z.staggering(f) == "-" and f or core.at_end(f, side == "top")
+      checks.value_or_test(call.name, 1, f)
+      if z.staggering(f) == "-" then
+        return f
+      elseif checks.is_test(f) then
+        return core.pointwise.ne(core.at_end(core.pointwise.where(f, 1, 0), side == "top"), 0)
+      end
+      return (core.at_end(f, side == "top"))
     end)
   end
 

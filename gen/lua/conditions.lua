@@ -5,7 +5,7 @@ local checks = require "tendril.checks"
 -- A condition is plain data: its kind, and its arguments in order.
 ---@class Condition
 ---@field kind string
----@field [integer] Value
+---@field [integer] Value a test too, if the kind is "value"
 
 ---@alias Conditions { bottom: Condition?, top: Condition?, spacing: Value?, wet: Expression? }
 
@@ -23,13 +23,20 @@ for _, kind in ipairs({ "extrapolate", "first_order", "third_order", "upwind" })
 end
 
 for _, kind in ipairs({ "value", "gradient", "divergence", "vorticity", "ghosts" }) do
-  ---@param ... Value
+  ---@param ... Value|boolean
   ---@return Condition
   local construct = core.pinned(function(...)
+    local condition = { kind = kind }
     for n = 1, math.max(select("#", ...), 1) do
-      checks.value(kind, n, (select(n, ...)))
+      condition[n] = select(n, ...)
+      if kind == "value" then
+        condition[n] = checks.as_test(condition[n])
+        checks.value_or_test(kind, n, condition[n])
+      else
+        checks.value(kind, n, condition[n])
+      end
     end
-    return setmetatable({ kind = kind, ... }, condition_type)
+    return setmetatable(condition, condition_type)
   end)
   conditions.constructors[kind] = construct
   kind_of_constructor[construct] = kind
@@ -41,6 +48,7 @@ end
 ---@field name string
 ---@field result Staggering
 ---@field given Conditions
+---@field has_test? boolean the operator hands on a test, so its wall values are tests
 local Call = {}
 Call.__index = Call
 
@@ -51,13 +59,22 @@ function conditions.call(axis, name)
   return setmetatable({ axis = axis, name = name, given = {} }, Call)
 end
 
+-- For an operator that only hands on the values of f, and so may be given a test.
+---@param f Value
+---@return Call
+function Call:handing_on(f)
+  self.has_test = select(2, core.inspect(f))
+  return self
+end
+
 -- Checks an argument that must vary along the axis, and returns its staggering.
 ---@param position integer
 ---@param f Expression
 ---@param wanted? Staggering
 ---@return Staggering
 function Call:column(position, f, wanted)
-  checks.value(self.name, position, f)
+  local check = self.has_test and checks.value_or_test or checks.value
+  check(self.name, position, f)
   local found = self.axis.staggering(f)
   if found == "-" then
     self.axis.shift(f, 1) -- which has the better message for a value that a scan carries
@@ -148,6 +165,10 @@ function Call:check_condition(side, accepted, arity)
       #condition)
   end
   for _, argument in ipairs(condition) do
+    if checks.is_test(argument) and not self.has_test then
+      checks.fail("give a number, such as value(0), or turn the test into one with where(test, 1, 0)",
+        "%s works on numbers here, but its value at the %s is a test", self.name, side)
+    end
     self:check_at_result(("the argument of %s at the %s"):format(condition.kind, side), argument)
   end
 end
@@ -214,6 +235,10 @@ function Call:at_walls(inside, rule, serves_coasts)
   local pieces = {}
   for n, side in ipairs(self.axis.sides) do
     pieces[n] = self.given[side] and rule(self.given[side], n == 1 and -1 or 1) or {}
+    if self.has_test and checks.is_value(pieces[n][1]) then
+      checks.fail("write value(false) or value(true), or give value a test",
+        "%s is given a test, but its value at the %s is a number", self.name, side)
+    end
   end
   return (core.piecewise(self.axis.name, inside, pieces[1], pieces[2], serves_coasts))
 end

@@ -17,7 +17,7 @@ return function(axis)
     local advice = example and ("give %s a condition there, such as { SIDE = %s }"):format(name, example)
     axis[name] = core.operator(name, function(...)
       return body(conditions.call(axis, name), ...)
-    end, advice or "give an enclosing div or set_boundary a condition there, such as { SIDE = value(0) }")
+    end, advice or "wrap diff in set_boundary, or give an enclosing div a condition, such as { SIDE = value(0) }")
   end
 
   ---@param f Expression
@@ -143,13 +143,13 @@ return function(axis)
 
   for side, name in ipairs({ "left_bias", "right_bias" }) do
     define(name, "value(0)", function(call, x, ...)
-      call:conditions(opposite[call:column(1, x)], { "value", only = side }, ...)
+      call:conditions(opposite[call:handing_on(x):column(1, x)], { "value", only = side }, ...)
       return call:at_walls(shift(x, side - 3 / 2), its_value)
     end)
   end
 
   define("set_boundary", "value(0)", function(call, x, ...)
-    call:conditions(call:column(1, x, "f"), { "value" }, ...)
+    call:conditions(call:handing_on(x):column(1, x, "f"), { "value" }, ...)
     return call:at_walls(x, its_value)
   end)
 end

@@ -58,7 +58,15 @@ static int add_pieces(lua_State *L, int list, const char *side, struct node **ar
     const bool keeps = lua_rawgeti(L, list, n) == LUA_TBOOLEAN && !lua_toboolean(L, -1);
     args[*count] = keeps ? args[0] : check_node(L, lua_gettop(L), role);
     if (args[(*count)++]->type != args[0]->type)
-      fail(L, "turn the test into a number with where(test, 1, 0)", "piecewise mixes a test with a number");
+      fail(L,
+           is_test(args[0]) ? "give a test, such as gt(q, 0); true holds everywhere, and eq(0, 1) nowhere"
+                            : "turn the test into a number with where(test, 1, 0)",
+           "piecewise is given %s, but %s is %s", is_test(args[0]) ? "a test" : "a number", role,
+           is_test(args[0]) ? "a number" : "a test");
+    if (keeps && n == (int)length && is_test(args[0]))
+      report_warning(state_of(L)->context, current_site(L),
+                     "for a test that holds nowhere, write eq(0, 1); or give shift or set_boundary a value(false)",
+                     "false as %s keeps that point of the test as it is, and does not make it false", role);
     lua_pop(L, 1);
   }
   return (int)length;

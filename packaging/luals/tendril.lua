@@ -52,12 +52,12 @@
 
 ---The points nearest each wall, counted from the wall. `false` keeps a point as it is.
 ---@class tendril.Pieces
----@field bottom? (tendril.Value|false)[]
----@field top? (tendril.Value|false)[]
----@field west? (tendril.Value|false)[]
----@field east? (tendril.Value|false)[]
----@field south? (tendril.Value|false)[]
----@field north? (tendril.Value|false)[]
+---@field bottom? (tendril.Value|tendril.Test|boolean)[]
+---@field top? (tendril.Value|tendril.Test|boolean)[]
+---@field west? (tendril.Value|tendril.Test|boolean)[]
+---@field east? (tendril.Value|tendril.Test|boolean)[]
+---@field south? (tendril.Value|tendril.Test|boolean)[]
+---@field north? (tendril.Value|tendril.Test|boolean)[]
 
 ---@alias tendril.Topology
 ---| "bounded" # n centers and n + 1 faces, the outer two being walls
@@ -105,6 +105,7 @@
 ---@alias tendril.Unary fun(f: tendril.Value): tendril.Expression
 ---@alias tendril.Binary fun(a: tendril.Value, b: tendril.Value): tendril.Expression
 ---@alias tendril.Comparison fun(a: tendril.Value, b: tendril.Value): tendril.Test
+---@alias tendril.TestStencil fun(f: tendril.Test, conditions?: tendril.Conditions): tendril.Test
 ---@alias tendril.Stencil fun(f: tendril.Expression, conditions?: tendril.Conditions): tendril.Expression
 ---@alias tendril.Flux fun(w: tendril.Value, q: tendril.Expression, options?: tendril.FluxOptions): tendril.Expression
 ---States with names. Each is an expression, a number, a test, a boolean or another such table.
@@ -540,7 +541,7 @@ function isnan(f) end
 -- Conditions
 
 ---The operand's value on the wall.
----@param b tendril.Value
+---@param b tendril.Value|tendril.Test|boolean A test or a boolean if the operand is a test.
 ---@param b_y? tendril.Value Only for `curl`, which takes the values of u and v.
 ---@return tendril.Condition
 function value(b, b_y) end
@@ -590,12 +591,14 @@ upwind = nil
 ---@param n number
 ---@param conditions? tendril.Conditions `value(b)` or `extrapolate`, for the points that would lie beyond a wall.
 ---@return tendril.Expression
+---@overload fun(f: tendril.Test, n: number, conditions?: tendril.Conditions): tendril.Test
 function shift(f, n, conditions) end
 
 ---f, except at the points nearest each wall, which take the listed expressions.
 ---@param f tendril.Value
 ---@param pieces tendril.Pieces
 ---@return tendril.Expression
+---@overload fun(f: tendril.Test, pieces: tendril.Pieces): tendril.Test
 function piecewise(f, pieces) end
 
 ---The letter of f's location along the axis.
@@ -644,15 +647,15 @@ div = nil
 function curl(u, v, conditions) end
 
 ---The neighbour on the low side. It takes `value` at the low wall.
----@type tendril.Stencil
+---@type tendril.Stencil|tendril.TestStencil
 left_bias = nil
 
 ---The neighbour on the high side. It takes `value` at the high wall.
----@type tendril.Stencil
+---@type tendril.Stencil|tendril.TestStencil
 right_bias = nil
 
 ---The face field f, except that a wall with `value(b)` is b.
----@type tendril.Stencil
+---@type tendril.Stencil|tendril.TestStencil
 set_boundary = nil
 
 ---The fourth-order value at faces, from the means of four cells. It takes `ghosts` or `extrapolate`.
