@@ -157,6 +157,64 @@ DEFINE_TEST(scans_and_loops) {
   check(mistakes, COUNT_OF(mistakes));
 }
 
+DEFINE_TEST(wall_values_of_tests) {
+  static const struct mistake mistakes[] = {
+      {"\nlocal e = shift(gt(q, 0), -1 / 2, Z)", 2, "shift is given a test, but its value at the bottom is a number",
+       "value(false)"},
+      {"\nlocal e = y.right_bias(gt(q, 0), { north = value(dt) })", 2, "its value at the north is a number",
+       "value(true)"},
+      {"\nlocal e = set_boundary(gt(f, 0), Z)", 2, "set_boundary is given a test", "value(false)"},
+      {"\nlocal e = shift(q, 1, { top = value(false) })", 2,
+       "shift works on numbers here, but its value at the top is a test", "value(0)"},
+      {"\nlocal e = div(f, { top = value(gt(s, 0)) })", 2, "div works on numbers here", "where(test, 1, 0)"},
+      {"\nlocal e = gradient(true)", 2, "argument 1 of gradient must be an expression, but is a boolean", "where("},
+      {"\nlocal e = value()", 2, "argument 1 of value must be an expression, but is nil", "pass a field"},
+      {"\nlocal e = piecewise(gt(q, 0), { top = { 0 } })", 2, "is given a test, but piece 1 at the top is a number",
+       "eq(0, 1)"},
+      {"\nlocal e = piecewise(q, { top = { true } })", 2, "is given a number, but piece 1 at the top is a test",
+       "where("},
+      {"\nkernel 'k' { out = where(shift(gt(q, 0), 1), a, b) }", 2, "shift reads beyond the top", "top = value(false)"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+  context.messages = (struct text){.arena = ARENA};
+  compile_expression("where(piecewise(gt(q, 0), { bottom = { false, true }, top = { false } }), a, b)", NULL);
+  assert_contains(text_string(&context.messages), "warning: false as piece 1 at the top keeps that point");
+  assert_int_equal(count_occurrences(text_string(&context.messages), "warning"), 1);
+}
+
+#define MASKED_JUMP                                                                                                    \
+  "local open = shift(gt(a, 0), -1 / 2) & shift(gt(a, 0), 1 / 2)\n"                                                    \
+  "local jump = where(open, diff(q), 0)\n"
+#define SOLVE_WITH_JUMP                                                                                                \
+  "local flux = set_boundary(shift(jump, -1) + shift(jump, 1), Z)\n"                                                   \
+  "kernel 'k' { out = solve_tridiagonal(a, b, c, diff(flux)) }"
+
+DEFINE_TEST(a_wall_value_is_read_past_a_condition) {
+  static const struct mistake mistakes[] = {
+      {"local jump = x.diff(q) * x.interp(a)\nkernel 'k' { out = x.div(x.shift(jump, 1), { east = value(0) }) }", 1,
+       "'jump' is undefined on the west and east walls", "x.set_boundary(jump, { west = value(0), east = value(0) })"},
+      {"\nkernel 'k' { out = set_boundary(shift(grad(q) * left_bias(a), -1), Z) }", 2,
+       "the argument of shift is undefined on the bottom", "set_boundary(..., { bottom = value(0)"},
+      {"local open = left_bias(gt(a, 0)) & shift(gt(b, 0), -1 / 2)\n"
+       "kernel 'k' { out = div(where(shift(open, -1), w, 0), Z) }",
+       1, "'open' is undefined on the bottom wall,", "set_boundary(open, { bottom = value(false) })"},
+      // With one cause, the cure is a condition of that operator.
+      {"\nlocal lap = div(w * grad(q))\nkernel 'k' { out = div(grad(lap), Z) }", 2, "grad reads beyond", "gradient(0)"},
+      {"\nlocal jump = diff(q)\nkernel 'k' { out = div(shift(jump, 1), Z) }", 2, "diff reads",
+       "wrap diff in set_boundary"},
+      {"\nlocal e = grad(q)\nkernel 'k' { out = q * column_max(e) }", 2, "throughout the column",
+       "test.lua:3: note: column_max carries an undefined point"},
+      {MASKED_JUMP SOLVE_WITH_JUMP, 2, "'jump' is undefined on the bottom and top walls, so the output 'out' is",
+       "set_boundary(jump, { bottom = value(0), top = value(0) })"},
+  };
+  check(mistakes, COUNT_OF(mistakes));
+  const char *report = text_string(&context.messages);
+  assert_contains(report, "test.lua:1: note: 'jump' is undefined there because shift");
+  assert_contains(report, "test.lua:3: note: shift reads its wall value");
+  assert_contains(report, "test.lua:4: note: solve_tridiagonal carries an undefined point");
+  compile(format("%s" MASKED_JUMP "jump = set_boundary(jump, Z)\n" SOLVE_WITH_JUMP, PRELUDE), NULL);
+}
+
 DEFINE_TEST(whole_columns) {
   static const struct mistake mistakes[] = {
       {"\nlocal e = scan_down(0, function(m) return m + q end)\nkernel('k', { z = 'periodic' }) { out = e }", 2,
@@ -660,6 +718,8 @@ int main(void) {
       TEST(staggering),
       TEST(slips),
       TEST(scans_and_loops),
+      TEST(wall_values_of_tests),
+      TEST(a_wall_value_is_read_past_a_condition),
       TEST(whole_columns),
       TEST(banded_systems),
       TEST(derivatives),

@@ -56,6 +56,12 @@ bool report_error(struct context *context, const struct site *site, const char *
   return false;
 }
 
+void report_note(struct context *context, const struct site *site, const char *message) {
+  add_heading(&context->messages, site, "note", message);
+  if (site->count)
+    quote_line(&context->messages, site->places[0]);
+}
+
 bool report_bug(struct context *context, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);

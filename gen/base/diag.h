@@ -57,6 +57,9 @@ bool report_error(struct context *context, const struct site *site, const char *
 void report_warning(struct context *context, const struct site *site, const char *fix, const char *format, ...)
     PRINTF_LIKE(4);
 
+// Adds "FILE:LINE: note: ..." and the source line to the latest error.
+void report_note(struct context *context, const struct site *site, const char *message);
+
 // An error about a file or a flag, which has no place in a script.
 #define report_failure(context, ...) report_error(context, NULL, NULL, __VA_ARGS__)
 

@@ -154,14 +154,20 @@ static const struct node *blame_operand(const struct line *line, const struct po
 
 struct culprit find_culprit(const struct line *line, const struct undefined *undefined, const struct node *node,
                             int point) {
+  const struct trail *trail = NULL, **end = &trail;
   for (;;) {
+    struct trail *step = arena_copy(line->arena, &(struct trail){node, point, NULL}, sizeof *step);
+    *end = step;
+    end = &step->next;
     if (is_along(line, node, OP_SHIFT)) {
       point += shift_offset(node);
       if (point < 0 || point >= point_count(line, node->args[0]))
-        return (struct culprit){node, point < 0 ? SIDE_LOW : SIDE_HIGH};
+        return (struct culprit){node, point < 0 ? SIDE_LOW : SIDE_HIGH, trail};
       node = node->args[0];
     } else if (node->op == OP_STATE && !points_contain(from_initial(line, undefined, node), point)) {
-      return undefined->carried[node->id].culprit;
+      const struct culprit inherited = undefined->carried[node->id].culprit;
+      *end = inherited.trail;
+      return (struct culprit){inherited.shift, inherited.side, trail};
     } else {
       node = blame_operand(line, undefined->sets, node, &point);
     }

@@ -33,10 +33,18 @@ static inline int end_point(const struct line *line, const struct node *node, en
 // The points of a set at which a piecewise takes its operand `arg`.
 struct points served_by(const struct line *line, const struct node *node, int arg, struct points set);
 
+// An undefined point of a node, and the point of an operand that makes it so.
+struct trail {
+  const struct node *node;
+  int point;
+  const struct trail *next;
+};
+
 // A shift, and the wall beyond which it reads.
 struct culprit {
   const struct node *shift;
   enum side side;
+  const struct trail *trail; // from the point that was asked about to the shift
 };
 
 struct undefined {

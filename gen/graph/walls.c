@@ -1,49 +1,11 @@
 #include "graph/walls.h"
 
-#include "graph/undefined.h"
-
-static bool same_call(const struct site *a, const struct site *b) {
-  const struct place first = a->places[a->op_place], second = b->places[b->op_place];
-  return a->op == b->op && first.source == second.source && first.line == second.line;
-}
-
-static const char *advice_for(struct arena *arena, const struct operator_info *op, const char *side) {
-  const char *advice = op && op->advice ? op->advice : "define the points at the SIDE with piecewise";
-  struct text fix = {.arena = arena};
-  for (const char *mark; (mark = strstr(advice, "SIDE")); advice = mark + strlen("SIDE")) {
-    text_add_bytes(&fix, advice, (size_t)(mark - advice));
-    text_add(&fix, side);
-  }
-  text_add(&fix, advice);
-  return text_string(&fix);
-}
-
-// Whether a column operator, such as a scan, has carried undefined points from a wall to the middle of the axis.
-static bool is_pervasive(const struct line *endless, const struct node *node, struct points set) {
-  return points_contain(set, point_count(endless, node) / 2);
-}
-
-// `alternative` is added to the fix, after the operator's own advice.
-static bool report_undefined(struct context *context, const struct line *line, const struct undefined *undefined,
-                             const struct node *node, const char *consequence, const char *alternative) {
-  struct arena *arena = &context->arena;
-  const struct points set = undefined->sets[node->id];
-  const struct culprit first = find_culprit(line, undefined, node, set.runs[0].first);
-  const struct culprit last = find_culprit(line, undefined, node, set.runs[set.count - 1].last);
-  const struct site *site = first.shift->site;
-  const char *wall = side_name(line->axis, first.side);
-  const char *walls = first.side != last.side && same_call(site, last.shift->site)
-                          ? arena_printf(arena, "%s and %s walls", wall, side_name(line->axis, last.side))
-                          : arena_printf(arena, "%s wall", wall);
-  const struct site call = site_of_call(site);
-  return report_error(context, &call, arena_printf(arena, "%s%s", advice_for(arena, site->op, wall), alternative),
-                      "%s reads beyond the %s, so %s", site->op ? site->op->name : "shift", walls, consequence);
-}
+#include "graph/blame.h"
 
 static bool check_output(struct context *context, const struct line *endless, const struct undefined *undefined,
                          const struct output *output) {
   const struct points set = undefined->sets[output->node->id];
-  const bool pervades = is_pervasive(endless, output->node, set);
+  const bool pervades = is_pervasive(endless, undefined, output->node);
   if (!pervades && (set.count == 0 || output->interior))
     return true;
   return report_undefined(context, endless, undefined, output->node,
@@ -60,7 +22,7 @@ static bool check_demand(struct context *context, const struct line *endless, co
                          const struct node *demand) {
   const struct node *value = demand->args[0];
   const struct points set = undefined->sets[value->id];
-  const bool pervades = is_pervasive(endless, value, set);
+  const bool pervades = is_pervasive(endless, undefined, value);
   return (!pervades && (set.count == 0 || demand->is_interior)) ||
          report_undefined(context, endless, undefined, value,
                           pervades ? "an argument of vjp is undefined throughout the column"
