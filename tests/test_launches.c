@@ -81,7 +81,7 @@ DEFINE_TEST(what_would_spill_is_split) {
                      0);
     assert_in_range(kernel->parts.count, 2, 16);
     assert_int_equal(kernel->temporaries.count > 0, n);
-    assert_contains(kernel->split_reason, "registers");
+    assert_contains(kernel->split_reason, "a single launch would need more registers");
   }
 }
 

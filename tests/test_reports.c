@@ -94,8 +94,13 @@ DEFINE_TEST(explain_says_when_work_is_serial) {
   write_scratch("a.lua", "kernel 'k' { out = scan_up(0, function(below) return exp(below) + center 'q' end) }");
   expect("explain a.lua --json --set schedule=columns", 0, "\"serial\": \"the levels of a scan take turns");
   expect("explain a.lua --json --set schedule=sweep", 0, "\"serial\": \"a thread takes all the levels of a column");
+  expect("explain a.lua --json --backend cpu", 0, "\"serial\": \"a thread takes all the levels of a column");
+  expect("explain a.lua --json --backend cpu --set schedule=columns", 0, "\"serial\": \"a thread takes all the levels");
+  write_scratch("a.lua", "kernel 'k' { out = scan_up(0, function(m) return m + materialize(exp(center 'q')) end) }");
+  expect("explain a.lua --json --backend cpu", 0, "\"serial\": \"a thread takes all the levels of a column");
   write_scratch("a.lua", OLD);
   expect("explain a.lua --json --kernel k", 0, "\"serial\": \"nothing\"");
+  expect("explain a.lua --json --kernel k --backend cpu", 0, "\"serial\": \"nothing\"");
 }
 
 DEFINE_TEST(explain_gives_the_estimate_and_the_plans_that_lost) {

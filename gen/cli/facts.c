@@ -67,7 +67,7 @@ static const char *of_launches(struct arena *arena, const struct compiled *kerne
   const char *latest = "";
   for (int n = 0; n < launch_count(kernel); n++) {
     const char *words = say(arena, first_launch(kernel) + n);
-    if (!equal(words, latest))
+    if (*words && !equal(words, latest))
       text_add_item(&all, "; ", latest = words);
   }
   return text_string(&all);
@@ -93,14 +93,15 @@ static const char *say_shape_reason(struct arena *arena, const struct compiled *
 static const char *say_serial(struct arena *arena, const struct compiled *launch) {
   const struct demands *demands = &launch->program.demands;
   if (!launch->options.target->has_blocks)
-    return "nothing";
+    return streams(&launch->plan) || shares_columns(&launch->plan)
+               ? "a thread takes all the levels of a column in turn, and its vectors lie across the columns"
+               : "";
   if (demands->scans)
     return arena_printf(
         arena,
         "the levels of a scan take turns, so one thread of a column works at a time, on %d of its %d instructions",
         demands->serial_cost, demands->cost);
-  return streams(&launch->plan) ? "a thread takes all the levels of a column in turn, so it needs many columns"
-                                : "nothing";
+  return streams(&launch->plan) ? "a thread takes all the levels of a column in turn, so it needs many columns" : "";
 }
 
 static const char *say_shared(struct arena *arena, const struct compiled *launch) {
@@ -138,11 +139,12 @@ struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel,
   add_text(arena, &facts, "buffer_names", "  all of which are", *shared ? shared : "none");
   add_text(arena, &facts, "schedule", "schedule", of_launches(arena, kernel, say_schedule));
   add_text(arena, &facts, "reason", "  because",
-           kernel->parts.count ? arena_printf(arena, "%s; it is split because %s", reason, kernel->split_reason)
+           kernel->parts.count ? arena_printf(arena, "%s; the kernel is split because %s", reason, kernel->split_reason)
                                : reason);
   add_text(arena, &facts, "shape", "shape", join_pins(arena, list_pins(arena, kernel)));
   add_text(arena, &facts, "shape_reason", "  because", of_launches(arena, kernel, say_shape_reason));
-  add_text(arena, &facts, "serial", "serial work", of_launches(arena, kernel, say_serial));
+  const char *serial = of_launches(arena, kernel, say_serial);
+  add_text(arena, &facts, "serial", "serial work", *serial ? serial : "nothing");
   const char *extra_work = list_extra_work(arena, &kernel->graph);
   if (*extra_work)
     add_text(arena, &facts, "adjoint_work", "the adjoint's loops", extra_work);

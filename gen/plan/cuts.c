@@ -180,11 +180,11 @@ static double add_fastest(const struct cutter *cutter, const struct piece *whole
 }
 
 static const char *reason_for(const struct compiled *kernel, const struct piece *whole) {
-  return whole->is_deep                 ? "its stencils nest too deep for one"
-         : spare_parameters(kernel) < 0 ? "one would have more parameters than CUDA allows"
-         : !kernel->plan.fits           ? "the buffers of one would not fit in shared memory"
-         : whole->spills                ? "one would need more registers than a thread can have"
-                                        : "one is estimated to be slower";
+  return whole->is_deep                 ? "its stencils nest too deep for a single launch"
+         : spare_parameters(kernel) < 0 ? "a single launch would have more parameters than CUDA allows"
+         : !kernel->plan.fits           ? "the buffers of a single launch would not fit in shared memory"
+         : whole->spills                ? "a single launch would need more registers than a thread can have"
+                                        : "a single launch is estimated to be slower";
 }
 
 bool choose_cuts(struct splitter *splitter, struct compiled *kernel) {
