@@ -102,10 +102,12 @@ td_status td_check_argument(const td_kernel *kernel, const td_grid *grid, const 
                    name, td_memory_name(field->memory), td_memory_name(kernel->memory));
   for (int axis = 0; axis < 3; axis++) {
     const int64_t wanted = td_grid_points(grid, axis, argument->location[axis]);
+    const bool lacks_face = argument->location[axis] == 'f' && field->extent[axis] == grid->cells[axis];
     if (field->extent[axis] != wanted)
       return td_fail(TD_ERROR_SHAPE,
-                     "%s: '%s' has %" PRId64 " points along %c, but a \"%s\" field on this grid has %" PRId64,
-                     kernel->name, name, field->extent[axis], "xyz"[axis], argument -> location, wanted);
+                     "%s: '%s' has %" PRId64 " points along %c, but a \"%s\" field on this grid has %" PRId64 "%s",
+                     kernel->name, name, field->extent[axis], "xyz"[axis], argument -> location, wanted,
+                     lacks_face ? "; it needs one face more than there are cells" : "");
     const int *has = field->halo[axis], *needs = argument->halo[axis];
     if (has[0] < needs[0] || has[1] < needs[1])
       return td_fail(TD_ERROR_SHAPE,

@@ -147,7 +147,8 @@ struct room {
   // 1 if the face at a part's far cut belongs to the next part. That face is halo in a dense field, but every array
   // must have it, so a host declares n + 1 faces on all ranks alike.
   int borrowed;
-  bool is_given; // the box gave the array's size; an array of faces may then have one more point
+  bool is_given;       // the box gave the array's size; an array of faces may then have one more point
+  bool has_spare_face; // there is one more face than there are cells
 };
 
 static struct room find_room(const td_grid *grid, const td_argument *needs, const td_field *dense, int axis) {
@@ -157,11 +158,41 @@ static struct room find_room(const td_grid *grid, const td_argument *needs, cons
                        .before = dense->halo[axis][0],
                        .may_be_bare = !needs->halo[axis][0] && needs->halo[axis][1] <= borrowed,
                        .borrowed = borrowed,
-                       .is_given = axis < 2 && grid->outer[axis].array_points};
+                       .is_given = axis < 2 && grid->outer[axis].array_points,
+                       .has_spare_face = dense->extent[axis] + borrowed > grid->cells[axis]};
+}
+
+typedef struct advice {
+  char text[TD_MESSAGE_SIZE / 2];
+} advice;
+
+// Many models give their faces the bounds of their centers. Nothing is said of an array that is wrong in another way.
+static advice advise_on_faces(const td_argument *argument, const struct room *room, int axis, int64_t size) {
+  static const char *const sides[][2] = {{"west", "east"}, {"south", "north"}};
+  const int64_t faces = room->own + room->borrowed, last = room->may_be_bare ? faces : room->own;
+  const bool is_short = size == faces - 1 || size == (room->is_given ? room->before + room->own : room->full) - 1;
+  advice said = {""};
+  if (argument->location[axis] != 'f' || !room->has_spare_face || !is_short)
+    return said;
+  const int length = snprintf(said.text, sizeof said.text,
+                              "; it is one face short along %c, where %" PRId64 " cells have %" PRId64 " faces. ",
+                              "xyz"[axis], faces - 1, faces);
+  char *rest = said.text + length;
+  const size_t left = sizeof said.text - (size_t)length;
+  if (size > faces && !room->is_given && axis < 2)
+    snprintf(rest, left,
+             "With cells from 1, pass %s 1:%" PRId64 " if element %c is on the %s face of cell %c, or 0:%" PRId64
+             " if it is on the %s face",
+             room->may_be_bare ? "the section" : "a td_field whose domain is", last, "ij"[axis], sides[axis][0],
+             "ij"[axis], last - 1, sides[axis][1]);
+  else
+    snprintf(rest, left, "Give the array the faces at both ends%s",
+             axis == 2 ? ", or give the grid one level fewer if the last level is never used" : "");
+  return said;
 }
 
 static td_status fail_shape(const td_kernel *kernel, const td_grid *grid, const td_argument *argument,
-                            const td_array *whole, const struct room rooms[3], const char *axes) {
+                            const td_array *whole, const struct room rooms[3], const char *axes, int wrong) {
   int64_t full[3], least[3];
   for (int axis = 0; axis < 3; axis++) {
     const struct room *room = &rooms[axis];
@@ -170,12 +201,14 @@ static td_status fail_shape(const td_kernel *kernel, const td_grid *grid, const 
   }
   const shape_text with = spell_shape(whole, full, axes), without = spell_shape(whole, least, axes);
   const bool has_choice = strcmp(with.text, without.text) != 0;
-  return td_fail(TD_ERROR_SHAPE, "%s: '%s' has the shape %s, but a \"%s\" array on this %s, indexed \"%s\", has %s%s%s",
-                 kernel->name, argument->name, spell_shape(whole, whole->field.extent, axes).text, argument->location,
+  return td_fail(TD_ERROR_SHAPE,
+                 "%s: '%s' has the shape %s, but a \"%s\" array on this %s, indexed \"%s\", has %s%s%s%s", kernel->name,
+                 argument->name, spell_shape(whole, whole->field.extent, axes).text, argument->location,
                  grid->ranks    ? "rank"
                  : grid->is_box ? "box"
                                 : "grid",
-                 axes, with.text, has_choice ? ", or without halos " : "", has_choice ? without.text : "");
+                 axes, with.text, has_choice ? ", or without halos " : "", has_choice ? without.text : "",
+                 advise_on_faces(argument, &rooms[wrong], wrong, whole->field.extent[wrong]).text);
 }
 
 // Checks that the grid's halo is enough along an axis. If a box gave the arrays' sizes, the call's own checks do that.
@@ -216,7 +249,7 @@ td_status td_fortran_fit(td_array *view, const td_kernel *kernel, const td_grid 
     else if (size == room->own + room->borrowed && room->may_be_bare && size != room->full)
       set_halo(&view->field, axis, 0, room->borrowed);
     else
-      return fail_shape(kernel, grid, &needs, &whole, rooms, axes);
+      return fail_shape(kernel, grid, &needs, &whole, rooms, axes, axis);
   }
   return status;
 }

@@ -147,7 +147,8 @@ contains
     q = q0
     wide = 0
     call refused(column(grid, q=q, w=w(:, :, 1:), s=s, p=p, dt=dt), TD_ERROR_SHAPE, &
-        "column: 'w' has the shape (6, 4, 5), but a ""ccf"" array on this grid, indexed ""xyz"", has (6, 4, 6)")
+        "column: 'w' has the shape (6, 4, 5), but a ""ccf"" array on this grid, indexed ""xyz"", has (6, 4, 6); " // &
+        "it is one face short along z, where 5 cells have 6 faces. Give the array the faces at both ends, or give")
     call refused(column(grid, q=q, w=w, s=transpose(s), p=p, dt=dt), TD_ERROR_SHAPE, "'s' has the shape (4, 6)")
     call refused(column(grid, q=q, w=wide(::2, :, :), s=s, p=p, dt=dt), TD_ERROR_LAYOUT, &
         "'w' has a stride of 2 along x")

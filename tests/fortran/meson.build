@@ -9,7 +9,7 @@ if has_mpi
   fortran_env += {'TENDRIL_MPI_LIBRARY': libtendril_mpi.get_static_lib().full_path()}
   fortran_needs += libtendril_mpi.get_static_lib()
 endif
-foreach name : ['arrays', 'boxes', 'calls', 'example', 'header', 'names', 'ranks', 'runtime', 'views']
+foreach name : ['arrays', 'boxes', 'calls', 'example', 'faces', 'header', 'names', 'ranks', 'runtime', 'views']
   test('fortran ' + name, find_program(name + '.sh'),
     env: fortran_env,
     depends: fortran_needs,
