@@ -189,7 +189,7 @@ DEFINE_TEST(wall_values_of_tests) {
   "local flux = set_boundary(shift(jump, -1) + shift(jump, 1), Z)\n"                                                   \
   "kernel 'k' { out = solve_tridiagonal(a, b, c, diff(flux)) }"
 
-DEFINE_TEST(a_wall_value_is_read_past_a_condition) {
+DEFINE_TEST(several_operators_leave_a_wall_undefined) {
   static const struct mistake mistakes[] = {
       {"local jump = x.diff(q) * x.interp(a)\nkernel 'k' { out = x.div(x.shift(jump, 1), { east = value(0) }) }", 1,
        "'jump' is undefined on the west and east walls", "x.set_boundary(jump, { west = value(0), east = value(0) })"},
@@ -719,7 +719,7 @@ int main(void) {
       TEST(slips),
       TEST(scans_and_loops),
       TEST(wall_values_of_tests),
-      TEST(a_wall_value_is_read_past_a_condition),
+      TEST(several_operators_leave_a_wall_undefined),
       TEST(whole_columns),
       TEST(banded_systems),
       TEST(derivatives),

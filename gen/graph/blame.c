@@ -1,7 +1,9 @@
 // The error is usually at the operator that reads beyond the wall, since a condition there is the cure. But several
-// such operators may meet in one value at faces, whose wall point a stencil then takes past a later condition. One
+// such operators may meet in one value at faces, whose wall point stencils then carry further in. One
 // set_boundary on that value cures them all, so the error is at the value.
 #include "graph/blame.h"
+
+#include <stdlib.h>
 
 bool is_pervasive(const struct line *endless, const struct undefined *undefined, const struct node *node) {
   return points_contain(undefined->sets[node->id], point_count(endless, node) / 2);
@@ -72,12 +74,13 @@ static bool is_read_on_wall(const struct line *line, const struct trail *reader,
          !in_one_operator(node, reader->node);
 }
 
-// The step that reads such a point, if the trail gets there past a condition at that wall; else NULL.
+// The step that reads such a point, or NULL. It does not count if the point only reaches the cell beside the wall, as
+// the flux of a div does.
 static const struct trail *find_wall_reader(const struct line *line, struct culprit culprit) {
-  bool has_passed_condition = false;
+  int half_cells = 0;
   for (const struct trail *step = culprit.trail; step->next; step = step->next) {
-    has_passed_condition |= is_along(line, step->node, OP_PIECEWISE) && piece_count(step->node, culprit.side) > 0;
-    if (has_passed_condition && is_read_on_wall(line, step, culprit.side))
+    half_cells += is_along(line, step->node, OP_SHIFT) ? abs(step->node->half_cells) : 0;
+    if (half_cells > 1 && is_read_on_wall(line, step, culprit.side))
       return step;
   }
   return NULL;

@@ -13,8 +13,9 @@ return function(axis)
   ---@param name string
   ---@param example? string a condition that defines the operator on a wall
   ---@param body fun(call: Call, ...): any
-  local function define(name, example, body)
-    local advice = example and ("give %s a condition there, such as { SIDE = %s }"):format(name, example)
+  ---@param more? string ends the advice
+  local function define(name, example, body, more)
+    local advice = example and ("give %s a condition there, such as { SIDE = %s }%s"):format(name, example, more or "")
     axis[name] = core.operator(name, function(...)
       return body(conditions.call(axis, name), ...)
     end, advice or "wrap diff in set_boundary, or give an enclosing div a condition, such as { SIDE = value(0) }")
@@ -145,7 +146,7 @@ return function(axis)
     define(name, "value(0)", function(call, x, ...)
       call:conditions(opposite[call:handing_on(x):column(1, x)], { "value", only = side }, ...)
       return call:at_walls(shift(x, side - 3 / 2), its_value)
-    end)
+    end, ", or value(false) for a test")
   end
 
   define("set_boundary", "value(0)", function(call, x, ...)
