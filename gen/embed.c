@@ -15,7 +15,8 @@ static int add_bytes(FILE *out, int number, const char *path) {
   return fclose(in);
 }
 
-// A header keeps the folders that an #include names. Any other file goes by its bare name.
+// The name under which a file is embedded. A runtime header keeps its path from include/ on, such as
+// "include/tendril/cpu.h". Any other file has its bare name.
 static const char *embedded_name(const char *path) {
   const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
   for (const char *at = path; (at = strstr(at, "runtime/include/tendril/")); at++)

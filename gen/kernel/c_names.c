@@ -8,7 +8,8 @@ static void warn_if_renamed(struct context *context, const struct site *site, co
                    "C or CUDA has taken the name '%s', so generated code spells it %s", name, in_c);
 }
 
-// Each kernel, and each of its parts, declares several names at file scope. No two may share one.
+// Each kernel, and each of its launches, declares several names at file scope. Reports an error if two would declare
+// the same one.
 static bool claim_identifiers(struct context *context, const struct compiled *kernel, const char *name,
                               struct map *owners) {
   static const char *const suffixes[] = {"_args",   "_info",    "_kernel",     "_params",       "_tile",   "_arguments",

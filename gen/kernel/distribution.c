@@ -1,12 +1,14 @@
-// Finds the horizontal offsets at which each node is read. An input's give its borders, and all of them the margin.
+// Finds each node's footprint: the horizontal offsets at which it is read. An input's footprint gives the borders that
+// ranks exchange, and the footprints of all nodes together give the margin.
 #include "kernel/distribution.h"
 
 #include <stdlib.h>
 
-// For each offset along y, the least and the greatest along x. A row that is not read has low > high.
+// A set of horizontal offsets. For each offset along y (a row) it has a span: the least and the greatest offset along
+// x. A row that is not read has low > high.
 struct footprint {
   int first_row, rows;
-  int moved; // along x, to add to each span
+  int moved; // an offset along x that is added to every span
   const struct span { int low, high; } * spans;
 };
 
@@ -64,7 +66,8 @@ static struct footprint *find_footprints(struct arena *arena, const struct graph
   return prints;
 }
 
-// Every point that a stored one depends on must be in the window, and clear of the pieces of its walls.
+// The margin along an axis. The kernel takes a rectangle's sides for walls, so every point that a stored point depends
+// on must be inside the rectangle, and clear of the wall pieces at its sides.
 static int find_margin(const struct graph *graph, const struct walls *walls, const struct footprint *prints,
                        enum axis axis) {
   int margin = 0;
@@ -86,7 +89,7 @@ static int find_margin(const struct graph *graph, const struct walls *walls, con
   return margin;
 }
 
-// The widths of what is read in the direction of a step, which is -1, 0 or 1 along each axis.
+// The border that a footprint needs from the neighbour in the direction (x, y), where each of x and y is -1, 0 or 1.
 static td_border border_toward(struct footprint print, int x, int y) {
   td_border border = {0};
   for (int row = print.first_row; row < print.first_row + print.rows; row++) {
@@ -100,7 +103,9 @@ static td_border border_toward(struct footprint print, int x, int y) {
   return border;
 }
 
-// In the margin, fields that are not exchanged hold anything. A loop that depends on that could be very long.
+// Whether a loop's number of turns can differ between columns. In the margin, the parts of fields that are not
+// exchanged hold arbitrary numbers, on which such a loop could run very long. So such a kernel exchanges its whole
+// margin.
 static bool has_varying_loop(const struct graph *graph) {
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];

@@ -63,7 +63,8 @@ static bool check_geometry(struct context *context, const struct graph *graph) {
   return true;
 }
 
-// A loop over whole columns has its states, and leaves its results, only at the column's own levels.
+// A loop over whole columns computes its states and results only at the column's own levels. So where z has a halo,
+// nothing that depends on them may be shifted along z.
 static bool check_loops(struct context *context, const struct graph *graph) {
   const struct node **groups = groups_of_states(&context->arena, graph);
   bool *is_confined = NEW(&context->arena, bool, graph->nodes.count);

@@ -17,11 +17,11 @@ static const char reserved[] =
     "htobe16 htobe32 htobe64 htole16 htole32 htole64 isascii issubnormal le16toh le32toh le64toh offsetof strdupa "
     "strndupa toascii CUDARTAPI CUDART_CB";
 
-// What the body of a kernel refers to.
+// The names that the body of a generated kernel refers to.
 static const char used_in_kernels[] =
     "OnChip Tile Variant args blockIdx i j k lane max min nx ny nz owns s shape t td threadIdx tile";
 
-// Those of <math.h> also come with the suffixes f and l.
+// The functions of <math.h> and of CUDA's math library. Each is also taken with the suffixes f and l.
 static const char math_functions[] =
     "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh cospi drem erf erfc erfcinv erfcx erfinv exp "
     "exp10 exp2 expm1 fabs fadd fdim fdiv fdivide finite floor fma fmax fmin fmod fmul frexp fsqrt fsub gamma hypot "
@@ -46,7 +46,7 @@ static const char library_names[] =
     "aligned_alloc fd_set id_t key_t mode_t off_t pid_t register_t strdup strtod strtok strtol u_int valloc tolower "
     "toupper";
 
-// With a digit after them, CUDA's vectors.
+// The stems of CUDA's vector types, such as float4.
 static const char vector_stems[] = "char double float int long longlong short uchar uint ulong ulonglong ushort";
 
 static bool is_reserved(const char *name) {
@@ -58,7 +58,7 @@ static const char *avoiding(struct arena *arena, const char *name, bool taken) {
   return taken ? arena_printf(arena, "%s_", name) : name;
 }
 
-// A name such as int_ moves on too, or it would meet the one made for int.
+// A script's int becomes int_. So a script's int_ must become int__, or the two would clash.
 static const char *without_final_underscores(struct arena *arena, const char *name) {
   size_t length = strlen(name);
   while (length > 1 && name[length - 1] == '_')

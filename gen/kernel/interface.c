@@ -4,10 +4,11 @@
 
 #include <stdlib.h>
 
-// A reader that takes a node to other points than its own: to other levels, to other columns, and to other indices.
+// For a node, some readers that use its value at another point than its own: at another level (`up`), in another column
+// (`across`), and at another index of a dimension (`along`). Each is NULL if there is no such reader.
 struct movers {
   const struct node *up, *across, *along;
-  dimension_set crossed; // its own dimensions, along which some reader does so
+  dimension_set crossed; // the node's dimensions along which it is read at another index
 };
 
 static bool moves(const struct node *node, int n, enum axis axis) {
@@ -56,7 +57,8 @@ static unsigned use_of_geometry(const struct input *input) {
   return input->measure == MEASURE_ORIGIN || input->measure == MEASURE_SIZE ? 0 : uses[input->axis];
 }
 
-// Topology matters wherever there are faces to count, or neighbours to find.
+// Records what a node needs of the grid. An axis's topology matters wherever there are faces to count or neighbours to
+// find.
 static void note_grid_use(const struct graph *graph, const struct node *node, struct interface *interface) {
   FOR_EACH_AXIS (axis) {
     const bool crosses = (node->op == OP_SHIFT || node->op == OP_PIECEWISE) && node->axis == axis;
@@ -177,7 +179,8 @@ bool describe_interface(struct context *context, const struct graph *graph, cons
       const char letter = graph->outputs[n].node->location.on[axis];
       if (letter == 'f' || interface->domain.on[axis] == '-')
         interface->domain.on[axis] = letter;
-      if (walls->unwritten[n][axis].count) { // even if the shift that left them so has been simplified away
+      // even if the shift that left these points undefined has been simplified away.
+      if (walls->unwritten[n][axis].count) {
         interface->topology[axis] = 'b';
         interface->uses |= axis == AXIS_Z ? 0 : TD_USES_COLUMN_INDEX;
       }

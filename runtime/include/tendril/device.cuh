@@ -1,4 +1,5 @@
-// The header of generated kernels. Here are the language's functions that C lacks; it also brings arrays and tiles.
+// The header that generated CUDA includes. It defines the language's functions that C++ lacks, and includes the headers
+// for arrays and tiles.
 #ifndef TENDRIL_DEVICE_CUH
 #define TENDRIL_DEVICE_CUH
 
@@ -11,7 +12,7 @@
 
 namespace td {
 struct launch_shape {
-  unsigned columns, rows; // of blocks
+  unsigned columns, rows; // of thread blocks
   int threads;
   size_t shared_bytes;
 };
@@ -28,7 +29,7 @@ enum direction { upward = 1, downward = -1 };
 #include <tendril/gpu/cuda.cuh>
 #define TD_UNROLL _Pragma("unroll")
 #define TD_ROLLED _Pragma("unroll 1")
-#define TD_STEP __attribute__((always_inline)) // of the lambda that is one step of a sweep
+#define TD_STEP __attribute__((always_inline)) // marks the lambda that is one step of a sweep
 #endif
 
 #include <tendril/math/stored.h>
@@ -41,10 +42,12 @@ enum direction { upward = 1, downward = -1 };
 template <class Real> TD_EITHER Real td_sign(Real a) { return a > 0 ? Real(1) : a < 0 ? Real(-1) : a; }
 template <class Real> TD_EITHER bool td_isnan(Real a) { return a != a; }
 
-// d * p, but 0 where d is, whatever p. The product comes last, so that it can fuse with a sum.
+// The chain rule's product d * p, which is 0 where d is 0 even if p is infinite or NaN. The multiplication comes last,
+// so that it can fuse with a sum.
 template <class Real> TD_EITHER Real td_chain(Real d, Real p) { return d * (d == 0 ? Real(0) : p); }
 
-// Keeps the compiler from fusing the product a with a later sum. The emulator fuses nothing, so it can keep -0 too.
+// Rounds the product a, by keeping the compiler from fusing it with a later sum. Adding 0 turns -0 into 0. The emulator
+// fuses nothing, so it needs no addition.
 #ifdef TD_EMULATE
 template <class Real> Real td_rounded(Real a) { return a; }
 #else
@@ -66,7 +69,7 @@ template <class Real> TD_INLINE Real td_div(Real a, Real b) {
 }
 
 namespace td {
-// Between them, these keep every step of td_div_by clear of overflow and underflow.
+// These two bounds keep every step of td_div_by clear of overflow and underflow.
 template <class Real> constexpr Real least_divisor = sizeof(Real) == 4 ? Real(0x1p-40) : Real(0x1p-300);
 template <class Real> constexpr Real least_quotient = sizeof(Real) == 4 ? Real(0x1p-60) : Real(0x1p-600);
 } // namespace td
@@ -83,14 +86,14 @@ template <class Real> TD_INLINE Real td_div_by(Real a, Real b) {
   return a == 0 && is_modest ? estimate : a / b;
 }
 
-// The nearest index that exists.
+// An index clamped to a range.
 TD_INLINE int td_between(int index, int first, int last) { return max(min(index, last), first); }
 TD_INLINE int td_nearest(int index, int last) { return td_between(index, 0, last); }
 
-// An index on a periodic axis of n points, from one that is at most n beyond an end.
+// Wraps an index on a periodic axis of n points. The index must be at most n beyond an end.
 TD_INLINE int td_wrap_once(int index, int n) { return index + (index < 0 ? n : index >= n ? -n : 0); }
 
-// The same from any index. The division is reached only where a stencil is wider than the axis.
+// Wraps any index. The division is reached only where a stencil is wider than the axis.
 TD_INLINE int td_wrap(int k, int nz) {
   k = td_wrap_once(k, nz);
   return unsigned(k) < unsigned(nz) ? k : (k % nz + nz) % nz;
@@ -101,7 +104,7 @@ namespace td {
 template <class Real> constexpr Real infinity = Real(INFINITY);
 template <class Real> constexpr Real not_a_number = Real(NAN);
 
-// A number as a field of Items holds it.
+// Converts a number to Item, the type in which a field is stored.
 template <class Item, class Real> TD_INLINE Item as_item(Real number) {
   constexpr bool is_single = std::is_same_v<Real, float>;
   if constexpr (std::is_same_v<Item, int32_t>)
@@ -112,7 +115,8 @@ template <class Item, class Real> TD_INLINE Item as_item(Real number) {
     return Item(number);
 }
 
-// Starts a copy from a field to shared memory, which finish_fetches() waits for. One that converts needs a register.
+// Starts a copy from a field to shared memory, which finish_fetches() waits for. A copy that converts the type goes
+// through a register instead, and is done at once.
 template <class Real, class Item> TD_INLINE void fetch_to_shared(Real *to, const Item *from) {
   if constexpr (std::is_same_v<Item, Real>)
     copy_to_shared(to, from);
@@ -120,7 +124,7 @@ template <class Real, class Item> TD_INLINE void fetch_to_shared(Real *to, const
     *to = Real(*from);
 }
 
-// Runs the part of a kernel that depends on its scalars alone, in the launcher.
+// The launcher calls this to run, on the host, the part of a kernel that depends only on its scalars.
 template <class Params> void work_out(Params &params, void (*work)(Params &)) {
   struct job {
     Params &params;
