@@ -23,7 +23,7 @@ module tendril
   public :: td_timers_start, td_timers_stop, td_timers_read, td_timers_summary
   public :: td_kernel_memory
 
-  ! For generated code and tendril_mpi, not for hosts.
+  ! These names are public for generated code and for tendril_mpi. A host does not use them.
   public :: td_arguments, td_kernel, td_kernel_function, td_c_grid, td_c_grid_spec, td_c_describe_grid, td_c_fail
   logical, parameter, public :: td_c_misplaces = index(compiler_version(), "GCC") == 1 ! see td_fortran_inspect
 
@@ -153,7 +153,7 @@ module tendril
     end subroutine td_kernel
   end interface
 
-  ! The other structs, as C has them.
+  ! The other structs of the C library.
 
   type, bind(c) :: td_c_grid_spec
     integer(c_int64_t) :: nx, ny, nz
@@ -164,7 +164,7 @@ module tendril
     integer(c_int) :: memory, halo(3)
   end type td_c_grid_spec
 
-  ! One of those, with what it points to.
+  ! A td_c_grid_spec, together with the layout and the heights that it points to.
   type :: td_c_grid
     type(td_c_grid_spec) :: spec
     character(kind=c_char) :: layout(LAYOUT_ROOM + 1)
@@ -198,7 +198,7 @@ module tendril
     type(c_ptr) :: first = c_null_ptr, next(MOST_AXES) = c_null_ptr
   end type c_array
 
-  ! The library's functions, as C has them.
+  ! The functions of the C library.
   interface
     pure integer(c_size_t) function c_strlen(text) bind(c, name="strlen")
       import
@@ -919,7 +919,7 @@ contains
 
   ! Fields
 
-  ! For dense memory that is known only by its address. An array goes to td_field instead.
+  ! A view of dense memory that is known only by its address. For a Fortran array, use td_field instead.
   integer function td_field_view(field, grid, location, precision, memory, data) result(status)
     type(td_field), intent(out) :: field
     type(td_grid), intent(in) :: grid
@@ -961,7 +961,7 @@ contains
     if (present(array)) address_of = c_loc(array)
   end function address_of
 
-  ! In these two, only rank 0 needs `whole`.
+  ! In td_field_gather and td_field_scatter, only rank 0 needs `whole`.
   integer function td_field_gather(whole, part, grid, location, stream) result(status)
     type(td_field), intent(in), optional, target :: whole
     type(td_field), intent(in) :: part
@@ -1148,7 +1148,7 @@ contains
     call c_timers_stop()
   end subroutine td_timers_stop
 
-  ! Gives one for each kernel, the slowest first.
+  ! Gives a timer for each kernel, the slowest first.
   integer function td_timers_read(timers) result(status)
     type(td_timer), allocatable, intent(out) :: timers(:)
     type(c_timer) :: none(1)
@@ -1232,14 +1232,15 @@ contains
     call c_fortran_add_view(args%handle, to_c(name), view)
   end subroutine add_view
 
-  ! An interoperable type cannot be a case of `select type`.
+  ! Compares types in place of `select type`, which cannot have an interoperable type as a case.
   pure logical function is_like(given, sample)
     class(*), intent(in) :: given, sample
 
     is_like = same_type_as(given, sample)
   end function is_like
 
-  ! A plain array may have any type. The elements to note are its first, and then its neighbour along each dimension.
+  ! Records the shape of a plain array of any type. Returns the number of elements whose addresses give its strides:
+  ! the first element, and then that element's neighbour along each dimension.
   integer function count_elements(found, sizes) result(count)
     type(c_array), intent(out) :: found
     integer(c_int64_t), intent(in) :: sizes(:)
@@ -1250,7 +1251,7 @@ contains
     count = merge(size(sizes) + 1, 0, all(sizes > 0))
   end function count_elements
 
-  ! The indices of the nth of those.
+  ! The indices of the nth element that count_elements counted.
   function indices(found, n) result(i)
     type(c_array), intent(in) :: found
     integer, intent(in) :: n
@@ -1445,7 +1446,7 @@ contains
     call c_fortran_add_array(args%handle, to_c(name), to_c(axes), found)
   end subroutine add_9
 
-  ! For an array that none of those takes.
+  ! Refuses an array that none of add_0 to add_9 takes.
   subroutine refuse(args, name)
     class(td_arguments), intent(inout) :: args
     character(*), intent(in) :: name

@@ -49,7 +49,7 @@ contains
     status = td_c_describe_grid(described, whole, z_f)
     if (status == TD_OK .and. present(cells_x)) status = set_cells(split, 1, cells_x, along_x)
     if (status == TD_OK .and. present(cells_y)) status = set_cells(split, 2, cells_y, along_y)
-    ! Also after a failure: the other ranks are waiting to hear of it.
+    ! This is called even after a failure, because the other ranks are waiting to hear of it.
     status = c_grid_create_mpi(grid%handle, described%spec, int(communicator, c_int), split, int(status, c_int))
   end function create_f64
 
@@ -63,7 +63,7 @@ contains
     status = create_f64(grid, whole, communicator, real(z_f, c_double), ranks, cells_x, cells_y)
   end function create_f32
 
-  ! The split points into `copy`.
+  ! Gives the split the ranks' cells along an axis. The split then points into `copy`, which must outlive it.
   integer function set_cells(split, axis, cells, copy) result(status)
     type(c_split), intent(inout) :: split
     integer, intent(in) :: axis, cells(:)

@@ -2,7 +2,7 @@
 #
 # Generates the scripts' code in a folder of the target's own, compiles it into the target, and links the runtime.
 
-# As target_link_libraries(PUBLIC), which is an error if the project calls that without a keyword for this target.
+# Links as target_link_libraries(PUBLIC) does. Calling that would be an error if the project calls it without a keyword.
 function(_tendril_link target)
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${ARGN})
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${ARGN})

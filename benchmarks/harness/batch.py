@@ -1,4 +1,4 @@
-"""Runs tendril's commands in a process that stays, and so opens the GPU and times the copy only once."""
+"""Runs tendril's commands in one long-lived process, so that it opens the GPU and times the copy only once."""
 
 import subprocess
 from contextlib import suppress
@@ -18,7 +18,7 @@ class Batch:
         self.modules = 0
 
     def output_of(self, words: list[str], modules: int = 1) -> str:
-        """The command loads about so many modules."""
+        """Runs a command and returns its output. `modules` is about how many compiled modules it loads."""
         if self.modules + modules > MOST_MODULES:
             self.close()
         try:
@@ -42,7 +42,7 @@ class Batch:
         return status, replies.read(size).decode(errors="replace")
 
     def close(self) -> int | None:
-        """Gives the exit status, if there was a process."""
+        """Ends the process and returns its exit status, or None if there was no process."""
         process, self.process, self.modules = self.process, None, 0
         if not process:
             return None

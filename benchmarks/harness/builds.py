@@ -12,7 +12,7 @@ class Builds:
         self.waiting: list[tuple[bool, Callable[[], Any], Future[Any]]] = []
 
     def add(self, work: Callable[[], T], is_long: bool = False) -> Future[T]:
-        """Its result, or its exception, is there after `run`."""
+        """Queues a build. The future has its result, or its exception, after `run`."""
         future = Future[T]()
         self.waiting.append((is_long, work, future))
         return future

@@ -23,7 +23,7 @@ VARIANTS = {"as written": (), "fast division and powers": ("division=fast", "pow
 
 @dataclass(frozen=True)
 class Samples:
-    """The folder has in/NAME and expected/NAME: bare doubles, a column at a time."""
+    """A folder of sample columns. Its files in/NAME and expected/NAME hold raw doubles, a column at a time."""
 
     folder: Path
     columns: int
@@ -40,7 +40,7 @@ def own_data(tendril: Path, folder: Path) -> Path:
 
 
 def convert(data: Path, folder: Path) -> Samples:
-    """The host checks that every file is there, and has its size."""
+    """Writes the data as a folder of samples. The host program checks that no file is missing or short."""
     try:
         shape = np.load(data / "in/T.npy").shape
         for part in ("in", "expected"):

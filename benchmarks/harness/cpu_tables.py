@@ -46,7 +46,7 @@ def cost_of_reproducible(bench: Bench) -> Table:
 
 
 def cpu(bench: Bench) -> Measure:
-    """The speed of a CPU's copy wanders, so each run has its own."""
+    """The speed of a CPU's copy drifts, so each run of tendril bench times the copy again."""
     loops = bench.against_baseline("nested", "fused_loops.c", str(COLUMNS), BUILDS)
     return lambda: Section(note_on_machine(), [against_fused_loops(bench, loops()), cost_of_reproducible(bench)])
 

@@ -23,7 +23,7 @@ COMPARED = ("tendril", "jax", "torch")
 
 
 def row_of(label: str, ms: list[float], percents: list[str]) -> list[str]:
-    """Each list is of the value, the tangent and the adjoint."""
+    """A row of the table. Each list has three items: for the value, the tangent and the adjoint."""
     return [label, *(f"{time:.3f}" for time in ms), *(f"{time / ms[0]:.2f}" for time in ms[1:]), *percents]
 
 
@@ -50,7 +50,7 @@ def stencil_cases(is_small: bool) -> dict[str, list[Case]]:
 
 
 def cloud_samples(bench: Bench, data: Path | None) -> list[cloud_table.Samples]:
-    """For each of the three kernels. The reference device gives what is expected of the derivatives."""
+    """Samples for the value, the tangent and the adjoint. The reference computes the expected derivatives."""
     data = data or cloud_table.own_data(bench.tendril, bench.new_folder())
     samples, random = [cloud_table.convert(data, bench.new_folder())], np.random.default_rng(0)
     inputs = {path.stem: np.load(path) for path in (data / "in").glob("*.npy")}
@@ -73,7 +73,7 @@ def cloud_samples(bench: Bench, data: Path | None) -> list[cloud_table.Samples]:
 
 
 def cloud_row(bench: Bench, data: Path | None) -> Callable[[list[str]], list[str]]:
-    """The function gives the row, and adds to a list of failures."""
+    """Queues the builds, and returns a function that measures the row and adds any failures to its argument."""
     samples = bench.builds.add(lambda: cloud_samples(bench, data), is_long=True)
 
     def program(name: str, *flags: str) -> Future[str]:
@@ -108,7 +108,7 @@ def peers_table(rows: list[Row]) -> Table:
 
 
 def derivatives(shared: Bench, data: Path | None, request: Callable[[list[str]], run.Request]) -> Measure:
-    """Its builds are its own, so that they can run while the peers compile, which takes the longest."""
+    """This part has its own queue of builds, so that they run while the peers compile, which takes the longest."""
     bench = Bench(shared.tendril, shared.device, shared.folder, shared.is_small)
     cloud, stencils = cloud_row(bench, data), stencil_cases(bench.is_small)
     cases = [case for three in stencils.values() for case in three]

@@ -44,7 +44,7 @@ def spread_table(grids: dict[str, Grid]) -> Table:
 
 
 def timed(bench: Bench, scripts: list[str], builds: list[Build]) -> Callable[[], tuple[list[Grid], str]]:
-    """The function gives a grid for each script, and a note on the machine."""
+    """Queues the builds, and returns a function that gives a grid for each script, and a note on the machine."""
     size = SMALL_SIZE if bench.is_small else EVERYDAY_SIZE
     cases = [{build: Case(script, size, build[1], (f"layout={build[0]}",)) for build in builds} for script in scripts]
     every = [case for row in cases for case in row.values()]

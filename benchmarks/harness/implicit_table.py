@@ -9,7 +9,7 @@ FORMS = ((example("hevi"),), (BY_HAND, "change=true"), (BY_HAND, "change=false")
 
 
 def implicit_table(timings: dict[Build, list[Timing]]) -> Table:
-    """The timings of a build are those of the forms."""
+    """For each build, `timings` has one timing for each form of the step."""
     rows = [
         [" ".join(build), f"{derived.ms:.3f}", f"{derived.percent:.1f}"]
         + [cell for other in by_hand for cell in (f"{other.ms:.3f}", f"{derived.ms / other.ms:.2f}")]

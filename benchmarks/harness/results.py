@@ -22,7 +22,7 @@ class Run:
 
 @dataclass
 class Cell:
-    """One form of one peer. It counts only if it has no failure."""
+    """The measurement of one peer on one form of a workload. It counts only if it has no failure."""
 
     peer: str
     form: str
@@ -44,7 +44,7 @@ class Cell:
 
 @dataclass
 class Row:
-    """A workload in one precision. All of it comes from one run."""
+    """The measurements of a workload in one precision, which all come from one run."""
 
     workload: str
     precision: str
@@ -89,7 +89,7 @@ class Results:
     sections: dict[str, Section] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
-        """Replaces the file whole, so a run that is killed leaves what it had."""
+        """Replaces the file in one step, so a run that is killed leaves the results that it last saved."""
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f"{path.name}.partial")
         partial.write_text(json.dumps(asdict(self), indent=1) + "\n")

@@ -171,7 +171,7 @@ class Bench:
         return timings
 
     def time(self, case: Case) -> Timings:
-        """In a process of its own, and so beside a copy of its own."""
+        """Times a case in a new process, which also times the copy again."""
         return self.time_all([case])[case]
 
     def program(
@@ -197,7 +197,7 @@ class Bench:
     def against_baseline(
         self, name: str, baseline: str, argument: str, cases: list[Build]
     ) -> Callable[[], dict[Build, Any]]:
-        """Builds a program of benchmarks/ with an example's code. The function gives what it prints in each case."""
+        """Queues builds of a program of benchmarks/. Returns a function that gives what each build prints."""
         programs = {}
         for case in cases:
             layout, precision, *options = case

@@ -22,7 +22,7 @@ SHARED_LIBRARY = ["-shared", "-Xcompiler", "-fPIC"]  # for nvcc
 
 
 class Failure(Exception):
-    """Its message is for the user."""
+    """An error whose message is shown to the user, without a traceback."""
 
 
 def nvcc(architecture: str = "native") -> list[str]:
@@ -55,14 +55,14 @@ def settings(*options: str) -> list[str]:
 
 
 def generate(tendril: Path, script: str, folder: Path, device: str, flags: Iterable[str]) -> list[str]:
-    """Gives the words that compile the code: its source, and the folders of its headers."""
+    """Generates a script's code, and returns the compiler's arguments: the source, and the include folders."""
     output_of([str(tendril), "gen", script, "--backend", device, "-o", str(folder), *flags])
     source = folder / Path(script).with_suffix(".cu" if device == "cuda" else ".c").name
     return ["-Iruntime/include", f"-I{folder}", str(source)]
 
 
 def runtime_library(tendril: Path) -> str:
-    """It is where Meson builds it."""
+    """The path of libtendril in the build folder that has the given program."""
     return str(tendril.parent.parent / "runtime/libtendril.a")
 
 

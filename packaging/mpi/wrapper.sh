@@ -9,7 +9,7 @@ if [ "$1" = name ]; then
   exit
 fi
 
-# As CC, it may be a path with spaces, or a program and its first arguments.
+# Like CC, the wrapper may be a path with spaces, or a program and its first arguments.
 wrapper=$2
 # shellcheck disable=SC2086
 if command -v "$wrapper" >/dev/null; then set -- "$wrapper"; else set -- $wrapper; fi
