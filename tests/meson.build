@@ -39,6 +39,7 @@ suites = {
   'derivative_rules': ['reference', 'emulate', 'cpu', 'cuda'],
   'diagnostics': ['reference'],
   'extremes': ['reference', 'emulate', 'cpu', 'cuda'],
+  'functions': ['emulate', 'cpu', 'cuda'],
   'fuzz': ['reference'],
   'gold': ['reference', 'emulate', 'cpu', 'cuda'],
   'graph': ['reference'],

@@ -73,9 +73,11 @@ DEFINE_TEST(a_coefficient_changes_only_its_own_lines) {
 // Only the formula, the cost, the lists of names, and the statement that gains the term may change.
 DEFINE_TEST(a_new_term_renames_nothing) {
   static const char *const terms[] = {"sqrt(r)", "div(K * grad(r), Z)", "div(flux_of(r), Z)", "div(flux_of(q * r), Z)"};
+  // A second call of a helper turns it into a function, so the model already has two.
+  const char *model = replaced(MODEL, "decay * g,", "decay * g,\n  da = div(flux_of(center 'a'), Z),");
   for (int n = 0; n < COUNT_OF(terms); n++) {
     const char *lost =
-        lost_lines(source_of(MODEL), source_of(replaced(MODEL, "decay * g", format("decay * g + %s", terms[n]))));
+        lost_lines(source_of(model), source_of(replaced(model, "decay * g", format("decay * g + %s", terms[n]))));
     if (count_occurrences(lost, "    double ") != 1 || !strstr(lost, "double dq =") ||
         count_occurrences(lost, "\n") > 11)
       fail_with("adding %s loses:\n%s", terms[n], lost);
@@ -85,8 +87,8 @@ DEFINE_TEST(a_new_term_renames_nothing) {
 DEFINE_TEST(namesakes_differ_by_their_fields) {
   const char *script = replaced(MODEL, "decay * g", "div(flux_of(r), Z) - div(flux_of(center 'ice'), Z)");
   const char *longer = replaced(script, "div(flux_of(r)", "div(flux_of(center 'snow'), Z) - div(flux_of(r)");
-  assert_contains(source_of(script), "carried_ice = ");
-  assert_contains(source_of(longer), "carried_ice = ");
+  assert_contains(source_of(script), "dq_div_ice = ");
+  assert_contains(source_of(longer), "dq_div_ice = ");
 }
 
 DEFINE_TEST(comments_and_other_kernels_change_nothing) {

@@ -16,6 +16,12 @@
 //   end
 //   local flux_x, flux_y = limited_flux(x), limited_flux(y)
 
+static TD_INLINE double fn_limited_flux(double laplacian_left1, double laplacian_right1, double phi_left1,
+        double phi_right1) {
+  double flux = laplacian_right1 - laplacian_left1;
+  return flux * (phi_right1 - phi_left1) > 0.0 ? 0.0 : flux;
+}
+
 // hdiff
 //
 //   kernel("hdiff", { layout = "xyz", x = "halo", y = "halo" }) {
@@ -58,15 +64,11 @@ static __global__ void __launch_bounds__(128, 1) hdiff_kernel(const hdiff_params
   }
   td::patch<double, Tile, td::y<0, 1>> flux_y;
   TD_EACH_POINT_IN(s, td::y<0, 1>) {
-    double flux_2 = laplacian[s] - laplacian(s, 0, -1, 0);
-    double flux_y_diff_phi = phi[s] - phi(s, 0, -1, 0);
-    flux_y[s] = flux_2 * flux_y_diff_phi > 0.0 ? 0.0 : flux_2;
+    flux_y[s] = fn_limited_flux(laplacian(s, 0, -1, 0), laplacian[s], phi(s, 0, -1, 0), phi[s]);
   }
   td::patch<double, Tile, td::x<0, 1>> flux_x;
   TD_EACH_POINT_IN(s, td::x<0, 1>) {
-    double flux = laplacian[s] - laplacian(s, -1, 0, 0);
-    double diff_phi = phi[s] - phi(s, -1, 0, 0);
-    flux_x[s] = flux * diff_phi > 0.0 ? 0.0 : flux;
+    flux_x[s] = fn_limited_flux(laplacian(s, -1, 0, 0), laplacian[s], phi(s, -1, 0, 0), phi[s]);
   }
   td::writer out_line(tile, args.out);
   TD_EACH_POINT(s) {

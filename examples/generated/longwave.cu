@@ -71,6 +71,72 @@
 //   local from_ground = g.sum(ground.emission) + ground.albedo * at_bottom(down)
 //   local up = left_bias(g.sum(leaving.up), { bottom = value(from_ground) })
 
+static TD_INLINE double fn_blend(double near, double far, double weight, bool is_exact) {
+  double sum = near + weight * (far - near);
+  return is_exact && td_isnan(sum) ? near : sum;
+}
+
+static TD_INLINE double fn_lookup(double far, double near, double weight, bool is_exact) {
+  return fn_blend(near, far, weight, is_exact);
+}
+
+static TD_INLINE double fn_bracket_at(double position, double given) {
+  double inside = td_min(td_max(position, 0.0), given);
+  double near = floor(inside);
+  return near < given ? inside - near : near - inside;
+}
+
+static TD_INLINE double fn_bracket_at_2(double position, double given, double given_2) {
+  double inside = td_min(td_max(position, 0.0), given);
+  double near = floor(inside);
+  return near < given ? near + 1.0 : given_2;
+}
+
+static TD_INLINE double fn_blend_2(double near, double far, double weight) {
+  bool is_exact = weight == 0.0;
+  double sum = near + weight * (far - near);
+  return is_exact && td_isnan(sum) ? near : sum;
+}
+
+static TD_INLINE double fn_blend_first(double near, double weight, double far) {
+  return fn_blend_2(near, far, weight);
+}
+
+static TD_INLINE double fn_lookup_2(double position, double far, double near, double far_2, double near_2,
+        double weight, bool is_exact) {
+  double weight_2 = fn_bracket_at(position, 13.0);
+  double near_3 = fn_blend_first(near, weight_2, far);
+  return fn_blend(near_3, fn_blend_first(near_2, weight_2, far_2), weight, is_exact);
+}
+
+static TD_INLINE void fn_albedo_and_gain(double T, double mass, double vapour, double cloud, double k_cloud,
+        double k_backscatter, double far, double near, double far_2, double near_2, double weight, bool is_exact,
+        double far_3, double near_3, double far_4, double near_4, double albedo, double far_5, double near_5,
+        double emission, double *albedo_2_out, double *gain_out, double *result, double *result_2) {
+  const double diffusivity = 1.66;
+  double path = diffusivity * mass;
+  double term = T - 160.0;
+  double term_2 = term * (1.0 / 15.0);
+  double absorption = path * (fn_lookup_2(term_2, far, near, far_2, near_2, weight, is_exact)
+          + vapour * fn_lookup_2(term_2, far_3, near_3, far_4, near_4, weight, is_exact) + cloud * k_cloud);
+  double backscatter = path * cloud * k_backscatter;
+  double loss = absorption + backscatter;
+  double depth = sqrt(td_max(absorption * (loss + backscatter), 1e-24));
+  double decay = expm1(-depth);
+  double odd = -decay * (2.0 + decay);
+  double even = depth * (2.0 - odd);
+  double scale = 1.0 / (even + (loss - backscatter * albedo) * odd);
+  double albedo_2 = scale * (even * albedo + (backscatter - loss * albedo) * odd);
+  double gain = scale * 2.0 * depth * (1.0 + decay);
+  double weight_2 = fn_bracket_at(term, 195.0);
+  double source = fn_blend_2(near_5, far_5, weight_2);
+  double excess = emission - (1.0 - albedo) * source;
+  *albedo_2_out = albedo_2;
+  *gain_out = gain;
+  *result = (1.0 - albedo_2) * source + gain * excess;
+  *result_2 = (1.0 - gain) * source + scale * backscatter * odd * excess;
+}
+
 // longwave
 //
 //   kernel("longwave", { layout = "xyz" }) { up = up, down = down, heating = diff(down - up) / (c_p * mass) }
@@ -109,8 +175,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
   int sum_so_far_column = 0;
   int sum_so_far_column_2 = 1;
   double g_part = ceil(double(args.td_g_size) / 8.0);
-  const double diffusivity = 1.66;
-  const int weight_column = 2, lookup_k_air_column = 3, g_sum_arg_8_column = 4, g_sum_arg_8_column_2 = 5,
+  const int weight_column = 2, is_exact_column = 3, g_sum_arg_8_column = 4, g_sum_arg_8_column_2 = 5,
       next_down_column = 6, next_down_column_2 = 7, g_sum_arg_1_2_column = 8, g_sum_arg_1_2_column_2 = 9,
       next_down_1_column = 10, next_down_1_column_2 = 11, g_sum_arg_2_2_column = 12, g_sum_arg_2_2_column_2 = 13,
       next_down_2_column = 14, next_down_2_column_2 = 15, g_sum_arg_3_2_column = 16, g_sum_arg_3_2_column_2 = 17,
@@ -132,21 +197,18 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
   double albedo_term = 1.0 - emissivity;
   double lookup_planck_inside = td_min(td_max(T_ground - 160.0, 0.0), 195.0);
   double lookup_planck_near = floor(lookup_planck_inside);
-  bool next_sum_so_far_planck_2_test = lookup_planck_near < 195.0;
-  double next_sum_so_far_planck_2_term = next_sum_so_far_planck_2_test ? lookup_planck_near + 1.0 : 194.0;
-  double lookup_planck_weight = next_sum_so_far_planck_2_test ? lookup_planck_inside - lookup_planck_near
+  bool lookup_planck_weight_test = lookup_planck_near < 195.0;
+  double next_sum_so_far_lookup_planck_term = lookup_planck_weight_test ? lookup_planck_near + 1.0 : 194.0;
+  double lookup_planck_weight = lookup_planck_weight_test ? lookup_planck_inside - lookup_planck_near
       : lookup_planck_near - lookup_planck_inside;
-  bool next_sum_so_far_lookup_planck_test = lookup_planck_weight == 0.0;
+  bool lookup_planck_is_exact = lookup_planck_weight == 0.0;
   double g_state = 0.0;
   double sum_so_far_state = 0.0;
   for (int turn = 1; turn <= args.td_g_size; turn++) {
     double next_g = g_state + 1.0;
-    double next_sum_so_far_planck_2 = args.planck(next_sum_so_far_planck_2_term, g_state);
-    double next_sum_so_far_planck = args.planck(lookup_planck_inside, g_state);
-    double next_sum_so_far_sum = next_sum_so_far_planck
-        + lookup_planck_weight * (next_sum_so_far_planck_2 - next_sum_so_far_planck);
-    double next_sum_so_far_lookup_planck = next_sum_so_far_lookup_planck_test && td_isnan(next_sum_so_far_sum)
-        ? next_sum_so_far_planck : next_sum_so_far_sum;
+    double next_sum_so_far_lookup_planck =
+        fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, g_state), args.planck(lookup_planck_inside, g_state),
+            lookup_planck_weight, lookup_planck_is_exact);
     double next_sum_so_far_g_sum_arg = emissivity * next_sum_so_far_lookup_planck;
     double next_sum_so_far = sum_so_far_state + next_sum_so_far_g_sum_arg;
     g_state = next_g;
@@ -163,11 +225,10 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
     double p_2 = tile.at(args.p);
 
     // Compute what later steps need.
-    double inside = td_min(td_max((log(p_2) - 11.6) * -5.0, 0.0), 58.0);
-    double near = floor(inside);
-    double weight = near < 58.0 ? inside - near : near - inside;
+    double weight = fn_bracket_at((log(p_2) - 11.6) * -5.0, 58.0);
     td::keep(tile, weight_column, weight);
-    td::keep(tile, lookup_k_air_column, weight == 0.0);
+    bool is_exact = weight == 0.0;
+    td::keep(tile, is_exact_column, is_exact);
     td::keep(tile, sum_so_far_column, 0.0);
     td::keep(tile, sum_so_far_column_2, 0.0);
   });
@@ -176,92 +237,60 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
   double g = 0.0;
   for (int turn_2 = 1; turn_2 <= td::whole_part(g_part); turn_2++) {
     // Compute what later steps need.
-    double lookup_planck_planck_2 = args.planck(next_sum_so_far_planck_2_term, g);
-    double lookup_planck_planck = args.planck(lookup_planck_inside, g);
-    double lookup_planck_sum = lookup_planck_planck
-        + lookup_planck_weight * (lookup_planck_planck_2 - lookup_planck_planck);
-    double lookup_planck = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_sum) ? lookup_planck_planck
-        : lookup_planck_sum;
+    double lookup_planck = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, g),
+            args.planck(lookup_planck_inside, g), lookup_planck_weight, lookup_planck_is_exact);
     double g_sum_arg = emissivity * lookup_planck;
     double k_backscatter = args.k_backscatter(g);
     double k_cloud = args.k_cloud(g);
-    double lookup_k_air_1_k_air_1_3_term = g + 1.0;
-    double lookup_planck_1_planck_1_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_1_k_air_1_3_term);
-    double lookup_planck_1_planck_1 = args.planck(lookup_planck_inside, lookup_k_air_1_k_air_1_3_term);
-    double lookup_planck_1_sum_1 = lookup_planck_1_planck_1
-        + lookup_planck_weight * (lookup_planck_1_planck_1_2 - lookup_planck_1_planck_1);
-    double lookup_planck_1 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_1_sum_1)
-        ? lookup_planck_1_planck_1 : lookup_planck_1_sum_1;
+    double k_cloud_1_term = g + 1.0;
+    double lookup_planck_1 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_1_term),
+            args.planck(lookup_planck_inside, k_cloud_1_term), lookup_planck_weight, lookup_planck_is_exact);
     double g_sum_arg_1 = emissivity * lookup_planck_1;
-    double k_backscatter_1 = args.k_backscatter(lookup_k_air_1_k_air_1_3_term);
-    double k_cloud_1 = args.k_cloud(lookup_k_air_1_k_air_1_3_term);
-    bool next_test = lookup_k_air_1_k_air_1_3_term < double(args.td_g_size);
-    double lookup_k_air_2_k_air_2_3_term = g + 2.0;
-    double lookup_planck_2_planck_2_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_2_k_air_2_3_term);
-    double lookup_planck_2_planck_2 = args.planck(lookup_planck_inside, lookup_k_air_2_k_air_2_3_term);
-    double lookup_planck_2_sum_2 = lookup_planck_2_planck_2
-        + lookup_planck_weight * (lookup_planck_2_planck_2_2 - lookup_planck_2_planck_2);
-    double lookup_planck_2 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_2_sum_2)
-        ? lookup_planck_2_planck_2 : lookup_planck_2_sum_2;
+    double k_backscatter_1 = args.k_backscatter(k_cloud_1_term);
+    double k_cloud_1 = args.k_cloud(k_cloud_1_term);
+    bool next_test = k_cloud_1_term < double(args.td_g_size);
+    double k_cloud_2_term = g + 2.0;
+    double lookup_planck_2 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_2_term),
+            args.planck(lookup_planck_inside, k_cloud_2_term), lookup_planck_weight, lookup_planck_is_exact);
     double g_sum_arg_2 = emissivity * lookup_planck_2;
-    double k_backscatter_2 = args.k_backscatter(lookup_k_air_2_k_air_2_3_term);
-    double k_cloud_2 = args.k_cloud(lookup_k_air_2_k_air_2_3_term);
-    bool next_test_2 = lookup_k_air_2_k_air_2_3_term < double(args.td_g_size);
-    double lookup_k_air_3_k_air_3_3_term = g + 3.0;
-    double lookup_planck_3_planck_3_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_3_k_air_3_3_term);
-    double lookup_planck_3_planck_3 = args.planck(lookup_planck_inside, lookup_k_air_3_k_air_3_3_term);
-    double lookup_planck_3_sum_3 = lookup_planck_3_planck_3
-        + lookup_planck_weight * (lookup_planck_3_planck_3_2 - lookup_planck_3_planck_3);
-    double lookup_planck_3 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_3_sum_3)
-        ? lookup_planck_3_planck_3 : lookup_planck_3_sum_3;
+    double k_backscatter_2 = args.k_backscatter(k_cloud_2_term);
+    double k_cloud_2 = args.k_cloud(k_cloud_2_term);
+    bool next_test_2 = k_cloud_2_term < double(args.td_g_size);
+    double k_cloud_3_term = g + 3.0;
+    double lookup_planck_3 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_3_term),
+            args.planck(lookup_planck_inside, k_cloud_3_term), lookup_planck_weight, lookup_planck_is_exact);
     double g_sum_arg_3 = emissivity * lookup_planck_3;
-    double k_backscatter_3 = args.k_backscatter(lookup_k_air_3_k_air_3_3_term);
-    double k_cloud_3 = args.k_cloud(lookup_k_air_3_k_air_3_3_term);
-    bool next_test_3 = lookup_k_air_3_k_air_3_3_term < double(args.td_g_size);
-    double lookup_k_air_4_k_air_4_3_term = g + 4.0;
-    double lookup_planck_4_planck_4_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_4_k_air_4_3_term);
-    double lookup_planck_4_planck_4 = args.planck(lookup_planck_inside, lookup_k_air_4_k_air_4_3_term);
-    double lookup_planck_4_sum_4 = lookup_planck_4_planck_4
-        + lookup_planck_weight * (lookup_planck_4_planck_4_2 - lookup_planck_4_planck_4);
-    double lookup_planck_4 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_4_sum_4)
-        ? lookup_planck_4_planck_4 : lookup_planck_4_sum_4;
+    double k_backscatter_3 = args.k_backscatter(k_cloud_3_term);
+    double k_cloud_3 = args.k_cloud(k_cloud_3_term);
+    bool next_test_3 = k_cloud_3_term < double(args.td_g_size);
+    double k_cloud_4_term = g + 4.0;
+    double lookup_planck_4 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_4_term),
+            args.planck(lookup_planck_inside, k_cloud_4_term), lookup_planck_weight, lookup_planck_is_exact);
     double g_sum_arg_4 = emissivity * lookup_planck_4;
-    double k_backscatter_4 = args.k_backscatter(lookup_k_air_4_k_air_4_3_term);
-    double k_cloud_4 = args.k_cloud(lookup_k_air_4_k_air_4_3_term);
-    bool next_test_4 = lookup_k_air_4_k_air_4_3_term < double(args.td_g_size);
-    double lookup_k_air_5_k_air_5_3_term = g + 5.0;
-    double lookup_planck_5_planck_5_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_5_k_air_5_3_term);
-    double lookup_planck_5_planck_5 = args.planck(lookup_planck_inside, lookup_k_air_5_k_air_5_3_term);
-    double lookup_planck_5_sum_5 = lookup_planck_5_planck_5
-        + lookup_planck_weight * (lookup_planck_5_planck_5_2 - lookup_planck_5_planck_5);
-    double lookup_planck_5 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_5_sum_5)
-        ? lookup_planck_5_planck_5 : lookup_planck_5_sum_5;
+    double k_backscatter_4 = args.k_backscatter(k_cloud_4_term);
+    double k_cloud_4 = args.k_cloud(k_cloud_4_term);
+    bool next_test_4 = k_cloud_4_term < double(args.td_g_size);
+    double k_cloud_5_term = g + 5.0;
+    double lookup_planck_5 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_5_term),
+            args.planck(lookup_planck_inside, k_cloud_5_term), lookup_planck_weight, lookup_planck_is_exact);
     double g_sum_arg_5 = emissivity * lookup_planck_5;
-    double k_backscatter_5 = args.k_backscatter(lookup_k_air_5_k_air_5_3_term);
-    double k_cloud_5 = args.k_cloud(lookup_k_air_5_k_air_5_3_term);
-    bool next_test_5 = lookup_k_air_5_k_air_5_3_term < double(args.td_g_size);
-    double lookup_k_air_6_k_air_6_3_term = g + 6.0;
-    double lookup_planck_6_planck_6_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_6_k_air_6_3_term);
-    double lookup_planck_6_planck_6 = args.planck(lookup_planck_inside, lookup_k_air_6_k_air_6_3_term);
-    double lookup_planck_6_sum_6 = lookup_planck_6_planck_6
-        + lookup_planck_weight * (lookup_planck_6_planck_6_2 - lookup_planck_6_planck_6);
-    double lookup_planck_6 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_6_sum_6)
-        ? lookup_planck_6_planck_6 : lookup_planck_6_sum_6;
+    double k_backscatter_5 = args.k_backscatter(k_cloud_5_term);
+    double k_cloud_5 = args.k_cloud(k_cloud_5_term);
+    bool next_test_5 = k_cloud_5_term < double(args.td_g_size);
+    double k_cloud_6_term = g + 6.0;
+    double lookup_planck_6 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_6_term),
+            args.planck(lookup_planck_inside, k_cloud_6_term), lookup_planck_weight, lookup_planck_is_exact);
     double g_sum_arg_6 = emissivity * lookup_planck_6;
-    double k_backscatter_6 = args.k_backscatter(lookup_k_air_6_k_air_6_3_term);
-    double k_cloud_6 = args.k_cloud(lookup_k_air_6_k_air_6_3_term);
-    bool next_test_6 = lookup_k_air_6_k_air_6_3_term < double(args.td_g_size);
-    double lookup_k_air_7_k_air_7_3_term = g + 7.0;
-    double lookup_planck_7_planck_7_2 = args.planck(next_sum_so_far_planck_2_term, lookup_k_air_7_k_air_7_3_term);
-    double lookup_planck_7_planck_7 = args.planck(lookup_planck_inside, lookup_k_air_7_k_air_7_3_term);
-    double lookup_planck_7_sum_7 = lookup_planck_7_planck_7
-        + lookup_planck_weight * (lookup_planck_7_planck_7_2 - lookup_planck_7_planck_7);
-    double lookup_planck_7 = next_sum_so_far_lookup_planck_test && td_isnan(lookup_planck_7_sum_7)
-        ? lookup_planck_7_planck_7 : lookup_planck_7_sum_7;
+    double k_backscatter_6 = args.k_backscatter(k_cloud_6_term);
+    double k_cloud_6 = args.k_cloud(k_cloud_6_term);
+    bool next_test_6 = k_cloud_6_term < double(args.td_g_size);
+    double k_cloud_7_term = g + 7.0;
+    double lookup_planck_7 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_7_term),
+            args.planck(lookup_planck_inside, k_cloud_7_term), lookup_planck_weight, lookup_planck_is_exact);
     double g_sum_arg_7 = emissivity * lookup_planck_7;
-    double k_backscatter_7 = args.k_backscatter(lookup_k_air_7_k_air_7_3_term);
-    double k_cloud_7 = args.k_cloud(lookup_k_air_7_k_air_7_3_term);
-    bool next_test_7 = lookup_k_air_7_k_air_7_3_term < double(args.td_g_size);
+    double k_backscatter_7 = args.k_backscatter(k_cloud_7_term);
+    double k_cloud_7 = args.k_cloud(k_cloud_7_term);
+    bool next_test_7 = k_cloud_7_term < double(args.td_g_size);
     double next_g_2 = g + 8.0;
 
     // What one step leaves to the next.
@@ -290,7 +319,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       tile.prefetch(args.T, /*lead*/ 0, /*steps*/ 1);
       tile.prefetch(args.p, /*lead*/ 0, /*steps*/ 1);
       td::prefetch_kept(tile, weight_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, lookup_k_air_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, is_exact_column, /*lead*/ 0, /*steps*/ 1);
       tile.prefetch(args.vapour, /*lead*/ 0, /*steps*/ 1);
       tile.prefetch(args.cloud, /*lead*/ 0, /*steps*/ 1);
       tile.prefetch(args.mass, /*lead*/ 0, /*steps*/ 1);
@@ -298,79 +327,36 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       // Issue the loads together.
       double T = tile.at(args.T);
       double p = tile.at(args.p);
-      double lookup_k_air_weight_2 = td::recall(tile, weight_column);
-      bool lookup_k_air_test = td::recall(tile, lookup_k_air_column) != 0;
+      double next_albedo_weight = td::recall(tile, weight_column);
+      bool next_albedo_is_exact = td::recall(tile, is_exact_column) != 0;
       double vapour = tile.at(args.vapour);
       double cloud = tile.at(args.cloud);
       double mass = tile.at(args.mass);
 
       // Compute what later steps need.
-      double k_air_inside_term = T - 160.0;
-      double k_air_inside = td_min(td_max(k_air_inside_term * (1.0 / 15.0), 0.0), 13.0);
-      double lookup_k_air_near = floor(k_air_inside);
-      bool lookup_k_air_k_air_3_test = lookup_k_air_near < 13.0;
-      double lookup_k_air_weight = lookup_k_air_k_air_3_test ? k_air_inside - lookup_k_air_near
-          : lookup_k_air_near - k_air_inside;
-      double lookup_k_air_k_air_3_term = lookup_k_air_k_air_3_test ? lookup_k_air_near + 1.0 : 12.0;
-      double k_air_inside_p = td_min(td_max((log(p) - 11.6) * -5.0, 0.0), 58.0);
-      double lookup_k_air_near_p = floor(k_air_inside_p);
-      double lookup_k_air_k_air_3_term_2 = lookup_k_air_near_p < 58.0 ? lookup_k_air_near_p + 1.0 : 57.0;
-      double lookup_k_air_k_air_3 = args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, g);
-      double lookup_k_air_k_air_2 = args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, g);
-      double lookup_k_air_sum_2 = lookup_k_air_k_air_2
-          + lookup_k_air_weight * (lookup_k_air_k_air_3 - lookup_k_air_k_air_2);
-      bool lookup_k_air_near_k_air_test = lookup_k_air_weight == 0.0;
-      double lookup_k_air_k_air = args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, g);
-      double k_air = args.k_air(k_air_inside, k_air_inside_p, g);
-      double lookup_k_air_sum = k_air + lookup_k_air_weight * (lookup_k_air_k_air - k_air);
-      double lookup_k_air_near_k_air = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_sum) ? k_air
-          : lookup_k_air_sum;
-      double lookup_k_air_sum_3 = lookup_k_air_near_k_air
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_sum_2)
-              ? lookup_k_air_k_air_2 : lookup_k_air_sum_2) - lookup_k_air_near_k_air);
-      double lookup_k_air = lookup_k_air_test && td_isnan(lookup_k_air_sum_3) ? lookup_k_air_near_k_air
-          : lookup_k_air_sum_3;
-      double lookup_k_vapour_k_vapour_3 = args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, g);
-      double lookup_k_vapour_k_vapour_2 = args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, g);
-      double lookup_k_vapour_sum_2 = lookup_k_vapour_k_vapour_2
-          + lookup_k_air_weight * (lookup_k_vapour_k_vapour_3 - lookup_k_vapour_k_vapour_2);
-      double lookup_k_vapour_k_vapour = args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, g);
-      double k_vapour = args.k_vapour(k_air_inside, k_air_inside_p, g);
-      double lookup_k_vapour_sum = k_vapour + lookup_k_air_weight * (lookup_k_vapour_k_vapour - k_vapour);
-      double lookup_k_vapour_near = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_sum) ? k_vapour
-          : lookup_k_vapour_sum;
-      double lookup_k_vapour_sum_3 = lookup_k_vapour_near
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_sum_2)
-              ? lookup_k_vapour_k_vapour_2 : lookup_k_vapour_sum_2) - lookup_k_vapour_near);
-      double lookup_k_vapour = lookup_k_air_test && td_isnan(lookup_k_vapour_sum_3) ? lookup_k_vapour_near
-          : lookup_k_vapour_sum_3;
-      double path = diffusivity * mass;
-      double absorption = path * (lookup_k_air + vapour * lookup_k_vapour + cloud * k_cloud);
-      double backscatter_term = path * cloud;
-      double backscatter = backscatter_term * k_backscatter;
-      double loss = absorption + backscatter;
-      double depth = sqrt(td_max(absorption * (loss + backscatter), 1e-24));
-      double decay = expm1(-depth);
-      double odd = -decay * (2.0 + decay);
-      double even = depth * (2.0 - odd);
+      double next_albedo_inside_term = T - 160.0;
+      double next_albedo_inside_term_2 = next_albedo_inside_term * (1.0 / 15.0);
+      double next_albedo_inside = td_min(td_max(next_albedo_inside_term_2, 0.0), 13.0);
+      double next_albedo_term = fn_bracket_at_2(next_albedo_inside_term_2, 13.0, 12.0);
+      double next_albedo_inside_p_term = (log(p) - 11.6) * -5.0;
+      double next_albedo_inside_p = td_min(td_max(next_albedo_inside_p_term, 0.0), 58.0);
+      double next_albedo_term_2 = fn_bracket_at_2(next_albedo_inside_p_term, 58.0, 57.0);
       double albedo = k == 0 ? albedo_term : albedo_before;
-      double scale = 1.0 / (even + (loss - backscatter * albedo) * odd);
-      double next_albedo = scale * (even * albedo + (backscatter - loss * albedo) * odd);
-      double planck_inside = td_min(td_max(k_air_inside_term, 0.0), 195.0);
-      double source_near = floor(planck_inside);
-      bool source_planck_test = source_near < 195.0;
-      double source_weight = source_planck_test ? planck_inside - source_near : source_near - planck_inside;
-      double source_planck_term = source_planck_test ? source_near + 1.0 : 194.0;
-      double source_planck = args.planck(source_planck_term, g);
-      double planck = args.planck(planck_inside, g);
-      double source_sum = planck + source_weight * (source_planck - planck);
-      bool source_test = source_weight == 0.0;
-      double source = source_test && td_isnan(source_sum) ? planck : source_sum;
-      double gain = scale * 2.0 * depth * (1.0 + decay);
+      double next_albedo_inside_2 = td_min(td_max(next_albedo_inside_term, 0.0), 195.0);
+      double next_albedo_near = floor(next_albedo_inside_2);
+      double next_albedo_term_3 = next_albedo_near < 195.0 ? next_albedo_near + 1.0 : 194.0;
       double emission = k == 0 ? g_sum_arg : emission_before;
-      double excess = emission - (1.0 - albedo) * source;
-      double next_emission = (1.0 - next_albedo) * source + gain * excess;
-      double next_term = (1.0 - gain) * source + scale * backscatter * odd * excess;
+      double next_albedo, gain, next_emission, next_term;
+      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud, k_backscatter,
+              args.k_air(next_albedo_term, next_albedo_inside_p, g),
+              args.k_air(next_albedo_inside, next_albedo_inside_p, g),
+              args.k_air(next_albedo_term, next_albedo_term_2, g),
+              args.k_air(next_albedo_inside, next_albedo_term_2, g), next_albedo_weight, next_albedo_is_exact,
+              args.k_vapour(next_albedo_term, next_albedo_inside_p, g),
+              args.k_vapour(next_albedo_inside, next_albedo_inside_p, g),
+              args.k_vapour(next_albedo_term, next_albedo_term_2, g),
+              args.k_vapour(next_albedo_inside, next_albedo_term_2, g), albedo, args.planck(next_albedo_term_3, g),
+              args.planck(next_albedo_inside_2, g), emission, &next_albedo, &gain, &next_emission, &next_term);
       albedo_before = next_albedo;
       emission_before = next_emission;
       double next_part = next_albedo;
@@ -381,59 +367,20 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       td::keep(tile, next_down_column, next_part_17);
       double next_part_25 = next_term;
       td::keep(tile, next_down_column_2, next_part_25);
-      double lookup_k_air_1_k_air_1_3 =
-          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_1_k_air_1_3_term);
-      double lookup_k_air_1_k_air_1_2 =
-          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_1_k_air_1_3_term);
-      double lookup_k_air_1_sum_1_2 = lookup_k_air_1_k_air_1_2
-          + lookup_k_air_weight * (lookup_k_air_1_k_air_1_3 - lookup_k_air_1_k_air_1_2);
-      double lookup_k_air_1_k_air_1 =
-          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_1_k_air_1_3_term);
-      double k_air_1 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_1_k_air_1_3_term);
-      double lookup_k_air_1_sum_1 = k_air_1 + lookup_k_air_weight * (lookup_k_air_1_k_air_1 - k_air_1);
-      double lookup_k_air_1_near_1 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_1_sum_1) ? k_air_1
-          : lookup_k_air_1_sum_1;
-      double lookup_k_air_1_sum_1_3 = lookup_k_air_1_near_1
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_1_sum_1_2)
-              ? lookup_k_air_1_k_air_1_2 : lookup_k_air_1_sum_1_2) - lookup_k_air_1_near_1);
-      double lookup_k_air_1 = lookup_k_air_test && td_isnan(lookup_k_air_1_sum_1_3) ? lookup_k_air_1_near_1
-          : lookup_k_air_1_sum_1_3;
-      double lookup_k_vapour_1_k_vapour_1_3 =
-          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_1_k_air_1_3_term);
-      double lookup_k_vapour_1_k_vapour_1_2 =
-          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_1_k_air_1_3_term);
-      double lookup_k_vapour_1_sum_1_2 = lookup_k_vapour_1_k_vapour_1_2
-          + lookup_k_air_weight * (lookup_k_vapour_1_k_vapour_1_3 - lookup_k_vapour_1_k_vapour_1_2);
-      double lookup_k_vapour_1_k_vapour_1 =
-          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_1_k_air_1_3_term);
-      double k_vapour_1 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_1_k_air_1_3_term);
-      double lookup_k_vapour_1_sum_1 = k_vapour_1 + lookup_k_air_weight * (lookup_k_vapour_1_k_vapour_1 - k_vapour_1);
-      double lookup_k_vapour_1_near_1 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_1_sum_1) ? k_vapour_1
-          : lookup_k_vapour_1_sum_1;
-      double lookup_k_vapour_1_sum_1_3 = lookup_k_vapour_1_near_1
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_1_sum_1_2)
-              ? lookup_k_vapour_1_k_vapour_1_2 : lookup_k_vapour_1_sum_1_2) - lookup_k_vapour_1_near_1);
-      double lookup_k_vapour_1 = lookup_k_air_test && td_isnan(lookup_k_vapour_1_sum_1_3) ? lookup_k_vapour_1_near_1
-          : lookup_k_vapour_1_sum_1_3;
-      double absorption_1 = path * (lookup_k_air_1 + vapour * lookup_k_vapour_1 + cloud * k_cloud_1);
-      double backscatter_1 = backscatter_term * k_backscatter_1;
-      double loss_1 = absorption_1 + backscatter_1;
-      double depth_1 = sqrt(td_max(absorption_1 * (loss_1 + backscatter_1), 1e-24));
-      double decay_1 = expm1(-depth_1);
-      double odd_1 = -decay_1 * (2.0 + decay_1);
-      double even_1 = depth_1 * (2.0 - odd_1);
       double albedo_1 = k == 0 ? albedo_term : albedo_1_before;
-      double scale_1 = 1.0 / (even_1 + (loss_1 - backscatter_1 * albedo_1) * odd_1);
-      double next_albedo_1 = scale_1 * (even_1 * albedo_1 + (backscatter_1 - loss_1 * albedo_1) * odd_1);
-      double source_1_planck_1 = args.planck(source_planck_term, lookup_k_air_1_k_air_1_3_term);
-      double planck_1 = args.planck(planck_inside, lookup_k_air_1_k_air_1_3_term);
-      double source_1_sum_1 = planck_1 + source_weight * (source_1_planck_1 - planck_1);
-      double source_1 = source_test && td_isnan(source_1_sum_1) ? planck_1 : source_1_sum_1;
-      double gain_1 = scale_1 * 2.0 * depth_1 * (1.0 + decay_1);
       double emission_1 = k == 0 ? g_sum_arg_1 : emission_1_before;
-      double excess_1 = emission_1 - (1.0 - albedo_1) * source_1;
-      double next_emission_1 = (1.0 - next_albedo_1) * source_1 + gain_1 * excess_1;
-      double next_term_2 = (1.0 - gain_1) * source_1 + scale_1 * backscatter_1 * odd_1 * excess_1;
+      double next_albedo_1, gain_1, next_emission_1, next_term_2;
+      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_1, k_backscatter_1,
+              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_1_term),
+              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_1_term),
+              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_1_term),
+              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_1_term), next_albedo_weight,
+              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_1_term),
+              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_1_term),
+              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_1_term),
+              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_1_term), albedo_1,
+              args.planck(next_albedo_term_3, k_cloud_1_term), args.planck(next_albedo_inside_2, k_cloud_1_term),
+              emission_1, &next_albedo_1, &gain_1, &next_emission_1, &next_term_2);
       albedo_1_before = next_albedo_1;
       emission_1_before = next_emission_1;
       double next_part_2 = next_albedo_1;
@@ -444,59 +391,20 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       td::keep(tile, next_down_1_column, next_part_18);
       double next_part_26 = next_term_2;
       td::keep(tile, next_down_1_column_2, next_part_26);
-      double lookup_k_air_2_k_air_2_3 =
-          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_2_k_air_2_3_term);
-      double lookup_k_air_2_k_air_2_2 =
-          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_2_k_air_2_3_term);
-      double lookup_k_air_2_sum_2_2 = lookup_k_air_2_k_air_2_2
-          + lookup_k_air_weight * (lookup_k_air_2_k_air_2_3 - lookup_k_air_2_k_air_2_2);
-      double lookup_k_air_2_k_air_2 =
-          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_2_k_air_2_3_term);
-      double k_air_2 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_2_k_air_2_3_term);
-      double lookup_k_air_2_sum_2 = k_air_2 + lookup_k_air_weight * (lookup_k_air_2_k_air_2 - k_air_2);
-      double lookup_k_air_2_near_2 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_2_sum_2) ? k_air_2
-          : lookup_k_air_2_sum_2;
-      double lookup_k_air_2_sum_2_3 = lookup_k_air_2_near_2
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_2_sum_2_2)
-              ? lookup_k_air_2_k_air_2_2 : lookup_k_air_2_sum_2_2) - lookup_k_air_2_near_2);
-      double lookup_k_air_2 = lookup_k_air_test && td_isnan(lookup_k_air_2_sum_2_3) ? lookup_k_air_2_near_2
-          : lookup_k_air_2_sum_2_3;
-      double lookup_k_vapour_2_k_vapour_2_3 =
-          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_2_k_air_2_3_term);
-      double lookup_k_vapour_2_k_vapour_2_2 =
-          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_2_k_air_2_3_term);
-      double lookup_k_vapour_2_sum_2_2 = lookup_k_vapour_2_k_vapour_2_2
-          + lookup_k_air_weight * (lookup_k_vapour_2_k_vapour_2_3 - lookup_k_vapour_2_k_vapour_2_2);
-      double lookup_k_vapour_2_k_vapour_2 =
-          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_2_k_air_2_3_term);
-      double k_vapour_2 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_2_k_air_2_3_term);
-      double lookup_k_vapour_2_sum_2 = k_vapour_2 + lookup_k_air_weight * (lookup_k_vapour_2_k_vapour_2 - k_vapour_2);
-      double lookup_k_vapour_2_near_2 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_2_sum_2) ? k_vapour_2
-          : lookup_k_vapour_2_sum_2;
-      double lookup_k_vapour_2_sum_2_3 = lookup_k_vapour_2_near_2
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_2_sum_2_2)
-              ? lookup_k_vapour_2_k_vapour_2_2 : lookup_k_vapour_2_sum_2_2) - lookup_k_vapour_2_near_2);
-      double lookup_k_vapour_2 = lookup_k_air_test && td_isnan(lookup_k_vapour_2_sum_2_3) ? lookup_k_vapour_2_near_2
-          : lookup_k_vapour_2_sum_2_3;
-      double absorption_2 = path * (lookup_k_air_2 + vapour * lookup_k_vapour_2 + cloud * k_cloud_2);
-      double backscatter_2 = backscatter_term * k_backscatter_2;
-      double loss_2 = absorption_2 + backscatter_2;
-      double depth_2 = sqrt(td_max(absorption_2 * (loss_2 + backscatter_2), 1e-24));
-      double decay_2 = expm1(-depth_2);
-      double odd_2 = -decay_2 * (2.0 + decay_2);
-      double even_2 = depth_2 * (2.0 - odd_2);
       double albedo_2 = k == 0 ? albedo_term : albedo_2_before;
-      double scale_2 = 1.0 / (even_2 + (loss_2 - backscatter_2 * albedo_2) * odd_2);
-      double next_albedo_2 = scale_2 * (even_2 * albedo_2 + (backscatter_2 - loss_2 * albedo_2) * odd_2);
-      double source_2_planck_2 = args.planck(source_planck_term, lookup_k_air_2_k_air_2_3_term);
-      double planck_2 = args.planck(planck_inside, lookup_k_air_2_k_air_2_3_term);
-      double source_2_sum_2 = planck_2 + source_weight * (source_2_planck_2 - planck_2);
-      double source_2 = source_test && td_isnan(source_2_sum_2) ? planck_2 : source_2_sum_2;
-      double gain_2 = scale_2 * 2.0 * depth_2 * (1.0 + decay_2);
       double emission_2 = k == 0 ? g_sum_arg_2 : emission_2_before;
-      double excess_2 = emission_2 - (1.0 - albedo_2) * source_2;
-      double next_emission_2 = (1.0 - next_albedo_2) * source_2 + gain_2 * excess_2;
-      double next_term_3 = (1.0 - gain_2) * source_2 + scale_2 * backscatter_2 * odd_2 * excess_2;
+      double next_albedo_2, gain_2, next_emission_2, next_term_3;
+      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_2, k_backscatter_2,
+              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_2_term),
+              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_2_term),
+              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_2_term),
+              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_2_term), next_albedo_weight,
+              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_2_term),
+              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_2_term),
+              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_2_term),
+              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_2_term), albedo_2,
+              args.planck(next_albedo_term_3, k_cloud_2_term), args.planck(next_albedo_inside_2, k_cloud_2_term),
+              emission_2, &next_albedo_2, &gain_2, &next_emission_2, &next_term_3);
       albedo_2_before = next_albedo_2;
       emission_2_before = next_emission_2;
       double next_part_3 = next_albedo_2;
@@ -507,59 +415,20 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       td::keep(tile, next_down_2_column, next_part_19);
       double next_part_27 = next_term_3;
       td::keep(tile, next_down_2_column_2, next_part_27);
-      double lookup_k_air_3_k_air_3_3 =
-          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_3_k_air_3_3_term);
-      double lookup_k_air_3_k_air_3_2 =
-          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_3_k_air_3_3_term);
-      double lookup_k_air_3_sum_3_2 = lookup_k_air_3_k_air_3_2
-          + lookup_k_air_weight * (lookup_k_air_3_k_air_3_3 - lookup_k_air_3_k_air_3_2);
-      double lookup_k_air_3_k_air_3 =
-          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_3_k_air_3_3_term);
-      double k_air_3 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_3_k_air_3_3_term);
-      double lookup_k_air_3_sum_3 = k_air_3 + lookup_k_air_weight * (lookup_k_air_3_k_air_3 - k_air_3);
-      double lookup_k_air_3_near_3 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_3_sum_3) ? k_air_3
-          : lookup_k_air_3_sum_3;
-      double lookup_k_air_3_sum_3_3 = lookup_k_air_3_near_3
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_3_sum_3_2)
-              ? lookup_k_air_3_k_air_3_2 : lookup_k_air_3_sum_3_2) - lookup_k_air_3_near_3);
-      double lookup_k_air_3 = lookup_k_air_test && td_isnan(lookup_k_air_3_sum_3_3) ? lookup_k_air_3_near_3
-          : lookup_k_air_3_sum_3_3;
-      double lookup_k_vapour_3_k_vapour_3_3 =
-          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_3_k_air_3_3_term);
-      double lookup_k_vapour_3_k_vapour_3_2 =
-          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_3_k_air_3_3_term);
-      double lookup_k_vapour_3_sum_3_2 = lookup_k_vapour_3_k_vapour_3_2
-          + lookup_k_air_weight * (lookup_k_vapour_3_k_vapour_3_3 - lookup_k_vapour_3_k_vapour_3_2);
-      double lookup_k_vapour_3_k_vapour_3 =
-          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_3_k_air_3_3_term);
-      double k_vapour_3 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_3_k_air_3_3_term);
-      double lookup_k_vapour_3_sum_3 = k_vapour_3 + lookup_k_air_weight * (lookup_k_vapour_3_k_vapour_3 - k_vapour_3);
-      double lookup_k_vapour_3_near_3 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_3_sum_3) ? k_vapour_3
-          : lookup_k_vapour_3_sum_3;
-      double lookup_k_vapour_3_sum_3_3 = lookup_k_vapour_3_near_3
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_3_sum_3_2)
-              ? lookup_k_vapour_3_k_vapour_3_2 : lookup_k_vapour_3_sum_3_2) - lookup_k_vapour_3_near_3);
-      double lookup_k_vapour_3 = lookup_k_air_test && td_isnan(lookup_k_vapour_3_sum_3_3) ? lookup_k_vapour_3_near_3
-          : lookup_k_vapour_3_sum_3_3;
-      double absorption_3 = path * (lookup_k_air_3 + vapour * lookup_k_vapour_3 + cloud * k_cloud_3);
-      double backscatter_3 = backscatter_term * k_backscatter_3;
-      double loss_3 = absorption_3 + backscatter_3;
-      double depth_3 = sqrt(td_max(absorption_3 * (loss_3 + backscatter_3), 1e-24));
-      double decay_3 = expm1(-depth_3);
-      double odd_3 = -decay_3 * (2.0 + decay_3);
-      double even_3 = depth_3 * (2.0 - odd_3);
       double albedo_3 = k == 0 ? albedo_term : albedo_3_before;
-      double scale_3 = 1.0 / (even_3 + (loss_3 - backscatter_3 * albedo_3) * odd_3);
-      double next_albedo_3 = scale_3 * (even_3 * albedo_3 + (backscatter_3 - loss_3 * albedo_3) * odd_3);
-      double source_3_planck_3 = args.planck(source_planck_term, lookup_k_air_3_k_air_3_3_term);
-      double planck_3 = args.planck(planck_inside, lookup_k_air_3_k_air_3_3_term);
-      double source_3_sum_3 = planck_3 + source_weight * (source_3_planck_3 - planck_3);
-      double source_3 = source_test && td_isnan(source_3_sum_3) ? planck_3 : source_3_sum_3;
-      double gain_3 = scale_3 * 2.0 * depth_3 * (1.0 + decay_3);
       double emission_3 = k == 0 ? g_sum_arg_3 : emission_3_before;
-      double excess_3 = emission_3 - (1.0 - albedo_3) * source_3;
-      double next_emission_3 = (1.0 - next_albedo_3) * source_3 + gain_3 * excess_3;
-      double next_term_4 = (1.0 - gain_3) * source_3 + scale_3 * backscatter_3 * odd_3 * excess_3;
+      double next_albedo_3, gain_3, next_emission_3, next_term_4;
+      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_3, k_backscatter_3,
+              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_3_term),
+              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_3_term),
+              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_3_term),
+              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_3_term), next_albedo_weight,
+              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_3_term),
+              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_3_term),
+              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_3_term),
+              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_3_term), albedo_3,
+              args.planck(next_albedo_term_3, k_cloud_3_term), args.planck(next_albedo_inside_2, k_cloud_3_term),
+              emission_3, &next_albedo_3, &gain_3, &next_emission_3, &next_term_4);
       albedo_3_before = next_albedo_3;
       emission_3_before = next_emission_3;
       double next_part_4 = next_albedo_3;
@@ -570,59 +439,20 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       td::keep(tile, next_down_3_column, next_part_20);
       double next_part_28 = next_term_4;
       td::keep(tile, next_down_3_column_2, next_part_28);
-      double lookup_k_air_4_k_air_4_3 =
-          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_4_k_air_4_3_term);
-      double lookup_k_air_4_k_air_4_2 =
-          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_4_k_air_4_3_term);
-      double lookup_k_air_4_sum_4_2 = lookup_k_air_4_k_air_4_2
-          + lookup_k_air_weight * (lookup_k_air_4_k_air_4_3 - lookup_k_air_4_k_air_4_2);
-      double lookup_k_air_4_k_air_4 =
-          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_4_k_air_4_3_term);
-      double k_air_4 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_4_k_air_4_3_term);
-      double lookup_k_air_4_sum_4 = k_air_4 + lookup_k_air_weight * (lookup_k_air_4_k_air_4 - k_air_4);
-      double lookup_k_air_4_near_4 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_4_sum_4) ? k_air_4
-          : lookup_k_air_4_sum_4;
-      double lookup_k_air_4_sum_4_3 = lookup_k_air_4_near_4
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_4_sum_4_2)
-              ? lookup_k_air_4_k_air_4_2 : lookup_k_air_4_sum_4_2) - lookup_k_air_4_near_4);
-      double lookup_k_air_4 = lookup_k_air_test && td_isnan(lookup_k_air_4_sum_4_3) ? lookup_k_air_4_near_4
-          : lookup_k_air_4_sum_4_3;
-      double lookup_k_vapour_4_k_vapour_4_3 =
-          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_4_k_air_4_3_term);
-      double lookup_k_vapour_4_k_vapour_4_2 =
-          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_4_k_air_4_3_term);
-      double lookup_k_vapour_4_sum_4_2 = lookup_k_vapour_4_k_vapour_4_2
-          + lookup_k_air_weight * (lookup_k_vapour_4_k_vapour_4_3 - lookup_k_vapour_4_k_vapour_4_2);
-      double lookup_k_vapour_4_k_vapour_4 =
-          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_4_k_air_4_3_term);
-      double k_vapour_4 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_4_k_air_4_3_term);
-      double lookup_k_vapour_4_sum_4 = k_vapour_4 + lookup_k_air_weight * (lookup_k_vapour_4_k_vapour_4 - k_vapour_4);
-      double lookup_k_vapour_4_near_4 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_4_sum_4) ? k_vapour_4
-          : lookup_k_vapour_4_sum_4;
-      double lookup_k_vapour_4_sum_4_3 = lookup_k_vapour_4_near_4
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_4_sum_4_2)
-              ? lookup_k_vapour_4_k_vapour_4_2 : lookup_k_vapour_4_sum_4_2) - lookup_k_vapour_4_near_4);
-      double lookup_k_vapour_4 = lookup_k_air_test && td_isnan(lookup_k_vapour_4_sum_4_3) ? lookup_k_vapour_4_near_4
-          : lookup_k_vapour_4_sum_4_3;
-      double absorption_4 = path * (lookup_k_air_4 + vapour * lookup_k_vapour_4 + cloud * k_cloud_4);
-      double backscatter_4 = backscatter_term * k_backscatter_4;
-      double loss_4 = absorption_4 + backscatter_4;
-      double depth_4 = sqrt(td_max(absorption_4 * (loss_4 + backscatter_4), 1e-24));
-      double decay_4 = expm1(-depth_4);
-      double odd_4 = -decay_4 * (2.0 + decay_4);
-      double even_4 = depth_4 * (2.0 - odd_4);
       double albedo_4 = k == 0 ? albedo_term : albedo_4_before;
-      double scale_4 = 1.0 / (even_4 + (loss_4 - backscatter_4 * albedo_4) * odd_4);
-      double next_albedo_4 = scale_4 * (even_4 * albedo_4 + (backscatter_4 - loss_4 * albedo_4) * odd_4);
-      double source_4_planck_4 = args.planck(source_planck_term, lookup_k_air_4_k_air_4_3_term);
-      double planck_4 = args.planck(planck_inside, lookup_k_air_4_k_air_4_3_term);
-      double source_4_sum_4 = planck_4 + source_weight * (source_4_planck_4 - planck_4);
-      double source_4 = source_test && td_isnan(source_4_sum_4) ? planck_4 : source_4_sum_4;
-      double gain_4 = scale_4 * 2.0 * depth_4 * (1.0 + decay_4);
       double emission_4 = k == 0 ? g_sum_arg_4 : emission_4_before;
-      double excess_4 = emission_4 - (1.0 - albedo_4) * source_4;
-      double next_emission_4 = (1.0 - next_albedo_4) * source_4 + gain_4 * excess_4;
-      double next_term_5 = (1.0 - gain_4) * source_4 + scale_4 * backscatter_4 * odd_4 * excess_4;
+      double next_albedo_4, gain_4, next_emission_4, next_term_5;
+      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_4, k_backscatter_4,
+              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_4_term),
+              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_4_term),
+              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_4_term),
+              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_4_term), next_albedo_weight,
+              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_4_term),
+              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_4_term),
+              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_4_term),
+              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_4_term), albedo_4,
+              args.planck(next_albedo_term_3, k_cloud_4_term), args.planck(next_albedo_inside_2, k_cloud_4_term),
+              emission_4, &next_albedo_4, &gain_4, &next_emission_4, &next_term_5);
       albedo_4_before = next_albedo_4;
       emission_4_before = next_emission_4;
       double next_part_5 = next_albedo_4;
@@ -633,59 +463,20 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       td::keep(tile, next_down_4_column, next_part_21);
       double next_part_29 = next_term_5;
       td::keep(tile, next_down_4_column_2, next_part_29);
-      double lookup_k_air_5_k_air_5_3 =
-          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_5_k_air_5_3_term);
-      double lookup_k_air_5_k_air_5_2 =
-          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_5_k_air_5_3_term);
-      double lookup_k_air_5_sum_5_2 = lookup_k_air_5_k_air_5_2
-          + lookup_k_air_weight * (lookup_k_air_5_k_air_5_3 - lookup_k_air_5_k_air_5_2);
-      double lookup_k_air_5_k_air_5 =
-          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_5_k_air_5_3_term);
-      double k_air_5 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_5_k_air_5_3_term);
-      double lookup_k_air_5_sum_5 = k_air_5 + lookup_k_air_weight * (lookup_k_air_5_k_air_5 - k_air_5);
-      double lookup_k_air_5_near_5 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_5_sum_5) ? k_air_5
-          : lookup_k_air_5_sum_5;
-      double lookup_k_air_5_sum_5_3 = lookup_k_air_5_near_5
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_5_sum_5_2)
-              ? lookup_k_air_5_k_air_5_2 : lookup_k_air_5_sum_5_2) - lookup_k_air_5_near_5);
-      double lookup_k_air_5 = lookup_k_air_test && td_isnan(lookup_k_air_5_sum_5_3) ? lookup_k_air_5_near_5
-          : lookup_k_air_5_sum_5_3;
-      double lookup_k_vapour_5_k_vapour_5_3 =
-          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_5_k_air_5_3_term);
-      double lookup_k_vapour_5_k_vapour_5_2 =
-          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_5_k_air_5_3_term);
-      double lookup_k_vapour_5_sum_5_2 = lookup_k_vapour_5_k_vapour_5_2
-          + lookup_k_air_weight * (lookup_k_vapour_5_k_vapour_5_3 - lookup_k_vapour_5_k_vapour_5_2);
-      double lookup_k_vapour_5_k_vapour_5 =
-          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_5_k_air_5_3_term);
-      double k_vapour_5 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_5_k_air_5_3_term);
-      double lookup_k_vapour_5_sum_5 = k_vapour_5 + lookup_k_air_weight * (lookup_k_vapour_5_k_vapour_5 - k_vapour_5);
-      double lookup_k_vapour_5_near_5 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_5_sum_5) ? k_vapour_5
-          : lookup_k_vapour_5_sum_5;
-      double lookup_k_vapour_5_sum_5_3 = lookup_k_vapour_5_near_5
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_5_sum_5_2)
-              ? lookup_k_vapour_5_k_vapour_5_2 : lookup_k_vapour_5_sum_5_2) - lookup_k_vapour_5_near_5);
-      double lookup_k_vapour_5 = lookup_k_air_test && td_isnan(lookup_k_vapour_5_sum_5_3) ? lookup_k_vapour_5_near_5
-          : lookup_k_vapour_5_sum_5_3;
-      double absorption_5 = path * (lookup_k_air_5 + vapour * lookup_k_vapour_5 + cloud * k_cloud_5);
-      double backscatter_5 = backscatter_term * k_backscatter_5;
-      double loss_5 = absorption_5 + backscatter_5;
-      double depth_5 = sqrt(td_max(absorption_5 * (loss_5 + backscatter_5), 1e-24));
-      double decay_5 = expm1(-depth_5);
-      double odd_5 = -decay_5 * (2.0 + decay_5);
-      double even_5 = depth_5 * (2.0 - odd_5);
       double albedo_5 = k == 0 ? albedo_term : albedo_5_before;
-      double scale_5 = 1.0 / (even_5 + (loss_5 - backscatter_5 * albedo_5) * odd_5);
-      double next_albedo_5 = scale_5 * (even_5 * albedo_5 + (backscatter_5 - loss_5 * albedo_5) * odd_5);
-      double source_5_planck_5 = args.planck(source_planck_term, lookup_k_air_5_k_air_5_3_term);
-      double planck_5 = args.planck(planck_inside, lookup_k_air_5_k_air_5_3_term);
-      double source_5_sum_5 = planck_5 + source_weight * (source_5_planck_5 - planck_5);
-      double source_5 = source_test && td_isnan(source_5_sum_5) ? planck_5 : source_5_sum_5;
-      double gain_5 = scale_5 * 2.0 * depth_5 * (1.0 + decay_5);
       double emission_5 = k == 0 ? g_sum_arg_5 : emission_5_before;
-      double excess_5 = emission_5 - (1.0 - albedo_5) * source_5;
-      double next_emission_5 = (1.0 - next_albedo_5) * source_5 + gain_5 * excess_5;
-      double next_term_6 = (1.0 - gain_5) * source_5 + scale_5 * backscatter_5 * odd_5 * excess_5;
+      double next_albedo_5, gain_5, next_emission_5, next_term_6;
+      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_5, k_backscatter_5,
+              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_5_term),
+              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_5_term),
+              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_5_term),
+              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_5_term), next_albedo_weight,
+              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_5_term),
+              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_5_term),
+              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_5_term),
+              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_5_term), albedo_5,
+              args.planck(next_albedo_term_3, k_cloud_5_term), args.planck(next_albedo_inside_2, k_cloud_5_term),
+              emission_5, &next_albedo_5, &gain_5, &next_emission_5, &next_term_6);
       albedo_5_before = next_albedo_5;
       emission_5_before = next_emission_5;
       double next_part_6 = next_albedo_5;
@@ -696,59 +487,20 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       td::keep(tile, next_down_5_column, next_part_22);
       double next_part_30 = next_term_6;
       td::keep(tile, next_down_5_column_2, next_part_30);
-      double lookup_k_air_6_k_air_6_3 =
-          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_6_k_air_6_3_term);
-      double lookup_k_air_6_k_air_6_2 =
-          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_6_k_air_6_3_term);
-      double lookup_k_air_6_sum_6_2 = lookup_k_air_6_k_air_6_2
-          + lookup_k_air_weight * (lookup_k_air_6_k_air_6_3 - lookup_k_air_6_k_air_6_2);
-      double lookup_k_air_6_k_air_6 =
-          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_6_k_air_6_3_term);
-      double k_air_6 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_6_k_air_6_3_term);
-      double lookup_k_air_6_sum_6 = k_air_6 + lookup_k_air_weight * (lookup_k_air_6_k_air_6 - k_air_6);
-      double lookup_k_air_6_near_6 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_6_sum_6) ? k_air_6
-          : lookup_k_air_6_sum_6;
-      double lookup_k_air_6_sum_6_3 = lookup_k_air_6_near_6
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_6_sum_6_2)
-              ? lookup_k_air_6_k_air_6_2 : lookup_k_air_6_sum_6_2) - lookup_k_air_6_near_6);
-      double lookup_k_air_6 = lookup_k_air_test && td_isnan(lookup_k_air_6_sum_6_3) ? lookup_k_air_6_near_6
-          : lookup_k_air_6_sum_6_3;
-      double lookup_k_vapour_6_k_vapour_6_3 =
-          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_6_k_air_6_3_term);
-      double lookup_k_vapour_6_k_vapour_6_2 =
-          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_6_k_air_6_3_term);
-      double lookup_k_vapour_6_sum_6_2 = lookup_k_vapour_6_k_vapour_6_2
-          + lookup_k_air_weight * (lookup_k_vapour_6_k_vapour_6_3 - lookup_k_vapour_6_k_vapour_6_2);
-      double lookup_k_vapour_6_k_vapour_6 =
-          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_6_k_air_6_3_term);
-      double k_vapour_6 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_6_k_air_6_3_term);
-      double lookup_k_vapour_6_sum_6 = k_vapour_6 + lookup_k_air_weight * (lookup_k_vapour_6_k_vapour_6 - k_vapour_6);
-      double lookup_k_vapour_6_near_6 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_6_sum_6) ? k_vapour_6
-          : lookup_k_vapour_6_sum_6;
-      double lookup_k_vapour_6_sum_6_3 = lookup_k_vapour_6_near_6
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_6_sum_6_2)
-              ? lookup_k_vapour_6_k_vapour_6_2 : lookup_k_vapour_6_sum_6_2) - lookup_k_vapour_6_near_6);
-      double lookup_k_vapour_6 = lookup_k_air_test && td_isnan(lookup_k_vapour_6_sum_6_3) ? lookup_k_vapour_6_near_6
-          : lookup_k_vapour_6_sum_6_3;
-      double absorption_6 = path * (lookup_k_air_6 + vapour * lookup_k_vapour_6 + cloud * k_cloud_6);
-      double backscatter_6 = backscatter_term * k_backscatter_6;
-      double loss_6 = absorption_6 + backscatter_6;
-      double depth_6 = sqrt(td_max(absorption_6 * (loss_6 + backscatter_6), 1e-24));
-      double decay_6 = expm1(-depth_6);
-      double odd_6 = -decay_6 * (2.0 + decay_6);
-      double even_6 = depth_6 * (2.0 - odd_6);
       double albedo_6 = k == 0 ? albedo_term : albedo_6_before;
-      double scale_6 = 1.0 / (even_6 + (loss_6 - backscatter_6 * albedo_6) * odd_6);
-      double next_albedo_6 = scale_6 * (even_6 * albedo_6 + (backscatter_6 - loss_6 * albedo_6) * odd_6);
-      double source_6_planck_6 = args.planck(source_planck_term, lookup_k_air_6_k_air_6_3_term);
-      double planck_6 = args.planck(planck_inside, lookup_k_air_6_k_air_6_3_term);
-      double source_6_sum_6 = planck_6 + source_weight * (source_6_planck_6 - planck_6);
-      double source_6 = source_test && td_isnan(source_6_sum_6) ? planck_6 : source_6_sum_6;
-      double gain_6 = scale_6 * 2.0 * depth_6 * (1.0 + decay_6);
       double emission_6 = k == 0 ? g_sum_arg_6 : emission_6_before;
-      double excess_6 = emission_6 - (1.0 - albedo_6) * source_6;
-      double next_emission_6 = (1.0 - next_albedo_6) * source_6 + gain_6 * excess_6;
-      double next_term_7 = (1.0 - gain_6) * source_6 + scale_6 * backscatter_6 * odd_6 * excess_6;
+      double next_albedo_6, gain_6, next_emission_6, next_term_7;
+      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_6, k_backscatter_6,
+              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_6_term),
+              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_6_term),
+              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_6_term),
+              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_6_term), next_albedo_weight,
+              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_6_term),
+              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_6_term),
+              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_6_term),
+              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_6_term), albedo_6,
+              args.planck(next_albedo_term_3, k_cloud_6_term), args.planck(next_albedo_inside_2, k_cloud_6_term),
+              emission_6, &next_albedo_6, &gain_6, &next_emission_6, &next_term_7);
       albedo_6_before = next_albedo_6;
       emission_6_before = next_emission_6;
       double next_part_7 = next_albedo_6;
@@ -759,59 +511,20 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       td::keep(tile, next_down_6_column, next_part_23);
       double next_part_31 = next_term_7;
       td::keep(tile, next_down_6_column_2, next_part_31);
-      double lookup_k_air_7_k_air_7_3 =
-          args.k_air(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_7_k_air_7_3_term);
-      double lookup_k_air_7_k_air_7_2 =
-          args.k_air(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_7_k_air_7_3_term);
-      double lookup_k_air_7_sum_7_2 = lookup_k_air_7_k_air_7_2
-          + lookup_k_air_weight * (lookup_k_air_7_k_air_7_3 - lookup_k_air_7_k_air_7_2);
-      double lookup_k_air_7_k_air_7 =
-          args.k_air(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_7_k_air_7_3_term);
-      double k_air_7 = args.k_air(k_air_inside, k_air_inside_p, lookup_k_air_7_k_air_7_3_term);
-      double lookup_k_air_7_sum_7 = k_air_7 + lookup_k_air_weight * (lookup_k_air_7_k_air_7 - k_air_7);
-      double lookup_k_air_7_near_7 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_7_sum_7) ? k_air_7
-          : lookup_k_air_7_sum_7;
-      double lookup_k_air_7_sum_7_3 = lookup_k_air_7_near_7
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_air_7_sum_7_2)
-              ? lookup_k_air_7_k_air_7_2 : lookup_k_air_7_sum_7_2) - lookup_k_air_7_near_7);
-      double lookup_k_air_7 = lookup_k_air_test && td_isnan(lookup_k_air_7_sum_7_3) ? lookup_k_air_7_near_7
-          : lookup_k_air_7_sum_7_3;
-      double lookup_k_vapour_7_k_vapour_7_3 =
-          args.k_vapour(lookup_k_air_k_air_3_term, lookup_k_air_k_air_3_term_2, lookup_k_air_7_k_air_7_3_term);
-      double lookup_k_vapour_7_k_vapour_7_2 =
-          args.k_vapour(k_air_inside, lookup_k_air_k_air_3_term_2, lookup_k_air_7_k_air_7_3_term);
-      double lookup_k_vapour_7_sum_7_2 = lookup_k_vapour_7_k_vapour_7_2
-          + lookup_k_air_weight * (lookup_k_vapour_7_k_vapour_7_3 - lookup_k_vapour_7_k_vapour_7_2);
-      double lookup_k_vapour_7_k_vapour_7 =
-          args.k_vapour(lookup_k_air_k_air_3_term, k_air_inside_p, lookup_k_air_7_k_air_7_3_term);
-      double k_vapour_7 = args.k_vapour(k_air_inside, k_air_inside_p, lookup_k_air_7_k_air_7_3_term);
-      double lookup_k_vapour_7_sum_7 = k_vapour_7 + lookup_k_air_weight * (lookup_k_vapour_7_k_vapour_7 - k_vapour_7);
-      double lookup_k_vapour_7_near_7 = lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_7_sum_7) ? k_vapour_7
-          : lookup_k_vapour_7_sum_7;
-      double lookup_k_vapour_7_sum_7_3 = lookup_k_vapour_7_near_7
-          + lookup_k_air_weight_2 * ((lookup_k_air_near_k_air_test && td_isnan(lookup_k_vapour_7_sum_7_2)
-              ? lookup_k_vapour_7_k_vapour_7_2 : lookup_k_vapour_7_sum_7_2) - lookup_k_vapour_7_near_7);
-      double lookup_k_vapour_7 = lookup_k_air_test && td_isnan(lookup_k_vapour_7_sum_7_3) ? lookup_k_vapour_7_near_7
-          : lookup_k_vapour_7_sum_7_3;
-      double absorption_7 = path * (lookup_k_air_7 + vapour * lookup_k_vapour_7 + cloud * k_cloud_7);
-      double backscatter_7 = backscatter_term * k_backscatter_7;
-      double loss_7 = absorption_7 + backscatter_7;
-      double depth_7 = sqrt(td_max(absorption_7 * (loss_7 + backscatter_7), 1e-24));
-      double decay_7 = expm1(-depth_7);
-      double odd_7 = -decay_7 * (2.0 + decay_7);
-      double even_7 = depth_7 * (2.0 - odd_7);
       double albedo_7 = k == 0 ? albedo_term : albedo_7_before;
-      double scale_7 = 1.0 / (even_7 + (loss_7 - backscatter_7 * albedo_7) * odd_7);
-      double next_albedo_7 = scale_7 * (even_7 * albedo_7 + (backscatter_7 - loss_7 * albedo_7) * odd_7);
-      double source_7_planck_7 = args.planck(source_planck_term, lookup_k_air_7_k_air_7_3_term);
-      double planck_7 = args.planck(planck_inside, lookup_k_air_7_k_air_7_3_term);
-      double source_7_sum_7 = planck_7 + source_weight * (source_7_planck_7 - planck_7);
-      double source_7 = source_test && td_isnan(source_7_sum_7) ? planck_7 : source_7_sum_7;
-      double gain_7 = scale_7 * 2.0 * depth_7 * (1.0 + decay_7);
       double emission_7 = k == 0 ? g_sum_arg_7 : emission_7_before;
-      double excess_7 = emission_7 - (1.0 - albedo_7) * source_7;
-      double next_emission_7 = (1.0 - next_albedo_7) * source_7 + gain_7 * excess_7;
-      double next_term_8 = (1.0 - gain_7) * source_7 + scale_7 * backscatter_7 * odd_7 * excess_7;
+      double next_albedo_7, gain_7, next_emission_7, next_term_8;
+      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_7, k_backscatter_7,
+              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_7_term),
+              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_7_term),
+              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_7_term),
+              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_7_term), next_albedo_weight,
+              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_7_term),
+              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_7_term),
+              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_7_term),
+              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_7_term), albedo_7,
+              args.planck(next_albedo_term_3, k_cloud_7_term), args.planck(next_albedo_inside_2, k_cloud_7_term),
+              emission_7, &next_albedo_7, &gain_7, &next_emission_7, &next_term_8);
       albedo_7_before = next_albedo_7;
       emission_7_before = next_emission_7;
       double next_part_8 = next_albedo_7;

@@ -67,6 +67,20 @@
 //
 // The script's options: x_schedule = "auto", z_schedule = "auto"
 
+static TD_INLINE double fn_density_at(double height) {
+  const double g = 9.8;
+  return 1.1614401858304297 /*p0/(R*theta0)*/
+      * pow(1.0 - td_div_by(g * height, 301200.0 /*cp*theta0*/), 2.4982578397212545 /*cv/R*/);
+}
+
+static TD_INLINE double fn_interp4(double a, double b, double c, double d) {
+  return (7.0 * (b + c) - (a + d)) * (1.0 / 12.0);
+}
+
+static TD_INLINE double fn_diff3(double a, double b, double c, double d) {
+  return d - a - 3.0 * (c - b);
+}
+
 // background
 //
 //   kernel "background" {
@@ -93,7 +107,6 @@ struct background_params {
 static __global__ void __launch_bounds__(128) background_kernel(const background_params args) {
   const background_tile tile(args.td_domain);
   const int nz = args.td_domain.nz;
-  const double g = 9.8;
   const double theta0 = 300.0;
   const double C0 = 27.56294109297261 /*R^(cp/cv)*p0^(-R/cv)*/;
 
@@ -109,22 +122,19 @@ static __global__ void __launch_bounds__(128) background_kernel(const background
   // Store D_c, D_f, P_f, beyond1 and beyond2.
   TD_EACH_SLOT(s) {
     const int k = tile.k[s];
-    double D_c = 1.1614401858304297 /*p0/(R*theta0)*/
-        * pow(1.0 - td_div_by(g * z_c[s], 301200.0 /*cp*theta0*/), 2.4982578397212545 /*cv/R*/);
+    double D_c = fn_density_at(z_c[s]);
     args.D_c.store_if(tile.owns[s] && k < nz, 0, 0, k, D_c);
-    double D_f = 1.1614401858304297 /*p0/(R*theta0)*/
-        * pow(1.0 - td_div_by(g * z_f[s], 301200.0 /*cp*theta0*/), 2.4982578397212545 /*cv/R*/);
+    double D_f = fn_density_at(z_f[s]);
     args.D_f.store_if(tile.owns[s], 0, 0, k, D_f);
     double P_f = C0 * pow(theta0 * D_f, 1.400278940027894 /*cp/cv*/);
     args.P_f.store_if(tile.owns[s], 0, 0, k, P_f);
     double outward_bottom = -dz_c[s];
     double outward = k == 0 ? outward_bottom : dz_c[s];
-    double beyond1 = td_div(1.1614401858304297 /*p0/(R*theta0)*/
-            * pow(1.0 - td_div_by(g * (z_c[s] + outward), 301200.0 /*cp*theta0*/), 2.4982578397212545 /*cv/R*/), D_c);
+    double beyond1_part = fn_density_at(z_c[s] + outward);
+    double beyond1 = td_div(beyond1_part, D_c);
     args.beyond1.store_if(tile.owns[s] && k < nz, 0, 0, k, beyond1);
-    double beyond2 = td_div(1.1614401858304297 /*p0/(R*theta0)*/
-            * pow(1.0 - td_div_by(g * (z_c[s] + 2.0 * outward), 301200.0 /*cp*theta0*/), 2.4982578397212545 /*cv/R*/),
-            D_c);
+    double beyond2_part = fn_density_at(z_c[s] + 2.0 * outward);
+    double beyond2 = td_div(beyond2_part, D_c);
     args.beyond2.store_if(tile.owns[s] && k < nz, 0, 0, k, beyond2);
   }
 }
@@ -179,7 +189,6 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
   Tile tile(args.td_domain);
   const int nx = args.td_domain.nx;
   double new_rho_theta_east_2_part = args.td_scalars.new_rho_theta_east_2_part;
-  const double g = 9.8;
   double new_rho_theta_east_part = args.td_scalars.new_rho_theta_east_part;
   double east_part = args.td_scalars.east_part;
   const double bubble = 0.0;
@@ -218,22 +227,19 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
     double height = z_c + -0.3872983346207417 * dz_c;
     double r_term_3 = td_div_by(height - args.z, args.z_radius);
     double r_term_4 = r_term_3 * r_term_3;
-    double new_rho_theta_bubble_term = 1.1614401858304297 /*p0/(R*theta0)*/
-        * pow(1.0 - td_div_by(g * height, 301200.0 /*cp*theta0*/), 2.4982578397212545 /*cv/R*/);
+    double new_rho_theta_bubble_term = fn_density_at(height);
     double new_rho_theta_bubble_term_2 = 0.0771604938271605 * new_rho_theta_bubble_term;
     double new_rho_theta_bubble_part_2 = 0.12345679012345678 * new_rho_theta_bubble_term;
     double new_rho_theta_height = z_c + 0.0 * dz_c;
     double new_rho_theta_r_3_term = td_div_by(new_rho_theta_height - args.z, args.z_radius);
     double new_rho_theta_r_3_term_2 = new_rho_theta_r_3_term * new_rho_theta_r_3_term;
-    double new_rho_theta_bubble_term_6 = 1.1614401858304297 /*p0/(R*theta0)*/
-        * pow(1.0 - td_div_by(g * new_rho_theta_height, 301200.0 /*cp*theta0*/), 2.4982578397212545 /*cv/R*/);
+    double new_rho_theta_bubble_term_6 = fn_density_at(new_rho_theta_height);
     double new_rho_theta_bubble_term_7 = 0.12345679012345678 * new_rho_theta_bubble_term_6;
     double new_rho_theta_bubble_part_6 = 0.19753086419753085 * new_rho_theta_bubble_term_6;
     double new_rho_theta_height_2 = z_c + 0.3872983346207417 * dz_c;
     double new_rho_theta_r_6_term = td_div_by(new_rho_theta_height_2 - args.z, args.z_radius);
     double new_rho_theta_r_6_term_2 = new_rho_theta_r_6_term * new_rho_theta_r_6_term;
-    double new_rho_theta_bubble_term_11 = 1.1614401858304297 /*p0/(R*theta0)*/
-        * pow(1.0 - td_div_by(g * new_rho_theta_height_2, 301200.0 /*cp*theta0*/), 2.4982578397212545 /*cv/R*/);
+    double new_rho_theta_bubble_term_11 = fn_density_at(new_rho_theta_height_2);
     double new_rho_theta_bubble_term_12 = 0.0771604938271605 * new_rho_theta_bubble_term_11;
     double new_rho_theta_bubble_part_11 = 0.12345679012345678 * new_rho_theta_bubble_term_11;
     td::writer rho_theta_line(tile, args.rho_theta);
@@ -397,25 +403,22 @@ static __global__ void __launch_bounds__(256) stage_x_kernel(const stage_x_param
   td::patch<double, Tile, td::x<0, 1>, td::no_y> rho_u_new_moved;
   td::patch<double, Tile, td::x<0, 1>, td::no_y> rho_w_new_moved;
   TD_EACH_POINT_IN(s, td::x<0, 1>, td::no_y) {
-    double interp4_rho_u = (7.0 * (rho_u(s, -1, 0, 0) + rho_u[s]) - (rho_u(s, -2, 0, 0) + rho_u(s, 1, 0, 0)))
-        * (1.0 / 12.0);
-    double diff3_rho = rho(s, 1, 0, 0) - rho(s, -2, 0, 0) - 3.0 * (rho[s] - rho(s, -1, 0, 0));
+    double interp4_rho_u = fn_interp4(rho_u(s, -2, 0, 0), rho_u(s, -1, 0, 0), rho_u[s], rho_u(s, 1, 0, 0));
+    double diff3_rho = fn_diff3(rho(s, -2, 0, 0), rho(s, -1, 0, 0), rho[s], rho(s, 1, 0, 0));
     moved[s] = args.h * interp4_rho_u + moved_term * diff3_rho;
-    double interp4_rho = (7.0 * (rho(s, -1, 0, 0) + rho[s]) - (rho(s, -2, 0, 0) + rho(s, 1, 0, 0))) * (1.0 / 12.0);
+    double interp4_rho = fn_interp4(rho(s, -2, 0, 0), rho(s, -1, 0, 0), rho[s], rho(s, 1, 0, 0));
     double speed = td_div(interp4_rho_u, D_c + interp4_rho);
     double interp4_rho_theta =
-        (7.0 * (rho_theta(s, -1, 0, 0) + rho_theta[s]) - (rho_theta(s, -2, 0, 0) + rho_theta(s, 1, 0, 0)))
-        * (1.0 / 12.0);
+        fn_interp4(rho_theta(s, -2, 0, 0), rho_theta(s, -1, 0, 0), rho_theta[s], rho_theta(s, 1, 0, 0));
     double rho_theta_D_c = rho_theta_D_c_part + interp4_rho_theta;
-    double diff3_rho_theta = rho_theta(s, 1, 0, 0) - rho_theta(s, -2, 0, 0)
-        - 3.0 * (rho_theta[s] - rho_theta(s, -1, 0, 0));
+    double diff3_rho_theta = fn_diff3(rho_theta(s, -2, 0, 0), rho_theta(s, -1, 0, 0), rho_theta[s],
+            rho_theta(s, 1, 0, 0));
     rho_theta_new_moved[s] = args.h * (speed * rho_theta_D_c) + moved_term * diff3_rho_theta;
-    double diff3_rho_u = rho_u(s, 1, 0, 0) - rho_u(s, -2, 0, 0) - 3.0 * (rho_u[s] - rho_u(s, -1, 0, 0));
+    double diff3_rho_u = fn_diff3(rho_u(s, -2, 0, 0), rho_u(s, -1, 0, 0), rho_u[s], rho_u(s, 1, 0, 0));
     rho_u_new_moved[s] = args.h * (speed * interp4_rho_u + C0 * pow(rho_theta_D_c, 1.400278940027894 /*cp/cv*/))
         + moved_term * diff3_rho_u;
-    double interp4_rho_w = (7.0 * (rho_w(s, -1, 0, 0) + rho_w[s]) - (rho_w(s, -2, 0, 0) + rho_w(s, 1, 0, 0)))
-        * (1.0 / 12.0);
-    double diff3_rho_w = rho_w(s, 1, 0, 0) - rho_w(s, -2, 0, 0) - 3.0 * (rho_w[s] - rho_w(s, -1, 0, 0));
+    double interp4_rho_w = fn_interp4(rho_w(s, -2, 0, 0), rho_w(s, -1, 0, 0), rho_w[s], rho_w(s, 1, 0, 0));
+    double diff3_rho_w = fn_diff3(rho_w(s, -2, 0, 0), rho_w(s, -1, 0, 0), rho_w[s], rho_w(s, 1, 0, 0));
     rho_w_new_moved[s] = args.h * (speed * interp4_rho_w) + moved_term * diff3_rho_w;
   }
   td::patch<double, Tile, td::no_y> rho_new;
@@ -590,21 +593,20 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
       double interp4_rho_p1_a = k == -1 ? rho(s, 0, 0, 1) : k == 0 ? rho[s] : rho(s, 0, 0, -1);
       double interp4_rho_p1_c = k == nz - 1 ? rho[s] : rho(s, 0, 0, 1);
       double interp4_rho_p1_b = k == -1 ? rho(s, 0, 0, 1) : rho[s];
-      double diff3_rho_p1 = interp4_rho_p1_d - interp4_rho_p1_a - 3.0 * (interp4_rho_p1_c - interp4_rho_p1_b);
+      double diff3_rho_p1 = fn_diff3(interp4_rho_p1_a, interp4_rho_p1_b, interp4_rho_p1_c, interp4_rho_p1_d);
       double moved_set_boundary = k == -1 || k == nz - 1 ? 0.0 : diff3_rho_p1;
       double interp4_rho_w_p1_a = k == -1 || k == 0 ? 0.0 : rho_w(s, 0, 0, -1);
       double interp4_rho_w_p1_d = k == nz - 1 || k == nz - 2 ? 0.0 : rho_w(s, 0, 0, 2);
       double interp4_rho_w_p1_b = k == -1 ? 0.0 : rho_w[s];
       double interp4_rho_w_p1_c = k == nz - 1 ? 0.0 : rho_w(s, 0, 0, 1);
       double interp4_rho_w_p1 =
-          (7.0 * (interp4_rho_w_p1_b + interp4_rho_w_p1_c) - (interp4_rho_w_p1_a + interp4_rho_w_p1_d)) * (1.0 / 12.0);
+          fn_interp4(interp4_rho_w_p1_a, interp4_rho_w_p1_b, interp4_rho_w_p1_c, interp4_rho_w_p1_d);
       double set_boundary_p1 = k == -1 || k == nz - 1 ? 0.0 : interp4_rho_w_p1;
       moved(s, 0, 0, 1) = args.h * set_boundary_p1 + moved_term * moved_set_boundary;
       double div_moved = (moved(s, 0, 0, 1) - moved[s]) * inv_dz_c;
       double rho_new = rho_start[s] - div_moved;
       rho_new_line.store_if(tile.owns(s), s, rho_new);
-      double interp4_rho_p1 = (7.0 * (interp4_rho_p1_b + interp4_rho_p1_c) - (interp4_rho_p1_a + interp4_rho_p1_d))
-          * (1.0 / 12.0);
+      double interp4_rho_p1 = fn_interp4(interp4_rho_p1_a, interp4_rho_p1_b, interp4_rho_p1_c, interp4_rho_p1_d);
       double speed_p1 = td_div(set_boundary_p1, D_f_p1 + interp4_rho_p1);
       double interp4_rho_theta_p1_b = k == -1 ? rho_theta(s, 0, 0, 1) : rho_theta[s];
       double interp4_rho_theta_p1_c = k == nz - 1 ? rho_theta[s] : rho_theta(s, 0, 0, 1);
@@ -612,11 +614,10 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
       double interp4_rho_theta_p1_d = k == nz - 1 ? rho_theta[s] : k == nz - 2 ? rho_theta(s, 0, 0, 1)
           : rho_theta(s, 0, 0, 2);
       double interp4_rho_theta_p1 =
-          (7.0 * (interp4_rho_theta_p1_b + interp4_rho_theta_p1_c) - (interp4_rho_theta_p1_a + interp4_rho_theta_p1_d))
-          * (1.0 / 12.0);
+          fn_interp4(interp4_rho_theta_p1_a, interp4_rho_theta_p1_b, interp4_rho_theta_p1_c, interp4_rho_theta_p1_d);
       double rho_theta_p1 = rho_theta_p1_part + interp4_rho_theta_p1;
-      double diff3_rho_theta_p1 = interp4_rho_theta_p1_d - interp4_rho_theta_p1_a
-          - 3.0 * (interp4_rho_theta_p1_c - interp4_rho_theta_p1_b);
+      double diff3_rho_theta_p1 =
+          fn_diff3(interp4_rho_theta_p1_a, interp4_rho_theta_p1_b, interp4_rho_theta_p1_c, interp4_rho_theta_p1_d);
       rho_theta_new_moved_p1(s, 0, 0, 1) = args.h * (speed_p1 * rho_theta_p1) + moved_term * diff3_rho_theta_p1;
       double rho_theta_new_div_moved = (rho_theta_new_moved_p1(s, 0, 0, 1) - rho_theta_new_moved_p1[s]) * inv_dz_c;
       double rho_theta_new = rho_theta_start[s] - rho_theta_new_div_moved;
@@ -630,13 +631,13 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
       double interp4_rho_u_p1_b = k == -1 ? interp4_rho_u_p1_first(s, 0, 0, 1) : rho_u[s];
       double interp4_rho_u_p1_c = k == nz - 1 ? interp4_rho_u_p1_first[s] : rho_u(s, 0, 0, 1);
       double interp4_rho_u_p1 =
-          (7.0 * (interp4_rho_u_p1_b + interp4_rho_u_p1_c) - (interp4_rho_u_p1_a + interp4_rho_u_p1_d)) * (1.0 / 12.0);
-      double diff3_rho_u_p1 = interp4_rho_u_p1_d - interp4_rho_u_p1_a - 3.0 * (interp4_rho_u_p1_c - interp4_rho_u_p1_b);
+          fn_interp4(interp4_rho_u_p1_a, interp4_rho_u_p1_b, interp4_rho_u_p1_c, interp4_rho_u_p1_d);
+      double diff3_rho_u_p1 = fn_diff3(interp4_rho_u_p1_a, interp4_rho_u_p1_b, interp4_rho_u_p1_c, interp4_rho_u_p1_d);
       rho_u_new_moved_p1(s, 0, 0, 1) = args.h * (speed_p1 * interp4_rho_u_p1) + moved_term * diff3_rho_u_p1;
       double rho_u_new_div_moved = (rho_u_new_moved_p1(s, 0, 0, 1) - rho_u_new_moved_p1[s]) * inv_dz_c;
       double rho_u_new = rho_u_start[s] - rho_u_new_div_moved;
       rho_u_new_line.store_if(tile.owns(s), s, rho_u_new);
-      double diff3_rho_w_p1 = interp4_rho_w_p1_d - interp4_rho_w_p1_a - 3.0 * (interp4_rho_w_p1_c - interp4_rho_w_p1_b);
+      double diff3_rho_w_p1 = fn_diff3(interp4_rho_w_p1_a, interp4_rho_w_p1_b, interp4_rho_w_p1_c, interp4_rho_w_p1_d);
       rho_w_new_moved_p1(s, 0, 0, 1) = args.h
           * (speed_p1 * set_boundary_p1 + (C0 * pow(rho_theta_p1, 1.400278940027894 /*cp/cv*/) - P_f_p1))
           + moved_term * diff3_rho_w_p1;

@@ -17,6 +17,12 @@
 //     return axis.set_boundary(velocity + dt * (axis.interp(coriolis) - g * axis.grad(h_new)), walls[axis])
 //   end
 
+static TD_INLINE double fn_upwind1(double velocity, double q_left1, double q_right1) {
+  double w_plus = td_max(velocity, 0.0);
+  double w_minus = td_min(velocity, 0.0);
+  return w_plus * q_left1 + w_minus * q_right1;
+}
+
 // shallow_water
 //
 //   kernel("shallow_water", { layout = "xyz" }) {
@@ -72,15 +78,11 @@ static __global__ void __launch_bounds__(128, 1) shallow_water_kernel(const shal
   }
   td::patch<double, Tile, td::x<-1, 0>, td::y<-1, 1>> h_new_upwind1_thickness;
   TD_EACH_POINT_IN(s, td::x<-1, 0>, td::y<-1, 1>) {
-    double h_new_w_plus = td_max(v[s], 0.0);
-    double h_new_w_minus = td_min(v[s], 0.0);
-    h_new_upwind1_thickness[s] = h_new_w_plus * thickness(s, 0, -1, 0) + h_new_w_minus * thickness[s];
+    h_new_upwind1_thickness[s] = fn_upwind1(v[s], thickness(s, 0, -1, 0), thickness[s]);
   }
   td::patch<double, Tile, td::x<-1, 1>, td::y<-1, 0>> upwind1_thickness;
   TD_EACH_POINT_IN(s, td::x<-1, 1>, td::y<-1, 0>) {
-    double upwind1_thickness_w_plus = td_max(u[s], 0.0);
-    double upwind1_thickness_w_minus = td_min(u[s], 0.0);
-    upwind1_thickness[s] = upwind1_thickness_w_plus * thickness(s, -1, 0, 0) + upwind1_thickness_w_minus * thickness[s];
+    upwind1_thickness[s] = fn_upwind1(u[s], thickness(s, -1, 0, 0), thickness[s]);
   }
   td::patch<double, Tile, td::y<-1, 0>> v_new_interp_arg;
   TD_EACH_POINT_IN(s, td::y<-1, 0>) {

@@ -29,6 +29,18 @@
 //
 // The script's options: tracers = 30
 
+static TD_INLINE double fn_upwind3(double q_left2, double q_left1, double q_right1, double q_right2, double w_plus,
+        double w_minus, bool near_low_wall, bool near_high_wall) {
+  double right = (2.0 * q_left1 + 5.0 * q_right1 - q_right2) * (1.0 / 6.0);
+  double term = w_minus * right;
+  double bottom = w_plus * q_left1 + term;
+  double left = (5.0 * q_left1 - q_left2 + 2.0 * q_right1) * (1.0 / 6.0);
+  double term_2 = w_plus * left;
+  double top = term_2 + w_minus * q_right1;
+  double inner = term_2 + term;
+  return near_low_wall ? bottom : near_high_wall ? top : inner;
+}
+
 // tracers
 //
 //   kernel "tracers" (tendencies)
@@ -94,47 +106,20 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   double upwind3_q01_w_plus[1], upwind3_q01_w_minus[1], rho_f[1], flux[1], dq02_flux[1], dq03_flux[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    double q01_m2 = q01_tile[t - 2];
-    double q01_m1 = q01_tile[t - 1];
-    double q01_p1 = q01_tile[t + 1];
-    double upwind3_q01_left = (5.0 * q01_m1 - q01_m2 + 2.0 * q01[s]) * (1.0 / 6.0);
     upwind3_q01_w_plus[s] = td_max(w[s], 0.0);
-    double upwind3_q01_term = upwind3_q01_w_plus[s] * upwind3_q01_left;
     upwind3_q01_w_minus[s] = td_min(w[s], 0.0);
-    double upwind3_q01_top = upwind3_q01_term + upwind3_q01_w_minus[s] * q01[s];
-    double upwind3_q01_right = (2.0 * q01_m1 + 5.0 * q01[s] - q01_p1) * (1.0 / 6.0);
-    double upwind3_q01_term_2 = upwind3_q01_w_minus[s] * upwind3_q01_right;
-    double upwind3_q01_inner = upwind3_q01_term + upwind3_q01_term_2;
-    double upwind3_q01_bottom = upwind3_q01_w_plus[s] * q01_m1 + upwind3_q01_term_2;
-    double upwind3_q01 = k == 1 ? upwind3_q01_bottom : k == nz - 1 ? upwind3_q01_top : upwind3_q01_inner;
+    double upwind3_q01 = fn_upwind3(q01_tile[t - 2], q01_tile[t - 1], q01[s], q01_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     double rho_m1 = rho_tile[t - 1];
     rho_f[s] = (rho_m1 + rho[s]) / 2.0;
     flux[s] = rho_f[s] * upwind3_q01;
     flux_tile[t] = flux[s];
-    double q02_m2 = q02_tile[t - 2];
-    double q02_m1 = q02_tile[t - 1];
-    double q02_p1 = q02_tile[t + 1];
-    double upwind3_q02_left = (5.0 * q02_m1 - q02_m2 + 2.0 * q02[s]) * (1.0 / 6.0);
-    double upwind3_q02_term = upwind3_q01_w_plus[s] * upwind3_q02_left;
-    double upwind3_q02_top = upwind3_q02_term + upwind3_q01_w_minus[s] * q02[s];
-    double upwind3_q02_right = (2.0 * q02_m1 + 5.0 * q02[s] - q02_p1) * (1.0 / 6.0);
-    double upwind3_q02_term_2 = upwind3_q01_w_minus[s] * upwind3_q02_right;
-    double upwind3_q02_inner = upwind3_q02_term + upwind3_q02_term_2;
-    double upwind3_q02_bottom = upwind3_q01_w_plus[s] * q02_m1 + upwind3_q02_term_2;
-    double upwind3_q02 = k == 1 ? upwind3_q02_bottom : k == nz - 1 ? upwind3_q02_top : upwind3_q02_inner;
+    double upwind3_q02 = fn_upwind3(q02_tile[t - 2], q02_tile[t - 1], q02[s], q02_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq02_flux[s] = rho_f[s] * upwind3_q02;
     dq02_flux_tile[t] = dq02_flux[s];
-    double q03_m2 = q03_tile[t - 2];
-    double q03_m1 = q03_tile[t - 1];
-    double q03_p1 = q03_tile[t + 1];
-    double upwind3_q03_left = (5.0 * q03_m1 - q03_m2 + 2.0 * q03[s]) * (1.0 / 6.0);
-    double upwind3_q03_term = upwind3_q01_w_plus[s] * upwind3_q03_left;
-    double upwind3_q03_top = upwind3_q03_term + upwind3_q01_w_minus[s] * q03[s];
-    double upwind3_q03_right = (2.0 * q03_m1 + 5.0 * q03[s] - q03_p1) * (1.0 / 6.0);
-    double upwind3_q03_term_2 = upwind3_q01_w_minus[s] * upwind3_q03_right;
-    double upwind3_q03_inner = upwind3_q03_term + upwind3_q03_term_2;
-    double upwind3_q03_bottom = upwind3_q01_w_plus[s] * q03_m1 + upwind3_q03_term_2;
-    double upwind3_q03 = k == 1 ? upwind3_q03_bottom : k == nz - 1 ? upwind3_q03_top : upwind3_q03_inner;
+    double upwind3_q03 = fn_upwind3(q03_tile[t - 2], q03_tile[t - 1], q03[s], q03_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq03_flux[s] = rho_f[s] * upwind3_q03;
     dq03_flux_tile[t] = dq03_flux[s];
     q04_tile[t] = q04[s];
@@ -157,17 +142,8 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
     double dq03_div_flux = ((k == nz - 1 ? 0.0 : dq03_flux_p1) - (k == 0 ? 0.0 : dq03_flux[s])) * inv_dz_c[s];
     double dq03 = td_div(-dq03_div_flux, rho[s]);
     args.dq03.store_if(tile.owns[s] && k < nz, i, j, k, dq03);
-    double q04_m2 = q04_tile[t - 2];
-    double q04_m1 = q04_tile[t - 1];
-    double q04_p1 = q04_tile[t + 1];
-    double upwind3_q04_left = (5.0 * q04_m1 - q04_m2 + 2.0 * q04[s]) * (1.0 / 6.0);
-    double upwind3_q04_term = upwind3_q01_w_plus[s] * upwind3_q04_left;
-    double upwind3_q04_top = upwind3_q04_term + upwind3_q01_w_minus[s] * q04[s];
-    double upwind3_q04_right = (2.0 * q04_m1 + 5.0 * q04[s] - q04_p1) * (1.0 / 6.0);
-    double upwind3_q04_term_2 = upwind3_q01_w_minus[s] * upwind3_q04_right;
-    double upwind3_q04_inner = upwind3_q04_term + upwind3_q04_term_2;
-    double upwind3_q04_bottom = upwind3_q01_w_plus[s] * q04_m1 + upwind3_q04_term_2;
-    double upwind3_q04 = k == 1 ? upwind3_q04_bottom : k == nz - 1 ? upwind3_q04_top : upwind3_q04_inner;
+    double upwind3_q04 = fn_upwind3(q04_tile[t - 2], q04_tile[t - 1], q04[s], q04_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq04_flux[s] = rho_f[s] * upwind3_q04;
   }
 
@@ -203,43 +179,16 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
     dq04_flux_tile[t] = dq04_flux[s];
-    double q05_m2 = q05_tile[t - 2];
-    double q05_m1 = q05_tile[t - 1];
-    double q05_p1 = q05_tile[t + 1];
-    double upwind3_q05_left = (5.0 * q05_m1 - q05_m2 + 2.0 * q05[s]) * (1.0 / 6.0);
-    double upwind3_q05_term = upwind3_q01_w_plus[s] * upwind3_q05_left;
-    double upwind3_q05_top = upwind3_q05_term + upwind3_q01_w_minus[s] * q05[s];
-    double upwind3_q05_right = (2.0 * q05_m1 + 5.0 * q05[s] - q05_p1) * (1.0 / 6.0);
-    double upwind3_q05_term_2 = upwind3_q01_w_minus[s] * upwind3_q05_right;
-    double upwind3_q05_inner = upwind3_q05_term + upwind3_q05_term_2;
-    double upwind3_q05_bottom = upwind3_q01_w_plus[s] * q05_m1 + upwind3_q05_term_2;
-    double upwind3_q05 = k == 1 ? upwind3_q05_bottom : k == nz - 1 ? upwind3_q05_top : upwind3_q05_inner;
+    double upwind3_q05 = fn_upwind3(q05_tile[t - 2], q05_tile[t - 1], q05[s], q05_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq05_flux[s] = rho_f[s] * upwind3_q05;
     dq05_flux_tile[t] = dq05_flux[s];
-    double q06_m2 = q06_tile[t - 2];
-    double q06_m1 = q06_tile[t - 1];
-    double q06_p1 = q06_tile[t + 1];
-    double upwind3_q06_left = (5.0 * q06_m1 - q06_m2 + 2.0 * q06[s]) * (1.0 / 6.0);
-    double upwind3_q06_term = upwind3_q01_w_plus[s] * upwind3_q06_left;
-    double upwind3_q06_top = upwind3_q06_term + upwind3_q01_w_minus[s] * q06[s];
-    double upwind3_q06_right = (2.0 * q06_m1 + 5.0 * q06[s] - q06_p1) * (1.0 / 6.0);
-    double upwind3_q06_term_2 = upwind3_q01_w_minus[s] * upwind3_q06_right;
-    double upwind3_q06_inner = upwind3_q06_term + upwind3_q06_term_2;
-    double upwind3_q06_bottom = upwind3_q01_w_plus[s] * q06_m1 + upwind3_q06_term_2;
-    double upwind3_q06 = k == 1 ? upwind3_q06_bottom : k == nz - 1 ? upwind3_q06_top : upwind3_q06_inner;
+    double upwind3_q06 = fn_upwind3(q06_tile[t - 2], q06_tile[t - 1], q06[s], q06_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq06_flux[s] = rho_f[s] * upwind3_q06;
     dq06_flux_tile[t] = dq06_flux[s];
-    double q07_m2 = q07_tile[t - 2];
-    double q07_m1 = q07_tile[t - 1];
-    double q07_p1 = q07_tile[t + 1];
-    double upwind3_q07_left = (5.0 * q07_m1 - q07_m2 + 2.0 * q07[s]) * (1.0 / 6.0);
-    double upwind3_q07_term = upwind3_q01_w_plus[s] * upwind3_q07_left;
-    double upwind3_q07_top = upwind3_q07_term + upwind3_q01_w_minus[s] * q07[s];
-    double upwind3_q07_right = (2.0 * q07_m1 + 5.0 * q07[s] - q07_p1) * (1.0 / 6.0);
-    double upwind3_q07_term_2 = upwind3_q01_w_minus[s] * upwind3_q07_right;
-    double upwind3_q07_inner = upwind3_q07_term + upwind3_q07_term_2;
-    double upwind3_q07_bottom = upwind3_q01_w_plus[s] * q07_m1 + upwind3_q07_term_2;
-    double upwind3_q07 = k == 1 ? upwind3_q07_bottom : k == nz - 1 ? upwind3_q07_top : upwind3_q07_inner;
+    double upwind3_q07 = fn_upwind3(q07_tile[t - 2], q07_tile[t - 1], q07[s], q07_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq07_flux[s] = rho_f[s] * upwind3_q07;
     dq07_flux_tile[t] = dq07_flux[s];
     q08_tile[t] = q08[s];
@@ -266,17 +215,8 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
     double dq07_div_flux = ((k == nz - 1 ? 0.0 : dq07_flux_p1) - (k == 0 ? 0.0 : dq07_flux[s])) * inv_dz_c[s];
     double dq07 = td_div(-dq07_div_flux, rho[s]);
     args.dq07.store_if(tile.owns[s] && k < nz, i, j, k, dq07);
-    double q08_m2 = q08_tile[t - 2];
-    double q08_m1 = q08_tile[t - 1];
-    double q08_p1 = q08_tile[t + 1];
-    double upwind3_q08_left = (5.0 * q08_m1 - q08_m2 + 2.0 * q08[s]) * (1.0 / 6.0);
-    double upwind3_q08_term = upwind3_q01_w_plus[s] * upwind3_q08_left;
-    double upwind3_q08_top = upwind3_q08_term + upwind3_q01_w_minus[s] * q08[s];
-    double upwind3_q08_right = (2.0 * q08_m1 + 5.0 * q08[s] - q08_p1) * (1.0 / 6.0);
-    double upwind3_q08_term_2 = upwind3_q01_w_minus[s] * upwind3_q08_right;
-    double upwind3_q08_inner = upwind3_q08_term + upwind3_q08_term_2;
-    double upwind3_q08_bottom = upwind3_q01_w_plus[s] * q08_m1 + upwind3_q08_term_2;
-    double upwind3_q08 = k == 1 ? upwind3_q08_bottom : k == nz - 1 ? upwind3_q08_top : upwind3_q08_inner;
+    double upwind3_q08 = fn_upwind3(q08_tile[t - 2], q08_tile[t - 1], q08[s], q08_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq08_flux[s] = rho_f[s] * upwind3_q08;
   }
 
@@ -312,43 +252,16 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
     dq08_flux_tile[t] = dq08_flux[s];
-    double q09_m2 = q09_tile[t - 2];
-    double q09_m1 = q09_tile[t - 1];
-    double q09_p1 = q09_tile[t + 1];
-    double upwind3_q09_left = (5.0 * q09_m1 - q09_m2 + 2.0 * q09[s]) * (1.0 / 6.0);
-    double upwind3_q09_term = upwind3_q01_w_plus[s] * upwind3_q09_left;
-    double upwind3_q09_top = upwind3_q09_term + upwind3_q01_w_minus[s] * q09[s];
-    double upwind3_q09_right = (2.0 * q09_m1 + 5.0 * q09[s] - q09_p1) * (1.0 / 6.0);
-    double upwind3_q09_term_2 = upwind3_q01_w_minus[s] * upwind3_q09_right;
-    double upwind3_q09_inner = upwind3_q09_term + upwind3_q09_term_2;
-    double upwind3_q09_bottom = upwind3_q01_w_plus[s] * q09_m1 + upwind3_q09_term_2;
-    double upwind3_q09 = k == 1 ? upwind3_q09_bottom : k == nz - 1 ? upwind3_q09_top : upwind3_q09_inner;
+    double upwind3_q09 = fn_upwind3(q09_tile[t - 2], q09_tile[t - 1], q09[s], q09_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq09_flux[s] = rho_f[s] * upwind3_q09;
     dq09_flux_tile[t] = dq09_flux[s];
-    double q10_m2 = q10_tile[t - 2];
-    double q10_m1 = q10_tile[t - 1];
-    double q10_p1 = q10_tile[t + 1];
-    double upwind3_q10_left = (5.0 * q10_m1 - q10_m2 + 2.0 * q10[s]) * (1.0 / 6.0);
-    double upwind3_q10_term = upwind3_q01_w_plus[s] * upwind3_q10_left;
-    double upwind3_q10_top = upwind3_q10_term + upwind3_q01_w_minus[s] * q10[s];
-    double upwind3_q10_right = (2.0 * q10_m1 + 5.0 * q10[s] - q10_p1) * (1.0 / 6.0);
-    double upwind3_q10_term_2 = upwind3_q01_w_minus[s] * upwind3_q10_right;
-    double upwind3_q10_inner = upwind3_q10_term + upwind3_q10_term_2;
-    double upwind3_q10_bottom = upwind3_q01_w_plus[s] * q10_m1 + upwind3_q10_term_2;
-    double upwind3_q10 = k == 1 ? upwind3_q10_bottom : k == nz - 1 ? upwind3_q10_top : upwind3_q10_inner;
+    double upwind3_q10 = fn_upwind3(q10_tile[t - 2], q10_tile[t - 1], q10[s], q10_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq10_flux[s] = rho_f[s] * upwind3_q10;
     dq10_flux_tile[t] = dq10_flux[s];
-    double q11_m2 = q11_tile[t - 2];
-    double q11_m1 = q11_tile[t - 1];
-    double q11_p1 = q11_tile[t + 1];
-    double upwind3_q11_left = (5.0 * q11_m1 - q11_m2 + 2.0 * q11[s]) * (1.0 / 6.0);
-    double upwind3_q11_term = upwind3_q01_w_plus[s] * upwind3_q11_left;
-    double upwind3_q11_top = upwind3_q11_term + upwind3_q01_w_minus[s] * q11[s];
-    double upwind3_q11_right = (2.0 * q11_m1 + 5.0 * q11[s] - q11_p1) * (1.0 / 6.0);
-    double upwind3_q11_term_2 = upwind3_q01_w_minus[s] * upwind3_q11_right;
-    double upwind3_q11_inner = upwind3_q11_term + upwind3_q11_term_2;
-    double upwind3_q11_bottom = upwind3_q01_w_plus[s] * q11_m1 + upwind3_q11_term_2;
-    double upwind3_q11 = k == 1 ? upwind3_q11_bottom : k == nz - 1 ? upwind3_q11_top : upwind3_q11_inner;
+    double upwind3_q11 = fn_upwind3(q11_tile[t - 2], q11_tile[t - 1], q11[s], q11_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq11_flux[s] = rho_f[s] * upwind3_q11;
     dq11_flux_tile[t] = dq11_flux[s];
     q12_tile[t] = q12[s];
@@ -375,17 +288,8 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
     double dq11_div_flux = ((k == nz - 1 ? 0.0 : dq11_flux_p1) - (k == 0 ? 0.0 : dq11_flux[s])) * inv_dz_c[s];
     double dq11 = td_div(-dq11_div_flux, rho[s]);
     args.dq11.store_if(tile.owns[s] && k < nz, i, j, k, dq11);
-    double q12_m2 = q12_tile[t - 2];
-    double q12_m1 = q12_tile[t - 1];
-    double q12_p1 = q12_tile[t + 1];
-    double upwind3_q12_left = (5.0 * q12_m1 - q12_m2 + 2.0 * q12[s]) * (1.0 / 6.0);
-    double upwind3_q12_term = upwind3_q01_w_plus[s] * upwind3_q12_left;
-    double upwind3_q12_top = upwind3_q12_term + upwind3_q01_w_minus[s] * q12[s];
-    double upwind3_q12_right = (2.0 * q12_m1 + 5.0 * q12[s] - q12_p1) * (1.0 / 6.0);
-    double upwind3_q12_term_2 = upwind3_q01_w_minus[s] * upwind3_q12_right;
-    double upwind3_q12_inner = upwind3_q12_term + upwind3_q12_term_2;
-    double upwind3_q12_bottom = upwind3_q01_w_plus[s] * q12_m1 + upwind3_q12_term_2;
-    double upwind3_q12 = k == 1 ? upwind3_q12_bottom : k == nz - 1 ? upwind3_q12_top : upwind3_q12_inner;
+    double upwind3_q12 = fn_upwind3(q12_tile[t - 2], q12_tile[t - 1], q12[s], q12_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq12_flux[s] = rho_f[s] * upwind3_q12;
   }
 
@@ -421,43 +325,16 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
     dq12_flux_tile[t] = dq12_flux[s];
-    double q13_m2 = q13_tile[t - 2];
-    double q13_m1 = q13_tile[t - 1];
-    double q13_p1 = q13_tile[t + 1];
-    double upwind3_q13_left = (5.0 * q13_m1 - q13_m2 + 2.0 * q13[s]) * (1.0 / 6.0);
-    double upwind3_q13_term = upwind3_q01_w_plus[s] * upwind3_q13_left;
-    double upwind3_q13_top = upwind3_q13_term + upwind3_q01_w_minus[s] * q13[s];
-    double upwind3_q13_right = (2.0 * q13_m1 + 5.0 * q13[s] - q13_p1) * (1.0 / 6.0);
-    double upwind3_q13_term_2 = upwind3_q01_w_minus[s] * upwind3_q13_right;
-    double upwind3_q13_inner = upwind3_q13_term + upwind3_q13_term_2;
-    double upwind3_q13_bottom = upwind3_q01_w_plus[s] * q13_m1 + upwind3_q13_term_2;
-    double upwind3_q13 = k == 1 ? upwind3_q13_bottom : k == nz - 1 ? upwind3_q13_top : upwind3_q13_inner;
+    double upwind3_q13 = fn_upwind3(q13_tile[t - 2], q13_tile[t - 1], q13[s], q13_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq13_flux[s] = rho_f[s] * upwind3_q13;
     dq13_flux_tile[t] = dq13_flux[s];
-    double q14_m2 = q14_tile[t - 2];
-    double q14_m1 = q14_tile[t - 1];
-    double q14_p1 = q14_tile[t + 1];
-    double upwind3_q14_left = (5.0 * q14_m1 - q14_m2 + 2.0 * q14[s]) * (1.0 / 6.0);
-    double upwind3_q14_term = upwind3_q01_w_plus[s] * upwind3_q14_left;
-    double upwind3_q14_top = upwind3_q14_term + upwind3_q01_w_minus[s] * q14[s];
-    double upwind3_q14_right = (2.0 * q14_m1 + 5.0 * q14[s] - q14_p1) * (1.0 / 6.0);
-    double upwind3_q14_term_2 = upwind3_q01_w_minus[s] * upwind3_q14_right;
-    double upwind3_q14_inner = upwind3_q14_term + upwind3_q14_term_2;
-    double upwind3_q14_bottom = upwind3_q01_w_plus[s] * q14_m1 + upwind3_q14_term_2;
-    double upwind3_q14 = k == 1 ? upwind3_q14_bottom : k == nz - 1 ? upwind3_q14_top : upwind3_q14_inner;
+    double upwind3_q14 = fn_upwind3(q14_tile[t - 2], q14_tile[t - 1], q14[s], q14_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq14_flux[s] = rho_f[s] * upwind3_q14;
     dq14_flux_tile[t] = dq14_flux[s];
-    double q15_m2 = q15_tile[t - 2];
-    double q15_m1 = q15_tile[t - 1];
-    double q15_p1 = q15_tile[t + 1];
-    double upwind3_q15_left = (5.0 * q15_m1 - q15_m2 + 2.0 * q15[s]) * (1.0 / 6.0);
-    double upwind3_q15_term = upwind3_q01_w_plus[s] * upwind3_q15_left;
-    double upwind3_q15_top = upwind3_q15_term + upwind3_q01_w_minus[s] * q15[s];
-    double upwind3_q15_right = (2.0 * q15_m1 + 5.0 * q15[s] - q15_p1) * (1.0 / 6.0);
-    double upwind3_q15_term_2 = upwind3_q01_w_minus[s] * upwind3_q15_right;
-    double upwind3_q15_inner = upwind3_q15_term + upwind3_q15_term_2;
-    double upwind3_q15_bottom = upwind3_q01_w_plus[s] * q15_m1 + upwind3_q15_term_2;
-    double upwind3_q15 = k == 1 ? upwind3_q15_bottom : k == nz - 1 ? upwind3_q15_top : upwind3_q15_inner;
+    double upwind3_q15 = fn_upwind3(q15_tile[t - 2], q15_tile[t - 1], q15[s], q15_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq15_flux[s] = rho_f[s] * upwind3_q15;
     dq15_flux_tile[t] = dq15_flux[s];
     q16_tile[t] = q16[s];
@@ -484,17 +361,8 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
     double dq15_div_flux = ((k == nz - 1 ? 0.0 : dq15_flux_p1) - (k == 0 ? 0.0 : dq15_flux[s])) * inv_dz_c[s];
     double dq15 = td_div(-dq15_div_flux, rho[s]);
     args.dq15.store_if(tile.owns[s] && k < nz, i, j, k, dq15);
-    double q16_m2 = q16_tile[t - 2];
-    double q16_m1 = q16_tile[t - 1];
-    double q16_p1 = q16_tile[t + 1];
-    double upwind3_q16_left = (5.0 * q16_m1 - q16_m2 + 2.0 * q16[s]) * (1.0 / 6.0);
-    double upwind3_q16_term = upwind3_q01_w_plus[s] * upwind3_q16_left;
-    double upwind3_q16_top = upwind3_q16_term + upwind3_q01_w_minus[s] * q16[s];
-    double upwind3_q16_right = (2.0 * q16_m1 + 5.0 * q16[s] - q16_p1) * (1.0 / 6.0);
-    double upwind3_q16_term_2 = upwind3_q01_w_minus[s] * upwind3_q16_right;
-    double upwind3_q16_inner = upwind3_q16_term + upwind3_q16_term_2;
-    double upwind3_q16_bottom = upwind3_q01_w_plus[s] * q16_m1 + upwind3_q16_term_2;
-    double upwind3_q16 = k == 1 ? upwind3_q16_bottom : k == nz - 1 ? upwind3_q16_top : upwind3_q16_inner;
+    double upwind3_q16 = fn_upwind3(q16_tile[t - 2], q16_tile[t - 1], q16[s], q16_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq16_flux[s] = rho_f[s] * upwind3_q16;
   }
 
@@ -530,43 +398,16 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
     dq16_flux_tile[t] = dq16_flux[s];
-    double q17_m2 = q17_tile[t - 2];
-    double q17_m1 = q17_tile[t - 1];
-    double q17_p1 = q17_tile[t + 1];
-    double upwind3_q17_left = (5.0 * q17_m1 - q17_m2 + 2.0 * q17[s]) * (1.0 / 6.0);
-    double upwind3_q17_term = upwind3_q01_w_plus[s] * upwind3_q17_left;
-    double upwind3_q17_top = upwind3_q17_term + upwind3_q01_w_minus[s] * q17[s];
-    double upwind3_q17_right = (2.0 * q17_m1 + 5.0 * q17[s] - q17_p1) * (1.0 / 6.0);
-    double upwind3_q17_term_2 = upwind3_q01_w_minus[s] * upwind3_q17_right;
-    double upwind3_q17_inner = upwind3_q17_term + upwind3_q17_term_2;
-    double upwind3_q17_bottom = upwind3_q01_w_plus[s] * q17_m1 + upwind3_q17_term_2;
-    double upwind3_q17 = k == 1 ? upwind3_q17_bottom : k == nz - 1 ? upwind3_q17_top : upwind3_q17_inner;
+    double upwind3_q17 = fn_upwind3(q17_tile[t - 2], q17_tile[t - 1], q17[s], q17_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq17_flux[s] = rho_f[s] * upwind3_q17;
     dq17_flux_tile[t] = dq17_flux[s];
-    double q18_m2 = q18_tile[t - 2];
-    double q18_m1 = q18_tile[t - 1];
-    double q18_p1 = q18_tile[t + 1];
-    double upwind3_q18_left = (5.0 * q18_m1 - q18_m2 + 2.0 * q18[s]) * (1.0 / 6.0);
-    double upwind3_q18_term = upwind3_q01_w_plus[s] * upwind3_q18_left;
-    double upwind3_q18_top = upwind3_q18_term + upwind3_q01_w_minus[s] * q18[s];
-    double upwind3_q18_right = (2.0 * q18_m1 + 5.0 * q18[s] - q18_p1) * (1.0 / 6.0);
-    double upwind3_q18_term_2 = upwind3_q01_w_minus[s] * upwind3_q18_right;
-    double upwind3_q18_inner = upwind3_q18_term + upwind3_q18_term_2;
-    double upwind3_q18_bottom = upwind3_q01_w_plus[s] * q18_m1 + upwind3_q18_term_2;
-    double upwind3_q18 = k == 1 ? upwind3_q18_bottom : k == nz - 1 ? upwind3_q18_top : upwind3_q18_inner;
+    double upwind3_q18 = fn_upwind3(q18_tile[t - 2], q18_tile[t - 1], q18[s], q18_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq18_flux[s] = rho_f[s] * upwind3_q18;
     dq18_flux_tile[t] = dq18_flux[s];
-    double q19_m2 = q19_tile[t - 2];
-    double q19_m1 = q19_tile[t - 1];
-    double q19_p1 = q19_tile[t + 1];
-    double upwind3_q19_left = (5.0 * q19_m1 - q19_m2 + 2.0 * q19[s]) * (1.0 / 6.0);
-    double upwind3_q19_term = upwind3_q01_w_plus[s] * upwind3_q19_left;
-    double upwind3_q19_top = upwind3_q19_term + upwind3_q01_w_minus[s] * q19[s];
-    double upwind3_q19_right = (2.0 * q19_m1 + 5.0 * q19[s] - q19_p1) * (1.0 / 6.0);
-    double upwind3_q19_term_2 = upwind3_q01_w_minus[s] * upwind3_q19_right;
-    double upwind3_q19_inner = upwind3_q19_term + upwind3_q19_term_2;
-    double upwind3_q19_bottom = upwind3_q01_w_plus[s] * q19_m1 + upwind3_q19_term_2;
-    double upwind3_q19 = k == 1 ? upwind3_q19_bottom : k == nz - 1 ? upwind3_q19_top : upwind3_q19_inner;
+    double upwind3_q19 = fn_upwind3(q19_tile[t - 2], q19_tile[t - 1], q19[s], q19_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq19_flux[s] = rho_f[s] * upwind3_q19;
     dq19_flux_tile[t] = dq19_flux[s];
     q20_tile[t] = q20[s];
@@ -593,17 +434,8 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
     double dq19_div_flux = ((k == nz - 1 ? 0.0 : dq19_flux_p1) - (k == 0 ? 0.0 : dq19_flux[s])) * inv_dz_c[s];
     double dq19 = td_div(-dq19_div_flux, rho[s]);
     args.dq19.store_if(tile.owns[s] && k < nz, i, j, k, dq19);
-    double q20_m2 = q20_tile[t - 2];
-    double q20_m1 = q20_tile[t - 1];
-    double q20_p1 = q20_tile[t + 1];
-    double upwind3_q20_left = (5.0 * q20_m1 - q20_m2 + 2.0 * q20[s]) * (1.0 / 6.0);
-    double upwind3_q20_term = upwind3_q01_w_plus[s] * upwind3_q20_left;
-    double upwind3_q20_top = upwind3_q20_term + upwind3_q01_w_minus[s] * q20[s];
-    double upwind3_q20_right = (2.0 * q20_m1 + 5.0 * q20[s] - q20_p1) * (1.0 / 6.0);
-    double upwind3_q20_term_2 = upwind3_q01_w_minus[s] * upwind3_q20_right;
-    double upwind3_q20_inner = upwind3_q20_term + upwind3_q20_term_2;
-    double upwind3_q20_bottom = upwind3_q01_w_plus[s] * q20_m1 + upwind3_q20_term_2;
-    double upwind3_q20 = k == 1 ? upwind3_q20_bottom : k == nz - 1 ? upwind3_q20_top : upwind3_q20_inner;
+    double upwind3_q20 = fn_upwind3(q20_tile[t - 2], q20_tile[t - 1], q20[s], q20_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq20_flux[s] = rho_f[s] * upwind3_q20;
   }
 
@@ -639,43 +471,16 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
     dq20_flux_tile[t] = dq20_flux[s];
-    double q21_m2 = q21_tile[t - 2];
-    double q21_m1 = q21_tile[t - 1];
-    double q21_p1 = q21_tile[t + 1];
-    double upwind3_q21_left = (5.0 * q21_m1 - q21_m2 + 2.0 * q21[s]) * (1.0 / 6.0);
-    double upwind3_q21_term = upwind3_q01_w_plus[s] * upwind3_q21_left;
-    double upwind3_q21_top = upwind3_q21_term + upwind3_q01_w_minus[s] * q21[s];
-    double upwind3_q21_right = (2.0 * q21_m1 + 5.0 * q21[s] - q21_p1) * (1.0 / 6.0);
-    double upwind3_q21_term_2 = upwind3_q01_w_minus[s] * upwind3_q21_right;
-    double upwind3_q21_inner = upwind3_q21_term + upwind3_q21_term_2;
-    double upwind3_q21_bottom = upwind3_q01_w_plus[s] * q21_m1 + upwind3_q21_term_2;
-    double upwind3_q21 = k == 1 ? upwind3_q21_bottom : k == nz - 1 ? upwind3_q21_top : upwind3_q21_inner;
+    double upwind3_q21 = fn_upwind3(q21_tile[t - 2], q21_tile[t - 1], q21[s], q21_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq21_flux[s] = rho_f[s] * upwind3_q21;
     dq21_flux_tile[t] = dq21_flux[s];
-    double q22_m2 = q22_tile[t - 2];
-    double q22_m1 = q22_tile[t - 1];
-    double q22_p1 = q22_tile[t + 1];
-    double upwind3_q22_left = (5.0 * q22_m1 - q22_m2 + 2.0 * q22[s]) * (1.0 / 6.0);
-    double upwind3_q22_term = upwind3_q01_w_plus[s] * upwind3_q22_left;
-    double upwind3_q22_top = upwind3_q22_term + upwind3_q01_w_minus[s] * q22[s];
-    double upwind3_q22_right = (2.0 * q22_m1 + 5.0 * q22[s] - q22_p1) * (1.0 / 6.0);
-    double upwind3_q22_term_2 = upwind3_q01_w_minus[s] * upwind3_q22_right;
-    double upwind3_q22_inner = upwind3_q22_term + upwind3_q22_term_2;
-    double upwind3_q22_bottom = upwind3_q01_w_plus[s] * q22_m1 + upwind3_q22_term_2;
-    double upwind3_q22 = k == 1 ? upwind3_q22_bottom : k == nz - 1 ? upwind3_q22_top : upwind3_q22_inner;
+    double upwind3_q22 = fn_upwind3(q22_tile[t - 2], q22_tile[t - 1], q22[s], q22_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq22_flux[s] = rho_f[s] * upwind3_q22;
     dq22_flux_tile[t] = dq22_flux[s];
-    double q23_m2 = q23_tile[t - 2];
-    double q23_m1 = q23_tile[t - 1];
-    double q23_p1 = q23_tile[t + 1];
-    double upwind3_q23_left = (5.0 * q23_m1 - q23_m2 + 2.0 * q23[s]) * (1.0 / 6.0);
-    double upwind3_q23_term = upwind3_q01_w_plus[s] * upwind3_q23_left;
-    double upwind3_q23_top = upwind3_q23_term + upwind3_q01_w_minus[s] * q23[s];
-    double upwind3_q23_right = (2.0 * q23_m1 + 5.0 * q23[s] - q23_p1) * (1.0 / 6.0);
-    double upwind3_q23_term_2 = upwind3_q01_w_minus[s] * upwind3_q23_right;
-    double upwind3_q23_inner = upwind3_q23_term + upwind3_q23_term_2;
-    double upwind3_q23_bottom = upwind3_q01_w_plus[s] * q23_m1 + upwind3_q23_term_2;
-    double upwind3_q23 = k == 1 ? upwind3_q23_bottom : k == nz - 1 ? upwind3_q23_top : upwind3_q23_inner;
+    double upwind3_q23 = fn_upwind3(q23_tile[t - 2], q23_tile[t - 1], q23[s], q23_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq23_flux[s] = rho_f[s] * upwind3_q23;
     dq23_flux_tile[t] = dq23_flux[s];
     q24_tile[t] = q24[s];
@@ -702,17 +507,8 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
     double dq23_div_flux = ((k == nz - 1 ? 0.0 : dq23_flux_p1) - (k == 0 ? 0.0 : dq23_flux[s])) * inv_dz_c[s];
     double dq23 = td_div(-dq23_div_flux, rho[s]);
     args.dq23.store_if(tile.owns[s] && k < nz, i, j, k, dq23);
-    double q24_m2 = q24_tile[t - 2];
-    double q24_m1 = q24_tile[t - 1];
-    double q24_p1 = q24_tile[t + 1];
-    double upwind3_q24_left = (5.0 * q24_m1 - q24_m2 + 2.0 * q24[s]) * (1.0 / 6.0);
-    double upwind3_q24_term = upwind3_q01_w_plus[s] * upwind3_q24_left;
-    double upwind3_q24_top = upwind3_q24_term + upwind3_q01_w_minus[s] * q24[s];
-    double upwind3_q24_right = (2.0 * q24_m1 + 5.0 * q24[s] - q24_p1) * (1.0 / 6.0);
-    double upwind3_q24_term_2 = upwind3_q01_w_minus[s] * upwind3_q24_right;
-    double upwind3_q24_inner = upwind3_q24_term + upwind3_q24_term_2;
-    double upwind3_q24_bottom = upwind3_q01_w_plus[s] * q24_m1 + upwind3_q24_term_2;
-    double upwind3_q24 = k == 1 ? upwind3_q24_bottom : k == nz - 1 ? upwind3_q24_top : upwind3_q24_inner;
+    double upwind3_q24 = fn_upwind3(q24_tile[t - 2], q24_tile[t - 1], q24[s], q24_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq24_flux[s] = rho_f[s] * upwind3_q24;
   }
 
@@ -748,43 +544,16 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
     dq24_flux_tile[t] = dq24_flux[s];
-    double q25_m2 = q25_tile[t - 2];
-    double q25_m1 = q25_tile[t - 1];
-    double q25_p1 = q25_tile[t + 1];
-    double upwind3_q25_left = (5.0 * q25_m1 - q25_m2 + 2.0 * q25[s]) * (1.0 / 6.0);
-    double upwind3_q25_term = upwind3_q01_w_plus[s] * upwind3_q25_left;
-    double upwind3_q25_top = upwind3_q25_term + upwind3_q01_w_minus[s] * q25[s];
-    double upwind3_q25_right = (2.0 * q25_m1 + 5.0 * q25[s] - q25_p1) * (1.0 / 6.0);
-    double upwind3_q25_term_2 = upwind3_q01_w_minus[s] * upwind3_q25_right;
-    double upwind3_q25_inner = upwind3_q25_term + upwind3_q25_term_2;
-    double upwind3_q25_bottom = upwind3_q01_w_plus[s] * q25_m1 + upwind3_q25_term_2;
-    double upwind3_q25 = k == 1 ? upwind3_q25_bottom : k == nz - 1 ? upwind3_q25_top : upwind3_q25_inner;
+    double upwind3_q25 = fn_upwind3(q25_tile[t - 2], q25_tile[t - 1], q25[s], q25_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq25_flux[s] = rho_f[s] * upwind3_q25;
     dq25_flux_tile[t] = dq25_flux[s];
-    double q26_m2 = q26_tile[t - 2];
-    double q26_m1 = q26_tile[t - 1];
-    double q26_p1 = q26_tile[t + 1];
-    double upwind3_q26_left = (5.0 * q26_m1 - q26_m2 + 2.0 * q26[s]) * (1.0 / 6.0);
-    double upwind3_q26_term = upwind3_q01_w_plus[s] * upwind3_q26_left;
-    double upwind3_q26_top = upwind3_q26_term + upwind3_q01_w_minus[s] * q26[s];
-    double upwind3_q26_right = (2.0 * q26_m1 + 5.0 * q26[s] - q26_p1) * (1.0 / 6.0);
-    double upwind3_q26_term_2 = upwind3_q01_w_minus[s] * upwind3_q26_right;
-    double upwind3_q26_inner = upwind3_q26_term + upwind3_q26_term_2;
-    double upwind3_q26_bottom = upwind3_q01_w_plus[s] * q26_m1 + upwind3_q26_term_2;
-    double upwind3_q26 = k == 1 ? upwind3_q26_bottom : k == nz - 1 ? upwind3_q26_top : upwind3_q26_inner;
+    double upwind3_q26 = fn_upwind3(q26_tile[t - 2], q26_tile[t - 1], q26[s], q26_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq26_flux[s] = rho_f[s] * upwind3_q26;
     dq26_flux_tile[t] = dq26_flux[s];
-    double q27_m2 = q27_tile[t - 2];
-    double q27_m1 = q27_tile[t - 1];
-    double q27_p1 = q27_tile[t + 1];
-    double upwind3_q27_left = (5.0 * q27_m1 - q27_m2 + 2.0 * q27[s]) * (1.0 / 6.0);
-    double upwind3_q27_term = upwind3_q01_w_plus[s] * upwind3_q27_left;
-    double upwind3_q27_top = upwind3_q27_term + upwind3_q01_w_minus[s] * q27[s];
-    double upwind3_q27_right = (2.0 * q27_m1 + 5.0 * q27[s] - q27_p1) * (1.0 / 6.0);
-    double upwind3_q27_term_2 = upwind3_q01_w_minus[s] * upwind3_q27_right;
-    double upwind3_q27_inner = upwind3_q27_term + upwind3_q27_term_2;
-    double upwind3_q27_bottom = upwind3_q01_w_plus[s] * q27_m1 + upwind3_q27_term_2;
-    double upwind3_q27 = k == 1 ? upwind3_q27_bottom : k == nz - 1 ? upwind3_q27_top : upwind3_q27_inner;
+    double upwind3_q27 = fn_upwind3(q27_tile[t - 2], q27_tile[t - 1], q27[s], q27_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq27_flux[s] = rho_f[s] * upwind3_q27;
     dq27_flux_tile[t] = dq27_flux[s];
     q28_tile[t] = q28[s];
@@ -811,17 +580,8 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
     double dq27_div_flux = ((k == nz - 1 ? 0.0 : dq27_flux_p1) - (k == 0 ? 0.0 : dq27_flux[s])) * inv_dz_c[s];
     double dq27 = td_div(-dq27_div_flux, rho[s]);
     args.dq27.store_if(tile.owns[s] && k < nz, i, j, k, dq27);
-    double q28_m2 = q28_tile[t - 2];
-    double q28_m1 = q28_tile[t - 1];
-    double q28_p1 = q28_tile[t + 1];
-    double upwind3_q28_left = (5.0 * q28_m1 - q28_m2 + 2.0 * q28[s]) * (1.0 / 6.0);
-    double upwind3_q28_term = upwind3_q01_w_plus[s] * upwind3_q28_left;
-    double upwind3_q28_top = upwind3_q28_term + upwind3_q01_w_minus[s] * q28[s];
-    double upwind3_q28_right = (2.0 * q28_m1 + 5.0 * q28[s] - q28_p1) * (1.0 / 6.0);
-    double upwind3_q28_term_2 = upwind3_q01_w_minus[s] * upwind3_q28_right;
-    double upwind3_q28_inner = upwind3_q28_term + upwind3_q28_term_2;
-    double upwind3_q28_bottom = upwind3_q01_w_plus[s] * q28_m1 + upwind3_q28_term_2;
-    double upwind3_q28 = k == 1 ? upwind3_q28_bottom : k == nz - 1 ? upwind3_q28_top : upwind3_q28_inner;
+    double upwind3_q28 = fn_upwind3(q28_tile[t - 2], q28_tile[t - 1], q28[s], q28_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq28_flux[s] = rho_f[s] * upwind3_q28;
   }
 
@@ -851,30 +611,12 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
     dq28_flux_tile[t] = dq28_flux[s];
-    double q29_m2 = q29_tile[t - 2];
-    double q29_m1 = q29_tile[t - 1];
-    double q29_p1 = q29_tile[t + 1];
-    double upwind3_q29_left = (5.0 * q29_m1 - q29_m2 + 2.0 * q29[s]) * (1.0 / 6.0);
-    double upwind3_q29_term = upwind3_q01_w_plus[s] * upwind3_q29_left;
-    double upwind3_q29_top = upwind3_q29_term + upwind3_q01_w_minus[s] * q29[s];
-    double upwind3_q29_right = (2.0 * q29_m1 + 5.0 * q29[s] - q29_p1) * (1.0 / 6.0);
-    double upwind3_q29_term_2 = upwind3_q01_w_minus[s] * upwind3_q29_right;
-    double upwind3_q29_inner = upwind3_q29_term + upwind3_q29_term_2;
-    double upwind3_q29_bottom = upwind3_q01_w_plus[s] * q29_m1 + upwind3_q29_term_2;
-    double upwind3_q29 = k == 1 ? upwind3_q29_bottom : k == nz - 1 ? upwind3_q29_top : upwind3_q29_inner;
+    double upwind3_q29 = fn_upwind3(q29_tile[t - 2], q29_tile[t - 1], q29[s], q29_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq29_flux[s] = rho_f[s] * upwind3_q29;
     dq29_flux_tile[t] = dq29_flux[s];
-    double q30_m2 = q30_tile[t - 2];
-    double q30_m1 = q30_tile[t - 1];
-    double q30_p1 = q30_tile[t + 1];
-    double upwind3_q30_left = (5.0 * q30_m1 - q30_m2 + 2.0 * q30[s]) * (1.0 / 6.0);
-    double upwind3_q30_term = upwind3_q01_w_plus[s] * upwind3_q30_left;
-    double upwind3_q30_top = upwind3_q30_term + upwind3_q01_w_minus[s] * q30[s];
-    double upwind3_q30_right = (2.0 * q30_m1 + 5.0 * q30[s] - q30_p1) * (1.0 / 6.0);
-    double upwind3_q30_term_2 = upwind3_q01_w_minus[s] * upwind3_q30_right;
-    double upwind3_q30_inner = upwind3_q30_term + upwind3_q30_term_2;
-    double upwind3_q30_bottom = upwind3_q01_w_plus[s] * q30_m1 + upwind3_q30_term_2;
-    double upwind3_q30 = k == 1 ? upwind3_q30_bottom : k == nz - 1 ? upwind3_q30_top : upwind3_q30_inner;
+    double upwind3_q30 = fn_upwind3(q30_tile[t - 2], q30_tile[t - 1], q30[s], q30_tile[t + 1], upwind3_q01_w_plus[s],
+            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
     dq30_flux[s] = rho_f[s] * upwind3_q30;
     dq30_flux_tile[t] = dq30_flux[s];
   }

@@ -19,6 +19,59 @@
 //   local upper = set_boundary(-conductance * right_bias(inv_dz_c), closed)
 //   local explicit = set_boundary(conductance * diff(q), closed)
 
+static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2, double q_left1, double q_right1,
+        double q_right2, double q_right3) {
+  bool is_forward = velocity > 0.0;
+  double cell_0 = is_forward ? q_left1 : q_right1;
+  double cell_p1 = is_forward ? q_right1 : q_left1;
+  double rise_0 = cell_p1 - cell_0;
+  double cell_p2 = is_forward ? q_right2 : q_left2;
+  double rise_p1 = cell_p2 - cell_p1;
+  double bend0a = 3.0 * rise_0 - rise_p1;
+  double bend0b = -rise_0 + rise_p1;
+  double beta0 = 1.3333333252300387e-08 + bend0a * bend0a + 13.0 / 3.0 * bend0b * bend0b;
+  double cell_m1 = is_forward ? q_left2 : q_right2;
+  double cell_m2 = is_forward ? q_left3 : q_right3;
+  double rise_m2 = cell_m1 - cell_m2;
+  double rise_m1 = cell_0 - cell_m1;
+  double bend2a = -rise_m2 + 3.0 * rise_m1;
+  double bend2b = -rise_m2 + rise_m1;
+  double beta2 = 1.3333333252300387e-08 + bend2a * bend2a + 13.0 / 3.0 * bend2b * bend2b;
+  double tau = fabs(beta0 - beta2);
+  double ratio0 = td_div(tau, beta0);
+  double weight0 = 1.0 + ratio0 * ratio0;
+  double bend1a = rise_m1 + rise_0;
+  double bend1b = -rise_m1 + rise_0;
+  double beta1 = 1.3333333252300387e-08 + bend1a * bend1a + 13.0 / 3.0 * bend1b * bend1b;
+  double ratio1 = td_div(tau, beta1);
+  double weight1 = 1.0 + ratio1 * ratio1;
+  double ratio2 = td_div(tau, beta2);
+  double weight2 = 1.0 + ratio2 * ratio2;
+  double rises = weight0 * (2.0 * rise_0 - 0.5 * rise_p1) + weight1 * (rise_m1 + 2.0 * rise_0)
+      + weight2 * (-1.0 / 3.0 * rise_m2 + 5.0 / 6.0 * rise_m1);
+  double weights = weight2 + 6.0 * weight1 + 3.0 * weight0;
+  return velocity * (cell_0 + td_div(rises, weights));
+}
+
+static TD_INLINE double fn_weno3(double velocity, double q_left2, double q_left1, double q_right1, double q_right2) {
+  bool is_forward = velocity > 0.0;
+  double cell_0 = is_forward ? q_left1 : q_right1;
+  double cell_p1 = is_forward ? q_right1 : q_left1;
+  double rise_0 = cell_p1 - cell_0;
+  double beta0 = 9.99999993922529e-09 + rise_0 * rise_0;
+  double cell_m1 = is_forward ? q_left2 : q_right2;
+  double rise_m1 = cell_0 - cell_m1;
+  double beta1 = 9.99999993922529e-09 + rise_m1 * rise_m1;
+  double tau = fabs(beta0 - beta1);
+  double ratio0 = td_div(tau, beta0);
+  double weight0 = 1.0 + ratio0 * ratio0;
+  double ratio1 = td_div(tau, beta1);
+  double weight1 = 1.0 + ratio1 * ratio1;
+  double rises = weight0 * rise_0 + weight1 * (0.5 * rise_m1);
+  double weights = weight1 + 2.0 * weight0;
+  return velocity * (cell_0 + td_div(rises, weights));
+}
+
 // advect
 //
 //   kernel "advect" { q_next = q_start - dt * (x.div(x.weno(u, q)) + div(weno(w, q))) }
@@ -83,40 +136,7 @@ static __global__ void __launch_bounds__(128) advect_kernel(advect_params args) 
     td::patch<double, Tile> weno_q;
     td::patch<double, Tile, td::x<0, 1>> weno_q_shared;
     TD_EACH_POINT(s) {
-      bool weno_q_is_forward = u[s] > 0.0;
-      double weno_q_cell_p1 = weno_q_is_forward ? q[s] : q(s, -1, 0, 0);
-      double weno_q_cell_0 = weno_q_is_forward ? q(s, -1, 0, 0) : q[s];
-      double weno_q_rise_0 = weno_q_cell_p1 - weno_q_cell_0;
-      double weno_q_cell_p2 = weno_q_is_forward ? q(s, 1, 0, 0) : q(s, -2, 0, 0);
-      double weno_q_rise_p1 = weno_q_cell_p2 - weno_q_cell_p1;
-      double weno_q_bend0a = 3.0 * weno_q_rise_0 - weno_q_rise_p1;
-      double weno_q_bend0b = -weno_q_rise_0 + weno_q_rise_p1;
-      double weno_q_beta0 = 1.3333333252300387e-08 + weno_q_bend0a * weno_q_bend0a
-          + 13.0 / 3.0 * weno_q_bend0b * weno_q_bend0b;
-      double weno_q_cell_m1 = weno_q_is_forward ? q(s, -2, 0, 0) : q(s, 1, 0, 0);
-      double weno_q_cell_m2 = weno_q_is_forward ? q(s, -3, 0, 0) : q(s, 2, 0, 0);
-      double weno_q_rise_m2 = weno_q_cell_m1 - weno_q_cell_m2;
-      double weno_q_rise_m1 = weno_q_cell_0 - weno_q_cell_m1;
-      double weno_q_bend2a = -weno_q_rise_m2 + 3.0 * weno_q_rise_m1;
-      double weno_q_bend2b = -weno_q_rise_m2 + weno_q_rise_m1;
-      double weno_q_beta2 = 1.3333333252300387e-08 + weno_q_bend2a * weno_q_bend2a
-          + 13.0 / 3.0 * weno_q_bend2b * weno_q_bend2b;
-      double weno_q_tau = fabs(weno_q_beta0 - weno_q_beta2);
-      double weno_q_ratio0 = td_div(weno_q_tau, weno_q_beta0);
-      double weno_q_weight0 = 1.0 + weno_q_ratio0 * weno_q_ratio0;
-      double weno_q_bend1a = weno_q_rise_m1 + weno_q_rise_0;
-      double weno_q_bend1b = -weno_q_rise_m1 + weno_q_rise_0;
-      double weno_q_beta1 = 1.3333333252300387e-08 + weno_q_bend1a * weno_q_bend1a
-          + 13.0 / 3.0 * weno_q_bend1b * weno_q_bend1b;
-      double weno_q_ratio1 = td_div(weno_q_tau, weno_q_beta1);
-      double weno_q_weight1 = 1.0 + weno_q_ratio1 * weno_q_ratio1;
-      double weno_q_ratio2 = td_div(weno_q_tau, weno_q_beta2);
-      double weno_q_weight2 = 1.0 + weno_q_ratio2 * weno_q_ratio2;
-      double weno_q_rises = weno_q_weight0 * (2.0 * weno_q_rise_0 - 0.5 * weno_q_rise_p1)
-          + weno_q_weight1 * (weno_q_rise_m1 + 2.0 * weno_q_rise_0)
-          + weno_q_weight2 * (-1.0 / 3.0 * weno_q_rise_m2 + 5.0 / 6.0 * weno_q_rise_m1);
-      double weno_q_weights = weno_q_weight2 + 6.0 * weno_q_weight1 + 3.0 * weno_q_weight0;
-      weno_q[s] = u[s] * (weno_q_cell_0 + td_div(weno_q_rises, weno_q_weights));
+      weno_q[s] = fn_weno5(u[s], q(s, -3, 0, 0), q(s, -2, 0, 0), q(s, -1, 0, 0), q[s], q(s, 1, 0, 0), q(s, 2, 0, 0));
       weno_q_shared[s] = weno_q[s];
     }
     td::shuffle(tile, weno_q_shared, /*depth*/ 0);
@@ -125,57 +145,14 @@ static __global__ void __launch_bounds__(128) advect_kernel(advect_params args) 
     td::writer q_next_line(tile, args.q_next[0]);
     TD_EACH_POINT(s) {
       const int k = tile.k(s);
-      bool q_next_is_forward_p1 = w_p1[s] > 0.0;
-      double q_next_cell_p1_p1 = q_next_is_forward_p1 ? q(s, 0, 0, 1) : q[s];
-      double q_next_cell_0_p1 = q_next_is_forward_p1 ? q[s] : q(s, 0, 0, 1);
-      double q_next_rise_0_p1 = q_next_cell_p1_p1 - q_next_cell_0_p1;
-      double q_next_cell_p2_p1 = q_next_is_forward_p1 ? q(s, 0, 0, 2) : q(s, 0, 0, -1);
-      double q_next_rise_p1_p1 = q_next_cell_p2_p1 - q_next_cell_p1_p1;
-      double q_next_bend0a_p1 = 3.0 * q_next_rise_0_p1 - q_next_rise_p1_p1;
-      double q_next_bend0b_p1 = -q_next_rise_0_p1 + q_next_rise_p1_p1;
-      double q_next_beta0_p1 = 1.3333333252300387e-08 + q_next_bend0a_p1 * q_next_bend0a_p1
-          + 13.0 / 3.0 * q_next_bend0b_p1 * q_next_bend0b_p1;
-      double q_next_cell_m1_p1 = q_next_is_forward_p1 ? q(s, 0, 0, -1) : q(s, 0, 0, 2);
-      double q_next_cell_m2_p1 = q_next_is_forward_p1 ? q(s, 0, 0, -2) : q(s, 0, 0, 3);
-      double q_next_rise_m2_p1 = q_next_cell_m1_p1 - q_next_cell_m2_p1;
-      double q_next_rise_m1_p1 = q_next_cell_0_p1 - q_next_cell_m1_p1;
-      double q_next_bend2a_p1 = -q_next_rise_m2_p1 + 3.0 * q_next_rise_m1_p1;
-      double q_next_bend2b_p1 = -q_next_rise_m2_p1 + q_next_rise_m1_p1;
-      double q_next_beta2_p1 = 1.3333333252300387e-08 + q_next_bend2a_p1 * q_next_bend2a_p1
-          + 13.0 / 3.0 * q_next_bend2b_p1 * q_next_bend2b_p1;
-      double q_next_tau_p1 = fabs(q_next_beta0_p1 - q_next_beta2_p1);
-      double q_next_ratio0_p1 = td_div(q_next_tau_p1, q_next_beta0_p1);
-      double q_next_weight0_p1 = 1.0 + q_next_ratio0_p1 * q_next_ratio0_p1;
-      double q_next_bend1a_p1 = q_next_rise_m1_p1 + q_next_rise_0_p1;
-      double q_next_bend1b_p1 = -q_next_rise_m1_p1 + q_next_rise_0_p1;
-      double q_next_beta1_p1 = 1.3333333252300387e-08 + q_next_bend1a_p1 * q_next_bend1a_p1
-          + 13.0 / 3.0 * q_next_bend1b_p1 * q_next_bend1b_p1;
-      double q_next_ratio1_p1 = td_div(q_next_tau_p1, q_next_beta1_p1);
-      double q_next_weight1_p1 = 1.0 + q_next_ratio1_p1 * q_next_ratio1_p1;
-      double q_next_ratio2_p1 = td_div(q_next_tau_p1, q_next_beta2_p1);
-      double q_next_weight2_p1 = 1.0 + q_next_ratio2_p1 * q_next_ratio2_p1;
-      double q_next_rises_p1 = q_next_weight0_p1 * (2.0 * q_next_rise_0_p1 - 0.5 * q_next_rise_p1_p1)
-          + q_next_weight1_p1 * (q_next_rise_m1_p1 + 2.0 * q_next_rise_0_p1)
-          + q_next_weight2_p1 * (-1.0 / 3.0 * q_next_rise_m2_p1 + 5.0 / 6.0 * q_next_rise_m1_p1);
-      double q_next_weights_p1 = q_next_weight2_p1 + 6.0 * q_next_weight1_p1 + 3.0 * q_next_weight0_p1;
-      double q_next_weno_q_p1_inner = w_p1[s] * (q_next_cell_0_p1 + td_div(q_next_rises_p1, q_next_weights_p1));
+      double q_next_weno_q_p1_inner =
+          fn_weno5(w_p1[s], q(s, 0, 0, -2), q(s, 0, 0, -1), q[s], q(s, 0, 0, 1), q(s, 0, 0, 2), q(s, 0, 0, 3));
       q_next_weno_q_p1(s, 0, 0, 1) = q_next_weno_q_p1_inner;
       if (k <= 1 || k >= nz - 3) {
         double q_next_weno_q_p1_bottom = w_p1[s] * ((q[s] + q(s, 0, 0, 1)) / 2.0);
         double q_next_weno_q_p1_part = q_next_weno_q_p1_inner;
         if (k == 1 || k == nz - 3) {
-          double q_next_order3_beta0_p1 = 9.99999993922529e-09 + q_next_rise_0_p1 * q_next_rise_0_p1;
-          double q_next_order3_beta1_p1 = 9.99999993922529e-09 + q_next_rise_m1_p1 * q_next_rise_m1_p1;
-          double q_next_order3_tau_p1 = fabs(q_next_order3_beta0_p1 - q_next_order3_beta1_p1);
-          double q_next_order3_ratio0_p1 = td_div(q_next_order3_tau_p1, q_next_order3_beta0_p1);
-          double q_next_order3_weight0_p1 = 1.0 + q_next_order3_ratio0_p1 * q_next_order3_ratio0_p1;
-          double q_next_order3_ratio1_p1 = td_div(q_next_order3_tau_p1, q_next_order3_beta1_p1);
-          double q_next_order3_weight1_p1 = 1.0 + q_next_order3_ratio1_p1 * q_next_order3_ratio1_p1;
-          double q_next_order3_rises_p1 = q_next_order3_weight0_p1 * q_next_rise_0_p1
-              + q_next_order3_weight1_p1 * (0.5 * q_next_rise_m1_p1);
-          double q_next_order3_weights_p1 = q_next_order3_weight1_p1 + 2.0 * q_next_order3_weight0_p1;
-          double q_next_weno_q_p1_bottom_2 = w_p1[s]
-              * (q_next_cell_0_p1 + td_div(q_next_order3_rises_p1, q_next_order3_weights_p1));
+          double q_next_weno_q_p1_bottom_2 = fn_weno3(w_p1[s], q(s, 0, 0, -1), q[s], q(s, 0, 0, 1), q(s, 0, 0, 2));
           q_next_weno_q_p1_part = q_next_weno_q_p1_bottom_2;
         }
         q_next_weno_q_p1(s, 0, 0, 1) = k == -1 || k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? q_next_weno_q_p1_bottom

@@ -14,6 +14,59 @@
 //
 // The script's options: order = 5
 
+static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2, double q_left1, double q_right1,
+        double q_right2, double q_right3) {
+  bool is_forward = velocity > 0.0;
+  double cell_0 = is_forward ? q_left1 : q_right1;
+  double cell_p1 = is_forward ? q_right1 : q_left1;
+  double rise_0 = cell_p1 - cell_0;
+  double cell_p2 = is_forward ? q_right2 : q_left2;
+  double rise_p1 = cell_p2 - cell_p1;
+  double bend0a = 3.0 * rise_0 - rise_p1;
+  double bend0b = -rise_0 + rise_p1;
+  double beta0 = 1.3333333252300387e-08 + bend0a * bend0a + 13.0 / 3.0 * bend0b * bend0b;
+  double cell_m1 = is_forward ? q_left2 : q_right2;
+  double cell_m2 = is_forward ? q_left3 : q_right3;
+  double rise_m2 = cell_m1 - cell_m2;
+  double rise_m1 = cell_0 - cell_m1;
+  double bend2a = -rise_m2 + 3.0 * rise_m1;
+  double bend2b = -rise_m2 + rise_m1;
+  double beta2 = 1.3333333252300387e-08 + bend2a * bend2a + 13.0 / 3.0 * bend2b * bend2b;
+  double tau = fabs(beta0 - beta2);
+  double ratio0 = td_fast_div(tau, beta0);
+  double weight0 = 1.0 + ratio0 * ratio0;
+  double bend1a = rise_m1 + rise_0;
+  double bend1b = -rise_m1 + rise_0;
+  double beta1 = 1.3333333252300387e-08 + bend1a * bend1a + 13.0 / 3.0 * bend1b * bend1b;
+  double ratio1 = td_fast_div(tau, beta1);
+  double weight1 = 1.0 + ratio1 * ratio1;
+  double ratio2 = td_fast_div(tau, beta2);
+  double weight2 = 1.0 + ratio2 * ratio2;
+  double rises = weight0 * (2.0 * rise_0 - 0.5 * rise_p1) + weight1 * (rise_m1 + 2.0 * rise_0)
+      + weight2 * (-1.0 / 3.0 * rise_m2 + 5.0 / 6.0 * rise_m1);
+  double weights = weight2 + 6.0 * weight1 + 3.0 * weight0;
+  return velocity * (cell_0 + td_fast_div(rises, weights));
+}
+
+static TD_INLINE double fn_weno3(double velocity, double q_left2, double q_left1, double q_right1, double q_right2) {
+  bool is_forward = velocity > 0.0;
+  double cell_0 = is_forward ? q_left1 : q_right1;
+  double cell_p1 = is_forward ? q_right1 : q_left1;
+  double rise_0 = cell_p1 - cell_0;
+  double beta0 = 9.99999993922529e-09 + rise_0 * rise_0;
+  double cell_m1 = is_forward ? q_left2 : q_right2;
+  double rise_m1 = cell_0 - cell_m1;
+  double beta1 = 9.99999993922529e-09 + rise_m1 * rise_m1;
+  double tau = fabs(beta0 - beta1);
+  double ratio0 = td_fast_div(tau, beta0);
+  double weight0 = 1.0 + ratio0 * ratio0;
+  double ratio1 = td_fast_div(tau, beta1);
+  double weight1 = 1.0 + ratio1 * ratio1;
+  double rises = weight0 * rise_0 + weight1 * (0.5 * rise_m1);
+  double weights = weight1 + 2.0 * weight0;
+  return velocity * (cell_0 + td_fast_div(rises, weights));
+}
+
 // weno_advection
 //
 //   kernel("weno_advection", { layout = "xyz", x = "periodic", y = "periodic", division = "fast" }) {
@@ -83,133 +136,24 @@ static __global__ void __launch_bounds__(128) weno_advection_kernel(const weno_a
     // Store G.
     td::patch<double, Tile, td::y<0, 1>> flux_y;
     TD_EACH_POINT_IN(s, td::y<0, 1>) {
-      bool flux_y_is_forward = v[s] > 0.0;
-      double flux_y_cell_p1 = flux_y_is_forward ? c[s] : c(s, 0, -1, 0);
-      double flux_y_cell_0 = flux_y_is_forward ? c(s, 0, -1, 0) : c[s];
-      double flux_y_rise_0 = flux_y_cell_p1 - flux_y_cell_0;
-      double flux_y_cell_p2 = flux_y_is_forward ? c(s, 0, 1, 0) : c(s, 0, -2, 0);
-      double flux_y_rise_p1 = flux_y_cell_p2 - flux_y_cell_p1;
-      double flux_y_bend0a = 3.0 * flux_y_rise_0 - flux_y_rise_p1;
-      double flux_y_bend0b = -flux_y_rise_0 + flux_y_rise_p1;
-      double flux_y_beta0 = 1.3333333252300387e-08 + flux_y_bend0a * flux_y_bend0a
-          + 13.0 / 3.0 * flux_y_bend0b * flux_y_bend0b;
-      double flux_y_cell_m1 = flux_y_is_forward ? c(s, 0, -2, 0) : c(s, 0, 1, 0);
-      double flux_y_cell_m2 = flux_y_is_forward ? c(s, 0, -3, 0) : c(s, 0, 2, 0);
-      double flux_y_rise_m2 = flux_y_cell_m1 - flux_y_cell_m2;
-      double flux_y_rise_m1 = flux_y_cell_0 - flux_y_cell_m1;
-      double flux_y_bend2a = -flux_y_rise_m2 + 3.0 * flux_y_rise_m1;
-      double flux_y_bend2b = -flux_y_rise_m2 + flux_y_rise_m1;
-      double flux_y_beta2 = 1.3333333252300387e-08 + flux_y_bend2a * flux_y_bend2a
-          + 13.0 / 3.0 * flux_y_bend2b * flux_y_bend2b;
-      double flux_y_tau = fabs(flux_y_beta0 - flux_y_beta2);
-      double flux_y_ratio0 = td_fast_div(flux_y_tau, flux_y_beta0);
-      double flux_y_weight0 = 1.0 + flux_y_ratio0 * flux_y_ratio0;
-      double flux_y_bend1a = flux_y_rise_m1 + flux_y_rise_0;
-      double flux_y_bend1b = -flux_y_rise_m1 + flux_y_rise_0;
-      double flux_y_beta1 = 1.3333333252300387e-08 + flux_y_bend1a * flux_y_bend1a
-          + 13.0 / 3.0 * flux_y_bend1b * flux_y_bend1b;
-      double flux_y_ratio1 = td_fast_div(flux_y_tau, flux_y_beta1);
-      double flux_y_weight1 = 1.0 + flux_y_ratio1 * flux_y_ratio1;
-      double flux_y_ratio2 = td_fast_div(flux_y_tau, flux_y_beta2);
-      double flux_y_weight2 = 1.0 + flux_y_ratio2 * flux_y_ratio2;
-      double flux_y_rises = flux_y_weight0 * (2.0 * flux_y_rise_0 - 0.5 * flux_y_rise_p1)
-          + flux_y_weight1 * (flux_y_rise_m1 + 2.0 * flux_y_rise_0)
-          + flux_y_weight2 * (-1.0 / 3.0 * flux_y_rise_m2 + 5.0 / 6.0 * flux_y_rise_m1);
-      double flux_y_weights = flux_y_weight2 + 6.0 * flux_y_weight1 + 3.0 * flux_y_weight0;
-      flux_y[s] = v[s] * (flux_y_cell_0 + td_fast_div(flux_y_rises, flux_y_weights));
+      flux_y[s] = fn_weno5(v[s], c(s, 0, -3, 0), c(s, 0, -2, 0), c(s, 0, -1, 0), c[s], c(s, 0, 1, 0), c(s, 0, 2, 0));
     }
     td::patch<double, Tile, td::x<0, 1>> flux_x;
     TD_EACH_POINT_IN(s, td::x<0, 1>) {
-      bool flux_x_is_forward = u[s] > 0.0;
-      double flux_x_cell_p1 = flux_x_is_forward ? c[s] : c(s, -1, 0, 0);
-      double flux_x_cell_0 = flux_x_is_forward ? c(s, -1, 0, 0) : c[s];
-      double flux_x_rise_0 = flux_x_cell_p1 - flux_x_cell_0;
-      double flux_x_cell_p2 = flux_x_is_forward ? c(s, 1, 0, 0) : c(s, -2, 0, 0);
-      double flux_x_rise_p1 = flux_x_cell_p2 - flux_x_cell_p1;
-      double flux_x_bend0a = 3.0 * flux_x_rise_0 - flux_x_rise_p1;
-      double flux_x_bend0b = -flux_x_rise_0 + flux_x_rise_p1;
-      double flux_x_beta0 = 1.3333333252300387e-08 + flux_x_bend0a * flux_x_bend0a
-          + 13.0 / 3.0 * flux_x_bend0b * flux_x_bend0b;
-      double flux_x_cell_m1 = flux_x_is_forward ? c(s, -2, 0, 0) : c(s, 1, 0, 0);
-      double flux_x_cell_m2 = flux_x_is_forward ? c(s, -3, 0, 0) : c(s, 2, 0, 0);
-      double flux_x_rise_m2 = flux_x_cell_m1 - flux_x_cell_m2;
-      double flux_x_rise_m1 = flux_x_cell_0 - flux_x_cell_m1;
-      double flux_x_bend2a = -flux_x_rise_m2 + 3.0 * flux_x_rise_m1;
-      double flux_x_bend2b = -flux_x_rise_m2 + flux_x_rise_m1;
-      double flux_x_beta2 = 1.3333333252300387e-08 + flux_x_bend2a * flux_x_bend2a
-          + 13.0 / 3.0 * flux_x_bend2b * flux_x_bend2b;
-      double flux_x_tau = fabs(flux_x_beta0 - flux_x_beta2);
-      double flux_x_ratio0 = td_fast_div(flux_x_tau, flux_x_beta0);
-      double flux_x_weight0 = 1.0 + flux_x_ratio0 * flux_x_ratio0;
-      double flux_x_bend1a = flux_x_rise_m1 + flux_x_rise_0;
-      double flux_x_bend1b = -flux_x_rise_m1 + flux_x_rise_0;
-      double flux_x_beta1 = 1.3333333252300387e-08 + flux_x_bend1a * flux_x_bend1a
-          + 13.0 / 3.0 * flux_x_bend1b * flux_x_bend1b;
-      double flux_x_ratio1 = td_fast_div(flux_x_tau, flux_x_beta1);
-      double flux_x_weight1 = 1.0 + flux_x_ratio1 * flux_x_ratio1;
-      double flux_x_ratio2 = td_fast_div(flux_x_tau, flux_x_beta2);
-      double flux_x_weight2 = 1.0 + flux_x_ratio2 * flux_x_ratio2;
-      double flux_x_rises = flux_x_weight0 * (2.0 * flux_x_rise_0 - 0.5 * flux_x_rise_p1)
-          + flux_x_weight1 * (flux_x_rise_m1 + 2.0 * flux_x_rise_0)
-          + flux_x_weight2 * (-1.0 / 3.0 * flux_x_rise_m2 + 5.0 / 6.0 * flux_x_rise_m1);
-      double flux_x_weights = flux_x_weight2 + 6.0 * flux_x_weight1 + 3.0 * flux_x_weight0;
-      flux_x[s] = u[s] * (flux_x_cell_0 + td_fast_div(flux_x_rises, flux_x_weights));
+      flux_x[s] = fn_weno5(u[s], c(s, -3, 0, 0), c(s, -2, 0, 0), c(s, -1, 0, 0), c[s], c(s, 1, 0, 0), c(s, 2, 0, 0));
     }
     td::writer G_line(tile, args.G);
     TD_EACH_POINT(s) {
       const int k = tile.k(s);
       double div_flux_x = (flux_x(s, 1, 0, 0) - flux_x[s]) * args.inv_dx;
       double div_flux_y = (flux_y(s, 0, 1, 0) - flux_y[s]) * args.inv_dy;
-      bool flux_z_is_forward = w_p1[s] > 0.0;
-      double flux_z_cell_p1 = flux_z_is_forward ? c_p1[s] : c[s];
-      double flux_z_cell_0 = flux_z_is_forward ? c[s] : c_p1[s];
-      double flux_z_rise_0 = flux_z_cell_p1 - flux_z_cell_0;
-      double flux_z_cell_p2 = flux_z_is_forward ? c_p2[s] : c_m1[s];
-      double flux_z_rise_p1 = flux_z_cell_p2 - flux_z_cell_p1;
-      double flux_z_bend0a = 3.0 * flux_z_rise_0 - flux_z_rise_p1;
-      double flux_z_bend0b = -flux_z_rise_0 + flux_z_rise_p1;
-      double flux_z_beta0 = 1.3333333252300387e-08 + flux_z_bend0a * flux_z_bend0a
-          + 13.0 / 3.0 * flux_z_bend0b * flux_z_bend0b;
-      double flux_z_cell_m1 = flux_z_is_forward ? c_m1[s] : c_p2[s];
-      double flux_z_cell_m2 = flux_z_is_forward ? c_m2[s] : c_p3[s];
-      double flux_z_rise_m2 = flux_z_cell_m1 - flux_z_cell_m2;
-      double flux_z_rise_m1 = flux_z_cell_0 - flux_z_cell_m1;
-      double flux_z_bend2a = -flux_z_rise_m2 + 3.0 * flux_z_rise_m1;
-      double flux_z_bend2b = -flux_z_rise_m2 + flux_z_rise_m1;
-      double flux_z_beta2 = 1.3333333252300387e-08 + flux_z_bend2a * flux_z_bend2a
-          + 13.0 / 3.0 * flux_z_bend2b * flux_z_bend2b;
-      double flux_z_tau = fabs(flux_z_beta0 - flux_z_beta2);
-      double flux_z_ratio0 = td_fast_div(flux_z_tau, flux_z_beta0);
-      double flux_z_weight0 = 1.0 + flux_z_ratio0 * flux_z_ratio0;
-      double flux_z_bend1a = flux_z_rise_m1 + flux_z_rise_0;
-      double flux_z_bend1b = -flux_z_rise_m1 + flux_z_rise_0;
-      double flux_z_beta1 = 1.3333333252300387e-08 + flux_z_bend1a * flux_z_bend1a
-          + 13.0 / 3.0 * flux_z_bend1b * flux_z_bend1b;
-      double flux_z_ratio1 = td_fast_div(flux_z_tau, flux_z_beta1);
-      double flux_z_weight1 = 1.0 + flux_z_ratio1 * flux_z_ratio1;
-      double flux_z_ratio2 = td_fast_div(flux_z_tau, flux_z_beta2);
-      double flux_z_weight2 = 1.0 + flux_z_ratio2 * flux_z_ratio2;
-      double flux_z_rises = flux_z_weight0 * (2.0 * flux_z_rise_0 - 0.5 * flux_z_rise_p1)
-          + flux_z_weight1 * (flux_z_rise_m1 + 2.0 * flux_z_rise_0)
-          + flux_z_weight2 * (-1.0 / 3.0 * flux_z_rise_m2 + 5.0 / 6.0 * flux_z_rise_m1);
-      double flux_z_weights = flux_z_weight2 + 6.0 * flux_z_weight1 + 3.0 * flux_z_weight0;
-      double flux_z_inner = w_p1[s] * (flux_z_cell_0 + td_fast_div(flux_z_rises, flux_z_weights));
+      double flux_z_inner = fn_weno5(w_p1[s], c_m2[s], c_m1[s], c[s], c_p1[s], c_p2[s], c_p3[s]);
       flux_z(s, 0, 0, 1) = flux_z_inner;
       if (k <= 1 || k >= nz - 3) {
         double flux_z_bottom = w_p1[s] * ((c[s] + c_p1[s]) / 2.0);
         double flux_z_part = flux_z_inner;
         if (k == 1 || k == nz - 3) {
-          double flux_z_order3_beta0 = 9.99999993922529e-09 + flux_z_rise_0 * flux_z_rise_0;
-          double flux_z_order3_beta1 = 9.99999993922529e-09 + flux_z_rise_m1 * flux_z_rise_m1;
-          double flux_z_order3_tau = fabs(flux_z_order3_beta0 - flux_z_order3_beta1);
-          double flux_z_order3_ratio0 = td_fast_div(flux_z_order3_tau, flux_z_order3_beta0);
-          double flux_z_order3_weight0 = 1.0 + flux_z_order3_ratio0 * flux_z_order3_ratio0;
-          double flux_z_order3_ratio1 = td_fast_div(flux_z_order3_tau, flux_z_order3_beta1);
-          double flux_z_order3_weight1 = 1.0 + flux_z_order3_ratio1 * flux_z_order3_ratio1;
-          double flux_z_order3_rises = flux_z_order3_weight0 * flux_z_rise_0
-              + flux_z_order3_weight1 * (0.5 * flux_z_rise_m1);
-          double flux_z_order3_weights = flux_z_order3_weight1 + 2.0 * flux_z_order3_weight0;
-          double flux_z_bottom_2 = w_p1[s] * (flux_z_cell_0 + td_fast_div(flux_z_order3_rises, flux_z_order3_weights));
+          double flux_z_bottom_2 = fn_weno3(w_p1[s], c_m1[s], c[s], c_p1[s], c_p2[s]);
           flux_z_part = flux_z_bottom_2;
         }
         flux_z(s, 0, 0, 1) = k == -1 || k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? flux_z_bottom : flux_z_part;

@@ -29,6 +29,10 @@ const char *emit_expression(struct arena *arena, const struct compiled *kernel, 
 const char *emit_statements(struct arena *arena, const struct compiled *kernel, struct statements statements,
                             bool may_join, int indent);
 
+// functions.c: the functions that these kernels call, which must be printed before the kernels are
+
+void add_functions(struct text *out, const struct compiled *kernels, int count);
+
 // launcher.c
 
 void add_launch(struct text *out, const struct compiled *kernel);

@@ -85,6 +85,7 @@ static void add_kernel(struct text *out, const struct compiled *kernel) {
 
 const char *emit_kernel(struct arena *arena, const struct compiled *kernel) {
   struct text out = {.arena = arena};
+  add_functions(&out, kernel, 1);
   add_kernel(&out, kernel);
   return text_string(&out);
 }
@@ -115,12 +116,20 @@ static void undefine(struct text *out, struct map *done, const char *identifier)
               out->length ? "" : "\n// The script's names, which system headers may have taken.\n", identifier);
 }
 
+static void undefine_values(struct text *out, struct map *done, struct values values) {
+  for (int n = 0; n < values.count; n++)
+    undefine(out, done, values.items[n]->name);
+}
+
 static void undefine_names(struct text *out, struct map *done, const struct compiled *kernel) {
   undefine(out, done, kernel->name);
   for (int n = 0; n < kernel->interface.arguments.count; n++)
     undefine(out, done, kernel->interface.arguments.items[n].name);
-  for (int n = 0; n < kernel->program.values.count; n++)
-    undefine(out, done, kernel->program.values.items[n]->name);
+  undefine_values(out, done, kernel->program.values);
+  for (int n = 0; n < kernel->program.functions.count; n++) {
+    undefine_values(out, done, kernel->program.functions.items[n]->parameters);
+    undefine_values(out, done, kernel->program.functions.items[n]->body);
+  }
   for (int n = 0; n < kernel->parts.count; n++)
     undefine_names(out, done, &kernel->parts.items[n]);
   if (kernel->checker)
@@ -156,6 +165,7 @@ const char *emit_source(struct arena *arena, const struct compilation *compilati
                                  {"header", include_header(arena, compilation)},
                                  {0}});
   text_add(&out, emit_script_lines(arena, compilation));
+  add_functions(&out, compilation->kernels.items, compilation->kernels.count);
   for (int n = 0; n < compilation->kernels.count; n++)
     add_kernel(&out, &compilation->kernels.items[n]);
   return number_lines(arena, text_string(&out),

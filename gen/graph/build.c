@@ -6,10 +6,6 @@ struct builder start_graph(struct arena *arena, const struct graph *like) {
   return (struct builder){.arena = arena, .graph = graph_like(like), .merged.arena = arena};
 }
 
-static bool is_commutative(enum op op) {
-  return op == OP_ADD || op == OP_MUL || op == OP_EQ || op == OP_NE || op == OP_AND || op == OP_OR;
-}
-
 // Returns the graph's node that equals this one, adding it if there is none. b + a finds a + b, and the operands keep
 // the order of whichever came first.
 static struct node *merge(struct builder *builder, const struct node *node) {
@@ -53,6 +49,7 @@ struct node *add_copy(struct builder *builder, const struct node *node) {
 struct node *make_node(struct builder *builder, struct node node) {
   node.site = builder->site;
   node.birth = builder->birth;
+  node.origins = builder->derives ? NULL : builder->origins;
   node.is_derived = builder->derives;
   return add_copy(builder, &node);
 }

@@ -14,6 +14,7 @@ struct builder {
   // Each new node gets these as its site, birth and is_derived.
   const struct site *site;
   int birth;
+  const struct origins *origins;
   bool derives;
 };
 

@@ -159,7 +159,9 @@ struct node {
   const struct site *site;
   const struct site *mark; // where the script gave it to materialize, or NULL
   struct label label;
-  int birth; // the order in which the script made its nodes; passes hand it on
+  int birth;                     // the order in which the script made its nodes; passes hand it on
+  const struct origins *origins; // the operations of the script that it stands for; NULL for a leaf or a derivative
+  int view; // in a launch with dimensions: which of a thread's indices it is for, from 1; or 0 if it serves all
 
   bool is_approximate;           // in a script: the result of an implicit step whose Jacobian is not exact
   bool shares_heights;           // in a script: a cotangent that is right only if all columns have the same heights

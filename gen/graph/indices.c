@@ -125,7 +125,7 @@ static int operand_variant(void *pass, struct original reader, int n) {
          "values are indexed so many times over that the kernel would be too large");
   if (resolver->has_failed)
     return LEFT_OUT;
-  resolver->builder.site = node->site, resolver->builder.birth = node->birth;
+  resolver->builder.site = node->site, resolver->builder.birth = node->birth, resolver->builder.origins = node->origins;
   struct view view = view_of(resolver, reader);
   if (node->op == OP_RESULT) {
     view.instance = instance_of(resolver, node->args[0], view);
@@ -319,6 +319,8 @@ static struct node *resolve_node(void *pass, struct original original, struct no
     return make_number(&resolver->builder, 0);
   const struct view view = view_of(resolver, original);
   copy->over = 0, copy->mark = NULL;
+  for (int n = 0; n < count_of(view.dimensions); n++)
+    copy->view = max_int(copy->view, 1 + (view.indices[n]->op == OP_STATE ? 0 : view.indices[n]->member));
   const struct label label = copy->label = label_in_view(resolver->builder.arena, copy->label, &view);
   struct node *image = is_group(copy)
                            ? resolve_group(resolver, original, copy, &view)

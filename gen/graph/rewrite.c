@@ -31,6 +31,7 @@ static void finish_visit(struct walk *walk, struct builder *builder, struct rewr
   copy.args = copy.arg_count ? &walk->ready.items[walk->ready.count] : NULL;
   builder->site = copy.site;
   builder->birth = copy.birth;
+  builder->origins = copy.origins;
   *visit.image = rewrite.rule ? rewrite.rule(rewrite.pass, visit.original, &copy) : add_copy(builder, &copy);
   PUSH(walk->scratch, &walk->ready, *visit.image);
 }
@@ -62,6 +63,7 @@ void rewrite_graph(struct builder *builder, const struct graph *graph, struct re
   builder->graph.output_count = graph->output_count;
   builder->site = NULL;
   builder->birth = 0;
+  builder->origins = NULL;
   arena_release(&scratch);
 }
 

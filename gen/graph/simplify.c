@@ -2,12 +2,14 @@
 
 #include "graph/defined.h"
 #include "graph/masks.h"
+#include "graph/origins.h"
 #include "graph/rewrite.h"
 
 #include <math.h>
 
 struct simplifier {
   struct builder builder;
+  struct arena *arena; // which outlasts the builder's
   struct arithmetic arithmetic;
   bool **needed; // from needed_pieces, or NULL to keep every piece
 };
@@ -125,6 +127,18 @@ static struct node *simplify_operation(struct builder *builder, struct arithmeti
   return same ? in_place_of(builder, node, same) : add_copy(builder, node);
 }
 
+// A node that an equal one was merged into takes on that one's origins.
+static void add_origins(struct arena *arena, struct node *image, const struct node *node) {
+  bool is_equal = image->op == node->op && image->origins && image->origins != node->origins;
+  for (int n = 0; n < node->arg_count; n++)
+    is_equal &= image != node->args[n];
+  for (const struct origins *each = node->origins; is_equal && each; each = each->next) {
+    const struct origins added = {each->origin, image->origins->next},
+                         first = {image->origins->origin, arena_copy(arena, &added, sizeof added)};
+    image->origins = arena_copy(arena, &first, sizeof first);
+  }
+}
+
 static struct node *simplify_node(void *pass, struct original original, struct node *node) {
   struct simplifier *simplifier = pass;
   struct builder *builder = &simplifier->builder;
@@ -134,6 +148,7 @@ static struct node *simplify_node(void *pass, struct original original, struct n
                        : node->op == OP_PIECEWISE ? simplify_piecewise(builder, node, needed)
                                                   : simplify_operation(builder, simplifier->arithmetic, node);
   // An operand that was dropped may have given the node some of its dimensions.
+  add_origins(simplifier->arena, image, node);
   image = make_spread(builder, image, original.node->dimensions);
   return offer_mark(offer_label(image, node->label), original.node->mark);
 }
@@ -152,7 +167,7 @@ static void store_one_nan(struct builder *builder) {
 static struct graph rebuild(struct arena *arena, const struct graph *graph, struct arithmetic arithmetic,
                             bool **needed) {
   struct arena scratch = {0};
-  struct simplifier simplifier = {start_graph(&scratch, graph), arithmetic, needed};
+  struct simplifier simplifier = {start_graph(&scratch, graph), arena, arithmetic, needed};
   simplifier.builder.merges = true;
   rewrite_graph(&simplifier.builder, graph, (struct rewrite){.pass = &simplifier, .rule = simplify_node});
   if (needed && arithmetic.reproducible)

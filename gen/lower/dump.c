@@ -2,11 +2,12 @@
 #include "lower/passes.h"
 
 static const char *kind_name(const struct value *value) {
-  static const char *const names[] = {"constant",   "scalar",   "size",      "ordinal", "index",  "place", "neighbour",
-                                      "load",       "gather",   "operation", "copy",    "put",    "fetch", "get",
-                                      "pick",       "exchange", "column",    "keep",    "recall", "fill",  "store",
-                                      "collective", "state",    "block",     "carry",   "result"};
-  _Static_assert(COUNT_OF(names) == VALUE_RESULT + 1, "a name for each kind");
+  static const char *const names[] = {"constant",  "scalar", "size",   "ordinal",    "index",    "place",
+                                      "neighbour", "load",   "gather", "operation",  "copy",     "put",
+                                      "fetch",     "get",    "pick",   "exchange",   "column",   "keep",
+                                      "recall",    "fill",   "store",  "collective", "state",    "block",
+                                      "carry",     "result", "call",   "returned",   "parameter"};
+  _Static_assert(COUNT_OF(names) == VALUE_PARAMETER + 1, "a name for each kind");
   return value->kind == VALUE_OPERATION || value->kind == VALUE_COLLECTIVE ? op_name(value->op) : names[value->kind];
 }
 

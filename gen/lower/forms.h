@@ -23,6 +23,11 @@
   X(WORD, "~")                                                                                                         \
   X(ARGUMENT, "args.~")                                                                                                \
   X(ELEMENT, "$[$]")                                                                                                   \
+  X(CALL, "$($)") /* of a function that the file defines */                                                            \
+  X(DECLARED, "$ $")                                                                                                   \
+  X(ADDRESS, "&$")                                                                                                     \
+  X(POINTED_AT, "*~")                                                                                                  \
+  X(RETURN, "return $")                                                                                                \
   X(END, "}")                                                                                                          \
   X(END_OF_CALL, "});")                                                                                                \
   X(REAL, "@")                                                                                                         \
@@ -154,8 +159,7 @@
   X(SWAP, "td::swap($, $)")                                                                                            \
   X(TURNTABLE, "__shared__ td::turntable<@, Tile::threads> td_table")                                                  \
   X(FILL, "td::fetch(tile, td_table, $)")                                                                              \
-  X(DRAIN, "td::drain(tile, td_table, $, args.~, [&](int$) {")                                                         \
-  X(RETURN, "return $")
+  X(DRAIN, "td::drain(tile, td_table, $, args.~, [&](int$) {")
 
 #define CPU_FORMS(X)                                                                                                   \
   X(SELECT, "td_select^($, $, $)")                                                                                     \

@@ -56,7 +56,8 @@ static struct code build_code(struct arena *arena, const struct compiled *kernel
                      .frame = frame_of(&kernel->plan),
                      .loaded.arena = arena,
                      .gathered.arena = arena,
-                     .variables = NEW(arena, struct symbol, count_ids(kernel->program.values))},
+                     .definitions.arena = arena,
+                     .variables = NEW(arena, struct symbol, kernel->program.id_count)},
               *nest = &own;
   struct code code = {0};
   FOR_EACH_AXIS (axis) {
@@ -86,6 +87,9 @@ const char *lower_launch(struct arena *arena, struct compiled *kernel, int most_
   find_launcher_values(arena, kernel, most_launcher_values);
   if (kernel->options.target->has_blocks || has_lines(&kernel->plan))
     find_branches(arena, &kernel->plan, program);
+  program->id_count = count_ids(program->values);
+  if (!kernel->options.is_checker)
+    find_functions(arena, kernel, program);
   name_values(arena, &kernel->interface, &kernel->plan, program);
   kernel->code = build_code(arena, kernel);
   return code_fault(arena, &kernel->code);

@@ -61,6 +61,12 @@ bool is_single(const struct plan *plan, const struct value *value);
 void find_branches(struct arena *arena, const struct plan *plan, struct program *program);
 struct value *arm_of(const struct value *choice, bool holds); // where the test of its branch does
 
+// functions.c: turns the formulas that the script calls several times into functions, and their uses into calls.
+void find_functions(struct arena *arena, const struct compiled *kernel, struct program *program);
+
+// nest/expressions.c: FORM_OPERATION, or the form that the kernel's target has instead for this operation.
+enum form form_of_operation(const struct compiled *kernel, const struct value *value);
+
 // naming.c: decides which values get a statement, and names them.
 void name_values(struct arena *arena, const struct interface *interface, const struct plan *plan,
                  struct program *program);

@@ -9,6 +9,7 @@
 #define TENDRIL_PROGRAM_H
 
 #include "lower/footprint.h"
+#include "lower/forms.h"
 #include "plan/plan.h"
 
 enum value_kind {
@@ -38,6 +39,9 @@ enum value_kind {
   VALUE_BLOCK,      // a scan or a loop; its operands are all the values that it takes from outside
   VALUE_CARRY,      // in a sweep, gives the states of a scan or a loop their next values, which are its operands
   VALUE_RESULT,     // the result of one state of the VALUE_BLOCK that is its operand
+  VALUE_CALL,       // the first result of a function, whose arguments are its operands
+  VALUE_RETURNED,   // a further result of the VALUE_CALL that is its operand
+  VALUE_PARAMETER,  // in a function, what the caller passes
 };
 
 // Whether a value is the same for the whole launch, differs between columns, or differs between slots. RANK_COLUMN
@@ -72,8 +76,15 @@ struct branch {
   struct values exports; // the values that are computed in an arm and used after the branch
 };
 
+// A formula that the script calls several times. Its values are copies, which are not among the program's.
+struct function {
+  const char *name;
+  struct values parameters, body, results;
+  struct strings result_names; // if it has several results, the names of the pointers that it stores them through
+};
+
 struct value {
-  int id; // greater than the ids of the operands
+  int id; // greater than the ids of the operands, until find_functions runs
   enum value_kind kind;
   enum rank rank;
   bool is_test;
@@ -106,8 +117,11 @@ struct value {
   const struct dimension *dimension; // VALUE_SIZE, VALUE_ORDINAL
   int copy;                          // VALUE_ORDINAL, loads and stores: which of the thread's indices it is for
 
-  const struct site *site; // the line of the script that made it, or NULL
-  int birth;               // as in its node
+  const struct site *site;       // the line of the script that made it, or NULL
+  int birth;                     // as in its node
+  const struct origins *origins; // as in its node
+  int view;                      // as in its node
+  struct offset point;           // where its node is computed, from the thread's own point
   struct label label;
   struct offset label_offset; // how far the value is from the point that its label names
   const char *role;           // for an operation that a piecewise chooses: "bottom", "top", "inner" and so on
@@ -123,13 +137,16 @@ struct value {
   int lag;     // for a fetch that shares the buffer of a fetch from a later column: how many columns later
 
   // find_loops and the later passes set these members.
-  int loop;              // the loop that computes it, by a number that is unique in the program
-  bool is_array;         // it outlasts its loop, so it has an element for each slot
-  bool is_vector;        // in a CPU's lines: it varies along the line
-  bool is_statement;     // it has a statement of its own, and is not written out where it is used
-  bool in_launcher;      // it depends on scalars alone, and the host computes it
-  bool is_exported;      // it is declared before the branch that computes it
-  struct branch *branch; // for a choice, the branch that decides it; or NULL
+  int loop;                  // the loop that computes it, by a number that is unique in the program
+  bool is_array;             // it outlasts its loop, so it has an element for each slot
+  bool is_vector;            // in a CPU's lines: it varies along the line
+  bool is_statement;         // it has a statement of its own, and is not written out where it is used
+  bool in_launcher;          // it depends on scalars alone, and the host computes it
+  bool is_exported;          // it is declared before the branch that computes it
+  struct branch *branch;     // for a choice, the branch that decides it; or NULL
+  struct function *function; // VALUE_CALL
+  struct values results;     // VALUE_CALL and VALUE_RETURNED: all the results of the call, in order
+  enum form form;            // for an operation in a function: how its instances are printed
   const char *name;
 };
 
@@ -263,6 +280,7 @@ struct demands {
   int carried;              // the most values that a slot keeps in registers from one step to the next
   int arrays;               // all values that outlast a step; a tall column keeps each in an array of scratch
   int flops, cost;          // the arithmetic of one slot, in flops and in instructions
+  int divisions;            // those among the flops
   int branches;             // a slot's divisions, roots and other functions
   int serial_cost;          // the part of `cost` that is in scans where the threads of a column take turns
   int cells;                // the elements of shared memory that each thread needs to work on whole columns
@@ -292,6 +310,8 @@ struct program {
   int *depths;          // by stage: how many planes before its stretch a pass begins
   LIST(struct fill *) fills;
   struct demands demands;
+  LIST(struct function *) functions;
+  int id_count; // from find_functions: more than the id of any value, in functions too
 };
 
 #endif

@@ -258,6 +258,7 @@ static void add_demands(const struct compiled *kernel, const struct value *value
     demands->cells = max_int(demands->cells, solves ? SOLVE_CELLS : 1);
   }
   demands->solves += solves;
+  demands->divisions += !is_uniform(value) && (value->op == OP_DIV || value->op == OP_FAST_DIV || solves);
   demands->columns += value->kind == VALUE_COLUMN;
   demands->arrays += is_carried(value) + (solves ? SOLVE_ARRAYS : 0);
 }

@@ -16,11 +16,12 @@ struct expression {
   int count;
   const struct expression **operands; // one for each $, # and ~ of its spelling
 
-  struct symbol *variable;   // FORM_VARIABLE, FORM_BINDING, FORM_PARAMETER
-  int number;                // FORM_INTEGER, FORM_PLUS
-  const char *word;          // FORM_WORD
-  enum op op;                // FORM_OPERATION
-  const struct value *value; // FORM_CONSTANT; and the test of a FORM_ROW_CHOICE, if that is of a wall
+  struct symbol *variable;             // FORM_VARIABLE, FORM_BINDING, FORM_PARAMETER
+  int number;                          // FORM_INTEGER, FORM_PLUS
+  const char *word;                    // FORM_WORD
+  enum op op;                          // FORM_OPERATION
+  const struct value *value;           // FORM_CONSTANT; and the test of a FORM_ROW_CHOICE, if that is of a wall
+  const struct definition *definition; // FORM_CALL
 };
 
 struct expressions {
@@ -51,6 +52,13 @@ struct statement {
   const struct value *wall_test; // of an if for the pieces of a wall, where that is no vector
   const char *note;              // may follow any statement
   const struct site *site;       // the script's line, or NULL
+};
+
+// A function that statements call. The printer of the file settles its name, which every call has as an operand.
+struct definition {
+  const char *stem; // what the script calls it
+  const struct expression *type, *name, *parameters;
+  struct statements body;
 };
 
 // All of a launch.

@@ -341,13 +341,14 @@ static void pass_label(const struct node *node, struct offset offset, struct val
 }
 
 // A load or a neighbour belongs to the line that first uses it.
-static void pass_origin(const struct node *node, struct value *value) {
+static void pass_origin(const struct node *node, struct offset offset, struct value *value) {
   if (value->site || node->input || !node->site)
     return;
   value->site = node->site;
   value->birth = node->birth;
+  value->origins = node->origins, value->view = node->view, value->point = offset;
   for (int n = 0; n < value->arg_count; n++)
-    pass_origin(node, value->args[n]);
+    pass_origin(node, offset, value->args[n]);
 }
 
 static struct value *read_output(struct lowering *lowering, const struct node *output, struct point at) {
@@ -358,7 +359,7 @@ static struct value *read_output(struct lowering *lowering, const struct node *o
     struct value **place = (struct value **)entry_for(&lowering->built, node, request.at);
     if (!*place && (*place = build(lowering, node, request.at))) {
       pass_label(node, request.at.offset, *place);
-      pass_origin(node, *place);
+      pass_origin(node, request.at.offset, *place);
     }
     if (*place)
       lowering->pending.count--;

@@ -34,8 +34,8 @@ end
 ---@param weight Value
 ---@return Expression
 local function blend(near, far, weight)
-  local sum = near + weight * (far - near)
-  return where(eq(weight, 0) & isnan(sum), near, sum)
+  local sum, is_exact = near + weight * (far - near), eq(weight, 0)
+  return where(is_exact & isnan(sum), near, sum)
 end
 
 ---@param axes { x: Axis, y: Axis, z: Axis }

@@ -66,6 +66,17 @@ end
 ---@field smoothness? Expression[]
 ---@field epsilon? Value
 
+-- What generated code calls a formula of order 2K - 1, such as weno5 or weno3_value_by_2_guides.
+---@param K integer
+---@param flow Flow
+---@param suffix string
+---@return string
+local function name_of(K, flow, suffix)
+  local guides = #(flow.smoothness or {})
+  local by = guides == 0 and "" or guides == 1 and "_by_guide" or ("_by_%d_guides"):format(guides)
+  return ("weno%d%s%s"):format(2 * K - 1, suffix, by)
+end
+
 -- The differences of f between the 2K - 1 cells of a reconstruction.
 ---@param flow Flow
 ---@param f Expression
@@ -84,12 +95,12 @@ end
 ---@param flow Flow
 ---@return Expression, Expression
 local function reconstruct(K, flow)
-  local prefix = K == flow.widest and "" or ("order%d_"):format(2 * K - 1) -- of the names of its values
+  core.name_call(name_of(K, flow, "_correction"))
   derived[K] = derived[K] or derive(K)
   local rises, roughnesses, tau_factors, weighted_rises, weights = rises_of(flow, flow.q, K), {}, {}, {}, {}
   local guides = { rises }
   for n, guide in ipairs(flow.smoothness or {}) do
-    guides[n] = rises_of(flow, guide, K)
+    guides[n] = rises_of(flow, named("guide" .. n, guide), K)
   end
 
   -- Only ratios of roughness matter, so a unit saves products, and a sum over the guides stands for their mean.
@@ -102,24 +113,24 @@ local function reconstruct(K, flow)
     local terms = { floor } -- which cancels in tau
     for _, guide in ipairs(guides) do
       for _, square in ipairs(candidate.squares) do
-        local name = ("%sbend%d%c"):format(prefix, r - 1, 97 + (#terms - 1) % 26)
+        local name = ("bend%d%c"):format(r - 1, 97 + (#terms - 1) % 26)
         local bend = named(name, combine(square.form, guide, K - r, 1))
         terms[#terms + 1] = square.weight / unit * bend * bend
       end
     end
-    roughnesses[r], tau_factors[r] = named(prefix .. "beta" .. r - 1, sum(terms)), candidate.tau
+    roughnesses[r], tau_factors[r] = named("beta" .. r - 1, sum(terms)), candidate.tau
   end
-  local tau = named(prefix .. "tau", abs(combine(tau_factors, roughnesses, 0, 1)))
+  local tau = named("tau", abs(combine(tau_factors, roughnesses, 0, 1)))
   local is_safe = not flow.epsilon or type(flow.epsilon) == "number" and flow.epsilon >= SAFE_EPSILON
   for r, candidate in ipairs(derived[K]) do
     local ratios = { f32 = min(tau / roughnesses[r], GREATEST_RATIO.f32), f64 = tau / roughnesses[r] }
     ratios.f64 = is_safe and ratios.f64 or min(ratios.f64, GREATEST_RATIO.f64)
-    local ratio = named(prefix .. "ratio" .. r - 1, core.by_precision(ratios))
-    local weight = named(prefix .. "weight" .. r - 1, 1 + ratio * ratio)
+    local ratio = named("ratio" .. r - 1, core.by_precision(ratios))
+    local weight = named("weight" .. r - 1, 1 + ratio * ratio)
     weighted_rises[r] = weight * combine(candidate.rise, rises, K - r, candidate.ideal)
     table.insert(weights, 1, candidate.ideal * weight) -- the last has no factor, so each other fuses with its sum
   end
-  return named(prefix .. "rises", sum(weighted_rises)), named(prefix .. "weights", sum(weights))
+  return named("rises", sum(weighted_rises)), named("weights", sum(weights))
 end
 
 ---@param flow Flow
@@ -236,9 +247,10 @@ return function(axis)
     return face_value(flow, rises, weights), is_offshore
   end
 
-  ---@param name string
+  ---@param suffix string what follows "weno" in the operator's name
   ---@param result_of fun(w: Expression, value: Expression): Expression
-  local function define(name, result_of)
+  local function define(suffix, result_of)
+    local name = "weno" .. suffix
     axis[name] = core.operator(name, function(velocity, q, ...)
       local call = conditions.call(axis, name)
       local w, at = call:velocity(velocity, q)
@@ -246,13 +258,13 @@ return function(axis)
       local cells = wet.read(call, options.wet, core.location(q))
 
       -- The cells are chosen first, so that each face needs one reconstruction.
-      local is_forward = gt(w, 0)
       local flow = { q = q, widest = K, smoothness = options.smoothness, epsilon = options.epsilon }
       function flow.upwind(f, cell)
+        local is_forward = gt(w, 0)
         return named(at_cell("cell", cell), where(is_forward, shift(f, cell - 1 / 2), shift(f, 1 / 2 - cell)))
       end
       if flow.epsilon and axis.staggering(flow.epsilon) == axis.staggering(q) then
-        flow.epsilon = where(is_forward, shift(flow.epsilon, -1 / 2), shift(flow.epsilon, 1 / 2))
+        flow.epsilon = where(gt(w, 0), shift(flow.epsilon, -1 / 2), shift(flow.epsilon, 1 / 2))
       end
 
       -- Toward a wall or a coast the order falls, so that no cell beyond it is read. Nothing crosses it.
@@ -263,17 +275,21 @@ return function(axis)
         local value, is_offshore = value_offshore(flow, cells, #pieces - 1)
         return near_walls(where(is_offshore, result_of(w, value), pieces[#pieces]), pieces)
       end
-      for narrower = 2, K - 1 do
-        table.insert(pieces, result_of(w, face_value(flow, reconstruct(narrower, flow))))
+      local function of_width(width)
+        core.name_call(name_of(width, flow, suffix))
+        return result_of(w, face_value(flow, reconstruct(width, flow)))
       end
-      return near_walls(result_of(w, face_value(flow, reconstruct(K, flow))), pieces)
+      for narrower = 2, K - 1 do
+        table.insert(pieces, of_width(narrower))
+      end
+      return near_walls(of_width(K), pieces)
     end)
   end
 
-  define("weno", function(w, value)
+  define("", function(w, value)
     return w * value
   end)
-  define("weno_value", function(_, value)
+  define("_value", function(_, value)
     return value
   end)
 end

@@ -9,14 +9,12 @@ bool is_window(const struct compiled *launch, const struct value *value) {
 
 static void add_launch(const struct compiled *launch, struct cost *cost) {
   const struct values values = launch->program.values;
-  int divisions = 0;
   for (int n = 0; n < values.count; n++) {
     const struct value *value = values.items[n];
     cost->windows += is_window(launch, value);
     cost->buffers += is_buffer(value) || (value->kind == VALUE_EXCHANGE && launch->program.demands.storages);
-    divisions += !is_uniform(value) && (value->op == OP_DIV || value->op == OP_FAST_DIV || value->op == OP_SOLVE);
   }
-  cost->divisions += (divisions + output_copies(launch) / 2) / output_copies(launch);
+  cost->divisions += (launch->program.demands.divisions + output_copies(launch) / 2) / output_copies(launch);
   cost->flops += (launch->program.demands.flops + output_copies(launch) / 2) / output_copies(launch);
 }
 

@@ -29,9 +29,11 @@ void check_limits(lua_State *L, const struct node *node) {
 struct node *add_node(lua_State *L, struct node node) {
   struct state *state = state_of(L);
   node.birth = state->graph.nodes.count;
+  node.origins = NULL;
   node.site = node.op == OP_CONSTANT ? NULL : current_site(L);
   struct node *added = graph_add(state->arena, &state->graph, &node);
   check_limits(L, added);
+  note_origin(state, added);
   return added;
 }
 

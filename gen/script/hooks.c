@@ -45,6 +45,7 @@ int hook_name(lua_State *L) {
     note_local(L, source, luaL_checkinteger(L, 3), 2);
   if (!handle)
     return 0;
+  note_name(state, luaL_checkstring(L, 1), handle->node);
   int depth = 2;
   while (depth < OPERATOR_RANK - 1 && lua_getstack(L, depth, &frame))
     depth++;

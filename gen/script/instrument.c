@@ -369,8 +369,14 @@ static void statement(struct parser *parser) {
       expression_list(parser);
       declare(parser, first, end);
     }
-    rest_of_block(parser);
+    const bool is_loop = parser->notes_runs && parser->at >= first;
+    skip_past(parser, "do");
+    if (is_loop)
+      append(parser, arena_printf(parser->arena, " __tendril_turn(%d,true);", first));
+    block(parser);
     parser->at++;
+    if (is_loop)
+      append(parser, arena_printf(parser->arena, " __tendril_turn(%d)", first));
     parser->locals.count = outer_locals;
   } else if (takes(parser, "repeat")) {
     block(parser);
@@ -444,8 +450,8 @@ const char *instrument(struct arena *arena, const char *text, bool notes_runs, s
   block(&parser);
 
   struct text out = {.arena = arena};
-  text_add(&out, "local __tendril_truth, __tendril_equal, __tendril_name, __tendril_output, __tendril_run = ...; "
-                 "return function(...) ");
+  text_add(&out, "local __tendril_truth, __tendril_equal, __tendril_name, __tendril_output, __tendril_run, "
+                 "__tendril_turn = ...; return function(...) ");
   for (int n = 0; n < tokens.count; n++) {
     const struct token *token = &tokens.items[n];
     text_add_bytes(&out, text, (size_t)(token->start - text));

@@ -54,7 +54,8 @@ static void bind_hooks(lua_State *L, struct source *source) {
   lua_pushcfunction(L, hook_output);
   lua_pushlightuserdata(L, source);
   lua_pushcclosure(L, hook_run, 1);
-  lua_call(L, 5, 1);
+  lua_pushcfunction(L, hook_turn);
+  lua_call(L, 6, 1);
 }
 
 // Pushes the chunk of the instrumented text. The outline lasts as long as the arena.

@@ -30,12 +30,15 @@ static void *allocate(void *user, void *block, size_t old_size, size_t new_size)
 
 // Once time is up, every instruction fails, so that the script cannot carry on with pcall. Noting the current site
 // gives a place to out-of-memory errors, for which Lua calls no handler.
-static void check_time(lua_State *L, lua_Debug *event) {
-  (void)event;
+static void on_event(lua_State *L, lua_Debug *event) {
+  if (event->event != LUA_HOOKCOUNT) {
+    follow_call(L, event);
+    return;
+  }
   current_site(L);
   if (clock() < state_of(L)->deadline)
     return;
-  lua_sethook(L, check_time, LUA_MASKCOUNT, 1);
+  lua_sethook(L, on_event, LUA_MASKCOUNT, 1);
   fail(L, "look for a loop that never ends", "the script has run for more than the limit of %d seconds",
        MAX_SCRIPT_SECONDS);
 }
@@ -65,6 +68,7 @@ static void open_libraries(lua_State *L) {
   open_totals(L);
   open_suggestions(L);
   open_order(L);
+  open_activations(L);
   open_declarations(L);
   open_sets(L);
   lua_pushcfunction(L, write_message);
@@ -81,6 +85,7 @@ static int run_protected(lua_State *L) {
   lua_call(L, 0, 0);
   PUSH(state_of(L)->arena, &state_of(L)->script->sources, (struct loaded_source){source, NULL});
   add_sets(L);
+  find_last_uses(state_of(L));
   return 0;
 }
 
@@ -90,7 +95,7 @@ static bool run_lua(struct state *state) {
     return report_failure(state->context, "cannot start Lua");
   *(struct state **)lua_getextraspace(L) = state;
   state->deadline = clock() + MAX_SCRIPT_SECONDS * CLOCKS_PER_SEC;
-  lua_sethook(L, check_time, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_CHECKS);
+  lua_sethook(L, on_event, LUA_MASKCOUNT | LUA_MASKCALL | LUA_MASKRET, INSTRUCTIONS_BETWEEN_CHECKS);
   lua_pushcfunction(L, note_error);
   lua_pushcfunction(L, run_protected);
   const int result = watched_pcall(L, MAX_SCRIPT_SECONDS + 1);

@@ -25,7 +25,8 @@ struct state {
   struct map option_values; // the entries that script.option_values already has
   struct top_statement running;
   struct options defaults;
-  struct scope *scope; // the innermost scan or loop that the script is running
+  struct activations *activations; // what activations.c knows
+  struct scope *scope;             // the innermost scan or loop that the script is running
   const struct site *latest_site;
   const struct site *error_site;
   const struct site *standing_site; // once the script has run: the site of the kernel whose derivatives are being made
@@ -78,20 +79,32 @@ void compile_text(lua_State *L, const char *text, const char *chunk_name, const 
 
 // instrument.c
 
-// Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects five functions and returns
+// Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects six functions and returns
 // the original as a function. It passes every value that Lua tests through truth(value), evaluates == and ~= with
 // equal(a, b), follows each assignment to a plain name with name("name", value, declaration), and passes a kernel's
-// outputs through output("name", value). If it `notes_runs`, each statement starts with run(number). It also fills in
-// the outline.
+// outputs through output("name", value). If it `notes_runs`, each statement starts with run(number), and loops report
+// their turns to hook_turn. It also fills in the outline.
 const char *instrument(struct arena *arena, const char *text, bool notes_runs, struct outline *outline);
 
-// hooks.c: those five
+// hooks.c: the first five
 
 int hook_truth(lua_State *L);
 int hook_equal(lua_State *L);
 int hook_name(lua_State *L);
 int hook_output(lua_State *L);
 int hook_run(lua_State *L); // its upvalue is the source
+
+// activations.c
+
+void follow_call(lua_State *L, lua_Debug *event); // Lua's hook for calls and returns
+
+// instrument.c adds turn(loop, true) at the start of a loop's body, and turn(loop) after the loop.
+int hook_turn(lua_State *L);
+
+void note_origin(struct state *state, struct node *node);                       // of the node that was just added
+void note_name(struct state *state, const char *name, const struct node *node); // in the running call
+void find_last_uses(const struct state *state);                                 // once the script has run
+void open_activations(lua_State *L);
 
 // variables.c
 

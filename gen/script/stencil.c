@@ -157,6 +157,7 @@ static int named(lua_State *L) {
   const struct label label = {keep_string(state_of(L), luaL_checkstring(L, 1)),
                               lua_toboolean(L, 3) ? OPERATOR_RANK : LIBRARY_RANK};
   offer_label(node, label);
+  note_name(state_of(L), label.text, node);
   lua_settop(L, 2);
   return 1;
 }

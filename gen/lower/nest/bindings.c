@@ -42,10 +42,16 @@ void add_all(struct nest *nest, struct statements *out, struct statements more) 
 // `from` may be NULL, to declare it.
 static void bind_to(struct nest *nest, const struct value *value, const struct expression *from,
                     struct statements *out) {
-  if (!nest->frame->element(nest, value) && !value->is_exported)
+  if (!element_of(nest, value) && !value->is_exported)
     add_let(nest, out, type_of(nest, value), variable_of(nest, value), from);
   else if (from)
     add_assignment(nest, out, use_of(nest, value), from);
+}
+
+static void bind_results(struct nest *nest, const struct value *call, struct statements *out) {
+  for (int n = 0; n < call->results.count; n++)
+    bind_to(nest, call->results.items[n], NULL, out);
+  add_call(nest, out, call_of(nest, call));
 }
 
 static const struct expression *arm_for(struct nest *nest, const struct value *choice, bool holds) {
@@ -160,10 +166,12 @@ void bind_values(struct nest *nest, struct values values, struct statements *out
   for (int n = 0; n < values.count; n++) {
     const struct value *value = values.items[n];
     const int first = out->count;
-    if (!value->is_statement || value->kind == VALUE_STATE)
+    if (!value->is_statement || value->kind == VALUE_STATE || value->kind == VALUE_RETURNED)
       continue;
     if (value->branch)
       bind_branch(nest, value->branch, out);
+    else if (value->results.count > 1)
+      bind_results(nest, value, out);
     else if (value->kind == VALUE_BLOCK && !value->is_vector)
       bind_point_loop(nest, value, out);
     else if (!nest->frame->bind(nest, value, out))

@@ -50,16 +50,19 @@ const struct expression *operands_of(struct nest *nest, const struct value *coll
   return make_list(nest->arena, operands, COUNT_OF(operands));
 }
 
+const struct expression *element_of(struct nest *nest, const struct value *value) {
+  return nest->in_function ? NULL : nest->frame->element(nest, value);
+}
+
 const struct expression *use_of(struct nest *nest, const struct value *value) {
   value = resolved(value);
-  const struct expression *element = nest->frame->element(nest, value);
+  const struct expression *element = element_of(nest, value);
   return element ? element : value->name ? variable_of(nest, value) : definition_of(nest, value);
 }
 
 // How many of a thread's quotients have the very same divisor. Only with patches is it known along which axes one
 // varies.
-static int sharers_of(const struct nest *nest, const struct value *division) {
-  const struct plan *plan = nest->plan;
+static int sharers_of(const struct plan *plan, const struct value *division) {
   const struct value *divisor = division->args[1];
   if (divisor->kind == VALUE_CONSTANT)
     return ENDLESS;
@@ -73,25 +76,34 @@ static int sharers_of(const struct nest *nest, const struct value *division) {
   return sharers;
 }
 
+enum form form_of_operation(const struct compiled *kernel, const struct value *value) {
+  if (value->form)
+    return value->form;
+  if (value->op == OP_DIV && kernel->options.target->has_blocks && !is_uniform(value->args[0]))
+    return sharers_of(&kernel->plan, value) > 1 ? FORM_DIVISION_BY : FORM_DIVISION;
+  // A loop over a chunk's lanes is not vectorised if it has a branch whose test is the same for all.
+  if (value->op == OP_WHERE && kernel->plan.along[AXIS_Z].mapping == MAP_LOOPS && !value->is_test &&
+      !is_uniform(value) && (value->args[0]->is_trivial || is_uniform(value->args[0])))
+    return FORM_SELECT;
+  return FORM_OPERATION;
+}
+
 static const struct expression *operation_of(struct nest *nest, const struct value *value) {
   if (value->is_gate)
     return use_of(nest, value->args[1]);
   const struct expression *operands[3] = {0};
   for (int n = 0; n < value->arg_count; n++)
     operands[n] = use_of(nest, value->args[n]);
-  const bool has_blocks = nest->kernel->options.target->has_blocks;
-  if (value->op == OP_DIV && has_blocks && !is_uniform(value->args[0]))
-    return make_form(nest->arena, sharers_of(nest, value) > 1 ? FORM_DIVISION_BY : FORM_DIVISION, operands[0],
-                     operands[1]);
-  // A loop over a chunk's lanes is not vectorised if it has a branch whose test is the same for all.
-  if (value->op == OP_WHERE && nest->plan->along[AXIS_Z].mapping == MAP_LOOPS && !value->is_test &&
-      !is_uniform(value) && (value->args[0]->is_trivial || is_uniform(value->args[0])))
-    return FORM(SELECT, operands[0], operands[1], operands[2]);
+  const enum form form = form_of_operation(nest->kernel, value);
+  if (form != FORM_OPERATION)
+    return make_form(nest->arena, form, operands[0], operands[1], operands[2]);
   return make_operation(nest->arena, nest->on_host && value->op == OP_FAST_DIV ? OP_DIV : value->op, operands[0],
                         operands[1], operands[2]);
 }
 
 const struct expression *definition_of(struct nest *nest, const struct value *value) {
+  if (value->kind == VALUE_CALL)
+    return call_of(nest, value);
   if (value->is_vector)
     return vector_definition(nest, value);
   switch (value->kind) {

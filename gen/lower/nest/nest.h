@@ -32,8 +32,10 @@ struct nest {
   const struct compiled *kernel;
   const struct plan *plan;
   const struct frame *frame;
-  void *own;    // the frame's state
-  bool on_host; // these are the launcher's statements
+  void *own;              // the frame's state
+  bool on_host;           // these are the launcher's statements
+  bool in_function;       // these are the statements of a function, in which every value is a plain variable
+  struct map definitions; // by function
 
   struct symbol *variables; // by value
   const struct expression *index[AXIS_COUNT], *cells[AXIS_COUNT], *slot, *place, *lane;
@@ -41,8 +43,8 @@ struct nest {
   struct statements totals, endings; // what declares each total, and hands it in
 };
 
-#define FORM_CALL(...) make_form(nest->arena, FORM_##__VA_ARGS__)
-#define FORM(...) FORM_CALL(__VA_ARGS__) // so that forms among the arguments are expanded first
+#define MAKE_FORM(...) make_form(nest->arena, FORM_##__VA_ARGS__)
+#define FORM(...) MAKE_FORM(__VA_ARGS__) // so that forms among the arguments are expanded first
 #define LIST_OF(...)                                                                                                   \
   make_list(nest->arena, (const struct expression *[]){__VA_ARGS__},                                                   \
             COUNT_OF(((const struct expression *[]){__VA_ARGS__})))
@@ -60,6 +62,7 @@ const struct expression *variable_of(struct nest *nest, const struct value *valu
 const struct expression *binding_of(struct nest *nest, enum form form, const struct expression *variable);
 const char *member_of(struct nest *nest, const struct value *value); // of the parameters, for its field
 
+const struct expression *element_of(struct nest *nest, const struct value *value); // as the frame has it
 const struct expression *use_of(struct nest *nest, const struct value *value);
 const struct expression *definition_of(struct nest *nest, const struct value *value); // what its statement binds
 const struct expression *type_of(struct nest *nest, const struct value *value);
@@ -133,6 +136,10 @@ const struct expression *bin_of(struct nest *nest, const struct value *store);
 
 // A GPU thread's share of a total.
 void bind_total(struct nest *nest, const struct value *store, const struct expression *owns, struct statements *out);
+
+// calls.c
+
+const struct expression *call_of(struct nest *nest, const struct value *call);
 
 // vectors.c
 

@@ -5,7 +5,7 @@ enum { MOST_NAMED = 6 };
 
 // What a value of that kind fetches, shares, stores, or computes for later steps; or NULL.
 static const char *subject_of(struct arena *arena, const struct value *value, enum value_kind kind) {
-  if (value->kind != kind)
+  if ((value->results.count ? VALUE_OPERATION : value->kind) != kind)
     return NULL;
   if (kind == VALUE_OPERATION)
     return value->is_array ? value->name : NULL;

@@ -1,0 +1,58 @@
+// Which call of which Lua function made each node, and what that call named it. The lowering uses this record to print
+// a repeated formula once, as a function. The record decides only how generated code reads, never what it computes.
+#ifndef TENDRIL_ORIGINS_H
+#define TENDRIL_ORIGINS_H
+
+#include "base/map.h"
+
+// A function of the script or of the library, the body of one of the script's loops, or a whole file.
+struct routine {
+  const char *name; // NULL if it has none
+  bool is_library, is_loop;
+  int most_nodes; // the most nodes that one of its calls made
+};
+
+// A parameter or a local.
+struct variable {
+  const char *name;
+  int order; // how many others the call had set before it
+};
+
+// One call of a function, or one turn of a loop.
+struct activation {
+  const struct activation *caller;
+  struct routine *routine;
+  const char *name;         // the routine's, unless the library has given this call a better one
+  bool is_named_by_library; // with name_call
+  int depth;                // how many callers it has
+  int first, end;           // it made the script's nodes with these ids, itself or through its own calls
+  struct map names;         // by the id of a node: the first variable that held the node
+};
+
+// One operation that the script ran.
+struct origin {
+  const struct node *node; // in the script's graph
+  const struct activation *activation;
+  int last_use; // the id of the last node that takes its value; INT_MAX for an output
+};
+
+// A node has several origins if equal nodes were merged into it. Its operands are in the order of the first origin's.
+struct origins {
+  struct origin *origin;
+  const struct origins *next;
+};
+
+static inline bool is_within(const struct activation *inner, const struct activation *outer) {
+  while (inner && inner->depth > outer->depth)
+    inner = inner->caller;
+  return inner == outer;
+}
+
+// The first of the origins that lies within the call, or NULL.
+static inline const struct origin *origin_within(const struct origins *origins, const struct activation *call) {
+  while (origins && !is_within(origins->origin->activation, call))
+    origins = origins->next;
+  return origins ? origins->origin : NULL;
+}
+
+#endif

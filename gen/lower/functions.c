@@ -1,0 +1,454 @@
+// Turns a formula that the script calls several times into one function, and each use of it into a call.
+//
+// A round takes one routine of the script's, the largest first, and finds the instances of all its calls: in the
+// kernel's loops, and in the bodies of the functions that earlier rounds made. Instances with the same operations share
+// a function. An input that is one constant in all of them stays in the body, and any other becomes a parameter. No
+// value changes, and the compiler inlines every call, so the machine code has the same operations as without this pass.
+#include "lower/outlining.h"
+
+#include <stdlib.h>
+
+enum {
+  LEAST_ALONE = 24,   // the operations of a function that its launch calls only once
+  FREE_ARGUMENTS = 8, // each argument beyond these must save two operations
+};
+
+// The calls of one routine that made some of the launch's values.
+struct round {
+  const struct routine *routine;
+  LIST(const struct activation *) calls;
+  int first_depth, first_node; // of its first call
+};
+
+struct maker {
+  struct outliner outliner;
+  struct program *program;
+  LIST(struct sequence *) sequences;
+  LIST(struct round *) rounds;
+  struct map rounds_by_routine;
+};
+
+// Sequences
+
+static void add_member(struct maker *maker, const struct activation *call, struct value *value) {
+  struct arena *scratch = maker->outliner.scratch;
+  struct values **members =
+      (struct values **)map_at(&maker->outliner.members, &(uintptr_t){(uintptr_t)call}, sizeof(uintptr_t));
+  if (!*members) {
+    *members = NEW(scratch, struct values, 1);
+    struct round **round =
+        (struct round **)map_at(&maker->rounds_by_routine, &(uintptr_t){(uintptr_t)call->routine}, sizeof(uintptr_t));
+    if (!*round) {
+      *round = arena_copy(scratch, &(struct round){call->routine, {0}, call->depth, call->first}, sizeof **round);
+      PUSH(scratch, &maker->rounds, *round);
+    }
+    PUSH(scratch, &(*round)->calls, call);
+  }
+  if (!(*members)->count || (*members)->items[(*members)->count - 1] != value)
+    PUSH(scratch, *members, value);
+}
+
+static void note_uses(struct outliner *outliner, struct value *user) {
+  for (int a = 0; a < user->arg_count; a++)
+    PUSH(outliner->scratch, &standing_of(outliner, source_of(user->args[a]))->users, user);
+}
+
+// A swept scan's state must be read before it is carried on. The CPU's loops look into their tests of walls.
+static bool must_stay(const struct compiled *kernel, const struct value *value) {
+  for (int a = 0; a < value->arg_count; a++)
+    if (source_of(value->args[a])->kind == VALUE_STATE && source_of(value->args[a])->block->kind == BLOCK_SWEPT_SCAN)
+      return true;
+  return value->is_trivial || value->is_gate || value->branch || is_uniform(value) ||
+         (has_lines(&kernel->plan) && value->op == OP_WHERE && value->arg_count && is_place_test(value->args[0]));
+}
+
+static void release(struct value *value) {
+  if (--value->uses == 0 && value->kind == VALUE_OPERATION)
+    for (int a = 0; a < value->arg_count; a++)
+      release(value->args[a]);
+}
+
+static void set_operands(struct outliner *outliner, struct value *value, struct values operands) {
+  const struct value before = *value;
+  value->args = operands.items, value->arg_count = operands.count;
+  for (int a = 0; a < operands.count; a++)
+    operands.items[a]->uses++;
+  for (int a = 0; a < before.arg_count; a++)
+    release(before.args[a]);
+  note_uses(outliner, value);
+}
+
+// A gate that got no branch is only the choice that it guards.
+static void open_gate(struct outliner *outliner, struct value *gate) {
+  const struct value *choice = gate->args[1];
+  if (gate->branch || choice->branch || choice->is_statement || choice->uses > 1 ||
+      standing_of(outliner, choice)->sequence != standing_of(outliner, gate)->sequence)
+    return;
+  gate->is_gate = false;
+  set_operands(outliner, gate, (struct values){choice->args, choice->arg_count, 0});
+}
+
+static void add_steps(struct maker *maker, struct steps steps);
+static void add_sequence(struct maker *maker, struct sequence shape);
+
+// The choices find their arms by way of the test, and of any negation of it.
+static void add_branch(struct maker *maker, struct value *first) {
+  struct outliner *outliner = &maker->outliner;
+  struct branch *branch = first->branch;
+  const struct standing standing = *standing_of(outliner, first);
+  for (int n = 0; n < branch->choices.count; n++) {
+    struct value *choice = branch->choices.items[n];
+    standing_of(outliner, choice)->sequence = standing.sequence;
+    standing_of(outliner, choice)->place = standing.place;
+    standing_of(outliner, choice)->is_fixed = true;
+    standing_of(outliner, choice->args[0])->is_fixed |= choice->args[0] != branch->test;
+  }
+  for (int holds = 0; holds < 2; holds++)
+    add_sequence(maker, (struct sequence){&branch->arms[holds], standing.sequence, .choice = first});
+}
+
+static void add_sequence(struct maker *maker, struct sequence shape) {
+  struct outliner *outliner = &maker->outliner;
+  struct sequence *sequence = arena_copy(outliner->scratch, &shape, sizeof shape);
+  PUSH(outliner->scratch, &maker->sequences, sequence);
+  for (int n = 0; n < shape.values->count; n++) {
+    struct value *value = shape.values->items[n];
+    struct standing *standing = standing_of(outliner, value);
+    standing->sequence = sequence, standing->place = n;
+    if (value->is_gate)
+      open_gate(outliner, value);
+    standing->is_fixed |= must_stay(outliner->kernel, value);
+    if (value->branch)
+      add_branch(maker, value);
+    if (value->kind == VALUE_BLOCK)
+      add_steps(maker, value->block->steps);
+    for (const struct origins *each = value->origins; each && value->kind == VALUE_OPERATION; each = each->next)
+      for (const struct activation *call = each->origin->activation; call; call = call->caller)
+        add_member(maker, call, value);
+  }
+}
+
+static void add_steps(struct maker *maker, struct steps steps) {
+  for (int s = 1; s < steps.count; s++)
+    for (int n = 0; n < steps.items[s].loops.count; n++)
+      add_sequence(maker, (struct sequence){.values = &steps.items[s].loops.items[n].values});
+}
+
+// Functions
+
+// The inputs of equal instances that have the same value as each other in every instance.
+struct argument_of_all {
+  int input; // the first of them
+  const char *name;
+  bool is_constant;    // it is also one number in every instance
+  struct value *value; // in the function
+};
+
+struct signature {
+  LIST(struct argument_of_all *) arguments;
+  struct argument_of_all **by_input;
+  int parameters;
+};
+
+static bool is_one_constant(struct instances equals, int input) {
+  const struct value *first = equals.items[0].inputs.items[input].operand;
+  for (int n = 0; n < equals.count; n++) {
+    const struct value *operand = equals.items[n].inputs.items[input].operand;
+    if (operand->kind != VALUE_CONSTANT || memcmp(&operand->constant, &first->constant, sizeof first->constant) != 0)
+      return false;
+  }
+  return true;
+}
+
+static struct signature find_signature(struct outliner *outliner, struct instances equals) {
+  const int count = equals.items[0].inputs.count;
+  struct signature signature = {.by_input = NEW(outliner->scratch, struct argument_of_all *, count)};
+  struct map known = {.arena = outliner->scratch};
+  int *ids = NEW(outliner->scratch, int, equals.count);
+  for (int input = 0; input < count; input++) {
+    for (int n = 0; n < equals.count; n++)
+      ids[n] = equals.items[n].inputs.items[input].operand->id;
+    struct argument_of_all **argument =
+        (struct argument_of_all **)map_at(&known, ids, (size_t)equals.count * sizeof *ids);
+    if (!*argument) {
+      *argument = NEW(outliner->scratch, struct argument_of_all, 1);
+      **argument = (struct argument_of_all){input, .is_constant = is_one_constant(equals, input)};
+      signature.parameters += !(*argument)->is_constant;
+      PUSH(outliner->scratch, &signature.arguments, *argument);
+    }
+    signature.by_input[input] = *argument;
+  }
+  return signature;
+}
+
+// Names the arguments, and returns how many have no name of their own.
+static int name_arguments(struct outliner *outliner, struct instances equals, struct signature *signature) {
+  struct map taken = {.arena = outliner->scratch};
+  int named = 0;
+  for (int input = 0; input < equals.items[0].inputs.count; input++) {
+    struct argument_of_all *argument = signature->by_input[input];
+    if (argument->name || argument->is_constant || !(argument->name = input_name(outliner, equals, input)))
+      continue;
+    argument->input = input;
+    named += !map_find_name(&taken, argument->name);
+    *map_at_name(&taken, argument->name) = argument;
+  }
+  return signature->parameters - named;
+}
+
+// A lone instance is worth a function if it is all of a formula that the library has named, or of a large function of
+// the user's. Other kernels can then share it, although nothing about one kernel depends on another.
+static bool stands_alone(const struct outliner *outliner, const struct instance *instance, int arguments) {
+  for (int n = 0; n < instance->inputs.count; n++) {
+    const struct value *input = instance->inputs.items[n].operand;
+    if (input->results.count && origin_within(input->origins, instance->call))
+      return false;
+  }
+  const struct activation *call = instance->call;
+  return instance->name && !standing_of(outliner, instance->results.items[0])->sequence->is_in_function &&
+         (call->is_named_by_library ||
+          (!call->routine->is_library && instance->own_count >= max_int(LEAST_ALONE, 3 * arguments)));
+}
+
+// A call must be plainly shorter than what it stands for. Further results count as two arguments each, and so does an
+// argument that the reader cannot tell by its name.
+static bool is_worthwhile(struct outliner *outliner, struct instances equals, struct signature *signature,
+                          bool takes_lone) {
+  const struct instance *first = &equals.items[0];
+  int own_count = 0, arguments = signature->parameters + 2 * (first->results.count - 1);
+  for (int n = 0; n < equals.count; n++)
+    own_count += equals.items[n].own_count;
+  if (own_count < equals.count * LEAST_OPERATIONS ||
+      (equals.count == 1 && !(takes_lone && stands_alone(outliner, first, arguments))))
+    return false;
+  arguments += name_arguments(outliner, equals, signature);
+  return equals.count == 1 ? stands_alone(outliner, first, arguments)
+                           : first->operations.count >= arguments + max_int(arguments - FREE_ARGUMENTS, 0);
+}
+
+static struct value *add_clone(struct outliner *outliner, const struct value *original, const char *name) {
+  struct value *clone = arena_copy(outliner->arena, original, sizeof *original);
+  clone->id = outliner->standings.count;
+  clone->label = (struct label){name, 0};
+  clone->uses = clone->arg_count = 0;
+  clone->is_statement = clone->is_array = clone->is_exported = clone->in_launcher = false;
+  clone->branch = NULL;
+  clone->function = NULL;
+  PUSH(outliner->scratch, &outliner->standings, (struct standing){0});
+  return clone;
+}
+
+// An operation keeps its line only if it has that line in every instance.
+static const struct site *common_site(struct instances equals, int operation) {
+  const struct site *first = equals.items[0].operations.items[operation]->site;
+  for (int n = 1; first && n < equals.count; n++) {
+    const struct site *site = equals.items[n].operations.items[operation]->site;
+    if (!site || site->places[0].source != first->places[0].source || site->places[0].line != first->places[0].line)
+      return NULL;
+  }
+  return first;
+}
+
+static void add_arguments(struct outliner *outliner, struct instances equals, struct signature *signature,
+                          struct function *function) {
+  const struct instance *first = &equals.items[0];
+  struct argument_of_all **arguments = signature->arguments.items;
+  const double *ranks = input_ranks(outliner->scratch, first);
+  for (int n = 1; n < signature->arguments.count; n++) {
+    for (int m = n; m > 0 && ranks[arguments[m - 1]->input] > ranks[arguments[m]->input]; m--) {
+      struct argument_of_all *earlier = arguments[m - 1];
+      arguments[m - 1] = arguments[m], arguments[m] = earlier;
+    }
+  }
+  for (int n = 0; n < signature->arguments.count; n++) {
+    struct value *value = arguments[n]->value =
+        add_clone(outliner, first->inputs.items[arguments[n]->input].operand, arguments[n]->name);
+    value->kind = arguments[n]->is_constant ? VALUE_CONSTANT : VALUE_PARAMETER;
+    value->site = NULL;
+    PUSH(outliner->arena, arguments[n]->is_constant ? &function->body : &function->parameters, value);
+  }
+}
+
+static struct function *make_function(struct maker *maker, struct instances equals, struct signature *signature) {
+  struct outliner *outliner = &maker->outliner;
+  const struct instance *first = &equals.items[0];
+  struct function *function = NEW(outliner->arena, struct function, 1);
+  add_arguments(outliner, equals, signature, function);
+  const char **names = operation_names(outliner->arena, first);
+  struct map clones = {.arena = outliner->scratch};
+  for (int n = 0, input = 0; n < first->operations.count; n++) {
+    const struct value *original = first->operations.items[n];
+    struct value *clone = *map_at(&clones, &original->id, sizeof(int)) = add_clone(outliner, original, names[n]);
+    struct values operands = {0};
+    for (int a = 0; a < original->arg_count; a++) {
+      struct value *inner = map_find(&clones, &original->args[a]->id, sizeof(int));
+      PUSH(outliner->arena, &operands, inner ? inner : signature->by_input[input++]->value);
+    }
+    clone->form = form_of_operation(outliner->kernel, original);
+    clone->site = common_site(equals, n);
+    set_operands(outliner, clone, operands);
+    PUSH(outliner->arena, &function->body, clone);
+  }
+  for (int n = 0; n < first->results.count; n++) {
+    struct value *result = map_find(&clones, &first->results.items[n]->id, sizeof(int));
+    result->uses++;
+    PUSH(outliner->arena, &function->results, result);
+  }
+  function->name = function_name(outliner->arena, equals, function);
+  PUSH(outliner->arena, &maker->program->functions, function);
+  return function;
+}
+
+// The first result becomes the call, so its users need no change.
+static void make_call(struct outliner *outliner, const struct instance *instance, const struct signature *signature,
+                      struct function *function) {
+  struct values arguments = {0}, results = instance->results;
+  for (int n = 0; n < signature->arguments.count; n++)
+    if (!signature->arguments.items[n]->is_constant)
+      PUSH(outliner->arena, &arguments, instance->inputs.items[signature->arguments.items[n]->input].operand);
+  results.items = arena_copy(outliner->arena, results.items, (size_t)results.count * sizeof(struct value *));
+  for (int n = 0; n < results.count; n++) {
+    struct value *result = results.items[n];
+    standing_of(outliner, result)->place = instance->place;
+    result->kind = n ? VALUE_RETURNED : VALUE_CALL;
+    result->function = n ? NULL : function;
+    result->results = results;
+  }
+  for (int n = 0; n < results.count; n++)
+    set_operands(outliner, results.items[n], n ? (struct values){results.items, 1, 0} : arguments);
+}
+
+static void run_round(struct maker *maker, const struct round *round, bool takes_lone) {
+  struct outliner *outliner = &maker->outliner;
+  struct instances all = {0};
+  outliner->round++;
+  for (int n = 0; n < round->calls.count; n++) {
+    const struct values *members =
+        map_find(&outliner->members, &(uintptr_t){(uintptr_t)round->calls.items[n]}, sizeof(uintptr_t));
+    if (members->count >= LEAST_OPERATIONS)
+      find_instances(outliner, round->calls.items[n], *members, &all);
+  }
+  struct map by_shape = {.arena = outliner->scratch};
+  LIST(struct instances *) groups = {0};
+  for (int n = 0; n < all.count; n++) {
+    struct instances **equals = (struct instances **)map_at(&by_shape, all.items[n].shape.items,
+                                                            (size_t)all.items[n].shape.count * sizeof(int));
+    if (!*equals)
+      PUSH(outliner->scratch, &groups, *equals = NEW(outliner->scratch, struct instances, 1));
+    PUSH(outliner->scratch, *equals, all.items[n]);
+  }
+  // One instance may repeat an operation that another is about to remove, so all bodies are copied first.
+  struct signature *signatures = NEW(outliner->scratch, struct signature, groups.count);
+  struct function **functions = NEW(outliner->scratch, struct function *, groups.count);
+  for (int g = 0; g < groups.count; g++) {
+    signatures[g] = find_signature(outliner, *groups.items[g]);
+    if (is_worthwhile(outliner, *groups.items[g], &signatures[g], takes_lone))
+      functions[g] = make_function(maker, *groups.items[g], &signatures[g]);
+  }
+  for (int g = 0; g < groups.count; g++) {
+    for (int n = 0; functions[g] && n < groups.items[g]->count; n++)
+      make_call(outliner, &groups.items[g]->items[n], &signatures[g], functions[g]);
+    if (functions[g])
+      add_sequence(maker, (struct sequence){.values = &functions[g]->body, .is_in_function = true});
+  }
+}
+
+// The end
+
+static int compare_rounds(const void *a, const void *b) {
+  const struct round *first = *(struct round *const *)a, *second = *(struct round *const *)b;
+  return first->routine->most_nodes != second->routine->most_nodes
+             ? second->routine->most_nodes - first->routine->most_nodes
+         : first->first_depth != second->first_depth ? first->first_depth - second->first_depth
+                                                     : first->first_node - second->first_node;
+}
+
+struct placed {
+  struct value *value;
+  double place;
+};
+
+static int compare_places(const void *a, const void *b) {
+  const struct placed *first = a, *second = b;
+  if (first->place != second->place)
+    return first->place < second->place ? -1 : 1;
+  const int order = (first->value->kind == VALUE_RETURNED) - (second->value->kind == VALUE_RETURNED);
+  return order ? order : first->value->id - second->value->id;
+}
+
+static bool is_removed(const struct value *value) { return value->kind == VALUE_OPERATION && !value->uses; }
+
+// A read that only a call needs is written among the call's arguments.
+static void tidy_sequence(const struct outliner *outliner, const struct sequence *sequence) {
+  struct values *values = sequence->values;
+  struct placed *placed = NEW(outliner->scratch, struct placed, values->count);
+  int count = 0;
+  for (int n = 0; n < values->count; n++) {
+    struct value *value = values->items[n];
+    if (!is_removed(value))
+      placed[count++] = (struct placed){value, standing_of(outliner, value)->place};
+    for (int a = 0; value->function && a < value->arg_count; a++) {
+      struct value *read = value->args[a];
+      read->is_trivial |= (read->kind == VALUE_GET || read->kind == VALUE_GATHER) && read->uses == 1 &&
+                          !read->is_statement && standing_of(outliner, read)->sequence == sequence;
+    }
+  }
+  qsort(placed, (size_t)count, sizeof *placed, compare_places);
+  for (values->count = 0; values->count < count; values->count++)
+    values->items[values->count] = placed[values->count].value;
+}
+
+// A call's inputs may be younger than the value that it was made from.
+static void add_in_order(struct arena *arena, struct value *root, bool *is_listed, struct values *ordered) {
+  struct values stack = {0};
+  PUSH(arena, &stack, root);
+  while (stack.count) {
+    struct value *top = stack.items[stack.count - 1];
+    const int before = stack.count;
+    for (int a = top->arg_count - 1; a >= 0 && !is_listed[top->id]; a--)
+      if (!is_listed[top->args[a]->id])
+        PUSH(arena, &stack, top->args[a]);
+    if (stack.count > before)
+      continue;
+    if (!is_listed[top->id])
+      ordered->items[ordered->count++] = top;
+    is_listed[top->id] = true;
+    stack.count--;
+  }
+}
+
+static void tidy_program(struct maker *maker) {
+  struct outliner *outliner = &maker->outliner;
+  const struct values values = maker->program->values;
+  struct values ordered = {NEW(outliner->arena, struct value *, values.count), 0, values.count};
+  bool *is_listed = NEW(outliner->scratch, bool, outliner->standings.count);
+  for (int n = 0; n < maker->sequences.count; n++)
+    tidy_sequence(outliner, maker->sequences.items[n]);
+  for (int n = 0; n < values.count; n++)
+    if (!is_removed(values.items[n]))
+      add_in_order(outliner->scratch, values.items[n], is_listed, &ordered);
+  maker->program->values = ordered;
+  maker->program->id_count = outliner->standings.count;
+  for (int n = 0; n < maker->program->functions.count; n++)
+    name_function(outliner->arena, maker->program->functions.items[n]);
+}
+
+void find_functions(struct arena *arena, const struct compiled *kernel, struct program *program) {
+  struct arena scratch = {0};
+  struct maker maker = {
+      {arena, &scratch, kernel, .members.arena = &scratch}, program, .rounds_by_routine.arena = &scratch};
+  for (int id = count_ids(program->values); id > 0; id--)
+    PUSH(&scratch, &maker.outliner.standings, (struct standing){0});
+  for (int n = 0; n < program->values.count; n++)
+    if (program->values.items[n]->kind != VALUE_NEIGHBOUR)
+      note_uses(&maker.outliner, program->values.items[n]);
+  for (int stage = 0; stage < kernel->plan.stages.count; stage++)
+    add_steps(&maker, program->stages[stage]);
+  if (maker.rounds.count)
+    qsort(maker.rounds.items, (size_t)maker.rounds.count, sizeof(struct round *), compare_rounds);
+  for (int takes_lone = 0; takes_lone < 2; takes_lone++)
+    for (int n = 0; n < maker.rounds.count; n++)
+      run_round(&maker, maker.rounds.items[n], takes_lone);
+  tidy_program(&maker);
+  arena_release(&scratch);
+}

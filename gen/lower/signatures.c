@@ -1,0 +1,285 @@
+// Names a function, its parameters and its locals. The names are those that the Lua function has for them, since a
+// value's own label may come from one of the callers.
+#include "kernel/identifiers.h"
+#include "lower/outlining.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum { LONGEST_EXPRESSION = 12 }; // operations in one statement
+
+static const struct variable *variable_in(const struct activation *call, const struct node *node) {
+  return map_find(&call->names, &node->id, sizeof node->id);
+}
+
+static const char *name_in(const struct activation *call, const struct node *node) {
+  return variable_in(call, node) ? variable_in(call, node)->name : NULL;
+}
+
+// Parameters
+
+// A piecewise has become a chain of choices, which ends in its first operand.
+static const struct node *written_piece(const struct node *piecewise, const struct value *chosen, int position) {
+  for (int n = 1; position == 1 && n < piecewise->arg_count; n++)
+    for (const struct origins *each = chosen->origins; each; each = each->next)
+      if (each->origin->node == piecewise->args[n])
+        return piecewise->args[n];
+  return position == 2 ? piecewise->args[0] : NULL;
+}
+
+// The script's node for an input, or NULL if passes have changed the operation that takes it.
+static const struct node *written_input(const struct instance *instance, int input, const struct origin **user) {
+  const struct use use = instance->inputs.items[input];
+  const struct value *value = instance->operations.items[use.user];
+  *user = origin_within(value->origins, instance->call);
+  const enum op op = (*user)->node->op;
+  if (op == OP_PIECEWISE && use.position)
+    return written_piece((*user)->node, use.operand, use.position);
+  const bool may_be_swapped = *user != value->origins->origin && is_commutative(op);
+  if (may_be_swapped || (op != value->op && (op != OP_DIV || value->arg_count != 2)))
+    return NULL;
+  return (*user)->node->args[use.position];
+}
+
+// Half a cell to the left is q_left1, and a whole cell is q_m1. No name tells the axis, which may differ between calls.
+static const char *shifted_name(struct arena *arena, const char *name, int half_cells) {
+  if (!half_cells)
+    return name;
+  const char *const sides[2][2] = {{"m", "p"}, {"left", "right"}};
+  return arena_printf(arena, "%s_%s%d", name, sides[half_cells % 2 != 0][half_cells > 0], (abs(half_cells) + 1) / 2);
+}
+
+static unsigned ends_tested(const struct value *test) {
+  return test->kind == VALUE_PLACE ? 1U << test->bound.from_cells
+                                   : ends_tested(test->args[0]) | ends_tested(test->args[1]);
+}
+
+static bool hands_on(const struct node *node) { return node->arg_count && op_hands_on(node->op); }
+static int cells_moved(const struct node *node) { return node->op == OP_SHIFT ? node->half_cells : 0; }
+
+// The call's name for the node, or for what the node is a shift of. Without a call, the name that the node has itself.
+static const char *name_of_node(struct arena *arena, const struct activation *call, const struct node *node) {
+  for (int half_cells = 0;; half_cells += cells_moved(node), node = node->args[0]) {
+    const char *name = call             ? name_in(call, node)
+                       : node->input    ? node->input->name
+                       : node->spelling ? node->spelling->name
+                                        : node->label.text;
+    if (name || !hands_on(node))
+      return name ? shifted_name(arena, name, half_cells) : NULL;
+  }
+}
+
+// The outermost such name on the way from a call to one within it.
+static const char *name_between(struct arena *arena, const struct activation *call, const struct activation *inner,
+                                const struct node *node) {
+  const char *name = NULL;
+  for (; inner && inner->depth >= call->depth; inner = inner->caller) {
+    const char *own = name_of_node(arena, inner, node);
+    name = own ? own : name;
+  }
+  return name;
+}
+
+// Where to look for the name of an input, from the best place to the worst.
+enum source_of_name { FROM_CALL, FROM_CALLERS, FROM_INNER_CALLS, FROM_LABEL, FROM_USER, SOURCE_COUNT };
+
+static const char *name_from(struct arena *arena, const struct instance *instance, int input,
+                             enum source_of_name source) {
+  const struct value *value = instance->inputs.items[input].operand;
+  const struct activation *call = instance->call;
+  const struct origin *user;
+  const struct node *node = written_input(instance, input, &user);
+  if (is_place_test(value) && !node)
+    return (const char *[]){"near_low_wall", "near_high_wall", "near_wall"}[ends_tested(value) - 1];
+  if (!node)
+    return source == FROM_LABEL ? (value->field ? value->field : value->label.text) : NULL;
+  const char *name = NULL;
+  switch (source) {
+  case FROM_INNER_CALLS:
+    return node->origins && is_within(node->origins->origin->activation, call)
+               ? name_between(arena, call, node->origins->origin->activation, node)
+               : NULL;
+  case FROM_CALLERS:
+    for (; call && !name; call = call->caller)
+      name = name_of_node(arena, call, node);
+    return name;
+  case FROM_USER:
+    return name_between(arena, call, user->activation, node);
+  default:
+    return name_of_node(arena, source == FROM_CALL ? call : NULL, node);
+  }
+}
+
+// The words that two names both start with, or else both end in. NULL if there are none.
+static const char *common_words(struct arena *arena, const char *a, const char *b) {
+  if (!a || !b || equal(a, b))
+    return b ? a : NULL;
+  for (const char *end = strpbrk(a, "_."); end; end = strpbrk(end + 1, "_."))
+    if (end[1] && ends_with(b, end))
+      return end + 1;
+  size_t length = 0;
+  while (a[length] && a[length] == b[length])
+    length++;
+  while (length &&
+         (is_word_character(a[length]) && a[length] != '_') + (is_word_character(b[length]) && b[length] != '_'))
+    length--;
+  return length ? arena_string(arena, a, length) : NULL;
+}
+
+// A name that only the callers have must be true of every instance.
+const char *input_name(const struct outliner *outliner, struct instances instances, int input) {
+  for (int pass = 0; pass < 2 * SOURCE_COUNT; pass++) {
+    const enum source_of_name source = (enum source_of_name)(pass % SOURCE_COUNT);
+    const bool is_own = source != FROM_CALLERS && source != FROM_LABEL;
+    const char *name = name_from(outliner->arena, &instances.items[0], input, source);
+    for (int n = 1; n < instances.count && (name || is_own); n++) {
+      const char *other = name_from(outliner->arena, &instances.items[n], input, source);
+      if (is_own && (!name || !other))
+        name = name ? name : other;
+      else
+        name = pass >= SOURCE_COUNT          ? common_words(outliner->arena, name, other)
+               : other && equal(name, other) ? name
+                                             : NULL;
+    }
+    if (name)
+      return name;
+  }
+  return NULL;
+}
+
+// The call's own variables come first, in their order, and other values in the order of their first use. The shifts of
+// one field stand together, from left to right. Numbers follow, and tests of walls come last.
+const double *input_ranks(struct arena *arena, const struct instance *instance) {
+  const int count = instance->inputs.count, variables = (int)instance->call->names.count;
+  double *ranks = NEW(arena, double, count);
+  struct map firsts = {.arena = arena};
+  for (int input = 0; input < count; input++) {
+    const struct value *value = instance->inputs.items[input].operand;
+    const struct origin *user;
+    const struct node *node = written_input(instance, input, &user);
+    int half_cells = 0;
+    for (; node && hands_on(node) && !variable_in(instance->call, node); node = node->args[0])
+      half_cells += cells_moved(node);
+    const struct variable *variable = node ? variable_in(instance->call, node) : NULL;
+    int **first = (int **)map_at(&firsts, &(int){node ? node->id : -1 - input}, sizeof(int));
+    *first = *first ? *first : arena_copy(arena, &input, sizeof input);
+    const int rank = variable                        ? variable->order - variables
+                     : is_place_test(value)          ? 2 * count + (int)ends_tested(value)
+                     : value->kind == VALUE_CONSTANT ? count + input
+                                                     : **first;
+    ranks[input] = rank + half_cells / (2.0 * abs(half_cells) + 2);
+  }
+  return ranks;
+}
+
+// Locals
+
+// One node may become several operations, of which the last has its value.
+const char **operation_names(struct arena *arena, const struct instance *instance) {
+  const char **names = NEW(arena, const char *, instance->operations.count);
+  struct arena scratch = {0};
+  struct map is_inner = {.arena = &scratch};
+  for (int n = instance->operations.count - 1; n >= 0; n--) {
+    const struct value *value = instance->operations.items[n];
+    for (int a = 0; a < value->arg_count; a++)
+      if (value->args[a]->origins == value->origins)
+        *map_at(&is_inner, &value->args[a]->id, sizeof(int)) = names;
+    for (const struct origins *each = value->origins; each && !names[n]; each = each->next)
+      if (is_within(each->origin->activation, instance->call) && !map_find(&is_inner, &value->id, sizeof(int)))
+        names[n] = name_between(arena, instance->call, each->origin->activation, each->origin->node);
+  }
+  arena_release(&scratch);
+  return names;
+}
+
+// A part of a call, or a turn of a loop, goes by the name of its result.
+const char *function_name(struct arena *arena, struct instances instances, const struct function *function) {
+  const struct instance *first = &instances.items[0];
+  const char *name = first->name, *result = NULL;
+  for (int n = 0; n < function->results.count && n < 2; n++) {
+    const char *label = function->results.items[n]->label.text;
+    result = result && label ? arena_printf(arena, "%s_and_%s", result, label) : label ? label : result;
+  }
+  for (int n = 1; n < instances.count; n++)
+    name = common_words(arena, name, instances.items[n].name);
+  const struct activation *outer = first->call;
+  while (outer->caller && !outer->name)
+    outer = outer->caller;
+  return name          ? name
+         : outer->name ? arena_printf(arena, "%s_%s", outer->name, result ? result : "part")
+         : result      ? result
+                       : "formula";
+}
+
+static const char *claim_name(struct arena *arena, struct map *taken, const char *wish) {
+  const char *const stem = local_identifier(arena, wish), *name = stem;
+  int **requests = (int **)map_at_name(taken, stem);
+  while (map_find_name(taken, name))
+    name = arena_printf(arena, "%s%s%d", stem, ends_with(stem, "_") ? "" : "_", ++**requests + 1);
+  *map_at_name(taken, name) = NEW(arena, int, 1);
+  return name;
+}
+
+// In `sum = sum + term`, only the last value needs the name. A result needs none, unless it is used again.
+static void find_statements(struct arena *scratch, struct function *function) {
+  struct map sizes = {.arena = scratch};
+  for (int n = 0; n < function->body.count; n++) {
+    struct value *value = function->body.items[n];
+    if (value->kind == VALUE_CONSTANT)
+      value->label.text = value->spelling ? value->spelling->name : NULL;
+    for (int a = 0; value->label.text && a < value->arg_count; a++) {
+      struct value *arg = value->args[a];
+      if (arg->kind == VALUE_OPERATION && arg->uses == 1 && arg->label.text &&
+          equal(arg->label.text, value->label.text))
+        arg->label.text = NULL;
+    }
+  }
+  for (int n = 0; n < function->body.count; n++) {
+    struct value *value = function->body.items[n];
+    int *size = *map_at(&sizes, &value->id, sizeof(int)) = NEW(scratch, int, 1);
+    *size = value->kind != VALUE_CONSTANT && !value->is_test;
+    for (int a = 0; a < value->arg_count; a++) {
+      const int *inner = map_find(&sizes, &value->args[a]->id, sizeof(int));
+      *size += inner && !value->args[a]->is_statement ? max_int(*inner, value->is_test) : 0;
+    }
+    const bool is_brief = value->kind == VALUE_CONSTANT ||
+                          (*size == 1 && value->kind == VALUE_OPERATION &&
+                           (value->op == OP_NEG || (value->op == OP_MUL && value->args[0]->kind == VALUE_CONSTANT)));
+    value->is_statement = value->label.text || value->role || value->results.count > 1 ||
+                          (value->uses > 1 && !is_brief) || *size > LONGEST_EXPRESSION;
+  }
+  for (int n = 0; n < function->results.count; n++) {
+    struct value *result = function->results.items[n];
+    result->is_statement = result->uses > 1 || result->results.count > 1;
+  }
+}
+
+void name_function(struct arena *arena, struct function *function) {
+  struct arena scratch = {0};
+  struct map taken = {.arena = &scratch};
+  find_statements(&scratch, function);
+  for (int n = 0; n < function->parameters.count; n++) {
+    struct value *parameter = function->parameters.items[n];
+    parameter->name = claim_name(arena, &taken, parameter->label.text ? parameter->label.text : "given");
+  }
+  for (int is_labelled = 1; is_labelled >= 0; is_labelled--) {
+    for (int n = 0; n < function->body.count; n++) {
+      struct value *value = function->body.items[n];
+      if (value->is_statement && !value->name && (value->label.text || !is_labelled))
+        value->name = claim_name(arena, &taken,
+                                 value->label.text ? value->label.text
+                                 : value->role     ? value->role
+                                 : value->function ? value->function->name
+                                 : value->is_test  ? "test"
+                                                   : "term");
+    }
+  }
+  for (int n = 0; function->results.count > 1 && n < function->results.count; n++) {
+    const struct value *result = function->results.items[n];
+    const char *wish = result->name         ? arena_printf(arena, "%s_out", result->name)
+                       : result->label.text ? result->label.text
+                                            : "result";
+    PUSH(arena, &function->result_names, claim_name(arena, &taken, wish));
+  }
+  arena_release(&scratch);
+}
