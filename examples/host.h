@@ -48,7 +48,7 @@ static inline void send_field(const struct model *model, const char *location, t
   send_array(model, location, (td_array){.field = field}, values);
 }
 
-// It starts as a copy of the caller's dense array, or else as zeros.
+// Makes an array for the model. It starts as a copy of the caller's dense `values`, or as zeros if they are NULL.
 static inline td_array new_array(struct model *model, const char *location, int rank, const int64_t *extent,
                                  void *values) {
   td_array *array = &model->arrays[model->count++];

@@ -7,10 +7,10 @@
 // What the latest command printed.
 extern const char *out, *errors;
 
-// The words are separated by spaces. Returns the exit status.
+// Runs a command line, whose words are separated by spaces. Returns the exit status.
 int tendril(const char *words);
 
-// The message is in the errors, or with a status of 0 in the output.
+// Runs a command line and checks its status. The message must be in its errors, or in its output if the status is 0.
 void expect(const char *words, int status, const char *message);
 
 #endif

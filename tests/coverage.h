@@ -1,4 +1,4 @@
-// Counts what the launches of a random suite have, so that the suite cannot quietly stop reaching something.
+// Counts the features that a random suite's launches have, so that the suite cannot stop covering one unnoticed.
 #ifndef TENDRIL_TESTS_COVERAGE_H
 #define TENDRIL_TESTS_COVERAGE_H
 
@@ -6,7 +6,7 @@
 
 enum { MAPPING_COUNT = MAP_LOOPS + 1, STORAGE_COUNT = STORAGE_STAGED + 1 };
 
-// A feature is a mapping, or one of these.
+// A feature is a mapping, or one of the following.
 enum {
   FEATURE_STORAGE = MAPPING_COUNT, // plus the storage
   FEATURE_WINDOW = FEATURE_STORAGE + STORAGE_COUNT,
@@ -23,11 +23,11 @@ enum {
 };
 
 struct coverage {
-  int launches[FEATURE_COUNT]; // that have each feature
+  int launches[FEATURE_COUNT]; // the number of launches that have each feature
 };
 
-// For the features of plans, on a GPU only a launch whose shape is pinned counts, since the planner's own choices
-// follow its prices.
+// Counts the features of a kernel's launches. On a GPU, a feature of the plan counts only if the launch's shape is
+// pinned, since the planner's own choices change with its prices.
 void add_coverage(struct coverage *coverage, const struct compiled *kernel);
 
 // Prints the counts. Fails if the target can have a feature that no launch has, unless `excused` names it.

@@ -11,7 +11,7 @@
 
 #include "run/call.h"
 
-// Fresh for every test that TEST() lists.
+// A context that is fresh for every test that TEST() lists.
 extern struct context context;
 #define ARENA (&context.arena)
 
@@ -25,24 +25,25 @@ _Noreturn void fail_with(const char *format, ...) PRINTF_LIKE(1);
 
 // The device that a suite's first argument names. Where it cannot run, the suite ends as skipped.
 enum device device_from_arguments(int argc, char **argv);
-extern bool compiles_for_cpu; // because that is the device
+extern bool compiles_for_cpu; // whether that device is the CPU back end
 
 const char *format(const char *pattern, ...) PRINTF_LIKE(1);
 void assert_contains(const char *text, const char *part);
-void expect_status(td_status found, td_status wanted, const char *message); // which the latest error must contain
+void expect_status(td_status found, td_status wanted, const char *message); // and the latest error has the message
 void succeed(td_status status);
 int count_occurrences(const char *text, const char *part);
-const char *replaced(const char *text, const char *old, const char *replacement); // the first, which must be there
+// The text with the first `old` replaced. There must be one.
+const char *replaced(const char *text, const char *old, const char *replacement);
 
 // Declares the fields that short scripts use, on one line: centers a, b, c, q and rho, faces f, g and w, the surface s,
 // the profile p and the scalar dt; and the tables of conditions E, G, O1 and Z.
 extern const char PRELUDE[];
 
-// The script is called test.lua. `setting` is KEY=VALUE, or NULL.
+// Compiles a script under the name test.lua. `setting` is KEY=VALUE, or NULL.
 bool try_compile(const char *text, const char *setting, struct compilation *compilation);
 const struct compilation *compile(const char *text, const char *setting);
 
-// The kernel "k" { out = EXPRESSION }, after the prelude.
+// Compiles the kernel "k" { out = EXPRESSION }, after the prelude.
 const struct compilation *compile_expression(const char *expression, const char *setting);
 
 const struct loaded *load(const struct compilation *compilation, enum device device);
@@ -62,12 +63,12 @@ void set_input(const struct compiled *kernel, struct problem *problem, const cha
 // Calls the kernel, and gives one of its outputs.
 struct array run_for(const struct loaded *loaded, const struct problem *problem, const char *output);
 
-// The tolerance is absolute, and a NaN equals a NaN.
+// Compares an array with the expected values. The tolerance is absolute, and a NaN equals a NaN.
 void assert_values(struct array found, const double *expected, long long count, double tolerance);
 #define ASSERT_VALUES(found, ...)                                                                                      \
   assert_values(found, (const double[]){__VA_ARGS__}, COUNT_OF(((const double[]){__VA_ARGS__})), 0)
 
-// Does what tendril verify does with each kernel, and also fails if nothing of some output was compared.
+// Verifies each kernel as `tendril verify` does. It also fails if an output had no point that was compared.
 void assert_verified(const struct compilation *compilation, enum device device);
 
 // A path in a folder that lasts as long as the test.

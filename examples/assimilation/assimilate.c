@@ -33,7 +33,7 @@ static double observe(int n) {
   return value;
 }
 
-// Gives the cost of the latest run, and its gradients by the initial state and by the mixing.
+// Gives the cost of the latest run, and its gradients with respect to the initial state and to the mixing.
 static double run_backward(double *by_start, double *by_mixing) {
   static const double zeros[NZ][NX];
   double total = 0, of_step[NZ + 1];
@@ -104,7 +104,8 @@ static double distance(const double *a, const double *b, int count) {
   return sqrt(sum);
 }
 
-// Fills in the curves of the cost and of the error, and gives the last of that.
+// Minimises the cost from a guess. Fills in the curves of the cost and of the error, and gives the final relative
+// error.
 static double recover(const char *what, cost_function *cost_of, int unknowns, const double *guess, const double *truth,
                       struct curve curves[2]) {
   static struct search search;

@@ -9,10 +9,10 @@ enum { ITERATIONS = 40 };
 struct curve {
   const char *label, *colour;
   bool is_dashed;
-  double values[ITERATIONS + 1]; // each as a part of the first
+  double values[ITERATIONS + 1]; // each as a fraction of the first
 };
 
-// Writes an SVG file. False if it cannot, with the reason in errno.
+// Writes the chart as an SVG file. Returns false if it cannot, with the reason in errno.
 bool draw_chart(const char *path, const struct curve *curves, int count);
 
 #endif

@@ -23,7 +23,8 @@ void start_search(struct search *search, cost_function *cost_of, int unknowns, c
   search->cost = cost_of(search->x, search->gradient);
 }
 
-// The gradient, times the inverse Hessian that the pairs imply. Without any, it has a length of 1.
+// The gradient times the approximate inverse Hessian, which the stored pairs of changes in x and in the gradient imply.
+// While there is no pair, the result is the gradient scaled to a length of 1.
 static void find_ascent(const struct search *search, double *ascent) {
   const int count = search->unknowns, first = search->pairs > MEMORY ? search->pairs - MEMORY : 0;
   double weights[MEMORY], scale = 1 / sqrt(dot(search->gradient, search->gradient, count));
@@ -43,7 +44,8 @@ static void find_ascent(const struct search *search, double *ascent) {
   }
 }
 
-// A pair along which the cost curves downward is left out, or the next direction might not descend.
+// Moves to x, and stores the pair of changes. If the cost curves downward along the move, the pair is left out, because
+// the next direction might then not descend.
 static void move_to(struct search *search, const double *x, const double *gradient, double cost) {
   double moved[MOST_UNKNOWNS] = {0}, turned[MOST_UNKNOWNS] = {0};
   for (int n = 0; n < search->unknowns; n++) {

@@ -1,4 +1,4 @@
-// Keeps partial files from being left under the names of outputs, or under any others.
+// Writes each output as a draft under another name, so that a run that fails or is interrupted leaves no partial file.
 #include "host.h"
 
 #include <errno.h>
@@ -35,7 +35,7 @@ static void remove_and_end(int number) {
   raise(number);
 }
 
-// A signal that is ignored, as under nohup, stays so.
+// Removes the drafts when the signal comes. A signal that is ignored, as under nohup, stays ignored.
 static void remove_on(int number) {
   struct sigaction action;
   if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)

@@ -29,7 +29,7 @@ static const struct description diagnostics[DIAGNOSTIC_COUNT] = {
 static struct {
   int id, axes[AXIS_COUNT], diagnostics[DIAGNOSTIC_COUNT], mass, energy;
   size_t extents[AXIS_COUNT], frames;
-  int status; // the first failure, which makes those after it of no interest
+  int status; // the first failure; later ones are ignored
 } file;
 
 static void note(int status) { file.status = file.status == NC_NOERR ? status : file.status; }

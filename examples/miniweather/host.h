@@ -40,7 +40,7 @@ void ranks_start(void);
 void ranks_stop(void);
 int ranks_count(void);
 bool ranks_is_first(void);
-bool ranks_agree(bool ok); // whether it is true on all
+bool ranks_agree(bool ok); // whether `ok` is true on all ranks
 td_status ranks_create_grid(td_grid **grid, const td_grid_spec *whole);
 
 // On the first rank, which speaks for all, prints a line to stderr. Returns false.
@@ -82,7 +82,7 @@ td_status model_totals(const struct model *model, struct totals *sums);
 td_status model_gather_state(const struct model *model, double *values);
 td_status model_gather_diagnostics(const struct model *model, double *values);
 
-// drafts.c: outputs are written under other names, and take their own only when all are whole
+// drafts.c: outputs are written under temporary names, and get their own names only when all are complete
 
 // Makes an empty draft for each path. An interrupt removes them.
 bool drafts_create(const char *const paths[OUTPUT_COUNT]);

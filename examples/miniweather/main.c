@@ -15,7 +15,7 @@ struct run {
   bool leads;       // this is the first rank, which alone prints and writes
   double *gathered; // four whole fields, if it has outputs
   struct totals first, latest;
-  double seconds; // in steps alone
+  double seconds; // the time spent in steps
   td_status status;
 };
 
@@ -34,7 +34,7 @@ static double time_after(const struct options *options, int steps) {
   return steps == options->steps ? options->end_time : steps * options->dt;
 }
 
-// Whether the run is at its start, or has just passed the end of one of so many equal parts.
+// Divides the run into `parts` equal parts. Returns whether it is at its start, or has just passed the end of a part.
 static bool is_due(const struct run *run, int parts) {
   const long long step = run->model.steps, steps = run->options.steps;
   return step == 0 || step * parts / steps != (step - 1) * parts / steps;

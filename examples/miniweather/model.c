@@ -92,12 +92,13 @@ static td_status sweep_both(const struct model *model, bool z_first, double dt) 
   return sweep(model, !z_first, dt);
 }
 
-// On a small grid, launching the kernels one by one would take longer than running them.
+// Records each order of a step as a graph. On a small grid, launching the kernels one by one would take longer than
+// running them.
 static td_status record_steps(struct model *model) {
   for (int z_first = 0; z_first < 2; z_first++) {
     TRY(td_grid_agree(model->grid, td_graph_create(&model->whole_steps[z_first])));
     TRY(td_graph_begin(model->whole_steps[z_first]));
-    sweep_both(model, z_first, model->dt); // if this fails, so does the end
+    sweep_both(model, z_first, model->dt); // td_graph_end reports any failure of this
     TRY(td_graph_end(model->whole_steps[z_first]));
   }
   return TD_OK;

@@ -33,7 +33,7 @@ void options_print_help(void) {
          has_netcdf ? "" : " (not in this build)", has_png ? "" : " (not in this build)");
 }
 
-// A whole number in a range, which the character `end` must follow.
+// Reads a whole number in a range. The character `end` must follow it.
 static bool read_count(const char *text, char end, int least, int most, int *count) {
   char *rest;
   const long number = strtol(text, &rest, 10);
@@ -94,7 +94,7 @@ static bool read_flag(struct options *options, const char *flag, const char *tex
   return fail("unknown flag '%s'; --help lists them", flag);
 }
 
-// Of the steps and the end time, one that was not given is negative.
+// Works out dt, the number of steps and the end time. Either of the last two is negative if the user did not give it.
 static bool plan_steps(struct options *options) {
   options->dt = fmin((double)WIDTH / options->nx, (double)HEIGHT / options->nz) / FASTEST_SIGNAL * COURANT_NUMBER;
   if (options->steps >= 0 && options->end_time >= 0)
@@ -104,7 +104,7 @@ static bool plan_steps(struct options *options) {
     return true;
   }
   options->end_time = options->end_time < 0 ? 400 : options->end_time;
-  // However short a step is, it smooths as much as a whole one, so rounding must not add one.
+  // Even a very short step smooths as much as a whole one, so a rounding error must not add a step.
   const double steps = ceil(options->end_time / options->dt * (1 - 1e-12));
   if (steps > MOST_STEPS)
     return fail("--time %g would take more than %d steps", options->end_time, MOST_STEPS);

@@ -10,7 +10,7 @@ const bool has_png = true;
 
 enum { LEAST_WIDTH = 1200, MOST_WIDTH = 4096, SHADES = 127, STOPS = 6 }; // shades and stops on each side of zero
 
-// From the coldest to the warmest, evenly spaced.
+// The colours from the coldest to the warmest, evenly spaced.
 static const unsigned char stops[2 * STOPS + 1][3] = {
     {235, 252, 255}, {150, 228, 245}, {72, 186, 232}, {40, 132, 205}, {32, 82, 160},  {24, 44, 96},    {13, 16, 36},
     {70, 24, 98},    {142, 36, 112},  {210, 64, 82},  {246, 126, 42}, {252, 196, 70}, {255, 250, 210},

@@ -16,7 +16,8 @@ struct totals {
 
 struct totals read_totals(struct model *model, int columns);
 
-// The terms are each summed for themselves. Their error is relative to what was stored at first.
+// The budget of a conserved amount. Each term is summed separately, and the error is relative to the amount stored at
+// first.
 struct budget {
   double first, stored, fallen, from_surface, from_sides, from_subsidence, from_sponge;
   double error;
@@ -34,7 +35,7 @@ void print_summary(const struct budgets *budgets, double ms_per_step);
 void print_json(const struct options *options, const char *device, const struct totals *totals,
                 const struct budgets *budgets, double ms_per_step);
 
-// Every digit of the state, so equal files mean equal bits.
+// Writes the state with all its digits, so two files are equal only if the bits are.
 void write_csv(FILE *file, struct model *model, const double *z_f);
 
 #endif
