@@ -26,9 +26,23 @@ static bool check_portable(struct context *context, const struct graph *graph) {
   return true;
 }
 
+// The plan of that name for the kernel's build, or NULL.
+static const struct frozen_plan *find_frozen(struct arena *arena, const struct compilation *compilation,
+                                             const struct compiled *kernel, const char *name) {
+  const struct script_request *request = &compilation->request;
+  const struct plans_entry *entry =
+      find_entry(&compilation->plans, name, build_of(arena, request, &compilation->script, &kernel->options));
+  if (!entry)
+    return NULL;
+  const struct frozen_plan plan = {entry->decisions,
+                                   arena_printf(arena, "edit this line, or let the planner choose again with: %s",
+                                                freeze_command(arena, request, kernel->name))};
+  return arena_copy(arena, &plan, sizeof plan);
+}
+
 // Plans a kernel with the option `debug`. It becomes two kernels: a checker, which looks for faults, and a runner,
 // which does the real work.
-static bool plan_checked(struct context *context, struct compiled *kernel) {
+static bool plan_checked(struct context *context, const struct compilation *compilation, struct compiled *kernel) {
   struct arena *arena = &context->arena;
   struct compiled *runner = arena_copy(arena, kernel, sizeof *kernel), *checker = NEW(arena, struct compiled, 1);
   struct causes causes = {0};
@@ -39,6 +53,7 @@ static bool plan_checked(struct context *context, struct compiled *kernel) {
   const struct argument *heights = find_argument(&kernel->interface, HEIGHTS_NAME);
   checker->written = checker->graph =
       trace_causes(arena, &kernel->graph, heights ? heights->halo : NULL, &checker->walls, &causes);
+  checker->frozen = find_frozen(arena, compilation, kernel, checker->name);
   checker->options.is_checker = true;
   checker->options.fuse = FUSE_AUTO;
   checker->options.pin = (struct pin){0};
@@ -145,7 +160,9 @@ bool plan_kernels(struct context *context, struct compilation *compilation) {
   struct map owners = {.arena = &context->arena};
   for (int n = 0; n < compilation->kernels.count; n++) {
     struct compiled *kernel = &compilation->kernels.items[n];
-    if (!(kernel->options.debug ? plan_checked : plan_launches)(context, kernel) ||
+    kernel->unplanned = arena_copy(&context->arena, kernel, sizeof *kernel);
+    kernel->frozen = find_frozen(&context->arena, compilation, kernel, kernel->name);
+    if (!(kernel->options.debug ? plan_checked(context, compilation, kernel) : plan_launches(context, kernel)) ||
         !check_c_names(context, kernel, &owners))
       return false;
   }
@@ -174,19 +191,35 @@ static bool is_wanted(const struct script_request *request, const struct kernel 
   return kernel->set && is_named;
 }
 
+// Builds and caches must know of the file, as they do of a module.
+static bool load_plans(struct context *context, struct compilation *compilation) {
+  struct arena *arena = &context->arena;
+  const struct script_request *request = &compilation->request;
+  struct plans_file *plans = &compilation->plans;
+  if (!read_plans(context, request->plans_afresh ? NULL : plans_path(arena, request), plans))
+    return false;
+  if (!plans->exists)
+    return !plans->path || !request->plans ||
+           report_error(context, NULL, "write it with tendril freeze", "there is no file of plans %s", plans->path);
+  const char *text = plans_text(arena, plans);
+  PUSH(arena, &compilation->script.files, plans->path);
+  compilation->script.digest = hash_bytes(compilation->script.digest, text, strlen(text));
+  return true;
+}
+
 bool compile_script(struct context *context, const struct script_request *request, const char *only,
                     struct compilation *compilation) {
   const char *file_name = path_name(request->path);
   const size_t stem_length = strlen(file_name) - (ends_with(file_name, ".lua") ? strlen(".lua") : 0);
   *compilation =
       (struct compilation){.file_name = file_name, .stem = arena_string(&context->arena, file_name, stem_length)};
-  struct script_request own = *request;
-  own.only = only;
-  if (!script_run(context, &own, &compilation->script))
+  compilation->request = *request;
+  compilation->request.only = only;
+  if (!script_run(context, &compilation->request, &compilation->script) || !load_plans(context, compilation))
     return false;
   for (int n = 0; n < compilation->script.kernels.count; n++) {
     const struct kernel *declared = &compilation->script.kernels.items[n];
-    if (!is_wanted(&own, declared))
+    if (!is_wanted(&compilation->request, declared))
       continue;
     struct compiled kernel;
     if (!compile_kernel(context, &compilation->script, declared, &kernel))

@@ -2,13 +2,14 @@
 #ifndef TENDRIL_COMPILE_H
 #define TENDRIL_COMPILE_H
 
-#include "kernel/kernel.h"
-#include "script/script.h"
+#include "plans_file.h"
 
 struct compilation {
   struct script script;
   const char *file_name; // the script's name, without its folder
   const char *stem;      // the script's name, without its folder and .lua
+  struct script_request request;
+  struct plans_file plans;
   LIST(struct compiled) kernels;
   struct strings formula; // the lines of the script that the kernels depend on, besides their own
 };

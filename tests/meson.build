@@ -39,6 +39,7 @@ suites = {
   'derivative_rules': ['reference', 'emulate', 'cpu', 'cuda'],
   'diagnostics': ['reference'],
   'extremes': ['reference', 'emulate', 'cpu', 'cuda'],
+  'frozen': ['reference'],
   'functions': ['emulate', 'cpu', 'cuda'],
   'fuzz': ['reference'],
   'gold': ['reference', 'emulate', 'cpu', 'cuda'],

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static char *reserve(struct text *text, size_t more) {
   if (text->length + more >= text->capacity) {
@@ -107,4 +108,11 @@ static const char *closest_word(const char *word, struct strings candidates) {
 const char *did_you_mean(struct arena *arena, const char *word, struct strings candidates, const char *fallback) {
   const char *closest = closest_word(word, candidates);
   return closest ? arena_printf(arena, "did you mean '%s'?", closest) : fallback;
+}
+
+static int compare_strings(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
+
+void sort_strings(struct strings list) {
+  if (list.count)
+    qsort(list.items, (size_t)list.count, sizeof *list.items, compare_strings);
 }

@@ -34,6 +34,7 @@ bool is_identifier(const char *string);
 bool has_word(const char *list, const char *word);
 
 bool has_string(struct strings list, const char *string);
+void sort_strings(struct strings list); // by their bytes
 
 // "did you mean 'closest'?" if some candidate is close, else the fallback.
 const char *did_you_mean(struct arena *arena, const char *word, struct strings candidates, const char *fallback);

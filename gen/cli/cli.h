@@ -78,6 +78,14 @@ bool command_verify(struct context *context, const struct invocation *invocation
 
 bool verify_sets(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
 
+// freeze.c
+
+bool command_freeze(struct context *context, const struct invocation *invocation,
+                    const struct compilation *compilation);
+
+// If the script has a file of plans, warns of each kernel that the file lacks.
+void warn_of_unfrozen(struct context *context, const struct compilation *compilation);
+
 // python_json.c
 
 const char *json_text(struct arena *arena, const char *text); // a JSON string in quotes, or null

@@ -6,6 +6,7 @@
 
 bool command_check(struct context *context, const struct invocation *invocation,
                    const struct compilation *compilation) {
+  warn_of_unfrozen(context, compilation);
   return check_budgets(context, compilation, invocation->architecture);
 }
 
@@ -57,8 +58,10 @@ const struct command commands[] = {
      command_check},
     {"explain", "FILE.lua", "gives each kernel's interface, cost and plan, with the reasons",
      "--json --dot --dump --size --extent --backend --arch", "", command_explain},
-    {"diff", "OLD.lua NEW.lua", "says what changed in each kernel's interface and cost",
+    {"diff", "OLD.lua NEW.lua", "says what changed in each kernel's interface, cost and plan",
      "--markdown --json --backend --arch", "", command_diff},
+    {"freeze", "FILE.lua", "writes the kernels' present plans to FILE.plans, which the other commands then follow",
+     "--backend", "", command_freeze},
     {"run", "FILE.lua --in DIR --out DIR", "runs one kernel on .npy files or a NetCDF file",
      "--in --out --scalar --var --dim --levels --faces --time --size --extent --device --generated", "--out",
      command_run},
@@ -94,6 +97,7 @@ static enum exit_status run(struct context *context, int argc, const char *const
     return EXIT_FAULT;
   invocation.request.for_cpu |= invocation.device == DEVICE_CPU;
   invocation.request.is_compared = invocation.second_script != NULL;
+  invocation.request.plans_afresh = invocation.command->run == command_freeze;
   invocation.request.defers_plans = invocation.command->run == command_python;
   if (invocation.digest && invocation.kernel && (answer_from_note(context, &invocation) || context->errors))
     return context->errors ? EXIT_FAULT : EXIT_OK;

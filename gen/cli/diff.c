@@ -1,6 +1,5 @@
-// tendril diff: what changed in the interface and the cost of each kernel, between two scripts.
-#include "cli/cli.h"
-#include "cli/facts.h"
+// tendril diff: what changed in the interface, the cost and the plan of each kernel, between two scripts.
+#include "cli/plan_change.h"
 #include "emit/emit.h"
 
 #include <stdlib.h>
@@ -16,6 +15,7 @@ struct comparison {
   const char *verdict; // "added", "removed", "changed" or "unchanged"
   bool breaks_hosts;
   LIST(struct change) changes;
+  const struct plan_change *plan; // NULL unless the plan changed
 };
 
 struct version {
@@ -46,10 +46,12 @@ static void compare_facts(struct arena *arena, const char *group, struct facts o
   }
 }
 
-// The kernel's statements, without the formula that is quoted before them.
-static const char *code_of(struct arena *arena, struct compiled kernel) {
-  kernel.formula.count = 0;
-  return emit_kernel(arena, &kernel);
+// Without the comments that open it, which quote the script and give the reasons for its plan.
+static const char *code_of(struct arena *arena, const struct compiled *kernel) {
+  struct text code = {.arena = arena};
+  for (const char *line = emit_kernel(arena, kernel); *line; line = next_line(line))
+    text_add_bytes(&code, line, starts_with(line, "//") ? 0 : (size_t)(next_line(line) - line));
+  return text_string(&code);
 }
 
 static struct comparison compare(struct arena *arena, const char *name, const struct version versions[2]) {
@@ -72,9 +74,12 @@ static struct comparison compare(struct arena *arena, const char *name, const st
                                  !equal(comparison.changes.items[n].after.key, "modes");
     compare_facts(arena, "cost", costs[0], costs[1], &comparison);
   }
+  if (kernels[0] && kernels[1])
+    comparison.plan = find_plan_change(arena, (struct plan_version[]){{&versions[0].compilation.request, kernels[0]},
+                                                                      {&versions[1].compilation.request, kernels[1]}});
   comparison.verdict = !kernels[0]   ? "added"
                        : !kernels[1] ? "removed"
-                       : comparison.changes.count || !equal(code_of(arena, *kernels[0]), code_of(arena, *kernels[1]))
+                       : comparison.changes.count || !equal(code_of(arena, kernels[0]), code_of(arena, kernels[1]))
                            ? "changed"
                            : "unchanged";
   return comparison;
@@ -89,6 +94,10 @@ static const char *summary_of(const struct comparison *comparison) {
                                      : "its code changed, but not its interface or its cost";
 }
 
+static const char *plan_summary(const struct comparison *comparison) {
+  return comparison->plan ? "; it has a new plan" : "";
+}
+
 static const char *shown(struct fact fact) { return fact.value ? fact.value : "-"; }
 
 // Such as "+8 (+20 %)", or nothing.
@@ -101,7 +110,7 @@ static const char *difference_of(struct arena *arena, struct change change) {
 }
 
 static void add_plain(struct text *out, const struct comparison *comparison) {
-  text_printf(out, "%s: %s\n", comparison->name, summary_of(comparison));
+  text_printf(out, "%s: %s%s\n", comparison->name, summary_of(comparison), plan_summary(comparison));
   for (int n = 0; n < comparison->changes.count; n++) {
     const struct change change = comparison->changes.items[n];
     const char *difference = difference_of(out->arena, change);
@@ -112,10 +121,13 @@ static void add_plain(struct text *out, const struct comparison *comparison) {
       text_printf(out, "  %-26s %s: %s\n", change.after.heading, difference,
                   shown(change.before.value ? change.before : change.after));
   }
+  if (comparison->plan)
+    add_plan_change(out, comparison->plan, false);
 }
 
 static void add_markdown(struct text *out, const struct comparison *comparison) {
-  text_printf(out, "%s### `%s`: %s\n", out->length ? "\n" : "", comparison->name, summary_of(comparison));
+  text_printf(out, "%s### `%s`: %s%s\n", out->length ? "\n" : "", comparison->name, summary_of(comparison),
+              plan_summary(comparison));
   text_add(out, comparison->changes.count ? "\n| | before | after | change |\n| --- | --- | --- | --- |\n" : "");
   for (int n = 0; n < comparison->changes.count; n++) {
     const struct change change = comparison->changes.items[n];
@@ -123,6 +135,8 @@ static void add_markdown(struct text *out, const struct comparison *comparison) 
     text_printf(out, "| %s%s%s | %s | %s | %s |\n", tick, change.after.heading, tick, shown(change.before),
                 shown(change.after), difference_of(out->arena, change));
   }
+  if (comparison->plan)
+    add_plan_change(out, comparison->plan, true);
 }
 
 static void add_json(struct text *out, const struct comparison *comparison) {
@@ -134,7 +148,8 @@ static void add_json(struct text *out, const struct comparison *comparison) {
                 change.after.key, change.before.value ? json_value(out->arena, change.before) : "null",
                 change.after.value ? json_value(out->arena, change.after) : "null");
   }
-  text_add(out, "]}");
+  text_printf(out, "]%s%s}", comparison->plan ? ",\n   \"plan\": " : "",
+              comparison->plan ? json_plan_change(out->arena, comparison->plan) : "");
 }
 
 // Adds the names of its kernels that the list lacks.
@@ -156,6 +171,7 @@ bool command_diff(struct context *context, const struct invocation *invocation, 
   struct version versions[2] = {{.compilation = *compilation}};
   struct strings names = {0};
   request.path = invocation->second_script;
+  request.is_on_stdin = false;
   if (!compile_script(context, &request, NULL, &versions[1].compilation) ||
       !check_settings(context, &request, &compilation->script, &versions[1].compilation.script) ||
       !read_version(context, invocation, &versions[1], &versions[0], &names) ||

@@ -3,12 +3,11 @@
 #include "emit/emit.h"
 #include "plan/cost.h"
 
-static void add_text(struct arena *arena, struct facts *facts, const char *key, const char *heading,
-                     const char *value) {
+void add_text_fact(struct arena *arena, struct facts *facts, const char *key, const char *heading, const char *value) {
   PUSH(arena, facts, (struct fact){key, heading, value, false});
 }
 
-static void add_number(struct arena *arena, struct facts *facts, const char *key, const char *heading, int value) {
+void add_number_fact(struct arena *arena, struct facts *facts, const char *key, const char *heading, int value) {
   PUSH(arena, facts, (struct fact){key, heading, arena_printf(arena, "%d", value), true});
 }
 
@@ -16,8 +15,8 @@ struct facts list_argument_facts(struct arena *arena, const struct compiled *ker
   struct facts facts = {0};
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
-    add_text(arena, &facts, argument->name, argument->name,
-             argument->role == TD_SCALAR ? "scalar" : describe_argument(arena, kernel, argument));
+    add_text_fact(arena, &facts, argument->name, argument->name,
+                  argument->role == TD_SCALAR ? "scalar" : describe_argument(arena, kernel, argument));
   }
   return facts;
 }
@@ -46,16 +45,16 @@ struct facts list_interface_facts(struct arena *arena, const struct compiled *ke
   for (int n = 0; n < COUNT_OF(names); n++)
     if (names[n])
       text_add_item(&modes, ", ", names[n]);
-  add_text(arena, &facts, "precision", "precision", options->arithmetic.single ? "f32" : "f64");
-  add_text(arena, &facts, "layout", "layout", layout_text(arena, options));
-  add_text(arena, &facts, "modes", "modes", modes.length ? modes.bytes : "none");
+  add_text_fact(arena, &facts, "precision", "precision", options->arithmetic.single ? "f32" : "f64");
+  add_text_fact(arena, &facts, "layout", "layout", layout_text(arena, options));
+  add_text_fact(arena, &facts, "modes", "modes", modes.length ? modes.bytes : "none");
   if (kernel->graph.used_dimensions)
-    add_text(arena, &facts, "dimensions", "dimensions", list_sizes(arena, &kernel->graph));
+    add_text_fact(arena, &facts, "dimensions", "dimensions", list_sizes(arena, &kernel->graph));
   const char *grid = describe_grid(arena, kernel);
-  add_text(arena, &facts, "grid", "the grid needs", *grid ? grid : "nothing special");
+  add_text_fact(arena, &facts, "grid", "the grid needs", *grid ? grid : "nothing special");
   FOR_EACH_AXIS (axis) {
-    add_number(arena, &facts, arena_printf(arena, "min_n%c", axis_letter(axis)),
-               arena_printf(arena, "least n%c", axis_letter(axis)), kernel->walls.least_cells[axis]);
+    add_number_fact(arena, &facts, arena_printf(arena, "min_n%c", axis_letter(axis)),
+                    arena_printf(arena, "least n%c", axis_letter(axis)), kernel->walls.least_cells[axis]);
   }
   return facts;
 }
@@ -78,6 +77,14 @@ struct strings list_pins(struct arena *arena, const struct compiled *kernel) {
   for (int n = 0; n < launch_count(kernel); n++)
     PUSH(arena, &pins, pin_text(arena, &first_launch(kernel)[n].plan.pin));
   return pins;
+}
+
+struct strings list_launches(struct arena *arena, const struct compiled *kernel) {
+  struct strings launches = {0};
+  for (int n = 0; n < kernel->decisions.count; n++)
+    if (!kernel->decisions.items[n].is_cut)
+      PUSH(arena, &launches, launch_text(arena, &kernel->decisions.items[n].pin, kernel->options.target));
+  return launches;
 }
 
 static const char *say_schedule(struct arena *arena, const struct compiled *launch) {
@@ -127,32 +134,33 @@ struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel,
   const struct cost cost = cost_of(kernel);
   const char *reason = of_launches(arena, kernel, say_reason), *shared = of_launches(arena, kernel, say_shared);
   struct facts facts = {0};
-  add_number(arena, &facts, "loads", "full-size arrays read", cost.loads);
-  add_number(arena, &facts, "stores", "full-size arrays written", cost.stores);
-  add_number(arena, &facts, "bytes_per_point", "compulsory bytes a point", cost.bytes);
-  add_number(arena, &facts, "flops", "flops a point", cost.flops);
-  add_number(arena, &facts, "divisions", "divisions a point", cost.divisions);
-  add_number(arena, &facts, "launches", "launches", cost.launches);
-  add_number(arena, &facts, "temporaries", "temporary fields", cost.temporaries);
-  add_number(arena, &facts, "buffers", "shared buffers", cost.buffers);
-  add_number(arena, &facts, "windows", "register windows", cost.windows);
-  add_text(arena, &facts, "buffer_names", "  all of which are", *shared ? shared : "none");
-  add_text(arena, &facts, "schedule", "schedule", of_launches(arena, kernel, say_schedule));
-  add_text(arena, &facts, "reason", "  because",
-           kernel->parts.count ? arena_printf(arena, "%s; the kernel is split because %s", reason, kernel->split_reason)
-                               : reason);
-  add_text(arena, &facts, "shape", "shape", join_pins(arena, list_pins(arena, kernel)));
-  add_text(arena, &facts, "shape_reason", "  because", of_launches(arena, kernel, say_shape_reason));
+  add_number_fact(arena, &facts, "loads", "full-size arrays read", cost.loads);
+  add_number_fact(arena, &facts, "stores", "full-size arrays written", cost.stores);
+  add_number_fact(arena, &facts, "bytes_per_point", "compulsory bytes a point", cost.bytes);
+  add_number_fact(arena, &facts, "flops", "flops a point", cost.flops);
+  add_number_fact(arena, &facts, "divisions", "divisions a point", cost.divisions);
+  add_number_fact(arena, &facts, "launches", "launches", cost.launches);
+  add_number_fact(arena, &facts, "temporaries", "temporary fields", cost.temporaries);
+  add_number_fact(arena, &facts, "buffers", "shared buffers", cost.buffers);
+  add_number_fact(arena, &facts, "windows", "register windows", cost.windows);
+  add_text_fact(arena, &facts, "buffer_names", "  all of which are", *shared ? shared : "none");
+  add_text_fact(arena, &facts, "schedule", "schedule", of_launches(arena, kernel, say_schedule));
+  add_text_fact(arena, &facts, "reason", "  because",
+                kernel->parts.count
+                    ? arena_printf(arena, "%s; the kernel is split because %s", reason, kernel->split_reason)
+                    : reason);
+  add_text_fact(arena, &facts, "shape", "shape", join_pins(arena, list_pins(arena, kernel)));
+  add_text_fact(arena, &facts, "shape_reason", "  because", of_launches(arena, kernel, say_shape_reason));
   const char *serial = of_launches(arena, kernel, say_serial);
-  add_text(arena, &facts, "serial", "serial work", *serial ? serial : "nothing");
+  add_text_fact(arena, &facts, "serial", "serial work", *serial ? serial : "nothing");
   const char *extra_work = list_extra_work(arena, &kernel->graph);
   if (*extra_work)
-    add_text(arena, &facts, "adjoint_work", "the adjoint's loops", extra_work);
+    add_text_fact(arena, &facts, "adjoint_work", "the adjoint's loops", extra_work);
   if (usage.is_known) {
-    add_text(arena, &facts, "variant", "variant that runs", usage.variant);
-    add_number(arena, &facts, "registers", "registers a thread", usage.registers);
-    add_number(arena, &facts, "spills", "spills, in bytes a thread", usage.spills);
-    add_number(arena, &facts, "static_shared_bytes", "static shared bytes", usage.shared_bytes);
+    add_text_fact(arena, &facts, "variant", "variant that runs", usage.variant);
+    add_number_fact(arena, &facts, "registers", "registers a thread", usage.registers);
+    add_number_fact(arena, &facts, "spills", "spills, in bytes a thread", usage.spills);
+    add_number_fact(arena, &facts, "static_shared_bytes", "static shared bytes", usage.shared_bytes);
   }
   return facts;
 }

@@ -16,6 +16,9 @@ struct facts {
   int count, capacity;
 };
 
+void add_text_fact(struct arena *arena, struct facts *facts, const char *key, const char *heading, const char *value);
+void add_number_fact(struct arena *arena, struct facts *facts, const char *key, const char *heading, int value);
+
 // One for each argument. Its key is its name.
 struct facts list_argument_facts(struct arena *arena, const struct compiled *kernel);
 
@@ -25,6 +28,9 @@ struct facts list_cost_facts(struct arena *arena, const struct compiled *kernel,
 
 // The pin that gives each launch its plan.
 struct strings list_pins(struct arena *arena, const struct compiled *kernel);
+
+// The plan of each launch, as a file of plans has it.
+struct strings list_launches(struct arena *arena, const struct compiled *kernel);
 
 // estimate.c: how many milliseconds it should take at the problem's cells and sizes. One of those may be TD_ANY_SIZE.
 double estimate_for(const struct compiled *kernel, const struct problem *problem);

@@ -39,12 +39,13 @@ static const struct flag {
     {"--xla", "DIR", "has the headers of XLA, for which FILE is a handler in C"},
     {"--kernel", "NAME", "only this kernel"},
     {"--set", "KEY=VALUE", "an option of the script, or of every kernel"},
+    {"--plans", "FILE", "the file of frozen plans, or none; by default FILE.plans, beside the script"},
     {"--stdin", NULL, "read the script from standard input; FILE.lua only names it"},
     {"-I", "DIR", "another folder for require to search"},
 };
 
 static bool accepts(const struct command *command, const struct flag *flag) {
-  return has_word(command->flags, flag->name) || has_word("--kernel --set --stdin -I", flag->name);
+  return has_word(command->flags, flag->name) || has_word("--kernel --set --plans --stdin -I", flag->name);
 }
 
 void print_help(FILE *out, const struct command *command) {
@@ -167,6 +168,8 @@ static bool apply_flag(struct arena *arena, struct invocation *invocation, const
     PUSH(arena, &invocation->request.include_folders, value);
   else if (equal(name, "--kernel"))
     invocation->kernel = value;
+  else if (equal(name, "--plans"))
+    invocation->request.plans = value;
   else if (equal(name, "--digest"))
     invocation->digest = value;
   else if (equal(name, "--xla"))

@@ -14,7 +14,9 @@ static void add_escaped_path(struct text *rule, const char *path) {
   }
 }
 
-static const char *dependency_rule(struct arena *arena, const char *target, struct strings files) {
+// The file of plans also gets an empty rule, so that make can go on once it has been deleted.
+static const char *dependency_rule(struct arena *arena, const char *target, const struct compilation *compilation) {
+  const struct strings files = compilation->script.files;
   struct text rule = {.arena = arena};
   add_escaped_path(&rule, target);
   text_add(&rule, ":");
@@ -23,6 +25,10 @@ static const char *dependency_rule(struct arena *arena, const char *target, stru
     add_escaped_path(&rule, files.items[n]);
   }
   text_add(&rule, "\n");
+  if (compilation->plans.exists) {
+    add_escaped_path(&rule, compilation->plans.path);
+    text_add(&rule, ":\n");
+  }
   return text_string(&rule);
 }
 
@@ -99,7 +105,7 @@ bool command_gen(struct context *context, const struct invocation *invocation, c
     ok &= invocation->check ? is_current(context, invocation->out, &files.items[n])
                             : may_replace(context, files.items[n].path);
   if (invocation->depfile)
-    PUSH(arena, &files, text_file(invocation->depfile, dependency_rule(arena, source, compilation->script.files)));
+    PUSH(arena, &files, text_file(invocation->depfile, dependency_rule(arena, source, compilation)));
   for (int n = 0; n < files.count; n++)
     for (int read = 0; read < compilation->script.files.count; read++)
       if (is_same_file(files.items[n].path, compilation->script.files.items[read]))

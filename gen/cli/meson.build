@@ -1,5 +1,6 @@
 generator_sources += files(
-  'batch.c', 'commands.c', 'diff.c', 'estimate.c', 'explain.c', 'extents.c', 'facts.c', 'files/drafts.c',
+  'batch.c', 'commands.c', 'diff.c', 'estimate.c', 'explain.c', 'extents.c', 'facts.c', 'freeze.c', 'plan_change.c',
+  'files/drafts.c',
   'files/folder.c', 'files/npy.c', 'files/tiles.c', 'flags.c', 'generate.c', 'python.c', 'python_json.c',
   'run.c', 'run_heights.c',
   'run_record.c', 'run_sizes.c', 'run_slabs.c', 'bench/candidates.c', 'bench/report.c', 'bench/timing.c', 'bench/tuning.c',

@@ -4,6 +4,7 @@
 #define TENDRIL_GEN_KERNEL_H
 
 #include "graph/causes.h"
+#include "kernel/decisions.h"
 #include "kernel/derivative_set.h"
 #include "kernel/distribution.h"
 #include "lower/program.h"
@@ -57,6 +58,11 @@ struct compiled {
   const char *whole_name;  // for a part: the name of the kernel that it belongs to
   const char *public_name; // for a kernel that the host does not call: the name of the kernel that it serves
   struct strings formula;  // the lines of the statement that declares it, if that declares no other
+
+  const struct frozen_plan *frozen; // the plan that the planner must follow, or NULL
+  const char *misfit;               // why the kernel could not have that plan, or NULL
+  struct decisions decisions;       // the plan that it has
+  const struct compiled *unplanned; // the kernel before it was planned
 
   // These two members are for a part. Along an axis with a halo, the part's grid is `growth` cells larger on each side
   // than the kernel's. The halos of the part's arguments are counted from the edge of that larger grid. So a field that

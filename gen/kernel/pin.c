@@ -119,6 +119,12 @@ const char *pin_text(struct arena *arena, const struct pin *pin) {
   return text.bytes;
 }
 
+const char *launch_text(struct arena *arena, const struct pin *pin, const struct target *target) {
+  return target->has_blocks ? pin_text(arena, pin)
+         : pin->along       ? arena_printf(arena, "lines,along=%c", pin->along)
+                            : "chunks";
+}
+
 const char *join_pins(struct arena *arena, struct strings pins) {
   struct text text = {.arena = arena};
   for (int n = 0; n < pins.count; n++)

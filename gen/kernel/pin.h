@@ -3,6 +3,7 @@
 #define TENDRIL_PIN_H
 
 #include "graph/graph.h"
+#include "kernel/target.h"
 
 enum schedule {
   SCHEDULE_AUTO,
@@ -36,6 +37,7 @@ struct pin {
   char along;             // the letter of a sweep's serial axis, or 0
   int indices;            // a thread's indices of the outputs' first dimension; 0 leaves them to the planner
   int details[DETAIL_COUNT];
+  bool is_frozen; // it comes from a file of plans, so the CPU obeys `along` too
 };
 
 const char *schedule_name(enum schedule schedule);
@@ -44,6 +46,9 @@ const char *schedule_name(enum schedule schedule);
 const char *parse_pin(struct arena *arena, const char *name, const char *shape, struct pin *pin);
 
 const char *pin_text(struct arena *arena, const struct pin *pin);
+
+// A launch's plan in a file of plans. For a GPU that is the pin, and for the CPU "chunks" or such as "lines,along=y".
+const char *launch_text(struct arena *arena, const struct pin *pin, const struct target *target);
 
 // The value of the schedule option that gives each launch one of these pins.
 const char *join_pins(struct arena *arena, struct strings pins);

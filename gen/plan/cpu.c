@@ -63,9 +63,10 @@ struct plans list_cpu_plans(struct arena *arena, const struct compiled *kernel, 
   const enum axis slower = place_in_layout(kernel, first) > place_in_layout(kernel, second) ? first : second,
                   faster = slower == first ? second : first;
   const bool prefers_slower = is_crossed(kernel, slower) || !is_present(kernel, faster);
-  if (prefers_slower)
+  const bool is_frozen = pin->is_frozen && pin->along && pin->along != axis_letter(vectors);
+  if (is_frozen ? pin->along == axis_letter(slower) : prefers_slower)
     PUSH(arena, &plans, plan_lines(kernel, vectors, slower));
-  if (!prefers_slower || is_crossed(kernel, faster))
+  if (is_frozen ? pin->along == axis_letter(faster) : !prefers_slower || is_crossed(kernel, faster))
     PUSH(arena, &plans, plan_lines(kernel, vectors, faster));
   for (struct plan *plan = plans.items; plan < plans.items + plans.count; plan++) {
     plan->recomputes = pin->schedule == SCHEDULE_INLINE;

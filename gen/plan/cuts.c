@@ -152,12 +152,14 @@ static bool find_halves(const struct cutter *cutter, const struct piece *whole, 
 static double add_fastest(const struct cutter *cutter, const struct piece *whole, struct graphs *pieces,
                           double *rival) {
   struct arena scratch = {0}, *arena = &cutter->splitter->context->arena;
-  const int before = pieces->count;
+  struct decisions *decisions = &cutter->splitter->decisions;
+  const int before = pieces->count, decided = decisions->count, named = cutter->splitter->taken.count;
   struct halves halves;
   double time = 0, ignored;
   bool is_cut = may_gain(cutter, whole) && find_halves(cutter, whole, &scratch, &halves);
   *rival = INFINITY;
   if (is_cut) {
+    record_cut(cutter->splitter, &whole->graph, halves.cut);
     const struct graphs graphs =
         split_in_two(cutter->splitter, &whole->graph, halves.cut.is_passed, halves.cut.is_late);
     time = copying_time(cutter, graphs);
@@ -175,6 +177,9 @@ static double add_fastest(const struct cutter *cutter, const struct piece *whole
   if (is_cut)
     return time;
   pieces->count = before;
+  decisions->count = decided;
+  release_names(cutter->splitter, named);
+  PUSH(arena, decisions, (struct decision){0});
   PUSH(arena, pieces, whole->graph);
   return whole->time;
 }
@@ -188,6 +193,8 @@ static const char *reason_for(const struct compiled *kernel, const struct piece 
 }
 
 bool choose_cuts(struct splitter *splitter, struct compiled *kernel) {
+  if (kernel->frozen)
+    return follow_cuts(splitter, kernel);
   struct context *context = splitter->context;
   const struct cutter cutter = {splitter, kernel,
                                 max_int(min_int(PROPOSED_NODES / kernel->graph.nodes.count, MOST_PROPOSALS), 1)};

@@ -17,6 +17,8 @@ static bool describe_part(struct context *context, const struct compiled *whole,
       .graph = graph,
       .walls = whole->walls,
       .distribution = whole->distribution,
+      .frozen = whole->frozen,
+      .public_name = whole->public_name,
       .whole = whole->whole ? whole->whole : arena_copy(&context->arena, &whole->interface, sizeof whole->interface)};
   part->walls.unwritten = arena_alloc(&context->arena, (size_t)graph.output_count, sizeof *part->walls.unwritten);
   for (int n = 0; n < graph.output_count; n++) {
@@ -146,8 +148,12 @@ bool plan_launches(struct context *context, struct compiled *kernel) {
   if (!(fuse == FUSE_NONE  ? split_everywhere
         : fuse == FUSE_ALL ? keep_whole
                            : split_where_best)(&splitter, kernel) ||
-      !grow_parts(context, kernel) || !pin_launches(context, kernel))
+      !grow_parts(context, kernel) ||
+      !(kernel->frozen ? follow_pins(&splitter, kernel) : pin_launches(context, kernel))) {
+    kernel->misfit = splitter.misfit;
     return false;
+  }
+  kernel->decisions = record_launches(&splitter, kernel);
   for (int n = 0; n < kernel->parts.count; n++) {
     struct compiled *part = &kernel->parts.items[n];
     if (!finish_launch(context, part))

@@ -3,7 +3,7 @@
 #define TENDRIL_PLANNER_H
 
 #include "kernel/kernel.h"
-#include "plan/split.h"
+#include "plan/divisions.h"
 
 // launches.c: plans and lowers a kernel whose interface is known, as one launch or several.
 bool plan_launches(struct context *context, struct compiled *kernel);
@@ -27,6 +27,16 @@ void list_temporaries(struct arena *arena, struct compiled *kernel);
 
 // cuts.c: gives a kernel whose interface is known a plan, or parts with plans if those are clearly faster.
 bool choose_cuts(struct splitter *splitter, struct compiled *kernel);
+
+// frozen.c
+
+// Add to the splitter's decisions: a cut that the planner makes, and at the end the plans of the launches.
+void record_cut(struct splitter *splitter, const struct graph *graph, struct cut cut);
+struct decisions record_launches(struct splitter *splitter, const struct compiled *kernel);
+
+// For a kernel with a frozen plan, the first stands in for choose_cuts, and the second then pins each launch.
+bool follow_cuts(struct splitter *splitter, struct compiled *kernel);
+bool follow_pins(struct splitter *splitter, struct compiled *kernel);
 
 // choose.c: gives one launch the best plan that its pin allows, and the program of that. It fails only on a kernel that
 // is too large. The plan says whether it fits.

@@ -9,10 +9,22 @@ static const char *temporary_name(struct splitter *splitter, const struct node *
   const char *stem = local_identifier(arena, node->label.text ? node->label.text : "stage");
   void **requests = map_at_name(&splitter->names, arena_printf(arena, "%s ", stem));
   *requests = *requests ? *requests : NEW(arena, int, 1);
+  struct taken_name taken = {.counter = *requests, .earlier = *(int *)*requests};
   for (int *number = *requests;;) {
     const char *name = ++*number == 1 ? stem : arena_printf(arena, "%s_%d", stem, *number);
-    if (!find_geometry(name) && !map_find_name(&splitter->names, name) && !find_argument(splitter->interface, name))
-      return *map_at_name(&splitter->names, name) = (void *)name;
+    if (!find_geometry(name) && !map_find_name(&splitter->names, name) && !find_argument(splitter->interface, name)) {
+      taken.slot = map_at_name(&splitter->names, name);
+      PUSH(arena, &splitter->taken, taken);
+      return *taken.slot = (void *)name;
+    }
+  }
+}
+
+void release_names(struct splitter *splitter, int kept) {
+  while (splitter->taken.count > kept) {
+    const struct taken_name taken = splitter->taken.items[--splitter->taken.count];
+    *taken.slot = NULL;
+    *taken.counter = taken.earlier;
   }
 }
 

@@ -3,6 +3,7 @@
 #ifndef TENDRIL_SPLIT_H
 #define TENDRIL_SPLIT_H
 
+#include "kernel/decisions.h"
 #include "kernel/interface.h"
 
 struct graphs {
@@ -15,13 +16,25 @@ struct outputs {
   int count, capacity;
 };
 
+// A temporary's name: its place in the splitter's map, and the count of its stem as it was before.
+struct taken_name {
+  void **slot;
+  int *counter, earlier;
+};
+
 // Initialise a splitter with the kernel's interface, and with `names` in the context's arena.
 struct splitter {
   struct context *context;
   const struct interface *interface;
   struct map names; // the names of the temporary fields so far
   bool is_trial;    // the parts are only to be priced, so they claim no names
+  LIST(struct taken_name) taken;
+  struct decisions decisions; // the decisions so far; the launches get their pins last
+  const char *misfit;         // why a frozen plan could not be followed
 };
+
+// Frees the names that temporaries have claimed, except the first `kept`. A cut that is dropped must leave no trace.
+void release_names(struct splitter *splitter, int kept);
 
 // Whether a field can hold the node. It cannot hold a test, a scalar, or a value that depends on the states of a scan
 // or a loop.

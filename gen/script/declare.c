@@ -214,8 +214,6 @@ bool apply_settings(struct state *state) {
 
 // Kernels
 
-static int compare_strings(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
-
 // The keys of a table of named things, sorted, since Lua's own order changes from run to run.
 static struct strings sorted_keys(lua_State *L, int table, const char *what, const char *example) {
   struct state *state = state_of(L);
@@ -228,8 +226,7 @@ static struct strings sorted_keys(lua_State *L, int table, const char *what, con
       fail(L, fix, "each of %s needs a name", what);
     PUSH(state->arena, &keys, keep_string(state, lua_tostring(L, -2)));
   }
-  if (keys.count)
-    qsort(keys.items, (size_t)keys.count, sizeof *keys.items, compare_strings);
+  sort_strings(keys);
   return keys;
 }
 

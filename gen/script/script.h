@@ -37,7 +37,9 @@ struct script_request {
   // For `verify --derivatives`: only whole derivative sets are compiled. If no kernel has derivatives, every kernel
   // gets them.
   bool wants_sets;
-  const char *only; // the one kernel that is wanted, or NULL; compile_script sets it
+  const char *only;  // the one kernel that is wanted, or NULL; compile_script sets it
+  const char *plans; // the file of frozen plans, or "none"; NULL for the one beside the script
+  bool plans_afresh; // the planner ignores that file
   struct strings include_folders;
   struct settings settings; // a later setting overrides an earlier one
 };

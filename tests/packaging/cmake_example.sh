@@ -25,6 +25,7 @@ fi
 for file in model/heat.lua model/lua/laplacian.lua "$(find "$prefix" -type f -name tendril)"; do
   expect_generation_after "$file" cmake --build build
 done
+expect_frozen_plans model/heat.lua "--backend cpu -I model/lua --set layout=xyz" cmake --build build
 
 # An edit of the module reaches the program, which then sees that its answer is wrong.
 sed -i 's/return x.div/return 2 * x.div/' model/lua/laplacian.lua

@@ -94,3 +94,18 @@ expect_generation_after() {
   grep -qE 'Generating| gen ' <<<"$log" || fail "nothing was generated after $1 changed"
   expect_no_work "${@:2}"
 }
+
+# expect_frozen_plans SCRIPT FLAGS COMMAND... The build follows a file of plans, and goes on once that is deleted.
+# FLAGS are those that the build gives gen.
+expect_frozen_plans() {
+  local plans=${1%.lua}.plans flags
+  read -ra flags <<<"$2"
+  "$TENDRIL" freeze "$1" "${flags[@]}"
+  expect_generation_after "$1" "${@:3}"
+  grep -rqI 'its plan is frozen' build || fail "the build does not follow $plans"
+  expect_generation_after "$plans" "${@:3}"
+  rm "$plans"
+  "${@:3}"
+  ! grep -rqI 'its plan is frozen' build || fail "the build still follows $plans"
+  expect_no_work "${@:3}"
+}

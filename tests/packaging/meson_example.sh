@@ -18,6 +18,7 @@ expect_no_work ninja -C build
 for file in model/column.lua model/walls.lua "$(find "$prefix" -type f -name tendril)"; do
   expect_generation_after "$file" ninja -C build
 done
+[[ $backend == cuda ]] || expect_frozen_plans model/column.lua "--backend cpu" ninja -C build
 
 meson install -C build --quiet
 rm -rf build model

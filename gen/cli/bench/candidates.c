@@ -133,6 +133,7 @@ void plan_candidate(const struct invocation *invocation, struct candidate *candi
     PUSH(&trial.arena, &request.settings, invocation->request.settings.items[n]);
   if (candidate->option.key)
     PUSH(&trial.arena, &request.settings, candidate->option);
+  request.plans_afresh = candidate->option.key != NULL;
   struct compilation compilation;
   candidate->stage = CANDIDATE_DROPPED;
   if (compile_script(&trial, &request, candidate->loaded.kernel->name, &compilation)) {

@@ -1,0 +1,312 @@
+#include "plans_file.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define VERSION_LINE "tendril plans 1"
+
+static const char NEW_HEAD[] =
+    "# The plans that tendril follows for the script of this name. `tendril freeze` writes them.\n" VERSION_LINE "\n";
+
+const char *plans_beside(struct arena *arena, const char *script_path) {
+  const size_t length = strlen(script_path) - (ends_with(script_path, ".lua") ? strlen(".lua") : 0);
+  return arena_printf(arena, "%.*s.plans", (int)length, script_path);
+}
+
+const char *plans_path(struct arena *arena, const struct script_request *request) {
+  return !request->plans ? plans_beside(arena, request->path) : equal(request->plans, "none") ? NULL : request->plans;
+}
+
+// Builds
+
+static const struct target *target_of(const char *build) {
+  return starts_with(build, "cpu") ? &cpu_target : &gpu_target;
+}
+
+// The settings are in the order of the alphabet.
+static const char *join_build(struct arena *arena, const char *backend, struct strings settings) {
+  struct text build = {.arena = arena};
+  sort_strings(settings);
+  text_add(&build, backend);
+  for (int n = 0; n < settings.count; n++)
+    text_add_item(&build, " ", settings.items[n]);
+  return build.bytes;
+}
+
+// As one word, with %20 for a space and so on.
+static const char *setting_word(struct arena *arena, const char *key, const char *value) {
+  struct text word = {.arena = arena};
+  for (const unsigned char *c = (const unsigned char *)arena_printf(arena, "%s=%s", key, value); *c; c++)
+    text_printf(&word, *c <= ' ' || *c > '~' || *c == '#' || *c == '%' ? "%%%02X" : "%c", *c);
+  return word.bytes;
+}
+
+const char *build_of(struct arena *arena, const struct script_request *request, const struct script *script,
+                     const struct options *options) {
+  struct strings words = {0}, pins = {0};
+  for (const struct setting *setting = request->settings.items;
+       setting && setting < request->settings.items + request->settings.count; setting++) {
+    const bool is_left_out =
+        has_word("schedule fuse profile fortran", setting->key) || starts_with(setting->key, "budget.");
+    if (find_setting(&request->settings, setting->key) == setting->value &&
+        (is_option(setting->key) && !is_left_out) | has_string(script->options, setting->key))
+      PUSH(arena, &words, setting_word(arena, setting->key, setting->value));
+  }
+  for (int n = 0; n < options->launch_pins.count; n++)
+    PUSH(arena, &pins, pin_text(arena, &options->launch_pins.items[n]));
+  if (pins.count || options->pin.schedule != SCHEDULE_AUTO)
+    PUSH(arena, &words,
+         setting_word(arena, "schedule", pins.count ? join_pins(arena, pins) : pin_text(arena, &options->pin)));
+  if (options->fuse != FUSE_AUTO)
+    PUSH(arena, &words, options->fuse == FUSE_ALL ? "fuse=all" : "fuse=none");
+  return join_build(arena, options->target->has_blocks ? "cuda" : "cpu", words);
+}
+
+// As a shell reads it.
+static void add_argument(struct text *command, const char *flag, const char *value) {
+  const char *quote = "";
+  for (const char *c = value; *c; c++)
+    quote = is_word_character(*c) || strchr("+,-./:=@", *c) ? quote : "'";
+  text_printf(command, " %s%s", flag, quote);
+  for (const char *c = value; *c; c++)
+    text_printf(command, *c == '\'' ? "%c\\''" : "%c", *c);
+  text_add(command, quote);
+}
+
+const char *freeze_command(struct arena *arena, const struct script_request *request, const char *kernel) {
+  struct text command = {.arena = arena};
+  text_add(&command, "tendril freeze");
+  add_argument(&command, request->is_on_stdin ? "--stdin " : "", request->path);
+  add_argument(&command, "--kernel ", kernel);
+  text_add(&command, request->for_cpu ? " --backend cpu" : "");
+  for (int n = 0; n < request->settings.count; n++)
+    add_argument(&command, "--set ",
+                 arena_printf(arena, "%s=%s", request->settings.items[n].key, request->settings.items[n].value));
+  for (int n = 0; n < request->include_folders.count; n++)
+    add_argument(&command, "-I ", request->include_folders.items[n]);
+  if (request->plans)
+    add_argument(&command, "--plans ", request->plans);
+  return command.bytes;
+}
+
+// Entries
+
+struct plans_entry *find_entry(const struct plans_file *file, const char *kernel, const char *build) {
+  const int *number = map_find_name(&file->by_title, arena_printf(file->by_title.arena, "%s %s", kernel, build));
+  return number ? &file->entries.items[*number] : NULL;
+}
+
+static struct plans_entry *add_entry(struct arena *arena, struct plans_file *file, const char *kernel,
+                                     const char *build) {
+  *map_at_name(&file->by_title, arena_printf(arena, "%s %s", kernel, build)) =
+      arena_copy(arena, &file->entries.count, sizeof file->entries.count);
+  PUSH(arena, &file->entries, (struct plans_entry){kernel, build, .comments = "\n", .text = ""});
+  return &file->entries.items[file->entries.count - 1];
+}
+
+static void add_list(struct text *out, const char *key, struct strings names) {
+  for (int n = 0; n < names.count; n++)
+    text_printf(out, "%s%s", n ? "," : key, names.items[n]);
+}
+
+// Prints the decisions for one graph, and gives the first after them.
+static const struct decision *add_decisions(struct text *out, const struct decision *decision,
+                                            const struct target *target, int indent) {
+  text_printf(out, "%*s%s", indent, "", decision->is_cut ? "cut" : "launch ");
+  add_list(out, " writes=", decision->writes);
+  add_list(out, " passes=", decision->passes);
+  text_printf(out, "%s\n", decision->is_cut ? "" : launch_text(out->arena, &decision->pin, target));
+  return decision->is_cut ? add_decisions(out, add_decisions(out, decision + 1, target, indent + 2), target, indent + 2)
+                          : decision + 1;
+}
+
+static const char *entry_text(struct arena *arena, const struct plans_entry *entry) {
+  struct text out = {.arena = arena};
+  text_printf(&out, "kernel %s %s\n", entry->kernel, entry->build);
+  for (const struct decision *next = entry->decisions.items; next < entry->decisions.items + entry->decisions.count;)
+    next = add_decisions(&out, next, target_of(entry->build), 2);
+  return out.bytes;
+}
+
+void set_entry(struct arena *arena, struct plans_file *file, const char *kernel, const char *build,
+               struct decisions decisions) {
+  struct plans_entry *entry = find_entry(file, kernel, build);
+  entry = entry ? entry : add_entry(arena, file, kernel, build);
+  const char *old = entry_text(arena, entry);
+  entry->decisions = decisions;
+  const char *text = entry_text(arena, entry);
+  entry->text = equal(old, text) ? entry->text : text;
+}
+
+const char *plans_text(struct arena *arena, const struct plans_file *file) {
+  struct text out = {.arena = arena};
+  text_add(&out, file->head);
+  for (int n = 0; n < file->entries.count; n++)
+    text_printf(&out, "%s%s", file->entries.items[n].comments, file->entries.items[n].text);
+  text_add(&out, file->tail);
+  return out.bytes;
+}
+
+// Reading
+
+enum { MOST_CUTS = 10000 }; // of a kernel; it bounds the recursion of those that walk them
+
+struct reader {
+  struct context *context;
+  struct plans_file *file;
+  const struct site *site, *title; // of this line, and of the last entry's first
+  int open_halves;                 // that the last entry has yet to decide
+};
+
+static bool refuse(const struct reader *reader, const struct site *site, const char *fix, const char *message) {
+  return report_error(reader->context, site,
+                      arena_printf(&reader->context->arena, "%s; or delete the file, and run tendril freeze", fix),
+                      "%s", message);
+}
+
+static struct strings split_words(struct arena *arena, const char *text, size_t length, const char *separators) {
+  struct strings words = {0};
+  char *rest = NULL;
+  for (char *word = strtok_r(arena_string(arena, text, length), separators, &rest); word;
+       word = strtok_r(NULL, separators, &rest))
+    PUSH(arena, &words, word);
+  return words;
+}
+
+static bool read_version(const struct reader *reader, struct strings words) {
+  if (words.count != 3 || !equal(words.items[0], "tendril") || !equal(words.items[1], "plans"))
+    return refuse(reader, reader->site, "start it with the line `" VERSION_LINE "`", "this is not a file of plans");
+  return equal(words.items[2], "1") || refuse(reader, reader->site, "use the release of tendril that wrote it",
+                                              "this tendril reads only version 1 of the file of plans");
+}
+
+static bool close_entry(const struct reader *reader) {
+  return !reader->open_halves ||
+         refuse(reader, reader->title, "give the kernel a launch, and each cut two launches or cuts after it",
+                "this plan lacks a launch");
+}
+
+static bool read_title(struct reader *reader, struct strings words) {
+  struct arena *arena = &reader->context->arena;
+  bool is_valid = words.count >= 3 && is_identifier(words.items[1]) && has_word("cuda cpu", words.items[2]);
+  for (int n = 3; n < words.count; n++)
+    is_valid &= strchr(words.items[n], '=') != NULL;
+  if (!is_valid)
+    return refuse(reader, reader->site, "write it as in `kernel tracer cuda precision=f32`",
+                  "a plan must start with its kernel's name, cuda or cpu, and any settings");
+  const char *build = join_build(arena, words.items[2], (struct strings){words.items + 3, words.count - 3, 0});
+  if (find_entry(reader->file, words.items[1], build))
+    return refuse(reader, reader->site, "remove one of them",
+                  arena_printf(arena, "there is already a plan of '%s' for %s", words.items[1], build));
+  add_entry(arena, reader->file, words.items[1], build);
+  reader->title = reader->site;
+  reader->open_halves = 1;
+  return true;
+}
+
+static bool read_cut(const struct reader *reader, struct strings words, struct decision *cut) {
+  for (int n = 1; n < words.count; n++) {
+    const char *word = words.items[n], *names = word + strcspn(word, "=");
+    struct strings *list = starts_with(word, "writes=")   ? &cut->writes
+                           : starts_with(word, "passes=") ? &cut->passes
+                                                          : NULL;
+    if (!list || list->count)
+      return refuse(reader, reader->site, "write it as in `cut writes=u,v passes=flux@ccf`",
+                    arena_printf(&reader->context->arena, "a cut cannot have '%s' there", word));
+    *list = split_words(&reader->context->arena, names, strlen(names), "=,");
+  }
+  return cut->writes.count || cut->passes.count ||
+         refuse(reader, reader->site, "write it as in `cut writes=u,v passes=flux@ccf`",
+                "a cut must write or pass something");
+}
+
+static bool read_launch(const struct reader *reader, struct strings words, const char *build, struct pin *pin) {
+  struct arena *arena = &reader->context->arena;
+  if (words.count != 2)
+    return refuse(reader, reader->site, "write it as in `launch tile:128x2`", "a launch takes one word");
+  if (target_of(build) == &cpu_target) {
+    const struct pin choices[] = {{.schedule = SCHEDULE_COLUMNS}, {.along = 'x'}, {.along = 'y'}, {.along = 'z'}};
+    for (int n = 0; n < COUNT_OF(choices); n++)
+      if (*pin = choices[n], equal(launch_text(arena, pin, &cpu_target), words.items[1]))
+        return true;
+    return refuse(reader, reader->site, "write chunks, or lines with its serial axis, as in lines,along=y",
+                  arena_printf(arena, "a launch on the CPU cannot be '%s'", words.items[1]));
+  }
+  struct options options = DEFAULT_OPTIONS;
+  const struct refusal refusal = set_option(arena, &options, "schedule", words.items[1]);
+  *pin = options.pin;
+  return !refusal.message || refuse(reader, reader->site, refusal.fix, refusal.message);
+}
+
+static bool read_decision(struct reader *reader, struct strings words) {
+  struct arena *arena = &reader->context->arena;
+  if (!has_word("cut launch", words.items[0]))
+    return refuse(reader, reader->site, "start each line with kernel, cut or launch, and a comment with #",
+                  arena_printf(arena, "a file of plans has no line that starts with '%s'", words.items[0]));
+  if (!reader->title)
+    return refuse(reader, reader->site, "put a line such as `kernel tracer cuda` before it",
+                  "this line belongs to no kernel");
+  struct plans_entry *entry = &reader->file->entries.items[reader->file->entries.count - 1];
+  struct decision decision = {.is_cut = equal(words.items[0], "cut"), .site = reader->site};
+  if (decision.is_cut && entry->decisions.count > 2 * MOST_CUTS)
+    return refuse(reader, reader->site, "remove some",
+                  arena_printf(arena, "this plan has more than the limit of %d cuts", MOST_CUTS));
+  if (!(decision.is_cut ? read_cut(reader, words, &decision) : read_launch(reader, words, entry->build, &decision.pin)))
+    return false;
+  reader->open_halves = max_int(reader->open_halves, 1) + (decision.is_cut ? 1 : -1);
+  PUSH(arena, &entry->decisions, decision);
+  return true;
+}
+
+static bool read_lines(struct reader *reader, const struct source *source) {
+  struct arena *arena = &reader->context->arena;
+  struct plans_file *file = reader->file;
+  struct text comments = {.arena = arena}, own = {.arena = arena};
+  const char *line = source->text;
+  file->head = NULL;
+  for (int number = 1; *line; number++, line = next_line(line)) {
+    const struct strings words = split_words(arena, line, strcspn(line, "#\r\n"), " \t");
+    text_printf(&comments, "%.*s\n", (int)strcspn(line, "\r\n"), line);
+    if (!words.count)
+      continue;
+    reader->site = arena_copy(arena, &(struct site){.places = {{source, number}}, .count = 1}, sizeof(struct site));
+    const bool is_title = equal(words.items[0], "kernel");
+    if (!(!file->head ? read_version(reader, words)
+          : is_title  ? close_entry(reader) && read_title(reader, words)
+                      : read_decision(reader, words)))
+      return false;
+    if (!file->head) {
+      file->head = comments.bytes;
+    } else {
+      struct plans_entry *entry = &file->entries.items[file->entries.count - 1];
+      const size_t before = is_title ? comments.length - strcspn(line, "\r\n") - 1 : 0;
+      if (is_title) {
+        entry->comments = arena_string(arena, comments.bytes, before);
+        own = (struct text){.arena = arena};
+      }
+      text_add(&own, comments.bytes + before);
+      entry->text = own.bytes;
+    }
+    comments = (struct text){.arena = arena};
+  }
+  file->tail = text_string(&comments);
+  reader->site = reader->site ? reader->site : &(struct site){.places = {{source, 1}}, .count = 1};
+  return file->head ? close_entry(reader) : read_version(reader, (struct strings){0});
+}
+
+bool read_plans(struct context *context, const char *path, struct plans_file *file) {
+  struct arena *arena = &context->arena;
+  *file = (struct plans_file){.path = path, .head = NEW_HEAD, .tail = "", .by_title.arena = arena};
+  struct file bytes;
+  if (!path)
+    return true;
+  if (!read_file(arena, path, MAX_SCRIPT_BYTES, &bytes))
+    return errno == ENOENT || errno == ENOTDIR || report_failure(context, "cannot read %s: %s", path, strerror(errno));
+  if (strlen(bytes.bytes) != bytes.size)
+    return report_error(context, NULL, "save it as UTF-8", "%s is not a text file of plans", path);
+  file->exists = true;
+  const struct source source = {path, bytes.bytes + (starts_with(bytes.bytes, "\xef\xbb\xbf") ? 3 : 0), false, NULL};
+  return read_lines(&(struct reader){.context = context, .file = file}, arena_copy(arena, &source, sizeof source));
+}
