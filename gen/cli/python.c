@@ -86,13 +86,10 @@ bool command_python(struct context *context, const struct invocation *invocation
   return !context->errors;
 }
 
-static bool add_file(struct context *context, struct files *files, const char *path, const char *name) {
-  struct file file;
-  if (!read_file(&context->arena, path, LARGEST_BUILD_FILE, &file))
-    return report_failure(context, "cannot read %s: %s", path, strerror(errno));
-  file.path = name;
-  PUSH(&context->arena, files, file);
-  return true;
+static bool read_as(struct context *context, const char *path, const char *name, struct file *file) {
+  const bool is_read = read_file(&context->arena, path, LARGEST_BUILD_FILE, file);
+  file->path = name;
+  return is_read || report_failure(context, "cannot read %s: %s", path, strerror(errno));
 }
 
 // The compiler gets copies of the headers, which puts their text in the cache's key.
@@ -104,13 +101,13 @@ bool build_xla_handler(struct context *context, const struct invocation *invocat
     return report_failure(context, "JAX needs a C compiler, or CC to name one, but none was found");
   add_words(arena, &command, "-std=c11 -O1 -shared -fPIC source/xla.c -Iinclude");
   PUSH(arena, &command, arena_printf(arena, "-I%s", xla));
-  struct files own = {0};
-  if (!add_file(context, &own, source, "source/xla.c") ||
-      !add_file(context, &own, path_join(arena, path_folder(arena, source), "binding.h"), "source/binding.h"))
+  struct file handler = {0}, binding = {0}, api = {0};
+  if (!read_as(context, source, "source/xla.c", &handler) ||
+      !read_as(context, path_join(arena, path_folder(arena, source), "binding.h"), "binding.h", &binding) ||
+      !read_as(context, path_join(arena, xla, "xla/ffi/api/c_api.h"), "include/xla/ffi/api/c_api.h", &api))
     return false;
-  struct files files = module_files(arena, own.items[0], &own.items[1]);
-  if (!add_file(context, &files, path_join(arena, xla, "xla/ffi/api/c_api.h"), "include/xla/ffi/api/c_api.h"))
-    return false;
+  struct files files = module_files(arena, handler, &binding);
+  PUSH(arena, &files, api);
   fprintf(invocation->out, "%s\n", json_text(arena, build_into_cache(context, command, files.items, files.count)));
   return !context->errors;
 }

@@ -10,7 +10,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ._errors import Error
 from ._interface import AXES, CELLS, Argument, Interface
+from ._native import ERROR_SHAPE, last_error
 
 TYPES = {"f64": "float64", "f32": "float32", "i32": "int32", "u8": "uint8"}
 ITEM_BYTES = {"float64": 8, "float32": 4, "int32": 4, "uint8": 1}
@@ -62,6 +64,7 @@ class Arrangement:
             if not array.dtype.startswith(("float", "bfloat", "int", "uint", "bool")):
                 raise interface.fault(f"'{argument.name}' holds {array.dtype}, but must hold real numbers")
         self.left_out = self.find_left_out()
+        self.sources: dict[str, str] = {}  # the argument that gave each size
         self.sizes = self.find_sizes(sizes, heights)
         self.precision = interface.precision or self.find_precision() or precision
         self.layout = self.find_layout()
@@ -99,18 +102,21 @@ class Arrangement:
         sizes |= dict.fromkeys("yx"[: self.left_out], 1)
         for name, value in keywords.items():
             size = self.whole_number(name, value)
-            if sizes.setdefault(name[1] if name in CELLS else name, size) != size:
+            axis = name[1] if name in CELLS else name
+            self.sources[axis] = name
+            if sizes.setdefault(axis, size) != size:
                 raise interface.fault(f"'{name}' is {size}, which the script or the ranks of the arrays rule out")
         clues = []
         for argument, array in self.given:
             for axis, points in zip(argument.axes(self.left_out), array.shape):
                 face = self.spare_points(argument, axis)
                 halo = sum(argument.halo[AXES.index(axis)]) if axis in AXES else 0
-                clues.append((2 if halo else face, axis, max(points - face - halo, 0)))
+                clues.append((2 if halo else face, axis, max(points - face - halo, 0), argument.name))
         if heights and len(heights[1]) == 1:
-            clues.append((1, "z", max(heights[1][0] - (heights[0] == "z_f"), 0)))
-        for _, axis, size in sorted(clues, key=lambda clue: clue[0]):
-            sizes.setdefault(axis, size)
+            clues.append((1, "z", max(heights[1][0] - (heights[0] == "z_f"), 0), heights[0]))
+        for _, axis, size, name in sorted(clues, key=lambda clue: clue[0]):
+            if axis not in sizes:
+                sizes[axis], self.sources[axis] = size, name
         for axis in [*AXES, *interface.dimensions]:
             if axis not in sizes and (axis not in AXES or axis in interface.axes):
                 keyword = f"n{axis}" if axis in AXES else axis
@@ -120,9 +126,18 @@ class Arrangement:
             fix = '; for heights that differ between columns, load the script with heights="field"'
             raise interface.fault(
                 f"'{heights[0]}' has the shape {tuple(heights[1])}, but {sizes['z']} levels need {needed}"
-                + (fix if len(heights[1]) > 1 else "")
+                + (fix if len(heights[1]) > 1 else self.explain_sizes(sizes, "z"))
             )
         return sizes
+
+    def explain_sizes(self, sizes: Mapping[str, int], axes: Sequence[str]) -> str:
+        """For the end of a message about an array that does not fit, since it may be the other that is wrong."""
+        found = ", ".join(f"n{a} = {sizes[a]} from '{self.sources[a]}'" for a in axes if a in self.sources)
+        return found and f" ({found})"
+
+    def failure(self, status: int) -> Error:
+        """Of the runtime's latest call."""
+        return Error(last_error() + (self.explain_sizes(self.sizes, AXES) if status == ERROR_SHAPE else ""))
 
     def cells(self) -> list[int]:
         return [self.sizes[axis] for axis in AXES]

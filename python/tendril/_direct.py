@@ -12,7 +12,7 @@ from ._errors import warn_if_large
 from ._generator import Variant
 from ._interface import Argument, Keywords
 from ._libraries import NUMPY, Library, as_heights, as_number
-from ._native import Binding, call, last_error, signature
+from ._native import Binding, call, signature
 
 if TYPE_CHECKING:
     from ._kernel import Kernel
@@ -35,6 +35,7 @@ class Dense:
 
 @dataclass(frozen=True)
 class Plan:
+    arrangement: Arrangement
     variant: Variant
     binding: Binding
     gpu: int
@@ -102,8 +103,8 @@ class DirectCall:
         else:
             numbers = self.pack(*[as_number(name, arguments[name]) for name in self.numbers])
         gpu = plan.gpu
-        if call(plan.binding.address, capsules, numbers, gpu, None if gpu < 0 else library.stream(gpu)):
-            raise last_error()
+        if status := call(plan.binding.address, capsules, numbers, gpu, None if gpu < 0 else library.stream(gpu)):
+            raise plan.arrangement.failure(status)
         self.kernel._latest = plan.variant
         return {name: arguments.get(name, arrays[n]) for n, name in self.outputs}
 
@@ -162,5 +163,5 @@ class DirectCall:
         if len(self.plans) >= MOST_PLANS:
             self.plans.clear()
         binding, copies_heights = kernel._bind(variant, arrangement, name), bool(levels and not can_read(levels, gpu))
-        plan = self.plans[key] = Plan(variant, binding, gpu, new, copies, copies_heights)
+        plan = self.plans[key] = Plan(arrangement, variant, binding, gpu, new, copies, copies_heights)
         return plan

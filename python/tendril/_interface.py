@@ -94,7 +94,9 @@ class Interface:
                 import difflib
 
                 guesses = "".join(f"; did you mean '{guess}'?" for guess in difflib.get_close_matches(name, known, 1))
-                raise self.fault(f"there is no argument '{name}'{guesses}")
+                outputs = ", ".join(output.name for output in self.outputs())
+                usage = f" The kernel reads {', '.join(self.inputs()) or 'nothing'}, and writes {outputs}"
+                raise self.fault(f"there is no argument '{name}'{guesses or '.'}{usage}")
         heights = "" if "z_f" not in self.geometry else "z_c" if "z_c" in names and "z_f" not in names else "z_f"
         missing = [f"'{name}'" for name in self.inputs() if name not in names and (name, heights) != HEIGHTS]
         if missing:

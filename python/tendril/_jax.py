@@ -25,7 +25,7 @@ from ._generator import Variant, build_handlers
 from ._interface import Argument, Keywords
 from ._kernel import Kernel, library_of
 from ._libraries import NUMPY, as_heights, as_number, as_plain_numpy
-from ._native import Binding, check, last_error
+from ._native import Binding, check
 
 PLATFORMS = {"cpu": "cpu", "cuda": "CUDA"}  # as lowering names them, and as the FFI does
 INTEGERS = {"i32": "int32", "u8": "uint8"}
@@ -91,6 +91,8 @@ class Call:
         for name in (name for name in keywords.numbers if name in operands):
             if np.size(operands[name]) != 1 or jnp.iscomplexobj(operands[name]):
                 raise interface.fault(f"'{name}' must be one real number, but is {jax.typeof(operands[name])}")
+        if keywords.heights in operands and jnp.iscomplexobj(operands[keywords.heights]):
+            raise interface.fault(f"'{keywords.heights}' must hold real numbers")
         self.shapes = {field.name: self.arrangement.shape_of(field) for field in interface.outputs()}
         self.shapes |= {name: tuple(array.shape) for name, array in arrays.items()}
         self.results = {
@@ -111,7 +113,9 @@ class Call:
             warn_if_large(field.name, math.prod(array.shape) * ITEM_BYTES[dtype], f"the kernel takes {dtype}")
 
     def order_of(self, field: Argument) -> list[int]:
-        return self.arrangement.order_of(field) or list(range(len(self.shapes[field.name])))
+        """An empty array keeps XLA's own order, since XLA's compiler divides by zero if it transposes one."""
+        shape, order = self.shapes[field.name], self.arrangement.order_of(field)
+        return order if order and all(shape) else list(range(len(shape)))
 
     def strides_of(self, field: Argument) -> list[int]:
         return dense_strides(self.shapes[field.name], self.order_of(field))
@@ -132,8 +136,8 @@ class Call:
             arrays.append(np.lib.stride_tricks.as_strided(cell, self.shapes[field.name], strides))
         numbers, heights = self.constants()
         capsules = NUMPY.export([*arrays, heights] if self.keywords.heights else arrays)
-        if check(binding.address, capsules, np.array(numbers).tobytes()):
-            raise last_error()
+        if status := check(binding.address, capsules, np.array(numbers).tobytes()):
+            raise self.arrangement.failure(status)
 
     def bind_on(self, platform: str) -> Binding:
         capability = jax.local_devices(backend="cuda")[0].compute_capability if platform == "cuda" else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -9,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from ._arrangement import Arrangement
 from ._direct import DirectCall
-from ._errors import Error
 from ._generator import Variant
 from ._interface import HEIGHTS, Interface
 from ._libraries import NUMPY
@@ -60,7 +60,7 @@ class Kernel:
         self._routes: dict[Hashable, Route] = {}
         self._modules: dict[Variant, Module] = {}
         self._latest = Variant()
-        self._lock = threading.Lock()
+        self._locks: dict[int, threading.Lock] = {}  # by process, since a fork may copy one that a thread holds
         KERNELS[self._key] = self
 
     def __call__(self, data: Mapping[Any, Any] | None = None, /, **arguments: Any) -> dict[str, Any]:
@@ -77,7 +77,7 @@ class Kernel:
         if torch is not None and torch.compiler.is_compiling():
             from . import _torch
 
-            return _torch.call_operator(self, arguments, is_compiling=True)
+            return _torch.call_while_compiling(self, self._without_absent(arguments))
         key = (*arguments, *map(type, arguments.values()))
         route = self._routes.get(key)
         if route is None:
@@ -128,7 +128,14 @@ class Kernel:
             return arguments | {"z_f": z_f[..., 1:], "z_f_top": z_f[..., 0]}
         return arguments | {"z_f": z_f[..., :-1], "z_f_top": z_f[..., -1]}
 
+    def _without_absent(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """An output that is None is a new one."""
+        absent = [name for name in self.outputs if name not in self.inputs and arguments.get(name) is None]
+        return {name: value for name, value in arguments.items() if name not in absent}
+
     def _find_route(self, arguments: dict[str, Any]) -> Route:
+        if len(self._without_absent(arguments)) < len(arguments):
+            return lambda arguments: self(**self._without_absent(arguments))
         if "xarray" in map(library_of, arguments.values()):
             from ._xarray import call_by_names
 
@@ -154,13 +161,10 @@ class Kernel:
         return DirectCall(self, NUMPY, keywords, arguments)
 
     def _module(self, variant: Variant) -> Module:
-        with self._lock:
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
             if variant not in self._modules:
                 description, module = self._script._source.build(self.name, variant, self._script._digest)
-                if description["digest"] != self._script._digest:
-                    raise Error(
-                        f"a module that {self._script._source.path} requires has changed; load the script again"
-                    )
+                self._script._check_unchanged(description["digest"])
                 if Interface.read(description["kernels"][0], []).arguments != self._interface.arguments:
                     raise self._interface.fault(f"it has other arguments for {variant}; give load those options")
                 self._modules[variant] = module

@@ -51,7 +51,8 @@ def as_number(name: str, value: Any) -> float:
         if isinstance(value, REAL_NUMBERS):
             return float(value)
         number = value.item() if hasattr(value, "item") and not np.ma.is_masked(value) else value
-        if not isinstance(number, str | bytes):
+        is_time = getattr(getattr(value, "dtype", None), "kind", "") in ("m", "M")  # its item may be nanoseconds
+        if not is_time and not isinstance(number, str | bytes):
             return float(number)
     except (OverflowError, RuntimeError, TypeError, ValueError):
         pass

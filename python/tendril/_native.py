@@ -22,6 +22,7 @@ signature.argtypes, signature.restype = [py_object], py_object
 check.argtypes = [c_void_p, py_object, c_char_p]
 call.argtypes = [*check.argtypes, c_int, c_void_p]
 
+ERROR_SHAPE = 3  # of td_status
 VERSION: str = runtime.td_version().decode()
 
 
@@ -35,8 +36,8 @@ def get_library() -> str:
     return f"{FOLDER}/libtendril.a"
 
 
-def last_error() -> Error:
-    return Error(runtime.td_last_error().decode(errors="replace"))
+def last_error() -> str:
+    return str(runtime.td_last_error().decode(errors="replace"))
 
 
 def open_library(path: str, what: str) -> ctypes.CDLL:
@@ -77,4 +78,4 @@ class Binding:
         self.address = made.value
         weakref.finalize(self, runtime.td_unbind, made).atexit = False  # CUDA may have ended by then
         if status:
-            raise last_error()
+            raise Error(last_error())

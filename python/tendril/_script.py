@@ -1,5 +1,6 @@
 """Loads scripts."""
 
+import functools
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -47,7 +48,19 @@ class Script:
         return f"<tendril.Script {self._source.path}: {', '.join(self)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Script, (self._source,)
+        return restore, (self._source, self._digest)
+
+    def _check_unchanged(self, digest: str) -> None:
+        if digest != self._digest:
+            raise Error(f"a module that {self._source.path} requires has changed; load the script again")
+
+
+@functools.lru_cache
+def restore(source: Source, digest: str) -> Script:
+    """From a pickle. A pool's worker gets one with each task, and loads it only the first time."""
+    script = Script(source)
+    script._check_unchanged(digest)
+    return script
 
 
 def flags_of(key: str, value: object) -> list[str]:
@@ -72,7 +85,7 @@ def load(path: StrPath, /, *folders: StrPath, **settings: object) -> Script:
             text = file.read(MOST_BYTES)
     except (OSError, ValueError) as error:
         raise Error(f"cannot read {os.fspath(path)!r:.200}: {getattr(error, 'strerror', error)}") from None
-    return script_of(os.path.abspath(path), text, folders, settings)
+    return script_of(os.path.abspath(os.fsdecode(path)), text, folders, settings)
 
 
 def loads(text: str | bytes, /, *folders: StrPath, **settings: object) -> Script:

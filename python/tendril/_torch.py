@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.lib.stride_tricks import as_strided
 from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
@@ -84,6 +86,9 @@ class TorchCall:
         self.kernel, self.direct = kernel, DirectCall(kernel, TORCH, keywords, arguments)
         self.tensors = [name for name in keywords.values() if isinstance(arguments[name], torch.Tensor)]
         self.written = [field.name for field in keywords.fields if field.is_written]
+        for name in self.tensors:
+            if arguments[name].is_nested or type(arguments[name]).__name__ == "MaskedTensor":
+                raise Error(f"'{name}' must be a dense tensor, with no mask")
         self.has_subclass = any(type(arguments[name]) not in TORCH.types for name in self.tensors)
 
     def __call__(self, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -146,6 +151,12 @@ def outputs_without_values(kernel: str, names: str, tensors: Sequence[Any]) -> l
 
 
 def each_of_batch(info: Any, axes: Any, kernel: str, names: str, tensors: Sequence[Any]) -> tuple[list[Any], list[int]]:
+    if not info.batch_size:
+        members = [
+            t if axis is None else t.new_empty(t.movedim(axis, 0).shape[1:]) for t, axis in zip(tensors, axes[2])
+        ]
+        empty = [output[None][:0] for output in outputs_without_values(kernel, names, members)]
+        return empty, [0] * len(empty)
     results = [
         operator(kernel, names, [t if axis is None else t.select(axis, n) for t, axis in zip(tensors, axes[2])])
         for n in range(info.batch_size)
@@ -191,8 +202,8 @@ def gradients(context: Any, cotangents: Sequence[Any], are_needed: Sequence[bool
             "vectorize=True and is_grads_batched=True cannot call a custom operator; use torch.func.jacrev"
         )
     found = derivatives.gradients(given)
-    pairs = zip(derivatives.arguments, context.saved_tensors)
-    return [found[name].to(tensor.device, tensor.dtype) if name in found else None for name, tensor in pairs]
+    saved = list(derivatives.arguments.items())[: len(are_needed)]  # a checkpoint unpacks saved_tensors only once
+    return [found[name].to(tensor.device, tensor.dtype) if name in found else None for name, tensor in saved]
 
 
 def save_for_operator(ctx: Any, inputs: Any, output: Any) -> None:
@@ -244,7 +255,11 @@ def as_tensor(name: str, value: Any, is_number: bool, is_compiling: bool) -> Any
         return value
     if is_number:
         return torch.tensor(value if is_compiling else as_number(name, value), dtype=torch.float64, device="cpu")
-    return torch.as_tensor(np.asarray(value), device="cpu") if is_compiling else TORCH.adopt(name, value, False)
+    if is_compiling:
+        return torch.as_tensor(np.asarray(value), device="cpu")
+    return TORCH.adopt(
+        name, value, False
+    ).clone()  # autograd would not notice if NumPy changed it before the adjoint ran
 
 
 def new_results(kernel: Kernel, arguments: dict[str, Any], is_compiling: bool) -> dict[str, Any]:
@@ -259,6 +274,40 @@ def new_results(kernel: Kernel, arguments: dict[str, Any], is_compiling: bool) -
     return dict(zip(kernel.outputs, found))
 
 
+def overlap(a: Any, b: Any) -> bool:
+    """Of two views of one tensor. It reads neither, so it serves where torch has only their shapes."""
+    origin = np.zeros(1, np.uint8)
+
+    def places(view: Any) -> Any:
+        first = as_strided(origin, (view.storage_offset() + 1,), (1,))[-1:]
+        return as_strided(first, view.shape, view.stride())
+
+    return a._base is not None and a._base is b._base and np.shares_memory(places(a), places(b))
+
+
+def check_writable(kernel: Kernel, written: dict[str, Any], is_compiling: bool) -> None:
+    """The operator writes to copies, so the runtime cannot check these."""
+    fault = kernel._interface.fault
+    for name, tensor in written.items():
+        if 0 in [stride for points, stride in zip(tensor.shape, tensor.stride()) if points > 1] and tensor.numel():
+            raise fault(f"cannot write to '{name}', because its strides make its points overlap")
+        whole = tensor if is_compiling or tensor._base is None else tensor._base
+        if torch.is_grad_enabled() and whole.requires_grad and whole.is_leaf:
+            raise fault(
+                f"cannot write to '{name}', which is a leaf that requires grad, or a view of one; give its clone()"
+            )
+    for (name, a), (other, b) in itertools.combinations(written.items(), 2):
+        if (a is b and a.numel()) or (not is_compiling and overlap(a[...], b[...])):
+            raise fault(f"the output '{name}' overlaps '{other}'")
+
+
+def call_while_compiling(kernel: Kernel, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The bare operator would give tangents of zero, so in forward differentiation the call leaves the graph."""
+    if forward_ad._current_level >= 0:
+        return dict(torch.compiler.disable(call_operator)(kernel, arguments, is_compiling=False))
+    return call_operator(kernel, arguments, is_compiling=True)
+
+
 def call_operator(kernel: Kernel, arguments: dict[str, Any], is_compiling: bool) -> dict[str, Any]:
     """torch.compile traces this, even if the arrays are NumPy's."""
     given = [name for name in kernel.outputs if name in arguments]
@@ -266,20 +315,12 @@ def call_operator(kernel: Kernel, arguments: dict[str, Any], is_compiling: bool)
         name: torch.as_tensor(arguments[name]) if is_compiling else TORCH.adopt(name, arguments[name], True)
         for name in given
     }
-    for name, tensor in written.items():
-        if 0 in [stride for points, stride in zip(tensor.shape, tensor.stride()) if points > 1] and tensor.numel():
-            raise kernel._interface.fault(f"cannot write to '{name}', because its strides make its points overlap")
-    olds = {}
-    if torch.is_grad_enabled():
-        for name, tensor in written.items():
-            if tensor.requires_grad and tensor.is_leaf:
-                raise kernel._interface.fault(
-                    f"cannot write to '{name}', which is a leaf that requires grad; give its clone()"
-                )
-            olds[name] = tensor.clone()  # for the adjoint
+    check_writable(kernel, written, is_compiling)
+    olds = {name: tensor.clone() for name, tensor in written.items() if torch.is_grad_enabled()}  # for the adjoint
     results = new_results(kernel, arguments | olds, is_compiling)
     for name, tensor in written.items():
-        results[name] = tensor.copy_(results[name])
+        tensor[...].copy_(results[name])  # torch would take an older view for a leaf, once its base has been written to
+        results[name] = tensor
     if any(isinstance(value, torch.Tensor) for value in arguments.values()):
         return results
     return {name: result.numpy() for name, result in results.items()}

@@ -76,14 +76,11 @@ void td_unbind(td_binding *binding) {
 static td_status place_faces(double *z_f, const double *z_c, int64_t nz) {
   if (nz < 2)
     return td_fail(TD_ERROR_ARGUMENT, "'z_c' has too few levels to give a thickness; give the face heights as z_f");
-  for (int64_t k = 1; k < nz; k++) {
+  for (int64_t k = 1; k < nz; k++)
     if (!(z_c[1] > z_c[0] ? z_c[k] > z_c[k - 1] : z_c[k] < z_c[k - 1]))
       return td_fail(TD_ERROR_ARGUMENT, "'z_c' must increase or decrease throughout, but %g follows %g", z_c[k],
                      z_c[k - 1]);
-    z_f[k] = (z_c[k - 1] + z_c[k]) / 2;
-  }
-  z_f[0] = td_end_face(z_c[0], z_f[1]);
-  z_f[nz] = td_end_face(z_c[nz - 1], z_f[nz - 1]);
+  td_place_faces(z_f, z_c, nz, true, true, true);
   return TD_OK;
 }
 
@@ -183,14 +180,9 @@ static void take_halo(td_field *field, const td_binding *binding, const td_argum
   }
 }
 
-static td_status view_tensor(td_array *view, const td_binding *binding, const td_argument *argument,
-                             const td_tensor *tensor) {
-  int rank = argument->rank, at = 0;
-  for (int axis = 0; axis < 3; axis++)
-    rank += has_axis(binding, argument, axis);
-  if (tensor->rank != rank && !(rank == 0 && tensor->rank == 1 && tensor->shape[0] == 1))
-    return td_fail(TD_ERROR_SHAPE, "%s: '%s' has %d axes, but needs %d", binding->kernel->name, argument->name,
-                   tensor->rank, rank);
+static void view_tensor(td_array *view, const td_binding *binding, const td_argument *argument,
+                        const td_tensor *tensor) {
+  int at = 0;
   *view = (td_array){{.extent = {1, 1, 1}, .precision = precision_of(tensor), .memory = memory_of(tensor)},
                      .rank = argument->rank};
   for (int axis = 0; axis < 3; axis++) {
@@ -210,6 +202,16 @@ static td_status view_tensor(td_array *view, const td_binding *binding, const td
     view->field.data = td_first_point(&view->field, (char *)tensor->data + tensor->byte_offset);
   else if (td_field_is_empty(&view->field))
     view->field.data = &nothing;
+}
+
+// A call on an empty domain skips its checks. But here the domain is from the tensors, and one may be empty by mistake.
+static td_status check_emptiness(const td_kernel *kernel, const td_grid *shape, const void *args) {
+  if (!td_domain_is_empty(kernel, shape))
+    return TD_OK;
+  for (int n = 0; n < kernel->argument_count; n++)
+    if (kernel->arguments[n].role != TD_SCALAR &&
+        td_check_argument(kernel, shape, &kernel->arguments[n], args) == TD_ERROR_SHAPE)
+      return TD_ERROR_SHAPE;
   return TD_OK;
 }
 
@@ -217,17 +219,19 @@ static td_status view_tensor(td_array *view, const td_binding *binding, const td
 static td_status make_args(char **args, const td_binding *binding, const td_tensor *const *tensors,
                            const double *numbers) {
   const td_kernel *kernel = binding->kernel;
-  *args = calloc(1, kernel->args_size);
-  td_status status = *args ? TD_OK : lack_of_memory(kernel);
-  for (int n = 0; n < kernel->argument_count && *args && status == TD_OK; n++) {
+  if (!(*args = calloc(1, kernel->args_size)))
+    return lack_of_memory(kernel);
+  for (int n = 0; n < kernel->argument_count; n++) {
     const td_argument *argument = &kernel->arguments[n];
-    td_array view;
-    if (argument->role == TD_SCALAR)
+    if (argument->role == TD_SCALAR) {
       memcpy(*args + argument->offset, numbers++, sizeof *numbers);
-    else if ((status = view_tensor(&view, binding, argument, *tensors++)) == TD_OK)
-      td_set_view(argument, *args, &view);
+      continue;
+    }
+    td_array view;
+    view_tensor(&view, binding, argument, *tensors++);
+    td_set_view(argument, *args, &view);
   }
-  return status;
+  return check_emptiness(kernel, binding->shape, *args);
 }
 
 // The caller frees them. They are NULL if the tensors end with the fields.
@@ -235,7 +239,7 @@ static td_status read_heights(double **heights, const td_binding *binding, const
                               td_stream stream) {
   if (count == binding->kernel->argument_count - binding->scalar_count)
     return TD_OK;
-  *heights = malloc((count_heights(binding) + 1) * sizeof **heights);
+  *heights = calloc(count_heights(binding) + 1, sizeof **heights);
   return *heights ? td_read_numbers(*heights, tensors[count - 1], (int64_t)count_heights(binding), stream)
                   : lack_of_memory(binding->kernel);
 }
@@ -279,12 +283,16 @@ td_status td_call_bound(td_binding *binding, const td_tensor *const *tensors, in
 // Overlap is the last thing that a call checks.
 td_status td_check_bound(const td_binding *binding, const td_tensor *const *tensors, int count, const double *numbers) {
   td_kernel kernel = *binding->kernel;
-  td_binding on_host = {.kernel = &kernel, .spec = binding->spec, .has_centers = binding->has_centers};
+  td_binding on_host = {.kernel = &kernel,
+                        .spec = binding->spec,
+                        .shape = binding->shape,
+                        .left_out = binding->left_out,
+                        .has_centers = binding->has_centers};
   kernel.memory = on_host.spec.memory = TD_HOST;
   char *args = NULL;
   double *heights = NULL;
   td_grid *grid = NULL;
-  td_status status = make_args(&args, binding, tensors, numbers);
+  td_status status = make_args(&args, &on_host, tensors, numbers);
   if (status == TD_OK)
     status = read_heights(&heights, binding, tensors, count, NULL);
   if (status == TD_OK)

@@ -27,8 +27,8 @@ td_status td_bind(td_binding **binding, const td_kernel *kernel, const int64_t c
                   int left_out, bool has_centers);
 void td_unbind(td_binding *binding);
 
-// There is a tensor for each of the kernel's arguments that is not a scalar. One more, if any, has the heights, which
-// td_read_numbers reads. The numbers are the scalars, and then dx, dy, x0 and y0.
+// There is a tensor of the right rank for each of the kernel's arguments that is not a scalar. One more, if any, has
+// the heights, which td_read_numbers reads. The numbers are the scalars, and then dx, dy, x0 and y0.
 td_status td_call_bound(td_binding *binding, const td_tensor *const *tensors, int count, const double *numbers, int gpu,
                         td_stream stream);
 

@@ -207,9 +207,18 @@ td_status td_grid_with_centers(td_grid **grid, const td_grid_spec *spec, const d
 
 td_status td_grid_create(td_grid **grid, const td_grid_spec *spec) { return td_grid_with_centers(grid, spec, NULL); }
 
-double td_end_face(double center, double next) {
+static double end_face(double center, double next) {
   const double end = 2 * center - next;
   return (next > center ? center >= 0 && end < 0 : center <= 0 && end > 0) ? 0 : end;
+}
+
+void td_place_faces(double *z_f, const double *z_c, int64_t nz, bool inner, bool first, bool last) {
+  for (int64_t k = 1; k < nz && inner; k++)
+    z_f[k] = (z_c[k - 1] + z_c[k]) / 2;
+  if (first)
+    z_f[0] = end_face(z_c[0], z_f[1]);
+  if (last)
+    z_f[nz] = end_face(z_c[nz - 1], z_f[nz - 1]);
 }
 
 td_grid *td_grid_share(const td_grid *grid) {

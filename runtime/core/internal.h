@@ -159,9 +159,9 @@ void td_spares_free(void); // frees the calling thread's spare blocks
 // centers are halfway between the faces.
 td_status td_grid_with_centers(td_grid **grid, const td_grid_spec *spec, const double *z_c);
 
-// The height of an end face, for data that gives only centers. The face is as far from the end center as the `next`
-// face is on the other side, but it does not pass zero, which is the surface.
-double td_end_face(double center, double next);
+// Places the inner faces, the first or the last, for data that gives only centers. An inner face is halfway between
+// two. An end face is as far from its center as the next face is, but it does not pass zero, which is the surface.
+void td_place_faces(double *z_f, const double *z_c, int64_t nz, bool inner, bool first, bool last);
 
 // What surrounds a box along x or y: the points of the outer grid, and those of the host's arrays if the host gave
 // them.

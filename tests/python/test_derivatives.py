@@ -60,6 +60,41 @@ def test_torch_func_and_torch_compile_agree_with_autograd(torch, device, mix, tw
         torch.testing.assert_close(jacobian(loss, (0, 1, 2, 3))(*leaves), expected)
 
 
+def test_a_tangent_inside_torch_compile(torch, mix, leaves):
+    q, *others = (leaf.detach() for leaf in leaves)
+
+    def tangent(q):
+        return torch.func.jvp(lambda q: mix(q, *others)[0], (q,), (q,))[1]
+
+    assert tangent(q).any()
+    torch.testing.assert_close(torch.compile(tangent, backend="aot_eager")(q), tangent(q))
+
+
+def test_a_gradient_survives_a_checkpoint_and_a_change_to_an_array_of_numpy(torch, mix, leaves):
+    from torch.utils.checkpoint import checkpoint
+
+    expected = torch.autograd.grad(mix(*leaves)[1], leaves[0])
+    torch.testing.assert_close(
+        torch.autograd.grad(checkpoint(mix, *leaves, use_reentrant=False)[1], leaves[0]), expected
+    )
+    K = VARIED[1].copy()
+    cost = mix(leaves[0], K, *leaves[2:])[1]
+    K[...] = 0
+    torch.testing.assert_close(torch.autograd.grad(cost, leaves[0]), expected)
+
+
+def test_outputs_that_autograd_records_may_not_overlap(torch, sets, leaves):
+    both = leaves[0].new_ones(2, 9)
+    with pytest.raises(tendril.Error, match="the output 'q' overlaps 'slope'"):
+        sets.step(q=both[:, :4], slope=both[:, 3:8], rate=leaves[2], z_f=FIXED["z_f"])
+    assert (both == 1).all()
+    both[:, :4], both[:, 4:] = leaves[0].detach(), 0
+    found = sets.step(q=both[:, :4], slope=both[:, 4:], rate=leaves[2], z_f=FIXED["z_f"])
+    expected = sets.step(q=Q.copy(), slope=np.zeros((2, 5)), rate=VARIED[2], z_f=FIXED["z_f"])
+    np.testing.assert_allclose(both.tolist(), np.hstack([expected["q"], expected["slope"]]))
+    assert found["q"].grad_fn and found["slope"].grad_fn
+
+
 def test_what_torch_cannot_have_is_refused(torch, device, physics, sets, leaves):
     q, _, rate, _ = leaves
     inputs = each(lambda array: torch.tensor(array, device=device), inputs_of("tracer"))
@@ -67,8 +102,12 @@ def test_what_torch_cannot_have_is_refused(torch, device, physics, sets, leaves)
         physics.tracer(**inputs | {"K": inputs["K"].requires_grad_()})["dq"].sum().backward()
     with pytest.raises(tendril.Error, match="no derivative by 'rate'; add it to the list"):
         sets.step(q=q.clone(), rate=rate, z_f=FIXED["z_f"])["q"].sum().backward()
-    with pytest.raises(tendril.Error, match="cannot write to 'q', which is a leaf"):
-        sets.step(q=q, rate=1, z_f=FIXED["z_f"])
+    for leaf in (q, q[:]):
+        with pytest.raises(tendril.Error, match="cannot write to 'q', which is a leaf"):
+            sets.step(q=leaf, rate=1, z_f=FIXED["z_f"])
+    (gradient,) = torch.autograd.grad(sets.step(q=1 * q, rate=1, z_f=FIXED["z_f"])["q"].sum(), q, create_graph=True)
+    with pytest.raises(tendril.Error, match="only first derivatives"):
+        gradient.sum().backward()
     with pytest.raises(tendril.Error, match="use torch.func.jacrev"):
         torch.autograd.functional.jacobian(lambda q: sets.mass(q=q)["total"], q, vectorize=True)
     with pytest.raises(tendril.Error, match="cannot write to 'slope', because its strides"):

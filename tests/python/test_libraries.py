@@ -91,12 +91,14 @@ def test_single_precision_and_an_empty_domain(physics, library):
     assert "float32" in str(found["dq"].dtype)
     assert_agree(fetched(found), run("tracer", inputs), 1e-5)
     assert tuple(physics.tracer(**each(library.send, inputs_of("tracer", (0, 3))))["dq"].shape) == (0, 3, 7)
+    assert physics.step(**each(library.send, inputs_of("step", (2, 2), 0)))["total"] == 0
 
 
 @pytest.mark.parametrize(
     "name, value, message",
     [
         ("wet", np.ones((4, 2, 7), bool), "'(wet|q)' has . points along y"),
+        ("kind", np.ones((0, 3), np.int32), "has 4 points along x.*nx = 0 from 'kind'"),
         ("wet", np.ones((4, 3, 7), complex), "'wet'"),
         ("kind", np.full((4, 3), 0.5), "'kind' must hold whole numbers"),
         ("dt", np.ones(2), "'dt' must be one real number"),
@@ -122,12 +124,17 @@ def test_two_libraries_do_not_mix(physics, torch, jax):
         physics.tracer(**inputs | {"q": torch.tensor(inputs["q"]), "K": jax.numpy.array(inputs["K"])})
 
 
+@pytest.mark.filterwarnings("ignore:.*MaskedTensors")
 def test_odd_tensors(physics, torch, device):
     inputs = inputs_of("tracer")
     given = each(lambda array: torch.tensor(array, device=device), inputs)
     negated = torch.complex(given["q"], -given["q"]).conj().imag
     assert_agree(fetched(physics.tracer(**given | {"q": negated, "K": given["K"].cpu()})), run("tracer", inputs))
-    for odd in (given["q"].to_sparse(), given["q"].to("meta")):
+    for odd in (
+        given["q"].to_sparse(),
+        given["q"].to("meta"),
+        torch.masked.masked_tensor(given["q"], given["q"] > 1.5),
+    ):
         with pytest.raises(tendril.Error, match="'q' must be a dense tensor"):
             physics.tracer(**given | {"q": odd})
 
@@ -209,6 +216,7 @@ def test_vmap(physics, torch, jax, device):
     expected = {"dq": np.stack([run("tracer", inputs | {"q": batch[:, n]})["dq"] for n in range(2)])}
     for vmap, array in ((jax.vmap, batch), (torch.vmap, torch.tensor(batch, device=device))):
         assert_agree(fetched(vmap(lambda q: physics.tracer(**inputs | {"q": q}), 1)(array)), expected)
+        assert vmap(lambda q: physics.tracer(**inputs | {"q": q}), 1)(array[:, :0])["dq"].shape == (0, 4, 3, 7)
 
 
 @pytest.mark.parametrize("library", ["cupy", "torch"], indirect=True)

@@ -1,6 +1,8 @@
 """NumPy's arrays, of every kind."""
 
 import multiprocessing
+import os
+import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -209,6 +211,11 @@ FAULTS = [
     ("'kind' must hold whole numbers", changed("kind", lambda a: np.ma.masked_greater(a, 12))),
     ("'kind' has the shape", changed("kind", lambda a: a[..., None, None])),
     ("'slope' has 7 points along z", changed("slope", lambda a: a[..., 1:])),
+    (r"'wet' has 3 points along y.*ny = 0 from 'kind'", changed("kind", lambda a: a[:, :0])),
+    (r"'z_f' has the shape .*nz = 3 from 'wet'", changed("wet", lambda a: a[..., :3])),
+    ("'dt' must be one real number", changed("dt", lambda a: np.timedelta64(60 * 10**9, "ns"))),
+    ("cannot write to 'q'", changed("q", lambda a: None)),
+    ("no argument 'out'.* reads dt, .* and writes count, q", lambda inputs: inputs | {"out": 1}),
     ("'wet' has 2 points along y", changed("wet", lambda a: a[:, 1:])),
     ("'dt' must be one real number", changed("dt", lambda a: "1")),
     ("'dt' must be one real number", changed("dt", lambda a: np.ones(3))),
@@ -240,6 +247,19 @@ def test_a_mapping_gives_the_inputs_and_those_of_other_kernels_are_ignored(physi
         physics.tracer(inputs["q"])
 
 
+def test_an_output_that_is_none_is_a_new_one(physics):
+    inputs = inputs_of("tracer")
+    assert_agree(physics.tracer(**inputs, dq=None), physics.tracer(**inputs), 0)
+
+
+def test_calls_that_differ_only_in_alignment_or_a_flag_are_told_apart(physics):
+    inputs = inputs_of("step")
+    physics.step(**inputs)
+    for spoil in (read_only, unaligned):
+        with pytest.raises(tendril.Error, match="cannot write to 'q'"):
+            physics.step(**inputs | {"q": spoil(inputs["q"])})
+
+
 def test_a_failed_compile_leaves_the_source_of_the_latest_call(physics):
     physics.tracer(**inputs_of("tracer"))
     source = physics.tracer.source
@@ -268,3 +288,13 @@ def test_a_forked_process_can_call_a_kernel_that_has_used_threads(physics):
     expected = physics.tracer(**inputs)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_agree(pool.apply_async(physics.tracer, [inputs]).get(100), expected, 0)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_forked_process_does_not_wait_for_a_thread_that_was_compiling():
+    inputs, kernel = inputs_of("tracer"), tendril.load(SCRIPT).tracer
+    child = multiprocessing.get_context("fork").Process(target=kernel, args=[inputs], daemon=True)
+    with kernel._locks.setdefault(os.getpid(), threading.Lock()):
+        child.start()
+    child.join(100)
+    assert child.exitcode == 0

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -106,6 +107,18 @@ def test_a_script_stays_as_it_was_loaded_even_without_a_cache(tmp_path, compiler
     module.write_text("return 6")
     with pytest.raises(tendril.Error, match="has changed; load the script again"):
         second.scale(q=Q)
+    with pytest.raises(tendril.Error, match="has changed; load the script again"):
+        pickle.loads(pickle.dumps(first))
+
+
+def test_an_edited_script_is_another_and_a_pickle_is_loaded_once(tmp_path, compiler):
+    path, kernels = tmp_path / "scale.lua", []
+    for factor in (2, 3):
+        path.write_text(f"kernel 'scale' {{ out = {factor} * center 'q' }}")
+        os.utime(path, (0, 0))
+        kernels.append(pickle.dumps(tendril.load(path).scale))
+    assert [pickle.loads(kernel)(q=Q)["out"][0, 1] for kernel in kernels] == [2, 3]
+    assert pickle.loads(kernels[0]) is pickle.loads(kernels[0])
 
 
 def test_a_long_compile_says_so_and_ctrl_c_stops_it(tmp_path, compiler):
