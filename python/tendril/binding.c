@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { SPACINGS = 4, KEPT_GRIDS = 8 };
@@ -22,7 +23,9 @@ struct td_binding {
   td_grid *shape;    // made from that
   int left_out, scalar_count;
   bool has_centers;
-  pthread_mutex_t lock; // of what follows
+  void *pinned;           // with room for the heights, once a call has read a GPU
+  atomic_bool is_reading; // into that
+  pthread_mutex_t lock;   // of what follows
   struct kept_grid kept[KEPT_GRIDS];
   int oldest;
 };
@@ -67,6 +70,7 @@ void td_unbind(td_binding *binding) {
   for (int n = 0; n < KEPT_GRIDS; n++)
     forget_grid(&binding->kept[n]);
   td_grid_destroy(binding->shape);
+  td_release_pinned(binding->pinned);
   pthread_mutex_destroy(&binding->lock);
   free(binding);
 }
@@ -235,12 +239,12 @@ static td_status make_args(char **args, const td_binding *binding, const td_tens
 }
 
 // The caller frees them. They are NULL if the tensors end with the fields.
-static td_status read_heights(double **heights, const td_binding *binding, const td_tensor *const *tensors, int count,
+static td_status read_heights(double **heights, td_binding *binding, const td_tensor *const *tensors, int count,
                               td_stream stream) {
   if (count == binding->kernel->argument_count - binding->scalar_count)
     return TD_OK;
   *heights = calloc(count_heights(binding) + 1, sizeof **heights);
-  return *heights ? td_read_numbers(*heights, tensors[count - 1], (int64_t)count_heights(binding), stream)
+  return *heights ? td_read_numbers(*heights, binding, tensors[count - 1], (int64_t)count_heights(binding), stream)
                   : lack_of_memory(binding->kernel);
 }
 
@@ -287,6 +291,7 @@ td_status td_check_bound(const td_binding *binding, const td_tensor *const *tens
                         .spec = binding->spec,
                         .shape = binding->shape,
                         .left_out = binding->left_out,
+                        .scalar_count = binding->scalar_count,
                         .has_centers = binding->has_centers};
   kernel.memory = on_host.spec.memory = TD_HOST;
   char *args = NULL;
@@ -294,7 +299,7 @@ td_status td_check_bound(const td_binding *binding, const td_tensor *const *tens
   td_grid *grid = NULL;
   td_status status = make_args(&args, &on_host, tensors, numbers);
   if (status == TD_OK)
-    status = read_heights(&heights, binding, tensors, count, NULL);
+    status = read_heights(&heights, &on_host, tensors, count, NULL);
   if (status == TD_OK)
     status = create_grid(&grid, &on_host, numbers + binding->scalar_count, heights);
   if (status == TD_OK)
@@ -305,15 +310,34 @@ td_status td_check_bound(const td_binding *binding, const td_tensor *const *tens
   return status == TD_ERROR_OVERLAP ? TD_OK : status;
 }
 
-td_status td_read_numbers(double *numbers, const td_tensor *tensor, int64_t count, td_stream stream) {
+// Pinned memory is quicker to read into. While one thread has the binding's, others do without.
+static td_status read_from_gpu(void *to, td_binding *binding, char *from, size_t bytes, td_stream stream) {
+  const bool is_ours = !atomic_exchange(&binding->is_reading, true);
+  if (is_ours && !binding->pinned)
+    td_allocate_pinned(&binding->pinned, (count_heights(binding) + 1) * sizeof(double));
+  char *const landing = is_ours && binding->pinned ? binding->pinned : to;
+  td_status status = td_copy_rows((td_rows){landing, 0, TD_HOST}, (td_rows){from, 0, TD_DEVICE}, bytes, 1, stream);
+  if (status == TD_OK)
+    status = td_stream_synchronize(stream);
+  memmove(to, landing, bytes);
+  if (is_ours)
+    binding->is_reading = false;
+  return status;
+}
+
+td_status td_read_numbers(double *numbers, td_binding *binding, const td_tensor *tensor, int64_t count,
+                          td_stream stream) {
   if (count == 0)
     return TD_OK;
-  const td_memory memory = memory_of(tensor);
+  if (!tensor->data)
+    return td_call_fail(binding->kernel, TD_ERROR_ARGUMENT, "the array of the heights has no data");
+  char *const from = (char *)tensor->data + tensor->byte_offset;
   const size_t size = tensor->bits / 8;
-  const td_rows from = {(char *)tensor->data + tensor->byte_offset, 0, memory};
-  td_status status = td_copy_rows((td_rows){(char *)numbers, 0, TD_HOST}, from, (size_t)count * size, 1, stream);
-  if (status == TD_OK && memory == TD_DEVICE)
-    status = td_stream_synchronize(stream);
+  td_status status = TD_OK;
+  if (memory_of(tensor) == TD_DEVICE)
+    status = read_from_gpu(numbers, binding, from, (size_t)count * size, stream);
+  else
+    memcpy(numbers, from, (size_t)count * size);
   for (int64_t n = count - 1; n >= 0 && size == sizeof(float); n--) {
     float narrow;
     memcpy(&narrow, (char *)numbers + (size_t)n * size, size);

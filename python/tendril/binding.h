@@ -35,7 +35,8 @@ td_status td_call_bound(td_binding *binding, const td_tensor *const *tensors, in
 // Checks all of a call but where its fields are in memory.
 td_status td_check_bound(const td_binding *binding, const td_tensor *const *tensors, int count, const double *numbers);
 
-// Reads so many floating-point numbers from a dense tensor. On a GPU it waits for the stream.
-td_status td_read_numbers(double *numbers, const td_tensor *tensor, int64_t count, td_stream stream);
+// Reads a number, or the binding's heights, from a dense tensor of floats. On a GPU it waits for the stream.
+td_status td_read_numbers(double *numbers, td_binding *binding, const td_tensor *tensor, int64_t count,
+                          td_stream stream);
 
 #endif

@@ -41,13 +41,14 @@ static td_status call(const XLA_FFI_CallFrame *frame, struct device device) {
   const XLA_FFI_Array *known = attribute(frame, NUMBERS), *heights = attribute(frame, HEIGHTS);
   const int64_t *source = attribute(frame, SOURCES)->data, *strides = attribute(frame, STRIDES)->data;
   const size_t count = attribute(frame, SOURCES)->size - known->size;
+  td_binding *binding = *(td_binding **)attribute(frame, BINDING)->data;
   double numbers[known->size]; // a kernel has at most a thousand arguments
   for (size_t n = 0; n < known->size; n++, source++) {
     numbers[n] = ((const double *)known->data)[n];
     if (*source < 0)
       continue;
     const td_tensor number = tensor_of(frame, *source, device.gpu >= 0);
-    const td_status status = td_read_numbers(&numbers[n], &number, 1, device.stream);
+    const td_status status = td_read_numbers(&numbers[n], binding, &number, 1, device.stream);
     if (status != TD_OK)
       return status;
   }
@@ -60,7 +61,6 @@ static td_status call(const XLA_FFI_CallFrame *frame, struct device device) {
     strides += tensors[n].rank;
     pointers[n] = &tensors[n];
   }
-  td_binding *binding = *(td_binding **)attribute(frame, BINDING)->data;
   return td_call_bound(binding, pointers, (int)count, numbers, device.gpu, device.stream);
 }
 
