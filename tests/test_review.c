@@ -84,11 +84,11 @@ DEFINE_TEST(a_new_term_renames_nothing) {
   }
 }
 
-DEFINE_TEST(namesakes_differ_by_their_fields) {
+DEFINE_TEST(calls_differ_by_their_arguments) {
   const char *script = replaced(MODEL, "decay * g", "div(flux_of(r), Z) - div(flux_of(center 'ice'), Z)");
   const char *longer = replaced(script, "div(flux_of(r)", "div(flux_of(center 'snow'), Z) - div(flux_of(r)");
-  assert_contains(source_of(script), "dq_div_ice = ");
-  assert_contains(source_of(longer), "dq_div_ice = ");
+  assert_contains(source_of(script), "div_flux_of_ice = ");
+  assert_contains(source_of(longer), "div_flux_of_ice = ");
 }
 
 DEFINE_TEST(comments_and_other_kernels_change_nothing) {
@@ -127,9 +127,9 @@ DEFINE_TEST(memory_grows_with_the_job) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(constants_read_as_written),        TEST(constants_keep_their_own_names),
-      TEST(namesakes_differ_by_their_fields), TEST(a_coefficient_changes_only_its_own_lines),
-      TEST(a_new_term_renames_nothing),       TEST(comments_and_other_kernels_change_nothing),
+      TEST(constants_read_as_written),       TEST(constants_keep_their_own_names),
+      TEST(calls_differ_by_their_arguments), TEST(a_coefficient_changes_only_its_own_lines),
+      TEST(a_new_term_renames_nothing),      TEST(comments_and_other_kernels_change_nothing),
       TEST(memory_grows_with_the_job)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

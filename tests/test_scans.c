@@ -128,7 +128,6 @@ DEFINE_TEST(new_nodes_have_names_and_lines) {
   const char *script = "local q = center 'q'\nlocal mass = column_sum(q)\nkernel 'k' { out = q / mass }";
   const struct graph scans = check_kernel(&compile(script, NULL)->kernels.items[0]);
   const char *dump = dump_graph(ARENA, &scans);
-  assert_contains(dump, "# mass_below, test.lua:2\n");
   assert_contains(dump, "# mass_so_far, test.lua:2\n");
   assert_contains(dump, "at the top  # mass, test.lua:2\n");
   const struct node *quotient = scans.outputs[0].node;

@@ -38,7 +38,7 @@ struct laplacian_params {
   double inv_hx2, inv_hy2, inv_hz2;
   td::field<double, /*kind*/ 0, /*unit*/ 0, td::at_centers, td::at_centers, td::at_centers> u, f;
   struct {
-    double f_part;
+    double f_term;
   } td_scalars; // what the launcher works out
 };
 
@@ -47,7 +47,7 @@ static __global__ void __launch_bounds__(128, 1) laplacian_kernel(const laplacia
   using Tile = laplacian_tile<Variant>;
   Tile tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny, nz = args.td_domain.nz;
-  double f_part = args.td_scalars.f_part;
+  double f_term = args.td_scalars.f_term;
 
   // Issue the loads together.
   td::patch<double, Tile, td::x<-1, 1>, td::y<-1, 1>, td::z<-1, 1>> u;
@@ -59,7 +59,7 @@ static __global__ void __launch_bounds__(128, 1) laplacian_kernel(const laplacia
     const int i = tile.i(s), j = tile.j(s), k = tile.k(s);
     double neighbours = (u(s, -1, 0, 0) + u(s, 1, 0, 0)) * args.inv_hx2
         + (u(s, 0, -1, 0) + u(s, 0, 1, 0)) * args.inv_hy2 + (u(s, 0, 0, -1) + u(s, 0, 0, 1)) * args.inv_hz2;
-    double f = neighbours - u[s] * f_part;
+    double f = neighbours - u[s] * f_term;
     f_line.store_if(tile.owns(s) && i > 0 && i < nx - 1 && j > 0 && j < ny - 1 && k > 0 && k < nz - 1, s, f);
   }
 }
@@ -68,8 +68,8 @@ static td_status laplacian_launch(td_call *call, const laplacian_args *args, td_
   td::sweep_call</*kinds*/ 1, /*axis*/ 0, /*width*/ 2> setup(call);
   laplacian_params params = {{}, args->inv_hx2, args->inv_hy2, args->inv_hz2, {setup, args->u}, {setup, args->f}};
   td::work_out<laplacian_params>(params, [](auto &args) {
-    double f_part = 2.0 * (args.inv_hx2 + args.inv_hy2 + args.inv_hz2);
-    args.td_scalars.f_part = f_part;
+    double f_term = 2.0 * (args.inv_hx2 + args.inv_hy2 + args.inv_hz2);
+    args.td_scalars.f_term = f_term;
   });
   return td::launch_sweep<laplacian_tile>(laplacian_kernel<td::wide>, laplacian_kernel<td::narrow>,
           laplacian_kernel<td::general>, setup, params, stream);
@@ -104,7 +104,7 @@ struct heat_params {
   td::field<double, /*kind*/ 0, /*unit*/ 0, td::at_centers, td::at_centers, td::at_centers> C, T, T_new;
   double dt, inv_hx2, inv_hy2, inv_hz2, lambda;
   struct {
-    double T_new_part_2, T_new_part;
+    double T_new_term, dt_times_lambda;
   } td_scalars; // what the launcher works out
 };
 
@@ -113,8 +113,8 @@ static __global__ void __launch_bounds__(256) heat_kernel(const heat_params args
   using Tile = heat_tile<Variant>;
   Tile tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny, nz = args.td_domain.nz;
-  double T_new_part_2 = args.td_scalars.T_new_part_2;
-  double T_new_part = args.td_scalars.T_new_part;
+  double T_new_term = args.td_scalars.T_new_term;
+  double dt_times_lambda = args.td_scalars.dt_times_lambda;
 
   // Issue the loads together.
   td::patch<double, Tile, td::x<-1, 1>, td::y<-1, 1>, td::z<-1, 1>> T;
@@ -128,7 +128,7 @@ static __global__ void __launch_bounds__(256) heat_kernel(const heat_params args
     const int i = tile.i(s), j = tile.j(s), k = tile.k(s);
     double neighbours = (T(s, -1, 0, 0) + T(s, 1, 0, 0)) * args.inv_hx2
         + (T(s, 0, -1, 0) + T(s, 0, 1, 0)) * args.inv_hy2 + (T(s, 0, 0, -1) + T(s, 0, 0, 1)) * args.inv_hz2;
-    double T_new = T[s] + T_new_part * C[s] * (neighbours - T[s] * T_new_part_2);
+    double T_new = T[s] + dt_times_lambda * C[s] * (neighbours - T[s] * T_new_term);
     T_new_line.store_if(tile.owns(s) && i > 0 && i < nx - 1 && j > 0 && j < ny - 1 && k > 0 && k < nz - 1, s, T_new);
   }
 }
@@ -138,10 +138,10 @@ static td_status heat_launch(td_call *call, const heat_args *args, td_stream str
   heat_params params = {{}, {setup, args->C}, {setup, args->T}, {setup, args->T_new}, args->dt, args->inv_hx2,
           args->inv_hy2, args->inv_hz2, args->lambda};
   td::work_out<heat_params>(params, [](auto &args) {
-    double T_new_part_2 = 2.0 * (args.inv_hx2 + args.inv_hy2 + args.inv_hz2);
-    double T_new_part = args.dt * args.lambda;
-    args.td_scalars.T_new_part_2 = T_new_part_2;
-    args.td_scalars.T_new_part = T_new_part;
+    double T_new_term = 2.0 * (args.inv_hx2 + args.inv_hy2 + args.inv_hz2);
+    double dt_times_lambda = args.dt * args.lambda;
+    args.td_scalars.T_new_term = T_new_term;
+    args.td_scalars.dt_times_lambda = dt_times_lambda;
   });
   return td::launch_sweep<heat_tile>(heat_kernel<td::wide>, heat_kernel<td::narrow>, heat_kernel<td::general>, setup,
           params, stream);

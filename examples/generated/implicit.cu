@@ -39,7 +39,7 @@ struct implicit_diffusion_params {
   double dt;
   td::output<double> q_new;
   struct {
-    double scale_part;
+    double minus_dt;
   } td_scalars; // what the launcher works out
 };
 
@@ -47,7 +47,7 @@ template <bool OnChip>
 static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const implicit_diffusion_params args) {
   implicit_diffusion_tile<OnChip> tile(args.td_domain);
   const int j = tile.row, nz = args.td_domain.nz;
-  double scale_part = args.td_scalars.scale_part;
+  double minus_dt = args.td_scalars.minus_dt;
 
   // Fetch K and q, in the order of memory.
   double *const K_tile = tile.buffer(0);
@@ -67,39 +67,36 @@ static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const im
   td::finish_fetches();
   __syncthreads();
 
-  // Compute diagonal, solve_tridiagonal_upper_d, solve_tridiagonal_upper_subdiagonal and
-  // solve_tridiagonal_upper_superdiagonal.
-  td::per_slot diagonal(tile), q(tile), solve_tridiagonal_upper_d(tile), solve_tridiagonal_upper_subdiagonal(tile),
-      solve_tridiagonal_upper_superdiagonal(tile);
+  // Compute diagonal, right_side, subdiagonal and superdiagonal.
+  td::per_slot diagonal(tile), q(tile), right_side(tile), subdiagonal(tile), superdiagonal(tile);
   TD_EACH_SLOT(s) {
     const int k = tile.level(s), t = tile.place(s);
-    double scale = scale_part * inv_dz_c[s];
+    double scale = minus_dt * inv_dz_c[s];
     double K = K_tile[t];
     double K_p1 = K_tile[t + 1];
-    double set_boundary_arg = K * inv_dz_f[s];
-    double conductance = k == 0 || k == nz ? 0.0 : set_boundary_arg;
+    double conductance = K * inv_dz_f[s];
+    conductance = k == 0 || k == nz ? 0.0 : conductance;
     double lower = scale * conductance;
-    double set_boundary_arg_p1 = K_p1 * inv_dz_f_p1[s];
-    double conductance_p1 = k == nz - 1 ? 0.0 : set_boundary_arg_p1;
+    double conductance_p1 = K_p1 * inv_dz_f_p1[s];
+    conductance_p1 = k == nz - 1 ? 0.0 : conductance_p1;
     double upper = scale * conductance_p1;
     double coupling = -(lower + upper);
     diagonal[s] = td_max(1.0, coupling * 4.440892098500626e-16 /*2^-51*/) + coupling;
     double q_m1 = q_tile[t - 1];
     q[s] = q_tile[t];
     double q_p1 = q_tile[t + 1];
-    double from_below_inner = lower * (q[s] - q_m1);
-    double from_below = k == 0 ? 0.0 : from_below_inner;
-    double from_above_inner = upper * (q[s] - q_p1);
-    double from_above = k == nz - 1 ? 0.0 : from_above_inner;
-    solve_tridiagonal_upper_d[s] = from_below + from_above;
-    solve_tridiagonal_upper_subdiagonal[s] = k == 0 ? 0.0 : lower;
-    solve_tridiagonal_upper_superdiagonal[s] = k == nz - 1 ? 0.0 : upper;
+    double from_below = lower * (q[s] - q_m1);
+    from_below = k == 0 ? 0.0 : from_below;
+    double from_above = upper * (q[s] - q_p1);
+    from_above = k == nz - 1 ? 0.0 : from_above;
+    right_side[s] = from_below + from_above;
+    subdiagonal[s] = k == 0 ? 0.0 : lower;
+    superdiagonal[s] = k == nz - 1 ? 0.0 : upper;
   }
 
   // Solve each column's dominant system.
   td::per_slot solve_tridiagonal_upper(tile);
-  td::solve_dominant(tile, nz, solve_tridiagonal_upper_subdiagonal, diagonal, solve_tridiagonal_upper_superdiagonal,
-          solve_tridiagonal_upper_d, /*into*/ solve_tridiagonal_upper);
+  td::solve_dominant(tile, nz, subdiagonal, diagonal, superdiagonal, right_side, /*into*/ solve_tridiagonal_upper);
 
   // Share q_new with the rest of the block.
   double *const q_new_tile = tile.buffer(0);
@@ -120,8 +117,8 @@ static td_status implicit_diffusion_launch(td_call *call, const implicit_diffusi
   implicit_diffusion_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, {call, args->q},
           args->dt, {call, args->q_new}};
   td::work_out<implicit_diffusion_params>(params, [](auto &args) {
-    double scale_part = -args.dt;
-    args.td_scalars.scale_part = scale_part;
+    double minus_dt = -args.dt;
+    args.td_scalars.minus_dt = minus_dt;
   });
   return implicit_diffusion_tile<true>::launch(implicit_diffusion_kernel<true>, implicit_diffusion_kernel<false>, call,
           params, stream);

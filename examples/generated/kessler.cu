@@ -97,17 +97,17 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
 
   // Fetch rho, qr, theta, qv, qc and exner, in the order of memory.
   double *const rho_tile = tile.buffer(0);
-  double *const qr_tile = tile.buffer(1);
-  double *const theta_tile = tile.buffer(2);
-  double *const qv_tile = tile.buffer(3);
-  double *const qc_tile = tile.buffer(4);
+  double *const qr_in_tile = tile.buffer(1);
+  double *const theta_in_tile = tile.buffer(2);
+  double *const qv_in_tile = tile.buffer(3);
+  double *const qc_in_tile = tile.buffer(4);
   double *const exner_tile = tile.buffer(5);
   tile.in_memory_order([&](int i, int k, int t, bool) {
     args.rho.fetch<OnChip>(i, j, min(k, nz - 1), &rho_tile[t]);
-    args.qr.fetch<OnChip>(i, j, min(k, nz - 1), &qr_tile[t]);
-    args.theta.fetch<OnChip>(i, j, min(k, nz - 1), &theta_tile[t]);
-    args.qv.fetch<OnChip>(i, j, min(k, nz - 1), &qv_tile[t]);
-    args.qc.fetch<OnChip>(i, j, min(k, nz - 1), &qc_tile[t]);
+    args.qr.fetch<OnChip>(i, j, min(k, nz - 1), &qr_in_tile[t]);
+    args.theta.fetch<OnChip>(i, j, min(k, nz - 1), &theta_in_tile[t]);
+    args.qv.fetch<OnChip>(i, j, min(k, nz - 1), &qv_in_tile[t]);
+    args.qc.fetch<OnChip>(i, j, min(k, nz - 1), &qc_in_tile[t]);
     args.exner.fetch<OnChip>(i, j, min(k, nz - 1), &exner_tile[t]);
   });
 
@@ -131,8 +131,8 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
     const int k = tile.level(s), t = tile.place(s);
     double rho = rho_tile[t];
     r[s] = td_div_by(rho, 1000.0);
-    double qr = qr_tile[t];
-    first_qr[s] = td_max(qr, 0.0);
+    double qr_in = qr_in_tile[t];
+    first_qr[s] = td_max(qr_in, 0.0);
     thinness[s] = sqrt(td_div(rho_ground, rho));
     double first_speed = 36.34 * pow(r[s] * first_qr[s], 0.1364) * thinness[s];
     gap[s] = z_p1[s] - z[s];
@@ -145,117 +145,114 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
 
   // What a whole column has in common.
   double substeps = ceil(args.dt / td_min(args.dt, column_min_crossing_time));
-  bool initial_theta_is_sane = substeps <= 100000.0;
-  double theta_state_count = initial_theta_is_sane ? substeps : 0.0;
-  double initial_precip = initial_theta_is_sane ? 0.0 : td::not_a_number<double>;
-  double ground_rain_term = 1000.0 * substeps;
+  bool is_in_range = substeps <= 100000.0;
+  double substeps_if_in_range = is_in_range ? substeps : 0.0;
+  double precip = is_in_range ? 0.0 : td::not_a_number<double>;
+  double scaled_substeps = 1000.0 * substeps;
   double h = args.dt / substeps;
-  double converted_term = 2.2 * h;
-  double sedimentation_term_2 = -2.0 * h;
+  double scaled_h_2 = 2.2 * h;
+  double scaled_h = -2.0 * h;
 
-  // Compute initial_theta, initial_qv, initial_qc, initial_qr, next_theta_term, saturation_scale and 3 more.
+  // Compute initial_theta, initial_qv, initial_qc, initial_qr, scaled_exner, saturation_scale and 3 more.
   td::per_slot initial_theta(tile), initial_qv(tile), initial_qc(tile), initial_qr(tile), exner(tile),
-      next_theta_term(tile), saturation_scale(tile), gap_m1(tile), sedimentation_term(tile), possible_term(tile);
+      scaled_exner(tile), saturation_scale(tile), gap_m1(tile), r_times_gap(tile), scaled_saturation_scale(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    double theta = theta_tile[t];
-    initial_theta[s] = initial_theta_is_sane ? theta : td::not_a_number<double>;
-    double qv = qv_tile[t];
-    initial_qv[s] = initial_theta_is_sane ? qv : td::not_a_number<double>;
-    double qc = qc_tile[t];
-    initial_qc[s] = initial_theta_is_sane ? qc : td::not_a_number<double>;
-    initial_qr[s] = initial_theta_is_sane ? first_qr[s] : td::not_a_number<double>;
+    double theta_in = theta_in_tile[t];
+    initial_theta[s] = is_in_range ? theta_in : td::not_a_number<double>;
+    double qv_in = qv_in_tile[t];
+    initial_qv[s] = is_in_range ? qv_in : td::not_a_number<double>;
+    double qc_in = qc_in_tile[t];
+    initial_qc[s] = is_in_range ? qc_in : td::not_a_number<double>;
+    initial_qr[s] = is_in_range ? first_qr[s] : td::not_a_number<double>;
     exner[s] = exner_tile[t];
-    next_theta_term[s] = 1003.0 * exner[s];
-    saturation_scale[s] = 3.8 / (1000.0 * pow(exner[s], 1.0 / 0.2875));
+    scaled_exner[s] = 1003.0 * exner[s];
+    double air_pressure = 1000.0 * pow(exner[s], 1.0 / 0.2875);
+    saturation_scale[s] = 3.8 / air_pressure;
     gap_m1[s] = z[s] - z_m1[s];
-    sedimentation_term[s] = r[s] * gap[s];
-    possible_term[s] = 2.55e6 * saturation_scale[s];
+    r_times_gap[s] = r[s] * gap[s];
+    scaled_saturation_scale[s] = 2.55e6 * saturation_scale[s];
   }
 
   // Iterate. A column that has had all its turns keeps its states, until the others have too.
-  td::per_slot theta_state(tile), qv_state(tile), qc_state(tile), qr_state(tile);
+  td::per_slot theta(tile), qv(tile), qc(tile), qr(tile);
   TD_EACH_SLOT(s) {
-    theta_state[s] = initial_theta[s];
-    qv_state[s] = initial_qv[s];
-    qc_state[s] = initial_qc[s];
-    qr_state[s] = initial_qr[s];
+    theta[s] = initial_theta[s];
+    qv[s] = initial_qv[s];
+    qc[s] = initial_qc[s];
+    qr[s] = initial_qr[s];
   }
-  double precip = initial_precip;
-  for (int turn = 1; __syncthreads_or(turn <= td::whole_part(theta_state_count)); turn++) {
-    // Share flux and at_bottom_arg with the rest of the block.
+  for (int turn = 1; __syncthreads_or(turn <= td::whole_part(substeps_if_in_range)); turn++) {
+    // Share flux and qr_times_speed with the rest of the block.
     double *const flux_tile = tile.buffer(0);
-    double *const at_bottom_arg_tile = tile.buffer(1);
+    double *const qr_times_speed_tile = tile.buffer(1);
     td::per_slot speed(tile), flux(tile);
     TD_EACH_SLOT(s) {
       const int t = tile.place(s);
-      double speed_term = r[s] * qr_state[s];
-      speed[s] = 36.34 * pow(speed_term, 0.1364) * thinness[s];
-      flux[s] = speed_term * speed[s];
+      speed[s] = 36.34 * pow(r[s] * qr[s], 0.1364) * thinness[s];
+      flux[s] = r[s] * qr[s] * speed[s];
       flux_tile[t] = flux[s];
-      double at_bottom_arg = qr_state[s] * speed[s];
-      at_bottom_arg_tile[t] = at_bottom_arg;
+      double qr_times_speed = qr[s] * speed[s];
+      qr_times_speed_tile[t] = qr_times_speed;
     }
     __syncthreads();
 
     // What a whole column has in common.
-    double at_bottom_arg_bottom = at_bottom_arg_tile[tile.place_of(0)];
-    double ground_rain = td_div(rho_ground * at_bottom_arg_bottom, ground_rain_term);
+    double qr_times_speed_bottom = qr_times_speed_tile[tile.place_of(0)];
+    double ground_rain = td_div(rho_ground * qr_times_speed_bottom, scaled_substeps);
     double next_precip = precip + ground_rain;
 
     // Compute next_theta, next_qv, next_qc and next_qr.
     td::per_slot next_theta(tile), next_qv(tile), next_qc(tile), next_qr(tile);
     TD_EACH_SLOT(s) {
       const int k = tile.level(s), t = tile.place(s);
-      double converted = qc_state[s]
-          - td_div(qc_state[s] - h * td_max(0.001 * (qc_state[s] - 0.001), 0.0),
-              1.0 + converted_term * pow(qr_state[s], 0.875));
+      double converted = qc[s] - td_div(qc[s] - h * td_max(0.001 * (qc[s] - 0.001), 0.0),
+              1.0 + scaled_h_2 * pow(qr[s], 0.875));
       double flux_p1 = flux_tile[t + 1];
-      double sedimentation_inner = td_div(h * (flux_p1 - flux[s]), sedimentation_term[s]);
-      double sedimentation_top = td_div(sedimentation_term_2 * qr_state[s] * speed[s], gap_m1[s]);
-      double sedimentation = k == nz - 1 ? sedimentation_top : sedimentation_inner;
-      double rain = td_max(qr_state[s] + converted + sedimentation, 0.0);
+      double sedimentation = td_div(h * (flux_p1 - flux[s]), r_times_gap[s]);
+      double sedimentation_top = td_div(scaled_h * qr[s] * speed[s], gap_m1[s]);
+      sedimentation = k == nz - 1 ? sedimentation_top : sedimentation;
+      double rain = td_max(qr[s] + converted + sedimentation, 0.0);
       double water = r[s] * rain;
       double ventilation = (1.6 + 124.9 * pow(water, 0.2046)) * pow(water, 0.525);
-      double T = exner[s] * theta_state[s];
-      double saturation_term = T - 36.0;
-      double saturation = saturation_scale[s] * exp(td_div(17.27 * (T - 273.0), saturation_term));
-      double possible = td_div(td_div(h * ventilation, td_div(possible_term[s], 3.8 * saturation) + 5.4e5)
-              * td_max(saturation - qv_state[s], 0.0), r[s] * saturation);
-      double cloud = td_max(qc_state[s] - converted, 0.0);
-      double excess = td_div(qv_state[s] - saturation,
-              1.0 + td_div(saturation * (237.3 * 17.27 * 2.5e6 / 1003.0), saturation_term * saturation_term));
+      double T = exner[s] * theta[s];
+      double saturation = saturation_scale[s] * exp(td_div(17.27 * (T - 273.0), T - 36.0));
+      double possible = td_div(td_div(h * ventilation, td_div(scaled_saturation_scale[s], 3.8 * saturation) + 5.4e5)
+              * td_max(saturation - qv[s], 0.0), r[s] * saturation);
+      double cloud = td_max(qc[s] - converted, 0.0);
+      double excess = td_div(qv[s] - saturation,
+              1.0 + td_div(saturation * (237.3 * 17.27 * 2.5e6 / 1003.0), td_square(T - 36.0)));
       double evaporated = td_min(td_min(possible, td_max(-excess - cloud, 0.0)), rain);
       double condensed = td_max(excess, -cloud);
-      next_theta[s] = theta_state[s] + td_div(2.5e6 * (condensed - evaporated), next_theta_term[s]);
-      next_qv[s] = td_max(qv_state[s] - condensed + evaporated, 0.0);
+      next_theta[s] = theta[s] + td_div(2.5e6 * (condensed - evaporated), scaled_exner[s]);
+      next_qv[s] = td_max(qv[s] - condensed + evaporated, 0.0);
       next_qc[s] = cloud + condensed;
       next_qr[s] = rain - evaporated;
     }
 
     // Go on to the next turn.
-    if (turn <= td::whole_part(theta_state_count)) {
+    if (turn <= td::whole_part(substeps_if_in_range)) {
       TD_EACH_SLOT(s) {
-        theta_state[s] = next_theta[s];
-        qv_state[s] = next_qv[s];
-        qc_state[s] = next_qc[s];
-        qr_state[s] = next_qr[s];
+        theta[s] = next_theta[s];
+        qv[s] = next_qv[s];
+        qc[s] = next_qc[s];
+        qr[s] = next_qr[s];
       }
       precip = next_precip;
     }
   }
 
-  // Share qc_state, qr_state, qv_state and theta_state with the rest of the block.
-  double *const qc_state_tile = tile.buffer(0);
-  double *const qr_state_tile = tile.buffer(1);
-  double *const qv_state_tile = tile.buffer(2);
-  double *const theta_state_tile = tile.buffer(3);
+  // Share qc, qr, qv and theta with the rest of the block.
+  double *const qc_tile = tile.buffer(0);
+  double *const qr_tile = tile.buffer(1);
+  double *const qv_tile = tile.buffer(2);
+  double *const theta_tile = tile.buffer(3);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    qc_state_tile[t] = qc_state[s];
-    qr_state_tile[t] = qr_state[s];
-    qv_state_tile[t] = qv_state[s];
-    theta_state_tile[t] = theta_state[s];
+    qc_tile[t] = qc[s];
+    qr_tile[t] = qr[s];
+    qv_tile[t] = qv[s];
+    theta_tile[t] = theta[s];
   }
   __syncthreads();
 
@@ -264,10 +261,10 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
 
   // Store qc, qr, qv and theta, in the order of memory.
   tile.in_memory_order([&](int i, int k, int t, bool owns) {
-    args.qc.store_if(owns, i, j, k, qc_state_tile[t]);
-    args.qr.store_if(owns, i, j, k, qr_state_tile[t]);
-    args.qv.store_if(owns, i, j, k, qv_state_tile[t]);
-    args.theta.store_if(owns, i, j, k, theta_state_tile[t]);
+    args.qc.store_if(owns, i, j, k, qc_tile[t]);
+    args.qr.store_if(owns, i, j, k, qr_tile[t]);
+    args.qv.store_if(owns, i, j, k, qv_tile[t]);
+    args.theta.store_if(owns, i, j, k, theta_tile[t]);
   });
 }
 

@@ -102,38 +102,37 @@ static TD_INLINE double fn_blend_first(double near, double weight, double far) {
   return fn_blend_2(near, far, weight);
 }
 
-static TD_INLINE double fn_lookup_2(double position, double far, double near, double far_2, double near_2,
+static TD_INLINE double fn_lookup_2(double position_T, double far, double near, double far_2, double near_2,
         double weight, bool is_exact) {
-  double weight_2 = fn_bracket_at(position, 13.0);
+  double weight_2 = fn_bracket_at(position_T, 13.0);
   double near_3 = fn_blend_first(near, weight_2, far);
   return fn_blend(near_3, fn_blend_first(near_2, weight_2, far_2), weight, is_exact);
 }
 
 static TD_INLINE void fn_albedo_and_gain(double T, double mass, double vapour, double cloud, double k_cloud,
         double k_backscatter, double far, double near, double far_2, double near_2, double weight, bool is_exact,
-        double far_3, double near_3, double far_4, double near_4, double albedo, double far_5, double near_5,
-        double emission, double *albedo_2_out, double *gain_out, double *result, double *result_2) {
+        double far_3, double near_3, double far_4, double near_4, double below_albedo, double far_5, double near_5,
+        double below_emission, double *albedo_out, double *gain_out, double *result, double *result_2) {
   const double diffusivity = 1.66;
   double path = diffusivity * mass;
-  double term = T - 160.0;
-  double term_2 = term * (1.0 / 15.0);
-  double absorption = path * (fn_lookup_2(term_2, far, near, far_2, near_2, weight, is_exact)
-          + vapour * fn_lookup_2(term_2, far_3, near_3, far_4, near_4, weight, is_exact) + cloud * k_cloud);
+  double absorption = path * (fn_lookup_2((T - 160.0) * (1.0 / 15.0), far, near, far_2, near_2, weight, is_exact)
+          + vapour * fn_lookup_2((T - 160.0) * (1.0 / 15.0), far_3, near_3, far_4, near_4, weight, is_exact)
+          + cloud * k_cloud);
   double backscatter = path * cloud * k_backscatter;
   double loss = absorption + backscatter;
   double depth = sqrt(td_max(absorption * (loss + backscatter), 1e-24));
   double decay = expm1(-depth);
   double odd = -decay * (2.0 + decay);
   double even = depth * (2.0 - odd);
-  double scale = 1.0 / (even + (loss - backscatter * albedo) * odd);
-  double albedo_2 = scale * (even * albedo + (backscatter - loss * albedo) * odd);
+  double scale = 1.0 / (even + (loss - backscatter * below_albedo) * odd);
+  double albedo = scale * (even * below_albedo + (backscatter - loss * below_albedo) * odd);
   double gain = scale * 2.0 * depth * (1.0 + decay);
-  double weight_2 = fn_bracket_at(term, 195.0);
+  double weight_2 = fn_bracket_at(T - 160.0, 195.0);
   double source = fn_blend_2(near_5, far_5, weight_2);
-  double excess = emission - (1.0 - albedo) * source;
-  *albedo_2_out = albedo_2;
+  double excess = below_emission - (1.0 - below_albedo) * source;
+  *albedo_out = albedo;
   *gain_out = gain;
-  *result = (1.0 - albedo_2) * source + gain * excess;
+  *result = (1.0 - albedo) * source + gain * excess;
   *result_2 = (1.0 - gain) * source + scale * backscatter * odd * excess;
 }
 
@@ -172,20 +171,20 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
   using Tile = longwave_tile<Variant>;
   Tile tile(args.td_domain);
   const int nz = args.td_domain.nz;
-  int sum_so_far_column = 0;
-  int sum_so_far_column_2 = 1;
-  double g_part = ceil(double(args.td_g_size) / 8.0);
-  const int weight_column = 2, is_exact_column = 3, g_sum_arg_8_column = 4, g_sum_arg_8_column_2 = 5,
-      next_down_column = 6, next_down_column_2 = 7, g_sum_arg_1_2_column = 8, g_sum_arg_1_2_column_2 = 9,
-      next_down_1_column = 10, next_down_1_column_2 = 11, g_sum_arg_2_2_column = 12, g_sum_arg_2_2_column_2 = 13,
-      next_down_2_column = 14, next_down_2_column_2 = 15, g_sum_arg_3_2_column = 16, g_sum_arg_3_2_column_2 = 17,
-      next_down_3_column = 18, next_down_3_column_2 = 19, g_sum_arg_4_2_column = 20, g_sum_arg_4_2_column_2 = 21,
-      next_down_4_column = 22, next_down_4_column_2 = 23, g_sum_arg_5_2_column = 24, g_sum_arg_5_2_column_2 = 25,
-      next_down_5_column = 26, next_down_5_column_2 = 27, g_sum_arg_6_2_column = 28, g_sum_arg_6_2_column_2 = 29,
-      next_down_6_column = 30, next_down_6_column_2 = 31, g_sum_arg_7_2_column = 32, g_sum_arg_7_2_column_2 = 33,
-      next_down_7_column = 34, next_down_7_column_2 = 35;
-  int next_sum_so_far_column = 36;
-  int next_sum_so_far_column_2 = 37;
+  int g_sum_leaving_down_so_far_column = 0;
+  int g_sum_leaving_up_so_far_column = 1;
+  double g_term = ceil(double(args.td_g_size) / 8.0);
+  const int weight_column = 2, is_exact_column = 3, added_albedo_column = 4, added_emission_column = 5,
+      added_gain_column = 6, added_offset_column = 7, added_albedo_1_column = 8, added_emission_1_column = 9,
+      added_gain_1_column = 10, added_offset_1_column = 11, added_albedo_2_column = 12, added_emission_2_column = 13,
+      added_gain_2_column = 14, added_offset_2_column = 15, added_albedo_3_column = 16, added_emission_3_column = 17,
+      added_gain_3_column = 18, added_offset_3_column = 19, added_albedo_4_column = 20, added_emission_4_column = 21,
+      added_gain_4_column = 22, added_offset_4_column = 23, added_albedo_5_column = 24, added_emission_5_column = 25,
+      added_gain_5_column = 26, added_offset_5_column = 27, added_albedo_6_column = 28, added_emission_6_column = 29,
+      added_gain_6_column = 30, added_offset_6_column = 31, added_albedo_7_column = 32, added_emission_7_column = 33,
+      added_gain_7_column = 34, added_offset_7_column = 35;
+  int next_g_sum_leaving_down_so_far_column = 36;
+  int next_g_sum_leaving_up_so_far_column = 37;
   const double c_p = 1004.0;
   const int down_column = 38;
 
@@ -194,27 +193,23 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
   double T_ground = tile.at(args.T_ground);
 
   // Compute what later steps need.
-  double albedo_term = 1.0 - emissivity;
-  double lookup_planck_inside = td_min(td_max(T_ground - 160.0, 0.0), 195.0);
-  double lookup_planck_near = floor(lookup_planck_inside);
-  bool lookup_planck_weight_test = lookup_planck_near < 195.0;
-  double next_sum_so_far_lookup_planck_term = lookup_planck_weight_test ? lookup_planck_near + 1.0 : 194.0;
-  double lookup_planck_weight = lookup_planck_weight_test ? lookup_planck_inside - lookup_planck_near
-      : lookup_planck_near - lookup_planck_inside;
-  bool lookup_planck_is_exact = lookup_planck_weight == 0.0;
-  double g_state = 0.0;
-  double sum_so_far_state = 0.0;
+  double ground_albedo = 1.0 - emissivity;
+  double inside_planck_2 = td_min(td_max(T_ground - 160.0, 0.0), 195.0);
+  double ground_emission_near = floor(inside_planck_2);
+  double ground_emission_term = ground_emission_near < 195.0 ? ground_emission_near + 1.0 : 194.0;
+  double weight_planck = ground_emission_near < 195.0 ? inside_planck_2 - ground_emission_near
+      : ground_emission_near - inside_planck_2;
+  bool is_exact_planck = weight_planck == 0.0;
+  double g = 0.0;
+  double g_sum_ground_emission_so_far = 0.0;
   for (int turn = 1; turn <= args.td_g_size; turn++) {
-    double next_g = g_state + 1.0;
-    double next_sum_so_far_lookup_planck =
-        fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, g_state), args.planck(lookup_planck_inside, g_state),
-            lookup_planck_weight, lookup_planck_is_exact);
-    double next_sum_so_far_g_sum_arg = emissivity * next_sum_so_far_lookup_planck;
-    double next_sum_so_far = sum_so_far_state + next_sum_so_far_g_sum_arg;
-    g_state = next_g;
-    sum_so_far_state = next_sum_so_far;
+    double g_2 = g + 1.0;
+    double ground_emission = emissivity
+        * fn_lookup(args.planck(ground_emission_term, g), args.planck(inside_planck_2, g), weight_planck,
+            is_exact_planck);
+    g_sum_ground_emission_so_far = g_sum_ground_emission_so_far + ground_emission;
+    g = g_2;
   }
-  double g_sum = sum_so_far_state;
 
   // Sweep from the bottom to the top.
   td::each_step<td::upward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
@@ -229,87 +224,87 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
     td::keep(tile, weight_column, weight);
     bool is_exact = weight == 0.0;
     td::keep(tile, is_exact_column, is_exact);
-    td::keep(tile, sum_so_far_column, 0.0);
-    td::keep(tile, sum_so_far_column_2, 0.0);
+    td::keep(tile, g_sum_leaving_down_so_far_column, 0.0);
+    td::keep(tile, g_sum_leaving_up_so_far_column, 0.0);
   });
 
   // Iterate.
-  double g = 0.0;
-  for (int turn_2 = 1; turn_2 <= td::whole_part(g_part); turn_2++) {
+  g = 0.0;
+  for (int turn_2 = 1; turn_2 <= td::whole_part(g_term); turn_2++) {
     // Compute what later steps need.
-    double lookup_planck = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, g),
-            args.planck(lookup_planck_inside, g), lookup_planck_weight, lookup_planck_is_exact);
-    double g_sum_arg = emissivity * lookup_planck;
+    double ground_emission = emissivity
+        * fn_lookup(args.planck(ground_emission_term, g), args.planck(inside_planck_2, g), weight_planck,
+            is_exact_planck);
     double k_backscatter = args.k_backscatter(g);
     double k_cloud = args.k_cloud(g);
-    double k_cloud_1_term = g + 1.0;
-    double lookup_planck_1 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_1_term),
-            args.planck(lookup_planck_inside, k_cloud_1_term), lookup_planck_weight, lookup_planck_is_exact);
-    double g_sum_arg_1 = emissivity * lookup_planck_1;
-    double k_backscatter_1 = args.k_backscatter(k_cloud_1_term);
-    double k_cloud_1 = args.k_cloud(k_cloud_1_term);
-    bool next_test = k_cloud_1_term < double(args.td_g_size);
+    double g_plus_one = g + 1.0;
+    double ground_emission_1 = emissivity
+        * fn_lookup(args.planck(ground_emission_term, g_plus_one), args.planck(inside_planck_2, g_plus_one),
+            weight_planck, is_exact_planck);
+    double k_backscatter_1 = args.k_backscatter(g_plus_one);
+    double k_cloud_1 = args.k_cloud(g_plus_one);
+    bool result_test = g_plus_one < double(args.td_g_size);
     double k_cloud_2_term = g + 2.0;
-    double lookup_planck_2 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_2_term),
-            args.planck(lookup_planck_inside, k_cloud_2_term), lookup_planck_weight, lookup_planck_is_exact);
-    double g_sum_arg_2 = emissivity * lookup_planck_2;
+    double ground_emission_2 = emissivity
+        * fn_lookup(args.planck(ground_emission_term, k_cloud_2_term), args.planck(inside_planck_2, k_cloud_2_term),
+            weight_planck, is_exact_planck);
     double k_backscatter_2 = args.k_backscatter(k_cloud_2_term);
     double k_cloud_2 = args.k_cloud(k_cloud_2_term);
-    bool next_test_2 = k_cloud_2_term < double(args.td_g_size);
+    bool result_test_2 = k_cloud_2_term < double(args.td_g_size);
     double k_cloud_3_term = g + 3.0;
-    double lookup_planck_3 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_3_term),
-            args.planck(lookup_planck_inside, k_cloud_3_term), lookup_planck_weight, lookup_planck_is_exact);
-    double g_sum_arg_3 = emissivity * lookup_planck_3;
+    double ground_emission_3 = emissivity
+        * fn_lookup(args.planck(ground_emission_term, k_cloud_3_term), args.planck(inside_planck_2, k_cloud_3_term),
+            weight_planck, is_exact_planck);
     double k_backscatter_3 = args.k_backscatter(k_cloud_3_term);
     double k_cloud_3 = args.k_cloud(k_cloud_3_term);
-    bool next_test_3 = k_cloud_3_term < double(args.td_g_size);
+    bool result_test_3 = k_cloud_3_term < double(args.td_g_size);
     double k_cloud_4_term = g + 4.0;
-    double lookup_planck_4 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_4_term),
-            args.planck(lookup_planck_inside, k_cloud_4_term), lookup_planck_weight, lookup_planck_is_exact);
-    double g_sum_arg_4 = emissivity * lookup_planck_4;
+    double ground_emission_4 = emissivity
+        * fn_lookup(args.planck(ground_emission_term, k_cloud_4_term), args.planck(inside_planck_2, k_cloud_4_term),
+            weight_planck, is_exact_planck);
     double k_backscatter_4 = args.k_backscatter(k_cloud_4_term);
     double k_cloud_4 = args.k_cloud(k_cloud_4_term);
-    bool next_test_4 = k_cloud_4_term < double(args.td_g_size);
+    bool result_test_4 = k_cloud_4_term < double(args.td_g_size);
     double k_cloud_5_term = g + 5.0;
-    double lookup_planck_5 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_5_term),
-            args.planck(lookup_planck_inside, k_cloud_5_term), lookup_planck_weight, lookup_planck_is_exact);
-    double g_sum_arg_5 = emissivity * lookup_planck_5;
+    double ground_emission_5 = emissivity
+        * fn_lookup(args.planck(ground_emission_term, k_cloud_5_term), args.planck(inside_planck_2, k_cloud_5_term),
+            weight_planck, is_exact_planck);
     double k_backscatter_5 = args.k_backscatter(k_cloud_5_term);
     double k_cloud_5 = args.k_cloud(k_cloud_5_term);
-    bool next_test_5 = k_cloud_5_term < double(args.td_g_size);
+    bool result_test_5 = k_cloud_5_term < double(args.td_g_size);
     double k_cloud_6_term = g + 6.0;
-    double lookup_planck_6 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_6_term),
-            args.planck(lookup_planck_inside, k_cloud_6_term), lookup_planck_weight, lookup_planck_is_exact);
-    double g_sum_arg_6 = emissivity * lookup_planck_6;
+    double ground_emission_6 = emissivity
+        * fn_lookup(args.planck(ground_emission_term, k_cloud_6_term), args.planck(inside_planck_2, k_cloud_6_term),
+            weight_planck, is_exact_planck);
     double k_backscatter_6 = args.k_backscatter(k_cloud_6_term);
     double k_cloud_6 = args.k_cloud(k_cloud_6_term);
-    bool next_test_6 = k_cloud_6_term < double(args.td_g_size);
+    bool result_test_6 = k_cloud_6_term < double(args.td_g_size);
     double k_cloud_7_term = g + 7.0;
-    double lookup_planck_7 = fn_lookup(args.planck(next_sum_so_far_lookup_planck_term, k_cloud_7_term),
-            args.planck(lookup_planck_inside, k_cloud_7_term), lookup_planck_weight, lookup_planck_is_exact);
-    double g_sum_arg_7 = emissivity * lookup_planck_7;
+    double ground_emission_7 = emissivity
+        * fn_lookup(args.planck(ground_emission_term, k_cloud_7_term), args.planck(inside_planck_2, k_cloud_7_term),
+            weight_planck, is_exact_planck);
     double k_backscatter_7 = args.k_backscatter(k_cloud_7_term);
     double k_cloud_7 = args.k_cloud(k_cloud_7_term);
-    bool next_test_7 = k_cloud_7_term < double(args.td_g_size);
-    double next_g_2 = g + 8.0;
+    bool result_test_7 = k_cloud_7_term < double(args.td_g_size);
+    double next_g = g + 8.0;
 
     // What one step leaves to the next.
-    double albedo_before = 0;
-    double emission_before = 0;
-    double albedo_1_before = 0;
-    double emission_1_before = 0;
-    double albedo_2_before = 0;
-    double emission_2_before = 0;
-    double albedo_3_before = 0;
-    double emission_3_before = 0;
-    double albedo_4_before = 0;
-    double emission_4_before = 0;
-    double albedo_5_before = 0;
-    double emission_5_before = 0;
-    double albedo_6_before = 0;
-    double emission_6_before = 0;
-    double albedo_7_before = 0;
-    double emission_7_before = 0;
+    double below_albedo = 0;
+    double below_emission = 0;
+    double below_albedo_1 = 0;
+    double below_emission_1 = 0;
+    double below_albedo_2 = 0;
+    double below_emission_2 = 0;
+    double below_albedo_3 = 0;
+    double below_emission_3 = 0;
+    double below_albedo_4 = 0;
+    double below_emission_4 = 0;
+    double below_albedo_5 = 0;
+    double below_emission_5 = 0;
+    double below_albedo_6 = 0;
+    double below_emission_6 = 0;
+    double below_albedo_7 = 0;
+    double below_emission_7 = 0;
 
     // Sweep from the bottom to the top.
     td::each_step<td::upward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
@@ -327,434 +322,397 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       // Issue the loads together.
       double T = tile.at(args.T);
       double p = tile.at(args.p);
-      double next_albedo_weight = td::recall(tile, weight_column);
-      bool next_albedo_is_exact = td::recall(tile, is_exact_column) != 0;
+      double weight = td::recall(tile, weight_column);
+      bool is_exact = td::recall(tile, is_exact_column) != 0;
       double vapour = tile.at(args.vapour);
       double cloud = tile.at(args.cloud);
       double mass = tile.at(args.mass);
 
       // Compute what later steps need.
-      double next_albedo_inside_term = T - 160.0;
-      double next_albedo_inside_term_2 = next_albedo_inside_term * (1.0 / 15.0);
-      double next_albedo_inside = td_min(td_max(next_albedo_inside_term_2, 0.0), 13.0);
-      double next_albedo_term = fn_bracket_at_2(next_albedo_inside_term_2, 13.0, 12.0);
-      double next_albedo_inside_p_term = (log(p) - 11.6) * -5.0;
-      double next_albedo_inside_p = td_min(td_max(next_albedo_inside_p_term, 0.0), 58.0);
-      double next_albedo_term_2 = fn_bracket_at_2(next_albedo_inside_p_term, 58.0, 57.0);
-      double albedo = k == 0 ? albedo_term : albedo_before;
-      double next_albedo_inside_2 = td_min(td_max(next_albedo_inside_term, 0.0), 195.0);
-      double next_albedo_near = floor(next_albedo_inside_2);
-      double next_albedo_term_3 = next_albedo_near < 195.0 ? next_albedo_near + 1.0 : 194.0;
-      double emission = k == 0 ? g_sum_arg : emission_before;
-      double next_albedo, gain, next_emission, next_term;
-      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud, k_backscatter,
-              args.k_air(next_albedo_term, next_albedo_inside_p, g),
-              args.k_air(next_albedo_inside, next_albedo_inside_p, g),
-              args.k_air(next_albedo_term, next_albedo_term_2, g),
-              args.k_air(next_albedo_inside, next_albedo_term_2, g), next_albedo_weight, next_albedo_is_exact,
-              args.k_vapour(next_albedo_term, next_albedo_inside_p, g),
-              args.k_vapour(next_albedo_inside, next_albedo_inside_p, g),
-              args.k_vapour(next_albedo_term, next_albedo_term_2, g),
-              args.k_vapour(next_albedo_inside, next_albedo_term_2, g), albedo, args.planck(next_albedo_term_3, g),
-              args.planck(next_albedo_inside_2, g), emission, &next_albedo, &gain, &next_emission, &next_term);
-      albedo_before = next_albedo;
-      emission_before = next_emission;
-      double next_part = next_albedo;
-      td::keep(tile, g_sum_arg_8_column, next_part);
-      double next_part_9 = next_emission;
-      td::keep(tile, g_sum_arg_8_column_2, next_part_9);
-      double next_part_17 = gain;
-      td::keep(tile, next_down_column, next_part_17);
-      double next_part_25 = next_term;
-      td::keep(tile, next_down_column_2, next_part_25);
-      double albedo_1 = k == 0 ? albedo_term : albedo_1_before;
-      double emission_1 = k == 0 ? g_sum_arg_1 : emission_1_before;
-      double next_albedo_1, gain_1, next_emission_1, next_term_2;
+      double position_T = (T - 160.0) * (1.0 / 15.0);
+      double inside = td_min(td_max(position_T, 0.0), 13.0);
+      double bracket_at = fn_bracket_at_2(position_T, 13.0, 12.0);
+      double position = (log(p) - 11.6) * -5.0;
+      double albedo_inside = td_min(td_max(position, 0.0), 58.0);
+      double bracket_at_2 = fn_bracket_at_2(position, 58.0, 57.0);
+      below_albedo = k == 0 ? ground_albedo : below_albedo;
+      double inside_planck = td_min(td_max(T - 160.0, 0.0), 195.0);
+      double near = floor(inside_planck);
+      double albedo_term = near < 195.0 ? near + 1.0 : 194.0;
+      below_emission = k == 0 ? ground_emission : below_emission;
+      double albedo, gain, next_below_emission, added_albedo_term;
+      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud, k_backscatter, args.k_air(bracket_at, albedo_inside, g),
+              args.k_air(inside, albedo_inside, g), args.k_air(bracket_at, bracket_at_2, g),
+              args.k_air(inside, bracket_at_2, g), weight, is_exact, args.k_vapour(bracket_at, albedo_inside, g),
+              args.k_vapour(inside, albedo_inside, g), args.k_vapour(bracket_at, bracket_at_2, g),
+              args.k_vapour(inside, bracket_at_2, g), below_albedo, args.planck(albedo_term, g),
+              args.planck(inside_planck, g), below_emission, &albedo, &gain, &next_below_emission, &added_albedo_term);
+      below_albedo = albedo;
+      below_emission = next_below_emission;
+      double added_albedo = albedo;
+      td::keep(tile, added_albedo_column, added_albedo);
+      double added_emission = next_below_emission;
+      td::keep(tile, added_emission_column, added_emission);
+      double added_gain = gain;
+      td::keep(tile, added_gain_column, added_gain);
+      double added_offset = added_albedo_term;
+      td::keep(tile, added_offset_column, added_offset);
+      below_albedo_1 = k == 0 ? ground_albedo : below_albedo_1;
+      below_emission_1 = k == 0 ? ground_emission_1 : below_emission_1;
+      double albedo_1, gain_1, next_below_emission_1, added_albedo_1_term;
       fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_1, k_backscatter_1,
-              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_1_term),
-              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_1_term),
-              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_1_term),
-              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_1_term), next_albedo_weight,
-              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_1_term),
-              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_1_term),
-              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_1_term),
-              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_1_term), albedo_1,
-              args.planck(next_albedo_term_3, k_cloud_1_term), args.planck(next_albedo_inside_2, k_cloud_1_term),
-              emission_1, &next_albedo_1, &gain_1, &next_emission_1, &next_term_2);
-      albedo_1_before = next_albedo_1;
-      emission_1_before = next_emission_1;
-      double next_part_2 = next_albedo_1;
-      td::keep(tile, g_sum_arg_1_2_column, next_part_2);
-      double next_part_10 = next_emission_1;
-      td::keep(tile, g_sum_arg_1_2_column_2, next_part_10);
-      double next_part_18 = gain_1;
-      td::keep(tile, next_down_1_column, next_part_18);
-      double next_part_26 = next_term_2;
-      td::keep(tile, next_down_1_column_2, next_part_26);
-      double albedo_2 = k == 0 ? albedo_term : albedo_2_before;
-      double emission_2 = k == 0 ? g_sum_arg_2 : emission_2_before;
-      double next_albedo_2, gain_2, next_emission_2, next_term_3;
+              args.k_air(bracket_at, albedo_inside, g_plus_one), args.k_air(inside, albedo_inside, g_plus_one),
+              args.k_air(bracket_at, bracket_at_2, g_plus_one), args.k_air(inside, bracket_at_2, g_plus_one), weight,
+              is_exact, args.k_vapour(bracket_at, albedo_inside, g_plus_one),
+              args.k_vapour(inside, albedo_inside, g_plus_one), args.k_vapour(bracket_at, bracket_at_2, g_plus_one),
+              args.k_vapour(inside, bracket_at_2, g_plus_one), below_albedo_1, args.planck(albedo_term, g_plus_one),
+              args.planck(inside_planck, g_plus_one), below_emission_1, &albedo_1, &gain_1, &next_below_emission_1,
+              &added_albedo_1_term);
+      below_albedo_1 = albedo_1;
+      below_emission_1 = next_below_emission_1;
+      double added_albedo_1 = albedo_1;
+      td::keep(tile, added_albedo_1_column, added_albedo_1);
+      double added_emission_1 = next_below_emission_1;
+      td::keep(tile, added_emission_1_column, added_emission_1);
+      double added_gain_1 = gain_1;
+      td::keep(tile, added_gain_1_column, added_gain_1);
+      double added_offset_1 = added_albedo_1_term;
+      td::keep(tile, added_offset_1_column, added_offset_1);
+      below_albedo_2 = k == 0 ? ground_albedo : below_albedo_2;
+      below_emission_2 = k == 0 ? ground_emission_2 : below_emission_2;
+      double albedo_2, gain_2, next_below_emission_2, added_albedo_2_term;
       fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_2, k_backscatter_2,
-              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_2_term),
-              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_2_term),
-              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_2_term),
-              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_2_term), next_albedo_weight,
-              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_2_term),
-              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_2_term),
-              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_2_term),
-              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_2_term), albedo_2,
-              args.planck(next_albedo_term_3, k_cloud_2_term), args.planck(next_albedo_inside_2, k_cloud_2_term),
-              emission_2, &next_albedo_2, &gain_2, &next_emission_2, &next_term_3);
-      albedo_2_before = next_albedo_2;
-      emission_2_before = next_emission_2;
-      double next_part_3 = next_albedo_2;
-      td::keep(tile, g_sum_arg_2_2_column, next_part_3);
-      double next_part_11 = next_emission_2;
-      td::keep(tile, g_sum_arg_2_2_column_2, next_part_11);
-      double next_part_19 = gain_2;
-      td::keep(tile, next_down_2_column, next_part_19);
-      double next_part_27 = next_term_3;
-      td::keep(tile, next_down_2_column_2, next_part_27);
-      double albedo_3 = k == 0 ? albedo_term : albedo_3_before;
-      double emission_3 = k == 0 ? g_sum_arg_3 : emission_3_before;
-      double next_albedo_3, gain_3, next_emission_3, next_term_4;
+              args.k_air(bracket_at, albedo_inside, k_cloud_2_term), args.k_air(inside, albedo_inside, k_cloud_2_term),
+              args.k_air(bracket_at, bracket_at_2, k_cloud_2_term), args.k_air(inside, bracket_at_2, k_cloud_2_term),
+              weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_2_term),
+              args.k_vapour(inside, albedo_inside, k_cloud_2_term),
+              args.k_vapour(bracket_at, bracket_at_2, k_cloud_2_term),
+              args.k_vapour(inside, bracket_at_2, k_cloud_2_term), below_albedo_2,
+              args.planck(albedo_term, k_cloud_2_term), args.planck(inside_planck, k_cloud_2_term), below_emission_2,
+              &albedo_2, &gain_2, &next_below_emission_2, &added_albedo_2_term);
+      below_albedo_2 = albedo_2;
+      below_emission_2 = next_below_emission_2;
+      double added_albedo_2 = albedo_2;
+      td::keep(tile, added_albedo_2_column, added_albedo_2);
+      double added_emission_2 = next_below_emission_2;
+      td::keep(tile, added_emission_2_column, added_emission_2);
+      double added_gain_2 = gain_2;
+      td::keep(tile, added_gain_2_column, added_gain_2);
+      double added_offset_2 = added_albedo_2_term;
+      td::keep(tile, added_offset_2_column, added_offset_2);
+      below_albedo_3 = k == 0 ? ground_albedo : below_albedo_3;
+      below_emission_3 = k == 0 ? ground_emission_3 : below_emission_3;
+      double albedo_3, gain_3, next_below_emission_3, added_albedo_3_term;
       fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_3, k_backscatter_3,
-              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_3_term),
-              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_3_term),
-              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_3_term),
-              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_3_term), next_albedo_weight,
-              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_3_term),
-              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_3_term),
-              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_3_term),
-              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_3_term), albedo_3,
-              args.planck(next_albedo_term_3, k_cloud_3_term), args.planck(next_albedo_inside_2, k_cloud_3_term),
-              emission_3, &next_albedo_3, &gain_3, &next_emission_3, &next_term_4);
-      albedo_3_before = next_albedo_3;
-      emission_3_before = next_emission_3;
-      double next_part_4 = next_albedo_3;
-      td::keep(tile, g_sum_arg_3_2_column, next_part_4);
-      double next_part_12 = next_emission_3;
-      td::keep(tile, g_sum_arg_3_2_column_2, next_part_12);
-      double next_part_20 = gain_3;
-      td::keep(tile, next_down_3_column, next_part_20);
-      double next_part_28 = next_term_4;
-      td::keep(tile, next_down_3_column_2, next_part_28);
-      double albedo_4 = k == 0 ? albedo_term : albedo_4_before;
-      double emission_4 = k == 0 ? g_sum_arg_4 : emission_4_before;
-      double next_albedo_4, gain_4, next_emission_4, next_term_5;
+              args.k_air(bracket_at, albedo_inside, k_cloud_3_term), args.k_air(inside, albedo_inside, k_cloud_3_term),
+              args.k_air(bracket_at, bracket_at_2, k_cloud_3_term), args.k_air(inside, bracket_at_2, k_cloud_3_term),
+              weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_3_term),
+              args.k_vapour(inside, albedo_inside, k_cloud_3_term),
+              args.k_vapour(bracket_at, bracket_at_2, k_cloud_3_term),
+              args.k_vapour(inside, bracket_at_2, k_cloud_3_term), below_albedo_3,
+              args.planck(albedo_term, k_cloud_3_term), args.planck(inside_planck, k_cloud_3_term), below_emission_3,
+              &albedo_3, &gain_3, &next_below_emission_3, &added_albedo_3_term);
+      below_albedo_3 = albedo_3;
+      below_emission_3 = next_below_emission_3;
+      double added_albedo_3 = albedo_3;
+      td::keep(tile, added_albedo_3_column, added_albedo_3);
+      double added_emission_3 = next_below_emission_3;
+      td::keep(tile, added_emission_3_column, added_emission_3);
+      double added_gain_3 = gain_3;
+      td::keep(tile, added_gain_3_column, added_gain_3);
+      double added_offset_3 = added_albedo_3_term;
+      td::keep(tile, added_offset_3_column, added_offset_3);
+      below_albedo_4 = k == 0 ? ground_albedo : below_albedo_4;
+      below_emission_4 = k == 0 ? ground_emission_4 : below_emission_4;
+      double albedo_4, gain_4, next_below_emission_4, added_albedo_4_term;
       fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_4, k_backscatter_4,
-              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_4_term),
-              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_4_term),
-              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_4_term),
-              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_4_term), next_albedo_weight,
-              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_4_term),
-              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_4_term),
-              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_4_term),
-              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_4_term), albedo_4,
-              args.planck(next_albedo_term_3, k_cloud_4_term), args.planck(next_albedo_inside_2, k_cloud_4_term),
-              emission_4, &next_albedo_4, &gain_4, &next_emission_4, &next_term_5);
-      albedo_4_before = next_albedo_4;
-      emission_4_before = next_emission_4;
-      double next_part_5 = next_albedo_4;
-      td::keep(tile, g_sum_arg_4_2_column, next_part_5);
-      double next_part_13 = next_emission_4;
-      td::keep(tile, g_sum_arg_4_2_column_2, next_part_13);
-      double next_part_21 = gain_4;
-      td::keep(tile, next_down_4_column, next_part_21);
-      double next_part_29 = next_term_5;
-      td::keep(tile, next_down_4_column_2, next_part_29);
-      double albedo_5 = k == 0 ? albedo_term : albedo_5_before;
-      double emission_5 = k == 0 ? g_sum_arg_5 : emission_5_before;
-      double next_albedo_5, gain_5, next_emission_5, next_term_6;
+              args.k_air(bracket_at, albedo_inside, k_cloud_4_term), args.k_air(inside, albedo_inside, k_cloud_4_term),
+              args.k_air(bracket_at, bracket_at_2, k_cloud_4_term), args.k_air(inside, bracket_at_2, k_cloud_4_term),
+              weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_4_term),
+              args.k_vapour(inside, albedo_inside, k_cloud_4_term),
+              args.k_vapour(bracket_at, bracket_at_2, k_cloud_4_term),
+              args.k_vapour(inside, bracket_at_2, k_cloud_4_term), below_albedo_4,
+              args.planck(albedo_term, k_cloud_4_term), args.planck(inside_planck, k_cloud_4_term), below_emission_4,
+              &albedo_4, &gain_4, &next_below_emission_4, &added_albedo_4_term);
+      below_albedo_4 = albedo_4;
+      below_emission_4 = next_below_emission_4;
+      double added_albedo_4 = albedo_4;
+      td::keep(tile, added_albedo_4_column, added_albedo_4);
+      double added_emission_4 = next_below_emission_4;
+      td::keep(tile, added_emission_4_column, added_emission_4);
+      double added_gain_4 = gain_4;
+      td::keep(tile, added_gain_4_column, added_gain_4);
+      double added_offset_4 = added_albedo_4_term;
+      td::keep(tile, added_offset_4_column, added_offset_4);
+      below_albedo_5 = k == 0 ? ground_albedo : below_albedo_5;
+      below_emission_5 = k == 0 ? ground_emission_5 : below_emission_5;
+      double albedo_5, gain_5, next_below_emission_5, added_albedo_5_term;
       fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_5, k_backscatter_5,
-              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_5_term),
-              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_5_term),
-              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_5_term),
-              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_5_term), next_albedo_weight,
-              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_5_term),
-              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_5_term),
-              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_5_term),
-              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_5_term), albedo_5,
-              args.planck(next_albedo_term_3, k_cloud_5_term), args.planck(next_albedo_inside_2, k_cloud_5_term),
-              emission_5, &next_albedo_5, &gain_5, &next_emission_5, &next_term_6);
-      albedo_5_before = next_albedo_5;
-      emission_5_before = next_emission_5;
-      double next_part_6 = next_albedo_5;
-      td::keep(tile, g_sum_arg_5_2_column, next_part_6);
-      double next_part_14 = next_emission_5;
-      td::keep(tile, g_sum_arg_5_2_column_2, next_part_14);
-      double next_part_22 = gain_5;
-      td::keep(tile, next_down_5_column, next_part_22);
-      double next_part_30 = next_term_6;
-      td::keep(tile, next_down_5_column_2, next_part_30);
-      double albedo_6 = k == 0 ? albedo_term : albedo_6_before;
-      double emission_6 = k == 0 ? g_sum_arg_6 : emission_6_before;
-      double next_albedo_6, gain_6, next_emission_6, next_term_7;
+              args.k_air(bracket_at, albedo_inside, k_cloud_5_term), args.k_air(inside, albedo_inside, k_cloud_5_term),
+              args.k_air(bracket_at, bracket_at_2, k_cloud_5_term), args.k_air(inside, bracket_at_2, k_cloud_5_term),
+              weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_5_term),
+              args.k_vapour(inside, albedo_inside, k_cloud_5_term),
+              args.k_vapour(bracket_at, bracket_at_2, k_cloud_5_term),
+              args.k_vapour(inside, bracket_at_2, k_cloud_5_term), below_albedo_5,
+              args.planck(albedo_term, k_cloud_5_term), args.planck(inside_planck, k_cloud_5_term), below_emission_5,
+              &albedo_5, &gain_5, &next_below_emission_5, &added_albedo_5_term);
+      below_albedo_5 = albedo_5;
+      below_emission_5 = next_below_emission_5;
+      double added_albedo_5 = albedo_5;
+      td::keep(tile, added_albedo_5_column, added_albedo_5);
+      double added_emission_5 = next_below_emission_5;
+      td::keep(tile, added_emission_5_column, added_emission_5);
+      double added_gain_5 = gain_5;
+      td::keep(tile, added_gain_5_column, added_gain_5);
+      double added_offset_5 = added_albedo_5_term;
+      td::keep(tile, added_offset_5_column, added_offset_5);
+      below_albedo_6 = k == 0 ? ground_albedo : below_albedo_6;
+      below_emission_6 = k == 0 ? ground_emission_6 : below_emission_6;
+      double albedo_6, gain_6, next_below_emission_6, added_albedo_6_term;
       fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_6, k_backscatter_6,
-              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_6_term),
-              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_6_term),
-              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_6_term),
-              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_6_term), next_albedo_weight,
-              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_6_term),
-              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_6_term),
-              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_6_term),
-              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_6_term), albedo_6,
-              args.planck(next_albedo_term_3, k_cloud_6_term), args.planck(next_albedo_inside_2, k_cloud_6_term),
-              emission_6, &next_albedo_6, &gain_6, &next_emission_6, &next_term_7);
-      albedo_6_before = next_albedo_6;
-      emission_6_before = next_emission_6;
-      double next_part_7 = next_albedo_6;
-      td::keep(tile, g_sum_arg_6_2_column, next_part_7);
-      double next_part_15 = next_emission_6;
-      td::keep(tile, g_sum_arg_6_2_column_2, next_part_15);
-      double next_part_23 = gain_6;
-      td::keep(tile, next_down_6_column, next_part_23);
-      double next_part_31 = next_term_7;
-      td::keep(tile, next_down_6_column_2, next_part_31);
-      double albedo_7 = k == 0 ? albedo_term : albedo_7_before;
-      double emission_7 = k == 0 ? g_sum_arg_7 : emission_7_before;
-      double next_albedo_7, gain_7, next_emission_7, next_term_8;
+              args.k_air(bracket_at, albedo_inside, k_cloud_6_term), args.k_air(inside, albedo_inside, k_cloud_6_term),
+              args.k_air(bracket_at, bracket_at_2, k_cloud_6_term), args.k_air(inside, bracket_at_2, k_cloud_6_term),
+              weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_6_term),
+              args.k_vapour(inside, albedo_inside, k_cloud_6_term),
+              args.k_vapour(bracket_at, bracket_at_2, k_cloud_6_term),
+              args.k_vapour(inside, bracket_at_2, k_cloud_6_term), below_albedo_6,
+              args.planck(albedo_term, k_cloud_6_term), args.planck(inside_planck, k_cloud_6_term), below_emission_6,
+              &albedo_6, &gain_6, &next_below_emission_6, &added_albedo_6_term);
+      below_albedo_6 = albedo_6;
+      below_emission_6 = next_below_emission_6;
+      double added_albedo_6 = albedo_6;
+      td::keep(tile, added_albedo_6_column, added_albedo_6);
+      double added_emission_6 = next_below_emission_6;
+      td::keep(tile, added_emission_6_column, added_emission_6);
+      double added_gain_6 = gain_6;
+      td::keep(tile, added_gain_6_column, added_gain_6);
+      double added_offset_6 = added_albedo_6_term;
+      td::keep(tile, added_offset_6_column, added_offset_6);
+      below_albedo_7 = k == 0 ? ground_albedo : below_albedo_7;
+      below_emission_7 = k == 0 ? ground_emission_7 : below_emission_7;
+      double albedo_7, gain_7, next_below_emission_7, added_albedo_7_term;
       fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_7, k_backscatter_7,
-              args.k_air(next_albedo_term, next_albedo_inside_p, k_cloud_7_term),
-              args.k_air(next_albedo_inside, next_albedo_inside_p, k_cloud_7_term),
-              args.k_air(next_albedo_term, next_albedo_term_2, k_cloud_7_term),
-              args.k_air(next_albedo_inside, next_albedo_term_2, k_cloud_7_term), next_albedo_weight,
-              next_albedo_is_exact, args.k_vapour(next_albedo_term, next_albedo_inside_p, k_cloud_7_term),
-              args.k_vapour(next_albedo_inside, next_albedo_inside_p, k_cloud_7_term),
-              args.k_vapour(next_albedo_term, next_albedo_term_2, k_cloud_7_term),
-              args.k_vapour(next_albedo_inside, next_albedo_term_2, k_cloud_7_term), albedo_7,
-              args.planck(next_albedo_term_3, k_cloud_7_term), args.planck(next_albedo_inside_2, k_cloud_7_term),
-              emission_7, &next_albedo_7, &gain_7, &next_emission_7, &next_term_8);
-      albedo_7_before = next_albedo_7;
-      emission_7_before = next_emission_7;
-      double next_part_8 = next_albedo_7;
-      td::keep(tile, g_sum_arg_7_2_column, next_part_8);
-      double next_part_16 = next_emission_7;
-      td::keep(tile, g_sum_arg_7_2_column_2, next_part_16);
-      double next_part_24 = gain_7;
-      td::keep(tile, next_down_7_column, next_part_24);
-      double next_part_32 = next_term_8;
-      td::keep(tile, next_down_7_column_2, next_part_32);
+              args.k_air(bracket_at, albedo_inside, k_cloud_7_term), args.k_air(inside, albedo_inside, k_cloud_7_term),
+              args.k_air(bracket_at, bracket_at_2, k_cloud_7_term), args.k_air(inside, bracket_at_2, k_cloud_7_term),
+              weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_7_term),
+              args.k_vapour(inside, albedo_inside, k_cloud_7_term),
+              args.k_vapour(bracket_at, bracket_at_2, k_cloud_7_term),
+              args.k_vapour(inside, bracket_at_2, k_cloud_7_term), below_albedo_7,
+              args.planck(albedo_term, k_cloud_7_term), args.planck(inside_planck, k_cloud_7_term), below_emission_7,
+              &albedo_7, &gain_7, &next_below_emission_7, &added_albedo_7_term);
+      below_albedo_7 = albedo_7;
+      below_emission_7 = next_below_emission_7;
+      double added_albedo_7 = albedo_7;
+      td::keep(tile, added_albedo_7_column, added_albedo_7);
+      double added_emission_7 = next_below_emission_7;
+      td::keep(tile, added_emission_7_column, added_emission_7);
+      double added_gain_7 = gain_7;
+      td::keep(tile, added_gain_7_column, added_gain_7);
+      double added_offset_7 = added_albedo_7_term;
+      td::keep(tile, added_offset_7_column, added_offset_7);
     });
 
     // What one step leaves to the next.
-    double down_before = 0;
-    double down_1_before = 0;
-    double down_2_before = 0;
-    double down_3_before = 0;
-    double down_4_before = 0;
-    double down_5_before = 0;
-    double down_6_before = 0;
-    double down_7_before = 0;
+    double above_down = 0;
+    double above_down_1 = 0;
+    double above_down_2 = 0;
+    double above_down_3 = 0;
+    double above_down_4 = 0;
+    double above_down_5 = 0;
+    double above_down_6 = 0;
+    double above_down_7 = 0;
 
     // Sweep from the top to the bottom.
     td::each_step<td::downward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
       const int k = tile.k();
 
       // Ask for the planes ahead.
-      td::prefetch_kept(tile, next_down_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_8_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_8_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, sum_so_far_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_1_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_1_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_1_2_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_1_2_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_2_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_2_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_2_2_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_2_2_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_3_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_3_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_3_2_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_3_2_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_4_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_4_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_4_2_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_4_2_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_5_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_5_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_5_2_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_5_2_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_6_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_6_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_6_2_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_6_2_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_7_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, next_down_7_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_7_2_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_arg_7_2_column_2, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, sum_so_far_column_2, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_gain_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_offset_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_albedo_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_emission_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_leaving_down_so_far_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_gain_1_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_offset_1_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_albedo_1_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_emission_1_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_gain_2_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_offset_2_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_albedo_2_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_emission_2_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_gain_3_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_offset_3_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_albedo_3_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_emission_3_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_gain_4_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_offset_4_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_albedo_4_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_emission_4_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_gain_5_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_offset_5_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_albedo_5_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_emission_5_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_gain_6_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_offset_6_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_albedo_6_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_emission_6_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_gain_7_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_offset_7_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_albedo_7_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, added_emission_7_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, g_sum_leaving_up_so_far_column, /*lead*/ 0, /*steps*/ 1);
 
       // Issue the loads together.
-      double next_down_part = td::recall(tile, next_down_column);
-      double next_down_part_2 = td::recall(tile, next_down_column_2);
-      double g_sum_arg_8_part = td::recall(tile, g_sum_arg_8_column);
-      double g_sum_arg_8_part_2 = td::recall(tile, g_sum_arg_8_column_2);
-      double sum_so_far = td::recall(tile, sum_so_far_column);
-      double next_down_1_part = td::recall(tile, next_down_1_column);
-      double next_down_1_part_2 = td::recall(tile, next_down_1_column_2);
-      double g_sum_arg_1_2_part = td::recall(tile, g_sum_arg_1_2_column);
-      double g_sum_arg_1_2_part_2 = td::recall(tile, g_sum_arg_1_2_column_2);
-      double next_down_2_part = td::recall(tile, next_down_2_column);
-      double next_down_2_part_2 = td::recall(tile, next_down_2_column_2);
-      double g_sum_arg_2_2_part = td::recall(tile, g_sum_arg_2_2_column);
-      double g_sum_arg_2_2_part_2 = td::recall(tile, g_sum_arg_2_2_column_2);
-      double next_down_3_part = td::recall(tile, next_down_3_column);
-      double next_down_3_part_2 = td::recall(tile, next_down_3_column_2);
-      double g_sum_arg_3_2_part = td::recall(tile, g_sum_arg_3_2_column);
-      double g_sum_arg_3_2_part_2 = td::recall(tile, g_sum_arg_3_2_column_2);
-      double next_down_4_part = td::recall(tile, next_down_4_column);
-      double next_down_4_part_2 = td::recall(tile, next_down_4_column_2);
-      double g_sum_arg_4_2_part = td::recall(tile, g_sum_arg_4_2_column);
-      double g_sum_arg_4_2_part_2 = td::recall(tile, g_sum_arg_4_2_column_2);
-      double next_down_5_part = td::recall(tile, next_down_5_column);
-      double next_down_5_part_2 = td::recall(tile, next_down_5_column_2);
-      double g_sum_arg_5_2_part = td::recall(tile, g_sum_arg_5_2_column);
-      double g_sum_arg_5_2_part_2 = td::recall(tile, g_sum_arg_5_2_column_2);
-      double next_down_6_part = td::recall(tile, next_down_6_column);
-      double next_down_6_part_2 = td::recall(tile, next_down_6_column_2);
-      double g_sum_arg_6_2_part = td::recall(tile, g_sum_arg_6_2_column);
-      double g_sum_arg_6_2_part_2 = td::recall(tile, g_sum_arg_6_2_column_2);
-      double next_down_7_part = td::recall(tile, next_down_7_column);
-      double next_down_7_part_2 = td::recall(tile, next_down_7_column_2);
-      double g_sum_arg_7_2_part = td::recall(tile, g_sum_arg_7_2_column);
+      double added_gain = td::recall(tile, added_gain_column);
+      double added_offset = td::recall(tile, added_offset_column);
+      double added_albedo = td::recall(tile, added_albedo_column);
+      double added_emission = td::recall(tile, added_emission_column);
+      double g_sum_leaving_down_so_far = td::recall(tile, g_sum_leaving_down_so_far_column);
+      double added_gain_1 = td::recall(tile, added_gain_1_column);
+      double added_offset_1 = td::recall(tile, added_offset_1_column);
+      double added_albedo_1 = td::recall(tile, added_albedo_1_column);
+      double added_emission_1 = td::recall(tile, added_emission_1_column);
+      double added_gain_2 = td::recall(tile, added_gain_2_column);
+      double added_offset_2 = td::recall(tile, added_offset_2_column);
+      double added_albedo_2 = td::recall(tile, added_albedo_2_column);
+      double added_emission_2 = td::recall(tile, added_emission_2_column);
+      double added_gain_3 = td::recall(tile, added_gain_3_column);
+      double added_offset_3 = td::recall(tile, added_offset_3_column);
+      double added_albedo_3 = td::recall(tile, added_albedo_3_column);
+      double added_emission_3 = td::recall(tile, added_emission_3_column);
+      double added_gain_4 = td::recall(tile, added_gain_4_column);
+      double added_offset_4 = td::recall(tile, added_offset_4_column);
+      double added_albedo_4 = td::recall(tile, added_albedo_4_column);
+      double added_emission_4 = td::recall(tile, added_emission_4_column);
+      double added_gain_5 = td::recall(tile, added_gain_5_column);
+      double added_offset_5 = td::recall(tile, added_offset_5_column);
+      double added_albedo_5 = td::recall(tile, added_albedo_5_column);
+      double added_emission_5 = td::recall(tile, added_emission_5_column);
+      double added_gain_6 = td::recall(tile, added_gain_6_column);
+      double added_offset_6 = td::recall(tile, added_offset_6_column);
+      double added_albedo_6 = td::recall(tile, added_albedo_6_column);
+      double added_emission_6 = td::recall(tile, added_emission_6_column);
+      double added_gain_7 = td::recall(tile, added_gain_7_column);
+      double added_offset_7 = td::recall(tile, added_offset_7_column);
+      double added_albedo_7 = td::recall(tile, added_albedo_7_column);
 
       // Compute what later steps need.
-      double down = k == nz - 1 ? 0.0 : down_before;
-      double next_down = next_down_part_2 + next_down_part * down;
-      double g_sum_arg_8_term = g_sum_arg_8_part_2 + g_sum_arg_8_part * down;
-      down_before = next_down;
-      double g_sum_arg_8 = next_down;
-      double next_term_9 = sum_so_far + g_sum_arg_8;
-      double down_1 = k == nz - 1 ? 0.0 : down_1_before;
-      double next_down_1 = next_down_1_part_2 + next_down_1_part * down_1;
-      double g_sum_arg_1_2_term = g_sum_arg_1_2_part_2 + g_sum_arg_1_2_part * down_1;
-      down_1_before = next_down_1;
-      double g_sum_arg_1_2 = next_down_1;
-      double next_term_10 = next_test ? next_term_9 + g_sum_arg_1_2 : next_term_9;
-      double down_2 = k == nz - 1 ? 0.0 : down_2_before;
-      double next_down_2 = next_down_2_part_2 + next_down_2_part * down_2;
-      double g_sum_arg_2_2_term = g_sum_arg_2_2_part_2 + g_sum_arg_2_2_part * down_2;
-      down_2_before = next_down_2;
-      double g_sum_arg_2_2 = next_down_2;
-      double next_term_11 = next_test_2 ? next_term_10 + g_sum_arg_2_2 : next_term_10;
-      double down_3 = k == nz - 1 ? 0.0 : down_3_before;
-      double next_down_3 = next_down_3_part_2 + next_down_3_part * down_3;
-      double g_sum_arg_3_2_term = g_sum_arg_3_2_part_2 + g_sum_arg_3_2_part * down_3;
-      down_3_before = next_down_3;
-      double g_sum_arg_3_2 = next_down_3;
-      double next_term_12 = next_test_3 ? next_term_11 + g_sum_arg_3_2 : next_term_11;
-      double down_4 = k == nz - 1 ? 0.0 : down_4_before;
-      double next_down_4 = next_down_4_part_2 + next_down_4_part * down_4;
-      double g_sum_arg_4_2_term = g_sum_arg_4_2_part_2 + g_sum_arg_4_2_part * down_4;
-      down_4_before = next_down_4;
-      double g_sum_arg_4_2 = next_down_4;
-      double next_term_13 = next_test_4 ? next_term_12 + g_sum_arg_4_2 : next_term_12;
-      double down_5 = k == nz - 1 ? 0.0 : down_5_before;
-      double next_down_5 = next_down_5_part_2 + next_down_5_part * down_5;
-      double g_sum_arg_5_2_term = g_sum_arg_5_2_part_2 + g_sum_arg_5_2_part * down_5;
-      down_5_before = next_down_5;
-      double g_sum_arg_5_2 = next_down_5;
-      double next_term_14 = next_test_5 ? next_term_13 + g_sum_arg_5_2 : next_term_13;
-      double down_6 = k == nz - 1 ? 0.0 : down_6_before;
-      double next_down_6 = next_down_6_part_2 + next_down_6_part * down_6;
-      double g_sum_arg_6_2_term = g_sum_arg_6_2_part_2 + g_sum_arg_6_2_part * down_6;
-      down_6_before = next_down_6;
-      double g_sum_arg_6_2 = next_down_6;
-      double next_term_15 = next_test_6 ? next_term_14 + g_sum_arg_6_2 : next_term_14;
-      double down_7 = k == nz - 1 ? 0.0 : down_7_before;
-      double next_down_7 = next_down_7_part_2 + next_down_7_part * down_7;
-      double g_sum_arg_7_2_part_3 = g_sum_arg_7_2_part * down_7;
+      above_down = k == nz - 1 ? 0.0 : above_down;
+      double leaving_down = added_offset + added_gain * above_down;
+      double leaving_up = added_emission + added_albedo * above_down;
+      above_down = leaving_down;
+      above_down_1 = k == nz - 1 ? 0.0 : above_down_1;
+      double leaving_down_1 = added_offset_1 + added_gain_1 * above_down_1;
+      double leaving_up_1 = added_emission_1 + added_albedo_1 * above_down_1;
+      above_down_1 = leaving_down_1;
+      double result_term = result_test ? g_sum_leaving_down_so_far + leaving_down + leaving_down_1
+          : g_sum_leaving_down_so_far + leaving_down;
+      above_down_2 = k == nz - 1 ? 0.0 : above_down_2;
+      double leaving_down_2 = added_offset_2 + added_gain_2 * above_down_2;
+      double leaving_up_2 = added_emission_2 + added_albedo_2 * above_down_2;
+      above_down_2 = leaving_down_2;
+      above_down_3 = k == nz - 1 ? 0.0 : above_down_3;
+      double leaving_down_3 = added_offset_3 + added_gain_3 * above_down_3;
+      double leaving_up_3 = added_emission_3 + added_albedo_3 * above_down_3;
+      above_down_3 = leaving_down_3;
+      result_term = result_test_3 ? (result_test_2 ? result_term + leaving_down_2 : result_term) + leaving_down_3
+          : result_test_2 ? result_term + leaving_down_2 : result_term;
+      above_down_4 = k == nz - 1 ? 0.0 : above_down_4;
+      double leaving_down_4 = added_offset_4 + added_gain_4 * above_down_4;
+      double leaving_up_4 = added_emission_4 + added_albedo_4 * above_down_4;
+      above_down_4 = leaving_down_4;
+      above_down_5 = k == nz - 1 ? 0.0 : above_down_5;
+      double leaving_down_5 = added_offset_5 + added_gain_5 * above_down_5;
+      double leaving_up_5 = added_emission_5 + added_albedo_5 * above_down_5;
+      above_down_5 = leaving_down_5;
+      result_term = result_test_5 ? (result_test_4 ? result_term + leaving_down_4 : result_term) + leaving_down_5
+          : result_test_4 ? result_term + leaving_down_4 : result_term;
+      above_down_6 = k == nz - 1 ? 0.0 : above_down_6;
+      double leaving_down_6 = added_offset_6 + added_gain_6 * above_down_6;
+      double leaving_up_6 = added_emission_6 + added_albedo_6 * above_down_6;
+      above_down_6 = leaving_down_6;
+      result_term = result_test_6 ? result_term + leaving_down_6 : result_term;
+      above_down_7 = k == nz - 1 ? 0.0 : above_down_7;
+      double leaving_down_7 = added_offset_7 + added_gain_7 * above_down_7;
+      double leaving_up_7_term = added_albedo_7 * above_down_7;
 
       // Issue the loads together.
-      double g_sum_arg_7_2_part_2 = td::recall(tile, g_sum_arg_7_2_column_2);
-      double sum_so_far_2 = td::recall(tile, sum_so_far_column_2);
+      double added_emission_7 = td::recall(tile, added_emission_7_column);
+      double g_sum_leaving_up_so_far = td::recall(tile, g_sum_leaving_up_so_far_column);
 
       // Compute what later steps need.
-      double g_sum_arg_7_2_term = g_sum_arg_7_2_part_2 + g_sum_arg_7_2_part_3;
-      down_7_before = next_down_7;
-      double g_sum_arg_7_2 = next_down_7;
-      td::keep(tile, next_sum_so_far_column, next_test_7 ? next_term_15 + g_sum_arg_7_2 : next_term_15);
-      double g_sum_arg_9 = g_sum_arg_8_term;
-      double next_term_16 = sum_so_far_2 + g_sum_arg_9;
-      double g_sum_arg_1_3 = g_sum_arg_1_2_term;
-      double next_term_17 = next_test ? next_term_16 + g_sum_arg_1_3 : next_term_16;
-      double g_sum_arg_2_3 = g_sum_arg_2_2_term;
-      double next_term_18 = next_test_2 ? next_term_17 + g_sum_arg_2_3 : next_term_17;
-      double g_sum_arg_3_3 = g_sum_arg_3_2_term;
-      double next_term_19 = next_test_3 ? next_term_18 + g_sum_arg_3_3 : next_term_18;
-      double g_sum_arg_4_3 = g_sum_arg_4_2_term;
-      double next_term_20 = next_test_4 ? next_term_19 + g_sum_arg_4_3 : next_term_19;
-      double g_sum_arg_5_3 = g_sum_arg_5_2_term;
-      double next_term_21 = next_test_5 ? next_term_20 + g_sum_arg_5_3 : next_term_20;
-      double g_sum_arg_6_3 = g_sum_arg_6_2_term;
-      double next_term_22 = next_test_6 ? next_term_21 + g_sum_arg_6_3 : next_term_21;
-      double g_sum_arg_7_3 = g_sum_arg_7_2_term;
-      td::keep(tile, next_sum_so_far_column_2, next_test_7 ? next_term_22 + g_sum_arg_7_3 : next_term_22);
+      double leaving_up_7 = added_emission_7 + leaving_up_7_term;
+      above_down_7 = leaving_down_7;
+      td::keep(tile, next_g_sum_leaving_down_so_far_column, result_test_7 ? result_term + leaving_down_7 : result_term);
+      result_term = result_test ? g_sum_leaving_up_so_far + leaving_up + leaving_up_1
+          : g_sum_leaving_up_so_far + leaving_up;
+      result_term = result_test_3 ? (result_test_2 ? result_term + leaving_up_2 : result_term) + leaving_up_3
+          : result_test_2 ? result_term + leaving_up_2 : result_term;
+      result_term = result_test_5 ? (result_test_4 ? result_term + leaving_up_4 : result_term) + leaving_up_5
+          : result_test_4 ? result_term + leaving_up_4 : result_term;
+      td::keep(tile, next_g_sum_leaving_up_so_far_column,
+              result_test_7 ? (result_test_6 ? result_term + leaving_up_6 : result_term) + leaving_up_7
+              : result_test_6 ? result_term + leaving_up_6 : result_term);
     });
 
     // Go on to the next turn.
-    g = next_g_2;
-    td::swap(sum_so_far_column, next_sum_so_far_column);
-    td::swap(sum_so_far_column_2, next_sum_so_far_column_2);
+    g = next_g;
+    td::swap(g_sum_leaving_down_so_far_column, next_g_sum_leaving_down_so_far_column);
+    td::swap(g_sum_leaving_up_so_far_column, next_g_sum_leaving_up_so_far_column);
   }
 
   // What one step leaves to the next.
-  double at_bottom_down_before = 0;
+  double at_bottom_down = 0;
 
   // Sweep from the top to the bottom.
   td::each_step<td::downward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
     const int k = tile.k();
 
     // Ask for the planes ahead.
-    td::prefetch_kept(tile, sum_so_far_column, /*lead*/ 0, /*steps*/ 1);
+    td::prefetch_kept(tile, g_sum_leaving_down_so_far_column, /*lead*/ 0, /*steps*/ 1);
 
     // Issue the loads together.
-    double new_down_sum_so_far = td::recall(tile, sum_so_far_column);
+    double g_sum_leaving_down_so_far = td::recall(tile, g_sum_leaving_down_so_far_column);
 
     // Store down.
-    double new_down = k == nz ? 0.0 : new_down_sum_so_far;
-    tile.store_if(tile.owns(), args.down, new_down);
-    double next_at_bottom_down = k == 0 ? new_down : at_bottom_down_before;
-    at_bottom_down_before = next_at_bottom_down;
-    td::keep(tile, down_column, new_down);
+    double down = k == nz ? 0.0 : g_sum_leaving_down_so_far;
+    tile.store_if(tile.owns(), args.down, down);
+    at_bottom_down = k == 0 ? down : at_bottom_down;
+    td::keep(tile, down_column, down);
   });
 
   // Compute what later steps need.
-  double at_bottom_down = at_bottom_down_before;
-  double from_ground = g_sum + albedo_term * at_bottom_down;
+  double from_ground = g_sum_ground_emission_so_far + ground_albedo * at_bottom_down;
 
   // What one step leaves to the next.
   td::patch<double, Tile, td::z<0, 1>> up;
-  td::patch<double, Tile, td::z<0, 1>> diff_arg;
+  td::patch<double, Tile, td::z<0, 1>> down_minus_up;
 
   // Sweep from the bottom to the top.
   td::each_step<td::upward, /*depth*/ 1, /*unrolled*/ false>(tile, [&]() TD_STEP {
     const int k = tile.k();
 
     // Ask for the planes ahead.
-    td::prefetch_kept(tile, sum_so_far_column_2, /*lead*/ 0, /*steps*/ 1);
+    td::prefetch_kept(tile, g_sum_leaving_up_so_far_column, /*lead*/ 0, /*steps*/ 1);
     td::prefetch_kept(tile, down_column, /*lead*/ 1, /*steps*/ 1);
     tile.prefetch(args.mass, /*lead*/ 0, /*steps*/ 1);
 
     // Issue the loads together.
-    double up_sum_so_far_m1 = td::recall(tile, sum_so_far_column_2);
+    double g_sum_leaving_up_so_far = td::recall(tile, g_sum_leaving_up_so_far_column);
     double down_p1 = td::recall(tile, down_column, 1);
     double mass_2 = tile.at(args.mass);
 
     // Store heating and up.
-    up(0, 0, 1) = k == -1 ? from_ground : up_sum_so_far_m1;
-    diff_arg(0, 0, 1) = down_p1 - up(0, 0, 1);
-    double diff = diff_arg(0, 0, 1) - diff_arg(0, 0, 0);
+    up(0, 0, 1) = k == -1 ? from_ground : g_sum_leaving_up_so_far;
+    down_minus_up(0, 0, 1) = down_p1 - up(0, 0, 1);
+    double diff = down_minus_up(0, 0, 1) - down_minus_up(0, 0, 0);
     double heating = td_div(diff, c_p * mass_2);
     tile.store_if(tile.owns() && k < nz, args.heating, heating);
     tile.store_if(tile.owns(), args.up, up(0, 0, 0));
 
     // Slide the windows.
     tile.slide(up);
-    tile.slide(diff_arg);
+    tile.slide(down_minus_up);
   });
 }
 

@@ -130,11 +130,9 @@ static __global__ void __launch_bounds__(128) background_kernel(const background
     args.P_f.store_if(tile.owns[s], 0, 0, k, P_f);
     double outward_bottom = -dz_c[s];
     double outward = k == 0 ? outward_bottom : dz_c[s];
-    double beyond1_part = fn_density_at(z_c[s] + outward);
-    double beyond1 = td_div(beyond1_part, D_c);
+    double beyond1 = td_div(fn_density_at(z_c[s] + outward), D_c);
     args.beyond1.store_if(tile.owns[s] && k < nz, 0, 0, k, beyond1);
-    double beyond2_part = fn_density_at(z_c[s] + 2.0 * outward);
-    double beyond2 = td_div(beyond2_part, D_c);
+    double beyond2 = td_div(fn_density_at(z_c[s] + 2.0 * outward), D_c);
     args.beyond2.store_if(tile.owns[s] && k < nz, 0, 0, k, beyond2);
   }
 }
@@ -179,7 +177,7 @@ struct add_bubble_params {
   td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_centers> dz_c, z_c;
   td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::absent, td::at_centers> rho_theta;
   struct {
-    double new_rho_theta_east_2_part, new_rho_theta_east_part, east_part;
+    double scaled_dx_3, scaled_dx_2, scaled_dx;
   } td_scalars; // what the launcher works out
 };
 
@@ -188,28 +186,24 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
   using Tile = add_bubble_tile<Variant>;
   Tile tile(args.td_domain);
   const int nx = args.td_domain.nx;
-  double new_rho_theta_east_2_part = args.td_scalars.new_rho_theta_east_2_part;
-  double new_rho_theta_east_part = args.td_scalars.new_rho_theta_east_part;
-  double east_part = args.td_scalars.east_part;
-  const double bubble = 0.0;
+  double scaled_dx_3 = args.td_scalars.scaled_dx_3;
+  double scaled_dx_2 = args.td_scalars.scaled_dx_2;
+  double scaled_dx = args.td_scalars.scaled_dx;
 
-  // Compute new_rho_theta_r_2_term_2, new_rho_theta_r_term_2 and r_term_2.
-  td::patch<double, Tile> new_rho_theta_r_2_term_2;
-  td::patch<double, Tile> new_rho_theta_r_term_2;
-  td::patch<double, Tile> r_term_2;
+  // Compute r_term_4, r_term_3 and r_term.
+  td::patch<double, Tile> r_term_4;
+  td::patch<double, Tile> r_term_3;
+  td::patch<double, Tile> r_term;
   TD_EACH_POINT(s) {
     const int i = tile.i(s);
-    double east_x_c = args.x0
-        + (double(td_wrap(args.td_own.first[0] + td_wrap(i, nx), args.td_own.whole[0])) + 0.5) * args.dx;
-    double new_rho_theta_east_2 = east_x_c + new_rho_theta_east_2_part;
-    double new_rho_theta_r_2_term = td_div_by(new_rho_theta_east_2 - args.x, args.x_radius);
-    new_rho_theta_r_2_term_2[s] = new_rho_theta_r_2_term * new_rho_theta_r_2_term;
-    double new_rho_theta_east = east_x_c + new_rho_theta_east_part;
-    double new_rho_theta_r_term = td_div_by(new_rho_theta_east - args.x, args.x_radius);
-    new_rho_theta_r_term_2[s] = new_rho_theta_r_term * new_rho_theta_r_term;
-    double east = east_x_c + east_part;
-    double r_term = td_div_by(east - args.x, args.x_radius);
-    r_term_2[s] = r_term * r_term;
+    double x_c = args.x0 + (double(td_wrap(args.td_own.first[0] + td_wrap(i, nx), args.td_own.whole[0])) + 0.5)
+        * args.dx;
+    double east = x_c + scaled_dx_3;
+    r_term_4[s] = td_square(td_div_by(east - args.x, args.x_radius));
+    east = x_c + scaled_dx_2;
+    r_term_3[s] = td_square(td_div_by(east - args.x, args.x_radius));
+    east = x_c + scaled_dx;
+    r_term[s] = td_square(td_div_by(east - args.x, args.x_radius));
   }
 
   // Sweep from the bottom to the top.
@@ -225,90 +219,77 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
 
     // Store rho_theta.
     double height = z_c + -0.3872983346207417 * dz_c;
-    double r_term_3 = td_div_by(height - args.z, args.z_radius);
-    double r_term_4 = r_term_3 * r_term_3;
-    double new_rho_theta_bubble_term = fn_density_at(height);
-    double new_rho_theta_bubble_term_2 = 0.0771604938271605 * new_rho_theta_bubble_term;
-    double new_rho_theta_bubble_part_2 = 0.12345679012345678 * new_rho_theta_bubble_term;
-    double new_rho_theta_height = z_c + 0.0 * dz_c;
-    double new_rho_theta_r_3_term = td_div_by(new_rho_theta_height - args.z, args.z_radius);
-    double new_rho_theta_r_3_term_2 = new_rho_theta_r_3_term * new_rho_theta_r_3_term;
-    double new_rho_theta_bubble_term_6 = fn_density_at(new_rho_theta_height);
-    double new_rho_theta_bubble_term_7 = 0.12345679012345678 * new_rho_theta_bubble_term_6;
-    double new_rho_theta_bubble_part_6 = 0.19753086419753085 * new_rho_theta_bubble_term_6;
-    double new_rho_theta_height_2 = z_c + 0.3872983346207417 * dz_c;
-    double new_rho_theta_r_6_term = td_div_by(new_rho_theta_height_2 - args.z, args.z_radius);
-    double new_rho_theta_r_6_term_2 = new_rho_theta_r_6_term * new_rho_theta_r_6_term;
-    double new_rho_theta_bubble_term_11 = fn_density_at(new_rho_theta_height_2);
-    double new_rho_theta_bubble_term_12 = 0.0771604938271605 * new_rho_theta_bubble_term_11;
-    double new_rho_theta_bubble_part_11 = 0.12345679012345678 * new_rho_theta_bubble_term_11;
+    double r_term_2 = td_square(td_div_by(height - args.z, args.z_radius));
+    double density_at_height = fn_density_at(height);
+    double scaled_density_at_height = 0.0771604938271605 * density_at_height;
+    double scaled_density_at_height_2 = 0.12345679012345678 * density_at_height;
+    height = z_c + 0.0 * dz_c;
+    double r_term_5 = td_square(td_div_by(height - args.z, args.z_radius));
+    density_at_height = fn_density_at(height);
+    double scaled_density_at_height_3 = 0.12345679012345678 * density_at_height;
+    double scaled_density_at_height_4 = 0.19753086419753085 * density_at_height;
+    height = z_c + 0.3872983346207417 * dz_c;
+    double r_term_6 = td_square(td_div_by(height - args.z, args.z_radius));
+    density_at_height = fn_density_at(height);
+    double scaled_density_at_height_5 = 0.0771604938271605 * density_at_height;
+    double scaled_density_at_height_6 = 0.12345679012345678 * density_at_height;
     td::writer rho_theta_line(tile, args.rho_theta);
     TD_EACH_POINT(s) {
-      double r = sqrt(r_term_2[s] + r_term_4);
-      double new_rho_theta_bubble_part = 0.0;
+      double r = sqrt(r_term[s] + r_term_2);
+      double bubble_term = 0.0;
       if (r < 1.0) {
-        double new_rho_theta_bubble_term_3 = cos(1.5707963267948966 /*pi/2*/ * r);
-        new_rho_theta_bubble_part = new_rho_theta_bubble_term_3 * new_rho_theta_bubble_term_3;
+        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
       }
-      double new_rho_theta_r = sqrt(new_rho_theta_r_term_2[s] + r_term_4);
-      double new_rho_theta_bubble_part_3 = 0.0;
-      if (new_rho_theta_r < 1.0) {
-        double new_rho_theta_bubble_term_4 = cos(1.5707963267948966 /*pi/2*/ * new_rho_theta_r);
-        new_rho_theta_bubble_part_3 = new_rho_theta_bubble_term_4 * new_rho_theta_bubble_term_4;
+      double bubble = 0.0 + scaled_density_at_height * bubble_term;
+      r = sqrt(r_term_3[s] + r_term_2);
+      bubble_term = 0.0;
+      if (r < 1.0) {
+        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
       }
-      double new_rho_theta_r_2 = sqrt(new_rho_theta_r_2_term_2[s] + r_term_4);
-      double new_rho_theta_bubble_part_4 = 0.0;
-      if (new_rho_theta_r_2 < 1.0) {
-        double new_rho_theta_bubble_term_5 = cos(1.5707963267948966 /*pi/2*/ * new_rho_theta_r_2);
-        new_rho_theta_bubble_part_4 = new_rho_theta_bubble_term_5 * new_rho_theta_bubble_term_5;
+      bubble = bubble + scaled_density_at_height_2 * bubble_term;
+      r = sqrt(r_term_4[s] + r_term_2);
+      bubble_term = 0.0;
+      if (r < 1.0) {
+        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
       }
-      double new_rho_theta_r_3 = sqrt(r_term_2[s] + new_rho_theta_r_3_term_2);
-      double new_rho_theta_bubble_part_5 = 0.0;
-      if (new_rho_theta_r_3 < 1.0) {
-        double new_rho_theta_bubble_term_8 = cos(1.5707963267948966 /*pi/2*/ * new_rho_theta_r_3);
-        new_rho_theta_bubble_part_5 = new_rho_theta_bubble_term_8 * new_rho_theta_bubble_term_8;
+      bubble = bubble + scaled_density_at_height * bubble_term;
+      r = sqrt(r_term[s] + r_term_5);
+      bubble_term = 0.0;
+      if (r < 1.0) {
+        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
       }
-      double new_rho_theta_r_4 = sqrt(new_rho_theta_r_term_2[s] + new_rho_theta_r_3_term_2);
-      double new_rho_theta_bubble_part_7 = 0.0;
-      if (new_rho_theta_r_4 < 1.0) {
-        double new_rho_theta_bubble_term_9 = cos(1.5707963267948966 /*pi/2*/ * new_rho_theta_r_4);
-        new_rho_theta_bubble_part_7 = new_rho_theta_bubble_term_9 * new_rho_theta_bubble_term_9;
+      bubble = bubble + scaled_density_at_height_3 * bubble_term;
+      r = sqrt(r_term_3[s] + r_term_5);
+      bubble_term = 0.0;
+      if (r < 1.0) {
+        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
       }
-      double new_rho_theta_r_5 = sqrt(new_rho_theta_r_2_term_2[s] + new_rho_theta_r_3_term_2);
-      double new_rho_theta_bubble_part_8 = 0.0;
-      if (new_rho_theta_r_5 < 1.0) {
-        double new_rho_theta_bubble_term_10 = cos(1.5707963267948966 /*pi/2*/ * new_rho_theta_r_5);
-        new_rho_theta_bubble_part_8 = new_rho_theta_bubble_term_10 * new_rho_theta_bubble_term_10;
+      bubble = bubble + scaled_density_at_height_4 * bubble_term;
+      r = sqrt(r_term_4[s] + r_term_5);
+      bubble_term = 0.0;
+      if (r < 1.0) {
+        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
       }
-      double new_rho_theta_r_6 = sqrt(r_term_2[s] + new_rho_theta_r_6_term_2);
-      double new_rho_theta_bubble_part_9 = 0.0;
-      if (new_rho_theta_r_6 < 1.0) {
-        double new_rho_theta_bubble_term_13 = cos(1.5707963267948966 /*pi/2*/ * new_rho_theta_r_6);
-        new_rho_theta_bubble_part_9 = new_rho_theta_bubble_term_13 * new_rho_theta_bubble_term_13;
+      bubble = bubble + scaled_density_at_height_3 * bubble_term;
+      r = sqrt(r_term[s] + r_term_6);
+      bubble_term = 0.0;
+      if (r < 1.0) {
+        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
       }
-      double new_rho_theta_bubble_part_10 = bubble + new_rho_theta_bubble_term_2 * new_rho_theta_bubble_part
-          + new_rho_theta_bubble_part_2 * new_rho_theta_bubble_part_3
-          + new_rho_theta_bubble_term_2 * new_rho_theta_bubble_part_4
-          + new_rho_theta_bubble_term_7 * new_rho_theta_bubble_part_5
-          + new_rho_theta_bubble_part_6 * new_rho_theta_bubble_part_7
-          + new_rho_theta_bubble_term_7 * new_rho_theta_bubble_part_8
-          + new_rho_theta_bubble_term_12 * new_rho_theta_bubble_part_9;
-      double new_rho_theta_r_7 = sqrt(new_rho_theta_r_term_2[s] + new_rho_theta_r_6_term_2);
-      double new_rho_theta_bubble_part_12 = 0.0;
-      if (new_rho_theta_r_7 < 1.0) {
-        double new_rho_theta_bubble_term_14 = cos(1.5707963267948966 /*pi/2*/ * new_rho_theta_r_7);
-        new_rho_theta_bubble_part_12 = new_rho_theta_bubble_term_14 * new_rho_theta_bubble_term_14;
+      bubble = bubble + scaled_density_at_height_5 * bubble_term;
+      r = sqrt(r_term_3[s] + r_term_6);
+      bubble_term = 0.0;
+      if (r < 1.0) {
+        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
       }
-      double new_rho_theta_r_8 = sqrt(new_rho_theta_r_2_term_2[s] + new_rho_theta_r_6_term_2);
-      double new_rho_theta_bubble_part_13 = 0.0;
-      if (new_rho_theta_r_8 < 1.0) {
-        double new_rho_theta_bubble_term_15 = cos(1.5707963267948966 /*pi/2*/ * new_rho_theta_r_8);
-        new_rho_theta_bubble_part_13 = new_rho_theta_bubble_term_15 * new_rho_theta_bubble_term_15;
+      bubble = bubble + scaled_density_at_height_6 * bubble_term;
+      r = sqrt(r_term_4[s] + r_term_6);
+      bubble_term = 0.0;
+      if (r < 1.0) {
+        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
       }
-      double new_rho_theta_bubble = new_rho_theta_bubble_part_10
-          + new_rho_theta_bubble_part_11 * new_rho_theta_bubble_part_12
-          + new_rho_theta_bubble_term_12 * new_rho_theta_bubble_part_13;
-      double new_rho_theta = rho_theta[s] + args.amplitude * new_rho_theta_bubble;
+      bubble = bubble + scaled_density_at_height_5 * bubble_term;
+      double new_rho_theta = rho_theta[s] + args.amplitude * bubble;
       rho_theta_line.store_if(tile.owns(s), s, new_rho_theta);
     }
   });
@@ -319,12 +300,12 @@ static td_status add_bubble_launch(td_call *call, const add_bubble_args *args, t
   add_bubble_params params = {{}, call->window, call->dx, call->x0, args->amplitude, args->x, args->x_radius, args->z,
           args->z_radius, {setup, TD_DZ_C}, {setup, TD_Z_C}, {setup, args->rho_theta}};
   td::work_out<add_bubble_params>(params, [](auto &args) {
-    double new_rho_theta_east_2_part = 0.3872983346207417 * args.dx;
-    double new_rho_theta_east_part = 0.0 * args.dx;
-    double east_part = -0.3872983346207417 * args.dx;
-    args.td_scalars.new_rho_theta_east_2_part = new_rho_theta_east_2_part;
-    args.td_scalars.new_rho_theta_east_part = new_rho_theta_east_part;
-    args.td_scalars.east_part = east_part;
+    double scaled_dx_3 = 0.3872983346207417 * args.dx;
+    double scaled_dx_2 = 0.0 * args.dx;
+    double scaled_dx = -0.3872983346207417 * args.dx;
+    args.td_scalars.scaled_dx_3 = scaled_dx_3;
+    args.td_scalars.scaled_dx_2 = scaled_dx_2;
+    args.td_scalars.scaled_dx = scaled_dx;
   });
   return td::launch_sweep<add_bubble_tile>(add_bubble_kernel<td::wide>, add_bubble_kernel<td::narrow>,
           add_bubble_kernel<td::general>, setup, params, stream);
@@ -365,7 +346,7 @@ struct stage_x_params {
   td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::absent, td::at_centers> rho, rho_start, rho_theta,
       rho_theta_start, rho_u, rho_u_start, rho_w, rho_w_start, rho_new, rho_theta_new, rho_u_new, rho_w_new;
   struct {
-    double moved_term;
+    double smoothing_times_dx;
   } td_scalars; // what the launcher works out
 };
 
@@ -373,7 +354,7 @@ template <td::variant Variant>
 static __global__ void __launch_bounds__(256) stage_x_kernel(const stage_x_params args) {
   using Tile = stage_x_tile<Variant>;
   Tile tile(args.td_domain);
-  double moved_term = args.td_scalars.moved_term;
+  double smoothing_times_dx = args.td_scalars.smoothing_times_dx;
   const double theta0 = 300.0;
   const double C0 = 27.56294109297261 /*R^(cp/cv)*p0^(-R/cv)*/;
 
@@ -381,7 +362,7 @@ static __global__ void __launch_bounds__(256) stage_x_kernel(const stage_x_param
   td::patch<double, Tile, td::x<-2, 2>, td::no_y> rho_u;
   td::patch<double, Tile, td::x<-2, 2>, td::no_y> rho;
   td::patch<double, Tile, td::no_y> rho_start;
-  td::patch<double, Tile, td::x<-2, 2>, td::no_y> rho_theta;
+  td::patch<double, Tile, td::x<-2, 2>, td::no_y> q_rho_theta;
   td::patch<double, Tile, td::no_y> rho_theta_start;
   td::patch<double, Tile, td::no_y> rho_u_start;
   td::patch<double, Tile, td::x<-2, 2>, td::no_y> rho_w;
@@ -390,50 +371,52 @@ static __global__ void __launch_bounds__(256) stage_x_kernel(const stage_x_param
   tile.load(rho, args.rho);
   tile.load(rho_start, args.rho_start);
   double D_c = tile.at(args.D_c);
-  tile.load(rho_theta, args.rho_theta);
+  tile.load(q_rho_theta, args.rho_theta);
   tile.load(rho_theta_start, args.rho_theta_start);
   tile.load(rho_u_start, args.rho_u_start);
   tile.load(rho_w, args.rho_w);
   tile.load(rho_w_start, args.rho_w_start);
 
   // Store rho_new, rho_theta_new, rho_u_new and rho_w_new.
-  double rho_theta_D_c_part = theta0 * D_c;
-  td::patch<double, Tile, td::x<0, 1>, td::no_y> moved;
-  td::patch<double, Tile, td::x<0, 1>, td::no_y> rho_theta_new_moved;
-  td::patch<double, Tile, td::x<0, 1>, td::no_y> rho_u_new_moved;
-  td::patch<double, Tile, td::x<0, 1>, td::no_y> rho_w_new_moved;
+  double theta0_times_D_c = theta0 * D_c;
+  td::patch<double, Tile, td::x<0, 1>, td::no_y> moved_rho;
+  td::patch<double, Tile, td::x<0, 1>, td::no_y> moved_rho_theta;
+  td::patch<double, Tile, td::x<0, 1>, td::no_y> moved_rho_u;
+  td::patch<double, Tile, td::x<0, 1>, td::no_y> moved_rho_w;
   TD_EACH_POINT_IN(s, td::x<0, 1>, td::no_y) {
-    double interp4_rho_u = fn_interp4(rho_u(s, -2, 0, 0), rho_u(s, -1, 0, 0), rho_u[s], rho_u(s, 1, 0, 0));
-    double diff3_rho = fn_diff3(rho(s, -2, 0, 0), rho(s, -1, 0, 0), rho[s], rho(s, 1, 0, 0));
-    moved[s] = args.h * interp4_rho_u + moved_term * diff3_rho;
-    double interp4_rho = fn_interp4(rho(s, -2, 0, 0), rho(s, -1, 0, 0), rho[s], rho(s, 1, 0, 0));
-    double speed = td_div(interp4_rho_u, D_c + interp4_rho);
-    double interp4_rho_theta =
-        fn_interp4(rho_theta(s, -2, 0, 0), rho_theta(s, -1, 0, 0), rho_theta[s], rho_theta(s, 1, 0, 0));
-    double rho_theta_D_c = rho_theta_D_c_part + interp4_rho_theta;
-    double diff3_rho_theta = fn_diff3(rho_theta(s, -2, 0, 0), rho_theta(s, -1, 0, 0), rho_theta[s],
-            rho_theta(s, 1, 0, 0));
-    rho_theta_new_moved[s] = args.h * (speed * rho_theta_D_c) + moved_term * diff3_rho_theta;
-    double diff3_rho_u = fn_diff3(rho_u(s, -2, 0, 0), rho_u(s, -1, 0, 0), rho_u[s], rho_u(s, 1, 0, 0));
-    rho_u_new_moved[s] = args.h * (speed * interp4_rho_u + C0 * pow(rho_theta_D_c, 1.400278940027894 /*cp/cv*/))
-        + moved_term * diff3_rho_u;
-    double interp4_rho_w = fn_interp4(rho_w(s, -2, 0, 0), rho_w(s, -1, 0, 0), rho_w[s], rho_w(s, 1, 0, 0));
-    double diff3_rho_w = fn_diff3(rho_w(s, -2, 0, 0), rho_w(s, -1, 0, 0), rho_w[s], rho_w(s, 1, 0, 0));
-    rho_w_new_moved[s] = args.h * (speed * interp4_rho_w) + moved_term * diff3_rho_w;
+    double at_face_rho_u = fn_interp4(rho_u(s, -2, 0, 0), rho_u(s, -1, 0, 0), rho_u[s], rho_u(s, 1, 0, 0));
+    double ripple_rho = fn_diff3(rho(s, -2, 0, 0), rho(s, -1, 0, 0), rho[s], rho(s, 1, 0, 0));
+    moved_rho[s] = args.h * at_face_rho_u + smoothing_times_dx * ripple_rho;
+    double at_face_rho = fn_interp4(rho(s, -2, 0, 0), rho(s, -1, 0, 0), rho[s], rho(s, 1, 0, 0));
+    double speed = td_div(at_face_rho_u, D_c + at_face_rho);
+    double at_face_rho_theta =
+        fn_interp4(q_rho_theta(s, -2, 0, 0), q_rho_theta(s, -1, 0, 0), q_rho_theta[s], q_rho_theta(s, 1, 0, 0));
+    double rho_theta = theta0_times_D_c + at_face_rho_theta;
+    double flux_rho_theta = speed * rho_theta;
+    double ripple_rho_theta =
+        fn_diff3(q_rho_theta(s, -2, 0, 0), q_rho_theta(s, -1, 0, 0), q_rho_theta[s], q_rho_theta(s, 1, 0, 0));
+    moved_rho_theta[s] = args.h * flux_rho_theta + smoothing_times_dx * ripple_rho_theta;
+    double flux_rho_u = speed * at_face_rho_u + C0 * pow(rho_theta, 1.400278940027894 /*cp/cv*/);
+    double ripple_rho_u = fn_diff3(rho_u(s, -2, 0, 0), rho_u(s, -1, 0, 0), rho_u[s], rho_u(s, 1, 0, 0));
+    moved_rho_u[s] = args.h * flux_rho_u + smoothing_times_dx * ripple_rho_u;
+    double at_face_rho_w = fn_interp4(rho_w(s, -2, 0, 0), rho_w(s, -1, 0, 0), rho_w[s], rho_w(s, 1, 0, 0));
+    double flux_rho_w = speed * at_face_rho_w;
+    double ripple_rho_w = fn_diff3(rho_w(s, -2, 0, 0), rho_w(s, -1, 0, 0), rho_w[s], rho_w(s, 1, 0, 0));
+    moved_rho_w[s] = args.h * flux_rho_w + smoothing_times_dx * ripple_rho_w;
   }
   td::patch<double, Tile, td::no_y> rho_new;
   td::patch<double, Tile, td::no_y> rho_theta_new;
   td::patch<double, Tile, td::no_y> rho_u_new;
   td::patch<double, Tile, td::no_y> rho_w_new;
   TD_EACH_POINT_IN(s, td::no_y) {
-    double div_moved = (moved(s, 1, 0, 0) - moved[s]) * args.inv_dx;
-    rho_new[s] = rho_start[s] - div_moved;
-    double rho_theta_new_div_moved = (rho_theta_new_moved(s, 1, 0, 0) - rho_theta_new_moved[s]) * args.inv_dx;
-    rho_theta_new[s] = rho_theta_start[s] - rho_theta_new_div_moved;
-    double rho_u_new_div_moved = (rho_u_new_moved(s, 1, 0, 0) - rho_u_new_moved[s]) * args.inv_dx;
-    rho_u_new[s] = rho_u_start[s] - rho_u_new_div_moved;
-    double rho_w_new_div_moved = (rho_w_new_moved(s, 1, 0, 0) - rho_w_new_moved[s]) * args.inv_dx;
-    rho_w_new[s] = rho_w_start[s] - rho_w_new_div_moved;
+    double div_moved_rho = (moved_rho(s, 1, 0, 0) - moved_rho[s]) * args.inv_dx;
+    rho_new[s] = rho_start[s] - div_moved_rho;
+    double div_moved_rho_theta = (moved_rho_theta(s, 1, 0, 0) - moved_rho_theta[s]) * args.inv_dx;
+    rho_theta_new[s] = rho_theta_start[s] - div_moved_rho_theta;
+    double div_moved_rho_u = (moved_rho_u(s, 1, 0, 0) - moved_rho_u[s]) * args.inv_dx;
+    rho_u_new[s] = rho_u_start[s] - div_moved_rho_u;
+    double div_moved_rho_w = (moved_rho_w(s, 1, 0, 0) - moved_rho_w[s]) * args.inv_dx;
+    rho_w_new[s] = rho_w_start[s] - div_moved_rho_w;
   }
   td::writer rho_new_line(tile, args.rho_new);
   td::writer rho_theta_new_line(tile, args.rho_theta_new);
@@ -457,8 +440,8 @@ static td_status stage_x_launch(td_call *call, const stage_x_args *args, td_stre
           {setup, args->rho_theta_new}, {setup, args->rho_u_new}, {setup, args->rho_w_new}};
   td::work_out<stage_x_params>(params, [](auto &args) {
     const double smoothing = 0.05 / 16.0;
-    double moved_term = smoothing * args.dx;
-    args.td_scalars.moved_term = moved_term;
+    double smoothing_times_dx = smoothing * args.dx;
+    args.td_scalars.smoothing_times_dx = smoothing_times_dx;
   });
   return td::launch_sweep<stage_x_tile>(stage_x_kernel<td::wide>, stage_x_kernel<td::narrow>,
           stage_x_kernel<td::general>, setup, params, stream);
@@ -522,7 +505,7 @@ struct stage_z_params {
   td::field<double, /*kind*/ 4, /*unit*/ 0, td::circle, td::absent, td::at_centers> rho, rho_start, rho_theta,
       rho_theta_start, rho_u, rho_u_start, rho_w, rho_w_start, rho_new, rho_theta_new, rho_u_new, rho_w_new;
   struct {
-    double rho_w_new_part;
+    double h_times_g;
   } td_scalars; // what the launcher works out
 };
 
@@ -533,20 +516,20 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
   const int nz = args.td_domain.nz;
   const double smoothing = 0.05 / 16.0;
   const double theta0 = 300.0;
-  double rho_w_new_part = args.td_scalars.rho_w_new_part;
+  double h_times_g = args.td_scalars.h_times_g;
   const double C0 = 27.56294109297261 /*R^(cp/cv)*p0^(-R/cv)*/;
 
   // What one step leaves to the next.
   td::patch<double, Tile, td::z<-1, 2>> rho;
   td::patch<double, Tile, td::z<-1, 2>> rho_w;
-  td::patch<double, Tile, td::z<0, 1>> moved;
+  td::patch<double, Tile, td::z<0, 1>> moved_rho;
   td::patch<double, Tile, td::z<-1, 2>> rho_theta;
-  td::patch<double, Tile, td::z<0, 1>> rho_theta_new_moved_p1;
+  td::patch<double, Tile, td::z<0, 1>> moved_rho_theta;
   td::patch<double, Tile, td::z<-1, 2>> rho_u;
-  td::patch<double, Tile, td::z<0, 1>> interp4_rho_u_p1_second;
-  td::patch<double, Tile, td::z<0, 1>> interp4_rho_u_p1_first;
-  td::patch<double, Tile, td::z<0, 1>> rho_u_new_moved_p1;
-  td::patch<double, Tile, td::z<0, 1>> rho_w_new_moved_p1;
+  td::patch<double, Tile, td::z<0, 1>> rho_u_ghost2;
+  td::patch<double, Tile, td::z<0, 1>> rho_u_ghost1;
+  td::patch<double, Tile, td::z<0, 1>> moved_rho_u;
+  td::patch<double, Tile, td::z<0, 1>> moved_rho_w;
 
   // Sweep from the bottom to the top.
   td::each_step<td::upward, /*depth*/ 4, /*unrolled*/ true>(tile, [&]() TD_STEP {
@@ -581,82 +564,80 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
     tile.load(rho_w_start, args.rho_w_start);
 
     // Store rho_new, rho_theta_new, rho_u_new and rho_w_new.
-    double moved_term = smoothing * dz_f_p1;
-    double rho_theta_p1_part = theta0 * D_f_p1;
+    double smoothing_times_dz_f = smoothing * dz_f_p1;
+    double theta0_times_D_f = theta0 * D_f_p1;
     td::writer rho_new_line(tile, args.rho_new);
     td::writer rho_theta_new_line(tile, args.rho_theta_new);
     td::writer rho_u_new_line(tile, args.rho_u_new);
     td::writer rho_w_new_line(tile, args.rho_w_new);
     TD_EACH_POINT(s) {
       const int k = tile.k(s);
-      double interp4_rho_p1_d = k == nz - 1 ? rho[s] : k == nz - 2 ? rho(s, 0, 0, 1) : rho(s, 0, 0, 2);
-      double interp4_rho_p1_a = k == -1 ? rho(s, 0, 0, 1) : k == 0 ? rho[s] : rho(s, 0, 0, -1);
-      double interp4_rho_p1_c = k == nz - 1 ? rho[s] : rho(s, 0, 0, 1);
-      double interp4_rho_p1_b = k == -1 ? rho(s, 0, 0, 1) : rho[s];
-      double diff3_rho_p1 = fn_diff3(interp4_rho_p1_a, interp4_rho_p1_b, interp4_rho_p1_c, interp4_rho_p1_d);
-      double moved_set_boundary = k == -1 || k == nz - 1 ? 0.0 : diff3_rho_p1;
-      double interp4_rho_w_p1_a = k == -1 || k == 0 ? 0.0 : rho_w(s, 0, 0, -1);
-      double interp4_rho_w_p1_d = k == nz - 1 || k == nz - 2 ? 0.0 : rho_w(s, 0, 0, 2);
-      double interp4_rho_w_p1_b = k == -1 ? 0.0 : rho_w[s];
-      double interp4_rho_w_p1_c = k == nz - 1 ? 0.0 : rho_w(s, 0, 0, 1);
-      double interp4_rho_w_p1 =
-          fn_interp4(interp4_rho_w_p1_a, interp4_rho_w_p1_b, interp4_rho_w_p1_c, interp4_rho_w_p1_d);
-      double set_boundary_p1 = k == -1 || k == nz - 1 ? 0.0 : interp4_rho_w_p1;
-      moved(s, 0, 0, 1) = args.h * set_boundary_p1 + moved_term * moved_set_boundary;
-      double div_moved = (moved(s, 0, 0, 1) - moved[s]) * inv_dz_c;
-      double rho_new = rho_start[s] - div_moved;
+      double rho_far_right = k == nz - 1 ? rho[s] : k == nz - 2 ? rho(s, 0, 0, 1) : rho(s, 0, 0, 2);
+      double rho_far_left = k == -1 ? rho(s, 0, 0, 1) : k == 0 ? rho[s] : rho(s, 0, 0, -1);
+      double rho_right = k == nz - 1 ? rho[s] : rho(s, 0, 0, 1);
+      double rho_left = k == -1 ? rho(s, 0, 0, 1) : rho[s];
+      double ripple_rho_p1 = fn_diff3(rho_far_left, rho_left, rho_right, rho_far_right);
+      ripple_rho_p1 = k == -1 || k == nz - 1 ? 0.0 : ripple_rho_p1;
+      double rho_w_far_left = k == -1 || k == 0 ? 0.0 : rho_w(s, 0, 0, -1);
+      double rho_w_far_right = k == nz - 1 || k == nz - 2 ? 0.0 : rho_w(s, 0, 0, 2);
+      double rho_w_left = k == -1 ? 0.0 : rho_w[s];
+      double rho_w_right = k == nz - 1 ? 0.0 : rho_w(s, 0, 0, 1);
+      double at_face_rho_w_p1 = fn_interp4(rho_w_far_left, rho_w_left, rho_w_right, rho_w_far_right);
+      at_face_rho_w_p1 = k == -1 || k == nz - 1 ? 0.0 : at_face_rho_w_p1;
+      moved_rho(s, 0, 0, 1) = args.h * at_face_rho_w_p1 + smoothing_times_dz_f * ripple_rho_p1;
+      double div_moved_rho = (moved_rho(s, 0, 0, 1) - moved_rho[s]) * inv_dz_c;
+      double rho_new = rho_start[s] - div_moved_rho;
       rho_new_line.store_if(tile.owns(s), s, rho_new);
-      double interp4_rho_p1 = fn_interp4(interp4_rho_p1_a, interp4_rho_p1_b, interp4_rho_p1_c, interp4_rho_p1_d);
-      double speed_p1 = td_div(set_boundary_p1, D_f_p1 + interp4_rho_p1);
-      double interp4_rho_theta_p1_b = k == -1 ? rho_theta(s, 0, 0, 1) : rho_theta[s];
-      double interp4_rho_theta_p1_c = k == nz - 1 ? rho_theta[s] : rho_theta(s, 0, 0, 1);
-      double interp4_rho_theta_p1_a = k == -1 ? rho_theta(s, 0, 0, 1) : k == 0 ? rho_theta[s] : rho_theta(s, 0, 0, -1);
-      double interp4_rho_theta_p1_d = k == nz - 1 ? rho_theta[s] : k == nz - 2 ? rho_theta(s, 0, 0, 1)
+      double at_face_rho_p1 = fn_interp4(rho_far_left, rho_left, rho_right, rho_far_right);
+      double speed_p1 = td_div(at_face_rho_w_p1, D_f_p1 + at_face_rho_p1);
+      double rho_theta_left = k == -1 ? rho_theta(s, 0, 0, 1) : rho_theta[s];
+      double rho_theta_right = k == nz - 1 ? rho_theta[s] : rho_theta(s, 0, 0, 1);
+      double rho_theta_far_left = k == -1 ? rho_theta(s, 0, 0, 1) : k == 0 ? rho_theta[s] : rho_theta(s, 0, 0, -1);
+      double rho_theta_far_right = k == nz - 1 ? rho_theta[s] : k == nz - 2 ? rho_theta(s, 0, 0, 1)
           : rho_theta(s, 0, 0, 2);
-      double interp4_rho_theta_p1 =
-          fn_interp4(interp4_rho_theta_p1_a, interp4_rho_theta_p1_b, interp4_rho_theta_p1_c, interp4_rho_theta_p1_d);
-      double rho_theta_p1 = rho_theta_p1_part + interp4_rho_theta_p1;
-      double diff3_rho_theta_p1 =
-          fn_diff3(interp4_rho_theta_p1_a, interp4_rho_theta_p1_b, interp4_rho_theta_p1_c, interp4_rho_theta_p1_d);
-      rho_theta_new_moved_p1(s, 0, 0, 1) = args.h * (speed_p1 * rho_theta_p1) + moved_term * diff3_rho_theta_p1;
-      double rho_theta_new_div_moved = (rho_theta_new_moved_p1(s, 0, 0, 1) - rho_theta_new_moved_p1[s]) * inv_dz_c;
-      double rho_theta_new = rho_theta_start[s] - rho_theta_new_div_moved;
+      double at_face_rho_theta_p1 =
+          fn_interp4(rho_theta_far_left, rho_theta_left, rho_theta_right, rho_theta_far_right);
+      double rho_theta_p1 = theta0_times_D_f + at_face_rho_theta_p1;
+      double flux_rho_theta_p1 = speed_p1 * rho_theta_p1;
+      double ripple_rho_theta_p1 = fn_diff3(rho_theta_far_left, rho_theta_left, rho_theta_right, rho_theta_far_right);
+      moved_rho_theta(s, 0, 0, 1) = args.h * flux_rho_theta_p1 + smoothing_times_dz_f * ripple_rho_theta_p1;
+      double div_moved_rho_theta = (moved_rho_theta(s, 0, 0, 1) - moved_rho_theta[s]) * inv_dz_c;
+      double rho_theta_new = rho_theta_start[s] - div_moved_rho_theta;
       rho_theta_new_line.store_if(tile.owns(s), s, rho_theta_new);
-      interp4_rho_u_p1_second(s, 0, 0, 1) = rho_u(s, 0, 0, 1) * beyond2_p1;
-      interp4_rho_u_p1_first(s, 0, 0, 1) = rho_u(s, 0, 0, 1) * beyond1_p1;
-      double interp4_rho_u_p1_a = k == -1 ? interp4_rho_u_p1_second(s, 0, 0, 1) : k == 0 ? interp4_rho_u_p1_first[s]
-          : rho_u(s, 0, 0, -1);
-      double interp4_rho_u_p1_d = k == nz - 1 ? interp4_rho_u_p1_second[s]
-          : k == nz - 2 ? interp4_rho_u_p1_first(s, 0, 0, 1) : rho_u(s, 0, 0, 2);
-      double interp4_rho_u_p1_b = k == -1 ? interp4_rho_u_p1_first(s, 0, 0, 1) : rho_u[s];
-      double interp4_rho_u_p1_c = k == nz - 1 ? interp4_rho_u_p1_first[s] : rho_u(s, 0, 0, 1);
-      double interp4_rho_u_p1 =
-          fn_interp4(interp4_rho_u_p1_a, interp4_rho_u_p1_b, interp4_rho_u_p1_c, interp4_rho_u_p1_d);
-      double diff3_rho_u_p1 = fn_diff3(interp4_rho_u_p1_a, interp4_rho_u_p1_b, interp4_rho_u_p1_c, interp4_rho_u_p1_d);
-      rho_u_new_moved_p1(s, 0, 0, 1) = args.h * (speed_p1 * interp4_rho_u_p1) + moved_term * diff3_rho_u_p1;
-      double rho_u_new_div_moved = (rho_u_new_moved_p1(s, 0, 0, 1) - rho_u_new_moved_p1[s]) * inv_dz_c;
-      double rho_u_new = rho_u_start[s] - rho_u_new_div_moved;
+      rho_u_ghost2(s, 0, 0, 1) = rho_u(s, 0, 0, 1) * beyond2_p1;
+      rho_u_ghost1(s, 0, 0, 1) = rho_u(s, 0, 0, 1) * beyond1_p1;
+      double rho_u_far_left = k == -1 ? rho_u_ghost2(s, 0, 0, 1) : k == 0 ? rho_u_ghost1[s] : rho_u(s, 0, 0, -1);
+      double rho_u_far_right = k == nz - 1 ? rho_u_ghost2[s] : k == nz - 2 ? rho_u_ghost1(s, 0, 0, 1)
+          : rho_u(s, 0, 0, 2);
+      double rho_u_left = k == -1 ? rho_u_ghost1(s, 0, 0, 1) : rho_u[s];
+      double rho_u_right = k == nz - 1 ? rho_u_ghost1[s] : rho_u(s, 0, 0, 1);
+      double at_face_rho_u_p1 = fn_interp4(rho_u_far_left, rho_u_left, rho_u_right, rho_u_far_right);
+      double flux_rho_u_p1 = speed_p1 * at_face_rho_u_p1;
+      double ripple_rho_u_p1 = fn_diff3(rho_u_far_left, rho_u_left, rho_u_right, rho_u_far_right);
+      moved_rho_u(s, 0, 0, 1) = args.h * flux_rho_u_p1 + smoothing_times_dz_f * ripple_rho_u_p1;
+      double div_moved_rho_u = (moved_rho_u(s, 0, 0, 1) - moved_rho_u[s]) * inv_dz_c;
+      double rho_u_new = rho_u_start[s] - div_moved_rho_u;
       rho_u_new_line.store_if(tile.owns(s), s, rho_u_new);
-      double diff3_rho_w_p1 = fn_diff3(interp4_rho_w_p1_a, interp4_rho_w_p1_b, interp4_rho_w_p1_c, interp4_rho_w_p1_d);
-      rho_w_new_moved_p1(s, 0, 0, 1) = args.h
-          * (speed_p1 * set_boundary_p1 + (C0 * pow(rho_theta_p1, 1.400278940027894 /*cp/cv*/) - P_f_p1))
-          + moved_term * diff3_rho_w_p1;
-      double rho_w_new_div_moved = (rho_w_new_moved_p1(s, 0, 0, 1) - rho_w_new_moved_p1[s]) * inv_dz_c;
-      double rho_w_new = rho_w_start[s] - rho_w_new_div_moved - rho_w_new_part * rho[s];
+      double flux_rho_w_p1 = speed_p1 * at_face_rho_w_p1
+          + (C0 * pow(rho_theta_p1, 1.400278940027894 /*cp/cv*/) - P_f_p1);
+      double ripple_rho_w_p1 = fn_diff3(rho_w_far_left, rho_w_left, rho_w_right, rho_w_far_right);
+      moved_rho_w(s, 0, 0, 1) = args.h * flux_rho_w_p1 + smoothing_times_dz_f * ripple_rho_w_p1;
+      double div_moved_rho_w = (moved_rho_w(s, 0, 0, 1) - moved_rho_w[s]) * inv_dz_c;
+      double rho_w_new = rho_w_start[s] - div_moved_rho_w - h_times_g * rho[s];
       rho_w_new_line.store_if(tile.owns(s), s, rho_w_new);
     }
 
     // Slide the windows.
     tile.slide(rho);
     tile.slide(rho_w);
-    tile.slide(moved);
+    tile.slide(moved_rho);
     tile.slide(rho_theta);
-    tile.slide(rho_theta_new_moved_p1);
+    tile.slide(moved_rho_theta);
     tile.slide(rho_u);
-    tile.slide(interp4_rho_u_p1_second);
-    tile.slide(interp4_rho_u_p1_first);
-    tile.slide(rho_u_new_moved_p1);
-    tile.slide(rho_w_new_moved_p1);
+    tile.slide(rho_u_ghost2);
+    tile.slide(rho_u_ghost1);
+    tile.slide(moved_rho_u);
+    tile.slide(moved_rho_w);
   });
 }
 
@@ -669,8 +650,8 @@ static td_status stage_z_launch(td_call *call, const stage_z_args *args, td_stre
           {setup, args->rho_u_new}, {setup, args->rho_w_new}};
   td::work_out<stage_z_params>(params, [](auto &args) {
     const double g = 9.8;
-    double rho_w_new_part = args.h * g;
-    args.td_scalars.rho_w_new_part = rho_w_new_part;
+    double h_times_g = args.h * g;
+    args.td_scalars.h_times_g = h_times_g;
   });
   return td::launch_sweep<stage_z_tile>(stage_z_kernel<td::wide>, stage_z_kernel<td::narrow>,
           stage_z_kernel<td::general>, setup, params, stream);
@@ -726,32 +707,32 @@ static __global__ void __launch_bounds__(128, 1) diagnose_kernel(const diagnose_
 
   // Issue the loads together.
   td::patch<double, Tile, td::no_x> D_c;
-  td::patch<double, Tile> rho_theta;
-  td::patch<double, Tile> rho;
+  td::patch<double, Tile> q_rho_theta;
+  td::patch<double, Tile> q_rho;
   td::patch<double, Tile> rho_u;
   td::patch<double, Tile> rho_w;
   tile.load(D_c, args.D_c);
-  tile.load(rho_theta, args.rho_theta);
-  tile.load(rho, args.rho);
+  tile.load(q_rho_theta, args.rho_theta);
+  tile.load(q_rho, args.rho);
   tile.load(rho_u, args.rho_u);
   tile.load(rho_w, args.rho_w);
 
   // Store theta, u and w.
-  td::patch<double, Tile, td::no_x> theta_rho_theta_part;
+  td::patch<double, Tile, td::no_x> theta0_times_D_c;
   TD_EACH_POINT_IN(s, td::no_x) {
-    theta_rho_theta_part[s] = theta0 * D_c[s];
+    theta0_times_D_c[s] = theta0 * D_c[s];
   }
   td::writer theta_line(tile, args.theta);
   td::writer u_line(tile, args.u);
   td::writer w_line(tile, args.w);
   TD_EACH_POINT(s) {
-    double theta_rho_theta = theta_rho_theta_part[s] + rho_theta[s];
-    double u_rho = D_c[s] + rho[s];
-    double theta = td_div(theta_rho_theta, u_rho) - theta0;
+    double rho_theta = theta0_times_D_c[s] + q_rho_theta[s];
+    double rho = D_c[s] + q_rho[s];
+    double theta = td_div(rho_theta, rho) - theta0;
     theta_line.store_if(tile.owns(s), s, theta);
-    double u = td_div(rho_u[s], u_rho);
+    double u = td_div(rho_u[s], rho);
     u_line.store_if(tile.owns(s), s, u);
-    double w = td_div(rho_w[s], u_rho);
+    double w = td_div(rho_w[s], rho);
     w_line.store_if(tile.owns(s), s, w);
   }
 }
@@ -823,28 +804,28 @@ static __global__ void __launch_bounds__(128) totals_kernel(const totals_params 
     tile.prefetch(args.rho_theta, /*lead*/ 0, /*steps*/ 1);
 
     // Issue the loads together.
-    td::patch<double, Tile> rho;
+    td::patch<double, Tile> q_rho;
     td::patch<double, Tile> rho_u;
     td::patch<double, Tile> rho_w;
-    td::patch<double, Tile> rho_theta;
+    td::patch<double, Tile> q_rho_theta;
     double D_c = tile.at(args.D_c);
-    tile.load(rho, args.rho);
+    tile.load(q_rho, args.rho);
     tile.load(rho_u, args.rho_u);
     tile.load(rho_w, args.rho_w);
-    tile.load(rho_theta, args.rho_theta);
+    tile.load(q_rho_theta, args.rho_theta);
     double dz_c = tile.at(args.dz_c);
 
     // Store energy and mass.
-    double temperature_rho_theta_part = theta0 * D_c;
+    double theta0_times_D_c = theta0 * D_c;
     TD_EACH_POINT(s) {
-      double u_rho = D_c + rho[s];
-      double u = td_div(rho_u[s], u_rho);
-      double w = td_div(rho_w[s], u_rho);
-      double temperature_rho_theta = temperature_rho_theta_part + rho_theta[s];
-      double temperature = td_div(C0 * pow(temperature_rho_theta, 1.400278940027894 /*cp/cv*/), R * u_rho);
-      double energy = u_rho * (u * u + w * w + cv * temperature) * args.dx * dz_c;
+      double rho = D_c + q_rho[s];
+      double u = td_div(rho_u[s], rho);
+      double w = td_div(rho_w[s], rho);
+      double rho_theta = theta0_times_D_c + q_rho_theta[s];
+      double temperature = td_div(C0 * pow(rho_theta, 1.400278940027894 /*cp/cv*/), R * rho);
+      double energy = rho * (u * u + w * w + cv * temperature) * args.dx * dz_c;
       energy_total.add_if(args.energy, tile.owns(s), energy);
-      double mass = u_rho * args.dx * dz_c;
+      double mass = rho * args.dx * dz_c;
       mass_total.add_if(args.mass, tile.owns(s), mass);
     }
   });

@@ -118,14 +118,14 @@ static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_p
     c_m1[s] = args.c(i, j, max(k - 1, 0));
   }
 
-  // Share out_weighted and m with the neighbouring slots.
-  __shared__ double out_weighted_tile[f_winterp_tile::buffer_size];
+  // Share weighted and m with the neighbouring slots.
+  __shared__ double weighted_tile[f_winterp_tile::buffer_size];
   __shared__ double m_tile[f_winterp_tile::buffer_size];
-  double out_weighted[2];
+  double weighted[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    out_weighted[s] = m[s] * c[s];
-    out_weighted_tile[t] = out_weighted[s];
+    weighted[s] = m[s] * c[s];
+    weighted_tile[t] = weighted[s];
     m_tile[t] = m[s];
   }
   __syncthreads();
@@ -133,10 +133,10 @@ static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_p
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    double out_weighted_m1 = out_weighted_tile[t - 1];
+    double weighted_m1 = weighted_tile[t - 1];
     double m_m1 = m_tile[t - 1];
-    double out_mean = td_div(out_weighted_m1 + out_weighted[s], m_m1 + m[s]);
-    double out = k == 0 ? c[s] : k == nz ? c_m1[s] : out_mean;
+    double mean = td_div(weighted_m1 + weighted[s], m_m1 + m[s]);
+    double out = k == 0 ? c[s] : k == nz ? c_m1[s] : mean;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -195,8 +195,8 @@ static __global__ void __launch_bounds__(128) f_grad_kernel(const f_grad_params 
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     double c_m1 = c_tile[t - 1];
-    double out_inner = (c[s] - c_m1) * inv_dz_f[s];
-    double out = k == 0 || k == nz ? 0.0 : out_inner;
+    double out = (c[s] - c_m1) * inv_dz_f[s];
+    out = k == 0 || k == nz ? 0.0 : out;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -262,8 +262,8 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
     double out_x = -(k == 0 || k == nz ? -0.0 : out_x_inner);
     args.out_x.store_if(tile.owns[s], i, j, k, out_x);
     double u_m1 = u_tile[t - 1];
-    double out_y_inner = (u[s] - u_m1) * inv_dz_f[s];
-    double out_y = k == 0 || k == nz ? 0.0 : out_y_inner;
+    double out_y = (u[s] - u_m1) * inv_dz_f[s];
+    out_y = k == 0 || k == nz ? 0.0 : out_y;
     args.out_y.store_if(tile.owns[s], i, j, k, out_y);
   }
 }
@@ -322,10 +322,10 @@ static __global__ void __launch_bounds__(128) f_upwind1_kernel(const f_upwind1_p
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    double upwind1_q_w_plus = td_max(w[s], 0.0);
+    double w_plus = td_max(w[s], 0.0);
     double q_m1 = q_tile[t - 1];
-    double upwind1_q_w_minus = td_min(w[s], 0.0);
-    double upwind1_q = upwind1_q_w_plus * q_m1 + upwind1_q_w_minus * q[s];
+    double w_minus = td_min(w[s], 0.0);
+    double upwind1_q = w_plus * q_m1 + w_minus * q[s];
     double out = k == 0 || k == nz ? 0.0 : upwind1_q;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
@@ -388,13 +388,13 @@ static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_p
     double q_m2 = q_tile[t - 2];
     double q_m1 = q_tile[t - 1];
     double q_p1 = q_tile[t + 1];
-    double upwind3_q_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
-    double upwind3_q_w_plus = td_max(w[s], 0.0);
-    double upwind3_q_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
-    double upwind3_q_w_minus = td_min(w[s], 0.0);
-    double upwind3_q_inner = upwind3_q_w_plus * upwind3_q_left + upwind3_q_w_minus * upwind3_q_right;
-    double upwind3_q_top = w[s] * upwind3_q_left;
-    double upwind3_q_bottom = w[s] * upwind3_q_right;
+    double left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    double w_plus = td_max(w[s], 0.0);
+    double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    double w_minus = td_min(w[s], 0.0);
+    double upwind3_q_inner = w_plus * left + w_minus * right;
+    double upwind3_q_top = w[s] * left;
+    double upwind3_q_bottom = w[s] * right;
     double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
     double out = k == 0 || k == nz ? 0.0 : upwind3_q;
     args.out.store_if(tile.owns[s], i, j, k, out);
@@ -459,11 +459,11 @@ static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fc
     double q_m2 = q_tile[t - 2];
     double q_m1 = q_tile[t - 1];
     double q_p1 = q_tile[t + 1];
-    double out_direction = td_sign(A[s]);
-    double out_room_above = out_direction * (q_p1 - q[s]) * dz_f[s];
-    double out_room_below = out_direction * (q_m1 - q_m2) * dz_f[s];
-    double out_inner = out_direction * td_max(td_min(td_min(fabs(A[s]), out_room_above), out_room_below), 0.0);
-    double out = k == 0 || k == nz || k == 1 || k == nz - 1 ? 0.0 : out_inner;
+    double direction = td_sign(A[s]);
+    double room_above = direction * (q_p1 - q[s]) * dz_f[s];
+    double room_below = direction * (q_m1 - q_m2) * dz_f[s];
+    double out = direction * td_max(td_min(td_min(fabs(A[s]), room_above), room_below), 0.0);
+    out = k == 0 || k == nz || k == 1 || k == nz - 1 ? 0.0 : out;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -514,38 +514,38 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
     dz_f[s] = args.dz_f(k);
   }
 
-  // Share out_greater and out_lesser with the neighbouring slots.
-  __shared__ double out_greater_tile[f_fct_zalesak_tile::buffer_size];
-  __shared__ double out_lesser_tile[f_fct_zalesak_tile::buffer_size];
-  double out_greater[2], out_lesser[2];
+  // Share greater and lesser with the neighbouring slots.
+  __shared__ double greater_tile[f_fct_zalesak_tile::buffer_size];
+  __shared__ double lesser_tile[f_fct_zalesak_tile::buffer_size];
+  double greater[2], lesser[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    out_greater[s] = td_max(q[s], q_td[s]);
-    out_greater_tile[t] = out_greater[s];
-    out_lesser[s] = td_min(q[s], q_td[s]);
-    out_lesser_tile[t] = out_lesser[s];
+    greater[s] = td_max(q[s], q_td[s]);
+    greater_tile[t] = greater[s];
+    lesser[s] = td_min(q[s], q_td[s]);
+    lesser_tile[t] = lesser[s];
   }
   __syncthreads();
 
-  // Share q_td, out_raw_rate, out_headroom and out_footroom with the neighbouring slots.
+  // Share q_td, raw_rate, headroom and footroom with the neighbouring slots.
   __shared__ double q_td_tile[f_fct_zalesak_tile::buffer_size];
-  __shared__ double out_raw_rate_tile[f_fct_zalesak_tile::buffer_size];
-  __shared__ double out_headroom_tile[f_fct_zalesak_tile::buffer_size];
-  __shared__ double out_footroom_tile[f_fct_zalesak_tile::buffer_size];
-  double out_raw_rate[2], out_headroom[2], out_footroom[2];
+  __shared__ double raw_rate_tile[f_fct_zalesak_tile::buffer_size];
+  __shared__ double headroom_tile[f_fct_zalesak_tile::buffer_size];
+  __shared__ double footroom_tile[f_fct_zalesak_tile::buffer_size];
+  double raw_rate[2], headroom[2], footroom[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    out_raw_rate[s] = A[s] * inv_dz_f[s];
+    raw_rate[s] = A[s] * inv_dz_f[s];
     q_td_tile[t] = q_td[s];
-    out_raw_rate_tile[t] = out_raw_rate[s];
-    double out_greater_m1 = out_greater_tile[t - 1];
-    double out_greater_p1 = out_greater_tile[t + 1];
-    out_headroom[s] = td_max(td_max(out_greater_m1, out_greater[s]), out_greater_p1) - q_td[s];
-    out_headroom_tile[t] = out_headroom[s];
-    double out_lesser_m1 = out_lesser_tile[t - 1];
-    double out_lesser_p1 = out_lesser_tile[t + 1];
-    out_footroom[s] = q_td[s] - td_min(td_min(out_lesser_m1, out_lesser[s]), out_lesser_p1);
-    out_footroom_tile[t] = out_footroom[s];
+    raw_rate_tile[t] = raw_rate[s];
+    double greater_m1 = greater_tile[t - 1];
+    double greater_p1 = greater_tile[t + 1];
+    headroom[s] = td_max(td_max(greater_m1, greater[s]), greater_p1) - q_td[s];
+    headroom_tile[t] = headroom[s];
+    double lesser_m1 = lesser_tile[t - 1];
+    double lesser_p1 = lesser_tile[t + 1];
+    footroom[s] = q_td[s] - td_min(td_min(lesser_m1, lesser[s]), lesser_p1);
+    footroom_tile[t] = footroom[s];
   }
   __syncthreads();
 
@@ -555,21 +555,20 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
     double q_td_m2 = q_td_tile[t - 2];
     double q_td_m1 = q_td_tile[t - 1];
     double q_td_p1 = q_td_tile[t + 1];
-    double out_rate = out_raw_rate[s] * (q_td[s] - q_td_m1) < 0.0
-        && (out_raw_rate[s] * (q_td_p1 - q_td[s]) < 0.0 || out_raw_rate[s] * (q_td_m1 - q_td_m2) < 0.0) ? 0.0
-        : out_raw_rate[s];
-    double out_own_flow = out_rate == 0.0 ? 1.0 : fabs(out_rate);
-    bool out_rising = out_rate >= 0.0;
-    double out_raw_rate_m1 = out_raw_rate_tile[t - 1];
-    double out_raw_rate_p1 = out_raw_rate_tile[t + 1];
-    double out_inflow = out_own_flow + td_max(out_rising ? -out_raw_rate_p1 : out_raw_rate_m1, 0.0);
-    double out_headroom_m1 = out_headroom_tile[t - 1];
-    double out_gain = td_div(out_rising ? out_headroom[s] : out_headroom_m1, out_inflow);
-    double out_outflow = out_own_flow + td_max(out_rising ? -out_raw_rate_m1 : out_raw_rate_p1, 0.0);
-    double out_footroom_m1 = out_footroom_tile[t - 1];
-    double out_loss = td_div(out_rising ? out_footroom_m1 : out_footroom[s], out_outflow);
-    double out_inner = td_min(td_min(out_gain, out_loss), 1.0) * out_rate * dz_f[s];
-    double out = k == 0 || k == nz || k == 1 || k == nz - 1 ? 0.0 : out_inner;
+    double rate = raw_rate[s] * (q_td[s] - q_td_m1) < 0.0
+        && (raw_rate[s] * (q_td_p1 - q_td[s]) < 0.0 || raw_rate[s] * (q_td_m1 - q_td_m2) < 0.0) ? 0.0 : raw_rate[s];
+    double own_flow = rate == 0.0 ? 1.0 : fabs(rate);
+    bool rising = rate >= 0.0;
+    double raw_rate_m1 = raw_rate_tile[t - 1];
+    double raw_rate_p1 = raw_rate_tile[t + 1];
+    double inflow = own_flow + td_max(rising ? -raw_rate_p1 : raw_rate_m1, 0.0);
+    double headroom_m1 = headroom_tile[t - 1];
+    double gain = td_div(rising ? headroom[s] : headroom_m1, inflow);
+    double outflow = own_flow + td_max(rising ? -raw_rate_m1 : raw_rate_p1, 0.0);
+    double footroom_m1 = footroom_tile[t - 1];
+    double loss = td_div(rising ? footroom_m1 : footroom[s], outflow);
+    double out = td_min(td_min(gain, loss), 1.0) * rate * dz_f[s];
+    out = k == 0 || k == nz || k == 1 || k == nz - 1 ? 0.0 : out;
     args.out.store_if(tile.owns[s], i, j, k, out);
   }
 }
@@ -631,28 +630,25 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
   // Store out.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    bool vanleer_dt_rising = w[s] >= 0.0;
+    bool rising = w[s] >= 0.0;
     double q_m2 = q_tile[t - 2];
     double q_m1 = q_tile[t - 1];
     double q_p1 = q_tile[t + 1];
-    double vanleer_dt_donor = vanleer_dt_rising ? q_m1 : q[s];
-    double vanleer_dt_below = vanleer_dt_rising ? q_m2 : q_m1;
-    double vanleer_dt_above = vanleer_dt_rising ? q[s] : q_p1;
-    double vanleer_dt_mean_slope = (vanleer_dt_donor - vanleer_dt_below + (vanleer_dt_above - vanleer_dt_donor)) / 2.0;
-    double vanleer_dt_lowest = td_min(td_min(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
-    double vanleer_dt_highest = td_max(td_max(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
-    double vanleer_dt_slope = td_sign(vanleer_dt_mean_slope)
-        * td_min(fabs(vanleer_dt_mean_slope),
-            2.0 * td_min(vanleer_dt_donor - vanleer_dt_lowest, vanleer_dt_highest - vanleer_dt_donor));
-    double vanleer_dt_reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) / 2.0;
-    double vanleer_dt_inner = w[s]
-        * (vanleer_dt_donor + (vanleer_dt_rising ? vanleer_dt_reach : -vanleer_dt_reach) * vanleer_dt_slope);
-    double vanleer_dt_left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
-    double vanleer_dt_w_plus = td_max(w[s], 0.0);
-    double vanleer_dt_w_minus = td_min(w[s], 0.0);
-    double vanleer_dt_top = vanleer_dt_w_plus * vanleer_dt_left + vanleer_dt_w_minus * q[s];
-    double vanleer_dt_right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
-    double vanleer_dt_bottom = vanleer_dt_w_plus * q_m1 + vanleer_dt_w_minus * vanleer_dt_right;
+    double donor = rising ? q_m1 : q[s];
+    double below = rising ? q_m2 : q_m1;
+    double above = rising ? q[s] : q_p1;
+    double mean_slope = (donor - below + (above - donor)) / 2.0;
+    double lowest = td_min(td_min(below, donor), above);
+    double highest = td_max(td_max(below, donor), above);
+    double slope = td_sign(mean_slope) * td_min(fabs(mean_slope), 2.0 * td_min(donor - lowest, highest - donor));
+    double reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) / 2.0;
+    double vanleer_dt_inner = w[s] * (donor + (rising ? reach : -reach) * slope);
+    double left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    double w_plus = td_max(w[s], 0.0);
+    double w_minus = td_min(w[s], 0.0);
+    double vanleer_dt_top = w_plus * left + w_minus * q[s];
+    double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    double vanleer_dt_bottom = w_plus * q_m1 + w_minus * right;
     double vanleer_dt = k == 1 ? vanleer_dt_bottom : k == nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
     double out = k == 0 || k == nz ? 0.0 : vanleer_dt;
     args.out.store_if(tile.owns[s], i, j, k, out);
@@ -1003,8 +999,8 @@ static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_par
     double f_m1 = f_tile[t - 1];
     double f_p1 = f_tile[t + 1];
     double out_top = (f[s] - f_m1) * inv_dz_c_m1[s];
-    double out_inner = (f_p1 - (k == 0 ? 0.0 : f[s])) * inv_dz_c[s];
-    double out = k == nz - 1 ? out_top : out_inner;
+    double out = (f_p1 - (k == 0 ? 0.0 : f[s])) * inv_dz_c[s];
+    out = k == nz - 1 ? out_top : out;
     args.out.store_if(tile.owns[s] && k < nz, i, j, k, out);
   }
 }

@@ -44,7 +44,7 @@ struct two_stream_params {
   double kappa;
   td::output<double> heating, outgoing;
   struct {
-    double transmitted_part;
+    double scaled_kappa;
   } td_scalars; // what the launcher works out
 };
 
@@ -53,7 +53,7 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   two_stream_tile<OnChip> tile(args.td_domain);
   const int i = tile.column, j = tile.row, nz = args.td_domain.nz;
   const double sigma = 5.670374419e-8;
-  double transmitted_part = args.td_scalars.transmitted_part;
+  double scaled_kappa = args.td_scalars.scaled_kappa;
   const double c_p = 1004.0;
 
   // Fetch T, rho and q, in the order of memory.
@@ -79,27 +79,25 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   __syncthreads();
 
   // What a whole column has in common.
-  double from_ground_term = T_ground * T_ground;
-  double from_ground = sigma * (from_ground_term * from_ground_term);
+  double from_ground = sigma * td_square(T_ground * T_ground);
 
   // Compute transmitted and emitted.
   td::per_slot rho(tile), transmitted(tile), emitted(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
     double T = T_tile[t];
-    double emitted_term = T * T;
     rho[s] = rho_tile[t];
     double q = q_tile[t];
-    transmitted[s] = exp(transmitted_part * rho[s] * q * dz_c[s]);
-    emitted[s] = (1.0 - transmitted[s]) * sigma * (emitted_term * emitted_term);
+    transmitted[s] = exp(scaled_kappa * rho[s] * q * dz_c[s]);
+    emitted[s] = (1.0 - transmitted[s]) * sigma * td_square(T * T);
   }
 
   // Scan each column from the bottom up.
   td::per_slot leaving_up(tile);
-  td::scan<td::upward>(tile, nz, [&](int s, double &entering_state) {
-    double next_entering = entering_state * transmitted[s] + emitted[s];
-    leaving_up[s] = next_entering;
-    entering_state = next_entering;
+  td::scan<td::upward>(tile, nz, [&](int s, double &entering_2) {
+    double entering = entering_2 * transmitted[s] + emitted[s];
+    leaving_up[s] = entering;
+    entering_2 = entering;
   }, /*from*/ from_ground);
 
   // Share leaving_up with the rest of the block.
@@ -112,9 +110,9 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   // Scan each column from the top down.
   auto &leaving_down = emitted; // which the scan overwrites
   td::scan<td::downward>(tile, nz, [&](int s, double &entering) {
-    double next_entering_2 = entering * transmitted[s] + emitted[s];
-    leaving_down[s] = next_entering_2;
-    entering = next_entering_2;
+    double next_entering = entering * transmitted[s] + emitted[s];
+    leaving_down[s] = next_entering;
+    entering = next_entering;
   }, /*from*/ 0.0);
 
   // Share net with the rest of the block.
@@ -155,8 +153,8 @@ static td_status two_stream_launch(td_call *call, const two_stream_args *args, t
   two_stream_params params = {{}, {call, TD_DZ_C}, {call, TD_INV_DZ_C}, {call, args->T}, {call, args->T_ground},
           {call, args->q}, {call, args->rho}, args->kappa, {call, args->heating}, {call, args->outgoing}};
   td::work_out<two_stream_params>(params, [](auto &args) {
-    double transmitted_part = -1.66 /*-diffusivity*/ * args.kappa;
-    args.td_scalars.transmitted_part = transmitted_part;
+    double scaled_kappa = -1.66 /*-diffusivity*/ * args.kappa;
+    args.td_scalars.scaled_kappa = scaled_kappa;
   });
   return two_stream_tile<true>::launch(two_stream_kernel<true>, two_stream_kernel<false>, call, params, stream);
 }
@@ -213,18 +211,17 @@ static __global__ void __launch_bounds__(512) water_path_kernel(const water_path
   td::finish_fetches();
   __syncthreads();
 
-  // Compute path_part.
-  td::per_slot path_part(tile);
+  // Compute path_term.
+  td::per_slot path_term(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
     double rho = rho_tile[t];
     double q = q_tile[t];
-    double integral_arg = rho * q;
-    path_part[s] = integral_arg * dz_c[s];
+    path_term[s] = rho * q * dz_c[s];
   }
 
   // Reduce each column to one number.
-  const double path = td::column_sum(tile, nz, path_part);
+  const double path = td::column_sum(tile, nz, path_term);
 
   // Store path, once for each column.
   args.path.store_if(tile.leads, i, j, 0, path);
@@ -284,19 +281,18 @@ static __global__ void __launch_bounds__(512) optical_depth_kernel(const optical
   td::finish_fetches();
   __syncthreads();
 
-  // Compute tau_part.
-  td::per_slot tau_part(tile);
+  // Compute tau_term.
+  td::per_slot tau_term(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
     double rho = rho_tile[t];
     double q = q_tile[t];
-    double cumulative_integral_arg = args.kappa * rho * q;
-    tau_part[s] = cumulative_integral_arg * dz_c[s];
+    tau_term[s] = args.kappa * rho * q * dz_c[s];
   }
 
   // At each face, add up the centers below.
   td::per_slot tau(tile);
-  td::sum_below(tile, nz, tau_part, /*into*/ tau);
+  td::sum_below(tile, nz, tau_term, /*into*/ tau);
 
   // Share tau with the rest of the block.
   double *const tau_tile = tile.buffer(0);
@@ -368,21 +364,21 @@ static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_c
   td::finish_fetches();
   __syncthreads();
 
-  // Compute below_term.
-  td::per_slot below_term(tile);
+  // Compute absorption_times_dz_c.
+  td::per_slot absorption_times_dz_c(tile);
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
     double rho_q = rho_q_tile[t];
     double absorption = args.kappa * rho_q;
-    below_term[s] = absorption * dz_c[s];
+    absorption_times_dz_c[s] = absorption * dz_c[s];
   }
 
   // At each face, add up the centers below.
   td::per_slot below(tile);
-  td::sum_below(tile, nz, below_term, /*into*/ below);
+  td::sum_below(tile, nz, absorption_times_dz_c, /*into*/ below);
 
   // Reduce each column to one number.
-  const double integral_absorption = td::column_sum(tile, nz, below_term);
+  const double integral_absorption = td::column_sum(tile, nz, absorption_times_dz_c);
 
   // Share div_arg with the rest of the block.
   double *const div_arg_tile = tile.buffer(0);

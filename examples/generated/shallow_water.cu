@@ -50,7 +50,7 @@ struct shallow_water_params {
   td::field<double, /*kind*/ 1, /*unit*/ 0, td::at_faces, td::at_centers, td::absent> u, u_new;
   td::field<double, /*kind*/ 2, /*unit*/ 0, td::at_centers, td::at_faces, td::absent> v, v_new;
   struct {
-    double v_new_interp_arg_part;
+    double minus_f;
   } td_scalars; // what the launcher works out
 };
 
@@ -59,7 +59,7 @@ static __global__ void __launch_bounds__(128, 1) shallow_water_kernel(const shal
   using Tile = shallow_water_tile<Variant>;
   Tile tile(args.td_domain);
   const int nx = args.td_domain.nx, ny = args.td_domain.ny;
-  double v_new_interp_arg_part = args.td_scalars.v_new_interp_arg_part;
+  double minus_f = args.td_scalars.minus_f;
 
   // Issue the loads together.
   td::patch<double, Tile, td::x<-2, 1>, td::y<-2, 1>> depth;
@@ -76,32 +76,32 @@ static __global__ void __launch_bounds__(128, 1) shallow_water_kernel(const shal
   TD_EACH_POINT_IN(s, td::x<-2, 1>, td::y<-2, 1>) {
     thickness[s] = depth[s] + h[s];
   }
-  td::patch<double, Tile, td::x<-1, 0>, td::y<-1, 1>> h_new_upwind1_thickness;
+  td::patch<double, Tile, td::x<-1, 0>, td::y<-1, 1>> upwind1_thickness_y;
   TD_EACH_POINT_IN(s, td::x<-1, 0>, td::y<-1, 1>) {
-    h_new_upwind1_thickness[s] = fn_upwind1(v[s], thickness(s, 0, -1, 0), thickness[s]);
+    upwind1_thickness_y[s] = fn_upwind1(v[s], thickness(s, 0, -1, 0), thickness[s]);
   }
-  td::patch<double, Tile, td::x<-1, 1>, td::y<-1, 0>> upwind1_thickness;
+  td::patch<double, Tile, td::x<-1, 1>, td::y<-1, 0>> upwind1_thickness_x;
   TD_EACH_POINT_IN(s, td::x<-1, 1>, td::y<-1, 0>) {
-    upwind1_thickness[s] = fn_upwind1(u[s], thickness(s, -1, 0, 0), thickness[s]);
+    upwind1_thickness_x[s] = fn_upwind1(u[s], thickness(s, -1, 0, 0), thickness[s]);
   }
-  td::patch<double, Tile, td::y<-1, 0>> v_new_interp_arg;
+  td::patch<double, Tile, td::y<-1, 0>> coriolis_y;
   TD_EACH_POINT_IN(s, td::y<-1, 0>) {
     double interp_u = (u[s] + u(s, 1, 0, 0)) / 2.0;
-    v_new_interp_arg[s] = v_new_interp_arg_part * interp_u;
+    coriolis_y[s] = minus_f * interp_u;
   }
-  td::patch<double, Tile, td::x<-1, 0>> interp_arg;
+  td::patch<double, Tile, td::x<-1, 0>> coriolis_x;
   TD_EACH_POINT_IN(s, td::x<-1, 0>) {
     double interp_v = (v[s] + v(s, 0, 1, 0)) / 2.0;
-    interp_arg[s] = args.f * interp_v;
+    coriolis_x[s] = args.f * interp_v;
   }
   td::patch<double, Tile, td::x<-1, 0>, td::y<-1, 0>> h_new;
   TD_EACH_POINT_IN(s, td::x<-1, 0>, td::y<-1, 0>) {
     const int i = tile.i(s), j = tile.j(s);
-    double div = ((i == nx - 1 ? 0.0 : upwind1_thickness(s, 1, 0, 0)) - (i == 0 ? 0.0 : upwind1_thickness[s]))
+    double div_x = ((i == nx - 1 ? 0.0 : upwind1_thickness_x(s, 1, 0, 0)) - (i == 0 ? 0.0 : upwind1_thickness_x[s]))
         * args.inv_dx;
-    double h_new_div = ((j == ny - 1 ? 0.0 : h_new_upwind1_thickness(s, 0, 1, 0))
-            - (j == 0 ? 0.0 : h_new_upwind1_thickness[s])) * args.inv_dy;
-    h_new[s] = h[s] - args.dt * (div + h_new_div);
+    double div_y = ((j == ny - 1 ? 0.0 : upwind1_thickness_y(s, 0, 1, 0)) - (j == 0 ? 0.0 : upwind1_thickness_y[s]))
+        * args.inv_dy;
+    h_new[s] = h[s] - args.dt * (div_x + div_y);
   }
   td::writer h_new_line(tile, args.h_new);
   td::writer u_new_line(tile, args.u_new);
@@ -109,15 +109,15 @@ static __global__ void __launch_bounds__(128, 1) shallow_water_kernel(const shal
   TD_EACH_POINT(s) {
     const int i = tile.i(s), j = tile.j(s);
     h_new_line.store_if(tile.owns(s) && i < nx && j < ny, s, h_new[s]);
-    double grad_h_new = (h_new[s] - h_new(s, -1, 0, 0)) * args.inv_dx;
-    double interp = (interp_arg(s, -1, 0, 0) + interp_arg[s]) / 2.0;
-    double set_boundary_arg = u[s] + args.dt * (interp - args.g * grad_h_new);
-    double u_new = i == 0 || i == nx ? 0.0 : set_boundary_arg;
+    double grad_h_new_x = (h_new[s] - h_new(s, -1, 0, 0)) * args.inv_dx;
+    double interp_coriolis_x = (coriolis_x(s, -1, 0, 0) + coriolis_x[s]) / 2.0;
+    double u_new = u[s] + args.dt * (interp_coriolis_x - args.g * grad_h_new_x);
+    u_new = i == 0 || i == nx ? 0.0 : u_new;
     u_new_line.store_if(tile.owns(s) && j < ny, s, u_new);
-    double v_new_grad_h_new = (h_new[s] - h_new(s, 0, -1, 0)) * args.inv_dy;
-    double v_new_interp = (v_new_interp_arg(s, 0, -1, 0) + v_new_interp_arg[s]) / 2.0;
-    double v_new_set_boundary_arg = v[s] + args.dt * (v_new_interp - args.g * v_new_grad_h_new);
-    double v_new = j == 0 || j == ny ? 0.0 : v_new_set_boundary_arg;
+    double grad_h_new_y = (h_new[s] - h_new(s, 0, -1, 0)) * args.inv_dy;
+    double interp_coriolis_y = (coriolis_y(s, 0, -1, 0) + coriolis_y[s]) / 2.0;
+    double v_new = v[s] + args.dt * (interp_coriolis_y - args.g * grad_h_new_y);
+    v_new = j == 0 || j == ny ? 0.0 : v_new;
     v_new_line.store_if(tile.owns(s) && i < nx, s, v_new);
   }
 }
@@ -128,8 +128,8 @@ static td_status shallow_water_launch(td_call *call, const shallow_water_args *a
           {setup, args->h}, {setup, args->h_new}, {setup, args->u}, {setup, args->u_new}, {setup, args->v},
           {setup, args->v_new}};
   td::work_out<shallow_water_params>(params, [](auto &args) {
-    double v_new_interp_arg_part = -args.f;
-    args.td_scalars.v_new_interp_arg_part = v_new_interp_arg_part;
+    double minus_f = -args.f;
+    args.td_scalars.minus_f = minus_f;
   });
   return td::launch_sweep<shallow_water_tile>(shallow_water_kernel<td::wide>, shallow_water_kernel<td::narrow>,
           shallow_water_kernel<td::general>, setup, params, stream);

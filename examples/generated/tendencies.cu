@@ -83,13 +83,13 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
     inv_dz_c[s] = args.inv_dz_c(min(k, nz - 1));
   }
 
-  // Share interp_arg with the neighbouring slots.
-  __shared__ double interp_arg_tile[mass_tile::buffer_size];
-  double interp_arg[2];
+  // Share rho_times_dz_c with the neighbouring slots.
+  __shared__ double rho_times_dz_c_tile[mass_tile::buffer_size];
+  double rho_times_dz_c[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    interp_arg[s] = rho[s] * dz_c[s];
-    interp_arg_tile[t] = interp_arg[s];
+    rho_times_dz_c[s] = rho[s] * dz_c[s];
+    rho_times_dz_c_tile[t] = rho_times_dz_c[s];
   }
   __syncthreads();
 
@@ -98,8 +98,8 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
   double mass_flux[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    double interp_arg_m1 = interp_arg_tile[t - 1];
-    double interp = (interp_arg_m1 + interp_arg[s]) / 2.0;
+    double rho_times_dz_c_m1 = rho_times_dz_c_tile[t - 1];
+    double interp = (rho_times_dz_c_m1 + rho_times_dz_c[s]) / 2.0;
     mass_flux[s] = td_div(interp, dz_f[s]) * w[s];
     mass_flux_tile[t] = mass_flux[s];
   }
@@ -181,14 +181,13 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
     double specific_m2 = specific_tile[t - 2];
     double specific_m1 = specific_tile[t - 1];
     double specific_p1 = specific_tile[t + 1];
-    double upwind3_specific_left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * (1.0 / 6.0);
-    double upwind3_specific_w_plus = td_max(w[s], 0.0);
-    double upwind3_specific_right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * (1.0 / 6.0);
-    double upwind3_specific_w_minus = td_min(w[s], 0.0);
-    double upwind3_specific_inner = upwind3_specific_w_plus * upwind3_specific_left
-        + upwind3_specific_w_minus * upwind3_specific_right;
-    double upwind3_specific_top = w[s] * upwind3_specific_left;
-    double upwind3_specific_bottom = w[s] * upwind3_specific_right;
+    double left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * (1.0 / 6.0);
+    double w_plus = td_max(w[s], 0.0);
+    double right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * (1.0 / 6.0);
+    double w_minus = td_min(w[s], 0.0);
+    double upwind3_specific_inner = w_plus * left + w_minus * right;
+    double upwind3_specific_top = w[s] * left;
+    double upwind3_specific_bottom = w[s] * right;
     double upwind3_specific = k == 1 ? upwind3_specific_bottom : k == nz - 1 ? upwind3_specific_top
         : upwind3_specific_inner;
     double rho_m1 = rho_tile[t - 1];
@@ -276,25 +275,22 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
     double specific_m2 = specific_tile[t - 2];
     double specific_m1 = specific_tile[t - 1];
     double specific_p1 = specific_tile[t + 1];
-    bool vanleer_dt_rising = w[s] >= 0.0;
-    double vanleer_dt_donor = vanleer_dt_rising ? specific_m1 : specific[s];
-    double vanleer_dt_below = vanleer_dt_rising ? specific_m2 : specific_m1;
-    double vanleer_dt_above = vanleer_dt_rising ? specific[s] : specific_p1;
-    double vanleer_dt_mean_slope = (vanleer_dt_donor - vanleer_dt_below + (vanleer_dt_above - vanleer_dt_donor)) / 2.0;
-    double vanleer_dt_lowest = td_min(td_min(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
-    double vanleer_dt_highest = td_max(td_max(vanleer_dt_below, vanleer_dt_donor), vanleer_dt_above);
-    double vanleer_dt_slope = td_sign(vanleer_dt_mean_slope)
-        * td_min(fabs(vanleer_dt_mean_slope),
-            2.0 * td_min(vanleer_dt_donor - vanleer_dt_lowest, vanleer_dt_highest - vanleer_dt_donor));
-    double vanleer_dt_reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) / 2.0;
-    double vanleer_dt_inner = w[s]
-        * (vanleer_dt_donor + (vanleer_dt_rising ? vanleer_dt_reach : -vanleer_dt_reach) * vanleer_dt_slope);
-    double vanleer_dt_left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * (1.0 / 6.0);
-    double vanleer_dt_w_plus = td_max(w[s], 0.0);
-    double vanleer_dt_w_minus = td_min(w[s], 0.0);
-    double vanleer_dt_top = vanleer_dt_w_plus * vanleer_dt_left + vanleer_dt_w_minus * specific[s];
-    double vanleer_dt_right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * (1.0 / 6.0);
-    double vanleer_dt_bottom = vanleer_dt_w_plus * specific_m1 + vanleer_dt_w_minus * vanleer_dt_right;
+    bool rising = w[s] >= 0.0;
+    double donor = rising ? specific_m1 : specific[s];
+    double below = rising ? specific_m2 : specific_m1;
+    double above = rising ? specific[s] : specific_p1;
+    double mean_slope = (donor - below + (above - donor)) / 2.0;
+    double lowest = td_min(td_min(below, donor), above);
+    double highest = td_max(td_max(below, donor), above);
+    double slope = td_sign(mean_slope) * td_min(fabs(mean_slope), 2.0 * td_min(donor - lowest, highest - donor));
+    double reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) / 2.0;
+    double vanleer_dt_inner = w[s] * (donor + (rising ? reach : -reach) * slope);
+    double left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * (1.0 / 6.0);
+    double w_plus = td_max(w[s], 0.0);
+    double w_minus = td_min(w[s], 0.0);
+    double vanleer_dt_top = w_plus * left + w_minus * specific[s];
+    double right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * (1.0 / 6.0);
+    double vanleer_dt_bottom = w_plus * specific_m1 + w_minus * right;
     double vanleer_dt = k == 1 ? vanleer_dt_bottom : k == nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
     double rho_m1 = rho_tile[t - 1];
     double rho_f = (rho_m1 + rho[s]) / 2.0;
@@ -373,72 +369,67 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   }
   __syncthreads();
 
-  // Share div_arg with the neighbouring slots.
-  __shared__ double div_arg_tile[tracer_zalesak_tile::buffer_size];
-  double low_order_w_plus[1], q_m1[1], low_order_w_minus[1], low_order[1], rho_f[1], div_arg[1];
+  // Share div_inner with the neighbouring slots.
+  __shared__ double div_inner_tile[tracer_zalesak_tile::buffer_size];
+  double w_plus[1], q_m1[1], w_minus[1], low_order[1], rho_f[1], div_inner[1];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    low_order_w_plus[s] = td_max(w[s], 0.0);
+    w_plus[s] = td_max(w[s], 0.0);
     q_m1[s] = q_tile[t - 1];
-    low_order_w_minus[s] = td_min(w[s], 0.0);
-    low_order[s] = low_order_w_plus[s] * q_m1[s] + low_order_w_minus[s] * q[s];
+    w_minus[s] = td_min(w[s], 0.0);
+    low_order[s] = w_plus[s] * q_m1[s] + w_minus[s] * q[s];
     double rho_m1 = rho_tile[t - 1];
     rho_f[s] = (rho_m1 + rho[s]) / 2.0;
-    div_arg[s] = rho_f[s] * low_order[s];
-    div_arg_tile[t] = div_arg[s];
+    div_inner[s] = rho_f[s] * low_order[s];
+    div_inner_tile[t] = div_inner[s];
   }
   __syncthreads();
 
-  // Share fct_zalesak_transported_greater and fct_zalesak_transported_lesser with the neighbouring slots.
-  double *const fct_zalesak_transported_greater_tile = rho_tile; // which is no longer read
-  __shared__ double fct_zalesak_transported_lesser_tile[tracer_zalesak_tile::buffer_size];
-  double transported[1], fct_zalesak_transported_greater[1], fct_zalesak_transported_lesser[1];
+  // Share greater and lesser with the neighbouring slots.
+  double *const greater_tile = rho_tile; // which is no longer read
+  __shared__ double lesser_tile[tracer_zalesak_tile::buffer_size];
+  double transported[1], greater[1], lesser[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    double div_arg_p1 = div_arg_tile[t + 1];
-    double div = ((k == nz - 1 ? 0.0 : div_arg_p1) - (k == 0 ? 0.0 : div_arg[s])) * inv_dz_c[s];
-    double fct_zalesak_arg = td_div(q[s], args.dt);
-    transported[s] = fct_zalesak_arg - td_div(div, rho[s]);
-    fct_zalesak_transported_greater[s] = td_max(fct_zalesak_arg, transported[s]);
-    fct_zalesak_transported_greater_tile[t] = fct_zalesak_transported_greater[s];
-    fct_zalesak_transported_lesser[s] = td_min(fct_zalesak_arg, transported[s]);
-    fct_zalesak_transported_lesser_tile[t] = fct_zalesak_transported_lesser[s];
+    double div_inner_p1 = div_inner_tile[t + 1];
+    double div = ((k == nz - 1 ? 0.0 : div_inner_p1) - (k == 0 ? 0.0 : div_inner[s])) * inv_dz_c[s];
+    double q_over_dt = td_div(q[s], args.dt);
+    transported[s] = q_over_dt - td_div(div, rho[s]);
+    greater[s] = td_max(q_over_dt, transported[s]);
+    greater_tile[t] = greater[s];
+    lesser[s] = td_min(q_over_dt, transported[s]);
+    lesser_tile[t] = lesser[s];
   }
   __syncthreads();
 
-  // Share transported, fct_zalesak_transported_raw_rate, fct_zalesak_transported_headroom and
-  // fct_zalesak_transported_footroom with the neighbouring slots.
-  double *const transported_tile = div_arg_tile; // which is no longer read
-  __shared__ double fct_zalesak_transported_raw_rate_tile[tracer_zalesak_tile::buffer_size];
-  __shared__ double fct_zalesak_transported_headroom_tile[tracer_zalesak_tile::buffer_size];
-  __shared__ double fct_zalesak_transported_footroom_tile[tracer_zalesak_tile::buffer_size];
-  double fct_zalesak_transported_raw_rate[1], fct_zalesak_transported_headroom[1], fct_zalesak_transported_footroom[1];
+  // Share transported, raw_rate, headroom and footroom with the neighbouring slots.
+  double *const transported_tile = div_inner_tile; // which is no longer read
+  __shared__ double raw_rate_tile[tracer_zalesak_tile::buffer_size];
+  __shared__ double headroom_tile[tracer_zalesak_tile::buffer_size];
+  __shared__ double footroom_tile[tracer_zalesak_tile::buffer_size];
+  double raw_rate[1], headroom[1], footroom[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
     double q_m2 = q_tile[t - 2];
     double q_p1 = q_tile[t + 1];
     transported_tile[t] = transported[s];
-    double upwind3_q_left = (5.0 * q_m1[s] - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
-    double upwind3_q_right = (2.0 * q_m1[s] + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
-    double upwind3_q_inner = low_order_w_plus[s] * upwind3_q_left + low_order_w_minus[s] * upwind3_q_right;
-    double upwind3_q_top = w[s] * upwind3_q_left;
-    double upwind3_q_bottom = w[s] * upwind3_q_right;
+    double left = (5.0 * q_m1[s] - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
+    double right = (2.0 * q_m1[s] + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
+    double upwind3_q_inner = w_plus[s] * left + w_minus[s] * right;
+    double upwind3_q_top = w[s] * left;
+    double upwind3_q_bottom = w[s] * right;
     double upwind3_q = k == 1 ? upwind3_q_bottom : k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
     double antidiffusive = upwind3_q - low_order[s];
-    fct_zalesak_transported_raw_rate[s] = antidiffusive * inv_dz_f[s];
-    fct_zalesak_transported_raw_rate_tile[t] = fct_zalesak_transported_raw_rate[s];
-    double fct_zalesak_transported_greater_m1 = fct_zalesak_transported_greater_tile[t - 1];
-    double fct_zalesak_transported_greater_p1 = fct_zalesak_transported_greater_tile[t + 1];
-    fct_zalesak_transported_headroom[s] =
-        td_max(td_max(fct_zalesak_transported_greater_m1, fct_zalesak_transported_greater[s]),
-            fct_zalesak_transported_greater_p1) - transported[s];
-    fct_zalesak_transported_headroom_tile[t] = fct_zalesak_transported_headroom[s];
-    double fct_zalesak_transported_lesser_m1 = fct_zalesak_transported_lesser_tile[t - 1];
-    double fct_zalesak_transported_lesser_p1 = fct_zalesak_transported_lesser_tile[t + 1];
-    fct_zalesak_transported_footroom[s] = transported[s]
-        - td_min(td_min(fct_zalesak_transported_lesser_m1, fct_zalesak_transported_lesser[s]),
-            fct_zalesak_transported_lesser_p1);
-    fct_zalesak_transported_footroom_tile[t] = fct_zalesak_transported_footroom[s];
+    raw_rate[s] = antidiffusive * inv_dz_f[s];
+    raw_rate_tile[t] = raw_rate[s];
+    double greater_m1 = greater_tile[t - 1];
+    double greater_p1 = greater_tile[t + 1];
+    headroom[s] = td_max(td_max(greater_m1, greater[s]), greater_p1) - transported[s];
+    headroom_tile[t] = headroom[s];
+    double lesser_m1 = lesser_tile[t - 1];
+    double lesser_p1 = lesser_tile[t + 1];
+    footroom[s] = transported[s] - td_min(td_min(lesser_m1, lesser[s]), lesser_p1);
+    footroom_tile[t] = footroom[s];
   }
   __syncthreads();
 
@@ -450,33 +441,21 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
     double transported_m2 = transported_tile[t - 2];
     double transported_m1 = transported_tile[t - 1];
     double transported_p1 = transported_tile[t + 1];
-    double fct_zalesak_transported_rate = fct_zalesak_transported_raw_rate[s] * (transported[s] - transported_m1) < 0.0
-        && (fct_zalesak_transported_raw_rate[s] * (transported_p1 - transported[s]) < 0.0
-            || fct_zalesak_transported_raw_rate[s] * (transported_m1 - transported_m2) < 0.0) ? 0.0
-        : fct_zalesak_transported_raw_rate[s];
-    double fct_zalesak_transported_own_flow = fct_zalesak_transported_rate == 0.0 ? 1.0
-        : fabs(fct_zalesak_transported_rate);
-    bool fct_zalesak_transported_rising = fct_zalesak_transported_rate >= 0.0;
-    double fct_zalesak_transported_raw_rate_m1 = fct_zalesak_transported_raw_rate_tile[t - 1];
-    double fct_zalesak_transported_raw_rate_p1 = fct_zalesak_transported_raw_rate_tile[t + 1];
-    double fct_zalesak_transported_inflow = fct_zalesak_transported_own_flow
-        + td_max(fct_zalesak_transported_rising ? -fct_zalesak_transported_raw_rate_p1
-            : fct_zalesak_transported_raw_rate_m1, 0.0);
-    double fct_zalesak_transported_headroom_m1 = fct_zalesak_transported_headroom_tile[t - 1];
-    double fct_zalesak_transported_gain =
-        td_div(fct_zalesak_transported_rising ? fct_zalesak_transported_headroom[s]
-            : fct_zalesak_transported_headroom_m1, fct_zalesak_transported_inflow);
-    double fct_zalesak_transported_outflow = fct_zalesak_transported_own_flow
-        + td_max(fct_zalesak_transported_rising ? -fct_zalesak_transported_raw_rate_m1
-            : fct_zalesak_transported_raw_rate_p1, 0.0);
-    double fct_zalesak_transported_footroom_m1 = fct_zalesak_transported_footroom_tile[t - 1];
-    double fct_zalesak_transported_loss =
-        td_div(fct_zalesak_transported_rising ? fct_zalesak_transported_footroom_m1
-            : fct_zalesak_transported_footroom[s], fct_zalesak_transported_outflow);
-    double fct_zalesak_transported_inner =
-        td_min(td_min(fct_zalesak_transported_gain, fct_zalesak_transported_loss), 1.0) * fct_zalesak_transported_rate
-        * dz_f[s];
-    double fct_zalesak_transported = k == 1 || k == nz - 1 ? 0.0 : fct_zalesak_transported_inner;
+    double rate = raw_rate[s] * (transported[s] - transported_m1) < 0.0
+        && (raw_rate[s] * (transported_p1 - transported[s]) < 0.0
+            || raw_rate[s] * (transported_m1 - transported_m2) < 0.0) ? 0.0 : raw_rate[s];
+    double own_flow = rate == 0.0 ? 1.0 : fabs(rate);
+    bool rising = rate >= 0.0;
+    double raw_rate_m1 = raw_rate_tile[t - 1];
+    double raw_rate_p1 = raw_rate_tile[t + 1];
+    double inflow = own_flow + td_max(rising ? -raw_rate_p1 : raw_rate_m1, 0.0);
+    double headroom_m1 = headroom_tile[t - 1];
+    double gain = td_div(rising ? headroom[s] : headroom_m1, inflow);
+    double outflow = own_flow + td_max(rising ? -raw_rate_m1 : raw_rate_p1, 0.0);
+    double footroom_m1 = footroom_tile[t - 1];
+    double loss = td_div(rising ? footroom_m1 : footroom[s], outflow);
+    double fct_zalesak_transported = td_min(td_min(gain, loss), 1.0) * rate * dz_f[s];
+    fct_zalesak_transported = k == 1 || k == nz - 1 ? 0.0 : fct_zalesak_transported;
     corrected_flux[s] = rho_f[s] * (low_order[s] + fct_zalesak_transported);
     corrected_flux_tile[t] = corrected_flux[s];
   }
@@ -634,13 +613,13 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
     rho[s] = args.rho(i, j, min(k, nz - 1));
   }
 
-  // Share interp_arg with the neighbouring slots.
-  __shared__ double interp_arg_tile[vertical_momentum_tile::buffer_size];
-  double interp_arg[2];
+  // Share w_squared with the neighbouring slots.
+  __shared__ double w_squared_tile[vertical_momentum_tile::buffer_size];
+  double w_squared[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    interp_arg[s] = w[s] * w[s];
-    interp_arg_tile[t] = interp_arg[s];
+    w_squared[s] = w[s] * w[s];
+    w_squared_tile[t] = w_squared[s];
   }
   __syncthreads();
 
@@ -651,8 +630,8 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
   double energy[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    double interp_arg_p1 = interp_arg_tile[t + 1];
-    double interp = (interp_arg[s] + interp_arg_p1) / 2.0;
+    double w_squared_p1 = w_squared_tile[t + 1];
+    double interp = (w_squared[s] + w_squared_p1) / 2.0;
     energy[s] = (u[s] * u[s] + v[s] * v[s] + interp) / 2.0 + args.g * z_c[s];
     energy_tile[t] = energy[s];
     p_tile[t] = p[s];
@@ -669,8 +648,8 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
     double grad_p = (p[s] - p_m1) * inv_dz_f[s];
     double rho_m1 = rho_tile[t - 1];
     double interp_rho = (rho_m1 + rho[s]) / 2.0;
-    double set_boundary_arg = td_div(-grad_p, interp_rho) - grad_energy;
-    double tendency = k == 0 || k == nz ? 0.0 : set_boundary_arg;
+    double tendency = td_div(-grad_p, interp_rho) - grad_energy;
+    tendency = k == 0 || k == nz ? 0.0 : tendency;
     args.tendency.store_if(tile.owns[s], i, j, k, tendency);
   }
 }
@@ -726,14 +705,14 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
     inv_dz_f[s] = args.inv_dz_f(k);
   }
 
-  // Share winterp_rho_weighted and u with the neighbouring slots.
-  __shared__ double winterp_rho_weighted_tile[horizontal_momentum_tile::buffer_size];
+  // Share weighted and u with the neighbouring slots.
+  __shared__ double weighted_tile[horizontal_momentum_tile::buffer_size];
   __shared__ double u_tile[horizontal_momentum_tile::buffer_size];
-  double winterp_rho_weighted[2];
+  double weighted[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    winterp_rho_weighted[s] = dz_c[s] * rho[s];
-    winterp_rho_weighted_tile[t] = winterp_rho_weighted[s];
+    weighted[s] = dz_c[s] * rho[s];
+    weighted_tile[t] = weighted[s];
     u_tile[t] = u[s];
   }
   __syncthreads();
@@ -743,13 +722,13 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
   double vortex_force[2];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    double winterp_rho_weighted_m1 = winterp_rho_weighted_tile[t - 1];
-    double winterp_rho_mean = td_div(winterp_rho_weighted_m1 + winterp_rho_weighted[s], dz_c_m1[s] + dz_c[s]);
-    double winterp_rho = k == 0 ? rho[s] : k == nz ? rho_m1[s] : winterp_rho_mean;
+    double weighted_m1 = weighted_tile[t - 1];
+    double mean = td_div(weighted_m1 + weighted[s], dz_c_m1[s] + dz_c[s]);
+    double winterp_rho = k == 0 ? rho[s] : k == nz ? rho_m1[s] : mean;
     double u_m1 = u_tile[t - 1];
-    double vortex_force_curl_y_inner = (u[s] - u_m1) * inv_dz_f[s];
-    double vortex_force_curl_y = k == 0 || k == nz ? 0.0 : vortex_force_curl_y_inner;
-    vortex_force[s] = winterp_rho * w[s] * vortex_force_curl_y;
+    double curl_y = (u[s] - u_m1) * inv_dz_f[s];
+    curl_y = k == 0 || k == nz ? 0.0 : curl_y;
+    vortex_force[s] = winterp_rho * w[s] * curl_y;
     vortex_force_tile[t] = vortex_force[s];
   }
   __syncthreads();
@@ -824,8 +803,8 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
     double rho_m1 = rho_tile[t - 1];
-    double rho_f_inner = (rho_m1 + rho[s]) / 2.0;
-    double rho_f = k == 0 ? rho[s] : rho_f_inner;
+    double rho_f = (rho_m1 + rho[s]) / 2.0;
+    rho_f = k == 0 ? rho[s] : rho_f;
     double right_bias = td_div(-v_t[s] * rho_q[s], rho[s]);
     fall_flux[s] = rho_f * right_bias;
     fall_flux_tile[t] = fall_flux[s];
@@ -902,10 +881,10 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
   double low_order[2];
   TD_EACH_SLOT(s) {
     const int t = tile.place(s);
-    double low_order_w_plus = td_max(w[s], 0.0);
+    double w_plus = td_max(w[s], 0.0);
     double q_m1 = q_tile[t - 1];
-    double low_order_w_minus = td_min(w[s], 0.0);
-    low_order[s] = low_order_w_plus * q_m1 + low_order_w_minus * q[s];
+    double w_minus = td_min(w[s], 0.0);
+    low_order[s] = w_plus * q_m1 + w_minus * q[s];
     low_order_tile[t] = low_order[s];
     w_tile[t] = w[s];
   }
@@ -917,13 +896,13 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
     double low_order_m1 = low_order_tile[t - 1];
     double low_order_p1 = low_order_tile[t + 1];
     double div_low_order_top = (low_order[s] - low_order_m1) * inv_dz_c_m1[s];
-    double div_low_order_inner = (low_order_p1 - (k == 0 ? 0.0 : low_order[s])) * inv_dz_c[s];
-    double div_low_order = k == nz - 1 ? div_low_order_top : div_low_order_inner;
+    double div_low_order = (low_order_p1 - (k == 0 ? 0.0 : low_order[s])) * inv_dz_c[s];
+    div_low_order = k == nz - 1 ? div_low_order_top : div_low_order;
     double w_m1 = w_tile[t - 1];
     double w_p1 = w_tile[t + 1];
     double div_w_top = (w[s] - w_m1) * inv_dz_c_m1[s];
-    double div_w_inner = (w_p1 - (k == 0 ? 0.0 : w[s])) * inv_dz_c[s];
-    double div_w = k == nz - 1 ? div_w_top : div_w_inner;
+    double div_w = (w_p1 - (k == 0 ? 0.0 : w[s])) * inv_dz_c[s];
+    div_w = k == nz - 1 ? div_w_top : div_w;
     double tendency = -rho[s] * (div_low_order - q[s] * div_w);
     args.tendency.store_if(tile.owns[s] && k < nz, i, j, k, tendency);
   }

@@ -86,32 +86,26 @@ static void tracer_kernel(const void *td_params, td_tile tile) {
             td_prefetch(td_K_line + s, TD_AHEAD);
           }
           const int k = tile.first[0] + (int)s, td_k_too = tile.first[0] + (int)(s + TD_LANES);
-          td_vec upwind3_q_left = (5.0 * td_load(td_q_line + s - 1) - td_load(td_q_line + s - 2)
-                  + 2.0 * td_load(td_q_line + s)) * (1.0 / 6.0);
-          td_vec td_upwind3_q_left_too =
-              (5.0 * td_load(td_q_line + (s + TD_LANES) - 1) - td_load(td_q_line + (s + TD_LANES) - 2)
+          td_vec left = (5.0 * td_load(td_q_line + s - 1) - td_load(td_q_line + s - 2) + 2.0 * td_load(td_q_line + s))
+              * (1.0 / 6.0);
+          td_vec td_left_too = (5.0 * td_load(td_q_line + (s + TD_LANES) - 1) - td_load(td_q_line + (s + TD_LANES) - 2)
                   + 2.0 * td_load(td_q_line + (s + TD_LANES))) * (1.0 / 6.0);
-          td_vec upwind3_q_w_plus = td_vmax(td_load(td_w_line + s), td_spread(0.0));
-          td_vec td_upwind3_q_w_plus_too = td_vmax(td_load(td_w_line + (s + TD_LANES)), td_spread(0.0));
-          td_vec upwind3_q_term = upwind3_q_w_plus * upwind3_q_left;
-          td_vec td_upwind3_q_term_too = td_upwind3_q_w_plus_too * td_upwind3_q_left_too;
-          td_vec upwind3_q_w_minus = td_vmin(td_load(td_w_line + s), td_spread(0.0));
-          td_vec td_upwind3_q_w_minus_too = td_vmin(td_load(td_w_line + (s + TD_LANES)), td_spread(0.0));
-          td_vec upwind3_q_top = upwind3_q_term + upwind3_q_w_minus * td_load(td_q_line + s);
-          td_vec td_upwind3_q_top_too = td_upwind3_q_term_too
-              + td_upwind3_q_w_minus_too * td_load(td_q_line + (s + TD_LANES));
-          td_vec upwind3_q_right = (2.0 * td_load(td_q_line + s - 1) + 5.0 * td_load(td_q_line + s)
-                  - td_load(td_q_line + s + 1)) * (1.0 / 6.0);
-          td_vec td_upwind3_q_right_too =
-              (2.0 * td_load(td_q_line + (s + TD_LANES) - 1) + 5.0 * td_load(td_q_line + (s + TD_LANES))
-                  - td_load(td_q_line + (s + TD_LANES) + 1)) * (1.0 / 6.0);
-          td_vec upwind3_q_term_2 = upwind3_q_w_minus * upwind3_q_right;
-          td_vec td_upwind3_q_term_2_too = td_upwind3_q_w_minus_too * td_upwind3_q_right_too;
-          td_vec upwind3_q_inner = upwind3_q_term + upwind3_q_term_2;
-          td_vec td_upwind3_q_inner_too = td_upwind3_q_term_too + td_upwind3_q_term_2_too;
-          td_vec upwind3_q_bottom = upwind3_q_w_plus * td_load(td_q_line + s - 1) + upwind3_q_term_2;
-          td_vec td_upwind3_q_bottom_too = td_upwind3_q_w_plus_too * td_load(td_q_line + (s + TD_LANES) - 1)
-              + td_upwind3_q_term_2_too;
+          td_vec w_plus = td_vmax(td_load(td_w_line + s), td_spread(0.0));
+          td_vec td_w_plus_too = td_vmax(td_load(td_w_line + (s + TD_LANES)), td_spread(0.0));
+          td_vec w_minus = td_vmin(td_load(td_w_line + s), td_spread(0.0));
+          td_vec td_w_minus_too = td_vmin(td_load(td_w_line + (s + TD_LANES)), td_spread(0.0));
+          td_vec upwind3_q_top = w_plus * left + w_minus * td_load(td_q_line + s);
+          td_vec td_upwind3_q_top_too = td_w_plus_too * td_left_too
+              + td_w_minus_too * td_load(td_q_line + (s + TD_LANES));
+          td_vec right = (2.0 * td_load(td_q_line + s - 1) + 5.0 * td_load(td_q_line + s) - td_load(td_q_line + s + 1))
+              * (1.0 / 6.0);
+          td_vec td_right_too = (2.0 * td_load(td_q_line + (s + TD_LANES) - 1)
+                  + 5.0 * td_load(td_q_line + (s + TD_LANES)) - td_load(td_q_line + (s + TD_LANES) + 1)) * (1.0 / 6.0);
+          td_vec upwind3_q_inner = w_plus * left + w_minus * right;
+          td_vec td_upwind3_q_inner_too = td_w_plus_too * td_left_too + td_w_minus_too * td_right_too;
+          td_vec upwind3_q_bottom = w_plus * td_load(td_q_line + s - 1) + w_minus * right;
+          td_vec td_upwind3_q_bottom_too = td_w_plus_too * td_load(td_q_line + (s + TD_LANES) - 1)
+              + td_w_minus_too * td_right_too;
           td_vec upwind3_q = td_vwhere_near(td_meets(k, 1), td_lanes() == td_lane_of(k, 1), upwind3_q_bottom,
                   td_vwhere_near(td_meets(k, nz - 1), td_lanes() == td_lane_of(k, nz - 1), upwind3_q_top,
                   upwind3_q_inner));
@@ -140,17 +134,15 @@ static void tracer_kernel(const void *td_params, td_tile tile) {
             td_prefetch(td_K_line + s, TD_AHEAD);
           }
           const int k = tile.first[0] + (int)s;
-          td_vec upwind3_q_left = (5.0 * td_load(td_q_line + s - 1) - td_load(td_q_line + s - 2)
-                  + 2.0 * td_load(td_q_line + s)) * (1.0 / 6.0);
-          td_vec upwind3_q_w_plus = td_vmax(td_load(td_w_line + s), td_spread(0.0));
-          td_vec upwind3_q_term = upwind3_q_w_plus * upwind3_q_left;
-          td_vec upwind3_q_w_minus = td_vmin(td_load(td_w_line + s), td_spread(0.0));
-          td_vec upwind3_q_top = upwind3_q_term + upwind3_q_w_minus * td_load(td_q_line + s);
-          td_vec upwind3_q_right = (2.0 * td_load(td_q_line + s - 1) + 5.0 * td_load(td_q_line + s)
-                  - td_load(td_q_line + s + 1)) * (1.0 / 6.0);
-          td_vec upwind3_q_term_2 = upwind3_q_w_minus * upwind3_q_right;
-          td_vec upwind3_q_inner = upwind3_q_term + upwind3_q_term_2;
-          td_vec upwind3_q_bottom = upwind3_q_w_plus * td_load(td_q_line + s - 1) + upwind3_q_term_2;
+          td_vec left = (5.0 * td_load(td_q_line + s - 1) - td_load(td_q_line + s - 2) + 2.0 * td_load(td_q_line + s))
+              * (1.0 / 6.0);
+          td_vec w_plus = td_vmax(td_load(td_w_line + s), td_spread(0.0));
+          td_vec w_minus = td_vmin(td_load(td_w_line + s), td_spread(0.0));
+          td_vec upwind3_q_top = w_plus * left + w_minus * td_load(td_q_line + s);
+          td_vec right = (2.0 * td_load(td_q_line + s - 1) + 5.0 * td_load(td_q_line + s) - td_load(td_q_line + s + 1))
+              * (1.0 / 6.0);
+          td_vec upwind3_q_inner = w_plus * left + w_minus * right;
+          td_vec upwind3_q_bottom = w_plus * td_load(td_q_line + s - 1) + w_minus * right;
           td_vec upwind3_q = td_vwhere_near(td_meets(k, 1), td_lanes() == td_lane_of(k, 1), upwind3_q_bottom,
                   td_vwhere_near(td_meets(k, nz - 1), td_lanes() == td_lane_of(k, nz - 1), upwind3_q_top,
                   upwind3_q_inner));

@@ -32,13 +32,11 @@
 static TD_INLINE double fn_upwind3(double q_left2, double q_left1, double q_right1, double q_right2, double w_plus,
         double w_minus, bool near_low_wall, bool near_high_wall) {
   double right = (2.0 * q_left1 + 5.0 * q_right1 - q_right2) * (1.0 / 6.0);
-  double term = w_minus * right;
-  double bottom = w_plus * q_left1 + term;
+  double result_bottom = w_plus * q_left1 + w_minus * right;
   double left = (5.0 * q_left1 - q_left2 + 2.0 * q_right1) * (1.0 / 6.0);
-  double term_2 = w_plus * left;
-  double top = term_2 + w_minus * q_right1;
-  double inner = term_2 + term;
-  return near_low_wall ? bottom : near_high_wall ? top : inner;
+  double result_top = w_plus * left + w_minus * q_right1;
+  double result_inner = w_plus * left + w_minus * right;
+  return near_low_wall ? result_bottom : near_high_wall ? result_top : result_inner;
 }
 
 // tracers
@@ -98,53 +96,53 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   }
   __syncthreads();
 
-  // Share flux, dq02_flux, dq03_flux and q04 with the neighbouring slots.
+  // Share flux, flux_2, flux_3 and q04 with the neighbouring slots.
   __shared__ double flux_tile[tracers_tile::buffer_size];
-  __shared__ double dq02_flux_tile[tracers_tile::buffer_size];
-  __shared__ double dq03_flux_tile[tracers_tile::buffer_size];
+  __shared__ double flux_2_tile[tracers_tile::buffer_size];
+  __shared__ double flux_3_tile[tracers_tile::buffer_size];
   __shared__ double q04_tile[tracers_tile::buffer_size];
-  double upwind3_q01_w_plus[1], upwind3_q01_w_minus[1], rho_f[1], flux[1], dq02_flux[1], dq03_flux[1];
+  double w_plus[1], w_minus[1], rho_f[1], flux[1], flux_2[1], flux_3[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    upwind3_q01_w_plus[s] = td_max(w[s], 0.0);
-    upwind3_q01_w_minus[s] = td_min(w[s], 0.0);
-    double upwind3_q01 = fn_upwind3(q01_tile[t - 2], q01_tile[t - 1], q01[s], q01_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
+    w_plus[s] = td_max(w[s], 0.0);
+    w_minus[s] = td_min(w[s], 0.0);
+    double upwind3_q01 = fn_upwind3(q01_tile[t - 2], q01_tile[t - 1], q01[s], q01_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
     double rho_m1 = rho_tile[t - 1];
     rho_f[s] = (rho_m1 + rho[s]) / 2.0;
     flux[s] = rho_f[s] * upwind3_q01;
     flux_tile[t] = flux[s];
-    double upwind3_q02 = fn_upwind3(q02_tile[t - 2], q02_tile[t - 1], q02[s], q02_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq02_flux[s] = rho_f[s] * upwind3_q02;
-    dq02_flux_tile[t] = dq02_flux[s];
-    double upwind3_q03 = fn_upwind3(q03_tile[t - 2], q03_tile[t - 1], q03[s], q03_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq03_flux[s] = rho_f[s] * upwind3_q03;
-    dq03_flux_tile[t] = dq03_flux[s];
+    double upwind3_q02 = fn_upwind3(q02_tile[t - 2], q02_tile[t - 1], q02[s], q02_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_2[s] = rho_f[s] * upwind3_q02;
+    flux_2_tile[t] = flux_2[s];
+    double upwind3_q03 = fn_upwind3(q03_tile[t - 2], q03_tile[t - 1], q03[s], q03_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_3[s] = rho_f[s] * upwind3_q03;
+    flux_3_tile[t] = flux_3[s];
     q04_tile[t] = q04[s];
   }
   __syncthreads();
 
   // Store dq01, dq02 and dq03.
-  double dq04_flux[1];
+  double flux_4[1];
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
     double flux_p1 = flux_tile[t + 1];
     double div_flux = ((k == nz - 1 ? 0.0 : flux_p1) - (k == 0 ? 0.0 : flux[s])) * inv_dz_c[s];
     double dq01 = td_div(-div_flux, rho[s]);
     args.dq01.store_if(tile.owns[s] && k < nz, i, j, k, dq01);
-    double dq02_flux_p1 = dq02_flux_tile[t + 1];
-    double dq02_div_flux = ((k == nz - 1 ? 0.0 : dq02_flux_p1) - (k == 0 ? 0.0 : dq02_flux[s])) * inv_dz_c[s];
-    double dq02 = td_div(-dq02_div_flux, rho[s]);
+    double flux_2_p1 = flux_2_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_2_p1) - (k == 0 ? 0.0 : flux_2[s])) * inv_dz_c[s];
+    double dq02 = td_div(-div_flux, rho[s]);
     args.dq02.store_if(tile.owns[s] && k < nz, i, j, k, dq02);
-    double dq03_flux_p1 = dq03_flux_tile[t + 1];
-    double dq03_div_flux = ((k == nz - 1 ? 0.0 : dq03_flux_p1) - (k == 0 ? 0.0 : dq03_flux[s])) * inv_dz_c[s];
-    double dq03 = td_div(-dq03_div_flux, rho[s]);
+    double flux_3_p1 = flux_3_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_3_p1) - (k == 0 ? 0.0 : flux_3[s])) * inv_dz_c[s];
+    double dq03 = td_div(-div_flux, rho[s]);
     args.dq03.store_if(tile.owns[s] && k < nz, i, j, k, dq03);
-    double upwind3_q04 = fn_upwind3(q04_tile[t - 2], q04_tile[t - 1], q04[s], q04_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq04_flux[s] = rho_f[s] * upwind3_q04;
+    double upwind3_q04 = fn_upwind3(q04_tile[t - 2], q04_tile[t - 1], q04[s], q04_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_4[s] = rho_f[s] * upwind3_q04;
   }
 
   // Issue the loads together.
@@ -169,55 +167,55 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   }
   __syncthreads();
 
-  // Share dq04_flux, dq05_flux, dq06_flux, dq07_flux and q08 with the neighbouring slots.
-  double *const dq04_flux_tile = q03_tile; // which is no longer read
-  double *const dq05_flux_tile = flux_tile; // which is no longer read
-  double *const dq06_flux_tile = dq02_flux_tile; // which is no longer read
-  double *const dq07_flux_tile = dq03_flux_tile; // which is no longer read
+  // Share flux_4, flux_5, flux_6, flux_7 and q08 with the neighbouring slots.
+  double *const flux_4_tile = q03_tile; // which is no longer read
+  double *const flux_5_tile = flux_tile; // which is no longer read
+  double *const flux_6_tile = flux_2_tile; // which is no longer read
+  double *const flux_7_tile = flux_3_tile; // which is no longer read
   double *const q08_tile = q04_tile; // which is no longer read
-  double dq05_flux[1], dq06_flux[1], dq07_flux[1];
+  double flux_5[1], flux_6[1], flux_7[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    dq04_flux_tile[t] = dq04_flux[s];
-    double upwind3_q05 = fn_upwind3(q05_tile[t - 2], q05_tile[t - 1], q05[s], q05_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq05_flux[s] = rho_f[s] * upwind3_q05;
-    dq05_flux_tile[t] = dq05_flux[s];
-    double upwind3_q06 = fn_upwind3(q06_tile[t - 2], q06_tile[t - 1], q06[s], q06_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq06_flux[s] = rho_f[s] * upwind3_q06;
-    dq06_flux_tile[t] = dq06_flux[s];
-    double upwind3_q07 = fn_upwind3(q07_tile[t - 2], q07_tile[t - 1], q07[s], q07_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq07_flux[s] = rho_f[s] * upwind3_q07;
-    dq07_flux_tile[t] = dq07_flux[s];
+    flux_4_tile[t] = flux_4[s];
+    double upwind3_q05 = fn_upwind3(q05_tile[t - 2], q05_tile[t - 1], q05[s], q05_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_5[s] = rho_f[s] * upwind3_q05;
+    flux_5_tile[t] = flux_5[s];
+    double upwind3_q06 = fn_upwind3(q06_tile[t - 2], q06_tile[t - 1], q06[s], q06_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_6[s] = rho_f[s] * upwind3_q06;
+    flux_6_tile[t] = flux_6[s];
+    double upwind3_q07 = fn_upwind3(q07_tile[t - 2], q07_tile[t - 1], q07[s], q07_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_7[s] = rho_f[s] * upwind3_q07;
+    flux_7_tile[t] = flux_7[s];
     q08_tile[t] = q08[s];
   }
   __syncthreads();
 
   // Store dq04, dq05, dq06 and dq07.
-  double dq08_flux[1];
+  double flux_8[1];
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    double dq04_flux_p1 = dq04_flux_tile[t + 1];
-    double dq04_div_flux = ((k == nz - 1 ? 0.0 : dq04_flux_p1) - (k == 0 ? 0.0 : dq04_flux[s])) * inv_dz_c[s];
-    double dq04 = td_div(-dq04_div_flux, rho[s]);
+    double flux_4_p1 = flux_4_tile[t + 1];
+    double div_flux = ((k == nz - 1 ? 0.0 : flux_4_p1) - (k == 0 ? 0.0 : flux_4[s])) * inv_dz_c[s];
+    double dq04 = td_div(-div_flux, rho[s]);
     args.dq04.store_if(tile.owns[s] && k < nz, i, j, k, dq04);
-    double dq05_flux_p1 = dq05_flux_tile[t + 1];
-    double dq05_div_flux = ((k == nz - 1 ? 0.0 : dq05_flux_p1) - (k == 0 ? 0.0 : dq05_flux[s])) * inv_dz_c[s];
-    double dq05 = td_div(-dq05_div_flux, rho[s]);
+    double flux_5_p1 = flux_5_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_5_p1) - (k == 0 ? 0.0 : flux_5[s])) * inv_dz_c[s];
+    double dq05 = td_div(-div_flux, rho[s]);
     args.dq05.store_if(tile.owns[s] && k < nz, i, j, k, dq05);
-    double dq06_flux_p1 = dq06_flux_tile[t + 1];
-    double dq06_div_flux = ((k == nz - 1 ? 0.0 : dq06_flux_p1) - (k == 0 ? 0.0 : dq06_flux[s])) * inv_dz_c[s];
-    double dq06 = td_div(-dq06_div_flux, rho[s]);
+    double flux_6_p1 = flux_6_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_6_p1) - (k == 0 ? 0.0 : flux_6[s])) * inv_dz_c[s];
+    double dq06 = td_div(-div_flux, rho[s]);
     args.dq06.store_if(tile.owns[s] && k < nz, i, j, k, dq06);
-    double dq07_flux_p1 = dq07_flux_tile[t + 1];
-    double dq07_div_flux = ((k == nz - 1 ? 0.0 : dq07_flux_p1) - (k == 0 ? 0.0 : dq07_flux[s])) * inv_dz_c[s];
-    double dq07 = td_div(-dq07_div_flux, rho[s]);
+    double flux_7_p1 = flux_7_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_7_p1) - (k == 0 ? 0.0 : flux_7[s])) * inv_dz_c[s];
+    double dq07 = td_div(-div_flux, rho[s]);
     args.dq07.store_if(tile.owns[s] && k < nz, i, j, k, dq07);
-    double upwind3_q08 = fn_upwind3(q08_tile[t - 2], q08_tile[t - 1], q08[s], q08_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq08_flux[s] = rho_f[s] * upwind3_q08;
+    double upwind3_q08 = fn_upwind3(q08_tile[t - 2], q08_tile[t - 1], q08[s], q08_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_8[s] = rho_f[s] * upwind3_q08;
   }
 
   // Issue the loads together.
@@ -242,55 +240,55 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   }
   __syncthreads();
 
-  // Share dq08_flux, dq09_flux, dq10_flux, dq11_flux and q12 with the neighbouring slots.
-  double *const dq08_flux_tile = dq04_flux_tile; // which is no longer read
-  double *const dq09_flux_tile = dq05_flux_tile; // which is no longer read
-  double *const dq10_flux_tile = dq06_flux_tile; // which is no longer read
-  double *const dq11_flux_tile = dq07_flux_tile; // which is no longer read
+  // Share flux_8, flux_9, flux_10, flux_11 and q12 with the neighbouring slots.
+  double *const flux_8_tile = flux_4_tile; // which is no longer read
+  double *const flux_9_tile = flux_5_tile; // which is no longer read
+  double *const flux_10_tile = flux_6_tile; // which is no longer read
+  double *const flux_11_tile = flux_7_tile; // which is no longer read
   double *const q12_tile = q08_tile; // which is no longer read
-  double dq09_flux[1], dq10_flux[1], dq11_flux[1];
+  double flux_9[1], flux_10[1], flux_11[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    dq08_flux_tile[t] = dq08_flux[s];
-    double upwind3_q09 = fn_upwind3(q09_tile[t - 2], q09_tile[t - 1], q09[s], q09_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq09_flux[s] = rho_f[s] * upwind3_q09;
-    dq09_flux_tile[t] = dq09_flux[s];
-    double upwind3_q10 = fn_upwind3(q10_tile[t - 2], q10_tile[t - 1], q10[s], q10_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq10_flux[s] = rho_f[s] * upwind3_q10;
-    dq10_flux_tile[t] = dq10_flux[s];
-    double upwind3_q11 = fn_upwind3(q11_tile[t - 2], q11_tile[t - 1], q11[s], q11_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq11_flux[s] = rho_f[s] * upwind3_q11;
-    dq11_flux_tile[t] = dq11_flux[s];
+    flux_8_tile[t] = flux_8[s];
+    double upwind3_q09 = fn_upwind3(q09_tile[t - 2], q09_tile[t - 1], q09[s], q09_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_9[s] = rho_f[s] * upwind3_q09;
+    flux_9_tile[t] = flux_9[s];
+    double upwind3_q10 = fn_upwind3(q10_tile[t - 2], q10_tile[t - 1], q10[s], q10_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_10[s] = rho_f[s] * upwind3_q10;
+    flux_10_tile[t] = flux_10[s];
+    double upwind3_q11 = fn_upwind3(q11_tile[t - 2], q11_tile[t - 1], q11[s], q11_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_11[s] = rho_f[s] * upwind3_q11;
+    flux_11_tile[t] = flux_11[s];
     q12_tile[t] = q12[s];
   }
   __syncthreads();
 
   // Store dq08, dq09, dq10 and dq11.
-  double dq12_flux[1];
+  double flux_12[1];
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    double dq08_flux_p1 = dq08_flux_tile[t + 1];
-    double dq08_div_flux = ((k == nz - 1 ? 0.0 : dq08_flux_p1) - (k == 0 ? 0.0 : dq08_flux[s])) * inv_dz_c[s];
-    double dq08 = td_div(-dq08_div_flux, rho[s]);
+    double flux_8_p1 = flux_8_tile[t + 1];
+    double div_flux = ((k == nz - 1 ? 0.0 : flux_8_p1) - (k == 0 ? 0.0 : flux_8[s])) * inv_dz_c[s];
+    double dq08 = td_div(-div_flux, rho[s]);
     args.dq08.store_if(tile.owns[s] && k < nz, i, j, k, dq08);
-    double dq09_flux_p1 = dq09_flux_tile[t + 1];
-    double dq09_div_flux = ((k == nz - 1 ? 0.0 : dq09_flux_p1) - (k == 0 ? 0.0 : dq09_flux[s])) * inv_dz_c[s];
-    double dq09 = td_div(-dq09_div_flux, rho[s]);
+    double flux_9_p1 = flux_9_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_9_p1) - (k == 0 ? 0.0 : flux_9[s])) * inv_dz_c[s];
+    double dq09 = td_div(-div_flux, rho[s]);
     args.dq09.store_if(tile.owns[s] && k < nz, i, j, k, dq09);
-    double dq10_flux_p1 = dq10_flux_tile[t + 1];
-    double dq10_div_flux = ((k == nz - 1 ? 0.0 : dq10_flux_p1) - (k == 0 ? 0.0 : dq10_flux[s])) * inv_dz_c[s];
-    double dq10 = td_div(-dq10_div_flux, rho[s]);
+    double flux_10_p1 = flux_10_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_10_p1) - (k == 0 ? 0.0 : flux_10[s])) * inv_dz_c[s];
+    double dq10 = td_div(-div_flux, rho[s]);
     args.dq10.store_if(tile.owns[s] && k < nz, i, j, k, dq10);
-    double dq11_flux_p1 = dq11_flux_tile[t + 1];
-    double dq11_div_flux = ((k == nz - 1 ? 0.0 : dq11_flux_p1) - (k == 0 ? 0.0 : dq11_flux[s])) * inv_dz_c[s];
-    double dq11 = td_div(-dq11_div_flux, rho[s]);
+    double flux_11_p1 = flux_11_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_11_p1) - (k == 0 ? 0.0 : flux_11[s])) * inv_dz_c[s];
+    double dq11 = td_div(-div_flux, rho[s]);
     args.dq11.store_if(tile.owns[s] && k < nz, i, j, k, dq11);
-    double upwind3_q12 = fn_upwind3(q12_tile[t - 2], q12_tile[t - 1], q12[s], q12_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq12_flux[s] = rho_f[s] * upwind3_q12;
+    double upwind3_q12 = fn_upwind3(q12_tile[t - 2], q12_tile[t - 1], q12[s], q12_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_12[s] = rho_f[s] * upwind3_q12;
   }
 
   // Issue the loads together.
@@ -315,55 +313,55 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   }
   __syncthreads();
 
-  // Share dq12_flux, dq13_flux, dq14_flux, dq15_flux and q16 with the neighbouring slots.
-  double *const dq12_flux_tile = dq08_flux_tile; // which is no longer read
-  double *const dq13_flux_tile = dq09_flux_tile; // which is no longer read
-  double *const dq14_flux_tile = dq10_flux_tile; // which is no longer read
-  double *const dq15_flux_tile = dq11_flux_tile; // which is no longer read
+  // Share flux_12, flux_13, flux_14, flux_15 and q16 with the neighbouring slots.
+  double *const flux_12_tile = flux_8_tile; // which is no longer read
+  double *const flux_13_tile = flux_9_tile; // which is no longer read
+  double *const flux_14_tile = flux_10_tile; // which is no longer read
+  double *const flux_15_tile = flux_11_tile; // which is no longer read
   double *const q16_tile = q12_tile; // which is no longer read
-  double dq13_flux[1], dq14_flux[1], dq15_flux[1];
+  double flux_13[1], flux_14[1], flux_15[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    dq12_flux_tile[t] = dq12_flux[s];
-    double upwind3_q13 = fn_upwind3(q13_tile[t - 2], q13_tile[t - 1], q13[s], q13_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq13_flux[s] = rho_f[s] * upwind3_q13;
-    dq13_flux_tile[t] = dq13_flux[s];
-    double upwind3_q14 = fn_upwind3(q14_tile[t - 2], q14_tile[t - 1], q14[s], q14_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq14_flux[s] = rho_f[s] * upwind3_q14;
-    dq14_flux_tile[t] = dq14_flux[s];
-    double upwind3_q15 = fn_upwind3(q15_tile[t - 2], q15_tile[t - 1], q15[s], q15_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq15_flux[s] = rho_f[s] * upwind3_q15;
-    dq15_flux_tile[t] = dq15_flux[s];
+    flux_12_tile[t] = flux_12[s];
+    double upwind3_q13 = fn_upwind3(q13_tile[t - 2], q13_tile[t - 1], q13[s], q13_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_13[s] = rho_f[s] * upwind3_q13;
+    flux_13_tile[t] = flux_13[s];
+    double upwind3_q14 = fn_upwind3(q14_tile[t - 2], q14_tile[t - 1], q14[s], q14_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_14[s] = rho_f[s] * upwind3_q14;
+    flux_14_tile[t] = flux_14[s];
+    double upwind3_q15 = fn_upwind3(q15_tile[t - 2], q15_tile[t - 1], q15[s], q15_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_15[s] = rho_f[s] * upwind3_q15;
+    flux_15_tile[t] = flux_15[s];
     q16_tile[t] = q16[s];
   }
   __syncthreads();
 
   // Store dq12, dq13, dq14 and dq15.
-  double dq16_flux[1];
+  double flux_16[1];
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    double dq12_flux_p1 = dq12_flux_tile[t + 1];
-    double dq12_div_flux = ((k == nz - 1 ? 0.0 : dq12_flux_p1) - (k == 0 ? 0.0 : dq12_flux[s])) * inv_dz_c[s];
-    double dq12 = td_div(-dq12_div_flux, rho[s]);
+    double flux_12_p1 = flux_12_tile[t + 1];
+    double div_flux = ((k == nz - 1 ? 0.0 : flux_12_p1) - (k == 0 ? 0.0 : flux_12[s])) * inv_dz_c[s];
+    double dq12 = td_div(-div_flux, rho[s]);
     args.dq12.store_if(tile.owns[s] && k < nz, i, j, k, dq12);
-    double dq13_flux_p1 = dq13_flux_tile[t + 1];
-    double dq13_div_flux = ((k == nz - 1 ? 0.0 : dq13_flux_p1) - (k == 0 ? 0.0 : dq13_flux[s])) * inv_dz_c[s];
-    double dq13 = td_div(-dq13_div_flux, rho[s]);
+    double flux_13_p1 = flux_13_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_13_p1) - (k == 0 ? 0.0 : flux_13[s])) * inv_dz_c[s];
+    double dq13 = td_div(-div_flux, rho[s]);
     args.dq13.store_if(tile.owns[s] && k < nz, i, j, k, dq13);
-    double dq14_flux_p1 = dq14_flux_tile[t + 1];
-    double dq14_div_flux = ((k == nz - 1 ? 0.0 : dq14_flux_p1) - (k == 0 ? 0.0 : dq14_flux[s])) * inv_dz_c[s];
-    double dq14 = td_div(-dq14_div_flux, rho[s]);
+    double flux_14_p1 = flux_14_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_14_p1) - (k == 0 ? 0.0 : flux_14[s])) * inv_dz_c[s];
+    double dq14 = td_div(-div_flux, rho[s]);
     args.dq14.store_if(tile.owns[s] && k < nz, i, j, k, dq14);
-    double dq15_flux_p1 = dq15_flux_tile[t + 1];
-    double dq15_div_flux = ((k == nz - 1 ? 0.0 : dq15_flux_p1) - (k == 0 ? 0.0 : dq15_flux[s])) * inv_dz_c[s];
-    double dq15 = td_div(-dq15_div_flux, rho[s]);
+    double flux_15_p1 = flux_15_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_15_p1) - (k == 0 ? 0.0 : flux_15[s])) * inv_dz_c[s];
+    double dq15 = td_div(-div_flux, rho[s]);
     args.dq15.store_if(tile.owns[s] && k < nz, i, j, k, dq15);
-    double upwind3_q16 = fn_upwind3(q16_tile[t - 2], q16_tile[t - 1], q16[s], q16_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq16_flux[s] = rho_f[s] * upwind3_q16;
+    double upwind3_q16 = fn_upwind3(q16_tile[t - 2], q16_tile[t - 1], q16[s], q16_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_16[s] = rho_f[s] * upwind3_q16;
   }
 
   // Issue the loads together.
@@ -388,55 +386,55 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   }
   __syncthreads();
 
-  // Share dq16_flux, dq17_flux, dq18_flux, dq19_flux and q20 with the neighbouring slots.
-  double *const dq16_flux_tile = dq12_flux_tile; // which is no longer read
-  double *const dq17_flux_tile = dq13_flux_tile; // which is no longer read
-  double *const dq18_flux_tile = dq14_flux_tile; // which is no longer read
-  double *const dq19_flux_tile = dq15_flux_tile; // which is no longer read
+  // Share flux_16, flux_17, flux_18, flux_19 and q20 with the neighbouring slots.
+  double *const flux_16_tile = flux_12_tile; // which is no longer read
+  double *const flux_17_tile = flux_13_tile; // which is no longer read
+  double *const flux_18_tile = flux_14_tile; // which is no longer read
+  double *const flux_19_tile = flux_15_tile; // which is no longer read
   double *const q20_tile = q16_tile; // which is no longer read
-  double dq17_flux[1], dq18_flux[1], dq19_flux[1];
+  double flux_17[1], flux_18[1], flux_19[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    dq16_flux_tile[t] = dq16_flux[s];
-    double upwind3_q17 = fn_upwind3(q17_tile[t - 2], q17_tile[t - 1], q17[s], q17_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq17_flux[s] = rho_f[s] * upwind3_q17;
-    dq17_flux_tile[t] = dq17_flux[s];
-    double upwind3_q18 = fn_upwind3(q18_tile[t - 2], q18_tile[t - 1], q18[s], q18_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq18_flux[s] = rho_f[s] * upwind3_q18;
-    dq18_flux_tile[t] = dq18_flux[s];
-    double upwind3_q19 = fn_upwind3(q19_tile[t - 2], q19_tile[t - 1], q19[s], q19_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq19_flux[s] = rho_f[s] * upwind3_q19;
-    dq19_flux_tile[t] = dq19_flux[s];
+    flux_16_tile[t] = flux_16[s];
+    double upwind3_q17 = fn_upwind3(q17_tile[t - 2], q17_tile[t - 1], q17[s], q17_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_17[s] = rho_f[s] * upwind3_q17;
+    flux_17_tile[t] = flux_17[s];
+    double upwind3_q18 = fn_upwind3(q18_tile[t - 2], q18_tile[t - 1], q18[s], q18_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_18[s] = rho_f[s] * upwind3_q18;
+    flux_18_tile[t] = flux_18[s];
+    double upwind3_q19 = fn_upwind3(q19_tile[t - 2], q19_tile[t - 1], q19[s], q19_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_19[s] = rho_f[s] * upwind3_q19;
+    flux_19_tile[t] = flux_19[s];
     q20_tile[t] = q20[s];
   }
   __syncthreads();
 
   // Store dq16, dq17, dq18 and dq19.
-  double dq20_flux[1];
+  double flux_20[1];
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    double dq16_flux_p1 = dq16_flux_tile[t + 1];
-    double dq16_div_flux = ((k == nz - 1 ? 0.0 : dq16_flux_p1) - (k == 0 ? 0.0 : dq16_flux[s])) * inv_dz_c[s];
-    double dq16 = td_div(-dq16_div_flux, rho[s]);
+    double flux_16_p1 = flux_16_tile[t + 1];
+    double div_flux = ((k == nz - 1 ? 0.0 : flux_16_p1) - (k == 0 ? 0.0 : flux_16[s])) * inv_dz_c[s];
+    double dq16 = td_div(-div_flux, rho[s]);
     args.dq16.store_if(tile.owns[s] && k < nz, i, j, k, dq16);
-    double dq17_flux_p1 = dq17_flux_tile[t + 1];
-    double dq17_div_flux = ((k == nz - 1 ? 0.0 : dq17_flux_p1) - (k == 0 ? 0.0 : dq17_flux[s])) * inv_dz_c[s];
-    double dq17 = td_div(-dq17_div_flux, rho[s]);
+    double flux_17_p1 = flux_17_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_17_p1) - (k == 0 ? 0.0 : flux_17[s])) * inv_dz_c[s];
+    double dq17 = td_div(-div_flux, rho[s]);
     args.dq17.store_if(tile.owns[s] && k < nz, i, j, k, dq17);
-    double dq18_flux_p1 = dq18_flux_tile[t + 1];
-    double dq18_div_flux = ((k == nz - 1 ? 0.0 : dq18_flux_p1) - (k == 0 ? 0.0 : dq18_flux[s])) * inv_dz_c[s];
-    double dq18 = td_div(-dq18_div_flux, rho[s]);
+    double flux_18_p1 = flux_18_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_18_p1) - (k == 0 ? 0.0 : flux_18[s])) * inv_dz_c[s];
+    double dq18 = td_div(-div_flux, rho[s]);
     args.dq18.store_if(tile.owns[s] && k < nz, i, j, k, dq18);
-    double dq19_flux_p1 = dq19_flux_tile[t + 1];
-    double dq19_div_flux = ((k == nz - 1 ? 0.0 : dq19_flux_p1) - (k == 0 ? 0.0 : dq19_flux[s])) * inv_dz_c[s];
-    double dq19 = td_div(-dq19_div_flux, rho[s]);
+    double flux_19_p1 = flux_19_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_19_p1) - (k == 0 ? 0.0 : flux_19[s])) * inv_dz_c[s];
+    double dq19 = td_div(-div_flux, rho[s]);
     args.dq19.store_if(tile.owns[s] && k < nz, i, j, k, dq19);
-    double upwind3_q20 = fn_upwind3(q20_tile[t - 2], q20_tile[t - 1], q20[s], q20_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq20_flux[s] = rho_f[s] * upwind3_q20;
+    double upwind3_q20 = fn_upwind3(q20_tile[t - 2], q20_tile[t - 1], q20[s], q20_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_20[s] = rho_f[s] * upwind3_q20;
   }
 
   // Issue the loads together.
@@ -461,55 +459,55 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   }
   __syncthreads();
 
-  // Share dq20_flux, dq21_flux, dq22_flux, dq23_flux and q24 with the neighbouring slots.
-  double *const dq20_flux_tile = dq16_flux_tile; // which is no longer read
-  double *const dq21_flux_tile = dq17_flux_tile; // which is no longer read
-  double *const dq22_flux_tile = dq18_flux_tile; // which is no longer read
-  double *const dq23_flux_tile = dq19_flux_tile; // which is no longer read
+  // Share flux_20, flux_21, flux_22, flux_23 and q24 with the neighbouring slots.
+  double *const flux_20_tile = flux_16_tile; // which is no longer read
+  double *const flux_21_tile = flux_17_tile; // which is no longer read
+  double *const flux_22_tile = flux_18_tile; // which is no longer read
+  double *const flux_23_tile = flux_19_tile; // which is no longer read
   double *const q24_tile = q20_tile; // which is no longer read
-  double dq21_flux[1], dq22_flux[1], dq23_flux[1];
+  double flux_21[1], flux_22[1], flux_23[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    dq20_flux_tile[t] = dq20_flux[s];
-    double upwind3_q21 = fn_upwind3(q21_tile[t - 2], q21_tile[t - 1], q21[s], q21_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq21_flux[s] = rho_f[s] * upwind3_q21;
-    dq21_flux_tile[t] = dq21_flux[s];
-    double upwind3_q22 = fn_upwind3(q22_tile[t - 2], q22_tile[t - 1], q22[s], q22_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq22_flux[s] = rho_f[s] * upwind3_q22;
-    dq22_flux_tile[t] = dq22_flux[s];
-    double upwind3_q23 = fn_upwind3(q23_tile[t - 2], q23_tile[t - 1], q23[s], q23_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq23_flux[s] = rho_f[s] * upwind3_q23;
-    dq23_flux_tile[t] = dq23_flux[s];
+    flux_20_tile[t] = flux_20[s];
+    double upwind3_q21 = fn_upwind3(q21_tile[t - 2], q21_tile[t - 1], q21[s], q21_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_21[s] = rho_f[s] * upwind3_q21;
+    flux_21_tile[t] = flux_21[s];
+    double upwind3_q22 = fn_upwind3(q22_tile[t - 2], q22_tile[t - 1], q22[s], q22_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_22[s] = rho_f[s] * upwind3_q22;
+    flux_22_tile[t] = flux_22[s];
+    double upwind3_q23 = fn_upwind3(q23_tile[t - 2], q23_tile[t - 1], q23[s], q23_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_23[s] = rho_f[s] * upwind3_q23;
+    flux_23_tile[t] = flux_23[s];
     q24_tile[t] = q24[s];
   }
   __syncthreads();
 
   // Store dq20, dq21, dq22 and dq23.
-  double dq24_flux[1];
+  double flux_24[1];
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    double dq20_flux_p1 = dq20_flux_tile[t + 1];
-    double dq20_div_flux = ((k == nz - 1 ? 0.0 : dq20_flux_p1) - (k == 0 ? 0.0 : dq20_flux[s])) * inv_dz_c[s];
-    double dq20 = td_div(-dq20_div_flux, rho[s]);
+    double flux_20_p1 = flux_20_tile[t + 1];
+    double div_flux = ((k == nz - 1 ? 0.0 : flux_20_p1) - (k == 0 ? 0.0 : flux_20[s])) * inv_dz_c[s];
+    double dq20 = td_div(-div_flux, rho[s]);
     args.dq20.store_if(tile.owns[s] && k < nz, i, j, k, dq20);
-    double dq21_flux_p1 = dq21_flux_tile[t + 1];
-    double dq21_div_flux = ((k == nz - 1 ? 0.0 : dq21_flux_p1) - (k == 0 ? 0.0 : dq21_flux[s])) * inv_dz_c[s];
-    double dq21 = td_div(-dq21_div_flux, rho[s]);
+    double flux_21_p1 = flux_21_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_21_p1) - (k == 0 ? 0.0 : flux_21[s])) * inv_dz_c[s];
+    double dq21 = td_div(-div_flux, rho[s]);
     args.dq21.store_if(tile.owns[s] && k < nz, i, j, k, dq21);
-    double dq22_flux_p1 = dq22_flux_tile[t + 1];
-    double dq22_div_flux = ((k == nz - 1 ? 0.0 : dq22_flux_p1) - (k == 0 ? 0.0 : dq22_flux[s])) * inv_dz_c[s];
-    double dq22 = td_div(-dq22_div_flux, rho[s]);
+    double flux_22_p1 = flux_22_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_22_p1) - (k == 0 ? 0.0 : flux_22[s])) * inv_dz_c[s];
+    double dq22 = td_div(-div_flux, rho[s]);
     args.dq22.store_if(tile.owns[s] && k < nz, i, j, k, dq22);
-    double dq23_flux_p1 = dq23_flux_tile[t + 1];
-    double dq23_div_flux = ((k == nz - 1 ? 0.0 : dq23_flux_p1) - (k == 0 ? 0.0 : dq23_flux[s])) * inv_dz_c[s];
-    double dq23 = td_div(-dq23_div_flux, rho[s]);
+    double flux_23_p1 = flux_23_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_23_p1) - (k == 0 ? 0.0 : flux_23[s])) * inv_dz_c[s];
+    double dq23 = td_div(-div_flux, rho[s]);
     args.dq23.store_if(tile.owns[s] && k < nz, i, j, k, dq23);
-    double upwind3_q24 = fn_upwind3(q24_tile[t - 2], q24_tile[t - 1], q24[s], q24_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq24_flux[s] = rho_f[s] * upwind3_q24;
+    double upwind3_q24 = fn_upwind3(q24_tile[t - 2], q24_tile[t - 1], q24[s], q24_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_24[s] = rho_f[s] * upwind3_q24;
   }
 
   // Issue the loads together.
@@ -534,55 +532,55 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   }
   __syncthreads();
 
-  // Share dq24_flux, dq25_flux, dq26_flux, dq27_flux and q28 with the neighbouring slots.
-  double *const dq24_flux_tile = dq20_flux_tile; // which is no longer read
-  double *const dq25_flux_tile = dq21_flux_tile; // which is no longer read
-  double *const dq26_flux_tile = dq22_flux_tile; // which is no longer read
-  double *const dq27_flux_tile = dq23_flux_tile; // which is no longer read
+  // Share flux_24, flux_25, flux_26, flux_27 and q28 with the neighbouring slots.
+  double *const flux_24_tile = flux_20_tile; // which is no longer read
+  double *const flux_25_tile = flux_21_tile; // which is no longer read
+  double *const flux_26_tile = flux_22_tile; // which is no longer read
+  double *const flux_27_tile = flux_23_tile; // which is no longer read
   double *const q28_tile = q24_tile; // which is no longer read
-  double dq25_flux[1], dq26_flux[1], dq27_flux[1];
+  double flux_25[1], flux_26[1], flux_27[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    dq24_flux_tile[t] = dq24_flux[s];
-    double upwind3_q25 = fn_upwind3(q25_tile[t - 2], q25_tile[t - 1], q25[s], q25_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq25_flux[s] = rho_f[s] * upwind3_q25;
-    dq25_flux_tile[t] = dq25_flux[s];
-    double upwind3_q26 = fn_upwind3(q26_tile[t - 2], q26_tile[t - 1], q26[s], q26_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq26_flux[s] = rho_f[s] * upwind3_q26;
-    dq26_flux_tile[t] = dq26_flux[s];
-    double upwind3_q27 = fn_upwind3(q27_tile[t - 2], q27_tile[t - 1], q27[s], q27_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq27_flux[s] = rho_f[s] * upwind3_q27;
-    dq27_flux_tile[t] = dq27_flux[s];
+    flux_24_tile[t] = flux_24[s];
+    double upwind3_q25 = fn_upwind3(q25_tile[t - 2], q25_tile[t - 1], q25[s], q25_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_25[s] = rho_f[s] * upwind3_q25;
+    flux_25_tile[t] = flux_25[s];
+    double upwind3_q26 = fn_upwind3(q26_tile[t - 2], q26_tile[t - 1], q26[s], q26_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_26[s] = rho_f[s] * upwind3_q26;
+    flux_26_tile[t] = flux_26[s];
+    double upwind3_q27 = fn_upwind3(q27_tile[t - 2], q27_tile[t - 1], q27[s], q27_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_27[s] = rho_f[s] * upwind3_q27;
+    flux_27_tile[t] = flux_27[s];
     q28_tile[t] = q28[s];
   }
   __syncthreads();
 
   // Store dq24, dq25, dq26 and dq27.
-  double dq28_flux[1];
+  double flux_28[1];
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    double dq24_flux_p1 = dq24_flux_tile[t + 1];
-    double dq24_div_flux = ((k == nz - 1 ? 0.0 : dq24_flux_p1) - (k == 0 ? 0.0 : dq24_flux[s])) * inv_dz_c[s];
-    double dq24 = td_div(-dq24_div_flux, rho[s]);
+    double flux_24_p1 = flux_24_tile[t + 1];
+    double div_flux = ((k == nz - 1 ? 0.0 : flux_24_p1) - (k == 0 ? 0.0 : flux_24[s])) * inv_dz_c[s];
+    double dq24 = td_div(-div_flux, rho[s]);
     args.dq24.store_if(tile.owns[s] && k < nz, i, j, k, dq24);
-    double dq25_flux_p1 = dq25_flux_tile[t + 1];
-    double dq25_div_flux = ((k == nz - 1 ? 0.0 : dq25_flux_p1) - (k == 0 ? 0.0 : dq25_flux[s])) * inv_dz_c[s];
-    double dq25 = td_div(-dq25_div_flux, rho[s]);
+    double flux_25_p1 = flux_25_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_25_p1) - (k == 0 ? 0.0 : flux_25[s])) * inv_dz_c[s];
+    double dq25 = td_div(-div_flux, rho[s]);
     args.dq25.store_if(tile.owns[s] && k < nz, i, j, k, dq25);
-    double dq26_flux_p1 = dq26_flux_tile[t + 1];
-    double dq26_div_flux = ((k == nz - 1 ? 0.0 : dq26_flux_p1) - (k == 0 ? 0.0 : dq26_flux[s])) * inv_dz_c[s];
-    double dq26 = td_div(-dq26_div_flux, rho[s]);
+    double flux_26_p1 = flux_26_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_26_p1) - (k == 0 ? 0.0 : flux_26[s])) * inv_dz_c[s];
+    double dq26 = td_div(-div_flux, rho[s]);
     args.dq26.store_if(tile.owns[s] && k < nz, i, j, k, dq26);
-    double dq27_flux_p1 = dq27_flux_tile[t + 1];
-    double dq27_div_flux = ((k == nz - 1 ? 0.0 : dq27_flux_p1) - (k == 0 ? 0.0 : dq27_flux[s])) * inv_dz_c[s];
-    double dq27 = td_div(-dq27_div_flux, rho[s]);
+    double flux_27_p1 = flux_27_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_27_p1) - (k == 0 ? 0.0 : flux_27[s])) * inv_dz_c[s];
+    double dq27 = td_div(-div_flux, rho[s]);
     args.dq27.store_if(tile.owns[s] && k < nz, i, j, k, dq27);
-    double upwind3_q28 = fn_upwind3(q28_tile[t - 2], q28_tile[t - 1], q28[s], q28_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq28_flux[s] = rho_f[s] * upwind3_q28;
+    double upwind3_q28 = fn_upwind3(q28_tile[t - 2], q28_tile[t - 1], q28[s], q28_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_28[s] = rho_f[s] * upwind3_q28;
   }
 
   // Issue the loads together.
@@ -603,39 +601,39 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   }
   __syncthreads();
 
-  // Share dq28_flux, dq29_flux and dq30_flux with the neighbouring slots.
-  double *const dq28_flux_tile = q27_tile; // which is no longer read
-  double *const dq29_flux_tile = dq24_flux_tile; // which is no longer read
-  double *const dq30_flux_tile = dq25_flux_tile; // which is no longer read
-  double dq29_flux[1], dq30_flux[1];
+  // Share flux_28, flux_29 and flux_30 with the neighbouring slots.
+  double *const flux_28_tile = q27_tile; // which is no longer read
+  double *const flux_29_tile = flux_24_tile; // which is no longer read
+  double *const flux_30_tile = flux_25_tile; // which is no longer read
+  double flux_29[1], flux_30[1];
   TD_EACH_SLOT(s) {
     const int k = tile.k[s], t = tile.place(s);
-    dq28_flux_tile[t] = dq28_flux[s];
-    double upwind3_q29 = fn_upwind3(q29_tile[t - 2], q29_tile[t - 1], q29[s], q29_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq29_flux[s] = rho_f[s] * upwind3_q29;
-    dq29_flux_tile[t] = dq29_flux[s];
-    double upwind3_q30 = fn_upwind3(q30_tile[t - 2], q30_tile[t - 1], q30[s], q30_tile[t + 1], upwind3_q01_w_plus[s],
-            upwind3_q01_w_minus[s], k == 1, k == nz - 1);
-    dq30_flux[s] = rho_f[s] * upwind3_q30;
-    dq30_flux_tile[t] = dq30_flux[s];
+    flux_28_tile[t] = flux_28[s];
+    double upwind3_q29 = fn_upwind3(q29_tile[t - 2], q29_tile[t - 1], q29[s], q29_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_29[s] = rho_f[s] * upwind3_q29;
+    flux_29_tile[t] = flux_29[s];
+    double upwind3_q30 = fn_upwind3(q30_tile[t - 2], q30_tile[t - 1], q30[s], q30_tile[t + 1], w_plus[s], w_minus[s],
+            k == 1, k == nz - 1);
+    flux_30[s] = rho_f[s] * upwind3_q30;
+    flux_30_tile[t] = flux_30[s];
   }
   __syncthreads();
 
   // Store dq28, dq29 and dq30.
   TD_EACH_SLOT(s) {
     const int i = tile.column[s], k = tile.k[s], t = tile.place(s);
-    double dq28_flux_p1 = dq28_flux_tile[t + 1];
-    double dq28_div_flux = ((k == nz - 1 ? 0.0 : dq28_flux_p1) - (k == 0 ? 0.0 : dq28_flux[s])) * inv_dz_c[s];
-    double dq28 = td_div(-dq28_div_flux, rho[s]);
+    double flux_28_p1 = flux_28_tile[t + 1];
+    double div_flux = ((k == nz - 1 ? 0.0 : flux_28_p1) - (k == 0 ? 0.0 : flux_28[s])) * inv_dz_c[s];
+    double dq28 = td_div(-div_flux, rho[s]);
     args.dq28.store_if(tile.owns[s] && k < nz, i, j, k, dq28);
-    double dq29_flux_p1 = dq29_flux_tile[t + 1];
-    double dq29_div_flux = ((k == nz - 1 ? 0.0 : dq29_flux_p1) - (k == 0 ? 0.0 : dq29_flux[s])) * inv_dz_c[s];
-    double dq29 = td_div(-dq29_div_flux, rho[s]);
+    double flux_29_p1 = flux_29_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_29_p1) - (k == 0 ? 0.0 : flux_29[s])) * inv_dz_c[s];
+    double dq29 = td_div(-div_flux, rho[s]);
     args.dq29.store_if(tile.owns[s] && k < nz, i, j, k, dq29);
-    double dq30_flux_p1 = dq30_flux_tile[t + 1];
-    double dq30_div_flux = ((k == nz - 1 ? 0.0 : dq30_flux_p1) - (k == 0 ? 0.0 : dq30_flux[s])) * inv_dz_c[s];
-    double dq30 = td_div(-dq30_div_flux, rho[s]);
+    double flux_30_p1 = flux_30_tile[t + 1];
+    div_flux = ((k == nz - 1 ? 0.0 : flux_30_p1) - (k == 0 ? 0.0 : flux_30[s])) * inv_dz_c[s];
+    double dq30 = td_div(-div_flux, rho[s]);
     args.dq30.store_if(tile.owns[s] && k < nz, i, j, k, dq30);
   }
 }

@@ -21,6 +21,7 @@
 
 static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2, double q_left1, double q_right1,
         double q_right2, double q_right3) {
+  const double weno5_epsilon = 1.3333333252300387e-08;
   bool is_forward = velocity > 0.0;
   double cell_0 = is_forward ? q_left1 : q_right1;
   double cell_p1 = is_forward ? q_right1 : q_left1;
@@ -29,20 +30,20 @@ static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2
   double rise_p1 = cell_p2 - cell_p1;
   double bend0a = 3.0 * rise_0 - rise_p1;
   double bend0b = -rise_0 + rise_p1;
-  double beta0 = 1.3333333252300387e-08 + bend0a * bend0a + 13.0 / 3.0 * bend0b * bend0b;
+  double beta0 = weno5_epsilon + bend0a * bend0a + 13.0 / 3.0 * bend0b * bend0b;
   double cell_m1 = is_forward ? q_left2 : q_right2;
   double cell_m2 = is_forward ? q_left3 : q_right3;
   double rise_m2 = cell_m1 - cell_m2;
   double rise_m1 = cell_0 - cell_m1;
   double bend2a = -rise_m2 + 3.0 * rise_m1;
   double bend2b = -rise_m2 + rise_m1;
-  double beta2 = 1.3333333252300387e-08 + bend2a * bend2a + 13.0 / 3.0 * bend2b * bend2b;
+  double beta2 = weno5_epsilon + bend2a * bend2a + 13.0 / 3.0 * bend2b * bend2b;
   double tau = fabs(beta0 - beta2);
   double ratio0 = td_div(tau, beta0);
   double weight0 = 1.0 + ratio0 * ratio0;
   double bend1a = rise_m1 + rise_0;
   double bend1b = -rise_m1 + rise_0;
-  double beta1 = 1.3333333252300387e-08 + bend1a * bend1a + 13.0 / 3.0 * bend1b * bend1b;
+  double beta1 = weno5_epsilon + bend1a * bend1a + 13.0 / 3.0 * bend1b * bend1b;
   double ratio1 = td_div(tau, beta1);
   double weight1 = 1.0 + ratio1 * ratio1;
   double ratio2 = td_div(tau, beta2);
@@ -54,14 +55,15 @@ static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2
 }
 
 static TD_INLINE double fn_weno3(double velocity, double q_left2, double q_left1, double q_right1, double q_right2) {
+  const double weno3_epsilon = 9.99999993922529e-09;
   bool is_forward = velocity > 0.0;
   double cell_0 = is_forward ? q_left1 : q_right1;
   double cell_p1 = is_forward ? q_right1 : q_left1;
   double rise_0 = cell_p1 - cell_0;
-  double beta0 = 9.99999993922529e-09 + rise_0 * rise_0;
+  double beta0 = weno3_epsilon + rise_0 * rise_0;
   double cell_m1 = is_forward ? q_left2 : q_right2;
   double rise_m1 = cell_0 - cell_m1;
-  double beta1 = 9.99999993922529e-09 + rise_m1 * rise_m1;
+  double beta1 = weno3_epsilon + rise_m1 * rise_m1;
   double tau = fabs(beta0 - beta1);
   double ratio0 = td_div(tau, beta0);
   double weight0 = 1.0 + ratio0 * ratio0;
@@ -111,7 +113,7 @@ static __global__ void __launch_bounds__(128) advect_kernel(advect_params args) 
 
   // What one step leaves to the next.
   td::patch<double, Tile, td::x<-3, 2>, td::z<-2, 3>> q;
-  td::patch<double, Tile, td::z<0, 1>> q_next_weno_q_p1;
+  td::patch<double, Tile, td::z<0, 1>> weno_q_z;
 
   // Sweep from the bottom to the top.
   td::each_step<td::upward, /*depth*/ 6, /*unrolled*/ true>(tile, [&]() TD_STEP {
@@ -132,41 +134,40 @@ static __global__ void __launch_bounds__(128) advect_kernel(advect_params args) 
     tile.load(u, args.u);
     tile.load(q_start, args.q_start[0]);
 
-    // Share weno_q with the neighbouring threads.
-    td::patch<double, Tile> weno_q;
-    td::patch<double, Tile, td::x<0, 1>> weno_q_shared;
+    // Share weno_q_x with the neighbouring threads.
+    td::patch<double, Tile> weno_q_x;
+    td::patch<double, Tile, td::x<0, 1>> weno_q_x_shared;
     TD_EACH_POINT(s) {
-      weno_q[s] = fn_weno5(u[s], q(s, -3, 0, 0), q(s, -2, 0, 0), q(s, -1, 0, 0), q[s], q(s, 1, 0, 0), q(s, 2, 0, 0));
-      weno_q_shared[s] = weno_q[s];
+      weno_q_x[s] = fn_weno5(u[s], q(s, -3, 0, 0), q(s, -2, 0, 0), q(s, -1, 0, 0), q[s], q(s, 1, 0, 0), q(s, 2, 0, 0));
+      weno_q_x_shared[s] = weno_q_x[s];
     }
-    td::shuffle(tile, weno_q_shared, /*depth*/ 0);
+    td::shuffle(tile, weno_q_x_shared, /*depth*/ 0);
 
     // Store q_next.
     td::writer q_next_line(tile, args.q_next[0]);
     TD_EACH_POINT(s) {
       const int k = tile.k(s);
-      double q_next_weno_q_p1_inner =
-          fn_weno5(w_p1[s], q(s, 0, 0, -2), q(s, 0, 0, -1), q[s], q(s, 0, 0, 1), q(s, 0, 0, 2), q(s, 0, 0, 3));
-      q_next_weno_q_p1(s, 0, 0, 1) = q_next_weno_q_p1_inner;
+      double weno_q_z_inner = fn_weno5(w_p1[s], q(s, 0, 0, -2), q(s, 0, 0, -1), q[s], q(s, 0, 0, 1), q(s, 0, 0, 2),
+              q(s, 0, 0, 3));
+      weno_q_z(s, 0, 0, 1) = weno_q_z_inner;
       if (k <= 1 || k >= nz - 3) {
-        double q_next_weno_q_p1_bottom = w_p1[s] * ((q[s] + q(s, 0, 0, 1)) / 2.0);
-        double q_next_weno_q_p1_part = q_next_weno_q_p1_inner;
+        double centered = w_p1[s] * ((q[s] + q(s, 0, 0, 1)) / 2.0);
+        double weno_q_z_near_wall = weno_q_z_inner;
         if (k == 1 || k == nz - 3) {
-          double q_next_weno_q_p1_bottom_2 = fn_weno3(w_p1[s], q(s, 0, 0, -1), q[s], q(s, 0, 0, 1), q(s, 0, 0, 2));
-          q_next_weno_q_p1_part = q_next_weno_q_p1_bottom_2;
+          double order3 = fn_weno3(w_p1[s], q(s, 0, 0, -1), q[s], q(s, 0, 0, 1), q(s, 0, 0, 2));
+          weno_q_z_near_wall = order3;
         }
-        q_next_weno_q_p1(s, 0, 0, 1) = k == -1 || k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? q_next_weno_q_p1_bottom
-            : q_next_weno_q_p1_part;
+        weno_q_z(s, 0, 0, 1) = k == -1 || k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? centered : weno_q_z_near_wall;
       }
-      double q_next_div = (q_next_weno_q_p1(s, 0, 0, 1) - q_next_weno_q_p1[s]) * inv_dz_c;
-      double div = (weno_q_shared(s, 1, 0, 0) - weno_q[s]) * args.inv_dx;
-      double q_next = q_start[s] - args.dt * (div + q_next_div);
+      double div_z = (weno_q_z(s, 0, 0, 1) - weno_q_z[s]) * inv_dz_c;
+      double div_x = (weno_q_x_shared(s, 1, 0, 0) - weno_q_x[s]) * args.inv_dx;
+      double q_next = q_start[s] - args.dt * (div_x + div_z);
       q_next_line.store_if(tile.owns(s), s, q_next);
     }
 
     // Slide the windows.
     tile.slide(q);
-    tile.slide(q_next_weno_q_p1);
+    tile.slide(weno_q_z);
   });
 }
 
@@ -236,29 +237,27 @@ static __global__ void __launch_bounds__(512) mix_kernel(mix_params args) {
     q_m1[s] = args.q[0](i, j, td_nearest(k - 1, nz - 1));
   }
 
-  // Compute solve_tridiagonal_explicit_diagonal, explicit_, solve_tridiagonal_explicit_subdiagonal and
-  // solve_tridiagonal_explicit_superdiagonal.
-  td::per_slot solve_tridiagonal_explicit_diagonal(tile), explicit_(tile), solve_tridiagonal_explicit_subdiagonal(tile),
-      solve_tridiagonal_explicit_superdiagonal(tile);
+  // Compute diagonal, explicit_, subdiagonal and superdiagonal.
+  td::per_slot diagonal(tile), explicit_(tile), subdiagonal(tile), superdiagonal(tile);
   TD_EACH_SLOT(s) {
     const int k = tile.level(s);
     double conductance = args.dt * K[s] * inv_dz_f[s];
-    double set_boundary_arg = -conductance * inv_dz_c_m1[s];
-    double lower = k == 0 || k == nz ? 0.0 : set_boundary_arg;
-    double upper_set_boundary_arg = -conductance * inv_dz_c[s];
-    double upper = k == 0 || k == nz ? 0.0 : upper_set_boundary_arg;
-    solve_tridiagonal_explicit_diagonal[s] = 1.0 - lower - upper;
+    double lower = -conductance * inv_dz_c_m1[s];
+    lower = k == 0 || k == nz ? 0.0 : lower;
+    double upper = -conductance * inv_dz_c[s];
+    upper = k == 0 || k == nz ? 0.0 : upper;
+    diagonal[s] = 1.0 - lower - upper;
     double diff_q = q[s] - q_m1[s];
-    double explicit__set_boundary_arg = conductance * diff_q;
-    explicit_[s] = k == 0 || k == nz ? 0.0 : explicit__set_boundary_arg;
-    solve_tridiagonal_explicit_subdiagonal[s] = k == 0 ? 0.0 : lower;
-    solve_tridiagonal_explicit_superdiagonal[s] = k == nz ? 0.0 : upper;
+    double explicit__inner = conductance * diff_q;
+    explicit_[s] = k == 0 || k == nz ? 0.0 : explicit__inner;
+    subdiagonal[s] = k == 0 ? 0.0 : lower;
+    superdiagonal[s] = k == nz ? 0.0 : upper;
   }
 
   // Solve each column's dominant system.
   td::per_slot solve_tridiagonal_explicit(tile);
-  td::solve_dominant(tile, nz + 1, solve_tridiagonal_explicit_subdiagonal, solve_tridiagonal_explicit_diagonal,
-          solve_tridiagonal_explicit_superdiagonal, explicit_, /*into*/ solve_tridiagonal_explicit);
+  td::solve_dominant(tile, nz + 1, subdiagonal, diagonal, superdiagonal, explicit_,
+          /*into*/ solve_tridiagonal_explicit);
 
   // Share solve_tridiagonal_explicit with the rest of the block.
   double *const solve_tridiagonal_explicit_tile = tile.buffer(0);

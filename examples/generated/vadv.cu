@@ -62,15 +62,14 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
     v_p1[s] = args.v(i, j, min(k + 1, nz - 1));
   }
 
-  // Compute next_factor_below_superdiagonal, explicit_, next_factor_below_diagonal and next_factor_below_subdiagonal.
-  td::per_slot next_factor_below_superdiagonal(tile), explicit_(tile), next_factor_below_diagonal(tile),
-      next_factor_below_subdiagonal(tile);
+  // Compute superdiagonal, explicit_, diagonal and subdiagonal.
+  td::per_slot superdiagonal(tile), explicit_(tile), diagonal(tile), subdiagonal(tile);
   TD_EACH_SLOT(s) {
     const int k = tile.level(s);
     double interp_w_p1 = (w_p1[s] + w_ip1_p1[s]) / 2.0;
     double right_bias_p1 = interp_w_p1 / 4.0;
     double mixing_p1 = k == nz - 1 ? 0.0 : right_bias_p1;
-    next_factor_below_superdiagonal[s] = k == nz - 1 ? 0.0 : mixing_p1;
+    superdiagonal[s] = k == nz - 1 ? 0.0 : mixing_p1;
     double interp_w = (w[s] + w_ip1[s]) / 2.0;
     double right_bias = interp_w / 4.0;
     double mixing = k == 0 || k == nz ? 0.0 : right_bias;
@@ -80,29 +79,27 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
     double diff_v_p1 = v_p1[s] - v[s];
     double rise_p1 = k == nz - 1 ? 0.0 : diff_v_p1;
     explicit_[s] = r * u[s] + g[s] + s_[s] + lower * rise - mixing_p1 * rise_p1;
-    next_factor_below_diagonal[s] = r - lower - mixing_p1;
-    next_factor_below_subdiagonal[s] = k == 0 ? 0.0 : lower;
+    diagonal[s] = r - lower - mixing_p1;
+    subdiagonal[s] = k == 0 ? 0.0 : lower;
   }
 
   // Scan each column from the bottom up.
-  auto &factor_below_result = next_factor_below_superdiagonal; // which the scan overwrites
-  auto &rest_below_result = explicit_; // which the scan overwrites
+  auto &factor = superdiagonal; // which the scan overwrites
+  auto &rest = explicit_; // which the scan overwrites
   td::scan<td::upward>(tile, nz, [&](int s, double &factor_below, double &rest_below) {
-    double next_factor_below_inverse_pivot = 1.0
-        / (next_factor_below_diagonal[s] - next_factor_below_subdiagonal[s] * factor_below);
-    double next_factor_below = next_factor_below_inverse_pivot * next_factor_below_superdiagonal[s];
-    double next_rest_below = next_factor_below_inverse_pivot
-        * (explicit_[s] - next_factor_below_subdiagonal[s] * rest_below);
-    factor_below_result[s] = next_factor_below;
-    rest_below_result[s] = next_rest_below;
+    double inverse_pivot = 1.0 / (diagonal[s] - subdiagonal[s] * factor_below);
+    double next_factor_below = inverse_pivot * superdiagonal[s];
+    double next_rest_below = inverse_pivot * (explicit_[s] - subdiagonal[s] * rest_below);
+    factor[s] = next_factor_below;
+    rest[s] = next_rest_below;
     factor_below = next_factor_below;
     rest_below = next_rest_below;
   }, /*from*/ 0.0, 0.0);
 
   // Scan each column from the top down.
-  auto &solution = rest_below_result; // which the scan overwrites
+  auto &solution = rest; // which the scan overwrites
   td::scan<td::downward>(tile, nz, [&](int s, double &solution_above) {
-    double next_solution_above = rest_below_result[s] - factor_below_result[s] * solution_above;
+    double next_solution_above = rest[s] - factor[s] * solution_above;
     solution[s] = next_solution_above;
     solution_above = next_solution_above;
   }, /*from*/ 0.0);

@@ -16,6 +16,7 @@
 
 static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2, double q_left1, double q_right1,
         double q_right2, double q_right3) {
+  const double weno5_epsilon = 1.3333333252300387e-08;
   bool is_forward = velocity > 0.0;
   double cell_0 = is_forward ? q_left1 : q_right1;
   double cell_p1 = is_forward ? q_right1 : q_left1;
@@ -24,20 +25,20 @@ static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2
   double rise_p1 = cell_p2 - cell_p1;
   double bend0a = 3.0 * rise_0 - rise_p1;
   double bend0b = -rise_0 + rise_p1;
-  double beta0 = 1.3333333252300387e-08 + bend0a * bend0a + 13.0 / 3.0 * bend0b * bend0b;
+  double beta0 = weno5_epsilon + bend0a * bend0a + 13.0 / 3.0 * bend0b * bend0b;
   double cell_m1 = is_forward ? q_left2 : q_right2;
   double cell_m2 = is_forward ? q_left3 : q_right3;
   double rise_m2 = cell_m1 - cell_m2;
   double rise_m1 = cell_0 - cell_m1;
   double bend2a = -rise_m2 + 3.0 * rise_m1;
   double bend2b = -rise_m2 + rise_m1;
-  double beta2 = 1.3333333252300387e-08 + bend2a * bend2a + 13.0 / 3.0 * bend2b * bend2b;
+  double beta2 = weno5_epsilon + bend2a * bend2a + 13.0 / 3.0 * bend2b * bend2b;
   double tau = fabs(beta0 - beta2);
   double ratio0 = td_fast_div(tau, beta0);
   double weight0 = 1.0 + ratio0 * ratio0;
   double bend1a = rise_m1 + rise_0;
   double bend1b = -rise_m1 + rise_0;
-  double beta1 = 1.3333333252300387e-08 + bend1a * bend1a + 13.0 / 3.0 * bend1b * bend1b;
+  double beta1 = weno5_epsilon + bend1a * bend1a + 13.0 / 3.0 * bend1b * bend1b;
   double ratio1 = td_fast_div(tau, beta1);
   double weight1 = 1.0 + ratio1 * ratio1;
   double ratio2 = td_fast_div(tau, beta2);
@@ -49,14 +50,15 @@ static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2
 }
 
 static TD_INLINE double fn_weno3(double velocity, double q_left2, double q_left1, double q_right1, double q_right2) {
+  const double weno3_epsilon = 9.99999993922529e-09;
   bool is_forward = velocity > 0.0;
   double cell_0 = is_forward ? q_left1 : q_right1;
   double cell_p1 = is_forward ? q_right1 : q_left1;
   double rise_0 = cell_p1 - cell_0;
-  double beta0 = 9.99999993922529e-09 + rise_0 * rise_0;
+  double beta0 = weno3_epsilon + rise_0 * rise_0;
   double cell_m1 = is_forward ? q_left2 : q_right2;
   double rise_m1 = cell_0 - cell_m1;
-  double beta1 = 9.99999993922529e-09 + rise_m1 * rise_m1;
+  double beta1 = weno3_epsilon + rise_m1 * rise_m1;
   double tau = fabs(beta0 - beta1);
   double ratio0 = td_fast_div(tau, beta0);
   double weight0 = 1.0 + ratio0 * ratio0;
@@ -150,13 +152,13 @@ static __global__ void __launch_bounds__(128) weno_advection_kernel(const weno_a
       double flux_z_inner = fn_weno5(w_p1[s], c_m2[s], c_m1[s], c[s], c_p1[s], c_p2[s], c_p3[s]);
       flux_z(s, 0, 0, 1) = flux_z_inner;
       if (k <= 1 || k >= nz - 3) {
-        double flux_z_bottom = w_p1[s] * ((c[s] + c_p1[s]) / 2.0);
-        double flux_z_part = flux_z_inner;
+        double centered = w_p1[s] * ((c[s] + c_p1[s]) / 2.0);
+        double flux_z_near_wall = flux_z_inner;
         if (k == 1 || k == nz - 3) {
-          double flux_z_bottom_2 = fn_weno3(w_p1[s], c_m1[s], c[s], c_p1[s], c_p2[s]);
-          flux_z_part = flux_z_bottom_2;
+          double order3 = fn_weno3(w_p1[s], c_m1[s], c[s], c_p1[s], c_p2[s]);
+          flux_z_near_wall = order3;
         }
-        flux_z(s, 0, 0, 1) = k == -1 || k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? flux_z_bottom : flux_z_part;
+        flux_z(s, 0, 0, 1) = k == -1 || k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? centered : flux_z_near_wall;
       }
       double div_flux_z = (flux_z(s, 0, 0, 1) - flux_z[s]) * inv_dz_c;
       double G = -div_flux_x - div_flux_y - div_flux_z;

@@ -59,6 +59,13 @@ bool has_word(const char *list, const char *word) {
   return false;
 }
 
+bool has_part(const char *name, const char *part) {
+  for (const char *at = name; *part && (at = strstr(at, part)); at++)
+    if ((at == name || at[-1] == '_') && (!at[strlen(part)] || at[strlen(part)] == '_'))
+      return true;
+  return false;
+}
+
 bool has_string(struct strings list, const char *string) {
   for (int n = 0; n < list.count; n++)
     if (equal(list.items[n], string))

@@ -33,6 +33,9 @@ bool is_identifier(const char *string);
 // Whether a word is one of those in a list separated by spaces or newlines.
 bool has_word(const char *list, const char *word);
 
+// Whether a name has these words between its underscores, as flux_x_top has x.
+bool has_part(const char *name, const char *part);
+
 bool has_string(struct strings list, const char *string);
 void sort_strings(struct strings list); // by their bytes
 

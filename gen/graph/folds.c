@@ -76,7 +76,7 @@ static struct batches find_batches(struct arena *arena, const struct entry *entr
 static struct label label_of_state(struct arena *arena, const struct node *fold) {
   const bool is_named = fold->label.text && fold->label.rank < OPERATOR_RANK;
   const char *word = fold->fold == OP_ADD ? "sum" : fold->fold == OP_MIN ? "least" : "greatest";
-  return (struct label){arena_printf(arena, "%s_so_far", is_named ? fold->label.text : word), OPERATOR_RANK};
+  return (struct label){arena_printf(arena, "%s_so_far", is_named ? fold->label.text : word), .rank = OPERATOR_RANK};
 }
 
 // One of the indices that a turn takes. If the last turn is short, the index may be past the end of the dimension.
@@ -124,7 +124,7 @@ static void add_loop(struct builder *builder, const struct entry *entries, const
   builder->site = first->site, builder->birth = first->birth;
   struct scope *scope = make_scope(builder, first->scope, false);
   scope->folded = dimension, scope->copies = copies, scope->takes_columns = batch->takes_columns;
-  states[0] = make_state(builder, scope, 0, make_number(builder, 0), (struct label){dimension->name, 1});
+  states[0] = make_state(builder, scope, 0, make_number(builder, 0), (struct label){dimension->name, .rank = 1});
   nexts[0] = make_pointwise(builder, OP_ADD, states[0], make_number(builder, copies), NULL);
   for (int copy = 0; copy < copies; copy++)
     terms[copy] = term_of(builder, dimension, states[0], copy, copies);

@@ -65,17 +65,48 @@ struct input {
 // The geometry input of that name, such as "dx" or "z_f", or NULL.
 const struct input *find_geometry(const char *name);
 
-// A label proposes a name for a node's variable in generated code. Of two labels, the one of lower `rank` wins. A local
-// of the script has its call depth as its rank. Then come operators' results, such as grad_q, then the Lua library's
-// locals, and last operators' arguments, such as grad_arg.
-enum { OPERATOR_RANK = 20, LIBRARY_RANK = 40, LAST_RANK = 60 };
+// A label proposes a name for a node's variable in generated code. Of two labels, the one of lower `rank` wins.
+enum {
+  LOAD_RANK = 0,      // the name of a field
+  DEEPEST_LOCAL = 25, // a local or a table's key has the depth of its call, up to this; a state has 1
+  FUNCTION_RANK,      // the result of a function of the script's
+  PARAMETER_RANK,     // of such a function
+  POINTWISE_RANK,     // the result of an operator that reads no other point, such as clamp_T
+  OPERATOR_RANK,      // that of any other operator, such as grad_q
+  LIBRARY_RANK = 40,  // a local of the library's adds the depth of its call to this
+  LAST_RANK = 70,     // such as grad_arg
+};
+
+// Where and when the script gave a name. It tells apart the values that have the same one.
+struct label_origin {
+  const char *text;         // the name, to which a later pass may add a suffix
+  const char *function;     // that gave it, or NULL
+  int declaration;          // the token of the local, or of the table
+  int order;                // less for a name that was given earlier
+  bool is_key;              // it is the path to an entry of a table
+  struct strings keys;      // the strings and axes among the parameters and loop variables in scope
+  struct strings arguments; // the names of the values and tables among those; NULL for one that has none
+};
 
 struct label {
   const char *text;
   int rank;
+  const struct label_origin *origin; // may be NULL
 };
 
-static inline bool label_beats(struct label a, struct label b) { return a.text && (!b.text || a.rank < b.rank); }
+static inline bool label_beats(struct label a, struct label b) {
+  const bool is_earlier = a.origin && b.origin && a.origin->order < b.origin->order;
+  return a.text && (!b.text || a.rank < b.rank || (a.rank == b.rank && is_earlier));
+}
+
+// Whether the value has a statement for the sake of its name. The names of parameters, of functions and of operators'
+// arguments are only there in case they are needed.
+static inline bool is_firm(struct label label) {
+  return label.text && (label.rank <= DEEPEST_LOCAL || (label.rank >= OPERATOR_RANK && label.rank < LAST_RANK));
+}
+
+// Whether the script keeps the value in a local, a table or a state.
+static inline bool is_variable(struct label label) { return label.text && label.rank <= DEEPEST_LOCAL; }
 
 // How the author wrote a number.
 struct spelling {

@@ -144,7 +144,7 @@ static struct node *localise_node(void *pass, struct original original, struct n
   if (is_vertical_geometry(copy)) {
     copier->builder.birth = 0; // the geometry counts as older than any node of the script
     struct node *derived = derive(copier, copy->input->measure, copy->location.on[AXIS_Z] == 'f', original.variant);
-    derived->label = (struct label){copy->input->name, 1};
+    derived->label = (struct label){copy->input->name, .rank = 1};
     return derived;
   }
   copy->location = image_location(copier, original);

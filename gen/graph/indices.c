@@ -186,7 +186,7 @@ static struct node *choose_pieces(struct builder *builder, const struct node *or
                                   const struct view *view) {
   const enum axis axis = original->axis;
   struct node numbers = *original;
-  numbers.type = TYPE_REAL, numbers.label = (struct label){"piece", LIBRARY_RANK}, numbers.mark = NULL;
+  numbers.type = TYPE_REAL, numbers.label = (struct label){"piece", .rank = LIBRARY_RANK}, numbers.mark = NULL;
   numbers.location = moved_to(NOWHERE, axis, original->location.on[axis]);
   numbers.args = NEW(builder->arena, struct node *, numbers.arg_count);
   for (int n = 0; n < numbers.arg_count; n++)
@@ -309,7 +309,8 @@ static struct node *resolve_value(struct resolver *resolver, struct original ori
 static struct label label_in_view(struct arena *arena, struct label label, const struct view *view) {
   for (int n = 0; n < count_of(view->dimensions) && label.text; n++)
     if (view->indices[n]->member && (view->indices[n]->op == OP_ORDINAL || view->indices[n]->op == OP_ADD))
-      return (struct label){arena_printf(arena, "%s_%d", label.text, view->indices[n]->member), label.rank};
+      return (struct label){arena_printf(arena, "%s_%d", label.text, view->indices[n]->member), label.rank,
+                            label.origin};
   return label;
 }
 

@@ -210,7 +210,7 @@ static void add_outlets(struct reversal *reversal) {
           add_member(reversal, make_like(sweep->builder, make_number(sweep->builder, 0), *term), (struct label){0});
       struct node *state = reversal->states.items[member];
       state->label = name_change(sweep->derivation, *term, node, "ad")->label;
-      state->label = state->label.text ? state->label : (struct label){"outlet", OPERATOR_RANK};
+      state->label = state->label.text ? state->label : (struct label){"outlet", .rank = OPERATOR_RANK};
       reversal->nexts.items[member] =
           reversal->scope->is_scan ? *term : make_binary(sweep->builder, OP_ADD, state, *term);
       PUSH(sweep->derivation->scratch, &reversal->outlets, (struct outlet){node, member});
@@ -312,7 +312,7 @@ static struct node *count_turns(struct sweep *sweep, const struct node *loop, bo
   struct node_list states = {0};
   struct node **nexts = repeat_loop(sweep, loop, &scope, &states);
   struct node *taken = add_state(builder, scope, &states, make_like(builder, make_number(builder, 0), last),
-                                 (struct label){"turns", OPERATOR_RANK});
+                                 (struct label){"turns", .rank = OPERATOR_RANK});
   nexts[taken->member] = make_choice(builder, is_positive(builder, states.items[last->member]),
                                      make_binary(builder, OP_ADD, taken, make_number(builder, 1)), taken);
   return make_result(builder, close_loop(builder, states, nexts, count, last->member), taken->member);
@@ -326,11 +326,11 @@ static struct node *run_again(struct sweep *sweep, const struct node *loop, stru
   struct node **nexts = repeat_loop(sweep, loop, &scope, &states);
   if (!has_axis(turns, AXIS_Z))
     return close_loop(builder, states, nexts, turns, 0);
-  struct node *left = add_state(builder, scope, &states, turns, (struct label){"turns_to_go", OPERATOR_RANK});
+  struct node *left = add_state(builder, scope, &states, turns, (struct label){"turns_to_go", .rank = OPERATOR_RANK});
   nexts[left->member] = less_one(builder, left);
   for (int member = 0; member < states.count; member++)
     nexts[member] = make_choice(builder, is_positive(builder, left), nexts[member], states.items[member]);
-  struct node *last = add_state(builder, scope, &states, turns, (struct label){"last_turn", 1});
+  struct node *last = add_state(builder, scope, &states, turns, (struct label){"last_turn", .rank = 1});
   nexts[last->member] = last;
   return close_loop(builder, states, nexts, loop_count(loop), last->member);
 }
@@ -367,7 +367,7 @@ static struct node *close_backward(struct reversal *reversal, struct node *taken
   struct node *count = loop_count(reversal->group);
   if (!has_last_turn)
     return close_loop(builder, reversal->states, reversal->nexts.items, taken, 0);
-  const int last = add_member(reversal, taken, (struct label){"last_turn", 1});
+  const int last = add_member(reversal, taken, (struct label){"last_turn", .rank = 1});
   struct node *loop = close_loop(builder, reversal->states, reversal->nexts.items, count, last);
   if (!loop->needs_column || !has_axis(taken, AXIS_Z))
     return loop;
@@ -388,7 +388,7 @@ static void reverse_loop(struct sweep *outer, struct node *loop) {
   reversal.scope->extra_work = is_once ? NULL : tell_of_cost(derivation, loop);
   const struct location levels = is_level_loop(loop) ? moved_to(NOWHERE, AXIS_Z, loop->location.on[AXIS_Z]) : NOWHERE;
   const int counter = add_member(&reversal, make_broadcast(builder, taken, join_locations(taken->location, levels)),
-                                 (struct label){"turns_left", OPERATOR_RANK});
+                                 (struct label){"turns_left", .rank = OPERATOR_RANK});
   struct node *left = reversal.states.items[counter], *goes_on = has_last_turn ? is_positive(builder, left) : NULL;
   struct node *earlier = less_one(builder, left), *again = is_once ? NULL : run_again(&reversal.sweep, loop, earlier);
   reversal.nexts.items[counter] = goes_on ? make_choice(builder, goes_on, earlier, left) : earlier;

@@ -7,12 +7,11 @@
 #include <assert.h>
 #include <math.h>
 
-// A label for one part of what the node computes, such as mass_below. It beats the library's names, but not the user's.
-static struct label part_label(struct builder *builder, const struct node *node, const char *unnamed,
-                               const char *part) {
+// The name of the state that builds up to the node, such as mass_so_far.
+static struct label running_label(struct builder *builder, const struct node *node, const char *unnamed) {
   const bool is_named = node->label.text && node->label.rank < LIBRARY_RANK;
-  return (struct label){arena_printf(builder->arena, "%s_%s", is_named ? node->label.text : unnamed, part),
-                        OPERATOR_RANK};
+  return (struct label){arena_printf(builder->arena, "%s_so_far", is_named ? node->label.text : unnamed),
+                        is_variable(node->label) ? OPERATOR_RANK : LAST_RANK, is_named ? node->label.origin : NULL};
 }
 
 static struct node *state_from(struct builder *builder, const struct scope *scope, int member, double initial,
@@ -25,11 +24,9 @@ static struct node *state_from(struct builder *builder, const struct scope *scop
 static struct node *running_fold(struct builder *builder, const struct node *node, enum op fold, struct node *terms) {
   const char *word = fold == OP_ADD ? "sum" : fold == OP_MIN ? "least" : "greatest";
   const double neutral = fold == OP_ADD ? 0 : fold == OP_MIN ? INFINITY : -INFINITY;
-  const bool rises = (node->side == SIDE_LOW) != builder->graph.is_mirrored;
   struct node *before = state_from(builder, make_scope(builder, node->scope, true), 0, neutral, terms,
-                                   part_label(builder, node, word, rises ? "below" : "above"));
-  struct node *next =
-      offer_label(make_pointwise(builder, fold, before, terms, NULL), part_label(builder, node, word, "so_far"));
+                                   running_label(builder, node, word));
+  struct node *next = make_pointwise(builder, fold, before, terms, NULL);
   return make_result(builder, make_scan(builder, node->side, 1, &before, &next), 0);
 }
 
@@ -47,7 +44,7 @@ static struct node *prefix_as_scan(struct builder *builder, const struct node *p
 }
 
 static struct node *named(const char *name, struct node *node) {
-  return offer_label(node, (struct label){name, LIBRARY_RANK});
+  return offer_label(node, (struct label){name, .rank = LIBRARY_RANK});
 }
 
 // a - b * c
@@ -59,8 +56,10 @@ static struct node *less_product(struct builder *builder, struct node *a, struct
 static struct node *eliminate(struct builder *builder, const struct node *solve) {
   struct node *a = solve->args[0], *b = solve->args[1], *c = solve->args[2], *d = solve->args[3];
   const struct scope *scope = make_scope(builder, solve->scope, true);
-  struct node *factor_below = state_from(builder, scope, 0, 0, solve, (struct label){"factor_below", OPERATOR_RANK});
-  struct node *rest_below = state_from(builder, scope, 1, 0, solve, (struct label){"rest_below", OPERATOR_RANK});
+  struct node *factor_below =
+      state_from(builder, scope, 0, 0, solve, (struct label){"factor_below", .rank = OPERATOR_RANK});
+  struct node *rest_below =
+      state_from(builder, scope, 1, 0, solve, (struct label){"rest_below", .rank = OPERATOR_RANK});
   struct node *pivot = less_product(builder, b, a, factor_below);
   const enum op division = builder->graph.divides_fast ? OP_FAST_DIV : OP_DIV;
   struct node *inverse_pivot =
@@ -75,7 +74,7 @@ struct node *solve_as_scans(struct builder *builder, const struct node *solve) {
   struct node *factor = named("factor", make_result(builder, rows, 0)),
               *rest = named("rest", make_result(builder, rows, 1));
   struct node *above = state_from(builder, make_scope(builder, solve->scope, true), 0, 0, solve,
-                                  (struct label){"solution_above", OPERATOR_RANK});
+                                  (struct label){"solution_above", .rank = OPERATOR_RANK});
   struct node *next = less_product(builder, rest, factor, above);
   return make_result(builder, make_scan(builder, SIDE_HIGH, 1, &above, &next), 0);
 }

@@ -54,12 +54,12 @@ static struct node *gather_readers(struct sweep *sweep, const struct scope *oute
   scope->extra_work = arena_printf(builder->arena, "for %s, each entry looks at every point along %s",
                                    describe_place(sweep->derivation, "at", node), dimension ? dimension->name : "z");
   struct node_list states = {0};
-  struct node *reader = add_state(builder, scope, &states, zero, (struct label){"reader", OPERATOR_RANK});
+  struct node *reader = add_state(builder, scope, &states, zero, (struct label){"reader", .rank = OPERATOR_RANK});
   for (int n = 0; n < node->arg_count; n++)
     points.items[n] = entry_of(builder, points.items[n], dimension, reader);
   struct node *part = gather_readers(sweep, scope, node, points);
-  struct node *sum =
-      add_state(builder, scope, &states, make_like(builder, zero, part), (struct label){"gathered", OPERATOR_RANK});
+  struct node *sum = add_state(builder, scope, &states, make_like(builder, zero, part),
+                               (struct label){"gathered", .rank = OPERATOR_RANK});
   struct node *nexts[] = {make_binary(builder, OP_ADD, reader, one), make_binary(builder, OP_ADD, sum, part)};
   return make_result(builder, make_loop(builder, 2, states.items, nexts, count), 1);
 }

@@ -59,6 +59,7 @@
   X(TILE_PART, "tile.~")
 
 #define GPU_FORMS(X)                                                                                                   \
+  X(SQUARE, "td_square~($)")                                                                                           \
   X(DIVISION, "td_div($, $)")                                                                                          \
   X(DIVISION_BY, "td_div_by($, $)")                                                                                    \
   X(WORKED_OUT, "args.td_scalars.~")                                                                                   \

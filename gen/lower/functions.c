@@ -229,7 +229,9 @@ static bool is_worthwhile(struct outliner *outliner, struct instances equals, st
 static struct value *add_clone(struct outliner *outliner, const struct value *original, const char *name) {
   struct value *clone = arena_copy(outliner->arena, original, sizeof *original);
   clone->id = outliner->standings.count;
-  clone->label = (struct label){name, 0};
+  clone->label = (struct label){name, .rank = DEEPEST_LOCAL};
+  clone->label_offset = (struct offset){0};
+  clone->lead = 0;
   clone->uses = clone->arg_count = 0;
   clone->is_statement = clone->is_array = clone->is_exported = clone->in_launcher = false;
   clone->branch = NULL;
@@ -430,7 +432,7 @@ static void tidy_program(struct maker *maker) {
   maker->program->values = ordered;
   maker->program->id_count = outliner->standings.count;
   for (int n = 0; n < maker->program->functions.count; n++)
-    name_function(outliner->arena, maker->program->functions.items[n]);
+    name_function(outliner->arena, outliner->kernel, maker->program->functions.items[n]);
 }
 
 void find_functions(struct arena *arena, const struct compiled *kernel, struct program *program) {

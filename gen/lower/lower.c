@@ -74,6 +74,7 @@ static struct code build_code(struct arena *arena, const struct compiled *kernel
   nest->frame->build(nest, &code);
   prune(arena, &code.body);
   hand_over(nest, &code);
+  reuse_names(arena, kernel->program.values, &code.body);
   return code;
 }
 
@@ -90,7 +91,9 @@ const char *lower_launch(struct arena *arena, struct compiled *kernel, int most_
   program->id_count = count_ids(program->values);
   if (!kernel->options.is_checker)
     find_functions(arena, kernel, program);
-  name_values(arena, &kernel->interface, &kernel->plan, program);
+  choose_statements(program->values, kernel->options.arithmetic);
+  tell_twins_apart(arena, program->values);
+  name_values(arena, &kernel->plan, program->values);
   kernel->code = build_code(arena, kernel);
   return code_fault(arena, &kernel->code);
 }

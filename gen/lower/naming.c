@@ -1,64 +1,83 @@
-// Decides which values get a statement, and what they are called. The author's names come first. A temporary is named
-// after the nearest named value that uses it, never by a number from the graph. Of two that want one name, that which
-// the script made first gets it. So an edit renames little.
+// Gives each statement's variable a name that no other has. The author's names come first, and those from further out
+// in the script before those from its helpers. No name has a number from the graph, so an edit renames little.
+//
+// A value that does not get the name of its label may still wish for it. reuse.c grants what wishes it can.
 #include "kernel/identifiers.h"
 #include "lower/passes.h"
 
 #include <stdlib.h>
 
-enum {
-  LONGEST_EXPRESSION = 12, // operations in one statement
-  MOST_FIELDS = 64,
+enum { NUMBERS_WISHED = 4 }; // x_9 would rather be x_2, x_3 or x_4
+
+struct holder {
+  const struct value *value;
+  int requests; // for numbered variants of its name
+};
+
+// What a state is to the values around it: the one that they are named after.
+struct kin {
+  const struct value *head;
+  const char *format;
 };
 
 struct namer {
   struct arena *arena;
   const struct plan *plan;
-  struct map taken;   // for each name, how many have asked for it
-  struct map holders; // for each name of a local, the value that has it
-
-  // The first fields of the interface; and by id, a bit for each that a value depends on.
-  const char *fields[MOST_FIELDS];
-  uint64_t *reads;
+  struct values values, by_precedence;
+  struct map holders; // by name
+  struct kin *kin;    // by id
 };
 
-static const char *claim(struct namer *namer, const char *wish) {
-  const char *stem = local_identifier(namer->arena, wish);
-  for (const char *name = stem;;) {
-    void **slot = map_at_name(&namer->taken, name);
-    if (!*slot) {
-      *slot = NEW(namer->arena, int, 1);
-      return name;
-    }
-    int *requests = map_find_name(&namer->taken, stem);
-    name = arena_printf(namer->arena, "%s%s%d", stem, ends_with(stem, "_") ? "" : "_", ++*requests + 1);
-  }
+static struct holder *holder_of(const struct namer *namer, const char *name) {
+  return map_find_name(&namer->holders, local_identifier(namer->arena, name));
 }
 
-static void find_reads(struct namer *namer, const struct interface *interface, struct values values, int value_count) {
-  namer->reads = NEW(namer->arena, uint64_t, value_count);
-  for (int n = 0; n < values.count; n++) {
-    const struct value *value = values.items[n];
-    const struct argument *argument = value->field ? find_argument(interface, value->field) : NULL;
-    const ptrdiff_t place = argument ? argument - interface->arguments.items : MOST_FIELDS;
-    if (place < MOST_FIELDS) {
-      namer->fields[place] = argument->name;
-      namer->reads[value->id] = UINT64_C(1) << place;
-    }
-    for (int a = 0; a < value->arg_count; a++)
-      namer->reads[value->id] |= namer->reads[value->args[a]->id];
-  }
+static void wish_for(struct namer *namer, struct value *value, const char *name) {
+  if (!value->in_launcher && !value->is_array && !has_string(value->wishes, name))
+    PUSH(namer->arena, &value->wishes, name);
 }
 
-// A field that sets a value apart from its namesake is a steadier suffix than a number.
-static const char *claim_for(struct namer *namer, const struct value *value, const char *wish) {
-  const struct value **holder = (const struct value **)map_at_name(&namer->holders, wish);
-  *holder = *holder ? *holder : value;
-  const uint64_t own = namer->reads[value->id] & ~namer->reads[(*holder)->id];
-  for (int place = 0; place < MOST_FIELDS; place++)
-    if (own >> place & 1)
-      return claim(namer, arena_printf(namer->arena, "%s_%s", wish, namer->fields[place]));
-  return claim(namer, wish);
+// Wishes for whatever the other's variable comes to be called.
+static void follow(struct namer *namer, struct value *value, const struct value *other) {
+  for (int n = 0; n < other->wishes.count && n < NUMBERS_WISHED; n++)
+    wish_for(namer, value, other->wishes.items[n]);
+  wish_for(namer, value, other->name);
+}
+
+static bool is_state(const struct value *value) {
+  return value->kind == VALUE_STATE ||
+         (value->op == OP_WHERE && value->arg_count == 3 && is_swept_state(value->args[2]));
+}
+
+// Whether the two are values of one variable of the script's or the library's, or else both have none.
+static bool is_same_variable(const struct value *holder, const struct value *value) {
+  const struct label_origin *a = holder->label.origin, *b = value->label.origin;
+  if (is_state(holder) && !is_state(value) && holder->label.rank == 1)
+    return true;
+  if (holder->label.rank == LOAD_RANK && holder->label.text)
+    return false;
+  if (!a || !b || (a->is_key && b->is_key))
+    return !a == !b;
+  return a->function == b->function && (a->declaration == b->declaration || !a->declaration || !b->declaration);
+}
+
+static const char *numbered(struct arena *arena, const char *stem, int number) {
+  return arena_printf(arena, "%s%s%d", stem, ends_with(stem, "_") ? "" : "_", number);
+}
+
+// Gives it the name, with a number if need be.
+static void claim(struct namer *namer, struct value *value, const char *wish) {
+  const char *stem = local_identifier(namer->arena, wish), *name = stem;
+  struct holder *first = map_find_name(&namer->holders, stem);
+  while (map_find_name(&namer->holders, name))
+    name = numbered(namer->arena, stem, ++first->requests + 1);
+  for (int number = 1; first && number <= min_int(first->requests, NUMBERS_WISHED); number++) {
+    const struct holder *other = number == 1 ? first : holder_of(namer, numbered(namer->arena, stem, number));
+    if (is_same_variable(other->value, value))
+      wish_for(namer, value, other->value->name);
+  }
+  *map_at_name(&namer->holders, name) = arena_copy(namer->arena, &(struct holder){value, 0}, sizeof(struct holder));
+  value->name = name;
 }
 
 // q_m1 is one level down, q_ip2 two columns along x, and q_top1 the level below the top one.
@@ -79,149 +98,141 @@ const char *at_offset(struct arena *arena, const struct plan *plan, const char *
   return name;
 }
 
-static void mark_statement(struct value *value) { value->is_statement |= !value->is_trivial; }
-
-// A constant goes by its own name, or by none. In `sum = sum + term`, only the last value needs the name.
-static void tidy_labels(struct values values) {
-  for (int n = 0; n < values.count; n++) {
-    struct value *value = values.items[n];
-    if (value->kind == VALUE_CONSTANT) {
-      value->label = (struct label){value->spelling ? value->spelling->name : NULL, 1};
-      value->label_offset = (struct offset){0};
-    }
-    for (int a = 0; value->kind == VALUE_OPERATION && value->label.text && a < value->arg_count; a++) {
-      struct value *arg = value->args[a];
-      if (arg->kind == VALUE_OPERATION && arg->uses == 1 && arg->label.text &&
-          equal(arg->label.text, value->label.text))
-        arg->label.text = NULL;
-    }
-  }
-}
-
-// Such as -q or 2 * q, which are plainer written twice than named.
-static bool is_brief(const struct value *value, int size) {
-  return size == 1 && (value->op == OP_NEG || (value->op == OP_MUL && value->args[0]->kind == VALUE_CONSTANT));
-}
-
-// `size` counts the operations that a value's expression would have.
-static void find_statements(struct arena *arena, struct values values, int value_count) {
-  int *size = NEW(arena, int, value_count);
-  for (int n = 0; n < values.count; n++) {
-    struct value *value = values.items[n];
-    value->is_statement |= value->kind == VALUE_CONSTANT && value->label.text;
-    if (value->kind == VALUE_PUT || value->kind == VALUE_STORE || value->kind == VALUE_EXCHANGE)
-      mark_statement(value->args[0]);
-    for (int a = 0; (value->kind == VALUE_BLOCK || value->kind == VALUE_CARRY) && a < value->arg_count; a++)
-      mark_statement(value->args[a]);
-  }
-  for (int n = 0; n < values.count; n++) {
-    struct value *value = values.items[n];
-    if (value->is_trivial)
-      continue;
-    size[value->id] = !value->is_test;
-    for (int a = 0; a < value->arg_count; a++)
-      size[value->id] += value->args[a]->is_statement ? 0 : max_int(size[value->args[a]->id], value->is_test);
-    value->is_statement |= value->kind != VALUE_OPERATION || value->label.text || value->role ||
-                           (value->uses > 1 && !is_brief(value, size[value->id])) ||
-                           size[value->id] > LONGEST_EXPRESSION;
-  }
-}
-
 // Some statements have no variable.
 static bool wants_name(const struct value *value) {
   return value->is_statement && !value->name && !is_alias(value) && value->kind != VALUE_BLOCK &&
          value->kind != VALUE_CARRY && value->kind != VALUE_KEEP && value->kind != VALUE_FILL;
 }
 
-static bool is_taken(const struct namer *namer, const char *name) {
-  return map_find_name(&namer->taken, local_identifier(namer->arena, name));
-}
-
-// A state, and its next value, usually have the name of the field that they start from.
-static const char *unused_variant(const struct namer *namer, const struct value *value, const char *name) {
-  if (!is_taken(namer, name))
-    return name;
-  if (value->kind == VALUE_STATE)
-    return arena_printf(namer->arena, "%s_state", name);
-  for (int m = 0; value->within && m < value->within->member_count; m++)
-    if (value->within->members[m].next == value)
-      return arena_printf(namer->arena, "next_%s", name);
-  return name;
-}
-
-// A window has all its planes under one name. The state of a swept scan is what the level before left.
-static const char *labelled_name(struct namer *namer, const struct value *value) {
+// A window has all its planes under one name.
+static const char *full_name(const struct namer *namer, const struct value *value) {
   struct offset offset = value->label_offset;
   const enum axis serial = serial_axis(namer->plan);
-  if (serial != AXIS_COUNT && has_patches(namer->plan) && has_window(namer->plan, value))
+  if (value->lead && has_patches(namer->plan) && has_window(namer->plan, value))
     offset.by[serial] -= value->lead;
-  const char *name = at_offset(namer->arena, namer->plan, value->label.text, offset);
-  const bool is_swept = value->kind == VALUE_STATE && value->block->kind == BLOCK_SWEPT_SCAN;
-  return unused_variant(namer, value, is_swept ? arena_printf(namer->arena, "%s_before", name) : name);
+  return at_offset(namer->arena, namer->plan, value->label.text, offset);
 }
 
-static bool wants_label(const struct value *value) {
-  return wants_name(value) && value->label.text && value->kind != VALUE_COLUMN;
+// A local of the library's lies wherever its operator's result does, so its name need not say where.
+static const char *labelled_name(const struct namer *namer, const struct value *value) {
+  return value->label.rank >= LIBRARY_RANK && !value->is_array ? value->label.text : full_name(namer, value);
 }
 
-// Gives each label of those ranks to the first value that has it.
-static void name_labelled(struct namer *namer, struct values by_birth, int least_rank, int end_rank) {
-  for (int n = 0; n < by_birth.count; n++) {
-    struct value *value = by_birth.items[n];
-    if (wants_label(value) && value->label.rank >= least_rank && value->label.rank < end_rank &&
-        (value->kind == VALUE_CONSTANT || !is_taken(namer, labelled_name(namer, value))))
-      value->name = claim_for(namer, value, labelled_name(namer, value));
-  }
+// States
+
+static void add_kin(struct namer *namer, const struct value *value, const struct value *head, const char *format) {
+  const bool is_namesake = value && value->label.text && head->label.text && equal(value->label.text, head->label.text);
+  if (value && value != head && !namer->kin[value->id].head && (is_namesake || !is_firm(value->label)) &&
+      !is_load(value) && value->kind != VALUE_COLUMN && (value->kind != VALUE_STATE || is_swept_state(value)))
+    namer->kin[value->id] = (struct kin){head, format};
 }
 
-static void name_after(struct namer *namer, struct value *value, const char *format, const char *name) {
-  if (!value->is_trivial && !value->name && !is_alias(value))
-    value->name = claim(namer, is_taken(namer, name) ? arena_printf(namer->arena, format, name) : name);
-}
-
-static void name_results(struct namer *namer, struct values values) {
-  for (int n = 0; n < values.count; n++) {
-    const struct value *store = values.items[n];
-    if (store->kind == VALUE_STORE && store->args[0]->kind != VALUE_COLUMN)
-      name_after(namer, (is_staged_store(store) ? store->args[0] : store)->args[0], "new_%s",
-                 name_at_index(namer->arena, store->field, store->copy));
-  }
-}
-
-static void name_member(struct namer *namer, const struct member *member) {
-  const char *stem = member->state && member->state->label.text ? member->state->label.text : "state";
-  if (member->state && member->state->kind == VALUE_COLUMN) {
-    member->next->label.text = arena_printf(namer->arena, "next_%s", stem);
-    return;
-  }
-  if (member->state && member->state->uses && !member->state->name)
-    member->state->name = claim(namer, member->state->label.text ? labelled_name(namer, member->state) : stem);
-  if (member->initial)
-    name_after(namer, member->initial, "initial_%s", stem);
-  if (member->result && member->result->uses)
-    name_after(namer, member->result, "%s_result", stem);
-}
-
-static void name_blocks(struct namer *namer, struct values values) {
-  for (int n = 0; n < values.count; n++) {
-    struct value *value = values.items[n];
-    if (value->kind == VALUE_BLOCK && value->block->kind != BLOCK_SCAN)
-      value->name = claim(namer, "turn");
+// In a sweep the script's state is a choice between the initial value and what the level before left.
+static void find_kin(struct namer *namer) {
+  for (int n = 0; n < namer->values.count; n++) {
+    const struct value *value = namer->values.items[n];
+    if (is_state(value) && value->kind != VALUE_STATE && value->args[2]->block->members->next != value)
+      add_kin(namer, value->args[2], value, "%s_before");
     if (value->kind != VALUE_CARRY && (value->kind != VALUE_BLOCK || is_effect(value)))
       continue;
     for (int m = 0; m < value->block->member_count; m++) {
       const struct member *member = &value->block->members[m];
-      name_member(namer, member);
-      struct value *next = value->kind == VALUE_CARRY ? value->args[m] : member->next;
-      if (next->kind != VALUE_COLUMN && member->state && member->state->label.text)
-        name_after(namer, next, "next_%s", member->state->label.text);
+      if (!member->state || member->state->kind == VALUE_COLUMN)
+        continue;
+      const struct value *head =
+          namer->kin[member->state->id].head ? namer->kin[member->state->id].head : member->state;
+      add_kin(namer, value->kind == VALUE_CARRY ? value->args[m] : member->next, head, "next_%s");
+      add_kin(namer, member->initial, head, "initial_%s");
+      add_kin(namer, member->result, head, "final_%s");
     }
   }
 }
 
+// A state that has no name of its own, such as one of `...`, is called after its result.
+static void label_states(struct namer *namer) {
+  for (int n = 0; n < namer->values.count; n++) {
+    const struct value *value = namer->values.items[n];
+    const struct block *block = is_swept_result(value) ? value->args[1]->block : value->block;
+    struct value *state =
+        is_swept_result(value) || value->kind == VALUE_RESULT ? block->members[value->member].state : NULL;
+    const struct value *result = value->is_trivial && state ? value->args[0] : value;
+    if (!state || (state->label.text && state->label.rank < LAST_RANK))
+      continue;
+    const char *name = result->name ? result->name : result->label.rank < LAST_RANK ? result->label.text : NULL;
+    struct value *head = namer->kin[state->id].head ? (struct value *)namer->kin[state->id].head : state;
+    if (name && !is_variable(head->label))
+      head->label = (struct label){arena_printf(namer->arena, "%s_so_far", name), .rank = OPERATOR_RANK};
+  }
+  for (int n = 0; n < namer->values.count; n++) {
+    struct value *value = namer->values.items[n];
+    if (is_state(value) && !value->label.text && !namer->kin[value->id].head)
+      value->label = (struct label){"state", .rank = LAST_RANK};
+    if (value->kind == VALUE_COLUMN && value->block && value->label.text)
+      for (int m = 0; m < value->block->member_count; m++)
+        if (value->block->members[m].state == value)
+          value->block->members[m].next->label.text = arena_printf(namer->arena, "next_%s", value->label.text);
+  }
+}
+
+static void name_kin(struct namer *namer) {
+  for (int n = 0; n < namer->values.count; n++) {
+    struct value *value = namer->values.items[n];
+    const struct kin kin = namer->kin[value->id];
+    if (value->kind == VALUE_BLOCK && value->block->kind != BLOCK_SCAN)
+      claim(namer, value, "turn");
+    if (!kin.head || !kin.head->name || !wants_name(value))
+      continue;
+    follow(namer, value, kin.head);
+    claim(namer, value, arena_printf(namer->arena, kin.format, kin.head->name));
+  }
+}
+
+// Labels
+
+static bool wants_label(const struct namer *namer, const struct value *value) {
+  return wants_name(value) && value->label.text && value->kind != VALUE_COLUMN && !namer->kin[value->id].head;
+}
+
+// Gives each label of those ranks to the first value that has it.
+static void name_labelled(struct namer *namer, int least_rank, int last_rank) {
+  for (int n = 0; n < namer->by_precedence.count; n++) {
+    struct value *value = namer->by_precedence.items[n];
+    if (wants_label(namer, value) && value->label.rank >= least_rank && value->label.rank <= last_rank &&
+        !holder_of(namer, labelled_name(namer, value)))
+      claim(namer, value, labelled_name(namer, value));
+  }
+}
+
+// A constant gives way to a variable, as the 0 that a sum starts from does. Then it is written as a number.
+static void name_constants(struct namer *namer) {
+  for (int n = 0; n < namer->values.count; n++) {
+    struct value *value = namer->values.items[n];
+    if (value->kind != VALUE_CONSTANT)
+      continue;
+    const char *name = value->spelling ? value->spelling->name : NULL;
+    const struct holder *holder = name ? holder_of(namer, name) : NULL;
+    value->is_statement = name && (!holder || holder->value->kind == VALUE_CONSTANT);
+    if (value->is_statement)
+      claim(namer, value, name);
+    value->label = (struct label){value->name, .rank = 1};
+  }
+}
+
+static void name_results(struct namer *namer) {
+  for (int n = 0; n < namer->values.count; n++) {
+    const struct value *store = namer->values.items[n];
+    if (store->kind != VALUE_STORE || store->args[0]->kind == VALUE_COLUMN)
+      continue;
+    struct value *result = stored_by(store);
+    const char *name = name_at_index(namer->arena, store->field, store->copy);
+    if (wants_name(result) && result->kind != VALUE_STATE && !is_load(result))
+      claim(namer, result, holder_of(namer, name) ? arena_printf(namer->arena, "new_%s", name) : name);
+  }
+}
+
 // By id: the nearest named value, or the store, that uses each; of several, the first that the script made.
-static const struct value **find_users(struct arena *arena, struct values values, int value_count) {
-  const struct value **user = NEW(arena, const struct value *, value_count);
+static const struct value **find_users(struct arena *arena, struct values values) {
+  const struct value **user = NEW(arena, const struct value *, count_ids(values));
   for (int n = values.count - 1; n >= 0; n--) {
     const struct value *value = values.items[n];
     const struct value *own =
@@ -237,92 +248,154 @@ static const struct value **find_users(struct arena *arena, struct values values
 }
 
 static const char *name_of_user(const struct value *user) {
-  return user->kind == VALUE_STORE ? user->field : user->name;
+  return !user ? "result" : user->kind == VALUE_STORE ? user->field : usual_name(user);
 }
 
-// The library's locals, and those of a helper's later calls, go after the name of what they serve.
-static void name_qualified(struct namer *namer, struct values values, struct values by_birth, int value_count) {
-  const struct value **users = find_users(namer->arena, values, value_count);
-  for (int n = 0; n < by_birth.count; n++) {
-    struct value *value = by_birth.items[n];
-    if (!wants_label(value))
+// The first of one list that differs from the other's, or NULL.
+static const char *first_difference(struct strings own, struct strings other) {
+  for (int n = 0; n < own.count; n++)
+    if (own.items[n] && *own.items[n] && (n >= other.count || !other.items[n] || !equal(own.items[n], other.items[n])))
+      return own.items[n];
+  return NULL;
+}
+
+// The local, and not the load, keeps the name that they share.
+static const char *name_of_displaced_load(const struct namer *namer, const struct value *load) {
+  const struct label label = load->label;
+  const char *name = labelled_name(namer, load), *offset = name + strlen(label.text);
+  if (holder_of(namer, name)->value->label.rank == LOAD_RANK && holder_of(namer, name)->value->label.text)
+    return name;
+  return label.origin && !equal(label.origin->text, label.text)
+             ? arena_printf(namer->arena, "%s%s", label.origin->text, offset)
+             : arena_printf(namer->arena, "%s_in%s", label.text, offset);
+}
+
+// Another value has the name. This one is set apart by its function, its place, an argument, or what it is for.
+static const char *qualified_name(struct namer *namer, struct value *value, const struct value *user) {
+  struct arena *arena = namer->arena;
+  const char *name = labelled_name(namer, value);
+  const struct label_origin *origin = value->label.origin;
+  const struct value *holder = holder_of(namer, name)->value;
+  if (is_same_variable(holder, value))
+    follow(namer, value, holder);
+  const struct label_origin *other = holder->label.origin;
+  if (origin && origin->function && (!other || other->function != origin->function) &&
+      value->label.rank != FUNCTION_RANK)
+    name = arena_printf(arena, "%s_%s", origin->function, name);
+  else if (memcmp(&value->label_offset, &holder->label_offset, sizeof value->label_offset) != 0)
+    name = full_name(namer, value);
+  if (!holder_of(namer, name))
+    return name;
+  other = holder_of(namer, name)->value->label.origin;
+  const char *word = origin && other ? first_difference(origin->arguments, other->arguments) : NULL;
+  word = word || !origin || !other ? word : first_difference(origin->keys, other->keys);
+  if (word && !has_part(name, word) && value->label.rank != PARAMETER_RANK)
+    return arena_printf(arena, "%s_%s", name, word);
+  return user && value->label.rank >= OPERATOR_RANK && !has_part(name_of_user(user), value->label.text)
+             ? arena_printf(arena, "%s_%s", name_of_user(user), name)
+             : name;
+}
+
+static void name_namesakes(struct namer *namer) {
+  const struct value **users = find_users(namer->arena, namer->values);
+  for (int n = 0; n < namer->by_precedence.count; n++) {
+    struct value *value = namer->by_precedence.items[n];
+    if (!wants_label(namer, value) || (value->label.rank == LAST_RANK && !is_state(value)))
       continue;
-    const struct value *user = users[value->id];
-    struct offset offset = value->label_offset;
-    FOR_EACH_AXIS (axis) {
-      offset.by[axis] -= user && user->label_offset.anchor == offset.anchor ? user->label_offset.by[axis] : 0;
-    }
-    const bool is_qualified = user && value->label.rank > 0 && !starts_with(name_of_user(user), value->label.text);
-    value->name = claim_for(namer, value,
-                            is_qualified ? arena_printf(namer->arena, "%s_%s", name_of_user(user),
-                                                        at_offset(namer->arena, namer->plan, value->label.text, offset))
-                                         : labelled_name(namer, value));
+    const char *name = labelled_name(namer, value);
+    if (holder_of(namer, name))
+      name = value->label.rank == LOAD_RANK ? name_of_displaced_load(namer, value)
+                                            : qualified_name(namer, value, users[value->id]);
+    claim(namer, value, name);
   }
 }
 
+// Values with no label
+
 // A buffer, or a neighbour from it, is named after the value that it holds.
-static const char *name_from_buffer(struct arena *arena, const struct plan *plan, const struct value *value,
-                                    const char *user) {
+static const char *name_from_buffer(const struct namer *namer, const struct value *value, const char *user) {
+  struct arena *arena = namer->arena;
+  const struct plan *plan = namer->plan;
   const struct value *buffer = value->kind == VALUE_GET ? value->args[0] : value;
   if (buffer->kind == VALUE_COLUMN)
     return arena_printf(arena, "%s_column", buffer->label.text ? buffer->label.text : user);
-  if (buffer->kind == VALUE_FETCH)
-    return arena_printf(arena, "%s_tile",
-                        at_offset(arena, plan, name_at_index(arena, buffer->field, buffer->copy), buffer->offset));
+  if (buffer->kind == VALUE_FETCH) {
+    const char *name = at_offset(arena, plan, name_at_index(arena, buffer->field, buffer->copy), buffer->offset);
+    const struct holder *holder = holder_of(namer, name);
+    return arena_printf(arena, holder && holder->value->label.rank > LOAD_RANK ? "%s_in_tile" : "%s_tile", name);
+  }
   const struct value *held = resolved(buffer->args[0]);
   held = held->kind == VALUE_NEIGHBOUR ? held->args[0] : held;
-  const char *stem = held->name ? held->name : user;
+  const char *stem = held->name ? usual_name(held) : user;
   return value != buffer ? at_offset(arena, plan, stem, value->offset)
                          : arena_printf(arena, buffer->kind == VALUE_EXCHANGE ? "%s_shared" : "%s_tile", stem);
 }
 
+// The formula away from the walls, or the start of a long one, may be the first value of what it is for.
+static const char *made_up_name(struct namer *namer, struct value *value, const struct value *user) {
+  if (value->op == OP_KEY || value->op == OP_ANSWER)
+    return "key";
+  bool is_operand = false;
+  for (int a = 0; user && user->name && a < user->arg_count; a++)
+    is_operand |= user->args[a] == value;
+  const bool is_start = value->role ? equal(value->role, "inner") : value->uses == 1 && !value->branch;
+  if (is_operand && is_start && (user->kind == VALUE_OPERATION || user->kind == VALUE_CALL) &&
+      user->loop == value->loop)
+    follow(namer, value, user);
+  const char *words = value->role ? NULL : describe_formula(namer->arena, value, user ? user->label.text : NULL);
+  if (words || (value->label.text && !value->role))
+    return words ? words : labelled_name(namer, value);
+  const bool is_near_wall = value->branch && is_place_test(value->branch->test);
+  return arena_printf(namer->arena, "%s_%s", name_of_user(user),
+                      value->role      ? value->role
+                      : is_near_wall   ? "near_wall"
+                      : value->is_test ? "test"
+                                       : "term");
+}
+
 // Buffers come last, as they need the names of what they hold.
-static void name_the_rest(struct namer *namer, struct values values, struct values by_birth, int value_count) {
-  const struct value **users = find_users(namer->arena, values, value_count);
-  for (int n = 0; n < 2 * by_birth.count; n++) {
-    struct value *value = by_birth.items[n % by_birth.count];
+static void name_the_rest(struct namer *namer) {
+  const struct value **users = find_users(namer->arena, namer->values);
+  const struct values values = namer->by_precedence;
+  for (int n = 0; n < 2 * values.count; n++) {
+    struct value *value = values.items[n % values.count];
     const bool is_buffered =
         is_buffer(value) || value->kind == VALUE_GET || value->kind == VALUE_EXCHANGE || value->kind == VALUE_COLUMN;
-    if (!wants_name(value) || is_buffered != (n >= by_birth.count))
-      continue;
-    const char *user = users[value->id] ? name_of_user(users[value->id]) : "next";
-    const char *role = value->role ? value->role : value->is_test ? "test" : value->uses > 1 ? "term" : "part";
-    value->name =
-        claim(namer, is_buffered ? name_from_buffer(namer->arena, namer->plan, value, user)
-                     : value->op == OP_KEY || value->op == OP_ANSWER ? "key"
-                                                                     : arena_printf(namer->arena, "%s_%s", user, role));
+    if (wants_name(value) && is_buffered == (n >= values.count))
+      claim(namer, value,
+            is_buffered ? name_from_buffer(namer, value, name_of_user(users[value->id]))
+                        : made_up_name(namer, value, users[value->id]));
   }
 }
 
-static int compare_births(const void *a, const void *b) {
+static int compare_precedence(const void *a, const void *b) {
   const struct value *first = *(struct value *const *)a, *second = *(struct value *const *)b;
-  return first->birth != second->birth ? first->birth - second->birth : first->id - second->id;
+  const int ranks[] = {first->label.text ? first->label.rank : LAST_RANK,
+                       second->label.text ? second->label.rank : LAST_RANK};
+  return ranks[0] != ranks[1]            ? ranks[0] - ranks[1]
+         : first->birth != second->birth ? first->birth - second->birth
+                                         : first->id - second->id;
 }
 
-void name_values(struct arena *arena, const struct interface *interface, const struct plan *plan,
-                 struct program *program) {
-  const struct values values = program->values;
-  struct namer namer = {.arena = arena, .plan = plan, .taken.arena = arena, .holders.arena = arena};
-  const int value_count = count_ids(values);
-  tidy_labels(values);
-  find_reads(&namer, interface, values, value_count);
-  find_statements(arena, values, value_count);
-  struct values by_birth = values;
-  by_birth.items = arena_copy(arena, values.items, (size_t)values.count * sizeof(struct value *));
-  qsort(by_birth.items, (size_t)values.count, sizeof(struct value *), compare_births);
-
-  name_labelled(&namer, by_birth, 0, 1);
-  name_labelled(&namer, by_birth, 1, OPERATOR_RANK);
-  name_results(&namer, values);
-  name_labelled(&namer, by_birth, OPERATOR_RANK, LIBRARY_RANK);
-  name_blocks(&namer, values);
-  name_labelled(&namer, by_birth, LAST_RANK, LAST_RANK + 1);
-  name_qualified(&namer, values, by_birth, value_count);
+void name_values(struct arena *arena, const struct plan *plan, struct values values) {
+  struct namer namer = {arena, plan, values, values, {.arena = arena}, NEW(arena, struct kin, count_ids(values))};
+  namer.by_precedence.items = arena_copy(arena, values.items, (size_t)values.count * sizeof(struct value *));
+  qsort(namer.by_precedence.items, (size_t)values.count, sizeof(struct value *), compare_precedence);
+  find_kin(&namer);
+  name_labelled(&namer, 1, DEEPEST_LOCAL);
+  name_constants(&namer);
+  name_labelled(&namer, LOAD_RANK, LOAD_RANK);
+  name_results(&namer);
+  label_states(&namer);
+  name_labelled(&namer, FUNCTION_RANK, OPERATOR_RANK);
+  name_namesakes(&namer);
+  name_kin(&namer);
   for (int n = 0; n < values.count; n++) {
     struct value *store = values.items[n];
     if (store->kind == VALUE_STORE)
-      store->name = claim(&namer, arena_printf(arena, store->total ? "%s_total" : "%s_line",
-                                               name_at_index(arena, store->field, store->copy)));
+      claim(
+          &namer, store,
+          arena_printf(arena, store->total ? "%s_total" : "%s_line", name_at_index(arena, store->field, store->copy)));
   }
-  name_the_rest(&namer, values, by_birth, value_count);
+  name_the_rest(&namer);
 }

@@ -90,6 +90,6 @@ const double *input_ranks(struct arena *arena, const struct instance *instance);
 const char *function_name(struct arena *arena, struct instances instances, const struct function *function);
 
 // Decides which of the function's values get a statement, and makes their names unique.
-void name_function(struct arena *arena, struct function *function);
+void name_function(struct arena *arena, const struct compiled *kernel, struct function *function);
 
 #endif

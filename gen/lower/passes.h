@@ -67,9 +67,17 @@ void find_functions(struct arena *arena, const struct compiled *kernel, struct p
 // nest/expressions.c: FORM_OPERATION, or the form that the kernel's target has instead for this operation.
 enum form form_of_operation(const struct compiled *kernel, const struct value *value);
 
-// naming.c: decides which values get a statement, and names them.
-void name_values(struct arena *arena, const struct interface *interface, const struct plan *plan,
-                 struct program *program);
+// inlining.c: decides which values get a statement.
+void choose_statements(struct values values, struct arithmetic arithmetic);
+
+// twins.c: adds a species or an axis to the labels of the values that differ in that.
+void tell_twins_apart(struct arena *arena, struct values values);
+
+// descriptions.c: a short formula in words, such as g_times_dt; or NULL. `user` names what it is for, or is NULL.
+const char *describe_formula(struct arena *arena, const struct value *value, const char *user);
+
+// naming.c: names the values that have a statement.
+void name_values(struct arena *arena, const struct plan *plan, struct values values);
 
 // The name of a value that is so far from the one with this name.
 const char *at_offset(struct arena *arena, const struct plan *plan, const char *name, struct offset offset);

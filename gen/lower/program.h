@@ -147,6 +147,7 @@ struct value {
   struct function *function; // VALUE_CALL
   struct values results;     // VALUE_CALL and VALUE_RETURNED: all the results of the call, in order
   enum form form;            // for an operation in a function: how its instances are printed
+  struct strings wishes;     // the names of other values that it would rather have, best first
   const char *name;
 };
 
@@ -234,6 +235,35 @@ static inline bool is_buffer(const struct value *value) {
 static inline bool is_staged_store(const struct value *value) {
   return value->kind == VALUE_STORE && (value->args[0]->kind == VALUE_PUT || value->args[0]->kind == VALUE_COLUMN);
 }
+// The name that it most likely ends up with.
+static inline const char *usual_name(const struct value *value) {
+  return value->wishes.count ? value->wishes.items[0] : value->name;
+}
+
+static inline bool is_square(const struct value *value) {
+  return value->kind == VALUE_OPERATION && value->op == OP_MUL && value->args[0] == value->args[1];
+}
+
+// A square whose operand has no variable is printed as a call, so that the operand is written only once.
+static inline bool is_called_square(const struct value *value) {
+  return is_square(value) && !value->args[0]->is_trivial && !value->args[0]->is_statement;
+}
+
+static inline bool is_swept_state(const struct value *value) {
+  return value->kind == VALUE_STATE && value->block->kind == BLOCK_SWEPT_SCAN;
+}
+
+// A copy of what the state `member` becomes. Its second operand is the carry.
+static inline bool is_swept_result(const struct value *value) {
+  return value->kind == VALUE_COPY && value->arg_count == 2;
+}
+
+// The value whose variable a store reads, perhaps by way of a buffer.
+static inline struct value *stored_by(const struct value *store) {
+  struct value *value = store->args[0]->kind == VALUE_PUT ? store->args[0]->args[0] : store->args[0];
+  return value->kind == VALUE_COPY && value->is_trivial ? value->args[0] : value;
+}
+
 static inline bool is_load(const struct value *value) {
   return (value->kind == VALUE_LOAD || value->kind == VALUE_FETCH || value->kind == VALUE_RECALL) && !value->is_trivial;
 }

@@ -1,12 +1,9 @@
 // Names a function, its parameters and its locals. The names are those that the Lua function has for them, since a
 // value's own label may come from one of the callers.
-#include "kernel/identifiers.h"
 #include "lower/outlining.h"
 
 #include <limits.h>
 #include <stdlib.h>
-
-enum { LONGEST_EXPRESSION = 12 }; // operations in one statement
 
 static const struct variable *variable_in(const struct activation *call, const struct node *node) {
   return map_find(&call->names, &node->id, sizeof node->id);
@@ -211,75 +208,31 @@ const char *function_name(struct arena *arena, struct instances instances, const
                        : "formula";
 }
 
-static const char *claim_name(struct arena *arena, struct map *taken, const char *wish) {
-  const char *const stem = local_identifier(arena, wish), *name = stem;
-  int **requests = (int **)map_at_name(taken, stem);
-  while (map_find_name(taken, name))
-    name = arena_printf(arena, "%s%s%d", stem, ends_with(stem, "_") ? "" : "_", ++**requests + 1);
-  *map_at_name(taken, name) = NEW(arena, int, 1);
-  return name;
-}
-
-// In `sum = sum + term`, only the last value needs the name. A result needs none, unless it is used again.
-static void find_statements(struct arena *scratch, struct function *function) {
-  struct map sizes = {.arena = scratch};
-  for (int n = 0; n < function->body.count; n++) {
-    struct value *value = function->body.items[n];
-    if (value->kind == VALUE_CONSTANT)
-      value->label.text = value->spelling ? value->spelling->name : NULL;
-    for (int a = 0; value->label.text && a < value->arg_count; a++) {
-      struct value *arg = value->args[a];
-      if (arg->kind == VALUE_OPERATION && arg->uses == 1 && arg->label.text &&
-          equal(arg->label.text, value->label.text))
-        arg->label.text = NULL;
-    }
+// A result needs no variable, unless it is used again. Several are stored through pointers, whose names follow theirs.
+void name_function(struct arena *arena, const struct compiled *kernel, struct function *function) {
+  struct values values = {0};
+  for (int n = 0; n < function->parameters.count; n++) {
+    struct value *parameter = function->parameters.items[n];
+    parameter->label = (struct label){parameter->label.text ? parameter->label.text : "given", .rank = 1};
+    parameter->is_statement = true;
+    PUSH(arena, &values, parameter);
   }
-  for (int n = 0; n < function->body.count; n++) {
-    struct value *value = function->body.items[n];
-    int *size = *map_at(&sizes, &value->id, sizeof(int)) = NEW(scratch, int, 1);
-    *size = value->kind != VALUE_CONSTANT && !value->is_test;
-    for (int a = 0; a < value->arg_count; a++) {
-      const int *inner = map_find(&sizes, &value->args[a]->id, sizeof(int));
-      *size += inner && !value->args[a]->is_statement ? max_int(*inner, value->is_test) : 0;
-    }
-    const bool is_brief = value->kind == VALUE_CONSTANT ||
-                          (*size == 1 && value->kind == VALUE_OPERATION &&
-                           (value->op == OP_NEG || (value->op == OP_MUL && value->args[0]->kind == VALUE_CONSTANT)));
-    value->is_statement = value->label.text || value->role || value->results.count > 1 ||
-                          (value->uses > 1 && !is_brief) || *size > LONGEST_EXPRESSION;
-  }
+  for (int n = 0; n < function->body.count; n++)
+    PUSH(arena, &values, function->body.items[n]);
+  choose_statements(values, kernel->options.arithmetic);
   for (int n = 0; n < function->results.count; n++) {
     struct value *result = function->results.items[n];
     result->is_statement = result->uses > 1 || result->results.count > 1;
+    if (function->results.count == 1)
+      continue;
+    const char *name = result->label.text ? result->label.text : "result";
+    struct value *pointer = NEW(arena, struct value, 1);
+    *pointer = (struct value){.id = result->id, .kind = VALUE_PARAMETER, .is_statement = true, .birth = n};
+    pointer->label =
+        (struct label){result->is_statement ? arena_printf(arena, "%s_out", name) : name, .rank = DEEPEST_LOCAL};
+    PUSH(arena, &values, pointer);
   }
-}
-
-void name_function(struct arena *arena, struct function *function) {
-  struct arena scratch = {0};
-  struct map taken = {.arena = &scratch};
-  find_statements(&scratch, function);
-  for (int n = 0; n < function->parameters.count; n++) {
-    struct value *parameter = function->parameters.items[n];
-    parameter->name = claim_name(arena, &taken, parameter->label.text ? parameter->label.text : "given");
-  }
-  for (int is_labelled = 1; is_labelled >= 0; is_labelled--) {
-    for (int n = 0; n < function->body.count; n++) {
-      struct value *value = function->body.items[n];
-      if (value->is_statement && !value->name && (value->label.text || !is_labelled))
-        value->name = claim_name(arena, &taken,
-                                 value->label.text ? value->label.text
-                                 : value->role     ? value->role
-                                 : value->function ? value->function->name
-                                 : value->is_test  ? "test"
-                                                   : "term");
-    }
-  }
-  for (int n = 0; function->results.count > 1 && n < function->results.count; n++) {
-    const struct value *result = function->results.items[n];
-    const char *wish = result->name         ? arena_printf(arena, "%s_out", result->name)
-                       : result->label.text ? result->label.text
-                                            : "result";
-    PUSH(arena, &function->result_names, claim_name(arena, &taken, wish));
-  }
-  arena_release(&scratch);
+  name_values(arena, &kernel->plan, values);
+  for (int n = function->parameters.count + function->body.count; n < values.count; n++)
+    PUSH(arena, &function->result_names, values.items[n]->name);
 }

@@ -103,6 +103,9 @@ struct symbol *declared_by(const struct expression *declarator);
 // prune.c: drops the declarations and the loops whose results nothing reads.
 void prune(struct arena *arena, struct statements *statements);
 
+// reuse.c: grants the values' wishes for names, where a variable can be assigned again or is out of scope.
+void reuse_names(struct arena *arena, struct values values, struct statements *statements);
+
 // peel.c: a copy for rows at which no test of a wall holds. Adds the tests of places that those are made of to the
 // list.
 struct statements peel(struct arena *arena, struct statements statements, struct values *tests);

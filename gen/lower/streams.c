@@ -65,7 +65,8 @@ static struct value *build_recall(struct lowering *lowering, const struct node *
   const struct point home = in_pass(at, lowering->plan->home[node->id]);
   struct value **column = (struct value **)entry_for(&lowering->buffers, node, home);
   if (!*column && lowering->plan->storage[node->id] == STORAGE_STAGED) {
-    *column = add_column(lowering, (struct label){name_at_index(lowering->arena, node->input->name, node->member), 0});
+    *column = add_column(
+        lowering, (struct label){name_at_index(lowering->arena, node->input->name, node->member), .rank = LOAD_RANK});
     add_value(lowering, (struct value){.kind = VALUE_FILL,
                                        .rank = RANK_SLOT,
                                        .field = node->input->name,
@@ -105,10 +106,13 @@ static struct value *add_carry(struct lowering *lowering, struct block *block, i
 }
 
 // The value, once its states have been carried on.
-static struct value *add_result(struct lowering *lowering, struct value *value, struct value *carry, int stage) {
-  return add_value(
-      lowering,
-      (struct value){.kind = VALUE_COPY, .stage = stage, .arg_count = 2, .args = (struct value *[]){value, carry}});
+static struct value *add_result(struct lowering *lowering, struct value *value, struct value *carry, int member,
+                                int stage) {
+  return add_value(lowering, (struct value){.kind = VALUE_COPY,
+                                            .member = member,
+                                            .stage = stage,
+                                            .arg_count = 2,
+                                            .args = (struct value *[]){value, carry}});
 }
 
 // It has a statement, so that nothing reads the state after that has been carried on.
@@ -130,7 +134,7 @@ static struct value *build_end(struct lowering *lowering, const struct node *nod
   struct value *state = add_state(lowering, block, 0, home.stage, node->label);
   block->members[0].next = add_choice(lowering, test_end(lowering, node->args[0], node->side, home), passing, state);
   block->members[0].next->is_test = state->is_test = is_test(node);
-  struct value *result = add_result(lowering, state, add_carry(lowering, block, home.stage), home.stage + 1);
+  struct value *result = add_result(lowering, state, add_carry(lowering, block, home.stage), 0, home.stage + 1);
   result->is_test = is_test(node);
   return result;
 }
@@ -141,7 +145,7 @@ static struct value *build_scanned(struct lowering *lowering, const struct node 
   if (node->op != OP_SCAN) {
     struct value *operand = read_node(lowering, node->args[0], at);
     if (!operand || node->op == OP_RESULT)
-      return operand ? add_result(lowering, operand->args[node->member], operand, at.stage) : NULL;
+      return operand ? add_result(lowering, operand->args[node->member], operand, node->member, at.stage) : NULL;
     struct value *state = add_state(lowering, block, node->member, at.stage, node->label);
     return add_choice(lowering, test_end(lowering, node, scan->side, at), operand, state);
   }
@@ -205,7 +209,7 @@ static struct value *build_looped(struct lowering *lowering, const struct node *
   if (node->op == OP_RESULT && !end)
     return NULL;
   if (state->kind != VALUE_COLUMN)
-    return end ? add_result(lowering, state, end, 0) : state;
+    return end ? add_result(lowering, state, end, node->member, 0) : state;
   return add_recall(lowering, node, state, at);
 }
 

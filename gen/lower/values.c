@@ -84,6 +84,12 @@ struct point end_point(const struct lowering *lowering, const struct node *node,
   return from;
 }
 
+// If a local takes the field's name, the load can go by the script's other name for it, which is that of its origin.
+static struct label label_of_load(struct arena *arena, const struct node *input) {
+  return (struct label){name_at_index(arena, input->input->name, input->member), LOAD_RANK,
+                        is_variable(input->label) ? input->label.origin : NULL};
+}
+
 static struct value *build_input(struct lowering *lowering, const struct node *node, struct point at,
                                  enum value_kind kind) {
   const struct argument *argument = find_argument(&lowering->kernel->interface, node->input->name);
@@ -93,20 +99,18 @@ static struct value *build_input(struct lowering *lowering, const struct node *n
   const bool is_trivial = lowering->plan->along[AXIS_Z].mapping == MAP_LOOPS && kind == VALUE_LOAD &&
                           rank_at(lowering, node, at.offset) == RANK_SLOT && (!argument || argument->role == TD_INPUT);
   return add_value(
-      lowering,
-      (struct value){
-          .kind = kind,
-          .rank = rank_at(lowering, node, at.offset),
-          .is_trivial = is_trivial,
-          .varies = variation_at(lowering, node, at.offset),
-          .stage = at.stage,
-          .field = node->input->name,
-          .copy = node->member,
-          .location = node->location,
-          .access = argument ? argument->role : TD_INPUT,
-          .offset = at.offset,
-          .label = {kind == VALUE_LOAD ? name_at_index(lowering->arena, node->input->name, node->member) : NULL, 0},
-          .label_offset = at.offset});
+      lowering, (struct value){.kind = kind,
+                               .rank = rank_at(lowering, node, at.offset),
+                               .is_trivial = is_trivial,
+                               .varies = variation_at(lowering, node, at.offset),
+                               .stage = at.stage,
+                               .field = node->input->name,
+                               .copy = node->member,
+                               .location = node->location,
+                               .access = argument ? argument->role : TD_INPUT,
+                               .offset = at.offset,
+                               .label = kind == VALUE_LOAD ? label_of_load(lowering->arena, node) : (struct label){0},
+                               .label_offset = at.offset});
 }
 
 // A table that has none of the grid's axes is read wherever its indices are known.
@@ -123,7 +127,7 @@ static struct value *build_gather(struct lowering *lowering, const struct node *
                          .location = node->arg_count > table->format.rank ? moved_to(table->location, AXIS_Z, '-')
                                                                           : table->location,
                          .offset = at.offset,
-                         .label = {table->name, OPERATOR_RANK - 1},
+                         .label = {table->name, .rank = POINTWISE_RANK},
                          .arg_count = node->arg_count,
                          .args = indices};
   FOR_EACH_AXIS (axis) {
@@ -167,17 +171,16 @@ static struct value *build_get(struct lowering *lowering, const struct node *nod
   if (!buffer)
     return NULL;
   const bool is_input = buffer->kind == VALUE_FETCH;
-  return add_value(
-      lowering,
-      (struct value){.kind = VALUE_GET,
-                     .rank = rank_at(lowering, node, offset),
-                     .is_test = is_test(node),
-                     .arg_count = 1,
-                     .args = &buffer,
-                     .location = node->location,
-                     .offset = {{0, 0, offset.by[AXIS_Z]}, offset.anchor},
-                     .label = {is_input ? name_at_index(lowering->arena, node->input->name, node->member) : NULL, 0},
-                     .label_offset = offset});
+  return add_value(lowering,
+                   (struct value){.kind = VALUE_GET,
+                                  .rank = rank_at(lowering, node, offset),
+                                  .is_test = is_test(node),
+                                  .arg_count = 1,
+                                  .args = &buffer,
+                                  .location = node->location,
+                                  .offset = {{0, 0, offset.by[AXIS_Z]}, offset.anchor},
+                                  .label = is_input ? label_of_load(lowering->arena, node) : (struct label){0},
+                                  .label_offset = offset});
 }
 
 // Only a block that owns whole columns has their ends in its buffers. An input's are as quickly loaded.
@@ -328,11 +331,11 @@ static bool is_here(struct offset offset) {
 
 // A neighbour from a buffer is better called q_m1 than by the library's name for it.
 static void pass_label(const struct node *node, struct offset offset, struct value *value) {
-  if (value->kind == VALUE_NEIGHBOUR || value->kind == VALUE_EXCHANGE)
+  if (value->kind == VALUE_NEIGHBOUR || value->kind == VALUE_EXCHANGE || value->kind == VALUE_CONSTANT)
     return;
   const bool is_neighbour = value->kind == VALUE_GET || value->kind == VALUE_LOAD || value->kind == VALUE_RECALL;
   const bool moves = node->op == OP_SHIFT || node->op == OP_END;
-  if (is_neighbour && (!moves || !is_here(offset) || is_here(value->offset) || node->label.rank >= OPERATOR_RANK))
+  if (is_neighbour && (!moves || !is_here(offset) || is_here(value->offset) || !is_variable(node->label)))
     return;
   if (node->label.text && (is_neighbour || label_beats(node->label, value->label))) {
     value->label = node->label;
@@ -377,7 +380,7 @@ static bool add_store(struct lowering *lowering, int n) {
     return false;
   if (plan->is_staged && !output->total && output->node->location.on[AXIS_Z] != '-') {
     result = streams(plan) ? add_kept(lowering, result, stage) : add_of(lowering, VALUE_PUT, result, RANK_SLOT);
-    result->label = (struct label){streams(plan) ? output->name : NULL, 0};
+    result->label = (struct label){streams(plan) ? output->name : NULL, .rank = LOAD_RANK};
     stage = plan->stages.count - 1;
   }
   add_value(lowering, (struct value){.kind = VALUE_STORE,

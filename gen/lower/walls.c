@@ -100,8 +100,10 @@ static struct choices list_choices(struct lowering *lowering, const struct node 
 // A role gives the operation a statement of its own. The choice is then between finished values, which compiles to a
 // select; with the formulas inside it, it would be a branch that every warp with a wall takes both ways.
 static struct value *with_role(struct value *value, const char *role) {
-  if (value->kind == VALUE_OPERATION && !value->role)
-    value->role = role;
+  const bool is_another_wall =
+      value->role && !equal(value->role, role) && !equal(value->role, "inner") && !equal(role, "inner");
+  if (value->kind == VALUE_OPERATION && (!value->role || is_another_wall))
+    value->role = is_another_wall ? "wall" : role;
   return value;
 }
 
@@ -134,11 +136,12 @@ struct value *build_piecewise(struct lowering *lowering, const struct node *node
     for (first = end - 1; first > 0 && items[first - 1].value == items[first].value;)
       first--;
     struct value *test = NULL;
-    for (int n = first; n < end; n++)
+    for (int n = first; n < end; n++) {
       test = join_places(lowering, OP_OR, test, test_equal(lowering, node->axis, anchor, items[n].index));
-    const char *side =
-        wall_name(&lowering->plan->graph, node->axis, items[first].index.from_cells ? SIDE_HIGH : SIDE_LOW);
-    value = add_operation(lowering, OP_WHERE, test, with_role(items[first].value, side),
+      with_role(items[n].value,
+                wall_name(&lowering->plan->graph, node->axis, items[n].index.from_cells ? SIDE_HIGH : SIDE_LOW));
+    }
+    value = add_operation(lowering, OP_WHERE, test, items[first].value,
                           end == choices.count ? with_role(value, "inner") : value);
   }
   const bool has_several = value != inner && value->args[2] != inner;

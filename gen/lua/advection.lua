@@ -202,9 +202,14 @@ return function(axis)
     if not condition then
       return far, near
     end
-    local wall, first, second = axis.sides[side], condition[1] or q, condition[2] or q
-    return axis.piecewise(far, { [wall] = { shift(second, -half), shift(first, half) } }),
-      axis.piecewise(near, { [wall] = { shift(first, -half) } })
+    local wall, stem, ghosts = axis.sides[side], core.name_of(q) or "cell", { q, q }
+    for n, ghost in ipairs(condition) do
+      ghosts[n] = core.named(("%s_ghost%d"):format(stem, n), ghost)
+    end
+    local direction = side == 1 and "left" or "right"
+    far = axis.piecewise(far, { [wall] = { shift(ghosts[2], -half), shift(ghosts[1], half) } })
+    near = axis.piecewise(near, { [wall] = { shift(ghosts[1], -half) } })
+    return core.named(stem .. "_far_" .. direction, far), core.named(stem .. "_" .. direction, near)
   end
 
   -- An operator that is a formula of the four cells around a face.

@@ -134,21 +134,21 @@ return function(z)
       c, d = wet.only(cells & z.shift(cells, 1), c), wet.only(cells, d)
       at = core.join(call.name, a, b, c, d)
     end
-    d = core.broadcast(d, at)
-    call:column(4, d)
+    local right_side = core.broadcast(d, at)
+    call:column(4, right_side)
     local subdiagonal, diagonal = z.piecewise(core.broadcast(a, at), { bottom = { 0 } }), b
     local superdiagonal = z.piecewise(core.broadcast(c, at), { top = { 0 } })
     local factor, rest = recurrence.scan_up({ 0, 0 }, function(factor_below, rest_below)
       local inverse_pivot = 1 / (diagonal - subdiagonal * factor_below)
-      return inverse_pivot * superdiagonal, inverse_pivot * (d - subdiagonal * rest_below)
+      return inverse_pivot * superdiagonal, inverse_pivot * (right_side - subdiagonal * rest_below)
     end)
     local solution = recurrence.scan_down(0, function(solution_above)
       return rest - factor * solution_above
     end)
     if may_reorder then
-      solution = core.if_option("reproducible", solution, core.solve(subdiagonal, diagonal, superdiagonal, d))
+      solution = core.if_option("reproducible", solution, core.solve(subdiagonal, diagonal, superdiagonal, right_side))
     end
-    return wet.only(cells, core.solved(solution, subdiagonal, diagonal, superdiagonal, d, may_reorder))
+    return wet.only(cells, core.solved(solution, subdiagonal, diagonal, superdiagonal, right_side, may_reorder))
   end)
 
   return operators

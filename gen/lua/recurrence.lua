@@ -91,7 +91,7 @@ local function attempt(it, locations)
   for n, location in ipairs(locations) do
     values[n] = core.broadcast(it.initial[n], location)
   end
-  local states = core.enter(it.states.noun == "step", values, it.states.names or it.fn)
+  local states = core.enter(it.states.noun == "step", values, it.fn, it.states.names)
   local _ <close> = setmetatable({}, { __close = core.leave })
   local results = it.advance(states)
   local after = locations_after(it, locations, results)
@@ -220,27 +220,27 @@ local nest = { turns = 1, most = 1, depth = 0 }
 ---@return Expression[]
 local function loop_in(around, count, states, body, stop)
   local outer, initial, le, where = nest, states.initial, core.pointwise.le, core.pointwise.where
-  local is_sane
+  local is_in_range
   if type(count) ~= "number" then
-    is_sane = le(count, core.max_turns)
+    is_in_range = le(count, core.max_turns)
   end
   local most = around.most * (type(count) == "number" and count or core.max_turns) + 0.0
   if most > MOST_NESTED_TURNS then
     local turns = around.turns * count
     if type(turns) ~= "number" then
-      is_sane = le(count, core.max_turns) & le(turns, MOST_NESTED_TURNS)
+      is_in_range = le(count, core.max_turns) & le(turns, MOST_NESTED_TURNS)
     elseif turns > MOST_NESTED_TURNS then
       checks.fail("use smaller counts", "these nested loops make %.0f turns, but the limit is %d", turns,
         MOST_NESTED_TURNS)
     end
   end
-  if is_sane ~= nil then
+  if is_in_range ~= nil then
     initial = { table.unpack(initial) }
     for n, item in ipairs(initial) do
       core.join("the count of iterate", count, item)
-      initial[n] = where(is_sane, item, 0 / 0)
+      initial[n] = where(is_in_range, item, 0 / 0)
     end
-    count = where(is_sane, count, 0)
+    count = core.named((core.name_of(count) or "count") .. "_if_in_range", where(is_in_range, count, 0))
   end
   nest = { turns = around.turns * count, most = most, depth = core.depth() + 1, outer = outer }
   local _ <close> = setmetatable({}, { __close = function() nest = outer end })

@@ -50,6 +50,13 @@ local function combine(factors, terms, skipped, scale)
   return sums[#sums]
 end
 
+---@param name string
+---@param numbers { f32: number, f64: number }
+---@return { f32: Expression, f64: Expression }
+local function constants(name, numbers)
+  return { f32 = core.constant(name, numbers.f32), f64 = core.constant(name, numbers.f64) }
+end
+
 -- "cell_m1" is the one before the upwind cell, in the direction of the flow.
 ---@param stem string
 ---@param cell integer
@@ -60,7 +67,7 @@ end
 
 -- What one call reconstructs.
 ---@class Flow
----@field upwind fun(f: Expression, cell: integer): Expression f in a cell, counted along the flow
+---@field upwind fun(f: Expression, cell: integer, prefix: string): Expression f in a cell, counted along the flow
 ---@field q Expression
 ---@field widest integer the cells that the full order reads on each side of a face
 ---@field smoothness? Expression[]
@@ -81,11 +88,13 @@ end
 ---@param flow Flow
 ---@param f Expression
 ---@param K integer
+---@param prefix string of the names of its values
 ---@return Expression[]
-local function rises_of(flow, f, K)
+local function rises_of(flow, f, K, prefix)
   local rises = {}
   for cell = 1 - K, K - 2 do
-    rises[#rises + 1] = named(at_cell("rise", cell), flow.upwind(f, cell + 1) - flow.upwind(f, cell))
+    rises[#rises + 1] = named(at_cell(prefix .. "rise", cell),
+      flow.upwind(f, cell + 1, prefix) - flow.upwind(f, cell, prefix))
   end
   return rises
 end
@@ -97,17 +106,21 @@ end
 local function reconstruct(K, flow)
   core.name_call(name_of(K, flow, "_correction"))
   derived[K] = derived[K] or derive(K)
-  local rises, roughnesses, tau_factors, weighted_rises, weights = rises_of(flow, flow.q, K), {}, {}, {}, {}
+  local rises, roughnesses, tau_factors, weighted_rises, weights = rises_of(flow, flow.q, K, ""), {}, {}, {}, {}
   local guides = { rises }
   for n, guide in ipairs(flow.smoothness or {}) do
-    guides[n] = rises_of(flow, named("guide" .. n, guide), K)
+    local name = #flow.smoothness == 1 and "guide" or "guide" .. n
+    guides[n] = rises_of(flow, named(name, guide), K, name .. "_")
   end
 
   -- Only ratios of roughness matter, so a unit saves products, and a sum over the guides stands for their mean.
   local unit = derived[K][1].squares[1].weight
   local floor = (flow.epsilon or EPSILON) / (unit / #guides)
+  if type(floor) == "number" then
+    floor = core.constant(name_of(K, flow, "_epsilon"), floor)
+  end
   if flow.epsilon then
-    floor = max(floor, core.by_precision(LEAST_ROUGHNESS))
+    floor = max(floor, core.by_precision(constants("least_roughness", LEAST_ROUGHNESS)))
   end
   for r, candidate in ipairs(derived[K]) do
     local terms = { floor } -- which cancels in tau
@@ -122,9 +135,10 @@ local function reconstruct(K, flow)
   end
   local tau = named("tau", abs(combine(tau_factors, roughnesses, 0, 1)))
   local is_safe = not flow.epsilon or type(flow.epsilon) == "number" and flow.epsilon >= SAFE_EPSILON
+  local greatest = constants("greatest_ratio", GREATEST_RATIO)
   for r, candidate in ipairs(derived[K]) do
-    local ratios = { f32 = min(tau / roughnesses[r], GREATEST_RATIO.f32), f64 = tau / roughnesses[r] }
-    ratios.f64 = is_safe and ratios.f64 or min(ratios.f64, GREATEST_RATIO.f64)
+    local ratios = { f32 = min(tau / roughnesses[r], greatest.f32), f64 = tau / roughnesses[r] }
+    ratios.f64 = is_safe and ratios.f64 or min(ratios.f64, greatest.f64)
     local ratio = named("ratio" .. r - 1, core.by_precision(ratios))
     local weight = named("weight" .. r - 1, 1 + ratio * ratio)
     weighted_rises[r] = weight * combine(candidate.rise, rises, K - r, candidate.ideal)
@@ -138,7 +152,7 @@ end
 ---@param weights Expression
 ---@return Expression
 local function face_value(flow, rises, weights)
-  return flow.upwind(flow.q, 0) + rises / weights
+  return flow.upwind(flow.q, 0, "") + rises / weights
 end
 
 -- The options
@@ -259,9 +273,9 @@ return function(axis)
 
       -- The cells are chosen first, so that each face needs one reconstruction.
       local flow = { q = q, widest = K, smoothness = options.smoothness, epsilon = options.epsilon }
-      function flow.upwind(f, cell)
+      function flow.upwind(f, cell, prefix)
         local is_forward = gt(w, 0)
-        return named(at_cell("cell", cell), where(is_forward, shift(f, cell - 1 / 2), shift(f, 1 / 2 - cell)))
+        return named(at_cell(prefix .. "cell", cell), where(is_forward, shift(f, cell - 1 / 2), shift(f, 1 / 2 - cell)))
       end
       if flow.epsilon and axis.staggering(flow.epsilon) == axis.staggering(q) then
         flow.epsilon = where(gt(w, 0), shift(flow.epsilon, -1 / 2), shift(flow.epsilon, 1 / 2))
@@ -269,8 +283,8 @@ return function(axis)
 
       -- Toward a wall or a coast the order falls, so that no cell beyond it is read. Nothing crosses it.
       local pieces = at == "f" and { 0 } or {}
-      table.insert(pieces,
-        wet.only(wet.on_both_sides(axis, cells, 1 / 2), result_of(w, (shift(q, -1 / 2) + shift(q, 1 / 2)) / 2)))
+      table.insert(pieces, named("centered",
+        wet.only(wet.on_both_sides(axis, cells, 1 / 2), result_of(w, (shift(q, -1 / 2) + shift(q, 1 / 2)) / 2))))
       if cells ~= nil then
         local value, is_offshore = value_offshore(flow, cells, #pieces - 1)
         return near_walls(where(is_offshore, result_of(w, value), pieces[#pieces]), pieces)
@@ -280,7 +294,7 @@ return function(axis)
         return result_of(w, face_value(flow, reconstruct(width, flow)))
       end
       for narrower = 2, K - 1 do
-        table.insert(pieces, of_width(narrower))
+        table.insert(pieces, named("order" .. 2 * narrower - 1, of_width(narrower)))
       end
       return near_walls(of_width(K), pieces)
     end)

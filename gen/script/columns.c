@@ -29,21 +29,24 @@ static struct node *node_in_list(lua_State *L, int list, int n, const char *role
   return node;
 }
 
-// The states have the names in a list, or those of a function's parameters.
-static struct label state_label(lua_State *L, int names, int n) {
-  if (lua_istable(L, names))
-    lua_rawgeti(L, names, n + 1);
-  else
-    lua_pushvalue(L, names);
-  const char *name = lua_isfunction(L, -1) ? lua_getlocal(L, NULL, n + 1) : lua_tostring(L, -1);
-  lua_pop(L, 1);
-  return name ? (struct label){keep_string(state_of(L), name), 1} : (struct label){"state", OPERATOR_RANK};
+// A state is called as the function calls it: after its parameter, or after its key in the table that is its first.
+static struct label state_label(lua_State *L, int function, int keys, int n) {
+  const bool is_keyed = lua_istable(L, keys);
+  lua_pushvalue(L, function);
+  const char *parameter = lua_isfunction(L, -1) ? lua_getlocal(L, NULL, is_keyed ? 1 : n + 1) : NULL;
+  struct text name = {.arena = state_of(L)->arena};
+  text_add(&name, parameter && !equal(parameter, "_") ? parameter : "");
+  if (is_keyed && lua_rawgeti(L, keys, n + 1) == LUA_TSTRING)
+    text_add_item(&name, "_", lua_tostring(L, -1));
+  lua_pop(L, 1 + is_keyed);
+  return name.length ? (struct label){name.bytes, .rank = 1} : (struct label){"state", .rank = LAST_RANK};
 }
 
-// enter(is_scan, initial_values, names or function) opens a scope, and returns the list of its states.
+// enter(is_scan, initial_values, function, names or nil) opens a scope, and returns the list of its states.
 static int enter(lua_State *L) {
   struct state *state = state_of(L);
   const struct scope *parent = state->scope;
+  lua_settop(L, 4);
   const bool is_scan = lua_toboolean(L, 1);
   const int count = (int)lua_rawlen(L, 2);
   if (parent && parent->depth + 1 == MAX_NESTING)
@@ -66,7 +69,7 @@ static int enter(lua_State *L) {
                                            .args = &initial,
                                            .own = scope,
                                            .member = n,
-                                           .label = state_label(L, 3, n)}));
+                                           .label = state_label(L, 3, 4, n)}));
     lua_rawseti(L, -2, n + 1);
   }
   state->scope = scope;
@@ -100,7 +103,7 @@ static int finish(lua_State *L) {
     args[group.arg_count++] = check_node(L, 3, "the count of iterate");
     group.member = lua_toboolean(L, 4) ? count - 1 : 0;
     if (group.member > 0)
-      args[group.member]->label = (struct label){"last_turn", 1};
+      args[group.member]->label = (struct label){"last_turn", .rank = 1};
   }
   struct node *made = add_node(L, group);
   if (made->needs_column)

@@ -56,7 +56,7 @@ static void push_new_dimension(lua_State *L, const struct dimension *dimension) 
                                          .location = NOWHERE,
                                          .dimension = dimension,
                                          .over = set_of(dimension),
-                                         .label = {dimension->name, 1}}));
+                                         .label = {dimension->name, .rank = 1}}));
   lua_setfield(L, -2, "index");
   if (dimension->size == TD_ANY_SIZE)
     push_node(L, add_node(L, (struct node){.op = OP_SIZE, .location = NOWHERE, .dimension = dimension}));

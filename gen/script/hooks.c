@@ -1,4 +1,4 @@
-// The calls that instrument.c adds to a script.
+// The calls that instrument.c adds to a script to catch mistakes.
 #include "script/state.h"
 
 int hook_truth(lua_State *L) {
@@ -17,8 +17,7 @@ int hook_truth(lua_State *L) {
 
 // An expression made on this very line is no other Lua value, so comparing it can only have been meant for its points.
 static bool is_just_made(lua_State *L, const struct node *node) {
-  return node->id == state_of(L)->graph.nodes.count - 1 && node->arg_count > 0 &&
-         (!node->label.text || node->label.rank >= OPERATOR_RANK) &&
+  return node->id == state_of(L)->graph.nodes.count - 1 && node->arg_count > 0 && !is_variable(node->label) &&
          node->site->places[0].line == current_site(L)->places[0].line;
 }
 
@@ -31,30 +30,6 @@ int hook_equal(lua_State *L) {
     fail(L, "write eq(a, b) or ne(a, b), as in where(eq(q, 0), a, b)", "Lua's == and ~= cannot compare point by point");
   lua_pushboolean(L, lua_compare(L, 1, 2, LUA_OPEQ));
   return 1;
-}
-
-// A name from further out beats one from inside a helper, and any of the user's beats the library's.
-int hook_name(lua_State *L) {
-  const struct handle *handle = to_handle(L, 2);
-  lua_Debug frame;
-  if (!lua_getstack(L, 1, &frame) || !lua_getinfo(L, "S", &frame))
-    return 0;
-  struct state *state = state_of(L);
-  const struct source *source = map_find_name(&state->sources, frame.source);
-  if (source && !source->is_library)
-    note_local(L, source, luaL_checkinteger(L, 3), 2);
-  if (!handle)
-    return 0;
-  note_name(state, luaL_checkstring(L, 1), handle->node);
-  int depth = 2;
-  while (depth < OPERATOR_RANK - 1 && lua_getstack(L, depth, &frame))
-    depth++;
-  struct label label = {luaL_checkstring(L, 1), source && source->is_library ? LIBRARY_RANK + depth : depth};
-  if (label_beats(label, handle->node->label)) {
-    label.text = keep_string(state, label.text);
-    handle->node->label = label;
-  }
-  return 0;
 }
 
 int hook_output(lua_State *L) {

@@ -16,6 +16,9 @@ struct change {
   bool becomes_comma;
 };
 
+// Each name that a hook is given, and each hook around a call, takes one of Lua's 255 registers.
+enum { MOST_IN_SCOPE = 12, MOST_KEYS = 3, DEEPEST_RESULT = 12 };
+
 struct parser {
   struct arena *arena, *outline_arena;
   struct outline *outline;
@@ -25,9 +28,13 @@ struct parser {
   int statement, marked; // the one that is open, and how many tokens know theirs
   bool splits_tables;    // whether an entry that starts a line counts as a statement
   int function_start;    // the first token of the open function, or else of the top-level statement
-  bool notes_runs;       // whether statements say when they run
+  bool is_users;         // the text is a file of the user's
   int call;              // the first token of the innermost call that is open
   LIST(int) locals;      // the tokens that declare those in scope
+  LIST(int) cases;       // those among them that are parameters or loop variables
+  const char *function;  // the name of the one that is open, in quotes, or nil
+  int returned;          // the first token after the latest `return`
+  int open_calls;        // in the expression that is open
   struct map keys;       // of each table
 };
 
@@ -146,10 +153,52 @@ static void wrap(struct parser *parser, int first, const char *opening) {
 
 static void wrap_in_truth(struct parser *parser, int first) { wrap(parser, first, " __tendril_truth("); }
 
-static const char *naming_call(struct parser *parser, int index) {
-  const struct token *token = &parser->tokens[index];
-  const char *name = arena_string(parser->arena, token->start, (size_t)token->length);
-  return arena_printf(parser->arena, ";__tendril_name(\"%s\",%s,%d)", name, name, token->declaration);
+// The calls that give labels
+
+static const char *text_of(const struct parser *parser, int token) {
+  return arena_string(parser->arena, parser->tokens[token].start, (size_t)parser->tokens[token].length);
+}
+
+// Declares parameters or loop variables, and gives their names.
+static const char *declare_cases(struct parser *parser, int first, int end) {
+  struct text names = {.arena = parser->arena};
+  const int before = parser->locals.count;
+  declare(parser, first, end);
+  for (int n = before; n < parser->locals.count && n < before + MOST_IN_SCOPE; n++) {
+    PUSH(parser->arena, &parser->cases, parser->locals.items[n]);
+    text_add_item(&names, ",", text_of(parser, parser->locals.items[n]));
+  }
+  return text_string(&names);
+}
+
+// A local is made anew for each value of the parameters and loop variables that are declared before it.
+static const char *scope_of(const struct parser *parser, int declaration) {
+  struct text scope = {.arena = parser->arena};
+  text_add(&scope, parser->function);
+  for (int n = max_int(parser->cases.count - MOST_IN_SCOPE, 0); n < parser->cases.count && parser->is_users; n++)
+    if (parser->cases.items[n] < declaration)
+      text_add_item(&scope, ",", text_of(parser, parser->cases.items[n]));
+  return text_string(&scope);
+}
+
+// For the target of an assignment. One whose keys are more than names or strings cannot be read again, and gets none.
+static const char *naming_call(struct parser *parser, struct run target) {
+  const char *name = text_of(parser, target.first);
+  const int declaration = parser->tokens[target.first].declaration;
+  if (target.first == target.last)
+    return arena_printf(parser->arena, ";__tendril_name(\"%s\",%s,%d,%s)", name, name, declaration,
+                        scope_of(parser, declaration));
+  struct text keys = {.arena = parser->arena};
+  int count = 0;
+  for (int at = target.first + 1; at <= target.last; at += token_is(&parser->tokens[at], ".") ? 2 : 3, count++) {
+    const struct token *token = &parser->tokens[at];
+    const bool is_member = token_is(token, "."), is_index = token_is(token, "[") && token_is(token + 2, "]");
+    if (!parser->is_users || count == MOST_KEYS || !(is_member || is_index) || strpbrk(text_of(parser, at + 1), "\r\n"))
+      return "";
+    text_printf(&keys, is_member ? ",\"%s\"" : ",%s", text_of(parser, at + 1));
+  }
+  return arena_printf(parser->arena, ";__tendril_entry(\"%s\",%s,%d,%d%s,%s)", name, name, declaration, count,
+                      text_string(&keys), scope_of(parser, declaration));
 }
 
 // The grammar. Lua limits nesting to 200 levels, which bounds this recursion.
@@ -163,16 +212,28 @@ static void expression_list(struct parser *parser) {
   while (takes(parser, ","));
 }
 
+// Its name is the word before its parameters, or that in `name = function`.
 static void function_body(struct parser *parser) {
   const int outer_locals = parser->locals.count, outer_start = parser->function_start;
   parser->function_start = parser->at;
+  const int outer_cases = parser->cases.count, keyword = parser->at - 1;
+  const char *outer_function = parser->function;
   skip_past(parser, "(");
   const int first = parser->at;
+  const bool is_assigned = first == keyword + 2 && keyword >= 2 && token_is(&parser->tokens[keyword - 1], "=");
+  const int name = is_assigned ? keyword - 2 : first - 2;
+  if (name != keyword && parser->tokens[name].kind == TOKEN_WORD)
+    parser->function = arena_printf(parser->arena, "\"%s\"", text_of(parser, name));
   skip_past(parser, ")");
-  declare(parser, first, parser->at);
+  const char *names = declare_cases(parser, first, parser->at);
+  if (parser->is_users)
+    append(parser, arena_printf(parser->arena, " __tendril_enter(\"%s\",%s%s%s);", names, parser->function,
+                                *names ? "," : "", names));
   block(parser);
   parser->at++;
   parser->locals.count = outer_locals;
+  parser->cases.count = outer_cases;
+  parser->function = outer_function;
   parser->function_start = outer_start;
 }
 
@@ -216,8 +277,22 @@ static bool sees_string(const struct parser *parser) {
   return token->kind == TOKEN_LITERAL && strchr("\"'[", *token->start);
 }
 
-static int suffixed(struct parser *parser) {
+static bool sees_block_end(const struct parser *parser) {
+  return parser->tokens[parser->at].kind == TOKEN_END || sees(parser, "end else elseif until");
+}
+
+// Only a local or a member can be a function of the script's. A tail call has to stay one.
+static void wrap_result(struct parser *parser, int first, int callee, bool is_returned) {
+  const bool is_tail = is_returned && (sees_block_end(parser) || sees(parser, ";"));
+  if (parser->is_users && !is_tail && parser->open_calls < DEEPEST_RESULT &&
+      parser->tokens[callee].kind == TOKEN_WORD && (callee > first || parser->tokens[first].declaration))
+    wrap(parser, first, arena_printf(parser->arena, " __tendril_result(\"%s\",", text_of(parser, callee)));
+}
+
+static int suffixed(struct parser *parser, bool is_value) {
   const int first = parser->at++, outer_call = parser->call;
+  const bool is_returned = first == parser->returned;
+  int callee = -1; // the token before its last brackets, if those are a call's
   struct term term = {.kind = TERM_PATH};
   if (token_is(&parser->tokens[first], "(")) {
     term = (struct term){.kind = TERM_BRACKETS, .right = expression(parser)};
@@ -227,15 +302,20 @@ static int suffixed(struct parser *parser) {
     if (names_effect(&parser->tokens[first]))
       note_effect(parser);
   }
+  parser->open_calls++;
   for (parser->call = first; sees(parser, "( [ { . :") || sees_string(parser);) {
     const bool are_outputs = sees(parser, "{") && token_is(&parser->tokens[first], "kernel");
     term.kind = term.kind == TERM_PATH && sees(parser, ".") ? TERM_PATH : TERM_OTHER;
+    callee = sees(parser, "( {") ? parser->at - 1 : -1;
     if (takes(parser, "( [ {"))
       bracketed(parser, are_outputs);
     else
       parser->at += sees_string(parser) ? 1 : 2;
   }
   parser->call = outer_call;
+  parser->open_calls--;
+  if (is_value && callee >= 0)
+    wrap_result(parser, first, callee, is_returned);
   return add_term(parser, first, term);
 }
 
@@ -248,7 +328,7 @@ static int primary(struct parser *parser) {
   else if (parser->tokens[first].kind == TOKEN_LITERAL || sees(parser, "nil true false ..."))
     parser->at++;
   else
-    return suffixed(parser);
+    return suffixed(parser, true);
   const struct token *token = &parser->tokens[first];
   const bool is_decimal = token->kind == TOKEN_LITERAL && (int)strspn(token->start, "0123456789.eE+-") >= token->length;
   return add_term(parser, first, (struct term){.kind = is_decimal ? TERM_NUMBER : TERM_OTHER});
@@ -308,31 +388,31 @@ static void condition(struct parser *parser) {
 
 // An assignment, a declaration of locals, or a call.
 static void assignment(struct parser *parser, bool is_local) {
-  LIST(int) names = {0};
+  LIST(struct run) targets = {0};
   const int start = parser->at;
   do {
     const int first = parser->at;
     if (is_local)
       parser->at++;
     else
-      suffixed(parser);
+      suffixed(parser, false);
     if (!is_local && !stays_local(parser, first))
       note_effect(parser);
-    if (parser->at == first + 1)
-      PUSH(parser->arena, &names, first);
+    PUSH(parser->arena, &targets, (struct run){first, parser->at - 1});
     if (is_local && takes(parser, "<"))
       parser->at += 2;
   } while (takes(parser, ","));
   const int end = parser->at;
   for (int n = 0; takes(parser, n ? "," : "="); n++) {
     const int term = expression(parser);
-    if (is_local && n < names.count)
-      parser->tokens[names.items[n]].initial = term;
+    if (is_local && n < targets.count)
+      parser->tokens[targets.items[n].first].initial = term;
   }
   if (is_local)
     declare(parser, start, end);
-  for (int n = 0; n < names.count && parser->at > end; n++)
-    append(parser, naming_call(parser, names.items[n]));
+  for (int n = 0; n < targets.count && parser->at > end; n++)
+    if (parser->tokens[targets.items[n].first].kind == TOKEN_WORD)
+      append(parser, naming_call(parser, targets.items[n]));
 }
 
 static void named_function(struct parser *parser, bool is_local) {
@@ -360,16 +440,16 @@ static void statement(struct parser *parser) {
       block(parser);
     parser->at++;
   } else if (sees(parser, "while for do")) {
-    const int outer_locals = parser->locals.count, first = parser->at + 1;
+    const int outer_locals = parser->locals.count, outer_cases = parser->cases.count, first = parser->at + 1;
     if (takes(parser, "while")) {
       condition(parser);
     } else if (takes(parser, "for")) {
       skip_past(parser, "= in");
       const int end = parser->at - 1;
       expression_list(parser);
-      declare(parser, first, end);
+      declare_cases(parser, first, end);
     }
-    const bool is_loop = parser->notes_runs && parser->at >= first;
+    const bool is_loop = parser->is_users && parser->at >= first;
     skip_past(parser, "do");
     if (is_loop)
       append(parser, arena_printf(parser->arena, " __tendril_turn(%d,true);", first));
@@ -378,6 +458,7 @@ static void statement(struct parser *parser) {
     if (is_loop)
       append(parser, arena_printf(parser->arena, " __tendril_turn(%d)", first));
     parser->locals.count = outer_locals;
+    parser->cases.count = outer_cases;
   } else if (takes(parser, "repeat")) {
     block(parser);
     parser->at++;
@@ -396,13 +477,9 @@ static void statement(struct parser *parser) {
   append(parser, ";"); // or a call that we added could take the next statement as its arguments
 }
 
-static bool sees_block_end(const struct parser *parser) {
-  return parser->tokens[parser->at].kind == TOKEN_END || sees(parser, "end else elseif until");
-}
-
 // Nothing may stand between a label and the end of its block, if a goto jumps past a local to reach it.
 static void note_run(struct parser *parser, int first) {
-  if (!parser->notes_runs || token_is(&parser->tokens[first], ":: ;"))
+  if (!parser->is_users || token_is(&parser->tokens[first], ":: ;"))
     return;
   parser->outline->statements.items[parser->statement].is_unrun = true;
   insert(parser, &parser->changes[first].before, arena_printf(parser->arena, " __tendril_run(%d);", parser->statement));
@@ -415,6 +492,7 @@ static void block(struct parser *parser) {
     parser->function_start = parser->statement < 0 ? parser->at : parser->function_start;
     begin_statement(parser);
     parser->splits_tables = !sees(parser, "kernel"); // all of whose outputs belong together
+    parser->returned = sees(parser, "return") ? parser->at + 1 : -1;
     if (!takes(parser, "return"))
       statement(parser);
     else if (!sees_block_end(parser) && !sees(parser, ";"))
@@ -434,7 +512,7 @@ static void add_reversed(struct text *out, const struct insertion *insertion) {
   text_add(out, insertion->text);
 }
 
-const char *instrument(struct arena *arena, const char *text, bool notes_runs, struct outline *outline) {
+const char *instrument(struct arena *arena, const char *text, bool is_users, struct outline *outline) {
   struct arena scratch = {0};
   *outline = (struct outline){.tokens = read_tokens(arena, text)};
   const struct tokens tokens = outline->tokens;
@@ -444,14 +522,16 @@ const char *instrument(struct arena *arena, const char *text, bool notes_runs, s
                           .tokens = tokens.items,
                           .changes = NEW(&scratch, struct change, tokens.count),
                           .statement = -1,
-                          .notes_runs = notes_runs,
+                          .function = "nil",
+                          .is_users = is_users,
                           .keys.arena = &scratch};
   PUSH(arena, &outline->terms, (struct term){0});
   block(&parser);
 
   struct text out = {.arena = arena};
-  text_add(&out, "local __tendril_truth, __tendril_equal, __tendril_name, __tendril_output, __tendril_run, "
-                 "__tendril_turn = ...; return function(...) ");
+  text_add(&out, "local __tendril_truth, __tendril_equal, __tendril_output, __tendril_name, __tendril_entry, "
+                 "__tendril_enter, __tendril_result, __tendril_turn, __tendril_run = ...; "
+                 "return function(...) ");
   for (int n = 0; n < tokens.count; n++) {
     const struct token *token = &tokens.items[n];
     text_add_bytes(&out, text, (size_t)(token->start - text));

@@ -48,14 +48,13 @@ static const char *read_text(lua_State *L, const char *path) {
 static void bind_hooks(lua_State *L, struct source *source) {
   lua_insert(L, -2);
   lua_setupvalue(L, -2, 1);
-  lua_pushcfunction(L, hook_truth);
-  lua_pushcfunction(L, hook_equal);
-  lua_pushcfunction(L, hook_name);
-  lua_pushcfunction(L, hook_output);
+  static const lua_CFunction hooks[] = {hook_truth, hook_equal, hook_output, hook_name,
+                                        hook_entry, hook_enter, hook_result, hook_turn};
+  for (int n = 0; n < COUNT_OF(hooks); n++)
+    lua_pushcfunction(L, hooks[n]);
   lua_pushlightuserdata(L, source);
   lua_pushcclosure(L, hook_run, 1);
-  lua_pushcfunction(L, hook_turn);
-  lua_call(L, 6, 1);
+  lua_call(L, COUNT_OF(hooks) + 1, 1);
 }
 
 // Pushes the chunk of the instrumented text. The outline lasts as long as the arena.

@@ -3,6 +3,7 @@
 #include "script/state.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_TOKENS = 24, MOST_ON_A_LINE = 64, LONGEST_TEXT = 80, FRAMES_SEARCHED = 8 };
@@ -199,8 +200,27 @@ static const struct spelling *as_fraction(struct arena *arena, double value, dou
   return arena_copy(arena, &spelling, sizeof spelling);
 }
 
-// It may also have come down from a caller, as an argument. The library's tables are fractions; a user's number that
-// equals one of many parts does so by chance.
+// Two numbers that agree in so many digits seldom do so by chance.
+static bool is_distinctive(double value) {
+  char digits[32];
+  if (!isfinite(value) || value == floor(value))
+    return false;
+  snprintf(digits, sizeof digits, "%.3g", value);
+  return strtod(digits, NULL) != value;
+}
+
+void note_named_number(struct state *state, const char *path, double value) {
+  enum { MOST_NAMED = 10000 };
+  state->named_number_count += value != floor(value) && state->named_number_count < MOST_NAMED;
+  void **known = state->named_number_count < MOST_NAMED && is_distinctive(value)
+                     ? map_at(&state->numbers, &value, sizeof value)
+                     : NULL;
+  if (known && !*known)
+    *known = arena_copy(state->arena, &(struct spelling){.name = keep_string(state, path)}, sizeof(struct spelling));
+}
+
+// It may also have come down from a caller, as an argument, or by way of tables. The library's tables are fractions; a
+// user's number that equals one of many parts does so by chance.
 const struct spelling *find_spelling(lua_State *L, double value) {
   struct state *state = state_of(L);
   lua_Debug frame;
@@ -216,5 +236,6 @@ const struct spelling *find_spelling(lua_State *L, double value) {
       return found;
     in_library |= level == 1 && source && source->is_library;
   }
-  return as_fraction(state->arena, value, in_library ? 1000 : 60);
+  const struct spelling *named = in_library ? NULL : map_find(&state->numbers, &value, sizeof value);
+  return named ? named : as_fraction(state->arena, value, in_library ? 1000 : 60);
 }

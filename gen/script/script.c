@@ -61,6 +61,7 @@ static void open_libraries(lua_State *L) {
   lua_newtable(L);
   open_expressions(L);
   open_stencils(L);
+  open_labels(L);
   open_columns(L);
   open_dimensions(L);
   open_derivatives(L);

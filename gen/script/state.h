@@ -10,6 +10,19 @@
 #include <lua.h>
 #include <time.h>
 
+// A name that takes no room in the arena, which a script that loops for ever would fill.
+struct word {
+  char text[64];
+};
+
+// A function of the script's that is running, and what its parameters and loop variables hold. See struct label_origin.
+struct lua_scope {
+  struct word function, keys[4], arguments[6];
+  int key_count, argument_count;
+  bool has_subject; // the call has one argument, which is a named expression
+  int first_node;   // that the call may have made
+};
+
 struct state {
   struct context *context;
   struct arena *arena;
@@ -32,6 +45,10 @@ struct state {
   const struct site *standing_site; // once the script has run: the site of the kernel whose derivatives are being made
   bool lacks_levels;                // the error being raised is that a value does not vary along z
   LIST(struct kernel *) named_kernels; // every kernel that was named, whether or not it then got outputs
+
+  struct lua_scope calls[DEEPEST_LOCAL + 1]; // the latest at each depth
+  const struct label_origin *operation;      // of the innermost operator that is running, or NULL
+  int label_count, named_number_count;
 
   struct map births; // by address: when the table or function there was made
   long long birth_count;
@@ -79,20 +96,36 @@ void compile_text(lua_State *L, const char *text, const char *chunk_name, const 
 
 // instrument.c
 
-// Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects six functions and returns
-// the original as a function. It passes every value that Lua tests through truth(value), evaluates == and ~= with
-// equal(a, b), follows each assignment to a plain name with name("name", value, declaration), and passes a kernel's
-// outputs through output("name", value). If it `notes_runs`, each statement starts with run(number), and loops report
-// their turns to hook_turn. It also fills in the outline.
-const char *instrument(struct arena *arena, const char *text, bool notes_runs, struct outline *outline);
+// Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects the hooks below and returns
+// the original as a function. It also fills in the outline. Only the user's files call run, entry, enter, result and
+// turn.
+const char *instrument(struct arena *arena, const char *text, bool is_users, struct outline *outline);
 
-// hooks.c: the first five
+// hooks.c
 
-int hook_truth(lua_State *L);
-int hook_equal(lua_State *L);
-int hook_name(lua_State *L);
-int hook_output(lua_State *L);
-int hook_run(lua_State *L); // its upvalue is the source
+int hook_truth(lua_State *L);  // truth(value) stands for every value that Lua tests
+int hook_equal(lua_State *L);  // equal(a, b) stands for a == b
+int hook_output(lua_State *L); // output("name", value) stands for an output of a kernel
+int hook_run(lua_State *L);    // run(number) starts each statement; its upvalue is the source
+
+// labels.c. A scope is the name of the running function, or nil, and then its parameters and loop variables.
+
+int hook_name(lua_State *L);   // name("x", x, declaration, scope) follows x = ...
+int hook_entry(lua_State *L);  // entry("t", t, declaration, 2, "a", k, scope) follows t.a[k] = ...
+int hook_enter(lua_State *L);  // enter("a,b", scope) begins a function of a and b
+int hook_result(lua_State *L); // result("f", f(...)) stands for a call within an expression
+
+struct operator_call {
+  struct label_origin *origin;
+  const struct label_origin *outer;
+  int first_node;
+};
+
+// The arguments of an operator are on the stack for the first, and its results for the second. A result is called after
+// the operator and its last argument that has a name, as in grad_q.
+struct operator_call begin_operator(lua_State *L, const char *name);
+void end_operator(lua_State *L, struct operator_call call);
+void open_labels(lua_State *L);
 
 // activations.c
 
@@ -119,6 +152,7 @@ const char *suggest_member(lua_State *L, struct place place, const char *member)
 // numbers.c
 
 void note_numbers(struct state *state, const struct source *source); // once it has an outline
+void note_named_number(struct state *state, const char *path, double value);
 
 // How the running line wrote the number; NULL if its shortest decimal will do.
 const struct spelling *find_spelling(lua_State *L, double value);

@@ -150,18 +150,6 @@ static int if_option(lua_State *L) {
   return 1;
 }
 
-// For the library: named(name, f [, is_whole]) is f, with a name that no local of the library's replaces. Unless that
-// is whole, it goes after the name of what f serves.
-static int named(lua_State *L) {
-  struct node *node = check_node(L, 2, "what is named");
-  const struct label label = {keep_string(state_of(L), luaL_checkstring(L, 1)),
-                              lua_toboolean(L, 3) ? OPERATOR_RANK : LIBRARY_RANK};
-  offer_label(node, label);
-  note_name(state_of(L), label.text, node);
-  lua_settop(L, 2);
-  return 1;
-}
-
 static int location(lua_State *L) {
   warn_of_surplus(L, "location", 1, NULL);
   const struct handle *handle = to_handle(L, 1);
@@ -198,21 +186,6 @@ static int point_index(lua_State *L) {
   push_node(L, add_node(L, (struct node){
                                .op = OP_INDEX, .axis = check_axis(L, 1), .location = check_location(L, 2, "index")}));
   return 1;
-}
-
-// An operator's result is called after the operator and its last argument that is an input or that the user named.
-static struct label label_of_call(lua_State *L, const struct operator_info *op) {
-  struct label label = {op->name, OPERATOR_RANK};
-  for (int index = lua_gettop(L); index > 0; index--) {
-    const struct handle *handle = to_handle(L, index);
-    const struct node *node = handle ? handle->node : NULL;
-    if (node && (node->input || (node->label.text && node->label.rank < OPERATOR_RANK))) {
-      label.text =
-          arena_printf(state_of(L)->arena, "%s_%s", op->name, node->input ? node->input->name : node->label.text);
-      break;
-    }
-  }
-  return label;
 }
 
 // Calls the function in the second upvalue, whose name is `name`. In a tail call such as `return shift(q, 1)`, Lua
@@ -259,24 +232,11 @@ static int make_pinned(lua_State *L) {
   return 1;
 }
 
-// An operator usually buffers its arguments, and the buffers need names.
-static void label_arguments(lua_State *L, const struct operator_info *op) {
-  for (int index = 1; index <= lua_gettop(L); index++) {
-    const struct handle *handle = to_handle(L, index);
-    if (handle && !handle->node->label.text && !handle->node->input)
-      handle->node->label = (struct label){arena_printf(state_of(L)->arena, "%s_arg", op->name), LAST_RANK};
-  }
-}
-
 int call_operator(lua_State *L) {
   const struct operator_info *op = lua_touserdata(L, lua_upvalueindex(1));
-  label_arguments(L, op);
-  const struct label label = label_of_call(L, op);
-  const int first_new_id = state_of(L)->graph.nodes.count;
-  const struct handle *result = call_named(L, op->name, NULL) ? to_handle(L, 1) : NULL;
-  if (result && result->node->id >= first_new_id &&
-      (!result->node->label.text || result->node->label.rank >= label.rank))
-    result->node->label = label;
+  const struct operator_call call = begin_operator(L, op->name);
+  call_named(L, op->name, NULL);
+  end_operator(L, call);
   return lua_gettop(L);
 }
 
@@ -295,18 +255,9 @@ static int make_operator(lua_State *L) {
 }
 
 void open_stencils(lua_State *L) {
-  static const luaL_Reg functions[] = {{"shift", shift},
-                                       {"piecewise", piecewise},
-                                       {"broadcast", broadcast},
-                                       {"by_precision", by_precision},
-                                       {"location", location},
-                                       {"interior", interior},
-                                       {"index", point_index},
-                                       {"operator", make_operator},
-                                       {"pinned", make_pinned},
-                                       {"if_option", if_option},
-                                       {"named", named},
-                                       {"materialize", materialize},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"shift", shift},        {"piecewise", piecewise}, {"broadcast", broadcast},     {"by_precision", by_precision},
+      {"location", location},  {"interior", interior},   {"index", point_index},       {"operator", make_operator},
+      {"pinned", make_pinned}, {"if_option", if_option}, {"materialize", materialize}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

@@ -35,6 +35,7 @@ static const struct definition *define(struct nest *nest, const struct function 
     definition->body.items[definition->body.count - 1].site = results.items[n]->site;
   }
   prune(nest->arena, &definition->body);
+  reuse_names(nest->arena, function->body, &definition->body);
   nest->in_function = was_in_function;
   definition->stem = function->name;
   definition->name = FORM(WORD, function->name);

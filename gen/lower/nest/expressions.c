@@ -94,6 +94,9 @@ static const struct expression *operation_of(struct nest *nest, const struct val
   const struct expression *operands[3] = {0};
   for (int n = 0; n < value->arg_count; n++)
     operands[n] = use_of(nest, value->args[n]);
+  if (is_called_square(value) && !is_reproducible(nest))
+    return FORM(SQUARE, !nest->kernel->options.target->has_blocks && nest->kernel->options.arithmetic.single ? "f" : "",
+                operands[0]);
   const enum form form = form_of_operation(nest->kernel, value);
   if (form != FORM_OPERATION)
     return make_form(nest->arena, form, operands[0], operands[1], operands[2]);

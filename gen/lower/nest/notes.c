@@ -11,7 +11,7 @@ static const char *subject_of(struct arena *arena, const struct value *value, en
     return value->is_array ? value->name : NULL;
   if (kind != VALUE_PUT && kind != VALUE_EXCHANGE)
     return name_at_index(arena, value->field, value->copy);
-  return resolved(value->args[0])->name ? resolved(value->args[0])->name : value->name;
+  return resolved(value->args[0])->name ? usual_name(resolved(value->args[0])) : value->name;
 }
 
 // "a, b and c", or NULL if there are none.

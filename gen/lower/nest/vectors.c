@@ -65,6 +65,8 @@ static const struct expression *operation_of(struct nest *nest, const struct val
     return vector_of(nest, value->args[1]);
   if (value->op == OP_WHERE)
     return choice_of(nest, value);
+  if (is_called_square(value) && !is_reproducible(nest))
+    return vector_call(nest, "square", vector_of(nest, value->args[0]));
   const char *function = function_for(nest, value->op);
   const struct expression *operands[3] = {0};
   for (int n = 0; n < value->arg_count; n++) {

@@ -36,6 +36,7 @@
 #define TD_FUNCTIONS(real, bits, f)                                                                                    \
   TD_INLINE real td_min##f(real a, real b) { return ((a >= b) | (b != b)) ? b : a; }                                   \
   TD_INLINE real td_max##f(real a, real b) { return ((a <= b) | (b != b)) ? b : a; }                                   \
+  TD_INLINE real td_square##f(real a) { return a * a; }                                                                \
   TD_INLINE real td_sign##f(real a) { return a > 0 ? 1 : a < 0 ? -1 : a; }                                             \
   TD_INLINE real td_key##f(real value, real given, real own) {                                                         \
     return fabs##f(value) < INFINITY ? INFINITY : given < INFINITY ? given : own;                                      \

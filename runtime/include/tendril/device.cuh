@@ -54,6 +54,8 @@ template <class Real> Real td_rounded(Real a) { return a; }
 template <class Real> TD_EITHER Real td_rounded(Real a) { return a + Real(0); }
 #endif
 
+template <class Real> TD_EITHER Real td_square(Real a) { return a * a; }
+
 // Lua's modulo, which has the sign of b.
 template <class Real> TD_EITHER Real td_mod(Real a, Real b) {
   const Real rest = fmod(a, b);

@@ -68,6 +68,8 @@ TD_ALWAYS TD_VEC TD_F(td_vfabs)(TD_VEC a) { return (TD_VEC)((TD_MASK)a & ~(TD_MA
 TD_ALWAYS TD_VEC TD_F(td_vcopysign)(TD_VEC a, TD_VEC b) {
   return TD_F(td_vwhere)((TD_MASK)TD_F(td_spread)(-(TD_REAL)0), b, a);
 }
+TD_ALWAYS TD_VEC TD_F(td_vsquare)(TD_VEC a) { return a * a; }
+
 TD_ALWAYS TD_VEC TD_F(td_vsign)(TD_VEC a) {
   return TD_F(td_vwhere)(a > 0, TD_F(td_spread)(1), TD_F(td_vwhere)(a < 0, TD_F(td_spread)(-1), a));
 }

@@ -1,0 +1,93 @@
+// Puts a short formula into words, such as minus_f or g_times_dt, for a value that needs a variable and has no name.
+// The least depth that the test wet_u needs, over the cells that it looks at, is wet_u_depth.
+#include "lower/passes.h"
+
+enum { LONGEST_DESCRIPTION = 32, DEEPEST_EXTREME = 8 };
+
+static bool is_literal(const struct value *value) { return value->kind == VALUE_CONSTANT && !value->label.text; }
+
+// What one operand is called, or NULL. The digits of a coefficient stay out of names, so an edit renames nothing.
+static const char *word_for(const struct value *value) {
+  if (value->kind == VALUE_SCALAR)
+    return value->field + (*value->field == '_');
+  if (is_literal(value))
+    return value->constant == 1 ? "one" : value->constant == 0 ? "zero" : NULL;
+  return value->label.rank < LAST_RANK ? value->label.text : NULL;
+}
+
+// Any point of a stencil goes by the name of its field.
+static const struct value *unshifted(const struct value *value) {
+  return value->kind == VALUE_NEIGHBOUR ? unshifted(value->args[0]) : value;
+}
+
+static const char *joined(struct arena *arena, const char *first, const char *second) {
+  return first && second ? arena_printf(arena, "%s_%s", first, second) : NULL;
+}
+
+static const char *verb_of(enum op op) {
+  switch (op) {
+  case OP_ADD:
+    return "plus";
+  case OP_SUB:
+    return "minus";
+  case OP_MUL:
+    return "times";
+  case OP_DIV:
+  case OP_FAST_DIV:
+    return "over";
+  case OP_LT:
+    return "below";
+  case OP_GT:
+    return "exceeds";
+  case OP_AND:
+    return "and";
+  case OP_OR:
+    return "or";
+  default:
+    return NULL;
+  }
+}
+
+static const char *describe(struct arena *arena, const struct value *value, int depth);
+
+static const char *describe_operation(struct arena *arena, const struct value *value, int depth) {
+  const struct value *a = value->args[0], *b = value->args[value->arg_count - 1];
+  const bool divides = value->op == OP_DIV || value->op == OP_FAST_DIV || value->op == OP_SCALE;
+  if (value->arg_count == 1)
+    return joined(arena,
+                  value->op == OP_NEG   ? "minus"
+                  : value->op == OP_NOT ? "not"
+                                        : op_table[value->op].name,
+                  describe(arena, a, 0));
+  if (value->op == OP_MUL && a == b)
+    return joined(arena, describe(arena, a, 0), "squared");
+  if (divides && is_literal(a))
+    return joined(arena, a->constant == 1 ? "inverse" : "over", describe(arena, b, 0));
+  if ((value->op == OP_MUL && is_literal(a)) || ((value->op == OP_MUL || divides) && is_literal(b)))
+    return joined(arena, "scaled", describe(arena, is_literal(b) ? a : b, depth - 1));
+  return joined(arena, joined(arena, describe(arena, a, 0), verb_of(value->op)), describe(arena, b, 0));
+}
+
+static const char *describe(struct arena *arena, const struct value *value, int depth) {
+  const char *word = word_for(unshifted(value));
+  return word || depth == 0 || value->kind != VALUE_OPERATION ? word : describe_operation(arena, value, depth);
+}
+
+// What it is the least or the greatest of, over some points; or else NULL.
+static const char *describe_extreme(struct arena *arena, const struct value *value, int depth) {
+  value = unshifted(value);
+  if (value->kind != VALUE_OPERATION || (value->op != OP_MIN && value->op != OP_MAX))
+    return describe(arena, value, 1);
+  const char *first = depth ? describe_extreme(arena, value->args[0], depth - 1) : NULL;
+  const char *second = first ? describe_extreme(arena, value->args[1], depth - 1) : NULL;
+  return second && equal(first, second) ? first : NULL;
+}
+
+const char *describe_formula(struct arena *arena, const struct value *value, const char *user) {
+  if (value->kind != VALUE_OPERATION)
+    return value->kind == VALUE_CALL && value->results.count == 1 ? value->function->name : NULL;
+  const bool is_extreme = value->op == OP_MIN || value->op == OP_MAX;
+  const char *words = is_extreme ? joined(arena, user, describe_extreme(arena, value, DEEPEST_EXTREME))
+                                 : describe_operation(arena, value, 2);
+  return words && strlen(words) <= LONGEST_DESCRIPTION ? words : NULL;
+}

@@ -1,0 +1,121 @@
+// Decides which values get a statement. The others are written out wherever they are used. What the script keeps in a
+// variable gets one, and so does what is costly and used twice. The compiler finds a cheap repetition by itself.
+#include "lower/passes.h"
+
+// Operations in one expression.
+enum {
+  LONGEST_REPEATED = 2,
+  LONGEST_NAMED = 8, // if it has a name to go by, which it need not keep
+  LONGEST_EXPRESSION = 24,
+};
+
+enum { MOST_ARGUMENTS = 2 }; // a parameter that stands for more values, such as the f of a helper, says nothing of each
+
+struct note {
+  int size;         // the operations in its expression
+  bool is_costly;   // one of them is
+  bool has_branch;  // it uses a choice that has a branch and no name, whose variable is free again after it
+  int squares;      // its uses that are the second factor of its square
+  bool is_replaced; // it is `sum` before `sum = sum + term`, and has no other use
+};
+
+// Whether it can be written out as part of another's expression.
+static bool is_formula(const struct value *value) {
+  return value->kind == VALUE_OPERATION || (value->kind == VALUE_CALL && value->results.count == 1);
+}
+
+// In a sweep, the result of a scan is a copy of what its state becomes. That value can stand for it, under its name.
+static void drop_copy(struct value *copy) {
+  struct value *next = is_swept_result(copy) ? copy->args[0] : NULL;
+  if (!next || copy->is_statement || !is_formula(next) || next->is_trivial ||
+      (is_variable(next->label) && is_variable(copy->label) && !equal(next->label.text, copy->label.text)))
+    return;
+  copy->is_trivial = true;
+  if (label_beats(copy->label, next->label)) {
+    next->label = copy->label;
+    next->label_offset = copy->label_offset;
+  }
+}
+
+static int *count_of_label(struct map *counts, struct label label) {
+  const void *key[] = {label.origin->text, label.origin->function};
+  int **count = (int **)map_at(counts, key, sizeof key);
+  return *count = *count ? *count : NEW(counts->arena, int, 1);
+}
+
+static bool is_parameter(struct label label) { return label.text && label.origin && label.rank == PARAMETER_RANK; }
+
+// An entry that is there to be an output, such as out.rain, is better called by that name alone.
+static void drop_poor_labels(struct arena *scratch, struct values values) {
+  struct map counts = {.arena = scratch};
+  for (int n = 0; n < values.count; n++)
+    if (is_parameter(values.items[n]->label))
+      ++*count_of_label(&counts, values.items[n]->label);
+  for (int n = 0; n < values.count; n++) {
+    struct value *value = values.items[n];
+    if (is_parameter(value->label) && *count_of_label(&counts, value->label) > MOST_ARGUMENTS)
+      value->label = (struct label){0};
+    struct label *stored = value->kind == VALUE_STORE ? &stored_by(value)->label : NULL;
+    if (stored && stored->origin && stored->origin->is_key && stored->rank > LOAD_RANK &&
+        ends_with(stored->text, value->field))
+      *stored = (struct label){0};
+  }
+}
+
+static void mark_statement(struct value *value) { value->is_statement |= !value->is_trivial; }
+
+static void mark_operands(struct value *value, struct note *notes, bool has_squares) {
+  const bool has_effect = value->kind == VALUE_PUT || value->kind == VALUE_STORE || value->kind == VALUE_EXCHANGE;
+  const int marked = value->kind == VALUE_BLOCK || value->kind == VALUE_CARRY ? value->arg_count : has_effect;
+  for (int a = 0; a < marked; a++)
+    mark_statement(value->args[a]);
+  if (is_square(value) && has_squares)
+    notes[value->args[0]->id].squares++;
+  for (int a = 0; is_formula(value) && value->label.text && a < value->arg_count; a++) {
+    const struct value *arg = value->args[a];
+    notes[arg->id].is_replaced |= arg->uses == 1 && arg->label.text && equal(arg->label.text, value->label.text);
+  }
+}
+
+// An entry of a table that is only another with its sign changed is plainer written out.
+static bool insists(struct label label, struct note note) {
+  const bool is_sign = note.size == 0 && label.origin && label.origin->is_key;
+  return is_firm(label) && !is_sign && (!note.is_replaced || note.has_branch);
+}
+
+static bool needs_statement(const struct value *value, struct note note) {
+  const bool is_named = value->label.text && value->label.rank < LAST_RANK;
+  if (!is_formula(value) || value->role || insists(value->label, note))
+    return true;
+  if (value->uses - note.squares > 1)
+    return note.is_costly || note.size > (is_named ? 1 : LONGEST_REPEATED);
+  return note.size > (is_named ? LONGEST_NAMED : LONGEST_EXPRESSION);
+}
+
+void choose_statements(struct values values, struct arithmetic arithmetic) {
+  struct arena scratch = {0};
+  struct note *notes = NEW(&scratch, struct note, count_ids(values));
+  for (int n = 0; n < values.count; n++) {
+    drop_copy(values.items[n]);
+    mark_operands(values.items[n], notes, !arithmetic.reproducible);
+  }
+  drop_poor_labels(&scratch, values);
+  for (int n = 0; n < values.count; n++) {
+    struct value *value = values.items[n];
+    struct note *note = &notes[value->id];
+    if (value->is_trivial)
+      continue;
+    note->size = value->kind == VALUE_CALL ? value->arg_count : value->op != OP_NOT && value->op != OP_NEG;
+    note->is_costly = value->kind == VALUE_CALL || op_cost(value->op) > op_cost(OP_ADD);
+    for (int a = is_square(value); a < value->arg_count; a++) {
+      const struct value *arg = value->args[a];
+      const struct note own =
+          arg->is_statement ? (struct note){.has_branch = arg->branch && !arg->label.text} : notes[arg->id];
+      note->size += own.size;
+      note->is_costly |= own.is_costly;
+      note->has_branch |= own.has_branch;
+    }
+    value->is_statement |= needs_statement(value, *note);
+  }
+  arena_release(&scratch);
+}
