@@ -203,6 +203,28 @@ DEFINE_TEST(an_output_may_be_an_input_read_at_the_same_point) {
   stop_host(&host);
 }
 
+// A sweep has `rising` in its first pass, and reads a in its second. Its third pass only has the end of a scan to use.
+DEFINE_TEST(an_output_that_is_an_input_waits_for_the_last_pass_that_reads) {
+  struct host host = start_host();
+  const char *script = "local a, b = center 'a', center 'b'\n"
+                       "local rising = scan_up(0, function(sum) return sum + b end)\n"
+                       "local falling = scan_down(0, function(sum) return sum + rising end)\n"
+                       "kernel('k', { layout = 'xyz', schedule = 'sweep' }) {\n"
+                       "  one = rising, two = falling + a, whole = at_bottom(falling) }";
+  const td_kernel *kernel = load(compile(script, NULL), device)->info;
+  td_grid *grid = make_grid((td_grid_spec){.nx = 1, .ny = 1, .nz = 2, .layout = "xyz", .memory = kernel->memory});
+  static const int starts[] = {2, 4, 2, 6, 8}; // so a is 4 and 9, b is 16 and 25, and `one` is a
+  td_field fields[COUNT_OF(starts)];
+  for (int n = 0; n < COUNT_OF(starts); n++)
+    succeed(td_field_view(&fields[n], grid, kernel->arguments[n].location, TD_F64, kernel->memory,
+                          (double *)host.whole.data + starts[n]));
+  succeed(td_invoke(kernel, grid, fields, NULL));
+  const double *values = fetch(&host.whole), expected[] = {16, 41, 16, 25, 57 + 4, 41 + 9, 57};
+  assert_memory_equal(values + 2, expected, sizeof expected);
+  td_grid_destroy(grid);
+  stop_host(&host);
+}
+
 // The kernel takes its loads in several groups. Each field becomes its neighbour's old value.
 DEFINE_TEST(every_read_in_place_sees_old_values) {
   const struct loaded *loaded =
@@ -344,6 +366,7 @@ int main(int argc, char **argv) {
       TEST(halos_and_least_sizes_are_checked),
       TEST(an_empty_domain_needs_no_launch),
       TEST(an_output_may_be_an_input_read_at_the_same_point),
+      TEST(an_output_that_is_an_input_waits_for_the_last_pass_that_reads),
       TEST(every_read_in_place_sees_old_values),
       TEST(long_chains_are_right),
       TEST(tall_columns_and_many_rows),

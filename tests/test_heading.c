@@ -45,11 +45,50 @@ DEFINE_TEST(a_kernel_opens_with_its_statement_options_fields_and_cost) {
       "// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile "
       "division=ieee\n"
       "//           power=ieee reproducible=false\n"
-      "// Reads     q (ccc), w (ccf)\n"
+      "// Reads     q (ccc); w (ccf)\n"
       "// Writes    dq (ccc)\n"
       "// Cost      4 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written\n");
   assert_contains(source_of("kernel('k', { x = 'halo' }) { out = x.shift(center 'q', -2) }", NULL),
                   "q (ccc; halo: 2 west)");
+}
+
+DEFINE_TEST(arguments_of_one_kind_are_listed_together) {
+  assert_contains(source_of("kernel 'k' { out = center 'a' * scalar 'b' * center 'c' * scalar 'd' }", NULL),
+                  "// Reads     a, c (ccc); b, d\n");
+}
+
+DEFINE_TEST(an_operator_in_use_has_its_note_once) {
+  const char *script = "local q, w = center 'q', face 'w'\nlocal unused = remap(q, z_f, w)\n"
+                       "kernel 'a' { out = weno(w, q) }\nkernel 'b' { out = x.weno_value(1, q) }";
+  assert_int_equal(count_occurrences(source_of(script, NULL), "upwind WENO-Z, by default of order 5"), 1);
+  assert_null(strstr(source_of(script, NULL), "parabolic"));
+  assert_contains(source_of(replaced(script, "weno(w, q)", "unused"), NULL), "parabolic");
+}
+
+// The lines of one text that the other lacks.
+static int count_lost(const char *text, const char *other) {
+  int lost = 0;
+  for (const char *line = text; *line; line = next_line(line))
+    lost += !strstr(other, format("\n%.*s", (int)(next_line(line) - line), line));
+  return lost - 1; // the first line follows no other
+}
+
+DEFINE_TEST(a_small_edit_of_the_cloud_scheme_changes_few_lines) {
+  static const struct {
+    const char *old, *new;
+    int most;
+  } edits[] = {
+      {"melted_share, 0.8", "melted_share, 0.75", 4},
+      {"+ formed_cover", "+ formed_cover - 0.001 * dt * cover", 20},
+      {"+ new.heating,", "+ new.heating + 0.01 * center 'extra',", 20},
+  };
+  const char *path = example_path("cloud/cloud_scheme"), *flags = format(" -I %s", path_folder(ARENA, path));
+  const char *before = generated(path, "cloud_scheme", flags);
+  for (int n = 0; n < COUNT_OF(edits); n++) {
+    const char *edited = write_scratch("cloud_scheme.lua", replaced(read_whole(path), edits[n].old, edits[n].new));
+    const char *after = generated(edited, "cloud_scheme", flags);
+    assert_in_range(max_int(count_lost(before, after), count_lost(after, before)), 2, edits[n].most);
+  }
 }
 
 DEFINE_TEST(the_options_are_those_in_force) {
@@ -182,6 +221,9 @@ DEFINE_TEST(a_long_script_is_quoted_whole) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {TEST(a_kernel_opens_with_its_statement_options_fields_and_cost),
+                                     TEST(arguments_of_one_kind_are_listed_together),
+                                     TEST(an_operator_in_use_has_its_note_once),
+                                     TEST(a_small_edit_of_the_cloud_scheme_changes_few_lines),
                                      TEST(the_options_are_those_in_force),
                                      TEST(the_quote_has_all_that_decides_the_result_and_no_more),
                                      TEST(what_did_not_run_is_marked),

@@ -142,9 +142,9 @@ static TD_INLINE void fn_albedo_and_gain(double T, double mass, double vapour, d
 //
 // Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     T (ccc), T_ground (cc-), cloud (ccc), emissivity (cc-), k_air (---, temp, pres, g), k_backscatter (---, g),
-//           k_cloud (---, g), k_vapour (---, temp, pres, g), mass (ccc), p (ccc), planck (---, degree, g), vapour (ccc)
-// Writes    down (ccf), heating (ccc), up (ccf)
+// Reads     T, cloud, mass, p, vapour (ccc); T_ground, emissivity (cc-); k_air, k_vapour (---, temp, pres, g);
+//           k_backscatter, k_cloud (---, g); planck (---, degree, g)
+// Writes    down, up (ccf); heating (ccc)
 // Cost      659 flops, 9 divisions and at least 64 bytes a point, for 5 full-size arrays read and 3 written
 // Schedule  sweep, because a scan needs whole columns, and a thread can take one through
 template <td::variant Variant>
@@ -404,14 +404,17 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       below_emission_3 = k == 0 ? ground_emission_3 : below_emission_3;
       double albedo_3, gain_3, next_below_emission_3, added_albedo_3_term;
       fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_3, k_backscatter_3,
-              args.k_air(bracket_at, albedo_inside, k_cloud_3_term), args.k_air(inside, albedo_inside, k_cloud_3_term),
-              args.k_air(bracket_at, bracket_at_2, k_cloud_3_term), args.k_air(inside, bracket_at_2, k_cloud_3_term),
+              args.k_air(bracket_at, albedo_inside, k_cloud_3_term),
+              args.k_air(inside, albedo_inside, k_cloud_3_term),
+              args.k_air(bracket_at, bracket_at_2, k_cloud_3_term),
+              args.k_air(inside, bracket_at_2, k_cloud_3_term),
               weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_3_term),
               args.k_vapour(inside, albedo_inside, k_cloud_3_term),
               args.k_vapour(bracket_at, bracket_at_2, k_cloud_3_term),
-              args.k_vapour(inside, bracket_at_2, k_cloud_3_term), below_albedo_3,
-              args.planck(albedo_term, k_cloud_3_term), args.planck(inside_planck, k_cloud_3_term), below_emission_3,
-              &albedo_3, &gain_3, &next_below_emission_3, &added_albedo_3_term);
+              args.k_vapour(inside, bracket_at_2, k_cloud_3_term),
+              below_albedo_3, args.planck(albedo_term, k_cloud_3_term),
+              args.planck(inside_planck, k_cloud_3_term),
+              below_emission_3, &albedo_3, &gain_3, &next_below_emission_3, &added_albedo_3_term);
       below_albedo_3 = albedo_3;
       below_emission_3 = next_below_emission_3;
       double added_albedo_3 = albedo_3;
@@ -448,14 +451,17 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       below_emission_5 = k == 0 ? ground_emission_5 : below_emission_5;
       double albedo_5, gain_5, next_below_emission_5, added_albedo_5_term;
       fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_5, k_backscatter_5,
-              args.k_air(bracket_at, albedo_inside, k_cloud_5_term), args.k_air(inside, albedo_inside, k_cloud_5_term),
-              args.k_air(bracket_at, bracket_at_2, k_cloud_5_term), args.k_air(inside, bracket_at_2, k_cloud_5_term),
+              args.k_air(bracket_at, albedo_inside, k_cloud_5_term),
+              args.k_air(inside, albedo_inside, k_cloud_5_term),
+              args.k_air(bracket_at, bracket_at_2, k_cloud_5_term),
+              args.k_air(inside, bracket_at_2, k_cloud_5_term),
               weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_5_term),
               args.k_vapour(inside, albedo_inside, k_cloud_5_term),
               args.k_vapour(bracket_at, bracket_at_2, k_cloud_5_term),
-              args.k_vapour(inside, bracket_at_2, k_cloud_5_term), below_albedo_5,
-              args.planck(albedo_term, k_cloud_5_term), args.planck(inside_planck, k_cloud_5_term), below_emission_5,
-              &albedo_5, &gain_5, &next_below_emission_5, &added_albedo_5_term);
+              args.k_vapour(inside, bracket_at_2, k_cloud_5_term),
+              below_albedo_5, args.planck(albedo_term, k_cloud_5_term),
+              args.planck(inside_planck, k_cloud_5_term),
+              below_emission_5, &albedo_5, &gain_5, &next_below_emission_5, &added_albedo_5_term);
       below_albedo_5 = albedo_5;
       below_emission_5 = next_below_emission_5;
       double added_albedo_5 = albedo_5;

@@ -66,6 +66,9 @@
 //   local u, w, temperature = q.rho_u / rho, q.rho_w / rho, pressure(rho_theta) / (R * rho)
 //
 // The script's options: x_schedule = "auto", z_schedule = "auto"
+//
+// interp4 is the fourth-order value at a face, and diff3 the third difference. For the two cells beyond a wall,
+// extrapolate repeats the cell beside it, and ghosts(g, h) gives their values.
 
 static TD_INLINE double fn_density_at(double height) {
   const double g = 9.8;
@@ -93,7 +96,7 @@ static TD_INLINE double fn_diff3(double a, double b, double c, double d) {
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false distributed=true
-// Writes    D_c (--c), D_f (--f), P_f (--f), beyond1 (--c), beyond2 (--c)
+// Writes    D_c, beyond1, beyond2 (--c); D_f, P_f (--f)
 // Cost      28 flops, 6 divisions and at least 40 bytes a point, for 0 full-size arrays read and 5 written
 // Schedule  tile, because levels are adjacent in memory
 using background_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces>;
@@ -327,9 +330,8 @@ TD_KERNEL(add_bubble, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false distributed=true
-// Reads     D_c (--c), h, rho (c-c), rho_start (c-c), rho_theta (c-c), rho_theta_start (c-c), rho_u (c-c), rho_u_start
-//           (c-c), rho_w (c-c), rho_w_start (c-c)
-// Writes    rho_new (c-c), rho_theta_new (c-c), rho_u_new (c-c), rho_w_new (c-c)
+// Reads     D_c (--c); h; rho, rho_start, rho_theta, rho_theta_start, rho_u, rho_u_start, rho_w, rho_w_start (c-c)
+// Writes    rho_new, rho_theta_new, rho_u_new, rho_w_new (c-c)
 // Cost      70 flops, 1 division and at least 96 bytes a point, for 8 full-size arrays read and 4 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
@@ -484,9 +486,9 @@ TD_KERNEL(stage_x, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false distributed=true
-// Reads     D_f (--f), P_f (--f), beyond1 (--c), beyond2 (--c), h, rho (c-c), rho_start (c-c), rho_theta (c-c),
-//           rho_theta_start (c-c), rho_u (c-c), rho_u_start (c-c), rho_w (c-c), rho_w_start (c-c)
-// Writes    rho_new (c-c), rho_theta_new (c-c), rho_u_new (c-c), rho_w_new (c-c)
+// Reads     D_f, P_f (--f); beyond1, beyond2 (--c); h; rho, rho_start, rho_theta, rho_theta_start, rho_u, rho_u_start,
+//           rho_w, rho_w_start (c-c)
+// Writes    rho_new, rho_theta_new, rho_u_new, rho_w_new (c-c)
 // Cost      76 flops, 1 division and at least 96 bytes a point, for 8 full-size arrays read and 4 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
@@ -682,8 +684,8 @@ TD_KERNEL(stage_z, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p-b
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false distributed=true
-// Reads     D_c (--c), rho (c-c), rho_theta (c-c), rho_u (c-c), rho_w (c-c)
-// Writes    theta (c-c), u (c-c), w (c-c)
+// Reads     D_c (--c); rho, rho_theta, rho_u, rho_w (c-c)
+// Writes    theta, u, w (c-c)
 // Cost      7 flops, 3 divisions and at least 56 bytes a point, for 4 full-size arrays read and 3 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
@@ -764,8 +766,8 @@ TD_KERNEL(diagnose, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p-
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false distributed=true
-// Reads     D_c (--c), rho (c-c), rho_theta (c-c), rho_u (c-c), rho_w (c-c)
-// Writes    energy (---), mass (---)
+// Reads     D_c (--c); rho, rho_theta, rho_u, rho_w (c-c)
+// Writes    energy, mass (---)
 // Cost      19 flops, 3 divisions and at least 32 bytes a point, for 4 full-size arrays read and 0 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>

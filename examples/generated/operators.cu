@@ -93,7 +93,7 @@ TD_KERNEL(f_interp, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     c (ccc), m (ccc)
+// Reads     c, m (ccc)
 // Writes    out (ccf)
 // Cost      4 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -219,8 +219,8 @@ TD_KERNEL(f_grad, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b"
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     u (ccc), v (ccc)
-// Writes    out_x (ccf), out_y (ccf)
+// Reads     u, v (ccc)
+// Writes    out_x, out_y (ccf)
 // Cost      4 flops, 0 divisions and at least 32 bytes a point, for 2 full-size arrays read and 2 written
 // Schedule  tile, because levels are adjacent in memory
 using f_curl_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1>;
@@ -287,7 +287,7 @@ TD_KERNEL(f_curl, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b"
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     q (ccc), w (ccf)
+// Reads     q (ccc); w (ccf)
 // Writes    out (ccf)
 // Cost      5 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -350,7 +350,7 @@ TD_KERNEL(f_upwind1, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "-
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     q (ccc), w (ccf)
+// Reads     q (ccc); w (ccf)
 // Writes    out (ccf)
 // Cost      17 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -420,7 +420,7 @@ TD_KERNEL(f_upwind3, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "-
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     A (ccf), q (ccc)
+// Reads     A (ccf); q (ccc)
 // Writes    out (ccf)
 // Cost      10 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -487,7 +487,7 @@ TD_KERNEL(f_fct_boris_book, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topolo
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     A (ccf), q (ccc), q_td (ccc)
+// Reads     A (ccf); q, q_td (ccc)
 // Writes    out (ccf)
 // Cost      25 flops, 2 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -593,7 +593,7 @@ TD_KERNEL(f_fct_zalesak, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     dt, q (ccc), w (ccf)
+// Reads     dt; q (ccc); w (ccf)
 // Writes    out (ccf)
 // Cost      39 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory

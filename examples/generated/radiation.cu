@@ -30,8 +30,8 @@
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     T (ccc), T_ground (cc-), kappa, q (ccc), rho (ccc)
-// Writes    heating (ccc), outgoing (cc-)
+// Reads     T, q, rho (ccc); T_ground (cc-); kappa
+// Writes    heating (ccc); outgoing (cc-)
 // Cost      21 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  columns, because a scan needs whole columns
 template <bool OnChip>
@@ -176,7 +176,7 @@ TD_KERNEL(two_stream, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     q (ccc), rho (ccc)
+// Reads     q, rho (ccc)
 // Writes    path (cc-)
 // Cost      3 flops, 0 divisions and at least 16 bytes a point, for 2 full-size arrays read and 0 written
 // Schedule  columns, because a reduction needs whole columns
@@ -245,7 +245,7 @@ TD_KERNEL(water_path, TD_F64, /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     kappa, q (ccc), rho (ccc)
+// Reads     kappa; q, rho (ccc)
 // Writes    tau (ccf)
 // Cost      5 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  columns, because a reduction needs whole columns
@@ -329,7 +329,7 @@ TD_KERNEL(optical_depth, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     kappa, rho_q (ccc)
+// Reads     kappa; rho_q (ccc)
 // Writes    heating (ccc)
 // Cost      13 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  columns, because a reduction needs whole columns

@@ -56,7 +56,7 @@
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     rho (ccc), w (ccf)
+// Reads     rho (ccc); w (ccf)
 // Writes    tendency (ccc)
 // Cost      7 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -135,7 +135,7 @@ TD_KERNEL(mass, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", 
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     rho (ccc), rho_q (ccc), w (ccf)
+// Reads     rho, rho_q (ccc); w (ccf)
 // Writes    tendency (ccc)
 // Cost      23 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -227,7 +227,7 @@ TD_KERNEL(tracer_upwind3, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     dt, rho (ccc), rho_q (ccc), w (ccf)
+// Reads     dt; rho, rho_q (ccc); w (ccf)
 // Writes    tendency (ccc)
 // Cost      45 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -330,7 +330,7 @@ TD_KERNEL(tracer_vanleer, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     dt, q (ccc), rho (ccc), w (ccf)
+// Reads     dt; q, rho (ccc); w (ccf)
 // Writes    tendency (ccc)
 // Cost      58 flops, 4 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -493,7 +493,7 @@ TD_KERNEL(tracer_zalesak, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     K (ccc), rho (ccc), rho_q (ccc), s (cc-)
+// Reads     K, rho, rho_q (ccc); s (cc-)
 // Writes    tendency (ccc)
 // Cost      11 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -582,7 +582,7 @@ TD_KERNEL(diffusion, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "-
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     g, p (ccc), rho (ccc), u (ccc), v (ccc), w (ccf)
+// Reads     g; p, rho, u, v (ccc); w (ccf)
 // Writes    tendency (ccf)
 // Cost      18 flops, 1 division and at least 48 bytes a point, for 5 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -675,7 +675,7 @@ TD_KERNEL(vertical_momentum, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topol
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     rho (ccc), u (ccc), w (ccf)
+// Reads     rho, u (ccc); w (ccf)
 // Writes    tendency (ccc)
 // Cost      11 flops, 2 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -763,7 +763,7 @@ TD_KERNEL(horizontal_momentum, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*top
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     rho (ccc), rho_q (ccc), v_t (ccc)
+// Reads     rho, rho_q, v_t (ccc)
 // Writes    tendency (ccc)
 // Cost      7 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -840,7 +840,7 @@ TD_KERNEL(precipitation, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     q (ccc), rho (ccc), w (ccf)
+// Reads     q, rho (ccc); w (ccf)
 // Writes    tendency (ccc)
 // Cost      16 flops, 0 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory

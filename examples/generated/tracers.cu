@@ -45,14 +45,10 @@ static TD_INLINE double fn_upwind3(double q_left2, double q_left1, double q_righ
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     q01 (ccc), q02 (ccc), q03 (ccc), q04 (ccc), q05 (ccc), q06 (ccc), q07 (ccc), q08 (ccc), q09 (ccc), q10
-//           (ccc), q11 (ccc), q12 (ccc), q13 (ccc), q14 (ccc), q15 (ccc), q16 (ccc), q17 (ccc), q18 (ccc), q19 (ccc),
-//           q20 (ccc), q21 (ccc), q22 (ccc), q23 (ccc), q24 (ccc), q25 (ccc), q26 (ccc), q27 (ccc), q28 (ccc), q29
-//           (ccc), q30 (ccc), rho (ccc), w (ccf)
-// Writes    dq01 (ccc), dq02 (ccc), dq03 (ccc), dq04 (ccc), dq05 (ccc), dq06 (ccc), dq07 (ccc), dq08 (ccc), dq09 (ccc),
-//           dq10 (ccc), dq11 (ccc), dq12 (ccc), dq13 (ccc), dq14 (ccc), dq15 (ccc), dq16 (ccc), dq17 (ccc), dq18 (ccc),
-//           dq19 (ccc), dq20 (ccc), dq21 (ccc), dq22 (ccc), dq23 (ccc), dq24 (ccc), dq25 (ccc), dq26 (ccc), dq27 (ccc),
-//           dq28 (ccc), dq29 (ccc), dq30 (ccc)
+// Reads     q01, q02, q03, q04, q05, q06, q07, q08, q09, q10, q11, q12, q13, q14, q15, q16, q17, q18, q19, q20, q21,
+//           q22, q23, q24, q25, q26, q27, q28, q29, q30, rho (ccc); w (ccf)
+// Writes    dq01, dq02, dq03, dq04, dq05, dq06, dq07, dq08, dq09, dq10, dq11, dq12, dq13, dq14, dq15, dq16, dq17, dq18,
+//           dq19, dq20, dq21, dq22, dq23, dq24, dq25, dq26, dq27, dq28, dq29, dq30 (ccc)
 // Cost      634 flops, 30 divisions and at least 496 bytes a point, for 32 full-size arrays read and 30 written
 // Schedule  tile, because levels are adjacent in memory
 using tracers_tile = td::tile</*threads*/ 128, /*slots*/ 1, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;

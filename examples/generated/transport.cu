@@ -18,6 +18,9 @@
 //   local lower = set_boundary(-conductance * left_bias(inv_dz_c), closed)
 //   local upper = set_boundary(-conductance * right_bias(inv_dz_c), closed)
 //   local explicit = set_boundary(conductance * diff(q), closed)
+//
+// weno and weno_value are upwind WENO-Z, by default of order 5 and with epsilon = 1e-8. Toward a wall or a dry cell the
+// order falls by 2 with each face. The last face takes the mean of its two cells, and the wall has 0.
 
 static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2, double q_left1, double q_right1,
         double q_right2, double q_right3) {
@@ -80,7 +83,7 @@ static TD_INLINE double fn_weno3(double velocity, double q_left2, double q_left1
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     dt, q (ccc, tracer), q_start (ccc, tracer), u (fcc), w (ccf)
+// Reads     dt; q, q_start (ccc, tracer); u (fcc); w (ccf)
 // Writes    q_next (ccc, tracer)
 // Cost      142 flops, 11 divisions and at least 40 bytes a point, for 4 full-size arrays read and 1 written
 // Schedule  sweep, because neighbouring lanes need the same costly values
@@ -201,7 +204,7 @@ TD_KERNEL(advect, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b"
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     K (ccf), dt
+// Reads     K (ccf); dt
 // Updates   q (ccc, tracer)
 // Cost      28 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  columns, because a solve needs whole columns

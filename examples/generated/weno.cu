@@ -13,6 +13,9 @@
 //   local flux_x, flux_y, flux_z = x.weno(u, c, scheme), y.weno(v, c, scheme), z.weno(w, c, scheme)
 //
 // The script's options: order = 5
+//
+// weno and weno_value are upwind WENO-Z, by default of order 5 and with epsilon = 1e-8. Toward a wall or a dry cell the
+// order falls by 2 with each face. The last face takes the mean of its two cells, and the wall has 0.
 
 static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2, double q_left1, double q_right1,
         double q_right2, double q_right3) {
@@ -77,7 +80,7 @@ static TD_INLINE double fn_weno3(double velocity, double q_left2, double q_left1
 //
 // Options   precision=f64 layout=xyz x=periodic y=periodic z=bounded levels=bottom_up heights=profile division=fast
 //           power=ieee reproducible=false
-// Reads     c (ccc), u (fcc), v (cfc), w (ccf)
+// Reads     c (ccc); u (fcc); v (cfc); w (ccf)
 // Writes    G (ccc)
 // Cost      199 flops, 15 divisions and at least 40 bytes a point, for 4 full-size arrays read and 1 written
 // Schedule  sweep, because a thread can carry what it has computed from plane to plane

@@ -34,6 +34,7 @@ struct site {
 struct operator_info {
   const char *name;
   const char *advice; // how to define the operator at a wall, with SIDE for the wall's name; may be NULL
+  const char *note;   // for generated code: what the operator decides that its calls do not show; may be NULL
 };
 
 // What every compiler pass works with: the arena, and the messages so far.

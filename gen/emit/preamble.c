@@ -21,21 +21,36 @@ static struct argument in_whole_grid(const struct compiled *kernel, struct argum
   return argument;
 }
 
-// "K (ccf), q (ccc; halo: 2 west), dt"
+// Such as " (ccc, f32; halo: 2 west)", or nothing for a scalar.
+static const char *describe_kind(struct arena *arena, const struct compiled *kernel, struct argument argument) {
+  if (argument.role == TD_SCALAR)
+    return "";
+  argument = in_whole_grid(kernel, argument);
+  return arena_printf(arena, " (%s%s%s%s%s%s)", argument.location.on, argument.format.rank ? ", " : "",
+                      list_dimensions(arena, argument.format), argument.format.type ? ", " : "",
+                      argument.format.type ? stored_type_name(argument.format.type) : "",
+                      describe_halo(arena, kernel, &argument));
+}
+
+// "K, w (ccf); q (ccc; halo: 2 west); dt"
 static const char *list_arguments(struct arena *arena, const struct compiled *kernel, bool read, bool written) {
-  struct text list = {.arena = arena};
+  struct strings kinds = {0};
+  struct map names = {.arena = arena}; // by kind
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
-    const struct argument own = in_whole_grid(kernel, kernel->interface.arguments.items[n]), *argument = &own;
-    if (is_read(argument) == read && is_written(argument) == written)
-      text_add_item(&list, ", ",
-                    argument->role == TD_SCALAR
-                        ? argument->name
-                        : arena_printf(arena, "%s (%s%s%s%s%s%s)", argument->name, argument->location.on,
-                                       argument->format.rank ? ", " : "", list_dimensions(arena, argument->format),
-                                       argument->format.type ? ", " : "",
-                                       argument->format.type ? stored_type_name(argument->format.type) : "",
-                                       describe_halo(arena, kernel, argument)));
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    if (is_read(argument) != read || is_written(argument) != written)
+      continue;
+    const char *kind = describe_kind(arena, kernel, *argument);
+    void **slot = map_at_name(&names, kind);
+    if (!*slot) {
+      *slot = arena_copy(arena, &(struct text){.arena = arena}, sizeof(struct text));
+      PUSH(arena, &kinds, kind);
+    }
+    text_add_item(*slot, ", ", argument->name);
   }
+  struct text list = {.arena = arena};
+  for (int n = 0; n < kinds.count; n++)
+    text_printf(&list, "%s%s%s", n ? "; " : "", text_string(map_find_name(&names, kinds.items[n])), kinds.items[n]);
   return text_string(&list);
 }
 
@@ -63,6 +78,24 @@ static void add_quote(struct text *out, struct strings lines) {
   }
 }
 
+// Of the operators that the kernels use, each once.
+static void add_notes(struct text *out, const struct compilation *compilation) {
+  struct strings notes = {0};
+  for (int n = 0; n < compilation->kernels.count; n++) {
+    const struct graph *graph = &compilation->kernels.items[n].written;
+    for (int id = 0; id < graph->nodes.count; id++) {
+      const struct site *site = graph->nodes.items[id]->site;
+      if (site && site->op && site->op->note && !has_string(notes, site->op->note))
+        PUSH(out->arena, &notes, site->op->note);
+    }
+  }
+  sort_strings(notes);
+  for (int n = 0; n < notes.count; n++) {
+    text_add(out, n ? "" : out->length ? "//\n" : "\n");
+    add_comment(out, 0, notes.items[n]);
+  }
+}
+
 const char *emit_script_lines(struct arena *arena, const struct compilation *compilation) {
   struct text out = {.arena = arena}, values = {.arena = arena};
   for (int n = 0; n < compilation->script.option_values.count; n++)
@@ -75,6 +108,7 @@ const char *emit_script_lines(struct arena *arena, const struct compilation *com
     text_add(&out, out.length ? "//\n" : "\n");
     add_hanging_comment(&out, 0, "The script's options: ", values.bytes);
   }
+  add_notes(&out, compilation);
   return text_string(&out);
 }
 

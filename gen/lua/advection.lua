@@ -224,6 +224,8 @@ return function(axis)
       local d, c = cells_beside(q, high, 2)
       return formula(a, b, c, d)
     end, ("give %s ghost cells there, such as { SIDE = extrapolate }"):format(name))
+    core.note_operator(axis[name], "interp4 is the fourth-order value at a face, and diff3 the third difference. For "
+      .. "the two cells beyond a wall, extrapolate repeats the cell beside it, and ghosts(g, h) gives their values.")
   end
 
   define_centered("interp4", function(a, b, c, d)

@@ -184,6 +184,8 @@ return function(z)
     local diluted = where(gt(covered, 0), mean * share(covered, target), 0)
     return where(isnan(highest), highest, where(gt(target - covered, slack), diluted, mean))
   end)
+  core.note_operator(remap, "remap is conservative and monotone, and by default of order 3: "
+    .. "the piecewise parabolic method.")
 
   return { remap = remap }
 end

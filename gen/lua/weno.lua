@@ -10,6 +10,9 @@ local abs, gt, max, min, where = pointwise.abs, pointwise.gt, pointwise.max, poi
 
 local EPSILON = 9.99999993922529e-9 -- 1e-8, as f32 has it
 
+local NOTE = "weno and weno_value are upwind WENO-Z, by default of order 5 and with epsilon = 1e-8. Toward a wall or a "
+  .. "dry cell the order falls by 2 with each face. The last face takes the mean of its two cells, and the wall has 0."
+
 -- The square of a greater ratio could overflow. A candidate that smooth is as good as any smoother one. In f64 only
 -- an epsilon that may be below SAFE_EPSILON needs the limit.
 local GREATEST_RATIO, SAFE_EPSILON = { f32 = 1e12, f64 = 1e100 }, 1e-50
@@ -298,6 +301,7 @@ return function(axis)
       end
       return near_walls(of_width(K), pieces)
     end)
+    core.note_operator(axis[name], NOTE)
   end
 
   define("", function(w, value)

@@ -141,14 +141,30 @@ static bool may_overwrite_input(const struct interface *interface, const struct 
   return false;
 }
 
+// The pass after a scan is empty if only the scan's end is left to use, and no output need wait for that pass. But a
+// field that is updated in place may be read at an end until then.
+static int last_reading_pass(const struct dealer *dealer) {
+  const struct body *kernels = &dealer->bodies[0];
+  const struct interface *interface = &dealer->kernel->interface;
+  int time = 0;
+  for (int n = 0; n < interface->arguments.count; n++)
+    time = interface->arguments.items[n].role == TD_IN_PLACE ? kernels->last_time : time;
+  for (int id = 0; id < dealer->plan->graph.nodes.count; id++) {
+    const struct node *node = dealer->plan->graph.nodes.items[id];
+    if (node->location.on[AXIS_Z] != '-' || is_column_loop(node))
+      time = max_int(time, dealer->timings[id].time[0] + is_column_loop(node));
+  }
+  return kernels->stages[min_int(time, kernels->last_time)];
+}
+
 static void place_stores(struct dealer *dealer) {
   struct plan *plan = dealer->plan;
-  const struct body *kernels = &dealer->bodies[0];
+  const int last_pass = last_reading_pass(dealer);
   for (int n = 0; n < plan->graph.output_count; n++) {
     const struct output *output = &plan->graph.outputs[n];
     plan->store_stage[n] = output->node->location.on[AXIS_Z] == '-' ? plan->stages.count - 1
                            : !plan->is_staged && may_overwrite_input(&dealer->kernel->interface, output)
-                               ? kernels->stages[kernels->last_time]
+                               ? last_pass
                                : first_pass(dealer, output->node);
     if (output->node->location.on[AXIS_Z] != '-')
       add_root(dealer, output->node, plan->store_stage[n]);

@@ -247,17 +247,35 @@ static int make_operator(lua_State *L) {
   if (lua_type(L, 1) != LUA_TSTRING || !lua_isfunction(L, 2))
     fail(L, "write operator(\"name\", function(q) ... end)", "operator takes a name and a function");
   const struct operator_info op = {keep_string(state, lua_tostring(L, 1)),
-                                   lua_isnoneornil(L, 3) ? NULL : keep_string(state, luaL_checkstring(L, 3))};
+                                   lua_isnoneornil(L, 3) ? NULL : keep_string(state, luaL_checkstring(L, 3)), NULL};
   lua_pushlightuserdata(L, arena_copy(state->arena, &op, sizeof op));
   lua_pushvalue(L, 2);
   lua_pushcclosure(L, call_operator, 2);
   return 1;
 }
 
+// For the library: note_operator(operator, sentences)
+static int note_operator(lua_State *L) {
+  const char *note = keep_string(state_of(L), luaL_checkstring(L, 2));
+  luaL_argcheck(L, lua_tocfunction(L, 1) == call_operator, 1, "not an operator");
+  lua_getupvalue(L, 1, 1);
+  ((struct operator_info *)lua_touserdata(L, -1))->note = note;
+  return 0;
+}
+
 void open_stencils(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"shift", shift},        {"piecewise", piecewise}, {"broadcast", broadcast},     {"by_precision", by_precision},
-      {"location", location},  {"interior", interior},   {"index", point_index},       {"operator", make_operator},
-      {"pinned", make_pinned}, {"if_option", if_option}, {"materialize", materialize}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"shift", shift},
+                                       {"piecewise", piecewise},
+                                       {"broadcast", broadcast},
+                                       {"by_precision", by_precision},
+                                       {"location", location},
+                                       {"interior", interior},
+                                       {"index", point_index},
+                                       {"operator", make_operator},
+                                       {"note_operator", note_operator},
+                                       {"pinned", make_pinned},
+                                       {"if_option", if_option},
+                                       {"materialize", materialize},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }
