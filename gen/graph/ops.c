@@ -5,8 +5,8 @@
 #include <tgmath.h>
 
 const struct op_info op_table[POINTWISE_OP_COUNT] = {
-#define X(enumerator, name, signature, spelling, binds, flops, value, slopes)                                          \
-  {name, signature, spelling, BINDS_##binds, flops, slopes},
+#define X(enumerator, name, signature, spelling, binds, flops, cost, is_libm, value, slopes)                           \
+  {name, signature, spelling, BINDS_##binds, flops, cost, is_libm, slopes},
     POINTWISE_OPS(X)
 #undef X
 };
@@ -40,7 +40,7 @@ enum type op_operand_type(enum op op, int n) { return type_of_letter(op_table[op
 enum type op_result_type(enum op op) { return type_of_letter(op_table[op].signature[op_arity(op) + 1]); }
 
 // <tgmath.h> picks the function for the operands' type.
-#define X(enumerator, name, signature, spelling, binds, flops, value, slopes)                                          \
+#define X(enumerator, name, signature, spelling, binds, flops, cost, is_libm, value, slopes)                           \
   case OP_##enumerator:                                                                                                \
     return (value);
 
@@ -65,28 +65,4 @@ static float evaluate_single(enum op op, float a, float b, float c) {
 double op_evaluate(enum op op, bool single, double first, double second, double third) {
   return single ? evaluate_single(op, (float)first, (float)second, (float)third)
                 : evaluate_double(op, first, second, third);
-}
-
-int op_cost(enum op op) {
-  switch (op) {
-  case OP_DIV:
-  case OP_SQRT:
-    return 10;
-  case OP_FAST_DIV:
-  case OP_KEY:
-  case OP_ANSWER:
-    return 3;
-  case OP_CHAIN:
-    return 2;
-  case OP_POW:
-  case OP_GAMMA:
-    return 100;
-  case OP_MIN:
-  case OP_MAX:
-  case OP_FLOOR:
-  case OP_CEIL:
-    return 1;
-  default:
-    return op_table[op].precedence == BINDS_CALL && op_table[op].flops ? 30 : 1;
-  }
 }

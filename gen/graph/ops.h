@@ -23,67 +23,71 @@ enum precedence {
   BINDS_CALL,
 };
 
-// X(enumerator, name in Lua, signature, spelling in C, precedence, flops, value of a, b and c, slopes)
-// A signature lists the operands and then the result, each by the initial of its type. The slopes are the partial
-// derivatives by each operand, as formulas of the operands and the result y; see slopes.h. They are NULL if it has
-// none.
+// X(enumerator, name in Lua, signature, spelling in C, precedence, flops, cost, is_libm, value of a, b and c, slopes)
+// A signature lists the operands and then the result, each by the initial of its type. The cost is roughly a count of
+// instructions. is_libm marks the functions that the math library approximates, whose last bits differ between one
+// library and another. The slopes are the partial derivatives by each operand, as formulas of the operands and the
+// result y; see slopes.h. They are NULL if the operation has none.
 #define POINTWISE_OPS(X)                                                                                               \
-  X(ADD, "+", "rr:r", "+", SUM, 1, a + b, "1; 1")                                                                      \
-  X(SUB, "-", "rr:r", "-", SUM, 1, a - b, "1; -1")                                                                     \
-  X(MUL, "*", "rr:r", "*", PRODUCT, 1, (a) * (b), "b; a")                                                              \
-  X(CHAIN, "chain", "rr:r", "td_chain", CALL, 1, a == 0 ? a : (a) * (b), "b; where(eq(a, 0), 0, a)")                   \
-  X(DIV, "/", "rr:r", "/", PRODUCT, 1, a / b, "1 / b; -(y * (1 / b))")                                                 \
-  X(SCALE, "/", "rr:r", "/", PRODUCT, 1, a / b, NULL) /* by a power of two, so it costs a product */                   \
-  X(ONE_NAN, "one NaN", "r:r", "td_one_nan", CALL, 0, isnan(a) ? NAN : a, NULL)                                        \
-  X(ROUNDED, "rounded value", "r:r", "td_rounded", CALL, 0, a, NULL) /* see ties.h */                                  \
-  X(POW, "^", "rr:r", "pow", CALL, 1, pow(a, b), "where(eq(a, 0), 0, b * (y / a)); where(eq(a, 0), 0, y * log(a))")    \
-  X(MOD, "%", "rr:r", "td_mod", CALL, 1, fmod(a, b) != 0 && (fmod(a, b) < 0) != (b < 0) ? fmod(a, b) + b : fmod(a, b), \
-    "1; (y - a) / b")                                                                                                  \
-  X(NEG, "-", "r:r", "-", PREFIX, 0, -a, "-1")                                                                         \
-  X(FAST_DIV, "fast_div", "rr:r", "td_fast_div", CALL, 1, a / b, "fast_div(1, b); -(y * fast_div(1, b))")              \
-  X(ABS, "abs", "r:r", "fabs", CALL, 0, fabs(a), "where(gt(a, 0), 1, where(lt(a, 0), -1, 0))")                         \
-  X(SIGN, "sign", "r:r", "td_sign", CALL, 0, a > 0 ? 1 : a < 0 ? -1 : a, "0")                                          \
-  X(COPYSIGN, "copysign", "rr:r", "copysign", CALL, 0, copysign(a, b), "sign(a) * sign(y); 0")                         \
-  X(SQRT, "sqrt", "r:r", "sqrt", CALL, 1, sqrt(a), "where(eq(a, 0), 0, 0.5 / y)")                                      \
-  X(CBRT, "cbrt", "r:r", "cbrt", CALL, 1, cbrt(a), "where(eq(a, 0), 0, 1 / (3 * y * y))")                              \
-  X(HYPOT, "hypot", "rr:r", "hypot", CALL, 1, hypot(a, b), "where(eq(y, 0), 0, a / y); where(eq(y, 0), 0, b / y)")     \
-  X(EXP, "exp", "r:r", "exp", CALL, 1, exp(a), "y")                                                                    \
-  X(EXPM1, "expm1", "r:r", "expm1", CALL, 1, expm1(a), "exp(a)")                                                       \
-  X(LOG, "log", "r:r", "log", CALL, 1, log(a), "1 / a")                                                                \
-  X(LOG10, "log10", "r:r", "log10", CALL, 1, log10(a), "0.4342944819032518 / a")                                       \
-  X(LOG1P, "log1p", "r:r", "log1p", CALL, 1, log1p(a), "1 / (1 + a)")                                                  \
-  X(SIN, "sin", "r:r", "sin", CALL, 1, sin(a), "cos(a)")                                                               \
-  X(COS, "cos", "r:r", "cos", CALL, 1, cos(a), "-sin(a)")                                                              \
-  X(TAN, "tan", "r:r", "tan", CALL, 1, tan(a), "1 + y * y")                                                            \
-  X(ASIN, "asin", "r:r", "asin", CALL, 1, asin(a), "where(eq(abs(a), 1), 0, 1 / sqrt((1 - a) * (1 + a)))")             \
-  X(ACOS, "acos", "r:r", "acos", CALL, 1, acos(a), "-where(eq(abs(a), 1), 0, 1 / sqrt((1 - a) * (1 + a)))")            \
-  X(ATAN, "atan", "r:r", "atan", CALL, 1, atan(a), "1 / (1 + a * a)")                                                  \
-  X(ATAN2, "atan2", "rr:r", "atan2", CALL, 1, atan2(a, b),                                                             \
+  X(ADD, "+", "rr:r", "+", SUM, 1, 1, false, a + b, "1; 1")                                                            \
+  X(SUB, "-", "rr:r", "-", SUM, 1, 1, false, a - b, "1; -1")                                                           \
+  X(MUL, "*", "rr:r", "*", PRODUCT, 1, 1, false, (a) * (b), "b; a")                                                    \
+  X(CHAIN, "chain", "rr:r", "td_chain", CALL, 1, 2, false, a == 0 ? a : (a) * (b), "b; where(eq(a, 0), 0, a)")         \
+  X(DIV, "/", "rr:r", "/", PRODUCT, 1, 10, false, a / b, "1 / b; -(y * (1 / b))")                                      \
+  X(SCALE, "/", "rr:r", "/", PRODUCT, 1, 1, false, a / b, NULL) /* by a power of two, so it costs a product */         \
+  X(ONE_NAN, "one NaN", "r:r", "td_one_nan", CALL, 0, 1, false, isnan(a) ? NAN : a, NULL)                              \
+  X(ROUNDED, "rounded value", "r:r", "td_rounded", CALL, 0, 1, false, a, NULL) /* see ties.h */                        \
+  X(POW, "^", "rr:r", "pow", CALL, 1, 100, true, pow(a, b),                                                            \
+    "where(eq(a, 0), 0, b * (y / a)); where(eq(a, 0), 0, y * log(a))")                                                 \
+  X(MOD, "%", "rr:r", "td_mod", CALL, 1, 30, false,                                                                    \
+    fmod(a, b) != 0 && (fmod(a, b) < 0) != (b < 0) ? fmod(a, b) + b : fmod(a, b), "1; (y - a) / b")                    \
+  X(NEG, "-", "r:r", "-", PREFIX, 0, 1, false, -a, "-1")                                                               \
+  X(FAST_DIV, "fast_div", "rr:r", "td_fast_div", CALL, 1, 3, false, a / b, "fast_div(1, b); -(y * fast_div(1, b))")    \
+  X(ABS, "abs", "r:r", "fabs", CALL, 0, 1, false, fabs(a), "where(gt(a, 0), 1, where(lt(a, 0), -1, 0))")               \
+  X(SIGN, "sign", "r:r", "td_sign", CALL, 0, 1, false, a > 0 ? 1 : a < 0 ? -1 : a, "0")                                \
+  X(COPYSIGN, "copysign", "rr:r", "copysign", CALL, 0, 1, false, copysign(a, b), "sign(a) * sign(y); 0")               \
+  X(SQRT, "sqrt", "r:r", "sqrt", CALL, 1, 10, false, sqrt(a), "where(eq(a, 0), 0, 0.5 / y)")                           \
+  X(CBRT, "cbrt", "r:r", "cbrt", CALL, 1, 30, true, cbrt(a), "where(eq(a, 0), 0, 1 / (3 * y * y))")                    \
+  X(HYPOT, "hypot", "rr:r", "hypot", CALL, 1, 30, true, hypot(a, b),                                                   \
+    "where(eq(y, 0), 0, a / y); where(eq(y, 0), 0, b / y)")                                                            \
+  X(EXP, "exp", "r:r", "exp", CALL, 1, 30, true, exp(a), "y")                                                          \
+  X(EXPM1, "expm1", "r:r", "expm1", CALL, 1, 30, true, expm1(a), "exp(a)")                                             \
+  X(LOG, "log", "r:r", "log", CALL, 1, 30, true, log(a), "1 / a")                                                      \
+  X(LOG10, "log10", "r:r", "log10", CALL, 1, 30, true, log10(a), "0.4342944819032518 / a")                             \
+  X(LOG1P, "log1p", "r:r", "log1p", CALL, 1, 30, true, log1p(a), "1 / (1 + a)")                                        \
+  X(SIN, "sin", "r:r", "sin", CALL, 1, 30, true, sin(a), "cos(a)")                                                     \
+  X(COS, "cos", "r:r", "cos", CALL, 1, 30, true, cos(a), "-sin(a)")                                                    \
+  X(TAN, "tan", "r:r", "tan", CALL, 1, 30, true, tan(a), "1 + y * y")                                                  \
+  X(ASIN, "asin", "r:r", "asin", CALL, 1, 30, true, asin(a), "where(eq(abs(a), 1), 0, 1 / sqrt((1 - a) * (1 + a)))")   \
+  X(ACOS, "acos", "r:r", "acos", CALL, 1, 30, true, acos(a), "-where(eq(abs(a), 1), 0, 1 / sqrt((1 - a) * (1 + a)))")  \
+  X(ATAN, "atan", "r:r", "atan", CALL, 1, 30, true, atan(a), "1 / (1 + a * a)")                                        \
+  X(ATAN2, "atan2", "rr:r", "atan2", CALL, 1, 30, true, atan2(a, b),                                                   \
     "where(eq(a * a + b * b, 0), 0, b / (a * a + b * b)); -where(eq(a * a + b * b, 0), 0, a / (a * a + b * b))")       \
-  X(SINH, "sinh", "r:r", "sinh", CALL, 1, sinh(a), "cosh(a)")                                                          \
-  X(COSH, "cosh", "r:r", "cosh", CALL, 1, cosh(a), "sinh(a)")                                                          \
-  X(TANH, "tanh", "r:r", "tanh", CALL, 1, tanh(a), "1 - y * y")                                                        \
-  X(ERF, "erf", "r:r", "erf", CALL, 1, erf(a), "1.1283791670955126 * exp(-(a * a))")                                   \
-  X(GAMMA, "gamma", "r:r", "tgamma", CALL, 1, tgamma(a), NULL)                                                         \
-  X(FLOOR, "floor", "r:r", "floor", CALL, 1, floor(a), "0")                                                            \
-  X(CEIL, "ceil", "r:r", "ceil", CALL, 1, ceil(a), "0")                                                                \
-  X(MIN, "min", "rr:r", "td_min", CALL, 1, a >= b || isnan(b) ? b : a,                                                 \
+  X(SINH, "sinh", "r:r", "sinh", CALL, 1, 30, true, sinh(a), "cosh(a)")                                                \
+  X(COSH, "cosh", "r:r", "cosh", CALL, 1, 30, true, cosh(a), "sinh(a)")                                                \
+  X(TANH, "tanh", "r:r", "tanh", CALL, 1, 30, true, tanh(a), "1 - y * y")                                              \
+  X(ERF, "erf", "r:r", "erf", CALL, 1, 30, true, erf(a), "1.1283791670955126 * exp(-(a * a))")                         \
+  X(GAMMA, "gamma", "r:r", "tgamma", CALL, 1, 100, true, tgamma(a), NULL)                                              \
+  X(FLOOR, "floor", "r:r", "floor", CALL, 1, 1, false, floor(a), "0")                                                  \
+  X(CEIL, "ceil", "r:r", "ceil", CALL, 1, 1, false, ceil(a), "0")                                                      \
+  X(MIN, "min", "rr:r", "td_min", CALL, 1, 1, false, a >= b || isnan(b) ? b : a,                                       \
     "where(lt(a, b), 1, where(eq(a, b), 0.5, 0)); where(lt(a, b), 0, where(eq(a, b), 0.5, 1))")                        \
-  X(MAX, "max", "rr:r", "td_max", CALL, 1, a <= b || isnan(b) ? b : a,                                                 \
+  X(MAX, "max", "rr:r", "td_max", CALL, 1, 1, false, a <= b || isnan(b) ? b : a,                                       \
     "where(gt(a, b), 1, where(eq(a, b), 0.5, 0)); where(gt(a, b), 0, where(eq(a, b), 0.5, 1))")                        \
-  X(LT, "lt", "rr:t", "<", COMPARISON, 0, a < b, "0; 0")                                                               \
-  X(LE, "le", "rr:t", "<=", COMPARISON, 0, a <= b, "0; 0")                                                             \
-  X(GT, "gt", "rr:t", ">", COMPARISON, 0, a > b, "0; 0")                                                               \
-  X(GE, "ge", "rr:t", ">=", COMPARISON, 0, a >= b, "0; 0")                                                             \
-  X(EQ, "eq", "rr:t", "==", COMPARISON, 0, a == b, "0; 0")                                                             \
-  X(NE, "ne", "rr:t", "!=", COMPARISON, 0, a != b, "0; 0")                                                             \
-  X(ISNAN, "isnan", "r:t", "td_isnan", CALL, 0, isnan(a) != 0, "0")                                                    \
-  X(AND, "&", "tt:t", "&&", AND, 0, a != 0 && b != 0, "0; 0")                                                          \
-  X(OR, "|", "tt:t", "||", OR, 0, a != 0 || b != 0, "0; 0")                                                            \
-  X(NOT, "~", "t:t", "!", PREFIX, 0, a == 0, "0")                                                                      \
-  X(KEY, "key of", "rrr:r", "td_key", CALL, 0, isfinite(a) ? INFINITY : isfinite(b) ? b : c, NULL) /* see causes.h */  \
-  X(ANSWER, "answer to", "rrr:r", "td_answer", CALL, 0, a == b ? c : isinf(b) ? a : TD_OTHER_CAUSE, NULL)              \
-  X(WHERE, "where", "trr:r", "?", CHOICE, 0, a != 0 ? b : c, "0; where(a, 1, 0); where(a, 0, 1)")
+  X(LT, "lt", "rr:t", "<", COMPARISON, 0, 1, false, a < b, "0; 0")                                                     \
+  X(LE, "le", "rr:t", "<=", COMPARISON, 0, 1, false, a <= b, "0; 0")                                                   \
+  X(GT, "gt", "rr:t", ">", COMPARISON, 0, 1, false, a > b, "0; 0")                                                     \
+  X(GE, "ge", "rr:t", ">=", COMPARISON, 0, 1, false, a >= b, "0; 0")                                                   \
+  X(EQ, "eq", "rr:t", "==", COMPARISON, 0, 1, false, a == b, "0; 0")                                                   \
+  X(NE, "ne", "rr:t", "!=", COMPARISON, 0, 1, false, a != b, "0; 0")                                                   \
+  X(ISNAN, "isnan", "r:t", "td_isnan", CALL, 0, 1, false, isnan(a) != 0, "0")                                          \
+  X(AND, "&", "tt:t", "&&", AND, 0, 1, false, a != 0 && b != 0, "0; 0")                                                \
+  X(OR, "|", "tt:t", "||", OR, 0, 1, false, a != 0 || b != 0, "0; 0")                                                  \
+  X(NOT, "~", "t:t", "!", PREFIX, 0, 1, false, a == 0, "0")                                                            \
+  /* causes.h explains these two. */                                                                                   \
+  X(KEY, "key of", "rrr:r", "td_key", CALL, 0, 3, false, isfinite(a) ? INFINITY : isfinite(b) ? b : c, NULL)           \
+  X(ANSWER, "answer to", "rrr:r", "td_answer", CALL, 0, 3, false, a == b ? c : isinf(b) ? a : TD_OTHER_CAUSE, NULL)    \
+  X(WHERE, "where", "trr:r", "?", CHOICE, 0, 1, false, a != 0 ? b : c, "0; where(a, 1, 0); where(a, 0, 1)")
 
 // Which points of its operands a node reads, along the node's own axis. Along the other axes it reads its own point.
 enum reading {
@@ -147,7 +151,8 @@ bool op_hands_on(enum op op);
 struct op_info {
   const char *name, *signature, *spelling;
   enum precedence precedence;
-  int flops;
+  int flops, cost;
+  bool is_libm;
   const char *slopes;
 };
 
@@ -161,8 +166,7 @@ static inline bool is_commutative(enum op op) {
   return op == OP_ADD || op == OP_MUL || op == OP_EQ || op == OP_NE || op == OP_AND || op == OP_OR;
 }
 
-// Roughly how many instructions the operation takes.
-int op_cost(enum op op);
+static inline int op_cost(enum op op) { return op_table[op].cost; }
 
 // The cost that the planner uses. A plan must not change when a coefficient does, so a division by any constant counts
 // as a division by a power of two.

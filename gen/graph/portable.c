@@ -25,12 +25,8 @@ enum portability op_portability(enum op op) {
     PORTABLE_FUNCTIONS_OF_TWO(X)
 #undef X
     return PORTABLE_BY_FUNCTION;
-  case OP_MOD:
-  case OP_SQRT:
-    return PORTABLE_AS_IT_IS;
   default:
-    // The costly operations are those from libm.
-    return op_cost(op) > op_cost(OP_DIV) ? NOT_PORTABLE : PORTABLE_AS_IT_IS;
+    return op_table[op].is_libm ? NOT_PORTABLE : PORTABLE_AS_IT_IS;
   }
 }
 

@@ -35,7 +35,7 @@ static bool find_compared(const struct graph *graph, bool *is_compared) {
 
 // A math function of one operand, such as exp, may be inlined. It then begins with sums, and may end with a product.
 static bool is_function(const struct node *node) {
-  return is_pointwise(node->op) && node->arg_count == 1 && op_cost(node->op) > op_cost(OP_DIV);
+  return is_pointwise(node->op) && node->arg_count == 1 && op_table[node->op].is_libm;
 }
 
 static bool adds_operands(const struct node *node) {
