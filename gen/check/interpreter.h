@@ -52,8 +52,6 @@ struct sample {
   unsigned undefined;
 };
 
-static inline double empty_fold(enum op fold) { return fold == OP_ADD ? 0 : fold == OP_MIN ? INFINITY : -INFINITY; }
-
 static inline long long column_of(const struct slab *slab, const long long point[AXIS_COUNT]) {
   const long long *extent = slab->array.extent;
   return (extent[AXIS_Y] > 1 ? point[AXIS_Y] : 0) * extent[AXIS_X] + (extent[AXIS_X] > 1 ? point[AXIS_X] : 0);

@@ -4,7 +4,6 @@
 
 #include "graph/rewrite.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 struct entry {
@@ -110,7 +109,7 @@ static struct node *add_term(struct builder *builder, const struct node *fold, s
 
 // A sum starts from 0, not from its first term, so a sum of negative zeros is +0, as it is along a column.
 static struct node *initial_value(struct builder *builder, const struct node *fold) {
-  struct node *neutral = make_number(builder, fold->fold == OP_ADD ? 0 : fold->fold == OP_MIN ? INFINITY : -INFINITY);
+  struct node *neutral = make_number(builder, empty_fold(fold->fold));
   return make_spread(builder, make_broadcast(builder, neutral, fold->location), fold->dimensions);
 }
 

@@ -2,8 +2,6 @@
 
 #include "graph/rewrite.h"
 
-#include <math.h>
-
 struct keeper {
   struct builder builder;
   const int *extra;
@@ -30,7 +28,7 @@ static struct node *fold_between(struct keeper *keeper, struct node *value, enum
   struct node *is_above = make_pointwise(builder, OP_GE, k, own_end(keeper, k, from), NULL);
   struct node *is_below = make_pointwise(builder, OP_LE, k, own_end(keeper, k, to), NULL);
   struct node *is_between = make_pointwise(builder, OP_AND, is_above, is_below, NULL);
-  struct node *neutral = make_number(builder, fold == OP_ADD ? -0.0 : fold == OP_MIN ? INFINITY : -INFINITY);
+  struct node *neutral = make_number(builder, fold == OP_ADD ? -0.0 : empty_fold(fold));
   return make_reduction(builder, make_pointwise(builder, OP_WHERE, is_between, value, neutral), fold);
 }
 

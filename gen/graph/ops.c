@@ -39,6 +39,8 @@ static enum type type_of_letter(char letter) { return letter == 't' ? TYPE_TEST 
 enum type op_operand_type(enum op op, int n) { return type_of_letter(op_table[op].signature[n]); }
 enum type op_result_type(enum op op) { return type_of_letter(op_table[op].signature[op_arity(op) + 1]); }
 
+double empty_fold(enum op fold) { return fold == OP_ADD ? 0 : fold == OP_MIN ? INFINITY : -INFINITY; }
+
 // <tgmath.h> picks the function for the operands' type.
 #define X(enumerator, name, signature, spelling, binds, flops, cost, is_libm, value, slopes)                           \
   case OP_##enumerator:                                                                                                \

@@ -166,6 +166,9 @@ static inline bool is_commutative(enum op op) {
   return op == OP_ADD || op == OP_MUL || op == OP_EQ || op == OP_NE || op == OP_AND || op == OP_OR;
 }
 
+// The sum, minimum or maximum of no terms. `fold` is OP_ADD, OP_MIN or OP_MAX.
+double empty_fold(enum op fold);
+
 static inline int op_cost(enum op op) { return op_table[op].cost; }
 
 // The cost that the planner uses. A plan must not change when a coefficient does, so a division by any constant counts

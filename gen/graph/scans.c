@@ -5,7 +5,6 @@
 #include "graph/rewrite.h"
 
 #include <assert.h>
-#include <math.h>
 
 // The name of the state that builds up to the node, such as mass_so_far.
 static struct label running_label(struct builder *builder, const struct node *node, const char *unnamed) {
@@ -23,8 +22,7 @@ static struct node *state_from(struct builder *builder, const struct scope *scop
 // negative zeros is +0.
 static struct node *running_fold(struct builder *builder, const struct node *node, enum op fold, struct node *terms) {
   const char *word = fold == OP_ADD ? "sum" : fold == OP_MIN ? "least" : "greatest";
-  const double neutral = fold == OP_ADD ? 0 : fold == OP_MIN ? INFINITY : -INFINITY;
-  struct node *before = state_from(builder, make_scope(builder, node->scope, true), 0, neutral, terms,
+  struct node *before = state_from(builder, make_scope(builder, node->scope, true), 0, empty_fold(fold), terms,
                                    running_label(builder, node, word));
   struct node *next = make_pointwise(builder, fold, before, terms, NULL);
   return make_result(builder, make_scan(builder, node->side, 1, &before, &next), 0);
