@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#define TD_ANYWHERE static inline
-#include <tendril/math/stored.h>
-
 td_precision field_type(const struct compiled *launch, const char *field) {
   const struct argument *argument = find_argument(&launch->interface, field);
   return element_type(argument ? argument->format.type : STORED_REAL, launch->options.arithmetic.single);
@@ -18,10 +15,12 @@ const char *item_name(const struct compiled *launch, const char *field) {
   return element_type_name(field_type(launch, field));
 }
 
-int item_size(const struct compiled *launch, const char *field) { return td_size_of(field_type(launch, field)); }
+int item_size(const struct compiled *launch, const char *field) {
+  return (int)td_element_size(field_type(launch, field));
+}
 
 int argument_size(const struct compiled *launch, const struct argument *argument) {
-  return td_size_of(element_type(argument->format.type, launch->options.arithmetic.single));
+  return (int)td_element_size(element_type(argument->format.type, launch->options.arithmetic.single));
 }
 
 bool is_strided(const struct compiled *launch, const char *field) {

@@ -231,9 +231,6 @@ td_status td_take_temporaries(const struct td_temporaries *temporaries, void *fi
 // No array spans more elements than this, so offsets in bytes, and sums of a few, stay far inside 64 bits.
 #define TD_MAX_SPAN 0x1p52
 
-static inline size_t td_element_size(td_precision precision) {
-  return precision == TD_F64 ? 8 : precision == TD_U8 ? 1 : 4;
-}
 static inline const char *td_precision_name(td_precision precision) {
   return precision == TD_F64 ? "f64" : precision == TD_F32 ? "f32" : precision == TD_I32 ? "i32" : "u8";
 }

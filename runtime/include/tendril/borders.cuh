@@ -54,7 +54,7 @@ td_status copy_items(const td_kernel *info, const td_array *to, const td_array *
 template <class Item, class... Others>
 td_status copy_border(const td_kernel *info, const td_array *to, const td_array *from, td_stream stream) {
   if constexpr (sizeof...(Others) > 0) {
-    if (td_size_of(to->field.precision) != sizeof(Item))
+    if (td_element_size(to->field.precision) != sizeof(Item))
       return copy_border<Others...>(info, to, from, stream);
   }
   return copy_items<Item>(info, to, from, stream);

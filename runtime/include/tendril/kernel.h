@@ -11,6 +11,8 @@
 extern "C" {
 #endif
 
+static inline size_t td_element_size(td_precision type) { return type == TD_F64 ? 8 : type == TD_U8 ? 1 : 4; }
+
 typedef enum td_role {
   TD_INPUT,       // a td_field
   TD_POINT_INPUT, // a td_field read only at the point being written, so it may be the same array as an output

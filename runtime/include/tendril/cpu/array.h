@@ -18,7 +18,7 @@ TD_OUT_OF_LINE td_view td_view_of(const td_call *call, const td_field *field) {
   const int axes[3] = {call->column_axis, call->row_axis, 2};
   const bool is_joined = call->has_joined_rows && field->extent[call->row_axis] > 1;
   td_view array = {
-      .data = (char *)field->data, .span = 1, .type = field->precision, .size = td_size_of(field->precision)};
+      .data = (char *)field->data, .span = 1, .type = field->precision, .size = (int)td_element_size(field->precision)};
   for (int n = 0; n < 3; n++) {
     array.points[n] = !is_joined || n == TD_LEVEL ? (int)field->extent[axes[n]] : n == TD_ROW ? 1 : call->columns;
     array.first[n] = -field->halo[axes[n]][0];
@@ -40,7 +40,7 @@ TD_INLINE td_view td_view_of_profile(const td_call *call, td_profile profile) {
                    -TD_PROFILE_HALO,
                    nz + 1 + TD_PROFILE_SLACK,
                    call->kernel->precision,
-                   td_size_of(call->kernel->precision)};
+                   (int)td_element_size(call->kernel->precision)};
 }
 
 // Of a column, a row and a level.

@@ -33,8 +33,6 @@ TD_ANYWHERE double td_range_below(td_precision type) {
   return type == TD_F32 ? TD_F32_BELOW : type == TD_I32 ? TD_I32_BELOW : TD_U8_BELOW;
 }
 
-TD_ANYWHERE int td_size_of(td_precision type) { return type == TD_F64 ? 8 : type == TD_U8 ? 1 : 4; }
-
 // A double holds every value of the four types, so a conversion by way of a double rounds only once.
 TD_ANYWHERE double td_read_number(td_precision type, const void *from) {
   return type == TD_F64   ? *(const double *)from
