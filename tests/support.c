@@ -64,6 +64,17 @@ enum device device_from_arguments(int argc, char **argv) {
   return device;
 }
 
+struct problem random_problem(struct arena *arena, const struct compiled *kernel, const long long cells[AXIS_COUNT],
+                              enum fields fields, uint64_t *seed) {
+  struct problem problem = {.cells = {cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z]}};
+  const dimension_set set = free_dimensions(kernel);
+  FOR_EACH_DIMENSION (number, set) {
+    problem.sizes[number] = 3 + place_among(set, number);
+  }
+  randomise_problem(arena, kernel, fields, seed, &problem);
+  return problem;
+}
+
 const char *format(const char *pattern, ...) {
   va_list arguments;
   va_start(arguments, pattern);

@@ -27,6 +27,10 @@ _Noreturn void fail_with(const char *format, ...) PRINTF_LIKE(1);
 enum device device_from_arguments(int argc, char **argv);
 extern bool compiles_for_cpu; // whether that device is the CPU back end
 
+// A problem with random inputs and geometry. Its free dimensions have the sizes 3, 4, 5 and so on.
+struct problem random_problem(struct arena *arena, const struct compiled *kernel, const long long cells[AXIS_COUNT],
+                              enum fields fields, uint64_t *seed);
+
 const char *format(const char *pattern, ...) PRINTF_LIKE(1);
 void assert_contains(const char *text, const char *part);
 void expect_status(td_status found, td_status wanted, const char *message); // and the latest error has the message

@@ -143,10 +143,6 @@ double random_in(uint64_t *seed, const double range[2], td_precision type);
 void randomise_problem(struct arena *arena, const struct compiled *kernel, enum fields fields, uint64_t *seed,
                        struct problem *problem);
 
-// The same for a new problem. Its free dimensions have the sizes 3, 4, 5 and so on.
-struct problem random_problem(struct arena *arena, const struct compiled *kernel, const long long cells[AXIS_COUNT],
-                              enum fields fields, uint64_t *seed);
-
 // Random fields can ask a loop for thousands of turns. Smaller scalars and surfaces usually ask for fewer, so those
 // that have no range are made smaller, up to LOOP_SCALINGS times, until no loop passes FEW_TURNS.
 enum { FEW_TURNS = 24, LOOP_SCALINGS = 6 };

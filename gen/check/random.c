@@ -93,17 +93,6 @@ void randomise_problem(struct arena *arena, const struct compiled *kernel, enum 
   }
 }
 
-struct problem random_problem(struct arena *arena, const struct compiled *kernel, const long long cells[AXIS_COUNT],
-                              enum fields fields, uint64_t *seed) {
-  struct problem problem = {.cells = {cells[AXIS_X], cells[AXIS_Y], cells[AXIS_Z]}};
-  const dimension_set set = free_dimensions(kernel);
-  FOR_EACH_DIMENSION (number, set) {
-    problem.sizes[number] = 3 + place_among(set, number);
-  }
-  randomise_problem(arena, kernel, fields, seed, &problem);
-  return problem;
-}
-
 void scale_scalars_and_surfaces(const struct compiled *kernel, struct problem *problem, double factor) {
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
