@@ -25,7 +25,6 @@ foreach name, runs : adjoint_suites
 endforeach
 
 # These skip unless python3 has JAX.
-python = find_program('python3', required: false)
 foreach device : python.found() ? ['reference', 'cuda'] : []
   test('derivatives beside JAX ' + device, python,
     args: [files('test_jax.py'), tendril, device],
