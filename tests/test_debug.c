@@ -32,6 +32,7 @@ static const struct fault faults[] = {
     {"local out = iterate(3, q, function(m)\nreturn sqrt(m - 0.05) end)", 0.051,
      "test.lua:2: k: sqrt gives a NaN or an infinity, at (i, j, k) = (2, 1, 3)"},
     {"\nlocal out = iterate(s * 1e7, q, abs)", 1, "test.lua:2: k: the count of iterate is a NaN or above its limit"},
+    {"\nlocal out = where(gt(q, 0), { a }, { 0 / 0 })[1]", -1, "test.lua:2: k: where gives a NaN or an infinity"},
     {"local total = column_sum(q)\nlocal out = a * (1 / total)", -5,
      "test.lua:2: k: '/' gives a NaN or an infinity, at (i, j) = (2, 1)"},
     {"local e = log(q)\nlocal out = solve_tridiagonal(1, 3, 1, e, { dominant = true })", -1,

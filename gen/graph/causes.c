@@ -126,8 +126,7 @@ static struct node *key_of(struct tracer *tracer, struct node *value, struct nod
 
 static const char *describe(struct arena *arena, const struct node *node) {
   const struct site *site = node->site;
-  // No other where in the library has a NaN.
-  if (node->op == OP_WHERE && site && site->in_library && isnan(node->args[2]->constant))
+  if (node->checks_count)
     return "the count of iterate is a NaN or above its limit";
   if (is_indexing(node) && site && site->op)
     return node->is_trusted ? arena_printf(arena, "%s gives a NaN or an infinity", site->op->name)

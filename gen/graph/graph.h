@@ -165,6 +165,7 @@ struct node {
   int member;              // OP_STATE, OP_RESULT: which state. See also last_turn_of and indices.h
   enum deciding_option by; // OP_BY_OPTION
   bool is_dominant;        // OP_SOLVED: the matrix is diagonally dominant
+  bool checks_count;       // OP_WHERE: it gives a NaN where the count of an iterate is a NaN or too large
   bool is_interior;        // OP_DEMAND: the operand need only be defined as an interior() output is
 
   const struct dimension *dimension; // OP_ORDINAL, OP_SIZE, OP_FOLD

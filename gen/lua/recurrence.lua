@@ -238,7 +238,7 @@ local function loop_in(around, count, states, body, stop)
     initial = { table.unpack(initial) }
     for n, item in ipairs(initial) do
       core.join("the count of iterate", count, item)
-      initial[n] = where(is_in_range, item, 0 / 0)
+      initial[n] = core.checks_count(where(is_in_range, item, 0 / 0))
     end
     count = core.named((core.name_of(count) or "count") .. "_if_in_range", where(is_in_range, count, 0))
   end

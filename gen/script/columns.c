@@ -198,6 +198,12 @@ static int depth(lua_State *L) {
   return 1;
 }
 
+// checks_count(choice) marks a new `where` as the check of iterate's count, and returns it.
+static int checks_count(lua_State *L) {
+  check_node(L, 1, "a choice")->checks_count = true;
+  return 1;
+}
+
 void open_columns(lua_State *L) {
   static const luaL_Reg functions[] = {{"enter", enter},
                                        {"leave", leave},
@@ -209,6 +215,7 @@ void open_columns(lua_State *L) {
                                        {"join", join},
                                        {"lacks_levels", lacks_levels},
                                        {"depth", depth},
+                                       {"checks_count", checks_count},
                                        {"couples_levels", couples_levels},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
