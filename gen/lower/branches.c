@@ -1,15 +1,15 @@
-// Moves costly work that only one arm of a choice needs into a branch. No value changes: an arm that is not chosen
-// never reached a result.
+// Moves costly work that only one arm of a choice needs into a branch. This changes no result, since the arm that is
+// not chosen was never used.
 //
-// A value's guard is the list of tests that hold at all its uses. Choices on one test share a guard, so they share the
-// branch too. A guard whose values cost little is dropped. Then each loop is put in a new order, in which guarded
-// values wait until something needs them, and so stand together. They may need several branches, if a choice that
-// depends on one of them comes before another.
+// A value's guard is the list of tests that hold at all its uses. Choices with the same test share a guard, and so
+// share a branch. A guard whose values cost little is dropped. Then each loop's values are reordered: a guarded value
+// waits until a choice needs it, so the values of one guard stand together. One guard may still need several branches,
+// if one of its values depends on a choice that uses another.
 #include "lower/passes.h"
 
 enum {
-  WORTH_A_BRANCH = 24, // instructions
-  DEEPEST = 6,         // nested branches
+  WORTH_A_BRANCH = 24, // the least cost of an arm, in instructions
+  DEEPEST = 6,         // the deepest nesting of branches
 };
 
 struct guard {
@@ -17,10 +17,10 @@ struct guard {
   struct value *test;
   bool holds;
   int depth, cost;
-  struct values waiting; // in it or further in
+  struct values waiting; // the values under this guard, or a guard inside it, that are not yet placed
 };
 
-// One arm of a branch. NULL is the loop itself.
+// One arm of a branch. A NULL arm stands for the body of the loop, outside any branch.
 struct arm {
   const struct arm *parent;
   struct branch *branch;
@@ -28,11 +28,11 @@ struct arm {
 };
 
 struct note {
-  struct guard *guard; // NULL outside any
+  struct guard *guard; // NULL if the value has no guard
   bool is_used, is_held;
-  const struct arm *arm;        // that it is computed in
-  const struct arm *choices[2]; // of a choice: those that its second and third operands are read in
-  const struct arm *outermost;  // that it is used after, or NULL
+  const struct arm *arm;        // the arm that computes the value
+  const struct arm *choices[2]; // for a choice: the arms that read its second and third operands
+  const struct arm *outermost;  // the outermost arm that computes the value and ends before a use; or NULL
 };
 
 struct brancher {
@@ -50,7 +50,8 @@ static struct guard *common_guard(struct guard *a, struct guard *b) {
   return a;
 }
 
-// What an earlier loop has negated may be gone by this one.
+// Whether a choice's test is a negation whose operand the branch can test instead. If an earlier loop computed the
+// negation, its operand may no longer be at hand.
 static bool is_negated(const struct value *choice) {
   const struct value *test = choice->args[0];
   return test->kind == VALUE_OPERATION && test->op == OP_NOT && (test->is_trivial || test->loop == choice->loop);
@@ -64,7 +65,8 @@ struct value *arm_of(const struct value *choice, bool holds) {
   return choice->args[holds != is_negated(choice) ? 1 : 2];
 }
 
-// The guard under which a value needs one of its operands. Nearly every slot needs what a wall's pieces replace.
+// The guard under which a value needs one of its operands. The usual formula that a wall piece replaces gets no guard,
+// since nearly every slot needs it.
 static struct guard *guard_of_use(struct brancher *brancher, const struct value *user, int operand) {
   struct guard *outer = brancher->notes[user->id].guard;
   if (user->kind != VALUE_OPERATION || user->op != OP_WHERE || operand == 0 || depth_of(outer) == DEEPEST ||
@@ -90,7 +92,7 @@ static bool can_move(const struct value *value) {
   return is_work && !value->is_statement && !is_whole(value) && !is_effect(value);
 }
 
-// A loop takes several turns of its body.
+// A loop runs its body several times, so it is always worth a branch.
 static int work_in(const struct value *value) {
   return value->kind == VALUE_BLOCK ? WORTH_A_BRANCH : value_cost(value);
 }
@@ -143,7 +145,7 @@ static struct guard *awaited(const struct brancher *brancher, const struct value
 static struct values arrange(struct brancher *brancher, struct values values, const struct guard *guard,
                              const struct arm *arm);
 
-// One branch decides all the held choices that have the test of the first.
+// Makes one branch for all the held choices that have the same test as the first.
 static void add_branch(struct brancher *brancher, struct values held, const struct arm *outer) {
   struct branch *branch = NEW(brancher->arena, struct branch, 1);
   struct guard *guards[2] = {0};
@@ -173,7 +175,8 @@ static void add_branch(struct brancher *brancher, struct values held, const stru
   }
 }
 
-// The first choice of each branch stands for it.
+// Puts the held choices into branches. In the ordered list, the first choice of each branch stands for the whole
+// branch.
 static void release(struct brancher *brancher, struct values *held, const struct arm *arm, struct values *ordered) {
   for (int n = 0; n < held->count; n++) {
     brancher->notes[held->items[n]->id].is_held = false;
@@ -185,7 +188,8 @@ static void release(struct brancher *brancher, struct values *held, const struct
   held->count = 0;
 }
 
-// A choice is held until something needs it, so that later ones on the same test can join it.
+// Orders the values of one arm. A choice that needs a branch is held back until another value reads it, so that later
+// choices with the same test can share that branch.
 static struct values arrange(struct brancher *brancher, struct values values, const struct guard *guard,
                              const struct arm *arm) {
   enum { MOST_HELD = 32 };

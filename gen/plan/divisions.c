@@ -1,10 +1,11 @@
-// Proposes cuts. Each begins as a division, which names some nodes as early and some as late, and leaves it to
-// find_narrows to part those between. There are six kinds:
+// Proposes the cuts of a kernel into two launches. Each proposal begins as a division, which names some nodes as early,
+// for the first launch, and some as late, for the second. find_narrows then assigns the nodes in between. There are six
+// kinds of division:
 //
-//   by indices   after what all the indices of the outputs' dimensions have in common
+//   by indices   after the values that all the indices of the outputs' dimensions have in common
 //   by phase     where stencils feed a scan or a solve, or read the result of one in other columns
-//   at outputs   after those from which others are computed
-//   by outputs   between those that have least in common
+//   at outputs   after the outputs from which other outputs are computed
+//   by outputs   between the two groups of outputs that share least work
 //   by depth     between the inner and the outer ones of nested horizontal stencils
 //   by work      between the first and the last terms of a long formula
 #include "plan/divisions.h"
@@ -16,15 +17,17 @@
 #include <stdlib.h>
 
 enum {
-  FIRMLY = 16 * NUMBER_COST, // the worth of a node that is named as early
-  MOST_SORTED_OUTPUTS = 10,  // for which all the ways to part them are compared
+  FIRMLY = 16 * NUMBER_COST, // the worth of a node that the first launch should compute
+  MOST_SORTED_OUTPUTS = 10,  // up to so many outputs, every way to share them between two launches is compared
 
-  // The most columns, on average, in which one launch should need an operation, and a scan, for each that it stores.
+  // The most columns in which one launch should need an average operation, and an average scan, for each column that it
+  // stores.
   MOST_COLUMNS = 100,
   MOST_SCANNED_COLUMNS = 12,
 };
 
-// The shares of a measure below which nodes are early, and above which they are late.
+// Pairs of fractions of a graph's depth or work. Nodes below the first fraction are early, and those above the second
+// are late.
 static const struct window { double early, late; } windows[] = {{0.375, 0.625}, {0.25, 0.4}, {0.6, 0.75}, {0.5, 0.5}};
 
 struct proposer {
@@ -35,11 +38,11 @@ struct proposer {
   struct cuts cuts;
 };
 
-// By node.
+// The three arrays are by node. A firm node is an early node that has the worth FIRMLY.
 struct division {
   bool *is_firm, *is_early, *is_late; // the operands of an early node are early, and the readers of a late one late
   int eagerness;                      // a factor on the cost of computing an early node again
-  dimension_set passed;               // those of what the first launch stores
+  dimension_set passed;               // the dimensions of the values that the first launch passes on
 };
 
 static struct division new_division(const struct proposer *proposer, int eagerness) {
@@ -125,12 +128,12 @@ static void divide_by_indices(struct proposer *proposer) {
 
 enum phase { NO_PHASE, STENCILS, COLUMNS };
 
-// The stencils of a surface field cost nothing, unless it comes from columns.
+// A stencil of a surface field is too cheap to start a phase, unless an earlier phase leads to that field.
 static enum phase phase_of(const struct proposer *proposer, const struct node *node, int phases) {
   return node->needs_column ? COLUMNS : sideways(node) && (is_full(proposer, node) || phases) ? STENCILS : NO_PHASE;
 }
 
-// By node: the phases that lead to it. Odd ones are of stencils, and even ones of columns.
+// By node: the number of its phase. Odd phases have horizontal stencils, and even phases have work on whole columns.
 static const int *count_phases(const struct proposer *proposer, int *most) {
   int *phases = NEW(proposer->scratch, int, proposer->graph->nodes.count);
   for (int id = 0; id < proposer->graph->nodes.count; id++) {
@@ -145,7 +148,8 @@ static const int *count_phases(const struct proposer *proposer, int *most) {
   return phases;
 }
 
-// The first launch takes all the stencils and columns of the earlier phases, or else just the columns.
+// Cuts after a few of the phases near the middle. The first launch takes the stencils and the column work of the phases
+// up to there, or only their column work.
 static void divide_by_phase(struct proposer *proposer) {
   enum { MOST_TRIED = 3 };
   int most = 0;
@@ -181,7 +185,8 @@ static void divide_at_outputs(struct proposer *proposer) {
 
 // By outputs
 
-// The outputs of the first launch, as bits: those that share least with the others, for the weight of the lesser side.
+// The outputs for the first launch, as bits. They are chosen so that the work that both launches need is small beside
+// the work of the smaller launch.
 static unsigned loosest_outputs(const struct proposer *proposer) {
   const struct graph *graph = proposer->graph;
   const unsigned sets = 1U << graph->output_count;
@@ -206,7 +211,7 @@ static unsigned loosest_outputs(const struct proposer *proposer) {
   return best;
 }
 
-// What the two sides share is computed in both, or else passed if that costs less.
+// A value that both launches need is computed in both, or is passed if that costs less.
 static void divide_by_outputs(struct proposer *proposer) {
   const struct graph *graph = proposer->graph;
   const unsigned first = graph->output_count <= MOST_SORTED_OUTPUTS ? loosest_outputs(proposer) : 0;
@@ -225,7 +230,7 @@ static void divide_by_outputs(struct proposer *proposer) {
 
 // By depth
 
-// The farthest that shifts carry a value on the way to a node, and from there to an output.
+// The longest total of horizontal shifts from the inputs to a node, and from that node to an output.
 struct depth {
   int behind, ahead;
 };
@@ -263,8 +268,9 @@ static void divide_by_depth(struct proposer *proposer, struct window window) {
 
 // By work
 
-// By node, a turn that is after those of its operands, and less than the number of nodes. In depth-first order, one
-// term of a formula is finished before the next begins. Taking each node as late as can be keeps long chains abreast.
+// By node: its place in an order of work, which is after those of its operands and less than the number of nodes. In
+// depth-first order, one term of a formula is finished before the next begins. In the other order each node comes as
+// late as it can, so long chains advance side by side.
 static const int *find_turns(const struct proposer *proposer, bool is_depth_first) {
   const struct graph *graph = proposer->graph;
   int *turns = NEW(proposer->scratch, int, graph->nodes.count);
@@ -282,7 +288,7 @@ static void divide_by_work(struct proposer *proposer, struct window window, bool
   const struct graph *graph = proposer->graph;
   const int count = graph->nodes.count, *turns = find_turns(proposer, is_depth_first);
   const struct division division = new_division(proposer, 2);
-  double *done = NEW(proposer->scratch, double, count + 1); // before each turn
+  double *done = NEW(proposer->scratch, double, count + 1); // by turn: the work before it
   for (int id = 0; id < count; id++)
     done[turns[id] + 1] += weight_of(proposer, graph->nodes.items[id]);
   for (int turn = 0; turn < count; turn++)
@@ -313,14 +319,15 @@ struct cuts propose_cuts(struct arena *arena, const struct splitter *splitter, c
   return proposer.cuts;
 }
 
-// The columns that need a node are at most those in a box around them, and at most those that need its readers.
+// The number of columns that need a node has two bounds: the area of a box around those columns, and the sum of the
+// numbers for the node's readers.
 bool nests_deeply(const struct graph *graph) {
   struct arena scratch = {0};
   struct need {
     struct box box;
     double columns;
   } *needs = NEW(&scratch, struct need, graph->nodes.count);
-  double operations = 0, scans = 0; // what they are needed in, less what they may be
+  double operations = 0, scans = 0; // the columns that they are needed in, beyond the allowance
   for (int n = 0; n < graph->output_count; n++)
     needs[graph->outputs[n].node->id].columns = 1;
   for (int id = graph->nodes.count - 1; id >= 0; id--) {

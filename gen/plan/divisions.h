@@ -4,10 +4,10 @@
 
 #include "plan/split.h"
 
-// By node.
+// Both arrays are by node.
 struct cut {
-  const bool *is_passed; // the first launch stores it, and the second loads it
-  const bool *is_late;   // only the second launch can have it; any other output is the first's
+  const bool *is_passed; // the first launch stores the node, and the second loads it
+  const bool *is_late;   // only the second launch has the node; the first stores each output that is not late
 };
 
 struct cuts {
@@ -15,7 +15,7 @@ struct cuts {
   int count, capacity;
 };
 
-// divisions.c: up to so many different cuts, the likeliest first. `is_deep` is what nests_deeply says.
+// divisions.c: at most `most` different cuts, the most promising first. `is_deep` is the result of nests_deeply.
 struct cuts propose_cuts(struct arena *arena, const struct splitter *splitter, const struct graph *graph, bool is_deep,
                          int most);
 
@@ -23,9 +23,10 @@ struct cuts propose_cuts(struct arena *arena, const struct splitter *splitter, c
 // other columns. Such a graph takes long even to plan.
 bool nests_deeply(const struct graph *graph);
 
-// narrows.c: what to pass, so that the least is spent on that and on computing values in both launches. By node,
-// `worth` is the instructions that are saved if the second launch neither computes nor loads it.
-// All that is passed has the same dimensions, so that each half is one launch, and a fold stores no terms.
+// narrows.c: returns, by node, whether the first launch passes it to the second. The choice minimises the cost of
+// passing values plus that of computing values in both launches. `worth` gives, by node, the instructions that are
+// saved if the second launch neither computes nor loads it. Only nodes with the dimensions `passed` can be passed, so
+// that each half is one launch, and no fold stores its terms.
 const bool *find_narrows(struct arena *arena, const struct splitter *splitter, const struct graph *graph,
                          const int *worth, const bool *is_late, dimension_set passed);
 

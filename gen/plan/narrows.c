@@ -1,13 +1,13 @@
-// Finds where a graph is narrowest between its late nodes and its early ones, as the minimum cut of a network.
+// Chooses the values that one launch passes to the next, as the minimum cut of a flow network.
 //
-// Each node is two vertices: that the second launch has its value, and that it computes it. The edge between them
-// carries as much as passing the value would cost. Flow runs from the late nodes through their operands, and leaves at
-// each computed node as far as that is worth sparing. When no more can flow, what can still be reached is the second
-// launch's.
+// Each node has two vertices. One means that the second launch has the node's value, and the other that the second
+// launch computes it. The capacity of the edge between them is the cost of passing the value. Flow runs from the late
+// nodes to their operands. It may leave the network at each computing vertex, up to the cost of computing that node
+// again. When no more can flow, the vertices that can still be reached belong to the second launch.
 #include "plan/cost.h"
 #include "plan/divisions.h"
 
-enum { ROOT, NONE = -1, SMALL_SHARE = 16 }; // a field that lacks an axis costs one part in so many
+enum { ROOT, NONE = -1, SMALL_SHARE = 16 }; // a field that lacks an axis costs 1 / SMALL_SHARE of a full one
 
 // Edge n ^ 1 is the reverse of edge n.
 struct edge {
@@ -16,7 +16,7 @@ struct edge {
 
 struct vertex {
   int first_edge, demand;
-  int path;     // the edge by which the latest search came, or NONE
+  int path;     // the edge by which the latest search reached the vertex, or NONE
   bool is_shut; // an edge of that path has since become full
 };
 
@@ -43,7 +43,7 @@ static int previous(const struct network *network, int vertex) {
   return network->edges[network->vertices[vertex].path ^ 1].to;
 }
 
-// Breadth first. Gives how many vertices it has put in the queue.
+// Searches breadth first from the root, along edges that have room. Returns the number of vertices reached.
 static int search(struct network *network) {
   for (int n = 0; n < network->count; n++)
     network->vertices[n].path = NONE, network->vertices[n].is_shut = false;
@@ -60,7 +60,7 @@ static int search(struct network *network) {
   return reached;
 }
 
-// Sends what it can along the path to a vertex, and gives that amount.
+// Sends as much of a vertex's demand as its path has room for, and returns that amount.
 static int serve(struct network *network, int end) {
   struct vertex *vertices = network->vertices;
   int amount = vertices[end].demand, stop = end;
@@ -91,7 +91,8 @@ int graph_rank(const struct graph *graph) {
   return rank;
 }
 
-// By node. An output is stored anyway. Of two equal cuts, that is cheaper which gives the first launch no other input.
+// By node: the cost of passing it. That is a store and a load, or only a load for an output, which is stored anyway.
+// Ties go to the cut that does not make the first launch load a further input.
 static const int *find_tolls(struct arena *arena, const struct splitter *splitter, const struct graph *graph,
                              const int *worth, dimension_set passed) {
   const struct output *const *outputs = readable_outputs(arena, splitter, graph);

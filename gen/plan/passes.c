@@ -1,27 +1,28 @@
-// Deals a graph's scans and loops to the passes of a thread that has a whole column.
+// Assigns a graph's scans and loops to the passes of a sweep in which one thread has a whole column.
 //
-// Passes go up and down in turn. A scan runs in the first pass of its direction in which its operands are known, and
-// everything that feeds it or follows from it runs there too. The end of a scanned value is known after its pass. What
-// a later pass needs of an earlier one is kept in scratch, unless it is cheap to compute again from the inputs. A loop
-// over whole columns lies between two passes, and its body has passes of its own.
+// Passes go up and down in turn. A scan runs in the first pass that has its direction and in which its operands are
+// known. The nodes that feed the scan, or follow from it, run in that pass too. The last level of a scanned value is
+// known only after the pass. A value that a later pass needs is kept in scratch, unless it is cheap to compute again
+// from the inputs. A loop over whole columns runs between two passes, and its body has passes of its own.
 //
-// It assumes that z has walls, and that sums and solves have been written as scans.
+// The graph must have walls along z, and its sums and solves must have been rewritten as scans.
 #include "plan/planner.h"
 
 enum { MOST_STAGES = 64, LEVELS = MAX_SCOPE_DEPTH + 1 };
 
-// Level 0 is the kernel's, and level n the body of a scope of depth n - 1.
+// When a node can be computed. A level here is a depth of nesting: level 0 is the kernel itself, and level n is the
+// body of a scope of depth n - 1. A time is the number of a pass among those of one level.
 struct timing {
-  int time[LEVELS];                // at each level, the first of its passes that can have the node
-  const struct node *loop[LEVELS]; // whose body that level is
-  bool is_streamed;                // its levels cannot be computed again from the inputs
+  int time[LEVELS];                // by level: the first pass in which the node can be computed
+  const struct node *loop[LEVELS]; // by level: the scan or the loop whose body that level is
+  bool is_streamed;                // it comes from a scan or a loop, so only a pass can compute its column
 };
 
-// The passes of the kernel, or of a loop.
+// The passes of the kernel, or of the body of one loop over whole columns.
 struct body {
   int last_time;
   bool has_direction, is_odd_upward;
-  int *stages; // by time
+  int *stages; // by time: the index of that pass among the plan's stages
 };
 
 struct dealer {
@@ -30,8 +31,8 @@ struct dealer {
   struct plan *plan;
   const struct node **groups;
   struct timing *timings; // by node
-  struct body *bodies;    // by the node of a loop, after the kernel's own
-  uint64_t *wanted;       // by node: the passes that read it
+  struct body *bodies;    // the kernel's body is first, and a loop's is at its node's id plus 1
+  uint64_t *wanted;       // by node: a bit for each stage that reads the node
 };
 
 static bool is_column_loop(const struct node *node) { return node->op == OP_LOOP && node->needs_column; }
@@ -50,7 +51,7 @@ int stage_of(const struct plan *plan, const struct node *loop, enum stage_kind k
 
 static int level_of(const struct node *node) { return node->scope ? node->scope->depth + 1 : 0; }
 
-// Whether it belongs to a scan or to a loop at a point, and so runs where that does.
+// Whether the node belongs to a scan or to a loop at one point. Such a node runs in the same pass as that scan or loop.
 static bool is_inner(const struct dealer *dealer, const struct node *node) {
   return node->scope && !is_column_loop(dealer->timings[node->id].loop[level_of(node)]);
 }
@@ -119,7 +120,7 @@ static void add_stages(struct dealer *dealer, struct body *body) {
   }
 }
 
-// The first pass that can have the node.
+// The stage of the first pass that can compute the node.
 static int first_pass(const struct dealer *dealer, const struct node *node) {
   return body_at(dealer, node, level_of(node))->stages[dealer->timings[node->id].time[level_of(node)]];
 }
@@ -129,7 +130,8 @@ static void add_root(struct dealer *dealer, const struct node *node, int stage) 
   PUSH(dealer->arena, &dealer->plan->stages.items[stage].roots, node);
 }
 
-// The caller may pass one array for an output and an input, so such an output waits for the last pass.
+// The host may pass one array as both an output and an input. An output that could overwrite an input in that way is
+// not stored until the last pass.
 static bool may_overwrite_input(const struct interface *interface, const struct output *output) {
   for (int n = 0; n < interface->arguments.count; n++) {
     const struct argument *argument = &interface->arguments.items[n];
@@ -171,7 +173,8 @@ static void place_stores(struct dealer *dealer) {
   }
 }
 
-// A loop's columns are filled in the pass before it. Each is written anew in the first of its own passes that can.
+// The columns that hold a loop's states get their initial values in the pass before the loop. In each turn, a column is
+// overwritten in the first pass of the body that can compute its next value.
 static void place_loop(struct dealer *dealer, const struct node *loop) {
   const int level = loop->own->depth + 1;
   dealer->plan->home[loop->id] = first_pass(dealer, loop);
@@ -185,8 +188,9 @@ static void place_loop(struct dealer *dealer, const struct node *loop) {
   }
 }
 
-// By node: the instructions that lead to it from the inputs, or more where it has shared operands. What a derivative
-// reads costs its other readers nothing, since a later pass has it anyway.
+// By node: the instructions needed to compute it from the inputs. An operand that is reached by two paths counts twice.
+// An operand costs nothing if it does not vary along z, or if a derivative reads it, since a later pass then has it
+// anyway.
 static const int *find_costs(struct arena *arena, const struct plan *plan) {
   int *cost = NEW(arena, int, plan->graph.nodes.count);
   bool *is_free = NEW(arena, bool, plan->graph.nodes.count);
@@ -211,7 +215,8 @@ static int loop_depth(const struct plan *plan, int stage) {
   return depth;
 }
 
-// The pass that computes the node for later ones, or 0 if each pass that reads it computes it.
+// The pass that computes the node and keeps it in scratch for later passes, or 0 if each pass that reads the node
+// computes it again.
 static int keeper_of(const struct dealer *dealer, const struct node *node, int cost) {
   const struct options *options = &dealer->kernel->options;
   const uint64_t wanted = dealer->wanted[node->id];
@@ -220,10 +225,11 @@ static int keeper_of(const struct dealer *dealer, const struct node *node, int c
   const int earliest = __builtin_ctzll(wanted), first = first_pass(dealer, node);
   if (node->is_derived && node->op != OP_RESULT && wanted >> earliest == 1 &&
       loop_depth(dealer->plan, earliest) == loop_depth(dealer->plan, first))
-    return 0; // an adjoint's slopes are many, and all follow from a few states
+    return 0; // an adjoint has many slopes, which are all computed again from a few states
   const bool is_repeated = loop_depth(dealer->plan, earliest) > loop_depth(dealer->plan, first);
   const int keeper = dealer->timings[node->id].is_streamed || is_repeated ? first : earliest;
-  // Doubles cost twice, both ways. A CPU's columns stay in its cache.
+  // Keeping costs a store and a load. Doubles make both keeping and computing twice as costly, so the precision does
+  // not matter. On a CPU, keeping is cheap because the columns stay in the cache.
   const double cost_of_keeping = has_lines(dealer->plan) ? 8 : 2 * sizeof(float) * options->target->costs.byte;
   return (dealer->timings[node->id].is_streamed || cost > cost_of_keeping) && wanted >> keeper > 1 ? keeper : 0;
 }
@@ -253,7 +259,8 @@ static void place_nodes(struct dealer *dealer) {
   }
 }
 
-// A column in scratch has no margins, so a plan that has any computes again what it reads in other columns.
+// A column in scratch has no halo. So a plan that keeps any column cannot share values between neighbouring columns,
+// and computes them again.
 static bool keeps_columns(const struct plan *plan) {
   bool keeps = plan->is_staged;
   for (int id = 0; id < plan->graph.nodes.count; id++)
@@ -261,7 +268,8 @@ static bool keeps_columns(const struct plan *plan) {
   return keeps;
 }
 
-// Each column of a loop has its own count, so one thread cannot take two through it.
+// Whether the result of a loop over whole columns is read in another column. Each column has its own count of turns, so
+// one thread cannot run the loop for two columns at once.
 static bool shifts_a_loop(struct arena *arena, const struct graph *graph) {
   bool *is_looped = NEW(arena, bool, graph->nodes.count), shifts = false;
   for (int id = 0; id < graph->nodes.count; id++) {

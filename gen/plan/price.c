@@ -1,16 +1,18 @@
-// Estimates the registers and the time of a plan for a GPU. Times are first found in issue slots of one lane.
+// Estimates the registers and the time of a plan for a GPU. Times are first found in issue slots, each of which is the
+// time for one lane to issue one instruction.
 //
-// A kernel is bound by memory, by instructions, or by waiting where too few threads are resident to hide that. The
-// three overlap, but not wholly, so a time is a little more than the greatest. docs/performance.md says how well it
-// fits.
+// A kernel is bound by memory, by instructions, or by latency if too few threads are resident to hide it. The three
+// times overlap, but not wholly, so the estimate is a little more than the greatest of them. docs/performance.md says
+// how well it fits.
 #include "plan/price.h"
 
 #include <math.h>
 
-enum { MOST_AT_ONCE = 24 }; // divisions and functions whose work the assembler interleaves
-enum { LONG_STEP = 2000 };  // instructions, which fill a multiprocessor's cache of them
+enum { MOST_AT_ONCE = 24 }; // the most divisions and functions that the assembler interleaves
+enum { LONG_STEP = 2000 };  // the instructions that fill a multiprocessor's instruction cache
 
-// What a thread does for its own points, and how many threads share a multiprocessor.
+// The cost of one thread. It needs `needed` registers, and `resident` threads share its multiprocessor. For its own
+// `points`, it issues instructions for `issued` slots, and waits for `waits` slots.
 struct thread {
   double needed, resident;
   double points, issued, waits;
@@ -20,7 +22,7 @@ struct thread {
 static const struct costs *costs_of(const struct compiled *launch) { return &launch->options.target->costs; }
 static double words_of(const struct compiled *launch) { return launch->program.demands.element_size / 4.0; }
 
-// The instructions that planned_cost counts, in issue slots.
+// Converts a count of instructions from planned_cost into issue slots.
 static double arithmetic(const struct options *options, double cost) {
   return cost *
          (options->arithmetic.single ? options->target->costs.operation : options->target->costs.double_operation);
@@ -42,7 +44,8 @@ static double computing(const struct compiled *launch, const struct tally *tally
          tally->selects * (words_of(launch) - 1) * costs->double_select;
 }
 
-// A load that stays within a halo needs no offset of its own, and one that wraps is dearer to find than a clamped one.
+// The weighted number of offsets that a thread holds. A load that stays within a halo needs no offset of its own, and
+// an offset that wraps around costs more than a clamped one.
 static double offsets_of(const struct compiled *launch, const struct tally *tally) {
   const struct plan *plan = &launch->plan;
   const enum axis first = plan->order[0], second = plan->order[1];
@@ -73,7 +76,8 @@ static double room_for_registers(const struct compiled *launch) {
                  target->registers);
 }
 
-// What does not fit in a thread's registers goes to the first-level cache, and much of it beyond that.
+// The cost of spills. Registers that do not fit go to the first-level cache, and a large excess goes further. The
+// estimate of the registers is uncertain, so the cost begins smoothly near the limit.
 static double spilling(const struct compiled *launch, double needed) {
   const double threads = launch->options.target->multiprocessor_registers / room_for_registers(launch);
   const double excess = needed - room_for_registers(launch), doubt = 0.1 * room_for_registers(launch);
@@ -83,8 +87,8 @@ static double spilling(const struct compiled *launch, double needed) {
   return spilled * (costs_of(launch)->spill + spilled * threads * costs_of(launch)->deep_spill);
 }
 
-// The threads on a multiprocessor. Blocks are whole, but the registers are uncertain, so this is a mean over a few more
-// and fewer. Only a limit on the registers makes sure of so many blocks.
+// The threads that are resident on a multiprocessor. The number of blocks is whole, but the registers are uncertain, so
+// this takes a mean over a few more and a few fewer registers. Only __launch_bounds__ guarantees a number of blocks.
 static double resident_threads(const struct compiled *launch, double wanted, int threads, double shared_bytes) {
   const struct target *target = launch->options.target;
   const double registers = fmax(fmin(wanted, room_for_registers(launch)), 32);
@@ -93,7 +97,7 @@ static double resident_threads(const struct compiled *launch, double wanted, int
   return threads * fmax(blocks - 0.4, max_int(launch->plan.least_blocks, 1));
 }
 
-// A flat tile has many threads, so it waits only for its own instructions.
+// A flat tile has enough threads to hide its loads, so a thread waits only for its own instructions.
 static struct thread thread_of_tile(const struct compiled *launch, const struct tally *tally) {
   const struct demands *demands = &launch->program.demands;
   const struct costs *costs = costs_of(launch);
@@ -108,7 +112,8 @@ static struct thread thread_of_tile(const struct compiled *launch, const struct 
   return thread;
 }
 
-// The pieces of a column take turns in a scan, and one thread of a column joins those of a solve or a sum.
+// The pieces of a column take turns in a scan. In a solve or a sum, one thread of the column joins the results of all
+// the pieces.
 static struct thread thread_of_pieces(const struct compiled *launch, const struct tally *tally) {
   const struct plan *plan = &launch->plan;
   const struct demands *demands = &launch->program.demands;
@@ -138,8 +143,8 @@ static struct thread thread_of_pieces(const struct compiled *launch, const struc
   return thread;
 }
 
-// The share of a block's points that are its own: not overlap, nor past the end of a row, as half of its last block is
-// on average. As td::deal_rectangles deals them.
+// The fraction of a block's points that it stores. The others overlap a neighbouring block, or lie past the end of a
+// row, as half of a row's last block does on average. This follows td::deal_rectangles.
 static double owned_share(const struct compiled *launch) {
   const struct plan *plan = &launch->plan;
   const struct demands *demands = &launch->program.demands;
@@ -157,7 +162,7 @@ static double owned_share(const struct compiled *launch) {
          (plan->threads * first->unroll * rows) / (1 + beyond_row + is_ragged * costs_of(launch)->ragged);
 }
 
-// As td::stretch_of cuts the serial axis of a usual grid.
+// The length of a stretch of the serial axis on a usual grid. This follows td::stretch_of.
 static double stretch_of(const struct plan *plan, int levels) {
   const int longest = plan->along[plan->order[2]].extent;
   return !longest                   ? levels
@@ -165,8 +170,9 @@ static double stretch_of(const struct plan *plan, int levels) {
                                     : min_int(longest, USUAL_LEVELS);
 }
 
-// Bytes that are on their way crowd the second-level cache, and prefetched ones most. A stretch loads again the planes
-// that the one before it ends with. If those hold whole columns they are still in the cache, unless it is long.
+// The bytes for each point of a sweep or a box, with penalties. Loads that are in flight crowd the second-level cache,
+// and prefetches crowd it most. A stretch loads again the last planes of the stretch before it. If those planes hold
+// whole columns, they are still in the cache, unless the stretch is long.
 static double bytes_of_patches(const struct compiled *launch, const struct tally *tally, const struct thread *thread) {
   const struct plan *plan = &launch->plan;
   const struct costs *costs = costs_of(launch);
@@ -198,8 +204,8 @@ static struct thread thread_of_patches(const struct compiled *launch, const stru
   const double steps = !is_serial ? 1 : stretch_of(plan, tally->levels) / third->unroll;
   const double early = is_serial && !third->is_whole ? tally->depth / stretch_of(plan, tally->levels) : 0;
 
-  // Told how many blocks to leave room for, the assembler issues the loads of a step together, unless barriers part
-  // them. Otherwise it spreads them out, to save registers.
+  // With a number of blocks in __launch_bounds__, the assembler issues the loads of a step together, unless barriers
+  // separate them. Otherwise it spreads the loads out, to save registers.
   const bool is_together = plan->least_blocks && !demands->storages;
   struct thread thread = {.points = slot_count(plan) * owned_share(launch)};
   const double wanted =
@@ -210,7 +216,7 @@ static struct thread thread_of_patches(const struct compiled *launch, const stru
 
   const struct axis_plan *first = &plan->along[plan->order[0]];
   const double lines =
-      (first->is_spread ? plan->width : first->unroll) * demands->item_size / 4.0; // that a warp touches
+      (first->is_spread ? plan->width : first->unroll) * demands->item_size / 4.0; // the cache lines of a warp's load
   const double step =
       computing(launch, tally) + spilling(launch, thread.needed) * tally->steps + costs->loop +
       offsets_of(launch, tally) * (costs->offset + squeezed * costs->squeezed_offset) +
@@ -220,7 +226,7 @@ static struct thread thread_of_patches(const struct compiled *launch, const stru
       tally->moves * words_of(launch) * costs->move + demands->totals * slot_count(plan) * costs->addend;
   const double once = costs->thread + tally->once * words_of(launch) * costs->once +
                       arithmetic(&launch->options, tally->early) * costs->early + demands->totals * costs->total;
-  const bool is_seldom_wide = plan->order[0] == AXIS_Z && plan->width > 2; // few models' columns are whole vectors
+  const bool is_seldom_wide = plan->order[0] == AXIS_Z && plan->width > 2; // few columns are whole vectors
   thread.issued =
       (step + once / steps) * (1 + is_seldom_wide * costs->uneven + fmin(step / LONG_STEP, 1) * costs->long_step);
 
@@ -239,7 +245,7 @@ static struct thread thread_of_patches(const struct compiled *launch, const stru
   return thread;
 }
 
-// Of the indices that a thread has, those that are not repeats in a short last group.
+// How many of a thread's indices are useful, on average. A short last group repeats an index.
 static double useful_copies(const struct compiled *launch) {
   const struct dimension *dealt =
       deals_indices(launch) ? launch->graph.dimensions[first_of(launch->interface.dimensions)] : NULL;

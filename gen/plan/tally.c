@@ -9,15 +9,16 @@
 
 enum { MOST_CELLS = 4096, UNREAD = -ENDLESS };
 
-// Of one value.
+// The counts for one value in one step.
 struct count {
-  int points;  // that it is computed at, or loaded
-  int loads;   // the instructions for those, if it is a field
-  int held;    // from the step before
-  int offsets; // in the plane, at which it is loaded
+  int points;  // the points at which it is computed or loaded
+  int loads;   // the load instructions for those points, if it is a field
+  int held;    // the numbers that are held from the step before
+  int offsets; // the offsets within the plane at which it is loaded
 };
 
-// The cells of a box around all that a thread reads. Along a serial axis there is one, which knows its planes.
+// A box around all the points at which a thread reads a value. Along a serial axis the box is one cell thick, and each
+// cell records the first and last plane that is read there.
 struct grid {
   int low[AXIS_COUNT], size[AXIS_COUNT];
   struct run *planes; // counted in the direction of the pass
@@ -80,8 +81,8 @@ static struct count count_value(const struct plan *plan, const struct value *val
   return count;
 }
 
-// As td::field::has_vectors. A host's row of faces has one point too many, and the grid's profiles have halos of their
-// own.
+// How many numbers one load of the value takes. This follows td::field::has_vectors. A host's row of faces has one
+// point too many for vectors, and the grid's profiles have halos of their own.
 static int width_of(const struct compiled *kernel, const struct value *value) {
   const struct plan *plan = &kernel->plan;
   const enum axis axis = plan->order[0];
@@ -95,9 +96,9 @@ static int width_of(const struct compiled *kernel, const struct value *value) {
 struct counter {
   const struct compiled *kernel;
   struct tally tally;
-  struct map kinds;  // by location: the most offsets of any field there
-  struct map passed; // by stage and field: whether it has been counted as streamed
-  int *change;       // by place in the program: in the numbers that are live
+  struct map kinds;  // by location: the most offsets of any field that has the location
+  struct map passed; // by stage and field: whether the field has been counted as streamed
+  int *change;       // by place in the program: the change in how many numbers are live
 };
 
 double usual_groups(const struct dimension *dimension, int copies) {
@@ -105,7 +106,7 @@ double usual_groups(const struct dimension *dimension, int copies) {
                                         : max_int((dimension->size + copies - 1) / copies, 1);
 }
 
-// Of all the folds that a scope lies in.
+// The product of the turns of all the folds that a scope lies in.
 static double turns_of_folds(const struct scope *scope) {
   double turns = 1;
   for (; scope; scope = scope->parent)
@@ -144,7 +145,8 @@ static double share_of_memory(const struct compiled *kernel, const char *field) 
                                                                                                                 : 1;
 }
 
-// A pass finds all but its first read of a field in the cache. Nothing stays there from one pass to the next.
+// The numbers for each point that a value moves to or from memory. Only a pass's first read of a field counts, since
+// the others hit the cache. Nothing stays in the cache from one pass to the next.
 static double count_streamed(struct counter *counter, const struct value *value) {
   const struct compiled *kernel = counter->kernel;
   const double numbers =
@@ -181,7 +183,8 @@ static void add_work(const struct value *value, double points, struct tally *tal
   tally->selects += points * is_operation * (value->op == OP_MIN || value->op == OP_MAX ? 2 : value->op == OP_WHERE);
 }
 
-// The steps before its stretch that compute a value. Those that are not unrolled are all alike.
+// How many steps before the start of a stretch compute the value. If those steps are not unrolled, they all run the
+// same code, and so compute every such value.
 static int early_steps(const struct compiled *kernel, const struct value *value) {
   const struct plan *plan = &kernel->plan;
   const struct axis_plan *third = &plan->along[plan->order[2]];
@@ -190,7 +193,8 @@ static int early_steps(const struct compiled *kernel, const struct value *value)
   return ((plan->unrolls_start ? value->depth : pass_depth(kernel)) + third->unroll - 1) / third->unroll;
 }
 
-// What a stage leaves to a pass is held throughout.
+// Adds a value to the tally, and returns how many numbers it makes live. A value that outlasts its stage counts as held
+// throughout, and not as live.
 static int add_value(struct counter *counter, const struct value *value, bool outlasts_stage) {
   const struct plan *plan = &counter->kernel->plan;
   struct tally *tally = &counter->tally;
@@ -213,7 +217,8 @@ static int add_value(struct counter *counter, const struct value *value, bool ou
   return outlasts_stage || value->kind == VALUE_STATE || is_effect(value) ? 0 : count.points;
 }
 
-// Gives the value's stage what the tally has gained, and its other readers what is held.
+// Adds one value's part of the tally to the pressure of its own stage. What it holds is also added to the other stages
+// that read it.
 static void add_pressure(struct pressure *stages, int own, uint64_t readers, struct pressure before,
                          struct pressure after) {
   stages[own].work += after.work - before.work;
@@ -278,7 +283,8 @@ static struct tally tally_of_patches(const struct compiled *kernel) {
   return counter.tally;
 }
 
-// In a piece of a column, all but one of the loads at another level are other slots'.
+// In a piece of a column, a value at another level counts once. The thread's other slots already have it at all the
+// other points.
 static struct tally tally_of_slots(const struct compiled *kernel) {
   const struct plan *plan = &kernel->plan;
   const struct values values = kernel->program.values;
@@ -301,7 +307,7 @@ static struct tally tally_of_slots(const struct compiled *kernel) {
   return tally;
 }
 
-// The same for a thread with slots, which meets each field once for each of its indices.
+// The numbers that a thread with slots moves to or from memory. It accesses each field once for each of its indices.
 static double streamed_by_slots(const struct compiled *kernel, double turns) {
   double streamed = 0;
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
@@ -315,7 +321,7 @@ static double streamed_by_slots(const struct compiled *kernel, double turns) {
   return streamed / kernel->program.demands.element_size;
 }
 
-// The fields that a thread has for its second index and later ones.
+// The further traffic of a thread's second and later indices.
 static struct cost traffic_of_copies(const struct compiled *kernel) {
   struct cost more = {0};
   for (int n = 0; n < kernel->interface.arguments.count; n++) {

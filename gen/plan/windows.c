@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-// Whether a pass finds the node's values in scratch.
+// Whether the pass loads the node's values from scratch, and so does not compute them.
 static bool is_recalled(const struct plan *plan, const struct node *node, int stage, const struct node *const *groups) {
   const enum storage storage = plan->storage[node->id];
   return storage == STORAGE_STAGED || (storage == STORAGE_KEPT && plan->home[node->id] < stage) ||
@@ -17,7 +17,8 @@ static bool needs_window(const struct compiled *kernel, const struct plan *plan,
   return streams(plan) && (node->op == OP_SCAN || (argument && argument->role == TD_IN_PLACE));
 }
 
-// An index costs nothing to make again, and a profile little to load again. A test is made again from its operands.
+// An index costs nothing to compute again, and a profile costs little to load again. A test is computed again from its
+// operands.
 static bool gains_from_window(const struct plan *plan, const struct node *node) {
   if (plan->is_costly && !plan->is_costly[node->id])
     return false;
@@ -35,11 +36,11 @@ struct finder {
   int stage;
 };
 
-// By node.
+// The windows of one pass. The two arrays are by node.
 struct windows {
   bool *has_window;
   int *lead;
-  int held; // by all the windows, from one step to the next
+  int held; // how many values all the windows hold from one step to the next
 };
 
 enum { ANY_LEAD = INT_MAX };
@@ -50,8 +51,8 @@ static bool can_have_window(const struct plan *plan, const struct node *node, st
          gains_from_window(plan, node);
 }
 
-// A pass computes each node once, at the furthest offset that anything reads it at. One that is also read further back
-// gets a window. `early` is NULL, or has further offsets at which to compute some nodes.
+// A pass computes each node once, at the furthest offset at which it is read. A node that is also read further back
+// gets a window. `early` is NULL, or gives by node a further offset at which a derived node should be computed.
 static struct windows place_windows(const struct finder *finder, const int *early) {
   const struct plan *plan = finder->plan;
   const struct graph *graph = &plan->graph;
@@ -90,7 +91,8 @@ static struct windows place_windows(const struct finder *finder, const int *earl
   return windows;
 }
 
-// By node: the furthest offset at which the windows that it is made from have its operands. A load can be at any.
+// By node: the furthest offset at which it could be computed from the windows of `late`. A node that depends only on
+// loads gets ANY_LEAD, since a load can be at any offset.
 static const int *find_early_leads(const struct finder *finder, struct windows late) {
   const struct plan *plan = finder->plan;
   const int direction = direction_of(&plan->stages.items[finder->stage]);
@@ -109,8 +111,8 @@ static const int *find_early_leads(const struct finder *finder, struct windows l
   return early;
 }
 
-// The terms of an adjoint share much work, but are read at different offsets. So it may hold less if it computes each
-// as early as that work allows, and not as late as its readers do.
+// The terms of an adjoint share much work, but are read at different offsets. So the windows may be smaller if each
+// term is computed as soon as that shared work is, and not as late as its readers allow. This tries both ways.
 void find_windows(struct arena *arena, const struct compiled *kernel, struct plan *plan, int stage) {
   struct arena scratch = {0};
   const int count = plan->graph.nodes.count;
