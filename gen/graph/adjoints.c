@@ -1,4 +1,4 @@
-// The sweep of an adjoint, and the transpose of each operation but scans, loops and indexing.
+// The reverse sweep that builds an adjoint, and the transpose of each operation other than scans, loops and indexing.
 #include "graph/adjoints.h"
 
 struct cotangent *cotangent_of(struct derivation *derivation, const struct node *node) {
@@ -34,7 +34,8 @@ static struct node *where_defined(struct builder *builder, struct node *probe, s
   return make_defined_or(builder, term, or_zero(builder, otherwise));
 }
 
-// The term where the node takes the operand, which may be several of its pieces, and 0 elsewhere.
+// The term at the points where the node takes that operand, and 0 elsewhere. If one operand is several of the node's
+// pieces, its first place gets the whole term, and the others get NULL.
 static struct node *where_taken(struct sweep *sweep, const struct node *node, int arg, struct node *term) {
   struct node **args = NEW(sweep->derivation->scratch, struct node *, node->arg_count);
   for (int n = 0; n < node->arg_count; n++) {
@@ -60,7 +61,7 @@ static struct node *of_end(struct builder *builder, const struct node *node, str
   return make_choice(builder, is_end, term, zero);
 }
 
-// Each center gets the sum of the faces beyond it.
+// The transpose of a prefix sum: each center gets the sum of the terms at the faces beyond it.
 static struct node *of_prefix(struct builder *builder, const struct node *node, struct node *term) {
   const int onward = node->side == SIDE_LOW ? 1 : -1;
   struct node reverse = *node, *centers = make_shift(builder, term, AXIS_Z, onward);
@@ -68,7 +69,7 @@ static struct node *of_prefix(struct builder *builder, const struct node *node, 
   return make_shift(builder, make_same(builder, &reverse, &centers), AXIS_Z, -onward);
 }
 
-// Of a sum, a minimum or a maximum, along z or a dimension.
+// The transpose of a sum, a minimum or a maximum, along z or a dimension.
 static struct node *of_fold(struct builder *builder, struct node *node, struct node *term) {
   struct node *share = NULL, *ties = node->fold == OP_ADD ? NULL : test_tie(builder, node, &share);
   term = ties ? make_like(builder, or_zero(builder, apply_slope(builder, term, share)), term) : term;
@@ -135,18 +136,20 @@ void transpose(struct sweep *sweep, struct node *node, struct node *term) {
 
 // The sweep
 
-// Whether the script cannot hold the node: a derivative made it, or an operator of the library on the way to its
-// result.
+// Whether no variable of the script can hold the node. That is so if a derivative made it, or if it is an intermediate
+// value of one of the library's operators.
 static bool is_hidden(const struct node *node) {
   const bool is_named = node->label.text && node->label.rank <= OPERATOR_RANK;
   return node->is_derived || (node->site && node->site->in_library && node->site->op && !is_named);
 }
 
-// Equal nodes are transposed once, for the sum of their terms: the simplifier could not merge what comes of different
-// terms. The first then stands for the others in slopes. So they must be hidden, or shifts, which have no slopes.
+// Finds equal nodes, so that they are transposed once, for the sum of their terms. The simplifier could not merge their
+// transposes later, because the terms differ. The first of the equal nodes then replaces the others in slopes, which
+// would be wrong if the script made one of them the x of another derivative. So only hidden nodes are merged, and
+// shifts, which have no slopes.
 static void find_aliases(struct derivation *derivation, struct node_list nodes) {
   struct builder equals = start_graph(derivation->scratch, &derivation->builder->graph);
-  struct map images = {.arena = derivation->scratch}, firsts = images; // by old node, and by new
+  struct map images = {.arena = derivation->scratch}, firsts = images; // by old node, and by merged node
   equals.merges = true;
   for (int n = 0; n < nodes.count; n++) {
     struct node *node = nodes.items[n], copy = *node;
@@ -172,7 +175,8 @@ static void find_aliases(struct derivation *derivation, struct node_list nodes) 
   }
 }
 
-// A sum over the domain will take the levels of a scalar's terms too, so a kernel need not have whole columns for it.
+// Whether the node's terms need not be summed along z. A scalar's terms will be summed over the whole domain anyway,
+// and leaving z to that sum spares the kernel from working on whole columns.
 static bool can_keep_levels(const struct node *node) {
   return same_location(node->location, NOWHERE) &&
          (is_pointwise(node->op) || node->op == OP_INPUT || node->op == OP_BROADCAST);
@@ -200,7 +204,7 @@ void run_sweep(struct sweep *sweep, struct node_list nodes) {
   sweep->builder->site = site, sweep->builder->birth = sweep->builder->graph.nodes.count;
 }
 
-// The ends of the sweep
+// The start and the end of the sweep
 
 static struct node *make_demand(struct builder *builder, struct node *value, bool is_interior) {
   return make_node(
@@ -213,7 +217,7 @@ struct node *make_interior_summand(struct builder *builder, struct node *value) 
                      make_demand(builder, value, true));
 }
 
-// What the kernel must check of the ys and their cotangents, or NULL.
+// A node that makes the analysis of walls check each y that has a cotangent, and that cotangent. NULL if there is none.
 static struct node *make_demands(struct builder *builder, struct operands ys) {
   struct node *demands = NULL;
   for (const struct operand *y = ys.items; y < ys.items + ys.count; y++) {
@@ -224,7 +228,8 @@ static struct node *make_demands(struct builder *builder, struct operands ys) {
   return demands;
 }
 
-// A cotangent counts as 0 in the halos along the axes that it lacks, and along those that have a bit in `own_axes`.
+// Starts the sweep with the cotangent of one y. The cotangent counts as 0 in the halos along the axes that it lacks,
+// and along the axes that have a bit in `own_axes`.
 static void seed(struct sweep *sweep, const struct operand *y, unsigned own_axes) {
   struct builder *builder = sweep->builder;
   struct node *term = y->change;
@@ -236,7 +241,7 @@ static void seed(struct sweep *sweep, const struct operand *y, unsigned own_axes
           y->is_interior ? where_defined(builder, make_probed(builder, term, y->node), term, NULL) : term);
 }
 
-// The terms of an x and of its twins, as one value.
+// Adds up the terms of an x, and of the twins that stand for it, into one value.
 static struct node *collect(struct sweep *sweep, const struct node *x, struct node_list terms) {
   bool needs_total = false;
   for (int n = 0; n < terms.count; n++)
@@ -281,8 +286,9 @@ static unsigned lacking_axes(const struct node *node) {
   return !has_axis(node, AXIS_X) << AXIS_X | !has_axis(node, AXIS_Y) << AXIS_Y | !has_axis(node, AXIS_Z) << AXIS_Z;
 }
 
-// The halo of a cotangent may hold a neighbour's values, which a field needs, but which that neighbour's sums count.
-// So where one of these axes has a halo, the xs that are summed along just those get a sweep without them.
+// The halo of a cotangent may hold a neighbouring rank's values. An x that is a field needs those values. But an x that
+// is summed along the axis must leave them out, since the neighbour's sum counts them. So the xs that are summed along
+// exactly `axes` get a second sweep without those halos, whose result is used if one of the axes has a halo.
 static void sweep_own_points(struct adjoint *adjoint, unsigned folded_axes, unsigned axes) {
   struct derivation *all = adjoint->derivation;
   struct builder *builder = all->builder;

@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-// The level of the seed that an image is for, counted from the node's own point. Inside a wall's piece, that level also
-// has a place counted from the wall.
+// The level of the seed that a band is for. `near` counts it from the node's own point. Inside a wall piece, `fixed`
+// also counts it from the wall.
 struct wanted {
   struct level near, fixed;
 };
@@ -15,8 +15,8 @@ struct wanted {
 struct splitter {
   struct builder *builder;
   const struct terms *terms;
-  LIST(struct wanted) variants; // the first is that of the roots, which stand for no node
-  struct map numbers;           // of the variants
+  LIST(struct wanted) variants; // variant 0 is for the roots that roots_of makes
+  struct map numbers;           // from a struct wanted to the number of its variant
   struct map scopes;            // the copy of a loop's scope for a variant
 };
 
@@ -52,7 +52,8 @@ static struct wanted wanted_of_operand(const struct terms *terms, const struct n
   return wanted;
 }
 
-// A loop is copied whole. Its nodes that read no level of the seed are its ordinary values.
+// Whether the node's band for that level is 0. A loop is copied whole, so its states are never dropped, and its nodes
+// that read no level of the seed keep their ordinary values.
 static bool is_zero_for(const struct terms *terms, const struct node *node, struct wanted wanted) {
   return dependence_of(terms, node)->terms.count && node->op != OP_STATE && !is_group(node) &&
          !reads_level(terms, node, wanted.near) &&
@@ -91,7 +92,8 @@ static bool has_cancelled(const struct terms *terms, const struct node *node, co
   return node->op != OP_STATE;
 }
 
-// Takes the constant factor off a band. Those of a chain of operations are then applied once, at its end.
+// Removes the constant factor from a band, and returns it. The factors of a run of operations can then be applied once,
+// at its end.
 static double take_factor(struct builder *builder, struct node **band) {
   struct node *node = *band;
   if (node->op == OP_CONSTANT && node->constant != 0) {
@@ -139,7 +141,7 @@ static struct node *band_of_pointwise(struct builder *builder, const struct node
   }
 }
 
-// The image of a node that reads the seed may lack its axes, its dimensions and its undefined points.
+// Makes one band of a node. The band may lack some of the node's axes, dimensions and undefined points.
 static struct node *band_of_node(void *pass, struct original original, struct node *copy) {
   struct splitter *splitter = pass;
   struct builder *builder = splitter->builder;
@@ -193,7 +195,8 @@ static const struct node *sole_source(const struct terms *terms, const struct no
   return count == 1 ? source : NULL;
 }
 
-// In a column of one point, the other wall's piece may serve.
+// Whether a condition sets the value on that wall, whatever the seed is. In a column of one point the other wall's
+// piece may apply, so that must not read the seed either.
 static bool is_held(const struct terms *terms, const struct node *value, enum side side) {
   while (value && (is_pointwise(value->op) || value->op == OP_BROADCAST))
     value = sole_source(terms, value);
@@ -203,7 +206,8 @@ static bool is_held(const struct terms *terms, const struct node *value, enum si
   return !dependence_of(terms, piece(value, side, 0))->terms.count && !dependence_of(terms, opposite)->terms.count;
 }
 
-// The walk starts from a root for each band, which says its row and its distance.
+// Makes a root for each band, from which the rewriter starts. A root's `member` is its row, and its `half_cells` is its
+// distance.
 static struct graph roots_of(const struct terms *terms, struct node *const *values, int count) {
   LIST(struct output) roots = {0};
   for (int row = 0; row < count; row++) {

@@ -1,7 +1,8 @@
 // Sums of the terms of a cotangent, along the axes and dimensions that its node lacks.
 #include "graph/adjoints.h"
 
-// Beyond so many levels, a sum over the column is the cheaper way to add them up.
+// If a term is nonzero at more than MOST_END_LEVELS levels, a column sum is cheaper than adding those levels one by
+// one.
 enum { MOST_END_LEVELS = 8, EVERY_LEVEL = 1 << 20 };
 
 static const struct support EVERYWHERE = {{EVERY_LEVEL, EVERY_LEVEL}};
@@ -42,7 +43,7 @@ static struct support support_of_shift(const struct adjoint *adjoint, const stru
   return support;
 }
 
-// Only wall pieces confine a term. Where z has no walls, such a term is 0 everywhere.
+// Only wall pieces confine a term to the ends of a column. If z has no walls, such a term is 0 everywhere.
 static struct support find_support(const struct adjoint *adjoint, const struct node *node) {
   switch (node->op) {
   case OP_SHIFT:
@@ -75,7 +76,8 @@ static struct support support_of(struct adjoint *adjoint, const struct node *ter
   return known_support(adjoint, term);
 }
 
-// The sum over the column of a term that is 0 but near the walls, as that of a wall's value is. Else the term itself.
+// If a term is nonzero only near the walls, as that of a boundary value is, this returns its column sum as a sum of
+// those few levels. It returns any other term unchanged.
 static struct node *sum_at_ends(struct sweep *sweep, struct node *term) {
   struct builder *builder = sweep->builder;
   const struct support support = support_of(sweep->adjoint, term);
@@ -135,7 +137,7 @@ struct node_list settle_terms(struct sweep *sweep, const struct node *node, stru
   return merge_terms(sweep, terms);
 }
 
-// Summands that lie apart
+// Summands with different locations
 
 struct location common_location(struct location a, struct location b) {
   FOR_EACH_AXIS (axis) {
@@ -159,7 +161,8 @@ static struct node *move_to_faces(struct builder *builder, struct node *term, en
   return make_by_option(builder, IF_HALO, axis, make_choice(builder, is_inside, moved, zero), bounded);
 }
 
-// What depends on heights that are a field lies at centers along the axes that it seems to lack.
+// If the heights are a field, a term that depends on them lies at centers along the horizontal axes that it seems to
+// lack.
 static struct node *move_along(struct builder *builder, struct node *term, enum axis axis, char staggering) {
   if (has_axis(term, axis) || staggering == '-')
     return term->location.on[axis] == staggering ? term : move_to_faces(builder, term, axis);

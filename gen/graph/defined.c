@@ -6,13 +6,13 @@
 // The points along one axis at which a defined_or takes its fallback.
 struct gap {
   struct points endless;
-  int depth[2];     // the pieces that would cover those at each wall
+  int depth[2];     // by side: how many wall pieces would cover those points
   bool needs_tests; // pieces would be wrong at some size
   LIST(struct odd_size {
     int cells;
     struct points points;
   })
-  odd_sizes; // at which they are not those of the endless axis
+  odd_sizes; // the sizes at which the points differ from those of the endless axis
 };
 
 struct resolver {
@@ -20,7 +20,7 @@ struct resolver {
   struct gap **gaps; // by node, and then by axis
 };
 
-// Where a point of the endless axis is on one of so many cells.
+// The point on an axis of that many cells that is as far from its wall as `point` is on the endless axis.
 static int near_its_wall(int point, int cells) { return point < ENDLESS / 2 ? point : point - ENDLESS + cells; }
 
 static void note_endless(const struct line *line, const struct node *node, struct points set, struct gap *gap) {
@@ -34,12 +34,13 @@ static void note_endless(const struct line *line, const struct node *node, struc
   gap->needs_tests = max_int(gap->depth[SIDE_LOW], gap->depth[SIDE_HIGH]) > MAX_PIECES || !has_axis(node, line->axis);
 }
 
-// Whether the piece that is so far from a wall is the fallback.
+// Whether the wall piece at that distance from a wall is the fallback.
 static bool is_filled(const struct gap *gap, int endless_count, enum side side, int distance) {
   return points_contain(gap->endless, side == SIDE_LOW ? distance : endless_count - 1 - distance);
 }
 
-// On a short axis, a piece that keeps the value may hide one of the other wall that does not.
+// Whether wall pieces give the fallback at all the points of the set. On a short axis they may not: a piece that keeps
+// the value can hide a piece of the other wall that is the fallback.
 static bool pieces_give(const struct line *line, const struct node *node, const struct gap *gap, struct points set) {
   const int count = point_count(line, node), low = gap->depth[SIDE_LOW];
   const struct node pieces = {.arg_count = 1 + low + gap->depth[SIDE_HIGH], .low_pieces = low};

@@ -1,4 +1,4 @@
-// What tangents and adjoints share: which nodes have a derivative that matters, and how nodes are made again.
+// What tangents and adjoints share: finding the nodes that need a derivative, and copying nodes.
 #include "graph/derivation.h"
 
 #include "base/files.h"
@@ -42,10 +42,10 @@ void rewrite_from(struct derivation *derivation, struct node **nodes, int count,
 
 struct survey {
   struct derivation *derivation;
-  int eldest; // of the xs
+  int eldest; // the least id of an x
 };
 
-// A node that is older than every x depends on none, unless it is in a scan or a loop that does.
+// A node that is older than every x cannot depend on one, unless it is in a scan or a loop that does.
 static int skip_elders(void *pass, struct original reader, int n) {
   const struct node *operand = reader.node->args[n];
   const bool is_enclosed = operand->scope && !operand->scope->is_open;
@@ -70,8 +70,9 @@ static struct node *list_node(void *pass, struct original original, struct node 
   return node;
 }
 
-// The nth node whose change can change this one; NULL for one that cannot. A state follows its initial value and what
-// it becomes, and so does the result of a loop.
+// The nth of the nodes whose change can change this node, or NULL if that one cannot. A state depends on its initial
+// value and on its next value. A result depends on its state's next value, and in a loop, which may take no turns, on
+// the state too.
 static const struct node *source_of(const struct derivation *derivation, const struct node *node, int n) {
   if (node->op != OP_STATE && node->op != OP_RESULT)
     return n < node->arg_count && !is_group(node) && has_slope(node, n) ? node->args[n] : NULL;
@@ -83,7 +84,8 @@ static const struct node *source_of(const struct derivation *derivation, const s
   return node->op == OP_STATE ? node->args[0] : group->op == OP_LOOP ? group->args[node->member] : NULL;
 }
 
-// Each round carries the marks through one more state.
+// Spreads is_varied forward and is_wanted backward. Returns whether a mark changed: each call may carry the marks
+// through only one more state.
 static bool spread_activity(struct derivation *derivation) {
   bool grew = false;
   const int count = derivation->nodes.count;

@@ -1,12 +1,13 @@
-// Along an axis with a halo, a stencil reads its operand beyond the domain, so a term hangs over the domain's ends.
-// That part is dropped if the node has the axis. If it lacks it, as a scalar does, the part belongs in its sum.
+// Along an axis with a halo, a stencil reads its operand beyond the domain. So the operand's term is nonzero in the
+// halo: it has an overhang. If the operand has that axis, the overhang is dropped. If it lacks the axis, as a scalar
+// does, the overhang belongs in its sum.
 #include "graph/adjoints.h"
 
 static struct overhang *overhang_in_table(struct adjoint *adjoint, const struct node *node) {
   return &adjoint->overhangs.items[node->id - adjoint->first_id];
 }
 
-// The second operand of a chain cannot make it other than 0.
+// A chain is 0 wherever its first operand is, so its second operand adds no overhang.
 static struct overhang find_overhang(struct adjoint *adjoint, const struct node *node) {
   struct overhang own = {0};
   for (int n = 0; n < (node->op == OP_CHAIN ? 1 : node->arg_count); n++) {

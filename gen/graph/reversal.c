@@ -1,15 +1,16 @@
-// The adjoints of scans and loops. Each makes its body again, from the states that the body had, and sweeps that copy
-// inside a scan or a loop that goes the other way. What the sweep has for nodes outside the body leaves as more states.
+// The adjoints of scans and loops. The body is copied, with the values that its states had at that level or turn. The
+// copy is then transposed inside a new scan or loop, which runs in the opposite direction. The terms for nodes outside
+// the body leave that scan or loop as further states.
 #include "graph/adjoints.h"
 
 enum { MOST_QUIET_TURNS = 16 }; // a longer loop draws a warning
 
-// A body, made again
+// Copying a body
 
 struct copier {
   struct derivation *derivation;
   const struct node *group;
-  struct node *const *states; // what stands for the group's own
+  struct node *const *states; // the nodes that replace the states of the scan or the loop
   const struct scope *outer;
   struct map scopes;
   struct node_list nodes; // the copies that belong to no inner scan or loop
@@ -67,7 +68,8 @@ static struct body copy_body(struct derivation *derivation, const struct scope *
   return (struct body){states, nexts, copier.nodes};
 }
 
-// A node of its own with the value, which stands for a state.
+// A new node that has the value and replaces a state in a copied body. It is never merged, so it collects only that
+// state's terms.
 static struct node *stand_in(struct derivation *derivation, const struct node *state, struct node *value) {
   struct builder *builder = derivation->builder;
   const struct node same = {.op = OP_BROADCAST,
@@ -89,15 +91,15 @@ struct reversal {
   struct sweep *outer, sweep;
   const struct node *group;
   struct scope *scope;
-  struct location place;   // x and y of the cotangents of states that lack them
+  struct location place;   // the staggering along x and y that the cotangents of all the states get
   struct node_list *given; // by state: the terms of its result
   struct node_list states, nexts;
-  int *members; // by state: the one that carries its cotangent, or -1
+  int *members; // by state: the new state that carries its cotangent, or -1
   LIST(struct outlet {
     struct node *node;
     int member;
   })
-  outlets; // the states that hold terms for nodes outside
+  outlets; // the new states that hold terms for nodes outside the body
 };
 
 static void start_reversal(struct reversal *reversal, struct sweep *outer, const struct node *group) {
@@ -133,7 +135,7 @@ static int add_member(struct reversal *reversal, struct node *initial, struct la
   return state->member;
 }
 
-// One term with the axes and dimensions of the model.
+// Adds the terms up into one, which has the axes and dimensions of the model.
 static struct node *as_one_term(struct sweep *sweep, struct node_list terms, const struct node *model) {
   struct node *sum = NULL;
   for (int n = 0; n < terms.count; n++) {
@@ -145,7 +147,8 @@ static struct node *as_one_term(struct sweep *sweep, struct node_list terms, con
   return make_like(sweep->builder, or_zero(sweep->builder, sum), model);
 }
 
-// The cotangents of all states have the same dimensions, and x and y. So the body sums along none of those.
+// The cotangents of all the states have the same dimensions, and the same staggering along x and y. So the body need
+// not sum along any of those.
 static void add_cotangent_states(struct reversal *reversal) {
   const struct node *group = reversal->group;
   struct derivation *derivation = reversal->sweep.derivation;
@@ -162,13 +165,15 @@ static void add_cotangent_states(struct reversal *reversal) {
   }
 }
 
-// A read at computed indices of what is outside a step is transposed outside too, where the whole column is known.
+// Whether the node is in a scan's step, and reads an array from outside the step at computed indices. Such a read is
+// transposed outside the scan, where its term is known in the whole column.
 static bool leaves_step(const struct reversal *reversal, const struct node *node) {
   return reversal->group->op == OP_SCAN && is_indexing(node) &&
          cotangent_of(reversal->sweep.derivation, indexed_by(node))->sweep != &reversal->sweep;
 }
 
-// Sweeps the body, and gives the cotangents their next values. Where `goes_on` is given and fails, they keep theirs.
+// Sweeps the body, and gives the cotangent states their next values. If the test `goes_on` is given, they keep their
+// values wherever it is false.
 static void sweep_body(struct reversal *reversal, struct body body, struct node *goes_on) {
   struct sweep *sweep = &reversal->sweep;
   const int count = state_count(reversal->group);
@@ -199,7 +204,8 @@ static void sweep_body(struct reversal *reversal, struct body body, struct node 
   }
 }
 
-// A scan gives a term at each level, and a loop adds up those of its turns.
+// Adds a state for each term that leaves the body. In a scan it holds the term at each level, and in a loop it adds up
+// the terms of all the turns.
 static void add_outlets(struct reversal *reversal) {
   struct sweep *sweep = &reversal->sweep;
   for (int n = 0; n < sweep->exports.count; n++) {
@@ -235,7 +241,7 @@ static void finish_reversal(struct reversal *reversal, struct node *made, struct
   for (const struct outlet *outlet = reversal->outlets.items;
        outlet < reversal->outlets.items + reversal->outlets.count; outlet++) {
     struct node *term = make_result(builder, made, outlet->member);
-    if (outlet->node->id > body.states[0]->id) // it left the step
+    if (outlet->node->id > body.states[0]->id) // a read that leaves_step put off
       transpose(outer, outlet->node,
                 settle_terms(outer, outlet->node, (struct node_list){&term, 1, 1}, false).items[0]);
     else
@@ -281,7 +287,7 @@ static struct node *is_positive(struct builder *builder, struct node *value) {
   return make_binary(builder, OP_GT, value, make_number(builder, 0));
 }
 
-// A loop whose state `last_turn` is not 0 stops after the turn that this holds.
+// Makes the loop. If `last_turn` is not 0, the state with that index holds the turn after which the loop stops.
 static struct node *close_loop(struct builder *builder, struct node_list states, struct node *const *nexts,
                                struct node *count, int last_turn) {
   struct node *loop = make_loop(builder, states.count, states.items, nexts, count);
@@ -289,7 +295,7 @@ static struct node *close_loop(struct builder *builder, struct node_list states,
   return loop;
 }
 
-// Opens a copy of a loop. Its nexts have room for two more states.
+// Opens a copy of a loop, and returns its next values, in an array with room for two more states.
 static struct node **repeat_loop(struct sweep *sweep, const struct node *loop, struct scope **scope,
                                  struct node_list *states) {
   *scope = open_scope(sweep->derivation, sweep->scope, false);
@@ -300,7 +306,7 @@ static struct node **repeat_loop(struct sweep *sweep, const struct node *loop, s
                 (size_t)states->count * sizeof(struct node *));
 }
 
-// How many turns each point of a loop takes. One that stops is run to find out.
+// How many turns each point of a loop takes. A loop with a `stop` test is run once more to count them.
 static struct node *count_turns(struct sweep *sweep, const struct node *loop, bool is_once) {
   struct builder *builder = sweep->builder;
   struct node *count = loop_count(loop), *last = last_turn_of(loop);
@@ -318,7 +324,8 @@ static struct node *count_turns(struct sweep *sweep, const struct node *loop, bo
   return make_result(builder, close_loop(builder, states, nexts, count, last->member), taken->member);
 }
 
-// The loop, with so many turns. A count has no levels, so turns that have them are counted down in a state.
+// A copy of the loop that takes that many turns. A loop's count cannot vary along z, so if `turns` does, a state counts
+// it down.
 static struct node *run_again(struct sweep *sweep, const struct node *loop, struct node *turns) {
   struct builder *builder = sweep->builder;
   struct scope *scope;
@@ -335,7 +342,8 @@ static struct node *run_again(struct sweep *sweep, const struct node *loop, stru
   return close_loop(builder, states, nexts, loop_count(loop), last->member);
 }
 
-// Whether each level has a loop of its own. A counter without levels would make it one of whole columns.
+// Whether each level runs its own loop. The counter of its adjoint then needs levels too, or the adjoint would be a
+// loop over whole columns.
 static bool is_level_loop(const struct node *loop) {
   for (int member = 0; member < state_count(loop); member++)
     if (loop->args[member]->location.on[AXIS_Z] != loop->location.on[AXIS_Z])
@@ -361,7 +369,7 @@ static const char *tell_of_cost(struct derivation *derivation, const struct node
                       place, turns);
 }
 
-// Closes the loop that goes backward. Unless `taken` is its count, its points have their own last turns.
+// Closes the loop that goes backward. `taken` is its count, or with `has_last_turn`, the last turn of each point.
 static struct node *close_backward(struct reversal *reversal, struct node *taken, bool has_last_turn) {
   struct builder *builder = reversal->sweep.builder;
   struct node *count = loop_count(reversal->group);

@@ -1,13 +1,13 @@
-// The transpose of a read at computed indices. Each entry gathers from the points that read it, so there are no
-// atomics.
+// The transpose of a read at computed indices. Each entry of the array gathers the terms of the points that read it, so
+// no atomic operations are needed.
 #include "graph/adjoints.h"
 
-// The indices of a read, and last its term.
+// The indices of a read, followed by its term.
 struct reading_points {
   struct node *items[TD_MAX_RANK + 2];
 };
 
-// The term where the indices are an entry's own, and else 0.
+// For each entry of the array: the term if the indices select that entry, and otherwise 0.
 static struct node *where_read(struct builder *builder, const struct node *node, const struct reading_points *points) {
   struct node *is_read = NULL;
   dimension_set rest = node->over;
@@ -22,7 +22,7 @@ static struct node *where_read(struct builder *builder, const struct node *node,
   return make_choice(builder, is_read, points->items[node->arg_count - 1], make_number(builder, 0));
 }
 
-// The value at one index of a dimension, or at one level if that is NULL.
+// The value at one index of a dimension, or at one level if `dimension` is NULL.
 static struct node *entry_of(struct builder *builder, struct node *value, const struct dimension *dimension,
                              struct node *index) {
   if (!dimension)
@@ -35,7 +35,7 @@ static struct node *entry_of(struct builder *builder, struct node *value, const 
   return value->dimensions & pick.over ? make_joined(builder, pick, 2) : value;
 }
 
-// Where the readers lie along the very dimensions or levels that they index, a loop goes through them.
+// If the reading points vary along the same dimension or levels that they index, each entry loops over those points.
 static struct node *gather_readers(struct sweep *sweep, const struct scope *outer, const struct node *node,
                                    struct reading_points points) {
   struct builder *builder = sweep->builder;

@@ -101,7 +101,7 @@ struct node *make_slope(struct builder *builder, struct node *node, int n) {
 
 static bool is_own(const struct node *node, enum op op) { return node->is_derived && node->op == op; }
 
-// Without its broadcasts; NULL for 0.
+// The change without the broadcasts that a derivative put around it; NULL if it is 0.
 static struct node *bare(struct node *change) {
   while (change && is_own(change, OP_BROADCAST) && !change->mark)
     change = change->args[0];
@@ -119,7 +119,7 @@ struct node *choose_change(struct builder *builder, struct node *test, struct no
                              : operate(builder, OP_WHERE, test, or_zero(builder, chosen), or_zero(builder, otherwise));
 }
 
-// Choices are looked into as deeply as the table nests them.
+// The slopes in ops.h nest `where` this deeply, so these functions look no deeper.
 enum { DEEPEST_CHOICE = 2 };
 
 static struct node *apply(struct builder *builder, struct node *change, struct node *slope, int depth) {
@@ -145,7 +145,7 @@ struct node *apply_slope(struct builder *builder, struct node *change, struct no
   return apply(builder, change, slope, 0);
 }
 
-// Whether a choice of the script's has given the change to one of its arms.
+// Whether the change is 0 in one arm of a `where` whose test comes from the script.
 static bool is_guarded(const struct node *change) {
   return is_own(change, OP_WHERE) && change->args[0]->op != OP_CONSTANT && !change->args[0]->is_derived &&
          (!bare(change->args[1]) || !bare(change->args[2]));

@@ -1,21 +1,23 @@
 // Partial derivatives, and the arithmetic of changes, which are tangents or cotangents. A change that is NULL is 0.
 //
-// The builder should merge and derive. These functions look inside derived nodes only, since any other may yet become
-// the variable of another derivative. A result may lack axes and dimensions of the operands: make_like restores them.
+// The builder should have `merges` and `derives` set. These functions simplify by looking inside derived nodes only,
+// since any other node may yet become the x of another derivative. A result may lack some axes and dimensions of the
+// operands, which make_like restores.
 #ifndef TENDRIL_SLOPES_H
 #define TENDRIL_SLOPES_H
 
 #include "graph/build.h"
 
-// Whether a change of its nth operand can change the node. That is not so for a test, an index or what is frozen. The
-// node is no state, scan, loop or result.
+// Whether a change of its nth operand can change the node. It cannot if that operand is a test, an index or a frozen
+// value. The node must not be a state, a scan, a loop or a result.
 bool has_slope(const struct node *node, int n);
 
 // The partial derivative of a pointwise node by its nth operand, from the table of operations. NULL if the operation
 // cannot be differentiated.
 struct node *make_slope(struct builder *builder, struct node *node, int n);
 
-// chain(change, slope). A slope that chooses, such as that of min, chooses the change too, and so hides its NaNs.
+// chain(change, slope). If the slope is a `where`, as that of min is, the result is a `where` too. So a NaN in the
+// change of the operand that is not chosen does not spread.
 struct node *apply_slope(struct builder *builder, struct node *change, struct node *slope);
 
 // The same, but where(test, change, 0) gives where(test, chain(change, slope), 0). So the adjoint of an arm is in an
@@ -34,8 +36,8 @@ static inline struct node *or_zero(struct builder *builder, struct node *change)
 struct node *make_probed(struct builder *builder, struct node *value, struct node *probe);
 struct node *make_defined_or(struct builder *builder, struct node *value, struct node *fallback);
 
-// Says that the value is right even at the points that count as undefined. A cotangent is 0 there, and chain keeps it
-// so.
+// Tells the analysis of walls that the value is right even at the points that count as undefined. That holds for a
+// cotangent, which is 0 there, and which chain keeps 0.
 struct node *make_sound(struct builder *builder, struct node *value);
 
 // A shift of a sound value, with 0 beyond the walls.

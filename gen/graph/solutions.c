@@ -21,7 +21,8 @@ static struct node *test_row(struct builder *builder, const struct node *solved)
   return make_binary(builder, OP_AND, is_finite, make_binary(builder, OP_GT, size, make_number(builder, 0)));
 }
 
-// A bad row becomes x = chain(change, NaN), so that a column without changes gets 0 whatever its matrix holds.
+// A row that is empty or not finite becomes x = chain(change, NaN). So a column whose change is 0 gets the solution 0,
+// whatever its matrix holds.
 struct node *solve_change(struct derivation *derivation, const struct scope *scope, const struct node *solved,
                           struct node *change, bool is_transposed) {
   struct builder *builder = derivation->builder;

@@ -1,14 +1,15 @@
-// The tangent of each node, from those of its operands.
+// Builds the tangent of each node from the tangents of its operands.
 //
-// A scan or a loop is made again with the tangents as further states. So is all that depends on it, or a kernel would
-// run the old one too. Each such twin stands for its original in later derivatives.
+// A scan or a loop is copied, with the tangents as further states. Every node that depends on it is copied too, since a
+// kernel would otherwise run the old scan or loop as well. Such a copy is a *twin*, and stands for its original in
+// later derivatives.
 #include "graph/derivation.h"
 
 struct tangent {
   bool has_twin;
   struct node *twin, *change;
-  struct node *seed; // of an x
-  int *members;      // of a group: by its own state, that of the tangent
+  struct node *seed; // for an x: the tangent that was given
+  int *members;      // for a scan or a loop: by state, the index of its tangent's state, or 0
 };
 
 struct pass {
@@ -69,12 +70,13 @@ static struct node *twin_of(struct derivation *derivation, struct node *node) {
   return twin ? twin : node;
 }
 
-// With a node's own axes and dimensions, even if it is 0.
+// The node's tangent, with the axes and dimensions of the model, even if the tangent is 0.
 static struct node *full_change(struct derivation *derivation, const struct node *node, const struct node *model) {
   return make_like(derivation->builder, or_zero(derivation->builder, tangent_of(derivation, node)->change), model);
 }
 
-// The operands of a group's twin: its states, those of the tangents, what each of those becomes, and a count.
+// Sets the operands of the twin of a scan or a loop: the states, the tangents' states, the next values of both, and a
+// loop's count.
 static void add_tangent_states(struct derivation *derivation, const struct node *group, struct node *copy) {
   const int count = state_count(group);
   struct node_list args = {0};
@@ -103,7 +105,7 @@ static struct node *make_twin(struct pass *pass, const struct node *node) {
   return add_twin(derivation, &pass->scopes, derivation->scope, &copy);
 }
 
-// The sum over the operands of a pointwise node or of a solve.
+// For a pointwise node or a solve: the sum of each operand's tangent times its slope.
 static struct node *sum_of_slopes(struct derivation *derivation, const struct node *node, struct node *twin) {
   struct builder *builder = derivation->builder;
   struct node *sum = NULL;
@@ -126,7 +128,7 @@ static struct node *of_extreme(struct derivation *derivation, const struct node 
   return apply_slope(builder, make_same(builder, &sum, &terms), share);
 }
 
-// An operation that is linear in the operands that have a slope.
+// The tangent of an operation that is linear in its differentiable operands is the same operation on their tangents.
 static struct node *of_linear(struct derivation *derivation, const struct node *node, const struct node *twin) {
   struct node **args = NEW(derivation->scratch, struct node *, node->arg_count);
   for (int n = 0; n < node->arg_count; n++)

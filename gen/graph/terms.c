@@ -1,5 +1,5 @@
-// A state reads what it becomes, so the pass over the graph repeats until nothing grows. As in walls.h, it runs on an
-// endless column, and then on short ones.
+// A state depends on its own next value, so the walk over the graph repeats until it finds nothing new. As in walls.h,
+// the search runs on an endless column, and then on short ones.
 #include "graph/terms.h"
 
 #include "graph/undefined.h"
@@ -39,7 +39,7 @@ static struct level from_wall(enum side side, int points, const struct node *nod
   return (struct level){(enum origin)side, side == SIDE_LOW ? half_cells : -half_cells};
 }
 
-// All of a loop's body must count its levels in one way, so the pieces in it fix no point.
+// A loop's whole body must count its levels from one origin, so a wall piece inside a loop fixes no point.
 struct level fixed_point_of(const struct terms *terms, const struct node *node, int n) {
   if (node->op == OP_END)
     return from_wall(node->side, 0, node->args[0]);
@@ -130,7 +130,7 @@ static void read_operand(struct search *search, const struct node *node, int n) 
   }
 }
 
-// A state takes the terms of what it becomes, and a result those of its state.
+// A state inherits the terms of its next value, and a result inherits those of its state.
 static void inherit(struct search *search, const struct node *node, const struct node *from, const struct node *group) {
   const struct dependence *terms = dependence_of(search->terms, from), *whole = dependence_of(search->terms, group);
   struct dependence *own = own_dependence(search, node);
@@ -152,7 +152,8 @@ static void visit(struct search *search, const struct node *node) {
     inherit(search, node->args[n], next_state(node, n), node);
 }
 
-// Returns the size from which a column behaves like this one if this is endless, or 0 if every term is served.
+// Finds the terms in a column of that many cells. For an endless column, returns the size from which a column behaves
+// like an endless one, or 0 if every term is already served and no shorter column need be searched.
 static int search_at(struct terms *terms, int cells) {
   const struct graph *graph = terms->graph;
   struct arena scratch = {0};

@@ -1,4 +1,4 @@
-// Which levels of a field each node reads, in a graph that is linear in that field: the seed.
+// Finds which levels of a field, the *seed*, each node reads. The graph must be linear in that field.
 #ifndef TENDRIL_TERMS_H
 #define TENDRIL_TERMS_H
 
@@ -7,8 +7,8 @@
 
 #define END_OBSTACLE "at_bottom or at_top, outside a condition of that wall"
 
-// What a level is counted from. A read through at_bottom or at_top is counted from its wall. It gets a distance from
-// the reader's own point only in a piece of that wall, whose point is known.
+// What a level is counted from. A read through at_bottom or at_top is counted from that wall. It can be counted from
+// the reader's own point only inside a piece of the same wall, where that point is known.
 enum origin { FROM_LOW_WALL = SIDE_LOW, FROM_HIGH_WALL = SIDE_HIGH, FROM_OWN_POINT };
 
 struct level {
@@ -18,16 +18,16 @@ struct level {
 
 struct term {
   struct level level;
-  const struct node *end; // which made it count from a wall
-  struct points points;   // that may read that level
-  bool is_served;         // some point does, at some size
+  const struct node *end; // the OP_END that made the level count from a wall
+  struct points points;   // the node's points that may read that level
+  bool is_served;         // some point does read it, in a column of some size
 };
 
 struct dependence {
   bool is_affected; // it depends on the seed, or on any state of a loop that does
   LIST(struct term *) terms;
 
-  // A node on the way from the seed that couples more than nearby levels, and what that is, as in "a scan".
+  // A node between the seed and this one that couples more than nearby levels, and words for it, such as "a scan".
   const struct node *obstacle;
   const char *obstacle_kind;
 };
@@ -36,10 +36,10 @@ struct terms {
   struct arena *arena;
   const struct graph *graph;
   const struct node *seed;
-  int node_count;           // of the graph, when they were found
-  struct dependence *nodes; // from the seed's id on
-  struct map by_level;      // a node's term
-  struct map groups;        // by the address of their scope
+  int node_count;           // the size of the graph when the terms were found
+  struct dependence *nodes; // by node, from the seed's id on
+  struct map by_level;      // from a node and a level to their term
+  struct map groups;        // from the address of a scope to its scan or loop
 };
 
 struct terms find_terms(struct arena *arena, const struct graph *graph, const struct node *seed);
@@ -50,7 +50,8 @@ bool reads_level(const struct terms *terms, const struct node *node, struct leve
 // Whether the scope's loop depends on the seed. The scope may be NULL.
 bool is_affected_scope(const struct terms *terms, const struct scope *scope);
 
-// The point that an OP_END reads; or that a node's nth operand serves, if that is a piece along z. Else the own point.
+// The level that an OP_END reads, or at which a node's nth operand applies if that is a wall piece along z. Otherwise
+// the node's own point.
 struct level fixed_point_of(const struct terms *terms, const struct node *node, int n);
 
 #endif

@@ -21,7 +21,7 @@ static enum size size_of_input(const struct graph *graph, const struct node *nod
   return input->measure == MEASURE_SPACING || input->measure == MEASURE_INVERSE_SPACING ? SIZE_DIVISOR : SIZE_FINITE;
 }
 
-// Beyond a wall a shift gives rubbish, so nothing is known of one.
+// A shift may give any value beyond a wall, so its size is unknown.
 static enum size size_of(const struct folder *folder, const struct node *node) {
   enum size least = SIZE_DIVISOR;
   for (int n = node->op == OP_WHERE; n < node->arg_count; n++)
@@ -51,7 +51,7 @@ static enum size size_of(const struct folder *folder, const struct node *node) {
   }
 }
 
-// It looks past a probe.
+// Whether the node is the constant 0, perhaps inside broadcasts and the results of make_probed.
 static bool is_zero(const struct node *node) {
   while (node->op == OP_BROADCAST ||
          (node->op == OP_WHERE && node->args[0]->op == OP_CONSTANT && node->args[0]->constant != 0))
@@ -66,7 +66,7 @@ static bool are_zero(const struct node *node, int first) {
   return true;
 }
 
-// What a derived node comes to because an operand is 0, or NULL.
+// A simpler form of a derived node that has 0 as an operand, or NULL.
 static struct node *without_zeros(struct builder *builder, const struct node *node) {
   struct node *const *args = node->args;
   switch (node->op) {
