@@ -1,7 +1,8 @@
-// Chooses the states about which a set is tested, and judges whether they showed anything.
+// Chooses the states about which a kernel's derivatives are tested, and judges whether the tests compared anything.
 #include "check/linearization.h"
 
-// The cells that each case has beyond the least. Short columns come first, since their walls meet.
+// The cells that each case has beyond the kernel's least size. Short columns come first, since the conditions of their
+// two walls interact.
 static const long long SPARE_CELLS[][AXIS_COUNT] = {{0, 0, 0}, {1, 0, 1}, {0, 2, 2}, {2, 1, 3}, {3, 3, 5}, {6, 4, 11}};
 static const enum fields USUAL_FIELDS[] = {FIELDS_POSITIVE, FIELDS_SIGNED_WITH_ZEROS,
                                            FIELDS_LARGE,    FIELDS_SIGNED_WITH_ZEROS,
@@ -70,7 +71,7 @@ static bool test_about(struct linearization *about, struct derivative_check *che
   return ok;
 }
 
-// False if no scaling of the state makes its loops short.
+// Scales the state down until its loops take few turns. Returns false if they never do.
 static bool shorten_loops(struct linearization *about) {
   for (int attempt = 0; attempt < LOOP_SCALINGS; attempt++) {
     if (has_short_loops(about))

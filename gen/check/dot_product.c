@@ -21,8 +21,8 @@ static struct sum weighted_sum(const struct array *weights, const struct array *
   return sum;
 }
 
-// Each has the sign of the tangent, so that the first sum does not cancel, and all outputs weigh about the same. It is
-// 0 where the value or the tangent is not finite.
+// Each cotangent has the sign of its tangent, so that the sum of y_bar * dy does not cancel. It is scaled so that all
+// outputs weigh about the same, and is 0 where the value or the tangent is not finite.
 static struct array *random_cotangents(const struct linearization *about, const struct array *y, const struct array *dy,
                                        struct derivative_check *check) {
   struct array *y_bar = arena_copy(about->arena, dy, (size_t)about->set->outputs.count * sizeof *dy);
@@ -55,7 +55,8 @@ static double rounding_spread(struct linearization *about, const struct array *d
   return spread;
 }
 
-// The sums that rounding is measured from are the reference's own, so that a device's fault cannot pass for it.
+// Whether rounding can explain the gap between the two sums. Its effect is measured between runs of the reference only,
+// so that a fault of the device cannot pass as rounding.
 static bool is_unstable(struct linearization *about, const struct array *dx, const struct array *y_bar, double gap) {
   const uint64_t first = JITTERED_CALLS + 1;
   const struct array *dy = call_tangent(about, dx, first), *x_bar = call_adjoint(about, y_bar, first);

@@ -6,17 +6,17 @@
 
 #include <math.h>
 
-// A node's values. Outside scans and loops, the memory goes as soon as its last reader has run. An empty dimension
-// has one index here, whose values mean nothing, but which shows where the node is undefined.
+// A node's values. Outside scans and loops, the memory is freed as soon as the node's last reader has run. An empty
+// dimension has one index here. The values at that index mean nothing, but it shows where the node is undefined.
 struct slab {
   struct arena memory;
   struct array array;
   long long stride[AXIS_COUNT];       // 0 along an axis that the node lacks
   unsigned char *undefined;           // a bit for each axis whose wall is to blame
-  unsigned char *undefined_in_column; // the same for any level, by column
-  double largest;                     // in magnitude; only with jitter
-  double terms;                       // the same of what was added up to give it, which may have cancelled
-  bool has_input;                     // it depends on one
+  unsigned char *undefined_in_column; // by column: those bits for all its levels together
+  double largest;                     // the largest magnitude of its values; only with jitter
+  double terms;                       // the same for the terms that were added to give it, which may cancel
+  bool has_input;                     // the node depends on an input
   bool has_fraction;                  // some value so far is not a small whole number
   int readers;
 };
@@ -28,18 +28,18 @@ struct nodes {
 
 struct running_loops {
   double turns; // the product of their counts; 0 outside all loops
-  bool is_long; // one of them is, by the problem's loop_limit
+  bool is_long; // one of them is long, by the problem's loop_limit
 };
 
 struct interpreter {
   const struct compiled *kernel;
   const struct problem *problem;
   struct slab *slabs;          // by node
-  struct nodes *bodies;        // by the node of a scan or a loop: those that belong to it
+  struct nodes *bodies;        // by the node of a scan or a loop: the nodes of its body
   long long cells[AXIS_COUNT]; // an axis with a halo is computed as a longer one,
   int margin[AXIS_COUNT];      // with this many more cells at each end
   uint64_t jitter;
-  long long level;                    // the only one that is being computed, or ALL_LEVELS
+  long long level;                    // the one level that is being computed, or ALL_LEVELS
   long long index[TD_MAX_DIMENSIONS]; // of the point that is being computed, by dimension
   struct running_loops loops;
   bool gave_up;
@@ -62,18 +62,20 @@ static inline long long column_of(const struct slab *slab, const long long point
 // The shape of a node's slab.
 struct array shape_of(const struct interpreter *run, const struct node *node);
 
-// Both are at the present indices. An operand that does not vary along an axis has its one point there.
+// These read and write a point at the present indices. A node that does not vary along an axis has the same value at
+// every point along it.
 struct sample sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]);
 void put_sample(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT],
                 struct sample sample);
 
-// One rounded operation of those that make up a node.
+// Performs one of the rounded operations that make up a node.
 double operate(struct interpreter *run, const struct node *node, enum op op, double a, double b);
 
-// A whole number, if jitter may be all that keeps the number from being one.
+// The nearest whole number, if jitter alone may explain the difference; otherwise the number itself.
 double without_jitter(const struct interpreter *run, double number);
 
-// Gives the node its memory, unless it has some. Runs a node, at the present level or at all.
+// open_slab gives the node its memory, unless it has some. run_node computes the node, at the present level or at all
+// levels.
 struct slab *open_slab(struct interpreter *run, const struct node *node);
 void run_node(struct interpreter *run, const struct node *node);
 
@@ -82,7 +84,7 @@ bool next_index(struct interpreter *run, const struct array *array);
 #define FOR_EACH_INDEX(run, array)                                                                                     \
   for (bool more_indices = slice_count(array) > 0; more_indices; more_indices = next_index(run, array))
 
-// Steps through a node's points at the present level or at all. Start from first_point.
+// Steps through a node's points, at the present level or at all levels. Start from first_point.
 bool first_point(const struct interpreter *run, const struct node *node, long long point[AXIS_COUNT]);
 bool next_point(const struct interpreter *run, const struct node *node, long long point[AXIS_COUNT]);
 // NOLINTBEGIN(bugprone-macro-parentheses)

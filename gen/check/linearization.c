@@ -38,7 +38,8 @@ static const struct array *state_of_input(const struct linearization *about, con
   return argument && is_read(argument) ? &about->state.arguments[argument - interface->arguments.items] : NULL;
 }
 
-// The kernel takes the state, plus `factor` times the given arrays in the arguments that they are for.
+// The problem for one of the three kernels: the state, with `factor` times each given array added to the argument that
+// the array is for.
 static struct problem problem_for(const struct linearization *about, struct arena *arena, enum set_role role,
                                   const struct array *given, double factor) {
   const struct compiled *kernel = kernel_of(about, role);

@@ -11,16 +11,17 @@ struct linearization {
   struct arena *arena;
   const struct loaded_set *loaded;
   const struct derivative_set *set;
-  struct problem state; // with the arguments of the set's `reader`
-  bool is_single;       // the arithmetic is, or some derivative is stored so
+  struct problem state; // it has the arguments of the set's `reader`
+  bool is_single;       // the arithmetic is f32, or some derivative is stored as f32
   bool was_refused;     // the checks of the debug option found a fault in some call
 };
 
-// Each list of arrays below follows the set's inputs or its outputs, and has no halos. A halo gets zeros: nothing there
-// is perturbed, and no cotangent comes from there. A point that a kernel leaves unwritten is 0.
+// Each list of arrays below is in the order of the set's inputs or of its outputs, and has no halos. A kernel gets
+// zeros in their halos: no point there is perturbed, and no cotangent comes from there. A point that a kernel leaves
+// unwritten is 0.
 //
-// A jitter other than 0 makes the call on the reference, as reference_run describes. A call gives NULL if it was
-// refused, or after an error.
+// If the jitter is not 0, the call runs on the reference, as reference_run describes. A call returns NULL if the debug
+// checks refused it, or after an error.
 
 // The outputs at the state plus `step` times dx, which may be NULL.
 struct array *call_value(struct linearization *about, const struct array *dx, double step, uint64_t jitter);
@@ -30,11 +31,11 @@ struct array *call_adjoint(struct linearization *about, const struct array *y_ba
 // Whether the state asks no loop for more than FEW_TURNS.
 bool has_short_loops(const struct linearization *about);
 
-// Random changes of either sign, about as large as the state is at each point. Where that is 0, so is the change,
-// unless `moves_zeros` is set. Notes whether there was such a point.
+// Random changes of either sign, each about as large as the state at its point. Where the state is 0, so is the change,
+// unless `moves_zeros` is set. Sets `has_zeros` if there is such a point.
 struct array *random_direction(struct linearization *about, uint64_t *seed, bool moves_zeros, bool *has_zeros);
 
-// Of the finite values; 0 if there are none.
+// The mean magnitude of the finite values; 0 if there are none.
 double mean_magnitude(const struct array *array);
 
 // The two tests. Each adds to the check's findings, and returns false once it has reported a fault.

@@ -4,14 +4,14 @@
 
 #include "kernel/kernel.h"
 
-// Doubles, whatever the type in which they are stored, with z fastest, then x, then y, and then the dimensions in their
-// order. The points at one index of each dimension are a slice. A scalar has one point.
+// An array's values are doubles, whatever type the kernel stores them in. z is fastest, then x, then y, and then the
+// dimensions in their order. A slice is the points at one index of each dimension. A scalar has one point.
 struct array {
   long long extent[AXIS_COUNT]; // with the halo
   double *values;
   int halo[AXIS_COUNT][2];
   struct format format;
-  long long size[TD_MAX_RANK]; // of the format's dimensions
+  long long size[TD_MAX_RANK]; // the sizes of the format's dimensions
 };
 
 static inline long long slice_size(const struct array *array) {
@@ -34,20 +34,21 @@ static inline long long slice_index(const struct array *array, long long slice, 
   return slice % array->size[n];
 }
 
-// Within a slice.
+// The index of a point within a slice.
 static inline long long array_index(const struct array *array, const long long point[AXIS_COUNT]) {
   return (point[AXIS_Y] * array->extent[AXIS_X] + point[AXIS_X]) * array->extent[AXIS_Z] + point[AXIS_Z];
 }
 
-// Steps to the next point in memory. Start from all zeros, which is also what follows the last of a slice.
+// Steps to the next point in memory. Start from (0, 0, 0), which also follows the last point of a slice.
 static inline void array_advance(const struct array *array, long long point[AXIS_COUNT]) {
   static const enum axis order[] = {AXIS_Z, AXIS_X, AXIS_Y};
   for (int n = 0; n < AXIS_COUNT && ++point[order[n]] == array->extent[order[n]]; n++)
     point[order[n]] = 0;
 }
 
-// When the reference gives up on a loop. One whose count depends on the data is long if that passes `turns`. It runs a
-// long loop only if that, and each loop inside it, evaluates nodes at no more than `work` points over all its turns.
+// Says when the reference gives up on a loop. A loop whose count depends on the data is long if that count exceeds
+// `turns`. The reference runs a long loop only if it, and each loop inside it, evaluates nodes at no more than `work`
+// points over all its turns.
 struct loop_limit {
   int turns; // 0 is no limit
   double work;
@@ -55,13 +56,13 @@ struct loop_limit {
 
 struct problem {
   long long cells[AXIS_COUNT];
-  const double *z_f; // from the bottom up, whatever the kernel's levels; NULL if it has no use for them
+  const double *z_f; // the face heights from the bottom up, whatever the kernel's levels; or NULL
   double dx, dy, x0, y0;
   struct loop_limit loop_limit;
   struct array *arguments;            // as in the kernel's interface; an output that is not read has no values
   const double *z_c;                  // the heights of the centers, or NULL if each is halfway between its faces
   bool is_slab;                       // it is part of a larger domain; see call_on_fields
-  long long sizes[TD_MAX_DIMENSIONS]; // by their numbers, for the dimensions to which the script gives none
+  long long sizes[TD_MAX_DIMENSIONS]; // by dimension: its size, if the script gives none
 };
 
 static inline long long size_of(const struct problem *problem, const struct dimension *dimension) {
@@ -94,13 +95,13 @@ struct array array_shape(const struct compiled *kernel, const long long cells[AX
 struct array argument_shape(const struct compiled *kernel, const struct problem *problem,
                             const struct argument *argument);
 
-// For each written argument, what it holds before the call: its input or NaNs, as it stores them.
+// For each written argument, what it holds before the call: its input or else NaNs, converted to its stored type.
 struct array *initial_results(struct arena *arena, const struct compiled *kernel, const struct problem *problem);
 
 // Whether an axis that the kernel has is of size zero.
 bool problem_is_empty(const struct compiled *kernel, const long long cells[AXIS_COUNT]);
 
-// Checks the sizes against the kernel's least, and the runtime's greatest.
+// Checks the cells against the kernel's least size, and the runtime's greatest.
 bool check_cells(struct context *context, const struct compiled *kernel, const long long cells[AXIS_COUNT]);
 
 // The same for the sizes of the dimensions.
@@ -109,7 +110,7 @@ bool check_extents(struct context *context, const struct compiled *kernel, const
 // Checks both, and the sizes of the arguments that have dimensions.
 bool check_problem(struct context *context, const struct compiled *kernel, const struct problem *problem);
 
-// Heights from the bottom up, in the order of the kernel's levels. NULL stays so.
+// Puts heights that rise from the bottom into the order of the kernel's levels. Returns NULL for NULL.
 const double *levels_as_stored(struct arena *arena, const struct compiled *kernel, const double *rising,
                                long long count);
 
@@ -129,11 +130,13 @@ double random_between(uint64_t *seed, double low, double high);
 // Unevenly stretched heights, and uneven dx, dy, x0 and y0.
 void randomise_geometry(struct arena *arena, uint64_t *seed, struct problem *problem);
 
-// No one range suits every formula. Sizes are from 0.5 to 1.5, or 200 times that, as temperatures are. In mixed fields
-// each argument has a magnitude of its own, from that of a mixing ratio to that of a pressure.
+// The kinds of random fields, since no one range suits every formula. Magnitudes are from 0.5 to 1.5, or 200 times that
+// in large fields, as temperatures are. In mixed fields each argument has its own magnitude, between that of a mixing
+// ratio and that of a pressure.
 enum fields { FIELDS_POSITIVE, FIELDS_SIGNED_WITH_ZEROS, FIELDS_LARGE, FIELDS_MIXED };
 
-// The least and the greatest number to make up for an argument that has a range or an integer type. False for another.
+// Sets the range of the random numbers for an argument that has a declared range or an integer type. Returns false for
+// any other argument.
 bool random_range(const struct compiled *kernel, const struct argument *argument, double range[2]);
 
 // A number from a range, which is whole if the type is an integer.
@@ -143,8 +146,8 @@ double random_in(uint64_t *seed, const double range[2], td_precision type);
 void randomise_problem(struct arena *arena, const struct compiled *kernel, enum fields fields, uint64_t *seed,
                        struct problem *problem);
 
-// Random fields can ask a loop for thousands of turns. Smaller scalars and surfaces usually ask for fewer, so those
-// that have no range are made smaller, up to LOOP_SCALINGS times, until no loop passes FEW_TURNS.
+// Random fields can ask a loop for thousands of turns, and smaller scalars and surfaces usually ask for fewer. So those
+// without a declared range are scaled down, up to LOOP_SCALINGS times, until no loop exceeds FEW_TURNS.
 enum { FEW_TURNS = 24, LOOP_SCALINGS = 6 };
 void scale_scalars_and_surfaces(const struct compiled *kernel, struct problem *problem, double factor);
 

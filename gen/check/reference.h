@@ -9,9 +9,9 @@
 
 // Writes the outputs into `results`, from initial_results. The sizes must have passed check_problem.
 //
-// A jitter other than 0 seeds a random error of a few units in the last place of each rounded result. That shows
-// which points are sensitive to rounding, such as the GPU's fused multiply-adds bring. Such a run also gives what a GPU
-// does where a divisor is outside the range of fast_div.
+// A jitter other than 0 seeds a random error of a few units in the last place of each rounded result. That shows which
+// points are sensitive to a change of rounding, such as a GPU's fused multiply-add. Such a run also gives the GPU's
+// result where a divisor is outside the range of fast_div.
 //
 // Returns false, and writes nothing, if a loop would pass the problem's loop_limit.
 bool reference_run(const struct compiled *kernel, const struct problem *problem, uint64_t jitter,

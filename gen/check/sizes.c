@@ -26,12 +26,12 @@ static struct size awkward_for_tile(const struct compiled *kernel, int n) {
   return sizes[n];
 }
 
-// Along a serial z.
+// Sizes for a sweep along z.
 static struct size awkward_for_climb(const struct compiled *kernel, int n) {
   const struct plan *plan = &kernel->plan;
   const int least = kernel->walls.least_cells[AXIS_Z], slots = plan->along[AXIS_Z].unroll;
   const int threads = plan->threads * plan->along[plan->order[0]].unroll; // the columns of a block or a line
-  // The shortest that the launch cuts, or else the levels that pass through shared memory at a time.
+  // The shortest stretch that the launcher makes, or else the levels that pass through shared memory at a time.
   const int stretch = !has_patches(plan) ? 8 + 4 * kernel->program.depths[0]
                       : streams(plan)    ? 16
                                          : min_int(plan->along[AXIS_Z].extent, 64);
@@ -75,7 +75,7 @@ static struct size awkward_for_columns(const struct compiled *kernel, int n) {
   return sizes[n];
 }
 
-// Sizes along the axes of the layout. An even first one lets loads be wide.
+// Sizes along the axes of the layout, the fastest first. An even size along that axis allows wide loads.
 static void awkward_for_three_axes(const struct compiled *kernel, int n, long long cells[AXIS_COUNT]) {
   static const int sizes[AWKWARD_SIZES][AXIS_COUNT] = {{1, 1, 1},   {2, 2, 2},  {4, 3, 1},   {3, 4, 5},
                                                        {8, 1, 9},   {12, 9, 4}, {63, 5, 2},  {1, 70, 3},
@@ -98,7 +98,8 @@ static void awkward_for_patches(const struct compiled *launch, int n, long long 
     cells[plan->order[place]] = sizes[n % COUNT_OF(sizes)][place];
 }
 
-// For a CPU's lines: one ends inside a vector, or with it; and the domain is several tiles along either of their axes.
+// For a CPU's lines: a line ends inside a vector or at its end, and the domain spans several tiles along either of a
+// tile's axes.
 static void awkward_for_lines(const struct plan *plan, int n, long long cells[AXIS_COUNT]) {
   const int longest = plan->along[plan->order[0]].extent, rows = plan->along[plan->order[1]].extent;
   const int sizes[AWKWARD_SIZES][AXIS_COUNT] = {{1, 1, 1},  {2, 2, 2},   {3, 4, 5},        {8, 1, 9},
@@ -128,7 +129,8 @@ void awkward_size(const struct compiled *kernel, const struct compiled *launch, 
   }
 }
 
-// Threads may take 2, 3, 4 or 8 indices at a time, and a warp 32. No two of a kernel's first dimensions are as long.
+// The sizes allow for threads that take 2, 3, 4 or 8 indices at a time, and for a warp of 32. A kernel's first few
+// dimensions all get different sizes.
 int awkward_extent(int n, int place) {
   static const int sizes[AWKWARD_SIZES] = {5, 1, 7, 2, 35, 4, 13, 3, 8, 6, 11, 9};
   return sizes[(n + 5 * place) % AWKWARD_SIZES];

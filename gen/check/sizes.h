@@ -6,10 +6,10 @@
 
 enum { AWKWARD_SIZES = 12 };
 
-// The nth of them, for a launch that is the kernel or one of its parts.
+// The nth of those sizes. `launch` is the kernel itself, or one of its launches.
 void awkward_size(const struct compiled *kernel, const struct compiled *launch, int n, long long cells[AXIS_COUNT]);
 
-// The nth size of the dimension that has this place among those of a kernel. It is not 0.
+// The nth size for the dimension that has this place among a kernel's dimensions. It is never 0.
 int awkward_extent(int n, int place);
 
 #endif

@@ -1,15 +1,16 @@
-// The Taylor test: at each point of each output, differences of the value must come to the tangent as the step shrinks.
-// Points are judged one by one, so that a kink spoils only those that it reaches.
+// The Taylor test: at each point of each output, the difference quotients of the value must approach the tangent as the
+// step shrinks. Points are judged one by one, so that a kink spoils only the points that it affects.
 #include "check/linearization.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
-// A point is at fault only if its error is so many times all that could explain it.
+// A point fails only if its error is MARGIN times all that could explain it. An order is reported only if more than one
+// in FEW_ORDERS of the points that agreed has one.
 enum { MARGIN = 10, FEW_ORDERS = 20 };
 
-// The slopes on the two sides of a kink differ by more than this part of the tangent's size.
+// The slopes on the two sides of a kink differ by more than this fraction of the tangent's size.
 static const double LEAST_KINK = 1e-2;
 
 struct sweep {
@@ -25,9 +26,9 @@ struct sweep {
 struct slopes {
   int output;
   long long at;
-  double y, dy, size;           // the last is that of the tangent, here and over the output
-  double central[TAYLOR_STEPS]; // the difference quotients
-  double gap[TAYLOR_STEPS];     // between those of the two sides
+  double y, dy, size;           // size is |dy| plus the mean of |dy| over the output
+  double central[TAYLOR_STEPS]; // the central difference quotients
+  double gap[TAYLOR_STEPS];     // the gap between the forward and the backward quotient
   int best;                     // the step whose quotient is nearest the tangent
 };
 
@@ -49,7 +50,7 @@ static struct slopes slopes_at(const struct sweep *sweep, int output, long long 
   return slopes;
 }
 
-// Curvature would shrink with the step.
+// A gap between the two sides at every step shows a kink. A gap from curvature would shrink with the step.
 static bool is_kink(const struct sweep *sweep, const struct slopes *slopes) {
   for (int step = 0; step < TAYLOR_STEPS; step++)
     if (slopes->gap[step] <=
@@ -75,8 +76,8 @@ static double unevenness(const struct slopes *slopes, int step) {
   return slopes->gap[step] + fabs(slopes->central[step] - slopes->central[step - 1]);
 }
 
-// Whether curvature, or so much rounding in the value and in the tangent, may be all that the error is. A value that is
-// not smooth even over the least step, such as the sine of a huge number, may have any slope.
+// Whether the error may be due to curvature, or to rounding errors of `of_y` in the value and `of_dy` in the tangent. A
+// value that is not smooth even over the least step, such as the sine of a huge number, may have any slope.
 static bool is_explained(const struct sweep *sweep, const struct slopes *slopes, double of_y, double of_dy) {
   const double noise = of_y + sweep->epsilon * (fabs(slopes->y) + slopes->size), *steps = sweep->findings->steps;
   const int least = TAYLOR_STEPS - 1;
@@ -167,8 +168,8 @@ static bool sweep_along(struct linearization *about, struct taylor_findings *fin
   return ran || about->was_refused;
 }
 
-// Zeros, as of a wind at rest or of dry air, are where kinks lie. So the test holds them still, and then moves them
-// only to count the kinks.
+// Kinks often lie where the state is 0, as for a wind at rest or dry air. So the test first leaves the zeros alone. A
+// second run perturbs them too, only to count the kinks.
 bool test_taylor(struct linearization *about, struct derivative_check *check) {
   static const double in_double[TAYLOR_STEPS] = {1e-3, 1e-4, 1e-5, 1e-6, 1e-7},
                       in_single[TAYLOR_STEPS] = {1e-1, 3e-2, 1e-2, 1e-3, 1e-4};

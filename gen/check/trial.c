@@ -6,10 +6,10 @@
 
 enum { JITTERED_RUNS = 12, PADDING = 3 };
 
-// The evaluations of a node at a point that the reference spends on a long loop. They take about a second.
+// The most evaluations of a node at a point that the reference spends on a long loop. They take about a second.
 static const double MOST_WORK = 0x1p25;
 
-// A NaN that no result is, since the reference stores only the plain one.
+// Marks the points that were not written. No result has these bits, since the reference stores only the plain NaN.
 static const uint64_t UNWRITTEN_BITS = UINT64_C(0x7ff8000000007d7d);
 
 static uint64_t bits_of(double value) {
@@ -30,7 +30,7 @@ struct trial {
   const struct compiled *kernel;
   struct problem problem;
   bool exact;
-  struct array *expected;                // before a store converts them
+  struct array *expected;                // the reference's outputs, before a store converts them
   bool **is_written;                     // by argument and point
   struct array *jittered[JITTERED_RUNS]; // made on first need
 };
@@ -54,7 +54,7 @@ static double largest_finite(const struct array *array) {
   return largest;
 }
 
-// The least and the greatest of an empty domain are infinite by right.
+// The minimum and the maximum of an empty domain are rightly infinite, so they count as evidence.
 static enum evidence evidence_of(const struct trial *trial, int argument, long long at, bool agrees) {
   if (!trial->is_written[argument][at])
     return EVIDENCE_NONE;
@@ -75,7 +75,8 @@ static double least_error(td_precision type, double found, double expected) {
   return distance(stored, expected) == 0 ? distance(found, expected) : distance((found + stored) / 2, expected);
 }
 
-// At the ends of a type's range, the next step is to what stands for a number out of range.
+// Whether `found` may be the stored form of a number within `allowed` of the expected one. At the ends of an integer
+// type's range, that may be the value that stands for a number out of range.
 static bool is_within(td_precision type, double found, double expected, double allowed) {
   return least_error(type, found, expected) <= allowed ||
          (is_integer(type) && isfinite(expected) &&
@@ -135,7 +136,8 @@ static bool reassociates(const struct compiled *kernel) {
   return false;
 }
 
-// Runs the reference, and notes which points it writes: a field in place is finite at the others too.
+// Runs the reference, and notes which points it writes. The values cannot show that, since a field that is updated in
+// place is finite at its unwritten points too.
 static bool run_reference(struct trial *trial) {
   const int count = trial->kernel->interface.arguments.count;
   struct arena scratch = {0};
@@ -160,7 +162,8 @@ static bool run_reference(struct trial *trial) {
   return ran;
 }
 
-// If no scaling brings the loops within the limit, the fields end as they began.
+// Runs the reference, scaling the fields down until its loops are within the limit. If they never are, this restores
+// the fields and returns false.
 static bool find_expected(struct trial *trial, struct loop_limit limit) {
   trial->problem.loop_limit = limit;
   for (int attempt = 0; attempt < LOOP_SCALINGS; attempt++) {
@@ -174,7 +177,8 @@ static bool find_expected(struct trial *trial, struct loop_limit limit) {
   return false;
 }
 
-// With the debug option, the device must refuse fields that the reference does, and if it is exact, in the same words.
+// With the debug option, a device that must match exactly must also refuse the fields that the reference refuses, and
+// in the same words.
 static bool refuses_too(struct context *context, const struct loaded *loaded, struct trial *trial) {
   const char *expected = arena_printf(trial->arena, "%s", td_last_error());
   struct context quiet;
@@ -187,8 +191,9 @@ static bool refuses_too(struct context *context, const struct loaded *loaded, st
                         ran ? "nothing" : td_last_error());
 }
 
-// Launches on the same data, dense and padded, so that the emulator tries both orders of its threads. It checks every
-// address by itself; on the CPU each launch is made twice, with a fence at either end of the arrays.
+// Runs the kernel on the same data, dense and then padded, so that the emulator tries both orders of its threads. The
+// emulator checks every address by itself. On the CPU each run is made twice, with a fence at one end of the arrays and
+// then at the other.
 static bool agrees(struct context *context, const struct loaded *loaded, struct trial *trial,
                    struct verification *verification) {
   static const struct array_placement unfenced[] = {{0, FENCED_NOWHERE}, {PADDING, FENCED_NOWHERE}},

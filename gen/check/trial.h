@@ -6,13 +6,13 @@
 
 enum trial_result {
   TRIAL_PASSED,
-  TRIAL_FAILED,   // and the reason has been reported
+  TRIAL_FAILED,   // the reason has been reported
   TRIAL_TOO_LONG, // the reference gave up on a loop
-  TRIAL_REFUSED,  // by the checks of the debug option
+  TRIAL_REFUSED,  // the checks of the debug option refused the fields
 };
 
-// The problem has only its cells and sizes. Draws from the verification's seed, and adds to its errors and its
-// evidence.
+// `sized` need only have its cells and sizes. The trial draws its fields from the verification's seed, and adds to the
+// verification's errors and evidence.
 enum trial_result run_trial(struct context *context, const struct loaded *loaded, const struct problem *sized,
                             enum fields fields, struct verification *verification);
 

@@ -1,4 +1,4 @@
-// Chooses the cases of a verification, and judges whether they showed anything.
+// Chooses the cases of a verification, and judges whether they compared anything.
 #include "check/verify.h"
 
 #include "check/sizes.h"
@@ -6,18 +6,19 @@
 
 enum { FIELDS_AT_ONE_SIZE = FIELDS_LARGE + 1, SMALL_CASE = 4, MOST_GROWTH = 4 };
 
-// The evaluations of a node at a point beyond which dimensions make a case smaller. They take about half a second.
+// A case whose dimensions take it beyond this many evaluations of a node at a point is made smaller. They take about
+// half a second.
 static const double MOST_WORK = 0x1p24;
 
 struct campaign {
   struct context *context;
   const struct loaded *loaded;
   struct verification *verification;
-  dimension_set varied;        // those whose sizes neither the script nor the user gave
+  dimension_set varied;        // the dimensions whose sizes neither the script nor the user gave
   bool has_run[AWKWARD_SIZES]; // by size
 };
 
-// Halves what the longest axis has beyond its least size. False if every axis has its least.
+// Halves the excess of the longest axis over its least size. Returns false if every axis already has its least size.
 static bool shrink(const struct compiled *kernel, long long cells[AXIS_COUNT]) {
   enum axis longest = AXIS_X;
   long long spare[AXIS_COUNT];
@@ -40,7 +41,8 @@ static enum fields awkward_case(const struct compiled *kernel, int n, long long 
                                                       : FIELDS_POSITIVE;
 }
 
-// The values of all nodes, with or without their dimensions. Tables are left out, since no grid makes them smaller.
+// How many values all the nodes have, with or without their dimensions. Tables are left out, since a smaller grid does
+// not make them smaller.
 static double count_values(const struct compiled *kernel, const struct problem *problem, bool has_dimensions) {
   const struct graph *graph = &kernel->written;
   double values = 0;
@@ -121,7 +123,8 @@ static bool run_cases(struct campaign *campaign, int count, bool is_mixed) {
   return true;
 }
 
-// What an empty dimension gives, such as a sum of 0, must be right, but is no evidence for the formula.
+// Runs a case for each varied dimension with the size 0. Its results, such as a sum of 0, must be right, but do not
+// count as evidence for the formula.
 static bool run_empty_cases(const struct campaign *campaign) {
   struct verification aside = *campaign->verification;
   aside.evidence = NEW(&campaign->context->arena, enum evidence, campaign->loaded->kernel->interface.arguments.count);

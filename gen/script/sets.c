@@ -193,6 +193,7 @@ void add_sets(lua_State *L) {
     const struct options options = options_in_force(state, kernel);
     const bool is_implied = request->wants_sets && (request->only ? equal(request->only, kernel->name) : !has_sets);
     PUSH(state->arena, &state->script->kernels, *kernel);
+    // The names of a kernel's derivatives begin with its own. This test only spares work; compile.c picks the kernels.
     if (is_implied || (options.differentiates && (!request->only || starts_with(request->only, kernel->name))))
       add_set(L, &options);
   }
