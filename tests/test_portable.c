@@ -4,7 +4,7 @@
 #define TD_ANYWHERE static inline
 #include <tendril/math/portable.h>
 
-static const struct function {
+static const struct math_function {
   const char *name;
   double (*twice)(double);
   float (*single)(float);
@@ -42,7 +42,7 @@ static double draw(uint64_t *seed, bool single) {
 }
 
 DEFINE_TEST(functions_of_one_number) {
-  for (const struct function *f = functions; f < functions + COUNT_OF(functions); f++) {
+  for (const struct math_function *f = functions; f < functions + COUNT_OF(functions); f++) {
     uint64_t seed = 1;
     for (int n = 0; n < 200000; n++) {
       const double x = n < COUNT_OF(specials) ? specials[n] : draw(&seed, n % 2);
