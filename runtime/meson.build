@@ -3,12 +3,12 @@ runtime_include = include_directories('include')
 # By their folder under include/tendril. Those at the top are what hosts and generated code include.
 header_folders = {
   '': ['borders.cuh', 'cpu.h', 'debug.cuh', 'device.cuh', 'info.h', 'kernel.h', 'nvtx.cuh', 'reproducible.cuh',
-    'reproducible.h', 'tendril.h'],
+    'reproducible.h', 'tendril.h', 'walls.h'],
   'cpu': ['array.h', 'columns.h', 'lines.h', 'outputs.h', 'table.h', 'threads.h', 'totals.h', 'transpose.h',
     'vector_functions.h', 'vector_items.h', 'vector_totals.h', 'vectors.h', 'walk.h'],
   'emulate': ['emulate.hpp'],
   'gpu': ['array.cuh', 'collectives.cuh', 'columns.cuh', 'cuda.cuh', 'deal.cuh', 'exchange.cuh', 'field.cuh',
-    'indices.cuh', 'kept.cuh', 'patch.cuh', 'sweep.cuh', 'table.cuh', 'tile.cuh', 'totals.cuh'],
+    'indices.cuh', 'kept.cuh', 'patch.cuh', 'point.cuh', 'sweep.cuh', 'table.cuh', 'tile.cuh', 'totals.cuh'],
   'math': ['exact.h', 'ieee.h', 'portable.h', 'portable_functions.h', 'stored.h'],
 }
 runtime_headers = []

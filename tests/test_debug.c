@@ -150,7 +150,7 @@ DEFINE_TEST(a_stray_index_is_named) {
   const struct compilation *compilation =
       compile(format("%s\n\nkernel('k', { schedule = 'tile' }) { out = 2 * q }", PRELUDE), "debug=true");
   const struct loaded *loaded = load_text(
-      compilation, device, replaced(emit_source(ARENA, compilation), "args.q(i, j, k)", "args.q(i, j, k + 1)"));
+      compilation, device, replaced(emit_source(ARENA, compilation), "args.q(s)", "args.q(s.column, s.row, s.k + 1)"));
   assert_false(verify_kernel(&context, loaded, &(struct verification){.cells = (long long[]){1, 1, 5}}));
   assert_contains(text_string(&context.messages), "k: line 3 reaches outside 'q', at (0, 0, 5)");
 }

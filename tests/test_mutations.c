@@ -144,8 +144,8 @@ DEFINE_TEST(every_kept_column_and_every_wait_of_a_warp_is_needed) {
 
 DEFINE_TEST(every_offset_matters) {
   const struct compilation *compilation = compile_expression(ADV3, NULL);
-  assert_false(survives(compilation, "[t - 2]", 0, "[t - 1]"));
-  assert_false(survives(compilation, "[t + 1]", 1, "[t + 2]"));
+  assert_false(survives(compilation, "(s, -2)", 0, "(s, -1)"));
+  assert_false(survives(compilation, "(s, 1)", 1, "(s, 2)"));
   assert_false(survives(compilation, "k == 1", 0, "k == 2"));
   assert_false(survives(compilation, "/*below*/ 2", 0, "/*below*/ 1"));
   assert_false(survives(compilation, "/*above*/ 2", 0, "/*above*/ 1"));
@@ -165,9 +165,9 @@ DEFINE_TEST(damage_that_no_point_can_show_does_not_pass) {
 
 DEFINE_TEST(stray_accesses_are_caught) {
   const struct compilation *compilation = compile_expression(ADV3, NULL);
-  assert_false(survives(compilation, "min(k, nz - 1)", 0, "k"));
+  assert_false(survives(compilation, "s.center()", 0, "s"));
   assert_contains(text_string(&context.messages), "outside an array");
-  assert_false(survives(compilation, " && k < nz", 0, ""));
+  assert_false(survives(compilation, "store_center(", 0, "store("));
 }
 
 DEFINE_TEST(a_barrier_that_some_threads_miss_is_caught) {

@@ -233,25 +233,25 @@ DEFINE_TEST(simplification_keeps_values) {
   assert_int_equal(kernel_of("-(-(q * 1 / 1 - 0))", NULL)->program.demands.flops, 0);
   assert_int_equal(kernel_of("(a + b) * (b + a)", NULL)->program.demands.flops, 2);
   static const char *const cases[][2] = {
-      {"q * 0", "q[s] * 0.0;"},
-      {"q + 0", "q[s] + 0.0;"},
-      {"q - q", "q[s] - q[s];"},
-      {"q / 4", "q[s] / 4.0;"},
-      {"q / 3", "td_div_by(q[s], 3.0);"},
-      {"q / a", "td_div(q[s], a[s]);"},
-      {"q ^ 3", "q[s] * q[s] * q[s];"},
-      {"q ^ 0.5", "pow(q[s], 0.5);"},
-      {"a + (b + c)", "a[s] + (b[s] + c[s]);"},
-      {"a - (b - a)", "a[s] - (b[s] - a[s]);"},
-      {"12 / (a * b)", "12.0 / (a[s] * b[s]);"},
-      {"-(a * b)", "-(a[s] * b[s]);"},
-      {"q * (8 / 315)", "(8.0 / 315.0);"},
-      {"q + 1e-310", "1e-310;"},
-      {"q * -0.0", "* -0.0;"},
+      {"q * 0", "q[s] * 0.0);"},
+      {"q + 0", "q[s] + 0.0);"},
+      {"q - q", "q[s] - q[s]);"},
+      {"q / 4", "q[s] / 4.0);"},
+      {"q / 3", "td_div_by(q[s], 3.0));"},
+      {"q / a", "td_div(q[s], a[s]));"},
+      {"q ^ 3", "q[s] * q[s] * q[s]);"},
+      {"q ^ 0.5", "pow(q[s], 0.5));"},
+      {"a + (b + c)", "a[s] + (b[s] + c[s]));"},
+      {"a - (b - a)", "a[s] - (b[s] - a[s]));"},
+      {"12 / (a * b)", "12.0 / (a[s] * b[s]));"},
+      {"-(a * b)", "-(a[s] * b[s]));"},
+      {"q * (8 / 315)", "(8.0 / 315.0));"},
+      {"q + 1e-310", "1e-310);"},
+      {"q * -0.0", "* -0.0);"},
   };
   for (int n = 0; n < COUNT_OF(cases); n++)
     assert_contains(body_of(cases[n][0], "schedule=tile"), cases[n][1]);
-  assert_contains(body_of("q * 0.1", "precision=f32"), " * 0.1f;");
+  assert_contains(body_of("q * 0.1", "precision=f32"), " * 0.1f);");
   assert_contains(body_of("a / b", "division=fast"), "td_fast_div(a");
 }
 
@@ -291,7 +291,7 @@ DEFINE_TEST(code_carries_the_authors_names_and_no_lines) {
                        "kernel 'warming' { dT = -div(heat_flux), z_part = q, a_part = a }";
   const char *text = emit_source(ARENA, compile(format("%s\n%s", PRELUDE, script), NULL));
   assert_int_equal(count_occurrences(text, "__global__"), 1);
-  assert_contains(text, "heat_flux_tile[t] = heat_flux[s];");
+  assert_contains(text, "heat_flux_tile[s] = heat_flux[s] = ");
   assert_contains(text, " double inner = ");
   assert_string_equal(
       text,

@@ -38,19 +38,19 @@ DEFINE_TEST(constants_read_as_written) {
   assert_contains(emit_source(ARENA, compile(MODEL, "precision=f32")), "q[s] * (8.0f / 315.0f) + 2.5e-6f * rho[s];");
   // In f32 these digits would round twice, or overflow.
   text = tile_source_of("defaults { precision = 'f32' } kernel 'k' { out = center 'q' * (0.1 * 9) + 1e50 / 1e49 }");
-  assert_contains(text, "q[s] * 0.9f + 10.0f;");
+  assert_contains(text, "q[s] * 0.9f + 10.0f);");
 }
 
 DEFINE_TEST(constants_keep_their_own_names) {
   static const char *const cases[][2] = {
-      {"local g = 9.81\nkernel 'k' { out = q * g }", "q[s] * g;"},
-      {"local g <const> = 9.81 local function f(v) return v * g end kernel 'k' { out = f(q) }", "q[s] * g;"},
-      {"local g = 9.81 do local g = 2 end kernel 'k' { out = max(q,\n\ng) }", "td_max(q[s], g);"},
+      {"local g = 9.81\nkernel 'k' { out = q * g }", "q[s] * g);"},
+      {"local g <const> = 9.81 local function f(v) return v * g end kernel 'k' { out = f(q) }", "q[s] * g);"},
+      {"local g = 9.81 do local g = 2 end kernel 'k' { out = max(q,\n\ng) }", "td_max(q[s], g));"},
       {"local T0, P = 273.15, { melt = 273.15 } kernel 'k' { out = (q - T0) * (a - P.melt) }",
-       "(q[s] - T0) * (a[s] - P_melt);"},
-      {"local Pr, Sc = 0.7, 0.7 kernel 'k' { out = q / Pr + a / Sc }", "td_div_by(q[s], Pr) + td_div_by(a[s], Sc);"},
-      {"local Pr, Sc = 0.7, 0.7 kernel 'k' { out = exp(q) * Pr + exp(a) * Sc }", "exp(q[s]) * 0.7 + exp(a[s]) * 0.7;"},
-      {"local Rd, Rv = 287, 461.5 kernel 'k' { out = q * (Rv / Rd - 1) }", "q[s] * 0.60801393728223 /*Rv/Rd-1*/;"},
+       "(q[s] - T0) * (a[s] - P_melt));"},
+      {"local Pr, Sc = 0.7, 0.7 kernel 'k' { out = q / Pr + a / Sc }", "td_div_by(q[s], Pr) + td_div_by(a[s], Sc));"},
+      {"local Pr, Sc = 0.7, 0.7 kernel 'k' { out = exp(q) * Pr + exp(a) * Sc }", "exp(q[s]) * 0.7 + exp(a[s]) * 0.7);"},
+      {"local Rd, Rv = 287, 461.5 kernel 'k' { out = q * (Rv / Rd - 1) }", "q[s] * 0.60801393728223 /*Rv/Rd-1*/);"},
       {"local g = 9.81 local weight = 2 * g kernel 'k' { out = q * weight * pi }", "weight = 19.62 /*2*g*/;"},
       {"local third = 1 / 3 kernel 'k' { out = q * third }", "const double third = 1.0 / 3.0;"},
       {"local flux = 2.5 kernel 'k' { out = div(f, both(value(flux))) }", "const double flux = 2.5;"},
@@ -78,8 +78,7 @@ DEFINE_TEST(a_new_term_renames_nothing) {
   for (int n = 0; n < COUNT_OF(terms); n++) {
     const char *lost =
         lost_lines(source_of(model), source_of(replaced(model, "decay * g", format("decay * g + %s", terms[n]))));
-    if (count_occurrences(lost, "    double ") != 1 || !strstr(lost, "double dq =") ||
-        count_occurrences(lost, "\n") > 11)
+    if (count_occurrences(lost, "    double ") || !strstr(lost, "args.dq.store") || count_occurrences(lost, "\n") > 11)
       fail_with("adding %s loses:\n%s", terms[n], lost);
   }
 }

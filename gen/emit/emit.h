@@ -88,6 +88,9 @@ void fill_template(struct text *out, const char *template_name, const struct bla
 void add_code(struct text *out, int indent, const char *code);
 const char *code_lines(struct arena *arena, int indent, const char *code);
 
+// The same with a comment, which may be NULL. That goes beside the code if there is room, and else above it.
+void add_noted_code(struct text *out, int indent, const char *code, const char *note);
+
 // Adds a sentence as // lines. The text may be the user's: nothing in it can end the comment.
 void add_comment(struct text *out, int indent, const char *comment);
 

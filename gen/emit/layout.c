@@ -80,6 +80,15 @@ const char *code_lines(struct arena *arena, int indent, const char *code) {
   return text_string(&out);
 }
 
+void add_noted_code(struct text *out, int indent, const char *code, const char *note) {
+  if (note && (size_t)indent + strlen(code) + strlen(" // ") + strlen(note) <= WIDTH) {
+    text_printf(out, "%*s%s // %s\n", indent, "", code, note);
+    return;
+  }
+  add_comment(out, indent, note ? note : "");
+  add_code(out, indent, code);
+}
+
 void add_comment(struct text *out, int indent, const char *comment) { add_hanging_comment(out, indent, "", comment); }
 
 void add_hanging_comment(struct text *out, int indent, const char *heading, const char *comment) {

@@ -189,12 +189,21 @@ static const char *spell(struct printer *printer, const char *spelling, const st
   return printer->text.length ? printer->text.bytes : "";
 }
 
-// Indices, and plain declarations, of one type share a statement.
+// Whether it only fetches a number, or names a piece of memory.
+static bool is_plumbing(const struct statement *let) {
+  const enum form type = let->type->form;
+  return type == FORM_INDEX || type == FORM_BUFFER || let->to->form == FORM_ALIAS ||
+         (let->from && (let->from->form == FORM_IN_BUFFER || let->from->form == FORM_WORKED_OUT));
+}
+
+// Those, and plain declarations, of one type share a statement.
 static bool joins(const struct statement *first, const struct statement *next) {
   const enum form type = first->type->form;
-  return next->kind == STATEMENT_LET && next->type->form == type && !first->note &&
-         (type == FORM_INDEX ||
-          (!first->from && !next->from && (type == FORM_REAL || type == FORM_TEST || type == FORM_PER_SLOT)));
+  if (next->kind != STATEMENT_LET || !same_expression(first->type, next->type) || first->note != next->note)
+    return false;
+  return first->from || next->from ? is_plumbing(first) && is_plumbing(next)
+                                   : type == FORM_REAL || type == FORM_TEST || type == FORM_PER_SLOT ||
+                                         type == FORM_SHARED || type == FORM_PATCH;
 }
 
 // Returns how many statements it took. nvcc looks through every const that an initialiser names, in a time that can
@@ -240,11 +249,7 @@ static void print_statements(struct printer *printer, struct statements statemen
       else
         spell(printer, statement->to ? "$ = $" : "$", statement->to ? statement->to : statement->from, statement->from);
       text_add(&printer->text, ";");
-      add_code(out, indent, printer->text.bytes);
-      if (statement->note) {
-        out->length--;
-        text_printf(out, " // %s\n", statement->note);
-      }
+      add_noted_code(out, indent, printer->text.bytes, statement->note);
       if (is_traced(printer->options))
         mark_lines(statement->site, out, start);
     }

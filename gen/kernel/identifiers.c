@@ -19,7 +19,7 @@ static const char reserved[] =
 
 // The names that the body of a generated kernel refers to.
 static const char used_in_kernels[] =
-    "OnChip Tile Variant args blockIdx i j k lane max min nx ny nz owns s shape t td threadIdx tile";
+    "OnChip Tile Variant args blockIdx i j k lane max min nx ny nz s shape td threadIdx tile";
 
 // The functions of <math.h> and of CUDA's math library. Each is also taken with the suffixes f and l.
 static const char math_functions[] =

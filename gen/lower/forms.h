@@ -28,6 +28,7 @@
   X(ADDRESS, "&$")                                                                                                     \
   X(POINTED_AT, "*~")                                                                                                  \
   X(RETURN, "return $")                                                                                                \
+  X(ASSIGNMENT, "$ = $")                                                                                               \
   X(END, "}")                                                                                                          \
   X(END_OF_CALL, "});")                                                                                                \
   X(REAL, "@")                                                                                                         \
@@ -38,13 +39,14 @@
   X(POINTER, "$ *const")                                                                                               \
   X(WHOLE_PART, "td::whole_part($)")                                                                                   \
   X(TURNS, "for (int $ = 1; $; $++) {")                                                                                \
-  X(EACH_SLOT, "TD_EACH_SLOT($) {")                                                                                    \
   X(WRAP_ONCE, "td_wrap_once($, $)")                                                                                   \
   X(WRAP, "td_wrap($, $)")                                                                                             \
   X(AT_MOST, "min($, $)")                                                                                              \
   X(AT_LEAST, "max($, #)")                                                                                             \
   X(BETWEEN, "td_between($, #, $)")                                                                                    \
   X(NEAREST, "td_nearest($, $)")                                                                                       \
+  X(AT_WALL, "TD_AT_WALL($, $)")                                                                                       \
+  X(IN_FROM_WALL, "TD_IN_FROM_WALL($, $, /*by*/ #)")                                                                   \
   X(WINDOW_PART, "args.td_own.~[#]")                                                                                   \
   X(OF_CALL, "call->~")                                                                                                \
   X(GIVEN, "args->~")                                                                                                  \
@@ -71,7 +73,8 @@
   X(ADD_TO_TOTAL, "$.add_if(args.~, $, $)")                                                                            \
   X(ADD_TO_BIN, "td::add_to_bin(args.~, $, $, $)")                                                                     \
   X(HAND_IN, "$.hand_in(args.~)")                                                                                      \
-  X(SHARED, "__shared__ @")                                                                                            \
+  X(IN_WINDOW, "td::in_window<'~'>(args.td_own, $)")                                                                   \
+  X(AUTO, "auto")                                                                                                      \
   X(MAKE_ARRAY, "{~, $~}")                                                                                             \
   X(MAKE_PROFILE, "{~, TD_~}")                                                                                         \
   X(BOUNDS, "#, #")                                                                                                    \
@@ -91,9 +94,16 @@
   X(GUARDED, "td::guarded~<$>")                                                                                        \
   X(LOAD, "args.~($)")                                                                                                 \
   X(STORE, "args.~.store_if($, $, $)")                                                                                 \
-  X(OF_SLOT, "tile.~[$]")                                                                                              \
+  X(STORE_AT, "args.~.store~($, $)")                                                                                   \
+  X(POINT, "const td::point")                                                                                          \
+  X(OF_POINT, "$.~")                                                                                                   \
+  X(NEAR_LEVEL, "$.~($)")                                                                                              \
+  X(EACH_SLOT, "TD_EACH_SLOT($) {")                                                                                    \
+  X(AT_EACH_SLOT, "TD_EACH_SLOT($) $")                                                                                 \
   X(FOR_SLOT, "tile.~($)")                                                                                             \
-  X(BUFFER_SIZE, "`_tile::buffer_size")                                                                                \
+  X(SHARED, "__shared__ `_tile::buffer<@>")                                                                            \
+  X(BUFFER, "td::buffer<@>")                                                                                           \
+  X(IN_BUFFER, "$($, #)")                                                                                              \
   X(FLAT_DOMAIN, "~`_tile::domain")                                                                                    \
   X(FLAT_TILE, "td::tile</*threads*/ #, /*slots*/ #, td::~~>")                                                         \
   X(LAUNCH_FLAT, "`_tile::launch(`_kernel, call, params, stream)")                                                     \
@@ -104,14 +114,15 @@
   X(OF_TILE, "$(tile)")                                                                                                \
   X(ALIAS, "&$")                                                                                                       \
   X(PROFILE, "tile.profile(args.~, $)")                                                                                \
-  X(IN_MEMORY_ORDER, "tile.~([&](int$, int$, int$, bool$) {")                                                          \
+  X(IN_MEMORY_ORDER, "tile.~([&](const td::point &$) {")                                                               \
   X(LAG, "/*columns back*/ #")                                                                                         \
+  X(POSITION, "{$}")                                                                                                   \
   X(FETCH, "args.~.fetch<OnChip>($, &$)")                                                                              \
   X(FINISH_FETCHES, "td::finish_fetches()")                                                                            \
   X(FOLD, "td::column_~~(tile, $)")                                                                                    \
   X(SUM_BEFORE, "td::sum_~~(tile, $, /*into*/ $)")                                                                     \
   X(SOLVE, "td::solve_dominant(tile, $, /*into*/ $)")                                                                  \
-  X(SCAN, "td::scan<td::~>(tile, $, [&](int $, $) {")                                                                  \
+  X(SCAN, "td::scan<td::~>(tile, $, [&](const td::point &$, $) {")                                                     \
   X(SCAN_STATE, "@ &$")                                                                                                \
   X(END_OF_SCAN, "}, /*from*/ $);")                                                                                    \
   X(ANY_THREAD, "__syncthreads_or($)")
@@ -140,9 +151,12 @@
   X(LEVEL, "td::from_~{#}")                                                                                            \
   X(EACH_POINT, "TD_EACH_POINT($) {")                                                                                  \
   X(EACH_POINT_IN, "TD_EACH_POINT_IN($) {")                                                                            \
+  X(AT_EACH_POINT, "TD_EACH_POINT($) $")                                                                               \
+  X(AT_EACH_POINT_IN, "TD_EACH_POINT_IN($) $")                                                                         \
   X(EACH_STEP, "td::each_step<td::~, /*depth*/ #, /*unrolled*/ ~>(tile, [&]() TD_STEP {")                              \
   X(LOAD_ONE, "tile.at($)")                                                                                            \
-  X(LOAD_PATCH, "tile.load($)")                                                                                        \
+  X(LOAD_PATCH, "td::load(tile, $)")                                                                                   \
+  X(LOAD_SPANS, "td::load<$>(tile, $)")                                                                                \
   X(LOAD_PART, "tile.load_part($)")                                                                                    \
   X(PREFETCH, "tile.prefetch(args.~, /*lead*/ #, /*steps*/ #)")                                                        \
   X(SLIDE, "tile.slide($)")                                                                                            \

@@ -65,7 +65,6 @@ static struct code build_code(struct arena *arena, const struct compiled *kernel
     nest->cells[axis] = new_variable(nest, (const char *[]){"nx", "ny", "nz"}[axis]);
   }
   nest->slot = new_variable(nest, "s");
-  nest->place = new_variable(nest, "t");
   nest->lane = new_variable(nest, "lane");
   if (is_reproducible(nest))
     add_call(nest, &code.body, kernel->options.target->has_blocks ? FORM(REFUSE_FAST_MATH) : FORM(UNFUSED));
@@ -75,6 +74,7 @@ static struct code build_code(struct arena *arena, const struct compiled *kernel
   prune(arena, &code.body);
   hand_over(nest, &code);
   reuse_names(arena, kernel->program.values, &code.body);
+  shorten(nest, &code.body);
   return code;
 }
 

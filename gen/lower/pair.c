@@ -34,7 +34,7 @@ struct statements pair_vectors(struct arena *arena, struct statements statements
     struct statement second = statements.items[n];
     second.from = for_second(&pairer, second.from);
     if (second.kind == STATEMENT_LET) {
-      const struct symbol twin = {arena_printf(arena, "td_%s_too", second.to->variable->name), 0};
+      const struct symbol twin = {.name = arena_printf(arena, "td_%s_too", second.to->variable->name)};
       *twin_of(&pairer, second.to->variable) =
           (void *)make_variable(arena, FORM_VARIABLE, arena_copy(arena, &twin, sizeof twin));
     }

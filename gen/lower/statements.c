@@ -51,6 +51,14 @@ const struct expression *make_operation(struct arena *arena, enum op op, const s
       arena, (struct expression){FORM_OPERATION, op_arity(op), (const struct expression *[]){a, b, c}, .op = op});
 }
 
+bool same_expression(const struct expression *a, const struct expression *b) {
+  bool is_same = a->form == b->form && a->count == b->count && a->variable == b->variable && a->number == b->number &&
+                 a->op == b->op && a->value == b->value && (a->form != FORM_WORD || equal(a->word, b->word));
+  for (int n = 0; is_same && n < a->count; n++)
+    is_same = same_expression(a->operands[n], b->operands[n]);
+  return is_same;
+}
+
 struct symbol *declared_by(const struct expression *declarator) {
   return declarator->variable ? declarator->variable : declared_by(declarator->operands[0]);
 }

@@ -8,7 +8,8 @@
 // Loops may declare one variable again, each for itself.
 struct symbol {
   const char *name;
-  int mark; // for the pass that is running
+  int mark;                  // for the pass that is running
+  const struct value *value; // that it holds, or NULL
 };
 
 struct expression {
@@ -96,6 +97,8 @@ const struct expression *make_variable(struct arena *arena, enum form form, stru
 const struct expression *make_plus(struct arena *arena, const struct expression *index, int number);
 const struct expression *make_operation(struct arena *arena, enum op op, const struct expression *a,
                                         const struct expression *b, const struct expression *c);
+
+bool same_expression(const struct expression *a, const struct expression *b);
 
 // The variable that a declarator such as `q[4]` names.
 struct symbol *declared_by(const struct expression *declarator);

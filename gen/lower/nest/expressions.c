@@ -6,12 +6,13 @@
 
 const struct expression *new_variable(struct nest *nest, const char *name) {
   return make_variable(nest->arena, FORM_VARIABLE,
-                       arena_copy(nest->arena, &(struct symbol){name, 0}, sizeof(struct symbol)));
+                       arena_copy(nest->arena, &(struct symbol){.name = name}, sizeof(struct symbol)));
 }
 
 const struct expression *variable_of(struct nest *nest, const struct value *value) {
   value = resolved(value);
   nest->variables[value->id].name = value->name;
+  nest->variables[value->id].value = value;
   return make_variable(nest->arena, FORM_VARIABLE, &nest->variables[value->id]);
 }
 

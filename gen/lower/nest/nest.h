@@ -38,7 +38,7 @@ struct nest {
   struct map definitions; // by function
 
   struct symbol *variables; // by value
-  const struct expression *index[AXIS_COUNT], *cells[AXIS_COUNT], *slot, *place, *lane;
+  const struct expression *index[AXIS_COUNT], *cells[AXIS_COUNT], *slot, *lane;
   struct map loaded, gathered;       // by name: the fields that it loads or stores, and those that it gathers from
   struct statements totals, endings; // what declares each total, and hands it in
 };
@@ -186,6 +186,10 @@ const struct expression *to_item(struct nest *nest, const char *field, const str
 
 const char *describe_step(struct nest *nest, struct values values);
 const char *describe_whole(const struct nest *nest, const struct value *value);
+
+// shorten.c
+
+void shorten(struct nest *nest, struct statements *statements);
 
 // parameters.c
 

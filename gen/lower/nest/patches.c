@@ -113,10 +113,13 @@ static void fill_window(struct nest *nest, const struct value *load, struct stat
 }
 
 void bind_load(struct nest *nest, const struct value *load, struct statements *out) {
-  if (has_window(nest->plan, load))
+  if (has_window(nest->plan, load)) {
     fill_window(nest, load, out);
-  else
-    add_call(nest, out,
-             FORM(LOAD_PATCH, LIST_OF(variable_of(nest, load), FORM(ARGUMENT, member_of(nest, load)),
-                                      offset_arguments(nest, load->offset, AXIS_COUNT))));
+    return;
+  }
+  const struct expression *spans = patch_spans(nest, stored_box(nest->plan, load), load),
+                          *from = LIST_OF(FORM(ARGUMENT, member_of(nest, load)),
+                                          offset_arguments(nest, load->offset, AXIS_COUNT));
+  add_let(nest, out, FORM(AUTO), variable_of(nest, load),
+          spans->count ? FORM(LOAD_SPANS, spans, from) : FORM(LOAD_PATCH, from));
 }

@@ -5,10 +5,42 @@
 static bool in_pieces(const struct nest *nest) { return nest->plan->along[AXIS_Z].mapping == MAP_PIECES; }
 static enum axis across(const struct nest *nest) { return column_axis(&nest->kernel->options); }
 
+// A column that is too tall for the chip has more slots than its plan says.
+static bool has_one_slot(const struct nest *nest) { return !in_pieces(nest) && slot_count(nest->plan) == 1; }
+
 static const struct expression *element(struct nest *nest, const struct value *value) {
-  return is_buffer(value)  ? FORM(ELEMENT, variable_of(nest, value), nest->place)
-         : value->is_array ? FORM(ELEMENT, variable_of(nest, value), nest->slot)
-                           : NULL;
+  return is_buffer(value) || (value->is_array && !has_one_slot(nest))
+             ? FORM(ELEMENT, variable_of(nest, value), nest->slot)
+             : NULL;
+}
+
+// The td::position that has the level of a load or a store, in the slot's own column; or NULL if td::point has none.
+static const struct expression *level_of(struct nest *nest, const struct value *value) {
+  const struct argument *argument = find_argument(&nest->kernel->interface, value->field);
+  const int by = value->offset.by[AXIS_Z];
+  if (value->location.on[AXIS_Z] == '-' || value->offset.anchor)
+    return NULL;
+  if ((value->kind == VALUE_STORE ? index_at(nest, AXIS_Z, value->offset) : field_index(nest, value, AXIS_Z)) ==
+      nest->index[AXIS_Z])
+    return nest->slot;
+  const bool has_halo = argument ? argument->halo[AXIS_Z][SIDE_LOW] || argument->halo[AXIS_Z][SIDE_HIGH]
+                                 : nest->plan->graph.has_halo[AXIS_Z];
+  if (has_halo || nest->plan->graph.periodic[AXIS_Z] || value->kind == VALUE_STORE)
+    return NULL;
+  return FORM(NEAR_LEVEL, nest->slot, value->location.on[AXIS_Z] == 'c' ? "center" : "face",
+              LIST_OF(by ? FORM(INTEGER, by) : NULL));
+}
+
+// A position, if one says it all; else a list of indices, as from indices_of.
+static const struct expression *position_of(struct nest *nest, const struct value *value, bool is_short) {
+  const struct expression *indices = indices_of(nest, value, is_short), *level = level_of(nest, value);
+  if (!level)
+    return indices;
+  if (indices->count == AXIS_COUNT && indices->operands[0] == nest->index[across(nest)] &&
+      indices->operands[1] == nest->index[row_axis(&nest->kernel->options)])
+    return level;
+  indices->operands[indices->count - 1] = FORM(OF_POINT, level, "k");
+  return indices;
 }
 
 // Whether td::columns can read a field without a clamp, which lets a thread's loads merge into wide ones. Only the
@@ -25,55 +57,74 @@ static const struct expression *read(struct nest *nest, const struct value *valu
     return FORM(ELEMENT, variable_of(nest, value->args[0]), FORM(FOR_SLOT, "place_of", picked_level(nest, value)));
   if (value->kind == VALUE_LOAD)
     return stays_in_slack(nest, value) ? FORM(PROFILE, member_of(nest, value), make_plus(nest->arena, nest->slot, by))
-                                       : FORM(LOAD, member_of(nest, value), indices_of(nest, value, true));
-  return FORM(ELEMENT, variable_of(nest, value->args[0]),
-              is_read_by_margin(nest->kernel, value)
-                  ? make_plus(nest->arena, nest->place, by)
-                  : FORM(FOR_SLOT, "place_of", safe_index(nest, AXIS_Z, value->location.on[AXIS_Z], value->offset)));
+                                       : FORM(LOAD, member_of(nest, value), position_of(nest, value, true));
+  const struct expression *buffer = variable_of(nest, value->args[0]);
+  if (is_read_by_margin(nest->kernel, value))
+    return by ? FORM(IN_BUFFER, buffer, nest->slot, by) : FORM(ELEMENT, buffer, nest->slot);
+  return FORM(ELEMENT, buffer,
+              FORM(FOR_SLOT, "place_of", safe_index(nest, AXIS_Z, value->location.on[AXIS_Z], value->offset)));
 }
 
-struct slots {
-  const struct expression *owns;  // in the order of memory
-  const struct value **occupants; // of each array in shared memory: the latest buffer
-};
+static bool tests_for_center(const struct value *guard) {
+  return guard->kind == VALUE_PLACE && guard->axis == AXIS_Z && guard->op == OP_LT && !guard->tests_cells &&
+         guard->bound.from_cells && guard->bound.offset == 0;
+}
+
+static void bind_store(struct nest *nest, const struct value *store, struct statements *out) {
+  const struct expression *owns = store->rank == RANK_COLUMN && !is_staged_store(store)
+                                      ? FORM(TILE_PART, "leads")
+                                      : FORM(OF_POINT, nest->slot, "is_owned");
+  if (store->total) {
+    bind_total(nest, store, owns, out);
+    return;
+  }
+  const struct expression *position = position_of(nest, store, false), *result = use_of(nest, store->args[0]);
+  const bool is_guarded = store->arg_count > 1;
+  add_call(nest, out,
+           position == nest->slot && (!is_guarded || tests_for_center(store->args[1]))
+               ? FORM(STORE_AT, member_of(nest, store), is_guarded ? "_center" : "", position, result)
+               : FORM(STORE, member_of(nest, store), guard_of(nest, store, owns), position, result));
+}
 
 static bool bind(struct nest *nest, const struct value *value, struct statements *out) {
-  const struct slots *own = nest->own;
-  if (value->kind == VALUE_FETCH)
-    add_call(nest, out, FORM(FETCH, member_of(nest, value), indices_of(nest, value, false), element(nest, value)));
-  if (value->kind != VALUE_STORE)
-    return value->kind == VALUE_FETCH;
-  const struct expression *owns = is_staged_store(value)       ? own->owns
-                                  : value->rank == RANK_COLUMN ? FORM(TILE_PART, "leads")
-                                  : in_pieces(nest)            ? FORM(FOR_SLOT, "owns", nest->slot)
-                                                               : FORM(OF_SLOT, "owns", nest->slot);
-  if (value->total)
-    bind_total(nest, value, owns, out);
-  else
+  if (value->kind == VALUE_FETCH) {
+    const struct expression *position = position_of(nest, value, false);
     add_call(nest, out,
-             FORM(STORE, member_of(nest, value), guard_of(nest, value, owns), indices_of(nest, value, false),
-                  use_of(nest, value->args[0])));
-  return true;
+             FORM(FETCH, member_of(nest, value), position->form == FORM_LIST ? FORM(POSITION, position) : position,
+                  element(nest, value)));
+  } else if (value->kind == VALUE_STORE) {
+    bind_store(nest, value, out);
+  }
+  return value->kind == VALUE_FETCH || value->kind == VALUE_STORE;
 }
 
-static void declare_buffer(struct nest *nest, const struct value *buffer, struct statements *out) {
-  const struct value **occupant = &((struct slots *)nest->own)->occupants[buffer->storage];
-  const struct expression *pointer = FORM(POINTER, FORM(REAL)), *name = variable_of(nest, buffer);
-  if (in_pieces(nest)) {
-    add_let(
-        nest, out, pointer, name,
-        FORM(FOR_SLOT, "buffer", LIST_OF(FORM(INTEGER, buffer->storage), buffer->lag ? FORM(LAG, buffer->lag) : NULL)));
-  } else if (*occupant) {
-    add_let(nest, out, pointer, name, variable_of(nest, *occupant));
-    out->items[out->count - 1].note = "which is no longer read";
-  } else {
-    add_let(nest, out, FORM(SHARED), FORM(ELEMENT, name, FORM(BUFFER_SIZE)), NULL);
+// The frame's state has, for each array in shared memory, the latest buffer in it. Those that take over an array
+// follow the others.
+static void declare_buffers(struct nest *nest, struct values values, struct statements *out) {
+  const struct value **occupants = nest->own;
+  struct statements heirs = {0};
+  for (int n = 0; n < values.count; n++) {
+    const struct value *buffer = values.items[n];
+    if (!is_buffer(buffer))
+      continue;
+    const struct expression *name = variable_of(nest, buffer);
+    if (in_pieces(nest)) {
+      add_let(nest, out, FORM(BUFFER), name,
+              FORM(FOR_SLOT, "buffer",
+                   LIST_OF(FORM(INTEGER, buffer->storage), buffer->lag ? FORM(LAG, buffer->lag) : NULL)));
+    } else if (occupants[buffer->storage]) {
+      add_let(nest, &heirs, FORM(AUTO), FORM(ALIAS, name), variable_of(nest, occupants[buffer->storage]));
+      heirs.items[heirs.count - 1].note = "in memory that is free again";
+    } else {
+      add_let(nest, out, FORM(SHARED), name, NULL);
+    }
+    occupants[buffer->storage] = buffer;
   }
-  *occupant = buffer;
+  add_all(nest, out, heirs);
 }
 
 static void declare_array(struct nest *nest, const struct value *value, struct statements *out) {
-  if (!value->is_array)
+  if (!value->is_array || has_one_slot(nest))
     return;
   if (in_pieces(nest))
     add_let(nest, out, FORM(PER_SLOT), FORM(OF_TILE, variable_of(nest, value)), NULL);
@@ -82,39 +133,37 @@ static void declare_array(struct nest *nest, const struct value *value, struct s
             FORM(ELEMENT, variable_of(nest, value), FORM(INTEGER, slot_count(nest->plan))), NULL);
 }
 
-// The indices that a loop over slots may want.
+static void add_column_index(struct nest *nest, struct statements *out) {
+  add_let(nest, out, FORM(INDEX), nest->index[across(nest)], FORM(OF_POINT, nest->slot, "column"));
+}
+
 static struct statements begin_loop(struct nest *nest) {
   struct statements body = {0};
-  if (!in_pieces(nest))
-    add_let(nest, &body, FORM(INDEX), nest->index[across(nest)], FORM(OF_SLOT, "column", nest->slot));
-  add_let(nest, &body, FORM(INDEX), nest->index[AXIS_Z],
-          in_pieces(nest) ? FORM(FOR_SLOT, "level", nest->slot) : FORM(OF_SLOT, "k", nest->slot));
-  add_let(nest, &body, FORM(INDEX), nest->place, FORM(FOR_SLOT, "place", nest->slot));
+  if (!in_pieces(nest) && !has_one_slot(nest))
+    add_column_index(nest, &body);
   return body;
 }
 
 static void end_loop(struct nest *nest, struct statements body, struct statements *out) {
-  add_loop(nest, out, FORM(EACH_SLOT, binding_of(nest, FORM_BINDING, nest->slot)), body, NULL);
+  if (has_one_slot(nest))
+    add_all(nest, out, body);
+  else
+    add_loop(nest, out, FORM(EACH_SLOT, binding_of(nest, FORM_BINDING, nest->slot)), body, NULL);
 }
 
 // A loop of the tile's, in which neighbouring threads take neighbouring levels.
 static void bind_staged(struct nest *nest, const char *function, struct values values, struct statements *out) {
   struct statements body = {0};
+  add_column_index(nest, &body);
   bind_values(nest, values, &body);
-  if (body.count)
-    add_loop(nest, out,
-             FORM(IN_MEMORY_ORDER, function, binding_of(nest, FORM_PARAMETER, nest->index[across(nest)]),
-                  binding_of(nest, FORM_PARAMETER, nest->index[AXIS_Z]), binding_of(nest, FORM_PARAMETER, nest->place),
-                  binding_of(nest, FORM_PARAMETER, ((struct slots *)nest->own)->owns)),
-             body, FORM(END_OF_CALL));
+  add_loop(nest, out, FORM(IN_MEMORY_ORDER, function, binding_of(nest, FORM_BINDING, nest->slot)), body,
+           FORM(END_OF_CALL));
 }
 
 static void bind_section(struct nest *nest, const struct loop *loop, struct statements *out) {
   const struct values values = all_of(nest->arena, loop->values);
   add_note(nest, out, describe_step(nest, values));
-  for (int n = 0; n < values.count; n++)
-    if (is_buffer(values.items[n]))
-      declare_buffer(nest, values.items[n], out);
+  declare_buffers(nest, values, out);
   for (int n = 0; n < values.count; n++)
     declare_array(nest, values.items[n], out);
   if (loop->section == SECTION_COLUMN) {
@@ -150,8 +199,7 @@ static void bind_collective(struct nest *nest, const struct value *value, struct
 static void declare_results(struct nest *nest, const struct block *scan, struct statements *out) {
   for (const struct member *member = scan->members; member < scan->members + scan->member_count; member++) {
     if (member->donor) {
-      add_let(nest, out, FORM(WORD, "auto"), FORM(ALIAS, variable_of(nest, member->result)),
-              variable_of(nest, member->donor));
+      add_let(nest, out, FORM(AUTO), FORM(ALIAS, variable_of(nest, member->result)), variable_of(nest, member->donor));
       out->items[out->count - 1].note = "which the scan overwrites";
     } else if (member->result && member->result->uses) {
       declare_array(nest, member->result, out);
@@ -248,12 +296,15 @@ static const char *column_kind(const struct nest *nest) {
 
 static void build_body(struct nest *nest, struct code *code) {
   const struct compiled *kernel = nest->kernel;
-  struct slots own = {new_variable(nest, "owns"),
-                      NEW(nest->arena, const struct value *, kernel->program.demands.storages)};
   struct statements steps = {0}, *out = &code->body;
-  nest->own = &own;
+  nest->own = NEW(nest->arena, const struct value *, kernel->program.demands.storages);
+  nest->index[AXIS_Z] = FORM(OF_POINT, nest->slot, "k");
   add_call(nest, out,
            in_pieces(nest) ? FORM(TILE, "", "<OnChip>", own_block(nest)) : FORM(TILE, "const ", "", own_block(nest)));
+  if (has_one_slot(nest)) {
+    add_let(nest, out, FORM(POINT), nest->slot, FORM(FOR_SLOT, "point_of", LIST_OF(NULL)));
+    add_column_index(nest, out);
+  }
   for (enum axis axis = AXIS_X; axis < AXIS_Z; axis++)
     if (axis != across(nest) || in_pieces(nest))
       add_let(nest, out, FORM(INDEX), nest->index[axis], FORM(TILE_PART, axis == across(nest) ? "column" : "row"));
@@ -266,7 +317,6 @@ static void build_body(struct nest *nest, struct code *code) {
   add_all(nest, out, steps);
   add_all(nest, out, nest->endings);
   code->bounds = FORM(INTEGER, nest->plan->threads);
-  nest->own = NULL;
   list_parameters(nest, code);
 }
 

@@ -74,7 +74,7 @@ static void bind_loop(struct nest *nest, const struct loop *loop, struct stateme
   const struct values values = all_of(nest->arena, loop->values);
   for (int n = 0; n < values.count; n++) {
     const struct value *value = values.items[n];
-    if (value->is_array && !has_window(nest->plan, value))
+    if (value->is_array && value->kind != VALUE_LOAD && !has_window(nest->plan, value))
       declare_patch(nest, value, out);
     else if (has_writer(nest, value))
       add_let(nest, out, FORM(WORD, "td::writer"), FORM(WRITER, variable_of(nest, value), member_of(nest, value)),

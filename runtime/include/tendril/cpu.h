@@ -11,6 +11,7 @@
 #include <string.h>
 #include <tendril/info.h>
 #include <tendril/kernel.h>
+#include <tendril/walls.h>
 
 #ifdef _OPENMP
 #define TD_VECTORISE _Pragma("omp simd")

@@ -85,15 +85,26 @@ template <class Array> struct guarded : Array {
     return declared.hold(column, row, level, from.line) ? Array::operator()(column, row, level) : 0;
   }
   TD_INLINE Real operator()(int level, caller from = {__builtin_LINE()}) const { return (*this)(0, 0, level, from); }
+  TD_INLINE Real operator()(const position &at, caller from = {__builtin_LINE()}) const {
+    return (*this)(at.column, at.row, at.k, from);
+  }
 
-  template <bool ToShared>
-  TD_INLINE void fetch(int column, int row, int level, Real *to, caller from = {__builtin_LINE()}) const {
-    *to = (*this)(column, row, level, from);
+  template <bool ToShared> TD_INLINE void fetch(const position &at, Real *to, caller from = {__builtin_LINE()}) const {
+    *to = (*this)(at, from);
   }
 
   TD_INLINE void store_if(bool wanted, int column, int row, int level, Real value,
                           caller from = {__builtin_LINE()}) const {
     Array::store_if(wanted && declared.hold(column, row, level, from.line), column, row, level, value);
+  }
+  TD_INLINE void store_if(bool wanted, const position &at, Real value, caller from = {__builtin_LINE()}) const {
+    store_if(wanted, at.column, at.row, at.k, value, from);
+  }
+  TD_INLINE void store(const point &s, Real value, caller from = {__builtin_LINE()}) const {
+    store_if(s.is_owned, s, value, from);
+  }
+  TD_INLINE void store_center(const point &s, Real value, caller from = {__builtin_LINE()}) const {
+    store_if(s.is_owned && s.k < s.nz, s, value, from);
   }
 };
 

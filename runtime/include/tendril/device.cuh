@@ -8,6 +8,7 @@
 #include <string.h>
 #include <tendril/info.h>
 #include <tendril/kernel.h>
+#include <tendril/walls.h>
 #include <type_traits>
 
 namespace td {
@@ -35,9 +36,6 @@ enum direction { upward = 1, downward = -1 };
 #include <tendril/math/stored.h>
 
 #define TD_UNUSED [[maybe_unused]]
-
-// Runs a statement for each of the slots that a thread carries.
-#define TD_EACH_SLOT(s) TD_UNROLL for (int s = 0; s < tile.slots; s++) // NOLINT(bugprone-macro-parentheses)
 
 template <class Real> TD_EITHER Real td_sign(Real a) { return a > 0 ? Real(1) : a < 0 ? Real(-1) : a; }
 template <class Real> TD_EITHER bool td_isnan(Real a) { return a != a; }
@@ -106,6 +104,11 @@ namespace td {
 template <class Real> constexpr Real infinity = Real(INFINITY);
 template <class Real> constexpr Real not_a_number = Real(NAN);
 
+// Whether the points at that index along an axis are among those that the window stores.
+template <char Axis> TD_INLINE bool in_window(const td_window &window, int index) {
+  return index >= window.begin[Axis - 'x'] && index < window.end[Axis - 'x'];
+}
+
 // Converts a number to Item, the type in which a field is stored.
 template <class Item, class Real> TD_INLINE Item as_item(Real number) {
   constexpr bool is_single = std::is_same_v<Real, float>;
@@ -140,6 +143,7 @@ template <class Params> void work_out(Params &params, void (*work)(Params &)) {
 
 #include <tendril/gpu/field.cuh>
 #include <tendril/gpu/patch.cuh>
+#include <tendril/gpu/point.cuh>
 
 #include <tendril/gpu/deal.cuh>
 

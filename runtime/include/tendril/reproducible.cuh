@@ -59,7 +59,7 @@ TD_INLINE void sum_below_in_order(Tile &tile, int levels, per_slot<Tile> &values
 
 template <class Tile, class Real = typename Tile::real>
 TD_INLINE void sum_above_in_order(Tile &tile, int levels, per_slot<Tile> &values, per_slot<Tile> &sums) {
-  TD_EACH_SLOT(s) { sums[s] = 0; }
+  TD_EACH_NUMBER(s) { sums[s] = 0; }
   scan<downward>(
       tile, levels, [&](int s, Real &sum) { sums[s] = sum += values[s]; }, Real(0));
 }

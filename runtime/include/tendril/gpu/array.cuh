@@ -114,13 +114,14 @@ struct input : array<Number, Unit, Columns, Rows, Levels> {
   TD_INLINE real operator()(int column, int row, int level = 0) const {
     return real(*this->checked(this->address(column, row, level)));
   }
+  TD_INLINE real operator()(const position &at) const { return (*this)(at.column, at.row, at.k); }
   TD_INLINE real operator()(int level) const {
     return real(*this->checked(reinterpret_cast<item *>(this->data + unsigned(level + Levels) * this->step.level)));
   }
 
   // Starts a copy to a buffer, which finish_fetches() waits for.
-  template <bool ToShared> TD_INLINE void fetch(int column, int row, int level, real *to) const {
-    const item *const from = this->checked(this->in_level(column, row, level));
+  template <bool ToShared> TD_INLINE void fetch(const position &at, real *to) const {
+    const item *const from = this->checked(this->in_level(at.column, at.row, at.k));
     if (ToShared)
       fetch_to_shared(to, from);
     else
@@ -135,9 +136,17 @@ struct output : input<Number, Unit, Columns, Rows, Levels> {
   using input<Number, Unit, Columns, Rows, Levels>::input;
 
   TD_INLINE void store_if(bool wanted, int column, int row, int level, real value) const {
-    item *const point = this->address(column, row, level);
-    predicated_store(wanted, wanted ? this->checked(point) : point, as_item<item>(value));
+    item *const to = this->address(column, row, level);
+    predicated_store(wanted, wanted ? this->checked(to) : to, as_item<item>(value));
   }
+
+  TD_INLINE void store_if(bool wanted, const position &at, real value) const {
+    store_if(wanted, at.column, at.row, at.k, value);
+  }
+
+  // These store if the thread owns the point. The second leaves out the last face, which has no center above it.
+  TD_INLINE void store(const point &s, real value) const { store_if(s.is_owned, s, value); }
+  TD_INLINE void store_center(const point &s, real value) const { store_if(s.is_owned && s.k < s.nz, s, value); }
 };
 
 } // namespace td

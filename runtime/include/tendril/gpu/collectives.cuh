@@ -11,7 +11,7 @@ template <class Tile, class Real, class Fold>
 TD_INLINE Real fold_pieces(Tile &tile, int levels, per_slot<Tile> &values, int end, Real neutral, Fold fold,
                            int first = 0) {
   Real result = neutral;
-  TD_EACH_SLOT(s) { result = fold(result, tile.level(s) < levels ? values[s] : neutral); }
+  TD_EACH_NUMBER(s) { result = fold(result, tile.level(s) < levels ? values[s] : neutral); }
   tile.cells(tile.piece)[0] = result;
   __syncthreads();
   result = neutral;
@@ -40,7 +40,7 @@ template <class Tile> TD_INLINE void sum_below(Tile &tile, int levels, per_slot<
   using Real = typename Tile::real;
   const Real below = fold_pieces(tile, levels, values, tile.piece, Real(0), [](Real a, Real b) { return a + b; });
   Real own = 0;
-  TD_EACH_SLOT(s) {
+  TD_EACH_NUMBER(s) {
     sums[s] = below + own;
     own += tile.level(s) < levels ? values[s] : 0;
   }
@@ -51,7 +51,7 @@ template <class Tile> TD_INLINE void sum_above(Tile &tile, int levels, per_slot<
   const Real above = fold_pieces(
       tile, levels, values, tile.d.pieces, Real(0), [](Real a, Real b) { return a + b; }, tile.piece + 1);
   Real own = 0;
-  TD_EACH_SLOT(n) {
+  TD_EACH_NUMBER(n) {
     const int s = tile.slots - 1 - n;
     own += tile.level(s) < levels ? values[s] : 0;
     sums[s] = above + own;
@@ -68,10 +68,10 @@ TD_INLINE void scan(Tile &tile, int levels, Step step, Reals... states) {
       int read = 0, written = 0;
       if (turn > 0)
         ((states = passed[read++]), ...);
-      TD_EACH_SLOT(n) {
+      TD_EACH_NUMBER(n) {
         const int s = Direction == upward ? n : tile.slots - 1 - n;
         if (Direction == upward || tile.level(s) < levels) // nothing reads what lies above the top
-          step(s, states...);
+          step(tile.point_of(s), states...);
       }
       ((passed[written++] = states), ...);
     }
@@ -93,7 +93,7 @@ TD_INLINE void solve_dominant(Tile &tile, int levels, per_slot<Tile> &a, per_slo
   const int last = tile.slots - 1;
   Real *const own = tile.cells(tile.piece);
 
-  TD_EACH_SLOT(s) {
+  TD_EACH_NUMBER(s) {
     const bool exists = tile.level(s) < levels;
     const Real lower = exists ? a[s] : 0, middle = exists ? b[s] : 1, rest = exists ? d[s] : 0;
     const Real pivot = s ? middle - lower * upper[s - 1] : middle;

@@ -40,11 +40,12 @@ struct columns : slot_count<OnChip, Slots> {
 
   const column_domain &d;
   int column, row; // always a valid column, so that loads need no guard
+  int nz;
   int piece;
   bool leads; // it stores what the whole column has in common
 
   TD_INLINE explicit columns(const column_domain &domain, unsigned block = blockIdx.x)
-      : slot_count<OnChip, Slots>(domain.slots), d(domain), row(d.first_row + int(blockIdx.y)),
+      : slot_count<OnChip, Slots>(domain.slots), d(domain), row(d.first_row + int(blockIdx.y)), nz(d.nz),
         piece(int(threadIdx.x >> d.width_bits)), lane(int(threadIdx.x) - (piece << d.width_bits)),
         first_column((d.first_column + int(block)) << d.width_bits), has_column(first_column + lane <= d.last_column) {
     assume(piece >= 0 && piece < Threads && d.pieces > 0);
@@ -58,13 +59,14 @@ struct columns : slot_count<OnChip, Slots> {
 
   TD_INLINE int threads() const { return d.pieces << d.width_bits; }
   TD_INLINE int level(int s) const { return piece * this->slots + s; }
-  TD_INLINE bool owns(int s) const { return has_column && level(s) < d.levels; }
+  TD_INLINE point point_of(int s) const {
+    return {{column, row, level(s)}, s, place_of(level(s)), has_column && level(s) < d.levels, nz, any_excess};
+  }
 
-  TD_INLINE Real *buffer(int n, int columns_back = 0) const {
-    return memory + Cells * threads() + ptrdiff_t(n) * d.buffer_size + (Lag - columns_back) * d.pitch + Margin;
+  TD_INLINE td::buffer<Real> buffer(int n, int columns_back = 0) const {
+    return {memory + Cells * threads() + ptrdiff_t(n) * d.buffer_size + (Lag - columns_back) * d.pitch + Margin};
   }
   TD_INLINE int place_of(int level) const { return lane * d.pitch + level; }
-  TD_INLINE int place(int s) const { return place_of(level(s)); }
 
   // The cells of one piece of this thread's column. Their number is odd, which spreads them over the banks.
   TD_INLINE Real *cells(int of_piece) const { return memory + lane * Cells + of_piece * cell_step(); }
@@ -80,14 +82,14 @@ struct columns : slot_count<OnChip, Slots> {
     return *values.checked(static_cast<const Real *>(first) + s);
   }
 
-  // Calls body(column, level, place, is_owned) for a thread's share of the block's slots, when neighbouring threads
+  // Calls body(point) for a thread's share of the block's slots, when neighbouring threads
   // take neighbouring levels. Unless the block is narrow, that is one level of a few columns, with no branch between
   // them.
   template <class Body> TD_INLINE void in_memory_order(Body body) const {
     const int team = int(threadIdx.x * d.reciprocal >> 22), first_level = int(threadIdx.x) - team * d.team;
     const auto visit = [&](int lane_of_block, int k) {
       const int across = first_column + lane_of_block;
-      body(min(across, d.last_column), k, lane_of_block * d.pitch + k, across <= d.last_column && k < d.levels);
+      body(staged(min(across, d.last_column), k, lane_of_block * d.pitch + k, across <= d.last_column && k < d.levels));
     };
     if (OnChip && d.team_columns == Slots) {
       TD_UNROLL for (int n = 0; n < Slots; n++) visit(team * Slots + n, first_level);
@@ -101,7 +103,7 @@ struct columns : slot_count<OnChip, Slots> {
   // The same for the first column alone, which is all that a buffer lacks when it is read one column back.
   template <class Body> TD_INLINE void in_first_column(Body body) const {
     TD_ROLLED for (int k = int(threadIdx.x); k < d.pieces * this->slots; k += threads())
-        body(first_column, k, k, k < d.levels);
+        body(staged(first_column, k, k, k < d.levels));
   }
 
   Real *unclaimed; // the scratch that no per_slot holds
@@ -128,9 +130,16 @@ struct columns : slot_count<OnChip, Slots> {
   }
 
 private:
+  static constexpr int any_excess = 1 << 20; // the last piece goes on past the top
+
   int lane, first_column;
   bool has_column;
   Real *memory;
+
+  // A point that belongs to no slot of the thread's.
+  TD_INLINE point staged(int of_column, int k, int place, bool is_owned) const {
+    return {{of_column, row, k}, 0, place, is_owned, nz, any_excess};
+  }
 
   static column_domain shaped(int levels, int pieces, int slots, int width_bits) {
     column_domain d = {};

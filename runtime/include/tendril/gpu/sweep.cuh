@@ -114,13 +114,7 @@ struct sweep {
     return read(field, readable<1, Field>({}, x, y, z), line);
   }
 
-  // Fills a patch, or a part of it, from so many points away.
-  template <class Item, class... Spans, class Field, class Level = int>
-  TD_INLINE void load(patch<Item, sweep, Spans...> &to, const Field &field, int x = 0, int y = 0, Level z = 0,
-                      int line = __builtin_LINE()) const {
-    load_part(to, part<Spans...>(), field, x, y, z, line);
-  }
-
+  // Fills a part of a patch, from so many points away.
   template <class Patch, class Part, class Field, class Level = int>
   TD_INLINE void load_part(Patch &to, Part, const Field &field, int x = 0, int y = 0, Level z = 0,
                            int line = __builtin_LINE()) const {
@@ -365,6 +359,15 @@ private:
     return batch < count ? batch : count;
   }
 };
+
+// A patch of a field, from so many points away.
+template <class... Spans, class Tile, class Field, class Level = int>
+TD_INLINE patch<typename Tile::real, Tile, Spans...> load(const Tile &tile, const Field &field, int x = 0, int y = 0,
+                                                          Level z = 0, int line = __builtin_LINE()) {
+  patch<typename Tile::real, Tile, Spans...> values;
+  tile.load_part(values, part<Spans...>(), field, x, y, z, line);
+  return values;
+}
 
 template <int Direction, int Depth, bool Unrolled, class Tile, class Step>
 TD_INLINE void each_step(Tile &tile, Step step) {

@@ -41,7 +41,9 @@ enum column_kind {
 // Results depend on Below slots beneath them and Above over them, so tiles overlap, and each slot has one owner.
 template <int Threads, int Slots, column_kind Kind, int Margin = 0, int Below = 0, int Above = 0> struct tile {
   static constexpr int slots = Slots, size = Threads * Slots, advance = size - Below - Above;
-  static constexpr int buffer_size = size + 2 * Margin; // with spare elements at each end, for reads that stray
+
+  // It has spare elements at each end, for reads that stray.
+  template <class Real> using buffer = td::buffer<Real, Real[size + 2 * Margin]>;
 
   // A row is cut into slots, `period` to a column.
   struct domain : extents {
@@ -52,8 +54,9 @@ template <int Threads, int Slots, column_kind Kind, int Margin = 0, int Below = 
 
   int column[Slots], row, k[Slots]; // always a valid column, so that loads need no guard
   bool owns[Slots];
+  int nz;
 
-  TD_INLINE explicit tile(const domain &d, unsigned block = blockIdx.x) : row(d.first_row + int(blockIdx.y)) {
+  TD_INLINE explicit tile(const domain &d, unsigned block = blockIdx.x) : row(d.first_row + int(blockIdx.y)), nz(d.nz) {
     const int t = int(threadIdx.x);
     const unsigned long long first = static_cast<unsigned long long>(block) * advance + t;
     int across = int(high_product(first + 1, d.reciprocal));
@@ -74,8 +77,9 @@ template <int Threads, int Slots, column_kind Kind, int Margin = 0, int Below = 
     }
   }
 
-  // Where slot s is in a shared buffer.
-  TD_INLINE int place(int s) const { return Margin + s * Threads + int(threadIdx.x); }
+  TD_INLINE point point_of(int s = 0) const {
+    return {{column[s], row, k[s]}, s, Margin + s * Threads + int(threadIdx.x), owns[s], nz, Kind == faces};
+  }
 
   template <class Params>
   static td_status launch(void (*kernel)(Params), const td_call *call, Params params, td_stream stream) {

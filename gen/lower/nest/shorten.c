@@ -1,0 +1,186 @@
+// Says the same in fewer words: it drops variables that only pass a value on, and the braces around one statement. It
+// also gives names to the pairs of tests that find a wall or a window. No load moves past a store or into a branch.
+//
+// While this pass runs, a variable's mark counts the places that mention it.
+#include "lower/nest/nest.h"
+
+static const struct expression *with_operand(struct nest *nest, const struct expression *expression, int n,
+                                             const struct expression *operand) {
+  if (expression->operands[n] == operand)
+    return expression;
+  struct expression *copy = arena_copy(nest->arena, expression, sizeof *copy);
+  copy->operands = arena_copy(nest->arena, copy->operands, (size_t)copy->count * sizeof *copy->operands);
+  copy->operands[n] = operand;
+  return copy;
+}
+
+static bool is_operation(const struct expression *expression, enum op op) {
+  return expression->form == FORM_OPERATION && expression->op == op;
+}
+
+// Whether the two are `index == a` and `index == cells + b`, for a face that is as far from one wall as from the other.
+static const struct expression *wall_test(struct nest *nest, const struct expression *low,
+                                          const struct expression *high) {
+  if (!is_operation(low, OP_EQ) || !is_operation(high, OP_EQ) || low->operands[1]->form != FORM_INTEGER)
+    return NULL;
+  const struct expression *index = low->operands[0], *bound = high->operands[1];
+  const struct expression *cells = bound->form == FORM_PLUS ? bound->operands[0] : bound;
+  const int a = low->operands[1]->number, b = bound->form == FORM_PLUS ? bound->number : 0;
+  FOR_EACH_AXIS (axis) {
+    if (index != nest->index[axis] || high->operands[0] != index || cells != nest->cells[axis] || (a + b) % 2 || a < b)
+      continue;
+    const struct expression *face = make_plus(nest->arena, index, -(a + b) / 2);
+    return a == b ? FORM(AT_WALL, face, cells) : FORM(IN_FROM_WALL, face, cells, (a - b) / 2);
+  }
+  return NULL;
+}
+
+// Whether the two are `index >= begin` and `index < end`, for the points of a window that a GPU stores.
+static const struct expression *window_test(struct nest *nest, const struct expression *low,
+                                            const struct expression *high) {
+  const bool is_pair = is_operation(low, OP_GE) && is_operation(high, OP_LT) && low->operands[0] == high->operands[0] &&
+                       low->operands[1]->form == FORM_WINDOW_PART && high->operands[1]->form == FORM_WINDOW_PART;
+  return is_pair && nest->kernel->options.target->has_blocks
+             ? FORM(IN_WINDOW, letter_of((enum axis)low->operands[1]->operands[1]->number), low->operands[0])
+             : NULL;
+}
+
+static const struct expression *name_tests(struct nest *nest, const struct expression *expression) {
+  for (int n = 0; expression && n < expression->count; n++)
+    expression = with_operand(nest, expression, n, name_tests(nest, expression->operands[n]));
+  if (!expression || (!is_operation(expression, OP_OR) && !is_operation(expression, OP_AND)))
+    return expression;
+  const struct expression *left = expression->operands[0];
+  const bool is_chain = is_operation(left, expression->op);
+  const struct expression *pair = (expression->op == OP_OR ? wall_test : window_test)(
+      nest, is_chain ? left->operands[1] : left, expression->operands[1]);
+  return !pair ? expression : is_chain ? with_operand(nest, left, 1, pair) : pair;
+}
+
+static void count_in(const struct expression *expression, int step) {
+  if (expression && expression->variable)
+    expression->variable->mark = step ? expression->variable->mark + step : 0;
+  for (int n = 0; expression && n < expression->count; n++)
+    count_in(expression->operands[n], step);
+}
+
+// A step of 0 clears the counts.
+static void count_mentions(struct statements statements, int step) {
+  for (int n = 0; n < statements.count; n++) {
+    count_in(statements.items[n].to, step);
+    count_in(statements.items[n].from, step);
+    count_mentions(statements.items[n].body, step);
+    count_mentions(statements.items[n].otherwise, step);
+  }
+}
+
+// The expression with the let's value in place of its variable. It is unchanged unless it always evaluates that.
+static const struct expression *substituted(struct nest *nest, const struct expression *expression,
+                                            const struct statement *let) {
+  if (expression->form == FORM_VARIABLE && expression->variable == let->to->variable)
+    return let->from;
+  const bool may_skip =
+      is_operation(expression, OP_WHERE) || is_operation(expression, OP_AND) || is_operation(expression, OP_OR);
+  for (int n = 0; n < (may_skip ? 1 : expression->count); n++)
+    expression = with_operand(nest, expression, n, substituted(nest, expression->operands[n], let));
+  return expression;
+}
+
+// Whether the script has a name for it that no field has.
+static bool is_authors(const struct nest *nest, const struct value *value) {
+  const struct offset offset = value->label_offset;
+  return value->label.text && value->label.rank < OPERATOR_RANK && !offset.by[AXIS_Z] && !offset.anchor &&
+         !find_argument(&nest->kernel->interface, value->label.text);
+}
+
+static bool is_read_once(const struct statement *statement) {
+  return statement->kind == STATEMENT_LET && statement->from && statement->type->form == FORM_REAL &&
+         statement->to->variable && statement->to->variable->value && statement->to->variable->mark == 2;
+}
+
+static bool is_shared(const struct statement *statement) {
+  const struct value *to = statement->kind == STATEMENT_ASSIGN ? declared_by(statement->to)->value : NULL;
+  return to && to->kind == VALUE_PUT;
+}
+
+static bool is_store(const struct statement *statement) {
+  return statement->kind == STATEMENT_CALL && statement->from->form == FORM_STORE_AT;
+}
+
+// Moves the let's value into its only reader, which is among the next few statements. Returns whether it did. A read
+// of a buffer may go into any statement. Another value may only go into the store that follows it.
+static bool hand_on(struct nest *nest, const struct statement *let, struct statement *next,
+                    const struct statement *end) {
+  enum { FARTHEST = 4 };
+  const struct value *value = let->to->variable->value;
+  const bool is_read = value->kind == VALUE_GET && !value->offset.anchor && !is_authors(nest, value);
+  for (struct statement *reader = next; reader < end && reader < next + FARTHEST; reader++) {
+    const bool is_simple =
+        reader->kind == STATEMENT_LET || reader->kind == STATEMENT_ASSIGN || reader->kind == STATEMENT_CALL;
+    const bool may_take = is_read ? is_simple : is_shared(reader) || (is_store(reader) && !is_authors(nest, value));
+    const struct expression *from = may_take && reader->from ? substituted(nest, reader->from, let) : reader->from;
+    if (from != reader->from) {
+      reader->from = from;
+      return true;
+    }
+    if (!is_read || reader->kind != STATEMENT_LET)
+      break;
+  }
+  return false;
+}
+
+// `q[s] = ...; q_tile[s] = q[s];` becomes one statement.
+static bool share_at_once(struct nest *nest, const struct statement *first, struct statement *next) {
+  if (first->kind != STATEMENT_ASSIGN || !is_shared(next) || !same_expression(first->to, next->from))
+    return false;
+  next->from = FORM(ASSIGNMENT, first->to, first->from);
+  return true;
+}
+
+static int count_operations(const struct expression *expression) {
+  int count = expression->form == FORM_OPERATION;
+  for (int n = 0; n < expression->count; n++)
+    count += count_operations(expression->operands[n]);
+  return count;
+}
+
+// A loop over one short assignment takes one line.
+static void drop_braces(struct nest *nest, struct statement *loop) {
+  const enum form heading = loop->from->form;
+  const struct statement *only = loop->body.items;
+  if (loop->body.count != 1 || only->kind != STATEMENT_ASSIGN || count_operations(only->from) > 1 ||
+      (heading != FORM_EACH_SLOT && heading != FORM_EACH_POINT && heading != FORM_EACH_POINT_IN))
+    return;
+  const enum form form = heading == FORM_EACH_SLOT    ? FORM_AT_EACH_SLOT
+                         : heading == FORM_EACH_POINT ? FORM_AT_EACH_POINT
+                                                      : FORM_AT_EACH_POINT_IN;
+  *loop = (struct statement){STATEMENT_CALL, .from = make_form(nest->arena, form, loop->from->operands[0],
+                                                               FORM(ASSIGNMENT, only->to, only->from))};
+}
+
+static void shorten_list(struct nest *nest, struct statements *statements, bool may_merge) {
+  struct statement *end = statements->items + statements->count;
+  int kept = 0;
+  for (struct statement *statement = statements->items; statement < end; statement++) {
+    statement->from = name_tests(nest, statement->from);
+    if (statement->body.count)
+      shorten_list(nest, &statement->body, may_merge);
+    if (statement->otherwise.count)
+      shorten_list(nest, &statement->otherwise, may_merge);
+    if (may_merge && statement->kind == STATEMENT_LOOP)
+      drop_braces(nest, statement);
+    const bool is_merged = may_merge && statement + 1 < end &&
+                           (is_read_once(statement) ? hand_on(nest, statement, statement + 1, end)
+                                                    : share_at_once(nest, statement, statement + 1));
+    if (!is_merged)
+      statements->items[kept++] = *statement;
+  }
+  statements->count = kept;
+}
+
+void shorten(struct nest *nest, struct statements *statements) {
+  count_mentions(*statements, 1);
+  // Each statement of a kernel that is traced keeps its own line of the script.
+  shorten_list(nest, statements, nest->kernel->options.target->has_blocks && !is_traced(&nest->kernel->options));
+  count_mentions(*statements, 0);
+}
