@@ -122,6 +122,7 @@ test('examples are current', find_program('examples_are_current.sh'),
   suite: 'scripts',
 )
 test('output is stable', find_program('output_is_stable.sh'), args: tendril, suite: 'scripts')
+test('no loop of one turn', find_program('no_single_turns.py'), args: tendril, suite: 'scripts', timeout: 120)
 
 python = find_program('python3', required: false)
 

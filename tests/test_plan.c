@@ -80,6 +80,13 @@ DEFINE_TEST(a_chain_of_indexing_is_cut_but_one_step_is_not) {
   }
 }
 
+static int count_shared_arrays(const char *body) {
+  int count = 0;
+  for (const char *at = body; (at = strstr(at, "__shared__")); at++)
+    count += 1 + count_occurrences(arena_string(ARENA, at, strcspn(at, ";")), ",");
+  return count;
+}
+
 DEFINE_TEST(each_stencil_node_has_one_buffer) {
   static const struct {
     const char *expression;
@@ -103,7 +110,7 @@ DEFINE_TEST(each_stencil_node_has_one_buffer) {
   };
   for (int n = 0; n < COUNT_OF(cases); n++) {
     const struct compiled *kernel = kernel_of(cases[n].expression, "schedule=tile");
-    const int declared = count_occurrences(body_text(kernel), "__shared__");
+    const int declared = count_shared_arrays(body_text(kernel));
     if (kernel->plan.buffer_count != cases[n].buffers || declared != cases[n].storages)
       fail_with("%s has %d buffers in %d arrays", cases[n].expression, kernel->plan.buffer_count, declared);
     const char *inlined = body_of(cases[n].expression, "schedule=inline");

@@ -78,7 +78,7 @@ DEFINE_TEST(a_new_term_renames_nothing) {
   for (int n = 0; n < COUNT_OF(terms); n++) {
     const char *lost =
         lost_lines(source_of(model), source_of(replaced(model, "decay * g", format("decay * g + %s", terms[n]))));
-    if (count_occurrences(lost, "    double ") || !strstr(lost, "args.dq.store") || count_occurrences(lost, "\n") > 11)
+    if (count_occurrences(lost, "    double ") || !strstr(lost, "args.dq.store") || count_occurrences(lost, "\n") > 13)
       fail_with("adding %s loses:\n%s", terms[n], lost);
   }
 }

@@ -97,7 +97,7 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
 
 static td_status column_step_launch(td_call *call, const column_step_args *args, td_stream stream) {
   const column_step_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->q}, {call, args->w},
-          args->K, args->dt, {call, args->q_next}};
+      args->K, args->dt, {call, args->q_next}};
   return column_step_tile::launch(column_step_kernel, call, params, stream);
 }
 

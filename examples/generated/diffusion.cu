@@ -136,7 +136,7 @@ static __global__ void __launch_bounds__(256) heat_kernel(const heat_params args
 static td_status heat_launch(td_call *call, const heat_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 1, /*axis*/ 0, /*width*/ 2> setup(call);
   heat_params params = {{}, {setup, args->C}, {setup, args->T}, {setup, args->T_new}, args->dt, args->inv_hx2,
-          args->inv_hy2, args->inv_hz2, args->lambda};
+      args->inv_hy2, args->inv_hz2, args->lambda};
   td::work_out<heat_params>(params, [](auto &args) {
     double T_new_term = 2.0 * (args.inv_hx2 + args.inv_hy2 + args.inv_hz2);
     double dt_times_lambda = args.dt * args.lambda;

@@ -115,7 +115,7 @@ static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const im
 
 static td_status implicit_diffusion_launch(td_call *call, const implicit_diffusion_args *args, td_stream stream) {
   implicit_diffusion_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, {call, args->q},
-          args->dt, {call, args->q_new}};
+      args->dt, {call, args->q_new}};
   td::work_out<implicit_diffusion_params>(params, [](auto &args) {
     double minus_dt = -args.dt;
     args.td_scalars.minus_dt = minus_dt;

@@ -270,7 +270,7 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
 
 static td_status kessler_launch(td_call *call, const kessler_args *args, td_stream stream) {
   const kessler_params params = {{}, args->dt, {call, args->exner}, {call, args->rho}, {call, args->z},
-          {call, args->precip}, {call, args->qc}, {call, args->qr}, {call, args->qv}, {call, args->theta}};
+      {call, args->precip}, {call, args->qc}, {call, args->qr}, {call, args->qv}, {call, args->theta}};
   return kessler_tile<true>::launch(kessler_kernel<true>, kessler_kernel<false>, call, params, stream);
 }
 

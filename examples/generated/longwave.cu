@@ -725,10 +725,10 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
 static td_status longwave_launch(td_call *call, const longwave_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 3, /*axis*/ 0, /*width*/ 1> setup(call);
   const longwave_params params = {{}, call->size[0], {setup, args->T}, {setup, args->cloud}, {setup, args->mass},
-          {setup, args->p}, {setup, args->vapour}, {setup, args->heating}, {setup, args->T_ground},
-          {setup, args->emissivity}, td_table_of(call, &args->k_air), td_table_of(call, &args->k_vapour),
-          td_table_of(call, &args->k_backscatter), td_table_of(call, &args->k_cloud), td_table_of(call, &args->planck),
-          {setup, args->down}, {setup, args->up}};
+      {setup, args->p}, {setup, args->vapour}, {setup, args->heating}, {setup, args->T_ground},
+      {setup, args->emissivity}, td_table_of(call, &args->k_air), td_table_of(call, &args->k_vapour),
+      td_table_of(call, &args->k_backscatter), td_table_of(call, &args->k_cloud), td_table_of(call, &args->planck),
+      {setup, args->down}, {setup, args->up}};
   return td::launch_sweep<longwave_tile>(longwave_kernel<td::narrow>, longwave_kernel<td::narrow>,
           longwave_kernel<td::general>, setup, params, stream);
 }

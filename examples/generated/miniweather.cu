@@ -142,7 +142,7 @@ static __global__ void __launch_bounds__(128) background_kernel(const background
 
 static td_status background_launch(td_call *call, const background_args *args, td_stream stream) {
   const background_params params = {{}, {call, TD_DZ_C}, {call, TD_Z_C}, {call, TD_Z_F}, {call, args->D_c},
-          {call, args->D_f}, {call, args->P_f}, {call, args->beyond1}, {call, args->beyond2}};
+      {call, args->D_f}, {call, args->P_f}, {call, args->beyond1}, {call, args->beyond2}};
   return background_tile::launch(background_kernel, call, params, stream);
 }
 
@@ -301,7 +301,7 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
 static td_status add_bubble_launch(td_call *call, const add_bubble_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 2, /*axis*/ 0, /*width*/ 2> setup(call);
   add_bubble_params params = {{}, call->window, call->dx, call->x0, args->amplitude, args->x, args->x_radius, args->z,
-          args->z_radius, {setup, TD_DZ_C}, {setup, TD_Z_C}, {setup, args->rho_theta}};
+      args->z_radius, {setup, TD_DZ_C}, {setup, TD_Z_C}, {setup, args->rho_theta}};
   td::work_out<add_bubble_params>(params, [](auto &args) {
     double scaled_dx_3 = 0.3872983346207417 * args.dx;
     double scaled_dx_2 = 0.0 * args.dx;
@@ -437,9 +437,9 @@ static __global__ void __launch_bounds__(256) stage_x_kernel(const stage_x_param
 static td_status stage_x_launch(td_call *call, const stage_x_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 2, /*axis*/ 0, /*width*/ 2> setup(call);
   stage_x_params params = {{}, call->window, call->dx, call->inv_dx, args->h, {setup, args->D_c}, {setup, args->rho},
-          {setup, args->rho_start}, {setup, args->rho_theta}, {setup, args->rho_theta_start}, {setup, args->rho_u},
-          {setup, args->rho_u_start}, {setup, args->rho_w}, {setup, args->rho_w_start}, {setup, args->rho_new},
-          {setup, args->rho_theta_new}, {setup, args->rho_u_new}, {setup, args->rho_w_new}};
+      {setup, args->rho_start}, {setup, args->rho_theta}, {setup, args->rho_theta_start}, {setup, args->rho_u},
+      {setup, args->rho_u_start}, {setup, args->rho_w}, {setup, args->rho_w_start}, {setup, args->rho_new},
+      {setup, args->rho_theta_new}, {setup, args->rho_u_new}, {setup, args->rho_w_new}};
   td::work_out<stage_x_params>(params, [](auto &args) {
     const double smoothing = 0.05 / 16.0;
     double smoothing_times_dx = smoothing * args.dx;
@@ -646,10 +646,10 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
 static td_status stage_z_launch(td_call *call, const stage_z_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 5, /*axis*/ 0, /*width*/ 2> setup(call);
   stage_z_params params = {{}, {setup, TD_DZ_F}, {setup, TD_INV_DZ_C}, {setup, args->D_f}, {setup, args->P_f},
-          {setup, args->beyond1}, {setup, args->beyond2}, args->h, {setup, args->rho}, {setup, args->rho_start},
-          {setup, args->rho_theta}, {setup, args->rho_theta_start}, {setup, args->rho_u}, {setup, args->rho_u_start},
-          {setup, args->rho_w}, {setup, args->rho_w_start}, {setup, args->rho_new}, {setup, args->rho_theta_new},
-          {setup, args->rho_u_new}, {setup, args->rho_w_new}};
+      {setup, args->beyond1}, {setup, args->beyond2}, args->h, {setup, args->rho}, {setup, args->rho_start},
+      {setup, args->rho_theta}, {setup, args->rho_theta_start}, {setup, args->rho_u}, {setup, args->rho_u_start},
+      {setup, args->rho_w}, {setup, args->rho_w_start}, {setup, args->rho_new}, {setup, args->rho_theta_new},
+      {setup, args->rho_u_new}, {setup, args->rho_w_new}};
   td::work_out<stage_z_params>(params, [](auto &args) {
     const double g = 9.8;
     double h_times_g = args.h * g;
@@ -742,7 +742,7 @@ static __global__ void __launch_bounds__(128, 1) diagnose_kernel(const diagnose_
 static td_status diagnose_launch(td_call *call, const diagnose_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 2, /*axis*/ 0, /*width*/ 2> setup(call);
   const diagnose_params params = {{}, {setup, args->D_c}, {setup, args->rho}, {setup, args->rho_theta},
-          {setup, args->rho_u}, {setup, args->rho_w}, {setup, args->theta}, {setup, args->u}, {setup, args->w}};
+      {setup, args->rho_u}, {setup, args->rho_w}, {setup, args->theta}, {setup, args->u}, {setup, args->w}};
   return td::launch_sweep<diagnose_tile>(diagnose_kernel<td::wide>, diagnose_kernel<td::narrow>,
           diagnose_kernel<td::general>, setup, params, stream);
 }
@@ -842,7 +842,7 @@ static td_status totals_launch(td_call *call, const totals_args *args, td_stream
     return status;
   td::sweep_call</*kinds*/ 3, /*axis*/ 0, /*width*/ 2> setup(call);
   const totals_params params = {{}, call->dx, {setup, TD_DZ_C}, {setup, args->D_c}, {setup, args->rho},
-          {setup, args->rho_theta}, {setup, args->rho_u}, {setup, args->rho_w}, outputs[0].shares, outputs[1].shares};
+      {setup, args->rho_theta}, {setup, args->rho_u}, {setup, args->rho_w}, outputs[0].shares, outputs[1].shares};
   if (!call->empty)
     status = td::launch_sweep<totals_tile>(totals_kernel<td::wide>, totals_kernel<td::narrow>,
             totals_kernel<td::general>, setup, params, stream);

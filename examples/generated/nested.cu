@@ -103,7 +103,7 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
 
 static td_status adv3_launch(td_call *call, const adv3_args *args, td_stream stream) {
   const adv3_params params = {{}, {call, TD_INV_DZ_C}, {call, args->q}, {call, args->rho}, {call, args->w},
-          {call, args->dq}};
+      {call, args->dq}};
   return adv3_tile::launch(adv3_kernel, call, params, stream);
 }
 
@@ -202,7 +202,7 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
 
 static td_status hyper_launch(td_call *call, const hyper_args *args, td_stream stream) {
   const hyper_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, {call, args->q},
-          {call, args->dq}};
+      {call, args->dq}};
   return hyper_tile::launch(hyper_kernel, call, params, stream);
 }
 

@@ -270,7 +270,7 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
 
 static td_status f_curl_launch(td_call *call, const f_curl_args *args, td_stream stream) {
   const f_curl_params params = {{}, {call, TD_INV_DZ_F}, {call, args->u}, {call, args->v}, {call, args->out_x},
-          {call, args->out_y}};
+      {call, args->out_y}};
   return f_curl_tile::launch(f_curl_kernel, call, params, stream);
 }
 
@@ -575,7 +575,7 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
 
 static td_status f_fct_zalesak_launch(td_call *call, const f_fct_zalesak_args *args, td_stream stream) {
   const f_fct_zalesak_params params = {{}, {call, TD_DZ_F}, {call, TD_INV_DZ_F}, {call, args->A}, {call, args->q},
-          {call, args->q_td}, {call, args->out}};
+      {call, args->q_td}, {call, args->out}};
   return f_fct_zalesak_tile::launch(f_fct_zalesak_kernel, call, params, stream);
 }
 
@@ -657,7 +657,7 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
 
 static td_status f_vanleer_launch(td_call *call, const f_vanleer_args *args, td_stream stream) {
   const f_vanleer_params params = {{}, {call, TD_INV_DZ_F}, {call, args->q}, {call, args->w}, args->dt,
-          {call, args->out}};
+      {call, args->out}};
   return f_vanleer_tile::launch(f_vanleer_kernel, call, params, stream);
 }
 

@@ -151,7 +151,7 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
 
 static td_status two_stream_launch(td_call *call, const two_stream_args *args, td_stream stream) {
   two_stream_params params = {{}, {call, TD_DZ_C}, {call, TD_INV_DZ_C}, {call, args->T}, {call, args->T_ground},
-          {call, args->q}, {call, args->rho}, args->kappa, {call, args->heating}, {call, args->outgoing}};
+      {call, args->q}, {call, args->rho}, args->kappa, {call, args->heating}, {call, args->outgoing}};
   td::work_out<two_stream_params>(params, [](auto &args) {
     double scaled_kappa = -1.66 /*-diffusivity*/ * args.kappa;
     args.td_scalars.scaled_kappa = scaled_kappa;
@@ -310,7 +310,7 @@ static __global__ void __launch_bounds__(512) optical_depth_kernel(const optical
 
 static td_status optical_depth_launch(td_call *call, const optical_depth_args *args, td_stream stream) {
   const optical_depth_params params = {{}, {call, TD_DZ_C}, {call, args->q}, {call, args->rho}, args->kappa,
-          {call, args->tau}};
+      {call, args->tau}};
   return optical_depth_tile<true>::launch(optical_depth_kernel<true>, optical_depth_kernel<false>, call, params,
           stream);
 }
@@ -409,7 +409,7 @@ static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_c
 
 static td_status cloud_cooling_launch(td_call *call, const cloud_cooling_args *args, td_stream stream) {
   const cloud_cooling_params params = {{}, {call, TD_DZ_C}, {call, TD_INV_DZ_C}, {call, args->rho_q}, args->kappa,
-          {call, args->heating}};
+      {call, args->heating}};
   return cloud_cooling_tile<true>::launch(cloud_cooling_kernel<true>, cloud_cooling_kernel<false>, call, params,
           stream);
 }

@@ -125,8 +125,8 @@ static __global__ void __launch_bounds__(128, 1) shallow_water_kernel(const shal
 static td_status shallow_water_launch(td_call *call, const shallow_water_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 3, /*axis*/ 0, /*width*/ 2> setup(call);
   shallow_water_params params = {{}, call->inv_dx, call->inv_dy, args->dt, args->f, args->g, {setup, args->depth},
-          {setup, args->h}, {setup, args->h_new}, {setup, args->u}, {setup, args->u_new}, {setup, args->v},
-          {setup, args->v_new}};
+      {setup, args->h}, {setup, args->h_new}, {setup, args->u}, {setup, args->u_new}, {setup, args->v},
+      {setup, args->v_new}};
   td::work_out<shallow_water_params>(params, [](auto &args) {
     double minus_f = -args.f;
     args.td_scalars.minus_f = minus_f;

@@ -117,7 +117,7 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
 
 static td_status mass_launch(td_call *call, const mass_args *args, td_stream stream) {
   const mass_params params = {{}, {call, TD_DZ_C}, {call, TD_DZ_F}, {call, TD_INV_DZ_C}, {call, args->rho},
-          {call, args->w}, {call, args->tendency}};
+      {call, args->w}, {call, args->tendency}};
   return mass_tile::launch(mass_kernel, call, params, stream);
 }
 
@@ -209,7 +209,7 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
 
 static td_status tracer_upwind3_launch(td_call *call, const tracer_upwind3_args *args, td_stream stream) {
   const tracer_upwind3_params params = {{}, {call, TD_INV_DZ_C}, {call, args->rho}, {call, args->rho_q},
-          {call, args->w}, {call, args->tendency}};
+      {call, args->w}, {call, args->tendency}};
   return tracer_upwind3_tile::launch(tracer_upwind3_kernel, call, params, stream);
 }
 
@@ -311,7 +311,7 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
 
 static td_status tracer_vanleer_launch(td_call *call, const tracer_vanleer_args *args, td_stream stream) {
   const tracer_vanleer_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->rho},
-          {call, args->rho_q}, {call, args->w}, args->dt, {call, args->tendency}};
+      {call, args->rho_q}, {call, args->w}, args->dt, {call, args->tendency}};
   return tracer_vanleer_tile::launch(tracer_vanleer_kernel, call, params, stream);
 }
 
@@ -474,7 +474,7 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
 
 static td_status tracer_zalesak_launch(td_call *call, const tracer_zalesak_args *args, td_stream stream) {
   const tracer_zalesak_params params = {{}, {call, TD_DZ_F}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->q},
-          {call, args->rho}, {call, args->w}, args->dt, {call, args->tendency}};
+      {call, args->rho}, {call, args->w}, args->dt, {call, args->tendency}};
   return tracer_zalesak_tile::launch(tracer_zalesak_kernel, call, params, stream);
 }
 
@@ -564,7 +564,7 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
 
 static td_status diffusion_launch(td_call *call, const diffusion_args *args, td_stream stream) {
   const diffusion_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, {call, args->rho},
-          {call, args->rho_q}, {call, args->s}, {call, args->tendency}};
+      {call, args->rho_q}, {call, args->s}, {call, args->tendency}};
   return diffusion_tile::launch(diffusion_kernel, call, params, stream);
 }
 
@@ -656,7 +656,7 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
 
 static td_status vertical_momentum_launch(td_call *call, const vertical_momentum_args *args, td_stream stream) {
   const vertical_momentum_params params = {{}, {call, TD_INV_DZ_F}, {call, TD_Z_C}, {call, args->p}, {call, args->rho},
-          {call, args->u}, {call, args->v}, {call, args->w}, args->g, {call, args->tendency}};
+      {call, args->u}, {call, args->v}, {call, args->w}, args->g, {call, args->tendency}};
   return vertical_momentum_tile::launch(vertical_momentum_kernel, call, params, stream);
 }
 
@@ -745,7 +745,7 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
 
 static td_status horizontal_momentum_launch(td_call *call, const horizontal_momentum_args *args, td_stream stream) {
   const horizontal_momentum_params params = {{}, {call, TD_DZ_C}, {call, TD_INV_DZ_F}, {call, args->rho},
-          {call, args->u}, {call, args->w}, {call, args->tendency}};
+      {call, args->u}, {call, args->w}, {call, args->tendency}};
   return horizontal_momentum_tile::launch(horizontal_momentum_kernel, call, params, stream);
 }
 
@@ -823,7 +823,7 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
 
 static td_status precipitation_launch(td_call *call, const precipitation_args *args, td_stream stream) {
   const precipitation_params params = {{}, {call, TD_INV_DZ_C}, {call, args->rho}, {call, args->rho_q},
-          {call, args->v_t}, {call, args->tendency}};
+      {call, args->v_t}, {call, args->tendency}};
   return precipitation_tile::launch(precipitation_kernel, call, params, stream);
 }
 
@@ -910,7 +910,7 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
 
 static td_status subsidence_launch(td_call *call, const subsidence_args *args, td_stream stream) {
   const subsidence_params params = {{}, {call, TD_INV_DZ_C}, {call, args->q}, {call, args->rho}, {call, args->w},
-          {call, args->tendency}};
+      {call, args->tendency}};
   return subsidence_tile::launch(subsidence_kernel, call, params, stream);
 }
 

@@ -98,7 +98,7 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
 
 static td_status tracer_launch(td_call *call, const tracer_args *args, td_stream stream) {
   const tracer_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, {call, args->evap},
-          {call, args->q}, {call, args->rho}, {call, args->w}, {call, args->dq}};
+      {call, args->q}, {call, args->rho}, {call, args->w}, {call, args->dq}};
   return tracer_tile::launch(tracer_kernel, call, params, stream);
 }
 

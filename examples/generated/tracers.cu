@@ -56,7 +56,8 @@ using tracers_tile = td::tile</*threads*/ 128, /*slots*/ 1, td::faces, /*margin*
 struct tracers_params {
   tracers_tile::domain td_domain;
   td::input<double> inv_dz_c, q01, q02, q03, q04, q05, q06, q07, q08, q09, q10, q11, q12, q13, q14, q15, q16, q17, q18,
-      q19, q20, q21, q22, q23, q24, q25, q26, q27, q28, q29, q30, rho, w;
+      q19, q20, q21, q22, q23, q24, q25, q26, q27, q28, q29, q30,
+      rho, w;
   td::output<double> dq01, dq02, dq03, dq04, dq05, dq06, dq07, dq08, dq09, dq10, dq11, dq12, dq13, dq14, dq15, dq16,
       dq17, dq18, dq19, dq20, dq21, dq22, dq23, dq24, dq25, dq26, dq27, dq28, dq29, dq30;
 };
@@ -636,18 +637,18 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
 
 static td_status tracers_launch(td_call *call, const tracers_args *args, td_stream stream) {
   const tracers_params params = {{}, {call, TD_INV_DZ_C}, {call, args->q01}, {call, args->q02}, {call, args->q03},
-          {call, args->q04}, {call, args->q05}, {call, args->q06}, {call, args->q07}, {call, args->q08},
-          {call, args->q09}, {call, args->q10}, {call, args->q11}, {call, args->q12}, {call, args->q13},
-          {call, args->q14}, {call, args->q15}, {call, args->q16}, {call, args->q17}, {call, args->q18},
-          {call, args->q19}, {call, args->q20}, {call, args->q21}, {call, args->q22}, {call, args->q23},
-          {call, args->q24}, {call, args->q25}, {call, args->q26}, {call, args->q27}, {call, args->q28},
-          {call, args->q29}, {call, args->q30}, {call, args->rho}, {call, args->w}, {call, args->dq01},
-          {call, args->dq02}, {call, args->dq03}, {call, args->dq04}, {call, args->dq05}, {call, args->dq06},
-          {call, args->dq07}, {call, args->dq08}, {call, args->dq09}, {call, args->dq10}, {call, args->dq11},
-          {call, args->dq12}, {call, args->dq13}, {call, args->dq14}, {call, args->dq15}, {call, args->dq16},
-          {call, args->dq17}, {call, args->dq18}, {call, args->dq19}, {call, args->dq20}, {call, args->dq21},
-          {call, args->dq22}, {call, args->dq23}, {call, args->dq24}, {call, args->dq25}, {call, args->dq26},
-          {call, args->dq27}, {call, args->dq28}, {call, args->dq29}, {call, args->dq30}};
+      {call, args->q04}, {call, args->q05}, {call, args->q06}, {call, args->q07}, {call, args->q08}, {call, args->q09},
+      {call, args->q10}, {call, args->q11}, {call, args->q12}, {call, args->q13}, {call, args->q14}, {call, args->q15},
+      {call, args->q16}, {call, args->q17}, {call, args->q18}, {call, args->q19}, {call, args->q20}, {call, args->q21},
+      {call, args->q22}, {call, args->q23}, {call, args->q24}, {call, args->q25}, {call, args->q26}, {call, args->q27},
+      {call, args->q28}, {call, args->q29}, {call, args->q30},
+      {call, args->rho}, {call, args->w}, {call, args->dq01}, {call, args->dq02}, {call, args->dq03},
+      {call, args->dq04}, {call, args->dq05}, {call, args->dq06}, {call, args->dq07}, {call, args->dq08},
+      {call, args->dq09}, {call, args->dq10}, {call, args->dq11}, {call, args->dq12}, {call, args->dq13},
+      {call, args->dq14}, {call, args->dq15}, {call, args->dq16}, {call, args->dq17}, {call, args->dq18},
+      {call, args->dq19}, {call, args->dq20}, {call, args->dq21}, {call, args->dq22}, {call, args->dq23},
+      {call, args->dq24}, {call, args->dq25}, {call, args->dq26}, {call, args->dq27}, {call, args->dq28},
+      {call, args->dq29}, {call, args->dq30}};
   return tracers_tile::launch(tracers_kernel, call, params, stream);
 }
 

@@ -177,7 +177,7 @@ static __global__ void __launch_bounds__(128) advect_kernel(advect_params args) 
 static td_status advect_launch(td_call *call, const advect_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 4, /*axis*/ 0, /*width*/ 2> setup(call);
   const advect_params params = {{}, {call, {0}}, call->inv_dx, args->dt, {setup, TD_INV_DZ_C}, {setup, args->q, {0}},
-          {setup, args->q_start, {0}}, {setup, args->q_next, {0}}, {setup, args->u}, {setup, args->w}};
+      {setup, args->q_start, {0}}, {setup, args->q_next, {0}}, {setup, args->u}, {setup, args->w}};
   return td::launch_sweep<advect_tile>(advect_kernel<td::wide>, advect_kernel<td::narrow>, advect_kernel<td::general>,
           setup, params, stream);
 }
@@ -282,7 +282,7 @@ static __global__ void __launch_bounds__(512) mix_kernel(mix_params args) {
 
 static td_status mix_launch(td_call *call, const mix_args *args, td_stream stream) {
   const mix_params params = {{}, {call, {0}}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, args->dt,
-          {call, args->q, {0}}};
+      {call, args->q, {0}}};
   return mix_tile<true>::launch(mix_kernel<true>, mix_kernel<false>, call, params, stream);
 }
 

@@ -176,7 +176,7 @@ static __global__ void __launch_bounds__(128) weno_advection_kernel(const weno_a
 static td_status weno_advection_launch(td_call *call, const weno_advection_args *args, td_stream stream) {
   td::sweep_call</*kinds*/ 5, /*axis*/ 0, /*width*/ 2> setup(call);
   const weno_advection_params params = {{}, call->inv_dx, call->inv_dy, {setup, TD_INV_DZ_C}, {setup, args->c},
-          {setup, args->G}, {setup, args->u}, {setup, args->v}, {setup, args->w}};
+      {setup, args->G}, {setup, args->u}, {setup, args->v}, {setup, args->w}};
   return td::launch_sweep<weno_advection_tile>(weno_advection_kernel<td::wide>, weno_advection_kernel<td::narrow>,
           weno_advection_kernel<td::general>, setup, params, stream);
 }

@@ -91,6 +91,19 @@ const char *code_lines(struct arena *arena, int indent, const char *code);
 // The same with a comment, which may be NULL. That goes beside the code if there is room, and else above it.
 void add_noted_code(struct text *out, int indent, const char *code, const char *note);
 
+// An entry of a list, and the name that it goes by.
+struct item {
+  const char *text, *name;
+};
+
+struct items {
+  struct item *items;
+  int count, capacity;
+};
+
+// Adds a list with commas. A new entry in a long one changes only the lines near it.
+void add_list(struct text *out, int indent, const char *opening, struct items list, const char *closing);
+
 // Adds a sentence as // lines. The text may be the user's: nothing in it can end the comment.
 void add_comment(struct text *out, int indent, const char *comment);
 

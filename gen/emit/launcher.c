@@ -66,7 +66,7 @@ static void add_start(struct text *out, int indent, const struct compiled *kerne
 }
 
 // The body of the launcher, whose call has been checked.
-static const char *emit_work(struct arena *arena, const struct compiled *kernel, const char *values) {
+static const char *emit_work(struct arena *arena, const struct compiled *kernel, struct items values) {
   const bool checks_arithmetic = is_c(kernel) && kernel->options.arithmetic.reproducible;
   const int indent = takes_turns(kernel) ? 2 * INDENT : INDENT;
   struct text out = {.arena = arena};
@@ -76,49 +76,55 @@ static const char *emit_work(struct arena *arena, const struct compiled *kernel,
     add_check(&out, INDENT, "td_check_arithmetic(call->kernel)");
   text_add(&out, takes_turns(kernel) ? "  do { // for each index of the outputs\n" : "");
   add_preparations(&out, indent, kernel);
-  add_code(&out, indent,
-           arena_printf(arena, "%s%s%s_params params = {%s};", kernel->code.scalars.count ? "" : "const ",
-                        is_c(kernel) ? "struct " : "", kernel->name, values));
+  add_list(&out, indent,
+           arena_printf(arena, "%s%s%s_params params = {", kernel->code.scalars.count ? "" : "const ",
+                        is_c(kernel) ? "struct " : "", kernel->name),
+           values, "};");
   add_start(&out, indent, kernel);
   text_add(&out, takes_turns(kernel) ? "  } while (status == TD_OK && td_next_index(call));\n  return status;\n" : "");
   return out.bytes;
 }
 
-// The declaration of some members of the parameters, and their values.
-struct members {
-  struct text declaration, values;
+// The members of the parameters that have one type, which share a declaration unless they are pointers.
+struct group {
+  const char *type;
+  struct items names, values;
 };
 
-// Members of one type share a declaration, unless they are pointers.
-static struct members list_parameters(struct arena *arena, const struct compiled *kernel) {
+struct parameters {
+  struct text members;
+  struct items values;
+};
+
+static struct parameters list_parameters(struct arena *arena, const struct compiled *kernel) {
   const struct code *code = &kernel->code;
   struct map by_type = {.arena = arena};
-  LIST(struct members *) groups = {0};
+  LIST(struct group *) groups = {0};
   for (int n = 0; n < code->members.count; n++) {
     const char *type = emit_expression(arena, kernel, code->members.items[n].type);
-    const bool is_pointer = ends_with(type, "*");
-    struct members **group = (struct members **)map_at_name(&by_type, type);
-    if (!*group || is_pointer) {
-      *group = arena_copy(arena, &(struct members){{.arena = arena}, {.arena = arena}}, sizeof **group);
+    const char *name = declared_by(code->members.items[n].to)->name;
+    struct group **group = (struct group **)map_at_name(&by_type, type);
+    if (!*group || ends_with(type, "*")) {
+      *group = arena_copy(arena, &(struct group){.type = type}, sizeof **group);
       PUSH(arena, &groups, *group);
-      text_printf(&(*group)->declaration, is_pointer ? "%s" : "%s ", type);
-    } else {
-      text_add(&(*group)->declaration, ", ");
     }
-    text_add(&(*group)->declaration, declared_by(code->members.items[n].to)->name);
-    text_add_item(&(*group)->values, ", ", emit_expression(arena, kernel, code->values.items[n]));
+    PUSH(arena, &(*group)->names, (struct item){name, name});
+    PUSH(arena, &(*group)->values, (struct item){emit_expression(arena, kernel, code->values.items[n]), name});
   }
-  struct members all = {{.arena = arena}, {.arena = arena}};
+  struct parameters all = {.members.arena = arena};
   if (code->domain) {
-    text_printf(&all.declaration, "  %s td_domain;\n", emit_expression(arena, kernel, code->domain));
-    text_add(&all.values, "{}");
+    text_printf(&all.members, "  %s td_domain;\n", emit_expression(arena, kernel, code->domain));
+    PUSH(arena, &all.values, (struct item){"{}", ""});
   }
   for (int n = 0; n < groups.count; n++) {
-    add_code(&all.declaration, INDENT, arena_printf(arena, "%s;", groups.items[n]->declaration.bytes));
-    text_add_item(&all.values, ", ", groups.items[n]->values.bytes);
+    const struct group *group = groups.items[n];
+    add_list(&all.members, INDENT, arena_printf(arena, ends_with(group->type, "*") ? "%s" : "%s ", group->type),
+             group->names, ";");
+    for (int v = 0; v < group->values.count; v++)
+      PUSH(arena, &all.values, group->values.items[v]);
   }
   if (code->scalars.count)
-    text_printf(&all.declaration, "  struct {\n%s  } td_scalars; // what the launcher works out\n",
+    text_printf(&all.members, "  struct {\n%s  } td_scalars; // what the launcher works out\n",
                 emit_statements(arena, kernel, code->scalars, true, 2 * INDENT));
   return all;
 }
@@ -133,7 +139,7 @@ static const char *emit_shape(struct arena *arena, const struct compiled *kernel
 void add_launch(struct text *out, const struct compiled *kernel) {
   struct arena *arena = out->arena;
   const struct code *code = &kernel->code;
-  const struct members parameters = list_parameters(arena, kernel);
+  const struct parameters parameters = list_parameters(arena, kernel);
   const char *heading = arena_printf(
       arena, "static __global__ void __launch_bounds__(%s) %s_kernel(%s%s_params args) {",
       emit_expression(arena, kernel, code->bounds), kernel->name, deals_indices(kernel) ? "" : "const ", kernel->name);
@@ -149,11 +155,11 @@ void add_launch(struct text *out, const struct compiled *kernel) {
                     {"mark", kernel->options.arithmetic.reproducible ? "TD_REPRODUCIBLE\n" : ""},
                     {"tile", code->tile_type},
                     {"shape", emit_shape(arena, kernel)},
-                    {"members", parameters.declaration.bytes},
+                    {"members", parameters.members.bytes},
                     {"heading", code_lines(arena, 0, heading)},
                     {"body", emit_statements(arena, kernel, code->body, true, INDENT)},
                     {"launcher", code_lines(arena, 0, launcher)},
-                    {"work", emit_work(arena, kernel, parameters.values.bytes)},
+                    {"work", emit_work(arena, kernel, parameters.values)},
                     {"info", emit_info(arena, kernel)},
                     {0},
                 });

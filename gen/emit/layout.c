@@ -80,6 +80,27 @@ const char *code_lines(struct arena *arena, int indent, const char *code) {
   return text_string(&out);
 }
 
+// Were every line filled, a new entry would move all the later ones. So in a long list, a line that is half full also
+// ends where the names go on to another first letter.
+void add_list(struct text *out, int indent, const char *opening, struct items list, const char *closing) {
+  enum { LONG_LIST = 20 };
+  struct text line = {.arena = out->arena};
+  int margin = indent;
+  text_add(&line, opening);
+  for (int n = 0; n < list.count; n++) {
+    const char *ending = n + 1 < list.count ? "," : closing;
+    const size_t used = (size_t)margin + line.length;
+    const bool is_new_letter = n && list.count > LONG_LIST && list.items[n].name[0] != list.items[n - 1].name[0];
+    if (n && (used + 1 + strlen(list.items[n].text) + strlen(ending) > WIDTH || (is_new_letter && used > WIDTH / 2))) {
+      add_code(out, margin, line.bytes);
+      line.length = 0;
+      margin = indent + CONTINUATION;
+    }
+    text_printf(&line, "%s%s%s", n && line.length ? " " : "", list.items[n].text, ending);
+  }
+  add_code(out, margin, line.bytes);
+}
+
 void add_noted_code(struct text *out, int indent, const char *code, const char *note) {
   if (note && (size_t)indent + strlen(code) + strlen(" // ") + strlen(note) <= WIDTH) {
     text_printf(out, "%*s%s // %s\n", indent, "", code, note);

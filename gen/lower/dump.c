@@ -160,7 +160,8 @@ static void check_statements(struct checker *checker, struct statements statemen
       continue;
     const struct expression *heading = statement->from;
     const bool diverges = statement->kind == STATEMENT_IF || heading->form == FORM_SCAN ||
-                          (heading->form == FORM_TURNS && heading->operands[1]->form != FORM_ANY_THREAD);
+                          (heading->form == FORM_TURNS && heading->operands[1]->form != FORM_ANY_THREAD) ||
+                          (heading->form == FORM_ONE_TURN && heading->operands[0]->form != FORM_ANY_THREAD);
     check_statements(checker, statement->body, may_diverge || diverges);
     check_statements(checker, statement->otherwise, true);
     leave_scope(checker, before);

@@ -39,6 +39,8 @@
   X(POINTER, "$ *const")                                                                                               \
   X(WHOLE_PART, "td::whole_part($)")                                                                                   \
   X(TURNS, "for (int $ = 1; $; $++) {")                                                                                \
+  X(ONE_TURN, "if ($) {")                                                                                              \
+  X(BLOCK, "{")                                                                                                        \
   X(WRAP_ONCE, "td_wrap_once($, $)")                                                                                   \
   X(WRAP, "td_wrap($, $)")                                                                                             \
   X(AT_MOST, "min($, $)")                                                                                              \
@@ -211,7 +213,7 @@
   X(END_OF_PAIRS, "$.first + ($ & -2 * TD_LANES)")                                                                     \
   X(EACH_PAIR, "TD_EACH_PAIR($, $.first, $) {")                                                                        \
   X(LAST_VECTORS, "TD_VECTORS_BETWEEN($, $, $.end) {")                                                                 \
-  X(NEXT_SLOT, "($ + TD_LANES)")                                                                                       \
+  X(NEXT_SLOT, "$ + TD_LANES")                                                                                         \
   X(INDEX_OF_SLOT, "tile.first[0] + (int)$")                                                                           \
   X(PLANE, "td_plane(&tile, shape, #, $)")                                                                             \
   X(WINDOW_PLANE, "td_in_window(&tile, shape, #, #, $, $)")                                                            \

@@ -141,13 +141,29 @@ const struct expression *has_turn(struct nest *nest, const struct value *loop) {
   return make_operation(nest->arena, OP_LE, variable_of(nest, loop), last, NULL);
 }
 
-static void bind_point_loop(struct nest *nest, const struct value *loop, struct statements *out) {
+// A loop of one turn is a branch, or just a block. Where a block's threads vote on a turn, the vote is a barrier, and
+// later steps count on one after the last turn too.
+void add_turns(struct nest *nest, struct statements *out, const struct value *loop, const struct expression *test,
+               struct statements body) {
+  const struct value *count = turn_count(loop);
   const struct expression *turn = variable_of(nest, loop);
+  if (count->kind != VALUE_CONSTANT || count->constant != 1) {
+    add_loop(nest, out, FORM(TURNS, binding_of(nest, FORM_BINDING, turn), test, turn), body, NULL);
+    return;
+  }
+  if (test->form == FORM_ANY_THREAD)
+    add_barrier(nest, &body);
+  add_let(nest, out, FORM(INDEX), turn, FORM(INTEGER, 1));
+  const bool is_sure = !loop->block->last_turn && test->form != FORM_ANY_THREAD;
+  add_loop(nest, out, is_sure ? FORM(BLOCK) : FORM(ONE_TURN, test), body, NULL);
+}
+
+static void bind_point_loop(struct nest *nest, const struct value *loop, struct statements *out) {
   struct statements body = {0};
   bind_states(nest, loop->block, RANK_SLOT, true, out);
   bind_body(nest, loop->block, &body);
   bind_states(nest, loop->block, RANK_SLOT, false, &body);
-  add_loop(nest, out, FORM(TURNS, binding_of(nest, FORM_BINDING, turn), has_turn(nest, loop), turn), body, NULL);
+  add_turns(nest, out, loop, has_turn(nest, loop), body);
   out->items[out->count - 1].is_local = true;
 }
 

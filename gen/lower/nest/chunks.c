@@ -164,10 +164,7 @@ static void bind_column_loop(struct nest *nest, const struct value *value, struc
     add_assignment(nest, &body, most, FORM(INTEGER, 0));
     add_lane_loop(nest, FORM_LANE_BY_LANE, NULL, counting, &body);
   }
-  add_loop(
-      nest, out,
-      FORM(TURNS, binding_of(nest, FORM_BINDING, turn), make_operation(nest->arena, OP_LE, turn, most, NULL), turn),
-      body, NULL);
+  add_turns(nest, out, value, make_operation(nest->arena, OP_LE, turn, most, NULL), body);
 }
 
 static void bind_steps(struct nest *nest, struct steps steps, struct statements *out) {

@@ -19,7 +19,6 @@ static const struct expression *after_turn(struct nest *nest, const struct value
 
 static void bind_point_loop(struct nest *nest, const struct value *loop, struct statements *out) {
   const struct block *block = loop->block;
-  const struct expression *turn = variable_of(nest, loop);
   const bool varies = block->count->is_vector;
   struct statements body = {0};
   for (const struct member *member = block->members; member < block->members + block->member_count; member++)
@@ -29,12 +28,9 @@ static void bind_point_loop(struct nest *nest, const struct value *loop, struct 
     if (member->next != member->state)
       add_assignment(nest, &body, variable_of(nest, member->state),
                      varies ? after_turn(nest, loop, member->state, member->next) : vector_of(nest, member->next));
-  add_loop(
-      nest, out,
-      FORM(TURNS, binding_of(nest, FORM_BINDING, turn),
-           last_turn(loop)->is_vector ? FORM(ANY_LANE, has_turns(nest, loop, last_turn(loop))) : has_turn(nest, loop),
-           turn),
-      body, NULL);
+  add_turns(nest, out, loop,
+            last_turn(loop)->is_vector ? FORM(ANY_LANE, has_turns(nest, loop, last_turn(loop))) : has_turn(nest, loop),
+            body);
 }
 
 static bool is_live(const struct value *state) { return state && state->kind == VALUE_STATE && state->uses; }
@@ -179,10 +175,7 @@ static int bind_stages(struct nest *nest, int stage, struct statements *out) {
       open_loop(nest, loop, most, out);
       stage = bind_stages(nest, stage + 1, &body);
       close_loop(nest, loop, value_of_stage(nest, stage), most, &body);
-      add_loop(
-          nest, out,
-          FORM(TURNS, binding_of(nest, FORM_BINDING, turn), make_operation(nest->arena, OP_LE, turn, most, NULL), turn),
-          body, NULL);
+      add_turns(nest, out, loop, make_operation(nest->arena, OP_LE, turn, most, NULL), body);
     }
   }
   return stage;

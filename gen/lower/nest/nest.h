@@ -131,6 +131,10 @@ const struct value *turn_count(const struct value *loop);
 const struct value *last_turn(const struct value *loop);
 const struct expression *has_turn(struct nest *nest, const struct value *loop);
 
+// Repeats the body for each turn of the loop, while the test holds.
+void add_turns(struct nest *nest, struct statements *out, const struct value *loop, const struct expression *test,
+               struct statements body);
+
 // Where a slot's term goes in a sum that keeps some axes; NULL for any other total.
 const struct expression *bin_of(struct nest *nest, const struct value *store);
 

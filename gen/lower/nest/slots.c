@@ -244,7 +244,6 @@ static void bind_steps(struct nest *nest, struct steps steps, struct statements 
 
 static void bind_column_loop(struct nest *nest, const struct value *value, struct statements *out) {
   const struct block *loop = value->block;
-  const struct expression *turn = variable_of(nest, value);
   struct statements body = {0}, updates = {0};
   for (int n = 0; n < loop->member_count; n++)
     declare_array(nest, loop->members[n].state, out);
@@ -253,8 +252,7 @@ static void bind_column_loop(struct nest *nest, const struct value *value, struc
   bind_loop_states(nest, loop, false, &updates);
   add_note(nest, &body, "Go on to the next turn.");
   add_if(nest, &body, has_turn(nest, value), updates, (struct statements){0});
-  add_loop(nest, out, FORM(TURNS, binding_of(nest, FORM_BINDING, turn), FORM(ANY_THREAD, has_turn(nest, value)), turn),
-           body, NULL);
+  add_turns(nest, out, value, FORM(ANY_THREAD, has_turn(nest, value)), body);
 }
 
 // Binds the first of the values, unless it has gone with a block before it.

@@ -214,7 +214,6 @@ static int bind_stages(struct nest *nest, int stage, struct statements *out) {
       stage = stage_of(plan, plan->stages.items[stage].loop, STAGE_CLOSE);
     } else if (kind == STAGE_OPEN) {
       const struct value *loop = loop_of(steps);
-      const struct expression *turn = variable_of(nest, loop);
       struct statements body = {0};
       add_note(nest, out, "Iterate.");
       for (int n = 0; n < loop->block->member_count; n++) {
@@ -223,7 +222,7 @@ static int bind_stages(struct nest *nest, int stage, struct statements *out) {
           add_let(nest, out, FORM(REAL), variable_of(nest, state), use_of(nest, loop->args[n]));
       }
       stage = bind_stages(nest, stage + 1, &body);
-      add_loop(nest, out, FORM(TURNS, binding_of(nest, FORM_BINDING, turn), has_turn(nest, loop), turn), body, NULL);
+      add_turns(nest, out, loop, has_turn(nest, loop), body);
     } else if (kind == STAGE_CLOSE) {
       add_note(nest, out, "Go on to the next turn.");
       bind_carry(nest, loop_of(steps), out);

@@ -15,9 +15,12 @@ static void add_vector_loop(struct nest *nest, const struct expression *heading,
   add_all(nest, &vector, statements);
   if (row_of(nest)->prefetches.count)
     add_if(nest, &body, FORM(TILE_PART, "prefetches_slots"), row_of(nest)->prefetches, (struct statements){0});
-  add_all(nest, &body,
-          heading->form == FORM_EACH_PAIR ? pair_vectors(nest->arena, vector, nest->slot, FORM(NEXT_SLOT, nest->slot))
-                                          : vector);
+  if (heading->form == FORM_EACH_PAIR) {
+    const struct expression *next = new_variable(nest, "td_s2");
+    add_let(nest, &body, FORM(WORD, "const ptrdiff_t"), next, FORM(NEXT_SLOT, nest->slot));
+    vector = pair_vectors(nest->arena, vector, nest->slot, next);
+  }
+  add_all(nest, &body, vector);
   add_loop(nest, out, heading, body, NULL);
 }
 

@@ -34,6 +34,24 @@ static const struct expression *in_any_lane(struct nest *nest, const struct valu
   return FORM(ANY_LANE, holds ? vector_of(nest, test) : vector_call(nest, "not", vector_of(nest, test)));
 }
 
+static bool is_one_place(const struct nest *nest, const struct value *test) {
+  return is_along_line(nest, test) && test->op == OP_EQ;
+}
+
+// The choice of a wall's piece, in the few vectors that are near that wall.
+static const struct expression *wall_choice(struct nest *nest, const struct value *test, const struct expression *piece,
+                                            const struct expression *inner) {
+  const struct expression *index = nest->index[nest->plan->order[0]];
+  if (is_one_place(nest, test))
+    return vector_call(nest, "where_at", LIST_OF(index, place_bound(nest, test), piece, inner));
+  if (test->kind == VALUE_OPERATION && test->op == OP_OR && is_one_place(nest, test->args[0]) &&
+      is_one_place(nest, test->args[1]))
+    return vector_call(
+        nest, "where_at_either",
+        LIST_OF(index, place_bound(nest, test->args[0]), place_bound(nest, test->args[1]), piece, inner));
+  return vector_call(nest, "where_near", LIST_OF(in_any_lane(nest, test, true), use_of(nest, test), piece, inner));
+}
+
 static const struct expression *choice_of(struct nest *nest, const struct value *value) {
   const struct value *test = value->args[0];
   const struct expression *chosen = vector_of(nest, value->args[1]), *otherwise = vector_of(nest, value->args[2]);
@@ -43,8 +61,7 @@ static const struct expression *choice_of(struct nest *nest, const struct value 
     return arena_copy(nest->arena, &choice, sizeof choice);
   }
   if (is_place_test(test) && !value->is_test)
-    return vector_call(nest, "where_near",
-                       LIST_OF(in_any_lane(nest, test, true), use_of(nest, test), chosen, otherwise));
+    return wall_choice(nest, test, chosen, otherwise);
   return vector_choice(nest, use_of(nest, test), value->is_test, chosen, otherwise);
 }
 

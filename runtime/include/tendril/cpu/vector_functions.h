@@ -61,6 +61,17 @@ TD_ALWAYS TD_VEC TD_F(td_vwhere_near)(bool is_near, TD_MASK test, TD_VEC piece, 
   return is_near ? TD_F(td_vwhere)(test, piece, inner) : inner;
 }
 
+// In the vector that begins at `first`, these take the piece in the lane with that index, or in those with either.
+TD_ALWAYS TD_VEC TD_F(td_vwhere_at)(int first, int index, TD_VEC piece, TD_VEC inner) {
+  return TD_F(td_vwhere_near)(TD_F(td_meets)(first, index), TD_F(td_lanes)() == TD_F(td_lane_of)(first, index), piece,
+                              inner);
+}
+TD_ALWAYS TD_VEC TD_F(td_vwhere_at_either)(int first, int low, int high, TD_VEC piece, TD_VEC inner) {
+  const TD_MASK test =
+      TD_F(td_vor)(TD_F(td_lanes)() == TD_F(td_lane_of)(first, low), TD_F(td_lanes)() == TD_F(td_lane_of)(first, high));
+  return TD_F(td_vwhere_near)(TD_F(td_meets)(first, low) || TD_F(td_meets)(first, high), test, piece, inner);
+}
+
 TD_ALWAYS TD_VEC TD_F(td_vfast_div)(TD_VEC a, TD_VEC b) { return a / b; }
 TD_ALWAYS TD_VEC TD_F(td_vchain)(TD_VEC d, TD_VEC p) { return d * (TD_VEC)((TD_MASK)p & (d != 0)); }
 TD_ALWAYS TD_VEC TD_F(td_vrounded)(TD_VEC a) { return a + 0; }
