@@ -100,6 +100,7 @@ DEFINE_TEST(a_loop_that_has_stopped_takes_no_more_turns) {
   const char *source = replaced_everywhere(emit_source(ARENA, compilation), "12345.0f", "(float)latest");
   source =
       replaced_everywhere(replaced_everywhere(source, "12345.0", "(double)latest"), "; turn++", "; latest = turn++");
+  source = replaced_everywhere(source, "// Go on to the next turn.", "latest = turn;"); // a branch has no increment
   const struct loaded *loaded = load_text(
       compilation, device, format("static %s int latest;\n%s", device == DEVICE_CUDA ? "__device__" : "", source));
   for (int n = 0; n < compilation->kernels.count; n++) {
@@ -119,7 +120,8 @@ DEFINE_TEST(a_branch_holds_the_work_that_only_it_needs) {
   };
   const struct compilation *compilation = compile_in_frames("", outputs, COUNT_OF(outputs));
   for (int n = 0; n < compilation->kernels.count; n++) {
-    const char *text = body_text(&compilation->kernels.items[n]), *loop = strstr(text, "for (int turn");
+    const char *text = body_text(&compilation->kernels.items[n]), *turn = strstr(text, "turn = 1;");
+    const char *loop = turn ? strstr(turn, "if (") : NULL;
     if (!loop || !strstr(loop, "exp") || strstr(text, "exp") < loop)
       fail_with("exp is not in the loop:\n%s", text);
   }

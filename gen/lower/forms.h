@@ -183,8 +183,8 @@
   X(CAST, "(~)($)")                                                                                                    \
   X(TO_INTEGER, "td_to~^($)")                                                                                          \
   X(UNFUSED, "TD_UNFUSED(@)")                                                                                          \
-  X(ARRAY_OF, "td_view_of(call, &$)")                                                                                  \
-  X(ARRAY_OF_PROFILE, "td_view_of_profile(call, TD_~)")                                                                \
+  X(ARRAY_OF, "td_view_for(call, &$)")                                                                                 \
+  X(ARRAY_OF_PROFILE, "td_view_for_profile(call, TD_~)")                                                               \
   X(RUN, "td_run_~(call->kernel, `_kernel, call, `_tile, &params)")                                                    \
   X(TABLE_POINT, "td_point(&args.~, $)")                                                                               \
   X(GATHER_ONE, "td_gather^(&args.~, ~, $, #, (const @[]){$})")                                                        \

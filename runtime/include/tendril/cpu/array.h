@@ -14,7 +14,7 @@ typedef struct td_view {
   int size; // of an element, in bytes
 } td_view;
 
-TD_OUT_OF_LINE td_view td_view_of(const td_call *call, const td_field *field) {
+TD_OUT_OF_LINE td_view td_view_for(const td_call *call, const td_field *field) {
   const int axes[3] = {call->column_axis, call->row_axis, 2};
   const bool is_joined = call->has_joined_rows && field->extent[call->row_axis] > 1;
   td_view array = {
@@ -30,7 +30,7 @@ TD_OUT_OF_LINE td_view td_view_of(const td_call *call, const td_field *field) {
   return array;
 }
 
-TD_INLINE td_view td_view_of_profile(const td_call *call, td_profile profile) {
+TD_INLINE td_view td_view_for_profile(const td_call *call, td_profile profile) {
   const int nz = call->cells[2], points = nz + !call->is_periodic_in_z;
   return (td_view){(char *)call->profile[profile],
                    {0, 0, -TD_PROFILE_HALO},
