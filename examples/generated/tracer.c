@@ -85,46 +85,43 @@ static void tracer_kernel(const void *td_params, td_tile tile) {
             td_prefetch(td_rho_line + s, TD_AHEAD);
             td_prefetch(td_K_line + s, TD_AHEAD);
           }
-          const int k = tile.first[0] + (int)s, td_k_too = tile.first[0] + (int)(s + TD_LANES);
+          const ptrdiff_t td_s2 = s + TD_LANES;
+          const int k = tile.first[0] + (int)s, td_k_too = tile.first[0] + (int)td_s2;
           td_vec left = (5.0 * td_load(td_q_line + s - 1) - td_load(td_q_line + s - 2) + 2.0 * td_load(td_q_line + s))
               * (1.0 / 6.0);
-          td_vec td_left_too = (5.0 * td_load(td_q_line + (s + TD_LANES) - 1) - td_load(td_q_line + (s + TD_LANES) - 2)
-                  + 2.0 * td_load(td_q_line + (s + TD_LANES))) * (1.0 / 6.0);
+          td_vec td_left_too = (5.0 * td_load(td_q_line + td_s2 - 1) - td_load(td_q_line + td_s2 - 2)
+                  + 2.0 * td_load(td_q_line + td_s2)) * (1.0 / 6.0);
           td_vec w_plus = td_vmax(td_load(td_w_line + s), td_spread(0.0));
-          td_vec td_w_plus_too = td_vmax(td_load(td_w_line + (s + TD_LANES)), td_spread(0.0));
+          td_vec td_w_plus_too = td_vmax(td_load(td_w_line + td_s2), td_spread(0.0));
           td_vec w_minus = td_vmin(td_load(td_w_line + s), td_spread(0.0));
-          td_vec td_w_minus_too = td_vmin(td_load(td_w_line + (s + TD_LANES)), td_spread(0.0));
+          td_vec td_w_minus_too = td_vmin(td_load(td_w_line + td_s2), td_spread(0.0));
           td_vec upwind3_q_top = w_plus * left + w_minus * td_load(td_q_line + s);
-          td_vec td_upwind3_q_top_too = td_w_plus_too * td_left_too
-              + td_w_minus_too * td_load(td_q_line + (s + TD_LANES));
+          td_vec td_upwind3_q_top_too = td_w_plus_too * td_left_too + td_w_minus_too * td_load(td_q_line + td_s2);
           td_vec right = (2.0 * td_load(td_q_line + s - 1) + 5.0 * td_load(td_q_line + s) - td_load(td_q_line + s + 1))
               * (1.0 / 6.0);
-          td_vec td_right_too = (2.0 * td_load(td_q_line + (s + TD_LANES) - 1)
-                  + 5.0 * td_load(td_q_line + (s + TD_LANES)) - td_load(td_q_line + (s + TD_LANES) + 1)) * (1.0 / 6.0);
+          td_vec td_right_too = (2.0 * td_load(td_q_line + td_s2 - 1) + 5.0 * td_load(td_q_line + td_s2)
+                  - td_load(td_q_line + td_s2 + 1)) * (1.0 / 6.0);
           td_vec upwind3_q_inner = w_plus * left + w_minus * right;
           td_vec td_upwind3_q_inner_too = td_w_plus_too * td_left_too + td_w_minus_too * td_right_too;
           td_vec upwind3_q_bottom = w_plus * td_load(td_q_line + s - 1) + w_minus * right;
-          td_vec td_upwind3_q_bottom_too = td_w_plus_too * td_load(td_q_line + (s + TD_LANES) - 1)
+          td_vec td_upwind3_q_bottom_too = td_w_plus_too * td_load(td_q_line + td_s2 - 1)
               + td_w_minus_too * td_right_too;
-          td_vec upwind3_q = td_vwhere_near(td_meets(k, 1), td_lanes() == td_lane_of(k, 1), upwind3_q_bottom,
-                  td_vwhere_near(td_meets(k, nz - 1), td_lanes() == td_lane_of(k, nz - 1), upwind3_q_top,
-                  upwind3_q_inner));
+          td_vec upwind3_q = td_vwhere_at(k, 1, upwind3_q_bottom,
+                  td_vwhere_at(k, nz - 1, upwind3_q_top, upwind3_q_inner));
           td_vec td_upwind3_q_too =
-              td_vwhere_near(td_meets(td_k_too, 1), td_lanes() == td_lane_of(td_k_too, 1), td_upwind3_q_bottom_too,
-                  td_vwhere_near(td_meets(td_k_too, nz - 1), td_lanes() == td_lane_of(td_k_too, nz - 1),
-                  td_upwind3_q_top_too, td_upwind3_q_inner_too));
+              td_vwhere_at(td_k_too, 1, td_upwind3_q_bottom_too,
+                  td_vwhere_at(td_k_too, nz - 1, td_upwind3_q_top_too, td_upwind3_q_inner_too));
           td_vec interp_rho = (td_load(td_rho_line + s - 1) + td_load(td_rho_line + s)) / 2.0;
-          td_vec td_interp_rho_too = (td_load(td_rho_line + (s + TD_LANES) - 1) + td_load(td_rho_line + (s + TD_LANES)))
-              / 2.0;
+          td_vec td_interp_rho_too = (td_load(td_rho_line + td_s2 - 1) + td_load(td_rho_line + td_s2)) / 2.0;
           td_vec advective = interp_rho * upwind3_q;
           td_vec td_advective_too = td_interp_rho_too * td_upwind3_q_too;
           td_vec grad_q = (td_load(td_q_line + s) - td_load(td_q_line + s - 1)) * td_load(td_inv_dz_f_line + s);
-          td_vec td_grad_q_too = (td_load(td_q_line + (s + TD_LANES)) - td_load(td_q_line + (s + TD_LANES) - 1))
-              * td_load(td_inv_dz_f_line + (s + TD_LANES));
+          td_vec td_grad_q_too = (td_load(td_q_line + td_s2) - td_load(td_q_line + td_s2 - 1))
+              * td_load(td_inv_dz_f_line + td_s2);
           td_vec flux = advective - td_load(td_K_line + s) * grad_q;
-          td_vec td_flux_too = td_advective_too - td_load(td_K_line + (s + TD_LANES)) * td_grad_q_too;
+          td_vec td_flux_too = td_advective_too - td_load(td_K_line + td_s2) * td_grad_q_too;
           td_put(td_flux_plane + s, flux);
-          td_put(td_flux_plane + (s + TD_LANES), td_flux_too);
+          td_put(td_flux_plane + td_s2, td_flux_too);
         }
         TD_VECTORS_BETWEEN(s, td_paired, td_slots_1.end) {
           if (tile.prefetches_slots) {
@@ -143,9 +140,8 @@ static void tracer_kernel(const void *td_params, td_tile tile) {
               * (1.0 / 6.0);
           td_vec upwind3_q_inner = w_plus * left + w_minus * right;
           td_vec upwind3_q_bottom = w_plus * td_load(td_q_line + s - 1) + w_minus * right;
-          td_vec upwind3_q = td_vwhere_near(td_meets(k, 1), td_lanes() == td_lane_of(k, 1), upwind3_q_bottom,
-                  td_vwhere_near(td_meets(k, nz - 1), td_lanes() == td_lane_of(k, nz - 1), upwind3_q_top,
-                  upwind3_q_inner));
+          td_vec upwind3_q = td_vwhere_at(k, 1, upwind3_q_bottom,
+                  td_vwhere_at(k, nz - 1, upwind3_q_top, upwind3_q_inner));
           td_vec interp_rho = (td_load(td_rho_line + s - 1) + td_load(td_rho_line + s)) / 2.0;
           td_vec advective = interp_rho * upwind3_q;
           td_vec grad_q = (td_load(td_q_line + s) - td_load(td_q_line + s - 1)) * td_load(td_inv_dz_f_line + s);
@@ -175,30 +171,25 @@ static void tracer_kernel(const void *td_params, td_tile tile) {
           if (tile.prefetches_slots) {
             td_prefetch(dq_line + s, TD_AHEAD);
           }
-          const int k = tile.first[0] + (int)s, td_k_too = tile.first[0] + (int)(s + TD_LANES);
-          td_vec div_flux = (td_vwhere_near(td_meets(k, nz - 1), td_lanes() == td_lane_of(k, nz - 1), td_spread(0.0),
-                  td_get(td_flux_plane + s + 1))
-                  - td_vwhere_near(td_meets(k, 0), td_lanes() == td_lane_of(k, 0), td_spread(evap),
-                  td_get(td_flux_plane + s))) * td_load(td_inv_dz_c_line + s);
-          td_vec td_div_flux_too = (td_vwhere_near(td_meets(td_k_too, nz - 1),
-                  td_lanes() == td_lane_of(td_k_too, nz - 1), td_spread(0.0),
-                  td_get(td_flux_plane + (s + TD_LANES) + 1))
-                  - td_vwhere_near(td_meets(td_k_too, 0), td_lanes() == td_lane_of(td_k_too, 0), td_spread(evap),
-                  td_get(td_flux_plane + (s + TD_LANES)))) * td_load(td_inv_dz_c_line + (s + TD_LANES));
+          const ptrdiff_t td_s2 = s + TD_LANES;
+          const int k = tile.first[0] + (int)s, td_k_too = tile.first[0] + (int)td_s2;
+          td_vec div_flux = (td_vwhere_at(k, nz - 1, td_spread(0.0), td_get(td_flux_plane + s + 1))
+                  - td_vwhere_at(k, 0, td_spread(evap), td_get(td_flux_plane + s))) * td_load(td_inv_dz_c_line + s);
+          td_vec td_div_flux_too = (td_vwhere_at(td_k_too, nz - 1, td_spread(0.0), td_get(td_flux_plane + td_s2 + 1))
+                  - td_vwhere_at(td_k_too, 0, td_spread(evap), td_get(td_flux_plane + td_s2)))
+              * td_load(td_inv_dz_c_line + td_s2);
           td_vec dq = -div_flux / td_load(td_rho_line + s);
-          td_vec td_dq_too = -td_div_flux_too / td_load(td_rho_line + (s + TD_LANES));
+          td_vec td_dq_too = -td_div_flux_too / td_load(td_rho_line + td_s2);
           td_store_whole(td_dq_output, s, dq);
-          td_store_whole(td_dq_output, (s + TD_LANES), td_dq_too);
+          td_store_whole(td_dq_output, td_s2, td_dq_too);
         }
         TD_VECTORS_BETWEEN(s, td_paired, td_slots_2.end) {
           if (tile.prefetches_slots) {
             td_prefetch(dq_line + s, TD_AHEAD);
           }
           const int k = tile.first[0] + (int)s;
-          td_vec div_flux = (td_vwhere_near(td_meets(k, nz - 1), td_lanes() == td_lane_of(k, nz - 1), td_spread(0.0),
-                  td_get(td_flux_plane + s + 1))
-                  - td_vwhere_near(td_meets(k, 0), td_lanes() == td_lane_of(k, 0), td_spread(evap),
-                  td_get(td_flux_plane + s))) * td_load(td_inv_dz_c_line + s);
+          td_vec div_flux = (td_vwhere_at(k, nz - 1, td_spread(0.0), td_get(td_flux_plane + s + 1))
+                  - td_vwhere_at(k, 0, td_spread(evap), td_get(td_flux_plane + s))) * td_load(td_inv_dz_c_line + s);
           td_vec dq = -div_flux / td_load(td_rho_line + s);
           td_store(td_dq_output, s, dq);
         }
@@ -212,9 +203,9 @@ static void tracer_kernel(const void *td_params, td_tile tile) {
 }
 
 static td_status tracer_launch(td_call *call, const tracer_args *args, TD_UNUSED td_stream stream) {
-  const struct tracer_params params = {td_view_of_profile(call, TD_INV_DZ_C), td_view_of_profile(call, TD_INV_DZ_F),
-          td_view_of(call, &args->K), td_view_of(call, &args->evap), td_view_of(call, &args->q),
-          td_view_of(call, &args->rho), td_view_of(call, &args->w), td_view_of(call, &args->dq)};
+  const struct tracer_params params = {td_view_for_profile(call, TD_INV_DZ_C), td_view_for_profile(call, TD_INV_DZ_F),
+      td_view_for(call, &args->K), td_view_for(call, &args->evap), td_view_for(call, &args->q),
+      td_view_for(call, &args->rho), td_view_for(call, &args->w), td_view_for(call, &args->dq)};
   return td_run_tiles(call->kernel, tracer_kernel, call, tracer_tile, &params);
 }
 

@@ -89,7 +89,7 @@ static const struct expression *substituted(struct nest *nest, const struct expr
 // Whether the script has a name for it that no field has.
 static bool is_authors(const struct nest *nest, const struct value *value) {
   const struct offset offset = value->label_offset;
-  return value->label.text && value->label.rank < OPERATOR_RANK && !offset.by[AXIS_Z] && !offset.anchor &&
+  return is_variable(value->label) && !offset.by[AXIS_Z] && !offset.anchor &&
          !find_argument(&nest->kernel->interface, value->label.text);
 }
 
