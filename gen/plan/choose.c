@@ -71,11 +71,13 @@ static bool has_input_window(const struct plan *plan) {
   return false;
 }
 
-// They stay in the order of their times, the earlier first among equals.
-static void add_rival(struct arena *arena, struct rivals *rivals, struct rival rival) {
+// Keeps the rivals in the order of their times, with the earlier first in a near tie. Gives whether this one leads.
+static bool add_rival(struct arena *arena, struct rivals *rivals, struct rival rival) {
   PUSH(arena, rivals, rival);
-  for (int n = rivals->count - 1; n > 0 && rivals->items[n - 1].time > rival.time; n--)
+  int n = rivals->count - 1;
+  for (; n > 0 && is_faster(rival.time, rivals->items[n - 1].time); n--)
     rivals->items[n] = rivals->items[n - 1], rivals->items[n - 1] = rival;
+  return n == 0;
 }
 
 // The dimension of which a GPU's thread may take several indices together, or NULL.
@@ -122,10 +124,8 @@ static enum outcome try_pin(struct arena *arena, struct compiled *kernel, const 
     find_steps(arena, &trial, pin, values);
     trial.plan.pin.indices = copied_dimension(kernel) ? kernel->copies : 0;
     const double time = trial.plan.fits && plans.count > 1 ? price_of(&trial).time : 0;
-    if (outcome != PLANNED || (trial.plan.fits && (!is_extra || time < rivals.items[0].time)))
+    if ((trial.plan.fits && add_rival(arena, &rivals, (struct rival){trial.plan.pin, time})) || outcome != PLANNED)
       *kernel = trial;
-    if (trial.plan.fits)
-      add_rival(arena, &rivals, (struct rival){trial.plan.pin, time});
     outcome = PLANNED;
   }
   kernel->rivals = rivals.count ? (struct rivals){rivals.items + 1, rivals.count - 1, 0} : rivals;

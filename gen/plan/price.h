@@ -13,6 +13,10 @@ struct price {
 
 struct price price_of(const struct compiled *launch);
 
+// Whether a plan should replace one that was tried before it. Many estimates are within a thousandth of one another,
+// and the least edit would reorder those, so the earlier plan keeps its place.
+static inline bool is_faster(double time, double earlier_time) { return 1.001 * time < earlier_time; }
+
 // The price on a GPU, from a tally that is already known. A tally depends only on a thread's points, so one serves many
 // shapes of block.
 struct price price_of_tally(const struct compiled *launch, const struct tally *tally);

@@ -81,7 +81,7 @@ static void try_points(struct compiled *kernel, const int points[AXIS_COUNT], st
     tally = is_counted ? tally : tally_of(kernel);
     is_counted = true;
     const struct price price = price_of_tally(kernel, &tally);
-    if (search->time == 0 || price.time < search->time)
+    if (search->time == 0 || is_faster(price.time, search->time))
       *search = (struct search){shape, price.time};
   }
 }
