@@ -43,7 +43,7 @@ libnetcdf = dependency('netcdf', required: get_option('netcdf'))
 libudunits = dependency('udunits', required: get_option('netcdf'))
 run_has_netcdf = libnetcdf.found() and libudunits.found()
 
-generator_sources = files('compile.c', 'plans_file.c')
+generator_sources = files('builds.c', 'compile.c', 'plans_file.c')
 foreach part : ['base', 'graph', 'script', 'kernel', 'plan', 'lower', 'emit', 'check', 'run', 'cli']
   subdir(part)
 endforeach

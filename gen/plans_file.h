@@ -2,8 +2,8 @@
 #ifndef TENDRIL_PLANS_FILE_H
 #define TENDRIL_PLANS_FILE_H
 
+#include "builds.h"
 #include "kernel/kernel.h"
-#include "script/script.h"
 
 // The plan of one kernel, for one back end and one set of settings.
 struct plans_entry {
@@ -29,18 +29,11 @@ const char *plans_beside(struct arena *arena, const char *script_path);
 bool read_plans(struct context *context, const char *path, struct plans_file *file);
 const char *plans_text(struct arena *arena, const struct plans_file *file);
 
-// What tells one build of a kernel from another: the back end, --set, and the kernel's options schedule and fuse.
-const char *build_of(struct arena *arena, const struct script_request *request, const struct script *script,
-                     const struct options *options);
-
 // NULL if it has none.
 struct plans_entry *find_entry(const struct plans_file *file, const char *kernel, const char *build);
 
 // Adds the entry, or replaces its decisions.
 void set_entry(struct arena *arena, struct plans_file *file, const char *kernel, const char *build,
                struct decisions decisions);
-
-// The command line that freezes one kernel's plan for this request.
-const char *freeze_command(struct arena *arena, const struct script_request *request, const char *kernel);
 
 #endif

@@ -125,6 +125,8 @@ DEFINE_TEST(the_quote_has_all_that_decides_the_result_and_no_more) {
       "-local function f() local t = {} t[1] = 2 return t end\n-local other = f()\nlocal c = 2\n",
       "local function f(n) return n < 2 and 1 or n * f(n - 1) end\n-local function g() end\nlocal c = f(3)\n",
       "local c = 0\nfor n = 1, 3 do\nif n == 2 then goto on end\nlocal m = n\nc = c + m\n::on::\nend\n",
+      "local c = 0\n::again::\nc = c + 1\nif c < 3 then goto again end\n",
+      "local P = {}\ndo local t = {} t = P t.a = 2 end\nlocal c = P.a\n",
       "local text = [[\nreturn 1 +\n2]]\nlocal c = load(text)()\n",
       "-local c = 1\n-local d = c\nlocal c = 2\n",
   };
@@ -171,6 +173,8 @@ DEFINE_TEST(modules_are_quoted_as_far_as_they_are_used) {
   const char *all = generated(path, "model", "");
   assert_contains(all, "//   -- see below for gas\n//   local same");
   assert_int_equal(count_occurrences(all, "cp = 1004,"), 1);
+  write_scratch("numbers.lua", "if option('mars', true) then return { g = 3.7, R = 192, cp = 735 } end");
+  assert_contains(generated(path, "model", " --kernel gas"), "then return { g = 3.7, R = 192, cp = 735 } end");
 }
 
 // The quote of a file with one kernel is a script, and must give the same kernel again.

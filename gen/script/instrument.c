@@ -27,15 +27,16 @@ struct parser {
   int at;
   int statement, marked; // the one that is open, and how many tokens know theirs
   bool splits_tables;    // whether an entry that starts a line counts as a statement
-  int function_start;    // the first token of the open function, or else of the top-level statement
-  bool is_users;         // the text is a file of the user's
-  int call;              // the first token of the innermost call that is open
-  LIST(int) locals;      // the tokens that declare those in scope
-  LIST(int) cases;       // those among them that are parameters or loop variables
-  const char *function;  // the name of the one that is open, in quotes, or nil
-  int returned;          // the first token after the latest `return`
-  int open_calls;        // in the expression that is open
-  struct map keys;       // of each table
+  int function_depth;
+  int function_start;   // the first token of the open function, or else of the top-level statement
+  bool is_users;        // the text is a file of the user's
+  int call;             // the first token of the innermost call that is open
+  LIST(int) locals;     // the tokens that declare those in scope
+  LIST(int) cases;      // those among them that are parameters or loop variables
+  const char *function; // the name of the one that is open, in quotes, or nil
+  int returned;         // the first token after the latest `return`
+  int open_calls;       // in the expression that is open
+  struct map keys;      // of each table
 };
 
 static bool sees(const struct parser *parser, const char *list) { return token_is(&parser->tokens[parser->at], list); }
@@ -84,7 +85,8 @@ static bool names_effect(const struct token *name) {
          (is_global(name, "math") && token_is(name + 1, ".") && token_is(name + 2, "random randomseed"));
 }
 
-// Whether the target or the call just taken changes only a local of the open function, or a table that it made.
+// Whether the target or the call just taken changes only a local of the open function, or a table that it made. A
+// local that held such a table must keep it.
 static bool stays_local(const struct parser *parser, int first) {
   const struct token *name = &parser->tokens[first];
   if (!sees(parser, "= ,"))
@@ -96,7 +98,7 @@ static bool stays_local(const struct parser *parser, int first) {
     depth += bracket_step(&parser->tokens[at]);
   }
   return name->declaration > parser->function_start &&
-         (suffixes == 0 || (suffixes == 1 && token_is(&parser->tokens[initial->tokens.first], "{")));
+         suffixes == token_is(&parser->tokens[initial->tokens.first], "{");
 }
 
 // Terms and locals, for the outline
@@ -216,6 +218,7 @@ static void expression_list(struct parser *parser) {
 static void function_body(struct parser *parser) {
   const int outer_locals = parser->locals.count, outer_start = parser->function_start;
   parser->function_start = parser->at;
+  parser->function_depth++;
   const int outer_cases = parser->cases.count, keyword = parser->at - 1;
   const char *outer_function = parser->function;
   skip_past(parser, "(");
@@ -235,6 +238,7 @@ static void function_body(struct parser *parser) {
   parser->cases.count = outer_cases;
   parser->function = outer_function;
   parser->function_start = outer_start;
+  parser->function_depth--;
 }
 
 // `name = value` in a table. An output may be nil by choice, if it is a local or has an `and` or an `or`.
@@ -490,7 +494,10 @@ static void block(struct parser *parser) {
   const int outer_locals = parser->locals.count;
   while (!sees_block_end(parser)) {
     parser->function_start = parser->statement < 0 ? parser->at : parser->function_start;
+    const bool jumps = !parser->function_depth && sees(parser, parser->statement < 0 ? "goto ::" : "goto return");
     begin_statement(parser);
+    if (jumps) // it decides which top-level statements run, or what a module gives
+      note_effect(parser);
     parser->splits_tables = !sees(parser, "kernel"); // all of whose outputs belong together
     parser->returned = sees(parser, "return") ? parser->at + 1 : -1;
     if (!takes(parser, "return"))
