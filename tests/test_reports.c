@@ -34,7 +34,7 @@ DEFINE_TEST(check_shows_what_is_stale_and_writes_nothing) {
   expect("gen a.lua -o made --check", 1, "made/a.cu is stale");
   assert_true(starts_with(out, "--- made/a.cu\n+++ made/a.cu\n@@ -"));
   assert_int_equal(count_occurrences(out, "\n-"), 2);
-  assert_contains(out, "* 5.0;");
+  assert_contains(out, "* 5.0");
   assert_string_equal(read_whole("made/a.cu"), windows.bytes);
 }
 

@@ -15,7 +15,7 @@ static bool has_plain_label(const struct node *node) { return node->label.text &
 static uint64_t hash_formula(struct arena *arena, const struct node *node, const uint64_t *hashes) {
   if (node->input || (node->arg_count && has_plain_label(node)))
     return hash_text(HASH_START, node->input ? node->input->name : node->label.text);
-  const char *own = arena_printf(arena, "%s %s %d", op_table[node->op].name, node->location.on, node->half_cells);
+  const char *own = arena_printf(arena, "%s %s %d", op_name(node->op), node->location.on, node->half_cells);
   uint64_t hash = hash_text(HASH_START, own);
   for (int n = 0; n < node->arg_count; n++)
     hash = hash_text(hash, arena_printf(arena, "%llx", (unsigned long long)hashes[node->args[n]->id]));
