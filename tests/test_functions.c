@@ -118,6 +118,44 @@ DEFINE_TEST(errors_and_yields_do_no_harm) {
   assert_int_equal(count_occurrences(text, "611.2"), 1);
 }
 
+static const char TRACERS[] = "local function tracers(count)\n"
+                              "  local out = {}\n"
+                              "  for n = 1, count do\n"
+                              "    local tracer = center(('q%02d'):format(n))\n"
+                              "    local flux = interp(rho) * upwind3(w, tracer, O1)\n"
+                              "    local held = where(gt(tracer, 0), exp(tracer / (n + 0.3)), 0)\n"
+                              "    out[('dq%02d'):format(n)] = -div(flux, Z) / rho + held\n"
+                              "  end\n"
+                              "  return out\n"
+                              "end\n";
+
+static int tracer_lines(int count) {
+  const struct compilation *compilation = compiled(format("%skernel 'k' (tracers(%d))", TRACERS, count), "fuse=all");
+  return count_occurrences(body_text(first_launch(compilation->kernels.items)), "\n");
+}
+
+// C has no lambdas.
+DEFINE_TEST(more_tracers_only_add_calls) {
+  if (compiles_for_cpu)
+    skip();
+  assert_in_range(tracer_lines(64) - tracer_lines(32), 1, 32 * 2);
+}
+
+DEFINE_TEST(repeated_work_computes_what_the_script_says) {
+  if (compiles_for_cpu)
+    skip();
+  const struct compilation *compilation =
+      compiled(format("%skernel('tile_', { schedule = 'tile' })(tracers(22))\n"
+                      "kernel('whole', { schedule = 'columns' })(tracers(32))\n"
+                      "kernel('swept', { schedule = 'sweep', layout = 'xyz' })(tracers(8))\n"
+                      "kernel('boxed', { schedule = 'box', layout = 'xyz' })(tracers(8))\n",
+                      TRACERS),
+               "fuse=all");
+  for (int n = 0; n < compilation->kernels.count; n++)
+    assert_contains(body_text(first_launch(&compilation->kernels.items[n])), "td_repeated(");
+  assert_verified(compilation, device);
+}
+
 static const char KINDS[] =
     "local function both(e)\n"
     "  local warm = gt(e * e - q, 0.1 * rho + 0.2)\n"
@@ -176,6 +214,8 @@ int main(int argc, char **argv) {
                                      TEST(the_ocean_has_each_kind_of_weno_once),
                                      TEST(lines_of_the_script_reach_into_functions),
                                      TEST(errors_and_yields_do_no_harm),
+                                     TEST(more_tracers_only_add_calls),
+                                     TEST(repeated_work_computes_what_the_script_says),
                                      TEST(calls_compute_what_the_script_says)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

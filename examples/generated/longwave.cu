@@ -76,20 +76,10 @@ static TD_INLINE double fn_blend(double near, double far, double weight, bool is
   return is_exact && td_isnan(sum) ? near : sum;
 }
 
-static TD_INLINE double fn_lookup(double far, double near, double weight, bool is_exact) {
-  return fn_blend(near, far, weight, is_exact);
-}
-
 static TD_INLINE double fn_bracket_at(double position, double given) {
   double inside = td_min(td_max(position, 0.0), given);
   double near = floor(inside);
   return near < given ? inside - near : near - inside;
-}
-
-static TD_INLINE double fn_bracket_at_2(double position, double given, double given_2) {
-  double inside = td_min(td_max(position, 0.0), given);
-  double near = floor(inside);
-  return near < given ? near + 1.0 : given_2;
 }
 
 static TD_INLINE double fn_blend_2(double near, double far, double weight) {
@@ -98,37 +88,17 @@ static TD_INLINE double fn_blend_2(double near, double far, double weight) {
   return is_exact && td_isnan(sum) ? near : sum;
 }
 
-static TD_INLINE double fn_blend_first(double near, double weight, double far) {
+static TD_INLINE double fn_lookup(double position_T, double far, double near) {
+  double weight = fn_bracket_at(position_T, 195.0);
   return fn_blend_2(near, far, weight);
 }
 
-static TD_INLINE double fn_lookup_2(double position_T, double far, double near, double far_2, double near_2,
-        double weight, bool is_exact) {
-  double weight_2 = fn_bracket_at(position_T, 13.0);
-  double near_3 = fn_blend_first(near, weight_2, far);
-  return fn_blend(near_3, fn_blend_first(near_2, weight_2, far_2), weight, is_exact);
-}
-
-static TD_INLINE void fn_albedo_and_gain(double T, double mass, double vapour, double cloud, double k_cloud,
-        double k_backscatter, double far, double near, double far_2, double near_2, double weight, bool is_exact,
-        double far_3, double near_3, double far_4, double near_4, double below_albedo, double far_5, double near_5,
-        double below_emission, double *albedo_out, double *gain_out, double *result, double *result_2) {
-  const double diffusivity = 1.66;
-  double path = diffusivity * mass;
-  double absorption = path * (fn_lookup_2((T - 160.0) * (1.0 / 15.0), far, near, far_2, near_2, weight, is_exact)
-          + vapour * fn_lookup_2((T - 160.0) * (1.0 / 15.0), far_3, near_3, far_4, near_4, weight, is_exact)
-          + cloud * k_cloud);
-  double backscatter = path * cloud * k_backscatter;
-  double loss = absorption + backscatter;
-  double depth = sqrt(td_max(absorption * (loss + backscatter), 1e-24));
-  double decay = expm1(-depth);
-  double odd = -decay * (2.0 + decay);
-  double even = depth * (2.0 - odd);
+static TD_INLINE void fn_albedo_and_gain(double backscatter, double below_albedo, double loss, double odd, double even,
+        double depth, double decay, double source, double below_emission, double *albedo_out, double *gain_out,
+        double *result, double *result_2) {
   double scale = 1.0 / (even + (loss - backscatter * below_albedo) * odd);
   double albedo = scale * (even * below_albedo + (backscatter - loss * below_albedo) * odd);
   double gain = scale * 2.0 * depth * (1.0 + decay);
-  double weight_2 = fn_bracket_at(T - 160.0, 195.0);
-  double source = fn_blend_2(near_5, far_5, weight_2);
   double excess = below_emission - (1.0 - below_albedo) * source;
   *albedo_out = albedo;
   *gain_out = gain;
@@ -171,9 +141,9 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
   using Tile = longwave_tile<Variant>;
   Tile tile(args.td_domain);
   const int nz = args.td_domain.nz;
-  int g_sum_leaving_down_so_far_column = 0;
-  int g_sum_leaving_up_so_far_column = 1;
+  int g_sum_leaving_down_so_far_column = 0, g_sum_leaving_up_so_far_column = 1;
   double g_term = ceil(double(args.td_g_size) / 8.0);
+  const double diffusivity = 1.66;
   const int weight_column = 2, is_exact_column = 3, added_albedo_column = 4, added_emission_column = 5,
       added_gain_column = 6, added_offset_column = 7, added_albedo_1_column = 8, added_emission_1_column = 9,
       added_gain_1_column = 10, added_offset_1_column = 11, added_albedo_2_column = 12, added_emission_2_column = 13,
@@ -183,8 +153,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       added_gain_5_column = 26, added_offset_5_column = 27, added_albedo_6_column = 28, added_emission_6_column = 29,
       added_gain_6_column = 30, added_offset_6_column = 31, added_albedo_7_column = 32, added_emission_7_column = 33,
       added_gain_7_column = 34, added_offset_7_column = 35;
-  int next_g_sum_leaving_down_so_far_column = 36;
-  int next_g_sum_leaving_up_so_far_column = 37;
+  int next_g_sum_leaving_down_so_far_column = 36, next_g_sum_leaving_up_so_far_column = 37;
   const double c_p = 1004.0;
   const int down_column = 38;
 
@@ -195,17 +164,16 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
   // Compute what later steps need.
   double ground_albedo = 1.0 - emissivity;
   double inside_planck_2 = td_min(td_max(T_ground - 160.0, 0.0), 195.0);
-  double ground_emission_near = floor(inside_planck_2);
-  double ground_emission_term = ground_emission_near < 195.0 ? ground_emission_near + 1.0 : 194.0;
-  double weight_planck = ground_emission_near < 195.0 ? inside_planck_2 - ground_emission_near
-      : ground_emission_near - inside_planck_2;
+  double near_planck_2 = floor(inside_planck_2);
+  double ground_emission_term = near_planck_2 < 195.0 ? near_planck_2 + 1.0 : 194.0;
+  double weight_planck = near_planck_2 < 195.0 ? inside_planck_2 - near_planck_2 : near_planck_2 - inside_planck_2;
   bool is_exact_planck = weight_planck == 0.0;
   double g = 0.0;
   double g_sum_ground_emission_so_far = 0.0;
   for (int turn = 1; turn <= args.td_g_size; turn++) {
     double g_2 = g + 1.0;
     double ground_emission = emissivity
-        * fn_lookup(args.planck(ground_emission_term, g), args.planck(inside_planck_2, g), weight_planck,
+        * fn_blend(args.planck(inside_planck_2, g), args.planck(ground_emission_term, g), weight_planck,
             is_exact_planck);
     g_sum_ground_emission_so_far = g_sum_ground_emission_so_far + ground_emission;
     g = g_2;
@@ -233,78 +201,42 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
   for (int turn_2 = 1; turn_2 <= td::whole_part(g_term); turn_2++) {
     // Compute what later steps need.
     double ground_emission = emissivity
-        * fn_lookup(args.planck(ground_emission_term, g), args.planck(inside_planck_2, g), weight_planck,
+        * fn_blend(args.planck(inside_planck_2, g), args.planck(ground_emission_term, g), weight_planck,
             is_exact_planck);
     double k_backscatter = args.k_backscatter(g);
     double k_cloud = args.k_cloud(g);
-    double g_plus_one = g + 1.0;
-    double ground_emission_1 = emissivity
-        * fn_lookup(args.planck(ground_emission_term, g_plus_one), args.planck(inside_planck_2, g_plus_one),
-            weight_planck, is_exact_planck);
-    double k_backscatter_1 = args.k_backscatter(g_plus_one);
-    double k_cloud_1 = args.k_cloud(g_plus_one);
-    bool result_test = g_plus_one < double(args.td_g_size);
-    double k_cloud_2_term = g + 2.0;
-    double ground_emission_2 = emissivity
-        * fn_lookup(args.planck(ground_emission_term, k_cloud_2_term), args.planck(inside_planck_2, k_cloud_2_term),
-            weight_planck, is_exact_planck);
-    double k_backscatter_2 = args.k_backscatter(k_cloud_2_term);
-    double k_cloud_2 = args.k_cloud(k_cloud_2_term);
-    bool result_test_2 = k_cloud_2_term < double(args.td_g_size);
-    double k_cloud_3_term = g + 3.0;
-    double ground_emission_3 = emissivity
-        * fn_lookup(args.planck(ground_emission_term, k_cloud_3_term), args.planck(inside_planck_2, k_cloud_3_term),
-            weight_planck, is_exact_planck);
-    double k_backscatter_3 = args.k_backscatter(k_cloud_3_term);
-    double k_cloud_3 = args.k_cloud(k_cloud_3_term);
-    bool result_test_3 = k_cloud_3_term < double(args.td_g_size);
-    double k_cloud_4_term = g + 4.0;
-    double ground_emission_4 = emissivity
-        * fn_lookup(args.planck(ground_emission_term, k_cloud_4_term), args.planck(inside_planck_2, k_cloud_4_term),
-            weight_planck, is_exact_planck);
-    double k_backscatter_4 = args.k_backscatter(k_cloud_4_term);
-    double k_cloud_4 = args.k_cloud(k_cloud_4_term);
-    bool result_test_4 = k_cloud_4_term < double(args.td_g_size);
-    double k_cloud_5_term = g + 5.0;
-    double ground_emission_5 = emissivity
-        * fn_lookup(args.planck(ground_emission_term, k_cloud_5_term), args.planck(inside_planck_2, k_cloud_5_term),
-            weight_planck, is_exact_planck);
-    double k_backscatter_5 = args.k_backscatter(k_cloud_5_term);
-    double k_cloud_5 = args.k_cloud(k_cloud_5_term);
-    bool result_test_5 = k_cloud_5_term < double(args.td_g_size);
-    double k_cloud_6_term = g + 6.0;
-    double ground_emission_6 = emissivity
-        * fn_lookup(args.planck(ground_emission_term, k_cloud_6_term), args.planck(inside_planck_2, k_cloud_6_term),
-            weight_planck, is_exact_planck);
-    double k_backscatter_6 = args.k_backscatter(k_cloud_6_term);
-    double k_cloud_6 = args.k_cloud(k_cloud_6_term);
-    bool result_test_6 = k_cloud_6_term < double(args.td_g_size);
-    double k_cloud_7_term = g + 7.0;
-    double ground_emission_7 = emissivity
-        * fn_lookup(args.planck(ground_emission_term, k_cloud_7_term), args.planck(inside_planck_2, k_cloud_7_term),
-            weight_planck, is_exact_planck);
-    double k_backscatter_7 = args.k_backscatter(k_cloud_7_term);
-    double k_cloud_7 = args.k_cloud(k_cloud_7_term);
-    bool result_test_7 = k_cloud_7_term < double(args.td_g_size);
+
+    // The calls below do this work for each of their arguments.
+    const auto td_repeated = [&](double &value, double &ground_emission, double &k_backscatter, double &k_cloud,
+            bool &result_test, double number) TD_STEP {
+      value = g + number;
+      ground_emission = emissivity
+          * fn_blend(args.planck(inside_planck_2, value), args.planck(ground_emission_term, value), weight_planck,
+              is_exact_planck);
+      k_backscatter = args.k_backscatter(value);
+      k_cloud = args.k_cloud(value);
+      result_test = value < double(args.td_g_size);
+    };
+    double g_plus_one, ground_emission_1,
+        k_backscatter_1, k_cloud_1, k_cloud_2_term, ground_emission_2, k_backscatter_2, k_cloud_2, k_cloud_3_term,
+        ground_emission_3, k_backscatter_3, k_cloud_3, k_cloud_4_term, ground_emission_4, k_backscatter_4, k_cloud_4,
+        k_cloud_5_term, ground_emission_5, k_backscatter_5, k_cloud_5, k_cloud_6_term, ground_emission_6,
+        k_backscatter_6, k_cloud_6, k_cloud_7_term, ground_emission_7, k_backscatter_7, k_cloud_7;
+    bool result_test, result_test_2, result_test_3, result_test_4, result_test_5, result_test_6, result_test_7;
+    td_repeated(g_plus_one, ground_emission_1, k_backscatter_1, k_cloud_1, result_test, 1.0);
+    td_repeated(k_cloud_2_term, ground_emission_2, k_backscatter_2, k_cloud_2, result_test_2, 2.0);
+    td_repeated(k_cloud_3_term, ground_emission_3, k_backscatter_3, k_cloud_3, result_test_3, 3.0);
+    td_repeated(k_cloud_4_term, ground_emission_4, k_backscatter_4, k_cloud_4, result_test_4, 4.0);
+    td_repeated(k_cloud_5_term, ground_emission_5, k_backscatter_5, k_cloud_5, result_test_5, 5.0);
+    td_repeated(k_cloud_6_term, ground_emission_6, k_backscatter_6, k_cloud_6, result_test_6, 6.0);
+    td_repeated(k_cloud_7_term, ground_emission_7, k_backscatter_7, k_cloud_7, result_test_7, 7.0);
     double next_g = g + 8.0;
 
     // What one step leaves to the next.
-    double below_albedo = 0;
-    double below_emission = 0;
-    double below_albedo_1 = 0;
-    double below_emission_1 = 0;
-    double below_albedo_2 = 0;
-    double below_emission_2 = 0;
-    double below_albedo_3 = 0;
-    double below_emission_3 = 0;
-    double below_albedo_4 = 0;
-    double below_emission_4 = 0;
-    double below_albedo_5 = 0;
-    double below_emission_5 = 0;
-    double below_albedo_6 = 0;
-    double below_emission_6 = 0;
-    double below_albedo_7 = 0;
-    double below_emission_7 = 0;
+    double below_albedo = 0, below_emission = 0, below_albedo_1 = 0, below_emission_1 = 0, below_albedo_2 = 0,
+        below_emission_2 = 0, below_albedo_3 = 0, below_emission_3 = 0, below_albedo_4 = 0, below_emission_4 = 0,
+        below_albedo_5 = 0, below_emission_5 = 0, below_albedo_6 = 0, below_emission_6 = 0, below_albedo_7 = 0,
+        below_emission_7 = 0;
 
     // Sweep from the bottom to the top.
     td::each_step<td::upward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
@@ -313,8 +245,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       // Ask for the planes ahead.
       tile.prefetch(args.T, /*lead*/ 0, /*steps*/ 1);
       tile.prefetch(args.p, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, weight_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, is_exact_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, /*lead*/ 0, /*steps*/ 1, weight_column, is_exact_column);
       tile.prefetch(args.vapour, /*lead*/ 0, /*steps*/ 1);
       tile.prefetch(args.cloud, /*lead*/ 0, /*steps*/ 1);
       tile.prefetch(args.mass, /*lead*/ 0, /*steps*/ 1);
@@ -322,31 +253,45 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       // Issue the loads together.
       double T = tile.at(args.T);
       double p = tile.at(args.p);
-      double weight = td::recall(tile, weight_column);
+      double absorption_weight = td::recall(tile, weight_column);
       bool is_exact = td::recall(tile, is_exact_column) != 0;
       double vapour = tile.at(args.vapour);
       double cloud = tile.at(args.cloud);
       double mass = tile.at(args.mass);
 
       // Compute what later steps need.
-      double position_T = (T - 160.0) * (1.0 / 15.0);
-      double inside = td_min(td_max(position_T, 0.0), 13.0);
-      double bracket_at = fn_bracket_at_2(position_T, 13.0, 12.0);
-      double position = (log(p) - 11.6) * -5.0;
-      double albedo_inside = td_min(td_max(position, 0.0), 58.0);
-      double bracket_at_2 = fn_bracket_at_2(position, 58.0, 57.0);
+      double inside = td_min(td_max((T - 160.0) * (1.0 / 15.0), 0.0), 13.0);
+      double near = floor(inside);
+      double weight = near < 13.0 ? inside - near : near - inside;
+      double near_term = near < 13.0 ? near + 1.0 : 12.0;
+      double absorption_inside = td_min(td_max((log(p) - 11.6) * -5.0, 0.0), 58.0);
+      near = floor(absorption_inside);
+      double absorption_term = near < 58.0 ? near + 1.0 : 57.0;
+      near = fn_blend_2(args.k_air(inside, absorption_inside, g), args.k_air(near_term, absorption_inside, g), weight);
+      double near_k_vapour = fn_blend_2(args.k_vapour(inside, absorption_inside, g),
+              args.k_vapour(near_term, absorption_inside, g), weight);
+      double path = diffusivity * mass;
+      double absorption = path * (fn_blend(near,
+              fn_blend_2(args.k_air(inside, absorption_term, g), args.k_air(near_term, absorption_term, g), weight),
+              absorption_weight, is_exact)
+              + vapour * fn_blend(near_k_vapour,
+              fn_blend_2(args.k_vapour(inside, absorption_term, g), args.k_vapour(near_term, absorption_term, g),
+              weight), absorption_weight, is_exact) + cloud * k_cloud);
+      double backscatter = path * cloud * k_backscatter;
+      double loss = absorption + backscatter;
+      double depth = sqrt(td_max(absorption * (loss + backscatter), 1e-24));
+      double decay = expm1(-depth);
+      double odd = -decay * (2.0 + decay);
+      double even = depth * (2.0 - odd);
       below_albedo = k == 0 ? ground_albedo : below_albedo;
       double inside_planck = td_min(td_max(T - 160.0, 0.0), 195.0);
-      double near = floor(inside_planck);
-      double albedo_term = near < 195.0 ? near + 1.0 : 194.0;
+      near = floor(inside_planck);
+      double source_term = near < 195.0 ? near + 1.0 : 194.0;
+      double source = fn_lookup(T - 160.0, args.planck(source_term, g), args.planck(inside_planck, g));
       below_emission = k == 0 ? ground_emission : below_emission;
       double albedo, gain, next_below_emission, added_albedo_term;
-      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud, k_backscatter, args.k_air(bracket_at, albedo_inside, g),
-              args.k_air(inside, albedo_inside, g), args.k_air(bracket_at, bracket_at_2, g),
-              args.k_air(inside, bracket_at_2, g), weight, is_exact, args.k_vapour(bracket_at, albedo_inside, g),
-              args.k_vapour(inside, albedo_inside, g), args.k_vapour(bracket_at, bracket_at_2, g),
-              args.k_vapour(inside, bracket_at_2, g), below_albedo, args.planck(albedo_term, g),
-              args.planck(inside_planck, g), below_emission, &albedo, &gain, &next_below_emission, &added_albedo_term);
+      fn_albedo_and_gain(backscatter, below_albedo, loss, odd, even, depth, decay, source, below_emission, &albedo,
+              &gain, &next_below_emission, &added_albedo_term);
       below_albedo = albedo;
       below_emission = next_below_emission;
       double added_albedo = albedo;
@@ -357,216 +302,80 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       td::keep(tile, added_gain_column, added_gain);
       double added_offset = added_albedo_term;
       td::keep(tile, added_offset_column, added_offset);
-      below_albedo_1 = k == 0 ? ground_albedo : below_albedo_1;
-      below_emission_1 = k == 0 ? ground_emission_1 : below_emission_1;
-      double albedo_1, gain_1, next_below_emission_1, added_albedo_1_term;
-      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_1, k_backscatter_1,
-              args.k_air(bracket_at, albedo_inside, g_plus_one), args.k_air(inside, albedo_inside, g_plus_one),
-              args.k_air(bracket_at, bracket_at_2, g_plus_one), args.k_air(inside, bracket_at_2, g_plus_one), weight,
-              is_exact, args.k_vapour(bracket_at, albedo_inside, g_plus_one),
-              args.k_vapour(inside, albedo_inside, g_plus_one), args.k_vapour(bracket_at, bracket_at_2, g_plus_one),
-              args.k_vapour(inside, bracket_at_2, g_plus_one), below_albedo_1, args.planck(albedo_term, g_plus_one),
-              args.planck(inside_planck, g_plus_one), below_emission_1, &albedo_1, &gain_1, &next_below_emission_1,
-              &added_albedo_1_term);
-      below_albedo_1 = albedo_1;
-      below_emission_1 = next_below_emission_1;
-      double added_albedo_1 = albedo_1;
-      td::keep(tile, added_albedo_1_column, added_albedo_1);
-      double added_emission_1 = next_below_emission_1;
-      td::keep(tile, added_emission_1_column, added_emission_1);
-      double added_gain_1 = gain_1;
-      td::keep(tile, added_gain_1_column, added_gain_1);
-      double added_offset_1 = added_albedo_1_term;
-      td::keep(tile, added_offset_1_column, added_offset_1);
-      below_albedo_2 = k == 0 ? ground_albedo : below_albedo_2;
-      below_emission_2 = k == 0 ? ground_emission_2 : below_emission_2;
-      double albedo_2, gain_2, next_below_emission_2, added_albedo_2_term;
-      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_2, k_backscatter_2,
-              args.k_air(bracket_at, albedo_inside, k_cloud_2_term), args.k_air(inside, albedo_inside, k_cloud_2_term),
-              args.k_air(bracket_at, bracket_at_2, k_cloud_2_term), args.k_air(inside, bracket_at_2, k_cloud_2_term),
-              weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_2_term),
-              args.k_vapour(inside, albedo_inside, k_cloud_2_term),
-              args.k_vapour(bracket_at, bracket_at_2, k_cloud_2_term),
-              args.k_vapour(inside, bracket_at_2, k_cloud_2_term), below_albedo_2,
-              args.planck(albedo_term, k_cloud_2_term), args.planck(inside_planck, k_cloud_2_term), below_emission_2,
-              &albedo_2, &gain_2, &next_below_emission_2, &added_albedo_2_term);
-      below_albedo_2 = albedo_2;
-      below_emission_2 = next_below_emission_2;
-      double added_albedo_2 = albedo_2;
-      td::keep(tile, added_albedo_2_column, added_albedo_2);
-      double added_emission_2 = next_below_emission_2;
-      td::keep(tile, added_emission_2_column, added_emission_2);
-      double added_gain_2 = gain_2;
-      td::keep(tile, added_gain_2_column, added_gain_2);
-      double added_offset_2 = added_albedo_2_term;
-      td::keep(tile, added_offset_2_column, added_offset_2);
-      below_albedo_3 = k == 0 ? ground_albedo : below_albedo_3;
-      below_emission_3 = k == 0 ? ground_emission_3 : below_emission_3;
-      double albedo_3, gain_3, next_below_emission_3, added_albedo_3_term;
-      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_3, k_backscatter_3,
-              args.k_air(bracket_at, albedo_inside, k_cloud_3_term),
-              args.k_air(inside, albedo_inside, k_cloud_3_term),
-              args.k_air(bracket_at, bracket_at_2, k_cloud_3_term),
-              args.k_air(inside, bracket_at_2, k_cloud_3_term),
-              weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_3_term),
-              args.k_vapour(inside, albedo_inside, k_cloud_3_term),
-              args.k_vapour(bracket_at, bracket_at_2, k_cloud_3_term),
-              args.k_vapour(inside, bracket_at_2, k_cloud_3_term),
-              below_albedo_3, args.planck(albedo_term, k_cloud_3_term),
-              args.planck(inside_planck, k_cloud_3_term),
-              below_emission_3, &albedo_3, &gain_3, &next_below_emission_3, &added_albedo_3_term);
-      below_albedo_3 = albedo_3;
-      below_emission_3 = next_below_emission_3;
-      double added_albedo_3 = albedo_3;
-      td::keep(tile, added_albedo_3_column, added_albedo_3);
-      double added_emission_3 = next_below_emission_3;
-      td::keep(tile, added_emission_3_column, added_emission_3);
-      double added_gain_3 = gain_3;
-      td::keep(tile, added_gain_3_column, added_gain_3);
-      double added_offset_3 = added_albedo_3_term;
-      td::keep(tile, added_offset_3_column, added_offset_3);
-      below_albedo_4 = k == 0 ? ground_albedo : below_albedo_4;
-      below_emission_4 = k == 0 ? ground_emission_4 : below_emission_4;
-      double albedo_4, gain_4, next_below_emission_4, added_albedo_4_term;
-      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_4, k_backscatter_4,
-              args.k_air(bracket_at, albedo_inside, k_cloud_4_term), args.k_air(inside, albedo_inside, k_cloud_4_term),
-              args.k_air(bracket_at, bracket_at_2, k_cloud_4_term), args.k_air(inside, bracket_at_2, k_cloud_4_term),
-              weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_4_term),
-              args.k_vapour(inside, albedo_inside, k_cloud_4_term),
-              args.k_vapour(bracket_at, bracket_at_2, k_cloud_4_term),
-              args.k_vapour(inside, bracket_at_2, k_cloud_4_term), below_albedo_4,
-              args.planck(albedo_term, k_cloud_4_term), args.planck(inside_planck, k_cloud_4_term), below_emission_4,
-              &albedo_4, &gain_4, &next_below_emission_4, &added_albedo_4_term);
-      below_albedo_4 = albedo_4;
-      below_emission_4 = next_below_emission_4;
-      double added_albedo_4 = albedo_4;
-      td::keep(tile, added_albedo_4_column, added_albedo_4);
-      double added_emission_4 = next_below_emission_4;
-      td::keep(tile, added_emission_4_column, added_emission_4);
-      double added_gain_4 = gain_4;
-      td::keep(tile, added_gain_4_column, added_gain_4);
-      double added_offset_4 = added_albedo_4_term;
-      td::keep(tile, added_offset_4_column, added_offset_4);
-      below_albedo_5 = k == 0 ? ground_albedo : below_albedo_5;
-      below_emission_5 = k == 0 ? ground_emission_5 : below_emission_5;
-      double albedo_5, gain_5, next_below_emission_5, added_albedo_5_term;
-      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_5, k_backscatter_5,
-              args.k_air(bracket_at, albedo_inside, k_cloud_5_term),
-              args.k_air(inside, albedo_inside, k_cloud_5_term),
-              args.k_air(bracket_at, bracket_at_2, k_cloud_5_term),
-              args.k_air(inside, bracket_at_2, k_cloud_5_term),
-              weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_5_term),
-              args.k_vapour(inside, albedo_inside, k_cloud_5_term),
-              args.k_vapour(bracket_at, bracket_at_2, k_cloud_5_term),
-              args.k_vapour(inside, bracket_at_2, k_cloud_5_term),
-              below_albedo_5, args.planck(albedo_term, k_cloud_5_term),
-              args.planck(inside_planck, k_cloud_5_term),
-              below_emission_5, &albedo_5, &gain_5, &next_below_emission_5, &added_albedo_5_term);
-      below_albedo_5 = albedo_5;
-      below_emission_5 = next_below_emission_5;
-      double added_albedo_5 = albedo_5;
-      td::keep(tile, added_albedo_5_column, added_albedo_5);
-      double added_emission_5 = next_below_emission_5;
-      td::keep(tile, added_emission_5_column, added_emission_5);
-      double added_gain_5 = gain_5;
-      td::keep(tile, added_gain_5_column, added_gain_5);
-      double added_offset_5 = added_albedo_5_term;
-      td::keep(tile, added_offset_5_column, added_offset_5);
-      below_albedo_6 = k == 0 ? ground_albedo : below_albedo_6;
-      below_emission_6 = k == 0 ? ground_emission_6 : below_emission_6;
-      double albedo_6, gain_6, next_below_emission_6, added_albedo_6_term;
-      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_6, k_backscatter_6,
-              args.k_air(bracket_at, albedo_inside, k_cloud_6_term), args.k_air(inside, albedo_inside, k_cloud_6_term),
-              args.k_air(bracket_at, bracket_at_2, k_cloud_6_term), args.k_air(inside, bracket_at_2, k_cloud_6_term),
-              weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_6_term),
-              args.k_vapour(inside, albedo_inside, k_cloud_6_term),
-              args.k_vapour(bracket_at, bracket_at_2, k_cloud_6_term),
-              args.k_vapour(inside, bracket_at_2, k_cloud_6_term), below_albedo_6,
-              args.planck(albedo_term, k_cloud_6_term), args.planck(inside_planck, k_cloud_6_term), below_emission_6,
-              &albedo_6, &gain_6, &next_below_emission_6, &added_albedo_6_term);
-      below_albedo_6 = albedo_6;
-      below_emission_6 = next_below_emission_6;
-      double added_albedo_6 = albedo_6;
-      td::keep(tile, added_albedo_6_column, added_albedo_6);
-      double added_emission_6 = next_below_emission_6;
-      td::keep(tile, added_emission_6_column, added_emission_6);
-      double added_gain_6 = gain_6;
-      td::keep(tile, added_gain_6_column, added_gain_6);
-      double added_offset_6 = added_albedo_6_term;
-      td::keep(tile, added_offset_6_column, added_offset_6);
-      below_albedo_7 = k == 0 ? ground_albedo : below_albedo_7;
-      below_emission_7 = k == 0 ? ground_emission_7 : below_emission_7;
-      double albedo_7, gain_7, next_below_emission_7, added_albedo_7_term;
-      fn_albedo_and_gain(T, mass, vapour, cloud, k_cloud_7, k_backscatter_7,
-              args.k_air(bracket_at, albedo_inside, k_cloud_7_term), args.k_air(inside, albedo_inside, k_cloud_7_term),
-              args.k_air(bracket_at, bracket_at_2, k_cloud_7_term), args.k_air(inside, bracket_at_2, k_cloud_7_term),
-              weight, is_exact, args.k_vapour(bracket_at, albedo_inside, k_cloud_7_term),
-              args.k_vapour(inside, albedo_inside, k_cloud_7_term),
-              args.k_vapour(bracket_at, bracket_at_2, k_cloud_7_term),
-              args.k_vapour(inside, bracket_at_2, k_cloud_7_term), below_albedo_7,
-              args.planck(albedo_term, k_cloud_7_term), args.planck(inside_planck, k_cloud_7_term), below_emission_7,
-              &albedo_7, &gain_7, &next_below_emission_7, &added_albedo_7_term);
-      below_albedo_7 = albedo_7;
-      below_emission_7 = next_below_emission_7;
-      double added_albedo_7 = albedo_7;
-      td::keep(tile, added_albedo_7_column, added_albedo_7);
-      double added_emission_7 = next_below_emission_7;
-      td::keep(tile, added_emission_7_column, added_emission_7);
-      double added_gain_7 = gain_7;
-      td::keep(tile, added_gain_7_column, added_gain_7);
-      double added_offset_7 = added_albedo_7_term;
-      td::keep(tile, added_offset_7_column, added_offset_7);
+
+      // The calls below do this work for each of their arguments.
+      const auto td_repeated_2 =
+          [&](double value, double k_cloud, double k_backscatter, double &below_albedo, double ground_emission,
+              double &below_emission, const int added_albedo_column, const int added_emission_column,
+              const int added_gain_column, const int added_offset_column) TD_STEP {
+        double near = fn_blend_2(args.k_air(inside, absorption_inside, value),
+                args.k_air(near_term, absorption_inside, value), weight);
+        double near_k_vapour = fn_blend_2(args.k_vapour(inside, absorption_inside, value),
+                args.k_vapour(near_term, absorption_inside, value), weight);
+        double absorption = path * (fn_blend(near,
+                fn_blend_2(args.k_air(inside, absorption_term, value), args.k_air(near_term, absorption_term, value),
+                weight), absorption_weight, is_exact)
+                + vapour * fn_blend(near_k_vapour,
+                fn_blend_2(args.k_vapour(inside, absorption_term, value),
+                args.k_vapour(near_term, absorption_term, value), weight), absorption_weight, is_exact)
+                + cloud * k_cloud);
+        double backscatter = path * cloud * k_backscatter;
+        double loss = absorption + backscatter;
+        double depth = sqrt(td_max(absorption * (loss + backscatter), 1e-24));
+        double decay = expm1(-depth);
+        double odd = -decay * (2.0 + decay);
+        double even = depth * (2.0 - odd);
+        below_albedo = k == 0 ? ground_albedo : below_albedo;
+        double source = fn_lookup(T - 160.0, args.planck(source_term, value), args.planck(inside_planck, value));
+        below_emission = k == 0 ? ground_emission : below_emission;
+        double albedo, gain, next_below_emission, added_albedo_term;
+        fn_albedo_and_gain(backscatter, below_albedo, loss, odd, even, depth, decay, source, below_emission, &albedo,
+                &gain, &next_below_emission, &added_albedo_term);
+        below_albedo = albedo;
+        below_emission = next_below_emission;
+        double added_albedo = albedo;
+        td::keep(tile, added_albedo_column, added_albedo);
+        double added_emission = next_below_emission;
+        td::keep(tile, added_emission_column, added_emission);
+        double added_gain = gain;
+        td::keep(tile, added_gain_column, added_gain);
+        double added_offset = added_albedo_term;
+        td::keep(tile, added_offset_column, added_offset);
+      };
+      td_repeated_2(g_plus_one, k_cloud_1, k_backscatter_1, below_albedo_1, ground_emission_1, below_emission_1,
+              added_albedo_1_column, added_emission_1_column, added_gain_1_column, added_offset_1_column);
+      td_repeated_2(k_cloud_2_term, k_cloud_2, k_backscatter_2, below_albedo_2, ground_emission_2, below_emission_2,
+              added_albedo_2_column, added_emission_2_column, added_gain_2_column, added_offset_2_column);
+      td_repeated_2(k_cloud_3_term, k_cloud_3, k_backscatter_3, below_albedo_3, ground_emission_3, below_emission_3,
+              added_albedo_3_column, added_emission_3_column, added_gain_3_column, added_offset_3_column);
+      td_repeated_2(k_cloud_4_term, k_cloud_4, k_backscatter_4, below_albedo_4, ground_emission_4, below_emission_4,
+              added_albedo_4_column, added_emission_4_column, added_gain_4_column, added_offset_4_column);
+      td_repeated_2(k_cloud_5_term, k_cloud_5, k_backscatter_5, below_albedo_5, ground_emission_5, below_emission_5,
+              added_albedo_5_column, added_emission_5_column, added_gain_5_column, added_offset_5_column);
+      td_repeated_2(k_cloud_6_term, k_cloud_6, k_backscatter_6, below_albedo_6, ground_emission_6, below_emission_6,
+              added_albedo_6_column, added_emission_6_column, added_gain_6_column, added_offset_6_column);
+      td_repeated_2(k_cloud_7_term, k_cloud_7, k_backscatter_7, below_albedo_7, ground_emission_7, below_emission_7,
+              added_albedo_7_column, added_emission_7_column, added_gain_7_column, added_offset_7_column);
     });
 
     // What one step leaves to the next.
-    double above_down = 0;
-    double above_down_1 = 0;
-    double above_down_2 = 0;
-    double above_down_3 = 0;
-    double above_down_4 = 0;
-    double above_down_5 = 0;
-    double above_down_6 = 0;
-    double above_down_7 = 0;
+    double above_down = 0, above_down_1 = 0, above_down_2 = 0, above_down_3 = 0, above_down_4 = 0, above_down_5 = 0,
+        above_down_6 = 0, above_down_7 = 0;
 
     // Sweep from the top to the bottom.
     td::each_step<td::downward, /*depth*/ 0, /*unrolled*/ false>(tile, [&]() TD_STEP {
       const int k = tile.k();
 
       // Ask for the planes ahead.
-      td::prefetch_kept(tile, added_gain_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_offset_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_albedo_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_emission_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_leaving_down_so_far_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_gain_1_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_offset_1_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_albedo_1_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_emission_1_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_gain_2_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_offset_2_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_albedo_2_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_emission_2_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_gain_3_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_offset_3_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_albedo_3_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_emission_3_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_gain_4_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_offset_4_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_albedo_4_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_emission_4_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_gain_5_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_offset_5_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_albedo_5_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_emission_5_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_gain_6_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_offset_6_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_albedo_6_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_emission_6_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_gain_7_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_offset_7_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_albedo_7_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, added_emission_7_column, /*lead*/ 0, /*steps*/ 1);
-      td::prefetch_kept(tile, g_sum_leaving_up_so_far_column, /*lead*/ 0, /*steps*/ 1);
+      td::prefetch_kept(tile, /*lead*/ 0, /*steps*/ 1, added_gain_column, added_offset_column, added_albedo_column,
+              added_emission_column, g_sum_leaving_down_so_far_column, added_gain_1_column, added_offset_1_column,
+              added_albedo_1_column, added_emission_1_column, added_gain_2_column, added_offset_2_column,
+              added_albedo_2_column, added_emission_2_column, added_gain_3_column, added_offset_3_column,
+              added_albedo_3_column, added_emission_3_column, added_gain_4_column, added_offset_4_column,
+              added_albedo_4_column, added_emission_4_column, added_gain_5_column, added_offset_5_column,
+              added_albedo_5_column, added_emission_5_column, added_gain_6_column, added_offset_6_column,
+              added_albedo_6_column, added_emission_6_column, added_gain_7_column, added_offset_7_column,
+              added_albedo_7_column, added_emission_7_column, g_sum_leaving_up_so_far_column);
 
       // Issue the loads together.
       double added_gain = td::recall(tile, added_gain_column);
@@ -675,7 +484,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
     const int k = tile.k();
 
     // Ask for the planes ahead.
-    td::prefetch_kept(tile, g_sum_leaving_down_so_far_column, /*lead*/ 0, /*steps*/ 1);
+    td::prefetch_kept(tile, /*lead*/ 0, /*steps*/ 1, g_sum_leaving_down_so_far_column);
 
     // Issue the loads together.
     double g_sum_leaving_down_so_far = td::recall(tile, g_sum_leaving_down_so_far_column);
@@ -698,8 +507,8 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
     const int k = tile.k();
 
     // Ask for the planes ahead.
-    td::prefetch_kept(tile, g_sum_leaving_up_so_far_column, /*lead*/ 0, /*steps*/ 1);
-    td::prefetch_kept(tile, down_column, /*lead*/ 1, /*steps*/ 1);
+    td::prefetch_kept(tile, /*lead*/ 0, /*steps*/ 1, g_sum_leaving_up_so_far_column);
+    td::prefetch_kept(tile, /*lead*/ 1, /*steps*/ 1, down_column);
     tile.prefetch(args.mass, /*lead*/ 0, /*steps*/ 1);
 
     // Issue the loads together.

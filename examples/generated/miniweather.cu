@@ -238,54 +238,24 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
         bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
       }
       double bubble = 0.0 + scaled_density_at_height * bubble_term;
-      r = sqrt(r_term_3[s] + r_term_2);
-      bubble_term = 0.0;
-      if (r < 1.0) {
-        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
-      }
-      bubble = bubble + scaled_density_at_height_2 * bubble_term;
-      r = sqrt(r_term_4[s] + r_term_2);
-      bubble_term = 0.0;
-      if (r < 1.0) {
-        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
-      }
-      bubble = bubble + scaled_density_at_height * bubble_term;
-      r = sqrt(r_term[s] + r_term_5);
-      bubble_term = 0.0;
-      if (r < 1.0) {
-        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
-      }
-      bubble = bubble + scaled_density_at_height_3 * bubble_term;
-      r = sqrt(r_term_3[s] + r_term_5);
-      bubble_term = 0.0;
-      if (r < 1.0) {
-        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
-      }
-      bubble = bubble + scaled_density_at_height_4 * bubble_term;
-      r = sqrt(r_term_4[s] + r_term_5);
-      bubble_term = 0.0;
-      if (r < 1.0) {
-        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
-      }
-      bubble = bubble + scaled_density_at_height_3 * bubble_term;
-      r = sqrt(r_term[s] + r_term_6);
-      bubble_term = 0.0;
-      if (r < 1.0) {
-        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
-      }
-      bubble = bubble + scaled_density_at_height_5 * bubble_term;
-      r = sqrt(r_term_3[s] + r_term_6);
-      bubble_term = 0.0;
-      if (r < 1.0) {
-        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
-      }
-      bubble = bubble + scaled_density_at_height_6 * bubble_term;
-      r = sqrt(r_term_4[s] + r_term_6);
-      bubble_term = 0.0;
-      if (r < 1.0) {
-        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
-      }
-      bubble = bubble + scaled_density_at_height_5 * bubble_term;
+
+      // The calls below do this work for each of their arguments.
+      const auto td_repeated = [&](auto &r_term_b, double r_term_a, double scaled_density_at_height) TD_STEP {
+        r = sqrt(r_term_b[s] + r_term_a);
+        bubble_term = 0.0;
+        if (r < 1.0) {
+          bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
+        }
+        bubble = bubble + scaled_density_at_height * bubble_term;
+      };
+      td_repeated(r_term_3, r_term_2, scaled_density_at_height_2);
+      td_repeated(r_term_4, r_term_2, scaled_density_at_height);
+      td_repeated(r_term, r_term_5, scaled_density_at_height_3);
+      td_repeated(r_term_3, r_term_5, scaled_density_at_height_4);
+      td_repeated(r_term_4, r_term_5, scaled_density_at_height_3);
+      td_repeated(r_term, r_term_6, scaled_density_at_height_5);
+      td_repeated(r_term_3, r_term_6, scaled_density_at_height_6);
+      td_repeated(r_term_4, r_term_6, scaled_density_at_height_5);
       double new_rho_theta = rho_theta[s] + args.amplitude * bubble;
       rho_theta_line.store_if(tile.owns(s), s, new_rho_theta);
     }

@@ -118,319 +118,80 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
           s.k == nz - 1);
   double flux_4 = rho_f * upwind3_q04;
 
-  // Issue the loads together.
-  double q05 = args.q05(s.center());
-  double q06 = args.q06(s.center());
-  double q07 = args.q07(s.center());
-  double q08 = args.q08(s.center());
+  // The calls below do this work for each of their arguments.
+  const auto td_repeated = [&](auto &q_b_field, auto &q_c_field, auto &q_d_field, auto &q_e_field, auto &dq_a_field,
+          auto &dq_b_field, auto &dq_c_field, auto &dq_d_field, double &flux_a, double &flux_e) TD_STEP {
+    // Issue the loads together.
+    double q_b = q_b_field(s.center());
+    double q_c = q_c_field(s.center());
+    double q_d = q_d_field(s.center());
+    double q_e = q_e_field(s.center());
 
-  // Share q05, q06 and q07 with the neighbouring slots.
-  auto &q05_tile = q01_tile, &q06_tile = rho_tile, &q07_tile = q02_tile; // Reuse memory that is free again.
-  q05_tile[s] = q05;
-  q06_tile[s] = q06;
-  q07_tile[s] = q07;
-  __syncthreads();
+    // Share q_b, q_c and q_d with the neighbouring slots.
+    auto &q_b_tile = q01_tile, &q_c_tile = rho_tile, &q_d_tile = q02_tile; // Reuse memory that is free again.
+    q_b_tile[s] = q_b;
+    q_c_tile[s] = q_c;
+    q_d_tile[s] = q_d;
+    __syncthreads();
 
-  // Share flux_4, flux_5, flux_6, flux_7 and q08 with the neighbouring slots.
-  // Reuse memory that is free again.
-  auto &flux_4_tile = q03_tile, &flux_5_tile = flux_tile, &flux_6_tile = flux_2_tile, &flux_7_tile = flux_3_tile,
-      &q08_tile = q04_tile;
-  flux_4_tile[s] = flux_4;
-  double upwind3_q05 = fn_upwind3(q05_tile(s, -2), q05_tile(s, -1), q05, q05_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_5 = rho_f * upwind3_q05;
-  flux_5_tile[s] = flux_5;
-  double upwind3_q06 = fn_upwind3(q06_tile(s, -2), q06_tile(s, -1), q06, q06_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_6 = rho_f * upwind3_q06;
-  flux_6_tile[s] = flux_6;
-  double upwind3_q07 = fn_upwind3(q07_tile(s, -2), q07_tile(s, -1), q07, q07_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_7 = rho_f * upwind3_q07;
-  flux_7_tile[s] = flux_7;
-  q08_tile[s] = q08;
-  __syncthreads();
+    // Share flux_a, flux_b, flux_c, flux_d and q_e with the neighbouring slots.
+    // Reuse memory that is free again.
+    auto &flux_a_tile = q03_tile, &flux_b_tile = flux_tile, &flux_c_tile = flux_2_tile, &flux_d_tile = flux_3_tile,
+        &q_e_tile = q04_tile;
+    flux_a_tile[s] = flux_a;
+    double upwind3_q_b = fn_upwind3(q_b_tile(s, -2), q_b_tile(s, -1), q_b, q_b_tile(s, 1), w_plus, w_minus, s.k == 1,
+            s.k == nz - 1);
+    double flux_b = rho_f * upwind3_q_b;
+    flux_b_tile[s] = flux_b;
+    double upwind3_q_c = fn_upwind3(q_c_tile(s, -2), q_c_tile(s, -1), q_c, q_c_tile(s, 1), w_plus, w_minus, s.k == 1,
+            s.k == nz - 1);
+    double flux_c = rho_f * upwind3_q_c;
+    flux_c_tile[s] = flux_c;
+    double upwind3_q_d = fn_upwind3(q_d_tile(s, -2), q_d_tile(s, -1), q_d, q_d_tile(s, 1), w_plus, w_minus, s.k == 1,
+            s.k == nz - 1);
+    double flux_d = rho_f * upwind3_q_d;
+    flux_d_tile[s] = flux_d;
+    q_e_tile[s] = q_e;
+    __syncthreads();
 
-  // Store dq04, dq05, dq06 and dq07.
-  double flux_4_p1 = flux_4_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_4_p1) - (s.k == 0 ? 0.0 : flux_4)) * inv_dz_c;
-  args.dq04.store_center(s, td_div(-div_flux, rho));
-  double flux_5_p1 = flux_5_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_5_p1) - (s.k == 0 ? 0.0 : flux_5)) * inv_dz_c;
-  args.dq05.store_center(s, td_div(-div_flux, rho));
-  double flux_6_p1 = flux_6_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_6_p1) - (s.k == 0 ? 0.0 : flux_6)) * inv_dz_c;
-  args.dq06.store_center(s, td_div(-div_flux, rho));
-  double flux_7_p1 = flux_7_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_7_p1) - (s.k == 0 ? 0.0 : flux_7)) * inv_dz_c;
-  args.dq07.store_center(s, td_div(-div_flux, rho));
-  double upwind3_q08 = fn_upwind3(q08_tile(s, -2), q08_tile(s, -1), q08, q08_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_8 = rho_f * upwind3_q08;
-
-  // Issue the loads together.
-  double q09 = args.q09(s.center());
-  double q10 = args.q10(s.center());
-  double q11 = args.q11(s.center());
-  double q12 = args.q12(s.center());
-
-  // Share q09, q10 and q11 with the neighbouring slots.
-  auto &q09_tile = q05_tile, &q10_tile = q06_tile, &q11_tile = q07_tile; // Reuse memory that is free again.
-  q09_tile[s] = q09;
-  q10_tile[s] = q10;
-  q11_tile[s] = q11;
-  __syncthreads();
-
-  // Share flux_8, flux_9, flux_10, flux_11 and q12 with the neighbouring slots.
-  // Reuse memory that is free again.
-  auto &flux_8_tile = flux_4_tile, &flux_9_tile = flux_5_tile, &flux_10_tile = flux_6_tile, &flux_11_tile = flux_7_tile,
-      &q12_tile = q08_tile;
-  flux_8_tile[s] = flux_8;
-  double upwind3_q09 = fn_upwind3(q09_tile(s, -2), q09_tile(s, -1), q09, q09_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_9 = rho_f * upwind3_q09;
-  flux_9_tile[s] = flux_9;
-  double upwind3_q10 = fn_upwind3(q10_tile(s, -2), q10_tile(s, -1), q10, q10_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_10 = rho_f * upwind3_q10;
-  flux_10_tile[s] = flux_10;
-  double upwind3_q11 = fn_upwind3(q11_tile(s, -2), q11_tile(s, -1), q11, q11_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_11 = rho_f * upwind3_q11;
-  flux_11_tile[s] = flux_11;
-  q12_tile[s] = q12;
-  __syncthreads();
-
-  // Store dq08, dq09, dq10 and dq11.
-  double flux_8_p1 = flux_8_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_8_p1) - (s.k == 0 ? 0.0 : flux_8)) * inv_dz_c;
-  args.dq08.store_center(s, td_div(-div_flux, rho));
-  double flux_9_p1 = flux_9_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_9_p1) - (s.k == 0 ? 0.0 : flux_9)) * inv_dz_c;
-  args.dq09.store_center(s, td_div(-div_flux, rho));
-  double flux_10_p1 = flux_10_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_10_p1) - (s.k == 0 ? 0.0 : flux_10)) * inv_dz_c;
-  args.dq10.store_center(s, td_div(-div_flux, rho));
-  double flux_11_p1 = flux_11_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_11_p1) - (s.k == 0 ? 0.0 : flux_11)) * inv_dz_c;
-  args.dq11.store_center(s, td_div(-div_flux, rho));
-  double upwind3_q12 = fn_upwind3(q12_tile(s, -2), q12_tile(s, -1), q12, q12_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_12 = rho_f * upwind3_q12;
-
-  // Issue the loads together.
-  double q13 = args.q13(s.center());
-  double q14 = args.q14(s.center());
-  double q15 = args.q15(s.center());
-  double q16 = args.q16(s.center());
-
-  // Share q13, q14 and q15 with the neighbouring slots.
-  auto &q13_tile = q09_tile, &q14_tile = q10_tile, &q15_tile = q11_tile; // Reuse memory that is free again.
-  q13_tile[s] = q13;
-  q14_tile[s] = q14;
-  q15_tile[s] = q15;
-  __syncthreads();
-
-  // Share flux_12, flux_13, flux_14, flux_15 and q16 with the neighbouring slots.
-  // Reuse memory that is free again.
-  auto &flux_12_tile = flux_8_tile, &flux_13_tile = flux_9_tile, &flux_14_tile = flux_10_tile,
-      &flux_15_tile = flux_11_tile, &q16_tile = q12_tile;
-  flux_12_tile[s] = flux_12;
-  double upwind3_q13 = fn_upwind3(q13_tile(s, -2), q13_tile(s, -1), q13, q13_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_13 = rho_f * upwind3_q13;
-  flux_13_tile[s] = flux_13;
-  double upwind3_q14 = fn_upwind3(q14_tile(s, -2), q14_tile(s, -1), q14, q14_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_14 = rho_f * upwind3_q14;
-  flux_14_tile[s] = flux_14;
-  double upwind3_q15 = fn_upwind3(q15_tile(s, -2), q15_tile(s, -1), q15, q15_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_15 = rho_f * upwind3_q15;
-  flux_15_tile[s] = flux_15;
-  q16_tile[s] = q16;
-  __syncthreads();
-
-  // Store dq12, dq13, dq14 and dq15.
-  double flux_12_p1 = flux_12_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_12_p1) - (s.k == 0 ? 0.0 : flux_12)) * inv_dz_c;
-  args.dq12.store_center(s, td_div(-div_flux, rho));
-  double flux_13_p1 = flux_13_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_13_p1) - (s.k == 0 ? 0.0 : flux_13)) * inv_dz_c;
-  args.dq13.store_center(s, td_div(-div_flux, rho));
-  double flux_14_p1 = flux_14_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_14_p1) - (s.k == 0 ? 0.0 : flux_14)) * inv_dz_c;
-  args.dq14.store_center(s, td_div(-div_flux, rho));
-  double flux_15_p1 = flux_15_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_15_p1) - (s.k == 0 ? 0.0 : flux_15)) * inv_dz_c;
-  args.dq15.store_center(s, td_div(-div_flux, rho));
-  double upwind3_q16 = fn_upwind3(q16_tile(s, -2), q16_tile(s, -1), q16, q16_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_16 = rho_f * upwind3_q16;
-
-  // Issue the loads together.
-  double q17 = args.q17(s.center());
-  double q18 = args.q18(s.center());
-  double q19 = args.q19(s.center());
-  double q20 = args.q20(s.center());
-
-  // Share q17, q18 and q19 with the neighbouring slots.
-  auto &q17_tile = q13_tile, &q18_tile = q14_tile, &q19_tile = q15_tile; // Reuse memory that is free again.
-  q17_tile[s] = q17;
-  q18_tile[s] = q18;
-  q19_tile[s] = q19;
-  __syncthreads();
-
-  // Share flux_16, flux_17, flux_18, flux_19 and q20 with the neighbouring slots.
-  // Reuse memory that is free again.
-  auto &flux_16_tile = flux_12_tile, &flux_17_tile = flux_13_tile, &flux_18_tile = flux_14_tile,
-      &flux_19_tile = flux_15_tile, &q20_tile = q16_tile;
-  flux_16_tile[s] = flux_16;
-  double upwind3_q17 = fn_upwind3(q17_tile(s, -2), q17_tile(s, -1), q17, q17_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_17 = rho_f * upwind3_q17;
-  flux_17_tile[s] = flux_17;
-  double upwind3_q18 = fn_upwind3(q18_tile(s, -2), q18_tile(s, -1), q18, q18_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_18 = rho_f * upwind3_q18;
-  flux_18_tile[s] = flux_18;
-  double upwind3_q19 = fn_upwind3(q19_tile(s, -2), q19_tile(s, -1), q19, q19_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_19 = rho_f * upwind3_q19;
-  flux_19_tile[s] = flux_19;
-  q20_tile[s] = q20;
-  __syncthreads();
-
-  // Store dq16, dq17, dq18 and dq19.
-  double flux_16_p1 = flux_16_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_16_p1) - (s.k == 0 ? 0.0 : flux_16)) * inv_dz_c;
-  args.dq16.store_center(s, td_div(-div_flux, rho));
-  double flux_17_p1 = flux_17_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_17_p1) - (s.k == 0 ? 0.0 : flux_17)) * inv_dz_c;
-  args.dq17.store_center(s, td_div(-div_flux, rho));
-  double flux_18_p1 = flux_18_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_18_p1) - (s.k == 0 ? 0.0 : flux_18)) * inv_dz_c;
-  args.dq18.store_center(s, td_div(-div_flux, rho));
-  double flux_19_p1 = flux_19_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_19_p1) - (s.k == 0 ? 0.0 : flux_19)) * inv_dz_c;
-  args.dq19.store_center(s, td_div(-div_flux, rho));
-  double upwind3_q20 = fn_upwind3(q20_tile(s, -2), q20_tile(s, -1), q20, q20_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_20 = rho_f * upwind3_q20;
-
-  // Issue the loads together.
-  double q21 = args.q21(s.center());
-  double q22 = args.q22(s.center());
-  double q23 = args.q23(s.center());
-  double q24 = args.q24(s.center());
-
-  // Share q21, q22 and q23 with the neighbouring slots.
-  auto &q21_tile = q17_tile, &q22_tile = q18_tile, &q23_tile = q19_tile; // Reuse memory that is free again.
-  q21_tile[s] = q21;
-  q22_tile[s] = q22;
-  q23_tile[s] = q23;
-  __syncthreads();
-
-  // Share flux_20, flux_21, flux_22, flux_23 and q24 with the neighbouring slots.
-  // Reuse memory that is free again.
-  auto &flux_20_tile = flux_16_tile, &flux_21_tile = flux_17_tile, &flux_22_tile = flux_18_tile,
-      &flux_23_tile = flux_19_tile, &q24_tile = q20_tile;
-  flux_20_tile[s] = flux_20;
-  double upwind3_q21 = fn_upwind3(q21_tile(s, -2), q21_tile(s, -1), q21, q21_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_21 = rho_f * upwind3_q21;
-  flux_21_tile[s] = flux_21;
-  double upwind3_q22 = fn_upwind3(q22_tile(s, -2), q22_tile(s, -1), q22, q22_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_22 = rho_f * upwind3_q22;
-  flux_22_tile[s] = flux_22;
-  double upwind3_q23 = fn_upwind3(q23_tile(s, -2), q23_tile(s, -1), q23, q23_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_23 = rho_f * upwind3_q23;
-  flux_23_tile[s] = flux_23;
-  q24_tile[s] = q24;
-  __syncthreads();
-
-  // Store dq20, dq21, dq22 and dq23.
-  double flux_20_p1 = flux_20_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_20_p1) - (s.k == 0 ? 0.0 : flux_20)) * inv_dz_c;
-  args.dq20.store_center(s, td_div(-div_flux, rho));
-  double flux_21_p1 = flux_21_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_21_p1) - (s.k == 0 ? 0.0 : flux_21)) * inv_dz_c;
-  args.dq21.store_center(s, td_div(-div_flux, rho));
-  double flux_22_p1 = flux_22_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_22_p1) - (s.k == 0 ? 0.0 : flux_22)) * inv_dz_c;
-  args.dq22.store_center(s, td_div(-div_flux, rho));
-  double flux_23_p1 = flux_23_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_23_p1) - (s.k == 0 ? 0.0 : flux_23)) * inv_dz_c;
-  args.dq23.store_center(s, td_div(-div_flux, rho));
-  double upwind3_q24 = fn_upwind3(q24_tile(s, -2), q24_tile(s, -1), q24, q24_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_24 = rho_f * upwind3_q24;
-
-  // Issue the loads together.
-  double q25 = args.q25(s.center());
-  double q26 = args.q26(s.center());
-  double q27 = args.q27(s.center());
-  double q28 = args.q28(s.center());
-
-  // Share q25, q26 and q27 with the neighbouring slots.
-  auto &q25_tile = q21_tile, &q26_tile = q22_tile, &q27_tile = q23_tile; // Reuse memory that is free again.
-  q25_tile[s] = q25;
-  q26_tile[s] = q26;
-  q27_tile[s] = q27;
-  __syncthreads();
-
-  // Share flux_24, flux_25, flux_26, flux_27 and q28 with the neighbouring slots.
-  // Reuse memory that is free again.
-  auto &flux_24_tile = flux_20_tile, &flux_25_tile = flux_21_tile, &flux_26_tile = flux_22_tile,
-      &flux_27_tile = flux_23_tile, &q28_tile = q24_tile;
-  flux_24_tile[s] = flux_24;
-  double upwind3_q25 = fn_upwind3(q25_tile(s, -2), q25_tile(s, -1), q25, q25_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_25 = rho_f * upwind3_q25;
-  flux_25_tile[s] = flux_25;
-  double upwind3_q26 = fn_upwind3(q26_tile(s, -2), q26_tile(s, -1), q26, q26_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_26 = rho_f * upwind3_q26;
-  flux_26_tile[s] = flux_26;
-  double upwind3_q27 = fn_upwind3(q27_tile(s, -2), q27_tile(s, -1), q27, q27_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_27 = rho_f * upwind3_q27;
-  flux_27_tile[s] = flux_27;
-  q28_tile[s] = q28;
-  __syncthreads();
-
-  // Store dq24, dq25, dq26 and dq27.
-  double flux_24_p1 = flux_24_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_24_p1) - (s.k == 0 ? 0.0 : flux_24)) * inv_dz_c;
-  args.dq24.store_center(s, td_div(-div_flux, rho));
-  double flux_25_p1 = flux_25_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_25_p1) - (s.k == 0 ? 0.0 : flux_25)) * inv_dz_c;
-  args.dq25.store_center(s, td_div(-div_flux, rho));
-  double flux_26_p1 = flux_26_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_26_p1) - (s.k == 0 ? 0.0 : flux_26)) * inv_dz_c;
-  args.dq26.store_center(s, td_div(-div_flux, rho));
-  double flux_27_p1 = flux_27_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_27_p1) - (s.k == 0 ? 0.0 : flux_27)) * inv_dz_c;
-  args.dq27.store_center(s, td_div(-div_flux, rho));
-  double upwind3_q28 = fn_upwind3(q28_tile(s, -2), q28_tile(s, -1), q28, q28_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
-  double flux_28 = rho_f * upwind3_q28;
+    // Store dq_a_field, dq_b_field, dq_c_field and dq_d_field.
+    double flux_a_p1 = flux_a_tile(s, 1);
+    div_flux = ((s.k == nz - 1 ? 0.0 : flux_a_p1) - (s.k == 0 ? 0.0 : flux_a)) * inv_dz_c;
+    dq_a_field.store_center(s, td_div(-div_flux, rho));
+    double flux_b_p1 = flux_b_tile(s, 1);
+    div_flux = ((s.k == nz - 1 ? 0.0 : flux_b_p1) - (s.k == 0 ? 0.0 : flux_b)) * inv_dz_c;
+    dq_b_field.store_center(s, td_div(-div_flux, rho));
+    double flux_c_p1 = flux_c_tile(s, 1);
+    div_flux = ((s.k == nz - 1 ? 0.0 : flux_c_p1) - (s.k == 0 ? 0.0 : flux_c)) * inv_dz_c;
+    dq_c_field.store_center(s, td_div(-div_flux, rho));
+    double flux_d_p1 = flux_d_tile(s, 1);
+    div_flux = ((s.k == nz - 1 ? 0.0 : flux_d_p1) - (s.k == 0 ? 0.0 : flux_d)) * inv_dz_c;
+    dq_d_field.store_center(s, td_div(-div_flux, rho));
+    double upwind3_q_e = fn_upwind3(q_e_tile(s, -2), q_e_tile(s, -1), q_e, q_e_tile(s, 1), w_plus, w_minus, s.k == 1,
+            s.k == nz - 1);
+    flux_e = rho_f * upwind3_q_e;
+  };
+  double flux_8, flux_12, flux_16, flux_20, flux_24, flux_28;
+  td_repeated(args.q05, args.q06, args.q07, args.q08, args.dq04, args.dq05, args.dq06, args.dq07, flux_4, flux_8);
+  td_repeated(args.q09, args.q10, args.q11, args.q12, args.dq08, args.dq09, args.dq10, args.dq11, flux_8, flux_12);
+  td_repeated(args.q13, args.q14, args.q15, args.q16, args.dq12, args.dq13, args.dq14, args.dq15, flux_12, flux_16);
+  td_repeated(args.q17, args.q18, args.q19, args.q20, args.dq16, args.dq17, args.dq18, args.dq19, flux_16, flux_20);
+  td_repeated(args.q21, args.q22, args.q23, args.q24, args.dq20, args.dq21, args.dq22, args.dq23, flux_20, flux_24);
+  td_repeated(args.q25, args.q26, args.q27, args.q28, args.dq24, args.dq25, args.dq26, args.dq27, flux_24, flux_28);
 
   // Issue the loads together.
   double q29 = args.q29(s.center());
   double q30 = args.q30(s.center());
 
   // Share q29 and q30 with the neighbouring slots.
-  auto &q29_tile = q25_tile, &q30_tile = q26_tile; // Reuse memory that is free again.
+  auto &q29_tile = q01_tile, &q30_tile = rho_tile; // Reuse memory that is free again.
   q29_tile[s] = q29;
   q30_tile[s] = q30;
   __syncthreads();
 
   // Share flux_28, flux_29 and flux_30 with the neighbouring slots.
   // Reuse memory that is free again.
-  auto &flux_28_tile = q27_tile, &flux_29_tile = flux_24_tile, &flux_30_tile = flux_25_tile;
+  auto &flux_28_tile = q02_tile, &flux_29_tile = q03_tile, &flux_30_tile = flux_tile;
   flux_28_tile[s] = flux_28;
   double upwind3_q29 = fn_upwind3(q29_tile(s, -2), q29_tile(s, -1), q29, q29_tile(s, 1), w_plus, w_minus, s.k == 1,
           s.k == nz - 1);

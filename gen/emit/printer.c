@@ -26,9 +26,20 @@ const char *real_type(const struct options *options) { return options->arithmeti
 
 static void print(struct printer *printer, const struct expression *expression, enum precedence least);
 
+// A lambda's parameter stands for "args.~". Its type is not known, so C++ must be told if a template of its follows.
+// Returns the last character that this has dealt with.
+static const char *print_as_parameter(struct printer *printer, const char *at, const struct expression *parameter) {
+  const char *rest = at + strlen("args.~");
+  const bool has_template = *rest == '.' && rest[strcspn(rest, "<(")] == '<';
+  text_printf(&printer->text, "%s%s", parameter->variable->name, has_template ? ".template " : "");
+  return has_template ? rest : rest - 1;
+}
+
 static void fill(struct printer *printer, const char *spelling, const struct expression *const *operands) {
   for (const char *c = spelling; *c; c++) {
-    if (*c == '$' || *c == '#' || *c == '~')
+    if (*c == 'a' && starts_with(c, "args.~") && (*operands)->variable)
+      c = print_as_parameter(printer, c, *operands++);
+    else if (*c == '$' || *c == '#' || *c == '~')
       print(printer, *operands++, BINDS_CHOICE);
     else if (*c == '@' || *c == '`')
       text_add(&printer->text, *c == '@' ? real_type(printer->options) : printer->name);
@@ -189,11 +200,12 @@ static const char *spell(struct printer *printer, const char *spelling, const st
   return printer->text.length ? printer->text.bytes : "";
 }
 
-// Whether it only fetches a number, or names a piece of memory.
+// Whether it only fetches a number, starts a state at 0, or names a piece of memory.
 static bool is_plumbing(const struct statement *let) {
   const enum form type = let->type->form;
   return type == FORM_INDEX || type == FORM_BUFFER || let->to->form == FORM_ALIAS ||
-         (let->from && (let->from->form == FORM_IN_BUFFER || let->from->form == FORM_WORKED_OUT));
+         (let->from &&
+          (let->from->form == FORM_IN_BUFFER || let->from->form == FORM_WORKED_OUT || let->from->form == FORM_INTEGER));
 }
 
 // Those, and plain declarations, of one type share a statement.

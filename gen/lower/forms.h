@@ -64,6 +64,8 @@
 
 #define GPU_FORMS(X)                                                                                                   \
   X(SQUARE, "td_square~($)")                                                                                           \
+  X(LAMBDA, "const auto ~ = [&]($) TD_STEP {")                                                                         \
+  X(END_OF_LAMBDA, "};")                                                                                               \
   X(DIVISION, "td_div($, $)")                                                                                          \
   X(DIVISION_BY, "td_div_by($, $)")                                                                                    \
   X(WORKED_OUT, "args.td_scalars.~")                                                                                   \
@@ -172,7 +174,7 @@
   X(TAKE_TURNS, "td::take_turns(tile)")                                                                                \
   X(KEEP, "td::keep(tile, $, $)")                                                                                      \
   X(RECALL, "td::recall(tile, $)")                                                                                     \
-  X(PREFETCH_KEPT, "td::prefetch_kept(tile, $, /*lead*/ #, /*steps*/ #)")                                              \
+  X(PREFETCH_KEPT, "td::prefetch_kept(tile, /*lead*/ #, /*steps*/ #, $)")                                              \
   X(SWAP, "td::swap($, $)")                                                                                            \
   X(TURNTABLE, "__shared__ td::turntable<@, Tile::threads> td_table")                                                  \
   X(FILL, "td::fetch(tile, td_table, $)")                                                                              \

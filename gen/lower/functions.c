@@ -148,6 +148,7 @@ struct signature {
   LIST(struct argument_of_all *) arguments;
   struct argument_of_all **by_input;
   int parameters;
+  int unclear, namesakes; // those without a name of their own; and of those, the ones that have another's
 };
 
 static bool is_one_constant(struct instances equals, int input) {
@@ -181,19 +182,20 @@ static struct signature find_signature(struct outliner *outliner, struct instanc
   return signature;
 }
 
-// Names the arguments, and returns how many have no name of their own.
-static int name_arguments(struct outliner *outliner, struct instances equals, struct signature *signature) {
+// Names the arguments, and notes how many the reader could not tell by their names.
+static void name_arguments(struct outliner *outliner, struct instances equals, struct signature *signature) {
   struct map taken = {.arena = outliner->scratch};
-  int named = 0;
+  signature->unclear = signature->parameters;
   for (int input = 0; input < equals.items[0].inputs.count; input++) {
     struct argument_of_all *argument = signature->by_input[input];
     if (argument->name || argument->is_constant || !(argument->name = input_name(outliner, equals, input)))
       continue;
+    void **namesake = map_at_name(&taken, argument->name);
     argument->input = input;
-    named += !map_find_name(&taken, argument->name);
-    *map_at_name(&taken, argument->name) = argument;
+    signature->namesakes += *namesake != NULL;
+    signature->unclear -= !*namesake;
+    *namesake = argument;
   }
-  return signature->parameters - named;
 }
 
 // A lone instance is worth a function if it is all of a formula that the library has named, or of a large function of
@@ -206,11 +208,11 @@ static bool stands_alone(const struct outliner *outliner, const struct instance 
   }
   const struct activation *call = instance->call;
   return instance->name && !standing_of(outliner, instance->results.items[0])->sequence->is_in_function &&
-         (call->is_named_by_library ||
-          (!call->routine->is_library && instance->own_count >= max_int(LEAST_ALONE, 3 * arguments)));
+         (call->is_named_by_library || (!call->routine->is_library && instance->own_count >= LEAST_ALONE &&
+                                        instance->results.count == 1 && arguments <= FREE_ARGUMENTS));
 }
 
-// A call must be plainly shorter than what it stands for. Further results count as two arguments each, and so does an
+// A call must be plainly shorter than what it stands for. Further results weigh more than arguments do, and so does an
 // argument that the reader cannot tell by its name.
 static bool is_worthwhile(struct outliner *outliner, struct instances equals, struct signature *signature,
                           bool takes_lone) {
@@ -221,7 +223,10 @@ static bool is_worthwhile(struct outliner *outliner, struct instances equals, st
   if (own_count < equals.count * LEAST_OPERATIONS ||
       (equals.count == 1 && !(takes_lone && stands_alone(outliner, first, arguments))))
     return false;
-  arguments += name_arguments(outliner, equals, signature);
+  name_arguments(outliner, equals, signature);
+  if (signature->namesakes > 1 && !first->call->is_named_by_library)
+    return false;
+  arguments += 3 * signature->unclear + (first->results.count > 1);
   return equals.count == 1 ? stands_alone(outliner, first, arguments)
                            : first->operations.count >= arguments + max_int(arguments - FREE_ARGUMENTS, 0);
 }
@@ -294,6 +299,7 @@ static struct function *make_function(struct maker *maker, struct instances equa
   for (int n = 0; n < first->results.count; n++) {
     struct value *result = map_find(&clones, &first->results.items[n]->id, sizeof(int));
     result->uses++;
+    result->label.text = result->label.text ? result->label.text : result_name(outliner->arena, equals, n);
     PUSH(outliner->arena, &function->results, result);
   }
   function->name = function_name(outliner->arena, equals, function);

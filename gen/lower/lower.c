@@ -75,6 +75,9 @@ static struct code build_code(struct arena *arena, const struct compiled *kernel
   hand_over(nest, &code);
   reuse_names(arena, kernel->program.values, &code.body);
   shorten(nest, &code.body);
+  // A traced statement must keep its own line of the script.
+  if (kernel->options.target->language == LANGUAGE_CUDA && !is_traced(&kernel->options))
+    fold_repeats(arena, &code.body);
   return code;
 }
 

@@ -87,6 +87,9 @@ const char **operation_names(struct arena *arena, const struct instance *instanc
 // For each input, a number by which to sort the parameters.
 const double *input_ranks(struct arena *arena, const struct instance *instance);
 
+// What the callers call one of the results, or NULL if they do not agree.
+const char *result_name(struct arena *arena, struct instances instances, int result);
+
 const char *function_name(struct arena *arena, struct instances instances, const struct function *function);
 
 // Decides which of the function's values get a statement, and makes their names unique.

@@ -77,8 +77,9 @@ static const char *name_between(struct arena *arena, const struct activation *ca
   return name;
 }
 
-// Where to look for the name of an input, from the best place to the worst.
-enum source_of_name { FROM_CALL, FROM_CALLERS, FROM_INNER_CALLS, FROM_LABEL, FROM_USER, SOURCE_COUNT };
+// Where to look for the name of an input: in the call; in its callers; in the inner call that made the value; in the
+// label of its node; or in the inner call that uses it.
+enum source_of_name { FROM_CALL, FROM_CALLERS, FROM_INNER_CALLS, FROM_LABEL, FROM_USER };
 
 static const char *name_from(struct arena *arena, const struct instance *instance, int input,
                              enum source_of_name source) {
@@ -89,7 +90,10 @@ static const char *name_from(struct arena *arena, const struct instance *instanc
   if (is_place_test(value) && !node)
     return (const char *[]){"near_low_wall", "near_high_wall", "near_wall"}[ends_tested(value) - 1];
   if (!node)
-    return source == FROM_LABEL ? (value->field ? value->field : value->label.text) : NULL;
+    return source == FROM_LABEL ? (value->field      ? value->field
+                                   : value->spelling ? value->spelling->name
+                                                     : value->label.text)
+                                : NULL;
   const char *name = NULL;
   switch (source) {
   case FROM_INNER_CALLS:
@@ -107,39 +111,47 @@ static const char *name_from(struct arena *arena, const struct instance *instanc
   }
 }
 
-// The words that two names both start with, or else both end in. NULL if there are none.
+static bool is_separator(char c) { return !c || c == '_' || c == '.'; }
+
+// The words that two names both end in, or else both start with. NULL if there are none.
 static const char *common_words(struct arena *arena, const char *a, const char *b) {
-  if (!a || !b || equal(a, b))
-    return b ? a : NULL;
-  for (const char *end = strpbrk(a, "_."); end; end = strpbrk(end + 1, "_."))
-    if (end[1] && ends_with(b, end))
-      return end + 1;
+  if (!a || !b)
+    return NULL;
+  for (const char *end = a; *end; end++)
+    if ((end == a || is_separator(end[-1])) && ends_with(b, end) &&
+        (equal(b, end) || is_separator(b[strlen(b) - strlen(end) - 1])))
+      return end;
   size_t length = 0;
   while (a[length] && a[length] == b[length])
     length++;
-  while (length &&
-         (is_word_character(a[length]) && a[length] != '_') + (is_word_character(b[length]) && b[length] != '_'))
+  while (length && !(is_separator(a[length]) && is_separator(b[length])))
     length--;
   return length ? arena_string(arena, a, length) : NULL;
 }
 
-// A name that only the callers have must be true of every instance.
+// A name from outside the call must be true of every instance. If one instance has none, the key of a table still is.
+static const char *agreed_name(struct arena *arena, const char *a, const char *b, bool takes_part) {
+  const char *known = a ? a : b, *key = known ? strrchr(known, '.') : NULL;
+  if (!takes_part)
+    return a && b && equal(a, b) ? a : NULL;
+  return a && b && !(key && ends_with(b, key)) ? common_words(arena, a, b) : key;
+}
+
 const char *input_name(const struct outliner *outliner, struct instances instances, int input) {
-  for (int pass = 0; pass < 2 * SOURCE_COUNT; pass++) {
-    const enum source_of_name source = (enum source_of_name)(pass % SOURCE_COUNT);
-    const bool is_own = source != FROM_CALLERS && source != FROM_LABEL;
-    const char *name = name_from(outliner->arena, &instances.items[0], input, source);
-    for (int n = 1; n < instances.count && (name || is_own); n++) {
-      const char *other = name_from(outliner->arena, &instances.items[n], input, source);
-      if (is_own && (!name || !other))
-        name = name ? name : other;
-      else
-        name = pass >= SOURCE_COUNT          ? common_words(outliner->arena, name, other)
-               : other && equal(name, other) ? name
-                                             : NULL;
+  static const struct {
+    enum source_of_name source;
+    bool is_own, takes_part;
+  } attempts[] = {{FROM_CALL, true, false},   {FROM_CALLERS, false, false}, {FROM_INNER_CALLS, true, false},
+                  {FROM_LABEL, false, false}, {FROM_CALLERS, false, true},  {FROM_LABEL, false, true},
+                  {FROM_USER, true, false}};
+  for (int a = 0; a < COUNT_OF(attempts); a++) {
+    const char *name = name_from(outliner->arena, &instances.items[0], input, attempts[a].source);
+    for (int n = 1; n < instances.count && (attempts[a].is_own ? !name : name || n == 1); n++) {
+      const char *other = name_from(outliner->arena, &instances.items[n], input, attempts[a].source);
+      name = attempts[a].is_own ? other : agreed_name(outliner->arena, name, other, attempts[a].takes_part);
     }
-    if (name)
-      return name;
+    if (name && (name[1] || attempts[a].source != FROM_USER)) // a letter means something only in its own function
+      return name + (*name == '.');
   }
   return NULL;
 }
@@ -189,6 +201,16 @@ const char **operation_names(struct arena *arena, const struct instance *instanc
   return names;
 }
 
+const char *result_name(struct arena *arena, struct instances instances, int result) {
+  const char *name = NULL;
+  for (int n = 0; n < instances.count && (name || !n); n++) {
+    const struct instance *instance = &instances.items[n];
+    const char *own = origin_within(instance->results.items[result]->origins, instance->call)->node->label.text;
+    name = n ? common_words(arena, name, own) : own;
+  }
+  return name;
+}
+
 // A part of a call, or a turn of a loop, goes by the name of its result.
 const char *function_name(struct arena *arena, struct instances instances, const struct function *function) {
   const struct instance *first = &instances.items[0];
@@ -200,7 +222,7 @@ const char *function_name(struct arena *arena, struct instances instances, const
   for (int n = 1; n < instances.count; n++)
     name = common_words(arena, name, instances.items[n].name);
   const struct activation *outer = first->call;
-  while (outer->caller && !outer->name)
+  while (outer->caller && (!outer->name || (outer->routine->is_library && !first->call->routine->is_library)))
     outer = outer->caller;
   return name          ? name
          : outer->name ? arena_printf(arena, "%s_%s", outer->name, result ? result : "part")

@@ -62,3 +62,10 @@ bool same_expression(const struct expression *a, const struct expression *b) {
 struct symbol *declared_by(const struct expression *declarator) {
   return declarator->variable ? declarator->variable : declared_by(declarator->operands[0]);
 }
+
+int count_statements(struct statements statements) {
+  int count = statements.count;
+  for (int n = 0; n < statements.count; n++)
+    count += count_statements(statements.items[n].body) + count_statements(statements.items[n].otherwise);
+  return count;
+}

@@ -103,6 +103,11 @@ bool same_expression(const struct expression *a, const struct expression *b);
 // The variable that a declarator such as `q[4]` names.
 struct symbol *declared_by(const struct expression *declarator);
 
+int count_statements(struct statements statements); // with those inside them
+
+// repeats.c: for CUDA, replaces runs of statements that differ only in their fields by a lambda and its calls.
+void fold_repeats(struct arena *arena, struct statements *statements);
+
 // prune.c: drops the declarations and the loops whose results nothing reads.
 void prune(struct arena *arena, struct statements *statements);
 

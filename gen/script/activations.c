@@ -213,8 +213,18 @@ int hook_turn(lua_State *L) {
   for (int n = own->frames.count - 1; n >= 0 && own->frames.items[n].line < 0; n--)
     if (own->frames.items[n].line == line)
       drop_frames(own, n);
-  if (lua_toboolean(L, 2))
+  const char *names = lua_tostring(L, 2);
+  if (names)
     push_frame(state, (struct frame_of_script){.file = file, .line = line});
+  for (int index = 3; names && index <= lua_gettop(L); index++) {
+    const size_t length = strcspn(names, ",");
+    const struct handle *handle = to_handle(L, index);
+    if (handle) {
+      note_name(state, lua_pushlstring(L, names, length), handle->node);
+      lua_pop(L, 1);
+    }
+    names += length + (names[length] == ',');
+  }
   return 0;
 }
 

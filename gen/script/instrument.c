@@ -445,18 +445,20 @@ static void statement(struct parser *parser) {
     parser->at++;
   } else if (sees(parser, "while for do")) {
     const int outer_locals = parser->locals.count, outer_cases = parser->cases.count, first = parser->at + 1;
+    const char *names = "";
     if (takes(parser, "while")) {
       condition(parser);
     } else if (takes(parser, "for")) {
       skip_past(parser, "= in");
       const int end = parser->at - 1;
       expression_list(parser);
-      declare_cases(parser, first, end);
+      names = declare_cases(parser, first, end);
     }
     const bool is_loop = parser->is_users && parser->at >= first;
     skip_past(parser, "do");
     if (is_loop)
-      append(parser, arena_printf(parser->arena, " __tendril_turn(%d,true);", first));
+      append(parser,
+             arena_printf(parser->arena, " __tendril_turn(%d,\"%s\"%s%s);", first, names, *names ? "," : "", names));
     block(parser);
     parser->at++;
     if (is_loop)

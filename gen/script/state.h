@@ -131,7 +131,7 @@ void open_labels(lua_State *L);
 
 void follow_call(lua_State *L, lua_Debug *event); // Lua's hook for calls and returns
 
-// instrument.c adds turn(loop, true) at the start of a loop's body, and turn(loop) after the loop.
+// instrument.c adds turn(loop, "a,b", a, b) at the start of a loop's body, and turn(loop) after the loop.
 int hook_turn(lua_State *L);
 
 void note_origin(struct state *state, struct node *node);                       // of the node that was just added

@@ -117,8 +117,8 @@ static void declare_buffers(struct nest *nest, struct values values, struct stat
       heirs.items[heirs.count - 1].note = "Reuse memory that is free again.";
     } else {
       add_let(nest, out, FORM(SHARED), name, NULL);
+      occupants[buffer->storage] = buffer;
     }
-    occupants[buffer->storage] = buffer;
   }
   add_all(nest, out, heirs);
 }

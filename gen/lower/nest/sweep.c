@@ -157,11 +157,18 @@ static void add_prefetches(struct nest *nest, int stage, struct statements *out)
     *place = *place && (*place)->lead * direction >= load->lead * direction ? *place : load;
   }
   add_note(nest, out, "Ask for the planes ahead.");
+  struct expressions columns = {0}; // those in a row with one lead share a call
   for (int n = 0; n < foremost.count; n++) {
-    const struct value *load = *foremost.items[n];
-    add_call(nest, out,
-             load->field ? FORM(PREFETCH, member_of(nest, load), load->lead, ahead)
-                         : FORM(PREFETCH_KEPT, variable_of(nest, load->args[0]), load->lead, ahead));
+    const struct value *load = *foremost.items[n], *next = n + 1 < foremost.count ? *foremost.items[n + 1] : NULL;
+    if (load->field) {
+      add_call(nest, out, FORM(PREFETCH, member_of(nest, load), load->lead, ahead));
+      continue;
+    }
+    PUSH(nest->arena, &columns, variable_of(nest, load->args[0]));
+    if (next && !next->field && next->lead == load->lead)
+      continue;
+    add_call(nest, out, FORM(PREFETCH_KEPT, load->lead, ahead, make_list(nest->arena, columns.items, columns.count)));
+    columns.count = 0;
   }
 }
 

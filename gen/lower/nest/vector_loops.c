@@ -1,13 +1,6 @@
 // The loops over the vectors of a row of a CPU's tile. A light body gets copies that run faster where they apply.
 #include "lower/nest/lines.h"
 
-static int count_statements(struct statements statements) {
-  int count = statements.count;
-  for (int n = 0; n < statements.count; n++)
-    count += count_statements(statements.items[n].body) + count_statements(statements.items[n].otherwise);
-  return count;
-}
-
 static void add_vector_loop(struct nest *nest, const struct expression *heading, struct statements statements,
                             struct statements *out) {
   struct statements body = {0}, vector = {0};

@@ -24,8 +24,9 @@ template <class Tile> TD_INLINE typename Tile::real recall(const Tile &tile, int
   return *kept_at(tile, column, tile.k() + levels);
 }
 
-template <class Tile> TD_INLINE void prefetch_kept(const Tile &tile, int column, int lead, int steps) {
-  prefetch(kept_at(tile, column, tile.plane_ahead(steps) + lead));
+template <class Tile, class... Int>
+TD_INLINE void prefetch_kept(const Tile &tile, int lead, int steps, Int... columns) {
+  (prefetch(kept_at(tile, columns, tile.plane_ahead(steps) + lead)), ...);
 }
 
 TD_INLINE void swap(int &column, int &other) {

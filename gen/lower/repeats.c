@@ -1,0 +1,199 @@
+// Finds work that a GPU kernel repeats over fields or indices: runs of statements that follow one another and have the
+// same shape. Unlike a function of functions.c, a run may load, store and wait at barriers. Nothing changes its order.
+#include "lower/repeats.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_RUN = 256, LEAST_RUNS = 3, LEAST_STATEMENTS = 24 };
+
+bool is_member(const struct expression *expression, int operand) {
+  const char *const spelling = form_table[expression->form].spelling,
+                    *hole = spelling ? strpbrk(spelling, "$#~") : NULL;
+  for (int n = 0; hole && n < operand; n++)
+    hole = strpbrk(hole + 1, "$#~");
+  const size_t length = strlen("args.");
+  return hole && *hole == '~' && hole >= spelling + length && starts_with(hole - length, "args.");
+}
+
+// Shapes
+
+static void describe_expression(struct text *out, const struct expression *expression, bool has_numbers) {
+  if (!expression) {
+    text_add(out, "-");
+    return;
+  }
+  text_printf(out, "(%d %d %d %s %p", expression->form, expression->op, has_numbers ? expression->number : 0,
+              expression->word ? expression->word : "", (const void *)expression->definition);
+  if (expression->form == FORM_CONSTANT)
+    text_add(out, truth(expression->value->is_test));
+  for (int n = 0; n < expression->count; n++)
+    describe_expression(out, is_member(expression, n) ? NULL : expression->operands[n], has_numbers);
+  text_add(out, ")");
+}
+
+// A number that is the same for statements that differ only in their variables, fields, constants and comments.
+static int shape_of(struct folder *folder, const struct statement *statement) {
+  struct text text = {.arena = folder->scratch};
+  text_printf(&text, "%d %d", statement->kind, statement->body.count);
+  describe_expression(&text, statement->type, true);
+  describe_expression(&text, statement->to, true);
+  describe_expression(&text, statement->from, !takes_buffer(statement));
+  for (int n = 0; n < statement->body.count; n++)
+    text_printf(&text, " %d", shape_of(folder, &statement->body.items[n]));
+  for (int n = 0; n < statement->otherwise.count; n++)
+    text_printf(&text, " %d", shape_of(folder, &statement->otherwise.items[n]));
+  int **shape = (int **)map_at_name(&folder->shapes, text.bytes);
+  *shape = *shape ? *shape : arena_copy(folder->scratch, &(int){(int)folder->shapes.count}, sizeof(int));
+  return **shape;
+}
+
+// Lives
+
+static bool is_among(const struct statement *statement, struct statements list) {
+  return (uintptr_t)statement >= (uintptr_t)list.items && (uintptr_t)statement < (uintptr_t)(list.items + list.count);
+}
+
+static void note_names(struct folder *folder, const struct expression *expression, struct statements list,
+                       const struct statement *user) {
+  struct life *life = expression && expression->variable ? life_of(folder, expression->variable) : NULL;
+  if (life && is_among(life->declaration, list))
+    life->last_use = user;
+  for (int n = 0; expression && n < expression->count; n++)
+    note_names(folder, expression->operands[n], list, user);
+}
+
+static void note_statement(struct folder *folder, const struct statement *statement, struct statements list,
+                           const struct statement *user) {
+  note_names(folder, statement->to, list, user);
+  note_names(folder, statement->from, list, user);
+  for (int n = 0; n < statement->body.count; n++)
+    note_statement(folder, &statement->body.items[n], list, user);
+  for (int n = 0; n < statement->otherwise.count; n++)
+    note_statement(folder, &statement->otherwise.items[n], list, user);
+}
+
+// Returns, for the place before each statement, how many of the list's variables are in use across it.
+static int *find_lives(struct folder *folder, struct statements list) {
+  int *crossing = NEW(folder->scratch, int, list.count + 1);
+  for (const struct statement *statement = list.items; statement < list.items + list.count; statement++) {
+    if (statement->kind == STATEMENT_LET)
+      life_of(folder, declared_by(statement->to))->declaration = statement;
+    note_statement(folder, statement, list, statement);
+  }
+  for (int n = 0; n < list.count; n++) {
+    if (list.items[n].kind == STATEMENT_LET) {
+      crossing[n + 1]++;
+      crossing[life_of(folder, declared_by(list.items[n].to))->last_use - list.items + 1]--;
+    }
+    crossing[n + 1] += crossing[n];
+  }
+  return crossing;
+}
+
+// Runs
+
+// Statements from `start` to `end`, of which each has the shape of the one `length` before it.
+struct stretch {
+  int start, end, length;
+};
+
+struct stretches {
+  struct stretch *items;
+  int count, capacity;
+};
+
+static int compare_stretches(const void *a, const void *b) {
+  const struct stretch *first = a, *second = b;
+  const int gain = (second->end - second->start - second->length) - (first->end - first->start - first->length);
+  return gain ? gain : first->start != second->start ? first->start - second->start : first->length - second->length;
+}
+
+// Those that could save the most come first. One that only repeats a shorter run is left out.
+static struct stretches find_stretches(struct folder *folder, struct statements list) {
+  struct stretches stretches = {0};
+  int *shapes = NEW(folder->scratch, int, list.count), *covered_to = NEW(folder->scratch, int, list.count);
+  for (int n = 0; n < list.count; n++)
+    shapes[n] = shape_of(folder, &list.items[n]);
+  for (int length = 1; length <= min_int(LONGEST_RUN, list.count / LEAST_RUNS); length++) {
+    for (int start = 0, end = length; end <= list.count; end++) {
+      if (end < list.count && shapes[end] == shapes[end - length])
+        continue;
+      if (end - start >= LEAST_RUNS * length && covered_to[start] < end) {
+        covered_to[start] = end;
+        PUSH(folder->scratch, &stretches, (struct stretch){start, end, length});
+      }
+      start = end - length + 1;
+    }
+  }
+  if (stretches.count)
+    qsort(stretches.items, (size_t)stretches.count, sizeof *stretches.items, compare_stretches);
+  return stretches;
+}
+
+// Runs start where the fewest variables pass from one to the next, and if possible at a comment. A run that such a
+// start leaves out counts against it.
+static struct repeat choose_start(struct statements list, const int *crossing, struct stretch stretch) {
+  struct repeat best = {0};
+  for (int start = stretch.start, least = 0; start < stretch.start + stretch.length; start++) {
+    const int count = (stretch.end - start) / stretch.length;
+    int cost = stretch.end - stretch.start - count * stretch.length + (list.items[start].kind != STATEMENT_NOTE);
+    for (int n = 0; n < count; n++)
+      cost += crossing[start + n * stretch.length] * (stretch.end - stretch.start) / (count * stretch.length);
+    if (count >= LEAST_RUNS && (!best.first || cost < least))
+      best = (struct repeat){list.items + start, stretch.length, count}, least = cost;
+  }
+  return best;
+}
+
+// What stands in place of some runs.
+struct folded {
+  struct statements statements;
+  int count; // of the statements that it replaces
+};
+
+// The first or the last run may differ from the others in which variables it has from outside.
+static void try_repeat(struct folder *folder, struct repeat repeat, struct statements list, struct folded *folded,
+                       bool *is_taken) {
+  for (int trim = 0; trim < 4; trim++) {
+    const struct repeat trimmed = {repeat.first + (ptrdiff_t)(trim & 1) * repeat.length, repeat.length,
+                                   repeat.count - (trim + 1) / 2};
+    const int start = (int)(trimmed.first - list.items), count = trimmed.count * trimmed.length;
+    if (trimmed.count < LEAST_RUNS || memchr(is_taken + start, true, (size_t)count) ||
+        count_statements(statements_from(trimmed.first, count)) < LEAST_STATEMENTS ||
+        !add_lambda(folder, trimmed, &folded[start].statements))
+      continue;
+    folded[start].count = count;
+    memset(is_taken + start, true, (size_t)count);
+    return;
+  }
+}
+
+static void fold_list(struct folder *folder, struct statements *list) {
+  if (count_statements(*list) < LEAST_STATEMENTS)
+    return;
+  const int *crossing = find_lives(folder, *list);
+  const struct stretches stretches = find_stretches(folder, *list);
+  struct folded *folded = NEW(folder->scratch, struct folded, list->count);
+  bool *is_taken = NEW(folder->scratch, bool, list->count);
+  for (int n = 0; n < stretches.count; n++)
+    try_repeat(folder, choose_start(*list, crossing, stretches.items[n]), *list, folded, is_taken);
+  struct statements shorter = {0};
+  for (int n = 0; n < list->count; n += max_int(folded[n].count, 1)) {
+    for (int f = 0; f < folded[n].statements.count; f++)
+      PUSH(folder->arena, &shorter, folded[n].statements.items[f]);
+    if (folded[n].count)
+      continue;
+    struct statement statement = list->items[n];
+    fold_list(folder, &statement.body);
+    fold_list(folder, &statement.otherwise);
+    PUSH(folder->arena, &shorter, statement);
+  }
+  *list = shorter;
+}
+
+void fold_repeats(struct arena *arena, struct statements *statements) {
+  struct arena scratch = {0};
+  struct folder folder = {arena, &scratch, .shapes.arena = &scratch, .lives.arena = &scratch};
+  fold_list(&folder, statements);
+  arena_release(&scratch);
+}
