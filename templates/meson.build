@@ -11,7 +11,6 @@ templates = files(
   'file.h.in',
   'function.f90.in',
   'function.in',
-  'info.in',
   'kernel.c.in',
   'kernel.cu.in',
   'kernel.f90.in',

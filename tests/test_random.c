@@ -60,7 +60,7 @@ DEFINE_TEST(graphs_generate_for_both_targets) {
       const char *source = emit_source(&own.arena, &compilation), *header = emit_header(&own.arena, &compilation);
       for (int n = 0; n < compilation.kernels.count; n++) {
         const char *name = compilation.kernels.items[n].name;
-        assert_contains(source, format("td_argument %s_arguments", name));
+        assert_contains(source, format("td_status %s_launch(", name));
         assert_contains(header, format("td_kernel %s_info", name));
         add_coverage(&coverage, &compilation.kernels.items[n]);
       }

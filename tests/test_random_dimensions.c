@@ -48,8 +48,7 @@ static struct compilation compile_graphs(bool for_cpu) {
 DEFINE_TEST(graphs_generate_for_both_targets) {
   for (int for_cpu = 0; for_cpu < 2; for_cpu++) {
     const struct compilation compilation = compile_graphs(for_cpu);
-    assert_contains(emit_source(ARENA, &compilation),
-                    format("td_argument random_%d_arguments", first_seed + count - 1));
+    assert_contains(emit_source(ARENA, &compilation), format("td_status random_%d_launch(", first_seed + count - 1));
   }
 }
 

@@ -59,6 +59,31 @@ DEFINE_TEST(constants_keep_their_own_names) {
     assert_contains(tile_source_of(format("%s\n%s", PRELUDE, cases[n][0])), cases[n][1]);
 }
 
+DEFINE_TEST(a_test_for_walls_names_the_face) {
+  static const char *const cases[][3] = {
+      {"set_boundary(f, Z)", "schedule=tile", "TD_AT_WALL(s.k, tile.nz) ? 0.0"},
+      {"div(set_boundary(f * f, Z))", "schedule=sweep:32x1x1x1,along=z", "TD_AT_WALL(k + 1, nz) ? 0.0"},
+      {"piecewise(f, { bottom = { f, 0 }, top = { f, 0 } })", "schedule=tile",
+       "TD_IN_FROM_WALL(s.k, tile.nz, /*by*/ 1)"},
+      {"piecewise(q, { bottom = { 0 }, top = { 0 } })", "schedule=tile", "s.k == 0 || s.k == tile.nz - 1 ? 0.0"},
+  };
+  for (int n = 0; n < COUNT_OF(cases); n++)
+    assert_contains(body_text(&compile_expression(cases[n][0], cases[n][1])->kernels.items[0]), cases[n][2]);
+}
+
+DEFINE_TEST(a_new_argument_moves_few_others) {
+  const char *script =
+      "local e = 0 for _, stem in ipairs { 'cloud', 'graupel', 'hail', 'ice', 'rain', 'snow', 'vapour' } do\n"
+      "  for _, part in ipairs { 'mass', 'number', 'source', 'sink', 'forcing', 'mixing', 'speed' } do\n"
+      "    e = e + center(stem .. '_' .. part)\n  end\nend\n"
+      "kernel 'k' { out = e }";
+  const char *before = strstr(source_of(script), "k_launch("),
+             *after = source_of(replaced(script, "out = e", "out = e + center 'aerosol'"));
+  const char *lost = lost_lines(arena_string(ARENA, before, (size_t)(strstr(before, "TD_KERNEL") - before)), after);
+  assert_contains(before, "\n      {call, args->snow_forcing},");
+  assert_true(strstr(lost, "cloud_") && !strstr(lost, "ice_") && !strstr(lost, "vapour_"));
+}
+
 DEFINE_TEST(a_coefficient_changes_only_its_own_lines) {
   const char *before = source_of(MODEL);
   assert_string_equal(lost_lines(before, source_of(replaced(MODEL, "0.125", "9.81"))),
@@ -127,7 +152,8 @@ DEFINE_TEST(memory_grows_with_the_job) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(constants_read_as_written),       TEST(constants_keep_their_own_names),
-      TEST(calls_differ_by_their_arguments), TEST(a_coefficient_changes_only_its_own_lines),
+      TEST(calls_differ_by_their_arguments), TEST(a_test_for_walls_names_the_face),
+      TEST(a_new_argument_moves_few_others), TEST(a_coefficient_changes_only_its_own_lines),
       TEST(a_new_term_renames_nothing),      TEST(comments_and_other_kernels_change_nothing),
       TEST(memory_grows_with_the_job)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -34,8 +34,7 @@
 // Schedule  tile, because levels are adjacent in memory
 using column_step_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;
 
-struct column_step_params {
-  column_step_tile::domain td_domain;
+struct column_step_params : td::params<column_step_tile::domain> {
   td::input<double> inv_dz_c, inv_dz_f, q, w;
   double K, dt;
   td::output<double> q_next;
@@ -43,7 +42,6 @@ struct column_step_params {
 
 static __global__ void __launch_bounds__(128) column_step_kernel(const column_step_params args) {
   const column_step_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double q[2], w[2], inv_dz_f[2], inv_dz_c[2];
@@ -71,7 +69,7 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
     double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
     double upwind3_q_inner = w_plus * left + w_minus * right;
     double upwind3_q_bottom = w_plus * q_m1 + w_minus * right;
-    double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
+    double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == tile.nz - 1 ? upwind3_q_top : upwind3_q_inner;
     double grad_q = (q[s] - q_m1) * inv_dz_f[s];
     flux_tile[s] = flux[s] = upwind3_q - args.K * grad_q;
   }
@@ -80,7 +78,7 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
   // Store q_next.
   TD_EACH_SLOT(s) {
     double flux_p1 = flux_tile(s, 1);
-    double div_flux = ((s.k == nz - 1 ? 0.0 : flux_p1) - (s.k == 0 ? 0.0 : flux[s])) * inv_dz_c[s];
+    double div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_p1) - (s.k == 0 ? 0.0 : flux[s])) * inv_dz_c[s];
     args.q_next.store_center(s, q[s] - args.dt * div_flux);
   }
 }
@@ -91,11 +89,9 @@ static td_status column_step_launch(td_call *call, const column_step_args *args,
   return column_step_tile::launch(column_step_kernel, call, params, stream);
 }
 
-static const td_argument column_step_arguments[] = {
+TD_KERNEL(column_step, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "q_next"}),
     TD_ARGUMENTS(column_step_args, TD_SCALAR, "---", TD_F64, K, dt),
     TD_ARGUMENTS(column_step_args, TD_INPUT, "ccc", TD_F64, q),
     TD_ARGUMENTS(column_step_args, TD_INPUT, "--f", TD_F64, w),
-    TD_ARGUMENTS(column_step_args, TD_OUTPUT, "ccc", TD_F64, q_next),
-};
-TD_KERNEL(column_step, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "q_next"});
+    TD_ARGUMENTS(column_step_args, TD_OUTPUT, "ccc", TD_F64, q_next));

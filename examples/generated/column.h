@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // column_step takes fields of double, z fastest. Its grid needs a bounded z, nz >= 3, z_f.
 typedef struct column_step_args {
@@ -23,6 +21,4 @@ typedef struct column_step_args {
 td_status column_step(const td_grid *grid, const column_step_args *args, td_stream stream);
 extern const td_kernel column_step_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

@@ -33,8 +33,7 @@ using laplacian_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
     td::axis<'y', td::together, /*points*/ 1, 2>,
     td::axis<'z', td::together, /*points*/ 2, 2>, /*planes*/ 6>;
 
-struct laplacian_params {
-  td::sweep_domain<1> td_domain;
+struct laplacian_params : td::params<td::sweep_domain<1>> {
   double inv_hx2, inv_hy2, inv_hz2;
   td::field<double, /*kind*/ 0, /*unit*/ 0, td::at_centers, td::at_centers, td::at_centers> u, f;
   struct {
@@ -74,13 +73,11 @@ static td_status laplacian_launch(td_call *call, const laplacian_args *args, td_
           laplacian_kernel<td::general>, setup, params, stream);
 }
 
-static const td_argument laplacian_arguments[] = {
+TD_KERNEL(laplacian, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
+        TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(laplacian_args, TD_SCALAR, "---", TD_F64, inv_hx2, inv_hy2, inv_hz2),
     TD_ARGUMENTS(laplacian_args, TD_INPUT, "ccc", TD_F64, u),
-    TD_ARGUMENTS(laplacian_args, TD_OUTPUT, "ccc", TD_F64, f),
-};
-TD_KERNEL(laplacian, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
-        TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(laplacian_args, TD_OUTPUT, "ccc", TD_F64, f));
 
 // heat
 //
@@ -98,8 +95,7 @@ using heat_tile = td::sweep<Variant, double, /*threads*/ 256, /*width*/ 2,
     td::axis<'y', td::together, /*points*/ 1, 2>,
     td::axis<'z', td::together, /*points*/ 1, 1>, /*planes*/ 5>;
 
-struct heat_params {
-  td::sweep_domain<1> td_domain;
+struct heat_params : td::params<td::sweep_domain<1>> {
   td::field<double, /*kind*/ 0, /*unit*/ 0, td::at_centers, td::at_centers, td::at_centers> C, T, T_new;
   double dt, inv_hx2, inv_hy2, inv_hz2, lambda;
   struct {
@@ -143,11 +139,9 @@ static td_status heat_launch(td_call *call, const heat_args *args, td_stream str
           params, stream);
 }
 
-static const td_argument heat_arguments[] = {
+TD_KERNEL(heat, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
+        TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(heat_args, TD_POINT_INPUT, "ccc", TD_F64, C),
     TD_ARGUMENTS(heat_args, TD_INPUT, "ccc", TD_F64, T),
     TD_ARGUMENTS(heat_args, TD_SCALAR, "---", TD_F64, dt, inv_hx2, inv_hy2, inv_hz2, lambda),
-    TD_ARGUMENTS(heat_args, TD_OUTPUT, "ccc", TD_F64, T_new),
-};
-TD_KERNEL(heat, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
-        TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(heat_args, TD_OUTPUT, "ccc", TD_F64, T_new));

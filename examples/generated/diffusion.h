@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // laplacian takes fields of double, x fastest. Its grid needs a bounded x, a bounded y, a bounded z.
 typedef struct laplacian_args {
@@ -38,6 +36,4 @@ typedef struct heat_args {
 td_status heat(const td_grid *grid, const heat_args *args, td_stream stream);
 extern const td_kernel heat_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

@@ -40,8 +40,7 @@ using hdiff_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
     td::axis<'y', td::together, /*points*/ 2, 4>,
     td::axis<'z', td::together, /*points*/ 1, 1>>;
 
-struct hdiff_params {
-  td::sweep_domain<2> td_domain;
+struct hdiff_params : td::params<td::sweep_domain<2>> {
   td::field<double, /*kind*/ 0, /*unit*/ 0, td::padded<0, -1>, td::at_centers, td::at_centers> kappa, out;
   td::field<double, /*kind*/ 1, /*unit*/ 0, td::padded<-2, 1>, td::range<-2, 1>, td::at_centers> phi;
 };
@@ -82,10 +81,8 @@ static td_status hdiff_launch(td_call *call, const hdiff_args *args, td_stream s
           setup, params, stream);
 }
 
-static const td_argument hdiff_arguments[] = {
+TD_KERNEL(hdiff, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "hh-", TD_USES_COLUMN_INDEX,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(hdiff_args, TD_POINT_INPUT, "ccc", TD_F64, kappa),
     {"phi", "ccc", TD_INPUT, offsetof(hdiff_args, phi), {{2, 2}, {2, 2}, {0, 0}}, TD_F64},
-    TD_ARGUMENTS(hdiff_args, TD_OUTPUT, "ccc", TD_F64, out),
-};
-TD_KERNEL(hdiff, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "hh-", TD_USES_COLUMN_INDEX,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(hdiff_args, TD_OUTPUT, "ccc", TD_F64, out));

@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // hdiff takes fields of double, x fastest. Its grid needs a halo in x, a halo in y.
 typedef struct hdiff_args {
@@ -22,6 +20,4 @@ enum { hdiff_halo_x = 2, hdiff_halo_y = 2 };
 td_status hdiff(const td_grid *grid, const hdiff_args *args, td_stream stream);
 extern const td_kernel hdiff_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

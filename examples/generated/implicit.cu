@@ -33,8 +33,7 @@ template <bool OnChip>
 using implicit_diffusion_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
     /*arrays*/ 11, /*cells*/ 7, /*buffers*/ 2, /*margin*/ 1>;
 
-struct implicit_diffusion_params {
-  td::column_domain td_domain;
+struct implicit_diffusion_params : td::params<td::column_domain> {
   td::input<double> inv_dz_c, inv_dz_f, K, q;
   double dt;
   td::output<double> q_new;
@@ -46,7 +45,6 @@ struct implicit_diffusion_params {
 template <bool OnChip>
 static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const implicit_diffusion_params args) {
   implicit_diffusion_tile<OnChip> tile(args.td_domain);
-  const int nz = args.td_domain.nz;
   double minus_dt = args.td_scalars.minus_dt;
 
   // Fetch K and q, in the order of memory.
@@ -72,10 +70,10 @@ static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const im
     double scale = minus_dt * inv_dz_c[s];
     double K_p1 = K_tile(s, 1);
     double conductance = K_tile[s] * inv_dz_f[s];
-    conductance = s.k == 0 || s.k == nz ? 0.0 : conductance;
+    conductance = TD_AT_WALL(s.k, tile.nz) ? 0.0 : conductance;
     double lower = scale * conductance;
     double conductance_p1 = K_p1 * inv_dz_f_p1[s];
-    conductance_p1 = s.k == nz - 1 ? 0.0 : conductance_p1;
+    conductance_p1 = s.k == tile.nz - 1 ? 0.0 : conductance_p1;
     double upper = scale * conductance_p1;
     double coupling = -(lower + upper);
     diagonal[s] = td_max(1.0, coupling * 4.440892098500626e-16 /*2^-51*/) + coupling;
@@ -85,15 +83,15 @@ static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const im
     double from_below = lower * (q[s] - q_m1);
     from_below = s.k == 0 ? 0.0 : from_below;
     double from_above = upper * (q[s] - q_p1);
-    from_above = s.k == nz - 1 ? 0.0 : from_above;
+    from_above = s.k == tile.nz - 1 ? 0.0 : from_above;
     right_side[s] = from_below + from_above;
     subdiagonal[s] = s.k == 0 ? 0.0 : lower;
-    superdiagonal[s] = s.k == nz - 1 ? 0.0 : upper;
+    superdiagonal[s] = s.k == tile.nz - 1 ? 0.0 : upper;
   }
 
   // Solve each column's dominant system.
   td::per_slot solve_tridiagonal_upper(tile);
-  td::solve_dominant(tile, nz, subdiagonal, diagonal, superdiagonal, right_side, /*into*/ solve_tridiagonal_upper);
+  td::solve_dominant(tile, tile.nz, subdiagonal, diagonal, superdiagonal, right_side, /*into*/ solve_tridiagonal_upper);
 
   // Share q_new with the rest of the block.
   td::buffer<double> q_new_tile = tile.buffer(0);
@@ -117,11 +115,10 @@ static td_status implicit_diffusion_launch(td_call *call, const implicit_diffusi
           params, stream);
 }
 
-static const td_argument implicit_diffusion_arguments[] = {
+TD_KERNEL(implicit_diffusion,
+        TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(implicit_diffusion_args, TD_INPUT, "ccf", TD_F64, K),
     TD_ARGUMENTS(implicit_diffusion_args, TD_SCALAR, "---", TD_F64, dt),
     TD_ARGUMENTS(implicit_diffusion_args, TD_INPUT, "ccc", TD_F64, q),
-    TD_ARGUMENTS(implicit_diffusion_args, TD_OUTPUT, "ccc", TD_F64, q_new),
-};
-TD_KERNEL(implicit_diffusion, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(implicit_diffusion_args, TD_OUTPUT, "ccc", TD_F64, q_new));

@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // implicit_diffusion takes fields of double, z fastest. Its grid needs a bounded z, z_f.
 typedef struct implicit_diffusion_args {
@@ -22,6 +20,4 @@ typedef struct implicit_diffusion_args {
 td_status implicit_diffusion(const td_grid *grid, const implicit_diffusion_args *args, td_stream stream);
 extern const td_kernel implicit_diffusion_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

@@ -83,8 +83,7 @@ template <bool OnChip>
 using kessler_tile = td::columns<OnChip, double, td::centers, /*threads*/ 256, /*slots*/ 1, /*width*/ 1, /*arrays*/ 28,
     /*cells*/ 1, /*buffers*/ 6, /*margin*/ 1>;
 
-struct kessler_params {
-  td::column_domain td_domain;
+struct kessler_params : td::params<td::column_domain> {
   double dt;
   td::input<double> exner, rho, z;
   td::output<double> precip, qc, qr, qv, theta;
@@ -93,7 +92,7 @@ struct kessler_params {
 template <bool OnChip>
 static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_params args) {
   kessler_tile<OnChip> tile(args.td_domain);
-  const int i = tile.column, j = tile.row, nz = args.td_domain.nz;
+  const int i = tile.column, j = tile.row;
 
   // Fetch rho, qr, theta, qv, qc and exner, in the order of memory.
   td::buffer<double> rho_tile = tile.buffer(0), qr_in_tile = tile.buffer(1), theta_in_tile = tile.buffer(2),
@@ -130,11 +129,11 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
     double first_speed = 36.34 * pow(r[s] * first_qr[s], 0.1364) * thinness[s];
     gap[s] = z_p1[s] - z[s];
     double crossing_time_inner = first_speed != 0.0 ? td_div(0.8 * gap[s], first_speed) : args.dt;
-    crossing_time[s] = s.k == nz - 1 ? args.dt : crossing_time_inner;
+    crossing_time[s] = s.k == tile.nz - 1 ? args.dt : crossing_time_inner;
   }
 
   // Reduce each column to one number.
-  const double column_min_crossing_time = td::column_min(tile, nz, crossing_time);
+  const double column_min_crossing_time = td::column_min(tile, tile.nz, crossing_time);
 
   // What a whole column has in common.
   double substeps = ceil(args.dt / td_min(args.dt, column_min_crossing_time));
@@ -197,7 +196,7 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
               1.0 + scaled_h_2 * pow(qr[s], 0.875));
       double sedimentation = td_div(h * (flux_tile(s, 1) - flux[s]), r_times_gap[s]);
       double sedimentation_top = td_div(scaled_h * qr[s] * speed[s], gap_m1[s]);
-      sedimentation = s.k == nz - 1 ? sedimentation_top : sedimentation;
+      sedimentation = s.k == tile.nz - 1 ? sedimentation_top : sedimentation;
       double rain = td_max(qr[s] + converted + sedimentation, 0.0);
       double water = r[s] * rain;
       double ventilation = (1.6 + 124.9 * pow(water, 0.2046)) * pow(water, 0.525);
@@ -257,12 +256,10 @@ static td_status kessler_launch(td_call *call, const kessler_args *args, td_stre
   return kessler_tile<true>::launch(kessler_kernel<true>, kessler_kernel<false>, call, params, stream);
 }
 
-static const td_argument kessler_arguments[] = {
+TD_KERNEL(kessler, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "precip"}),
     TD_ARGUMENTS(kessler_args, TD_SCALAR, "---", TD_F64, dt),
     TD_ARGUMENTS(kessler_args, TD_INPUT, "ccc", TD_F64, exner, rho),
     TD_ARGUMENTS(kessler_args, TD_INPUT, "--c", TD_F64, z),
     TD_ARGUMENTS(kessler_args, TD_OUTPUT, "cc-", TD_F64, precip),
-    TD_ARGUMENTS(kessler_args, TD_IN_PLACE, "ccc", TD_F64, qc, qr, qv, theta),
-};
-TD_KERNEL(kessler, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "precip"});
+    TD_ARGUMENTS(kessler_args, TD_IN_PLACE, "ccc", TD_F64, qc, qr, qv, theta));

@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // kessler takes fields of double, z fastest. Its grid needs a bounded z, nz >= 2.
 typedef struct kessler_args {
@@ -27,6 +25,4 @@ typedef struct kessler_args {
 td_status kessler(const td_grid *grid, const kessler_args *args, td_stream stream);
 extern const td_kernel kessler_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

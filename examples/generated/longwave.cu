@@ -123,8 +123,7 @@ using longwave_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 1,
     td::axis<'y', td::together, /*points*/ 1, 1>,
     td::axis<'z', td::whole, /*points*/ 1, 1, /*extent*/ 0, /*faces*/ 1>, /*planes*/ 0, /*buffers*/ 0, /*columns*/ 39>;
 
-struct longwave_params {
-  td::sweep_domain<3> td_domain;
+struct longwave_params : td::params<td::sweep_domain<3>> {
   int td_g_size;
   td::field<double, /*kind*/ 0, /*unit*/ 0, td::at_centers, td::at_centers, td::at_centers> T, cloud, mass, p, vapour,
       heating;
@@ -548,7 +547,8 @@ static const td_dimension td_longwave_dimensions[] = {
     {"degree", 196},
 };
 
-static const td_argument longwave_arguments[] = {
+TD_KERNEL(longwave, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_longwave_dimensions, 4),
     TD_ARGUMENTS(longwave_args, TD_INPUT, "ccc", TD_F64, T),
     TD_ARGUMENTS(longwave_args, TD_INPUT, "cc-", TD_F64, T_ground),
     TD_ARGUMENTS(longwave_args, TD_INPUT, "ccc", TD_F64, cloud),
@@ -562,7 +562,4 @@ static const td_argument longwave_arguments[] = {
     TD_ARGUMENTS(longwave_args, TD_INPUT, "ccc", TD_F64, vapour),
     TD_ARGUMENTS(longwave_args, TD_OUTPUT, "ccf", TD_F64, down),
     TD_ARGUMENTS(longwave_args, TD_OUTPUT, "ccc", TD_F64, heating),
-    TD_ARGUMENTS(longwave_args, TD_OUTPUT, "ccf", TD_F64, up),
-};
-TD_KERNEL(longwave, TD_F64, /*layout*/ "xyz", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_longwave_dimensions, 4);
+    TD_ARGUMENTS(longwave_args, TD_OUTPUT, "ccf", TD_F64, up));

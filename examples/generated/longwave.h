@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // longwave takes fields of double, x fastest. Its grid needs a bounded z.
 typedef struct longwave_args {
@@ -33,6 +31,4 @@ typedef struct longwave_args {
 td_status longwave(const td_grid *grid, const longwave_args *args, td_stream stream);
 extern const td_kernel longwave_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

@@ -101,15 +101,13 @@ static TD_INLINE double fn_diff3(double a, double b, double c, double d) {
 // Schedule  tile, because levels are adjacent in memory
 using background_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces>;
 
-struct background_params {
-  background_tile::domain td_domain;
+struct background_params : td::params<background_tile::domain> {
   td::input<double> dz_c, z_c, z_f;
   td::output<double, td::columns_adjacent> D_c, D_f, P_f, beyond1, beyond2;
 };
 
 static __global__ void __launch_bounds__(128) background_kernel(const background_params args) {
   const background_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
   const double theta0 = 300.0;
   const double C0 = 27.56294109297261 /*R^(cp/cv)*p0^(-R/cv)*/;
 
@@ -124,7 +122,7 @@ static __global__ void __launch_bounds__(128) background_kernel(const background
   // Store D_c, D_f, P_f, beyond1 and beyond2.
   TD_EACH_SLOT(s) {
     double D_c = fn_density_at(z_c[s]);
-    args.D_c.store_if(s.is_owned && s.k < nz, 0, 0, s.k, D_c);
+    args.D_c.store_if(s.is_owned && s.k < tile.nz, 0, 0, s.k, D_c);
     double D_f = fn_density_at(z_f[s]);
     args.D_f.store_if(s.is_owned, 0, 0, s.k, D_f);
     double P_f = C0 * pow(theta0 * D_f, 1.400278940027894 /*cp/cv*/);
@@ -132,9 +130,9 @@ static __global__ void __launch_bounds__(128) background_kernel(const background
     double outward_bottom = -dz_c[s];
     double outward = s.k == 0 ? outward_bottom : dz_c[s];
     double beyond1 = td_div(fn_density_at(z_c[s] + outward), D_c);
-    args.beyond1.store_if(s.is_owned && s.k < nz, 0, 0, s.k, beyond1);
+    args.beyond1.store_if(s.is_owned && s.k < tile.nz, 0, 0, s.k, beyond1);
     double beyond2 = td_div(fn_density_at(z_c[s] + 2.0 * outward), D_c);
-    args.beyond2.store_if(s.is_owned && s.k < nz, 0, 0, s.k, beyond2);
+    args.beyond2.store_if(s.is_owned && s.k < tile.nz, 0, 0, s.k, beyond2);
   }
 }
 
@@ -146,14 +144,12 @@ static td_status background_launch(td_call *call, const background_args *args, t
 
 static const td_distribution background_distribution = {/*margin*/ {0, 0}};
 
-static const td_argument background_arguments[] = {
+TD_KERNEL(background, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "--f", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {0, 0, 1}, /*for*/ {NULL, NULL, NULL},
+        &background_distribution),
     TD_ARGUMENTS(background_args, TD_OUTPUT, "--c", TD_F64, D_c),
     TD_ARGUMENTS(background_args, TD_OUTPUT, "--f", TD_F64, D_f, P_f),
-    TD_ARGUMENTS(background_args, TD_OUTPUT, "--c", TD_F64, beyond1, beyond2),
-};
-TD_KERNEL(background, TD_F64, /*layout*/ "xyz", /*domain*/ "--f", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {0, 0, 1}, /*for*/ {NULL, NULL, NULL},
-        &background_distribution);
+    TD_ARGUMENTS(background_args, TD_OUTPUT, "--c", TD_F64, beyond1, beyond2));
 
 // add_bubble
 //
@@ -171,8 +167,7 @@ using add_bubble_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
     td::axis<'y', td::together, /*points*/ 1, 1>,
     td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 128>>;
 
-struct add_bubble_params {
-  td::sweep_domain<2> td_domain;
+struct add_bubble_params : td::params<td::sweep_domain<2>> {
   td_window td_own;
   double dx, x0, amplitude, x, x_radius, z, z_radius;
   td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_centers> dz_c, z_c;
@@ -280,13 +275,11 @@ static td_status add_bubble_launch(td_call *call, const add_bubble_args *args, t
 
 static const td_distribution add_bubble_distribution = {/*margin*/ {0, 0}};
 
-static const td_argument add_bubble_arguments[] = {
-    TD_ARGUMENTS(add_bubble_args, TD_SCALAR, "---", TD_F64, amplitude, x, x_radius, z, z_radius),
-    TD_ARGUMENTS(add_bubble_args, TD_IN_PLACE, "c-c", TD_F64, rho_theta),
-};
-TD_KERNEL(add_bubble, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
+TD_KERNEL(add_bubble, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
         TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 0, 1},
-        /*for*/ {NULL, NULL, NULL}, &add_bubble_distribution);
+        /*for*/ {NULL, NULL, NULL}, &add_bubble_distribution),
+    TD_ARGUMENTS(add_bubble_args, TD_SCALAR, "---", TD_F64, amplitude, x, x_radius, z, z_radius),
+    TD_ARGUMENTS(add_bubble_args, TD_IN_PLACE, "c-c", TD_F64, rho_theta));
 
 // stage_x
 //
@@ -304,8 +297,7 @@ using stage_x_tile = td::sweep<Variant, double, /*threads*/ 256, /*width*/ 2,
     td::axis<'z', td::together, /*points*/ 1, 1>,
     td::axis<'y', td::together, /*points*/ 1, 2>>;
 
-struct stage_x_params {
-  td::sweep_domain<2> td_domain;
+struct stage_x_params : td::params<td::sweep_domain<2>> {
   td_window td_own;
   double dx, inv_dx, h;
   td::field<double, /*kind*/ 0, /*unit*/ 0, td::absent, td::absent, td::at_centers> D_c;
@@ -376,11 +368,10 @@ static __global__ void __launch_bounds__(256) stage_x_kernel(const stage_x_param
   td::writer rho_w_new_line(tile, args.rho_w_new);
   TD_EACH_POINT(s) {
     const int i = tile.i(s);
-    rho_new_line.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], s, rho_new[s]);
-    rho_theta_new_line.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], s,
-            rho_theta_new[s]);
-    rho_u_new_line.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], s, rho_u_new[s]);
-    rho_w_new_line.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], s, rho_w_new[s]);
+    rho_new_line.store_if(tile.owns(s) && td::in_window<'x'>(args.td_own, i), s, rho_new[s]);
+    rho_theta_new_line.store_if(tile.owns(s) && td::in_window<'x'>(args.td_own, i), s, rho_theta_new[s]);
+    rho_u_new_line.store_if(tile.owns(s) && td::in_window<'x'>(args.td_own, i), s, rho_u_new[s]);
+    rho_w_new_line.store_if(tile.owns(s) && td::in_window<'x'>(args.td_own, i), s, rho_w_new[s]);
   }
 }
 
@@ -414,7 +405,9 @@ static const td_border stage_x_borders[] = {
 static const td_distribution stage_x_distribution = {/*margin*/ {2, 0}, stage_x_borders, 8, NULL, 0,
         td::copy_border<double>};
 
-static const td_argument stage_x_arguments[] = {
+TD_KERNEL(stage_x, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
+        TD_USES_DX | TD_USES_COLUMN_INDEX, /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
+        &stage_x_distribution),
     TD_ARGUMENTS(stage_x_args, TD_INPUT, "--c", TD_F64, D_c),
     TD_ARGUMENTS(stage_x_args, TD_SCALAR, "---", TD_F64, h),
     TD_ARGUMENTS(stage_x_args, TD_INPUT, "c-c", TD_F64, rho),
@@ -425,10 +418,7 @@ static const td_argument stage_x_arguments[] = {
     TD_ARGUMENTS(stage_x_args, TD_POINT_INPUT, "c-c", TD_F64, rho_u_start),
     TD_ARGUMENTS(stage_x_args, TD_INPUT, "c-c", TD_F64, rho_w),
     TD_ARGUMENTS(stage_x_args, TD_POINT_INPUT, "c-c", TD_F64, rho_w_start),
-    TD_ARGUMENTS(stage_x_args, TD_OUTPUT, "c-c", TD_F64, rho_new, rho_theta_new, rho_u_new, rho_w_new),
-};
-TD_KERNEL(stage_x, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--", TD_USES_DX | TD_USES_COLUMN_INDEX,
-        /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL}, &stage_x_distribution);
+    TD_ARGUMENTS(stage_x_args, TD_OUTPUT, "c-c", TD_F64, rho_new, rho_theta_new, rho_u_new, rho_w_new));
 
 // stage_z
 //
@@ -447,8 +437,7 @@ using stage_z_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
     td::axis<'y', td::together, /*points*/ 1, 1>,
     td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 64>>;
 
-struct stage_z_params {
-  td::sweep_domain<5> td_domain;
+struct stage_z_params : td::params<td::sweep_domain<5>> {
   td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_faces> dz_f;
   td::field<double, /*kind*/ 1, /*unit*/ 2, td::absent, td::absent, td::at_centers> inv_dz_c;
   td::field<double, /*kind*/ 2, /*unit*/ 0, td::absent, td::absent, td::at_faces> D_f, P_f;
@@ -521,13 +510,13 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
       double rho_right = k == nz - 1 ? rho[s] : rho(s, 0, 0, 1);
       double rho_left = k == -1 ? rho(s, 0, 0, 1) : rho[s];
       double ripple_rho_p1 = fn_diff3(rho_far_left, rho_left, rho_right, rho_far_right);
-      ripple_rho_p1 = k == -1 || k == nz - 1 ? 0.0 : ripple_rho_p1;
+      ripple_rho_p1 = TD_AT_WALL(k + 1, nz) ? 0.0 : ripple_rho_p1;
       double rho_w_far_left = k == -1 || k == 0 ? 0.0 : rho_w(s, 0, 0, -1);
       double rho_w_far_right = k == nz - 1 || k == nz - 2 ? 0.0 : rho_w(s, 0, 0, 2);
       double rho_w_left = k == -1 ? 0.0 : rho_w[s];
       double rho_w_right = k == nz - 1 ? 0.0 : rho_w(s, 0, 0, 1);
       double at_face_rho_w_p1 = fn_interp4(rho_w_far_left, rho_w_left, rho_w_right, rho_w_far_right);
-      at_face_rho_w_p1 = k == -1 || k == nz - 1 ? 0.0 : at_face_rho_w_p1;
+      at_face_rho_w_p1 = TD_AT_WALL(k + 1, nz) ? 0.0 : at_face_rho_w_p1;
       moved_rho(s, 0, 0, 1) = args.h * at_face_rho_w_p1 + smoothing_times_dz_f * ripple_rho_p1;
       double div_moved_rho = (moved_rho(s, 0, 0, 1) - moved_rho[s]) * inv_dz_c;
       double rho_new = rho_start[s] - div_moved_rho;
@@ -603,7 +592,9 @@ static td_status stage_z_launch(td_call *call, const stage_z_args *args, td_stre
 
 static const td_distribution stage_z_distribution = {/*margin*/ {0, 0}};
 
-static const td_argument stage_z_arguments[] = {
+TD_KERNEL(stage_z, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p-b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
+        &stage_z_distribution),
     TD_ARGUMENTS(stage_z_args, TD_INPUT, "--f", TD_F64, D_f, P_f),
     TD_ARGUMENTS(stage_z_args, TD_INPUT, "--c", TD_F64, beyond1, beyond2),
     TD_ARGUMENTS(stage_z_args, TD_SCALAR, "---", TD_F64, h),
@@ -615,10 +606,7 @@ static const td_argument stage_z_arguments[] = {
     TD_ARGUMENTS(stage_z_args, TD_POINT_INPUT, "c-c", TD_F64, rho_u_start),
     TD_ARGUMENTS(stage_z_args, TD_INPUT, "c-c", TD_F64, rho_w),
     TD_ARGUMENTS(stage_z_args, TD_POINT_INPUT, "c-c", TD_F64, rho_w_start),
-    TD_ARGUMENTS(stage_z_args, TD_OUTPUT, "c-c", TD_F64, rho_new, rho_theta_new, rho_u_new, rho_w_new),
-};
-TD_KERNEL(stage_z, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p-b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL}, &stage_z_distribution);
+    TD_ARGUMENTS(stage_z_args, TD_OUTPUT, "c-c", TD_F64, rho_new, rho_theta_new, rho_u_new, rho_w_new));
 
 // diagnose
 //
@@ -636,8 +624,7 @@ using diagnose_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
     td::axis<'z', td::together, /*points*/ 2, 2>,
     td::axis<'y', td::together, /*points*/ 1, 1>>;
 
-struct diagnose_params {
-  td::sweep_domain<2> td_domain;
+struct diagnose_params : td::params<td::sweep_domain<2>> {
   td::field<double, /*kind*/ 0, /*unit*/ 0, td::absent, td::absent, td::at_centers> D_c;
   td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::absent, td::at_centers> rho, rho_theta, rho_u, rho_w, theta,
       u, w;
@@ -684,13 +671,11 @@ static td_status diagnose_launch(td_call *call, const diagnose_args *args, td_st
 
 static const td_distribution diagnose_distribution = {/*margin*/ {0, 0}};
 
-static const td_argument diagnose_arguments[] = {
+TD_KERNEL(diagnose, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--", 0,
+        /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL}, &diagnose_distribution),
     TD_ARGUMENTS(diagnose_args, TD_INPUT, "--c", TD_F64, D_c),
     TD_ARGUMENTS(diagnose_args, TD_POINT_INPUT, "c-c", TD_F64, rho, rho_theta, rho_u, rho_w),
-    TD_ARGUMENTS(diagnose_args, TD_OUTPUT, "c-c", TD_F64, theta, u, w),
-};
-TD_KERNEL(diagnose, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--", 0, /*least cells*/ {1, 0, 1},
-        /*for*/ {NULL, NULL, NULL}, &diagnose_distribution);
+    TD_ARGUMENTS(diagnose_args, TD_OUTPUT, "c-c", TD_F64, theta, u, w));
 
 // totals
 //
@@ -711,8 +696,7 @@ using totals_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
     td::axis<'y', td::together, /*points*/ 1, 1>,
     td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 64>>;
 
-struct totals_params {
-  td::sweep_domain<3> td_domain;
+struct totals_params : td::params<td::sweep_domain<3>> {
   double dx;
   td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_centers> dz_c;
   td::field<double, /*kind*/ 1, /*unit*/ 0, td::absent, td::absent, td::at_centers> D_c;
@@ -787,11 +771,9 @@ static const td_reduction totals_reductions[] = {
 
 static const td_distribution totals_distribution = {/*margin*/ {0, 0}, NULL, 0, totals_reductions, 2};
 
-static const td_argument totals_arguments[] = {
+TD_KERNEL(totals, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
+        TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 0, 1},
+        /*for*/ {NULL, NULL, NULL}, &totals_distribution),
     TD_ARGUMENTS(totals_args, TD_INPUT, "--c", TD_F64, D_c),
     TD_ARGUMENTS(totals_args, TD_POINT_INPUT, "c-c", TD_F64, rho, rho_theta, rho_u, rho_w),
-    TD_ARGUMENTS(totals_args, TD_OUTPUT, "---", TD_F64, energy, mass),
-};
-TD_KERNEL(totals, TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
-        TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 0, 1},
-        /*for*/ {NULL, NULL, NULL}, &totals_distribution);
+    TD_ARGUMENTS(totals_args, TD_OUTPUT, "---", TD_F64, energy, mass));

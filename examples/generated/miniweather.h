@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // background takes fields of double, x fastest. Its grid needs a bounded z, z_f.
 typedef struct background_args {
@@ -116,6 +114,4 @@ enum { totals_halo_x = 0, totals_halo_y = 0 };
 td_status totals(const td_grid *grid, const totals_args *args, td_stream stream);
 extern const td_kernel totals_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

@@ -38,15 +38,13 @@
 // Schedule  tile, because levels are adjacent in memory
 using adv3_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;
 
-struct adv3_params {
-  adv3_tile::domain td_domain;
+struct adv3_params : td::params<adv3_tile::domain> {
   td::input<double> inv_dz_c, q, rho, w;
   td::output<double> dq;
 };
 
 static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args) {
   const adv3_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double q[2], w[2], rho[2], inv_dz_c[2];
@@ -77,7 +75,7 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
     double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
     double upwind3_q_inner = w_plus * left + w_minus * right;
     double upwind3_q_bottom = w_plus * q_m1 + w_minus * right;
-    double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
+    double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == tile.nz - 1 ? upwind3_q_top : upwind3_q_inner;
     double interp_rho = (rho_tile(s, -1) + rho[s]) / 2.0;
     flux_tile[s] = flux[s] = interp_rho * upwind3_q;
   }
@@ -86,7 +84,7 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
   // Store dq.
   TD_EACH_SLOT(s) {
     double flux_p1 = flux_tile(s, 1);
-    double div_flux = ((s.k == nz - 1 ? 0.0 : flux_p1) - (s.k == 0 ? 0.0 : flux[s])) * inv_dz_c[s];
+    double div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_p1) - (s.k == 0 ? 0.0 : flux[s])) * inv_dz_c[s];
     args.dq.store_center(s, -div_flux);
   }
 }
@@ -97,13 +95,11 @@ static td_status adv3_launch(td_call *call, const adv3_args *args, td_stream str
   return adv3_tile::launch(adv3_kernel, call, params, stream);
 }
 
-static const td_argument adv3_arguments[] = {
+TD_KERNEL(adv3, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"}),
     TD_ARGUMENTS(adv3_args, TD_INPUT, "ccc", TD_F64, q, rho),
     TD_ARGUMENTS(adv3_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(adv3_args, TD_OUTPUT, "ccc", TD_F64, dq),
-};
-TD_KERNEL(adv3, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"});
+    TD_ARGUMENTS(adv3_args, TD_OUTPUT, "ccc", TD_F64, dq));
 
 // hyper
 //
@@ -117,15 +113,13 @@ TD_KERNEL(adv3, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", 
 // Schedule  tile, because levels are adjacent in memory
 using hyper_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 2, /*above*/ 2>;
 
-struct hyper_params {
-  hyper_tile::domain td_domain;
+struct hyper_params : td::params<hyper_tile::domain> {
   td::input<double> inv_dz_c, inv_dz_f, K, q;
   td::output<double> dq;
 };
 
 static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params args) {
   const hyper_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double q[2], inv_dz_f[2], inv_dz_c[2], K[2];
@@ -146,7 +140,7 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   double grad_q[2];
   TD_EACH_SLOT(s) {
     double grad_q_inner = (q[s] - q_tile(s, -1)) * inv_dz_f[s];
-    grad_q_tile[s] = grad_q[s] = s.k == 0 || s.k == nz ? 0.0 : grad_q_inner;
+    grad_q_tile[s] = grad_q[s] = TD_AT_WALL(s.k, tile.nz) ? 0.0 : grad_q_inner;
   }
   __syncthreads();
 
@@ -170,7 +164,8 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   // Store dq.
   TD_EACH_SLOT(s) {
     double hyper_flux_p1 = hyper_flux_tile(s, 1);
-    double div_hyper_flux = ((s.k == nz - 1 ? 0.0 : hyper_flux_p1) - (s.k == 0 ? 0.0 : hyper_flux[s])) * inv_dz_c[s];
+    double div_hyper_flux = ((s.k == tile.nz - 1 ? 0.0 : hyper_flux_p1) - (s.k == 0 ? 0.0 : hyper_flux[s]))
+        * inv_dz_c[s];
     args.dq.store_center(s, -div_hyper_flux);
   }
 }
@@ -181,10 +176,8 @@ static td_status hyper_launch(td_call *call, const hyper_args *args, td_stream s
   return hyper_tile::launch(hyper_kernel, call, params, stream);
 }
 
-static const td_argument hyper_arguments[] = {
+TD_KERNEL(hyper, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(hyper_args, TD_INPUT, "ccf", TD_F64, K),
     TD_ARGUMENTS(hyper_args, TD_INPUT, "ccc", TD_F64, q),
-    TD_ARGUMENTS(hyper_args, TD_OUTPUT, "ccc", TD_F64, dq),
-};
-TD_KERNEL(hyper, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(hyper_args, TD_OUTPUT, "ccc", TD_F64, dq));

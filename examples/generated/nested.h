@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // adv3 takes fields of double, z fastest. Its grid needs a bounded z, nz >= 3, z_f.
 typedef struct adv3_args {
@@ -32,6 +30,4 @@ typedef struct hyper_args {
 td_status hyper(const td_grid *grid, const hyper_args *args, td_stream stream);
 extern const td_kernel hyper_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

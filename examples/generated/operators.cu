@@ -40,15 +40,13 @@
 // Schedule  tile, because levels are adjacent in memory
 using f_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1>;
 
-struct f_interp_params {
-  f_interp_tile::domain td_domain;
+struct f_interp_params : td::params<f_interp_tile::domain> {
   td::input<double> c;
   td::output<double> out;
 };
 
 static __global__ void __launch_bounds__(128) f_interp_kernel(const f_interp_params args) {
   const f_interp_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double c[2];
@@ -63,7 +61,7 @@ static __global__ void __launch_bounds__(128) f_interp_kernel(const f_interp_par
   TD_EACH_SLOT(s) {
     double c_m1 = c_tile(s, -1);
     double out_inner = (c_m1 + c[s]) / 2.0;
-    args.out.store(s, s.k == 0 ? c[s] : s.k == nz ? c_m1 : out_inner);
+    args.out.store(s, s.k == 0 ? c[s] : s.k == tile.nz ? c_m1 : out_inner);
   }
 }
 
@@ -72,12 +70,10 @@ static td_status f_interp_launch(td_call *call, const f_interp_args *args, td_st
   return f_interp_tile::launch(f_interp_kernel, call, params, stream);
 }
 
-static const td_argument f_interp_arguments[] = {
+TD_KERNEL(f_interp, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(f_interp_args, TD_INPUT, "ccc", TD_F64, c),
-    TD_ARGUMENTS(f_interp_args, TD_OUTPUT, "ccf", TD_F64, out),
-};
-TD_KERNEL(f_interp, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(f_interp_args, TD_OUTPUT, "ccf", TD_F64, out));
 
 // f_winterp
 //
@@ -91,15 +87,13 @@ TD_KERNEL(f_interp, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--
 // Schedule  tile, because levels are adjacent in memory
 using f_winterp_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1>;
 
-struct f_winterp_params {
-  f_winterp_tile::domain td_domain;
+struct f_winterp_params : td::params<f_winterp_tile::domain> {
   td::input<double> c, m;
   td::output<double> out;
 };
 
 static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_params args) {
   const f_winterp_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double m[2], c[2], c_m1[2];
@@ -121,7 +115,7 @@ static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_p
   // Store out.
   TD_EACH_SLOT(s) {
     double mean = td_div(weighted_tile(s, -1) + weighted[s], m_tile(s, -1) + m[s]);
-    args.out.store(s, s.k == 0 ? c[s] : s.k == nz ? c_m1[s] : mean);
+    args.out.store(s, s.k == 0 ? c[s] : s.k == tile.nz ? c_m1[s] : mean);
   }
 }
 
@@ -130,12 +124,10 @@ static td_status f_winterp_launch(td_call *call, const f_winterp_args *args, td_
   return f_winterp_tile::launch(f_winterp_kernel, call, params, stream);
 }
 
-static const td_argument f_winterp_arguments[] = {
+TD_KERNEL(f_winterp, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(f_winterp_args, TD_INPUT, "ccc", TD_F64, c, m),
-    TD_ARGUMENTS(f_winterp_args, TD_OUTPUT, "ccf", TD_F64, out),
-};
-TD_KERNEL(f_winterp, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(f_winterp_args, TD_OUTPUT, "ccf", TD_F64, out));
 
 // f_grad
 //
@@ -149,15 +141,13 @@ TD_KERNEL(f_winterp, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "-
 // Schedule  tile, because levels are adjacent in memory
 using f_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1>;
 
-struct f_grad_params {
-  f_grad_tile::domain td_domain;
+struct f_grad_params : td::params<f_grad_tile::domain> {
   td::input<double> inv_dz_f, c;
   td::output<double> out;
 };
 
 static __global__ void __launch_bounds__(128) f_grad_kernel(const f_grad_params args) {
   const f_grad_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double c[2], inv_dz_f[2];
@@ -174,7 +164,7 @@ static __global__ void __launch_bounds__(128) f_grad_kernel(const f_grad_params 
   // Store out.
   TD_EACH_SLOT(s) {
     double out = (c[s] - c_tile(s, -1)) * inv_dz_f[s];
-    out = s.k == 0 || s.k == nz ? 0.0 : out;
+    out = TD_AT_WALL(s.k, tile.nz) ? 0.0 : out;
     args.out.store(s, out);
   }
 }
@@ -184,12 +174,10 @@ static td_status f_grad_launch(td_call *call, const f_grad_args *args, td_stream
   return f_grad_tile::launch(f_grad_kernel, call, params, stream);
 }
 
-static const td_argument f_grad_arguments[] = {
+TD_KERNEL(f_grad, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(f_grad_args, TD_INPUT, "ccc", TD_F64, c),
-    TD_ARGUMENTS(f_grad_args, TD_OUTPUT, "ccf", TD_F64, out),
-};
-TD_KERNEL(f_grad, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(f_grad_args, TD_OUTPUT, "ccf", TD_F64, out));
 
 // f_curl
 //
@@ -203,15 +191,13 @@ TD_KERNEL(f_grad, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b"
 // Schedule  tile, because levels are adjacent in memory
 using f_curl_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1>;
 
-struct f_curl_params {
-  f_curl_tile::domain td_domain;
+struct f_curl_params : td::params<f_curl_tile::domain> {
   td::input<double> inv_dz_f, u, v;
   td::output<double> out_x, out_y;
 };
 
 static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params args) {
   const f_curl_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double v[2], inv_dz_f[2], u[2];
@@ -232,9 +218,9 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
   // Store out_x and out_y.
   TD_EACH_SLOT(s) {
     double out_x_inner = (v[s] - v_tile(s, -1)) * inv_dz_f[s];
-    args.out_x.store(s, -(s.k == 0 || s.k == nz ? -0.0 : out_x_inner));
+    args.out_x.store(s, -(TD_AT_WALL(s.k, tile.nz) ? -0.0 : out_x_inner));
     double out_y = (u[s] - u_tile(s, -1)) * inv_dz_f[s];
-    out_y = s.k == 0 || s.k == nz ? 0.0 : out_y;
+    out_y = TD_AT_WALL(s.k, tile.nz) ? 0.0 : out_y;
     args.out_y.store(s, out_y);
   }
 }
@@ -245,12 +231,10 @@ static td_status f_curl_launch(td_call *call, const f_curl_args *args, td_stream
   return f_curl_tile::launch(f_curl_kernel, call, params, stream);
 }
 
-static const td_argument f_curl_arguments[] = {
+TD_KERNEL(f_curl, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(f_curl_args, TD_INPUT, "ccc", TD_F64, u, v),
-    TD_ARGUMENTS(f_curl_args, TD_OUTPUT, "ccf", TD_F64, out_x, out_y),
-};
-TD_KERNEL(f_curl, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(f_curl_args, TD_OUTPUT, "ccf", TD_F64, out_x, out_y));
 
 // f_upwind1
 //
@@ -264,15 +248,13 @@ TD_KERNEL(f_curl, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b"
 // Schedule  tile, because levels are adjacent in memory
 using f_upwind1_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1>;
 
-struct f_upwind1_params {
-  f_upwind1_tile::domain td_domain;
+struct f_upwind1_params : td::params<f_upwind1_tile::domain> {
   td::input<double> q, w;
   td::output<double> out;
 };
 
 static __global__ void __launch_bounds__(128) f_upwind1_kernel(const f_upwind1_params args) {
   const f_upwind1_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double w[2], q[2];
@@ -291,7 +273,7 @@ static __global__ void __launch_bounds__(128) f_upwind1_kernel(const f_upwind1_p
     double w_plus = td_max(w[s], 0.0);
     double w_minus = td_min(w[s], 0.0);
     double upwind1_q = w_plus * q_tile(s, -1) + w_minus * q[s];
-    args.out.store(s, s.k == 0 || s.k == nz ? 0.0 : upwind1_q);
+    args.out.store(s, TD_AT_WALL(s.k, tile.nz) ? 0.0 : upwind1_q);
   }
 }
 
@@ -300,13 +282,11 @@ static td_status f_upwind1_launch(td_call *call, const f_upwind1_args *args, td_
   return f_upwind1_tile::launch(f_upwind1_kernel, call, params, stream);
 }
 
-static const td_argument f_upwind1_arguments[] = {
+TD_KERNEL(f_upwind1, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(f_upwind1_args, TD_INPUT, "ccc", TD_F64, q),
     TD_ARGUMENTS(f_upwind1_args, TD_POINT_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(f_upwind1_args, TD_OUTPUT, "ccf", TD_F64, out),
-};
-TD_KERNEL(f_upwind1, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(f_upwind1_args, TD_OUTPUT, "ccf", TD_F64, out));
 
 // f_upwind3
 //
@@ -320,15 +300,13 @@ TD_KERNEL(f_upwind1, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "-
 // Schedule  tile, because levels are adjacent in memory
 using f_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 1>;
 
-struct f_upwind3_params {
-  f_upwind3_tile::domain td_domain;
+struct f_upwind3_params : td::params<f_upwind3_tile::domain> {
   td::input<double> q, w;
   td::output<double> out;
 };
 
 static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_params args) {
   const f_upwind3_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double q[2], w[2];
@@ -352,8 +330,8 @@ static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_p
     double upwind3_q_inner = w_plus * left + w_minus * right;
     double upwind3_q_top = w[s] * left;
     double upwind3_q_bottom = w[s] * right;
-    double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
-    args.out.store(s, s.k == 0 || s.k == nz ? 0.0 : upwind3_q);
+    double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == tile.nz - 1 ? upwind3_q_top : upwind3_q_inner;
+    args.out.store(s, TD_AT_WALL(s.k, tile.nz) ? 0.0 : upwind3_q);
   }
 }
 
@@ -362,13 +340,11 @@ static td_status f_upwind3_launch(td_call *call, const f_upwind3_args *args, td_
   return f_upwind3_tile::launch(f_upwind3_kernel, call, params, stream);
 }
 
-static const td_argument f_upwind3_arguments[] = {
+TD_KERNEL(f_upwind3, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"}),
     TD_ARGUMENTS(f_upwind3_args, TD_INPUT, "ccc", TD_F64, q),
     TD_ARGUMENTS(f_upwind3_args, TD_POINT_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(f_upwind3_args, TD_OUTPUT, "ccf", TD_F64, out),
-};
-TD_KERNEL(f_upwind3, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"});
+    TD_ARGUMENTS(f_upwind3_args, TD_OUTPUT, "ccf", TD_F64, out));
 
 // f_fct_boris_book
 //
@@ -382,15 +358,13 @@ TD_KERNEL(f_upwind3, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "-
 // Schedule  tile, because levels are adjacent in memory
 using f_fct_boris_book_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 1>;
 
-struct f_fct_boris_book_params {
-  f_fct_boris_book_tile::domain td_domain;
+struct f_fct_boris_book_params : td::params<f_fct_boris_book_tile::domain> {
   td::input<double> dz_f, A, q;
   td::output<double> out;
 };
 
 static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fct_boris_book_params args) {
   const f_fct_boris_book_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double q[2], A[2], dz_f[2];
@@ -412,7 +386,7 @@ static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fc
     double room_above = direction * (q_tile(s, 1) - q[s]) * dz_f[s];
     double room_below = direction * (q_tile(s, -1) - q_m2) * dz_f[s];
     double out = direction * td_max(td_min(td_min(fabs(A[s]), room_above), room_below), 0.0);
-    out = s.k == 0 || s.k == nz || s.k == 1 || s.k == nz - 1 ? 0.0 : out;
+    out = TD_AT_WALL(s.k, tile.nz) || TD_IN_FROM_WALL(s.k, tile.nz, /*by*/ 1) ? 0.0 : out;
     args.out.store(s, out);
   }
 }
@@ -422,13 +396,12 @@ static td_status f_fct_boris_book_launch(td_call *call, const f_fct_boris_book_a
   return f_fct_boris_book_tile::launch(f_fct_boris_book_kernel, call, params, stream);
 }
 
-static const td_argument f_fct_boris_book_arguments[] = {
+TD_KERNEL(f_fct_boris_book,
+        TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(f_fct_boris_book_args, TD_POINT_INPUT, "ccf", TD_F64, A),
     TD_ARGUMENTS(f_fct_boris_book_args, TD_INPUT, "ccc", TD_F64, q),
-    TD_ARGUMENTS(f_fct_boris_book_args, TD_OUTPUT, "ccf", TD_F64, out),
-};
-TD_KERNEL(f_fct_boris_book, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(f_fct_boris_book_args, TD_OUTPUT, "ccf", TD_F64, out));
 
 // f_fct_zalesak
 //
@@ -442,15 +415,13 @@ TD_KERNEL(f_fct_boris_book, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topolo
 // Schedule  tile, because levels are adjacent in memory
 using f_fct_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 1>;
 
-struct f_fct_zalesak_params {
-  f_fct_zalesak_tile::domain td_domain;
+struct f_fct_zalesak_params : td::params<f_fct_zalesak_tile::domain> {
   td::input<double> dz_f, inv_dz_f, A, q, q_td;
   td::output<double> out;
 };
 
 static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_zalesak_params args) {
   const f_fct_zalesak_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double A[2], inv_dz_f[2], q_td[2], q[2], dz_f[2];
@@ -498,7 +469,7 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
     double footroom_m1 = footroom_tile(s, -1);
     double loss = td_div(rising ? footroom_m1 : footroom[s], outflow);
     double out = td_min(td_min(gain, loss), 1.0) * rate * dz_f[s];
-    out = s.k == 0 || s.k == nz || s.k == 1 || s.k == nz - 1 ? 0.0 : out;
+    out = TD_AT_WALL(s.k, tile.nz) || TD_IN_FROM_WALL(s.k, tile.nz, /*by*/ 1) ? 0.0 : out;
     args.out.store(s, out);
   }
 }
@@ -509,13 +480,11 @@ static td_status f_fct_zalesak_launch(td_call *call, const f_fct_zalesak_args *a
   return f_fct_zalesak_tile::launch(f_fct_zalesak_kernel, call, params, stream);
 }
 
-static const td_argument f_fct_zalesak_arguments[] = {
+TD_KERNEL(f_fct_zalesak, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(f_fct_zalesak_args, TD_INPUT, "ccf", TD_F64, A),
     TD_ARGUMENTS(f_fct_zalesak_args, TD_INPUT, "ccc", TD_F64, q, q_td),
-    TD_ARGUMENTS(f_fct_zalesak_args, TD_OUTPUT, "ccf", TD_F64, out),
-};
-TD_KERNEL(f_fct_zalesak, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(f_fct_zalesak_args, TD_OUTPUT, "ccf", TD_F64, out));
 
 // f_vanleer
 //
@@ -529,8 +498,7 @@ TD_KERNEL(f_fct_zalesak, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*
 // Schedule  tile, because levels are adjacent in memory
 using f_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 1>;
 
-struct f_vanleer_params {
-  f_vanleer_tile::domain td_domain;
+struct f_vanleer_params : td::params<f_vanleer_tile::domain> {
   td::input<double> inv_dz_f, q, w;
   double dt;
   td::output<double> out;
@@ -538,7 +506,6 @@ struct f_vanleer_params {
 
 static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_params args) {
   const f_vanleer_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double w[2], q[2], inv_dz_f[2];
@@ -572,8 +539,8 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
     double vanleer_dt_top = w_plus * left + w_minus * q[s];
     double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
     double vanleer_dt_bottom = w_plus * q_m1 + w_minus * right;
-    double vanleer_dt = s.k == 1 ? vanleer_dt_bottom : s.k == nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
-    args.out.store(s, s.k == 0 || s.k == nz ? 0.0 : vanleer_dt);
+    double vanleer_dt = s.k == 1 ? vanleer_dt_bottom : s.k == tile.nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
+    args.out.store(s, TD_AT_WALL(s.k, tile.nz) ? 0.0 : vanleer_dt);
   }
 }
 
@@ -583,14 +550,12 @@ static td_status f_vanleer_launch(td_call *call, const f_vanleer_args *args, td_
   return f_vanleer_tile::launch(f_vanleer_kernel, call, params, stream);
 }
 
-static const td_argument f_vanleer_arguments[] = {
+TD_KERNEL(f_vanleer, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"}),
     TD_ARGUMENTS(f_vanleer_args, TD_SCALAR, "---", TD_F64, dt),
     TD_ARGUMENTS(f_vanleer_args, TD_INPUT, "ccc", TD_F64, q),
     TD_ARGUMENTS(f_vanleer_args, TD_POINT_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(f_vanleer_args, TD_OUTPUT, "ccf", TD_F64, out),
-};
-TD_KERNEL(f_vanleer, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"});
+    TD_ARGUMENTS(f_vanleer_args, TD_OUTPUT, "ccf", TD_F64, out));
 
 // f_right_bias
 //
@@ -604,15 +569,13 @@ TD_KERNEL(f_vanleer, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "-
 // Schedule  tile, because levels are adjacent in memory
 using f_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces>;
 
-struct f_right_bias_params {
-  f_right_bias_tile::domain td_domain;
+struct f_right_bias_params : td::params<f_right_bias_tile::domain> {
   td::input<double> c;
   td::output<double> out;
 };
 
 static __global__ void __launch_bounds__(128) f_right_bias_kernel(const f_right_bias_params args) {
   const f_right_bias_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double c[2];
@@ -620,7 +583,7 @@ static __global__ void __launch_bounds__(128) f_right_bias_kernel(const f_right_
 
   // Store out.
   TD_EACH_SLOT(s) {
-    args.out.store(s, s.k == 0 || s.k == nz ? 0.0 : c[s]);
+    args.out.store(s, TD_AT_WALL(s.k, tile.nz) ? 0.0 : c[s]);
   }
 }
 
@@ -629,12 +592,10 @@ static td_status f_right_bias_launch(td_call *call, const f_right_bias_args *arg
   return f_right_bias_tile::launch(f_right_bias_kernel, call, params, stream);
 }
 
-static const td_argument f_right_bias_arguments[] = {
+TD_KERNEL(f_right_bias, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(f_right_bias_args, TD_INPUT, "ccc", TD_F64, c),
-    TD_ARGUMENTS(f_right_bias_args, TD_OUTPUT, "ccf", TD_F64, out),
-};
-TD_KERNEL(f_right_bias, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(f_right_bias_args, TD_OUTPUT, "ccf", TD_F64, out));
 
 // c_interp
 //
@@ -648,8 +609,7 @@ TD_KERNEL(f_right_bias, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/
 // Schedule  tile, because levels are adjacent in memory
 using c_interp_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 0, /*above*/ 1>;
 
-struct c_interp_params {
-  c_interp_tile::domain td_domain;
+struct c_interp_params : td::params<c_interp_tile::domain> {
   td::input<double> f;
   td::output<double> out;
 };
@@ -677,12 +637,10 @@ static td_status c_interp_launch(td_call *call, const c_interp_args *args, td_st
   return c_interp_tile::launch(c_interp_kernel, call, params, stream);
 }
 
-static const td_argument c_interp_arguments[] = {
+TD_KERNEL(c_interp, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(c_interp_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_interp_args, TD_OUTPUT, "ccc", TD_F64, out),
-};
-TD_KERNEL(c_interp, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(c_interp_args, TD_OUTPUT, "ccc", TD_F64, out));
 
 // c_div
 //
@@ -696,8 +654,7 @@ TD_KERNEL(c_interp, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--
 // Schedule  tile, because levels are adjacent in memory
 using c_div_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 0, /*above*/ 1>;
 
-struct c_div_params {
-  c_div_tile::domain td_domain;
+struct c_div_params : td::params<c_div_tile::domain> {
   td::input<double> inv_dz_c, f;
   td::output<double> out;
 };
@@ -728,12 +685,10 @@ static td_status c_div_launch(td_call *call, const c_div_args *args, td_stream s
   return c_div_tile::launch(c_div_kernel, call, params, stream);
 }
 
-static const td_argument c_div_arguments[] = {
+TD_KERNEL(c_div, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(c_div_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_div_args, TD_OUTPUT, "ccc", TD_F64, out),
-};
-TD_KERNEL(c_div, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(c_div_args, TD_OUTPUT, "ccc", TD_F64, out));
 
 // c_grad
 //
@@ -747,8 +702,7 @@ TD_KERNEL(c_div, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
 // Schedule  tile, because levels are adjacent in memory
 using c_grad_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 0, /*above*/ 1>;
 
-struct c_grad_params {
-  c_grad_tile::domain td_domain;
+struct c_grad_params : td::params<c_grad_tile::domain> {
   td::input<double> inv_dz_c, f;
   td::output<double> out;
 };
@@ -779,12 +733,10 @@ static td_status c_grad_launch(td_call *call, const c_grad_args *args, td_stream
   return c_grad_tile::launch(c_grad_kernel, call, params, stream);
 }
 
-static const td_argument c_grad_arguments[] = {
+TD_KERNEL(c_grad, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(c_grad_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_grad_args, TD_OUTPUT, "ccc", TD_F64, out),
-};
-TD_KERNEL(c_grad, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(c_grad_args, TD_OUTPUT, "ccc", TD_F64, out));
 
 // c_advdiv
 //
@@ -798,15 +750,13 @@ TD_KERNEL(c_grad, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b"
 // Schedule  tile, because levels are adjacent in memory
 using c_advdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 0, /*above*/ 1>;
 
-struct c_advdiv_params {
-  c_advdiv_tile::domain td_domain;
+struct c_advdiv_params : td::params<c_advdiv_tile::domain> {
   td::input<double> inv_dz_c, f;
   td::output<double> out;
 };
 
 static __global__ void __launch_bounds__(128) c_advdiv_kernel(const c_advdiv_params args) {
   const c_advdiv_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double f[2], inv_dz_c[2];
@@ -823,7 +773,7 @@ static __global__ void __launch_bounds__(128) c_advdiv_kernel(const c_advdiv_par
   // Store out.
   TD_EACH_SLOT(s) {
     double f_p1 = f_tile(s, 1);
-    args.out.store_center(s, ((s.k == nz - 1 ? 0.0 : f_p1) - (s.k == 0 ? 0.0 : f[s])) * inv_dz_c[s]);
+    args.out.store_center(s, ((s.k == tile.nz - 1 ? 0.0 : f_p1) - (s.k == 0 ? 0.0 : f[s])) * inv_dz_c[s]);
   }
 }
 
@@ -832,12 +782,10 @@ static td_status c_advdiv_launch(td_call *call, const c_advdiv_args *args, td_st
   return c_advdiv_tile::launch(c_advdiv_kernel, call, params, stream);
 }
 
-static const td_argument c_advdiv_arguments[] = {
+TD_KERNEL(c_advdiv, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(c_advdiv_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_advdiv_args, TD_OUTPUT, "ccc", TD_F64, out),
-};
-TD_KERNEL(c_advdiv, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(c_advdiv_args, TD_OUTPUT, "ccc", TD_F64, out));
 
 // c_subdiv
 //
@@ -851,15 +799,13 @@ TD_KERNEL(c_advdiv, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--
 // Schedule  tile, because levels are adjacent in memory
 using c_subdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1, /*above*/ 1>;
 
-struct c_subdiv_params {
-  c_subdiv_tile::domain td_domain;
+struct c_subdiv_params : td::params<c_subdiv_tile::domain> {
   td::input<double> inv_dz_c, f;
   td::output<double> out;
 };
 
 static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_params args) {
   const c_subdiv_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double f[2], inv_dz_c_m1[2], inv_dz_c[2];
@@ -878,7 +824,7 @@ static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_par
   TD_EACH_SLOT(s) {
     double out_top = (f[s] - f_tile(s, -1)) * inv_dz_c_m1[s];
     double out = (f_tile(s, 1) - (s.k == 0 ? 0.0 : f[s])) * inv_dz_c[s];
-    out = s.k == nz - 1 ? out_top : out;
+    out = s.k == tile.nz - 1 ? out_top : out;
     args.out.store_center(s, out);
   }
 }
@@ -888,12 +834,10 @@ static td_status c_subdiv_launch(td_call *call, const c_subdiv_args *args, td_st
   return c_subdiv_tile::launch(c_subdiv_kernel, call, params, stream);
 }
 
-static const td_argument c_subdiv_arguments[] = {
+TD_KERNEL(c_subdiv, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "out"}),
     TD_ARGUMENTS(c_subdiv_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_subdiv_args, TD_OUTPUT, "ccc", TD_F64, out),
-};
-TD_KERNEL(c_subdiv, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "out"});
+    TD_ARGUMENTS(c_subdiv_args, TD_OUTPUT, "ccc", TD_F64, out));
 
 // c_precipdiv
 //
@@ -907,15 +851,13 @@ TD_KERNEL(c_subdiv, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--
 // Schedule  tile, because levels are adjacent in memory
 using c_precipdiv_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 0, /*above*/ 1>;
 
-struct c_precipdiv_params {
-  c_precipdiv_tile::domain td_domain;
+struct c_precipdiv_params : td::params<c_precipdiv_tile::domain> {
   td::input<double> inv_dz_c, f;
   td::output<double> out;
 };
 
 static __global__ void __launch_bounds__(128) c_precipdiv_kernel(const c_precipdiv_params args) {
   const c_precipdiv_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double f[2], inv_dz_c[2];
@@ -932,7 +874,7 @@ static __global__ void __launch_bounds__(128) c_precipdiv_kernel(const c_precipd
   // Store out.
   TD_EACH_SLOT(s) {
     double f_p1 = f_tile(s, 1);
-    args.out.store_center(s, ((s.k == nz - 1 ? 0.0 : f_p1) - f[s]) * inv_dz_c[s]);
+    args.out.store_center(s, ((s.k == tile.nz - 1 ? 0.0 : f_p1) - f[s]) * inv_dz_c[s]);
   }
 }
 
@@ -941,12 +883,10 @@ static td_status c_precipdiv_launch(td_call *call, const c_precipdiv_args *args,
   return c_precipdiv_tile::launch(c_precipdiv_kernel, call, params, stream);
 }
 
-static const td_argument c_precipdiv_arguments[] = {
+TD_KERNEL(c_precipdiv, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(c_precipdiv_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_precipdiv_args, TD_OUTPUT, "ccc", TD_F64, out),
-};
-TD_KERNEL(c_precipdiv, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(c_precipdiv_args, TD_OUTPUT, "ccc", TD_F64, out));
 
 // c_left_bias
 //
@@ -960,8 +900,7 @@ TD_KERNEL(c_precipdiv, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ 
 // Schedule  tile, because levels are adjacent in memory
 using c_left_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::centers>;
 
-struct c_left_bias_params {
-  c_left_bias_tile::domain td_domain;
+struct c_left_bias_params : td::params<c_left_bias_tile::domain> {
   td::input<double> f;
   td::output<double> out;
 };
@@ -984,12 +923,10 @@ static td_status c_left_bias_launch(td_call *call, const c_left_bias_args *args,
   return c_left_bias_tile::launch(c_left_bias_kernel, call, params, stream);
 }
 
-static const td_argument c_left_bias_arguments[] = {
+TD_KERNEL(c_left_bias, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(c_left_bias_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_left_bias_args, TD_OUTPUT, "ccc", TD_F64, out),
-};
-TD_KERNEL(c_left_bias, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(c_left_bias_args, TD_OUTPUT, "ccc", TD_F64, out));
 
 // c_right_bias
 //
@@ -1003,8 +940,7 @@ TD_KERNEL(c_left_bias, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ 
 // Schedule  tile, because levels are adjacent in memory
 using c_right_bias_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 0, /*above*/ 1>;
 
-struct c_right_bias_params {
-  c_right_bias_tile::domain td_domain;
+struct c_right_bias_params : td::params<c_right_bias_tile::domain> {
   td::input<double> f;
   td::output<double> out;
 };
@@ -1032,9 +968,7 @@ static td_status c_right_bias_launch(td_call *call, const c_right_bias_args *arg
   return c_right_bias_tile::launch(c_right_bias_kernel, call, params, stream);
 }
 
-static const td_argument c_right_bias_arguments[] = {
+TD_KERNEL(c_right_bias, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(c_right_bias_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_right_bias_args, TD_OUTPUT, "ccc", TD_F64, out),
-};
-TD_KERNEL(c_right_bias, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(c_right_bias_args, TD_OUTPUT, "ccc", TD_F64, out));

@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // f_interp takes fields of double, z fastest. Its grid needs a bounded z.
 typedef struct f_interp_args {
@@ -183,6 +181,4 @@ typedef struct c_right_bias_args {
 td_status c_right_bias(const td_grid *grid, const c_right_bias_args *args, td_stream stream);
 extern const td_kernel c_right_bias_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

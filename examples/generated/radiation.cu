@@ -38,8 +38,7 @@ template <bool OnChip>
 using two_stream_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8, /*arrays*/ 8,
     /*cells*/ 1, /*buffers*/ 3, /*margin*/ 1>;
 
-struct two_stream_params {
-  td::column_domain td_domain;
+struct two_stream_params : td::params<td::column_domain> {
   td::input<double> dz_c, inv_dz_c, T, T_ground, q, rho;
   double kappa;
   td::output<double> heating, outgoing;
@@ -51,7 +50,7 @@ struct two_stream_params {
 template <bool OnChip>
 static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream_params args) {
   two_stream_tile<OnChip> tile(args.td_domain);
-  const int i = tile.column, j = tile.row, nz = args.td_domain.nz;
+  const int i = tile.column, j = tile.row;
   const double sigma = 5.670374419e-8;
   double scaled_kappa = args.td_scalars.scaled_kappa;
   const double c_p = 1004.0;
@@ -90,7 +89,7 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
 
   // Scan each column from the bottom up.
   td::per_slot leaving_up(tile);
-  td::scan<td::upward>(tile, nz, [&](const td::point &s, double &entering_2) {
+  td::scan<td::upward>(tile, tile.nz, [&](const td::point &s, double &entering_2) {
     double entering = entering_2 * transmitted[s] + emitted[s];
     leaving_up[s] = entering;
     entering_2 = entering;
@@ -102,7 +101,7 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
 
   // Scan each column from the top down.
   auto &leaving_down = emitted; // which the scan overwrites
-  td::scan<td::downward>(tile, nz, [&](const td::point &s, double &entering) {
+  td::scan<td::downward>(tile, tile.nz, [&](const td::point &s, double &entering) {
     double next_entering = entering * transmitted[s] + emitted[s];
     leaving_down[s] = next_entering;
     entering = next_entering;
@@ -114,7 +113,7 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   TD_EACH_SLOT(s) {
     double leaving_up_m1 = leaving_up_tile(s, -1);
     double left_bias_leaving_up = s.k == 0 ? from_ground : leaving_up_m1;
-    double right_bias_leaving_down = s.k == nz ? 0.0 : leaving_down[s];
+    double right_bias_leaving_down = s.k == tile.nz ? 0.0 : leaving_down[s];
     net_tile[s] = net[s] = left_bias_leaving_up - right_bias_leaving_down;
   }
   __syncthreads();
@@ -128,7 +127,7 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   __syncthreads();
 
   // Store outgoing, once for each column.
-  double outgoing = leaving_up_tile[tile.place_of(nz - 1)];
+  double outgoing = leaving_up_tile[tile.place_of(tile.nz - 1)];
   args.outgoing.store_if(tile.leads, i, j, 0, outgoing);
 
   // Store heating, in the order of memory.
@@ -147,16 +146,14 @@ static td_status two_stream_launch(td_call *call, const two_stream_args *args, t
   return two_stream_tile<true>::launch(two_stream_kernel<true>, two_stream_kernel<false>, call, params, stream);
 }
 
-static const td_argument two_stream_arguments[] = {
+TD_KERNEL(two_stream, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(two_stream_args, TD_INPUT, "ccc", TD_F64, T),
     TD_ARGUMENTS(two_stream_args, TD_INPUT, "cc-", TD_F64, T_ground),
     TD_ARGUMENTS(two_stream_args, TD_SCALAR, "---", TD_F64, kappa),
     TD_ARGUMENTS(two_stream_args, TD_INPUT, "ccc", TD_F64, q, rho),
     TD_ARGUMENTS(two_stream_args, TD_OUTPUT, "ccc", TD_F64, heating),
-    TD_ARGUMENTS(two_stream_args, TD_OUTPUT, "cc-", TD_F64, outgoing),
-};
-TD_KERNEL(two_stream, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(two_stream_args, TD_OUTPUT, "cc-", TD_F64, outgoing));
 
 // water_path
 //
@@ -172,8 +169,7 @@ template <bool OnChip>
 using water_path_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 4, /*width*/ 8,
     /*arrays*/ 2, /*cells*/ 1, /*buffers*/ 2>;
 
-struct water_path_params {
-  td::column_domain td_domain;
+struct water_path_params : td::params<td::column_domain> {
   td::input<double> dz_c, q, rho;
   td::output<double> path;
 };
@@ -181,7 +177,7 @@ struct water_path_params {
 template <bool OnChip>
 static __global__ void __launch_bounds__(512) water_path_kernel(const water_path_params args) {
   water_path_tile<OnChip> tile(args.td_domain);
-  const int i = tile.column, j = tile.row, nz = args.td_domain.nz;
+  const int i = tile.column, j = tile.row;
 
   // Fetch rho and q, in the order of memory.
   td::buffer<double> rho_tile = tile.buffer(0), q_tile = tile.buffer(1);
@@ -203,7 +199,7 @@ static __global__ void __launch_bounds__(512) water_path_kernel(const water_path
   }
 
   // Reduce each column to one number.
-  const double path = td::column_sum(tile, nz, path_term);
+  const double path = td::column_sum(tile, tile.nz, path_term);
 
   // Store path, once for each column.
   args.path.store_if(tile.leads, i, j, 0, path);
@@ -214,12 +210,10 @@ static td_status water_path_launch(td_call *call, const water_path_args *args, t
   return water_path_tile<true>::launch(water_path_kernel<true>, water_path_kernel<false>, call, params, stream);
 }
 
-static const td_argument water_path_arguments[] = {
+TD_KERNEL(water_path, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "---",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(water_path_args, TD_INPUT, "ccc", TD_F64, q, rho),
-    TD_ARGUMENTS(water_path_args, TD_OUTPUT, "cc-", TD_F64, path),
-};
-TD_KERNEL(water_path, TD_F64, /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "---",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(water_path_args, TD_OUTPUT, "cc-", TD_F64, path));
 
 // optical_depth
 //
@@ -235,8 +229,7 @@ template <bool OnChip>
 using optical_depth_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 4, /*width*/ 8,
     /*arrays*/ 3, /*cells*/ 1, /*buffers*/ 2>;
 
-struct optical_depth_params {
-  td::column_domain td_domain;
+struct optical_depth_params : td::params<td::column_domain> {
   td::input<double> dz_c, q, rho;
   double kappa;
   td::output<double> tau;
@@ -245,7 +238,6 @@ struct optical_depth_params {
 template <bool OnChip>
 static __global__ void __launch_bounds__(512) optical_depth_kernel(const optical_depth_params args) {
   optical_depth_tile<OnChip> tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Fetch rho and q, in the order of memory.
   td::buffer<double> rho_tile = tile.buffer(0), q_tile = tile.buffer(1);
@@ -268,7 +260,7 @@ static __global__ void __launch_bounds__(512) optical_depth_kernel(const optical
 
   // At each face, add up the centers below.
   td::per_slot tau(tile);
-  td::sum_below(tile, nz, tau_term, /*into*/ tau);
+  td::sum_below(tile, tile.nz, tau_term, /*into*/ tau);
 
   // Share tau with the rest of the block.
   td::buffer<double> tau_tile = tile.buffer(0);
@@ -288,13 +280,11 @@ static td_status optical_depth_launch(td_call *call, const optical_depth_args *a
           stream);
 }
 
-static const td_argument optical_depth_arguments[] = {
+TD_KERNEL(optical_depth, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(optical_depth_args, TD_SCALAR, "---", TD_F64, kappa),
     TD_ARGUMENTS(optical_depth_args, TD_INPUT, "ccc", TD_F64, q, rho),
-    TD_ARGUMENTS(optical_depth_args, TD_OUTPUT, "ccf", TD_F64, tau),
-};
-TD_KERNEL(optical_depth, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(optical_depth_args, TD_OUTPUT, "ccf", TD_F64, tau));
 
 // cloud_cooling
 //
@@ -310,8 +300,7 @@ template <bool OnChip>
 using cloud_cooling_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 8, /*width*/ 8,
     /*arrays*/ 5, /*cells*/ 1, /*buffers*/ 2, /*margin*/ 1>;
 
-struct cloud_cooling_params {
-  td::column_domain td_domain;
+struct cloud_cooling_params : td::params<td::column_domain> {
   td::input<double> dz_c, inv_dz_c, rho_q;
   double kappa;
   td::output<double> heating;
@@ -320,7 +309,6 @@ struct cloud_cooling_params {
 template <bool OnChip>
 static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_cooling_params args) {
   cloud_cooling_tile<OnChip> tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Fetch rho_q, in the order of memory.
   td::buffer<double> rho_q_tile = tile.buffer(0);
@@ -346,10 +334,10 @@ static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_c
 
   // At each face, add up the centers below.
   td::per_slot below(tile);
-  td::sum_below(tile, nz, absorption_times_dz_c, /*into*/ below);
+  td::sum_below(tile, tile.nz, absorption_times_dz_c, /*into*/ below);
 
   // Reduce each column to one number.
-  const double integral_absorption = td::column_sum(tile, nz, absorption_times_dz_c);
+  const double integral_absorption = td::column_sum(tile, tile.nz, absorption_times_dz_c);
 
   // Share div_arg with the rest of the block.
   td::buffer<double> div_arg_tile = tile.buffer(0);
@@ -380,10 +368,8 @@ static td_status cloud_cooling_launch(td_call *call, const cloud_cooling_args *a
           stream);
 }
 
-static const td_argument cloud_cooling_arguments[] = {
+TD_KERNEL(cloud_cooling, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(cloud_cooling_args, TD_SCALAR, "---", TD_F64, kappa),
     TD_ARGUMENTS(cloud_cooling_args, TD_INPUT, "ccc", TD_F64, rho_q),
-    TD_ARGUMENTS(cloud_cooling_args, TD_OUTPUT, "ccc", TD_F64, heating),
-};
-TD_KERNEL(cloud_cooling, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(cloud_cooling_args, TD_OUTPUT, "ccc", TD_F64, heating));

@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // two_stream takes fields of double, z fastest. Its grid needs a bounded z, z_f.
 typedef struct two_stream_args {
@@ -56,6 +54,4 @@ typedef struct cloud_cooling_args {
 td_status cloud_cooling(const td_grid *grid, const cloud_cooling_args *args, td_stream stream);
 extern const td_kernel cloud_cooling_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

@@ -43,8 +43,7 @@ using shallow_water_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/
     td::axis<'y', td::together, /*points*/ 2, 4, /*extent*/ 0, /*faces*/ 1>,
     td::axis<'z', td::together, /*points*/ 1, 1>>;
 
-struct shallow_water_params {
-  td::sweep_domain<3> td_domain;
+struct shallow_water_params : td::params<td::sweep_domain<3>> {
   double inv_dx, inv_dy, dt, f, g;
   td::field<double, /*kind*/ 0, /*unit*/ 0, td::at_centers, td::at_centers, td::absent> depth, h, h_new;
   td::field<double, /*kind*/ 1, /*unit*/ 0, td::at_faces, td::at_centers, td::absent> u, u_new;
@@ -104,12 +103,12 @@ static __global__ void __launch_bounds__(128, 1) shallow_water_kernel(const shal
     double grad_h_new_x = (h_new[s] - h_new(s, -1, 0, 0)) * args.inv_dx;
     double interp_coriolis_x = (coriolis_x(s, -1, 0, 0) + coriolis_x[s]) / 2.0;
     double u_new = u[s] + args.dt * (interp_coriolis_x - args.g * grad_h_new_x);
-    u_new = i == 0 || i == nx ? 0.0 : u_new;
+    u_new = TD_AT_WALL(i, nx) ? 0.0 : u_new;
     u_new_line.store_if(tile.owns(s) && j < ny, s, u_new);
     double grad_h_new_y = (h_new[s] - h_new(s, 0, -1, 0)) * args.inv_dy;
     double interp_coriolis_y = (coriolis_y(s, 0, -1, 0) + coriolis_y[s]) / 2.0;
     double v_new = v[s] + args.dt * (interp_coriolis_y - args.g * grad_h_new_y);
-    v_new = j == 0 || j == ny ? 0.0 : v_new;
+    v_new = TD_AT_WALL(j, ny) ? 0.0 : v_new;
     v_new_line.store_if(tile.owns(s) && i < nx, s, v_new);
   }
 }
@@ -127,7 +126,8 @@ static td_status shallow_water_launch(td_call *call, const shallow_water_args *a
           shallow_water_kernel<td::general>, setup, params, stream);
 }
 
-static const td_argument shallow_water_arguments[] = {
+TD_KERNEL(shallow_water, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ff-", /*topology*/ "bb-",
+        TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, /*least cells*/ {1, 1, 0}),
     TD_ARGUMENTS(shallow_water_args, TD_INPUT, "cc-", TD_F64, depth),
     TD_ARGUMENTS(shallow_water_args, TD_SCALAR, "---", TD_F64, dt, f, g),
     TD_ARGUMENTS(shallow_water_args, TD_INPUT, "cc-", TD_F64, h),
@@ -135,7 +135,4 @@ static const td_argument shallow_water_arguments[] = {
     TD_ARGUMENTS(shallow_water_args, TD_INPUT, "cf-", TD_F64, v),
     TD_ARGUMENTS(shallow_water_args, TD_OUTPUT, "cc-", TD_F64, h_new),
     TD_ARGUMENTS(shallow_water_args, TD_OUTPUT, "fc-", TD_F64, u_new),
-    TD_ARGUMENTS(shallow_water_args, TD_OUTPUT, "cf-", TD_F64, v_new),
-};
-TD_KERNEL(shallow_water, TD_F64, /*layout*/ "xyz", /*domain*/ "ff-", /*topology*/ "bb-",
-        TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, /*least cells*/ {1, 1, 0});
+    TD_ARGUMENTS(shallow_water_args, TD_OUTPUT, "cf-", TD_F64, v_new));

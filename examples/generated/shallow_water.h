@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // shallow_water takes fields of double, x fastest. Its grid needs a bounded x, a bounded y, dx, dy.
 typedef struct shallow_water_args {
@@ -28,6 +26,4 @@ typedef struct shallow_water_args {
 td_status shallow_water(const td_grid *grid, const shallow_water_args *args, td_stream stream);
 extern const td_kernel shallow_water_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

@@ -62,15 +62,13 @@
 // Schedule  tile, because levels are adjacent in memory
 using mass_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1, /*above*/ 1>;
 
-struct mass_params {
-  mass_tile::domain td_domain;
+struct mass_params : td::params<mass_tile::domain> {
   td::input<double> dz_c, dz_f, inv_dz_c, rho, w;
   td::output<double> tendency;
 };
 
 static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args) {
   const mass_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double rho[2], dz_c[2], dz_f[2], w[2], inv_dz_c[2];
@@ -100,7 +98,7 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
   // Store tendency.
   TD_EACH_SLOT(s) {
     double mass_flux_p1 = mass_flux_tile(s, 1);
-    double div_mass_flux = ((s.k == nz - 1 ? 0.0 : mass_flux_p1) - (s.k == 0 ? 0.0 : mass_flux[s])) * inv_dz_c[s];
+    double div_mass_flux = ((s.k == tile.nz - 1 ? 0.0 : mass_flux_p1) - (s.k == 0 ? 0.0 : mass_flux[s])) * inv_dz_c[s];
     args.tendency.store_center(s, -div_mass_flux);
   }
 }
@@ -111,13 +109,11 @@ static td_status mass_launch(td_call *call, const mass_args *args, td_stream str
   return mass_tile::launch(mass_kernel, call, params, stream);
 }
 
-static const td_argument mass_arguments[] = {
+TD_KERNEL(mass, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(mass_args, TD_INPUT, "ccc", TD_F64, rho),
     TD_ARGUMENTS(mass_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(mass_args, TD_OUTPUT, "ccc", TD_F64, tendency),
-};
-TD_KERNEL(mass, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(mass_args, TD_OUTPUT, "ccc", TD_F64, tendency));
 
 // tracer_upwind3
 //
@@ -131,15 +127,13 @@ TD_KERNEL(mass, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", 
 // Schedule  tile, because levels are adjacent in memory
 using tracer_upwind3_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;
 
-struct tracer_upwind3_params {
-  tracer_upwind3_tile::domain td_domain;
+struct tracer_upwind3_params : td::params<tracer_upwind3_tile::domain> {
   td::input<double> inv_dz_c, rho, rho_q, w;
   td::output<double> tendency;
 };
 
 static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer_upwind3_params args) {
   const tracer_upwind3_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double rho_q[2], rho[2], w[2], inv_dz_c[2];
@@ -171,7 +165,7 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
     double upwind3_specific_inner = w_plus * left + w_minus * right;
     double upwind3_specific_top = w[s] * left;
     double upwind3_specific_bottom = w[s] * right;
-    double upwind3_specific = s.k == 1 ? upwind3_specific_bottom : s.k == nz - 1 ? upwind3_specific_top
+    double upwind3_specific = s.k == 1 ? upwind3_specific_bottom : s.k == tile.nz - 1 ? upwind3_specific_top
         : upwind3_specific_inner;
     double rho_f = (rho_tile(s, -1) + rho[s]) / 2.0;
     upwind_flux_tile[s] = upwind_flux[s] = rho_f * upwind3_specific;
@@ -181,7 +175,8 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
   // Store tendency.
   TD_EACH_SLOT(s) {
     double upwind_flux_p1 = upwind_flux_tile(s, 1);
-    double div_upwind_flux = ((s.k == nz - 1 ? 0.0 : upwind_flux_p1) - (s.k == 0 ? 0.0 : upwind_flux[s])) * inv_dz_c[s];
+    double div_upwind_flux = ((s.k == tile.nz - 1 ? 0.0 : upwind_flux_p1) - (s.k == 0 ? 0.0 : upwind_flux[s]))
+        * inv_dz_c[s];
     args.tendency.store_center(s, -div_upwind_flux);
   }
 }
@@ -192,13 +187,12 @@ static td_status tracer_upwind3_launch(td_call *call, const tracer_upwind3_args 
   return tracer_upwind3_tile::launch(tracer_upwind3_kernel, call, params, stream);
 }
 
-static const td_argument tracer_upwind3_arguments[] = {
+TD_KERNEL(tracer_upwind3,
+        TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"}),
     TD_ARGUMENTS(tracer_upwind3_args, TD_INPUT, "ccc", TD_F64, rho, rho_q),
     TD_ARGUMENTS(tracer_upwind3_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(tracer_upwind3_args, TD_OUTPUT, "ccc", TD_F64, tendency),
-};
-TD_KERNEL(tracer_upwind3, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"});
+    TD_ARGUMENTS(tracer_upwind3_args, TD_OUTPUT, "ccc", TD_F64, tendency));
 
 // tracer_vanleer
 //
@@ -212,8 +206,7 @@ TD_KERNEL(tracer_upwind3, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology
 // Schedule  tile, because levels are adjacent in memory
 using tracer_vanleer_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;
 
-struct tracer_vanleer_params {
-  tracer_vanleer_tile::domain td_domain;
+struct tracer_vanleer_params : td::params<tracer_vanleer_tile::domain> {
   td::input<double> inv_dz_c, inv_dz_f, rho, rho_q, w;
   double dt;
   td::output<double> tendency;
@@ -221,7 +214,6 @@ struct tracer_vanleer_params {
 
 static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer_vanleer_params args) {
   const tracer_vanleer_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double rho_q[2], rho[2], w[2], inv_dz_f[2], inv_dz_c[2];
@@ -263,7 +255,7 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
     double vanleer_dt_top = w_plus * left + w_minus * specific[s];
     double right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * (1.0 / 6.0);
     double vanleer_dt_bottom = w_plus * specific_m1 + w_minus * right;
-    double vanleer_dt = s.k == 1 ? vanleer_dt_bottom : s.k == nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
+    double vanleer_dt = s.k == 1 ? vanleer_dt_bottom : s.k == tile.nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
     double rho_f = (rho_tile(s, -1) + rho[s]) / 2.0;
     limited_flux_tile[s] = limited_flux[s] = rho_f * vanleer_dt;
   }
@@ -272,7 +264,7 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
   // Store tendency.
   TD_EACH_SLOT(s) {
     double limited_flux_p1 = limited_flux_tile(s, 1);
-    double div_limited_flux = ((s.k == nz - 1 ? 0.0 : limited_flux_p1) - (s.k == 0 ? 0.0 : limited_flux[s]))
+    double div_limited_flux = ((s.k == tile.nz - 1 ? 0.0 : limited_flux_p1) - (s.k == 0 ? 0.0 : limited_flux[s]))
         * inv_dz_c[s];
     args.tendency.store_center(s, -div_limited_flux);
   }
@@ -284,14 +276,13 @@ static td_status tracer_vanleer_launch(td_call *call, const tracer_vanleer_args 
   return tracer_vanleer_tile::launch(tracer_vanleer_kernel, call, params, stream);
 }
 
-static const td_argument tracer_vanleer_arguments[] = {
+TD_KERNEL(tracer_vanleer,
+        TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"}),
     TD_ARGUMENTS(tracer_vanleer_args, TD_SCALAR, "---", TD_F64, dt),
     TD_ARGUMENTS(tracer_vanleer_args, TD_INPUT, "ccc", TD_F64, rho, rho_q),
     TD_ARGUMENTS(tracer_vanleer_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(tracer_vanleer_args, TD_OUTPUT, "ccc", TD_F64, tendency),
-};
-TD_KERNEL(tracer_vanleer, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"});
+    TD_ARGUMENTS(tracer_vanleer_args, TD_OUTPUT, "ccc", TD_F64, tendency));
 
 // tracer_zalesak
 //
@@ -305,8 +296,7 @@ TD_KERNEL(tracer_vanleer, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology
 // Schedule  tile, because levels are adjacent in memory
 using tracer_zalesak_tile = td::tile</*threads*/ 128, /*slots*/ 1, td::faces, /*margin*/ 2, /*below*/ 3, /*above*/ 3>;
 
-struct tracer_zalesak_params {
-  tracer_zalesak_tile::domain td_domain;
+struct tracer_zalesak_params : td::params<tracer_zalesak_tile::domain> {
   td::input<double> dz_f, inv_dz_c, inv_dz_f, q, rho, w;
   double dt;
   td::output<double> tendency;
@@ -315,7 +305,6 @@ struct tracer_zalesak_params {
 static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer_zalesak_params args) {
   const tracer_zalesak_tile tile(args.td_domain);
   const td::point s = tile.point_of();
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double w = args.w(s);
@@ -346,7 +335,7 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   __shared__ tracer_zalesak_tile::buffer<double> lesser_tile;
   auto &greater_tile = rho_tile; // Reuse memory that is free again.
   double div_inner_p1 = div_inner_tile(s, 1);
-  double div = ((s.k == nz - 1 ? 0.0 : div_inner_p1) - (s.k == 0 ? 0.0 : div_inner)) * inv_dz_c;
+  double div = ((s.k == tile.nz - 1 ? 0.0 : div_inner_p1) - (s.k == 0 ? 0.0 : div_inner)) * inv_dz_c;
   double q_over_dt = td_div(q, args.dt);
   double transported = q_over_dt - td_div(div, rho);
   double greater = td_max(q_over_dt, transported);
@@ -365,7 +354,7 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   double upwind3_q_inner = w_plus * left + w_minus * right;
   double upwind3_q_top = w * left;
   double upwind3_q_bottom = w * right;
-  double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
+  double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == tile.nz - 1 ? upwind3_q_top : upwind3_q_inner;
   double antidiffusive = upwind3_q - low_order;
   double raw_rate = antidiffusive * inv_dz_f;
   raw_rate_tile[s] = raw_rate;
@@ -392,14 +381,14 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   double footroom_m1 = footroom_tile(s, -1);
   double loss = td_div(rising ? footroom_m1 : footroom, outflow);
   double fct_zalesak_transported = td_min(td_min(gain, loss), 1.0) * rate * dz_f;
-  fct_zalesak_transported = s.k == 1 || s.k == nz - 1 ? 0.0 : fct_zalesak_transported;
+  fct_zalesak_transported = TD_IN_FROM_WALL(s.k, tile.nz, /*by*/ 1) ? 0.0 : fct_zalesak_transported;
   double corrected_flux = rho_f * (low_order + fct_zalesak_transported);
   corrected_flux_tile[s] = corrected_flux;
   __syncthreads();
 
   // Store tendency.
   double corrected_flux_p1 = corrected_flux_tile(s, 1);
-  double div_corrected_flux = ((s.k == nz - 1 ? 0.0 : corrected_flux_p1) - (s.k == 0 ? 0.0 : corrected_flux))
+  double div_corrected_flux = ((s.k == tile.nz - 1 ? 0.0 : corrected_flux_p1) - (s.k == 0 ? 0.0 : corrected_flux))
       * inv_dz_c;
   args.tendency.store_center(s, -div_corrected_flux);
 }
@@ -410,14 +399,13 @@ static td_status tracer_zalesak_launch(td_call *call, const tracer_zalesak_args 
   return tracer_zalesak_tile::launch(tracer_zalesak_kernel, call, params, stream);
 }
 
-static const td_argument tracer_zalesak_arguments[] = {
+TD_KERNEL(tracer_zalesak,
+        TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(tracer_zalesak_args, TD_SCALAR, "---", TD_F64, dt),
     TD_ARGUMENTS(tracer_zalesak_args, TD_INPUT, "ccc", TD_F64, q, rho),
     TD_ARGUMENTS(tracer_zalesak_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(tracer_zalesak_args, TD_OUTPUT, "ccc", TD_F64, tendency),
-};
-TD_KERNEL(tracer_zalesak, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(tracer_zalesak_args, TD_OUTPUT, "ccc", TD_F64, tendency));
 
 // diffusion
 //
@@ -431,15 +419,14 @@ TD_KERNEL(tracer_zalesak, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology
 // Schedule  tile, because levels are adjacent in memory
 using diffusion_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1, /*above*/ 1>;
 
-struct diffusion_params {
-  diffusion_tile::domain td_domain;
+struct diffusion_params : td::params<diffusion_tile::domain> {
   td::input<double> inv_dz_c, inv_dz_f, K, rho, rho_q, s;
   td::output<double> tendency;
 };
 
 static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_params args) {
   const diffusion_tile tile(args.td_domain);
-  const int j = tile.row, nz = args.td_domain.nz;
+  const int j = tile.row;
 
   // Issue the loads together.
   double rho[2], K[2], rho_q[2], inv_dz_f[2], s_[2], inv_dz_c[2];
@@ -477,8 +464,8 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
   // Store tendency.
   TD_EACH_SLOT(s) {
     double diffusive_flux_p1 = diffusive_flux_tile(s, 1);
-    double div_diffusive_flux = ((s.k == nz - 1 ? 0.0 : diffusive_flux_p1) - (s.k == 0 ? s_[s] : diffusive_flux[s]))
-        * inv_dz_c[s];
+    double div_diffusive_flux =
+        ((s.k == tile.nz - 1 ? 0.0 : diffusive_flux_p1) - (s.k == 0 ? s_[s] : diffusive_flux[s])) * inv_dz_c[s];
     args.tendency.store_center(s, -div_diffusive_flux);
   }
 }
@@ -489,13 +476,11 @@ static td_status diffusion_launch(td_call *call, const diffusion_args *args, td_
   return diffusion_tile::launch(diffusion_kernel, call, params, stream);
 }
 
-static const td_argument diffusion_arguments[] = {
+TD_KERNEL(diffusion, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(diffusion_args, TD_INPUT, "ccc", TD_F64, K, rho, rho_q),
     TD_ARGUMENTS(diffusion_args, TD_INPUT, "cc-", TD_F64, s),
-    TD_ARGUMENTS(diffusion_args, TD_OUTPUT, "ccc", TD_F64, tendency),
-};
-TD_KERNEL(diffusion, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(diffusion_args, TD_OUTPUT, "ccc", TD_F64, tendency));
 
 // vertical_momentum
 //
@@ -510,8 +495,7 @@ TD_KERNEL(diffusion, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "-
 using vertical_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1,
     /*above*/ 1>;
 
-struct vertical_momentum_params {
-  vertical_momentum_tile::domain td_domain;
+struct vertical_momentum_params : td::params<vertical_momentum_tile::domain> {
   td::input<double> inv_dz_f, z_c, p, rho, u, v, w;
   double g;
   td::output<double> tendency;
@@ -519,7 +503,6 @@ struct vertical_momentum_params {
 
 static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const vertical_momentum_params args) {
   const vertical_momentum_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double u[2], v[2], w[2], z_c[2], inv_dz_f[2], p[2], rho[2];
@@ -556,7 +539,7 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
     double grad_p = (p[s] - p_tile(s, -1)) * inv_dz_f[s];
     double interp_rho = (rho_tile(s, -1) + rho[s]) / 2.0;
     double tendency = td_div(-grad_p, interp_rho) - grad_energy;
-    tendency = s.k == 0 || s.k == nz ? 0.0 : tendency;
+    tendency = TD_AT_WALL(s.k, tile.nz) ? 0.0 : tendency;
     args.tendency.store(s, tendency);
   }
 }
@@ -567,14 +550,13 @@ static td_status vertical_momentum_launch(td_call *call, const vertical_momentum
   return vertical_momentum_tile::launch(vertical_momentum_kernel, call, params, stream);
 }
 
-static const td_argument vertical_momentum_arguments[] = {
+TD_KERNEL(vertical_momentum,
+        TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(vertical_momentum_args, TD_SCALAR, "---", TD_F64, g),
     TD_ARGUMENTS(vertical_momentum_args, TD_INPUT, "ccc", TD_F64, p, rho, u, v),
     TD_ARGUMENTS(vertical_momentum_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(vertical_momentum_args, TD_OUTPUT, "ccf", TD_F64, tendency),
-};
-TD_KERNEL(vertical_momentum, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(vertical_momentum_args, TD_OUTPUT, "ccf", TD_F64, tendency));
 
 // horizontal_momentum
 //
@@ -589,15 +571,13 @@ TD_KERNEL(vertical_momentum, TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topol
 using horizontal_momentum_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1,
     /*above*/ 1>;
 
-struct horizontal_momentum_params {
-  horizontal_momentum_tile::domain td_domain;
+struct horizontal_momentum_params : td::params<horizontal_momentum_tile::domain> {
   td::input<double> dz_c, inv_dz_f, rho, u, w;
   td::output<double> tendency;
 };
 
 static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const horizontal_momentum_params args) {
   const horizontal_momentum_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double dz_c[2], rho[2], dz_c_m1[2], rho_m1[2], w[2], u[2], inv_dz_f[2];
@@ -625,9 +605,9 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
   double vortex_force[2];
   TD_EACH_SLOT(s) {
     double mean = td_div(weighted_tile(s, -1) + weighted[s], dz_c_m1[s] + dz_c[s]);
-    double winterp_rho = s.k == 0 ? rho[s] : s.k == nz ? rho_m1[s] : mean;
+    double winterp_rho = s.k == 0 ? rho[s] : s.k == tile.nz ? rho_m1[s] : mean;
     double curl_y = (u[s] - u_tile(s, -1)) * inv_dz_f[s];
-    curl_y = s.k == 0 || s.k == nz ? 0.0 : curl_y;
+    curl_y = TD_AT_WALL(s.k, tile.nz) ? 0.0 : curl_y;
     vortex_force_tile[s] = vortex_force[s] = winterp_rho * w[s] * curl_y;
   }
   __syncthreads();
@@ -645,13 +625,12 @@ static td_status horizontal_momentum_launch(td_call *call, const horizontal_mome
   return horizontal_momentum_tile::launch(horizontal_momentum_kernel, call, params, stream);
 }
 
-static const td_argument horizontal_momentum_arguments[] = {
+TD_KERNEL(horizontal_momentum,
+        TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(horizontal_momentum_args, TD_INPUT, "ccc", TD_F64, rho, u),
     TD_ARGUMENTS(horizontal_momentum_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(horizontal_momentum_args, TD_OUTPUT, "ccc", TD_F64, tendency),
-};
-TD_KERNEL(horizontal_momentum, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(horizontal_momentum_args, TD_OUTPUT, "ccc", TD_F64, tendency));
 
 // precipitation
 //
@@ -665,15 +644,13 @@ TD_KERNEL(horizontal_momentum, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*top
 // Schedule  tile, because levels are adjacent in memory
 using precipitation_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 1, /*above*/ 1>;
 
-struct precipitation_params {
-  precipitation_tile::domain td_domain;
+struct precipitation_params : td::params<precipitation_tile::domain> {
   td::input<double> inv_dz_c, rho, rho_q, v_t;
   td::output<double> tendency;
 };
 
 static __global__ void __launch_bounds__(128) precipitation_kernel(const precipitation_params args) {
   const precipitation_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double rho[2], v_t[2], rho_q[2], inv_dz_c[2];
@@ -703,7 +680,7 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
   // Store tendency.
   TD_EACH_SLOT(s) {
     double fall_flux_p1 = fall_flux_tile(s, 1);
-    double div_fall_flux = ((s.k == nz - 1 ? 0.0 : fall_flux_p1) - fall_flux[s]) * inv_dz_c[s];
+    double div_fall_flux = ((s.k == tile.nz - 1 ? 0.0 : fall_flux_p1) - fall_flux[s]) * inv_dz_c[s];
     args.tendency.store_center(s, -div_fall_flux);
   }
 }
@@ -714,12 +691,10 @@ static td_status precipitation_launch(td_call *call, const precipitation_args *a
   return precipitation_tile::launch(precipitation_kernel, call, params, stream);
 }
 
-static const td_argument precipitation_arguments[] = {
+TD_KERNEL(precipitation, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(precipitation_args, TD_INPUT, "ccc", TD_F64, rho, rho_q, v_t),
-    TD_ARGUMENTS(precipitation_args, TD_OUTPUT, "ccc", TD_F64, tendency),
-};
-TD_KERNEL(precipitation, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(precipitation_args, TD_OUTPUT, "ccc", TD_F64, tendency));
 
 // subsidence
 //
@@ -733,15 +708,13 @@ TD_KERNEL(precipitation, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*
 // Schedule  tile, because levels are adjacent in memory
 using subsidence_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 1, /*below*/ 2, /*above*/ 1>;
 
-struct subsidence_params {
-  subsidence_tile::domain td_domain;
+struct subsidence_params : td::params<subsidence_tile::domain> {
   td::input<double> inv_dz_c, q, rho, w;
   td::output<double> tendency;
 };
 
 static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence_params args) {
   const subsidence_tile tile(args.td_domain);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double w[2], q[2], inv_dz_c_m1[2], inv_dz_c[2], rho[2];
@@ -773,10 +746,10 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
   TD_EACH_SLOT(s) {
     double div_low_order_top = (low_order[s] - low_order_tile(s, -1)) * inv_dz_c_m1[s];
     double div_low_order = (low_order_tile(s, 1) - (s.k == 0 ? 0.0 : low_order[s])) * inv_dz_c[s];
-    div_low_order = s.k == nz - 1 ? div_low_order_top : div_low_order;
+    div_low_order = s.k == tile.nz - 1 ? div_low_order_top : div_low_order;
     double div_w_top = (w[s] - w_tile(s, -1)) * inv_dz_c_m1[s];
     double div_w = (w_tile(s, 1) - (s.k == 0 ? 0.0 : w[s])) * inv_dz_c[s];
-    div_w = s.k == nz - 1 ? div_w_top : div_w;
+    div_w = s.k == tile.nz - 1 ? div_w_top : div_w;
     args.tendency.store_center(s, -rho[s] * (div_low_order - q[s] * div_w));
   }
 }
@@ -787,11 +760,9 @@ static td_status subsidence_launch(td_call *call, const subsidence_args *args, t
   return subsidence_tile::launch(subsidence_kernel, call, params, stream);
 }
 
-static const td_argument subsidence_arguments[] = {
+TD_KERNEL(subsidence, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"}),
     TD_ARGUMENTS(subsidence_args, TD_INPUT, "ccc", TD_F64, q),
     TD_ARGUMENTS(subsidence_args, TD_POINT_INPUT, "ccc", TD_F64, rho),
     TD_ARGUMENTS(subsidence_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(subsidence_args, TD_OUTPUT, "ccc", TD_F64, tendency),
-};
-TD_KERNEL(subsidence, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
-        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"});
+    TD_ARGUMENTS(subsidence_args, TD_OUTPUT, "ccc", TD_F64, tendency));

@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // mass takes fields of double, z fastest. Its grid needs a bounded z, z_f.
 typedef struct mass_args {
@@ -115,6 +113,4 @@ typedef struct subsidence_args {
 td_status subsidence(const td_grid *grid, const subsidence_args *args, td_stream stream);
 extern const td_kernel subsidence_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

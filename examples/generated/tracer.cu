@@ -28,15 +28,14 @@
 // Schedule  tile, because levels are adjacent in memory
 using tracer_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;
 
-struct tracer_params {
-  tracer_tile::domain td_domain;
+struct tracer_params : td::params<tracer_tile::domain> {
   td::input<double> inv_dz_c, inv_dz_f, K, evap, q, rho, w;
   td::output<double> dq;
 };
 
 static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params args) {
   const tracer_tile tile(args.td_domain);
-  const int j = tile.row, nz = args.td_domain.nz;
+  const int j = tile.row;
 
   // Issue the loads together.
   double q[2], w[2], rho[2], inv_dz_f[2], K[2], evap[2], inv_dz_c[2];
@@ -71,7 +70,7 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
     double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
     double upwind3_q_inner = w_plus * left + w_minus * right;
     double upwind3_q_bottom = w_plus * q_m1 + w_minus * right;
-    double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == nz - 1 ? upwind3_q_top : upwind3_q_inner;
+    double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == tile.nz - 1 ? upwind3_q_top : upwind3_q_inner;
     double interp_rho = (rho_tile(s, -1) + rho[s]) / 2.0;
     double advective = interp_rho * upwind3_q;
     double grad_q = (q[s] - q_m1) * inv_dz_f[s];
@@ -82,7 +81,7 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
   // Store dq.
   TD_EACH_SLOT(s) {
     double flux_p1 = flux_tile(s, 1);
-    double div_flux = ((s.k == nz - 1 ? 0.0 : flux_p1) - (s.k == 0 ? evap[s] : flux[s])) * inv_dz_c[s];
+    double div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_p1) - (s.k == 0 ? evap[s] : flux[s])) * inv_dz_c[s];
     args.dq.store_center(s, td_div(-div_flux, rho[s]));
   }
 }
@@ -93,12 +92,10 @@ static td_status tracer_launch(td_call *call, const tracer_args *args, td_stream
   return tracer_tile::launch(tracer_kernel, call, params, stream);
 }
 
-static const td_argument tracer_arguments[] = {
+TD_KERNEL(tracer, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"}),
     TD_ARGUMENTS(tracer_args, TD_INPUT, "ccf", TD_F64, K),
     TD_ARGUMENTS(tracer_args, TD_INPUT, "cc-", TD_F64, evap),
     TD_ARGUMENTS(tracer_args, TD_INPUT, "ccc", TD_F64, q, rho),
     TD_ARGUMENTS(tracer_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(tracer_args, TD_OUTPUT, "ccc", TD_F64, dq),
-};
-TD_KERNEL(tracer, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"});
+    TD_ARGUMENTS(tracer_args, TD_OUTPUT, "ccc", TD_F64, dq));

@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // tracer takes fields of double, z fastest. Its grid needs a bounded z, nz >= 3, z_f.
 typedef struct tracer_args {
@@ -24,6 +22,4 @@ typedef struct tracer_args {
 td_status tracer(const td_grid *grid, const tracer_args *args, td_stream stream);
 extern const td_kernel tracer_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

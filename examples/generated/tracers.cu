@@ -53,8 +53,7 @@ static TD_INLINE double fn_upwind3(double q_left2, double q_left1, double q_righ
 // Schedule  tile, because levels are adjacent in memory
 using tracers_tile = td::tile</*threads*/ 128, /*slots*/ 1, td::faces, /*margin*/ 2, /*below*/ 2, /*above*/ 2>;
 
-struct tracers_params {
-  tracers_tile::domain td_domain;
+struct tracers_params : td::params<tracers_tile::domain> {
   td::input<double> inv_dz_c, q01, q02, q03, q04, q05, q06, q07, q08, q09, q10, q11, q12, q13, q14, q15, q16, q17, q18,
       q19, q20, q21, q22, q23, q24, q25, q26, q27, q28, q29, q30,
       rho, w;
@@ -65,7 +64,6 @@ struct tracers_params {
 static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_params args) {
   const tracers_tile tile(args.td_domain);
   const td::point s = tile.point_of();
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   double q01 = args.q01(s.center());
@@ -89,16 +87,16 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   double w_plus = td_max(w, 0.0);
   double w_minus = td_min(w, 0.0);
   double upwind3_q01 = fn_upwind3(q01_tile(s, -2), q01_tile(s, -1), q01, q01_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
+          s.k == tile.nz - 1);
   double rho_f = (rho_tile(s, -1) + rho) / 2.0;
   double flux = rho_f * upwind3_q01;
   flux_tile[s] = flux;
   double upwind3_q02 = fn_upwind3(q02_tile(s, -2), q02_tile(s, -1), q02, q02_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
+          s.k == tile.nz - 1);
   double flux_2 = rho_f * upwind3_q02;
   flux_2_tile[s] = flux_2;
   double upwind3_q03 = fn_upwind3(q03_tile(s, -2), q03_tile(s, -1), q03, q03_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
+          s.k == tile.nz - 1);
   double flux_3 = rho_f * upwind3_q03;
   flux_3_tile[s] = flux_3;
   q04_tile[s] = q04;
@@ -106,16 +104,16 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
 
   // Store dq01, dq02 and dq03.
   double flux_p1 = flux_tile(s, 1);
-  double div_flux = ((s.k == nz - 1 ? 0.0 : flux_p1) - (s.k == 0 ? 0.0 : flux)) * inv_dz_c;
+  double div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_p1) - (s.k == 0 ? 0.0 : flux)) * inv_dz_c;
   args.dq01.store_center(s, td_div(-div_flux, rho));
   double flux_2_p1 = flux_2_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_2_p1) - (s.k == 0 ? 0.0 : flux_2)) * inv_dz_c;
+  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_2_p1) - (s.k == 0 ? 0.0 : flux_2)) * inv_dz_c;
   args.dq02.store_center(s, td_div(-div_flux, rho));
   double flux_3_p1 = flux_3_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_3_p1) - (s.k == 0 ? 0.0 : flux_3)) * inv_dz_c;
+  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_3_p1) - (s.k == 0 ? 0.0 : flux_3)) * inv_dz_c;
   args.dq03.store_center(s, td_div(-div_flux, rho));
   double upwind3_q04 = fn_upwind3(q04_tile(s, -2), q04_tile(s, -1), q04, q04_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
+          s.k == tile.nz - 1);
   double flux_4 = rho_f * upwind3_q04;
 
   // The calls below do this work for each of their arguments.
@@ -140,15 +138,15 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
         &q_e_tile = q04_tile;
     flux_a_tile[s] = flux_a;
     double upwind3_q_b = fn_upwind3(q_b_tile(s, -2), q_b_tile(s, -1), q_b, q_b_tile(s, 1), w_plus, w_minus, s.k == 1,
-            s.k == nz - 1);
+            s.k == tile.nz - 1);
     double flux_b = rho_f * upwind3_q_b;
     flux_b_tile[s] = flux_b;
     double upwind3_q_c = fn_upwind3(q_c_tile(s, -2), q_c_tile(s, -1), q_c, q_c_tile(s, 1), w_plus, w_minus, s.k == 1,
-            s.k == nz - 1);
+            s.k == tile.nz - 1);
     double flux_c = rho_f * upwind3_q_c;
     flux_c_tile[s] = flux_c;
     double upwind3_q_d = fn_upwind3(q_d_tile(s, -2), q_d_tile(s, -1), q_d, q_d_tile(s, 1), w_plus, w_minus, s.k == 1,
-            s.k == nz - 1);
+            s.k == tile.nz - 1);
     double flux_d = rho_f * upwind3_q_d;
     flux_d_tile[s] = flux_d;
     q_e_tile[s] = q_e;
@@ -156,19 +154,19 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
 
     // Store dq_a_field, dq_b_field, dq_c_field and dq_d_field.
     double flux_a_p1 = flux_a_tile(s, 1);
-    div_flux = ((s.k == nz - 1 ? 0.0 : flux_a_p1) - (s.k == 0 ? 0.0 : flux_a)) * inv_dz_c;
+    div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_a_p1) - (s.k == 0 ? 0.0 : flux_a)) * inv_dz_c;
     dq_a_field.store_center(s, td_div(-div_flux, rho));
     double flux_b_p1 = flux_b_tile(s, 1);
-    div_flux = ((s.k == nz - 1 ? 0.0 : flux_b_p1) - (s.k == 0 ? 0.0 : flux_b)) * inv_dz_c;
+    div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_b_p1) - (s.k == 0 ? 0.0 : flux_b)) * inv_dz_c;
     dq_b_field.store_center(s, td_div(-div_flux, rho));
     double flux_c_p1 = flux_c_tile(s, 1);
-    div_flux = ((s.k == nz - 1 ? 0.0 : flux_c_p1) - (s.k == 0 ? 0.0 : flux_c)) * inv_dz_c;
+    div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_c_p1) - (s.k == 0 ? 0.0 : flux_c)) * inv_dz_c;
     dq_c_field.store_center(s, td_div(-div_flux, rho));
     double flux_d_p1 = flux_d_tile(s, 1);
-    div_flux = ((s.k == nz - 1 ? 0.0 : flux_d_p1) - (s.k == 0 ? 0.0 : flux_d)) * inv_dz_c;
+    div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_d_p1) - (s.k == 0 ? 0.0 : flux_d)) * inv_dz_c;
     dq_d_field.store_center(s, td_div(-div_flux, rho));
     double upwind3_q_e = fn_upwind3(q_e_tile(s, -2), q_e_tile(s, -1), q_e, q_e_tile(s, 1), w_plus, w_minus, s.k == 1,
-            s.k == nz - 1);
+            s.k == tile.nz - 1);
     flux_e = rho_f * upwind3_q_e;
   };
   double flux_8, flux_12, flux_16, flux_20, flux_24, flux_28;
@@ -194,24 +192,24 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   auto &flux_28_tile = q02_tile, &flux_29_tile = q03_tile, &flux_30_tile = flux_tile;
   flux_28_tile[s] = flux_28;
   double upwind3_q29 = fn_upwind3(q29_tile(s, -2), q29_tile(s, -1), q29, q29_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
+          s.k == tile.nz - 1);
   double flux_29 = rho_f * upwind3_q29;
   flux_29_tile[s] = flux_29;
   double upwind3_q30 = fn_upwind3(q30_tile(s, -2), q30_tile(s, -1), q30, q30_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == nz - 1);
+          s.k == tile.nz - 1);
   double flux_30 = rho_f * upwind3_q30;
   flux_30_tile[s] = flux_30;
   __syncthreads();
 
   // Store dq28, dq29 and dq30.
   double flux_28_p1 = flux_28_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_28_p1) - (s.k == 0 ? 0.0 : flux_28)) * inv_dz_c;
+  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_28_p1) - (s.k == 0 ? 0.0 : flux_28)) * inv_dz_c;
   args.dq28.store_center(s, td_div(-div_flux, rho));
   double flux_29_p1 = flux_29_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_29_p1) - (s.k == 0 ? 0.0 : flux_29)) * inv_dz_c;
+  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_29_p1) - (s.k == 0 ? 0.0 : flux_29)) * inv_dz_c;
   args.dq29.store_center(s, td_div(-div_flux, rho));
   double flux_30_p1 = flux_30_tile(s, 1);
-  div_flux = ((s.k == nz - 1 ? 0.0 : flux_30_p1) - (s.k == 0 ? 0.0 : flux_30)) * inv_dz_c;
+  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_30_p1) - (s.k == 0 ? 0.0 : flux_30)) * inv_dz_c;
   args.dq30.store_center(s, td_div(-div_flux, rho));
 }
 
@@ -232,7 +230,8 @@ static td_status tracers_launch(td_call *call, const tracers_args *args, td_stre
   return tracers_tile::launch(tracers_kernel, call, params, stream);
 }
 
-static const td_argument tracers_arguments[] = {
+TD_KERNEL(tracers, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq01"}),
     TD_ARGUMENTS(tracers_args, TD_INPUT, "ccc", TD_F64, q01, q02, q03, q04, q05, q06, q07, q08),
     TD_ARGUMENTS(tracers_args, TD_INPUT, "ccc", TD_F64, q09, q10, q11, q12, q13, q14, q15, q16),
     TD_ARGUMENTS(tracers_args, TD_INPUT, "ccc", TD_F64, q17, q18, q19, q20, q21, q22, q23, q24),
@@ -241,7 +240,4 @@ static const td_argument tracers_arguments[] = {
     TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq01, dq02, dq03, dq04, dq05, dq06, dq07, dq08),
     TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq09, dq10, dq11, dq12, dq13, dq14, dq15, dq16),
     TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq17, dq18, dq19, dq20, dq21, dq22, dq23, dq24),
-    TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq25, dq26, dq27, dq28, dq29, dq30),
-};
-TD_KERNEL(tracers, TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq01"});
+    TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq25, dq26, dq27, dq28, dq29, dq30));

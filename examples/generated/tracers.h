@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // tracers takes fields of double, z fastest. Its grid needs a bounded z, nz >= 3, z_f.
 typedef struct tracers_args {
@@ -80,6 +78,4 @@ typedef struct tracers_args {
 td_status tracers(const td_grid *grid, const tracers_args *args, td_stream stream);
 extern const td_kernel tracers_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

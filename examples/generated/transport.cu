@@ -93,8 +93,7 @@ using advect_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
     td::axis<'y', td::together, /*points*/ 1, 1>,
     td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 48>>;
 
-struct advect_params {
-  td::sweep_domain<4> td_domain;
+struct advect_params : td::params<td::sweep_domain<4>> {
   td::indices</*of a thread*/ 1, /*dimensions*/ 1> td_indices;
   double inv_dx, dt;
   td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_centers> inv_dz_c;
@@ -153,11 +152,12 @@ static __global__ void __launch_bounds__(128) advect_kernel(advect_params args) 
       if (k <= 1 || k >= nz - 3) {
         double centered = w_p1[s] * ((q[s] + q(s, 0, 0, 1)) / 2.0);
         double weno_q_z_near_wall = weno_q_z_inner;
-        if (k == 1 || k == nz - 3) {
+        if (TD_IN_FROM_WALL(k + 1, nz, /*by*/ 2)) {
           double order3 = fn_weno3(w_p1[s], q(s, 0, 0, -1), q[s], q(s, 0, 0, 1), q(s, 0, 0, 2));
           weno_q_z_near_wall = order3;
         }
-        weno_q_z(s, 0, 0, 1) = k == -1 || k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? centered : weno_q_z_near_wall;
+        weno_q_z(s, 0, 0, 1) = TD_AT_WALL(k + 1, nz) ? 0.0 : TD_IN_FROM_WALL(k + 1, nz, /*by*/ 1) ? centered
+            : weno_q_z_near_wall;
       }
       double div_z = (weno_q_z(s, 0, 0, 1) - weno_q_z[s]) * inv_dz_c;
       double div_x = (weno_q_x_shared(s, 1, 0, 0) - weno_q_x[s]) * args.inv_dx;
@@ -183,17 +183,15 @@ static const td_dimension td_advect_dimensions[] = {
     {"tracer", TD_ANY_SIZE},
 };
 
-static const td_argument advect_arguments[] = {
+TD_KERNEL(advect, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b",
+        TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1},
+        /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_advect_dimensions, 1),
     TD_ARGUMENTS(advect_args, TD_SCALAR, "---", TD_F64, dt),
     {"q", "ccc", TD_INPUT, offsetof(advect_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
     {"q_start", "ccc", TD_POINT_INPUT, offsetof(advect_args, q_start), TD_NO_HALO, TD_F64, 1, {0}, false},
     TD_ARGUMENTS(advect_args, TD_INPUT, "fcc", TD_F64, u),
     TD_ARGUMENTS(advect_args, TD_INPUT, "ccf", TD_F64, w),
-    {"q_next", "ccc", TD_OUTPUT, offsetof(advect_args, q_next), TD_NO_HALO, TD_F64, 1, {0}, false},
-};
-TD_KERNEL(advect, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b",
-        TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1},
-        /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_advect_dimensions, 1);
+    {"q_next", "ccc", TD_OUTPUT, offsetof(advect_args, q_next), TD_NO_HALO, TD_F64, 1, {0}, false});
 
 // mix
 //
@@ -209,8 +207,7 @@ template <bool OnChip>
 using mix_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 7, /*width*/ 16, /*arrays*/ 13,
     /*cells*/ 7, /*buffers*/ 1, /*margin*/ 1>;
 
-struct mix_params {
-  td::column_domain td_domain;
+struct mix_params : td::params<td::column_domain> {
   td::indices</*of a thread*/ 1, /*dimensions*/ 1> td_indices;
   td::input<double> inv_dz_c, inv_dz_f;
   td::input<double, td::columns_adjacent> K;
@@ -223,7 +220,6 @@ static __global__ void __launch_bounds__(512) mix_kernel(mix_params args) {
   const auto td_indices = args.td_indices.of_block();
   args.q.select(td_indices);
   mix_tile<OnChip> tile(args.td_domain, td_indices.block);
-  const int nz = args.td_domain.nz;
 
   // Issue the loads together.
   td::per_slot K(tile), inv_dz_f(tile), inv_dz_c_m1(tile), inv_dz_c(tile), q(tile), q_m1(tile);
@@ -241,20 +237,20 @@ static __global__ void __launch_bounds__(512) mix_kernel(mix_params args) {
   TD_EACH_SLOT(s) {
     double conductance = args.dt * K[s] * inv_dz_f[s];
     double lower = -conductance * inv_dz_c_m1[s];
-    lower = s.k == 0 || s.k == nz ? 0.0 : lower;
+    lower = TD_AT_WALL(s.k, tile.nz) ? 0.0 : lower;
     double upper = -conductance * inv_dz_c[s];
-    upper = s.k == 0 || s.k == nz ? 0.0 : upper;
+    upper = TD_AT_WALL(s.k, tile.nz) ? 0.0 : upper;
     diagonal[s] = 1.0 - lower - upper;
     double diff_q = q[s] - q_m1[s];
     double explicit__inner = conductance * diff_q;
-    explicit_[s] = s.k == 0 || s.k == nz ? 0.0 : explicit__inner;
+    explicit_[s] = TD_AT_WALL(s.k, tile.nz) ? 0.0 : explicit__inner;
     subdiagonal[s] = s.k == 0 ? 0.0 : lower;
-    superdiagonal[s] = s.k == nz ? 0.0 : upper;
+    superdiagonal[s] = s.k == tile.nz ? 0.0 : upper;
   }
 
   // Solve each column's dominant system.
   td::per_slot solve_tridiagonal_explicit(tile);
-  td::solve_dominant(tile, nz + 1, subdiagonal, diagonal, superdiagonal, explicit_,
+  td::solve_dominant(tile, tile.nz + 1, subdiagonal, diagonal, superdiagonal, explicit_,
           /*into*/ solve_tridiagonal_explicit);
 
   // Share solve_tridiagonal_explicit with the rest of the block.
@@ -279,13 +275,12 @@ static const td_dimension td_mix_dimensions[] = {
     {"tracer", TD_ANY_SIZE},
 };
 
-static const td_argument mix_arguments[] = {
+TD_KERNEL(mix, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b",
+        TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
+        /*distribution*/ NULL, td_mix_dimensions, 1),
     TD_ARGUMENTS(mix_args, TD_INPUT, "ccf", TD_F64, K),
     TD_ARGUMENTS(mix_args, TD_SCALAR, "---", TD_F64, dt),
-    {"q", "ccc", TD_IN_PLACE, offsetof(mix_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
-};
-TD_KERNEL(mix, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_mix_dimensions, 1);
+    {"q", "ccc", TD_IN_PLACE, offsetof(mix_args, q), TD_NO_HALO, TD_F64, 1, {0}, false});
 
 // weigh
 //
@@ -303,8 +298,7 @@ using weigh_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
     td::axis<'y', td::together, /*points*/ 1, 1>,
     td::axis<'z', td::serial, /*points*/ 2, 2, /*extent*/ 64>>;
 
-struct weigh_params {
-  td::sweep_domain<2> td_domain;
+struct weigh_params : td::params<td::sweep_domain<2>> {
   double dx;
   td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_centers> dz_c;
   td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::at_centers, td::at_centers> q;
@@ -357,10 +351,8 @@ static const td_dimension td_weigh_dimensions[] = {
     {"tracer", TD_ANY_SIZE},
 };
 
-static const td_argument weigh_arguments[] = {
-    {"q", "ccc", TD_POINT_INPUT, offsetof(weigh_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
-    {"mass", "---", TD_OUTPUT, offsetof(weigh_args, mass), TD_NO_HALO, TD_F64, 1, {0}, false},
-};
-TD_KERNEL(weigh, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p--",
+TD_KERNEL(weigh, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p--",
         TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1},
-        /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_weigh_dimensions, 1);
+        /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_weigh_dimensions, 1),
+    {"q", "ccc", TD_POINT_INPUT, offsetof(weigh_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
+    {"mass", "---", TD_OUTPUT, offsetof(weigh_args, mass), TD_NO_HALO, TD_F64, 1, {0}, false});

@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // advect takes fields of double, x fastest. Its grid needs a periodic x, a bounded z, z_f, dx.
 typedef struct advect_args {
@@ -43,6 +41,4 @@ typedef struct weigh_args {
 td_status weigh(const td_grid *grid, const weigh_args *args, td_stream stream);
 extern const td_kernel weigh_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

@@ -33,8 +33,7 @@ template <bool OnChip>
 using vadv_tile = td::columns<OnChip, double, td::centers, /*threads*/ 512, /*slots*/ 8, /*width*/ 8, /*arrays*/ 17,
     /*cells*/ 3>;
 
-struct vadv_params {
-  td::column_domain td_domain;
+struct vadv_params : td::params<td::column_domain> {
   td::input<double, td::columns_adjacent> g, u, v, w;
   td::output<double, td::columns_adjacent> s;
 };
@@ -42,7 +41,7 @@ struct vadv_params {
 template <bool OnChip>
 static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args) {
   vadv_tile<OnChip> tile(args.td_domain);
-  const int i = tile.column, j = tile.row, nz = args.td_domain.nz;
+  const int i = tile.column, j = tile.row;
   const double r = 3.0 / 20.0;
 
   // Issue the loads together.
@@ -66,16 +65,16 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
   TD_EACH_SLOT(s) {
     double interp_w_p1 = (w_p1[s] + w_ip1_p1[s]) / 2.0;
     double right_bias_p1 = interp_w_p1 / 4.0;
-    double mixing_p1 = s.k == nz - 1 ? 0.0 : right_bias_p1;
-    superdiagonal[s] = s.k == nz - 1 ? 0.0 : mixing_p1;
+    double mixing_p1 = s.k == tile.nz - 1 ? 0.0 : right_bias_p1;
+    superdiagonal[s] = s.k == tile.nz - 1 ? 0.0 : mixing_p1;
     double interp_w = (w[s] + w_ip1[s]) / 2.0;
     double right_bias = interp_w / 4.0;
-    double mixing = s.k == 0 || s.k == nz ? 0.0 : right_bias;
+    double mixing = TD_AT_WALL(s.k, tile.nz) ? 0.0 : right_bias;
     double lower = -mixing;
     double diff_v = v[s] - v_m1[s];
-    double rise = s.k == 0 || s.k == nz ? 0.0 : diff_v;
+    double rise = TD_AT_WALL(s.k, tile.nz) ? 0.0 : diff_v;
     double diff_v_p1 = v_p1[s] - v[s];
-    double rise_p1 = s.k == nz - 1 ? 0.0 : diff_v_p1;
+    double rise_p1 = s.k == tile.nz - 1 ? 0.0 : diff_v_p1;
     explicit_[s] = r * u[s] + g[s] + s_[s] + lower * rise - mixing_p1 * rise_p1;
     diagonal[s] = r - lower - mixing_p1;
     subdiagonal[s] = s.k == 0 ? 0.0 : lower;
@@ -83,7 +82,7 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
 
   // Scan each column from the bottom up.
   auto &factor = superdiagonal, &rest = explicit_; // which the scan overwrites
-  td::scan<td::upward>(tile, nz, [&](const td::point &s, double &factor_below, double &rest_below) {
+  td::scan<td::upward>(tile, tile.nz, [&](const td::point &s, double &factor_below, double &rest_below) {
     double inverse_pivot = 1.0 / (diagonal[s] - subdiagonal[s] * factor_below);
     double next_factor_below = inverse_pivot * superdiagonal[s];
     double next_rest_below = inverse_pivot * (explicit_[s] - subdiagonal[s] * rest_below);
@@ -95,7 +94,7 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
 
   // Scan each column from the top down.
   auto &solution = rest; // which the scan overwrites
-  td::scan<td::downward>(tile, nz, [&](const td::point &s, double &solution_above) {
+  td::scan<td::downward>(tile, tile.nz, [&](const td::point &s, double &solution_above) {
     double next_solution_above = rest[s] - factor[s] * solution_above;
     solution[s] = next_solution_above;
     solution_above = next_solution_above;
@@ -112,10 +111,8 @@ static td_status vadv_launch(td_call *call, const vadv_args *args, td_stream str
   return vadv_tile<true>::launch(vadv_kernel<true>, vadv_kernel<false>, call, params, stream);
 }
 
-static const td_argument vadv_arguments[] = {
+TD_KERNEL(vadv, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "b-b",
+        TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(vadv_args, TD_INPUT, "ccc", TD_F64, g, u, v),
     TD_ARGUMENTS(vadv_args, TD_INPUT, "fcc", TD_F64, w),
-    TD_ARGUMENTS(vadv_args, TD_IN_PLACE, "ccc", TD_F64, s),
-};
-TD_KERNEL(vadv, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "b-b",
-        TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(vadv_args, TD_IN_PLACE, "ccc", TD_F64, s));

@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // vadv takes fields of double, x fastest. Its grid needs a bounded x, a bounded z.
 typedef struct vadv_args {
@@ -23,6 +21,4 @@ typedef struct vadv_args {
 td_status vadv(const td_grid *grid, const vadv_args *args, td_stream stream);
 extern const td_kernel vadv_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

@@ -90,8 +90,7 @@ using weno_advection_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*
     td::axis<'y', td::together, /*points*/ 1, 2>,
     td::axis<'z', td::serial, /*points*/ 1, 1, /*extent*/ 16>>;
 
-struct weno_advection_params {
-  td::sweep_domain<5> td_domain;
+struct weno_advection_params : td::params<td::sweep_domain<5>> {
   double inv_dx, inv_dy;
   td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_centers> inv_dz_c;
   td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::circle, td::at_centers> c, G;
@@ -146,11 +145,12 @@ static __global__ void __launch_bounds__(128) weno_advection_kernel(const weno_a
       if (k <= 1 || k >= nz - 3) {
         double centered = w_p1[s] * ((c[s] + c_p1[s]) / 2.0);
         double flux_z_near_wall = flux_z_inner;
-        if (k == 1 || k == nz - 3) {
+        if (TD_IN_FROM_WALL(k + 1, nz, /*by*/ 2)) {
           double order3 = fn_weno3(w_p1[s], c_m1[s], c[s], c_p1[s], c_p2[s]);
           flux_z_near_wall = order3;
         }
-        flux_z(s, 0, 0, 1) = k == -1 || k == nz - 1 ? 0.0 : k == 0 || k == nz - 2 ? centered : flux_z_near_wall;
+        flux_z(s, 0, 0, 1) = TD_AT_WALL(k + 1, nz) ? 0.0 : TD_IN_FROM_WALL(k + 1, nz, /*by*/ 1) ? centered
+            : flux_z_near_wall;
       }
       double div_flux_z = (flux_z(s, 0, 0, 1) - flux_z[s]) * inv_dz_c;
       double G = -div_flux_x - div_flux_y - div_flux_z;
@@ -170,13 +170,12 @@ static td_status weno_advection_launch(td_call *call, const weno_advection_args 
           weno_advection_kernel<td::general>, setup, params, stream);
 }
 
-static const td_argument weno_advection_arguments[] = {
+TD_KERNEL(weno_advection,
+        TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "ppb",
+        TD_USES_HEIGHTS | TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP,
+        /*least cells*/ {1, 1, 1}),
     TD_ARGUMENTS(weno_advection_args, TD_INPUT, "ccc", TD_F64, c),
     TD_ARGUMENTS(weno_advection_args, TD_INPUT, "fcc", TD_F64, u),
     TD_ARGUMENTS(weno_advection_args, TD_INPUT, "cfc", TD_F64, v),
     TD_ARGUMENTS(weno_advection_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(weno_advection_args, TD_OUTPUT, "ccc", TD_F64, G),
-};
-TD_KERNEL(weno_advection, TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "ppb",
-        TD_USES_HEIGHTS | TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP,
-        /*least cells*/ {1, 1, 1});
+    TD_ARGUMENTS(weno_advection_args, TD_OUTPUT, "ccc", TD_F64, G));

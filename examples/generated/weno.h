@@ -7,9 +7,7 @@
 #error "This file was generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+TD_BEGIN_C
 
 // weno_advection takes fields of double, x fastest. Its grid needs a periodic x, a periodic y, a bounded z, z_f, dx,
 // dy.
@@ -24,6 +22,4 @@ typedef struct weno_advection_args {
 td_status weno_advection(const td_grid *grid, const weno_advection_args *args, td_stream stream);
 extern const td_kernel weno_advection_info;
 
-#ifdef __cplusplus
-}
-#endif
+TD_END_C

@@ -85,7 +85,8 @@ static bool are_alike(const struct argument *a, const struct argument *b) {
   return a->role == b->role && same_location(a->location, b->location) && a->format.type == b->format.type;
 }
 
-// Neighbours that differ only in their names share a row.
+// The rows of the table of arguments, which end the call of a macro. Neighbours that differ only in their names share
+// a row.
 static const char *list_arguments(struct arena *arena, const struct compiled *kernel) {
   enum { MOST_IN_ROW = 8 };
   const char *args = arguments_type(arena, kernel);
@@ -99,13 +100,14 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
       for (next = first; next < end && next - first < MOST_IN_ROW && are_alike(first, next) && is_plain(arena, next);
            next++)
         text_printf(&row, ", %s", next->name);
-      text_add(&row, "),");
+      text_add(&row, ")");
     } else {
-      text_printf(&row, "{\"%s\", \"%s\", %s, offsetof(%s, %s), %s, %s%s},", first->name, first->location.on,
+      text_printf(&row, "{\"%s\", \"%s\", %s, offsetof(%s, %s), %s, %s%s}", first->name, first->location.on,
                   role_enumerator(first), args, member_identifier(arena, first->name), list_halo(arena, first->halo),
                   type_enumerator(kernel, first), list_dimensions_of(arena, kernel, first));
       next = first + 1;
     }
+    text_add(&row, next < end ? "," : ");");
     add_code(&rows, 2 * INDENT, row.bytes);
   }
   return text_string(&rows);
@@ -201,34 +203,22 @@ static const char *list_needs(struct arena *arena, const struct compiled *kernel
 }
 
 // TD_KERNEL serves a kernel of one launch whose function has its name. Any other spells out the parts of that.
-static const char *define_info(struct arena *arena, const struct compiled *kernel) {
+const char *emit_info(struct arena *arena, const struct compiled *kernel) {
   const char *name = kernel->name, *function = function_identifier(arena, name), *args = arguments_type(arena, kernel);
   const bool is_one_launch = !kernel->checker && !kernel->parts.count;
-  if (is_one_launch && !kernel->public_name && equal(function, name))
-    return code_lines(arena, 0, arena_printf(arena, "TD_KERNEL(%s, %s);", name, list_needs(arena, kernel)));
-  struct text out = {.arena = arena};
+  const bool is_usual = is_one_launch && !kernel->public_name && equal(function, name);
   const char *entry = arena_printf(arena, is_one_launch ? "td_%s_entry" : "%s_launch", name);
-  if (is_one_launch)
+  struct text out = {.arena = arena};
+  text_add(&out, emit_dimensions(arena, kernel));
+  text_add(&out, is_distributed(kernel) ? emit_distribution(arena, kernel) : "");
+  if (is_one_launch && !is_usual)
     add_code(&out, 0, arena_printf(arena, "TD_ENTRY(%s, %s_info, %s, %s_launch)", entry, name, args, name));
-  add_code(&out, 0,
-           arena_printf(arena, "TD_INFO(%s_info, \"%s\", %s, %s_arguments, %s, %s);", name,
-                        kernel->public_name ? kernel->public_name : name, args, name, entry,
-                        list_needs(arena, kernel)));
-  if (!kernel->public_name)
+  const char *opening = is_usual ? arena_printf(arena, "TD_KERNEL(%s", name)
+                                 : arena_printf(arena, "TD_INFO(%s_info, \"%s\", %s, %s", name,
+                                                kernel->public_name ? kernel->public_name : name, args, entry);
+  add_code(&out, 0, arena_printf(arena, "%s, TD_NEEDS(%s),", opening, list_needs(arena, kernel)));
+  text_add(&out, list_arguments(arena, kernel));
+  if (!is_usual && !kernel->public_name)
     fill_template(&out, "function.in", (struct blank[]){{"name", name}, {"function", function}, {0}});
   return out.bytes;
-}
-
-const char *emit_info(struct arena *arena, const struct compiled *kernel) {
-  struct text out = {.arena = arena};
-  fill_template(&out, "info.in",
-                (struct blank[]){
-                    {"name", kernel->name},
-                    {"tables", arena_printf(arena, "%s%s", emit_dimensions(arena, kernel),
-                                            is_distributed(kernel) ? emit_distribution(arena, kernel) : "")},
-                    {"arguments", list_arguments(arena, kernel)},
-                    {"definition", define_info(arena, kernel)},
-                    {0},
-                });
-  return text_string(&out);
 }

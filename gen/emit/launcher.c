@@ -112,10 +112,8 @@ static struct parameters list_parameters(struct arena *arena, const struct compi
     PUSH(arena, &(*group)->values, (struct item){emit_expression(arena, kernel, code->values.items[n]), name});
   }
   struct parameters all = {.members.arena = arena};
-  if (code->domain) {
-    text_printf(&all.members, "  %s td_domain;\n", emit_expression(arena, kernel, code->domain));
+  if (code->domain)
     PUSH(arena, &all.values, (struct item){"{}", ""});
-  }
   for (int n = 0; n < groups.count; n++) {
     const struct group *group = groups.items[n];
     add_list(&all.members, INDENT, arena_printf(arena, ends_with(group->type, "*") ? "%s" : "%s ", group->type),
@@ -155,6 +153,7 @@ void add_launch(struct text *out, const struct compiled *kernel) {
                     {"mark", kernel->options.arithmetic.reproducible ? "TD_REPRODUCIBLE\n" : ""},
                     {"tile", code->tile_type},
                     {"shape", emit_shape(arena, kernel)},
+                    {"domain", emit_expression(arena, kernel, code->domain)},
                     {"members", parameters.members.bytes},
                     {"heading", code_lines(arena, 0, heading)},
                     {"body", emit_statements(arena, kernel, code->body, true, INDENT)},

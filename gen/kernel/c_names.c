@@ -12,9 +12,9 @@ static void warn_if_renamed(struct context *context, const struct site *site, co
 // the same one.
 static bool claim_identifiers(struct context *context, const struct compiled *kernel, const char *name,
                               struct map *owners) {
-  static const char *const suffixes[] = {"_args",   "_info",    "_kernel",     "_params",       "_tile",   "_arguments",
-                                         "_launch", "_borders", "_reductions", "_distribution", "_fields", "_parts",
-                                         "_halo_x", "_halo_y",  "_halo_z",     "_causes"};
+  static const char *const suffixes[] = {"_args",   "_info",    "_kernel",     "_params",       "_tile",
+                                         "_launch", "_borders", "_reductions", "_distribution", "_fields",
+                                         "_parts",  "_halo_x",  "_halo_y",     "_halo_z",       "_causes"};
   struct arena *arena = &context->arena;
   for (int n = 0; n <= COUNT_OF(suffixes); n++) {
     const char *identifier = n ? arena_printf(arena, "%s%s", name, suffixes[n - 1]) : function_identifier(arena, name);

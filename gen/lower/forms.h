@@ -108,7 +108,7 @@
   X(SHARED, "__shared__ `_tile::buffer<@>")                                                                            \
   X(BUFFER, "td::buffer<@>")                                                                                           \
   X(IN_BUFFER, "$($, #)")                                                                                              \
-  X(FLAT_DOMAIN, "~`_tile::domain")                                                                                    \
+  X(FLAT_DOMAIN, "`_tile::domain")                                                                                     \
   X(FLAT_TILE, "td::tile</*threads*/ #, /*slots*/ #, td::~~>")                                                         \
   X(LAUNCH_FLAT, "`_tile::launch(`_kernel, call, params, stream)")                                                     \
   /* Whole columns, in pieces */                                                                                       \

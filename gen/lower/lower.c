@@ -73,6 +73,7 @@ static struct code build_code(struct arena *arena, const struct compiled *kernel
   nest->frame->build(nest, &code);
   prune(arena, &code.body);
   hand_over(nest, &code);
+  name_place_tests(nest, code.body);
   reuse_names(arena, kernel->program.values, &code.body);
   shorten(nest, &code.body);
   // A traced statement must keep its own line of the script.

@@ -51,6 +51,16 @@ const struct expression *make_operation(struct arena *arena, enum op op, const s
       arena, (struct expression){FORM_OPERATION, op_arity(op), (const struct expression *[]){a, b, c}, .op = op});
 }
 
+const struct expression *with_operand(struct arena *arena, const struct expression *expression, int n,
+                                      const struct expression *operand) {
+  if (expression->operands[n] == operand)
+    return expression;
+  struct expression *copy = arena_copy(arena, expression, sizeof *copy);
+  copy->operands = arena_copy(arena, copy->operands, (size_t)copy->count * sizeof *copy->operands);
+  copy->operands[n] = operand;
+  return copy;
+}
+
 bool same_expression(const struct expression *a, const struct expression *b) {
   bool is_same = a->form == b->form && a->count == b->count && a->variable == b->variable && a->number == b->number &&
                  a->op == b->op && a->value == b->value && (a->form != FORM_WORD || equal(a->word, b->word));

@@ -98,6 +98,14 @@ const struct expression *make_plus(struct arena *arena, const struct expression 
 const struct expression *make_operation(struct arena *arena, enum op op, const struct expression *a,
                                         const struct expression *b, const struct expression *c);
 
+// The expression with another operand in place n. It is a copy, unless that operand is the one it has.
+const struct expression *with_operand(struct arena *arena, const struct expression *expression, int n,
+                                      const struct expression *operand);
+
+static inline bool is_operation(const struct expression *expression, enum op op) {
+  return expression->form == FORM_OPERATION && expression->op == op;
+}
+
 bool same_expression(const struct expression *a, const struct expression *b);
 
 // The variable that a declarator such as `q[4]` names.

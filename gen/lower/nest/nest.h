@@ -191,6 +191,10 @@ const struct expression *to_item(struct nest *nest, const char *field, const str
 const char *describe_step(struct nest *nest, struct values values);
 const char *describe_whole(const struct nest *nest, const struct value *value);
 
+// place_tests.c
+
+void name_place_tests(struct nest *nest, struct statements statements);
+
 // shorten.c
 
 void shorten(struct nest *nest, struct statements *statements);

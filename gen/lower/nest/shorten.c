@@ -1,61 +1,8 @@
-// Says the same in fewer words: it drops variables that only pass a value on, and the braces around one statement. It
-// also gives names to the pairs of tests that find a wall or a window. No load moves past a store or into a branch.
+// Says the same in fewer words: it drops variables that only pass a value on, and the braces around one statement. No
+// load moves past a store or into a branch.
 //
 // While this pass runs, a variable's mark counts the places that mention it.
 #include "lower/nest/nest.h"
-
-static const struct expression *with_operand(struct nest *nest, const struct expression *expression, int n,
-                                             const struct expression *operand) {
-  if (expression->operands[n] == operand)
-    return expression;
-  struct expression *copy = arena_copy(nest->arena, expression, sizeof *copy);
-  copy->operands = arena_copy(nest->arena, copy->operands, (size_t)copy->count * sizeof *copy->operands);
-  copy->operands[n] = operand;
-  return copy;
-}
-
-static bool is_operation(const struct expression *expression, enum op op) {
-  return expression->form == FORM_OPERATION && expression->op == op;
-}
-
-// Whether the two are `index == a` and `index == cells + b`, for a face that is as far from one wall as from the other.
-static const struct expression *wall_test(struct nest *nest, const struct expression *low,
-                                          const struct expression *high) {
-  if (!is_operation(low, OP_EQ) || !is_operation(high, OP_EQ) || low->operands[1]->form != FORM_INTEGER)
-    return NULL;
-  const struct expression *index = low->operands[0], *bound = high->operands[1];
-  const struct expression *cells = bound->form == FORM_PLUS ? bound->operands[0] : bound;
-  const int a = low->operands[1]->number, b = bound->form == FORM_PLUS ? bound->number : 0;
-  FOR_EACH_AXIS (axis) {
-    if (index != nest->index[axis] || high->operands[0] != index || cells != nest->cells[axis] || (a + b) % 2 || a < b)
-      continue;
-    const struct expression *face = make_plus(nest->arena, index, -(a + b) / 2);
-    return a == b ? FORM(AT_WALL, face, cells) : FORM(IN_FROM_WALL, face, cells, (a - b) / 2);
-  }
-  return NULL;
-}
-
-// Whether the two are `index >= begin` and `index < end`, for the points of a window that a GPU stores.
-static const struct expression *window_test(struct nest *nest, const struct expression *low,
-                                            const struct expression *high) {
-  const bool is_pair = is_operation(low, OP_GE) && is_operation(high, OP_LT) && low->operands[0] == high->operands[0] &&
-                       low->operands[1]->form == FORM_WINDOW_PART && high->operands[1]->form == FORM_WINDOW_PART;
-  return is_pair && nest->kernel->options.target->has_blocks
-             ? FORM(IN_WINDOW, letter_of((enum axis)low->operands[1]->operands[1]->number), low->operands[0])
-             : NULL;
-}
-
-static const struct expression *name_tests(struct nest *nest, const struct expression *expression) {
-  for (int n = 0; expression && n < expression->count; n++)
-    expression = with_operand(nest, expression, n, name_tests(nest, expression->operands[n]));
-  if (!expression || (!is_operation(expression, OP_OR) && !is_operation(expression, OP_AND)))
-    return expression;
-  const struct expression *left = expression->operands[0];
-  const bool is_chain = is_operation(left, expression->op);
-  const struct expression *pair = (expression->op == OP_OR ? wall_test : window_test)(
-      nest, is_chain ? left->operands[1] : left, expression->operands[1]);
-  return !pair ? expression : is_chain ? with_operand(nest, left, 1, pair) : pair;
-}
 
 static void count_in(const struct expression *expression, int step) {
   if (expression && expression->variable)
@@ -82,7 +29,7 @@ static const struct expression *substituted(struct nest *nest, const struct expr
   const bool may_skip =
       is_operation(expression, OP_WHERE) || is_operation(expression, OP_AND) || is_operation(expression, OP_OR);
   for (int n = 0; n < (may_skip ? 1 : expression->count); n++)
-    expression = with_operand(nest, expression, n, substituted(nest, expression->operands[n], let));
+    expression = with_operand(nest->arena, expression, n, substituted(nest, expression->operands[n], let));
   return expression;
 }
 
@@ -158,20 +105,19 @@ static void drop_braces(struct nest *nest, struct statement *loop) {
                                                                FORM(ASSIGNMENT, only->to, only->from))};
 }
 
-static void shorten_list(struct nest *nest, struct statements *statements, bool may_merge) {
+static void shorten_list(struct nest *nest, struct statements *statements) {
   struct statement *end = statements->items + statements->count;
   int kept = 0;
   for (struct statement *statement = statements->items; statement < end; statement++) {
-    statement->from = name_tests(nest, statement->from);
     if (statement->body.count)
-      shorten_list(nest, &statement->body, may_merge);
+      shorten_list(nest, &statement->body);
     if (statement->otherwise.count)
-      shorten_list(nest, &statement->otherwise, may_merge);
-    if (may_merge && statement->kind == STATEMENT_LOOP)
+      shorten_list(nest, &statement->otherwise);
+    if (statement->kind == STATEMENT_LOOP)
       drop_braces(nest, statement);
-    const bool is_merged = may_merge && statement + 1 < end &&
-                           (is_read_once(statement) ? hand_on(nest, statement, statement + 1, end)
-                                                    : share_at_once(nest, statement, statement + 1));
+    const bool is_merged =
+        statement + 1 < end && (is_read_once(statement) ? hand_on(nest, statement, statement + 1, end)
+                                                        : share_at_once(nest, statement, statement + 1));
     if (!is_merged)
       statements->items[kept++] = *statement;
   }
@@ -179,8 +125,10 @@ static void shorten_list(struct nest *nest, struct statements *statements, bool 
 }
 
 void shorten(struct nest *nest, struct statements *statements) {
-  count_mentions(*statements, 1);
   // Each statement of a kernel that is traced keeps its own line of the script.
-  shorten_list(nest, statements, nest->kernel->options.target->has_blocks && !is_traced(&nest->kernel->options));
+  if (!nest->kernel->options.target->has_blocks || is_traced(&nest->kernel->options))
+    return;
+  count_mentions(*statements, 1);
+  shorten_list(nest, statements);
   count_mentions(*statements, 0);
 }

@@ -307,7 +307,10 @@ static void build_body(struct nest *nest, struct code *code) {
     if (axis != across(nest) || in_pieces(nest))
       add_let(nest, out, FORM(INDEX), nest->index[axis], FORM(TILE_PART, axis == across(nest) ? "column" : "row"));
   FOR_EACH_AXIS (axis) {
-    add_let(nest, out, FORM(INDEX), nest->cells[axis], FORM(CELLS, letter_of(axis)));
+    if (axis == AXIS_Z)
+      nest->cells[axis] = FORM(TILE_PART, "nz");
+    else
+      add_let(nest, out, FORM(INDEX), nest->cells[axis], FORM(CELLS, letter_of(axis)));
   }
   bind_uniform(nest, code, out);
   bind_steps(nest, kernel->program.stages[0], &steps);
@@ -320,10 +323,8 @@ static void build_body(struct nest *nest, struct code *code) {
 
 static void build_flat(struct nest *nest, struct code *code) {
   const struct demands *demands = &nest->kernel->program.demands;
-  const bool is_hidden =
-      find_argument(&nest->kernel->interface, arena_printf(nest->arena, "%s_tile", nest->kernel->name));
   build_body(nest, code);
-  code->domain = FORM(FLAT_DOMAIN, is_hidden ? "::" : "");
+  code->domain = FORM(FLAT_DOMAIN);
   code->tile = FORM(FLAT_TILE, nest->plan->threads, slot_count(nest->plan), column_kind(nest),
                     SETTINGS({"margin", demands->margin}, {"below", demands->reach[AXIS_Z][SIDE_LOW]},
                              {"above", demands->reach[AXIS_Z][SIDE_HIGH]}));

@@ -18,6 +18,8 @@ struct launch_shape {
   size_t shared_bytes;
 };
 constexpr int warp_width = 32;
+// The base of the parameters of every kernel. The launch fills it in.
+template <class Domain> struct params { Domain td_domain; };
 enum direction { upward = 1, downward = -1 };
 } // namespace td
 

@@ -34,18 +34,23 @@
                                                              : td_result;                                              \
   }
 
-// Defines `info`. The last arguments are the members of td_kernel from its precision on.
-#define TD_INFO(info, name, args, arguments, entry, ...)                                                               \
-  const td_kernel info = {TD_INTERFACE, name,  TD_KERNEL_MEMORY, arguments, sizeof arguments / sizeof *arguments,      \
-                          sizeof(args), entry, __VA_ARGS__}
+// The members of a td_kernel from its precision on, as one argument of the macros below.
+#define TD_NEEDS(...) (__VA_ARGS__)
 
-// Defines the function `name` that a host calls, and name_info, from name_args, name_arguments and name_launch.
-#define TD_KERNEL(name, ...)                                                                                           \
+// Defines `info`, a td_kernel. The last arguments are the rows of its table of td_argument.
+#define TD_INFO(info, name, args, entry, needs, ...)                                                                   \
+  static const td_argument td_##info##_rows[] = {__VA_ARGS__};                                                         \
+  const td_kernel info = {                                                                                             \
+      TD_INTERFACE, name,  TD_KERNEL_MEMORY, td_##info##_rows, sizeof td_##info##_rows / sizeof(td_argument),          \
+      sizeof(args), entry, TD_UNPACK needs}
+
+// Defines the function `name` that a host calls, and name_info, for the struct name_args and the function name_launch.
+#define TD_KERNEL(name, needs, ...)                                                                                    \
   td_status name(const td_grid *td_on, const name##_args *td_args, td_stream td_in) {                                  \
     return td_invoke(&name##_info, td_on, td_args, td_in);                                                             \
   }                                                                                                                    \
   TD_ENTRY(td_##name##_entry, name##_info, name##_args, name##_launch)                                                 \
-  TD_INFO(name##_info, #name, name##_args, name##_arguments, td_##name##_entry, __VA_ARGS__)
+  TD_INFO(name##_info, #name, name##_args, td_##name##_entry, needs, __VA_ARGS__)
 
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -7,6 +7,15 @@
 #include <stddef.h>
 #include <tendril/tendril.h>
 
+// The declarations between these have the linkage of C, in C++ too.
+#ifdef __cplusplus
+#define TD_BEGIN_C extern "C" {
+#define TD_END_C }
+#else
+#define TD_BEGIN_C
+#define TD_END_C
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
