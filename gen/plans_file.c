@@ -38,7 +38,7 @@ static struct plans_entry *add_entry(struct arena *arena, struct plans_file *fil
   return &file->entries.items[file->entries.count - 1];
 }
 
-static void add_list(struct text *out, const char *key, struct strings names) {
+static void add_names(struct text *out, const char *key, struct strings names) {
   for (int n = 0; n < names.count; n++)
     text_printf(out, "%s%s", n ? "," : key, names.items[n]);
 }
@@ -47,8 +47,8 @@ static void add_list(struct text *out, const char *key, struct strings names) {
 static const struct decision *add_decisions(struct text *out, const struct decision *decision,
                                             const struct target *target, int indent) {
   text_printf(out, "%*s%s", indent, "", decision->is_cut ? "cut" : "launch ");
-  add_list(out, " writes=", decision->writes);
-  add_list(out, " passes=", decision->passes);
+  add_names(out, " writes=", decision->writes);
+  add_names(out, " passes=", decision->passes);
   text_printf(out, "%s\n", decision->is_cut ? "" : launch_text(out->arena, &decision->pin, target));
   return decision->is_cut ? add_decisions(out, add_decisions(out, decision + 1, target, indent + 2), target, indent + 2)
                           : decision + 1;

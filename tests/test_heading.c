@@ -45,7 +45,7 @@ DEFINE_TEST(a_kernel_opens_with_its_statement_options_fields_and_cost) {
       "// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile "
       "division=ieee\n"
       "//           power=ieee reproducible=false\n"
-      "// Reads     q (ccc); w (ccf)\n"
+      "// Reads     q (ccc), w (ccf)\n"
       "// Writes    dq (ccc)\n"
       "// Cost      4 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written\n");
   assert_contains(source_of("kernel('k', { x = 'halo' }) { out = x.shift(center 'q', -2) }", NULL),
@@ -54,7 +54,7 @@ DEFINE_TEST(a_kernel_opens_with_its_statement_options_fields_and_cost) {
 
 DEFINE_TEST(arguments_of_one_kind_are_listed_together) {
   assert_contains(source_of("kernel 'k' { out = center 'a' * scalar 'b' * center 'c' * scalar 'd' }", NULL),
-                  "// Reads     a, c (ccc); b, d\n");
+                  "// Reads     a, c (ccc), b, d (scalar)\n");
 }
 
 DEFINE_TEST(an_operator_in_use_has_its_note_once) {

@@ -28,7 +28,7 @@
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     K, dt; q (ccc); w (--f)
+// Reads     K, dt (scalar), q (ccc), w (--f)
 // Writes    q_next (ccc)
 // Cost      27 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  tile, because levels are adjacent in memory

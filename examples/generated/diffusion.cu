@@ -23,7 +23,7 @@
 //
 // Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     inv_hx2, inv_hy2, inv_hz2; u (ccc)
+// Reads     inv_hx2, inv_hy2, inv_hz2 (scalar), u (ccc)
 // Writes    f (ccc)
 // Cost      10 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
@@ -85,7 +85,7 @@ TD_KERNEL(laplacian, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topo
 //
 // Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     C, T (ccc); dt, inv_hx2, inv_hy2, inv_hz2, lambda
+// Reads     C, T (ccc), dt, inv_hx2, inv_hy2, inv_hz2, lambda (scalar)
 // Writes    T_new (ccc)
 // Cost      13 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best

@@ -30,7 +30,7 @@ static TD_INLINE double fn_limited_flux(double laplacian_left1, double laplacian
 //
 // Options   precision=f64 layout=xyz x=halo y=halo z=bounded levels=bottom_up heights=profile division=ieee power=ieee
 //           reproducible=false
-// Reads     kappa (ccc); phi (ccc; halo: 2 west, 2 east, 2 south, 2 north)
+// Reads     kappa (ccc), phi (ccc; halo: 2 west, 2 east, 2 south, 2 north)
 // Writes    out (ccc)
 // Cost      16 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best

@@ -25,7 +25,7 @@
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     K (ccf); dt; q (ccc)
+// Reads     K (ccf), dt (scalar), q (ccc)
 // Writes    q_new (ccc)
 // Cost      32 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  columns, because a solve needs whole columns

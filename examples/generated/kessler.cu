@@ -74,7 +74,7 @@
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     dt; exner, rho (ccc); z (--c)
+// Reads     dt (scalar), exner, rho (ccc), z (--c)
 // Updates   qc, qr, qv, theta (ccc)
 // Writes    precip (cc-)
 // Cost      99 flops, 17 divisions and at least 80 bytes a point, for 6 full-size arrays read and 4 written

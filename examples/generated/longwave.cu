@@ -112,9 +112,9 @@ static TD_INLINE void fn_albedo_and_gain(double backscatter, double below_albedo
 //
 // Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     T, cloud, mass, p, vapour (ccc); T_ground, emissivity (cc-); k_air, k_vapour (---, temp, pres, g);
-//           k_backscatter, k_cloud (---, g); planck (---, degree, g)
-// Writes    down, up (ccf); heating (ccc)
+// Reads     T, cloud, mass, p, vapour (ccc), T_ground, emissivity (cc-), k_air, k_vapour (---, temp, pres, g),
+//           k_backscatter, k_cloud (---, g), planck (---, degree, g)
+// Writes    down, up (ccf), heating (ccc)
 // Cost      659 flops, 9 divisions and at least 64 bytes a point, for 5 full-size arrays read and 3 written
 // Schedule  sweep, because a scan needs whole columns, and a thread can take one through
 template <td::variant Variant>
@@ -216,11 +216,11 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       k_cloud = args.k_cloud(value);
       result_test = value < double(args.td_g_size);
     };
-    double g_plus_one, ground_emission_1,
-        k_backscatter_1, k_cloud_1, k_cloud_2_term, ground_emission_2, k_backscatter_2, k_cloud_2, k_cloud_3_term,
-        ground_emission_3, k_backscatter_3, k_cloud_3, k_cloud_4_term, ground_emission_4, k_backscatter_4, k_cloud_4,
-        k_cloud_5_term, ground_emission_5, k_backscatter_5, k_cloud_5, k_cloud_6_term, ground_emission_6,
-        k_backscatter_6, k_cloud_6, k_cloud_7_term, ground_emission_7, k_backscatter_7, k_cloud_7;
+    double g_plus_one, ground_emission_1, k_backscatter_1, k_cloud_1, k_cloud_2_term, ground_emission_2,
+        k_backscatter_2, k_cloud_2, k_cloud_3_term, ground_emission_3, k_backscatter_3, k_cloud_3, k_cloud_4_term,
+        ground_emission_4, k_backscatter_4, k_cloud_4, k_cloud_5_term, ground_emission_5, k_backscatter_5, k_cloud_5,
+        k_cloud_6_term, ground_emission_6, k_backscatter_6, k_cloud_6, k_cloud_7_term, ground_emission_7,
+        k_backscatter_7, k_cloud_7;
     bool result_test, result_test_2, result_test_3, result_test_4, result_test_5, result_test_6, result_test_7;
     td_repeated(g_plus_one, ground_emission_1, k_backscatter_1, k_cloud_1, result_test, 1.0);
     td_repeated(k_cloud_2_term, ground_emission_2, k_backscatter_2, k_cloud_2, result_test_2, 2.0);

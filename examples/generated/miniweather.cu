@@ -96,7 +96,7 @@ static TD_INLINE double fn_diff3(double a, double b, double c, double d) {
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false distributed=true
-// Writes    D_c, beyond1, beyond2 (--c); D_f, P_f (--f)
+// Writes    D_c, beyond1, beyond2 (--c), D_f, P_f (--f)
 // Cost      28 flops, 6 divisions and at least 40 bytes a point, for 0 full-size arrays read and 5 written
 // Schedule  tile, because levels are adjacent in memory
 using background_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces>;
@@ -157,7 +157,7 @@ TD_KERNEL(background, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "--f", /*top
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false distributed=true
-// Reads     amplitude, x, x_radius, z, z_radius
+// Reads     amplitude, x, x_radius, z, z_radius (scalar)
 // Updates   rho_theta (c-c)
 // Cost      116 flops, 9 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
@@ -287,7 +287,8 @@ TD_KERNEL(add_bubble, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*top
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false distributed=true
-// Reads     D_c (--c); h; rho, rho_start, rho_theta, rho_theta_start, rho_u, rho_u_start, rho_w, rho_w_start (c-c)
+// Reads     D_c (--c), h (scalar), rho, rho_start, rho_theta, rho_theta_start, rho_u, rho_u_start, rho_w,
+//           rho_w_start (c-c)
 // Writes    rho_new, rho_theta_new, rho_u_new, rho_w_new (c-c)
 // Cost      70 flops, 1 division and at least 96 bytes a point, for 8 full-size arrays read and 4 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
@@ -426,8 +427,8 @@ TD_KERNEL(stage_x, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topolo
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false distributed=true
-// Reads     D_f, P_f (--f); beyond1, beyond2 (--c); h; rho, rho_start, rho_theta, rho_theta_start, rho_u, rho_u_start,
-//           rho_w, rho_w_start (c-c)
+// Reads     D_f, P_f (--f), beyond1, beyond2 (--c), h (scalar), rho, rho_start, rho_theta, rho_theta_start, rho_u,
+//           rho_u_start, rho_w, rho_w_start (c-c)
 // Writes    rho_new, rho_theta_new, rho_u_new, rho_w_new (c-c)
 // Cost      76 flops, 1 division and at least 96 bytes a point, for 8 full-size arrays read and 4 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
@@ -614,7 +615,7 @@ TD_KERNEL(stage_z, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topolo
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false distributed=true
-// Reads     D_c (--c); rho, rho_theta, rho_u, rho_w (c-c)
+// Reads     D_c (--c), rho, rho_theta, rho_u, rho_w (c-c)
 // Writes    theta, u, w (c-c)
 // Cost      7 flops, 3 divisions and at least 56 bytes a point, for 4 full-size arrays read and 3 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
@@ -686,7 +687,7 @@ TD_KERNEL(diagnose, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topol
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false distributed=true
-// Reads     D_c (--c); rho, rho_theta, rho_u, rho_w (c-c)
+// Reads     D_c (--c), rho, rho_theta, rho_u, rho_w (c-c)
 // Writes    energy, mass (---)
 // Cost      19 flops, 3 divisions and at least 32 bytes a point, for 4 full-size arrays read and 0 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane

@@ -32,7 +32,7 @@
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     q, rho (ccc); w (ccf)
+// Reads     q, rho (ccc), w (ccf)
 // Writes    dq (ccc)
 // Cost      24 flops, 0 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -107,7 +107,7 @@ TD_KERNEL(adv3, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     K (ccf); q (ccc)
+// Reads     K (ccf), q (ccc)
 // Writes    dq (ccc)
 // Cost      9 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory

@@ -242,7 +242,7 @@ TD_KERNEL(f_curl, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topolog
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     q (ccc); w (ccf)
+// Reads     q (ccc), w (ccf)
 // Writes    out (ccf)
 // Cost      5 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -294,7 +294,7 @@ TD_KERNEL(f_upwind1, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topo
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     q (ccc); w (ccf)
+// Reads     q (ccc), w (ccf)
 // Writes    out (ccf)
 // Cost      17 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -352,7 +352,7 @@ TD_KERNEL(f_upwind3, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topo
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     A (ccf); q (ccc)
+// Reads     A (ccf), q (ccc)
 // Writes    out (ccf)
 // Cost      10 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -409,7 +409,7 @@ TD_KERNEL(f_fct_boris_book,
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     A (ccf); q, q_td (ccc)
+// Reads     A (ccf), q, q_td (ccc)
 // Writes    out (ccf)
 // Cost      25 flops, 2 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -492,7 +492,7 @@ TD_KERNEL(f_fct_zalesak, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     dt; q (ccc); w (ccf)
+// Reads     dt (scalar), q (ccc), w (ccf)
 // Writes    out (ccf)
 // Cost      39 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory

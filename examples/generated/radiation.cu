@@ -30,8 +30,8 @@
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     T, q, rho (ccc); T_ground (cc-); kappa
-// Writes    heating (ccc); outgoing (cc-)
+// Reads     T, q, rho (ccc), T_ground (cc-), kappa (scalar)
+// Writes    heating (ccc), outgoing (cc-)
 // Cost      21 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  columns, because a scan needs whole columns
 template <bool OnChip>
@@ -221,7 +221,7 @@ TD_KERNEL(water_path, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "cc-", /*top
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     kappa; q, rho (ccc)
+// Reads     kappa (scalar), q, rho (ccc)
 // Writes    tau (ccf)
 // Cost      5 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  columns, because a reduction needs whole columns
@@ -292,7 +292,7 @@ TD_KERNEL(optical_depth, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     kappa; rho_q (ccc)
+// Reads     kappa (scalar), rho_q (ccc)
 // Writes    heating (ccc)
 // Cost      13 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
 // Schedule  columns, because a reduction needs whole columns

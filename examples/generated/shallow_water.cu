@@ -33,8 +33,8 @@ static TD_INLINE double fn_upwind(double w, double left, double right) {
 //
 // Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     depth, h (cc-); dt, f, g; u (fc-); v (cf-)
-// Writes    h_new (cc-); u_new (fc-); v_new (cf-)
+// Reads     depth, h (cc-), dt, f, g (scalar), u (fc-), v (cf-)
+// Writes    h_new (cc-), u_new (fc-), v_new (cf-)
 // Cost      40 flops, 0 divisions and at least 56 bytes a point, for 4 full-size arrays read and 3 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>

@@ -56,7 +56,7 @@
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     rho (ccc); w (ccf)
+// Reads     rho (ccc), w (ccf)
 // Writes    tendency (ccc)
 // Cost      7 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -121,7 +121,7 @@ TD_KERNEL(mass, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     rho, rho_q (ccc); w (ccf)
+// Reads     rho, rho_q (ccc), w (ccf)
 // Writes    tendency (ccc)
 // Cost      23 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -200,7 +200,7 @@ TD_KERNEL(tracer_upwind3,
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     dt; rho, rho_q (ccc); w (ccf)
+// Reads     dt (scalar), rho, rho_q (ccc), w (ccf)
 // Writes    tendency (ccc)
 // Cost      45 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -290,7 +290,7 @@ TD_KERNEL(tracer_vanleer,
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     dt; q, rho (ccc); w (ccf)
+// Reads     dt (scalar), q, rho (ccc), w (ccf)
 // Writes    tendency (ccc)
 // Cost      58 flops, 4 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -413,7 +413,7 @@ TD_KERNEL(tracer_zalesak,
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     K, rho, rho_q (ccc); s (cc-)
+// Reads     K, rho, rho_q (ccc), s (cc-)
 // Writes    tendency (ccc)
 // Cost      11 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -488,7 +488,7 @@ TD_KERNEL(diffusion, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topo
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     g; p, rho, u, v (ccc); w (ccf)
+// Reads     g (scalar), p, rho, u, v (ccc), w (ccf)
 // Writes    tendency (ccf)
 // Cost      18 flops, 1 division and at least 48 bytes a point, for 5 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -564,7 +564,7 @@ TD_KERNEL(vertical_momentum,
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     rho, u (ccc); w (ccf)
+// Reads     rho, u (ccc), w (ccf)
 // Writes    tendency (ccc)
 // Cost      11 flops, 2 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory
@@ -702,7 +702,7 @@ TD_KERNEL(precipitation, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     q, rho (ccc); w (ccf)
+// Reads     q, rho (ccc), w (ccf)
 // Writes    tendency (ccc)
 // Cost      16 flops, 0 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory

@@ -22,7 +22,7 @@
 //
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     K, w (ccf); evap (cc-); q, rho (ccc)
+// Reads     K, w (ccf), evap (cc-), q, rho (ccc)
 // Writes    dq (ccc)
 // Cost      29 flops, 1 division and at least 40 bytes a point, for 4 full-size arrays read and 1 written
 // Schedule  tile, because levels are adjacent in memory

@@ -46,7 +46,8 @@ static TD_INLINE double fn_upwind3(double q_left2, double q_left1, double q_righ
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
 // Reads     q01, q02, q03, q04, q05, q06, q07, q08, q09, q10, q11, q12, q13, q14, q15, q16, q17, q18, q19, q20, q21,
-//           q22, q23, q24, q25, q26, q27, q28, q29, q30, rho (ccc); w (ccf)
+//           q22, q23, q24, q25, q26, q27, q28, q29, q30, rho (ccc),
+//           w (ccf)
 // Writes    dq01, dq02, dq03, dq04, dq05, dq06, dq07, dq08, dq09, dq10, dq11, dq12, dq13, dq14, dq15, dq16, dq17, dq18,
 //           dq19, dq20, dq21, dq22, dq23, dq24, dq25, dq26, dq27, dq28, dq29, dq30 (ccc)
 // Cost      634 flops, 30 divisions and at least 496 bytes a point, for 32 full-size arrays read and 30 written

@@ -83,7 +83,7 @@ static TD_INLINE double fn_weno3(double velocity, double q_left2, double q_left1
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     dt; q, q_start (ccc, tracer); u (fcc); w (ccf)
+// Reads     dt (scalar), q, q_start (ccc, tracer), u (fcc), w (ccf)
 // Writes    q_next (ccc, tracer)
 // Cost      142 flops, 11 divisions and at least 40 bytes a point, for 4 full-size arrays read and 1 written
 // Schedule  sweep, because neighbouring lanes need the same costly values
@@ -199,7 +199,7 @@ TD_KERNEL(advect, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topolog
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     K (ccf); dt
+// Reads     K (ccf), dt (scalar)
 // Updates   q (ccc, tracer)
 // Cost      28 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
 // Schedule  columns, because a solve needs whole columns

@@ -25,7 +25,7 @@
 //
 // Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
 //           power=ieee reproducible=false
-// Reads     g, u, v (ccc); w (fcc)
+// Reads     g, u, v (ccc), w (fcc)
 // Updates   s (ccc)
 // Cost      28 flops, 1 division and at least 48 bytes a point, for 5 full-size arrays read and 1 written
 // Schedule  columns, because a scan needs whole columns

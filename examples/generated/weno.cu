@@ -80,7 +80,7 @@ static TD_INLINE double fn_weno3(double velocity, double q_left2, double q_left1
 //
 // Options   precision=f64 layout=xyz x=periodic y=periodic z=bounded levels=bottom_up heights=profile division=fast
 //           power=ieee reproducible=false
-// Reads     c (ccc); u (fcc); v (cfc); w (ccf)
+// Reads     c (ccc), u (fcc), v (cfc), w (ccf)
 // Writes    G (ccc)
 // Cost      199 flops, 15 divisions and at least 40 bytes a point, for 4 full-size arrays read and 1 written
 // Schedule  sweep, because a thread can carry what it has computed from plane to plane

@@ -39,24 +39,11 @@ static int cost_of_break(const char *at, int depth) {
   return 1000;
 }
 
-// If every line of a long list were filled, one new item would move the breaks of all the later lines. So a line also
-// ends after certain items, which are picked by a hash of their last word. `comma` follows an item of `text`.
-static bool ends_line_of_list(const char *text, const char *end, const char *comma) {
-  if (*comma != ',' || end - text < 3 * WIDTH)
-    return false;
-  const char *word = comma;
-  while (word > text && word[-1] != ' ' && word[-1] != '>')
-    word--;
-  const size_t length = (size_t)(comma - word);
-  return hash_bytes(HASH_START, word, length) % (3 * WIDTH / 2) < length;
-}
-
 // A line that goes on inside brackets is set in further.
 void add_code(struct text *out, int indent, const char *code) {
-  const char *start = code, *end = code + strlen(code);
+  const char *end = code + strlen(code);
   for (int margin = indent, open = 0; code < end; margin = indent + CONTINUATION * (open > 0 ? 2 : 1)) {
     const char *cut = end;
-    const int outer = open;
     int depth = open, best = 1000;
     for (int n = 0; end - code > WIDTH - margin && code[n] && (n <= WIDTH - margin || cut == end); n++) {
       depth +=
@@ -65,8 +52,6 @@ void add_code(struct text *out, int indent, const char *code) {
         best = cost_of_break(code + n + 1, depth);
         cut = code + n;
         open = depth;
-        if (depth <= outer && ends_line_of_list(start, end, cut - 1))
-          break;
       }
     }
     text_printf(out, "%*s%.*s\n", margin, "", (int)(cut - code), code);
@@ -119,10 +104,8 @@ void add_hanging_comment(struct text *out, int indent, const char *heading, cons
     if ((unsigned char)*c < ' ' || *c == '\\' || *c == '?')
       *c = '_';
   const size_t room = (size_t)(WIDTH - indent) - strlen("// ") - strlen(heading);
-  for (const char *rest = safe, *end = safe + strlen(safe); *rest;) {
+  for (const char *rest = safe; *rest;) {
     size_t length = strnlen(rest, room + 1);
-    for (size_t n = WIDTH / 5; n < length && length > room; n++)
-      length = rest[n] == ' ' && ends_line_of_list(safe, end, rest + n - 1) ? n : length;
     if (length > room)
       for (length = room; length > 0 && rest[length] != ' ';)
         length--;

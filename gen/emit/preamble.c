@@ -21,10 +21,10 @@ static struct argument in_whole_grid(const struct compiled *kernel, struct argum
   return argument;
 }
 
-// Such as " (ccc, f32; halo: 2 west)", or nothing for a scalar.
+// Such as " (ccc, f32; halo: 2 west)", or " (scalar)".
 static const char *describe_kind(struct arena *arena, const struct compiled *kernel, struct argument argument) {
   if (argument.role == TD_SCALAR)
-    return "";
+    return " (scalar)";
   argument = in_whole_grid(kernel, argument);
   return arena_printf(arena, " (%s%s%s%s%s%s)", argument.location.on, argument.format.rank ? ", " : "",
                       list_dimensions(arena, argument.format), argument.format.type ? ", " : "",
@@ -32,8 +32,8 @@ static const char *describe_kind(struct arena *arena, const struct compiled *ker
                       describe_halo(arena, kernel, &argument));
 }
 
-// "K, w (ccf); q (ccc; halo: 2 west); dt"
-static const char *list_arguments(struct arena *arena, const struct compiled *kernel, bool read, bool written) {
+// "K, w (ccf), q (ccc; halo: 2 west), dt (scalar)"
+static struct items list_arguments(struct arena *arena, const struct compiled *kernel, bool read, bool written) {
   struct strings kinds = {0};
   struct map names = {.arena = arena}; // by kind
   for (int n = 0; n < kernel->interface.arguments.count; n++) {
@@ -41,17 +41,33 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
     if (is_read(argument) != read || is_written(argument) != written)
       continue;
     const char *kind = describe_kind(arena, kernel, *argument);
-    void **slot = map_at_name(&names, kind);
-    if (!*slot) {
-      *slot = arena_copy(arena, &(struct text){.arena = arena}, sizeof(struct text));
+    struct strings **alike = (struct strings **)map_at_name(&names, kind);
+    if (!*alike) {
+      *alike = NEW(arena, struct strings, 1);
       PUSH(arena, &kinds, kind);
     }
-    text_add_item(*slot, ", ", argument->name);
+    PUSH(arena, *alike, argument->name);
   }
-  struct text list = {.arena = arena};
-  for (int n = 0; n < kinds.count; n++)
-    text_printf(&list, "%s%s%s", n ? "; " : "", text_string(map_find_name(&names, kinds.items[n])), kinds.items[n]);
-  return text_string(&list);
+  struct items list = {0};
+  for (int k = 0; k < kinds.count; k++) {
+    const struct strings *alike = map_find_name(&names, kinds.items[k]);
+    for (int n = 0; n < alike->count; n++)
+      PUSH(arena, &list,
+           (struct item){arena_printf(arena, "%s%s", alike->items[n], n + 1 < alike->count ? "" : kinds.items[k]),
+                         alike->items[n]});
+  }
+  return list;
+}
+
+// The list is laid out as code is, and the start of a comment then takes the place of each line's margin.
+static void add_list_row(struct text *out, const char *heading, struct items list) {
+  struct text lines = {.arena = out->arena};
+  if (list.count)
+    add_list(&lines, (int)strlen("// Reads "), "    ", list, "");
+  for (const char *line = text_string(&lines); *line; line = next_line(line)) {
+    const char *words = line + strspn(line, " ");
+    text_printf(out, "// %-10s%.*s", line == lines.bytes ? heading : "", (int)(next_line(line) - words), words);
+  }
 }
 
 // A byte that could end or extend a comment, or make the file invalid UTF-8, is shown in hexadecimal, as in <5C>.
@@ -145,9 +161,9 @@ const char *emit_preamble(struct arena *arena, const struct compiled *kernel) {
   add_quote(&out, kernel->formula);
   text_add(&out, "//\n");
   add_row(&out, "Options", kernel->whole_name ? "" : list_options(arena, &kernel->options));
-  add_row(&out, "Reads", list_arguments(arena, kernel, true, false));
-  add_row(&out, "Updates", list_arguments(arena, kernel, true, true));
-  add_row(&out, "Writes", list_arguments(arena, kernel, false, true));
+  add_list_row(&out, "Reads", list_arguments(arena, kernel, true, false));
+  add_list_row(&out, "Updates", list_arguments(arena, kernel, true, true));
+  add_list_row(&out, "Writes", list_arguments(arena, kernel, false, true));
   add_row(&out, "Cost",
           arena_printf(arena,
                        "%d flop%s, %d division%s and at least %d bytes a point, for %d full-size array%s read and %d "

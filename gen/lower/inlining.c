@@ -106,7 +106,7 @@ void choose_statements(struct values values, struct arithmetic arithmetic) {
     if (value->is_trivial)
       continue;
     note->size = value->kind == VALUE_CALL ? value->arg_count : value->op != OP_NOT && value->op != OP_NEG;
-    note->is_costly = value->kind == VALUE_CALL || op_cost(value->op) > op_cost(OP_ADD);
+    note->is_costly = value->kind == VALUE_CALL || (is_pointwise(value->op) && op_cost(value->op) > op_cost(OP_ADD));
     for (int a = is_square(value); a < value->arg_count; a++) {
       const struct value *arg = value->args[a];
       const struct note own =
