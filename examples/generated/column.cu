@@ -84,14 +84,13 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
 }
 
 static td_status column_step_launch(td_call *call, const column_step_args *args, td_stream stream) {
-  const column_step_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->q}, {call, args->w},
-      args->K, args->dt, {call, args->q_next}};
-  return column_step_tile::launch(column_step_kernel, call, params, stream);
+  return column_step_tile::launch(column_step_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F},
+      {call, args->q}, {call, args->w}, args->K, args->dt, {call, args->q_next}});
 }
 
 TD_KERNEL(column_step, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "q_next"}),
-    TD_ARGUMENTS(column_step_args, TD_SCALAR, "---", TD_F64, K, dt),
-    TD_ARGUMENTS(column_step_args, TD_INPUT, "ccc", TD_F64, q),
-    TD_ARGUMENTS(column_step_args, TD_INPUT, "--f", TD_F64, w),
-    TD_ARGUMENTS(column_step_args, TD_OUTPUT, "ccc", TD_F64, q_next));
+    TD_SCALARS(column_step_args, TD_F64, K, dt),
+    TD_INPUTS(column_step_args, "ccc", TD_F64, q),
+    TD_INPUTS(column_step_args, "--f", TD_F64, w),
+    TD_OUTPUTS(column_step_args, "ccc", TD_F64, q_next));

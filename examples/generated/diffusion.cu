@@ -70,14 +70,14 @@ static td_status laplacian_launch(td_call *call, const laplacian_args *args, td_
     args.td_scalars.f_term = f_term;
   });
   return td::launch_sweep<laplacian_tile>(laplacian_kernel<td::wide>, laplacian_kernel<td::narrow>,
-          laplacian_kernel<td::general>, setup, params, stream);
+          laplacian_kernel<td::general>, setup, stream, params);
 }
 
 TD_KERNEL(laplacian, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
         TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(laplacian_args, TD_SCALAR, "---", TD_F64, inv_hx2, inv_hy2, inv_hz2),
-    TD_ARGUMENTS(laplacian_args, TD_INPUT, "ccc", TD_F64, u),
-    TD_ARGUMENTS(laplacian_args, TD_OUTPUT, "ccc", TD_F64, f));
+    TD_SCALARS(laplacian_args, TD_F64, inv_hx2, inv_hy2, inv_hz2),
+    TD_INPUTS(laplacian_args, "ccc", TD_F64, u),
+    TD_OUTPUTS(laplacian_args, "ccc", TD_F64, f));
 
 // heat
 //
@@ -136,12 +136,12 @@ static td_status heat_launch(td_call *call, const heat_args *args, td_stream str
     args.td_scalars.dt_times_lambda = dt_times_lambda;
   });
   return td::launch_sweep<heat_tile>(heat_kernel<td::wide>, heat_kernel<td::narrow>, heat_kernel<td::general>, setup,
-          params, stream);
+          stream, params);
 }
 
 TD_KERNEL(heat, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "bbb",
         TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(heat_args, TD_POINT_INPUT, "ccc", TD_F64, C),
-    TD_ARGUMENTS(heat_args, TD_INPUT, "ccc", TD_F64, T),
-    TD_ARGUMENTS(heat_args, TD_SCALAR, "---", TD_F64, dt, inv_hx2, inv_hy2, inv_hz2, lambda),
-    TD_ARGUMENTS(heat_args, TD_OUTPUT, "ccc", TD_F64, T_new));
+    TD_POINT_INPUTS(heat_args, "ccc", TD_F64, C),
+    TD_INPUTS(heat_args, "ccc", TD_F64, T),
+    TD_SCALARS(heat_args, TD_F64, dt, inv_hx2, inv_hy2, inv_hz2, lambda),
+    TD_OUTPUTS(heat_args, "ccc", TD_F64, T_new));

@@ -78,11 +78,11 @@ static td_status hdiff_launch(td_call *call, const hdiff_args *args, td_stream s
   td::sweep_call</*kinds*/ 2, /*axis*/ 0, /*width*/ 2> setup(call);
   const hdiff_params params = {{}, {setup, args->kappa}, {setup, args->out}, {setup, args->phi}};
   return td::launch_sweep<hdiff_tile>(hdiff_kernel<td::wide>, hdiff_kernel<td::narrow>, hdiff_kernel<td::general>,
-          setup, params, stream);
+          setup, stream, params);
 }
 
 TD_KERNEL(hdiff, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "hh-", TD_USES_COLUMN_INDEX,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(hdiff_args, TD_POINT_INPUT, "ccc", TD_F64, kappa),
+    TD_POINT_INPUTS(hdiff_args, "ccc", TD_F64, kappa),
     {"phi", "ccc", TD_INPUT, offsetof(hdiff_args, phi), {{2, 2}, {2, 2}, {0, 0}}, TD_F64},
-    TD_ARGUMENTS(hdiff_args, TD_OUTPUT, "ccc", TD_F64, out));
+    TD_OUTPUTS(hdiff_args, "ccc", TD_F64, out));

@@ -112,13 +112,13 @@ static td_status implicit_diffusion_launch(td_call *call, const implicit_diffusi
     args.td_scalars.minus_dt = minus_dt;
   });
   return implicit_diffusion_tile<true>::launch(implicit_diffusion_kernel<true>, implicit_diffusion_kernel<false>, call,
-          params, stream);
+          stream, params);
 }
 
 TD_KERNEL(implicit_diffusion,
         TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(implicit_diffusion_args, TD_INPUT, "ccf", TD_F64, K),
-    TD_ARGUMENTS(implicit_diffusion_args, TD_SCALAR, "---", TD_F64, dt),
-    TD_ARGUMENTS(implicit_diffusion_args, TD_INPUT, "ccc", TD_F64, q),
-    TD_ARGUMENTS(implicit_diffusion_args, TD_OUTPUT, "ccc", TD_F64, q_new));
+    TD_INPUTS(implicit_diffusion_args, "ccf", TD_F64, K),
+    TD_SCALARS(implicit_diffusion_args, TD_F64, dt),
+    TD_INPUTS(implicit_diffusion_args, "ccc", TD_F64, q),
+    TD_OUTPUTS(implicit_diffusion_args, "ccc", TD_F64, q_new));

@@ -251,15 +251,15 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
 }
 
 static td_status kessler_launch(td_call *call, const kessler_args *args, td_stream stream) {
-  const kessler_params params = {{}, args->dt, {call, args->exner}, {call, args->rho}, {call, args->z},
-      {call, args->precip}, {call, args->qc}, {call, args->qr}, {call, args->qv}, {call, args->theta}};
-  return kessler_tile<true>::launch(kessler_kernel<true>, kessler_kernel<false>, call, params, stream);
+  return kessler_tile<true>::launch(kessler_kernel<true>, kessler_kernel<false>, call, stream, {{}, args->dt,
+      {call, args->exner}, {call, args->rho}, {call, args->z}, {call, args->precip}, {call, args->qc}, {call, args->qr},
+      {call, args->qv}, {call, args->theta}});
 }
 
 TD_KERNEL(kessler, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "precip"}),
-    TD_ARGUMENTS(kessler_args, TD_SCALAR, "---", TD_F64, dt),
-    TD_ARGUMENTS(kessler_args, TD_INPUT, "ccc", TD_F64, exner, rho),
-    TD_ARGUMENTS(kessler_args, TD_INPUT, "--c", TD_F64, z),
-    TD_ARGUMENTS(kessler_args, TD_OUTPUT, "cc-", TD_F64, precip),
-    TD_ARGUMENTS(kessler_args, TD_IN_PLACE, "ccc", TD_F64, qc, qr, qv, theta));
+    TD_SCALARS(kessler_args, TD_F64, dt),
+    TD_INPUTS(kessler_args, "ccc", TD_F64, exner, rho),
+    TD_INPUTS(kessler_args, "--c", TD_F64, z),
+    TD_OUTPUTS(kessler_args, "cc-", TD_F64, precip),
+    TD_UPDATES(kessler_args, "ccc", TD_F64, qc, qr, qv, theta));

@@ -537,7 +537,7 @@ static td_status longwave_launch(td_call *call, const longwave_args *args, td_st
       td_table_of(call, &args->k_backscatter), td_table_of(call, &args->k_cloud), td_table_of(call, &args->planck),
       {setup, args->down}, {setup, args->up}};
   return td::launch_sweep<longwave_tile>(longwave_kernel<td::narrow>, longwave_kernel<td::narrow>,
-          longwave_kernel<td::general>, setup, params, stream);
+          longwave_kernel<td::general>, setup, stream, params);
 }
 
 static const td_dimension td_longwave_dimensions[] = {
@@ -549,17 +549,17 @@ static const td_dimension td_longwave_dimensions[] = {
 
 TD_KERNEL(longwave, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_longwave_dimensions, 4),
-    TD_ARGUMENTS(longwave_args, TD_INPUT, "ccc", TD_F64, T),
-    TD_ARGUMENTS(longwave_args, TD_INPUT, "cc-", TD_F64, T_ground),
-    TD_ARGUMENTS(longwave_args, TD_INPUT, "ccc", TD_F64, cloud),
-    TD_ARGUMENTS(longwave_args, TD_INPUT, "cc-", TD_F64, emissivity),
+    TD_INPUTS(longwave_args, "ccc", TD_F64, T),
+    TD_INPUTS(longwave_args, "cc-", TD_F64, T_ground),
+    TD_INPUTS(longwave_args, "ccc", TD_F64, cloud),
+    TD_INPUTS(longwave_args, "cc-", TD_F64, emissivity),
     {"k_air", "---", TD_INPUT, offsetof(longwave_args, k_air), TD_NO_HALO, TD_F64, 3, {1, 2, 0}, false},
     {"k_backscatter", "---", TD_INPUT, offsetof(longwave_args, k_backscatter), TD_NO_HALO, TD_F64, 1, {0}, false},
     {"k_cloud", "---", TD_INPUT, offsetof(longwave_args, k_cloud), TD_NO_HALO, TD_F64, 1, {0}, false},
     {"k_vapour", "---", TD_INPUT, offsetof(longwave_args, k_vapour), TD_NO_HALO, TD_F64, 3, {1, 2, 0}, false},
-    TD_ARGUMENTS(longwave_args, TD_INPUT, "ccc", TD_F64, mass, p),
+    TD_INPUTS(longwave_args, "ccc", TD_F64, mass, p),
     {"planck", "---", TD_INPUT, offsetof(longwave_args, planck), TD_NO_HALO, TD_F64, 2, {3, 0}, false},
-    TD_ARGUMENTS(longwave_args, TD_INPUT, "ccc", TD_F64, vapour),
-    TD_ARGUMENTS(longwave_args, TD_OUTPUT, "ccf", TD_F64, down),
-    TD_ARGUMENTS(longwave_args, TD_OUTPUT, "ccc", TD_F64, heating),
-    TD_ARGUMENTS(longwave_args, TD_OUTPUT, "ccf", TD_F64, up));
+    TD_INPUTS(longwave_args, "ccc", TD_F64, vapour),
+    TD_OUTPUTS(longwave_args, "ccf", TD_F64, down),
+    TD_OUTPUTS(longwave_args, "ccc", TD_F64, heating),
+    TD_OUTPUTS(longwave_args, "ccf", TD_F64, up));

@@ -137,9 +137,8 @@ static __global__ void __launch_bounds__(128) background_kernel(const background
 }
 
 static td_status background_launch(td_call *call, const background_args *args, td_stream stream) {
-  const background_params params = {{}, {call, TD_DZ_C}, {call, TD_Z_C}, {call, TD_Z_F}, {call, args->D_c},
-      {call, args->D_f}, {call, args->P_f}, {call, args->beyond1}, {call, args->beyond2}};
-  return background_tile::launch(background_kernel, call, params, stream);
+  return background_tile::launch(background_kernel, call, stream, {{}, {call, TD_DZ_C}, {call, TD_Z_C}, {call, TD_Z_F},
+      {call, args->D_c}, {call, args->D_f}, {call, args->P_f}, {call, args->beyond1}, {call, args->beyond2}});
 }
 
 static const td_distribution background_distribution = {/*margin*/ {0, 0}};
@@ -147,9 +146,9 @@ static const td_distribution background_distribution = {/*margin*/ {0, 0}};
 TD_KERNEL(background, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "--f", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {0, 0, 1}, /*for*/ {NULL, NULL, NULL},
         &background_distribution),
-    TD_ARGUMENTS(background_args, TD_OUTPUT, "--c", TD_F64, D_c),
-    TD_ARGUMENTS(background_args, TD_OUTPUT, "--f", TD_F64, D_f, P_f),
-    TD_ARGUMENTS(background_args, TD_OUTPUT, "--c", TD_F64, beyond1, beyond2));
+    TD_OUTPUTS(background_args, "--c", TD_F64, D_c),
+    TD_OUTPUTS(background_args, "--f", TD_F64, D_f, P_f),
+    TD_OUTPUTS(background_args, "--c", TD_F64, beyond1, beyond2));
 
 // add_bubble
 //
@@ -270,7 +269,7 @@ static td_status add_bubble_launch(td_call *call, const add_bubble_args *args, t
     args.td_scalars.scaled_dx = scaled_dx;
   });
   return td::launch_sweep<add_bubble_tile>(add_bubble_kernel<td::wide>, add_bubble_kernel<td::narrow>,
-          add_bubble_kernel<td::general>, setup, params, stream);
+          add_bubble_kernel<td::general>, setup, stream, params);
 }
 
 static const td_distribution add_bubble_distribution = {/*margin*/ {0, 0}};
@@ -278,8 +277,8 @@ static const td_distribution add_bubble_distribution = {/*margin*/ {0, 0}};
 TD_KERNEL(add_bubble, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
         TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 0, 1},
         /*for*/ {NULL, NULL, NULL}, &add_bubble_distribution),
-    TD_ARGUMENTS(add_bubble_args, TD_SCALAR, "---", TD_F64, amplitude, x, x_radius, z, z_radius),
-    TD_ARGUMENTS(add_bubble_args, TD_IN_PLACE, "c-c", TD_F64, rho_theta));
+    TD_SCALARS(add_bubble_args, TD_F64, amplitude, x, x_radius, z, z_radius),
+    TD_UPDATES(add_bubble_args, "c-c", TD_F64, rho_theta));
 
 // stage_x
 //
@@ -388,7 +387,7 @@ static td_status stage_x_launch(td_call *call, const stage_x_args *args, td_stre
     args.td_scalars.smoothing_times_dx = smoothing_times_dx;
   });
   return td::launch_sweep<stage_x_tile>(stage_x_kernel<td::wide>, stage_x_kernel<td::narrow>,
-          stage_x_kernel<td::general>, setup, params, stream);
+          stage_x_kernel<td::general>, setup, stream, params);
 }
 
 // What it reads of other ranks' parts, by the width along x and y.
@@ -409,17 +408,17 @@ static const td_distribution stage_x_distribution = {/*margin*/ {2, 0}, stage_x_
 TD_KERNEL(stage_x, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
         TD_USES_DX | TD_USES_COLUMN_INDEX, /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
         &stage_x_distribution),
-    TD_ARGUMENTS(stage_x_args, TD_INPUT, "--c", TD_F64, D_c),
-    TD_ARGUMENTS(stage_x_args, TD_SCALAR, "---", TD_F64, h),
-    TD_ARGUMENTS(stage_x_args, TD_INPUT, "c-c", TD_F64, rho),
-    TD_ARGUMENTS(stage_x_args, TD_POINT_INPUT, "c-c", TD_F64, rho_start),
-    TD_ARGUMENTS(stage_x_args, TD_INPUT, "c-c", TD_F64, rho_theta),
-    TD_ARGUMENTS(stage_x_args, TD_POINT_INPUT, "c-c", TD_F64, rho_theta_start),
-    TD_ARGUMENTS(stage_x_args, TD_INPUT, "c-c", TD_F64, rho_u),
-    TD_ARGUMENTS(stage_x_args, TD_POINT_INPUT, "c-c", TD_F64, rho_u_start),
-    TD_ARGUMENTS(stage_x_args, TD_INPUT, "c-c", TD_F64, rho_w),
-    TD_ARGUMENTS(stage_x_args, TD_POINT_INPUT, "c-c", TD_F64, rho_w_start),
-    TD_ARGUMENTS(stage_x_args, TD_OUTPUT, "c-c", TD_F64, rho_new, rho_theta_new, rho_u_new, rho_w_new));
+    TD_INPUTS(stage_x_args, "--c", TD_F64, D_c),
+    TD_SCALARS(stage_x_args, TD_F64, h),
+    TD_INPUTS(stage_x_args, "c-c", TD_F64, rho),
+    TD_POINT_INPUTS(stage_x_args, "c-c", TD_F64, rho_start),
+    TD_INPUTS(stage_x_args, "c-c", TD_F64, rho_theta),
+    TD_POINT_INPUTS(stage_x_args, "c-c", TD_F64, rho_theta_start),
+    TD_INPUTS(stage_x_args, "c-c", TD_F64, rho_u),
+    TD_POINT_INPUTS(stage_x_args, "c-c", TD_F64, rho_u_start),
+    TD_INPUTS(stage_x_args, "c-c", TD_F64, rho_w),
+    TD_POINT_INPUTS(stage_x_args, "c-c", TD_F64, rho_w_start),
+    TD_OUTPUTS(stage_x_args, "c-c", TD_F64, rho_new, rho_theta_new, rho_u_new, rho_w_new));
 
 // stage_z
 //
@@ -588,7 +587,7 @@ static td_status stage_z_launch(td_call *call, const stage_z_args *args, td_stre
     args.td_scalars.h_times_g = h_times_g;
   });
   return td::launch_sweep<stage_z_tile>(stage_z_kernel<td::wide>, stage_z_kernel<td::narrow>,
-          stage_z_kernel<td::general>, setup, params, stream);
+          stage_z_kernel<td::general>, setup, stream, params);
 }
 
 static const td_distribution stage_z_distribution = {/*margin*/ {0, 0}};
@@ -596,18 +595,18 @@ static const td_distribution stage_z_distribution = {/*margin*/ {0, 0}};
 TD_KERNEL(stage_z, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p-b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL},
         &stage_z_distribution),
-    TD_ARGUMENTS(stage_z_args, TD_INPUT, "--f", TD_F64, D_f, P_f),
-    TD_ARGUMENTS(stage_z_args, TD_INPUT, "--c", TD_F64, beyond1, beyond2),
-    TD_ARGUMENTS(stage_z_args, TD_SCALAR, "---", TD_F64, h),
-    TD_ARGUMENTS(stage_z_args, TD_INPUT, "c-c", TD_F64, rho),
-    TD_ARGUMENTS(stage_z_args, TD_POINT_INPUT, "c-c", TD_F64, rho_start),
-    TD_ARGUMENTS(stage_z_args, TD_INPUT, "c-c", TD_F64, rho_theta),
-    TD_ARGUMENTS(stage_z_args, TD_POINT_INPUT, "c-c", TD_F64, rho_theta_start),
-    TD_ARGUMENTS(stage_z_args, TD_INPUT, "c-c", TD_F64, rho_u),
-    TD_ARGUMENTS(stage_z_args, TD_POINT_INPUT, "c-c", TD_F64, rho_u_start),
-    TD_ARGUMENTS(stage_z_args, TD_INPUT, "c-c", TD_F64, rho_w),
-    TD_ARGUMENTS(stage_z_args, TD_POINT_INPUT, "c-c", TD_F64, rho_w_start),
-    TD_ARGUMENTS(stage_z_args, TD_OUTPUT, "c-c", TD_F64, rho_new, rho_theta_new, rho_u_new, rho_w_new));
+    TD_INPUTS(stage_z_args, "--f", TD_F64, D_f, P_f),
+    TD_INPUTS(stage_z_args, "--c", TD_F64, beyond1, beyond2),
+    TD_SCALARS(stage_z_args, TD_F64, h),
+    TD_INPUTS(stage_z_args, "c-c", TD_F64, rho),
+    TD_POINT_INPUTS(stage_z_args, "c-c", TD_F64, rho_start),
+    TD_INPUTS(stage_z_args, "c-c", TD_F64, rho_theta),
+    TD_POINT_INPUTS(stage_z_args, "c-c", TD_F64, rho_theta_start),
+    TD_INPUTS(stage_z_args, "c-c", TD_F64, rho_u),
+    TD_POINT_INPUTS(stage_z_args, "c-c", TD_F64, rho_u_start),
+    TD_INPUTS(stage_z_args, "c-c", TD_F64, rho_w),
+    TD_POINT_INPUTS(stage_z_args, "c-c", TD_F64, rho_w_start),
+    TD_OUTPUTS(stage_z_args, "c-c", TD_F64, rho_new, rho_theta_new, rho_u_new, rho_w_new));
 
 // diagnose
 //
@@ -667,16 +666,16 @@ static td_status diagnose_launch(td_call *call, const diagnose_args *args, td_st
   const diagnose_params params = {{}, {setup, args->D_c}, {setup, args->rho}, {setup, args->rho_theta},
       {setup, args->rho_u}, {setup, args->rho_w}, {setup, args->theta}, {setup, args->u}, {setup, args->w}};
   return td::launch_sweep<diagnose_tile>(diagnose_kernel<td::wide>, diagnose_kernel<td::narrow>,
-          diagnose_kernel<td::general>, setup, params, stream);
+          diagnose_kernel<td::general>, setup, stream, params);
 }
 
 static const td_distribution diagnose_distribution = {/*margin*/ {0, 0}};
 
 TD_KERNEL(diagnose, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--", 0,
         /*least cells*/ {1, 0, 1}, /*for*/ {NULL, NULL, NULL}, &diagnose_distribution),
-    TD_ARGUMENTS(diagnose_args, TD_INPUT, "--c", TD_F64, D_c),
-    TD_ARGUMENTS(diagnose_args, TD_POINT_INPUT, "c-c", TD_F64, rho, rho_theta, rho_u, rho_w),
-    TD_ARGUMENTS(diagnose_args, TD_OUTPUT, "c-c", TD_F64, theta, u, w));
+    TD_INPUTS(diagnose_args, "--c", TD_F64, D_c),
+    TD_POINT_INPUTS(diagnose_args, "c-c", TD_F64, rho, rho_theta, rho_u, rho_w),
+    TD_OUTPUTS(diagnose_args, "c-c", TD_F64, theta, u, w));
 
 // totals
 //
@@ -761,7 +760,7 @@ static td_status totals_launch(td_call *call, const totals_args *args, td_stream
       {setup, args->rho_theta}, {setup, args->rho_u}, {setup, args->rho_w}, outputs[0].shares, outputs[1].shares};
   if (!call->empty)
     status = td::launch_sweep<totals_tile>(totals_kernel<td::wide>, totals_kernel<td::narrow>,
-            totals_kernel<td::general>, setup, params, stream);
+            totals_kernel<td::general>, setup, stream, params);
   return td::close_totals(call, outputs, 2, stream, status);
 }
 
@@ -775,6 +774,6 @@ static const td_distribution totals_distribution = {/*margin*/ {0, 0}, NULL, 0, 
 TD_KERNEL(totals, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topology*/ "p--",
         TD_USES_HEIGHTS | TD_USES_DX | TD_USES_TOTALS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 0, 1},
         /*for*/ {NULL, NULL, NULL}, &totals_distribution),
-    TD_ARGUMENTS(totals_args, TD_INPUT, "--c", TD_F64, D_c),
-    TD_ARGUMENTS(totals_args, TD_POINT_INPUT, "c-c", TD_F64, rho, rho_theta, rho_u, rho_w),
-    TD_ARGUMENTS(totals_args, TD_OUTPUT, "---", TD_F64, energy, mass));
+    TD_INPUTS(totals_args, "--c", TD_F64, D_c),
+    TD_POINT_INPUTS(totals_args, "c-c", TD_F64, rho, rho_theta, rho_u, rho_w),
+    TD_OUTPUTS(totals_args, "---", TD_F64, energy, mass));

@@ -90,16 +90,15 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
 }
 
 static td_status adv3_launch(td_call *call, const adv3_args *args, td_stream stream) {
-  const adv3_params params = {{}, {call, TD_INV_DZ_C}, {call, args->q}, {call, args->rho}, {call, args->w},
-      {call, args->dq}};
-  return adv3_tile::launch(adv3_kernel, call, params, stream);
+  return adv3_tile::launch(adv3_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, args->q}, {call, args->rho},
+      {call, args->w}, {call, args->dq}});
 }
 
 TD_KERNEL(adv3, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"}),
-    TD_ARGUMENTS(adv3_args, TD_INPUT, "ccc", TD_F64, q, rho),
-    TD_ARGUMENTS(adv3_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(adv3_args, TD_OUTPUT, "ccc", TD_F64, dq));
+    TD_INPUTS(adv3_args, "ccc", TD_F64, q, rho),
+    TD_INPUTS(adv3_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(adv3_args, "ccc", TD_F64, dq));
 
 // hyper
 //
@@ -171,13 +170,12 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
 }
 
 static td_status hyper_launch(td_call *call, const hyper_args *args, td_stream stream) {
-  const hyper_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, {call, args->q},
-      {call, args->dq}};
-  return hyper_tile::launch(hyper_kernel, call, params, stream);
+  return hyper_tile::launch(hyper_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K},
+      {call, args->q}, {call, args->dq}});
 }
 
 TD_KERNEL(hyper, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(hyper_args, TD_INPUT, "ccf", TD_F64, K),
-    TD_ARGUMENTS(hyper_args, TD_INPUT, "ccc", TD_F64, q),
-    TD_ARGUMENTS(hyper_args, TD_OUTPUT, "ccc", TD_F64, dq));
+    TD_INPUTS(hyper_args, "ccf", TD_F64, K),
+    TD_INPUTS(hyper_args, "ccc", TD_F64, q),
+    TD_OUTPUTS(hyper_args, "ccc", TD_F64, dq));

@@ -66,14 +66,13 @@ static __global__ void __launch_bounds__(128) f_interp_kernel(const f_interp_par
 }
 
 static td_status f_interp_launch(td_call *call, const f_interp_args *args, td_stream stream) {
-  const f_interp_params params = {{}, {call, args->c}, {call, args->out}};
-  return f_interp_tile::launch(f_interp_kernel, call, params, stream);
+  return f_interp_tile::launch(f_interp_kernel, call, stream, {{}, {call, args->c}, {call, args->out}});
 }
 
 TD_KERNEL(f_interp, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(f_interp_args, TD_INPUT, "ccc", TD_F64, c),
-    TD_ARGUMENTS(f_interp_args, TD_OUTPUT, "ccf", TD_F64, out));
+    TD_INPUTS(f_interp_args, "ccc", TD_F64, c),
+    TD_OUTPUTS(f_interp_args, "ccf", TD_F64, out));
 
 // f_winterp
 //
@@ -120,14 +119,14 @@ static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_p
 }
 
 static td_status f_winterp_launch(td_call *call, const f_winterp_args *args, td_stream stream) {
-  const f_winterp_params params = {{}, {call, args->c}, {call, args->m}, {call, args->out}};
-  return f_winterp_tile::launch(f_winterp_kernel, call, params, stream);
+  return f_winterp_tile::launch(f_winterp_kernel, call, stream, {{}, {call, args->c}, {call, args->m},
+      {call, args->out}});
 }
 
 TD_KERNEL(f_winterp, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(f_winterp_args, TD_INPUT, "ccc", TD_F64, c, m),
-    TD_ARGUMENTS(f_winterp_args, TD_OUTPUT, "ccf", TD_F64, out));
+    TD_INPUTS(f_winterp_args, "ccc", TD_F64, c, m),
+    TD_OUTPUTS(f_winterp_args, "ccf", TD_F64, out));
 
 // f_grad
 //
@@ -170,14 +169,14 @@ static __global__ void __launch_bounds__(128) f_grad_kernel(const f_grad_params 
 }
 
 static td_status f_grad_launch(td_call *call, const f_grad_args *args, td_stream stream) {
-  const f_grad_params params = {{}, {call, TD_INV_DZ_F}, {call, args->c}, {call, args->out}};
-  return f_grad_tile::launch(f_grad_kernel, call, params, stream);
+  return f_grad_tile::launch(f_grad_kernel, call, stream, {{}, {call, TD_INV_DZ_F}, {call, args->c},
+      {call, args->out}});
 }
 
 TD_KERNEL(f_grad, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(f_grad_args, TD_INPUT, "ccc", TD_F64, c),
-    TD_ARGUMENTS(f_grad_args, TD_OUTPUT, "ccf", TD_F64, out));
+    TD_INPUTS(f_grad_args, "ccc", TD_F64, c),
+    TD_OUTPUTS(f_grad_args, "ccf", TD_F64, out));
 
 // f_curl
 //
@@ -226,15 +225,14 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
 }
 
 static td_status f_curl_launch(td_call *call, const f_curl_args *args, td_stream stream) {
-  const f_curl_params params = {{}, {call, TD_INV_DZ_F}, {call, args->u}, {call, args->v}, {call, args->out_x},
-      {call, args->out_y}};
-  return f_curl_tile::launch(f_curl_kernel, call, params, stream);
+  return f_curl_tile::launch(f_curl_kernel, call, stream, {{}, {call, TD_INV_DZ_F}, {call, args->u}, {call, args->v},
+      {call, args->out_x}, {call, args->out_y}});
 }
 
 TD_KERNEL(f_curl, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(f_curl_args, TD_INPUT, "ccc", TD_F64, u, v),
-    TD_ARGUMENTS(f_curl_args, TD_OUTPUT, "ccf", TD_F64, out_x, out_y));
+    TD_INPUTS(f_curl_args, "ccc", TD_F64, u, v),
+    TD_OUTPUTS(f_curl_args, "ccf", TD_F64, out_x, out_y));
 
 // f_upwind1
 //
@@ -278,15 +276,15 @@ static __global__ void __launch_bounds__(128) f_upwind1_kernel(const f_upwind1_p
 }
 
 static td_status f_upwind1_launch(td_call *call, const f_upwind1_args *args, td_stream stream) {
-  const f_upwind1_params params = {{}, {call, args->q}, {call, args->w}, {call, args->out}};
-  return f_upwind1_tile::launch(f_upwind1_kernel, call, params, stream);
+  return f_upwind1_tile::launch(f_upwind1_kernel, call, stream, {{}, {call, args->q}, {call, args->w},
+      {call, args->out}});
 }
 
 TD_KERNEL(f_upwind1, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(f_upwind1_args, TD_INPUT, "ccc", TD_F64, q),
-    TD_ARGUMENTS(f_upwind1_args, TD_POINT_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(f_upwind1_args, TD_OUTPUT, "ccf", TD_F64, out));
+    TD_INPUTS(f_upwind1_args, "ccc", TD_F64, q),
+    TD_POINT_INPUTS(f_upwind1_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(f_upwind1_args, "ccf", TD_F64, out));
 
 // f_upwind3
 //
@@ -336,15 +334,15 @@ static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_p
 }
 
 static td_status f_upwind3_launch(td_call *call, const f_upwind3_args *args, td_stream stream) {
-  const f_upwind3_params params = {{}, {call, args->q}, {call, args->w}, {call, args->out}};
-  return f_upwind3_tile::launch(f_upwind3_kernel, call, params, stream);
+  return f_upwind3_tile::launch(f_upwind3_kernel, call, stream, {{}, {call, args->q}, {call, args->w},
+      {call, args->out}});
 }
 
 TD_KERNEL(f_upwind3, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"}),
-    TD_ARGUMENTS(f_upwind3_args, TD_INPUT, "ccc", TD_F64, q),
-    TD_ARGUMENTS(f_upwind3_args, TD_POINT_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(f_upwind3_args, TD_OUTPUT, "ccf", TD_F64, out));
+    TD_INPUTS(f_upwind3_args, "ccc", TD_F64, q),
+    TD_POINT_INPUTS(f_upwind3_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(f_upwind3_args, "ccf", TD_F64, out));
 
 // f_fct_boris_book
 //
@@ -392,16 +390,16 @@ static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fc
 }
 
 static td_status f_fct_boris_book_launch(td_call *call, const f_fct_boris_book_args *args, td_stream stream) {
-  const f_fct_boris_book_params params = {{}, {call, TD_DZ_F}, {call, args->A}, {call, args->q}, {call, args->out}};
-  return f_fct_boris_book_tile::launch(f_fct_boris_book_kernel, call, params, stream);
+  return f_fct_boris_book_tile::launch(f_fct_boris_book_kernel, call, stream, {{}, {call, TD_DZ_F}, {call, args->A},
+      {call, args->q}, {call, args->out}});
 }
 
 TD_KERNEL(f_fct_boris_book,
         TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(f_fct_boris_book_args, TD_POINT_INPUT, "ccf", TD_F64, A),
-    TD_ARGUMENTS(f_fct_boris_book_args, TD_INPUT, "ccc", TD_F64, q),
-    TD_ARGUMENTS(f_fct_boris_book_args, TD_OUTPUT, "ccf", TD_F64, out));
+    TD_POINT_INPUTS(f_fct_boris_book_args, "ccf", TD_F64, A),
+    TD_INPUTS(f_fct_boris_book_args, "ccc", TD_F64, q),
+    TD_OUTPUTS(f_fct_boris_book_args, "ccf", TD_F64, out));
 
 // f_fct_zalesak
 //
@@ -475,16 +473,15 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
 }
 
 static td_status f_fct_zalesak_launch(td_call *call, const f_fct_zalesak_args *args, td_stream stream) {
-  const f_fct_zalesak_params params = {{}, {call, TD_DZ_F}, {call, TD_INV_DZ_F}, {call, args->A}, {call, args->q},
-      {call, args->q_td}, {call, args->out}};
-  return f_fct_zalesak_tile::launch(f_fct_zalesak_kernel, call, params, stream);
+  return f_fct_zalesak_tile::launch(f_fct_zalesak_kernel, call, stream, {{}, {call, TD_DZ_F}, {call, TD_INV_DZ_F},
+      {call, args->A}, {call, args->q}, {call, args->q_td}, {call, args->out}});
 }
 
 TD_KERNEL(f_fct_zalesak, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(f_fct_zalesak_args, TD_INPUT, "ccf", TD_F64, A),
-    TD_ARGUMENTS(f_fct_zalesak_args, TD_INPUT, "ccc", TD_F64, q, q_td),
-    TD_ARGUMENTS(f_fct_zalesak_args, TD_OUTPUT, "ccf", TD_F64, out));
+    TD_INPUTS(f_fct_zalesak_args, "ccf", TD_F64, A),
+    TD_INPUTS(f_fct_zalesak_args, "ccc", TD_F64, q, q_td),
+    TD_OUTPUTS(f_fct_zalesak_args, "ccf", TD_F64, out));
 
 // f_vanleer
 //
@@ -545,17 +542,16 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
 }
 
 static td_status f_vanleer_launch(td_call *call, const f_vanleer_args *args, td_stream stream) {
-  const f_vanleer_params params = {{}, {call, TD_INV_DZ_F}, {call, args->q}, {call, args->w}, args->dt,
-      {call, args->out}};
-  return f_vanleer_tile::launch(f_vanleer_kernel, call, params, stream);
+  return f_vanleer_tile::launch(f_vanleer_kernel, call, stream, {{}, {call, TD_INV_DZ_F}, {call, args->q},
+      {call, args->w}, args->dt, {call, args->out}});
 }
 
 TD_KERNEL(f_vanleer, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "out"}),
-    TD_ARGUMENTS(f_vanleer_args, TD_SCALAR, "---", TD_F64, dt),
-    TD_ARGUMENTS(f_vanleer_args, TD_INPUT, "ccc", TD_F64, q),
-    TD_ARGUMENTS(f_vanleer_args, TD_POINT_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(f_vanleer_args, TD_OUTPUT, "ccf", TD_F64, out));
+    TD_SCALARS(f_vanleer_args, TD_F64, dt),
+    TD_INPUTS(f_vanleer_args, "ccc", TD_F64, q),
+    TD_POINT_INPUTS(f_vanleer_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(f_vanleer_args, "ccf", TD_F64, out));
 
 // f_right_bias
 //
@@ -588,14 +584,13 @@ static __global__ void __launch_bounds__(128) f_right_bias_kernel(const f_right_
 }
 
 static td_status f_right_bias_launch(td_call *call, const f_right_bias_args *args, td_stream stream) {
-  const f_right_bias_params params = {{}, {call, args->c}, {call, args->out}};
-  return f_right_bias_tile::launch(f_right_bias_kernel, call, params, stream);
+  return f_right_bias_tile::launch(f_right_bias_kernel, call, stream, {{}, {call, args->c}, {call, args->out}});
 }
 
 TD_KERNEL(f_right_bias, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(f_right_bias_args, TD_INPUT, "ccc", TD_F64, c),
-    TD_ARGUMENTS(f_right_bias_args, TD_OUTPUT, "ccf", TD_F64, out));
+    TD_INPUTS(f_right_bias_args, "ccc", TD_F64, c),
+    TD_OUTPUTS(f_right_bias_args, "ccf", TD_F64, out));
 
 // c_interp
 //
@@ -633,14 +628,13 @@ static __global__ void __launch_bounds__(128) c_interp_kernel(const c_interp_par
 }
 
 static td_status c_interp_launch(td_call *call, const c_interp_args *args, td_stream stream) {
-  const c_interp_params params = {{}, {call, args->f}, {call, args->out}};
-  return c_interp_tile::launch(c_interp_kernel, call, params, stream);
+  return c_interp_tile::launch(c_interp_kernel, call, stream, {{}, {call, args->f}, {call, args->out}});
 }
 
 TD_KERNEL(c_interp, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(c_interp_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_interp_args, TD_OUTPUT, "ccc", TD_F64, out));
+    TD_INPUTS(c_interp_args, "ccf", TD_F64, f),
+    TD_OUTPUTS(c_interp_args, "ccc", TD_F64, out));
 
 // c_div
 //
@@ -681,14 +675,13 @@ static __global__ void __launch_bounds__(128) c_div_kernel(const c_div_params ar
 }
 
 static td_status c_div_launch(td_call *call, const c_div_args *args, td_stream stream) {
-  const c_div_params params = {{}, {call, TD_INV_DZ_C}, {call, args->f}, {call, args->out}};
-  return c_div_tile::launch(c_div_kernel, call, params, stream);
+  return c_div_tile::launch(c_div_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, args->f}, {call, args->out}});
 }
 
 TD_KERNEL(c_div, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(c_div_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_div_args, TD_OUTPUT, "ccc", TD_F64, out));
+    TD_INPUTS(c_div_args, "ccf", TD_F64, f),
+    TD_OUTPUTS(c_div_args, "ccc", TD_F64, out));
 
 // c_grad
 //
@@ -729,14 +722,14 @@ static __global__ void __launch_bounds__(128) c_grad_kernel(const c_grad_params 
 }
 
 static td_status c_grad_launch(td_call *call, const c_grad_args *args, td_stream stream) {
-  const c_grad_params params = {{}, {call, TD_INV_DZ_C}, {call, args->f}, {call, args->out}};
-  return c_grad_tile::launch(c_grad_kernel, call, params, stream);
+  return c_grad_tile::launch(c_grad_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, args->f},
+      {call, args->out}});
 }
 
 TD_KERNEL(c_grad, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(c_grad_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_grad_args, TD_OUTPUT, "ccc", TD_F64, out));
+    TD_INPUTS(c_grad_args, "ccf", TD_F64, f),
+    TD_OUTPUTS(c_grad_args, "ccc", TD_F64, out));
 
 // c_advdiv
 //
@@ -778,14 +771,14 @@ static __global__ void __launch_bounds__(128) c_advdiv_kernel(const c_advdiv_par
 }
 
 static td_status c_advdiv_launch(td_call *call, const c_advdiv_args *args, td_stream stream) {
-  const c_advdiv_params params = {{}, {call, TD_INV_DZ_C}, {call, args->f}, {call, args->out}};
-  return c_advdiv_tile::launch(c_advdiv_kernel, call, params, stream);
+  return c_advdiv_tile::launch(c_advdiv_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, args->f},
+      {call, args->out}});
 }
 
 TD_KERNEL(c_advdiv, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(c_advdiv_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_advdiv_args, TD_OUTPUT, "ccc", TD_F64, out));
+    TD_INPUTS(c_advdiv_args, "ccf", TD_F64, f),
+    TD_OUTPUTS(c_advdiv_args, "ccc", TD_F64, out));
 
 // c_subdiv
 //
@@ -830,14 +823,14 @@ static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_par
 }
 
 static td_status c_subdiv_launch(td_call *call, const c_subdiv_args *args, td_stream stream) {
-  const c_subdiv_params params = {{}, {call, TD_INV_DZ_C}, {call, args->f}, {call, args->out}};
-  return c_subdiv_tile::launch(c_subdiv_kernel, call, params, stream);
+  return c_subdiv_tile::launch(c_subdiv_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, args->f},
+      {call, args->out}});
 }
 
 TD_KERNEL(c_subdiv, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 2}, /*for*/ {NULL, NULL, "out"}),
-    TD_ARGUMENTS(c_subdiv_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_subdiv_args, TD_OUTPUT, "ccc", TD_F64, out));
+    TD_INPUTS(c_subdiv_args, "ccf", TD_F64, f),
+    TD_OUTPUTS(c_subdiv_args, "ccc", TD_F64, out));
 
 // c_precipdiv
 //
@@ -879,14 +872,14 @@ static __global__ void __launch_bounds__(128) c_precipdiv_kernel(const c_precipd
 }
 
 static td_status c_precipdiv_launch(td_call *call, const c_precipdiv_args *args, td_stream stream) {
-  const c_precipdiv_params params = {{}, {call, TD_INV_DZ_C}, {call, args->f}, {call, args->out}};
-  return c_precipdiv_tile::launch(c_precipdiv_kernel, call, params, stream);
+  return c_precipdiv_tile::launch(c_precipdiv_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, args->f},
+      {call, args->out}});
 }
 
 TD_KERNEL(c_precipdiv, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(c_precipdiv_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_precipdiv_args, TD_OUTPUT, "ccc", TD_F64, out));
+    TD_INPUTS(c_precipdiv_args, "ccf", TD_F64, f),
+    TD_OUTPUTS(c_precipdiv_args, "ccc", TD_F64, out));
 
 // c_left_bias
 //
@@ -919,14 +912,13 @@ static __global__ void __launch_bounds__(128) c_left_bias_kernel(const c_left_bi
 }
 
 static td_status c_left_bias_launch(td_call *call, const c_left_bias_args *args, td_stream stream) {
-  const c_left_bias_params params = {{}, {call, args->f}, {call, args->out}};
-  return c_left_bias_tile::launch(c_left_bias_kernel, call, params, stream);
+  return c_left_bias_tile::launch(c_left_bias_kernel, call, stream, {{}, {call, args->f}, {call, args->out}});
 }
 
 TD_KERNEL(c_left_bias, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(c_left_bias_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_left_bias_args, TD_OUTPUT, "ccc", TD_F64, out));
+    TD_INPUTS(c_left_bias_args, "ccf", TD_F64, f),
+    TD_OUTPUTS(c_left_bias_args, "ccc", TD_F64, out));
 
 // c_right_bias
 //
@@ -964,11 +956,10 @@ static __global__ void __launch_bounds__(128) c_right_bias_kernel(const c_right_
 }
 
 static td_status c_right_bias_launch(td_call *call, const c_right_bias_args *args, td_stream stream) {
-  const c_right_bias_params params = {{}, {call, args->f}, {call, args->out}};
-  return c_right_bias_tile::launch(c_right_bias_kernel, call, params, stream);
+  return c_right_bias_tile::launch(c_right_bias_kernel, call, stream, {{}, {call, args->f}, {call, args->out}});
 }
 
 TD_KERNEL(c_right_bias, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(c_right_bias_args, TD_INPUT, "ccf", TD_F64, f),
-    TD_ARGUMENTS(c_right_bias_args, TD_OUTPUT, "ccc", TD_F64, out));
+    TD_INPUTS(c_right_bias_args, "ccf", TD_F64, f),
+    TD_OUTPUTS(c_right_bias_args, "ccc", TD_F64, out));

@@ -143,17 +143,17 @@ static td_status two_stream_launch(td_call *call, const two_stream_args *args, t
     double scaled_kappa = -1.66 /*-diffusivity*/ * args.kappa;
     args.td_scalars.scaled_kappa = scaled_kappa;
   });
-  return two_stream_tile<true>::launch(two_stream_kernel<true>, two_stream_kernel<false>, call, params, stream);
+  return two_stream_tile<true>::launch(two_stream_kernel<true>, two_stream_kernel<false>, call, stream, params);
 }
 
 TD_KERNEL(two_stream, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(two_stream_args, TD_INPUT, "ccc", TD_F64, T),
-    TD_ARGUMENTS(two_stream_args, TD_INPUT, "cc-", TD_F64, T_ground),
-    TD_ARGUMENTS(two_stream_args, TD_SCALAR, "---", TD_F64, kappa),
-    TD_ARGUMENTS(two_stream_args, TD_INPUT, "ccc", TD_F64, q, rho),
-    TD_ARGUMENTS(two_stream_args, TD_OUTPUT, "ccc", TD_F64, heating),
-    TD_ARGUMENTS(two_stream_args, TD_OUTPUT, "cc-", TD_F64, outgoing));
+    TD_INPUTS(two_stream_args, "ccc", TD_F64, T),
+    TD_INPUTS(two_stream_args, "cc-", TD_F64, T_ground),
+    TD_SCALARS(two_stream_args, TD_F64, kappa),
+    TD_INPUTS(two_stream_args, "ccc", TD_F64, q, rho),
+    TD_OUTPUTS(two_stream_args, "ccc", TD_F64, heating),
+    TD_OUTPUTS(two_stream_args, "cc-", TD_F64, outgoing));
 
 // water_path
 //
@@ -206,14 +206,14 @@ static __global__ void __launch_bounds__(512) water_path_kernel(const water_path
 }
 
 static td_status water_path_launch(td_call *call, const water_path_args *args, td_stream stream) {
-  const water_path_params params = {{}, {call, TD_DZ_C}, {call, args->q}, {call, args->rho}, {call, args->path}};
-  return water_path_tile<true>::launch(water_path_kernel<true>, water_path_kernel<false>, call, params, stream);
+  return water_path_tile<true>::launch(water_path_kernel<true>, water_path_kernel<false>, call, stream, {{},
+      {call, TD_DZ_C}, {call, args->q}, {call, args->rho}, {call, args->path}});
 }
 
 TD_KERNEL(water_path, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "cc-", /*topology*/ "---",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(water_path_args, TD_INPUT, "ccc", TD_F64, q, rho),
-    TD_ARGUMENTS(water_path_args, TD_OUTPUT, "cc-", TD_F64, path));
+    TD_INPUTS(water_path_args, "ccc", TD_F64, q, rho),
+    TD_OUTPUTS(water_path_args, "cc-", TD_F64, path));
 
 // optical_depth
 //
@@ -274,17 +274,15 @@ static __global__ void __launch_bounds__(512) optical_depth_kernel(const optical
 }
 
 static td_status optical_depth_launch(td_call *call, const optical_depth_args *args, td_stream stream) {
-  const optical_depth_params params = {{}, {call, TD_DZ_C}, {call, args->q}, {call, args->rho}, args->kappa,
-      {call, args->tau}};
-  return optical_depth_tile<true>::launch(optical_depth_kernel<true>, optical_depth_kernel<false>, call, params,
-          stream);
+  return optical_depth_tile<true>::launch(optical_depth_kernel<true>, optical_depth_kernel<false>, call, stream, {{},
+      {call, TD_DZ_C}, {call, args->q}, {call, args->rho}, args->kappa, {call, args->tau}});
 }
 
 TD_KERNEL(optical_depth, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(optical_depth_args, TD_SCALAR, "---", TD_F64, kappa),
-    TD_ARGUMENTS(optical_depth_args, TD_INPUT, "ccc", TD_F64, q, rho),
-    TD_ARGUMENTS(optical_depth_args, TD_OUTPUT, "ccf", TD_F64, tau));
+    TD_SCALARS(optical_depth_args, TD_F64, kappa),
+    TD_INPUTS(optical_depth_args, "ccc", TD_F64, q, rho),
+    TD_OUTPUTS(optical_depth_args, "ccf", TD_F64, tau));
 
 // cloud_cooling
 //
@@ -362,14 +360,12 @@ static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_c
 }
 
 static td_status cloud_cooling_launch(td_call *call, const cloud_cooling_args *args, td_stream stream) {
-  const cloud_cooling_params params = {{}, {call, TD_DZ_C}, {call, TD_INV_DZ_C}, {call, args->rho_q}, args->kappa,
-      {call, args->heating}};
-  return cloud_cooling_tile<true>::launch(cloud_cooling_kernel<true>, cloud_cooling_kernel<false>, call, params,
-          stream);
+  return cloud_cooling_tile<true>::launch(cloud_cooling_kernel<true>, cloud_cooling_kernel<false>, call, stream, {{},
+      {call, TD_DZ_C}, {call, TD_INV_DZ_C}, {call, args->rho_q}, args->kappa, {call, args->heating}});
 }
 
 TD_KERNEL(cloud_cooling, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(cloud_cooling_args, TD_SCALAR, "---", TD_F64, kappa),
-    TD_ARGUMENTS(cloud_cooling_args, TD_INPUT, "ccc", TD_F64, rho_q),
-    TD_ARGUMENTS(cloud_cooling_args, TD_OUTPUT, "ccc", TD_F64, heating));
+    TD_SCALARS(cloud_cooling_args, TD_F64, kappa),
+    TD_INPUTS(cloud_cooling_args, "ccc", TD_F64, rho_q),
+    TD_OUTPUTS(cloud_cooling_args, "ccc", TD_F64, heating));

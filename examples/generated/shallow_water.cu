@@ -123,16 +123,16 @@ static td_status shallow_water_launch(td_call *call, const shallow_water_args *a
     args.td_scalars.minus_f = minus_f;
   });
   return td::launch_sweep<shallow_water_tile>(shallow_water_kernel<td::wide>, shallow_water_kernel<td::narrow>,
-          shallow_water_kernel<td::general>, setup, params, stream);
+          shallow_water_kernel<td::general>, setup, stream, params);
 }
 
 TD_KERNEL(shallow_water, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ff-", /*topology*/ "bb-",
         TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX, /*least cells*/ {1, 1, 0}),
-    TD_ARGUMENTS(shallow_water_args, TD_INPUT, "cc-", TD_F64, depth),
-    TD_ARGUMENTS(shallow_water_args, TD_SCALAR, "---", TD_F64, dt, f, g),
-    TD_ARGUMENTS(shallow_water_args, TD_INPUT, "cc-", TD_F64, h),
-    TD_ARGUMENTS(shallow_water_args, TD_INPUT, "fc-", TD_F64, u),
-    TD_ARGUMENTS(shallow_water_args, TD_INPUT, "cf-", TD_F64, v),
-    TD_ARGUMENTS(shallow_water_args, TD_OUTPUT, "cc-", TD_F64, h_new),
-    TD_ARGUMENTS(shallow_water_args, TD_OUTPUT, "fc-", TD_F64, u_new),
-    TD_ARGUMENTS(shallow_water_args, TD_OUTPUT, "cf-", TD_F64, v_new));
+    TD_INPUTS(shallow_water_args, "cc-", TD_F64, depth),
+    TD_SCALARS(shallow_water_args, TD_F64, dt, f, g),
+    TD_INPUTS(shallow_water_args, "cc-", TD_F64, h),
+    TD_INPUTS(shallow_water_args, "fc-", TD_F64, u),
+    TD_INPUTS(shallow_water_args, "cf-", TD_F64, v),
+    TD_OUTPUTS(shallow_water_args, "cc-", TD_F64, h_new),
+    TD_OUTPUTS(shallow_water_args, "fc-", TD_F64, u_new),
+    TD_OUTPUTS(shallow_water_args, "cf-", TD_F64, v_new));

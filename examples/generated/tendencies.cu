@@ -104,16 +104,15 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
 }
 
 static td_status mass_launch(td_call *call, const mass_args *args, td_stream stream) {
-  const mass_params params = {{}, {call, TD_DZ_C}, {call, TD_DZ_F}, {call, TD_INV_DZ_C}, {call, args->rho},
-      {call, args->w}, {call, args->tendency}};
-  return mass_tile::launch(mass_kernel, call, params, stream);
+  return mass_tile::launch(mass_kernel, call, stream, {{}, {call, TD_DZ_C}, {call, TD_DZ_F}, {call, TD_INV_DZ_C},
+      {call, args->rho}, {call, args->w}, {call, args->tendency}});
 }
 
 TD_KERNEL(mass, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(mass_args, TD_INPUT, "ccc", TD_F64, rho),
-    TD_ARGUMENTS(mass_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(mass_args, TD_OUTPUT, "ccc", TD_F64, tendency));
+    TD_INPUTS(mass_args, "ccc", TD_F64, rho),
+    TD_INPUTS(mass_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(mass_args, "ccc", TD_F64, tendency));
 
 // tracer_upwind3
 //
@@ -182,17 +181,16 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
 }
 
 static td_status tracer_upwind3_launch(td_call *call, const tracer_upwind3_args *args, td_stream stream) {
-  const tracer_upwind3_params params = {{}, {call, TD_INV_DZ_C}, {call, args->rho}, {call, args->rho_q},
-      {call, args->w}, {call, args->tendency}};
-  return tracer_upwind3_tile::launch(tracer_upwind3_kernel, call, params, stream);
+  return tracer_upwind3_tile::launch(tracer_upwind3_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, args->rho},
+      {call, args->rho_q}, {call, args->w}, {call, args->tendency}});
 }
 
 TD_KERNEL(tracer_upwind3,
         TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"}),
-    TD_ARGUMENTS(tracer_upwind3_args, TD_INPUT, "ccc", TD_F64, rho, rho_q),
-    TD_ARGUMENTS(tracer_upwind3_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(tracer_upwind3_args, TD_OUTPUT, "ccc", TD_F64, tendency));
+    TD_INPUTS(tracer_upwind3_args, "ccc", TD_F64, rho, rho_q),
+    TD_INPUTS(tracer_upwind3_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(tracer_upwind3_args, "ccc", TD_F64, tendency));
 
 // tracer_vanleer
 //
@@ -271,18 +269,17 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
 }
 
 static td_status tracer_vanleer_launch(td_call *call, const tracer_vanleer_args *args, td_stream stream) {
-  const tracer_vanleer_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->rho},
-      {call, args->rho_q}, {call, args->w}, args->dt, {call, args->tendency}};
-  return tracer_vanleer_tile::launch(tracer_vanleer_kernel, call, params, stream);
+  return tracer_vanleer_tile::launch(tracer_vanleer_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F},
+      {call, args->rho}, {call, args->rho_q}, {call, args->w}, args->dt, {call, args->tendency}});
 }
 
 TD_KERNEL(tracer_vanleer,
         TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"}),
-    TD_ARGUMENTS(tracer_vanleer_args, TD_SCALAR, "---", TD_F64, dt),
-    TD_ARGUMENTS(tracer_vanleer_args, TD_INPUT, "ccc", TD_F64, rho, rho_q),
-    TD_ARGUMENTS(tracer_vanleer_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(tracer_vanleer_args, TD_OUTPUT, "ccc", TD_F64, tendency));
+    TD_SCALARS(tracer_vanleer_args, TD_F64, dt),
+    TD_INPUTS(tracer_vanleer_args, "ccc", TD_F64, rho, rho_q),
+    TD_INPUTS(tracer_vanleer_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(tracer_vanleer_args, "ccc", TD_F64, tendency));
 
 // tracer_zalesak
 //
@@ -394,18 +391,17 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
 }
 
 static td_status tracer_zalesak_launch(td_call *call, const tracer_zalesak_args *args, td_stream stream) {
-  const tracer_zalesak_params params = {{}, {call, TD_DZ_F}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->q},
-      {call, args->rho}, {call, args->w}, args->dt, {call, args->tendency}};
-  return tracer_zalesak_tile::launch(tracer_zalesak_kernel, call, params, stream);
+  return tracer_zalesak_tile::launch(tracer_zalesak_kernel, call, stream, {{}, {call, TD_DZ_F}, {call, TD_INV_DZ_C},
+      {call, TD_INV_DZ_F}, {call, args->q}, {call, args->rho}, {call, args->w}, args->dt, {call, args->tendency}});
 }
 
 TD_KERNEL(tracer_zalesak,
         TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(tracer_zalesak_args, TD_SCALAR, "---", TD_F64, dt),
-    TD_ARGUMENTS(tracer_zalesak_args, TD_INPUT, "ccc", TD_F64, q, rho),
-    TD_ARGUMENTS(tracer_zalesak_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(tracer_zalesak_args, TD_OUTPUT, "ccc", TD_F64, tendency));
+    TD_SCALARS(tracer_zalesak_args, TD_F64, dt),
+    TD_INPUTS(tracer_zalesak_args, "ccc", TD_F64, q, rho),
+    TD_INPUTS(tracer_zalesak_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(tracer_zalesak_args, "ccc", TD_F64, tendency));
 
 // diffusion
 //
@@ -471,16 +467,15 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
 }
 
 static td_status diffusion_launch(td_call *call, const diffusion_args *args, td_stream stream) {
-  const diffusion_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, {call, args->rho},
-      {call, args->rho_q}, {call, args->s}, {call, args->tendency}};
-  return diffusion_tile::launch(diffusion_kernel, call, params, stream);
+  return diffusion_tile::launch(diffusion_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F},
+      {call, args->K}, {call, args->rho}, {call, args->rho_q}, {call, args->s}, {call, args->tendency}});
 }
 
 TD_KERNEL(diffusion, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(diffusion_args, TD_INPUT, "ccc", TD_F64, K, rho, rho_q),
-    TD_ARGUMENTS(diffusion_args, TD_INPUT, "cc-", TD_F64, s),
-    TD_ARGUMENTS(diffusion_args, TD_OUTPUT, "ccc", TD_F64, tendency));
+    TD_INPUTS(diffusion_args, "ccc", TD_F64, K, rho, rho_q),
+    TD_INPUTS(diffusion_args, "cc-", TD_F64, s),
+    TD_OUTPUTS(diffusion_args, "ccc", TD_F64, tendency));
 
 // vertical_momentum
 //
@@ -545,18 +540,18 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
 }
 
 static td_status vertical_momentum_launch(td_call *call, const vertical_momentum_args *args, td_stream stream) {
-  const vertical_momentum_params params = {{}, {call, TD_INV_DZ_F}, {call, TD_Z_C}, {call, args->p}, {call, args->rho},
-      {call, args->u}, {call, args->v}, {call, args->w}, args->g, {call, args->tendency}};
-  return vertical_momentum_tile::launch(vertical_momentum_kernel, call, params, stream);
+  return vertical_momentum_tile::launch(vertical_momentum_kernel, call, stream, {{}, {call, TD_INV_DZ_F},
+      {call, TD_Z_C}, {call, args->p}, {call, args->rho}, {call, args->u}, {call, args->v}, {call, args->w}, args->g,
+      {call, args->tendency}});
 }
 
 TD_KERNEL(vertical_momentum,
         TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(vertical_momentum_args, TD_SCALAR, "---", TD_F64, g),
-    TD_ARGUMENTS(vertical_momentum_args, TD_INPUT, "ccc", TD_F64, p, rho, u, v),
-    TD_ARGUMENTS(vertical_momentum_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(vertical_momentum_args, TD_OUTPUT, "ccf", TD_F64, tendency));
+    TD_SCALARS(vertical_momentum_args, TD_F64, g),
+    TD_INPUTS(vertical_momentum_args, "ccc", TD_F64, p, rho, u, v),
+    TD_INPUTS(vertical_momentum_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(vertical_momentum_args, "ccf", TD_F64, tendency));
 
 // horizontal_momentum
 //
@@ -620,17 +615,16 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
 }
 
 static td_status horizontal_momentum_launch(td_call *call, const horizontal_momentum_args *args, td_stream stream) {
-  const horizontal_momentum_params params = {{}, {call, TD_DZ_C}, {call, TD_INV_DZ_F}, {call, args->rho},
-      {call, args->u}, {call, args->w}, {call, args->tendency}};
-  return horizontal_momentum_tile::launch(horizontal_momentum_kernel, call, params, stream);
+  return horizontal_momentum_tile::launch(horizontal_momentum_kernel, call, stream, {{}, {call, TD_DZ_C},
+      {call, TD_INV_DZ_F}, {call, args->rho}, {call, args->u}, {call, args->w}, {call, args->tendency}});
 }
 
 TD_KERNEL(horizontal_momentum,
         TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b", TD_USES_HEIGHTS | TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(horizontal_momentum_args, TD_INPUT, "ccc", TD_F64, rho, u),
-    TD_ARGUMENTS(horizontal_momentum_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(horizontal_momentum_args, TD_OUTPUT, "ccc", TD_F64, tendency));
+    TD_INPUTS(horizontal_momentum_args, "ccc", TD_F64, rho, u),
+    TD_INPUTS(horizontal_momentum_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(horizontal_momentum_args, "ccc", TD_F64, tendency));
 
 // precipitation
 //
@@ -686,15 +680,14 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
 }
 
 static td_status precipitation_launch(td_call *call, const precipitation_args *args, td_stream stream) {
-  const precipitation_params params = {{}, {call, TD_INV_DZ_C}, {call, args->rho}, {call, args->rho_q},
-      {call, args->v_t}, {call, args->tendency}};
-  return precipitation_tile::launch(precipitation_kernel, call, params, stream);
+  return precipitation_tile::launch(precipitation_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, args->rho},
+      {call, args->rho_q}, {call, args->v_t}, {call, args->tendency}});
 }
 
 TD_KERNEL(precipitation, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(precipitation_args, TD_INPUT, "ccc", TD_F64, rho, rho_q, v_t),
-    TD_ARGUMENTS(precipitation_args, TD_OUTPUT, "ccc", TD_F64, tendency));
+    TD_INPUTS(precipitation_args, "ccc", TD_F64, rho, rho_q, v_t),
+    TD_OUTPUTS(precipitation_args, "ccc", TD_F64, tendency));
 
 // subsidence
 //
@@ -755,14 +748,13 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
 }
 
 static td_status subsidence_launch(td_call *call, const subsidence_args *args, td_stream stream) {
-  const subsidence_params params = {{}, {call, TD_INV_DZ_C}, {call, args->q}, {call, args->rho}, {call, args->w},
-      {call, args->tendency}};
-  return subsidence_tile::launch(subsidence_kernel, call, params, stream);
+  return subsidence_tile::launch(subsidence_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, args->q},
+      {call, args->rho}, {call, args->w}, {call, args->tendency}});
 }
 
 TD_KERNEL(subsidence, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "tendency"}),
-    TD_ARGUMENTS(subsidence_args, TD_INPUT, "ccc", TD_F64, q),
-    TD_ARGUMENTS(subsidence_args, TD_POINT_INPUT, "ccc", TD_F64, rho),
-    TD_ARGUMENTS(subsidence_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(subsidence_args, TD_OUTPUT, "ccc", TD_F64, tendency));
+    TD_INPUTS(subsidence_args, "ccc", TD_F64, q),
+    TD_POINT_INPUTS(subsidence_args, "ccc", TD_F64, rho),
+    TD_INPUTS(subsidence_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(subsidence_args, "ccc", TD_F64, tendency));

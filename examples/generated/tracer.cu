@@ -87,15 +87,14 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
 }
 
 static td_status tracer_launch(td_call *call, const tracer_args *args, td_stream stream) {
-  const tracer_params params = {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, {call, args->evap},
-      {call, args->q}, {call, args->rho}, {call, args->w}, {call, args->dq}};
-  return tracer_tile::launch(tracer_kernel, call, params, stream);
+  return tracer_tile::launch(tracer_kernel, call, stream, {{}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F},
+      {call, args->K}, {call, args->evap}, {call, args->q}, {call, args->rho}, {call, args->w}, {call, args->dq}});
 }
 
 TD_KERNEL(tracer, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq"}),
-    TD_ARGUMENTS(tracer_args, TD_INPUT, "ccf", TD_F64, K),
-    TD_ARGUMENTS(tracer_args, TD_INPUT, "cc-", TD_F64, evap),
-    TD_ARGUMENTS(tracer_args, TD_INPUT, "ccc", TD_F64, q, rho),
-    TD_ARGUMENTS(tracer_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(tracer_args, TD_OUTPUT, "ccc", TD_F64, dq));
+    TD_INPUTS(tracer_args, "ccf", TD_F64, K),
+    TD_INPUTS(tracer_args, "cc-", TD_F64, evap),
+    TD_INPUTS(tracer_args, "ccc", TD_F64, q, rho),
+    TD_INPUTS(tracer_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(tracer_args, "ccc", TD_F64, dq));

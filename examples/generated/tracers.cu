@@ -215,30 +215,30 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
 }
 
 static td_status tracers_launch(td_call *call, const tracers_args *args, td_stream stream) {
-  const tracers_params params = {{}, {call, TD_INV_DZ_C}, {call, args->q01}, {call, args->q02}, {call, args->q03},
-      {call, args->q04}, {call, args->q05}, {call, args->q06}, {call, args->q07}, {call, args->q08}, {call, args->q09},
-      {call, args->q10}, {call, args->q11}, {call, args->q12}, {call, args->q13}, {call, args->q14}, {call, args->q15},
-      {call, args->q16}, {call, args->q17}, {call, args->q18}, {call, args->q19}, {call, args->q20}, {call, args->q21},
-      {call, args->q22}, {call, args->q23}, {call, args->q24}, {call, args->q25}, {call, args->q26}, {call, args->q27},
-      {call, args->q28}, {call, args->q29}, {call, args->q30},
-      {call, args->rho}, {call, args->w}, {call, args->dq01}, {call, args->dq02}, {call, args->dq03},
-      {call, args->dq04}, {call, args->dq05}, {call, args->dq06}, {call, args->dq07}, {call, args->dq08},
-      {call, args->dq09}, {call, args->dq10}, {call, args->dq11}, {call, args->dq12}, {call, args->dq13},
-      {call, args->dq14}, {call, args->dq15}, {call, args->dq16}, {call, args->dq17}, {call, args->dq18},
-      {call, args->dq19}, {call, args->dq20}, {call, args->dq21}, {call, args->dq22}, {call, args->dq23},
-      {call, args->dq24}, {call, args->dq25}, {call, args->dq26}, {call, args->dq27}, {call, args->dq28},
-      {call, args->dq29}, {call, args->dq30}};
-  return tracers_tile::launch(tracers_kernel, call, params, stream);
+  return tracers_tile::launch(tracers_kernel, call, stream, {{},
+      {call, TD_INV_DZ_C}, {call, args->q01}, {call, args->q02}, {call, args->q03}, {call, args->q04},
+      {call, args->q05}, {call, args->q06}, {call, args->q07}, {call, args->q08}, {call, args->q09}, {call, args->q10},
+      {call, args->q11}, {call, args->q12}, {call, args->q13}, {call, args->q14}, {call, args->q15}, {call, args->q16},
+      {call, args->q17}, {call, args->q18}, {call, args->q19}, {call, args->q20}, {call, args->q21}, {call, args->q22},
+      {call, args->q23}, {call, args->q24}, {call, args->q25}, {call, args->q26}, {call, args->q27}, {call, args->q28},
+      {call, args->q29}, {call, args->q30}, {call, args->rho},
+      {call, args->w}, {call, args->dq01}, {call, args->dq02}, {call, args->dq03}, {call, args->dq04},
+      {call, args->dq05}, {call, args->dq06}, {call, args->dq07}, {call, args->dq08}, {call, args->dq09},
+      {call, args->dq10}, {call, args->dq11}, {call, args->dq12}, {call, args->dq13}, {call, args->dq14},
+      {call, args->dq15}, {call, args->dq16}, {call, args->dq17}, {call, args->dq18}, {call, args->dq19},
+      {call, args->dq20}, {call, args->dq21}, {call, args->dq22}, {call, args->dq23}, {call, args->dq24},
+      {call, args->dq25}, {call, args->dq26}, {call, args->dq27}, {call, args->dq28}, {call, args->dq29},
+      {call, args->dq30}});
 }
 
 TD_KERNEL(tracers, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*/ "--b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 3}, /*for*/ {NULL, NULL, "dq01"}),
-    TD_ARGUMENTS(tracers_args, TD_INPUT, "ccc", TD_F64, q01, q02, q03, q04, q05, q06, q07, q08),
-    TD_ARGUMENTS(tracers_args, TD_INPUT, "ccc", TD_F64, q09, q10, q11, q12, q13, q14, q15, q16),
-    TD_ARGUMENTS(tracers_args, TD_INPUT, "ccc", TD_F64, q17, q18, q19, q20, q21, q22, q23, q24),
-    TD_ARGUMENTS(tracers_args, TD_INPUT, "ccc", TD_F64, q25, q26, q27, q28, q29, q30, rho),
-    TD_ARGUMENTS(tracers_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq01, dq02, dq03, dq04, dq05, dq06, dq07, dq08),
-    TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq09, dq10, dq11, dq12, dq13, dq14, dq15, dq16),
-    TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq17, dq18, dq19, dq20, dq21, dq22, dq23, dq24),
-    TD_ARGUMENTS(tracers_args, TD_OUTPUT, "ccc", TD_F64, dq25, dq26, dq27, dq28, dq29, dq30));
+    TD_INPUTS(tracers_args, "ccc", TD_F64, q01, q02, q03, q04, q05, q06, q07, q08),
+    TD_INPUTS(tracers_args, "ccc", TD_F64, q09, q10, q11, q12, q13, q14, q15, q16),
+    TD_INPUTS(tracers_args, "ccc", TD_F64, q17, q18, q19, q20, q21, q22, q23, q24),
+    TD_INPUTS(tracers_args, "ccc", TD_F64, q25, q26, q27, q28, q29, q30, rho),
+    TD_INPUTS(tracers_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(tracers_args, "ccc", TD_F64, dq01, dq02, dq03, dq04, dq05, dq06, dq07, dq08),
+    TD_OUTPUTS(tracers_args, "ccc", TD_F64, dq09, dq10, dq11, dq12, dq13, dq14, dq15, dq16),
+    TD_OUTPUTS(tracers_args, "ccc", TD_F64, dq17, dq18, dq19, dq20, dq21, dq22, dq23, dq24),
+    TD_OUTPUTS(tracers_args, "ccc", TD_F64, dq25, dq26, dq27, dq28, dq29, dq30));

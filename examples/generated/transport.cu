@@ -176,7 +176,7 @@ static td_status advect_launch(td_call *call, const advect_args *args, td_stream
   const advect_params params = {{}, {call, {0}}, call->inv_dx, args->dt, {setup, TD_INV_DZ_C}, {setup, args->q, {0}},
       {setup, args->q_start, {0}}, {setup, args->q_next, {0}}, {setup, args->u}, {setup, args->w}};
   return td::launch_sweep<advect_tile>(advect_kernel<td::wide>, advect_kernel<td::narrow>, advect_kernel<td::general>,
-          setup, params, stream);
+          setup, stream, params);
 }
 
 static const td_dimension td_advect_dimensions[] = {
@@ -186,11 +186,11 @@ static const td_dimension td_advect_dimensions[] = {
 TD_KERNEL(advect, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b",
         TD_USES_HEIGHTS | TD_USES_DX | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1},
         /*for*/ {NULL, NULL, NULL}, /*distribution*/ NULL, td_advect_dimensions, 1),
-    TD_ARGUMENTS(advect_args, TD_SCALAR, "---", TD_F64, dt),
+    TD_SCALARS(advect_args, TD_F64, dt),
     {"q", "ccc", TD_INPUT, offsetof(advect_args, q), TD_NO_HALO, TD_F64, 1, {0}, false},
     {"q_start", "ccc", TD_POINT_INPUT, offsetof(advect_args, q_start), TD_NO_HALO, TD_F64, 1, {0}, false},
-    TD_ARGUMENTS(advect_args, TD_INPUT, "fcc", TD_F64, u),
-    TD_ARGUMENTS(advect_args, TD_INPUT, "ccf", TD_F64, w),
+    TD_INPUTS(advect_args, "fcc", TD_F64, u),
+    TD_INPUTS(advect_args, "ccf", TD_F64, w),
     {"q_next", "ccc", TD_OUTPUT, offsetof(advect_args, q_next), TD_NO_HALO, TD_F64, 1, {0}, false});
 
 // mix
@@ -266,9 +266,8 @@ static __global__ void __launch_bounds__(512) mix_kernel(mix_params args) {
 }
 
 static td_status mix_launch(td_call *call, const mix_args *args, td_stream stream) {
-  const mix_params params = {{}, {call, {0}}, {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, args->dt,
-      {call, args->q, {0}}};
-  return mix_tile<true>::launch(mix_kernel<true>, mix_kernel<false>, call, params, stream);
+  return mix_tile<true>::launch(mix_kernel<true>, mix_kernel<false>, call, stream, {{}, {call, {0}},
+      {call, TD_INV_DZ_C}, {call, TD_INV_DZ_F}, {call, args->K}, args->dt, {call, args->q, {0}}});
 }
 
 static const td_dimension td_mix_dimensions[] = {
@@ -278,8 +277,8 @@ static const td_dimension td_mix_dimensions[] = {
 TD_KERNEL(mix, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "p-b",
         TD_USES_HEIGHTS | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}, /*for*/ {NULL, NULL, NULL},
         /*distribution*/ NULL, td_mix_dimensions, 1),
-    TD_ARGUMENTS(mix_args, TD_INPUT, "ccf", TD_F64, K),
-    TD_ARGUMENTS(mix_args, TD_SCALAR, "---", TD_F64, dt),
+    TD_INPUTS(mix_args, "ccf", TD_F64, K),
+    TD_SCALARS(mix_args, TD_F64, dt),
     {"q", "ccc", TD_IN_PLACE, offsetof(mix_args, q), TD_NO_HALO, TD_F64, 1, {0}, false});
 
 // weigh
@@ -341,7 +340,7 @@ static td_status weigh_launch(td_call *call, const weigh_args *args, td_stream s
     const weigh_params params = {{}, call->dx, {setup, TD_DZ_C}, {setup, td_q_slice}, outputs[0].shares};
     if (!call->empty)
       status = td::launch_sweep<weigh_tile>(weigh_kernel<td::wide>, weigh_kernel<td::narrow>, weigh_kernel<td::general>,
-              setup, params, stream);
+              setup, stream, params);
     status = td::close_totals(call, outputs, 1, stream, status);
   } while (status == TD_OK && td_next_index(call));
   return status;

@@ -107,12 +107,12 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
 }
 
 static td_status vadv_launch(td_call *call, const vadv_args *args, td_stream stream) {
-  const vadv_params params = {{}, {call, args->g}, {call, args->u}, {call, args->v}, {call, args->w}, {call, args->s}};
-  return vadv_tile<true>::launch(vadv_kernel<true>, vadv_kernel<false>, call, params, stream);
+  return vadv_tile<true>::launch(vadv_kernel<true>, vadv_kernel<false>, call, stream, {{}, {call, args->g},
+      {call, args->u}, {call, args->v}, {call, args->w}, {call, args->s}});
 }
 
 TD_KERNEL(vadv, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "b-b",
         TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP, /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(vadv_args, TD_INPUT, "ccc", TD_F64, g, u, v),
-    TD_ARGUMENTS(vadv_args, TD_INPUT, "fcc", TD_F64, w),
-    TD_ARGUMENTS(vadv_args, TD_IN_PLACE, "ccc", TD_F64, s));
+    TD_INPUTS(vadv_args, "ccc", TD_F64, g, u, v),
+    TD_INPUTS(vadv_args, "fcc", TD_F64, w),
+    TD_UPDATES(vadv_args, "ccc", TD_F64, s));

@@ -167,15 +167,15 @@ static td_status weno_advection_launch(td_call *call, const weno_advection_args 
   const weno_advection_params params = {{}, call->inv_dx, call->inv_dy, {setup, TD_INV_DZ_C}, {setup, args->c},
       {setup, args->G}, {setup, args->u}, {setup, args->v}, {setup, args->w}};
   return td::launch_sweep<weno_advection_tile>(weno_advection_kernel<td::wide>, weno_advection_kernel<td::narrow>,
-          weno_advection_kernel<td::general>, setup, params, stream);
+          weno_advection_kernel<td::general>, setup, stream, params);
 }
 
 TD_KERNEL(weno_advection,
         TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/ "ppb",
         TD_USES_HEIGHTS | TD_USES_DX | TD_USES_DY | TD_USES_COLUMN_INDEX | TD_USES_BOTTOM_UP,
         /*least cells*/ {1, 1, 1}),
-    TD_ARGUMENTS(weno_advection_args, TD_INPUT, "ccc", TD_F64, c),
-    TD_ARGUMENTS(weno_advection_args, TD_INPUT, "fcc", TD_F64, u),
-    TD_ARGUMENTS(weno_advection_args, TD_INPUT, "cfc", TD_F64, v),
-    TD_ARGUMENTS(weno_advection_args, TD_INPUT, "ccf", TD_F64, w),
-    TD_ARGUMENTS(weno_advection_args, TD_OUTPUT, "ccc", TD_F64, G));
+    TD_INPUTS(weno_advection_args, "ccc", TD_F64, c),
+    TD_INPUTS(weno_advection_args, "fcc", TD_F64, u),
+    TD_INPUTS(weno_advection_args, "cfc", TD_F64, v),
+    TD_INPUTS(weno_advection_args, "ccf", TD_F64, w),
+    TD_OUTPUTS(weno_advection_args, "ccc", TD_F64, G));

@@ -62,20 +62,20 @@ static const char *list_least_for(struct arena *arena, const struct walls *walls
   return list.bytes;
 }
 
-static const char *role_enumerator(const struct argument *argument) {
-  static const char *const roles[] = {[TD_INPUT] = "TD_INPUT",
-                                      [TD_POINT_INPUT] = "TD_POINT_INPUT",
-                                      [TD_OUTPUT] = "TD_OUTPUT",
-                                      [TD_IN_PLACE] = "TD_IN_PLACE",
-                                      [TD_SCALAR] = "TD_SCALAR"};
-  return roles[argument->role];
-}
+// The enumerator of each role, and the macro for rows that have it.
+static const struct {
+  const char *enumerator, *rows;
+} roles[] = {[TD_INPUT] = {"TD_INPUT", "TD_INPUTS"},
+             [TD_POINT_INPUT] = {"TD_POINT_INPUT", "TD_POINT_INPUTS"},
+             [TD_OUTPUT] = {"TD_OUTPUT", "TD_OUTPUTS"},
+             [TD_IN_PLACE] = {"TD_IN_PLACE", "TD_UPDATES"},
+             [TD_SCALAR] = {"TD_SCALAR", "TD_SCALARS"}};
 
 static const char *type_enumerator(const struct compiled *kernel, const struct argument *argument) {
   return element_enumerator(element_type(argument->format.type, kernel->graph.is_single));
 }
 
-// Whether TD_ARGUMENTS can describe it.
+// Whether one of those macros can describe it.
 static bool is_plain(struct arena *arena, const struct argument *argument) {
   return !argument->format.rank && !has_halo(argument->halo) &&
          equal(member_identifier(arena, argument->name), argument->name);
@@ -95,16 +95,17 @@ static const char *list_arguments(struct arena *arena, const struct compiled *ke
   for (const struct argument *next; first < end; first = next) {
     struct text row = {.arena = arena};
     if (is_plain(arena, first)) {
-      text_printf(&row, "TD_ARGUMENTS(%s, %s, \"%s\", %s", args, role_enumerator(first), first->location.on,
-                  type_enumerator(kernel, first));
+      const char *location = first->role == TD_SCALAR ? "" : arena_printf(arena, "\"%s\", ", first->location.on);
+      text_printf(&row, "%s(%s, %s%s", roles[first->role].rows, args, location, type_enumerator(kernel, first));
       for (next = first; next < end && next - first < MOST_IN_ROW && are_alike(first, next) && is_plain(arena, next);
            next++)
         text_printf(&row, ", %s", next->name);
       text_add(&row, ")");
     } else {
       text_printf(&row, "{\"%s\", \"%s\", %s, offsetof(%s, %s), %s, %s%s}", first->name, first->location.on,
-                  role_enumerator(first), args, member_identifier(arena, first->name), list_halo(arena, first->halo),
-                  type_enumerator(kernel, first), list_dimensions_of(arena, kernel, first));
+                  roles[first->role].enumerator, args, member_identifier(arena, first->name),
+                  list_halo(arena, first->halo), type_enumerator(kernel, first),
+                  list_dimensions_of(arena, kernel, first));
       next = first + 1;
     }
     text_add(&row, next < end ? "," : ");");

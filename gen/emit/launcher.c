@@ -56,7 +56,8 @@ static void add_start(struct text *out, int indent, const struct compiled *kerne
     text_add(out, emit_statements(arena, kernel, kernel->code.launcher, true, indent + INDENT));
     add_code(out, indent, "});");
   }
-  const char *last = emit_expression(arena, kernel, kernel->code.launch);
+  const char *last = arena_printf(arena, "%s, %sparams)", emit_expression(arena, kernel, kernel->code.launch),
+                                  is_c(kernel) ? "&" : "");
   if (kernel->interface.totals) {
     add_code(out, indent, "if (!call->empty)");
     add_code(out, indent + INDENT, arena_printf(arena, "status = %s;", last));
@@ -65,11 +66,17 @@ static void add_start(struct text *out, int indent, const struct compiled *kerne
   add_code(out, indent, arena_printf(arena, takes_turns(kernel) ? "status = %s;" : "return %s;", last));
 }
 
-// The body of the launcher, whose call has been checked.
+// The body of the launcher, whose call has been checked. If there is nothing to prepare, it is one statement.
 static const char *emit_work(struct arena *arena, const struct compiled *kernel, struct items values) {
   const bool checks_arithmetic = is_c(kernel) && kernel->options.arithmetic.reproducible;
   const int indent = takes_turns(kernel) ? 2 * INDENT : INDENT;
+  const struct code *code = &kernel->code;
   struct text out = {.arena = arena};
+  if (!is_c(kernel) && !code->setup.count && !code->scalars.count && !kernel->interface.totals) {
+    add_list(&out, INDENT, arena_printf(arena, "return %s, {", emit_expression(arena, kernel, code->launch)), values,
+             "});");
+    return out.bytes;
+  }
   if (checks_arithmetic || kernel->interface.totals || takes_turns(kernel))
     add_code(&out, INDENT, "td_status status;");
   if (checks_arithmetic)
@@ -77,7 +84,7 @@ static const char *emit_work(struct arena *arena, const struct compiled *kernel,
   text_add(&out, takes_turns(kernel) ? "  do { // for each index of the outputs\n" : "");
   add_preparations(&out, indent, kernel);
   add_list(&out, indent,
-           arena_printf(arena, "%s%s%s_params params = {", kernel->code.scalars.count ? "" : "const ",
+           arena_printf(arena, "%s%s%s_params params = {", code->scalars.count ? "" : "const ",
                         is_c(kernel) ? "struct " : "", kernel->name),
            values, "};");
   add_start(&out, indent, kernel);

@@ -110,10 +110,10 @@
   X(IN_BUFFER, "$($, #)")                                                                                              \
   X(FLAT_DOMAIN, "`_tile::domain")                                                                                     \
   X(FLAT_TILE, "td::tile</*threads*/ #, /*slots*/ #, td::~~>")                                                         \
-  X(LAUNCH_FLAT, "`_tile::launch(`_kernel, call, params, stream)")                                                     \
+  X(LAUNCH_FLAT, "`_tile::launch(`_kernel, call, stream")                                                              \
   /* Whole columns, in pieces */                                                                                       \
   X(COLUMN_TILE, "td::columns<OnChip, @, td::~, /*threads*/ #, /*slots*/ #, /*width*/ #, /*arrays*/ #~>")              \
-  X(LAUNCH_COLUMNS, "`_tile<true>::launch(`_kernel<true>, `_kernel<false>, call, params, stream)")                     \
+  X(LAUNCH_COLUMNS, "`_tile<true>::launch(`_kernel<true>, `_kernel<false>, call, stream")                              \
   X(PER_SLOT, "td::per_slot")                                                                                          \
   X(OF_TILE, "$(tile)")                                                                                                \
   X(ALIAS, "&$")                                                                                                       \
@@ -137,9 +137,8 @@
   X(SWEEP_BOUNDS, "#, Variant == td::general ? 1 : #")                                                                 \
   X(SWEEP_DOMAIN, "td::sweep_domain<#>")                                                                               \
   X(SWEEP_CALL, "td::sweep_call</*kinds*/ #, /*axis*/ #, /*width*/ #> setup(call)")                                    \
-  X(LAUNCH_SWEEP, "td::launch_sweep<`_tile>($, `_kernel<td::narrow>, `_kernel<td::general>, setup, params, "           \
-                  "stream)")                                                                                           \
-  X(LAUNCH_GENERAL, "`_tile<td::general>::launch(`_kernel<td::general>, setup, params, stream)")                       \
+  X(LAUNCH_SWEEP, "td::launch_sweep<`_tile>($, `_kernel<td::narrow>, `_kernel<td::general>, setup, stream")            \
+  X(LAUNCH_GENERAL, "`_tile<td::general>::launch(`_kernel<td::general>, setup, stream")                                \
   X(WIDE_KERNEL, "`_kernel<td::~>")                                                                                    \
   X(SWEEP_TYPE, "using Tile = `_tile<Variant>")                                                                        \
   X(SWEEP, "Tile tile(args.td_domain~)")                                                                               \
@@ -187,7 +186,7 @@
   X(UNFUSED, "TD_UNFUSED(@)")                                                                                          \
   X(ARRAY_OF, "td_view_for(call, &$)")                                                                                 \
   X(ARRAY_OF_PROFILE, "td_view_for_profile(call, TD_~)")                                                               \
-  X(RUN, "td_run_~(call->kernel, `_kernel, call, `_tile, &params)")                                                    \
+  X(RUN, "td_run_~(call->kernel, `_kernel, call, `_tile")                                                              \
   X(TABLE_POINT, "td_point(&args.~, $)")                                                                               \
   X(GATHER_ONE, "td_gather^(&args.~, ~, $, #, (const @[]){$})")                                                        \
   X(GATHER_VECTOR, "td_vgather^(&args.~, ~, $, /*along*/ #, $, $, #, (const td_vec^[]){$})")                           \

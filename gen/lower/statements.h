@@ -69,7 +69,7 @@ struct code {
   const struct expression *domain;     // on a GPU: the type of its first parameter
   const struct expression *tile;       // the type or the constant that gives its shape
   const struct expression *bounds;     // on its threads and blocks
-  const struct expression *launch;     // the call that starts it
+  const struct expression *launch;     // the call that starts the launch, up to its last argument, the parameters
   struct statements members;           // of its parameters
   struct statements slices;            // of the arrays, where the launcher takes their indices in turn
   struct statements setup;             // what precedes their values

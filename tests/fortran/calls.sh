@@ -9,7 +9,7 @@ source "$(dirname "$0")/common.sh"
 memory='#undef TD_KERNEL_MEMORY\n#define TD_KERNEL_MEMORY'
 sed -i -e "/^TD_KERNEL(on_device,/i $memory TD_DEVICE" -e "/^TD_KERNEL(stale,/i $memory TD_HOST" \
   -e 's/call->kernel, on_device_kernel/\&total_info, on_device_kernel/' \
-  -e 's/TD_ARGUMENTS(stale_args, TD_OUTPUT.*/{"after", "ccc", TD_OUTPUT, offsetof(stale_args, before)});/' kernels.c
+  -e 's/TD_OUTPUTS(stale_args.*/{"after", "ccc", TD_OUTPUT, offsetof(stale_args, before)});/' kernels.c
 c -c kernels.c -o kernels_c.o
 c -c "$here/device.c"
 fortran -c kernels.f90 "$here/checks.f90"

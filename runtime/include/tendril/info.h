@@ -8,7 +8,13 @@
 // NOLINTBEGIN(bugprone-macro-parentheses)
 
 // The rows of a table of td_argument, for up to eight members of `args` that have no halo and no dimensions.
-#define TD_ARGUMENTS(args, role, location, type, ...)                                                                  \
+#define TD_INPUTS(args, location, type, ...) TD_ROWS(args, TD_INPUT, location, type, __VA_ARGS__)
+#define TD_POINT_INPUTS(args, location, type, ...) TD_ROWS(args, TD_POINT_INPUT, location, type, __VA_ARGS__)
+#define TD_OUTPUTS(args, location, type, ...) TD_ROWS(args, TD_OUTPUT, location, type, __VA_ARGS__)
+#define TD_UPDATES(args, location, type, ...) TD_ROWS(args, TD_IN_PLACE, location, type, __VA_ARGS__)
+#define TD_SCALARS(args, type, ...) TD_ROWS(args, TD_SCALAR, "---", type, __VA_ARGS__)
+
+#define TD_ROWS(args, role, location, type, ...)                                                                       \
   TD_NINTH(__VA_ARGS__, TD_ROWS_8, TD_ROWS_7, TD_ROWS_6, TD_ROWS_5, TD_ROWS_4, TD_ROWS_3, TD_ROWS_2, TD_ROWS_1, )      \
   ((args, role, location, type), __VA_ARGS__)
 #define TD_NINTH(a, b, c, d, e, f, g, h, ninth, ...) ninth

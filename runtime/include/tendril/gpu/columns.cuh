@@ -110,7 +110,7 @@ struct columns : slot_count<OnChip, Slots> {
 
   template <class Params>
   static td_status launch(void (*on_chip_kernel)(Params), void (*tall_kernel)(Params), const td_call *call,
-                          Params params, td_stream stream) {
+                          td_stream stream, Params params) {
     constexpr int fewest_threads = Slots > 1 ? 128 : 32;
     column_domain &d = params.td_domain;
     const int levels = call->cells[2] + (Kind == faces), pieces = (levels - 1) / Slots + 1;

@@ -190,7 +190,7 @@ struct sweep {
   // Blocks run along the first axis, then the second, then the third. A call takes several launches if the planes that
   // its stencils come back to would not stay in the cache, or its columns would take too much scratch.
   template <class Params, class Call>
-  static td_status launch(void (*kernel)(Params), const Call &setup, Params params, td_stream stream) {
+  static td_status launch(void (*kernel)(Params), const Call &setup, td_stream stream, Params params) {
     const td_call &call = setup.call;
     const td_kernel &info = *call.kernel;
     auto &d = params.td_domain;
@@ -377,14 +377,14 @@ TD_INLINE void each_step(Tile &tile, Step step) {
 // Launches the first variant that suits the call's fields.
 template <template <variant> class Tile, class Params, class Call>
 td_status launch_sweep(void (*wide_kernel)(Params), void (*narrow_kernel)(Params), void (*general_kernel)(Params),
-                       const Call &setup, const Params &params, td_stream stream) {
+                       const Call &setup, td_stream stream, const Params &params) {
   if (!setup.are_alike)
-    return Tile<general>::launch(general_kernel, setup, params, stream);
+    return Tile<general>::launch(general_kernel, setup, stream, params);
   using Wide = Tile<wide>;
   const bool has_whole_vectors = Wide::A::is_padded || setup.call.cells[Call::axis] % Call::width == 0;
   return Call::width > 1 && setup.are_aligned && has_whole_vectors
-             ? Tile<wide>::launch(wide_kernel, setup, params, stream)
-             : Tile<narrow>::launch(narrow_kernel, setup, params, stream);
+             ? Tile<wide>::launch(wide_kernel, setup, stream, params)
+             : Tile<narrow>::launch(narrow_kernel, setup, stream, params);
 }
 
 // Holds a thread's results until it has a whole vector of them.

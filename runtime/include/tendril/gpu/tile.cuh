@@ -82,7 +82,7 @@ template <int Threads, int Slots, column_kind Kind, int Margin = 0, int Below = 
   }
 
   template <class Params>
-  static td_status launch(void (*kernel)(Params), const td_call *call, Params params, td_stream stream) {
+  static td_status launch(void (*kernel)(Params), const td_call *call, td_stream stream, Params params) {
     const int nz = call->cells[2];
     const int period = Kind == flat ? 1 : Kind == faces ? nz + 1 : Kind == periodic ? Below + nz + Above : nz;
     const long long slots_in_row = static_cast<long long>(call->columns) * period;
