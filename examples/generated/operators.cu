@@ -578,9 +578,7 @@ static __global__ void __launch_bounds__(128) f_right_bias_kernel(const f_right_
   TD_EACH_SLOT(s) c[s] = args.c(s.center());
 
   // Store out.
-  TD_EACH_SLOT(s) {
-    args.out.store(s, TD_AT_WALL(s.k, tile.nz) ? 0.0 : c[s]);
-  }
+  TD_EACH_SLOT(s) args.out.store(s, TD_AT_WALL(s.k, tile.nz) ? 0.0 : c[s]);
 }
 
 static td_status f_right_bias_launch(td_call *call, const f_right_bias_args *args, td_stream stream) {
@@ -906,9 +904,7 @@ static __global__ void __launch_bounds__(128) c_left_bias_kernel(const c_left_bi
   TD_EACH_SLOT(s) f[s] = args.f(s);
 
   // Store out.
-  TD_EACH_SLOT(s) {
-    args.out.store(s, f[s]);
-  }
+  TD_EACH_SLOT(s) args.out.store(s, f[s]);
 }
 
 static td_status c_left_bias_launch(td_call *call, const c_left_bias_args *args, td_stream stream) {
@@ -950,9 +946,7 @@ static __global__ void __launch_bounds__(128) c_right_bias_kernel(const c_right_
   __syncthreads();
 
   // Store out.
-  TD_EACH_SLOT(s) {
-    args.out.store_center(s, f_tile(s, 1));
-  }
+  TD_EACH_SLOT(s) args.out.store_center(s, f_tile(s, 1));
 }
 
 static td_status c_right_bias_launch(td_call *call, const c_right_bias_args *args, td_stream stream) {

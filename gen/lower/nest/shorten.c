@@ -95,14 +95,16 @@ static int count_operations(const struct expression *expression) {
 static void drop_braces(struct nest *nest, struct statement *loop) {
   const enum form heading = loop->from->form;
   const struct statement *only = loop->body.items;
-  if (loop->body.count != 1 || (only->kind != STATEMENT_ASSIGN && !is_store(only)) || count_operations(only->from) > 1 ||
+  if (loop->body.count != 1 || (only->kind != STATEMENT_ASSIGN && !is_store(only)) ||
+      count_operations(only->from) > 1 ||
       (heading != FORM_EACH_SLOT && heading != FORM_EACH_POINT && heading != FORM_EACH_POINT_IN))
     return;
   const enum form form = heading == FORM_EACH_SLOT    ? FORM_AT_EACH_SLOT
                          : heading == FORM_EACH_POINT ? FORM_AT_EACH_POINT
                                                       : FORM_AT_EACH_POINT_IN;
-  *loop = (struct statement){STATEMENT_CALL, .from = make_form(nest->arena, form, loop->from->operands[0],
-                                                               only->to ? FORM(ASSIGNMENT, only->to, only->from) : only->from)};
+  *loop = (struct statement){STATEMENT_CALL,
+                             .from = make_form(nest->arena, form, loop->from->operands[0],
+                                               only->to ? FORM(ASSIGNMENT, only->to, only->from) : only->from)};
 }
 
 static void shorten_list(struct nest *nest, struct statements *statements) {
