@@ -89,6 +89,7 @@ struct reader {
   struct context *context;
   struct plans_file *file;
   const struct site *site, *title; // of this line, and of the last entry's first
+  struct text text;                // the last entry's lines
   int open_halves;                 // that the last entry has yet to decide
 };
 
@@ -192,40 +193,50 @@ static bool read_decision(struct reader *reader, struct strings words) {
   return true;
 }
 
+static const struct site *site_at(struct arena *arena, const struct source *source, int line) {
+  struct site *site = NEW(arena, struct site, 1);
+  site->places[site->count++] = (struct place){source, line};
+  return site;
+}
+
+// Keeps the text of a line of the last entry. `lines` ends with that line, and starts with the comments before it.
+static void keep_text(struct reader *reader, const char *lines, size_t comments_length) {
+  struct plans_entry *entry = &reader->file->entries.items[reader->file->entries.count - 1];
+  if (!entry->decisions.count) {
+    entry->comments = arena_string(&reader->context->arena, lines, comments_length);
+    reader->text = (struct text){.arena = &reader->context->arena};
+    lines += comments_length;
+  }
+  text_add(&reader->text, lines);
+  entry->text = reader->text.bytes;
+}
+
 static bool read_lines(struct reader *reader, const struct source *source) {
   struct arena *arena = &reader->context->arena;
-  struct plans_file *file = reader->file;
-  struct text comments = {.arena = arena}, own = {.arena = arena};
+  struct text lines = {.arena = arena};
   const char *line = source->text;
-  file->head = NULL;
+  bool has_version = false;
+  reader->site = site_at(arena, source, 1);
   for (int number = 1; *line; number++, line = next_line(line)) {
     const struct strings words = split_words(arena, line, strcspn(line, "#\r\n"), " \t");
-    text_printf(&comments, "%.*s\n", (int)strcspn(line, "\r\n"), line);
+    const size_t comments_length = lines.length;
+    text_printf(&lines, "%.*s\n", (int)strcspn(line, "\r\n"), line);
     if (!words.count)
       continue;
-    reader->site = arena_copy(arena, &(struct site){.places = {{source, number}}, .count = 1}, sizeof(struct site));
-    const bool is_title = equal(words.items[0], "kernel");
-    if (!(!file->head ? read_version(reader, words)
-          : is_title  ? close_entry(reader) && read_title(reader, words)
-                      : read_decision(reader, words)))
+    reader->site = site_at(arena, source, number);
+    if (!(!has_version                      ? read_version(reader, words)
+          : equal(words.items[0], "kernel") ? close_entry(reader) && read_title(reader, words)
+                                            : read_decision(reader, words)))
       return false;
-    if (!file->head) {
-      file->head = comments.bytes;
-    } else {
-      struct plans_entry *entry = &file->entries.items[file->entries.count - 1];
-      const size_t before = is_title ? comments.length - strcspn(line, "\r\n") - 1 : 0;
-      if (is_title) {
-        entry->comments = arena_string(arena, comments.bytes, before);
-        own = (struct text){.arena = arena};
-      }
-      text_add(&own, comments.bytes + before);
-      entry->text = own.bytes;
-    }
-    comments = (struct text){.arena = arena};
+    if (has_version)
+      keep_text(reader, lines.bytes, comments_length);
+    else
+      reader->file->head = lines.bytes;
+    has_version = true;
+    lines = (struct text){.arena = arena};
   }
-  file->tail = text_string(&comments);
-  reader->site = reader->site ? reader->site : &(struct site){.places = {{source, 1}}, .count = 1};
-  return file->head ? close_entry(reader) : read_version(reader, (struct strings){0});
+  reader->file->tail = text_string(&lines);
+  return has_version ? close_entry(reader) : read_version(reader, (struct strings){0});
 }
 
 bool read_plans(struct context *context, const char *path, struct plans_file *file) {
