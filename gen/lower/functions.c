@@ -10,6 +10,7 @@
 
 enum {
   LEAST_ALONE = 24,   // the operations of a function that its launch calls only once
+  LEAST_NAMED = 8, // the same, for a formula that the library has named
   FREE_ARGUMENTS = 8, // each argument beyond these must save two operations
 };
 
@@ -207,9 +208,11 @@ static bool stands_alone(const struct outliner *outliner, const struct instance 
       return false;
   }
   const struct activation *call = instance->call;
-  return instance->name && !standing_of(outliner, instance->results.items[0])->sequence->is_in_function &&
-         (call->is_named_by_library || (!call->routine->is_library && instance->own_count >= LEAST_ALONE &&
-                                        instance->results.count == 1 && arguments <= FREE_ARGUMENTS));
+  if (!instance->name || standing_of(outliner, instance->results.items[0])->sequence->is_in_function)
+    return false;
+  if (call->routine->is_library)
+    return call->is_named_by_library && instance->own_count >= LEAST_NAMED;
+  return instance->own_count >= LEAST_ALONE && instance->results.count == 1 && arguments <= FREE_ARGUMENTS;
 }
 
 // A call must be plainly shorter than what it stands for. Further results weigh more than arguments do, and so does an

@@ -163,13 +163,13 @@ static int count_inner(const struct instance *instance, const struct activation 
 }
 
 // Whether an inner call that returns the same results would make the better function. A whole call with a name gives
-// way only to a formula that the library has named, or to a function that does all its work.
+// way only to a formula that the library has named, or to a function without a name that does all its work.
 static bool gives_way(const struct instance *instance, const struct activation *inner) {
   const int count = instance->operations.count;
   if (!instance->name || !instance->call->name)
     return inner->name && count_inner(instance, inner) > count / 2;
-  return !inner->routine->is_loop &&
-         count_inner(instance, inner) > count - (inner->is_named_by_library ? LEAST_OPERATIONS : 1);
+  return inner->is_named_by_library ? count_inner(instance, inner) > count - LEAST_OPERATIONS
+                                    : !inner->name && !inner->routine->is_loop && count_inner(instance, inner) == count;
 }
 
 // Whether the instance is little more than the calls within it.

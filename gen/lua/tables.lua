@@ -34,6 +34,7 @@ end
 ---@param weight Value
 ---@return Expression
 local function blend(near, far, weight)
+  core.name_call("blend")
   local sum, is_exact = near + weight * (far - near), eq(weight, 0)
   return where(is_exact & isnan(sum), near, sum)
 end
