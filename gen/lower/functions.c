@@ -10,7 +10,7 @@
 
 enum {
   LEAST_ALONE = 24,   // the operations of a function that its launch calls only once
-  LEAST_NAMED = 8, // the same, for a formula that the library has named
+  LEAST_NAMED = 8,    // the same, for a formula that the library has named
   FREE_ARGUMENTS = 8, // each argument beyond these must save two operations
 };
 
@@ -183,19 +183,25 @@ static struct signature find_signature(struct outliner *outliner, struct instanc
   return signature;
 }
 
-// Names the arguments, and notes how many the reader could not tell by their names.
+// Names the arguments, and notes how many the reader could not tell by their names. A number speaks for itself, and a
+// new value of it must not decide whether there is a function.
 static void name_arguments(struct outliner *outliner, struct instances equals, struct signature *signature) {
+  const struct instance *first = &equals.items[0];
   struct map taken = {.arena = outliner->scratch};
-  signature->unclear = signature->parameters;
-  for (int input = 0; input < equals.items[0].inputs.count; input++) {
+  for (int input = 0; input < first->inputs.count; input++) {
     struct argument_of_all *argument = signature->by_input[input];
-    if (argument->name || argument->is_constant || !(argument->name = input_name(outliner, equals, input)))
+    if (!argument->name && !argument->is_constant && (argument->name = input_name(outliner, equals, input)))
+      argument->input = input;
+  }
+  for (int n = 0; n < signature->arguments.count; n++) {
+    struct argument_of_all *argument = signature->arguments.items[n];
+    if (first->inputs.items[argument->input].operand->kind == VALUE_CONSTANT)
       continue;
-    void **namesake = map_at_name(&taken, argument->name);
-    argument->input = input;
-    signature->namesakes += *namesake != NULL;
-    signature->unclear -= !*namesake;
-    *namesake = argument;
+    const bool is_namesake = argument->name && map_find_name(&taken, argument->name);
+    signature->namesakes += is_namesake;
+    signature->unclear += is_namesake || !argument->name;
+    if (argument->name)
+      *map_at_name(&taken, argument->name) = argument;
   }
 }
 

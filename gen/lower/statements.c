@@ -79,3 +79,19 @@ int count_statements(struct statements statements) {
     count += count_statements(statements.items[n].body) + count_statements(statements.items[n].otherwise);
   return count;
 }
+
+// A function's last statement takes the place of the call.
+static int count_called(const struct expression *expression) {
+  int count = expression && expression->definition ? expression->definition->size - 1 : 0;
+  for (int n = 0; expression && n < expression->count; n++)
+    count += count_called(expression->operands[n]);
+  return count;
+}
+
+int count_inlined(struct statements statements) {
+  int count = statements.count;
+  for (int n = 0; n < statements.count; n++)
+    count += count_called(statements.items[n].from) + count_inlined(statements.items[n].body) +
+             count_inlined(statements.items[n].otherwise);
+  return count;
+}

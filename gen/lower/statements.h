@@ -60,6 +60,7 @@ struct definition {
   const char *stem; // what the script calls it
   const struct expression *type, *name, *parameters;
   struct statements body;
+  int size; // count_inlined of the body
 };
 
 // All of a launch.
@@ -112,6 +113,7 @@ bool same_expression(const struct expression *a, const struct expression *b);
 struct symbol *declared_by(const struct expression *declarator);
 
 int count_statements(struct statements statements); // with those inside them
+int count_inlined(struct statements statements);    // and with those of the functions that they call
 
 // repeats.c: for CUDA, replaces runs of statements that differ only in their fields by a lambda and its calls.
 void fold_repeats(struct arena *arena, struct statements *statements);

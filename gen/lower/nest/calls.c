@@ -37,6 +37,7 @@ static const struct definition *define(struct nest *nest, const struct function 
   prune(nest->arena, &definition->body);
   reuse_names(nest->arena, function->body, &definition->body);
   nest->in_function = was_in_function;
+  definition->size = count_inlined(definition->body);
   definition->stem = function->name;
   definition->name = FORM(WORD, function->name);
   definition->type = results.count == 1 ? type_of(nest, results.items[0]) : FORM(WORD, "void");

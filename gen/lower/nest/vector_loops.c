@@ -26,7 +26,7 @@ static const struct expression *each_vector(struct nest *nest) {
 static void add_usual_loops(struct nest *nest, struct statements statements, struct statements *out) {
   enum { SHORT = 40 }; // statements
   const struct row *row = row_of(nest);
-  if (!row->prefetches.count || statements.count > SHORT || count_statements(statements) > statements.count) {
+  if (!row->prefetches.count || count_inlined(statements) > SHORT || count_statements(statements) > statements.count) {
     add_vector_loop(nest, each_vector(nest), statements, out);
     return;
   }
@@ -52,7 +52,7 @@ void add_vector_loops(struct nest *nest, struct statements statements, struct st
   enum { LIGHT = 120 }; // statements
   struct values tests = {0};
   const struct statements inner =
-      count_statements(statements) <= LIGHT ? peel(nest->arena, statements, &tests) : statements;
+      count_inlined(statements) <= LIGHT ? peel(nest->arena, statements, &tests) : statements;
   struct statements at_wall = {0}, elsewhere = {0};
   add_usual_loops(nest, inner, tests.count ? &elsewhere : out);
   if (!tests.count)
