@@ -17,10 +17,10 @@
 //     return axis.set_boundary(velocity + dt * (axis.interp(coriolis) - g * axis.grad(h_new)), walls[axis])
 //   end
 
-static TD_INLINE double fn_upwind(double w, double left, double right) {
-  double w_plus = td_max(w, 0.0);
-  double w_minus = td_min(w, 0.0);
-  return w_plus * left + w_minus * right;
+static TD_INLINE double fn_upwind1(double velocity, double q_left1, double q_right1) {
+  double w_plus = td_max(velocity, 0.0);
+  double w_minus = td_min(velocity, 0.0);
+  return w_plus * q_left1 + w_minus * q_right1;
 }
 
 // shallow_water
@@ -71,10 +71,10 @@ static __global__ void __launch_bounds__(128, 1) shallow_water_kernel(const shal
   TD_EACH_POINT_IN(s, td::x<-2, 1>, td::y<-2, 1>) thickness[s] = depth[s] + h[s];
   td::patch<double, Tile, td::x<-1, 0>, td::y<-1, 1>> upwind1_thickness_y;
   TD_EACH_POINT_IN(s, td::x<-1, 0>, td::y<-1, 1>) upwind1_thickness_y[s] =
-      fn_upwind(v[s], thickness(s, 0, -1, 0), thickness[s]);
+      fn_upwind1(v[s], thickness(s, 0, -1, 0), thickness[s]);
   td::patch<double, Tile, td::x<-1, 1>, td::y<-1, 0>> upwind1_thickness_x;
   TD_EACH_POINT_IN(s, td::x<-1, 1>, td::y<-1, 0>) upwind1_thickness_x[s] =
-      fn_upwind(u[s], thickness(s, -1, 0, 0), thickness[s]);
+      fn_upwind1(u[s], thickness(s, -1, 0, 0), thickness[s]);
   td::patch<double, Tile, td::y<-1, 0>> coriolis_y;
   TD_EACH_POINT_IN(s, td::y<-1, 0>) {
     double interp_u = (u[s] + u(s, 1, 0, 0)) / 2.0;

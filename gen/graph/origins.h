@@ -36,23 +36,21 @@ struct origin {
   int last_use; // the id of the last node that takes its value; INT_MAX for an output
 };
 
-// A node has several origins if equal nodes were merged into it. Its operands are in the order of the first origin's.
+// A node has several origins if equal nodes were merged into it.
 struct origins {
-  struct origin *origin;
-  const struct origins *next;
+  struct origin *origin; // the one whose order of operands the node has
+  struct origin **items; // all of them, in the order in which the script ran them
+  int count, capacity;
 };
 
-static inline bool is_within(const struct activation *inner, const struct activation *outer) {
-  while (inner && inner->depth > outer->depth)
-    inner = inner->caller;
-  return inner == outer;
-}
+void sort_origins(struct origins *origins);
 
-// The first of the origins that lies within the call, or NULL.
+// Those that lie within the call. `origins` may be NULL.
+struct origins origins_within(const struct origins *origins, const struct activation *call);
+
+// One of those, or NULL.
 static inline const struct origin *origin_within(const struct origins *origins, const struct activation *call) {
-  while (origins && !is_within(origins->origin->activation, call))
-    origins = origins->next;
-  return origins ? origins->origin : NULL;
+  return origins_within(origins, call).origin;
 }
 
 #endif

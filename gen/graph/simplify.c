@@ -11,7 +11,8 @@ struct simplifier {
   struct builder builder;
   struct arena *arena; // which outlasts the builder's
   struct arithmetic arithmetic;
-  bool **needed; // from needed_pieces, or NULL to keep every piece
+  bool **needed;      // from needed_pieces, or NULL to keep every piece
+  struct map origins; // by id: the list of a node that others were merged into
 };
 
 // The value, broadcast to the location of the node that it replaces.
@@ -128,15 +129,21 @@ static struct node *simplify_operation(struct builder *builder, struct arithmeti
 }
 
 // A node that an equal one was merged into takes on that one's origins.
-static void add_origins(struct arena *arena, struct node *image, const struct node *node) {
-  bool is_equal = image->op == node->op && image->origins && image->origins != node->origins;
+static void add_origins(struct simplifier *simplifier, struct node *image, const struct node *node) {
+  bool is_equal = image->op == node->op && node->origins && image->origins && image->origins != node->origins;
   for (int n = 0; n < node->arg_count; n++)
     is_equal &= image != node->args[n];
-  for (const struct origins *each = node->origins; is_equal && each; each = each->next) {
-    const struct origins added = {each->origin, image->origins->next},
-                         first = {image->origins->origin, arena_copy(arena, &added, sizeof added)};
-    image->origins = arena_copy(arena, &first, sizeof first);
+  if (!is_equal)
+    return;
+  struct origins **own = (struct origins **)map_at(&simplifier->origins, &image->id, sizeof image->id);
+  if (!*own) {
+    *own = arena_copy(simplifier->arena, &(struct origins){.origin = image->origins->origin}, sizeof **own);
+    for (int n = 0; n < image->origins->count; n++)
+      PUSH(simplifier->arena, *own, image->origins->items[n]);
   }
+  for (int n = 0; n < node->origins->count; n++)
+    PUSH(simplifier->arena, *own, node->origins->items[n]);
+  image->origins = *own;
 }
 
 static struct node *simplify_node(void *pass, struct original original, struct node *node) {
@@ -148,7 +155,7 @@ static struct node *simplify_node(void *pass, struct original original, struct n
                        : node->op == OP_PIECEWISE ? simplify_piecewise(builder, node, needed)
                                                   : simplify_operation(builder, simplifier->arithmetic, node);
   // An operand that was dropped may have given the node some of its dimensions.
-  add_origins(simplifier->arena, image, node);
+  add_origins(simplifier, image, node);
   image = make_spread(builder, image, original.node->dimensions);
   return offer_mark(offer_label(image, node->label), original.node->mark);
 }
@@ -167,9 +174,12 @@ static void store_one_nan(struct builder *builder) {
 static struct graph rebuild(struct arena *arena, const struct graph *graph, struct arithmetic arithmetic,
                             bool **needed) {
   struct arena scratch = {0};
-  struct simplifier simplifier = {start_graph(&scratch, graph), arena, arithmetic, needed};
+  struct simplifier simplifier = {start_graph(&scratch, graph), arena, arithmetic, needed, {.arena = &scratch}};
   simplifier.builder.merges = true;
   rewrite_graph(&simplifier.builder, graph, (struct rewrite){.pass = &simplifier, .rule = simplify_node});
+  for (int id = 0; id < simplifier.builder.graph.nodes.count; id++)
+    if (map_find(&simplifier.origins, &id, sizeof id))
+      sort_origins(map_find(&simplifier.origins, &id, sizeof id));
   if (needed && arithmetic.reproducible)
     store_one_nan(&simplifier.builder);
   const struct graph result = prune_graph(arena, &simplifier.builder.graph);

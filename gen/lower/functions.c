@@ -123,8 +123,8 @@ static void add_sequence(struct maker *maker, struct sequence shape) {
       add_branch(maker, value);
     if (value->kind == VALUE_BLOCK)
       add_steps(maker, value->block->steps);
-    for (const struct origins *each = value->origins; each && value->kind == VALUE_OPERATION; each = each->next)
-      for (const struct activation *call = each->origin->activation; call; call = call->caller)
+    for (int o = 0; value->kind == VALUE_OPERATION && value->origins && o < value->origins->count; o++)
+      for (const struct activation *call = value->origins->items[o]->activation; call; call = call->caller)
         add_member(maker, call, value);
   }
 }

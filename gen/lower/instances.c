@@ -36,17 +36,15 @@ static bool is_movable(const struct outliner *outliner, const struct value *valu
 }
 
 static bool is_returned(const struct value *value, const struct activation *call) {
-  for (const struct origins *each = value->origins; each; each = each->next)
-    if (each->origin->last_use >= call->end && is_within(each->origin->activation, call))
+  const struct origins own = origins_within(value->origins, call);
+  for (int n = own.count - 1; n >= 0; n--)
+    if (own.items[n]->last_use >= call->end)
       return true;
   return false;
 }
 
 static bool is_shared_with_another(const struct value *value, const struct activation *call) {
-  for (const struct origins *each = value->origins; each; each = each->next)
-    if (!is_within(each->origin->activation, call))
-      return true;
-  return false;
+  return origins_within(value->origins, call).count < value->origins->count;
 }
 
 // Whether the value is in the sequence, or in one around it. Then its operands are in scope too.

@@ -17,10 +17,11 @@ static const char *name_in(const struct activation *call, const struct node *nod
 
 // A piecewise has become a chain of choices, which ends in its first operand.
 static const struct node *written_piece(const struct node *piecewise, const struct value *chosen, int position) {
-  for (int n = 1; position == 1 && n < piecewise->arg_count; n++)
-    for (const struct origins *each = chosen->origins; each; each = each->next)
-      if (each->origin->node == piecewise->args[n])
-        return piecewise->args[n];
+  for (int n = 1; position == 1 && n < piecewise->arg_count; n++) {
+    const struct activation only_piece = {.first = piecewise->args[n]->id, .end = piecewise->args[n]->id + 1};
+    if (origin_within(chosen->origins, &only_piece))
+      return piecewise->args[n];
+  }
   return position == 2 ? piecewise->args[0] : NULL;
 }
 
@@ -97,9 +98,8 @@ static const char *name_from(struct arena *arena, const struct instance *instanc
   const char *name = NULL;
   switch (source) {
   case FROM_INNER_CALLS:
-    return node->origins && is_within(node->origins->origin->activation, call)
-               ? name_between(arena, call, node->origins->origin->activation, node)
-               : NULL;
+    return origin_within(node->origins, call) ? name_between(arena, call, node->origins->origin->activation, node)
+                                              : NULL;
   case FROM_CALLERS:
     for (; call && !name; call = call->caller)
       name = name_of_node(arena, call, node);
@@ -193,9 +193,9 @@ const char **operation_names(struct arena *arena, const struct instance *instanc
     for (int a = 0; a < value->arg_count; a++)
       if (value->args[a]->origins == value->origins)
         *map_at(&is_inner, &value->args[a]->id, sizeof(int)) = names;
-    for (const struct origins *each = value->origins; each && !names[n]; each = each->next)
-      if (is_within(each->origin->activation, instance->call) && !map_find(&is_inner, &value->id, sizeof(int)))
-        names[n] = name_between(arena, instance->call, each->origin->activation, each->origin->node);
+    const struct origins own = origins_within(value->origins, instance->call);
+    for (int o = 0; o < own.count && !names[n] && !map_find(&is_inner, &value->id, sizeof(int)); o++)
+      names[n] = name_between(arena, instance->call, own.items[o]->activation, own.items[o]->node);
   }
   arena_release(&scratch);
   return names;

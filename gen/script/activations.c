@@ -117,9 +117,10 @@ void note_origin(struct state *state, struct node *node) {
   const int depth = min_int(activations_of(state)->frames.count, DEEPEST) - 1;
   if (depth < 0 || !node->arg_count)
     return;
-  const struct origin origin = {node, activate(state, depth), 0};
-  node->origins = arena_copy(state->arena, &(struct origins){arena_copy(state->arena, &origin, sizeof origin), NULL},
-                             sizeof(struct origins));
+  struct origins *origins = NEW(state->arena, struct origins, 1);
+  origins->origin = arena_copy(state->arena, &(struct origin){node, activate(state, depth), 0}, sizeof(struct origin));
+  origins->items = &origins->origin, origins->count = 1;
+  node->origins = origins;
   for (int n = 0; n <= depth; n++) {
     struct activation *activation = state->activations->frames.items[n].activation;
     activation->end = node->id + 1;
