@@ -53,6 +53,7 @@ suites = {
   'lines': ['cpu'],
   'lowering': ['emulate', 'cuda'],
   'mutations': ['emulate'],
+  'names': ['reference'],
   'npy': ['reference'],
   'plan': ['reference'],
   'portable': ['reference'],

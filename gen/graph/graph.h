@@ -84,6 +84,7 @@ struct label_origin {
   int declaration;          // the token of the local, or of the table
   int order;                // less for a name that was given earlier
   bool is_key;              // it is the path to an entry of a table
+  bool is_firm;             // it has replaced an operator's name; see is_firm
   struct strings keys;      // the strings and axes among the parameters and loop variables in scope
   struct strings arguments; // the names of the values and tables among those; NULL for one that has none
 };
@@ -102,7 +103,8 @@ static inline bool label_beats(struct label a, struct label b) {
 // Whether the value has a statement for the sake of its name. The names of parameters, of functions and of operators'
 // arguments are only there in case they are needed.
 static inline bool is_firm(struct label label) {
-  return label.text && (label.rank <= DEEPEST_LOCAL || (label.rank >= OPERATOR_RANK && label.rank < LAST_RANK));
+  return label.text && (label.rank <= DEEPEST_LOCAL || (label.rank >= OPERATOR_RANK && label.rank < LAST_RANK) ||
+                        (label.origin && label.origin->is_firm));
 }
 
 // Whether the script keeps the value in a local, a table or a state.
@@ -110,10 +112,19 @@ static inline bool is_variable(struct label label) { return label.text && label.
 
 // How the author wrote a number.
 struct spelling {
-  const char *name;   // the local that holds the number, or NULL
-  const char *digits; // such as "8.0@ / 315.0@", with an @ for the suffix of each number; or NULL
-  float single;       // the value of `digits` when they are evaluated in f32
-  const char *origin; // the formula that Lua evaluated to get the number, such as "Rv/Rd-1"; or NULL
+  const char *name;                      // the local that holds the number, or NULL
+  const char *digits;                    // such as "8.0@ / 315.0@", with an @ for the suffix of each number; or NULL
+  float single;                          // the value of `digits` when they are evaluated in f32
+  const char *origin;                    // the formula that Lua evaluated to get the number, such as "Rv/Rd-1"; or NULL
+  const struct arithmetic_term *formula; // that formula, if any compiler works it out to the same f64; or NULL
+};
+
+// A number, or else an operation on one or two others.
+struct arithmetic_term {
+  double value;
+  struct spelling spelling;
+  enum op op;
+  const struct arithmetic_term *operands[2]; // NULL for a number
 };
 
 // A script may nest scans and loops MAX_NESTING deep. The remaining depths are for the loops that folds become, and one

@@ -73,21 +73,21 @@ static const char *describe(struct arena *arena, const struct value *value, int 
   return word || depth == 0 || value->kind != VALUE_OPERATION ? word : describe_operation(arena, value, depth);
 }
 
-// What it is the least or the greatest of, over some points; or else NULL.
-static const char *describe_extreme(struct arena *arena, const struct value *value, int depth) {
+// The one value of which it is the least or the greatest, over some points; or else NULL.
+static const struct value *extreme_of(const struct value *value, int depth) {
   value = unshifted(value);
   if (value->kind != VALUE_OPERATION || (value->op != OP_MIN && value->op != OP_MAX))
-    return describe(arena, value, 1);
-  const char *first = depth ? describe_extreme(arena, value->args[0], depth - 1) : NULL;
-  const char *second = first ? describe_extreme(arena, value->args[1], depth - 1) : NULL;
-  return second && equal(first, second) ? first : NULL;
+    return value;
+  const struct value *first = depth ? extreme_of(value->args[0], depth - 1) : NULL;
+  const struct value *second = first ? extreme_of(value->args[1], depth - 1) : NULL;
+  return second && (first == second || (first->field && first->field == second->field)) ? first : NULL;
 }
 
 const char *describe_formula(struct arena *arena, const struct value *value, const char *user) {
   if (value->kind != VALUE_OPERATION)
     return value->kind == VALUE_CALL && value->results.count == 1 ? value->function->name : NULL;
-  const bool is_extreme = value->op == OP_MIN || value->op == OP_MAX;
-  const char *words = is_extreme ? joined(arena, user, describe_extreme(arena, value, DEEPEST_EXTREME))
-                                 : describe_operation(arena, value, 2);
+  const struct value *field = extreme_of(value, DEEPEST_EXTREME);
+  const char *words = !field || field == value ? describe_operation(arena, value, 2)
+                                               : joined(arena, user, word_for(field) ? word_for(field) : "bound");
   return words && strlen(words) <= LONGEST_DESCRIPTION ? words : NULL;
 }

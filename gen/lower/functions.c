@@ -229,6 +229,8 @@ static bool is_worthwhile(struct outliner *outliner, struct instances equals, st
   int own_count = 0, arguments = signature->parameters + 2 * (first->results.count - 1);
   for (int n = 0; n < equals.count; n++)
     own_count += equals.items[n].own_count;
+  for (int n = 0; n < first->operations.count; n++) // a formula with an exp or a power is one that a reader looks for
+    own_count += op_cost(first->operations.items[n]->op) > op_cost(OP_DIV) ? equals.count : 0;
   if (own_count < equals.count * LEAST_OPERATIONS ||
       (equals.count == 1 && !(takes_lone && stands_alone(outliner, first, arguments))))
     return false;
@@ -447,7 +449,7 @@ static void tidy_program(struct maker *maker) {
   maker->program->values = ordered;
   maker->program->id_count = outliner->standings.count;
   for (int n = 0; n < maker->program->functions.count; n++)
-    name_function(outliner->arena, outliner->kernel, maker->program->functions.items[n]);
+    name_function(outliner->arena, outliner->kernel, maker->program->functions.items[n], &maker->program->id_count);
 }
 
 void find_functions(struct arena *arena, const struct compiled *kernel, struct program *program) {

@@ -16,6 +16,7 @@ struct note {
   bool is_costly;   // one of them is
   bool has_branch;  // it uses a choice that has a branch and no name, whose variable is free again after it
   int squares;      // its uses that are the second factor of its square
+  bool is_squared_within; // a longer expression has such a square
   bool is_replaced; // it is `sum` before `sum = sum + term`, and has no other use
 };
 
@@ -69,8 +70,10 @@ static void mark_operands(struct value *value, struct note *notes, bool has_squa
   const int marked = value->kind == VALUE_BLOCK || value->kind == VALUE_CARRY ? value->arg_count : has_effect;
   for (int a = 0; a < marked; a++)
     mark_statement(value->args[a]);
-  if (is_square(value) && has_squares)
+  if (is_square(value) && has_squares) {
     notes[value->args[0]->id].squares++;
+    notes[value->args[0]->id].is_squared_within |= !value->is_statement;
+  }
   for (int a = 0; is_formula(value) && value->label.text && a < value->arg_count; a++) {
     const struct value *arg = value->args[a];
     notes[arg->id].is_replaced |= arg->uses == 1 && arg->label.text && equal(arg->label.text, value->label.text);
@@ -87,7 +90,8 @@ static bool needs_statement(const struct value *value, struct note note) {
   const bool is_named = value->label.text && value->label.rank < LAST_RANK;
   if (!is_formula(value) || value->role || insists(value->label, note))
     return true;
-  if (value->uses - note.squares > 1)
+  // A division in the middle of an expression would part calls of exp, say, which could share their constants.
+  if (value->uses - note.squares > 1 || (note.is_squared_within && note.is_costly))
     return note.is_costly || note.size > (is_named ? 1 : LONGEST_REPEATED);
   return note.size > (is_named ? LONGEST_NAMED : LONGEST_EXPRESSION);
 }

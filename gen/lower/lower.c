@@ -95,6 +95,9 @@ const char *lower_launch(struct arena *arena, struct compiled *kernel, int most_
   program->id_count = count_ids(program->values);
   if (!kernel->options.is_checker)
     find_functions(arena, kernel, program);
+  const struct values added = spell_constants(arena, kernel->options.arithmetic, program->values, &program->id_count);
+  put_constants_first(arena, added, &program->values);
+  put_constants_first(arena, added, &program->stages[0].items[0].values);
   choose_statements(program->values, kernel->options.arithmetic);
   tell_twins_apart(arena, program->values);
   name_values(arena, &kernel->plan, program->values);

@@ -33,7 +33,7 @@ static struct holder *holder_of(const struct namer *namer, const char *name) {
 }
 
 static void wish_for(struct namer *namer, struct value *value, const char *name) {
-  if (!value->in_launcher && !value->is_array && !has_string(value->wishes, name))
+  if (!value->in_launcher && !has_string(value->wishes, name))
     PUSH(namer->arena, &value->wishes, name);
 }
 
@@ -237,6 +237,7 @@ static const struct value **find_users(struct arena *arena, struct values values
     const struct value *value = values.items[n];
     const struct value *own =
         value->kind == VALUE_BLOCK && value->block->members[0].state->name        ? value->block->members[0].state
+        : value->kind == VALUE_KEEP && value->args[1]->label.text                 ? value->args[1]
         : value->kind == VALUE_STORE || (value->name && value->kind != VALUE_GET) ? value
                                                                                   : user[value->id];
     for (int a = 0; own && a < value->arg_count; a++)
@@ -248,7 +249,7 @@ static const struct value **find_users(struct arena *arena, struct values values
 }
 
 static const char *name_of_user(const struct value *user) {
-  return !user ? "result" : user->kind == VALUE_STORE ? user->field : usual_name(user);
+  return !user ? "result" : user->kind == VALUE_STORE ? user->field : user->name ? usual_name(user) : user->label.text;
 }
 
 // The first of one list that differs from the other's, or NULL.

@@ -93,6 +93,6 @@ const char *result_name(struct arena *arena, struct instances instances, int res
 const char *function_name(struct arena *arena, struct instances instances, const struct function *function);
 
 // Decides which of the function's values get a statement, and makes their names unique.
-void name_function(struct arena *arena, const struct compiled *kernel, struct function *function);
+void name_function(struct arena *arena, const struct compiled *kernel, struct function *function, int *id_count);
 
 #endif

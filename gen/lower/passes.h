@@ -67,6 +67,12 @@ void find_functions(struct arena *arena, const struct compiled *kernel, struct p
 // nest/expressions.c: FORM_OPERATION, or the form that the kernel's target has instead for this operation.
 enum form form_of_operation(const struct compiled *kernel, const struct value *value);
 
+// constants.c: gives a formula to each constant that can be printed as one. Returns the named constants that only those
+// formulas use. They must join the lists of values, in which named constants then come first, in the order of their
+// names.
+struct values spell_constants(struct arena *arena, struct arithmetic arithmetic, struct values values, int *id_count);
+void put_constants_first(struct arena *arena, struct values added, struct values *values);
+
 // inlining.c: decides which values get a statement.
 void choose_statements(struct values values, struct arithmetic arithmetic);
 

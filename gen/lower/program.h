@@ -101,6 +101,7 @@ struct value {
   enum side start;                 // VALUE_COLLECTIVE
   double constant;                 // VALUE_CONSTANT
   const struct spelling *spelling; // VALUE_CONSTANT; may be NULL
+  const struct value *formula;     // VALUE_CONSTANT: what is printed in its place, or NULL
   const char *field;               // VALUE_SCALAR, VALUE_LOAD, VALUE_FETCH, VALUE_STORE
   struct location location;        // the location of the array, of the buffer, or of a collective's operands
   td_role access;                  // VALUE_LOAD, VALUE_FETCH, VALUE_STORE: the role of the array
@@ -237,7 +238,7 @@ static inline bool is_staged_store(const struct value *value) {
 }
 // The name that it most likely ends up with.
 static inline const char *usual_name(const struct value *value) {
-  return value->wishes.count ? value->wishes.items[0] : value->name;
+  return value->wishes.count && !value->is_array ? value->wishes.items[0] : value->name;
 }
 
 static inline bool is_square(const struct value *value) {

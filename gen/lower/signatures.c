@@ -231,7 +231,9 @@ const char *function_name(struct arena *arena, struct instances instances, const
 }
 
 // A result needs no variable, unless it is used again. Several are stored through pointers, whose names follow theirs.
-void name_function(struct arena *arena, const struct compiled *kernel, struct function *function) {
+void name_function(struct arena *arena, const struct compiled *kernel, struct function *function, int *id_count) {
+  put_constants_first(arena, spell_constants(arena, kernel->options.arithmetic, function->body, id_count),
+                      &function->body);
   struct values values = {0};
   for (int n = 0; n < function->parameters.count; n++) {
     struct value *parameter = function->parameters.items[n];

@@ -11,6 +11,7 @@ local LIFT = 2 ^ 64 -- which makes every subnormal number a normal one
 ---@param b Expression
 ---@return Expression
 return function(a, b)
-  local lift = pointwise.where(pointwise.lt(pointwise.abs(b), core.by_precision(LEAST_NORMAL)), LIFT, 1)
+  local least = core.by_precision(core.constant("least_normal", LEAST_NORMAL))
+  local lift = pointwise.where(pointwise.lt(pointwise.abs(b), least), core.constant("subnormal_lift", LIFT), 1)
   return core.if_option("fast division", (a * lift) / (b * lift), a / b)
 end

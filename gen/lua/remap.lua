@@ -165,7 +165,7 @@ return function(z)
     core.join("remap", q, under(from), under(to))
 
     local direction = where(lt(extent(from) + extent(to), 0), -1, 1)
-    local slack = core.by_precision(ROUNDING) * max(reach(from), reach(to))
+    local slack = core.by_precision(core.constant("rounding", ROUNDING)) * max(reach(from), reach(to))
     from, to = direction * from, direction * to
     local source, target = between_walls(over(from) - under(from)), over(to) - under(to)
     local is_sound = ge(min(source, target), -slack) & lt(slack, math.huge)

@@ -53,13 +53,6 @@ local function combine(factors, terms, skipped, scale)
   return sums[#sums]
 end
 
----@param name string
----@param numbers { f32: number, f64: number }
----@return { f32: Expression, f64: Expression }
-local function constants(name, numbers)
-  return { f32 = core.constant(name, numbers.f32), f64 = core.constant(name, numbers.f64) }
-end
-
 -- "cell_m1" is the one before the upwind cell, in the direction of the flow.
 ---@param stem string
 ---@param cell integer
@@ -123,7 +116,7 @@ local function reconstruct(K, flow)
     floor = core.constant(name_of(K, flow, "_epsilon"), floor)
   end
   if flow.epsilon then
-    floor = max(floor, core.by_precision(constants("least_roughness", LEAST_ROUGHNESS)))
+    floor = max(floor, core.by_precision(core.constant("least_roughness", LEAST_ROUGHNESS)))
   end
   for r, candidate in ipairs(derived[K]) do
     local terms = { floor } -- which cancels in tau
@@ -138,7 +131,7 @@ local function reconstruct(K, flow)
   end
   local tau = named("tau", abs(combine(tau_factors, roughnesses, 0, 1)))
   local is_safe = not flow.epsilon or type(flow.epsilon) == "number" and flow.epsilon >= SAFE_EPSILON
-  local greatest = constants("greatest_ratio", GREATEST_RATIO)
+  local greatest = core.constant("greatest_ratio", GREATEST_RATIO)
   for r, candidate in ipairs(derived[K]) do
     local ratios = { f32 = min(tau / roughnesses[r], greatest.f32), f64 = tau / roughnesses[r] }
     ratios.f64 = is_safe and ratios.f64 or min(ratios.f64, greatest.f64)

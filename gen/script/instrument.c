@@ -230,7 +230,7 @@ static void function_body(struct parser *parser) {
   skip_past(parser, ")");
   const char *names = declare_cases(parser, first, parser->at);
   if (parser->is_users)
-    append(parser, arena_printf(parser->arena, " __tendril_enter(\"%s\",%s%s%s);", names, parser->function,
+    append(parser, arena_printf(parser->arena, " __tendril_enter(\"%s\",%d,%s%s%s);", names, first, parser->function,
                                 *names ? "," : "", names));
   block(parser);
   parser->at++;

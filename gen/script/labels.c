@@ -83,6 +83,11 @@ static struct table_label *label_of_table(lua_State *L, int index) {
   return label;
 }
 
+const char *path_of_table(lua_State *L, int index) {
+  const char *path = label_of_table(L, lua_absindex(L, index))->path.text;
+  return *path ? keep_string(state_of(L), path) : NULL;
+}
+
 static const char *authors_name(const struct node *node) {
   return node->input ? node->input->name : node->label.rank <= PARAMETER_RANK ? node->label.text : NULL;
 }
@@ -130,6 +135,7 @@ static void give_to_node(struct state *state, struct node *node, struct gift gif
                                       .declaration = gift.declaration,
                                       .order = ++state->label_count,
                                       .is_key = gift.depth > 0,
+                                      .is_firm = is_firm(node->label),
                                       .keys = kept_names(state, scope->keys, scope->key_count),
                                       .arguments = kept_names(state, scope->arguments, scope->argument_count)};
   const bool is_same = is_variable(node->label) && node->label.origin && node->label.text == origin.text;
@@ -229,21 +235,25 @@ int hook_entry(lua_State *L) {
 }
 
 int hook_enter(lua_State *L) {
+  enum { FIRST_PARAMETER = 4 };
   struct state *state = state_of(L);
+  const struct source *source = running_source(L);
   struct lua_scope scope;
-  read_scope(L, 2, &scope);
-  scope.has_subject = lua_gettop(L) == 3 && to_handle(L, 3) && *scope.arguments[0].text;
+  read_scope(L, FIRST_PARAMETER - 1, &scope);
+  scope.has_subject = lua_gettop(L) == FIRST_PARAMETER && to_handle(L, FIRST_PARAMETER) && *scope.arguments[0].text;
   scope.first_node = state->graph.nodes.count;
   lua_Debug frame;
   if (lua_getstack(L, 1, &frame) && lua_getinfo(L, "t", &frame) && !frame.istailcall)
     state->calls[call_depth(L)] = scope;
   const char *names = luaL_checkstring(L, 1);
-  for (int index = 3; index <= lua_gettop(L); index++) {
+  for (int index = FIRST_PARAMETER; index <= lua_gettop(L); index++) {
     struct word name = word_of(names);
     name.text[strcspn(name.text, ",")] = '\0';
     names += strcspn(names, ",");
     names += *names == ',';
     give(L, index, (struct gift){name, PARAMETER_RANK, &scope, 0, 0});
+    if (source && lua_istable(L, index)) // a number is better called what the caller calls it
+      note_local(L, source, lua_tointeger(L, 2) + 2 * (lua_Integer)(index - FIRST_PARAMETER), index);
   }
   return 0;
 }
@@ -318,14 +328,29 @@ static int named(lua_State *L) {
   return 1;
 }
 
-// constant(name, number) is an expression for the number, which generated code declares under that name.
-static int constant(lua_State *L) {
+static void push_constant(lua_State *L, const char *name, double number) {
   struct state *state = state_of(L);
-  const struct spelling spelling = {.name = keep_string(state, luaL_checkstring(L, 1))};
+  const struct spelling spelling = {.name = keep_string(state, name)};
   push_node(L, add_node(L, (struct node){.op = OP_CONSTANT,
                                          .location = NOWHERE,
-                                         .constant = luaL_checknumber(L, 2),
+                                         .constant = number,
                                          .spelling = arena_copy(state->arena, &spelling, sizeof spelling)}));
+}
+
+// constant(name, number) is an expression for the number, which generated code declares under that name.
+// constant(name, { f32 = a, f64 = b }) is a table of two such expressions.
+static int constant(lua_State *L) {
+  const char *name = luaL_checkstring(L, 1);
+  if (!lua_istable(L, 2)) {
+    push_constant(L, name, luaL_checknumber(L, 2));
+    return 1;
+  }
+  lua_newtable(L);
+  for (int is_single = 0; is_single < 2; is_single++, lua_pop(L, 1)) {
+    lua_getfield(L, 2, is_single ? "f32" : "f64");
+    push_constant(L, name, lua_tonumber(L, -1));
+    lua_setfield(L, -3, is_single ? "f32" : "f64");
+  }
   return 1;
 }
 

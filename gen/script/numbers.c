@@ -137,14 +137,52 @@ static struct spelling spell_formula(const struct reader *reader, int index) {
   return spelling;
 }
 
+// An entry of a table has one name, by whatever local or parameter the line reaches it.
+static const char *name_of_path(const struct reader *reader, struct run path) {
+  if (path.first == path.last)
+    return text_of(reader, path);
+  const bool has_table = push_path(reader->L, reader->source, (struct run){path.first, path.last - 2}) == LUA_TTABLE;
+  const char *table = has_table ? path_of_table(reader->L, -1) : NULL;
+  lua_pop(reader->L, 1);
+  char name[2 * LONGEST_TEXT];
+  const struct token *key = &reader->tokens[path.last];
+  snprintf(name, sizeof name, "%s.%.*s", table ? table : "", key->length, key->start);
+  return table ? keep_string(state_of(reader->L), name) : text_of(reader, path);
+}
+
+static struct spelling spell(const struct reader *reader, int index, double value);
+
+// NULL if a compiler might get another number: from a power, or by fusing a product with a sum.
+static const struct arithmetic_term *formula_of(const struct reader *reader, int index, bool is_in_sum) {
+  const struct term *term = &reader->terms[index = without_brackets(reader, index)];
+  struct arithmetic_term formula = {.value = evaluate(reader, index)};
+  const char sign = term->kind == TERM_OPERATION ? *reader->tokens[term->sign].start : '\0';
+  if (!isnormal(formula.value) || sign == '^' || (sign == '*' && is_in_sum))
+    return NULL;
+  if (!sign) {
+    formula.spelling = spell(reader, index, formula.value);
+  } else {
+    formula.op = !term->left ? OP_NEG : sign == '+' ? OP_ADD : sign == '-' ? OP_SUB : sign == '*' ? OP_MUL : OP_DIV;
+    is_in_sum = term->left ? sign == '+' || sign == '-' : is_in_sum;
+    formula.operands[0] = formula_of(reader, term->left ? term->left : term->right, is_in_sum);
+    formula.operands[1] = term->left ? formula_of(reader, term->right, is_in_sum) : NULL;
+    if (!formula.operands[0] || (term->left && !formula.operands[1]))
+      return NULL;
+  }
+  return arena_copy(state_of(reader->L)->arena, &formula, sizeof formula);
+}
+
 static struct spelling spell(const struct reader *reader, int index, double value) {
   const struct term *term = &reader->terms[without_brackets(reader, index)];
-  if (term->kind != TERM_PATH)
-    return spell_formula(reader, index);
+  if (term->kind != TERM_PATH) {
+    struct spelling spelling = spell_formula(reader, index);
+    spelling.formula = spelling.origin ? formula_of(reader, index, false) : NULL;
+    return spelling;
+  }
   const int declaration = reader->tokens[term->tokens.first].declaration;
   const int initial = declaration && term->tokens.first == term->tokens.last ? reader->tokens[declaration].initial : 0;
   struct spelling spelling = evaluate(reader, initial) == value ? spell_formula(reader, initial) : (struct spelling){0};
-  spelling.name = text_of(reader, term->tokens);
+  spelling.name = name_of_path(reader, term->tokens);
   return spelling;
 }
 
@@ -200,22 +238,22 @@ static const struct spelling *as_fraction(struct arena *arena, double value, dou
   return arena_copy(arena, &spelling, sizeof spelling);
 }
 
-// Two numbers that agree in so many digits seldom do so by chance.
+// Two numbers that agree in so many digits, or are so large, seldom do so by chance.
 static bool is_distinctive(double value) {
   char digits[32];
-  if (!isfinite(value) || value == floor(value))
-    return false;
+  if (!isfinite(value) || fabs(value) > 1000 || value == floor(value))
+    return isfinite(value) && fabs(value) > 1000;
   snprintf(digits, sizeof digits, "%.3g", value);
   return strtod(digits, NULL) != value;
 }
 
 void note_named_number(struct state *state, const char *path, double value) {
   enum { MOST_NAMED = 10000 };
-  state->named_number_count += value != floor(value) && state->named_number_count < MOST_NAMED;
-  void **known = state->named_number_count < MOST_NAMED && is_distinctive(value)
-                     ? map_at(&state->numbers, &value, sizeof value)
-                     : NULL;
-  if (known && !*known)
+  if (state->named_number_count == MOST_NAMED || !is_distinctive(value))
+    return;
+  state->named_number_count++;
+  void **known = map_at(&state->numbers, &value, sizeof value);
+  if (!*known)
     *known = arena_copy(state->arena, &(struct spelling){.name = keep_string(state, path)}, sizeof(struct spelling));
 }
 

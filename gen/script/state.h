@@ -112,8 +112,11 @@ int hook_run(lua_State *L);    // run(number) starts each statement; its upvalue
 
 int hook_name(lua_State *L);   // name("x", x, declaration, scope) follows x = ...
 int hook_entry(lua_State *L);  // entry("t", t, declaration, 2, "a", k, scope) follows t.a[k] = ...
-int hook_enter(lua_State *L);  // enter("a,b", scope) begins a function of a and b
+int hook_enter(lua_State *L);  // enter("a,b", declaration of a, scope) begins a function of a and b
 int hook_result(lua_State *L); // result("f", f(...)) stands for a call within an expression
+
+// The outermost name that the script has for a table, such as C.over_ice; or NULL.
+const char *path_of_table(lua_State *L, int index);
 
 struct operator_call {
   struct label_origin *origin;

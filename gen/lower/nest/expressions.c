@@ -112,7 +112,9 @@ const struct expression *definition_of(struct nest *nest, const struct value *va
     return vector_definition(nest, value);
   switch (value->kind) {
   case VALUE_CONSTANT:
-    return arena_copy(nest->arena, &(struct expression){FORM_CONSTANT, .value = value}, sizeof(struct expression));
+    return value->formula ? definition_of(nest, value->formula)
+                          : arena_copy(nest->arena, &(struct expression){FORM_CONSTANT, .value = value},
+                                       sizeof(struct expression));
   case VALUE_SCALAR:
     return FORM(ARGUMENT, member_of(nest, value));
   case VALUE_SIZE:

@@ -1,0 +1,302 @@
+// The names in generated code: that they are the script's, that they tell the truth, and that an edit leaves them
+// alone.
+#include "support.h"
+
+#include "base/files.h"
+#include "emit/emit.h"
+#include "script/tokens.h"
+
+static const char *source_of(const char *script, const char *setting) {
+  return emit_source(ARENA, compile(format("%s\n%s", PRELUDE, script), setting));
+}
+
+// Each case is a script, and then what its code must have. A ! marks what it must not have.
+typedef const char *const example[6];
+
+static void check_examples(const example *examples, int count, const char *setting) {
+  for (int n = 0; n < count; n++) {
+    const char *code = strstr(source_of(examples[n][0], setting), "\nstatic ");
+    for (int part = 1; part < COUNT_OF(examples[n]) && examples[n][part]; part++) {
+      const char *text = examples[n][part];
+      if (*text == '!' ? strstr(code, text + 1) != NULL : !strstr(code, text))
+        fail_with("%s\nfails on '%s':\n%s", examples[n][0], text, code);
+    }
+  }
+}
+
+DEFINE_TEST(the_scripts_names_are_kept) {
+  static const example examples[] = {
+      {"local a = a + dt * b kernel 'k' { out = a * exp(a) }", "double a = a_in[s] + "},
+      {"local given = { T = center 'T' } local T = given.T + 1 kernel 'k' { out = T * exp(T) }", "T = given_T[s] + "},
+      {"local state = { ice = 2 * a } state.snow = exp(b) kernel 'k' { out = state.ice + state.snow }",
+       "out = state_ice + state_snow;"},
+      {"local t = {} for _, name in ipairs { 'ice', 'snow' } do t[name] = exp(center(name)) end\n"
+       "kernel 'k' { out = t.ice + t.snow }",
+       "out = t_ice + t_snow;"},
+      {"local function parts(v) return { low = exp(v), high = log(v) } end local t = {} t.left, t.right = parts(a), 1\n"
+       "kernel 'k' { out = t.left.low + t.left.high }",
+       "out = t_left_low + t_left_high;"},
+      {"local function decay(age) return exp(age) / age end kernel 'k' { out = decay(a / b) }", "double age = "},
+      {"local function growth(v) return exp(2 * v + 1) end kernel 'k' { out = growth(a) / (1 + growth(a)) }",
+       "double growth_a = "},
+      {"local sum = 0 for _, name in ipairs { 'ice', 'snow' } do local rate = exp(center(name)) sum = sum + rate end\n"
+       "kernel 'k' { out = sum }",
+       "sum = 0.0 + rate_ice + rate_snow;"},
+      {"local function f() local rate = exp(a) return rate * b end local function g() local rate = log(a) "
+       "return rate * c end kernel 'k' { out = f() + g() }",
+       "double rate = exp", "double g_rate = log"},
+      {"local T = a for _ = 1, 3 do T = T + exp(T) end kernel 'k' { out = T * T }", "T = T + exp(T);", "!T_2"},
+      {"local T = exp(a) local old = T T = log(T) kernel 'k' { out = T * old }", "double T_2 = log(T);",
+       "out = T_2 * T;"},
+      {"local flux = a * exp(b) kernel 'k' { out = jvp(flux * flux, a, c) }", "double flux_tl = "},
+      {"local flux = a * exp(b) kernel 'k' { out = vjp(flux * flux, a, c) }", "double flux_ad = "},
+  };
+  check_examples(examples, COUNT_OF(examples), "schedule=tile");
+}
+
+DEFINE_TEST(states_have_names) {
+  static const example examples[] = {
+      {"local function step(...) local last = { ... } return last[1] * a + b, last[2] + last[1] end\n"
+       "local mass, moment = scan_up({ 0, 0 }, step) kernel 'k' { first = mass, second = moment }",
+       "mass_so_far", "moment_so_far", "!state"},
+      {"kernel 'k' { out = scan_up({ snow = 0 }, function(below) return { snow = below.snow * a + b } end).snow }",
+       "below_snow", "!state"},
+      {"local substeps = ceil(s) kernel 'k' { out = iterate(substeps, q, function(q) return q * a end) }",
+       "substeps_if_in_range", "!_state"},
+  };
+  check_examples(examples, COUNT_OF(examples), "layout=zxy");
+  check_examples(examples, COUNT_OF(examples), "layout=xyz");
+}
+
+DEFINE_TEST(names_tell_the_truth) {
+  static const example examples[] = {
+      {"local out = piecewise(log(q), { bottom = { exp(a) }, top = { exp(a) } })\n"
+       "kernel 'k' { out = out }",
+       "out_wall = exp(", "!_bottom"},
+      {"kernel 'k' { out = piecewise(q, { bottom = { exp(a) }, top = { log(a) } }) }", "out_bottom = exp(",
+       "out_top = log("},
+      {"local function spread(axis) local slope = axis.grad(q) return axis.div(slope * slope) end\n"
+       "kernel('k', { x = 'periodic', y = 'periodic' }) { out = spread(x) + spread(y) }",
+       "slope_x", "slope_y", "out = spread_x + spread_y;"},
+      {"kernel 'k' { out = div(weno(w, q)) }", "const double weno5_epsilon = 1.33", "beta0 = weno5_epsilon + "},
+  };
+  check_examples(examples, COUNT_OF(examples), NULL);
+}
+
+// Naming must run none of the script's code, and change the meaning of none.
+DEFINE_TEST(naming_has_no_effects) {
+  source_of("local count, t = 0, {}\n"
+            "local function key() count = count + 1 return 'ice' end\n"
+            "local guarded = setmetatable({}, { __index = function() error 'read' end, __newindex = function() end })\n"
+            "t[key()], guarded.snow, t.self = a, b, t\n"
+            "local function down(n) if n == 0 then return t, 2 end return down(n - 1) end\n"
+            "assert(count == 1 and select('#', down(300000)) == 2 and rawget(guarded, 'snow') == nil)\n"
+            "local function same(v) return v end\n"
+            "t['a b'] = exp(load('local f, v = ... return ' .. ('f('):rep(90) .. 'v' .. (')'):rep(90))(same, a))\n"
+            "kernel 'k' { out = t.ice + t['a b'] }",
+            NULL);
+}
+
+// The share of made-up names
+
+static const char *const CLOUD_FILES[] = {"cloud_scheme", "cloud/constants", "cloud/ledger", "cloud/processes",
+                                          "cloud/thermodynamics"};
+
+static const char *cloud_file(int n) { return read_whole(example_path(format("cloud/%s", CLOUD_FILES[n]))); }
+
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+// The identifiers and the strings of some Lua text.
+static void learn_words(struct map *words, const char *text) {
+  const struct tokens tokens = read_tokens(ARENA, text);
+  for (const struct token *token = tokens.items; token->kind != TOKEN_END; token++) {
+    const char *start = token->start + strspn(token->start, "\"_");
+    size_t length = 0;
+    while (is_word_character(start[length]))
+      length++;
+    if (!token_is(token, "and do else end for function if in local not or return then") && !is_digit(*start))
+      *map_at(words, start, length) = words;
+  }
+}
+
+// Whether it is at most so many of the words, joined by underscores.
+static bool is_made_of(const struct map *words, const char *name, int most) {
+  for (const char *end = strchr(name, '_'); end && most > 1; end = strchr(end + 1, '_'))
+    if (map_find(words, name, (size_t)(end - name)) && is_made_of(words, end + 1, most - 1))
+      return true;
+  return map_find(words, name, strlen(name));
+}
+
+// Without a place in a stencil, such as _jp1 or _0.
+static const char *without_place(const char *name) {
+  char *bare = arena_printf(ARENA, "%s", name);
+  for (char *end; (end = strrchr(bare, '_'));) {
+    const char *side = end + 1 + (end[1] == 'i' || end[1] == 'j');
+    if (!equal(end, "_0") && !((*side == 'm' || *side == 'p') && side[1] && !side[1 + strspn(side + 1, "0123456789")]))
+      break;
+    *end = '\0';
+  }
+  return bare;
+}
+
+// The library's own names and the grid's, less the number of a candidate or an order, as in bend0a and weno5.
+static bool is_librarys(const char *name) {
+  struct text bare = {.arena = ARENA};
+  for (const char *c = name; *c; c++)
+    if (c == name || *c == '_' || c[-1] == '_' || !(is_digit(*c) || is_digit(c[-1])))
+      text_add_bytes(&bare, c, 1);
+  return has_word(
+             "a b c d bend beta cell centered donor fits guide_cell guide_rise has_room inv_dz_c inv_dz_f dz_c dz_f "
+             "is_forward is_offshore order ratio rise rises tau value velocity w_minus w_plus weight weights "
+             "weno_epsilon weno_epsilon_by_guide weno_epsilon_by_2_guides guide inv_dx x x_c z_c z_f",
+             bare.bytes) ||
+         ends_with(bare.bytes, "_left") || ends_with(bare.bytes, "_right") || ends_with(bare.bytes, "_ghost");
+}
+
+struct tally {
+  struct map words;   // of the script
+  struct map counted; // in the function that is being read
+  int locals, made_up;
+  struct text examples;
+};
+
+// A name is made up unless it is the library's, or joins at most three of the script's words and operators.
+static void count_local(struct tally *tally, const char *start) {
+  size_t length = 0;
+  while (is_word_character(start[length]))
+    length++;
+  void **counted = map_at(&tally->counted, start, length);
+  const char *name = arena_string(ARENA, start, length), *bare = without_place(name);
+  if (*counted)
+    return;
+  *counted = tally;
+  tally->locals++;
+  if (!is_made_of(&tally->words, bare, 3) && !is_librarys(bare)) {
+    tally->made_up++;
+    text_add_item(&tally->examples, " ", name);
+  }
+}
+
+// Counts the numbers, tests and patches that a line of a function declares, parameters included.
+static void count_line(struct tally *tally, const char *line) {
+  static const char *const types[] = {"double ", "bool ", "td_vec ", "td_mask ", "> "};
+  const bool is_patch = starts_with(line + strspn(line, " "), "td::patch<");
+  for (int n = 0; n < COUNT_OF(types); n++) {
+    for (const char *at = line; (n < COUNT_OF(types) - 1) != is_patch && (at = strstr(at, types[n]));) {
+      at += strlen(types[n]);
+      if (is_word_character(*at) && !starts_with(at, "fn_") && !starts_with(at, "td_"))
+        count_local(tally, at);
+      for (const char *comma = at; !strpbrk(line, "=(<)") && ends_with(line, ";") && (comma = strchr(comma, ','));)
+        count_local(tally, comma += 2);
+    }
+  }
+}
+
+static const char *generate(const char *path, bool for_cpu) {
+  const struct script_request request = {.path = path, .for_cpu = for_cpu};
+  struct compilation compilation;
+  if (!compile_script(&context, &request, NULL, &compilation))
+    fail_with("%s did not compile", path);
+  return emit_source(ARENA, &compilation);
+}
+
+static void check_share(const char *name, const char *modules, bool for_cpu, int percent) {
+  struct tally tally = {.words.arena = ARENA, .examples.arena = ARENA};
+  learn_words(&tally.words, format("%s %s inverse minus over plus times", read_whole(example_path(name)), modules));
+  bool is_inside = false;
+  for (const char *line = generate(example_path(name), for_cpu); *line; line = next_line(line)) {
+    const char *whole = arena_string(ARENA, line, strcspn(line, "\n"));
+    if ((starts_with(whole, "static ") || starts_with(whole, "TD_")) && strchr(whole, '(')) {
+      is_inside = !strstr(whole, "_launch(td_call"); // which repeats the kernel's names
+      tally.counted = (struct map){.arena = ARENA};
+    }
+    is_inside &= *whole != '}';
+    if (is_inside && !strstr(whole, "//"))
+      count_line(&tally, whole);
+  }
+  print_message("%s%s: %d of %d locals are made up\n", name, for_cpu ? " on the CPU" : "", tally.made_up, tally.locals);
+  assert_true(tally.locals > 20);
+  if (100 * tally.made_up > percent * tally.locals)
+    fail_with("that is more than %d %%: %s", percent, text_string(&tally.examples));
+}
+
+DEFINE_TEST(nine_locals_in_ten_have_the_scripts_names) {
+  const char *modules = format("%s %s %s %s", cloud_file(1), cloud_file(2), cloud_file(3), cloud_file(4));
+  for (int for_cpu = 0; for_cpu < 2; for_cpu++) {
+    check_share("cloud/cloud_scheme", modules, for_cpu, 10);
+    check_share("real/ocean", "", for_cpu, for_cpu ? 14 : 10); // a CPU has several reconstructions under way at once
+    check_share("weno", "", for_cpu, 10);
+    check_share("shallow_water", "", for_cpu, 10);
+    check_share("miniweather/miniweather", "", for_cpu, 10);
+  }
+}
+
+// Edits of the cloud scheme
+
+static struct strings lines_of(const char *text) {
+  struct strings lines = {0};
+  for (; *text; text = next_line(text))
+    PUSH(ARENA, &lines, arena_string(ARENA, text, strcspn(text, "\n")));
+  return lines;
+}
+
+// The lines that a shortest diff adds, or those that it removes if they are more. So a line that moves counts.
+static int lines_changed(struct strings old, struct strings new) {
+  int *common = NEW(ARENA, int, new.count + 1);
+  for (int o = 0; o < old.count; o++) {
+    for (int n = 0, diagonal = 0; n < new.count; n++) {
+      const int above = common[n + 1];
+      common[n + 1] = equal(old.items[o], new.items[n]) ? diagonal + 1 : max_int(above, common[n]);
+      diagonal = above;
+    }
+  }
+  return max_int(old.count, new.count) - common[new.count];
+}
+
+// The code of the scheme, with the first `old` in its files replaced.
+static struct strings edited_cloud(const char *old, const char *replacement) {
+  assert_true(make_folders(ARENA, scratch_path("cloud")));
+  for (int n = 0; n < COUNT_OF(CLOUD_FILES); n++) {
+    const bool is_here = old && strstr(cloud_file(n), old);
+    write_scratch(format("%s.lua", CLOUD_FILES[n]),
+                  is_here ? replaced(cloud_file(n), old, replacement) : cloud_file(n));
+    old = is_here ? NULL : old;
+  }
+  assert_null(old);
+  return lines_of(generate(scratch_path("cloud_scheme.lua"), false));
+}
+
+DEFINE_TEST(edits_of_the_cloud_scheme_change_few_lines) {
+  static const struct {
+    const char *old, *replacement;
+    int most;
+  } edits[] = {
+      {"g = 9.80665", "g = 9.81", 4},
+      {"tiny = 1e-14", "tiny = 2e-14", 4},
+      {"least_water = 1e-8", "least_water = 2e-8", 4},
+      {"heat_liquid = 2489.0792795374246", "heat_liquid = 2500", 4},
+      {"b = -0.7", "b = -0.8", 4},
+      {"0.666 * growth", "0.7 * growth", 4},
+      {"+ formed_cover", "+ formed_cover - 1e-5 * dt * cover", 20},
+      {"+ new.heating", "+ new.heating + center 'extra_heating'", 20},
+      {"(conduction + diffusion)", "(conduction + diffusion + 0.1 * exp(-T / 100))", 20},
+      {"  ledger:move(\"rain\"", "  ledger:move('liquid', 'rain', 1e-4 * dt * guess.liquid)\n  ledger:move(\"rain\"",
+       20},
+  };
+  const struct strings before = edited_cloud(NULL, NULL);
+  for (int n = 0; n < COUNT_OF(edits); n++) {
+    const int changed = lines_changed(before, edited_cloud(edits[n].old, edits[n].replacement));
+    if (changed == 0 || changed > edits[n].most)
+      fail_with("'%s' changes %d lines", edits[n].replacement, changed);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {TEST(the_scripts_names_are_kept),
+                                     TEST(states_have_names),
+                                     TEST(names_tell_the_truth),
+                                     TEST(naming_has_no_effects),
+                                     TEST(nine_locals_in_ten_have_the_scripts_names),
+                                     TEST(edits_of_the_cloud_scheme_change_few_lines)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
