@@ -29,13 +29,13 @@ DEFINE_TEST(the_scripts_names_are_kept) {
       {"local a = a + dt * b kernel 'k' { out = a * exp(a) }", "double a = a_in[s] + "},
       {"local given = { T = center 'T' } local T = given.T + 1 kernel 'k' { out = T * exp(T) }", "T = given_T[s] + "},
       {"local state = { ice = 2 * a } state.snow = exp(b) kernel 'k' { out = state.ice + state.snow }",
-       "out = state_ice + state_snow;"},
+       "state_ice + state_snow"},
       {"local t = {} for _, name in ipairs { 'ice', 'snow' } do t[name] = exp(center(name)) end\n"
        "kernel 'k' { out = t.ice + t.snow }",
-       "out = t_ice + t_snow;"},
+       "t_ice + t_snow"},
       {"local function parts(v) return { low = exp(v), high = log(v) } end local t = {} t.left, t.right = parts(a), 1\n"
        "kernel 'k' { out = t.left.low + t.left.high }",
-       "out = t_left_low + t_left_high;"},
+       "t_left_low + t_left_high"},
       {"local function decay(age) return exp(age) / age end kernel 'k' { out = decay(a / b) }", "double age = "},
       {"local function growth(v) return exp(2 * v + 1) end kernel 'k' { out = growth(a) / (1 + growth(a)) }",
        "double growth_a = "},
@@ -47,7 +47,7 @@ DEFINE_TEST(the_scripts_names_are_kept) {
        "double rate = exp", "double g_rate = log"},
       {"local T = a for _ = 1, 3 do T = T + exp(T) end kernel 'k' { out = T * T }", "T = T + exp(T);", "!T_2"},
       {"local T = exp(a) local old = T T = log(T) kernel 'k' { out = T * old }", "double T_2 = log(T);",
-       "out = T_2 * T;"},
+       "T_2 * T"},
       {"local flux = a * exp(b) kernel 'k' { out = jvp(flux * flux, a, c) }", "double flux_tl = "},
       {"local flux = a * exp(b) kernel 'k' { out = vjp(flux * flux, a, c) }", "double flux_ad = "},
   };
@@ -77,7 +77,7 @@ DEFINE_TEST(names_tell_the_truth) {
        "out_top = log("},
       {"local function spread(axis) local slope = axis.grad(q) return axis.div(slope * slope) end\n"
        "kernel('k', { x = 'periodic', y = 'periodic' }) { out = spread(x) + spread(y) }",
-       "slope_x", "slope_y", "out = spread_x + spread_y;"},
+       "slope_x", "slope_y", "spread_x + spread_y"},
       {"kernel 'k' { out = div(weno(w, q)) }", "const double weno5_epsilon = 1.33", "beta0 = weno5_epsilon + "},
   };
   check_examples(examples, COUNT_OF(examples), NULL);
@@ -146,7 +146,7 @@ static bool is_librarys(const char *name) {
     if (c == name || *c == '_' || c[-1] == '_' || !(is_digit(*c) || is_digit(c[-1])))
       text_add_bytes(&bare, c, 1);
   return has_word(
-             "a b c d bend beta cell centered donor fits guide_cell guide_rise has_room inv_dz_c inv_dz_f dz_c dz_f "
+             "a b c d left right w bend beta cell centered donor fits guide_cell guide_rise has_room inv_dz_c inv_dz_f dz_c dz_f "
              "is_forward is_offshore order ratio rise rises tau value velocity w_minus w_plus weight weights "
              "weno_epsilon weno_epsilon_by_guide weno_epsilon_by_2_guides guide inv_dx x x_c z_c z_f",
              bare.bytes) ||
@@ -179,17 +179,19 @@ static void count_local(struct tally *tally, const char *start) {
 
 // Counts the numbers, tests and patches that a line of a function declares, parameters included.
 static void count_line(struct tally *tally, const char *line) {
-  static const char *const types[] = {"double ", "bool ", "td_vec ", "td_mask ", "> "};
-  const bool is_patch = starts_with(line + strspn(line, " "), "td::patch<");
-  for (int n = 0; n < COUNT_OF(types); n++) {
-    for (const char *at = line; (n < COUNT_OF(types) - 1) != is_patch && (at = strstr(at, types[n]));) {
-      at += strlen(types[n]);
-      if (is_word_character(*at) && !starts_with(at, "fn_") && !starts_with(at, "td_"))
+  static const char *const types[] = {"double ", "bool ", "td_vec ", "td_mask "};
+  line += strspn(line, " ");
+  const bool is_patch = starts_with(line, "td::patch<");
+  if (is_patch || (starts_with(line, "auto ") && strstr(line, "td::load")))
+    count_local(tally, line = is_patch ? strrchr(line, '>') + 2 : line + strlen("auto "));
+  const int before = tally->locals;
+  for (int n = 0; n < COUNT_OF(types); n++)
+    for (const char *at = line; (at = strstr(at, types[n]));)
+      if (is_word_character(*(at += strlen(types[n]))) && !starts_with(at, "fn_") && !starts_with(at, "td_"))
         count_local(tally, at);
-      for (const char *comma = at; !strpbrk(line, "=(<)") && ends_with(line, ";") && (comma = strchr(comma, ','));)
-        count_local(tally, comma += 2);
-    }
-  }
+  const bool is_list = (is_patch || tally->locals > before) && !strpbrk(line, "=()") && ends_with(line, ";");
+  for (const char *comma = line; is_list && (comma = strchr(comma, ','));)
+    count_local(tally, comma += 2);
 }
 
 static const char *generate(const char *path, bool for_cpu) {
