@@ -46,8 +46,7 @@ DEFINE_TEST(the_scripts_names_are_kept) {
        "return rate * c end kernel 'k' { out = f() + g() }",
        "double rate = exp", "double g_rate = log"},
       {"local T = a for _ = 1, 3 do T = T + exp(T) end kernel 'k' { out = T * T }", "T = T + exp(T);", "!T_2"},
-      {"local T = exp(a) local old = T T = log(T) kernel 'k' { out = T * old }", "double T_2 = log(T);",
-       "T_2 * T"},
+      {"local T = exp(a) local old = T T = log(T) kernel 'k' { out = T * old }", "double T_2 = log(T);", "T_2 * T"},
       {"local flux = a * exp(b) kernel 'k' { out = jvp(flux * flux, a, c) }", "double flux_tl = "},
       {"local flux = a * exp(b) kernel 'k' { out = vjp(flux * flux, a, c) }", "double flux_ad = "},
   };
@@ -145,11 +144,11 @@ static bool is_librarys(const char *name) {
   for (const char *c = name; *c; c++)
     if (c == name || *c == '_' || c[-1] == '_' || !(is_digit(*c) || is_digit(c[-1])))
       text_add_bytes(&bare, c, 1);
-  return has_word(
-             "a b c d left right w bend beta cell centered donor fits guide_cell guide_rise has_room inv_dz_c inv_dz_f dz_c dz_f "
-             "is_forward is_offshore order ratio rise rises tau value velocity w_minus w_plus weight weights "
-             "weno_epsilon weno_epsilon_by_guide weno_epsilon_by_2_guides guide inv_dx x x_c z_c z_f",
-             bare.bytes) ||
+  return has_word("a b c d left right w bend beta cell centered donor fits guide_cell guide_rise has_room inv_dz_c "
+                  "inv_dz_f dz_c dz_f "
+                  "is_forward is_offshore order ratio rise rises tau value velocity w_minus w_plus weight weights "
+                  "weno_epsilon weno_epsilon_by_guide weno_epsilon_by_2_guides guide inv_dx x x_c z_c z_f",
+                  bare.bytes) ||
          ends_with(bare.bytes, "_left") || ends_with(bare.bytes, "_right") || ends_with(bare.bytes, "_ghost");
 }
 

@@ -68,6 +68,10 @@
 //   local before = { center "theta", center "qv", center "qc", first_qr, 0 }
 //   local theta, qv, qc, qr, precip = iterate(substeps, before, substep)
 
+static TD_INLINE double fn_fall_speed(double qr, double r, double thinness) {
+  return 36.34 * pow(r * qr, 0.1364) * thinness;
+}
+
 // kessler
 //
 //   kernel "kessler" { theta = theta, qv = qv, qc = qc, qr = qr, precip = precip }
@@ -126,7 +130,7 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
     r[s] = td_div_by(rho, 1000.0);
     first_qr[s] = td_max(qr_in_tile[s], 0.0);
     thinness[s] = sqrt(td_div(rho_ground, rho));
-    double first_speed = 36.34 * pow(r[s] * first_qr[s], 0.1364) * thinness[s];
+    double first_speed = fn_fall_speed(first_qr[s], r[s], thinness[s]);
     gap[s] = z_p1[s] - z[s];
     double crossing_time_inner = first_speed != 0.0 ? td_div(0.8 * gap[s], first_speed) : args.dt;
     crossing_time[s] = s.k == tile.nz - 1 ? args.dt : crossing_time_inner;
@@ -178,7 +182,7 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
     td::buffer<double> flux_tile = tile.buffer(0), qr_times_speed_tile = tile.buffer(1);
     td::per_slot speed(tile), flux(tile);
     TD_EACH_SLOT(s) {
-      speed[s] = 36.34 * pow(r[s] * qr[s], 0.1364) * thinness[s];
+      speed[s] = fn_fall_speed(qr[s], r[s], thinness[s]);
       flux_tile[s] = flux[s] = r[s] * qr[s] * speed[s];
       qr_times_speed_tile[s] = qr[s] * speed[s];
     }

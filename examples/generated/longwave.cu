@@ -140,9 +140,10 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
   using Tile = longwave_tile<Variant>;
   Tile tile(args.td_domain);
   const int nz = args.td_domain.nz;
+  const double c_p = 1004.0;
+  const double diffusivity = 1.66;
   int g_sum_leaving_down_so_far_column = 0, g_sum_leaving_up_so_far_column = 1;
   double g_term = ceil(double(args.td_g_size) / 8.0);
-  const double diffusivity = 1.66;
   const int weight_column = 2, is_exact_column = 3, added_albedo_column = 4, added_emission_column = 5,
       added_gain_column = 6, added_offset_column = 7, added_albedo_1_column = 8, added_emission_1_column = 9,
       added_gain_1_column = 10, added_offset_1_column = 11, added_albedo_2_column = 12, added_emission_2_column = 13,
@@ -153,7 +154,6 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       added_gain_6_column = 30, added_offset_6_column = 31, added_albedo_7_column = 32, added_emission_7_column = 33,
       added_gain_7_column = 34, added_offset_7_column = 35;
   int next_g_sum_leaving_down_so_far_column = 36, next_g_sum_leaving_up_so_far_column = 37;
-  const double c_p = 1004.0;
   const int down_column = 38;
 
   // Issue the loads together.
@@ -207,28 +207,37 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
 
     // The calls below do this work for each of their arguments.
     const auto td_repeated = [&](double &value, double &ground_emission, double &k_backscatter, double &k_cloud,
-            bool &result_test, double number) TD_STEP {
+            bool &next_g_sum_leaving_down_so_far_test, double number) TD_STEP {
       value = g + number;
       ground_emission = emissivity
           * fn_blend(args.planck(inside_planck_2, value), args.planck(ground_emission_term, value), weight_planck,
               is_exact_planck);
       k_backscatter = args.k_backscatter(value);
       k_cloud = args.k_cloud(value);
-      result_test = value < double(args.td_g_size);
+      next_g_sum_leaving_down_so_far_test = value < double(args.td_g_size);
     };
     double g_plus_one, ground_emission_1, k_backscatter_1, k_cloud_1, k_cloud_2_term, ground_emission_2,
         k_backscatter_2, k_cloud_2, k_cloud_3_term, ground_emission_3, k_backscatter_3, k_cloud_3, k_cloud_4_term,
         ground_emission_4, k_backscatter_4, k_cloud_4, k_cloud_5_term, ground_emission_5, k_backscatter_5, k_cloud_5,
         k_cloud_6_term, ground_emission_6, k_backscatter_6, k_cloud_6, k_cloud_7_term, ground_emission_7,
         k_backscatter_7, k_cloud_7;
-    bool result_test, result_test_2, result_test_3, result_test_4, result_test_5, result_test_6, result_test_7;
-    td_repeated(g_plus_one, ground_emission_1, k_backscatter_1, k_cloud_1, result_test, 1.0);
-    td_repeated(k_cloud_2_term, ground_emission_2, k_backscatter_2, k_cloud_2, result_test_2, 2.0);
-    td_repeated(k_cloud_3_term, ground_emission_3, k_backscatter_3, k_cloud_3, result_test_3, 3.0);
-    td_repeated(k_cloud_4_term, ground_emission_4, k_backscatter_4, k_cloud_4, result_test_4, 4.0);
-    td_repeated(k_cloud_5_term, ground_emission_5, k_backscatter_5, k_cloud_5, result_test_5, 5.0);
-    td_repeated(k_cloud_6_term, ground_emission_6, k_backscatter_6, k_cloud_6, result_test_6, 6.0);
-    td_repeated(k_cloud_7_term, ground_emission_7, k_backscatter_7, k_cloud_7, result_test_7, 7.0);
+    bool next_g_sum_leaving_down_so_far_test, next_g_sum_leaving_down_so_far_test_2,
+        next_g_sum_leaving_down_so_far_test_3, next_g_sum_leaving_down_so_far_test_4,
+        next_g_sum_leaving_down_so_far_test_5, next_g_sum_leaving_down_so_far_test_6,
+        next_g_sum_leaving_down_so_far_test_7;
+    td_repeated(g_plus_one, ground_emission_1, k_backscatter_1, k_cloud_1, next_g_sum_leaving_down_so_far_test, 1.0);
+    td_repeated(k_cloud_2_term, ground_emission_2, k_backscatter_2, k_cloud_2, next_g_sum_leaving_down_so_far_test_2,
+            2.0);
+    td_repeated(k_cloud_3_term, ground_emission_3, k_backscatter_3, k_cloud_3, next_g_sum_leaving_down_so_far_test_3,
+            3.0);
+    td_repeated(k_cloud_4_term, ground_emission_4, k_backscatter_4, k_cloud_4, next_g_sum_leaving_down_so_far_test_4,
+            4.0);
+    td_repeated(k_cloud_5_term, ground_emission_5, k_backscatter_5, k_cloud_5, next_g_sum_leaving_down_so_far_test_5,
+            5.0);
+    td_repeated(k_cloud_6_term, ground_emission_6, k_backscatter_6, k_cloud_6, next_g_sum_leaving_down_so_far_test_6,
+            6.0);
+    td_repeated(k_cloud_7_term, ground_emission_7, k_backscatter_7, k_cloud_7, next_g_sum_leaving_down_so_far_test_7,
+            7.0);
     double next_g = g + 8.0;
 
     // What one step leaves to the next.
@@ -419,8 +428,8 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       double leaving_down_1 = added_offset_1 + added_gain_1 * above_down_1;
       double leaving_up_1 = added_emission_1 + added_albedo_1 * above_down_1;
       above_down_1 = leaving_down_1;
-      double result_term = result_test ? g_sum_leaving_down_so_far + leaving_down + leaving_down_1
-          : g_sum_leaving_down_so_far + leaving_down;
+      double next_g_sum_leaving_down_so_far_term = next_g_sum_leaving_down_so_far_test ? g_sum_leaving_down_so_far
+          + leaving_down + leaving_down_1 : g_sum_leaving_down_so_far + leaving_down;
       above_down_2 = k == nz - 1 ? 0.0 : above_down_2;
       double leaving_down_2 = added_offset_2 + added_gain_2 * above_down_2;
       double leaving_up_2 = added_emission_2 + added_albedo_2 * above_down_2;
@@ -429,8 +438,11 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       double leaving_down_3 = added_offset_3 + added_gain_3 * above_down_3;
       double leaving_up_3 = added_emission_3 + added_albedo_3 * above_down_3;
       above_down_3 = leaving_down_3;
-      result_term = result_test_3 ? (result_test_2 ? result_term + leaving_down_2 : result_term) + leaving_down_3
-          : result_test_2 ? result_term + leaving_down_2 : result_term;
+      next_g_sum_leaving_down_so_far_term = next_g_sum_leaving_down_so_far_test_3
+          ? (next_g_sum_leaving_down_so_far_test_2 ? next_g_sum_leaving_down_so_far_term + leaving_down_2
+              : next_g_sum_leaving_down_so_far_term) + leaving_down_3
+          : next_g_sum_leaving_down_so_far_test_2 ? next_g_sum_leaving_down_so_far_term + leaving_down_2
+          : next_g_sum_leaving_down_so_far_term;
       above_down_4 = k == nz - 1 ? 0.0 : above_down_4;
       double leaving_down_4 = added_offset_4 + added_gain_4 * above_down_4;
       double leaving_up_4 = added_emission_4 + added_albedo_4 * above_down_4;
@@ -439,13 +451,17 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       double leaving_down_5 = added_offset_5 + added_gain_5 * above_down_5;
       double leaving_up_5 = added_emission_5 + added_albedo_5 * above_down_5;
       above_down_5 = leaving_down_5;
-      result_term = result_test_5 ? (result_test_4 ? result_term + leaving_down_4 : result_term) + leaving_down_5
-          : result_test_4 ? result_term + leaving_down_4 : result_term;
+      next_g_sum_leaving_down_so_far_term = next_g_sum_leaving_down_so_far_test_5
+          ? (next_g_sum_leaving_down_so_far_test_4 ? next_g_sum_leaving_down_so_far_term + leaving_down_4
+              : next_g_sum_leaving_down_so_far_term) + leaving_down_5
+          : next_g_sum_leaving_down_so_far_test_4 ? next_g_sum_leaving_down_so_far_term + leaving_down_4
+          : next_g_sum_leaving_down_so_far_term;
       above_down_6 = k == nz - 1 ? 0.0 : above_down_6;
       double leaving_down_6 = added_offset_6 + added_gain_6 * above_down_6;
       double leaving_up_6 = added_emission_6 + added_albedo_6 * above_down_6;
       above_down_6 = leaving_down_6;
-      result_term = result_test_6 ? result_term + leaving_down_6 : result_term;
+      next_g_sum_leaving_down_so_far_term = next_g_sum_leaving_down_so_far_test_6 ? next_g_sum_leaving_down_so_far_term
+          + leaving_down_6 : next_g_sum_leaving_down_so_far_term;
       above_down_7 = k == nz - 1 ? 0.0 : above_down_7;
       double leaving_down_7 = added_offset_7 + added_gain_7 * above_down_7;
       double leaving_up_7_term = added_albedo_7 * above_down_7;
@@ -457,16 +473,27 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       // Compute what later steps need.
       double leaving_up_7 = added_emission_7 + leaving_up_7_term;
       above_down_7 = leaving_down_7;
-      td::keep(tile, next_g_sum_leaving_down_so_far_column, result_test_7 ? result_term + leaving_down_7 : result_term);
-      result_term = result_test ? g_sum_leaving_up_so_far + leaving_up + leaving_up_1
-          : g_sum_leaving_up_so_far + leaving_up;
-      result_term = result_test_3 ? (result_test_2 ? result_term + leaving_up_2 : result_term) + leaving_up_3
-          : result_test_2 ? result_term + leaving_up_2 : result_term;
-      result_term = result_test_5 ? (result_test_4 ? result_term + leaving_up_4 : result_term) + leaving_up_5
-          : result_test_4 ? result_term + leaving_up_4 : result_term;
+      td::keep(tile, next_g_sum_leaving_down_so_far_column,
+              next_g_sum_leaving_down_so_far_test_7 ? next_g_sum_leaving_down_so_far_term + leaving_down_7
+              : next_g_sum_leaving_down_so_far_term);
+      double next_g_sum_leaving_up_so_far_term = next_g_sum_leaving_down_so_far_test ? g_sum_leaving_up_so_far
+          + leaving_up + leaving_up_1 : g_sum_leaving_up_so_far + leaving_up;
+      next_g_sum_leaving_up_so_far_term = next_g_sum_leaving_down_so_far_test_3
+          ? (next_g_sum_leaving_down_so_far_test_2 ? next_g_sum_leaving_up_so_far_term + leaving_up_2
+              : next_g_sum_leaving_up_so_far_term) + leaving_up_3
+          : next_g_sum_leaving_down_so_far_test_2 ? next_g_sum_leaving_up_so_far_term + leaving_up_2
+          : next_g_sum_leaving_up_so_far_term;
+      next_g_sum_leaving_up_so_far_term = next_g_sum_leaving_down_so_far_test_5
+          ? (next_g_sum_leaving_down_so_far_test_4 ? next_g_sum_leaving_up_so_far_term + leaving_up_4
+              : next_g_sum_leaving_up_so_far_term) + leaving_up_5
+          : next_g_sum_leaving_down_so_far_test_4 ? next_g_sum_leaving_up_so_far_term + leaving_up_4
+          : next_g_sum_leaving_up_so_far_term;
       td::keep(tile, next_g_sum_leaving_up_so_far_column,
-              result_test_7 ? (result_test_6 ? result_term + leaving_up_6 : result_term) + leaving_up_7
-              : result_test_6 ? result_term + leaving_up_6 : result_term);
+              next_g_sum_leaving_down_so_far_test_7
+              ? (next_g_sum_leaving_down_so_far_test_6 ? next_g_sum_leaving_up_so_far_term + leaving_up_6
+              : next_g_sum_leaving_up_so_far_term) + leaving_up_7
+              : next_g_sum_leaving_down_so_far_test_6 ? next_g_sum_leaving_up_so_far_term + leaving_up_6
+              : next_g_sum_leaving_up_so_far_term);
     });
 
     // Go on to the next turn.

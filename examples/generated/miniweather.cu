@@ -71,9 +71,13 @@
 // extrapolate repeats the cell beside it, and ghosts(g, h) gives their values.
 
 static TD_INLINE double fn_density_at(double height) {
+  const double R = 287.0;
+  const double cp = 1004.0;
+  const double cv = 717.0;
   const double g = 9.8;
-  return 1.1614401858304297 /*p0/(R*theta0)*/
-      * pow(1.0 - td_div_by(g * height, 301200.0 /*cp*theta0*/), 2.4982578397212545 /*cv/R*/);
+  const double p0 = 1e5;
+  const double theta0 = 300.0;
+  return p0 / (R * theta0) * pow(1.0 - td_div_by(g * height, cp * theta0), cv / R);
 }
 
 static TD_INLINE double fn_interp4(double a, double b, double c, double d) {
@@ -108,8 +112,10 @@ struct background_params : td::params<background_tile::domain> {
 
 static __global__ void __launch_bounds__(128) background_kernel(const background_params args) {
   const background_tile tile(args.td_domain);
-  const double theta0 = 300.0;
   const double C0 = 27.56294109297261 /*R^(cp/cv)*p0^(-R/cv)*/;
+  const double cp = 1004.0;
+  const double cv = 717.0;
+  const double theta0 = 300.0;
 
   // Issue the loads together.
   double z_c[2], z_f[2], dz_c[2];
@@ -125,7 +131,7 @@ static __global__ void __launch_bounds__(128) background_kernel(const background
     args.D_c.store_if(s.is_owned && s.k < tile.nz, 0, 0, s.k, D_c);
     double D_f = fn_density_at(z_f[s]);
     args.D_f.store_if(s.is_owned, 0, 0, s.k, D_f);
-    double P_f = C0 * pow(theta0 * D_f, 1.400278940027894 /*cp/cv*/);
+    double P_f = C0 * pow(theta0 * D_f, cp / cv);
     args.P_f.store_if(s.is_owned, 0, 0, s.k, P_f);
     double outward_bottom = -dz_c[s];
     double outward = s.k == 0 ? outward_bottom : dz_c[s];
@@ -181,6 +187,7 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
   using Tile = add_bubble_tile<Variant>;
   Tile tile(args.td_domain);
   const int nx = args.td_domain.nx;
+  const double pi = 3.141592653589793;
   double scaled_dx_3 = args.td_scalars.scaled_dx_3, scaled_dx_2 = args.td_scalars.scaled_dx_2,
       scaled_dx = args.td_scalars.scaled_dx;
 
@@ -229,7 +236,8 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
       double r = sqrt(r_term[s] + r_term_2);
       double bubble_term = 0.0;
       if (r < 1.0) {
-        bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
+        bubble_term = cos(pi / 2.0 * r);
+        bubble_term = bubble_term * bubble_term;
       }
       double bubble = 0.0 + scaled_density_at_height * bubble_term;
 
@@ -238,7 +246,8 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
         r = sqrt(r_term_b[s] + r_term_a);
         bubble_term = 0.0;
         if (r < 1.0) {
-          bubble_term = td_square(cos(1.5707963267948966 /*pi/2*/ * r));
+          bubble_term = cos(pi / 2.0 * r);
+          bubble_term = bubble_term * bubble_term;
         }
         bubble = bubble + scaled_density_at_height * bubble_term;
       };
@@ -312,9 +321,11 @@ template <td::variant Variant>
 static __global__ void __launch_bounds__(256) stage_x_kernel(const stage_x_params args) {
   using Tile = stage_x_tile<Variant>;
   Tile tile(args.td_domain);
-  double smoothing_times_dx = args.td_scalars.smoothing_times_dx;
-  const double theta0 = 300.0;
   const double C0 = 27.56294109297261 /*R^(cp/cv)*p0^(-R/cv)*/;
+  const double cp = 1004.0;
+  const double cv = 717.0;
+  const double theta0 = 300.0;
+  double smoothing_times_dx = args.td_scalars.smoothing_times_dx;
 
   // Issue the loads together.
   auto rho_u = td::load<td::x<-2, 2>, td::no_y>(tile, args.rho_u);
@@ -343,7 +354,7 @@ static __global__ void __launch_bounds__(256) stage_x_kernel(const stage_x_param
     double ripple_rho_theta =
         fn_diff3(q_rho_theta(s, -2, 0, 0), q_rho_theta(s, -1, 0, 0), q_rho_theta[s], q_rho_theta(s, 1, 0, 0));
     moved_rho_theta[s] = args.h * flux_rho_theta + smoothing_times_dx * ripple_rho_theta;
-    double flux_rho_u = speed * at_face_rho_u + C0 * pow(rho_theta, 1.400278940027894 /*cp/cv*/);
+    double flux_rho_u = speed * at_face_rho_u + C0 * pow(rho_theta, cp / cv);
     double ripple_rho_u = fn_diff3(rho_u(s, -2, 0, 0), rho_u(s, -1, 0, 0), rho_u[s], rho_u(s, 1, 0, 0));
     moved_rho_u[s] = args.h * flux_rho_u + smoothing_times_dx * ripple_rho_u;
     double at_face_rho_w = fn_interp4(rho_w(s, -2, 0, 0), rho_w(s, -1, 0, 0), rho_w[s], rho_w(s, 1, 0, 0));
@@ -455,10 +466,12 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
   using Tile = stage_z_tile<Variant>;
   Tile tile(args.td_domain);
   const int nz = args.td_domain.nz;
+  const double C0 = 27.56294109297261 /*R^(cp/cv)*p0^(-R/cv)*/;
+  const double cp = 1004.0;
+  const double cv = 717.0;
   const double smoothing = 0.05 / 16.0;
   const double theta0 = 300.0;
   double h_times_g = args.td_scalars.h_times_g;
-  const double C0 = 27.56294109297261 /*R^(cp/cv)*p0^(-R/cv)*/;
 
   // What one step leaves to the next.
   td::patch<double, Tile, td::z<-1, 2>> rho, rho_w;
@@ -551,8 +564,7 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
       double div_moved_rho_u = (moved_rho_u(s, 0, 0, 1) - moved_rho_u[s]) * inv_dz_c;
       double rho_u_new = rho_u_start[s] - div_moved_rho_u;
       rho_u_new_line.store_if(tile.owns(s), s, rho_u_new);
-      double flux_rho_w_p1 = speed_p1 * at_face_rho_w_p1
-          + (C0 * pow(rho_theta_p1, 1.400278940027894 /*cp/cv*/) - P_f_p1);
+      double flux_rho_w_p1 = speed_p1 * at_face_rho_w_p1 + (C0 * pow(rho_theta_p1, cp / cv) - P_f_p1);
       double ripple_rho_w_p1 = fn_diff3(rho_w_far_left, rho_w_left, rho_w_right, rho_w_far_right);
       moved_rho_w(s, 0, 0, 1) = args.h * flux_rho_w_p1 + smoothing_times_dz_f * ripple_rho_w_p1;
       double div_moved_rho_w = (moved_rho_w(s, 0, 0, 1) - moved_rho_w[s]) * inv_dz_c;
@@ -709,10 +721,11 @@ template <td::variant Variant>
 static __global__ void __launch_bounds__(128) totals_kernel(const totals_params args) {
   using Tile = totals_tile<Variant>;
   Tile tile(args.td_domain);
-  const double R = 287.0;
-  const double theta0 = 300.0;
   const double C0 = 27.56294109297261 /*R^(cp/cv)*p0^(-R/cv)*/;
+  const double R = 287.0;
+  const double cp = 1004.0;
   const double cv = 717.0;
+  const double theta0 = 300.0;
   td::total<TD_SUM> energy_total;
   td::total<TD_SUM> mass_total;
 
@@ -739,7 +752,7 @@ static __global__ void __launch_bounds__(128) totals_kernel(const totals_params 
       double u = td_div(rho_u[s], rho);
       double w = td_div(rho_w[s], rho);
       double rho_theta = theta0_times_D_c + q_rho_theta[s];
-      double temperature = td_div(C0 * pow(rho_theta, 1.400278940027894 /*cp/cv*/), R * rho);
+      double temperature = td_div(C0 * pow(rho_theta, cp / cv), R * rho);
       double energy = rho * (u * u + w * w + cv * temperature) * args.dx * dz_c;
       energy_total.add_if(args.energy, tile.owns(s), energy);
       double mass = rho * args.dx * dz_c;

@@ -51,9 +51,9 @@ template <bool OnChip>
 static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream_params args) {
   two_stream_tile<OnChip> tile(args.td_domain);
   const int i = tile.column, j = tile.row;
+  const double c_p = 1004.0;
   const double sigma = 5.670374419e-8;
   double scaled_kappa = args.td_scalars.scaled_kappa;
-  const double c_p = 1004.0;
 
   // Fetch T, rho and q, in the order of memory.
   td::buffer<double> T_tile = tile.buffer(0), rho_tile = tile.buffer(1), q_tile = tile.buffer(2);
@@ -140,7 +140,8 @@ static td_status two_stream_launch(td_call *call, const two_stream_args *args, t
   two_stream_params params = {{}, {call, TD_DZ_C}, {call, TD_INV_DZ_C}, {call, args->T}, {call, args->T_ground},
       {call, args->q}, {call, args->rho}, args->kappa, {call, args->heating}, {call, args->outgoing}};
   td::work_out<two_stream_params>(params, [](auto &args) {
-    double scaled_kappa = -1.66 /*-diffusivity*/ * args.kappa;
+    const double diffusivity = 1.66;
+    double scaled_kappa = -diffusivity * args.kappa;
     args.td_scalars.scaled_kappa = scaled_kappa;
   });
   return two_stream_tile<true>::launch(two_stream_kernel<true>, two_stream_kernel<false>, call, stream, params);

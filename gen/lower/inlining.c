@@ -12,12 +12,12 @@ enum {
 enum { MOST_ARGUMENTS = 2 }; // a parameter that stands for more values, such as the f of a helper, says nothing of each
 
 struct note {
-  int size;         // the operations in its expression
-  bool is_costly;   // one of them is
-  bool has_branch;  // it uses a choice that has a branch and no name, whose variable is free again after it
-  int squares;      // its uses that are the second factor of its square
+  int size;               // the operations in its expression
+  bool is_costly;         // one of them is
+  bool has_branch;        // it uses a choice that has a branch and no name, whose variable is free again after it
+  int squares;            // its uses that are the second factor of its square
   bool is_squared_within; // a longer expression has such a square
-  bool is_replaced; // it is `sum` before `sum = sum + term`, and has no other use
+  bool is_replaced;       // it is `sum` before `sum = sum + term`, and has no other use
 };
 
 // Whether it can be written out as part of another's expression.

@@ -2,33 +2,15 @@
 // in the script before those from its helpers. No name has a number from the graph, so an edit renames little.
 //
 // A value that does not get the name of its label may still wish for it. reuse.c grants what wishes it can.
+#include "lower/naming.h"
+
 #include "kernel/identifiers.h"
-#include "lower/passes.h"
 
 #include <stdlib.h>
 
 enum { NUMBERS_WISHED = 4 }; // x_9 would rather be x_2, x_3 or x_4
 
-struct holder {
-  const struct value *value;
-  int requests; // for numbered variants of its name
-};
-
-// What a state is to the values around it: the one that they are named after.
-struct kin {
-  const struct value *head;
-  const char *format;
-};
-
-struct namer {
-  struct arena *arena;
-  const struct plan *plan;
-  struct values values, by_precedence;
-  struct map holders; // by name
-  struct kin *kin;    // by id
-};
-
-static struct holder *holder_of(const struct namer *namer, const char *name) {
+struct holder *holder_of(const struct namer *namer, const char *name) {
   return map_find_name(&namer->holders, local_identifier(namer->arena, name));
 }
 
@@ -37,16 +19,10 @@ static void wish_for(struct namer *namer, struct value *value, const char *name)
     PUSH(namer->arena, &value->wishes, name);
 }
 
-// Wishes for whatever the other's variable comes to be called.
-static void follow(struct namer *namer, struct value *value, const struct value *other) {
+void follow(struct namer *namer, struct value *value, const struct value *other) {
   for (int n = 0; n < other->wishes.count && n < NUMBERS_WISHED; n++)
     wish_for(namer, value, other->wishes.items[n]);
   wish_for(namer, value, other->name);
-}
-
-static bool is_state(const struct value *value) {
-  return value->kind == VALUE_STATE ||
-         (value->op == OP_WHERE && value->arg_count == 3 && is_swept_state(value->args[2]));
 }
 
 // Whether the two are values of one variable of the script's or the library's, or else both have none.
@@ -65,14 +41,14 @@ static const char *numbered(struct arena *arena, const char *stem, int number) {
   return arena_printf(arena, "%s%s%d", stem, ends_with(stem, "_") ? "" : "_", number);
 }
 
-// Gives it the name, with a number if need be.
-static void claim(struct namer *namer, struct value *value, const char *wish) {
+void claim(struct namer *namer, struct value *value, const char *wish) {
   const char *stem = local_identifier(namer->arena, wish), *name = stem;
   struct holder *first = map_find_name(&namer->holders, stem);
   while (map_find_name(&namer->holders, name))
     name = numbered(namer->arena, stem, ++first->requests + 1);
   for (int number = 1; first && number <= min_int(first->requests, NUMBERS_WISHED); number++) {
-    const struct holder *other = number == 1 ? first : holder_of(namer, numbered(namer->arena, stem, number));
+    const struct holder *other =
+        number == 1 ? first : map_find_name(&namer->holders, numbered(namer->arena, stem, number));
     if (is_same_variable(other->value, value))
       wish_for(namer, value, other->value->name);
   }
@@ -98,12 +74,6 @@ const char *at_offset(struct arena *arena, const struct plan *plan, const char *
   return name;
 }
 
-// Some statements have no variable.
-static bool wants_name(const struct value *value) {
-  return value->is_statement && !value->name && !is_alias(value) && value->kind != VALUE_BLOCK &&
-         value->kind != VALUE_CARRY && value->kind != VALUE_KEEP && value->kind != VALUE_FILL;
-}
-
 // A window has all its planes under one name.
 static const char *full_name(const struct namer *namer, const struct value *value) {
   struct offset offset = value->label_offset;
@@ -114,80 +84,9 @@ static const char *full_name(const struct namer *namer, const struct value *valu
 }
 
 // A local of the library's lies wherever its operator's result does, so its name need not say where.
-static const char *labelled_name(const struct namer *namer, const struct value *value) {
+const char *labelled_name(const struct namer *namer, const struct value *value) {
   return value->label.rank >= LIBRARY_RANK && !value->is_array ? value->label.text : full_name(namer, value);
 }
-
-// States
-
-static void add_kin(struct namer *namer, const struct value *value, const struct value *head, const char *format) {
-  const bool is_namesake = value && value->label.text && head->label.text && equal(value->label.text, head->label.text);
-  if (value && value != head && !namer->kin[value->id].head && (is_namesake || !is_firm(value->label)) &&
-      !is_load(value) && value->kind != VALUE_COLUMN && (value->kind != VALUE_STATE || is_swept_state(value)))
-    namer->kin[value->id] = (struct kin){head, format};
-}
-
-// In a sweep the script's state is a choice between the initial value and what the level before left.
-static void find_kin(struct namer *namer) {
-  for (int n = 0; n < namer->values.count; n++) {
-    const struct value *value = namer->values.items[n];
-    if (is_state(value) && value->kind != VALUE_STATE && value->args[2]->block->members->next != value)
-      add_kin(namer, value->args[2], value, "%s_before");
-    if (value->kind != VALUE_CARRY && (value->kind != VALUE_BLOCK || is_effect(value)))
-      continue;
-    for (int m = 0; m < value->block->member_count; m++) {
-      const struct member *member = &value->block->members[m];
-      if (!member->state || member->state->kind == VALUE_COLUMN)
-        continue;
-      const struct value *head =
-          namer->kin[member->state->id].head ? namer->kin[member->state->id].head : member->state;
-      add_kin(namer, value->kind == VALUE_CARRY ? value->args[m] : member->next, head, "next_%s");
-      add_kin(namer, member->initial, head, "initial_%s");
-      add_kin(namer, member->result, head, "final_%s");
-    }
-  }
-}
-
-// A state that has no name of its own, such as one of `...`, is called after its result.
-static void label_states(struct namer *namer) {
-  for (int n = 0; n < namer->values.count; n++) {
-    const struct value *value = namer->values.items[n];
-    const struct block *block = is_swept_result(value) ? value->args[1]->block : value->block;
-    struct value *state =
-        is_swept_result(value) || value->kind == VALUE_RESULT ? block->members[value->member].state : NULL;
-    const struct value *result = value->is_trivial && state ? value->args[0] : value;
-    if (!state || (state->label.text && state->label.rank < LAST_RANK))
-      continue;
-    const char *name = result->name ? result->name : result->label.rank < LAST_RANK ? result->label.text : NULL;
-    struct value *head = namer->kin[state->id].head ? (struct value *)namer->kin[state->id].head : state;
-    if (name && !is_variable(head->label))
-      head->label = (struct label){arena_printf(namer->arena, "%s_so_far", name), .rank = OPERATOR_RANK};
-  }
-  for (int n = 0; n < namer->values.count; n++) {
-    struct value *value = namer->values.items[n];
-    if (is_state(value) && !value->label.text && !namer->kin[value->id].head)
-      value->label = (struct label){"state", .rank = LAST_RANK};
-    if (value->kind == VALUE_COLUMN && value->block && value->label.text)
-      for (int m = 0; m < value->block->member_count; m++)
-        if (value->block->members[m].state == value)
-          value->block->members[m].next->label.text = arena_printf(namer->arena, "next_%s", value->label.text);
-  }
-}
-
-static void name_kin(struct namer *namer) {
-  for (int n = 0; n < namer->values.count; n++) {
-    struct value *value = namer->values.items[n];
-    const struct kin kin = namer->kin[value->id];
-    if (value->kind == VALUE_BLOCK && value->block->kind != BLOCK_SCAN)
-      claim(namer, value, "turn");
-    if (!kin.head || !kin.head->name || !wants_name(value))
-      continue;
-    follow(namer, value, kin.head);
-    claim(namer, value, arena_printf(namer->arena, kin.format, kin.head->name));
-  }
-}
-
-// Labels
 
 static bool wants_label(const struct namer *namer, const struct value *value) {
   return wants_name(value) && value->label.text && value->kind != VALUE_COLUMN && !namer->kin[value->id].head;
@@ -228,28 +127,6 @@ static void name_results(struct namer *namer) {
     if (wants_name(result) && result->kind != VALUE_STATE && !is_load(result))
       claim(namer, result, holder_of(namer, name) ? arena_printf(namer->arena, "new_%s", name) : name);
   }
-}
-
-// By id: the nearest named value, or the store, that uses each; of several, the first that the script made.
-static const struct value **find_users(struct arena *arena, struct values values) {
-  const struct value **user = NEW(arena, const struct value *, count_ids(values));
-  for (int n = values.count - 1; n >= 0; n--) {
-    const struct value *value = values.items[n];
-    const struct value *own =
-        value->kind == VALUE_BLOCK && value->block->members[0].state->name        ? value->block->members[0].state
-        : value->kind == VALUE_KEEP && value->args[1]->label.text                 ? value->args[1]
-        : value->kind == VALUE_STORE || (value->name && value->kind != VALUE_GET) ? value
-                                                                                  : user[value->id];
-    for (int a = 0; own && a < value->arg_count; a++)
-      if (!user[value->args[a]->id] || user[value->args[a]->id]->kind == VALUE_STATE ||
-          own->birth <= user[value->args[a]->id]->birth)
-        user[value->args[a]->id] = own;
-  }
-  return user;
-}
-
-static const char *name_of_user(const struct value *user) {
-  return !user ? "result" : user->kind == VALUE_STORE ? user->field : user->name ? usual_name(user) : user->label.text;
 }
 
 // The first of one list that differs from the other's, or NULL.
@@ -298,7 +175,7 @@ static const char *qualified_name(struct namer *namer, struct value *value, cons
 }
 
 static void name_namesakes(struct namer *namer) {
-  const struct value **users = find_users(namer->arena, namer->values);
+  const struct value **users = find_users(namer->scratch, namer->values);
   for (int n = 0; n < namer->by_precedence.count; n++) {
     struct value *value = namer->by_precedence.items[n];
     if (!wants_label(namer, value) || (value->label.rank == LAST_RANK && !is_state(value)))
@@ -308,64 +185,6 @@ static void name_namesakes(struct namer *namer) {
       name = value->label.rank == LOAD_RANK ? name_of_displaced_load(namer, value)
                                             : qualified_name(namer, value, users[value->id]);
     claim(namer, value, name);
-  }
-}
-
-// Values with no label
-
-// A buffer, or a neighbour from it, is named after the value that it holds.
-static const char *name_from_buffer(const struct namer *namer, const struct value *value, const char *user) {
-  struct arena *arena = namer->arena;
-  const struct plan *plan = namer->plan;
-  const struct value *buffer = value->kind == VALUE_GET ? value->args[0] : value;
-  if (buffer->kind == VALUE_COLUMN)
-    return arena_printf(arena, "%s_column", buffer->label.text ? buffer->label.text : user);
-  if (buffer->kind == VALUE_FETCH) {
-    const char *name = at_offset(arena, plan, name_at_index(arena, buffer->field, buffer->copy), buffer->offset);
-    const struct holder *holder = holder_of(namer, name);
-    return arena_printf(arena, holder && holder->value->label.rank > LOAD_RANK ? "%s_in_tile" : "%s_tile", name);
-  }
-  const struct value *held = resolved(buffer->args[0]);
-  held = held->kind == VALUE_NEIGHBOUR ? held->args[0] : held;
-  const char *stem = held->name ? usual_name(held) : user;
-  return value != buffer ? at_offset(arena, plan, stem, value->offset)
-                         : arena_printf(arena, buffer->kind == VALUE_EXCHANGE ? "%s_shared" : "%s_tile", stem);
-}
-
-// The formula away from the walls, or the start of a long one, may be the first value of what it is for.
-static const char *made_up_name(struct namer *namer, struct value *value, const struct value *user) {
-  if (value->op == OP_KEY || value->op == OP_ANSWER)
-    return "key";
-  bool is_operand = false;
-  for (int a = 0; user && user->name && a < user->arg_count; a++)
-    is_operand |= user->args[a] == value;
-  const bool is_start = value->role ? equal(value->role, "inner") : value->uses == 1 && !value->branch;
-  if (is_operand && is_start && (user->kind == VALUE_OPERATION || user->kind == VALUE_CALL) &&
-      user->loop == value->loop)
-    follow(namer, value, user);
-  const char *words = value->role ? NULL : describe_formula(namer->arena, value, user ? user->label.text : NULL);
-  if (words || (value->label.text && !value->role))
-    return words ? words : labelled_name(namer, value);
-  const bool is_near_wall = value->branch && is_place_test(value->branch->test);
-  return arena_printf(namer->arena, "%s_%s", name_of_user(user),
-                      value->role      ? value->role
-                      : is_near_wall   ? "near_wall"
-                      : value->is_test ? "test"
-                                       : "term");
-}
-
-// Buffers come last, as they need the names of what they hold.
-static void name_the_rest(struct namer *namer) {
-  const struct value **users = find_users(namer->arena, namer->values);
-  const struct values values = namer->by_precedence;
-  for (int n = 0; n < 2 * values.count; n++) {
-    struct value *value = values.items[n % values.count];
-    const bool is_buffered =
-        is_buffer(value) || value->kind == VALUE_GET || value->kind == VALUE_EXCHANGE || value->kind == VALUE_COLUMN;
-    if (wants_name(value) && is_buffered == (n >= values.count))
-      claim(namer, value,
-            is_buffered ? name_from_buffer(namer, value, name_of_user(users[value->id]))
-                        : made_up_name(namer, value, users[value->id]));
   }
 }
 
@@ -379,8 +198,10 @@ static int compare_precedence(const void *a, const void *b) {
 }
 
 void name_values(struct arena *arena, const struct plan *plan, struct values values) {
-  struct namer namer = {arena, plan, values, values, {.arena = arena}, NEW(arena, struct kin, count_ids(values))};
-  namer.by_precedence.items = arena_copy(arena, values.items, (size_t)values.count * sizeof(struct value *));
+  struct arena scratch = {0};
+  struct namer namer = {
+      arena, &scratch, plan, values, values, {.arena = &scratch}, NEW(&scratch, struct kin, count_ids(values))};
+  namer.by_precedence.items = arena_copy(&scratch, values.items, (size_t)values.count * sizeof(struct value *));
   qsort(namer.by_precedence.items, (size_t)values.count, sizeof(struct value *), compare_precedence);
   find_kin(&namer);
   name_labelled(&namer, 1, DEEPEST_LOCAL);
@@ -399,4 +220,5 @@ void name_values(struct arena *arena, const struct plan *plan, struct values val
           arena_printf(arena, store->total ? "%s_total" : "%s_line", name_at_index(arena, store->field, store->copy)));
   }
   name_the_rest(&namer);
+  arena_release(&scratch);
 }
