@@ -38,6 +38,7 @@ def count_points(kernel: str, spans: str) -> int:
 
 def faults(kernel: str) -> Iterator[str]:
     has_one_slot = re.search(r"td::tile<.*/\*slots\*/ 1,", kernel)
+    has_one_row = re.search(r"\.most_rows = 1, \.margins = \{\{\d+, \d+\}, \{0, 0\}\}", kernel)
     for line in kernel.splitlines():
         if line.lstrip().startswith("//"):
             continue
@@ -46,6 +47,7 @@ def faults(kernel: str) -> Iterator[str]:
             len(line) > 120
             or re.match(r" *(double|float|bool) (\w+\[\d+\], )*\w+\[1\]", line)
             or re.search(r"for \(.* <= 1(\.0f?)?;", line)
+            or (has_one_row and "TD_EACH_ROW" in line)
             or (has_one_slot and "TD_EACH_SLOT" in line)
             or (spans and count_points(kernel, spans[1]) == 1)
         ):

@@ -121,7 +121,7 @@ DEFINE_TEST(many_outputs_go_in_groups_that_see_old_values) {
   for (int n = 0; n < COUNT_OF(layouts); n++) {
     const struct loaded *loaded = load(compile(script, layouts[n]), DEVICE_CPU);
     assert_true(verify_kernel(&context, loaded, &(struct verification){0}));
-    assert_true(count_occurrences(body_text(loaded->kernel), "TD_EACH_ROW(") > 1);
+    assert_true(count_occurrences(body_text(loaded->kernel), "td_enter_row(") > 1);
   }
 }
 

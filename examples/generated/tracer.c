@@ -69,7 +69,8 @@ static void tracer_kernel(const void *td_params, td_tile tile) {
     }
     TD_STEPS_UPWARD(i, /*depth*/ 0) {
       // Compute flux.
-      TD_EACH_ROW(j, td_rows_1) {
+      {
+        const int j = tile.first[1];
         td_enter_row(&td_walk_1, shape, td_cursors_1, 5, j, i);
         const double *const td_q_line = td_cursor(td_cursors_1, 0);
         const double *const td_w_line = td_cursor(td_cursors_1, 1);
@@ -157,7 +158,8 @@ static void tracer_kernel(const void *td_params, td_tile tile) {
       }
 
       // Store dq.
-      TD_EACH_ROW(j, td_rows_2) {
+      {
+        const int j = tile.first[1];
         td_enter_row(&td_walk_2, shape, td_cursors_2, 4, j, i);
         double evap = *(const double *)td_cursor(td_cursors_2, 3);
         double *const td_flux_plane = td_plane(&tile, shape, 0, j);

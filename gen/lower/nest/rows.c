@@ -361,6 +361,19 @@ static void start_walk(struct nest *nest, const struct expression *rows, struct 
                 stage->kind == STAGE_PASS ? nest->index[nest->plan->order[2]] : FORM(TILE_PART, "first[2]")));
 }
 
+// A tile of one row, with no margin, needs no loop.
+static void add_rows(struct nest *nest, const struct expression *rows, struct statements body, struct statements *out) {
+  const enum axis axis = nest->plan->order[1];
+  if (nest->plan->along[axis].extent != 1 || margin_of(nest, 1, SIDE_LOW) || margin_of(nest, 1, SIDE_HIGH)) {
+    add_loop(nest, out, FORM(EACH_ROW, binding_of(nest, FORM_BINDING, nest->index[axis]), rows), body, NULL);
+    return;
+  }
+  struct statements block = {0};
+  add_let(nest, &block, FORM(INDEX), nest->index[axis], FORM(TILE_PART, "first[1]"));
+  add_all(nest, &block, body);
+  add_loop(nest, out, FORM(BLOCK), block, NULL);
+}
+
 void finish_row(struct nest *nest, struct statements statements, struct statements *setup, struct statements *out) {
   struct lines *own = nest->own;
   const struct row *row = &own->row;
@@ -379,6 +392,5 @@ void finish_row(struct nest *nest, struct statements statements, struct statemen
   if (row->page_prefetches.count)
     add_if(nest, &head, FORM(TILE_PART, "prefetches_pages"), row->page_prefetches, (struct statements){0});
   add_all(nest, &head, row->ending);
-  add_loop(nest, out, FORM(EACH_ROW, binding_of(nest, FORM_BINDING, nest->index[nest->plan->order[1]]), rows), head,
-           NULL);
+  add_rows(nest, rows, head, out);
 }
