@@ -36,6 +36,8 @@ DEFINE_TEST(the_scripts_names_are_kept) {
       {"local function parts(v) return { low = exp(v), high = log(v) } end local t = {} t.left, t.right = parts(a), 1\n"
        "kernel 'k' { out = t.left.low + t.left.high }",
        "t_left_low + t_left_high"},
+      {"local rates = {} for n = 1, 2 do rates[n] = exp(n * a) end kernel 'k' { out = rates[2] / (1 + rates[2]) }",
+       "double rates_2 = "},
       {"local function decay(age) return exp(age) / age end kernel 'k' { out = decay(a / b) }", "double age = "},
       {"local function growth(v) return exp(2 * v + 1) end kernel 'k' { out = growth(a) / (1 + growth(a)) }",
        "double growth_a = "},
@@ -77,6 +79,7 @@ DEFINE_TEST(names_tell_the_truth) {
       {"local function spread(axis) local slope = axis.grad(q) return axis.div(slope * slope) end\n"
        "kernel('k', { x = 'periodic', y = 'periodic' }) { out = spread(x) + spread(y) }",
        "slope_x", "slope_y", "spread_x + spread_y"},
+      {"local cells = 3 kernel 'k' { out = div(weno(w, max(q, cells))) }", "3.0 * rise_0", "cells = 3.0;"},
       {"kernel 'k' { out = div(weno(w, q)) }", "const double weno5_epsilon = 1.33", "beta0 = weno5_epsilon + "},
   };
   check_examples(examples, COUNT_OF(examples), NULL);

@@ -69,7 +69,7 @@ const struct input *find_geometry(const char *name);
 enum {
   LOAD_RANK = 0,      // the name of a field
   DEEPEST_LOCAL = 25, // a local or a table's key has the depth of its call, up to this; a state has 1
-  FUNCTION_RANK,      // the result of a function of the script's
+  FUNCTION_RANK,      // the result of a function of the script's, or an item of a list
   PARAMETER_RANK,     // of such a function
   POINTWISE_RANK,     // the result of an operator that reads no other point, such as clamp_T
   OPERATOR_RANK,      // that of any other operator, such as grad_q

@@ -91,7 +91,7 @@ static bool needs_statement(const struct value *value, struct note note) {
   if (!is_formula(value) || value->role || insists(value->label, note))
     return true;
   // A division in the middle of an expression would part calls of exp, say, which could share their constants.
-  if (value->uses - note.squares > 1 || (note.is_squared_within && note.is_costly))
+  if (value->uses - note.squares > 1 || (note.is_squared_within && op_cost(value->op) >= op_cost(OP_DIV)))
     return note.is_costly || note.size > (is_named ? 1 : LONGEST_REPEATED);
   return note.size > (is_named ? LONGEST_NAMED : LONGEST_EXPRESSION);
 }

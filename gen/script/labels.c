@@ -2,6 +2,7 @@
 // functions and the operators that it calls. instrument.c adds the calls. Nothing here runs any of the script's code.
 #include "script/state.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define TABLE_LABELS "tendril.table_labels" // in the registry: each table's best label, without keeping the table alive
@@ -220,17 +221,23 @@ int hook_name(lua_State *L) {
 int hook_entry(lua_State *L) {
   const int count = (int)luaL_checkinteger(L, 4);
   struct word path = word_of(equal(luaL_checkstring(L, 1), "self") ? "" : lua_tostring(L, 1));
+  int rank = call_depth(L);
   for (int index = 5; index < 5 + count; index++) {
-    if (!lua_istable(L, 2) || !as_key(L, index))
+    // An item of a list goes by its place only if it needs a name.
+    const bool is_item = lua_isinteger(L, index) && lua_tointeger(L, index) >= 0;
+    if (!lua_istable(L, 2) || (!is_item && !as_key(L, index)))
       return 0;
-    path = longer(path, as_key(L, index));
+    char place[32];
+    snprintf(place, sizeof place, LUA_INTEGER_FMT, is_item ? lua_tointeger(L, index) : 0);
+    path = longer(path, is_item ? place : as_key(L, index));
+    rank = is_item ? FUNCTION_RANK : rank;
     lua_pushvalue(L, index);
     lua_rawget(L, 2);
     lua_replace(L, 2);
   }
   struct lua_scope scope;
   read_scope(L, 5 + count, &scope);
-  give(L, 2, (struct gift){path, call_depth(L), &scope, (int)lua_tointeger(L, 3), 1});
+  give(L, 2, (struct gift){path, rank, &scope, (int)lua_tointeger(L, 3), 1});
   return 0;
 }
 

@@ -257,6 +257,13 @@ void note_named_number(struct state *state, const char *path, double value) {
     *known = arena_copy(state->arena, &(struct spelling){.name = keep_string(state, path)}, sizeof(struct spelling));
 }
 
+static bool has_parameter(lua_State *L, lua_Debug *frame, double value) {
+  bool has = frame->isvararg; // as a function in C is
+  for (int n = 1; n <= frame->nparams && lua_getlocal(L, frame, n); n++, lua_pop(L, 1))
+    has |= lua_type(L, -1) == LUA_TNUMBER && lua_tonumber(L, -1) == value;
+  return has;
+}
+
 // It may also have come down from a caller, as an argument, or by way of tables. The library's tables are fractions; a
 // user's number that equals one of many parts does so by chance.
 const struct spelling *find_spelling(lua_State *L, double value) {
@@ -264,15 +271,19 @@ const struct spelling *find_spelling(lua_State *L, double value) {
   lua_Debug frame;
   const bool is_operand =
       lua_getstack(L, 0, &frame) && lua_getinfo(L, "n", &frame) && equal(frame.namewhat, "metamethod");
+  // A caller's line often has such a number by chance, as the order of a scheme may equal one of its weights.
+  const bool is_common = fabs(value) <= 16 && (value == floor(value) || fabs(value) == 0.5);
   bool in_library = false;
   for (int level = 1; level <= FRAMES_SEARCHED && lua_getstack(L, level, &frame); level++) {
-    lua_getinfo(L, "Sl", &frame);
+    lua_getinfo(L, "Slu", &frame);
     const struct source *source = map_find_name(&state->sources, frame.source);
     const struct spelling *found =
         source && source->outline ? find_on_line(L, source, frame.currentline, value, is_operand && level == 1) : NULL;
     if (found)
       return found;
     in_library |= level == 1 && source && source->is_library;
+    if (is_common && !has_parameter(L, &frame, value))
+      break;
   }
   const struct spelling *named = in_library ? NULL : map_find(&state->numbers, &value, sizeof value);
   return named ? named : as_fraction(state->arena, value, in_library ? 1000 : 60);
