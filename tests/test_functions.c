@@ -57,6 +57,31 @@ DEFINE_TEST(a_number_that_differs_is_a_parameter) {
   assert_contains(text, ", 22.5)");
 }
 
+DEFINE_TEST(constants_with_one_value_keep_their_names) {
+  const char *text = source_of("local Pr = 0.7\nlocal Sc = 0.7\nlocal heat = saturation(a, Pr)\n"
+                               "kernel 'k' { out = heat - saturation(b, Sc) }");
+  assert_contains(text, ", Pr)");
+  assert_contains(text, ", Sc)");
+}
+
+static size_t bytes_for_helpers(int count) {
+  struct text script = {.arena = ARENA};
+  text_printf(&script, "%s local e, helpers = q, {}\n", PRELUDE);
+  for (int n = 0; n < count; n++)
+    text_printf(&script,
+                "function helpers.f%d(u) return exp(u * %d.5) / (1 + u * u) - u end\n"
+                "e = helpers.f%d(e) * helpers.f%d(e + b)\n",
+                n, n, n, n);
+  text_add(&script, "kernel 'k' { out = e }");
+  const size_t before = ARENA->bytes;
+  assert_int_equal(first_launch(compile(script.bytes, NULL)->kernels.items)->program.functions.count, count);
+  return ARENA->bytes - before;
+}
+
+DEFINE_TEST(memory_grows_with_the_functions) {
+  assert_in_range(bytes_for_helpers(1000), 0, 15 * bytes_for_helpers(100));
+}
+
 DEFINE_TEST(several_results_come_through_pointers) {
   const char *text = source_of("local rain, fall = split(a, q)\nlocal snow, drift = split(b, c)\n"
                                "kernel 'k' { out = rain * snow + fall * drift }");
@@ -206,6 +231,8 @@ int main(int argc, char **argv) {
   device = device_from_arguments(argc, argv);
   const struct CMUnitTest tests[] = {TEST(a_helper_stands_once_with_its_own_names),
                                      TEST(a_number_that_differs_is_a_parameter),
+                                     TEST(constants_with_one_value_keep_their_names),
+                                     TEST(memory_grows_with_the_functions),
                                      TEST(several_results_come_through_pointers),
                                      TEST(the_turns_of_a_loop_share_a_function),
                                      TEST(trivia_and_single_calls_stay_where_they_are),

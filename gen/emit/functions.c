@@ -1,7 +1,6 @@
 // Prints the functions that a file's kernels call, each before its first caller. Launches share one whose text is the
 // same. Of several that want one name, the first keeps it, and that of a later kernel has the kernel's name added.
 #include "emit/emit.h"
-#include "kernel/identifiers.h"
 
 struct library {
   struct text *out;
@@ -14,8 +13,9 @@ struct library {
 
 static const char *free_name(struct library *library, const char *stem) {
   struct arena *arena = library->out->arena;
-  const char *wish =
-      arena_printf(arena, "%s%s", library->prefix, local_identifier(arena, arena_printf(arena, "f%s", stem)) + 1);
+  char *wish = arena_printf(arena, "%s%s", library->prefix, stem);
+  for (char *c = wish; *c; c++) // an operator's name may be any text
+    *c = (char)(is_word_character(*c) ? *c : '_');
   const struct compiled *owner = map_find_name(&library->owners, wish);
   if (owner && owner != library->kernel)
     wish = arena_printf(arena, "%s_in_%s", wish, library->kernel->name);
@@ -50,7 +50,7 @@ static void add_function(struct library *library, const struct definition *defin
                           *name, *parameters ? parameters : "void"));
     text_printf(library->out, "%s}\n", body);
   }
-  ((struct expression *)definition->name)->word = *name;
+  definition->name->word = *name;
 }
 
 static void add_called_in(struct library *library, const struct expression *expression) {

@@ -6,6 +6,7 @@
 // value changes, and the compiler inlines every call, so the machine code has the same operations as without this pass.
 #include "lower/outlining.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -13,129 +14,6 @@ enum {
   LEAST_NAMED = 8,    // the same, for a formula that the library has named
   FREE_ARGUMENTS = 8, // each argument beyond these must save two operations
 };
-
-// The calls of one routine that made some of the launch's values.
-struct round {
-  const struct routine *routine;
-  LIST(const struct activation *) calls;
-  int first_depth, first_node; // of its first call
-};
-
-struct maker {
-  struct outliner outliner;
-  struct program *program;
-  LIST(struct sequence *) sequences;
-  LIST(struct round *) rounds;
-  struct map rounds_by_routine;
-};
-
-// Sequences
-
-static void add_member(struct maker *maker, const struct activation *call, struct value *value) {
-  struct arena *scratch = maker->outliner.scratch;
-  struct values **members =
-      (struct values **)map_at(&maker->outliner.members, &(uintptr_t){(uintptr_t)call}, sizeof(uintptr_t));
-  if (!*members) {
-    *members = NEW(scratch, struct values, 1);
-    struct round **round =
-        (struct round **)map_at(&maker->rounds_by_routine, &(uintptr_t){(uintptr_t)call->routine}, sizeof(uintptr_t));
-    if (!*round) {
-      *round = arena_copy(scratch, &(struct round){call->routine, {0}, call->depth, call->first}, sizeof **round);
-      PUSH(scratch, &maker->rounds, *round);
-    }
-    PUSH(scratch, &(*round)->calls, call);
-  }
-  if (!(*members)->count || (*members)->items[(*members)->count - 1] != value)
-    PUSH(scratch, *members, value);
-}
-
-static void note_uses(struct outliner *outliner, struct value *user) {
-  for (int a = 0; a < user->arg_count; a++)
-    PUSH(outliner->scratch, &standing_of(outliner, source_of(user->args[a]))->users, user);
-}
-
-// A swept scan's state must be read before it is carried on. The CPU's loops look into their tests of walls.
-static bool must_stay(const struct compiled *kernel, const struct value *value) {
-  for (int a = 0; a < value->arg_count; a++)
-    if (source_of(value->args[a])->kind == VALUE_STATE && source_of(value->args[a])->block->kind == BLOCK_SWEPT_SCAN)
-      return true;
-  return value->is_trivial || value->is_gate || value->branch || is_uniform(value) ||
-         (has_lines(&kernel->plan) && value->op == OP_WHERE && value->arg_count && is_place_test(value->args[0]));
-}
-
-static void release(struct value *value) {
-  if (--value->uses == 0 && value->kind == VALUE_OPERATION)
-    for (int a = 0; a < value->arg_count; a++)
-      release(value->args[a]);
-}
-
-static void set_operands(struct outliner *outliner, struct value *value, struct values operands) {
-  const struct value before = *value;
-  value->args = operands.items, value->arg_count = operands.count;
-  for (int a = 0; a < operands.count; a++)
-    operands.items[a]->uses++;
-  for (int a = 0; a < before.arg_count; a++)
-    release(before.args[a]);
-  note_uses(outliner, value);
-}
-
-// A gate that got no branch is only the choice that it guards.
-static void open_gate(struct outliner *outliner, struct value *gate) {
-  const struct value *choice = gate->args[1];
-  if (gate->branch || choice->branch || choice->is_statement || choice->uses > 1 ||
-      standing_of(outliner, choice)->sequence != standing_of(outliner, gate)->sequence)
-    return;
-  gate->is_gate = false;
-  set_operands(outliner, gate, (struct values){choice->args, choice->arg_count, 0});
-}
-
-static void add_steps(struct maker *maker, struct steps steps);
-static void add_sequence(struct maker *maker, struct sequence shape);
-
-// The choices find their arms by way of the test, and of any negation of it.
-static void add_branch(struct maker *maker, struct value *first) {
-  struct outliner *outliner = &maker->outliner;
-  struct branch *branch = first->branch;
-  const struct standing standing = *standing_of(outliner, first);
-  for (int n = 0; n < branch->choices.count; n++) {
-    struct value *choice = branch->choices.items[n];
-    standing_of(outliner, choice)->sequence = standing.sequence;
-    standing_of(outliner, choice)->place = standing.place;
-    standing_of(outliner, choice)->is_fixed = true;
-    standing_of(outliner, choice->args[0])->is_fixed |= choice->args[0] != branch->test;
-  }
-  for (int holds = 0; holds < 2; holds++)
-    add_sequence(maker, (struct sequence){&branch->arms[holds], standing.sequence, .choice = first});
-}
-
-static void add_sequence(struct maker *maker, struct sequence shape) {
-  struct outliner *outliner = &maker->outliner;
-  struct sequence *sequence = arena_copy(outliner->scratch, &shape, sizeof shape);
-  PUSH(outliner->scratch, &maker->sequences, sequence);
-  for (int n = 0; n < shape.values->count; n++) {
-    struct value *value = shape.values->items[n];
-    struct standing *standing = standing_of(outliner, value);
-    standing->sequence = sequence, standing->place = n;
-    if (value->is_gate)
-      open_gate(outliner, value);
-    standing->is_fixed |= must_stay(outliner->kernel, value);
-    if (value->branch)
-      add_branch(maker, value);
-    if (value->kind == VALUE_BLOCK)
-      add_steps(maker, value->block->steps);
-    for (int o = 0; value->kind == VALUE_OPERATION && value->origins && o < value->origins->count; o++)
-      for (const struct activation *call = value->origins->items[o]->activation; call; call = call->caller)
-        add_member(maker, call, value);
-  }
-}
-
-static void add_steps(struct maker *maker, struct steps steps) {
-  for (int s = 1; s < steps.count; s++)
-    for (int n = 0; n < steps.items[s].loops.count; n++)
-      add_sequence(maker, (struct sequence){.values = &steps.items[s].loops.items[n].values});
-}
-
-// Functions
 
 // The inputs of equal instances that have the same value as each other in every instance.
 struct argument_of_all {
@@ -152,11 +30,17 @@ struct signature {
   int unclear, namesakes; // those without a name of their own; and of those, the ones that have another's
 };
 
+// Two constants with different names are different, even while they have one value.
+static bool is_same_number(const struct value *a, const struct value *b) {
+  return a->constant == b->constant && !signbit(a->constant) == !signbit(b->constant) &&
+         (a->spelling ? a->spelling->name : NULL) == (b->spelling ? b->spelling->name : NULL);
+}
+
 static bool is_one_constant(struct instances equals, int input) {
   const struct value *first = equals.items[0].inputs.items[input].operand;
   for (int n = 0; n < equals.count; n++) {
     const struct value *operand = equals.items[n].inputs.items[input].operand;
-    if (operand->kind != VALUE_CONSTANT || memcmp(&operand->constant, &first->constant, sizeof first->constant) != 0)
+    if (operand->kind != VALUE_CONSTANT || (operand != first && !is_same_number(operand, first)))
       return false;
   }
   return true;
@@ -252,6 +136,7 @@ static struct value *add_clone(struct outliner *outliner, const struct value *or
   clone->is_statement = clone->is_array = clone->is_exported = clone->in_launcher = false;
   clone->branch = NULL;
   clone->function = NULL;
+  clone->results = (struct values){0};
   PUSH(outliner->scratch, &outliner->standings, (struct standing){0});
   return clone;
 }
@@ -287,8 +172,7 @@ static void add_arguments(struct outliner *outliner, struct instances equals, st
   }
 }
 
-static struct function *make_function(struct maker *maker, struct instances equals, struct signature *signature) {
-  struct outliner *outliner = &maker->outliner;
+static struct function *make_function(struct outliner *outliner, struct instances equals, struct signature *signature) {
   const struct instance *first = &equals.items[0];
   struct function *function = NEW(outliner->arena, struct function, 1);
   add_arguments(outliner, equals, signature, function);
@@ -314,7 +198,7 @@ static struct function *make_function(struct maker *maker, struct instances equa
     PUSH(outliner->arena, &function->results, result);
   }
   function->name = function_name(outliner->arena, equals, function);
-  PUSH(outliner->arena, &maker->program->functions, function);
+  PUSH(outliner->arena, &outliner->program->functions, function);
   return function;
 }
 
@@ -337,8 +221,7 @@ static void make_call(struct outliner *outliner, const struct instance *instance
     set_operands(outliner, results.items[n], n ? (struct values){results.items, 1, 0} : arguments);
 }
 
-static void run_round(struct maker *maker, const struct round *round, bool takes_lone) {
-  struct outliner *outliner = &maker->outliner;
+static void run_round(struct outliner *outliner, const struct round *round, bool takes_lone) {
   struct instances all = {0};
   outliner->round++;
   for (int n = 0; n < round->calls.count; n++) {
@@ -362,17 +245,15 @@ static void run_round(struct maker *maker, const struct round *round, bool takes
   for (int g = 0; g < groups.count; g++) {
     signatures[g] = find_signature(outliner, *groups.items[g]);
     if (is_worthwhile(outliner, *groups.items[g], &signatures[g], takes_lone))
-      functions[g] = make_function(maker, *groups.items[g], &signatures[g]);
+      functions[g] = make_function(outliner, *groups.items[g], &signatures[g]);
   }
   for (int g = 0; g < groups.count; g++) {
     for (int n = 0; functions[g] && n < groups.items[g]->count; n++)
       make_call(outliner, &groups.items[g]->items[n], &signatures[g], functions[g]);
     if (functions[g])
-      add_sequence(maker, (struct sequence){.values = &functions[g]->body, .is_in_function = true});
+      add_sequence(outliner, (struct sequence){.values = &functions[g]->body, .is_in_function = true});
   }
 }
-
-// The end
 
 static int compare_rounds(const void *a, const void *b) {
   const struct round *first = *(struct round *const *)a, *second = *(struct round *const *)b;
@@ -382,92 +263,18 @@ static int compare_rounds(const void *a, const void *b) {
                                                      : first->first_node - second->first_node;
 }
 
-struct placed {
-  struct value *value;
-  double place;
-};
-
-static int compare_places(const void *a, const void *b) {
-  const struct placed *first = a, *second = b;
-  if (first->place != second->place)
-    return first->place < second->place ? -1 : 1;
-  const int order = (first->value->kind == VALUE_RETURNED) - (second->value->kind == VALUE_RETURNED);
-  return order ? order : first->value->id - second->value->id;
-}
-
-static bool is_removed(const struct value *value) { return value->kind == VALUE_OPERATION && !value->uses; }
-
-// A read that only a call needs is written among the call's arguments.
-static void tidy_sequence(const struct outliner *outliner, const struct sequence *sequence) {
-  struct values *values = sequence->values;
-  struct placed *placed = NEW(outliner->scratch, struct placed, values->count);
-  int count = 0;
-  for (int n = 0; n < values->count; n++) {
-    struct value *value = values->items[n];
-    if (!is_removed(value))
-      placed[count++] = (struct placed){value, standing_of(outliner, value)->place};
-    for (int a = 0; value->function && a < value->arg_count; a++) {
-      struct value *read = value->args[a];
-      read->is_trivial |= (read->kind == VALUE_GET || read->kind == VALUE_GATHER) && read->uses == 1 &&
-                          !read->is_statement && standing_of(outliner, read)->sequence == sequence;
-    }
-  }
-  qsort(placed, (size_t)count, sizeof *placed, compare_places);
-  for (values->count = 0; values->count < count; values->count++)
-    values->items[values->count] = placed[values->count].value;
-}
-
-// A call's inputs may be younger than the value that it was made from.
-static void add_in_order(struct arena *arena, struct value *root, bool *is_listed, struct values *ordered) {
-  struct values stack = {0};
-  PUSH(arena, &stack, root);
-  while (stack.count) {
-    struct value *top = stack.items[stack.count - 1];
-    const int before = stack.count;
-    for (int a = top->arg_count - 1; a >= 0 && !is_listed[top->id]; a--)
-      if (!is_listed[top->args[a]->id])
-        PUSH(arena, &stack, top->args[a]);
-    if (stack.count > before)
-      continue;
-    if (!is_listed[top->id])
-      ordered->items[ordered->count++] = top;
-    is_listed[top->id] = true;
-    stack.count--;
-  }
-}
-
-static void tidy_program(struct maker *maker) {
-  struct outliner *outliner = &maker->outliner;
-  const struct values values = maker->program->values;
-  struct values ordered = {NEW(outliner->arena, struct value *, values.count), 0, values.count};
-  bool *is_listed = NEW(outliner->scratch, bool, outliner->standings.count);
-  for (int n = 0; n < maker->sequences.count; n++)
-    tidy_sequence(outliner, maker->sequences.items[n]);
-  for (int n = 0; n < values.count; n++)
-    if (!is_removed(values.items[n]))
-      add_in_order(outliner->scratch, values.items[n], is_listed, &ordered);
-  maker->program->values = ordered;
-  maker->program->id_count = outliner->standings.count;
-  for (int n = 0; n < maker->program->functions.count; n++)
-    name_function(outliner->arena, outliner->kernel, maker->program->functions.items[n], &maker->program->id_count);
-}
-
 void find_functions(struct arena *arena, const struct compiled *kernel, struct program *program) {
   struct arena scratch = {0};
-  struct maker maker = {
-      {arena, &scratch, kernel, .members.arena = &scratch}, program, .rounds_by_routine.arena = &scratch};
-  for (int id = count_ids(program->values); id > 0; id--)
-    PUSH(&scratch, &maker.outliner.standings, (struct standing){0});
-  for (int n = 0; n < program->values.count; n++)
-    if (program->values.items[n]->kind != VALUE_NEIGHBOUR)
-      note_uses(&maker.outliner, program->values.items[n]);
-  for (int stage = 0; stage < kernel->plan.stages.count; stage++)
-    add_steps(&maker, program->stages[stage]);
-  if (maker.rounds.count)
-    qsort(maker.rounds.items, (size_t)maker.rounds.count, sizeof(struct round *), compare_rounds);
+  struct outliner outliner = {
+      arena, &scratch, kernel, program, .members.arena = &scratch, .rounds_by_routine.arena = &scratch};
+  read_sequences(&outliner);
+  if (outliner.rounds.count)
+    qsort(outliner.rounds.items, (size_t)outliner.rounds.count, sizeof(struct round *), compare_rounds);
   for (int takes_lone = 0; takes_lone < 2; takes_lone++)
-    for (int n = 0; n < maker.rounds.count; n++)
-      run_round(&maker, maker.rounds.items[n], takes_lone);
-  tidy_program(&maker);
+    for (int n = 0; n < outliner.rounds.count; n++)
+      run_round(&outliner, outliner.rounds.items[n], takes_lone);
+  write_sequences(&outliner);
+  for (int n = 0; n < program->functions.count; n++)
+    name_function(arena, kernel, program->functions.items[n]);
   arena_release(&scratch);
 }

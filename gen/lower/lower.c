@@ -57,7 +57,7 @@ static struct code build_code(struct arena *arena, const struct compiled *kernel
                      .loaded.arena = arena,
                      .gathered.arena = arena,
                      .definitions.arena = arena,
-                     .variables = NEW(arena, struct symbol, kernel->program.id_count)},
+                     .variables = NEW(arena, struct symbol, count_ids(kernel->program.values))},
               *nest = &own;
   struct code code = {0};
   FOR_EACH_AXIS (axis) {
@@ -92,10 +92,10 @@ const char *lower_launch(struct arena *arena, struct compiled *kernel, int most_
   find_launcher_values(arena, kernel, most_launcher_values);
   if (kernel->options.target->has_blocks || has_lines(&kernel->plan))
     find_branches(arena, &kernel->plan, program);
-  program->id_count = count_ids(program->values);
+  int id_count = count_ids(program->values);
   if (!kernel->options.is_checker)
     find_functions(arena, kernel, program);
-  const struct values added = spell_constants(arena, kernel->options.arithmetic, program->values, &program->id_count);
+  const struct values added = spell_constants(arena, kernel->options.arithmetic, program->values, &id_count);
   put_constants_first(arena, added, &program->values);
   put_constants_first(arena, added, &program->stages[0].items[0].values);
   choose_statements(program->values, kernel->options.arithmetic);

@@ -4,6 +4,6 @@ generator_sources += files(
   'nest/calls.c', 'nest/chunks.c', 'nest/expressions.c', 'nest/gathers.c', 'nest/items.c', 'nest/lines.c',
   'nest/notes.c', 'nest/parameters.c', 'nest/patches.c', 'nest/place_tests.c', 'nest/rows.c', 'nest/shorten.c',
   'nest/slots.c', 'nest/sweep.c', 'nest/vector_loops.c', 'nest/vectors.c', 'pair.c', 'peel.c', 'planes.c', 'prune.c',
-  'regions.c', 'repeats.c', 'resources.c', 'reuse.c', 'signatures.c', 'statements.c', 'steps.c', 'streams.c', 'twins.c',
+  'regions.c', 'repeats.c', 'resources.c', 'reuse.c', 'sequences.c', 'signatures.c', 'statements.c', 'steps.c', 'streams.c', 'twins.c',
   'unlabelled.c', 'values.c', 'walls.c',
 )

@@ -53,9 +53,20 @@ struct instances {
   int count, capacity;
 };
 
+// The calls of one routine that made some of the launch's values.
+struct round {
+  const struct routine *routine;
+  LIST(const struct activation *) calls;
+  int first_depth, first_node; // of its first call
+};
+
 struct outliner {
   struct arena *arena, *scratch;
   const struct compiled *kernel;
+  struct program *program;
+  LIST(struct sequence *) sequences;
+  LIST(struct round *) rounds;
+  struct map rounds_by_routine;
   LIST(struct standing) standings; // by value
   struct map members;              // by activation: the values that it made
   int round, visits;
@@ -69,6 +80,15 @@ static inline struct standing *standing_of(const struct outliner *outliner, cons
 static inline const struct value *source_of(const struct value *value) {
   return value->kind == VALUE_NEIGHBOUR ? value->args[0] : value;
 }
+
+// sequences.c
+
+void read_sequences(struct outliner *outliner); // those of the program
+void add_sequence(struct outliner *outliner, struct sequence shape);
+void write_sequences(struct outliner *outliner);
+
+// Keeps the counts of uses right, also for the operations that only the old operands needed.
+void set_operands(struct outliner *outliner, struct value *value, struct values operands);
 
 // instances.c
 
@@ -93,6 +113,6 @@ const char *result_name(struct arena *arena, struct instances instances, int res
 const char *function_name(struct arena *arena, struct instances instances, const struct function *function);
 
 // Decides which of the function's values get a statement, and makes their names unique.
-void name_function(struct arena *arena, const struct compiled *kernel, struct function *function, int *id_count);
+void name_function(struct arena *arena, const struct compiled *kernel, struct function *function);
 
 #endif

@@ -80,7 +80,8 @@ struct branch {
 struct function {
   const char *name;
   struct values parameters, body, results;
-  struct strings result_names; // if it has several results, the names of the pointers that it stores them through
+  struct values pointers; // if it has several results, the parameters that it stores them through
+  int id_count;           // its values are numbered from 0
 };
 
 struct value {
@@ -113,6 +114,7 @@ struct value {
   bool is_gate;                    // OP_WHERE: it only skips wall pieces; away from walls its arms are equal
   struct offset offset;            // for an index, a neighbour, and any value that reads memory
   struct block *block;             // VALUE_STATE, VALUE_BLOCK, VALUE_CARRY, VALUE_RESULT
+  enum form form;                  // VALUE_OPERATION in a function: how its instances are printed
   int member;                      // VALUE_STATE, VALUE_RESULT: which state. Columns and fills: which column
 
   const struct dimension *dimension; // VALUE_SIZE, VALUE_ORDINAL
@@ -120,8 +122,8 @@ struct value {
 
   const struct site *site;       // the line of the script that made it, or NULL
   int birth;                     // as in its node
-  const struct origins *origins; // as in its node
   int view;                      // as in its node
+  const struct origins *origins; // as in its node
   struct offset point;           // where its node is computed, from the thread's own point
   struct label label;
   struct offset label_offset; // how far the value is from the point that its label names
@@ -147,7 +149,6 @@ struct value {
   struct branch *branch;     // for a choice, the branch that decides it; or NULL
   struct function *function; // VALUE_CALL
   struct values results;     // VALUE_CALL and VALUE_RETURNED: all the results of the call, in order
-  enum form form;            // for an operation in a function: how its instances are printed
   struct strings wishes;     // the names of other values that it would rather have, best first
   const char *name;
 };
@@ -342,7 +343,6 @@ struct program {
   LIST(struct fill *) fills;
   struct demands demands;
   LIST(struct function *) functions;
-  int id_count; // from find_functions: more than the id of any value, in functions too
 };
 
 #endif

@@ -231,8 +231,12 @@ const char *function_name(struct arena *arena, struct instances instances, const
 }
 
 // A result needs no variable, unless it is used again. Several are stored through pointers, whose names follow theirs.
-void name_function(struct arena *arena, const struct compiled *kernel, struct function *function, int *id_count) {
-  put_constants_first(arena, spell_constants(arena, kernel->options.arithmetic, function->body, id_count),
+void name_function(struct arena *arena, const struct compiled *kernel, struct function *function) {
+  for (int n = 0; n < function->parameters.count; n++)
+    function->parameters.items[n]->id = function->id_count++;
+  for (int n = 0; n < function->body.count; n++)
+    function->body.items[n]->id = function->id_count++;
+  put_constants_first(arena, spell_constants(arena, kernel->options.arithmetic, function->body, &function->id_count),
                       &function->body);
   struct values values = {0};
   for (int n = 0; n < function->parameters.count; n++) {
@@ -255,8 +259,7 @@ void name_function(struct arena *arena, const struct compiled *kernel, struct fu
     pointer->label =
         (struct label){result->is_statement ? arena_printf(arena, "%s_out", name) : name, .rank = DEEPEST_LOCAL};
     PUSH(arena, &values, pointer);
+    PUSH(arena, &function->pointers, pointer);
   }
   name_values(arena, &kernel->plan, values);
-  for (int n = function->parameters.count + function->body.count; n < values.count; n++)
-    PUSH(arena, &function->result_names, values.items[n]->name);
 }

@@ -58,7 +58,8 @@ struct statement {
 // A function that statements call. The printer of the file settles its name, which every call has as an operand.
 struct definition {
   const char *stem; // what the script calls it
-  const struct expression *type, *name, *parameters;
+  struct expression *name;
+  const struct expression *type, *parameters;
   struct statements body;
   int size; // count_inlined of the body
 };

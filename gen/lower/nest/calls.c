@@ -15,7 +15,9 @@ static const struct definition *define(struct nest *nest, const struct function 
   const struct values results = function->results;
   const bool was_in_function = nest->in_function;
   struct expressions parameters = {0};
+  struct symbol *const outer_variables = nest->variables;
   nest->in_function = true;
+  nest->variables = NEW(nest->arena, struct symbol, function->id_count);
   if (minus_zero(nest))
     PUSH(nest->arena, &parameters, FORM(DECLARED, FORM(UNUSED_REAL), minus_zero(nest)));
   for (int n = 0; n < function->parameters.count; n++) {
@@ -28,7 +30,7 @@ static const struct definition *define(struct nest *nest, const struct function 
     if (results.count == 1) {
       add_call(nest, &definition->body, FORM(RETURN, use_of(nest, results.items[n])));
     } else {
-      const struct expression *target = FORM(POINTED_AT, function->result_names.items[n]);
+      const struct expression *target = FORM(POINTED_AT, function->pointers.items[n]->name);
       PUSH(nest->arena, &parameters, FORM(DECLARED, type_of(nest, results.items[n]), target));
       add_assignment(nest, &definition->body, target, use_of(nest, results.items[n]));
     }
@@ -37,9 +39,10 @@ static const struct definition *define(struct nest *nest, const struct function 
   prune(nest->arena, &definition->body);
   reuse_names(nest->arena, function->body, &definition->body);
   nest->in_function = was_in_function;
+  nest->variables = outer_variables;
   definition->size = count_inlined(definition->body);
   definition->stem = function->name;
-  definition->name = FORM(WORD, function->name);
+  definition->name = arena_copy(nest->arena, FORM(WORD, function->name), sizeof *definition->name);
   definition->type = results.count == 1 ? type_of(nest, results.items[0]) : FORM(WORD, "void");
   definition->parameters = make_list(nest->arena, parameters.items, parameters.count);
   return definition;
