@@ -80,6 +80,7 @@ DEFINE_TEST(names_tell_the_truth) {
        "kernel('k', { x = 'periodic', y = 'periodic' }) { out = spread(x) + spread(y) }",
        "slope_x", "slope_y", "spread_x + spread_y"},
       {"local cells = 3 kernel 'k' { out = div(weno(w, max(q, cells))) }", "3.0 * rise_0", "cells = 3.0;"},
+      {"local widest = 3 for K = 3, widest do kernel 'k' { out = div(weno(w, q)) } end", "!widest"},
       {"kernel 'k' { out = div(weno(w, q)) }", "const double weno5_epsilon = 1.33", "beta0 = weno5_epsilon + "},
   };
   check_examples(examples, COUNT_OF(examples), NULL);

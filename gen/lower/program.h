@@ -117,8 +117,8 @@ struct value {
   enum form form;                  // VALUE_OPERATION in a function: how its instances are printed
   int member;                      // VALUE_STATE, VALUE_RESULT: which state. Columns and fills: which column
 
-  const struct dimension *dimension; // VALUE_SIZE, VALUE_ORDINAL
   int copy;                          // VALUE_ORDINAL, loads and stores: which of the thread's indices it is for
+  const struct dimension *dimension; // VALUE_SIZE, VALUE_ORDINAL
 
   const struct site *site;       // the line of the script that made it, or NULL
   int birth;                     // as in its node

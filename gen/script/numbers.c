@@ -156,7 +156,7 @@ static struct spelling spell(const struct reader *reader, int index, double valu
 static const struct arithmetic_term *formula_of(const struct reader *reader, int index, bool is_in_sum) {
   const struct term *term = &reader->terms[index = without_brackets(reader, index)];
   struct arithmetic_term formula = {.value = evaluate(reader, index)};
-  const char sign = term->kind == TERM_OPERATION ? *reader->tokens[term->sign].start : '\0';
+  const int sign = term->kind == TERM_OPERATION ? *reader->tokens[term->sign].start : '\0';
   if (!isnormal(formula.value) || sign == '^' || (sign == '*' && is_in_sum))
     return NULL;
   if (!sign) {
@@ -208,7 +208,7 @@ static const struct spelling *find_on_line(lua_State *L, const struct source *so
   for (int n = 0; uses && n < uses->count; n++) {
     const int index = uses->items[n], parent = reader.terms[index].parent;
     if (is_operand != (parent != 0) || evaluate(&reader, index) != value || !isnan(evaluate(&reader, parent)) ||
-        !has_right_partner(&reader, index))
+        !has_right_partner(&reader, index) || (!is_operand && !reader.terms[index].call))
       continue;
     const struct spelling spelling = spell(&reader, index, value);
     if (found && (found->name != spelling.name || found->origin != spelling.origin))
