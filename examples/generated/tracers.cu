@@ -108,66 +108,18 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   double div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_p1) - (s.k == 0 ? 0.0 : flux)) * inv_dz_c;
   args.dq01.store_center(s, td_div(-div_flux, rho));
   double flux_2_p1 = flux_2_tile(s, 1);
-  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_2_p1) - (s.k == 0 ? 0.0 : flux_2)) * inv_dz_c;
-  args.dq02.store_center(s, td_div(-div_flux, rho));
+  double dq02_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_2_p1) - (s.k == 0 ? 0.0 : flux_2)) * inv_dz_c;
+  args.dq02.store_center(s, td_div(-dq02_div_flux, rho));
   double flux_3_p1 = flux_3_tile(s, 1);
-  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_3_p1) - (s.k == 0 ? 0.0 : flux_3)) * inv_dz_c;
-  args.dq03.store_center(s, td_div(-div_flux, rho));
+  double dq03_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_3_p1) - (s.k == 0 ? 0.0 : flux_3)) * inv_dz_c;
+  args.dq03.store_center(s, td_div(-dq03_div_flux, rho));
   double upwind3_q04 = fn_upwind3(q04_tile(s, -2), q04_tile(s, -1), q04, q04_tile(s, 1), w_plus, w_minus, s.k == 1,
           s.k == tile.nz - 1);
-  flux = rho_f * upwind3_q04;
-
-  // Issue the loads together.
-  double q05 = args.q05(s.center());
-  double q06 = args.q06(s.center());
-  double q07 = args.q07(s.center());
-  double q08 = args.q08(s.center());
-
-  // Share q05, q06 and q07 with the neighbouring slots.
-  auto &q05_tile = q01_tile, &q06_tile = rho_tile, &q07_tile = q02_tile; // Reuse memory that is free again.
-  q05_tile[s] = q05;
-  q06_tile[s] = q06;
-  q07_tile[s] = q07;
-  __syncthreads();
-
-  // Share flux_4, flux_5, flux_6, flux_7 and q08 with the neighbouring slots.
-  // Reuse memory that is free again.
-  auto &flux_4_tile = q03_tile, &flux_5_tile = flux_tile, &flux_6_tile = flux_2_tile, &flux_7_tile = flux_3_tile,
-      &q08_tile = q04_tile;
-  flux_4_tile[s] = flux;
-  double upwind3_q05 = fn_upwind3(q05_tile(s, -2), q05_tile(s, -1), q05, q05_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == tile.nz - 1);
-  flux_5_tile[s] = flux_2 = rho_f * upwind3_q05;
-  double upwind3_q06 = fn_upwind3(q06_tile(s, -2), q06_tile(s, -1), q06, q06_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == tile.nz - 1);
-  flux_6_tile[s] = flux_3 = rho_f * upwind3_q06;
-  double upwind3_q07 = fn_upwind3(q07_tile(s, -2), q07_tile(s, -1), q07, q07_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == tile.nz - 1);
-  double flux_4 = rho_f * upwind3_q07;
-  flux_7_tile[s] = flux_4;
-  q08_tile[s] = q08;
-  __syncthreads();
-
-  // Store dq04, dq05, dq06 and dq07.
-  double flux_4_p1 = flux_4_tile(s, 1);
-  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_4_p1) - (s.k == 0 ? 0.0 : flux)) * inv_dz_c;
-  args.dq04.store_center(s, td_div(-div_flux, rho));
-  double flux_5_p1 = flux_5_tile(s, 1);
-  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_5_p1) - (s.k == 0 ? 0.0 : flux_2)) * inv_dz_c;
-  args.dq05.store_center(s, td_div(-div_flux, rho));
-  double flux_6_p1 = flux_6_tile(s, 1);
-  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_6_p1) - (s.k == 0 ? 0.0 : flux_3)) * inv_dz_c;
-  args.dq06.store_center(s, td_div(-div_flux, rho));
-  double flux_7_p1 = flux_7_tile(s, 1);
-  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_7_p1) - (s.k == 0 ? 0.0 : flux_4)) * inv_dz_c;
-  args.dq07.store_center(s, td_div(-div_flux, rho));
-  double upwind3_q08 = fn_upwind3(q08_tile(s, -2), q08_tile(s, -1), q08, q08_tile(s, 1), w_plus, w_minus, s.k == 1,
-          s.k == tile.nz - 1);
-  flux = rho_f * upwind3_q08;
+  double flux_4 = rho_f * upwind3_q04;
 
   // The calls below do this work for each of their arguments.
   const auto td_repeated = [&](auto &q_b_field, auto &q_c_field, auto &q_d_field, auto &q_e_field, auto &dq_a_field,
-          auto &dq_b_field, auto &dq_c_field, auto &dq_d_field) TD_STEP {
+          auto &dq_b_field, auto &dq_c_field, auto &dq_d_field, double &flux_a, double &flux_e) TD_STEP {
     // Issue the loads together.
     double q_b = q_b_field(s.center());
     double q_c = q_c_field(s.center());
@@ -181,45 +133,50 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
     q_d_tile[s] = q_d;
     __syncthreads();
 
-    // Share flux_8, flux_9, flux_10, flux_11 and q_e with the neighbouring slots.
+    // Share flux_a, flux_b, flux_c, flux_d and q_e with the neighbouring slots.
     // Reuse memory that is free again.
     auto &flux_a_tile = q03_tile, &flux_b_tile = flux_tile, &flux_c_tile = flux_2_tile, &flux_d_tile = flux_3_tile,
         &q_e_tile = q04_tile;
-    flux_a_tile[s] = flux;
+    flux_a_tile[s] = flux_a;
     double upwind3_q_b = fn_upwind3(q_b_tile(s, -2), q_b_tile(s, -1), q_b, q_b_tile(s, 1), w_plus, w_minus, s.k == 1,
             s.k == tile.nz - 1);
-    flux_b_tile[s] = flux_2 = rho_f * upwind3_q_b;
+    double flux_b = rho_f * upwind3_q_b;
+    flux_b_tile[s] = flux_b;
     double upwind3_q_c = fn_upwind3(q_c_tile(s, -2), q_c_tile(s, -1), q_c, q_c_tile(s, 1), w_plus, w_minus, s.k == 1,
             s.k == tile.nz - 1);
-    flux_c_tile[s] = flux_3 = rho_f * upwind3_q_c;
+    double flux_c = rho_f * upwind3_q_c;
+    flux_c_tile[s] = flux_c;
     double upwind3_q_d = fn_upwind3(q_d_tile(s, -2), q_d_tile(s, -1), q_d, q_d_tile(s, 1), w_plus, w_minus, s.k == 1,
             s.k == tile.nz - 1);
-    flux_d_tile[s] = flux_4 = rho_f * upwind3_q_d;
+    double flux_d = rho_f * upwind3_q_d;
+    flux_d_tile[s] = flux_d;
     q_e_tile[s] = q_e;
     __syncthreads();
 
     // Store dq_a_field, dq_b_field, dq_c_field and dq_d_field.
     double flux_a_p1 = flux_a_tile(s, 1);
-    div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_a_p1) - (s.k == 0 ? 0.0 : flux)) * inv_dz_c;
-    dq_a_field.store_center(s, td_div(-div_flux, rho));
+    double dq_a_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_a_p1) - (s.k == 0 ? 0.0 : flux_a)) * inv_dz_c;
+    dq_a_field.store_center(s, td_div(-dq_a_div_flux, rho));
     double flux_b_p1 = flux_b_tile(s, 1);
-    div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_b_p1) - (s.k == 0 ? 0.0 : flux_2)) * inv_dz_c;
-    dq_b_field.store_center(s, td_div(-div_flux, rho));
+    double dq_b_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_b_p1) - (s.k == 0 ? 0.0 : flux_b)) * inv_dz_c;
+    dq_b_field.store_center(s, td_div(-dq_b_div_flux, rho));
     double flux_c_p1 = flux_c_tile(s, 1);
-    div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_c_p1) - (s.k == 0 ? 0.0 : flux_3)) * inv_dz_c;
-    dq_c_field.store_center(s, td_div(-div_flux, rho));
+    double dq_c_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_c_p1) - (s.k == 0 ? 0.0 : flux_c)) * inv_dz_c;
+    dq_c_field.store_center(s, td_div(-dq_c_div_flux, rho));
     double flux_d_p1 = flux_d_tile(s, 1);
-    div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_d_p1) - (s.k == 0 ? 0.0 : flux_4)) * inv_dz_c;
-    dq_d_field.store_center(s, td_div(-div_flux, rho));
+    double dq_d_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_d_p1) - (s.k == 0 ? 0.0 : flux_d)) * inv_dz_c;
+    dq_d_field.store_center(s, td_div(-dq_d_div_flux, rho));
     double upwind3_q_e = fn_upwind3(q_e_tile(s, -2), q_e_tile(s, -1), q_e, q_e_tile(s, 1), w_plus, w_minus, s.k == 1,
             s.k == tile.nz - 1);
-    flux = rho_f * upwind3_q_e;
+    flux_e = rho_f * upwind3_q_e;
   };
-  td_repeated(args.q09, args.q10, args.q11, args.q12, args.dq08, args.dq09, args.dq10, args.dq11);
-  td_repeated(args.q13, args.q14, args.q15, args.q16, args.dq12, args.dq13, args.dq14, args.dq15);
-  td_repeated(args.q17, args.q18, args.q19, args.q20, args.dq16, args.dq17, args.dq18, args.dq19);
-  td_repeated(args.q21, args.q22, args.q23, args.q24, args.dq20, args.dq21, args.dq22, args.dq23);
-  td_repeated(args.q25, args.q26, args.q27, args.q28, args.dq24, args.dq25, args.dq26, args.dq27);
+  double flux_8, flux_12, flux_16, flux_20, flux_24, flux_28;
+  td_repeated(args.q05, args.q06, args.q07, args.q08, args.dq04, args.dq05, args.dq06, args.dq07, flux_4, flux_8);
+  td_repeated(args.q09, args.q10, args.q11, args.q12, args.dq08, args.dq09, args.dq10, args.dq11, flux_8, flux_12);
+  td_repeated(args.q13, args.q14, args.q15, args.q16, args.dq12, args.dq13, args.dq14, args.dq15, flux_12, flux_16);
+  td_repeated(args.q17, args.q18, args.q19, args.q20, args.dq16, args.dq17, args.dq18, args.dq19, flux_16, flux_20);
+  td_repeated(args.q21, args.q22, args.q23, args.q24, args.dq20, args.dq21, args.dq22, args.dq23, flux_20, flux_24);
+  td_repeated(args.q25, args.q26, args.q27, args.q28, args.dq24, args.dq25, args.dq26, args.dq27, flux_24, flux_28);
 
   // Issue the loads together.
   double q29 = args.q29(s.center());
@@ -234,25 +191,27 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   // Share flux_28, flux_29 and flux_30 with the neighbouring slots.
   // Reuse memory that is free again.
   auto &flux_28_tile = q02_tile, &flux_29_tile = q03_tile, &flux_30_tile = flux_tile;
-  flux_28_tile[s] = flux;
+  flux_28_tile[s] = flux_28;
   double upwind3_q29 = fn_upwind3(q29_tile(s, -2), q29_tile(s, -1), q29, q29_tile(s, 1), w_plus, w_minus, s.k == 1,
           s.k == tile.nz - 1);
-  flux_29_tile[s] = flux_2 = rho_f * upwind3_q29;
+  double flux_29 = rho_f * upwind3_q29;
+  flux_29_tile[s] = flux_29;
   double upwind3_q30 = fn_upwind3(q30_tile(s, -2), q30_tile(s, -1), q30, q30_tile(s, 1), w_plus, w_minus, s.k == 1,
           s.k == tile.nz - 1);
-  flux_30_tile[s] = flux_3 = rho_f * upwind3_q30;
+  double flux_30 = rho_f * upwind3_q30;
+  flux_30_tile[s] = flux_30;
   __syncthreads();
 
   // Store dq28, dq29 and dq30.
   double flux_28_p1 = flux_28_tile(s, 1);
-  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_28_p1) - (s.k == 0 ? 0.0 : flux)) * inv_dz_c;
-  args.dq28.store_center(s, td_div(-div_flux, rho));
+  double dq28_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_28_p1) - (s.k == 0 ? 0.0 : flux_28)) * inv_dz_c;
+  args.dq28.store_center(s, td_div(-dq28_div_flux, rho));
   double flux_29_p1 = flux_29_tile(s, 1);
-  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_29_p1) - (s.k == 0 ? 0.0 : flux_2)) * inv_dz_c;
-  args.dq29.store_center(s, td_div(-div_flux, rho));
+  double dq29_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_29_p1) - (s.k == 0 ? 0.0 : flux_29)) * inv_dz_c;
+  args.dq29.store_center(s, td_div(-dq29_div_flux, rho));
   double flux_30_p1 = flux_30_tile(s, 1);
-  div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_30_p1) - (s.k == 0 ? 0.0 : flux_3)) * inv_dz_c;
-  args.dq30.store_center(s, td_div(-div_flux, rho));
+  double dq30_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_30_p1) - (s.k == 0 ? 0.0 : flux_30)) * inv_dz_c;
+  args.dq30.store_center(s, td_div(-dq30_div_flux, rho));
 }
 
 static td_status tracers_launch(td_call *call, const tracers_args *args, td_stream stream) {

@@ -400,6 +400,7 @@ bool add_lambda(struct folder *folder, struct repeat repeat, struct statements *
             call = 1 + (parameters.count + reader.hoisted.count - 1) / ARGUMENTS_PER_LINE;
   if (reader.fails || 2 * call > lines || (repeat.count - 1) * lines - (repeat.count + 2) * call < LEAST_SAVING)
     return false;
+  folder->takes_fields |= reader.parameters.count && reader.parameters.items[0]->kind == HOLE_MEMBER;
   name_holes(&reader);
   rename_in_notes(&reader, body);
   const char *name = folder->lambdas++ ? arena_printf(arena, "td_repeated_%d", folder->lambdas) : "td_repeated";

@@ -49,6 +49,26 @@ static const struct frame *frame_of(const struct plan *plan) {
   }
 }
 
+// Where work repeats over fields, each field's variables keep names of their own. Shared names would pass from one
+// field to the next, and make the runs differ. A traced statement must keep its line of the script, so it joins no
+// lambda.
+static struct statements tidied(struct nest *nest, struct statements body) {
+  const struct compiled *kernel = nest->kernel;
+  const bool folds = kernel->options.target->language == LANGUAGE_CUDA && !is_traced(&kernel->options);
+  if (folds) {
+    struct statements unshared = body;
+    reuse_names(nest->arena, (struct values){0}, &unshared); // which only copies them
+    shorten(nest, &unshared);
+    if (fold_repeats(nest->arena, &unshared))
+      return unshared;
+  }
+  reuse_names(nest->arena, kernel->program.values, &body);
+  shorten(nest, &body);
+  if (folds)
+    fold_repeats(nest->arena, &body);
+  return body;
+}
+
 static struct code build_code(struct arena *arena, const struct compiled *kernel) {
   struct nest own = {.arena = arena,
                      .kernel = kernel,
@@ -74,11 +94,7 @@ static struct code build_code(struct arena *arena, const struct compiled *kernel
   prune(arena, &code.body);
   hand_over(nest, &code);
   name_place_tests(nest, code.body);
-  reuse_names(arena, kernel->program.values, &code.body);
-  shorten(nest, &code.body);
-  // A traced statement must keep its own line of the script.
-  if (kernel->options.target->language == LANGUAGE_CUDA && !is_traced(&kernel->options))
-    fold_repeats(arena, &code.body);
+  code.body = tidied(nest, code.body);
   return code;
 }
 

@@ -191,9 +191,10 @@ static void fold_list(struct folder *folder, struct statements *list) {
   *list = shorter;
 }
 
-void fold_repeats(struct arena *arena, struct statements *statements) {
+bool fold_repeats(struct arena *arena, struct statements *statements) {
   struct arena scratch = {0};
   struct folder folder = {arena, &scratch, .shapes.arena = &scratch, .lives.arena = &scratch};
   fold_list(&folder, statements);
   arena_release(&scratch);
+  return folder.takes_fields;
 }

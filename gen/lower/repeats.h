@@ -21,6 +21,7 @@ struct folder {
   struct map shapes; // by the text that describes a statement
   struct map lives;  // by the address of a symbol
   int lambdas;       // so far
+  bool takes_fields; // one of those does
 };
 
 static inline struct life *life_of(struct folder *folder, const struct symbol *variable) {

@@ -117,7 +117,8 @@ int count_statements(struct statements statements); // with those inside them
 int count_inlined(struct statements statements);    // and with those of the functions that they call
 
 // repeats.c: for CUDA, replaces runs of statements that differ only in their fields by a lambda and its calls.
-void fold_repeats(struct arena *arena, struct statements *statements);
+// Returns whether some lambda takes fields.
+bool fold_repeats(struct arena *arena, struct statements *statements);
 
 // prune.c: drops the declarations and the loops whose results nothing reads.
 void prune(struct arena *arena, struct statements *statements);
