@@ -42,12 +42,14 @@ DEFINE_TEST(a_kernel_opens_with_its_statement_options_fields_and_cost) {
       "//     dq = nu * interp(w) * q,\n"
       "//   }\n"
       "//\n"
-      "// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile "
-      "division=ieee\n"
-      "//           power=ieee reproducible=false\n"
+      "// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded\n"
       "// Reads     q (ccc), w (ccf)\n"
       "// Writes    dq (ccc)\n"
       "// Cost      4 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written\n");
+  assert_contains(source_of("kernel 'k' { out = center 'q' }", NULL),
+                  "other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false\n");
+  assert_contains(source_of("kernel('k', { levels = 'top_down', power = 'fast' }) { out = center 'q' }", NULL),
+                  "z=bounded levels=top_down power=fast\n");
   assert_contains(source_of("kernel('k', { x = 'halo' }) { out = x.shift(center 'q', -2) }", NULL),
                   "q (ccc; halo: 2 west)");
 }

@@ -119,10 +119,17 @@ DEFINE_TEST(every_part_of_a_window_is_needed) {
   static const char *const expressions[] = {"div(w * grad(q, G), Z)", "y.div(y.grad(q) * y.interp(a))"};
   for (int e = 0; e < COUNT_OF(expressions); e++) {
     const struct compilation *compilation = sound(options[e], expressions[e]);
-    const int windows = count_occurrences(emit_source(ARENA, compilation), "tile.slide(");
-    assert_true(windows >= 2);
-    for (int n = 0; n < windows; n++)
-      assert_false(survives(compilation, "tile.slide(", n, "if (false) tile.slide("));
+    const char *source = emit_source(ARENA, compilation), *start = strstr(source, "tile.slide_all(");
+    assert_non_null(start);
+    const char *call = arena_string(ARENA, start, strcspn(start, ";"));
+    assert_true(count_occurrences(call, ",") >= 1);
+    for (const char *name = strchr(call, '(') + 1; *name; name += strspn(name, ",) ")) {
+      const int length = (int)strcspn(name, ",)"); // a copy slides in place of this window
+      assert_false(
+          survives(compilation, call, 0,
+                   format("auto copy = %.*s; %.*scopy%s", length, name, (int)(name - call), call, name + length)));
+      name += length;
+    }
     assert_false(survives(compilation, "/*depth*/ 2", 0, "/*depth*/ 1"));
   }
 }

@@ -152,7 +152,9 @@ DEFINE_TEST(a_march_loads_each_field_once) {
       format("%s kernel('k', { layout = 'xyz' }) { out = -div(interp(rho) * upwind3(w, q, O1), Z) }", PRELUDE);
   const char *body = body_text(&compile(script, "schedule=march:128x1")->kernels.items[0]);
   assert_int_equal(count_occurrences(body, "args.q)"), 1);
-  assert_int_equal(count_occurrences(body, "tile.slide("), 3);
+  const char *slide = strstr(body, "tile.slide_all(");
+  assert_non_null(slide);
+  assert_int_equal(count_occurrences(arena_string(ARENA, slide, strcspn(slide, ";")), ","), 2);
   assert_int_equal(count_occurrences(body, "__shared__") + count_occurrences(body, "__syncthreads"), 0);
 }
 

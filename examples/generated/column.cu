@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "column.h"
@@ -26,8 +27,7 @@
 //     q_next = q - dt * div(flux, walls.closed),
 //   }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     K, dt (scalar), q (ccc), w (--f)
 // Writes    q_next (ccc)
 // Cost      27 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written

@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "diffusion.h"
@@ -21,8 +22,7 @@
 //
 //   kernel "laplacian" { f = interior(laplacian(center "u")) }
 //
-// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded
 // Reads     inv_hx2, inv_hy2, inv_hz2 (scalar), u (ccc)
 // Writes    f (ccc)
 // Cost      10 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
@@ -83,8 +83,7 @@ TD_KERNEL(laplacian, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topo
 //
 //   kernel "heat" { T_new = interior(T + scalar "dt" * scalar "lambda" * C * laplacian(T)) }
 //
-// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded
 // Reads     C, T (ccc), dt, inv_hx2, inv_hy2, inv_hz2, lambda (scalar)
 // Writes    T_new (ccc)
 // Cost      13 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written

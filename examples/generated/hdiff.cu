@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "hdiff.h"
@@ -28,8 +29,7 @@ static TD_INLINE double fn_limited_flux(double laplacian_left1, double laplacian
 //     out = phi - kappa * (x.diff(flux_x) + y.diff(flux_y)),
 //   }
 //
-// Options   precision=f64 layout=xyz x=halo y=halo z=bounded levels=bottom_up heights=profile division=ieee power=ieee
-//           reproducible=false
+// Options   precision=f64 layout=xyz x=halo y=halo z=bounded
 // Reads     kappa (ccc), phi (ccc; halo: 2 west, 2 east, 2 south, 2 north)
 // Writes    out (ccc)
 // Cost      16 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written

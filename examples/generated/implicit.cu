@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "implicit.h"
@@ -23,8 +24,7 @@
 //     q_new = q + solve_tridiagonal(lower, diagonal, upper, from_below + from_above, { dominant = true }),
 //   }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     K (ccf), dt (scalar), q (ccc)
 // Writes    q_new (ccc)
 // Cost      32 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written

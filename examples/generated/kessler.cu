@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "kessler.h"
@@ -76,8 +77,7 @@ static TD_INLINE double fn_fall_speed(double qr, double r, double thinness) {
 //
 //   kernel "kessler" { theta = theta, qv = qv, qc = qc, qr = qr, precip = precip }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     dt (scalar), exner, rho (ccc), z (--c)
 // Updates   qc, qr, qv, theta (ccc)
 // Writes    precip (cc-)

@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "longwave.h"
@@ -110,8 +111,7 @@ static TD_INLINE void fn_albedo_and_gain(double backscatter, double below_albedo
 //
 //   kernel("longwave", { layout = "xyz" }) { up = up, down = down, heating = diff(down - up) / (c_p * mass) }
 //
-// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded
 // Reads     T, cloud, mass, p, vapour (ccc), T_ground, emissivity (cc-), k_air, k_vapour (---, temp, pres, g),
 //           k_backscatter, k_cloud (---, g), planck (---, degree, g)
 // Writes    down, up (ccf), heating (ccc)
@@ -551,8 +551,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
     tile.store_if(tile.owns(), args.up, up(0, 0, 0));
 
     // Slide the windows.
-    tile.slide(up);
-    tile.slide(down_minus_up);
+    tile.slide_all(up, down_minus_up);
   });
 }
 

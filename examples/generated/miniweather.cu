@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 #include <tendril/borders.cuh>
 
@@ -98,8 +99,7 @@ static TD_INLINE double fn_diff3(double a, double b, double c, double d) {
 //     beyond2 = density_at(z_c + 2 * outward) / density_at(z_c),
 //   }
 //
-// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false distributed=true
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded distributed=true
 // Writes    D_c, beyond1, beyond2 (--c), D_f, P_f (--f)
 // Cost      28 flops, 6 divisions and at least 40 bytes a point, for 0 full-size arrays read and 5 written
 // Schedule  tile, because levels are adjacent in memory
@@ -160,8 +160,7 @@ TD_KERNEL(background, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "--f", /*top
 //
 //   kernel "add_bubble" { rho_theta = q.rho_theta + scalar "amplitude" * bubble }
 //
-// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false distributed=true
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded distributed=true
 // Reads     amplitude, x, x_radius, z, z_radius (scalar)
 // Updates   rho_theta (c-c)
 // Cost      116 flops, 9 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
@@ -293,8 +292,7 @@ TD_KERNEL(add_bubble, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*top
 //
 //   kernel("stage_x", { schedule = option("x_schedule", "auto") })(stage(x, "rho_u", D_c, 0, {}))
 //
-// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false distributed=true
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded distributed=true
 // Reads     D_c (--c), h (scalar), rho, rho_start, rho_theta, rho_theta_start, rho_u, rho_u_start, rho_w,
 //           rho_w_start (c-c)
 // Writes    rho_new, rho_theta_new, rho_u_new, rho_w_new (c-c)
@@ -379,10 +377,10 @@ static __global__ void __launch_bounds__(256) stage_x_kernel(const stage_x_param
   td::writer rho_w_new_line(tile, args.rho_w_new);
   TD_EACH_POINT(s) {
     const int i = tile.i(s);
-    rho_new_line.store_if(tile.owns(s) && td::in_window<'x'>(args.td_own, i), s, rho_new[s]);
-    rho_theta_new_line.store_if(tile.owns(s) && td::in_window<'x'>(args.td_own, i), s, rho_theta_new[s]);
-    rho_u_new_line.store_if(tile.owns(s) && td::in_window<'x'>(args.td_own, i), s, rho_u_new[s]);
-    rho_w_new_line.store_if(tile.owns(s) && td::in_window<'x'>(args.td_own, i), s, rho_w_new[s]);
+    rho_new_line.store_if(tile.owns(s) && TD_IN_WINDOW(args.td_own, /*axis*/ 0, i), s, rho_new[s]);
+    rho_theta_new_line.store_if(tile.owns(s) && TD_IN_WINDOW(args.td_own, /*axis*/ 0, i), s, rho_theta_new[s]);
+    rho_u_new_line.store_if(tile.owns(s) && TD_IN_WINDOW(args.td_own, /*axis*/ 0, i), s, rho_u_new[s]);
+    rho_w_new_line.store_if(tile.owns(s) && TD_IN_WINDOW(args.td_own, /*axis*/ 0, i), s, rho_w_new[s]);
   }
 }
 
@@ -435,8 +433,7 @@ TD_KERNEL(stage_x, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topolo
 //
 //   kernel("stage_z", { schedule = option("z_schedule", "auto") })(stage(z, "rho_w", D_f, P_f, floor_and_lid))
 //
-// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false distributed=true
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded distributed=true
 // Reads     D_f, P_f (--f), beyond1, beyond2 (--c), h (scalar), rho, rho_start, rho_theta, rho_theta_start, rho_u,
 //           rho_u_start, rho_w, rho_w_start (c-c)
 // Writes    rho_new, rho_theta_new, rho_u_new, rho_w_new (c-c)
@@ -573,16 +570,8 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
     }
 
     // Slide the windows.
-    tile.slide(rho);
-    tile.slide(rho_w);
-    tile.slide(moved_rho);
-    tile.slide(rho_theta);
-    tile.slide(moved_rho_theta);
-    tile.slide(rho_u);
-    tile.slide(rho_u_ghost2);
-    tile.slide(rho_u_ghost1);
-    tile.slide(moved_rho_u);
-    tile.slide(moved_rho_w);
+    tile.slide_all(rho, rho_w, moved_rho, rho_theta, moved_rho_theta, rho_u, rho_u_ghost2, rho_u_ghost1, moved_rho_u,
+            moved_rho_w);
   });
 }
 
@@ -624,8 +613,7 @@ TD_KERNEL(stage_z, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topolo
 //
 //   kernel "diagnose" { u = u, w = w, theta = rho_theta / rho - theta0 }
 //
-// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false distributed=true
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded distributed=true
 // Reads     D_c (--c), rho, rho_theta, rho_u, rho_w (c-c)
 // Writes    theta, u, w (c-c)
 // Cost      7 flops, 3 divisions and at least 56 bytes a point, for 4 full-size arrays read and 3 written
@@ -696,8 +684,7 @@ TD_KERNEL(diagnose, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topol
 //     energy = domain_sum(rho * (u ^ 2 + w ^ 2 + cv * temperature) * dx * dz_c),
 //   }
 //
-// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false distributed=true
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded distributed=true
 // Reads     D_c (--c), rho, rho_theta, rho_u, rho_w (c-c)
 // Writes    energy, mass (---)
 // Cost      19 flops, 3 divisions and at least 32 bytes a point, for 4 full-size arrays read and 0 written

@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "nested.h"
@@ -30,8 +31,7 @@
 //
 //   kernel "adv3" { dq = -div(flux, walls.Z) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     q, rho (ccc), w (ccf)
 // Writes    dq (ccc)
 // Cost      24 flops, 0 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
@@ -104,8 +104,7 @@ TD_KERNEL(adv3, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*
 //
 //   kernel "hyper" { dq = -div(hyper_flux, walls.Z) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     K (ccf), q (ccc)
 // Writes    dq (ccc)
 // Cost      9 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written

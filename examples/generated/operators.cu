@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "operators.h"
@@ -32,8 +33,7 @@
 //
 //   kernel "f_interp" { out = interp(c, E) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     c (ccc)
 // Writes    out (ccf)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
@@ -78,8 +78,7 @@ TD_KERNEL(f_interp, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topol
 //
 //   kernel "f_winterp" { out = winterp(m, c, E) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     c, m (ccc)
 // Writes    out (ccf)
 // Cost      4 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
@@ -132,8 +131,7 @@ TD_KERNEL(f_winterp, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topo
 //
 //   kernel "f_grad" { out = grad(c, G) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     c (ccc)
 // Writes    out (ccf)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
@@ -182,8 +180,7 @@ TD_KERNEL(f_grad, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topolog
 //
 //   kernel "f_curl" { out_x = curl(u, v, V).x, out_y = curl(u, v, V).y }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     u, v (ccc)
 // Writes    out_x, out_y (ccf)
 // Cost      4 flops, 0 divisions and at least 32 bytes a point, for 2 full-size arrays read and 2 written
@@ -238,8 +235,7 @@ TD_KERNEL(f_curl, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topolog
 //
 //   kernel "f_upwind1" { out = set_boundary(upwind1(w, q), Z) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     q (ccc), w (ccf)
 // Writes    out (ccf)
 // Cost      5 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
@@ -290,8 +286,7 @@ TD_KERNEL(f_upwind1, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topo
 //
 //   kernel "f_upwind3" { out = set_boundary(upwind3(w, q, O3), Z) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     q (ccc), w (ccf)
 // Writes    out (ccf)
 // Cost      17 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
@@ -348,8 +343,7 @@ TD_KERNEL(f_upwind3, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topo
 //
 //   kernel "f_fct_boris_book" { out = fct_boris_book(A, q, O1) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     A (ccf), q (ccc)
 // Writes    out (ccf)
 // Cost      10 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
@@ -405,8 +399,7 @@ TD_KERNEL(f_fct_boris_book,
 //
 //   kernel "f_fct_zalesak" { out = fct_zalesak(A, q, q_td, O1) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     A (ccf), q, q_td (ccc)
 // Writes    out (ccf)
 // Cost      25 flops, 2 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
@@ -487,8 +480,7 @@ TD_KERNEL(f_fct_zalesak, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*
 //
 //   kernel "f_vanleer" { out = set_boundary(vanleer(w, q, dt, "monotone_local_extrema", O1), Z) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     dt (scalar), q (ccc), w (ccf)
 // Writes    out (ccf)
 // Cost      39 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
@@ -557,8 +549,7 @@ TD_KERNEL(f_vanleer, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*topo
 //
 //   kernel "f_right_bias" { out = set_boundary(right_bias(c), Z) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     c (ccc)
 // Writes    out (ccf)
 // Cost      0 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
@@ -594,8 +585,7 @@ TD_KERNEL(f_right_bias, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*t
 //
 //   kernel "c_interp" { out = interp(f) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     f (ccf)
 // Writes    out (ccc)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
@@ -638,8 +628,7 @@ TD_KERNEL(c_interp, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topol
 //
 //   kernel "c_div" { out = div(f) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     f (ccf)
 // Writes    out (ccc)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
@@ -685,8 +674,7 @@ TD_KERNEL(c_div, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology
 //
 //   kernel "c_grad" { out = grad(f) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     f (ccf)
 // Writes    out (ccc)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
@@ -733,8 +721,7 @@ TD_KERNEL(c_grad, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topolog
 //
 //   kernel "c_advdiv" { out = div(f, Z) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     f (ccf)
 // Writes    out (ccc)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
@@ -782,8 +769,7 @@ TD_KERNEL(c_advdiv, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topol
 //
 //   kernel "c_subdiv" { out = div(f, S) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     f (ccf)
 // Writes    out (ccc)
 // Cost      4 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
@@ -834,8 +820,7 @@ TD_KERNEL(c_subdiv, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topol
 //
 //   kernel "c_precipdiv" { out = div(f, { top = value(0) }) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     f (ccf)
 // Writes    out (ccc)
 // Cost      2 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
@@ -883,8 +868,7 @@ TD_KERNEL(c_precipdiv, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*to
 //
 //   kernel "c_left_bias" { out = left_bias(f) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     f (ccf)
 // Writes    out (ccc)
 // Cost      0 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
@@ -920,8 +904,7 @@ TD_KERNEL(c_left_bias, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*to
 //
 //   kernel "c_right_bias" { out = right_bias(f) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     f (ccf)
 // Writes    out (ccc)
 // Cost      0 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written

@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "radiation.h"
@@ -28,8 +29,7 @@
 //
 //   kernel "two_stream" { heating = -div(net) / (rho * c_p), outgoing = at_top(leaving_up) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     T, q, rho (ccc), T_ground (cc-), kappa (scalar)
 // Writes    heating (ccc), outgoing (cc-)
 // Cost      21 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
@@ -160,8 +160,7 @@ TD_KERNEL(two_stream, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*top
 //
 //   kernel "water_path" { path = integral(rho * q) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     q, rho (ccc)
 // Writes    path (cc-)
 // Cost      3 flops, 0 divisions and at least 16 bytes a point, for 2 full-size arrays read and 0 written
@@ -220,8 +219,7 @@ TD_KERNEL(water_path, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "cc-", /*top
 //
 //   kernel "optical_depth" { tau = cumulative_integral(kappa * rho * q) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     kappa (scalar), q, rho (ccc)
 // Writes    tau (ccf)
 // Cost      5 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written
@@ -289,8 +287,7 @@ TD_KERNEL(optical_depth, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccf", /*
 //
 //   kernel "cloud_cooling" { heating = -div(70 * exp(below - integral(absorption)) + 22 * exp(-below)) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     kappa (scalar), rho_q (ccc)
 // Writes    heating (ccc)
 // Cost      13 flops, 0 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written

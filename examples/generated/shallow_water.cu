@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "shallow_water.h"
@@ -31,8 +32,7 @@ static TD_INLINE double fn_upwind1(double velocity, double q_left1, double q_rig
 //     v_new = accelerated(y, v, -f * x.interp(u)),
 //   }
 //
-// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded
 // Reads     depth, h (cc-), dt, f, g (scalar), u (fc-), v (cf-)
 // Writes    h_new (cc-), u_new (fc-), v_new (cf-)
 // Cost      40 flops, 0 divisions and at least 56 bytes a point, for 4 full-size arrays read and 3 written

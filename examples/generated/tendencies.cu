@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "tendencies.h"
@@ -54,8 +55,7 @@
 //
 //   kernel "mass" { tendency = -div(mass_flux, Z) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     rho (ccc), w (ccf)
 // Writes    tendency (ccc)
 // Cost      7 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
@@ -118,8 +118,7 @@ TD_KERNEL(mass, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topology*
 //
 //   kernel "tracer_upwind3" { tendency = -div(upwind_flux, Z) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     rho, rho_q (ccc), w (ccf)
 // Writes    tendency (ccc)
 // Cost      23 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
@@ -196,8 +195,7 @@ TD_KERNEL(tracer_upwind3,
 //
 //   kernel "tracer_vanleer" { tendency = -div(limited_flux, Z) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     dt (scalar), rho, rho_q (ccc), w (ccf)
 // Writes    tendency (ccc)
 // Cost      45 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
@@ -285,8 +283,7 @@ TD_KERNEL(tracer_vanleer,
 //
 //   kernel "tracer_zalesak" { tendency = -div(corrected_flux, Z) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     dt (scalar), q, rho (ccc), w (ccf)
 // Writes    tendency (ccc)
 // Cost      58 flops, 4 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
@@ -407,8 +404,7 @@ TD_KERNEL(tracer_zalesak,
 //
 //   kernel "diffusion" { tendency = -div(diffusive_flux, { bottom = value(s), top = value(0) }) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     K, rho, rho_q (ccc), s (cc-)
 // Writes    tendency (ccc)
 // Cost      11 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
@@ -481,8 +477,7 @@ TD_KERNEL(diffusion, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*topo
 //
 //   kernel "vertical_momentum" { tendency = set_boundary(-grad(p) / interp(rho) - grad(energy), Z) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     g (scalar), p, rho, u, v (ccc), w (ccf)
 // Writes    tendency (ccf)
 // Cost      18 flops, 1 division and at least 48 bytes a point, for 5 full-size arrays read and 1 written
@@ -557,8 +552,7 @@ TD_KERNEL(vertical_momentum,
 //
 //   kernel "horizontal_momentum" { tendency = -interp(vortex_force) / rho }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     rho, u (ccc), w (ccf)
 // Writes    tendency (ccc)
 // Cost      11 flops, 2 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written
@@ -630,8 +624,7 @@ TD_KERNEL(horizontal_momentum,
 //
 //   kernel "precipitation" { tendency = -div(fall_flux, { top = value(0) }) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     rho, rho_q, v_t (ccc)
 // Writes    tendency (ccc)
 // Cost      7 flops, 1 division and at least 32 bytes a point, for 3 full-size arrays read and 1 written
@@ -693,8 +686,7 @@ TD_KERNEL(precipitation, TD_NEEDS(TD_F64, /*layout*/ "zxy", /*domain*/ "ccc", /*
 //
 //   kernel "subsidence" { tendency = -rho * (div(low_order, S) - q * div(w, S)) }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     q, rho (ccc), w (ccf)
 // Writes    tendency (ccc)
 // Cost      16 flops, 0 divisions and at least 32 bytes a point, for 3 full-size arrays read and 1 written

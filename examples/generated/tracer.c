@@ -2,6 +2,7 @@
 //
 // A kernel sweeps tiles of lines, a vector of slots at a time. A slot is one level k of one column (i, j). It holds
 // face k, and center k just above that face. A name that ends in _m1 or _p1 is the same value one level down or up.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 //
 // For speed, compile with: -O3 -march=native -fopenmp -fno-math-errno -fno-trapping-math
 #include <tendril/cpu.h>
@@ -22,8 +23,7 @@
 //     dq = -div(flux, { bottom = value(evap), top = value(0) }) / rho,
 //   }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     K, w (ccf), evap (cc-), q, rho (ccc)
 // Writes    dq (ccc)
 // Cost      29 flops, 1 division and at least 40 bytes a point, for 4 full-size arrays read and 1 written

@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "tracer.h"
@@ -20,8 +21,7 @@
 //     dq = -div(flux, { bottom = value(evap), top = value(0) }) / rho,
 //   }
 //
-// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     K, w (ccf), evap (cc-), q, rho (ccc)
 // Writes    dq (ccc)
 // Cost      29 flops, 1 division and at least 40 bytes a point, for 4 full-size arrays read and 1 written

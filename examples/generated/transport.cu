@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "transport.h"
@@ -81,8 +82,7 @@ static TD_INLINE double fn_weno3(double velocity, double q_left2, double q_left1
 //
 //   kernel "advect" { q_next = q_start - dt * (x.div(x.weno(u, q)) + div(weno(w, q))) }
 //
-// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded
 // Reads     dt (scalar), q, q_start (ccc, tracer), u (fcc), w (ccf)
 // Writes    q_next (ccc, tracer)
 // Cost      142 flops, 11 divisions and at least 40 bytes a point, for 4 full-size arrays read and 1 written
@@ -166,8 +166,7 @@ static __global__ void __launch_bounds__(128) advect_kernel(advect_params args) 
     }
 
     // Slide the windows.
-    tile.slide(q);
-    tile.slide(weno_q_z);
+    tile.slide_all(q, weno_q_z);
   });
 }
 
@@ -197,8 +196,7 @@ TD_KERNEL(advect, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topolog
 //
 //   kernel "mix" { q = q + div(solve_tridiagonal(lower, 1 - lower - upper, upper, explicit, { dominant = true })) }
 //
-// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded
 // Reads     K (ccf), dt (scalar)
 // Updates   q (ccc, tracer)
 // Cost      28 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
@@ -285,8 +283,7 @@ TD_KERNEL(mix, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/
 //
 //   kernel "weigh" { mass = domain_sum(q * dz_c * dx) }
 //
-// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded
 // Reads     q (ccc, tracer)
 // Writes    mass (---, tracer)
 // Cost      2 flops, 0 divisions and at least 8 bytes a point, for 1 full-size array read and 0 written

@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "vadv.h"
@@ -23,8 +24,7 @@
 //
 //   kernel("vadv", { layout = "xyz" }) { s = r * (solution - u) }
 //
-// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded levels=bottom_up heights=profile division=ieee
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=xyz x=bounded y=bounded z=bounded
 // Reads     g, u, v (ccc), w (fcc)
 // Updates   s (ccc)
 // Cost      28 flops, 1 division and at least 48 bytes a point, for 5 full-size arrays read and 1 written

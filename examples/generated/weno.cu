@@ -2,6 +2,7 @@
 //
 // A thread has a few points s; in a sweep it carries them along one axis. Level k holds face k and the center above it.
 // q[s] is q at a point, q(s, 1, 0, 0) is q one point on along x, and q_m1 or q_tile(s, -1) is q one level down.
+// Unless a kernel lists other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false
 #include <tendril/device.cuh>
 
 #include "weno.h"
@@ -78,8 +79,7 @@ static TD_INLINE double fn_weno3(double velocity, double q_left2, double q_left1
 //     G = -x.div(flux_x) - y.div(flux_y) - z.div(flux_z),
 //   }
 //
-// Options   precision=f64 layout=xyz x=periodic y=periodic z=bounded levels=bottom_up heights=profile division=fast
-//           power=ieee reproducible=false
+// Options   precision=f64 layout=xyz x=periodic y=periodic z=bounded division=fast
 // Reads     c (ccc), u (fcc), v (cfc), w (ccf)
 // Writes    G (ccc)
 // Cost      199 flops, 15 divisions and at least 40 bytes a point, for 4 full-size arrays read and 1 written
@@ -158,7 +158,7 @@ static __global__ void __launch_bounds__(128) weno_advection_kernel(const weno_a
     }
 
     // Slide the windows.
-    tile.slide(flux_z);
+    tile.slide_all(flux_z);
   });
 }
 

@@ -128,7 +128,7 @@ const char *emit_script_lines(struct arena *arena, const struct compilation *com
   return text_string(&out);
 }
 
-// As --set takes them. Those that bear on every result are listed even at their defaults.
+// As --set takes them. The file's first lines give the defaults of those that are left out.
 static const char *list_options(struct arena *arena, const struct options *options) {
   struct text list = {.arena = arena};
   text_printf(&list, "precision=%s layout=%s", options->arithmetic.single ? "f32" : "f64", layout_text(arena, options));
@@ -138,10 +138,10 @@ static const char *list_options(struct arena *arena, const struct options *optio
                 : options->has_halo[axis] ? "halo"
                                           : "bounded");
   }
-  text_printf(&list, " levels=%s heights=%s division=%s power=%s reproducible=%s%s%s%s%s",
-              options->is_top_down ? "top_down" : "bottom_up", options->heights_vary ? "field" : "profile",
-              divides_fast(options->arithmetic) ? "fast" : "ieee",
-              has_fast_powers(options->arithmetic) ? "fast" : "ieee", truth(options->arithmetic.reproducible),
+  text_printf(&list, "%s%s%s%s%s%s%s%s%s", options->is_top_down ? " levels=top_down" : "",
+              options->heights_vary ? " heights=field" : "", divides_fast(options->arithmetic) ? " division=fast" : "",
+              has_fast_powers(options->arithmetic) ? " power=fast" : "",
+              options->arithmetic.reproducible ? " reproducible=true" : "",
               options->accumulates ? " accumulate=true" : "", options->distributed ? " distributed=true" : "",
               options->debug ? " debug=true" : "", options->profile ? " profile=true" : "");
   return list.bytes;

@@ -77,7 +77,6 @@
   X(ADD_TO_TOTAL, "$.add_if(args.~, $, $)")                                                                            \
   X(ADD_TO_BIN, "td::add_to_bin(args.~, $, $, $)")                                                                     \
   X(HAND_IN, "$.hand_in(args.~)")                                                                                      \
-  X(IN_WINDOW, "td::in_window<'~'>(args.td_own, $)")                                                                   \
   X(AUTO, "auto")                                                                                                      \
   X(MAKE_ARRAY, "{~, $~}")                                                                                             \
   X(MAKE_PROFILE, "{~, TD_~}")                                                                                         \
@@ -162,7 +161,7 @@
   X(LOAD_SPANS, "td::load<$>(tile, $)")                                                                                \
   X(LOAD_PART, "tile.load_part($)")                                                                                    \
   X(PREFETCH, "tile.prefetch(args.~, /*lead*/ #, /*steps*/ #)")                                                        \
-  X(SLIDE, "tile.slide($)")                                                                                            \
+  X(SLIDE, "tile.slide_all($)")                                                                                        \
   X(STORE_POINT, "tile.store_if($)")                                                                                   \
   X(WRITER, "$(tile, args.~)")                                                                                         \
   X(WRITE, "$.store_if($)")                                                                                            \

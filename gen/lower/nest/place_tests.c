@@ -1,4 +1,4 @@
-// Gives names to the pairs of comparisons that find a wall, or the points of a window.
+// Gives names to the pairs of comparisons that find a wall.
 #include "lower/nest/nest.h"
 
 // Whether the two are `index == a` and `index == cells + b`, for a face that is as far from one wall as from the other.
@@ -18,24 +18,14 @@ static const struct expression *wall_test(struct nest *nest, const struct expres
   return NULL;
 }
 
-// Whether the two are `index >= begin` and `index < end`, for the points of a window that a GPU stores.
-static const struct expression *window_test(struct nest *nest, const struct expression *low,
-                                            const struct expression *high) {
-  const bool is_pair = is_operation(low, OP_GE) && is_operation(high, OP_LT) && low->operands[0] == high->operands[0] &&
-                       low->operands[1]->form == FORM_WINDOW_PART && high->operands[1]->form == FORM_WINDOW_PART;
-  return is_pair && nest->kernel->options.target->has_blocks
-             ? FORM(IN_WINDOW, letter_of((enum axis)low->operands[1]->operands[1]->number), low->operands[0])
-             : NULL;
-}
-
 static const struct expression *name_pairs(struct nest *nest, const struct expression *expression) {
   for (int n = 0; expression && n < expression->count; n++)
     expression = with_operand(nest->arena, expression, n, name_pairs(nest, expression->operands[n]));
-  if (!expression || (!is_operation(expression, OP_OR) && !is_operation(expression, OP_AND)))
+  if (!expression || !is_operation(expression, OP_OR))
     return expression;
   const struct expression *left = expression->operands[0];
-  const bool is_chain = is_operation(left, expression->op);
-  const struct expression *pair = (expression->op == OP_OR ? wall_test : window_test)(
+  const bool is_chain = is_operation(left, OP_OR);
+  const struct expression *pair = wall_test(
       nest, is_chain ? left->operands[1] : left, expression->operands[1]);
   return !pair ? expression : is_chain ? with_operand(nest->arena, left, 1, pair) : pair;
 }

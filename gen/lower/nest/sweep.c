@@ -174,7 +174,8 @@ static void add_prefetches(struct nest *nest, int stage, struct statements *out)
 
 static void bind_pass(struct nest *nest, int stage, struct statements *out) {
   const struct program *program = &nest->kernel->program;
-  struct statements body = {0}, slides = {0};
+  struct statements body = {0};
+  struct expressions windows = {0};
   add_note(nest, out, "What one step leaves to the next.");
   for (int n = 0; n < program->values.count; n++) {
     const struct value *value = program->values.items[n];
@@ -186,13 +187,14 @@ static void bind_pass(struct nest *nest, int stage, struct statements *out) {
     else
       add_let(nest, out, type_of(nest, value), variable_of(nest, value), FORM(INTEGER, 0));
     if (!is_state)
-      add_call(nest, &slides, FORM(SLIDE, variable_of(nest, value)));
+      PUSH(nest->arena, &windows, variable_of(nest, value));
   }
   add_indices(nest, &body);
   add_prefetches(nest, stage, &body);
   bind_steps(nest, program->stages[stage], &body);
   add_note(nest, &body, "Slide the windows.");
-  add_all(nest, &body, slides);
+  if (windows.count)
+    add_call(nest, &body, FORM(SLIDE, make_list(nest->arena, windows.items, windows.count)));
   const bool is_upward = nest->plan->stages.items[stage].start == SIDE_LOW;
   const enum axis axis = serial_axis(nest->plan);
   add_note(nest, out,

@@ -106,11 +106,6 @@ namespace td {
 template <class Real> constexpr Real infinity = Real(INFINITY);
 template <class Real> constexpr Real not_a_number = Real(NAN);
 
-// Whether the points at that index along an axis are among those that the window stores.
-template <char Axis> TD_INLINE bool in_window(const td_window &window, int index) {
-  return index >= window.begin[Axis - 'x'] && index < window.end[Axis - 'x'];
-}
-
 // Converts a number to Item, the type in which a field is stored.
 template <class Item, class Real> TD_INLINE Item as_item(Real number) {
   constexpr bool is_single = std::is_same_v<Real, float>;

@@ -107,6 +107,7 @@ struct sweep {
         window[Patch::nth(Patch::count - 1 - n)] = window[Patch::nth(kept - 1 - n)];
     }
   }
+  template <class... Patches> TD_INLINE void slide_all(Patches &...windows) const { (slide(windows), ...); }
 
   // A field's value so many points from the thread's only one.
   template <class Field, class Level = int>
