@@ -377,10 +377,11 @@ static __global__ void __launch_bounds__(256) stage_x_kernel(const stage_x_param
   td::writer rho_w_new_line(tile, args.rho_w_new);
   TD_EACH_POINT(s) {
     const int i = tile.i(s);
-    rho_new_line.store_if(tile.owns(s) && TD_IN_WINDOW(args.td_own, /*axis*/ 0, i), s, rho_new[s]);
-    rho_theta_new_line.store_if(tile.owns(s) && TD_IN_WINDOW(args.td_own, /*axis*/ 0, i), s, rho_theta_new[s]);
-    rho_u_new_line.store_if(tile.owns(s) && TD_IN_WINDOW(args.td_own, /*axis*/ 0, i), s, rho_u_new[s]);
-    rho_w_new_line.store_if(tile.owns(s) && TD_IN_WINDOW(args.td_own, /*axis*/ 0, i), s, rho_w_new[s]);
+    rho_new_line.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], s, rho_new[s]);
+    rho_theta_new_line.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], s,
+            rho_theta_new[s]);
+    rho_u_new_line.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], s, rho_u_new[s]);
+    rho_w_new_line.store_if(tile.owns(s) && i >= args.td_own.begin[0] && i < args.td_own.end[0], s, rho_w_new[s]);
   }
 }
 

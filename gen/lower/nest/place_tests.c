@@ -25,8 +25,7 @@ static const struct expression *name_pairs(struct nest *nest, const struct expre
     return expression;
   const struct expression *left = expression->operands[0];
   const bool is_chain = is_operation(left, OP_OR);
-  const struct expression *pair = wall_test(
-      nest, is_chain ? left->operands[1] : left, expression->operands[1]);
+  const struct expression *pair = wall_test(nest, is_chain ? left->operands[1] : left, expression->operands[1]);
   return !pair ? expression : is_chain ? with_operand(nest->arena, left, 1, pair) : pair;
 }
 
