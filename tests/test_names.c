@@ -284,6 +284,8 @@ DEFINE_TEST(edits_of_the_cloud_scheme_change_few_lines) {
       {"0.666 * growth", "0.7 * growth", 4},
       {"+ formed_cover", "+ formed_cover - 1e-5 * dt * cover", 20},
       {"+ new.heating", "+ new.heating + center 'extra_heating'", 20},
+      {"  ledger:import(\"snow\"",
+       "  ledger:import('rain', center 'rain_detrainment' * per_flux)\n  ledger:import(\"snow\"", 20},
       {"(conduction + diffusion)", "(conduction + diffusion + 0.1 * exp(-T / 100))", 20},
       {"  ledger:move(\"rain\"", "  ledger:move('liquid', 'rain', 1e-4 * dt * guess.liquid)\n  ledger:move(\"rain\"",
        20},

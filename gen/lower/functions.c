@@ -12,6 +12,8 @@
 enum {
   LEAST_ALONE = 24,   // the operations of a function that its launch calls only once
   LEAST_NAMED = 8,    // the same, for a formula that the library has named
+  FEW_CALLS = 3,      // of one function in a launch
+  FEW_ARGUMENTS = 4,  // a call with no more is short
   FREE_ARGUMENTS = 8, // each argument beyond these must save two operations
 };
 
@@ -122,6 +124,10 @@ static bool is_worthwhile(struct outliner *outliner, struct instances equals, st
   if (signature->namesakes > 1 && !first->call->is_named_by_library)
     return false;
   arguments += 3 * signature->unclear + (first->results.count > 1);
+  // A few long calls that are barely shorter do not repay a definition, which would come and go with small edits.
+  const bool is_few = equals.count > 1 && equals.count <= FEW_CALLS && !first->call->is_named_by_library;
+  if (is_few && arguments > FEW_ARGUMENTS && 2 * first->operations.count < 3 * arguments)
+    return false;
   return equals.count == 1 ? stands_alone(outliner, first, arguments)
                            : first->operations.count >= arguments + max_int(arguments - FREE_ARGUMENTS, 0);
 }
