@@ -161,6 +161,9 @@ const char *emit_preamble(struct arena *arena, const struct compiled *kernel) {
   add_quote(&out, kernel->formula);
   text_add(&out, "//\n");
   add_row(&out, "Options", kernel->whole_name ? "" : list_options(arena, &kernel->options));
+  if (kernel->options.is_top_down && !kernel->whole_name)
+    add_row(&out, "Levels",
+            "below, k counts from the top, so k - 1 is above k; in the script, k_c and shifts count upward");
   add_list_row(&out, "Reads", list_arguments(arena, kernel, true, false));
   add_list_row(&out, "Updates", list_arguments(arena, kernel, true, true));
   add_list_row(&out, "Writes", list_arguments(arena, kernel, false, true));

@@ -11,7 +11,8 @@ local abs, gt, max, min, where = pointwise.abs, pointwise.gt, pointwise.max, poi
 local EPSILON = 9.99999993922529e-9 -- 1e-8, as f32 has it
 
 local NOTE = "weno and weno_value are upwind WENO-Z, by default of order 5 and with epsilon = 1e-8. Toward a wall or a "
-  .. "dry cell the order falls by 2 with each face. The last face takes the mean of its two cells, and the wall has 0."
+  .. "dry cell the order falls by 2 with each face. They give the last face the mean of its two cells, and the "
+  .. "wall 0, unless the script replaces their result. The code scales epsilon as it scales the smoothness beta."
 
 -- The square of a greater ratio could overflow. A candidate that smooth is as good as any smoother one. In f64 only
 -- an epsilon that may be below SAFE_EPSILON needs the limit.

@@ -56,7 +56,7 @@ const struct expression *offset_arguments(struct nest *nest, struct offset offse
   if (!offset.anchor && !offset.by[AXIS_X] && !offset.by[AXIS_Y] && !offset.by[AXIS_Z])
     return NULL;
   const struct expression *level =
-      offset.anchor ? FORM(LEVEL, offset.anchor == ANCHOR_BOTTOM ? "bottom" : "top", offset.by[AXIS_Z])
+      offset.anchor ? FORM(LEVEL, offset.anchor == ANCHOR_BOTTOM ? "zero" : "nz", offset.by[AXIS_Z])
                     : FORM(INTEGER, offset.by[AXIS_Z]);
   return LIST_OF(FORM(INTEGER, offset.by[AXIS_X]), FORM(INTEGER, offset.by[AXIS_Y]), axes == AXIS_COUNT ? level : NULL);
 }

@@ -228,7 +228,7 @@ static void bind_scans(struct nest *nest, struct values values, struct statement
     bind_scan_step(nest, scan, &body);
   }
   add_loop(nest, out,
-           FORM(SCAN, first->start == SIDE_LOW ? "upward" : "downward", level_count(nest, first->location),
+           FORM(SCAN, first->start == SIDE_LOW ? "increasing_k" : "decreasing_k", level_count(nest, first->location),
                 binding_of(nest, FORM_BINDING, nest->slot), make_list(nest->arena, states.items, states.count)),
            body, FORM(END_OF_SCAN, make_list(nest->arena, initials.items, initials.count)));
 }

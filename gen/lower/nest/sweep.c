@@ -201,7 +201,8 @@ static void bind_pass(struct nest *nest, int stage, struct statements *out) {
            arena_printf(nest->arena, "Sweep from the %s to the %s.", wall_name(&nest->plan->graph, axis, !is_upward),
                         wall_name(&nest->plan->graph, axis, is_upward)));
   add_loop(nest, out,
-           FORM(EACH_STEP, is_upward ? "upward" : "downward", program->depths[stage], truth(nest->plan->unrolls_start)),
+           FORM(EACH_STEP, is_upward ? "increasing_k" : "decreasing_k", program->depths[stage],
+                truth(nest->plan->unrolls_start)),
            body, FORM(END_OF_CALL));
 }
 

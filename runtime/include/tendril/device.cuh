@@ -20,7 +20,7 @@ struct launch_shape {
 constexpr int warp_width = 32;
 // The base of the parameters of every kernel. The launch fills it in.
 template <class Domain> struct params { Domain td_domain; };
-enum direction { upward = 1, downward = -1 };
+enum direction { increasing_k = 1, decreasing_k = -1 };
 } // namespace td
 
 #ifdef TD_EMULATE

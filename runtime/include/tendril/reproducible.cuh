@@ -26,12 +26,12 @@ TD_INLINE Real sum_in_order(Tile &tile, int levels, per_slot<Tile> &values) {
 
 template <class Tile, class Real = typename Tile::real>
 TD_INLINE Real column_sum_in_order(Tile &tile, int levels, per_slot<Tile> &values) {
-  return sum_in_order<upward>(tile, levels, values);
+  return sum_in_order<increasing_k>(tile, levels, values);
 }
 
 template <class Tile, class Real = typename Tile::real>
 TD_INLINE Real column_sum_downward_in_order(Tile &tile, int levels, per_slot<Tile> &values) {
-  return sum_in_order<downward>(tile, levels, values);
+  return sum_in_order<decreasing_k>(tile, levels, values);
 }
 
 template <class Tile, class Real = typename Tile::real>
@@ -48,7 +48,7 @@ TD_INLINE Real column_max_in_order(Tile &tile, int levels, per_slot<Tile> &value
 
 template <class Tile, class Real = typename Tile::real>
 TD_INLINE void sum_below_in_order(Tile &tile, int levels, per_slot<Tile> &values, per_slot<Tile> &sums) {
-  scan<upward>(
+  scan<increasing_k>(
       tile, levels,
       [&](int s, Real &sum) {
         sums[s] = sum;
@@ -60,7 +60,7 @@ TD_INLINE void sum_below_in_order(Tile &tile, int levels, per_slot<Tile> &values
 template <class Tile, class Real = typename Tile::real>
 TD_INLINE void sum_above_in_order(Tile &tile, int levels, per_slot<Tile> &values, per_slot<Tile> &sums) {
   TD_EACH_NUMBER(s) { sums[s] = 0; }
-  scan<downward>(
+  scan<decreasing_k>(
       tile, levels, [&](int s, Real &sum) { sums[s] = sum += values[s]; }, Real(0));
 }
 

@@ -62,15 +62,15 @@ template <class Tile> TD_INLINE void sum_above(Tile &tile, int levels, per_slot<
 template <direction Direction, class Tile, class Step, class... Reals>
 TD_INLINE void scan(Tile &tile, int levels, Step step, Reals... states) {
   typename Tile::real *const passed = tile.cells(0);
-  const int my_turn = Direction == upward ? tile.piece : tile.d.pieces - 1 - tile.piece;
+  const int my_turn = Direction == increasing_k ? tile.piece : tile.d.pieces - 1 - tile.piece;
   TD_ROLLED for (int turn = 0; turn < tile.d.pieces; turn++) {
     if (turn == my_turn) {
       int read = 0, written = 0;
       if (turn > 0)
         ((states = passed[read++]), ...);
       TD_EACH_NUMBER(n) {
-        const int s = Direction == upward ? n : tile.slots - 1 - n;
-        if (Direction == upward || tile.level(s) < levels) // nothing reads what lies above the top
+        const int s = Direction == increasing_k ? n : tile.slots - 1 - n;
+        if (Direction == increasing_k || tile.level(s) < levels) // nothing reads what lies above the top
           step(tile.point_of(s), states...);
       }
       ((passed[written++] = states), ...);

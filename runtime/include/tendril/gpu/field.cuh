@@ -120,10 +120,10 @@ template <class Item, int Kind, int Unit, class X, class Y, class Z> struct fiel
 };
 
 // A level counted from 0, or from the number of cells, in place of a distance from the thread's own.
-struct from_bottom {
+struct from_zero {
   int by;
 };
-struct from_top {
+struct from_nz {
   int by;
 };
 

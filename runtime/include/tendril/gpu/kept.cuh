@@ -78,7 +78,7 @@ TD_OUT_OF_LINE void fetch_levels(turntable<Real, Threads> &table, bounds field, 
 // Copies the column of a field that lies so far from the thread's own.
 template <class Tile, class Table, class Field>
 TD_INLINE void fetch(const Tile &tile, Table &table, int column, const Field &field, int x = 0, int y = 0) {
-  fetch_levels(table, field, tile.template vector_at<1>(field, tile.moved({}, x, y, from_bottom{0}))->lanes,
+  fetch_levels(table, field, tile.template vector_at<1>(field, tile.moved({}, x, y, from_zero{0}))->lanes,
                level_step(field), tile.d.nz + Field::template along<2>::last, kept_at(tile, column, 0),
                Tile::columns * Tile::threads, tile.d.count[2]);
 }
@@ -103,7 +103,7 @@ TD_OUT_OF_LINE void drain_levels(turntable<Real, Threads> &table, bounds field, 
 // Stores the levels of a kept column for which is_wanted(k) holds.
 template <class Tile, class Table, class Field, class Test>
 TD_INLINE void drain(const Tile &tile, Table &table, int column, const Field &field, Test is_wanted) {
-  auto *const bottom = tile.template vector_at<1>(field, tile.moved({}, 0, 0, from_bottom{0}))->lanes;
+  auto *const bottom = tile.template vector_at<1>(field, tile.moved({}, 0, 0, from_zero{0}))->lanes;
   TD_ROLLED for (int first = 0; first < tile.d.count[2]; first += warp_width) {
     unsigned wanted = 0;
     TD_ROLLED for (int n = 0; n < min(warp_width, tile.d.count[2] - first); n++) {

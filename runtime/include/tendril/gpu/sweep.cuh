@@ -238,8 +238,8 @@ private:
   }
 
   TD_INLINE int level_of(int own, int by) const { return own + by; }
-  TD_INLINE int level_of(int, from_bottom level) const { return level.by; }
-  TD_INLINE int level_of(int, from_top level) const { return d.nz + level.by; }
+  TD_INLINE int level_of(int, from_zero level) const { return level.by; }
+  TD_INLINE int level_of(int, from_nz level) const { return d.nz + level.by; }
   static TD_INLINE int distance_of(int by) { return by; }
   template <class Level> static TD_INLINE int distance_of(Level) { return 1; }
 
