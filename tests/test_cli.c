@@ -290,7 +290,7 @@ DEFINE_TEST(verify_and_bench_report) {
   expect("verify a.lua --device emulate --seed 3", 0, "k: emulate agrees with the reference at 12 sizes");
   expect("gen a.lua -o made", 0, "");
   char *text = (char *)read_whole("made/a.cu");
-  strstr(text, "_tile(s, -1)")[strlen("_tile(s, ")] = '+';
+  strstr(strstr(text, "__global__"), "_tile(s, -1)")[strlen("_tile(s, ")] = '+';
   write_scratch("made/a.cu", text);
   expect("verify a.lua --device emulate --generated made", 1, "'slope' differs from the reference at");
   expect("verify a.lua --device emulate --generated made --set precision=f32", 1, "run tendril gen again");
