@@ -113,7 +113,7 @@ class Arrangement:
                 halo = sum(argument.halo[AXES.index(axis)]) if axis in AXES else 0
                 clues.append((2 if halo else face, axis, max(points - face - halo, 0), argument.name))
         if heights and len(heights[1]) == 1:
-            clues.append((1, "z", max(heights[1][0] - (heights[0] == "z_f"), 0), heights[0]))
+            clues.append((1, "z", max(heights[1][0] - int(heights[0] == "z_f"), 0), heights[0]))
         for _, axis, size, name in sorted(clues, key=lambda clue: clue[0]):
             if axis not in sizes:
                 sizes[axis], self.sources[axis] = size, name
@@ -122,7 +122,7 @@ class Arrangement:
                 keyword = f"n{axis}" if axis in AXES else axis
                 raise interface.fault(f"no array gives the size along {axis}; give it as the keyword '{keyword}'")
             sizes.setdefault(axis, 1)
-        if heights and tuple(heights[1]) != (needed := (sizes["z"] + (heights[0] == "z_f"),)):
+        if heights and tuple(heights[1]) != (needed := (sizes["z"] + int(heights[0] == "z_f"),)):
             fix = '; for heights that differ between columns, load the script with heights="field"'
             raise interface.fault(
                 f"'{heights[0]}' has the shape {tuple(heights[1])}, but {sizes['z']} levels need {needed}"

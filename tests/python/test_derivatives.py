@@ -70,6 +70,12 @@ def test_a_tangent_inside_torch_compile(torch, mix, leaves):
     torch.testing.assert_close(torch.compile(tangent, backend="aot_eager")(q), tangent(q))
 
 
+def test_torch_compile_may_leave_the_sizes_open(torch, mix, leaves):
+    compiled = torch.compile(mix, backend="aot_eager", dynamic=True)
+    expected = torch.autograd.grad(mix(*leaves)[1], leaves)
+    torch.testing.assert_close(torch.autograd.grad(compiled(*leaves)[1], leaves), expected)
+
+
 def test_a_gradient_survives_a_checkpoint_and_a_change_to_an_array_of_numpy(torch, mix, leaves):
     from torch.utils.checkpoint import checkpoint
 
