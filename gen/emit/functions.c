@@ -83,7 +83,8 @@ static bool takes_prefix(const struct compiled *kernel) {
     takes |= has_prefixed_name(program->values);
     for (int f = 0; f < program->functions.count; f++)
       takes |= has_prefixed_name(program->functions.items[f]->parameters) ||
-               has_prefixed_name(program->functions.items[f]->body);
+               has_prefixed_name(program->functions.items[f]->body) ||
+               has_prefixed_name(program->functions.items[f]->pointers);
   }
   return takes;
 }

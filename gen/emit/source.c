@@ -129,6 +129,7 @@ static void undefine_names(struct text *out, struct map *done, const struct comp
   for (int n = 0; n < kernel->program.functions.count; n++) {
     undefine_values(out, done, kernel->program.functions.items[n]->parameters);
     undefine_values(out, done, kernel->program.functions.items[n]->body);
+    undefine_values(out, done, kernel->program.functions.items[n]->pointers);
   }
   for (int n = 0; n < kernel->parts.count; n++)
     undefine_names(out, done, &kernel->parts.items[n]);
