@@ -206,6 +206,32 @@ static const char KINDS[] =
     "local columns = mixed()\n"
     "columns.settled = settle(a) * settle(b) + column_sum(saturation(q, 1) * saturation(c, 1))\n";
 
+DEFINE_TEST(the_names_of_results_meet_no_macro_or_function) {
+  const char *text = source_of("local function both(u, v)\n"
+                               "  local M_SQRT2 = u * v + exp(u) / (1 + v * v)\n"
+                               "  local fn_saturation = saturation(u, 1) - saturation(v, 1) * u + 3 * v\n"
+                               "  return M_SQRT2, fn_saturation\n"
+                               "end\n"
+                               "local one, two = both(a, b)\n"
+                               "local three, four = both(c, q)\n"
+                               "kernel 'k' { out = one * two + three * four }");
+  assert_contains(text, " *M_SQRT2");
+  assert_contains(text, "#undef M_SQRT2\n");
+  assert_contains(text, "*fn_saturation = td_fn_saturation(");
+}
+
+DEFINE_TEST(a_long_calculation_is_followed_only_so_far) {
+  const char *text = source_of("local early = saturation(a, 1) * saturation(b, 1)\n"
+                               "local sum, abs = 0, math.abs\n"
+                               "for _ = 1, 700000 do sum = sum + abs(abs(abs(1))) end\n"
+                               "local late = saturation(c, 1)\n"
+                               "kernel 'k' { out = early + late * sum }");
+  assert_contains(text, " early = fn_saturation(");
+  assert_contains(text, " late = ");
+  assert_int_equal(count_occurrences(text, " late = fn_"), 0);
+  assert_contains(text, "700000.0");
+}
+
 // The names of functions must not meet those of kernels, fields or locals.
 DEFINE_TEST(calls_compute_what_the_script_says) {
   const char *schedules =
@@ -242,6 +268,8 @@ int main(int argc, char **argv) {
                                      TEST(lines_of_the_script_reach_into_functions),
                                      TEST(errors_and_yields_do_no_harm),
                                      TEST(more_tracers_only_add_calls),
+                                     TEST(the_names_of_results_meet_no_macro_or_function),
+                                     TEST(a_long_calculation_is_followed_only_so_far),
                                      TEST(repeated_work_computes_what_the_script_says),
                                      TEST(calls_compute_what_the_script_says)};
   return cmocka_run_group_tests(tests, NULL, NULL);

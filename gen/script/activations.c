@@ -202,6 +202,8 @@ void follow_call(lua_State *L, lua_Debug *event) {
     own->operator_name =
         event->event == LUA_HOOKRET ? NULL : ((const struct operator_info *)lua_touserdata(L, -1))->name;
   lua_settop(L, top);
+  if (++state_of(L)->events == MOST_EVENTS && own->frames.count)
+    drop_frames(own, 0);
 }
 
 int hook_turn(lua_State *L) {

@@ -212,6 +212,8 @@ int hook_name(lua_State *L) {
   }
   if (source)
     note_local(L, source, luaL_checkinteger(L, 3), 2);
+  if (!handle && !is_followed(L))
+    return 0;
   struct lua_scope scope;
   read_scope(L, 4, &scope);
   give(L, 2, (struct gift){word_of(luaL_checkstring(L, 1)), call_depth(L), &scope, (int)lua_tointeger(L, 3), 0});
@@ -219,6 +221,8 @@ int hook_name(lua_State *L) {
 }
 
 int hook_entry(lua_State *L) {
+  if (!is_followed(L))
+    return 0;
   const int count = (int)luaL_checkinteger(L, 4);
   struct word path = word_of(equal(luaL_checkstring(L, 1), "self") ? "" : lua_tostring(L, 1));
   int rank = call_depth(L);
@@ -243,6 +247,8 @@ int hook_entry(lua_State *L) {
 
 int hook_enter(lua_State *L) {
   enum { FIRST_PARAMETER = 4 };
+  if (!is_followed(L))
+    return 0;
   struct state *state = state_of(L);
   const struct source *source = running_source(L);
   struct lua_scope scope;
@@ -267,6 +273,8 @@ int hook_enter(lua_State *L) {
 
 // The result of a function of one named value is called after both, as in flux_of_q.
 int hook_result(lua_State *L) {
+  if (!is_followed(L))
+    return lua_gettop(L) - 1;
   const struct lua_scope *call = &state_of(L)->calls[min_int(call_depth(L) + 1, DEEPEST_LOCAL)];
   const struct handle *handle = lua_gettop(L) == 2 ? to_handle(L, 2) : NULL;
   if (handle && equal(call->function.text, luaL_checkstring(L, 1)) &&

@@ -32,7 +32,10 @@ static void *allocate(void *user, void *block, size_t old_size, size_t new_size)
 // gives a place to out-of-memory errors, for which Lua calls no handler.
 static void on_event(lua_State *L, lua_Debug *event) {
   if (event->event != LUA_HOOKCOUNT) {
-    follow_call(L, event);
+    if (is_followed(L))
+      follow_call(L, event);
+    else
+      lua_sethook(L, on_event, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_CHECKS);
     return;
   }
   current_site(L);

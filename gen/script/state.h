@@ -49,6 +49,7 @@ struct state {
   struct lua_scope calls[DEEPEST_LOCAL + 1]; // the latest at each depth
   const struct label_origin *operation;      // of the innermost operator that is running, or NULL
   int label_count, named_number_count;
+  int events; // the calls and returns that have been followed
 
   struct map births; // by address: when the table or function there was made
   long long birth_count;
@@ -131,6 +132,11 @@ void end_operator(lua_State *L, struct operator_call call);
 void open_labels(lua_State *L);
 
 // activations.c
+
+// Following a call takes ten times as long as making it. So a script that calculates for long is followed only so far,
+// and the rest of it gives fewer names and no functions to generated code.
+enum { MOST_EVENTS = 8000000 };
+static inline bool is_followed(lua_State *L) { return state_of(L)->events < MOST_EVENTS; }
 
 void follow_call(lua_State *L, lua_Debug *event); // Lua's hook for calls and returns
 
