@@ -17,32 +17,35 @@ bool is_member(const struct expression *expression, int operand) {
 
 // Shapes
 
+static void add_number(struct text *key, intptr_t number) { text_add_bytes(key, (const char *)&number, sizeof number); }
+
 static void describe_expression(struct text *out, const struct expression *expression, bool has_numbers) {
-  if (!expression) {
-    text_add(out, "-");
+  add_number(out, expression ? expression->count : -1);
+  if (!expression)
     return;
-  }
-  text_printf(out, "(%d %d %d %s %p", expression->form, expression->op, has_numbers ? expression->number : 0,
-              expression->word ? expression->word : "", (const void *)expression->definition);
-  if (expression->form == FORM_CONSTANT)
-    text_add(out, truth(expression->value->is_test));
+  const char *word = expression->word ? expression->word : "";
+  const int numbers[] = {expression->form, expression->op, has_numbers ? expression->number : 0,
+                         expression->form == FORM_CONSTANT && expression->value->is_test};
+  text_add_bytes(out, (const char *)numbers, sizeof numbers);
+  add_number(out, (intptr_t)expression->definition);
+  text_add_bytes(out, word, strlen(word) + 1);
   for (int n = 0; n < expression->count; n++)
     describe_expression(out, is_member(expression, n) ? NULL : expression->operands[n], has_numbers);
-  text_add(out, ")");
 }
 
 // A number that is the same for statements that differ only in their variables, fields, constants and comments.
 static int shape_of(struct folder *folder, const struct statement *statement) {
   struct text text = {.arena = folder->scratch};
-  text_printf(&text, "%d %d", statement->kind, statement->body.count);
+  add_number(&text, statement->kind);
+  add_number(&text, statement->body.count);
   describe_expression(&text, statement->type, true);
   describe_expression(&text, statement->to, true);
   describe_expression(&text, statement->from, !takes_buffer(statement));
   for (int n = 0; n < statement->body.count; n++)
-    text_printf(&text, " %d", shape_of(folder, &statement->body.items[n]));
+    add_number(&text, shape_of(folder, &statement->body.items[n]));
   for (int n = 0; n < statement->otherwise.count; n++)
-    text_printf(&text, " %d", shape_of(folder, &statement->otherwise.items[n]));
-  int **shape = (int **)map_at_name(&folder->shapes, text.bytes);
+    add_number(&text, shape_of(folder, &statement->otherwise.items[n]));
+  int **shape = (int **)map_at(&folder->shapes, text.bytes, text.length);
   *shape = *shape ? *shape : arena_copy(folder->scratch, &(int){(int)folder->shapes.count}, sizeof(int));
   return **shape;
 }
