@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "emit/emit.h"
+#include "plan/price.h"
 
 static enum device device;
 
@@ -48,6 +49,21 @@ DEFINE_TEST(a_helper_stands_once_with_its_own_names) {
   assert_contains(text, " hot = fn_saturation(");
   assert_int_equal(count_occurrences(text, "611.2"), 1);
   assert_int_equal(count_occurrences(text, " warmth = "), 1);
+}
+
+DEFINE_TEST(a_function_changes_no_estimate) {
+  static const char *const formulas[] = {
+      "f(a) + f(b) + f(c)", "(exp(a) / (1 + log(a)) + sin(a) * cos(a)) + (exp(b) / (1 + log(b)) + sin(b) * "
+                            "cos(b)) + (exp(c) / (1 + log(c)) + sin(c) * cos(c))"};
+  const struct compiled *kernels[2];
+  for (int n = 0; n < 2; n++)
+    kernels[n] = compile(format("%s local function f(v) return exp(v) / (1 + log(v)) + sin(v) * cos(v) end\n"
+                                "kernel 'k' { out = %s }",
+                                PRELUDE, formulas[n]),
+                         NULL)
+                     ->kernels.items;
+  assert_true(kernels[0]->program.functions.count == 1 && kernels[1]->program.functions.count == 0);
+  assert_true(price_of(kernels[0]).time == price_of(kernels[1]).time);
 }
 
 DEFINE_TEST(a_number_that_differs_is_a_parameter) {
@@ -267,6 +283,7 @@ int main(int argc, char **argv) {
                                      TEST(the_ocean_has_each_kind_of_weno_once),
                                      TEST(lines_of_the_script_reach_into_functions),
                                      TEST(errors_and_yields_do_no_harm),
+                                     TEST(a_function_changes_no_estimate),
                                      TEST(more_tracers_only_add_calls),
                                      TEST(the_names_of_results_meet_no_macro_or_function),
                                      TEST(a_long_calculation_is_followed_only_so_far),

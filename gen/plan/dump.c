@@ -21,7 +21,7 @@ static void dump_price(struct text *out, const struct compiled *launch) {
   for (int place = 0; place < AXIS_COUNT; place++)
     text_printf(out, ", overlap%d %d", place + 1, overlap_along(demands, launch->plan.order[place]));
   text_add(out, "\n");
-  const struct tally tally = tally_of(launch);
+  const struct tally tally = workload_of(launch).tally;
   text_printf(out,
               "  tally: work %.1f, once %.1f, accesses %.1f, branches %.1f, exchanges %.1f, moves %.1f, streamed %.1f, "
               "held %d, live "

@@ -4,6 +4,7 @@
 #include "lower/passes.h"
 #include "plan/parameters.h"
 #include "plan/planner.h"
+#include "plan/price.h"
 #include "plan/split.h"
 
 static const char *const DIMENSIONS_DIFFER = "its outputs have different dimensions";
@@ -135,6 +136,7 @@ static bool finish_launch(struct context *context, struct compiled *launch) {
   const char *fault = plan_fault(&launch->plan);
   if (fault)
     return report_bug(context, "the plan of '%s' is unsound: %s", launch->name, fault);
+  keep_workload(arena, launch);
   fault = lower_launch(arena, launch, spare_parameters(launch));
   return !fault || report_bug(context, "the lowering of '%s' is unsound: %s", launch->name, fault);
 }

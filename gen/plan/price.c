@@ -264,10 +264,21 @@ struct price price_of_tally(const struct compiled *launch, const struct tally *t
   return (struct price){(int)fmin(thread.needed, ENDLESS), memory, instructions, waiting, time};
 }
 
+struct workload workload_of(const struct compiled *launch) {
+  return launch->program.workload             ? *launch->program.workload
+         : launch->options.target->has_blocks ? (struct workload){.tally = tally_of(launch)}
+                                              : (struct workload){.cpu_time = cpu_picoseconds(launch)};
+}
+
+void keep_workload(struct arena *arena, struct compiled *launch) {
+  const struct workload workload = workload_of(launch);
+  launch->program.workload = arena_copy(arena, &workload, sizeof workload);
+}
+
 static struct price price_at(const struct compiled *launch, long long levels) {
   if (!launch->options.target->has_blocks)
-    return (struct price){.time = cpu_picoseconds(launch)};
-  struct tally tally = tally_of(launch);
+    return (struct price){.time = workload_of(launch).cpu_time};
+  struct tally tally = workload_of(launch).tally;
   tally.levels = (int)fmax(fmin((double)levels, ENDLESS), 1);
   return price_of_tally(launch, &tally);
 }

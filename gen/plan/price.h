@@ -13,6 +13,17 @@ struct price {
 
 struct price price_of(const struct compiled *launch);
 
+// What a price is found from: a tally for a GPU, and the time itself for a CPU.
+struct workload {
+  struct tally tally;
+  double cpu_time;
+};
+
+struct workload workload_of(const struct compiled *launch);
+
+// The lowering moves values into functions, where they cannot be counted. Call this first, so that the price stays.
+void keep_workload(struct arena *arena, struct compiled *launch);
+
 // Whether a plan should replace one that was tried before it. Many estimates are within a thousandth of one another,
 // and the least edit would reorder those, so the earlier plan keeps its place.
 static inline bool is_faster(double time, double earlier_time) { return 1.001 * time < earlier_time; }

@@ -55,9 +55,9 @@ const struct expression *patch_element(struct nest *nest, const struct value *va
 const struct expression *offset_arguments(struct nest *nest, struct offset offset, int axes) {
   if (!offset.anchor && !offset.by[AXIS_X] && !offset.by[AXIS_Y] && !offset.by[AXIS_Z])
     return NULL;
-  const struct expression *level =
-      offset.anchor ? FORM(LEVEL, offset.anchor == ANCHOR_BOTTOM ? "zero" : "nz", offset.by[AXIS_Z])
-                    : FORM(INTEGER, offset.by[AXIS_Z]);
+  const struct expression *level = offset.anchor
+                                       ? FORM(LEVEL, offset.anchor == ANCHOR_BOTTOM ? "zero" : "nz", offset.by[AXIS_Z])
+                                       : FORM(INTEGER, offset.by[AXIS_Z]);
   return LIST_OF(FORM(INTEGER, offset.by[AXIS_X]), FORM(INTEGER, offset.by[AXIS_Y]), axes == AXIS_COUNT ? level : NULL);
 }
 
