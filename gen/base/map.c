@@ -70,9 +70,21 @@ void **map_at(struct map *map, const void *key, size_t size) {
 
 void **map_at_name(struct map *map, const char *name) { return map_at(map, name, strlen(name)); }
 
+void **map_at_pointer(struct map *map, const void *pointer) { return map_at(map, &pointer, sizeof pointer); }
+
+void **map_at_name_and(struct map *map, const char *name, const void *rest, size_t size) {
+  const size_t length = strlen(name) + 1;
+  char *key = arena_alloc(map->arena, 1, length + size);
+  memcpy(key, name, length);
+  memcpy(key + length, rest, size);
+  return map_at(map, key, length + size);
+}
+
 void *map_find(const struct map *map, const void *key, size_t size) {
   const struct map_entry *entry = find(map, key, size, hash_key(key, size));
   return entry ? entry->value : NULL;
 }
 
 void *map_find_name(const struct map *map, const char *name) { return map_find(map, name, strlen(name)); }
+
+void *map_find_pointer(const struct map *map, const void *pointer) { return map_find(map, &pointer, sizeof pointer); }

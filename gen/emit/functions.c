@@ -31,7 +31,7 @@ static void add_called(struct library *library, struct statements statements);
 static void add_function(struct library *library, const struct definition *definition) {
   struct arena *arena = library->out->arena;
   const struct compiled *launch = library->launch;
-  void **seen = map_at(&library->seen, &(uintptr_t){(uintptr_t)definition}, sizeof(uintptr_t));
+  void **seen = map_at_pointer(&library->seen, definition);
   if (*seen)
     return;
   *seen = library;

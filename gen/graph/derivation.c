@@ -73,7 +73,7 @@ static struct node *list_node(void *pass, struct original original, struct node 
 // The nth of the nodes whose change can change this node, or NULL if that one cannot. A state depends on its initial
 // value and on its next value. A result depends on its state's next value, and in a loop, which may take no turns, on
 // the state too.
-static const struct node *source_of(const struct derivation *derivation, const struct node *node, int n) {
+static const struct node *nth_influence(const struct derivation *derivation, const struct node *node, int n) {
   if (node->op != OP_STATE && node->op != OP_RESULT)
     return n < node->arg_count && !is_group(node) && has_slope(node, n) ? node->args[n] : NULL;
   const struct node *group = node->op == OP_RESULT ? node->args[0] : group_of(derivation, node->own);
@@ -93,7 +93,7 @@ static bool spread_activity(struct derivation *derivation) {
     const struct node *node = derivation->nodes.items[step < count ? step : 2 * count - 1 - step];
     struct activity *own = activity_of(derivation, node);
     for (int n = 0; n < max_int(node->arg_count, 2); n++) {
-      const struct node *source = source_of(derivation, node, n);
+      const struct node *source = nth_influence(derivation, node, n);
       struct activity *other = source ? activity_of(derivation, source) : NULL;
       if (!other)
         continue;

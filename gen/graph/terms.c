@@ -26,7 +26,7 @@ bool reads_level(const struct terms *terms, const struct node *node, struct leve
 }
 
 static const struct node *group_of(const struct terms *terms, const struct scope *scope) {
-  return map_find(&terms->groups, &(uintptr_t){(uintptr_t)scope}, sizeof(uintptr_t));
+  return map_find_pointer(&terms->groups, scope);
 }
 
 bool is_affected_scope(const struct terms *terms, const struct scope *scope) {
@@ -192,8 +192,7 @@ struct terms find_terms(struct arena *arena, const struct graph *graph, const st
                         .groups.arena = arena};
   for (int id = seed->id; id < graph->nodes.count; id++)
     if (is_group(graph->nodes.items[id]))
-      *map_at(&terms.groups, &(uintptr_t){(uintptr_t)graph->nodes.items[id]->own}, sizeof(uintptr_t)) =
-          graph->nodes.items[id];
+      *map_at_pointer(&terms.groups, graph->nodes.items[id]->own) = graph->nodes.items[id];
   terms.nodes[0].is_affected = true;
   const int settled = search_at(&terms, ENDLESS);
   for (int cells = 1; cells < settled; cells++)

@@ -9,7 +9,7 @@ struct rounder {
 };
 
 // Looks through the operations that only move a value, such as a shift.
-static const struct node *source_of(const struct node *node) {
+static const struct node *unmoved(const struct node *node) {
   while (node->op == OP_BROADCAST || node->op == OP_SHIFT || node->op == OP_END)
     node = node->args[0];
   return node;
@@ -17,7 +17,7 @@ static const struct node *source_of(const struct node *node) {
 
 static bool is_extreme_of(const struct node *extreme, const struct node *value) {
   return (extreme->op == OP_REDUCE || extreme->op == OP_FOLD) && extreme->fold != OP_ADD &&
-         (source_of(extreme->args[0]) == value || is_extreme_of(source_of(extreme->args[0]), value));
+         (unmoved(extreme->args[0]) == value || is_extreme_of(unmoved(extreme->args[0]), value));
 }
 
 // Returns whether there are any.
@@ -28,7 +28,7 @@ static bool find_compared(const struct graph *graph, bool *is_compared) {
     const bool compares = is_pointwise(node->op) && op_table[node->op].precedence == BINDS_COMPARISON;
     for (int n = 0; n < node->arg_count; n++)
       has_any |= is_compared[node->args[n]->id] |=
-          is_compared[id] || (compares && is_extreme_of(source_of(node->args[1 - n]), source_of(node->args[n])));
+          is_compared[id] || (compares && is_extreme_of(unmoved(node->args[1 - n]), unmoved(node->args[n])));
   }
   return has_any;
 }

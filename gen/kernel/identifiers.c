@@ -96,6 +96,10 @@ const char *local_identifier(struct arena *arena, const char *name) {
   return avoiding(arena, clean, taken);
 }
 
+const char *numbered_identifier(struct arena *arena, const char *stem, int number) {
+  return arena_printf(arena, "%s%s%d", stem, ends_with(stem, "_") ? "" : "_", number);
+}
+
 bool may_be_macro(const char *identifier) {
   if (is_reserved(identifier))
     return false;

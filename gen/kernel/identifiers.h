@@ -11,6 +11,9 @@ const char *function_identifier(struct arena *arena, const char *name);
 // The identifier for a variable inside a kernel. The name may be any text.
 const char *local_identifier(struct arena *arena, const char *name);
 
+// A variant of an identifier, such as flux_2. It adds no second underscore to int_, since C++ reserves those.
+const char *numbered_identifier(struct arena *arena, const char *stem, int number);
+
 // Whether a system header may define the identifier as a macro. Generated code undefines such names.
 bool may_be_macro(const char *identifier);
 

@@ -17,7 +17,7 @@ static bool is_named(const struct value *value) {
 }
 
 static struct value **place_of(struct speller *speller, const char *name, double number) {
-  return (struct value **)map_at_name(&speller->named, arena_printf(speller->named.arena, "%s %a", name, number));
+  return (struct value **)map_at_name_and(&speller->named, name, &number, sizeof number);
 }
 
 // The parts that have no variable go by the id of the whole.

@@ -231,8 +231,7 @@ static void run_round(struct outliner *outliner, const struct round *round, bool
   struct instances all = {0};
   outliner->round++;
   for (int n = 0; n < round->calls.count; n++) {
-    const struct values *members =
-        map_find(&outliner->members, &(uintptr_t){(uintptr_t)round->calls.items[n]}, sizeof(uintptr_t));
+    const struct values *members = map_find_pointer(&outliner->members, round->calls.items[n]);
     if (members->count >= LEAST_OPERATIONS)
       find_instances(outliner, round->calls.items[n], *members, &all);
   }

@@ -128,7 +128,7 @@ static bool find_place(struct search *search) {
   struct instance *instance = &search->instance;
   double last_input = -1, first_use = INFINITY, last_result = -1;
   for (int n = 0; n < instance->inputs.count; n++)
-    last_input = fmax(last_input, place_in(search, source_of(instance->inputs.items[n].operand)));
+    last_input = fmax(last_input, place_in(search, without_neighbour(instance->inputs.items[n].operand)));
   for (int n = 0; n < instance->results.count; n++) {
     const struct standing *result = standing_of(outliner, instance->results.items[n]);
     last_result = fmax(last_result, result->place);
@@ -235,7 +235,7 @@ static void add_instance(struct outliner *outliner, const struct activation *cal
 
 // Whether an input is a result of the same instance, at another point. A sweep has that in a window.
 static bool reads_result(const struct outliner *outliner, const struct value *input) {
-  return input->kind == VALUE_NEIGHBOUR && visited(outliner, source_of(input))->part;
+  return input->kind == VALUE_NEIGHBOUR && visited(outliner, without_neighbour(input))->part;
 }
 
 // Makes one instance of the results that need no other from a window, and a second of those that do.

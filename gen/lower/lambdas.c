@@ -295,7 +295,7 @@ static void name_holes(struct reader *reader) {
     const char *const stem = local_identifier(arena, may_be_macro(wish) ? arena_printf(arena, "each_%s", wish) : wish),
                       *name = stem;
     for (int number = 2; map_find_name(&reader->taken, name); number++)
-      name = arena_printf(arena, "%s_%d", stem, number);
+      name = numbered_identifier(arena, stem, number);
     *map_at_name(&reader->taken, name) = reader;
     hole->variable->name = name;
   }

@@ -37,18 +37,14 @@ static bool is_same_variable(const struct value *holder, const struct value *val
   return a->function == b->function && (a->declaration == b->declaration || !a->declaration || !b->declaration);
 }
 
-static const char *numbered(struct arena *arena, const char *stem, int number) {
-  return arena_printf(arena, "%s%s%d", stem, ends_with(stem, "_") ? "" : "_", number);
-}
-
 void claim(struct namer *namer, struct value *value, const char *wish) {
   const char *stem = local_identifier(namer->arena, wish), *name = stem;
   struct holder *first = map_find_name(&namer->holders, stem);
   while (map_find_name(&namer->holders, name))
-    name = numbered(namer->arena, stem, ++first->requests + 1);
+    name = numbered_identifier(namer->arena, stem, ++first->requests + 1);
   for (int number = 1; first && number <= min_int(first->requests, NUMBERS_WISHED); number++) {
     const struct holder *other =
-        number == 1 ? first : map_find_name(&namer->holders, numbered(namer->arena, stem, number));
+        number == 1 ? first : map_find_name(&namer->holders, numbered_identifier(namer->arena, stem, number));
     if (is_same_variable(other->value, value))
       wish_for(namer, value, other->value->name);
   }

@@ -77,7 +77,7 @@ static inline struct standing *standing_of(const struct outliner *outliner, cons
 }
 
 // A neighbour has no statement, so its operand is what must come before its user.
-static inline const struct value *source_of(const struct value *value) {
+static inline const struct value *without_neighbour(const struct value *value) {
   return value->kind == VALUE_NEIGHBOUR ? value->args[0] : value;
 }
 

@@ -8,8 +8,7 @@ struct pairer {
 };
 
 static void **twin_of(struct pairer *pairer, const struct symbol *variable) {
-  const uintptr_t key = (uintptr_t)variable;
-  return map_at(&pairer->twins, &key, sizeof key);
+  return map_at_pointer(&pairer->twins, variable);
 }
 
 static const struct expression *for_second(struct pairer *pairer, const struct expression *expression) {

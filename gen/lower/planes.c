@@ -41,9 +41,8 @@ static bool is_overwritten(const struct value *value) { return value->kind == VA
 
 // The latest group with a load that a store to this field, or at this location, may overwrite. Compare first_safe_step.
 static int *hazard_of(struct dealer *dealer, struct map *hazards, const struct value *value, bool by_field) {
-  void **group =
-      map_at_name(hazards, by_field ? arena_printf(dealer->scratch, "%d %s", value->stage, value->field)
-                                    : arena_printf(dealer->scratch, "%d @%s", value->stage, value->location.on));
+  const int key[] = {value->stage, by_field};
+  void **group = map_at_name_and(hazards, by_field ? value->field : value->location.on, key, sizeof key);
   return *group = *group ? *group : NEW(dealer->scratch, int, 1);
 }
 
@@ -57,9 +56,8 @@ static void find_groups(struct dealer *dealer) {
     struct value *value = values.items[n];
     dealer->notes[value->id].group = group;
     if ((value->kind == VALUE_LOAD || value->kind == VALUE_STORE) && is_full_size(dealer->kernel, value)) {
-      void **known = map_at_name(&fields, arena_printf(dealer->scratch, "%d %s %d %d", group, value->field,
-                                                       value->offset.by[dealer->plan->order[1]],
-                                                       value->offset.by[dealer->plan->order[2]]));
+      const int row[] = {group, value->offset.by[dealer->plan->order[1]], value->offset.by[dealer->plan->order[2]]};
+      void **known = map_at_name_and(&fields, value->field, row, sizeof row);
       count += !*known;
       *known = value;
     }

@@ -25,7 +25,7 @@ struct folder {
 };
 
 static inline struct life *life_of(struct folder *folder, const struct symbol *variable) {
-  struct life **life = (struct life **)map_at(&folder->lives, &(uintptr_t){(uintptr_t)variable}, sizeof(uintptr_t));
+  struct life **life = (struct life **)map_at_pointer(&folder->lives, variable);
   return *life = *life ? *life : NEW(folder->scratch, struct life, 1);
 }
 

@@ -61,7 +61,7 @@ static struct lives *lives_at(struct map *map, const char *name) {
 }
 
 static void **place_of(struct sharer *sharer, const struct symbol *variable) {
-  return map_at(&sharer->in_scope, &(uintptr_t){(uintptr_t)variable}, sizeof(uintptr_t));
+  return map_at_pointer(&sharer->in_scope, variable);
 }
 
 static void declare(struct sharer *sharer, struct open_list *list, struct symbol *variable, struct statement *let) {

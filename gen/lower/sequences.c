@@ -7,12 +7,10 @@
 
 static void add_member(struct outliner *outliner, const struct activation *call, struct value *value) {
   struct arena *scratch = outliner->scratch;
-  struct values **members =
-      (struct values **)map_at(&outliner->members, &(uintptr_t){(uintptr_t)call}, sizeof(uintptr_t));
+  struct values **members = (struct values **)map_at_pointer(&outliner->members, call);
   if (!*members) {
     *members = NEW(scratch, struct values, 1);
-    struct round **round = (struct round **)map_at(&outliner->rounds_by_routine, &(uintptr_t){(uintptr_t)call->routine},
-                                                   sizeof(uintptr_t));
+    struct round **round = (struct round **)map_at_pointer(&outliner->rounds_by_routine, call->routine);
     if (!*round) {
       *round = arena_copy(scratch, &(struct round){call->routine, {0}, call->depth, call->first}, sizeof **round);
       PUSH(scratch, &outliner->rounds, *round);
@@ -25,13 +23,13 @@ static void add_member(struct outliner *outliner, const struct activation *call,
 
 static void note_uses(struct outliner *outliner, struct value *user) {
   for (int a = 0; a < user->arg_count; a++)
-    PUSH(outliner->scratch, &standing_of(outliner, source_of(user->args[a]))->users, user);
+    PUSH(outliner->scratch, &standing_of(outliner, without_neighbour(user->args[a]))->users, user);
 }
 
 // A swept scan's state must be read before it is carried on. The CPU's loops look into their tests of walls.
 static bool must_stay(const struct compiled *kernel, const struct value *value) {
   for (int a = 0; a < value->arg_count; a++)
-    if (source_of(value->args[a])->kind == VALUE_STATE && source_of(value->args[a])->block->kind == BLOCK_SWEPT_SCAN)
+    if (is_swept_state(without_neighbour(value->args[a])))
       return true;
   return value->is_trivial || value->is_gate || value->branch || is_uniform(value) ||
          (has_lines(&kernel->plan) && value->op == OP_WHERE && value->arg_count && is_place_test(value->args[0]));

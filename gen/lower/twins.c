@@ -52,7 +52,7 @@ void tell_twins_apart(struct arena *arena, struct values values) {
       }
       if (twins[n]->differ)
         add_key(arena, label, key, suffix_lengths[n]);
-      void **group = map_at_name(&groups, arena_printf(&scratch, "%p %s", (void *)twins[n], key));
+      void **group = map_at_name_and(&groups, key, &twins[n], sizeof(struct twins *));
       twins[n] = *group = *group ? *group : NEW(&scratch, struct twins, 1);
     }
   }

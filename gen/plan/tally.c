@@ -157,8 +157,8 @@ static double count_streamed(struct counter *counter, const struct value *value)
     return 1;
   if (!value->field || value->total || rank_of(value->location) < full_rank(kernel))
     return 0;
-  void **seen = map_at_name(&counter->passed, arena_printf(counter->passed.arena, "%d %d %s %d", value->stage,
-                                                           value->kind, value->field, value->copy));
+  const int key[] = {value->stage, (int)value->kind, value->copy};
+  void **seen = map_at_name_and(&counter->passed, value->field, key, sizeof key);
   const bool is_new = !*seen;
   *seen = counter;
   counter->tally.beside += numbers * (!is_new && value->kind == VALUE_LOAD && !value->offset.anchor);

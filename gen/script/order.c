@@ -14,8 +14,7 @@ struct key {
 };
 
 static long long **birth_of(struct state *state, const void *address) {
-  const uintptr_t key = (uintptr_t)address;
-  return (long long **)map_at(&state->births, &key, sizeof key);
+  return (long long **)map_at_pointer(&state->births, address);
 }
 
 void note_birth(struct state *state, const void *address, int type) {

@@ -80,7 +80,7 @@ struct declaration {
 
 static struct declaration *declaration_of(struct map *declarations, struct top_statement statement) {
   const struct lua_statement *address = &statement.source->outline->statements.items[statement.number];
-  void **slot = map_at(declarations, &address, sizeof(void *));
+  void **slot = map_at_pointer(declarations, address);
   return *slot = *slot ? *slot : NEW(declarations->arena, struct declaration, 1);
 }
 

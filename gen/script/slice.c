@@ -36,7 +36,7 @@ struct slice {
 };
 
 static struct sliced_file *file_of(const struct slice *slice, const struct source *source) {
-  return map_find(&slice->file_of, &source, sizeof(void *));
+  return map_find_pointer(&slice->file_of, source);
 }
 
 static struct numbers *list_at(struct map *map, const void *key, size_t size) {
@@ -215,7 +215,7 @@ struct slice *open_slice(struct arena *arena, const struct script *script) {
                                            .imports.arena = arena,
                                            .seen_demands.arena = arena,
                                            .result = -1};
-    *map_at(&slice->file_of, &source, sizeof(void *)) = &slice->files[n];
+    *map_at_pointer(&slice->file_of, source) = &slice->files[n];
   }
   for (int n = 0; n < script->imports.count; n++) {
     const struct import *import = &script->imports.items[n];

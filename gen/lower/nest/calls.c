@@ -7,8 +7,7 @@ static const struct expression *minus_zero(struct nest *nest) {
 }
 
 static const struct definition *define(struct nest *nest, const struct function *function) {
-  struct definition **known =
-      (struct definition **)map_at(&nest->definitions, &(uintptr_t){(uintptr_t)function}, sizeof(uintptr_t));
+  struct definition **known = (struct definition **)map_at_pointer(&nest->definitions, function);
   if (*known)
     return *known;
   struct definition *definition = *known = NEW(nest->arena, struct definition, 1);

@@ -216,8 +216,7 @@ static int count_cached(const struct nest *nest) {
     struct value *load = values.items[n];
     if (load->kind != VALUE_LOAD || !(load->varies >> nest->plan->order[0] & 1))
       continue;
-    void **plane =
-        map_at_name(&planes, arena_printf(nest->arena, "%s %d", load->field, load->offset.by[serial_axis(nest->plan)]));
+    void **plane = map_at_name_and(&planes, load->field, &load->offset.by[serial_axis(nest->plan)], sizeof(int));
     count += !*plane;
     *plane = load;
   }
