@@ -1,4 +1,4 @@
--- WENO-Z advection of a tracer on a uniform C-grid that has a floor and a lid.
+--- WENO-Z advection of a tracer on a uniform C-grid that has a floor and a lid.
 local c, u, v, w = center "c", field("u", "fcc"), field("v", "cfc"), face "w"
 local scheme = { order = option("order", 5) }
 

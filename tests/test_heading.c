@@ -24,28 +24,27 @@ static const char *quoted_lines(const char *source) {
 }
 
 DEFINE_TEST(a_kernel_opens_with_its_statement_options_fields_and_cost) {
-  assert_contains(
-      source_of("local q, w = center 'q', face 'w' -- a comment\n"
-                "local nu = option('nu', 0.125)\n\n"
-                "kernel 'k' {\n"
-                "  dq = nu * interp(w) * q,\n"
-                "}\n",
-                NULL),
-      "//   local q, w = center 'q', face 'w'\n"
-      "//   local nu = option('nu', 0.125)\n"
-      "//\n"
-      "// The script's options: nu = 0.125\n"
-      "\n"
-      "// k\n"
-      "//\n"
-      "//   kernel 'k' {\n"
-      "//     dq = nu * interp(w) * q,\n"
-      "//   }\n"
-      "//\n"
-      "// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded\n"
-      "// Reads     q (ccc), w (ccf)\n"
-      "// Writes    dq (ccc)\n"
-      "// Cost      4 flops, 0 divisions and at least 24 bytes a point, for 2 full-size arrays read and 1 written\n");
+  assert_contains(source_of("local q, w = center 'q', face 'w' -- a comment\n"
+                            "local nu = option('nu', 0.125)\n\n"
+                            "kernel 'k' {\n"
+                            "  dq = nu * interp(w) * q,\n"
+                            "}\n",
+                            NULL),
+                  "//   local q, w = center 'q', face 'w'\n"
+                  "//   local nu = option('nu', 0.125)\n"
+                  "//\n"
+                  "// The script's options: nu = 0.125\n"
+                  "\n"
+                  "// k\n"
+                  "//\n"
+                  "//   kernel 'k' {\n"
+                  "//     dq = nu * interp(w) * q,\n"
+                  "//   }\n"
+                  "//\n"
+                  "// Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded\n"
+                  "// Reads     q (ccc), w (ccf)\n"
+                  "// Writes    dq (ccc)\n"
+                  "// Cost      4 flops and at least 24 bytes a point: 2 full-size arrays read, 1 written\n");
   assert_contains(source_of("kernel 'k' { out = center 'q' }", NULL),
                   "other options: levels=bottom_up heights=profile division=ieee power=ieee reproducible=false\n");
   assert_contains(source_of("kernel('k', { levels = 'top_down', power = 'fast' }) { out = center 'q' }", NULL),

@@ -4,7 +4,7 @@
 #include <tendril/kernel.h>
 
 #if TD_INTERFACE != 4
-#error "This file was generated for another release of tendril's runtime. Run tendril gen again."
+#error "Generated for another release of tendril's runtime. Run tendril gen again."
 #endif
 
 TD_BEGIN_C

@@ -8,15 +8,18 @@
 
 #include "miniweather.h"
 
-// The script's lines that the kernels depend on. Statements that did not run are shown as ...
+// The script's lines that the kernels depend on:
 //
+//   --- M. Norman's miniWeather: dry, compressible air in a vertical slice, periodic in x, between a floor and a lid.
 //   local g, cp, cv, R, p0, theta0 = 9.8, 1004, 717, 287, 1e5, 300
 //   local C0, smoothing = R ^ (cp / cv) * p0 ^ (-R / cv), 0.05 / 16
 //   local function pressure(rho_theta) return C0 * rho_theta ^ (cp / cv) end
+//   --- The background is air at rest, with the potential temperature theta0 at every height, and the density D.
 //   local function density_at(height) return p0 / (R * theta0) * (1 - g * height / (cp * theta0)) ^ (cv / R) end
 //   local outward = piecewise(dz_c, { bottom = { -dz_c } })
 //   -- see below for background
 //   local D_c, D_f, P_f = profile "D_c", profile("D_f", "face"), profile("P_f", "face")
+//   --- The state is the departure of each cell's mean from the background.
 //   local function slice(name) return field(name, "c-c") end
 //   local q = { rho = slice "rho", rho_u = slice "rho_u", rho_w = slice "rho_w", rho_theta = slice "rho_theta" }
 //   local gauss, bubble = { [-sqrt(0.15)] = 5 / 18, [0] = 8 / 18, [sqrt(0.15)] = 5 / 18 }, 0
@@ -28,6 +31,7 @@
 //     end
 //   end
 //   -- see below for add_bubble
+//   --- Air slips along the floor and the lid, and does not pass through them.
 //   local function both(condition) return { bottom = condition, top = condition } end
 //   local closed = both(value(0))
 //   local floor_and_lid = {
@@ -36,6 +40,7 @@
 //     rho_w = both(ghosts(0, 0)),
 //     rho_theta = both(extrapolate),
 //   }
+//   --- One Runge-Kutta stage along an axis: the state at the start of the sweep, plus h times the tendency of q.
 //   local function stage(axis, momentum, D, P, walls)
 //     local at_face, ripple = {}, {}
 //     for name, mean in pairs(q) do
@@ -101,7 +106,7 @@ static TD_INLINE double fn_diff3(double a, double b, double c, double d) {
 //
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded distributed=true
 // Writes    D_c, beyond1, beyond2 (--c), D_f, P_f (--f)
-// Cost      28 flops, 6 divisions and at least 40 bytes a point, for 0 full-size arrays read and 5 written
+// Cost      28 flops, 6 divisions and at least 40 bytes a point: 0 full-size arrays read, 5 written
 // Schedule  tile, because levels are adjacent in memory
 using background_tile = td::tile</*threads*/ 128, /*slots*/ 2, td::faces>;
 
@@ -163,7 +168,7 @@ TD_KERNEL(background, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "--f", /*top
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded distributed=true
 // Reads     amplitude, x, x_radius, z, z_radius (scalar)
 // Updates   rho_theta (c-c)
-// Cost      116 flops, 9 divisions and at least 16 bytes a point, for 1 full-size array read and 1 written
+// Cost      116 flops, 9 divisions and at least 16 bytes a point: 1 full-size array read, 1 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
 using add_bubble_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
@@ -296,7 +301,7 @@ TD_KERNEL(add_bubble, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*top
 // Reads     D_c (--c), h (scalar), rho, rho_start, rho_theta, rho_theta_start, rho_u, rho_u_start, rho_w,
 //           rho_w_start (c-c)
 // Writes    rho_new, rho_theta_new, rho_u_new, rho_w_new (c-c)
-// Cost      70 flops, 1 division and at least 96 bytes a point, for 8 full-size arrays read and 4 written
+// Cost      70 flops, 1 division and at least 96 bytes a point: 8 full-size arrays read, 4 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using stage_x_tile = td::sweep<Variant, double, /*threads*/ 256, /*width*/ 2,
@@ -438,7 +443,7 @@ TD_KERNEL(stage_x, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topolo
 // Reads     D_f, P_f (--f), beyond1, beyond2 (--c), h (scalar), rho, rho_start, rho_theta, rho_theta_start, rho_u,
 //           rho_u_start, rho_w, rho_w_start (c-c)
 // Writes    rho_new, rho_theta_new, rho_u_new, rho_w_new (c-c)
-// Cost      76 flops, 1 division and at least 96 bytes a point, for 8 full-size arrays read and 4 written
+// Cost      76 flops, 1 division and at least 96 bytes a point: 8 full-size arrays read, 4 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
 using stage_z_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
@@ -617,7 +622,7 @@ TD_KERNEL(stage_z, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topolo
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded distributed=true
 // Reads     D_c (--c), rho, rho_theta, rho_u, rho_w (c-c)
 // Writes    theta, u, w (c-c)
-// Cost      7 flops, 3 divisions and at least 56 bytes a point, for 4 full-size arrays read and 3 written
+// Cost      7 flops, 3 divisions and at least 56 bytes a point: 4 full-size arrays read, 3 written
 // Schedule  box, because its stencils are light, so many short threads serve memory best
 template <td::variant Variant>
 using diagnose_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
@@ -688,7 +693,7 @@ TD_KERNEL(diagnose, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "c-c", /*topol
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded distributed=true
 // Reads     D_c (--c), rho, rho_theta, rho_u, rho_w (c-c)
 // Writes    energy, mass (---)
-// Cost      19 flops, 3 divisions and at least 32 bytes a point, for 4 full-size arrays read and 0 written
+// Cost      19 flops, 3 divisions and at least 32 bytes a point: 4 full-size arrays read, 0 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
 using totals_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,

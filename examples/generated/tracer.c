@@ -9,7 +9,7 @@
 
 #include "tracer.h"
 
-// The script's lines that the kernels depend on. Statements that did not run are shown as ...
+// The script's lines that the kernels depend on:
 //
 //   local rho, q = center "rho", center "q"
 //   local w, K = face "w", face "K"
@@ -26,7 +26,7 @@
 // Options   precision=f64 layout=zxy x=bounded y=bounded z=bounded
 // Reads     K, w (ccf), evap (cc-), q, rho (ccc)
 // Writes    dq (ccc)
-// Cost      29 flops, 1 division and at least 40 bytes a point, for 4 full-size arrays read and 1 written
+// Cost      29 flops, 1 division and at least 40 bytes a point: 4 full-size arrays read, 1 written
 // Schedule  lines, because levels are adjacent in memory
 static const td_tile_shape tracer_tile = {
     .axes = {TD_LEVEL, TD_ROW, TD_COLUMN}, .ends = {'b', 'b', 'b'}, .whole = false, .faces = false,

@@ -7,7 +7,7 @@
 
 #include "transport.h"
 
-// The script's lines that the kernels depend on. Statements that did not run are shown as ...
+// The script's lines that the kernels depend on:
 //
 //   local tracer = dimension "tracer"
 //   local q, q_start = field("q", "ccc", { dims = { tracer } }), field("q_start", "ccc", { dims = { tracer } })
@@ -26,29 +26,29 @@
 
 static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2, double q_left1, double q_right1,
         double q_right2, double q_right3) {
-  const double weno5_epsilon = 1.3333333252300387e-08;
+  const double weno5_epsilon = 1.3333333252300387e-08 /*1e-8f/0.75*/;
   bool is_forward = velocity > 0.0;
   double cell_0 = is_forward ? q_left1 : q_right1;
   double cell_p1 = is_forward ? q_right1 : q_left1;
   double rise_0 = cell_p1 - cell_0;
   double cell_p2 = is_forward ? q_right2 : q_left2;
   double rise_p1 = cell_p2 - cell_p1;
-  double bend0a = 3.0 * rise_0 - rise_p1;
-  double bend0b = -rise_0 + rise_p1;
-  double beta0 = weno5_epsilon + bend0a * bend0a + 13.0 / 3.0 * bend0b * bend0b;
+  double slope0 = 3.0 * rise_0 - rise_p1;
+  double curvature0 = rise_p1 - rise_0;
+  double beta0 = weno5_epsilon + slope0 * slope0 + 13.0 / 3.0 * curvature0 * curvature0;
   double cell_m1 = is_forward ? q_left2 : q_right2;
   double cell_m2 = is_forward ? q_left3 : q_right3;
   double rise_m2 = cell_m1 - cell_m2;
   double rise_m1 = cell_0 - cell_m1;
-  double bend2a = -rise_m2 + 3.0 * rise_m1;
-  double bend2b = -rise_m2 + rise_m1;
-  double beta2 = weno5_epsilon + bend2a * bend2a + 13.0 / 3.0 * bend2b * bend2b;
+  double slope2 = 3.0 * rise_m1 - rise_m2;
+  double curvature2 = rise_m1 - rise_m2;
+  double beta2 = weno5_epsilon + slope2 * slope2 + 13.0 / 3.0 * curvature2 * curvature2;
   double tau = fabs(beta0 - beta2);
   double ratio0 = td_div(tau, beta0);
   double weight0 = 1.0 + ratio0 * ratio0;
-  double bend1a = rise_m1 + rise_0;
-  double bend1b = -rise_m1 + rise_0;
-  double beta1 = weno5_epsilon + bend1a * bend1a + 13.0 / 3.0 * bend1b * bend1b;
+  double slope1 = rise_m1 + rise_0;
+  double curvature1 = rise_0 - rise_m1;
+  double beta1 = weno5_epsilon + slope1 * slope1 + 13.0 / 3.0 * curvature1 * curvature1;
   double ratio1 = td_div(tau, beta1);
   double weight1 = 1.0 + ratio1 * ratio1;
   double ratio2 = td_div(tau, beta2);
@@ -60,7 +60,7 @@ static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2
 }
 
 static TD_INLINE double fn_weno3(double velocity, double q_left2, double q_left1, double q_right1, double q_right2) {
-  const double weno3_epsilon = 9.99999993922529e-09;
+  const double weno3_epsilon = 9.99999993922529e-09 /*1e-8f*/;
   bool is_forward = velocity > 0.0;
   double cell_0 = is_forward ? q_left1 : q_right1;
   double cell_p1 = is_forward ? q_right1 : q_left1;
@@ -86,7 +86,7 @@ static TD_INLINE double fn_weno3(double velocity, double q_left2, double q_left1
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded
 // Reads     dt (scalar), q, q_start (ccc, tracer), u (fcc), w (ccf)
 // Writes    q_next (ccc, tracer)
-// Cost      142 flops, 11 divisions and at least 40 bytes a point, for 4 full-size arrays read and 1 written
+// Cost      142 flops, 11 divisions and at least 40 bytes a point: 4 full-size arrays read, 1 written
 // Schedule  sweep, because neighbouring lanes need the same costly values
 template <td::variant Variant>
 using advect_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,
@@ -200,7 +200,7 @@ TD_KERNEL(advect, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topolog
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded
 // Reads     K (ccf), dt (scalar)
 // Updates   q (ccc, tracer)
-// Cost      28 flops, 1 division and at least 24 bytes a point, for 2 full-size arrays read and 1 written
+// Cost      28 flops, 1 division and at least 24 bytes a point: 2 full-size arrays read, 1 written
 // Schedule  columns, because a solve needs whole columns
 template <bool OnChip>
 using mix_tile = td::columns<OnChip, double, td::faces, /*threads*/ 512, /*slots*/ 7, /*width*/ 16, /*arrays*/ 13,
@@ -287,7 +287,7 @@ TD_KERNEL(mix, TD_NEEDS(TD_F64, /*layout*/ "xyz", /*domain*/ "ccc", /*topology*/
 // Options   precision=f64 layout=xyz x=periodic y=bounded z=bounded
 // Reads     q (ccc, tracer)
 // Writes    mass (---, tracer)
-// Cost      2 flops, 0 divisions and at least 8 bytes a point, for 1 full-size array read and 0 written
+// Cost      2 flops and at least 8 bytes a point: 1 full-size array read, 0 written
 // Schedule  sweep, because a thread can carry what it has loaded from plane to plane
 template <td::variant Variant>
 using weigh_tile = td::sweep<Variant, double, /*threads*/ 128, /*width*/ 2,

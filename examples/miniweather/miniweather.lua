@@ -1,4 +1,4 @@
--- M. Norman's miniWeather: dry, compressible air in a vertical slice, periodic in x, between a floor and a lid.
+--- M. Norman's miniWeather: dry, compressible air in a vertical slice, periodic in x, between a floor and a lid.
 defaults { layout = "xyz", x = "periodic", distributed = true }
 
 local g, cp, cv, R, p0, theta0 = 9.8, 1004, 717, 287, 1e5, 300
@@ -6,7 +6,7 @@ local C0, smoothing = R ^ (cp / cv) * p0 ^ (-R / cv), 0.05 / 16
 
 local function pressure(rho_theta) return C0 * rho_theta ^ (cp / cv) end
 
--- The background is air at rest, with the potential temperature theta0 at every height, and the density D.
+--- The background is air at rest, with the potential temperature theta0 at every height, and the density D.
 local function density_at(height) return p0 / (R * theta0) * (1 - g * height / (cp * theta0)) ^ (cv / R) end
 local outward = piecewise(dz_c, { bottom = { -dz_c } })
 
@@ -19,7 +19,7 @@ kernel "background" {
 }
 local D_c, D_f, P_f = profile "D_c", profile("D_f", "face"), profile("P_f", "face")
 
--- The state is the departure of each cell's mean from the background.
+--- The state is the departure of each cell's mean from the background.
 local function slice(name) return field(name, "c-c") end
 local q = { rho = slice "rho", rho_u = slice "rho_u", rho_w = slice "rho_w", rho_theta = slice "rho_theta" }
 
@@ -35,7 +35,7 @@ end
 
 kernel "add_bubble" { rho_theta = q.rho_theta + scalar "amplitude" * bubble }
 
--- Air slips along the floor and the lid, and does not pass through them.
+--- Air slips along the floor and the lid, and does not pass through them.
 local function both(condition) return { bottom = condition, top = condition } end
 local closed = both(value(0))
 local floor_and_lid = {
@@ -45,7 +45,7 @@ local floor_and_lid = {
   rho_theta = both(extrapolate),
 }
 
--- One Runge-Kutta stage along an axis: the state at the start of the sweep, plus h times the tendency of q.
+--- One Runge-Kutta stage along an axis: the state at the start of the sweep, plus h times the tendency of q.
 local function stage(axis, momentum, D, P, walls)
   local at_face, ripple = {}, {}
   for name, mean in pairs(q) do

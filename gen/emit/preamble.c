@@ -1,6 +1,7 @@
 // The comments that say what a file computes: the script's lines, and before each kernel its own statement, its
 // options, its fields, its cost and its schedule.
 #include "emit/emit.h"
+#include "kernel/identifiers.h"
 #include "plan/cost.h"
 
 enum { LONGEST_QUOTE = 200 };
@@ -70,6 +71,30 @@ static void add_list_row(struct text *out, const char *heading, struct items lis
   }
 }
 
+// The script's variables and the fields that stand in the formulas for a launch's outputs.
+static struct items list_terms(struct arena *arena, const struct graph *graph) {
+  bool *is_read = NEW(arena, bool, graph->nodes.count), *is_output = NEW(arena, bool, graph->nodes.count);
+  struct map listed = {.arena = arena};
+  struct strings names = {0};
+  for (int n = 0; n < graph->output_count; n++)
+    is_read[graph->outputs[n].node->id] = is_output[graph->outputs[n].node->id] = true;
+  for (int id = graph->nodes.count - 1; id >= 0; id--) {
+    const struct node *node = graph->nodes.items[id];
+    const char *name = node->input                                  ? node->input->name
+                       : is_variable(node->label) && !is_output[id] ? node->label.text
+                                                                    : NULL;
+    if (is_read[id] && name && node->op != OP_CONSTANT && !map_find_name(&listed, name))
+      PUSH(arena, &names, *map_at_name(&listed, name) = (void *)name);
+    for (int n = 0; is_read[id] && !name && n < node->arg_count; n++)
+      is_read[node->args[n]->id] = true;
+  }
+  sort_strings(names);
+  struct items list = {0};
+  for (int n = 0; n < names.count; n++)
+    PUSH(arena, &list, (struct item){local_identifier(arena, names.items[n]), names.items[n]});
+  return list;
+}
+
 // A byte that could end or extend a comment, or make the file invalid UTF-8, is shown in hexadecimal, as in <5C>.
 static const char *as_plain_text(struct arena *arena, const char *text) {
   struct text plain = {.arena = arena};
@@ -112,13 +137,27 @@ static void add_notes(struct text *out, const struct compilation *compilation) {
   }
 }
 
+static bool has_dots(struct strings lines) {
+  for (int n = 0; n < lines.count; n++)
+    if (strstr(lines.items[n], "..."))
+      return true;
+  return false;
+}
+
+static bool has_gap(const struct compilation *compilation) {
+  bool has = has_dots(compilation->formula);
+  for (int n = 0; n < compilation->kernels.count; n++)
+    has |= has_dots(compilation->kernels.items[n].formula);
+  return has;
+}
+
 const char *emit_script_lines(struct arena *arena, const struct compilation *compilation) {
   struct text out = {.arena = arena}, values = {.arena = arena};
   for (int n = 0; n < compilation->script.option_values.count; n++)
     text_add_item(&values, ", ", as_plain_text(arena, compilation->script.option_values.items[n]));
   if (compilation->formula.count)
-    text_add(&out,
-             "\n// The script's lines that the kernels depend on. Statements that did not run are shown as ...\n");
+    text_printf(&out, "\n// The script's lines that the kernels depend on%s\n",
+                has_gap(compilation) ? ". Statements that did not run are shown as ..." : ":");
   add_quote(&out, compilation->formula);
   if (values.length) {
     text_add(&out, out.length ? "//\n" : "\n");
@@ -154,9 +193,16 @@ static const char *title_of(struct arena *arena, const struct compiled *kernel) 
                             kernel->role == ROLE_TANGENT ? "tangent" : "adjoint", kernel->set->kernels[ROLE_VALUE]);
 }
 
+static const char *describe_cost(struct arena *arena, struct cost cost) {
+  const char *divisions =
+      cost.divisions ? arena_printf(arena, ", %d division%s", cost.divisions, plural(cost.divisions)) : "";
+  return arena_printf(arena, "%d flop%s%s and at least %d bytes a point: %d full-size array%s read, %d written",
+                      cost.flops, plural(cost.flops), divisions, cost.bytes, cost.loads, plural(cost.loads),
+                      cost.stores);
+}
+
 const char *emit_preamble(struct arena *arena, const struct compiled *kernel) {
   struct text out = {.arena = arena};
-  const struct cost cost = cost_of(kernel);
   add_comment(&out, 0, title_of(arena, kernel));
   add_quote(&out, kernel->formula);
   text_add(&out, "//\n");
@@ -167,12 +213,8 @@ const char *emit_preamble(struct arena *arena, const struct compiled *kernel) {
   add_list_row(&out, "Reads", list_arguments(arena, kernel, true, false));
   add_list_row(&out, "Updates", list_arguments(arena, kernel, true, true));
   add_list_row(&out, "Writes", list_arguments(arena, kernel, false, true));
-  add_row(&out, "Cost",
-          arena_printf(arena,
-                       "%d flop%s, %d division%s and at least %d bytes a point, for %d full-size array%s read and %d "
-                       "written",
-                       cost.flops, plural(cost.flops), cost.divisions, plural(cost.divisions), cost.bytes, cost.loads,
-                       plural(cost.loads), cost.stores));
+  add_list_row(&out, "From", kernel->whole_name ? list_terms(arena, &kernel->graph) : (struct items){0});
+  add_row(&out, "Cost", describe_cost(arena, cost_of(kernel)));
   add_row(&out, "Schedule",
           kernel->parts.count
               ? arena_printf(arena, "%d launches, because %s", kernel->parts.count, kernel->split_reason)

@@ -157,10 +157,28 @@ const char *source_extension(const struct compilation *compilation) {
   return compilation->kernels.items[0].options.target->extension;
 }
 
+// Notes whether some launch holds its values in patches, and whether some launch does not.
+static void note_patches(const struct compiled *kernel, bool has[2]) {
+  for (int n = 0; n < kernel->parts.count; n++)
+    note_patches(&kernel->parts.items[n], has);
+  if (kernel->checker) {
+    note_patches(kernel->checker, has);
+    note_patches(kernel->runner, has);
+  } else if (!kernel->parts.count) {
+    has[has_patches(&kernel->plan)] = true;
+  }
+}
+
 const char *emit_source(struct arena *arena, const struct compilation *compilation) {
   struct text out = {.arena = arena};
+  bool patches[2] = {0};
+  for (int n = 0; n < compilation->kernels.count; n++)
+    note_patches(&compilation->kernels.items[n], patches);
   fill_template(&out, arena_printf(arena, "file%s.in", source_extension(compilation)),
                 (struct blank[]){{"banner", banner(arena, compilation)},
+                                 {"carried", patches[true] ? "; in a sweep it carries them along one axis" : ""},
+                                 {"in_patch", patches[true] ? "q(s, 1, 0, 0) is q one point on along x, " : ""},
+                                 {"in_tile", patches[false] ? "or q_tile(s, -1) " : ""},
                                  {"includes", list_includes(arena, compilation)},
                                  {"undefines", list_undefines(arena, compilation)},
                                  {"header", include_header(arena, compilation)},

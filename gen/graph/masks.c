@@ -45,3 +45,24 @@ struct node *joined_comparison(struct builder *builder, struct node *first, stru
   }
   return NULL;
 }
+
+// The one node of which it is the least or the greatest, over some points; or else NULL.
+static const struct node *extreme_of(const struct node *node, int depth) {
+  node = without_shifts(node);
+  if (node->op != OP_MIN && node->op != OP_MAX)
+    return node;
+  const struct node *first = depth ? extreme_of(node->args[0], depth - 1) : NULL;
+  return first && first == extreme_of(node->args[1], depth - 1) ? first : NULL;
+}
+
+void label_extremes(struct arena *arena, const struct node *comparison, struct label test) {
+  enum { DEEPEST_EXTREME = 8 };
+  for (int n = 0; n < comparison->arg_count && test.text; n++) {
+    struct node *extreme = comparison->args[n];
+    const struct node *field = extreme->label.text ? NULL : extreme_of(extreme, DEEPEST_EXTREME);
+    if (!field || field == without_shifts(extreme))
+      continue;
+    const char *word = field->input ? field->input->name : is_variable(field->label) ? field->label.text : "threshold";
+    extreme->label = (struct label){arena_printf(arena, "%s_%s", test.text, word), .rank = POINTWISE_RANK};
+  }
+}

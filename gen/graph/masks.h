@@ -9,4 +9,7 @@
 // One comparison that holds exactly where both tests do, NaNs included. NULL if no such comparison saves work.
 struct node *joined_comparison(struct builder *builder, struct node *first, struct node *second);
 
+// Calls the extreme that such a comparison has after the test, as in wet_u_depth.
+void label_extremes(struct arena *arena, const struct node *comparison, struct label test);
+
 #endif

@@ -33,16 +33,17 @@ static struct node *reduction_as_scan(struct builder *builder, const struct node
                   other_side(reduction->side));
 }
 
+static struct node *named(const char *name, struct node *node) {
+  return offer_label(node, (struct label){name, .rank = LIBRARY_RANK});
+}
+
 // Each face adds the center before it, and the first face adds 0.
 static struct node *prefix_as_scan(struct builder *builder, const struct node *prefix) {
   const bool is_low = prefix->side == SIDE_LOW;
-  struct node *center = make_shift(builder, prefix->args[0], AXIS_Z, is_low ? -1 : 1), *zero = make_number(builder, 0);
+  struct node *center = named("summand", make_shift(builder, prefix->args[0], AXIS_Z, is_low ? -1 : 1));
+  struct node *zero = make_number(builder, 0);
   return running_fold(builder, prefix, OP_ADD,
                       make_piecewise(builder, center, AXIS_Z, is_low ? zero : NULL, is_low ? NULL : zero));
-}
-
-static struct node *named(const char *name, struct node *node) {
-  return offer_label(node, (struct label){name, .rank = LIBRARY_RANK});
 }
 
 // a - b * c

@@ -154,6 +154,8 @@ static struct node *simplify_node(void *pass, struct original original, struct n
   struct node *image = node->op == OP_SHIFT       ? simplify_shift(builder, node)
                        : node->op == OP_PIECEWISE ? simplify_piecewise(builder, node, needed)
                                                   : simplify_operation(builder, simplifier->arithmetic, node);
+  if (node->op == OP_AND && image->op != OP_AND)
+    label_extremes(simplifier->arena, image, node->label);
   // An operand that was dropped may have given the node some of its dimensions.
   add_origins(simplifier, image, node);
   image = make_spread(builder, image, original.node->dimensions);

@@ -1,8 +1,7 @@
 // Puts a short formula into words, such as minus_f or g_times_dt, for a value that needs a variable and has no name.
-// The least depth that the test wet_u needs, over the cells that it looks at, is wet_u_depth.
 #include "lower/passes.h"
 
-enum { LONGEST_DESCRIPTION = 32, DEEPEST_EXTREME = 8 };
+enum { LONGEST_DESCRIPTION = 32 };
 
 static bool is_literal(const struct value *value) { return value->kind == VALUE_CONSTANT && !value->label.text; }
 
@@ -62,7 +61,11 @@ static const char *describe_operation(struct arena *arena, const struct value *v
   if (value->op == OP_MUL && a == b)
     return joined(arena, describe(arena, a, 0), "squared");
   if (divides && is_literal(a))
-    return joined(arena, a->constant == 1 ? "inverse" : "over", describe(arena, b, 0));
+    return joined(arena,
+                  a->constant == 1    ? "inverse"
+                  : a->constant == -1 ? "minus_inverse"
+                                      : "scaled_inverse",
+                  describe(arena, b, 0));
   if ((value->op == OP_MUL && is_literal(a)) || ((value->op == OP_MUL || divides) && is_literal(b)))
     return joined(arena, "scaled", describe(arena, is_literal(b) ? a : b, depth - 1));
   return joined(arena, joined(arena, describe(arena, a, 0), verb_of(value->op)), describe(arena, b, 0));
@@ -73,21 +76,9 @@ static const char *describe(struct arena *arena, const struct value *value, int 
   return word || depth == 0 || value->kind != VALUE_OPERATION ? word : describe_operation(arena, value, depth);
 }
 
-// The one value of which it is the least or the greatest, over some points; or else NULL.
-static const struct value *extreme_of(const struct value *value, int depth) {
-  value = unshifted(value);
-  if (value->kind != VALUE_OPERATION || (value->op != OP_MIN && value->op != OP_MAX))
-    return value;
-  const struct value *first = depth ? extreme_of(value->args[0], depth - 1) : NULL;
-  const struct value *second = first ? extreme_of(value->args[1], depth - 1) : NULL;
-  return second && (first == second || (first->field && first->field == second->field)) ? first : NULL;
-}
-
-const char *describe_formula(struct arena *arena, const struct value *value, const char *user) {
+const char *describe_formula(struct arena *arena, const struct value *value) {
   if (value->kind != VALUE_OPERATION)
     return value->kind == VALUE_CALL && value->results.count == 1 ? value->function->name : NULL;
-  const struct value *field = extreme_of(value, DEEPEST_EXTREME);
-  const char *words = !field || field == value ? describe_operation(arena, value, 2)
-                                               : joined(arena, user, word_for(field) ? word_for(field) : "bound");
+  const char *words = describe_operation(arena, value, 2);
   return words && strlen(words) <= LONGEST_DESCRIPTION ? words : NULL;
 }

@@ -115,6 +115,7 @@ const char *lower_launch(struct arena *arena, struct compiled *kernel, int most_
   put_constants_first(arena, added, &program->values);
   put_constants_first(arena, added, &program->stages[0].items[0].values);
   choose_statements(program->values, kernel->options.arithmetic);
+  rephrase(arena, program->values, kernel->options.arithmetic);
   tell_twins_apart(arena, program->values);
   name_values(arena, &kernel->plan, program->values);
   kernel->code = build_code(arena, kernel);

@@ -125,12 +125,30 @@ static void name_results(struct namer *namer) {
   }
 }
 
-// The first of one list that differs from the other's, or NULL.
-static const char *first_difference(struct strings own, struct strings other) {
+const char *first_difference(struct strings own, struct strings other) {
   for (int n = 0; n < own.count; n++)
     if (own.items[n] && *own.items[n] && (n >= other.count || !other.items[n] || !equal(own.items[n], other.items[n])))
       return own.items[n];
   return NULL;
+}
+
+// The first argument that differs between two calls. An argument without a name may be that one, so it ends the search.
+static const char *different_argument(struct strings own, struct strings other) {
+  for (int n = 0; n < min_int(own.count, other.count) && own.items[n] && other.items[n]; n++)
+    if (!equal(own.items[n], other.items[n]))
+      return own.items[n];
+  return NULL;
+}
+
+// The one word in which a name differs from another, as ice does in cell_ice_q and cell_water_q; or else NULL.
+static const char *different_word(struct arena *arena, const char *own, const char *other) {
+  const char *same = first_words(arena, own, other);
+  const size_t start = same ? strlen(same) : 0;
+  if (!same || !own[start] || !other[start])
+    return NULL;
+  const size_t length = strcspn(own += start + 1, "_");
+  other += start + 1;
+  return equal(own + length, other + strcspn(other, "_")) ? arena_string(arena, own, length) : NULL;
 }
 
 // The local, and not the load, keeps the name that they share.
@@ -145,7 +163,7 @@ static const char *name_of_displaced_load(const struct namer *namer, const struc
 }
 
 // Another value has the name. This one is set apart by its function, its place, an argument, or what it is for.
-static const char *qualified_name(struct namer *namer, struct value *value, const struct value *user) {
+static const char *qualified_name(struct namer *namer, struct value *value, const struct value **users) {
   struct arena *arena = namer->arena;
   const char *name = labelled_name(namer, value);
   const struct label_origin *origin = value->label.origin;
@@ -160,14 +178,24 @@ static const char *qualified_name(struct namer *namer, struct value *value, cons
     name = full_name(namer, value);
   if (!holder_of(namer, name))
     return name;
-  other = holder_of(namer, name)->value->label.origin;
-  const char *word = origin && other ? first_difference(origin->arguments, other->arguments) : NULL;
+  holder = holder_of(namer, name)->value;
+  other = holder->label.origin;
+  const struct value *user = users[value->id], *other_user = users[holder->id];
+  const char *word = origin && other ? different_argument(origin->arguments, other->arguments) : NULL;
   word = word || !origin || !other ? word : first_difference(origin->keys, other->keys);
+  if (!word && user && other_user && is_variable(value->label) && is_variable(user->label) &&
+      is_variable(other_user->label))
+    word = different_word(arena, user->label.text, other_user->label.text);
   if (word && !has_part(name, word) && value->label.rank != PARAMETER_RANK)
     return arena_printf(arena, "%s_%s", name, word);
-  return user && value->label.rank >= OPERATOR_RANK && !has_part(name_of_user(user), value->label.text)
-             ? arena_printf(arena, "%s_%s", name_of_user(user), name)
-             : name;
+  if (!user || value->label.rank < OPERATOR_RANK || has_part(name_of_user(user), value->label.text))
+    return name;
+  // interp_diff would read as the result of both operators.
+  const bool is_for_operator =
+      user->label.text && (user->label.rank == OPERATOR_RANK || user->label.rank == POINTWISE_RANK);
+  return is_for_operator && value->label.rank == OPERATOR_RANK
+             ? arena_printf(arena, "%s_for_%s", name, name_of_user(user))
+             : arena_printf(arena, "%s_%s", name_of_user(user), name);
 }
 
 static void name_namesakes(struct namer *namer) {
@@ -178,8 +206,8 @@ static void name_namesakes(struct namer *namer) {
       continue;
     const char *name = labelled_name(namer, value);
     if (holder_of(namer, name))
-      name = value->label.rank == LOAD_RANK ? name_of_displaced_load(namer, value)
-                                            : qualified_name(namer, value, users[value->id]);
+      name =
+          value->label.rank == LOAD_RANK ? name_of_displaced_load(namer, value) : qualified_name(namer, value, users);
     claim(namer, value, name);
   }
 }

@@ -76,11 +76,17 @@ void put_constants_first(struct arena *arena, struct values added, struct values
 // inlining.c: decides which values get a statement.
 void choose_statements(struct values values, struct arithmetic arithmetic);
 
+// phrasing.c: changes how some operands of those statements are written.
+void rephrase(struct arena *arena, struct values values, struct arithmetic arithmetic);
+
 // twins.c: adds a species or an axis to the labels of the values that differ in that.
 void tell_twins_apart(struct arena *arena, struct values values);
 
-// descriptions.c: a short formula in words, such as g_times_dt; or NULL. `user` names what it is for, or is NULL.
-const char *describe_formula(struct arena *arena, const struct value *value, const char *user);
+// descriptions.c: a short formula in words, such as g_times_dt; or NULL.
+const char *describe_formula(struct arena *arena, const struct value *value);
+
+// signatures.c: the words that two names both start with, or NULL.
+const char *first_words(struct arena *arena, const char *a, const char *b);
 
 // naming.c: names the values that have a statement.
 void name_values(struct arena *arena, const struct plan *plan, struct values values);

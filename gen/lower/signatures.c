@@ -113,6 +113,15 @@ static const char *name_from(struct arena *arena, const struct instance *instanc
 
 static bool is_separator(char c) { return !c || c == '_' || c == '.'; }
 
+const char *first_words(struct arena *arena, const char *a, const char *b) {
+  size_t length = 0;
+  while (a[length] && a[length] == b[length])
+    length++;
+  while (length && !(is_separator(a[length]) && is_separator(b[length])))
+    length--;
+  return length ? arena_string(arena, a, length) : NULL;
+}
+
 // The words that two names both end in, or else both start with. NULL if there are none.
 static const char *common_words(struct arena *arena, const char *a, const char *b) {
   if (!a || !b)
@@ -121,12 +130,7 @@ static const char *common_words(struct arena *arena, const char *a, const char *
     if ((end == a || is_separator(end[-1])) && ends_with(b, end) &&
         (equal(b, end) || is_separator(b[strlen(b) - strlen(end) - 1])))
       return end;
-  size_t length = 0;
-  while (a[length] && a[length] == b[length])
-    length++;
-  while (length && !(is_separator(a[length]) && is_separator(b[length])))
-    length--;
-  return length ? arena_string(arena, a, length) : NULL;
+  return first_words(arena, a, b);
 }
 
 // A name from outside the call must be true of every instance. If one instance has none, the key of a table still is.
@@ -211,12 +215,14 @@ const char *result_name(struct arena *arena, struct instances instances, int res
   return name;
 }
 
-// A part of a call, or a turn of a loop, goes by the name of its result.
+// A part of a call, or a turn of a loop, goes by the name of its result, or by the formula of that.
 const char *function_name(struct arena *arena, struct instances instances, const struct function *function) {
   const struct instance *first = &instances.items[0];
   const char *name = first->name, *result = NULL;
   for (int n = 0; n < function->results.count && n < 2; n++) {
-    const char *label = function->results.items[n]->label.text;
+    const struct value *value = function->results.items[n];
+    const char *label =
+        value->label.text || function->results.count > 1 ? value->label.text : describe_formula(arena, value);
     result = result && label ? arena_printf(arena, "%s_and_%s", result, label) : label ? label : result;
   }
   for (int n = 1; n < instances.count; n++)
@@ -261,5 +267,6 @@ void name_function(struct arena *arena, const struct compiled *kernel, struct fu
     PUSH(arena, &values, pointer);
     PUSH(arena, &function->pointers, pointer);
   }
+  rephrase(arena, values, kernel->options.arithmetic);
   name_values(arena, &kernel->plan, values);
 }

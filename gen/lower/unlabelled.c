@@ -1,5 +1,6 @@
 // Names the values that need a variable although the script has no name for them. A buffer is called after what it
 // holds, a short formula is put into words, and anything else is called after the value that it helps to compute.
+#include "graph/origins.h"
 #include "lower/naming.h"
 
 const struct value **find_users(struct arena *arena, struct values values) {
@@ -42,8 +43,43 @@ static const char *name_from_buffer(const struct namer *namer, const struct valu
                          : arena_printf(arena, buffer->kind == VALUE_EXCHANGE ? "%s_shared" : "%s_tile", stem);
 }
 
+// Whether one variable of the script's has held both, as flux[name] holds flux_rain and flux_snow.
+static bool are_twins(const struct value *a, const struct value *b) {
+  const struct label_origin *first = a->label.origin, *second = b->label.origin;
+  return is_variable(a->label) && is_variable(b->label) && first && second &&
+         first->declaration == second->declaration && first->function == second->function &&
+         first_difference(first->keys, second->keys);
+}
+
+// The function of the script's in which it was first and last made, if those were different calls; or else NULL.
+static const char *shared_by_calls_of(const struct value *value) {
+  const struct origins *origins = value->origins;
+  if (!origins || origins->count < 2)
+    return NULL;
+  const struct activation *first = origins->items[0]->activation,
+                          *last = origins->items[origins->count - 1]->activation;
+  return first != last && first->routine == last->routine && !first->routine->is_library ? first->name : NULL;
+}
+
+// By id: for a value that twins share, the words that their names start with.
+static const char **find_shared_stems(const struct namer *namer, const struct value **users) {
+  const char **stems = NEW(namer->scratch, const char *, count_ids(namer->values));
+  for (int n = namer->values.count - 1; n >= 0; n--) {
+    const struct value *value = namer->values.items[n], *own = value->name ? value : users[value->id];
+    for (int a = 0; own && a < value->arg_count; a++) {
+      const int id = value->args[a]->id;
+      if (!value->name && stems[value->id])
+        stems[id] = stems[value->id];
+      else if (users[id] && are_twins(users[id], own))
+        stems[id] = first_words(namer->arena, stems[id] ? stems[id] : users[id]->label.text, own->label.text);
+    }
+  }
+  return stems;
+}
+
 // The formula away from the walls, or the start of a long one, may be the first value of what it is for.
-static const char *made_up_name(struct namer *namer, struct value *value, const struct value *user) {
+static const char *made_up_name(struct namer *namer, struct value *value, const struct value *user,
+                                const char *shared_stem) {
   if (value->op == OP_KEY || value->op == OP_ANSWER)
     return "key";
   bool is_operand = false;
@@ -53,11 +89,14 @@ static const char *made_up_name(struct namer *namer, struct value *value, const 
   if (is_operand && is_start && (user->kind == VALUE_OPERATION || user->kind == VALUE_CALL) &&
       user->loop == value->loop)
     follow(namer, value, user);
-  const char *words = value->role ? NULL : describe_formula(namer->arena, value, user ? user->label.text : NULL);
+  const char *words = value->role ? NULL : describe_formula(namer->arena, value);
   if (words || (value->label.text && !value->role))
     return words ? words : labelled_name(namer, value);
   const bool is_near_wall = value->branch && is_place_test(value->branch->test);
-  return arena_printf(namer->arena, "%s_%s", name_of_user(user),
+  return arena_printf(namer->arena, "%s_%s",
+                      !shared_stem                ? name_of_user(user)
+                      : shared_by_calls_of(value) ? shared_by_calls_of(value)
+                                                  : shared_stem,
                       value->role      ? value->role
                       : is_near_wall   ? "near_wall"
                       : value->is_test ? "test"
@@ -67,6 +106,7 @@ static const char *made_up_name(struct namer *namer, struct value *value, const 
 // Buffers come last, as they need the names of what they hold.
 void name_the_rest(struct namer *namer) {
   const struct value **users = find_users(namer->scratch, namer->values);
+  const char **shared_stems = find_shared_stems(namer, users);
   const struct values values = namer->by_precedence;
   for (int n = 0; n < 2 * values.count; n++) {
     struct value *value = values.items[n % values.count];
@@ -75,6 +115,6 @@ void name_the_rest(struct namer *namer) {
     if (wants_name(value) && is_buffered == (n >= values.count))
       claim(namer, value,
             is_buffered ? name_from_buffer(namer, value, name_of_user(users[value->id]))
-                        : made_up_name(namer, value, users[value->id]));
+                        : made_up_name(namer, value, users[value->id], shared_stems[value->id]));
   }
 }

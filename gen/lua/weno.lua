@@ -21,6 +21,10 @@ local GREATEST_RATIO, SAFE_EPSILON = { f32 = 1e12, f64 = 1e100 }, 1e-50
 -- An epsilon that follows the size of the field is 0 where that is, but a roughness is a divisor.
 local LEAST_ROUGHNESS = { f32 = 2 ^ -126, f64 = 1e-150 }
 
+-- What generated code calls the terms whose squares make up a candidate's roughness, and the widths of stencils.
+local DERIVATIVES = { "slope", "curvature", "third_derivative", "fourth_derivative" }
+local CELLS = { [3] = "six", [4] = "eight", [5] = "ten" }
+
 ---@type table<integer, Candidate[]>
 local derived = {}
 
@@ -104,28 +108,29 @@ local function reconstruct(K, flow)
   core.name_call(name_of(K, flow, "_correction"))
   derived[K] = derived[K] or derive(K)
   local rises, roughnesses, tau_factors, weighted_rises, weights = rises_of(flow, flow.q, K, ""), {}, {}, {}, {}
-  local guides = { rises }
+  local guides, prefixes = { rises }, { "" }
   for n, guide in ipairs(flow.smoothness or {}) do
     local name = #flow.smoothness == 1 and "guide" or "guide" .. n
-    guides[n] = rises_of(flow, named(name, guide), K, name .. "_")
+    prefixes[n] = name .. "_"
+    guides[n] = rises_of(flow, named(name, guide), K, prefixes[n])
   end
 
   -- Only ratios of roughness matter, so a unit saves products, and a sum over the guides stands for their mean.
   local unit = derived[K][1].squares[1].weight
   local floor = (flow.epsilon or EPSILON) / (unit / #guides)
   if type(floor) == "number" then
-    floor = core.constant(name_of(K, flow, "_epsilon"), floor)
+    local formula = (flow.epsilon and "epsilon" or "1e-8f") .. (unit == #guides and "" or ("/%g"):format(unit / #guides))
+    floor = core.constant(name_of(K, flow, "_epsilon"), floor, formula)
   end
   if flow.epsilon then
     floor = max(floor, core.by_precision(core.constant("least_roughness", LEAST_ROUGHNESS)))
   end
   for r, candidate in ipairs(derived[K]) do
     local terms = { floor } -- which cancels in tau
-    for _, guide in ipairs(guides) do
-      for _, square in ipairs(candidate.squares) do
-        local name = ("bend%d%c"):format(r - 1, 97 + (#terms - 1) % 26)
-        local bend = named(name, combine(square.form, guide, K - r, 1))
-        terms[#terms + 1] = square.weight / unit * bend * bend
+    for n, guide in ipairs(guides) do
+      for degree, square in ipairs(candidate.squares) do
+        local derivative = named(prefixes[n] .. DERIVATIVES[degree] .. r - 1, combine(square.form, guide, K - r, 1))
+        terms[#terms + 1] = square.weight / unit * derivative * derivative
       end
     end
     roughnesses[r], tau_factors[r] = named("beta" .. r - 1, sum(terms)), candidate.tau
@@ -243,15 +248,16 @@ return function(axis)
   ---@param on_wall integer 1 if the result has points on the walls, or else 0
   ---@return Expression, Expression
   local function value_offshore(flow, cells, on_wall)
-    local is_offshore = wet.on_both_sides(axis, cells, 1 / 2) & wet.on_both_sides(axis, cells, 3 / 2)
+    local is_offshore = named("four_cells_wet", wet.on_both_sides(axis, cells, 1 / 2) & wet.on_both_sides(axis, cells, 3 / 2))
     local has_room, rises, weights = is_offshore, reconstruct(2, flow)
     for K = 3, flow.widest do
       local zeros, never = {}, {}
       for n = 1, K - 1 + on_wall do
         zeros[n], never[n] = 0, gt(0, 1)
       end
-      has_room = has_room & wet.on_both_sides(axis, cells, K - 1 / 2)
-      local fits, wider_rises, wider_weights = near_walls(has_room, never), reconstruct(K, flow)
+      has_room = named(CELLS[K] .. "_cells_wet", has_room & wet.on_both_sides(axis, cells, K - 1 / 2))
+      local fits = named(("order%d_fits"):format(2 * K - 1), near_walls(has_room, never))
+      local wider_rises, wider_weights = reconstruct(K, flow)
       rises = where(fits, near_walls(wider_rises, zeros), rises)
       weights = where(fits, near_walls(wider_weights, zeros), weights)
     end
@@ -280,8 +286,9 @@ return function(axis)
 
       -- Toward a wall or a coast the order falls, so that no cell beyond it is read. Nothing crosses it.
       local pieces = at == "f" and { 0 } or {}
+      local both_cells_wet = wet.on_both_sides(axis, cells, 1 / 2)
       table.insert(pieces, named("centered",
-        wet.only(wet.on_both_sides(axis, cells, 1 / 2), result_of(w, (shift(q, -1 / 2) + shift(q, 1 / 2)) / 2))))
+        wet.only(both_cells_wet, result_of(w, (shift(q, -1 / 2) + shift(q, 1 / 2)) / 2))))
       if cells ~= nil then
         local value, is_offshore = value_offshore(flow, cells, #pieces - 1)
         return near_walls(where(is_offshore, result_of(w, value), pieces[#pieces]), pieces)

@@ -3,10 +3,26 @@
 #include "graph/rewrite.h"
 #include "kernel/identifiers.h"
 
-// A name for a temporary field. It is made from the node's label, and differs from every other name in the kernel.
-static const char *temporary_name(struct splitter *splitter, const struct node *node) {
+// By id: the output, or the script's variable, whose formula each node is a part of.
+static const char **find_purposes(struct arena *arena, const struct graph *graph) {
+  const char **purposes = NEW(arena, const char *, graph->nodes.count);
+  for (int n = 0; n < graph->output_count; n++)
+    purposes[graph->outputs[n].node->id] = graph->outputs[n].name;
+  for (int id = graph->nodes.count - 1; id >= 0; id--) {
+    const struct node *node = graph->nodes.items[id];
+    const char *own = is_variable(node->label) ? node->label.text : purposes[id];
+    for (int n = 0; own && n < node->arg_count; n++)
+      purposes[node->args[n]->id] = own;
+  }
+  return purposes;
+}
+
+// A name for a temporary field. It is made from the node's label, or else from its purpose, and differs from every
+// other name in the kernel.
+static const char *temporary_name(struct splitter *splitter, const struct node *node, const char *purpose) {
   struct arena *arena = &splitter->context->arena;
-  const char *stem = local_identifier(arena, node->label.text ? node->label.text : "stage");
+  const char *stem = local_identifier(
+      arena, node->label.text ? node->label.text : arena_printf(arena, "%s_term", purpose ? purpose : "result"));
   void **requests = map_at_name(&splitter->names, arena_printf(arena, "%s ", stem));
   *requests = *requests ? *requests : NEW(arena, int, 1);
   struct taken_name taken = {.counter = *requests, .earlier = *(int *)*requests};
@@ -38,6 +54,7 @@ struct cutter {
   struct builder builder;
   struct outputs **lists;
   const struct output **stand_ins;
+  const char **purposes;
 };
 
 static struct node *cut_node(void *pass, struct original original, struct node *copy) {
@@ -48,7 +65,8 @@ static struct node *cut_node(void *pass, struct original original, struct node *
   if (!list)
     return value;
   const struct output *stand_in = cutter->stand_ins ? cutter->stand_ins[original.node->id] : NULL;
-  const char *name = stand_in ? stand_in->name : temporary_name(cutter->splitter, value);
+  const char *name =
+      stand_in ? stand_in->name : temporary_name(cutter->splitter, value, cutter->purposes[original.node->id]);
   const struct site *site = stand_in ? stand_in->site : value->mark ? value->mark : value->site;
   PUSH(builder->arena, list, (struct output){.name = name, .node = value, .site = site});
   return make_input(builder, name, value->location, format_with(builder->graph.dimensions, value->dimensions));
@@ -56,7 +74,8 @@ static struct node *cut_node(void *pass, struct original original, struct node *
 
 const struct output *cut_graph(struct splitter *splitter, const struct graph *graph, struct outputs **lists,
                                const struct output **stand_ins) {
-  struct cutter cutter = {splitter, start_graph(&splitter->context->arena, graph), lists, stand_ins};
+  struct arena *arena = &splitter->context->arena;
+  struct cutter cutter = {splitter, start_graph(arena, graph), lists, stand_ins, find_purposes(arena, graph)};
   rewrite_graph(&cutter.builder, graph, (struct rewrite){.pass = &cutter, .rule = cut_node});
   return cutter.builder.graph.outputs;
 }
@@ -121,6 +140,7 @@ struct graphs split_in_two(struct splitter *splitter, const struct graph *graph,
   struct arena *arena = &splitter->context->arena;
   const struct output **readable = readable_outputs(arena, splitter, graph);
   struct reader reader = {start_graph(arena, graph), NEW(arena, const char *, graph->nodes.count)};
+  const char **purposes = splitter->is_trial ? NULL : find_purposes(arena, graph);
   struct outputs first = {0}, second = {0};
   for (int n = 0; n < graph->output_count; n++)
     PUSH(arena, is_late[graph->outputs[n].node->id] ? &second : &first, graph->outputs[n]);
@@ -128,9 +148,9 @@ struct graphs split_in_two(struct splitter *splitter, const struct graph *graph,
     struct node *node = graph->nodes.items[id];
     if (!is_passed[id])
       continue;
-    reader.fields[id] = readable[id]         ? readable[id]->name
-                        : splitter->is_trial ? arena_printf(arena, "_trial_%d", id)
-                                             : temporary_name(splitter, node);
+    reader.fields[id] = readable[id] ? readable[id]->name
+                        : purposes   ? temporary_name(splitter, node, purposes[id])
+                                     : arena_printf(arena, "_trial_%d", id);
     if (!readable[id])
       PUSH(arena, &first, (struct output){.name = reader.fields[id], .node = node, .site = node->site});
   }

@@ -343,27 +343,29 @@ static int named(lua_State *L) {
   return 1;
 }
 
-static void push_constant(lua_State *L, const char *name, double number) {
+static void push_constant(lua_State *L, const char *name, double number, const char *formula) {
   struct state *state = state_of(L);
-  const struct spelling spelling = {.name = keep_string(state, name)};
+  const struct spelling spelling = {.name = keep_string(state, name),
+                                    .origin = formula ? keep_string(state, formula) : NULL};
   push_node(L, add_node(L, (struct node){.op = OP_CONSTANT,
                                          .location = NOWHERE,
                                          .constant = number,
                                          .spelling = arena_copy(state->arena, &spelling, sizeof spelling)}));
 }
 
-// constant(name, number) is an expression for the number, which generated code declares under that name.
+// constant(name, number [, formula]) is an expression for the number, which generated code declares under that name,
+// with the formula in a comment.
 // constant(name, { f32 = a, f64 = b }) is a table of two such expressions.
 static int constant(lua_State *L) {
   const char *name = luaL_checkstring(L, 1);
   if (!lua_istable(L, 2)) {
-    push_constant(L, name, luaL_checknumber(L, 2));
+    push_constant(L, name, luaL_checknumber(L, 2), luaL_optstring(L, 3, NULL));
     return 1;
   }
   lua_newtable(L);
   for (int is_single = 0; is_single < 2; is_single++, lua_pop(L, 1)) {
     lua_getfield(L, 2, is_single ? "f32" : "f64");
-    push_constant(L, name, lua_tonumber(L, -1));
+    push_constant(L, name, lua_tonumber(L, -1), NULL);
     lua_setfield(L, -3, is_single ? "f32" : "f64");
   }
   return 1;

@@ -25,6 +25,27 @@ static void end_line(struct quoter *quoter) {
   line->length = 0;
 }
 
+// Three dashes mark a comment for the reader of generated code. More are a rule, and ---@ is for an editor.
+static bool is_documentation(const char *comment) {
+  return starts_with(comment, "---") && comment[3] != '-' && *skip_blanks(comment + 3) != '@';
+}
+
+// Adds such comments from between a token and the one before it: that on the earlier one's line, or else the others.
+static void add_comments(struct quoter *quoter, const struct token *token, bool is_trailing) {
+  const bool is_first = token == quoter->source->outline->tokens.items;
+  const char *gap = is_first ? quoter->source->text : token[-1].start + token[-1].length;
+  const char *line_end = is_first ? gap : gap + strcspn(gap, "\r\n");
+  for (const char *at = skip_blanks(gap); at < token->start; at = skip_blanks(skip_comment(at))) {
+    if (!is_documentation(at) || is_trailing != (at < line_end))
+      continue;
+    if (!is_trailing)
+      end_line(quoter);
+    text_printf(&quoter->line, "%*s%.*s", is_trailing ? 1 : indentation(quoter->source, token), "",
+                (int)(skip_comment(at) - at), at);
+    end_line(quoter);
+  }
+}
+
 static void add_space(struct quoter *quoter, const struct token *token) {
   if (token->line != quoter->line_number)
     end_line(quoter);
@@ -62,12 +83,15 @@ static void quote_statement(struct quoter *quoter, const struct lua_statement *t
       at = statement->tokens.last;
       continue;
     }
+    if (at && !statement->is_unrun)
+      add_comments(quoter, token, false);
     add_space(quoter, token);
     if ((follows_gap = statement->is_unrun)) {
       text_add(&quoter->line, "...");
       at = statement->tokens.last;
     } else {
       add_token(quoter, token);
+      add_comments(quoter, token + 1, true);
     }
   }
 }
@@ -117,6 +141,10 @@ static void quote_file(struct quoter *shared, struct map *declarations) {
   end_line(shared);
 }
 
+static void add_opening(struct arena *arena, const struct source *source, struct strings *lines) {
+  add_comments(&(struct quoter){source, .lines = lines, .line.arena = arena}, source->outline->tokens.items, false);
+}
+
 struct strings quote_script(struct arena *arena, const struct script *script, struct compiled *kernels, int count) {
   struct arena scratch = {0};
   struct slice *slice = open_slice(&scratch, script);
@@ -134,14 +162,20 @@ struct strings quote_script(struct arena *arena, const struct script *script, st
     slice_statement(slice, statement);
   }
   struct strings lines = {0};
+  for (int n = 0; n < script->sources.count; n++)
+    if (!script->sources.items[n].module)
+      add_opening(arena, script->sources.items[n].source, &lines);
+  const int opening = lines.count;
   for (int n = 0; n < script->sources.count; n++) {
     const struct loaded_source *file = &script->sources.items[n];
     struct strings own = {0};
     quote_file(&(struct quoter){file->source, sliced_statements(slice, n), &own, .line.arena = arena}, &declarations);
-    if (own.count && (file->module || lines.count))
+    if (own.count && (file->module || lines.count > opening))
       PUSH(arena, &lines,
            file->module ? arena_printf(arena, "-- the module %s", file->module)
                         : arena_printf(arena, "-- %s", path_name(file->source->path)));
+    if (own.count && file->module)
+      add_opening(arena, file->source, &lines);
     for (int line = 0; line < own.count; line++)
       PUSH(arena, &lines, own.items[line]);
   }

@@ -6,7 +6,7 @@
 #include "script/script.h"
 
 // Gives each kernel, as its formula, the statement that declares it and no other. Returns the other lines that the
-// kernels depend on, without comments, in the order in which each file has them.
+// kernels depend on, in the order in which each file has them. Only comments that start with --- are quoted.
 struct strings quote_script(struct arena *arena, const struct script *script, struct compiled *kernels, int count);
 
 #endif

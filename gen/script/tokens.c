@@ -14,11 +14,16 @@ static const char *skip_long_bracket(const char *at) {
   return at + level + 2;
 }
 
+const char *skip_blanks(const char *at) { return at + strspn(at, " \t\r\n\f\v"); }
+
+const char *skip_comment(const char *at) {
+  const char *end = skip_long_bracket(at + 2);
+  return end ? end : at + strcspn(at, "\r\n");
+}
+
 static const char *skip_space(const char *at) {
-  for (at += strspn(at, " \t\r\n\f\v"); starts_with(at, "--"); at += strspn(at, " \t\r\n\f\v")) {
-    const char *end = skip_long_bracket(at + 2);
-    at = end ? end : at + strcspn(at, "\r\n");
-  }
+  for (at = skip_blanks(at); starts_with(at, "--");)
+    at = skip_blanks(skip_comment(at));
   return at;
 }
 

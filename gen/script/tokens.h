@@ -23,6 +23,10 @@ struct tokens {
 
 struct tokens read_tokens(struct arena *arena, const char *text);
 
+// Between tokens: the end of the white space, and of the comment, that starts here.
+const char *skip_blanks(const char *at);
+const char *skip_comment(const char *at);
+
 // The first token on that line, or else the first after it.
 const struct token *first_on_line(struct tokens tokens, int line);
 
