@@ -213,6 +213,20 @@ DEFINE_TEST(quoted_text_stays_a_comment) {
   assert_null(strchr(source, '\\'));
 }
 
+DEFINE_TEST(comments_with_three_dashes_are_quoted) {
+  write_scratch("units.lua", "--- All are SI.\nreturn {\n  g = 9.8, --- m/s2\n  R = 287, --- J/kg/K\n}");
+  const char *path = write_scratch("noted.lua", "--- A model.\n-- private\nlocal unused = 1 --- unused\n"
+                                                "local C = require 'units'\n------\n---@type number\n"
+                                                "--[[\n--- within\n]]\n"
+                                                "--- kg/kg */ ?"
+                                                "?/ \x01\\\r\nlocal q = center 'q' -- plain\n"
+                                                "--- Its weight.\nkernel 'k' { out = C.g * q } --- N/kg");
+  assert_string_equal(quoted_lines(generated(path, "noted", "")),
+                      "--- A model.\n-- the module units\n--- All are SI.\nreturn {\n  g = 9.8, --- m/s2\n}\n"
+                      "-- noted.lua\nlocal C = require 'units'\n--- kg/kg */ <3F><3F>/ <01><5C>\nlocal q = center 'q'\n"
+                      "--- Its weight.\nkernel 'k' { out = C.g * q } --- N/kg\n");
+}
+
 DEFINE_TEST(a_long_script_is_quoted_whole) {
   struct text script = {.arena = ARENA};
   text_add(&script, "local P = {\n");
@@ -235,6 +249,7 @@ int main(void) {
                                      TEST(modules_are_quoted_as_far_as_they_are_used),
                                      TEST(the_quote_alone_gives_the_same_kernel),
                                      TEST(quoted_text_stays_a_comment),
+                                     TEST(comments_with_three_dashes_are_quoted),
                                      TEST(a_long_script_is_quoted_whole)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,6 +10,14 @@ static const char *source_of(const char *script, const char *setting) {
   return emit_source(ARENA, compile(format("%s\n%s", PRELUDE, script), setting));
 }
 
+static const char *generate(const char *path, bool for_cpu) {
+  const struct script_request request = {.path = path, .for_cpu = for_cpu};
+  struct compilation compilation;
+  if (!compile_script(&context, &request, NULL, &compilation))
+    fail_with("%s did not compile", path);
+  return emit_source(ARENA, &compilation);
+}
+
 // Each case is a script, and then what its code must have. A ! marks what it must not have.
 typedef const char *const example[6];
 
@@ -86,6 +94,38 @@ DEFINE_TEST(names_tell_the_truth) {
   check_examples(examples, COUNT_OF(examples), NULL);
 }
 
+DEFINE_TEST(shared_values_are_not_called_after_one_use) {
+  static const example examples[] = {
+      {"local share = exp(a) local ice = 1 - share kernel 'k' { first = ice * b, second = (1 - share) * c }",
+       "ice = 1.0 - share;", "ice * b", "(1.0 - share) * c"},
+      {"local t = {} for _, name in ipairs { 'rain', 'snow' } do t[name] = center(name) * exp(a / b + c) end\n"
+       "kernel 'k' { out = t.rain + t.snow }",
+       "double t_term = exp(", "!t_rain_term"},
+      {"local function melt(v) return v * exp(a / b + c) end local t = {}\n"
+       "for _, name in ipairs { 'rain', 'snow' } do t[name] = melt(center(name)) end\n"
+       "kernel 'k' { out = t.rain + t.snow }",
+       "double melt_term = exp("},
+      {"local function state(e, slope) local ratio = exp(e) return { q = ratio * slope + ratio } end\n"
+       "local cell = { ice = state(2 * a, b), water = state(3 * a, c) } kernel 'k' { out = cell.ice.q + cell.water.q }",
+       "!ratio_c", "!ratio_b"},
+      {"local t = { a, b, c, q } local function flip(n) local scaled = where(lt(t[n], 0), t[n] * dt, t[n]) t[n + 4] = "
+       "-scaled return scaled * 0 end\n"
+       "for n = 1, 4 do flip(n) end kernel 'k' { out = t[5] * t[6] * t[7] * t[8] }",
+       "!_part"},
+      {"kernel 'k' { out = div(weno(w, q)) }", "slope0 = 3.0 * rise_0 - rise_p1;", "curvature0 = rise_p1 - rise_0;",
+       "/*1e-8f/0.75*/"},
+  };
+  check_examples(examples, COUNT_OF(examples), "schedule=tile");
+}
+
+DEFINE_TEST(the_ocean_says_what_its_masks_and_launches_are) {
+  const char *code = generate(example_path("real/ocean"), false);
+  assert_contains(code, "// Writes    Gu_term (fcc)\n// From      planetary, vortex\n");
+  assert_contains(code, "bool four_cells_wet = wet_u_depth > four_cells_wet_threshold;");
+  assert_contains(code, "minus_inverse_Azc = td_fast_div(-1.0, Azc);");
+  assert_null(strstr(code, "interp_diff"));
+}
+
 // Naming must run none of the script's code, and change the meaning of none.
 DEFINE_TEST(naming_has_no_effects) {
   source_of("local count, t = 0, {}\n"
@@ -130,30 +170,49 @@ static bool is_made_of(const struct map *words, const char *name, int most) {
   return map_find(words, name, strlen(name));
 }
 
-// Without a place in a stencil, such as _jp1 or _0.
+// Without its place in a stencil or in memory, such as _jp1, _0 or _shared.
 static const char *without_place(const char *name) {
   char *bare = arena_printf(ARENA, "%s", name);
   for (char *end; (end = strrchr(bare, '_'));) {
     const char *side = end + 1 + (end[1] == 'i' || end[1] == 'j');
-    if (!equal(end, "_0") && !((*side == 'm' || *side == 'p') && side[1] && !side[1 + strspn(side + 1, "0123456789")]))
+    const bool is_offset = (*side == 'm' || *side == 'p') && side[1] && !side[1 + strspn(side + 1, "0123456789")];
+    if (!is_offset && !has_word("_0 _shared _tile", end))
       break;
     *end = '\0';
   }
   return bare;
 }
 
-// The library's own names and the grid's, less the number of a candidate or an order, as in bend0a and weno5.
+// The library's own names and the grid's, less the number of a candidate, a guide or an order, as in beta0 and weno5.
 static bool is_librarys(const char *name) {
   struct text bare = {.arena = ARENA};
   for (const char *c = name; *c; c++)
-    if (c == name || *c == '_' || c[-1] == '_' || !(is_digit(*c) || is_digit(c[-1])))
+    if (c == name || c[-1] == '_' || !is_digit(*c))
       text_add_bytes(&bare, c, 1);
-  return has_word("a b c d left right w bend beta cell centered donor fits guide_cell guide_rise has_room inv_dz_c "
-                  "inv_dz_f dz_c dz_f "
-                  "is_forward is_offshore order ratio rise rises tau value velocity w_minus w_plus weight weights "
-                  "weno_epsilon weno_epsilon_by_guide weno_epsilon_by_2_guides guide inv_dx x x_c z_c z_f",
+  return has_word("a b c d left right w beta cell centered curvature donor guide guide_cell guide_curvature guide_rise "
+                  "guide_slope is_forward order order_fits ratio rise rises slope summand tau value velocity w_minus "
+                  "w_plus weight weights weno_epsilon weno_epsilon_by_guide weno_epsilon_by_2_guides "
+                  "dz_c dz_f inv_dz_c inv_dz_f inv_dx x x_c z_c z_f",
                   bare.bytes) ||
          ends_with(bare.bytes, "_left") || ends_with(bare.bytes, "_right") || ends_with(bare.bytes, "_ghost");
+}
+
+// Whether it has an ending that tendril adds, even if the script happens to use that word too.
+static bool has_invented_tail(const char *name) {
+  static const char *const tails[] = {"_term", "_test", "_part", "_scaled", "_inner", "_threshold", "_in"};
+  for (int n = 0; n < COUNT_OF(tails); n++)
+    if (ends_with(name, tails[n]))
+      return true;
+  return false;
+}
+
+// A name is made up unless it is the library's or the script's, or joins at most three of the script's words and
+// operators. So dx_times_v, scaled_h, flux_term and T_2 are. A sign or a reciprocal, as in minus_f, is no suffix.
+static bool is_made_up(const struct map *words, const char *name) {
+  name += starts_with(name, "minus_") ? strlen("minus_") : 0;
+  name += starts_with(name, "inverse_") ? strlen("inverse_") : 0;
+  const char *bare = without_place(name);
+  return !is_librarys(bare) && !is_made_of(words, bare, has_invented_tail(bare) ? 1 : 3);
 }
 
 struct tally {
@@ -163,61 +222,60 @@ struct tally {
   struct text examples;
 };
 
-// A name is made up unless it is the library's, or joins at most three of the script's words and operators.
 static void count_local(struct tally *tally, const char *start) {
   size_t length = 0;
   while (is_word_character(start[length]))
     length++;
   void **counted = map_at(&tally->counted, start, length);
-  const char *name = arena_string(ARENA, start, length), *bare = without_place(name);
+  const char *name = arena_string(ARENA, start, length);
   if (*counted)
     return;
   *counted = tally;
   tally->locals++;
-  if (!is_made_of(&tally->words, bare, 3) && !is_librarys(bare)) {
+  if (is_made_up(&tally->words, name)) {
     tally->made_up++;
     text_add_item(&tally->examples, " ", name);
   }
 }
 
-// Counts the numbers, tests and patches that a line of a function declares, parameters included.
-static void count_line(struct tally *tally, const char *line) {
+// Counts the numbers, tests and patches that a statement of a function declares, parameters included.
+static void count_statement(struct tally *tally, const char *line) {
   static const char *const types[] = {"double ", "bool ", "td_vec ", "td_mask "};
-  line += strspn(line, " ");
+  const int before = tally->locals;
   const bool is_patch = starts_with(line, "td::patch<");
   if (is_patch || (starts_with(line, "auto ") && strstr(line, "td::load")))
     count_local(tally, line = is_patch ? strrchr(line, '>') + 2 : line + strlen("auto "));
-  const int before = tally->locals;
   for (int n = 0; n < COUNT_OF(types); n++)
     for (const char *at = line; (at = strstr(at, types[n]));)
       if (is_word_character(*(at += strlen(types[n]))) && !starts_with(at, "fn_") && !starts_with(at, "td_"))
         count_local(tally, at);
-  const bool is_list = (is_patch || tally->locals > before) && !strpbrk(line, "=()") && ends_with(line, ";");
-  for (const char *comma = line; is_list && (comma = strchr(comma, ','));)
+  const bool is_list = is_patch || (tally->locals > before && !strchr(line, '('));
+  for (const char *comma = line; is_list && (comma = strstr(comma, ", "));)
     count_local(tally, comma += 2);
-}
-
-static const char *generate(const char *path, bool for_cpu) {
-  const struct script_request request = {.path = path, .for_cpu = for_cpu};
-  struct compilation compilation;
-  if (!compile_script(&context, &request, NULL, &compilation))
-    fail_with("%s did not compile", path);
-  return emit_source(ARENA, &compilation);
 }
 
 static void check_share(const char *name, const char *modules, bool for_cpu, int percent) {
   struct tally tally = {.words.arena = ARENA, .examples.arena = ARENA};
-  learn_words(&tally.words, format("%s %s inverse minus over plus times", read_whole(example_path(name)), modules));
+  learn_words(&tally.words, format("%s %s both_cells_wet four_cells_wet six_cells_wet is_forward rises weights",
+                                   read_whole(example_path(name)), modules));
   bool is_inside = false;
+  struct text statement = {.arena = ARENA};
   for (const char *line = generate(example_path(name), for_cpu); *line; line = next_line(line)) {
     const char *whole = arena_string(ARENA, line, strcspn(line, "\n"));
     if ((starts_with(whole, "static ") || starts_with(whole, "TD_")) && strchr(whole, '(')) {
-      is_inside = !strstr(whole, "_launch(td_call"); // which repeats the kernel's names
+      // A launcher repeats the kernel's names, and a description has none.
+      is_inside =
+          !strstr(whole, "_launch(td_call") && !starts_with(whole, "TD_KERNEL") && !starts_with(whole, "TD_INFO");
       tally.counted = (struct map){.arena = ARENA};
     }
     is_inside &= *whole != '}';
-    if (is_inside && !strstr(whole, "//"))
-      count_line(&tally, whole);
+    if (!is_inside || strstr(whole, "//"))
+      continue;
+    text_add_item(&statement, " ", whole + strspn(whole, " "));
+    if (ends_with(whole, ","))
+      continue;
+    count_statement(&tally, text_string(&statement));
+    statement = (struct text){.arena = ARENA};
   }
   print_message("%s%s: %d of %d locals are made up\n", name, for_cpu ? " on the CPU" : "", tally.made_up, tally.locals);
   assert_true(tally.locals > 20);
@@ -229,10 +287,11 @@ DEFINE_TEST(nine_locals_in_ten_have_the_scripts_names) {
   const char *modules = format("%s %s %s %s", cloud_file(1), cloud_file(2), cloud_file(3), cloud_file(4));
   for (int for_cpu = 0; for_cpu < 2; for_cpu++) {
     check_share("cloud/cloud_scheme", modules, for_cpu, 10);
-    check_share("real/ocean", "", for_cpu, for_cpu ? 14 : 10); // a CPU has several reconstructions under way at once
+    check_share("real/ocean", "", for_cpu, 10);
     check_share("weno", "", for_cpu, 10);
     check_share("shallow_water", "", for_cpu, 10);
-    check_share("miniweather/miniweather", "", for_cpu, 10);
+    // On a GPU the bubble's nine Gauss points hold 17 unnamed values at once, which only numbers can tell apart.
+    check_share("miniweather/miniweather", "", for_cpu, for_cpu ? 10 : 13);
   }
 }
 
@@ -302,6 +361,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {TEST(the_scripts_names_are_kept),
                                      TEST(states_have_names),
                                      TEST(names_tell_the_truth),
+                                     TEST(shared_values_are_not_called_after_one_use),
+                                     TEST(the_ocean_says_what_its_masks_and_launches_are),
                                      TEST(naming_has_no_effects),
                                      TEST(nine_locals_in_ten_have_the_scripts_names),
                                      TEST(edits_of_the_cloud_scheme_change_few_lines)};

@@ -63,6 +63,20 @@ static void drop_poor_labels(struct arena *scratch, struct values values) {
   }
 }
 
+// A CPU's lines compute what is the same for a whole line before their loop, and so have given each such operation a
+// statement. A step within such a formula needs none, unless a compiler might then fuse it or skip it.
+static void join_scalar_steps(struct value *user) {
+  const bool is_sum = user->op == OP_ADD || user->op == OP_SUB || user->op == OP_NEG;
+  if (user->kind != VALUE_OPERATION || user->is_vector || user->is_test || user->op == OP_WHERE)
+    return;
+  for (int a = 0; a < user->arg_count; a++) {
+    struct value *step = user->args[a];
+    if (step->kind == VALUE_OPERATION && step->uses == 1 && step->loop == user->loop && !is_uniform(step) &&
+        !step->is_array && !step->branch && !step->is_exported && !(is_sum && step->op == OP_MUL))
+      step->is_statement = false;
+  }
+}
+
 static void mark_statement(struct value *value) { value->is_statement |= !value->is_trivial; }
 
 static void mark_operands(struct value *value, struct note *notes, bool has_squares) {
@@ -96,12 +110,14 @@ static bool needs_statement(const struct value *value, struct note note) {
   return note.size > (is_named ? LONGEST_NAMED : LONGEST_EXPRESSION);
 }
 
-void choose_statements(struct values values, struct arithmetic arithmetic) {
+void choose_statements(const struct compiled *kernel, struct values values) {
   struct arena scratch = {0};
   struct note *notes = NEW(&scratch, struct note, count_ids(values));
+  for (int n = 0; n < values.count && has_lines(&kernel->plan); n++)
+    join_scalar_steps(values.items[n]);
   for (int n = 0; n < values.count; n++) {
     drop_copy(values.items[n]);
-    mark_operands(values.items[n], notes, !arithmetic.reproducible);
+    mark_operands(values.items[n], notes, !kernel->options.arithmetic.reproducible);
   }
   drop_poor_labels(&scratch, values);
   for (int n = 0; n < values.count; n++) {

@@ -114,7 +114,7 @@ const char *lower_launch(struct arena *arena, struct compiled *kernel, int most_
   const struct values added = spell_constants(arena, kernel->options.arithmetic, program->values, &id_count);
   put_constants_first(arena, added, &program->values);
   put_constants_first(arena, added, &program->stages[0].items[0].values);
-  choose_statements(program->values, kernel->options.arithmetic);
+  choose_statements(kernel, program->values);
   rephrase(arena, program->values, kernel->options.arithmetic);
   tell_twins_apart(arena, program->values);
   name_values(arena, &kernel->plan, program->values);

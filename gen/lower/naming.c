@@ -125,7 +125,8 @@ static void name_results(struct namer *namer) {
   }
 }
 
-const char *first_difference(struct strings own, struct strings other) {
+// The first of one list that differs from the other's, or NULL.
+static const char *first_difference(struct strings own, struct strings other) {
   for (int n = 0; n < own.count; n++)
     if (own.items[n] && *own.items[n] && (n >= other.count || !other.items[n] || !equal(own.items[n], other.items[n])))
       return own.items[n];

@@ -41,9 +41,6 @@ static inline bool wants_name(const struct value *value) {
 struct holder *holder_of(const struct namer *namer, const char *name); // NULL if the name is free
 const char *labelled_name(const struct namer *namer, const struct value *value);
 
-// The first of one list that differs from the other's, or NULL.
-const char *first_difference(struct strings own, struct strings other);
-
 // Gives the value that name, with a number if need be.
 void claim(struct namer *namer, struct value *value, const char *wish);
 

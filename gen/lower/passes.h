@@ -74,7 +74,7 @@ struct values spell_constants(struct arena *arena, struct arithmetic arithmetic,
 void put_constants_first(struct arena *arena, struct values added, struct values *values);
 
 // inlining.c: decides which values get a statement.
-void choose_statements(struct values values, struct arithmetic arithmetic);
+void choose_statements(const struct compiled *kernel, struct values values);
 
 // phrasing.c: changes how some operands of those statements are written.
 void rephrase(struct arena *arena, struct values values, struct arithmetic arithmetic);

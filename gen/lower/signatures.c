@@ -253,7 +253,7 @@ void name_function(struct arena *arena, const struct compiled *kernel, struct fu
   }
   for (int n = 0; n < function->body.count; n++)
     PUSH(arena, &values, function->body.items[n]);
-  choose_statements(values, kernel->options.arithmetic);
+  choose_statements(kernel, values);
   for (int n = 0; n < function->results.count; n++) {
     struct value *result = function->results.items[n];
     result->is_statement = result->uses > 1 || result->results.count > 1;

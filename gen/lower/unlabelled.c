@@ -48,20 +48,23 @@ static bool are_twins(const struct value *a, const struct value *b) {
   const struct label_origin *first = a->label.origin, *second = b->label.origin;
   return is_variable(a->label) && is_variable(b->label) && first && second &&
          first->declaration == second->declaration && first->function == second->function &&
-         first_difference(first->keys, second->keys);
+         !equal(a->label.text, b->label.text);
 }
+
+// Whether the script computed it more than once.
+static bool is_merged(const struct value *value) { return value->origins && value->origins->count > 1; }
 
 // The function of the script's in which it was first and last made, if those were different calls; or else NULL.
 static const char *shared_by_calls_of(const struct value *value) {
   const struct origins *origins = value->origins;
-  if (!origins || origins->count < 2)
+  if (!is_merged(value))
     return NULL;
   const struct activation *first = origins->items[0]->activation,
                           *last = origins->items[origins->count - 1]->activation;
   return first != last && first->routine == last->routine && !first->routine->is_library ? first->name : NULL;
 }
 
-// By id: for a value that twins share, the words that their names start with.
+// By id: for a value that twins computed alike and now share, the words that their names start with.
 static const char **find_shared_stems(const struct namer *namer, const struct value **users) {
   const char **stems = NEW(namer->scratch, const char *, count_ids(namer->values));
   for (int n = namer->values.count - 1; n >= 0; n--) {
@@ -70,7 +73,7 @@ static const char **find_shared_stems(const struct namer *namer, const struct va
       const int id = value->args[a]->id;
       if (!value->name && stems[value->id])
         stems[id] = stems[value->id];
-      else if (users[id] && are_twins(users[id], own))
+      else if (is_merged(value->args[a]) && users[id] && are_twins(users[id], own))
         stems[id] = first_words(namer->arena, stems[id] ? stems[id] : users[id]->label.text, own->label.text);
     }
   }

@@ -54,6 +54,22 @@ static bool is_store(const struct statement *statement) {
   return statement->kind == STATEMENT_CALL && statement->from->form == FORM_STORE_AT;
 }
 
+static int count_operations(const struct expression *expression) {
+  int count = expression->form == FORM_OPERATION;
+  for (int n = 0; n < expression->count; n++)
+    count += count_operations(expression->operands[n]);
+  return count;
+}
+
+// A sweep's store is long, so it takes only a short formula that has no name.
+static bool fits_in_store(const struct nest *nest, const struct statement *let, const struct statement *store) {
+  enum { LONGEST = 2 };
+  const struct value *value = let->to->variable->value;
+  if (store->kind == STATEMENT_CALL && (store->from->form == FORM_STORE_POINT || store->from->form == FORM_WRITE))
+    return !value->label.text && let->from->form == FORM_OPERATION && count_operations(let->from) <= LONGEST;
+  return is_store(store) && !is_authors(nest, value);
+}
+
 // Moves the let's value into its only reader, which is among the next few statements. Returns whether it did. A read
 // of a buffer may go into any statement. Another value may only go into the store that follows it.
 static bool hand_on(struct nest *nest, const struct statement *let, struct statement *next,
@@ -64,7 +80,7 @@ static bool hand_on(struct nest *nest, const struct statement *let, struct state
   for (struct statement *reader = next; reader < end && reader < next + FARTHEST; reader++) {
     const bool is_simple =
         reader->kind == STATEMENT_LET || reader->kind == STATEMENT_ASSIGN || reader->kind == STATEMENT_CALL;
-    const bool may_take = is_read ? is_simple : is_shared(reader) || (is_store(reader) && !is_authors(nest, value));
+    const bool may_take = is_read ? is_simple : is_shared(reader) || fits_in_store(nest, let, reader);
     const struct expression *from = may_take && reader->from ? substituted(nest, reader->from, let) : reader->from;
     if (from != reader->from) {
       reader->from = from;
@@ -82,13 +98,6 @@ static bool share_at_once(struct nest *nest, const struct statement *first, stru
     return false;
   next->from = FORM(ASSIGNMENT, first->to, first->from);
   return true;
-}
-
-static int count_operations(const struct expression *expression) {
-  int count = expression->form == FORM_OPERATION;
-  for (int n = 0; n < expression->count; n++)
-    count += count_operations(expression->operands[n]);
-  return count;
 }
 
 // A loop over one short assignment or store takes one line.
