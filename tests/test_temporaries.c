@@ -90,7 +90,7 @@ DEFINE_TEST(materialize_stores_tests_profiles_and_surfaces) {
   struct text locations = {.arena = ARENA};
   for (int n = 0; n < 3; n++)
     text_add_item(&locations, " ", kernel->temporaries.items[n].location.on);
-  assert_string_equal(locations.bytes, "cc- ccc --c");
+  assert_string_equal(locations.bytes, "cc- --c ccc");
 }
 
 DEFINE_TEST(materialize_leaves_what_needs_no_launch) {

@@ -119,8 +119,8 @@ local function reconstruct(K, flow)
   local unit = derived[K][1].squares[1].weight
   local floor = (flow.epsilon or EPSILON) / (unit / #guides)
   if type(floor) == "number" then
-    local formula = (flow.epsilon and "epsilon" or "1e-8f") .. (unit == #guides and "" or ("/%g"):format(unit / #guides))
-    floor = core.constant(name_of(K, flow, "_epsilon"), floor, formula)
+    local divisor = unit == #guides and "" or ("/%g"):format(unit / #guides)
+    floor = core.constant(name_of(K, flow, "_epsilon"), floor, (flow.epsilon and "epsilon" or "1e-8f") .. divisor)
   end
   if flow.epsilon then
     floor = max(floor, core.by_precision(core.constant("least_roughness", LEAST_ROUGHNESS)))
@@ -248,8 +248,8 @@ return function(axis)
   ---@param on_wall integer 1 if the result has points on the walls, or else 0
   ---@return Expression, Expression
   local function value_offshore(flow, cells, on_wall)
-    local is_offshore = named("four_cells_wet", wet.on_both_sides(axis, cells, 1 / 2) & wet.on_both_sides(axis, cells, 3 / 2))
-    local has_room, rises, weights = is_offshore, reconstruct(2, flow)
+    local four_cells_wet = wet.on_both_sides(axis, cells, 1 / 2) & wet.on_both_sides(axis, cells, 3 / 2)
+    local has_room, rises, weights = four_cells_wet, reconstruct(2, flow)
     for K = 3, flow.widest do
       local zeros, never = {}, {}
       for n = 1, K - 1 + on_wall do
@@ -261,7 +261,7 @@ return function(axis)
       rises = where(fits, near_walls(wider_rises, zeros), rises)
       weights = where(fits, near_walls(wider_weights, zeros), weights)
     end
-    return face_value(flow, rises, weights), is_offshore
+    return face_value(flow, rises, weights), four_cells_wet
   end
 
   ---@param suffix string what follows "weno" in the operator's name
@@ -290,8 +290,8 @@ return function(axis)
       table.insert(pieces, named("centered",
         wet.only(both_cells_wet, result_of(w, (shift(q, -1 / 2) + shift(q, 1 / 2)) / 2))))
       if cells ~= nil then
-        local value, is_offshore = value_offshore(flow, cells, #pieces - 1)
-        return near_walls(where(is_offshore, result_of(w, value), pieces[#pieces]), pieces)
+        local value, four_cells_wet = value_offshore(flow, cells, #pieces - 1)
+        return near_walls(where(four_cells_wet, result_of(w, value), pieces[#pieces]), pieces)
       end
       local function of_width(width)
         core.name_call(name_of(width, flow, suffix))

@@ -21,8 +21,10 @@ static const char **find_purposes(struct arena *arena, const struct graph *graph
 // other name in the kernel.
 static const char *temporary_name(struct splitter *splitter, const struct node *node, const char *purpose) {
   struct arena *arena = &splitter->context->arena;
-  const char *stem = local_identifier(
-      arena, node->label.text ? node->label.text : arena_printf(arena, "%s_term", purpose ? purpose : "result"));
+  purpose = purpose ? purpose : "result";
+  const char *stem = local_identifier(arena, node->label.text              ? node->label.text
+                                             : ends_with(purpose, "_term") ? purpose
+                                                                           : arena_printf(arena, "%s_term", purpose));
   void **requests = map_at_name(&splitter->names, arena_printf(arena, "%s ", stem));
   *requests = *requests ? *requests : NEW(arena, int, 1);
   struct taken_name taken = {.counter = *requests, .earlier = *(int *)*requests};
