@@ -263,7 +263,8 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
       td_repeated(r_term, r_term_6, scaled_density_at_height_5);
       td_repeated(r_term_3, r_term_6, scaled_density_at_height_6);
       td_repeated(r_term_4, r_term_6, scaled_density_at_height_5);
-      rho_theta_line.store_if(tile.owns(s), s, rho_theta[s] + args.amplitude * bubble);
+      double new_rho_theta = rho_theta[s] + args.amplitude * bubble;
+      rho_theta_line.store_if(tile.owns(s), s, new_rho_theta);
     }
   });
 }
@@ -534,7 +535,8 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
       at_face_rho_w_p1 = TD_AT_WALL(k + 1, nz) ? 0.0 : at_face_rho_w_p1;
       moved_rho(s, 0, 0, 1) = args.h * at_face_rho_w_p1 + smoothing_times_dz_f * ripple_rho_p1;
       double div_moved_rho = (moved_rho(s, 0, 0, 1) - moved_rho[s]) * inv_dz_c;
-      rho_new_line.store_if(tile.owns(s), s, rho_start[s] - div_moved_rho);
+      double rho_new = rho_start[s] - div_moved_rho;
+      rho_new_line.store_if(tile.owns(s), s, rho_new);
       double at_face_rho_p1 = fn_interp4(rho_far_left, rho_left, rho_right, rho_far_right);
       double speed_p1 = td_div(at_face_rho_w_p1, D_f_p1 + at_face_rho_p1);
       double rho_theta_left = k == -1 ? rho_theta(s, 0, 0, 1) : rho_theta[s];
@@ -549,7 +551,8 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
       double ripple_rho_theta_p1 = fn_diff3(rho_theta_far_left, rho_theta_left, rho_theta_right, rho_theta_far_right);
       moved_rho_theta(s, 0, 0, 1) = args.h * flux_rho_theta_p1 + smoothing_times_dz_f * ripple_rho_theta_p1;
       double div_moved_rho_theta = (moved_rho_theta(s, 0, 0, 1) - moved_rho_theta[s]) * inv_dz_c;
-      rho_theta_new_line.store_if(tile.owns(s), s, rho_theta_start[s] - div_moved_rho_theta);
+      double rho_theta_new = rho_theta_start[s] - div_moved_rho_theta;
+      rho_theta_new_line.store_if(tile.owns(s), s, rho_theta_new);
       rho_u_ghost2(s, 0, 0, 1) = rho_u(s, 0, 0, 1) * beyond2_p1;
       rho_u_ghost1(s, 0, 0, 1) = rho_u(s, 0, 0, 1) * beyond1_p1;
       double rho_u_far_left = k == -1 ? rho_u_ghost2(s, 0, 0, 1) : k == 0 ? rho_u_ghost1[s] : rho_u(s, 0, 0, -1);
@@ -562,7 +565,8 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
       double ripple_rho_u_p1 = fn_diff3(rho_u_far_left, rho_u_left, rho_u_right, rho_u_far_right);
       moved_rho_u(s, 0, 0, 1) = args.h * flux_rho_u_p1 + smoothing_times_dz_f * ripple_rho_u_p1;
       double div_moved_rho_u = (moved_rho_u(s, 0, 0, 1) - moved_rho_u[s]) * inv_dz_c;
-      rho_u_new_line.store_if(tile.owns(s), s, rho_u_start[s] - div_moved_rho_u);
+      double rho_u_new = rho_u_start[s] - div_moved_rho_u;
+      rho_u_new_line.store_if(tile.owns(s), s, rho_u_new);
       double flux_rho_w_p1 = speed_p1 * at_face_rho_w_p1 + (C0 * pow(rho_theta_p1, cp / cv) - P_f_p1);
       double ripple_rho_w_p1 = fn_diff3(rho_w_far_left, rho_w_left, rho_w_right, rho_w_far_right);
       moved_rho_w(s, 0, 0, 1) = args.h * flux_rho_w_p1 + smoothing_times_dz_f * ripple_rho_w_p1;
@@ -654,7 +658,8 @@ static __global__ void __launch_bounds__(128, 1) diagnose_kernel(const diagnose_
   TD_EACH_POINT(s) {
     double rho_theta = theta0_times_D_c[s] + q_rho_theta[s];
     double rho = D_c[s] + q_rho[s];
-    theta_line.store_if(tile.owns(s), s, td_div(rho_theta, rho) - theta0);
+    double theta = td_div(rho_theta, rho) - theta0;
+    theta_line.store_if(tile.owns(s), s, theta);
     double u = td_div(rho_u[s], rho);
     u_line.store_if(tile.owns(s), s, u);
     double w = td_div(rho_w[s], rho);

@@ -61,12 +61,13 @@ static int count_operations(const struct expression *expression) {
   return count;
 }
 
-// A sweep's store is long, so it takes only a short formula that has no name.
+// A sweep's store is long. It takes only a short formula whose one name is that made up for a temporary field.
 static bool fits_in_store(const struct nest *nest, const struct statement *let, const struct statement *store) {
   enum { LONGEST = 2 };
   const struct value *value = let->to->variable->value;
   if (store->kind == STATEMENT_CALL && (store->from->form == FORM_STORE_POINT || store->from->form == FORM_WRITE))
-    return !value->label.text && let->from->form == FORM_OPERATION && count_operations(let->from) <= LONGEST;
+    return !value->label.text && find_argument(&nest->kernel->interface, value->name) &&
+           is_temporary(nest->kernel, value->name) && count_operations(let->from) <= LONGEST;
   return is_store(store) && !is_authors(nest, value);
 }
 
