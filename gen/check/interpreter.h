@@ -106,7 +106,7 @@ void run_collective(struct interpreter *run, const struct node *node);
 void run_scan(struct interpreter *run, const struct node *scan);
 void run_loop(struct interpreter *run, const struct node *loop);
 
-// reference_totals.c: rounded once
+// reference_totals.c: the sum, minimum or maximum of the terms. A sum is rounded only once.
 double total_of(const double *terms, long long count, enum total total, bool single);
 
 #endif

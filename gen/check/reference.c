@@ -6,7 +6,7 @@
 #include <float.h>
 #include <math.h>
 
-// Where the slice at the present indices starts.
+// The offset of the array's slice at the present indices.
 static long long slice_start(const struct interpreter *run, const struct array *array) {
   long long slice = 0;
   for (int n = array->format.rank - 1; n >= 0; n--)
@@ -27,6 +27,8 @@ struct sample sample(const struct interpreter *run, const struct node *node, con
   return (struct sample){slab->array.values[at], slab->undefined[at]};
 }
 
+// The magnitude of the largest term that went into the node's values. Where terms cancel, the rounding error is in
+// proportion to this, and not to the result.
 static double largest_term(const struct interpreter *run, const struct node *node) {
   const bool passes_on = node->op == OP_ADD || node->op == OP_SUB || node->op == OP_NEG || node->op == OP_MIN ||
                          node->op == OP_MAX || node->op == OP_WHERE || node->op == OP_SHIFT ||
@@ -68,7 +70,7 @@ static double spacing(const struct interpreter *run, bool at_face, long long k) 
   return run->kernel->written.periodic[AXIS_Z] ? (lowest + highest) / 2 : k == 0 ? lowest : highest;
 }
 
-// At level k, which may be in a halo. The levels of a halo are as thick as the last.
+// The height or the spacing at level k, which may be in a halo. A halo's levels are as thick as the nearest real one.
 static double vertical_geometry(const struct interpreter *run, const struct input *part, long long k) {
   const double *z_f = run->problem->z_f;
   const long long nz = run->problem->cells[AXIS_Z];
@@ -94,6 +96,7 @@ static double geometry(const struct interpreter *run, const struct input *part, 
   return part->measure == MEASURE_INVERSE_SPACING ? 1 / length : length;
 }
 
+// A random relative error of up to twice the precision's epsilon.
 static double noise(struct interpreter *run) {
   return random_between(&run->jitter, -2, 2) * (run->kernel->options.arithmetic.single ? FLT_EPSILON : DBL_EPSILON);
 }
@@ -108,9 +111,10 @@ static struct sample shifted(struct interpreter *run, const struct node *node, c
   long long source[AXIS_COUNT] = {point[AXIS_X], point[AXIS_Y], point[AXIS_Z]};
   source[node->axis] = is_beyond ? 0 : position / 2;
   struct sample result = sample(run, node->args[0], source);
-  if (is_beyond) // the planes that other axes leave undefined go on past the wall
+  if (is_beyond) // a plane that another axis leaves undefined continues beyond this wall
     return (struct sample){NAN, result.undefined | 1U << node->axis};
-  // Round a narrow periodic axis, two shifts can meet at one point, which a kernel computes twice and may round twice.
+  // On a short periodic axis, two shifts can reach the same point. A kernel computes it twice, and may round the two
+  // results differently.
   if (run->jitter && run->kernel->written.periodic[node->axis] &&
       length <= 4LL * run->kernel->walls.reach[node->axis] && node->args[0]->arg_count > 0)
     result.value += noise(run) * run->slabs[node->args[0]->id].terms;
@@ -128,17 +132,18 @@ static struct sample pieced(const struct interpreter *run, const struct node *no
                                 : near_low ? piece(node, SIDE_LOW, (int)from_low)
                                            : node->args[0],
                                 point);
-  for (int n = 0; n < node->arg_count; n++) // what another axis leaves undefined is always a whole plane
+  for (int n = 0; n < node->arg_count; n++) // another axis leaves whole planes undefined, whichever piece is chosen
     result.undefined |= sample(run, node->args[n], point).undefined & ~(1U << node->axis);
   return result;
 }
 
-// What comes from level numbers and constants alone, such as k + 1, is taken to be exact.
+// Adds a random error, unless the node depends only on indices and constants, as k + 1 does.
 static double jittered(struct interpreter *run, const struct node *node, double number) {
   return run->slabs[node->id].has_input ? number * (1 + noise(run)) : number;
 }
 
-// So are sums and products of small whole numbers. Jitter in a computed index would let a wrong one pass as rounding.
+// Whether the node cannot round, as a sum or a product of small whole numbers cannot. Such a node gets no jitter, since
+// jitter in a computed index would let a wrong index pass as rounding.
 static bool is_exact(const struct interpreter *run, const struct node *node) {
   bool is_whole = node->op == OP_ADD || node->op == OP_SUB || node->op == OP_NEG || node->op == OP_MUL;
   for (int n = 0; n < node->arg_count; n++)
@@ -156,7 +161,7 @@ double operate(struct interpreter *run, const struct node *node, enum op op, dou
   return run->jitter && op != OP_MIN && op != OP_MAX ? jittered(run, node, result) : result;
 }
 
-// What a GPU makes of a fast division. Only a divisor outside the range changes more than the rounding.
+// The GPU's result for a fast division. Apart from rounding, it differs only if the divisor is subnormal or huge.
 static double divide_fast(bool is_single, double a, double b, double quotient) {
   const double least = is_single ? FLT_MIN : DBL_MIN;
   if (fabs(b) < least)
@@ -194,8 +199,8 @@ static long long mirrored_level(const struct interpreter *run, const struct node
   return graph_points(&run->kernel->written, node->location, AXIS_Z, run->problem->cells[AXIS_Z]) - 1 - k;
 }
 
-// The reference works from the ground up, and so turns a top-down kernel's arrays, unless it is given a mirrored graph.
-// Where a node's point is in an array of the problem's, or -1 if that has no such point.
+// The index of a node's point in one of the problem's arrays, or -1 if the array has no such point. The reference works
+// from the ground up, so this reverses the levels of a top-down kernel, unless its graph is already mirrored.
 static long long place_in(const struct interpreter *run, const struct node *node, const struct array *array,
                           const long long point[AXIS_COUNT]) {
   long long own[AXIS_COUNT];
@@ -217,7 +222,7 @@ static double given_at(const struct interpreter *run, const struct node *node, c
   return at >= 0 ? stored_value(type, given->values[at]) : NAN;
 }
 
-// `given` is an input's data. It is NULL for one that the kernel does not take, since no output depends on it.
+// `given` is the data of an input node. It is NULL if the kernel does not take that input, since no output needs it.
 static struct sample evaluate(struct interpreter *run, const struct node *node, const struct array *given,
                               const long long point[AXIS_COUNT]) {
   switch (node->op) {
@@ -370,7 +375,7 @@ static void find_bodies(struct arena *arena, const struct graph *graph, struct i
   }
 }
 
-// Each point of a total has a row of terms.
+// Writes an output at the present indices. For a total, it first gathers a row of terms for each point of the result.
 static void write_slice(const struct interpreter *run, const struct output *output, struct array *result) {
   struct arena scratch = {0};
   const struct arithmetic arithmetic = run->kernel->options.arithmetic;
@@ -384,7 +389,8 @@ static void write_slice(const struct interpreter *run, const struct output *outp
     const struct sample value = sample(run, output->node, point);
     if (place_in(run, output->node, &domain, point) < 0)
       continue;
-    // check_walls promised this. But a checker has been simplified, and may discard undefined points with a `where`.
+    // check_walls has made sure that outputs are defined. A checker is the exception: its graph has been simplified,
+    // and may discard undefined points with a `where`.
     assert(!value.undefined || output->interior || run->kernel->options.is_checker);
     const long long at = place_in(run, &written, result, point);
     if (!value.undefined || !output->interior)

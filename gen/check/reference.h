@@ -1,4 +1,4 @@
-// The reference interpreter: the meaning of a kernel, one whole array at a time.
+// The reference interpreter defines what a kernel means. It computes one whole array for each node.
 //
 // It works on the graph as the script wrote it, and derives the geometry and the undefined points for itself. So it
 // shares nothing with the analysis of walls, the simplifier, the lowering or the runtime that it is a check on.
@@ -7,7 +7,7 @@
 
 #include "check/problem.h"
 
-// Writes the outputs into `results`, from initial_results. The sizes must have passed check_problem.
+// Writes the outputs into `results`, which initial_results must have made. The sizes must have passed check_problem.
 //
 // A jitter other than 0 seeds a random error of a few units in the last place of each rounded result. That shows which
 // points are sensitive to a change of rounding, such as a GPU's fused multiply-add. Such a run also gives the GPU's
@@ -21,7 +21,7 @@ bool reference_run(const struct compiled *kernel, const struct problem *problem,
 bool reference_compute(const struct compiled *kernel, const struct problem *problem, uint64_t jitter,
                        struct array *results);
 
-// What the checks of the debug option find, as a call would report it. TD_OK without that option.
+// Runs the checks of the debug option, and returns the status that a call would. Without that option, returns TD_OK.
 td_status reference_check(const struct compiled *kernel, const struct problem *problem);
 
 #endif

@@ -1,4 +1,4 @@
-// Runs the checker of a kernel that has the debug option on the reference interpreter.
+// Uses the reference interpreter to run the checker that the debug option adds to a kernel.
 #include "check/reference.h"
 
 #include <math.h>

@@ -1,13 +1,14 @@
-// The meaning of the operations on whole columns: plain loops.
+// The reference interpreter's operations on whole columns: sums, extremes, solves, scans and loops.
 #include "check/interpreter.h"
 
 #include <math.h>
 
-// Walks up one column of a node.
+// The column of a node that is being computed.
 struct column {
   struct interpreter *run;
   const struct node *node;
-  long long point[AXIS_COUNT], levels; // of the operands
+  long long point[AXIS_COUNT];
+  long long levels; // how many the operands have
 };
 
 static struct sample operand(struct column *column, int n, long long k) {
@@ -44,8 +45,8 @@ static bool dominates(double diagonal, double a, double b) {
   return fabs(diagonal) >= (fabs(a) + fabs(b)) * (1 - 1e-6);
 }
 
-// Thomas's algorithm, rounded as in any other solve. Where the promise of dominance is broken, or a pivot is not a
-// normal number, any answer is allowed. A jittered run shows that with NaNs.
+// Thomas's algorithm, with the same roundings as a solve that is not declared dominant. If the matrix is not dominant
+// after all, or a pivot is not a normal number, a kernel may give any answer. A run with jitter then gives NaNs.
 static void solve(struct column *column, double *factors, double *rests) {
   struct sample above = {0};
   bool by_rows = true, by_columns = true, has_pivots = true;
@@ -92,7 +93,8 @@ static void run_body(struct interpreter *run, const struct node *group) {
       run_node(run, body.items[n]);
 }
 
-// Once a state is undefined, it stays so to the end of the column.
+// Gives a state the value that the previous level left. Once a state is undefined, it stays so to the end of the
+// column.
 static void pass_on(struct interpreter *run, const struct node *scan, int member, long long step, bool is_second) {
   const struct node *state = scan->args[member];
   FOR_EACH_POINT (run, state, point) {
@@ -114,13 +116,14 @@ void run_scan(struct interpreter *run, const struct node *scan) {
   run->level = ALL_LEVELS;
 }
 
-// A whole count, such as 30 + ceil(x), is exact on every device. If jitter cost it a turn, a kernel that took one too
-// few would pass as rounding.
+// A loop's count at a point. A whole count, such as 30 + ceil(x), is exact on every device, so it has its jitter
+// removed. Otherwise a kernel that took one turn too few could pass as rounding.
 static double count_at(const struct interpreter *run, const struct node *node, const long long point[AXIS_COUNT]) {
   return without_jitter(run, sample(run, node, point).value);
 }
 
-// A point is undefined if it would be for any count. Returns whether that found new ones.
+// Gives the states their next values, at the points whose count has not run out. A point becomes undefined even after
+// that, since it must be defined for any count. Returns whether some point became undefined.
 static bool update_states(struct interpreter *run, const struct node *loop, int turn) {
   struct arena scratch = {0};
   LIST(struct sample) updates = {.items = NEW(&scratch, struct sample, 1), .capacity = 1};
@@ -143,7 +146,7 @@ static bool update_states(struct interpreter *run, const struct node *loop, int 
   return spread;
 }
 
-// The points at which one turn evaluates a node.
+// How many evaluations one turn takes: the points of all the nodes in the loop's body.
 static double work_of_turn(const struct interpreter *run, const struct node *loop) {
   const struct nodes body = run->bodies[loop->id];
   double points = 0;

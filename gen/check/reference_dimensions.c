@@ -1,4 +1,4 @@
-// The meaning of the operations that read other indices than their own: folds along a dimension, and `at`.
+// The reference interpreter's operations that read other indices than their own: folds along a dimension, and `at`.
 #include "check/interpreter.h"
 
 struct sample folded(struct interpreter *run, const struct node *fold, const long long point[AXIS_COUNT]) {
@@ -12,7 +12,8 @@ struct sample folded(struct interpreter *run, const struct node *fold, const lon
   return total;
 }
 
-// The nth index of a node, rounded down; or -1 if that is not among `count`. It passes its undefined points on.
+// The node's nth operand, rounded down to an index; or -1 if that is not from 0 to count - 1. If the operand is
+// undefined at the point, this adds its bits to `undefined`.
 static long long index_at(const struct interpreter *run, const struct node *node, int n,
                           const long long point[AXIS_COUNT], long long count, unsigned *undefined) {
   const struct sample given = sample(run, node->args[n], point);

@@ -1,11 +1,12 @@
-// The meaning of a reduction over the domain. The sum is done in binary, with a counter for each bit.
+// The reference interpreter's reductions over the domain. A sum is exact: it is done in binary, with a counter for each
+// bit, and rounded only at the end.
 #include "check/interpreter.h"
 
 #include <math.h>
 
 enum { LOWEST_BIT = -1074 - 53, BITS = 2300 };
 
-// Leaves each counter 0 or 1. Returns false if the sum is negative.
+// Multiplies the sum by `sign`, and carries until each counter is 0 or 1. Returns false if the result is negative.
 static bool carry(long long *bits, int sign) {
   long long carried = 0;
   for (int n = 0; n < BITS; n++) {
@@ -16,7 +17,7 @@ static bool carry(long long *bits, int sign) {
   return carried == 0;
 }
 
-// To nearest, and to even on a tie.
+// Rounds the sum to the nearest number, and to the even one on a tie.
 static double round_bits(const long long *bits, bool single) {
   int top = BITS - 1;
   while (top > 0 && !bits[top])
@@ -33,7 +34,7 @@ static double round_bits(const long long *bits, bool single) {
 
 static double exact_sum(const double *terms, long long count, bool single) {
   long long bits[BITS] = {0}, copy[BITS];
-  double special = 0; // the sum of what is not finite
+  double special = 0; // the sum of the infinities and NaNs
   for (long long at = 0; at < count; at++) {
     const double number = terms[at];
     int exponent = 0;

@@ -26,20 +26,15 @@ const char *real_type(const struct options *options) { return options->arithmeti
 
 static void print(struct printer *printer, const struct expression *expression, enum precedence least);
 
-// A lambda's parameter stands for "args.~". Its type is not known, so C++ must be told if a template of its follows.
-// Returns the last character that this has dealt with.
-static const char *print_as_parameter(struct printer *printer, const char *at, const struct expression *parameter) {
-  const char *rest = at + strlen("args.~");
-  const bool has_template = *rest == '.' && rest[strcspn(rest, "<(")] == '<';
-  text_printf(&printer->text, "%s%s", parameter->variable->name, has_template ? ".template " : "");
-  return has_template ? rest : rest - 1;
-}
+// Whether the rest of a spelling starts with a member that is a template, such as ".fetch<OnChip>(".
+static bool starts_with_template(const char *rest) { return *rest == '.' && rest[strcspn(rest, "<(")] == '<'; }
 
+// In a lambda, a parameter may fill the hole of a member. Its type is auto, so C++ must be told of its templates.
 static void fill(struct printer *printer, const char *spelling, const struct expression *const *operands) {
   for (const char *c = spelling; *c; c++) {
-    if (*c == 'a' && starts_with(c, "args.~") && (*operands)->variable)
-      c = print_as_parameter(printer, c, *operands++);
-    else if (*c == '$' || *c == '#' || *c == '~')
+    if (*c == '%' && (*operands)->variable && starts_with_template(c + 1))
+      text_printf(&printer->text, "%s.template ", (*operands++)->variable->name), c++;
+    else if (strchr(FORM_HOLES, *c))
       print(printer, *operands++, BINDS_CHOICE);
     else if (*c == '@' || *c == '`')
       text_add(&printer->text, *c == '@' ? real_type(printer->options) : printer->name);
@@ -171,6 +166,9 @@ static void print(struct printer *printer, const struct expression *expression, 
     break;
   case FORM_WORD:
     text_add(out, expression->word);
+    break;
+  case FORM_MEMBER:
+    text_printf(out, "args.%s", expression->word);
     break;
   case FORM_CONSTANT:
     print_constant(printer, expression->value);

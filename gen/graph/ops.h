@@ -162,6 +162,10 @@ enum type op_operand_type(enum op op, int n);
 enum type op_result_type(enum op op);
 static inline bool op_gives_test(enum op op) { return op_result_type(op) == TYPE_TEST; }
 
+static inline bool is_comparison(enum op op) {
+  return op_arity(op) == 2 && op_gives_test(op) && op_operand_type(op, 0) == TYPE_REAL;
+}
+
 static inline bool is_commutative(enum op op) {
   return op == OP_ADD || op == OP_MUL || op == OP_EQ || op == OP_NE || op == OP_AND || op == OP_OR;
 }

@@ -25,7 +25,7 @@ static bool find_compared(const struct graph *graph, bool *is_compared) {
   bool has_any = false;
   for (int id = graph->nodes.count - 1; id >= 0; id--) {
     const struct node *node = graph->nodes.items[id];
-    const bool compares = is_pointwise(node->op) && op_table[node->op].precedence == BINDS_COMPARISON;
+    const bool compares = is_pointwise(node->op) && is_comparison(node->op);
     for (int n = 0; n < node->arg_count; n++)
       has_any |= is_compared[node->args[n]->id] |=
           is_compared[id] || (compares && is_extreme_of(unmoved(node->args[1 - n]), unmoved(node->args[n])));

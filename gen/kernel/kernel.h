@@ -47,6 +47,7 @@ struct compiled {
   // A kernel of one launch has a plan, a program and code. A kernel of several launches has parts, each with its own.
   struct plan plan;
   struct program program;
+  const struct workload *workload; // the work in the program, once the plan is final; see keep_workload
   struct code code;
   struct rivals rivals; // the best plan of each other mapping, the cheapest first
   LIST(struct compiled) parts;

@@ -73,7 +73,7 @@ static void dump_expression(struct text *out, const struct expression *expressio
     text_printf(out, " %s", expression->variable->name);
   else if (expression->form == FORM_INTEGER)
     text_printf(out, " %d", expression->number);
-  else if (expression->form == FORM_WORD)
+  else if (expression->word)
     text_printf(out, " \"%s\"", expression->word);
   else if (expression->form == FORM_CONSTANT)
     text_printf(out, " %.17g", expression->value->constant);
@@ -84,8 +84,8 @@ static void dump_expression(struct text *out, const struct expression *expressio
     dump_expression(out, expression->operands[n]);
   if (expression->form == FORM_PLUS)
     text_printf(out, " %d", expression->number);
-  const bool is_leaf = expression->variable || expression->form == FORM_INTEGER || expression->form == FORM_WORD ||
-                       expression->form == FORM_CONSTANT;
+  const bool is_leaf =
+      expression->variable || expression->form == FORM_INTEGER || expression->word || expression->form == FORM_CONSTANT;
   text_add(out, is_leaf ? "" : ")");
 }
 

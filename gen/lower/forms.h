@@ -1,29 +1,40 @@
 // The forms of expressions, and of the headings and types of statements. Most are calls into the headers of generated
-// code. Each row has the spelling that the printer fills in:
+// code. Each row has a spelling, which the printer copies. These characters in it are holes, and each takes an operand:
 //
-//   $  an expression      @  the type of a real        `  the kernel's name
-//   #  an int             ^  f, if that type is float
+//   $  an expression
+//   #  an int
 //   ~  a string
+//   %  the name of a member of the kernel's parameters; q is printed as args.q
 //
-// The printer spells a row without one by itself.
+// These three stand for what the printer already knows:
+//
+//   @  the type of a real
+//   ^  the letter f if that type is float, and otherwise nothing
+//   `  the kernel's name
+//
+// So make_form(arena, FORM_LOAD, "q", index) is printed as args.q(index). The printer has its own code for the forms
+// whose spelling is NULL.
 #ifndef TENDRIL_FORMS_H
 #define TENDRIL_FORMS_H
+
+#define FORM_HOLES "$#~%"
 
 #define COMMON_FORMS(X)                                                                                                \
   X(VARIABLE, NULL)                                                                                                    \
   X(BINDING, NULL)   /* a variable that a loop's heading declares */                                                   \
-  X(PARAMETER, NULL) /* the same, but it goes unnamed if the loop has no use for it */                                 \
+  X(PARAMETER, NULL) /* a BINDING that is left unnamed if the loop does not use it */                                  \
   X(CONSTANT, NULL)                                                                                                    \
   X(OPERATION, NULL)                                                                                                   \
-  X(PLUS, NULL) /* an index and a number */                                                                            \
+  X(PLUS, NULL) /* an index plus a number */                                                                           \
   X(LIST, NULL)                                                                                                        \
+  X(MEMBER, NULL) /* what fills a % */                                                                                 \
   X(TO_REAL, NULL)                                                                                                     \
   X(NOTHING, "")                                                                                                       \
   X(INTEGER, "#")                                                                                                      \
   X(WORD, "~")                                                                                                         \
-  X(ARGUMENT, "args.~")                                                                                                \
+  X(ARGUMENT, "%")                                                                                                     \
   X(ELEMENT, "$[$]")                                                                                                   \
-  X(CALL, "$($)") /* of a function that the file defines */                                                            \
+  X(CALL, "$($)") /* calls a function or a lambda that the file defines */                                             \
   X(DECLARED, "$ $")                                                                                                   \
   X(ADDRESS, "&$")                                                                                                     \
   X(POINTED_AT, "*~")                                                                                                  \
@@ -57,7 +68,7 @@
   X(TABLE_OF_PROFILE, "td_table_of_profile(call, TD_~)")                                                               \
   X(INDEX_WITHIN, "td_index_within($, $)")                                                                             \
   X(BINS, "td_bins_of(&outputs[#])")                                                                                   \
-  X(BIN, "td_bin(args.~, $)")                                                                                          \
+  X(BIN, "td_bin(%, $)")                                                                                               \
   X(SHRUNK, "td_shrunk($, call, #, #, #)")                                                                             \
   X(SHARES, "outputs[#].shares")                                                                                       \
   X(TILE_PART, "tile.~")
@@ -74,9 +85,9 @@
   X(CELLS, "args.td_domain.n~")                                                                                        \
   X(TILE, "~`_tile~ tile(args.td_domain~)")                                                                            \
   X(TOTAL, "td::total<~>")                                                                                             \
-  X(ADD_TO_TOTAL, "$.add_if(args.~, $, $)")                                                                            \
-  X(ADD_TO_BIN, "td::add_to_bin(args.~, $, $, $)")                                                                     \
-  X(HAND_IN, "$.hand_in(args.~)")                                                                                      \
+  X(ADD_TO_TOTAL, "$.add_if(%, $, $)")                                                                                 \
+  X(ADD_TO_BIN, "td::add_to_bin(%, $, $, $)")                                                                          \
+  X(HAND_IN, "$.hand_in(%)")                                                                                           \
   X(AUTO, "auto")                                                                                                      \
   X(MAKE_ARRAY, "{~, $~}")                                                                                             \
   X(MAKE_PROFILE, "{~, TD_~}")                                                                                         \
@@ -88,16 +99,16 @@
   X(OWN_INDEX, "td_indices(/*~*/ #, #)")                                                                               \
   X(SLICES, "td::slices<$, #, #>")                                                                                     \
   X(MAKE_SLICES, "{~, args->~, {$}~}")                                                                                 \
-  X(SELECT_INDICES, "args.~.select(td_indices)")                                                                       \
+  X(SELECT_INDICES, "%.select(td_indices)")                                                                            \
   X(TABLE, "td::table<@, ~, #~>")                                                                                      \
-  X(GATHER_AT, "args.~.at($)($)")                                                                                      \
+  X(GATHER_AT, "%.at($)($)")                                                                                           \
   /* A list of slots */                                                                                                \
   X(ARRAY, "td::~<$~~>")                                                                                               \
   X(STORED, "td::stored<~, @>")                                                                                        \
   X(GUARDED, "td::guarded~<$>")                                                                                        \
-  X(LOAD, "args.~($)")                                                                                                 \
-  X(STORE, "args.~.store_if($, $, $)")                                                                                 \
-  X(STORE_AT, "args.~.store~($, $)")                                                                                   \
+  X(LOAD, "%($)")                                                                                                      \
+  X(STORE, "%.store_if($, $, $)")                                                                                      \
+  X(STORE_AT, "%.store~($, $)")                                                                                        \
   X(POINT, "const td::point")                                                                                          \
   X(OF_POINT, "$.~")                                                                                                   \
   X(NEAR_LEVEL, "$.~($)")                                                                                              \
@@ -116,11 +127,11 @@
   X(PER_SLOT, "td::per_slot")                                                                                          \
   X(OF_TILE, "$(tile)")                                                                                                \
   X(ALIAS, "&$")                                                                                                       \
-  X(PROFILE, "tile.profile(args.~, $)")                                                                                \
+  X(PROFILE, "tile.profile(%, $)")                                                                                     \
   X(IN_MEMORY_ORDER, "tile.~([&](const td::point &$) {")                                                               \
   X(LAG, "/*columns back*/ #")                                                                                         \
   X(POSITION, "{$}")                                                                                                   \
-  X(FETCH, "args.~.fetch<OnChip>($, &$)")                                                                              \
+  X(FETCH, "%.fetch<OnChip>($, &$)")                                                                                   \
   X(FINISH_FETCHES, "td::finish_fetches()")                                                                            \
   X(FOLD, "td::column_~~(tile, $)")                                                                                    \
   X(SUM_BEFORE, "td::sum_~~(tile, $, /*into*/ $)")                                                                     \
@@ -160,10 +171,10 @@
   X(LOAD_PATCH, "td::load(tile, $)")                                                                                   \
   X(LOAD_SPANS, "td::load<$>(tile, $)")                                                                                \
   X(LOAD_PART, "tile.load_part($)")                                                                                    \
-  X(PREFETCH, "tile.prefetch(args.~, /*lead*/ #, /*steps*/ #)")                                                        \
+  X(PREFETCH, "tile.prefetch(%, /*lead*/ #, /*steps*/ #)")                                                             \
   X(SLIDE, "tile.slide_all($)")                                                                                        \
   X(STORE_POINT, "tile.store_if($)")                                                                                   \
-  X(WRITER, "$(tile, args.~)")                                                                                         \
+  X(WRITER, "$(tile, %)")                                                                                              \
   X(WRITE, "$.store_if($)")                                                                                            \
   X(PLANES, "__shared__ @ td_planes[Tile::shared_size]")                                                               \
   X(SHUFFLE, "td::shuffle(tile, $, /*depth*/ #)")                                                                      \
@@ -176,7 +187,7 @@
   X(SWAP, "td::swap($, $)")                                                                                            \
   X(TURNTABLE, "__shared__ td::turntable<@, Tile::threads> td_table")                                                  \
   X(FILL, "td::fetch(tile, td_table, $)")                                                                              \
-  X(DRAIN, "td::drain(tile, td_table, $, args.~, [&](int$) {")
+  X(DRAIN, "td::drain(tile, td_table, $, %, [&](int$) {")
 
 #define CPU_FORMS(X)                                                                                                   \
   X(SELECT, "td_select^($, $, $)")                                                                                     \
@@ -186,9 +197,9 @@
   X(ARRAY_OF, "td_view_for(call, &$)")                                                                                 \
   X(ARRAY_OF_PROFILE, "td_view_for_profile(call, TD_~)")                                                               \
   X(RUN, "td_run_~(call->kernel, `_kernel, call, `_tile")                                                              \
-  X(TABLE_POINT, "td_point(&args.~, $)")                                                                               \
-  X(GATHER_ONE, "td_gather^(&args.~, ~, $, #, (const @[]){$})")                                                        \
-  X(GATHER_VECTOR, "td_vgather^(&args.~, ~, $, /*along*/ #, $, $, #, (const td_vec^[]){$})")                           \
+  X(TABLE_POINT, "td_point(&%, $)")                                                                                    \
+  X(GATHER_ONE, "td_gather^(&%, ~, $, #, (const @[]){$})")                                                             \
+  X(GATHER_VECTOR, "td_vgather^(&%, ~, $, /*along*/ #, $, $, #, (const td_vec^[]){$})")                                \
   /* Lines */                                                                                                          \
   X(LINE_SHAPE, "    .axes = {~, ~, ~}, .ends = {'~', '~', '~'}, .whole = ~, .faces = ~,\n$\n"                         \
                 "    .size = sizeof(@), .planes = #, .columns = #, .spares = #, .cached = #,~\n")                      \
@@ -221,7 +232,7 @@
   X(PREFETCH_SLOT, "td_prefetch($, ~)")                                                                                \
   X(LEAST, "td_least($, $)")                                                                                           \
   X(GREATEST, "td_greatest($, $)")                                                                                     \
-  X(STRIDE, "args.~.stride[shape->axes[0]]")                                                                           \
+  X(STRIDE, "%.stride[shape->axes[0]]")                                                                                \
   X(TARGET, "td_target_of(&tile, shape, $, $, $)")                                                                     \
   X(OUTPUT, "td_output_of($, $, $, $)")                                                                                \
   X(FINISH_LINE, "td_finish_line(shape, $, $)")                                                                        \
@@ -249,8 +260,8 @@
   X(STORE_LANES, "td_store_if~^($, $, $, $, $)")                                                                       \
   X(SPARE, "td_spare(&tile, shape, #)")                                                                                \
   X(PUT_TERM, "td_put_term^($, ~, $, $, $)")                                                                           \
-  X(ADD_LANES_TO_BINS, "td_add_to_bins^(args.~, tile.thread, $, #, $, td_within^($.span, $), $)")                      \
-  X(ADD_TERMS, "td_add_terms^(&args.~[tile.thread], ~, $, $.span)")                                                    \
+  X(ADD_LANES_TO_BINS, "td_add_to_bins^(%, tile.thread, $, #, $, td_within^($.span, $), $)")                           \
+  X(ADD_TERMS, "td_add_terms^(&%[tile.thread], ~, $, $.span)")                                                         \
   X(MOST_TURNS, "td_most_turns^($, $, $)")                                                                             \
   X(UNDO_TURN, "td_undo_turn^(&tile, shape, $, $, $, $, $)")                                                           \
   /* Chunks of whole columns */                                                                                        \
@@ -263,9 +274,9 @@
   X(SCANNED_LANES, "TD_~($, $) TD_EACH_LANE($) {")                                                                     \
   X(CHUNK_PLACE, "td_place(&tile, $, $)")                                                                              \
   X(CHUNK_SCRATCH, "td_chunk_~(&tile, #)")                                                                             \
-  X(ARRAY_ELEMENT, "TD_BY_~(~, args.~, $)")                                                                            \
-  X(ADD_TO_OWN_BIN, "td_add_to_bin(args.~, tile.thread, $, $)")                                                        \
-  X(ADD_TO_SHARE, "td_add_to(&args.~[tile.thread], ~, $)")                                                             \
+  X(ARRAY_ELEMENT, "TD_BY_~(~, %, $)")                                                                                 \
+  X(ADD_TO_OWN_BIN, "td_add_to_bin(%, tile.thread, $, $)")                                                             \
+  X(ADD_TO_SHARE, "td_add_to(&%[tile.thread], ~, $)")                                                                  \
   X(ON_CHUNK, "td_~^(&tile, $, /*into*/ $)")
 
 #define FORMS(X) COMMON_FORMS(X) GPU_FORMS(X) SWEEP_FORMS(X) CPU_FORMS(X)

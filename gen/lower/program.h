@@ -343,7 +343,6 @@ struct program {
   LIST(struct fill *) fills;
   struct demands demands;
   LIST(struct function *) functions;
-  const struct workload *workload; // from keep_workload, or NULL while the values can still be counted
 };
 
 #endif

@@ -6,15 +6,6 @@
 
 enum { LONGEST_RUN = 256, LEAST_RUNS = 3, LEAST_STATEMENTS = 24 };
 
-bool is_member(const struct expression *expression, int operand) {
-  const char *const spelling = form_table[expression->form].spelling,
-                    *hole = spelling ? strpbrk(spelling, "$#~") : NULL;
-  for (int n = 0; hole && n < operand; n++)
-    hole = strpbrk(hole + 1, "$#~");
-  const size_t length = strlen("args.");
-  return hole && *hole == '~' && hole >= spelling + length && starts_with(hole - length, "args.");
-}
-
 // Shapes
 
 static void add_number(struct text *key, intptr_t number) { text_add_bytes(key, (const char *)&number, sizeof number); }
@@ -23,14 +14,14 @@ static void describe_expression(struct text *out, const struct expression *expre
   add_number(out, expression ? expression->count : -1);
   if (!expression)
     return;
-  const char *word = expression->word ? expression->word : "";
+  const char *word = expression->form == FORM_WORD ? expression->word : "";
   const int numbers[] = {expression->form, expression->op, has_numbers ? expression->number : 0,
                          expression->form == FORM_CONSTANT && expression->value->is_test};
   text_add_bytes(out, (const char *)numbers, sizeof numbers);
   add_number(out, (intptr_t)expression->definition);
   text_add_bytes(out, word, strlen(word) + 1);
   for (int n = 0; n < expression->count; n++)
-    describe_expression(out, is_member(expression, n) ? NULL : expression->operands[n], has_numbers);
+    describe_expression(out, expression->operands[n], has_numbers);
 }
 
 // A number that is the same for statements that differ only in their variables, fields, constants and comments.

@@ -18,7 +18,7 @@ struct life {
 
 struct folder {
   struct arena *arena, *scratch;
-  struct map shapes; // by the text that describes a statement
+  struct map shapes; // by the bytes that describe a statement
   struct map lives;  // by the address of a symbol
   int lambdas;       // so far
   bool takes_fields; // one of those does
@@ -37,9 +37,6 @@ static inline struct statements statements_from(const struct statement *first, i
 static inline bool takes_buffer(const struct statement *statement) {
   return statement->kind == STATEMENT_LET && statement->type->form == FORM_BUFFER;
 }
-
-// Whether an operand is the name of a member of the kernel's parameters, which a lambda can take in its place.
-bool is_member(const struct expression *expression, int operand);
 
 // Adds a lambda for the runs, and a call for each. Returns false, having added nothing, if that would not be much
 // shorter.

@@ -17,11 +17,12 @@ const struct expression *make_form(struct arena *arena, enum form form, ...) {
   int count = 0;
   va_list arguments;
   va_start(arguments, form);
-  for (const char *hole = form_table[form].spelling; (hole = strpbrk(hole, "$#~")); hole++)
-    operands[count++] =
-        *hole == '$'   ? va_arg(arguments, const struct expression *)
-        : *hole == '#' ? new_expression(arena, (struct expression){FORM_INTEGER, .number = va_arg(arguments, int)})
-                       : new_expression(arena, (struct expression){FORM_WORD, .word = va_arg(arguments, const char *)});
+  for (const char *hole = form_table[form].spelling; (hole = strpbrk(hole, FORM_HOLES)); hole++)
+    operands[count++] = *hole == '$' ? va_arg(arguments, const struct expression *)
+                        : *hole == '#'
+                            ? new_expression(arena, (struct expression){FORM_INTEGER, .number = va_arg(arguments, int)})
+                            : new_expression(arena, (struct expression){*hole == '%' ? FORM_MEMBER : FORM_WORD,
+                                                                        .word = va_arg(arguments, const char *)});
   va_end(arguments);
   return form == FORM_INTEGER || form == FORM_WORD
              ? operands[0]
@@ -63,7 +64,7 @@ const struct expression *with_operand(struct arena *arena, const struct expressi
 
 bool same_expression(const struct expression *a, const struct expression *b) {
   bool is_same = a->form == b->form && a->count == b->count && a->variable == b->variable && a->number == b->number &&
-                 a->op == b->op && a->value == b->value && (a->form != FORM_WORD || equal(a->word, b->word));
+                 a->op == b->op && a->value == b->value && (!a->word || equal(a->word, b->word));
   for (int n = 0; is_same && n < a->count; n++)
     is_same = same_expression(a->operands[n], b->operands[n]);
   return is_same;

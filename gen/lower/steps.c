@@ -235,7 +235,6 @@ void schedule_steps(struct arena *arena, const struct compiled *kernel, struct v
   count_uses(values);
   take_notes(&scratch, notes, values);
   program->values = (struct values){0};
-  program->workload = NULL;
   program->stages = NEW(arena, struct steps, plan->stages.count);
   for (int stage = 0; stage < plan->stages.count; stage++) {
     struct scheduler scheduler = {.arena = arena,

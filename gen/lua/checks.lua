@@ -19,7 +19,7 @@ checks.deepest_table = 8 -- of states, or of what where chooses between
 ---@param fix string
 ---@param message string a format for the remaining arguments
 function checks.fail(fix, message, ...)
-  error(message:format(...) .. "\nfix: " .. fix, 0)
+  core.fail(fix, message:format(...))
 end
 
 ---@return string

@@ -265,14 +265,14 @@ struct price price_of_tally(const struct compiled *launch, const struct tally *t
 }
 
 struct workload workload_of(const struct compiled *launch) {
-  return launch->program.workload             ? *launch->program.workload
+  return launch->workload                     ? *launch->workload
          : launch->options.target->has_blocks ? (struct workload){.tally = tally_of(launch)}
                                               : (struct workload){.cpu_time = cpu_picoseconds(launch)};
 }
 
 void keep_workload(struct arena *arena, struct compiled *launch) {
   const struct workload workload = workload_of(launch);
-  launch->program.workload = arena_copy(arena, &workload, sizeof workload);
+  launch->workload = arena_copy(arena, &workload, sizeof workload);
 }
 
 static struct price price_at(const struct compiled *launch, long long levels) {

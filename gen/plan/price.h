@@ -21,7 +21,8 @@ struct workload {
 
 struct workload workload_of(const struct compiled *launch);
 
-// The lowering moves values into functions, where they cannot be counted. Call this first, so that the price stays.
+// Counts the work of a final plan once and for all. The lowering then rearranges the values for the reader, into
+// branches and functions, which must not change the price.
 void keep_workload(struct arena *arena, struct compiled *launch);
 
 // Whether a plan should replace one that was tried before it. Many estimates are within a thousandth of one another,

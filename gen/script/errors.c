@@ -5,7 +5,11 @@
 
 enum { FRAMES_SEARCHED = 40 };
 
-static const char FIX_MARK[] = "\nfix: ", NIL_MEMBER[] = "a nil value (field '";
+// An error must be a string, because a script may catch it, print it, or raise it again within a longer message. So its
+// fix is a further line of that string, which starts with this mark.
+static const char FIX_MARK[] = "\nfix: ";
+
+static const char NIL_MEMBER[] = "a nil value (field '";
 
 const char *keep_string(struct state *state, const char *string) {
   void **kept = map_at_name(&state->names, string);
@@ -72,6 +76,12 @@ void fail(lua_State *L, const char *fix, const char *format, ...) {
   lua_pushfstring(L, "%s%s%s", message, fix ? FIX_MARK : "", fix ? fix : "");
   lua_error(L);
   abort(); // lua_error does not return, but is not declared so
+}
+
+void fail_in_text(lua_State *L, const char *chunk, int line, const char *fix, const char *message) {
+  struct state *state = state_of(L);
+  state->text_error = (struct text_error){keep_string(state, message), keep_string(state, chunk), line};
+  fail(L, fix, "%s", message);
 }
 
 void warn_of_surplus(lua_State *L, const char *function, int most, const char *fix) {
@@ -157,28 +167,29 @@ static const char *guess_fix(const char *message) {
   return NULL;
 }
 
-// A syntax error lies in a file that is not running, so its line is not on the stack. syntax.c appends that place to
-// the message, as "\nat: LINE CHUNK", and this moves it to the site.
-static const char *take_marked_place(struct state *state, const char *message, struct site *site) {
-  const char *mark = strstr(message, "\nat: ");
-  char *chunk = NULL;
-  const int line = mark ? (int)strtol(mark + strlen("\nat: "), &chunk, 10) : 0;
-  const struct source *source = line > 0 && *chunk ? map_find_name(&state->sources, chunk + 1) : NULL;
+// If the error is the one that fail_in_text raised, which the script may have caught and raised again, its place goes
+// first in the site.
+static void add_place_in_text(struct state *state, const char *message, struct site *site) {
+  const struct text_error error = state->text_error;
+  const struct source *source =
+      error.message && strstr(message, error.message) ? map_find_name(&state->sources, error.chunk) : NULL;
   if (!source)
-    return message;
+    return;
   site->count = min_int(site->count + 1, SITE_DEPTH);
   memmove(site->places + 1, site->places, (SITE_DEPTH - 1) * sizeof *site->places);
-  site->places[0] = (struct place){source, line};
-  return arena_string(state->arena, message, (size_t)(mark - message));
+  site->places[0] = (struct place){source, error.line};
 }
 
 void report_lua_error(struct state *state, const char *message) {
   struct site site = state->error_site ? *state->error_site : (struct site){0};
-  message = take_marked_place(state, message, &site);
+  add_place_in_text(state, message, &site);
   const char *mark = strstr(message, FIX_MARK);
   const char *fix = mark ? mark + strlen(FIX_MARK) : guess_fix(message);
   report_error(state->context, &site, fix, "%.*s", (int)(mark ? (size_t)(mark - message) : strlen(message)), message);
 }
+
+// For the library: fail(fix, message) raises an error.
+static int fail_for_library(lua_State *L) { fail(L, luaL_checkstring(L, 1), "%s", luaL_checkstring(L, 2)); }
 
 // For the library: suggest(word, candidates, fallback) gives "did you mean ...?" or the fallback.
 static int suggest(lua_State *L) {
@@ -209,6 +220,7 @@ static int list_locals(lua_State *L) {
 }
 
 void open_suggestions(lua_State *L) {
-  static const luaL_Reg functions[] = {{"suggest", suggest}, {"locals", list_locals}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"fail", fail_for_library}, {"suggest", suggest}, {"locals", list_locals}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

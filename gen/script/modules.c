@@ -66,8 +66,8 @@ static const struct outline *compile_source(lua_State *L, struct arena *arena, c
   const char *instrumented = instrument(arena, text, !is_library, outline);
   const struct token *key = outline->repeated_key;
   if (key)
-    fail(L, arena_printf(arena, "rename one of them, or remove it\nat: %d %s", key->line, chunk_name),
-         "'%.*s' is given twice in this table", key->length, key->start);
+    fail_in_text(L, chunk_name, key->line, "rename one of them, or remove it",
+                 arena_printf(arena, "'%.*s' is given twice in this table", key->length, key->start));
   compile_text(L, instrumented, chunk_name, chunk_name);
   return outline;
 }

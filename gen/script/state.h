@@ -23,6 +23,12 @@ struct lua_scope {
   int first_node;   // that the call may have made
 };
 
+// The latest error of fail_in_text.
+struct text_error {
+  const char *message, *chunk;
+  int line;
+};
+
 struct state {
   struct context *context;
   struct arena *arena;
@@ -42,6 +48,7 @@ struct state {
   struct scope *scope;             // the innermost scan or loop that the script is running
   const struct site *latest_site;
   const struct site *error_site;
+  struct text_error text_error;
   const struct site *standing_site; // once the script has run: the site of the kernel whose derivatives are being made
   bool lacks_levels;                // the error being raised is that a value does not vary along z
   LIST(struct kernel *) named_kernels; // every kernel that was named, whether or not it then got outputs
@@ -64,8 +71,11 @@ static inline struct state *state_of(lua_State *L) { return *(struct state **)lu
 // The user's lines on the Lua stack.
 const struct site *current_site(lua_State *L);
 
-// Raises a Lua error. As in the library's own errors, the fix follows the message after "\nfix: ".
+// Raises a Lua error. The fix may be NULL.
 _Noreturn void fail(lua_State *L, const char *fix, const char *format, ...) PRINTF_LIKE(3);
+
+// Raises an error at a line of a file that is being compiled. That file is not running, so the stack lacks the line.
+_Noreturn void fail_in_text(lua_State *L, const char *chunk, int line, const char *fix, const char *message);
 
 // Warns if the user gave the running C function more than `most` arguments. The fix may be NULL.
 void warn_of_surplus(lua_State *L, const char *function, int most, const char *fix);

@@ -103,5 +103,5 @@ void compile_text(lua_State *L, const char *text, const char *chunk_name, const 
     message = arena_printf(arena, "%s in column %d is not part of Lua", stray.name, column_of(text, at));
     fix = stray.fix;
   }
-  fail(L, arena_printf(arena, "%s\nat: %ld %s", fix, line > 0 ? line : 1, source_key), "bad syntax: %s", message);
+  fail_in_text(L, source_key, line > 0 ? (int)line : 1, fix, arena_printf(arena, "bad syntax: %s", message));
 }
