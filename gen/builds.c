@@ -9,7 +9,7 @@ const char *join_build(struct arena *arena, const char *backend, struct strings 
   return build.bytes;
 }
 
-// As one word, with %20 for a space and so on.
+// KEY=VALUE as one word, with %20 for a space and so on.
 static const char *setting_word(struct arena *arena, const char *key, const char *value) {
   struct text word = {.arena = arena};
   for (const unsigned char *c = (const unsigned char *)arena_printf(arena, "%s=%s", key, value); *c; c++)
@@ -38,7 +38,7 @@ const char *build_of(struct arena *arena, const struct script_request *request, 
   return join_build(arena, options->target->has_blocks ? "cuda" : "cpu", words);
 }
 
-// As a shell reads it.
+// Adds a flag and its value, in quotes if a shell would need them.
 static void add_argument(struct text *command, const char *flag, const char *value) {
   const char *quote = "";
   for (const char *c = value; *c; c++)

@@ -191,7 +191,7 @@ static bool is_wanted(const struct script_request *request, const struct kernel 
   return kernel->set && is_named;
 }
 
-// Builds and caches must know of the file, as they do of a module.
+// The file of plans joins the script's files and its digest, so that builds and caches notice when it changes.
 static bool load_plans(struct context *context, struct compilation *compilation) {
   struct arena *arena = &context->arena;
   const struct script_request *request = &compilation->request;
@@ -210,9 +210,8 @@ static bool load_plans(struct context *context, struct compilation *compilation)
 bool compile_script(struct context *context, const struct script_request *request, const char *only,
                     struct compilation *compilation) {
   const char *file_name = path_name(request->path);
-  const size_t stem_length = strlen(file_name) - (ends_with(file_name, ".lua") ? strlen(".lua") : 0);
   *compilation =
-      (struct compilation){.file_name = file_name, .stem = arena_string(&context->arena, file_name, stem_length)};
+      (struct compilation){.file_name = file_name, .stem = without_ending(&context->arena, file_name, ".lua")};
   compilation->request = *request;
   compilation->request.only = only;
   if (!script_run(context, &compilation->request, &compilation->script) || !load_plans(context, compilation))

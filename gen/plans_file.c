@@ -11,16 +11,11 @@ static const char NEW_HEAD[] =
     "# The plans that tendril follows for the script of this name. `tendril freeze` writes them.\n" VERSION_LINE "\n";
 
 const char *plans_beside(struct arena *arena, const char *script_path) {
-  const size_t length = strlen(script_path) - (ends_with(script_path, ".lua") ? strlen(".lua") : 0);
-  return arena_printf(arena, "%.*s.plans", (int)length, script_path);
+  return arena_printf(arena, "%s.plans", without_ending(arena, script_path, ".lua"));
 }
 
 const char *plans_path(struct arena *arena, const struct script_request *request) {
   return !request->plans ? plans_beside(arena, request->path) : equal(request->plans, "none") ? NULL : request->plans;
-}
-
-static const struct target *target_of(const char *build) {
-  return starts_with(build, "cpu") ? &cpu_target : &gpu_target;
 }
 
 // Entries
@@ -31,10 +26,10 @@ struct plans_entry *find_entry(const struct plans_file *file, const char *kernel
 }
 
 static struct plans_entry *add_entry(struct arena *arena, struct plans_file *file, const char *kernel,
-                                     const char *build) {
+                                     const char *build, const struct target *target) {
   *map_at_name(&file->by_title, arena_printf(arena, "%s %s", kernel, build)) =
       arena_copy(arena, &file->entries.count, sizeof file->entries.count);
-  PUSH(arena, &file->entries, (struct plans_entry){kernel, build, .comments = "\n", .text = ""});
+  PUSH(arena, &file->entries, (struct plans_entry){kernel, build, target, .comments = "\n", .text = ""});
   return &file->entries.items[file->entries.count - 1];
 }
 
@@ -43,7 +38,7 @@ static void add_names(struct text *out, const char *key, struct strings names) {
     text_printf(out, "%s%s", n ? "," : key, names.items[n]);
 }
 
-// Prints the decisions for one graph, and gives the first after them.
+// Prints the decisions for one graph: a launch, or a cut and its two halves. Returns the decision after those.
 static const struct decision *add_decisions(struct text *out, const struct decision *decision,
                                             const struct target *target, int indent) {
   text_printf(out, "%*s%s", indent, "", decision->is_cut ? "cut" : "launch ");
@@ -58,16 +53,15 @@ static const char *entry_text(struct arena *arena, const struct plans_entry *ent
   struct text out = {.arena = arena};
   text_printf(&out, "kernel %s %s\n", entry->kernel, entry->build);
   for (const struct decision *next = entry->decisions.items; next < entry->decisions.items + entry->decisions.count;)
-    next = add_decisions(&out, next, target_of(entry->build), 2);
+    next = add_decisions(&out, next, entry->target, 2);
   return out.bytes;
 }
 
-void set_entry(struct arena *arena, struct plans_file *file, const char *kernel, const char *build,
-               struct decisions decisions) {
-  struct plans_entry *entry = find_entry(file, kernel, build);
-  entry = entry ? entry : add_entry(arena, file, kernel, build);
+void set_entry(struct arena *arena, struct plans_file *file, const struct compiled *kernel, const char *build) {
+  struct plans_entry *entry = find_entry(file, kernel->name, build);
+  entry = entry ? entry : add_entry(arena, file, kernel->name, build, kernel->options.target);
   const char *old = entry_text(arena, entry);
-  entry->decisions = decisions;
+  entry->decisions = kernel->decisions;
   const char *text = entry_text(arena, entry);
   entry->text = equal(old, text) ? entry->text : text;
 }
@@ -83,14 +77,14 @@ const char *plans_text(struct arena *arena, const struct plans_file *file) {
 
 // Reading
 
-enum { MOST_CUTS = 10000 }; // of a kernel; it bounds the recursion of those that walk them
+enum { MOST_CUTS = 10000 }; // in one plan; the functions that walk its cuts are recursive
 
 struct reader {
   struct context *context;
   struct plans_file *file;
-  const struct site *site, *title; // of this line, and of the last entry's first
+  const struct site *site, *title; // the present line, and the first line of the last entry
   struct text text;                // the last entry's lines
-  int open_halves;                 // that the last entry has yet to decide
+  int open_halves;                 // how many graphs of the last entry still need a cut or a launch
 };
 
 static bool refuse(const struct reader *reader, const struct site *site, const char *fix, const char *message) {
@@ -133,7 +127,7 @@ static bool read_title(struct reader *reader, struct strings words) {
   if (find_entry(reader->file, words.items[1], build))
     return refuse(reader, reader->site, "remove one of them",
                   arena_printf(arena, "there is already a plan of '%s' for %s", words.items[1], build));
-  add_entry(arena, reader->file, words.items[1], build);
+  add_entry(arena, reader->file, words.items[1], build, equal(words.items[2], "cpu") ? &cpu_target : &gpu_target);
   reader->title = reader->site;
   reader->open_halves = 1;
   return true;
@@ -155,11 +149,12 @@ static bool read_cut(const struct reader *reader, struct strings words, struct d
                 "a cut must write or pass something");
 }
 
-static bool read_launch(const struct reader *reader, struct strings words, const char *build, struct pin *pin) {
+static bool read_launch(const struct reader *reader, struct strings words, const struct target *target,
+                        struct pin *pin) {
   struct arena *arena = &reader->context->arena;
   if (words.count != 2)
     return refuse(reader, reader->site, "write it as in `launch tile:128x2`", "a launch takes one word");
-  if (target_of(build) == &cpu_target) {
+  if (target == &cpu_target) {
     const struct pin choices[] = {{.schedule = SCHEDULE_COLUMNS}, {.along = 'x'}, {.along = 'y'}, {.along = 'z'}};
     for (int n = 0; n < COUNT_OF(choices); n++)
       if (*pin = choices[n], equal(launch_text(arena, pin, &cpu_target), words.items[1]))
@@ -186,7 +181,8 @@ static bool read_decision(struct reader *reader, struct strings words) {
   if (decision.is_cut && entry->decisions.count > 2 * MOST_CUTS)
     return refuse(reader, reader->site, "remove some",
                   arena_printf(arena, "this plan has more than the limit of %d cuts", MOST_CUTS));
-  if (!(decision.is_cut ? read_cut(reader, words, &decision) : read_launch(reader, words, entry->build, &decision.pin)))
+  if (!(decision.is_cut ? read_cut(reader, words, &decision)
+                        : read_launch(reader, words, entry->target, &decision.pin)))
     return false;
   reader->open_halves = max_int(reader->open_halves, 1) + (decision.is_cut ? 1 : -1);
   PUSH(arena, &entry->decisions, decision);
@@ -250,6 +246,6 @@ bool read_plans(struct context *context, const char *path, struct plans_file *fi
   if (strlen(bytes.bytes) != bytes.size)
     return report_error(context, NULL, "save it as UTF-8", "%s is not a text file of plans", path);
   file->exists = true;
-  const struct source source = {path, bytes.bytes + (starts_with(bytes.bytes, "\xef\xbb\xbf") ? 3 : 0), false, NULL};
+  const struct source source = {path, skip_byte_order_mark(bytes.bytes), false, NULL};
   return read_lines(&(struct reader){.context = context, .file = file}, arena_copy(arena, &source, sizeof source));
 }

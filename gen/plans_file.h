@@ -9,8 +9,9 @@
 struct plans_entry {
   const char *kernel;
   const char *build; // such as "cuda order=7 precision=f32"
+  const struct target *target;
   struct decisions decisions;
-  const char *comments, *text; // the lines before it, and its own
+  const char *comments, *text; // the comments before the entry, and the entry's own lines
 };
 
 struct plans_file {
@@ -18,22 +19,21 @@ struct plans_file {
   bool exists;
   const char *head, *tail; // the text up to the end of the version's line, and that after the last entry
   LIST(struct plans_entry) entries;
-  struct map by_title; // their numbers
+  struct map by_title; // by kernel and build: the index of the entry
 };
 
-// That which the request names, or else the one beside the script. NULL for `--plans none`.
+// The file that the request names, or else the one beside the script. NULL for `--plans none`.
 const char *plans_path(struct arena *arena, const struct script_request *request);
 const char *plans_beside(struct arena *arena, const char *script_path);
 
-// A file that does not exist is read as one without entries. False after an error.
+// A file that does not exist is read as one without entries. Returns false after an error.
 bool read_plans(struct context *context, const char *path, struct plans_file *file);
 const char *plans_text(struct arena *arena, const struct plans_file *file);
 
-// NULL if it has none.
+// NULL if the file has no such entry.
 struct plans_entry *find_entry(const struct plans_file *file, const char *kernel, const char *build);
 
-// Adds the entry, or replaces its decisions.
-void set_entry(struct arena *arena, struct plans_file *file, const char *kernel, const char *build,
-               struct decisions decisions);
+// Records the kernel's decisions, in a new entry or in place of the old ones.
+void set_entry(struct arena *arena, struct plans_file *file, const struct compiled *kernel, const char *build);
 
 #endif

@@ -114,6 +114,11 @@ DEFINE_TEST(modules_and_options) {
   expect("check model/main.lua -Ilibrary --set order=high", 1, "main.lua:1: error: --set order=high does not suit");
   write_scratch("library/pack/far.lua", "\nreturn 3 +");
   expect("check model/main.lua -I library", 1, "library/pack/far.lua:2: error: bad syntax");
+  write_scratch("model/wary.lua", "local _, why = pcall(require, 'pack.far')\n"
+                                  "error('while loading: ' .. why)");
+  expect("check model/wary.lua -I library", 1, "library/pack/far.lua:2: error: while loading: bad syntax");
+  write_scratch("model/wary.lua", "pcall(require, 'pack.far')\nerror 'later'");
+  expect("check model/wary.lua -I library", 1, "model/wary.lua:2: error: later");
   write_scratch("library/pack/far.lua", "return require 'pack.far'");
   expect("check model/main.lua -I library", 1, "before it has finished loading");
 }

@@ -40,6 +40,10 @@ bool ends_with(const char *string, const char *end) {
   return length >= end_length && equal(string + length - end_length, end);
 }
 
+const char *without_ending(struct arena *arena, const char *string, const char *end) {
+  return ends_with(string, end) ? arena_string(arena, string, strlen(string) - strlen(end)) : string;
+}
+
 bool is_word_character(char c) {
   return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }

@@ -26,6 +26,14 @@ static inline bool equal(const char *a, const char *b) { return strcmp(a, b) == 
 static inline bool starts_with(const char *string, const char *start) { return !strncmp(string, start, strlen(start)); }
 bool ends_with(const char *string, const char *end);
 
+// The string without that ending, if it has it.
+const char *without_ending(struct arena *arena, const char *string, const char *end);
+
+// The text after its UTF-8 byte order mark, if it has one.
+static inline const char *skip_byte_order_mark(const char *text) {
+  return text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
+}
+
 // ASCII letters, digits and underscores, whatever the locale.
 bool is_word_character(char c);
 bool is_identifier(const char *string);

@@ -74,7 +74,7 @@ static void randomise_array(const struct compiled *kernel, const struct argument
                                     : random_between(seed, 0.5, 1.5) * (dice % 2 ? 1 : -1) * magnitude;
   }
   if (is_heights(kernel, argument) || is_top_height(kernel, argument) ||
-      (fields == FIELDS_POSITIVE && starts_with(argument->location.on, "--") && !has_range))
+      (fields == FIELDS_POSITIVE && !varies_horizontally(argument->location) && !has_range))
     make_rising(array, seed, is_top_height(kernel, argument) ? 1.5 * (double)nz : 0, kernel->options.is_top_down);
 }
 

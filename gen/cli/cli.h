@@ -9,17 +9,17 @@
 
 enum exit_status { EXIT_OK, EXIT_FAULT, EXIT_USAGE, EXIT_BUG };
 
-// Which faces of n cells a file stores: all n + 1, the face before each center, the face after each center, or the n -
-// 1 faces between centers.
+// Which faces of n cells a file stores: all n + 1, the face before each center, the face after each center, or the
+// n - 1 faces between centers.
 enum faces { FACES_UNKNOWN, FACES_ALL, FACES_LOW, FACES_HIGH, FACES_INNER };
 
 static inline int lacks_first_face(enum faces faces) { return faces == FACES_HIGH || faces == FACES_INNER; }
 static inline int lacks_last_face(enum faces faces) { return faces == FACES_LOW || faces == FACES_INNER; }
 
-// flags.c
-
-// The word that --faces uses for FACES_LOW, FACES_HIGH or FACES_INNER along an axis.
+// flag_values.c: the word that --faces uses for FACES_LOW, FACES_HIGH or FACES_INNER along an axis.
 const char *faces_name(enum axis axis, enum faces faces);
+
+// flags.c
 
 struct invocation {
   const struct command *command; // NULL with --help or --version alone
@@ -35,7 +35,7 @@ struct invocation {
   long long time;
   int level_direction; // 1 for bottom-up, -1 for top-down, or 0 if not given
   enum faces faces[AXIS_COUNT];
-  uint64_t seed;
+  long long seed;
   FILE *out, *errors; // `errors` is for progress; diagnostics are collected in the context
 };
 
@@ -71,6 +71,9 @@ extern const int command_count;
 enum exit_status run_command_line(int argc, const char *const *argv, FILE *out, FILE *errors);
 
 bool command_check(struct context *context, const struct invocation *invocation, const struct compilation *compilation);
+
+// verify.c
+
 bool command_verify(struct context *context, const struct invocation *invocation,
                     const struct compilation *compilation);
 

@@ -122,10 +122,13 @@ static const char *say_shared(struct arena *arena, const struct compiled *launch
 
 static const char *list_extra_work(struct arena *arena, const struct graph *graph) {
   struct text list = {.arena = arena};
+  struct strings seen = {0};
   for (int id = 0; id < graph->nodes.count; id++) {
     const char *work = is_group(graph->nodes.items[id]) ? graph->nodes.items[id]->own->extra_work : NULL;
-    if (work && !strstr(text_string(&list), work))
+    if (work && !has_string(seen, work)) {
+      PUSH(arena, &seen, work);
       text_add_item(&list, "; ", work);
+    }
   }
   return text_string(&list);
 }

@@ -2,47 +2,67 @@
 #include "cli/cli.h"
 
 #include "base/files.h"
+#include "cli/flag_values.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
+#define INTO(member) offsetof(struct invocation, member)
+
 static const struct flag {
-  const char *name, *value, *help; // a switch has no value
+  const char *name, *value; // a switch has no value
+  flag_reader *read;
+  size_t member; // the offset in struct invocation that `read` fills in
+  const char *help;
 } flags[] = {
-    {"-o", "DIR", "where the generated files go"},
-    {"--depfile", "FILE", "also write the scripts that were read, as a Makefile rule"},
-    {"--backend", "NAME", "cuda, the default, or cpu for plain C with OpenMP"},
-    {"--fortran", NULL, "also write FILE.f90, a module that calls the kernels"},
-    {"--check", NULL, "write nothing; if DIR is stale, print a diff and fail"},
-    {"--arch", "sm_NN", "the GPU for which nvcc counts registers and spills; sm_90 by default"},
-    {"--in", "DIR", "holds NAME.npy for each input, and z_f.npy if the kernel uses heights; or a FILE.nc"},
-    {"--out", "DIR", "gets NAME.npy for each output; or a FILE.nc"},
-    {"--scalar", "NAME=VALUE", "the value of a scalar, or of dx, dy, x0 or y0"},
-    {"--var", "NAME=VARIABLE", "the NetCDF variable that holds an input, or the heights z_f or z_c"},
-    {"--dim", "NAME=AXIS", "what a NetCDF dimension is: x, y, z, time, or a dimension of the script"},
-    {"--levels", "ORDER", "how the NetCDF file stores its levels: top-down or bottom-up"},
-    {"--faces", "AXIS=SIDE", "for fewer than n + 1 faces: x=west|east, y=south|north, z=bottom|top, or AXIS=inner"},
-    {"--time", "N", "only this record of the NetCDF file, counting from 0"},
-    {"--size", "NX,NY,NZ", "the cells along each axis"},
-    {"--extent", "NAME=SIZE", "the size of a dimension, as in g=16; several may be joined by commas"},
-    {"--device", "DEVICE", "auto, cuda, cpu, emulate (the .cu, on the CPU) or reference (the interpreter)"},
-    {"--generated", "DIR", "use the files that gen wrote there, as they are now"},
-    {"--seed", "N", "of the random fields"},
-    {"--derivatives", NULL, "give tangents and adjoints the dot-product and Taylor tests instead"},
-    {"--json", NULL, "print JSON"},
-    {"--markdown", NULL, "print Markdown, for a pull request"},
-    {"--dot", NULL, "print the graph for Graphviz; or draw it, if a .svg, .png, .pdf or .dot file follows"},
-    {"--dump", NULL, "print each stage of the generator: the graph, the plan, the values and the statements"},
-    {"--tune", NULL, "also time other plans, and print the option that pins the fastest"},
-    {"--digest", "TEXT", "of the script's files, when it was described"},
-    {"--xla", "DIR", "has the headers of XLA, for which FILE is a handler in C"},
-    {"--kernel", "NAME", "only this kernel"},
-    {"--set", "KEY=VALUE", "an option of the script, or of every kernel"},
-    {"--plans", "FILE", "the file of frozen plans, or none; by default FILE.plans, beside the script"},
-    {"--stdin", NULL, "read the script from standard input; FILE.lua only names it"},
-    {"-I", "DIR", "another folder for require to search"},
+    {"-o", "DIR", read_text, INTO(output_path), "where the generated files go"},
+    {"--depfile", "FILE", read_text, INTO(depfile), "also write the scripts that were read, as a Makefile rule"},
+    {"--backend", "NAME", read_backend, INTO(request.for_cpu), "cuda, the default, or cpu for plain C with OpenMP"},
+    {"--fortran", NULL, read_switch, INTO(fortran), "also write FILE.f90, a module that calls the kernels"},
+    {"--check", NULL, read_switch, INTO(check), "write nothing; if DIR is stale, print a diff and fail"},
+    {"--arch", "sm_NN", read_architecture, INTO(architecture),
+     "the GPU for which nvcc counts registers and spills; sm_90 by default"},
+    {"--in", "DIR", read_text, INTO(input_path),
+     "holds NAME.npy for each input, and z_f.npy if the kernel uses heights; or a FILE.nc"},
+    {"--out", "DIR", read_text, INTO(output_path), "gets NAME.npy for each output; or a FILE.nc"},
+    {"--scalar", "NAME=VALUE", read_setting, INTO(scalars), "the value of a scalar, or of dx, dy, x0 or y0"},
+    {"--var", "NAME=VARIABLE", read_setting, INTO(variables),
+     "the NetCDF variable that holds an input, or the heights z_f or z_c"},
+    {"--dim", "NAME=AXIS", read_dimension, INTO(dimensions),
+     "what a NetCDF dimension is: x, y, z, time, or a dimension of the script"},
+    {"--levels", "ORDER", read_levels, INTO(level_direction),
+     "how the NetCDF file stores its levels: top-down or bottom-up"},
+    {"--faces", "AXIS=SIDE", read_faces, INTO(faces),
+     "for fewer than n + 1 faces: x=west|east, y=south|north, z=bottom|top, or AXIS=inner"},
+    {"--time", "N", read_count, INTO(time), "only this record of the NetCDF file, counting from 0"},
+    {"--size", "NX,NY,NZ", read_size, INTO(size), "the cells along each axis"},
+    {"--extent", "NAME=SIZE", read_extents, INTO(named_extents),
+     "the size of a dimension, as in g=16; several may be joined by commas"},
+    {"--device", "DEVICE", read_device, INTO(device),
+     "auto, cuda, cpu, emulate (the .cu, on the CPU) or reference (the interpreter)"},
+    {"--generated", "DIR", read_text, INTO(generated_folder), "use the files that gen wrote there, as they are now"},
+    {"--seed", "N", read_count, INTO(seed), "of the random fields"},
+    {"--derivatives", NULL, read_switch, INTO(request.wants_sets),
+     "give tangents and adjoints the dot-product and Taylor tests instead"},
+    {"--json", NULL, read_switch, INTO(json), "print JSON"},
+    {"--markdown", NULL, read_switch, INTO(markdown), "print Markdown, for a pull request"},
+    {"--dot", NULL, read_switch, INTO(dot),
+     "print the graph for Graphviz; or draw it, if a .svg, .png, .pdf or .dot file follows"},
+    {"--dump", NULL, read_switch, INTO(dump),
+     "print each stage of the generator: the graph, the plan, the values and the statements"},
+    {"--tune", NULL, read_switch, INTO(tune), "also time other plans, and print the option that pins the fastest"},
+    {"--digest", "TEXT", read_text, INTO(digest), "of the script's files, when it was described"},
+    {"--xla", "DIR", read_text, INTO(xla_folder), "has the headers of XLA, for which FILE is a handler in C"},
+    {"--kernel", "NAME", read_text, INTO(kernel), "only this kernel"},
+    {"--set", "KEY=VALUE", read_setting, INTO(request.settings), "an option of the script, or of every kernel"},
+    {"--plans", "FILE", read_text, INTO(request.plans),
+     "the file of frozen plans, or none; by default FILE.plans, beside the script"},
+    {"--stdin", NULL, read_switch, INTO(request.is_on_stdin),
+     "read the script from standard input; FILE.lua only names it"},
+    {"-I", "DIR", read_another_text, INTO(request.include_folders), "another folder for require to search"},
 };
+
+static const char NETCDF_FLAGS[] = "--var --dim --levels --time";
+static const char STATE_FLAGS[] = "--json --in --scalar --faces"; // verify takes these only with --derivatives
 
 static bool accepts(const struct command *command, const struct flag *flag) {
   return has_word(command->flags, flag->name) || has_word("--kernel --set --plans --stdin -I", flag->name);
@@ -65,124 +85,6 @@ void print_help(FILE *out, const struct command *command) {
     if (accepts(command, flag))
       fprintf(out, "  %s %-*s%s\n", flag->name, 22 - (int)strlen(flag->name), flag->value ? flag->value : "",
               flag->help);
-}
-
-static bool parse_count(const char **text, long long *count) {
-  char *end;
-  errno = 0;
-  *text += strspn(*text, " ");
-  if (**text < '0' || **text > '9')
-    return false;
-  *count = strtoll(*text, &end, 10);
-  *text = end;
-  return errno == 0;
-}
-
-static bool parse_size(const char *text, long long size[AXIS_COUNT]) {
-  FOR_EACH_AXIS (axis) {
-    if (!parse_count(&text, &size[axis]) || *text++ != (axis == AXIS_Z ? '\0' : ','))
-      return false;
-  }
-  return true;
-}
-
-static bool add_setting(struct arena *arena, struct settings *settings, const char *text) {
-  const char *sign = strchr(text, '=');
-  if (sign && sign > text)
-    PUSH(arena, settings, (struct setting){arena_string(arena, text, (size_t)(sign - text)), sign + 1});
-  return sign && sign > text;
-}
-
-// Such as "g=16,tracer=3".
-static bool parse_extents(struct arena *arena, const char *text, struct settings *extents) {
-  const char *item = arena_string(arena, text, strcspn(text, ",")), *rest = text + strlen(item);
-  if (!add_setting(arena, extents, item))
-    return false;
-  const char *value = extents->items[extents->count - 1].value;
-  return parse_count(&value, &(long long){0}) && !*value && (!*rest || parse_extents(arena, rest + 1, extents));
-}
-
-static bool parse_device(const char *text, enum device *device) {
-  for (*device = DEVICE_AUTO; *device < DEVICE_REFERENCE && !equal(device_name(*device), text);)
-    ++*device;
-  return equal(device_name(*device), text);
-}
-
-const char *faces_name(enum axis axis, enum faces faces) {
-  static const char *const sides[][2] = {{"west", "east"}, {"south", "north"}, {"bottom", "top"}};
-  return faces == FACES_INNER ? "inner" : sides[axis][faces == FACES_HIGH];
-}
-
-// Such as "x=east,y=north".
-static bool parse_faces(struct arena *arena, const char *text, enum faces faces[AXIS_COUNT]) {
-  const char *item = arena_string(arena, text, strcspn(text, ",")), *rest = text + strlen(item);
-  FOR_EACH_AXIS (axis) {
-    for (enum faces kind = FACES_LOW; kind <= FACES_INNER; kind++) {
-      if (equal(item, arena_printf(arena, "%c=%s", axis_letter(axis), faces_name(axis, kind)))) {
-        faces[axis] = kind;
-        return !*rest || parse_faces(arena, rest + 1, faces);
-      }
-    }
-  }
-  return false;
-}
-
-static const char NETCDF_FLAGS[] = "--var --dim --levels --time";
-static const char STATE_FLAGS[] = "--json --in --scalar --faces"; // of verify --derivatives
-
-static bool apply_netcdf_flag(struct arena *arena, struct invocation *invocation, const char *name, const char *value) {
-  if (equal(name, "--time"))
-    return (invocation->has_time = parse_count(&value, &invocation->time) && !*value);
-  if (equal(name, "--levels"))
-    return (invocation->level_direction = equal(value, "bottom-up") - equal(value, "top-down"));
-  struct settings *settings = equal(name, "--dim") ? &invocation->dimensions : &invocation->variables;
-  return add_setting(arena, settings, value) &&
-         (equal(name, "--var") || is_identifier(settings->items[settings->count - 1].value));
-}
-
-// False if the value does not have the flag's form.
-static bool apply_flag(struct arena *arena, struct invocation *invocation, const char *name, const char *value) {
-  long long seed = 0;
-  if (has_word(NETCDF_FLAGS, name))
-    return apply_netcdf_flag(arena, invocation, name, value);
-  if (equal(name, "--faces"))
-    return parse_faces(arena, value, invocation->faces);
-  if (equal(name, "--extent"))
-    return parse_extents(arena, value, &invocation->named_extents);
-  if (equal(name, "--size"))
-    return (invocation->has_size = parse_size(value, invocation->size));
-  if (equal(name, "--set") || equal(name, "--scalar"))
-    return add_setting(arena, equal(name, "--set") ? &invocation->request.settings : &invocation->scalars, value);
-  if (equal(name, "--device"))
-    return parse_device(value, &invocation->device);
-  if (equal(name, "--backend"))
-    return (invocation->request.for_cpu = equal(value, "cpu")) || equal(value, "cuda");
-  if (equal(name, "--arch"))
-    return starts_with(invocation->architecture = value, "sm_") && is_identifier(value);
-  if (equal(name, "--seed")) {
-    const bool valid = parse_count(&value, &seed) && !*value;
-    invocation->seed = (uint64_t)seed;
-    return valid;
-  }
-  if (equal(name, "-I"))
-    PUSH(arena, &invocation->request.include_folders, value);
-  else if (equal(name, "--kernel"))
-    invocation->kernel = value;
-  else if (equal(name, "--plans"))
-    invocation->request.plans = value;
-  else if (equal(name, "--digest"))
-    invocation->digest = value;
-  else if (equal(name, "--xla"))
-    invocation->xla_folder = value;
-  else if (equal(name, "--in"))
-    invocation->input_path = value;
-  else if (equal(name, "--depfile"))
-    invocation->depfile = value;
-  else if (equal(name, "--generated"))
-    invocation->generated_folder = value;
-  else
-    invocation->output_path = value;
-  return *value;
 }
 
 // Takes "--flag=value" and "-Ivalue" as well as two words. `joined` gets such a value.
@@ -232,7 +134,7 @@ static const char *usage_of(struct arena *arena, const struct command *command) 
   return arena_printf(arena, "write: tendril %s %s [FLAGS]", command->name, command->usage);
 }
 
-// What is missing, and what does not go together. `given` is by row of the table.
+// Reports a missing flag, or flags that do not go together. `given` has an element for each row of the table.
 static bool check_flags(struct context *context, const struct invocation *invocation, const bool *given) {
   const struct command *command = invocation->command;
   const char *usage = usage_of(&context->arena, command);
@@ -278,22 +180,15 @@ static bool parse_flags(struct context *context, int argc, const char *const *ar
     const struct flag *flag = find_flag(context, command, argv[n], &value);
     if (!flag)
       return false;
-    if (given[flag - flags] && equal(flag->name, "--in"))
+    if (given[flag - flags] && flag->member == INTO(input_path))
       return report_error(context, NULL, "put the inputs in one folder or file, as with xarray.merge",
                           "%s takes only one --in", command->name);
     given[flag - flags] = true;
-    invocation->tune |= equal(flag->name, "--tune");
-    invocation->request.wants_sets |= equal(flag->name, "--derivatives");
-    invocation->json |= equal(flag->name, "--json");
-    invocation->check |= equal(flag->name, "--check");
-    invocation->fortran |= equal(flag->name, "--fortran");
-    invocation->dot |= equal(flag->name, "--dot");
-    invocation->request.is_on_stdin |= equal(flag->name, "--stdin");
-    invocation->dump |= equal(flag->name, "--dump");
-    invocation->markdown |= equal(flag->name, "--markdown");
+    invocation->has_size |= flag->member == INTO(size);
+    invocation->has_time |= flag->member == INTO(time);
     if (flag->value && !value && ++n < argc)
       value = argv[n];
-    if (flag->value && (!value || !apply_flag(&context->arena, invocation, flag->name, value)))
+    if ((flag->value && !value) || !flag->read(&context->arena, value, (char *)invocation + flag->member))
       return report_error(context, NULL,
                           arena_printf(&context->arena, "write %s %s: %s", flag->name, flag->value, flag->help),
                           "%s cannot be '%s'", flag->name, value ? value : "");

@@ -7,7 +7,7 @@ static void freeze_kernel(struct text *report, struct plans_file *file, const st
                           const char *build) {
   const struct plans_entry *entry = find_entry(file, kernel->name, build);
   const char *old = entry ? entry->text : NULL;
-  set_entry(report->arena, file, kernel->name, build, kernel->decisions);
+  set_entry(report->arena, file, kernel, build);
   const bool is_same = old == find_entry(file, kernel->name, build)->text;
   text_printf(report, "%s: %s %s\n", kernel->name,
               !old      ? "frozen as"

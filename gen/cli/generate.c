@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-// As make and ninja read it.
+// Escapes the characters that make and ninja would misread.
 static void add_escaped_path(struct text *rule, const char *path) {
   for (const char *c = path; *c; c++) {
     text_add(rule, *c == '$' ? "$" : *c == ' ' || *c == '#' ? "\\" : "");
@@ -32,10 +32,10 @@ static const char *dependency_rule(struct arena *arena, const char *target, cons
   return text_string(&rule);
 }
 
-// As gen wrote it, before git or an editor gave it a BOM or CRLF.
+// The text as gen wrote it, before git or an editor gave it a byte order mark or CRLF.
 static const char *as_written(struct arena *arena, const char *text) {
   struct text plain = {.arena = arena};
-  for (text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0; *text; text++)
+  for (text = skip_byte_order_mark(text); *text; text++)
     text_add_bytes(&plain, text, text[0] != '\r' || text[1] != '\n');
   return text_string(&plain);
 }
@@ -70,7 +70,7 @@ static bool is_current(struct context *context, FILE *out, const struct file *fr
                       exists ? "stale" : "missing");
 }
 
-// A host often has the name of its script. A placeholder of one line is nothing to lose.
+// Refuses to overwrite a file of the user's, such as model.c beside model.lua. A placeholder of one line may go.
 static bool may_replace(struct context *context, const char *path) {
   struct file old;
   if (!read_file(&context->arena, path, LARGEST_BUILD_FILE, &old) || strstr(old.bytes, BANNER_START))

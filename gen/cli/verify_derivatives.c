@@ -71,7 +71,7 @@ static void verify_set(struct context *context, const struct invocation *invocat
                        const struct compilation *compilation, const struct loaded_set *set, struct text *out) {
   const struct loaded *value = set->kernels[ROLE_VALUE];
   struct problem state;
-  struct derivative_check check = {.seed = invocation->seed,
+  struct derivative_check check = {.seed = (uint64_t)invocation->seed,
                                    .cells = invocation->has_size ? invocation->size : NULL,
                                    .extents = invocation->extents,
                                    .state = invocation->input_path ? &state : NULL};

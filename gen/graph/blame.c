@@ -74,8 +74,8 @@ static bool is_read_on_wall(const struct line *line, const struct trail *reader,
          !in_one_operator(node, reader->node);
 }
 
-// The step that reads such a point, or NULL. It does not count if the point only reaches the cell beside the wall, as
-// the flux of a div does.
+// The step of the trail that reads such a wall point, or NULL. A step does not count if it only carries the point to
+// the cell beside the wall, as div does with its flux.
 static const struct trail *find_wall_reader(const struct line *line, struct culprit culprit) {
   int half_cells = 0;
   for (const struct trail *step = culprit.trail; step->next; step = step->next) {

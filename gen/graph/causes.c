@@ -12,7 +12,7 @@
 #include <tendril/math/stored.h>
 
 // The two keys that a pointwise value's key is made from: the one that its operands give, and its own.
-struct origin {
+struct key_parts {
   struct node *given, *own;
 };
 
@@ -31,7 +31,7 @@ struct tracer {
   const struct node **groups;
   const struct site **first_use; // by node: the line at which the script first uses it
   struct node **keys;            // by node of the kernel's graph: its key
-  struct origin *origins;        // by node of the kernel's graph: what its key is made from
+  struct key_parts *parts;       // by node of the kernel's graph: what its key is made from
   struct map sets;               // from the id of a minimum of keys to the set of those keys
   struct map minima;             // from a set of keys to their minimum
   struct node *heights, *top;    // the images of the inputs z_f and z_f_top, if the heights are a field
@@ -249,17 +249,17 @@ static struct node *trace_operation(struct tracer *tracer, const struct node *no
                                     struct node **keys) {
   const struct node *sole = sole_origin(node);
   if (sole) {
-    tracer->origins[node->id] = sole->mark ? (struct origin){0} : tracer->origins[sole->id];
+    tracer->parts[node->id] = sole->mark ? (struct key_parts){0} : tracer->parts[sole->id];
     return tracer->keys[sole->id];
   }
   struct node *own = own_key(tracer, node->input || !has_line(node->site) ? tracer->first_use[node->id] : node->site,
                              node->location, describe(tracer->builder.arena, node));
   for (int n = 0; n < node->arg_count; n++) {
-    const struct origin origin = tracer->origins[node->args[n]->id];
-    keys[n] = origin.own == own && !node->args[n]->mark && passes_fault_on(node, n) ? origin.given : keys[n];
+    const struct key_parts parts = tracer->parts[node->args[n]->id];
+    keys[n] = parts.own == own && !node->args[n]->mark && passes_fault_on(node, n) ? parts.given : keys[n];
   }
-  tracer->origins[node->id] = (struct origin){inherited_key(tracer, value, keys), own};
-  return key_of(tracer, value, tracer->origins[node->id].given, own);
+  tracer->parts[node->id] = (struct key_parts){inherited_key(tracer, value, keys), own};
+  return key_of(tracer, value, tracer->parts[node->id].given, own);
 }
 
 static bool is_input_of_heights(const struct graph *graph, const struct node *node, const char *name) {
@@ -413,7 +413,7 @@ struct graph trace_causes(struct arena *arena, const struct graph *graph, const 
                           .made.arena = &scratch,
                           .sets.arena = &scratch,
                           .minima.arena = &scratch,
-                          .origins = NEW(&scratch, struct origin, count),
+                          .parts = NEW(&scratch, struct key_parts, count),
                           .groups = groups_of_states(&scratch, graph),
                           .first_use = NEW(&scratch, const struct site *, count),
                           .keys = NEW(&scratch, struct node *, count)};

@@ -29,6 +29,9 @@ struct location {
 #define NOWHERE ((struct location){"---"})
 
 static inline bool same_location(struct location a, struct location b) { return equal(a.on, b.on); }
+static inline bool varies_horizontally(struct location location) {
+  return location.on[AXIS_X] != '-' || location.on[AXIS_Y] != '-';
+}
 bool parse_location(const char *string, struct location *location);
 
 // The location of a pointwise result of a and b: "cc-" and "--f" give "ccf". The two must not clash on any axis.

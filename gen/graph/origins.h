@@ -15,7 +15,7 @@ struct routine {
 // A parameter or a local.
 struct variable {
   const char *name;
-  int order; // how many others the call had set before it
+  int order; // how many other variables the call had set before it
 };
 
 // One call of a function, or one turn of a loop.
@@ -23,7 +23,7 @@ struct activation {
   const struct activation *caller;
   struct routine *routine;
   const char *name;         // the routine's, unless the library has given this call a better one
-  bool is_named_by_library; // with name_call
+  bool is_named_by_library; // the library has named this call with name_call
   int depth;                // how many callers it has
   int first, end;           // it made the script's nodes with these ids, itself or through its own calls
   struct map names;         // by the id of a node: the first variable that held the node
@@ -45,10 +45,10 @@ struct origins {
 
 void sort_origins(struct origins *origins);
 
-// Those that lie within the call. `origins` may be NULL.
+// The origins that lie within the call. `origins` may be NULL.
 struct origins origins_within(const struct origins *origins, const struct activation *call);
 
-// One of those, or NULL.
+// One origin that lies within the call, or NULL.
 static inline const struct origin *origin_within(const struct origins *origins, const struct activation *call) {
   return origins_within(origins, call).origin;
 }

@@ -8,9 +8,9 @@
 // those for its second. A kernel that `materialize` or its dimensions divide has several graphs, one after another.
 struct decision {
   bool is_cut;
-  struct strings writes,
-      passes;              // of a cut: the outputs of the first half, and the values that it stores for the second
-  struct pin pin;          // of a launch; on the CPU it says only "columns", or the serial axis
+  struct strings writes;   // for a cut: the outputs of the first half
+  struct strings passes;   // for a cut: the values that the first half stores for the second
+  struct pin pin;          // for a launch: its plan, which on the CPU is only "columns" or the serial axis
   const struct site *site; // its line in a file of plans, or NULL
 };
 
@@ -22,7 +22,7 @@ struct decisions {
 // Decisions that the planner must follow.
 struct frozen_plan {
   struct decisions decisions;
-  const char *fix; // what to do if the kernel cannot
+  const char *fix; // the advice for a kernel that can no longer have this plan
 };
 
 #endif

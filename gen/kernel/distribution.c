@@ -109,7 +109,7 @@ static td_border border_toward(struct footprint print, int x, int y) {
 static bool has_varying_loop(const struct graph *graph) {
   for (int id = 0; id < graph->nodes.count; id++) {
     const struct node *node = graph->nodes.items[id];
-    if (node->op == OP_LOOP && (last_turn_of(node) || !starts_with(loop_count(node)->location.on, "--")))
+    if (node->op == OP_LOOP && (last_turn_of(node) || varies_horizontally(loop_count(node)->location)))
       return true;
   }
   return false;

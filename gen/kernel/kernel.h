@@ -76,6 +76,11 @@ struct compiled {
   struct causes causes;
 };
 
+// The name by which the host and the script know the kernel that this one is, or serves.
+static inline const char *public_name_of(const struct compiled *kernel) {
+  return kernel->public_name ? kernel->public_name : kernel->name;
+}
+
 // The first launch of a kernel. A kernel of one launch is its own first launch.
 static inline const struct compiled *first_launch(const struct compiled *kernel) {
   return kernel->parts.count ? &kernel->parts.items[0] : kernel;

@@ -2,28 +2,58 @@
 
 #include <stdlib.h>
 
-// The default is first. A budget takes a number.
-static const struct option_info {
-  const char *name, *values;
-} option_table[] = {
-    {"precision", "f64 f32"},       {"layout", "zxy zyx xyz xzy yxz yzx"},
-    {"x", "bounded periodic halo"}, {"y", "bounded periodic halo"},
-    {"z", "bounded periodic halo"}, {"heights", "profile field"},
-    {"division", "ieee fast"},      {"reproducible", "false true"},
-    {"debug", "false true"},        {"profile", "false true"},
-    {"distributed", "false true"},  {"schedule", "auto tile march inline columns box sheet ribbon sweep"},
-    {"fuse", "auto all none"},      {"budget.registers", NULL},
-    {"budget.spills", NULL},        {"budget.bytes", NULL},
-    {"power", "ieee fast"},         {"levels", "bottom_up top_down"},
-    {"fortran", "auto 2008 2018"},  {"derivatives", "false true"},
-    {"accumulate", "false true"},
+// How an option's value is read and stored.
+enum option_kind {
+  OPTION_SWITCH,   // one of two words; the second sets a bool
+  OPTION_CHOICE,   // one of several words, which are in the order of an enum
+  OPTION_BUDGET,   // a number, for an int
+  OPTION_TOPOLOGY, // a word for the axis that has the option's name
+  OPTION_LAYOUT,
+  OPTION_SCHEDULE,
+  OPTION_DERIVATIVES,
 };
+
+#define INTO(member) offsetof(struct options, member)
+
+static const struct option_info {
+  const char *name, *values; // the default value is first
+  enum option_kind kind;
+  size_t member; // for a switch, a choice or a budget: its offset in struct options
+} option_table[] = {
+    {"precision", "f64 f32", OPTION_SWITCH, INTO(arithmetic.single)},
+    {"layout", "zxy zyx xyz xzy yxz yzx", OPTION_LAYOUT, 0},
+    {"x", "bounded periodic halo", OPTION_TOPOLOGY, 0},
+    {"y", "bounded periodic halo", OPTION_TOPOLOGY, 0},
+    {"z", "bounded periodic halo", OPTION_TOPOLOGY, 0},
+    {"heights", "profile field", OPTION_SWITCH, INTO(heights_vary)},
+    {"division", "ieee fast", OPTION_SWITCH, INTO(arithmetic.fast_division)},
+    {"reproducible", "false true", OPTION_SWITCH, INTO(arithmetic.reproducible)},
+    {"debug", "false true", OPTION_SWITCH, INTO(debug)},
+    {"profile", "false true", OPTION_SWITCH, INTO(profile)},
+    {"distributed", "false true", OPTION_SWITCH, INTO(distributed)},
+    {"schedule", "auto tile march inline columns box sheet ribbon sweep", OPTION_SCHEDULE, 0},
+    {"fuse", "auto all none", OPTION_CHOICE, INTO(fuse)},
+    {"budget.registers", NULL, OPTION_BUDGET, INTO(budget[BUDGET_REGISTERS])},
+    {"budget.spills", NULL, OPTION_BUDGET, INTO(budget[BUDGET_SPILLS])},
+    {"budget.bytes", NULL, OPTION_BUDGET, INTO(budget[BUDGET_BYTES])},
+    {"power", "ieee fast", OPTION_SWITCH, INTO(arithmetic.fast_power)},
+    {"levels", "bottom_up top_down", OPTION_SWITCH, INTO(is_top_down)},
+    {"fortran", "auto 2008 2018", OPTION_CHOICE, INTO(fortran)},
+    {"derivatives", "false true", OPTION_DERIVATIVES, 0},
+    {"accumulate", "false true", OPTION_SWITCH, INTO(accumulates)},
+};
+
+_Static_assert(sizeof(enum fuse) == sizeof(int) && sizeof(enum fortran) == sizeof(int), "a choice is stored as an int");
 
 static const struct option_info *find_option(const char *name) {
   for (int n = 0; n < COUNT_OF(option_table); n++)
     if (equal(option_table[n].name, name))
       return &option_table[n];
   return NULL;
+}
+
+static void *member_of(struct options *options, const struct option_info *option) {
+  return (char *)options + option->member;
 }
 
 bool is_option(const char *name) { return find_option(name) != NULL; }
@@ -43,14 +73,12 @@ static struct refusal refuse_value(struct arena *arena, const struct option_info
   return (struct refusal){arena_printf(arena, "the option %s cannot be '%s'", option->name, value), text_string(&fix)};
 }
 
-static struct refusal set_budget(struct arena *arena, struct options *options, const char *name, const char *value) {
+static struct refusal set_budget(struct arena *arena, const char *name, const char *value, int *budget) {
   char *end;
   const double limit = strtod(value, &end);
   if (end == value || *end || !(limit >= 0 && limit <= 1e9))
     return (struct refusal){arena_printf(arena, "%s cannot be '%s'", name, value), "give it a number, such as 64"};
-  options->budget[ends_with(name, "registers") ? BUDGET_REGISTERS
-                  : ends_with(name, "spills")  ? BUDGET_SPILLS
-                                               : BUDGET_BYTES] = (int)limit;
+  *budget = (int)limit;
   return (struct refusal){0};
 }
 
@@ -158,63 +186,67 @@ static struct refusal set_order(struct arena *arena, struct options *options, co
   return (struct refusal){0};
 }
 
+// The place of a word among the option's values, or -1.
+static int place_of_value(struct arena *arena, const struct option_info *option, const char *word) {
+  const struct strings values = split_list(arena, option->values, ' ');
+  int place = values.count - 1;
+  while (place >= 0 && !equal(values.items[place], word))
+    place--;
+  return place;
+}
+
+// A name such as "tile", perhaps with a shape, as in "tile:128x2"; or several of those, joined by " + ".
+static struct refusal set_schedule(struct arena *arena, struct options *options, const struct option_info *option,
+                                   const char *value) {
+  if (strstr(value, " +"))
+    return set_launch_pins(arena, options, value);
+  const char *shape = strchr(value, ':'), *name = arena_string(arena, value, strcspn(value, ":"));
+  if (place_of_value(arena, option, name) < 0)
+    return refuse_value(arena, option, value);
+  options->launch_pins.count = 0;
+  const char *fix = parse_pin(arena, name, shape ? shape + 1 : NULL, &options->pin);
+  return (struct refusal){fix ? arena_printf(arena, "the schedule '%s' has no valid shape", value) : NULL, fix};
+}
+
+// Sets an option to one of the words in its row.
+static struct refusal set_word(struct arena *arena, struct options *options, const struct option_info *option,
+                               const char *word) {
+  const int place = place_of_value(arena, option, word);
+  if (place < 0)
+    return refuse_value(arena, option, word);
+  if (option->kind == OPTION_SWITCH) {
+    *(bool *)member_of(options, option) = place;
+  } else if (option->kind == OPTION_CHOICE) {
+    memcpy(member_of(options, option), &place, sizeof place);
+  } else if (option->kind == OPTION_TOPOLOGY) {
+    options->periodic[option->name[0] - 'x'] = equal(word, "periodic");
+    options->has_halo[option->name[0] - 'x'] = equal(word, "halo");
+  } else {
+    memcpy(options->layout, word, sizeof options->layout);
+    options->order = (struct strings){0};
+  }
+  return (struct refusal){0};
+}
+
 struct refusal set_option(struct arena *arena, struct options *options, const char *name, const char *value) {
   const struct option_info *option = find_option(name);
   if (equal(name, "budget"))
     return (struct refusal){"a budget must be a table", "write budget = { registers = 64, spills = 0, bytes = 40 }"};
-  if (option && !option->values)
-    return set_budget(arena, options, name, value);
   if (!option)
     return (struct refusal){arena_printf(arena, "a kernel has no option '%s'", name),
                             did_you_mean(arena, name, option_names(arena), "see the table in docs/language.md")};
-  options->has_precision |= equal(name, "precision");
-  options->has_layout |= equal(name, "layout");
-  if (equal(name, "schedule") && strstr(value, " +"))
-    return set_launch_pins(arena, options, value);
-  if (equal(name, "layout") && strchr(value, ','))
-    return set_order(arena, options, value);
-  if (equal(name, "derivatives"))
+  options->has_precision |= option->member == INTO(arithmetic.single);
+  options->has_layout |= option->kind == OPTION_LAYOUT;
+  switch (option->kind) {
+  case OPTION_BUDGET:
+    return set_budget(arena, name, value, member_of(options, option));
+  case OPTION_SCHEDULE:
+    return set_schedule(arena, options, option, value);
+  case OPTION_DERIVATIVES:
     return set_derivatives(arena, options, value);
-  const char *shape = equal(name, "schedule") ? strchr(value, ':') : NULL;
-  const char *word = shape ? arena_string(arena, value, (size_t)(shape - value)) : value;
-  if (strchr(word, ' ') || !has_word(option->values, word))
-    return refuse_value(arena, option, value);
-
-  if (equal(name, "precision")) {
-    options->arithmetic.single = equal(word, "f32");
-  } else if (equal(name, "division")) {
-    options->arithmetic.fast_division = equal(word, "fast");
-  } else if (equal(name, "power")) {
-    options->arithmetic.fast_power = equal(word, "fast");
-  } else if (equal(name, "reproducible")) {
-    options->arithmetic.reproducible = equal(word, "true");
-  } else if (equal(name, "debug")) {
-    options->debug = equal(word, "true");
-  } else if (equal(name, "profile")) {
-    options->profile = equal(word, "true");
-  } else if (equal(name, "distributed")) {
-    options->distributed = equal(word, "true");
-  } else if (equal(name, "accumulate")) {
-    options->accumulates = equal(word, "true");
-  } else if (equal(name, "fortran")) {
-    options->fortran = equal(word, "2008") ? FORTRAN_2008 : equal(word, "2018") ? FORTRAN_2018 : FORTRAN_AUTO;
-  } else if (equal(name, "heights")) {
-    options->heights_vary = equal(word, "field");
-  } else if (equal(name, "levels")) {
-    options->is_top_down = equal(word, "top_down");
-  } else if (equal(name, "fuse")) {
-    options->fuse = equal(word, "all") ? FUSE_ALL : equal(word, "none") ? FUSE_NONE : FUSE_AUTO;
-  } else if (equal(name, "layout")) {
-    memcpy(options->layout, word, sizeof options->layout);
-    options->order = (struct strings){0};
-  } else if (strlen(name) == 1) {
-    options->periodic[name[0] - 'x'] = equal(word, "periodic");
-    options->has_halo[name[0] - 'x'] = equal(word, "halo");
-  } else if (equal(name, "schedule")) {
-    options->launch_pins.count = 0;
-    const char *fix = parse_pin(arena, word, shape ? shape + 1 : NULL, &options->pin);
-    if (fix)
-      return (struct refusal){arena_printf(arena, "the schedule '%s' has no valid shape", value), fix};
+  case OPTION_LAYOUT:
+    return strchr(value, ',') ? set_order(arena, options, value) : set_word(arena, options, option, value);
+  default:
+    return set_word(arena, options, option, value);
   }
-  return (struct refusal){0};
 }

@@ -60,9 +60,12 @@ int memory_order(const struct options *options, struct format format, int order[
 // The dimensions of an array that are faster in memory than some axis of the grid.
 dimension_set interleaved_dimensions(const struct options *options, struct format format);
 
+// Whether z is the fastest axis in memory.
+static inline bool levels_are_adjacent(const struct options *options) { return layout_axis(options, 0) == AXIS_Z; }
+
 // Columns stand side by side along the first horizontal axis of the layout, and rows of them along the other.
 static inline enum axis column_axis(const struct options *options) {
-  return layout_axis(options, options->layout[0] == 'z');
+  return layout_axis(options, levels_are_adjacent(options));
 }
 static inline enum axis row_axis(const struct options *options) {
   return column_axis(options) == AXIS_X ? AXIS_Y : AXIS_X;

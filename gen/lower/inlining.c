@@ -2,10 +2,10 @@
 // variable gets one, and so does what is costly and used twice. The compiler finds a cheap repetition by itself.
 #include "lower/passes.h"
 
-// Operations in one expression.
+// The most operations in an expression without a statement: if it is used again, if it has a label, and in any case.
 enum {
   LONGEST_REPEATED = 2,
-  LONGEST_NAMED = 8, // if it has a name to go by, which it need not keep
+  LONGEST_NAMED = 8,
   LONGEST_EXPRESSION = 24,
 };
 
@@ -13,9 +13,9 @@ enum { MOST_ARGUMENTS = 2 }; // a parameter that stands for more values, such as
 
 struct note {
   int size;               // the operations in its expression
-  bool is_costly;         // one of them is
+  bool is_costly;         // one of those operations costs more than a sum
   bool has_branch;        // it uses a choice that has a branch and no name, whose variable is free again after it
-  int squares;            // its uses that are the second factor of its square
+  int squares;            // how many of its uses are only the second factor of its own square
   bool is_squared_within; // a longer expression has such a square
   bool is_replaced;       // it is `sum` before `sum = sum + term`, and has no other use
 };
@@ -25,7 +25,8 @@ static bool is_formula(const struct value *value) {
   return value->kind == VALUE_OPERATION || (value->kind == VALUE_CALL && value->results.count == 1);
 }
 
-// In a sweep, the result of a scan is a copy of what its state becomes. That value can stand for it, under its name.
+// In a sweep, the result of a scan is a copy of the state's next value. The copy needs no variable if that value can
+// take its label.
 static void drop_copy(struct value *copy) {
   struct value *next = is_swept_result(copy) ? copy->args[0] : NULL;
   if (!next || copy->is_statement || !is_formula(next) || next->is_trivial ||
@@ -46,7 +47,8 @@ static int *count_of_label(struct map *counts, struct label label) {
 
 static bool is_parameter(struct label label) { return label.text && label.origin && label.rank == PARAMETER_RANK; }
 
-// An entry that is there to be an output, such as out.rain, is better called by that name alone.
+// Drops the label of a parameter that stands for many values. Also drops that of an entry such as out.rain, if it is
+// stored in the output rain, whose own name is better.
 static void drop_poor_labels(struct arena *scratch, struct values values) {
   struct map counts = {.arena = scratch};
   for (int n = 0; n < values.count; n++)
@@ -94,7 +96,7 @@ static void mark_operands(struct value *value, struct note *notes, bool has_squa
   }
 }
 
-// An entry of a table that is only another with its sign changed is plainer written out.
+// Whether the label alone earns a statement. It does not for an entry of a table that only negates another value.
 static bool insists(struct label label, struct note note) {
   const bool is_sign = note.size == 0 && label.origin && label.origin->is_key;
   return is_firm(label) && !is_sign && (!note.is_replaced || note.has_branch);

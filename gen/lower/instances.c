@@ -9,10 +9,10 @@
 #include <stdlib.h>
 
 enum {
-  CHEAP = 3,          // instructions
-  SPARE_REPEATS = 16, // an instance may repeat so many more operations than it owns
+  CHEAP = 3,          // the most instructions of an operation that an instance may repeat
+  SPARE_REPEATS = 16, // an instance may repeat this many more operations than it owns
   MOST_OPERATIONS = 2000,
-  END_OF_RESULT = -1, // in a shape
+  END_OF_RESULT = -1, // in a shape, marks the end of one result's operations
 };
 
 struct search {
@@ -60,7 +60,7 @@ static bool can_join(const struct search *search, const struct value *value) {
          origin_within(value->origins, search->instance.call);
 }
 
-// Marks the operations that only the results need, and returns how many there are with those.
+// Marks the results and the operations that only they need, and returns the number of both together.
 static int mark_own(struct search *search) {
   const struct outliner *outliner = search->outliner;
   struct values own = {0};
@@ -147,7 +147,7 @@ static bool returns_all(const struct activation *call, struct values results) {
   return true;
 }
 
-// How many of the operations the inner call made. Without one, how many any inner call with a name made.
+// How many of the instance's operations the inner call made. If `inner` is NULL, this counts for all named inner calls.
 static int count_inner(const struct instance *instance, const struct activation *inner) {
   int count = 0;
   for (int n = 0; n < instance->operations.count; n++) {

@@ -71,7 +71,7 @@ static const struct expression **one_for_each_run(struct reader *reader) {
   return NEW(reader->folder->scratch, const struct expression *, reader->repeat.count);
 }
 
-// A local of one run must stand where the same local of each other run does.
+// The runs fail to match unless each local of one run is used in just the places of its counterpart in the others.
 static const struct expression *read_variable(struct reader *reader, const struct expression **originals,
                                               bool declares) {
   bool is_new;
@@ -167,7 +167,7 @@ static bool is_plain(const struct statement *let) {
   return (let->type->form == FORM_REAL || let->type->form == FORM_TEST) && let->to->variable;
 }
 
-// Shared memory that a lambda declared would be the same for all its calls.
+// Whether a declaration must stay outside the lambda. Shared memory must, or all the calls would share one array.
 static bool outlasts_run(struct reader *reader, const struct statement **lets) {
   bool outlasts = lets[0]->type->form == FORM_SHARED;
   for (int run = 0; run < reader->repeat.count; run++)
@@ -183,7 +183,8 @@ static bool names_local(struct reader *reader, int run, const struct expression 
   return names;
 }
 
-// A number is declared before the call and set in it. Storage, or another name for storage, moves there whole.
+// A real or a test is declared before the calls, and assigned in the lambda. The declaration of a buffer, an array or
+// an alias moves before the calls with its initial value.
 static void read_hoisted(struct reader *reader, int place, struct statements *body) {
   const struct statement **lets = statements_at(reader, NULL, place);
   const struct expression **variables = one_for_each_run(reader), **froms = one_for_each_run(reader);
@@ -225,7 +226,8 @@ static const struct expression *parameter_of(struct reader *reader, const struct
                    type && !is_changed ? name : make_form(arena, FORM_ALIAS, name));
 }
 
-// Numbers, then tests, then the rest, so that the printer can join those of one type.
+// Adds the declarations that go before the calls: reals, then tests, then the rest, so that the printer can join those
+// of one type.
 static void add_hoisted(struct reader *reader, struct statements *out) {
   for (int turn = 0; turn < 3; turn++) {
     for (int n = 0; n < reader->repeat.count * reader->hoisted.count; n++) {

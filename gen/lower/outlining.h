@@ -11,20 +11,20 @@ enum { LEAST_OPERATIONS = 4 }; // fewer read better where they are than in a fun
 // A list of values that become statements in order: a loop, an arm of a branch, or the body of a function.
 struct sequence {
   struct values *values;
-  const struct sequence *parent; // of an arm: the sequence that has the branch
+  const struct sequence *parent; // for an arm: the sequence that has the branch
   bool is_in_function;
-  const struct value *choice; // of an arm: the value that stands for the branch there
+  const struct value *choice; // for an arm: the value that stands for the branch there
 };
 
 // What the pass knows about a value.
 struct standing {
   const struct sequence *sequence; // NULL if it is in none
   double place;                    // greater for a later value of its sequence
-  struct values users;             // some of which may no longer use it
+  struct values users;             // the values that use it, or once did
   bool is_fixed;                   // it must stay an operation, outside any function
   int claim;                       // the last round in which an instance took it
 
-  // These hold while `visit` is that of the search in progress.
+  // The members below are valid only while `visit` equals the outliner's `visits`, which each search increases.
   int visit, inner_uses;
   enum { PART_NONE, PART_OWN, PART_RESULT } part;
   int number; // its place among the instance's operations, from 1; or 0
@@ -57,7 +57,7 @@ struct instances {
 struct round {
   const struct routine *routine;
   LIST(const struct activation *) calls;
-  int first_depth, first_node; // of its first call
+  int first_depth, first_node; // the depth of its first call, and the id of that call's first node
 };
 
 struct outliner {
@@ -76,14 +76,15 @@ static inline struct standing *standing_of(const struct outliner *outliner, cons
   return &outliner->standings.items[value->id];
 }
 
-// A neighbour has no statement, so its operand is what must come before its user.
+// The value itself, or the operand of a VALUE_NEIGHBOUR. A neighbour has no statement, so it is the operand that must
+// come before the neighbour's user.
 static inline const struct value *without_neighbour(const struct value *value) {
   return value->kind == VALUE_NEIGHBOUR ? value->args[0] : value;
 }
 
 // sequences.c
 
-void read_sequences(struct outliner *outliner); // those of the program
+void read_sequences(struct outliner *outliner); // adds all the sequences of the program
 void add_sequence(struct outliner *outliner, struct sequence shape);
 void write_sequences(struct outliner *outliner);
 

@@ -102,7 +102,7 @@ static int compare_stretches(const void *a, const void *b) {
   return gain ? gain : first->start != second->start ? first->start - second->start : first->length - second->length;
 }
 
-// Those that could save the most come first. One that only repeats a shorter run is left out.
+// The stretches that could save the most statements come first. A stretch is left out if it only repeats a shorter run.
 static struct stretches find_stretches(struct folder *folder, struct statements list) {
   struct stretches stretches = {0};
   int *shapes = NEW(folder->scratch, int, list.count), *covered_to = NEW(folder->scratch, int, list.count);
@@ -124,8 +124,8 @@ static struct stretches find_stretches(struct folder *folder, struct statements 
   return stretches;
 }
 
-// Runs start where the fewest variables pass from one to the next, and if possible at a comment. A run that such a
-// start leaves out counts against it.
+// Cuts a stretch into runs. They start where the fewest variables pass from one run to the next, and if possible at a
+// comment. Each statement that no run covers counts against a start.
 static struct repeat choose_start(struct statements list, const int *crossing, struct stretch stretch) {
   struct repeat best = {0};
   for (int start = stretch.start, least = 0; start < stretch.start + stretch.length; start++) {
@@ -139,13 +139,14 @@ static struct repeat choose_start(struct statements list, const int *crossing, s
   return best;
 }
 
-// What stands in place of some runs.
+// The lambda and the calls that replace some runs.
 struct folded {
   struct statements statements;
-  int count; // of the statements that it replaces
+  int count; // how many statements they replace
 };
 
-// The first or the last run may differ from the others in which variables it has from outside.
+// Tries all the runs, and then without the first, the last or both. Those two may differ from the others in which
+// variables they take from outside.
 static void try_repeat(struct folder *folder, struct repeat repeat, struct statements list, struct folded *folded,
                        bool *is_taken) {
   for (int trim = 0; trim < 4; trim++) {

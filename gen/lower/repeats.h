@@ -1,4 +1,4 @@
-// What the two files that fold repeated statements share: repeats.c finds them, and lambdas.c prints them once.
+// The data for folding repeated statements. repeats.c finds them, and lambdas.c replaces them by a lambda and calls.
 #ifndef TENDRIL_REPEATS_H
 #define TENDRIL_REPEATS_H
 
@@ -7,12 +7,13 @@
 // Some runs of statements that follow one another, and differ only in their variables, fields and numbers.
 struct repeat {
   const struct statement *first;
-  int length, count; // of a run, and of the runs
+  int length; // the statements in one run
+  int count;  // the runs
 };
 
-// What is known of a variable.
+// Where a variable is declared, and where it is last used.
 struct life {
-  const struct statement *declaration; // NULL for one that a heading declares
+  const struct statement *declaration; // NULL if a loop's heading declares the variable
   const struct statement *last_use;    // in the list that has the declaration: the last statement that names it
 };
 
@@ -20,8 +21,8 @@ struct folder {
   struct arena *arena, *scratch;
   struct map shapes; // by the bytes that describe a statement
   struct map lives;  // by the address of a symbol
-  int lambdas;       // so far
-  bool takes_fields; // one of those does
+  int lambdas;       // how many have been made
+  bool takes_fields; // some lambda has a field as a parameter
 };
 
 static inline struct life *life_of(struct folder *folder, const struct symbol *variable) {

@@ -6,27 +6,28 @@
 // A list of statements. Statements are numbered in the order in which they are printed.
 struct extent {
   int end;                   // the number of its last statement
-  const struct extent *loop; // the innermost loop's body that it is, or is in
-  int depth;                 // of loops
+  const struct extent *loop; // the innermost body of a loop that is this list or contains it
+  int depth;                 // how many loops it lies in
 };
 
+// A place where a statement names a variable.
 struct mention {
   struct expression *expression;
   int at;
   const struct extent *list;
-  const struct statement *assignment; // if that sets the variable; else NULL
+  const struct statement *assignment; // the statement, if it sets the variable; otherwise NULL
 };
 
-// From one declaration to the last use.
+// A variable, from one declaration to its last use.
 struct life {
   struct symbol variable;
   const struct symbol *original;
   struct statement *declaration; // NULL if a loop's heading declares it
   const struct extent *list;
   int start;
-  const struct extent *last_loop; // the outermost that has its last mention, but not its declaration; or NULL
+  const struct extent *last_loop; // the outermost loop around its last mention but not its declaration, or NULL
   LIST(struct mention) mentions;
-  bool is_merged; // into a variable that is already declared
+  bool is_merged; // it uses a variable that is already declared
 };
 
 struct lives {
@@ -38,14 +39,14 @@ struct sharer {
   struct arena *arena, *scratch;
   struct lives lives;
   struct map in_scope;               // by the address of a symbol: its life
-  LIST(const struct extent *) loops; // that are open
+  LIST(const struct extent *) loops; // the loops around the present statement
   int at;                            // the number of the latest statement
-  struct map owners, holders;        // by name: the lives that came with it, and those that have been given it
+  struct map owners, holders;        // by name: the lives that had that name at first, and those that have it now
 };
 
 // Finding the lives, in a copy of the statements
 
-// What a declaration has hidden, until the end of its list.
+// An outer life of the same symbol, which a declaration hides until the end of its list.
 struct hidden {
   void **place, *life;
 };
@@ -161,7 +162,8 @@ static bool is_set_between(const struct life *life, int after, int last) {
   return false;
 }
 
-// Whether nothing reads the first until it is given a new value, and the second is over by then, or is that value.
+// Whether the second variable can borrow the first while that is idle. Nothing may read the first until it is assigned
+// again, and by then the second must be finished with, or be the value that is assigned.
 static bool fits_in_gap(const struct life *first, const struct life *second) {
   const int next = mention_after(first, second->start), end = end_of(second);
   const struct mention *mention = next < first->mentions.count ? &first->mentions.items[next] : NULL;
@@ -171,7 +173,8 @@ static bool fits_in_gap(const struct life *first, const struct life *second) {
                                 !is_set_between(first, mention->at, end) && !is_set_between(second, mention->at, end));
 }
 
-// The first is declared earlier. A loop does not take over a variable from outside, since its turns may run together.
+// Whether two variables can have one name; the first is declared earlier. A loop's local does not take over a variable
+// from outside the loop, since the turns may run together.
 static bool can_share(const struct life *first, const struct life *second) {
   if (first->list->end < second->start)
     return true;
@@ -179,7 +182,7 @@ static bool can_share(const struct life *first, const struct life *second) {
          ((end_of(first) <= second->start && first->list->loop == second->list->loop) || fits_in_gap(first, second));
 }
 
-// Those that have the name, less those that can no longer matter to this life or a later one.
+// The lives that have the name. This first drops those that ended before `life` starts.
 static struct lives *holders_for(struct sharer *sharer, const struct life *life, const char *name) {
   struct lives *holders = lives_at(&sharer->holders, name);
   int kept = 0;
@@ -192,7 +195,7 @@ static struct lives *holders_for(struct sharer *sharer, const struct life *life,
 
 static bool is_free(struct sharer *sharer, const struct life *life, const char *name) {
   const struct lives *holders = holders_for(sharer, life, name), *owners = lives_at(&sharer->owners, name);
-  bool suits = owners->count > 0; // or it may be that of a function's parameter
+  bool suits = owners->count > 0; // a name that no statement declares may belong to a parameter
   for (int n = 0; n < holders->count; n++)
     suits = suits && can_share(holders->items[n], life);
   for (int n = 0; n < owners->count; n++)

@@ -26,7 +26,8 @@ static void note_uses(struct outliner *outliner, struct value *user) {
     PUSH(outliner->scratch, &standing_of(outliner, without_neighbour(user->args[a]))->users, user);
 }
 
-// A swept scan's state must be read before it is carried on. The CPU's loops look into their tests of walls.
+// Whether the value must stay outside any function. A swept scan's state must be read before it gets its next value,
+// and a CPU's choice of wall pieces must stay where peel.c can find it.
 static bool must_stay(const struct compiled *kernel, const struct value *value) {
   for (int a = 0; a < value->arg_count; a++)
     if (is_swept_state(without_neighbour(value->args[a])))
@@ -51,7 +52,7 @@ void set_operands(struct outliner *outliner, struct value *value, struct values 
   note_uses(outliner, value);
 }
 
-// A gate that got no branch is only the choice that it guards.
+// A gate that got no branch is of no use, so it becomes the choice that it guards.
 static void open_gate(struct outliner *outliner, struct value *gate) {
   const struct value *choice = gate->args[1];
   if (gate->branch || choice->branch || choice->is_statement || choice->uses > 1 ||
@@ -63,7 +64,7 @@ static void open_gate(struct outliner *outliner, struct value *gate) {
 
 static void add_steps(struct outliner *outliner, struct steps steps);
 
-// The choices find their arms by way of the test, and of any negation of it.
+// A negated test stays outside any function, since arm_of reads it to tell which arm of a choice is which.
 static void add_branch(struct outliner *outliner, struct value *first) {
   struct branch *branch = first->branch;
   const struct standing standing = *standing_of(outliner, first);
@@ -130,7 +131,8 @@ static int compare_places(const void *a, const void *b) {
 
 static bool is_removed(const struct value *value) { return value->kind == VALUE_OPERATION && !value->uses; }
 
-// A read that only a call needs is written among the call's arguments.
+// Sorts a sequence by place, and drops the values that nothing uses. A read that only a call needs is then written
+// among the call's arguments.
 static void tidy_sequence(const struct outliner *outliner, const struct sequence *sequence) {
   struct values *values = sequence->values;
   struct placed *placed = NEW(outliner->scratch, struct placed, values->count);
@@ -150,7 +152,7 @@ static void tidy_sequence(const struct outliner *outliner, const struct sequence
     values->items[values->count] = placed[values->count].value;
 }
 
-// A call's inputs may be younger than the value that it was made from.
+// Lists a value after its operands. The ids no longer give that order, since a call keeps the id of its first result.
 static void add_in_order(struct arena *arena, struct value *root, bool *is_listed, struct values *ordered) {
   struct values stack = {0};
   PUSH(arena, &stack, root);

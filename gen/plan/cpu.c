@@ -31,7 +31,7 @@ static struct plan plan_columns(struct arena *arena, const struct compiled *kern
   if (pin->schedule != SCHEDULE_COLUMNS && has_walls(&kernel->graph, AXIS_Z) && !picks_levels(kernel)) {
     struct plan plan = plan_lines(kernel, column_axis(&kernel->options), AXIS_Z);
     plan.along[AXIS_Z].is_whole = true;
-    plan.is_transposed = kernel->options.layout[0] == 'z';
+    plan.is_transposed = levels_are_adjacent(&kernel->options);
     plan.graph = collectives_as_scans(arena, &kernel->resolved);
     plan.reason = need;
     struct arena scratch = {0};

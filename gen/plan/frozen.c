@@ -23,7 +23,7 @@ static uint64_t hash_formula(struct arena *arena, const struct node *node, const
 }
 
 // By node; NULL for one that cannot be passed.
-static const char **name_values(struct arena *arena, const struct graph *graph) {
+static const char **name_passable_nodes(struct arena *arena, const struct graph *graph) {
   const int count = graph->nodes.count;
   const char **names = NEW(arena, const char *, count);
   uint64_t *hashes = NEW(arena, uint64_t, count);
@@ -49,7 +49,7 @@ static const char **name_values(struct arena *arena, const struct graph *graph) 
 
 void record_cut(struct splitter *splitter, const struct graph *graph, struct cut cut) {
   struct arena scratch = {0}, *arena = &splitter->context->arena;
-  const char **names = name_values(&scratch, graph);
+  const char **names = name_passable_nodes(&scratch, graph);
   struct decision decision = {.is_cut = true};
   for (int n = 0; n < graph->output_count; n++)
     if (!cut.is_late[graph->outputs[n].node->id])
@@ -91,8 +91,7 @@ static bool report_misfit(struct splitter *splitter, const struct compiled *kern
                           const char *reason) {
   splitter->misfit = reason;
   return report_error(splitter->context, decision->site, kernel->frozen->fix,
-                      "the frozen plan of '%s' no longer fits, because %s",
-                      kernel->public_name ? kernel->public_name : kernel->name, reason);
+                      "the frozen plan of '%s' no longer fits, because %s", public_name_of(kernel), reason);
 }
 
 // Each of these three gives NULL, or why the graph cannot have the cut.
@@ -114,7 +113,7 @@ static const char *find_late(struct arena *arena, const struct graph *graph, str
 
 static const char *find_passed(struct arena *arena, const struct graph *graph, struct strings passes,
                                const bool *is_late, bool *is_passed) {
-  const char **names = name_values(arena, graph);
+  const char **names = name_passable_nodes(arena, graph);
   struct map nodes = {.arena = arena};
   for (int id = 0; id < graph->nodes.count; id++)
     if (names[id] && !is_late[id])

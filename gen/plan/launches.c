@@ -88,8 +88,7 @@ static bool keep_whole(struct splitter *splitter, struct compiled *kernel) {
   const struct site *mark = first_mark(&kernel->graph);
   if (mark)
     report_warning(splitter->context, mark, "use fuse = \"auto\", or remove it",
-                   "materialize is ignored, because '%s' has fuse = \"all\"",
-                   kernel->public_name ? kernel->public_name : kernel->name);
+                   "materialize is ignored, because '%s' has fuse = \"all\"", public_name_of(kernel));
   const struct graphs graphs = split_by_dimensions(splitter, (struct graphs){&kernel->graph, 1, 1});
   kernel->split_reason = DIMENSIONS_DIFFER;
   return graphs.count > 1 ? add_parts(splitter->context, kernel, graphs) : choose_plan(splitter->context, kernel);
@@ -102,7 +101,7 @@ static bool pin_launches(struct context *context, struct compiled *kernel) {
   if (count != kernel->parts.count) {
     report_warning(context, kernel->site, "remove the option, or pin what tendril bench --tune finds",
                    "the schedule option is for %d launches, but '%s' has %d; the planner chooses instead", count,
-                   kernel->public_name ? kernel->public_name : kernel->name, launch_count(kernel));
+                   public_name_of(kernel), launch_count(kernel));
     return true;
   }
   for (int n = 0; n < count; n++) {
@@ -127,7 +126,7 @@ static bool finish_launch(struct context *context, struct compiled *launch) {
                                                 "which a field takes up to three times the room"
                                               : "split the work between several kernels",
                         "the %d arguments of '%s' do not fit in the %d bytes that CUDA allows a launch's parameters",
-                        launch->interface.arguments.count, launch->public_name ? launch->public_name : launch->name,
+                        launch->interface.arguments.count, public_name_of(launch),
                         launch->options.target->parameter_bytes);
   if (launch->plan.refusal)
     report_warning(context, launch->site, "remove the option, or pin what tendril bench --tune finds",
@@ -161,7 +160,7 @@ bool plan_launches(struct context *context, struct compiled *kernel) {
     if (!finish_launch(context, part))
       return false;
     part->whole_name = kernel->name;
-    part->public_name = kernel->public_name ? kernel->public_name : kernel->name;
+    part->public_name = public_name_of(kernel);
     part->name = arena_printf(arena, "%s_part%d", kernel->name, n + 1);
   }
   list_temporaries(arena, kernel);

@@ -153,7 +153,7 @@ static const char *plan_patches(struct arena *arena, const struct compiled *kern
   if (!need)
     return NULL;
   plan->along[AXIS_Z].is_whole = true;
-  plan->is_staged = kernel->options.layout[0] == 'z' && !kernel->options.debug;
+  plan->is_staged = levels_are_adjacent(&kernel->options) && !kernel->options.debug;
   return NULL;
 }
 

@@ -95,7 +95,7 @@ struct graphs split_at_stencils(struct splitter *splitter, const struct graph *g
     const struct node *node = graph->nodes.items[id];
     if (node->op == OP_SHIFT && shift_offset(node) != 0 && can_be_temporary(node->args[0]))
       // A profile is too small to store.
-      lists[node->args[0]->id] = starts_with(node->location.on, "--") ? NULL : &temporaries;
+      lists[node->args[0]->id] = varies_horizontally(node->location) ? &temporaries : NULL;
   }
   const struct output *own = cut_graph(splitter, graph, lists, NULL);
   struct graphs parts = {0};

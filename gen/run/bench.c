@@ -140,7 +140,7 @@ static td_status fill_argument(const struct bench_fields *fields, const struct p
   const td_field flat = flat_view(field->allocation, array_size(&shape), field->precision, field->memory);
   double range[2];
   const bool has_range = random_range(kernel, argument, range), is_top = is_top_height(kernel, argument);
-  const bool is_profile = starts_with(argument->location.on, "--") && argument->location.on[AXIS_Z] != '-';
+  const bool is_profile = !varies_horizontally(argument->location) && argument->location.on[AXIS_Z] != '-';
   if (array_size(&shape) == 0)
     return TD_OK;
   if (is_heights(kernel, argument) || is_top || (is_profile && !has_range))

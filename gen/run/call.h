@@ -33,6 +33,12 @@ bool call_on_fields(struct context *context, const struct loaded *loaded, const 
 // Copies the input fields from such arrays into a problem that so far has only its scalars.
 void take_fields(struct arena *arena, const struct compiled *kernel, const td_array *fields, struct problem *problem);
 
+// Whether the reference interpreter takes the call: either no code is loaded, or the call has nothing to write.
+bool is_interpreted(const struct loaded *loaded, const struct problem *problem);
+
+// Creates the runtime's grid for the problem. Returns NULL after an error.
+td_grid *grid_for_call(struct context *context, const struct loaded *loaded, const struct problem *problem);
+
 // Reports the runtime's message unless the status is TD_OK.
 bool check_status(struct context *context, td_status status);
 

@@ -115,7 +115,7 @@ static const struct source *load_source(lua_State *L, struct source source) {
 
 const struct source *load_script(lua_State *L, const char *path, const char *text) {
   text = text ? text : read_text(L, path);
-  text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+  text = skip_byte_order_mark(text);
   text += *text == '#' ? strcspn(text, "\r\n") : 0; // a first line such as #!/usr/bin/env
   return load_source(L, (struct source){.path = path, .text = text});
 }

@@ -31,9 +31,9 @@ static void declare(struct nest *nest, const struct value *value) {
 }
 
 static const struct expression *in_field(struct nest *nest, const struct value *value) {
-  const char *by = is_strided(nest->kernel, value->field)   ? "STRIDES"
-                   : nest->kernel->options.layout[0] == 'z' ? "LEVELS"
-                                                            : "COLUMNS";
+  const char *by = is_strided(nest->kernel, value->field)        ? "STRIDES"
+                   : levels_are_adjacent(&nest->kernel->options) ? "LEVELS"
+                                                                 : "COLUMNS";
   return FORM(ARRAY_ELEMENT, by, item_name(nest->kernel, value->field), member_of(nest, value),
               indices_of(nest, value, false));
 }
@@ -95,7 +95,7 @@ static void bind_section(struct nest *nest, const struct loop *loop, struct stat
   }
   struct statements body = {0};
   bind_values(nest, loop->values, &body);
-  const bool by_levels = loop->section != SECTION_SLOTS && nest->kernel->options.layout[0] == 'z';
+  const bool by_levels = loop->section != SECTION_SLOTS && levels_are_adjacent(&nest->kernel->options);
   add_note(nest, out, describe_step(nest, loop->values));
   add_lane_loop(nest,
                 loop->section == SECTION_COLUMN ? (adds_up ? FORM_LANE_BY_LANE : FORM_EACH_LANE)

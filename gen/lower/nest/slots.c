@@ -356,7 +356,7 @@ static const struct expression *array_type(struct nest *nest, const struct argum
                          ? arena_printf(nest->arena, ", /*before*/ %d, %d, %d", before[0], before[1], before[2])
                          : "";
   const char *unit = is_strided(nest->kernel, argument->name) ? ", td::any_strides"
-                     : options->layout[0] != 'z'              ? ", td::columns_adjacent"
+                     : !levels_are_adjacent(options)          ? ", td::columns_adjacent"
                      : *halo                                  ? ", td::levels_adjacent"
                                                               : "";
   const struct expression *number =

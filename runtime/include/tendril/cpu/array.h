@@ -43,7 +43,7 @@ TD_INLINE td_view td_view_for_profile(const td_call *call, td_profile profile) {
                    (int)td_element_size(call->kernel->precision)};
 }
 
-// Of a column, a row and a level.
+// The offset of the element at a column, a row and a level.
 TD_ALWAYS int64_t td_offset(const td_view *array, const int at[3]) {
   return at[TD_COLUMN] * array->stride[TD_COLUMN] + at[TD_ROW] * array->stride[TD_ROW] +
          at[TD_LEVEL] * array->stride[TD_LEVEL];

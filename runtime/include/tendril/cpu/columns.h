@@ -22,9 +22,9 @@
 
 // What the generator decided.
 typedef struct td_chunk_shape {
-  int arrays, rows; // of scratch
+  int arrays, rows; // how many arrays and single rows the scratch has
   int margin;       // spare rows at each end of an array
-  int size;         // of a number, in bytes
+  int size;         // the bytes of a number
   bool faces;       // a column has a slot for its top face
 } td_chunk_shape;
 

@@ -1,9 +1,9 @@
 // How a kernel for the CPU walks its domain. Include cpu.h, not this.
 //
-// Its three axes are that of the vectors, that of the rows, and the serial one. A tile is a few rows of one line each,
-// and it sweeps a stretch of the serial axis. At each step a few loops run over the tile, or a little beyond it, and
-// leave what others need in planes of scratch. A window is several planes that take turns, and a column has a plane for
-// each level.
+// Vectors lie along the first axis, rows follow one another along the second, and the third is serial. A tile has a few
+// rows, each of which is one line of points, and it sweeps a stretch of the serial axis. At each step a few loops run
+// over the tile, or a little beyond it, and leave the values that later loops need in planes of scratch. A window is
+// several planes that are used in turn, and a column has a plane for each level.
 #ifndef TENDRIL_CPU_LINES_H
 #define TENDRIL_CPU_LINES_H
 
@@ -19,22 +19,22 @@
 
 enum { TD_COLUMN, TD_ROW, TD_LEVEL };
 
-// A line of the cache. A loop reads no further than TD_FARTHEST from its own points, through a plane or one pointer.
+// The bytes in a cache line; and how many slots from its own a loop may read through one plane or pointer.
 enum { TD_CACHE_LINE = 64, TD_FARTHEST = 16 };
 
 // What the generator decided. It is a constant of each kernel, so every test of it compiles away.
 typedef struct td_tile_shape {
   int axes[3];                 // TD_COLUMN, TD_ROW and TD_LEVEL, in the order above
-  int size;                    // of a number, in bytes
-  int shortest, longest;       // line, in slots
-  int least_rows, most_rows;   // of a tile
-  int margins[2][2];           // of a plane: before and after the line, and the rows
+  int size;                    // the bytes of a number
+  int shortest, longest;       // the limits on the slots in a line
+  int least_rows, most_rows;   // the limits on the rows in a tile
+  int margins[2][2];           // a plane's extra slots before and after a line, and its extra rows
   int depth;                   // the most steps that fill windows before a stretch
-  int planes, columns, spares; // of scratch; a spare takes a copy of a field's line
-  int cached;                  // the planes of fields that should stay in the cache besides
+  int planes, columns, spares; // how many of each the scratch has; a spare takes a copy of a field's line
+  int cached;                  // how many planes of fields should also stay in the cache
   bool whole, faces;           // the serial axis is z, and is not cut; it has a step for the top face
   bool has_wider_items;        // a field's elements are twice as large as a number, and so are those of spares
-  char ends[3];                // of each axis: 'b' bounded, 'p' periodic, 'h' halo
+  char ends[3];                // for each axis: 'b' bounded, 'p' periodic, 'h' halo
 } td_tile_shape;
 
 typedef struct td_span {
@@ -46,10 +46,11 @@ TD_ALWAYS int td_length(td_span span) { return span.end - span.first; }
 // One thread's share of a call, and the tile that it is on.
 typedef struct td_tile {
   int first[3], end[3];
-  int points[3], cells[3], extent[3]; // of the domain; and of any tile but the last along its axis
+  int points[3], cells[3]; // the size of the domain
+  int extent[3];           // the size of every tile but the last along each axis
   int nx, ny, nz;
-  ptrdiff_t pitch, plane; // of scratch, in slots
-  long long next, last;   // tiles, counted along the first axis first
+  ptrdiff_t pitch, plane; // the slots of scratch from one row to the next, and from one plane to the next
+  long long next, last;   // the thread's range of tiles, which are numbered along the first axis first
   bool prefetches_slots, prefetches_pages;
   int thread;
   char *scratch; // the first slot of the first plane
@@ -88,7 +89,7 @@ TD_ALWAYS td_span td_grow(const td_tile *tile, const td_tile_shape *shape, int a
                                               after ? td_least(span.end, tile->cells[axis] + 1) : span.end};
 }
 
-// The same along the line, counted from the tile's first slot.
+// As td_grow for the first axis, but counted from the tile's first slot.
 TD_ALWAYS td_span td_slots(const td_tile *tile, const td_tile_shape *shape, int before, int after) {
   const td_span span = td_grow(tile, shape, 0, before, after);
   return (td_span){span.first - tile->first[0], span.end - tile->first[0]};
@@ -127,7 +128,7 @@ TD_ALWAYS int td_spare_size(const td_tile_shape *shape) {
   return shape->has_wider_items ? 2 * shape->size : shape->size;
 }
 
-// Where a spare has the tile's first slot.
+// The address in a spare that stands for the tile's first slot.
 TD_ALWAYS void *td_spare(const td_tile *tile, const td_tile_shape *shape, int spare) {
   return (char *)td_plane(tile, shape, td_planes_before(tile, shape, shape->columns), tile->first[1]) +
          (spare * td_spare_slots(tile) + TD_FARTHEST) * td_spare_size(shape);
@@ -136,7 +137,7 @@ TD_ALWAYS void *td_spare(const td_tile *tile, const td_tile_shape *shape, int sp
 // Gives planes their size. It is an odd number of the cache's lines, so that their slots do not all meet in one set.
 TD_INLINE void td_lay_out(td_tile *tile, const td_tile_shape *shape) {
   const int line = TD_CACHE_LINE / shape->size, before = shape->margins[0][0], after = shape->margins[0][1];
-  const int overrun = before ? TD_VECTOR_BYTES / shape->size - 1 : 0; // of a loop that starts between two vectors
+  const int overrun = before ? TD_VECTOR_BYTES / shape->size - 1 : 0; // if a loop starts in mid-vector
   tile->pitch = td_round_up(td_round_up(before, line) + tile->extent[0] + after + overrun, line);
   tile->plane = (tile->pitch / line * (shape->margins[1][0] + tile->extent[1] + shape->margins[1][1]) | 1) * line;
 }
@@ -185,7 +186,8 @@ TD_INLINE void td_choose_prefetches(td_tile *tile, const td_tile_shape *shape) {
   tile->prefetches_pages = !tile->prefetches_slots && tile->extent[0] * shape->size >= LONG_BYTES;
 }
 
-// Tiles that stay in the second-level cache, unless that would leave them mostly margin, and enough for the threads.
+// Cuts the domain into enough tiles for the threads. They are small enough to stay in the second-level cache, unless
+// that would leave them mostly margin.
 TD_INLINE td_tile td_cut_domain(const td_call *call, const td_tile_shape *shape, int threads) {
   enum { CACHE_BYTES = 256 << 10, MOST_BYTES = 16 << 20 };
   const int points[] = {call->columns, call->rows, shape->whole ? call->cells[2] + shape->faces : call->levels};

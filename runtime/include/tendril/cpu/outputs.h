@@ -5,14 +5,14 @@
 #ifndef TENDRIL_CPU_OUTPUTS_H
 #define TENDRIL_CPU_OUTPUTS_H
 
-// What is the same for all the lines of a tile.
+// Which slots of a line are written. This is the same for all the lines of a tile.
 typedef struct td_target {
   td_span span;  // the slots to write
   td_span whole; // those of them that fill vectors, and are adjacent in memory
   int64_t stride;
 } td_target;
 
-// For the points that the tile owns between two indices.
+// The target for the points that the tile owns between two indices.
 TD_ALWAYS td_target td_target_of(const td_tile *tile, const td_tile_shape *shape, int64_t stride, int first, int end) {
   const int lanes = TD_VECTOR_BYTES / shape->size, from = first ? td_greatest(first - tile->first[0], 0) : 0;
   const td_span span = {from, td_greatest(td_least(end, tile->end[0]) - tile->first[0], from)};
@@ -23,7 +23,7 @@ TD_ALWAYS td_target td_target_of(const td_tile *tile, const td_tile_shape *shape
 typedef struct td_output {
   void *line, *spare;
   ptrdiff_t first;
-  size_t whole; // slots, from the first
+  size_t whole; // how many slots from `first` on are written as whole vectors
   bool is_wanted;
 } td_output;
 
@@ -32,7 +32,7 @@ TD_ALWAYS td_output td_output_of(td_target target, void *line, void *spare, bool
                      is_wanted};
 }
 
-// How many of the line's first slots are written as whole vectors, up to a most.
+// How many of the line's first slots are written as whole vectors, but no more than `most`.
 TD_ALWAYS int td_whole_slots(td_output output, int most) {
   return output.first ? 0 : td_least((int)output.whole, most);
 }
@@ -49,7 +49,7 @@ TD_ALWAYS void td_finish_items(ptrdiff_t size, td_output output, td_target targe
   td_copy_out(output, target.stride, target.whole.end, target.span.end, size);
 }
 
-// The same for a field in the kernel's precision.
+// As td_finish_items, for a field in the kernel's precision.
 TD_ALWAYS void td_finish_line(const td_tile_shape *shape, td_output output, td_target target) {
   td_finish_items(shape->size, output, target);
 }

@@ -18,7 +18,7 @@ TD_INLINE void td_add_to(td_total *share, td_fold fold, double number) {
 
 TD_INLINE td_bins td_bins_of(const td_total_output *output) { return td_bins_with(output, (size_t)td_most_threads()); }
 
-// Where the bins are many, threads have shares in common.
+// If there are many bins, several threads use one share of a bin, so the additions are atomic.
 TD_INLINE void td_add_to_bin(td_bins bins, int thread, int bin, double number) {
   td_total *const share = bins.shares + (ptrdiff_t)bin * bins.share_count + thread % bins.share_count;
   const td_addend addend = td_addend_of(number);

@@ -1,7 +1,7 @@
 // How a loop over a tile finds its lines of fields. Include cpu.h, not this.
 //
 // Lines may be as short as one vector, so there is no time to work out each address for each row. A walk has a cursor
-// for each, and moves and checks all of those together, as vectors.
+// for each line, and moves and checks all of those together, as vectors.
 //
 // Points beyond a wall are undefined, so whatever lies there in memory will do, as long as it is within the array. Only
 // at the array's ends, and where an axis wraps, must a cursor be led elsewhere, or to a copy of its line.
@@ -10,10 +10,10 @@
 
 typedef enum td_use {
   TD_READ_LINE,
-  TD_READ_POINT, // which is the same all along the line
+  TD_READ_POINT, // one point, which serves the whole line
   TD_WRITE_LINE,
-  TD_PREFETCH_LINE, // of a later step
-  TD_PREFETCH_TILE, // the next, whose columns follow this one's in memory
+  TD_PREFETCH_LINE, // the line of a later step
+  TD_PREFETCH_TILE, // the next tile, whose columns follow this one's in memory
 } td_use;
 
 typedef struct td_access {
@@ -30,22 +30,22 @@ enum { TD_CURSORS = TD_VECTOR_BYTES / sizeof(int64_t) };
 typedef int64_t td_addresses __attribute__((vector_size(TD_VECTOR_BYTES)));
 
 typedef struct td_cursors {
-  td_addresses line;            // for this row
-  td_addresses next;            // for the next, unless it must be led elsewhere
-  td_addresses start;           // for the first
-  td_addresses to_row, to_step; // from a row to the next, and from the last to the first of the next step
-  td_addresses lowest, highest; // that need no leading
+  td_addresses line;            // the addresses for this row
+  td_addresses next;            // those for the next row, unless a cursor must be led elsewhere
+  td_addresses start;           // those for the first row
+  td_addresses to_row, to_step; // the bytes to the next row, and from the last row to the next step's first
+  td_addresses lowest, highest; // between these addresses, a cursor need not be led elsewhere
   td_access accesses[TD_CURSORS];
 } td_cursors;
 
 typedef struct td_walk {
-  td_tile tile; // or one that differs only in its rows
+  td_tile tile; // the present tile, or an earlier one that differs only in its rows
   const td_tile_shape *shape;
   td_cursors *cursors;
-  int spare; // for the first cursor; each has its own
+  int spare; // the number of the first cursor's spare; each cursor has its own
   td_span slots, rows;
   int step, direction;  // the first step, and 1 or -1
-  int count;            // of cursors
+  int count;            // how many cursors it has
   td_span unwrapped[2]; // the rows and the steps at which no cursor wraps
 } td_walk;
 
@@ -80,7 +80,7 @@ TD_INLINE bool td_moves(const td_tile_shape *shape, const td_access *access, int
              : !(axis == TD_LEVEL && access->is_at_end) && access->array->first[axis] < access->array->last[axis];
 }
 
-// Its column, row and level, for the tile's first slot.
+// Finds the column, row and level that the access reaches from the tile's first slot.
 TD_INLINE void td_locate_access(const td_walk *walk, const td_access *access, int row, int step, int at[3]) {
   const int own[] = {walk->tile.first[0], row, step};
   for (int place = 0; place < 3; place++) {
