@@ -197,6 +197,18 @@ DEFINE_TEST(repeated_work_computes_what_the_script_says) {
   assert_verified(compilation, device);
 }
 
+// The field's type is auto there, and C++ would otherwise read the < as a comparison.
+DEFINE_TEST(a_lambda_marks_the_templates_of_a_field_that_it_takes) {
+  if (compiles_for_cpu)
+    skip();
+  const char *text = source_of("local out = {}\nfor n = 1, 40 do\n"
+                               "  local u, v = center('u' .. n), center('v' .. n)\n"
+                               "  out['out' .. n] = column_sum(u * q) * u + column_max(u + v) * v\n"
+                               "end\nkernel('k', { schedule = 'columns', fuse = 'all' })(out)");
+  assert_contains(text, ".template fetch<OnChip>(");
+  assert_contains(text, "args.q.fetch<OnChip>(");
+}
+
 static const char KINDS[] =
     "local function both(e)\n"
     "  local warm = gt(e * e - q, 0.1 * rho + 0.2)\n"
@@ -288,6 +300,7 @@ int main(int argc, char **argv) {
                                      TEST(the_names_of_results_meet_no_macro_or_function),
                                      TEST(a_long_calculation_is_followed_only_so_far),
                                      TEST(repeated_work_computes_what_the_script_says),
+                                     TEST(a_lambda_marks_the_templates_of_a_field_that_it_takes),
                                      TEST(calls_compute_what_the_script_says)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
