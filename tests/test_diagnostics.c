@@ -693,7 +693,10 @@ DEFINE_TEST(kernels) {
 
 DEFINE_TEST(limits) {
   static const struct mistake mistakes[] = {
-      {"\nwhile true do pcall(function() while true do end end) end", 2, "limit of 5 seconds", "never ends"},
+      {"local function spin() return coroutine.resume(coroutine.create(function()\n"
+       "while true do pcall(function() while true do end end) end end)) end while true do pcall(coroutine.wrap(spin)) "
+       "end",
+       2, "limit of 5 seconds", "never ends"},
       {"\n\nlocal found = ('a'):rep(99):find(('a*'):rep(30) .. 'b')", 3, "limit of 5 seconds", "backtracks"},
       {"\nlocal function again() return 1 + again() end again()", 2, "stack overflow", "calls itself"},
       {"\nlocal e = q\nfor n = 1, 1001 do e = shift(e, 1) end\nkernel 'k' { out = interior(e) }", 3,

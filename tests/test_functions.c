@@ -260,6 +260,35 @@ DEFINE_TEST(a_long_calculation_is_followed_only_so_far) {
   assert_contains(text, "700000.0");
 }
 
+// After a long calculation, a script skips the hook of a statement that has run before, unless it has an effect for
+// another top-level one.
+DEFINE_TEST(each_call_that_has_an_effect_is_quoted) {
+  const char *text = emit_source(ARENA, compiled("local weights = {}\n"
+                                                 "local function add(w) weights[#weights + 1] = w return w end\n"
+                                                 "for _ = 1, 1500000 do weights.turns = _ end\n"
+                                                 "local first = add(3)\n"
+                                                 "local unrelated = 4\n"
+                                                 "local second = add(5)\n"
+                                                 "kernel 'k' { out = a * weights[1] + b * weights[2] }",
+                                                 NULL));
+  assert_contains(text, "local first = add(3)");
+  assert_contains(text, "local second = add(5)");
+  assert_int_equal(count_occurrences(text, "unrelated"), 0);
+}
+
+// The watchdog has its own versions of these functions.
+DEFINE_TEST(coroutines_work_as_in_lua) {
+  assert_contains(source_of("local sum = coroutine.wrap(function(x, y) return x + y + coroutine.yield(x, y) end)\n"
+                            "assert(select('#', sum(1, 2)) == 2)\n"
+                            "local total = sum(40)\n"
+                            "assert(select(2, pcall(sum)):find('dead coroutine') and not pcall(coroutine.resume, 1))\n"
+                            "local failing = coroutine.create(function() coroutine.yield() error('spent', 0) end)\n"
+                            "assert(coroutine.resume(failing) and select(2, coroutine.resume(failing)) == 'spent')\n"
+                            "assert(coroutine.close(coroutine.create(print)))\n"
+                            "kernel 'k' { out = a * total }"),
+                  "43.0");
+}
+
 // The names of functions must not meet those of kernels, fields or locals.
 DEFINE_TEST(calls_compute_what_the_script_says) {
   const char *schedules =
@@ -299,6 +328,8 @@ int main(int argc, char **argv) {
                                      TEST(more_tracers_only_add_calls),
                                      TEST(the_names_of_results_meet_no_macro_or_function),
                                      TEST(a_long_calculation_is_followed_only_so_far),
+                                     TEST(each_call_that_has_an_effect_is_quoted),
+                                     TEST(coroutines_work_as_in_lua),
                                      TEST(repeated_work_computes_what_the_script_says),
                                      TEST(a_lambda_marks_the_templates_of_a_field_that_it_takes),
                                      TEST(calls_compute_what_the_script_says)};

@@ -194,15 +194,19 @@ void follow_call(lua_State *L, lua_Debug *event) {
   struct activations *own = activations_of(state_of(L));
   const int top = lua_gettop(L);
   lua_getinfo(L, "f", event);
-  if (!lua_iscfunction(L, -1) && event->event == LUA_HOOKRET)
+  const lua_CFunction in_c = lua_tocfunction(L, -1);
+  if (!in_c && event->event == LUA_HOOKRET)
     leave_function(own, lua_topointer(L, -1));
-  else if (!lua_iscfunction(L, -1))
+  else if (!in_c)
     enter_function(L, event, lua_topointer(L, -1));
-  else if (lua_tocfunction(L, -1) == call_operator && lua_getupvalue(L, -1, 1))
+  else if (in_c == call_operator && lua_getupvalue(L, -1, 1))
     own->operator_name =
         event->event == LUA_HOOKRET ? NULL : ((const struct operator_info *)lua_touserdata(L, -1))->name;
   lua_settop(L, top);
-  if (++state_of(L)->events == MOST_EVENTS && own->frames.count)
+  if (++state_of(L)->events < MOST_EVENTS)
+    return;
+  stop_following(L);
+  if (own->frames.count)
     drop_frames(own, 0);
 }
 

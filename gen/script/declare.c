@@ -332,7 +332,7 @@ static int define_kernel(lua_State *L) {
   if (names.count == 0)
     fail(L, "add one, as in { dq = expression }; an output that is nil does not count",
          "the kernel '%s' has no outputs", kernel.name);
-  kernel.statement = state->running;
+  kernel.statement = *running_statement(L);
   kernel.outputs = NEW(state->arena, struct output, names.count);
   for (; kernel.output_count < names.count; kernel.output_count++)
     kernel.outputs[kernel.output_count] = read_output(L, names.items[kernel.output_count]);

@@ -157,6 +157,10 @@ static void wrap_in_truth(struct parser *parser, int first) { wrap(parser, first
 
 // The calls that give labels
 
+static const char *if_followed(const struct parser *parser, const char *call) {
+  return arena_printf(parser->arena, " if __tendril_follows then __tendril_%s end ", call);
+}
+
 static const char *text_of(const struct parser *parser, int token) {
   return arena_string(parser->arena, parser->tokens[token].start, (size_t)parser->tokens[token].length);
 }
@@ -199,13 +203,15 @@ static const char *naming_call(struct parser *parser, struct run target) {
       return "";
     text_printf(&keys, is_member ? ",\"%s\"" : ",%s", text_of(parser, at + 1));
   }
-  return arena_printf(parser->arena, ";__tendril_entry(\"%s\",%s,%d,%d%s,%s)", name, name, declaration, count,
-                      text_string(&keys), scope_of(parser, declaration));
+  parser->tokens[target.first].is_stored_in = true;
+  return if_followed(parser, arena_printf(parser->arena, "entry(\"%s\",%s,%d,%d%s,%s)", name, name, declaration, count,
+                                          text_string(&keys), scope_of(parser, declaration)));
 }
 
 // The grammar. Lua limits nesting to 200 levels, which bounds this recursion.
 
-static void block(struct parser *parser);
+static void body(struct parser *parser, const char *opening); // a block that starts by calling that hook
+static void block(struct parser *parser) { body(parser, NULL); }
 static int expression(struct parser *parser); // gives its term, or 0 if it is more than arithmetic
 
 static void expression_list(struct parser *parser) {
@@ -229,10 +235,9 @@ static void function_body(struct parser *parser) {
     parser->function = arena_printf(parser->arena, "\"%s\"", text_of(parser, name));
   skip_past(parser, ")");
   const char *names = declare_cases(parser, first, parser->at);
-  if (parser->is_users)
-    append(parser, arena_printf(parser->arena, " __tendril_enter(\"%s\",%d,%s%s%s);", names, first, parser->function,
-                                *names ? "," : "", names));
-  block(parser);
+  body(parser, parser->is_users ? arena_printf(parser->arena, "enter(\"%s\",%d,%s%s%s)", names, first, parser->function,
+                                               *names ? "," : "", names)
+                                : NULL);
   parser->at++;
   parser->locals.count = outer_locals;
   parser->cases.count = outer_cases;
@@ -456,13 +461,11 @@ static void statement(struct parser *parser) {
     }
     const bool is_loop = parser->is_users && parser->at >= first;
     skip_past(parser, "do");
-    if (is_loop)
-      append(parser,
-             arena_printf(parser->arena, " __tendril_turn(%d,\"%s\"%s%s);", first, names, *names ? "," : "", names));
-    block(parser);
+    body(parser,
+         is_loop ? arena_printf(parser->arena, "turn(%d,\"%s\"%s%s)", first, names, *names ? "," : "", names) : NULL);
     parser->at++;
     if (is_loop)
-      append(parser, arena_printf(parser->arena, " __tendril_turn(%d)", first));
+      append(parser, if_followed(parser, arena_printf(parser->arena, "turn(%d)", first)));
     parser->locals.count = outer_locals;
     parser->cases.count = outer_cases;
   } else if (takes(parser, "repeat")) {
@@ -484,17 +487,32 @@ static void statement(struct parser *parser) {
 }
 
 // Nothing may stand between a label and the end of its block, if a goto jumps past a local to reach it.
-static void note_run(struct parser *parser, int first) {
+static void note_run(struct parser *parser, int first, const char *opening) {
   if (!parser->is_users || token_is(&parser->tokens[first], ":: ;"))
     return;
-  parser->outline->statements.items[parser->statement].is_unrun = true;
-  insert(parser, &parser->changes[first].before, arena_printf(parser->arena, " __tendril_run(%d);", parser->statement));
+  const int number = parser->statement;
+  struct lua_statement *statement = &parser->outline->statements.items[number];
+  const bool is_top = statement->parent < 0;
+  statement->is_unrun = true;
+  struct text text = {.arena = parser->arena};
+  text_printf(&text,
+              statement->has_effect && !is_top ? " if __tendril_ran[%d] ~= __tendril_top" : " if not __tendril_ran[%d]",
+              number);
+  text_printf(&text, " then %s%s __tendril_run(%d) end ", opening ? "__tendril_" : "", opening ? opening : "", number);
+  if (is_top)
+    text_printf(&text, "__tendril_top = __tendril_ran[%d];", number);
+  insert(parser, &parser->changes[first].before, text_string(&text));
 }
 
-static void block(struct parser *parser) {
+// The first statement's test also serves the opening call, which saves a test.
+static void body(struct parser *parser, const char *opening) {
+  if (opening && (sees_block_end(parser) || sees(parser, ":: ;"))) {
+    append(parser, if_followed(parser, opening));
+    opening = NULL;
+  }
   const bool splits_tables = parser->splits_tables;
   const int outer_locals = parser->locals.count;
-  while (!sees_block_end(parser)) {
+  for (; !sees_block_end(parser); opening = NULL) {
     parser->function_start = parser->statement < 0 ? parser->at : parser->function_start;
     const bool jumps = !parser->function_depth && sees(parser, parser->statement < 0 ? "goto ::" : "goto return");
     begin_statement(parser);
@@ -507,7 +525,7 @@ static void block(struct parser *parser) {
     else if (!sees_block_end(parser) && !sees(parser, ";"))
       expression_list(parser);
     takes(parser, ";");
-    note_run(parser, parser->outline->statements.items[parser->statement].tokens.first);
+    note_run(parser, parser->outline->statements.items[parser->statement].tokens.first, opening);
     end_statement(parser);
   }
   parser->splits_tables = splits_tables;
@@ -538,9 +556,11 @@ const char *instrument(struct arena *arena, const char *text, bool is_users, str
   block(&parser);
 
   struct text out = {.arena = arena};
-  text_add(&out, "local __tendril_truth, __tendril_equal, __tendril_output, __tendril_name, __tendril_entry, "
-                 "__tendril_enter, __tendril_result, __tendril_turn, __tendril_run = ...; "
-                 "return function(...) ");
+  text_add(&out,
+           "local __tendril_follows, __tendril_top; local __tendril_ran, __tendril_truth, __tendril_equal, "
+           "__tendril_output, "
+           "__tendril_name, __tendril_entry, __tendril_enter, __tendril_result, __tendril_turn, __tendril_run = ...; "
+           "return function(...) ");
   for (int n = 0; n < tokens.count; n++) {
     const struct token *token = &tokens.items[n];
     text_add_bytes(&out, text, (size_t)(token->start - text));

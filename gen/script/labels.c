@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define TABLE_LABELS "tendril.table_labels" // in the registry: each table's best label, without keeping the table alive
-
 enum {
   DEEPEST_TABLE = 3,
   LEAST_OPERATIONS = 3, // a function with fewer, such as plus(a, b), says nothing about its result
@@ -19,12 +17,6 @@ static int call_depth(lua_State *L) {
   while (depth < DEEPEST_LOCAL && lua_getstack(L, depth, &frame))
     depth++;
   return depth;
-}
-
-static const struct source *running_source(lua_State *L) {
-  lua_Debug frame;
-  const bool has_frame = lua_getstack(L, 1, &frame) && lua_getinfo(L, "S", &frame);
-  return has_frame ? map_find_name(&state_of(L)->sources, frame.source) : NULL;
 }
 
 // The string itself, or the name of an axis; else NULL. It lasts as long as the value.
@@ -58,34 +50,23 @@ static const char *kept_name(struct state *state, struct word word) {
   return *word.text ? keep_string(state, word.text) : NULL;
 }
 
+// A table's best label. It is not in a weak table of Lua's, which would keep the collector from catching up.
 struct table_label {
   struct word path;
   int rank;
 };
 
 static struct table_label *label_of_table(lua_State *L, int index) {
-  if (!luaL_getsubtable(L, LUA_REGISTRYINDEX, TABLE_LABELS)) {
-    lua_pushliteral(L, "k");
-    lua_setfield(L, -2, "__mode");
-    lua_pushvalue(L, -1);
-    lua_setmetatable(L, -2);
-  }
-  lua_pushvalue(L, index);
-  if (lua_rawget(L, -2) == LUA_TNIL) {
-    lua_pop(L, 1);
-    *(struct table_label *)lua_newuserdatauv(L, sizeof(struct table_label), 0) =
-        (struct table_label){.rank = LAST_RANK};
-    lua_pushvalue(L, index);
-    lua_pushvalue(L, -2);
-    lua_rawset(L, -4);
-  }
-  struct table_label *label = lua_touserdata(L, -1);
-  lua_pop(L, 2);
-  return label;
+  struct birth *birth = birth_of(state_of(L), lua_topointer(L, index));
+  birth->label = birth->label ? birth->label : NEW(state_of(L)->arena, struct table_label, 1);
+  if (!birth->is_labelled)
+    *birth->label = (struct table_label){.rank = LAST_RANK};
+  birth->is_labelled = true;
+  return birth->label;
 }
 
 const char *path_of_table(lua_State *L, int index) {
-  const char *path = label_of_table(L, lua_absindex(L, index))->path.text;
+  const char *path = label_of_table(L, index)->path.text;
   return *path ? keep_string(state_of(L), path) : NULL;
 }
 
@@ -146,6 +127,13 @@ static void give_to_node(struct state *state, struct node *node, struct gift gif
 
 static void give(lua_State *L, int index, struct gift gift);
 
+// A quick test, which spares a long calculation most of the work of `give`.
+static bool takes_name(lua_State *L, int index) {
+  const int type = lua_type(L, index);
+  return type == LUA_TNUMBER ? is_worth_naming(state_of(L), lua_tonumber(L, index))
+                             : type == LUA_TTABLE || type == LUA_TUSERDATA;
+}
+
 struct entry {
   struct word path;
   int place; // of its value, in a list
@@ -158,16 +146,24 @@ static int compare_entries(const void *a, const void *b) {
 // In the order of the keys, since Lua's own differs from run to run. The items of a list keep the names that they have.
 static void give_to_entries(lua_State *L, int table, struct gift gift) {
   luaL_checkstack(L, LUA_MINSTACK, NULL);
-  lua_newtable(L);
-  const int items = lua_gettop(L); // each key, and then its value
+  lua_pushnil(L);
+  const int items = lua_gettop(L); // a list of each key and then its value, once there is one
   int count = 0;
   for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
-    if (!as_key(L, items + 1) || lua_isfunction(L, -1) || lua_type(L, -1) == LUA_TSTRING)
+    if (!as_key(L, items + 1) || !takes_name(L, items + 2))
       continue;
+    if (!count) {
+      lua_newtable(L);
+      lua_replace(L, items);
+    }
     for (int index = items + 1; index <= items + 2; index++) {
       lua_pushvalue(L, index);
       lua_rawseti(L, items, ++count);
     }
+  }
+  if (!count) {
+    lua_pop(L, 1);
+    return;
   }
   struct entry *entries = lua_newuserdatauv(L, (size_t)(count /= 2) * sizeof *entries, 0);
   for (int n = 0; n < count; n++, lua_pop(L, 1)) {
@@ -200,7 +196,7 @@ static void give(lua_State *L, int index, struct gift gift) {
 
 int hook_name(lua_State *L) {
   struct state *state = state_of(L);
-  const struct source *source = running_source(L);
+  const struct source *source = source_of_hook(L);
   const struct handle *handle = to_handle(L, 2);
   if (handle)
     note_name(state, luaL_checkstring(L, 1), handle->node);
@@ -212,7 +208,7 @@ int hook_name(lua_State *L) {
   }
   if (source)
     note_local(L, source, luaL_checkinteger(L, 3), 2);
-  if (!handle && !is_followed(L))
+  if (!handle && !(is_followed(L) && takes_name(L, 2)))
     return 0;
   struct lua_scope scope;
   read_scope(L, 4, &scope);
@@ -224,20 +220,26 @@ int hook_entry(lua_State *L) {
   if (!is_followed(L))
     return 0;
   const int count = (int)luaL_checkinteger(L, 4);
+  for (int index = 5; index < 5 + count; index++) {
+    if (!lua_istable(L, 2))
+      return 0;
+    lua_pushvalue(L, index);
+    lua_rawget(L, 2);
+    lua_replace(L, 2);
+  }
+  if (!takes_name(L, 2))
+    return 0;
   struct word path = word_of(equal(luaL_checkstring(L, 1), "self") ? "" : lua_tostring(L, 1));
   int rank = call_depth(L);
   for (int index = 5; index < 5 + count; index++) {
     // An item of a list goes by its place only if it needs a name.
     const bool is_item = lua_isinteger(L, index) && lua_tointeger(L, index) >= 0;
-    if (!lua_istable(L, 2) || (!is_item && !as_key(L, index)))
+    if (is_item ? lua_type(L, 2) == LUA_TNUMBER : !as_key(L, index))
       return 0;
     char place[32];
     snprintf(place, sizeof place, LUA_INTEGER_FMT, is_item ? lua_tointeger(L, index) : 0);
     path = longer(path, is_item ? place : as_key(L, index));
     rank = is_item ? FUNCTION_RANK : rank;
-    lua_pushvalue(L, index);
-    lua_rawget(L, 2);
-    lua_replace(L, 2);
   }
   struct lua_scope scope;
   read_scope(L, 5 + count, &scope);
@@ -250,7 +252,7 @@ int hook_enter(lua_State *L) {
   if (!is_followed(L))
     return 0;
   struct state *state = state_of(L);
-  const struct source *source = running_source(L);
+  const struct source *source = source_of_hook(L);
   struct lua_scope scope;
   read_scope(L, FIRST_PARAMETER - 1, &scope);
   scope.has_subject = lua_gettop(L) == FIRST_PARAMETER && to_handle(L, FIRST_PARAMETER) && *scope.arguments[0].text;
@@ -273,8 +275,10 @@ int hook_enter(lua_State *L) {
 
 // The result of a function of one named value is called after both, as in flux_of_q.
 int hook_result(lua_State *L) {
-  if (!is_followed(L))
+  if (!is_followed(L)) {
+    excuse(1e-7); // the script cannot skip this call
     return lua_gettop(L) - 1;
+  }
   const struct lua_scope *call = &state_of(L)->calls[min_int(call_depth(L) + 1, DEEPEST_LOCAL)];
   const struct handle *handle = lua_gettop(L) == 2 ? to_handle(L, 2) : NULL;
   if (handle && equal(call->function.text, luaL_checkstring(L, 1)) &&

@@ -45,16 +45,10 @@ static const char *read_text(lua_State *L, const char *path) {
 
 // Expects a table of globals on the stack, and the chunk of instrumented text above it. Replaces both with the function
 // that runs the text.
-static void bind_hooks(lua_State *L, struct source *source) {
+static void bind_chunk(lua_State *L, const struct source *source) {
   lua_insert(L, -2);
   lua_setupvalue(L, -2, 1);
-  static const lua_CFunction hooks[] = {hook_truth, hook_equal, hook_output, hook_name,
-                                        hook_entry, hook_enter, hook_result, hook_turn};
-  for (int n = 0; n < COUNT_OF(hooks); n++)
-    lua_pushcfunction(L, hooks[n]);
-  lua_pushlightuserdata(L, source);
-  lua_pushcclosure(L, hook_run, 1);
-  lua_call(L, COUNT_OF(hooks) + 1, 1);
+  bind_hooks(L, source);
 }
 
 // Pushes the chunk of the instrumented text. The outline lasts as long as the arena.
@@ -101,6 +95,7 @@ static const struct source *load_source(lua_State *L, struct source source) {
   struct state *state = state_of(L);
   const char *chunk_name = arena_printf(state->arena, "%c%s", source.is_library ? '=' : '@', source.path);
   struct source *kept = *map_at_name(&state->sources, chunk_name) = arena_copy(state->arena, &source, sizeof source);
+  const double start = seconds_worked();
   if (source.is_library) {
     lua_pushglobaltable(L);
     kept->outline = compile_library_source(L, source.text, chunk_name);
@@ -109,7 +104,8 @@ static const struct source *load_source(lua_State *L, struct source source) {
     kept->outline = compile_source(L, state->arena, source.text, chunk_name, false);
   }
   note_numbers(state, kept);
-  bind_hooks(L, kept);
+  bind_chunk(L, kept);
+  extend_deadline(seconds_worked() - start);
   return kept;
 }
 
@@ -139,7 +135,7 @@ static int load_string(lua_State *L) {
   instrumented = arena_string(state_of(L)->arena, instrumented, strlen(instrumented));
   arena_release(&scratch);
   compile_text(L, instrumented, chunk_name, chunk_name);
-  bind_hooks(L, NULL);
+  bind_chunk(L, NULL);
   return 1;
 }
 
@@ -187,7 +183,7 @@ void require_module(lua_State *L, const char *name) {
   char resolved[PATH_MAX];
   const char *key = !path ? name : realpath(path, resolved) ? resolved : path;
   struct state *state = state_of(L);
-  const struct top_statement caller = state->running;
+  const struct top_statement *caller = running_statement(L);
   void **source = map_at_name(&state->modules, key);
   lua_getfield(L, LUA_REGISTRYINDEX, MODULES);
   if (lua_getfield(L, -1, key) == LUA_TNIL) {
@@ -201,7 +197,7 @@ void require_module(lua_State *L, const char *name) {
     lua_setfield(L, -3, key);
     lua_pushstring(L, name);
     lua_call(L, 1, 1);
-    state->running = caller;
+    set_running_statement(L, caller);
     if (path)
       PUSH(state->arena, &state->script->sources, (struct loaded_source){*source, keep_string(state, name)});
     if (lua_isnil(L, -1)) {
@@ -215,7 +211,7 @@ void require_module(lua_State *L, const char *name) {
     fail(L, "move what the modules share to a third one", "the module '%s' is required before it has finished loading",
          name);
   if (path)
-    PUSH(state->arena, &state->script->imports, (struct import){caller, *source});
+    PUSH(state->arena, &state->script->imports, (struct import){*caller, *source});
   lua_remove(L, -2);
 }
 

@@ -247,9 +247,13 @@ static bool is_distinctive(double value) {
   return strtod(digits, NULL) != value;
 }
 
-void note_named_number(struct state *state, const char *path, double value) {
+bool is_worth_naming(const struct state *state, double value) {
   enum { MOST_NAMED = 10000 };
-  if (state->named_number_count == MOST_NAMED || !is_distinctive(value))
+  return state->named_number_count < MOST_NAMED && is_distinctive(value);
+}
+
+void note_named_number(struct state *state, const char *path, double value) {
+  if (!is_worth_naming(state, value))
     return;
   state->named_number_count++;
   void **known = map_at(&state->numbers, &value, sizeof value);

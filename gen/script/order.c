@@ -13,16 +13,17 @@ struct key {
   size_t length;
 };
 
-static long long **birth_of(struct state *state, const void *address) {
-  return (long long **)map_at_pointer(&state->births, address);
+struct birth *birth_of(struct state *state, const void *address) {
+  struct birth **birth = (struct birth **)map_at_pointer(&state->births, address);
+  return *birth = *birth ? *birth : NEW(state->arena, struct birth, 1);
 }
 
 void note_birth(struct state *state, const void *address, int type) {
   if (type != LUA_TTABLE && type != LUA_TFUNCTION)
     return;
-  long long **birth = birth_of(state, address);
-  *birth = *birth ? *birth : NEW(state->arena, long long, 1);
-  **birth = ++state->birth_count;
+  struct birth *birth = birth_of(state, address);
+  birth->order = ++state->birth_count;
+  birth->is_labelled = false;
 }
 
 // It is not known when coroutines and C functions were made, so they compare equal.
@@ -40,9 +41,8 @@ static struct key describe_key(lua_State *L, int index) {
     key.kind = handle ? 3 : 2;
     key.number = handle ? handle->node->id : lua_toboolean(L, index);
   } else {
-    const long long *birth = *birth_of(state_of(L), lua_topointer(L, index));
     key.kind = 4;
-    key.whole = birth ? *birth : 0;
+    key.whole = birth_of(state_of(L), lua_topointer(L, index))->order;
   }
   return key;
 }

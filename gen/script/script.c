@@ -6,6 +6,10 @@
 
 enum { INSTRUCTIONS_BETWEEN_CHECKS = 10000 };
 
+// Following a call or a return does not count as the script's time. This is well above what it costs, and what is left
+// over is taken back when we stop following.
+static const double SECONDS_PER_EVENT = 1e-6;
+
 static void *resize(struct state *state, void *block, size_t old_size, size_t new_size) {
   const size_t others = state->lua_bytes - (block ? old_size : 0);
   if (new_size == 0) {
@@ -28,20 +32,39 @@ static void *allocate(void *user, void *block, size_t old_size, size_t new_size)
   return resized;
 }
 
+// Without a timer, only a count of instructions can tell us when to look at the clock.
+static void set_hook(lua_State *L, lua_Hook hook) {
+  const int mask = (is_followed(L) ? LUA_MASKCALL | LUA_MASKRET : 0) | (has_timer() ? 0 : LUA_MASKCOUNT);
+  lua_sethook(L, hook, mask, INSTRUCTIONS_BETWEEN_CHECKS);
+}
+
+// The tests that skip our hooks take three times as long as such a statement itself. Beside others they matter little.
+static bool stores_in_table(struct place place) {
+  if (!place.source->outline)
+    return false;
+  const struct token *token = first_on_line(place.source->outline->tokens, place.line);
+  while (token->kind != TOKEN_END && token->line == place.line && !token->is_stored_in)
+    token++;
+  return token->is_stored_in && token->line == place.line;
+}
+
 // Once time is up, every instruction fails, so that the script cannot carry on with pcall. Noting the current site
 // gives a place to out-of-memory errors, for which Lua calls no handler.
 static void on_event(lua_State *L, lua_Debug *event) {
-  if (event->event != LUA_HOOKCOUNT) {
-    if (is_followed(L))
-      follow_call(L, event);
-    else
-      lua_sethook(L, on_event, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_CHECKS);
+  if (event->event != LUA_HOOKCOUNT && is_followed(L)) {
+    follow_call(L, event);
+    extend_deadline(SECONDS_PER_EVENT);
+    if (!is_followed(L))
+      leave_at_most(MAX_SCRIPT_SECONDS);
     return;
   }
-  current_site(L);
-  if (clock() < state_of(L)->deadline)
+  set_hook(L, on_event);
+  const struct site *site = current_site(L);
+  if (event->event == LUA_HOOKCOUNT && has_timer() && site->count && !site->in_library &&
+      stores_in_table(site->places[0]))
+    excuse(0.75 / TICKS_A_SECOND);
+  if (!is_late(L))
     return;
-  lua_sethook(L, on_event, LUA_MASKCOUNT, 1);
   fail(L, "look for a loop that never ends", "the script has run for more than the limit of %d seconds",
        MAX_SCRIPT_SECONDS);
 }
@@ -54,7 +77,7 @@ static int write_message(lua_State *L) {
 
 // Opens no library that reaches files or processes: no io, os, package or debug.
 static void open_libraries(lua_State *L) {
-  static const luaL_Reg libraries[] = {{LUA_GNAME, luaopen_base},       {LUA_COLIBNAME, luaopen_coroutine},
+  static const luaL_Reg libraries[] = {{LUA_GNAME, luaopen_base},       {LUA_COLIBNAME, open_watched_coroutines},
                                        {LUA_TABLIBNAME, luaopen_table}, {LUA_STRLIBNAME, luaopen_string},
                                        {LUA_MATHLIBNAME, luaopen_math}, {LUA_UTF8LIBNAME, luaopen_utf8}};
   for (int n = 0; n < COUNT_OF(libraries); n++) {
@@ -84,6 +107,8 @@ static void open_libraries(lua_State *L) {
 
 static int run_protected(lua_State *L) {
   const struct script_request *request = state_of(L)->request;
+  open_hooks(L);
+  set_hook(L, on_event);
   open_libraries(L);
   const struct source *source = load_script(L, request->path, request->text);
   lua_call(L, 0, 0);
@@ -98,11 +123,9 @@ static bool run_lua(struct state *state) {
   if (!L)
     return report_failure(state->context, "cannot start Lua");
   *(struct state **)lua_getextraspace(L) = state;
-  state->deadline = clock() + MAX_SCRIPT_SECONDS * CLOCKS_PER_SEC;
-  lua_sethook(L, on_event, LUA_MASKCOUNT | LUA_MASKCALL | LUA_MASKRET, INSTRUCTIONS_BETWEEN_CHECKS);
   lua_pushcfunction(L, note_error);
   lua_pushcfunction(L, run_protected);
-  const int result = watched_pcall(L, MAX_SCRIPT_SECONDS + 1);
+  const int result = watched_pcall(L, on_event, MAX_SCRIPT_SECONDS);
   if (result == CALL_HUNG)
     report_error(state->context, current_site(L),
                  "look for a pattern that backtracks, or a count that is far too large",

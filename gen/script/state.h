@@ -8,7 +8,6 @@
 
 #include <lauxlib.h>
 #include <lua.h>
-#include <time.h>
 
 // A name that takes no room in the arena, which a script that loops for ever would fill.
 struct word {
@@ -42,7 +41,6 @@ struct state {
   struct map kernel_sites;  // where each kernel was declared, by its name
   struct map modules;       // the sources of the user's modules, by their files
   struct map option_values; // the entries that script.option_values already has
-  struct top_statement running;
   struct options defaults;
   struct activations *activations; // what activations.c knows
   struct scope *scope;             // the innermost scan or loop that the script is running
@@ -58,10 +56,9 @@ struct state {
   int label_count, named_number_count;
   int events; // the calls and returns that have been followed
 
-  struct map births; // by address: when the table or function there was made
+  struct map births; // by address
   long long birth_count;
   size_t lua_bytes;
-  clock_t deadline;
 };
 
 static inline struct state *state_of(lua_State *L) { return *(struct state **)lua_getextraspace(L); }
@@ -107,17 +104,22 @@ void compile_text(lua_State *L, const char *text, const char *chunk_name, const 
 
 // instrument.c
 
-// Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects the hooks below and returns
+// Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects the hooks and returns
 // the original as a function. It also fills in the outline. Only the user's files call run, entry, enter, result and
 // turn.
 const char *instrument(struct arena *arena, const char *text, bool is_users, struct outline *outline);
 
 // hooks.c
 
-int hook_truth(lua_State *L);  // truth(value) stands for every value that Lua tests
-int hook_equal(lua_State *L);  // equal(a, b) stands for a == b
-int hook_output(lua_State *L); // output("name", value) stands for an output of a kernel
-int hook_run(lua_State *L);    // run(number) starts each statement; its upvalue is the source
+// Expects the chunk of instrumented text on the stack, and replaces it with the function that runs the text. The source
+// is NULL for the text of a `load`.
+void bind_hooks(lua_State *L, const struct source *source);
+const struct top_statement *running_statement(lua_State *L); // NULL before the first
+void set_running_statement(lua_State *L, const struct top_statement *statement);
+void stop_following(lua_State *L); // the script then skips the hooks turn, enter and entry
+void open_hooks(lua_State *L);
+
+static inline const struct source *source_of_hook(lua_State *L) { return lua_touserdata(L, lua_upvalueindex(1)); }
 
 // labels.c. A scope is the name of the running function, or nil, and then its parameters and loop variables.
 
@@ -171,6 +173,7 @@ const char *suggest_member(lua_State *L, struct place place, const char *member)
 // numbers.c
 
 void note_numbers(struct state *state, const struct source *source); // once it has an outline
+bool is_worth_naming(const struct state *state, double value);
 void note_named_number(struct state *state, const char *path, double value);
 
 // How the running line wrote the number; NULL if its shortest decimal will do.
@@ -178,16 +181,32 @@ const struct spelling *find_spelling(lua_State *L, double value);
 
 // watchdog.c
 
-enum { CALL_HUNG = -1 };
+enum { CALL_HUNG = -1, TICKS_A_SECOND = 50 };
 
-// As lua_pcall(L, 0, 0, 1), but it gives up, with the stack as it was, once the thread has worked for that long.
-int watched_pcall(lua_State *L, int seconds);
+// As lua_pcall(L, 0, 0, 1), with a deadline of that much processor time. If it has a timer, it calls the hook at each
+// tick; and soon after the deadline it gives up, with the stack as it was.
+int watched_pcall(lua_State *L, lua_Hook hook, int seconds);
+bool has_timer(void);
+double seconds_worked(void);
+void extend_deadline(double seconds);
+void leave_at_most(double seconds);
+void excuse(double seconds);               // extends the deadline too, but by no more than twice the limit in all
+bool is_late(lua_State *L);                // once it is, the hook is called before every instruction
+int open_watched_coroutines(lua_State *L); // stands for luaopen_coroutine
 
 // The watchdog does not interrupt while it is held.
 void hold_watchdog(bool holds);
 
 // order.c
 
+// What we know of the latest table or function that Lua made at an address.
+struct birth {
+  long long order;
+  bool is_labelled; // otherwise `label` is NULL, or room that an earlier table has left
+  struct table_label *label;
+};
+
+struct birth *birth_of(struct state *state, const void *address);
 void note_birth(struct state *state, const void *address, int type);
 void open_order(lua_State *L);
 

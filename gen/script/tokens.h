@@ -11,9 +11,10 @@ struct token {
   int length, line;
   enum token_kind kind;
   // instrument() fills in these members.
-  int statement;   // the innermost statement that the token is part of
-  int declaration; // for a local's name, the token that declares it; otherwise 0, which is never a local
-  int initial;     // of a declaration: the term that it starts as, or 0
+  int statement;     // the innermost statement that the token is part of
+  int declaration;   // for a local's name, the token that declares it; otherwise 0, which is never a local
+  int initial;       // of a declaration: the term that it starts as, or 0
+  bool is_stored_in; // it names the table in t[n] = ...
 };
 
 struct tokens {
