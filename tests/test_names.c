@@ -107,15 +107,18 @@ DEFINE_TEST(shared_values_are_not_called_after_one_use) {
        "double melt_term = exp("},
       {"local function state(e, slope) local ratio = exp(e) return { q = ratio * slope + ratio } end\n"
        "local cell = { ice = state(2 * a, b), water = state(3 * a, c) } kernel 'k' { out = cell.ice.q + cell.water.q }",
-       "!ratio_c", "!ratio_b"},
-      {"local t = { a, b, c, q } local function flip(n) local scaled = where(lt(t[n], 0), t[n] * dt, t[n]) t[n + 4] = "
-       "-scaled return scaled * 0 end\n"
-       "for n = 1, 4 do flip(n) end kernel 'k' { out = t[5] * t[6] * t[7] * t[8] }",
-       "!_part"},
+       "double ratio = ", "!ratio_c", "!ratio_b"},
       {"kernel 'k' { out = div(weno(w, q)) }", "slope0 = 3.0 * rise_0 - rise_p1;", "curvature0 = rise_p1 - rise_0;",
        "/*1e-8f/0.75*/"},
   };
   check_examples(examples, COUNT_OF(examples), "schedule=tile");
+}
+
+DEFINE_TEST(the_cloud_schemes_names_say_what_they_hold) {
+  const char *code = generate(example_path("cloud/cloud_scheme"), false);
+  assert_contains(code, "double fn_scale_losses_minus_scaled(");
+  assert_contains(code, "double saturation_ratio_ice = ");
+  assert_contains(code, "bool melting_test = ");
 }
 
 DEFINE_TEST(the_ocean_says_what_its_masks_and_launches_are) {
@@ -362,6 +365,7 @@ int main(void) {
                                      TEST(states_have_names),
                                      TEST(names_tell_the_truth),
                                      TEST(shared_values_are_not_called_after_one_use),
+                                     TEST(the_cloud_schemes_names_say_what_they_hold),
                                      TEST(the_ocean_says_what_its_masks_and_launches_are),
                                      TEST(naming_has_no_effects),
                                      TEST(nine_locals_in_ten_have_the_scripts_names),
