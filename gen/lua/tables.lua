@@ -36,7 +36,8 @@ end
 local function blend(near, far, weight)
   core.name_call("blend")
   local sum, is_exact = near + weight * (far - near), eq(weight, 0)
-  return where(is_exact & isnan(sum), near, sum)
+  -- In this order C has no call to skip. In the other, nvcc stops issuing the loads of a lookup together.
+  return where(isnan(sum) & is_exact, near, sum)
 end
 
 ---@param axes { x: Axis, y: Axis, z: Axis }
