@@ -112,6 +112,19 @@ static struct thread thread_of_tile(const struct compiled *launch, const struct 
   return thread;
 }
 
+// The threads of a block of whole columns. Its columns are halved until their pieces fit, so a block may have little
+// more than half of the threads that the plan allows. This follows td::columns::launch.
+static int threads_of_columns(const struct plan *plan, int levels) {
+  enum { FEWEST_THREADS = 128 };
+  const int pieces = levels / slot_count(plan) + 1;
+  int threads = pieces * plan->along[plan->order[0]].extent;
+  while (threads < FEWEST_THREADS)
+    threads *= 2;
+  while (threads > plan->threads && threads > pieces)
+    threads /= 2;
+  return min_int(threads, plan->threads);
+}
+
 // The pieces of a column take turns in a scan. In a solve or a sum, one thread of the column joins the results of all
 // the pieces.
 static struct thread thread_of_pieces(const struct compiled *launch, const struct tally *tally) {
@@ -120,13 +133,14 @@ static struct thread thread_of_pieces(const struct compiled *launch, const struc
   const struct piece_costs *costs = &costs_of(launch)->pieces;
   const int slots = slot_count(plan), sums = demands->collectives - demands->solves;
   const double pieces = (double)tally->levels / slots + 0.5, words = words_of(launch);
-  const int threads = min_int((int)fmax(pieces * plan->along[plan->order[0]].extent, 128), plan->threads);
+  const int threads = threads_of_columns(plan, tally->levels);
   struct thread thread = {.points = tally->levels / pieces};
   const double wanted = registers_by(&costs->registers, launch, tally, pressure_of(tally)) +
                         (demands->solves > 0) * slots * words * costs->solver;
   thread.needed = wanted * costs->needed;
-  thread.resident = resident_threads(launch, wanted, threads,
-                                     threads * (demands->storages * slots + demands->cells) * demands->element_size);
+  const int lanes = launch->options.target->lanes, in_whole_warps = (threads + lanes - 1) / lanes * lanes;
+  const double shared_bytes = threads * (demands->storages * slots + demands->cells) * demands->element_size;
+  thread.resident = resident_threads(launch, wanted, in_whole_warps, shared_bytes) * threads / in_whole_warps;
 
   const double turn = arithmetic(&launch->options, demands->serial_cost * slots);
   thread.issued = computing(launch, tally) + spilling(launch, thread.needed) + costs->thread +
