@@ -1,5 +1,6 @@
 // The command line, run in this process on files in a scratch folder.
 #include "command_line.h"
+#include "run/bench.h"
 #include "whole_npy.h"
 
 #include <math.h>
@@ -313,6 +314,20 @@ DEFINE_TEST(verify_and_bench_report) {
   assert_contains(out, "\"dimensions\": [{\"name\": \"g\", \"size\": 3}, {\"name\": \"row\", \"size\": 5}]");
 }
 
+DEFINE_TEST(bench_notices_a_state_that_blows_up) {
+  const struct compilation *compilation =
+      compile("local q = center 'q' kernel 'settles' { q = sqrt(q) } kernel 'grows' { q = exp(exp(exp(q))) }", NULL);
+  const struct loaded *loaded = load(compilation, DEVICE_EMULATE);
+  const struct problem problem = {.cells = {2, 3, 4}};
+  struct bench_fields fields = {0};
+  for (int n = 0; n < 2; n++) {
+    double ms;
+    assert_true(time_kernel(&context, &loaded[n], &problem, &fields, &ms) && isfinite(ms));
+    assert_int_equal(fields.blew_up, equal(loaded[n].kernel->name, "grows"));
+  }
+  release_fields(&fields);
+}
+
 // The other tests take the small copy that the environment asks for.
 DEFINE_TEST(the_size_of_the_copy_is_checked_and_has_a_default) {
   const char *bench = "bench a.lua --device reference --size 2,3,4", *given = getenv("TENDRIL_COPY_MIB");
@@ -358,6 +373,7 @@ int main(int argc, char **argv) {
       TEST(run_with_heights_for_each_column),
       TEST(tune_names_an_option_that_works),
       TEST(verify_and_bench_report),
+      TEST(bench_notices_a_state_that_blows_up),
       TEST(the_size_of_the_copy_is_checked_and_has_a_default),
       TEST(without_a_gpu),
   };

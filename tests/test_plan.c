@@ -36,9 +36,16 @@ DEFINE_TEST(a_derived_implicit_step_is_planned_like_one_by_hand) {
   for (int n = 0; n < COUNT_OF(settings); n++) {
     const struct compiled *kernel = &compile(derived, settings[n])->kernels.items[0],
                           *rival = &compile(by_hand, settings[n])->kernels.items[0];
-    assert_int_equal(kernel->program.demands.scans, 2);
+    assert_int_equal(launch_count(kernel), 1);
+    assert_int_equal(kernel->program.demands.scans, shares_columns(&kernel->plan) ? 2 : 0); // a sweep has passes
     assert_true(price_of(kernel).time < 1.1 * price_of(rival).time);
   }
+}
+
+// One launch for the sums and the advection of T has blocks of only four columns, and takes twice as long as a cut.
+DEFINE_TEST(a_narrow_block_of_columns_is_priced_as_it_is_launched) {
+  const char *script = read_whole(example_path("../benchmarks/dynamics/primitive"));
+  assert_int_equal(launch_count(&compile(script, "layout=zxy")->kernels.items[0]), 3);
 }
 
 DEFINE_TEST(a_coupled_loop_grows_in_proportion_to_its_dimension) {
@@ -336,6 +343,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(each_stencil_node_has_one_buffer),
       TEST(a_derived_implicit_step_is_planned_like_one_by_hand),
+      TEST(a_narrow_block_of_columns_is_priced_as_it_is_launched),
       TEST(a_coupled_loop_grows_in_proportion_to_its_dimension),
       TEST(a_chain_of_indexing_is_cut_but_one_step_is_not),
       TEST(costly_work_that_all_indices_share_gets_a_launch),

@@ -74,7 +74,7 @@
 
 static TD_INLINE double fn_blend(double near, double far, double weight, bool is_exact) {
   double sum = near + weight * (far - near);
-  return is_exact && td_isnan(sum) ? near : sum;
+  return td_isnan(sum) && is_exact ? near : sum;
 }
 
 static TD_INLINE double fn_bracket_at(double position, double given) {
@@ -84,9 +84,9 @@ static TD_INLINE double fn_bracket_at(double position, double given) {
 }
 
 static TD_INLINE double fn_blend_2(double near, double far, double weight) {
-  bool is_exact = weight == 0.0;
   double sum = near + weight * (far - near);
-  return is_exact && td_isnan(sum) ? near : sum;
+  bool is_exact = weight == 0.0;
+  return td_isnan(sum) && is_exact ? near : sum;
 }
 
 static TD_INLINE double fn_lookup(double position_T, double far, double near) {

@@ -56,6 +56,11 @@ static int compare_doubles(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+static double median_of(double *times, int count) {
+  qsort(times, (size_t)count, sizeof *times, compare_doubles);
+  return times[count / 2];
+}
+
 static td_status time_work(struct work work, double *ms) {
   td_status status = time_batch(work, 1, ms);
   int calls = 1;
@@ -66,8 +71,7 @@ static td_status time_work(struct work work, double *ms) {
   const int batches = *ms > 1000 ? 1 : BATCHES;
   for (int batch = 1; batch < batches && status == TD_OK; batch++)
     status = time_batch(work, calls, &times[batch]);
-  qsort(times, (size_t)batches, sizeof *times, compare_doubles);
-  *ms = times[batches / 2];
+  *ms = median_of(times, batches);
   return status;
 }
 
@@ -187,22 +191,55 @@ static td_status make_fields(const struct loaded *loaded, const struct problem *
   return status;
 }
 
-static td_status reuse_fields(const struct loaded *loaded, const struct problem *problem, struct bench_fields *fields) {
-  fields->info = loaded->info;
+static bool is_updated(const struct argument *argument) { return is_read(argument) && is_written(argument); }
+
+// Gives the fields that the kernel updates in place their first values again.
+static td_status refill(const struct bench_fields *fields, const struct problem *problem) {
   td_status status = TD_OK;
-  for (int n = 0; n < fields->info->argument_count && status == TD_OK; n++) {
-    const struct argument *argument = &loaded->kernel->interface.arguments.items[n];
-    if (is_read(argument) && is_written(argument))
+  for (int n = 0; n < fields->info->argument_count && status == TD_OK; n++)
+    if (is_updated(&fields->kernel->interface.arguments.items[n]))
       status = fill_argument(fields, problem, n);
-  }
   return status;
 }
 
+// Looks for an infinity or a NaN in the start of a field that is updated in place.
+static td_status find_blow_up(struct bench_fields *fields, const struct problem *problem, int n) {
+  const struct array shape = shape_on_grid(fields, problem, &fields->kernel->interface.arguments.items[n]);
+  const td_field *field = argument_at(fields, n);
+  const long long count = array_size(&shape) < PATTERN_LENGTH ? array_size(&shape) : PATTERN_LENGTH;
+  struct arena scratch = {0};
+  const td_field start = flat_view(field->allocation, count, field->precision, field->memory),
+                 host = flat_view(arena_alloc(&scratch, (size_t)count, td_element_size(field->precision)), count,
+                                  field->precision, TD_HOST);
+  td_status status = td_field_copy(&host, &start, NULL);
+  if (status == TD_OK)
+    status = finish(field->memory);
+  for (long long at = 0; at < count && status == TD_OK; at++)
+    fields->blew_up |= !isfinite(get_element(&host, at));
+  arena_release(&scratch);
+  return status;
+}
+
+// A step that is repeated on random fields may blow up, and a GPU's division takes several times as long for a NaN. So
+// such a kernel is timed again, a call at a time, on fresh fields.
 static td_status time_compiled(const struct loaded *loaded, const struct problem *problem, struct bench_fields *fields,
                                double *ms) {
-  const td_status status =
-      fields->kernel == loaded->kernel ? reuse_fields(loaded, problem, fields) : make_fields(loaded, problem, fields);
-  return status != TD_OK ? status : time_work((struct work){start_kernel, fields, loaded->info->memory}, ms);
+  const struct work work = {start_kernel, fields, loaded->info->memory};
+  const bool is_reused = fields->kernel == loaded->kernel;
+  if (is_reused)
+    fields->info = loaded->info;
+  td_status status = is_reused ? refill(fields, problem) : make_fields(loaded, problem, fields);
+  if (status == TD_OK)
+    status = time_work(work, ms);
+  for (int n = 0; n < loaded->info->argument_count && status == TD_OK; n++)
+    if (is_updated(&loaded->kernel->interface.arguments.items[n]))
+      status = find_blow_up(fields, problem, n);
+  double times[BATCHES] = {0};
+  for (int call = 0; call < BATCHES && fields->blew_up && status == TD_OK; call++)
+    if ((status = refill(fields, problem)) == TD_OK)
+      status = time_batch(work, 1, &times[call]);
+  *ms = fields->blew_up ? median_of(times, BATCHES) : *ms;
+  return status;
 }
 
 struct reference_job {

@@ -15,11 +15,13 @@ struct bench_fields {
   const td_kernel *info;
   td_grid *grid;
   char *args;
+  bool blew_up; // repeated calls left an infinity or a NaN in a field that they update
   struct arena arena;
 };
 
 // Gives the median time of several batches of back-to-back calls, after a warm-up. If `fields` belongs to another
-// kernel, it is replaced. Otherwise the fields that the kernel updates in place get their first values again.
+// kernel, it is replaced. Otherwise the fields that the kernel updates in place get their first values again. If
+// those blow up, it gives the median of single calls, each on the first values.
 bool time_kernel(struct context *context, const struct loaded *loaded, const struct problem *problem,
                  struct bench_fields *fields, double *ms);
 void release_fields(struct bench_fields *fields);
