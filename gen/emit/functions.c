@@ -1,6 +1,7 @@
 // Prints the functions that a file's kernels call, each before its first caller. Launches share one whose text is the
 // same. Of several that want one name, the first keeps it, and that of a later kernel has the kernel's name added.
 #include "emit/emit.h"
+#include "kernel/identifiers.h"
 
 struct library {
   struct text *out;
@@ -21,7 +22,7 @@ static const char *free_name(struct library *library, const char *stem) {
     wish = arena_printf(arena, "%s_in_%s", wish, library->kernel->name);
   const char *name = wish;
   for (int n = 2; map_find_name(&library->owners, name); n++)
-    name = arena_printf(arena, "%s_%d", wish, n);
+    name = numbered_identifier(arena, wish, n);
   *map_at_name(&library->owners, name) = (void *)library->kernel;
   return name;
 }

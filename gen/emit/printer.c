@@ -34,8 +34,8 @@ static void fill(struct printer *printer, const char *spelling, const struct exp
   for (const char *c = spelling; *c; c++) {
     if (*c == '%' && (*operands)->variable && starts_with_template(c + 1))
       text_printf(&printer->text, "%s.template ", (*operands++)->variable->name), c++;
-    else if (strchr(FORM_HOLES, *c))
-      print(printer, *operands++, BINDS_CHOICE);
+    else if (is_hole(*c))
+      print(printer, *operands++, BINDS_CHOICE); // NOLINT(clang-analyzer-core.*): each hole has an operand
     else if (*c == '@' || *c == '`')
       text_add(&printer->text, *c == '@' ? real_type(printer->options) : printer->name);
     else if (*c != '^' || printer->options->arithmetic.single)

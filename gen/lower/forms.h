@@ -17,7 +17,9 @@
 #ifndef TENDRIL_FORMS_H
 #define TENDRIL_FORMS_H
 
-#define FORM_HOLES "$#~%"
+#include <stdbool.h>
+
+static inline bool is_hole(char c) { return c == '$' || c == '#' || c == '~' || c == '%'; }
 
 #define COMMON_FORMS(X)                                                                                                \
   X(VARIABLE, NULL)                                                                                                    \

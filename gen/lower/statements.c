@@ -17,12 +17,13 @@ const struct expression *make_form(struct arena *arena, enum form form, ...) {
   int count = 0;
   va_list arguments;
   va_start(arguments, form);
-  for (const char *hole = form_table[form].spelling; (hole = strpbrk(hole, FORM_HOLES)); hole++)
-    operands[count++] = *hole == '$' ? va_arg(arguments, const struct expression *)
-                        : *hole == '#'
-                            ? new_expression(arena, (struct expression){FORM_INTEGER, .number = va_arg(arguments, int)})
-                            : new_expression(arena, (struct expression){*hole == '%' ? FORM_MEMBER : FORM_WORD,
-                                                                        .word = va_arg(arguments, const char *)});
+  for (const char *hole = form_table[form].spelling; *hole; hole++)
+    if (is_hole(*hole))
+      operands[count++] =
+          *hole == '$'   ? va_arg(arguments, const struct expression *)
+          : *hole == '#' ? new_expression(arena, (struct expression){FORM_INTEGER, .number = va_arg(arguments, int)})
+                         : new_expression(arena, (struct expression){*hole == '%' ? FORM_MEMBER : FORM_WORD,
+                                                                     .word = va_arg(arguments, const char *)});
   va_end(arguments);
   return form == FORM_INTEGER || form == FORM_WORD
              ? operands[0]

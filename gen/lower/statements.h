@@ -125,8 +125,7 @@ bool fold_repeats(struct arena *arena, struct statements *statements);
 // prune.c: drops the declarations and the loops whose results nothing reads.
 void prune(struct arena *arena, struct statements *statements);
 
-// reuse.c: renames a value's variable to one of the value's `wishes`, if the variable with that name is no longer
-// needed.
+// reuse.c: renames a value's variable to one of the value's `wishes`, where that name is free.
 void reuse_names(struct arena *arena, struct values values, struct statements *statements);
 
 // peel.c: returns a copy without wall pieces, for the rows that are away from walls. Adds to `tests` the comparisons of

@@ -142,7 +142,7 @@ static bool finish_launch(struct context *context, struct compiled *launch) {
 
 bool plan_launches(struct context *context, struct compiled *kernel) {
   struct arena *arena = &context->arena;
-  struct splitter splitter = {context, &kernel->interface, .names.arena = arena};
+  struct splitter splitter = {context, &kernel->interface, .names.arena = arena, .counters.arena = arena};
   if (kernel->options.distributed)
     kernel->distribution = plan_distribution(arena, &kernel->graph, &kernel->walls, &kernel->interface);
   const enum fuse fuse = kernel->options.fuse;

@@ -25,11 +25,11 @@ static const char *temporary_name(struct splitter *splitter, const struct node *
   const char *stem = local_identifier(arena, node->label.text              ? node->label.text
                                              : ends_with(purpose, "_term") ? purpose
                                                                            : arena_printf(arena, "%s_term", purpose));
-  void **requests = map_at_name(&splitter->names, arena_printf(arena, "%s ", stem));
+  void **requests = map_at_name(&splitter->counters, stem);
   *requests = *requests ? *requests : NEW(arena, int, 1);
   struct taken_name taken = {.counter = *requests, .earlier = *(int *)*requests};
   for (int *number = *requests;;) {
-    const char *name = ++*number == 1 ? stem : arena_printf(arena, "%s_%d", stem, *number);
+    const char *name = ++*number == 1 ? stem : numbered_identifier(arena, stem, *number);
     if (!find_geometry(name) && !map_find_name(&splitter->names, name) && !find_argument(splitter->interface, name)) {
       taken.slot = map_at_name(&splitter->names, name);
       PUSH(arena, &splitter->taken, taken);

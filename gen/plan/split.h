@@ -22,12 +22,13 @@ struct taken_name {
   int *counter, earlier;
 };
 
-// Initialise a splitter with the kernel's interface, and with `names` in the context's arena.
+// Initialise a splitter with the kernel's interface, and with both maps in the context's arena.
 struct splitter {
   struct context *context;
   const struct interface *interface;
-  struct map names; // the names of the temporary fields so far
-  bool is_trial;    // the parts are only to be priced, so they claim no names
+  struct map names;    // the names of the temporary fields so far
+  struct map counters; // by the stem of such names: the last number that it was given
+  bool is_trial;       // the parts are only to be priced, so they claim no names
   LIST(struct taken_name) taken;
   struct decisions decisions; // the decisions so far; the launches get their pins last
   const char *misfit;         // why a frozen plan could not be followed
