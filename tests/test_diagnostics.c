@@ -675,6 +675,8 @@ DEFINE_TEST(kernels) {
       {"\nkernel 'a b' { out = q }", 2, "cannot be the name of a kernel", "letters"},
       {"\nkernel 'k' { out = q }\nkernel 'k' { out = q }", 3, "already a kernel 'k', on line 2", "another name"},
       {"\nkernel 'k' { out = q }\nkernel 'k_args' { out = q }", 3, "would both declare k_args", "rename"},
+      {"\nkernel 'k' { out = center 'int32_t' * field('n', 'ccc', { type = 'i32' }) }", 2,
+       "name of the type in which 'n'", "another name"},
       {"\nkernel('k', { precison = 'f32' }) { out = q }", 2, "no option 'precison'", "'precision'?"},
       {"\ndefaults { precision = 32 }", 2, "precision cannot be '32'", "f64, f32"},
       {"\ndefaults { budget = 64 }", 2, "a budget must be a table", "registers = 64"},

@@ -167,6 +167,9 @@ DEFINE_TEST(a_plan_that_no_longer_fits_is_an_error) {
               "local e = exp(q) kernel 'k' { one = e * a, two = a * a * q }");
   write_plans("kernel k cuda\ncut writes=two passes=e@ccc\nlaunch tile\nlaunch tile\n");
   expect_fault("", 3, "one launch would write fields whose dimensions differ");
+  write_model("local e = materialize(exp(center 'q')) kernel 'k' { one = e * e, two = e + 1 }");
+  write_plans("kernel k cuda\ncut writes=two\nlaunch tile\nlaunch tile\n");
+  expect_fault("", 3, "it is for a kernel of 1 part, and materialize or dimensions now make that 2");
 }
 
 DEFINE_TEST(a_malformed_file_is_refused_and_kept) {

@@ -1,4 +1,5 @@
 // The meaning of the language, against values worked out by hand, on the device that the argument names.
+#include "emit/emit.h"
 #include "support.h"
 
 #include <math.h>
@@ -217,6 +218,29 @@ DEFINE_TEST(awkward_names_keep_their_values) {
   assert_contains(text_string(&context.messages), "spells it div_");
 }
 
+// Generated code itself uses some of these macros and types.
+DEFINE_TEST(names_of_macros_and_types_keep_their_values) {
+  const struct compilation *compilation =
+      compile("local int32_t, uint8_t, ptrdiff_t, st_atime, FLT_MAX = 1.5, 2.5, 3.5, 4.5, 5.5\n"
+              "local sum = field('count', 'ccc', { type = 'i32' }) * int32_t + field('mask', 'ccc', { type = 'u8' }) * "
+              "uint8_t\n"
+              "for name in ('INT_MAX SIZE_MAX assert_perror isalpha_l nvtxMark errno I'):gmatch('%S+') do\n"
+              "  sum = sum + center(name)\n"
+              "end\n"
+              "kernel 'k' { UINT8_MAX = (sum * ptrdiff_t + st_atime) * FLT_MAX }",
+              NULL);
+  const struct compiled *kernel = &compilation->kernels.items[0];
+  struct problem problem = column_problem(kernel, 2, NULL);
+  for (int n = 0; n < kernel->interface.arguments.count - 1; n++)
+    set_input(kernel, &problem, kernel->interface.arguments.items[n].name, (const double[]){1, 2});
+  assert_float_equal(run_for(load(compilation, device), &problem, "UINT8_MAX").values[1], (22 * 3.5 + 4.5) * 5.5, 0);
+  const char *header = emit_header(ARENA, compilation);
+  assert_contains(header, "#undef SIZE_MAX");
+  assert_contains(header, "#undef UINT8_MAX");
+  assert_contains(header, "td_field INT_MAX;");
+  assert_int_equal(count_occurrences(header, "#undef"), 2);
+}
+
 DEFINE_TEST(reductions) {
   static const struct example examples[] = {
       {"at_bottom(q) + 10 * at_top(q) + at_top(f)", 3, {81}},
@@ -355,6 +379,7 @@ int main(int argc, char **argv) {
       TEST(operators_beyond_the_gold_cases),
       TEST(periodic_columns_wrap),
       TEST(awkward_names_keep_their_values),
+      TEST(names_of_macros_and_types_keep_their_values),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -60,7 +60,7 @@ static void tracer_kernel(const void *td_params, td_tile tile) {
     }
     const td_span td_slots_2 = td_slots(&tile, shape, 0, 0);
     const td_span td_rows_2 = td_grow(&tile, shape, 1, 0, 0);
-    const td_target td_dq_target = td_target_of(&tile, shape, args.dq.stride[shape->axes[0]], 0, INT_MAX);
+    const td_target td_dq_target = td_target_of(&tile, shape, args.dq.stride[shape->axes[0]], 0, TD_NO_END);
     if (td_start_walk(&td_walk_2, &tile, td_slots_2, td_rows_2, /*depth*/ 0, 1)) {
       td_follow(&td_walk_2, &td_fields->inv_dz_c, TD_READ_LINE, 0, 0, 0, 0, 0, false);
       td_follow(&td_walk_2, &td_fields->rho, TD_READ_LINE, 0, 0, 0, 0, 0, false);

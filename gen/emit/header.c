@@ -106,11 +106,19 @@ static const char *describe_needs(struct arena *arena, const struct compiled *ke
   return text_string(&comment);
 }
 
+static void undefine_limit(struct text *out, const char *name) {
+  if (is_integer_limit(name))
+    text_printf(out, "\n#undef %s // the script has this name\n", name);
+}
+
 const char *emit_header(struct arena *arena, const struct compilation *compilation) {
   struct text kernels = {.arena = arena}, out = {.arena = arena};
   for (int n = 0; n < compilation->kernels.count; n++) {
     const struct compiled *kernel = &compilation->kernels.items[n];
     const char *function = function_identifier(arena, kernel->name);
+    undefine_limit(&kernels, kernel->name);
+    for (int argument = 0; argument < kernel->interface.arguments.count; argument++)
+      undefine_limit(&kernels, kernel->interface.arguments.items[argument].name);
     struct text prototype = {.arena = arena};
     add_code(&prototype, 0,
              arena_printf(arena, "td_status %s(const td_grid *grid, const %s_args *args, td_stream stream);", function,

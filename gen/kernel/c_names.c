@@ -38,6 +38,18 @@ static bool claim_with_parts(struct context *context, const struct compiled *ker
   return ok;
 }
 
+// In C++ a member named int32_t hides that type from the other members of its struct.
+static bool check_type_names(struct context *context, const struct compiled *kernel) {
+  for (int n = 0; n < kernel->interface.arguments.count && kernel->options.target->language != LANGUAGE_C; n++) {
+    const struct argument *argument = &kernel->interface.arguments.items[n];
+    const char *type = element_type_name(element_type(argument->format.type, false));
+    if (ends_with(type, "_t") && find_argument(&kernel->interface, type))
+      return report_error(context, kernel->site, "choose another name",
+                          "the argument '%s' has the name of the type in which '%s' is stored", type, argument->name);
+  }
+  return true;
+}
+
 bool check_c_names(struct context *context, const struct compiled *kernel, struct map *owners) {
   struct arena *arena = &context->arena;
   warn_if_renamed(context, kernel->site, kernel->name, function_identifier(arena, kernel->name));
@@ -48,5 +60,5 @@ bool check_c_names(struct context *context, const struct compiled *kernel, struc
   if (starts_with(kernel->name, "td_") || starts_with(kernel->name, "TD_") || equal(kernel->name, "td"))
     return report_error(context, kernel->site, "choose another name",
                         "the kernel '%s' has the prefix of tendril's own runtime", kernel->name);
-  return claim_with_parts(context, kernel, kernel, owners);
+  return check_type_names(context, kernel) && claim_with_parts(context, kernel, kernel, owners);
 }

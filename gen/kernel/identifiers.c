@@ -19,7 +19,8 @@ static const char reserved[] =
 
 // The names that the body of a generated kernel refers to.
 static const char used_in_kernels[] =
-    "OnChip Tile Variant args blockIdx i j k lane max min nx ny nz s shape td threadIdx tile";
+    "OnChip Tile Variant args blockIdx i j k lane max min nx ny nz s shape td threadIdx tile "
+    "int32_t int64_t ptrdiff_t size_t uint8_t uint32_t uint64_t";
 
 // The functions of <math.h> and of CUDA's math library. Each is also taken with the suffixes f and l.
 static const char math_functions[] =
@@ -45,6 +46,11 @@ static const char library_names[] =
     "isalpha isdigit islower isspace isupper nanosleep clock_t div_t ptrdiff_t size_t ssize_t time_t strsep "
     "aligned_alloc fd_set id_t key_t mode_t off_t pid_t register_t strdup strtod strtok strtol u_int valloc tolower "
     "toupper";
+
+// Macros of glibc that no prefix gives away.
+static const char rare_macros[] =
+    "assert_perror isalnum_l isalpha_l isascii_l isblank_l iscntrl_l isdigit_l isgraph_l islower_l isprint_l ispunct_l "
+    "isspace_l isupper_l isxdigit_l st_atime st_ctime st_mtime toascii_l";
 
 // The stems of CUDA's vector types, such as float4.
 static const char vector_stems[] = "char double float int long longlong short uchar uint ulong ulonglong ushort";
@@ -104,6 +110,21 @@ bool may_be_macro(const char *identifier) {
   if (is_reserved(identifier))
     return false;
   const bool capitals = strlen(identifier) > 2 && !strpbrk(identifier, "abcdefghijklmnopqrstuvwxyz");
-  return capitals || starts_with(identifier, "M_") || starts_with(identifier, "cuda") ||
-         starts_with(identifier, "si_") || starts_with(identifier, "sa_");
+  static const char *const prefixes[] = {"M_", "cuda", "nvtx", "pthread_cleanup_", "sa_", "si_"};
+  for (int n = 0; n < COUNT_OF(prefixes); n++)
+    if (starts_with(identifier, prefixes[n]))
+      return true;
+  return capitals || has_word(rare_macros, identifier);
+}
+
+bool is_integer_limit(const char *identifier) {
+  static const char types[] = "8 16 32 64 _FAST8 _FAST16 _FAST32 _FAST64 _LEAST8 _LEAST16 _LEAST32 _LEAST64 MAX PTR";
+  const char *ending = strrchr(identifier, '_');
+  char stem[sizeof "UINT_LEAST64"] = "";
+  if (!ending || !has_word("_MIN _MAX _WIDTH", ending) || ending - identifier >= (int)sizeof stem)
+    return false;
+  memcpy(stem, identifier, (size_t)(ending - identifier));
+  const char *own = stem + (*stem == 'U');
+  return has_word("PTRDIFF SIG_ATOMIC SIZE WCHAR WINT", stem) ||
+         (starts_with(own, "INT") && has_word(types, own + strlen("INT")));
 }

@@ -17,4 +17,7 @@ const char *numbered_identifier(struct arena *arena, const char *stem, int numbe
 // Whether a system header may define the identifier as a macro. Generated code undefines such names.
 bool may_be_macro(const char *identifier);
 
+// Whether it is a macro of <stdint.h>, such as SIZE_MAX. Every generated header includes that file.
+bool is_integer_limit(const char *identifier);
+
 #endif

@@ -167,6 +167,19 @@ static bool follow_cut(struct splitter *splitter, const struct compiled *kernel,
          follow_cut(splitter, kernel, &halves.items[1], pieces);
 }
 
+// Without this, the cuts of one part would be tried on another, and the reason for their misfit would mislead.
+bool check_frozen_parts(struct splitter *splitter, const struct compiled *kernel, int parts) {
+  const struct decisions *frozen = &kernel->frozen->decisions;
+  int frozen_parts = 0;
+  for (int n = 0; n < frozen->count; n++)
+    frozen_parts += frozen->items[n].is_cut ? -1 : 1;
+  return frozen_parts == parts || frozen_parts == frozen->count ||
+         report_misfit(splitter, kernel, frozen->items,
+                       arena_printf(&splitter->context->arena,
+                                    "it is for a kernel of %d part%s, and materialize or dimensions now make that %d",
+                                    frozen_parts, frozen_parts == 1 ? "" : "s", parts));
+}
+
 bool follow_cuts(struct splitter *splitter, struct compiled *kernel) {
   struct graphs pieces = {0};
   if (!follow_cut(splitter, kernel, &kernel->graph, &pieces))

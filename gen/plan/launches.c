@@ -69,6 +69,8 @@ static bool split_where_best(struct splitter *splitter, struct compiled *kernel)
   const struct graphs marked =
       first_mark(&kernel->graph) ? split_at_marks(splitter, &kernel->graph) : (struct graphs){&kernel->graph, 1, 1};
   const struct graphs graphs = split_by_dimensions(splitter, marked);
+  if (kernel->frozen && !check_frozen_parts(splitter, kernel, max_int(graphs.count, 1)))
+    return false;
   if (graphs.count < 2)
     return choose_cuts(splitter, kernel);
   const char *reason = kernel->split_reason = marked.count > 1 ? why_marked : DIMENSIONS_DIFFER;

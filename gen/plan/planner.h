@@ -34,6 +34,9 @@ bool choose_cuts(struct splitter *splitter, struct compiled *kernel);
 void record_cut(struct splitter *splitter, const struct graph *graph, struct cut cut);
 struct decisions record_launches(struct splitter *splitter, const struct compiled *kernel);
 
+// Refuses a frozen plan with cuts, if it is for another number of the script's own parts.
+bool check_frozen_parts(struct splitter *splitter, const struct compiled *kernel, int parts);
+
 // For a kernel with a frozen plan, the first stands in for choose_cuts, and the second then pins each launch.
 bool follow_cuts(struct splitter *splitter, struct compiled *kernel);
 bool follow_pins(struct splitter *splitter, struct compiled *kernel);

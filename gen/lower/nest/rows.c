@@ -274,7 +274,7 @@ void bind_line_store(struct nest *nest, const struct value *store, struct statem
                           *value = vector_of(nest, store->args[0]);
   add_let(nest, &row->targets, FORM(WORD, "const td_target"), target,
           FORM(TARGET, store->total ? FORM(INTEGER, 1) : FORM(STRIDE, member_of(nest, store)),
-               guard.first ? guard.first : FORM(INTEGER, 0), guard.end ? guard.end : FORM(WORD, "INT_MAX")));
+               guard.first ? guard.first : FORM(INTEGER, 0), guard.end ? guard.end : FORM(WORD, "TD_NO_END")));
   const struct expression *bin = store->total ? bin_of(nest, store) : NULL;
   if (bin) {
     const struct expression *counts = FORM(SPREAD, "_test", wanted);

@@ -12,6 +12,8 @@ typedef struct td_target {
   int64_t stride;
 } td_target;
 
+enum { TD_NO_END = INT_MAX }; // generated code undefines INT_MAX if the script has that name
+
 // The target for the points that the tile owns between two indices.
 TD_ALWAYS td_target td_target_of(const td_tile *tile, const td_tile_shape *shape, int64_t stride, int first, int end) {
   const int lanes = TD_VECTOR_BYTES / shape->size, from = first ? td_greatest(first - tile->first[0], 0) : 0;
