@@ -38,7 +38,8 @@ static void set_hook(lua_State *L, lua_Hook hook) {
   lua_sethook(L, hook, mask, INSTRUCTIONS_BETWEEN_CHECKS);
 }
 
-// The tests that skip our hooks take three times as long as such a statement itself. Beside others they matter little.
+// A line such as t[i] = x spends three quarters of its time on the tests by which it skips our hooks. Other lines do
+// enough work of their own to hide those tests.
 static bool stores_in_table(struct place place) {
   if (!place.source->outline)
     return false;
