@@ -58,6 +58,21 @@ DEFINE_TEST(freezing_changes_no_code) {
   }
 }
 
+// A stored cut finds its values by their labels, so this fails if a change renames what the library calls them.
+DEFINE_TEST(plans_that_a_release_stored_are_followed) {
+  const char *path = format("%s/../released/plans/model.lua", getenv("TENDRIL_TEST_DATA"));
+  static const char *const builds[] = {"", " --backend cpu", " --set layout=xyz --set precision=f32"};
+  int launches = 0;
+  for (int n = 0; n < COUNT_OF(builds); n++) {
+    expect(format("gen %s -o %s%s", path, scratch_path("out"), builds[n]), 0, "");
+    assert_string_equal(errors, "");
+    const char *code = read_whole(scratch_path(strstr(builds[n], "cpu") ? "out/model.c" : "out/model.cu"));
+    assert_int_equal(count_occurrences(code, "// Schedule"), count_occurrences(code, "because its plan is frozen"));
+    launches += count_occurrences(code, "_launch(td_call");
+  }
+  assert_int_equal(launches, count_occurrences(read_whole(replaced(path, ".lua", ".plans")), "launch "));
+}
+
 DEFINE_TEST(a_frozen_plan_outlasts_edits) {
   write_model(STEP);
   expect(format("freeze %s", script), 0, "step: frozen as sweep");
@@ -258,6 +273,7 @@ DEFINE_TEST(diff_names_the_other_causes) {
 int main(void) {
   setenv("NVCC", "/absent/nvcc", true); // explain and diff would count registers
   const struct CMUnitTest tests[] = {TEST(freezing_changes_no_code),
+                                     TEST(plans_that_a_release_stored_are_followed),
                                      TEST(a_frozen_plan_outlasts_edits),
                                      TEST(a_kernel_may_be_frozen_whole_or_cut_against_the_estimate),
                                      TEST(each_build_has_its_own_plan),
