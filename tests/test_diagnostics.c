@@ -656,7 +656,10 @@ DEFINE_TEST(tests_that_lua_would_consume) {
       {"\nlocal t = { gt(q, 0) }\nlocal e = not t[1]", 3, "Lua's own if", "~"},
       {"\nwhile lt(q, 0) do end", 2, "Lua's own if", "where"},
       {"\nrepeat until lt(q, 0)", 2, "Lua's own if", "where"},
-      {"\nlocal e = gt(q, 0) * a", 2, "must be a number, but is a test", "where(test, 1, 0)"},
+      {"\nlocal e = gt(q, 0) * a", 2, "must be a number, but is a test", "where(test, value, 0)"},
+      {"\nlocal e = sign(0.25, q)", 2, "sign takes 1 argument", "copysign(a, b)"},
+      {"\nlocal e = center('m', { type = 'i32' })", 2, "takes only a name", "field(name, \"ccc\", options)"},
+      {"\nlocal e = diff(q) / center 'e3w'", 2, "mixes", "the location that a field is declared with"},
       {"\nlocal e = where(q, a, b)", 2, "must be a test, but is an expression", "gt(q, 0)"},
   };
   check(mistakes, COUNT_OF(mistakes));

@@ -51,7 +51,8 @@ for declaration, location in pairs({ center = "ccc", face = "ccf", surface = "cc
   ---@return Expression
   globals[declaration] = function(name, ...)
     if select("#", ...) > 0 then
-      checks.fail("declare each field on its own; field(name, location, options) takes any location",
+      checks.fail(type(...) == "table" and ('write field(name, "%s", options)'):format(location)
+        or "declare each field on its own; field(name, location, options) takes any location",
         "%s takes only a name", declaration)
     end
     return (core.input(name, location))

@@ -82,8 +82,9 @@ static _Noreturn void fail_to_join(lua_State *L, const struct node *a, const str
              *face = name_of(a->location.on[axis] == 'c' ? b : a);
   const char *prefix = axis == AXIS_X ? "x." : axis == AXIS_Y ? "y." : "";
   const char *fix =
-      arena_printf(state_of(L)->arena, "move one of them: %sinterp(%s) is at faces, and %sinterp(%s) at centers",
-                   prefix, center ? center : "...", prefix, face ? face : "...");
+      arena_printf(state_of(L)->arena, "move one of them: %sinterp(%s) is at faces, and %sinterp(%s) at centers%s",
+                   prefix, center ? center : "...", prefix, face ? face : "...",
+                   a->input || b->input ? "; or correct the location that a field is declared with" : "");
   const struct site *site = current_site(L);
   const bool is_library_formula = site->in_library && site->op && site->op_place == 0;
   fail(L, fix, "%s mixes %s with %s along %c", is_library_formula ? site->op->name : what, describe_operand(L, a, axis),
@@ -131,7 +132,8 @@ static struct node *check_operand(lua_State *L, enum op op, int index, enum type
          "%s must be a test, but is %s", role, describe_value(L, index));
   struct node *node = check_node(L, index, role);
   if (!wants_test && is_test(node))
-    fail(L, "turn it into a number with where(test, 1, 0)", "%s must be a number, but is a test", role);
+    fail(L, "mask a value with where(test, value, 0), or turn the test into a number with where(test, 1, 0)",
+         "%s must be a number, but is a test", role);
   return node;
 }
 
@@ -202,7 +204,10 @@ static int call_pointwise(lua_State *L) {
   const int arity = op_arity(op), given = is_identifier(info->name) ? lua_gettop(L) : arity;
   const bool folds = op == OP_MIN || op == OP_MAX;
   if (given < arity || (given > arity && !folds))
-    fail(L, op == OP_WHERE ? "write where(test, a, b)" : "see the list of functions in docs/language.md",
+    fail(L,
+         op == OP_WHERE  ? "write where(test, a, b)"
+         : op == OP_SIGN ? "Fortran's sign(a, b) is copysign(a, b)"
+                         : "see the list of functions in docs/language.md",
          "%s takes %d%s argument%s, but was given %d", info->name, arity, folds ? " or more" : "",
          arity == 1 ? "" : "s", given);
   if (op == OP_WHERE && is_test_or_table(L, 2) && is_test_or_table(L, 3))

@@ -190,7 +190,7 @@ bool has_timer(void);
 double seconds_worked(void);
 void extend_deadline(double seconds);
 void leave_at_most(double seconds);
-void excuse(double seconds);               // extends the deadline too, but by no more than twice the limit in all
+void excuse(double seconds);               // extends the deadline too, but by less than the limit in all
 bool is_late(lua_State *L);                // once it is, the hook is called before every instruction
 int open_watched_coroutines(lua_State *L); // stands for luaopen_coroutine
 

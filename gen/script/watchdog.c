@@ -70,7 +70,7 @@ int watched_pcall(lua_State *L, lua_Hook hook, int seconds) {
   watchdog.hook = hook;
   watchdog.main = watchdog.running = L;
   watchdog.deadline = seconds_worked() + seconds;
-  watchdog.excusable = 2 * seconds;
+  watchdog.excusable = 0.8 * seconds;
   watchdog.is_late = false;
   sigset_t blocked; // as the program that started us may have left it
   sigprocmask(SIG_BLOCK, NULL, &blocked);

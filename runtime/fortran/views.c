@@ -181,8 +181,8 @@ static advice advise_on_faces(const td_argument *argument, const struct room *ro
   const size_t left = sizeof said.text - (size_t)length;
   if (size > faces && !room->is_given && axis < 2)
     snprintf(rest, left,
-             "With cells from 1, pass %s 1:%" PRId64 " if element %c is on the %s face of cell %c, or 0:%" PRId64
-             " if it is on the %s face",
+             "If the domain starts at cell 1, pass %s 1:%" PRId64
+             " if element %c is on the %s face of cell %c, or 0:%" PRId64 " if it is on the %s face",
              room->may_be_bare ? "the section" : "a td_field whose domain is", last, "ij"[axis], sides[axis][0],
              "ij"[axis], last - 1, sides[axis][1]);
   else

@@ -75,8 +75,8 @@ contains
     type(td_grid) :: box
 
     call refused(advect(whole, q=q, u=u, v=v(:, 0:ny, :), G=G), TD_ERROR_SHAPE, &
-        "one face short along x, where 7 cells have 8 faces. With cells from 1, pass the section 1:8 if element i " // &
-        "is on the west face of cell i, or 0:7 if it is on the east face")
+        "one face short along x, where 7 cells have 8 faces. If the domain starts at cell 1, pass the section " // &
+        "1:8 if element i is on the west face of cell i, or 0:7 if it is on the east face")
     call refused(advect(whole, q=q, u=u(0:nx, :, :), v=v, G=G), TD_ERROR_SHAPE, &
         "section 1:6 if element j is on the south face of cell j, or 0:5 if it is on the north face")
     call refused(wide(whole, u=u, G=G), TD_ERROR_SHAPE, "pass a td_field whose domain is 1:8 if")
