@@ -94,6 +94,70 @@ DEFINE_TEST(names_tell_the_truth) {
   check_examples(examples, COUNT_OF(examples), NULL);
 }
 
+DEFINE_TEST(namesakes_go_by_the_scripts_counters) {
+  static const example examples[] = {
+      {"local top, sum = 0, 0 for r = 1, 3 do local weight = exp(r * a) top, sum = top + weight * r, sum + weight end\n"
+       "kernel 'k' { out = top / sum }",
+       "weight_r2 = exp(2.0 * a", "weight_r3 = exp(3.0 * a", "!weight_2"},
+      {"local t = {} for m = -1, 1 do local e = exp(a + m) t[#t + 1] = e end kernel 'k' { out = t[1] * t[2] * t[3] }",
+       "e_m_1 = exp(a[s] + 1.0)", "!e_m1"},
+      {"local t = {} for _, f in ipairs { -a, -b } do local e = exp(f) t[#t + 1] = e end\n"
+       "kernel 'k' { out = t[1] / t[2] "
+       "}",
+       "e_f2 = exp(-b"},
+      {"local t = {} for _, by in ipairs { 0.5, 7 } do local e = exp(by * a) t[#t + 1] = e end\n"
+       "kernel 'k' { out = t[1] / t[2] }",
+       "e_by2 = exp(7.0"},
+      {"local function f(K) local e = exp(K) * a + b return { e } end kernel 'k' { out = f(2)[1] / f(-3)[1] }",
+       "e_K_minus3 = "},
+      {"local sum = 0 for n = 1, 2 do local share = exp(n * a) sum = sum + share end kernel 'k' { out = sum * b }",
+       "sum = sum + share;", "!share_"},
+      {"local function total(list) local sum = 1 * list[1] return sum + list[2] end\n"
+       "local rates = {} for n = 1, 2 do rates[n] = exp(n * a) end kernel 'k' { out = rates[1] / total(rates) }",
+       "double rates_1 = ", "!sum"},
+  };
+  check_examples(examples, COUNT_OF(examples), "schedule=tile");
+}
+
+DEFINE_TEST(functions_have_the_names_of_their_parts) {
+  static const example examples[] = {
+      {"local function rises(f) local list = {} for n = 1, 2 do list[#list + 1] = exp(n * f) - log(f) end return list "
+       "end\n"
+       "local function bend(f) local r = rises(f) return r[1] / (r[1] + r[2]) + sin(f) end\n"
+       "kernel 'k' { out = bend(a) * bend(b) }",
+       "fn_bend(double f)", "double rises = ", "!_term"},
+      {"local function f(v) local weight = 1 * (exp(v) + v) return weight / (weight + sin(v)) end\n"
+       "kernel 'k' { out = f(a) * f(b) }",
+       "fn_f(double v)", "double weight = exp(v) + v;"},
+      {"local function f(v, t) return exp(t[1] * v) * sin(v) / (v + cos(v)) end\n"
+       "kernel 'k' { out = f(a, { 0.3 }) + f(b, { 0.7 }) }",
+       "fn_f(double v, double factor)"},
+  };
+  check_examples(examples, COUNT_OF(examples), "schedule=tile");
+}
+
+DEFINE_TEST(a_place_never_sets_two_quantities_apart) {
+  static const example examples[] = {
+      {"local given = { T = center 'T' } local T = exp(interp(given.T))\n"
+       "kernel('k', { z = 'periodic' }) { out = div(T * w) + given.T }",
+       "T_p1 = exp(", "given_T[s]", "! T[s]"},
+      {"local function f() local e = exp(a) return e * b end local function g() local e = log(a) return e * c end\n"
+       "kernel('k', { z = 'periodic' }) { out = f() + shift(g(), 1) }",
+       "double e = exp(", "g_e_p1 = log("},
+  };
+  check_examples(examples, COUNT_OF(examples), "layout=xyz");
+}
+
+DEFINE_TEST(operators_results_say_what_they_hold) {
+  static const example examples[] = {
+      {"kernel 'k' { out = b * div(upwind1(w, q), { bottom = value(0), top = value(0) }) }",
+       "upwind1_w_q[s] = forward * "},
+      {"kernel 'k' { out = b * div(weno(2 * w, q)) }", "weno_flux_q"},
+      {"kernel 'k' { out = b * div(weno_value(w, q)) }", "weno_value_q", "!flux"},
+  };
+  check_examples(examples, COUNT_OF(examples), "schedule=tile");
+}
+
 DEFINE_TEST(shared_values_are_not_called_after_one_use) {
   static const example examples[] = {
       {"local share = exp(a) local ice = 1 - share kernel 'k' { first = ice * b, second = (1 - share) * c }",
@@ -193,8 +257,8 @@ static bool is_librarys(const char *name) {
     if (c == name || c[-1] == '_' || !is_digit(*c))
       text_add_bytes(&bare, c, 1);
   return has_word("a b c d left right w beta cell centered curvature donor guide guide_cell guide_curvature guide_rise "
-                  "guide_slope is_forward order order_fits ratio rise rises slope summand tau value velocity w_minus "
-                  "w_plus weight weights weno_epsilon weno_epsilon_by_guide weno_epsilon_by_2_guides "
+                  "guide_slope is_forward order order_fits ratio rise rises slope summand tau value velocity forward "
+                  "backward weight weights weno_epsilon weno_epsilon_by_guide weno_epsilon_by_2_guides "
                   "dz_c dz_f inv_dz_c inv_dz_f inv_dx x x_c z_c z_f",
                   bare.bytes) ||
          ends_with(bare.bytes, "_left") || ends_with(bare.bytes, "_right") || ends_with(bare.bytes, "_ghost");
@@ -257,7 +321,7 @@ static void count_statement(struct tally *tally, const char *line) {
     count_local(tally, comma += 2);
 }
 
-static void check_share(const char *name, const char *modules, bool for_cpu, int percent) {
+static void check_share(const char *name, const char *modules, bool for_cpu) {
   struct tally tally = {.words.arena = ARENA, .examples.arena = ARENA};
   learn_words(&tally.words, format("%s %s both_cells_wet four_cells_wet six_cells_wet is_forward rises weights",
                                    read_whole(example_path(name)), modules));
@@ -282,19 +346,18 @@ static void check_share(const char *name, const char *modules, bool for_cpu, int
   }
   print_message("%s%s: %d of %d locals are made up\n", name, for_cpu ? " on the CPU" : "", tally.made_up, tally.locals);
   assert_true(tally.locals > 20);
-  if (100 * tally.made_up > percent * tally.locals)
-    fail_with("that is more than %d %%: %s", percent, text_string(&tally.examples));
+  if (10 * tally.made_up > tally.locals)
+    fail_with("that is more than one in ten: %s", text_string(&tally.examples));
 }
 
 DEFINE_TEST(nine_locals_in_ten_have_the_scripts_names) {
   const char *modules = format("%s %s %s %s", cloud_file(1), cloud_file(2), cloud_file(3), cloud_file(4));
   for (int for_cpu = 0; for_cpu < 2; for_cpu++) {
-    check_share("cloud/cloud_scheme", modules, for_cpu, 10);
-    check_share("real/ocean", "", for_cpu, 10);
-    check_share("weno", "", for_cpu, 10);
-    check_share("shallow_water", "", for_cpu, 10);
-    // On a GPU the bubble's nine Gauss points hold 17 unnamed values at once, which only numbers can tell apart.
-    check_share("miniweather/miniweather", "", for_cpu, for_cpu ? 10 : 13);
+    check_share("cloud/cloud_scheme", modules, for_cpu);
+    check_share("real/ocean", "", for_cpu);
+    check_share("weno", "", for_cpu);
+    check_share("shallow_water", "", for_cpu);
+    check_share("miniweather/miniweather", "", for_cpu);
   }
 }
 
@@ -364,6 +427,10 @@ int main(void) {
   const struct CMUnitTest tests[] = {TEST(the_scripts_names_are_kept),
                                      TEST(states_have_names),
                                      TEST(names_tell_the_truth),
+                                     TEST(namesakes_go_by_the_scripts_counters),
+                                     TEST(functions_have_the_names_of_their_parts),
+                                     TEST(a_place_never_sets_two_quantities_apart),
+                                     TEST(operators_results_say_what_they_hold),
                                      TEST(shared_values_are_not_called_after_one_use),
                                      TEST(the_cloud_schemes_names_say_what_they_hold),
                                      TEST(the_ocean_says_what_its_masks_and_launches_are),

@@ -194,7 +194,8 @@ struct node *name_change(struct derivation *derivation, struct node *change, con
   }
   const struct label label = node->input ? (struct label){node->input->name, .rank = 1} : node->label;
   if (label.text && change->is_derived && change->arg_count && label_beats(label, change->label))
-    change->label = (struct label){arena_printf(builder->arena, "%s_%s", label.text, suffix), label.rank, label.origin};
+    change->label = (struct label){arena_printf(builder->arena, "%s_%s", label.text, suffix), label.rank, label.origin,
+                                   label.counters};
   return change;
 }
 

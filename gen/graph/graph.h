@@ -86,6 +86,7 @@ struct label_origin {
   const char *function;     // that gave it, or NULL
   int declaration;          // the token of the local, or of the table
   int order;                // less for a name that was given earlier
+  int list_depth;           // for an item of a list: the depth of the call that stored it; otherwise 0
   bool is_key;              // it is the path to an entry of a table
   bool is_firm;             // it has replaced an operator's name; see is_firm
   struct strings keys;      // the strings and axes among the parameters and loop variables in scope
@@ -96,9 +97,17 @@ struct label {
   const char *text;
   int rank;
   const struct label_origin *origin; // may be NULL
+  const struct counter *counters;    // where the script gave it; see origins.h
 };
 
+// Whether the label is that of an item of a list, and the rank that of a local further in, such as a helper's.
+static inline bool is_item_over(struct label item, int rank) {
+  return item.origin && item.origin->list_depth && item.origin->list_depth < rank && rank <= DEEPEST_LOCAL;
+}
+
 static inline bool label_beats(struct label a, struct label b) {
+  if (a.text && b.text && (is_item_over(a, b.rank) || is_item_over(b, a.rank)))
+    return is_item_over(a, b.rank);
   const bool is_earlier = a.origin && b.origin && a.origin->order < b.origin->order;
   return a.text && (!b.text || a.rank < b.rank || (a.rank == b.rank && is_earlier));
 }

@@ -310,7 +310,7 @@ static struct label label_in_view(struct arena *arena, struct label label, const
   for (int n = 0; n < count_of(view->dimensions) && label.text; n++)
     if (view->indices[n]->member && (view->indices[n]->op == OP_ORDINAL || view->indices[n]->op == OP_ADD))
       return (struct label){arena_printf(arena, "%s_%d", label.text, view->indices[n]->member), label.rank,
-                            label.origin};
+                            label.origin, label.counters};
   return label;
 }
 

@@ -18,15 +18,26 @@ struct variable {
   int order; // how many other variables the call had set before it
 };
 
+// A parameter or a loop variable of the script's that holds a small whole number. A loop over other values counts its
+// turns under the name of its variable, and one over names or axes has no counter.
+struct counter {
+  const char *name;
+  int value;
+  bool is_loop;
+  int call_depth;              // the same for all the counters of one call
+  const struct counter *outer; // the one before it, in this call or in a caller
+};
+
 // One call of a function, or one turn of a loop.
 struct activation {
   const struct activation *caller;
   struct routine *routine;
-  const char *name;         // the routine's, unless the library has given this call a better one
-  bool is_named_by_library; // the library has named this call with name_call
-  int depth;                // how many callers it has
-  int first, end;           // it made the script's nodes with these ids, itself or through its own calls
-  struct map names;         // by the id of a node: the first variable that held the node
+  const char *name;               // the routine's, unless the library has given this call a better one
+  bool is_named_by_library;       // the library has named this call with name_call
+  int depth;                      // how many callers it has
+  int first, end;                 // it made the script's nodes with these ids, itself or through its own calls
+  struct map names;               // by the id of a node: the first variable that held the node
+  const struct counter *counters; // the innermost, or NULL
 };
 
 // One operation that the script ran.

@@ -10,7 +10,8 @@
 static struct label running_label(struct builder *builder, const struct node *node, const char *unnamed) {
   const bool is_named = node->label.text && node->label.rank < LIBRARY_RANK;
   return (struct label){arena_printf(builder->arena, "%s_so_far", is_named ? node->label.text : unnamed),
-                        is_variable(node->label) ? OPERATOR_RANK : LAST_RANK, is_named ? node->label.origin : NULL};
+                        is_variable(node->label) ? OPERATOR_RANK : LAST_RANK,
+                        .origin = is_named ? node->label.origin : NULL};
 }
 
 static struct node *state_from(struct builder *builder, const struct scope *scope, int member, double initial,

@@ -1,4 +1,5 @@
 // Puts a short formula into words, such as minus_f or g_times_dt, for a value that needs a variable and has no name.
+#include "graph/origins.h"
 #include "lower/passes.h"
 
 enum { LONGEST_DESCRIPTION = 32 };
@@ -68,6 +69,8 @@ static const char *describe_operation(struct arena *arena, const struct value *v
                   describe(arena, b, 0));
   if ((value->op == OP_MUL && is_literal(a)) || ((value->op == OP_MUL || divides) && is_literal(b)))
     return joined(arena, "scaled", describe(arena, is_literal(b) ? a : b, depth - 1));
+  if (a->label.rank == FUNCTION_RANK && a->label.text && a->label.text == b->label.text)
+    return NULL; // upwind_minus_upwind would read as 0
   return joined(arena, joined(arena, describe(arena, a, 0), verb_of(value->op)), describe(arena, b, 0));
 }
 
@@ -76,9 +79,22 @@ static const char *describe(struct arena *arena, const struct value *value, int 
   return word || depth == 0 || value->kind != VALUE_OPERATION ? word : describe_operation(arena, value, depth);
 }
 
+// A field that the script has given other values at the walls.
+static const char *describe_piecewise(struct arena *arena, const struct value *value) {
+  const struct node *node = value->origins ? value->origins->origin->node : NULL;
+  if (!node || node->op != OP_PIECEWISE)
+    return NULL;
+  for (node = node->args[0]; node->op == OP_SHIFT;)
+    node = node->args[0];
+  return joined(arena, "piecewise",
+                node->input                ? node->input->name
+                : is_variable(node->label) ? node->label.text
+                                           : NULL);
+}
+
 const char *describe_formula(struct arena *arena, const struct value *value) {
   if (value->kind != VALUE_OPERATION)
     return value->kind == VALUE_CALL && value->results.count == 1 ? value->function->name : NULL;
-  const char *words = describe_operation(arena, value, 2);
+  const char *words = value->op == OP_WHERE ? describe_piecewise(arena, value) : describe_operation(arena, value, 2);
   return words && strlen(words) <= LONGEST_DESCRIPTION ? words : NULL;
 }

@@ -132,10 +132,10 @@ static bool is_worthwhile(struct outliner *outliner, struct instances equals, st
                            : first->operations.count >= arguments + max_int(arguments - FREE_ARGUMENTS, 0);
 }
 
-static struct value *add_clone(struct outliner *outliner, const struct value *original, const char *name) {
+static struct value *add_clone(struct outliner *outliner, const struct value *original, struct label label) {
   struct value *clone = arena_copy(outliner->arena, original, sizeof *original);
   clone->id = outliner->standings.count;
-  clone->label = (struct label){name, .rank = DEEPEST_LOCAL};
+  clone->label = label;
   clone->label_offset = (struct offset){0};
   clone->lead = 0;
   clone->uses = clone->arg_count = 0;
@@ -170,8 +170,8 @@ static void add_arguments(struct outliner *outliner, struct instances equals, st
     }
   }
   for (int n = 0; n < signature->arguments.count; n++) {
-    struct value *value = arguments[n]->value =
-        add_clone(outliner, first->inputs.items[arguments[n]->input].operand, arguments[n]->name);
+    struct value *value = arguments[n]->value = add_clone(outliner, first->inputs.items[arguments[n]->input].operand,
+                                                          (struct label){arguments[n]->name, .rank = DEEPEST_LOCAL});
     value->kind = arguments[n]->is_constant ? VALUE_CONSTANT : VALUE_PARAMETER;
     value->site = NULL;
     PUSH(outliner->arena, arguments[n]->is_constant ? &function->body : &function->parameters, value);
@@ -182,11 +182,11 @@ static struct function *make_function(struct outliner *outliner, struct instance
   const struct instance *first = &equals.items[0];
   struct function *function = NEW(outliner->arena, struct function, 1);
   add_arguments(outliner, equals, signature, function);
-  const char **names = operation_names(outliner->arena, first);
+  const struct label *labels = operation_labels(outliner->arena, equals);
   struct map clones = {.arena = outliner->scratch};
   for (int n = 0, input = 0; n < first->operations.count; n++) {
     const struct value *original = first->operations.items[n];
-    struct value *clone = *map_at(&clones, &original->id, sizeof(int)) = add_clone(outliner, original, names[n]);
+    struct value *clone = *map_at(&clones, &original->id, sizeof(int)) = add_clone(outliner, original, labels[n]);
     struct values operands = {0};
     for (int a = 0; a < original->arg_count; a++) {
       struct value *inner = map_find(&clones, &original->args[a]->id, sizeof(int));
@@ -200,7 +200,8 @@ static struct function *make_function(struct outliner *outliner, struct instance
   for (int n = 0; n < first->results.count; n++) {
     struct value *result = map_find(&clones, &first->results.items[n]->id, sizeof(int));
     result->uses++;
-    result->label.text = result->label.text ? result->label.text : result_name(outliner->arena, equals, n);
+    if (!is_variable(result->label))
+      result->label = (struct label){result_name(outliner->arena, equals, n), .rank = DEEPEST_LOCAL};
     PUSH(outliner->arena, &function->results, result);
   }
   function->name = function_name(outliner->arena, equals, function);

@@ -1,5 +1,6 @@
 // Decides which values get a statement. The others are written out wherever they are used. What the script keeps in a
 // variable gets one, and so does what is costly and used twice. The compiler finds a cheap repetition by itself.
+#include "graph/origins.h"
 #include "lower/passes.h"
 
 // The most operations in an expression without a statement: if it is used again, if it has a label, and in any case.
@@ -14,7 +15,7 @@ enum { MOST_ARGUMENTS = 2 }; // a parameter that stands for more values, such as
 struct note {
   int size;               // the operations in its expression
   bool is_costly;         // one of those operations costs more than a sum
-  bool has_branch;        // it uses a choice that has a branch and no name, whose variable is free again after it
+  bool frees_name;        // it uses a variable that is free again after it; see is_passing
   int squares;            // how many of its uses are only the second factor of its own square
   bool is_squared_within; // a longer expression has such a square
   bool is_replaced;       // it is `sum` before `sum = sum + term`, and has no other use
@@ -96,10 +97,17 @@ static void mark_operands(struct value *value, struct note *notes, bool has_squa
   }
 }
 
+// A choice that has a branch and no name, or a local of a counted loop that has one use. A sum of such values takes a
+// statement for each term, so that one variable can serve them all.
+static bool is_passing(const struct value *value) {
+  const struct counter *counter = is_variable(value->label) ? value->label.counters : NULL;
+  return value->label.text ? counter && counter->is_loop && value->uses == 1 : value->branch != NULL;
+}
+
 // Whether the label alone earns a statement. It does not for an entry of a table that only negates another value.
 static bool insists(struct label label, struct note note) {
   const bool is_sign = note.size == 0 && label.origin && label.origin->is_key;
-  return is_firm(label) && !is_sign && (!note.is_replaced || note.has_branch);
+  return is_firm(label) && !is_sign && (!note.is_replaced || note.frees_name);
 }
 
 static bool needs_statement(const struct value *value, struct note note) {
@@ -131,11 +139,10 @@ void choose_statements(const struct compiled *kernel, struct values values) {
     note->is_costly = value->kind == VALUE_CALL || (is_pointwise(value->op) && op_cost(value->op) > op_cost(OP_ADD));
     for (int a = is_square(value); a < value->arg_count; a++) {
       const struct value *arg = value->args[a];
-      const struct note own =
-          arg->is_statement ? (struct note){.has_branch = arg->branch && !arg->label.text} : notes[arg->id];
+      const struct note own = arg->is_statement ? (struct note){.frees_name = is_passing(arg)} : notes[arg->id];
       note->size += own.size;
       note->is_costly |= own.is_costly;
-      note->has_branch |= own.has_branch;
+      note->frees_name |= own.frees_name;
     }
     value->is_statement |= needs_statement(value, *note);
   }

@@ -8,7 +8,10 @@
 
 #include <stdlib.h>
 
-enum { NUMBERS_WISHED = 4 }; // x_9 would rather be x_2, x_3 or x_4
+enum {
+  NUMBERS_WISHED = 4, // x_9 would rather be x_2, x_3 or x_4
+  MOST_COUNTERS = 2,  // how often a name grows by counters, before it gets a number
+};
 
 struct holder *holder_of(const struct namer *namer, const char *name) {
   return map_find_name(&namer->holders, local_identifier(namer->arena, name));
@@ -37,17 +40,23 @@ static bool is_same_variable(const struct value *holder, const struct value *val
   return a->function == b->function && (a->declaration == b->declaration || !a->declaration || !b->declaration);
 }
 
+// For that name and its first numbered variants, where they belong to the value's own variable.
+static void wish_for_namesakes(struct namer *namer, struct value *value, const char *name) {
+  const struct holder *first = holder_of(namer, name);
+  for (int number = 1; first && number <= min_int(first->requests + 1, NUMBERS_WISHED); number++) {
+    const struct holder *other =
+        number == 1 ? first : holder_of(namer, numbered_identifier(namer->arena, name, number));
+    if (other && is_same_variable(other->value, value))
+      wish_for(namer, value, other->value->name);
+  }
+}
+
 void claim(struct namer *namer, struct value *value, const char *wish) {
   const char *stem = local_identifier(namer->arena, wish), *name = stem;
   struct holder *first = map_find_name(&namer->holders, stem);
-  while (map_find_name(&namer->holders, name))
+  wish_for_namesakes(namer, value, wish);
+  while (map_find_name(&namer->holders, name) || (name != stem && map_find_name(&namer->stems, name)))
     name = numbered_identifier(namer->arena, stem, ++first->requests + 1);
-  for (int number = 1; first && number <= min_int(first->requests, NUMBERS_WISHED); number++) {
-    const struct holder *other =
-        number == 1 ? first : map_find_name(&namer->holders, numbered_identifier(namer->arena, stem, number));
-    if (is_same_variable(other->value, value))
-      wish_for(namer, value, other->value->name);
-  }
   *map_at_name(&namer->holders, name) = arena_copy(namer->arena, &(struct holder){value, 0}, sizeof(struct holder));
   value->name = name;
 }
@@ -71,17 +80,63 @@ const char *at_offset(struct arena *arena, const struct plan *plan, const char *
 }
 
 // A window has all its planes under one name.
-static const char *full_name(const struct namer *namer, const struct value *value) {
+static struct offset place_of(const struct namer *namer, const struct value *value) {
   struct offset offset = value->label_offset;
-  const enum axis serial = serial_axis(namer->plan);
   if (value->lead && has_patches(namer->plan) && has_window(namer->plan, value))
-    offset.by[serial] -= value->lead;
-  return at_offset(namer->arena, namer->plan, value->label.text, offset);
+    offset.by[serial_axis(namer->plan)] -= value->lead;
+  return offset;
 }
 
 // A local of the library's lies wherever its operator's result does, so its name need not say where.
+static struct offset shown_place(const struct namer *namer, const struct value *value) {
+  return value->label.rank >= LIBRARY_RANK && !value->is_array ? (struct offset){0} : place_of(namer, value);
+}
+
+static const char *placed(const struct namer *namer, const char *stem, struct offset place) {
+  return at_offset(namer->arena, namer->plan, stem, place);
+}
+
 const char *labelled_name(const struct namer *namer, const struct value *value) {
-  return value->label.rank >= LIBRARY_RANK && !value->is_array ? value->label.text : full_name(namer, value);
+  return placed(namer, value->label.text, shown_place(namer, value));
+}
+
+static bool is_field(const struct value *value) { return value->label.text && value->label.rank == LOAD_RANK; }
+
+// Whether the two are one field, one variable or one formula, so that their names may differ in just a place.
+static bool is_same_quantity(const struct value *a, const struct value *b) {
+  if (is_field(a) || is_field(b))
+    return is_field(a) && is_field(b);
+  return is_variable(a->label) && is_variable(b->label) ? is_same_variable(a, b) : a->label.origin == b->label.origin;
+}
+
+// The value that has the name, or else another quantity that has it at another place: q_p1 must be q one level up.
+static const struct value *rival_for(const struct namer *namer, const struct value *value, const char *stem,
+                                     struct offset place) {
+  const struct holder *holder = holder_of(namer, placed(namer, stem, place)),
+                      *elsewhere = map_find_name(&namer->stems, stem);
+  return holder ? holder->value : elsewhere && !is_same_quantity(elsewhere->value, value) ? elsewhere->value : NULL;
+}
+
+static void claim_placed(struct namer *namer, struct value *value, const char *stem, struct offset place) {
+  struct holder *first = map_find_name(&namer->stems, stem);
+  const char *own = stem;
+  while (first && !is_same_quantity(first->value, value) && (own == stem || rival_for(namer, value, own, place)))
+    own = numbered_identifier(namer->arena, stem, ++first->requests + 1);
+  if (!map_find_name(&namer->stems, own))
+    *map_at_name(&namer->stems, own) = arena_copy(namer->arena, &(struct holder){value, 0}, sizeof(struct holder));
+  claim(namer, value, placed(namer, own, place));
+}
+
+void claim_counted(struct namer *namer, struct value *value, const char *stem, struct offset place) {
+  const struct value *rival = rival_for(namer, value, stem, place);
+  for (int step = 0; rival && step < MOST_COUNTERS; step++, rival = rival_for(namer, value, stem, place)) {
+    wish_for_namesakes(namer, value, placed(namer, stem, place));
+    stem = arena_printf(namer->arena, "%s%s", stem, different_counters(namer->arena, value, rival));
+  }
+  if (holder_of(namer, placed(namer, stem, place)))
+    claim(namer, value, placed(namer, stem, place));
+  else
+    claim_placed(namer, value, stem, place);
 }
 
 static bool wants_label(const struct namer *namer, const struct value *value) {
@@ -93,8 +148,8 @@ static void name_labelled(struct namer *namer, int least_rank, int last_rank) {
   for (int n = 0; n < namer->by_precedence.count; n++) {
     struct value *value = namer->by_precedence.items[n];
     if (wants_label(namer, value) && value->label.rank >= least_rank && value->label.rank <= last_rank &&
-        !holder_of(namer, labelled_name(namer, value)))
-      claim(namer, value, labelled_name(namer, value));
+        !rival_for(namer, value, value->label.text, shown_place(namer, value)))
+      claim_placed(namer, value, value->label.text, shown_place(namer, value));
   }
 }
 
@@ -153,33 +208,30 @@ static const char *different_word(struct arena *arena, const char *own, const ch
 }
 
 // The local, and not the load, keeps the name that they share.
-static const char *name_of_displaced_load(const struct namer *namer, const struct value *load) {
-  const struct label label = load->label;
-  const char *name = labelled_name(namer, load), *offset = name + strlen(label.text);
-  if (holder_of(namer, name)->value->label.rank == LOAD_RANK && holder_of(namer, name)->value->label.text)
-    return name;
-  return label.origin && !equal(label.origin->text, label.text)
-             ? arena_printf(namer->arena, "%s%s", label.origin->text, offset)
-             : arena_printf(namer->arena, "%s_in%s", label.text, offset);
+static const char *stem_of_displaced_load(struct arena *arena, struct label label, const struct value *rival) {
+  return is_field(rival)                                          ? label.text
+         : label.origin && !equal(label.origin->text, label.text) ? label.origin->text
+                                                                  : arena_printf(arena, "%s_in", label.text);
 }
 
 // Another value has the name. This one is set apart by its function, its place, an argument, or what it is for.
-static const char *qualified_name(struct namer *namer, struct value *value, const struct value **users) {
+static const char *qualified_stem(struct namer *namer, struct value *value, const struct value **users,
+                                  struct offset *place) {
   struct arena *arena = namer->arena;
-  const char *name = labelled_name(namer, value);
+  const char *name = value->label.text;
   const struct label_origin *origin = value->label.origin;
-  const struct value *holder = holder_of(namer, name)->value;
-  if (is_same_variable(holder, value))
+  const struct value *holder = rival_for(namer, value, name, *place);
+  if (holder_of(namer, placed(namer, name, *place)) && is_same_variable(holder, value))
     follow(namer, value, holder);
   const struct label_origin *other = holder->label.origin;
   if (origin && origin->function && (!other || other->function != origin->function) &&
       value->label.rank != FUNCTION_RANK)
     name = arena_printf(arena, "%s_%s", origin->function, name);
   else if (memcmp(&value->label_offset, &holder->label_offset, sizeof value->label_offset) != 0)
-    name = full_name(namer, value);
-  if (!holder_of(namer, name))
+    *place = place_of(namer, value);
+  holder = rival_for(namer, value, name, *place);
+  if (!holder)
     return name;
-  holder = holder_of(namer, name)->value;
   other = holder->label.origin;
   const struct value *user = users[value->id], *other_user = users[holder->id];
   const char *word = origin && other ? different_argument(origin->arguments, other->arguments) : NULL;
@@ -194,9 +246,11 @@ static const char *qualified_name(struct namer *namer, struct value *value, cons
   // interp_diff would read as the result of both operators.
   const bool is_for_operator =
       user->label.text && (user->label.rank == OPERATOR_RANK || user->label.rank == POINTWISE_RANK);
-  return is_for_operator && value->label.rank == OPERATOR_RANK
-             ? arena_printf(arena, "%s_for_%s", name, name_of_user(user))
-             : arena_printf(arena, "%s_%s", name_of_user(user), name);
+  const char *purpose = user->name && user->label.text && equal(user->name, labelled_name(namer, user))
+                            ? user->label.text // without its place, since the value's own follows
+                            : name_of_user(user);
+  return is_for_operator && value->label.rank == OPERATOR_RANK ? arena_printf(arena, "%s_for_%s", name, purpose)
+                                                               : arena_printf(arena, "%s_%s", purpose, name);
 }
 
 static void name_namesakes(struct namer *namer) {
@@ -205,11 +259,12 @@ static void name_namesakes(struct namer *namer) {
     struct value *value = namer->by_precedence.items[n];
     if (!wants_label(namer, value) || (value->label.rank == LAST_RANK && !is_state(value)))
       continue;
-    const char *name = labelled_name(namer, value);
-    if (holder_of(namer, name))
-      name =
-          value->label.rank == LOAD_RANK ? name_of_displaced_load(namer, value) : qualified_name(namer, value, users);
-    claim(namer, value, name);
+    struct offset place = shown_place(namer, value);
+    const struct value *rival = rival_for(namer, value, value->label.text, place);
+    const char *stem = !rival            ? value->label.text
+                       : is_field(value) ? stem_of_displaced_load(namer->arena, value->label, rival)
+                                         : qualified_stem(namer, value, users, &place);
+    claim_counted(namer, value, stem, place);
   }
 }
 
@@ -224,8 +279,8 @@ static int compare_precedence(const void *a, const void *b) {
 
 void name_values(struct arena *arena, const struct plan *plan, struct values values) {
   struct arena scratch = {0};
-  struct namer namer = {
-      arena, &scratch, plan, values, values, {.arena = &scratch}, NEW(&scratch, struct kin, count_ids(values))};
+  struct namer namer = {arena, &scratch, plan, values, values, .holders.arena = &scratch, .stems.arena = &scratch};
+  namer.kin = NEW(&scratch, struct kin, count_ids(values));
   namer.by_precedence.items = arena_copy(&scratch, values.items, (size_t)values.count * sizeof(struct value *));
   qsort(namer.by_precedence.items, (size_t)values.count, sizeof(struct value *), compare_precedence);
   find_kin(&namer);

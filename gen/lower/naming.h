@@ -21,6 +21,7 @@ struct namer {
   const struct plan *plan;
   struct values values, by_precedence;
   struct map holders; // by name
+  struct map stems;   // by a name without its place: the first value that has it at any place
   struct kin *kin;    // by id
 };
 
@@ -44,8 +45,14 @@ const char *labelled_name(const struct namer *namer, const struct value *value);
 // Gives the value that name, with a number if need be.
 void claim(struct namer *namer, struct value *value, const char *wish);
 
+// The same for a stem, to which this adds the script's counters if another value has it, and then the value's place.
+void claim_counted(struct namer *namer, struct value *value, const char *stem, struct offset place);
+
 // Lets the value wish for whatever the other's variable comes to be called.
 void follow(struct namer *namer, struct value *value, const struct value *other);
+
+// counters.c: the script's counters in which a value differs from another, such as _r2. It is empty if there are none.
+const char *different_counters(struct arena *arena, const struct value *value, const struct value *other);
 
 // kin.c
 

@@ -102,8 +102,8 @@ void find_instances(struct outliner *outliner, const struct activation *call, st
 // What the instances call one of their inputs, or NULL if they have no name for it.
 const char *input_name(const struct outliner *outliner, struct instances instances, int input);
 
-// What the call names each of the instance's operations; NULL for those without a name.
-const char **operation_names(struct arena *arena, const struct instance *instance);
+// What the call names each of the instances' operations; no text for those without a name.
+const struct label *operation_labels(struct arena *arena, struct instances instances);
 
 // For each input, a number by which to sort the parameters.
 const double *input_ranks(struct arena *arena, const struct instance *instance);

@@ -68,14 +68,14 @@ static const char *name_of_node(struct arena *arena, const struct activation *ca
 }
 
 // The outermost such name on the way from a call to one within it.
-static const char *name_between(struct arena *arena, const struct activation *call, const struct activation *inner,
-                                const struct node *node) {
-  const char *name = NULL;
+static struct label label_between(struct arena *arena, const struct activation *call, const struct activation *inner,
+                                  const struct node *node) {
+  struct label label = {.rank = DEEPEST_LOCAL};
   for (; inner && inner->depth >= call->depth; inner = inner->caller) {
     const char *own = name_of_node(arena, inner, node);
-    name = own ? own : name;
+    label = own ? (struct label){own, DEEPEST_LOCAL, .counters = inner->counters} : label;
   }
-  return name;
+  return label;
 }
 
 // Where to look for the name of an input: in the call; in its callers; in the inner call that made the value; in the
@@ -98,14 +98,14 @@ static const char *name_from(struct arena *arena, const struct instance *instanc
   const char *name = NULL;
   switch (source) {
   case FROM_INNER_CALLS:
-    return origin_within(node->origins, call) ? name_between(arena, call, node->origins->origin->activation, node)
+    return origin_within(node->origins, call) ? label_between(arena, call, node->origins->origin->activation, node).text
                                               : NULL;
   case FROM_CALLERS:
     for (; call && !name; call = call->caller)
       name = name_of_node(arena, call, node);
     return name;
   case FROM_USER:
-    return name_between(arena, call, user->activation, node);
+    return label_between(arena, call, user->activation, node).text;
   default:
     return name_of_node(arena, source == FROM_CALL ? call : NULL, node);
   }
@@ -187,22 +187,60 @@ const double *input_ranks(struct arena *arena, const struct instance *instance) 
 
 // Locals
 
+// Whether the function that gave the label is the call's, or one that it called on its way to the operation.
+static bool is_from_within(struct label label, const struct activation *call, const struct origin *origin) {
+  while (call->routine->is_loop && call->caller)
+    call = call->caller;
+  const char *function = label.text && label.origin ? label.origin->function : NULL;
+  for (const struct activation *inner = origin->activation; function && inner && inner->depth >= call->depth;
+       inner = inner->caller)
+    if (inner->name && equal(inner->name, function))
+      return true;
+  return false;
+}
+
+// A local that the simplifier has merged with the operation, as `weight = 1 * x`; an item of a list; or the result of
+// an inner call.
+static struct label inner_label(const struct instance *instance, int operation) {
+  const struct value *value = instance->operations.items[operation];
+  const struct origin *origin = origin_within(value->origins, instance->call);
+  if (is_variable(value->label) && is_from_within(value->label, instance->call, origin) && !value->label.origin->is_key)
+    return value->label;
+  const struct label label = origin->node->label;
+  return label.rank == FUNCTION_RANK && is_from_within(label, instance->call, origin) ? label : (struct label){0};
+}
+
+// It must be true of every instance.
+static struct label agreed_label(struct instances instances, int operation) {
+  const struct label first = inner_label(&instances.items[0], operation);
+  for (int n = 1; first.text && n < instances.count; n++) {
+    const char *own = inner_label(&instances.items[n], operation).text;
+    if (!own || !equal(own, first.text))
+      return (struct label){0};
+  }
+  return (struct label){first.text, is_variable(first) ? DEEPEST_LOCAL : first.rank, .counters = first.counters};
+}
+
 // One node may become several operations, of which the last has its value.
-const char **operation_names(struct arena *arena, const struct instance *instance) {
-  const char **names = NEW(arena, const char *, instance->operations.count);
+const struct label *operation_labels(struct arena *arena, struct instances instances) {
+  const struct instance *instance = &instances.items[0];
+  struct label *labels = NEW(arena, struct label, instance->operations.count);
   struct arena scratch = {0};
   struct map is_inner = {.arena = &scratch};
   for (int n = instance->operations.count - 1; n >= 0; n--) {
     const struct value *value = instance->operations.items[n];
     for (int a = 0; a < value->arg_count; a++)
       if (value->args[a]->origins == value->origins)
-        *map_at(&is_inner, &value->args[a]->id, sizeof(int)) = names;
+        *map_at(&is_inner, &value->args[a]->id, sizeof(int)) = labels;
+    if (map_find(&is_inner, &value->id, sizeof(int)))
+      continue;
     const struct origins own = origins_within(value->origins, instance->call);
-    for (int o = 0; o < own.count && !names[n] && !map_find(&is_inner, &value->id, sizeof(int)); o++)
-      names[n] = name_between(arena, instance->call, own.items[o]->activation, own.items[o]->node);
+    for (int o = 0; o < own.count && !labels[n].text; o++)
+      labels[n] = label_between(arena, instance->call, own.items[o]->activation, own.items[o]->node);
+    labels[n] = labels[n].text ? labels[n] : agreed_label(instances, n);
   }
   arena_release(&scratch);
-  return names;
+  return labels;
 }
 
 const char *result_name(struct arena *arena, struct instances instances, int result) {
@@ -236,6 +274,20 @@ const char *function_name(struct arena *arena, struct instances instances, const
                        : "formula";
 }
 
+// A parameter that has no name is called after its part in the first operation that takes it.
+static const char *role_of(const struct function *function, const struct value *parameter) {
+  for (int n = 0; n < function->body.count; n++) {
+    const struct value *user = function->body.items[n];
+    for (int a = 0; user->kind == VALUE_OPERATION && a < user->arg_count; a++)
+      if (user->args[a] == parameter)
+        return user->op == OP_MUL                                     ? "factor"
+               : user->op == OP_ADD                                   ? "summand"
+               : a && (user->op == OP_DIV || user->op == OP_FAST_DIV) ? "divisor"
+                                                                      : "given";
+  }
+  return "given";
+}
+
 // A result needs no variable, unless it is used again. Several are stored through pointers, whose names follow theirs.
 void name_function(struct arena *arena, const struct compiled *kernel, struct function *function) {
   for (int n = 0; n < function->parameters.count; n++)
@@ -247,7 +299,8 @@ void name_function(struct arena *arena, const struct compiled *kernel, struct fu
   struct values values = {0};
   for (int n = 0; n < function->parameters.count; n++) {
     struct value *parameter = function->parameters.items[n];
-    parameter->label = (struct label){parameter->label.text ? parameter->label.text : "given", .rank = 1};
+    parameter->label =
+        (struct label){parameter->label.text ? parameter->label.text : role_of(function, parameter), .rank = 1};
     parameter->is_statement = true;
     PUSH(arena, &values, parameter);
   }

@@ -115,9 +115,12 @@ void name_the_rest(struct namer *namer) {
     struct value *value = values.items[n % values.count];
     const bool is_buffered =
         is_buffer(value) || value->kind == VALUE_GET || value->kind == VALUE_EXCHANGE || value->kind == VALUE_COLUMN;
-    if (wants_name(value) && is_buffered == (n >= values.count))
-      claim(namer, value,
-            is_buffered ? name_from_buffer(namer, value, name_of_user(users[value->id]))
-                        : made_up_name(namer, value, users[value->id], shared_stems[value->id]));
+    if (!wants_name(value) || is_buffered != (n >= values.count))
+      continue;
+    if (is_buffered)
+      claim(namer, value, name_from_buffer(namer, value, name_of_user(users[value->id])));
+    else
+      claim_counted(namer, value, made_up_name(namer, value, users[value->id], shared_stems[value->id]),
+                    (struct offset){0});
   }
 }

@@ -87,7 +87,7 @@ struct point end_point(const struct lowering *lowering, const struct node *node,
 // If a local takes the field's name, the load can go by the script's other name for it, which is that of its origin.
 static struct label label_of_load(struct arena *arena, const struct node *input) {
   return (struct label){name_at_index(arena, input->input->name, input->member), LOAD_RANK,
-                        is_variable(input->label) ? input->label.origin : NULL};
+                        .origin = is_variable(input->label) ? input->label.origin : NULL};
 }
 
 static struct value *build_input(struct lowering *lowering, const struct node *node, struct point at,

@@ -68,13 +68,14 @@ return function(axis)
   ---@param right Value what a negative w carries
   ---@return Expression
   local function upwind(w, left, right)
-    local w_plus, w_minus = max(w, 0), min(w, 0)
-    return w_plus * left + w_minus * right
+    local forward, backward = max(w, 0), min(w, 0)
+    return forward * left + backward * right
   end
 
   axis.upwind1 = core.operator("upwind1", function(velocity, q, ...)
     local call = conditions.call(axis, "upwind1")
     local w, staggering = call:velocity(velocity, q)
+    call:name_flux(velocity, q)
     call:conditions(staggering, { "value", "extrapolate", keys = KEYS }, ...)
     local cells = wet.read(call, call.given.wet, core.location(q))
     local is_open = wet.on_both_sides(axis, cells, 1 / 2)
@@ -146,6 +147,7 @@ return function(axis)
   axis.upwind3 = core.operator("upwind3", function(velocity, q, ...)
     local call = conditions.call(axis, "upwind3")
     local w, staggering = call:velocity(velocity, q)
+    call:name_flux(velocity, q)
     call:conditions(staggering, { "first_order", "third_order", "upwind", keys = KEYS }, ...)
     return with_one_sided_ends(call, upwind(w, third_order_values(q)), w, q, "first_order")
   end, WALL_ADVICE:format("upwind3"))
@@ -166,6 +168,7 @@ return function(axis)
   axis.vanleer = core.operator("vanleer", function(velocity, q, dt, constraint, ...)
     local call = conditions.call(axis, "vanleer")
     local w = call:velocity(velocity, q)
+    call:name_flux(velocity, q)
     call:column(1, w, "f")
     checks.value("vanleer", 3, dt)
     if not slopes[constraint] then

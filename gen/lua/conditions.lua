@@ -113,6 +113,14 @@ function Call:velocity(w, q)
   return w, staggering
 end
 
+-- Generated code calls a flux after its velocity and its field, as in weno_u_T, or else says that it is a flux.
+---@param w Value
+---@param q Expression
+function Call:name_flux(w, q)
+  local carried = core.name_of(q)
+  core.name_result(self.name .. (carried and ("_%s_%s"):format(core.name_of(w) or "flux", carried) or "_flux"))
+end
+
 -- A value from the table must not be at centers where the result is at faces, or the reverse.
 ---@param what string
 ---@param item Value

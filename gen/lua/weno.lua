@@ -12,7 +12,9 @@ local EPSILON = 9.99999993922529e-9 -- 1e-8, as f32 has it
 
 local NOTE = "weno and weno_value are upwind WENO-Z, by default of order 5 and with epsilon = 1e-8. Toward a wall or a "
   .. "dry cell the order falls by 2 with each face. They give the last face the mean of its two cells, and the "
-  .. "wall 0, unless the script replaces their result. The code scales epsilon as it scales the smoothness beta."
+  .. "wall 0, unless the script replaces their result. The code scales epsilon as it scales the smoothness beta. "
+  .. "weight0, weight1 and so on omit the linear weights, 3:6:1 at order 5 and 2:1 at order 3; rises and weights "
+  .. "have them."
 
 -- The square of a greater ratio could overflow. A candidate that smooth is as good as any smoother one. In f64 only
 -- an epsilon that may be below SAFE_EPSILON needs the limit.
@@ -271,6 +273,9 @@ return function(axis)
     axis[name] = core.operator(name, function(velocity, q, ...)
       local call = conditions.call(axis, name)
       local w, at = call:velocity(velocity, q)
+      if suffix == "" then
+        call:name_flux(velocity, q)
+      end
       local options, K = read_options(call, q, ...)
       local cells = wet.read(call, options.wet, core.location(q))
 

@@ -8,8 +8,10 @@
 #include <limits.h>
 
 enum {
-  DEEPEST = 32,   // deeper calls count as part of their caller
-  MOST_EARLY = 32 // the names that a call may give before it makes a node
+  MOST_COUNTERS = 200000, // in a whole script; later values have none
+  GREATEST_COUNTER = 20,  // a greater number is more likely a coefficient
+  DEEPEST = 32,           // deeper calls count as part of their caller
+  MOST_EARLY = 32         // the names that a call may give before it makes a node
 };
 
 struct frame_of_script {
@@ -22,6 +24,10 @@ struct frame_of_script {
   const char *given_name;        // from name_call
   int first_early;               // where its names start in the list of early names
   struct activation *activation; // NULL until it makes a node
+  int turn;                      // of a loop, from 1
+  bool counts_turns;             // the loop's first turn had no whole number
+  int call_depth;                // how many of the frames up to this one are calls
+  const struct counter *counters;
 };
 
 struct early_name {
@@ -34,6 +40,7 @@ struct activations {
   LIST(struct early_name) early;
   struct map routines;       // by file, line and depth of recursion
   const char *operator_name; // of the operator whose function is about to be called
+  int counter_count;
 };
 
 static struct activations *activations_of(struct state *state) {
@@ -105,7 +112,8 @@ static struct activation *activate(struct state *state, int depth) {
                                         .is_named_by_library = frame->given_name,
                                         .depth = depth,
                                         .first = state->graph.nodes.count - 1,
-                                        .names.arena = state->arena};
+                                        .names.arena = state->arena,
+                                        .counters = frame->counters};
   frame->activation = arena_copy(state->arena, &activation, sizeof activation);
   const int end = frame == top_frame(own) ? own->early.count : frame[1].first_early;
   for (int n = frame->first_early; n < end; n++)
@@ -141,13 +149,37 @@ void note_name(struct state *state, const char *name, const struct node *node) {
 }
 
 static void push_frame(struct state *state, struct frame_of_script frame) {
+  const struct frame_of_script *outer = top_frame(state->activations);
   frame.first_early = state->activations->early.count;
+  frame.call_depth = (outer ? outer->call_depth : 0) + (frame.line >= 0);
+  frame.counters = outer ? outer->counters : NULL;
   PUSH(state->arena, &state->activations->frames, frame);
 }
 
 static void drop_frames(struct activations *own, int kept) {
   own->early.count = own->frames.items[kept].first_early;
   own->frames.count = kept;
+}
+
+const struct counter *counters_in_force(struct state *state) {
+  const struct frame_of_script *frame = top_frame(activations_of(state));
+  return frame ? frame->counters : NULL;
+}
+
+static bool is_counter(lua_State *L, int index) {
+  return lua_isinteger(L, index) && lua_tointeger(L, index) >= -GREATEST_COUNTER &&
+         lua_tointeger(L, index) <= GREATEST_COUNTER;
+}
+
+static void add_counter(struct state *state, const char *name, lua_Integer value) {
+  struct frame_of_script *frame = top_frame(state->activations);
+  const struct source *source = map_find_name(&state->sources, frame->file);
+  if (!source || source->is_library || state->activations->frames.count > DEEPEST || *name == '_')
+    return;
+  const struct counter counter = {keep_string(state, name), (int)value, frame->line < 0, frame->call_depth,
+                                  frame->counters};
+  frame->counters =
+      state->activations->counter_count++ < MOST_COUNTERS ? arena_copy(state->arena, &counter, sizeof counter) : NULL;
 }
 
 static void enter_function(lua_State *L, lua_Debug *event, const void *function) {
@@ -176,6 +208,8 @@ static void enter_function(lua_State *L, lua_Debug *event, const void *function)
     const struct handle *handle = to_handle(L, -1);
     if (handle)
       note_name(state, name, handle->node);
+    else if (is_counter(L, -1))
+      add_counter(state, name, lua_tointeger(L, -1));
     lua_pop(L, 1);
   }
 }
@@ -210,26 +244,45 @@ void follow_call(lua_State *L, lua_Debug *event) {
     drop_frames(own, 0);
 }
 
+// By the loop's first variable that has a name. The first turn decides whether its values count, or the turns.
+static void count_turn(lua_State *L, const char *name, int index) {
+  struct frame_of_script *frame = top_frame(state_of(L)->activations);
+  frame->counts_turns |= frame->turn == 1 && !lua_isinteger(L, index);
+  if (frame->counts_turns ? !as_key(L, index) : is_counter(L, index))
+    add_counter(state_of(L), name, frame->counts_turns ? frame->turn : lua_tointeger(L, index));
+}
+
+// Its arguments are the loop's first token and, unless the loop has ended, the names of its variables and their values.
 int hook_turn(lua_State *L) {
+  enum { FIRST_VALUE = 3 };
   struct state *state = state_of(L);
   struct activations *own = activations_of(state);
-  const int line = -(int)luaL_checkinteger(L, 1);
   if (!own->frames.count)
     return 0;
-  const char *file = top_frame(own)->file;
-  for (int n = own->frames.count - 1; n >= 0 && own->frames.items[n].line < 0; n--)
-    if (own->frames.items[n].line == line)
-      drop_frames(own, n);
+  struct frame_of_script frame = {.file = top_frame(own)->file, .line = -(int)luaL_checkinteger(L, 1), .turn = 1};
+  for (int n = own->frames.count - 1; n >= 0 && own->frames.items[n].line < 0; n--) {
+    const struct frame_of_script *last = &own->frames.items[n];
+    if (last->line != frame.line)
+      continue;
+    frame.turn = last->turn + 1, frame.counts_turns = last->counts_turns;
+    drop_frames(own, n);
+  }
   const char *names = lua_tostring(L, 2);
-  if (names)
-    push_frame(state, (struct frame_of_script){.file = file, .line = line});
-  for (int index = 3; names && index <= lua_gettop(L); index++) {
+  if (!names)
+    return 0;
+  push_frame(state, frame);
+  bool wants_counter = true;
+  for (int index = FIRST_VALUE; index <= lua_gettop(L); index++) {
     const size_t length = strcspn(names, ",");
     const struct handle *handle = to_handle(L, index);
-    if (handle) {
-      note_name(state, lua_pushlstring(L, names, length), handle->node);
-      lua_pop(L, 1);
+    const char *name = lua_pushlstring(L, names, length);
+    if (handle)
+      note_name(state, name, handle->node);
+    if (wants_counter && !equal(name, "_")) {
+      count_turn(L, name, index);
+      wants_counter = false;
     }
+    lua_pop(L, 1);
     names += length + (names[length] == ',');
   }
   return 0;

@@ -19,8 +19,7 @@ static int call_depth(lua_State *L) {
   return depth;
 }
 
-// The string itself, or the name of an axis; else NULL. It lasts as long as the value.
-static const char *as_key(lua_State *L, int index) {
+const char *as_key(lua_State *L, int index) {
   if (!lua_istable(L, index))
     return lua_type(L, index) == LUA_TSTRING ? lua_tostring(L, index) : NULL;
   lua_pushliteral(L, "sides");
@@ -103,7 +102,8 @@ struct gift {
   int rank;
   const struct lua_scope *scope;
   int declaration;
-  int depth; // of the tables that lead to the value
+  int depth;      // of the tables that lead to the value
+  int list_depth; // see struct label_origin
 };
 
 // A name from further out beats one from inside a helper. If the two are the same, the value still comes from there.
@@ -111,18 +111,22 @@ static void give_to_node(struct state *state, struct node *node, struct gift gif
   const bool is_letter = gift.rank == PARAMETER_RANK && !gift.path.text[1]; // which says less than an operator's name
   if (node->label.text && node->label.rank <= (is_letter ? OPERATOR_RANK : gift.rank))
     return;
+  if (is_item_over(node->label, gift.rank))
+    return;
   const struct lua_scope *scope = gift.scope;
   const struct label_origin origin = {.text = kept_name(state, gift.path),
                                       .function = kept_name(state, scope->function),
                                       .declaration = gift.declaration,
                                       .order = ++state->label_count,
+                                      .list_depth = gift.list_depth,
                                       .is_key = gift.depth > 0,
                                       .is_firm = is_firm(node->label),
                                       .keys = kept_names(state, scope->keys, scope->key_count),
                                       .arguments = kept_names(state, scope->arguments, scope->argument_count)};
   const bool is_same = is_variable(node->label) && node->label.origin && node->label.text == origin.text;
   node->label = (struct label){origin.text, gift.rank,
-                               is_same ? node->label.origin : arena_copy(state->arena, &origin, sizeof origin)};
+                               is_same ? node->label.origin : arena_copy(state->arena, &origin, sizeof origin),
+                               is_same ? node->label.counters : counters_in_force(state)};
 }
 
 static void give(lua_State *L, int index, struct gift gift);
@@ -173,7 +177,7 @@ static void give_to_entries(lua_State *L, int table, struct gift gift) {
   qsort(entries, (size_t)count, sizeof *entries, compare_entries);
   for (int n = 0; n < count; n++, lua_pop(L, 1)) {
     lua_rawgeti(L, items, entries[n].place);
-    give(L, lua_gettop(L), (struct gift){entries[n].path, gift.rank, gift.scope, gift.declaration, gift.depth + 1});
+    give(L, lua_gettop(L), (struct gift){entries[n].path, gift.rank, gift.scope, gift.declaration, gift.depth + 1, 0});
   }
   lua_pop(L, 2);
 }
@@ -203,7 +207,8 @@ int hook_name(lua_State *L) {
   if (source && source->is_library) {
     const int rank = handle ? LIBRARY_RANK + call_depth(L) : 0;
     if (handle && (!handle->node->label.text || rank < handle->node->label.rank))
-      handle->node->label = (struct label){keep_string(state, luaL_checkstring(L, 1)), rank, state->operation};
+      handle->node->label =
+          (struct label){keep_string(state, luaL_checkstring(L, 1)), rank, .origin = state->operation};
     return 0;
   }
   if (source)
@@ -212,7 +217,7 @@ int hook_name(lua_State *L) {
     return 0;
   struct lua_scope scope;
   read_scope(L, 4, &scope);
-  give(L, 2, (struct gift){word_of(luaL_checkstring(L, 1)), call_depth(L), &scope, (int)lua_tointeger(L, 3), 0});
+  give(L, 2, (struct gift){word_of(luaL_checkstring(L, 1)), call_depth(L), &scope, (int)lua_tointeger(L, 3), 0, 0});
   return 0;
 }
 
@@ -243,7 +248,7 @@ int hook_entry(lua_State *L) {
   }
   struct lua_scope scope;
   read_scope(L, 5 + count, &scope);
-  give(L, 2, (struct gift){path, rank, &scope, (int)lua_tointeger(L, 3), 1});
+  give(L, 2, (struct gift){path, rank, &scope, (int)lua_tointeger(L, 3), 1, rank == FUNCTION_RANK ? call_depth(L) : 0});
   return 0;
 }
 
@@ -266,27 +271,34 @@ int hook_enter(lua_State *L) {
     name.text[strcspn(name.text, ",")] = '\0';
     names += strcspn(names, ",");
     names += *names == ',';
-    give(L, index, (struct gift){name, PARAMETER_RANK, &scope, 0, 0});
+    give(L, index, (struct gift){name, PARAMETER_RANK, &scope, 0, 0, 0});
     if (source && lua_istable(L, index)) // a number is better called what the caller calls it
       note_local(L, source, lua_tointeger(L, 2) + 2 * (lua_Integer)(index - FIRST_PARAMETER), index);
   }
   return 0;
 }
 
-// The result of a function of one named value is called after both, as in flux_of_q.
+static void give_to_result(lua_State *L, int index, const struct lua_scope *call, struct word name) {
+  const struct handle *handle = to_handle(L, index);
+  if (handle && handle->node->id >= call->first_node + LEAST_OPERATIONS)
+    give(L, index, (struct gift){name, FUNCTION_RANK, call, 0, 0, 0});
+}
+
+// The result of a function of one named value is called after both, as in flux_of_q. So are the items of a list.
 int hook_result(lua_State *L) {
   if (!is_followed(L)) {
     excuse(1e-7); // the script cannot skip this call
     return lua_gettop(L) - 1;
   }
   const struct lua_scope *call = &state_of(L)->calls[min_int(call_depth(L) + 1, DEEPEST_LOCAL)];
-  const struct handle *handle = lua_gettop(L) == 2 ? to_handle(L, 2) : NULL;
-  if (handle && equal(call->function.text, luaL_checkstring(L, 1)) &&
-      handle->node->id >= call->first_node + LEAST_OPERATIONS)
-    give(L, 2,
-         (struct gift){call->has_subject ? longer(call->function, call->arguments[0].text) : call->function,
-                       FUNCTION_RANK, call, 0, 0});
-  return lua_gettop(L) - 1;
+  if (lua_gettop(L) != 2 || !equal(call->function.text, luaL_checkstring(L, 1)))
+    return lua_gettop(L) - 1;
+  give_to_result(L, 2, call, call->has_subject ? longer(call->function, call->arguments[0].text) : call->function);
+  const int items = lua_istable(L, 2) ? state_of(L)->graph.nodes.count - call->first_node : 0; // no more can be new
+  for (int n = 1; n <= items && lua_rawgeti(L, 2, n) == LUA_TUSERDATA; n++, lua_pop(L, 1))
+    give_to_result(L, 3, call, call->function);
+  lua_settop(L, 2);
+  return 1;
 }
 
 // Operators
@@ -328,7 +340,8 @@ void end_operator(lua_State *L, struct operator_call call) {
   const struct handle *result = lua_gettop(L) ? to_handle(L, 1) : NULL;
   if (result && result->node->id >= call.first_node &&
       (!result->node->label.text || result->node->label.rank > PARAMETER_RANK))
-    result->node->label = (struct label){call.origin->text, **axis ? OPERATOR_RANK : POINTWISE_RANK, call.origin};
+    result->node->label =
+        (struct label){call.origin->text, **axis ? OPERATOR_RANK : POINTWISE_RANK, .origin = call.origin};
 }
 
 // For the library
@@ -341,7 +354,7 @@ static int named(lua_State *L) {
   struct node *node = check_node(L, 2, "what is named");
   const int rank = lua_toboolean(L, 3) ? OPERATOR_RANK : LIBRARY_RANK;
   if (!node->label.text || rank < node->label.rank)
-    node->label = (struct label){name, rank, state->operation};
+    node->label = (struct label){name, rank, .origin = state->operation};
   note_name(state, name, node);
   lua_settop(L, 2);
   return 1;
@@ -375,6 +388,14 @@ static int constant(lua_State *L) {
   return 1;
 }
 
+// name_result(name) says what the result of the running operator is called.
+static int name_result(lua_State *L) {
+  struct state *state = state_of(L);
+  if (state->operation)
+    state->operation->text = keep_string(state, luaL_checkstring(L, 1));
+  return 0;
+}
+
 // name_of(f) is what the script calls f, or nil.
 static int name_of(lua_State *L) {
   const struct handle *handle = to_handle(L, 1);
@@ -383,6 +404,7 @@ static int name_of(lua_State *L) {
 }
 
 void open_labels(lua_State *L) {
-  static const luaL_Reg functions[] = {{"named", named}, {"constant", constant}, {"name_of", name_of}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"named", named}, {"constant", constant}, {"name_of", name_of}, {"name_result", name_result}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

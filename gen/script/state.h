@@ -52,7 +52,7 @@ struct state {
   LIST(struct kernel *) named_kernels; // every kernel that was named, whether or not it then got outputs
 
   struct lua_scope calls[DEEPEST_LOCAL + 1]; // the latest at each depth
-  const struct label_origin *operation;      // of the innermost operator that is running, or NULL
+  struct label_origin *operation;            // of the innermost operator that is running, or NULL
   int label_count, named_number_count;
   int events; // the calls and returns that have been followed
 
@@ -129,11 +129,12 @@ int hook_enter(lua_State *L);  // enter("a,b", declaration of a, scope) begins a
 int hook_result(lua_State *L); // result("f", f(...)) stands for a call within an expression
 
 // The outermost name that the script has for a table, such as C.over_ice; or NULL.
+const char *as_key(lua_State *L, int index); // a string, or the name of an axis; else NULL. It lasts as the value does
 const char *path_of_table(lua_State *L, int index);
 
 struct operator_call {
   struct label_origin *origin;
-  const struct label_origin *outer;
+  struct label_origin *outer;
   int first_node;
 };
 
@@ -156,6 +157,7 @@ void follow_call(lua_State *L, lua_Debug *event); // Lua's hook for calls and re
 int hook_turn(lua_State *L);
 
 void note_origin(struct state *state, struct node *node);                       // of the node that was just added
+const struct counter *counters_in_force(struct state *state);                   // the innermost, or NULL
 void note_name(struct state *state, const char *name, const struct node *node); // in the running call
 void find_last_uses(const struct state *state);                                 // once the script has run
 void open_activations(lua_State *L);

@@ -39,7 +39,7 @@ const char *describe_step(struct nest *nest, struct values values) {
   const char *readers = has_patches(nest->plan) ? "the neighbouring threads"
                         : levels == MAP_LOOPS   ? "later steps"
                         : levels == MAP_PIECES  ? "the rest of the block"
-                                                : "the neighbouring slots";
+                                                : "the other slots";
   const char *shared = list_names(arena, values, has_patches(nest->plan) ? VALUE_EXCHANGE : VALUE_PUT),
              *stored = list_names(arena, values, VALUE_STORE), *kept = list_names(arena, values, VALUE_OPERATION);
   const struct value *first = values.items[0];
@@ -51,7 +51,7 @@ const char *describe_step(struct nest *nest, struct values values) {
     return stored ? arena_printf(arena, "Store %s, once for each column.", stored)
                   : "What a whole column has in common.";
   if (is_load(first) && !has_lines(nest->plan))
-    return "Issue the loads together.";
+    return "Load together.";
   if (shared && stored)
     return arena_printf(arena, "Store %s, and share %s with %s.", stored, shared, readers);
   if (shared)

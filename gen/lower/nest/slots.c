@@ -114,7 +114,7 @@ static void declare_buffers(struct nest *nest, struct values values, struct stat
                    LIST_OF(FORM(INTEGER, buffer->storage), buffer->lag ? FORM(LAG, buffer->lag) : NULL)));
     } else if (occupants[buffer->storage]) {
       add_let(nest, &heirs, FORM(AUTO), FORM(ALIAS, name), variable_of(nest, occupants[buffer->storage]));
-      heirs.items[heirs.count - 1].note = "Reuse memory that is free again.";
+      heirs.items[heirs.count - 1].note = "Reuse free memory.";
     } else {
       add_let(nest, out, FORM(SHARED), name, NULL);
       occupants[buffer->storage] = buffer;
