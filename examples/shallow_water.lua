@@ -1,4 +1,5 @@
 --- A forward-backward step of the shallow-water equations on a C-grid, in a rotating basin with free-slip walls.
+--- Momentum is not advected, and the Coriolis force takes a forward Euler step.
 local h, u, v = field("h", "cc-"), field("u", "fc-"), field("v", "cf-")
 local depth, dt, g, f = field("depth", "cc-"), scalar "dt", scalar "g", scalar "f"
 local walls = { [x] = { west = value(0), east = value(0) }, [y] = { south = value(0), north = value(0) } }

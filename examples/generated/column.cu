@@ -43,7 +43,7 @@ struct column_step_params : td::params<column_step_tile::domain> {
 static __global__ void __launch_bounds__(128) column_step_kernel(const column_step_params args) {
   const column_step_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double q[2], w[2], inv_dz_f[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     q[s] = args.q(s.center());
@@ -52,26 +52,26 @@ static __global__ void __launch_bounds__(128) column_step_kernel(const column_st
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share q with the neighbouring slots.
+  // Share q with the other slots.
   __shared__ column_step_tile::buffer<double> q_tile;
   TD_EACH_SLOT(s) q_tile[s] = q[s];
   __syncthreads();
 
-  // Share flux with the neighbouring slots.
+  // Share flux with the other slots.
   __shared__ column_step_tile::buffer<double> flux_tile;
   double flux[2];
   TD_EACH_SLOT(s) {
     double q_m1 = q_tile(s, -1), q_p1 = q_tile(s, 1);
     double left = (5.0 * q_m1 - q_tile(s, -2) + 2.0 * q[s]) * (1.0 / 6.0);
-    double w_plus = td_max(w[s], 0.0);
-    double w_minus = td_min(w[s], 0.0);
-    double upwind3_q_top = w_plus * left + w_minus * q[s];
+    double forward = td_max(w[s], 0.0);
+    double backward = td_min(w[s], 0.0);
+    double upwind3_w_q_top = forward * left + backward * q[s];
     double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
-    double upwind3_q_inner = w_plus * left + w_minus * right;
-    double upwind3_q_bottom = w_plus * q_m1 + w_minus * right;
-    double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == tile.nz - 1 ? upwind3_q_top : upwind3_q_inner;
+    double upwind3_w_q_inner = forward * left + backward * right;
+    double upwind3_w_q_bottom = forward * q_m1 + backward * right;
+    double upwind3_w_q = s.k == 1 ? upwind3_w_q_bottom : s.k == tile.nz - 1 ? upwind3_w_q_top : upwind3_w_q_inner;
     double grad_q = (q[s] - q_m1) * inv_dz_f[s];
-    flux_tile[s] = flux[s] = upwind3_q - args.K * grad_q;
+    flux_tile[s] = flux[s] = upwind3_w_q - args.K * grad_q;
   }
   __syncthreads();
 

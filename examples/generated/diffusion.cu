@@ -48,7 +48,7 @@ static __global__ void __launch_bounds__(128, 1) laplacian_kernel(const laplacia
   const int nx = args.td_domain.nx, ny = args.td_domain.ny, nz = args.td_domain.nz;
   double f_term = args.td_scalars.f_term;
 
-  // Issue the loads together.
+  // Load together.
   auto u = td::load<td::x<-1, 1>, td::y<-1, 1>, td::z<-1, 1>>(tile, args.u);
 
   // Store f.
@@ -109,7 +109,7 @@ static __global__ void __launch_bounds__(256) heat_kernel(const heat_params args
   const int nx = args.td_domain.nx, ny = args.td_domain.ny, nz = args.td_domain.nz;
   double T_new_term = args.td_scalars.T_new_term, dt_times_lambda = args.td_scalars.dt_times_lambda;
 
-  // Issue the loads together.
+  // Load together.
   auto T = td::load<td::x<-1, 1>, td::y<-1, 1>, td::z<-1, 1>>(tile, args.T);
   auto C = td::load(tile, args.C);
 

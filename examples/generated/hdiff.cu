@@ -50,7 +50,7 @@ static __global__ void __launch_bounds__(128, 1) hdiff_kernel(const hdiff_params
   using Tile = hdiff_tile<Variant>;
   Tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   auto phi = td::load<td::x<-2, 2>, td::y<-2, 2>>(tile, args.phi);
   auto kappa = td::load(tile, args.kappa);
 

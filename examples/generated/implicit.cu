@@ -54,7 +54,7 @@ static __global__ void __launch_bounds__(512) implicit_diffusion_kernel(const im
     args.q.fetch<OnChip>(s.center(), &q_tile[s]);
   });
 
-  // Issue the loads together.
+  // Load together.
   td::per_slot inv_dz_c(tile), inv_dz_f(tile), inv_dz_f_p1(tile);
   TD_EACH_SLOT(s) {
     inv_dz_c[s] = tile.profile(args.inv_dz_c, s);

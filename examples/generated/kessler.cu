@@ -113,7 +113,7 @@ static __global__ void __launch_bounds__(256) kessler_kernel(const kessler_param
   // What a whole column has in common.
   double rho_ground = args.rho(i, j, 0);
 
-  // Issue the loads together.
+  // Load together.
   td::per_slot z_p1(tile), z(tile), z_m1(tile);
   TD_EACH_SLOT(s) {
     z_p1[s] = args.z(s.center(1).k);

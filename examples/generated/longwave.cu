@@ -156,7 +156,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
   int next_g_sum_leaving_down_so_far_column = 36, next_g_sum_leaving_up_so_far_column = 37;
   const int down_column = 38;
 
-  // Issue the loads together.
+  // Load together.
   double emissivity = tile.at(args.emissivity);
   double T_ground = tile.at(args.T_ground);
 
@@ -183,7 +183,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
     // Ask for the planes ahead.
     tile.prefetch(args.p, /*lead*/ 0, /*steps*/ 1);
 
-    // Issue the loads together.
+    // Load together.
     double p_2 = tile.at(args.p);
 
     // Compute what later steps need.
@@ -258,7 +258,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       tile.prefetch(args.cloud, /*lead*/ 0, /*steps*/ 1);
       tile.prefetch(args.mass, /*lead*/ 0, /*steps*/ 1);
 
-      // Issue the loads together.
+      // Load together.
       double T = tile.at(args.T);
       double p = tile.at(args.p);
       double absorption_weight = td::recall(tile, weight_column);
@@ -385,7 +385,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
               added_albedo_6_column, added_emission_6_column, added_gain_7_column, added_offset_7_column,
               added_albedo_7_column, added_emission_7_column, g_sum_leaving_up_so_far_column);
 
-      // Issue the loads together.
+      // Load together.
       double added_gain = td::recall(tile, added_gain_column);
       double added_offset = td::recall(tile, added_offset_column);
       double added_albedo = td::recall(tile, added_albedo_column);
@@ -466,7 +466,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
       double leaving_down_7 = added_offset_7 + added_gain_7 * above_down_7;
       double leaving_up_7_term = added_albedo_7 * above_down_7;
 
-      // Issue the loads together.
+      // Load together.
       double added_emission_7 = td::recall(tile, added_emission_7_column);
       double g_sum_leaving_up_so_far = td::recall(tile, g_sum_leaving_up_so_far_column);
 
@@ -512,7 +512,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
     // Ask for the planes ahead.
     td::prefetch_kept(tile, /*lead*/ 0, /*steps*/ 1, g_sum_leaving_down_so_far_column);
 
-    // Issue the loads together.
+    // Load together.
     double g_sum_leaving_down_so_far = td::recall(tile, g_sum_leaving_down_so_far_column);
 
     // Store down.
@@ -537,7 +537,7 @@ static __global__ void __launch_bounds__(128, Variant == td::general ? 1
     td::prefetch_kept(tile, /*lead*/ 1, /*steps*/ 1, down_column);
     tile.prefetch(args.mass, /*lead*/ 0, /*steps*/ 1);
 
-    // Issue the loads together.
+    // Load together.
     double g_sum_leaving_up_so_far = td::recall(tile, g_sum_leaving_up_so_far_column);
     double down_p1 = td::recall(tile, down_column, 1);
     double mass_2 = tile.at(args.mass);

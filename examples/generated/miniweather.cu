@@ -26,12 +26,16 @@
 //   for up, z_weight in pairs(gauss) do
 //     for across, x_weight in pairs(gauss) do
 //       local east, height = x_c + across * dx, z_c + up * dz_c
-//       local r = sqrt(((east - scalar "x") / scalar "x_radius") ^ 2 + ((height - scalar "z") / scalar "z_radius") ^ 2)
-//       bubble = bubble + x_weight * z_weight * density_at(height) * where(lt(r, 1), cos(pi / 2 * r) ^ 2, 0)
+//       local x_squared = ((east - scalar "x") / scalar "x_radius") ^ 2
+//       local z_squared = ((height - scalar "z") / scalar "z_radius") ^ 2
+//       local r, weight = sqrt(x_squared + z_squared), x_weight * z_weight * density_at(height)
+//       local cosine = cos(pi / 2 * r)
+//       local bump = where(lt(r, 1), cosine ^ 2, 0)
+//       bubble = bubble + weight * bump
 //     end
 //   end
 //   -- see below for add_bubble
-//   --- Air slips along the floor and the lid, and does not pass through them.
+//   --- Air slips along the floor and the lid, and no mass crosses them. The smoothing of the other three fields does.
 //   local function both(condition) return { bottom = condition, top = condition } end
 //   local closed = both(value(0))
 //   local floor_and_lid = {
@@ -68,6 +72,7 @@
 //     return new
 //   end
 //   -- see below for stage_x, stage_z
+//   --- The output theta is the departure from theta0. As in miniWeather, energy has no 1/2 and no potential energy.
 //   local rho, rho_theta = D_c + q.rho, theta0 * D_c + q.rho_theta
 //   local u, w, temperature = q.rho_u / rho, q.rho_w / rho, pressure(rho_theta) / (R * rho)
 //
@@ -122,7 +127,7 @@ static __global__ void __launch_bounds__(128) background_kernel(const background
   const double cv = 717.0;
   const double theta0 = 300.0;
 
-  // Issue the loads together.
+  // Load together.
   double z_c[2], z_f[2], dz_c[2];
   TD_EACH_SLOT(s) {
     z_c[s] = args.z_c(s.center().k);
@@ -182,7 +187,7 @@ struct add_bubble_params : td::params<td::sweep_domain<2>> {
   td::field<double, /*kind*/ 0, /*unit*/ 2, td::absent, td::absent, td::at_centers> dz_c, z_c;
   td::field<double, /*kind*/ 1, /*unit*/ 0, td::circle, td::absent, td::at_centers> rho_theta;
   struct {
-    double scaled_dx_3, scaled_dx_2, scaled_dx;
+    double scaled_dx_across3, scaled_dx_across2, scaled_dx;
   } td_scalars; // what the launcher works out
 };
 
@@ -192,21 +197,21 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
   Tile tile(args.td_domain);
   const int nx = args.td_domain.nx;
   const double pi = 3.141592653589793;
-  double scaled_dx_3 = args.td_scalars.scaled_dx_3, scaled_dx_2 = args.td_scalars.scaled_dx_2,
+  double scaled_dx_across3 = args.td_scalars.scaled_dx_across3, scaled_dx_across2 = args.td_scalars.scaled_dx_across2,
       scaled_dx = args.td_scalars.scaled_dx;
 
-  // Compute r_term_4, r_term_3 and r_term.
-  td::patch<double, Tile> r_term_4, r_term_3, r_term;
+  // Compute x_squared_across3, x_squared_across2 and x_squared.
+  td::patch<double, Tile> x_squared_across3, x_squared_across2, x_squared;
   TD_EACH_POINT(s) {
     const int i = tile.i(s);
     double x_c = args.x0 + (double(td_wrap(args.td_own.first[0] + td_wrap(i, nx), args.td_own.whole[0])) + 0.5)
         * args.dx;
-    double east = x_c + scaled_dx_3;
-    r_term_4[s] = td_square(td_div_by(east - args.x, args.x_radius));
-    east = x_c + scaled_dx_2;
-    r_term_3[s] = td_square(td_div_by(east - args.x, args.x_radius));
+    double east = x_c + scaled_dx_across3;
+    x_squared_across3[s] = td_square(td_div_by(east - args.x, args.x_radius));
+    east = x_c + scaled_dx_across2;
+    x_squared_across2[s] = td_square(td_div_by(east - args.x, args.x_radius));
     east = x_c + scaled_dx;
-    r_term[s] = td_square(td_div_by(east - args.x, args.x_radius));
+    x_squared[s] = td_square(td_div_by(east - args.x, args.x_radius));
   }
 
   // Sweep from the bottom to the top.
@@ -214,55 +219,55 @@ static __global__ void __launch_bounds__(128) add_bubble_kernel(const add_bubble
     // Ask for the planes ahead.
     tile.prefetch(args.rho_theta, /*lead*/ 0, /*steps*/ 1);
 
-    // Issue the loads together.
+    // Load together.
     double z_c = tile.at(args.z_c);
     double dz_c = tile.at(args.dz_c);
     auto rho_theta = td::load(tile, args.rho_theta);
 
     // Store rho_theta.
     double height = z_c + -0.3872983346207417 * dz_c;
-    double r_term_2 = td_square(td_div_by(height - args.z, args.z_radius));
+    double z_squared = td_square(td_div_by(height - args.z, args.z_radius));
     double density_at_height = fn_density_at(height);
-    double scaled_density_at_height = 0.0771604938271605 * density_at_height;
-    double scaled_density_at_height_2 = 0.12345679012345678 * density_at_height;
+    double weight = 0.0771604938271605 * density_at_height;
+    double weight_across2 = 0.12345679012345678 * density_at_height;
     height = z_c + 0.0 * dz_c;
-    double r_term_5 = td_square(td_div_by(height - args.z, args.z_radius));
+    double z_squared_up2 = td_square(td_div_by(height - args.z, args.z_radius));
     density_at_height = fn_density_at(height);
-    double scaled_density_at_height_3 = 0.12345679012345678 * density_at_height;
-    double scaled_density_at_height_4 = 0.19753086419753085 * density_at_height;
+    double weight_up2 = 0.12345679012345678 * density_at_height;
+    double weight_up2_across2 = 0.19753086419753085 * density_at_height;
     height = z_c + 0.3872983346207417 * dz_c;
-    double r_term_6 = td_square(td_div_by(height - args.z, args.z_radius));
+    double z_squared_up3 = td_square(td_div_by(height - args.z, args.z_radius));
     density_at_height = fn_density_at(height);
-    double scaled_density_at_height_5 = 0.0771604938271605 * density_at_height;
-    double scaled_density_at_height_6 = 0.12345679012345678 * density_at_height;
+    double weight_up3 = 0.0771604938271605 * density_at_height;
+    double weight_up3_across2 = 0.12345679012345678 * density_at_height;
     td::writer rho_theta_line(tile, args.rho_theta);
     TD_EACH_POINT(s) {
-      double r = sqrt(r_term[s] + r_term_2);
-      double bubble_term = 0.0;
+      double r = sqrt(x_squared[s] + z_squared);
+      double bump = 0.0;
       if (r < 1.0) {
-        bubble_term = cos(pi / 2.0 * r);
-        bubble_term = bubble_term * bubble_term;
+        double cosine = cos(pi / 2.0 * r);
+        bump = cosine * cosine;
       }
-      double bubble = 0.0 + scaled_density_at_height * bubble_term;
+      double bubble = 0.0 + weight * bump;
 
       // The calls below do this work for each of their arguments.
-      const auto td_repeated = [&](auto &r_term_b, double r_term_a, double scaled_density_at_height) TD_STEP {
-        r = sqrt(r_term_b[s] + r_term_a);
-        bubble_term = 0.0;
+      const auto td_repeated = [&](auto &x_squared, double z_squared, double weight) TD_STEP {
+        r = sqrt(x_squared[s] + z_squared);
+        bump = 0.0;
         if (r < 1.0) {
-          bubble_term = cos(pi / 2.0 * r);
-          bubble_term = bubble_term * bubble_term;
+          double cosine = cos(pi / 2.0 * r);
+          bump = cosine * cosine;
         }
-        bubble = bubble + scaled_density_at_height * bubble_term;
+        bubble = bubble + weight * bump;
       };
-      td_repeated(r_term_3, r_term_2, scaled_density_at_height_2);
-      td_repeated(r_term_4, r_term_2, scaled_density_at_height);
-      td_repeated(r_term, r_term_5, scaled_density_at_height_3);
-      td_repeated(r_term_3, r_term_5, scaled_density_at_height_4);
-      td_repeated(r_term_4, r_term_5, scaled_density_at_height_3);
-      td_repeated(r_term, r_term_6, scaled_density_at_height_5);
-      td_repeated(r_term_3, r_term_6, scaled_density_at_height_6);
-      td_repeated(r_term_4, r_term_6, scaled_density_at_height_5);
+      td_repeated(x_squared_across2, z_squared, weight_across2);
+      td_repeated(x_squared_across3, z_squared, weight);
+      td_repeated(x_squared, z_squared_up2, weight_up2);
+      td_repeated(x_squared_across2, z_squared_up2, weight_up2_across2);
+      td_repeated(x_squared_across3, z_squared_up2, weight_up2);
+      td_repeated(x_squared, z_squared_up3, weight_up3);
+      td_repeated(x_squared_across2, z_squared_up3, weight_up3_across2);
+      td_repeated(x_squared_across3, z_squared_up3, weight_up3);
       double new_rho_theta = rho_theta[s] + args.amplitude * bubble;
       rho_theta_line.store_if(tile.owns(s), s, new_rho_theta);
     }
@@ -274,11 +279,11 @@ static td_status add_bubble_launch(td_call *call, const add_bubble_args *args, t
   add_bubble_params params = {{}, call->window, call->dx, call->x0, args->amplitude, args->x, args->x_radius, args->z,
       args->z_radius, {setup, TD_DZ_C}, {setup, TD_Z_C}, {setup, args->rho_theta}};
   td::work_out<add_bubble_params>(params, [](auto &args) {
-    double scaled_dx_3 = 0.3872983346207417 * args.dx;
-    double scaled_dx_2 = 0.0 * args.dx;
+    double scaled_dx_across3 = 0.3872983346207417 * args.dx;
+    double scaled_dx_across2 = 0.0 * args.dx;
     double scaled_dx = -0.3872983346207417 * args.dx;
-    args.td_scalars.scaled_dx_3 = scaled_dx_3;
-    args.td_scalars.scaled_dx_2 = scaled_dx_2;
+    args.td_scalars.scaled_dx_across3 = scaled_dx_across3;
+    args.td_scalars.scaled_dx_across2 = scaled_dx_across2;
     args.td_scalars.scaled_dx = scaled_dx;
   });
   return td::launch_sweep<add_bubble_tile>(add_bubble_kernel<td::wide>, add_bubble_kernel<td::narrow>,
@@ -330,7 +335,7 @@ static __global__ void __launch_bounds__(256) stage_x_kernel(const stage_x_param
   const double theta0 = 300.0;
   double smoothing_times_dx = args.td_scalars.smoothing_times_dx;
 
-  // Issue the loads together.
+  // Load together.
   auto rho_u = td::load<td::x<-2, 2>, td::no_y>(tile, args.rho_u);
   auto rho = td::load<td::x<-2, 2>, td::no_y>(tile, args.rho);
   auto rho_start = td::load<td::no_y>(tile, args.rho_start);
@@ -479,7 +484,7 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
   // What one step leaves to the next.
   td::patch<double, Tile, td::z<-1, 2>> rho, rho_w;
   td::patch<double, Tile, td::z<0, 1>> moved_rho;
-  td::patch<double, Tile, td::z<-1, 2>> rho_theta;
+  td::patch<double, Tile, td::z<-1, 2>> q_rho_theta;
   td::patch<double, Tile, td::z<0, 1>> moved_rho_theta;
   td::patch<double, Tile, td::z<-1, 2>> rho_u;
   td::patch<double, Tile, td::z<0, 1>> rho_u_ghost2, rho_u_ghost1, moved_rho_u, moved_rho_w;
@@ -496,14 +501,14 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
     tile.prefetch(args.rho_u_start, /*lead*/ 0, /*steps*/ 1);
     tile.prefetch(args.rho_w_start, /*lead*/ 0, /*steps*/ 1);
 
-    // Issue the loads together.
+    // Load together.
     tile.load_part(rho, td::part<td::z<2, 2>>(), args.rho);
     double dz_f_p1 = tile.at(args.dz_f, 0, 0, 1);
     tile.load_part(rho_w, td::part<td::z<2, 2>>(), args.rho_w);
     double inv_dz_c = tile.at(args.inv_dz_c);
     auto rho_start = td::load(tile, args.rho_start);
     double D_f_p1 = tile.at(args.D_f, 0, 0, 1);
-    tile.load_part(rho_theta, td::part<td::z<2, 2>>(), args.rho_theta);
+    tile.load_part(q_rho_theta, td::part<td::z<2, 2>>(), args.rho_theta);
     auto rho_theta_start = td::load(tile, args.rho_theta_start);
     tile.load_part(rho_u, td::part<td::z<2, 2>>(), args.rho_u);
     double beyond2_p1 = tile.at(args.beyond2, 0, 0, 1);
@@ -539,11 +544,12 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
       rho_new_line.store_if(tile.owns(s), s, rho_new);
       double at_face_rho_p1 = fn_interp4(rho_far_left, rho_left, rho_right, rho_far_right);
       double speed_p1 = td_div(at_face_rho_w_p1, D_f_p1 + at_face_rho_p1);
-      double rho_theta_left = k == -1 ? rho_theta(s, 0, 0, 1) : rho_theta[s];
-      double rho_theta_right = k == nz - 1 ? rho_theta[s] : rho_theta(s, 0, 0, 1);
-      double rho_theta_far_left = k == -1 ? rho_theta(s, 0, 0, 1) : k == 0 ? rho_theta[s] : rho_theta(s, 0, 0, -1);
-      double rho_theta_far_right = k == nz - 1 ? rho_theta[s] : k == nz - 2 ? rho_theta(s, 0, 0, 1)
-          : rho_theta(s, 0, 0, 2);
+      double rho_theta_left = k == -1 ? q_rho_theta(s, 0, 0, 1) : q_rho_theta[s];
+      double rho_theta_right = k == nz - 1 ? q_rho_theta[s] : q_rho_theta(s, 0, 0, 1);
+      double rho_theta_far_left = k == -1 ? q_rho_theta(s, 0, 0, 1) : k == 0 ? q_rho_theta[s]
+          : q_rho_theta(s, 0, 0, -1);
+      double rho_theta_far_right = k == nz - 1 ? q_rho_theta[s] : k == nz - 2 ? q_rho_theta(s, 0, 0, 1)
+          : q_rho_theta(s, 0, 0, 2);
       double at_face_rho_theta_p1 =
           fn_interp4(rho_theta_far_left, rho_theta_left, rho_theta_right, rho_theta_far_right);
       double rho_theta_p1 = theta0_times_D_f + at_face_rho_theta_p1;
@@ -576,7 +582,7 @@ static __global__ void __launch_bounds__(128, 1) stage_z_kernel(const stage_z_pa
     }
 
     // Slide the windows.
-    tile.slide_all(rho, rho_w, moved_rho, rho_theta, moved_rho_theta, rho_u, rho_u_ghost2, rho_u_ghost1, moved_rho_u,
+    tile.slide_all(rho, rho_w, moved_rho, q_rho_theta, moved_rho_theta, rho_u, rho_u_ghost2, rho_u_ghost1, moved_rho_u,
             moved_rho_w);
   });
 }
@@ -642,7 +648,7 @@ static __global__ void __launch_bounds__(128, 1) diagnose_kernel(const diagnose_
   Tile tile(args.td_domain);
   const double theta0 = 300.0;
 
-  // Issue the loads together.
+  // Load together.
   auto D_c = td::load<td::no_x>(tile, args.D_c);
   auto q_rho_theta = td::load(tile, args.rho_theta);
   auto q_rho = td::load(tile, args.rho);
@@ -730,7 +736,7 @@ static __global__ void __launch_bounds__(128) totals_kernel(const totals_params 
     tile.prefetch(args.rho_w, /*lead*/ 0, /*steps*/ 1);
     tile.prefetch(args.rho_theta, /*lead*/ 0, /*steps*/ 1);
 
-    // Issue the loads together.
+    // Load together.
     double D_c = tile.at(args.D_c);
     auto q_rho = td::load(tile, args.rho);
     auto rho_u = td::load(tile, args.rho_u);

@@ -46,7 +46,7 @@ struct adv3_params : td::params<adv3_tile::domain> {
 static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args) {
   const adv3_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double q[2], w[2], rho[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     q[s] = args.q(s.center());
@@ -55,7 +55,7 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share q and rho with the neighbouring slots.
+  // Share q and rho with the other slots.
   __shared__ adv3_tile::buffer<double> q_tile, rho_tile;
   TD_EACH_SLOT(s) {
     q_tile[s] = q[s];
@@ -63,21 +63,21 @@ static __global__ void __launch_bounds__(128) adv3_kernel(const adv3_params args
   }
   __syncthreads();
 
-  // Share flux with the neighbouring slots.
+  // Share flux with the other slots.
   __shared__ adv3_tile::buffer<double> flux_tile;
   double flux[2];
   TD_EACH_SLOT(s) {
     double q_m1 = q_tile(s, -1), q_p1 = q_tile(s, 1);
     double left = (5.0 * q_m1 - q_tile(s, -2) + 2.0 * q[s]) * (1.0 / 6.0);
-    double w_plus = td_max(w[s], 0.0);
-    double w_minus = td_min(w[s], 0.0);
-    double upwind3_q_top = w_plus * left + w_minus * q[s];
+    double forward = td_max(w[s], 0.0);
+    double backward = td_min(w[s], 0.0);
+    double upwind3_w_q_top = forward * left + backward * q[s];
     double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
-    double upwind3_q_inner = w_plus * left + w_minus * right;
-    double upwind3_q_bottom = w_plus * q_m1 + w_minus * right;
-    double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == tile.nz - 1 ? upwind3_q_top : upwind3_q_inner;
+    double upwind3_w_q_inner = forward * left + backward * right;
+    double upwind3_w_q_bottom = forward * q_m1 + backward * right;
+    double upwind3_w_q = s.k == 1 ? upwind3_w_q_bottom : s.k == tile.nz - 1 ? upwind3_w_q_top : upwind3_w_q_inner;
     double interp_rho = (rho_tile(s, -1) + rho[s]) / 2.0;
-    flux_tile[s] = flux[s] = interp_rho * upwind3_q;
+    flux_tile[s] = flux[s] = interp_rho * upwind3_w_q;
   }
   __syncthreads();
 
@@ -119,7 +119,7 @@ struct hyper_params : td::params<hyper_tile::domain> {
 static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params args) {
   const hyper_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double q[2], inv_dz_f[2], inv_dz_c[2], K[2];
   TD_EACH_SLOT(s) {
     q[s] = args.q(s.center());
@@ -128,12 +128,12 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
     K[s] = args.K(s);
   }
 
-  // Share q with the neighbouring slots.
+  // Share q with the other slots.
   __shared__ hyper_tile::buffer<double> q_tile;
   TD_EACH_SLOT(s) q_tile[s] = q[s];
   __syncthreads();
 
-  // Share grad_q with the neighbouring slots.
+  // Share grad_q with the other slots.
   __shared__ hyper_tile::buffer<double> grad_q_tile;
   double grad_q[2];
   TD_EACH_SLOT(s) {
@@ -142,16 +142,16 @@ static __global__ void __launch_bounds__(128) hyper_kernel(const hyper_params ar
   }
   __syncthreads();
 
-  // Share laplacian with the neighbouring slots.
-  auto &laplacian_tile = q_tile; // Reuse memory that is free again.
+  // Share laplacian with the other slots.
+  auto &laplacian_tile = q_tile; // Reuse free memory.
   double laplacian[2];
   TD_EACH_SLOT(s) {
     laplacian_tile[s] = laplacian[s] = (grad_q_tile(s, 1) - grad_q[s]) * inv_dz_c[s];
   }
   __syncthreads();
 
-  // Share hyper_flux with the neighbouring slots.
-  auto &hyper_flux_tile = grad_q_tile; // Reuse memory that is free again.
+  // Share hyper_flux with the other slots.
+  auto &hyper_flux_tile = grad_q_tile; // Reuse free memory.
   double hyper_flux[2];
   TD_EACH_SLOT(s) {
     double grad_laplacian = (laplacian[s] - laplacian_tile(s, -1)) * inv_dz_f[s];

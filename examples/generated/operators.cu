@@ -48,11 +48,11 @@ struct f_interp_params : td::params<f_interp_tile::domain> {
 static __global__ void __launch_bounds__(128) f_interp_kernel(const f_interp_params args) {
   const f_interp_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double c[2];
   TD_EACH_SLOT(s) c[s] = args.c(s.center());
 
-  // Share c with the neighbouring slots.
+  // Share c with the other slots.
   __shared__ f_interp_tile::buffer<double> c_tile;
   TD_EACH_SLOT(s) c_tile[s] = c[s];
   __syncthreads();
@@ -93,7 +93,7 @@ struct f_winterp_params : td::params<f_winterp_tile::domain> {
 static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_params args) {
   const f_winterp_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double m[2], c[2], c_m1[2];
   TD_EACH_SLOT(s) {
     m[s] = args.m(s.center());
@@ -101,7 +101,7 @@ static __global__ void __launch_bounds__(128) f_winterp_kernel(const f_winterp_p
     c_m1[s] = args.c(s.center(-1));
   }
 
-  // Share weighted and m with the neighbouring slots.
+  // Share weighted and m with the other slots.
   __shared__ f_winterp_tile::buffer<double> weighted_tile, m_tile;
   double weighted[2];
   TD_EACH_SLOT(s) {
@@ -146,14 +146,14 @@ struct f_grad_params : td::params<f_grad_tile::domain> {
 static __global__ void __launch_bounds__(128) f_grad_kernel(const f_grad_params args) {
   const f_grad_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double c[2], inv_dz_f[2];
   TD_EACH_SLOT(s) {
     c[s] = args.c(s.center());
     inv_dz_f[s] = args.inv_dz_f(s.k);
   }
 
-  // Share c with the neighbouring slots.
+  // Share c with the other slots.
   __shared__ f_grad_tile::buffer<double> c_tile;
   TD_EACH_SLOT(s) c_tile[s] = c[s];
   __syncthreads();
@@ -195,7 +195,7 @@ struct f_curl_params : td::params<f_curl_tile::domain> {
 static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params args) {
   const f_curl_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double v[2], inv_dz_f[2], u[2];
   TD_EACH_SLOT(s) {
     v[s] = args.v(s.center());
@@ -203,7 +203,7 @@ static __global__ void __launch_bounds__(128) f_curl_kernel(const f_curl_params 
     u[s] = args.u(s.center());
   }
 
-  // Share v and u with the neighbouring slots.
+  // Share v and u with the other slots.
   __shared__ f_curl_tile::buffer<double> v_tile, u_tile;
   TD_EACH_SLOT(s) {
     v_tile[s] = v[s];
@@ -250,24 +250,24 @@ struct f_upwind1_params : td::params<f_upwind1_tile::domain> {
 static __global__ void __launch_bounds__(128) f_upwind1_kernel(const f_upwind1_params args) {
   const f_upwind1_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double w[2], q[2];
   TD_EACH_SLOT(s) {
     w[s] = args.w(s);
     q[s] = args.q(s.center());
   }
 
-  // Share q with the neighbouring slots.
+  // Share q with the other slots.
   __shared__ f_upwind1_tile::buffer<double> q_tile;
   TD_EACH_SLOT(s) q_tile[s] = q[s];
   __syncthreads();
 
   // Store out.
   TD_EACH_SLOT(s) {
-    double w_plus = td_max(w[s], 0.0);
-    double w_minus = td_min(w[s], 0.0);
-    double upwind1_q = w_plus * q_tile(s, -1) + w_minus * q[s];
-    args.out.store(s, TD_AT_WALL(s.k, tile.nz) ? 0.0 : upwind1_q);
+    double forward = td_max(w[s], 0.0);
+    double backward = td_min(w[s], 0.0);
+    double upwind1_w_q = forward * q_tile(s, -1) + backward * q[s];
+    args.out.store(s, TD_AT_WALL(s.k, tile.nz) ? 0.0 : upwind1_w_q);
   }
 }
 
@@ -301,14 +301,14 @@ struct f_upwind3_params : td::params<f_upwind3_tile::domain> {
 static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_params args) {
   const f_upwind3_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double q[2], w[2];
   TD_EACH_SLOT(s) {
     q[s] = args.q(s.center());
     w[s] = args.w(s);
   }
 
-  // Share q with the neighbouring slots.
+  // Share q with the other slots.
   __shared__ f_upwind3_tile::buffer<double> q_tile;
   TD_EACH_SLOT(s) q_tile[s] = q[s];
   __syncthreads();
@@ -317,14 +317,14 @@ static __global__ void __launch_bounds__(128) f_upwind3_kernel(const f_upwind3_p
   TD_EACH_SLOT(s) {
     double q_m1 = q_tile(s, -1);
     double left = (5.0 * q_m1 - q_tile(s, -2) + 2.0 * q[s]) * (1.0 / 6.0);
-    double w_plus = td_max(w[s], 0.0);
+    double forward = td_max(w[s], 0.0);
     double right = (2.0 * q_m1 + 5.0 * q[s] - q_tile(s, 1)) * (1.0 / 6.0);
-    double w_minus = td_min(w[s], 0.0);
-    double upwind3_q_inner = w_plus * left + w_minus * right;
-    double upwind3_q_top = w[s] * left;
-    double upwind3_q_bottom = w[s] * right;
-    double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == tile.nz - 1 ? upwind3_q_top : upwind3_q_inner;
-    args.out.store(s, TD_AT_WALL(s.k, tile.nz) ? 0.0 : upwind3_q);
+    double backward = td_min(w[s], 0.0);
+    double upwind3_w_q_inner = forward * left + backward * right;
+    double upwind3_w_q_top = w[s] * left;
+    double upwind3_w_q_bottom = w[s] * right;
+    double upwind3_w_q = s.k == 1 ? upwind3_w_q_bottom : s.k == tile.nz - 1 ? upwind3_w_q_top : upwind3_w_q_inner;
+    args.out.store(s, TD_AT_WALL(s.k, tile.nz) ? 0.0 : upwind3_w_q);
   }
 }
 
@@ -358,7 +358,7 @@ struct f_fct_boris_book_params : td::params<f_fct_boris_book_tile::domain> {
 static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fct_boris_book_params args) {
   const f_fct_boris_book_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double q[2], A[2], dz_f[2];
   TD_EACH_SLOT(s) {
     q[s] = args.q(s.center());
@@ -366,7 +366,7 @@ static __global__ void __launch_bounds__(128) f_fct_boris_book_kernel(const f_fc
     dz_f[s] = args.dz_f(s.k);
   }
 
-  // Share q with the neighbouring slots.
+  // Share q with the other slots.
   __shared__ f_fct_boris_book_tile::buffer<double> q_tile;
   TD_EACH_SLOT(s) q_tile[s] = q[s];
   __syncthreads();
@@ -414,7 +414,7 @@ struct f_fct_zalesak_params : td::params<f_fct_zalesak_tile::domain> {
 static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_zalesak_params args) {
   const f_fct_zalesak_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double A[2], inv_dz_f[2], q_td[2], q[2], dz_f[2];
   TD_EACH_SLOT(s) {
     A[s] = args.A(s);
@@ -424,7 +424,7 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
     dz_f[s] = args.dz_f(s.k);
   }
 
-  // Share greater and lesser with the neighbouring slots.
+  // Share greater and lesser with the other slots.
   __shared__ f_fct_zalesak_tile::buffer<double> greater_tile, lesser_tile;
   double greater[2], lesser[2];
   TD_EACH_SLOT(s) {
@@ -433,7 +433,7 @@ static __global__ void __launch_bounds__(128) f_fct_zalesak_kernel(const f_fct_z
   }
   __syncthreads();
 
-  // Share q_td, raw_rate, headroom and footroom with the neighbouring slots.
+  // Share q_td, raw_rate, headroom and footroom with the other slots.
   __shared__ f_fct_zalesak_tile::buffer<double> q_td_tile, raw_rate_tile, headroom_tile, footroom_tile;
   double raw_rate[2], headroom[2], footroom[2];
   TD_EACH_SLOT(s) {
@@ -496,7 +496,7 @@ struct f_vanleer_params : td::params<f_vanleer_tile::domain> {
 static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_params args) {
   const f_vanleer_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double w[2], q[2], inv_dz_f[2];
   TD_EACH_SLOT(s) {
     w[s] = args.w(s);
@@ -504,7 +504,7 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
     inv_dz_f[s] = args.inv_dz_f(s.k);
   }
 
-  // Share q with the neighbouring slots.
+  // Share q with the other slots.
   __shared__ f_vanleer_tile::buffer<double> q_tile;
   TD_EACH_SLOT(s) q_tile[s] = q[s];
   __syncthreads();
@@ -521,15 +521,15 @@ static __global__ void __launch_bounds__(128) f_vanleer_kernel(const f_vanleer_p
     double highest = td_max(td_max(below, donor), above);
     double slope = td_sign(mean_slope) * td_min(fabs(mean_slope), 2.0 * td_min(donor - lowest, highest - donor));
     double reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) / 2.0;
-    double vanleer_dt_inner = w[s] * (donor + (rising ? reach : -reach) * slope);
+    double vanleer_w_q_inner = w[s] * (donor + (rising ? reach : -reach) * slope);
     double left = (5.0 * q_m1 - q_m2 + 2.0 * q[s]) * (1.0 / 6.0);
-    double w_plus = td_max(w[s], 0.0);
-    double w_minus = td_min(w[s], 0.0);
-    double vanleer_dt_top = w_plus * left + w_minus * q[s];
+    double forward = td_max(w[s], 0.0);
+    double backward = td_min(w[s], 0.0);
+    double vanleer_w_q_top = forward * left + backward * q[s];
     double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
-    double vanleer_dt_bottom = w_plus * q_m1 + w_minus * right;
-    double vanleer_dt = s.k == 1 ? vanleer_dt_bottom : s.k == tile.nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
-    args.out.store(s, TD_AT_WALL(s.k, tile.nz) ? 0.0 : vanleer_dt);
+    double vanleer_w_q_bottom = forward * q_m1 + backward * right;
+    double vanleer_w_q = s.k == 1 ? vanleer_w_q_bottom : s.k == tile.nz - 1 ? vanleer_w_q_top : vanleer_w_q_inner;
+    args.out.store(s, TD_AT_WALL(s.k, tile.nz) ? 0.0 : vanleer_w_q);
   }
 }
 
@@ -564,7 +564,7 @@ struct f_right_bias_params : td::params<f_right_bias_tile::domain> {
 static __global__ void __launch_bounds__(128) f_right_bias_kernel(const f_right_bias_params args) {
   const f_right_bias_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double c[2];
   TD_EACH_SLOT(s) c[s] = args.c(s.center());
 
@@ -600,11 +600,11 @@ struct c_interp_params : td::params<c_interp_tile::domain> {
 static __global__ void __launch_bounds__(128) c_interp_kernel(const c_interp_params args) {
   const c_interp_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double f[2];
   TD_EACH_SLOT(s) f[s] = args.f(s);
 
-  // Share f with the neighbouring slots.
+  // Share f with the other slots.
   __shared__ c_interp_tile::buffer<double> f_tile;
   TD_EACH_SLOT(s) f_tile[s] = f[s];
   __syncthreads();
@@ -643,14 +643,14 @@ struct c_div_params : td::params<c_div_tile::domain> {
 static __global__ void __launch_bounds__(128) c_div_kernel(const c_div_params args) {
   const c_div_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double f[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     f[s] = args.f(s);
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share f with the neighbouring slots.
+  // Share f with the other slots.
   __shared__ c_div_tile::buffer<double> f_tile;
   TD_EACH_SLOT(s) f_tile[s] = f[s];
   __syncthreads();
@@ -689,14 +689,14 @@ struct c_grad_params : td::params<c_grad_tile::domain> {
 static __global__ void __launch_bounds__(128) c_grad_kernel(const c_grad_params args) {
   const c_grad_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double f[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     f[s] = args.f(s);
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share f with the neighbouring slots.
+  // Share f with the other slots.
   __shared__ c_grad_tile::buffer<double> f_tile;
   TD_EACH_SLOT(s) f_tile[s] = f[s];
   __syncthreads();
@@ -736,14 +736,14 @@ struct c_advdiv_params : td::params<c_advdiv_tile::domain> {
 static __global__ void __launch_bounds__(128) c_advdiv_kernel(const c_advdiv_params args) {
   const c_advdiv_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double f[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     f[s] = args.f(s);
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share f with the neighbouring slots.
+  // Share f with the other slots.
   __shared__ c_advdiv_tile::buffer<double> f_tile;
   TD_EACH_SLOT(s) f_tile[s] = f[s];
   __syncthreads();
@@ -784,7 +784,7 @@ struct c_subdiv_params : td::params<c_subdiv_tile::domain> {
 static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_params args) {
   const c_subdiv_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double f[2], inv_dz_c_m1[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     f[s] = args.f(s);
@@ -792,7 +792,7 @@ static __global__ void __launch_bounds__(128) c_subdiv_kernel(const c_subdiv_par
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share f with the neighbouring slots.
+  // Share f with the other slots.
   __shared__ c_subdiv_tile::buffer<double> f_tile;
   TD_EACH_SLOT(s) f_tile[s] = f[s];
   __syncthreads();
@@ -835,14 +835,14 @@ struct c_precipdiv_params : td::params<c_precipdiv_tile::domain> {
 static __global__ void __launch_bounds__(128) c_precipdiv_kernel(const c_precipdiv_params args) {
   const c_precipdiv_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double f[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     f[s] = args.f(s);
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share f with the neighbouring slots.
+  // Share f with the other slots.
   __shared__ c_precipdiv_tile::buffer<double> f_tile;
   TD_EACH_SLOT(s) f_tile[s] = f[s];
   __syncthreads();
@@ -883,7 +883,7 @@ struct c_left_bias_params : td::params<c_left_bias_tile::domain> {
 static __global__ void __launch_bounds__(128) c_left_bias_kernel(const c_left_bias_params args) {
   const c_left_bias_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double f[2];
   TD_EACH_SLOT(s) f[s] = args.f(s);
 
@@ -919,11 +919,11 @@ struct c_right_bias_params : td::params<c_right_bias_tile::domain> {
 static __global__ void __launch_bounds__(128) c_right_bias_kernel(const c_right_bias_params args) {
   const c_right_bias_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double f[2];
   TD_EACH_SLOT(s) f[s] = args.f(s);
 
-  // Share f with the neighbouring slots.
+  // Share f with the other slots.
   __shared__ c_right_bias_tile::buffer<double> f_tile;
   TD_EACH_SLOT(s) f_tile[s] = f[s];
   __syncthreads();

@@ -66,7 +66,7 @@ static __global__ void __launch_bounds__(512) two_stream_kernel(const two_stream
   // What a whole column has in common.
   double T_ground = args.T_ground(i, j);
 
-  // Issue the loads together.
+  // Load together.
   td::per_slot dz_c(tile), inv_dz_c(tile);
   TD_EACH_SLOT(s) {
     dz_c[s] = tile.profile(args.dz_c, s);
@@ -186,7 +186,7 @@ static __global__ void __launch_bounds__(512) water_path_kernel(const water_path
     args.q.fetch<OnChip>(s.center(), &q_tile[s]);
   });
 
-  // Issue the loads together.
+  // Load together.
   td::per_slot dz_c(tile);
   TD_EACH_SLOT(s) dz_c[s] = tile.profile(args.dz_c, s);
   td::finish_fetches();
@@ -245,7 +245,7 @@ static __global__ void __launch_bounds__(512) optical_depth_kernel(const optical
     args.q.fetch<OnChip>(s.center(), &q_tile[s]);
   });
 
-  // Issue the loads together.
+  // Load together.
   td::per_slot dz_c(tile);
   TD_EACH_SLOT(s) dz_c[s] = tile.profile(args.dz_c, s);
   td::finish_fetches();
@@ -312,7 +312,7 @@ static __global__ void __launch_bounds__(512) cloud_cooling_kernel(const cloud_c
     args.rho_q.fetch<OnChip>(s.center(), &rho_q_tile[s]);
   });
 
-  // Issue the loads together.
+  // Load together.
   td::per_slot dz_c(tile), inv_dz_c(tile);
   TD_EACH_SLOT(s) {
     dz_c[s] = tile.profile(args.dz_c, s);

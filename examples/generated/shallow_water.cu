@@ -10,6 +10,7 @@
 // The script's lines that the kernels depend on:
 //
 //   --- A forward-backward step of the shallow-water equations on a C-grid, in a rotating basin with free-slip walls.
+//   --- Momentum is not advected, and the Coriolis force takes a forward Euler step.
 //   local h, u, v = field("h", "cc-"), field("u", "fc-"), field("v", "cf-")
 //   local depth, dt, g, f = field("depth", "cc-"), scalar "dt", scalar "g", scalar "f"
 //   local walls = { [x] = { west = value(0), east = value(0) }, [y] = { south = value(0), north = value(0) } }
@@ -20,9 +21,9 @@
 //   end
 
 static TD_INLINE double fn_upwind1(double velocity, double q_left1, double q_right1) {
-  double w_plus = td_max(velocity, 0.0);
-  double w_minus = td_min(velocity, 0.0);
-  return w_plus * q_left1 + w_minus * q_right1;
+  double forward = td_max(velocity, 0.0);
+  double backward = td_min(velocity, 0.0);
+  return forward * q_left1 + backward * q_right1;
 }
 
 // shallow_water
@@ -61,7 +62,7 @@ static __global__ void __launch_bounds__(128, 1) shallow_water_kernel(const shal
   const int nx = args.td_domain.nx, ny = args.td_domain.ny;
   double minus_f = args.td_scalars.minus_f;
 
-  // Issue the loads together.
+  // Load together.
   auto depth = td::load<td::x<-2, 1>, td::y<-2, 1>>(tile, args.depth);
   auto h = td::load<td::x<-2, 1>, td::y<-2, 1>>(tile, args.h);
   auto u = td::load<td::x<-1, 1>, td::y<-1, 0>>(tile, args.u);
@@ -70,11 +71,11 @@ static __global__ void __launch_bounds__(128, 1) shallow_water_kernel(const shal
   // Store h_new, u_new and v_new.
   td::patch<double, Tile, td::x<-2, 1>, td::y<-2, 1>> thickness;
   TD_EACH_POINT_IN(s, td::x<-2, 1>, td::y<-2, 1>) thickness[s] = depth[s] + h[s];
-  td::patch<double, Tile, td::x<-1, 0>, td::y<-1, 1>> upwind1_thickness_y;
-  TD_EACH_POINT_IN(s, td::x<-1, 0>, td::y<-1, 1>) upwind1_thickness_y[s] =
+  td::patch<double, Tile, td::x<-1, 0>, td::y<-1, 1>> upwind1_v_thickness;
+  TD_EACH_POINT_IN(s, td::x<-1, 0>, td::y<-1, 1>) upwind1_v_thickness[s] =
       fn_upwind1(v[s], thickness(s, 0, -1, 0), thickness[s]);
-  td::patch<double, Tile, td::x<-1, 1>, td::y<-1, 0>> upwind1_thickness_x;
-  TD_EACH_POINT_IN(s, td::x<-1, 1>, td::y<-1, 0>) upwind1_thickness_x[s] =
+  td::patch<double, Tile, td::x<-1, 1>, td::y<-1, 0>> upwind1_u_thickness;
+  TD_EACH_POINT_IN(s, td::x<-1, 1>, td::y<-1, 0>) upwind1_u_thickness[s] =
       fn_upwind1(u[s], thickness(s, -1, 0, 0), thickness[s]);
   td::patch<double, Tile, td::y<-1, 0>> coriolis_y;
   TD_EACH_POINT_IN(s, td::y<-1, 0>) {
@@ -89,9 +90,9 @@ static __global__ void __launch_bounds__(128, 1) shallow_water_kernel(const shal
   td::patch<double, Tile, td::x<-1, 0>, td::y<-1, 0>> h_new;
   TD_EACH_POINT_IN(s, td::x<-1, 0>, td::y<-1, 0>) {
     const int i = tile.i(s), j = tile.j(s);
-    double div_x = ((i == nx - 1 ? 0.0 : upwind1_thickness_x(s, 1, 0, 0)) - (i == 0 ? 0.0 : upwind1_thickness_x[s]))
+    double div_x = ((i == nx - 1 ? 0.0 : upwind1_u_thickness(s, 1, 0, 0)) - (i == 0 ? 0.0 : upwind1_u_thickness[s]))
         * args.inv_dx;
-    double div_y = ((j == ny - 1 ? 0.0 : upwind1_thickness_y(s, 0, 1, 0)) - (j == 0 ? 0.0 : upwind1_thickness_y[s]))
+    double div_y = ((j == ny - 1 ? 0.0 : upwind1_v_thickness(s, 0, 1, 0)) - (j == 0 ? 0.0 : upwind1_v_thickness[s]))
         * args.inv_dy;
     h_new[s] = h[s] - args.dt * (div_x + div_y);
   }

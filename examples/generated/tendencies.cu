@@ -70,7 +70,7 @@ struct mass_params : td::params<mass_tile::domain> {
 static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args) {
   const mass_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double rho[2], dz_c[2], dz_f[2], w[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     rho[s] = args.rho(s.center());
@@ -80,13 +80,13 @@ static __global__ void __launch_bounds__(128) mass_kernel(const mass_params args
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share rho_times_dz_c with the neighbouring slots.
+  // Share rho_times_dz_c with the other slots.
   __shared__ mass_tile::buffer<double> rho_times_dz_c_tile;
   double rho_times_dz_c[2];
   TD_EACH_SLOT(s) rho_times_dz_c_tile[s] = rho_times_dz_c[s] = rho[s] * dz_c[s];
   __syncthreads();
 
-  // Share mass_flux with the neighbouring slots.
+  // Share mass_flux with the other slots.
   __shared__ mass_tile::buffer<double> mass_flux_tile;
   double mass_flux[2];
   TD_EACH_SLOT(s) {
@@ -133,7 +133,7 @@ struct tracer_upwind3_params : td::params<tracer_upwind3_tile::domain> {
 static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer_upwind3_params args) {
   const tracer_upwind3_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double rho_q[2], rho[2], w[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     rho_q[s] = args.rho_q(s.center());
@@ -142,7 +142,7 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share specific and rho with the neighbouring slots.
+  // Share specific and rho with the other slots.
   __shared__ tracer_upwind3_tile::buffer<double> specific_tile, rho_tile;
   double specific[2];
   TD_EACH_SLOT(s) {
@@ -151,22 +151,22 @@ static __global__ void __launch_bounds__(128) tracer_upwind3_kernel(const tracer
   }
   __syncthreads();
 
-  // Share upwind_flux with the neighbouring slots.
+  // Share upwind_flux with the other slots.
   __shared__ tracer_upwind3_tile::buffer<double> upwind_flux_tile;
   double upwind_flux[2];
   TD_EACH_SLOT(s) {
     double specific_m1 = specific_tile(s, -1);
     double left = (5.0 * specific_m1 - specific_tile(s, -2) + 2.0 * specific[s]) * (1.0 / 6.0);
-    double w_plus = td_max(w[s], 0.0);
+    double forward = td_max(w[s], 0.0);
     double right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_tile(s, 1)) * (1.0 / 6.0);
-    double w_minus = td_min(w[s], 0.0);
-    double upwind3_specific_inner = w_plus * left + w_minus * right;
-    double upwind3_specific_top = w[s] * left;
-    double upwind3_specific_bottom = w[s] * right;
-    double upwind3_specific = s.k == 1 ? upwind3_specific_bottom : s.k == tile.nz - 1 ? upwind3_specific_top
-        : upwind3_specific_inner;
+    double backward = td_min(w[s], 0.0);
+    double upwind3_w_specific_inner = forward * left + backward * right;
+    double upwind3_w_specific_top = w[s] * left;
+    double upwind3_w_specific_bottom = w[s] * right;
+    double upwind3_w_specific = s.k == 1 ? upwind3_w_specific_bottom : s.k == tile.nz - 1 ? upwind3_w_specific_top
+        : upwind3_w_specific_inner;
     double rho_f = (rho_tile(s, -1) + rho[s]) / 2.0;
-    upwind_flux_tile[s] = upwind_flux[s] = rho_f * upwind3_specific;
+    upwind_flux_tile[s] = upwind_flux[s] = rho_f * upwind3_w_specific;
   }
   __syncthreads();
 
@@ -211,7 +211,7 @@ struct tracer_vanleer_params : td::params<tracer_vanleer_tile::domain> {
 static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer_vanleer_params args) {
   const tracer_vanleer_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double rho_q[2], rho[2], w[2], inv_dz_f[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     rho_q[s] = args.rho_q(s.center());
@@ -221,7 +221,7 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share specific and rho with the neighbouring slots.
+  // Share specific and rho with the other slots.
   __shared__ tracer_vanleer_tile::buffer<double> specific_tile, rho_tile;
   double specific[2];
   TD_EACH_SLOT(s) {
@@ -230,7 +230,7 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
   }
   __syncthreads();
 
-  // Share limited_flux with the neighbouring slots.
+  // Share limited_flux with the other slots.
   __shared__ tracer_vanleer_tile::buffer<double> limited_flux_tile;
   double limited_flux[2];
   TD_EACH_SLOT(s) {
@@ -244,16 +244,17 @@ static __global__ void __launch_bounds__(128) tracer_vanleer_kernel(const tracer
     double highest = td_max(td_max(below, donor), above);
     double slope = td_sign(mean_slope) * td_min(fabs(mean_slope), 2.0 * td_min(donor - lowest, highest - donor));
     double reach = (1.0 - fabs(w[s]) * args.dt * inv_dz_f[s]) / 2.0;
-    double vanleer_dt_inner = w[s] * (donor + (rising ? reach : -reach) * slope);
+    double vanleer_w_specific_inner = w[s] * (donor + (rising ? reach : -reach) * slope);
     double left = (5.0 * specific_m1 - specific_m2 + 2.0 * specific[s]) * (1.0 / 6.0);
-    double w_plus = td_max(w[s], 0.0);
-    double w_minus = td_min(w[s], 0.0);
-    double vanleer_dt_top = w_plus * left + w_minus * specific[s];
+    double forward = td_max(w[s], 0.0);
+    double backward = td_min(w[s], 0.0);
+    double vanleer_w_specific_top = forward * left + backward * specific[s];
     double right = (2.0 * specific_m1 + 5.0 * specific[s] - specific_p1) * (1.0 / 6.0);
-    double vanleer_dt_bottom = w_plus * specific_m1 + w_minus * right;
-    double vanleer_dt = s.k == 1 ? vanleer_dt_bottom : s.k == tile.nz - 1 ? vanleer_dt_top : vanleer_dt_inner;
+    double vanleer_w_specific_bottom = forward * specific_m1 + backward * right;
+    double vanleer_w_specific = s.k == 1 ? vanleer_w_specific_bottom : s.k == tile.nz - 1 ? vanleer_w_specific_top
+        : vanleer_w_specific_inner;
     double rho_f = (rho_tile(s, -1) + rho[s]) / 2.0;
-    limited_flux_tile[s] = limited_flux[s] = rho_f * vanleer_dt;
+    limited_flux_tile[s] = limited_flux[s] = rho_f * vanleer_w_specific;
   }
   __syncthreads();
 
@@ -300,7 +301,7 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   const tracer_zalesak_tile tile(args.td_domain);
   const td::point s = tile.point_of();
 
-  // Issue the loads together.
+  // Load together.
   double w = args.w(s);
   double q = args.q(s.center());
   double rho = args.rho(s.center());
@@ -308,26 +309,26 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   double inv_dz_f = args.inv_dz_f(s.k);
   double dz_f = args.dz_f(s.k);
 
-  // Share q and rho with the neighbouring slots.
+  // Share q and rho with the other slots.
   __shared__ tracer_zalesak_tile::buffer<double> q_tile, rho_tile;
   q_tile[s] = q;
   rho_tile[s] = rho;
   __syncthreads();
 
-  // Share div_inner with the neighbouring slots.
+  // Share div_inner with the other slots.
   __shared__ tracer_zalesak_tile::buffer<double> div_inner_tile;
-  double w_plus = td_max(w, 0.0);
+  double forward = td_max(w, 0.0);
   double q_m1 = q_tile(s, -1);
-  double w_minus = td_min(w, 0.0);
-  double low_order = w_plus * q_m1 + w_minus * q;
+  double backward = td_min(w, 0.0);
+  double low_order = forward * q_m1 + backward * q;
   double rho_f = (rho_tile(s, -1) + rho) / 2.0;
   double div_inner = rho_f * low_order;
   div_inner_tile[s] = div_inner;
   __syncthreads();
 
-  // Share greater and lesser with the neighbouring slots.
+  // Share greater and lesser with the other slots.
   __shared__ tracer_zalesak_tile::buffer<double> lesser_tile;
-  auto &greater_tile = rho_tile; // Reuse memory that is free again.
+  auto &greater_tile = rho_tile; // Reuse free memory.
   double div_inner_p1 = div_inner_tile(s, 1);
   double div = ((s.k == tile.nz - 1 ? 0.0 : div_inner_p1) - (s.k == 0 ? 0.0 : div_inner)) * inv_dz_c;
   double q_over_dt = td_div(q, args.dt);
@@ -338,18 +339,18 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   lesser_tile[s] = lesser;
   __syncthreads();
 
-  // Share transported, raw_rate, headroom and footroom with the neighbouring slots.
+  // Share transported, raw_rate, headroom and footroom with the other slots.
   __shared__ tracer_zalesak_tile::buffer<double> raw_rate_tile, headroom_tile, footroom_tile;
-  auto &transported_tile = div_inner_tile; // Reuse memory that is free again.
+  auto &transported_tile = div_inner_tile; // Reuse free memory.
   double q_m2 = q_tile(s, -2), q_p1 = q_tile(s, 1);
   transported_tile[s] = transported;
   double left = (5.0 * q_m1 - q_m2 + 2.0 * q) * (1.0 / 6.0);
   double right = (2.0 * q_m1 + 5.0 * q - q_p1) * (1.0 / 6.0);
-  double upwind3_q_inner = w_plus * left + w_minus * right;
-  double upwind3_q_top = w * left;
-  double upwind3_q_bottom = w * right;
-  double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == tile.nz - 1 ? upwind3_q_top : upwind3_q_inner;
-  double antidiffusive = upwind3_q - low_order;
+  double upwind3_w_q_inner = forward * left + backward * right;
+  double upwind3_w_q_top = w * left;
+  double upwind3_w_q_bottom = w * right;
+  double upwind3_w_q = s.k == 1 ? upwind3_w_q_bottom : s.k == tile.nz - 1 ? upwind3_w_q_top : upwind3_w_q_inner;
+  double antidiffusive = upwind3_w_q - low_order;
   double raw_rate = antidiffusive * inv_dz_f;
   raw_rate_tile[s] = raw_rate;
   double headroom = td_max(td_max(greater_tile(s, -1), greater), greater_tile(s, 1)) - transported;
@@ -358,8 +359,8 @@ static __global__ void __launch_bounds__(128) tracer_zalesak_kernel(const tracer
   footroom_tile[s] = footroom;
   __syncthreads();
 
-  // Share corrected_flux with the neighbouring slots.
-  auto &corrected_flux_tile = q_tile; // Reuse memory that is free again.
+  // Share corrected_flux with the other slots.
+  auto &corrected_flux_tile = q_tile; // Reuse free memory.
   double transported_m2 = transported_tile(s, -2), transported_m1 = transported_tile(s, -1),
       transported_p1 = transported_tile(s, 1);
   double rate = raw_rate * (transported - transported_m1) < 0.0
@@ -420,7 +421,7 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
   const diffusion_tile tile(args.td_domain);
   const int j = tile.row;
 
-  // Issue the loads together.
+  // Load together.
   double rho[2], K[2], rho_q[2], inv_dz_f[2], s_[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = s.column;
@@ -432,7 +433,7 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share rho, K and specific with the neighbouring slots.
+  // Share rho, K and specific with the other slots.
   __shared__ diffusion_tile::buffer<double> rho_tile, K_tile, specific_tile;
   double specific[2];
   TD_EACH_SLOT(s) {
@@ -442,7 +443,7 @@ static __global__ void __launch_bounds__(128) diffusion_kernel(const diffusion_p
   }
   __syncthreads();
 
-  // Share diffusive_flux with the neighbouring slots.
+  // Share diffusive_flux with the other slots.
   __shared__ diffusion_tile::buffer<double> diffusive_flux_tile;
   double diffusive_flux[2];
   TD_EACH_SLOT(s) {
@@ -494,7 +495,7 @@ struct vertical_momentum_params : td::params<vertical_momentum_tile::domain> {
 static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const vertical_momentum_params args) {
   const vertical_momentum_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double u[2], v[2], w[2], z_c[2], inv_dz_f[2], p[2], rho[2];
   TD_EACH_SLOT(s) {
     u[s] = args.u(s.center());
@@ -506,13 +507,13 @@ static __global__ void __launch_bounds__(128) vertical_momentum_kernel(const ver
     rho[s] = args.rho(s.center());
   }
 
-  // Share w_squared with the neighbouring slots.
+  // Share w_squared with the other slots.
   __shared__ vertical_momentum_tile::buffer<double> w_squared_tile;
   double w_squared[2];
   TD_EACH_SLOT(s) w_squared_tile[s] = w_squared[s] = w[s] * w[s];
   __syncthreads();
 
-  // Share energy, p and rho with the neighbouring slots.
+  // Share energy, p and rho with the other slots.
   __shared__ vertical_momentum_tile::buffer<double> energy_tile, p_tile, rho_tile;
   double energy[2];
   TD_EACH_SLOT(s) {
@@ -568,7 +569,7 @@ struct horizontal_momentum_params : td::params<horizontal_momentum_tile::domain>
 static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const horizontal_momentum_params args) {
   const horizontal_momentum_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double dz_c[2], rho[2], dz_c_m1[2], rho_m1[2], w[2], u[2], inv_dz_f[2];
   TD_EACH_SLOT(s) {
     dz_c[s] = args.dz_c(s.center().k);
@@ -580,7 +581,7 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
     inv_dz_f[s] = args.inv_dz_f(s.k);
   }
 
-  // Share weighted and u with the neighbouring slots.
+  // Share weighted and u with the other slots.
   __shared__ horizontal_momentum_tile::buffer<double> weighted_tile, u_tile;
   double weighted[2];
   TD_EACH_SLOT(s) {
@@ -589,7 +590,7 @@ static __global__ void __launch_bounds__(128) horizontal_momentum_kernel(const h
   }
   __syncthreads();
 
-  // Share vortex_force with the neighbouring slots.
+  // Share vortex_force with the other slots.
   __shared__ horizontal_momentum_tile::buffer<double> vortex_force_tile;
   double vortex_force[2];
   TD_EACH_SLOT(s) {
@@ -639,7 +640,7 @@ struct precipitation_params : td::params<precipitation_tile::domain> {
 static __global__ void __launch_bounds__(128) precipitation_kernel(const precipitation_params args) {
   const precipitation_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double rho[2], v_t[2], rho_q[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     rho[s] = args.rho(s.center());
@@ -648,12 +649,12 @@ static __global__ void __launch_bounds__(128) precipitation_kernel(const precipi
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share rho with the neighbouring slots.
+  // Share rho with the other slots.
   __shared__ precipitation_tile::buffer<double> rho_tile;
   TD_EACH_SLOT(s) rho_tile[s] = rho[s];
   __syncthreads();
 
-  // Share fall_flux with the neighbouring slots.
+  // Share fall_flux with the other slots.
   __shared__ precipitation_tile::buffer<double> fall_flux_tile;
   double fall_flux[2];
   TD_EACH_SLOT(s) {
@@ -701,7 +702,7 @@ struct subsidence_params : td::params<subsidence_tile::domain> {
 static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence_params args) {
   const subsidence_tile tile(args.td_domain);
 
-  // Issue the loads together.
+  // Load together.
   double w[2], q[2], inv_dz_c_m1[2], inv_dz_c[2], rho[2];
   TD_EACH_SLOT(s) {
     w[s] = args.w(s);
@@ -711,18 +712,18 @@ static __global__ void __launch_bounds__(128) subsidence_kernel(const subsidence
     rho[s] = args.rho(s.center());
   }
 
-  // Share q with the neighbouring slots.
+  // Share q with the other slots.
   __shared__ subsidence_tile::buffer<double> q_tile;
   TD_EACH_SLOT(s) q_tile[s] = q[s];
   __syncthreads();
 
-  // Share low_order and w with the neighbouring slots.
+  // Share low_order and w with the other slots.
   __shared__ subsidence_tile::buffer<double> low_order_tile, w_tile;
   double low_order[2];
   TD_EACH_SLOT(s) {
-    double w_plus = td_max(w[s], 0.0);
-    double w_minus = td_min(w[s], 0.0);
-    low_order_tile[s] = low_order[s] = w_plus * q_tile(s, -1) + w_minus * q[s];
+    double forward = td_max(w[s], 0.0);
+    double backward = td_min(w[s], 0.0);
+    low_order_tile[s] = low_order[s] = forward * q_tile(s, -1) + backward * q[s];
     w_tile[s] = w[s];
   }
   __syncthreads();

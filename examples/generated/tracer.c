@@ -92,30 +92,30 @@ static void tracer_kernel(const void *td_params, td_tile tile) {
               * (1.0 / 6.0);
           td_vec td_left_too = (5.0 * td_load(td_q_line + td_s2 - 1) - td_load(td_q_line + td_s2 - 2)
                   + 2.0 * td_load(td_q_line + td_s2)) * (1.0 / 6.0);
-          td_vec w_plus = td_vmax(td_load(td_w_line + s), td_spread(0.0));
-          td_vec td_w_plus_too = td_vmax(td_load(td_w_line + td_s2), td_spread(0.0));
-          td_vec w_minus = td_vmin(td_load(td_w_line + s), td_spread(0.0));
-          td_vec td_w_minus_too = td_vmin(td_load(td_w_line + td_s2), td_spread(0.0));
-          td_vec upwind3_q_top = w_plus * left + w_minus * td_load(td_q_line + s);
-          td_vec td_upwind3_q_top_too = td_w_plus_too * td_left_too + td_w_minus_too * td_load(td_q_line + td_s2);
+          td_vec forward = td_vmax(td_load(td_w_line + s), td_spread(0.0));
+          td_vec td_forward_too = td_vmax(td_load(td_w_line + td_s2), td_spread(0.0));
+          td_vec backward = td_vmin(td_load(td_w_line + s), td_spread(0.0));
+          td_vec td_backward_too = td_vmin(td_load(td_w_line + td_s2), td_spread(0.0));
+          td_vec upwind3_w_q_top = forward * left + backward * td_load(td_q_line + s);
+          td_vec td_upwind3_w_q_top_too = td_forward_too * td_left_too + td_backward_too * td_load(td_q_line + td_s2);
           td_vec right = (2.0 * td_load(td_q_line + s - 1) + 5.0 * td_load(td_q_line + s) - td_load(td_q_line + s + 1))
               * (1.0 / 6.0);
           td_vec td_right_too = (2.0 * td_load(td_q_line + td_s2 - 1) + 5.0 * td_load(td_q_line + td_s2)
                   - td_load(td_q_line + td_s2 + 1)) * (1.0 / 6.0);
-          td_vec upwind3_q_inner = w_plus * left + w_minus * right;
-          td_vec td_upwind3_q_inner_too = td_w_plus_too * td_left_too + td_w_minus_too * td_right_too;
-          td_vec upwind3_q_bottom = w_plus * td_load(td_q_line + s - 1) + w_minus * right;
-          td_vec td_upwind3_q_bottom_too = td_w_plus_too * td_load(td_q_line + td_s2 - 1)
-              + td_w_minus_too * td_right_too;
-          td_vec upwind3_q = td_vwhere_at(k, 1, upwind3_q_bottom,
-                  td_vwhere_at(k, nz - 1, upwind3_q_top, upwind3_q_inner));
-          td_vec td_upwind3_q_too =
-              td_vwhere_at(td_k_too, 1, td_upwind3_q_bottom_too,
-                  td_vwhere_at(td_k_too, nz - 1, td_upwind3_q_top_too, td_upwind3_q_inner_too));
+          td_vec upwind3_w_q_inner = forward * left + backward * right;
+          td_vec td_upwind3_w_q_inner_too = td_forward_too * td_left_too + td_backward_too * td_right_too;
+          td_vec upwind3_w_q_bottom = forward * td_load(td_q_line + s - 1) + backward * right;
+          td_vec td_upwind3_w_q_bottom_too = td_forward_too * td_load(td_q_line + td_s2 - 1)
+              + td_backward_too * td_right_too;
+          td_vec upwind3_w_q = td_vwhere_at(k, 1, upwind3_w_q_bottom,
+                  td_vwhere_at(k, nz - 1, upwind3_w_q_top, upwind3_w_q_inner));
+          td_vec td_upwind3_w_q_too =
+              td_vwhere_at(td_k_too, 1, td_upwind3_w_q_bottom_too,
+                  td_vwhere_at(td_k_too, nz - 1, td_upwind3_w_q_top_too, td_upwind3_w_q_inner_too));
           td_vec interp_rho = (td_load(td_rho_line + s - 1) + td_load(td_rho_line + s)) / 2.0;
           td_vec td_interp_rho_too = (td_load(td_rho_line + td_s2 - 1) + td_load(td_rho_line + td_s2)) / 2.0;
-          td_vec advective = interp_rho * upwind3_q;
-          td_vec td_advective_too = td_interp_rho_too * td_upwind3_q_too;
+          td_vec advective = interp_rho * upwind3_w_q;
+          td_vec td_advective_too = td_interp_rho_too * td_upwind3_w_q_too;
           td_vec grad_q = (td_load(td_q_line + s) - td_load(td_q_line + s - 1)) * td_load(td_inv_dz_f_line + s);
           td_vec td_grad_q_too = (td_load(td_q_line + td_s2) - td_load(td_q_line + td_s2 - 1))
               * td_load(td_inv_dz_f_line + td_s2);
@@ -134,17 +134,17 @@ static void tracer_kernel(const void *td_params, td_tile tile) {
           const int k = tile.first[0] + (int)s;
           td_vec left = (5.0 * td_load(td_q_line + s - 1) - td_load(td_q_line + s - 2) + 2.0 * td_load(td_q_line + s))
               * (1.0 / 6.0);
-          td_vec w_plus = td_vmax(td_load(td_w_line + s), td_spread(0.0));
-          td_vec w_minus = td_vmin(td_load(td_w_line + s), td_spread(0.0));
-          td_vec upwind3_q_top = w_plus * left + w_minus * td_load(td_q_line + s);
+          td_vec forward = td_vmax(td_load(td_w_line + s), td_spread(0.0));
+          td_vec backward = td_vmin(td_load(td_w_line + s), td_spread(0.0));
+          td_vec upwind3_w_q_top = forward * left + backward * td_load(td_q_line + s);
           td_vec right = (2.0 * td_load(td_q_line + s - 1) + 5.0 * td_load(td_q_line + s) - td_load(td_q_line + s + 1))
               * (1.0 / 6.0);
-          td_vec upwind3_q_inner = w_plus * left + w_minus * right;
-          td_vec upwind3_q_bottom = w_plus * td_load(td_q_line + s - 1) + w_minus * right;
-          td_vec upwind3_q = td_vwhere_at(k, 1, upwind3_q_bottom,
-                  td_vwhere_at(k, nz - 1, upwind3_q_top, upwind3_q_inner));
+          td_vec upwind3_w_q_inner = forward * left + backward * right;
+          td_vec upwind3_w_q_bottom = forward * td_load(td_q_line + s - 1) + backward * right;
+          td_vec upwind3_w_q = td_vwhere_at(k, 1, upwind3_w_q_bottom,
+                  td_vwhere_at(k, nz - 1, upwind3_w_q_top, upwind3_w_q_inner));
           td_vec interp_rho = (td_load(td_rho_line + s - 1) + td_load(td_rho_line + s)) / 2.0;
-          td_vec advective = interp_rho * upwind3_q;
+          td_vec advective = interp_rho * upwind3_w_q;
           td_vec grad_q = (td_load(td_q_line + s) - td_load(td_q_line + s - 1)) * td_load(td_inv_dz_f_line + s);
           td_vec flux = advective - td_load(td_K_line + s) * grad_q;
           td_put(td_flux_plane + s, flux);

@@ -37,7 +37,7 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
   const tracer_tile tile(args.td_domain);
   const int j = tile.row;
 
-  // Issue the loads together.
+  // Load together.
   double q[2], w[2], rho[2], inv_dz_f[2], K[2], evap[2], inv_dz_c[2];
   TD_EACH_SLOT(s) {
     const int i = s.column;
@@ -50,7 +50,7 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
     inv_dz_c[s] = args.inv_dz_c(s.center().k);
   }
 
-  // Share q and rho with the neighbouring slots.
+  // Share q and rho with the other slots.
   __shared__ tracer_tile::buffer<double> q_tile, rho_tile;
   TD_EACH_SLOT(s) {
     q_tile[s] = q[s];
@@ -58,21 +58,21 @@ static __global__ void __launch_bounds__(128) tracer_kernel(const tracer_params 
   }
   __syncthreads();
 
-  // Share flux with the neighbouring slots.
+  // Share flux with the other slots.
   __shared__ tracer_tile::buffer<double> flux_tile;
   double flux[2];
   TD_EACH_SLOT(s) {
     double q_m1 = q_tile(s, -1), q_p1 = q_tile(s, 1);
     double left = (5.0 * q_m1 - q_tile(s, -2) + 2.0 * q[s]) * (1.0 / 6.0);
-    double w_plus = td_max(w[s], 0.0);
-    double w_minus = td_min(w[s], 0.0);
-    double upwind3_q_top = w_plus * left + w_minus * q[s];
+    double forward = td_max(w[s], 0.0);
+    double backward = td_min(w[s], 0.0);
+    double upwind3_w_q_top = forward * left + backward * q[s];
     double right = (2.0 * q_m1 + 5.0 * q[s] - q_p1) * (1.0 / 6.0);
-    double upwind3_q_inner = w_plus * left + w_minus * right;
-    double upwind3_q_bottom = w_plus * q_m1 + w_minus * right;
-    double upwind3_q = s.k == 1 ? upwind3_q_bottom : s.k == tile.nz - 1 ? upwind3_q_top : upwind3_q_inner;
+    double upwind3_w_q_inner = forward * left + backward * right;
+    double upwind3_w_q_bottom = forward * q_m1 + backward * right;
+    double upwind3_w_q = s.k == 1 ? upwind3_w_q_bottom : s.k == tile.nz - 1 ? upwind3_w_q_top : upwind3_w_q_inner;
     double interp_rho = (rho_tile(s, -1) + rho[s]) / 2.0;
-    double advective = interp_rho * upwind3_q;
+    double advective = interp_rho * upwind3_w_q;
     double grad_q = (q[s] - q_m1) * inv_dz_f[s];
     flux_tile[s] = flux[s] = advective - K[s] * grad_q;
   }

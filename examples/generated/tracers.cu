@@ -30,13 +30,13 @@
 //
 // The script's options: tracers = 30
 
-static TD_INLINE double fn_upwind3(double q_left2, double q_left1, double q_right1, double q_right2, double w_plus,
-        double w_minus, bool near_low_wall, bool near_high_wall) {
+static TD_INLINE double fn_upwind3(double q_left2, double q_left1, double q_right1, double q_right2, double forward,
+        double backward, bool near_low_wall, bool near_high_wall) {
   double right = (2.0 * q_left1 + 5.0 * q_right1 - q_right2) * (1.0 / 6.0);
-  double result_bottom = w_plus * q_left1 + w_minus * right;
+  double result_bottom = forward * q_left1 + backward * right;
   double left = (5.0 * q_left1 - q_left2 + 2.0 * q_right1) * (1.0 / 6.0);
-  double result_top = w_plus * left + w_minus * q_right1;
-  double result_inner = w_plus * left + w_minus * right;
+  double result_top = forward * left + backward * q_right1;
+  double result_inner = forward * left + backward * right;
   return near_low_wall ? result_bottom : near_high_wall ? result_top : result_inner;
 }
 
@@ -66,7 +66,7 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   const tracers_tile tile(args.td_domain);
   const td::point s = tile.point_of();
 
-  // Issue the loads together.
+  // Load together.
   double q01 = args.q01(s.center());
   double w = args.w(s);
   double rho = args.rho(s.center());
@@ -75,7 +75,7 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   double q03 = args.q03(s.center());
   double q04 = args.q04(s.center());
 
-  // Share q01, rho, q02 and q03 with the neighbouring slots.
+  // Share q01, rho, q02 and q03 with the other slots.
   __shared__ tracers_tile::buffer<double> q01_tile, rho_tile, q02_tile, q03_tile;
   q01_tile[s] = q01;
   rho_tile[s] = rho;
@@ -83,23 +83,23 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   q03_tile[s] = q03;
   __syncthreads();
 
-  // Share flux, flux_2, flux_3 and q04 with the neighbouring slots.
-  __shared__ tracers_tile::buffer<double> flux_tile, flux_2_tile, flux_3_tile, q04_tile;
-  double w_plus = td_max(w, 0.0);
-  double w_minus = td_min(w, 0.0);
-  double upwind3_q01 = fn_upwind3(q01_tile(s, -2), q01_tile(s, -1), q01, q01_tile(s, 1), w_plus, w_minus, s.k == 1,
+  // Share flux, flux_n2, flux_n3 and q04 with the other slots.
+  __shared__ tracers_tile::buffer<double> flux_tile, flux_n2_tile, flux_n3_tile, q04_tile;
+  double forward = td_max(w, 0.0);
+  double backward = td_min(w, 0.0);
+  double upwind3_w_q01 = fn_upwind3(q01_tile(s, -2), q01_tile(s, -1), q01, q01_tile(s, 1), forward, backward, s.k == 1,
           s.k == tile.nz - 1);
   double rho_f = (rho_tile(s, -1) + rho) / 2.0;
-  double flux = rho_f * upwind3_q01;
+  double flux = rho_f * upwind3_w_q01;
   flux_tile[s] = flux;
-  double upwind3_q02 = fn_upwind3(q02_tile(s, -2), q02_tile(s, -1), q02, q02_tile(s, 1), w_plus, w_minus, s.k == 1,
+  double upwind3_w_q02 = fn_upwind3(q02_tile(s, -2), q02_tile(s, -1), q02, q02_tile(s, 1), forward, backward, s.k == 1,
           s.k == tile.nz - 1);
-  double flux_2 = rho_f * upwind3_q02;
-  flux_2_tile[s] = flux_2;
-  double upwind3_q03 = fn_upwind3(q03_tile(s, -2), q03_tile(s, -1), q03, q03_tile(s, 1), w_plus, w_minus, s.k == 1,
+  double flux_n2 = rho_f * upwind3_w_q02;
+  flux_n2_tile[s] = flux_n2;
+  double upwind3_w_q03 = fn_upwind3(q03_tile(s, -2), q03_tile(s, -1), q03, q03_tile(s, 1), forward, backward, s.k == 1,
           s.k == tile.nz - 1);
-  double flux_3 = rho_f * upwind3_q03;
-  flux_3_tile[s] = flux_3;
+  double flux_n3 = rho_f * upwind3_w_q03;
+  flux_n3_tile[s] = flux_n3;
   q04_tile[s] = q04;
   __syncthreads();
 
@@ -107,110 +107,109 @@ static __global__ void __launch_bounds__(128) tracers_kernel(const tracers_param
   double flux_p1 = flux_tile(s, 1);
   double div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_p1) - (s.k == 0 ? 0.0 : flux)) * inv_dz_c;
   args.dq01.store_center(s, td_div(-div_flux, rho));
-  double flux_2_p1 = flux_2_tile(s, 1);
-  double dq02_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_2_p1) - (s.k == 0 ? 0.0 : flux_2)) * inv_dz_c;
+  double flux_n2_p1 = flux_n2_tile(s, 1);
+  double dq02_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_n2_p1) - (s.k == 0 ? 0.0 : flux_n2)) * inv_dz_c;
   args.dq02.store_center(s, td_div(-dq02_div_flux, rho));
-  double flux_3_p1 = flux_3_tile(s, 1);
-  double dq03_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_3_p1) - (s.k == 0 ? 0.0 : flux_3)) * inv_dz_c;
+  double flux_n3_p1 = flux_n3_tile(s, 1);
+  double dq03_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_n3_p1) - (s.k == 0 ? 0.0 : flux_n3)) * inv_dz_c;
   args.dq03.store_center(s, td_div(-dq03_div_flux, rho));
-  double upwind3_q04 = fn_upwind3(q04_tile(s, -2), q04_tile(s, -1), q04, q04_tile(s, 1), w_plus, w_minus, s.k == 1,
+  double upwind3_w_q04 = fn_upwind3(q04_tile(s, -2), q04_tile(s, -1), q04, q04_tile(s, 1), forward, backward, s.k == 1,
           s.k == tile.nz - 1);
-  double flux_4 = rho_f * upwind3_q04;
+  double flux_n4 = rho_f * upwind3_w_q04;
 
   // The calls below do this work for each of their arguments.
   const auto td_repeated = [&](auto &q_b_field, auto &q_c_field, auto &q_d_field, auto &q_e_field, auto &dq_a_field,
-          auto &dq_b_field, auto &dq_c_field, auto &dq_d_field, double &flux_a, double &flux_e) TD_STEP {
-    // Issue the loads together.
+          auto &dq_b_field, auto &dq_c_field, auto &dq_d_field, double &flux_f, double &flux_j) TD_STEP {
+    // Load together.
     double q_b = q_b_field(s.center());
     double q_c = q_c_field(s.center());
     double q_d = q_d_field(s.center());
     double q_e = q_e_field(s.center());
 
-    // Share q_b, q_c and q_d with the neighbouring slots.
-    auto &q_b_tile = q01_tile, &q_c_tile = rho_tile, &q_d_tile = q02_tile; // Reuse memory that is free again.
+    // Share q_b, q_c and q_d with the other slots.
+    auto &q_b_tile = q01_tile, &q_c_tile = rho_tile, &q_d_tile = q02_tile; // Reuse free memory.
     q_b_tile[s] = q_b;
     q_c_tile[s] = q_c;
     q_d_tile[s] = q_d;
     __syncthreads();
 
-    // Share flux_a, flux_b, flux_c, flux_d and q_e with the neighbouring slots.
-    // Reuse memory that is free again.
-    auto &flux_a_tile = q03_tile, &flux_b_tile = flux_tile, &flux_c_tile = flux_2_tile, &flux_d_tile = flux_3_tile,
+    // Share flux_f, flux_g, flux_h, flux_i and q_e with the other slots.
+    // Reuse free memory.
+    auto &flux_f_tile = q03_tile, &flux_g_tile = flux_tile, &flux_h_tile = flux_n2_tile, &flux_i_tile = flux_n3_tile,
         &q_e_tile = q04_tile;
-    flux_a_tile[s] = flux_a;
-    double upwind3_q_b = fn_upwind3(q_b_tile(s, -2), q_b_tile(s, -1), q_b, q_b_tile(s, 1), w_plus, w_minus, s.k == 1,
-            s.k == tile.nz - 1);
-    double flux_b = rho_f * upwind3_q_b;
-    flux_b_tile[s] = flux_b;
-    double upwind3_q_c = fn_upwind3(q_c_tile(s, -2), q_c_tile(s, -1), q_c, q_c_tile(s, 1), w_plus, w_minus, s.k == 1,
-            s.k == tile.nz - 1);
-    double flux_c = rho_f * upwind3_q_c;
-    flux_c_tile[s] = flux_c;
-    double upwind3_q_d = fn_upwind3(q_d_tile(s, -2), q_d_tile(s, -1), q_d, q_d_tile(s, 1), w_plus, w_minus, s.k == 1,
-            s.k == tile.nz - 1);
-    double flux_d = rho_f * upwind3_q_d;
-    flux_d_tile[s] = flux_d;
+    flux_f_tile[s] = flux_f;
+    double upwind3_w_q_b = fn_upwind3(q_b_tile(s, -2), q_b_tile(s, -1), q_b, q_b_tile(s, 1), forward, backward,
+            s.k == 1, s.k == tile.nz - 1);
+    double flux_g = rho_f * upwind3_w_q_b;
+    flux_g_tile[s] = flux_g;
+    double upwind3_w_q_c = fn_upwind3(q_c_tile(s, -2), q_c_tile(s, -1), q_c, q_c_tile(s, 1), forward, backward,
+            s.k == 1, s.k == tile.nz - 1);
+    double flux_h = rho_f * upwind3_w_q_c;
+    flux_h_tile[s] = flux_h;
+    double upwind3_w_q_d = fn_upwind3(q_d_tile(s, -2), q_d_tile(s, -1), q_d, q_d_tile(s, 1), forward, backward,
+            s.k == 1, s.k == tile.nz - 1);
+    double flux_i = rho_f * upwind3_w_q_d;
+    flux_i_tile[s] = flux_i;
     q_e_tile[s] = q_e;
     __syncthreads();
 
     // Store dq_a_field, dq_b_field, dq_c_field and dq_d_field.
-    double flux_a_p1 = flux_a_tile(s, 1);
-    double dq_a_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_a_p1) - (s.k == 0 ? 0.0 : flux_a)) * inv_dz_c;
+    double flux_f_p1 = flux_f_tile(s, 1);
+    double dq_a_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_f_p1) - (s.k == 0 ? 0.0 : flux_f)) * inv_dz_c;
     dq_a_field.store_center(s, td_div(-dq_a_div_flux, rho));
-    double flux_b_p1 = flux_b_tile(s, 1);
-    double dq_b_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_b_p1) - (s.k == 0 ? 0.0 : flux_b)) * inv_dz_c;
+    double flux_g_p1 = flux_g_tile(s, 1);
+    double dq_b_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_g_p1) - (s.k == 0 ? 0.0 : flux_g)) * inv_dz_c;
     dq_b_field.store_center(s, td_div(-dq_b_div_flux, rho));
-    double flux_c_p1 = flux_c_tile(s, 1);
-    double dq_c_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_c_p1) - (s.k == 0 ? 0.0 : flux_c)) * inv_dz_c;
+    double flux_h_p1 = flux_h_tile(s, 1);
+    double dq_c_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_h_p1) - (s.k == 0 ? 0.0 : flux_h)) * inv_dz_c;
     dq_c_field.store_center(s, td_div(-dq_c_div_flux, rho));
-    double flux_d_p1 = flux_d_tile(s, 1);
-    double dq_d_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_d_p1) - (s.k == 0 ? 0.0 : flux_d)) * inv_dz_c;
+    double flux_i_p1 = flux_i_tile(s, 1);
+    double dq_d_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_i_p1) - (s.k == 0 ? 0.0 : flux_i)) * inv_dz_c;
     dq_d_field.store_center(s, td_div(-dq_d_div_flux, rho));
-    double upwind3_q_e = fn_upwind3(q_e_tile(s, -2), q_e_tile(s, -1), q_e, q_e_tile(s, 1), w_plus, w_minus, s.k == 1,
-            s.k == tile.nz - 1);
-    flux_e = rho_f * upwind3_q_e;
+    double upwind3_w_q_e = fn_upwind3(q_e_tile(s, -2), q_e_tile(s, -1), q_e, q_e_tile(s, 1), forward, backward,
+            s.k == 1, s.k == tile.nz - 1);
+    flux_j = rho_f * upwind3_w_q_e;
   };
-  double flux_8, flux_12, flux_16, flux_20, flux_24, flux_28;
-  td_repeated(args.q05, args.q06, args.q07, args.q08, args.dq04, args.dq05, args.dq06, args.dq07, flux_4, flux_8);
-  td_repeated(args.q09, args.q10, args.q11, args.q12, args.dq08, args.dq09, args.dq10, args.dq11, flux_8, flux_12);
-  td_repeated(args.q13, args.q14, args.q15, args.q16, args.dq12, args.dq13, args.dq14, args.dq15, flux_12, flux_16);
-  td_repeated(args.q17, args.q18, args.q19, args.q20, args.dq16, args.dq17, args.dq18, args.dq19, flux_16, flux_20);
-  td_repeated(args.q21, args.q22, args.q23, args.q24, args.dq20, args.dq21, args.dq22, args.dq23, flux_20, flux_24);
-  td_repeated(args.q25, args.q26, args.q27, args.q28, args.dq24, args.dq25, args.dq26, args.dq27, flux_24, flux_28);
+  double flux_n8, flux_n12, flux_n16, flux_n20, flux_5, flux_9;
+  td_repeated(args.q05, args.q06, args.q07, args.q08, args.dq04, args.dq05, args.dq06, args.dq07, flux_n4, flux_n8);
+  td_repeated(args.q09, args.q10, args.q11, args.q12, args.dq08, args.dq09, args.dq10, args.dq11, flux_n8, flux_n12);
+  td_repeated(args.q13, args.q14, args.q15, args.q16, args.dq12, args.dq13, args.dq14, args.dq15, flux_n12, flux_n16);
+  td_repeated(args.q17, args.q18, args.q19, args.q20, args.dq16, args.dq17, args.dq18, args.dq19, flux_n16, flux_n20);
+  td_repeated(args.q21, args.q22, args.q23, args.q24, args.dq20, args.dq21, args.dq22, args.dq23, flux_n20, flux_5);
+  td_repeated(args.q25, args.q26, args.q27, args.q28, args.dq24, args.dq25, args.dq26, args.dq27, flux_5, flux_9);
 
-  // Issue the loads together.
+  // Load together.
   double q29 = args.q29(s.center());
   double q30 = args.q30(s.center());
 
-  // Share q29 and q30 with the neighbouring slots.
-  auto &q29_tile = q01_tile, &q30_tile = rho_tile; // Reuse memory that is free again.
+  // Share q29 and q30 with the other slots.
+  auto &q29_tile = q01_tile, &q30_tile = rho_tile; // Reuse free memory.
   q29_tile[s] = q29;
   q30_tile[s] = q30;
   __syncthreads();
 
-  // Share flux_28, flux_29 and flux_30 with the neighbouring slots.
-  // Reuse memory that is free again.
-  auto &flux_28_tile = q02_tile, &flux_29_tile = q03_tile, &flux_30_tile = flux_tile;
-  flux_28_tile[s] = flux_28;
-  double upwind3_q29 = fn_upwind3(q29_tile(s, -2), q29_tile(s, -1), q29, q29_tile(s, 1), w_plus, w_minus, s.k == 1,
+  // Share flux_9, flux_10 and flux_11 with the other slots.
+  auto &flux_9_tile = q02_tile, &flux_10_tile = q03_tile, &flux_11_tile = flux_tile; // Reuse free memory.
+  flux_9_tile[s] = flux_9;
+  double upwind3_w_q29 = fn_upwind3(q29_tile(s, -2), q29_tile(s, -1), q29, q29_tile(s, 1), forward, backward, s.k == 1,
           s.k == tile.nz - 1);
-  double flux_29 = rho_f * upwind3_q29;
-  flux_29_tile[s] = flux_29;
-  double upwind3_q30 = fn_upwind3(q30_tile(s, -2), q30_tile(s, -1), q30, q30_tile(s, 1), w_plus, w_minus, s.k == 1,
+  double flux_10 = rho_f * upwind3_w_q29;
+  flux_10_tile[s] = flux_10;
+  double upwind3_w_q30 = fn_upwind3(q30_tile(s, -2), q30_tile(s, -1), q30, q30_tile(s, 1), forward, backward, s.k == 1,
           s.k == tile.nz - 1);
-  double flux_30 = rho_f * upwind3_q30;
-  flux_30_tile[s] = flux_30;
+  double flux_11 = rho_f * upwind3_w_q30;
+  flux_11_tile[s] = flux_11;
   __syncthreads();
 
   // Store dq28, dq29 and dq30.
-  double flux_28_p1 = flux_28_tile(s, 1);
-  double dq28_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_28_p1) - (s.k == 0 ? 0.0 : flux_28)) * inv_dz_c;
+  double flux_9_p1 = flux_9_tile(s, 1);
+  double dq28_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_9_p1) - (s.k == 0 ? 0.0 : flux_9)) * inv_dz_c;
   args.dq28.store_center(s, td_div(-dq28_div_flux, rho));
-  double flux_29_p1 = flux_29_tile(s, 1);
-  double dq29_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_29_p1) - (s.k == 0 ? 0.0 : flux_29)) * inv_dz_c;
+  double flux_10_p1 = flux_10_tile(s, 1);
+  double dq29_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_10_p1) - (s.k == 0 ? 0.0 : flux_10)) * inv_dz_c;
   args.dq29.store_center(s, td_div(-dq29_div_flux, rho));
-  double flux_30_p1 = flux_30_tile(s, 1);
-  double dq30_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_30_p1) - (s.k == 0 ? 0.0 : flux_30)) * inv_dz_c;
+  double flux_11_p1 = flux_11_tile(s, 1);
+  double dq30_div_flux = ((s.k == tile.nz - 1 ? 0.0 : flux_11_p1) - (s.k == 0 ? 0.0 : flux_11)) * inv_dz_c;
   args.dq30.store_center(s, td_div(-dq30_div_flux, rho));
 }
 

@@ -22,7 +22,8 @@
 //
 // weno and weno_value are upwind WENO-Z, by default of order 5 and with epsilon = 1e-8. Toward a wall or a dry cell the
 // order falls by 2 with each face. They give the last face the mean of its two cells, and the wall 0, unless the script
-// replaces their result. The code scales epsilon as it scales the smoothness beta.
+// replaces their result. The code scales epsilon as it scales the smoothness beta. weight0, weight1 and so on omit the
+// linear weights, 3:6:1 at order 5 and 2:1 at order 3; rises and weights have them.
 
 static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2, double q_left1, double q_right1,
         double q_right2, double q_right3) {
@@ -116,7 +117,7 @@ static __global__ void __launch_bounds__(128) advect_kernel(advect_params args) 
 
   // What one step leaves to the next.
   td::patch<double, Tile, td::x<-3, 2>, td::z<-2, 3>> q;
-  td::patch<double, Tile, td::z<0, 1>> weno_q_z;
+  td::patch<double, Tile, td::z<0, 1>> weno_w_q;
 
   // Sweep from the bottom to the top.
   td::each_step<td::increasing_k, /*depth*/ 6, /*unrolled*/ true>(tile, [&]() TD_STEP {
@@ -126,7 +127,7 @@ static __global__ void __launch_bounds__(128) advect_kernel(advect_params args) 
     tile.prefetch(args.u, /*lead*/ 0, /*steps*/ 1);
     tile.prefetch(args.q_start[0], /*lead*/ 0, /*steps*/ 1);
 
-    // Issue the loads together.
+    // Load together.
     auto w_p1 = td::load(tile, args.w, 0, 0, 1);
     tile.load_part(q, td::part<td::z<3, 3>>(), args.q[0]);
     tile.load_part(q, td::ring<td::part<td::x<-3, 2>>, td::part<>>(), args.q[0]);
@@ -134,40 +135,40 @@ static __global__ void __launch_bounds__(128) advect_kernel(advect_params args) 
     auto u = td::load(tile, args.u);
     auto q_start = td::load(tile, args.q_start[0]);
 
-    // Share weno_q_x with the neighbouring threads.
-    td::patch<double, Tile> weno_q_x;
-    td::patch<double, Tile, td::x<0, 1>> weno_q_x_shared;
+    // Share weno_u_q with the neighbouring threads.
+    td::patch<double, Tile> weno_u_q;
+    td::patch<double, Tile, td::x<0, 1>> weno_u_q_shared;
     TD_EACH_POINT(s) {
-      weno_q_x[s] = fn_weno5(u[s], q(s, -3, 0, 0), q(s, -2, 0, 0), q(s, -1, 0, 0), q[s], q(s, 1, 0, 0), q(s, 2, 0, 0));
-      weno_q_x_shared[s] = weno_q_x[s];
+      weno_u_q[s] = fn_weno5(u[s], q(s, -3, 0, 0), q(s, -2, 0, 0), q(s, -1, 0, 0), q[s], q(s, 1, 0, 0), q(s, 2, 0, 0));
+      weno_u_q_shared[s] = weno_u_q[s];
     }
-    td::shuffle(tile, weno_q_x_shared, /*depth*/ 0);
+    td::shuffle(tile, weno_u_q_shared, /*depth*/ 0);
 
     // Store q_next.
     td::writer q_next_line(tile, args.q_next[0]);
     TD_EACH_POINT(s) {
       const int k = tile.k(s);
-      double weno_q_z_inner = fn_weno5(w_p1[s], q(s, 0, 0, -2), q(s, 0, 0, -1), q[s], q(s, 0, 0, 1), q(s, 0, 0, 2),
+      double weno_w_q_inner = fn_weno5(w_p1[s], q(s, 0, 0, -2), q(s, 0, 0, -1), q[s], q(s, 0, 0, 1), q(s, 0, 0, 2),
               q(s, 0, 0, 3));
-      weno_q_z(s, 0, 0, 1) = weno_q_z_inner;
+      weno_w_q(s, 0, 0, 1) = weno_w_q_inner;
       if (k <= 1 || k >= nz - 3) {
         double centered = w_p1[s] * ((q[s] + q(s, 0, 0, 1)) / 2.0);
-        double weno_q_z_near_wall = weno_q_z_inner;
+        double weno_w_q_near_wall = weno_w_q_inner;
         if (TD_IN_FROM_WALL(k + 1, nz, /*by*/ 2)) {
           double order3 = fn_weno3(w_p1[s], q(s, 0, 0, -1), q[s], q(s, 0, 0, 1), q(s, 0, 0, 2));
-          weno_q_z_near_wall = order3;
+          weno_w_q_near_wall = order3;
         }
-        weno_q_z(s, 0, 0, 1) = TD_AT_WALL(k + 1, nz) ? 0.0 : TD_IN_FROM_WALL(k + 1, nz, /*by*/ 1) ? centered
-            : weno_q_z_near_wall;
+        weno_w_q(s, 0, 0, 1) = TD_AT_WALL(k + 1, nz) ? 0.0 : TD_IN_FROM_WALL(k + 1, nz, /*by*/ 1) ? centered
+            : weno_w_q_near_wall;
       }
-      double div_z = (weno_q_z(s, 0, 0, 1) - weno_q_z[s]) * inv_dz_c;
-      double div_x = (weno_q_x_shared(s, 1, 0, 0) - weno_q_x[s]) * args.inv_dx;
+      double div_z = (weno_w_q(s, 0, 0, 1) - weno_w_q[s]) * inv_dz_c;
+      double div_x = (weno_u_q_shared(s, 1, 0, 0) - weno_u_q[s]) * args.inv_dx;
       double q_next = q_start[s] - args.dt * (div_x + div_z);
       q_next_line.store_if(tile.owns(s), s, q_next);
     }
 
     // Slide the windows.
-    tile.slide_all(q, weno_q_z);
+    tile.slide_all(q, weno_w_q);
   });
 }
 
@@ -220,7 +221,7 @@ static __global__ void __launch_bounds__(512) mix_kernel(mix_params args) {
   args.q.select(td_indices);
   mix_tile<OnChip> tile(args.td_domain, td_indices.block);
 
-  // Issue the loads together.
+  // Load together.
   td::per_slot K(tile), inv_dz_f(tile), inv_dz_c_m1(tile), inv_dz_c(tile), q(tile), q_m1(tile);
   TD_EACH_SLOT(s) {
     K[s] = args.K(s.face());
@@ -313,7 +314,7 @@ static __global__ void __launch_bounds__(128, 1) weigh_kernel(const weigh_params
     // Ask for the planes ahead.
     tile.prefetch(args.q, /*lead*/ 0, /*steps*/ 1);
 
-    // Issue the loads together.
+    // Load together.
     auto q = td::load(tile, args.q);
     auto dz_c = td::load<td::no_x>(tile, args.dz_c);
 

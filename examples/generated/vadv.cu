@@ -44,7 +44,7 @@ static __global__ void __launch_bounds__(512) vadv_kernel(const vadv_params args
   const int i = tile.column, j = tile.row;
   const double r = 3.0 / 20.0;
 
-  // Issue the loads together.
+  // Load together.
   td::per_slot w_p1(tile), w_ip1_p1(tile), w(tile), w_ip1(tile), v(tile), v_m1(tile), u(tile), g(tile), s_(tile),
       v_p1(tile);
   TD_EACH_SLOT(s) {

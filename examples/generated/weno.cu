@@ -18,7 +18,8 @@
 //
 // weno and weno_value are upwind WENO-Z, by default of order 5 and with epsilon = 1e-8. Toward a wall or a dry cell the
 // order falls by 2 with each face. They give the last face the mean of its two cells, and the wall 0, unless the script
-// replaces their result. The code scales epsilon as it scales the smoothness beta.
+// replaces their result. The code scales epsilon as it scales the smoothness beta. weight0, weight1 and so on omit the
+// linear weights, 3:6:1 at order 5 and 2:1 at order 3; rises and weights have them.
 
 static TD_INLINE double fn_weno5(double velocity, double q_left3, double q_left2, double q_left1, double q_right1,
         double q_right2, double q_right3) {
@@ -118,7 +119,7 @@ static __global__ void __launch_bounds__(128) weno_advection_kernel(const weno_a
     tile.prefetch(args.v, /*lead*/ 0, /*steps*/ 1);
     tile.prefetch(args.w, /*lead*/ 1, /*steps*/ 1);
 
-    // Issue the loads together.
+    // Load together.
     auto u = td::load<td::x<0, 1>>(tile, args.u);
     auto c = td::load<td::x<-3, 3>, td::y<-3, 3>>(tile, args.c);
     auto v = td::load<td::y<0, 1>>(tile, args.v);

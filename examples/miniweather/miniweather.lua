@@ -28,14 +28,18 @@ local gauss, bubble = { [-sqrt(0.15)] = 5 / 18, [0] = 8 / 18, [sqrt(0.15)] = 5 /
 for up, z_weight in pairs(gauss) do
   for across, x_weight in pairs(gauss) do
     local east, height = x_c + across * dx, z_c + up * dz_c
-    local r = sqrt(((east - scalar "x") / scalar "x_radius") ^ 2 + ((height - scalar "z") / scalar "z_radius") ^ 2)
-    bubble = bubble + x_weight * z_weight * density_at(height) * where(lt(r, 1), cos(pi / 2 * r) ^ 2, 0)
+    local x_squared = ((east - scalar "x") / scalar "x_radius") ^ 2
+    local z_squared = ((height - scalar "z") / scalar "z_radius") ^ 2
+    local r, weight = sqrt(x_squared + z_squared), x_weight * z_weight * density_at(height)
+    local cosine = cos(pi / 2 * r)
+    local bump = where(lt(r, 1), cosine ^ 2, 0)
+    bubble = bubble + weight * bump
   end
 end
 
 kernel "add_bubble" { rho_theta = q.rho_theta + scalar "amplitude" * bubble }
 
---- Air slips along the floor and the lid, and does not pass through them.
+--- Air slips along the floor and the lid, and no mass crosses them. The smoothing of the other three fields does.
 local function both(condition) return { bottom = condition, top = condition } end
 local closed = both(value(0))
 local floor_and_lid = {
@@ -78,7 +82,7 @@ end
 kernel("stage_x", { schedule = option("x_schedule", "auto") })(stage(x, "rho_u", D_c, 0, {}))
 kernel("stage_z", { schedule = option("z_schedule", "auto") })(stage(z, "rho_w", D_f, P_f, floor_and_lid))
 
--- What to look at. The energy is miniWeather's own measure, which has no factor 1/2 and no potential energy.
+--- The output theta is the departure from theta0. As in miniWeather, energy has no 1/2 and no potential energy.
 local rho, rho_theta = D_c + q.rho, theta0 * D_c + q.rho_theta
 local u, w, temperature = q.rho_u / rho, q.rho_w / rho, pressure(rho_theta) / (R * rho)
 
