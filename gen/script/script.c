@@ -59,7 +59,9 @@ static void on_event(lua_State *L, lua_Debug *event) {
       leave_at_most(MAX_SCRIPT_SECONDS);
     return;
   }
+  let_tick(false); // setting a hook visits every frame, so deep in a recursion it could take all the time between ticks
   set_hook(L, on_event);
+  let_tick(true);
   const struct site *site = current_site(L);
   if (event->event == LUA_HOOKCOUNT && has_timer() && site->count && !site->in_library &&
       stores_in_table(site->places[0]))

@@ -189,6 +189,7 @@ enum { CALL_HUNG = -1, TICKS_A_SECOND = 50 };
 // tick; and soon after the deadline it gives up, with the stack as it was.
 int watched_pcall(lua_State *L, lua_Hook hook, int seconds);
 bool has_timer(void);
+void let_tick(bool ticks); // stops the timer, or starts it with a whole period to go
 double seconds_worked(void);
 void extend_deadline(double seconds);
 void leave_at_most(double seconds);

@@ -17,6 +17,7 @@ enum { SECONDS_OF_GRACE = 1 };
 
 static _Thread_local struct {
   sigjmp_buf escape;
+  timer_t timer;
   lua_Hook hook;
   lua_State *main, *volatile running; // each coroutine has a hook of its own
   volatile double deadline;
@@ -43,6 +44,12 @@ void excuse(double seconds) {
 
 bool has_timer(void) { return watchdog.has_timer; }
 
+void let_tick(bool ticks) {
+  const struct timespec period = {.tv_nsec = ticks ? 1000000000 / TICKS_A_SECOND : 0};
+  if (watchdog.has_timer)
+    timer_settime(watchdog.timer, 0, &(struct itimerspec){.it_value = period, .it_interval = period}, NULL);
+}
+
 // Lua allows this in the handler of a signal.
 static void interrupt(lua_State *L) { lua_sethook(L, watchdog.hook, lua_gethookmask(L) | LUA_MASKCOUNT, 1); }
 
@@ -58,15 +65,16 @@ static void tick(int signal_number) {
   (void)signal_number;
   if (!watchdog.is_held && seconds_worked() > watchdog.deadline + SECONDS_OF_GRACE)
     siglongjmp(watchdog.escape, 1);
-  interrupt(watchdog.main);
-  interrupt(watchdog.running);
+  if (!(lua_gethookmask(watchdog.main) & LUA_MASKCOUNT))
+    interrupt(watchdog.main);
+  if (!(lua_gethookmask(watchdog.running) & LUA_MASKCOUNT))
+    interrupt(watchdog.running);
 }
 // NOLINTEND(bugprone-signal-handler)
 
 int watched_pcall(lua_State *L, lua_Hook hook, int seconds) {
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGVTALRM};
   event._sigev_un._tid = (pid_t)syscall(SYS_gettid); // glibc has gettid only from 2.30
-  timer_t timer;
   watchdog.hook = hook;
   watchdog.main = watchdog.running = L;
   watchdog.deadline = seconds_worked() + seconds;
@@ -74,18 +82,19 @@ int watched_pcall(lua_State *L, lua_Hook hook, int seconds) {
   watchdog.is_late = false;
   sigset_t blocked; // as the program that started us may have left it
   sigprocmask(SIG_BLOCK, NULL, &blocked);
-  watchdog.has_timer = !sigismember(&blocked, SIGVTALRM) && timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0;
+  watchdog.has_timer =
+      !sigismember(&blocked, SIGVTALRM) && timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &watchdog.timer) == 0;
   if (!watchdog.has_timer)
     return lua_pcall(L, 0, 0, 1);
   struct sigaction earlier;
   sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = tick, .sa_flags = SA_RESTART}, &earlier);
   volatile int result = CALL_HUNG;
   if (sigsetjmp(watchdog.escape, true) == 0) {
-    const struct timespec period = {.tv_nsec = 1000000000 / TICKS_A_SECOND};
-    timer_settime(timer, 0, &(struct itimerspec){.it_value = period, .it_interval = period}, NULL);
+    let_tick(true);
     result = lua_pcall(L, 0, 0, 1);
   }
-  timer_delete(timer);
+  timer_delete(watchdog.timer);
+  watchdog.has_timer = false;
   sigaction(SIGVTALRM, &earlier, NULL);
   return result;
 }
