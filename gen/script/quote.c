@@ -34,7 +34,9 @@ static bool is_documentation(const char *comment) {
 static void add_comments(struct quoter *quoter, const struct token *token, bool is_trailing) {
   const bool is_first = token == quoter->source->outline->tokens.items;
   const char *gap = is_first ? quoter->source->text : token[-1].start + token[-1].length;
-  const char *line_end = is_first ? gap : gap + strcspn(gap, "\r\n");
+  const char *line_end = gap; // sought only within the gap, since a line may be very long
+  while (!is_first && line_end < token->start && *line_end != '\r' && *line_end != '\n')
+    line_end++;
   for (const char *at = skip_blanks(gap); at < token->start; at = skip_blanks(skip_comment(at))) {
     if (!is_documentation(at) || is_trailing != (at < line_end))
       continue;
