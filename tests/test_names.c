@@ -207,6 +207,39 @@ DEFINE_TEST(naming_has_no_effects) {
             NULL);
 }
 
+// A local's name is cut at 48 characters, which may drop its number or its place.
+DEFINE_TEST(long_namesakes_get_names) {
+  for (int length = 44; length <= 49; length++) {
+    const char *name = format("v%0*d", length - 1, 0);
+    struct text script = {.arena = ARENA};
+    text_printf(&script, "local %s = exp(a) local total = 2 * x.shift(%s, 1)\n", name, name);
+    for (int n = 2; n < 14; n++)
+      text_printf(&script, "local %s = sin(%d * b) total = total * %s + %s\n", name, n, name, name);
+    text_add(&script, "kernel 'k' { out = interior(total) }");
+    assert_contains(source_of(script.bytes, "schedule=inline"), " = sin(13.0 * b[s]);");
+  }
+}
+
+// The hooks take upvalues and instructions, of which Lua allows a function and a loop only so many.
+DEFINE_TEST(scripts_near_the_limits_of_lua_compile) {
+  struct text closure = {.arena = ARENA}, sum = {.arena = ARENA}, loop = {.arena = ARENA};
+  for (int n = 0; n < 255; n++) {
+    text_printf(&closure, "%slocal n%d = 1\n", n == 100 ? "local function outer()\n" : "", n);
+    text_printf(&sum, " + n%d", n);
+  }
+  text_printf(&closure, "return function() local t = {} t.n = 0%s return t.n end end\n", sum.bytes);
+  text_add(&closure, "local rate = exp(a) kernel 'k' { out = outer()() * rate }");
+  assert_contains(source_of(closure.bytes, NULL), "255.0 * rate");
+
+  text_add(&loop, "local t = {} local function set(n) t[n] = 2 * t[n] end for turn = 1, 2 do\n");
+  for (int n = 0; n < 12000; n++)
+    text_printf(&loop, "t[%d] = turn * %d.25\n", n, n);
+  text_add(&loop, "end local unused = set(7) kernel 'k' { out = a * t[7] }");
+  const char *source = source_of(loop.bytes, NULL);
+  assert_contains(source, " * 29.0");
+  assert_contains(source, "local unused = set(7)");
+}
+
 // The share of made-up names
 
 static const char *const CLOUD_FILES[] = {"cloud_scheme", "cloud/constants", "cloud/ledger", "cloud/processes",
@@ -435,6 +468,8 @@ int main(void) {
                                      TEST(the_cloud_schemes_names_say_what_they_hold),
                                      TEST(the_ocean_says_what_its_masks_and_launches_are),
                                      TEST(naming_has_no_effects),
+                                     TEST(long_namesakes_get_names),
+                                     TEST(scripts_near_the_limits_of_lua_compile),
                                      TEST(nine_locals_in_ten_have_the_scripts_names),
                                      TEST(edits_of_the_cloud_scheme_change_few_lines)};
   return cmocka_run_group_tests(tests, NULL, NULL);

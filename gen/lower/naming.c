@@ -117,10 +117,18 @@ static const struct value *rival_for(const struct namer *namer, const struct val
   return holder ? holder->value : elsewhere && !is_same_quantity(elsewhere->value, value) ? elsewhere->value : NULL;
 }
 
+// Whether the next number might do better. It cannot if the name is so long that its identifier loses that number.
+static bool needs_next_number(const struct namer *namer, const struct value *value, const char *stem,
+                              struct offset place) {
+  const char *name = placed(namer, stem, place);
+  return strlen(local_identifier(namer->arena, name)) >= strlen(name) && rival_for(namer, value, stem, place);
+}
+
 static void claim_placed(struct namer *namer, struct value *value, const char *stem, struct offset place) {
   struct holder *first = map_find_name(&namer->stems, stem);
   const char *own = stem;
-  while (first && !is_same_quantity(first->value, value) && (own == stem || rival_for(namer, value, own, place)))
+  while (first && !is_same_quantity(first->value, value) &&
+         (own == stem || needs_next_number(namer, value, own, place)))
     own = numbered_identifier(namer->arena, stem, ++first->requests + 1);
   if (!map_find_name(&namer->stems, own))
     *map_at_name(&namer->stems, own) = arena_copy(namer->arena, &(struct holder){value, 0}, sizeof(struct holder));

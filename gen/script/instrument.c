@@ -29,7 +29,7 @@ struct parser {
   bool splits_tables;    // whether an entry that starts a line counts as a statement
   int function_depth;
   int function_start;   // the first token of the open function, or else of the top-level statement
-  bool is_users;        // the text is a file of the user's
+  enum hooks hooks;     // those that the text is to call
   int call;             // the first token of the innermost call that is open
   LIST(int) locals;     // the tokens that declare those in scope
   LIST(int) cases;      // those among them that are parameters or loop variables
@@ -155,6 +155,10 @@ static void wrap(struct parser *parser, int first, const char *opening) {
 
 static void wrap_in_truth(struct parser *parser, int first) { wrap(parser, first, " __tendril_truth("); }
 
+static bool skips_statement(const struct parser *parser) {
+  return parser->hooks == HOOKS_TOP_LEVEL && parser->outline->statements.items[parser->statement].parent >= 0;
+}
+
 // The calls that give labels
 
 static const char *if_followed(const struct parser *parser, const char *call) {
@@ -181,7 +185,8 @@ static const char *declare_cases(struct parser *parser, int first, int end) {
 static const char *scope_of(const struct parser *parser, int declaration) {
   struct text scope = {.arena = parser->arena};
   text_add(&scope, parser->function);
-  for (int n = max_int(parser->cases.count - MOST_IN_SCOPE, 0); n < parser->cases.count && parser->is_users; n++)
+  for (int n = max_int(parser->cases.count - MOST_IN_SCOPE, 0); n < parser->cases.count && parser->hooks == HOOKS_ALL;
+       n++)
     if (parser->cases.items[n] < declaration)
       text_add_item(&scope, ",", text_of(parser, parser->cases.items[n]));
   return text_string(&scope);
@@ -199,7 +204,8 @@ static const char *naming_call(struct parser *parser, struct run target) {
   for (int at = target.first + 1; at <= target.last; at += token_is(&parser->tokens[at], ".") ? 2 : 3, count++) {
     const struct token *token = &parser->tokens[at];
     const bool is_member = token_is(token, "."), is_index = token_is(token, "[") && token_is(token + 2, "]");
-    if (!parser->is_users || count == MOST_KEYS || !(is_member || is_index) || strpbrk(text_of(parser, at + 1), "\r\n"))
+    if (parser->hooks != HOOKS_ALL || count == MOST_KEYS || !(is_member || is_index) ||
+        strpbrk(text_of(parser, at + 1), "\r\n"))
       return "";
     text_printf(&keys, is_member ? ",\"%s\"" : ",%s", text_of(parser, at + 1));
   }
@@ -235,9 +241,9 @@ static void function_body(struct parser *parser) {
     parser->function = arena_printf(parser->arena, "\"%s\"", text_of(parser, name));
   skip_past(parser, ")");
   const char *names = declare_cases(parser, first, parser->at);
-  body(parser, parser->is_users ? arena_printf(parser->arena, "enter(\"%s\",%d,%s%s%s)", names, first, parser->function,
-                                               *names ? "," : "", names)
-                                : NULL);
+  body(parser, parser->hooks == HOOKS_ALL ? arena_printf(parser->arena, "enter(\"%s\",%d,%s%s%s)", names, first,
+                                                         parser->function, *names ? "," : "", names)
+                                          : NULL);
   parser->at++;
   parser->locals.count = outer_locals;
   parser->cases.count = outer_cases;
@@ -293,7 +299,7 @@ static bool sees_block_end(const struct parser *parser) {
 // Only a local or a member can be a function of the script's. A tail call has to stay one.
 static void wrap_result(struct parser *parser, int first, int callee, bool is_returned) {
   const bool is_tail = is_returned && (sees_block_end(parser) || sees(parser, ";"));
-  if (parser->is_users && !is_tail && parser->open_calls < DEEPEST_RESULT &&
+  if (parser->hooks == HOOKS_ALL && !is_tail && parser->open_calls < DEEPEST_RESULT &&
       parser->tokens[callee].kind == TOKEN_WORD && (callee > first || parser->tokens[first].declaration))
     wrap(parser, first, arena_printf(parser->arena, " __tendril_result(\"%s\",", text_of(parser, callee)));
 }
@@ -419,7 +425,7 @@ static void assignment(struct parser *parser, bool is_local) {
   }
   if (is_local)
     declare(parser, start, end);
-  for (int n = 0; n < targets.count && parser->at > end; n++)
+  for (int n = 0; n < targets.count && parser->at > end && !skips_statement(parser); n++)
     if (parser->tokens[targets.items[n].first].kind == TOKEN_WORD)
       append(parser, naming_call(parser, targets.items[n]));
 }
@@ -459,7 +465,7 @@ static void statement(struct parser *parser) {
       expression_list(parser);
       names = declare_cases(parser, first, end);
     }
-    const bool is_loop = parser->is_users && parser->at >= first;
+    const bool is_loop = parser->hooks == HOOKS_ALL && parser->at >= first;
     skip_past(parser, "do");
     body(parser,
          is_loop ? arena_printf(parser->arena, "turn(%d,\"%s\"%s%s)", first, names, *names ? "," : "", names) : NULL);
@@ -488,12 +494,13 @@ static void statement(struct parser *parser) {
 
 // Nothing may stand between a label and the end of its block, if a goto jumps past a local to reach it.
 static void note_run(struct parser *parser, int first, const char *opening) {
-  if (!parser->is_users || token_is(&parser->tokens[first], ":: ;"))
+  if (parser->hooks == HOOKS_NAME || skips_statement(parser) || token_is(&parser->tokens[first], ":: ;"))
     return;
   const int number = parser->statement;
   struct lua_statement *statement = &parser->outline->statements.items[number];
   const bool is_top = statement->parent < 0;
   statement->is_unrun = true;
+  statement->had_effects = parser->hooks == HOOKS_TOP_LEVEL; // no hook would tell us
   struct text text = {.arena = parser->arena};
   text_printf(&text,
               statement->has_effect && !is_top ? " if __tendril_ran[%d] ~= __tendril_top" : " if not __tendril_ran[%d]",
@@ -539,7 +546,7 @@ static void add_reversed(struct text *out, const struct insertion *insertion) {
   text_add(out, insertion->text);
 }
 
-const char *instrument(struct arena *arena, const char *text, bool is_users, struct outline *outline) {
+const char *instrument(struct arena *arena, const char *text, enum hooks hooks, struct outline *outline) {
   struct arena scratch = {0};
   *outline = (struct outline){.tokens = read_tokens(arena, text)};
   const struct tokens tokens = outline->tokens;
@@ -550,7 +557,7 @@ const char *instrument(struct arena *arena, const char *text, bool is_users, str
                           .changes = NEW(&scratch, struct change, tokens.count),
                           .statement = -1,
                           .function = "nil",
-                          .is_users = is_users,
+                          .hooks = hooks,
                           .keys.arena = &scratch};
   PUSH(arena, &outline->terms, (struct term){0});
   block(&parser);

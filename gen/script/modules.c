@@ -57,12 +57,15 @@ static const struct outline *compile_source(lua_State *L, struct arena *arena, c
   compile_text(L, text, "=?", chunk_name);
   lua_pop(L, 1);
   struct outline *outline = NEW(arena, struct outline, 1);
-  const char *instrumented = instrument(arena, text, !is_library, outline);
+  const char *instrumented = instrument(arena, text, is_library ? HOOKS_NAME : HOOKS_ALL, outline);
   const struct token *key = outline->repeated_key;
   if (key)
     fail_in_text(L, chunk_name, key->line, "rename one of them, or remove it",
                  arena_printf(arena, "'%.*s' is given twice in this table", key->length, key->start));
-  compile_text(L, instrumented, chunk_name, chunk_name);
+  if (luaL_loadbufferx(L, instrumented, strlen(instrumented), chunk_name, "t") == LUA_OK)
+    return outline;
+  lua_pop(L, 1); // the hooks have passed a limit of Lua's, such as that on upvalues or on the length of a loop
+  compile_text(L, instrument(arena, text, HOOKS_TOP_LEVEL, outline), chunk_name, chunk_name);
   return outline;
 }
 
@@ -131,7 +134,7 @@ static int load_string(lua_State *L) {
   else
     lua_getfield(L, LUA_REGISTRYINDEX, USER_GLOBALS);
   struct arena scratch = {0};
-  const char *instrumented = instrument(&scratch, text, false, &(struct outline){0});
+  const char *instrumented = instrument(&scratch, text, HOOKS_NAME, &(struct outline){0});
   instrumented = arena_string(state_of(L)->arena, instrumented, strlen(instrumented));
   arena_release(&scratch);
   compile_text(L, instrumented, chunk_name, chunk_name);

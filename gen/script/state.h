@@ -104,10 +104,16 @@ void compile_text(lua_State *L, const char *text, const char *chunk_name, const 
 
 // instrument.c
 
+// Which hooks a text calls, besides truth, equal and output.
+enum hooks {
+  HOOKS_NAME,      // name alone: for the library, and the text of a `load`
+  HOOKS_ALL,       // for a file of the user's
+  HOOKS_TOP_LEVEL, // name and run, in top-level statements only: for such a file, if Lua has no room for more
+};
+
 // Takes valid Lua, and returns it with the same lines and meaning, as a chunk that expects the hooks and returns
-// the original as a function. It also fills in the outline. Only the user's files call run, entry, enter, result and
-// turn.
-const char *instrument(struct arena *arena, const char *text, bool is_users, struct outline *outline);
+// the original as a function. It also fills in the outline.
+const char *instrument(struct arena *arena, const char *text, enum hooks hooks, struct outline *outline);
 
 // hooks.c
 
