@@ -26,6 +26,9 @@ static inline bool equal(const char *a, const char *b) { return strcmp(a, b) == 
 static inline bool starts_with(const char *string, const char *start) { return !strncmp(string, start, strlen(start)); }
 bool ends_with(const char *string, const char *end);
 
+// The ending of a regular noun that follows this number.
+static inline const char *plural(long long count) { return count == 1 ? "" : "s"; }
+
 // The string without that ending, if it has it.
 const char *without_ending(struct arena *arena, const char *string, const char *end);
 

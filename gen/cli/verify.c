@@ -3,8 +3,6 @@
 
 #include "cli/cli.h"
 
-static const char *plural(int count) { return count == 1 ? "" : "s"; }
-
 static void print_agreement(FILE *out, const struct loaded *loaded, const struct verification *result) {
   const struct interface *interface = &loaded->kernel->interface;
   fprintf(out, "%s: %s agrees with the reference at %d size%s; worst error %.1e", loaded->kernel->name,

@@ -6,7 +6,7 @@
 
 static void add_count(struct text *out, long long count, const char *noun, const char *rest) {
   if (count)
-    text_printf(out, "; %lld %s%s %s", count, noun, count == 1 ? "" : "s", rest);
+    text_printf(out, "; %lld %s%s %s", count, noun, plural(count), rest);
 }
 
 static void add_sentences(struct text *out, const struct loaded *value, struct derivative_check *check) {
@@ -18,7 +18,7 @@ static void add_sentences(struct text *out, const struct loaded *value, struct d
   text_printf(out, "%s: the derivatives by %s pass on %s\n", value->kernel->name, inputs.bytes,
               device_name(value->device));
   text_printf(out, "  dot-product test: worst error %.1e in %d case%s", dot->worst_error, dot->cases,
-              dot->cases == 1 ? "" : "s");
+              plural(dot->cases));
   add_count(out, dot->unstable_cases, "more case", "that rounding alone moves further");
   add_count(out, dot->infinite_cases, "more case", "whose adjoint is not finite");
   add_count(out, check->skipped, "case", "skipped, for long loops or by the debug checks");
@@ -34,7 +34,7 @@ static void add_sentences(struct text *out, const struct loaded *value, struct d
     text_add(out, "the remainder is only rounding");
   else
     text_printf(out, "the remainder has order %.2f", order);
-  text_printf(out, "; %lld kink%s", check->taylor.kinks, check->taylor.kinks == 1 ? "" : "s");
+  text_printf(out, "; %lld kink%s", check->taylor.kinks, plural(check->taylor.kinks));
   add_count(out, check->taylor.unresolved, "point", "that no step resolves");
   text_add(out, "\n");
 }

@@ -6,8 +6,6 @@
 
 enum { LONGEST_QUOTE = 200 };
 
-static const char *plural(int count) { return count == 1 ? "" : "s"; }
-
 static void add_row(struct text *out, const char *heading, const char *text) {
   if (*text)
     add_hanging_comment(out, 0, arena_printf(out->arena, "%-10s", heading), text);

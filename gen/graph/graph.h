@@ -224,6 +224,12 @@ struct node {
   const struct node *stands_for; // in a script: the original, if a tangent made this node as a copy; else NULL
 };
 
+static inline const struct node *without_shifts(const struct node *node) {
+  while (node->op == OP_SHIFT)
+    node = node->args[0];
+  return node;
+}
+
 static inline bool is_test(const struct node *node) { return node->type == TYPE_TEST; }
 
 static inline bool equals_number(const struct node *node, double number) {

@@ -1,11 +1,5 @@
 #include "graph/masks.h"
 
-static const struct node *without_shifts(const struct node *test) {
-  while (test->op == OP_SHIFT)
-    test = test->args[0];
-  return test;
-}
-
 static bool is_unmoved(const struct node *operand, const struct node *test) {
   for (; test->op == OP_SHIFT; test = test->args[0])
     if (operand->location.on[test->axis] != '-')

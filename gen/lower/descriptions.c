@@ -84,8 +84,7 @@ static const char *describe_piecewise(struct arena *arena, const struct value *v
   const struct node *node = value->origins ? value->origins->origin->node : NULL;
   if (!node || node->op != OP_PIECEWISE)
     return NULL;
-  for (node = node->args[0]; node->op == OP_SHIFT;)
-    node = node->args[0];
+  node = without_shifts(node->args[0]);
   return joined(arena, "piecewise",
                 node->input                ? node->input->name
                 : is_variable(node->label) ? node->label.text

@@ -177,7 +177,7 @@ bool check_frozen_parts(struct splitter *splitter, const struct compiled *kernel
          report_misfit(splitter, kernel, frozen->items,
                        arena_printf(&splitter->context->arena,
                                     "it is for a kernel of %d part%s, and materialize or dimensions now make that %d",
-                                    frozen_parts, frozen_parts == 1 ? "" : "s", parts));
+                                    frozen_parts, plural(frozen_parts), parts));
 }
 
 bool follow_cuts(struct splitter *splitter, struct compiled *kernel) {

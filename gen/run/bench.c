@@ -191,13 +191,11 @@ static td_status make_fields(const struct loaded *loaded, const struct problem *
   return status;
 }
 
-static bool is_updated(const struct argument *argument) { return is_read(argument) && is_written(argument); }
-
 // Gives the fields that the kernel updates in place their first values again.
 static td_status refill(const struct bench_fields *fields, const struct problem *problem) {
   td_status status = TD_OK;
   for (int n = 0; n < fields->info->argument_count && status == TD_OK; n++)
-    if (is_updated(&fields->kernel->interface.arguments.items[n]))
+    if (fields->kernel->interface.arguments.items[n].role == TD_IN_PLACE)
       status = fill_argument(fields, problem, n);
   return status;
 }
@@ -232,7 +230,7 @@ static td_status time_compiled(const struct loaded *loaded, const struct problem
   if (status == TD_OK)
     status = time_work(work, ms);
   for (int n = 0; n < loaded->info->argument_count && status == TD_OK; n++)
-    if (is_updated(&loaded->kernel->interface.arguments.items[n]))
+    if (loaded->kernel->interface.arguments.items[n].role == TD_IN_PLACE)
       status = find_blow_up(fields, problem, n);
   double times[BATCHES] = {0};
   for (int call = 0; call < BATCHES && fields->blew_up && status == TD_OK; call++)

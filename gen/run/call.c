@@ -151,7 +151,7 @@ static bool invoke_watched(struct host_call *call, const td_grid *grid, const st
   const long long elements = gap / size + 1;
   return report_failure(call->context, "%s reads or writes outside %s at size %s: %lld element%s %s", call->info->name,
                         stray.enclosure->name, describe_size(&call->scratch, call->kernel, problem), elements,
-                        elements == 1 ? "" : "s", stray.offset < 0 ? "before its first" : "after its last");
+                        plural(elements), stray.offset < 0 ? "before its first" : "after its last");
 }
 
 static bool call_on_grid(struct host_call *call, const struct argument *arguments, td_grid *grid,

@@ -91,8 +91,8 @@ void warn_of_surplus(lua_State *L, const char *function, int most, const char *f
   const struct site *site = given > most ? current_site(L) : NULL;
   if (site && !site->in_library)
     report_warning(state_of(L)->context, site, fix ? fix : "remove them, or check where the brackets close",
-                   "%s takes %d argument%s, but was given %d; the others are ignored", function, most,
-                   most == 1 ? "" : "s", given);
+                   "%s takes %d argument%s, but was given %d; the others are ignored", function, most, plural(most),
+                   given);
 }
 
 const char *describe_value(lua_State *L, int index) {

@@ -208,8 +208,8 @@ static int call_pointwise(lua_State *L) {
          op == OP_WHERE  ? "write where(test, a, b)"
          : op == OP_SIGN ? "Fortran's sign(a, b) is copysign(a, b)"
                          : "see the list of functions in docs/language.md",
-         "%s takes %d%s argument%s, but was given %d", info->name, arity, folds ? " or more" : "",
-         arity == 1 ? "" : "s", given);
+         "%s takes %d%s argument%s, but was given %d", info->name, arity, folds ? " or more" : "", plural(arity),
+         given);
   if (op == OP_WHERE && is_test_or_table(L, 2) && is_test_or_table(L, 3))
     return choose_in_library(L);
   if (combine_totals(L, op))
