@@ -11,7 +11,6 @@
 #include "kernel/c_names.h"
 #include "kernel/halos.h"
 #include "plan/planner.h"
-#include "script/quote.h"
 
 static bool check_portable(struct context *context, const struct graph *graph) {
   for (int id = 0; id < graph->nodes.count; id++) {
@@ -227,7 +226,7 @@ bool compile_script(struct context *context, const struct script_request *reques
   }
   if (compilation->kernels.count == 0)
     return report_no_such_kernel(context, compilation, only);
-  compilation->formula =
+  compilation->quote =
       quote_script(&context->arena, &compilation->script, compilation->kernels.items, compilation->kernels.count);
   return request->defers_plans || plan_kernels(context, compilation);
 }

@@ -3,6 +3,7 @@
 #define TENDRIL_COMPILE_H
 
 #include "plans_file.h"
+#include "script/quote.h"
 
 struct compilation {
   struct script script;
@@ -11,7 +12,7 @@ struct compilation {
   struct script_request request;
   struct plans_file plans;
   LIST(struct compiled) kernels;
-  struct strings formula; // the lines of the script that the kernels depend on, besides their own
+  struct quote quote;
 };
 
 // Compiles the kernel named `only`, or all kernels if that is NULL. Errors are reported to the context.

@@ -153,6 +153,20 @@ DEFINE_TEST(what_did_not_run_is_marked) {
   assert_contains(quoted_lines(source_of(script, "fast=true")), "  c = c * unused\nelse ... end");
 }
 
+DEFINE_TEST(the_heading_explains_only_the_dots_that_mark_a_gap) {
+  const char *legend = "Statements that did not run are shown as ...";
+  const char *in_shared_line = "local c = 1\nif c > 1 then c = 2 else c = 3 end\nkernel 'k' { out = c * center 'q' }";
+  const char *in_kernel = "local q = center 'q'\n"
+                          "kernel 'k' { out = (function(c) if c > 1 then c = 2 else c = 3 end return c * q end)(1) }";
+  const char *authors_dots = "--- And so on...\nlocal function named(...) return center(...) end\n"
+                             "kernel 'k' { out = 2 * named 'q' }";
+  assert_contains(source_of(in_shared_line, NULL), legend);
+  assert_contains(source_of(in_kernel, NULL), legend);
+  const char *source = source_of(authors_dots, NULL);
+  assert_contains(source, "center(...)");
+  assert_null(strstr(source, legend));
+}
+
 DEFINE_TEST(modules_are_quoted_as_far_as_they_are_used) {
   write_scratch("numbers.lua", "return {\n  g = 9.8,\n  R = 287,\n  cp = 1004,\n}");
   write_scratch("air.lua", "local N = require 'numbers'\nlocal air = {}\nfunction air.weight(m) return N.g * m end\n"
@@ -246,6 +260,7 @@ int main(void) {
                                      TEST(the_options_are_those_in_force),
                                      TEST(the_quote_has_all_that_decides_the_result_and_no_more),
                                      TEST(what_did_not_run_is_marked),
+                                     TEST(the_heading_explains_only_the_dots_that_mark_a_gap),
                                      TEST(modules_are_quoted_as_far_as_they_are_used),
                                      TEST(the_quote_alone_gives_the_same_kernel),
                                      TEST(quoted_text_stays_a_comment),

@@ -7,7 +7,7 @@
 
 #include "longwave.h"
 
-// The script's lines that the kernels depend on. Statements that did not run are shown as ...
+// The script's lines that the kernels depend on:
 //
 //   -- the module spectrum
 //   local function axis(name, size, first, step)

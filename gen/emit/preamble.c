@@ -135,28 +135,14 @@ static void add_notes(struct text *out, const struct compilation *compilation) {
   }
 }
 
-static bool has_dots(struct strings lines) {
-  for (int n = 0; n < lines.count; n++)
-    if (strstr(lines.items[n], "..."))
-      return true;
-  return false;
-}
-
-static bool has_gap(const struct compilation *compilation) {
-  bool has = has_dots(compilation->formula);
-  for (int n = 0; n < compilation->kernels.count; n++)
-    has |= has_dots(compilation->kernels.items[n].formula);
-  return has;
-}
-
 const char *emit_script_lines(struct arena *arena, const struct compilation *compilation) {
   struct text out = {.arena = arena}, values = {.arena = arena};
   for (int n = 0; n < compilation->script.option_values.count; n++)
     text_add_item(&values, ", ", as_plain_text(arena, compilation->script.option_values.items[n]));
-  if (compilation->formula.count)
+  if (compilation->quote.lines.count)
     text_printf(&out, "\n// The script's lines that the kernels depend on%s\n",
-                has_gap(compilation) ? ". Statements that did not run are shown as ..." : ":");
-  add_quote(&out, compilation->formula);
+                compilation->quote.has_gap ? ". Statements that did not run are shown as ..." : ":");
+  add_quote(&out, compilation->quote.lines);
   if (values.length) {
     text_add(&out, out.length ? "//\n" : "\n");
     add_hanging_comment(&out, 0, "The script's options: ", values.bytes);

@@ -9,6 +9,7 @@ struct quoter {
   struct strings *lines;
   struct text line;
   int line_number;
+  bool has_gap;
 };
 
 static int indentation(const struct source *source, const struct token *token) {
@@ -90,6 +91,7 @@ static void quote_statement(struct quoter *quoter, const struct lua_statement *t
     add_space(quoter, token);
     if ((follows_gap = statement->is_unrun)) {
       text_add(&quoter->line, "...");
+      quoter->has_gap = true;
       at = statement->tokens.last;
     } else {
       add_token(quoter, token);
@@ -130,6 +132,7 @@ static void quote_file(struct quoter *shared, struct map *declarations) {
       struct quoter own = {shared->source, shared->is_sliced, &kernel->formula, .line.arena = arena};
       quote_statement(&own, statement);
       end_line(&own);
+      shared->has_gap |= own.has_gap;
       text_add_item(&passed, ", ", kernel->name);
       continue;
     }
@@ -147,7 +150,7 @@ static void add_opening(struct arena *arena, const struct source *source, struct
   add_comments(&(struct quoter){source, .lines = lines, .line.arena = arena}, source->outline->tokens.items, false);
 }
 
-struct strings quote_script(struct arena *arena, const struct script *script, struct compiled *kernels, int count) {
+struct quote quote_script(struct arena *arena, const struct script *script, struct compiled *kernels, int count) {
   struct arena scratch = {0};
   struct slice *slice = open_slice(&scratch, script);
   struct map declarations = {.arena = &scratch}, by_name = {.arena = &scratch};
@@ -168,10 +171,13 @@ struct strings quote_script(struct arena *arena, const struct script *script, st
     if (!script->sources.items[n].module)
       add_opening(arena, script->sources.items[n].source, &lines);
   const int opening = lines.count;
+  bool has_gap = false;
   for (int n = 0; n < script->sources.count; n++) {
     const struct loaded_source *file = &script->sources.items[n];
     struct strings own = {0};
-    quote_file(&(struct quoter){file->source, sliced_statements(slice, n), &own, .line.arena = arena}, &declarations);
+    struct quoter quoter = {file->source, sliced_statements(slice, n), &own, .line.arena = arena};
+    quote_file(&quoter, &declarations);
+    has_gap |= quoter.has_gap;
     if (own.count && (file->module || lines.count > opening))
       PUSH(arena, &lines,
            file->module ? arena_printf(arena, "-- the module %s", file->module)
@@ -182,5 +188,5 @@ struct strings quote_script(struct arena *arena, const struct script *script, st
       PUSH(arena, &lines, own.items[line]);
   }
   arena_release(&scratch);
-  return lines;
+  return (struct quote){lines, has_gap};
 }

@@ -5,8 +5,13 @@
 #include "kernel/kernel.h"
 #include "script/script.h"
 
-// Gives each kernel, as its formula, the statement that declares it and no other. Returns the other lines that the
-// kernels depend on, in the order in which each file has them. Only comments that start with --- are quoted.
-struct strings quote_script(struct arena *arena, const struct script *script, struct compiled *kernels, int count);
+struct quote {
+  struct strings lines; // those that the kernels depend on, besides their own, in the order in which each file has them
+  bool has_gap;         // here or in a kernel's formula, three dots stand for statements that did not run
+};
+
+// Gives each kernel, as its formula, the statement that declares it and no other, and returns the rest of the quote.
+// Only comments that start with --- are quoted.
+struct quote quote_script(struct arena *arena, const struct script *script, struct compiled *kernels, int count);
 
 #endif
