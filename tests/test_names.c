@@ -247,8 +247,6 @@ static const char *const CLOUD_FILES[] = {"cloud_scheme", "cloud/constants", "cl
 
 static const char *cloud_file(int n) { return read_whole(example_path(format("cloud/%s", CLOUD_FILES[n]))); }
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 // The identifiers and the strings of some Lua text.
 static void learn_words(struct map *words, const char *text) {
   const struct tokens tokens = read_tokens(ARENA, text);

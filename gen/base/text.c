@@ -44,15 +44,13 @@ const char *without_ending(struct arena *arena, const char *string, const char *
   return ends_with(string, end) ? arena_string(arena, string, strlen(string) - strlen(end)) : string;
 }
 
-bool is_word_character(char c) {
-  return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
+bool is_word_character(char c) { return c == '_' || is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 bool is_identifier(const char *string) {
   const char *end = string;
   while (is_word_character(*end))
     end++;
-  return !*end && end > string && (*string < '0' || *string > '9');
+  return !*end && end > string && !is_digit(*string);
 }
 
 bool has_word(const char *list, const char *word) {

@@ -25,6 +25,8 @@ static inline const char *truth(bool holds) { return holds ? "true" : "false"; }
 static inline bool equal(const char *a, const char *b) { return strcmp(a, b) == 0; }
 static inline bool starts_with(const char *string, const char *start) { return !strncmp(string, start, strlen(start)); }
 bool ends_with(const char *string, const char *end);
+static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+static inline bool ends_in_digit(const char *string) { return *string && is_digit(string[strlen(string) - 1]); }
 
 // The ending of a regular noun that follows this number.
 static inline const char *plural(long long count) { return count == 1 ? "" : "s"; }

@@ -28,7 +28,7 @@ static bool take_count(const char **text, long long *count) {
   char *end;
   errno = 0;
   *text += strspn(*text, " ");
-  if (**text < '0' || **text > '9')
+  if (!is_digit(**text))
     return false;
   *count = strtoll(*text, &end, 10);
   *text = end;

@@ -22,8 +22,7 @@ static const char *free_name(struct library *library, const char *stem) {
     wish = arena_printf(arena, "%s_in_%s", wish, library->kernel->name);
   const char *name = wish;
   for (int n = 2; map_find_name(&library->owners, name); n++)
-    name = strchr("0123456789", wish[strlen(wish) - 1]) ? arena_printf(arena, "%s_version%d", wish, n)
-                                                        : numbered_identifier(arena, wish, n);
+    name = ends_in_digit(wish) ? arena_printf(arena, "%s_version%d", wish, n) : numbered_identifier(arena, wish, n);
   *map_at_name(&library->owners, name) = (void *)library->kernel;
   return name;
 }

@@ -78,9 +78,7 @@ static struct items list_terms(struct arena *arena, const struct graph *graph) {
     is_read[graph->outputs[n].node->id] = is_output[graph->outputs[n].node->id] = true;
   for (int id = graph->nodes.count - 1; id >= 0; id--) {
     const struct node *node = graph->nodes.items[id];
-    const char *name = node->input                                  ? node->input->name
-                       : is_variable(node->label) && !is_output[id] ? node->label.text
-                                                                    : NULL;
+    const char *name = is_output[id] && !node->input ? NULL : declared_name(node);
     if (is_read[id] && name && node->op != OP_CONSTANT && !map_find_name(&listed, name))
       PUSH(arena, &names, *map_at_name(&listed, name) = (void *)name);
     for (int n = 0; is_read[id] && !name && n < node->arg_count; n++)

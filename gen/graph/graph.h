@@ -230,6 +230,11 @@ static inline const struct node *without_shifts(const struct node *node) {
   return node;
 }
 
+// The name of the node's input, or else of the script's variable that holds it, or else NULL.
+static inline const char *declared_name(const struct node *node) {
+  return node->input ? node->input->name : is_variable(node->label) ? node->label.text : NULL;
+}
+
 static inline bool is_test(const struct node *node) { return node->type == TYPE_TEST; }
 
 static inline bool equals_number(const struct node *node, double number) {

@@ -56,7 +56,7 @@ void label_extremes(struct arena *arena, const struct node *comparison, struct l
     const struct node *field = extreme->label.text ? NULL : extreme_of(extreme, DEEPEST_EXTREME);
     if (!field || field == without_shifts(extreme))
       continue;
-    const char *word = field->input ? field->input->name : is_variable(field->label) ? field->label.text : "threshold";
+    const char *word = declared_name(field) ? declared_name(field) : "threshold";
     extreme->label = (struct label){arena_printf(arena, "%s_%s", test.text, word), .rank = POINTWISE_RANK};
   }
 }

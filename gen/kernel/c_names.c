@@ -43,7 +43,8 @@ static bool check_type_names(struct context *context, const struct compiled *ker
   for (int n = 0; n < kernel->interface.arguments.count && kernel->options.target->language != LANGUAGE_C; n++) {
     const struct argument *argument = &kernel->interface.arguments.items[n];
     const char *type = element_type_name(element_type(argument->format.type, false));
-    if (ends_with(type, "_t") && find_argument(&kernel->interface, type))
+    const bool keeps_spelling = equal(member_identifier(&context->arena, type), type); // a keyword does not
+    if (keeps_spelling && find_argument(&kernel->interface, type))
       return report_error(context, kernel->site, "choose another name",
                           "the argument '%s' has the name of the type in which '%s' is stored", type, argument->name);
   }

@@ -90,7 +90,7 @@ const char *function_identifier(struct arena *arena, const char *name) {
 
 const char *local_identifier(struct arena *arena, const char *name) {
   enum { LONGEST = 48 };
-  const bool starts_well = is_word_character(name[0]) && name[0] != '_' && (name[0] < '0' || name[0] > '9');
+  const bool starts_well = is_word_character(name[0]) && name[0] != '_' && !is_digit(name[0]);
   char *clean = arena_printf(arena, "%s%.*s", starts_well ? "" : "v", LONGEST, name);
   for (char *c = clean; *c; c++)
     if (!is_word_character(*c))

@@ -15,7 +15,7 @@ static const struct counter *counters_of(const struct value *value) {
 // After a digit, or after a word that makes a place such as p1, the number stands apart.
 static const char *spelled(struct arena *arena, const struct counter *counter) {
   const char *name = counter->name;
-  const bool is_apart = strchr("0123456789", name[strlen(name) - 1]) || has_word("m p im ip jm jp", name);
+  const bool is_apart = ends_in_digit(name) || has_word("m p im ip jm jp", name);
   return arena_printf(arena, "_%s%s%d", name, counter->value < 0 ? "_minus" : is_apart ? "_" : "", abs(counter->value));
 }
 

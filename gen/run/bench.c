@@ -219,7 +219,7 @@ static td_status find_blow_up(struct bench_fields *fields, const struct problem 
 }
 
 // A step that is repeated on random fields may blow up, and a GPU's division takes several times as long for a NaN. So
-// such a kernel is timed again, a call at a time, on fresh fields.
+// such a kernel is timed again, a call at a time, on fresh fields. Its batches have then served as the warm-up.
 static td_status time_compiled(const struct loaded *loaded, const struct problem *problem, struct bench_fields *fields,
                                double *ms) {
   const struct work work = {start_kernel, fields, loaded->info->memory};

@@ -10,7 +10,7 @@
 // The number that stands before those words in one function's part of ptxas's report, or 0.
 static int number_before(const char *report, const char *words) {
   const char *at = strstr(report, words);
-  while (at && at > report && at[-1] >= '0' && at[-1] <= '9')
+  while (at && at > report && is_digit(at[-1]))
     at--;
   return at ? (int)strtol(at, NULL, 10) : 0;
 }

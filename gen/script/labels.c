@@ -84,8 +84,7 @@ static void read_scope(lua_State *L, int first, struct lua_scope *scope) {
       scope->keys[scope->key_count++] = word_of(key);
     else if (!key && (handle || lua_istable(L, index)) && scope->argument_count < COUNT_OF(scope->arguments))
       scope->arguments[scope->argument_count++] =
-          handle ? word_of(is_variable(handle->node->label) || handle->node->input ? authors_name(handle->node) : NULL)
-                 : label_of_table(L, index)->path;
+          handle ? word_of(declared_name(handle->node)) : label_of_table(L, index)->path;
   }
 }
 

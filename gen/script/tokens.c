@@ -2,8 +2,6 @@
 
 #include "base/diag.h"
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 // The end of [==[ ... ]==], or NULL if none starts here.
 static const char *skip_long_bracket(const char *at) {
   const size_t level = *at == '[' ? strspn(at + 1, "=") : 0;

@@ -47,7 +47,7 @@ static bool parse_shape(const char *at, struct npy *array) {
     return false;
   double size = 1;
   for (at += 1 + strspn(at + 1, " "); *at != ')'; at += strspn(at, "L, ")) {
-    if (*at < '0' || *at > '9' || array->rank == NPY_MOST_AXES)
+    if (!is_digit(*at) || array->rank == NPY_MOST_AXES)
       return false;
     char *end;
     array->shape[array->rank] = strtoll(at, &end, 10);
